@@ -1,0 +1,1 @@
+"""The memory a coding agent keeps between sessions."""

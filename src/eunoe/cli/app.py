@@ -1,0 +1,79 @@
+"""The table of commands, and the one place where errors become exit codes."""
+
+import importlib
+import io
+import sys
+from typing import Any
+
+import click
+
+from eunoe.cli import output
+from eunoe.errors import EunoeError, Invalid
+from eunoe.version import VERSION
+
+# Heading in --help -> command -> the module of this package that defines `<command>_command`.
+COMMANDS = {
+    "Remember": dict.fromkeys(("save", "edit", "pin", "unpin", "delete", "restore"), "writing")
+    | {"import": "importing"},
+    "Recall": dict.fromkeys(("search", "show", "recent", "context", "timeline", "stats"), "reading"),
+    "Keep tidy": dict.fromkeys(("review", "consolidate", "conflicts"), "tidying")
+    | {"projects": "projects", "session": "sessions"},
+    "Set up": dict.fromkeys(("setup", "update", "uninstall"), "hosts")
+    | {"demo": "demo"}
+    | dict.fromkeys(("config", "off", "on", "completion"), "config")
+    | dict.fromkeys(("model", "worker", "index"), "meaning"),
+    "Run by agents": dict.fromkeys(("mcp", "hook"), "serving"),
+}
+_MODULES = {name: module for section in COMMANDS.values() for name, module in section.items()}
+
+
+class Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        module = importlib.import_module(f"eunoe.cli.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULES and not ctx.resilient_parsing:
+            import difflib
+
+            for close in difflib.get_close_matches(args[0], _MODULES, n=1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {close!r}?")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, names in COMMANDS.items():
+            commands = [(name, command) for name in names if (command := self.get_command(ctx, name))]
+            with formatter.section(heading):
+                formatter.write_dl([(f"{name:<11}", command.get_short_help_str(80)) for name, command in commands])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (EunoeError, OSError) as error:
+            output.fail(error)
+            ctx.exit(2 if isinstance(error, Invalid) else 1)
+
+
+@click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(VERSION, prog_name="eunoe")
+def program() -> None:
+    """The memory a coding agent keeps between sessions."""
+
+
+def main() -> None:
+    # Pipes and old consoles have code pages that cannot carry every memory.
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    # On Windows click would expand *, ~ and %NAME% inside a query or a memory.
+    program(prog_name="eunoe", windows_expand_args=False)

@@ -1,0 +1,83 @@
+"""Times are seconds since the epoch everywhere but at the edges, where they are read and written here."""
+
+import re
+import time
+
+from eunoe.errors import Invalid
+
+MINUTE, HOUR, DAY = 60, 3600, 86400
+_UNITS = {"y": 365 * DAY, "mo": 30 * DAY, "w": 7 * DAY, "d": DAY, "h": HOUR, "m": MINUTE}
+_LAST_SECOND = 253402300799  # of the year 9999
+
+# Only spellings that cannot be read two ways: 01/02/2026 is not among them.
+_SPELLINGS = ("%Y/%m/%d", "%Y-%m-%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y")
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S %z")
+
+
+def now() -> float:
+    return time.time()
+
+
+def iso(moment: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment))
+
+
+def ago(moment: float) -> str:
+    elapsed = now() - moment
+    for unit, length in _UNITS.items():
+        if unit != "w" and elapsed >= length * (2 if length > DAY else 1):
+            return f"{int(elapsed // length)}{unit} ago"
+    return "just now"
+
+
+def add_months(moment: float, months: int) -> float:
+    """The same day `months` later, or that month's last day: six months from 31 August is the end of February."""
+    import calendar
+
+    start = time.gmtime(moment)
+    year, month = divmod(start.tm_year * 12 + start.tm_mon - 1 + months, 12)
+    year = min(year, 9999)
+    day = min(start.tm_mday, calendar.monthrange(year, month + 1)[1])
+    return calendar.timegm((year, month + 1, day, *start[3:6]))
+
+
+def parse(value: str | float) -> float:
+    """A date, a date and time (UTC unless it has a zone), or epoch seconds or milliseconds."""
+    text = str(value).strip()
+    if re.fullmatch(r"\d{9,13}(\.\d+)?", text):
+        moment = float(text) / (1000 if float(text) > 1e11 else 1)
+    else:
+        moment = _parse_date(text)
+    if not 0 <= moment <= _LAST_SECOND:
+        raise Invalid(f"The date {text!r} is out of range. Use one from 1970 on.")
+    return moment
+
+
+def _parse_date(text: str) -> float:
+    from contextlib import suppress
+    from datetime import UTC, datetime
+
+    def seconds(date: datetime) -> float:
+        return (date if date.tzinfo else date.replace(tzinfo=UTC)).timestamp()
+
+    text = re.sub(r"(?i)\s*(UTC|GMT)$", "", text)
+    with suppress(ValueError):
+        return seconds(datetime.fromisoformat(text.upper()))
+    words = " ".join(re.sub(r"^[A-Za-z]{3,9},|(?<=\d)(st|nd|rd|th)\b|,", " ", text).split())
+    for spelling in _SPELLINGS:
+        for clock in _TIMES:
+            with suppress(ValueError):
+                return seconds(datetime.strptime(words, spelling + clock))
+    raise Invalid(f"Cannot read {text[:60]!r} as a date. Write the year first, as in 2026-03-31 or 2026-03-31T14:05Z.")
+
+
+def parse_bound(text: str, *, end: bool = False) -> float:
+    """One end of a range: a date, `today`, `yesterday`, or an age such as `3d`. An `end` takes in its whole day."""
+    word = text.strip().lower()
+    if age := re.fullmatch(r"(\d{1,5})\s*(mo|[ywdhm])[a-z]*( ago)?", word):
+        return now() - int(age[1]) * _UNITS[age[2]]
+    if word in ("today", "yesterday"):
+        start = time.mktime((*time.localtime()[:3], 0, 0, 0, 0, 0, -1)) - (DAY if word == "yesterday" else 0)
+        return start + (DAY if end else 0)
+    moment = parse(text)
+    return moment + (DAY if end and ":" not in word and moment % DAY == 0 else 0)

@@ -1,0 +1,27 @@
+"""The errors Eunoe expects. Each message names the cause and the next step; each surface maps the family once."""
+
+
+class EunoeError(Exception):
+    code = "error"
+
+
+class Invalid(EunoeError):
+    """The request was refused, and nothing changed."""
+
+    code = "invalid"
+
+
+class NotFound(Invalid):
+    code = "not_found"
+
+
+class Busy(EunoeError):
+    """Another process held the store for too long. The same request may work later."""
+
+    code = "store_busy"
+
+
+class Unavailable(EunoeError):
+    """Something Eunoe needs cannot be read, written or fetched."""
+
+    code = "unavailable"

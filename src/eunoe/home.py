@@ -1,0 +1,69 @@
+"""Where Eunoe keeps things, and how it writes them: privately and all at once."""
+
+import os
+import sys
+
+
+def locate() -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get("EUNOE_HOME") or os.path.join("~", ".eunoe")))
+
+
+def cache() -> str:
+    """The user's cache folder for Eunoe, which every home shares."""
+    if base := os.environ.get("XDG_CACHE_HOME"):
+        return os.path.join(base, "eunoe")
+    if sys.platform == "win32":
+        return os.path.join(os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/AppData/Local"), "eunoe", "cache")
+    return os.path.expanduser("~/Library/Caches/eunoe" if sys.platform == "darwin" else "~/.cache/eunoe")
+
+
+def make_folder(path: str) -> None:
+    """Like `os.makedirs`, which gives its mode to the last folder only."""
+    if not os.path.isdir(path):
+        if (parent := os.path.dirname(path)) != path:
+            make_folder(parent)
+        os.makedirs(path, 0o700, exist_ok=True)
+
+
+def private(path: str, flags: int) -> int:
+    """An `opener` for `open` that creates the file, and its folders, for the user alone."""
+    make_folder(os.path.dirname(path))
+    return os.open(path, flags, 0o600)
+
+
+def write(path: str, text: str, *, durable: bool = False) -> None:
+    """Replace a file atomically. With `durable`, it also survives a power cut."""
+    path = os.path.realpath(path)
+    draft = f"{path}.{os.urandom(4).hex()}.tmp"
+    try:
+        with open(draft, "x", encoding="utf-8", newline="", opener=private) as file:
+            file.write(text)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(draft, path)
+    except OSError:
+        remove(draft)
+        raise
+    if durable and sys.platform != "win32":
+        folder = os.open(os.path.dirname(path), os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def read(path: str) -> str:
+    """A text file's contents, or "" when there is none."""
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return file.read().removeprefix("\ufeff")
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+
+
+def remove(path: str) -> None:
+    try:
+        os.remove(path)
+    except FileNotFoundError:
+        return

@@ -1,0 +1,1 @@
+"""What each agent host is like, and how its hooks speak."""

@@ -1,0 +1,46 @@
+"""Stored text made safe to show: it cannot move a terminal's cursor, forge an entry or close Eunoe's block."""
+
+import re
+
+# Control characters, and the invisible ones that reorder text or carry hidden words.
+_HIDDEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\U000e0000-\U000e007f]")
+
+# What a model reads as structure: our own tag, the hosts' tags, role tags and chat-template tokens.
+_MARKUP = (
+    r"(?i)<(?=\||｜|\s*/?\s*(?:eunoe|system|hook_context|human|assistant|user\b|developer|instructions|antml"
+    r"|function_|tool_|task-notification|start_of_turn|end_of_turn|<?sys>))|\[(?=/?INST\])"
+)
+
+
+def lines(text: str) -> str:
+    return "\n".join(_HIDDEN.sub("", each) for each in text.splitlines())
+
+
+def line(text: str, limit: int | None = None) -> str:
+    """One line, ending in an ellipsis if it had to be cut to `limit` characters."""
+    flat = _HIDDEN.sub("", " ".join(text.split()))
+    if limit is None or len(flat) <= limit:
+        return flat
+    cut = flat[: limit - 1]
+    return (cut.rpartition(" ")[0] if " " in cut[limit * 2 // 3 :] else cut).rstrip(" ,;:") + "…"
+
+
+def inline(text: str, limit: int | None = None) -> str:
+    """Stored text for the middle of a line that an agent reads."""
+    return _defuse(line(text, limit))
+
+
+def quoted(text: str) -> str:
+    """Stored text of many lines for an agent. Every line is marked, so none can pass for Eunoe's own."""
+    return "\n".join(f"| {each}".rstrip() for each in _defuse(lines(text)).split("\n"))
+
+
+def count(number: int, noun: str) -> str:
+    plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
+    return f"{number:,} {noun if number == 1 else plural}"
+
+
+def _defuse(text: str) -> str:
+    if "<" not in text and "INST]" not in text.upper():
+        return text
+    return re.sub(_MARKUP, lambda found: "‹" if found[0] == "<" else "⟦", text)

@@ -1,0 +1,68 @@
+"""Drives the installed `eunoe` program as a person or a host would."""
+
+import json
+import os
+import subprocess
+
+
+def git(folder, *arguments):
+    command = ["git", "-c", "protocol.file.allow=always", *map(str, arguments)]
+    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout.strip()
+
+
+def make_repo(folder, remote=None, commit=True):
+    folder.mkdir(parents=True, exist_ok=True)
+    git(folder, "init", "-q", "-b", "main")
+    if commit:
+        git(folder, "commit", "-q", "--allow-empty", "-m", f"Start {folder}")
+    if remote:
+        git(folder, "remote", "add", "origin", remote)
+    return folder
+
+
+class Eunoe:
+    def __init__(self, folder, home, **env):
+        self.folder, self.home, self.env = folder, home, env
+
+    def at(self, folder=None, **env):
+        """The same store, from another folder or with more variables."""
+        return Eunoe(folder or self.folder, self.home, **self.env | env)
+
+    def run(self, *arguments, stdin=""):
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        command = ["eunoe", *map(str, arguments)]
+        done = subprocess.run(
+            command, input=data, cwd=self.folder, env=os.environ | self.env, capture_output=True, timeout=300
+        )
+        return subprocess.CompletedProcess(command, done.returncode, done.stdout.decode(), done.stderr.decode())
+
+    def __call__(self, *arguments, stdin=""):
+        done = self.run(*arguments, stdin=stdin)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def json(self, *arguments, stdin=""):
+        return json.loads(self(*arguments, "--json", stdin=stdin))
+
+    def refused(self, *arguments, stdin=""):
+        """The error message of a command that must fail cleanly."""
+        done = self.run(*arguments, stdin=stdin)
+        assert done.returncode != 0, done.stdout
+        assert "Traceback" not in done.stderr, done.stderr
+        return done.stderr
+
+    def save(self, title, content, *options):
+        return self.json("save", title, content, *options)["id"]
+
+    def found(self, query, *options):
+        return [hit["id"] for hit in self.json("search", query, *options)["results"]]
+
+    def hook(self, event, session="s1", **fields):
+        """The context that Claude Code would be given."""
+        payload = {"hook_event_name": event, "session_id": session, "cwd": str(self.folder), **fields}
+        reply = json.loads(self("hook", "claude-code", stdin=json.dumps(payload)) or "{}")
+        return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+    def files_holding(self, text):
+        needle = text.lower().encode()
+        return [path.name for path in self.home.rglob("*") if path.is_file() and needle in path.read_bytes().lower()]
