@@ -1,0 +1,85 @@
+"""How each host's hooks speak: what its events are called, when its model listens, and the shape of a reply."""
+
+from typing import Literal, NamedTuple
+
+from eunoe.hosts.events import Moment
+
+
+class Dialect(NamedTuple):
+    events: dict[str, Moment]  # the events that set-up registers, by the host's names
+    heard: tuple[Moment, ...]  # where added context reaches the model
+    reply: Literal["nested", "cursor", "steps", "text"] = "nested"
+
+
+# Most hosts took their event names from Claude Code, and the shims speak them too.
+COMMON_EVENTS: dict[str, Moment] = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "PostToolUse": "tool",
+    "PostToolUseFailure": "tool",
+    "SubagentStart": "subagent_start",
+    "SubagentStop": "subagent_end",
+    "Stop": "turn_end",
+    "PostCompact": "compacted",
+    "SessionEnd": "end",
+}
+_MAIN: tuple[Moment, ...] = ("start", "prompt", "tool")
+
+
+def _common(*, but: str = "") -> dict[str, Moment]:
+    return {name: moment for name, moment in COMMON_EVENTS.items() if name not in but.split()}
+
+
+_OPENCODE = Dialect(_common(but="PostToolUseFailure"), (*_MAIN, "subagent_start"))
+
+DIALECTS = {
+    "claude-code": Dialect(_common(), (*_MAIN, "subagent_start")),
+    "codex": Dialect(_common(but="PostToolUseFailure"), (*_MAIN, "subagent_start")),
+    "gemini-cli": Dialect(
+        {
+            "SessionStart": "start",
+            "BeforeAgent": "prompt",
+            "AfterTool": "tool",
+            "AfterAgent": "turn_end",
+            "SessionEnd": "end",
+        },
+        _MAIN,
+    ),
+    "opencode": _OPENCODE,
+    "pi": Dialect(_common(but="SubagentStart SubagentStop"), _MAIN),
+    "qwen-code": Dialect(_common(but="SubagentStart"), _MAIN),
+    "cursor": Dialect(
+        {
+            "sessionStart": "start",
+            "beforeSubmitPrompt": "prompt",
+            "postToolUse": "tool",
+            "postToolUseFailure": "tool",
+            "subagentStop": "subagent_end",
+            "afterAgentResponse": "turn_end",
+            "sessionEnd": "end",
+        },
+        ("start", "tool"),
+        "cursor",
+    ),
+    "windsurf": Dialect(
+        {
+            "pre_user_prompt": "prompt",
+            "post_write_code": "tool",
+            "post_run_command": "tool",
+            "post_cascade_response": "turn_end",
+        },
+        (),
+        "text",
+    ),
+    "vscode-copilot": Dialect(
+        _common(but="PostToolUseFailure PostCompact SessionEnd"), ("start", "tool", "subagent_start")
+    ),
+    "kilo-code": _OPENCODE,
+    "kiro": Dialect(
+        _common(but="PostToolUseFailure SubagentStart SubagentStop PostCompact SessionEnd"), ("start", "prompt"), "text"
+    ),
+    "antigravity": Dialect({"PreInvocation": "start", "PostToolUse": "tool", "Stop": "turn_end"}, ("start",), "steps"),
+    "zcode": Dialect(_common(but="SubagentStart SubagentStop PostCompact SessionEnd"), _MAIN),
+    "deepseek-harness": Dialect({}, ()),
+    "command-code": Dialect({"SessionStart": "start", "PostToolUse": "tool", "Stop": "turn_end"}, ("start", "tool")),
+}

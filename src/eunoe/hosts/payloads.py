@@ -1,0 +1,175 @@
+"""A host's hook payload as an `Event`, and a `Reply` as what that host expects to read."""
+
+import json
+import os
+import re
+from typing import Any
+
+from eunoe.errors import Invalid
+from eunoe.hosts.dialects import COMMON_EVENTS, DIALECTS
+from eunoe.hosts.events import Event, Moment, Reply
+
+# Some hosts run Claude Code's hooks or plugins as their own. Where they keep the transcript gives them away.
+_TRANSCRIPT_FOLDERS = {
+    "/github.copilot-chat/": "vscode-copilot",
+    "/.zcode/": "zcode",
+    "/.qwen/": "qwen-code",
+    "/.pi/": "pi",
+}
+
+_TEXT_KEYS: dict[Moment, tuple[str, ...]] = {
+    "prompt": ("submitted_prompt", "prompt", "user_prompt"),
+    "subagent_end": ("last_assistant_message", "summary"),
+    "turn_end": ("last_assistant_message", "prompt_response", "assistant_response", "response", "text"),
+    "compacted": ("compact_summary",),
+}
+_PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "path", "TargetFile")
+_EDIT_WORDS = ("edit", "write", "replace", "patch", "create_file", "append")
+_SHELL_WORDS = ("bash", "shell", "terminal", "run_command")
+
+
+def read(host: str, payload: dict[str, Any]) -> Event | None:
+    """What happened, or None when it is nothing Eunoe acts on."""
+    if host not in DIALECTS:
+        raise Invalid(f"There is no host called {host!r}. Use one of: {', '.join(DIALECTS)}.")
+    host = _sender(host, payload)
+    if not (name := _event_name(host, payload)):
+        raise Invalid(f"The payload from {host} names no event. Run `eunoe setup {host}` to refresh its hooks.")
+    if (moment := _moment(host, name)) is None:
+        return None
+    fields = payload | _table(payload.get("tool_info"))
+    event = Event(
+        moment,
+        host,
+        session=_text(payload, "conversation_id", "conversationId", "session_id", "sessionId", "trajectory_id"),
+        folder=_folder(payload),
+        agent=_text(payload, "agent_id", "agentId", "subagent_id"),
+        text=_text(fields, *_TEXT_KEYS.get(moment, ())),
+        heard=moment in DIALECTS[host].heard,
+    )
+    if moment == "start":
+        return _start(event, payload)
+    if moment == "prompt":
+        # Gemini CLI hands back the context of earlier hooks, and Qwen sends an empty prompt after every tool.
+        text = re.sub(r"(?s)\A(?:\s*<hook_context>.*?</hook_context>)+\s*", "", event.text)
+        return event._replace(text=text) if text.strip() else None
+    if moment == "tool":
+        return _tool(event, name, fields)
+    if moment == "subagent_end" and payload.get("agent_type") == "":
+        return None  # Claude Code's summariser, which is no subagent
+    return event
+
+
+def write(host: str, payload: dict[str, Any], reply: Reply) -> str:
+    """What to print. It never blocks the host, and never asks it for another turn."""
+    if host not in DIALECTS:
+        return ""
+    host = _sender(host, payload)
+    dialect, name = DIALECTS[host], _event_name(host, payload)
+    moment = _moment(host, name)
+    context, notice = reply if moment in dialect.heard else Reply()
+    answer: dict[str, Any] = {}
+    if dialect.reply == "text":
+        return context
+    if dialect.reply == "steps":
+        return json.dumps({"injectSteps": [{"ephemeralMessage": context}]} if context else {})
+    if dialect.reply == "cursor":
+        answer = {"additional_context": context} if context else {"continue": True} if moment == "prompt" else {}
+    else:
+        if context:
+            answer["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
+        if notice:
+            answer["systemMessage"] = notice
+    return json.dumps(answer) if answer else ""
+
+
+def _sender(host: str, payload: dict[str, Any]) -> str:
+    if "cursor_version" in payload:
+        return "cursor"
+    if host != "claude-code":
+        return host
+    transcript = _text(payload, "transcript_path", "transcriptPath").replace("\\", "/").lower()
+    return next((name for folder, name in _TRANSCRIPT_FOLDERS.items() if folder in transcript), host)
+
+
+def _event_name(host: str, payload: dict[str, Any]) -> str:
+    name = _text(payload, "hook_event_name", "hookEventName", "agent_action_name")
+    if name or host != "antigravity" or "conversationId" not in payload:
+        return name
+    # Antigravity does not name its events.
+    if "toolCall" in payload or "stepIdx" in payload:
+        return "PostToolUse"
+    return "Stop" if "terminationReason" in payload or "executionNum" in payload else "PreInvocation"
+
+
+def _moment(host: str, name: str) -> Moment | None:
+    if host == "kiro":  # its command line and its editor spell the same events differently
+        return COMMON_EVENTS.get("SessionStart" if name == "agentSpawn" else name[:1].upper() + name[1:])
+    return DIALECTS[host].events.get(name)
+
+
+def _folder(payload: dict[str, Any]) -> str:
+    roots = _texts(payload.get("workspace_roots")) or _texts(payload.get("workspacePaths"))
+    folder = roots[0] if roots else _text(payload, "cwd") or os.getcwd()
+    return folder[1:] if folder[:1] + folder[2:4] == "/:/" else folder  # Cursor writes /c:/Users on Windows
+
+
+def _start(event: Event, payload: dict[str, Any]) -> Event | None:
+    if event.host == "antigravity":
+        # It calls before every request and keeps context for one turn, so each turn starts as if compacted.
+        return None if payload.get("invocationNum") else event._replace(source="compact")
+    source = _text(payload, "source")
+    return event._replace(source=source if source in ("resume", "clear", "compact", "fork") else "startup")
+
+
+def _tool(event: Event, event_name: str, fields: dict[str, Any]) -> Event | None:
+    call = _table(fields.get("toolCall"))
+    tool = (_text(fields, "tool_name", "toolName") or _text(call, "name") or event_name).lower()
+    given = _table(fields.get("tool_input") or fields.get("toolInput") or call.get("args") or fields.get("tool_info"))
+    result = _table(fields.get("tool_response"))
+    if tool.startswith("mcp"):
+        return None
+    if tool == "invoke_agent":
+        agent = _text(given, "agent_name")
+        return event._replace(moment="subagent_end", agent=agent, text=_subagent_answer(result), heard=False)
+    failed = event_name.endswith("Failure") or bool(fields.get("error") or result.get("error"))
+    if any(word in tool for word in _SHELL_WORDS):
+        failed = failed or bool(re.search(r"(?m)^Exit Code: -?[1-9]", _text(result, "llmContent")))
+        command = _text(given, "command", "command_line", "CommandLine")
+        return event._replace(command=command, failed=failed) if command else None
+    if not failed and any(word in tool for word in _EDIT_WORDS) and (edited := _edited(given)):
+        return event._replace(edited=edited)
+    return None
+
+
+def _edited(given: dict[str, Any]) -> tuple[str, ...]:
+    paths = [_text(given, *_PATH_KEYS), *_texts(given.get("files"))]
+    if isinstance(replacements := given.get("replacements"), list):
+        paths += [_text(_table(each), *_PATH_KEYS) for each in replacements]
+    if "*** " in (patch := _text(given, "command", "patchText", "input")):
+        paths += re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)", patch)
+    return tuple(dict.fromkeys(filter(None, paths)))
+
+
+def _subagent_answer(result: dict[str, Any]) -> str:
+    """Gemini CLI reports a subagent as a tool result: a few lines of status, then its answer, often as JSON."""
+    content = result.get("llmContent")
+    report = "\n".join(_text(_table(part), "text") for part in content) if isinstance(content, list) else ""
+    answer = (report or _text(result, "llmContent")).split("\nResult:\n", 1)[-1]
+    try:
+        return _text(_table(json.loads(answer)), "response") or answer
+    except ValueError:
+        return answer
+
+
+def _text(table: dict[str, Any], *keys: str) -> str:
+    """The first of `keys` that holds text."""
+    return next((value for key in keys if isinstance(value := table.get(key), str) and value), "")
+
+
+def _texts(value: object) -> list[str]:
+    return [item for item in value if isinstance(item, str) and item] if isinstance(value, list) else []
+
+
+def _table(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
