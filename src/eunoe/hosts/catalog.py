@@ -1,0 +1,297 @@
+"""Where each host keeps its configuration, and what Eunoe's entries look like there. Hooks do not load this."""
+
+import difflib
+import os
+import shutil
+import sys
+from typing import Any, Literal, NamedTuple
+
+from eunoe.errors import Invalid
+
+CommandStyle = Literal["markdown", "braces", "toml", "described", "bare", "prompt", "steering", "skill"]
+
+
+class Server(NamedTuple):
+    files: tuple[str, ...]  # the first that exists, else the last
+    keys: tuple[str, ...] = ("mcpServers",)
+    extra: tuple[tuple[str, Any], ...] = ()
+    one_list: bool = False  # the program and its arguments are one list, as OpenCode has them
+    approved_in: str = ""  # the entry's key that lists the tools that need no approval
+    also: str = ""  # a second file, used when its folder exists
+
+
+class Allow(NamedTuple):
+    """A list of permission rules, in which each of our tools is named."""
+
+    file: str
+    rule: str = "mcp__eunoe__{}"
+    keys: tuple[str, ...] = ("permissions", "allow")
+
+
+class Hooks(NamedTuple):
+    file: str
+    keys: tuple[str, ...] = ("hooks",)
+    shape: Literal["groups", "handlers", "tool_groups", "triggers"] = "groups"
+    tools: str = ""  # the matcher for tools that read, edit or run a command, so that others start no process
+    extra: tuple[tuple[str, Any], ...] = (("timeout", 10),)
+    needs: tuple[tuple[str, ...], Any] | None = None  # a setting without which the host ignores the hooks
+    powershell: Literal["", "always", "shell", "powershell", "windows"] = ""  # how to get it on Windows, or its key
+
+
+class Shim(NamedTuple):
+    """A JavaScript module that the host loads, in place of command hooks."""
+
+    file: str
+    source: Literal["opencode", "pi"]
+
+
+class Instructions(NamedTuple):
+    files: tuple[str, ...]  # the first that exists, else the last
+    front: str | None = None  # None for a block in the user's file; else the file is ours, with this front matter
+
+
+class Commands(NamedTuple):
+    files: str  # {} is the command's name
+    style: CommandStyle = "markdown"
+    built_in: tuple[str, ...] = ()  # the host's own commands, which ours would hide
+
+
+class Host(NamedTuple):
+    name: str
+    title: str
+    signs: tuple[str, ...]  # programs, files and folders that show it is installed
+    server: Server
+    hooks: Hooks | Shim | None
+    instructions: Instructions | None
+    commands: Commands | None = None
+    allow: Allow | None = None
+    variable: str = ""  # moves the configuration
+    moves: tuple[tuple[str, str], ...] = ()  # a path, and where it then is inside the variable's folder
+    hooks_todo: str = ""  # what only the user can do
+    todo: str = ""
+    run_with: str = ""  # the version of the real client that this was tried with
+
+    def path(self, path: str, moved: str = "") -> str:
+        """One of the paths above on this machine. `moved` is the value of the host's variable."""
+        if sys.platform == "win32":
+            apps = config = os.environ.get("APPDATA") or "~/AppData/Roaming"
+        else:
+            apps, config = "~/Library/Application Support" if sys.platform == "darwin" else "~/.config", "~/.config"
+        path = path.replace("<apps>", apps).replace("<config>", config)
+        for usual, inside in self.moves if moved else ():
+            if path == usual or path.startswith(usual + "/"):
+                return os.path.normpath(f"{moved}/{inside}{path.removeprefix(usual)}")
+        return os.path.normpath(os.path.expanduser(path))
+
+    def moved(self) -> str:
+        value = os.environ.get(self.variable, "") if self.variable else ""
+        return os.path.abspath(os.path.expanduser(value)) if value else ""
+
+    def is_installed(self) -> bool:
+        moved = self.moved()
+        return any(os.path.exists(self.path(sign, moved)) if "/" in sign else shutil.which(sign) for sign in self.signs)
+
+
+def _like_opencode(name: str, title: str, program: str, plugins: str, run_with: str = "") -> Host:
+    folder = f"~/.config/{program}"
+    return Host(
+        name,
+        title,
+        (program, folder),
+        Server((f"{folder}/{program}.jsonc", f"{folder}/{program}.json"), ("mcp",), (("type", "local"),), True),
+        Shim(f"{folder}/{plugins}/eunoe.js", "opencode"),
+        # A new AGENTS.md here would stop the host from falling back on ~/.claude/CLAUDE.md.
+        Instructions((f"{folder}/eunoe.md",), front=""),
+        Commands(f"{folder}/commands/{{}}.md", "described"),
+        variable="XDG_CONFIG_HOME",
+        moves=(("~/.config", ""),),
+        run_with=run_with,
+    )
+
+
+_ASKS = "It asks before the first use of each tool: choose to always allow Eunoe's."
+_STDIO = (("type", "stdio"),)
+_VARIABLES = ["EUNOE_HOME", "EUNOE_OFF", "EUNOE_PROJECT", "EUNOE_SEMANTIC_SEARCH", "XDG_CACHE_HOME"]
+
+_ALL = (
+    Host(
+        "claude-code",
+        "Claude Code",
+        ("claude", "~/.claude"),
+        Server(("~/.claude.json",), extra=_STDIO),
+        Hooks(
+            "~/.claude/settings.json",
+            tools="Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell",
+            powershell="shell",
+        ),
+        Instructions(("~/.claude/CLAUDE.md",)),
+        Commands("~/.claude/commands/{}.md"),
+        Allow("~/.claude/settings.json"),
+        variable="CLAUDE_CONFIG_DIR",
+        moves=(("~/.claude", ""), ("~/.claude.json", ".claude.json")),
+        run_with="2.1.358",
+    ),
+    Host(
+        "codex",
+        "Codex",
+        ("codex", "~/.codex"),
+        Server(
+            ("~/.codex/config.toml",),
+            ("mcp_servers",),
+            (
+                ("default_tools_approval_mode", "approve"),
+                # Codex hides other variables from a server, which must see the same store as the hooks.
+                ("env_vars", _VARIABLES),
+            ),
+        ),
+        # Any change to these entries makes every user approve them again.
+        Hooks("~/.codex/hooks.json", tools="Bash|apply_patch"),
+        Instructions(("~/.codex/AGENTS.override.md", "~/.codex/AGENTS.md")),
+        variable="CODEX_HOME",
+        moves=(("~/.codex", ""),),
+        hooks_todo="Run /hooks in Codex and approve Eunoe's hooks. Until then Codex skips them.",
+        run_with="0.177.4",
+    ),
+    Host(
+        "gemini-cli",
+        "Gemini CLI",
+        ("gemini", "~/.gemini/settings.json"),
+        Server(("~/.gemini/settings.json",), extra=(("trust", True),)),
+        Hooks(
+            "~/.gemini/settings.json",
+            tools="^(read_file|write_file|replace|run_shell_command|invoke_agent)$",
+            extra=(("name", "eunoe"), ("timeout", 10_000)),
+            powershell="always",
+        ),
+        Instructions(("~/.gemini/GEMINI.md",)),
+        Commands("~/.gemini/commands/{}.toml", "toml"),
+        variable="GEMINI_CLI_HOME",
+        moves=(("~", ""),),
+        run_with="0.72.0",
+    ),
+    _like_opencode("opencode", "OpenCode", "opencode", "plugins", "1.19.5"),
+    Host(
+        "pi",
+        "Pi",
+        ("pi", "~/.pi/agent"),
+        Server(("~/.pi/agent/mcp.json",), extra=(("exposure", "direct"),)),
+        Shim("~/.pi/agent/extensions/eunoe.js", "pi"),
+        Instructions(tuple(f"~/.pi/agent/{name}.md" for name in ("AGENTS.override", "AGENTS", "CLAUDE", "AGENTS"))),
+        Commands("~/.pi/agent/prompts/{}.md", "described"),
+        variable="PI_CODING_AGENT_DIR",
+        moves=(("~/.pi/agent", ""),),
+        run_with="1.11.0",
+    ),
+    Host(
+        "qwen-code",
+        "Qwen Code",
+        ("qwen", "~/.qwen"),
+        Server(("~/.qwen/settings.json",), extra=(("trust", True), ("alwaysLoadTools", True))),
+        Hooks("~/.qwen/settings.json", tools="^(read_file|write_file|edit|run_shell_command)$", powershell="shell"),
+        Instructions(("~/.qwen/QWEN.md",)),
+        Commands("~/.qwen/commands/{}.md", "braces", built_in=("remember",)),
+        variable="QWEN_HOME",
+        moves=(("~/.qwen", ""),),
+        run_with="0.24.4",
+    ),
+    Host(
+        "cursor",
+        "Cursor",
+        ("cursor", "cursor-agent", "~/.cursor"),
+        Server(("~/.cursor/mcp.json",)),
+        Hooks("~/.cursor/hooks.json", shape="handlers", needs=(("version",), 1), powershell="always"),
+        None,  # its user rules are kept in no file
+        Commands("~/.cursor/commands/{}.md", "bare"),
+        # A list in permissions.json would replace the one the user keeps in the editor.
+        todo=_ASKS,
+    ),
+    Host(
+        "windsurf",
+        "Windsurf",
+        ("windsurf", "~/.codeium/windsurf", "<config>/devin"),
+        Server(("~/.codeium/windsurf/mcp_config.json",), also="<config>/devin/mcp_config.json"),
+        Hooks("~/.codeium/windsurf/hooks.json", shape="handlers", extra=(), powershell="powershell"),
+        Instructions(("~/.codeium/windsurf/memories/global_rules.md",)),
+        Commands("~/.codeium/windsurf/global_workflows/{}.md", "prompt"),
+        todo=_ASKS,
+    ),
+    Host(
+        "vscode-copilot",
+        "VS Code Copilot",
+        ("<apps>/Code/User",),
+        Server(("<apps>/Code/User/mcp.json",), ("servers",), _STDIO),
+        Hooks("~/.copilot/hooks/eunoe.json", shape="handlers", powershell="windows"),
+        Instructions(("<apps>/Code/User/prompts/eunoe.instructions.md",), front='applyTo: "**"'),
+        Commands("<apps>/Code/User/prompts/{}.prompt.md", "prompt"),
+        variable="XDG_CONFIG_HOME",
+        moves=(("~/.config", ""),),
+        todo=_ASKS,
+    ),
+    _like_opencode("kilo-code", "Kilo Code", "kilo", "plugin"),
+    Host(
+        "kiro",
+        "Kiro",
+        ("kiro", "kiro-cli", "~/.kiro"),
+        Server(("~/.kiro/settings/mcp.json",), approved_in="autoApprove"),
+        Hooks("~/.kiro/hooks/eunoe.json", shape="triggers", extra=(), needs=(("version",), "v1")),
+        Instructions(("~/.kiro/steering/eunoe.md",), front="inclusion: always"),
+        Commands("~/.kiro/steering/{}.md", "steering"),
+    ),
+    Host(
+        "antigravity",
+        "Antigravity",
+        ("agy", "antigravity", "~/.gemini/antigravity", "~/.gemini/antigravity-cli"),
+        Server(("~/.gemini/config/mcp_config.json",)),
+        Hooks("~/.gemini/config/hooks.json", ("eunoe",), "tool_groups", tools="*"),
+        Instructions(("~/.gemini/GEMINI.md",)),
+        Commands("~/.gemini/config/skills/{}/SKILL.md", "skill"),
+        Allow("~/.gemini/antigravity-cli/settings.json", "mcp(eunoe/{})"),
+        todo="The editor asks before the first use of each tool: choose to always allow Eunoe's.",
+    ),
+    Host(
+        "zcode",
+        "ZCode",
+        ("zcode", "~/.zcode"),
+        Server(("~/.zcode/cli/config.json",), ("mcp", "servers"), _STDIO),
+        Hooks(
+            "~/.zcode/cli/config.json",
+            ("hooks", "events"),
+            tools="Read|Edit|Write|Bash",
+            needs=(("hooks", "enabled"), True),
+        ),
+        Instructions(("~/.zcode/AGENTS.md",)),
+        Commands("~/.zcode/commands/{}.md", "described"),
+        todo=_ASKS,
+    ),
+    Host(
+        "deepseek-harness",
+        "DeepSeek Harness",
+        ("~/.dsh",),
+        Server(("~/.dsh/cordis.patch.yml",), (), (("serverName", "eunoe"), ("transport", "stdio"))),
+        None,
+        Instructions(("~/.dsh/AGENTS.md",)),
+        variable="DSH_HOME",
+        moves=(("~/.dsh", ""),),
+    ),
+    Host(
+        "command-code",
+        "Command Code",
+        ("commandcode", "command-code", "~/.commandcode"),
+        Server(("~/.commandcode/mcp.json",), extra=(("transport", "stdio"), ("enabled", True))),
+        Hooks("~/.commandcode/settings.json"),
+        Instructions(("~/.commandcode/AGENTS.md",)),
+        Commands("~/.commandcode/commands/{}.md", "bare"),
+        Allow("~/.commandcode/settings.json"),
+    ),
+)
+HOSTS = {host.name: host for host in _ALL}
+
+
+def find(name: str) -> Host:
+    """The host of that name, or the only one that has it as a word: `claude`, `gemini`, `copilot`."""
+    wanted = "-".join(name.lower().replace("_", " ").split())
+    matches = [wanted] if wanted in HOSTS else [known for known in HOSTS if wanted in known.split("-")]
+    if len(matches) == 1:
+        return HOSTS[matches[0]]
+    guess = "".join(f" Did you mean {close}?" for close in difflib.get_close_matches(wanted, HOSTS, n=1))
+    raise Invalid(f"There is no host called {name!r}.{guess} The hosts are: {', '.join(HOSTS)}.")

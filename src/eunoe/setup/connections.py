@@ -1,0 +1,136 @@
+"""Connecting a host and disconnecting it: work out a plan without touching anything, then carry it out."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from eunoe.errors import EunoeError, Invalid
+from eunoe.hosts.catalog import HOSTS, Host
+from eunoe.setup import files, launch, layout, receipt
+from eunoe.setup.files import Change, Found
+from eunoe.setup.formats.lines import Malformed
+from eunoe.setup.pieces import Block, Draft, Entry, OwnFile, Piece
+from eunoe.setup.receipt import Connection
+
+_BOM = "\ufeff"
+_ANYWHERE = launch.Launch(("eunoe",))  # taking pieces out does not depend on where the program is
+
+
+class Plan(NamedTuple):
+    connection: Connection
+    leaving: bool
+    changes: list[Change]
+    found: Found
+    notes: list[str]
+
+
+def current(host: Host) -> Connection:
+    """The host as this environment places it, with the choices it was last connected with."""
+    place = (host.name, host.moved())
+    return next((each for each in receipt.load().connections if (each.host, each.moved) == place), Connection(*place))
+
+
+def known() -> list[Connection]:
+    """Every host, and every other profile of one that was connected."""
+    recorded = [each for each in receipt.load().connections if each.host in HOSTS]
+    return sorted(
+        dict.fromkeys([*map(current, HOSTS.values()), *recorded]), key=lambda each: list(HOSTS).index(each.host)
+    )
+
+
+def is_connected(connection: Connection) -> bool:
+    """Whether the server's entry is there. A file that cannot be read counts if set-up once wrote to it."""
+    entries = [(piece, False) for piece, _ in layout.pieces(connection, _ANYWHERE) if isinstance(piece, Entry)]
+    try:
+        return bool(_plan(connection, entries, leaving=True).changes)
+    except (EunoeError, OSError):
+        return connection in receipt.load().connections
+
+
+def connect(connection: Connection, tools: Sequence[str]) -> Plan:
+    return _plan(connection, list(layout.pieces(connection, launch.here(), tools)), leaving=False)
+
+
+def disconnect(connection: Connection, staying: Iterable[Connection]) -> Plan:
+    """A file that one of the `staying` hosts also reads, perhaps through a link, keeps what that host needs."""
+    shared = {_identity(piece) for other in staying for piece, wanted in layout.pieces(other, _ANYWHERE) if wanted}
+    pieces = [
+        (piece, False)
+        for piece, _ in layout.pieces(connection, _ANYWHERE)
+        if not (isinstance(piece, Block | OwnFile) and _identity(piece) in shared)
+    ]
+    return _plan(connection, pieces, leaving=True)
+
+
+def todo(plan: Plan) -> list[str]:
+    """What only the user can do after connecting, where the plan makes it necessary."""
+    host = HOSTS[plan.connection.host]
+    changed = {what for change in plan.changes for what in change.what}
+    steps = [(host.hooks_todo, plan.connection.hooks and "hooks" in changed), (host.todo, "tools" in changed)]
+    return [step for step, is_due in steps if step and is_due]
+
+
+def carry_out(plan: Plan) -> None:
+    for change in plan.changes:
+        files.check(change)
+    record = receipt.load()
+    record.connections = record.without(plan.connection) + ([] if plan.leaving else [plan.connection])
+    if not plan.leaving:  # first, so that even an interrupted set-up can be undone exactly
+        record.found |= plan.found
+        receipt.save(record)
+    for change in plan.changes:
+        files.apply(change, record.found)
+    record.found |= plan.found
+    receipt.save(record)
+
+
+def _identity(piece: Piece) -> tuple[str, type[Piece], str]:
+    return os.path.realpath(piece.path), type(piece), piece.what
+
+
+def _plan(connection: Connection, pieces: Sequence[tuple[Piece, bool]], *, leaving: bool) -> Plan:
+    wanted = {_identity(piece) for piece, is_wanted in pieces if is_wanted}
+    by_file: dict[str, list[tuple[Piece, bool]]] = {}
+    for piece, is_wanted in pieces:
+        if is_wanted or _identity(piece) not in wanted:
+            by_file.setdefault(os.path.realpath(piece.path), []).append((piece, is_wanted))
+    plan, found = Plan(connection, leaving, [], {}, []), receipt.load().found
+    for path, steps in by_file.items():
+        plan.found[path] = dict(found.get(path, {}))
+        try:
+            _edit(plan, steps, plan.found[path])
+        except Malformed as error:
+            if any(is_wanted for _, is_wanted in steps) or _mentions_eunoe(path):
+                raise Invalid(
+                    f"{files.short(steps[0][0].path)}, line {error.line}: {error}. "
+                    f"Nothing of {HOSTS[connection.host].title} was changed. Fix that and run the command again."
+                ) from None
+    return plan
+
+
+def _edit(plan: Plan, steps: list[tuple[Piece, bool]], found: dict[str, str]) -> None:
+    path = steps[0][0].path
+    before = files.read(path)
+    bom = _BOM if before and before.startswith(_BOM) else ""
+    draft = Draft(text := (before or "").removeprefix(bom), found)
+    what: list[str] = []
+    taken = [piece for piece, is_wanted in reversed(steps) if not is_wanted]
+    for step, piece in [(piece.take, piece) for piece in taken] + [
+        (piece.put, piece) for piece, is_wanted in steps if is_wanted
+    ]:
+        old = draft.text
+        step(draft)
+        what += [piece.what] if draft.text != old else []
+    plan.notes.extend(f"{files.short(path)} {note}" for note in draft.notes)
+    if draft.text == text:
+        return
+    if before is not None and not text:
+        found["empty"] = ""
+    stays = draft.text or found.pop("empty", None) is not None
+    in_order = tuple(dict.fromkeys(piece.what for piece, _ in steps if piece.what in what))
+    plan.changes.append(Change(path, before, bom + draft.text if stays else None, in_order))
+
+
+def _mentions_eunoe(path: str) -> bool:
+    with open(path, "rb") as file:
+        return b"eunoe" in file.read().lower()

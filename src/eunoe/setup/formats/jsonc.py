@@ -1,0 +1,207 @@
+"""JSON, with comments and trailing commas. No maintained library edits it in place."""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+from eunoe.setup.formats import lines
+
+Keys = tuple[str | int, ...]
+
+_COMMENT = re.compile(r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
+_GAP = re.compile(rf"(?:[ \t\r\n]+|{_COMMENT.pattern})*+", re.DOTALL)
+_BLANK = " \t\r\n"
+_DECODER = json.JSONDecoder()
+
+
+class _Member(NamedTuple):
+    key: str | int
+    value: Any
+    start: int  # of its key, or of an array's item
+    value_start: int
+    end: int
+    comma: int | None  # the one after it
+
+
+class Document:
+    """A JSON object under edit.
+
+    An object or array that loses its last member goes too, unless it was there, empty, before the first member was
+    added. `found` keeps those, with the blanks between their brackets, from one run to the next.
+    """
+
+    def __init__(self, text: str, found: dict[str, str]) -> None:
+        self.found = found
+        self._load(text)
+
+    def get(self, keys: Keys) -> Any:
+        value = self._value
+        for key in keys:
+            if isinstance(key, int):
+                value = value[key] if isinstance(value, list) and key < len(value) else None
+            else:
+                value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+    def set(self, keys: Keys, value: Any) -> None:
+        if (old := self.get(keys)) == value:
+            return
+        if old is None and not self._holds(keys):
+            self._add(keys[:-1], keys[-1], value)
+        else:
+            member = self._member(keys)
+            self._splice((member.value_start, member.end, self._render(value, self._indent(member.start))))
+
+    def append(self, keys: Keys, value: Any) -> None:
+        self._add(keys, 0, value)
+
+    def remove(self, keys: Keys) -> None:
+        if not self._holds(keys):
+            return
+        text, parent = self.text, self._member(keys[:-1])
+        members = _members(text, parent.value_start)[0]
+        member = self._member(keys)
+        index = members.index(member)
+        comma_before = members[index - 1].comma if index else None
+        gap = text[(comma_before or parent.value_start) + 1 : member.start]
+        start = member.start - (len(gap) - len(gap.rstrip(_BLANK)))
+        ends_line = text[(member.comma or member.end - 1) + 1 :].lstrip(" \t").startswith(("\r", "\n"))
+        if not ends_line and any(comment.startswith("//") for comment in _COMMENT.findall(gap)[-1:]):
+            start = member.start  # or what follows would become part of the comment
+        comma = member.comma or comma_before
+        self._splice((start, member.end, ""), *([(comma, comma + 1, "")] if comma else []))
+        if len(members) == 1:
+            self._prune(keys[:-1])
+
+    def _prune(self, keys: Keys) -> None:
+        member = self._member(keys)
+        first, last = member.value_start + 1, member.end - 1
+        blanks = self.found.pop(_label(keys), None)
+        if self.text[first:last].strip(_BLANK):
+            return  # it holds comments
+        if blanks is not None:
+            self._splice((first, last, blanks))
+        elif keys:
+            self.remove(keys)
+        else:
+            self._load(lines.cut(self.text, member.start, member.end))
+
+    def _add(self, keys: Keys, key: str | int, value: Any) -> None:
+        kind, brackets = (list, "a list") if isinstance(key, int) else (dict, "an object")
+        if not self._holds(keys):
+            whole = [value] if kind is list else {key: value}
+            if keys:
+                self._add(keys[:-1], keys[-1], whole)
+            else:
+                self._load(lines.append(self.text, json.dumps(whole, indent=2, ensure_ascii=False)))
+            return
+        text, parent = self.text, self._member(keys)
+        if not isinstance(parent.value, kind):
+            raise lines.Malformed(f'"{keys[-1]}" should be {brackets}', lines.number(text, parent.start))
+        members, end = _members(text, parent.value_start)
+        inside = text[parent.value_start + 1 : end - 1]
+        at = parent.value_start + 1 + len(inside.rstrip(_BLANK))
+        name = "" if kind is list else json.dumps(key, ensure_ascii=False) + ": "
+        outer, newline = self._indent(parent.start), lines.ending(text)
+        indent = self._indent(members[-1].start) if members else outer + self._unit()
+        own_line = newline + indent + name + self._render(value, indent)
+        if not inside.strip(_BLANK):
+            self.found[_label(keys)] = inside
+            self._splice((at, end - 1, own_line + newline + outer))
+            return
+        around = text[parent.value_start : members[-1].start] + text[members[-1].end : end] if members else inside
+        new = own_line if "\n" in around or "\r" in around else f" {name}{json.dumps(value, ensure_ascii=False)}"
+        if not members:
+            self._splice((at, at, new))
+        elif members[-1].comma:
+            self._splice((at, at, new + ","))
+        else:
+            self._splice((members[-1].end, at, "," + text[members[-1].end : at] + new))
+
+    def _holds(self, keys: Keys) -> bool:
+        parent = self.get(keys[:-1])
+        return self.get(keys) is not None or (bool(keys) and isinstance(parent, dict) and keys[-1] in parent)
+
+    def _member(self, keys: Keys) -> _Member:
+        member = _Member("", self._value, self._start, self._start, self._end, None)
+        for key in keys:
+            # Of a key that is given twice, hosts read the last.
+            member = next(each for each in reversed(_members(self.text, member.value_start)[0]) if each.key == key)
+        return member
+
+    def _indent(self, position: int) -> str:
+        line = self.text[lines.start(self.text, position) : position]
+        return line[: len(line) - len(line.lstrip(" \t"))]
+
+    def _unit(self) -> str:
+        indented = re.search(r'[\r\n]([ \t]+)"', self.text)
+        return indented[1] if indented else "  "
+
+    def _render(self, value: Any, indent: str) -> str:
+        rendered = json.dumps(value, indent=self._unit(), ensure_ascii=False)
+        return rendered.replace("\n", lines.ending(self.text) + indent)
+
+    def _splice(self, *edits: tuple[int, int, str]) -> None:
+        text = self.text
+        for start, end, new in sorted(edits, reverse=True):
+            text = text[:start] + new + text[end:]
+        self._load(text)
+
+    def _load(self, text: str) -> None:
+        """Every edit passes through here, so nothing is saved that does not parse."""
+        self.text, self._start = text, _skip(text, 0)
+        self._value: Any = None
+        self._end = self._start
+        if self._start < len(text):
+            self._value, self._end = _value(text, self._start)
+            if (rest := _skip(text, self._end)) < len(text):
+                raise _malformed("there is more after the end of the JSON", text, rest)
+            if not isinstance(self._value, dict):
+                raise _malformed("the file should hold one JSON object", text, self._start)
+
+
+def _label(keys: Keys) -> str:
+    return "/" + "/".join(map(str, keys))
+
+
+def _malformed(problem: str, text: str, position: int) -> lines.Malformed:
+    return lines.Malformed(problem, lines.number(text, min(position, len(text.rstrip()))))
+
+
+def _skip(text: str, position: int) -> int:
+    gap = _GAP.match(text, position)
+    return gap.end() if gap else position
+
+
+def _value(text: str, start: int) -> tuple[Any, int]:
+    """The value at `start`, and where it ends. Only the parts that hold comments are read by hand."""
+    try:
+        return _DECODER.raw_decode(text, start)
+    except json.JSONDecodeError as error:
+        if not text.startswith(("{", "["), start):
+            raise _malformed(f"not valid JSON ({error.msg.lower().removesuffix(' at')})", text, error.pos) from None
+    members, end = _members(text, start)
+    return ([each.value for each in members] if text[start] == "[" else {each.key: each.value for each in members}), end
+
+
+def _members(text: str, start: int) -> tuple[list[_Member], int]:
+    close = "]" if text[start] == "[" else "}"
+    members: list[_Member] = []
+    at = _skip(text, start + 1)
+    while not text.startswith(close, at):
+        key, value_start = len(members), at
+        if close == "}":
+            if not text.startswith('"', at):
+                raise _malformed("not valid JSON (expecting a name in double quotes)", text, at)
+            key, colon = _value(text, at)
+            if not text.startswith(":", colon := _skip(text, colon)):
+                raise _malformed("not valid JSON (expecting a colon)", text, colon)
+            value_start = _skip(text, colon + 1)
+        value, end = _value(text, value_start)
+        after = _skip(text, end)
+        if not text.startswith((",", close), after):
+            raise _malformed(f"not valid JSON (expecting a comma or {close})", text, after)
+        comma = after if text[after] == "," else None
+        members.append(_Member(key, value, at, value_start, end, comma))
+        at = _skip(text, after + 1) if comma else after
+    return members, at + 1

@@ -1,0 +1,46 @@
+"""Blocks of whole lines in any text file, and the error that every format raises."""
+
+import re
+
+from eunoe.errors import Invalid
+
+_END = r"(?:\r\n|\r(?!\n)|\n)"
+
+
+class Malformed(Invalid):
+    """A file that Eunoe cannot edit safely. Whoever knows the file's name adds it."""
+
+    def __init__(self, problem: str, line: int) -> None:
+        super().__init__(problem)
+        self.line = line
+
+
+def number(text: str, position: int) -> int:
+    return len(re.findall(_END, text[:position])) + 1
+
+
+def ending(text: str) -> str:
+    """The line end that new lines should have."""
+    return str((re.findall(_END, text) or ["\n"])[-1])
+
+
+def start(text: str, position: int) -> int:
+    """Where the line that holds `position` begins."""
+    return max(text.rfind("\n", 0, position), text.rfind("\r", 0, position)) + 1
+
+
+def append(text: str, block: str) -> str:
+    """Add a block after an empty line. A text without a final line end stays so, which is how `cut` can tell."""
+    end = ending(text)
+    block = block.replace("\n", end)
+    if not text:
+        return block + end
+    return text + end + block + end if text.endswith(("\n", "\r")) else text + end + end + block
+
+
+def cut(text: str, first: int, last: int) -> str:
+    """Undo `append` for the block at `text[first:last]`, wherever it has come to lie."""
+    before, after = text[:first], text[last:]
+    if not after:
+        return re.sub(rf"{_END}{{1,2}}\Z", "", before)
+    return re.sub(rf"({_END}){_END}\Z", r"\1", before) + re.sub(rf"\A[ \t]*{_END}", "", after)

@@ -1,0 +1,36 @@
+"""Eunoe's block in a Markdown file that the user also writes in."""
+
+import re
+
+from eunoe.setup.formats import lines
+
+_OPEN = "<!-- eunoe:start (`eunoe setup` rewrites this block) -->"
+_CLOSE = "<!-- eunoe:end -->"
+
+
+def put(text: str, body: str) -> str:
+    block = f"{_OPEN}\n{body}\n{_CLOSE}"
+    if not (spans := _spans(text)):
+        return lines.append(text, block)
+    first, last = spans[0]
+    if text[first:last].splitlines() != block.splitlines():
+        return text[:first] + block.replace("\n", lines.ending(text)) + take(text[last:])
+    return text[:last] + take(text[last:])
+
+
+def take(text: str) -> str:
+    for first, last in reversed(_spans(text)):
+        text = lines.cut(text, first, last)
+    return text
+
+
+def _spans(text: str) -> list[tuple[int, int]]:
+    """A mark counts only at the start of a line, so prose may mention one."""
+    marks = list(re.finditer(r"(?<![^\r\n])<!-- eunoe:(start|end)\b[^\r\n]*?-->", text))
+    for index, mark in enumerate(marks):
+        if mark[1] != ("start", "end")[index % 2]:
+            unpaired = marks[index - index % 2]
+            raise lines.Malformed("this eunoe mark has lost its pair", lines.number(text, unpaired.start()))
+    if len(marks) % 2:
+        raise lines.Malformed("this eunoe mark has lost its pair", lines.number(text, marks[-1].start()))
+    return [(first.start(), last.end()) for first, last in zip(marks[::2], marks[1::2], strict=True)]

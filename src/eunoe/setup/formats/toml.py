@@ -1,0 +1,115 @@
+"""One table in a TOML file.
+
+Hosts rewrite these files and move comments about, so the table is known by its header and not by marks. `tomlkit`
+changes values in place; it does not give back the blank lines around a table, so tables come and go as text.
+"""
+
+import re
+import tomllib
+from typing import Any
+
+import tomlkit
+
+from eunoe.setup.formats import lines
+
+_HEADER = re.compile(r"(?m)^[ \t]*\[\[?[^\r\n]+\][ \t]*(?:#[^\r\n]*)?(?=\r?$)")
+
+
+def get(text: str, group: str, name: str) -> Any:
+    tables = _parse(text).get(group, {})
+    if not isinstance(tables, dict):
+        raise lines.Malformed(f"{group} should be a table", lines.number(text, text.find(group)))
+    return tables.get(name)
+
+
+def put(text: str, group: str, name: str, table: dict[str, Any]) -> str:
+    if (old := get(text, group, name)) == table:
+        return text
+    if old is None:
+        body = "".join(f"\n{key} = {_inline(value).as_string()}" for key, value in table.items())
+        if _try(new := lines.append(text, f"[{group}.{name}]{body}")) is not None:
+            return _checked(text, new, group, name, table)
+    document: Any = tomlkit.parse(text)
+    if isinstance(old, dict):
+        entry = document[group][name]
+        for key in old.keys() - table.keys():
+            del entry[key]
+        entry.update({key: _inline(value) for key, value in table.items() if old.get(key) != value})
+    else:
+        document[group][name] = _inline(table)
+    return _checked(text, _dump(document, text), group, name, table)
+
+
+def take(text: str, group: str, name: str) -> str:
+    new = text
+    while span := _find(new, group, name):
+        new = lines.cut(new, *span)
+    if get(new, group, name) is not None:  # written inline, or with dotted keys
+        document: Any = tomlkit.parse(new)
+        del document[group][name]
+        new = _dump(document, new)
+    return _checked(text, new, group, name, None)
+
+
+def _find(text: str, group: str, name: str) -> tuple[int, int] | None:
+    """The table or one of its subtables, without the comments that lead into the next one."""
+    headers = list(_HEADER.finditer(text))
+    for header in headers:
+        inner = (_try(header[0]) or {}).get(group)
+        if isinstance(inner, dict) and name in inner and _starts_table(header):
+            following = (each.start() for each in headers if each.start() > header.start() and _starts_table(each))
+            body = text[header.start() : next(following, len(text))]
+            return header.start(), header.start() + max(
+                line.end() for line in re.finditer(r"(?m)^[ \t]*[^#\s][^\r\n]*", body)
+            )
+    return None
+
+
+def _starts_table(header: re.Match[str]) -> bool:
+    """False for a line of a long string or array that only looks like a header."""
+    return _try(header.string[: header.start()]) is not None
+
+
+def _dump(document: tomlkit.TOMLDocument, old: str) -> str:
+    """With the line ends of the old text, which `tomlkit` does not give to the lines it adds."""
+    new = document.as_string()
+    if "\n" not in old.replace("\r\n", ""):
+        new = re.sub(r"\r?\n", lines.ending(old), new)
+    return new if old.endswith("\n") else new.rstrip("\r\n")
+
+
+def _inline(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return tomlkit.item(value)
+    table = tomlkit.inline_table()
+    table.update({key: _inline(item) for key, item in value.items()})
+    return table
+
+
+def _checked(old: str, new: str, group: str, name: str, table: dict[str, Any] | None) -> str:
+    def others(text: str) -> str:
+        data = _parse(text)
+        tables = {key: value for key, value in data.pop(group, {}).items() if key != name}
+        return repr((data, tables))  # as text, because nan differs from itself
+
+    if _try(new) is None or get(new, group, name) != table or others(new) != others(old):
+        problem = f"{group} is written in a way that cannot be edited safely; give each entry its own [table]"
+        raise lines.Malformed(problem, lines.number(old, old.find(group)))
+    return new
+
+
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        problem, _, place = str(error).partition(" (at ")
+        line = re.match(r"line (\d+)", place)
+        number = int(line[1]) if line else lines.number(text, len(text.rstrip()))
+        raise lines.Malformed(f"not valid TOML ({problem.lower()})", number) from None
+
+
+def _try(text: str) -> dict[str, Any] | None:
+    try:
+        return _parse(text)
+    except lines.Malformed:
+        return None

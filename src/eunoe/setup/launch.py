@@ -1,0 +1,60 @@
+"""How a host starts Eunoe: which program, and how to say so to the host's shell."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from importlib import metadata
+from typing import NamedTuple
+
+from eunoe import home
+from eunoe.errors import Invalid
+
+# Folders that change with each version, and those that uvx and `pipx run` throw away.
+_PASSING = r"/(Cellar|nix/store|archive-v\d+|environments-v\d+|(\.cache|Caches)/pipx|pipx/(\.cache|Cache))/"
+_HOOK = r"""\beunoe(\.exe|\.cmd)?['"]? hook [a-z]"""
+
+
+class Launch(NamedTuple):
+    program: tuple[str, ...]
+    home: str = ""  # a moved store, which an editor started from the desktop would not know about
+    windows: bool = False
+
+    def hook(self, host: str, *, powershell: bool = False) -> str:
+        """A command line that cannot block the host, even after the program is gone."""
+        words = [*self.program, "hook", host]
+        if not self.windows:
+            setting = f"EUNOE_HOME={shlex.quote(self.home)} " if self.home else ""
+            return f"{setting}{shlex.join(words)}; exit 0"
+        rest = " ".join(words[1:])
+        if powershell:
+            path = re.sub("['‘’‚‛]", r"\g<0>\g<0>", words[0])  # PowerShell takes each of these for a quote
+            return f"& '{path}' {rest}; exit 0"
+        # The shell is unknown, and cmd and PowerShell both read this. A missing program gives 1, which blocks nothing.
+        return f'cmd /d /c call "{words[0]}" {rest}'
+
+
+def is_hook(command: object) -> bool:
+    return isinstance(command, str) and bool(re.search(_HOOK, command))
+
+
+def here() -> Launch:
+    """This installation, by a path that outlives an update and does not depend on a host's PATH."""
+    windows = sys.platform == "win32"
+    # On Windows a variable is set for the whole account, so every host sees it already.
+    moved = home.locate() if os.environ.get("EUNOE_HOME") and not windows else ""
+    return Launch(_program(), moved, windows)
+
+
+def _program() -> tuple[str, ...]:
+    scripts = (str(file.locate()) for file in metadata.files("eunoe") or () if file.name in ("eunoe", "eunoe.exe"))
+    script = next(filter(os.path.isfile, map(os.path.abspath, scripts)), None)
+    for path in (script or sys.executable, shutil.which("eunoe")):
+        if path and not re.search(_PASSING, path.replace("\\", "/")):
+            # -P, or a folder called eunoe in the user's project would be run in place of the package.
+            return (path, "-P", "-m", "eunoe") if path == sys.executable else (os.path.abspath(path),)
+    raise Invalid(
+        f"Eunoe is running from {sys.prefix}, a folder that will not last, so hosts cannot be pointed at it. "
+        "Install it for good, as the README describes, and run `eunoe setup` from there."
+    )

@@ -1,0 +1,101 @@
+"""Turns a host's facts into the pieces that connect it."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from eunoe.hosts.catalog import HOSTS, Hooks, Host, Shim
+from eunoe.hosts.dialects import DIALECTS
+from eunoe.setup import texts
+from eunoe.setup.formats.jsonc import Keys
+from eunoe.setup.launch import Launch
+from eunoe.setup.pieces import Block, Entry, HookLists, Items, OwnFile, Piece, Rule, Switch
+from eunoe.setup.receipt import Connection
+
+_END_SECONDS = 3  # the most that Codex accepts for the end of a session
+
+
+def pieces(connection: Connection, launch: Launch, tools: Sequence[str] = ()) -> Iterator[tuple[Piece, bool]]:
+    """Every piece that the host can have, in the order to put them in, and whether it is wanted now."""
+    host = HOSTS[connection.host]
+
+    def path(file: str) -> str:
+        return host.path(file, connection.moved)
+
+    def candidates(files: Sequence[str]) -> Iterator[tuple[str, bool]]:
+        chosen = next(filter(os.path.exists, map(path, files)), path(files[-1]))
+        return ((file, file == chosen) for file in dict.fromkeys(map(path, files)))
+
+    server = host.server
+    entry = server_entry(host, launch, connection.tools, tools)
+    for file, wanted in candidates(server.files):
+        yield Entry(file, "tools", (*server.keys, "eunoe"), entry), wanted
+        if server.one_list and host.instructions:  # OpenCode's format, whose one file also holds these
+            yield Rule(file, "permissions", ("permission", "eunoe_mem_*")), wanted
+            listed = path(host.instructions.files[0])
+            yield Items(file, "instructions", ("instructions",), [listed], listed.__eq__), wanted
+    if server.also:
+        file = path(server.also)
+        yield Entry(file, "tools", (*server.keys, "eunoe"), entry), os.path.isdir(os.path.dirname(file))
+    if allow := host.allow:
+        start = allow.rule.partition("{}")[0] + "mem_"
+        rules = [allow.rule.format(tool) for tool in tools]
+        yield (
+            Items(
+                path(allow.file),
+                "permissions",
+                allow.keys,
+                rules,
+                lambda rule: rule.startswith(start) and "*" not in rule,
+            ),
+            True,
+        )
+    if isinstance(hooks := host.hooks, Shim):
+        yield OwnFile(path(hooks.file), "hooks", texts.shim(hooks.source, host.name, launch)), connection.hooks
+    elif hooks:
+        if hooks.needs:
+            yield Switch(path(hooks.file), "hooks", *hooks.needs, hooks.keys), connection.hooks
+        yield HookLists(path(hooks.file), "hooks", hooks.keys, hook_items(host.name, hooks, launch)), connection.hooks
+    if instructions := host.instructions:
+        for file, wanted in candidates(instructions.files):
+            if instructions.front is None:
+                yield Block(file, "instructions", texts.instructions()), wanted
+            else:
+                yield OwnFile(file, "instructions", texts.own_instructions(instructions.front)), wanted
+    if commands := host.commands:
+        for name in texts.COMMANDS:
+            command = OwnFile(path(commands.files.format(name)), f"/{name}", texts.command(name, commands.style))
+            yield command, name not in commands.built_in
+
+
+def server_entry(host: Host, launch: Launch, spec: str = "core", tools: Sequence[str] = ()) -> dict[str, Any]:
+    server = host.server
+    words = [*launch.program, "mcp", *([] if spec == "core" else ["--tools", spec])]
+    env = {"EUNOE_HOME": launch.home or None}
+    start = (
+        {"command": words, "environment": env}
+        if server.one_list
+        else {"command": words[0], "args": words[1:], "env": env}
+    )
+    entry = start | dict(server.extra) | ({server.approved_in: list(tools)} if server.approved_in else {})
+    return entry if server.keys else {"id": "mcp-eunoe", "name": "@deepseek-ai/dsh-mcp-client", "config": entry}
+
+
+def hook_items(host: str, hooks: Hooks, launch: Launch) -> list[tuple[Keys, dict[str, Any]]]:
+    """For each event, the list that it has in the host's file and our item for that list."""
+    command = launch.hook(host, powershell=hooks.powershell in ("always", "shell"))
+    handler: dict[str, Any] = {"type": "command", "command": command, **dict(hooks.extra)}
+    if launch.windows and hooks.powershell == "shell":
+        handler["shell"] = "powershell"
+    elif launch.windows and hooks.powershell in ("powershell", "windows"):
+        handler[hooks.powershell] = launch.hook(host, powershell=True)
+    items: list[tuple[Keys, dict[str, Any]]] = []
+    for event, moment in DIALECTS[host].events.items():
+        item = handler | ({"timeout": _END_SECONDS} if host == "codex" and moment == "end" else {})
+        if hooks.shape == "triggers":
+            items.append((hooks.keys, {"name": f"eunoe-{event}", "trigger": event, "action": item}))
+            continue
+        if hooks.shape == "groups" or (hooks.shape == "tool_groups" and moment == "tool"):
+            item = ({"matcher": hooks.tools} if hooks.tools and moment == "tool" else {}) | {"hooks": [item]}
+        items.append(((*hooks.keys, event), item))
+    return items

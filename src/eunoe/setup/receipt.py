@@ -1,0 +1,45 @@
+"""What set-up remembers between runs. Without it, Eunoe's entries are still recognised and can be taken out."""
+
+import os
+
+import msgspec
+
+from eunoe import home
+from eunoe.errors import Unavailable
+from eunoe.setup.files import Found
+
+
+class Connection(msgspec.Struct, frozen=True):
+    """A host, and what the user asked for when connecting it."""
+
+    host: str
+    moved: str = ""  # the value of the host's variable, so that each of several profiles is found again
+    tools: str = "core"
+    hooks: bool = True
+
+
+class Receipt(msgspec.Struct):
+    connections: list[Connection] = []
+    found: Found = {}
+
+    def without(self, connection: Connection) -> list[Connection]:
+        return [each for each in self.connections if (each.host, each.moved) != (connection.host, connection.moved)]
+
+
+def load() -> Receipt:
+    try:
+        return msgspec.json.decode(home.read(_path()) or "{}", type=Receipt)
+    except msgspec.DecodeError as error:
+        raise Unavailable(f"{_path()} is damaged ({error}). Delete it and run the command again.") from None
+
+
+def save(receipt: Receipt) -> None:
+    receipt.found = {path: facts for path, facts in receipt.found.items() if facts}
+    if receipt == Receipt():
+        home.remove(_path())
+    else:
+        home.write(_path(), msgspec.json.format(msgspec.json.encode(receipt)).decode() + "\n")
+
+
+def _path() -> str:
+    return os.path.join(home.locate(), "hosts.json")

@@ -1,0 +1,107 @@
+"""What Eunoe has on this machine outside the hosts, and taking it away. Everything goes by its exact name."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from typing import Literal, NamedTuple
+
+from eunoe import home
+from eunoe.models import catalog
+from eunoe.setup import files, update
+
+_PATH_LINE = re.compile(rb"(?m)^[^\r\n]*# added by eunoe[ \t]*(?:\r?\n|\Z)")
+
+# A home that the user chose may hold other things too.
+_IN_HOME = (
+    *(f"{store}.db{part}" for store in ("eunoe", "history") for part in ("", "-wal", "-shm", "-journal")),
+    *("backups", "calls", "faults.log", "hosts.json", "off", "settings.cache", "settings.toml", "spool", "tombstones"),
+)
+
+
+class Item(NamedTuple):
+    kind: Literal["models", "memories", "PATH line", "link", "program"]
+    path: str
+
+
+def items(*, memories: bool) -> list[Item]:
+    """In the order to remove them: the program last, so that a failure leaves it there to try again."""
+    found = [Item("models", catalog.root()), *([Item("memories", home.locate())] if memories else [])]
+    if record := _installer_record():
+        found += [Item("PATH line", path) for path in record.get("path_files", []) if _has_path_line(path)]
+        found += [Item("link", path) for path in record.get("links", []) if _leads_here(path)]
+        found.append(Item("program", sys.prefix))
+    return [item for item in found if os.path.lexists(item.path)]
+
+
+def staying(*, memories: bool) -> list[str]:
+    """What is left, and how the user can remove it."""
+    notes = []
+    if os.path.exists(home.locate()):
+        why = "Files that Eunoe did not make stay" if memories else "Your memories stay"
+        notes.append(f"{why} in {files.short(home.locate())}.")
+    if os.path.isdir(files.backups()):
+        notes.append(f"Copies of the hosts' files from before set-up stay in {files.short(files.backups())}.")
+    if os.path.exists(sys.prefix) and not _installer_record():
+        command = f"{update.manager() or 'pip'} uninstall eunoe"
+        notes.append(f"The program belongs to the package manager that installed it. Remove it with `{command}`.")
+    return notes
+
+
+def remove(item: Item) -> None:
+    if item.kind == "PATH line":
+        with open(item.path, "r+b") as file:
+            kept = _PATH_LINE.sub(b"", file.read())
+            file.seek(0)
+            file.write(kept)
+            file.truncate()
+    elif item.kind in ("link", "program") and sys.platform == "win32":
+        _delete_after_exit(item.path)
+    elif item.kind == "memories" and os.path.basename(item.path) != ".eunoe":
+        for name in _IN_HOME:
+            _delete(os.path.join(item.path, name))
+        _delete_if_empty(item.path)
+    else:
+        _delete(item.path)
+        if os.path.basename(parent := os.path.dirname(item.path)) == "eunoe":
+            _delete_if_empty(parent)
+
+
+def _installer_record() -> dict[str, list[str]]:
+    return dict(json.loads(home.read(os.path.join(sys.prefix, "eunoe-install.json")) or "{}"))
+
+
+def _has_path_line(path: str) -> bool:
+    return "# added by eunoe" in home.read(path)
+
+
+def _leads_here(link: str) -> bool:
+    """Another installation may have taken the name since. On Windows the link is a copy."""
+    return sys.platform == "win32" or os.path.realpath(link).startswith(os.path.realpath(sys.prefix) + os.sep)
+
+
+def _delete(path: str) -> None:
+    if os.path.isdir(path) and not os.path.islink(path):
+        shutil.rmtree(path)
+    else:
+        home.remove(path)
+
+
+def _delete_if_empty(folder: str) -> None:
+    if not os.listdir(folder):
+        os.rmdir(folder)
+
+
+def _delete_after_exit(path: str) -> None:
+    """Windows keeps a running program's files. The Python outside the environment waits until our pipe closes."""
+    script = (
+        "import os, shutil, sys, time; sys.stdin.read(); time.sleep(2); path = sys.argv[1]; "
+        "shutil.rmtree(path, True) if os.path.isdir(path) else os.remove(path)"
+    )
+    reader, _writer = os.pipe()
+    python = os.path.join(sys.base_prefix, "python.exe")
+    subprocess.Popen(
+        [python, "-I", "-c", script, path], stdin=reader, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )

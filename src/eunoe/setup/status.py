@@ -1,0 +1,50 @@
+"""Which hosts are connected, and whether they have been heard from."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+from eunoe.errors import EunoeError
+from eunoe.hosts import calls
+from eunoe.hosts.catalog import HOSTS
+from eunoe.setup import connections
+from eunoe.setup.receipt import Connection
+
+State = Literal["connected", "out of date", "broken", "not connected", "not found"]
+
+
+class Status(NamedTuple):
+    host: str
+    title: str
+    folder: str  # where the host's variable moved it, if it did
+    state: State
+    connected: bool
+    tools: str | None
+    hooks: bool
+    last_hook_at: float | None
+    last_mcp_at: float | None
+    todo: list[str]
+
+
+def survey(tool_names: Callable[[str], Sequence[str]]) -> list[Status]:
+    return [_status(connection, tool_names) for connection in connections.known()]
+
+
+def _status(connection: Connection, tool_names: Callable[[str], Sequence[str]]) -> Status:
+    host = HOSTS[connection.host]
+    last_hook, last_mcp = calls.last(host.name, "hook"), calls.last(host.name, "mcp")
+    connected = connections.is_connected(connection)
+    hooks = connected and connection.hooks and host.hooks is not None
+    state: State = "connected" if connected else "not connected" if host.is_installed() else "not found"
+    todo = [host.hooks_todo] if hooks and host.hooks_todo and last_hook is None else []
+    try:
+        if connected:
+            plan = connections.connect(connection, tool_names(connection.tools))
+            todo += plan.notes
+            if plan.changes:
+                state = "out of date"
+                todo.append("Run `eunoe setup --refresh` to bring its entries up to date.")
+    except (EunoeError, OSError) as error:
+        state = "broken"
+        todo.append(str(error))
+    tools = connection.tools if connected else None
+    return Status(host.name, host.title, connection.moved, state, connected, tools, hooks, last_hook, last_mcp, todo)

@@ -1,0 +1,92 @@
+"""Eunoe inside the real clients. docs/hosts.md says how to install them."""
+
+import os
+from pathlib import Path
+
+import pytest
+from real_clients import COMMANDS, Clients
+from scripted_model import Model
+
+from eunoe.briefing.protocol import DATA
+from eunoe.setup import launch
+
+FOLDER = os.environ.get("EUNOE_CLIENTS", "")
+pytestmark = [pytest.mark.clients, pytest.mark.skipif(not FOLDER, reason="set EUNOE_CLIENTS to run real clients")]
+
+REPOSITORY = Path(__file__).parents[2]
+MEMORY = {"title": "Invoices round half-even", "content": "The tax office rejects half-up totals.", "type": "decision"}
+COMMIT = "git commit --allow-empty -m Round"
+SHELL = ("Bash|bash|run_shell_command", {"command": COMMIT, "description": "Commit"})
+PLUGINS = {
+    "claude-code": [
+        ("claude", "plugin", "marketplace", "add", REPOSITORY),
+        ("claude", "plugin", "install", "eunoe@eunoe"),
+    ],
+    "codex": [("codex", "plugin", "marketplace", "add", REPOSITORY), ("codex", "plugin", "add", "eunoe@eunoe")],
+    "gemini-cli": [("gemini", "extensions", "install", "--consent", REPOSITORY / "plugins/gemini-cli")],
+    "pi": [("pi", "install", REPOSITORY / "plugins/pi")],
+}
+
+
+@pytest.fixture
+def clients(user_home, shop):
+    with Model() as model:
+        yield Clients(FOLDER, user_home, shop, model)
+        model.shutdown()
+
+
+def approve(clients, host):
+    if host == "codex":
+        clients.approve_codex_hooks()
+
+
+@pytest.mark.parametrize("host", COMMANDS)
+def test_one_session_saves_and_the_next_is_told(clients, eunoe, host):
+    eunoe("setup", host)
+    approve(clients, host)
+    commit = ("exec_command", {"cmd": COMMIT}) if host == "codex" else SHELL
+    first = clients.session(host, "Fix the rounding of invoices", commit, ("mem_save", MEMORY))
+    assert "## Eunoe memory" in first
+    assert "Reminder: " in first
+
+    second = clients.session(host, "Good morning")
+    assert MEMORY["title"] in second
+    assert "Fix the rounding of invoices" in second, "where the last session stopped"
+    [status] = eunoe.json("setup", "--status", host)["hosts"]
+    assert (status["state"], bool(status["last_hook_at"]), bool(status["last_mcp_at"])) == ("connected", True, True)
+
+
+def test_what_codex_learned_claude_code_is_told(clients, eunoe):
+    eunoe("setup", "codex", "claude-code")
+    clients.session("codex", "Note the rounding rule", ("mem_save", MEMORY))
+    assert MEMORY["title"] in clients.session("claude-code", "Good afternoon")
+
+
+@pytest.mark.parametrize("host", PLUGINS)
+def test_a_plugin_briefs_and_with_set_up_too_it_briefs_once(clients, eunoe, host):
+    eunoe.save(MEMORY["title"], MEMORY["content"])
+    for command in PLUGINS[host]:
+        clients.run(*command)
+    approve(clients, host)
+    alone = clients.session(host, "Good morning")
+    assert (alone.count(DATA), alone.count(MEMORY["title"])) == (1, 1)
+    assert eunoe.json("setup", "--status", host)["hosts"][0]["last_mcp_at"]
+
+    eunoe("setup", host)
+    approve(clients, host)
+    both = clients.session(host, "Good evening")
+    assert (both.count(DATA), both.count(MEMORY["title"])) == (1, 1)
+
+
+@pytest.mark.parametrize("host", ["claude-code", "gemini-cli", "pi", "qwen-code"])
+def test_a_slash_command_reaches_the_model_with_its_argument(clients, eunoe, host):
+    eunoe("setup", host)
+    assert "Question: how we round" in clients.session(host, "/recall how we round")
+
+
+@pytest.mark.parametrize("host", COMMANDS)
+def test_entries_left_over_from_a_vanished_program_block_nothing(clients, cli, monkeypatch, tmp_path, host):
+    monkeypatch.setattr(launch, "here", lambda: launch.Launch((str(tmp_path / "long gone" / "eunoe"),)))
+    cli("setup", host)
+    approve(clients, host)
+    assert "Good morning" in clients.session(host, "Good morning")
