@@ -1,1 +1,46 @@
-"""The memory a coding agent keeps between sessions."""
+"""The memory a coding agent keeps between sessions.
+
+    with eunoe.open() as here:
+        eunoe.save(here, "Invoices round half-even", "The tax office rejects half-up totals.", type="decision")
+        found = eunoe.search(here, "how are totals rounded?")
+
+These are the functions that the command line, the tools and the hooks call. Each is loaded on first use,
+because a hook imports this package too.
+"""
+
+TYPE_CHECKING = False
+
+_HOMES = {
+    "actions.curate": "delete judge mark_reviewed pin relate restore",
+    "actions.erase": "Erased erase",
+    "actions.save": "Saved consolidate edit save",
+    "actions.search": "Found Hit search",
+    "errors": "Busy EunoeError Invalid NotFound Unavailable",
+    "memories.filters": "Only",
+    "memories.read": "Memory get recent stats timeline versions",
+    "memories.workspace": "Workspace open",
+}
+
+if TYPE_CHECKING:
+    from eunoe.actions.curate import delete, judge, mark_reviewed, pin, relate, restore
+    from eunoe.actions.erase import Erased, erase
+    from eunoe.actions.save import Saved, consolidate, edit, save
+    from eunoe.actions.search import Found, Hit, search
+    from eunoe.errors import Busy, EunoeError, Invalid, NotFound, Unavailable
+    from eunoe.memories.filters import Only
+    from eunoe.memories.read import Memory, get, recent, stats, timeline, versions
+    from eunoe.memories.workspace import Workspace, open
+else:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _HOMES.items():
+            if name in names.split():
+                return getattr(__import__(f"eunoe.{module}", fromlist=[name]), name)
+        raise AttributeError(f"module 'eunoe' has no attribute {name!r}")
+
+
+__all__ = [
+    "Busy", "Erased", "EunoeError", "Found", "Hit", "Invalid", "Memory", "NotFound", "Only", "Saved", "Unavailable",
+    "Workspace", "consolidate", "delete", "edit", "erase", "get", "judge", "mark_reviewed", "open", "pin", "recent",
+    "relate", "restore", "save", "search", "stats", "timeline", "versions",
+]  # fmt: skip

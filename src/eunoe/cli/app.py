@@ -15,8 +15,8 @@ from eunoe.version import VERSION
 COMMANDS = {
     "Remember": dict.fromkeys(("save", "edit", "pin", "unpin", "delete", "restore"), "writing")
     | {"import": "importing"},
-    "Recall": dict.fromkeys(("search", "show", "recent", "context", "timeline", "stats"), "reading"),
-    "Keep tidy": dict.fromkeys(("review", "consolidate", "conflicts"), "tidying")
+    "Recall": {"search": "searching"} | dict.fromkeys(("show", "recent", "context", "timeline", "stats"), "reading"),
+    "Keep tidy": dict.fromkeys(("review", "consolidate", "conflicts", "doctor"), "tidying")
     | {"projects": "projects", "session": "sessions"},
     "Set up": dict.fromkeys(("setup", "update", "uninstall"), "hosts")
     | {"demo": "demo"}

@@ -10,6 +10,8 @@ import click
 from eunoe import clock
 from eunoe.text import display
 
+PREVIEW = "Nothing was changed. Add --apply to do it."
+
 
 def _keep_json_flag(ctx: click.Context, _: click.Parameter, value: bool) -> None:
     ctx.meta["json"] = value or ctx.meta.get("json", False)
@@ -94,6 +96,6 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
         def report(step: str, done: int, total: int) -> None:
             if step not in tasks:
                 tasks[step] = bars.add_task(step)
-            bars.update(tasks[step], completed=done, total=total)
+            bars.update(tasks[step], completed=done, total=total or None)
 
         yield report

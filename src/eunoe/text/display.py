@@ -25,6 +25,11 @@ def line(text: str, limit: int | None = None) -> str:
     return (cut.rpartition(" ")[0] if " " in cut[limit * 2 // 3 :] else cut).rstrip(" ,;:") + "…"
 
 
+def plain(text: str) -> str:
+    """One line, without the Markdown that only costs room there."""
+    return line(re.sub(r"(?m)^[ \t|:=*_-]{3,}$|^[ \t]*(?:#{1,6} |```\w*)|\*\*(?=[\w`:])|(?<=\S)\*\*", "", text))
+
+
 def inline(text: str, limit: int | None = None) -> str:
     """Stored text for the middle of a line that an agent reads."""
     return _defuse(line(text, limit))

@@ -1,0 +1,94 @@
+"""Changing a memory's standing, not its text: pins, reviews, verdicts, deletion that can be undone."""
+
+from typing import NamedTuple
+
+from eunoe import clock
+from eunoe.actions.guard import changeable
+from eunoe.errors import Invalid
+from eunoe.memories import filters, read, relations, write
+from eunoe.memories.filters import EVERYTHING_HERE, Only
+from eunoe.memories.read import Memory
+from eunoe.memories.relations import NO_GROUNDS, Grounds, Relation
+from eunoe.memories.workspace import Workspace
+from eunoe.models import client
+from eunoe.recall import index, pairs
+from eunoe.recall.gather import ASKED
+from eunoe.recall.index import Progress
+
+
+class Candidate(NamedTuple):
+    newer_id: int
+    newer_title: str
+    older_id: int
+    older_title: str
+
+
+def pin(here: Workspace, id: int, pinned: bool = True) -> Memory:
+    with here.db.write():
+        write.set_pinned(here.db, changeable(here, id), pinned)
+        return read.get(here, id)
+
+
+def mark_reviewed(here: Workspace, id: int) -> Memory:
+    """It still holds: its next review counts from today."""
+    with here.db.write():
+        here.db.update("memories", id, review_at=write.review_date(changeable(here, id).type, clock.now()))
+        return read.get(here, id)
+
+
+def delete(here: Workspace, id: int) -> Memory:
+    """Take a memory out of sight. What it superseded comes back."""
+    return _set_deleted(here, id, True)
+
+
+def restore(here: Workspace, id: int) -> Memory:
+    memory = _set_deleted(here, id, False)
+    client.wake(here.home, here.settings)
+    return memory
+
+
+def judge(
+    here: Workspace, pair: int, verdict: str, superseding_id: int | None = None, grounds: Grounds = NO_GROUNDS
+) -> Relation:
+    with here.db.write():
+        relation = relations.get(here, pair)
+        a, b = relation.from_id, relation.to_id
+        # How the pair was filed is no evidence of which one is right.
+        if relations.known(verdict) == "supersedes" and superseding_id not in (a, b):
+            raise Invalid(f"Say which memory is right, {a} or {b}, as the superseding id.")
+        return relate(here, *((b, a) if superseding_id == b else (a, b)), verdict, grounds)
+
+
+def relate(here: Workspace, a: int, b: int, verdict: str, grounds: Grounds = NO_GROUNDS) -> Relation:
+    """Rule on any two memories, in place of an earlier verdict. `a` supersedes `b` with its pin, if any."""
+    with here.db.write():
+        first, second = changeable(here, a), changeable(here, b)
+        relation = relations.rule(here, first, second, verdict, grounds)
+        if relation.verdict == "supersedes" and second.pinned:
+            write.set_pinned(here.db, first, True)
+        return relation
+
+
+def scan(here: Workspace, progress: Progress, only: Only = EVERYTHING_HERE, *, apply: bool = False) -> list[Candidate]:
+    """Close memories that were never paired, as after an import. With `apply`, they are put up for a verdict."""
+    ids, found = read.current_ids(here.db, filters.build(here, only), -1), []
+    for done, id in enumerate(ids, 1):
+        for memory in read.many(here.db, [id]):
+            older = read.many(here.db, pairs.find(here.db, here.settings, memory, ASKED)[0])
+            found += [Candidate(id, memory.title, other.id, other.title) for other in older]
+        progress("Comparing", done, len(ids))
+    if apply:
+        with here.db.write():
+            for candidate in reversed(found):
+                relations.propose(here.db, candidate.newer_id, candidate.older_id)
+    return found
+
+
+def _set_deleted(here: Workspace, id: int, deleted: bool) -> Memory:
+    with here.db.write():
+        memory = changeable(here, id, deleted=True)
+        if bool(memory.deleted_at) != deleted:
+            write.set_deleted(here, memory, deleted)
+            index.refresh(here.db, id)
+            relations.settle(here.db, id)
+        return read.get(here, id)

@@ -1,0 +1,81 @@
+"""Memories taken from what was said, without anyone calling save."""
+
+import re
+from typing import NamedTuple
+
+from eunoe.actions import save
+from eunoe.memories import write
+from eunoe.memories.workspace import Workspace
+from eunoe.recall import words
+from eunoe.text import intake, terms
+
+_MOST = 80
+_HEADINGS = (
+    "key learnings|learnings|key takeaways|aprendizajes clave|aprendizajes|principais aprendizados|aprendizados chave"
+    "|aprendizagens chave|apprentissages cles|enseignements cles|wichtige erkenntnisse|wichtigste erkenntnisse"
+    "|apprendimenti chiave|belangrijkste lessen|ключевые выводы|kluczowe wnioski|onemli ogrenimler|关键经验|主要收获"
+    "|重要な学び|주요 학습"
+)
+
+
+class Learned(NamedTuple):
+    found: int
+    saved: list[int]
+    known: int
+    dropped: int  # past the most that one text may give
+
+
+def key_learnings(text: str) -> list[str]:
+    """The items under the last "Key Learnings" heading that has any. Fenced code is only an example."""
+    sections: list[list[str]] = []
+    collecting, fenced, depth = False, False, 0
+    for line in text.split("\n"):
+        bare = line.strip()
+        if bare.startswith(("```", "~~~")):
+            fenced = not fenced
+        elif fenced or not bare:
+            continue
+        elif re.match(r"#{1,6} ", bare) or re.fullmatch(r"\*\*[^*]+\*\*:?", bare):
+            name = " ".join(re.findall(r"\w+", terms.fold(bare).lower()))
+            if collecting := name in _HEADINGS.split("|"):
+                sections.append([])
+        elif collecting:
+            indent, items = len(line) - len(line.lstrip()), sections[-1]
+            if (item := re.match(r"(?:\d+[.)]|[-*+•]) +(.*)", bare)) and (not items or indent <= depth):
+                items.append(item[1])
+                depth = indent
+            elif items and indent > depth:
+                items[-1] += f" {bare}"
+    items = [item.replace("**", "").strip() for item in next((each for each in reversed(sections) if each), [])]
+    return [item for item in items if len(item.encode()) >= 20 and len(terms.words(item)) >= 4]
+
+
+def learn(here: Workspace, text: str) -> Learned:
+    """Save the Key Learnings of a text, each as a discovery."""
+    items = key_learnings(intake.accept(text, "content", intake.CONTENT))
+    if not items:
+        return Learned(0, [], 0, 0)
+    project_id, saved = here.ensure_project().id, []
+    with here.db.write():
+        for item in items[:_MOST]:
+            if not _is_known(here, item, project_id):
+                saved.append(save.put(here, write.draft(write.title_for(item), item), project_id)[1])
+    return Learned(len(items), saved, len(items[:_MOST]) - len(saved), len(items[_MOST:]))
+
+
+def _is_known(here: Workspace, item: str, project_id: int) -> bool:
+    """A memory that was recalled and then repeated is not news, and one that was deleted must not come back."""
+    draft = write.draft(write.title_for(item), item)
+    sql = "SELECT 1 FROM memories WHERE digest = ? AND +reach IN (0, ?)"
+    if re.match(r"#\d+ \[", item) or here.db.value(sql, draft.digest, project_id):
+        return True
+    query = words.parse(here.db, item, repair=False)
+    holders = query and here.db.column(
+        """SELECT v.title || ' ' || v.content FROM passage_terms t CROSS JOIN passages p ON p.id = t.rowid
+           CROSS JOIN memories m ON m.id = p.memory_id JOIN versions v ON v.id = m.version_id
+           WHERE passage_terms MATCH ? AND m.reach IN (0, ?) LIMIT 5""",
+        words.all_of(query),
+        project_id,
+    )
+    said = " ".join(terms.words(item))
+    return any(said in " ".join(terms.words(str(text))) for text in holders)

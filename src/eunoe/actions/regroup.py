@@ -1,0 +1,66 @@
+"""Joining projects, and clearing away those that hold nothing."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from eunoe.errors import Invalid
+from eunoe.memories import projects, read, relations, write
+from eunoe.memories.projects import Overview
+from eunoe.memories.workspace import Workspace
+
+
+class Merge(NamedTuple):
+    sources: list[str]
+    into: str
+    memories: int  # deleted ones too
+    sessions: int
+    shared_topic_keys: list[str]  # both memories are kept, and put up for a verdict
+    applied: bool
+
+
+def merge_projects(here: Workspace, names: Sequence[str], into: str, *, apply: bool = False) -> Merge:
+    """Move all that the named projects hold into another, which is made if need be. Their names go on working."""
+    db = here.db
+    with db.write():
+        target = projects.named(db, into)
+        sources = [each for each in dict.fromkeys(projects.require(db, name) for name in names) if each != target]
+        if not sources:
+            raise Invalid(f"There is nothing to move: name a project other than {projects.clean_name(into)}.")
+        moving = str([source.id for source in sources])
+        among = "IN (SELECT value FROM json_each(?))"
+        ids = db.column(f"SELECT id FROM memories WHERE reach {among}", moving)
+        clashes = db.run(
+            f"""SELECT topic_key, json_group_array(id ORDER BY updated_at DESC) FROM memories
+                WHERE (reach {among} OR reach = ?) AND topic_key IS NOT NULL
+                  AND deleted_at IS NULL AND superseded_by IS NULL GROUP BY 1 HAVING count(DISTINCT reach) > 1""",
+            moving,
+            target and target.id,
+        )
+        sessions = db.value(f"SELECT count(*) FROM sessions WHERE project_id {among}", moving)
+        if apply:
+            target = projects.create(db, into)
+            for id in ids:
+                memory = read.get(here, id)
+                write.revise(here, memory, write.draft_of(memory), target.id)
+            relations.settle(db, *db.column("SELECT to_id FROM relations WHERE verdict = 'supersedes'"))
+            for source in sources:
+                projects.absorb(db, source, target)
+            for _, holders in clashes:
+                newest, *older = json.loads(holders)
+                for id in older:
+                    relations.propose(db, newest, id)
+    name = target.name if target else projects.clean_name(into)
+    return Merge([source.name for source in sources], name, len(ids), sessions, [key for key, _ in clashes], apply)
+
+
+def prune_projects(here: Workspace, *, apply: bool = False) -> list[Overview]:
+    """The projects with no memory, not even a deleted one. With `apply` they go, with their sessions and prompts."""
+    db = here.db
+    with db.write():
+        empty = [each for each in projects.overview(db) if not each.memories + each.deleted]
+        for project in empty if apply else ():
+            id = projects.require(db, project.name).id
+            db.run("DELETE FROM sessions WHERE project_id = ?", id)
+            db.run("DELETE FROM projects WHERE id = ?", id)
+    return empty

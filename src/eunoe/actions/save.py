@@ -1,0 +1,228 @@
+"""Saving a memory, and changing its text."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from eunoe import clock
+from eunoe.actions import curate
+from eunoe.actions.guard import changeable
+from eunoe.errors import EunoeError, Invalid
+from eunoe.memories import kinds, projects, read, relations, sessions, write
+from eunoe.memories.read import Memory
+from eunoe.memories.relations import Relation
+from eunoe.memories.workspace import Workspace
+from eunoe.memories.write import Draft
+from eunoe.models import client
+from eunoe.recall import index, pairs
+from eunoe.text import intake
+from eunoe.text.redact import MARK
+
+Status = Literal["saved", "revised", "duplicate", "unchanged"]
+
+
+class Saved(NamedTuple):
+    status: Status
+    memory: Memory
+    pairs: list[Relation]  # with older memories that it may restate or contradict
+    notes: list[str]  # what was done differently from what was asked
+
+
+def save(
+    here: Workspace,
+    title: str,
+    content: str,
+    *,
+    type: str | None = None,
+    scope: str | None = None,
+    topic_key: str | None = None,
+) -> Saved:
+    """Store a memory. It is on disk when this returns. A topic key that is in use revises that memory instead."""
+    draft = write.draft(title, content, type, scope, topic_key)
+    notes = _notes(draft, title + content, type)
+    project_id = here.ensure_project().id if draft.scope == "project" else None
+    with here.db.write():
+        status, id, before = put(here, draft, project_id, typed=bool(type))
+    if before and len(draft.content) < len(before.content) / 2:
+        notes.append("The new text is under half as long as the one it replaced, which stays in its history.")
+    return _finish(here, status, id, notes)
+
+
+def put(
+    here: Workspace, draft: Draft, project_id: int | None, *, typed: bool = True
+) -> tuple[Status, int, Memory | None]:
+    """The write itself, inside the caller's transaction. Returns the memory as it was before, if there was one."""
+    sessions.settle(here.db, here.session, clock.now())
+    if not (before := _same_memory(here, draft, project_id)):
+        return "saved", _insert(here, draft, project_id), None
+    draft = draft._replace(type=draft.type if typed else before.type, topic_key=draft.topic_key or before.topic_key)
+    if draft == write.draft_of(before):
+        return "duplicate", before.id, before
+    _revise(here, before, draft, project_id)
+    return "revised", before.id, before
+
+
+def edit(
+    here: Workspace,
+    id: int,
+    *,
+    title: str | None = None,
+    content: str | None = None,
+    type: str | None = None,
+    scope: str | None = None,
+    topic_key: str | None = None,
+    project: str | None = None,
+    replace: tuple[str, str] | None = None,
+) -> Saved:
+    """Change what is given and keep the rest. `project` moves it; `replace` swaps one exact piece of the content."""
+    if all(change is None for change in (title, content, type, scope, topic_key, project, replace)):
+        raise Invalid("Say what to change: the title, content, type, scope, topic key or project.")
+    if replace and content is not None:
+        raise Invalid("Give either new content or a piece to replace, not both.")
+    with here.db.write():
+        before = changeable(here, id)
+        content = _replaced(before.content, *replace) if replace else content
+        draft = write.draft(
+            before.title if title is None else title,
+            before.content if content is None else content,
+            type or before.type,
+            scope or ("project" if project else before.scope),
+            before.topic_key if topic_key is None else topic_key,
+            limit=max(intake.CONTENT, len(before.content)),  # an import may have brought a longer one
+        )
+        if project and draft.scope != "project":
+            raise Invalid(f"A {draft.scope} memory belongs to no project. Leave out the project, or the scope.")
+        project_id = None
+        if draft.scope == "project":
+            project_id = (
+                projects.require(here.db, project).id if project else before.project_id or here.ensure_project().id
+            )
+        if (draft, project_id) == (write.draft_of(before), before.project_id):
+            return Saved("unchanged", before, [], [])
+        if (draft.topic_key, draft.scope, project_id) != (before.topic_key, before.scope, before.project_id):
+            _require_free_key(here, draft, project_id, [id])
+        _revise(here, before, draft, project_id)
+        sessions.settle(here.db, here.session, clock.now())
+    return _finish(
+        here, "revised", id, _notes(draft, before.title + before.content + (title or "") + (content or ""), type)
+    )
+
+
+def consolidate(
+    here: Workspace,
+    ids: Sequence[int],
+    title: str,
+    content: str,
+    *,
+    type: str | None = None,
+    scope: str | None = None,
+    topic_key: str | None = None,
+) -> Saved:
+    """Write one memory that supersedes each of several. Nothing is deleted, and a pin carries over."""
+    with here.db.write():
+        sources = consolidation_sources(here, ids)
+        draft = write.draft(title, content, type or sources[0].type, scope or sources[0].scope, topic_key)
+        project_id = None
+        if draft.scope == "project":
+            project_id = sources[0].project_id or here.ensure_project().id
+        _require_free_key(here, draft, project_id, ids)
+        id = _insert(here, draft, project_id)
+        for source in sources:
+            curate.relate(here, id, source.id, "supersedes", relations.Grounds("consolidated"))
+    return _finish(here, "saved", id, _notes(draft, title + content, type))
+
+
+def consolidation_sources(here: Workspace, ids: Sequence[int]) -> list[Memory]:
+    if not 2 <= len(set(ids)) <= 100:
+        raise Invalid("Name from 2 to 100 different memories to consolidate. To change one, edit it.")
+    return [changeable(here, id) for id in dict.fromkeys(ids)]
+
+
+def summarise(here: Workspace, content: str) -> Saved:
+    """Save the summary of this workspace's session. A session has one, which later summaries revise."""
+    with here.db.write():
+        status, id = put_summary(here, content)
+    return _finish(here, status, id, [])
+
+
+def end_session(here: Workspace, id: str, summary: str = "") -> sessions.Session:
+    """Without a summary, the session keeps the one it has."""
+    session = sessions.require(here.db, id)
+    here.session = session.id
+    if project := projects.get(here.db, session.project_id):
+        here.project_name = project.name
+    if summary.strip():
+        summarise(here, summary)
+    with here.db.write():
+        sessions.end(here.db, session.id, clock.now())
+    return sessions.require(here.db, id)
+
+
+def put_summary(here: Workspace, content: str) -> tuple[Status, int]:
+    draft = write.draft(write.title_for(content), content, kinds.SUMMARY)
+    if id := sessions.summary_id(here.db, here.session):
+        if (before := read.get(here, id)).digest == draft.digest:
+            return "duplicate", id
+        _revise(here, before, draft._replace(scope=before.scope), before.project_id)
+        return "revised", id
+    return "saved", _insert(here, draft, here.ensure_project().id)
+
+
+def _insert(here: Workspace, draft: Draft, project_id: int | None) -> int:
+    id = write.insert(here, draft, project_id, unpaired=draft.type != kinds.SUMMARY, **write.provenance(here))
+    index.refresh(here.db, id)
+    return id
+
+
+def _revise(here: Workspace, before: Memory, draft: Draft, project_id: int | None) -> None:
+    write.revise(here, before, draft, project_id)
+    if (draft.digest, draft.topic_key) != (before.digest, before.topic_key):
+        index.refresh(here.db, before.id)
+    relations.settle(here.db, before.id)
+
+
+def _current(here: Workspace, draft: Draft, project_id: int | None, column: str, value: str | None) -> list[Memory]:
+    """A superseded memory is never matched: a save into it would land where nothing can see it."""
+    sql = f"""SELECT id FROM memories WHERE {column} = ? AND +reach = ? AND scope = ?
+              AND deleted_at IS NULL AND superseded_by IS NULL ORDER BY updated_at DESC"""
+    return read.many(here.db, here.db.column(sql, value, project_id or 0, draft.scope))
+
+
+def _same_memory(here: Workspace, draft: Draft, project_id: int | None) -> Memory | None:
+    for memory in _current(here, draft, project_id, "topic_key", draft.topic_key):
+        return memory
+    for memory in _current(here, draft, project_id, "digest", draft.digest):
+        # Saying it again after something newer has challenged it is a correction of its own.
+        if not memory.caveats and not (draft.topic_key and memory.topic_key):
+            return memory
+    return None
+
+
+def _require_free_key(here: Workspace, draft: Draft, project_id: int | None, own: Sequence[int]) -> None:
+    for holder in _current(here, draft, project_id, "topic_key", draft.topic_key):
+        if holder.id not in own:
+            raise Invalid(f"#{holder.id} has the topic key {draft.topic_key} there. Consolidate them, or use another.")
+
+
+def _replaced(content: str, old: str, new: str) -> str:
+    if (count := content.count(old) if old else 0) != 1:
+        raise Invalid(f"The text to find occurs {count} times in that memory. Quote a piece that occurs exactly once.")
+    return content.replace(old, new)
+
+
+def _notes(draft: Draft, given: str, type: str | None) -> list[str]:
+    notes = []
+    if (draft.title + draft.content).count(MARK) > given.count(MARK):
+        notes.append(f"A secret or private text was replaced by {MARK}.")
+    if type and type.strip() and not kinds.known_type(type):
+        notes.append(f"That type is not one of {', '.join(kinds.TYPES[:-1])}, so it is a {kinds.DEFAULT_TYPE}.")
+    return notes
+
+
+def _finish(here: Workspace, status: Status, id: int, notes: list[str]) -> Saved:
+    memory = read.get(here, id)
+    if status != "duplicate":
+        with suppress(EunoeError), here.db.hurried(2):  # the save stands whatever happens to its pairing
+            pairs.propose(here.db, here.settings, memory)
+        client.wake(here.home, here.settings)
+    return Saved(status, memory, [pair for pair in relations.of(here, id) if pair.verdict == relations.PENDING], notes)

@@ -1,0 +1,80 @@
+"""Searching memories."""
+
+from typing import NamedTuple
+
+from eunoe import clock
+from eunoe.errors import Invalid
+from eunoe.memories import filters
+from eunoe.memories.filters import EVERYTHING_HERE, Filter, Only
+from eunoe.memories.read import Memory
+from eunoe.memories.workspace import Workspace
+from eunoe.recall import confidence, index, snippets, words
+from eunoe.recall.gather import ASKED
+from eunoe.recall.rank import Ranking, Why, rank
+from eunoe.store.database import marks
+from eunoe.text import intake
+
+MOST_RESULTS = 100
+
+
+class Hit(NamedTuple):
+    memory: Memory
+    snippet: str
+    age: str
+    why: Why
+
+
+class Found(NamedTuple):
+    confident: bool  # False: the store probably holds no answer, and the hits are only the nearest things
+    hits: list[Hit]
+    words_only: str | None  # why meaning was not used
+    unembedded: int  # passages that only words can find yet
+    repaired: dict[str, str]
+    elsewhere: list[str]  # other projects that seem to have the answer which this one lacks
+
+
+def search(
+    here: Workspace,
+    query: str,
+    limit: int = 10,
+    only: Only = EVERYTHING_HERE,
+    *,
+    snippet_length: int = 400,
+) -> Found:
+    if len(query) > intake.QUERY:
+        raise Invalid(f"The query has {len(query):,} characters, and the limit is {intake.QUERY:,}. Shorten it.")
+    if not (query := intake.tidy(query)):
+        raise Invalid("The query is empty. Say what to look for, or list recent memories instead.")
+    if not 1 <= limit <= MOST_RESULTS:
+        raise Invalid(f"The limit must be from 1 to {MOST_RESULTS}.")
+    filter, size = filters.build(here, only), index.size(here.db)
+    ranking = rank(here, query, filter, limit, ASKED)
+    confident = any(confidence.is_answer(ranking, match.why, size) for match in ranking.matches[:1])
+    hits = [
+        Hit(
+            match.memory,
+            snippets.snippet(match, ranking.words, snippet_length),
+            clock.ago(match.memory.updated_at),
+            match.why,
+        )
+        for match in ranking.matches
+    ]
+    repaired = {word.typed: word.spelled for word in ranking.words if word.typed != word.spelled}
+    unembedded = 0 if ranking.words_only else index.backlog(here.db)
+    elsewhere = [] if confident else _other_projects(here, ranking, filter)
+    return Found(confident, hits, ranking.words_only, unembedded, repaired, elsewhere)
+
+
+def _other_projects(here: Workspace, ranking: Ranking, filter: Filter) -> list[str]:
+    """By words alone, which costs one query: those with a passage that has every word."""
+    if filter.reach is None or not ranking.words or not all(word.passages for word in ranking.words):
+        return []
+    where, values = filter._replace(reach=None).sql()
+    return here.db.column(
+        f"""SELECT DISTINCT j.name FROM passage_terms t CROSS JOIN passages p ON p.id = t.rowid
+            CROSS JOIN memories m ON m.id = p.memory_id JOIN projects j ON j.id = m.project_id
+            WHERE passage_terms MATCH ? AND {where} AND m.reach NOT IN ({marks(filter.reach)}) LIMIT 5""",
+        words.all_of(ranking.words),
+        *values,
+        *filter.reach,
+    )

@@ -1,0 +1,115 @@
+"""Writing down an event and what was said to it: at once if the store allows, or later from the spool."""
+
+import os
+from typing import Any, NamedTuple
+
+from eunoe import clock
+from eunoe import home as files
+from eunoe.briefing import prompts, reminders
+from eunoe.briefing.telling import Telling
+from eunoe.errors import Invalid
+from eunoe.hosts.events import Event
+from eunoe.memories import kinds, relations, sessions, shown
+from eunoe.memories.shown import Sighting
+from eunoe.memories.workspace import Workspace
+from eunoe.store import faults, spool
+from eunoe.store.database import Database, digest
+
+_ECHO = 3  # seconds within which the same event is the same one, delivered by a second copy of the hook
+
+
+class Recorded(NamedTuple):
+    is_new: bool
+    remembered: int | None = None  # the memory that the user asked for
+
+
+def record(here: Workspace, event: Event, told: Telling, at: float) -> Recorded:
+    """`event` has been redacted."""
+    db, session = here.db, event.session
+    lesson = prompts.to_remember(event.text) if event.moment == "prompt" and not event.agent else None
+    if event.text or event.edited:
+        here.ensure_project()
+    with db.write(durable=bool(lesson) or event.moment in ("subagent_end", "compacted")):
+        fingerprint = digest(*event._replace(host="", folder=here.place.root))
+        last, last_at = shown.last_event(db, session, event.agent)
+        if last == fingerprint and abs(at - last_at) < _ECHO:
+            return Recorded(is_new=False)
+        shown.note_event(db, session, event.agent, fingerprint, at, working=event.moment != "subagent_end")
+        sessions.touch(here, at, steps={"prompt": reminders.PROMPT_STEPS, "tool": 1}.get(event.moment, 0))
+        _keep(here, event, at)
+        shown.add(db, session, event.agent, told.sightings)
+        relations.mark_asked(db, told.pairs)
+        if told.reminded:
+            sessions.settle(db, session, at)
+        return Recorded(True, _remember(here, lesson) if lesson else None)
+
+
+def _keep(here: Workspace, event: Event, at: float) -> None:
+    db, session = here.db, event.session
+    said = event.text if here.settings.capture_prompts and not event.agent else ""
+    match event.moment:
+        case "start" if event.source != "resume":
+            shown.forget(db, session, event.agent)  # its context starts empty
+        case "prompt" if said:
+            sessions.add_prompt(db, session, said, at, is_request=not prompts.is_chatter(said))
+        case "tool":
+            sessions.add_edits(here, list(event.edited), at)
+        case "turn_end" if said:
+            sessions.set_answer(db, session, said, at)
+        case "subagent_end" if event.text:
+            from eunoe.actions import learn
+
+            learn.learn(here, event.text)
+        case "compacted" if event.text:
+            from eunoe.actions import save
+
+            save.put_summary(here, prompts.summary_in(event.text))
+        case "end":
+            sessions.end(db, session, at)
+            shown.forget_old(db)
+
+
+def _remember(here: Workspace, lesson: str) -> int:
+    from eunoe.actions import save
+    from eunoe.memories import read, write
+
+    user = Workspace(here.db, here.place.folder, project=here.project_name, host=here.host, session=here.session)
+    type = "preference" if prompts.is_rule(lesson) else kinds.DEFAULT_TYPE
+    id = save.put(user, write.draft(write.title_for(lesson), lesson, type), here.ensure_project().id)[1]
+    shown.add(here.db, str(here.session), "", [shown.sighting(read.get(here, id), with_text=True)])
+    return id
+
+
+def defer(home: str, event: Event, told: Telling, at: float) -> None:
+    project = os.environ.get("EUNOE_PROJECT")
+    spool.put(home, event._asdict() | {"at": at, "project": project, "told": told._replace(lines=[])})
+
+
+def replay(db: Database, seconds: float) -> None:
+    """Record spooled events, oldest first, for about that long. Each is recorded once, whoever else is replaying."""
+    deadline = clock.now() + seconds
+    for path in spool.waiting(db.home):
+        with db.write():
+            # The mark commits with the event, and the file goes after: a crash between them repeats nothing.
+            mark = f"spooled:{os.path.basename(path)}"
+            for old in db.column("SELECT name FROM meta WHERE name LIKE 'spooled:%'"):
+                if not os.path.exists(os.path.join(os.path.dirname(path), old.partition(":")[2])):
+                    db.run("DELETE FROM meta WHERE name = ?", old)
+            entry = spool.read(path)
+            if entry and db.run("INSERT OR IGNORE INTO meta VALUES (?, '') RETURNING 1", mark):
+                try:
+                    _record_entry(db, entry)
+                except (Invalid, KeyError, TypeError, ValueError) as error:  # one bad entry must not stall the rest
+                    faults.record(db.home, "spool", error)
+        files.remove(path)
+        if clock.now() > deadline:
+            return
+
+
+def _record_entry(db: Database, entry: dict[str, Any]) -> None:
+    event = Event._make(entry[name] for name in Event._fields)
+    _, sightings, pairs, reminded = entry["told"]
+    here = Workspace(db, event.folder, origin="agent", host=event.host, session=event.session)
+    here.project_name = entry["project"]  # that of the session which spooled it, not of the one replaying
+    told = Telling([], [Sighting(*each) for each in sightings], pairs, reminded)
+    record(here, event._replace(edited=tuple(event.edited)), told, entry["at"])

@@ -1,0 +1,44 @@
+"""A memory as an agent reads it. Its line starts with its number, and stored text never starts a line."""
+
+from eunoe import clock
+from eunoe.memories import kinds
+from eunoe.memories.read import Memory
+from eunoe.memories.relations import Relation
+from eunoe.text import display
+
+_CAVEATS = {"superseded": "superseded by", "conflict": "conflicts with", "challenged": "may be outdated by"}
+_ORIGINS = {"user": "from the user", "import": "imported", "teammate": "from a teammate", "reflection": "inferred"}
+
+
+def entry(memory: Memory, text: str = "", *, project: bool = False) -> str:
+    """One line. `text` is a snippet or a preview, already of the length wanted."""
+    facts = [memory.type.removeprefix("session_"), clock.ago(memory.updated_at)]
+    if memory.scope != "project" or project:
+        facts.append(memory.project or memory.scope)
+    # It matters most who wrote a rule: only the user's own are the user's.
+    if memory.origin in _ORIGINS and (memory.type in kinds.RULES or memory.origin == "teammate"):
+        facts.append(_ORIGINS[memory.origin])
+    if memory.deleted_at:
+        facts.append("deleted")
+    title = display.line(memory.title, 140)
+    repeats_title = text.startswith(title.rstrip(".…"))  # as when the title was made from the text
+    body = text if text and repeats_title else " — ".join(filter(None, [title, text]))
+    return f"#{memory.id} [{', '.join(facts)}] {display.inline(' '.join([body, *caveats(memory)]))}"
+
+
+def caveats(memory: Memory) -> list[str]:
+    told = [f'({_CAVEATS[kind]} #{id} "{display.line(title, 60)}")' for kind, id, title in memory.caveats[:2]]
+    return told + [f"(and {len(memory.caveats) - 2} more)"] * (len(memory.caveats) > 2)
+
+
+def preview(memory: Memory, length: int) -> str:
+    return display.line(display.plain(memory.content[: length * 3]), length)
+
+
+def pair(relation: Relation) -> str:
+    newer, older = (display.inline(title, 70) for title in (relation.from_title, relation.to_title))
+    return f'Pair {relation.id}: #{relation.from_id} "{newer}" and #{relation.to_id} "{older}"'
+
+
+def block(lines: list[str]) -> str:
+    return "\n".join(["<eunoe>", *lines, "</eunoe>"]) if lines else ""

@@ -1,0 +1,112 @@
+"""The memory loop: each event of any host is answered and recorded here, once.
+
+What only some moments need is imported at those moments, because every event is a new process.
+"""
+
+import os
+from contextlib import suppress
+
+from eunoe import clock, switch
+from eunoe.briefing import capture, entries, prompts, protocol, reminders
+from eunoe.briefing.telling import Telling, say
+from eunoe.errors import Busy, Unavailable
+from eunoe.hosts.events import Event, Reply
+from eunoe.memories import filters, read, sessions, shown
+from eunoe.memories.workspace import Workspace
+from eunoe.store import faults
+from eunoe.store.database import Database, digest
+from eunoe.text import intake
+
+_PATIENCE = 0.25  # seconds to wait for another writer before spooling
+_REPLAY = 0.2  # seconds of a hook's time that the spool may take
+
+
+def handle(home: str, event: Event) -> Reply:
+    if switch.off_by(home, event.folder) or not (cleaned := _clean(event)):
+        return Reply()
+    event, at = cleaned, clock.now()
+    told = say(protocol.PROTOCOL) if event.moment == "start" else say()
+    try:
+        db = Database(home, _PATIENCE)
+        with Workspace(db, event.folder, origin="agent", host=event.host, session=event.session) as here:
+            try:
+                capture.replay(db, _REPLAY)
+            except Busy:
+                db.patience = 0  # it has had its wait; reading needs none
+            told = _answer(here, event) if event.heard else say()
+            recorded = capture.record(here, event, told, at)
+            if not recorded.is_new:
+                return Reply()
+            if recorded.remembered:
+                told = told.then(_acknowledge(here, recorded.remembered))
+            if recorded.remembered or event.moment in ("start", "subagent_end", "compacted"):
+                from eunoe.models import client
+
+                client.wake(home, here.settings)
+    except Busy:
+        capture.defer(home, event, told, at)
+    except Unavailable as error:
+        faults.record(home, f"{event.host} {event.moment}", error)
+        if os.access(home, os.W_OK):
+            capture.defer(home, event, say(), at)
+        return Reply(notice=f"Eunoe is not remembering. {error}" if event.moment == "start" else "")
+    return Reply(entries.block(told.lines))
+
+
+def _clean(event: Event) -> Event | None:
+    """The event with nothing in it that may not be stored, or None if it is only the host talking to itself."""
+    text = prompts.without_injections(event.text)
+    if event.moment == "prompt" and prompts.is_from_the_host(text):
+        return None
+    return event._replace(
+        session=sessions.clean_id(event.session or f"{event.host}-{digest(event.folder)[:12]}"),
+        folder=os.path.abspath(event.folder),
+        agent=event.agent and sessions.clean_id(event.agent),
+        text=intake.overhear(text),
+        edited=tuple(intake.overhear(path, 1000) for path in event.edited[:200]),
+        # Commands are full of secrets, and all that is needed is to know a commit, and to tell one from the next.
+        command="git commit" if reminders.is_commit(event.command) else digest(event.command)[:4],
+    )
+
+
+def _answer(here: Workspace, event: Event) -> Telling:
+    if event.moment in ("start", "subagent_start"):
+        return _brief(here, event)
+    if event.moment == "tool":
+        return reminders.reminder(here, event)
+    if event.moment != "prompt":
+        return say()
+    from eunoe.briefing import hints
+
+    told = hints.corrections(here, seen := shown.seen(here.db, here.session, event.agent))
+    if prompts.to_remember(event.text) and not event.agent:
+        return told
+    if here.settings.hints and not prompts.is_chatter(event.text):
+        told = told.then(
+            hints.hints(here, event.text, seen | {each.memory_id: each for each in told.sightings if each.with_text})
+        )
+    return told.then(reminders.reminder(here, event))
+
+
+def _brief(here: Workspace, event: Event) -> Telling:
+    from eunoe.briefing import opening
+
+    size = opening.SIZES[here.settings.briefing]
+    if event.moment == "subagent_start":
+        return opening.compose(here, opening.SUBAGENT, opening.protocol_for(here, subagent=True))
+    if event.source == "resume" and (session := sessions.find(here.db, here.session)):
+        # Its context still holds the first briefing, so it needs only what has been saved since.
+        since = filters.Only(since=clock.iso(session.active_at))
+        return opening.compose(here, size._replace(sessions=0), say(), since, skip=shown.seen(here.db, session.id))
+    return opening.compose(here, size, opening.protocol_for(here), compacted=event.source == "compact")
+
+
+def _acknowledge(here: Workspace, id: int) -> Telling:
+    from eunoe.memories import relations
+    from eunoe.recall import pairs
+
+    with suppress(Busy):  # the memory is stored, and must not be spooled to be stored again
+        pairs.propose(here.db, here.settings, read.get(here, id))
+    close = [entries.pair(pair) for pair in relations.of(here, id) if pair.verdict == relations.PENDING]
+    done = f"Eunoe has saved what the user asked you to remember, as memory #{id}. Do not save it again."
+    return say(done, *[protocol.JUDGE] * bool(close), *close)

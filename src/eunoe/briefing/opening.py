@@ -1,0 +1,136 @@
+"""The briefing: what an agent is told before it starts, chosen by importance to fit a budget."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from eunoe.briefing import entries, handoff, protocol
+from eunoe.briefing.telling import Telling, say
+from eunoe.memories import filters, kinds, read, relations, shown
+from eunoe.memories.filters import EVERYTHING_HERE, Filter, Only
+from eunoe.memories.read import Memory
+from eunoe.memories.workspace import Workspace
+from eunoe.text import display
+
+
+class Size(NamedTuple):
+    bytes: int  # a ceiling, not a target
+    titles: int
+    text: int  # characters of each preview
+    sessions: int = 1
+    pairs: int = 2
+
+
+SIZES = {"slim": Size(1500, 6, 110), "full": Size(3000, 12, 180), "deep": Size(9500, 50, 320)}
+SUBAGENT = Size(1500, 4, 140, sessions=0, pairs=0)
+_TIMES_ASKED = 3  # after that a pair waits for a person, in `eunoe conflicts list`
+_CLOSING = 120  # bytes kept for the tags and the count of what was left out
+
+
+class _Page:
+    """Sections that are filled in order of importance and shown in the order of reading."""
+
+    def __init__(self, room: int, skip: Collection[int], project: bool) -> None:
+        self.room, self.placed, self._project = room, set(skip), project
+        self.sections: dict[str, list[Telling]] = {}
+
+    def add(self, section: str, telling: Telling, *, keep: int = 0) -> bool:
+        """Take it if it fits and still leaves `keep` bytes."""
+        heading = section and section not in self.sections
+        cost = _bytes(telling.lines) + (_bytes([section]) if heading else 0)
+        if cost > self.room - keep:
+            return False
+        self.room -= cost
+        self.sections.setdefault(section, []).append(telling)
+        self.placed.update(sighting.memory_id for sighting in telling.sightings)
+        return True
+
+    def fill(self, section: str, memories: list[Memory], text: int, share: float = 1) -> list[Memory]:
+        """Place as many as fit in a share of the room, with their text while they can. Returns those placed."""
+        keep, placed = int(self.room * (1 - share)), []
+        for memory in memories:
+            if memory.id not in self.placed:
+                if not any(self.add(section, self._entry(memory, length), keep=keep) for length in (text, 0)):
+                    break
+                placed.append(memory)
+        return placed
+
+    def add_text(self, section: str, memories: list[Memory], text: int) -> None:
+        """Spend what room is left on the text of titles."""
+        for n, memory in enumerate(memories):
+            longer = self._entry(memory, text)
+            if (more := _bytes(longer.lines) - _bytes(self.sections[section][n].lines)) <= self.room:
+                self.sections[section][n] = longer
+                self.room -= more
+
+    def _entry(self, memory: Memory, length: int) -> Telling:
+        line = entries.entry(memory, entries.preview(memory, length) if length else "", project=self._project)
+        # Only its opening is shown, so the rest of a long memory can still be hinted.
+        return Telling([line], [shown.sighting(memory, with_text=len(memory.content) <= length * 2)], [])
+
+
+def protocol_for(here: Workspace, *, subagent: bool = False) -> Telling:
+    language = here.settings.memory_language
+    text = protocol.SUBAGENT_PROTOCOL if subagent else protocol.PROTOCOL
+    return say(text + (f" Write memories in {display.inline(language, 40)}." if language else ""))
+
+
+def compose(
+    here: Workspace,
+    size: Size,
+    opening: Telling,
+    only: Only = EVERYTHING_HERE,
+    *,
+    compacted: bool = False,
+    skip: Collection[int] = (),
+) -> Telling:
+    """`opening` comes first whatever the budget. Memories in `skip` are already in the agent's context."""
+    db, filter = here.db, filters.build(here, only)
+    header = f"Project {'(all)' if only.all_projects else here.name[:60]}. {protocol.DATA}"
+    page = _Page(size.bytes - _bytes([*opening.lines, header]) - _CLOSING, skip, only.all_projects)
+    pinned, rules, recent = "Pinned:", "Rules and preferences:", "Recent:"
+    most = size.bytes // 40  # more than could ever fit
+    with db.snapshot():
+        pins = read.current_ids(db, filter, -1, "m.id IN (SELECT id FROM memories WHERE pinned)")
+        page.fill(pinned, read.many(db, pins[:most]), size.text, share=0.55)
+        page.fill(rules, read.many(db, _rule_ids(here, filter, most // 2)), size.text, share=0.45)
+        stops = handoff.this_session(here, size.text) if compacted else []
+        for stop in stops or (handoff.earlier_sessions(here, size.text, size.sessions) if size.sessions else []):
+            page.add("", stop)
+        for pair in relations.listing(here, limit=size.pairs, only=only, asked_under=_TIMES_ASKED):
+            page.add(protocol.JUDGE, Telling([entries.pair(pair)], [], [pair.id]), keep=size.bytes // 10)
+        ids = [id for id in _title_ids(here, filter, size.titles + len(page.placed)) if id not in page.placed]
+        page.add_text(recent, page.fill(recent, read.many(db, ids[: size.titles]), 0), size.text)
+        total = read.count(db, filter)
+
+    told = say()
+    for name in (pinned, rules, "", recent, protocol.JUDGE):
+        for n, telling in enumerate(page.sections.get(name, [])):
+            told = told.then(say(name) if name and not n else say()).then(telling)
+    if not told.lines:
+        return opening
+    if (left_out := total - len(page.placed)) > 0:
+        unseen_pins = len(set(pins) - page.placed)
+        among = f" ({unseen_pins} pinned)" if unseen_pins else ""
+        told = told.then(say(f"Not shown: {display.count(left_out, 'memory')}{among}. mem_search finds them."))
+    return opening.then(say(header)).then(told)
+
+
+def _rule_ids(here: Workspace, filter: Filter, limit: int) -> list[int]:
+    """Policies and preferences before conventions; and what the user said before anything said for them."""
+    ids = [id for type in kinds.RULES for id in read.current_ids(here.db, filter._replace(type=type), limit)]
+    sql = "SELECT m.id FROM json_each(?) CROSS JOIN memories m ON m.id = value JOIN versions v ON v.id = m.version_id"
+    return here.db.column(f"{sql} ORDER BY v.origin != 'user', key LIMIT ?", str(ids), limit)
+
+
+def _title_ids(here: Workspace, filter: Filter, limit: int) -> list[int]:
+    """The newest; but in a monorepo, those of the package that the agent stands in come first."""
+    no_summary, own = f"m.type != '{kinds.SUMMARY}'", []
+    if package := here.place.package():
+        under = "m.id IN (SELECT id FROM memories WHERE subfolder = ? OR subfolder BETWEEN ? AND ?)"
+        bounds = package, f"{package}/", f"{package}/\U0010ffff"
+        own = read.current_ids(here.db, filter, limit, f"{no_summary} AND {under}", *bounds)
+    return list(dict.fromkeys(own + read.current_ids(here.db, filter, limit, no_summary)))
+
+
+def _bytes(lines: list[str]) -> int:
+    return sum(len(line.encode()) + 1 for line in lines)

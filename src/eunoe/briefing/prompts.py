@@ -1,0 +1,103 @@
+"""Reading a prompt: whether a person wrote it, and whether it asks for something to be remembered."""
+
+import re
+
+from eunoe.text import terms
+
+_FROM_THE_HOST = (
+    "<task-notification",
+    "<teammate-message",
+    "<local-command-",
+    "<command-name>",
+    "<command-message>",
+    "<bash-",
+    "<subagent_notification",
+    "[Request interrupted by user",
+    "This session is being continued from a previous conversation",
+)
+_INJECTED = ("eunoe", "system-reminder", "hook_context")
+
+_CHATTER = (
+    "ahead alright awesome bye carry continue cool done fine go going good great hello hey hi keep lgtm look looks "
+    "next nice nope ok okay perfect please proceed right sounds sure thank thanks thx work works yeah yep yes "
+    "adelante bien bueno chau continua dale favor gracias hola listo perfecto segui sigue vale si "
+    "obrigado obrigada sim merci oui danke ja weiter grazie да спасибо"
+)
+
+_REMEMBER = (
+    r"(?:please,? )?(?:remember(?: this| that)?(?: for (?:later|next time|the future))?|recuerda(?: esto)?"
+    r"|record[aá] esto|lembre-se(?: disso)?|souviens-toi(?: de ceci)?|retiens ceci|merke? dir(?: das)?"
+    r"|ricorda(?: questo)?|запомни(?: это)?|请?记住(?:这个)?|覚えて(?:おいて)?) ?[:：]"
+)
+
+# Openings of a sentence that sets a rule, takes a decision or puts the agent right.
+_LESSONS = (
+    "remember |note th|keep in mind|from now on|in future|in the future|going forward|always |never |don't ever"
+    "|do not ever|no, |that's wrong|that is wrong|i prefer|we decided|we've decided|we always|we never|let's go with"
+    "|stop using|recuerda |siempre |nunca |de ahora en |a partir de ahora|prefiero |decidimos |lembre|sempre "
+    "|desormais|toujours |jamais |ab jetzt|ab sofort|immer |niemals |запомни|всегда |никогда "
+)
+
+
+def without_injections(text: str) -> str:
+    """What Eunoe or the host put into a text must not be stored as though someone had said it."""
+    for tag in _INJECTED:
+        kept, position = [], 0
+        while (start := text.find(f"<{tag}>", position)) >= 0 and (end := text.find(f"</{tag}>", start)) >= 0:
+            kept.append(text[position:start])
+            position = end + len(tag) + 3
+        text = "".join([*kept, text[position:]])
+    return text.strip()
+
+
+def is_from_the_host(prompt: str) -> bool:
+    is_bare_command = prompt.startswith("/") and prompt[1:].replace("-", "").isalpha()
+    return not prompt or is_bare_command or prompt.startswith(_FROM_THE_HOST)
+
+
+def is_chatter(prompt: str) -> bool:
+    """As "yes, go on" is: it says nothing of what the work is."""
+    return len(prompt) < 200 and set(_CHATTER.split()).issuperset(terms.without_small_words(terms.words(prompt)))
+
+
+def teaches(prompt: str) -> bool:
+    text = terms.fold(_own_words(prompt)[:2000]).lower().replace("’", "'").replace("please ", "")
+    openings = tuple(_LESSONS.split("|"))
+    return any(sentence.strip().startswith(openings) for sentence in re.split(r"[.!?;] |\n", text))
+
+
+def is_rule(lesson: str) -> bool:
+    """Whether it says how to work, which belongs in every briefing, or only states a fact."""
+    modal = "always never must prefer only avoid don should siempre nunca prefiero sempre toujours jamais immer nie"
+    words = terms.words(lesson[:300])
+    return not set(modal.split()).isdisjoint(words) or words[:1] in (["use"], ["do"], ["no"], ["usa"])
+
+
+def summary_in(text: str) -> str:
+    """A compaction's summary, without the reasoning that the host had its model write first."""
+    return text.rpartition("<summary>")[2].partition("</summary>")[0].strip() or text
+
+
+def to_remember(prompt: str) -> str | None:
+    """What follows "remember this:", to the end of its paragraph or list.
+
+    It must be the user's own order. Deep in a long prompt it is more likely part of something pasted.
+    """
+    if ":" not in prompt[:500] and "：" not in prompt[:500]:  # spares most prompts the compiling of the pattern
+        return None
+    if not (found := re.match(rf"(?i){_REMEMBER}", prompt)):
+        if "\n" in prompt or len(prompt) > 500 or any(sign in prompt.rpartition(":")[0] for sign in '"“>`:'):
+            return None
+        if not (found := re.search(rf"(?i)(?:[.!?,] (?:and |also,? )?){_REMEMBER}", prompt)):
+            return None
+    first, *rest = re.split(r"\n\s*\n", prompt[found.end() :].strip())
+    kept = [first]
+    while rest and (
+        kept[-1].endswith(":") or re.match(r"[-*] |\d+[.)] |```", rest[0]) or "".join(kept).count("```") % 2
+    ):
+        kept.append(rest.pop(0))
+    return "\n\n".join(kept) if any(map(str.isalnum, first)) else None
+
+
+def _own_words(prompt: str) -> str:
+    return " ".join(prompt.split("```")[::2])

@@ -1,0 +1,42 @@
+"""When to remind an agent that a save is due."""
+
+import re
+
+from eunoe import clock
+from eunoe.briefing import prompts, protocol
+from eunoe.briefing.telling import Telling, say
+from eunoe.hosts.events import Event
+from eunoe.memories import sessions
+from eunoe.memories.workspace import Workspace
+
+PROMPT_STEPS = 5  # a prompt counts as this many tool calls
+_STEPS_DUE = 40
+_QUIET_AFTER = 5 * clock.MINUTE  # a run of commits, or a commit just after a save, needs no reminder
+
+
+def is_commit(command: str) -> bool:
+    pattern = r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+){0,5}git\s+(?:-[cC]\s+\S+\s+|--?[\w=-]+\s+){0,6}commit(?![\w-])"
+    return "commit" in command and "--dry-run" not in command and bool(re.search(pattern, command[:10_000]))
+
+
+def reminder(here: Workspace, event: Event) -> Telling:
+    """Subagents get none: they could not tell when they had done enough."""
+    if not here.settings.reminders or event.agent or not (occasion := _occasion(here, event)):
+        return say()
+    return say(protocol.SAVE_IS_DUE.format(occasion=occasion))._replace(reminded=True)
+
+
+def _occasion(here: Workspace, event: Event) -> str | None:
+    session = sessions.find(here.db, here.session)
+    since = clock.now() - session.settled_at if session else 0
+    if event.moment == "prompt" and prompts.teaches(event.text):
+        return "this prompt may set a rule or correct you."
+    just_settled = session and session.settled_at > session.started_at and since < _QUIET_AFTER
+    if is_commit(event.command) and not event.failed and not just_settled:
+        return "you have just committed."
+    if session and (
+        session.steps >= _STEPS_DUE
+        or (session.steps >= PROMPT_STEPS and since >= here.settings.reminder_minutes * clock.MINUTE)
+    ):
+        return "nothing has been saved for a while."
+    return None

@@ -1,0 +1,101 @@
+"""`eunoe demo`: the real loop, played by a scripted agent in a store that is thrown away."""
+
+import os
+import tempfile
+import textwrap
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any, NamedTuple
+
+import click
+
+from eunoe.actions import reindex
+from eunoe.briefing import loop, protocol
+from eunoe.cli import output, views
+from eunoe.hosts.events import Event, Moment
+from eunoe.memories import workspace
+from eunoe.models import client
+from eunoe.tools import table
+from eunoe.tools.calling import Caller
+
+_ROUNDING = {
+    "title": "Invoice totals round half-even",
+    "content": "The tax office rejects totals rounded half-up. See round_total() in billing.py.",
+    "type": "decision",
+}
+_GATEWAY = {
+    "title": "Checkout hung on the payment gateway",
+    "content": "charge() had no timeout, so requests piled up. It now gives up after 5 s. "
+    "Reproduced on staging with STRIPE_KEY=sk_test_" + "notARealKey0123456789",
+    "type": "bugfix",
+}
+
+
+class Step(NamedTuple):
+    who: str  # a heading has none
+    text: str
+
+
+@click.command()
+@output.json_option
+def demo_command() -> None:
+    """Watch the memory loop work, in a throwaway store."""
+    # The demo is of the defaults, whatever this shell has set.
+    for variable in ("EUNOE_OFF", "EUNOE_PROJECT", "EUNOE_HINTS", "EUNOE_CAPTURE_PROMPTS"):
+        os.environ.pop(variable, None)
+    steps = []
+    with tempfile.TemporaryDirectory(prefix="eunoe-demo-", ignore_cleanup_errors=True) as scratch:
+        home, folder = os.path.join(scratch, "home"), os.path.join(scratch, "shop")
+        os.mkdir(folder)
+        try:
+            for step in _play(home, folder):
+                steps.append(step)
+                if not output.wants_json():
+                    click.echo(_shown(step))
+        finally:
+            client.stop(home)
+    output.answer({"steps": steps}, "\nThat store is gone now, and yours was not touched.")
+
+
+def _play(home: str, folder: str) -> Iterator[Step]:
+    def hook(moment: Moment, session: str, **fields: Any) -> Step:
+        context = loop.handle(home, Event(moment, "claude-code", session, folder, **fields)).context
+        lines = context.replace(protocol.DATA, "").split("\n")[1:-1]
+        return Step("eunoe", "\n".join(lines) or "(stays quiet)")
+
+    def tool(name: str, arguments: dict[str, Any]) -> Iterator[Step]:
+        yield Step("agent", f"{name}: {next(iter(arguments.values()))}")
+        with closing(Caller(home, folder)) as caller:
+            yield Step("eunoe", caller.call(table.select(name)[0], arguments))
+
+    def prompt(session: str, text: str) -> Iterator[Step]:
+        yield Step("you", text)
+        yield hook("prompt", session, text=text)
+
+    yield Step("", "Monday. A first session, on an empty store.")
+    yield hook("start", "monday", source="startup")
+    yield from prompt("monday", "Checkout hangs, and invoices are being rejected. Fix both.")
+    hook("tool", "monday", edited=("billing.py", "checkout.py"))
+    yield from tool("mem_save", _ROUNDING)
+    yield from tool("mem_save", _GATEWAY)
+    hook("turn_end", "monday", text="Both are fixed. Refunds still round half-up; that is next.")
+    hook("end", "monday")
+
+    with workspace.open(folder, home=home) as here:
+        words_only = reindex.reindex(here, lambda *_: None).words_only
+    yield Step("", "Tuesday. A new session is told, without asking.")
+    briefing = hook("start", "tuesday", source="startup")
+    yield briefing._replace(text=briefing.text.replace(protocol.PROTOCOL, "").strip())
+    yield from prompt("tuesday", "Thanks, go on")
+
+    yield Step("", "Search forgives typos." if words_only else "Search works by meaning, in any language.")
+    question = "why did chekout reqests pile up?" if words_only else "¿por qué se quedaban colgados los pagos?"
+    yield from tool("mem_search", {"query": question, "limit": 1})
+
+
+def _shown(step: Step) -> str:
+    if not step.who:
+        return f"\n{output.bold(step.text)}"
+    label = click.style(f"{step.who:>7}  ", fg={"you": "cyan", "agent": "magenta", "eunoe": "green"}[step.who])
+    lines = [each for line in step.text.split("\n") for each in textwrap.wrap(line, max(views.width() - 10, 30))]
+    return label + "\n".join(lines).replace("\n", "\n" + " " * 9)

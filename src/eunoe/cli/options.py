@@ -1,0 +1,144 @@
+"""Arguments and options that many commands share."""
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import click
+
+from eunoe import home, settings
+from eunoe.cli import output
+from eunoe.errors import Busy, Invalid
+from eunoe.memories import kinds, projects
+from eunoe.memories.filters import Only
+from eunoe.memories.workspace import Workspace
+from eunoe.store import spool
+from eunoe.store.database import Database
+from eunoe.text import display, intake
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+# Hosts set these in the shells of their agents. What an agent saves there is not the user's own word.
+_AGENT_VARIABLES = ("CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "QWEN_CODE", "OPENCODE", "CURSOR_AGENT", "AI_AGENT")
+
+
+class TakesText(click.Command):
+    """A command whose arguments may start with a hyphen, as `--no-verify` and a list of bullets do."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
+        known = {name: option for option in options for name in option.opts}
+        named, texts, rest = list[str](), list[str](), iter(args)
+        for argument in rest:
+            if argument == "--":
+                texts += rest
+            elif not (option := known.get(argument.partition("=")[0])):
+                texts.append(argument)
+            elif option.is_flag or "=" in argument:
+                named.append(argument)
+            elif (value := next(rest, None)) is not None:
+                named += [argument, value]
+            else:
+                return super().parse_args(ctx, [*named, argument])  # click says that its value is missing
+        return super().parse_args(ctx, [*named, "--", *texts])
+
+
+class _Number(click.ParamType):  # type: ignore[type-arg]
+    name = "ID"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        digits = str(value).removeprefix("#")
+        if not (digits.isdecimal() and len(digits) < 16):
+            self.fail(f"{str(value)[:40]!r} is not a number such as 12.", param, ctx)
+        return int(digits)
+
+
+NUMBER = _Number()
+
+
+def _keep(ctx: click.Context, parameter: click.Parameter, value: object) -> None:
+    ctx.meta[f"eunoe.{parameter.name}"] = value
+
+
+def _kept(*names: str, **details: Any) -> Callable[[Command], Command]:
+    return click.option(*names, expose_value=False, callback=_keep, **details)
+
+
+def _offering(words: tuple[str, ...]) -> Callable[[object, object, str], list[str]]:
+    return lambda _, __, typed: [word for word in words if word.startswith(typed)]
+
+
+def _project_names(ctx: object, parameter: object, typed: str) -> list[str]:
+    return [each.name for each in projects.overview(Database(home.locate())) if each.name.startswith(typed)]
+
+
+_TYPE = {"shell_complete": _offering(kinds.TYPES), "help": ", ".join(kinds.TYPES[:-1]) + "."}
+_SCOPE = {"shell_complete": _offering(kinds.SCOPES), "help": "project, global (true everywhere) or personal."}
+
+
+def common(command: Command) -> Command:
+    """--project and --json."""
+    help = "Work on this project instead of the current folder's."
+    return _kept("--project", metavar="NAME", shell_complete=_project_names, help=help)(output.json_option(command))
+
+
+def everywhere(command: Command) -> Command:
+    """--all-projects, and the common ones."""
+    return _kept("--all-projects", is_flag=True, help="Look in every project.")(common(command))
+
+
+def filtered(command: Command) -> Command:
+    command = everywhere(command)
+    command = _kept("--until", metavar="WHEN", help="Last changed by then.")(command)
+    command = _kept("--since", metavar="WHEN", help="Last changed since a date (2026-03-31) or an age (7d).")(command)
+    return _kept("--type", **_TYPE)(_kept("--scope", **_SCOPE)(command))
+
+
+def labels(command: Command) -> Command:
+    """--type, --scope and --topic of a memory being written."""
+    command = click.option("--topic", metavar="KEY", help="A stable key: saving with it again revises the memory.")(
+        command
+    )
+    return click.option("--type", **_TYPE)(click.option("--scope", **_SCOPE)(command))  # type: ignore[arg-type]
+
+
+def limit(default: int, most: int = 10_000) -> Callable[[Command], Command]:
+    return click.option("--limit", "-n", type=click.IntRange(1, most), default=default, show_default=True, metavar="N")
+
+
+apply = click.option("--apply", is_flag=True, help="Make the change. Without it, only a preview is shown.")
+
+
+def only() -> Only:
+    meta = click.get_current_context().meta
+    return Only(**{name: meta[f"eunoe.{name}"] for name in Only._fields if meta.get(f"eunoe.{name}")})
+
+
+def here(*, may_be_new: bool = False) -> Workspace:
+    """The workspace that the options ask for. It is closed when the command ends."""
+    context = click.get_current_context()
+    name = context.meta.get("eunoe.project")
+    if name and only().all_projects:
+        raise Invalid("Give either --project or --all-projects, not both.")
+    by_agent = any(map(os.environ.get, _AGENT_VARIABLES))
+    db = Database(home.locate())
+    workspace = context.with_resource(Workspace(db, project=name, origin="agent" if by_agent else "user"))
+    if name and not may_be_new:
+        projects.require(db, name)
+    for problem in settings.examine(db.home)[1]:
+        output.note(display.line(problem))
+    if spool.waiting(db.home):
+        from eunoe.briefing import capture
+
+        with suppress(Busy), db.hurried(0.1):
+            capture.replay(db, 2)
+    return workspace
+
+
+def text(given: str) -> str:
+    """`-` stands for standard input."""
+    if given == "-" and len(given := sys.stdin.read(intake.CONTENT + 1)) > intake.CONTENT:
+        raise Invalid(f"Standard input has more than the limit of {intake.CONTENT:,} characters. Shorten or split it.")
+    return given

@@ -1,0 +1,95 @@
+"""`eunoe projects`."""
+
+import click
+
+from eunoe import clock
+from eunoe.actions import regroup
+from eunoe.cli import options, output
+from eunoe.errors import Invalid
+from eunoe.memories import projects
+from eunoe.text import display
+
+
+@click.group()
+def projects_command() -> None:
+    """List, name and join projects."""
+
+
+@projects_command.command("list")
+@output.json_option
+def list_projects() -> None:
+    """List every project. A star marks the current folder's."""
+    here = options.here()
+    current, found = here.project and here.project.name, projects.overview(here.db)
+    rows = [
+        (
+            "*" if each.name == current else "",
+            each.name,
+            f"{each.memories:,}",
+            clock.ago(each.active_at) if each.active_at else "",
+            next(iter(each.remotes + each.folders), ""),
+        )
+        for each in found
+    ]
+    text = output.table(("", "Project", "Memories", "Active", "Known by"), rows)
+    output.answer({"current": current, "projects": found}, text if rows else "No projects yet. A save makes the first.")
+
+
+@projects_command.command()
+@click.argument("name")
+@output.json_option
+def use(name: str) -> None:
+    """Give this folder, and all below it, to the project NAME."""
+    here = options.here()
+    before, project = here.project, projects.choose(here.db, here.place, name)
+    text = f"This folder now belongs to {project.name}."
+    if before and before != project:
+        text += f"\nWhat was saved in {before.name} stays there. To bring it: "
+        text += f"`eunoe projects consolidate {before.name} --into {project.name}`."
+    output.answer({"name": project.name}, text)
+
+
+@projects_command.command()
+@click.argument("old")
+@click.argument("new")
+@output.json_option
+def rename(old: str, new: str) -> None:
+    """Rename a project. The old name goes on working."""
+    project = projects.rename(options.here().db, old, new)
+    output.answer({"name": project.name}, f"Renamed to {project.name}.")
+
+
+@projects_command.command()
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@click.option("--into", metavar="NAME", help="The project that receives them.")
+@options.apply
+@output.json_option
+def consolidate(names: tuple[str, ...], into: str | None, apply: bool) -> None:
+    """Join projects into one. With no names: those that have come to share a remote."""
+    if bool(names) != bool(into):
+        raise Invalid("Name the projects to move, and the one that receives them: `NAME... --into NAME`.")
+    here = options.here()
+    wanted = {into: list(names)} if into else projects.twins(here.db)
+    merges = [regroup.merge_projects(here, sources, target, apply=apply) for target, sources in wanted.items()]
+    lines = []
+    for merge in merges:
+        amounts = f"{display.count(merge.memories, 'memory')} and {display.count(merge.sessions, 'session')}"
+        lines.append(
+            f"{'Moved' if apply else 'Would move'} {amounts} from {', '.join(merge.sources)} into {merge.into}."
+        )
+        if merge.shared_topic_keys:
+            lines.append(f"Both sides are kept, for a verdict, of: {', '.join(merge.shared_topic_keys)}.")
+    text = "\n".join(lines + [output.PREVIEW] * (not apply)) if merges else "No two projects share a remote."
+    output.answer({"applied": apply, "merges": merges}, text)
+
+
+@projects_command.command()
+@options.apply
+@output.json_option
+def prune(apply: bool) -> None:
+    """Remove projects that have no memories, with their sessions and prompts."""
+    empty = regroup.prune_projects(options.here(), apply=apply)
+    verb = "Removed" if apply else "Would remove"
+    lines = [f"{verb} {each.name} ({display.count(each.sessions, 'session')})." for each in empty]
+    text = "\n".join(lines + [output.PREVIEW] * (not apply)) if empty else "Every project has memories."
+    output.answer({"applied": apply, "projects": empty}, text)

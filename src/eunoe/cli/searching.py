@@ -1,0 +1,55 @@
+"""`eunoe search`."""
+
+import click
+
+from eunoe.actions import search
+from eunoe.cli import options, output, views
+from eunoe.recall.rank import Why
+from eunoe.text import display
+
+
+@click.command(cls=options.TakesText)
+@click.argument("query", nargs=-1, required=True)
+@options.limit(10, search.MOST_RESULTS)
+@click.option("--explain", is_flag=True, help="Show why each result ranks where it does.")
+@options.filtered
+def search_command(query: tuple[str, ...], limit: int, explain: bool) -> None:
+    """Find memories by a question, keywords or an identifier."""
+    if stray := [word for word in query if word.startswith("--") and len(query) > 1]:
+        raise click.UsageError(f"No such option: {stray[0]}. If it is part of the query, put the query in quotes.")
+    found = search.search(options.here(), " ".join(query), limit, options.only())
+    results = [
+        views.data(hit.memory, content=False)
+        | {"snippet": hit.snippet, "age": hit.age, "score": round(hit.why.score, 4)}
+        | ({"why": hit.why} if explain else {})
+        for hit in found.hits
+    ]
+    facts = {name: value for name, value in found._asdict().items() if name != "hits"}
+    output.answer(facts | {"results": results}, lambda: _text(found, explain))
+
+
+def _text(found: search.Found, explain: bool) -> str:
+    parts = []
+    if not found.hits:
+        parts.append("Nothing found.")
+    elif not found.confident:
+        parts.append(output.warn("Probably no memory answers this. These are only the nearest:"))
+    for hit in found.hits:
+        lines = [views.heading(hit.memory, project=options.only().all_projects), views.indented(hit.snippet)]
+        parts.append("\n".join(lines + [output.dim(views.indented(_explanation(hit.why)))] * explain))
+    notes = [f"Read {typed!r} as {spelled!r}." for typed, spelled in found.repaired.items() if explain]
+    if found.elsewhere:
+        notes.append(f"Other projects match: {', '.join(found.elsewhere)}. Add --all-projects.")
+    if found.words_only:
+        notes.append(f"Searched by words only: {display.line(found.words_only)}.")
+    if found.unembedded:
+        notes.append(f"{display.count(found.unembedded, 'new passage')} can be found only by words so far.")
+    return "\n\n".join(parts + [output.dim("\n".join(notes))] * bool(notes))
+
+
+def _explanation(why: Why) -> str:
+    parts = {"words": why.words, "exact match": why.exact, "length": why.length, "near-copy": why.copy}
+    total = f"{why.score:.3f} = {why.meaning:.3f} meaning{' (assumed from words)' * why.assumed}"
+    total += "".join(f" {'+' if part > 0 else '-'} {abs(part):.3f} {name}" for name, part in parts.items() if part)
+    total += f". Words matched: {', '.join(why.matched) or 'none'}."
+    return f"Placed ahead of the older #{why.leads}, which scored {total}" if why.leads else total

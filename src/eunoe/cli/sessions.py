@@ -1,0 +1,63 @@
+"""`eunoe session`."""
+
+import click
+
+from eunoe import clock
+from eunoe.actions import save
+from eunoe.cli import options, output
+from eunoe.memories import sessions
+from eunoe.memories.sessions import Session
+from eunoe.store.database import new_uid
+from eunoe.text import display
+
+
+def _data(session: Session) -> dict[str, object]:
+    return {
+        name: value for name, value in session._asdict().items() if name not in ("project_id", "settled_at", "steps")
+    }
+
+
+@click.group()
+def session_command() -> None:
+    """Sessions by hand, for scripts. Hooks keep an agent's own."""
+
+
+@session_command.command()
+@click.argument("id", required=False)
+@options.common
+def start(id: str | None) -> None:
+    """Open a session. Until it ends, what is saved from this worktree joins it."""
+    session = sessions.start(options.here(may_be_new=True), id or new_uid()[:12])
+    output.answer(_data(session), f"Session {display.line(session.id)} is open.")
+
+
+@session_command.command()
+@click.argument("id", required=False)
+@click.option("--summary", default="", help="What the next session should know, or - for standard input.")
+@options.common
+def end(id: str | None, summary: str) -> None:
+    """Close a session: by default, the one open in this worktree."""
+    here = options.here()
+    if not (id := id or sessions.running_here(here)):
+        raise click.UsageError("No session is open here. `eunoe session list` shows their ids.")
+    session = save.end_session(here, id, options.text(summary))
+    output.answer(_data(session), f"Session {display.line(session.id)} has ended.")
+
+
+@session_command.command("list")
+@options.limit(20)
+@options.everywhere
+def list_sessions(limit: int) -> None:
+    """List the latest sessions."""
+    found = sessions.recent(options.here(), limit, all_projects=options.only().all_projects)
+    rows = [
+        (
+            each.id,
+            each.host,
+            "running" if each.is_running else clock.ago(each.active_at),
+            display.line(each.request or "", 50),
+        )
+        for each in found
+    ]
+    text = output.table(("Session", "Host", "Active", "Last request"), rows) if rows else "No sessions yet."
+    output.answer({"sessions": list(map(_data, found))}, text)

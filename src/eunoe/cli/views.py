@@ -1,0 +1,53 @@
+"""Memories as a person reads them."""
+
+import shutil
+import textwrap
+from typing import Any
+
+from eunoe import clock
+from eunoe.briefing import entries
+from eunoe.cli import output
+from eunoe.memories.read import Memory, Page
+from eunoe.memories.relations import Relation
+from eunoe.text import display
+
+_INTERNAL = ("project_id", "digest")
+
+
+def data(memory: Memory, *, content: bool = True) -> dict[str, Any]:
+    left_out = _INTERNAL if content else (*_INTERNAL, "content")
+    return {name: value for name, value in memory._asdict().items() if name not in left_out}
+
+
+def width() -> int:
+    return min(shutil.get_terminal_size().columns, 110)
+
+
+def indented(text: str) -> str:
+    return textwrap.fill(display.line(text), width(), initial_indent="    ", subsequent_indent="    ")
+
+
+def heading(memory: Memory, *, project: bool = False) -> str:
+    facts = [memory.type.removeprefix("session_"), clock.ago(memory.updated_at)]
+    if project or memory.scope != "project":
+        facts.append(memory.project or memory.scope)
+    facts += ["pinned"] * memory.pinned + ["deleted"] * bool(memory.deleted_at)
+    first = f"{output.bold(f'#{memory.id}')} {display.line(memory.title, 140)}  {output.dim(' · '.join(facts))}"
+    return "\n".join([first, *(output.warn(indented(caveat[1:-1])) for caveat in entries.caveats(memory))])
+
+
+def answer_page(page: Page, empty: str, *, project: bool = False) -> None:
+    lines = [heading(memory, project=project) for memory in page.memories]
+    lines += [output.dim(f"{page.omitted:,} more; raise --limit to see them.")] * bool(page.omitted)
+    listed = [data(memory, content=False) for memory in page.memories]
+    output.answer({"memories": listed, "omitted": page.omitted}, "\n".join(lines) or empty)
+
+
+def pair(relation: Relation) -> str:
+    return "\n".join(
+        [
+            f"{output.bold(f'Pair {relation.id}')}  {output.dim(relation.verdict)}",
+            f"    #{relation.from_id} {display.line(relation.from_title, 100)}",
+            f"    #{relation.to_id} {display.line(relation.to_title, 100)}",
+        ]
+    )

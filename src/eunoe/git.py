@@ -1,0 +1,111 @@
+"""What Eunoe needs to know of a checkout. It is read from disk, because running `git` would double a hook's time."""
+
+import os
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from eunoe import home
+
+
+class Checkout(NamedTuple):
+    root: str  # the top of this worktree
+    common: str  # the git folder that all its worktrees share
+    branch: str
+    commit: str
+    remote: str  # normalised; empty when there is none, or when it is a folder on this machine
+
+    @property
+    def main(self) -> str:
+        """The first worktree, as far as the git folder tells."""
+        if os.path.basename(self.common) in (".git", ".bare"):
+            return os.path.dirname(self.common)
+        return self.root if self.is_submodule else self.common
+
+    @property
+    def is_submodule(self) -> bool:
+        return bool(re.search(r"\.git[\\/](worktrees[\\/][^\\/]+[\\/])?modules[\\/]", self.common))
+
+
+def ancestors(folder: str) -> list[str]:
+    """The folder, then each one above it."""
+    found = [folder]
+    while (parent := os.path.dirname(found[-1])) != found[-1]:
+        found.append(parent)
+    return found
+
+
+def find(folder: str) -> Checkout | None:
+    user_home = os.path.realpath(os.path.expanduser("~"))
+    for root in ancestors(folder):
+        if root == user_home != folder:  # a repository of dotfiles must not swallow every folder
+            continue
+        own = os.path.join(root, ".git")
+        if os.path.isfile(own):
+            own = os.path.realpath(os.path.join(root, _read(own).removeprefix("gitdir:").strip()))
+        if head := _read(os.path.join(own, "HEAD")):
+            common = os.path.realpath(os.path.join(own, _read(os.path.join(own, "commondir"))))
+            return Checkout(root, common, *_resolve(head, common), _remote(common))
+    return None
+
+
+@lru_cache(maxsize=16)
+def root_commit(checkout: Checkout) -> str:
+    """The first commit, or "" where it cannot be known: a shallow clone's is only where its history was cut."""
+    import subprocess
+
+    if os.path.exists(os.path.join(checkout.common, "shallow")):
+        return ""
+    command = ["git", "--git-dir", checkout.common, "rev-list", "--max-parents=0", "--first-parent"]
+    try:
+        done = subprocess.run(
+            [*command, checkout.commit or "HEAD", "--"], stdin=subprocess.DEVNULL, capture_output=True, timeout=1
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return done.stdout.decode().strip()
+
+
+def normalise_remote(url: str) -> str:
+    """`git@Host:Owner/Repo.git` and `https://user:token@host/owner/repo/` both give `host/owner/repo`."""
+    scheme, _, rest = url.strip().rpartition("://")
+    if scheme:
+        authority, _, path = rest.partition("/")
+    else:
+        authority, _, path = rest.partition(":")
+    host = authority.rpartition("@")[2].partition(":")[0]
+    if scheme == "file" or not path or len(host) < 2 or "/" in authority or "\\" in authority:
+        return ""
+    return f"{host}/{path.partition('?')[0].strip('/').removesuffix('.git')}".lower()
+
+
+def _read(path: str) -> str:
+    try:
+        return home.read(path).strip()
+    except OSError:
+        return ""
+
+
+def _resolve(head: str, common: str) -> tuple[str, str]:
+    """The branch and the commit that HEAD names."""
+    branch, commit = "", head
+    if head.startswith("ref:"):
+        ref = head[4:].strip()
+        branch, commit = ref.removeprefix("refs/heads/"), _read(os.path.join(common, ref))
+        if not commit:
+            before, listed, _ = f"{_read(os.path.join(common, 'packed-refs'))}\n".partition(f" {ref}\n")
+            commit = before.rpartition("\n")[2] if listed else ""
+    # A repository with reftables keeps its refs in a binary file, and a placeholder in HEAD.
+    return "" if branch == ".invalid" else branch, commit if commit.isalnum() else ""
+
+
+def _remote(common: str) -> str:
+    urls: dict[str, str] = {}
+    section = ""
+    for line in _read(os.path.join(common, "config")).splitlines():
+        key, _, value = (part.strip() for part in line.partition("="))
+        if key.startswith("["):
+            section = key.split('"')[1] if key.lower().startswith('[remote "') else ""
+        elif section and key.lower() == "url":
+            urls.setdefault(section, value.partition(" #")[0].partition(" ;")[0].strip('" '))
+    return normalise_remote(urls.get("origin") or next(iter(urls.values()), ""))

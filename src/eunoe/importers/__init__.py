@@ -1,0 +1,1 @@
+"""Memories brought in from files."""

@@ -1,0 +1,1 @@
+"""Memories, and the projects, sessions and relations that they belong to."""

@@ -1,0 +1,58 @@
+"""Which memories a listing or a search is about."""
+
+from typing import Any, NamedTuple
+
+from eunoe import clock
+from eunoe.errors import Invalid
+from eunoe.memories import kinds
+from eunoe.memories.workspace import Workspace
+from eunoe.store.database import marks
+
+
+class Only(NamedTuple):
+    """A filter as a person or an agent gives it. A blank field is no filter."""
+
+    type: str | None = None
+    scope: str | None = None
+    since: str | None = None
+    until: str | None = None
+    all_projects: bool = False
+
+
+EVERYTHING_HERE = Only()
+
+
+class Filter(NamedTuple):
+    """A checked filter, in plain values that can be sent to the worker."""
+
+    reach: tuple[int, ...] | None = None  # project ids, and 0 for what is seen everywhere; None for all
+    type: str | None = None
+    scope: str | None = None
+    since: float | None = None
+    until: float | None = None
+
+    def sql(self, *, deleted: bool = False) -> tuple[str, list[Any]]:
+        """A condition on `memories m`, and its values."""
+        conditions, values = [f"m.deleted_at IS {'NOT ' if deleted else ''}NULL"], list[Any]()
+        if self.reach is not None:
+            conditions.append(f"m.reach IN ({marks(self.reach)})")
+            values += self.reach
+        tests = ("m.type = ?", "m.scope = ?", "m.updated_at >= ?", "m.updated_at < ?")
+        for test, value in zip(tests, self[1:], strict=True):
+            if value is not None:
+                conditions.append(test)
+                values.append(value)
+        return " AND ".join(conditions), values
+
+
+def build(here: Workspace, only: Only = EVERYTHING_HERE) -> Filter:
+    type, scope, since, until = ((field or "").strip() for field in only[:4])
+    if type and not kinds.known_type(type):
+        raise Invalid(f"There is no type {type[:40]!r}. The types are: {', '.join(kinds.TYPES)}.")
+    return Filter(
+        None if only.all_projects else (0, *here.visible_projects()),
+        kinds.known_type(type),
+        kinds.scope(scope) if scope else None,
+        clock.parse_bound(since) if since else None,
+        clock.parse_bound(until, end=True) if until else None,
+    )

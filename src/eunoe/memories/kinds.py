@@ -1,0 +1,66 @@
+"""The words that classify a memory: its type, its scope and its topic key."""
+
+import re
+from typing import Literal
+
+from eunoe.errors import Invalid
+from eunoe.text import intake, terms
+
+Origin = Literal["user", "agent", "reflection", "import", "teammate"]
+
+SUMMARY = "session_summary"
+DEFAULT_TYPE = "discovery"
+_SYNONYMS = {
+    "decision": "decisions",
+    "bugfix": "bug bugs fix hotfix incident regression bug_fix",
+    "discovery": "learning note",
+    "pattern": "convention guideline rule",
+    "preference": "feedback user preferences",
+    "policy": "",
+    "architecture": "design adr refactor",
+    "config": "setup infra infrastructure ci configuration",
+    SUMMARY: "summary",
+}
+TYPES = tuple(_SYNONYMS)
+_TYPE_OF = {word: name for name, words in _SYNONYMS.items() for word in (name, *words.split())}
+
+SCOPES = ("project", "global", "personal")
+RULES = ("policy", "preference", "pattern")  # how to work, as opposed to what happened
+NEVER_SHARED = ("preference", SUMMARY)
+REVIEW_MONTHS = {"preference": 3, "decision": 6, "policy": 12}
+
+
+def known_type(word: str) -> str | None:
+    """The type that a word, or the first half of `decision/preference`, stands for."""
+    return _TYPE_OF.get(re.sub(r"[\s-]+", "_", word.partition("/")[0].strip().lower()))
+
+
+def scope(word: str) -> str:
+    if (name := word.strip().lower()) not in SCOPES:
+        raise Invalid(f"There is no scope {word[:40]!r}. Use project, global (true everywhere) or personal.")
+    return name
+
+
+def slug(text: str) -> str:
+    """Lower case, without accents, and with one hyphen for each run of anything but letters, digits, `.` and `/`."""
+    return re.sub(r"(?:[^\w./]|_)+", "-", terms.fold(text).lower()).strip("-")
+
+
+def topic_key(text: str | None) -> str | None:
+    if not text or not text.strip():
+        return None
+    accepted = intake.accept(text, "topic key", intake.NAME)
+    if accepted != intake.tidy(text):  # two keys redacted alike would overwrite each other's memories
+        raise Invalid("The topic key holds a secret or private text. Use a plain name, such as auth/session-expiry.")
+    if not (key := slug(accepted)):
+        raise Invalid("The topic key has no letters or digits. Use a name such as auth/session-expiry.")
+    return key
+
+
+def suggest_topic_key(type: str, text: str) -> str:
+    family = {"bugfix": "bug"}.get(name := known_type(type) or DEFAULT_TYPE, name)
+    words = slug(intake.overhear(text, intake.TITLE)).replace("/", "-").split("-")
+    subject = "-".join(terms.without_small_words(words)[:6] or words[:6])[:80].strip(".-")
+    if not subject:
+        raise Invalid("Give a title or some content to make the topic key from.")
+    return f"{family}/{subject}"

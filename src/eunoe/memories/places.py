@@ -1,0 +1,111 @@
+"""Where on disk work is happening, and the evidence by which that place is recognised again."""
+
+import json
+import os
+from itertools import islice
+from typing import NamedTuple
+
+from eunoe import git, home
+
+_MANIFESTS = ("pyproject.toml", "package.json", "Cargo.toml", "go.mod", "pom.xml", ".hg", ".svn", ".jj")
+_SHELVES = "code desktop dev documents downloads git projects repos source src temp tmp work workspace"
+
+
+class Place(NamedTuple):
+    folder: str
+    root: str  # the top of the worktree; outside git, the nearest folder with a manifest, or else `folder`
+    checkout: git.Checkout | None
+
+    @property
+    def main(self) -> str:
+        """The one path that stands for all of a repository's worktrees."""
+        return self.checkout.main if self.checkout else self.root
+
+    @property
+    def subfolder(self) -> str:
+        return self.folder[len(self.root) :].replace(os.sep, "/").strip("/")
+
+    def package(self) -> str:
+        """The subfolder, or the one above it that has a manifest."""
+        inside = (each for each in git.ancestors(self.folder) if len(each) > len(self.root) and _has_manifest(each))
+        return self._replace(folder=next(inside, self.folder)).subfolder
+
+    @property
+    def branch(self) -> str:
+        return self.checkout.branch if self.checkout else ""
+
+    @property
+    def stamp(self) -> str:
+        """Changes when there may be more to identify the place by."""
+        return f"{self.checkout.remote} {bool(self.checkout.commit)}" if self.checkout else ""
+
+    def enclosing(self) -> list[str]:
+        """The paths under which its project may be recorded, nearest first."""
+        if not self.checkout:
+            return [each for each in git.ancestors(self.folder) if each == self.folder or not _is_shelf(each)]
+        inside = git.ancestors(os.path.normpath(os.path.join(self.main, self.subfolder)))
+        return [each for each in inside if len(each) >= len(self.main)]
+
+
+def locate(folder: str) -> Place:
+    folder = os.path.realpath(folder)
+    if checkout := git.find(folder):
+        return Place(folder, checkout.root, checkout)
+    for root in git.ancestors(folder):
+        if not _is_shelf(root) and _has_manifest(root):
+            return Place(folder, root, None)
+    return Place(folder, folder, None)
+
+
+def superproject(place: Place) -> Place | None:
+    """The repository that has this one as a submodule."""
+    if not place.checkout:
+        return None
+    outer = git.find(os.path.dirname(place.root))
+    if outer and (place.checkout.is_submodule or _lists(outer.root, place.root)):
+        return Place(outer.root, outer.root, outer)
+    return None
+
+
+def witness(folder: str) -> str:
+    """A few entries that have long been unchanged. Finding one again shows that a folder is the same folder.
+
+    Its own inode would not: file systems hand a deleted folder's number to the next one made.
+    """
+    entries = []
+    for part in ("", ".git"):
+        try:
+            names = [os.path.join(part, entry.name) for entry in islice(os.scandir(os.path.join(folder, part)), 200)]
+        except OSError:
+            continue
+        entries += sorted((identity, name) for name in names if (identity := _identity(folder, name)))[:3]
+    return json.dumps(entries)
+
+
+def is_witnessed(folder: str, recorded: str) -> bool:
+    return any(_identity(folder, name) == identity for identity, name in json.loads(recorded))
+
+
+def _has_manifest(folder: str) -> bool:
+    return any(os.path.exists(os.path.join(folder, name)) for name in _MANIFESTS)
+
+
+def _identity(folder: str, name: str) -> list[int] | None:
+    try:
+        status = os.lstat(os.path.join(folder, name))
+    except OSError:
+        return None
+    return [status.st_mtime_ns, status.st_ino]
+
+
+def _lists(outer: str, inner: str) -> bool:
+    """A repository that was there before `git submodule add` keeps its own git folder."""
+    wanted = ["path", "=", *os.path.relpath(inner, outer).replace(os.sep, "/").split()]
+    return any(line.split() == wanted for line in home.read(os.path.join(outer, ".gitmodules")).splitlines())
+
+
+def _is_shelf(folder: str) -> bool:
+    """A folder where unrelated things are kept. A session there must not make them all one project."""
+    if folder in git.ancestors(os.path.realpath(os.path.expanduser("~"))):
+        return True
+    return os.path.basename(folder).lower() in _SHELVES.split() or len(git.ancestors(folder)) <= 2

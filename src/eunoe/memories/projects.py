@@ -1,0 +1,221 @@
+"""Projects: which one a place belongs to, and what it is called.
+
+A repository is known by its remote, else its root commit, else its path. The `folders` table remembers each
+answer, so that a hook seldom has to work it out.
+"""
+
+import os
+from typing import NamedTuple
+
+from eunoe import git
+from eunoe.errors import Invalid, NotFound
+from eunoe.memories import kinds, places
+from eunoe.memories.places import Place
+from eunoe.store import changes
+from eunoe.store.database import Database, marks, new_uid
+from eunoe.text import intake
+
+
+class Project(NamedTuple):
+    id: int
+    uid: str
+    name: str
+
+
+class Overview(NamedTuple):
+    name: str
+    memories: int
+    deleted: int
+    sessions: int
+    active_at: float | None
+    remotes: list[str]
+    folders: list[str]
+
+
+def get(db: Database, id: int | None) -> Project | None:
+    row = db.row("SELECT id, uid, name FROM projects WHERE id = ?", id)
+    return Project(*row) if row else None
+
+
+def clean_name(name: str) -> str:
+    if not (cleaned := _as_name(intake.accept(name, "project name", intake.NAME))):
+        raise Invalid("A project's name needs a letter or a digit.")
+    return cleaned
+
+
+def named(db: Database, name: str) -> Project | None:
+    """By its name, or by one that it had before."""
+    name = clean_name(name)
+    id = db.value("SELECT id FROM projects WHERE name = ?", name)
+    return get(db, id or db.value("SELECT project_id FROM aliases WHERE alias = ?", f"name:{name}"))
+
+
+def require(db: Database, name: str) -> Project:
+    if project := named(db, name):
+        return project
+    known = db.column("SELECT name FROM projects ORDER BY id DESC LIMIT 21")
+    listed = ", ".join(known[:20]) + (", … (see `eunoe projects list`)" if known[20:] else "")
+    raise NotFound(f"There is no project {clean_name(name)!r}. The projects are: {listed or 'none yet'}.")
+
+
+def usual_names(place: Place) -> list[str]:
+    """What a place's project would be called: by itself, then with its owner or parent folder."""
+    remote = place.checkout.remote if place.checkout else ""
+    *_, owner, name = ["", *(remote or place.main.removesuffix(".git")).replace(os.sep, "/").split("/")]
+    return [_as_name(name) or "root", _as_name(f"{owner}-{name}") or "root"]
+
+
+def recorded(db: Database, place: Place) -> Project | None:
+    """The project that this place was last found to have, if nothing suggests that it has changed."""
+    paths = place.enclosing()
+    rows = db.run(f"SELECT * FROM folders WHERE path IN ({marks(paths)}) ORDER BY length(path) DESC", *paths)
+    for path, project_id, stamp, witness, chosen in rows:
+        if not place.checkout or (chosen and path != place.main):
+            # A folder made inside a project since then can be a project of its own, by its manifest.
+            return get(db, project_id) if chosen or place.root == place.folder or path >= place.root else None
+        if path == place.main and stamp == place.stamp and places.is_witnessed(path, witness):
+            return get(db, project_id)
+    return None
+
+
+def recognise(db: Database, place: Place) -> Project | None:
+    """The project of a place that is not recorded, or whose record is out of date."""
+    before = db.row("SELECT project_id, stamp, witness FROM folders WHERE path = ?", place.main)
+    if before and before[1] and places.is_witnessed(place.main, before[2]):
+        return get(db, before[0])  # the same repository with a new remote or its first commit: never split it
+    remote, root = _aliases(place)
+    if id := db.value("SELECT min(project_id) FROM aliases WHERE alias = ?", remote):
+        return get(db, id)
+    for id in db.column("SELECT project_id FROM aliases WHERE alias = ?", root):
+        if not (remote and _remotes(db, id)):  # a shared root with two remotes is a fork or a template
+            return get(db, id)
+    if before and before[1] in ("", " False"):  # nothing but its path was ever known of it
+        return get(db, before[0])
+    for path, id, witness in db.run("SELECT path, project_id, witness FROM folders"):
+        if places.is_witnessed(place.main, witness) and not places.is_witnessed(path, witness):
+            return get(db, id)  # it was moved or renamed
+    return None
+
+
+def record(db: Database, place: Place, project: Project | None) -> Project:
+    """Tie a place to its project, or to a new one."""
+    aliases = [alias for alias in _aliases(place) if alias]  # this may run git, so it comes before the lock
+    with db.write(durable=False):
+        project = project or recorded(db, place) or recognise(db, place) or _new_for(db, place)
+        before = db.row("SELECT stamp, chosen FROM folders WHERE path = ? AND project_id = ?", place.main, project.id)
+        chosen = bool(before and before[1])
+        _record_folder(db, place.main, project, place.stamp, chosen)
+        if before and (old := before[0].rpartition(" ")[0]) and place.checkout and place.checkout.remote:
+            # A remote that no checkout has any more, such as a template's, must not draw in its next clone.
+            unused = "NOT EXISTS (SELECT 1 FROM folders WHERE project_id = ?2 AND stamp IN (?3, ?4))"
+            sql = f"DELETE FROM aliases WHERE alias = ?1 AND project_id = ?2 AND {unused}"
+            db.run(sql, f"remote:{old}", project.id, f"{old} True", f"{old} False")
+        if not chosen:
+            add_aliases(db, project, aliases)
+    return project
+
+
+def create(db: Database, name: str) -> Project:
+    """The project of that name, made if there is none."""
+    with db.write():
+        if project := named(db, name):
+            return project
+        uid, name = new_uid(), clean_name(name)
+        changes.append(db, uid, "project", uid)
+        return Project(db.insert("projects", uid=uid, name=name), uid, name)
+
+
+def choose(db: Database, place: Place, name: str) -> Project:
+    """Give this folder, and all below it, to the named project."""
+    with db.write():
+        project = create(db, name)
+        path = place.enclosing()[0]
+        _record_folder(db, path, project, place.stamp, chosen=True)
+    return project
+
+
+def rename(db: Database, old: str, new: str) -> Project:
+    with db.write():
+        project, new = require(db, old), clean_name(new)
+        if db.value("SELECT 1 FROM projects WHERE name = ? AND id != ?", new, project.id):
+            raise Invalid(f"{new!r} is another project. To join them: `eunoe projects consolidate {old} --into {new}`.")
+        db.run("DELETE FROM aliases WHERE alias = ?", f"name:{new}")
+        db.update("projects", project.id, name=new)
+        add_aliases(db, project, [f"name:{project.name}"])
+    return project._replace(name=new)
+
+
+def add_aliases(db: Database, project: Project, aliases: list[str]) -> None:
+    sql = "INSERT OR IGNORE INTO aliases VALUES (?, ?) RETURNING 1"
+    if [alias for alias in aliases if db.run(sql, alias, project.id)]:
+        changes.append(db, project.uid, "project", project.uid)
+
+
+def absorb(db: Database, source: Project, target: Project) -> None:
+    """Hand over all that identifies `source`, and remove it. Its memories must have been moved."""
+    known_as = db.column("SELECT alias FROM aliases WHERE project_id = ?", source.id)
+    add_aliases(db, target, [*known_as, f"name:{source.name}", f"uid:{source.uid}"])
+    for table in ("folders", "sessions"):
+        db.run(f"UPDATE {table} SET project_id = ? WHERE project_id = ?", target.id, source.id)
+    db.run("DELETE FROM projects WHERE id = ?", source.id)
+
+
+def twins(db: Database) -> dict[str, list[str]]:
+    """Projects that have come to share a remote: the oldest one's name, and the names of the others."""
+    found: dict[str, list[str]] = {}
+    for newer, oldest, _ in db.run(
+        """SELECT p.name, o.name, min(o.id)
+           FROM aliases a JOIN aliases b USING (alias) JOIN projects p ON p.id = a.project_id
+           JOIN projects o ON o.id = b.project_id
+           WHERE alias LIKE 'remote:%' AND o.id < p.id GROUP BY p.id ORDER BY p.id DESC"""
+    ):
+        found.setdefault(oldest, []).append(newer)
+    return found
+
+
+def overview(db: Database) -> list[Overview]:
+    """Every project, the most recently active first."""
+    rows = db.run(
+        """SELECT id, name,
+                  (SELECT count(*) FROM memories WHERE reach = p.id AND deleted_at IS NULL),
+                  (SELECT count(*) FROM memories WHERE reach = p.id AND deleted_at IS NOT NULL),
+                  (SELECT count(*) FROM sessions WHERE project_id = p.id),
+                  (SELECT max(at) FROM (SELECT max(updated_at) AS at FROM memories WHERE reach = p.id
+                                        UNION SELECT max(active_at) FROM sessions WHERE project_id = p.id)) AS active
+           FROM projects p ORDER BY active DESC"""
+    )
+    paths = "SELECT path FROM folders WHERE project_id = ?"
+    return [Overview._make([*counts, _remotes(db, id), db.column(paths, id)]) for id, *counts in rows]
+
+
+def _as_name(text: str) -> str:
+    return kinds.slug(text.replace("/", "-")).strip(".-")
+
+
+def _aliases(place: Place) -> tuple[str, str]:
+    if not place.checkout:
+        return "", ""
+    remote, root = place.checkout.remote, git.root_commit(place.checkout)
+    return remote and f"remote:{remote}", root and f"root:{root}"
+
+
+def _remotes(db: Database, id: int) -> list[str]:
+    return db.column("SELECT substr(alias, 8) FROM aliases WHERE project_id = ? AND alias LIKE 'remote:%'", id)
+
+
+def _new_for(db: Database, place: Place) -> Project:
+    short, long = usual_names(place)
+    taken = named(db, short)
+    # A project that was only ever named, by --project or an import, has been waiting for its folder.
+    if not taken or not db.value("SELECT 1 FROM folders WHERE project_id = ?", taken.id):
+        return create(db, short)
+    name, number = long, 1
+    while named(db, name):
+        number += 1
+        name = f"{long}-{number}"
+    return create(db, name)
+
+
+def _record_folder(db: Database, path: str, project: Project, stamp: str, chosen: bool) -> None:
+    row = path, project.id, stamp, places.witness(path), chosen
+    db.run("INSERT OR REPLACE INTO folders VALUES (?, ?, ?, ?, ?)", *row)

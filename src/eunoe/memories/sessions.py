@@ -1,0 +1,151 @@
+"""Sessions: who is working where, what they asked, and where they stopped."""
+
+import os
+from typing import Any, NamedTuple
+
+from eunoe import clock
+from eunoe.errors import Invalid, NotFound
+from eunoe.memories import kinds
+from eunoe.memories.workspace import Workspace
+from eunoe.store.database import Database, digest
+from eunoe.text import intake
+
+_RUNNING_FOR = 30 * clock.MINUTE  # some hosts never say that a session has ended
+
+
+class Session(NamedTuple):
+    id: str
+    project_id: int | None
+    host: str
+    worktree: str
+    branch: str
+    started_at: float
+    active_at: float
+    ended_at: float | None
+    settled_at: float  # its start, last save or last reminder
+    steps: int  # prompts and tool calls since then
+    request: str | None
+    requested_at: float | None
+    answer: str | None
+
+    @property
+    def is_running(self) -> bool:
+        return self.ended_at is None and clock.now() - self.active_at < _RUNNING_FOR
+
+
+def clean_id(id: str) -> str:
+    if not id.strip() or len(id) > intake.NAME or not id.isprintable():
+        raise Invalid(f"A session id is one line of 1 to {intake.NAME} characters.")
+    if (accepted := intake.accept_line(id, "session id", intake.NAME)) != id.strip():
+        return f"{accepted}-{digest(id)[:8]}"  # redaction must not make two sessions one
+    return accepted
+
+
+def find(db: Database, id: str | None) -> Session | None:
+    return next(iter(_select(db, "id = ?", id)), None)
+
+
+def require(db: Database, id: str) -> Session:
+    if session := find(db, clean_id(id)):
+        return session
+    raise NotFound(f"There is no session {clean_id(id)!r}. Start it first, or leave the id out.")
+
+
+def recent(here: Workspace, limit: int = 20, *, all_projects: bool = False) -> list[Session]:
+    if all_projects:
+        return _select(here.db, "1 ORDER BY active_at DESC LIMIT ?", limit)
+    return _select(here.db, "project_id = ? ORDER BY active_at DESC LIMIT ?", here.project and here.project.id, limit)
+
+
+def last_in_worktree(here: Workspace, limit: int) -> list[Session]:
+    """The latest other sessions that did something."""
+    where = """project_id = ? AND worktree = ? AND id IS NOT ? AND (coalesce(request, answer) IS NOT NULL
+               OR EXISTS (SELECT 1 FROM edits WHERE session_id = sessions.id)
+               OR EXISTS (SELECT 1 FROM memories WHERE session_id = sessions.id AND +type = ?))"""
+    values = here.project and here.project.id, here.place.root, here.session, kinds.SUMMARY
+    return _select(here.db, f"{where} ORDER BY active_at DESC LIMIT ?", *values, limit)
+
+
+def running_here(here: Workspace, *claimed: str | None) -> str | None:
+    """The session that a caller belongs to: one it claims while that is open, else the latest in this worktree."""
+    for id in filter(None, claimed):
+        if (session := find(here.db, id)) and not session.ended_at:
+            return session.id
+    where = "worktree = ? AND ended_at IS NULL AND ? IN (host, '') AND project_id IS ? ORDER BY active_at DESC LIMIT 1"
+    latest = _select(here.db, where, here.place.root, here.host, here.project and here.project.id)
+    return next((session.id for session in latest if session.is_running), None)
+
+
+def start(here: Workspace, id: str) -> Session:
+    """Open a session, or take up one that exists."""
+    here.session = clean_id(id)
+    here.ensure_project()
+    with here.db.write():
+        touch(here, clock.now())
+        return require(here.db, here.session)
+
+
+def touch(here: Workspace, at: float, *, steps: int = 0) -> None:
+    """Note that this workspace's session was at work. One that has stored nothing yet makes no project."""
+    here.db.run(
+        """INSERT INTO sessions (id, project_id, host, worktree, branch, started_at, active_at, settled_at, steps)
+           VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?6, ?7)
+           ON CONFLICT DO UPDATE SET
+               project_id = coalesce(project_id, ?2), branch = iif(worktree = ?4, ?5, branch), steps = steps + ?7,
+               settled_at = iif(?6 - active_at > ?8, ?6, settled_at),  -- time away is not time worked
+               active_at = max(active_at, ?6), ended_at = iif(ended_at > ?6, ended_at, NULL)""",
+        *(here.session, here.project and here.project.id, here.host, here.place.root, here.place.branch),
+        *(at, steps, _RUNNING_FOR),
+    )
+
+
+def end(db: Database, id: str, at: float) -> None:
+    db.run("UPDATE sessions SET ended_at = ?1 WHERE id = ?2 AND active_at <= ?1", at, id)
+
+
+def settle(db: Database, id: str | None, at: float) -> None:
+    """A save was made or asked for, so the next reminder counts from now."""
+    db.update("sessions", id, settled_at=at, steps=0)
+
+
+def add_prompt(db: Database, id: str, text: str, at: float, *, is_request: bool) -> int:
+    """`text` has been through `intake`. "Thanks" is a prompt but no request: it does not say what the work is."""
+    if is_request:
+        sql = "UPDATE sessions SET request = ?1, requested_at = ?2, answer = NULL WHERE id = ?3"
+        db.run(f"{sql} AND coalesce(requested_at, 0) <= ?2", text, at, id)
+    return db.insert("prompts", session_id=id, created_at=at, text=text)
+
+
+def prompts(here: Workspace, limit: int) -> list[str]:
+    """The project's latest."""
+    sql = "SELECT text FROM prompts p CROSS JOIN sessions s ON s.id = p.session_id WHERE s.project_id = ?"
+    return here.db.column(f"{sql} ORDER BY p.id DESC LIMIT ?", here.project and here.project.id, limit)
+
+
+def set_answer(db: Database, id: str, text: str, at: float) -> None:
+    db.run("UPDATE sessions SET answer = ? WHERE id = ? AND coalesce(requested_at, 0) <= ?", text, id, at)
+
+
+def add_edits(here: Workspace, paths: list[str], at: float) -> None:
+    """Paths inside the worktree are kept relative to it."""
+    top = os.path.join(here.place.root, "")
+    full = (os.path.realpath(os.path.join(here.place.folder, path)) for path in paths)
+    rows = [(here.session, path.removeprefix(top).replace(os.sep, "/"), at) for path in full]
+    here.db.run_many("INSERT OR REPLACE INTO edits VALUES (?, ?, ?)", rows)
+
+
+def edits(db: Database, id: str) -> list[str]:
+    return db.column("SELECT path FROM edits WHERE session_id = ? ORDER BY edited_at DESC", id)
+
+
+def summary_id(db: Database, id: str | None) -> int | None:
+    sql = """SELECT max(id) FROM memories
+             WHERE session_id = ? AND +type = ? AND deleted_at IS NULL AND superseded_by IS NULL"""
+    found: int | None = db.value(sql, id, kinds.SUMMARY)
+    return found
+
+
+def _select(db: Database, where: str, *values: Any) -> list[Session]:
+    return [
+        Session(*row) for row in db.run(f"SELECT {', '.join(Session._fields)} FROM sessions WHERE {where}", *values)
+    ]

@@ -1,0 +1,63 @@
+"""What each agent in a session has in its context, so that it is not told twice and hears of corrections."""
+
+from typing import NamedTuple
+
+from eunoe import clock
+from eunoe.memories.read import Memory
+from eunoe.store.database import Database
+
+_KEPT_FOR = 30 * clock.DAY  # a session can be resumed, with its context, long after it ended
+
+
+class Sighting(NamedTuple):
+    memory_id: int
+    state: str
+    with_text: bool  # a title alone is not enough to act on, so its text may still be hinted
+
+
+def state(memory: Memory) -> str:
+    """Changes when the memory no longer says, or no longer stands for, what was shown."""
+    doubts = sorted(f"{caveat.kind}:{caveat.other_id}" for caveat in memory.caveats)
+    return " ".join(["deleted" if memory.deleted_at else memory.digest, *doubts])
+
+
+def sighting(memory: Memory, *, with_text: bool) -> Sighting:
+    return Sighting(memory.id, state(memory), with_text)
+
+
+def seen(db: Database, session: str | None, agent: str = "") -> dict[int, Sighting]:
+    sql = "SELECT memory_id, state, with_text FROM shown WHERE session_id = ? AND agent = ?"
+    return {row[0]: Sighting(*row) for row in db.run(sql, session, agent)}
+
+
+def add(db: Database, session: str, agent: str, sightings: list[Sighting]) -> None:
+    db.run_many(
+        """INSERT INTO shown VALUES (?1, ?2, ?3, ?4, ?5)
+           ON CONFLICT DO UPDATE SET state = ?4, with_text = max(with_text, ?5)""",
+        [(session, agent, *each) for each in sightings],
+    )
+
+
+def forget(db: Database, session: str, agent: str) -> None:
+    db.run("DELETE FROM shown WHERE session_id = ? AND agent = ?", session, agent)
+
+
+def forget_old(db: Database) -> None:
+    old = "SELECT session_id FROM listeners GROUP BY 1 HAVING max(last_at) < ?"
+    for session in db.column(old, clock.now() - _KEPT_FOR):
+        for table in ("shown", "listeners"):
+            db.run(f"DELETE FROM {table} WHERE session_id = ?", session)
+
+
+def last_event(db: Database, session: str, agent: str) -> tuple[str, float]:
+    row = db.row("SELECT last_event, last_at FROM listeners WHERE session_id = ? AND agent = ?", session, agent)
+    return (row[0], row[1]) if row else ("", 0)
+
+
+def note_event(db: Database, session: str, agent: str, digest: str, at: float, *, working: bool) -> None:
+    db.run("INSERT OR REPLACE INTO listeners VALUES (?, ?, ?, ?, ?)", session, agent, digest, at, working)
+
+
+def has_subagent_at_work(db: Database, session: str) -> bool:
+    sql = "SELECT 1 FROM listeners WHERE session_id = ? AND agent != '' AND working AND last_at > ?"
+    return bool(db.value(sql, session, clock.now() - 30 * clock.MINUTE))

@@ -1,0 +1,92 @@
+"""The first argument of every verb: an open store, a place in it, and who is acting."""
+
+import os
+from typing import Self
+
+from eunoe import home as files
+from eunoe import settings
+from eunoe.errors import Busy, Unavailable
+from eunoe.memories import places, projects
+from eunoe.memories.kinds import Origin
+from eunoe.memories.projects import Project
+from eunoe.store.database import Database
+
+
+class Workspace:
+    """Cheap to make, and meant to be short-lived: it sees the branch and the settings as they were when it was made."""
+
+    def __init__(
+        self,
+        db: Database,
+        folder: str = ".",
+        *,
+        project: str | None = None,
+        origin: Origin = "user",
+        host: str = "",
+        session: str | None = None,
+    ) -> None:
+        self.db, self.home = db, db.home
+        self.settings = settings.load(db.home)
+        self.place = places.locate(folder)
+        self.project_name = project or os.environ.get("EUNOE_PROJECT") or None
+        self.origin, self.host, self.session = origin, host, session
+        self._found: dict[places.Place, Project | None] = {}
+
+    @property
+    def project(self) -> Project | None:
+        """None until something is stored here."""
+        return projects.named(self.db, self.project_name) if self.project_name else self._project_of(self.place)
+
+    @property
+    def name(self) -> str:
+        if project := self.project:
+            return project.name
+        return projects.clean_name(self.project_name) if self.project_name else projects.usual_names(self.place)[0]
+
+    def ensure_project(self) -> Project:
+        if project := self.project:
+            return project
+        if self.project_name:
+            return projects.create(self.db, self.project_name)
+        del self._found[self.place]
+        return projects.record(self.db, self.place, None)
+
+    def visible_projects(self) -> tuple[int, ...]:
+        """Its own and, in a submodule, those of the repositories around it."""
+        found, place = [self.project], self.place
+        while not self.project_name and (outer := places.superproject(place)):
+            found.append(self._project_of(place := outer))
+        return tuple(project.id for project in found if project)
+
+    def close(self) -> None:
+        self.db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _project_of(self, place: places.Place) -> Project | None:
+        if place not in self._found:
+            project = projects.recorded(self.db, place)
+            if not project and (project := projects.recognise(self.db, place)):
+                try:
+                    with self.db.hurried(0.05):
+                        projects.record(self.db, place, project)
+                except (Busy, Unavailable):  # the record only saves time, and reading must not depend on it
+                    pass
+            self._found[place] = project
+        return self._found[place]
+
+
+def open(
+    folder: str | os.PathLike[str] = ".",
+    *,
+    home: str | os.PathLike[str] | None = None,
+    project: str | None = None,
+    origin: Origin = "user",
+) -> Workspace:
+    """Open the store in `home` (by default EUNOE_HOME) for the project of `folder`, or for a named one."""
+    db = Database(os.path.abspath(home) if home else files.locate())
+    return Workspace(db, os.fspath(folder), project=project, origin=origin)

@@ -1,0 +1,149 @@
+"""Writing memories. Every change of substance is a new version and a record in the change log.
+
+Callers hold the write lock, and bring the indexes up to date before they let it go.
+"""
+
+from typing import Any, NamedTuple
+
+from eunoe import clock
+from eunoe.memories import kinds, projects
+from eunoe.memories.read import Memory
+from eunoe.memories.workspace import Workspace
+from eunoe.store import changes
+from eunoe.store.database import Database, digest, new_uid
+from eunoe.text import display, intake
+
+
+class Draft(NamedTuple):
+    """A memory's substance, checked and redacted. Only `draft` and `draft_of` make one."""
+
+    title: str
+    content: str
+    type: str
+    scope: str
+    topic_key: str | None
+
+    @property
+    def digest(self) -> str:
+        return digest(self.title, self.content)
+
+
+def draft(
+    title: str,
+    content: str,
+    type: str | None = None,
+    scope: str | None = None,
+    topic_key: str | None = None,
+    *,
+    limit: int = intake.CONTENT,
+) -> Draft:
+    return Draft(
+        intake.accept_line(title, "title", intake.TITLE),
+        intake.accept(content, "content", limit),
+        kinds.known_type(type or "") or kinds.DEFAULT_TYPE,
+        kinds.scope(scope) if scope and scope.strip() else "project",
+        kinds.topic_key(topic_key),
+    )
+
+
+def draft_of(memory: Memory) -> Draft:
+    return Draft(memory.title, memory.content, memory.type, memory.scope, memory.topic_key)
+
+
+def title_for(content: str) -> str:
+    """The first line of prose, for text that came without a title."""
+    lines = [line for line in intake.overhear(content, 4000).split("\n") if any(map(str.isalnum, line))]
+    prose = next((line for line in lines if not line.lstrip().startswith(("#", "```", "<")) and line[-1] != ":"), None)
+    return display.line((prose or next(iter(lines), "Untitled")).replace("**", "").strip("#>*- \t"), 90)
+
+
+def insert(here: Workspace, draft: Draft, project_id: int | None, **fields: Any) -> int:
+    """`fields` are further columns of `memories`; an import gives its uid and dates there."""
+    fields.setdefault("uid", new_uid())
+    fields.setdefault("created_at", clock.now())
+    fields.setdefault("updated_at", fields["created_at"])
+    current = _current(draft, project_id) | {"review_at": review_date(draft.type, fields["updated_at"])}
+    id = here.db.insert("memories", **current, **fields)
+    _add_version(here, id, draft, "saved", here.origin, fields["updated_at"])
+    return id
+
+
+def provenance(here: Workspace) -> dict[str, Any]:
+    """The columns that say where a memory came from."""
+    place, checkout = here.place, here.place.checkout
+    prompt = here.db.value("SELECT max(id) FROM prompts WHERE session_id = ?", here.session)
+    found = {"session_id": here.session, "prompt_id": prompt, "host": here.host, "worktree": place.root}
+    found |= {"branch": place.branch, "commit_id": checkout and checkout.commit, "subfolder": place.subfolder}
+    return {name: value for name, value in found.items() if value}
+
+
+def revise(here: Workspace, memory: Memory, draft: Draft, project_id: int | None) -> None:
+    now, fields, origin = clock.now(), _current(draft, project_id), memory.origin
+    if draft.digest != memory.digest:
+        fields |= {"updated_at": now, "unpaired": draft.type != kinds.SUMMARY}
+        origin = here.origin  # whoever rewrites a rule is its author
+    if draft.digest != memory.digest or draft.type != memory.type:
+        fields["review_at"] = review_date(draft.type, now)
+    here.db.update("memories", memory.id, **fields)
+    action = "edited" if fields["project_id"] == memory.project_id else "moved"
+    _add_version(here, memory.id, draft, action, origin, now)
+
+
+def set_deleted(here: Workspace, memory: Memory, deleted: bool) -> None:
+    here.db.update("memories", memory.id, deleted_at=clock.now() if deleted else None)
+    _add_version(here, memory.id, draft_of(memory), "deleted" if deleted else "restored", memory.origin, clock.now())
+
+
+def set_pinned(db: Database, memory: Memory, pinned: bool) -> None:
+    if pinned != memory.pinned:
+        db.update("memories", memory.id, pinned=pinned)
+        changes.append(db, changes.OWN, "pin", memory.uid)
+
+
+def review_date(type: str, start: float) -> float | None:
+    return clock.add_months(start, kinds.REVIEW_MONTHS[type]) if type in kinds.REVIEW_MONTHS else None
+
+
+def stream_of(db: Database, id: int) -> str | None:
+    """Where its current version's record went. None before it has one."""
+    sql = "SELECT v.project_uid, v.type FROM memories m JOIN versions v ON v.id = m.version_id WHERE m.id = ?"
+    row = db.row(sql, id)
+    return _stream(*row) if row else None
+
+
+def _stream(project_uid: str | None, type: str) -> str:
+    return project_uid if project_uid and type not in kinds.NEVER_SHARED else changes.OWN
+
+
+def _current(draft: Draft, project_id: int | None) -> dict[str, Any]:
+    fields = {"scope": draft.scope, "type": draft.type, "topic_key": draft.topic_key, "digest": draft.digest}
+    return fields | {"project_id": project_id if draft.scope == "project" else None}
+
+
+def _add_version(here: Workspace, id: int, draft: Draft, action: str, origin: str, at: float) -> None:
+    db = here.db
+    uid, project_id, deleted_at, parent = db.row(
+        """SELECT m.uid, m.project_id, m.deleted_at, v.uid
+           FROM memories m LEFT JOIN versions v ON v.id = m.version_id WHERE m.id = ?""",
+        id,
+    )
+    project_uid = project.uid if (project := projects.get(db, project_id)) else None
+    left, stream = stream_of(db, id), _stream(project_uid, draft.type)
+    version = db.insert(
+        "versions",
+        # A first version is named after its memory, so that two devices which import one file agree on it.
+        uid=new_uid() if parent else digest(uid, "first"),
+        memory_id=id,
+        parents=parent or "",
+        action=action,
+        origin=origin,
+        session_id=here.session,
+        created_at=at,
+        project_uid=project_uid,
+        deleted=deleted_at is not None,
+        **draft._asdict(),
+    )
+    db.update("memories", id, version_id=version)
+    if left and left != stream:
+        changes.append(db, left, "withdrawal", uid)
+    changes.append(db, stream, "version", uid, version)

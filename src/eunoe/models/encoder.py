@@ -1,0 +1,57 @@
+"""Text to unit vectors, with a prepared model."""
+
+from pathlib import Path
+
+import numpy as np
+import tokenizers
+from numpy.typing import NDArray
+
+from eunoe.models import runtime
+from eunoe.models.catalog import Model
+
+Vector = NDArray[np.float32]
+
+
+def widen(bfloat16: NDArray[np.uint16]) -> NDArray[np.float32]:
+    """A bfloat16 is the top half of a float32."""
+    return (bfloat16.astype(np.uint32) << 16).view(np.float32)
+
+
+class Encoder:
+    """Safe to call from several threads. Each call uses one core, and lets go of the GIL while it runs."""
+
+    def __init__(self, model: Model, folder: Path) -> None:
+        self.model = model
+        tokenizers.set_max_threads(1)
+        self._tokenizer = tokenizers.Tokenizer.from_file(folder / "tokenizer.json").compile()
+        self._truncation = tokenizers.Truncation(model.max_tokens)
+        self._session = runtime.session(folder / "model.onnx")
+        self._inputs = [each.name for each in self._session.get_inputs()]
+        outputs = [each.name for each in self._session.get_outputs()]
+        self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
+        if model.window:
+            # Mapped, so that only the rows of tokens in use take memory.
+            self._token_vectors = np.load(folder / "tokens.npy", mmap_mode="r")
+            distance = np.abs(np.subtract.outer(np.arange(model.max_tokens), np.arange(model.max_tokens)))
+            self._window = np.where(distance <= model.window, 0, -1e4).astype(np.float32)
+
+    def query(self, text: str) -> Vector:
+        return self._encode(self.model.query_prefix + text)
+
+    def passage(self, text: str) -> Vector:
+        return self._encode(self.model.passage_prefix + text)
+
+    def _encode(self, text: str) -> Vector:
+        encoding = self._tokenizer.encode(text, encode_special_tokens=True, padding=None, truncation=self._truncation)
+        ids = np.array([encoding.ids or [0]], np.int64)
+        feed: dict[str, np.ndarray]
+        if self.model.window:
+            length = ids.shape[1]
+            feed = {"vectors": widen(self._token_vectors[ids]), "window": self._window[None, None, :length, :length]}
+        else:
+            known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+            feed = {name: known[name] for name in self._inputs}
+        states = np.atleast_2d(self._session.run([self._output], feed)[0][0]).astype(np.float32)
+        pooled = states[0] if self.model.pooling == "first" else states.mean(axis=0)
+        vector: Vector = pooled / max(float(np.linalg.norm(pooled)), 1e-12)
+        return vector

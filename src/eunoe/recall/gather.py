@@ -1,0 +1,80 @@
+"""The first half of a search: the passages that words or meaning bring up, with what each says for them."""
+
+import json
+from typing import NamedTuple
+
+from eunoe.errors import Unavailable
+from eunoe.memories.filters import Filter
+from eunoe.models import client
+from eunoe.recall import words
+from eunoe.recall.words import Word
+from eunoe.settings import Settings
+from eunoe.store.database import Database
+
+
+class Effort(NamedTuple):
+    wait: float  # seconds for a worker to start
+    timeout: float  # seconds for its answer
+    by_words: int  # passages
+    by_meaning: int  # memories
+    postings: int  # the commonest words are left out of the first pass beyond this many matches
+    repair: bool
+
+
+ASKED = Effort(wait=30, timeout=10, by_words=100, by_meaning=40, postings=20_000, repair=True)
+# Nobody asked, so nobody may wait. Prompts are full of words that no memory has, and those are not typos.
+IN_PASSING = Effort(wait=0, timeout=0.6, by_words=30, by_meaning=20, postings=3_000, repair=False)
+
+
+class Passage(NamedTuple):
+    memory_id: int
+    start: int
+    stop: int
+    siblings: int  # passages in its memory
+    updated_at: float
+    terms: str
+    counts: list[int]  # of each word of the query
+    similarity: float | None  # None without a model, or before the passage is embedded
+
+
+class Gathered(NamedTuple):
+    words: list[Word]
+    passages: list[Passage]
+    words_only: str | None  # why meaning was not used
+
+
+def gather(
+    db: Database, settings: Settings, text: str, filter: Filter, effort: Effort, *, meaning: dict[str, object]
+) -> Gathered:
+    """`meaning` is what the worker is to compare: a `text`, and its `passage` if it is a stored one."""
+
+    def ask() -> client.Call:
+        call = client.connect(db.home, settings, timeout=effort.timeout, wait=effort.wait)
+        call.send(op="compare", filter=filter, count=effort.by_meaning, **meaning)
+        return call
+
+    call, words_only, similarity = None, None, {}
+    try:
+        call = ask()  # the worker encodes the text while SQLite looks for its words
+    except Unavailable as error:
+        words_only = str(error)
+    query = words.parse(db, text, repair=effort.repair)
+    ids = words.candidates(db, query, filter, effort.by_words, effort.postings)
+    for last_try in (not effort.wait, True) if call else ():
+        try:
+            answer = (call or ask()).finish(also=ids)
+            similarity, words_only = dict(zip(answer["passages"], answer["similarity"], strict=True)), None
+            break
+        except Unavailable as error:
+            call, words_only = None, str(error)
+            if last_try:
+                break
+    rows = db.run(
+        """SELECT p.id, p.memory_id, p.start, p.stop, (SELECT count(*) FROM passages WHERE memory_id = p.memory_id),
+                  m.updated_at, t.terms
+           FROM json_each(?) wanted CROSS JOIN passages p ON p.id = wanted.value
+           CROSS JOIN memories m ON m.id = p.memory_id CROSS JOIN passage_terms t ON t.rowid = p.id""",
+        json.dumps(sorted({*ids, *similarity})),
+    )
+    found = [Passage._make([*row[1:], words.counts(query, row[-1]), similarity.get(row[0])]) for row in rows]
+    return Gathered(query, found, words_only)

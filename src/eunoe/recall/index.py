@@ -1,0 +1,98 @@
+"""The derived index of passages and their terms. It is written with the memory, so words find a save at once."""
+
+import json
+from collections.abc import Callable
+
+from eunoe.store import schema
+from eunoe.store.database import Database
+from eunoe.text import passages, terms
+
+Progress = Callable[[str, int, int], None]  # the step, how much is done, and of how much
+
+SHORTEST_REPAIRED = 4  # letters: shorter words are all one slip away from each other
+
+
+def refresh(db: Database, memory_id: int) -> None:
+    """Make the index agree with a memory's current version. Call with the write lock held."""
+    remove(db, memory_id)
+    row = db.row(
+        """SELECT v.title, v.content, coalesce(v.topic_key, '') FROM memories m JOIN versions v ON v.id = m.version_id
+           WHERE m.id = ? AND m.deleted_at IS NULL""",
+        memory_id,
+    )
+    if not row:
+        return
+    title, content, topic_key = row
+    heading = terms.words(title)
+    heading += [word for word in terms.words(topic_key) if word not in heading]
+    vocabulary: set[str] = set()
+    for start, stop in passages.split(content):
+        words = heading + terms.words(content[start:stop])
+        indexed, language = terms.for_index(words)
+        id = db.insert("passages", memory_id=memory_id, start=start, stop=stop)
+        # Spaces at both ends let a term be counted with `str.count`.
+        db.run("INSERT INTO passage_terms (rowid, terms) VALUES (?, ?)", id, f" {'  '.join(indexed)} ")
+        db.run("INSERT INTO unembedded VALUES (?)", id)
+        if language != "english":
+            db.run("INSERT OR IGNORE INTO languages VALUES (?)", language)
+        vocabulary.update(words)
+    spelled = [word for word in vocabulary if len(word) >= SHORTEST_REPAIRED and word.isalpha()]
+    db.run("INSERT OR IGNORE INTO vocabulary SELECT value FROM json_each(?)", json.dumps(spelled))
+
+
+def remove(db: Database, memory_id: int) -> None:
+    ids = [(id,) for id in db.column("DELETE FROM passages WHERE memory_id = ? RETURNING id", memory_id)]
+    for table in ("passage_terms", "vectors", "unembedded") if ids else ():
+        db.run_many(f"DELETE FROM {table} WHERE rowid = ?", ids)
+
+
+def forget_words(db: Database, text: str) -> None:
+    """Take out of the vocabulary those words of an erased text that no remaining passage is seen to use."""
+    words = list(set(terms.words(text)))
+    sql = """SELECT v.title || ' ' || substr(v.content, p.start + 1, p.stop - p.start)
+             FROM passage_terms CROSS JOIN passages p ON p.id = passage_terms.rowid
+             JOIN memories m ON m.id = p.memory_id JOIN versions v ON v.id = m.version_id
+             WHERE passage_terms MATCH ? LIMIT 20"""
+    in_use: set[str] = set()
+    for word, stem in zip(words, terms.stems(words), strict=True):
+        if word not in in_use:
+            in_use.update(terms.words(" ".join(db.column(sql, phrase(stem)))))
+        if word not in in_use:
+            db.run("DELETE FROM vocabulary WHERE word = ?", word)
+
+
+def rebuild(db: Database, progress: Progress) -> None:
+    """Make the index again without reading any of it, in one transaction, so that a search never sees half."""
+    with db.write():
+        # FTS5 reads its own tables to drop itself, so it is first made to forget a damaged configuration.
+        db.run("DELETE FROM passage_terms_config; INSERT INTO passage_terms_config VALUES ('version', 4)")
+        for table in schema.DERIVED_TABLES:
+            db.run(f"DROP TABLE IF EXISTS {table}")
+        db.run(schema.DERIVED)
+        ids = db.column("SELECT id FROM memories WHERE deleted_at IS NULL")
+        for done, id in enumerate(ids, 1):
+            refresh(db, id)
+            progress("Indexing words", done, len(ids))
+
+
+def unindexed(db: Database) -> list[int]:
+    sql = "SELECT id FROM memories WHERE deleted_at IS NULL AND id NOT IN (SELECT memory_id FROM passages)"
+    return db.column(sql)
+
+
+def size(db: Database) -> int:
+    return int(db.value("SELECT count(*) FROM passages"))
+
+
+def backlog(db: Database) -> int:
+    """Passages that have no vector yet."""
+    return int(db.value("SELECT count(*) FROM unembedded"))
+
+
+def for_embedding(title: str, passage: str) -> str:
+    return f"{title}\n{passage.strip()}"
+
+
+def phrase(term: str) -> str:
+    """A term for an FTS5 query. Terms hold no punctuation, and quoting keeps `and` or `near` from being operators."""
+    return f'"{term}"'

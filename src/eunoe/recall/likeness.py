@@ -1,0 +1,39 @@
+"""How alike two stored texts are."""
+
+from functools import cache
+from operator import mul
+
+from eunoe.models import catalog
+from eunoe.settings import Settings
+from eunoe.store.database import Database
+from eunoe.text import languages, terms
+
+
+def subject(indexed: str) -> frozenset[str]:
+    """The terms that say what a passage is about. A correction changes its numbers and its "not", so they are out."""
+    found = indexed.split()
+    small = languages.small_words(languages.guess(found))
+    return frozenset(term for term in found if not term.isdigit()) - small - _stemmed(small)
+
+
+def overlap(a: frozenset[str], b: frozenset[str]) -> float:
+    """From 0 to 1 (Dice's coefficient)."""
+    return 2 * len(a & b) / (len(a) + len(b) or 1)
+
+
+def of_openings(db: Database, settings: Settings, a: int, b: int) -> tuple[float | None, float]:
+    """The similarity in meaning, if both are embedded, and in words, of two memories' first passages."""
+    sql = """SELECT terms, vector FROM passage_terms t LEFT JOIN vectors ON passage_id = t.rowid
+             WHERE t.rowid = (SELECT min(id) FROM passages WHERE memory_id = ?)"""
+    (terms_a, vector_a), (terms_b, vector_b) = (db.row(sql, id) or ("", None) for id in (a, b))
+    in_words = overlap(subject(terms_a), subject(terms_b))
+    if not (vector_a and vector_b and settings.semantic_search and (model := catalog.find(settings.model))):
+        return None, in_words
+    x, y = (memoryview(vector).cast("b") for vector in (vector_a, vector_b))
+    cosine = sum(map(mul, x, y)) / ((sum(map(mul, x, x)) * sum(map(mul, y, y))) ** 0.5 or 1)
+    return cosine * model.scale + model.offset, in_words
+
+
+@cache
+def _stemmed(small: frozenset[str]) -> frozenset[str]:
+    return frozenset(terms.stems(list(small)))

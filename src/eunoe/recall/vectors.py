@@ -1,0 +1,143 @@
+"""Passages' vectors: 8 bits a number on disk, and one table of them in the worker's memory."""
+
+import threading
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eunoe.memories.filters import Filter
+from eunoe.recall import index
+from eunoe.store import changes
+from eunoe.store.database import Database, marks
+
+Vector = NDArray[np.float32]
+_ROWS_AT_ONCE = 512  # as floats they still fit the processor's cache
+_FILTERS_KEPT = 16
+
+Stored = tuple[int, int, int, bytes]  # a passage, its memory, that memory's first passage, and the vector
+_STORED = """SELECT p.id, p.memory_id, (SELECT min(id) FROM passages WHERE memory_id = p.memory_id), v.vector
+             FROM passages p JOIN vectors v ON v.passage_id = p.id"""
+
+
+class Waiting(NamedTuple):
+    passage_id: int
+    text: str
+
+
+def adopt(db: Database, fingerprint: str) -> None:
+    """Vectors of two models cannot be compared, so those of any other are dropped and queued again."""
+    if db.value("SELECT value FROM meta WHERE name = 'model'") != fingerprint:
+        with db.write():
+            db.run("DELETE FROM vectors; INSERT OR IGNORE INTO unembedded SELECT id FROM passages")
+            db.run("INSERT OR REPLACE INTO meta VALUES ('model', ?)", fingerprint)
+
+
+def waiting(db: Database, limit: int) -> list[Waiting]:
+    """Fresh saves first, then the newest, so that a large import delays neither."""
+    rows = db.run(
+        """WITH next (id) AS (
+               SELECT * FROM (SELECT p.id FROM memories m CROSS JOIN passages p ON p.memory_id = m.id
+                              CROSS JOIN unembedded ON passage_id = p.id WHERE m.unpaired LIMIT ?1)
+               UNION ALL SELECT * FROM (SELECT passage_id FROM unembedded ORDER BY 1 DESC LIMIT ?1))
+           SELECT p.id, v.title, substr(v.content, p.start + 1, p.stop - p.start)
+           FROM next CROSS JOIN passages p USING (id)
+           CROSS JOIN memories m ON m.id = p.memory_id CROSS JOIN versions v ON v.id = m.version_id""",
+        limit,
+    )
+    return list({id: Waiting(id, index.for_embedding(title, text)) for id, title, text in rows}.values())[:limit]
+
+
+def store(db: Database, vectors: dict[int, Vector]) -> list[Stored]:
+    """Call with the write lock held."""
+    for id, vector in vectors.items():
+        # A passage that was edited or erased in the meantime is no longer in the queue.
+        if db.run("DELETE FROM unembedded WHERE passage_id = ? RETURNING 1", id):
+            packed = np.rint(vector * (127 / max(float(np.abs(vector).max()), 1e-12))).astype(np.int8)
+            db.run("INSERT OR REPLACE INTO vectors VALUES (?, ?)", id, packed.tobytes())
+    return db.run(f"{_STORED} WHERE p.id IN ({marks(vectors)})", *vectors)
+
+
+class Table:
+    """Every vector of a store, for any number of threads."""
+
+    def __init__(self, db: Database, size: int) -> None:
+        self._db, self._lock, self._count = db, threading.Lock(), 0
+        self._rows = np.zeros(0, [("passage", np.int64), ("memory", np.int64), ("length", np.float32)])
+        self._vectors = np.zeros((0, size), np.int8)
+        self._allowed: dict[Filter, NDArray[np.bool_]] = {}
+        self._allowed_at = -1
+        self._reserve(db.value("SELECT count(*) FROM vectors"))
+        last = 0
+        while found := db.run(f"{_STORED} WHERE p.id > ? AND length(v.vector) = ? ORDER BY 1 LIMIT 5000", last, size):
+            self._append(found)
+            last = found[-1][0]
+
+    def add(self, found: list[Stored]) -> None:
+        """Take in new vectors, and let go of those that their memories had before an edit."""
+        with self._lock:
+            rows = self._rows[: self._count]
+            firsts = {memory: first for _, memory, first, _ in found}
+            for row in np.flatnonzero(np.isin(rows["memory"], list(firsts))):
+                if rows["passage"][row] < firsts[rows["memory"][row]]:
+                    rows["memory"][row] = 0
+            if found:
+                self._append(found)
+
+    def vector_of(self, passage_id: int) -> Vector | None:
+        with self._lock:
+            for row in np.flatnonzero(self._rows["passage"][: self._count] == passage_id):
+                vector: Vector = self._vectors[row] / self._rows["length"][row]
+                return vector
+        return None
+
+    def compare(self, vector: Vector, filter: Filter) -> tuple[NDArray[np.int64], NDArray[np.int64], Vector]:
+        """The passages that the filter lets through, their memories, and their cosines to `vector`."""
+        with self._lock:
+            rows, vectors, allowed = self._rows[: self._count], self._vectors[: self._count], self._allow(filter)
+        picked = np.flatnonzero(allowed.take(rows["memory"], mode="clip"))
+        if len(picked) > len(rows) // 2:  # gathering rows costs more than the products it would save
+            products = _products(vectors, vector)[picked]
+        else:
+            parts = np.array_split(picked, len(picked) // (8 * _ROWS_AT_ONCE) + 1)
+            products = np.concatenate([_products(vectors[part], vector) for part in parts])
+        return rows["passage"][picked], rows["memory"][picked], products / rows["length"][picked]
+
+    def _allow(self, filter: Filter) -> NDArray[np.bool_]:
+        """By memory id. The last entry is false, and stands for any memory made since."""
+        if (latest := changes.latest(self._db)) != self._allowed_at or len(self._allowed) > _FILTERS_KEPT:
+            self._allowed, self._allowed_at = {}, latest
+        if filter not in self._allowed:
+            where, values = filter.sql()
+            listed = self._db.value(f"SELECT group_concat(m.id) FROM memories m WHERE {where}", *values)
+            ids = np.fromstring(listed or "", np.int64, sep=",")
+            self._allowed[filter] = np.zeros(ids.max(initial=0) + 2, np.bool_)
+            self._allowed[filter][ids] = True
+        return self._allowed[filter]
+
+    def _append(self, found: list[Stored]) -> None:
+        passages, memories, _, blobs = zip(*found, strict=True)
+        self._reserve(self._count + len(found))
+        new = slice(self._count, self._count + len(found))
+        self._vectors[new] = np.frombuffer(b"".join(blobs), np.int8).reshape(len(found), -1)
+        self._rows["passage"][new], self._rows["memory"][new] = passages, memories
+        self._rows["length"][new] = np.maximum(np.linalg.norm(self._vectors[new].astype(np.float32), axis=1), 1)
+        self._count = new.stop
+
+    def _reserve(self, count: int) -> None:
+        if count > len(self._rows):
+            # Pages that were never written take no memory, so room to spare is free.
+            rows, vectors = (
+                np.zeros(count * 2, self._rows.dtype),
+                np.zeros((count * 2, self._vectors.shape[1]), np.int8),
+            )
+            rows[: self._count], vectors[: self._count] = self._rows[: self._count], self._vectors[: self._count]
+            self._rows, self._vectors = rows, vectors
+
+
+def _products(vectors: NDArray[np.int8], vector: Vector) -> Vector:
+    products = np.empty(len(vectors), np.float32)
+    for start in range(0, len(vectors), _ROWS_AT_ONCE):
+        part = slice(start, start + _ROWS_AT_ONCE)
+        np.dot(vectors[part].astype(np.float32), vector, out=products[part])
+    return products

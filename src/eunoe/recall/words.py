@@ -1,0 +1,125 @@
+"""Search by words. FTS5 finds the candidates; they are scored here, on a scale that means the same in any store."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from eunoe.memories.filters import Filter
+from eunoe.recall import index
+from eunoe.store.database import Database
+from eunoe.text import languages, terms
+
+_MOST_WORDS = 64
+# BM25's k1 and b. k1 is half the usual: in a note, having a word says much more than repeating it.
+_SATURATION, _LENGTH_EFFECT = 0.6, 0.75
+_USUAL_LENGTH = 600  # characters of a passage; fixed, so that a score does not depend on what else is stored
+# A store of five memories says nothing of how rare a word is, so every store counts as this much larger.
+_IMAGINED_PASSAGES = 500
+
+
+class Word(NamedTuple):
+    typed: str
+    spelled: str  # as repaired, or as typed
+    terms: tuple[str, ...]  # its stems, any of which is a match
+    passages: int
+    weight: float
+
+
+def parse(db: Database, text: str, *, repair: bool) -> list[Word]:
+    """The words of a query that carry its subject, each with its rarity."""
+    found = terms.words(text, query=True)
+    language = languages.guess(found)
+    # Bare keywords do not give their language away, so every language in the store is tried.
+    stemmers = {"english", *([language] if language else db.column("SELECT name FROM languages"))}
+    total = index.size(db) + _IMAGINED_PASSAGES
+
+    def look_up(typed: str, spelled: str) -> Word:
+        stems = tuple(sorted({terms.stems([spelled], stemmer)[0] for stemmer in stemmers}))
+        count = db.value("SELECT count(*) FROM passage_terms WHERE passage_terms MATCH ?", _any_of(stems))
+        return Word(typed, spelled, stems, count, math.log(1 + (total - count + 0.5) / (count + 0.5)))
+
+    words: dict[tuple[str, ...], Word] = {}
+    for typed in list(dict.fromkeys(terms.without_small_words(found)))[:_MOST_WORDS]:
+        word = look_up(typed, typed)
+        if repair and not word.passages:
+            word = max([word, *(look_up(typed, each) for each in _spellings(db, typed))], key=lambda w: w.passages)
+        words.setdefault(word.terms, word)
+    return list(words.values())
+
+
+def candidates(db: Database, words: list[Word], filter: Filter, limit: int, budget: int) -> list[int]:
+    """The best passages by the rarest words, as many as have `budget` matches between them."""
+    wanted: list[str] = []
+    for word in sorted(words, key=lambda word: word.passages):
+        budget -= word.passages
+        if word.passages and (budget >= 0 or not wanted):
+            wanted += word.terms
+    if not wanted:
+        return []
+    where, values = filter.sql()
+    # Most matches pass most filters, so look up only the best; if too few of those pass, look up all.
+    for best in (limit * 4, -1):
+        rows = db.run(
+            f"""SELECT found.id, {where} FROM (SELECT rowid AS id, bm25(passage_terms) AS score FROM passage_terms
+                                               WHERE passage_terms MATCH ? ORDER BY 2, 1 DESC LIMIT ?) found
+                CROSS JOIN passages p USING (id) CROSS JOIN memories m ON m.id = p.memory_id ORDER BY score, 1 DESC""",
+            *values,
+            _any_of(tuple(wanted)),
+            best,
+        )
+        passed = [id for id, allowed in rows if allowed]
+        if len(passed) >= limit or len(rows) < best:
+            break
+    return passed[:limit]
+
+
+def counts(words: list[Word], indexed: str) -> list[int]:
+    """How often each word occurs in a passage's terms."""
+    return [max(indexed.count(f" {term} ") for term in word.terms) for word in words]
+
+
+def score(words: list[Word], found: list[int], length: int) -> float:
+    """BM25 as a share of the query's whole weight: about 1 when every word is there once, and 0 when none is."""
+    damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * length / _USUAL_LENGTH)
+    earned = sum(word.weight * n * (_SATURATION + 1) / (n + damping) for word, n in zip(words, found, strict=True) if n)
+    return earned and earned / sum(word.weight for word in words)
+
+
+def coverage(words: list[Word], found: Sequence[int]) -> float:
+    """The share of the query's weight that is there at all."""
+    earned = sum(word.weight for word, n in zip(words, found, strict=True) if n)
+    return earned and earned / sum(word.weight for word in words)
+
+
+def all_of(words: list[Word]) -> str:
+    return " AND ".join(f"({_any_of(word.terms)})" for word in words)
+
+
+def _any_of(stems: tuple[str, ...]) -> str:
+    return " OR ".join(map(index.phrase, stems))
+
+
+def _spellings(db: Database, typed: str) -> list[str]:
+    """The stored words nearest to an unknown one: within one slip (two if it is long), or else its completions."""
+    if len(typed) < index.SHORTEST_REPAIRED or not typed.isalpha():
+        return []
+    allowed, letters = 1 + (len(typed) > 5), set(typed)
+    starting = "SELECT word FROM vocabulary WHERE word >= ?1 AND word < ?1 || char(1114111)"
+    near = db.column(f"{starting} AND abs(length(word) - ?2) <= ?3", typed[0], len(typed), allowed)
+    near = [word for word in near if len(letters.difference(word)) <= allowed and len(set(word) - letters) <= allowed]
+    for slips in range(1, allowed + 1):
+        if close := [word for word in near if _within(typed, word, slips)]:
+            return close[:5]
+    return db.column(f"{starting} LIMIT 5", typed)
+
+
+def _within(a: str, b: str, slips: int) -> bool:
+    """Whether that many letters changed, dropped, added or swapped turn one word into the other."""
+    if abs(len(a) - len(b)) > slips or not slips:
+        return a == b
+    same = next((n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), None)
+    if same is None:
+        return True
+    a, b, slips = a[same:], b[same:], slips - 1
+    swapped = a[:2] == b[1::-1] and _within(a[2:], b[2:], slips)
+    return swapped or _within(a[1:], b[1:], slips) or _within(a[1:], b, slips) or _within(a, b[1:], slips)

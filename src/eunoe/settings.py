@@ -1,0 +1,147 @@
+"""`settings.toml`, overridden by `EUNOE_<NAME>`. A bad value costs that one setting, and is reported."""
+
+import json
+import os
+from typing import Any, NamedTuple
+
+from eunoe import home as files
+from eunoe.errors import Invalid
+
+DEFAULT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
+
+
+class Settings(NamedTuple):
+    briefing: str = "full"
+    hints: bool = True
+    reminders: bool = True
+    reminder_minutes: int = 15
+    capture_prompts: bool = True
+    memory_language: str = ""
+    semantic_search: bool = True
+    model: str = DEFAULT_MODEL
+    worker_idle_minutes: int = 30
+
+
+HELP = {
+    "briefing": "Size of the briefing at session start: slim, full or deep.",
+    "hints": "Offer memories that match a prompt.",
+    "reminders": "Remind the agent when a save is due.",
+    "reminder_minutes": "Minutes of work without a save before a reminder.",
+    "capture_prompts": "Keep prompts and last answers, to tell the next session where this one stopped.",
+    "memory_language": "The language agents should write memories in. Empty leaves it to them.",
+    "semantic_search": "Search by meaning as well as by words.",
+    "model": "The sentence encoder. `eunoe model install NAME` prepares one and sets this.",
+    "worker_idle_minutes": "Minutes without work before the worker leaves.",
+}
+BRIEFINGS = ("slim", "full", "deep")
+_SWITCHES = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(("false", "off", "no", "0"), False)
+
+
+def path(home: str) -> str:
+    return os.path.join(home, "settings.toml")
+
+
+def load(home: str) -> Settings:
+    return examine(home)[0]
+
+
+def examine(home: str) -> tuple[Settings, list[str]]:
+    """The settings in force, and what is wrong with any that were given."""
+    written, problems = _read(home)
+    given = [(name, value, "settings.toml") for name, value in written.items()]
+    for name in Settings._fields:
+        if value := os.environ.get(variable := f"EUNOE_{name.upper()}"):
+            given.append((name, value, variable))
+    values = {}
+    for name, value, source in given:
+        try:
+            values[known(name)] = convert(name, value)
+        except Invalid as error:
+            problems.append(f"{source}: {error}")
+    return Settings(**values), problems
+
+
+def switch(value: object) -> bool | None:
+    return _SWITCHES.get(str(value).strip().lower())
+
+
+def known(name: str) -> str:
+    if (field := name.strip().lower().replace("-", "_")) not in Settings._fields:
+        raise Invalid(f"There is no setting {name!r}. The settings are: {', '.join(Settings._fields)}.")
+    return field
+
+
+def convert(name: str, value: object) -> Any:
+    name, text = known(name), str(value).strip()
+    default = Settings._field_defaults[name]
+    if isinstance(default, bool):
+        if (on := switch(text)) is None:
+            raise Invalid(f"{name} must be on or off, not {text!r}.")
+        return on
+    if isinstance(default, int):
+        if not (text.isdecimal() and len(text) < 6 and int(text) > 0):
+            raise Invalid(f"{name} must be a whole number from 1 to 99999, not {text!r}.")
+        return int(text)
+    if name == "briefing":
+        if text.lower() not in BRIEFINGS:
+            raise Invalid(f"briefing must be slim, full or deep, not {text!r}.")
+        return text.lower()
+    if not isinstance(value, str) or len(text) > 200 or not text.isprintable():
+        raise Invalid(f"{name} must be a short line of text.")
+    return text or default
+
+
+def change(home: str, name: str, value: object | None) -> None:
+    """Set a value, or with None take it out. The user's comments and layout stay."""
+    import tomlkit
+
+    name = known(name)
+    try:
+        document = tomlkit.parse(files.read(path(home)))
+    except ValueError as error:
+        raise Invalid(f"{path(home)} does not parse ({error}). Mend that line, then try again.") from error
+    for other_spelling in [key for key in document if key != name and key.lower().replace("-", "_") == name]:
+        del document[other_spelling]
+    if value is None:
+        document.pop(name, None)
+    else:
+        document[name] = convert(name, value)
+    files.write(path(home), tomlkit.dumps(document))
+
+
+def _read(home: str) -> tuple[dict[str, Any], list[str]]:
+    """The file's values. They are cached because a TOML parser takes longer to import than a hook takes to run."""
+    try:
+        status = os.stat(path(home))
+    except OSError:
+        return {}, []
+    stamp = [status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino]
+    cache = os.path.join(home, "settings.cache")
+    try:
+        cached_stamp, values, problems = json.loads(files.read(cache))
+    except (ValueError, TypeError, OSError):
+        cached_stamp = None
+    if cached_stamp != stamp:
+        values, problems = _parse(files.read(path(home)))
+        try:
+            files.write(cache, json.dumps([stamp, values, problems], default=str))
+        except OSError:  # a read-only home only loses the cache
+            return values, problems
+    return values, problems
+
+
+def _parse(text: str) -> tuple[dict[str, Any], list[str]]:
+    """Line by line, which flat settings allow, so that one broken line costs no other."""
+    import re
+    import tomllib
+
+    values, problems = {}, []
+    for number, line in enumerate(text.splitlines(), 1):
+        try:
+            values.update(tomllib.loads(line))
+        except tomllib.TOMLDecodeError:
+            if bare := re.fullmatch(r"\s*([\w-]+)\s*=\s*([\w./-]+)\s*(#.*)?", line):  # hints = off
+                values[bare[1]] = bare[2]
+            else:
+                problems.append(f'settings.toml, line {number}: cannot be read. Write it as name = "value".')
+    return values, problems

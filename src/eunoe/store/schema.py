@@ -1,0 +1,181 @@
+"""The tables. Migrations are applied in order, and are never edited once released."""
+
+# Derived from the memories, and dropped and filled again by `eunoe index --rebuild`.
+DERIVED_TABLES = ("vectors", "unembedded", "passage_terms", "passages", "vocabulary", "languages")
+DERIVED = """
+CREATE TABLE passages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,  -- never reused, so the worker can hold vectors by it
+    memory_id INTEGER NOT NULL,
+    start INTEGER NOT NULL,
+    stop INTEGER NOT NULL
+) STRICT;
+CREATE INDEX passages_of_memory ON passages (memory_id);
+
+-- Terms arrive folded and stemmed. The table keeps them, so a row can be removed whatever made its terms.
+CREATE VIRTUAL TABLE passage_terms USING fts5 (terms, tokenize = 'ascii');
+INSERT INTO passage_terms (passage_terms, rank) VALUES ('secure-delete', 1);
+
+CREATE TABLE vocabulary (word TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;  -- what a typo may be repaired to
+CREATE TABLE languages (name TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+CREATE TABLE vectors (passage_id INTEGER PRIMARY KEY, vector BLOB NOT NULL) STRICT;
+CREATE TABLE unembedded (passage_id INTEGER PRIMARY KEY) STRICT;
+"""
+
+_FIRST = """
+CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT, WITHOUT ROWID;
+INSERT INTO meta VALUES ('device', lower(hex(randomblob(16))));
+
+CREATE TABLE projects (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    uid TEXT NOT NULL UNIQUE,
+    name TEXT NOT NULL UNIQUE
+) STRICT;
+CREATE TABLE aliases (
+    alias TEXT NOT NULL,  -- remote:…, root:…, or the name:… and uid:… that it had before
+    project_id INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE,
+    PRIMARY KEY (alias, project_id)
+) STRICT, WITHOUT ROWID;
+CREATE TABLE folders (
+    path TEXT PRIMARY KEY,
+    project_id INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE,
+    stamp TEXT NOT NULL,  -- what it was identified by, so that a change is noticed
+    witness TEXT NOT NULL,
+    chosen INTEGER NOT NULL DEFAULT 0  -- the user named its project
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE memories (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    uid TEXT NOT NULL UNIQUE,
+    -- From here to deleted_at: the current version's, copied for filters.
+    version_id INTEGER NOT NULL DEFAULT 0,
+    project_id INTEGER REFERENCES projects,  -- null for global and personal memories
+    reach INTEGER NOT NULL AS (coalesce(project_id, 0)) STORED,
+    scope TEXT NOT NULL,
+    type TEXT NOT NULL,
+    topic_key TEXT,
+    digest TEXT NOT NULL,  -- of the title and content
+    updated_at REAL NOT NULL,
+    deleted_at REAL,
+    superseded_by INTEGER,  -- the live end of its chain of `supersedes` verdicts
+    pinned INTEGER NOT NULL DEFAULT 0,
+    review_at REAL,
+    unpaired INTEGER NOT NULL DEFAULT 0,  -- still to be compared with the others by meaning
+    created_at REAL NOT NULL,
+    source_id TEXT,
+    session_id TEXT,
+    prompt_id INTEGER,
+    host TEXT,
+    worktree TEXT,
+    branch TEXT,
+    commit_id TEXT,
+    subfolder TEXT
+) STRICT;
+CREATE INDEX memories_by_time ON memories (reach, deleted_at, superseded_by, updated_at);
+CREATE INDEX memories_by_type ON memories (reach, type, updated_at);
+CREATE INDEX memories_by_digest ON memories (digest);
+CREATE INDEX memories_by_topic ON memories (topic_key) WHERE topic_key IS NOT NULL;
+CREATE INDEX memories_by_session ON memories (session_id) WHERE session_id IS NOT NULL;
+CREATE INDEX memories_by_subfolder ON memories (subfolder) WHERE subfolder IS NOT NULL;
+CREATE INDEX memories_pinned ON memories (pinned) WHERE pinned;
+CREATE INDEX memories_unpaired ON memories (unpaired) WHERE unpaired;
+
+CREATE TABLE versions (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    uid TEXT NOT NULL UNIQUE,
+    memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    parents TEXT NOT NULL,  -- uids, with spaces between
+    action TEXT NOT NULL,
+    origin TEXT NOT NULL,  -- of the text
+    session_id TEXT,
+    created_at REAL NOT NULL,
+    project_uid TEXT,
+    scope TEXT NOT NULL,
+    type TEXT NOT NULL,
+    topic_key TEXT,
+    deleted INTEGER NOT NULL,
+    title TEXT NOT NULL,
+    content TEXT NOT NULL
+) STRICT;
+CREATE INDEX versions_of_memory ON versions (memory_id);
+
+CREATE TABLE relations (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    uid TEXT NOT NULL UNIQUE,
+    from_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,  -- the newer one, or the one that supersedes
+    to_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    verdict TEXT NOT NULL,
+    reason TEXT,
+    evidence TEXT,
+    confidence REAL,
+    judged_by TEXT,
+    asked INTEGER NOT NULL DEFAULT 0,  -- briefings that have put it to an agent
+    updated_at REAL NOT NULL,
+    CHECK (from_id != to_id)
+) STRICT;
+CREATE UNIQUE INDEX relations_pair ON relations (min(from_id, to_id), max(from_id, to_id));
+CREATE INDEX relations_from ON relations (from_id);
+CREATE INDEX relations_to ON relations (to_id);
+CREATE INDEX relations_by_verdict ON relations (verdict);
+
+CREATE TABLE changes (
+    id INTEGER PRIMARY KEY,
+    device TEXT NOT NULL,
+    stream TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    format INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    subject TEXT NOT NULL,  -- the uid of a memory, a relation or a project
+    version_id INTEGER,
+    UNIQUE (device, stream, number)
+) STRICT;
+
+CREATE TABLE sessions (
+    id TEXT PRIMARY KEY,
+    project_id INTEGER REFERENCES projects ON DELETE SET NULL,
+    host TEXT NOT NULL,
+    worktree TEXT NOT NULL,
+    branch TEXT NOT NULL,
+    started_at REAL NOT NULL,
+    active_at REAL NOT NULL,
+    ended_at REAL,
+    settled_at REAL NOT NULL,  -- its start, last save or last reminder
+    steps INTEGER NOT NULL DEFAULT 0,  -- prompts and tool calls since then
+    request TEXT,
+    requested_at REAL,
+    answer TEXT
+) STRICT;
+CREATE INDEX sessions_by_time ON sessions (project_id, active_at);
+CREATE TABLE edits (
+    session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    path TEXT NOT NULL,
+    edited_at REAL NOT NULL,
+    PRIMARY KEY (session_id, path)
+) STRICT, WITHOUT ROWID;
+CREATE TABLE prompts (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    created_at REAL NOT NULL,
+    text TEXT NOT NULL
+) STRICT;
+CREATE INDEX prompts_of_session ON prompts (session_id);
+
+-- Each agent at work in a session (the main one is ''), and what it has been shown.
+CREATE TABLE listeners (
+    session_id TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    last_event TEXT NOT NULL,  -- a digest
+    last_at REAL NOT NULL,
+    working INTEGER NOT NULL,
+    PRIMARY KEY (session_id, agent)
+) STRICT, WITHOUT ROWID;
+CREATE TABLE shown (
+    session_id TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    memory_id INTEGER NOT NULL,
+    state TEXT NOT NULL,  -- of the memory at the time
+    with_text INTEGER NOT NULL,
+    PRIMARY KEY (session_id, agent, memory_id)
+) STRICT, WITHOUT ROWID;
+"""
+
+MIGRATIONS = [_FIRST + DERIVED]

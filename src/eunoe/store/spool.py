@@ -1,0 +1,34 @@
+"""Redacted events that found the store busy, one file each, until a later hook replays them."""
+
+import json
+import os
+import time
+from typing import Any
+
+from eunoe import home as files
+from eunoe.errors import Unavailable
+
+MOST_ENTRIES = 1000
+
+
+def put(home: str, entry: object) -> None:
+    if len(waiting(home)) >= MOST_ENTRIES:
+        raise Unavailable(f"The spool is full: {MOST_ENTRIES} events are waiting for the store. Run `eunoe doctor`.")
+    name = f"{time.time_ns():020}-{os.getpid()}.json"
+    files.write(os.path.join(home, "spool", name), json.dumps(entry, ensure_ascii=False), durable=True)
+
+
+def waiting(home: str) -> list[str]:
+    """The entries' paths, oldest first."""
+    folder = os.path.join(home, "spool")
+    if not os.path.isdir(folder):
+        return []
+    return [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith(".json")]
+
+
+def read(path: str) -> Any:
+    """None when the entry is gone or damaged."""
+    try:
+        return json.loads(files.read(path))
+    except ValueError:
+        return None

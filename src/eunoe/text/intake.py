@@ -1,0 +1,38 @@
+"""The one way in for text that will be stored: measured against its limit, tidied and redacted."""
+
+from eunoe.errors import Invalid
+from eunoe.text.redact import redact
+
+# Limits in characters. The longest memory seen in real stores has 38,000.
+CONTENT = 100_000
+TITLE = 1_000
+NAME = 200  # of a project, a session or a topic key
+REMARK = 4_000  # the reason or the evidence for a verdict
+QUERY = 8_192
+
+
+def tidy(text: str) -> str:
+    """With Unix line ends, and without what SQLite cannot hold: NUL and halves of surrogate pairs."""
+    return text.replace("\r\n", "\n").replace("\0", "").encode(errors="replace").decode().lstrip("\ufeff").strip()
+
+
+def accept(text: str, what: str, limit: int, *, required: bool = True) -> str:
+    if len(text) > limit:
+        raise Invalid(f"The {what} has {len(text):,} characters, and the limit is {limit:,}. Shorten or split it.")
+    text = redact(tidy(text))
+    if required and not text:
+        raise Invalid(f"The {what} is empty. Give it some text.")
+    return text
+
+
+def accept_line(text: str, what: str, limit: int) -> str:
+    return " ".join(accept(text, what, limit).split())
+
+
+def overhear(text: str, limit: int = CONTENT) -> str:
+    """For text that a hook sees pass and so cannot refuse: past the limit it is cut, and says so."""
+    # Redact well beyond the cut, so that the cut cannot leave half a secret that no rule knows.
+    kept = redact(tidy(text[: limit + 20_000]))
+    if len(text) <= limit and len(kept) <= limit:
+        return kept
+    return f"{kept[: limit - 100]}\n[cut here: the whole had {len(text):,} characters]"

@@ -1,0 +1,37 @@
+"""Long text cut into passages, which are what search ranks."""
+
+import re
+from collections.abc import Iterator
+
+LONGEST = 800  # characters: about a paragraph, and some 200 tokens for the model
+_BREAK_AT_HEADING = 400
+_SHORTEST_TAIL = 160
+
+Span = tuple[int, int]
+
+
+def split(text: str) -> list[Span]:
+    """Spans that cover the text in order, made of whole lines where lines are short enough. Never empty."""
+    spans: list[Span] = []
+    start = 0
+    for begin, end in _lines(text):
+        heading = text.startswith("#", begin) and begin - start > _BREAK_AT_HEADING
+        if begin > start and (heading or end - start > LONGEST):
+            spans.append((start, begin))
+            start = begin
+    if spans and len(text) - start < _SHORTEST_TAIL:
+        start = spans.pop()[0]
+    return [*spans, (start, len(text))]
+
+
+def _lines(text: str) -> Iterator[Span]:
+    """Lines, with overlong ones cut after a sentence, else at a space, else anywhere."""
+    for line in re.finditer(r"[^\n]*\n|[^\n]+", text):
+        begin, end = line.span()
+        while end - begin > LONGEST:
+            low, high = begin + LONGEST // 2, begin + LONGEST
+            sentence = max(text.rfind(mark, low, high) for mark in (". ", "。", "! ", "? "))
+            cut = sentence + 1 or text.rfind(" ", low, high) + 1 or high
+            yield begin, cut
+            begin = cut
+        yield begin, end

@@ -1,0 +1,1 @@
+"""One table of tools, for every surface that serves tools."""

@@ -1,0 +1,87 @@
+"""Running a tool for an agent: in the right project and session, and noting what it was shown."""
+
+import os
+from contextlib import suppress
+from typing import Any
+
+from eunoe import switch
+from eunoe.briefing.telling import Telling
+from eunoe.errors import EunoeError, Invalid
+from eunoe.memories import projects, relations, sessions, shown
+from eunoe.memories.workspace import Workspace
+from eunoe.store.database import Database
+from eunoe.tools import arguments
+from eunoe.tools.table import Tool
+
+_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "QWEN_CODE_SESSION_ID")
+
+
+class Caller:
+    """One agent's connection. Its calls must come one at a time."""
+
+    def __init__(self, home: str, folder: str, project: str | None = None) -> None:
+        self.home, self.folder, self.project = home, folder, project
+        self._db: Database | None = None
+        self._opened: str | None = None  # the session that this agent started itself
+
+    def call(self, tool: Tool, given: dict[str, Any], *, host: str = "", session: str | None = None) -> str:
+        """`session` is the one that the host says it is in, if it does."""
+        values = arguments.check(tool.function, tool.around, tool.ignored, given)
+        around = {name: values.pop(name).strip() for name in tool.around}
+        folder = os.path.join(self.folder, around.get("directory", ""))
+        if switch.off_by(self.home, self.folder) or switch.off_by(self.home, folder):
+            raise Invalid("The user has switched Eunoe off here, so nothing is saved or recalled. Carry on without it.")
+        here = Workspace(self._database(), folder, project=self.project, origin="agent", host=host)
+        if name := around.get("expected_project") or around.get("project"):
+            _enter_project(here, name, may_be_new=tool.name == "mem_session_start")
+        self._enter_session(here, around.get("session_id"), session, named_project=bool(name))
+        told = tool.function(here, **values)
+        if tool.name == "mem_session_start":
+            self._opened = here.session
+        _note(here, told)
+        return "\n".join(told.lines)
+
+    def close(self) -> None:
+        if db := self._db:
+            self._db = None
+            db.close()
+
+    def _database(self) -> Database:
+        with suppress(EunoeError):
+            if self._db and self._db.is_current():
+                return self._db
+        self.close()
+        self._db = Database(self.home)
+        return self._db
+
+    def _enter_session(self, here: Workspace, named: str | None, claimed: str | None, *, named_project: bool) -> None:
+        if not named:
+            inherited = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None)
+            here.session = sessions.running_here(here, claimed, inherited, self._opened)
+        elif session := sessions.find(here.db, sessions.clean_id(named)):
+            here.session = session.id
+            if not named_project and (project := projects.get(here.db, session.project_id)):
+                here.project_name = project.name
+        else:
+            here.session = sessions.clean_id(named)  # agents make ids up, and a save must not fail for that
+
+
+def _enter_project(here: Workspace, name: str, *, may_be_new: bool) -> None:
+    """Agents call a project by its folder's name, which another project may have taken first."""
+    own = (
+        [here.name]
+        if here.project_name
+        else [here.name, *projects.usual_names(here.place), os.path.basename(here.place.root)]
+    )
+    if projects.clean_name(name) not in map(projects.clean_name, filter(None, own)):
+        here.project_name = name if may_be_new else projects.require(here.db, name).name
+
+
+def _note(here: Workspace, told: Telling) -> None:
+    if not told.pairs and not (here.session and told.sightings):
+        return
+    with suppress(EunoeError), here.db.hurried(0.05), here.db.write(durable=False):  # the answer matters more
+        relations.mark_asked(here.db, told.pairs)
+        # Subagents call through the same connection, and what one of them read is not in the main agent's context.
+        if here.session and not shown.has_subagent_at_work(here.db, here.session):
+            shown.add(here.db, here.session, "", told.sightings)

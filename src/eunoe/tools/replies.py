@@ -1,0 +1,42 @@
+"""The compact text that tools answer in."""
+
+from eunoe.actions.save import Saved
+from eunoe.briefing import entries, protocol
+from eunoe.briefing.telling import Telling
+from eunoe.memories import shown
+from eunoe.memories.read import Memory
+from eunoe.memories.relations import Relation
+
+_STATUS = {
+    "saved": "Saved #{id} in {place}.",
+    "revised": "Revised #{id} in {place}; the earlier text stays in its history.",
+    "duplicate": "Not saved again: #{id} already says exactly this.",
+    "unchanged": "Nothing changed: #{id} already is as asked.",
+}
+
+
+def listed(memories: list[Memory], *, text: str = "", project: bool = False) -> Telling:
+    lines = [entries.entry(memory, text, project=project) for memory in memories]
+    return Telling(lines, [shown.sighting(memory, with_text=False) for memory in memories], [])
+
+
+def done(line: str, *memories: Memory) -> Telling:
+    """The agent knows of its own changes, so they must not come back to it as corrections."""
+    return Telling([line], [shown.sighting(memory, with_text=False) for memory in memories], [])
+
+
+def saved(result: Saved) -> Telling:
+    memory = result.memory
+    lines = [
+        _STATUS[result.status].format(id=memory.id, place=memory.project or f"{memory.scope} memory"),
+        *result.notes,
+    ]
+    if result.pairs:
+        lines += [f"It is close to an earlier memory. {protocol.JUDGE}", *map(entries.pair, result.pairs[-3:])]
+    return Telling(lines, [shown.sighting(memory, with_text=True)], [pair.id for pair in result.pairs[-3:]])
+
+
+def verdict(relation: Relation) -> str:
+    if relation.verdict == "supersedes":
+        return f"Recorded: #{relation.from_id} replaces #{relation.to_id}, which is no longer shown."
+    return f"Recorded for #{relation.from_id} and #{relation.to_id}: {relation.verdict}."

@@ -1,0 +1,31 @@
+"""`python -m eunoe.worker HOME`: win the election, then serve until idle."""
+
+import os
+import sys
+import time
+
+from eunoe import locks
+from eunoe.models import client
+from eunoe.store import faults
+
+
+def main(home: str) -> None:
+    # A client that is only looking whether the lock is held holds it for a moment itself.
+    deadline = time.monotonic() + 0.2
+    while not os.path.isdir(home) or locks.acquire(os.path.join(home, client.LOCK)) is None:
+        if time.monotonic() > deadline:
+            return
+        time.sleep(0.01)
+    try:
+        from eunoe.worker import server
+
+        server.serve(home)
+    except Exception as error:
+        if os.path.isdir(home):
+            cause = faults.record(home, "worker", error)
+            client.record_attempt(home, client.Attempt(client.attempt(home).tries + 1, time.time(), cause))
+    os._exit(0)  # an embedding in progress is not worth waiting for
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,170 @@
+"""The worker's socket. Each request has a thread of its own, so none waits behind the background work."""
+
+import hmac
+import json
+import os
+import shutil
+import socket
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eunoe import clock, settings
+from eunoe import home as files
+from eunoe.errors import Unavailable
+from eunoe.memories.filters import Filter
+from eunoe.models import catalog, client
+from eunoe.models.encoder import Encoder
+from eunoe.recall import vectors
+from eunoe.store import faults
+from eunoe.store.database import Database
+from eunoe.version import VERSION
+from eunoe.worker.background import Background
+
+_LONGEST_SOCKET_PATH = 100
+_LONGEST_REQUEST = 1 << 20
+
+
+def serve(home: str) -> None:
+    worker = Worker(home)
+    worker.background.embed_some()  # so that the search which started it finds the save just before it
+    with _listening(home, worker.token, worker.encoder.model) as listener:
+        client.record_attempt(home, None)
+        threading.Thread(target=worker.accept, args=[listener], daemon=True).start()
+        threading.Thread(target=worker.run_background, daemon=True).start()
+        while not worker.leaving.wait(1) and worker.is_wanted():
+            pass
+    if worker.failure:
+        raise worker.failure
+
+
+class Worker:
+    def __init__(self, home: str) -> None:
+        self.home, self.token, self.leaving = home, os.urandom(16).hex(), threading.Event()
+        self.failure: Exception | None = None
+        model = client.model_for(settings.load(home))
+        self.db = Database(home)
+        try:
+            self.encoder = Encoder(model, Path(catalog.folder(model.name)))
+        except Exception as error:
+            raise Unavailable(
+                "the model does not load; run `eunoe model remove`, then `eunoe model install`"
+            ) from error
+        vectors.adopt(self.db, model.fingerprint)
+        self.table = vectors.Table(Database(home), len(self.encoder.query("warm up")))
+        self.background = Background(Database(home), self.encoder, self.table)
+        self.started_at = self.asked_at = clock.now()
+
+    def is_wanted(self) -> bool:
+        chosen = settings.load(self.home)
+        idle = clock.now() - max(self.asked_at, self.background.worked_at)
+        try:
+            same = client.model_for(chosen) == self.encoder.model and self.db.is_current()
+        except Unavailable:
+            return False
+        return same and idle < chosen.worker_idle_minutes * clock.MINUTE
+
+    def run_background(self) -> None:
+        try:
+            self.background.run()
+        except Exception as error:
+            self.failure = error
+            self.leaving.set()
+
+    def accept(self, listener: socket.socket) -> None:
+        with suppress(OSError):
+            while True:
+                threading.Thread(target=self._converse, args=[listener.accept()[0]], daemon=True).start()
+        self.leaving.set()
+
+    def _converse(self, connection: socket.socket) -> None:
+        connection.settimeout(10)
+        with connection, connection.makefile("rb") as stream:
+            messages = map(json.loads, iter(lambda: stream.readline(_LONGEST_REQUEST), b""))
+            try:
+                request = next(messages)
+                if hmac.compare_digest(request["token"].encode(), self.token.encode()):
+                    connection.sendall(json.dumps(self._answer(request, messages)).encode() + b"\n")
+                    if request["op"] == "stop":
+                        self.leaving.set()
+            except (OSError, StopIteration):  # the caller gave up
+                return
+            except Exception as error:
+                faults.record(self.home, "worker", error)
+
+    def _answer(self, request: dict[str, Any], more: Iterator[dict[str, Any]]) -> object:
+        if request["op"] == "status":
+            facts = {"pid": os.getpid(), "version": VERSION, "model": self.encoder.model.name}
+            return facts | {"started_at": self.started_at, "peak_megabytes": _peak_megabytes()}
+        self.asked_at = clock.now()
+        if request["op"] == "compare":
+            return self._compare(request, more)
+        self.background.wake(hurry=request["op"] == "hurry")
+        return {}
+
+    def _compare(self, request: dict[str, Any], more: Iterator[dict[str, Any]]) -> object:
+        """The text comes first and the passages that words found come after, so both searches run at once."""
+        if passage := request.get("passage"):
+            vector = self.table.vector_of(passage)
+            vector = self.encoder.passage(request["text"]) if vector is None else vector
+        else:
+            vector = self.encoder.query(request["text"])
+        reach, *rest = request["filter"]
+        passages, memories, cosines = self.table.compare(vector, Filter(reach and tuple(reach), *rest))
+        similarity = cosines * self.encoder.model.scale + self.encoder.model.offset
+        picked = _nearest(memories, similarity, request["count"])
+        picked = np.union1d(picked, np.flatnonzero(np.isin(passages, next(more)["also"])))
+        return {"passages": passages[picked].tolist(), "similarity": similarity[picked].tolist()}
+
+
+def _nearest(memories: np.ndarray, similarity: np.ndarray, count: int) -> np.ndarray:
+    """The best passage of each of the `count` nearest memories, so that one long memory cannot take every place."""
+    enough = min(len(similarity), count * 20)
+    best = np.argpartition(-similarity, enough - 1)[:enough] if enough else np.zeros(0, np.int64)
+    best = best[np.argsort(-similarity[best])]
+    return best[np.sort(np.unique(memories[best], return_index=True)[1])[:count]]
+
+
+@contextmanager
+def _listening(home: str, token: str, model: catalog.Model) -> Iterator[socket.socket]:
+    spare = None
+    where: str | int
+    if sys.platform == "win32":
+        listener = socket.create_server(("127.0.0.1", 0), backlog=128)
+        where = listener.getsockname()[1]
+    else:
+        where = os.path.join(home, "worker.sock")
+        if len(os.fsencode(where)) > _LONGEST_SOCKET_PATH:
+            spare = tempfile.mkdtemp(prefix="eunoe-", dir=None if len(tempfile.gettempdir()) < 60 else "/tmp")
+            where = os.path.join(spare, "worker.sock")
+        files.remove(where)
+        listener = socket.socket(socket.AF_UNIX)
+        listener.bind(where)
+        os.chmod(where, 0o600)
+        listener.listen(128)
+    published = os.path.join(home, client.ADDRESS)
+    address = json.dumps(client.Address(where, token, os.getpid(), VERSION, model.fingerprint)._asdict())
+    files.write(published, address)
+    try:
+        yield listener
+    finally:
+        if files.read(published) == address:  # a home that was deleted and made again has a worker of its own
+            files.remove(published)
+            if isinstance(where, str):
+                files.remove(where)
+        if spare:
+            shutil.rmtree(spare, ignore_errors=True)
+
+
+def _peak_megabytes() -> int | None:
+    if sys.platform == "win32":
+        return None
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
