@@ -12,7 +12,7 @@ from eunoe.recall.rank import rank
 
 _LENGTHS = (400, 220, 220)  # characters for the first hint, the second and the third
 _PROMPT_USED = 1000  # characters
-_COMPANY = 0.06  # how far behind the first hint another may score and still be shown
+_COMPANY = 0.08  # how far behind the first hint another may score and still be shown
 _MOST_CORRECTIONS = 5  # the rest come with the next prompt
 
 

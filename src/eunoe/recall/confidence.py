@@ -1,4 +1,7 @@
-"""Whether a match is likely to be an answer, or only the nearest thing in the store."""
+"""Whether a match is likely to be an answer, or only the nearest thing in the store.
+
+The bars were set on two real stores with `benchmarks/recall.py`, and on random parts of them down to five memories.
+"""
 
 import math
 
@@ -6,26 +9,27 @@ from eunoe.recall.rank import Ranking, Why
 
 # Short queries come near something by chance, and long ones lose words even against their answer, so a score
 # earns credit for each word of the query. The cap keeps long questions on other subjects out.
-_PER_WORD, _MOST_WORDS = 0.09, 8
+_PER_WORD, _MOST_WORDS = 0.1, 8
 
 # The nearest of many passages is nearer than the nearest of few, so the bar rises with the store, and levels off.
-_BAR, _EASED_BY = 1.045, 0.15
-_HINT_BAR = 1.085  # a hint costs context that nobody asked for, and recent memories come with a bonus
+_BAR, _EASED_BY = 1.06, 0.15
+_UNHEARD_OF = 0.04  # a question that names Kafka is seldom answered by a store that never does
+_HINT_BAR = 1.098  # a hint costs context that nobody asked for, and recent memories come with a bonus
 
 
 def is_answer(ranking: Ranking, why: Why, passages: int) -> bool:
     if why.assumed:
         return why.coverage >= 0.55 and len(why.matched) >= min(2, len(ranking.words))
-    return why.coverage == 1 or _strength(ranking, why) >= _BAR - _EASED_BY / max(passages, 1) ** (1 / 3)
+    doubt = _UNHEARD_OF * any(word.is_name and not word.passages for word in ranking.words)
+    return why.coverage == 1 or _strength(ranking, why) - doubt >= _BAR - _EASED_BY / max(passages, 1) ** (1 / 3)
 
 
 def is_worth_a_hint(ranking: Ranking, why: Why) -> bool:
     if why.assumed:
-        # A long prompt is never matched whole, so enough rare words in common will do as well.
+        # A long prompt is never matched whole, so what is asked of it grows more slowly than it does.
         weight = sum(word.weight for word in ranking.words if word.spelled in why.matched)
-        whole = sum(word.weight for word in ranking.words)
-        return len(why.matched) >= 2 and weight >= 1.9 * math.sqrt(whole)
-    return _strength(ranking, why) >= _HINT_BAR
+        return len(why.matched) >= 2 and weight >= 5.5 * sum(word.weight for word in ranking.words) ** 0.3
+    return _strength(ranking, why) - why.exact >= _HINT_BAR  # prompts name branches and files in passing
 
 
 def _strength(ranking: Ranking, why: Why) -> float:

@@ -1,40 +1,61 @@
 """Finding the older memories that a new one may restate or contradict."""
 
+import math
+
 from eunoe.memories import kinds, read, relations
 from eunoe.memories.filters import Filter
 from eunoe.memories.read import Memory
 from eunoe.recall import index, likeness
-from eunoe.recall.gather import IN_PASSING, Effort, gather
+from eunoe.recall.gather import IN_PASSING, Effort, Passage, gather
 from eunoe.settings import Settings
 from eunoe.store.database import Database
 
-MOST = 3
-_IN_WORDS = 0.6
-_IN_MEANING = 0.9
+_MOST = 3
+_IN_WORDS = 0.6  # of their subjects' terms in common
+
+# By meaning, a pair must be close, and closer than the crowd: in a real store half of all saves have a neighbour
+# at 0.88, because they are about the same code. Long documents about one feature all open alike, so need more.
+_IN_MEANING, _ABOVE_THE_CROWD, _PER_LENGTH = 0.865, 0.1, 0.03
+_CROWD, _UNRELATED = 10, 0.75  # the crowd is the tenth nearest, where there are ten
 
 
 def find(db: Database, settings: Settings, memory: Memory, effort: Effort) -> tuple[list[int], bool]:
     """The closest older memories that have not been paired with this one, and whether meaning was compared."""
-    opening = db.row(
-        """SELECT p.id, p.stop, t.terms FROM passages p CROSS JOIN passage_terms t ON t.rowid = p.id
-           WHERE p.memory_id = ? ORDER BY p.id LIMIT 1""",
-        memory.id,
-    )
-    if not opening or memory.type == kinds.SUMMARY:
+    sql = """SELECT p.id, p.stop, t.terms FROM passages p CROSS JOIN passage_terms t ON t.rowid = p.id
+             WHERE p.memory_id = ? ORDER BY p.id"""
+    if memory.type == kinds.SUMMARY or not (own := db.run(sql, memory.id)):
         return [], True
-    text, own = index.for_embedding(memory.title, memory.content[: opening[1]]), likeness.subject(opening[2])
+    passage_id, stop, indexed = own[0]
+    text = index.for_embedding(memory.title, memory.content[:stop])
     filter = Filter((0, memory.project_id or 0), until=memory.updated_at + 1)
     found = gather(
-        db, settings, text, filter, effort._replace(repair=False), meaning={"text": text, "passage": opening[0]}
+        db, settings, text, filter, effort._replace(repair=False), meaning={"text": text, "passage": passage_id}
     )
-    closeness = {}
-    for passage in found.passages:
-        if not passage.start and (passage.updated_at, passage.memory_id) < (memory.updated_at, memory.id):
-            in_words = likeness.overlap(own, likeness.subject(passage.terms))
-            closeness[passage.memory_id] = max(in_words - _IN_WORDS, (passage.similarity or 0) - _IN_MEANING)
-    close = sorted((id for id in closeness if closeness[id] >= 0), key=lambda id: (-closeness[id], -id))
+    older = [each for each in found.passages if (each.updated_at, each.memory_id) < (memory.updated_at, memory.id)]
+    close = _close(older, likeness.subject(indexed), len(own))
     others = [other.id for other in read.many(db, close) if other.type != kinds.SUMMARY and not other.superseded_by]
-    return [id for id in others[:MOST] if not relations.between(db, memory.id, id)], found.words_only is None
+    # One more of a series that is written to a pattern, such as a note for each service, corrects none of the others.
+    if sum(close[id] >= _IN_WORDS for id in others) >= _MOST:
+        others = []
+    return [id for id in others[:_MOST] if not relations.between(db, memory.id, id)], found.words_only is None
+
+
+def _close(older: list[Passage], subject: frozenset[str], passages: int) -> dict[int, float]:
+    """The close memories, closest first, each with its likeness in words."""
+    nearest = sorted(older, key=lambda each: each.similarity or 0, reverse=True)
+    crowd = list({each.memory_id: each.similarity for each in nearest if not each.start}.values())[_CROWD - 1 :]
+    margin = _ABOVE_THE_CROWD + _PER_LENGTH * math.log(passages)
+    bar = max(_IN_MEANING, (next(iter(crowd), None) or _UNRELATED) + margin)
+    close = {}
+    for passage in nearest:
+        in_words = 0 if passage.start else likeness.overlap(subject, likeness.subject(passage.terms))
+        if passage.similarity is None:
+            is_close = in_words >= _IN_WORDS
+        else:
+            is_close = not passage.start and passage.similarity >= (_IN_MEANING if in_words >= _IN_WORDS else bar)
+        if is_close:
+            close[passage.memory_id] = in_words
+    return close
 
 
 def propose(db: Database, settings: Settings, memory: Memory, effort: Effort = IN_PASSING) -> bool:

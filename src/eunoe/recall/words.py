@@ -1,6 +1,7 @@
 """Search by words. FTS5 finds the candidates; they are scored here, on a scale that means the same in any store."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ class Word(NamedTuple):
     terms: tuple[str, ...]  # its stems, any of which is a match
     passages: int
     weight: float
+    is_name: bool  # written as a product or an identifier is
 
 
 def parse(db: Database, text: str, *, repair: bool) -> list[Word]:
@@ -33,15 +35,18 @@ def parse(db: Database, text: str, *, repair: bool) -> list[Word]:
     stemmers = {"english", *([language] if language else db.column("SELECT name FROM languages"))}
     total = index.size(db) + _IMAGINED_PASSAGES
 
+    names = _names(text) if repair and language != "german" else set()  # German gives every noun a capital
+
     def look_up(typed: str, spelled: str) -> Word:
         stems = tuple(sorted({terms.stems([spelled], stemmer)[0] for stemmer in stemmers}))
         count = db.value("SELECT count(*) FROM passage_terms WHERE passage_terms MATCH ?", _any_of(stems))
-        return Word(typed, spelled, stems, count, math.log(1 + (total - count + 0.5) / (count + 0.5)))
+        return Word(typed, spelled, stems, count, math.log(1 + (total - count + 0.5) / (count + 0.5)), typed in names)
 
     words: dict[tuple[str, ...], Word] = {}
     for typed in list(dict.fromkeys(terms.without_small_words(found)))[:_MOST_WORDS]:
         word = look_up(typed, typed)
-        if repair and not word.passages:
+        # A short name that is unknown is more likely new than mistyped: Sentry is not "entry".
+        if repair and not word.passages and (len(typed) > 6 or not word.is_name):
             word = max([word, *(look_up(typed, each) for each in _spellings(db, typed))], key=lambda w: w.passages)
         words.setdefault(word.terms, word)
     return list(words.values())
@@ -95,6 +100,16 @@ def all_of(words: list[Word]) -> str:
     return " AND ".join(f"({_any_of(word.terms)})" for word in words)
 
 
+def _names(text: str) -> set[str]:
+    """The words that have a capital where no sentence starts. In a query that is mostly capitals, none."""
+    sentences = [re.findall(r"\w+", sentence) for sentence in re.split(r"[.!?:]\s|\n", text)]
+    tokens = [
+        token if n or token[1:] != token[1:].lower() else "" for each in sentences for n, token in enumerate(each)
+    ]
+    named = [token for token in tokens if token.isascii() and token != token.lower()]
+    return set(terms.words(" ".join(named))) if len(named) * 2 < len(tokens) else set()
+
+
 def _any_of(stems: tuple[str, ...]) -> str:
     return " OR ".join(map(index.phrase, stems))
 
@@ -103,7 +118,7 @@ def _spellings(db: Database, typed: str) -> list[str]:
     """The stored words nearest to an unknown one: within one slip (two if it is long), or else its completions."""
     if len(typed) < index.SHORTEST_REPAIRED or not typed.isalpha():
         return []
-    allowed, letters = 1 + (len(typed) > 5), set(typed)
+    allowed, letters = 1 + (len(typed) > 7), set(typed)
     starting = "SELECT word FROM vocabulary WHERE word >= ?1 AND word < ?1 || char(1114111)"
     near = db.column(f"{starting} AND abs(length(word) - ?2) <= ?3", typed[0], len(typed), allowed)
     near = [word for word in near if len(letters.difference(word)) <= allowed and len(set(word) - letters) <= allowed]
