@@ -4,9 +4,11 @@ import json
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 from lived_in import write
 
+REPOSITORY = Path(__file__).parents[2]
 COMMANDS = {
     "claude-code": ["claude", "--permission-mode", "default", "--allowedTools", "Bash", "-p"],
     "codex": ["codex", "exec"],
@@ -64,8 +66,9 @@ class Clients:
         write(home / ".codex/config.toml", CODEX.format(model.url))
         for path, settings in {
             ".gemini/settings.json": quiet | {"security": {"auth": {"selectedType": "gemini-api-key"}}},
-            ".gemini/trustedFolders.json": {str(project): "TRUST_FOLDER"},
-            ".qwen/settings.json": quiet | {"security": {"auth": {"selectedType": "openai"}}},
+            ".gemini/trustedFolders.json": dict.fromkeys(map(str, (project, REPOSITORY)), "TRUST_FOLDER"),
+            ".qwen/settings.json": quiet
+            | {"security": {"auth": {"selectedType": "openai"}}, "memory": {"enableManagedAutoMemory": False}},
             ".pi/agent/models.json": {"providers": {"scripted": pi}},
             ".config/opencode/opencode.json": {"model": "scripted/scripted", "provider": {"scripted": opencode}},
         }.items():

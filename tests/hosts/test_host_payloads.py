@@ -182,9 +182,9 @@ def test_what_cannot_be_understood_is_an_error():
     assert payloads.write("emacs", PLAIN, REPLY) == ""
 
 
-FIELDS = st.sampled_from(
-    ["tool_name", "tool_input", "tool_response", "tool_info", "toolCall", "args", "name", "command", "files", "replacements", "llmContent", "prompt", "cwd", "workspace_roots", "conversationId", "session_id", "agent_type", "source", "error", "file_path", "transcript_path", "invocationNum"]
-)
+NAMES = """tool_name tool_input tool_response tool_info toolCall args name command files replacements llmContent prompt
+cwd workspace_roots conversationId session_id agent_type source error file_path transcript_path invocationNum"""
+FIELDS = st.sampled_from(NAMES.split())
 ANYTHING = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=5) | st.sampled_from(["Bash", "Edit", "invoke_agent"]),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(FIELDS, inner, max_size=3),

@@ -74,6 +74,11 @@ def test_claude_code_gets_tools_permissions_hooks_instructions_and_commands(cli,
     assert sorted(os.listdir(user_home / ".claude/commands")) == ["memory-status.md", "recall.md", "remember.md"]
 
 
+def test_a_plugin_that_would_double_the_tools_is_pointed_out(cli, user_home):
+    write(user_home / ".claude/settings.json", '{"enabledPlugins": {"eunoe@eunoe": true}}')
+    assert "listed twice" in cli("setup", "claude-code")
+
+
 def test_choices_narrow_it_and_are_kept(cli, user_home):
     cli("setup", "claude-code")
     cli("setup", "claude-code", "--tools", "mem_search,mem_save", "--no-hooks")
@@ -116,7 +121,9 @@ def test_on_a_terminal_each_host_is_asked_about(cli, user_home):
     (user_home / ".qwen").mkdir()
     ours, theirs = os.openpty()
     os.write(ours, b"n\n\n")
-    subprocess.run([sys.executable, "-m", "eunoe", "setup"], stdin=theirs, stdout=theirs, check=True, timeout=60)
+    subprocess.run(
+        [sys.executable, "-m", "eunoe", "setup"], stdin=theirs, stdout=theirs, stderr=theirs, check=True, timeout=60
+    )
     assert b"Connect" in os.read(ours, 10_000)
     os.close(ours)
     os.close(theirs)
@@ -163,9 +170,11 @@ def test_what_the_user_adds_later_stays(cli, user_home):
     write(path, json.dumps(hooks))
     with (user_home / ".codex/config.toml").open("a") as config:
         config.write("startup_timeout_sec = 30\n")
+    write(Path(config.name), Path(config.name).read_text("utf-8").replace('"approve"', '"prompt"'))
     cli("setup", "codex", "--tools", "all")
     server = tomllib.loads((user_home / ".codex/config.toml").read_text("utf-8"))["mcp_servers"]["eunoe"]
     assert (server["args"][-1], server["startup_timeout_sec"]) == ("all", 30)
+    assert server["default_tools_approval_mode"] == "prompt"
     cli("setup", "cursor", "--uninstall")
     assert load(path) == {"version": 1, "hooks": {"sessionStart": [THEIR_HOOK]}}
 
@@ -247,6 +256,7 @@ def test_a_moved_store_is_given_to_both_the_server_and_the_hooks(cli, user_home,
     assert settings["mcpServers"]["eunoe"]["env"] == {"EUNOE_HOME": str(store)}
     assert settings["hooks"]["BeforeAgent"][0]["hooks"][0]["command"].startswith(f"EUNOE_HOME='{store}' ")
     monkeypatch.delenv("EUNOE_HOME")
+    assert cli.json("setup", "--refresh")["hosts"] == [], "an update must not move it to another store"
     cli("setup", "gemini-cli")
     assert "EUNOE_HOME" not in (user_home / ".gemini/settings.json").read_text("utf-8")
 
@@ -259,7 +269,7 @@ def test_status_tells_what_is_connected_and_who_called(cli, user_home):
     write(user_home / ".kiro/settings/mcp.json", '{"eunoe"')
     hosts = {host["host"]: host for host in cli.json("setup", "--status")["hosts"]}
     states = [hosts[name]["state"] for name in ("claude-code", "pi", "kiro", "qwen-code", "cursor")]
-    assert states == ["connected", "out of date", "broken", "not connected", "not found"]
+    assert states == ["connected", "out of date", "broken", "not set up", "not found"]
     assert (bool(hosts["claude-code"]["last_hook_at"]), hosts["claude-code"]["last_mcp_at"]) == (True, None)
     assert "/hooks" in hosts["codex"]["todo"][0]
     assert "just now" in cli("setup", "--status", "claude-code")

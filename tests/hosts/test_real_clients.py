@@ -1,10 +1,9 @@
 """Eunoe inside the real clients. docs/hosts.md says how to install them."""
 
 import os
-from pathlib import Path
 
 import pytest
-from real_clients import COMMANDS, Clients
+from real_clients import COMMANDS, REPOSITORY, Clients
 from scripted_model import Model
 
 from eunoe.briefing.protocol import DATA
@@ -13,7 +12,6 @@ from eunoe.setup import launch
 FOLDER = os.environ.get("EUNOE_CLIENTS", "")
 pytestmark = [pytest.mark.clients, pytest.mark.skipif(not FOLDER, reason="set EUNOE_CLIENTS to run real clients")]
 
-REPOSITORY = Path(__file__).parents[2]
 MEMORY = {"title": "Invoices round half-even", "content": "The tax office rejects half-up totals.", "type": "decision"}
 COMMIT = "git commit --allow-empty -m Round"
 SHELL = ("Bash|bash|run_shell_command", {"command": COMMIT, "description": "Commit"})
@@ -80,7 +78,7 @@ def test_a_plugin_briefs_and_with_set_up_too_it_briefs_once(clients, eunoe, host
 
 @pytest.mark.parametrize("host", ["claude-code", "gemini-cli", "pi", "qwen-code"])
 def test_a_slash_command_reaches_the_model_with_its_argument(clients, eunoe, host):
-    eunoe("setup", host)
+    eunoe("setup", host, "--no-hooks")  # headless, Gemini CLI would put the briefing in front of the slash
     assert "Question: how we round" in clients.session(host, "/recall how we round")
 
 

@@ -42,7 +42,9 @@ def test_an_installation_is_updated_under_an_open_session_and_then_removed(eunoe
     venv.create(environment, symlinks=True)
     write(next(environment.glob("lib/*/site-packages")) / "borrowed.pth", sysconfig.get_path("purelib"))
     build_wheel(wheel := tmp_path / f"eunoe-{VERSION}-py3-none-any.whl", VERSION)
-    subprocess.run([environment / "bin/python", "-m", "pip", "install", "-qI", "--no-compile", wheel], check=True)
+    subprocess.run(
+        [environment / "bin/python", "-m", "pip", "install", "-qI", "--no-index", "--no-compile", wheel], check=True
+    )
     link.parent.mkdir()
     link.symlink_to(environment / "bin/eunoe")
     profile = write(user_home / ".profile", PROFILE + 'export PATH="$HOME/.local/bin:$PATH"  # added by eunoe\n')
@@ -73,7 +75,7 @@ def test_an_installation_is_updated_under_an_open_session_and_then_removed(eunoe
     assert [item["kind"] for item in listed["items"]] == ["models", "PATH line", "link", "program"]
     assert shim.exists()
     assert "Your memories stay" in installed("uninstall", "--yes")
-    assert [path for path, (_, content) in snapshot(user_home).items() if content is not False] == [".profile"]
+    assert not [path for path in snapshot(user_home) if "eunoe" in path or path.startswith(".pi")]
     assert (profile.read_bytes().decode(), environment.parent.exists()) == (PROFILE, False)
     assert eunoe.found("invoices") == [1]
 

@@ -42,7 +42,7 @@ class _Outcome(NamedTuple):
 @click.option("--dry-run", is_flag=True, help="Show the changes as a diff, and make none.")
 @click.option("--status", "show_status", is_flag=True, help="Show what is connected and when each host last called.")
 @click.option(
-    "--tools", metavar="PROFILE|NAME,...", help="The tools to offer: core (at first), agent, admin, all, or names."
+    "--tools", metavar="PROFILE|NAME,...", help="The tools to offer: core (the default), agent, admin, all, or names."
 )
 @click.option(
     "--hooks/--no-hooks", default=None, help="Without hooks, the instructions tell the agent to ask for itself."
@@ -83,7 +83,7 @@ def setup_command(
     else:
         chosen = [connections.current(host) for host in HOSTS.values() if host.is_installed()]
     if refresh:
-        chosen = list(filter(connections.is_connected, chosen))
+        chosen = [each for each in chosen if connections.is_recorded(each) and connections.is_connected(each)]
     if not chosen:
         nothing = "No host is connected." if refresh or leaving else "Found no coding agent on this machine."
         output.answer({"dry_run": dry_run, "hosts": []}, f"{nothing} `eunoe setup --help` lists the hosts to name.")
@@ -123,9 +123,7 @@ def update_command(dry_run: bool) -> None:
     client.stop(home.locate())  # the next search starts one with the new code
     version = update.run([*update.EUNOE, "--version"]).split()[-1]
     hosts = update.run([*update.EUNOE, "setup", "--refresh", *(["--json"] if output.wants_json() else [])])
-    done = (
-        f"Updated Eunoe from {VERSION} to {version}." if version != VERSION else f"Eunoe is up to date, at {version}."
-    )
+    done = f"Updated Eunoe from {VERSION} to {version}." if version != VERSION else f"Reinstalled Eunoe {version}."
     data = {"source": upgrade.source, "from": VERSION, "to": version}
     output.answer(data | (json.loads(hosts) if output.wants_json() else {}), f"{done}\n\n{hosts.rstrip()}")
 

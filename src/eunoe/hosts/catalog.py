@@ -65,6 +65,7 @@ class Host(NamedTuple):
     instructions: Instructions | None
     commands: Commands | None = None
     allow: Allow | None = None
+    plugins_in: str = ""  # the file that enables plugins, if the host would list a plugin's tools beside set-up's
     variable: str = ""  # moves the configuration
     moves: tuple[tuple[str, str], ...] = ()  # a path, and where it then is inside the variable's folder
     hooks_todo: str = ""  # what only the user can do
@@ -109,7 +110,7 @@ def _like_opencode(name: str, title: str, program: str, plugins: str, run_with: 
     )
 
 
-_ASKS = "It asks before the first use of each tool: choose to always allow Eunoe's."
+_ASKS = "When it asks about Eunoe's tools, choose to always allow them."
 _STDIO = (("type", "stdio"),)
 _VARIABLES = ["EUNOE_HOME", "EUNOE_OFF", "EUNOE_PROJECT", "EUNOE_SEMANTIC_SEARCH", "XDG_CACHE_HOME"]
 
@@ -127,6 +128,7 @@ _ALL = (
         Instructions(("~/.claude/CLAUDE.md",)),
         Commands("~/.claude/commands/{}.md"),
         Allow("~/.claude/settings.json"),
+        plugins_in="~/.claude/settings.json",
         variable="CLAUDE_CONFIG_DIR",
         moves=(("~/.claude", ""), ("~/.claude.json", ".claude.json")),
         run_with="2.1.358",
@@ -246,7 +248,7 @@ _ALL = (
         Instructions(("~/.gemini/GEMINI.md",)),
         Commands("~/.gemini/config/skills/{}/SKILL.md", "skill"),
         Allow("~/.gemini/antigravity-cli/settings.json", "mcp(eunoe/{})"),
-        todo="The editor asks before the first use of each tool: choose to always allow Eunoe's.",
+        todo="When the editor asks about Eunoe's tools, choose to always allow them.",
     ),
     Host(
         "zcode",

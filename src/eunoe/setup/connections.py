@@ -38,13 +38,18 @@ def known() -> list[Connection]:
     )
 
 
+def is_recorded(connection: Connection) -> bool:
+    """Whether it was connected to this store, and not to one in another EUNOE_HOME."""
+    return connection in receipt.load().connections
+
+
 def is_connected(connection: Connection) -> bool:
     """Whether the server's entry is there. A file that cannot be read counts if set-up once wrote to it."""
     entries = [(piece, False) for piece, _ in layout.pieces(connection, _ANYWHERE) if isinstance(piece, Entry)]
     try:
         return bool(_plan(connection, entries, leaving=True).changes)
     except (EunoeError, OSError):
-        return connection in receipt.load().connections
+        return is_recorded(connection)
 
 
 def connect(connection: Connection, tools: Sequence[str]) -> Plan:
@@ -74,12 +79,14 @@ def carry_out(plan: Plan) -> None:
     for change in plan.changes:
         files.check(change)
     record = receipt.load()
-    record.connections = record.without(plan.connection) + ([] if plan.leaving else [plan.connection])
+    others = record.without(plan.connection)
+    first_time = not plan.leaving and others == record.connections
+    record.connections = others if plan.leaving else [*others, plan.connection]
     if not plan.leaving:  # first, so that even an interrupted set-up can be undone exactly
         record.found |= plan.found
         receipt.save(record)
     for change in plan.changes:
-        files.apply(change, record.found)
+        files.apply(change, record.found, keep_copy=first_time)
     record.found |= plan.found
     receipt.save(record)
 

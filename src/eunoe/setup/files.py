@@ -60,11 +60,11 @@ def check(change: Change) -> None:
         )
 
 
-def apply(change: Change, found: Found) -> None:
-    """The first change to a file keeps a copy, which goes again once the file is the same as the copy."""
+def apply(change: Change, found: Found, *, keep_copy: bool) -> None:
+    """A copy that was kept goes again once the file is the same as it."""
     path = os.path.realpath(change.path)
     backup = os.path.join(backups(), f"{hashlib.sha256(os.fsencode(path)).hexdigest()[:8]}-{os.path.basename(path)}")
-    if change.before and "eunoe" not in change.before.lower():
+    if keep_copy and change.before:
         _write(backup, change.before, found)
     if change.after is None:
         _remove(path, found)

@@ -9,7 +9,7 @@ from eunoe.hosts.dialects import DIALECTS
 from eunoe.setup import texts
 from eunoe.setup.formats.jsonc import Keys
 from eunoe.setup.launch import Launch
-from eunoe.setup.pieces import Block, Entry, HookLists, Items, OwnFile, Piece, Rule, Switch
+from eunoe.setup.pieces import Block, Entry, HookLists, Items, OwnFile, Piece, PluginCheck, Rule, Switch
 from eunoe.setup.receipt import Connection
 
 _END_SECONDS = 3  # the most that Codex accepts for the end of a session
@@ -50,6 +50,8 @@ def pieces(connection: Connection, launch: Launch, tools: Sequence[str] = ()) ->
             ),
             True,
         )
+    if host.plugins_in:
+        yield PluginCheck(path(host.plugins_in), "plugin"), True
     if isinstance(hooks := host.hooks, Shim):
         yield OwnFile(path(hooks.file), "hooks", texts.shim(hooks.source, host.name, launch)), connection.hooks
     elif hooks:

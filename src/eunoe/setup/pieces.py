@@ -10,6 +10,9 @@ from eunoe.setup import launch, texts
 from eunoe.setup.formats import jsonc, markdown, patches, toml
 from eunoe.setup.formats.jsonc import Keys
 
+# Once these are in the server's entry they are the user's to change: an update must not undo a "no".
+_SWITCHES = ("enabled", "trust", "default_tools_approval_mode", "exposure", "alwaysLoadTools")
+
 
 @dataclass
 class Draft:
@@ -197,6 +200,18 @@ class Switch(Piece):
         return hashlib.sha256(json.dumps(document.get(self.hooks), sort_keys=True).encode()).hexdigest()
 
 
+@dataclass
+class PluginCheck(Piece):
+    """Changes nothing: a plugin is the host's to remove."""
+
+    def put(self, draft: Draft) -> None:
+        if draft.json().get(("enabledPlugins", "eunoe@eunoe")):
+            draft.notes.append("also enables Eunoe's plugin, so each tool is listed twice. Remove it under /plugin.")
+
+    def take(self, draft: Draft) -> None:
+        return
+
+
 def merged(old: object, ours: dict[str, Any]) -> dict[str, Any]:
     new = dict(old) if isinstance(old, dict) else {}
     for key, value in ours.items():
@@ -204,7 +219,7 @@ def merged(old: object, ours: dict[str, Any]) -> dict[str, Any]:
             value = merged(new.get(key), value) or None
         if value is None:
             new.pop(key, None)
-        else:
+        elif key not in new or key not in _SWITCHES:
             new[key] = value
     return new
 

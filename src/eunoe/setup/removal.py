@@ -9,7 +9,7 @@ import sys
 from typing import Literal, NamedTuple
 
 from eunoe import home
-from eunoe.models import catalog
+from eunoe.models import catalog, client
 from eunoe.setup import files, update
 
 _PATH_LINE = re.compile(rb"(?m)^[^\r\n]*# added by eunoe[ \t]*(?:\r?\n|\Z)")
@@ -18,6 +18,7 @@ _PATH_LINE = re.compile(rb"(?m)^[^\r\n]*# added by eunoe[ \t]*(?:\r?\n|\Z)")
 _IN_HOME = (
     *(f"{store}.db{part}" for store in ("eunoe", "history") for part in ("", "-wal", "-shm", "-journal")),
     *("backups", "calls", "faults.log", "hosts.json", "off", "settings.cache", "settings.toml", "spool", "tombstones"),
+    *(client.ADDRESS, client.LOCK, client.ATTEMPT, "worker.sock"),
 )
 
 
@@ -28,7 +29,7 @@ class Item(NamedTuple):
 
 def items(*, memories: bool) -> list[Item]:
     """In the order to remove them: the program last, so that a failure leaves it there to try again."""
-    found = [Item("models", catalog.root()), *([Item("memories", home.locate())] if memories else [])]
+    found = [Item("models", catalog.root()), *([Item("memories", os.path.realpath(home.locate()))] if memories else [])]
     if record := _installer_record():
         found += [Item("PATH line", path) for path in record.get("path_files", []) if _has_path_line(path)]
         found += [Item("link", path) for path in record.get("links", []) if _leads_here(path)]
@@ -39,11 +40,11 @@ def items(*, memories: bool) -> list[Item]:
 def staying(*, memories: bool) -> list[str]:
     """What is left, and how the user can remove it."""
     notes = []
-    if os.path.exists(home.locate()):
+    if os.path.isdir(home.locate()) and os.listdir(home.locate()):
         why = "Files that Eunoe did not make stay" if memories else "Your memories stay"
         notes.append(f"{why} in {files.short(home.locate())}.")
     if os.path.isdir(files.backups()):
-        notes.append(f"Copies of the hosts' files from before set-up stay in {files.short(files.backups())}.")
+        notes.append(f"Copies of host files that have changed since set-up stay in {files.short(files.backups())}.")
     if os.path.exists(sys.prefix) and not _installer_record():
         command = f"{update.manager() or 'pip'} uninstall eunoe"
         notes.append(f"The program belongs to the package manager that installed it. Remove it with `{command}`.")

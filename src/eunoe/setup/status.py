@@ -9,7 +9,7 @@ from eunoe.hosts.catalog import HOSTS
 from eunoe.setup import connections
 from eunoe.setup.receipt import Connection
 
-State = Literal["connected", "out of date", "broken", "not connected", "not found"]
+State = Literal["connected", "out of date", "broken", "not set up", "not found"]
 
 
 class Status(NamedTuple):
@@ -34,7 +34,7 @@ def _status(connection: Connection, tool_names: Callable[[str], Sequence[str]]) 
     last_hook, last_mcp = calls.last(host.name, "hook"), calls.last(host.name, "mcp")
     connected = connections.is_connected(connection)
     hooks = connected and connection.hooks and host.hooks is not None
-    state: State = "connected" if connected else "not connected" if host.is_installed() else "not found"
+    state: State = "connected" if connected else "not set up" if host.is_installed() else "not found"
     todo = [host.hooks_todo] if hooks and host.hooks_todo and last_hook is None else []
     try:
         if connected:
@@ -42,7 +42,8 @@ def _status(connection: Connection, tool_names: Callable[[str], Sequence[str]]) 
             todo += plan.notes
             if plan.changes:
                 state = "out of date"
-                todo.append("Run `eunoe setup --refresh` to bring its entries up to date.")
+                how = "--refresh" if connections.is_recorded(connection) else host.name
+                todo.append(f"Run `eunoe setup {how}` to bring its entries up to date.")
     except (EunoeError, OSError) as error:
         state = "broken"
         todo.append(str(error))

@@ -46,8 +46,8 @@ COMMANDS = {
 def instructions() -> str:
     return (
         "## Eunoe memory\n\n"
-        "If this session has no `<eunoe>` briefing, call `mem_context` before you start, and `mem_session_summary` "
-        f"when the work is done.\n\n{PROTOCOL.strip()}"
+        "If this session has no `<eunoe>` briefing, call `mem_context` once before you start, and "
+        f"`mem_session_summary` when the work is done. Subagents skip both.\n\n{PROTOCOL.strip()}"
     )
 
 

@@ -41,9 +41,10 @@ def plan() -> Upgrade:
         commands.append(["uv", "pip", "install", "--python", sys.executable, "--reinstall-package", "eunoe", *target])
     else:
         pip = ["pipx", "runpip", os.path.basename(sys.prefix)] if manager() else [sys.executable, "-P", "-m", "pip"]
-        commands.append([*pip, "install", *target])
+        install = [*pip, "install", "--disable-pip-version-check"]
+        commands.append([*install, *target])
         if "dir_info" not in origin:  # pip passes over a wheel or a git URL whose version has not changed
-            commands.append([*pip, "install", "--force-reinstall", "--no-deps", *target])
+            commands.append([*install, "--force-reinstall", "--no-deps", *target])
     return Upgrade(source, commands)
 
 
