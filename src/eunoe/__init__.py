@@ -17,7 +17,8 @@ _HOMES = {
     "actions.search": "Found Hit search",
     "errors": "Busy EunoeError Invalid NotFound Unavailable",
     "memories.filters": "Only",
-    "memories.read": "Memory get recent stats timeline versions",
+    "memories.browse": "recent stats timeline versions",
+    "memories.read": "Memory get",
     "memories.workspace": "Workspace open",
 }
 
@@ -27,8 +28,9 @@ if TYPE_CHECKING:
     from eunoe.actions.save import Saved, consolidate, edit, save
     from eunoe.actions.search import Found, Hit, search
     from eunoe.errors import Busy, EunoeError, Invalid, NotFound, Unavailable
+    from eunoe.memories.browse import recent, stats, timeline, versions
     from eunoe.memories.filters import Only
-    from eunoe.memories.read import Memory, get, recent, stats, timeline, versions
+    from eunoe.memories.read import Memory, get
     from eunoe.memories.workspace import Workspace, open
 else:
 

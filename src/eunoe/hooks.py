@@ -1,11 +1,17 @@
 """`eunoe hook HOST`: one event in, one answer out. It exits 0, and in time, whatever is wrong."""
 
 import _thread
+import gc
 import os
 import sys
 import time
 
+from eunoe import home
+from eunoe.errors import Unavailable
+from eunoe.models import wire
+
 DEADLINE = 2.5  # seconds; the hosts are told to allow more
+_WORKER_TIME = 1.0
 LARGEST_PAYLOAD = 64 << 20  # an edit's payload holds the whole file
 
 
@@ -20,41 +26,44 @@ def main(arguments: list[str]) -> None:
 
 
 def _answer(host: str) -> str:
-    import gc
-    import json
-
     gc.disable()  # the process is too short-lived for collecting to pay
-
-    from eunoe import home
-    from eunoe.briefing import loop
-    from eunoe.errors import Invalid
-    from eunoe.hosts import calls, payloads
-    from eunoe.hosts.events import Reply
-
-    payload, reply = {}, Reply()
+    store, payload = home.locate(), sys.stdin.buffer.read(LARGEST_PAYLOAD)
     try:
-        raw = sys.stdin.buffer.read(LARGEST_PAYLOAD)
-        try:
-            payload = dict(json.loads(raw.decode(errors="replace").removeprefix("\ufeff")))
-        except (ValueError, TypeError, RecursionError):
-            raise Invalid(f"Standard input is not a JSON object of at most {LARGEST_PAYLOAD >> 20} MB.") from None
-        if event := payloads.read(host, payload):
-            calls.note(event.host, "hook")
-            reply = loop.handle(home.locate(), event)
-    except Exception as error:
-        _log(host, error)
-    return payloads.write(host, payload, reply)
+        folder = os.getcwd()
+    except OSError:  # a worktree can be removed under its session
+        folder = ""
+    if (answer := _ask_worker(store, host, payload, folder)) is None:
+        from eunoe.briefing import answering
+
+        answer = answering.answer(store, host, payload, folder)
+    return answer
+
+
+def _ask_worker(store: str, host: str, payload: bytes, folder: str) -> str | None:
+    """A running worker has loaded what this process would spend most of its time importing.
+
+    If it fails half-way, the event is handled here again and is known as a repeat.
+    """
+    try:
+        if address := wire.address(store):
+            request = {"host": host, "payload": payload, "folder": folder, "setting": wire.setting()}
+            answer: str | None = wire.Call(address, _WORKER_TIME).finish(
+                op="hook", until=time.time() + _WORKER_TIME, **request
+            )
+            return answer
+    except Unavailable:
+        pass
+    return None
 
 
 def _leave_at_deadline(host: str) -> None:
     time.sleep(DEADLINE)
-    _thread.start_new_thread(_log, (host, TimeoutError(f"Gave up after {DEADLINE} seconds.")))
+    _thread.start_new_thread(_log_lateness, (host,))
     time.sleep(0.1)  # the disk may be what hangs, so the log is not waited for
     os._exit(0)
 
 
-def _log(host: str, error: Exception) -> None:
-    from eunoe import home
+def _log_lateness(host: str) -> None:
     from eunoe.store import faults
 
-    faults.record(home.locate(), f"hook {host[:40]!r}", error)
+    faults.record(home.locate(), f"hook {host[:40]!r}", TimeoutError(f"Gave up after {DEADLINE} seconds."))

@@ -8,6 +8,7 @@ from eunoe import home as files
 from eunoe.errors import Invalid
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
+SEMANTIC_SEARCH_IS_OFF = "semantic_search is off"
 
 
 class Settings(NamedTuple):

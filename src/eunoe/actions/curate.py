@@ -5,10 +5,11 @@ from typing import NamedTuple
 from eunoe import clock
 from eunoe.actions.guard import changeable
 from eunoe.errors import Invalid
-from eunoe.memories import filters, read, relations, write
+from eunoe.memories import filters, read, relations, verdicts, write
 from eunoe.memories.filters import EVERYTHING_HERE, Only
 from eunoe.memories.read import Memory
-from eunoe.memories.relations import NO_GROUNDS, Grounds, Relation
+from eunoe.memories.relations import Relation
+from eunoe.memories.verdicts import NO_GROUNDS, Grounds
 from eunoe.memories.workspace import Workspace
 from eunoe.models import client
 from eunoe.recall import index, pairs
@@ -54,7 +55,7 @@ def judge(
         relation = relations.get(here, pair)
         a, b = relation.from_id, relation.to_id
         # How the pair was filed is no evidence of which one is right.
-        if relations.known(verdict) == "supersedes" and superseding_id not in (a, b):
+        if verdicts.known(verdict) == "supersedes" and superseding_id not in (a, b):
             raise Invalid(f"Say which memory is right, {a} or {b}, as the superseding id.")
         return relate(here, *((b, a) if superseding_id == b else (a, b)), verdict, grounds)
 
@@ -63,7 +64,7 @@ def relate(here: Workspace, a: int, b: int, verdict: str, grounds: Grounds = NO_
     """Rule on any two memories, in place of an earlier verdict. `a` supersedes `b` with its pin, if any."""
     with here.db.write():
         first, second = changeable(here, a), changeable(here, b)
-        relation = relations.rule(here, first, second, verdict, grounds)
+        relation = verdicts.rule(here, first, second, verdict, grounds)
         if relation.verdict == "supersedes" and second.pinned:
             write.set_pinned(here.db, first, True)
         return relation
@@ -90,5 +91,5 @@ def _set_deleted(here: Workspace, id: int, deleted: bool) -> Memory:
         if bool(memory.deleted_at) != deleted:
             write.set_deleted(here, memory, deleted)
             index.refresh(here.db, id)
-            relations.settle(here.db, id)
+            verdicts.settle(here.db, id)
         return read.get(here, id)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from eunoe import home as files
 from eunoe.actions.guard import changeable
-from eunoe.memories import read, relations
+from eunoe.memories import browse, verdicts
 from eunoe.memories.workspace import Workspace
 from eunoe.recall import index
 from eunoe.store import changes, spool, tombstones
@@ -29,11 +29,11 @@ def erase(here: Workspace, id: int) -> Erased:
     db = here.db
     with db.write():
         memory = changeable(here, id, deleted=True)
-        texts = [text for version in read.versions(here, id) for text in (version.title, version.content)]
+        texts = [text for version in browse.versions(here, id) for text in (version.title, version.content)]
         keys = db.column("SELECT topic_key FROM versions WHERE memory_id = ? AND topic_key IS NOT NULL", id)
         quotes = _quotes(texts)
         _scrub_echoes(db, quotes)
-        relations.remove_all(here, id)
+        verdicts.remove_all(here, id)
         index.remove(db, id)
         db.run("DELETE FROM shown WHERE memory_id = ?", id)
         db.run("DELETE FROM memories WHERE id = ?", id)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from eunoe.errors import Invalid
-from eunoe.memories import projects, read, relations, write
-from eunoe.memories.projects import Overview
+from eunoe.memories import projects, read, relations, roster, verdicts, write
+from eunoe.memories.roster import Overview
 from eunoe.memories.workspace import Workspace
 
 
@@ -43,9 +43,9 @@ def merge_projects(here: Workspace, names: Sequence[str], into: str, *, apply: b
             for id in ids:
                 memory = read.get(here, id)
                 write.revise(here, memory, write.draft_of(memory), target.id)
-            relations.settle(db, *db.column("SELECT to_id FROM relations WHERE verdict = 'supersedes'"))
+            verdicts.settle(db, *db.column("SELECT to_id FROM relations WHERE verdict = 'supersedes'"))
             for source in sources:
-                projects.absorb(db, source, target)
+                roster.absorb(db, source, target)
             for _, holders in clashes:
                 newest, *older = json.loads(holders)
                 for id in older:
@@ -58,7 +58,7 @@ def prune_projects(here: Workspace, *, apply: bool = False) -> list[Overview]:
     """The projects with no memory, not even a deleted one. With `apply` they go, with their sessions and prompts."""
     db = here.db
     with db.write():
-        empty = [each for each in projects.overview(db) if not each.memories + each.deleted]
+        empty = [each for each in roster.overview(db) if not each.memories + each.deleted]
         for project in empty if apply else ():
             id = projects.require(db, project.name).id
             db.run("DELETE FROM sessions WHERE project_id = ?", id)

@@ -8,7 +8,7 @@ from eunoe import clock
 from eunoe.actions import curate
 from eunoe.actions.guard import changeable
 from eunoe.errors import EunoeError, Invalid
-from eunoe.memories import kinds, projects, read, relations, sessions, write
+from eunoe.memories import kinds, projects, read, relations, sessions, verdicts, write
 from eunoe.memories.read import Memory
 from eunoe.memories.relations import Relation
 from eunoe.memories.workspace import Workspace
@@ -128,7 +128,7 @@ def consolidate(
         _require_free_key(here, draft, project_id, ids)
         id = _insert(here, draft, project_id)
         for source in sources:
-            curate.relate(here, id, source.id, "supersedes", relations.Grounds("consolidated"))
+            curate.relate(here, id, source.id, "supersedes", verdicts.Grounds("consolidated"))
     return _finish(here, "saved", id, _notes(draft, title + content, type))
 
 
@@ -178,7 +178,7 @@ def _revise(here: Workspace, before: Memory, draft: Draft, project_id: int | Non
     write.revise(here, before, draft, project_id)
     if (draft.digest, draft.topic_key) != (before.digest, before.topic_key):
         index.refresh(here.db, before.id)
-    relations.settle(here.db, before.id)
+    verdicts.settle(here.db, before.id)
 
 
 def _current(here: Workspace, draft: Draft, project_id: int | None, column: str, value: str | None) -> list[Memory]:

@@ -4,7 +4,7 @@ What only some moments need is imported at those moments, because every event is
 """
 
 import os
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from eunoe import clock, switch
 from eunoe.briefing import capture, entries, prompts, protocol, reminders
@@ -27,8 +27,9 @@ def handle(home: str, event: Event) -> Reply:
     event, at = cleaned, clock.now()
     told = say(protocol.PROTOCOL) if event.moment == "start" else say()
     try:
-        db = Database(home, _PATIENCE)
-        with Workspace(db, event.folder, origin="agent", host=event.host, session=event.session) as here:
+        with ExitStack() as stack:
+            stack.callback((db := Database(home, _PATIENCE)).close, tidy=False)
+            here = Workspace(db, event.folder, origin="agent", host=event.host, session=event.session)
             try:
                 capture.replay(db, _REPLAY)
             except Busy:
@@ -39,7 +40,8 @@ def handle(home: str, event: Event) -> Reply:
                 return Reply()
             if recorded.remembered:
                 told = told.then(_acknowledge(here, recorded.remembered))
-            if recorded.remembered or event.moment in ("start", "subagent_end", "compacted"):
+            has_work = recorded.remembered or event.moment in ("start", "subagent_end", "compacted")
+            if has_work and here.settings.semantic_search:
                 from eunoe.models import client
 
                 client.wake(home, here.settings)

@@ -90,7 +90,7 @@ def compose(
     pinned, rules, recent = "Pinned:", "Rules and preferences:", "Recent:"
     most = size.bytes // 40  # more than could ever fit
     with db.snapshot():
-        pins = read.current_ids(db, filter, -1, "m.id IN (SELECT id FROM memories WHERE pinned)")
+        pins = read.current_ids(db, filter, -1, "m.pinned = 1")
         page.fill(pinned, read.many(db, pins[:most]), size.text, share=0.55)
         page.fill(rules, read.many(db, _rule_ids(here, filter, most // 2)), size.text, share=0.45)
         stops = handoff.this_session(here, size.text) if compacted else []

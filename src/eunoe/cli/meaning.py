@@ -8,7 +8,7 @@ from eunoe import clock, home, settings
 from eunoe.actions import reindex
 from eunoe.cli import options, output
 from eunoe.errors import Unavailable
-from eunoe.models import catalog, client
+from eunoe.models import catalog, client, wire
 from eunoe.recall import index
 from eunoe.text import display
 
@@ -96,7 +96,7 @@ def worker_status() -> None:
     if facts:
         text = f"Running as process {facts['pid']}, started {clock.ago(facts['started_at'])}, with {facts['model']}."
         text += f" Peak memory: {facts['peak_megabytes']} MB." * bool(facts["peak_megabytes"])
-    elif client.is_running(store):
+    elif wire.is_running(store):
         text = "Starting."
     else:
         text = f"Not running. It could not start: {error}" if error else "Not running. It starts when it is needed."

@@ -11,7 +11,7 @@ import click
 from eunoe import home, settings
 from eunoe.cli import output
 from eunoe.errors import Busy, Invalid
-from eunoe.memories import kinds, projects
+from eunoe.memories import kinds, projects, roster
 from eunoe.memories.filters import Only
 from eunoe.memories.workspace import Workspace
 from eunoe.store import spool
@@ -71,7 +71,7 @@ def _offering(words: tuple[str, ...]) -> Callable[[object, object, str], list[st
 
 
 def _project_names(ctx: object, parameter: object, typed: str) -> list[str]:
-    return [each.name for each in projects.overview(Database(home.locate())) if each.name.startswith(typed)]
+    return [each.name for each in roster.overview(Database(home.locate())) if each.name.startswith(typed)]
 
 
 _TYPE = {"shell_complete": _offering(kinds.TYPES), "help": ", ".join(kinds.TYPES[:-1]) + "."}

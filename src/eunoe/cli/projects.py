@@ -6,7 +6,7 @@ from eunoe import clock
 from eunoe.actions import regroup
 from eunoe.cli import options, output
 from eunoe.errors import Invalid
-from eunoe.memories import projects
+from eunoe.memories import roster
 from eunoe.text import display
 
 
@@ -20,7 +20,7 @@ def projects_command() -> None:
 def list_projects() -> None:
     """List every project. A star marks the current folder's."""
     here = options.here()
-    current, found = here.project and here.project.name, projects.overview(here.db)
+    current, found = here.project and here.project.name, roster.overview(here.db)
     rows = [
         (
             "*" if each.name == current else "",
@@ -41,7 +41,7 @@ def list_projects() -> None:
 def use(name: str) -> None:
     """Give this folder, and all below it, to the project NAME."""
     here = options.here()
-    before, project = here.project, projects.choose(here.db, here.place, name)
+    before, project = here.project, roster.choose(here.db, here.place, name)
     text = f"This folder now belongs to {project.name}."
     if before and before != project:
         text += f"\nWhat was saved in {before.name} stays there. To bring it: "
@@ -55,7 +55,7 @@ def use(name: str) -> None:
 @output.json_option
 def rename(old: str, new: str) -> None:
     """Rename a project. The old name goes on working."""
-    project = projects.rename(options.here().db, old, new)
+    project = roster.rename(options.here().db, old, new)
     output.answer({"name": project.name}, f"Renamed to {project.name}.")
 
 
@@ -69,7 +69,7 @@ def consolidate(names: tuple[str, ...], into: str | None, apply: bool) -> None:
     if bool(names) != bool(into):
         raise Invalid("Name the projects to move, and the one that receives them: `NAME... --into NAME`.")
     here = options.here()
-    wanted = {into: list(names)} if into else projects.twins(here.db)
+    wanted = {into: list(names)} if into else roster.twins(here.db)
     merges = [regroup.merge_projects(here, sources, target, apply=apply) for target, sources in wanted.items()]
     lines = []
     for merge in merges:

@@ -7,7 +7,7 @@ import click
 from eunoe import clock, settings
 from eunoe.briefing import entries, opening
 from eunoe.cli import options, output, views
-from eunoe.memories import read, relations
+from eunoe.memories import browse, read, relations
 from eunoe.text import display
 
 
@@ -18,7 +18,7 @@ from eunoe.text import display
 def show_command(id: int, with_versions: bool) -> None:
     """Show one memory in full."""
     here = options.here()
-    memory, versions, pairs = read.get(here, id), read.versions(here, id), relations.of(here, id)
+    memory, versions, pairs = read.get(here, id), browse.versions(here, id), relations.of(here, id)
 
     def text() -> str:
         facts = {
@@ -51,10 +51,10 @@ def _body(content: str) -> str:
     return captured.get().rstrip("\n")
 
 
-def _history(versions: list[read.Version]) -> list[str]:
+def _history(versions: list[browse.Version]) -> list[str]:
     import difflib
 
-    def lines(version: read.Version | None) -> list[str]:
+    def lines(version: browse.Version | None) -> list[str]:
         whole = version and f"{version.title} [{version.type}, {version.scope}]\n{version.content}"
         return display.lines(whole).split("\n") if whole else []
 
@@ -75,7 +75,7 @@ def _history(versions: list[read.Version]) -> list[str]:
 def recent_command(limit: int, pinned: bool, deleted: bool) -> None:
     """List the latest memories."""
     here, only = options.here(), options.only()
-    page = read.deleted(here, limit, only) if deleted else read.recent(here, limit, only, pinned=pinned)
+    page = browse.deleted(here, limit, only) if deleted else browse.recent(here, limit, only, pinned=pinned)
     views.answer_page(
         page, f"No such memories in {'any project' if only.all_projects else here.name}.", project=only.all_projects
     )
@@ -102,7 +102,7 @@ def context_command(size: str | None) -> None:
 @options.common
 def timeline_command(id: int, before: int, after: int) -> None:
     """Show what was saved around a memory."""
-    found = read.timeline(options.here(), id, before, after)
+    found = browse.timeline(options.here(), id, before, after)
     lines = [
         f"{'→' if each.id == id else ' '} {views.heading(each)}" for each in [*found.before, found.focus, *found.after]
     ]
@@ -114,7 +114,7 @@ def timeline_command(id: int, before: int, after: int) -> None:
 @output.json_option
 def stats_command() -> None:
     """Count what the store holds, in all projects."""
-    stats = read.stats(options.here())
+    stats = browse.stats(options.here())
     totals = (stats.projects, "project"), (stats.sessions, "session"), (stats.prompts, "prompt")
     lines = [
         f"{output.bold(display.count(stats.memories, 'memory'))} "

@@ -6,7 +6,7 @@ from eunoe import clock, doctor
 from eunoe.actions import curate, save
 from eunoe.cli import options, output, views
 from eunoe.cli.writing import answer_saved
-from eunoe.memories import read, relations, write
+from eunoe.memories import browse, read, relations, verdicts, write
 from eunoe.text import display
 
 
@@ -19,7 +19,7 @@ def review_command(id: int | None, limit: int) -> None:
     here, only = options.here(), options.only()
     if id is None:
         views.answer_page(
-            read.due_for_review(here, limit, only), "Nothing is due for review.", project=only.all_projects
+            browse.due_for_review(here, limit, only), "Nothing is due for review.", project=only.all_projects
         )
         return
     memory = curate.mark_reviewed(here, id)
@@ -118,7 +118,7 @@ def scan(apply: bool) -> None:
 @options.common
 def judge(pair: int, verdict: str, winner: int | None, reason: str | None) -> None:
     """Give a verdict on a pair."""
-    relation = curate.judge(options.here(), pair, verdict, winner, relations.Grounds(reason))
+    relation = curate.judge(options.here(), pair, verdict, winner, verdicts.Grounds(reason))
     output.answer(relation, views.pair(relation))
 
 
@@ -130,7 +130,7 @@ def judge(pair: int, verdict: str, winner: int | None, reason: str | None) -> No
 @options.common
 def relate(a: int, verdict: str, b: int, reason: str | None) -> None:
     """Give a verdict on any two memories, as in `relate 12 supersedes 7`."""
-    relation = curate.relate(options.here(), a, b, verdict, relations.Grounds(reason))
+    relation = curate.relate(options.here(), a, b, verdict, verdicts.Grounds(reason))
     output.answer(relation, views.pair(relation))
 
 

@@ -7,7 +7,8 @@ from typing import Any
 from eunoe import clock
 from eunoe.briefing import entries
 from eunoe.cli import output
-from eunoe.memories.read import Memory, Page
+from eunoe.memories.browse import Page
+from eunoe.memories.read import Memory
 from eunoe.memories.relations import Relation
 from eunoe.text import display
 

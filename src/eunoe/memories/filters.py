@@ -51,7 +51,7 @@ def build(here: Workspace, only: Only = EVERYTHING_HERE) -> Filter:
         raise Invalid(f"There is no type {type[:40]!r}. The types are: {', '.join(kinds.TYPES)}.")
     return Filter(
         None if only.all_projects else (0, *here.visible_projects()),
-        kinds.known_type(type),
+        kinds.known_type(type) if type else None,
         kinds.scope(scope) if scope else None,
         clock.parse_bound(since) if since else None,
         clock.parse_bound(until, end=True) if until else None,

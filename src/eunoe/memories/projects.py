@@ -22,16 +22,6 @@ class Project(NamedTuple):
     name: str
 
 
-class Overview(NamedTuple):
-    name: str
-    memories: int
-    deleted: int
-    sessions: int
-    active_at: float | None
-    remotes: list[str]
-    folders: list[str]
-
-
 def get(db: Database, id: int | None) -> Project | None:
     row = db.row("SELECT id, uid, name FROM projects WHERE id = ?", id)
     return Project(*row) if row else None
@@ -87,7 +77,7 @@ def recognise(db: Database, place: Place) -> Project | None:
     if id := db.value("SELECT min(project_id) FROM aliases WHERE alias = ?", remote):
         return get(db, id)
     for id in db.column("SELECT project_id FROM aliases WHERE alias = ?", root):
-        if not (remote and _remotes(db, id)):  # a shared root with two remotes is a fork or a template
+        if not (remote and remotes(db, id)):  # a shared root with two remotes is a fork or a template
             return get(db, id)
     if before and before[1] in ("", " False"):  # nothing but its path was ever known of it
         return get(db, before[0])
@@ -104,7 +94,7 @@ def record(db: Database, place: Place, project: Project | None) -> Project:
         project = project or recorded(db, place) or recognise(db, place) or _new_for(db, place)
         before = db.row("SELECT stamp, chosen FROM folders WHERE path = ? AND project_id = ?", place.main, project.id)
         chosen = bool(before and before[1])
-        _record_folder(db, place.main, project, place.stamp, chosen)
+        record_folder(db, place.main, project, place.stamp, chosen)
         if before and (old := before[0].rpartition(" ")[0]) and place.checkout and place.checkout.remote:
             # A remote that no checkout has any more, such as a template's, must not draw in its next clone.
             unused = "NOT EXISTS (SELECT 1 FROM folders WHERE project_id = ?2 AND stamp IN (?3, ?4))"
@@ -125,67 +115,10 @@ def create(db: Database, name: str) -> Project:
         return Project(db.insert("projects", uid=uid, name=name), uid, name)
 
 
-def choose(db: Database, place: Place, name: str) -> Project:
-    """Give this folder, and all below it, to the named project."""
-    with db.write():
-        project = create(db, name)
-        path = place.enclosing()[0]
-        _record_folder(db, path, project, place.stamp, chosen=True)
-    return project
-
-
-def rename(db: Database, old: str, new: str) -> Project:
-    with db.write():
-        project, new = require(db, old), clean_name(new)
-        if db.value("SELECT 1 FROM projects WHERE name = ? AND id != ?", new, project.id):
-            raise Invalid(f"{new!r} is another project. To join them: `eunoe projects consolidate {old} --into {new}`.")
-        db.run("DELETE FROM aliases WHERE alias = ?", f"name:{new}")
-        db.update("projects", project.id, name=new)
-        add_aliases(db, project, [f"name:{project.name}"])
-    return project._replace(name=new)
-
-
 def add_aliases(db: Database, project: Project, aliases: list[str]) -> None:
     sql = "INSERT OR IGNORE INTO aliases VALUES (?, ?) RETURNING 1"
     if [alias for alias in aliases if db.run(sql, alias, project.id)]:
         changes.append(db, project.uid, "project", project.uid)
-
-
-def absorb(db: Database, source: Project, target: Project) -> None:
-    """Hand over all that identifies `source`, and remove it. Its memories must have been moved."""
-    known_as = db.column("SELECT alias FROM aliases WHERE project_id = ?", source.id)
-    add_aliases(db, target, [*known_as, f"name:{source.name}", f"uid:{source.uid}"])
-    for table in ("folders", "sessions"):
-        db.run(f"UPDATE {table} SET project_id = ? WHERE project_id = ?", target.id, source.id)
-    db.run("DELETE FROM projects WHERE id = ?", source.id)
-
-
-def twins(db: Database) -> dict[str, list[str]]:
-    """Projects that have come to share a remote: the oldest one's name, and the names of the others."""
-    found: dict[str, list[str]] = {}
-    for newer, oldest, _ in db.run(
-        """SELECT p.name, o.name, min(o.id)
-           FROM aliases a JOIN aliases b USING (alias) JOIN projects p ON p.id = a.project_id
-           JOIN projects o ON o.id = b.project_id
-           WHERE alias LIKE 'remote:%' AND o.id < p.id GROUP BY p.id ORDER BY p.id DESC"""
-    ):
-        found.setdefault(oldest, []).append(newer)
-    return found
-
-
-def overview(db: Database) -> list[Overview]:
-    """Every project, the most recently active first."""
-    rows = db.run(
-        """SELECT id, name,
-                  (SELECT count(*) FROM memories WHERE reach = p.id AND deleted_at IS NULL),
-                  (SELECT count(*) FROM memories WHERE reach = p.id AND deleted_at IS NOT NULL),
-                  (SELECT count(*) FROM sessions WHERE project_id = p.id),
-                  (SELECT max(at) FROM (SELECT max(updated_at) AS at FROM memories WHERE reach = p.id
-                                        UNION SELECT max(active_at) FROM sessions WHERE project_id = p.id)) AS active
-           FROM projects p ORDER BY active DESC"""
-    )
-    paths = "SELECT path FROM folders WHERE project_id = ?"
-    return [Overview._make([*counts, _remotes(db, id), db.column(paths, id)]) for id, *counts in rows]
 
 
 def _as_name(text: str) -> str:
@@ -199,7 +132,7 @@ def _aliases(place: Place) -> tuple[str, str]:
     return remote and f"remote:{remote}", root and f"root:{root}"
 
 
-def _remotes(db: Database, id: int) -> list[str]:
+def remotes(db: Database, id: int) -> list[str]:
     return db.column("SELECT substr(alias, 8) FROM aliases WHERE project_id = ? AND alias LIKE 'remote:%'", id)
 
 
@@ -216,6 +149,6 @@ def _new_for(db: Database, place: Place) -> Project:
     return create(db, name)
 
 
-def _record_folder(db: Database, path: str, project: Project, stamp: str, chosen: bool) -> None:
+def record_folder(db: Database, path: str, project: Project, stamp: str, chosen: bool) -> None:
     row = path, project.id, stamp, places.witness(path), chosen
     db.run("INSERT OR REPLACE INTO folders VALUES (?, ?, ?, ?, ?)", *row)

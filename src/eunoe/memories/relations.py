@@ -1,16 +1,13 @@
-"""Pairs of memories, and the verdicts on them."""
+"""Pairs of memories: those that wait for a verdict, and those that have one."""
 
 from typing import Any, NamedTuple
 
 from eunoe import clock
-from eunoe.errors import Invalid, NotFound
-from eunoe.memories import filters, read, write
+from eunoe.errors import NotFound
+from eunoe.memories import filters
 from eunoe.memories.filters import EVERYTHING_HERE, Only
-from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
-from eunoe.store import changes
 from eunoe.store.database import Database, digest
-from eunoe.text import intake
 
 PENDING = "pending"
 VERDICTS = ("supersedes", "conflicts_with", "related", "compatible", "scoped", "not_conflict")
@@ -29,14 +26,6 @@ class Relation(NamedTuple):
     judged_by: str | None
     updated_at: float
 
-
-class Grounds(NamedTuple):
-    reason: str | None = None
-    evidence: str | None = None
-    confidence: float | None = None
-
-
-NO_GROUNDS = Grounds()
 
 _JOINED = "FROM relations r CROSS JOIN memories m ON m.id = r.from_id CROSS JOIN memories o ON o.id = r.to_id"
 # A pair needs no verdict while either memory is out of sight, or after they have moved apart.
@@ -93,88 +82,6 @@ def propose(db: Database, newer: int, older: int) -> int | None:
 
 def mark_asked(db: Database, ids: list[int]) -> None:
     db.run_many("UPDATE relations SET asked = asked + 1 WHERE id = ?", [(id,) for id in ids])
-
-
-def rule(here: Workspace, a: Memory, b: Memory, verdict: str, grounds: Grounds = NO_GROUNDS) -> Relation:
-    """Record a verdict in place of any earlier one, with the write lock held. With `supersedes`, `a` replaces `b`."""
-    db, verdict = here.db, known(verdict)
-    if grounds.confidence is not None and not 0 <= grounds.confidence <= 1:
-        raise Invalid("The confidence must be from 0 to 1.")
-    remarks = {
-        name: intake.accept(text or "", name, intake.REMARK, required=False) or None
-        for name, text in (("reason", grounds.reason), ("evidence", grounds.evidence))
-    }
-    _check(db, a, b, verdict)
-    id = between(db, a.id, b.id) or propose(db, a.id, b.id)
-    assert id is not None
-    fields = {"confidence": grounds.confidence, "judged_by": here.origin, "updated_at": clock.now()}
-    db.update("relations", id, from_id=a.id, to_id=b.id, verdict=verdict, **remarks, **fields)
-    streams = {write.stream_of(db, a.id), write.stream_of(db, b.id)}
-    stream = streams.pop() if len(streams) == 1 else None  # a verdict is shared only if both memories are
-    changes.append(db, stream or changes.OWN, "relation", db.value("SELECT uid FROM relations WHERE id = ?", id))
-    settle(db, a.id, b.id)
-    return get(here, id)
-
-
-def settle(db: Database, *ids: int) -> None:
-    """Work out again what hides these memories and all that they supersede. Call after anything that bears on it."""
-    for id in {each for start in ids for each in _chain(db, start)}:
-        hider = db.value(
-            """WITH RECURSIVE above (id, depth) AS (
-                   SELECT ?1, 0 UNION
-                   SELECT from_id, depth + 1 FROM above JOIN relations ON to_id = above.id AND +verdict = 'supersedes')
-               SELECT m.id FROM above CROSS JOIN memories m USING (id)
-               WHERE depth AND m.deleted_at IS NULL AND m.reach IN (0, (SELECT reach FROM memories WHERE id = ?1))
-               ORDER BY depth DESC, m.updated_at DESC""",
-            id,
-        )
-        db.update("memories", id, superseded_by=hider)
-
-
-def remove_all(here: Workspace, id: int) -> None:
-    """Take a memory out of every pair. What superseded it goes on superseding what it did."""
-    db = here.db
-    sql = "SELECT {} FROM relations WHERE {} = ? AND +verdict = 'supersedes'"
-    above, below = db.column(sql.format("from_id", "to_id"), id), db.column(sql.format("to_id", "from_id"), id)
-    for uid in db.column("DELETE FROM relations WHERE from_id = ?1 OR to_id = ?1 RETURNING uid", id):
-        changes.blank(db, uid)
-    for winner in read.many(db, above):
-        for loser in read.many(db, below):
-            if winner.project_id in (None, loser.project_id):
-                rule(here, winner, loser, "supersedes")
-    settle(db, *below)
-
-
-def known(verdict: str) -> str:
-    if (word := verdict.strip().lower().replace("-", "_")) not in VERDICTS:
-        raise Invalid(f"There is no verdict {verdict[:40]!r}. The verdicts are: {', '.join(VERDICTS)}.")
-    return word
-
-
-def _check(db: Database, a: Memory, b: Memory, verdict: str) -> None:
-    if a.id == b.id:
-        raise Invalid(f"#{a.id} cannot be paired with itself. Name two different memories.")
-    if a.project_id and b.project_id and a.project_id != b.project_id:
-        raise Invalid(f"#{a.id} is in {a.project} and #{b.id} in {b.project}. Move one before you pair them.")
-    if verdict != "supersedes":
-        return
-    if a.project_id and not b.project_id:
-        raise Invalid(f"#{b.id} is {b.scope}, so a memory of one project cannot replace it. Use `scoped`, or edit it.")
-    others = db.column(
-        "SELECT to_id FROM relations WHERE from_id = ? AND to_id != ? AND +verdict = 'supersedes'", b.id, a.id
-    )
-    if any(a.id in _chain(db, other) for other in others):
-        raise Invalid(f"#{b.id} already supersedes #{a.id} through others; a circle would hide them all.")
-
-
-def _chain(db: Database, id: int) -> list[int]:
-    """A memory, and all that it supersedes directly or not."""
-    return db.column(
-        """WITH RECURSIVE chain (id) AS (
-               SELECT ? UNION SELECT to_id FROM chain JOIN relations ON from_id = chain.id AND +verdict = 'supersedes')
-           SELECT id FROM chain""",
-        id,
-    )
 
 
 def _select(db: Database, where: str, *values: Any) -> list[Relation]:

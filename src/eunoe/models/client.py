@@ -1,6 +1,5 @@
 """Reaching the worker, and starting it when it is not there. Hooks load this, so it stays light."""
 
-import _socket  # `socket` spends milliseconds on making enums
 import json
 import os
 import sys
@@ -8,22 +7,13 @@ import time
 from typing import Any, NamedTuple
 
 from eunoe import home as files
-from eunoe import locks
 from eunoe.errors import Unavailable
-from eunoe.models import catalog
-from eunoe.settings import Settings
+from eunoe.models import catalog, wire
+from eunoe.settings import SEMANTIC_SEARCH_IS_OFF, Settings
 from eunoe.version import VERSION
 
-ADDRESS, LOCK, ATTEMPT = "worker.json", "worker.lock", "worker.start"
+ADDRESS, LOCK, ATTEMPT = wire.ADDRESS, wire.LOCK, "worker.start"
 _LONGEST_BACKOFF = 600
-
-
-class Address(NamedTuple):
-    socket: str | int  # a path, or a port on loopback
-    token: str
-    pid: int
-    version: str
-    fingerprint: str
 
 
 class Attempt(NamedTuple):
@@ -38,58 +28,21 @@ class Attempt(NamedTuple):
         return 0 <= time.time() - self.at < min(2**self.tries, _LONGEST_BACKOFF)
 
 
-class Call:
-    """A conversation in lines of JSON. Any failure is `Unavailable`."""
-
-    def __init__(self, address: Address, timeout: float) -> None:
-        self._token = address.token
-        family = "AF_INET" if isinstance(address.socket, int) else "AF_UNIX"  # Windows lacks the second
-        self._socket = _socket.socket(getattr(_socket, family))
-        self._socket.settimeout(timeout)
-        try:
-            self._socket.connect(("127.0.0.1", address.socket) if family == "AF_INET" else str(address.socket))
-        except OSError as error:
-            raise self._lost(error) from error
-
-    def send(self, **message: Any) -> None:
-        try:
-            self._socket.sendall(json.dumps({"token": self._token, **message}).encode() + b"\n")
-        except OSError as error:
-            raise self._lost(error) from error
-
-    def finish(self, **message: Any) -> Any:
-        """Send the last message, and return the answer."""
-        self.send(**message)
-        received = bytearray()
-        try:
-            while not received.endswith(b"\n") and (more := self._socket.recv(1 << 16)):
-                received += more
-            answer = json.loads(received)
-        except (OSError, ValueError) as error:
-            raise self._lost(error) from error
-        self._socket.close()
-        return answer
-
-    def _lost(self, error: Exception) -> Unavailable:
-        self._socket.close()
-        return Unavailable(f"the worker {'is slow' if isinstance(error, TimeoutError) else 'went away'}")
-
-
 def model_for(settings: Settings) -> catalog.Model:
     if not settings.semantic_search:
-        raise Unavailable("semantic_search is off")
+        raise Unavailable(SEMANTIC_SEARCH_IS_OFF)
     if model := catalog.find(settings.model):
         return model
     raise Unavailable("no model is installed (run `eunoe model install`)")
 
 
-def connect(home: str, settings: Settings, *, timeout: float, wait: float = 0) -> Call:
+def connect(home: str, settings: Settings, *, timeout: float, wait: float = 0) -> wire.Call:
     """A call to the worker. One is started if need be, and waited for up to `wait` seconds."""
     model, deadline = model_for(settings), time.monotonic() + wait
     while True:
-        if address := _address(home):
+        if address := wire.address(home):
             try:
-                call = Call(address, timeout)
+                call = wire.Call(address, timeout)
                 if address.fingerprint == model.fingerprint and _numbers(address.version) >= _numbers(VERSION):
                     return call
                 call.finish(op="stop")
@@ -112,7 +65,7 @@ def wake(home: str, settings: Settings) -> None:
 def status(home: str) -> dict[str, Any] | None:
     """What a running worker says of itself. None when none answers."""
     try:
-        return dict(Call(address, 5).finish(op="status")) if (address := _address(home)) else None
+        return dict(wire.Call(address, 5).finish(op="status")) if (address := wire.address(home)) else None
     except Unavailable:
         return None
 
@@ -121,23 +74,19 @@ def stop(home: str) -> bool:
     """Returns once no worker is left; False if there was none."""
     deadline, found = time.monotonic() + 20, False
     # One that was started a moment ago does not hold its lock yet.
-    while is_running(home) or (not (last := attempt(home)).error and 0 <= time.time() - last.at < 1):
+    while wire.is_running(home) or (not (last := attempt(home)).error and 0 <= time.time() - last.at < 1):
         found = True
         if time.monotonic() > deadline:
-            pid = address.pid if (address := _address(home)) else "unknown"
+            pid = address.pid if (address := wire.address(home)) else "unknown"
             raise Unavailable(f"The worker (process {pid}) does not stop. End it by hand; it holds nothing unsaved.")
         try:
-            if address := _address(home):
-                Call(address, 2).finish(op="stop")
+            if address := wire.address(home):
+                wire.Call(address, 2).finish(op="stop")
         except Unavailable:
             pass
         time.sleep(0.02)
     files.remove(os.path.join(home, ATTEMPT))
     return found
-
-
-def is_running(home: str) -> bool:
-    return locks.is_held(os.path.join(home, LOCK))
 
 
 def attempt(home: str) -> Attempt:
@@ -154,21 +103,13 @@ def record_attempt(home: str, record: Attempt | None) -> None:
         files.write(os.path.join(home, ATTEMPT), json.dumps(record))
 
 
-def _address(home: str) -> Address | None:
-    try:
-        written = json.loads(files.read(os.path.join(home, ADDRESS)))
-        return Address._make(written[name] for name in Address._fields)  # a newer worker may have written more
-    except (ValueError, TypeError, KeyError, OSError):
-        return None
-
-
 def _numbers(version: str) -> list[int]:
     return [int(part) for part in version.split(".") if part.isdecimal()]
 
 
 def _start(home: str) -> None:
     try:
-        if is_running(home):
+        if wire.is_running(home):
             return
         if (last := attempt(home)).is_backing_off:
             if last.error:

@@ -1,15 +1,17 @@
 """The first half of a search: the passages that words or meaning bring up, with what each says for them."""
 
 import json
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from eunoe.errors import Unavailable
 from eunoe.memories.filters import Filter
-from eunoe.models import client
 from eunoe.recall import words
 from eunoe.recall.words import Word
-from eunoe.settings import Settings
+from eunoe.settings import SEMANTIC_SEARCH_IS_OFF, Settings
 from eunoe.store.database import Database
+
+if TYPE_CHECKING:
+    from eunoe.models.wire import Call
 
 
 class Effort(NamedTuple):
@@ -48,9 +50,13 @@ def gather(
 ) -> Gathered:
     """`meaning` is what the worker is to compare: a `text`, and its `passage` if it is a stored one."""
 
-    def ask() -> client.Call:
+    def ask() -> "Call":
+        if not settings.semantic_search:
+            raise Unavailable(SEMANTIC_SEARCH_IS_OFF)
+        from eunoe.models import client
+
         call = client.connect(db.home, settings, timeout=effort.timeout, wait=effort.wait)
-        call.send(op="compare", filter=filter, count=effort.by_meaning, **meaning)
+        call.send(op="compare", filter=tuple(filter), count=effort.by_meaning, **meaning)
         return call
 
     call, words_only, similarity = None, None, {}

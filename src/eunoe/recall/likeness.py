@@ -3,7 +3,6 @@
 from functools import cache
 from operator import mul
 
-from eunoe.models import catalog
 from eunoe.settings import Settings
 from eunoe.store.database import Database
 from eunoe.text import languages, terms
@@ -27,7 +26,11 @@ def of_openings(db: Database, settings: Settings, a: int, b: int) -> tuple[float
              WHERE t.rowid = (SELECT min(id) FROM passages WHERE memory_id = ?)"""
     (terms_a, vector_a), (terms_b, vector_b) = (db.row(sql, id) or ("", None) for id in (a, b))
     in_words = overlap(subject(terms_a), subject(terms_b))
-    if not (vector_a and vector_b and settings.semantic_search and (model := catalog.find(settings.model))):
+    if not (vector_a and vector_b and settings.semantic_search):
+        return None, in_words
+    from eunoe.models import catalog
+
+    if not (model := catalog.find(settings.model)):
         return None, in_words
     x, y = (memoryview(vector).cast("b") for vector in (vector_a, vector_b))
     cosine = sum(map(mul, x, y)) / ((sum(map(mul, x, x)) * sum(map(mul, y, y))) ** 0.5 or 1)

@@ -13,6 +13,7 @@ from eunoe.errors import Busy, EunoeError, Unavailable
 from eunoe.store import schema
 
 PATIENCE = 30.0  # seconds that a person or an agent waits for another writer
+_SHORT_LOG = 300_000  # bytes: about ten hooks' worth
 
 
 def new_uid() -> str:
@@ -119,7 +120,11 @@ class Database:
             return False
         return bool(self.value("PRAGMA schema_version") == self._shape)
 
-    def close(self) -> None:
+    def close(self, *, tidy: bool = True) -> None:
+        """The last to close moves the log into the main file, which waits for the disk. Without `tidy`, a short log
+        is left for another to move."""
+        if not tidy and os.path.exists(log := f"{self.path}-wal") and os.path.getsize(log) < _SHORT_LOG:
+            self._connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
         self._connection.close()
 
     @contextmanager

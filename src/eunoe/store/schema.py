@@ -71,12 +71,12 @@ CREATE TABLE memories (
     subfolder TEXT
 ) STRICT;
 CREATE INDEX memories_by_time ON memories (reach, deleted_at, superseded_by, updated_at);
-CREATE INDEX memories_by_type ON memories (reach, type, updated_at);
+CREATE INDEX memories_by_type ON memories (reach, type, deleted_at, superseded_by, updated_at);
 CREATE INDEX memories_by_digest ON memories (digest);
 CREATE INDEX memories_by_topic ON memories (topic_key) WHERE topic_key IS NOT NULL;
 CREATE INDEX memories_by_session ON memories (session_id) WHERE session_id IS NOT NULL;
 CREATE INDEX memories_by_subfolder ON memories (subfolder) WHERE subfolder IS NOT NULL;
-CREATE INDEX memories_pinned ON memories (pinned) WHERE pinned;
+CREATE INDEX memories_pinned ON memories (reach, pinned, deleted_at, superseded_by, updated_at) WHERE pinned = 1;
 CREATE INDEX memories_unpaired ON memories (unpaired) WHERE unpaired;
 
 CREATE TABLE versions (

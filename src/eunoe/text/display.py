@@ -3,7 +3,7 @@
 import re
 
 # Control characters, and the invisible ones that reorder text or carry hidden words.
-_HIDDEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\U000e0000-\U000e007f]")
+_HIDDEN = "[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\U000e0000-\U000e007f]"
 
 # What a model reads as structure: our own tag, the hosts' tags, role tags and chat-template tokens.
 _MARKUP = (
@@ -13,12 +13,12 @@ _MARKUP = (
 
 
 def lines(text: str) -> str:
-    return "\n".join(_HIDDEN.sub("", each) for each in text.splitlines())
+    return "\n".join(_visible(each) for each in text.splitlines())
 
 
 def line(text: str, limit: int | None = None) -> str:
     """One line, ending in an ellipsis if it had to be cut to `limit` characters."""
-    flat = _HIDDEN.sub("", " ".join(text.split()))
+    flat = _visible(" ".join(text.split()))
     if limit is None or len(flat) <= limit:
         return flat
     cut = flat[: limit - 1]
@@ -43,6 +43,10 @@ def quoted(text: str) -> str:
 def count(number: int, noun: str) -> str:
     plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
     return f"{number:,} {noun if number == 1 else plural}"
+
+
+def _visible(text: str) -> str:
+    return text if text.isprintable() else re.sub(_HIDDEN, "", text)
 
 
 def _defuse(text: str) -> str:

@@ -62,7 +62,7 @@ def _split(word: str) -> tuple[str, ...]:
         return _split(word.rstrip("+#").lower() + ("plusplus" if word.endswith("+") else "sharp"))
     if not word.isascii():
         parts = "".join(_PLAIN_LETTERS.get(letter, letter) for letter in word.casefold()).split("_")
-    elif word.isalpha() and word[1:].islower():
+    elif word.isalpha() and word[1:] == word[1:].lower():
         return (word.lower(),)
     else:
         parts = [part.lower() for part in re.findall(_PART, word)]

@@ -8,7 +8,7 @@ from eunoe import clock, doctor
 from eunoe.actions import search
 from eunoe.briefing import entries, opening
 from eunoe.briefing.telling import Telling, say
-from eunoe.memories import kinds, projects, read, relations, sessions, shown
+from eunoe.memories import browse, kinds, read, relations, roster, sessions, shown
 from eunoe.memories.filters import Only
 from eunoe.memories.workspace import Workspace
 from eunoe.text import display
@@ -66,7 +66,7 @@ def mem_get_observation(
     if (left := len(memory.content) - offset - _PAGE) > 0:
         lines.append(f"{left:,} more characters: call again with offset {offset + _PAGE}.")
     lines += [f"{entries.pair(pair)}: {pair.verdict}" for pair in relations.of(here, id)[-10:]]
-    earlier = read.versions(here, id)[1:] if include_history else []
+    earlier = browse.versions(here, id)[1:] if include_history else []
     for version in earlier[:5]:
         lines.append(f"Version {version.number}, {clock.ago(version.created_at)}: {display.inline(version.title, 140)}")
         lines.append(display.quoted(version.content[:4000] + "…" * (len(version.content) > 4000)))
@@ -103,7 +103,7 @@ def mem_timeline(
     here: Workspace, observation_id: Id, before: Annotated[int, up_to(20)] = 5, after: Annotated[int, up_to(20)] = 5
 ) -> Telling:
     """What was saved just before and after a memory."""
-    found = read.timeline(here, observation_id, before, after)
+    found = browse.timeline(here, observation_id, before, after)
     return (
         listed(found.before)
         .then(listed([found.focus], text=entries.preview(found.focus, 400)))
@@ -119,7 +119,7 @@ def mem_suggest_topic_key(here: Workspace, type: str = "", title: str = "", cont
 def mem_current_project(here: Workspace) -> Telling:
     """The project that memories are saved to, and the others."""
     source = "named" if here.project_name else "from git" if here.place.checkout else "from the folder"
-    others = [each.name for each in projects.overview(here.db) if each.name != here.name]
+    others = [each.name for each in roster.overview(here.db) if each.name != here.name]
     told = say(f"Project {here.name} ({source}), at {display.inline(here.place.root)}.")
     more = f" and {len(others) - 20} more" if others[20:] else ""
     return told.then(say(f"Others: {', '.join(others[:20])}{more}.")) if others else told
@@ -134,7 +134,7 @@ def mem_doctor(here: Workspace, check: str = "") -> Telling:
 
 def mem_stats(here: Workspace) -> Telling:
     """Counts of memories, sessions and prompts, by project."""
-    stats, each = read.stats(here), projects.overview(here.db)
+    stats, each = browse.stats(here), roster.overview(here.db)
     totals = (stats.memories, "memory"), (stats.sessions, "session"), (stats.prompts, "prompt")
     lines = [f"- {project.name}: {display.count(project.memories, 'memory')}" for project in each[:30]]
     more = [f"{len(each) - 30} more: `eunoe projects list`."] if each[30:] else []

@@ -9,8 +9,8 @@ from eunoe.actions import curate, learn, regroup, save
 from eunoe.briefing import prompts
 from eunoe.briefing.telling import Telling, say
 from eunoe.errors import Invalid
-from eunoe.memories import kinds, read, relations, sessions
-from eunoe.memories.relations import Grounds
+from eunoe.memories import browse, kinds, read, relations, sessions
+from eunoe.memories.verdicts import Grounds
 from eunoe.memories.workspace import Workspace
 from eunoe.text import display, intake
 from eunoe.tools import replies
@@ -130,7 +130,7 @@ def mem_review(
         return say(
             f"Marked #{observation_id} as reviewed." + (f" It is next due on {clock.iso(due)[:10]}." if due else "")
         )
-    page = read.due_for_review(here, limit)
+    page = browse.due_for_review(here, limit)
     more = say(f"{page.omitted} more are due.") if page.omitted else say()
     return replies.listed(page.memories).then(more) if page.memories else say("No memory is due for review.")
 

@@ -5,14 +5,14 @@ import sys
 import time
 
 from eunoe import locks
-from eunoe.models import client
+from eunoe.models import client, wire
 from eunoe.store import faults
 
 
 def main(home: str) -> None:
     # A client that is only looking whether the lock is held holds it for a moment itself.
     deadline = time.monotonic() + 0.2
-    while not os.path.isdir(home) or locks.acquire(os.path.join(home, client.LOCK)) is None:
+    while not os.path.isdir(home) or locks.acquire(os.path.join(home, wire.LOCK)) is None:
         if time.monotonic() > deadline:
             return
         time.sleep(0.01)

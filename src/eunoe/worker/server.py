@@ -1,7 +1,6 @@
 """The worker's socket. Each request has a thread of its own, so none waits behind the background work."""
 
 import hmac
-import json
 import os
 import shutil
 import socket
@@ -17,9 +16,10 @@ import numpy as np
 
 from eunoe import clock, settings
 from eunoe import home as files
+from eunoe.briefing import answering
 from eunoe.errors import Unavailable
 from eunoe.memories.filters import Filter
-from eunoe.models import catalog, client
+from eunoe.models import catalog, client, wire
 from eunoe.models.encoder import Encoder
 from eunoe.recall import vectors
 from eunoe.store import faults
@@ -28,7 +28,6 @@ from eunoe.version import VERSION
 from eunoe.worker.background import Background
 
 _LONGEST_SOCKET_PATH = 100
-_LONGEST_REQUEST = 1 << 20
 
 
 def serve(home: str) -> None:
@@ -85,41 +84,45 @@ class Worker:
 
     def _converse(self, connection: socket.socket) -> None:
         connection.settimeout(10)
-        with connection, connection.makefile("rb") as stream:
-            messages = map(json.loads, iter(lambda: stream.readline(_LONGEST_REQUEST), b""))
+        with connection:
             try:
-                request = next(messages)
-                if hmac.compare_digest(request["token"].encode(), self.token.encode()):
-                    connection.sendall(json.dumps(self._answer(request, messages)).encode() + b"\n")
-                    if request["op"] == "stop":
-                        self.leaving.set()
-            except (OSError, StopIteration):  # the caller gave up
+                if not hmac.compare_digest(wire.read_exactly(connection, len(self.token)), self.token.encode()):
+                    return
+                request = wire.read(connection)
+                wire.write(connection, self._answer(request, connection))
+                if request["op"] == "stop":
+                    self.leaving.set()
+            except OSError:  # the caller gave up
                 return
             except Exception as error:
                 faults.record(self.home, "worker", error)
 
-    def _answer(self, request: dict[str, Any], more: Iterator[dict[str, Any]]) -> object:
+    def _answer(self, request: dict[str, Any], connection: socket.socket) -> object:
         if request["op"] == "status":
             facts = {"pid": os.getpid(), "version": VERSION, "model": self.encoder.model.name}
             return facts | {"started_at": self.started_at, "peak_megabytes": _peak_megabytes()}
         self.asked_at = clock.now()
         if request["op"] == "compare":
-            return self._compare(request, more)
+            return self._compare(request, connection)
+        if request["op"] == "hook":
+            # A hook that has other settings than this process, or has stopped waiting, answers for itself.
+            if request["setting"] != wire.setting() or clock.now() > request["until"]:
+                return None
+            return answering.answer(self.home, request["host"], request["payload"], request["folder"])
         self.background.wake(hurry=request["op"] == "hurry")
         return {}
 
-    def _compare(self, request: dict[str, Any], more: Iterator[dict[str, Any]]) -> object:
+    def _compare(self, request: dict[str, Any], connection: socket.socket) -> object:
         """The text comes first and the passages that words found come after, so both searches run at once."""
         if passage := request.get("passage"):
             vector = self.table.vector_of(passage)
             vector = self.encoder.passage(request["text"]) if vector is None else vector
         else:
             vector = self.encoder.query(request["text"])
-        reach, *rest = request["filter"]
-        passages, memories, cosines = self.table.compare(vector, Filter(reach and tuple(reach), *rest))
+        passages, memories, cosines = self.table.compare(vector, Filter(*request["filter"]))
         similarity = cosines * self.encoder.model.scale + self.encoder.model.offset
         picked = _nearest(memories, similarity, request["count"])
-        picked = np.union1d(picked, np.flatnonzero(np.isin(passages, next(more)["also"])))
+        picked = np.union1d(picked, np.flatnonzero(np.isin(passages, wire.read(connection)["also"])))
         return {"passages": passages[picked].tolist(), "similarity": similarity[picked].tolist()}
 
 
@@ -148,8 +151,8 @@ def _listening(home: str, token: str, model: catalog.Model) -> Iterator[socket.s
         listener.bind(where)
         os.chmod(where, 0o600)
         listener.listen(128)
-    published = os.path.join(home, client.ADDRESS)
-    address = json.dumps(client.Address(where, token, os.getpid(), VERSION, model.fingerprint)._asdict())
+    published = os.path.join(home, wire.ADDRESS)
+    address = "\n".join([str(where), token, str(os.getpid()), VERSION, model.fingerprint])
     files.write(published, address)
     try:
         yield listener

@@ -1,0 +1,136 @@
+"""Install Eunoe for this user, connect the agents on this machine, and show it working.
+
+    python3 install.py [--yes] [--no-model]
+
+It needs only Python's standard library, and running it again upgrades in place.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parent
+WINDOWS = sys.platform == "win32"
+PATH_LINE_MARK = "# added by eunoe"  # `eunoe uninstall` takes out the lines that end in this
+
+
+def step(text):
+    print(f"\n==> {text}", flush=True)
+
+
+def make_environment(folder, *install):
+    """A virtual environment with those pip arguments installed. Returns the folder of its programs."""
+    programs = folder / ("Scripts" if WINDOWS else "bin")
+    if not (shutil.which("python", path=programs) and shutil.which("pip", path=programs)):
+        newer = (shutil.which(f"python3.{minor}") for minor in range(20, 10, -1))
+        python = sys.executable if sys.version_info[:2] >= (3, 11) else next(filter(None, newer), None)
+        if not python:
+            sys.exit("Eunoe needs Python 3.11 or newer. Install one, and run this with it.")
+        if subprocess.call([python, "-m", "venv", "--clear", str(folder)]):
+            sys.exit("Python could not make a virtual environment. On Debian and Ubuntu, install python3-venv.")
+    pip = [str(programs / "python"), "-m", "pip", "install", "--disable-pip-version-check", *install]
+    with subprocess.Popen(
+        pip, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
+    ) as running:
+        said = []
+        for line in running.stdout:
+            said.append(line)
+            if line.startswith(("Collecting", "Installing collected")) and sys.stdout.isatty():
+                print(f"\r    {line.partition(' (')[0].strip()[:60]:<60}", end="", flush=True)
+    print("\r" + " " * 64 + "\r" if sys.stdout.isatty() else "", end="")
+    if running.returncode:
+        sys.exit("".join(said[-25:]) + "\npip could not install Eunoe. Mend what it says above, and run this again.")
+    return programs
+
+
+def environment_folder():
+    if WINDOWS:
+        return Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local", "eunoe", "env")
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "eunoe", "env")
+
+
+def link(programs):
+    target = programs / ("eunoe.exe" if WINDOWS else "eunoe")
+    name = Path.home() / ".local" / "bin" / target.name
+    name.parent.mkdir(parents=True, exist_ok=True)
+    if WINDOWS:  # links need a privilege there, and the launcher finds its environment from anywhere
+        shutil.copyfile(target, name)
+    elif name.resolve() != target.resolve():
+        if name.exists():
+            sys.exit(f"{name} belongs to another installation. Remove that one, and run this again.")
+        name.unlink(missing_ok=True)
+        name.symlink_to(target)
+    return name
+
+
+def put_on_path(folder):
+    """Returns the start-up files that were given a line."""
+    if WINDOWS:
+        import ctypes
+        import winreg
+
+        with winreg.OpenKey(winreg.HKEY_CURRENT_USER, "Environment", 0, winreg.KEY_ALL_ACCESS) as key:
+            try:
+                before = winreg.QueryValueEx(key, "Path")[0]
+            except FileNotFoundError:
+                before = ""
+            if str(folder) not in before.split(";"):
+                winreg.SetValueEx(key, "Path", 0, winreg.REG_EXPAND_SZ, f"{before};{folder}".lstrip(";"))
+        everyone, setting_changed = 0xFFFF, 0x1A
+        ctypes.windll.user32.SendMessageTimeoutW(everyone, setting_changed, 0, "Environment", 2, 1000, None)
+        return []
+    home, shell = Path.home(), Path(os.environ.get("SHELL", "sh")).name
+    line = 'export PATH="$HOME/.local/bin:$PATH"'
+    login = next(
+        (home / name for name in (".bash_profile", ".bash_login") if (home / name).exists()), home / ".profile"
+    )
+    files = {"zsh": [Path(os.environ.get("ZDOTDIR") or home, ".zshrc")], "bash": [home / ".bashrc", login]}.get(shell)
+    if shell == "fish":
+        files, line = [home / ".config/fish/config.fish"], 'set -gx PATH "$HOME/.local/bin" $PATH'
+    for file in files or [home / ".profile"]:
+        before = file.read_bytes() if file.exists() else b""
+        if PATH_LINE_MARK.encode() not in before:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with file.open("ab") as appending:
+                appending.write(b"\n" * (before[-1:] not in b"\n") + f"{line}  {PATH_LINE_MARK}\n".encode())
+    return [str(file) for file in files or [home / ".profile"]]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--yes", "-y", action="store_true", help="connect every agent that is found, without asking")
+    parser.add_argument("--no-model", action="store_true", help="skip the 220 MB model; search then works by words")
+    arguments = parser.parse_args()
+
+    folder = environment_folder()
+    step(f"Installing Eunoe in {folder}")
+    program = link(make_environment(folder, "--upgrade", str(SOURCE)))
+    on_path = str(program.parent) in os.environ.get("PATH", "").split(os.pathsep)
+    record = folder / "eunoe-install.json"
+    earlier = json.loads(record.read_text(encoding="utf-8"))["path_files"] if record.exists() else []
+    path_files = sorted({*earlier, *([] if on_path else put_on_path(program.parent))})
+    record.write_text(json.dumps({"links": [str(program)], "path_files": path_files}), encoding="utf-8")
+    os.environ["PATH"] = os.pathsep.join([str(program.parent), os.environ.get("PATH", "")])
+
+    def eunoe(*command, quiet=False):
+        return subprocess.call([str(program), *command], stdout=subprocess.DEVNULL if quiet else None)
+
+    eunoe("worker", "stop", quiet=True)  # one from an earlier installation would go on running the old code
+    step("Connecting your agents")
+    unfinished = eunoe("setup", *["--yes"] * arguments.yes)
+    if not arguments.no_model:
+        step("Preparing search by meaning")
+        eunoe("model", "install")  # if it fails, it says why, and search works by words
+    step("eunoe demo")
+    unfinished |= eunoe("demo")
+    if not on_path:
+        print(f"\n{program.parent} was added to your PATH. Open a new terminal to use `eunoe`.")
+    sys.exit(unfinished)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+"""A host's payload to the text that the host expects back, in a hook's own process or in the worker."""
+
+import json
+import os
+
+from eunoe.errors import Invalid
+from eunoe.hosts import calls, payloads
+from eunoe.hosts.events import Reply
+
+
+def answer(home: str, host: str, raw: bytes, folder: str) -> str:
+    """Never raises: a fault is logged, and the host gets a valid empty answer. `folder` is the hook's own."""
+    payload, reply = {}, Reply()
+    try:
+        try:
+            payload = dict(json.loads(raw.decode(errors="replace").removeprefix("\ufeff")))
+        except (ValueError, TypeError, RecursionError):
+            raise Invalid(f"Standard input is not a JSON object ({len(raw):,} bytes were read).") from None
+        cwd = payload.get("cwd")
+        payload["cwd"] = cwd if isinstance(cwd, str) and cwd else folder
+        if event := payloads.read(host, payload):
+            from eunoe.briefing import loop
+
+            calls.note(event.host, "hook")
+            reply = loop.handle(home, event._replace(folder=os.path.join(folder, event.folder)))
+    except Exception as error:
+        from eunoe.store import faults
+
+        faults.record(home, f"hook {host[:40]!r}", error)
+    return payloads.write(host, payload, reply)

@@ -1,0 +1,92 @@
+"""Looking through the store: listings, a memory's history and neighbours, and totals."""
+
+from typing import Any, NamedTuple
+
+from eunoe import clock
+from eunoe.memories import filters
+from eunoe.memories.filters import EVERYTHING_HERE, Only
+from eunoe.memories.read import Memory, count, current_ids, get, many
+from eunoe.memories.workspace import Workspace
+
+
+class Version(NamedTuple):
+    number: int
+    action: str
+    origin: str
+    created_at: float
+    type: str
+    scope: str
+    title: str
+    content: str
+
+
+class Page(NamedTuple):
+    memories: list[Memory]
+    omitted: int
+
+
+class Timeline(NamedTuple):
+    before: list[Memory]
+    focus: Memory
+    after: list[Memory]
+
+
+class Stats(NamedTuple):
+    memories: int
+    superseded: int
+    pinned: int
+    deleted: int
+    projects: int
+    sessions: int
+    prompts: int
+    by_type: dict[str, int]
+
+
+def versions(here: Workspace, id: int) -> list[Version]:
+    """Newest first."""
+    sql = """SELECT row_number() OVER (ORDER BY id), action, origin, created_at, type, scope, title, content
+             FROM versions WHERE memory_id = ? ORDER BY id DESC"""
+    return [Version(*row) for row in here.db.run(sql, get(here, id).id)]
+
+
+def recent(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE, *, pinned: bool = False) -> Page:
+    return _page(here, only, limit, "m.pinned = 1" if pinned else "1")
+
+
+def due_for_review(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE) -> Page:
+    return _page(here, only, limit, "m.review_at <= ?", clock.now())
+
+
+def deleted(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE) -> Page:
+    where, values = filters.build(here, only).sql(deleted=True)
+    ids = here.db.column(f"SELECT id FROM memories m WHERE {where} ORDER BY deleted_at DESC", *values)
+    return Page(many(here.db, ids[:limit]), len(ids[limit:]))
+
+
+def timeline(here: Workspace, id: int, before: int = 5, after: int = 5) -> Timeline:
+    """What was saved around a memory: in its session, or in its project if it has no session."""
+    focus = get(here, id)
+    among, key = ("session_id", focus.session) if focus.session else ("reach", focus.project_id or 0)
+    sql = f"""SELECT id FROM memories WHERE {among} = ? AND deleted_at IS NULL AND superseded_by IS NULL
+              AND (created_at, id) {{0}} (?, ?) ORDER BY created_at {{1}}, id {{1}} LIMIT ?"""
+    earlier = here.db.column(sql.format("<", "DESC"), key, focus.created_at, id, before)
+    later = here.db.column(sql.format(">", "ASC"), key, focus.created_at, id, after)
+    return Timeline(many(here.db, reversed(earlier)), focus, many(here.db, later))
+
+
+def stats(here: Workspace) -> Stats:
+    """Of the whole store."""
+    db, live = here.db, "FROM memories WHERE deleted_at IS NULL"
+    memories, superseded, pinned = db.row(f"SELECT count(*), count(superseded_by), total(pinned) {live}")
+    by_type = dict(db.run(f"SELECT type, count(*) {live} GROUP BY 1 ORDER BY 2 DESC"))
+    stored, *others = (
+        db.value(f"SELECT count(*) FROM {name}") for name in ("memories", "projects", "sessions", "prompts")
+    )
+    return Stats._make([memories, superseded, int(pinned), stored - memories, *others, by_type])
+
+
+def _page(here: Workspace, only: Only, limit: int, also: str, *values: Any) -> Page:
+    filter = filters.build(here, only)
+    with here.db.snapshot():
+        ids = current_ids(here.db, filter, limit, also, *values)
+        return Page(many(here.db, ids), count(here.db, filter, also, *values) - len(ids))

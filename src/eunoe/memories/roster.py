@@ -1,0 +1,75 @@
+"""The list of projects, and the changes that a person makes to it."""
+
+from typing import NamedTuple
+
+from eunoe.errors import Invalid
+from eunoe.memories.places import Place
+from eunoe.memories.projects import Project, add_aliases, clean_name, create, record_folder, remotes, require
+from eunoe.store.database import Database
+
+
+class Overview(NamedTuple):
+    name: str
+    memories: int
+    deleted: int
+    sessions: int
+    active_at: float | None
+    remotes: list[str]
+    folders: list[str]
+
+
+def choose(db: Database, place: Place, name: str) -> Project:
+    """Give this folder, and all below it, to the named project."""
+    with db.write():
+        project = create(db, name)
+        path = place.enclosing()[0]
+        record_folder(db, path, project, place.stamp, chosen=True)
+    return project
+
+
+def rename(db: Database, old: str, new: str) -> Project:
+    with db.write():
+        project, new = require(db, old), clean_name(new)
+        if db.value("SELECT 1 FROM projects WHERE name = ? AND id != ?", new, project.id):
+            raise Invalid(f"{new!r} is another project. To join them: `eunoe projects consolidate {old} --into {new}`.")
+        db.run("DELETE FROM aliases WHERE alias = ?", f"name:{new}")
+        db.update("projects", project.id, name=new)
+        add_aliases(db, project, [f"name:{project.name}"])
+    return project._replace(name=new)
+
+
+def absorb(db: Database, source: Project, target: Project) -> None:
+    """Hand over all that identifies `source`, and remove it. Its memories must have been moved."""
+    known_as = db.column("SELECT alias FROM aliases WHERE project_id = ?", source.id)
+    add_aliases(db, target, [*known_as, f"name:{source.name}", f"uid:{source.uid}"])
+    for table in ("folders", "sessions"):
+        db.run(f"UPDATE {table} SET project_id = ? WHERE project_id = ?", target.id, source.id)
+    db.run("DELETE FROM projects WHERE id = ?", source.id)
+
+
+def twins(db: Database) -> dict[str, list[str]]:
+    """Projects that have come to share a remote: the oldest one's name, and the names of the others."""
+    found: dict[str, list[str]] = {}
+    for newer, oldest, _ in db.run(
+        """SELECT p.name, o.name, min(o.id)
+           FROM aliases a JOIN aliases b USING (alias) JOIN projects p ON p.id = a.project_id
+           JOIN projects o ON o.id = b.project_id
+           WHERE alias LIKE 'remote:%' AND o.id < p.id GROUP BY p.id ORDER BY p.id DESC"""
+    ):
+        found.setdefault(oldest, []).append(newer)
+    return found
+
+
+def overview(db: Database) -> list[Overview]:
+    """Every project, the most recently active first."""
+    rows = db.run(
+        """SELECT id, name,
+                  (SELECT count(*) FROM memories WHERE reach = p.id AND deleted_at IS NULL),
+                  (SELECT count(*) FROM memories WHERE reach = p.id AND deleted_at IS NOT NULL),
+                  (SELECT count(*) FROM sessions WHERE project_id = p.id),
+                  (SELECT max(at) FROM (SELECT max(updated_at) AS at FROM memories WHERE reach = p.id
+                                        UNION SELECT max(active_at) FROM sessions WHERE project_id = p.id)) AS active
+           FROM projects p ORDER BY active DESC"""
+    )
+    paths = "SELECT path FROM folders WHERE project_id = ?"
+    return [Overview._make([*counts, remotes(db, id), db.column(paths, id)]) for id, *counts in rows]

@@ -1,0 +1,106 @@
+"""How to talk to a running worker.
+
+This is all that a hook loads while one is running, so it does without `json`, `socket` and `typing`: together they
+take longer to import than the interpreter takes to start. A caller sends the token, then messages in `marshal`'s
+format, each after its length. Nothing is decoded until the token has matched.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+
+from eunoe import home as files
+from eunoe.errors import Unavailable
+from eunoe.version import VERSION
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from _socket import socket
+    from typing import Any
+
+ADDRESS, LOCK = "worker.address", "worker.lock"
+_FORMAT = 4  # the same in every Python that Eunoe runs on
+
+
+class Address:
+    """The lines of the address file. A newer worker may write more of them."""
+
+    def __init__(self, where: str, token: str, pid: str, version: str, fingerprint: str, *_: str) -> None:
+        self.where = where  # a socket's path, or a port on loopback
+        self.token, self.pid, self.version, self.fingerprint = token, pid, version, fingerprint
+
+
+def address(home: str) -> Address | None:
+    try:
+        found = Address(*files.read(os.path.join(home, ADDRESS)).split("\n"))
+    except (TypeError, OSError):
+        return None
+    # The port of a worker that was killed may have gone to a stranger.
+    return None if found.where.isdecimal() and not is_running(home) else found
+
+
+def is_running(home: str) -> bool:
+    from eunoe import locks
+
+    return locks.is_held(os.path.join(home, LOCK))
+
+
+def setting() -> list[str]:
+    """What two processes must share for one to do the other's work."""
+    names = (name for name in os.environ if name.startswith("EUNOE_") and name != "EUNOE_HOME")
+    return [VERSION, os.path.expanduser("~"), files.cache(), *sorted(f"{name}={os.environ[name]}" for name in names)]
+
+
+class Call:
+    """One conversation. Any failure is `Unavailable`."""
+
+    def __init__(self, address: Address, timeout: float) -> None:
+        import _socket
+
+        port = int(address.where) if address.where.isdecimal() else None
+        self._socket = _socket.socket(getattr(_socket, "AF_INET" if port else "AF_UNIX"))  # Windows lacks the second
+        self._socket.settimeout(timeout)
+        try:
+            self._socket.connect(("127.0.0.1", port) if port else address.where)
+            self._socket.sendall(address.token.encode())
+        except OSError as error:
+            raise self._lost(error) from error
+
+    def send(self, **message: object) -> None:
+        try:
+            write(self._socket, message)
+        except OSError as error:
+            raise self._lost(error) from error
+
+    def finish(self, **message: object) -> Any:
+        """Send the last message, and return the answer."""
+        self.send(**message)
+        try:
+            answer = read(self._socket)
+        except OSError as error:
+            raise self._lost(error) from error
+        self._socket.close()
+        return answer
+
+    def _lost(self, error: OSError) -> Unavailable:
+        self._socket.close()
+        return Unavailable(f"the worker {'is slow' if isinstance(error, TimeoutError) else 'went away'}")
+
+
+def write(connection: socket, message: Any) -> None:
+    body = marshal.dumps(message, _FORMAT)
+    connection.sendall(len(body).to_bytes(4) + body)
+
+
+def read(connection: socket) -> Any:
+    return marshal.loads(read_exactly(connection, int.from_bytes(read_exactly(connection, 4))))
+
+
+def read_exactly(connection: socket, size: int) -> bytearray:
+    received = bytearray()
+    while len(received) < size:
+        if not (more := connection.recv(min(size - len(received), 1 << 20))):
+            raise ConnectionError("closed half-way through a message")
+        received += more
+    return received
