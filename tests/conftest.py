@@ -2,11 +2,19 @@
 
 import os
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+import stub_model
 from hypothesis import HealthCheck, settings
 from support import Eunoe, make_repo
+
+from eunoe import open as open_workspace
+from eunoe import settings as eunoe_settings
+from eunoe.models import client, install
+from eunoe.tools import table
+from eunoe.tools.calling import Caller
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
@@ -46,3 +54,26 @@ def shop(tmp_path, monkeypatch):
 @pytest.fixture
 def eunoe(shop, user_home):
     return Eunoe(shop, user_home / ".eunoe")
+
+
+@pytest.fixture
+def here(shop):
+    """The Python API, on the same store as `eunoe`."""
+    with open_workspace() as workspace:
+        yield workspace
+
+
+@pytest.fixture
+def tools(eunoe):
+    """Every tool, called as the MCP server calls it."""
+    with closing(Caller(str(eunoe.home), str(eunoe.folder))) as caller:
+        yield lambda name, **arguments: caller.call(table.select(name)[0], arguments)
+
+
+@pytest.fixture
+def meaning(eunoe, tmp_path):
+    """`eunoe` with a stub encoder installed. No worker outlives the test."""
+    install.install("stub", stub_model.write(tmp_path / "stub"), lambda *_: None)
+    eunoe_settings.change(str(eunoe.home), "model", "stub")
+    yield eunoe
+    client.stop(str(eunoe.home))

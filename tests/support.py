@@ -2,7 +2,13 @@
 
 import json
 import os
+import re
 import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import apsw
 
 
 def git(folder, *arguments):
@@ -18,6 +24,20 @@ def make_repo(folder, remote=None, commit=True):
     if remote:
         git(folder, "remote", "add", "origin", remote)
     return folder
+
+
+def listed(text):
+    """The memories that a text for an agent lists."""
+    return [int(id) for id in re.findall(r"(?m)^#(\d+) ", text)]
+
+
+def eventually(condition):
+    """For what another process does in its own time."""
+    deadline = time.monotonic() + 60
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
 
 
 class Eunoe:
@@ -66,3 +86,30 @@ class Eunoe:
     def files_holding(self, text):
         needle = text.lower().encode()
         return [path.name for path in self.home.rglob("*") if path.is_file() and needle in path.read_bytes().lower()]
+
+    def sql(self, statement, *values):
+        connection = apsw.Connection(str(self.home / "eunoe.db"))
+        connection.set_busy_timeout(10_000)
+        try:
+            return connection.execute(statement, values).fetchall()
+        finally:
+            connection.close()
+
+    @contextmanager
+    def locked(self, statement="BEGIN IMMEDIATE"):
+        """Another process holding the store. Reading its files from this one would drop the lock."""
+        script = (
+            "import apsw, sys; c = apsw.Connection(sys.argv[1]); c.execute(sys.argv[2]).fetchall(); print(); input()"
+        )
+        command = [sys.executable, "-u", "-c", script, self.home / "eunoe.db", statement]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+            assert holder.stdout.readline()
+            try:
+                yield
+            finally:
+                holder.communicate(b"\n")
+
+    def load(self, *memories):
+        path = self.folder.parent / "memories.jsonl"
+        path.write_text("".join(json.dumps(memory) + "\n" for memory in memories), encoding="utf-8")
+        return self.json("import", path)

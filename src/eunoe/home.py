@@ -53,10 +53,10 @@ def write(path: str, text: str, *, durable: bool = False) -> None:
             os.close(folder)
 
 
-def read(path: str) -> str:
+def read(path: str, *, newline: str | None = None) -> str:
     """A text file's contents, or "" when there is none."""
     try:
-        with open(path, encoding="utf-8", errors="replace") as file:
+        with open(path, encoding="utf-8", errors="replace", newline=newline) as file:
             return file.read().removeprefix("\ufeff")
     except (FileNotFoundError, NotADirectoryError):
         return ""

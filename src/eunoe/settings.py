@@ -98,7 +98,7 @@ def change(home: str, name: str, value: object | None) -> None:
 
     name = known(name)
     try:
-        document = tomlkit.parse(files.read(path(home)))
+        document = tomlkit.parse(files.read(path(home), newline=""))
     except ValueError as error:
         raise Invalid(f"{path(home)} does not parse ({error}). Mend that line, then try again.") from error
     for other_spelling in [key for key in document if key != name and key.lower().replace("-", "_") == name]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from eunoe import home as files
 from eunoe.actions.guard import changeable
-from eunoe.memories import browse, verdicts
+from eunoe.memories import browse, shown, verdicts
 from eunoe.memories.workspace import Workspace
 from eunoe.recall import index
 from eunoe.store import changes, spool, tombstones
@@ -35,7 +35,7 @@ def erase(here: Workspace, id: int) -> Erased:
         _scrub_echoes(db, quotes)
         verdicts.remove_all(here, id)
         index.remove(db, id)
-        db.run("DELETE FROM shown WHERE memory_id = ?", id)
+        shown.blank(db, id)
         db.run("DELETE FROM memories WHERE id = ?", id)
         index.forget_words(db, "\n".join({*texts, *keys}))
         for stream in changes.blank(db, memory.uid):

@@ -37,6 +37,8 @@ def record(here: Workspace, event: Event, told: Telling, at: float) -> Recorded:
         shown.note_event(db, session, event.agent, fingerprint, at, working=event.moment != "subagent_end")
         sessions.touch(here, at, steps={"prompt": reminders.PROMPT_STEPS, "tool": 1}.get(event.moment, 0))
         _keep(here, event, at)
+        if event.closes and not event.agent:
+            sessions.end(db, session, at)  # its next event opens it again
         shown.add(db, session, event.agent, told.sightings)
         relations.mark_asked(db, told.pairs)
         if told.reminded:

@@ -30,24 +30,26 @@ def hints(here: Workspace, prompt: str, seen: dict[int, Sighting]) -> Telling:
 
 def corrections(here: Workspace, seen: dict[int, Sighting]) -> Telling:
     """Memories in the agent's context that have since been edited, replaced, challenged or deleted."""
-    told = say()
-    changed = [memory for memory in read.many(here.db, seen) if shown.state(memory) != seen[memory.id].state]
-    for memory in changed[:_MOST_CORRECTIONS]:
-        before = seen[memory.id].state.split()
+    told, memories = say(), {memory.id: memory for memory in read.many(here.db, seen)}
+    states = {id: shown.state(memories[id]) if id in memories else shown.DELETED for id in seen}
+    for id in [id for id in seen if states[id] != seen[id].state][:_MOST_CORRECTIONS]:
+        told = told.then(Telling([], [Sighting(id, states[id], with_text=False)], []))
+        if states[id] == shown.DELETED:
+            told = told.then(say(f"Memory #{id}, which you were shown, has been deleted. Do not rely on it."))
+            continue
+        memory = memories[id]
+        before = seen[id].state.split()
         news = [caveat for caveat in memory.caveats if f"{caveat.kind}:{caveat.other_id}" not in before]
         # The agent knows what it saved itself, and what it was just told.
-        known = {id for id, each in seen.items() if each.with_text} | {each.memory_id for each in told.sightings}
+        known = {each.memory_id for each in [*seen.values(), *told.sightings] if each.with_text}
         others = read.many(here.db, [caveat.other_id for caveat in news if caveat.other_id not in known][:1])
-        if memory.deleted_at:
-            told = told.then(say(f"Memory #{memory.id}, which you were shown, has been deleted. Do not rely on it."))
-        elif others:
+        if others:
             verb = "has been replaced by" if memory.superseded_by else "may be contradicted by"
             told = told.then(say(f"Memory #{memory.id}, which you were shown, {verb}:")).then(_shown(others[0]))
         elif memory.digest != before[0]:
             told = told.then(say(f"Memory #{memory.id} has been corrected since you were shown it:")).then(
                 _shown(memory)
             )
-        told = told.then(Telling([], [shown.sighting(memory, with_text=False)], []))
     return told
 
 

@@ -49,7 +49,7 @@ def handle(home: str, event: Event) -> Reply:
         capture.defer(home, event, told, at)
     except Unavailable as error:
         faults.record(home, f"{event.host} {event.moment}", error)
-        if os.access(home, os.W_OK):
+        with suppress(OSError, Unavailable):
             capture.defer(home, event, say(), at)
         return Reply(notice=f"Eunoe is not remembering. {error}" if event.moment == "start" else "")
     return Reply(entries.block(told.lines))

@@ -86,9 +86,8 @@ def to_remember(prompt: str) -> str | None:
     if ":" not in prompt[:500] and "：" not in prompt[:500]:  # spares most prompts the compiling of the pattern
         return None
     if not (found := re.match(rf"(?i){_REMEMBER}", prompt)):
-        if "\n" in prompt or len(prompt) > 500 or any(sign in prompt.rpartition(":")[0] for sign in '"“>`:'):
-            return None
-        if not (found := re.search(rf"(?i)(?:[.!?,] (?:and |also,? )?){_REMEMBER}", prompt)):
+        found = re.search(rf"(?i)[.!?,] (?:and |also,? )?{_REMEMBER}", prompt[:500])
+        if not found or "\n" in prompt or any(sign in prompt[: found.start()] for sign in '"“>`:'):
             return None
     first, *rest = re.split(r"\n\s*\n", prompt[found.end() :].strip())
     kept = [first]

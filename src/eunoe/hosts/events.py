@@ -17,6 +17,7 @@ class Event(NamedTuple):
     command: str = ""  # the shell command that the tool ran
     failed: bool = False
     heard: bool = True  # whether context given at this moment reaches the model
+    closes: bool = False  # a finished turn, from a host that may never say that the session has ended
 
 
 class Reply(NamedTuple):

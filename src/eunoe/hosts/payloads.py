@@ -46,6 +46,8 @@ def read(host: str, payload: dict[str, Any]) -> Event | None:
         agent=_text(payload, "agent_id", "agentId", "subagent_id"),
         text=_text(fields, *_TEXT_KEYS.get(moment, ())),
         heard=moment in DIALECTS[host].heard,
+        # Qwen has an end event, but does not send it when it runs headless.
+        closes=moment == "turn_end" and (host == "qwen-code" or "end" not in DIALECTS[host].events.values()),
     )
     if moment == "start":
         return _start(event, payload)

@@ -81,10 +81,7 @@ def recognise(db: Database, place: Place) -> Project | None:
             return get(db, id)
     if before and before[1] in ("", " False"):  # nothing but its path was ever known of it
         return get(db, before[0])
-    for path, id, witness in db.run("SELECT path, project_id, witness FROM folders"):
-        if places.is_witnessed(place.main, witness) and not places.is_witnessed(path, witness):
-            return get(db, id)  # it was moved or renamed
-    return None
+    return next((get(db, id) for _, id in _moved_from(db, place)), None)
 
 
 def record(db: Database, place: Place, project: Project | None) -> Project:
@@ -92,10 +89,13 @@ def record(db: Database, place: Place, project: Project | None) -> Project:
     aliases = [alias for alias in _aliases(place) if alias]  # this may run git, so it comes before the lock
     with db.write(durable=False):
         project = project or recorded(db, place) or recognise(db, place) or _new_for(db, place)
-        before = db.row("SELECT stamp, chosen FROM folders WHERE path = ? AND project_id = ?", place.main, project.id)
-        chosen = bool(before and before[1])
+        before = db.value("SELECT stamp FROM folders WHERE path = ? AND project_id = ?", place.main, project.id)
+        for old_path, _ in _moved_from(db, place):  # what is made there next is something else
+            sql = "UPDATE OR REPLACE folders SET path = ?2 || substr(path, length(?1) + 1)"
+            db.run(f"{sql} WHERE path = ?1 OR instr(path, ?3) = 1", old_path, place.main, os.path.join(old_path, ""))
+        chosen = bool(db.value("SELECT chosen FROM folders WHERE path = ? AND project_id = ?", place.main, project.id))
         record_folder(db, place.main, project, place.stamp, chosen)
-        if before and (old := before[0].rpartition(" ")[0]) and place.checkout and place.checkout.remote:
+        if before and (old := before.rpartition(" ")[0]) and place.checkout and place.checkout.remote:
             # A remote that no checkout has any more, such as a template's, must not draw in its next clone.
             unused = "NOT EXISTS (SELECT 1 FROM folders WHERE project_id = ?2 AND stamp IN (?3, ?4))"
             sql = f"DELETE FROM aliases WHERE alias = ?1 AND project_id = ?2 AND {unused}"
@@ -134,6 +134,15 @@ def _aliases(place: Place) -> tuple[str, str]:
 
 def remotes(db: Database, id: int) -> list[str]:
     return db.column("SELECT substr(alias, 8) FROM aliases WHERE project_id = ? AND alias LIKE 'remote:%'", id)
+
+
+def _moved_from(db: Database, place: Place) -> list[tuple[str, int]]:
+    """The recorded paths, with their projects, whose folder is now at this place."""
+    return [
+        (path, id)
+        for path, id, witness in db.run("SELECT path, project_id, witness FROM folders")
+        if places.is_witnessed(place.main, witness) and not places.is_witnessed(path, witness)
+    ]
 
 
 def _new_for(db: Database, place: Place) -> Project:

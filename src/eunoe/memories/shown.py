@@ -6,6 +6,7 @@ from eunoe import clock
 from eunoe.memories.read import Memory
 from eunoe.store.database import Database
 
+DELETED = "deleted"
 _KEPT_FOR = 30 * clock.DAY  # a session can be resumed, with its context, long after it ended
 
 
@@ -18,7 +19,7 @@ class Sighting(NamedTuple):
 def state(memory: Memory) -> str:
     """Changes when the memory no longer says, or no longer stands for, what was shown."""
     doubts = sorted(f"{caveat.kind}:{caveat.other_id}" for caveat in memory.caveats)
-    return " ".join(["deleted" if memory.deleted_at else memory.digest, *doubts])
+    return DELETED if memory.deleted_at else " ".join([memory.digest, *doubts])
 
 
 def sighting(memory: Memory, *, with_text: bool) -> Sighting:
@@ -36,6 +37,11 @@ def add(db: Database, session: str, agent: str, sightings: list[Sighting]) -> No
            ON CONFLICT DO UPDATE SET state = ?4, with_text = max(with_text, ?5)""",
         [(session, agent, *each) for each in sightings],
     )
+
+
+def blank(db: Database, memory_id: int) -> None:
+    """Keep that an erased memory was shown, so that the agent hears it is gone, but not the digest of its text."""
+    db.run("UPDATE shown SET state = 'erased' WHERE memory_id = ? AND state != ?", memory_id, DELETED)
 
 
 def forget(db: Database, session: str, agent: str) -> None:

@@ -7,7 +7,7 @@ from eunoe.models.encoder import Encoder
 # What the default model gives the probes below, on average: a question with its own answer, and with the others.
 _MATCHING, _UNRELATED = 0.825, 0.72
 
-_PROBES = {
+PROBES = {
     "why do uploads time out": "Large files failed because the proxy closes idle connections after 60 seconds.",
     "which package manager do we use": "The repository moved from npm to pnpm; the lock file is pnpm-lock.yaml.",
     "how are passwords stored": "Credentials are hashed with Argon2id and a salt for each user.",
@@ -25,9 +25,9 @@ _PROBES = {
 
 def measure(encoder: Encoder) -> tuple[float, float]:
     """The mean cosine of matching probes, and of unrelated ones."""
-    questions = np.array([encoder.query(question) for question in _PROBES])
-    cosines = questions @ np.array([encoder.passage(answer) for answer in _PROBES.values()]).T
-    matching = np.eye(len(_PROBES), dtype=bool)
+    questions = np.array([encoder.query(question) for question in PROBES])
+    cosines = questions @ np.array([encoder.passage(answer) for answer in PROBES.values()]).T
+    matching = np.eye(len(PROBES), dtype=bool)
     return float(cosines[matching].mean()), float(cosines[~matching].mean())
 
 

@@ -12,7 +12,7 @@ from eunoe.models import catalog, wire
 from eunoe.settings import SEMANTIC_SEARCH_IS_OFF, Settings
 from eunoe.version import VERSION
 
-ADDRESS, LOCK, ATTEMPT = wire.ADDRESS, wire.LOCK, "worker.start"
+ATTEMPT = "worker.start"
 _LONGEST_BACKOFF = 600
 
 

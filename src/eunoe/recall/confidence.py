@@ -13,6 +13,7 @@ _PER_WORD, _MOST_WORDS = 0.1, 8
 
 # The nearest of many passages is nearer than the nearest of few, so the bar rises with the store, and levels off.
 _BAR, _EASED_BY = 1.06, 0.15
+_PLAINLY_CLOSE = 0.86  # in meaning: enough by itself, as for a short question in another language
 _UNHEARD_OF = 0.04  # a question that names Kafka is seldom answered by a store that never does
 _HINT_BAR = 1.098  # a hint costs context that nobody asked for, and recent memories come with a bonus
 
@@ -21,7 +22,8 @@ def is_answer(ranking: Ranking, why: Why, passages: int) -> bool:
     if why.assumed:
         return why.coverage >= 0.55 and len(why.matched) >= min(2, len(ranking.words))
     doubt = _UNHEARD_OF * any(word.is_name and not word.passages for word in ranking.words)
-    return why.coverage == 1 or _strength(ranking, why) - doubt >= _BAR - _EASED_BY / max(passages, 1) ** (1 / 3)
+    bar = _BAR - _EASED_BY / max(passages, 1) ** (1 / 3)
+    return why.coverage == 1 or why.meaning - doubt >= _PLAINLY_CLOSE or _strength(ranking, why) - doubt >= bar
 
 
 def is_worth_a_hint(ranking: Ranking, why: Why) -> bool:
@@ -29,7 +31,8 @@ def is_worth_a_hint(ranking: Ranking, why: Why) -> bool:
         # A long prompt is never matched whole, so what is asked of it grows more slowly than it does.
         weight = sum(word.weight for word in ranking.words if word.spelled in why.matched)
         return len(why.matched) >= 2 and weight >= 5.5 * sum(word.weight for word in ranking.words) ** 0.3
-    return _strength(ranking, why) - why.exact >= _HINT_BAR  # prompts name branches and files in passing
+    # An exact match counts for nothing here: prompts name branches and files in passing.
+    return why.meaning >= _PLAINLY_CLOSE or _strength(ranking, why) - why.exact >= _HINT_BAR
 
 
 def _strength(ranking: Ranking, why: Why) -> float:

@@ -64,8 +64,9 @@ def forget_words(db: Database, text: str) -> None:
 def rebuild(db: Database, progress: Progress) -> None:
     """Make the index again without reading any of it, in one transaction, so that a search never sees half."""
     with db.write():
-        # FTS5 reads its own tables to drop itself, so it is first made to forget a damaged configuration.
-        db.run("DELETE FROM passage_terms_config; INSERT INTO passage_terms_config VALUES ('version', 4)")
+        # FTS5 reads its own tables in order to drop itself. Struck from the schema, it leaves plain tables.
+        db.run("PRAGMA writable_schema = ON; DELETE FROM sqlite_schema WHERE name = 'passage_terms'")
+        db.run("PRAGMA writable_schema = RESET")
         for table in schema.DERIVED_TABLES:
             db.run(f"DROP TABLE IF EXISTS {table}")
         db.run(schema.DERIVED)

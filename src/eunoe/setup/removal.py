@@ -9,7 +9,7 @@ import sys
 from typing import Literal, NamedTuple
 
 from eunoe import home
-from eunoe.models import catalog, client
+from eunoe.models import catalog, client, wire
 from eunoe.setup import files, update
 
 _PATH_LINE = re.compile(rb"(?m)^[^\r\n]*# added by eunoe[ \t]*(?:\r?\n|\Z)")
@@ -18,7 +18,7 @@ _PATH_LINE = re.compile(rb"(?m)^[^\r\n]*# added by eunoe[ \t]*(?:\r?\n|\Z)")
 _IN_HOME = (
     *(f"{store}.db{part}" for store in ("eunoe", "history") for part in ("", "-wal", "-shm", "-journal")),
     *("backups", "calls", "faults.log", "hosts.json", "off", "settings.cache", "settings.toml", "spool", "tombstones"),
-    *(client.ADDRESS, client.LOCK, client.ATTEMPT, "worker.sock"),
+    *(wire.ADDRESS, wire.LOCK, client.ATTEMPT, "worker.sock"),
 )
 
 

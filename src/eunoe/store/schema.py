@@ -1,7 +1,10 @@
 """The tables. Migrations are applied in order, and are never edited once released."""
 
 # Derived from the memories, and dropped and filled again by `eunoe index --rebuild`.
-DERIVED_TABLES = ("vectors", "unembedded", "passage_terms", "passages", "vocabulary", "languages")
+DERIVED_TABLES = (
+    *("passages", "vocabulary", "languages", "vectors", "unembedded"),
+    *(f"passage_terms_{part}" for part in ("data", "idx", "content", "docsize", "config")),
+)
 DERIVED = """
 CREATE TABLE passages (
     id INTEGER PRIMARY KEY AUTOINCREMENT,  -- never reused, so the worker can hold vectors by it

@@ -1,0 +1,178 @@
+"""Search by meaning and the worker behind it, with a stub encoder."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import stub_model
+from support import eventually, listed
+
+import eunoe as api
+from eunoe import Unavailable, clock
+from eunoe.models import catalog, client, wire
+from eunoe.worker.server import Worker
+
+ROUNDING = ("Invoices round half-even", "Invoices are rounded that way.")
+posix = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
+
+
+def pid(eunoe):
+    return (client.status(str(eunoe.home)) or {}).get("pid")
+
+
+def test_a_save_is_found_by_meaning_and_silence_is_kept(meaning):
+    meaning.save("The gateway is slow", "The gateway is always slow.")
+    id = meaning.save(*ROUNDING)
+    meaning("index")
+    found = meaning.json("search", "como se redondean las facturas", "--explain")
+    assert (found["confident"], found["words_only"], found["results"][0]["id"]) == (True, None, id)
+    assert found["results"][0]["why"]["words"] == 0
+    assert not meaning.json("search", "banana bread recipe")["confident"]
+    assert meaning.hook("UserPromptSubmit", prompt="banana bread recipe") == ""
+    assert listed(meaning.hook("UserPromptSubmit", prompt="como se redondean las facturas")) == [id]
+
+
+def test_a_running_worker_follows_saves_edits_and_filters_unasked(meaning, here):
+    meaning("index")
+    id = api.save(here, *ROUNDING).memory.id
+    api.save(api.open(project="other"), *ROUNDING)
+
+    def answers(query):
+        found = api.search(here, query)
+        return [hit.memory.id for hit in found.hits] if found.confident else []
+
+    assert eventually(lambda: answers("facturas redondean")) == [id]
+    api.edit(here, id, title="Pictures", content="Pictures are resized.")
+    eventually(lambda: answers("thumbnails shrunk"))
+    assert answers("facturas redondean") == []
+    api.delete(here, id)
+    assert api.search(here, "thumbnails shrunk").hits == []
+
+
+def test_a_restatement_is_paired_whether_or_not_the_worker_was_there(meaning):
+    meaning.load(
+        {"title": ROUNDING[0], "content": ROUNDING[1]}, {"title": "Pictures", "content": "Images are resized."}
+    )
+    meaning("worker", "stop")
+    meaning.save("Facturas", "Se redondean las facturas.")
+    meaning("index")
+    assert [(pair["from_id"], pair["to_id"]) for pair in meaning.json("conflicts", "list")["pairs"]] == [(3, 1)]
+    assert [pair["to_id"] for pair in meaning.json("save", "Thumbnails", "Thumbnails get shrunk.")["pairs"]] == [2]
+    assert meaning.json("save", "Provider", "The provider is sluggish.")["pairs"] == []
+
+
+def test_ten_hooks_at_once_leave_one_worker(meaning):
+    with ThreadPoolExecutor(10) as pool:
+        list(pool.map(lambda n: meaning.hook("UserPromptSubmit", f"s{n}", prompt=f"look at invoice {n}"), range(10)))
+    meaning("index")
+    assert meaning.json("stats")["prompts"] == 10
+    if shutil.which("pgrep"):
+        eventually(lambda: workers_of(meaning.home) == [pid(meaning)])
+    assert [meaning.json("worker", "stop")["stopped"] for _ in range(2)] == [True, False]
+    assert not meaning.json("worker", "status")["running"]
+
+
+def workers_of(home):
+    found = subprocess.run(["pgrep", "-f", f"eunoe.worker {home}$"], capture_output=True, text=True)
+    return [int(line) for line in found.stdout.split()]
+
+
+@posix
+def test_a_worker_that_hangs_then_dies_in_mid_query_loses_nothing(meaning):
+    id = meaning.save(*ROUNDING)
+    meaning("index")
+    os.kill(first := pid(meaning), signal.SIGSTOP)
+    with subprocess.Popen(["eunoe", "search", "facturas", "--json"], stdout=subprocess.PIPE) as search:
+        try:
+            assert listed(meaning.hook("UserPromptSubmit", prompt="do invoices round half-even?")) == [id]
+        finally:
+            os.kill(first, signal.SIGKILL)
+        assert [hit["id"] for hit in json.load(search.stdout)["results"]] == [id]
+    assert pid(meaning) not in (None, first)
+    assert meaning.json("stats")["prompts"] == 1
+
+
+def test_the_worker_answers_hooks_only_for_a_shell_with_its_own_settings(meaning):
+    meaning.save(*ROUNDING)
+    meaning("index")
+    start = json.dumps({"hook_event_name": "SessionStart", "session_id": "a"})
+    done = meaning.at(PYTHONPROFILEIMPORTTIME="1").run("hook", "claude-code", stdin=start)
+    assert ("half-even" in done.stdout, " apsw\n" in done.stderr, " json\n" in done.stderr) == (True, False, False)
+    assert meaning.at(EUNOE_OFF="1").hook("SessionStart", "b") == ""
+    assert listed(meaning.at(EUNOE_PROJECT="other").hook("SessionStart", "c")) == []
+
+
+def test_the_worker_is_private_even_in_a_home_with_a_long_path(meaning, tmp_path):
+    far = meaning.at(EUNOE_HOME=str(home := tmp_path / ("long" * 30)), EUNOE_MODEL="stub")
+    try:
+        far("index")
+        address = wire.address(str(home))
+        assert address.where.isdecimal() or os.stat(os.path.dirname(address.where)).st_mode & 0o077 == 0
+        address.token = "0" * len(address.token)
+        with pytest.raises(Unavailable):
+            wire.Call(address, 5).finish(op="stop")
+        assert far.json("worker", "status")["running"]
+    finally:
+        far("worker", "stop")
+    assert not os.path.exists(address.where)
+
+
+def test_only_a_newer_version_replaces_the_worker(meaning, here, monkeypatch):
+    meaning("index")
+    first = pid(meaning)
+    monkeypatch.setattr(client, "VERSION", "0.0.1")
+    client.wake(here.home, here.settings)
+    assert pid(meaning) == first
+    monkeypatch.setattr(client, "VERSION", "99.0")
+    client.wake(here.home, here.settings)
+    eventually(lambda: pid(meaning) != first)
+
+
+def test_the_worker_leaves_when_idle_or_switched_off(meaning, monkeypatch):
+    worker = Worker(str(meaning.home))
+    assert worker.is_wanted()
+    monkeypatch.setattr(clock, "now", lambda: worker.started_at + 31 * clock.MINUTE)
+    assert not worker.is_wanted()
+    monkeypatch.setattr(clock, "now", lambda: worker.started_at)
+    meaning("index")
+    meaning("config", "set", "semantic_search", "off")
+    eventually(lambda: not wire.is_running(str(meaning.home)))
+    assert meaning.json("search", "anything")["words_only"] == "semantic_search is off"
+
+
+def test_a_broken_model_falls_back_to_words_and_backs_off(meaning):
+    Path(catalog.folder("stub"), "model.onnx").write_text("noise")
+    id = meaning.save(*ROUNDING)
+    found = meaning.json("search", "invoices")
+    assert ([hit["id"] for hit in found["results"]], "eunoe model install" in found["words_only"]) == ([id], True)
+    assert "does not load" in meaning.refused("index")
+    failed = client.attempt(str(meaning.home))
+    meaning.hook("UserPromptSubmit", prompt="look at the invoices")
+    assert client.attempt(str(meaning.home)) == failed
+
+
+def test_another_model_rebuilds_the_vectors_and_none_leaves_words(meaning, tmp_path):
+    id = meaning.save(*ROUNDING)
+    meaning("index")
+    before = meaning.sql("SELECT vector FROM vectors")
+    meaning("model", "install", "--from", stub_model.write(tmp_path / "second", seed=2))
+    meaning("index")
+    assert meaning.sql("SELECT vector FROM vectors") not in ([], before)
+    assert (meaning.found("facturas"), meaning.json("model", "status")["name"]) == ([id], "second")
+    meaning("model", "remove")
+    assert (meaning.found("facturas"), meaning.found("invoices")) == ([], [id])
+
+
+def test_files_that_are_not_the_pinned_ones_are_refused(eunoe, tmp_path):
+    (folder := tmp_path / "files").mkdir()
+    assert "has no config.json" in eunoe.refused("model", "install", "--from", folder)
+    (folder / "config.json").write_text("{}")
+    assert "is not the file of" in eunoe.refused("model", "install", "--from", folder)
+    assert "--from DIR" in eunoe.at(HF_HUB_OFFLINE="1").refused("model", "install")
+    assert os.listdir(catalog.root()) == []
