@@ -15,6 +15,7 @@ from eunoe.text import display
 from eunoe.tools.arguments import Id, up_to
 from eunoe.tools.replies import listed
 
+_FAR_BEHIND = 0.12  # the step from an answer to an unrelated note: such a hit is worth few bytes
 _PAGE = 40_000  # characters; hosts cut a tool's answer not far above this
 
 
@@ -37,7 +38,8 @@ def mem_search(
     else:
         told = say("Memory holds nothing on this.")
     for hit in found.hits:
-        text = hit.snippet if found.confident else display.line(hit.snippet, 120)
+        is_far_behind = found.hits[0].why.score - hit.why.score > _FAR_BEHIND
+        text = hit.snippet if found.confident and not is_far_behind else display.line(hit.snippet, 100)
         told = told.then(listed([hit.memory], text=text, project=all_projects))
     if found.elsewhere:
         told = told.then(say(f"Other projects match: {', '.join(found.elsewhere)}. Search with all_projects."))
