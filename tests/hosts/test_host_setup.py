@@ -115,6 +115,26 @@ def test_bare_setup_takes_the_hosts_it_finds_and_only_when_told(cli, user_home):
     assert (codex["host"], "/hooks" in codex["todo"][0]) == ("codex", True)
 
 
+@pytest.mark.parametrize(
+    ("name", "file", "text"),
+    [
+        ("cursor", ".cursor/mcp.json", '{"mcpServers":{"db":{"args":["a \\" b","hunter2"]}}}'),
+        ("claude-code", ".claude/settings.json", '{\n "model": "hunter2" // was hunter2\n}'),
+        ("qwen-code", ".qwen/settings.json", '{"mcpServers": {"a": {}}, "db": "hunter2", "hooks": {"Stop": [{}]}}'),
+        ("codex", ".codex/config.toml", '[mcp_servers.db.env]\nDB = "hunter2"\n'),
+        ("codex", ".codex/config.toml", "mcp_servers = {db = {env = {DB = 'hunter2'}}}\n"),
+        ("codex", ".codex/AGENTS.md", "Log in with hunter2"),
+        ("deepseek-harness", ".dsh/cordis.patch.yml", "[{id: db, config: {login: hunter2}}]\n"),
+    ],
+)
+def test_a_diff_shows_none_of_the_users_values(cli, user_home, name, file, text):
+    write(user_home / file, text)
+    coming = cli("setup", name, "--dry-run") + cli("setup", name, "--dry-run", "--json")
+    cli("setup", name)
+    assert "hunter2" not in coming + cli("setup", name, "--uninstall", "--dry-run")
+    assert json.dumps(launch.here().program[0]) in coming
+
+
 @posix
 def test_on_a_terminal_each_host_is_asked_about(cli, user_home):
     (user_home / ".codex").mkdir()

@@ -3,15 +3,19 @@
 import difflib
 import hashlib
 import os
+import re
 import stat
 from typing import NamedTuple
 
 from eunoe import home
 from eunoe.errors import Busy, Unavailable
 from eunoe.setup.formats import lines
+from eunoe.text import redact
 
 # A real path -> what has to be known later to leave it as it was found.
 Found = dict[str, dict[str, str]]
+
+_WORD = re.compile(r"""\"(?:\\.|[^"\\])*"|'[^']*'|[^\s"'{}\[\],:=]+""")
 
 
 class Change(NamedTuple):
@@ -25,9 +29,27 @@ class Change(NamedTuple):
         return "create" if self.before is None else "delete" if self.after is None else "update"
 
     def diff(self) -> str:
+        """Only what changes. Any value of the user's may be a secret, and a diff gets pasted and read by agents."""
         old, new = ((text or "").splitlines() for text in (self.before, self.after))
         old_name, new_name = (os.devnull if text is None else short(self.path) for text in (self.before, self.after))
-        return "\n".join(difflib.unified_diff(old, new, old_name, new_name, n=2, lineterm=""))
+        diff = list(difflib.unified_diff(old, new, old_name, new_name, n=0, lineterm=""))
+        changed = diff[2:] if self.path.endswith((".md", ".js")) else _without_kept_values(diff[2:])
+        return "\n".join([*diff[:2], *(redact.redact(line) if line[0] == "-" else line for line in changed)])
+
+
+def _without_kept_values(changed: list[str]) -> list[str]:
+    """A line that Eunoe adds to, or takes from, shows the user's values on both sides of the diff."""
+    old, new = (
+        {word[0].strip("\"'") for line in changed if line[0] == sign for word in _WORD.finditer(line, 1)}
+        for sign in "-+"
+    )
+    kept = old & new
+
+    def hidden(word: re.Match[str]) -> str:
+        is_name = word.string.startswith((": ", ":{", ":[", ':"', " ="), word.end())
+        return "…" if word[0].strip("\"'") in kept and not is_name else word[0]
+
+    return [line if line[0] == "@" else line[0] + _WORD.sub(hidden, line[1:]) for line in changed]
 
 
 def short(path: str) -> str:
