@@ -221,6 +221,22 @@ def test_the_users_own_command_and_their_no_to_hooks_are_respected(cli, user_hom
     assert snapshot(user_home) == before
 
 
+def test_the_users_instructions_are_not_hidden_by_ours_in_a_file_that_outranks_them(cli, user_home):
+    override, rules = (
+        write(user_home / ".codex/AGENTS.override.md", "\n"),
+        write(user_home / ".codex/AGENTS.md", "Mine"),
+    )
+    first = write(user_home / ".config/opencode/opencode.jsonc", "{}")
+    second = write(user_home / ".config/opencode/opencode.json", '{"instructions": ["mine.md"]}')
+    before = snapshot(user_home)
+    cli("setup", "codex", "opencode")
+    assert (override.read_text("utf-8"), "eunoe:start" in rules.read_text("utf-8")) == ("\n", True)
+    assert ("instructions" in load(first), len(load(second)["instructions"])) == (False, 2)
+    assert changes(cli.json("setup", "--refresh")) == []
+    cli("setup", "--uninstall", "--yes")
+    assert snapshot(user_home) == before
+
+
 def test_a_copy_is_kept_until_the_file_is_as_it_was(cli, user_home, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(user_home / "cache"))
     write(user_home / ".pi/agent/mcp.json", '{"mine": 1}')

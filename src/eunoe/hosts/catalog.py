@@ -48,6 +48,7 @@ class Shim(NamedTuple):
 class Instructions(NamedTuple):
     files: tuple[str, ...]  # the first that exists, else the last
     front: str | None = None  # None for a block in the user's file; else the file is ours, with this front matter
+    skips_empty: bool = False  # the host passes over an empty file, so a block there would hide the next one
 
 
 class Commands(NamedTuple):
@@ -148,7 +149,7 @@ _ALL = (
         ),
         # Any change to these entries makes every user approve them again.
         Hooks("~/.codex/hooks.json", tools="Bash|apply_patch"),
-        Instructions(("~/.codex/AGENTS.override.md", "~/.codex/AGENTS.md")),
+        Instructions(("~/.codex/AGENTS.override.md", "~/.codex/AGENTS.md"), skips_empty=True),
         variable="CODEX_HOME",
         moves=(("~/.codex", ""),),
         hooks_todo="Run /hooks in Codex and approve Eunoe's hooks. Until then Codex skips them.",

@@ -1,13 +1,17 @@
 """Turns a host's facts into the pieces that connect it."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
+from eunoe import home
 from eunoe.hosts.catalog import HOSTS, Hooks, Host, Shim
 from eunoe.hosts.dialects import DIALECTS
 from eunoe.setup import texts
+from eunoe.setup.formats import jsonc, markdown
 from eunoe.setup.formats.jsonc import Keys
+from eunoe.setup.formats.lines import Malformed
 from eunoe.setup.launch import Launch
 from eunoe.setup.pieces import Block, Entry, HookLists, Items, OwnFile, Piece, PluginCheck, Rule, Switch
 from eunoe.setup.receipt import Connection
@@ -22,17 +26,21 @@ def pieces(connection: Connection, launch: Launch, tools: Sequence[str] = ()) ->
     def path(file: str) -> str:
         return host.path(file, connection.moved)
 
-    def candidates(files: Sequence[str]) -> Iterator[tuple[str, bool]]:
-        chosen = next(filter(os.path.exists, map(path, files)), path(files[-1]))
+    def candidates(files: Sequence[str], *signs: Callable[[str], bool]) -> Iterator[tuple[str, bool]]:
+        """The wanted file is the first with the earliest of the signs, else the last."""
+        chosen = next((file for sign in signs for file in map(path, files) if sign(file)), path(files[-1]))
         return ((file, file == chosen) for file in dict.fromkeys(map(path, files)))
 
     server = host.server
     entry = server_entry(host, launch, connection.tools, tools)
-    for file, wanted in candidates(server.files):
+    for file, wanted in candidates(server.files, os.path.exists):
         yield Entry(file, "tools", (*server.keys, "eunoe"), entry), wanted
-        if server.one_list and host.instructions:  # OpenCode's format, whose one file also holds these
+        if server.one_list:
             yield Rule(file, "permissions", ("permission", "eunoe_mem_*")), wanted
-            listed = path(host.instructions.files[0])
+    if server.one_list and host.instructions:
+        # OpenCode merges its files, and a list in one would replace the user's list in the other.
+        listed = path(host.instructions.files[0])
+        for file, wanted in candidates(server.files, partial(_lists_instructions, ours=listed), os.path.exists):
             yield Items(file, "instructions", ("instructions",), [listed], listed.__eq__), wanted
     if server.also:
         file = path(server.also)
@@ -59,7 +67,7 @@ def pieces(connection: Connection, launch: Launch, tools: Sequence[str] = ()) ->
             yield Switch(path(hooks.file), "hooks", *hooks.needs, hooks.keys), connection.hooks
         yield HookLists(path(hooks.file), "hooks", hooks.keys, hook_items(host.name, hooks, launch)), connection.hooks
     if instructions := host.instructions:
-        for file, wanted in candidates(instructions.files):
+        for file, wanted in candidates(instructions.files, _has_prose if instructions.skips_empty else os.path.exists):
             if instructions.front is None:
                 yield Block(file, "instructions", texts.instructions()), wanted
             else:
@@ -101,3 +109,17 @@ def hook_items(host: str, hooks: Hooks, launch: Launch) -> list[tuple[Keys, dict
             item = ({"matcher": hooks.tools} if hooks.tools and moment == "tool" else {}) | {"hooks": [item]}
         items.append(((*hooks.keys, event), item))
     return items
+
+
+def _lists_instructions(file: str, ours: str) -> bool:
+    try:
+        return jsonc.Document(home.read(file), {}).get(("instructions",)) not in (None, [], [ours])
+    except (Malformed, OSError):
+        return False
+
+
+def _has_prose(file: str) -> bool:
+    try:
+        return bool(markdown.take(home.read(file)).strip())
+    except (Malformed, OSError):
+        return True  # so that the fault is reported
