@@ -209,6 +209,19 @@ def test_an_old_hook_is_renewed_in_its_place(cli, user_home):
     assert "Retired" not in load(path)["hooks"]
 
 
+@pytest.mark.parametrize(
+    "command",
+    ["audit.sh && eunoe hook codex", "eunoe hook codex | tee ~/log", "say 'eunoe hook failed'", "my-eunoe hook codex"],
+)
+def test_a_hook_that_only_mentions_eunoe_is_the_users(cli, user_home, command):
+    path = write(user_home / ".codex/hooks.json", json.dumps({"hooks": {"Stop": [{"hooks": [{"command": command}]}]}}))
+    before = snapshot(user_home)
+    cli("setup", "codex")
+    assert load(path)["hooks"]["Stop"][0]["hooks"] == [{"command": command}]
+    cli("setup", "codex", "--uninstall")
+    assert snapshot(user_home) == before
+
+
 def test_the_users_own_command_and_their_no_to_hooks_are_respected(cli, user_home):
     write(user_home / ".zcode/commands/remember.md", "My own.")
     config = write(user_home / ".zcode/cli/config.json", '{"hooks": {"enabled": false}}')
@@ -318,6 +331,7 @@ def test_a_hook_line_runs_the_program_and_exits_0_once_it_is_gone(tmp_path, fold
     program.chmod(0o755)
     line = Launch((str(program),), home=folder).hook("codex")
     assert launch.is_hook(line)
+    assert launch.is_hook(Launch((f"/{folder}/python", "-P", "-m", "eunoe")).hook("codex"))
     done = subprocess.run(["sh", "-c", line], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, f"{folder}|hook|codex|")
     program.unlink()

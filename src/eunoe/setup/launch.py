@@ -13,7 +13,9 @@ from eunoe.errors import Invalid
 
 # Folders that change with each version, and those that uvx and `pipx run` throw away.
 _PASSING = r"/(Cellar|nix/store|archive-v\d+|environments-v\d+|(\.cache|Caches)/pipx|pipx/(\.cache|Cache))/"
-_HOOK = r"""\beunoe(\.exe|\.cmd)?['"]? hook [a-z]"""
+_WORD = r"""(?:'[^']*'|"[^"]*"|[^\s'";&|])+"""
+_HOOK = rf"(?:EUNOE_HOME={_WORD} |& |cmd /d /c call )?({_WORD}|{_WORD} -P -m eunoe) hook [a-z-]+(?:; exit 0)?"
+_PROGRAM = r"""(?<![\w.-])eunoe(\.exe|\.cmd)?['"]?$"""
 
 
 class Launch(NamedTuple):
@@ -36,7 +38,9 @@ class Launch(NamedTuple):
 
 
 def is_hook(command: object) -> bool:
-    return isinstance(command, str) and bool(re.search(_HOOK, command))
+    """Whether the command runs Eunoe's hook and nothing else. One that does more is the user's."""
+    found = re.fullmatch(_HOOK, command) if isinstance(command, str) else None
+    return bool(found and re.search(_PROGRAM, found[1]))
 
 
 def here() -> Launch:
