@@ -12,7 +12,7 @@ from lived_in import THEIR_HOOK, furnish, snapshot, write
 from eunoe.hosts import calls
 from eunoe.hosts.catalog import HOSTS, Hooks
 from eunoe.hosts.dialects import DIALECTS
-from eunoe.setup import launch, layout, plugins
+from eunoe.setup import files, launch, layout, plugins
 from eunoe.setup.launch import Launch
 
 REPOSITORY = Path(__file__).parents[2]
@@ -181,6 +181,49 @@ def test_links_and_modes_survive_and_shared_instructions_go_with_the_last_host(c
     assert (rules.read_text("utf-8").count("eunoe:start"), rules.stat().st_mode & 0o777) == (1, 0o664)
     cli("setup", "claude-code", "--uninstall")
     assert snapshot(user_home) == before
+
+
+@posix
+def test_a_profile_keeps_its_hooks_when_another_that_shares_its_settings_leaves(cli, user_home, monkeypatch):
+    settings = write(user_home / ".claude/settings.json", "{}")
+    (user_home / "work").mkdir()
+    (user_home / "work/settings.json").symlink_to(settings)
+    cli("setup", "claude-code")
+    connected = snapshot(user_home)
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", "~/work")
+    cli("setup", "claude-code")
+    cli("setup", "claude-code", "--uninstall")
+    assert snapshot(user_home) == connected
+
+
+@posix
+def test_hosts_can_share_their_servers_and_commands(cli, user_home):
+    servers = write(user_home / ".cursor/mcp.json", '{"mcpServers": {}}')
+    commands = write(user_home / ".cursor/commands/mine.md", "Mine").parent
+    (user_home / ".commandcode").mkdir()
+    (user_home / ".commandcode/mcp.json").symlink_to(servers)
+    (user_home / ".zcode").mkdir()
+    (user_home / ".zcode/commands").symlink_to(commands)
+    before = snapshot(user_home)
+    cli("setup", "cursor")
+    cli("setup", "cursor", "--uninstall")
+    assert snapshot(user_home) == before
+
+    cli("setup", "zcode", "cursor", "command-code")
+    assert changes(cli.json("setup", "--refresh")) == []
+    assert [copy.read_text() for copy in Path(files.backups()).iterdir()] == ['{"mcpServers": {}}']
+    cli("setup", "cursor", "--uninstall")
+    assert ("eunoe" in load(servers)["mcpServers"], (commands / "recall.md").exists()) == (True, True)
+    cli("setup", "--uninstall", "--yes")
+    assert (load(servers), os.listdir(commands)) == ({"mcpServers": {}}, ["mine.md"])
+
+
+def test_a_variable_that_names_the_usual_folder_makes_no_second_profile(cli, user_home, monkeypatch):
+    cli("setup", "opencode", "--no-hooks")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(user_home / ".config"))
+    assert changes(cli.json("setup", "opencode")) == []
+    cli("setup", "opencode", "--uninstall")
+    assert os.listdir(user_home) == [".eunoe"]
 
 
 def test_what_the_user_adds_later_stays(cli, user_home):

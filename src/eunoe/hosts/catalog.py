@@ -86,8 +86,10 @@ class Host(NamedTuple):
         return os.path.normpath(os.path.expanduser(path))
 
     def moved(self) -> str:
+        """The folder in the host's variable, unless that is where the host would look anyway."""
         value = os.environ.get(self.variable, "") if self.variable else ""
-        return os.path.abspath(os.path.expanduser(value)) if value else ""
+        folder = os.path.abspath(os.path.expanduser(value)) if value else ""
+        return folder if any(self.path(usual, folder) != self.path(usual) for usual, _ in self.moves) else ""
 
     def is_installed(self) -> bool:
         moved = self.moved()

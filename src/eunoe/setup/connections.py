@@ -1,5 +1,6 @@
 """Connecting a host and disconnecting it: work out a plan without touching anything, then carry it out."""
 
+import itertools
 import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -9,11 +10,13 @@ from eunoe.hosts.catalog import HOSTS, Host
 from eunoe.setup import files, launch, layout, receipt
 from eunoe.setup.files import Change, Found
 from eunoe.setup.formats.lines import Malformed
-from eunoe.setup.pieces import Block, Draft, Entry, OwnFile, Piece
+from eunoe.setup.pieces import Draft, Entry, OwnFile, Piece
 from eunoe.setup.receipt import Connection
 
 _BOM = "\ufeff"
 _ANYWHERE = launch.Launch(("eunoe",))  # taking pieces out does not depend on where the program is
+
+_Identity = tuple[str, type[Piece], str, tuple[str, ...]]
 
 
 class Plan(NamedTuple):
@@ -53,18 +56,24 @@ def is_connected(connection: Connection) -> bool:
 
 
 def connect(connection: Connection, tools: Sequence[str]) -> Plan:
-    return _plan(connection, list(layout.pieces(connection, launch.here(), tools)), leaving=False)
+    """Hosts that share a folder of commands spell them differently, so the first in the catalog writes them."""
+    earlier = itertools.takewhile(lambda each: each.host != connection.host, known())
+    written = _needs(filter(is_recorded, earlier))
+    pieces = [
+        (piece, wanted)
+        for piece, wanted in layout.pieces(connection, launch.here(), tools)
+        if not (isinstance(piece, OwnFile) and _identity(piece) in written)
+    ]
+    return _plan(connection, pieces, leaving=False)
 
 
 def disconnect(connection: Connection, staying: Iterable[Connection]) -> Plan:
     """A file that one of the `staying` hosts also reads, perhaps through a link, keeps what that host needs."""
-    shared = {_identity(piece) for other in staying for piece, wanted in layout.pieces(other, _ANYWHERE) if wanted}
-    pieces = [
-        (piece, False)
-        for piece, _ in layout.pieces(connection, _ANYWHERE)
-        if not (isinstance(piece, Block | OwnFile) and _identity(piece) in shared)
-    ]
-    return _plan(connection, pieces, leaving=True)
+    pieces = [piece for piece, _ in layout.pieces(connection, _ANYWHERE)]
+    entries = {_identity(piece) for piece in pieces if isinstance(piece, Entry)}
+    # A host that was never set up can seem connected, by reading this one's entry.
+    shared = _needs(other for other in staying if is_recorded(other) or not entries & _needs([other]))
+    return _plan(connection, [(piece, False) for piece in pieces if _identity(piece) not in shared], leaving=True)
 
 
 def todo(plan: Plan) -> list[str]:
@@ -85,14 +94,19 @@ def carry_out(plan: Plan) -> None:
     if not plan.leaving:  # first, so that even an interrupted set-up can be undone exactly
         record.found |= plan.found
         receipt.save(record)
+    edited = {path for path, *_ in _needs(each for each in others if each.host in HOSTS)}  # these have their copy
     for change in plan.changes:
-        files.apply(change, record.found, keep_copy=first_time)
+        files.apply(change, record.found, keep_copy=first_time and os.path.realpath(change.path) not in edited)
     record.found |= plan.found
     receipt.save(record)
 
 
-def _identity(piece: Piece) -> tuple[str, type[Piece], str]:
-    return os.path.realpath(piece.path), type(piece), piece.what
+def _identity(piece: Piece) -> _Identity:
+    return os.path.realpath(piece.path), type(piece), piece.what, getattr(piece, "keys", ())
+
+
+def _needs(connections: Iterable[Connection]) -> set[_Identity]:
+    return {_identity(piece) for each in connections for piece, wanted in layout.pieces(each, _ANYWHERE) if wanted}
 
 
 def _plan(connection: Connection, pieces: Sequence[tuple[Piece, bool]], *, leaving: bool) -> Plan:
