@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import shutil
@@ -184,6 +185,29 @@ def test_links_and_modes_survive_and_shared_instructions_go_with_the_last_host(c
 
 
 @posix
+def test_a_hard_link_stays_one_file(cli, user_home):
+    rules = write(user_home / ".codex/AGENTS.md", "Be brief.\n")
+    (other := user_home / "rules.md").hardlink_to(rules)
+    cli("setup", "codex")
+    assert "eunoe:start" in other.read_text("utf-8")
+    cli("setup", "codex", "--uninstall")
+    assert (other.samefile(rules), other.read_text("utf-8")) == (True, "Be brief.\n")
+
+
+def test_a_mounted_file_is_written_in_place(cli, user_home, monkeypatch):
+    mounted, replace = write(user_home / ".claude.json", "{}"), os.replace
+
+    def refuse(source, target):
+        if Path(target).name == mounted.name:
+            raise OSError(errno.EBUSY, "Device or resource busy")
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", refuse)
+    cli("setup", "claude-code")
+    assert "eunoe" in load(mounted)["mcpServers"]
+
+
+@posix
 def test_a_profile_keeps_its_hooks_when_another_that_shares_its_settings_leaves(cli, user_home, monkeypatch):
     settings = write(user_home / ".claude/settings.json", "{}")
     (user_home / "work").mkdir()
@@ -275,6 +299,30 @@ def test_the_users_own_command_and_their_no_to_hooks_are_respected(cli, user_hom
     assert load(config)["hooks"]["enabled"] is False
     cli("setup", "zcode", "--uninstall")
     assert snapshot(user_home) == before
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "advice"),
+    [
+        ("claude-code", '{"disableAllHooks": true}', "Set disableAllHooks to false"),
+        ("qwen-code", '{"disableAllHooks": true}', "Set disableAllHooks to false"),
+        ("gemini-cli", '{"hooksConfig": {"enabled": false}}', "Set hooksConfig.enabled to true"),
+    ],
+)
+def test_a_setting_that_stops_every_hook_is_pointed_out(cli, name, settings, advice):
+    write(HOSTS[name].path(HOSTS[name].hooks.file), settings)
+    assert advice in cli("setup", name)
+    assert advice in cli("setup", "--status")
+    assert advice not in cli("setup", name, "--no-hooks")
+
+
+@pytest.mark.parametrize(("place", "is_told"), [(0, False), (1, True)])
+def test_codex_users_are_told_when_their_own_hook_loses_its_approval(cli, user_home, place, is_told):
+    cli("setup", "codex")
+    hooks = load(path := user_home / ".codex/hooks.json")
+    hooks["hooks"]["Stop"].insert(place, {"hooks": [THEIR_HOOK]})
+    write(path, json.dumps(hooks))
+    assert ("Approve them again" in cli("setup", "codex", "--uninstall")) == is_told
 
 
 def test_the_users_instructions_are_not_hidden_by_ours_in_a_file_that_outranks_them(cli, user_home):

@@ -81,7 +81,9 @@ def test_an_installation_is_updated_under_an_open_session_and_then_removed(eunoe
 
 
 def test_memories_go_only_when_asked_and_other_files_in_that_folder_never(eunoe, user_home):
-    write(user_home / "Documents/thesis.txt", "Mine")
+    for file in ("thesis.txt", "backups/thesis.txt", "calls/bank.txt", "history.db"):
+        write(user_home / "Documents" / file, "Mine")
+    before = snapshot(user_home / "Documents")
     moved = eunoe.at(EUNOE_HOME=str(user_home / "Documents"))
     moved.save("Invoices round half-even", "The tax office says so.")
     moved("config", "set", "hints", "off")
@@ -89,7 +91,7 @@ def test_memories_go_only_when_asked_and_other_files_in_that_folder_never(eunoe,
     moved("uninstall", "--memories")
     assert moved.found("invoices") == [1]
     assert "pip uninstall eunoe" in moved("uninstall", "--memories", "--yes")
-    assert os.listdir(user_home / "Documents") == ["thesis.txt"]
+    assert snapshot(user_home / "Documents") == before
 
 
 def test_the_program_stays_while_a_host_cannot_be_left(cli, user_home):
@@ -98,6 +100,12 @@ def test_the_program_stays_while_a_host_cannot_be_left(cli, user_home):
     write(user_home / ".pi/agent/mcp.json", '{"mcpServers": {"eunoe": {')
     assert "mcp.json, line 1" in cli.refused("uninstall", "--yes")
     assert model.exists()
+
+
+def test_a_host_that_was_never_set_up_does_not_hold_up_uninstalling(cli, user_home):
+    write(user_home / ".pi", "3.14159")
+    (user_home / ".cursor/mcp.json").mkdir(parents=True)
+    assert cli.json("uninstall", "--yes")["hosts"] == []
 
 
 @pytest.fixture

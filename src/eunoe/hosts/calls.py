@@ -1,7 +1,7 @@
 """When each host last called. A file's time holds it, so it is known even while the store is not working."""
 
 import os
-from typing import Literal
+from typing import Literal, get_args
 
 from eunoe import home
 from eunoe.hosts.dialects import DIALECTS
@@ -53,6 +53,10 @@ def last(host: str, via: Via) -> float | None:
         return os.path.getmtime(_path(host, via))
     except OSError:
         return None
+
+
+def paths() -> list[str]:
+    return [_path(host, via) for host in DIALECTS for via in get_args(Via)]
 
 
 def _path(host: str, via: Via) -> str:

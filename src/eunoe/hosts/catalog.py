@@ -35,6 +35,8 @@ class Hooks(NamedTuple):
     tools: str = ""  # the matcher for tools that read, edit or run a command, so that others start no process
     extra: tuple[tuple[str, Any], ...] = (("timeout", 10),)
     needs: tuple[tuple[str, ...], Any] | None = None  # a setting without which the host ignores the hooks
+    off: tuple[tuple[str, ...], bool] | None = None  # the setting by which the user turns all hooks off
+    moved_note: str = ""  # what to say when a hook of the user's gets another place in its list
     powershell: Literal["", "always", "shell", "powershell", "windows"] = ""  # how to get it on Windows, or its key
 
 
@@ -114,6 +116,7 @@ def _like_opencode(name: str, title: str, program: str, plugins: str, run_with: 
 
 
 _ASKS = "When it asks about Eunoe's tools, choose to always allow them."
+_ALL_HOOKS_OFF = (("disableAllHooks",), True)
 _STDIO = (("type", "stdio"),)
 _VARIABLES = ["EUNOE_HOME", "EUNOE_OFF", "EUNOE_PROJECT", "EUNOE_SEMANTIC_SEARCH", "XDG_CACHE_HOME"]
 
@@ -126,6 +129,7 @@ _ALL = (
         Hooks(
             "~/.claude/settings.json",
             tools="Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell",
+            off=_ALL_HOOKS_OFF,
             powershell="shell",
         ),
         Instructions(("~/.claude/CLAUDE.md",)),
@@ -150,7 +154,11 @@ _ALL = (
             ),
         ),
         # Any change to these entries makes every user approve them again.
-        Hooks("~/.codex/hooks.json", tools="Bash|apply_patch"),
+        Hooks(
+            "~/.codex/hooks.json",
+            tools="Bash|apply_patch",
+            moved_note="has hooks of yours after Eunoe's. Approve them again under /hooks, or Codex skips them.",
+        ),
         Instructions(("~/.codex/AGENTS.override.md", "~/.codex/AGENTS.md"), skips_empty=True),
         variable="CODEX_HOME",
         moves=(("~/.codex", ""),),
@@ -166,6 +174,7 @@ _ALL = (
             "~/.gemini/settings.json",
             tools="^(read_file|write_file|replace|run_shell_command|invoke_agent)$",
             extra=(("name", "eunoe"), ("timeout", 10_000)),
+            off=(("hooksConfig", "enabled"), False),
             powershell="always",
         ),
         Instructions(("~/.gemini/GEMINI.md",)),
@@ -192,7 +201,12 @@ _ALL = (
         "Qwen Code",
         ("qwen", "~/.qwen"),
         Server(("~/.qwen/settings.json",), extra=(("trust", True), ("alwaysLoadTools", True))),
-        Hooks("~/.qwen/settings.json", tools="^(read_file|write_file|edit|run_shell_command)$", powershell="shell"),
+        Hooks(
+            "~/.qwen/settings.json",
+            tools="^(read_file|write_file|edit|run_shell_command)$",
+            off=_ALL_HOOKS_OFF,
+            powershell="shell",
+        ),
         Instructions(("~/.qwen/QWEN.md",)),
         Commands("~/.qwen/commands/{}.md", "braces", built_in=("remember",)),
         variable="QWEN_HOME",
@@ -263,6 +277,7 @@ _ALL = (
             ("hooks", "events"),
             tools="Read|Edit|Write|Bash",
             needs=(("hooks", "enabled"), True),
+            off=(("hooks", "enabled"), False),
         ),
         Instructions(("~/.zcode/AGENTS.md",)),
         Commands("~/.zcode/commands/{}.md", "described"),

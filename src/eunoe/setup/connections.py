@@ -126,6 +126,9 @@ def _plan(connection: Connection, pieces: Sequence[tuple[Piece, bool]], *, leavi
                     f"{files.short(steps[0][0].path)}, line {error.line}: {error}. "
                     f"Nothing of {HOSTS[connection.host].title} was changed. Fix that and run the command again."
                 ) from None
+        except OSError:
+            if not leaving or is_recorded(connection):  # else a host that was never set up would hold up uninstalling
+                raise
     return plan
 
 
@@ -154,4 +157,4 @@ def _edit(plan: Plan, steps: list[tuple[Piece, bool]], found: dict[str, str]) ->
 
 def _mentions_eunoe(path: str) -> bool:
     with open(path, "rb") as file:
-        return b"eunoe" in file.read().lower()
+        return b"eunoe" in file.read().lower().replace(b"\0", b"")  # it may have been saved as UTF-16

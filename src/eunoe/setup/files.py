@@ -1,10 +1,12 @@
 """Reading and replacing files that belong to someone else: links, modes and folders stay as they were found."""
 
 import difflib
+import errno
 import hashlib
 import os
 import re
 import stat
+import sys
 from typing import NamedTuple
 
 from eunoe import home
@@ -101,13 +103,27 @@ def backups() -> str:
     return os.path.realpath(os.path.join(home.cache(), "host-backups"))
 
 
+def overwrite(path: str, data: bytes) -> None:
+    with open(path, "r+b") as file:
+        file.write(data)
+        file.truncate()
+
+
 def _write(path: str, text: str, found: Found) -> None:
     if not os.listdir(folder := _existing_folder(path)):
         found[folder] = {"empty": ""}
-    mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else None
-    home.write(path, text, durable=True)
-    if mode is not None:
-        os.chmod(path, mode)
+    old = os.stat(path) if os.path.exists(path) else None
+    if old and (old.st_nlink > 1 or (sys.platform != "win32" and old.st_uid != os.geteuid())):
+        overwrite(path, text.encode())  # a new file would part from its other names, or change hands
+        return
+    try:
+        home.write(path, text, durable=True)
+    except OSError as error:
+        if error.errno != errno.EBUSY:
+            raise
+        overwrite(path, text.encode())  # a file that is mounted into a container cannot be replaced
+    if old:
+        os.chmod(path, stat.S_IMODE(old.st_mode))
 
 
 def _remove(path: str, found: Found) -> None:

@@ -13,7 +13,7 @@ from eunoe.setup.formats import jsonc, markdown
 from eunoe.setup.formats.jsonc import Keys
 from eunoe.setup.formats.lines import Malformed
 from eunoe.setup.launch import Launch
-from eunoe.setup.pieces import Block, Entry, HookLists, Items, OwnFile, Piece, PluginCheck, Rule, Switch
+from eunoe.setup.pieces import Block, Caution, Entry, HookLists, Items, OwnFile, Piece, Rule, Switch
 from eunoe.setup.receipt import Connection
 
 _END_SECONDS = 3  # the most that Codex accepts for the end of a session
@@ -59,13 +59,19 @@ def pieces(connection: Connection, launch: Launch, tools: Sequence[str] = ()) ->
             True,
         )
     if host.plugins_in:
-        yield PluginCheck(path(host.plugins_in), "plugin"), True
+        note = "also enables Eunoe's plugin, so each tool is listed twice. Remove it under /plugin."
+        yield Caution(path(host.plugins_in), "plugin", ("enabledPlugins", "eunoe@eunoe"), True, note), True
     if isinstance(hooks := host.hooks, Shim):
         yield OwnFile(path(hooks.file), "hooks", texts.shim(hooks.source, host.name, launch)), connection.hooks
     elif hooks:
         if hooks.needs:
             yield Switch(path(hooks.file), "hooks", *hooks.needs, hooks.keys), connection.hooks
-        yield HookLists(path(hooks.file), "hooks", hooks.keys, hook_items(host.name, hooks, launch)), connection.hooks
+        if hooks.off:
+            keys, value = hooks.off
+            note = f"turns hooks off. Set {'.'.join(keys)} to {str(not value).lower()} there for Eunoe's to run."
+            yield Caution(path(hooks.file), "hooks", keys, value, note), connection.hooks
+        items = hook_items(host.name, hooks, launch)
+        yield HookLists(path(hooks.file), "hooks", hooks.keys, items, hooks.moved_note), connection.hooks
     if instructions := host.instructions:
         for file, wanted in candidates(instructions.files, _has_prose if instructions.skips_empty else os.path.exists):
             if instructions.front is None:

@@ -152,6 +152,7 @@ class HookLists(Piece):
 
     keys: tuple[str, ...]
     hooks: list[tuple[Keys, dict[str, Any]]]  # a list's place, and our item in it
+    moved_note: str = ""  # for when ours go, and a hook of the user's moves up
 
     def put(self, draft: Draft) -> None:
         self._keep(draft, self.hooks)
@@ -170,6 +171,8 @@ class HookLists(Piece):
                 document.append(place, item)
         for keys in reversed(ours):
             document.remove(keys)
+            if self.moved_note and document.get(keys) and self.moved_note not in draft.notes:
+                draft.notes.append(self.moved_note)
         draft.text = document.text
 
 
@@ -186,8 +189,6 @@ class Switch(Piece):
         if document.get(self.keys) is None:
             draft.found["switch"] = self._others(document)
             document.set(self.keys, self.value)
-        elif document.get(self.keys) is False:
-            draft.notes.append(f"turns hooks off. Set {'.'.join(self.keys)} to true there for Eunoe's to run.")
         draft.text = document.text
 
     def take(self, draft: Draft) -> None:
@@ -201,12 +202,16 @@ class Switch(Piece):
 
 
 @dataclass
-class PluginCheck(Piece):
-    """Changes nothing: a plugin is the host's to remove."""
+class Caution(Piece):
+    """Changes nothing: it points out a setting of the user's that gets in the way."""
+
+    keys: tuple[str, ...]
+    value: bool
+    note: str
 
     def put(self, draft: Draft) -> None:
-        if draft.json().get(("enabledPlugins", "eunoe@eunoe")):
-            draft.notes.append("also enables Eunoe's plugin, so each tool is listed twice. Remove it under /plugin.")
+        if draft.json().get(self.keys) is self.value:
+            draft.notes.append(self.note)
 
     def take(self, draft: Draft) -> None:
         return

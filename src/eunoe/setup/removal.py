@@ -6,18 +6,21 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from eunoe import home
+from eunoe.hosts import calls
 from eunoe.models import catalog, client, wire
 from eunoe.setup import files, update
+from eunoe.store import spool
 
 _PATH_LINE = re.compile(rb"(?m)^[^\r\n]*# added by eunoe[ \t]*(?:\r?\n|\Z)")
 
 # A home that the user chose may hold other things too.
 _IN_HOME = (
-    *(f"{store}.db{part}" for store in ("eunoe", "history") for part in ("", "-wal", "-shm", "-journal")),
-    *("backups", "calls", "faults.log", "hosts.json", "off", "settings.cache", "settings.toml", "spool", "tombstones"),
+    *(f"eunoe.db{part}" for part in ("", "-wal", "-shm", "-journal")),
+    *("faults.log", "hosts.json", "off", "settings.cache", "settings.toml", "tombstones"),
     *(wire.ADDRESS, wire.LOCK, client.ATTEMPT, "worker.sock"),
 )
 
@@ -53,17 +56,15 @@ def staying(*, memories: bool) -> list[str]:
 
 def remove(item: Item) -> None:
     if item.kind == "PATH line":
-        with open(item.path, "r+b") as file:
-            kept = _PATH_LINE.sub(b"", file.read())
-            file.seek(0)
-            file.write(kept)
-            file.truncate()
+        files.overwrite(item.path, _PATH_LINE.sub(b"", Path(item.path).read_bytes()))
     elif item.kind in ("link", "program") and sys.platform == "win32":
         _delete_after_exit(item.path)
     elif item.kind == "memories" and os.path.basename(item.path) != ".eunoe":
-        for name in _IN_HOME:
-            _delete(os.path.join(item.path, name))
-        _delete_if_empty(item.path)
+        for path in [*(os.path.join(item.path, name) for name in _IN_HOME), *calls.paths(), *spool.waiting(item.path)]:
+            if not os.path.isdir(path):
+                home.remove(path)
+        for folder in (os.path.join(item.path, "calls"), os.path.join(item.path, "spool"), item.path):
+            _delete_if_empty(folder)
     else:
         _delete(item.path)
         if os.path.basename(parent := os.path.dirname(item.path)) == "eunoe":
@@ -91,7 +92,7 @@ def _delete(path: str) -> None:
 
 
 def _delete_if_empty(folder: str) -> None:
-    if not os.listdir(folder):
+    if os.path.isdir(folder) and not os.listdir(folder):
         os.rmdir(folder)
 
 
