@@ -68,7 +68,7 @@ def link(programs):
 
 
 def put_on_path(folder):
-    """Returns the start-up files that were given a line."""
+    """Returns the start-up files that were given a line, each with whether it had to be made."""
     if WINDOWS:
         import ctypes
         import winreg
@@ -82,7 +82,7 @@ def put_on_path(folder):
                 winreg.SetValueEx(key, "Path", 0, winreg.REG_EXPAND_SZ, f"{before};{folder}".lstrip(";"))
         everyone, setting_changed = 0xFFFF, 0x1A
         ctypes.windll.user32.SendMessageTimeoutW(everyone, setting_changed, 0, "Environment", 2, 1000, None)
-        return []
+        return {}
     home, shell = Path.home(), Path(os.environ.get("SHELL", "sh")).name
     line = 'export PATH="$HOME/.local/bin:$PATH"'
     login = next(
@@ -91,13 +91,14 @@ def put_on_path(folder):
     files = {"zsh": [Path(os.environ.get("ZDOTDIR") or home, ".zshrc")], "bash": [home / ".bashrc", login]}.get(shell)
     if shell == "fish":
         files, line = [home / ".config/fish/config.fish"], 'set -gx PATH "$HOME/.local/bin" $PATH'
-    for file in files or [home / ".profile"]:
+    made = {str(file): not file.exists() for file in files or [home / ".profile"]}
+    for file in map(Path, made):
         before = file.read_bytes() if file.exists() else b""
         if PATH_LINE_MARK.encode() not in before:
             file.parent.mkdir(parents=True, exist_ok=True)
             with file.open("ab") as appending:
                 appending.write(b"\n" * (before[-1:] not in b"\n") + f"{line}  {PATH_LINE_MARK}\n".encode())
-    return [str(file) for file in files or [home / ".profile"]]
+    return made
 
 
 def main():
@@ -108,11 +109,15 @@ def main():
 
     folder = environment_folder()
     step(f"Installing Eunoe in {folder}")
-    program = link(make_environment(folder, "--upgrade", str(SOURCE)))
+    programs = make_environment(folder, "--upgrade", str(SOURCE))
+    if subprocess.call([str(programs / "eunoe"), "--version"], stdout=subprocess.DEVNULL):
+        variable = "LOCALAPPDATA" if WINDOWS else "XDG_DATA_HOME"
+        sys.exit(f'Eunoe does not start from {folder}. If that path holds " or $, set {variable} to another folder.')
+    program = link(programs)
     on_path = str(program.parent) in os.environ.get("PATH", "").split(os.pathsep)
     record = folder / "eunoe-install.json"
-    earlier = json.loads(record.read_text(encoding="utf-8"))["path_files"] if record.exists() else []
-    path_files = sorted({*earlier, *([] if on_path else put_on_path(program.parent))})
+    earlier = json.loads(record.read_text(encoding="utf-8"))["path_files"] if record.exists() else {}
+    path_files = {**({} if on_path else put_on_path(program.parent)), **earlier}
     record.write_text(json.dumps({"links": [str(program)], "path_files": path_files}), encoding="utf-8")
     os.environ["PATH"] = os.pathsep.join([str(program.parent), os.environ.get("PATH", "")])
 
@@ -121,6 +126,7 @@ def main():
 
     eunoe("worker", "stop", quiet=True)  # one from an earlier installation would go on running the old code
     step("Connecting your agents")
+    eunoe("setup", "--refresh", quiet=True)  # those that are connected already need no question
     unfinished = eunoe("setup", *["--yes"] * arguments.yes)
     if not arguments.no_model:
         step("Preparing search by meaning")

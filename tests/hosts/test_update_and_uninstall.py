@@ -48,7 +48,9 @@ def test_an_installation_is_updated_under_an_open_session_and_then_removed(eunoe
     link.parent.mkdir()
     link.symlink_to(environment / "bin/eunoe")
     profile = write(user_home / ".profile", PROFILE + 'export PATH="$HOME/.local/bin:$PATH"  # added by eunoe\n')
-    write(environment / "eunoe-install.json", json.dumps({"links": [str(link)], "path_files": [str(profile)]}))
+    made = write(user_home / ".zshrc", 'export PATH="$HOME/.local/bin:$PATH"  # added by eunoe\n')
+    record = {"links": [str(link)], "path_files": {str(profile): False, str(made): True}}
+    write(environment / "eunoe-install.json", json.dumps(record))
     write(user_home / ".cache/eunoe/models/encoder/graph.onnx", "weights")
     installed = eunoe.at(PATH=f"{link.parent}{os.pathsep}{os.environ['PATH']}", PIP_NO_INDEX="1", PIP_NO_COMPILE="0")
     installed("setup", "pi", "--tools", "agent")
@@ -72,10 +74,10 @@ def test_an_installation_is_updated_under_an_open_session_and_then_removed(eunoe
     assert "agent" in (user_home / ".pi/agent/mcp.json").read_text("utf-8")
 
     listed = installed.json("uninstall")
-    assert [item["kind"] for item in listed["items"]] == ["models", "PATH line", "link", "program"]
+    assert [item["kind"] for item in listed["items"]] == ["models", "PATH line", "PATH line", "link", "program"]
     assert shim.exists()
     assert "Your memories stay" in installed("uninstall", "--yes")
-    assert not [path for path in snapshot(user_home) if "eunoe" in path or path.startswith(".pi")]
+    assert not [path for path in snapshot(user_home) if "eunoe" in path or path.startswith((".pi", ".zshrc"))]
     assert (profile.read_bytes().decode(), environment.parent.exists()) == (PROFILE, False)
     assert eunoe.found("invoices") == [1]
 

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from eunoe import home
 from eunoe.hosts import calls
@@ -56,7 +56,11 @@ def staying(*, memories: bool) -> list[str]:
 
 def remove(item: Item) -> None:
     if item.kind == "PATH line":
-        files.overwrite(item.path, _PATH_LINE.sub(b"", Path(item.path).read_bytes()))
+        kept = _PATH_LINE.sub(b"", Path(item.path).read_bytes())
+        if not kept and _installer_record()["path_files"][item.path]:  # the installer made the file
+            os.remove(os.path.realpath(item.path))
+        else:
+            files.overwrite(item.path, kept)
     elif item.kind in ("link", "program") and sys.platform == "win32":
         _delete_after_exit(item.path)
     elif item.kind == "memories" and os.path.basename(item.path) != ".eunoe":
@@ -71,7 +75,7 @@ def remove(item: Item) -> None:
             _delete_if_empty(parent)
 
 
-def _installer_record() -> dict[str, list[str]]:
+def _installer_record() -> dict[str, Any]:
     return dict(json.loads(home.read(os.path.join(sys.prefix, "eunoe-install.json")) or "{}"))
 
 
