@@ -73,6 +73,12 @@ def test_an_installation_is_updated_under_an_open_session_and_then_removed(eunoe
     assert str(environment / "bin/eunoe") in shim.read_text("utf-8")
     assert "agent" in (user_home / ".pi/agent/mcp.json").read_text("utf-8")
 
+    entry = (servers := user_home / ".pi/agent/mcp.json").read_text("utf-8")
+    write(servers, entry + "}")
+    stuck = installed.run("update")
+    assert (stuck.returncode != 0, "Reinstalled Eunoe 99.0" in stuck.stdout) == (True, True)
+    write(servers, entry)
+
     listed = installed.json("uninstall")
     assert [item["kind"] for item in listed["items"]] == ["models", "PATH line", "PATH line", "link", "program"]
     assert shim.exists()

@@ -1,6 +1,7 @@
 """Connecting hosts, and updating or removing Eunoe."""
 
 import json
+import shlex
 import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -93,7 +94,9 @@ def setup_command(
         if output.wants_json() or not (sys.stdin.isatty() and sys.stdout.isatty()):
             _say_what_to_run(chosen, leaving)
             return
-        chosen = _ask(chosen, leaving)
+        if not (chosen := _ask(chosen, leaving)):
+            click.echo("Nothing was changed.")
+            return
     outcomes = _work(chosen, leaving=leaving, dry_run=dry_run)
     text = _describe(outcomes, leaving=leaving, dry_run=dry_run, diffs=dry_run)
     if dry_run:
@@ -114,7 +117,7 @@ def update_command(dry_run: bool) -> None:
     """
     upgrade = update.plan()
     if dry_run:
-        commands = [" ".join(command) for command in [*upgrade.commands, ["eunoe", "setup", "--refresh"]]]
+        commands = [shlex.join(command) for command in [*upgrade.commands, ["eunoe", "setup", "--refresh"]]]
         output.answer(upgrade, "\n  ".join(["Would run:", *commands]))
         return
     output.note(f"Updating from {upgrade.source}")
@@ -122,10 +125,13 @@ def update_command(dry_run: bool) -> None:
         update.run(command)
     client.stop(home.locate())  # the next search starts one with the new code
     version = update.run([*update.EUNOE, "--version"]).split()[-1]
-    hosts = update.run([*update.EUNOE, "setup", "--refresh", *(["--json"] if output.wants_json() else [])])
+    hosts = update.execute([*update.EUNOE, "setup", "--refresh", *(["--json"] if output.wants_json() else [])])
     done = f"Updated Eunoe from {VERSION} to {version}." if version != VERSION else f"Reinstalled Eunoe {version}."
     data = {"source": upgrade.source, "from": VERSION, "to": version}
-    output.answer(data | (json.loads(hosts) if output.wants_json() else {}), f"{done}\n\n{hosts.rstrip()}")
+    data |= json.loads(hosts.stdout or "{}") if output.wants_json() else {}
+    output.answer(data, f"{done}\n\n{hosts.stdout}".rstrip())
+    if hosts.returncode:
+        raise Unavailable("Not every host could be brought up to date. `eunoe setup --refresh` says why.")
 
 
 @click.command()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -54,7 +55,7 @@ def run(command: Sequence[str]) -> str:
     done = execute(command)
     if done.returncode:
         ending = "\n".join((done.stderr.strip() or done.stdout.strip()).splitlines()[-12:])
-        raise Unavailable(f"`{' '.join(command)}` failed. Fix the cause and run `eunoe update` again.\n{ending}")
+        raise Unavailable(f"`{shlex.join(command)}` failed. Fix the cause and run `eunoe update` again.\n{ending}")
     return done.stdout
 
 
