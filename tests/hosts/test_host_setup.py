@@ -81,8 +81,9 @@ def test_a_plugin_that_would_double_the_tools_is_pointed_out(cli, user_home):
 
 
 def test_choices_narrow_it_and_are_kept(cli, user_home):
-    cli("setup", "claude-code")
-    cli("setup", "claude-code", "--tools", "mem_search,mem_save", "--no-hooks")
+    assert "Claude Code: connected" in cli("setup", "claude-code")
+    assert "…" not in cli("setup", "claude-code", "--tools", "mem_search,mem_save", "--dry-run")
+    assert "Claude Code: updated" in cli("setup", "claude-code", "--tools", "mem_search,mem_save", "--no-hooks")
     assert changes(cli.json("setup", "claude-code")) == changes(cli.json("setup", "--refresh")) == []
     settings = load(user_home / ".claude/settings.json")
     assert settings == {"permissions": {"allow": ["mcp__eunoe__mem_save", "mcp__eunoe__mem_search"]}}

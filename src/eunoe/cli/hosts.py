@@ -30,6 +30,7 @@ class _Outcome(NamedTuple):
     changes: Sequence[Change] = ()
     todo: Sequence[str] = ()
     error: Exception | None = None
+    renewed: bool = False  # it was connected before
 
 
 @click.command(epilog=f"\b\nHosts: {', '.join(list(HOSTS)[:8])},\n       {', '.join(list(HOSTS)[8:])}")
@@ -183,15 +184,15 @@ def _work(chosen: list[Connection], *, leaving: bool, dry_run: bool) -> list[_Ou
     outcomes = []
     for connection in chosen:
         try:
+            renewed = not leaving and connections.is_connected(connection)
             if leaving:
                 plan = connections.disconnect(connection, staying)
             else:
                 plan = connections.connect(connection, _tool_names(connection.tools))
             if not dry_run:
                 connections.carry_out(plan)
-            outcomes.append(
-                _Outcome(connection, plan.changes, plan.notes + ([] if leaving else connections.todo(plan)))
-            )
+            todo = plan.notes + ([] if leaving else connections.todo(plan))
+            outcomes.append(_Outcome(connection, plan.changes, todo, renewed=renewed))
         except (EunoeError, OSError) as error:
             outcomes.append(_Outcome(connection, error=error))
     return outcomes
@@ -228,9 +229,9 @@ def _title(connection: Connection) -> str:
 
 
 def _describe(outcomes: list[_Outcome], *, leaving: bool, dry_run: bool, diffs: bool = False) -> str:
-    verb = "disconnected" if leaving else "connected"
     parts = []
-    for connection, changes, todo, error in outcomes:
+    for connection, changes, todo, error, renewed in outcomes:
+        verb = "disconnected" if leaving else "updated" if renewed else "connected"
         unchanged = "not connected, nothing to take out" if leaving else "already connected and up to date"
         state = "left as it is" if error else unchanged if not changes else f"would be {verb}" if dry_run else verb
         lines = [f"{output.bold(_title(connection))}: {state}"]

@@ -18,6 +18,7 @@ from eunoe.text import redact
 Found = dict[str, dict[str, str]]
 
 _WORD = re.compile(r"""\"(?:\\.|[^"\\])*"|'[^']*'|[^\s"'{}\[\],:=]+""")
+_OWN_WORD = re.compile(r"mcp|--tools|(mcp__eunoe__|mcp\(eunoe/)?mem_[a-z_]+\)?")
 
 
 class Change(NamedTuple):
@@ -45,7 +46,7 @@ def _without_kept_values(changed: list[str]) -> list[str]:
         {word[0].strip("\"'") for line in changed if line[0] == sign for word in _WORD.finditer(line, 1)}
         for sign in "-+"
     )
-    kept = old & new
+    kept = {word for word in old & new if not _OWN_WORD.fullmatch(word)}
 
     def hidden(word: re.Match[str]) -> str:
         is_name = word.string.startswith((": ", ":{", ":[", ':"', " ="), word.end())
