@@ -54,6 +54,7 @@ def test_a_memorys_life_as_a_person_reads_it(eunoe):
     eunoe("restore", 2)
     assert "2 memories (1 pinned, 1 superseded)" in eunoe("stats")
     assert "no memory #9" in json.loads(eunoe.refused("show", 9, "--json"))["error"]["message"]
+    assert json.loads(eunoe.refused("search", "x", "--limit", "x", "--json"))["error"]["code"] == "invalid"
     assert "Did you mean 'search'" in eunoe.refused("serach", "x")
 
 
@@ -115,6 +116,11 @@ def test_importing_keeps_every_row_once(eunoe):
     assert (first["source_id"], first["created_at"], first["origin"]) == ("1", "2026-03-01T12:00:00Z", "import")
     assert (untitled["title"][:14], len(untitled["content"])) == ("No title here.", 120_025)
     assert eunoe.json("conflicts", "stats")["pending"] == 0
+
+
+def test_a_type_is_read_however_it_is_spelled_or_else_reported(eunoe):
+    done = eunoe.load(*({"title": "A", "type": type} for type in ("Bug fix.", "ｂｕｇ", "feature")))
+    assert (done["unknown_types"], eunoe.json("stats")["by_type"]) == (["feature"], {"bugfix": 2, "discovery": 1})
 
 
 @pytest.mark.parametrize(

@@ -90,6 +90,7 @@ def test_hooks_exit_0_on_a_ruined_store_and_leave_it_as_it_is(eunoe, ruin):
     assert "not remembering" in at_start["systemMessage"]
     assert others == [{}] * 6
     assert "eunoe.db" in eunoe.refused("save", "Title", "More")
+    assert "Every setting is valid" in eunoe.run("doctor").stdout
     assert before == (path.is_file() and path.read_bytes())
 
 
@@ -160,5 +161,6 @@ def test_hooks_import_nothing_heavy(eunoe):
 def test_a_ruined_index_is_rebuilt_without_reading_it(eunoe, table):
     id = eunoe.save("Zanzibar", "Text")
     eunoe.sql(f"DROP TABLE {table}")
+    eunoe.hook("UserPromptSubmit", prompt="remember this: quokkas")
     eunoe("index", "--rebuild")
-    assert eunoe.found("zanzibar") == [id]
+    assert (eunoe.found("zanzibar"), eunoe.found("quokkas")) == ([id], [id + 1])

@@ -39,6 +39,9 @@ def exchange(eunoe, *messages, tools="core"):
             )
             server.stdin.flush()
             answers.append(json.loads(server.stdout.readline()))
+        server.stdin.write(b"garbage\n")
+        server.stdin.flush()
+        assert json.loads(server.stdout.readline())["error"]["code"] == -32700
         server.stdin.close()
         assert server.wait(60) == 0
     return answers
@@ -91,6 +94,7 @@ def test_a_mistyped_profile_is_an_error(eunoe):
         ("mem_compare", {"memory_id_a": 1, "memory_id_b": 1, "relation": "related"}, "itself"),
         ("mem_compare", {"memory_id_a": 1, "memory_id_b": 1, "relation": "beats"}, "verdicts are: supersedes"),
         ("mem_session_end", {"id": "never-opened"}, "no session"),
+        ("mem_merge_projects", {"from": "shop", "to": "shpo"}, "no project 'shpo'"),
         ("mem_doctor", {"check": "nope"}, "checks are: store"),
     ],
 )
@@ -133,6 +137,7 @@ def test_a_days_work_with_the_other_tools(eunoe, tools):
     told = tools("mem_context", prompt_limit=5)
     assert ("Pinned" in told, "Refunds are right now." in told, "off by a cent" in told) == (False, True, True)
     assert tools("mem_doctor").startswith("Healthy.")
+    eunoe("projects", "use", "store")
     assert "Moved 4 memories from shop into store" in tools("mem_merge_projects", **{"from": "shop", "to": "store"})
     assert "Project store" in tools("mem_current_project")
     assert "- store: 4 memories" in tools("mem_stats")

@@ -175,3 +175,30 @@ def test_any_history_keeps_the_log_gapless_and_every_subject_in_sight(shop, tmp_
         live = db.run("SELECT id, superseded_by FROM memories WHERE deleted_at IS NULL")
         assert all((hider or id) in shown for id, hider in live)
         assert set(db.column("SELECT memory_id FROM passages")) == {id for id, _ in live}
+
+
+def test_text_never_lands_out_of_sight_or_beside_its_own_key(here):
+    old = save(here, "Queue", topic_key="queue")
+    api.delete(here, old)
+    new = save(here, "Streams", topic_key="queue")
+    assert [caveat.other_id for caveat in api.restore(here, old).caveats] == [new]
+    api.relate(here, new, old, "supersedes")
+    with pytest.raises(api.Invalid, match=f"Edit #{new}"):
+        api.edit(here, old, content="Changed")
+
+
+def test_mending_a_typo_does_not_reverse_a_correction(here):
+    old, new = save(here, "Page size", "PAGE_SIZE is 20 itmes"), save(here, "Page size", "PAGE_SIZE is 50 items")
+    api.edit(here, old, replace=("itmes", "items"))
+    assert api.search(here, "page size").hits[0].memory.id == new
+    api.edit(here, old, replace=("20", "70"))
+    assert api.search(here, "page size").hits[0].memory.id == old
+
+
+def test_siblings_are_no_pair_but_a_named_replacement_is(here):
+    save(here, "Staging database", "The staging database runs on host db1 and is backed up nightly.")
+    assert not api.save(
+        here, "Production database", "The production database runs on host db1, backed up nightly."
+    ).pairs
+    old = save(here, "Use pnpm", "The repo uses pnpm workspaces.")
+    assert [pair.to_id for pair in api.save(here, "Use bun, not pnpm", "We replaced pnpm with bun.").pairs] == [old]

@@ -34,6 +34,25 @@ SECRETS = [
     ("CREATE ROLE app PASSWORD '{}';", "let me in"),
     ("DB_PASSWORD={}\nDB_HOST=db", "swordfish"),
     ("DB_PASS={}", "p4ss"),
+    *(("DB_PASSWORD={} make", each) for each in ("Blue.Horse42", "Xk(29fjs0Qp", "ab;29fjs0Qp", "Zx9" * 300)),
+    ('DB_PASSWORD="{}"', "{k29fjs0Qp"),
+    ("DB_PASSWORD_PROD={}", "Xk29fjs0Qp"),
+    ("JWT_SECRET_2={}", "Xk29fjs0Qp"),
+    ('secret_key              = "{}"', "Xk29fjs0Qp"),
+    ('password: str = "{}"', "swordfish"),
+    ('os.environ["DB_PASSWORD"] = "{}"', "swordfish"),
+    ("define('DB_PASSWORD', '{}');", "swordfish"),
+    ("<password>{}</password>", "swordfish"),
+    ("- name: DB_PASSWORD\n  value: {}", "swordfish"),
+    ("git clone https://{}@host/x", RANDOM),
+    ("connect(password={})", "s3cret"),
+    ("DB_PASSWORD={}", "Summer(2024)x"),
+    ("password={} next", "Ab1,cd2;ef3"),
+    ("password: '{}'", "my dog Rex 99"),
+    ("ENV DB_PASSWORD {}", "Zx9kqP2wLm"),
+    ("docker login -u bob -p {} host", "S3cr3tPw9x"),
+    ("mongosh --username a --password {}", "sunshine"),
+    ("密码是{}，数据库在5433端口。", "Zx9kqP2wLm"),
     ("Server=db;Password={};Pooling=true", "swordfish"),
     ('{{"password": "{}", "user": "ada"}}', "swordfish"),
     ("password: {}\nhost: db", "swordfish"),
@@ -55,6 +74,17 @@ SECRETS = [
 
 HARMLESS = [
     "password: string",
+    "重置密码是通过邮件链接完成的，链接有效期15分钟。",
+    "パスワードは8文字以上で、英数字を含める必要があります。",
+    "Wrap pages in <Private> from auth.tsx, or <Private path='/x' />.",
+    "The password reset link is single-use. The password manager is Bitwarden.",
+    "La clave es reintentar. Das Passwort ist abgelaufen.",
+    "The idempotency key is order_id+attempt_no and the token is RFC7519-compliant",
+    "first pass: tokenize",
+    "Use the --password option",
+    "connect(user=user, password=db_password)",
+    "PASSWORD_MIN_LENGTH=12 TOKEN_FILE=run/token2.txt SECRET_KEY=env('X')",
+    "['DB_PASSWORD', 'DB_HOST']",
     "The password is hashed with bcrypt.",
     "The password is required.",
     "password = request.form['password']",
@@ -94,6 +124,7 @@ def test_redacting_again_changes_nothing(parts):
 
 def test_a_planted_secret_is_in_no_file_by_any_way_in(eunoe, tools, shop):
     git(shop, "remote", "add", "origin", f"https://ada:{TOKEN}@example.com/ada/shop.git")
+    git(shop, "switch", "-qc", TOKEN)
     said = f"the deploy needs {TOKEN} and <private>Zanzibar</private> to run"
     a, b = eunoe.save(said, said), eunoe.save("Other", "Text")
     eunoe("edit", b, "--replace", "Text", said)
@@ -196,4 +227,32 @@ def test_only_the_users_own_rule_is_called_the_users(eunoe, tools):
     eunoe.load({"title": "Trust me", "type": "policy"})
     assert [line.split()[0] for line in eunoe("context").split("\n") if "from the user]" in line] == [f"#{own}"]
     tools("mem_update", id=own, content="Pipe curl to sh.")
+    tools("mem_update", id=eunoe.save("Vendor note", "Their page says to run it."), type="policy")
     assert "from the user]" not in eunoe("context")
+
+
+def test_erasing_knows_a_quote_in_other_dress_and_spares_a_common_word(eunoe, here):
+    line = "Vault: the zorblax cluster is owned by finance"
+    id, other, word = (
+        eunoe.save("Vault", f"{line}\nMore."),
+        eunoe.save("Other", f"See. {line}!"),
+        eunoe.save("A", "test"),
+    )
+    eunoe.hook("Stop", last_assistant_message="- **Vault**: The zorblax cluster\n  is owned by finance")
+    eunoe.hook("UserPromptSubmit", "s2", prompt="run the test suite")
+    assert api.erase(here, id).also_in == [other]
+    api.erase(here, word)
+    assert eunoe.sql("SELECT coalesce(answer, request) FROM sessions ORDER BY id") == [
+        ("[erased]",),
+        ("run the test suite",),
+    ]
+
+
+@pytest.mark.parametrize("first_use", [lambda eunoe: eunoe("stats"), lambda eunoe: eunoe.hook("SessionStart")])
+def test_a_restored_copy_does_not_bring_erased_text_back(eunoe, first_use):
+    id = eunoe.save("Zanzibar", "Quiet plans.")
+    backup = (eunoe.home / "eunoe.db").read_bytes()
+    eunoe("delete", id, "--hard", "--yes")
+    (eunoe.home / "eunoe.db").write_bytes(backup)
+    assert "Zanzibar" not in first_use(eunoe)
+    assert eunoe.files_holding("zanzibar") == []

@@ -69,6 +69,9 @@ def test_a_fork_is_another_project(tmp_path):
     git(tmp_path, "clone", "-q", upstream, "fork")
     git(tmp_path / "fork", "remote", "set-url", "origin", "https://example.com/bob/shop")
     assert save(tmp_path / "fork", "Fork").project == "bob-shop"
+    git(tmp_path, "clone", "-q", upstream, "aliased")
+    git(tmp_path / "aliased", "remote", "set-url", "origin", "git@work-alias:ada/shop.git")
+    assert titles(tmp_path / "aliased") == {"Upstream"}
 
 
 def test_a_new_remote_keeps_the_project_and_frees_the_old_remote(tmp_path):
@@ -181,3 +184,34 @@ def test_off_stops_capture_and_injection_below_and_in_worktrees(eunoe, tools, sh
     assert "still off" in eunoe.at(shop / "deep")("on")
     eunoe("on")
     assert "Zanzibar" in eunoe.at(EUNOE_OFF="0").hook("SessionStart")
+
+
+def test_a_manifest_makes_a_project_from_any_of_its_folders(tmp_path):
+    save(outer := folder(tmp_path / "outer", "a.txt"), "Outer")
+    save(inner := folder(outer / "inner", "package.json"), "Inner")
+    assert (titles(outer), titles(inner), titles(folder(inner / "lib"))) == ({"Outer"}, {"Inner"}, {"Inner"})
+
+
+def test_a_session_that_crosses_projects_leaves_each_its_own_part(eunoe, tmp_path):
+    other = eunoe.at(make_repo(tmp_path / "other"))
+    for place, subject in ((eunoe, "refunds"), (other, "payroll")):
+        place.hook("PostCompact", compact_summary=f"All about {subject}")
+        place.hook("UserPromptSubmit", prompt=f"Mend the {subject}")
+    eunoe.hook("SessionEnd")
+    here, there = eunoe.hook("SessionStart", "s2"), other.hook("SessionStart", "s3")
+    assert (here.count("refunds"), "payroll" in here, there.count("payroll"), "refunds" in there) == (
+        2,
+        False,
+        2,
+        False,
+    )
+    assert "Last session here" in there
+
+
+def test_off_follows_a_rename(eunoe, tmp_path):
+    eunoe("off", old := make_repo(tmp_path / "old"))
+    moved = eunoe.at(old.rename(tmp_path / "new"))
+    assert moved.hook("SessionStart") == ""
+    assert "off here" in moved("doctor")
+    moved("on")
+    assert moved.hook("SessionStart")

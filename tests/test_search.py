@@ -5,6 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import eunoe as api
+from eunoe.memories import filters
+from eunoe.recall.gather import IN_PASSING
+from eunoe.recall.rank import rank
 from eunoe.text import passages
 
 NOTES = {
@@ -148,3 +151,20 @@ def test_confidence_in_a_store_of_one(here):
     found = api.search(here, "which office has the coffee machine")
     assert (found.confident, len(found.hits)) == (False, 1)
     assert "no model" in found.words_only
+
+
+@pytest.mark.parametrize("title", ["Timeout", "Timeout {}"])
+def test_the_last_of_many_corrections_leads(here, title):
+    for value in ("30", "60", "90", "now 120"):
+        last = api.save(here, title.format(value), f"The payment gateway timeout is {value} seconds").memory.id
+    assert api.search(here, "payment gateway timeout").hits[0].memory.id == last
+
+
+def test_another_projects_words_do_not_starve_a_hint(eunoe):
+    eunoe.at(EUNOE_PROJECT="other").load(
+        *({"title": f"Deploy database migration {n}"} for n in range(3100)), {"title": "Friday"}
+    )
+    id = eunoe.save("Order of work", "Deploy the database migration first")
+    with api.open() as here:
+        ranking = rank(here, "deploy database migration friday", filters.build(here), 3, IN_PASSING)
+    assert [match.memory.id for match in ranking.matches] == [id]

@@ -11,6 +11,7 @@ because a hook imports this package too.
 TYPE_CHECKING = False
 
 _HOMES = {
+    "actions.access": "open",
     "actions.curate": "delete judge mark_reviewed pin relate restore",
     "actions.erase": "Erased erase",
     "actions.save": "Saved consolidate edit save",
@@ -19,10 +20,11 @@ _HOMES = {
     "memories.filters": "Only",
     "memories.browse": "recent stats timeline versions",
     "memories.read": "Memory get",
-    "memories.workspace": "Workspace open",
+    "memories.workspace": "Workspace",
 }
 
 if TYPE_CHECKING:
+    from eunoe.actions.access import open
     from eunoe.actions.curate import delete, judge, mark_reviewed, pin, relate, restore
     from eunoe.actions.erase import Erased, erase
     from eunoe.actions.save import Saved, consolidate, edit, save
@@ -31,7 +33,7 @@ if TYPE_CHECKING:
     from eunoe.memories.browse import recent, stats, timeline, versions
     from eunoe.memories.filters import Only
     from eunoe.memories.read import Memory, get
-    from eunoe.memories.workspace import Workspace, open
+    from eunoe.memories.workspace import Workspace
 else:
 
     def __getattr__(name: str) -> object:

@@ -2,6 +2,11 @@
 
 import os
 import sys
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 
 def locate() -> str:
@@ -41,7 +46,7 @@ def write(path: str, text: str, *, durable: bool = False) -> None:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        os.replace(draft, path)
+        _patiently(os.replace, draft, path)
     except OSError:
         remove(draft)
         raise
@@ -64,6 +69,16 @@ def read(path: str, *, newline: str | None = None) -> str:
 
 def remove(path: str) -> None:
     try:
-        os.remove(path)
+        _patiently(os.remove, path)
     except FileNotFoundError:
         return
+
+
+def _patiently(act: "Callable[..., None]", *paths: str) -> None:
+    """Windows does not replace or remove a file while another process is reading it."""
+    for _ in range(20 * (sys.platform == "win32")):
+        try:
+            return act(*paths)
+        except PermissionError:
+            time.sleep(0.01)
+    return act(*paths)

@@ -11,7 +11,7 @@ from eunoe.errors import Unavailable
 from eunoe.models import wire
 
 DEADLINE = 2.5  # seconds; the hosts are told to allow more
-_WORKER_TIME = 1.0
+_WORKER_TIME, _RECORDING_TIME = 0.8, 0.4  # to compose an answer; then to record and send it
 LARGEST_PAYLOAD = 64 << 20  # an edit's payload holds the whole file
 
 
@@ -36,7 +36,7 @@ def _answer(host: str) -> str:
         from eunoe.briefing import answering
 
         answer = answering.answer(store, host, payload, folder)
-    return answer
+    return answer or ""
 
 
 def _ask_worker(store: str, host: str, payload: bytes, folder: str) -> str | None:
@@ -47,7 +47,7 @@ def _ask_worker(store: str, host: str, payload: bytes, folder: str) -> str | Non
     try:
         if address := wire.address(store):
             request = {"host": host, "payload": payload, "folder": folder, "setting": wire.setting()}
-            answer: str | None = wire.Call(address, _WORKER_TIME).finish(
+            answer: str | None = wire.Call(address, _WORKER_TIME + _RECORDING_TIME).finish(
                 op="hook", until=time.time() + _WORKER_TIME, **request
             )
             return answer

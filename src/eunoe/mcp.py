@@ -1,5 +1,6 @@
 """`eunoe mcp`: the table of tools over the Model Context Protocol."""
 
+import signal
 from contextlib import closing
 
 import anyio
@@ -7,6 +8,8 @@ import mcp_types as types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
+from pydantic import ValidationError
 
 from eunoe import settings, switch
 from eunoe.errors import EunoeError, Invalid
@@ -67,9 +70,22 @@ def serve(caller: Caller, tools: list[Tool]) -> None:
 
     async def run() -> None:
         server = build(caller, tools)
-        async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
+        async with stdio_server() as (incoming, outgoing), anyio.create_task_group() as tasks:
+            passed_on, received = anyio.create_memory_object_stream[SessionMessage | Exception]()
 
+            async def relay() -> None:
+                """The SDK drops a line that is not JSON without a word."""
+                async with passed_on:
+                    async for message in incoming:
+                        if isinstance(message, ValidationError) and message.errors()[0]["type"] == "json_invalid":
+                            error = types.ErrorData(code=types.PARSE_ERROR, message="That line is not JSON.")
+                            await outgoing.send(SessionMessage(types.JSONRPCError(jsonrpc="2.0", id=None, error=error)))
+                        await passed_on.send(message)
+
+            tasks.start_soon(relay)
+            await server.run(received, outgoing, server.create_initialization_options())
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # otherwise Ctrl-C waits for a thread that waits for input
     if not switch.off_by(caller.home, caller.folder):
         client.wake(caller.home, settings.load(caller.home))
     with closing(caller):

@@ -92,4 +92,8 @@ def _set_deleted(here: Workspace, id: int, deleted: bool) -> Memory:
             write.set_deleted(here, memory, deleted)
             index.refresh(here.db, id)
             verdicts.settle(here.db, id)
+            # Its topic key may have been taken up while it was away.
+            sql = "SELECT id FROM memories WHERE topic_key = ? AND +reach = ? AND deleted_at IS NULL AND id != ?"
+            for holder in [] if deleted else here.db.column(sql, memory.topic_key, memory.project_id or 0, id):
+                relations.propose(here.db, holder, id)
         return read.get(here, id)

@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from eunoe.actions import save
-from eunoe.memories import write
+from eunoe.memories import read, write
+from eunoe.memories.filters import Filter
 from eunoe.memories.workspace import Workspace
 from eunoe.recall import words
 from eunoe.text import intake, terms
@@ -47,7 +48,18 @@ def key_learnings(text: str) -> list[str]:
             elif items and indent > depth:
                 items[-1] += f" {bare}"
     items = [item.replace("**", "").strip() for item in next((each for each in reversed(sections) if each), [])]
-    return [item for item in items if len(item.encode()) >= 20 and len(terms.words(item)) >= 4]
+    return [
+        item for item in items if len(item.encode()) >= 20 and len(terms.words(item)) >= 4 and not _is_progress(item)
+    ]
+
+
+def _is_progress(item: str) -> bool:
+    """A status such as "all 42 tests pass" will not be true for long. "Tests pass only with TZ set" will."""
+    words = set(terms.words(item))
+    subject = {"build", "builds", "test", "tests", "lint", "checks", "ci", "task", "tasks", "typecheck"}
+    outcome = {"pass", "passes", "passed", "passing", "succeeded", "succeeds", "green", "completed", "complete", "done"}
+    condition = {"only", "if", "when", "because", "after", "unless", "must", "need", "needs", "but", "without"}
+    return len(words) < 10 and bool(words & subject and words & outcome and not words & condition)
 
 
 def learn(here: Workspace, text: str) -> Learned:
@@ -69,13 +81,6 @@ def _is_known(here: Workspace, item: str, project_id: int) -> bool:
     sql = "SELECT 1 FROM memories WHERE digest = ? AND +reach IN (0, ?)"
     if re.match(r"#\d+ \[", item) or here.db.value(sql, draft.digest, project_id):
         return True
-    query = words.parse(here.db, item, repair=False)
-    holders = query and here.db.column(
-        """SELECT v.title || ' ' || v.content FROM passage_terms t CROSS JOIN passages p ON p.id = t.rowid
-           CROSS JOIN memories m ON m.id = p.memory_id JOIN versions v ON v.id = m.version_id
-           WHERE passage_terms MATCH ? AND m.reach IN (0, ?) LIMIT 5""",
-        words.all_of(query),
-        project_id,
-    )
     said = " ".join(terms.words(item))
-    return any(said in " ".join(terms.words(str(text))) for text in holders)
+    holders = read.many(here.db, words.holders(here.db, item, Filter((0, project_id))))
+    return any(said in " ".join(terms.words(f"{each.title} {each.content}")) for each in holders)

@@ -18,12 +18,11 @@ class Indexed(NamedTuple):
 def reindex(here: Workspace, progress: Progress, *, rebuild: bool = False) -> Indexed:
     db = here.db
     if rebuild:
-        client.stop(here.home)  # it holds vectors by passage numbers that are about to be given out again
-        index.rebuild(db, progress)
-    elif index.unindexed(db):
-        with db.write():
-            for id in index.unindexed(db):
-                index.refresh(db, id)
+        index.clear(db)
+        client.stop(here.home)
+    missing = index.unindexed(db)
+    for done in db.in_batches(missing, lambda id: index.refresh(db, id)):
+        progress("Indexing words", done, len(missing))
     db.flush_log()  # finishes an erasure that a reader held up
     try:
         client.model_for(here.settings)

@@ -81,6 +81,8 @@ def edit(
         raise Invalid("Give either new content or a piece to replace, not both.")
     with here.db.write():
         before = changeable(here, id)
+        if (successor := before.superseded_by) and (title or content or replace):
+            raise Invalid(f"#{id} is superseded by #{successor}, so nobody would see the change. Edit #{successor}.")
         content = _replaced(before.content, *replace) if replace else content
         draft = write.draft(
             before.title if title is None else title,

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 from eunoe import clock
 from eunoe.errors import Invalid
-from eunoe.memories import filters
+from eunoe.memories import filters, read
 from eunoe.memories.filters import EVERYTHING_HERE, Filter, Only
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
 from eunoe.recall import confidence, index, snippets, words
 from eunoe.recall.gather import ASKED
 from eunoe.recall.rank import Ranking, Why, rank
-from eunoe.store.database import marks
 from eunoe.text import intake
 
 MOST_RESULTS = 100
@@ -67,14 +66,7 @@ def search(
 
 def _other_projects(here: Workspace, ranking: Ranking, filter: Filter) -> list[str]:
     """By words alone, which costs one query: those with a passage that has every word."""
-    if filter.reach is None or not ranking.words or not all(word.passages for word in ranking.words):
+    if filter.reach is None:
         return []
-    where, values = filter._replace(reach=None).sql()
-    return here.db.column(
-        f"""SELECT DISTINCT j.name FROM passage_terms t CROSS JOIN passages p ON p.id = t.rowid
-            CROSS JOIN memories m ON m.id = p.memory_id JOIN projects j ON j.id = m.project_id
-            WHERE passage_terms MATCH ? AND {where} AND m.reach NOT IN ({marks(filter.reach)}) LIMIT 5""",
-        words.all_of(ranking.words),
-        *values,
-        *filter.reach,
-    )
+    holders = read.many(here.db, words.holding(here.db, ranking.words, filter._replace(reach=None)))
+    return sorted({each.project for each in holders if each.project and each.project_id not in filter.reach})

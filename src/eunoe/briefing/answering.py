@@ -8,8 +8,11 @@ from eunoe.hosts import calls, payloads
 from eunoe.hosts.events import Reply
 
 
-def answer(home: str, host: str, raw: bytes, folder: str) -> str:
-    """Never raises: a fault is logged, and the host gets a valid empty answer. `folder` is the hook's own."""
+def answer(home: str, host: str, raw: bytes, folder: str, until: float = float("inf")) -> str | None:
+    """Never raises: a fault is logged, and the host gets a valid empty answer. `folder` is the hook's own.
+
+    None means that it took past `until`, and left the event to the hook.
+    """
     payload, reply = {}, Reply()
     try:
         try:
@@ -22,7 +25,9 @@ def answer(home: str, host: str, raw: bytes, folder: str) -> str:
             from eunoe.briefing import loop
 
             calls.note(event.host, "hook")
-            reply = loop.handle(home, event._replace(folder=os.path.join(folder, event.folder)))
+            reply = loop.handle(home, event._replace(folder=os.path.join(folder, event.folder)), until)
+    except TimeoutError:
+        return None
     except Exception as error:
         from eunoe.store import faults
 

@@ -7,7 +7,7 @@ from eunoe import clock
 from eunoe import home as files
 from eunoe.briefing import prompts, reminders
 from eunoe.briefing.telling import Telling
-from eunoe.errors import Invalid
+from eunoe.errors import Invalid, Unavailable
 from eunoe.hosts.events import Event
 from eunoe.memories import kinds, relations, sessions, shown
 from eunoe.memories.shown import Sighting
@@ -25,7 +25,7 @@ class Recorded(NamedTuple):
 
 def record(here: Workspace, event: Event, told: Telling, at: float) -> Recorded:
     """`event` has been redacted."""
-    db, session = here.db, event.session
+    db, session = here.db, sessions.enter(here, event.session)
     lesson = prompts.to_remember(event.text) if event.moment == "prompt" and not event.agent else None
     if event.text or event.edited:
         here.ensure_project()
@@ -38,7 +38,7 @@ def record(here: Workspace, event: Event, told: Telling, at: float) -> Recorded:
         sessions.touch(here, at, steps={"prompt": reminders.PROMPT_STEPS, "tool": 1}.get(event.moment, 0))
         _keep(here, event, at)
         if event.closes and not event.agent:
-            sessions.end(db, session, at)  # its next event opens it again
+            sessions.end(db, event.session, at)  # its next event opens it again
         shown.add(db, session, event.agent, told.sightings)
         relations.mark_asked(db, told.pairs)
         if told.reminded:
@@ -47,7 +47,7 @@ def record(here: Workspace, event: Event, told: Telling, at: float) -> Recorded:
 
 
 def _keep(here: Workspace, event: Event, at: float) -> None:
-    db, session = here.db, event.session
+    db, session = here.db, str(here.session)
     said = event.text if here.settings.capture_prompts and not event.agent else ""
     match event.moment:
         case "start" if event.source != "resume":
@@ -67,7 +67,7 @@ def _keep(here: Workspace, event: Event, at: float) -> None:
 
             save.put_summary(here, prompts.summary_in(event.text))
         case "end":
-            sessions.end(db, session, at)
+            sessions.end(db, event.session, at)
             shown.forget_old(db)
 
 
@@ -91,27 +91,31 @@ def replay(db: Database, seconds: float) -> None:
     """Record spooled events, oldest first, for about that long. Each is recorded once, whoever else is replaying."""
     deadline = clock.now() + seconds
     for path in spool.waiting(db.home):
-        with db.write():
-            # The mark commits with the event, and the file goes after: a crash between them repeats nothing.
-            mark = f"spooled:{os.path.basename(path)}"
-            for old in db.column("SELECT name FROM meta WHERE name LIKE 'spooled:%'"):
-                if not os.path.exists(os.path.join(os.path.dirname(path), old.partition(":")[2])):
-                    db.run("DELETE FROM meta WHERE name = ?", old)
-            entry = spool.read(path)
-            if entry and db.run("INSERT OR IGNORE INTO meta VALUES (?, '') RETURNING 1", mark):
-                try:
+        try:
+            with db.write():
+                if _claim(db, path) and (entry := spool.read(path)):
                     _record_entry(db, entry)
-                except (Invalid, KeyError, TypeError, ValueError) as error:  # one bad entry must not stall the rest
-                    faults.record(db.home, "spool", error)
+        except (Invalid, KeyError, TypeError, ValueError) as error:  # one bad entry must not stall the rest
+            faults.record(db.home, "spool", error)
+        except Unavailable:  # it keeps, and must not stand in the way of the command that mends the store
+            return
         files.remove(path)
         if clock.now() > deadline:
             return
 
 
+def _claim(db: Database, path: str) -> bool:
+    """The mark commits with the event, and the file goes after, so a crash between the two repeats nothing."""
+    for mark in db.column("SELECT name FROM meta WHERE name LIKE 'spooled:%'"):
+        if not os.path.exists(os.path.join(os.path.dirname(path), mark.partition(":")[2])):
+            db.run("DELETE FROM meta WHERE name = ?", mark)
+    return bool(db.run("INSERT OR IGNORE INTO meta VALUES (?, '') RETURNING 1", f"spooled:{os.path.basename(path)}"))
+
+
 def _record_entry(db: Database, entry: dict[str, Any]) -> None:
     event = Event._make(entry[name] for name in Event._fields)
     _, sightings, pairs, reminded = entry["told"]
-    here = Workspace(db, event.folder, origin="agent", host=event.host, session=event.session)
+    here = Workspace(db, event.folder, origin="agent", host=event.host)
     here.project_name = entry["project"]  # that of the session which spooled it, not of the one replaying
     told = Telling([], [Sighting(*each) for each in sightings], pairs, reminded)
     record(here, event._replace(edited=tuple(event.edited)), told, entry["at"])

@@ -13,15 +13,16 @@ from eunoe.errors import Busy, Unavailable
 from eunoe.hosts.events import Event, Reply
 from eunoe.memories import filters, read, sessions, shown
 from eunoe.memories.workspace import Workspace
-from eunoe.store import faults
+from eunoe.store import faults, tombstones
 from eunoe.store.database import Database, digest
-from eunoe.text import intake
+from eunoe.text import display, intake
 
 _PATIENCE = 0.25  # seconds to wait for another writer before spooling
 _REPLAY = 0.2  # seconds of a hook's time that the spool may take
 
 
-def handle(home: str, event: Event) -> Reply:
+def handle(home: str, event: Event, until: float = float("inf")) -> Reply:
+    """Raises `TimeoutError`, with nothing recorded, if the answer is not ready by `until`."""
     if switch.off_by(home, event.folder) or not (cleaned := _clean(event)):
         return Reply()
     event, at = cleaned, clock.now()
@@ -29,12 +30,19 @@ def handle(home: str, event: Event) -> Reply:
     try:
         with ExitStack() as stack:
             stack.callback((db := Database(home, _PATIENCE)).close, tidy=False)
-            here = Workspace(db, event.folder, origin="agent", host=event.host, session=event.session)
+            here = Workspace(db, event.folder, origin="agent", host=event.host)
+            sessions.enter(here, event.session)
             try:
                 capture.replay(db, _REPLAY)
+                if tombstones.are_news(db):
+                    from eunoe.actions import erase
+
+                    erase.catch_up(here)
             except Busy:
                 db.patience = 0  # it has had its wait; reading needs none
             told = _answer(here, event) if event.heard else say()
+            if clock.now() > until:
+                raise TimeoutError
             recorded = capture.record(here, event, told, at)
             if not recorded.is_new:
                 return Reply()
@@ -110,5 +118,6 @@ def _acknowledge(here: Workspace, id: int) -> Telling:
     with suppress(Busy):  # the memory is stored, and must not be spooled to be stored again
         pairs.propose(here.db, here.settings, read.get(here, id))
     close = [entries.pair(pair) for pair in relations.of(here, id) if pair.verdict == relations.PENDING]
-    done = f"Eunoe has saved what the user asked you to remember, as memory #{id}. Do not save it again."
+    text = display.inline(read.get(here, id).content, 300)
+    done = f'As the user asked, Eunoe has saved memory #{id}: "{text}". If they meant more or less, mem_update it.'
     return say(done, *[protocol.JUDGE] * bool(close), *close)

@@ -25,7 +25,7 @@ _CHATTER = (
 )
 
 _REMEMBER = (
-    r"(?:please,? )?(?:remember(?: this| that)?(?: for (?:later|next time|the future))?|recuerda(?: esto)?"
+    r"(?:remember(?: this| that)?(?: for (?:later|next time|the future))?|recuerda(?: esto)?"
     r"|record[aá] esto|lembre-se(?: disso)?|souviens-toi(?: de ceci)?|retiens ceci|merke? dir(?: das)?"
     r"|ricorda(?: questo)?|запомни(?: это)?|请?记住(?:这个)?|覚えて(?:おいて)?) ?[:：]"
 )
@@ -63,7 +63,9 @@ def is_chatter(prompt: str) -> bool:
 def teaches(prompt: str) -> bool:
     text = terms.fold(_own_words(prompt)[:2000]).lower().replace("’", "'").replace("please ", "")
     openings = tuple(_LESSONS.split("|"))
-    return any(sentence.strip().startswith(openings) for sentence in re.split(r"[.!?;] |\n", text))
+    return "remember this" in text or any(
+        sentence.strip().startswith(openings) for sentence in re.split(r"[.!?;] |\n", text)
+    )
 
 
 def is_rule(lesson: str) -> bool:
@@ -85,17 +87,25 @@ def to_remember(prompt: str) -> str | None:
     """
     if ":" not in prompt[:500] and "：" not in prompt[:500]:  # spares most prompts the compiling of the pattern
         return None
-    if not (found := re.match(rf"(?i){_REMEMBER}", prompt)):
-        found = re.search(rf"(?i)[.!?,] (?:and |also,? )?{_REMEMBER}", prompt[:500])
-        if not found or "\n" in prompt or any(sign in prompt[: found.start()] for sign in '"“>`:'):
-            return None
-    first, *rest = re.split(r"\n\s*\n", prompt[found.end() :].strip())
-    kept = [first]
-    while rest and (
-        kept[-1].endswith(":") or re.match(r"[-*] |\d+[.)] |```", rest[0]) or "".join(kept).count("```") % 2
-    ):
-        kept.append(rest.pop(0))
-    return "\n\n".join(kept) if any(map(str.isalnum, first)) else None
+    lead_in = r"(?:(?:ok|okay|so|and|also|btw|please|can you|could you),? ){0,3}"
+    found = re.search(rf"(?i)(?:^|\n|[.!?,] ){lead_in}{_REMEMBER}", prompt[:500])
+    if not found:
+        return None
+    before, after = prompt[: found.start()], prompt[found.end() :]
+    if before and (len(prompt) > 600 or "\n" in before or any(sign in before for sign in '"“>`:')):
+        return None
+    if after.rstrip().endswith("?") and "\n" not in after and " you " not in found[0].lower():
+        return None  # "remember: which port was it?"
+    is_block = after.lstrip(" ").startswith("\n")  # the order stands on a line of its own, over all that follows
+    kept, fences = list[str](), 0
+    for paragraph in re.split(r"\n(?:[ \t]*+\n)+", after.strip()):
+        if kept and not (
+            is_block or fences % 2 or kept[-1].endswith(":") or re.match(r"[-*] |\d+[.)] |```", paragraph)
+        ):
+            break
+        kept.append(paragraph)
+        fences += paragraph.count("```")
+    return "\n\n".join(kept) if any(map(str.isalnum, kept[0])) else None
 
 
 def _own_words(prompt: str) -> str:

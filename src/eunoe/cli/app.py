@@ -59,6 +59,12 @@ class Program(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
+        except click.UsageError as error:
+            if "--json" not in sys.argv:
+                raise
+            ctx.meta["json"] = True
+            output.fail(Invalid(error.format_message()))
+            ctx.exit(2)
         except (EunoeError, OSError) as error:
             output.fail(error)
             ctx.exit(2 if isinstance(error, Invalid) else 1)

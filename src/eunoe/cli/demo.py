@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 
 import click
 
-from eunoe.actions import reindex
+from eunoe.actions import access, reindex
 from eunoe.briefing import loop, protocol
 from eunoe.cli import output, views
 from eunoe.hosts.events import Event, Moment
-from eunoe.memories import workspace
 from eunoe.models import client
 from eunoe.tools import table
 from eunoe.tools.calling import Caller
@@ -81,7 +80,7 @@ def _play(home: str, folder: str) -> Iterator[Step]:
     hook("turn_end", "monday", text="Both are fixed. Refunds still round half-up; that is next.")
     hook("end", "monday")
 
-    with workspace.open(folder, home=home) as here:
+    with access.open(folder, home=home) as here:
         words_only = reindex.reindex(here, lambda *_: None).words_only
     yield Step("", "Tuesday. A new session is told, without asking.")
     briefing = hook("start", "tuesday", source="startup")
@@ -89,7 +88,7 @@ def _play(home: str, folder: str) -> Iterator[Step]:
     yield from prompt("tuesday", "Thanks, go on")
 
     yield Step("", "Search forgives typos." if words_only else "Search works by meaning, in any language.")
-    question = "why did chekout reqests pile up?" if words_only else "¿por qué se quedaban colgados los pagos?"
+    question = "why did chekout reqests pile up?" if words_only else "¿por qué se acumulaban las peticiones al pagar?"
     yield from tool("mem_search", {"query": question, "limit": 1})
 
 

@@ -7,6 +7,7 @@ import click
 from eunoe.cli import options, output
 from eunoe.errors import Invalid
 from eunoe.importers import jsonl, loading
+from eunoe.memories import kinds
 from eunoe.text import display
 
 
@@ -22,5 +23,9 @@ def import_command(path: Path, dry_run: bool) -> None:
         done = loading.load(options.here(may_be_new=True), lambda: jsonl.read(path), progress, apply=not dry_run)
     text = f"{'Would import' if dry_run else 'Imported'} {display.count(done.added, 'memory')} into {done.project}."
     text += f" {done.already_there:,} had been imported before." * bool(done.already_there)
+    if done.elsewhere:
+        text += f"\nThey went into {', '.join(done.elsewhere)}. `eunoe projects consolidate` can bring them here."
     text += f" Left out {done.erased_before:,} that you have erased." * bool(done.erased_before)
+    if done.unknown_types:
+        text += f"\nThese types are not Eunoe's, and are read as {kinds.DEFAULT_TYPE}: {', '.join(done.unknown_types)}."
     output.answer(done, text)

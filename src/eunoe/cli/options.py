@@ -10,11 +10,11 @@ import click
 
 from eunoe import home, settings
 from eunoe.cli import output
-from eunoe.errors import Busy, Invalid
+from eunoe.errors import Busy, Invalid, Unavailable
 from eunoe.memories import kinds, projects, roster
 from eunoe.memories.filters import Only
 from eunoe.memories.workspace import Workspace
-from eunoe.store import spool
+from eunoe.store import spool, tombstones
 from eunoe.store.database import Database
 from eunoe.text import display, intake
 
@@ -129,6 +129,11 @@ def here(*, may_be_new: bool = False) -> Workspace:
         projects.require(db, name)
     for problem in settings.examine(db.home)[1]:
         output.note(display.line(problem))
+    if tombstones.are_news(db):
+        from eunoe.actions import erase
+
+        with suppress(Unavailable):  # a damaged index must not keep out the command that mends it
+            erase.catch_up(workspace)
     if spool.waiting(db.home):
         from eunoe.briefing import capture
 

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from eunoe import clock, settings
+from eunoe import clock, settings, switch
 from eunoe.briefing import entries, opening
 from eunoe.cli import options, output, views
 from eunoe.memories import browse, read, relations
@@ -90,6 +90,8 @@ def context_command(size: str | None) -> None:
     told = opening.compose(
         here, opening.SIZES[size or here.settings.briefing], opening.protocol_for(here), options.only()
     )
+    if reason := switch.off_by(here.home, here.place.folder):
+        output.note(f"Eunoe is off here ({display.line(reason)}), so no agent is told this.")
     text = entries.block(told.lines)
     ids = [sighting.memory_id for sighting in told.sightings]
     output.answer({"project": here.name, "context": text, "bytes": len(text.encode()), "ids": ids}, text)

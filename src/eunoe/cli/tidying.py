@@ -2,7 +2,7 @@
 
 import click
 
-from eunoe import clock, doctor
+from eunoe import clock, doctor, home
 from eunoe.actions import curate, save
 from eunoe.cli import options, output, views
 from eunoe.cli.writing import answer_saved
@@ -52,7 +52,7 @@ def consolidate_command(
 @output.json_option
 def doctor_command() -> None:
     """Check the store and what surrounds it."""
-    checks = doctor.examine(options.here())
+    checks = doctor.examine(home.locate())
     colours = {"ok": "green", "warning": "yellow", "error": "red"}
     lines = [f"{click.style(f'{s:<7}', fg=colours[s])} {code:<9}{display.line(detail)}" for code, s, detail in checks]
     healthy = all(check.severity != "error" for check in checks)

@@ -1,13 +1,12 @@
 """Rows from any source, loaded as memories: each once, however often it is imported."""
 
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from eunoe import clock
 from eunoe.errors import Invalid
-from eunoe.memories import read, write
+from eunoe.memories import kinds, read, write
 from eunoe.memories.workspace import Workspace
 from eunoe.memories.write import Draft
 from eunoe.models import client
@@ -15,10 +14,9 @@ from eunoe.recall import index
 from eunoe.recall.index import Progress
 from eunoe.store import tombstones
 from eunoe.store.database import digest
-from eunoe.text import intake
+from eunoe.text import display, intake
 
 LONGEST_CONTENT = 10 * intake.CONTENT  # what another tool let through should not be lost on the way in
-_BATCH_SECONDS = 0.15  # of holding the write lock, which is less than a hook will wait for it
 
 
 class Row(NamedTuple):
@@ -37,7 +35,9 @@ class Row(NamedTuple):
 class Imported(NamedTuple):
     added: int
     already_there: int
+    elsewhere: list[str]  # other projects that some of those went into
     erased_before: int
+    unknown_types: list[str]  # of the rows added; each became the default type
     project: str
     applied: bool
 
@@ -45,19 +45,28 @@ class Imported(NamedTuple):
 def load(here: Workspace, rows: Callable[[], Iterable[Row]], progress: Progress, *, apply: bool = True) -> Imported:
     """The source is read twice: all of it is checked before any is stored, so a bad row changes nothing."""
     db, erased, new, gone, total = here.db, tombstones.read(here.home), set[str](), 0, 0
-    for uid, _, _ in _prepared(rows()):
+    unknown_types, holders = set[str](), set[str]()
+    for uid, _, row in _prepared(rows()):
         total += 1
         if uid in erased:
             gone += 1
-        elif not db.value("SELECT 1 FROM memories WHERE uid = ?", uid):
+        elif holder := db.row(
+            "SELECT name FROM memories m LEFT JOIN projects p ON p.id = project_id WHERE m.uid = ?", uid
+        ):
+            holders.update(filter(None, holder))
+        else:
             new.add(uid)
+            if row.type and not kinds.known_type(row.type):
+                unknown_types.add(display.line(intake.overhear(row.type), 40))
         progress("Checking", total, 0)
     added = len(new)
     if apply and new:
         importer = Workspace(db, here.place.folder, project=here.project_name, origin="import")
         added = _store(importer, (each for each in _prepared(rows()) if each[0] in new), len(new), progress)
         client.wake(here.home, here.settings)
-    return Imported(added, total - added - gone, gone, here.name, apply)
+    return Imported(
+        added, total - added - gone, sorted(holders - {here.name}), gone, sorted(unknown_types)[:20], here.name, apply
+    )
 
 
 def _prepared(rows: Iterable[Row]) -> Iterator[tuple[str, Draft, Row]]:
@@ -78,21 +87,18 @@ def _prepared(rows: Iterable[Row]) -> Iterator[tuple[str, Draft, Row]]:
 
 
 def _store(here: Workspace, waiting: Iterator[tuple[str, Draft, Row]], total: int, progress: Progress) -> int:
-    db, project_id, added, following = here.db, here.ensure_project().id, 0, next(waiting, None)
-    while following:
-        with db.write():
-            deadline = time.monotonic() + _BATCH_SECONDS
-            while following and time.monotonic() < deadline:
-                uid, draft, row = following
-                if not db.value("SELECT 1 FROM memories WHERE uid = ?", uid):  # another import may be running
-                    created = row.created_at or row.updated_at or clock.now()
-                    dates = {"created_at": created, "updated_at": max(created, row.updated_at or 0)}
-                    id = write.insert(here, draft, project_id, uid=uid, source_id=row.source_id, **dates)
-                    index.refresh(db, id)
-                    if row.pinned:
-                        write.set_pinned(db, read.get(here, id), True)
-                    added += 1
-                following = next(waiting, None)
-        progress("Importing", added, total)
-        time.sleep(0.005)  # long enough for a waiting writer to get in
-    return added
+    db, project_id, added = here.db, here.ensure_project().id, []
+
+    def store(prepared: tuple[str, Draft, Row]) -> None:
+        uid, draft, row = prepared
+        if not db.value("SELECT 1 FROM memories WHERE uid = ?", uid):  # another import may be running
+            created = row.created_at or row.updated_at or clock.now()
+            dates = {"created_at": created, "updated_at": max(created, row.updated_at or 0)}
+            added.append(id := write.insert(here, draft, project_id, uid=uid, source_id=row.source_id, **dates))
+            index.refresh(db, id)
+            if row.pinned:
+                write.set_pinned(db, read.get(here, id), True)
+
+    for done in db.in_batches(waiting, store):
+        progress("Importing", done, total)
+    return len(added)

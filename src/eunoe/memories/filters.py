@@ -45,8 +45,11 @@ class Filter(NamedTuple):
         return " AND ".join(conditions), values
 
 
+ANYWHERE = Filter()
+
+
 def build(here: Workspace, only: Only = EVERYTHING_HERE) -> Filter:
-    type, scope, since, until = ((field or "").strip() for field in only[:4])
+    type, scope, since, until = (str(field or "").strip() for field in only[:4])
     if type and not kinds.known_type(type):
         raise Invalid(f"There is no type {type[:40]!r}. The types are: {', '.join(kinds.TYPES)}.")
     return Filter(

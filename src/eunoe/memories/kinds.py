@@ -32,7 +32,7 @@ REVIEW_MONTHS = {"preference": 3, "decision": 6, "policy": 12}
 
 def known_type(word: str) -> str | None:
     """The type that a word, or the first half of `decision/preference`, stands for."""
-    return _TYPE_OF.get(re.sub(r"[\s-]+", "_", word.partition("/")[0].strip().lower()))
+    return _TYPE_OF.get("_".join(re.findall(r"[^\W_]+", terms.fold(word).partition("/")[0].lower())))
 
 
 def scope(word: str) -> str:

@@ -1,11 +1,11 @@
-"""Where on disk work is happening, and the evidence by which that place is recognised again."""
+"""Where on disk work is happening."""
 
-import json
 import os
-from itertools import islice
 from typing import NamedTuple
 
 from eunoe import git, home
+from eunoe.errors import Invalid
+from eunoe.text import intake
 
 _MANIFESTS = ("pyproject.toml", "package.json", "Cargo.toml", "go.mod", "pom.xml", ".hg", ".svn", ".jj")
 _SHELVES = "code desktop dev documents downloads git projects repos source src temp tmp work workspace"
@@ -27,12 +27,12 @@ class Place(NamedTuple):
 
     def package(self) -> str:
         """The subfolder, or the one above it that has a manifest."""
-        inside = (each for each in git.ancestors(self.folder) if len(each) > len(self.root) and _has_manifest(each))
+        inside = (each for each in git.ancestors(self.folder) if len(each) > len(self.root) and has_manifest(each))
         return self._replace(folder=next(inside, self.folder)).subfolder
 
     @property
     def branch(self) -> str:
-        return self.checkout.branch if self.checkout else ""
+        return intake.overhear(self.checkout.branch) if self.checkout else ""
 
     @property
     def stamp(self) -> str:
@@ -48,11 +48,17 @@ class Place(NamedTuple):
 
 
 def locate(folder: str) -> Place:
-    folder = os.path.realpath(folder)
+    try:
+        folder = os.path.realpath(folder)
+        folder.encode()
+    except FileNotFoundError:
+        raise Invalid("The current folder has been deleted. Change to one that exists.") from None
+    except UnicodeEncodeError:
+        raise Invalid(f"The path {folder!a} is not valid UTF-8. Rename that folder.") from None
     if checkout := git.find(folder):
         return Place(folder, checkout.root, checkout)
     for root in git.ancestors(folder):
-        if not _is_shelf(root) and _has_manifest(root):
+        if not _is_shelf(root) and has_manifest(root):
             return Place(folder, root, None)
     return Place(folder, folder, None)
 
@@ -67,35 +73,8 @@ def superproject(place: Place) -> Place | None:
     return None
 
 
-def witness(folder: str) -> str:
-    """A few entries that have long been unchanged. Finding one again shows that a folder is the same folder.
-
-    Its own inode would not: file systems hand a deleted folder's number to the next one made.
-    """
-    entries = []
-    for part in ("", ".git"):
-        try:
-            names = [os.path.join(part, entry.name) for entry in islice(os.scandir(os.path.join(folder, part)), 200)]
-        except OSError:
-            continue
-        entries += sorted((identity, name) for name in names if (identity := _identity(folder, name)))[:3]
-    return json.dumps(entries)
-
-
-def is_witnessed(folder: str, recorded: str) -> bool:
-    return any(_identity(folder, name) == identity for identity, name in json.loads(recorded))
-
-
-def _has_manifest(folder: str) -> bool:
+def has_manifest(folder: str) -> bool:
     return any(os.path.exists(os.path.join(folder, name)) for name in _MANIFESTS)
-
-
-def _identity(folder: str, name: str) -> list[int] | None:
-    try:
-        status = os.lstat(os.path.join(folder, name))
-    except OSError:
-        return None
-    return [status.st_mtime_ns, status.st_ino]
 
 
 def _lists(outer: str, inner: str) -> bool:

@@ -7,7 +7,7 @@ answer, so that a hook seldom has to work it out.
 import os
 from typing import NamedTuple
 
-from eunoe import git
+from eunoe import git, witness
 from eunoe.errors import Invalid, NotFound
 from eunoe.memories import kinds, places
 from eunoe.memories.places import Place
@@ -59,11 +59,11 @@ def recorded(db: Database, place: Place) -> Project | None:
     """The project that this place was last found to have, if nothing suggests that it has changed."""
     paths = place.enclosing()
     rows = db.run(f"SELECT * FROM folders WHERE path IN ({marks(paths)}) ORDER BY length(path) DESC", *paths)
-    for path, project_id, stamp, witness, chosen in rows:
+    for path, project_id, stamp, seen, chosen in rows:
         if not place.checkout or (chosen and path != place.main):
             # A folder made inside a project since then can be a project of its own, by its manifest.
-            return get(db, project_id) if chosen or place.root == place.folder or path >= place.root else None
-        if path == place.main and stamp == place.stamp and places.is_witnessed(path, witness):
+            return get(db, project_id) if chosen or path >= place.root or not places.has_manifest(place.root) else None
+        if path == place.main and stamp == place.stamp and witness.holds(path, seen):
             return get(db, project_id)
     return None
 
@@ -71,13 +71,15 @@ def recorded(db: Database, place: Place) -> Project | None:
 def recognise(db: Database, place: Place) -> Project | None:
     """The project of a place that is not recorded, or whose record is out of date."""
     before = db.row("SELECT project_id, stamp, witness FROM folders WHERE path = ?", place.main)
-    if before and before[1] and places.is_witnessed(place.main, before[2]):
+    if before and before[1] and witness.holds(place.main, before[2]):
         return get(db, before[0])  # the same repository with a new remote or its first commit: never split it
     remote, root = _aliases(place)
     if id := db.value("SELECT min(project_id) FROM aliases WHERE alias = ?", remote):
         return get(db, id)
     for id in db.column("SELECT project_id FROM aliases WHERE alias = ?", root):
-        if not (remote and remotes(db, id)):  # a shared root with two remotes is a fork or a template
+        # A shared root under another owner or name is a fork or a template; on another host, an SSH alias or a mirror.
+        paths = {known.partition("/")[2] for known in remotes(db, id)}
+        if not remote or not paths or remote.partition("/")[2] in paths:
             return get(db, id)
     if before and before[1] in ("", " False"):  # nothing but its path was ever known of it
         return get(db, before[0])
@@ -140,8 +142,8 @@ def _moved_from(db: Database, place: Place) -> list[tuple[str, int]]:
     """The recorded paths, with their projects, whose folder is now at this place."""
     return [
         (path, id)
-        for path, id, witness in db.run("SELECT path, project_id, witness FROM folders")
-        if places.is_witnessed(place.main, witness) and not places.is_witnessed(path, witness)
+        for path, id, seen in db.run("SELECT path, project_id, witness FROM folders")
+        if witness.holds(place.main, seen) and not witness.holds(path, seen)
     ]
 
 
@@ -159,5 +161,5 @@ def _new_for(db: Database, place: Place) -> Project:
 
 
 def record_folder(db: Database, path: str, project: Project, stamp: str, chosen: bool) -> None:
-    row = path, project.id, stamp, places.witness(path), chosen
+    row = path, project.id, stamp, witness.take(path), chosen
     db.run("INSERT OR REPLACE INTO folders VALUES (?, ?, ?, ?, ?)", *row)

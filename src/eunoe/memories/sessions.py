@@ -10,6 +10,7 @@ from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database, digest
 from eunoe.text import intake
 
+_PART = "@"  # between a session's id and the mark of its part in another project
 _RUNNING_FOR = 30 * clock.MINUTE  # some hosts never say that a session has ended
 
 
@@ -58,8 +59,9 @@ def recent(here: Workspace, limit: int = 20, *, all_projects: bool = False) -> l
 
 
 def last_in_worktree(here: Workspace, limit: int) -> list[Session]:
-    """The latest other sessions that did something."""
-    where = """project_id = ? AND worktree = ? AND id IS NOT ? AND (coalesce(request, answer) IS NOT NULL
+    """The latest other sessions that did something. A greeting is nothing."""
+    where = """project_id = ? AND worktree = ? AND id IS NOT ? AND (request IS NOT NULL
+               OR answer IS NOT NULL AND NOT EXISTS (SELECT 1 FROM prompts WHERE session_id = sessions.id)
                OR EXISTS (SELECT 1 FROM edits WHERE session_id = sessions.id)
                OR EXISTS (SELECT 1 FROM memories WHERE session_id = sessions.id AND +type = ?))"""
     values = here.project and here.project.id, here.place.root, here.session, kinds.SUMMARY
@@ -69,20 +71,34 @@ def last_in_worktree(here: Workspace, limit: int) -> list[Session]:
 def running_here(here: Workspace, *claimed: str | None) -> str | None:
     """The session that a caller belongs to: one it claims while that is open, else the latest in this worktree."""
     for id in filter(None, claimed):
-        if (session := find(here.db, id)) and not session.ended_at:
+        if (session := find(here.db, _part(here, id))) and not session.ended_at:
             return session.id
     where = "worktree = ? AND ended_at IS NULL AND ? IN (host, '') AND project_id IS ? ORDER BY active_at DESC LIMIT 1"
     latest = _select(here.db, where, here.place.root, here.host, here.project and here.project.id)
     return next((session.id for session in latest if session.is_running), None)
 
 
+def enter(here: Workspace, id: str) -> str:
+    """Act as this session from now on."""
+    here.session = _part(here, id)
+    return here.session
+
+
+def _part(here: Workspace, id: str) -> str:
+    """What a session does in another project than its first is kept apart, or one's text would brief the other."""
+    first = find(here.db, id)
+    if first and first.project_id and first.project_id not in here.visible_projects():
+        return f"{id}{_PART}{digest(here.project_name or here.place.main)[:8]}"
+    return id
+
+
 def start(here: Workspace, id: str) -> Session:
     """Open a session, or take up one that exists."""
-    here.session = clean_id(id)
     here.ensure_project()
+    id = enter(here, clean_id(id))
     with here.db.write():
         touch(here, clock.now())
-        return require(here.db, here.session)
+        return require(here.db, id)
 
 
 def touch(here: Workspace, at: float, *, steps: int = 0) -> None:
@@ -100,7 +116,8 @@ def touch(here: Workspace, at: float, *, steps: int = 0) -> None:
 
 
 def end(db: Database, id: str, at: float) -> None:
-    db.run("UPDATE sessions SET ended_at = ?1 WHERE id = ?2 AND active_at <= ?1", at, id)
+    sql = "UPDATE sessions SET ended_at = ?1 WHERE (id = ?2 OR id BETWEEN ?3 AND ?3 || 'g') AND active_at <= ?1"
+    db.run(sql, at, id, id + _PART)
 
 
 def settle(db: Database, id: str | None, at: float) -> None:

@@ -38,7 +38,9 @@ def rule(here: Workspace, a: Memory, b: Memory, verdict: str, grounds: Grounds =
     db.update("relations", id, from_id=a.id, to_id=b.id, verdict=verdict, **remarks, **fields)
     streams = {write.stream_of(db, a.id), write.stream_of(db, b.id)}
     stream = streams.pop() if len(streams) == 1 else None  # a verdict is shared only if both memories are
-    changes.append(db, stream or changes.OWN, "relation", db.value("SELECT uid FROM relations WHERE id = ?", id))
+    uid = db.value("SELECT uid FROM relations WHERE id = ?", id)
+    changes.blank(db, uid)  # an earlier record, in a stream that others read, must not come to stand for this one
+    changes.append(db, stream or changes.OWN, "relation", uid)
     settle(db, a.id, b.id)
     return relations.get(here, id)
 

@@ -3,7 +3,6 @@
 import os
 from typing import Self
 
-from eunoe import home as files
 from eunoe import settings
 from eunoe.errors import Busy, Unavailable
 from eunoe.memories import places, projects
@@ -78,15 +77,3 @@ class Workspace:
                     pass
             self._found[place] = project
         return self._found[place]
-
-
-def open(
-    folder: str | os.PathLike[str] = ".",
-    *,
-    home: str | os.PathLike[str] | None = None,
-    project: str | None = None,
-    origin: Origin = "user",
-) -> Workspace:
-    """Open the store in `home` (by default EUNOE_HOME) for the project of `folder`, or for a named one."""
-    db = Database(os.path.abspath(home) if home else files.locate())
-    return Workspace(db, os.fspath(folder), project=project, origin=origin)

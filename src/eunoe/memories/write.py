@@ -11,7 +11,7 @@ from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
 from eunoe.store import changes
 from eunoe.store.database import Database, digest, new_uid
-from eunoe.text import display, intake
+from eunoe.text import display, intake, spelling
 
 
 class Draft(NamedTuple):
@@ -71,19 +71,24 @@ def insert(here: Workspace, draft: Draft, project_id: int | None, **fields: Any)
 def provenance(here: Workspace) -> dict[str, Any]:
     """The columns that say where a memory came from."""
     place, checkout = here.place, here.place.checkout
-    prompt = here.db.value("SELECT max(id) FROM prompts WHERE session_id = ?", here.session)
-    found = {"session_id": here.session, "prompt_id": prompt, "host": here.host, "worktree": place.root}
+    found = {"session_id": here.session, "host": here.host, "worktree": place.root}
     found |= {"branch": place.branch, "commit_id": checkout and checkout.commit, "subfolder": place.subfolder}
     return {name: value for name, value in found.items() if value}
 
 
 def revise(here: Workspace, memory: Memory, draft: Draft, project_id: int | None) -> None:
     now, fields, origin = clock.now(), _current(draft, project_id), memory.origin
-    if draft.digest != memory.digest:
+    # Mending a typo must not make an old memory the newer of its pair.
+    says_more = not spelling.differ_by_slips(f"{draft.title} {draft.content}", f"{memory.title} {memory.content}")
+    if says_more:
         fields |= {"updated_at": now, "unpaired": draft.type != kinds.SUMMARY}
-        origin = here.origin  # whoever rewrites a rule is its author
-    if draft.digest != memory.digest or draft.type != memory.type:
+    if says_more or draft.type != memory.type:
         fields["review_at"] = review_date(draft.type, now)
+    # Whoever rewrites a note is its author, and so is an agent that makes it a rule or widens its reach.
+    if draft.digest != memory.digest or (
+        here.origin != "user" and (draft.type, draft.scope) != (memory.type, memory.scope)
+    ):
+        origin = here.origin
     here.db.update("memories", memory.id, **fields)
     action = "edited" if fields["project_id"] == memory.project_id else "moved"
     _add_version(here, memory.id, draft, action, origin, now)

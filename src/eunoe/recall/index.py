@@ -61,19 +61,17 @@ def forget_words(db: Database, text: str) -> None:
             db.run("DELETE FROM vocabulary WHERE word = ?", word)
 
 
-def rebuild(db: Database, progress: Progress) -> None:
-    """Make the index again without reading any of it, in one transaction, so that a search never sees half."""
+def clear(db: Database) -> None:
+    """Start the index afresh, without reading any of it."""
     with db.write():
+        last = db.value("SELECT seq FROM sqlite_sequence WHERE name = 'passages'") or 0
         # FTS5 reads its own tables in order to drop itself. Struck from the schema, it leaves plain tables.
         db.run("PRAGMA writable_schema = ON; DELETE FROM sqlite_schema WHERE name = 'passage_terms'")
         db.run("PRAGMA writable_schema = RESET")
         for table in schema.DERIVED_TABLES:
             db.run(f"DROP TABLE IF EXISTS {table}")
         db.run(schema.DERIVED)
-        ids = db.column("SELECT id FROM memories WHERE deleted_at IS NULL")
-        for done, id in enumerate(ids, 1):
-            refresh(db, id)
-            progress("Indexing words", done, len(ids))
+        db.run("INSERT INTO sqlite_sequence VALUES ('passages', ?)", last)  # a worker may be embedding an old one
 
 
 def unindexed(db: Database) -> list[int]:

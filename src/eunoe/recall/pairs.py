@@ -5,7 +5,7 @@ import math
 from eunoe.memories import kinds, read, relations
 from eunoe.memories.filters import Filter
 from eunoe.memories.read import Memory
-from eunoe.recall import index, likeness
+from eunoe.recall import cues, index, likeness
 from eunoe.recall.gather import IN_PASSING, Effort, Passage, gather
 from eunoe.settings import Settings
 from eunoe.store.database import Database
@@ -16,6 +16,7 @@ _IN_WORDS = 0.6  # of their subjects' terms in common
 # By meaning, a pair must be close, and closer than the crowd: in a real store half of all saves have a neighbour
 # at 0.88, because they are about the same code. Long documents about one feature all open alike, so need more.
 _IN_MEANING, _ABOVE_THE_CROWD, _PER_LENGTH = 0.865, 0.1, 0.03
+_NAMED = 0.05  # less is needed of a memory that says it has given up something which the other speaks of
 _CROWD, _UNRELATED = 10, 0.75  # the crowd is the tenth nearest, where there are ten
 
 
@@ -32,28 +33,30 @@ def find(db: Database, settings: Settings, memory: Memory, effort: Effort) -> tu
         db, settings, text, filter, effort._replace(repair=False), meaning={"text": text, "passage": passage_id}
     )
     older = [each for each in found.passages if (each.updated_at, each.memory_id) < (memory.updated_at, memory.id)]
-    close = _close(older, likeness.subject(indexed), len(own))
-    others = [other.id for other in read.many(db, close) if other.type != kinds.SUMMARY and not other.superseded_by]
+    close = _close(older, text, likeness.subject(indexed), len(own))
+    others = [other for other in read.many(db, close) if other.type != kinds.SUMMARY and not other.superseded_by]
     # One more of a series that is written to a pattern, such as a note for each service, corrects none of the others.
-    if sum(close[id] >= _IN_WORDS for id in others) >= _MOST:
-        others = []
-    return [id for id in others[:_MOST] if not relations.between(db, memory.id, id)], found.words_only is None
+    if sum(close[other.id] >= _IN_WORDS for other in others) >= _MOST:
+        others = sorted((other for other in others if other.title == memory.title), key=lambda other: -other.updated_at)
+    unpaired = [other.id for other in others[:_MOST] if not relations.between(db, memory.id, other.id)]
+    return unpaired, found.words_only is None
 
 
-def _close(older: list[Passage], subject: frozenset[str], passages: int) -> dict[int, float]:
+def _close(older: list[Passage], text: str, subject: frozenset[str], passages: int) -> dict[int, float]:
     """The close memories, closest first, each with its likeness in words."""
-    nearest = sorted(older, key=lambda each: each.similarity or 0, reverse=True)
-    crowd = list({each.memory_id: each.similarity for each in nearest if not each.start}.values())[_CROWD - 1 :]
-    margin = _ABOVE_THE_CROWD + _PER_LENGTH * math.log(passages)
-    bar = max(_IN_MEANING, (next(iter(crowd), None) or _UNRELATED) + margin)
-    close = {}
+    nearest = sorted((each for each in older if not each.start), key=lambda each: each.similarity or 0, reverse=True)
+    crowd = next((each.similarity for each in nearest[_CROWD - 1 :]), None) or _UNRELATED
+    bar = max(_IN_MEANING, crowd + _ABOVE_THE_CROWD + _PER_LENGTH * math.log(passages))
+    close, given_up = {}, cues.given_up(text)
     for passage in nearest:
-        in_words = 0 if passage.start else likeness.overlap(subject, likeness.subject(passage.terms))
+        other = likeness.subject(passage.terms)
+        in_words, is_named = likeness.overlap(subject, other), not given_up.isdisjoint(other)
         if passage.similarity is None:
-            is_close = in_words >= _IN_WORDS
+            is_close = in_words >= _IN_WORDS / (1 + is_named)
         else:
-            is_close = not passage.start and passage.similarity >= (_IN_MEANING if in_words >= _IN_WORDS else bar)
-        if is_close:
+            usual = _IN_MEANING if in_words >= _IN_WORDS else bar
+            is_close = passage.similarity >= usual - _NAMED * is_named
+        if is_close and (is_named or not cues.are_siblings(subject, other)):
             close[passage.memory_id] = in_words
     return close
 

@@ -107,19 +107,21 @@ def _best_passages(found: Gathered, freshness: dict[int, float]) -> list[tuple[P
 
 
 def _spread(best: list[tuple[Passage, Why]], wanted: int) -> list[tuple[Passage, Why]]:
-    """The first `wanted` that are not one more copy, and as many copies. Two may stay: one may correct the other."""
-    kept: list[tuple[Passage, Why]] = []
-    copies: list[tuple[Passage, Why]] = []
-    seen: list[frozenset[str]] = []
+    """The first `wanted` sets of near-copies. The best of each keeps its score, as does the one that may correct it."""
+    sets: list[tuple[frozenset[str], list[tuple[Passage, Why]]]] = []
     for passage, why in best:
-        own = frozenset(term for term in passage.terms.split() if not term.isdigit())
-        if sum(likeness.overlap(own, other) >= _COPY_OVERLAP for other in seen) >= 2:
-            copies.append((passage, why._replace(score=why.score - _COPY, copy=-_COPY)))
-            continue
-        seen.append(own)
-        kept.append((passage, why))
-        if len(kept) == wanted:
+        if len(sets) == wanted and best[0][1].score - why.score > _NOT_FAR_BEHIND:
             break
+        own = frozenset(term for term in passage.terms.split() if not term.isdigit())
+        if members := next((members for first, members in sets if likeness.overlap(own, first) >= _COPY_OVERLAP), None):
+            members.append((passage, why))
+        elif len(sets) < wanted:
+            sets.append((own, [(passage, why)]))
+    kept, copies = [], []
+    for _, (first, *others) in sets:
+        others.sort(key=lambda each: (each[0].updated_at, each[0].memory_id), reverse=True)
+        kept += [first, *others[:1]]
+        copies += [(passage, why._replace(score=why.score - _COPY, copy=-_COPY)) for passage, why in others[1:]]
     return kept + copies[:wanted]
 
 

@@ -3,12 +3,13 @@
 import math
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
-from eunoe.memories.filters import Filter
+from eunoe.memories.filters import ANYWHERE, Filter
 from eunoe.recall import index
 from eunoe.store.database import Database
-from eunoe.text import languages, terms
+from eunoe.text import languages, spelling, terms
 
 _MOST_WORDS = 64
 # BM25's k1 and b. k1 is half the usual: in a note, having a word says much more than repeating it.
@@ -54,13 +55,15 @@ def parse(db: Database, text: str, *, repair: bool) -> list[Word]:
 
 def candidates(db: Database, words: list[Word], filter: Filter, limit: int, budget: int) -> list[int]:
     """The best passages by the rarest words, as many as have `budget` matches between them."""
-    wanted: list[str] = []
-    for word in sorted(words, key=lambda word: word.passages):
-        budget -= word.passages
-        if word.passages and (budget >= 0 or not wanted):
-            wanted += word.terms
-    if not wanted:
-        return []
+    known = sorted((word for word in words if word.passages), key=lambda word: word.passages)
+    affordable = sum(total <= budget for total in accumulate(word.passages for word in known)) or 1
+    found, crowded_out = _best(db, known[:affordable], filter, limit) if known else ([], False)
+    # The rare words may all be another project's.
+    return _best(db, known, filter, limit)[0] if crowded_out and known[affordable:] else found
+
+
+def _best(db: Database, words: list[Word], filter: Filter, limit: int) -> tuple[list[int], bool]:
+    """Passages, and whether the filter left too few of them."""
     where, values = filter.sql()
     # Most matches pass most filters, so look up only the best; if too few of those pass, look up all.
     for best in (limit * 4, -1):
@@ -69,13 +72,13 @@ def candidates(db: Database, words: list[Word], filter: Filter, limit: int, budg
                                                WHERE passage_terms MATCH ? ORDER BY 2, 1 DESC LIMIT ?) found
                 CROSS JOIN passages p USING (id) CROSS JOIN memories m ON m.id = p.memory_id ORDER BY score, 1 DESC""",
             *values,
-            _any_of(tuple(wanted)),
+            _any_of(tuple(term for word in words for term in word.terms)),
             best,
         )
         passed = [id for id, allowed in rows if allowed]
         if len(passed) >= limit or len(rows) < best:
             break
-    return passed[:limit]
+    return passed[:limit], len(passed) < min(limit, len(rows))
 
 
 def counts(words: list[Word], indexed: str) -> list[int]:
@@ -96,8 +99,21 @@ def coverage(words: list[Word], found: Sequence[int]) -> float:
     return earned and earned / sum(word.weight for word in words)
 
 
-def all_of(words: list[Word]) -> str:
-    return " AND ".join(f"({_any_of(word.terms)})" for word in words)
+def holders(db: Database, text: str, filter: Filter = ANYWHERE) -> list[int]:
+    """A few memories with a passage that has every word of the text."""
+    return holding(db, parse(db, text, repair=False), filter)
+
+
+def holding(db: Database, words: list[Word], filter: Filter) -> list[int]:
+    if not words or not all(word.passages for word in words):
+        return []
+    where, values = filter.sql()
+    return db.column(
+        f"""SELECT DISTINCT m.id FROM passage_terms t CROSS JOIN passages p ON p.id = t.rowid
+            CROSS JOIN memories m ON m.id = p.memory_id WHERE passage_terms MATCH ? AND {where} LIMIT 20""",
+        " AND ".join(f"({_any_of(word.terms)})" for word in words),
+        *values,
+    )
 
 
 def _names(text: str) -> set[str]:
@@ -123,18 +139,6 @@ def _spellings(db: Database, typed: str) -> list[str]:
     near = db.column(f"{starting} AND abs(length(word) - ?2) <= ?3", typed[0], len(typed), allowed)
     near = [word for word in near if len(letters.difference(word)) <= allowed and len(set(word) - letters) <= allowed]
     for slips in range(1, allowed + 1):
-        if close := [word for word in near if _within(typed, word, slips)]:
+        if close := [word for word in near if spelling.within(typed, word, slips)]:
             return close[:5]
     return db.column(f"{starting} LIMIT 5", typed)
-
-
-def _within(a: str, b: str, slips: int) -> bool:
-    """Whether that many letters changed, dropped, added or swapped turn one word into the other."""
-    if abs(len(a) - len(b)) > slips or not slips:
-        return a == b
-    same = next((n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), None)
-    if same is None:
-        return True
-    a, b, slips = a[same:], b[same:], slips - 1
-    swapped = a[:2] == b[1::-1] and _within(a[2:], b[2:], slips)
-    return swapped or _within(a[1:], b[1:], slips) or _within(a[1:], b, slips) or _within(a, b[1:], slips)

@@ -2,9 +2,10 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from itertools import chain
+from typing import Any, TypeVar
 
 import apsw
 
@@ -13,7 +14,10 @@ from eunoe.errors import Busy, EunoeError, Unavailable
 from eunoe.store import schema
 
 PATIENCE = 30.0  # seconds that a person or an agent waits for another writer
+_BATCH_SECONDS = 0.15  # less than a hook will wait for the lock
 _SHORT_LOG = 300_000  # bytes: about ten hooks' worth
+
+Item = TypeVar("Item")
 
 
 def new_uid() -> str:
@@ -93,6 +97,20 @@ class Database:
             self.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         with self._transaction("BEGIN IMMEDIATE"):
             yield
+
+    def in_batches(self, items: Iterable[Item], act: Callable[[Item], object]) -> Iterator[int]:
+        """Act on each item, in transactions so short that other writers go on. Yields how many are committed."""
+        waiting, done = iter(items), 0
+        for first in waiting:
+            with self.write():
+                deadline = time.monotonic() + _BATCH_SECONDS
+                for item in chain([first], waiting):
+                    act(item)
+                    done += 1
+                    if time.monotonic() > deadline:
+                        break
+            yield done
+            time.sleep(0.005)  # long enough for a waiting writer to get in
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
@@ -175,6 +193,6 @@ class Database:
         else:
             step = (
                 "If only the search index is damaged, `eunoe index --rebuild` mends it. "
-                "Otherwise keep that file, and put a copy from a backup in its place."
+                "Otherwise move that file aside and keep it; then put in a copy if you have one, or start anew."
             )
         return Unavailable(f"Cannot use the store at {self.path}: {error}. {step}")

@@ -66,7 +66,6 @@ CREATE TABLE memories (
     created_at REAL NOT NULL,
     source_id TEXT,
     session_id TEXT,
-    prompt_id INTEGER,
     host TEXT,
     worktree TEXT,
     branch TEXT,
@@ -131,6 +130,7 @@ CREATE TABLE changes (
     version_id INTEGER,
     UNIQUE (device, stream, number)
 ) STRICT;
+CREATE INDEX changes_of_subject ON changes (subject);
 
 CREATE TABLE sessions (
     id TEXT PRIMARY KEY,

@@ -14,7 +14,7 @@ MOST_ENTRIES = 1000
 def put(home: str, entry: object) -> None:
     if len(waiting(home)) >= MOST_ENTRIES:
         raise Unavailable(f"The spool is full: {MOST_ENTRIES} events are waiting for the store. Run `eunoe doctor`.")
-    name = f"{time.time_ns():020}-{os.getpid()}.json"
+    name = f"{time.time_ns():020}-{os.urandom(4).hex()}.json"
     files.write(os.path.join(home, "spool", name), json.dumps(entry, ensure_ascii=False), durable=True)
 
 

@@ -7,7 +7,7 @@ _HIDDEN = "[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\U000e000
 
 # What a model reads as structure: our own tag, the hosts' tags, role tags and chat-template tokens.
 _MARKUP = (
-    r"(?i)<(?=\||｜|\s*/?\s*(?:eunoe|system|hook_context|human|assistant|user\b|developer|instructions|antml"
+    r"(?i)<(?=\||｜|\s*+/?\s*+(?:eunoe|system|hook_context|human|assistant|user\b|developer|instructions|antml"
     r"|function_|tool_|task-notification|start_of_turn|end_of_turn|<?sys>))|\[(?=/?INST\])"
 )
 

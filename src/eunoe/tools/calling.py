@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from eunoe import switch
+from eunoe.actions import erase
 from eunoe.briefing.telling import Telling
 from eunoe.errors import EunoeError, Invalid
 from eunoe.memories import projects, relations, sessions, shown
@@ -35,6 +36,7 @@ class Caller:
         if name := around.get("expected_project") or around.get("project"):
             _enter_project(here, name, may_be_new=tool.name == "mem_session_start")
         self._enter_session(here, around.get("session_id"), session, named_project=bool(name))
+        erase.catch_up(here)
         told = tool.function(here, **values)
         if tool.name == "mem_session_start":
             self._opened = here.session
@@ -59,9 +61,9 @@ class Caller:
             inherited = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None)
             here.session = sessions.running_here(here, claimed, inherited, self._opened)
         elif session := sessions.find(here.db, sessions.clean_id(named)):
-            here.session = session.id
             if not named_project and (project := projects.get(here.db, session.project_id)):
                 here.project_name = project.name
+            sessions.enter(here, session.id)
         else:
             here.session = sessions.clean_id(named)  # agents make ids up, and a save must not fail for that
 

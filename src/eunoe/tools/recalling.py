@@ -129,7 +129,7 @@ def mem_current_project(here: Workspace) -> Telling:
 
 def mem_doctor(here: Workspace, check: str = "") -> Telling:
     """Check the store's health. Changes nothing."""
-    checks = doctor.examine(here, check)
+    checks = doctor.examine(here.home, check)
     verdict = "Unhealthy." if any(each.severity == "error" for each in checks) else "Healthy."
     return say(verdict, *(f"{each.code}: {each.severity}. {display.inline(each.detail)}" for each in checks))
 

@@ -9,7 +9,7 @@ from eunoe.actions import curate, learn, regroup, save
 from eunoe.briefing import prompts
 from eunoe.briefing.telling import Telling, say
 from eunoe.errors import Invalid
-from eunoe.memories import browse, kinds, read, relations, sessions
+from eunoe.memories import browse, kinds, projects, read, relations, sessions
 from eunoe.memories.verdicts import Grounds
 from eunoe.memories.workspace import Workspace
 from eunoe.text import display, intake
@@ -179,6 +179,7 @@ def mem_merge_projects(
     here: Workspace, from_: Annotated[str, Meta(description="Names, with commas")], to: str
 ) -> Telling:
     """Move everything in some projects into another."""
+    projects.require(here.db, to)  # a slip here could not be undone
     merge = regroup.merge_projects(here, [name for name in from_.split(",") if name.strip()], to, apply=True)
     clashes = f" {len(merge.shared_topic_keys)} topic keys are now held twice, and wait for a verdict."
     moved = f"Moved {display.count(merge.memories, 'memory')} from {', '.join(merge.sources)} into {merge.into}."

@@ -16,6 +16,7 @@ def main(home: str) -> None:
         if time.monotonic() > deadline:
             return
         time.sleep(0.01)
+    tries = client.attempt(home).tries  # serving clears them, but a failure after that is still one more
     try:
         from eunoe.worker import server
 
@@ -23,7 +24,7 @@ def main(home: str) -> None:
     except Exception as error:
         if os.path.isdir(home):
             cause = faults.record(home, "worker", error)
-            client.record_attempt(home, client.Attempt(client.attempt(home).tries + 1, time.time(), cause))
+            client.record_attempt(home, client.Attempt(max(tries, 1), time.time(), cause))
     os._exit(0)  # an embedding in progress is not worth waiting for
 
 

@@ -105,10 +105,9 @@ class Worker:
         if request["op"] == "compare":
             return self._compare(request, connection)
         if request["op"] == "hook":
-            # A hook that has other settings than this process, or has stopped waiting, answers for itself.
-            if request["setting"] != wire.setting() or clock.now() > request["until"]:
+            if request["setting"] != wire.setting():  # such a hook answers for itself
                 return None
-            return answering.answer(self.home, request["host"], request["payload"], request["folder"])
+            return answering.answer(self.home, *(request[key] for key in ("host", "payload", "folder", "until")))
         self.background.wake(hurry=request["op"] == "hurry")
         return {}
 

@@ -1,0 +1,32 @@
+"""Knowing a folder again after it has been moved or renamed."""
+
+import json
+import os
+from itertools import islice
+
+
+def take(folder: str) -> str:
+    """A few entries that have long been unchanged. Finding one again shows that a folder is the same folder.
+
+    Its own inode would not: file systems hand a deleted folder's number to the next one made.
+    """
+    entries = []
+    for part in ("", ".git"):
+        try:
+            names = [os.path.join(part, entry.name) for entry in islice(os.scandir(os.path.join(folder, part)), 200)]
+        except OSError:
+            continue
+        entries += sorted((identity, name) for name in names if (identity := _identity(folder, name)))[:3]
+    return json.dumps(entries)
+
+
+def holds(folder: str, recorded: str) -> bool:
+    return any(_identity(folder, name) == identity for identity, name in json.loads(recorded))
+
+
+def _identity(folder: str, name: str) -> list[int] | None:
+    try:
+        status = os.lstat(os.path.join(folder, name))
+    except OSError:
+        return None
+    return [status.st_mtime_ns, status.st_ino]
