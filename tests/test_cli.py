@@ -61,6 +61,7 @@ def test_a_memorys_life_as_a_person_reads_it(eunoe):
 def test_text_may_start_with_a_hyphen_but_a_mistyped_option_is_an_error(eunoe):
     id = eunoe.save("--no-verify is banned", "- hooks run the tests\n- and the lint", "--type=policy")
     assert eunoe.found("--no-verify") == eunoe.found("-hooks", "-n", 1) == [id]
+    assert eunoe.json("search", "lint", "-n5")["confident"]
     assert "No such option: --limt" in eunoe.refused("search", "hooks", "--limt", 3)
     assert "--tpye" in eunoe.refused("save", "A", "B", "--tpye", "bug")
     assert "requires an argument" in eunoe.refused("save", "A", "B", "--type")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import eunoe as api
 from eunoe.memories import filters
 from eunoe.recall.gather import IN_PASSING
-from eunoe.recall.rank import rank
+from eunoe.recall.scoring import score
 from eunoe.text import passages
 
 NOTES = {
@@ -166,5 +166,5 @@ def test_another_projects_words_do_not_starve_a_hint(eunoe):
     )
     id = eunoe.save("Order of work", "Deploy the database migration first")
     with api.open() as here:
-        ranking = rank(here, "deploy database migration friday", filters.build(here), 3, IN_PASSING)
-    assert [match.memory.id for match in ranking.matches] == [id]
+        scored = score(here, "deploy database migration friday", filters.build(here), IN_PASSING)
+    assert [passage.memory_id for passage, _ in scored.best] == [id]

@@ -8,6 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+WORKER_ADDRESS = "worker.address"
+
 
 def locate() -> str:
     return os.path.abspath(os.path.expanduser(os.environ.get("EUNOE_HOME") or os.path.join("~", ".eunoe")))

@@ -8,7 +8,6 @@ import time
 
 from eunoe import home
 from eunoe.errors import Unavailable
-from eunoe.models import wire
 
 DEADLINE = 2.5  # seconds; the hosts are told to allow more
 _WORKER_TIME, _RECORDING_TIME = 0.8, 0.4  # to compose an answer; then to record and send it
@@ -44,6 +43,10 @@ def _ask_worker(store: str, host: str, payload: bytes, folder: str) -> str | Non
 
     If it fails half-way, the event is handled here again and is known as a repeat.
     """
+    if not os.path.exists(os.path.join(store, home.WORKER_ADDRESS)):
+        return None
+    from eunoe.models import wire
+
     try:
         if address := wire.address(store):
             request = {"host": host, "payload": payload, "folder": folder, "setting": wire.setting()}

@@ -5,12 +5,13 @@ from typing import NamedTuple
 from eunoe import clock
 from eunoe.errors import Invalid
 from eunoe.memories import filters, read
-from eunoe.memories.filters import EVERYTHING_HERE, Filter, Only
+from eunoe.memories.filters import EVERYTHING_HERE, Only
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
 from eunoe.recall import confidence, index, snippets, words
 from eunoe.recall.gather import ASKED
-from eunoe.recall.rank import Ranking, Why, rank
+from eunoe.recall.rank import rank
+from eunoe.recall.scoring import Scored, Why, score
 from eunoe.text import intake
 
 MOST_RESULTS = 100
@@ -47,26 +48,28 @@ def search(
     if not 1 <= limit <= MOST_RESULTS:
         raise Invalid(f"The limit must be from 1 to {MOST_RESULTS}.")
     filter, size = filters.build(here, only), index.size(here.db)
-    ranking = rank(here, query, filter, limit, ASKED)
-    confident = any(confidence.is_answer(ranking, match.why, size) for match in ranking.matches[:1])
+    effort = ASKED._replace(by_words=max(ASKED.by_words, limit * 4), by_meaning=max(ASKED.by_meaning, limit))
+    scored = score(here, query, filter, effort)
+    matches = rank(here, scored, limit)
+    confident = any(confidence.is_answer(scored.words, match.why, size) for match in matches[:1])
     hits = [
         Hit(
             match.memory,
-            snippets.snippet(match, ranking.words, snippet_length),
+            snippets.snippet(match, scored.words, snippet_length),
             clock.ago(match.memory.updated_at),
             match.why,
         )
-        for match in ranking.matches
+        for match in matches
     ]
-    repaired = {word.typed: word.spelled for word in ranking.words if word.typed != word.spelled}
-    unembedded = 0 if ranking.words_only else index.backlog(here.db)
-    elsewhere = [] if confident else _other_projects(here, ranking, filter)
-    return Found(confident, hits, ranking.words_only, unembedded, repaired, elsewhere)
+    repaired = {word.typed: word.spelled for word in scored.words if word.typed != word.spelled}
+    unembedded = 0 if scored.words_only else index.backlog(here.db)
+    elsewhere = [] if confident else _other_projects(here, scored)
+    return Found(confident, hits, scored.words_only, unembedded, repaired, elsewhere)
 
 
-def _other_projects(here: Workspace, ranking: Ranking, filter: Filter) -> list[str]:
+def _other_projects(here: Workspace, scored: Scored) -> list[str]:
     """By words alone, which costs one query: those with a passage that has every word."""
-    if filter.reach is None:
+    if (filter := scored.filter).reach is None:
         return []
-    holders = read.many(here.db, words.holding(here.db, ranking.words, filter._replace(reach=None)))
+    holders = read.many(here.db, words.holding(here.db, scored.words, filter._replace(reach=None)))
     return sorted({each.project for each in holders if each.project and each.project_id not in filter.reach})

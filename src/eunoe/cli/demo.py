@@ -88,7 +88,9 @@ def _play(home: str, folder: str) -> Iterator[Step]:
     yield from prompt("tuesday", "Thanks, go on")
 
     yield Step("", "Search forgives typos." if words_only else "Search works by meaning, in any language.")
-    question = "why did chekout reqests pile up?" if words_only else "¿por qué se acumulaban las peticiones al pagar?"
+    question = (
+        "why did chekout reqests pile up?" if words_only else "¿por qué se colgaba el checkout con la pasarela de pago?"
+    )
     yield from tool("mem_search", {"query": question, "limit": 1})
 
 

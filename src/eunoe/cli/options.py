@@ -34,6 +34,8 @@ class TakesText(click.Command):
         for argument in rest:
             if argument == "--":
                 texts += rest
+            elif argument[:2] in known and argument[2:].isdecimal():  # -n5
+                named.append(argument)
             elif not (option := known.get(argument.partition("=")[0])):
                 texts.append(argument)
             elif option.is_flag or "=" in argument:

@@ -4,7 +4,7 @@ import click
 
 from eunoe.actions import search
 from eunoe.cli import options, output, views
-from eunoe.recall.rank import Why
+from eunoe.recall.scoring import Why
 from eunoe.text import display
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from _socket import socket
     from typing import Any
 
-ADDRESS, LOCK = "worker.address", "worker.lock"
+ADDRESS, LOCK = files.WORKER_ADDRESS, "worker.lock"
 _FORMAT = 4  # the same in every Python that Eunoe runs on
 
 

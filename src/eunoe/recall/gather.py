@@ -1,4 +1,4 @@
-"""The first half of a search: the passages that words or meaning bring up, with what each says for them."""
+"""The first step of a search: the passages that words or meaning bring up, with what each says for them."""
 
 import json
 from typing import TYPE_CHECKING, NamedTuple

@@ -1,10 +1,5 @@
-"""The one ranking. A memory scores by its best passage; then corrections move ahead and near-copies fall back.
+"""The last step of a search: exact matches and corrections move ahead, and near-copies fall back."""
 
-Similarities are on the default model's scale, where unrelated texts get about 0.75 and answers about 0.88.
-The weights were set on two real stores with `benchmarks/recall.py`; each sits on a broad plateau.
-"""
-
-import math
 import re
 from typing import NamedTuple
 
@@ -13,37 +8,19 @@ from eunoe.memories.filters import Filter
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
 from eunoe.recall import likeness, words
-from eunoe.recall.gather import Effort, Gathered, Passage, gather
+from eunoe.recall.gather import Passage
+from eunoe.recall.scoring import WORDS, Scored, Why
 from eunoe.recall.words import Word
 from eunoe.store.database import marks
 from eunoe.text import terms
 
-_WORDS = 0.12  # having all the query's words counts as much as the step from unrelated to answering
-_LENGTH = 0.006  # for each e-fold of passages: a long memory has more chances to match by luck
 _EXACT = 0.3  # more than any difference in meaning, so a query that is one identifier finds it first
 _COPY = 0.2  # off the third and later of a set of near-copies
 _COPY_OVERLAP = 0.85
-_FRESH, _FRESH_HALF_LIFE = 0.04, 30  # in hints, and counted in memories: a prompt is often about the work at hand
 
 # A newer memory leads an older one if it opens on the same subject, has the query's words as fully, and is not
 # far behind. That is what a changed fact looks like before anyone has judged the pair.
 _SAME_SUBJECT, _SAME_SUBJECT_IN_WORDS, _NOT_FAR_BEHIND, _CONTENDERS = 0.85, 0.4, 0.1, 6
-
-
-class Why(NamedTuple):
-    """The parts of a score. `score` is their sum unless the memory was moved ahead of the one that it `leads`."""
-
-    score: float
-    meaning: float
-    assumed: bool  # there was no vector, so `meaning` is a guess from the words
-    words: float
-    matched: list[str]
-    coverage: float  # the share of the query's weight that the memory has anywhere
-    exact: float = 0
-    length: float = 0
-    fresh: float = 0
-    copy: float = 0
-    leads: int | None = None
 
 
 class Match(NamedTuple):
@@ -53,57 +30,19 @@ class Match(NamedTuple):
     why: Why
 
 
-class Ranking(NamedTuple):
-    matches: list[Match]
-    words: list[Word]
-    words_only: str | None
-
-
-def rank(here: Workspace, text: str, filter: Filter, limit: int, effort: Effort, *, prompt: bool = False) -> Ranking:
-    # A prompt says its subject early; 400 characters hint as well as 1,000 do, and encode in under half the time.
-    meaning: dict[str, object] = {"text": text[:400] if prompt else text}
-    effort = effort._replace(by_words=max(effort.by_words, limit * 4), by_meaning=max(effort.by_meaning, limit))
-    found = gather(here.db, here.settings, text, filter, effort, meaning=meaning)
-    best = _best_passages(found, _freshness(here, filter) if prompt else {})
-    best = _spread(best, limit + 10)
+def rank(here: Workspace, scored: Scored, limit: int) -> list[Match]:
+    best = _spread(scored.best, limit + 10)
     with here.db.snapshot():
         memories = {memory.id: memory for memory in read.many(here.db, [passage.memory_id for passage, _ in best])}
         matches = [Match(memories[p.memory_id], p.start, p.stop, why) for p, why in best if p.memory_id in memories]
-        matches = _with_exact(here, text, found.words, filter, matches)
+        matches = _with_exact(here, scored.text, scored.words, scored.filter, matches)
         matches = _newer_first(here, _in_order(matches))
-        matches = _corrections_first(here, filter, matches)
-    return Ranking(_in_order(matches)[:limit], found.words, found.words_only)
+        matches = _corrections_first(here, scored.filter, matches)
+    return _in_order(matches)[:limit]
 
 
 def _in_order(matches: list[Match]) -> list[Match]:
     return sorted(matches, key=lambda match: (match.why.score, match.memory.updated_at, match.memory.id), reverse=True)
-
-
-def _freshness(here: Workspace, filter: Filter) -> dict[int, float]:
-    newest = read.current_ids(here.db, filter, 5 * _FRESH_HALF_LIFE)
-    return {id: _FRESH * 0.5 ** (newer / _FRESH_HALF_LIFE) for newer, id in enumerate(newest)}
-
-
-def _best_passages(found: Gathered, freshness: dict[int, float]) -> list[tuple[Passage, Why]]:
-    """One passage for each memory, best first."""
-    query = found.words
-    best: dict[int, tuple[float, float, float, Passage]] = {}
-    present: dict[int, list[int]] = {}
-    for passage in found.passages:
-        id = passage.memory_id
-        present[id] = list(map(max, present[id], passage.counts)) if id in present else passage.counts
-        by_words = _WORDS * words.score(query, passage.counts, passage.stop - passage.start)
-        # With no vector, assume what a passage that has this much of the query usually gets.
-        meaning = passage.similarity or 0.78 + 0.1 * words.coverage(query, passage.counts)
-        if id not in best or meaning + by_words > best[id][0]:
-            best[id] = meaning + by_words, meaning, by_words, passage
-    scored = []
-    for id, (score, meaning, by_words, passage) in best.items():
-        length, fresh = -_LENGTH * math.log(passage.siblings), freshness.get(id, 0)
-        matched = [word.spelled for word, count in zip(query, passage.counts, strict=True) if count]
-        parts = meaning, passage.similarity is None, by_words, matched, words.coverage(query, present[id])
-        scored.append((passage, Why(score + length + fresh, *parts, length=length, fresh=fresh)))
-    return sorted(scored, key=lambda each: (each[1].score, each[0].updated_at, each[0].memory_id), reverse=True)
 
 
 def _spread(best: list[tuple[Passage, Why]], wanted: int) -> list[tuple[Passage, Why]]:
@@ -143,7 +82,7 @@ def _with_exact(here: Workspace, text: str, query: list[Word], filter: Filter, m
     where, values = filter.sql()
     sql = f"SELECT id FROM memories m INDEXED BY memories_by_topic WHERE topic_key = ? AND {where} LIMIT 20"
     keyed = read.many(here.db, here.db.column(sql, kinds.slug(text), *values)) if len(tokens) <= 8 else []
-    whole = Why(1 + _WORDS + 2 * _EXACT, 1, False, _WORDS, [word.spelled for word in query], 1, exact=2 * _EXACT)
+    whole = Why(1 + WORDS + 2 * _EXACT, 1, False, WORDS, [word.spelled for word in query], 1, exact=2 * _EXACT)
     return [_whole(memory, whole) for memory in keyed] + [match for match in raised if match.memory not in keyed]
 
 
