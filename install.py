@@ -109,6 +109,9 @@ def main():
 
     folder = environment_folder()
     step(f"Installing Eunoe in {folder}")
+    if installed := shutil.which("eunoe", path=folder / ("Scripts" if WINDOWS else "bin")):
+        # Its worker would go on running the old code, and on Windows hold the files that are to be replaced.
+        subprocess.call([installed, "worker", "stop"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     programs = make_environment(folder, "--upgrade", str(SOURCE))
     if subprocess.call([str(programs / "eunoe"), "--version"], stdout=subprocess.DEVNULL):
         variable = "LOCALAPPDATA" if WINDOWS else "XDG_DATA_HOME"
@@ -124,7 +127,6 @@ def main():
     def eunoe(*command, quiet=False):
         return subprocess.call([str(program), *command], stdout=subprocess.DEVNULL if quiet else None)
 
-    eunoe("worker", "stop", quiet=True)  # one from an earlier installation would go on running the old code
     step("Connecting your agents")
     eunoe("setup", "--refresh", quiet=True)  # those that are connected already need no question
     unfinished = eunoe("setup", *["--yes"] * arguments.yes)

@@ -1,5 +1,6 @@
 """The `eunoe` program. Hooks are routed before the command-line framework loads."""
 
+import gc
 import sys
 
 
@@ -10,9 +11,14 @@ def main() -> None:
 
         hooks.main(arguments[1:])
     else:
+        # Imports make thousands of objects and no garbage, and sweeping them is a tenth of a short command's time.
+        gc.set_threshold(50_000)
         from eunoe.cli import app
 
-        app.main()
+        try:
+            app.main()
+        finally:
+            gc.freeze()  # nor need they be swept on the way out
 
 
 if __name__ == "__main__":

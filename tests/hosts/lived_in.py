@@ -1,9 +1,14 @@
 """Configuration as people really have it: comments, other tools' entries, odd layout."""
 
 import json
+import sys
 from pathlib import Path
 
+import pytest
+
 from eunoe.hosts.catalog import Hooks
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs sh, links and modes")
 
 TOML = """\
 # Ada's Codex
@@ -81,3 +86,11 @@ def snapshot(folder):
         for path in folder.rglob("*")
         if ".eunoe" not in path.parts
     }
+
+
+def load(path):
+    return json.loads(path.read_text("utf-8"))
+
+
+def changes(answer):
+    return [change for host in answer["hosts"] for change in host["changes"]]

@@ -1,7 +1,5 @@
 """Memories as a person reads them."""
 
-import shutil
-import textwrap
 from typing import Any
 
 from eunoe import clock
@@ -21,11 +19,17 @@ def data(memory: Memory, *, content: bool = True) -> dict[str, Any]:
 
 
 def width() -> int:
+    import shutil  # it brings three compression libraries, which --json has no use for
+
     return min(shutil.get_terminal_size().columns, 110)
 
 
 def indented(text: str) -> str:
-    return textwrap.fill(display.line(text), width(), initial_indent="    ", subsequent_indent="    ")
+    import textwrap
+
+    return textwrap.fill(
+        display.line(text), width(), initial_indent="    ", subsequent_indent="    ", break_on_hyphens=False
+    )
 
 
 def heading(memory: Memory, *, project: bool = False) -> str:
