@@ -21,7 +21,7 @@ def main():
         ["ruff", "check"],
         ["ruff", "format", "--check"],
         ["mypy"],
-        ["lint-imports"],
+        ["lint-imports", "--no-logo"],
         ["pytest", "-n", "auto", "--dist", "loadgroup", *sys.argv[1:]],
     ]
     failed = []

@@ -7,6 +7,7 @@ docs/measurements.md describes the folders and the figures.
 
 import argparse
 import json
+import random
 import re
 import time
 from collections import defaultdict
@@ -45,8 +46,22 @@ def hints(here, folder, note):
     load(here, waiting)
 
 
-def searches(here, folder, note):
+def narrow(here, folder, question, size):
+    """Leave `size` memories in the store: one that answers the question, if any does, and others by lot."""
+    for memory in eunoe.recent(here, 1_000_000).memories:
+        eunoe.delete(here, memory.id)
+    memories, lot = rows(folder / "memories.jsonl"), random.Random(question["query"])
+    lot.shuffle(memories)
+    answers = [memory for memory in memories if memory["id"] in question["relevant"]][:1]
+    others = [memory for memory in memories if memory["id"] not in question["relevant"]]
+    # An import adds a row only once, and another creation date makes it another row.
+    load(here, [memory | {"created_at": 10**9 + lot.randrange(10**8)} for memory in [*answers, *others][:size]])
+
+
+def searches(here, folder, note, size=None):
     for question in rows(folder / "questions.jsonl"):
+        if size:
+            narrow(here, folder, question, size)
         start = time.perf_counter()
         found = eunoe.search(here, query := question["query"])
         note("search_ms", (time.perf_counter() - start) * 1000)
@@ -78,6 +93,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--words-only", action="store_true")
+    parser.add_argument("--among", type=int, metavar="N", help="ask each question of only N memories")
+    parser.add_argument("--crowd", type=Path, metavar="FILE", help="load these unrelated memories first")
     parser.add_argument("--misses", action="store_true", help="print each input that went wrong")
     arguments = parser.parse_args()
     figures = defaultdict(list)
@@ -89,6 +106,11 @@ def main():
 
     for folder in arguments.folders:
         with throwaway(words_only=arguments.words_only) as here:
+            if arguments.crowd:
+                load(here, rows(arguments.crowd))
+            if arguments.among:
+                searches(here, folder, note, arguments.among)
+                continue
             for measure in (hints, searches, pairs):
                 measure(here, folder, note)
     print(json.dumps({name: round(mean(values), 3) for name, values in sorted(figures.items())}, indent=2))

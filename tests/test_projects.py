@@ -215,3 +215,9 @@ def test_off_follows_a_rename(eunoe, tmp_path):
     assert "off here" in moved("doctor")
     moved("on")
     assert moved.hook("SessionStart")
+
+
+def test_an_open_workspace_sees_its_project_once_another_process_makes_it(eunoe, here):
+    assert api.recent(here).memories == []
+    id = eunoe.save("First", "Text")
+    assert [memory.id for memory in api.recent(here).memories] == [id]

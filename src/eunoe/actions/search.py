@@ -47,11 +47,11 @@ def search(
         raise Invalid("The query is empty. Say what to look for, or list recent memories instead.")
     if not 1 <= limit <= MOST_RESULTS:
         raise Invalid(f"The limit must be from 1 to {MOST_RESULTS}.")
-    filter, size = filters.build(here, only), index.size(here.db)
+    filter = filters.build(here, only)
     effort = ASKED._replace(by_words=max(ASKED.by_words, limit * 4), by_meaning=max(ASKED.by_meaning, limit))
     scored = score(here, query, filter, effort)
     matches = rank(here, scored, limit)
-    confident = any(confidence.is_answer(scored.words, match.why, size) for match in matches[:1])
+    confident = any(confidence.is_answer(scored, match.why) for match in matches[:1])
     hits = [
         Hit(
             match.memory,

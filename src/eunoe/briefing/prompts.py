@@ -12,6 +12,7 @@ _FROM_THE_HOST = (
     "<command-message>",
     "<bash-",
     "<subagent_notification",
+    "[TASK NOTIFICATION]",
     "[Request interrupted by user",
     "This session is being continued from a previous conversation",
 )

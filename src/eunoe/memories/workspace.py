@@ -8,6 +8,7 @@ from eunoe.errors import Busy, Unavailable
 from eunoe.memories import places, projects
 from eunoe.memories.kinds import Origin
 from eunoe.memories.projects import Project
+from eunoe.store import changes
 from eunoe.store.database import Database
 
 
@@ -30,6 +31,7 @@ class Workspace:
         self.project_name = project or os.environ.get("EUNOE_PROJECT") or None
         self.origin, self.host, self.session = origin, host, session
         self._found: dict[places.Place, Project | None] = {}
+        self._missing: dict[places.Place, int] = {}
 
     @property
     def project(self) -> Project | None:
@@ -47,7 +49,7 @@ class Workspace:
             return project
         if self.project_name:
             return projects.create(self.db, self.project_name)
-        del self._found[self.place]
+        self._missing.clear()
         return projects.record(self.db, self.place, None)
 
     def visible_projects(self) -> tuple[int, ...]:
@@ -67,7 +69,9 @@ class Workspace:
         self.close()
 
     def _project_of(self, place: places.Place) -> Project | None:
-        if place not in self._found:
+        # Having none is only known until the store changes: another process may then have made it.
+        if not self._found.get(place) and self._missing.get(place) != (latest := changes.latest(self.db)):
+            self._missing[place] = latest
             project = projects.recorded(self.db, place)
             if not project and (project := projects.recognise(self.db, place)):
                 try:

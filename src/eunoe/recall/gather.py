@@ -42,6 +42,7 @@ class Passage(NamedTuple):
 class Gathered(NamedTuple):
     words: list[Word]
     passages: list[Passage]
+    among: int  # passages that were compared by meaning
     words_only: str | None  # why meaning was not used
 
 
@@ -59,7 +60,7 @@ def gather(
         call.send(op="compare", filter=tuple(filter), count=effort.by_meaning, **meaning)
         return call
 
-    call, words_only, similarity = None, None, {}
+    call, words_only, similarity, among = None, None, {}, 0
     try:
         call = ask()  # the worker encodes the text while SQLite looks for its words
     except Unavailable as error:
@@ -70,6 +71,7 @@ def gather(
         try:
             answer = (call or ask()).finish(also=ids)
             similarity, words_only = dict(zip(answer["passages"], answer["similarity"], strict=True)), None
+            among = answer["among"]
             break
         except Unavailable as error:
             call, words_only = None, str(error)
@@ -83,4 +85,4 @@ def gather(
         json.dumps(sorted({*ids, *similarity})),
     )
     found = [Passage._make([*row[1:], words.counts(query, row[-1]), similarity.get(row[0])]) for row in rows]
-    return Gathered(query, found, words_only)
+    return Gathered(query, found, among, words_only)

@@ -40,6 +40,7 @@ class Scored(NamedTuple):
     filter: Filter
     words: list[Word]
     best: list[tuple[Passage, Why]]  # one passage for each memory, best first
+    among: int
     words_only: str | None
 
 
@@ -47,7 +48,7 @@ def score(here: Workspace, text: str, filter: Filter, effort: Effort, *, prompt:
     # A prompt says its subject early; 400 characters hint as well as 1,000 do, and encode in under half the time.
     found = gather(here.db, here.settings, text, filter, effort, meaning={"text": text[:400] if prompt else text})
     best = _best_passages(found, _freshness(here, filter) if prompt else {})
-    return Scored(text, filter, found.words, best, found.words_only)
+    return Scored(text, filter, found.words, best, found.among, found.words_only)
 
 
 def _freshness(here: Workspace, filter: Filter) -> dict[int, float]:

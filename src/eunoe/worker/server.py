@@ -122,7 +122,11 @@ class Worker:
         similarity = cosines * self.encoder.model.scale + self.encoder.model.offset
         picked = _nearest(memories, similarity, request["count"])
         picked = np.union1d(picked, np.flatnonzero(np.isin(passages, wire.read(connection)["also"])))
-        return {"passages": passages[picked].tolist(), "similarity": similarity[picked].tolist()}
+        return {
+            "passages": passages[picked].tolist(),
+            "similarity": similarity[picked].tolist(),
+            "among": len(passages),
+        }
 
 
 def _nearest(memories: np.ndarray, similarity: np.ndarray, count: int) -> np.ndarray:
@@ -130,7 +134,8 @@ def _nearest(memories: np.ndarray, similarity: np.ndarray, count: int) -> np.nda
     enough = min(len(similarity), count * 20)
     best = np.argpartition(-similarity, enough - 1)[:enough] if enough else np.zeros(0, np.int64)
     best = best[np.argsort(-similarity[best])]
-    return best[np.sort(np.unique(memories[best], return_index=True)[1])[:count]]
+    firsts: np.ndarray = best[np.sort(np.unique(memories[best], return_index=True)[1])]
+    return firsts[:count]
 
 
 @contextmanager
