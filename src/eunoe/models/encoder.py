@@ -30,8 +30,10 @@ class Encoder:
         outputs = [each.name for each in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
         if model.window:
-            # Mapped, so that only the rows of tokens in use take memory.
-            self._token_vectors = np.load(folder / "tokens.npy", mmap_mode="r")
+            # Rows are read as they are needed: mapped, the whole table would come to count as the worker's memory.
+            self._tokens = folder / "tokens.npy"
+            table = np.load(self._tokens, mmap_mode="r")
+            self._first_row, self._row_bytes = table.offset, table.strides[0]
             distance = np.abs(np.subtract.outer(np.arange(model.max_tokens), np.arange(model.max_tokens)))
             self._window = np.where(distance <= model.window, 0, -1e4).astype(np.float32)
 
@@ -47,7 +49,7 @@ class Encoder:
         feed: dict[str, np.ndarray]
         if self.model.window:
             length = ids.shape[1]
-            feed = {"vectors": widen(self._token_vectors[ids]), "window": self._window[None, None, :length, :length]}
+            feed = {"vectors": self._token_vectors(encoding.ids), "window": self._window[None, None, :length, :length]}
         else:
             known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
             feed = {name: known[name] for name in self._inputs}
@@ -55,3 +57,11 @@ class Encoder:
         pooled = states[0] if self.model.pooling == "first" else states.mean(axis=0)
         vector: Vector = pooled / max(float(np.linalg.norm(pooled)), 1e-12)
         return vector
+
+    def _token_vectors(self, ids: list[int]) -> NDArray[np.float32]:
+        rows = []
+        with self._tokens.open("rb", buffering=0) as table:
+            for id in ids:
+                table.seek(self._first_row + id * self._row_bytes)
+                rows.append(table.read(self._row_bytes))
+        return widen(np.frombuffer(b"".join(rows), "<u2")).reshape(1, len(ids), -1)
