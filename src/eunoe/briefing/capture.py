@@ -9,10 +9,10 @@ from eunoe.briefing import prompts, reminders
 from eunoe.briefing.telling import Telling
 from eunoe.errors import Invalid, Unavailable
 from eunoe.hosts.events import Event
-from eunoe.memories import kinds, relations, sessions, shown
+from eunoe.memories import kinds, sessions, shown
 from eunoe.memories.shown import Sighting
 from eunoe.memories.workspace import Workspace
-from eunoe.store import faults, spool
+from eunoe.store import spool
 from eunoe.store.database import Database, digest
 
 _ECHO = 3  # seconds within which the same event is the same one, delivered by a second copy of the hook
@@ -40,7 +40,10 @@ def record(here: Workspace, event: Event, told: Telling, at: float) -> Recorded:
         if event.closes and not event.agent:
             sessions.end(db, event.session, at)  # its next event opens it again
         shown.add(db, session, event.agent, told.sightings)
-        relations.mark_asked(db, told.pairs)
+        if told.pairs:
+            from eunoe.memories import relations
+
+            relations.mark_asked(db, told.pairs)
         if told.reminded:
             sessions.settle(db, session, at)
         return Recorded(True, _remember(here, lesson) if lesson else None)
@@ -96,6 +99,8 @@ def replay(db: Database, seconds: float) -> None:
                 if _claim(db, path) and (entry := spool.read(path)):
                     _record_entry(db, entry)
         except (Invalid, KeyError, TypeError, ValueError) as error:  # one bad entry must not stall the rest
+            from eunoe.store import faults
+
             faults.record(db.home, "spool", error)
         except Unavailable:  # it keeps, and must not stand in the way of the command that mends the store
             return

@@ -1,10 +1,14 @@
 """A memory as an agent reads it. Its line starts with its number, and stored text never starts a line."""
 
+from typing import TYPE_CHECKING
+
 from eunoe import clock
 from eunoe.memories import kinds
 from eunoe.memories.read import Memory
-from eunoe.memories.relations import Relation
 from eunoe.text import display
+
+if TYPE_CHECKING:  # most hooks show no pair
+    from eunoe.memories.relations import Relation
 
 _CAVEATS = {"superseded": "superseded by", "conflict": "conflicts with", "challenged": "may be outdated by"}
 _ORIGINS = {"user": "from the user", "import": "imported", "teammate": "from a teammate", "reflection": "inferred"}
@@ -35,7 +39,7 @@ def preview(memory: Memory, length: int) -> str:
     return display.line(display.plain(memory.content[: length * 3]), length)
 
 
-def pair(relation: Relation) -> str:
+def pair(relation: "Relation") -> str:
     newer, older = (display.inline(title, 70) for title in (relation.from_title, relation.to_title))
     return f'Pair {relation.id}: #{relation.from_id} "{newer}" and #{relation.to_id} "{older}"'
 

@@ -13,7 +13,7 @@ from eunoe.errors import Busy, Unavailable
 from eunoe.hosts.events import Event, Reply
 from eunoe.memories import filters, read, sessions, shown
 from eunoe.memories.workspace import Workspace
-from eunoe.store import faults, tombstones
+from eunoe.store import tombstones
 from eunoe.store.database import Database, digest
 from eunoe.text import display, intake
 
@@ -56,6 +56,8 @@ def handle(home: str, event: Event, until: float = float("inf")) -> Reply:
     except Busy:
         capture.defer(home, event, told, at)
     except Unavailable as error:
+        from eunoe.store import faults
+
         faults.record(home, f"{event.host} {event.moment}", error)
         with suppress(OSError, Unavailable):
             capture.defer(home, event, say(), at)

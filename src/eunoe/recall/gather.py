@@ -25,7 +25,7 @@ class Effort(NamedTuple):
 
 ASKED = Effort(wait=30, timeout=10, by_words=100, by_meaning=40, postings=20_000, repair=True)
 # Nobody asked, so nobody may wait. Prompts are full of words that no memory has, and those are not typos.
-IN_PASSING = Effort(wait=0, timeout=0.6, by_words=30, by_meaning=20, postings=3_000, repair=False)
+IN_PASSING = Effort(wait=0, timeout=0.6, by_words=30, by_meaning=20, postings=2_000, repair=False)
 
 
 class Passage(NamedTuple):
