@@ -176,3 +176,11 @@ def test_files_that_are_not_the_pinned_ones_are_refused(eunoe, tmp_path):
     assert "is not the file of" in eunoe.refused("model", "install", "--from", folder)
     assert "--from DIR" in eunoe.at(HF_HUB_OFFLINE="1").refused("model", "install")
     assert os.listdir(catalog.root()) == []
+
+
+def test_erasing_beside_a_running_worker_leaves_no_text_and_no_vector(meaning):
+    id = meaning.save("Zanzibar invoices", "They are rounded quietly.")
+    meaning("index")
+    assert meaning.json("delete", id, "--hard", "--yes")["pending"] is False
+    assert (meaning.files_holding("zanzibar"), meaning.sql("SELECT * FROM vectors")) == ([], [])
+    assert meaning.found("facturas") == []
