@@ -12,9 +12,9 @@ from eunoe.memories.relations import Relation
 from eunoe.memories.verdicts import NO_GROUNDS, Grounds
 from eunoe.memories.workspace import Workspace
 from eunoe.models import client
+from eunoe.progress import Progress
 from eunoe.recall import index, pairs
 from eunoe.recall.gather import ASKED
-from eunoe.recall.index import Progress
 
 
 class Candidate(NamedTuple):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from eunoe.errors import Unavailable
 from eunoe.memories.workspace import Workspace
 from eunoe.models import client
+from eunoe.progress import Progress
 from eunoe.recall import index
-from eunoe.recall.index import Progress
 
 
 class Indexed(NamedTuple):

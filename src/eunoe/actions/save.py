@@ -227,4 +227,4 @@ def _finish(here: Workspace, status: Status, id: int, notes: list[str]) -> Saved
         with suppress(EunoeError), here.db.hurried(2):  # the save stands whatever happens to its pairing
             pairs.propose(here.db, here.settings, memory)
         client.wake(here.home, here.settings)
-    return Saved(status, memory, [pair for pair in relations.of(here, id) if pair.verdict == relations.PENDING], notes)
+    return Saved(status, memory, relations.pending_of(here, id), notes)

@@ -117,9 +117,10 @@ def _acknowledge(here: Workspace, id: int) -> Telling:
     from eunoe.memories import relations
     from eunoe.recall import pairs
 
+    memory = read.get(here, id)
     with suppress(Busy):  # the memory is stored, and must not be spooled to be stored again
-        pairs.propose(here.db, here.settings, read.get(here, id))
-    close = [entries.pair(pair) for pair in relations.of(here, id) if pair.verdict == relations.PENDING]
-    text = display.inline(read.get(here, id).content, 300)
+        pairs.propose(here.db, here.settings, memory)
+    close = [entries.pair(pair) for pair in relations.pending_of(here, id)]
+    text = display.inline(memory.content, 300)
     done = f'As the user asked, Eunoe has saved memory #{id}: "{text}". If they meant more or less, mem_update it.'
     return say(done, *[protocol.JUDGE] * bool(close), *close)

@@ -69,9 +69,13 @@ class _Page:
 
 
 def protocol_for(here: Workspace, *, subagent: bool = False) -> Telling:
-    language = here.settings.memory_language
     text = protocol.SUBAGENT_PROTOCOL if subagent else protocol.PROTOCOL
-    return say(text + (f" Write memories in {display.inline(language, 40)}." if language else ""))
+    return say(" ".join([text, *language_wanted(here).lines]))
+
+
+def language_wanted(here: Workspace) -> Telling:
+    language = here.settings.memory_language
+    return say(f"Write memories in {display.inline(language, 40)}.") if language else say()
 
 
 def compose(

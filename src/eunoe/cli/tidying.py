@@ -77,7 +77,7 @@ def list_pairs(verdict: str, limit: int) -> None:
     pairs = relations.listing(here, None if verdict == "any" else verdict, limit, only)
     counts = relations.counts(here, only)
     omitted = counts.get(verdict, sum(counts.values())) - len(pairs)
-    lines = [*map(views.pair, pairs), *[output.dim(f"{omitted:,} more; raise --limit to see them.")] * bool(omitted)]
+    lines = [*map(views.pair, pairs), *views.more(omitted)]
     output.answer({"pairs": pairs, "omitted": omitted}, "\n".join(lines) or "No such pairs.")
 
 

@@ -41,9 +41,13 @@ def heading(memory: Memory, *, project: bool = False) -> str:
     return "\n".join([first, *(output.warn(indented(caveat[1:-1])) for caveat in entries.caveats(memory))])
 
 
+def more(omitted: int) -> list[str]:
+    return [output.dim(f"{omitted:,} more; raise --limit to see them.")] if omitted else []
+
+
 def answer_page(page: Page, empty: str, *, project: bool = False) -> None:
     lines = [heading(memory, project=project) for memory in page.memories]
-    lines += [output.dim(f"{page.omitted:,} more; raise --limit to see them.")] * bool(page.omitted)
+    lines += more(page.omitted)
     listed = [data(memory, content=False) for memory in page.memories]
     output.answer({"memories": listed, "omitted": page.omitted}, "\n".join(lines) or empty)
 

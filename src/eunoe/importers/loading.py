@@ -10,8 +10,8 @@ from eunoe.memories import kinds, read, write
 from eunoe.memories.workspace import Workspace
 from eunoe.memories.write import Draft
 from eunoe.models import client
+from eunoe.progress import Progress
 from eunoe.recall import index
-from eunoe.recall.index import Progress
 from eunoe.store import tombstones
 from eunoe.store.database import digest
 from eunoe.text import display, intake

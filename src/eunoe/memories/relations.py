@@ -43,6 +43,10 @@ def of(here: Workspace, id: int) -> list[Relation]:
     return _select(here.db, f"(r.from_id = ?1 OR r.to_id = ?1) AND m.deleted_at IS NULL AND {_OPEN}", id)
 
 
+def pending_of(here: Workspace, id: int) -> list[Relation]:
+    return [pair for pair in of(here, id) if pair.verdict == PENDING]
+
+
 def listing(
     here: Workspace,
     verdict: str | None = PENDING,

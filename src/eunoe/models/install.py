@@ -5,7 +5,6 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +13,8 @@ from eunoe.errors import Invalid, Unavailable
 from eunoe.models import calibration, catalog, graph
 from eunoe.models.catalog import Model
 from eunoe.models.encoder import Encoder
+from eunoe.progress import Progress
 from eunoe.settings import DEFAULT_MODEL
-
-Progress = Callable[[str, int, int], None]
 
 REVISION = "d0638e6c9b1f30388df3fd3187951b547c422883"
 _SHA256 = {

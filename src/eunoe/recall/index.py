@@ -1,13 +1,10 @@
 """The derived index of passages and their terms. It is written with the memory, so words find a save at once."""
 
 import json
-from collections.abc import Callable
 
 from eunoe.store import schema
 from eunoe.store.database import Database
 from eunoe.text import passages, terms
-
-Progress = Callable[[str, int, int], None]  # the step, how much is done, and of how much
 
 SHORTEST_REPAIRED = 4  # letters: shorter words are all one slip away from each other
 

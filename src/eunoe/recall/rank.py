@@ -12,7 +12,7 @@ from eunoe.recall.gather import Passage
 from eunoe.recall.scoring import WORDS, Scored, Why
 from eunoe.recall.words import Word
 from eunoe.store.database import marks
-from eunoe.text import terms
+from eunoe.text import passages, terms
 
 _EXACT = 0.3  # more than any difference in meaning, so a query that is one identifier finds it first
 _COPY = 0.2  # off the third and later of a set of near-copies
@@ -146,4 +146,4 @@ def _ahead_of(older: Match, newer: Match) -> Match:
 
 
 def _whole(memory: Memory, why: Why) -> Match:
-    return Match(memory, 0, min(len(memory.content), 800), why)
+    return Match(memory, 0, min(len(memory.content), passages.LONGEST), why)

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eunoe.memories.filters import Filter
+from eunoe.models.encoder import Vector
 from eunoe.recall import index
 from eunoe.store import changes
 from eunoe.store.database import Database, marks
 
-Vector = NDArray[np.float32]
 _ROWS_AT_ONCE = 512  # as floats they still fit the processor's cache
 _FILTERS_KEPT = 16
 

@@ -29,8 +29,10 @@ class Caller:
         """`session` is the one that the host says it is in, if it does."""
         values = arguments.check(tool.function, tool.around, tool.ignored, given)
         around = {name: values.pop(name).strip() for name in tool.around}
-        folder = os.path.join(self.folder, around.get("directory", ""))
-        if switch.off_by(self.home, self.folder) or switch.off_by(self.home, folder):
+        folder = self.folder
+        if directory := around.get("directory"):
+            folder = os.path.join(folder, directory)
+        if any(switch.off_by(self.home, each) for each in {self.folder, folder}):
             raise Invalid("The user has switched Eunoe off here, so nothing is saved or recalled. Carry on without it.")
         here = Workspace(self._database(), folder, project=self.project, origin="agent", host=host)
         if name := around.get("expected_project") or around.get("project"):

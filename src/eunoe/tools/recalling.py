@@ -91,9 +91,7 @@ def mem_context(
     if limit >= 0:
         size = size._replace(titles=limit, bytes=max(size.bytes, limit * 160))
     size = size._replace(bytes=byte_limit or size.bytes, sessions=session_limit)
-    language = here.settings.memory_language
-    start = say(*[f"Write memories in {display.inline(language, 40)}."] * bool(language))
-    told = opening.compose(here, size, start, Only(scope=scope, all_projects=all_projects))
+    told = opening.compose(here, size, opening.language_wanted(here), Only(scope=scope, all_projects=all_projects))
     room = size.bytes - len("\n".join(told.lines).encode())
     for prompt in sessions.prompts(here, prompt_limit):
         if (room := room - len((line := f"Earlier prompt: {display.inline(prompt, 160)}").encode()) - 1) >= 0:
