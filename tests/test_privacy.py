@@ -256,3 +256,8 @@ def test_a_restored_copy_does_not_bring_erased_text_back(eunoe, first_use):
     (eunoe.home / "eunoe.db").write_bytes(backup)
     assert "Zanzibar" not in first_use(eunoe)
     assert eunoe.files_holding("zanzibar") == []
+
+
+def test_a_summary_says_when_it_was_redacted(tools):
+    assert "[REDACTED]" not in tools("mem_session_summary", content="The key is [REDACTED] already.")
+    assert "replaced by [REDACTED]" in tools("mem_session_summary", content=f"Deployed with {TOKEN}.")

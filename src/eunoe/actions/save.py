@@ -39,7 +39,7 @@ def save(
 ) -> Saved:
     """Store a memory. It is on disk when this returns. A topic key that is in use revises that memory instead."""
     draft = write.draft(title, content, type, scope, topic_key)
-    notes = _notes(draft, title + content, type)
+    notes = _notes(draft.title + draft.content, title + content, type)
     project_id = here.ensure_project().id if draft.scope == "project" else None
     with here.db.write():
         status, id, before = put(here, draft, project_id, typed=bool(type))
@@ -106,7 +106,10 @@ def edit(
         _revise(here, before, draft, project_id)
         sessions.settle(here.db, here.session, clock.now())
     return _finish(
-        here, "revised", id, _notes(draft, before.title + before.content + (title or "") + (content or ""), type)
+        here,
+        "revised",
+        id,
+        _notes(draft.title + draft.content, before.title + before.content + (title or "") + (content or ""), type),
     )
 
 
@@ -131,7 +134,7 @@ def consolidate(
         id = _insert(here, draft, project_id)
         for source in sources:
             curate.relate(here, id, source.id, "supersedes", verdicts.Grounds("consolidated"))
-    return _finish(here, "saved", id, _notes(draft, title + content, type))
+    return _finish(here, "saved", id, _notes(draft.title + draft.content, title + content, type))
 
 
 def consolidation_sources(here: Workspace, ids: Sequence[int]) -> list[Memory]:
@@ -144,7 +147,7 @@ def summarise(here: Workspace, content: str) -> Saved:
     """Save the summary of this workspace's session. A session has one, which later summaries revise."""
     with here.db.write():
         status, id = put_summary(here, content)
-    return _finish(here, status, id, [])
+    return _finish(here, status, id, _notes(read.get(here, id).content, content, None))
 
 
 def end_session(here: Workspace, id: str, summary: str = "") -> sessions.Session:
@@ -212,9 +215,9 @@ def _replaced(content: str, old: str, new: str) -> str:
     return content.replace(old, new)
 
 
-def _notes(draft: Draft, given: str, type: str | None) -> list[str]:
+def _notes(kept: str, given: str, type: str | None) -> list[str]:
     notes = []
-    if (draft.title + draft.content).count(MARK) > given.count(MARK):
+    if kept.count(MARK) > given.count(MARK):
         notes.append(f"A secret or private text was replaced by {MARK}.")
     if type and type.strip() and not kinds.known_type(type):
         notes.append(f"That type is not one of {', '.join(kinds.TYPES[:-1])}, so it is a {kinds.DEFAULT_TYPE}.")
