@@ -17,6 +17,9 @@ class Settings(NamedTuple):
     reminders: bool = True
     reminder_minutes: int = 15
     capture_prompts: bool = True
+    prompt_days: int = 0
+    keep_history: bool = False
+    history_days: int = 0
     memory_language: str = ""
     semantic_search: bool = True
     model: str = DEFAULT_MODEL
@@ -29,6 +32,9 @@ HELP = {
     "reminders": "Remind the agent when a save is due.",
     "reminder_minutes": "Minutes of work without a save before a reminder.",
     "capture_prompts": "Keep prompts and last answers, to tell the next session where this one stopped.",
+    "prompt_days": "Days after which those prompts and answers are removed. 0 keeps them.",
+    "keep_history": "Add what is said in each session to the history that `eunoe history search` looks in.",
+    "history_days": "Days after which a turn is removed from history. 0 keeps them all.",
     "memory_language": "The language agents should write memories in. Empty leaves it to them.",
     "semantic_search": "Search by meaning as well as by words.",
     "model": "The sentence encoder. `eunoe model install NAME` prepares one and sets this.",
@@ -62,12 +68,17 @@ def examine(home: str) -> tuple[Settings, list[str]]:
     return Settings(**values), problems
 
 
+def is_chosen(home: str, name: str) -> bool:
+    """Whether the user has given this setting a value, even the default one."""
+    return bool(os.environ.get(f"EUNOE_{name.upper()}")) or name in map(_field, _read(home)[0])
+
+
 def switch(value: object) -> bool | None:
     return _SWITCHES.get(str(value).strip().lower())
 
 
 def known(name: str) -> str:
-    if (field := name.strip().lower().replace("-", "_")) not in Settings._fields:
+    if (field := _field(name)) not in Settings._fields:
         raise Invalid(f"There is no setting {name!r}. The settings are: {', '.join(Settings._fields)}.")
     return field
 
@@ -80,8 +91,9 @@ def convert(name: str, value: object) -> Any:
             raise Invalid(f"{name} must be on or off, not {text!r}.")
         return on
     if isinstance(default, int):
-        if not (text.isdecimal() and len(text) < 6 and int(text) > 0):
-            raise Invalid(f"{name} must be a whole number from 1 to 99999, not {text!r}.")
+        least = min(default, 1)
+        if not (text.isdecimal() and len(text) < 6 and int(text) >= least):
+            raise Invalid(f"{name} must be a whole number from {least} to 99999, not {text!r}.")
         return int(text)
     if name == "briefing":
         if text.lower() not in BRIEFINGS:
@@ -101,13 +113,17 @@ def change(home: str, name: str, value: object | None) -> None:
         document = tomlkit.parse(files.read(path(home), newline=""))
     except ValueError as error:
         raise Invalid(f"{path(home)} does not parse ({error}). Mend that line, then try again.") from error
-    for other_spelling in [key for key in document if key != name and key.lower().replace("-", "_") == name]:
+    for other_spelling in [key for key in document if key != name and _field(key) == name]:
         del document[other_spelling]
     if value is None:
         document.pop(name, None)
     else:
         document[name] = convert(name, value)
     files.write(path(home), tomlkit.dumps(document))
+
+
+def _field(name: str) -> str:
+    return name.strip().lower().replace("-", "_")
 
 
 def _read(home: str) -> tuple[dict[str, Any], list[str]]:

@@ -118,7 +118,7 @@ def _claim(db: Database, path: str) -> bool:
 
 
 def _record_entry(db: Database, entry: dict[str, Any]) -> None:
-    event = Event._make(entry[name] for name in Event._fields)
+    event = Event(**{name: entry[name] for name in Event._fields if name in entry})  # an earlier release wrote fewer
     _, sightings, pairs, reminded = entry["told"]
     here = Workspace(db, event.folder, origin="agent", host=event.host)
     here.project_name = entry["project"]  # that of the session which spooled it, not of the one replaying

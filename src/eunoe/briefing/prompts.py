@@ -2,21 +2,9 @@
 
 import re
 
+from eunoe.hosts.events import is_from_the_host as is_from_the_host
+from eunoe.hosts.events import without_injections as without_injections
 from eunoe.text import terms
-
-_FROM_THE_HOST = (
-    "<task-notification",
-    "<teammate-message",
-    "<local-command-",
-    "<command-name>",
-    "<command-message>",
-    "<bash-",
-    "<subagent_notification",
-    "[TASK NOTIFICATION]",
-    "[Request interrupted by user",
-    "This session is being continued from a previous conversation",
-)
-_INJECTED = ("eunoe", "system-reminder", "hook_context")
 
 _CHATTER = (
     "ahead alright awesome bye carry continue cool done fine go going good great hello hey hi keep lgtm look looks "
@@ -38,22 +26,6 @@ _LESSONS = (
     "|stop using|recuerda |siempre |nunca |de ahora en |a partir de ahora|prefiero |decidimos |lembre|sempre "
     "|desormais|toujours |jamais |ab jetzt|ab sofort|immer |niemals |запомни|всегда |никогда "
 )
-
-
-def without_injections(text: str) -> str:
-    """What Eunoe or the host put into a text must not be stored as though someone had said it."""
-    for tag in _INJECTED:
-        kept, position = [], 0
-        while (start := text.find(f"<{tag}>", position)) >= 0 and (end := text.find(f"</{tag}>", start)) >= 0:
-            kept.append(text[position:start])
-            position = end + len(tag) + 3
-        text = "".join([*kept, text[position:]])
-    return text.strip()
-
-
-def is_from_the_host(prompt: str) -> bool:
-    is_bare_command = prompt.startswith("/") and prompt[1:].replace("-", "").isalpha()
-    return not prompt or is_bare_command or prompt.startswith(_FROM_THE_HOST)
 
 
 def is_chatter(prompt: str) -> bool:

@@ -3,6 +3,24 @@
 from typing import Literal, NamedTuple
 
 Moment = Literal["start", "prompt", "tool", "subagent_start", "subagent_end", "turn_end", "compacted", "end"]
+USER, AGENT = ROLES = "user", "agent"
+
+_FROM_THE_HOST = (
+    "<task-notification",
+    "<teammate-message",
+    "<local-command-",
+    "<command-name>",
+    "<command-message>",
+    "<bash-",
+    "<subagent_notification",
+    "[TASK NOTIFICATION]",
+    "[Request interrupted by user",
+    "This session is being continued from a previous conversation",
+)
+_INJECTED = (
+    *("eunoe", "system-reminder", "hook_context", "qwen:user-prompt-submit-context"),
+    *("session_context", "environment_context", "state_snapshot", "ide_opened_file", "ide_selection"),
+)
 
 
 class Event(NamedTuple):
@@ -18,8 +36,37 @@ class Event(NamedTuple):
     failed: bool = False
     heard: bool = True  # whether context given at this moment reaches the model
     closes: bool = False  # a finished turn, from a host that may never say that the session has ended
+    transcript: str = ""  # the host's file of this session, at the moments when it is worth reading
 
 
 class Reply(NamedTuple):
     context: str = ""  # for the model
     notice: str = ""  # for the person
+
+
+class Said(NamedTuple):
+    """One turn of a conversation, as its source gives it."""
+
+    session: str
+    speaker: str  # one of the roles, or a name
+    text: str
+    created_at: float | None = None
+    id: str | None = None
+    host: str = ""
+    folder: str = ""
+
+
+def without_injections(text: str) -> str:
+    """What Eunoe or the host put into a text must not be stored as though someone had said it."""
+    for tag in _INJECTED:
+        kept, position = [], 0
+        while (start := text.find(f"<{tag}>", position)) >= 0 and (end := text.find(f"</{tag}>", start)) >= 0:
+            kept.append(text[position:start])
+            position = end + len(tag) + 3
+        text = "".join([*kept, text[position:]])
+    return text.strip()
+
+
+def is_from_the_host(prompt: str) -> bool:
+    is_bare_command = prompt.startswith("/") and prompt[1:].replace("-", "").isalpha()
+    return not prompt or is_bare_command or prompt.startswith(_FROM_THE_HOST)

@@ -49,6 +49,8 @@ def read(host: str, payload: dict[str, Any]) -> Event | None:
         # Qwen has an end event, but does not send it when it runs headless.
         closes=moment == "turn_end" and (host == "qwen-code" or "end" not in DIALECTS[host].events.values()),
     )
+    if moment in ("turn_end", "compacted", "end"):
+        return event._replace(transcript=_text(payload, "transcript_path", "transcriptPath"))
     if moment == "start":
         return _start(event, payload)
     if moment == "prompt":

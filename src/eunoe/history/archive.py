@@ -1,0 +1,71 @@
+"""`history.db`: its tables, and opening it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from eunoe.store import schema
+from eunoe.store.database import PATIENCE, Database
+
+FILE = "history.db"
+
+_FIRST = """
+CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT, WITHOUT ROWID;
+
+-- A session that moves to another repository has a row for each.
+CREATE TABLE sessions (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,  -- its host's id for it
+    host TEXT NOT NULL,  -- '' when it came from no host's transcript
+    root TEXT NOT NULL,  -- the main checkout, or the folder, that it ran in; '' if unknown
+    project_uid TEXT NOT NULL  -- '' if that folder had no project, and is gone
+) STRICT;
+CREATE INDEX sessions_by_name ON sessions (name);
+
+CREATE TABLE turns (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    mark TEXT NOT NULL UNIQUE,  -- a digest, the same whenever and wherever this turn is read again
+    session_id INTEGER NOT NULL REFERENCES sessions,
+    created_at REAL NOT NULL,
+    speaker TEXT NOT NULL,
+    source_id TEXT,
+    text TEXT NOT NULL
+) STRICT;
+CREATE INDEX turns_of_session ON turns (session_id, created_at);
+CREATE INDEX turns_by_time ON turns (created_at);
+
+-- How far each transcript has been read. A row commits with the turns that it covers.
+CREATE TABLE bookmarks (
+    path TEXT NOT NULL,
+    part TEXT NOT NULL,  -- the session, in a file that holds many
+    state TEXT NOT NULL,  -- JSON
+    read_at REAL NOT NULL,
+    passed_over INTEGER NOT NULL,  -- some of it was left out for a reason that may not last
+    PRIMARY KEY (path, part)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX bookmarks_by_time ON bookmarks (read_at);
+
+-- A copy of the file of forgotten marks, for looking them up.
+CREATE TABLE forgotten (mark TEXT PRIMARY KEY, until REAL NOT NULL) STRICT, WITHOUT ROWID;
+"""
+
+# The indexes have the shape of the memories' own, so one code serves both: here `passages.memory_id` names a turn.
+MIGRATIONS = [_FIRST + schema.DERIVED]
+
+
+def exists(home: str) -> bool:
+    return os.path.exists(os.path.join(home, FILE))
+
+
+def connect(home: str, patience: float = PATIENCE) -> Database:
+    return Database(home, patience, file=FILE, migrations=MIGRATIONS)
+
+
+@contextmanager
+def opened(home: str, patience: float = PATIENCE) -> Iterator[Database]:
+    """History without whatever was forgotten since this copy of it was made."""
+    from eunoe.history import forgotten
+
+    with closing(connect(home, patience)) as db:
+        forgotten.catch_up(db)
+        yield db

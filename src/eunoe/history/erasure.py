@@ -1,0 +1,114 @@
+"""Removing turns for good: afterwards their text is in none of history's files, and no import brings it back."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+from eunoe import clock
+from eunoe.errors import NotFound
+from eunoe.history import archive, forgotten, indexing, reach
+from eunoe.history.reach import Filter, Only
+from eunoe.memories.workspace import Workspace
+from eunoe.progress import Progress
+from eunoe.store.database import Database, digest
+
+
+class Removed(NamedTuple):
+    turns: int
+    sessions: int  # that they are from
+    applied: bool
+    pending: bool  # another process is reading, so the text stays in the write-ahead log until that is next emptied
+
+
+class _Doomed(NamedTuple):
+    id: int
+    mark: str
+    session_id: int
+
+
+def blank(home: str, is_quote: Callable[[str], bool]) -> bool:
+    """Remove every turn whose text `is_quote`. False if a reader keeps the write-ahead log from being emptied."""
+    if not archive.exists(home):
+        return True
+    with archive.opened(home) as db:
+        return _remove(db, [turn for turn, text in _texts(db) if is_quote(text)], lambda *_: None)
+
+
+def forget(home: str, *, session: str | None = None, project_uid: str | None = None, apply: bool = True) -> int:
+    """Remove a session's turns and a project's, or only count them. What of them is not yet imported never will be."""
+    with closing(Database(home)) as store:
+        sql = "SELECT path FROM folders JOIN projects p ON p.id = project_id WHERE uid = ?"
+        roots = store.column(sql, project_uid)
+        if apply:
+            names = {"session": [session], "project": [project_uid], "root": roots}
+            whole = [forgotten.mark(kind, name) for kind in names for name in names[kind] if name]
+            forgotten.add(home, whole, clock.now())
+        if not archive.exists(home):
+            return 0
+        with archive.opened(home) as db:
+            sessions = reach.of_projects(store, db, [project_uid], roots) if project_uid else ()
+            doomed = _select(db, Filter(sessions + (_parts(db, session) if session else ())))
+            if apply:
+                _remove(db, doomed, lambda *_: None)
+            return len(doomed)
+
+
+def remove(here: Workspace, what: Sequence[int] | Only, progress: Progress, *, apply: bool = False) -> Removed:
+    """Remove the turns with these numbers, or all that pass a filter, and the copies that hooks kept as prompts."""
+    with archive.opened(here.home) as db:
+        doomed = _select(db, reach.build(here, db, what)) if isinstance(what, Only) else _numbered(db, what)
+        sessions = {turn.session_id for turn in doomed}
+        if not apply:
+            return Removed(len(doomed), len(sessions), False, False)
+        if isinstance(what, Only) and not (what.speaker or what.since or what.until):
+            # The end of a running session may not have been read yet. Only a host's ids are unique enough for this.
+            sql = "SELECT name FROM sessions WHERE id = ? AND host != ''"
+            names = [name for id in sessions for name in db.column(sql, id)]
+            forgotten.add(here.home, [forgotten.mark("session", name) for name in names], clock.now())
+        for _ in here.db.in_batches(doomed, lambda turn: _remove_prompt(here.db, db, turn.id)):
+            pass
+        is_flushed = _remove(db, doomed, progress) & here.db.flush_log()
+        return Removed(len(doomed), len(sessions), True, not is_flushed)
+
+
+def _remove(db: Database, doomed: list[_Doomed], progress: Progress) -> bool:
+    forgotten.add(db.home, [turn.mark for turn in doomed])  # first, so that whoever comes next finishes the job
+    for done in db.in_batches(doomed, lambda turn: indexing.delete(db, turn.id)):
+        progress("Forgetting", done, len(doomed))
+    forgotten.catch_up(db)
+    return db.flush_log()
+
+
+def _remove_prompt(store: Database, db: Database, turn_id: int) -> None:
+    for name, text in db.run(
+        "SELECT name, text FROM turns t JOIN sessions s ON s.id = session_id WHERE t.id = ?", turn_id
+    ):
+        its_parts = "BETWEEN ?1 AND ?1 || '@g'"
+        store.run(f"DELETE FROM prompts WHERE session_id {its_parts} AND text = ?2", name, text)
+        sql = "UPDATE sessions SET request = nullif(request, ?2), answer = nullif(answer, ?2)"
+        store.run(f"{sql} WHERE id {its_parts} AND ?2 IN (request, answer)", name, text)
+
+
+def _parts(db: Database, session: str) -> tuple[int, ...]:
+    """In `eunoe.db`, what a session did in a second project has the session's id, `@` and a digest of that root."""
+    rows = db.run("SELECT id, name, root FROM sessions WHERE name IN (?, ?)", session, session.rpartition("@")[0])
+    return tuple(id for id, name, root in rows if session in (name, f"{name}@{digest(root)[:8]}"))
+
+
+def _select(db: Database, filter: Filter) -> list[_Doomed]:
+    where, values = filter.sql()
+    return list(map(_Doomed._make, db.run(f"SELECT id, mark, session_id FROM turns m WHERE {where}", *values)))
+
+
+def _numbered(db: Database, ids: Sequence[int]) -> list[_Doomed]:
+    rows = {id: db.row("SELECT id, mark, session_id FROM turns WHERE id = ?", id) for id in ids}
+    for id in (id for id, row in rows.items() if not row):
+        raise NotFound(f"History has no turn t{id}. `eunoe history search` shows their numbers.")
+    return list(map(_Doomed._make, rows.values()))
+
+
+def _texts(db: Database) -> Iterator[tuple[_Doomed, str]]:
+    last = 0
+    while rows := db.run("SELECT id, mark, session_id, text FROM turns WHERE id > ? ORDER BY id LIMIT 200", last):
+        yield from ((_Doomed._make(row[:3]), row[3]) for row in rows)
+        last = rows[-1][0]

@@ -1,0 +1,78 @@
+"""Checking history, and making its derived indexes again."""
+
+from contextlib import closing
+
+from eunoe.errors import Busy, Unavailable
+from eunoe.history import archive, forgotten, indexing
+from eunoe.models import client
+from eunoe.progress import Progress
+from eunoe.recall import index
+from eunoe.store import schema
+from eunoe.store.database import Database
+
+_KEPT = ("meta", "sessions", "turns", "bookmarks", "forgotten")
+_UNINDEXED = "SELECT id FROM turns WHERE id NOT IN (SELECT memory_id FROM passages)"
+_MISMATCHES = (
+    _UNINDEXED,
+    "SELECT id FROM passages WHERE memory_id NOT IN (SELECT id FROM turns)",
+    "SELECT id FROM passages WHERE id NOT IN (SELECT rowid FROM passage_terms)",
+    "SELECT id FROM passages WHERE id NOT IN (SELECT passage_id FROM vectors UNION SELECT passage_id FROM unembedded)",
+    "SELECT 1 FROM vectors HAVING min(length(vector)) != max(length(vector))",
+)
+
+
+def problem(home: str) -> str | None:
+    """What is wrong with history.db or its derived indexes, and what mends it."""
+    if not archive.exists(home):
+        return None
+    try:
+        with closing(archive.connect(home)) as db, db.snapshot():
+            if _are_sound(db, _KEPT):
+                return (
+                    None if _is_indexed(db) else "History's search index is damaged. `eunoe index --rebuild` mends it."
+                )
+    except Busy:
+        return None
+    except Unavailable as error:
+        if error.__cause__ is None:  # not SQLite's word on the file: it is a newer Eunoe's
+            return str(error)
+    return f"{archive.FILE} in {home} cannot be read. Move it aside; `eunoe history import` then reads the transcripts again."
+
+
+def rebuild(home: str, progress: Progress) -> None:
+    """Make the derived indexes again from the turns, without reading the old ones."""
+    if archive.exists(home):
+        with closing(archive.connect(home)) as db:
+            index.clear(db)
+        client.stop(home)  # it holds the old vectors
+        complete(home, progress)
+
+
+def complete(home: str, progress: Progress) -> None:
+    """Finish a rebuild that was interrupted, and an erasure that a reader held up."""
+    if not archive.exists(home):
+        return
+    with closing(archive.connect(home)) as db:
+        forgotten.catch_up(db)
+
+        def add(id: int) -> None:
+            sql = "SELECT speaker, text FROM turns WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM passages WHERE memory_id = ?1)"
+            for speaker, text in db.run(sql, id):
+                indexing.add(db, id, speaker, text)
+
+        missing = db.column(f"{_UNINDEXED} ORDER BY id")
+        for done in db.in_batches(missing, add):
+            progress("Indexing history", done, len(missing))
+        db.flush_log()
+
+
+def _are_sound(db: Database, tables: tuple[str, ...]) -> bool:
+    return all(db.value(f"PRAGMA integrity_check({table})") == "ok" for table in tables)
+
+
+def _is_indexed(db: Database) -> bool:
+    try:
+        is_sound = _are_sound(db, (*schema.DERIVED_TABLES, "passage_terms"))
+        return is_sound and not any(db.row(f"{sql} LIMIT 1") for sql in _MISMATCHES)
+    except Unavailable:
+        return False

@@ -1,0 +1,86 @@
+"""Which turns a search, a listing or a removal is about."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from eunoe import clock
+from eunoe.errors import Invalid, NotFound
+from eunoe.memories.workspace import Workspace
+from eunoe.store.database import Database, marks
+from eunoe.text import display, intake
+
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+class Only(NamedTuple):
+    """A filter as a person or an agent gives it. A blank field is no filter."""
+
+    session: str | None = None  # its id, or the start of it
+    speaker: str | None = None
+    since: str | None = None
+    until: str | None = None
+    all_projects: bool = False
+
+
+EVERYTHING_HERE = Only()
+
+
+class Filter(NamedTuple):
+    """A checked filter, in plain values that can be sent to the worker."""
+
+    sessions: tuple[int, ...] | None = None  # None for all
+    speaker: str | None = None
+    since: float | None = None
+    until: float | None = None
+
+    def sql(self) -> tuple[str, list[Any]]:
+        """A condition on `turns m`, and its values."""
+        tests = f"m.session_id {_AMONG}", "m.speaker = ? COLLATE NOCASE", "m.created_at >= ?", "m.created_at < ?"
+        values = None if self.sessions is None else json.dumps(self.sessions), *self[1:]
+        given = {test: value for test, value in zip(tests, values, strict=True) if value is not None}
+        return " AND ".join(given) or "1", list(given.values())
+
+
+def build(here: Workspace, db: Database, only: Only) -> Filter:
+    session, speaker, since, until = (intake.tidy(field or "") for field in only[:4])
+    sessions = None
+    if not only.all_projects:
+        own = here.visible_projects()
+        uids = here.db.column(f"SELECT uid FROM projects WHERE id IN ({marks(own)})", *own)
+        sessions = of_projects(here.db, db, uids, [] if here.project_name else [here.place.main])
+    return Filter(
+        _named(db, session, sessions) if session else sessions,
+        speaker or None,
+        clock.parse_bound(since) if since else None,
+        clock.parse_bound(until, end=True) if until else None,
+    )
+
+
+def of_projects(store: Database, db: Database, uids: Sequence[str], roots: Sequence[str]) -> tuple[int, ...]:
+    """The sessions of these projects, of those merged into them, and those in `roots` that have no project now."""
+    current = projects_by_uid(store)
+    wanted = [*uids, *(uid for uid, (now, _) in current.items() if now in uids)]
+    sql = f"SELECT id FROM sessions WHERE project_uid {_AMONG} OR root {_AMONG} AND project_uid NOT {_AMONG}"
+    return tuple(db.column(sql, *map(json.dumps, (wanted, roots, list(current)))))
+
+
+def projects_by_uid(store: Database) -> dict[str, tuple[str, str]]:
+    """For every uid that a project has or had, its uid and its name today."""
+    rows = store.run(
+        """SELECT uid, uid, name FROM projects UNION ALL
+           SELECT substr(alias, 5), uid, name FROM aliases JOIN projects ON id = project_id WHERE alias LIKE 'uid:%'"""
+    )
+    return {uid: (now, name) for uid, now, name in rows}
+
+
+def _named(db: Database, typed: str, near: tuple[int, ...] | None) -> tuple[int, ...]:
+    """By its whole id before its start, and in this project before any other."""
+    found = db.run("SELECT id, name FROM sessions WHERE name >= ?1 AND name < ?1 || char(1114111)", typed)
+    found = [each for each in found if each[1] == typed] or found
+    found = [each for each in found if near is None or each[0] in near] or found
+    if not found:
+        raise NotFound(f"History has no session {display.line(typed, 60)!r}. `eunoe history list` shows their ids.")
+    if len(names := sorted({name for _, name in found})) > 1:
+        raise Invalid(f"{len(names)} sessions start like that, such as {names[0]} and {names[1]}. Give more of the id.")
+    return tuple(id for id, _ in found)
