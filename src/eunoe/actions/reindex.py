@@ -1,21 +1,29 @@
 """Bringing the derived indexes up to date, and waiting until they are."""
 
 import time
+from collections.abc import Callable
+from contextlib import closing
 from typing import NamedTuple
 
 from eunoe.errors import Unavailable
+from eunoe.history import archive, health, retention
 from eunoe.memories.workspace import Workspace
 from eunoe.models import client
 from eunoe.progress import Progress
 from eunoe.recall import index
+from eunoe.store.database import Database
+
+_STALLED = 120  # seconds in which history's queue does not shrink
 
 
 class Indexed(NamedTuple):
     passages: int
     words_only: str | None  # why there are no vectors
+    history_passages: int = 0
 
 
 def reindex(here: Workspace, progress: Progress, *, rebuild: bool = False) -> Indexed:
+    """Memories come first, so that a fault in history costs them nothing."""
     db = here.db
     if rebuild:
         index.clear(db)
@@ -25,21 +33,46 @@ def reindex(here: Workspace, progress: Progress, *, rebuild: bool = False) -> In
         progress("Indexing words", done, len(missing))
     db.flush_log()  # finishes an erasure that a reader held up
     try:
-        client.model_for(here.settings)
+        fingerprint, words_only = client.model_for(here.settings).fingerprint, None
     except Unavailable as reason:
-        return Indexed(index.size(db), str(reason))
+        fingerprint, words_only = None, str(reason)
+    if fingerprint:
+        _wait(here, db, "Memories", progress, lambda: bool(db.value("SELECT 1 FROM memories WHERE unpaired")))
+    return Indexed(index.size(db), words_only, _history(here, fingerprint, progress, rebuild))
+
+
+def _history(here: Workspace, fingerprint: str | None, progress: Progress, rebuild: bool) -> int:
+    (health.rebuild if rebuild else health.complete)(here.home, progress)
+    retention.apply(here)
+    if not archive.exists(here.home):
+        return 0
+    with closing(archive.connect(here.home)) as db:
+        if fingerprint:
+            from eunoe.recall import vectors  # it loads numpy
+
+            vectors.adopt(db, fingerprint)
+            _wait(here, db, "History", progress, lambda: False)
+        return index.size(db)
+
+
+def _wait(here: Workspace, db: Database, what: str, progress: Progress, has_more: Callable[[], bool]) -> None:
+    """Until the worker has embedded all that is in `db`."""
     client.record_attempt(here.home, None)  # a person is waiting, so earlier failures are no reason not to try
-    most = 0
+    most, before, moved_at = 0, 0, time.monotonic()
     while True:
         try:
             # The worker queues everything again for a new model before it answers, so ask first and count after.
             client.connect(here.home, here.settings, timeout=10, wait=60).finish(op="hurry")
         except Unavailable as error:
             if client.attempt(here.home).tries:
-                raise Unavailable(f"Memories cannot be embedded: {error}. Search by words still works.") from error
+                raise Unavailable(f"{what} cannot be embedded: {error}. Search by words still works.") from error
             continue
         most = max(most, left := index.backlog(db))
-        progress("Embedding", most - left, most)
-        if not left and not db.value("SELECT 1 FROM memories WHERE unpaired"):
-            return Indexed(index.size(db), None)
+        progress(f"Embedding {what.lower()}", most - left, most)
+        if not left and not has_more():
+            return
+        if left != before or db is here.db:  # a worker that fails on memories leaves, but outlives a fault in history
+            before, moved_at = left, time.monotonic()
+        elif time.monotonic() - moved_at > _STALLED:
+            raise Unavailable(f"{what} is not being embedded. `eunoe doctor` says why. Search by words still works.")
         time.sleep(0.05 if left < 20 else 0.3)

@@ -3,11 +3,11 @@
 import os
 from typing import Any, NamedTuple
 
-from eunoe import clock
+from eunoe import clock, settings
 from eunoe import home as files
 from eunoe.briefing import prompts, reminders
 from eunoe.briefing.telling import Telling
-from eunoe.errors import Invalid, Unavailable
+from eunoe.errors import Busy, EunoeError, Invalid, Unavailable
 from eunoe.hosts.events import Event
 from eunoe.memories import kinds, sessions, shown
 from eunoe.memories.shown import Sighting
@@ -16,6 +16,8 @@ from eunoe.store import spool
 from eunoe.store.database import Database, digest
 
 _ECHO = 3  # seconds within which the same event is the same one, delivered by a second copy of the hook
+_TURN_IS_OVER = ("turn_end", "compacted", "end")
+_EXPIRING = 0.1  # seconds of a session's start that removing old prompts and turns may take
 
 
 class Recorded(NamedTuple):
@@ -25,6 +27,41 @@ class Recorded(NamedTuple):
 
 def record(here: Workspace, event: Event, told: Telling, at: float) -> Recorded:
     """`event` has been redacted."""
+    recorded = _write(here, event, told, at)
+    if recorded.is_new:
+        _tend_history(here, event)
+    return recorded
+
+
+def look_away(home: str, event: Event) -> None:
+    """For an event where Eunoe is off. The transcript will still hold this turn when it is on again."""
+    if event.moment in _TURN_IS_OVER and event.session and settings.load(home).keep_history:
+        from eunoe.history import forgotten
+
+        forgotten.add(home, [forgotten.mark("session", sessions.clean_id(event.session))], clock.now())
+
+
+def _tend_history(here: Workspace, event: Event) -> None:
+    """The event is recorded by now, so no fault here may have it spooled."""
+    chosen = here.settings
+    try:
+        if chosen.keep_history and event.moment in _TURN_IS_OVER and not event.agent:
+            from eunoe.history import following
+
+            following.follow(here, event)
+        if (chosen.prompt_days or chosen.history_days) and event.moment == "start":
+            from eunoe.history import retention
+
+            retention.apply(here, _EXPIRING)
+    except Busy:
+        return
+    except (EunoeError, OSError) as error:
+        from eunoe.store import faults
+
+        faults.record(here.home, "history", error)
+
+
+def _write(here: Workspace, event: Event, told: Telling, at: float) -> Recorded:
     db, session = here.db, sessions.enter(here, event.session)
     lesson = prompts.to_remember(event.text) if event.moment == "prompt" and not event.agent else None
     if event.text or event.edited:
@@ -123,4 +160,4 @@ def _record_entry(db: Database, entry: dict[str, Any]) -> None:
     here = Workspace(db, event.folder, origin="agent", host=event.host)
     here.project_name = entry["project"]  # that of the session which spooled it, not of the one replaying
     told = Telling([], [Sighting(*each) for each in sightings], pairs, reminded)
-    record(here, event._replace(edited=tuple(event.edited)), told, entry["at"])
+    _write(here, event._replace(edited=tuple(event.edited)), told, entry["at"])

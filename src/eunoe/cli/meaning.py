@@ -119,4 +119,5 @@ def index_command(rebuild: bool) -> None:
     with output.progress() as progress:
         done = reindex.reindex(options.here(), progress, rebuild=rebuild)
     how = f"by words only: {display.line(done.words_only)}" if done.words_only else "by words and by meaning"
-    output.answer(done, f"{display.count(done.passages, 'passage')} can be searched, {how}.")
+    history = f" of memories and {done.history_passages:,} of history" * bool(done.history_passages)
+    output.answer(done, f"{display.count(done.passages, 'passage')}{history} can be searched, {how}.")

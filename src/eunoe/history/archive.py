@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from eunoe.history import forgotten
 from eunoe.store import schema
 from eunoe.store.database import PATIENCE, Database
 
@@ -62,10 +63,8 @@ def connect(home: str, patience: float = PATIENCE) -> Database:
 
 
 @contextmanager
-def opened(home: str, patience: float = PATIENCE) -> Iterator[Database]:
+def opened(home: str, patience: float = PATIENCE, deadline: float = float("inf")) -> Iterator[Database]:
     """History without whatever was forgotten since this copy of it was made."""
-    from eunoe.history import forgotten
-
     with closing(connect(home, patience)) as db:
-        forgotten.catch_up(db)
+        forgotten.catch_up(db, deadline)
         yield db

@@ -8,7 +8,9 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
+from eunoe import clock
 from eunoe import home as files
+from eunoe.errors import Busy
 from eunoe.history import indexing
 from eunoe.store.database import Database, digest, marks
 
@@ -33,8 +35,8 @@ def covers(db: Database, at: float, *standing_for: str) -> bool:
     return bool(db.value(sql, at, *standing_for))
 
 
-def catch_up(db: Database) -> None:
-    """Take in the file's new marks, and remove the turns that they stand for."""
+def catch_up(db: Database, deadline: float = ALWAYS) -> None:
+    """Take in the file's new marks, and remove the turns that they stand for. `Busy` if that runs past `deadline`."""
     path = os.path.join(db.home, FILE)
     size = os.path.getsize(path) if os.path.exists(path) else 0
     known = int(db.value("SELECT value FROM meta WHERE name = 'forgotten'") or 0)
@@ -56,4 +58,5 @@ def catch_up(db: Database) -> None:
                 db.run("INSERT OR REPLACE INTO meta VALUES ('forgotten', ?)", str(read[0]))
 
         for _ in db.in_batches(file, take):
-            pass
+            if clock.now() > deadline and read[0] < size:
+                raise Busy("History is still forgetting. Try again in a moment.")

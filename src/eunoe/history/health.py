@@ -36,7 +36,7 @@ def problem(home: str) -> str | None:
     except Unavailable as error:
         if error.__cause__ is None:  # not SQLite's word on the file: it is a newer Eunoe's
             return str(error)
-    return f"{archive.FILE} in {home} cannot be read. Move it aside; `eunoe history import` then reads the transcripts again."
+    return f"{archive.FILE} in {home} is damaged. Move it aside, and run `eunoe history import` to fill a new one."
 
 
 def rebuild(home: str, progress: Progress) -> None:
@@ -56,8 +56,8 @@ def complete(home: str, progress: Progress) -> None:
         forgotten.catch_up(db)
 
         def add(id: int) -> None:
-            sql = "SELECT speaker, text FROM turns WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM passages WHERE memory_id = ?1)"
-            for speaker, text in db.run(sql, id):
+            still = "NOT EXISTS (SELECT 1 FROM passages WHERE memory_id = ?1)"
+            for speaker, text in db.run(f"SELECT speaker, text FROM turns WHERE id = ?1 AND {still}", id):
                 indexing.add(db, id, speaker, text)
 
         missing = db.column(f"{_UNINDEXED} ORDER BY id")

@@ -1,4 +1,4 @@
-"""Keeping the derived indexes in step with the turns. Call these with the write lock held."""
+"""Keeping the derived indexes in step with the turns. What writes is called with the write lock held."""
 
 import json
 
@@ -23,6 +23,17 @@ def add(db: Database, turn_id: int, speaker: str, text: str) -> None:
         vocabulary.update(words)
     spelled = [word for word in vocabulary if len(word) >= index.SHORTEST_REPAIRED and word.isalpha()]
     db.run("INSERT OR IGNORE INTO vocabulary SELECT value FROM json_each(?)", json.dumps(spelled))
+
+
+def waiting(db: Database, limit: int) -> list[tuple[int, str]]:
+    """Passages without a vector, the last stored first, each with the text to embed."""
+    rows = db.run(
+        """SELECT p.id, t.speaker, substr(t.text, p.start + 1, p.stop - p.start)
+           FROM unembedded CROSS JOIN passages p ON p.id = passage_id CROSS JOIN turns t ON t.id = p.memory_id
+           ORDER BY passage_id DESC LIMIT ?""",
+        limit,
+    )
+    return [(id, text.strip() if speaker in ROLES else f"{speaker}: {text.strip()}") for id, speaker, text in rows]
 
 
 def remove(db: Database, turn_id: int, speaker: str, text: str) -> None:

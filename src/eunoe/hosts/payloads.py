@@ -37,20 +37,20 @@ def read(host: str, payload: dict[str, Any]) -> Event | None:
         raise Invalid(f"The payload from {host} names no event. Run `eunoe setup {host}` to refresh its hooks.")
     if (moment := _moment(host, name)) is None:
         return None
-    fields = payload | _table(payload.get("tool_info"))
+    fields = payload | table_in(payload.get("tool_info"))
     event = Event(
         moment,
         host,
-        session=_text(payload, "conversation_id", "conversationId", "session_id", "sessionId", "trajectory_id"),
+        session=text_in(payload, "conversation_id", "conversationId", "session_id", "sessionId", "trajectory_id"),
         folder=_folder(payload),
-        agent=_text(payload, "agent_id", "agentId", "subagent_id"),
-        text=_text(fields, *_TEXT_KEYS.get(moment, ())),
+        agent=text_in(payload, "agent_id", "agentId", "subagent_id"),
+        text=text_in(fields, *_TEXT_KEYS.get(moment, ())),
         heard=moment in DIALECTS[host].heard,
         # Qwen has an end event, but does not send it when it runs headless.
         closes=moment == "turn_end" and (host == "qwen-code" or "end" not in DIALECTS[host].events.values()),
     )
     if moment in ("turn_end", "compacted", "end"):
-        return event._replace(transcript=_text(payload, "transcript_path", "transcriptPath"))
+        return event._replace(transcript=text_in(payload, "transcript_path", "transcriptPath"))
     if moment == "start":
         return _start(event, payload)
     if moment == "prompt":
@@ -92,12 +92,12 @@ def _sender(host: str, payload: dict[str, Any]) -> str:
         return "cursor"
     if host != "claude-code":
         return host
-    transcript = _text(payload, "transcript_path", "transcriptPath").replace("\\", "/").lower()
+    transcript = text_in(payload, "transcript_path", "transcriptPath").replace("\\", "/").lower()
     return next((name for folder, name in _TRANSCRIPT_FOLDERS.items() if folder in transcript), host)
 
 
 def _event_name(host: str, payload: dict[str, Any]) -> str:
-    name = _text(payload, "hook_event_name", "hookEventName", "agent_action_name")
+    name = text_in(payload, "hook_event_name", "hookEventName", "agent_action_name")
     if name or host != "antigravity" or "conversationId" not in payload:
         return name
     # Antigravity does not name its events.
@@ -114,7 +114,7 @@ def _moment(host: str, name: str) -> Moment | None:
 
 def _folder(payload: dict[str, Any]) -> str:
     roots = _texts(payload.get("workspace_roots")) or _texts(payload.get("workspacePaths"))
-    folder = roots[0] if roots else _text(payload, "cwd") or os.getcwd()
+    folder = roots[0] if roots else text_in(payload, "cwd") or os.getcwd()
     return folder[1:] if folder[:1] + folder[2:4] == "/:/" else folder  # Cursor writes /c:/Users on Windows
 
 
@@ -122,24 +122,24 @@ def _start(event: Event, payload: dict[str, Any]) -> Event | None:
     if event.host == "antigravity":
         # It calls before every request and keeps context for one turn, so each turn starts as if compacted.
         return None if payload.get("invocationNum") else event._replace(source="compact")
-    source = _text(payload, "source")
+    source = text_in(payload, "source")
     return event._replace(source=source if source in ("resume", "clear", "compact", "fork") else "startup")
 
 
 def _tool(event: Event, event_name: str, fields: dict[str, Any]) -> Event | None:
-    call = _table(fields.get("toolCall"))
-    tool = (_text(fields, "tool_name", "toolName") or _text(call, "name") or event_name).lower()
-    given = _table(fields.get("tool_input") or fields.get("toolInput") or call.get("args") or fields.get("tool_info"))
-    result = _table(fields.get("tool_response"))
+    call = table_in(fields.get("toolCall"))
+    tool = (text_in(fields, "tool_name", "toolName") or text_in(call, "name") or event_name).lower()
+    given = table_in(fields.get("tool_input") or fields.get("toolInput") or call.get("args") or fields.get("tool_info"))
+    result = table_in(fields.get("tool_response"))
     if tool.startswith("mcp"):
         return None
     if tool == "invoke_agent":
-        agent = _text(given, "agent_name")
+        agent = text_in(given, "agent_name")
         return event._replace(moment="subagent_end", agent=agent, text=_subagent_answer(result), heard=False)
     failed = event_name.endswith("Failure") or bool(fields.get("error") or result.get("error"))
     if any(word in tool for word in _SHELL_WORDS):
-        failed = failed or bool(re.search(r"(?m)^Exit Code: -?[1-9]", _text(result, "llmContent")))
-        command = _text(given, "command", "command_line", "CommandLine")
+        failed = failed or bool(re.search(r"(?m)^Exit Code: -?[1-9]", text_in(result, "llmContent")))
+        command = text_in(given, "command", "command_line", "CommandLine")
         return event._replace(command=command, failed=failed) if command else None
     if not failed and any(word in tool for word in _EDIT_WORDS) and (edited := _edited(given)):
         return event._replace(edited=edited)
@@ -147,10 +147,10 @@ def _tool(event: Event, event_name: str, fields: dict[str, Any]) -> Event | None
 
 
 def _edited(given: dict[str, Any]) -> tuple[str, ...]:
-    paths = [_text(given, *_PATH_KEYS), *_texts(given.get("files"))]
+    paths = [text_in(given, *_PATH_KEYS), *_texts(given.get("files"))]
     if isinstance(replacements := given.get("replacements"), list):
-        paths += [_text(_table(each), *_PATH_KEYS) for each in replacements]
-    if "*** " in (patch := _text(given, "command", "patchText", "input")):
+        paths += [text_in(table_in(each), *_PATH_KEYS) for each in replacements]
+    if "*** " in (patch := text_in(given, "command", "patchText", "input")):
         paths += re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)", patch)
     return tuple(dict.fromkeys(filter(None, paths)))
 
@@ -158,15 +158,15 @@ def _edited(given: dict[str, Any]) -> tuple[str, ...]:
 def _subagent_answer(result: dict[str, Any]) -> str:
     """Gemini CLI reports a subagent as a tool result: a few lines of status, then its answer, often as JSON."""
     content = result.get("llmContent")
-    report = "\n".join(_text(_table(part), "text") for part in content) if isinstance(content, list) else ""
-    answer = (report or _text(result, "llmContent")).split("\nResult:\n", 1)[-1]
+    report = "\n".join(text_in(table_in(part), "text") for part in content) if isinstance(content, list) else ""
+    answer = (report or text_in(result, "llmContent")).split("\nResult:\n", 1)[-1]
     try:
-        return _text(_table(json.loads(answer)), "response") or answer
+        return text_in(table_in(json.loads(answer)), "response") or answer
     except ValueError:
         return answer
 
 
-def _text(table: dict[str, Any], *keys: str) -> str:
+def text_in(table: dict[str, Any], *keys: str) -> str:
     """The first of `keys` that holds text."""
     return next((value for key in keys if isinstance(value := table.get(key), str) and value), "")
 
@@ -175,5 +175,5 @@ def _texts(value: object) -> list[str]:
     return [item for item in value if isinstance(item, str) and item] if isinstance(value, list) else []
 
 
-def _table(value: object) -> dict[str, Any]:
+def table_in(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}

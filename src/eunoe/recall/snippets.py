@@ -8,8 +8,11 @@ from eunoe.text import display, terms
 
 
 def snippet(match: Match, query: list[Word], length: int) -> str:
+    return excerpt(match.memory.content[match.start : match.stop], query, length)
+
+
+def excerpt(passage: str, query: list[Word], length: int) -> str:
     """Up to `length` characters, from the sentence on where most of the query's weight fits."""
-    passage = match.memory.content[match.start : match.stop]
     if len(whole := display.plain(passage)) <= length:
         return whole
     pieces = [piece for line in passage.split("\n") for piece in _pieces(display.plain(line), length // 2)]

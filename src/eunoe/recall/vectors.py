@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from eunoe.memories.filters import Filter
 from eunoe.models.encoder import Vector
 from eunoe.recall import index
-from eunoe.store import changes
+from eunoe.recall.corpus import Condition, Corpus
 from eunoe.store.database import Database, marks
 
 _ROWS_AT_ONCE = 512  # as floats they still fit the processor's cache
@@ -59,13 +58,14 @@ def store(db: Database, vectors: dict[int, Vector]) -> list[Stored]:
 
 
 class Table:
-    """Every vector of a store, for any number of threads."""
+    """Every vector of a corpus, for any number of threads."""
 
-    def __init__(self, db: Database, size: int) -> None:
+    def __init__(self, db: Database, size: int, corpus: Corpus) -> None:
+        self._corpus = corpus
         self._db, self._lock, self._count = db, threading.Lock(), 0
         self._rows = np.zeros(0, [("passage", np.int64), ("memory", np.int64), ("length", np.float32)])
         self._vectors = np.zeros((0, size), np.int8)
-        self._allowed: dict[Filter, NDArray[np.bool_]] = {}
+        self._allowed: dict[Condition, NDArray[np.bool_]] = {}
         self._allowed_at = -1
         self._reserve(db.value("SELECT count(*) FROM vectors"))
         last = 0
@@ -91,7 +91,7 @@ class Table:
                 return vector
         return None
 
-    def compare(self, vector: Vector, filter: Filter) -> tuple[NDArray[np.int64], NDArray[np.int64], Vector]:
+    def compare(self, vector: Vector, filter: Condition) -> tuple[NDArray[np.int64], NDArray[np.int64], Vector]:
         """The passages that the filter lets through, their memories, and their cosines to `vector`."""
         with self._lock:
             rows, vectors, allowed = self._rows[: self._count], self._vectors[: self._count], self._allow(filter)
@@ -103,13 +103,13 @@ class Table:
             products = np.concatenate([_products(vectors[part], vector) for part in parts])
         return rows["passage"][picked], rows["memory"][picked], products / rows["length"][picked]
 
-    def _allow(self, filter: Filter) -> NDArray[np.bool_]:
+    def _allow(self, filter: Condition) -> NDArray[np.bool_]:
         """By memory id. The last entry is false, and stands for any memory made since."""
-        if (latest := changes.latest(self._db)) != self._allowed_at or len(self._allowed) > _FILTERS_KEPT:
+        if (latest := self._db.value(self._corpus.changes)) != self._allowed_at or len(self._allowed) > _FILTERS_KEPT:
             self._allowed, self._allowed_at = {}, latest
         if filter not in self._allowed:
             where, values = filter.sql()
-            listed = self._db.value(f"SELECT group_concat(m.id) FROM memories m WHERE {where}", *values)
+            listed = self._db.value(f"SELECT group_concat(m.id) FROM {self._corpus.table} m WHERE {where}", *values)
             ids = np.fromstring(listed or "", np.int64, sep=",")
             self._allowed[filter] = np.zeros(ids.max(initial=0) + 2, np.bool_)
             self._allowed[filter][ids] = True

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from eunoe.memories.filters import ANYWHERE, Filter
 from eunoe.recall import index
+from eunoe.recall.corpus import MEMORIES, Condition, Corpus
 from eunoe.store.database import Database
 from eunoe.text import languages, spelling, terms
 
@@ -53,16 +54,18 @@ def parse(db: Database, text: str, *, repair: bool) -> list[Word]:
     return list(words.values())
 
 
-def candidates(db: Database, words: list[Word], filter: Filter, limit: int, budget: int) -> list[int]:
+def candidates(
+    db: Database, words: list[Word], filter: Condition, limit: int, budget: int, corpus: Corpus
+) -> list[int]:
     """The best passages by the rarest words, as many as have `budget` matches between them."""
     known = sorted((word for word in words if word.passages), key=lambda word: word.passages)
     affordable = sum(total <= budget for total in accumulate(word.passages for word in known)) or 1
-    found, crowded_out = _best(db, known[:affordable], filter, limit) if known else ([], False)
+    found, crowded_out = _best(db, known[:affordable], filter, limit, corpus) if known else ([], False)
     # The rare words may all be another project's.
-    return _best(db, known, filter, limit)[0] if crowded_out and known[affordable:] else found
+    return _best(db, known, filter, limit, corpus)[0] if crowded_out and known[affordable:] else found
 
 
-def _best(db: Database, words: list[Word], filter: Filter, limit: int) -> tuple[list[int], bool]:
+def _best(db: Database, words: list[Word], filter: Condition, limit: int, corpus: Corpus) -> tuple[list[int], bool]:
     """Passages, and whether the filter left too few of them."""
     where, values = filter.sql()
     # Most matches pass most filters, so look up only the best; if too few of those pass, look up all.
@@ -70,7 +73,8 @@ def _best(db: Database, words: list[Word], filter: Filter, limit: int) -> tuple[
         rows = db.run(
             f"""SELECT found.id, {where} FROM (SELECT rowid AS id, bm25(passage_terms) AS score FROM passage_terms
                                                WHERE passage_terms MATCH ? ORDER BY 2, 1 DESC LIMIT ?) found
-                CROSS JOIN passages p USING (id) CROSS JOIN memories m ON m.id = p.memory_id ORDER BY score, 1 DESC""",
+                CROSS JOIN passages p USING (id) CROSS JOIN {corpus.table} m ON m.id = p.memory_id
+                ORDER BY score, 1 DESC""",
             *values,
             _any_of(tuple(term for word in words for term in word.terms)),
             best,
@@ -104,13 +108,13 @@ def holders(db: Database, text: str, filter: Filter = ANYWHERE) -> list[int]:
     return holding(db, parse(db, text, repair=False), filter)
 
 
-def holding(db: Database, words: list[Word], filter: Filter) -> list[int]:
+def holding(db: Database, words: list[Word], filter: Condition, corpus: Corpus = MEMORIES) -> list[int]:
     if not words or not all(word.passages for word in words):
         return []
     where, values = filter.sql()
     return db.column(
         f"""SELECT DISTINCT m.id FROM passage_terms t CROSS JOIN passages p ON p.id = t.rowid
-            CROSS JOIN memories m ON m.id = p.memory_id WHERE passage_terms MATCH ? AND {where} LIMIT 20""",
+            CROSS JOIN {corpus.table} m ON m.id = p.memory_id WHERE passage_terms MATCH ? AND {where} LIMIT 20""",
         " AND ".join(f"({_any_of(word.terms)})" for word in words),
         *values,
     )

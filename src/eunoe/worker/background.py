@@ -1,17 +1,20 @@
-"""The worker's own work: embedding new passages, then pairing new memories by meaning."""
+"""The worker's own work: embedding new memories and pairing them by meaning, then embedding history."""
 
 import os
 import sys
 import threading
 import time
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from eunoe import clock, settings
 from eunoe.errors import Busy
+from eunoe.history import indexing
 from eunoe.models.encoder import Encoder
 from eunoe.recall import pairs, vectors
 from eunoe.store.database import Database
+from eunoe.worker.history import HistoryVectors
 
 _CHARACTERS_A_BATCH = 3000  # about half a second of one core: a fresh save waits no longer than that for its turn
 _HURRY_LASTS = 2.0
@@ -20,8 +23,8 @@ _HURRY_LASTS = 2.0
 class Background:
     """Takes one core at low priority. While a person waits on `eunoe index`, it takes up to eight."""
 
-    def __init__(self, db: Database, encoder: Encoder, table: vectors.Table) -> None:
-        self._db, self._encoder, self._table = db, encoder, table
+    def __init__(self, db: Database, encoder: Encoder, table: vectors.Table, history: HistoryVectors) -> None:
+        self._db, self._encoder, self._table, self._history = db, encoder, table, history
         self._cores = min(os.cpu_count() or 1, 8)
         self._pool = ThreadPoolExecutor(self._cores, initializer=_yield_to_others)
         self._woken, self._hurry_until = threading.Event(), 0.0
@@ -36,15 +39,28 @@ class Background:
         while True:
             self._woken.clear()
             with suppress(Busy):
-                if self.embed_some() | pairs.catch_up(self._db, settings.load(self._db.home)):
+                if self.embed_some() | pairs.catch_up(self._db, settings.load(self._db.home)) or self._embed_history():
                     self.worked_at = clock.now()
                     continue
             self._woken.wait(1)
 
     def embed_some(self) -> bool:
+        return self._embed(self._db, vectors.waiting, self._table.add)
+
+    def _embed_history(self) -> bool:
+        with self._history.for_embedding() as db:
+            return db is not None and self._embed(db, indexing.waiting, self._history.add)
+        return False
+
+    def _embed(
+        self,
+        db: Database,
+        waiting: Callable[[Database, int], Sequence[tuple[int, str]]],
+        hold: Callable[[list[vectors.Stored]], None],
+    ) -> bool:
         cores = self._cores if time.monotonic() < self._hurry_until else 1
         batch, room = {}, _CHARACTERS_A_BATCH * cores
-        for id, text in vectors.waiting(self._db, 32 * cores):
+        for id, text in waiting(db, 32 * cores):
             if room > 0:
                 batch[id], room = text, room - len(text)
         if not batch:
@@ -53,9 +69,9 @@ class Background:
             encoded = list(self._pool.map(self._encoder.passage, batch.values()))
         else:
             encoded = [self._pool.submit(self._encoder.passage, text).result() for text in batch.values()]
-        with self._db.write(durable=False):
+        with db.write(durable=False):
             # The table first: whoever sees the queue empty may search at once.
-            self._table.add(vectors.store(self._db, dict(zip(batch, encoded, strict=True))))
+            hold(vectors.store(db, dict(zip(batch, encoded, strict=True))))
         return True
 
 

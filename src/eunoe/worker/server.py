@@ -18,14 +18,17 @@ from eunoe import clock, settings
 from eunoe import home as files
 from eunoe.briefing import answering
 from eunoe.errors import Unavailable
+from eunoe.history import reach
 from eunoe.memories.filters import Filter
 from eunoe.models import catalog, client, wire
 from eunoe.models.encoder import Encoder
 from eunoe.recall import vectors
+from eunoe.recall.corpus import MEMORIES, TURNS
 from eunoe.store import faults
 from eunoe.store.database import Database
 from eunoe.version import VERSION
 from eunoe.worker.background import Background
+from eunoe.worker.history import HistoryVectors
 
 _LONGEST_SOCKET_PATH = 100
 
@@ -56,8 +59,10 @@ class Worker:
                 "the model does not load; run `eunoe model remove`, then `eunoe model install`"
             ) from error
         vectors.adopt(self.db, model.fingerprint)
-        self.table = vectors.Table(Database(home), len(self.encoder.query("warm up")))
-        self.background = Background(Database(home), self.encoder, self.table)
+        size = len(self.encoder.query("warm up"))
+        self.table = vectors.Table(Database(home), size, MEMORIES)
+        self.history = HistoryVectors(home, model.fingerprint, size)
+        self.background = Background(Database(home), self.encoder, self.table, self.history)
         self.started_at = self.asked_at = clock.now()
 
     def is_wanted(self) -> bool:
@@ -118,7 +123,10 @@ class Worker:
             vector = self.encoder.passage(request["text"]) if vector is None else vector
         else:
             vector = self.encoder.query(request["text"])
-        passages, memories, cosines = self.table.compare(vector, Filter(*request["filter"]))
+        if request.get("of") == TURNS.table:
+            passages, memories, cosines = self.history.table().compare(vector, reach.Filter(*request["filter"]))
+        else:
+            passages, memories, cosines = self.table.compare(vector, Filter(*request["filter"]))
         similarity = cosines * self.encoder.model.scale + self.encoder.model.offset
         picked = _nearest(memories, similarity, request["count"])
         picked = np.union1d(picked, np.flatnonzero(np.isin(passages, wire.read(connection)["also"])))

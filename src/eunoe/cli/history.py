@@ -1,0 +1,241 @@
+"""`eunoe history`."""
+
+import time
+from typing import TYPE_CHECKING
+
+import click
+
+from eunoe import clock, home, settings
+from eunoe.cli import options, output, views
+from eunoe.history import browse, erasure, retention, search
+from eunoe.history.browse import Turn
+from eunoe.history.reach import Only
+from eunoe.memories.workspace import Workspace
+from eunoe.recall.gather import MOST_RESULTS
+from eunoe.store.database import Database
+from eunoe.text import display
+
+if TYPE_CHECKING:
+    from eunoe.history.importing import Imported
+
+_EMPTY = "History is empty. `eunoe history import` reads your agents' past sessions, and keeps the new ones."
+_SESSION = click.option("--session", metavar="ID", help="Only this session. The start of its id will do.")
+_SINCE = click.option("--since", metavar="WHEN", help="Said since a date (2026-03-31) or an age (7d).")
+_UNTIL = click.option("--until", metavar="WHEN", help="Said by then.")
+
+
+@click.group()
+def history_command() -> None:
+    """Import, search and forget what was said in past sessions."""
+
+
+@history_command.command("import")
+@click.argument("path", required=False, type=click.Path())
+@click.option("--revive", is_flag=True, help="Read all of PATH again, and bring back what was forgotten of it.")
+@options.common
+def import_history(path: str | None, revive: bool) -> None:
+    """Read your agents' transcripts, and keep history from now on.
+
+    Or read only PATH: a transcript, a folder of them, or JSON Lines of {"id", "session", "speaker", "text",
+    "created_at"}. It is safe to interrupt, and goes on from there when it is run again.
+    """
+    from eunoe.history import importing
+
+    if path is None and (revive or click.get_current_context().meta.get("eunoe.project")):
+        raise click.UsageError("--revive and --project need a PATH.")
+    here = options.here(may_be_new=True)
+    with output.progress() as progress:
+        done = (
+            importing.from_hosts(here, progress)
+            if path is None
+            else importing.from_path(here, path, progress, revive=revive)
+        )
+    output.answer(done, _imported(done, from_hosts=path is None))
+
+
+@history_command.command("search", cls=options.TakesText)
+@click.argument("query", nargs=-1, required=True)
+@options.limit(10, MOST_RESULTS)
+@_SINCE
+@_UNTIL
+@_SESSION
+@click.option("--speaker", metavar="NAME", help="Only what this speaker said: user, agent or a name.")
+@options.everywhere
+def search_history(query: tuple[str, ...], limit: int, **given: str | None) -> None:
+    """Find turns by a question or keywords. A time in it, such as "last month", favours that time."""
+    if stray := [word for word in query if word.startswith("--") and len(query) > 1]:
+        raise click.UsageError(f"No such option: {stray[0]}. If it is part of the query, put the query in quotes.")
+    found = search.search(_here(), " ".join(query), limit, _only(**given))
+    results = [
+        _data(hit.turn, hit.snippet)
+        | {"score": round(hit.score, 4)}
+        | {"before": hit.before and _data(hit.before), "after": hit.after and _data(hit.after)}
+        for hit in found.hits
+    ]
+    facts = {name: value for name, value in found._asdict().items() if name != "hits"}
+    output.answer(facts | {"results": results}, lambda: _found(found))
+
+
+@history_command.command()
+@click.argument("what", metavar="TURN|SESSION")
+@click.option("--around", type=click.IntRange(0, 10_000), default=2, show_default=True, help="Turns on either side.")
+@options.limit(200, 1_000_000)
+@options.common
+def show(what: str, around: int, limit: int) -> None:
+    """Show a turn (t12) among its neighbours, or a session from its start."""
+    id = browse.number(what)
+    page = browse.session(_here(), what, limit) if id is None else browse.around(_here(), id, around)
+    first = page.turns[0]
+    parts = [
+        output.dim(display.line(" · ".join(filter(None, [f"Session {first.session}", first.host, first.project]))))
+    ]
+    parts += [output.dim(f"{display.count(page.earlier, 'earlier turn')}; raise --around.")] * bool(page.earlier)
+    for turn in page.turns:
+        parts.append(
+            "\n".join([_heading(turn), *(f"    {line}".rstrip() for line in display.lines(turn.text).split("\n"))])
+        )
+    more = f"{display.count(page.later, 'later turn')}; raise {'--limit' if id is None else '--around'}."
+    output.answer(page, "\n\n".join(parts + [output.dim(more)] * bool(page.later)))
+
+
+@history_command.command("list")
+@options.limit(20)
+@_SINCE
+@_UNTIL
+@options.everywhere
+def list_sessions(limit: int, **given: str | None) -> None:
+    """List the latest sessions in history."""
+    only = _only(**given)
+    found, omitted = browse.sessions(_here(), limit, only)
+    rows = [
+        (
+            each.id,
+            each.project if only.all_projects else each.host,
+            each.turns,
+            clock.ago(each.active_at),
+            display.line(each.opening, 40),
+        )
+        for each in found
+    ]
+    table = output.table(("Session", "Project" if only.all_projects else "Host", "Turns", "Active", "Began with"), rows)
+    empty = "No sessions." + " Other projects may have some: add --all-projects." * (not only.all_projects)
+    output.answer({"sessions": found, "omitted": omitted}, "\n".join([table, *views.more(omitted)]) if rows else empty)
+
+
+@history_command.command()
+@click.argument("turns", nargs=-1, metavar="[TURN]...")
+@_SESSION
+@_SINCE
+@_UNTIL
+@click.option("--all", "everything", is_flag=True, help="All of this project's history.")
+@options.apply
+@options.everywhere
+def forget(turns: tuple[str, ...], everything: bool, apply: bool, **given: str | None) -> None:
+    """Remove turns (t12), a session, a stretch of time or everything, for good. No import brings them back."""
+    ids = [browse.number(turn) or 0 for turn in turns]
+    if not all(ids):
+        raise click.UsageError("A turn is written like t12. For a whole session, use --session ID.")
+    if bool(ids) + everything + any(value and value.strip() for value in given.values()) != 1:
+        raise click.UsageError(
+            "Say what to forget in one way: turns such as t12; --session, --since or --until; or --all."
+        )
+    with output.progress() as progress:
+        done = erasure.remove(_here(), ids or _only(**given), progress, apply=apply)
+    what = f"{display.count(done.turns, 'turn')} of {display.count(done.sessions, 'session')}"
+    text = f"Forgot {what}." if apply else f"This would forget {what}.\n{output.PREVIEW}"
+    if done.pending:
+        text += " Another program is reading the store, so the text is still in its log. `eunoe index` empties that."
+    output.answer(done, text if done.turns else "There is nothing to forget.")
+
+
+def offer(interactive: bool) -> str:
+    """Ask once whether to keep history, and on a yes import the past. Returns the lines to print."""
+    store = home.locate()
+    if not interactive or settings.is_chosen(store, "keep_history"):
+        return ""
+    from eunoe.history import importing
+    from eunoe.hosts import transcripts
+
+    click.echo("\nEunoe can keep what you and your agents say, for both to search later. It is redacted, leaves out")
+    click.echo("tool output, and stays on this machine.")
+    is_wanted = click.confirm("Keep conversation history?", default=False)
+    settings.change(store, "keep_history", is_wanted)
+    if not is_wanted:
+        return "History is not kept. `eunoe config set keep_history on` changes that."
+    found = transcripts.find()
+    past = f"{display.count(sum(map(len, found.values())), 'transcript')} of {', '.join(found)}"
+    if not (found and click.confirm(f"Import the past too ({past})?", default=True)):
+        return "History is kept from now on." + " `eunoe history import` adds the past." * bool(found)
+    with Workspace(Database(store)) as here, output.progress() as progress:
+        return _imported(importing.from_hosts(here, progress), from_hosts=True)
+
+
+def _here() -> Workspace:
+    retention.apply(here := options.here())
+    return here
+
+
+def _only(**given: str | None) -> Only:
+    return Only(**given, all_projects=options.only().all_projects)
+
+
+def _imported(done: "Imported", *, from_hosts: bool) -> str:
+    added, files = display.count(done.added, "turn"), display.count(done.files, "file")
+    lines = [f"Added {added} from {files}. History now has {done.turns:,}."]
+    if from_hosts and not done.files:
+        lines = ["Found no transcript of Claude Code, Codex, Gemini CLI, OpenCode, Pi or Qwen Code."]
+    reasons = {"were forgotten before": done.forgotten, "are older than history_days": done.expired}
+    reasons["may be from where Eunoe is off"] = done.off
+    lines += [f"Left out {display.count(turns, 'turn')}: they {why}." for why, turns in reasons.items() if turns]
+    lines += [output.warn(f"Left out {display.line(problem)}") for problem in done.problems]
+    if more := done.unreadable - len(done.problems):
+        lines.append(output.warn(f"{more:,} more lines or files cannot be read."))
+    if from_hosts and done.following:
+        lines.append("New sessions are added as they go. `eunoe config set keep_history off` stops that.")
+    elif from_hosts:
+        lines.append("New sessions are not added, because keep_history is off.")
+    return "\n".join(lines)
+
+
+def _data(turn: Turn, snippet: str | None = None) -> dict[str, object]:
+    facts = {name: value for name, value in turn._asdict().items() if name != "text"}
+    return facts | {"snippet": _preview(turn, 200) if snippet is None else snippet}
+
+
+def _preview(turn: Turn, length: int) -> str:
+    return display.line(display.plain(turn.text[: length * 3]), length)
+
+
+def _heading(turn: Turn, *more: str) -> str:
+    facts = [time.strftime("%Y-%m-%d %H:%M", time.localtime(turn.created_at)), clock.ago(turn.created_at), *more]
+    about = display.line(" · ".join(filter(None, facts)))
+    return f"{output.bold(f't{turn.id}')} {display.line(turn.speaker, 40)}  {output.dim(about)}"
+
+
+def _found(found: search.Found) -> str:
+    def beside(word: str, turn: Turn | None) -> list[str]:
+        if not turn:
+            return []
+        line = display.line(
+            f"{word}, {display.line(turn.speaker, 40)}: {_preview(turn, 200)}", max(views.width() - 4, 20)
+        )
+        return [output.dim(f"    {line}")]
+
+    parts = [] if found.hits else [_EMPTY if found.is_empty else "Nothing found."]
+    for hit in found.hits:
+        heading = _heading(hit.turn, hit.turn.host, hit.turn.project * options.only().all_projects)
+        parts.append(
+            "\n".join(
+                [heading, views.indented(hit.snippet), *beside("Before", hit.before), *beside("After", hit.after)]
+            )
+        )
+    notes = [f"`eunoe history show t{hit.turn.id}` shows a turn in full." for hit in found.hits[:1]]
+    if found.period:
+        notes.append(f'Turns from around "{display.line(found.period)}" were favoured. --since and --until are strict.')
+    if found.elsewhere:
+        notes.append("Other projects match. Add --all-projects.")
+    if found.words_only:
+        notes.append(f"Searched by words only: {display.line(found.words_only)}.")
+    if found.unembedded:
+        notes.append(f"{display.count(found.unembedded, 'passage')} can be found only by words so far.")
+    return "\n\n".join(parts + [output.dim("\n".join(notes))] * bool(notes))

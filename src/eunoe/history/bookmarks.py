@@ -1,0 +1,45 @@
+"""How far each transcript has been read, so that a hook reads only what is new and an import resumes."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from eunoe import clock
+from eunoe.hosts.events import Said
+from eunoe.store.database import Database
+
+State = dict[str, Any]  # its reader's own
+
+
+class Step(NamedTuple):
+    """A little more of a transcript."""
+
+    path: str
+    done: int  # bytes of the file
+    said: Sequence[Said] = ()
+    state: State | None = None  # where to go on from, once `said` is stored
+    part: str = ""  # the session, in a file that holds many
+    problem: str = ""  # something that was left out: where, and why
+
+
+def state(db: Database, path: str, part: str = "") -> State:
+    return dict(json.loads(db.value("SELECT state FROM bookmarks WHERE path = ? AND part = ?", path, part) or "{}"))
+
+
+def place(db: Database, step: Step, *, passed_over: bool) -> None:
+    db.run(
+        """INSERT INTO bookmarks VALUES (?1, ?2, ?3, ?4, ?5)
+           ON CONFLICT DO UPDATE SET state = ?3, read_at = ?4, passed_over = passed_over OR ?5""",
+        *(step.path, step.part, json.dumps(step.state), clock.now(), passed_over),
+    )
+
+
+def latest(db: Database, limit: int) -> list[tuple[str, float]]:
+    """The files read last, and when."""
+    return db.run("SELECT path, read_at FROM bookmarks WHERE part = '' ORDER BY read_at DESC LIMIT ?", limit)
+
+
+def drop(db: Database, paths: Sequence[str], *, only_passed_over: bool) -> None:
+    sql = "DELETE FROM bookmarks WHERE path = ? AND passed_over >= ?"
+    with db.write():
+        db.run_many(sql, [(path, only_passed_over) for path in paths])

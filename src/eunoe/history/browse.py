@@ -1,0 +1,111 @@
+"""Reading history: turns, their neighbours, and sessions."""
+
+import json
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from eunoe.errors import Invalid, NotFound
+from eunoe.history import archive, reach
+from eunoe.history.reach import EVERYTHING_HERE, Only
+from eunoe.memories.workspace import Workspace
+from eunoe.store.database import Database
+
+_IN_ORDER = "ORDER BY m.created_at, m.id"
+
+
+class Turn(NamedTuple):
+    id: int
+    source_id: str | None
+    session: str
+    host: str
+    project: str  # its name, or that of a folder which is gone
+    speaker: str
+    created_at: float
+    text: str
+
+
+class Session(NamedTuple):
+    id: str
+    host: str
+    project: str
+    turns: int
+    started_at: float
+    active_at: float
+    opening: str
+
+
+class Page(NamedTuple):
+    turns: list[Turn]
+    earlier: int  # turns of the session that are not on the page
+    later: int
+
+
+def number(reference: str) -> int | None:
+    """Of a turn, which is written t12."""
+    digits = reference.strip().lower().removeprefix("t")
+    return int(digits) if digits.isdecimal() and len(digits) < 16 and reference.strip()[0] in "tT" else None
+
+
+def turns(store: Database, db: Database, ids: Sequence[int]) -> dict[int, Turn]:
+    names = reach.projects_by_uid(store)
+    rows = db.run(
+        """SELECT t.id, source_id, name, host, project_uid, root, speaker, created_at, text
+           FROM json_each(?) wanted CROSS JOIN turns t ON t.id = wanted.value JOIN sessions s ON s.id = session_id""",
+        json.dumps(list(ids)),
+    )
+    return {row[0]: Turn._make([*row[:4], _project(names, *row[4:6]), *row[6:]]) for row in rows}
+
+
+def neighbours(db: Database, id: int, count: int) -> tuple[list[int], list[int]]:
+    """The turns before and after one in its session, nearest first."""
+    if not (own := db.row("SELECT session_id, created_at, id FROM turns WHERE id = ?", id)):
+        return [], []
+    sql = """SELECT id FROM turns WHERE session_id = ? AND (created_at, id) {} (?, ?)
+             ORDER BY created_at {order}, id {order} LIMIT ?"""
+    return db.column(sql.format("<", order="DESC"), *own, count), db.column(sql.format(">", order="ASC"), *own, count)
+
+
+def around(here: Workspace, id: int, count: int) -> Page:
+    """A turn, with that many on either side."""
+    with archive.opened(here.home) as db, db.snapshot():
+        sql = f"SELECT id FROM turns m WHERE session_id = (SELECT session_id FROM turns WHERE id = ?) {_IN_ORDER}"
+        if not (ids := db.column(sql, id)):
+            raise NotFound(f"History has no turn t{id}. Search it for their numbers.")
+        return _page(here, db, ids, max(ids.index(id) - count, 0), ids.index(id) + count + 1)
+
+
+def session(here: Workspace, name: str, limit: int) -> Page:
+    """The first turns of the session whose id starts with `name`."""
+    if not name.strip():
+        raise Invalid("Give a turn, such as t12, or a session's id. `eunoe history list` shows those.")
+    with archive.opened(here.home) as db, db.snapshot():
+        where, values = reach.build(here, db, Only(session=name)).sql()
+        return _page(here, db, db.column(f"SELECT id FROM turns m WHERE {where} {_IN_ORDER}", *values), 0, limit)
+
+
+def sessions(here: Workspace, limit: int, only: Only = EVERYTHING_HERE) -> tuple[list[Session], int]:
+    """The latest, and how many more there are."""
+    names = reach.projects_by_uid(here.db)
+    with archive.opened(here.home) as db, db.snapshot():
+        where, values = reach.build(here, db, only).sql()
+        rows = db.run(
+            f"""SELECT s.id, name, host, project_uid, root, count(*), min(created_at), max(created_at)
+                FROM turns m JOIN sessions s ON s.id = session_id WHERE {where} GROUP BY 1 ORDER BY 8 DESC, 1 DESC""",
+            *values,
+        )
+        opening = f"SELECT substr(text, 1, 200) FROM turns m WHERE session_id = ? {_IN_ORDER} LIMIT 1"
+        listed = [
+            Session._make([name, host, _project(names, uid, root), *counted, db.value(opening, id)])
+            for id, name, host, uid, root, *counted in rows[:limit]
+        ]
+        return listed, len(rows) - len(listed)
+
+
+def _page(here: Workspace, db: Database, ids: list[int], start: int, stop: int) -> Page:
+    found = turns(here.db, db, ids[start:stop])
+    return Page([found[id] for id in ids[start:stop]], start, len(ids[stop:]))
+
+
+def _project(names: dict[str, tuple[str, str]], uid: str, root: str) -> str:
+    return names[uid][1] if uid in names else os.path.basename(root)

@@ -1,0 +1,101 @@
+"""Reading past conversations into history."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from eunoe import settings
+from eunoe.errors import Invalid, NotFound
+from eunoe.history import archive, bookmarks, reading, retention
+from eunoe.history.bookmarks import Step
+from eunoe.history.recording import Recorder
+from eunoe.hosts import transcripts
+from eunoe.memories.workspace import Workspace
+from eunoe.models import client
+from eunoe.progress import Progress
+from eunoe.store.database import Database
+
+_PROBLEMS_TOLD = 10
+
+
+class Imported(NamedTuple):
+    files: int
+    added: int
+    turns: int  # in all of history now
+    forgotten: int  # this and the next two: turns that were left out
+    expired: int
+    off: int
+    unreadable: int  # lines and files
+    problems: list[str]  # the first of those: where, and why
+    following: bool  # whether hooks keep history current
+
+
+def from_hosts(here: Workspace, progress: Progress, *, revive: bool = False) -> Imported:
+    """Every transcript of this user's hosts. Unless they have said no to that, history is kept from now on."""
+    if not settings.is_chosen(here.home, "keep_history"):
+        settings.change(here.home, "keep_history", True)
+    anywhere = Workspace(here.db, here.place.folder)
+    anywhere.project_name = None
+    return _load(anywhere, [path for paths in transcripts.find().values() for path in paths], progress, revive)
+
+
+def from_path(here: Workspace, path: str, progress: Progress, *, revive: bool = False) -> Imported:
+    """A file, or those in a folder. `revive` brings back what was forgotten of them."""
+    if os.path.isfile(path := os.path.abspath(path)):
+        return _load(here, [path], progress, revive, is_named=True)
+    if not os.path.isdir(path):
+        raise NotFound(f"{path} is neither a file nor a folder. Give a transcript, or no path for your agents' own.")
+    if not (paths := transcripts.under(path)):
+        raise Invalid(
+            f"There is no .jsonl or .json file in {path}. Give a transcript, or no path for your agents' own."
+        )
+    return _load(here, paths, progress, revive)
+
+
+def _load(here: Workspace, paths: list[str], progress: Progress, revive: bool, *, is_named: bool = False) -> Imported:
+    retention.apply(here)
+    with archive.opened(here.home) as db:
+        if revive:
+            bookmarks.drop(db, paths, only_passed_over=False)
+        recorder, stream = Recorder(here, db, revive=revive), _Stream(db, paths, is_named)
+        for _ in db.in_batches(stream, recorder.take):
+            progress("Reading transcripts", stream.done, stream.size)
+        # What `eunoe off` or `history_days` kept out is looked at again next time, when they may have changed.
+        bookmarks.drop(db, paths, only_passed_over=True)
+        turns = db.value("SELECT count(*) FROM turns")
+    if (counted := recorder.outcomes)["added"]:
+        client.wake(here.home, here.settings)
+    left_out = counted["forgotten"], counted["expired"], counted["off"], stream.unreadable, stream.problems
+    return Imported(stream.files, counted["added"], turns, *left_out, here.settings.keep_history)
+
+
+class _Stream:
+    """The steps of many files. One that cannot be read stops no other, unless it was asked for by name."""
+
+    def __init__(self, db: Database, paths: list[str], is_named: bool) -> None:
+        self._db, self._is_named = db, is_named
+        self._sizes = {path: os.path.getsize(path) for path in paths}
+        self.size, self.done, self.files, self.unreadable = sum(self._sizes.values()), 0, 0, 0
+        self.problems: list[str] = []
+
+    def __iter__(self) -> Iterator[Step]:
+        for path, size in self._sizes.items():
+            before = self.done
+            try:
+                for step in reading.steps(self._db, path):
+                    self.done = max(self.done, before + step.done)
+                    self._note(step.problem)
+                    yield step
+                self.files += 1
+            except (Invalid, OSError) as error:
+                if self._is_named:
+                    raise
+                # Hosts leave files in which nothing was ever said.
+                self._note("" if isinstance(error, reading.NoConversation) else str(error))
+            self.done = before + size
+            yield Step(path, size)
+
+    def _note(self, problem: str) -> None:
+        if problem:
+            self.unreadable += 1
+            self.problems = [*self.problems, problem][:_PROBLEMS_TOLD]

@@ -1,0 +1,44 @@
+"""OpenCode's database, read a message at a time in the shape of its export."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import closing
+
+import apsw
+
+from eunoe.errors import Invalid
+from eunoe.history import bookmarks
+from eunoe.history.bookmarks import Step
+from eunoe.hosts import records
+from eunoe.store.database import Database
+
+_SESSIONS = (
+    "SELECT id, directory FROM session WHERE parent_id IS NULL AND (?1 IS NULL OR id = ?1) ORDER BY time_created"
+)
+# By the time of their last change, so that an answer which was still being written is read again.
+_MESSAGES = """SELECT id, time_updated, time_created, data ->> 'role', json_type(data, '$.summary') = 'true'
+               FROM message WHERE session_id = ? AND time_updated >= ? AND json_valid(data) ORDER BY 2, 1"""
+_PARTS = "SELECT data FROM part WHERE message_id = ? AND json_valid(data) AND data ->> 'type' = 'text' ORDER BY id"
+
+
+def steps(db: Database, path: str, session: str | None) -> Iterator[Step]:
+    size = os.path.getsize(path)
+    try:
+        with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as source:
+            source.set_busy_timeout(int(db.patience * 1000))
+            sessions = source.execute(_SESSIONS, [session]).fetchall()
+            for number, (name, folder) in enumerate(sessions):
+                for step in _session(source, path, str(name), folder, bookmarks.state(db, path, str(name))):
+                    yield step._replace(done=size * number // len(sessions))
+    except (apsw.Error, UnicodeDecodeError) as error:
+        raise Invalid(f"{path} cannot be read as OpenCode's database: {error}.") from error
+
+
+def _session(source: apsw.Connection, path: str, name: str, folder: object, state: bookmarks.State) -> Iterator[Step]:
+    for id, changed, created, role, is_summary in source.execute(_MESSAGES, [name, state.get("time", 0)]).fetchall():
+        about = {"id": id, "role": role, "time": {"created": created}, "summary": bool(is_summary)}
+        parts = [json.loads(str(data)) for (data,) in source.execute(_PARTS, [id])]
+        record = {"info": {"id": name, "directory": folder}, "messages": [{"info": about, "parts": parts}]}
+        said = list(records.read("opencode", record, {"session": name, "time": changed}))
+        yield Step(path, 0, said, {"time": changed}, name)

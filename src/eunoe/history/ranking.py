@@ -1,0 +1,84 @@
+"""Scoring turns. A turn is short and leans on those around it, so what they say counts for it too.
+
+The weights were set with `benchmarks/history.py`; each sits on a plateau.
+"""
+
+import json
+import math
+from collections import defaultdict
+from typing import NamedTuple
+
+from eunoe.history import browse
+from eunoe.recall import words
+from eunoe.recall.gather import Leads
+from eunoe.store.database import Database
+
+_WORDS = 0.2  # for having all of the query's words, beside the similarity in meaning
+_ORDINARY = 100  # the place of a turn that says no more of the query than any other does
+_SPREADING = 60  # the best turns, which lend to their neighbours
+# What a turn gets of a match before it, as an answer does from its question, and of one after it; nearest first.
+_FROM_EARLIER, _FROM_LATER = (0.45, 0.2), (0.45, 0.1)
+_FROM_SESSION = 0.5  # of the best match in its session
+_NAMED = 0.1  # for being by the speaker, or from the time, that the question names
+_LENGTH = 0.03  # for each e-fold of characters: "ok, thanks" stands next to many matches
+_LONG_ENOUGH = 600  # characters
+
+
+class Named(NamedTuple):
+    """What a question says of the turns that it wants, besides their subject."""
+
+    speaker: str | None
+    spans: list[tuple[float, float]]
+
+
+class Match(NamedTuple):
+    turn_id: int
+    score: float
+    start: int  # of its best passage
+    stop: int
+
+
+def rank(db: Database, leads: Leads, named: Named, allowed: tuple[str, list[object]]) -> list[Match]:
+    """Best first. `allowed` is a condition on `turns m`, and its values."""
+    own = _own_matches(db, leads)
+    scores = defaultdict(float, {id: match.score for id, match in own.items()})
+    for match in list(own.values())[:_SPREADING]:
+        earlier, later = browse.neighbours(db, match.turn_id, len(_FROM_EARLIER))
+        for id, share in (*zip(later, _FROM_EARLIER, strict=False), *zip(earlier, _FROM_LATER, strict=False)):
+            scores[id] += share * max(match.score, 0)
+    rows = db.run(
+        f"""SELECT m.id, session_id, speaker, created_at, length(text)
+            FROM json_each(?) wanted CROSS JOIN turns m ON m.id = wanted.value WHERE {allowed[0]}""",
+        json.dumps(list(scores)),
+        *allowed[1],
+    )
+    best_in: dict[int, float] = defaultdict(float)
+    for id, session, *_ in rows:
+        best_in[session] = max(best_in[session], own[id].score if id in own else 0)
+    matches = []
+    for id, session, speaker, at, length in rows:
+        score = scores[id] + _FROM_SESSION * best_in[session] + _LENGTH * math.log(min(length, _LONG_ENOUGH) + 5)
+        score += _NAMED * ((speaker == named.speaker) + any(start <= at < end for start, end in named.spans))
+        matches.append(own.get(id, Match(id, 0, 0, min(length, _LONG_ENOUGH)))._replace(score=score))
+    return sorted(matches, key=lambda match: (match.score, match.turn_id), reverse=True)
+
+
+def _own_matches(db: Database, leads: Leads) -> dict[int, Match]:
+    """Each turn by its best passage, best first, and scored by how far it stands above an ordinary turn."""
+    rows = db.run(
+        """SELECT p.id, p.memory_id, p.start, p.stop, t.terms FROM json_each(?) wanted
+           CROSS JOIN passages p ON p.id = wanted.value CROSS JOIN passage_terms t ON t.rowid = p.id""",
+        json.dumps(leads.passages),
+    )
+    # A passage that has no vector yet is taken to be as near as the middling one that has.
+    similarities = sorted(leads.similarity.values()) or [0]
+    usual = similarities[len(similarities) // 2]
+    matches = []
+    for id, turn_id, start, stop, indexed in rows:
+        by_words = words.score(leads.words, words.counts(leads.words, indexed), stop - start)
+        matches.append(Match(turn_id, leads.similarity.get(id, usual) + _WORDS * by_words, start, stop))
+    best: dict[int, Match] = {}
+    for match in sorted(matches, key=lambda match: (match.score, match.turn_id), reverse=True):
+        best.setdefault(match.turn_id, match)
+    ordinary = list(best.values())[_ORDINARY].score if len(best) > _ORDINARY else usual
+    return {id: match._replace(score=match.score - ordinary) for id, match in best.items()}

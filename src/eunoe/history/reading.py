@@ -1,0 +1,157 @@
+"""A transcript as a stream of steps, from its bookmark on. Memory holds one record at a time."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import BinaryIO, cast
+
+from eunoe.errors import Invalid
+from eunoe.history import bookmarks, plain
+from eunoe.history.bookmarks import State, Step
+from eunoe.hosts import records
+from eunoe.hosts.events import Said
+from eunoe.hosts.records import Record
+from eunoe.store.database import Database, digest
+
+LARGEST_RECORD = 20 << 20  # bytes: room for a prompt with pasted pictures, and parsed it stays far below 300 MB
+_BOOKMARK_EVERY = 1 << 20  # bytes in which nothing is said
+_TAIL = 2048  # bytes before a bookmark, which show that the file has only grown since
+_FIRST_LINES = 1000  # hosts write other things before the first message
+
+
+class NoConversation(Invalid):
+    """The file is in no format that history reads, or nothing has been said in it yet."""
+
+
+def steps(db: Database, path: str, *, session: str | None = None, folder: str = "") -> Iterator[Step]:
+    """`session` is the only one wanted from a file that holds many, and `folder` is where it ran, if that is known."""
+    if path.lower().endswith(".db"):
+        from eunoe.history import opencode
+
+        yield from opencode.steps(db, path, session)
+        return
+    status, state = os.stat(path), bookmarks.state(db, path)
+    stamp = [status.st_size, status.st_mtime_ns]
+    if state.get("stamp") == stamp and state.get("is_finished"):
+        return
+    with _open(path) as file:
+        # A host only adds to its files. One that a person keeps may have changed anywhere.
+        is_same = state.get("stamp") == stamp or state.get("format") in records.HOSTS
+        if not (is_same and _has_only_grown(file, state)):
+            state = _start(file, path, status.st_mtime, folder)
+        state |= {"stamp": stamp, "is_finished": False}
+        if state["format"] == plain.FORMAT:
+            for step in _read(file, path, json.loads(json.dumps(state)), is_strict=True):
+                yield Step(path, step.done // 20)  # checking is about that share of the work
+        for step in _read(file, path, state):
+            yield step._replace(done=min(step.done, status.st_size))
+
+
+def _start(file: BinaryIO, path: str, changed_at: float, folder: str) -> State:
+    state: State = {"offset": 0, "line": 0, "is_document": False}
+    file.seek(0)
+    parsed = (_parse(line) for line, _ in islice(_lines(file), _FIRST_LINES))
+    format = next(filter(None, map(_format, parsed)), None)
+    file.seek(0)
+    if not format or path.lower().endswith(".json"):
+        # Some hosts write a session as one JSON value, on many lines.
+        whole = file.read(LARGEST_RECORD + 1)
+        if len(whole) > LARGEST_RECORD and not format and path.lower().endswith(".json"):
+            raise Invalid(f"{path} is one JSON value of over {LARGEST_RECORD >> 20} MB, which is the limit.")
+        if (as_whole := _format(_parse(whole))) and not _parse(whole.partition(b"\n")[0]):
+            format, state["is_document"] = as_whole, True
+    if not format:
+        raise NoConversation(
+            f"{path} holds no conversation. History reads the transcripts of {', '.join(records.HOSTS)}, "
+            f"and JSON Lines in UTF-8 like {plain.EXAMPLE}."
+        )
+    context = {"session": os.path.basename(path).partition(".")[0] or "session", "time": changed_at}
+    if format == "gemini-cli":
+        from eunoe.hosts import transcripts
+
+        context["folder"] = folder or transcripts.gemini_folder(path)
+    return state | {"format": format, "context": context}
+
+
+def _format(found: list[Record] | None) -> str | None:
+    first = found[0] if found else {}
+    return records.recognise(first) or (plain.FORMAT if plain.recognises(first) else None)
+
+
+def _read(file: BinaryIO, path: str, state: State, *, is_strict: bool = False) -> Iterator[Step]:
+    """A line that cannot be read is left out, or if `is_strict` refused. The last may be only half-written."""
+    file.seek(marked := state["offset"])
+    format, context, is_whole = state["format"], state["context"], state["is_document"]
+    for line, is_ended in [(file.read(LARGEST_RECORD), True)] if is_whole else _lines(file):
+        found, problem = _parse(line), ""
+        where = path if is_whole else f"{path}, line {state['line'] + 1}"
+        if found is None and not is_ended:
+            yield Step(path, state["offset"], problem=f"{where}: It is only half-written.")
+            break
+        said: list[Said] = []
+        try:
+            if found is None:
+                raise Invalid("It is not a JSON object in UTF-8." if line else f"It is over {LARGEST_RECORD >> 20} MB.")
+            for record in found:
+                said += plain.read(record, context) if format == plain.FORMAT else records.read(format, record, context)
+        except Invalid as error:
+            problem = f"{where}: {error}"
+            if is_strict:
+                raise Invalid(f"{problem} Mend that, then import the file again.") from error
+        state["offset"], state["line"] = file.tell(), state["line"] + is_ended
+        for each in said[:-1]:  # a whole session can be one record, and no step may be long
+            yield Step(path, marked, [each])
+        if is_due := bool(said) or state["offset"] - marked > _BOOKMARK_EVERY:
+            marked = state["offset"]
+        if line:
+            state["tail"] = [state["offset"], len(line[-_TAIL:]), digest(line[-_TAIL:])]
+        yield Step(path, state["offset"], said[-1:], state if is_due else None, problem=problem)
+    yield Step(path, state["offset"], state=state | {"is_finished": True})
+
+
+def _has_only_grown(file: BinaryIO, state: State) -> bool:
+    end, size, seen = state.get("tail", (0, 0, ""))
+    file.seek(end - size)
+    return not state["is_document"] and digest(file.read(size)) == seen
+
+
+def _lines(file: BinaryIO) -> Iterator[tuple[bytes, bool]]:
+    """Each line, and whether it has its end. One that is too long is given as empty."""
+    while line := file.readline(LARGEST_RECORD):
+        end = line
+        while len(end) == LARGEST_RECORD and not end.endswith(b"\n"):
+            line, end = b"", file.readline(LARGEST_RECORD)
+        yield line, end.endswith(b"\n")
+
+
+def _parse(line: bytes) -> list[Record] | None:
+    """The records on a line: none if it is blank or a comment, and None if it cannot be read."""
+    try:
+        text = line.decode().lstrip("\ufeff \t\r\n")
+        if line and (not text or text.startswith(("#", "//"))):
+            return []
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    found = value if isinstance(value, list) else [value]
+    return found if all(isinstance(each, dict) for each in found) else None
+
+
+@contextmanager
+def _open(path: str) -> Iterator[BinaryIO]:
+    if not path.lower().endswith(".zst"):
+        with open(path, "rb") as file:
+            yield file
+        return
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    try:
+        with zstd.open(path) as unpacked:
+            yield cast(BinaryIO, unpacked)
+    except (zstd.ZstdError, EOFError) as error:
+        raise Invalid(f"{path} cannot be unpacked: {error}.") from error

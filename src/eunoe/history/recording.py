@@ -1,0 +1,126 @@
+"""Adding turns: each is redacted, given to its project, and stored once."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from eunoe import clock, switch
+from eunoe import home as files
+from eunoe.history import archive, bookmarks, forgotten, indexing, retention
+from eunoe.history.bookmarks import Step
+from eunoe.hosts import records
+from eunoe.hosts.events import AGENT, ROLES, Said, without_injections
+from eunoe.memories import sessions
+from eunoe.memories.workspace import Workspace
+from eunoe.store.database import Database, digest, new_uid
+from eunoe.text import intake
+
+Outcome = Literal["added", "known", "empty", "forgotten", "expired", "off"]
+
+
+class _Owner(NamedTuple):
+    root: str
+    project_uid: str
+
+
+def add(here: Workspace, turns: Iterable[Said]) -> Counter[Outcome]:
+    """Add turns to the history of this workspace's project. One that is added again with its `id` is stored once."""
+    with archive.opened(here.home) as db:
+        recorder = Recorder(here, db)
+        for _ in db.in_batches(turns, lambda said: recorder.add(said._replace(id=said.id or new_uid()))):
+            pass
+        return recorder.outcomes
+
+
+class Recorder:
+    """Call its methods with history's write lock held.
+
+    A host's turn goes to the project of its folder, unless the workspace names one. Any other goes to the workspace's.
+    """
+
+    def __init__(self, here: Workspace, db: Database, *, revive: bool = False) -> None:
+        self._here, self._db, self._revive = here, db, revive
+        self._oldest = retention.oldest(here.settings.history_days)
+        self._owners: dict[str | None, _Owner | None] = {}
+        self._passed_over: set[tuple[str, str]] = set()
+        self.outcomes = Counter[Outcome]()
+
+    def take(self, step: Step) -> None:
+        if {self.add(said) for said in step.said} & {"off", "expired"}:
+            self._passed_over.add((step.path, step.part))
+        if step.state is not None:
+            bookmarks.place(self._db, step, passed_over=(step.path, step.part) in self._passed_over)
+
+    def add(self, said: Said) -> Outcome:
+        self.outcomes[outcome := self._add(said)] += 1
+        return outcome
+
+    def _add(self, said: Said) -> Outcome:
+        db, at = self._db, clock.now() if said.created_at is None else said.created_at
+        if not (text := intake.overhear(without_injections(said.text))):
+            return "empty"
+        if at < self._oldest:
+            return "expired"
+        name, speaker = sessions.clean_id(_line(said.session) or "session"), _speaker(said.speaker)
+        # Other people's files use the same ids for other turns.
+        mark = digest(*records.identity(said), said.id or text) if said.host else digest(name, said.id, speaker, text)
+        if known := db.row("SELECT id, text FROM turns WHERE mark = ?", mark):
+            if known[1] != text:
+                indexing.remove(db, known[0], speaker, known[1])
+                db.update("turns", known[0], text=text)
+                indexing.add(db, known[0], speaker, text)
+            return "known"
+        if said.host and said.created_at is None:
+            return "empty"  # it amends a turn that was not kept
+        if self._is_forgotten(at, mark, session=name):
+            return "forgotten"
+        if not (owner := self._owner(said.folder if said.host else None)):
+            return "off"
+        if self._is_forgotten(at, project=owner.project_uid, root=owner.root):
+            return "forgotten"
+        turn = {"created_at": at, "speaker": speaker, "source_id": said.id and _line(said.id), "text": text}
+        id = db.insert("turns", mark=mark, session_id=self._session(name, said.host, owner), **turn)
+        indexing.add(db, id, speaker, text)
+        return "added"
+
+    def _is_forgotten(self, at: float, *marks: str, **wholes: str) -> bool:
+        standing_for = [forgotten.mark(kind, name) for kind, name in wholes.items()]
+        return not self._revive and forgotten.covers(self._db, at, *marks, *standing_for)
+
+    def _session(self, name: str, host: str, owner: _Owner) -> int:
+        sql = "SELECT id FROM sessions WHERE name = ? AND host = ?2 AND root = ? AND (?2 != '' OR project_uid = ?)"
+        id: int | None = self._db.value(sql, name, host, *owner)
+        return id or self._db.insert("sessions", name=name, host=host, **owner._asdict())
+
+    def _owner(self, folder: str | None) -> _Owner | None:
+        """None where Eunoe is off."""
+        if folder not in self._owners:
+            self._owners[folder] = self._find_owner(folder)
+        return self._owners[folder]
+
+    def _find_owner(self, folder: str | None) -> _Owner | None:
+        here = self._here
+        if folder is None:
+            return _Owner("" if here.project_name else here.place.main, here.ensure_project().uid)
+        if not os.path.isabs(folder := intake.tidy(folder)):
+            # Unknown, or from another kind of system: it could be any of the folders that are off.
+            is_off = switch.off_by(here.home, here.home) or files.read(os.path.join(here.home, "off")).strip()
+            return None if is_off else _Owner("", here.ensure_project().uid if here.project_name else "")
+        if switch.off_by(here.home, folder):
+            return None
+        there = Workspace(here.db, folder)
+        there.project_name = here.project_name
+        # A folder that is gone gets no project of its own, which would only take a name from one that is not.
+        project = there.ensure_project() if there.project_name or os.path.isdir(there.place.root) else there.project
+        return _Owner(there.place.main, project.uid if project else "")
+
+
+def _speaker(given: str) -> str:
+    name = _line(given)
+    return AGENT if name.lower() == "assistant" else name.lower() if name.lower() in ROLES else name
+
+
+def _line(text: str) -> str:
+    visible = "".join(filter(str.isprintable, " ".join(text[: intake.NAME * 2].split())))
+    return intake.overhear(visible, intake.NAME * 4)[: intake.NAME]

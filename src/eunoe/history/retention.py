@@ -1,0 +1,35 @@
+"""Removing prompts and turns that are older than the user wants to keep."""
+
+from eunoe import clock
+from eunoe.history import archive, indexing
+from eunoe.memories.workspace import Workspace
+
+
+def oldest(days: int) -> float:
+    """The time of the oldest thing that is kept."""
+    return clock.now() - days * clock.DAY if days else 0
+
+
+def apply(here: Workspace, seconds: float = float("inf")) -> None:
+    """Work for about that long, oldest first. The rest is left for the next time."""
+    deadline = clock.now() + seconds
+    if limit := oldest(here.settings.prompt_days):
+        _expire_prompts(here, limit, deadline)
+    if (limit := oldest(here.settings.history_days)) and archive.exists(here.home):
+        with archive.opened(here.home, here.db.patience, deadline) as db:
+            old = db.column("SELECT id FROM turns WHERE created_at < ? ORDER BY created_at", limit)
+            for _ in db.in_batches(old, lambda id: indexing.delete(db, id)):
+                if clock.now() > deadline:
+                    return
+
+
+def _expire_prompts(here: Workspace, limit: float, deadline: float) -> None:
+    db = here.db
+    prompts = db.column("SELECT id FROM prompts WHERE created_at < ?", limit)
+    where = "coalesce(requested_at, active_at) < ? AND coalesce(request, answer) IS NOT NULL"
+    if sessions := db.column(f"SELECT id FROM sessions WHERE {where}", limit):
+        with db.write(durable=False):
+            db.run_many("UPDATE sessions SET request = NULL, answer = NULL WHERE id = ?", [(id,) for id in sessions])
+    for _ in db.in_batches(prompts, lambda id: db.run("DELETE FROM prompts WHERE id = ?", id)):
+        if clock.now() > deadline:
+            return

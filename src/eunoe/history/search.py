@@ -1,0 +1,109 @@
+"""Searching history."""
+
+import time
+from typing import NamedTuple
+
+from eunoe.history import archive, browse, dates, ranking, reach, retention
+from eunoe.history.browse import Turn
+from eunoe.history.reach import EVERYTHING_HERE, Filter, Only
+from eunoe.hosts.events import ROLES
+from eunoe.memories.workspace import Workspace
+from eunoe.recall import gather, index, snippets, words
+from eunoe.recall.corpus import TURNS
+from eunoe.recall.gather import Leads
+from eunoe.store.database import Database
+from eunoe.text import terms
+
+_EFFORT = gather.ASKED._replace(by_words=200, by_meaning=200)
+# "What did we say about X?" is about X.
+_ASKING = "say said talk talked discuss discussed mention mentioned tell told"
+
+
+class Hit(NamedTuple):
+    turn: Turn
+    snippet: str
+    score: float
+    before: Turn | None
+    after: Turn | None
+
+
+class Found(NamedTuple):
+    hits: list[Hit]
+    period: str | None  # the words of the query that were read as a time
+    words_only: str | None  # why meaning was not used
+    unembedded: int  # passages that only words can find yet
+    elsewhere: bool  # another project has a turn with all the words, and this one has none
+    is_empty: bool  # history has no turn at all
+
+
+def search(
+    here: Workspace, query: str, limit: int = 10, only: Only = EVERYTHING_HERE, *, snippet_length: int = 400
+) -> Found:
+    query = gather.checked(query, limit)
+    with archive.opened(here.home) as db:
+        filter = reach.build(here, db, only)
+        if oldest := retention.oldest(here.settings.history_days):  # they may not have been removed yet
+            filter = filter._replace(since=max(filter.since or 0, oldest))
+        first, last = (db.value(f"SELECT {end}(created_at) FROM turns") for end in ("min", "max"))
+        if first is None:
+            return Found([], None, None, 0, False, is_empty=True)
+        period = dates.named_in(query, range(time.gmtime(first).tm_year, time.gmtime(last).tm_year + 1)[-10:])
+        leads = _leads(here, db, query, filter, period)
+        with db.snapshot():
+            named = ranking.Named(_speaker(db, query, leads), period.spans if period else [])
+            matches = ranking.rank(db, leads, named, filter.sql())[:limit]
+            hits = [_hit(here, db, match, leads, snippet_length) for match in matches]
+        anywhere = filter._replace(sessions=None)
+        is_here = only.session or only.all_projects or words.holding(db, leads.words, filter, TURNS)
+        elsewhere = not is_here and bool(words.holding(db, leads.words, anywhere, TURNS))
+        unembedded = 0 if leads.words_only else index.backlog(db)
+        return Found(hits, period and period.phrase, leads.words_only, unembedded, elsewhere, is_empty=False)
+
+
+def _leads(here: Workspace, db: Database, query: str, filter: Filter, period: dates.Period | None) -> Leads:
+    subject = query.replace(period.phrase, " ") if period else query
+    if terms.without_small_words(terms.words(bare := _without_asking(subject))):
+        subject = bare
+
+    def within(filter: Filter) -> Leads:
+        return gather.leads(db, here.settings, subject, filter, _EFFORT, {"text": query}, TURNS)
+
+    leads = within(filter)
+    # A subject that comes up every week has more matches than are looked at, so the named time gets a look of its own.
+    for start, end in period.spans[-2:] if period else ():
+        then = filter._replace(since=max(start, filter.since or 0), until=min(end, filter.until or end))
+        more = within(then)
+        passages = {*leads.passages, *more.passages, *(() if leads.words else _latest(db, then))}
+        leads = leads._replace(passages=sorted(passages), similarity=leads.similarity | more.similarity)
+    return leads
+
+
+def _without_asking(query: str) -> str:
+    return " ".join(word for word in query.split() if word.lower().strip("?.,") not in _ASKING.split())
+
+
+def _latest(db: Database, filter: Filter) -> list[int]:
+    """For a question that names a time and no subject."""
+    where, values = filter.sql()
+    sql = f"SELECT p.id FROM turns m JOIN passages p ON p.memory_id = m.id WHERE {where} AND p.start = 0"
+    return db.column(f"{sql} ORDER BY m.created_at DESC LIMIT ?", *values, _EFFORT.by_words)
+
+
+def _speaker(db: Database, query: str, leads: Leads) -> str | None:
+    """The one whom the question names, if it names only one."""
+    speakers = db.column(
+        """SELECT DISTINCT speaker FROM json_each(?) wanted CROSS JOIN passages p ON p.id = wanted.value
+           CROSS JOIN turns t ON t.id = p.memory_id""",
+        str(leads.passages),
+    )
+    asked = set(terms.without_small_words(terms.words(query)))
+    named = [name for name in speakers if name not in ROLES and not asked.isdisjoint(terms.words(name))]
+    return named[0] if len(named) == 1 else None
+
+
+def _hit(here: Workspace, db: Database, match: ranking.Match, leads: Leads, length: int) -> Hit:
+    earlier, later = browse.neighbours(db, match.turn_id, 1)
+    turns = browse.turns(here.db, db, [match.turn_id, *earlier, *later])
+    before, after = (turns[ids[0]] if ids else None for ids in (earlier, later))
+    snippet = snippets.excerpt(turns[match.turn_id].text[match.start : match.stop], leads.words, length)
+    return Hit(turns[match.turn_id], snippet, match.score, before, after)

@@ -1,0 +1,170 @@
+"""A record of a host's transcript as what was said in it: no tool call or output, no reasoning, no subagent."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from eunoe import clock
+from eunoe.hosts.events import AGENT, USER, Said, is_from_the_host, without_injections
+from eunoe.hosts.payloads import table_in, text_in
+
+Record = dict[str, Any]
+Context = dict[str, Any]  # what earlier records told: the session, its folder, the last time
+Heard = Iterator[tuple[str | None, str, str]]  # a speaker, a text and an id
+
+_SPEAKERS = {
+    **dict.fromkeys(("user", "user_message", "UserMessage"), USER),
+    **dict.fromkeys(("assistant", "gemini", "agent_message", "AgentMessage"), AGENT),
+}
+_NOT_SPEECH = ("isSidechain", "isMeta", "isCompactSummary", "isApiErrorMessage")
+
+
+def recognise(record: Record) -> str | None:
+    """The host that writes such a record, if only one does."""
+    kind, message = record.get("type"), table_in(record.get("message"))
+    if kind in ("session_meta", "event_msg") and "payload" in record:
+        return "codex"
+    if "projectHash" in record:
+        return "gemini-cli"
+    if kind == "session" and "cwd" in record:
+        return "pi"
+    if "messages" in record and "directory" in table_in(record.get("info")):
+        return "opencode"
+    if kind in ("user", "assistant") and message:
+        return "qwen-code" if "parts" in message else "claude-code"
+    return None
+
+
+def read(host: str, record: Record, context: Context) -> Iterator[Said]:
+    """Raises `Invalid` for a time that cannot be read. A turn without a time amends an earlier one."""
+    for speaker, text, id in _READERS[host](record, context):
+        text = _typed(text) if speaker == USER else text
+        if speaker and text and not context.get("is_subagent"):
+            at = None if "$patch" in record else clock.parse(context["time"])
+            yield Said(context["session"], speaker, text, at, id or None, host, context.get("folder", ""))
+
+
+def identity(said: Said) -> tuple[object, ...]:
+    """What tells a turn from all others. A fork repeats its parent's turns, with their ids and times."""
+    # Gemini CLI writes a turn again under its id whenever it changes.
+    return said.host, said.speaker, said.id, said.session if said.host == "gemini-cli" else said.created_at
+
+
+def _claude_code(record: Record, context: Context) -> Heard:
+    _note(context, record, session="sessionId", folder="cwd", time="timestamp")
+    message, attached = table_in(record.get("message")), table_in(record.get("attachment"))
+    if any(map(record.get, _NOT_SPEECH)) or message.get("model") == "<synthetic>":
+        return
+    if attached.get("type") == "queued_command" and attached.get("commandMode", "prompt") == "prompt":
+        yield USER, _words(attached.get("prompt")), text_in(record, "uuid")  # typed while the agent was working
+    elif "toolUseResult" not in record:
+        yield _speaker(record, "type"), _words(message.get("content")), text_in(record, "uuid")
+
+
+def _qwen_code(record: Record, context: Context) -> Heard:
+    _note(context, record, session="sessionId", folder="cwd", time="timestamp")
+    if not record.get("isSidechain") and record.get("provenance") in (None, "real_user", "assistant_output"):
+        shown = text_in(table_in(record.get("systemPayload")), "displayText")
+        text = shown or _words(table_in(record.get("message")).get("parts"))
+        yield _speaker(record, "type"), text, text_in(record, "uuid")
+
+
+def _codex(record: Record, context: Context) -> Heard:
+    kind, payload = record.get("type"), table_in(record.get("payload"))
+    _note(context, record, time="timestamp")
+    if kind == "session_meta" and "is_subagent" not in context:  # a fork goes on to repeat its parent's
+        _note(context, payload, session="id", folder="cwd")
+        context["is_subagent"] = "subagent" in table_in(payload.get("source"))
+    elif kind == "turn_context":
+        _note(context, payload, folder="cwd")
+    elif kind == "event_msg":
+        # Older versions write the message as the event itself.
+        item = table_in(payload.get("item")) if payload.get("type") == "item_completed" else payload
+        _note(context, payload, time="completed_at_ms")
+        text = _words(item.get("content") or item.get("message"))
+        if (speaker := _speaker(item, "type")) == USER:
+            text = text.rpartition("## My request for Codex:")[2]  # an editor lists its open files first
+        yield speaker, text, text_in(item, "id")
+
+
+def _gemini_cli(record: Record, context: Context) -> Heard:
+    if "projectHash" in record:
+        _note(context, record, session="sessionId", time="startTime")
+        context["is_subagent"] = record.get("kind") == "subagent"
+    for update in _tables(table_in(record.get("$patch")).get("updates")):
+        yield AGENT, _words(update.get("content")), text_in(update, "id")
+    # Older versions keep all messages in the first record.
+    for message in _tables(table_in(record.get("$set", record)).get("messages")) or [record]:
+        _note(context, message, time="timestamp")
+        text = _words(message.get("displayContent") or message.get("content"))
+        yield _speaker(message, "type"), text, text_in(message, "id")
+
+
+def _pi(record: Record, context: Context) -> Heard:
+    _note(context, record, time="timestamp")
+    if record.get("type") == "session":
+        _note(context, record, session="id", folder="cwd")
+    elif record.get("type") == "message":
+        message = table_in(record.get("message"))
+        text = _words(message.get("content"))
+        if text.startswith("<skill name="):  # a skill's whole text comes before what was typed
+            text = text.partition("</skill>")[2]
+        yield _speaker(message, "role"), text, text_in(record, "id")
+
+
+def _opencode(record: Record, context: Context) -> Heard:
+    """A session as `opencode export` prints it."""
+    session = table_in(record.get("info"))
+    _note(context, session, session="id", folder="directory")
+    context["is_subagent"] = bool(session.get("parentID"))
+    for message in _tables(record.get("messages")):
+        about = table_in(message.get("info"))
+        _note(context, table_in(about.get("time")), time="created")
+        if about.get("summary") is not True:
+            yield _speaker(about, "role"), _words(message.get("parts")), text_in(about, "id")
+
+
+_READERS: dict[str, Callable[[Record, Context], Heard]] = {
+    "claude-code": _claude_code,
+    "codex": _codex,
+    "gemini-cli": _gemini_cli,
+    "opencode": _opencode,
+    "pi": _pi,
+    "qwen-code": _qwen_code,
+}
+HOSTS = tuple(_READERS)
+
+
+def _note(context: Context, record: Record, **keys: str) -> None:
+    for name, key in keys.items():
+        if isinstance(value := record.get(key), str | int | float) and value:
+            context[name] = str(value)
+
+
+def _speaker(record: Record, key: str) -> str | None:
+    return _SPEAKERS.get(text_in(record, key))
+
+
+def _words(content: object) -> str:
+    """Text, or the text among a list of parts."""
+    if isinstance(content, str):
+        return content
+    spoken = (
+        text_in(part, "text")
+        for part in _tables(content)
+        if part.get("type") in (None, "text", "Text") and not any(map(part.get, ("thought", "synthetic", "ignored")))
+    )
+    return "\n\n".join(filter(None, spoken))
+
+
+def _typed(prompt: str) -> str:
+    """The part of a prompt that a person wrote."""
+    prompt = without_injections(prompt).partition("--- Content from referenced files ---")[0].strip()
+    if prompt.startswith("<command-") and (name := re.search(r"<command-name>([^<]{1,200})<", prompt)):
+        arguments = prompt.partition("<command-args>")[2].rpartition("</command-args>")[0].strip()
+        return arguments and f"{name[1]} {arguments}"
+    return "" if is_from_the_host(prompt) else prompt
+
+
+def _tables(value: object) -> list[Record]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []

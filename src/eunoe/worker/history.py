@@ -1,0 +1,70 @@
+"""History's vectors in the worker. History may come, go or break while it runs, and memories must not notice."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from eunoe.errors import Busy, EunoeError, Unavailable
+from eunoe.history import archive
+from eunoe.recall import vectors
+from eunoe.recall.corpus import TURNS
+from eunoe.store import faults
+from eunoe.store.database import Database
+
+_PATIENCE = 2  # seconds: behind a long import, new memories would wait too
+
+
+class HistoryVectors:
+    def __init__(self, home: str, fingerprint: str, size: int) -> None:
+        self._home, self._fingerprint, self._size = home, fingerprint, size
+        self._lock = threading.Lock()
+        self._writer: Database | None = None
+        self._reader: tuple[Database, vectors.Table] | None = None
+        self._fault = ""
+
+    def table(self) -> vectors.Table:
+        """Loaded at the first search, since most workers never see one."""
+        with self._lock:
+            if self._reader and _is_current(self._reader[0]):
+                return self._reader[1]
+        db = self._open()
+        # With the write lock, no vector is stored between the loading and the first `add`.
+        with db.write(durable=False), self._lock:
+            self._reader = db, vectors.Table(archive.connect(self._home), self._size, TURNS)
+            return self._reader[1]
+
+    def add(self, found: list[vectors.Stored]) -> None:
+        with self._lock:
+            if self._reader:
+                self._reader[1].add(found)
+
+    @contextmanager
+    def for_embedding(self) -> Iterator[Database | None]:
+        """For the background thread alone. A fault is logged once, and swallowed."""
+        with self._logged():
+            if not (self._writer and _is_current(self._writer)):
+                self._writer = None
+                self._writer = self._open() if archive.exists(self._home) else None
+        with self._logged():
+            yield self._writer
+
+    def _open(self) -> Database:
+        db = archive.connect(self._home, _PATIENCE)
+        vectors.adopt(db, self._fingerprint)
+        return db
+
+    @contextmanager
+    def _logged(self) -> Iterator[None]:
+        try:
+            with suppress(Busy):
+                yield
+        except Unavailable as error:
+            if str(error) != self._fault:
+                self._fault = str(error)
+                faults.record(self._home, "history", error)
+
+
+def _is_current(db: Database) -> bool:
+    with suppress(EunoeError):
+        return db.is_current()
+    return False
