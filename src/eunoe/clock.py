@@ -7,7 +7,7 @@ from eunoe.errors import Invalid
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 _UNITS = {"y": 365 * DAY, "mo": 30 * DAY, "w": 7 * DAY, "d": DAY, "h": HOUR, "m": MINUTE}
-_LAST_SECOND = 253402300799  # of the year 9999
+LAST_SECOND = 253402300799  # of the year 9999
 
 # Only spellings that cannot be read two ways: 01/02/2026 is not among them.
 _SPELLINGS = ("%Y/%m/%d", "%Y-%m-%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y")
@@ -41,32 +41,33 @@ def add_months(moment: float, months: int) -> float:
     return calendar.timegm((year, month + 1, day, *start[3:6]))
 
 
-def parse(value: str | float) -> float:
-    """A date, a date and time (UTC unless it has a zone), or epoch seconds or milliseconds."""
+def parse(value: str | float, *, local: bool = False) -> float:
+    """A date, a date and time, or epoch seconds or milliseconds. Without a zone it is in UTC, or else `local` time."""
     text = str(value).strip()
     if re.fullmatch(r"\d{9,13}(\.\d+)?", text):
         moment = float(text) / (1000 if float(text) > 1e11 else 1)
     else:
-        moment = _parse_date(text)
-    if not 0 <= moment <= _LAST_SECOND:
+        moment = _parse_date(text, local)
+    if not 0 <= moment <= LAST_SECOND:
         raise Invalid(f"The date {text!r} is out of range. Use one from 1970 on.")
     return moment
 
 
-def _parse_date(text: str) -> float:
+def _parse_date(text: str, local: bool) -> float:
     from contextlib import suppress
     from datetime import UTC, datetime
 
     def seconds(date: datetime) -> float:
-        return (date if date.tzinfo else date.replace(tzinfo=UTC)).timestamp()
+        return (date if date.tzinfo or (local and not names_utc) else date.replace(tzinfo=UTC)).timestamp()
 
-    text = re.sub(r"(?i)\s*(UTC|GMT)$", "", text)
-    with suppress(ValueError):
+    if names_utc := text.upper().endswith(("UTC", "GMT")):
+        text = text[:-3].rstrip()
+    with suppress(ValueError, OverflowError, OSError):
         return seconds(datetime.fromisoformat(text.upper()))
     words = " ".join(re.sub(r"^[A-Za-z]{3,9},|(?<=\d)(st|nd|rd|th)\b|,", " ", text).split())
     for spelling in _SPELLINGS:
         for clock in _TIMES:
-            with suppress(ValueError):
+            with suppress(ValueError, OverflowError, OSError):
                 return seconds(datetime.strptime(words, spelling + clock))
     raise Invalid(f"Cannot read {text[:60]!r} as a date. Write the year first, as in 2026-03-31 or 2026-03-31T14:05Z.")
 

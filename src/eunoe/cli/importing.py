@@ -1,31 +1,152 @@
-"""`eunoe import`."""
+"""`eunoe import`, and the offer of it that set-up makes."""
 
+import os
+import shlex
 from pathlib import Path
 
 import click
 
 from eunoe.cli import options, output
-from eunoe.errors import Invalid
-from eunoe.importers import jsonl, loading
+from eunoe.errors import EunoeError
+from eunoe.importers import discovery, loading
+from eunoe.importers.discovery import Found
+from eunoe.importers.loading import Imported
+from eunoe.importers.source import Remark
 from eunoe.memories import kinds
+from eunoe.memories.workspace import Workspace
+from eunoe.setup import files, rivals
+from eunoe.setup.rivals import Rival
 from eunoe.text import display
+
+_MOST_PROJECTS = 30
 
 
 @click.command()
-@click.argument("path", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--dry-run", is_flag=True, help="Check the file and count, but store nothing.")
+@click.argument("path", required=False, type=click.Path(path_type=Path))
+@click.option("--dry-run", is_flag=True, help="Check the source and count, but store nothing.")
 @options.common
-def import_command(path: Path, dry_run: bool) -> None:
-    """Import memories from JSON Lines. Importing again adds nothing."""
-    if not path.is_file():
-        raise Invalid("An import reads its file twice, which a pipe does not allow. Save it to a file first.")
+def import_command(path: Path | None, dry_run: bool) -> None:
+    """Bring in memories from another tool or a file.
+
+    PATH is a store of Engram, Leteo, claude-mem, Memento, basic-memory or the MCP memory server; an agent's own memory
+    folder; Markdown notes; JSON Lines of {"title", "content"}; or Eunoe's export. It is only read, and importing it
+    again adds only what is new. With no PATH, the stores on this machine are listed.
+    """
+    here = options.here(may_be_new=True)
+    if path:
+        done = _load(here, path, click.get_current_context().meta.get("eunoe.project"), apply=not dry_run)
+        output.answer(done, _describe(done))
+        return
+    stores, connected = _look(here)
+    nothing = "Found no other tool's memories on this machine. `eunoe import PATH` reads a file or a folder."
+    output.answer({"stores": stores, "rivals": connected}, _joined(_listing(stores) or nothing, _advice(connected)))
+
+
+def offer(interactive: bool) -> str:
+    """What set-up should say of other tools' memories, if anything. Only a yes to its question imports one."""
+    here = options.here()
+    stores, connected = _look(here)
+    waiting, reports = [store for store in stores if store.new or store.problem], list[str]()
+    for store in [store for store in waiting if store.new and interactive]:
+        amount = display.count(store.new, "memory")
+        question = f"Import {amount} from {output.bold(store.name)} ({display.line(files.short(store.path))})?"
+        if click.confirm(question, default=False):
+            try:
+                reports.append(_describe(_load(here, Path(store.path), None, apply=True)))
+                waiting.remove(store)
+            except (EunoeError, OSError) as error:  # set-up itself has succeeded
+                reports.append(output.warn(display.line(f"{store.name}: {error}")))
+    return _joined(*reports, _listing(waiting), _advice(connected))
+
+
+def _load(here: Workspace, path: Path, into: str | None, *, apply: bool) -> Imported:
     with output.progress() as progress:
-        done = loading.load(options.here(may_be_new=True), lambda: jsonl.read(path), progress, apply=not dry_run)
-    text = f"{'Would import' if dry_run else 'Imported'} {display.count(done.added, 'memory')} into {done.project}."
-    text += f" {done.already_there:,} had been imported before." * bool(done.already_there)
+        return loading.load(here, path, progress, into=into, apply=apply)
+
+
+def _look(here: Workspace) -> tuple[list[Found], list[Rival]]:
+    connected = rivals.find()
+    with output.progress() as progress:
+        return discovery.find(here, progress, [each.graph for each in connected if each.graph]), connected
+
+
+def _listing(stores: list[Found]) -> str:
+    rows = [
+        (each.name, f"{each.new:,}", f"{each.imported:,}", _command(each.path)) for each in stores if not each.problem
+    ]
+    table = output.table(("Found", "New", "Imported", "To import"), rows) if rows else ""
+    problems = [output.warn(display.line(f"{each.name}: {each.problem}")) for each in stores if each.problem]
+    return "\n".join(filter(None, [table, *problems]))
+
+
+def _command(path: str) -> str:
+    if os.name == "nt":
+        return f'eunoe import "{path}"'
+    short = files.short(path)
+    return f"eunoe import {'~/' + shlex.quote(short[2:]) if short != path else shlex.quote(path)}"
+
+
+def _advice(connected: list[Rival]) -> str:
+    lines = [display.line(f"{each.tool} in {each.host}: {each.step}.") for each in connected]
+    heading = "Another memory tool is still connected, so agents may save there instead. Once you have imported:"
+    return "\n  ".join([heading, *lines]) if lines else ""
+
+
+def _describe(done: Imported) -> str:
+    only = done.projects[0].name or "every project" if len(done.projects) == 1 else ""
+    lines = [
+        f"{'Imported' if done.applied else 'Would import'} {display.count(done.added, 'memory')} "
+        f"from {done.format}{f' into {only}' if only else ''}."
+    ]
+    others = {"deleted memory": done.deleted, "earlier version": done.versions, "link": done.relations}
+    others |= {"session": done.sessions, "prompt": done.prompts}
+    if named := [display.count(number, noun) for noun, number in others.items() if number]:
+        lines.append(f"Also {' and '.join(filter(None, [', '.join(named[:-1]), named[-1]]))}.")
+    if done.updated:
+        lines.append(f"{'Updated' if done.applied else 'Would update'} {done.updated:,} that the source has changed.")
+    if done.already_there:
+        lines.append(f"{done.already_there:,} {'was' if done.already_there == 1 else 'were'} here already.")
     if done.elsewhere:
-        text += f"\nThey went into {', '.join(done.elsewhere)}. `eunoe projects consolidate` can bring them here."
-    text += f" Left out {done.erased_before:,} that you have erased." * bool(done.erased_before)
+        lines.append(f"They went into {', '.join(done.elsewhere)}. `eunoe projects consolidate` can bring them here.")
+    erased = [Remark("You have erased the memory.", done.erased_before, [])] * bool(done.erased_before)
+    notes = []
     if done.unknown_types:
-        text += f"\nThese types are not Eunoe's, and are read as {kinds.DEFAULT_TYPE}: {', '.join(done.unknown_types)}."
-    output.answer(done, text)
+        notes.append(f"Types read as {kinds.DEFAULT_TYPE}: {', '.join(done.unknown_types)}.")
+    if done.unread:
+        notes.append(f"Fields that Eunoe has no place for: {', '.join(done.unread)}.")
+    remarks = _remarks("Left out", erased + done.left_out), _remarks("Adjusted", done.adjusted)
+    return _joined("\n".join(lines), _projects(done), *remarks, "\n".join(notes))
+
+
+def _projects(done: Imported) -> str:
+    if len(done.projects) < 2 and all(each.joined for each in done.projects):
+        return ""
+    rows = [
+        (
+            each.name or "(every project)",
+            f"{each.added:,}",
+            "" if each.joined else f"eunoe projects use {shlex.quote(str(each.name))}",
+        )
+        for each in done.projects[:_MOST_PROJECTS]
+    ]
+    unjoined = not all(each.joined for each in done.projects)
+    lines = [output.table(("Project", "Memories", "To join it, run in its folder" * unjoined), rows)]
+    if more := done.projects[_MOST_PROJECTS:]:
+        lines.append(f"… and {len(more):,} more, which --json lists.")
+    if unjoined:
+        lines.append("A repository of the same name joins its project by itself.")
+    return "\n".join(lines)
+
+
+def _remarks(heading: str, remarks: list[Remark]) -> str:
+    width = max((len(f"{each.rows:,}") for each in remarks), default=0)
+    lines = []
+    for reason, rows, examples in remarks:
+        lines.append(f"  {rows:>{width},}  {reason}")
+        if examples:
+            lines.append(output.dim(f"{'':{width + 4}}{'; '.join(examples + ['…'] * (rows > len(examples)))}"))
+    return "\n".join([f"{heading}:", *lines]) if lines else ""
+
+
+def _joined(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))

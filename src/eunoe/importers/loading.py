@@ -1,104 +1,189 @@
-"""Rows from any source, loaded as memories: each once, however often it is imported."""
+"""An import, from a path to its report. All of the source is checked before any of it is stored."""
 
+import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from eunoe import clock
 from eunoe.errors import Invalid
-from eunoe.memories import kinds, read, write
+from eunoe.importers import formats, preparing, storing
+from eunoe.importers.destinations import Destination, Destinations
+from eunoe.importers.planning import Plan
+from eunoe.importers.preparing import Prepared
+from eunoe.importers.source import Remark, Source, listed
+from eunoe.memories import archive, read, verdicts, write
 from eunoe.memories.workspace import Workspace
-from eunoe.memories.write import Draft
 from eunoe.models import client
 from eunoe.progress import Progress
 from eunoe.recall import index
 from eunoe.store import tombstones
 from eunoe.store.database import digest
-from eunoe.text import display, intake
 
-LONGEST_CONTENT = 10 * intake.CONTENT  # what another tool let through should not be lost on the way in
+# Characters stored at once, each memory counting for at least `_LEAST`: about 40 ms, or a quarter of a transaction.
+_GROUP, _LEAST = 100_000, 600
 
 
-class Row(NamedTuple):
-    where: str  # in its source, for messages
-    title: str
-    content: str
-    source_id: str | None
-    type: str | None
-    scope: str | None
-    topic_key: str | None
-    pinned: bool
-    created_at: float | None
-    updated_at: float | None
+class Share(NamedTuple):
+    """What went into one project."""
+
+    name: str | None  # None for global and personal memories
+    added: int
+    joined: bool  # to a folder on this machine
 
 
 class Imported(NamedTuple):
+    format: str
+    path: str
     added: int
+    deleted: int  # those that came in as deleted, and are not among `added`
+    updated: int
     already_there: int
-    elsewhere: list[str]  # other projects that some of those went into
     erased_before: int
-    unknown_types: list[str]  # of the rows added; each became the default type
-    project: str
+    versions: int  # earlier ones, of the memories that came in
+    relations: int
+    sessions: int
+    prompts: int
+    project: str  # the current one, for rows that name none
+    projects: list[Share]
+    elsewhere: list[str]  # other projects that such rows went into before
+    left_out: list[Remark]
+    adjusted: list[Remark]
+    unknown_types: list[str]  # each became the default type
+    unread: list[str]  # tables, columns and keys that Eunoe has no place for
     applied: bool
 
+    @property
+    def has_news(self) -> bool:
+        return bool(self.added or self.deleted or self.updated or self.relations)
 
-def load(here: Workspace, rows: Callable[[], Iterable[Row]], progress: Progress, *, apply: bool = True) -> Imported:
-    """The source is read twice: all of it is checked before any is stored, so a bad row changes nothing."""
-    db, erased, new, gone, total = here.db, tombstones.read(here.home), set[str](), 0, 0
-    unknown_types, holders = set[str](), set[str]()
-    for uid, _, row in _prepared(rows()):
-        total += 1
-        if uid in erased:
-            gone += 1
-        elif holder := db.row(
-            "SELECT name FROM memories m LEFT JOIN projects p ON p.id = project_id WHERE m.uid = ?", uid
-        ):
-            holders.update(filter(None, holder))
-        else:
-            new.add(uid)
-            if row.type and not kinds.known_type(row.type):
-                unknown_types.add(display.line(intake.overhear(row.type), 40))
-        progress("Checking", total, 0)
-    added = len(new)
-    if apply and new:
-        importer = Workspace(db, here.place.folder, project=here.project_name, origin="import")
-        added = _store(importer, (each for each in _prepared(rows()) if each[0] in new), len(new), progress)
-        client.wake(here.home, here.settings)
+
+def load(
+    here: Workspace, path: str | os.PathLike[str], progress: Progress, *, into: str | None = None, apply: bool = True
+) -> Imported:
+    """`into` names the project that takes it all. Running again finishes an import that was interrupted."""
+    if os.path.exists(path) and os.path.samefile(path, here.db.path):  # even opening it would drop this process's locks
+        raise Invalid("That is the store itself. To copy it to another machine, use `eunoe export`.")
+    source = formats.read(path, progress)
+    prepared = preparing.prepare(source, by_user=here.origin == "user", into_project=bool(into))
+    source.rows.clear()  # room for what follows
+    erased = tombstones.read(here.home)
+    destinations = Destinations(here, prepared, into, erased)
+    plan = Plan(here, source, prepared, erased | _erased_there(here, source, prepared, erased))
+    if apply:
+        _carry_out(here, source, prepared, plan, destinations)
+        if plan.new or plan.changed:
+            client.wake(here.home, here.settings)
+    return _report(source, prepared, plan, destinations, apply)
+
+
+def _erased_there(here: Workspace, source: Source, prepared: Prepared, erased: set[str]) -> set[str]:
+    """An export's tombstones are taken over, but a file is never enough to erase what this store holds."""
+    marks, held = set(prepared.records.erased) - erased, set[str]()
+    if marks:
+        held = set(here.db.column("SELECT uid FROM memories UNION ALL SELECT uid FROM projects"))
+        held.update(f"session:{digest(id)}" for id in here.db.column("SELECT id FROM sessions"))
+        held.update(each.uid for each in prepared.records.memories)
+    for id in filter(None, (storing.id_of(here.db, mark) for mark in sorted(marks & held))):
+        source.left_out.add(
+            "The source has erased a memory that stays here. `eunoe delete --hard` erases it.", f"#{id}"
+        )
+    prepared.records.erased = [mark for mark in marks if (mark.rpartition(":")[0] or mark) not in held]
+    return set(prepared.records.erased)
+
+
+def _carry_out(here: Workspace, source: Source, prepared: Prepared, plan: Plan, destinations: Destinations) -> None:
+    db, records = here.db, prepared.records
+    needed = [memory.versions[-1].project_uid for memory in (*plan.new, *plan.changed)]
+    needed += [each.project_uid for each in plan.sessions if each.prompts or each.answer]  # an empty one makes none
+    if prepared.is_own:
+        needed = [each.uid for each in records.projects]
+    for uid in dict.fromkeys(filter(None, needed)):
+        destinations.make(uid)
+    if records.erased:
+        with db.write():
+            tombstones.add(db, set(records.erased))
+    signed = "INSERT OR IGNORE INTO imported VALUES (?, ?)"
+    all(db.in_batches(plan.signs.items(), lambda sign: db.run(signed, *sign)))
+
+    done = 0
+
+    def add(group: list[archive.Memory]) -> None:
+        nonlocal done
+        storing.add_memories(db, group, destinations)
+        done += len(group)
+
+    for _ in db.in_batches(_groups(plan.new), add):
+        source.progress("Importing", done, len(plan.new))
+    for done in db.in_batches(plan.changed, lambda memory: storing.update_memory(db, memory, destinations)):
+        source.progress("Updating", done, len(plan.changed))
+    all(db.in_batches(plan.pins, lambda uid: storing.pin(db, uid)))
+    all(db.in_batches(plan.removed, lambda uid: _delete(here, uid)))
+    _relate(here, source, records, plan)
+
+    def add_session(session: archive.Session) -> None:
+        storing.add_session(db, session, destinations.find(session.project_uid))
+
+    for done in db.in_batches(plan.sessions, add_session):
+        source.progress("Sessions", done, len(plan.sessions))
+
+
+def _groups(memories: list[archive.Memory]) -> Iterator[list[archive.Memory]]:
+    group, size = list[archive.Memory](), 0
+    for memory in memories:
+        group.append(memory)
+        if (size := size + sum(max(_LEAST, len(each.content)) for each in memory.versions)) >= _GROUP:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _delete(here: Workspace, uid: str) -> None:
+    """Softly, since here it can be undone."""
+    for memory in read.many(here.db, filter(None, [storing.id_of(here.db, uid)])):
+        write.set_deleted(here, memory, True)
+        index.remove(here.db, memory.id)
+        verdicts.settle(here.db, memory.id)
+
+
+def _relate(here: Workspace, source: Source, records: archive.Archive, plan: Plan) -> None:
+    def add(relation: archive.Relation) -> None:
+        if not storing.add_relation(here.db, relation):
+            source.left_out.add(storing.CIRCLE)
+
+    for done in here.db.in_batches(plan.relations, add):
+        source.progress("Linking", done, len(plan.relations))
+    # All of them, for an import that was interrupted between the two steps.
+    losers = (storing.id_of(here.db, each.to_uid) for each in records.relations if each.verdict == "supersedes")
+    all(here.db.in_batches(verdicts.chain(here.db, *filter(None, losers)), lambda id: verdicts.settle_one(here.db, id)))
+
+
+def _report(source: Source, prepared: Prepared, plan: Plan, destinations: Destinations, applied: bool) -> Imported:
+    live, counts = [memory.versions[-1] for memory in plan.new if not memory.deleted_at], Counter[Destination | None]()
+    counts.update(destinations[each.project_uid] if each.project_uid else None for each in live)
+    shares: dict[str | None, Share] = {}
+    for destination, count in counts.most_common():
+        name, joined = (destination.name, destination.is_joined) if destination else (None, True)
+        shares[name] = Share(name, count + (shares[name].added if name in shares else 0), joined)
+    current = destinations[preparing.HERE].name
     return Imported(
-        added, total - added - gone, sorted(holders - {here.name}), gone, sorted(unknown_types)[:20], here.name, apply
+        format=source.format,
+        path=str(source.path),
+        added=len(live),
+        deleted=len(plan.new) - len(live),
+        updated=len(plan.changed) + len(plan.pins) + len(plan.removed),
+        already_there=plan.holders.total(),
+        erased_before=plan.erased_before,
+        versions=sum(each.action == "edited" for memory in plan.new for each in memory.versions),
+        relations=len(plan.relations),
+        sessions=plan.new_sessions,
+        prompts=sum(len(session.prompts) for session in plan.sessions),
+        project=current,
+        projects=list(shares.values()),
+        elsewhere=[] if prepared.records.projects else sorted(filter(None, plan.holders.keys() - {current})),
+        left_out=source.left_out.all(),
+        adjusted=source.adjusted.all(),
+        unknown_types=listed(source.unknown_types) if plan.new else [],
+        unread=listed(source.unread),
+        applied=applied,
     )
-
-
-def _prepared(rows: Iterable[Row]) -> Iterator[tuple[str, Draft, Row]]:
-    """A row's uid comes from what it says, so it is the same in every import and on every device."""
-    repeats = Counter[str]()
-    for row in rows:
-        try:
-            title, content = row.title or write.title_for(row.content), row.content or row.title
-            if len(title) > intake.TITLE:
-                title, content = write.title_for(title), f"{title}\n\n{row.content}"
-            draft = write.draft(title, content, row.type, row.scope, row.topic_key, limit=LONGEST_CONTENT)
-            source_id = row.source_id and intake.accept_line(row.source_id, "id", intake.TITLE)
-        except Invalid as error:
-            raise Invalid(f"{row.where}: {error}") from error
-        identity = digest(source_id, draft.digest, row.created_at)
-        repeats[identity] += 1
-        yield digest(identity, repeats[identity]), draft, row._replace(source_id=source_id)
-
-
-def _store(here: Workspace, waiting: Iterator[tuple[str, Draft, Row]], total: int, progress: Progress) -> int:
-    db, project_id, added = here.db, here.ensure_project().id, []
-
-    def store(prepared: tuple[str, Draft, Row]) -> None:
-        uid, draft, row = prepared
-        if not db.value("SELECT 1 FROM memories WHERE uid = ?", uid):  # another import may be running
-            created = row.created_at or row.updated_at or clock.now()
-            dates = {"created_at": created, "updated_at": max(created, row.updated_at or 0)}
-            added.append(id := write.insert(here, draft, project_id, uid=uid, source_id=row.source_id, **dates))
-            index.refresh(db, id)
-            if row.pinned:
-                write.set_pinned(db, read.get(here, id), True)
-
-    for done in db.in_batches(waiting, store):
-        progress("Importing", done, total)
-    return len(added)

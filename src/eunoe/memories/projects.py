@@ -27,15 +27,24 @@ def get(db: Database, id: int | None) -> Project | None:
     return Project(*row) if row else None
 
 
+def with_uid(db: Database, uid: str | None) -> Project | None:
+    """Or the one that it has been joined to."""
+    id = db.value("SELECT id FROM projects WHERE uid = ?", uid)
+    return get(db, id or db.value("SELECT project_id FROM aliases WHERE alias = ?", f"uid:{uid}"))
+
+
 def clean_name(name: str) -> str:
-    if not (cleaned := _as_name(intake.accept(name, "project name", intake.NAME))):
+    if not (cleaned := as_name(intake.accept(name, "project name", intake.NAME))):
         raise Invalid("A project's name needs a letter or a digit.")
     return cleaned
 
 
 def named(db: Database, name: str) -> Project | None:
     """By its name, or by one that it had before."""
-    name = clean_name(name)
+    return _called(db, clean_name(name))
+
+
+def _called(db: Database, name: str) -> Project | None:
     id = db.value("SELECT id FROM projects WHERE name = ?", name)
     return get(db, id or db.value("SELECT project_id FROM aliases WHERE alias = ?", f"name:{name}"))
 
@@ -52,7 +61,7 @@ def usual_names(place: Place) -> list[str]:
     """What a place's project would be called: by itself, then with its owner or parent folder."""
     remote = place.checkout.remote if place.checkout else ""
     *_, owner, name = ["", *(remote or place.main.removesuffix(".git")).replace(os.sep, "/").split("/")]
-    return [_as_name(name) or "root", _as_name(f"{owner}-{name}") or "root"]
+    return [as_name(name) or "root", as_name(f"{owner}-{name}") or "root"]
 
 
 def recorded(db: Database, place: Place) -> Project | None:
@@ -73,22 +82,41 @@ def recognise(db: Database, place: Place) -> Project | None:
     before = db.row("SELECT project_id, stamp, witness FROM folders WHERE path = ?", place.main)
     if before and before[1] and witness.holds(place.main, before[2]):
         return get(db, before[0])  # the same repository with a new remote or its first commit: never split it
-    remote, root = _aliases(place)
-    if id := db.value("SELECT min(project_id) FROM aliases WHERE alias = ?", remote):
-        return get(db, id)
-    for id in db.column("SELECT project_id FROM aliases WHERE alias = ?", root):
-        # A shared root under another owner or name is a fork or a template; on another host, an SSH alias or a mirror.
-        paths = {known.partition("/")[2] for known in remotes(db, id)}
-        if not remote or not paths or remote.partition("/")[2] in paths:
-            return get(db, id)
+    if project := known_as(db, aliases_of(place)):
+        return project
     if before and before[1] in ("", " False"):  # nothing but its path was ever known of it
         return get(db, before[0])
-    return next((get(db, id) for _, id in _moved_from(db, place)), None)
+    for _, id in _moved_from(db, place):
+        return get(db, id)
+    return _waiting_for(db, place) if place.checkout else None  # a plain folder must save before it claims one
+
+
+def known_as(db: Database, aliases: list[str]) -> Project | None:
+    """The project that has one of these remotes, or else one of these root commits."""
+    theirs = [alias for alias in aliases if alias.startswith("remote:")]
+    if id := db.value(f"SELECT min(project_id) FROM aliases WHERE alias IN ({marks(theirs)})", *theirs):
+        return get(db, id)
+    roots = [alias for alias in aliases if alias.startswith("root:")]
+    for id in db.column(f"SELECT project_id FROM aliases WHERE alias IN ({marks(roots)})", *roots):
+        # A shared root under another owner or name is a fork or a template; on another host, an SSH alias or a mirror.
+        paths = {known.partition("/")[2] for known in remotes(db, id)}
+        if not theirs or not paths or any(remote.partition("/")[2] in paths for remote in theirs):
+            return get(db, id)
+    return None
+
+
+def are_strangers(ours: list[str], theirs: list[str]) -> bool:
+    """Whether two sets of aliases show two different repositories. Remotes count before root commits."""
+    for kind in ("remote:", "root:"):
+        a, b = ({alias for alias in side if alias.startswith(kind)} for side in (ours, theirs))
+        if a and b:
+            return a.isdisjoint(b)
+    return False
 
 
 def record(db: Database, place: Place, project: Project | None) -> Project:
     """Tie a place to its project, or to a new one."""
-    aliases = [alias for alias in _aliases(place) if alias]  # this may run git, so it comes before the lock
+    aliases = aliases_of(place)  # this may run git, so it comes before the lock
     with db.write(durable=False):
         project = project or recorded(db, place) or recognise(db, place) or _new_for(db, place)
         before = db.value("SELECT stamp FROM folders WHERE path = ? AND project_id = ?", place.main, project.id)
@@ -107,12 +135,12 @@ def record(db: Database, place: Place, project: Project | None) -> Project:
     return project
 
 
-def create(db: Database, name: str) -> Project:
+def create(db: Database, name: str, uid: str | None = None) -> Project:
     """The project of that name, made if there is none."""
     with db.write():
         if project := named(db, name):
             return project
-        uid, name = new_uid(), clean_name(name)
+        uid, name = uid or new_uid(), clean_name(name)
         changes.append(db, uid, "project", uid)
         return Project(db.insert("projects", uid=uid, name=name), uid, name)
 
@@ -123,15 +151,23 @@ def add_aliases(db: Database, project: Project, aliases: list[str]) -> None:
         changes.append(db, project.uid, "project", project.uid)
 
 
-def _as_name(text: str) -> str:
+def as_name(text: str) -> str:
     return kinds.slug(text.replace("/", "-")).strip(".-")
 
 
-def _aliases(place: Place) -> tuple[str, str]:
+def aliases_of(place: Place) -> list[str]:
     if not place.checkout:
-        return "", ""
-    remote, root = place.checkout.remote, git.root_commit(place.checkout)
-    return remote and f"remote:{remote}", root and f"root:{root}"
+        return []
+    known = {"remote": place.checkout.remote, "root": git.root_commit(place.checkout)}
+    return [f"{kind}:{value}" for kind, value in known.items() if value]
+
+
+def stored_aliases(db: Database, id: int) -> list[str]:
+    return db.column("SELECT alias FROM aliases WHERE project_id = ? ORDER BY alias", id)
+
+
+def has_folder(db: Database, id: int) -> bool:
+    return bool(db.value("SELECT 1 FROM folders WHERE project_id = ?", id))
 
 
 def remotes(db: Database, id: int) -> list[str]:
@@ -147,17 +183,25 @@ def _moved_from(db: Database, place: Place) -> list[tuple[str, int]]:
     ]
 
 
+def _waiting_for(db: Database, place: Place) -> Project | None:
+    """A project that was only ever named, by --project or an import, has been waiting for its folder."""
+    project = _called(db, usual_names(place)[0])
+    if not project or has_folder(db, project.id) or are_strangers(stored_aliases(db, project.id), aliases_of(place)):
+        return None
+    return project
+
+
 def _new_for(db: Database, place: Place) -> Project:
-    short, long = usual_names(place)
-    taken = named(db, short)
-    # A project that was only ever named, by --project or an import, has been waiting for its folder.
-    if not taken or not db.value("SELECT 1 FROM folders WHERE project_id = ?", taken.id):
-        return create(db, short)
-    name, number = long, 1
+    return _waiting_for(db, place) or create(db, free_name(db, *usual_names(place)))
+
+
+def free_name(db: Database, short: str, long: str) -> str:
+    """The first that no project has of `short`, `long`, and `long` with a number."""
+    name, number = long if named(db, short) else short, 1
     while named(db, name):
         number += 1
         name = f"{long}-{number}"
-    return create(db, name)
+    return name
 
 
 def record_folder(db: Database, path: str, project: Project, stamp: str, chosen: bool) -> None:

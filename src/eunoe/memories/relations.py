@@ -75,13 +75,17 @@ def between(db: Database, a: int, b: int) -> int | None:
     return id
 
 
+def uid_for(*memory_uids: str) -> str:
+    return digest(*sorted(memory_uids))
+
+
 def propose(db: Database, newer: int, older: int) -> int | None:
     """Put a pair up for a verdict, unless it has been before or one of them has just been erased."""
-    uids = db.column("SELECT uid FROM memories WHERE id IN (?, ?) ORDER BY uid", newer, older)
+    uids = db.column("SELECT uid FROM memories WHERE id IN (?, ?)", newer, older)
     if len(uids) < 2 or between(db, newer, older):
         return None
     fields = {"from_id": newer, "to_id": older, "verdict": PENDING, "updated_at": clock.now()}
-    return db.insert("relations", uid=digest(*uids), **fields)
+    return db.insert("relations", uid=uid_for(*uids), **fields)
 
 
 def mark_asked(db: Database, ids: list[int]) -> None:

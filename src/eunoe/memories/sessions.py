@@ -88,8 +88,12 @@ def _part(here: Workspace, id: str) -> str:
     """What a session does in another project than its first is kept apart, or one's text would brief the other."""
     first = find(here.db, id)
     if first and first.project_id and first.project_id not in here.visible_projects():
-        return f"{id}{_PART}{digest(here.project_name or here.place.main)[:8]}"
+        return part_id(id, here.project_name or here.place.main)
     return id
+
+
+def part_id(id: str, where: str) -> str:
+    return f"{id}{_PART}{digest(where)[:8]}"
 
 
 def start(here: Workspace, id: str) -> Session:

@@ -1,6 +1,6 @@
 """Verdicts on pairs, and what follows from them: which memories are superseded."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from eunoe import clock
 from eunoe.errors import Invalid
@@ -32,32 +32,44 @@ def rule(here: Workspace, a: Memory, b: Memory, verdict: str, grounds: Grounds =
         for name, text in (("reason", grounds.reason), ("evidence", grounds.evidence))
     }
     _check(db, a, b, verdict)
-    id = relations.between(db, a.id, b.id) or relations.propose(db, a.id, b.id)
-    assert id is not None
     fields = {"confidence": grounds.confidence, "judged_by": here.origin, "updated_at": clock.now()}
-    db.update("relations", id, from_id=a.id, to_id=b.id, verdict=verdict, **remarks, **fields)
-    streams = {write.stream_of(db, a.id), write.stream_of(db, b.id)}
-    stream = streams.pop() if len(streams) == 1 else None  # a verdict is shared only if both memories are
-    uid = db.value("SELECT uid FROM relations WHERE id = ?", id)
-    changes.blank(db, uid)  # an earlier record, in a stream that others read, must not come to stand for this one
-    changes.append(db, stream or changes.OWN, "relation", uid)
+    id = record(db, a.id, b.id, verdict, **remarks, **fields)
     settle(db, a.id, b.id)
     return relations.get(here, id)
 
 
+def record(db: Database, a: int, b: int, verdict: str, **columns: Any) -> int:
+    """The write itself, of a verdict that has been checked. `settle` must follow."""
+    id = relations.between(db, a, b) or relations.propose(db, a, b)
+    assert id is not None
+    db.update("relations", id, from_id=a, to_id=b, verdict=verdict, **columns)
+    if verdict == relations.PENDING:  # a question is not replicated
+        return id
+    streams = {write.stream_of(db, a), write.stream_of(db, b)}
+    stream = streams.pop() if len(streams) == 1 else None  # a verdict is shared only if both memories are
+    uid = db.value("SELECT uid FROM relations WHERE id = ?", id)
+    changes.blank(db, uid)  # an earlier record, in a stream that others read, must not come to stand for this one
+    changes.append(db, stream or changes.OWN, "relation", uid)
+    return id
+
+
 def settle(db: Database, *ids: int) -> None:
     """Work out again what hides these memories and all that they supersede. Call after anything that bears on it."""
-    for id in {each for start in ids for each in _chain(db, start)}:
-        hider = db.value(
-            """WITH RECURSIVE above (id, depth) AS (
-                   SELECT ?1, 0 UNION
-                   SELECT from_id, depth + 1 FROM above JOIN relations ON to_id = above.id AND +verdict = 'supersedes')
-               SELECT m.id FROM above CROSS JOIN memories m USING (id)
-               WHERE depth AND m.deleted_at IS NULL AND m.reach IN (0, (SELECT reach FROM memories WHERE id = ?1))
-               ORDER BY depth DESC, m.updated_at DESC""",
-            id,
-        )
-        db.update("memories", id, superseded_by=hider)
+    for id in chain(db, *ids):
+        settle_one(db, id)
+
+
+def settle_one(db: Database, id: int) -> None:
+    hider = db.value(
+        """WITH RECURSIVE above (id, depth) AS (
+               SELECT ?1, 0 UNION
+               SELECT from_id, depth + 1 FROM above JOIN relations ON to_id = above.id AND +verdict = 'supersedes')
+           SELECT m.id FROM above CROSS JOIN memories m USING (id)
+           WHERE depth AND m.deleted_at IS NULL AND m.reach IN (0, (SELECT reach FROM memories WHERE id = ?1))
+           ORDER BY depth DESC, m.updated_at DESC""",
+        id,
+    )
+    db.update("memories", id, superseded_by=hider)
 
 
 def remove_all(here: Workspace, id: int) -> None:
@@ -92,15 +104,16 @@ def _check(db: Database, a: Memory, b: Memory, verdict: str) -> None:
     others = db.column(
         "SELECT to_id FROM relations WHERE from_id = ? AND to_id != ? AND +verdict = 'supersedes'", b.id, a.id
     )
-    if any(a.id in _chain(db, other) for other in others):
+    if a.id in chain(db, *others):
         raise Invalid(f"#{b.id} already supersedes #{a.id} through others; a circle would hide them all.")
 
 
-def _chain(db: Database, id: int) -> list[int]:
-    """A memory, and all that it supersedes directly or not."""
+def chain(db: Database, *ids: int) -> list[int]:
+    """These memories, and all that they supersede directly or not."""
     return db.column(
         """WITH RECURSIVE chain (id) AS (
-               SELECT ? UNION SELECT to_id FROM chain JOIN relations ON from_id = chain.id AND +verdict = 'supersedes')
+               SELECT value FROM json_each(?) UNION
+               SELECT to_id FROM chain JOIN relations ON from_id = chain.id AND +verdict = 'supersedes')
            SELECT id FROM chain""",
-        id,
+        str(list(ids)),
     )

@@ -58,13 +58,11 @@ def title_for(content: str) -> str:
 
 
 def insert(here: Workspace, draft: Draft, project_id: int | None, **fields: Any) -> int:
-    """`fields` are further columns of `memories`; an import gives its uid and dates there."""
-    fields.setdefault("uid", new_uid())
-    fields.setdefault("created_at", clock.now())
-    fields.setdefault("updated_at", fields["created_at"])
-    current = _current(draft, project_id) | {"review_at": review_date(draft.type, fields["updated_at"])}
-    id = here.db.insert("memories", **current, **fields)
-    _add_version(here, id, draft, "saved", here.origin, fields["updated_at"])
+    """`fields` are further columns of `memories`."""
+    now = clock.now()
+    dates = {"created_at": now, "updated_at": now, "review_at": review_date(draft.type, now)}
+    id = here.db.insert("memories", uid=new_uid(), **current_columns(draft, project_id), **dates, **fields)
+    _add_version(here, id, draft, "saved", here.origin, now)
     return id
 
 
@@ -77,7 +75,7 @@ def provenance(here: Workspace) -> dict[str, Any]:
 
 
 def revise(here: Workspace, memory: Memory, draft: Draft, project_id: int | None) -> None:
-    now, fields, origin = clock.now(), _current(draft, project_id), memory.origin
+    now, fields, origin = clock.now(), current_columns(draft, project_id), memory.origin
     # Mending a typo must not make an old memory the newer of its pair.
     says_more = not spelling.differ_by_slips(f"{draft.title} {draft.content}", f"{memory.title} {memory.content}")
     if says_more:
@@ -120,7 +118,8 @@ def _stream(project_uid: str | None, type: str) -> str:
     return project_uid if project_uid and type not in kinds.NEVER_SHARED else changes.OWN
 
 
-def _current(draft: Draft, project_id: int | None) -> dict[str, Any]:
+def current_columns(draft: Draft, project_id: int | None) -> dict[str, Any]:
+    """What `memories` copies from the current version."""
     fields = {"scope": draft.scope, "type": draft.type, "topic_key": draft.topic_key, "digest": draft.digest}
     return fields | {"project_id": project_id if draft.scope == "project" else None}
 
@@ -133,12 +132,11 @@ def _add_version(here: Workspace, id: int, draft: Draft, action: str, origin: st
         id,
     )
     project_uid = project.uid if (project := projects.get(db, project_id)) else None
-    left, stream = stream_of(db, id), _stream(project_uid, draft.type)
-    version = db.insert(
-        "versions",
-        # A first version is named after its memory, so that two devices which import one file agree on it.
+    append_version(
+        db,
+        id,
+        uid,
         uid=new_uid() if parent else digest(uid, "first"),
-        memory_id=id,
         parents=parent or "",
         action=action,
         origin=origin,
@@ -148,7 +146,14 @@ def _add_version(here: Workspace, id: int, draft: Draft, action: str, origin: st
         deleted=deleted_at is not None,
         **draft._asdict(),
     )
-    db.update("memories", id, version_id=version)
+
+
+def append_version(db: Database, memory_id: int, memory_uid: str, **columns: Any) -> None:
+    """Make a row of `versions` the memory's current one, and record it in the change log."""
+    left = stream_of(db, memory_id)
+    stream = _stream(columns["project_uid"], columns["type"])
+    version = db.insert("versions", memory_id=memory_id, **columns)
+    db.update("memories", memory_id, version_id=version)
     if left and left != stream:
-        changes.append(db, left, "withdrawal", uid)
-    changes.append(db, stream, "version", uid, version)
+        changes.append(db, left, "withdrawal", memory_uid)
+    changes.append(db, stream, "version", memory_uid, version)

@@ -12,27 +12,34 @@ SHORTEST_REPAIRED = 4  # letters: shorter words are all one slip away from each 
 def refresh(db: Database, memory_id: int) -> None:
     """Make the index agree with a memory's current version. Call with the write lock held."""
     remove(db, memory_id)
-    row = db.row(
-        """SELECT v.title, v.content, coalesce(v.topic_key, '') FROM memories m JOIN versions v ON v.id = m.version_id
-           WHERE m.id = ? AND m.deleted_at IS NULL""",
-        memory_id,
+    add(db, [memory_id])
+
+
+def add(db: Database, memory_ids: list[int]) -> None:
+    """Index memories that have no passages.
+
+    Many at once cost far less each: FTS5 writes a segment whenever a statement on another table comes between.
+    """
+    rows = db.run(
+        """SELECT m.id, v.title, v.content, coalesce(v.topic_key, '')
+           FROM json_each(?) wanted CROSS JOIN memories m ON m.id = wanted.value JOIN versions v ON v.id = m.version_id
+           WHERE m.deleted_at IS NULL""",
+        json.dumps(memory_ids),
     )
-    if not row:
-        return
-    title, content, topic_key = row
-    heading = terms.words(title)
-    heading += [word for word in terms.words(topic_key) if word not in heading]
-    vocabulary: set[str] = set()
-    for start, stop in passages.split(content):
-        words = heading + terms.words(content[start:stop])
-        indexed, language = terms.for_index(words)
-        id = db.insert("passages", memory_id=memory_id, start=start, stop=stop)
-        # Spaces at both ends let a term be counted with `str.count`.
-        db.run("INSERT INTO passage_terms (rowid, terms) VALUES (?, ?)", id, f" {'  '.join(indexed)} ")
-        db.run("INSERT INTO unembedded VALUES (?)", id)
-        if language != "english":
-            db.run("INSERT OR IGNORE INTO languages VALUES (?)", language)
-        vocabulary.update(words)
+    found, vocabulary, languages = list[tuple[int, str]](), set[str](), set[str]()
+    for memory_id, title, content, topic_key in rows:
+        heading = terms.words(title)
+        heading += [word for word in terms.words(topic_key) if word not in heading]
+        for start, stop in passages.split(content):
+            words = heading + terms.words(content[start:stop])
+            indexed, language = terms.for_index(words)
+            id = db.insert("passages", memory_id=memory_id, start=start, stop=stop)
+            found.append((id, f" {'  '.join(indexed)} "))  # spaces at both ends let `str.count` count a term
+            languages.add(language)
+            vocabulary.update(words)
+    db.run_many("INSERT INTO passage_terms (rowid, terms) VALUES (?, ?)", found)
+    db.run_many("INSERT INTO unembedded VALUES (?)", [(id,) for id, _ in found])
+    db.run_many("INSERT OR IGNORE INTO languages VALUES (?)", [(name,) for name in languages - {"english"}])
     spelled = [word for word in vocabulary if len(word) >= SHORTEST_REPAIRED and word.isalpha()]
     db.run("INSERT OR IGNORE INTO vocabulary SELECT value FROM json_each(?)", json.dumps(spelled))
 

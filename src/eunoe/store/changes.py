@@ -14,10 +14,15 @@ Kind = Literal["version", "withdrawal", "tombstone", "pin", "relation", "project
 
 
 def append(db: Database, stream: str, kind: Kind, subject: str, version_id: int | None = None) -> None:
-    device = db.value("SELECT value FROM meta WHERE name = 'device'")
-    last = db.value("SELECT max(number) FROM changes WHERE device = ? AND stream = ?", device, stream) or 0
-    record = {"kind": kind, "subject": subject, "version_id": version_id}
-    db.insert("changes", device=device, stream=stream, number=last + 1, format=FORMAT, **record)
+    device = "(SELECT value FROM meta WHERE name = 'device')"
+    last = f"(SELECT max(number) FROM changes WHERE device = {device} AND stream = ?1)"
+    sql = f"""INSERT INTO changes (device, stream, number, format, kind, subject, version_id)
+              VALUES ({device}, ?1, coalesce({last}, 0) + 1, ?2, ?3, ?4, ?5)"""
+    db.run(sql, stream, FORMAT, kind, subject, version_id)
+
+
+def has(db: Database, kind: Kind, subject: str) -> bool:
+    return bool(db.value("SELECT 1 FROM changes WHERE subject = ? AND kind = ?", subject, kind))
 
 
 def blank(db: Database, subject: str) -> list[str]:

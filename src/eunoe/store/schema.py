@@ -119,6 +119,12 @@ CREATE INDEX relations_from ON relations (from_id);
 CREATE INDEX relations_to ON relations (to_id);
 CREATE INDEX relations_by_verdict ON relations (verdict);
 
+-- Which memory an imported file became, so that it is known again once edited or moved. It outlives an erasure.
+CREATE TABLE imported (
+    sign TEXT PRIMARY KEY,  -- a digest of its path or of its text
+    memory_uid TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE changes (
     id INTEGER PRIMARY KEY,
     device TEXT NOT NULL,

@@ -1,0 +1,56 @@
+"""`eunoe export`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from eunoe.cli import options, output
+from eunoe.exporters import exporting
+from eunoe.exporters.exporting import Exported
+from eunoe.setup import files
+from eunoe.text import display
+
+_MOST_NAMED = 10
+
+
+@click.command()
+@click.argument("path", type=click.Path(allow_dash=True))
+@click.option(
+    "--format",
+    type=click.Choice(exporting.FORMATS, case_sensitive=False),
+    help="In place of the one that PATH chooses.",
+)
+@click.option("--force", is_flag=True, help="Replace a file that exists.")
+@options.filtered
+def export_command(path: str, format: str | None, force: bool) -> None:
+    """Write memories out, for another machine, another tool, or reading.
+
+    \b
+    PATH chooses the format:
+      NAME.json   json      everything, without loss; `eunoe import` reads it back
+      a folder    obsidian  a note for each memory, updated in place
+      NAME.md     markdown  one document
+      NAME.jsonl  graph     the MCP memory server's file
+      -           json, or --format, on standard output
+    """
+    here, only = options.here(), options.only()
+    if path == "-":
+        exporting.export(here, sys.stdout, lambda *_: None, format=format, only=only)
+        return
+    with output.progress() as progress:
+        done = exporting.export(here, Path(path), progress, format=format, only=only, replace=force)
+    output.answer(done, _describe(done))
+
+
+def _describe(done: Exported) -> str:
+    lines = [f"Exported {display.count(done.memories, 'memory')} to {display.line(files.short(str(done.path)))}."]
+    if notes := done.notes:
+        lines.append(f"Notes: {notes.created:,} new, {notes.updated:,} updated, {notes.removed:,} removed.")
+        if notes.edited:
+            lines.append("You have written in these, so they stay as they are. Delete one to have it written afresh:")
+            lines += [f"  {display.line(name)}" for name in notes.edited[:_MOST_NAMED]]
+            lines += [f"  … and {len(notes.edited) - _MOST_NAMED:,} more"] * (len(notes.edited) > _MOST_NAMED)
+    if done.in_other_projects:
+        lines.append(f"Other projects hold {done.in_other_projects:,} more. --all-projects takes them too.")
+    return "\n".join(lines)

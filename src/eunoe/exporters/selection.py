@@ -1,0 +1,88 @@
+"""What an export takes from the store, as the records of `memories/archive.py`. Call within one snapshot."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from eunoe.memories import archive, projects
+from eunoe.memories.archive import Record
+from eunoe.memories.filters import Filter
+from eunoe.store.database import Database
+
+
+class Link(NamedTuple):
+    verdict: str
+    to_uid: str
+
+
+class Note(NamedTuple):
+    """A live memory as it reads now."""
+
+    memory: archive.Memory
+    current: archive.Version
+    project: str | None
+    superseded_by: str | None  # a uid
+    links: list[Link]
+
+
+class Selection:
+    def __init__(self, db: Database, filter: Filter) -> None:
+        self._db, self._reach = db, filter.reach
+        (live, values), (deleted, _) = filter.sql(), filter.sql(deleted=True)
+        self._is_whole = filter[1:] == Filter()[1:]  # nothing but the project narrows it
+        self.ids: list[int] = db.column(f"SELECT id FROM memories m WHERE {live} OR {deleted} ORDER BY id", *values * 2)
+
+    def memories(self) -> Iterator[archive.Memory]:
+        for id in self.ids:
+            yield self._memory(id, "1")
+
+    def notes(self, ids: list[int]) -> Iterator[Note]:
+        names, links = dict(self._db.run("SELECT uid, name FROM projects")), defaultdict[str, list[Link]](list)
+        for relation in self.relations(ids):
+            links[relation.from_uid].append(Link(relation.verdict, relation.to_uid))
+        sql = """SELECT m.id, winner.uid FROM json_each(?) wanted CROSS JOIN memories m ON m.id = wanted.value
+                 LEFT JOIN memories winner ON winner.id = m.superseded_by WHERE m.deleted_at IS NULL"""
+        for id, winner in self._db.run(sql, json.dumps(ids)):
+            memory = self._memory(id, "id = (SELECT version_id FROM memories WHERE id = ?1)")
+            current = memory.versions[-1]
+            yield Note(memory, current, names.get(current.project_uid), winner, links[memory.uid])
+
+    def relations(self, ids: list[int]) -> Iterator[archive.Relation]:
+        """Those among these memories."""
+        wanted, uid = set(ids), "(SELECT uid FROM memories WHERE id = {})"
+        ends = {"from_uid": uid.format("from_id"), "to_uid": uid.format("to_id")}
+        for id, start, end in self._db.run("SELECT id, from_id, to_id FROM relations ORDER BY id"):
+            if start in wanted and end in wanted:
+                yield from self._records(archive.Relation, "relations WHERE id = ?", id, ends)
+
+    def projects(self) -> Iterator[archive.Project]:
+        for id in self._db.column("SELECT id FROM projects ORDER BY id"):
+            if self._reach is None or id in self._reach:
+                folders = tuple(self._records(archive.Folder, "folders WHERE project_id = ? ORDER BY path", id))
+                aliases = tuple(projects.stored_aliases(self._db, id))
+                yield from self._records(archive.Project, "projects WHERE id = ?", id, aliases=aliases, folders=folders)
+
+    def sessions(self) -> Iterator[archive.Session]:
+        """None where the export is of some memories only."""
+        project = {"project_uid": "(SELECT uid FROM projects WHERE id = project_id)"}
+        for id, project_id in self._db.run("SELECT id, project_id FROM sessions ORDER BY started_at, id"):
+            if self._is_whole and (self._reach is None or project_id in self._reach):
+                prompts = self._records(archive.Prompt, "prompts WHERE session_id = ? ORDER BY id", id)
+                edits = self._records(archive.Edit, "edits WHERE session_id = ? ORDER BY path", id)
+                yield from self._records(
+                    archive.Session, "sessions WHERE id = ?", id, project, prompts=prompts, edits=edits
+                )
+
+    def _memory(self, id: int, which: str) -> archive.Memory:
+        order = "id = (SELECT version_id FROM memories WHERE id = ?1), id"
+        versions = self._records(archive.Version, f"versions WHERE memory_id = ?1 AND {which} ORDER BY {order}", id)
+        return self._records(archive.Memory, "memories WHERE id = ?", id, versions=versions)[0]
+
+    def _records(
+        self, record: type[Record], among: str, key: object, computed: dict[str, str] | None = None, **lists: Any
+    ) -> list[Record]:
+        """`computed` gives SQL for further fields."""
+        fields = {name: name for name in archive.COLUMNS[record]} | (computed or {})
+        rows = self._db.run(f"SELECT {', '.join(fields.values())} FROM {among}", key)
+        return [archive.of_row(record, dict(zip(fields, row, strict=True)) | lists) for row in rows]

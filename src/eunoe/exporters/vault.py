@@ -1,0 +1,123 @@
+"""An Obsidian vault, a note for each memory, brought up to date in place.
+
+A note says which memory it is and carries a checksum of itself. So ours are found wherever the user has moved them,
+and one that the user has written in is left alone.
+"""
+
+import json
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from eunoe import home
+from eunoe.exporters import documents
+from eunoe.exporters.selection import Note, Selection
+from eunoe.memories import archive, relations
+from eunoe.progress import Progress
+from eunoe.store import tombstones
+from eunoe.store.database import Database, digest
+
+FOLDER = "Eunoe"
+_OURS = re.compile(rf'^{archive.MARK}: "?([0-9a-f]{{32}})\b', re.MULTILINE)
+_CHECKSUM = re.compile(r"\A---\nchecksum: (\w+)\n")
+_OPENING = 300  # characters in which a note names its memory
+_LONGEST_NAME = 100  # bytes
+_NOT_IN_A_NAME = re.compile(r'[\x00-\x1f\x7f-\x9f\\/:*?"<>|#^\[\]%\u202a-\u202e\u2066-\u2069]')
+_DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\.|$)")  # names that Windows keeps for itself
+
+
+class Written(NamedTuple):
+    memories: int
+    created: int
+    updated: int
+    removed: int
+    edited: list[str]  # notes that the user has changed, and that were left as they are
+
+
+def update(db: Database, selection: Selection, vault: Path, progress: Progress) -> Written:
+    """Notes that an earlier export wrote are kept current, whichever projects this one is of."""
+    present = dict(_our_notes(vault))
+    sql = "SELECT uid, id FROM memories WHERE uid IN (SELECT value FROM json_each(?))"
+    known = dict(db.run(sql, json.dumps(list(present.values()))))
+    notes = list(selection.notes(sorted({*selection.ids, *known.values()})))
+    paths = _paths(vault, notes, present)
+    counts, edited = Counter[str](), list[Path]()
+    for done, note in enumerate(notes, 1):
+        text, before = _text(note, paths, vault), home.read(str(path := paths[note.memory.uid]))
+        if before and not _is_untouched(before):
+            edited.append(path)
+        elif text != before:
+            home.write(str(path), text)
+            counts["updated" if before else "created"] += 1
+        if not done % 100:
+            progress("Writing", done, len(notes))
+    gone = (known.keys() | tombstones.read(db.home)) - paths.keys()  # a note from another store is neither
+    for path in (path for path, uid in present.items() if uid in gone):
+        if _is_untouched(home.read(str(path))):
+            home.remove(str(path))
+            counts["removed"] += 1
+        else:
+            edited.append(path)
+    names = [path.relative_to(vault).as_posix() for path in edited]
+    return Written(len(notes), counts["created"], counts["updated"], counts["removed"], names)
+
+
+def _our_notes(vault: Path) -> Iterator[tuple[Path, str]]:
+    for parent, folders, names in os.walk(vault):
+        folders[:] = sorted(name for name in folders if name[0] != ".")
+        # The shortest first, since a copy's name is longer than its original's.
+        for path in (Path(parent, name) for name in sorted(names, key=len) if name.endswith(".md")):
+            if path.is_file() and not path.is_symlink() and os.access(path, os.R_OK):
+                with path.open(encoding="utf-8-sig", errors="replace") as file:
+                    opening = file.read(_OPENING)
+                if opening.startswith("---\n") and (found := _OURS.search(opening)):
+                    yield path, found[1]
+
+
+def _paths(vault: Path, notes: list[Note], present: dict[Path, str]) -> dict[str, Path]:
+    """A note keeps its path when its title changes, so that the user's links to it hold."""
+    placed, found, taken = {uid: path for path, uid in reversed(present.items())}, dict[str, Path](), set[str]()
+    for note in notes:
+        if not (path := placed.get(note.memory.uid)):
+            folder, name = vault / FOLDER / _name(note.project or documents.EVERYWHERE), _name(note.current.title)
+            path, number = folder / f"{name}.md", note.memory.id or 0
+            # Some file systems tell neither case nor spellings of an accent apart.
+            while os.path.lexists(path) or unicodedata.normalize("NFKC", str(path)).casefold() in taken:
+                name = f"{name} ({number})"
+                path = folder / f"{name}.md"
+        taken.add(unicodedata.normalize("NFKC", str(path)).casefold())
+        found[note.memory.uid] = path
+    return found
+
+
+def _name(text: str) -> str:
+    name = " ".join(_NOT_IN_A_NAME.sub(" ", text).split()).strip(". ")
+    name = name.encode()[:_LONGEST_NAME].decode(errors="ignore").strip(". ") or "Untitled"
+    return f"_{name}" if _DEVICES.match(name) else name
+
+
+def _text(note: Note, paths: dict[str, Path], vault: Path) -> str:
+    properties = documents.labels(note) | {"title": note.current.title}
+    links = [*note.links, *([("superseded_by", note.superseded_by)] if note.superseded_by else [])]
+    listed: dict[str, list[str]] = {}
+    for verdict, uid in links:
+        if uid in paths and verdict not in (relations.PENDING, "not_conflict"):
+            listed.setdefault(verdict, []).append(f"[[{paths[uid].relative_to(vault).with_suffix('').as_posix()}]]")
+    front = "".join(f"{name}: {_yaml(value)}\n" for name, value in (properties | listed).items())
+    rest = f"{front}---\n\n{note.current.content.replace(chr(13), chr(10))}\n"
+    return f"---\nchecksum: x{digest(rest)[:16]}\n{rest}"
+
+
+def _yaml(value: object) -> str:
+    """JSON is YAML, once the characters that YAML will not have bare are escaped too."""
+    text = json.dumps(value, ensure_ascii=False)
+    return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def _is_untouched(text: str) -> bool:
+    found = _CHECKSUM.match(text)
+    return bool(found and found[1] == f"x{digest(text[found.end() :])[:16]}")

@@ -1,0 +1,38 @@
+"""basic-memory: its Markdown files are the truth, and its settings say which folder is which project."""
+
+import os
+from pathlib import Path
+
+from eunoe.importers import notes
+from eunoe.importers.fields import Fields, read_object
+from eunoe.importers.source import Row, Source, Whence
+
+_CATCH_ALL = "main"
+
+
+def settings_file() -> Path:
+    return Path(os.environ.get("BASIC_MEMORY_CONFIG_DIR") or "~/.basic-memory", "config.json").expanduser()
+
+
+def default_folder() -> Path:
+    return Path(os.environ.get("BASIC_MEMORY_HOME") or "~/basic-memory").expanduser()
+
+
+def projects_in(settings: Fields) -> dict[str, Path]:
+    """Older settings give a bare path where newer ones have an object."""
+    listed = projects if isinstance(projects := settings.raw("projects"), dict) else {}
+    paths = {name: entry.get("path") if isinstance(entry, dict) else entry for name, entry in listed.items()}
+    return {name: Path(os.path.expanduser(path)) for name, path in paths.items() if path and isinstance(path, str)}
+
+
+def project_at(folder: Path) -> dict[str, Path]:
+    """The folder as its one project, if it is one."""
+    known = projects_in(read_object(settings_file())) or {_CATCH_ALL: default_folder()}
+    return {name: folder for name, path in known.items() if path.resolve() == folder.resolve()}
+
+
+def read(source: Source, projects: dict[str, Path]) -> None:
+    source.format = "basic-memory"
+    for name, folder in projects.items():
+        project = None if name == _CATCH_ALL else Whence(name, str(folder))
+        notes.read_folder(source, folder, Row("", "", "", project=project, everywhere=not project))

@@ -1,0 +1,165 @@
+"""Which project of this store each project of a source is. Nothing is made until something goes into it."""
+
+import os
+from collections import Counter, defaultdict
+from contextlib import suppress
+
+from eunoe.errors import Invalid
+from eunoe.importers.preparing import HERE, Prepared
+from eunoe.memories import archive, places, projects
+from eunoe.memories.places import Place
+from eunoe.memories.projects import Project
+from eunoe.memories.workspace import Workspace
+from eunoe.store.database import Database, digest
+
+
+class Destination:
+    def __init__(self, db: Database, wanted: archive.Project, project: Project | None, place: Place | None) -> None:
+        self._db, self.wanted, self.project, self.place = db, wanted, project, place
+
+    @property
+    def name(self) -> str:
+        if self.project:
+            return self.project.name
+        return projects.usual_names(self.place)[0] if self.place else self.wanted.name
+
+    @property
+    def is_joined(self) -> bool:
+        """Whether some folder on this machine is known to be this project."""
+        return bool(self.place or (self.project and projects.has_folder(self._db, self.project.id)))
+
+
+class Destinations:
+    def __init__(self, here: Workspace, prepared: Prepared, into: str | None, erased: set[str]) -> None:
+        self._db, self._here, self._is_own, self._erased = here.db, here, prepared.is_own, erased
+        self._ready: set[Destination] = set()
+        wanted = prepared.records.projects
+        current = archive.Project(uid=HERE, name=projects.clean_name(into) if into else here.name)
+        if into or here.project_name:
+            self._current = Destination(here.db, current, projects.named(here.db, current.name), None)
+        else:
+            self._current = Destination(here.db, current, here.project, here.place)
+        if into:
+            self._refuse_several(prepared)
+            self._by_uid = {each.uid: self._current for each in wanted}
+        elif prepared.is_own:
+            self._by_uid = {each.uid: self._of_own(each) for each in wanted}
+        else:
+            self._by_uid = self._of_others(wanted)
+        self._by_uid[HERE] = self._current
+
+    def __getitem__(self, uid: str) -> Destination:
+        return self._by_uid[uid]
+
+    def find(self, uid: str | None) -> Project | None:
+        return self._by_uid[uid].project if uid in self._by_uid else None
+
+    def make(self, uid: str) -> Project:
+        db, destination = self._db, self._by_uid[uid]
+        if destination.project and destination in self._ready:
+            return destination.project
+        wanted, place, is_own = destination.wanted, destination.place, self._is_own and destination.wanted.uid != HERE
+        if place and not is_own:
+            project = projects.record(db, place, destination.project)
+        else:
+            with db.write():
+                project = destination.project or self._create(wanted, is_own)
+                former = [f"uid:{wanted.uid}"] * (is_own and wanted.uid != project.uid)
+                names = [each for each in wanted.aliases if each.startswith("name:") and self._is_free(each)]
+                others = [each for each in wanted.aliases if not each.startswith("name:")]
+                projects.add_aliases(db, project, former + names + others)
+        for path, chosen in ((each.path, each.chosen) for each in wanted.folders if is_own):
+            if (found := _place(path)) and not self._at(found) and (chosen or self._may_be(wanted, found)):
+                with db.write():
+                    projects.record_folder(db, path, project, found.stamp, chosen)
+        destination.project = project
+        self._ready.add(destination)
+        return project
+
+    def _create(self, wanted: archive.Project, is_own: bool) -> Project:
+        db = self._db
+        if wanted.uid == HERE:
+            return projects.create(db, wanted.name)
+        # Two devices that import one source must agree on a project that only its name identifies.
+        uid = wanted.uid if is_own else digest("project", wanted.name, *wanted.aliases)
+        if project := projects.with_uid(db, uid):  # another import is running
+            return project
+        name = projects.free_name(db, wanted.name, wanted.name[:190])
+        return projects.create(db, name, None if uid in self._erased else uid)
+
+    def _is_free(self, alias: str) -> bool:
+        with suppress(Invalid):
+            return not projects.named(self._db, alias.removeprefix("name:"))
+        return False
+
+    def _refuse_several(self, prepared: Prepared) -> None:
+        used = {memory.versions[-1].project_uid for memory in prepared.records.memories}
+        if len(names := sorted({each.name for each in prepared.records.projects if each.uid in used})) > 1:
+            raise Invalid(
+                f"The source holds {len(names)} projects ({', '.join(names[:5])}{', …' * bool(names[5:])}), and "
+                "--project would mix them. Import without it; `eunoe projects consolidate` joins projects later."
+            )
+
+    def _of_own(self, wanted: archive.Project) -> Destination:
+        project = projects.with_uid(self._db, wanted.uid) or projects.known_as(self._db, list(wanted.aliases))
+        there = (_place(each.path) for each in wanted.folders if not each.chosen)
+        place = next((each for each in there if each and self._may_be(wanted, each)), None)
+        return Destination(self._db, wanted, project or (place and self._at(place)) or self._named(wanted), None)
+
+    def _of_others(self, wanted: list[archive.Project]) -> dict[str, Destination]:
+        """Another tool's project comes once for each of its folders, since one name can stand for two repositories."""
+        located = {each.uid: place for each in wanted if each.folders and (place := _place(each.folders[0].path))}
+        names_at, places_of = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
+        for each in (each for each in wanted if each.uid in located):
+            names_at[located[each.uid].main].add(each.name)
+            places_of[each.name].add(located[each.uid].main)
+        found, known = dict[str, Destination](), dict[tuple[str, ...], Destination]()
+        for each in wanted:
+            place = located.get(each.uid)
+            if place and not _is_called(place, each.name):
+                # A session can stand in one repository and save into another, so the two must belong only together.
+                is_sole = place.checkout and len(names_at[place.main]) == len(places_of[each.name]) == 1
+                place = place if is_sole else None
+            if place and self._may_be(each, place):
+                found[each.uid] = known.setdefault((place.main,), Destination(self._db, each, self._at(place), place))
+            elif each.aliases:
+                found[each.uid] = known.setdefault(each.aliases, self._by_name(each))
+        usual = defaultdict[str, Counter[Destination]](Counter)
+        for each in (each for each in wanted if each.uid in found):
+            usual[each.name][found[each.uid]] += 1
+        for each in (each for each in wanted if each.uid not in found):
+            usual[each.name] = usual[each.name] or Counter([self._by_name(each)])
+            found[each.uid] = usual[each.name].most_common(1)[0][0]
+        return found
+
+    def _by_name(self, wanted: archive.Project) -> Destination:
+        if project := projects.known_as(self._db, list(wanted.aliases)):
+            return Destination(self._db, wanted, project, None)
+        place = self._here.place
+        shares_remote = not set(wanted.aliases).isdisjoint(projects.aliases_of(place))
+        if shares_remote or (place.checkout and _is_called(place, wanted.name) and self._may_be(wanted, place)):
+            return Destination(self._db, wanted, self._at(place), place)
+        return Destination(self._db, wanted, self._named(wanted), None)
+
+    def _named(self, wanted: archive.Project) -> Project | None:
+        project = projects.named(self._db, wanted.name)
+        known = projects.stored_aliases(self._db, project.id) if project else []
+        return None if projects.are_strangers(known, list(wanted.aliases)) else project
+
+    def _at(self, place: Place) -> Project | None:
+        return projects.recorded(self._db, place) or projects.recognise(self._db, place)
+
+    @staticmethod
+    def _may_be(wanted: archive.Project, place: Place) -> bool:
+        return not wanted.aliases or not projects.are_strangers(list(wanted.aliases), projects.aliases_of(place))
+
+
+def _place(path: str) -> Place | None:
+    with suppress(Invalid):
+        return places.locate(path) if os.path.isabs(path) and os.path.isdir(path) else None
+    return None
+
+
+def _is_called(place: Place, name: str) -> bool:
+    folders = (projects.as_name(os.path.basename(path)) for path in (place.main, place.root, place.folder))
+    return name in (*projects.usual_names(place), *folders)

@@ -1,0 +1,102 @@
+"""Text files, and the records in them, however their keys are spelled."""
+
+import gzip
+import json
+import zlib
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from eunoe import settings
+from eunoe.errors import Invalid
+
+LARGEST_FILE = 1_000_000_000  # bytes, once unpacked: all of a source is held in memory while it is checked
+_PIECE = 1_000_000
+
+
+class Fields:
+    def __init__(self, where: str, record: object) -> None:
+        if not isinstance(record, Mapping):
+            raise Invalid('It is not a JSON object, such as {"title": "…", "content": "…"}.')
+        self.where, self._record = where, record
+        self._values = {_plain(key): value for key, value in record.items()}
+        self._asked: set[str] = set()
+
+    def has(self, name: str) -> bool:
+        return _plain(name) in self._values
+
+    def raw(self, name: str) -> Any:
+        self._asked.add(key := _plain(name))
+        return self._values.get(key)
+
+    def text(self, *names: str) -> str:
+        """The first of these that is not blank."""
+        found = ""
+        for name in names:
+            if isinstance(value := self.raw(name), list | dict):
+                raise Invalid(f'"{name}" must be text.')
+            found = found or ("" if value is None else str(value).strip())
+        return found
+
+    def flag(self, name: str) -> bool:
+        return bool(settings.switch(self.raw(name)))
+
+    def items(self, name: str) -> list[Any]:
+        """A list that is missing or null is empty, and a lone value is a list of one."""
+        value = self.raw(name)
+        return value if isinstance(value, list) else [] if value in (None, "") else [value]
+
+    def texts(self, name: str) -> list[str]:
+        if any(isinstance(item, list | dict) for item in self.items(name)):
+            raise Invalid(f'"{name}" must be a list of texts.')
+        return [text for item in self.items(name) if item is not None and (text := str(item).strip())]
+
+    def unread(self, known: str = "") -> list[str]:
+        others = self._values.keys() - self._asked - _plain_set(known)
+        return [str(key) for key, value in self._record.items() if value and _plain(key) in others] if others else []
+
+
+def read_text(path: Path) -> str:
+    """With Unix line ends."""
+    too_large = Invalid(f"{path.name} holds over {LARGEST_FILE:,} bytes, which is the limit. Split it.")
+    if path.stat().st_size > LARGEST_FILE:
+        raise too_large
+    pieces = []
+    try:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+            while piece := file.read(_PIECE):
+                pieces.append(piece)
+                if len(pieces) * _PIECE > LARGEST_FILE:
+                    raise too_large
+    except UnicodeDecodeError as error:
+        raise Invalid(f"{path.name} is not UTF-8 text. Save it as UTF-8, and try again.") from error
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise Invalid(f"{path.name} cannot be unpacked ({error}). Get a whole copy, and try again.") from error
+    return "".join(pieces)
+
+
+def parse(text: str) -> Any:
+    """None where it is not JSON."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def read_object(path: Path) -> Fields:
+    """Another tool's settings, which only help to find things: empty where they cannot be read."""
+    try:
+        return Fields(path.name, parse(read_text(path)))
+    except (Invalid, OSError):
+        return Fields(path.name, {})
+
+
+@lru_cache(maxsize=1000)
+def _plain(key: object) -> str:
+    return "".join(filter(str.isalnum, str(key).lower()))
+
+
+@lru_cache
+def _plain_set(names: str) -> frozenset[str]:
+    return frozenset(map(_plain, names.split()))

@@ -1,0 +1,71 @@
+"""The MCP memory server's graph. Each observation becomes a memory, titled with its entity."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from eunoe.errors import Invalid
+from eunoe.importers.fields import Fields
+from eunoe.importers.jsonl import Records
+from eunoe.importers.source import Row, Source
+from eunoe.memories import archive, kinds, write
+from eunoe.text import intake
+
+
+class _Entity(NamedTuple):
+    where: str
+    name: str
+    type: str
+    observations: list[str]
+    uid: str
+
+
+def is_graph(fields: Fields) -> bool:
+    return fields.has("entityType") or fields.has("relationType")
+
+
+def read(source: Source, records: Records) -> None:
+    entities, relations = list[_Entity](), list[Fields]()
+    for where, record in records:
+        with source.reading(where):
+            fields = Fields(where, record)
+            if fields.text("from") and fields.text("to"):
+                relations.append(fields)
+            elif name := fields.text("name"):
+                about = fields.text("entityType"), fields.texts("observations"), fields.text(archive.MARK)
+                entities.append(_Entity(where, name, *about))
+            else:
+                raise Invalid('It is neither an entity with a "name" nor a relation with a "from" and a "to".')
+            source.passed_over(fields, known="type relationType")
+    sentences = _sentences(source, relations, {entity.name for entity in entities if entity.observations})
+    for entity in entities:
+        if not entity.observations:
+            source.left_out.add("The entity has no observation.", f"{entity.where} ({entity.name})")
+        for observation in entity.observations:
+            source.add(_row(source, entity, observation, sentences.pop(entity.name, [])))
+
+
+def _sentences(source: Source, relations: list[Fields], described: set[str]) -> dict[str, list[str]]:
+    """A relation's verb is free text, so it is kept as a sentence under the first observation of one of its ends."""
+    sentences = defaultdict[str, list[str]](list)
+    for fields in relations:
+        with source.reading(fields.where):
+            start, verb, end = fields.text("from"), fields.text("relationType") or "relates to", fields.text("to")
+            sentence = f"{start} {verb.replace('_', ' ')} {end}"
+            if start in described or end in described:
+                sentences[start if start in described else end].append(sentence)
+            else:
+                source.add(Row(fields.where, "", sentence, file_time=source.path.stat().st_mtime, everywhere=True))
+    return sentences
+
+
+def _row(source: Source, entity: _Entity, observation: str, sentences: list[str]) -> Row:
+    type = kinds.known_type(entity.type)
+    row = Row(entity.where, entity.name, observation, type=type, file_time=source.path.stat().st_mtime, everywhere=True)
+    if entity.uid and observation is entity.observations[0]:
+        return row._replace(uid=entity.uid)
+    subject = f"{entity.name} ({entity.type})" if entity.type and not type else entity.name
+    return row._replace(
+        title=f"{subject}: {write.title_for(observation)}",
+        content="\n".join([observation, "", *(f"- {sentence}" for sentence in sentences)]),
+        key=intake.overhear(f"entity {entity.name}\n{observation}"),
+    )

@@ -1,0 +1,82 @@
+"""Memento, which writes each entry to a Markdown file and to a graph. Either can lack some."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from eunoe.importers import graph, jsonl, outline
+from eunoe.importers.fields import Fields, read_text
+from eunoe.importers.source import Row, Source
+
+_GRAPH = "graph/memory-graph.jsonl"
+
+# Its category, that category's section, and our type.
+_KINDS = (
+    ("learning", "key learnings", "discovery"),
+    ("decision", "validated approaches", "decision"),
+    ("preference", "user preferences", "preference"),
+    ("gotcha", "gotchas & traps", "discovery"),
+    ("rule", "hard rules", "policy"),
+    ("convention", "conventions", "pattern"),
+    ("architecture", "architecture decisions", "architecture"),
+    ("workflow", "workflows", "pattern"),
+    ("project-fact", "project conventions", "discovery"),
+)
+_TYPES = {word: type for *words, type in _KINDS for word in words}
+_FILES = {"memories.md": "", "rules.md": "rule", "preferences.md": "preference"}
+_DATED = re.compile(r"\[(\d[^\]\n]{4,30}\d{2}Z?)\](?!\()\s*")
+
+
+def is_entry(fields: Fields) -> bool:
+    """The MCP memory server's lines say whether they are entities."""
+    return fields.has("entityType") and not fields.has("type")
+
+
+def is_its_markdown(path: Path, text: str) -> bool:
+    headings = (line.strip("# ").lower() for line in text.split("\n") if line.startswith("##"))
+    return path.name == "memories.md" and any(heading in _TYPES for heading in headings)
+
+
+def is_its_folder(folder: Path) -> bool:
+    return (folder / _GRAPH).is_file() or (folder / "global/memories.md").is_file()
+
+
+def read_folder(source: Source, folder: Path) -> None:
+    found = [file for file in (*(folder / "global" / name for name in _FILES), folder / _GRAPH) if file.is_file()]
+    read(source, found)
+
+
+def read(source: Source, files: list[Path]) -> None:
+    source.format = "Memento"
+    rows: dict[str, Row] = {}
+    for file in files:
+        with source.reading(file.name):
+            for where, category, text in _in_markdown(file) if file.suffix == ".md" else _in_graph(source, file):
+                date = _DATED.match(text)
+                created_at = source.time(Fields(where, {"date": date and date[1]}), "date")
+                content = text[date.end() :] if date and created_at else text
+                row = Row(where, "", content, type=_TYPES.get(category, category), created_at=created_at)
+                row = row._replace(file_time=file.stat().st_mtime, everywhere=True)
+                rows.setdefault(" ".join(content.split()), row)
+    for row in sorted(rows.values(), key=lambda row: row.created_at or 0):
+        source.add(row)
+
+
+def _in_markdown(file: Path) -> Iterator[tuple[str, str, str]]:
+    for line, headings, text in outline.entries(read_text(file)):
+        known = [name for heading in headings if (name := heading.lower()) in _TYPES]
+        if not text.startswith(">"):  # its templates explain each section in a quotation
+            yield f"{file.name}, line {line}", known[-1] if known else _FILES.get(file.name, ""), text
+
+
+def _in_graph(source: Source, file: Path) -> Iterator[tuple[str, str, str]]:
+    others = []
+    for where, record in jsonl.lines(file.name, read_text(file)):
+        with source.reading(where):
+            if not is_entry(fields := Fields(where, record)):
+                others.append((where, record))
+                continue
+            for text in fields.texts("observations"):
+                if not text.lower().startswith("source:"):
+                    yield where, fields.text("entityType").lower(), text
+    graph.read(source, others)

@@ -1,0 +1,168 @@
+"""Markdown notes, one memory each: a plain folder, an Obsidian vault, or a project of basic-memory."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from eunoe.errors import Invalid
+from eunoe.importers import outline
+from eunoe.importers.fields import Fields, parse, read_text
+from eunoe.importers.source import Link, Row, Source
+from eunoe.memories import archive, relations
+
+SUFFIXES = (".md", ".markdown")
+MOST_FILES = 200_000
+LONGEST_FRONT_MATTER = 20_000  # characters
+INDEX = "memory.md"  # in lower case
+
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
+_PLAIN_VALUE = re.compile(r"""(?m)^([ \t]*[\w-]+:)[ \t]+([^\s"'\[{|>].*)$""")
+_HEADING = re.compile(r"#[ \t]+(\S.*)")
+_WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,300})[^\[\]\n]{0,300}\]\]")
+_VERB = re.compile(r"""\s*[-*+] +(?:"([^"]{1,80})"|(\w{1,80})) +$""")
+_INDEX_LINE = re.compile(r"(?im)^[ \t]*(?:[-*+] +)?\[[^\]\n]{0,300}\]\((?!\w+://)[^)\n]{1,300}\.md\).*$")
+_NO_MEMORY = "checksum project superseded_by aliases cssclasses originSessionId"
+
+
+def files_in(source: Source, folder: Path) -> list[Path]:
+    """Hidden folders and installed packages hold nobody's notes, and a link may lead anywhere."""
+    found, seen = list[Path](), 0
+
+    def unreadable(error: OSError) -> None:
+        source.left_out.add(f"It cannot be read: {error.strerror}.", str(error.filename))
+
+    for parent, folders, names in os.walk(folder, onerror=unreadable):
+        folders[:] = sorted(name for name in folders if name[0] != "." and name != "node_modules")
+        if (seen := seen + len(names) + len(folders)) > MOST_FILES:
+            raise Invalid(f"{folder} holds over {MOST_FILES:,} files, which is the limit. Name the folder of notes.")
+        for file in (
+            Path(parent, name) for name in sorted(names) if name.lower().endswith(SUFFIXES) and name[0] != "."
+        ):
+            if file.is_file() and file.resolve().is_relative_to(folder.resolve()):
+                found.append(file)
+            else:
+                source.left_out.add("It is a link that leads out of the folder.", str(file.relative_to(folder)))
+    return found
+
+
+def read_folder(source: Source, folder: Path, like: Row) -> None:
+    """`like` gives every note its project."""
+    for file in files_in(source, folder):
+        with source.reading(name := file.relative_to(folder).as_posix()):
+            read_file(source, file, like._replace(where=name))
+
+
+def read_file(source: Source, file: Path, like: Row) -> None:
+    text, like = open_note(file, like)
+    if file.name.lower() == INDEX:
+        for row in sections(like, without_index(text)):
+            source.add(row)
+    elif f"\n{archive.SECTION}{{" in text and not _FRONT_MATTER.match(text):
+        _read_document(source, like, text)
+    else:
+        _read_note(source, file, like, text)
+
+
+def open_note(file: Path, like: Row) -> tuple[str, Row]:
+    """Its text, and what every memory from it has in common."""
+    try:
+        return read_text(file), like._replace(
+            source_id=like.where, file=str(file.resolve()), file_time=file.stat().st_mtime
+        )
+    except OSError as error:
+        raise Invalid(f"It cannot be read: {error.strerror}.") from error
+
+
+def without_index(text: str) -> str:
+    """An agent's MEMORY.md lists the other files, and may hold facts of its own."""
+    return _INDEX_LINE.sub("", text)
+
+
+def sections(like: Row, text: str) -> Iterator[Row]:
+    for line, (heading,), body in outline.sections(text):
+        yield like._replace(
+            where=f"{like.where}, line {line}", title=heading, content=body, file=f"{like.file}#{heading}"
+        )
+
+
+def _read_note(source: Source, file: Path, like: Row, text: str) -> None:
+    fields, body = _front_matter(source, like.where, text)
+    if not body and not fields.text("title", "description"):
+        raise Invalid("The file holds no text.")
+    name, description, permalink = fields.text("name"), fields.text("description"), fields.text("permalink")
+    heading = _HEADING.match(body)
+    # An agent's own note has a slug for a name, and says in its description what it holds.
+    summary = description if name and " " not in name and len(description) <= 200 else ""
+    title = fields.text("title") or summary or name or (heading and not permalink and heading[1].strip()) or file.stem
+    tags = ", ".join(fields.texts("tags"))
+    parts = ["" if description in (title, "") or description in body else description, body, tags and f"Tags: {tags}"]
+    within = f"{like.project}\n"  # a link stays inside its project
+    names = like.where.removesuffix(file.suffix), permalink, name, file.stem, title, *fields.texts("aliases")
+    row = _labelled(source, fields, like, local=bool(permalink))._replace(
+        title=title,
+        content="\n\n".join(filter(None, parts)),
+        names=(str(like.file), *(within + each.lower() for each in names if each)),
+    )
+    source.add(row._replace(topic_key=row.topic_key or (name if summary else None)))
+    for verb, target in _links(fields, "" if row.uid else body):
+        verdict, reason = (verb, "") if verb in relations.VERDICTS else ("related", verb)
+        target = target.strip().lower().removesuffix(".md")
+        source.links.append(Link(like.where, str(like.file), within + target, verdict, reason))
+    source.passed_over(fields, "front matter", _NO_MEMORY)
+
+
+def _labelled(source: Source, fields: Fields, like: Row, *, local: bool = False) -> Row:
+    metadata = Fields(like.where, nested if isinstance(nested := fields.raw("metadata"), dict) else {})
+    return like._replace(
+        uid=fields.text(archive.MARK) or None,
+        type=next(iter(fields.texts("type") + metadata.texts("type")), like.type),
+        scope=fields.text("scope"),
+        topic_key=fields.text("topic", "topic_key"),
+        pinned=fields.flag("pinned"),
+        created_at=source.time(fields, "created", "created_at", "date", local=local),
+        updated_at=source.time(fields, "updated", "updated_at", "modified", local=local),
+    )
+
+
+def _links(fields: Fields, body: str) -> Iterator[tuple[str, str]]:
+    for verdict in relations.VERDICTS:
+        yield from ((verdict, target) for each in fields.texts(verdict) for target in _WIKILINK.findall(each))
+    prose = re.sub(r"`[^`\n]*`", "", "".join(body.split("```")[::2]))  # `[[ -f x ]]` is no link
+    for line in prose.split("\n"):
+        for link in _WIKILINK.finditer(line):
+            verb = link.start() < 100 and _VERB.match(line, 0, link.start())
+            if PurePosixPath(link[1]).suffix.lower() not in (".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf"):
+                yield (verb[1] or verb[2]) if verb else "", link[1]
+
+
+def _front_matter(source: Source, where: str, text: str) -> tuple[Fields, str]:
+    if found := _FRONT_MATTER.match(text, 0, LONGEST_FRONT_MATTER):
+        # Agents and people write `description: Deploys: use the script`, which YAML refuses unless it is quoted.
+        quoted = _PLAIN_VALUE.sub(lambda line: f"{line[1]} {json.dumps(line[2], ensure_ascii=False)}", found[1])
+        for spelling in (found[1], quoted):
+            with suppress(YAMLError, RecursionError, ValueError, TypeError):
+                # The base loader keeps `007`, `no` and dates as they were typed.
+                if isinstance(values := YAML(typ="base").load(spelling) or {}, dict):
+                    stated = {key: value for key, value in values.items() if value not in ("null", "~")}
+                    return Fields(where, stated), text[found.end() :].strip()
+    if found or (text.startswith("---\n") and len(text) > LONGEST_FRONT_MATTER):
+        reason = f"Front matter that is not YAML of up to {LONGEST_FRONT_MATTER:,} characters was kept as text."
+        source.adjusted.add(reason, where)
+    return Fields(where, {}), text.strip()
+
+
+def _read_document(source: Source, like: Row, text: str) -> None:
+    """Eunoe's Markdown export: for each memory a comment with its labels, a heading and a quotation."""
+    for number, section in enumerate(text.split(f"\n{archive.SECTION}")[1:], 1):
+        with source.reading(where := f"{like.where}, memory {number}"):
+            labels, *lines = section.split("\n")
+            row = _labelled(source, Fields(where, parse(labels.rpartition("-->")[0])), like)
+            title = next((line[4:] for line in lines if line.startswith("### ")), "")
+            content = "\n".join(line[1:].removeprefix(" ") for line in lines if line.startswith(">"))
+            source.add(row._replace(where=where, title=title, content=content, source_id=None, file=None))

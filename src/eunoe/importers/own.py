@@ -1,0 +1,86 @@
+"""Eunoe's own export. A file can have been edited, so its text passes through intake like any other."""
+
+from typing import Any
+
+import msgspec
+
+from eunoe.errors import Invalid
+from eunoe.importers.source import Source
+from eunoe.memories import archive, projects, relations, verdicts, write
+from eunoe.text import intake
+
+LONGEST_CONTENT = 100 * intake.CONTENT  # what another tool let through should not be lost on the way in
+
+
+def read(source: Source, document: dict[str, Any]) -> None:
+    source.format, source.strict = "Eunoe", True
+    if isinstance(number := document.get("eunoe_export"), int) and number > archive.FORMAT:
+        raise Invalid(f"{source.path.name} was written by a newer Eunoe. Run `eunoe update`, and try again.")
+    try:
+        source.archive = msgspec.convert(document, archive.Archive, strict=False)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise Invalid(f"{source.path.name} is not as Eunoe wrote it: {error}. Mend it, or export again.") from error
+    # A key that is misspelled would otherwise pass for one that was left out.
+    _note_unknown(source, document, source.archive, "")
+
+
+def _note_unknown(source: Source, given: dict[str, Any], record: msgspec.Struct, within: str) -> None:
+    source.unread.update(within + key for key in given.keys() - record.__struct_fields__)
+    for key in record.__struct_fields__:
+        if isinstance(items := given.get(key), list) and items and isinstance(items[0], dict):
+            for item, converted in zip(items, getattr(record, key), strict=True):
+                _note_unknown(source, item, converted, f"{key}.")
+
+
+def checked(source: Source, found: archive.Archive, *, by_user: bool) -> archive.Archive:
+    """Only the user can vouch that a file holds the user's own words."""
+    with source.reading("projects"):
+        found.projects = [
+            msgspec.structs.replace(
+                each, name=projects.clean_name(each.name), aliases=tuple(map(intake.overhear, each.aliases))
+            )
+            for each in found.projects
+        ]
+    known, seen = {project.uid for project in found.projects}, set[str]()
+    for number, memory in enumerate(found.memories, 1):
+        with source.reading(f"{source.path.name}, memory {number}"):
+            _check_memory(memory, known, seen, by_user)
+        if not number % 500:
+            source.progress("Checking", number, len(found.memories))
+    for number, relation in enumerate(found.relations, 1):
+        with source.reading(f"{source.path.name}, relation {number}"):
+            _redact(relation)
+            if relation.verdict != relations.PENDING:
+                relation.verdict = verdicts.known(relation.verdict)
+    for session in found.sessions:
+        for record in (session, *session.prompts, *session.edits):
+            _redact(record)
+    return found
+
+
+def _check_memory(memory: archive.Memory, projects: set[str], seen: set[str], by_user: bool) -> None:
+    for uid in (memory.uid, *(version.uid for version in memory.versions)):
+        if uid in seen:
+            raise Invalid(f"The uid {uid} is used twice. Remove the copy.")
+        seen.add(uid)
+    _redact(memory)
+    for version in memory.versions:
+        labels = version.type, version.scope, version.topic_key
+        draft = write.draft(version.title, version.content, *labels, limit=LONGEST_CONTENT)
+        version.title, version.content, version.type, version.scope, version.topic_key = draft
+        _redact(version, besides=draft._fields)
+        if version.scope != "project":
+            version.project_uid = None
+        if version.origin == "user" and not by_user:
+            version.origin = "import"
+    current = memory.versions[-1]
+    if current.scope == "project" and current.project_uid not in projects:
+        raise Invalid('Its "project_uid" is not among the file\'s "projects". Mend it, or export again.')
+    if current.deleted or memory.deleted_at:
+        current.deleted, memory.deleted_at = True, memory.deleted_at or current.created_at
+
+
+def _redact(record: msgspec.Struct, besides: tuple[str, ...] = ()) -> None:
+    for name, value in archive.row(record).items():
+        if value and isinstance(value, str) and name not in besides and not name.endswith("uid"):
+            setattr(record, name, intake.overhear(value, LONGEST_CONTENT))

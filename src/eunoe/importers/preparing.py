@@ -1,0 +1,227 @@
+"""What a reader found, checked and redacted into the records that are stored.
+
+Every uid comes from the source, so it is the same in each import and on each device.
+"""
+
+import os
+import re
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from eunoe import clock, git
+from eunoe.errors import Invalid
+from eunoe.hosts.events import is_from_the_host, without_injections
+from eunoe.importers import own
+from eunoe.importers.source import Row, Said, Sitting, Source, Whence
+from eunoe.memories import archive, kinds, projects, sessions, verdicts, write
+from eunoe.memories.write import Draft
+from eunoe.store.database import digest
+from eunoe.text import intake
+
+HERE = digest("the current project")  # in place of a project's uid
+
+
+class Prepared(NamedTuple):
+    records: archive.Archive
+    is_own: bool  # Eunoe's export, whose uids of projects and versions are real
+    files: dict[str, str]  # by a memory's uid, a digest of the place of its file
+    copies: set[str]  # the uids of memories that were read back from a lossy export
+    removed: set[str]  # the uids of memories that the source has deleted outright
+
+
+def prepare(source: Source, *, by_user: bool, into_project: bool) -> Prepared:
+    """With `into_project`, what its tool showed everywhere goes into one project like the rest."""
+    if source.archive:
+        return Prepared(own.checked(source, source.archive, by_user=by_user), True, {}, set(), set())
+    work = _Work(source, into_project)
+    for done, row in enumerate(source.rows, 1):
+        with source.reading(row.where):
+            work.add_memory(row)
+        if not done % 500:
+            source.progress("Checking", done, len(source.rows))
+    work.add_relations()
+    work.add_sessions()
+    removed = {_keyed(key, 1) for key in source.removed} - {memory.uid for memory in work.records.memories}
+    return Prepared(work.records, False, work.files, work.copies, removed)
+
+
+def version_uid(parent: str, draft: Draft, deleted: bool) -> str:
+    return digest(parent, draft.digest, deleted)
+
+
+def _keyed(key: str, repeat: int) -> str:
+    return digest("key", key, repeat)
+
+
+class _Work:
+    def __init__(self, source: Source, into_project: bool) -> None:
+        self.source, self.records, self._into_project = source, archive.Archive(), into_project
+        self.files: dict[str, str] = {}
+        self.copies: set[str] = set()
+        self._repeats, self._named = Counter[str](), dict[str, archive.Memory]()
+        self._projects: dict[Whence, archive.Project] = {}
+        self._on_this_machine = {each.id for each in source.sittings if os.path.isdir(_folder(each.project))}
+        self._file_time = source.path.stat().st_mtime
+
+    def add_memory(self, row: Row) -> None:
+        draft = self._draft(row, row.title, row.content)
+        source_id = intake.accept_line(row.source_id, "id", intake.TITLE) if row.source_id else None
+        uid = self._uid(row, draft, source_id)
+        created = row.created_at or row.updated_at or row.file_time or clock.now()
+        updated = max(created, row.updated_at or (row.file and row.file_time) or 0)
+        # A briefing shows a summary with its session in that session's folder, and one without a session anywhere.
+        is_in_session = draft.type != kinds.SUMMARY or row.session in self._on_this_machine
+        memory = archive.Memory(
+            uid=uid,
+            created_at=created,
+            updated_at=updated,
+            deleted_at=row.deleted_at,
+            pinned=row.pinned,
+            review_at=row.review_at or write.review_date(draft.type, updated),
+            source_id=source_id,
+            session_id=_session_id(row.session) if row.session and is_in_session else None,
+            versions=[],
+        )
+        self._add_versions(memory, row, draft)
+        self.records.memories.append(memory)
+        for name in row.names:
+            self._named.setdefault(name, memory)
+        if row.type and not kinds.known_type(row.type):
+            self.source.unknown_types.add(row.type)
+
+    def _uid(self, row: Row, draft: Draft, source_id: str | None) -> str:
+        if row.uid and re.match(archive.UID, row.uid) and row.uid not in self.copies:
+            self.copies.add(row.uid)
+            return row.uid
+        project = [row.project.name] if row.project else []
+        identity = row.key or digest(source_id, draft.digest, row.created_at, *project)
+        self._repeats[identity] += 1
+        uid = _keyed(identity, self._repeats[identity]) if row.key else digest(identity, self._repeats[identity])
+        if row.file:
+            self._repeats[row.file] += 1
+            self.files[uid] = digest(row.file, self._repeats[row.file])
+        return uid
+
+    def _draft(self, row: Row, title: str, content: str) -> Draft:
+        if not (intake.tidy(title) or intake.tidy(content)):
+            raise Invalid("It holds no text.")
+        title, content = intake.tidy(title), content if intake.tidy(content) else ""
+        if len(title) > intake.TITLE:
+            title, content = write.title_for(title), f"{title}\n\n{content}"
+        labels = {"scope": "global" if row.everywhere and not self._into_project else None, "topic_key": None}
+        for name, given, check in (("scope", row.scope, kinds.scope), ("topic_key", row.topic_key, kinds.topic_key)):
+            try:
+                labels[name] = check(given) if given else labels[name]
+            except Invalid as error:
+                self.source.mend(error, f"A {name.replace('_', ' ')} that Eunoe cannot use was dropped.", row.where)
+        title, content = title or write.title_for(content), content or title
+        return write.draft(title, content, row.type, **labels, limit=own.LONGEST_CONTENT)
+
+    def _add_versions(self, memory: archive.Memory, row: Row, current: Draft) -> None:
+        states, at = list[tuple[Draft, str, float]](), memory.created_at
+        for title, content, replaced_at in row.earlier:
+            with self.source.reading(f"{row.where}, an earlier version"):
+                draft = self._draft(Row(row.where, "", ""), title or current.title, content)
+                states.append((current._replace(title=draft.title, content=draft.content), "edited", at))
+            at = replaced_at or at
+        states.append((current, "edited", memory.updated_at))
+        if memory.deleted_at:
+            states.append((current, "deleted", memory.deleted_at))
+        project_uid, parent = self._project(row.project) if current.scope == "project" else None, ""
+        for draft, action, at in states:
+            version = archive.Version(
+                uid=version_uid(parent or memory.uid, draft, action == "deleted"),
+                parents=parent,
+                action=action if parent else "saved",
+                origin="import",
+                created_at=at,
+                project_uid=project_uid,
+                deleted=action == "deleted",
+                **draft._asdict(),
+            )
+            memory.versions.append(version)
+            parent = version.uid
+
+    def _project(self, whence: Whence | None) -> str:
+        """Rows that name no project, in a source where others do, wait in one that is called after the source."""
+        if not whence:
+            return HERE
+        if whence not in self._projects:
+            name = projects.as_name(intake.overhear(whence.name))[: intake.NAME].strip(".-")
+            remote = git.normalise_remote(whence.remote) or git.normalise_remote(f"https://{whence.remote}")
+            self._projects[whence] = project = archive.Project(
+                uid=digest(*whence),
+                name=name or projects.as_name(f"from {self.source.format}"),
+                aliases=(f"remote:{intake.overhear(remote)}",) if remote else (),
+                folders=(archive.Folder(folder),) if (folder := _folder(whence)) else (),
+            )
+            self.records.projects.append(project)
+        return self._projects[whence].uid
+
+    def add_relations(self) -> None:
+        """The latest first, since a pair keeps one verdict; and a stated verdict before a mere link."""
+        for link in sorted(self.source.links, key=lambda link: (-(link.updated_at or 0), link.verdict == "related")):
+            with self.source.reading(link.where):
+                start, end = self._named.get(link.from_name), self._named.get(link.to_name)
+                if not start or not end:
+                    raise Invalid("A link points at something that is not in the source.")
+                relation = archive.Relation(
+                    from_uid=start.uid,
+                    to_uid=end.uid,
+                    verdict=verdicts.known(link.verdict),
+                    reason=intake.overhear(link.reason, intake.REMARK) or None,
+                    evidence=intake.overhear(link.evidence, intake.REMARK) or None,
+                    confidence=link.confidence if 0 <= (link.confidence or 0) <= 1 else None,
+                    judged_by="import",
+                    updated_at=link.updated_at or max(start.updated_at, end.updated_at),
+                )
+                self.records.relations.append(relation)
+
+    def add_sessions(self) -> None:
+        sittings = {each.id: each for each in self.source.sittings if each.id}
+        prompts = defaultdict[str, list[Said]](list)
+        for said in self.source.said:
+            if is_from_the_host(text := without_injections(said.text)):
+                self.source.left_out.add("The prompt is a host's notice, and not a person's words.", said.where)
+                continue
+            id = said.session or "imported"
+            around = sittings.setdefault(id, Sitting(id, said.project, said.created_at)).project
+            if (
+                said.project and around and said.project.name != around.name
+            ):  # one project's words must not brief another
+                id = sessions.part_id(id, said.project.name)
+                sittings.setdefault(id, Sitting(id, said.project, said.created_at))
+            prompts[id].append(said._replace(text=intake.overhear(text)))
+        self.records.sessions += [self._session(each, prompts[each.id]) for each in sittings.values()]
+
+    def _session(self, sitting: Sitting, said: list[Said]) -> archive.Session:
+        started = sitting.started_at or sitting.ended_at or self._file_time
+        prompts = [archive.Prompt(each.created_at or started, each.text) for each in said if each.text]
+        prompts.sort(key=lambda prompt: prompt.created_at)
+        active = max(started, sitting.ended_at or 0, *(prompt.created_at for prompt in prompts[-1:]))
+        return archive.Session(
+            id=_session_id(sitting.id),
+            project_uid=self._project(sitting.project),
+            host=kinds.slug(intake.overhear(sitting.host))[: intake.NAME],
+            worktree=intake.overhear(_folder(sitting.project)),
+            started_at=started,
+            active_at=active,
+            ended_at=active,
+            settled_at=active,
+            request=prompts[-1].text if prompts else None,
+            requested_at=prompts[-1].created_at if prompts else None,
+            answer=intake.overhear(sitting.summary) or None,
+            prompts=prompts,
+        )
+
+
+def _folder(whence: Whence | None) -> str:
+    """A relative one would be read against wherever the import happens to run."""
+    return whence.folder if whence and os.path.isabs(whence.folder) and whence.folder.isprintable() else ""
+
+
+def _session_id(id: str) -> str:
+    try:
+        return sessions.clean_id(id)
+    except Invalid:
+        return digest(id)
