@@ -8,6 +8,7 @@ from eunoe.actions import erase
 from eunoe.errors import Invalid
 from eunoe.memories.kinds import Origin
 from eunoe.memories.workspace import Workspace
+from eunoe.store import schedule
 from eunoe.store.database import Database
 
 
@@ -26,4 +27,5 @@ def open(
     db = Database(os.path.abspath(os.path.expanduser(home)) if home else files.locate())
     here = Workspace(db, folder, project=project, origin=origin)
     erase.catch_up(here)
+    schedule.start_if_due(db.home)
     return here

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from eunoe.errors import Invalid
+from eunoe.history import erasure
 from eunoe.memories import projects, read, relations, roster, verdicts, write
 from eunoe.memories.roster import Overview
 from eunoe.memories.workspace import Workspace
@@ -55,12 +56,18 @@ def merge_projects(here: Workspace, names: Sequence[str], into: str, *, apply: b
 
 
 def prune_projects(here: Workspace, *, apply: bool = False) -> list[Overview]:
-    """The projects with no memory, not even a deleted one. With `apply` they go, with their sessions and prompts."""
+    """The projects with no history and no memory, not even a deleted one. With `apply` they go, with their sessions."""
     db = here.db
+    uids = {each.name: projects.require(db, each.name).uid for each in _without_memories(here)}
+    silent = {name for name, uid in uids.items() if not erasure.forget(here.home, project_uid=uid, apply=False)}
     with db.write():
-        empty = [each for each in roster.overview(db) if not each.memories + each.deleted]
+        empty = [each for each in _without_memories(here) if each.name in silent]
         for project in empty if apply else ():
             id = projects.require(db, project.name).id
             db.run("DELETE FROM sessions WHERE project_id = ?", id)
             db.run("DELETE FROM projects WHERE id = ?", id)
     return empty
+
+
+def _without_memories(here: Workspace) -> list[Overview]:
+    return [each for each in roster.overview(here.db) if not each.memories + each.deleted]

@@ -62,7 +62,23 @@ def handle(home: str, event: Event, until: float = float("inf")) -> Reply:
         with suppress(OSError, Unavailable):
             capture.defer(home, event, say(), at)
         return Reply(notice=f"Eunoe is not remembering. {error}" if event.moment == "start" else "")
-    return Reply(entries.block(told.lines))
+    return Reply(entries.block(told.lines), _look_after(home, event))
+
+
+def _look_after(home: str, event: Event) -> str:
+    """At the ends of a session or a turn: start a backup if one is due. At its start: say what keeps failing."""
+    if event.moment not in ("start", "turn_end", "end"):
+        return ""
+    from eunoe.store import schedule
+
+    schedule.start_if_due(home)
+    if event.moment != "start":
+        return ""
+    from eunoe.briefing import notices
+
+    with suppress(OSError):  # the briefing matters more
+        return notices.due(home)
+    return ""
 
 
 def _clean(event: Event) -> Event | None:

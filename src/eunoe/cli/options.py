@@ -14,7 +14,7 @@ from eunoe.errors import Busy, Invalid, Unavailable
 from eunoe.memories import kinds, projects, roster
 from eunoe.memories.filters import Only
 from eunoe.memories.workspace import Workspace
-from eunoe.store import spool, tombstones
+from eunoe.store import schedule, spool, tombstones
 from eunoe.store.database import Database
 from eunoe.text import display, intake
 
@@ -141,7 +141,12 @@ def here(*, may_be_new: bool = False) -> Workspace:
 
         with suppress(Busy), db.hurried(0.1):
             capture.replay(db, 2)
+    schedule.start_if_due(db.home)
     return workspace
+
+
+def can_ask() -> bool:
+    return sys.stdin.isatty() and not output.wants_json()
 
 
 def text(given: str) -> str:

@@ -1,18 +1,20 @@
 """`eunoe projects`."""
 
+from typing import Any
+
 import click
 
 from eunoe import clock
-from eunoe.actions import regroup
-from eunoe.cli import options, output
+from eunoe.actions import forget, regroup
+from eunoe.cli import forgetting, options, output
 from eunoe.errors import Invalid
-from eunoe.memories import roster
+from eunoe.memories import projects, roster
 from eunoe.text import display
 
 
 @click.group()
 def projects_command() -> None:
-    """List, name and join projects."""
+    """List, name, join and delete projects."""
 
 
 @projects_command.command("list")
@@ -84,12 +86,23 @@ def consolidate(names: tuple[str, ...], into: str | None, apply: bool) -> None:
 
 
 @projects_command.command()
+@click.argument("name")
+@forgetting.confirmed
+@output.json_option
+def delete(name: str, **how: Any) -> None:
+    """Erase a project with its memories, sessions and history, after a preview."""
+    here = options.here()
+    whole = f"the project {projects.require(here.db, name).name}"
+    forgetting.preview_then_remove(here, forget.project(here, name), whole, **how)
+
+
+@projects_command.command()
 @options.apply
 @output.json_option
 def prune(apply: bool) -> None:
-    """Remove projects that have no memories, with their sessions and prompts."""
+    """Remove projects that have no memories or history, with their sessions and prompts."""
     empty = regroup.prune_projects(options.here(), apply=apply)
     verb = "Removed" if apply else "Would remove"
     lines = [f"{verb} {each.name} ({display.count(each.sessions, 'session')})." for each in empty]
-    text = "\n".join(lines + [output.PREVIEW] * (not apply)) if empty else "Every project has memories."
+    text = "\n".join(lines + [output.PREVIEW] * (not apply)) if empty else "Every project has memories or history."
     output.answer({"applied": apply, "projects": empty}, text)

@@ -1,10 +1,12 @@
 """`eunoe session`."""
 
+from typing import Any
+
 import click
 
 from eunoe import clock
-from eunoe.actions import save
-from eunoe.cli import options, output
+from eunoe.actions import forget, save
+from eunoe.cli import forgetting, options, output
 from eunoe.memories import sessions
 from eunoe.memories.sessions import Session
 from eunoe.store.database import new_uid
@@ -42,6 +44,18 @@ def end(id: str | None, summary: str) -> None:
         raise click.UsageError("No session is open here. `eunoe session list` shows their ids.")
     session = save.end_session(here, id, options.text(summary))
     output.answer(_data(session), f"Session {display.line(session.id)} has ended.")
+
+
+@session_command.command()
+@click.argument("id")
+@click.option("--keep-memories", is_flag=True, help="Erase only what was said.")
+@forgetting.confirmed
+@output.json_option
+def delete(id: str, keep_memories: bool, **how: Any) -> None:
+    """Erase a session with its prompts, history and memories, after a preview."""
+    here = options.here()
+    plan = forget.session(here, id, keep_memories=keep_memories)
+    forgetting.preview_then_remove(here, plan, f"the session {display.line(plan.sessions[0])}", **how)
 
 
 @session_command.command("list")

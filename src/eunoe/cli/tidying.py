@@ -2,7 +2,7 @@
 
 import click
 
-from eunoe import clock, doctor, home
+from eunoe import clock
 from eunoe.actions import curate, save
 from eunoe.cli import options, output, views
 from eunoe.cli.writing import answer_saved
@@ -46,18 +46,6 @@ def consolidate_command(
     lines = [f'"{display.line(draft.title)}" would replace:', *map(views.heading, sources), output.PREVIEW]
     listed = [views.data(source, content=False) for source in sources]
     output.answer({"applied": False, "title": draft.title, "sources": listed}, "\n".join(lines))
-
-
-@click.command()
-@output.json_option
-def doctor_command() -> None:
-    """Check the store and what surrounds it."""
-    checks = doctor.examine(home.locate())
-    colours = {"ok": "green", "warning": "yellow", "error": "red"}
-    lines = [f"{click.style(f'{s:<7}', fg=colours[s])} {code:<9}{display.line(detail)}" for code, s, detail in checks]
-    healthy = all(check.severity != "error" for check in checks)
-    output.answer({"healthy": healthy, "checks": checks}, "\n".join(lines))
-    click.get_current_context().exit(0 if healthy else 1)
 
 
 @click.group()

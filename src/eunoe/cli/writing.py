@@ -5,9 +5,11 @@ import sys
 import click
 
 from eunoe.actions import curate, erase, save
+from eunoe.actions.guard import changeable
 from eunoe.cli import options, output, views
 from eunoe.errors import Invalid
 from eunoe.memories import read, sessions
+from eunoe.store.backups import Backup
 from eunoe.text import display
 
 _STATUS = {"saved": "Saved", "revised": "Revised", "duplicate": "Already saved as", "unchanged": "No change to"}
@@ -97,25 +99,41 @@ def delete_command(id: int, hard: bool, yes: bool) -> None:
         done = f"Deleted {views.heading(memory)}\n`eunoe restore {id}` brings it back."
         output.answer(views.data(memory, content=False), done)
         return
-    heading = views.heading(read.get(here, id))
+    doomed = erase.one(here, id)
     if not yes and not sys.stdin.isatty():
         raise Invalid("Erasing cannot be undone. Add --yes to go ahead without being asked.")
     if not yes:
-        click.confirm(f"{heading}\nErase it and its history for good?", abort=True, err=True)
-    erased = erase.erase(here, id)
-    lines = [f"Erased #{id}."]
+        told = [views.heading(read.get(here, id)), *before_erasure(erase.uncleanable(here.db, doomed))]
+        click.confirm("\n".join([*told, "Erase it, with its versions, for good?"]), abort=True, err=True)
+    with output.progress() as progress:
+        erased = erase.erase_all(here, doomed, progress)
+    output.answer({"id": id} | erased._asdict(), "\n".join([f"Erased #{id}.", *after_erasure(erased)]))
+
+
+def before_erasure(uncleanable: list[Backup]) -> list[str]:
+    why = "It may hold the same text, and cannot be cleaned. To keep it, move it elsewhere first."
+    return [output.warn(f"The damaged file {display.line(each.path)} goes too. {why}") for each in uncleanable]
+
+
+def after_erasure(erased: erase.Erasure) -> list[str]:
+    lines = [f"Removed {display.line(path)}, which is damaged and could not be cleaned." for path in erased.discarded]
     if erased.also_in:
-        lines.append(output.warn(f"The same text is also in {', '.join(f'#{other}' for other in erased.also_in)}."))
+        lines.append(f"The same text is also in {erase.numbers(erased.also_in)}.")
     if erased.pending:
-        lines.append(output.warn("Another program is reading the store, so a copy is still in its write-ahead log."))
-        lines.append(output.warn("Run `eunoe index` once that has finished, to empty the log."))
-    output.answer(erased, "\n".join(lines))
+        lines.append("Another program is reading the store, so a copy is still in its write-ahead log.")
+        lines.append("Run `eunoe index` once that has finished, to empty the log.")
+    return list(map(output.warn, lines))
 
 
 @click.command()
-@click.argument("id", type=options.NUMBER)
+@click.argument("ids", metavar="ID...", type=options.NUMBER, nargs=-1, required=True)
 @options.common
-def restore_command(id: int) -> None:
-    """Bring back a deleted memory. `eunoe recent --deleted` lists them."""
-    memory = curate.restore(options.here(), id)
-    output.answer(views.data(memory, content=False), f"Restored {views.heading(memory)}")
+def restore_command(ids: tuple[int, ...]) -> None:
+    """Bring back deleted memories. `eunoe recent --deleted` lists them."""
+    here = options.here()
+    for id in ids:
+        changeable(here, id, deleted=True)  # one wrong number restores none
+    memories = [curate.restore(here, id) for id in ids]
+    listed = [views.data(memory, content=False) for memory in memories]
+    text = "\n".join(f"Restored {views.heading(memory)}" for memory in memories)
+    output.answer({"memories": listed} if ids[1:] else listed[0], text)

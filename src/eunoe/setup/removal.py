@@ -6,23 +6,31 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from eunoe import home
+from eunoe.actions import forget
+from eunoe.briefing import notices
+from eunoe.history import archive, forgotten
 from eunoe.hosts import calls
 from eunoe.models import catalog, client, wire
 from eunoe.setup import files, update
-from eunoe.store import spool
+from eunoe.store import backups, database, faults, schedule, spool, tombstones
 
 _PATH_LINE = re.compile(rb"(?m)^[^\r\n]*# added by eunoe[ \t]*(?:\r?\n|\Z)")
 
 # A home that the user chose may hold other things too.
 _IN_HOME = (
-    *(f"eunoe.db{part}" for part in ("", "-wal", "-shm", "-journal")),
-    *("faults.log", "hosts.json", "off", "settings.cache", "settings.toml", "tombstones"),
+    *(name + side for name in (database.STORE, archive.FILE) for side in backups.SIDES),
+    *(database.NUMBERS, tombstones.FILE, forgotten.FILE, forget.PREVIEWS, faults.FILE, notices.FILE),
+    *(backups.LOCK, schedule.DUE, schedule.FAILURE),
+    *("hosts.json", "off", "settings.cache", "settings.toml"),
     *(wire.ADDRESS, wire.LOCK, client.ATTEMPT, "worker.sock"),
 )
+_CODE = "code"
+_CODE_INDEX = re.compile(r"[0-9a-f]{16}\.db(-wal|-shm|-journal|\.lock)?")
 
 
 class Item(NamedTuple):
@@ -64,15 +72,29 @@ def remove(item: Item) -> None:
     elif item.kind in ("link", "program") and sys.platform == "win32":
         _delete_after_exit(item.path)
     elif item.kind == "memories" and os.path.basename(item.path) != ".eunoe":
-        for path in [*(os.path.join(item.path, name) for name in _IN_HOME), *calls.paths(), *spool.waiting(item.path)]:
-            if not os.path.isdir(path):
-                home.remove(path)
-        for folder in (os.path.join(item.path, "calls"), os.path.join(item.path, "spool"), item.path):
+        for path in own_files(item.path):
+            home.remove(path)
+        for folder in own_folders(item.path):
             _delete_if_empty(folder)
     else:
         _delete(item.path)
         if os.path.basename(parent := os.path.dirname(item.path)) == "eunoe":
             _delete_if_empty(parent)
+
+
+def own_files(store: str) -> list[str]:
+    """The files in a home that Eunoe made."""
+    named = [*(os.path.join(store, name) for name in _IN_HOME), *calls.paths()]
+    with suppress(PermissionError):
+        code = os.path.join(store, _CODE)
+        indexes = filter(_CODE_INDEX.fullmatch, os.listdir(code) if os.path.isdir(code) else ())
+        named += [*(os.path.join(code, name) for name in indexes), *spool.waiting(store), *backups.paths(store)]
+    return [path for path in named if os.path.lexists(path) and not os.path.isdir(path)]
+
+
+def own_folders(store: str) -> list[str]:
+    """The home itself comes last."""
+    return [*(os.path.join(store, name) for name in ("calls", "spool", _CODE, backups.FOLDER, backups.DAMAGED)), store]
 
 
 def _installer_record() -> dict[str, Any]:

@@ -10,6 +10,7 @@ from eunoe.setup import connections
 from eunoe.setup.receipt import Connection
 
 State = Literal["connected", "out of date", "broken", "not set up", "not found"]
+ToolNames = Callable[[str], Sequence[str]]  # of a profile
 
 
 class Status(NamedTuple):
@@ -24,18 +25,24 @@ class Status(NamedTuple):
     last_mcp_at: float | None
     todo: list[str]
 
+    @property
+    def heard_at(self) -> float | None:
+        return max(self.last_hook_at or 0, self.last_mcp_at or 0) or None
 
-def survey(tool_names: Callable[[str], Sequence[str]]) -> list[Status]:
+
+def survey(tool_names: ToolNames) -> list[Status]:
     return [_status(connection, tool_names) for connection in connections.known()]
 
 
-def _status(connection: Connection, tool_names: Callable[[str], Sequence[str]]) -> Status:
+def _status(connection: Connection, tool_names: ToolNames) -> Status:
     host = HOSTS[connection.host]
     last_hook, last_mcp = calls.last(host.name, "hook"), calls.last(host.name, "mcp")
     connected = connections.is_connected(connection)
     hooks = connected and connection.hooks and host.hooks is not None
     state: State = "connected" if connected else "not set up" if host.is_installed() else "not found"
     todo = [host.hooks_todo] if hooks and host.hooks_todo and last_hook is None else []
+    if not connected and connections.is_recorded(connection):
+        todo.append(f"Its entries are gone. Run `eunoe setup {host.name}`, with --uninstall if you meant that.")
     try:
         if connected:
             plan = connections.connect(connection, tool_names(connection.tools))

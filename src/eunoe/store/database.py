@@ -1,4 +1,4 @@
-"""The connection to `eunoe.db`: how it is opened, how it writes, and how its faults are told."""
+"""A connection to one of the home's databases: how it is opened, how it writes, and how its faults are told."""
 
 import os
 import time
@@ -16,8 +16,21 @@ from eunoe.store import schema
 PATIENCE = 30.0  # seconds that a person or an agent waits for another writer
 _BATCH_SECONDS = 0.15  # less than a hook will wait for the lock
 _SHORT_LOG = 300_000  # bytes: about ten hooks' worth
+_QUICKLY_COPIED = 4_000_000  # bytes that a hook has the time to back up
+_SMALLEST_DATABASE = 512  # bytes
+
+STORE = "eunoe.db"
+_NOT_DERIVED = (STORE, "history.db")
+NUMBERS = "numbers"  # a file with a number above every memory's, for when the store can no longer tell
+_NUMBERS_AHEAD = 100  # so that it is written once in that many saves
 
 Item = TypeVar("Item")
+
+
+class Damaged(Unavailable):
+    """The fault is in the file itself, and not in the disk, a permission or another process."""
+
+    code = "damaged"
 
 
 def new_uid() -> str:
@@ -36,33 +49,53 @@ def marks(values: Iterable[object]) -> str:
     return ", ".join("?" for _ in values)
 
 
-class Database:
-    """One connection, for one thread at a time."""
+def highest_number(home: str) -> int:
+    text = files.read(os.path.join(home, NUMBERS)).strip()
+    return int(text) if text.isdecimal() and len(text) < 16 else 0
 
-    def __init__(self, home: str, patience: float = PATIENCE) -> None:
-        self.home, self.path, self.patience = home, os.path.join(home, "eunoe.db"), patience
+
+class Database:
+    """One connection, for one thread at a time. With None for `migrations`, a file that exists is taken as it is."""
+
+    def __init__(
+        self,
+        home: str,
+        patience: float = PATIENCE,
+        *,
+        file: str = STORE,
+        migrations: list[str] | None = schema.MIGRATIONS,
+    ) -> None:
+        self.home, self.path, self.patience = home, os.path.join(home, file), patience
+        self._file = file
         try:
-            # SQLite gives its side files the mode of the main one. Closing a descriptor of a file that is in use
-            # would drop this process's locks on it, so only a new file is touched.
-            if not os.path.exists(self.path):
-                os.close(files.private(self.path, os.O_CREAT | os.O_RDWR))
+            if self._is_empty():
+                self._create(may_be_new=migrations is not None)
             self._inode = os.stat(self.path).st_ino
-            self._connection = apsw.Connection(self.path)
+            self._connection = apsw.Connection(self.path, apsw.SQLITE_OPEN_READWRITE)
         except (OSError, apsw.Error) as error:
             raise self._explain(error) from error
         self._connection.set_busy_handler(self._wait)
         self._waiting_since = 0.0
+        if migrations is None and file != STORE:
+            self.keep_log()
         # secure_delete must be on for every write: text freed without it stays in the file.
         self.run("PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY")
         self.run("PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 4000000")
-        if self.value("PRAGMA user_version") != len(schema.MIGRATIONS):
-            self._migrate()
+        if migrations is not None and self.value("PRAGMA user_version") != len(migrations):
+            self._upgrade(migrations)
         self._shape = self.value("PRAGMA schema_version")
 
     def run(self, sql: str, *values: Any) -> list[Any]:
         try:
             return self._connection.execute(sql, values).fetchall()
-        except apsw.Error as error:
+        except (apsw.Error, UnicodeDecodeError) as error:
+            raise self._explain(error) from error
+
+    def each(self, sql: str, *values: Any) -> Iterator[Any]:
+        """Rows one at a time, where all of them would not fit in memory."""
+        try:
+            yield from self._connection.execute(sql, values)
+        except (apsw.Error, UnicodeDecodeError) as error:
             raise self._explain(error) from error
 
     def run_many(self, sql: str, rows: Iterable[tuple[Any, ...]]) -> None:
@@ -93,10 +126,16 @@ class Database:
 
         Without `durable`, a power cut may lose the transaction but cannot damage the store.
         """
-        if not self._connection.in_transaction:
-            self.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-        with self._transaction("BEGIN IMMEDIATE"):
+        if self._connection.in_transaction:
             yield
+            return
+        self.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        with self._transaction("BEGIN IMMEDIATE"):
+            if self._is_replaced():
+                raise Busy(f"{self.path} was replaced while it was open. Nothing was changed; open it again.")
+            yield
+            if durable and self._file == STORE:
+                self._reserve_numbers()
 
     def in_batches(self, items: Iterable[Item], act: Callable[[Item], object]) -> Iterator[int]:
         """Act on each item, in transactions so short that other writers go on. Yields how many are committed."""
@@ -134,16 +173,68 @@ class Database:
 
     def is_current(self) -> bool:
         """False once the file was removed, replaced or reshaped: a long-lived process must then open it again."""
-        if not os.path.exists(self.path) or os.stat(self.path).st_ino != self._inode:
-            return False
-        return bool(self.value("PRAGMA schema_version") == self._shape)
+        return not self._is_replaced() and not self._is_empty() and self.value("PRAGMA schema_version") == self._shape
+
+    @contextmanager
+    def overwritten_by(self, source: "Database") -> Iterator[None]:
+        """Holds the write lock through the block, then takes all of `source` in one transaction.
+
+        Every other process sees that as it sees any write, so none has to close the file first.
+        """
+        try:
+            with self._connection.backup("main", source._connection, "main") as copy:
+                copy.step(0)
+                yield
+                copy.step()
+        except apsw.Error as error:
+            raise self._explain(error) from error
+
+    def ignore_full_text(self) -> None:
+        """From now on SQLite's integrity check reads an index's pages, but does not ask what they mean."""
+        self._connection.drop_modules(None)
+
+    def keep_log(self) -> None:
+        """Closing will not move the write-ahead log into the main file."""
+        self._connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
+
+    def damaged(self, cause: object) -> Damaged:
+        return Damaged(f"{self.path} is damaged: {cause}. Run `eunoe doctor --repair`.")
 
     def close(self, *, tidy: bool = True) -> None:
         """The last to close moves the log into the main file, which waits for the disk. Without `tidy`, a short log
         is left for another to move."""
         if not tidy and os.path.exists(log := f"{self.path}-wal") and os.path.getsize(log) < _SHORT_LOG:
-            self._connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
+            self.keep_log()
         self._connection.close()
+
+    def _is_empty(self) -> bool:
+        return not os.path.exists(self.path) or os.path.getsize(self.path) < _SMALLEST_DATABASE
+
+    def _is_replaced(self) -> bool:
+        return not os.path.exists(self.path) or os.stat(self.path).st_ino != self._inode
+
+    def _create(self, *, may_be_new: bool) -> None:
+        """SQLite would take a store that is gone or emptied for a new one, and delete its log."""
+        exists, numbers = os.path.exists(self.path), os.path.join(self.home, NUMBERS)
+        if self._file == STORE:
+            copies = (os.path.join(self.home, folder) for folder in ("backups", "damaged"))
+            names = (name for folder in copies if os.path.isdir(folder) for name in os.listdir(folder))
+            if (exists and os.path.exists(numbers)) or any(name.startswith("eunoe-") for name in names):
+                may_be_new = False
+        if not may_be_new and self._is_empty():  # another process may have been making it
+            raise self.damaged("the file is empty" if exists else "the file is missing")
+        # SQLite gives its side files the mode of the main one. Closing a descriptor of a file that is in use would
+        # drop this process's locks on it, so only a new file is touched.
+        if not os.path.exists(self.path):
+            if self._file == STORE:
+                files.remove(numbers)
+            os.close(files.private(self.path, os.O_CREAT | os.O_RDWR))
+
+    def _reserve_numbers(self) -> None:
+        last = self.value("SELECT seq FROM sqlite_sequence WHERE name = 'memories'") or 0
+        if last > highest_number(self.home):
+            ahead = last - last % _NUMBERS_AHEAD + _NUMBERS_AHEAD
+            files.write(os.path.join(self.home, NUMBERS), f"{ahead}\n", durable=True)
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
@@ -165,7 +256,24 @@ class Database:
         time.sleep(0.002)
         return time.monotonic() - self._waiting_since < self.patience
 
-    def _migrate(self) -> None:
+    def _upgrade(self, migrations: list[str]) -> None:
+        if self._file not in _NOT_DERIVED or not 0 < self.value("PRAGMA user_version") < len(migrations):
+            return self._migrate(migrations)
+        from eunoe.store import backups, schedule
+
+        if self._file == STORE and self.patience < 1 and os.path.getsize(self.path) > _QUICKLY_COPIED:
+            with backups.held(self.home, 0):
+                schedule.start(self.home)
+            raise Busy("The store is being upgraded. Nothing was changed; try again in a moment.")
+        with backups.held(self.home, self.patience):
+            if self.value("PRAGMA user_version") < len(migrations):  # another process may have got there first
+                os.close(files.private(backups.draft(self.home), os.O_CREAT | os.O_RDWR))
+                self.run("VACUUM INTO ?", backups.draft(self.home))
+                backups.keep(self.home, "upgrade", self._file.removesuffix(".db"))
+                backups.rotate(self.home)
+            return self._migrate(migrations)
+
+    def _migrate(self, migrations: list[str]) -> None:
         deadline = time.monotonic() + self.patience
         while True:
             try:
@@ -177,22 +285,21 @@ class Database:
                 time.sleep(0.005)
         with self.write():
             version = self.value("PRAGMA user_version")
-            if version > len(schema.MIGRATIONS):
+            if version > len(migrations):
                 raise Unavailable(f"{self.path} was written by a newer Eunoe. Run `eunoe update`, and restart agents.")
-            for migration in schema.MIGRATIONS[version:]:
+            for migration in migrations[version:]:
                 self.run(migration)
-            self.run(f"PRAGMA user_version = {len(schema.MIGRATIONS)}")
+            self.run(f"PRAGMA user_version = {len(migrations)}")
 
     def _explain(self, error: Exception) -> EunoeError:
-        if isinstance(error, apsw.BusyError | apsw.LockedError):
+        if isinstance(error, apsw.BusyError | apsw.LockedError | apsw.ProtocolError):
             return Busy("Another process is writing to the store. Nothing was changed; try again in a moment.")
         if isinstance(error, apsw.FullError):
             step = "Free some disk space and try again."
-        elif isinstance(error, OSError | apsw.CantOpenError | apsw.ReadOnlyError | apsw.IOError):
+        elif isinstance(
+            error, OSError | apsw.CantOpenError | apsw.ReadOnlyError | apsw.IOError | apsw.PermissionsError
+        ):
             step = f"Check that {self.home} is a folder you can write to, on a disk with room."
         else:
-            step = (
-                "If only the search index is damaged, `eunoe index --rebuild` mends it. "
-                "Otherwise move that file aside and keep it; then put in a copy if you have one, or start anew."
-            )
+            return self.damaged("some text in it is garbled" if isinstance(error, UnicodeDecodeError) else error)
         return Unavailable(f"Cannot use the store at {self.path}: {error}. {step}")

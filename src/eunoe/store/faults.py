@@ -8,27 +8,41 @@ from eunoe import home as files
 from eunoe.errors import EunoeError
 from eunoe.text import display, intake
 
+FILE = "faults.log"
 _KEPT = 200
+_REPAIRED = "doctor: repaired"
 
 
 def record(home: str, where: str, error: BaseException) -> str:
-    """Returns the cause as logged, and never raises.
+    """Returns the cause as logged, and never raises."""
+    _append(home, f"{where}: {(told := cause(error))}")
+    return told
 
-    Of an unexpected error only its kind and place are kept, because its message may quote the user.
-    """
+
+def cause(error: BaseException) -> str:
+    """Of an unexpected error only its kind and place are kept, because its message may quote the user."""
     if isinstance(error, EunoeError | OSError):
-        cause = display.line(intake.overhear(str(error), 1000))
-    else:
-        cause, frame = type(error).__name__, error.__traceback__
-        while frame and frame.tb_next:
-            frame = frame.tb_next
-        if frame:
-            cause += f" at {os.path.basename(frame.tb_frame.f_code.co_filename)}:{frame.tb_lineno}"
+        return display.line(intake.overhear(str(error), 1000))
+    frame = error.__traceback__
+    while frame and frame.tb_next:
+        frame = frame.tb_next
+    place = f" at {os.path.basename(frame.tb_frame.f_code.co_filename)}:{frame.tb_lineno}" if frame else ""
+    return type(error).__name__ + place
+
+
+def note_repair(home: str) -> None:
+    """The faults before this line are dealt with. Any that was not will be logged again."""
+    if since(home, 0):
+        _append(home, _REPAIRED)
+
+
+def since(home: str, moment: float) -> list[str]:
+    """The faults from then on that no repair has followed. Each line starts with its time."""
+    lines, first = files.read(os.path.join(home, FILE)).rpartition(f" {_REPAIRED}\n")[2], clock.iso(moment)
+    return [line for line in lines.splitlines() if first <= line < ":"]  # ":" comes after the digits
+
+
+def _append(home: str, line: str) -> None:
     with suppress(OSError):
-        lines = [*recent(home)[1 - _KEPT :], f"{clock.iso(clock.now())} {where}: {cause}"]
-        files.write(os.path.join(home, "faults.log"), "\n".join(lines) + "\n")
-    return cause
-
-
-def recent(home: str) -> list[str]:
-    return files.read(os.path.join(home, "faults.log")).splitlines()
+        earlier = files.read(path := os.path.join(home, FILE)).splitlines()[1 - _KEPT :]
+        files.write(path, "\n".join([*earlier, f"{clock.iso(clock.now())} {line}", ""]))

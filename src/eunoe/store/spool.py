@@ -26,6 +26,12 @@ def waiting(home: str) -> list[str]:
     return [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith(".json")]
 
 
+def time_of(path: str) -> float:
+    """When an entry was put there."""
+    start = os.path.basename(path)[:20]
+    return int(start) / 1e9 if start.isdecimal() else time.time()
+
+
 def read(path: str) -> Any:
     """None when the entry is gone or damaged."""
     try:

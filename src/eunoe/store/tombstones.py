@@ -1,18 +1,29 @@
-"""The uids of erased memories. They are kept outside the database, so that no restored copy forgets them."""
+"""What has been erased: the uids of memories and projects, and marks of sessions.
+
+They are kept outside the database, so that no restored copy forgets them.
+"""
 
 import os
 
 from eunoe import home as files
 from eunoe.store.database import Database
 
+FILE = "tombstones"
+
 
 def read(home: str) -> set[str]:
-    return set(files.read(_path(home)).split())
+    return set(files.read(os.path.join(home, FILE)).split())
 
 
 def add(db: Database, uids: set[str]) -> None:
     """Also notes that the database knows of them all. Call with the write lock held, which guards the file too."""
-    files.write(_path(db.home), "".join(f"{uid}\n" for uid in sorted(read(db.home) | uids)), durable=True)
+    if uids:
+        if _size(db) == "0":
+            files.write(os.path.join(db.home, FILE), "", durable=True)
+        with open(os.path.join(db.home, FILE), "a", encoding="utf-8", newline="") as file:
+            file.write("".join(f"\n{uid}" for uid in sorted(uids)))  # a line torn by a crash spoils no other
+            file.flush()
+            os.fsync(file.fileno())
     db.run("INSERT OR REPLACE INTO meta VALUES ('tombstones', ?)", _size(db))
 
 
@@ -23,8 +34,5 @@ def are_news(db: Database) -> bool:
 
 
 def _size(db: Database) -> str:
-    return str(os.path.getsize(_path(db.home)) if os.path.exists(_path(db.home)) else 0)
-
-
-def _path(home: str) -> str:
-    return os.path.join(home, "tombstones")
+    path = os.path.join(db.home, FILE)
+    return str(os.path.getsize(path) if os.path.exists(path) else 0)

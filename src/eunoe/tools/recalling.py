@@ -1,10 +1,11 @@
 """Tools that read. A function's signature is the tool's arguments, and its docstring the tool's description."""
 
+from contextlib import closing
 from typing import Annotated
 
 from msgspec import Meta
 
-from eunoe import clock, doctor
+from eunoe import clock
 from eunoe.actions import search
 from eunoe.briefing import entries, opening
 from eunoe.briefing.telling import Telling, say
@@ -127,9 +128,14 @@ def mem_current_project(here: Workspace) -> Telling:
 
 def mem_doctor(here: Workspace, check: str = "") -> Telling:
     """Check the store's health. Changes nothing."""
-    checks = doctor.examine(here.home, check)
-    verdict = "Unhealthy." if any(each.severity == "error" for each in checks) else "Healthy."
-    return say(verdict, *(f"{each.code}: {each.severity}. {display.inline(each.detail)}" for each in checks))
+    from eunoe.doctor import findings, table  # set-up's parsers are slow to load, and seldom needed
+    from eunoe.tools.table import select
+
+    patient = findings.Patient(here.home, here.place.folder, lambda spec: [tool.name for tool in select(spec)])
+    with closing(patient):
+        report = table.run(patient, table.named(check), lambda *_: None)
+    lines = [display.inline(f"{code}: {severity}. {detail} {fix}") for code, severity, detail, fix in report.checks]
+    return say("Healthy." if report.healthy else "Unhealthy.", *lines)
 
 
 def mem_stats(here: Workspace) -> Telling:

@@ -1,0 +1,169 @@
+"""Forgetting many things at once: what a query matches, a session or a project. Each is a plan first."""
+
+import json
+import os
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from eunoe import home as files
+from eunoe.actions import curate, erase
+from eunoe.actions.erase import Erasure
+from eunoe.actions.purge import Doomed
+from eunoe.errors import Invalid, NotFound
+from eunoe.history import erasure
+from eunoe.memories import filters, projects, sessions
+from eunoe.memories.filters import EVERYTHING_HERE, Filter, Only
+from eunoe.memories.workspace import Workspace
+from eunoe.progress import Progress
+from eunoe.recall import index, words
+from eunoe.recall.words import Word
+from eunoe.store.database import Database, digest
+from eunoe.text import intake, terms
+
+PREVIEWS = "previews.json"
+_PREVIEWS_KEPT = 10
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+class Plan(NamedTuple):
+    request: str  # a digest of what was asked for
+    hard: bool
+    memories: dict[int, str]  # each one's number, newest first, and the uid of the version that it has now
+    sessions: list[str]
+    projects: list[str]  # uids
+
+
+class Amounts(NamedTuple):
+    memories: int
+    deleted: int  # of those, the ones that could still be restored
+    sessions: int
+    prompts: int
+    turns: int  # of history
+
+
+def matching(here: Workspace, query: str, only: Only = EVERYTHING_HERE, *, hard: bool = False) -> Plan:
+    """Memories that have every word of the query. Nearness in meaning and typos are no grounds for removing one.
+
+    What is to be erased may also be in a deleted memory, or in an earlier version.
+    """
+    db, filter = here.db, filters.build(here, only)
+    query = intake.tidy(query[: intake.QUERY])
+    if not (wanted := words.parse(db, query, repair=False)):
+        raise Invalid("The query has no word to look for. Name what to forget, as in `eunoe forget zanzibar`.")
+    with db.snapshot():
+        ids = set.intersection(*(_holding(db, word, filter) for word in wanted))
+        ids |= _out_of_sight(db, wanted, filter) if hard else set()
+        memories = _memories(db, f"id {_AMONG}", json.dumps(list(ids)))
+    return Plan(digest("query", query, here.name, only, hard), hard, memories, [], [])
+
+
+def session(here: Workspace, id: str, *, keep_memories: bool = False) -> Plan:
+    """With what it did in other projects."""
+    db, id = here.db, sessions.clean_id(id)
+    its = "({0} = ?1 OR {0} BETWEEN ?1 || '@' AND ?1 || '@g')"
+    parts = db.column(f"SELECT id FROM sessions WHERE {its.format('id')}", id)
+    saved = _memories(db, its.format("session_id"), id)
+    if not (parts or saved or erasure.forget(here.home, session=id, apply=False)):
+        raise NotFound(f"There is no session {id!r}. `eunoe session list --all-projects` shows their ids.")
+    return Plan(digest("session", id, keep_memories), True, {} if keep_memories else saved, sorted({id, *parts}), [])
+
+
+def project(here: Workspace, name: str) -> Plan:
+    """Global and personal memories stay, wherever they were saved."""
+    db, found = here.db, projects.require(here.db, name)
+    held = db.column("SELECT id FROM sessions WHERE project_id = ?", found.id)
+    return Plan(digest("project", found.uid), True, _memories(db, "reach = ?", found.id), held, [found.uid])
+
+
+def amounts(here: Workspace, plan: Plan) -> Amounts:
+    db, ids = here.db, json.dumps(plan.sessions)
+    deleted = db.value(f"SELECT count(deleted_at) FROM memories WHERE id {_AMONG}", json.dumps(list(plan.memories)))
+    held = db.value(f"SELECT count(*) FROM sessions WHERE id {_AMONG}", ids)
+    prompts = db.value(f"SELECT count(*) FROM prompts WHERE session_id {_AMONG}", ids)
+    turns = sum(erasure.forget(here.home, project_uid=uid, apply=False) for uid in plan.projects)
+    if plan.sessions and not plan.projects:
+        turns = erasure.forget(here.home, session=plan.sessions[0], apply=False)
+    return Amounts(len(plan.memories), deleted, held, prompts, turns)
+
+
+def note_preview(home: str, plan: Plan) -> None:
+    """Remember what was shown, for the command that comes to remove it."""
+    _write_previews(home, [*_previews(home, but=plan)[1 - _PREVIEWS_KEPT :], plan])
+
+
+def previewed(home: str, plan: Plan) -> Plan | None:
+    """What the last preview of the same request showed."""
+    return next((each for each in _previews(home) if each.request == plan.request), None)
+
+
+def sparing(plan: Plan, ids: Sequence[int]) -> Plan:
+    return plan._replace(memories={id: version for id, version in plan.memories.items() if id not in ids})
+
+
+def unchanged(db: Database, shown: Plan) -> Plan:
+    """Without the memories that have been edited or removed since: those are not what was shown."""
+    now = _memories(db, f"id {_AMONG}", json.dumps(list(shown.memories)))
+    return shown._replace(memories={id: version for id, version in now.items() if shown.memories[id] == version})
+
+
+def doomed(db: Database, plan: Plan) -> Doomed:
+    uids = db.column(f"SELECT uid FROM memories WHERE id {_AMONG}", json.dumps(list(plan.memories)))
+    return Doomed(uids, plan.sessions, plan.projects)
+
+
+def carry_out(here: Workspace, plan: Plan, progress: Progress) -> Erasure | None:
+    """None if the memories were only deleted, and can be restored."""
+    done = None
+    if plan.hard:
+        done = erase.erase_all(here, doomed(here.db, plan), progress)
+    else:
+        _delete(here, plan, progress)
+    _write_previews(here.home, _previews(here.home, but=plan))
+    return done
+
+
+def _delete(here: Workspace, plan: Plan, progress: Progress) -> None:
+    db = here.db
+    inside = cache(lambda name: Workspace(db, project=name, origin=here.origin))
+    sql = f"SELECT m.id, p.name FROM memories m LEFT JOIN projects p ON p.id = project_id WHERE m.id {_AMONG}"
+    rows = db.run(sql, json.dumps(list(plan.memories)))
+    for done in db.in_batches(rows, lambda row: curate.delete(inside(row[1]), row[0])):
+        progress("Deleting", done, len(rows))
+
+
+def _memories(db: Database, where: str, value: object) -> dict[int, str]:
+    sql = f"SELECT id, (SELECT uid FROM versions v WHERE v.id = version_id) FROM memories WHERE {where}"
+    return dict(db.run(f"{sql} ORDER BY updated_at DESC, id DESC", value))
+
+
+def _holding(db: Database, word: Word, filter: Filter) -> set[int]:
+    where, values = filter.sql()
+    sql = f"""SELECT m.id FROM passage_terms t CROSS JOIN passages p ON p.id = t.rowid
+              CROSS JOIN memories m ON m.id = p.memory_id WHERE passage_terms MATCH ? AND {where}"""
+    return set(db.column(sql, " OR ".join(map(index.phrase, word.terms)), *values))
+
+
+def _out_of_sight(db: Database, wanted: list[Word], filter: Filter) -> set[int]:
+    """The index has neither deleted memories nor earlier versions, so those are read."""
+    (live, values), (deleted, _) = filter.sql(), filter.sql(deleted=True)
+    sql = f"""SELECT m.id, concat_ws(' ', v.title, v.content, v.topic_key) FROM memories m
+              CROSS JOIN versions v ON v.memory_id = m.id WHERE ({live} AND v.id != m.version_id) OR ({deleted})"""
+    indexed = ((id, set(terms.for_index(terms.words(text))[0])) for id, text in db.each(sql, *values, *values))
+    return {id for id, held in indexed if all(held.intersection(word.terms) for word in wanted)}
+
+
+def _previews(home: str, but: Plan | None = None) -> list[Plan]:
+    try:
+        plans = [Plan(*fields) for fields in json.loads(files.read(os.path.join(home, PREVIEWS)))]
+        plans = [plan._replace(memories={int(id): at for id, at in plan.memories.items()}) for plan in plans]
+    except (ValueError, TypeError, AttributeError):
+        return []
+    return [plan for plan in plans if not but or plan.request != but.request]
+
+
+def _write_previews(home: str, plans: list[Plan]) -> None:
+    if plans:
+        files.write(os.path.join(home, PREVIEWS), json.dumps(plans))
+    else:
+        files.remove(os.path.join(home, PREVIEWS))

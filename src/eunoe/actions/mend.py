@@ -1,0 +1,94 @@
+"""Making a salvaged store agree with itself, when some of its rows are gone and others are a backup's."""
+
+from typing import NamedTuple
+
+from eunoe.memories import places, projects, verdicts, write
+from eunoe.memories.workspace import Workspace
+from eunoe.models import client
+from eunoe.progress import Progress
+from eunoe.recall import index
+from eunoe.store import changes, integrity, salvage, schema
+from eunoe.store.database import Database, new_uid
+
+
+class Mended(NamedTuple):
+    lost: list[int]
+    doubtful: list[int]
+
+
+def reconcile(db: Database, known: int) -> Mended:
+    """Versions hold the text, so everything else gives way to them. Those up to `known` came from a backup."""
+    db.run("PRAGMA foreign_keys = OFF")
+    with db.write():
+        _adopt_versions(db)
+        lost = db.column("DELETE FROM memories WHERE id NOT IN (SELECT memory_id FROM versions) RETURNING id")
+        newest = "(SELECT max(id) FROM versions WHERE memory_id = memories.id)"
+        homeless = "project_id NOT IN (SELECT id FROM projects)"
+        sql = f"SELECT id FROM memories WHERE version_id != {newest} OR (project_id IS NOT NULL AND {homeless})"
+        for id in db.column(sql):
+            _follow_newest_version(db, id)
+        garbled = integrity.garbled(db)
+        for id in garbled:
+            _follow_newest_version(db, id)
+        doubtful = [id for id in garbled if db.value("SELECT version_id FROM memories WHERE id = ?", id) > known]
+        db.run("UPDATE sessions SET project_id = NULL WHERE project_id NOT IN (SELECT id FROM projects)")
+        salvage.remove_orphans(db, schema.MIGRATIONS)
+        db.run("UPDATE memories SET superseded_by = NULL WHERE superseded_by IS NOT NULL")
+        verdicts.settle(db, *db.column("SELECT to_id FROM relations WHERE verdict = 'supersedes'"))
+        _complete_change_log(db)
+    db.run("PRAGMA foreign_keys = ON")
+    return Mended(sorted(lost), doubtful)
+
+
+def complete_index(here: Workspace, progress: Progress) -> None:
+    """Words now; meaning follows in the background."""
+    missing = index.unindexed(here.db)
+    for done in here.db.in_batches(missing, lambda id: index.refresh(here.db, id)):
+        progress("Indexing words", done, len(missing))
+    client.wake(here.home, here.settings)
+
+
+def _adopt_versions(db: Database) -> None:
+    """A memory whose own row is gone is made again from its versions."""
+    sql = """SELECT memory_id, min(id), created_at, session_id FROM versions
+             WHERE memory_id NOT IN (SELECT id FROM memories) GROUP BY 1"""
+    if not (orphans := db.run(sql)):
+        return
+    subjects = dict(db.run("SELECT version_id, subject FROM changes WHERE kind = 'version'"))
+    for id, first, at, session in orphans:
+        uid = subjects.get(first)
+        if not uid or db.value("SELECT 1 FROM memories WHERE uid = ?", uid):
+            uid = new_uid()
+        db.insert(
+            "memories", id=id, uid=uid, scope="", type="", digest="", created_at=at, updated_at=at, session_id=session
+        )
+
+
+def _follow_newest_version(db: Database, id: int) -> None:
+    version, project_uid, at, deleted, *substance = db.row(
+        """SELECT id, project_uid, created_at, deleted, title, content, type, scope, topic_key
+           FROM versions WHERE memory_id = ? ORDER BY id DESC""",
+        id,
+    )
+    fields = write.current_columns(write.Draft(*substance), project_uid and _project(db, project_uid, id))
+    db.update("memories", id, version_id=version, updated_at=at, deleted_at=at if deleted else None, **fields)
+
+
+def _project(db: Database, uid: str, memory_id: int) -> int:
+    """One that was lost gets its name back from the memory's worktree, and is then joined to that folder again."""
+    if id := db.value("SELECT id FROM projects WHERE uid = ?", uid):
+        return int(id)
+    id, worktree = db.row("SELECT project_id, worktree FROM memories WHERE id = ?", memory_id)
+    name = projects.usual_names(places.locate(worktree))[0] if worktree else "recovered"
+    if projects.named(db, name):
+        name = f"{name}-{uid[:6]}"
+    return db.insert("projects", id=None if projects.get(db, id) else id, uid=uid, name=name)
+
+
+def _complete_change_log(db: Database) -> None:
+    db.run("INSERT OR REPLACE INTO meta VALUES ('device', ?)", new_uid())  # the old device's log may have holes
+    gone = "version_id IS NOT NULL AND version_id NOT IN (SELECT id FROM versions)"
+    db.run(f"UPDATE changes SET kind = 'stub', version_id = NULL WHERE {gone}")
+    recorded = "SELECT version_id FROM changes WHERE version_id IS NOT NULL"
+    for id, uid, version in db.run(f"SELECT id, uid, version_id FROM memories WHERE version_id NOT IN ({recorded})"):
+        changes.append(db, write.stream_of(db, id) or changes.OWN, "version", uid, version)

@@ -1,0 +1,124 @@
+"""Taking things out of one database for good, whether that is the store or a copy of it."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from eunoe import clock
+from eunoe.actions.quotes import Quotes
+from eunoe.memories import shown, verdicts
+from eunoe.memories.workspace import Workspace
+from eunoe.progress import Progress
+from eunoe.recall import index
+from eunoe.store import changes, tombstones
+from eunoe.store.database import Database, digest
+
+MARK = "[erased]"
+_AT_ONCE = 50  # memories or words between two looks at the clock
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+# Where a session may have said the same: a table, its column, and the column that names the session.
+# Other memories are the user's to judge, and are only reported.
+_ECHOES = (
+    ("prompts", "text", "session_id"),
+    ("sessions", "request", "id"),
+    ("sessions", "answer", "id"),
+    ("relations", "reason", "NULL"),
+    ("relations", "evidence", "NULL"),
+)
+
+
+class Doomed(NamedTuple):
+    """By names that are the same in every copy."""
+
+    memories: Sequence[str] = ()  # uids
+    sessions: Sequence[str] = ()
+    projects: Sequence[str] = ()  # uids; one goes only if nothing is left in it
+
+
+def purge(here: Workspace, doomed: Doomed, quotes: Quotes, progress: Progress, *, bury: bool) -> None:
+    """In short transactions, so that saves go on. With `bury`, each leaves tombstones for what it took out."""
+    db = here.db
+
+    def leave(marks: Sequence[str]) -> None:
+        if bury:
+            tombstones.add(db, set(marks))
+
+    echoes = list(_echoes(db, quotes))  # reading every prompt takes too long to do with the lock held
+    for _ in db.in_batches(echoes, lambda echo: db.run(echo[0], MARK, echo[1])):
+        pass
+    try:
+        for done in db.in_batches(_groups(doomed.memories), lambda uids: leave(_remove_memories(here, uids))):
+            progress("Erasing", min(done * _AT_ONCE, len(doomed.memories)), len(doomed.memories))
+    finally:  # once, since memories share most of their words
+        spelled = db.column(f"SELECT word FROM vocabulary WHERE word {_AMONG}", json.dumps(list(quotes.words)))
+        for _ in db.in_batches(_groups(spelled), lambda words: index.forget_words(db, " ".join(words))):
+            pass
+    for _ in db.in_batches(_groups(doomed.sessions), lambda ids: leave(remove_sessions(db, ids))):
+        pass
+    for _ in db.in_batches(doomed.projects, lambda uid: leave(_remove_project(db, uid))):
+        pass
+
+
+def come_back(db: Database) -> Doomed:
+    """What the database holds although it has a tombstone."""
+    known = tombstones.read(db.home)
+    erased_at = dict(
+        mark.split(":")[1:] for mark in sorted(known) if mark.startswith("session:") and mark.count(":") == 2
+    )
+    memories, projects = (
+        db.column(f"SELECT uid FROM {table} WHERE uid {_AMONG}", json.dumps(list(known)))
+        for table in ("memories", "projects")
+    )
+    started = db.run("SELECT id, started_at FROM sessions") if erased_at else []
+    # A session that was still running has since begun again under its old id.
+    return Doomed(memories, [id for id, at in started if _stamp(at) <= erased_at.get(digest(id), "")], projects)
+
+
+def remove_sessions(db: Database, ids: Sequence[str]) -> list[str]:
+    """With their prompts and edits. Returns the marks for their tombstones."""
+    for table, column in (("shown", "session_id"), ("listeners", "session_id"), ("sessions", "id")):
+        db.run(f"DELETE FROM {table} WHERE {column} {_AMONG}", json.dumps(ids))
+    return [f"session:{digest(id)}:{_stamp(clock.now())}" for id in ids]
+
+
+def _remove_memories(here: Workspace, uids: Sequence[str]) -> Sequence[str]:
+    db = here.db
+    found = dict(db.run(f"SELECT id, uid FROM memories WHERE uid {_AMONG}", json.dumps(uids)))
+    for id in db.column(f"SELECT DISTINCT memory_id FROM shown WHERE memory_id {_AMONG}", json.dumps(list(found))):
+        shown.blank(db, id)
+    for id, uid in found.items():
+        verdicts.remove_all(here, id)
+        index.remove(db, id)
+        db.run("DELETE FROM memories WHERE id = ?", id)
+        for stream in changes.blank(db, uid):
+            changes.append(db, stream, "tombstone", uid)
+    return uids
+
+
+def _remove_project(db: Database, uid: str) -> list[str]:
+    gone = db.column(
+        """DELETE FROM projects WHERE uid = ? AND NOT EXISTS (SELECT 1 FROM memories WHERE reach = projects.id)
+           AND NOT EXISTS (SELECT 1 FROM sessions WHERE project_id = projects.id) RETURNING uid""",
+        uid,
+    )
+    for stream in changes.blank(db, uid) if gone else ():
+        changes.append(db, stream, "tombstone", uid)
+    return gone
+
+
+def _echoes(db: Database, quotes: Quotes) -> Iterator[tuple[str, int]]:
+    for table, column, session in _ECHOES:
+        sql = f"SELECT rowid, {column}, {session} FROM {table} WHERE rowid > ? AND {column} IS NOT NULL ORDER BY 1"
+        blank, last = f"UPDATE {table} SET {column} = ? WHERE rowid = ?", 0
+        while rows := db.run(f"{sql} LIMIT 1000", last):
+            yield from ((blank, rowid) for rowid, text, session in rows if quotes.are_in(text, session))
+            last = rows[-1][0]
+
+
+def _groups(items: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (items[n : n + _AT_ONCE] for n in range(0, len(items), _AT_ONCE))
+
+
+def _stamp(at: float) -> str:
+    return f"{at:015.3f}"  # sorts as text

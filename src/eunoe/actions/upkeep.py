@@ -1,0 +1,81 @@
+"""Making backups. `python -m eunoe.actions.upkeep HOME` makes the automatic one, in a process of its own."""
+
+import os
+import sys
+from contextlib import closing, suppress
+
+from eunoe import home as files
+from eunoe.actions import erase
+from eunoe.errors import Busy
+from eunoe.memories.workspace import Workspace
+from eunoe.store import backups, changes, copying, faults, integrity, schedule
+from eunoe.store.backups import Backup, Reason
+from eunoe.store.database import Damaged, Database
+
+# A session that the store has never had, as after a restore, is left as it is.
+_FOLLOW_PROMPTS = """
+    DELETE FROM main.prompts
+    WHERE id NOT IN (SELECT id FROM live.prompts) AND session_id IN (SELECT id FROM live.sessions);
+    UPDATE main.sessions AS old SET request = iif(old.request = new.request, old.request, NULL),
+                                    answer = iif(old.answer = new.answer, old.answer, NULL)
+    FROM live.sessions new WHERE new.id = old.id AND (old.request, old.answer) IS NOT (new.request, new.answer)"""
+
+
+def back_up(here: Workspace, reason: Reason = "manual") -> Backup:
+    with backups.held(here.home, here.db.patience):
+        erase.catch_up(here)
+        made = copying.back_up(here.home, reason)
+        backups.rotate(here.home)
+    return made
+
+
+def follow_prompts(here: Workspace, *, history: bool = True) -> None:
+    """Take out of the backups the prompts and answers that the store has since forgotten, or let expire.
+
+    With `history`, its copy from before an upgrade goes too.
+    """
+    with backups.held(here.home, here.db.patience):
+        for backup in backups.listing(here.home, of="history") if history else ():
+            backups.remove(backup.path)
+        for backup in backups.listing(here.home):
+            with suppress(Damaged), copying.opened(here.home, backup.path) as copy:
+                copy.run("ATTACH ? AS live", here.db.path)
+                with copy.snapshot():
+                    copy.run(_FOLLOW_PROMPTS)
+
+
+def is_backed_up(db: Database) -> bool:
+    """Whether the newest backup has every change. Prompts and sessions alone are not worth another."""
+    with suppress(Damaged):
+        for backup in backups.listing(db.home)[:1]:
+            with copying.opened(db.home, backup.path) as copy:
+                return _state(copy) == _state(db)
+    return not changes.latest(db)
+
+
+def _state(db: Database) -> tuple[object, ...]:
+    return changes.latest(db), db.value("SELECT value FROM meta WHERE name = 'device'")
+
+
+def main(home: str) -> None:
+    if not os.path.isdir(home):
+        return
+    try:
+        with closing(Database(home)) as db:
+            integrity.verify(home)  # damage is best found while a recent backup is still there
+            newest = backups.listing(home)[:1]
+            if not is_backed_up(db) or not all(integrity.is_whole(home, backup.path) for backup in newest):
+                back_up(Workspace(db, home), "automatic")
+            follow_prompts(Workspace(db, home), history=False)
+            with backups.held(home, 0):
+                backups.rotate(home)
+        files.remove(os.path.join(home, schedule.FAILURE))
+    except Busy:
+        return  # the next one will do
+    except Exception as error:
+        if os.path.isdir(home):
+            files.write(os.path.join(home, schedule.FAILURE), faults.cause(error))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

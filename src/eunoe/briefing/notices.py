@@ -1,0 +1,43 @@
+"""What the user is told at session start of a failure that lasts: once, and again only if it is there a week later."""
+
+import os
+
+from eunoe import clock
+from eunoe import home as files
+from eunoe.store import faults, schedule, spool
+
+FILE = "noticed"
+BACKUP_FAILED = "The last automatic backup failed: {}"
+_AGAIN_AFTER = 7 * clock.DAY
+_SEVERAL, _MANY = 3, 50  # faults: over more than a day, or within one
+
+
+def due(home: str) -> str:
+    """The notice to give now, if any. It is then noted as given."""
+    path = os.path.join(home, FILE)
+    told = dict(line.partition(" ")[::2] for line in files.read(path).splitlines())
+    lasting, now = _lasting(home), clock.now()
+    # A failure that has ended is forgotten, so that the next of its kind is news.
+    still = {kind: at for kind, at in told.items() if kind in lasting and at > clock.iso(now - _AGAIN_AFTER)}
+    news = next((kind for kind in lasting if kind not in still), None)
+    if news or still != told:
+        noted = dict.fromkeys(lasting, clock.iso(now)) if news else still  # they are likely to have one cause
+        files.write(path, "".join(f"{kind} {at}\n" for kind, at in noted.items()))
+    if not news:
+        return ""
+    return f"Eunoe: {lasting[news]}" + " Run `eunoe doctor`." * ("`eunoe doctor" not in lasting[news])
+
+
+def _lasting(home: str) -> dict[str, str]:
+    found, now = {}, clock.now()
+    if failure := schedule.failure(home):
+        found["backups"] = BACKUP_FAILED.format(failure)
+    logged, yesterday = faults.since(home, now - _AGAIN_AFTER), clock.iso(now - clock.DAY)
+    if len(logged) >= _SEVERAL and logged[-1] >= yesterday and (logged[0] < yesterday or len(logged) >= _MANY):
+        last = logged[-1].partition(" ")[2].removesuffix(".")
+        found["faults"] = (
+            f"{len(logged)} failures since {logged[0][:10]}, so some work may not be remembered. The last, in {last}."
+        )
+    if (waiting := spool.waiting(home)) and now - spool.time_of(waiting[0]) > clock.DAY:
+        found["spool"] = f"What agents did has been waiting to be stored since {clock.ago(spool.time_of(waiting[0]))}."
+    return found

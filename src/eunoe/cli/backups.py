@@ -1,0 +1,60 @@
+"""`eunoe backup`."""
+
+import os
+
+import click
+
+from eunoe import clock, home
+from eunoe.actions import recover, upkeep
+from eunoe.cli import options, output
+from eunoe.store import backups
+from eunoe.text import display
+
+
+def _size(bytes: int) -> str:
+    return f"{max(bytes / 1e6, 0.1):,.1f} MB"
+
+
+@click.group(invoke_without_command=True)
+@output.json_option
+@click.pass_context
+def backup_command(context: click.Context) -> None:
+    """Back up the store now, or list or restore its backups."""
+    if not context.invoked_subcommand:
+        here = options.here()
+        with output.progress() as progress:
+            progress("Backing up", 0, 0)
+            made = upkeep.back_up(here)
+        output.answer(made, f"Backed up to {display.line(made.path)} ({_size(made.bytes)}).")
+
+
+@backup_command.command("list")
+@output.json_option
+def list_backups() -> None:
+    """List the backups, and the damaged files that were set aside."""
+    found, damaged = backups.listing(home.locate()), backups.damaged(home.locate())
+    rows = [(each.name, clock.ago(each.made_at), _size(each.bytes)) for each in found]
+    parts = [output.table(("Backup", "Made", "Size"), rows) if rows else "No backups yet. `eunoe backup` makes one."]
+    if damaged:
+        parts += ["", "Set aside as damaged, until you delete them:", *(display.line(each.path) for each in damaged)]
+    output.answer({"backups": found, "damaged": damaged}, "\n".join(parts))
+
+
+@backup_command.command()
+@click.argument("backup", required=False)
+@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@output.json_option
+def restore(backup: str | None, yes: bool) -> None:
+    """Go back to BACKUP, a name or a file: by default, the newest. The present store is kept."""
+    path = recover.find(home.locate(), backup)
+    name = display.line(os.path.basename(path))
+    if not yes and options.can_ask():
+        click.confirm(f"Go back to {name}? What was saved since is set aside.", abort=True, err=True)
+    with output.progress() as progress:
+        done = recover.restore(home.locate(), path, progress)
+    lines = [f"Restored {display.count(done.memories, 'memory')} from {name}."]
+    if (aside := done.set_aside) and aside.reason == "replaced":
+        lines.append(f"To undo that: `eunoe backup restore {aside.name}`.")
+    elif aside:
+        lines.append(f"The store that could not be read is kept as {display.line(aside.path)}.")
+    output.answer(done, "\n".join(lines))

@@ -1,0 +1,118 @@
+"""`eunoe forget`, and the preview and question that deleting a session or a project shares with it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from eunoe.actions import erase, forget, search
+from eunoe.actions.forget import Plan
+from eunoe.cli import options, output, views, writing
+from eunoe.errors import Invalid
+from eunoe.memories import read
+from eunoe.memories.workspace import Workspace
+from eunoe.text import display
+
+_NEAREST = 3
+
+
+def confirmed(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The options that `preview_then_remove` takes."""
+    for option in (
+        options.limit(50, 1_000_000),
+        click.option("--yes", "-y", is_flag=True, help="As --apply, but go ahead even if there was no preview."),
+        click.option("--apply", is_flag=True, help="Remove what the last preview of this command showed."),
+    ):
+        command = option(command)
+    return command
+
+
+@click.command(cls=options.TakesText)
+@click.argument("query", nargs=-1, required=True)
+@click.option("--hard", is_flag=True, help="Erase them for good. Deleted memories and old versions match too.")
+@click.option("--keep", type=options.NUMBER, multiple=True, help="Spare this memory. May be repeated.")
+@confirmed
+@options.filtered
+def forget_command(query: tuple[str, ...], hard: bool, keep: tuple[int, ...], **how: Any) -> None:
+    """Delete the memories that have every word of QUERY, after a preview."""
+    if stray := [word for word in query if word.startswith("--") and len(query) > 1]:
+        raise click.UsageError(f"No such option: {stray[0]}. If it is part of the query, put the query in quotes.")
+    here, text, only = options.here(), " ".join(query), options.only()
+    plan = forget.matching(here, text, only, hard=hard)
+
+    def nearest() -> list[str]:
+        found = search.search(here, text, _NEAREST, only)
+        close = [views.heading(hit.memory) for hit in found.hits if hit.memory.id not in plan.memories]
+        return ["Close, but without every word, so not included:", *close] if close and found.confident else []
+
+    preview_then_remove(here, plan, "", keep=keep, nearest=nearest, **how)
+
+
+def preview_then_remove(
+    here: Workspace,
+    plan: Plan,
+    whole: str,
+    *,
+    apply: bool,
+    yes: bool,
+    limit: int,
+    keep: tuple[int, ...] = (),
+    nearest: Callable[[], list[str]] = list,
+) -> None:
+    """`whole` names the session or the project. On a terminal the preview ends in a question."""
+    shown = forget.previewed(here.home, plan) if apply or yes else None
+    if apply and not yes and not shown:
+        raise Invalid("Nothing has been previewed. Run this without --apply first, or use --yes to go ahead unseen.")
+    shown = forget.sparing(shown or plan, keep)
+    if not (apply or yes):
+        is_empty, asks = not (shown.memories or whole), options.can_ask()
+        forget.note_preview(here.home, shown)
+        data, lines = _preview(here, shown, whole, limit)
+        ending = [] if is_empty or asks else [output.PREVIEW]
+        output.answer(data, lambda: "\n".join([*lines, *(nearest() if is_empty else []), *ending]))
+        if is_empty or not asks:
+            return
+        click.confirm("Erase for good?" if plan.hard else "Delete?", abort=True, err=True)
+    going = forget.unchanged(here.db, shown)
+    amounts, spared = (
+        forget.amounts(here, going),
+        [id for id in plan.memories if id not in going.memories and id not in keep],
+    )
+    with output.progress() as progress:
+        erased = forget.carry_out(here, going, progress)
+    lines = [f"{'Erased' if erased else 'Deleted'} {_total(amounts, whole)}."]
+    if erased:
+        lines += writing.after_erasure(erased)
+    elif going.memories:
+        ids = " ".join(map(str, going.memories)) if len(going.memories) <= 20 else "ID..."
+        lines.append(f"To undo that: `eunoe restore {ids}`.")
+    if spared:
+        lines.append(output.warn(f"Left alone, as not in the preview or changed since: {erase.numbers(spared)}."))
+    if plan.projects and (spared or not set(plan.sessions) <= set(going.sessions)):
+        lines.append(output.warn("The project has been used since the preview, so it is still there. Run this again."))
+    facts = {"applied": True, "hard": plan.hard, "ids": list(going.memories), "amounts": amounts, "left": spared}
+    output.answer(facts | (erased._asdict() if erased else {}), "\n".join(lines))
+
+
+def _preview(here: Workspace, plan: Plan, whole: str, limit: int) -> tuple[dict[str, Any], list[str]]:
+    amounts, listed = forget.amounts(here, plan), read.many(here.db, list(plan.memories)[:limit])
+    data = {"applied": False, "hard": plan.hard, "ids": list(plan.memories), "amounts": amounts}
+    data["memories"] = [views.data(memory, content=False) for memory in listed]
+    if not (listed or whole):
+        return data, ["No memory has every word of that."]
+    lines = [views.heading(memory, project=options.only().all_projects) for memory in listed]
+    lines += [*views.more(amounts.memories - len(listed))]
+    lines.append(f"This {'erases' if plan.hard else 'deletes'} {_total(amounts, whole)}.")
+    if plan.hard:
+        lines += writing.before_erasure(erase.uncleanable(here.db, forget.doomed(here.db, plan)))
+    return data, lines
+
+
+def _total(amounts: forget.Amounts, whole: str) -> str:
+    memories = display.count(amounts.memories, "memory") + f" ({amounts.deleted:,} already deleted)" * bool(
+        amounts.deleted
+    )
+    if not whole:
+        return memories
+    rest = (amounts.sessions, "session"), (amounts.prompts, "prompt"), (amounts.turns, "history turn")
+    return f"{whole}: {', '.join([memories, *(display.count(*each) for each in rest if each[0])])}"

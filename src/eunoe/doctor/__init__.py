@@ -1,0 +1,1 @@
+"""Checks of the store and what surrounds it, and their repairs. `table.py` lists them."""

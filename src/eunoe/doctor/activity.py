@@ -1,0 +1,77 @@
+"""Checks that the loop is turning: hosts call, hooks work, and agents save."""
+
+import os
+from collections.abc import Iterator
+
+from eunoe import clock
+from eunoe.briefing import capture
+from eunoe.doctor.findings import REPAIR, Finding, Patient
+from eunoe.memories import kinds
+from eunoe.progress import Progress
+from eunoe.setup import status
+from eunoe.setup.status import Status
+from eunoe.store import faults, spool
+from eunoe.text import display
+
+_WEEK = 7 * clock.DAY
+_WORKING_DAYS = 3  # with edits, or a holiday between two sessions would count as a week of work
+
+
+def spooled(patient: Patient) -> Iterator[Finding]:
+    if waiting := spool.waiting(patient.home):
+        amount, oldest = display.count(len(waiting), "event"), clock.ago(spool.time_of(waiting[0]))
+        yield Finding("warning", f"{amount} could not be stored yet, the first from {oldest}.", REPAIR)
+    else:
+        yield Finding("ok", "No event is waiting.")
+
+
+def replay(patient: Patient, progress: Progress) -> str:
+    waiting = spool.waiting(patient.home)
+    capture.replay(patient.here.db, float("inf"))
+    return f"Stored {display.count(sum(not os.path.exists(path) for path in waiting), 'waiting event')}."
+
+
+def hosts(patient: Patient) -> Iterator[Finding]:
+    found = [each for each in status.survey(patient.tool_names) if each.connected or each.todo or each.heard_at]
+    yield from map(_host, found)
+    if not found:
+        yield Finding("warning", "No agent is connected.", "Run `eunoe setup`.")
+
+
+def _host(host: Status) -> Finding:
+    heard = f"last heard from {clock.ago(host.heard_at)}" if host.heard_at else "not heard from yet"
+    if host.todo:
+        detail = f"{host.title} is {host.state}, and was {heard}."
+        return Finding("error" if host.state == "broken" else "warning", detail, " ".join(host.todo))
+    if host.hooks and (host.last_mcp_at or 0) - (host.last_hook_at or 0) > clock.DAY:
+        fix = "Check that hooks are allowed in its settings, then restart it."
+        return Finding("warning", f"{host.title} starts Eunoe's tools, but does not run its hooks.", fix)
+    return Finding("ok", f"{host.title} {'is connected, and ' * host.connected}was {heard}.")
+
+
+def recent_faults(patient: Patient) -> Iterator[Finding]:
+    if found := faults.since(patient.home, clock.now() - clock.DAY):
+        last = found[-1].partition(" ")[2]
+        detail = f"{display.count(len(found), 'fault')} in the last day. The last, in {last}"
+        log = os.path.join(patient.home, faults.FILE)
+        yield Finding("warning", detail, f"Mend what is named above. If it goes on, report it with {log}.")
+    else:
+        yield Finding("ok", "No hook has failed in the last day, or since the last repair.")
+
+
+def saves(patient: Patient) -> Iterator[Finding]:
+    """Imports and the summaries that hooks keep say nothing of whether agents save."""
+    db, now = patient.here.db, clock.now()
+    sql = "SELECT created_at FROM versions WHERE origin IN ('user', 'agent') AND type != ? ORDER BY id DESC LIMIT 1"
+    saved_at = db.value(sql, kinds.SUMMARY)
+    first, last, days = db.row(
+        "SELECT min(edited_at), max(edited_at), count(DISTINCT floor(edited_at / ?)) FROM edits WHERE edited_at > ?",
+        clock.DAY,
+        saved_at or 0,
+    )
+    if days >= _WORKING_DAYS and now - last < _WEEK and now - (saved_at or first) >= _WEEK:
+        detail = f"Agents have edited files on {days} days since {clock.ago(first)}, and saved nothing."
+        fix = "Ask your agent to call mem_save. If it has no such tool, or is refused it, run `eunoe setup` again."
+        yield Finding("warning", detail, fix)
+    else:
+        yield Finding("ok", f"The last save was {clock.ago(saved_at)}." if saved_at else "Nothing has been saved yet.")

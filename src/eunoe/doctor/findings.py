@@ -1,0 +1,35 @@
+"""What a check is given, and what it answers."""
+
+from typing import Literal, NamedTuple
+
+from eunoe.memories.workspace import Workspace
+from eunoe.setup.status import ToolNames
+from eunoe.store.database import Database
+
+Severity = Literal["ok", "skipped", "warning", "error"]
+REPAIR = "Run `eunoe doctor --repair`."
+_PATIENCE = 10  # seconds; no writer of Eunoe's holds the store for nearly as long
+
+
+class Finding(NamedTuple):
+    severity: Severity
+    detail: str
+    fix: str = ""  # `REPAIR` if the check's own repair deals with it
+
+
+class Patient:
+    """The store is opened only when a check asks for it: it may be what is broken, and the rest must still run."""
+
+    def __init__(self, home: str, folder: str, tool_names: ToolNames) -> None:
+        self.home, self.folder, self.tool_names = home, folder, tool_names
+        self._here: Workspace | None = None
+
+    @property
+    def here(self) -> Workspace:
+        self._here = self._here or Workspace(Database(self.home, _PATIENCE), self.folder)
+        return self._here
+
+    def close(self) -> None:
+        if here := self._here:
+            self._here = None
+            here.close()

@@ -1,0 +1,35 @@
+"""The state of things in a few facts, with the checks that are quick."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from eunoe.actions.erase import quietly
+from eunoe.briefing import notices
+from eunoe.doctor import table
+from eunoe.doctor.findings import Patient
+from eunoe.doctor.table import Result
+from eunoe.errors import EunoeError
+from eunoe.store import backups, schedule
+
+
+class Glance(NamedTuple):
+    healthy: bool
+    home: str
+    project: str | None  # these three are None when the store cannot be read
+    project_memories: int | None
+    memories: int | None
+    last_backup_at: float | None
+    checks: list[Result]
+
+
+def take(patient: Patient) -> Glance:
+    report = table.run(patient, [check for check in table.CHECKS if not check.is_slow], quietly)
+    name = own = total = None
+    with suppress(EunoeError, OSError):  # a check has said why
+        here = patient.here
+        sql = "SELECT count(*) FILTER (WHERE reach = ?), count(*) FROM memories WHERE deleted_at IS NULL"
+        name, (own, total) = here.name, here.db.row(sql, here.project and here.project.id)
+    if failure := schedule.failure(patient.home):
+        report.checks.append(Result("backups", "warning", notices.BACKUP_FAILED.format(failure), ""))
+    last = next((each.made_at for each in backups.listing(patient.home)), None)
+    return Glance(report.healthy, patient.home, name, own, total, last, report.checks)

@@ -1,0 +1,125 @@
+"""Checks of what is derived, and of the model and worker that derive the vectors."""
+
+from collections.abc import Iterator
+from contextlib import closing, suppress
+
+from eunoe.actions import mend
+from eunoe.doctor.findings import REPAIR, Finding, Patient
+from eunoe.errors import Unavailable
+from eunoe.history import archive, health
+from eunoe.models import client, wire
+from eunoe.progress import Progress
+from eunoe.recall import index as passages
+from eunoe.store import backups, copying, integrity, salvage, schema
+from eunoe.store.database import PATIENCE, Damaged, Database
+from eunoe.text import display
+
+# What the index may be wrong about although SQLite finds it sound.
+_FAULTS = {
+    "it has passages of memories that are gone": """
+        SELECT 1 FROM passages WHERE memory_id NOT IN (SELECT id FROM memories WHERE deleted_at IS NULL)""",
+    "some passages have no terms": "SELECT 1 FROM passages WHERE id NOT IN (SELECT id FROM passage_terms_content)",
+    "some terms have no passage": "SELECT 1 FROM passage_terms_content WHERE id NOT IN (SELECT id FROM passages)",
+    "some passages will never get a vector": """
+        SELECT 1 FROM passages
+        WHERE id NOT IN (SELECT passage_id FROM vectors) AND id NOT IN (SELECT passage_id FROM unembedded)""",
+    "it waits for vectors of no passage": "SELECT 1 FROM unembedded WHERE passage_id NOT IN (SELECT id FROM passages)",
+    # Each vector is scaled so that its largest number is 127 or -127.
+    "some vectors are garbled": """
+        SELECT 1 FROM vectors WHERE length(vector) != (SELECT max(length(vector)) FROM vectors)
+            OR NOT (instr(vector, x'7f') OR instr(vector, x'81')) OR instr(vector, x'80')""",
+    "its list of words is gone": """
+        SELECT 1 FROM passage_terms_content
+        WHERE NOT EXISTS (SELECT 1 FROM vocabulary) AND c0 GLOB '* [a-z][a-z][a-z][a-z] *'""",
+}
+
+
+def index(patient: Patient) -> Iterator[Finding]:
+    db = patient.here.db
+    with db.snapshot():
+        if fault := _fault(db):
+            yield Finding("error", f"The search index is damaged: {fault}. No memory is lost.", REPAIR)
+        elif missing := passages.unindexed(db):
+            yield Finding("error", f"Search cannot find {display.count(len(missing), 'memory')}.", REPAIR)
+        else:
+            yield Finding("ok", f"{display.count(passages.size(db), 'passage')} indexed.")
+
+
+def rebuild_index(patient: Patient, progress: Progress) -> str:
+    here = patient.here
+    integrity.verify(here.home)  # dropping a table whose pages are damaged could free the pages of another
+    if _fault(here.db):
+        passages.clear(here.db)
+        client.stop(here.home)
+    mend.complete_index(here, progress)
+    return f"Rebuilt the search index, with {display.count(passages.size(here.db), 'passage')}."
+
+
+def _fault(db: Database) -> str | None:
+    tables = db.column("SELECT name FROM sqlite_schema")
+    if missing := [table for table in (*schema.DERIVED_TABLES, "passage_terms") if table not in tables]:
+        return f"its table {missing[0]} is missing"
+    with suppress(Damaged):
+        if db.value("PRAGMA integrity_check(passage_terms)") == "ok":
+            return next((fault for fault, sql in _FAULTS.items() if db.row(f"{sql} LIMIT 1")), None)
+    return "its terms cannot be read"
+
+
+def history(patient: Patient) -> Iterator[Finding]:
+    if archive.exists(patient.home):
+        archive.connect(patient.home).close()  # what keeps it from opening may be no damage, and has its own fix
+    if problem := health.problem(patient.home):
+        yield Finding("error", problem.partition(". ")[0].removesuffix(".") + ".", REPAIR)
+    else:
+        yield Finding("ok", "Whole." if archive.exists(patient.home) else "None is kept.")
+
+
+def rebuild_history(patient: Patient, progress: Progress) -> str:
+    """History has no backups, since it can be read again. But hosts delete old transcripts, so it is salvaged."""
+    home = patient.home
+    with suppress(Damaged):
+        with closing(archive.connect(home)) as db:
+            integrity.verify_pages(db)
+        health.rebuild(home, progress)
+        if not health.problem(home):
+            return "Rebuilt history's search index."
+    with backups.held(home, PATIENCE):
+        aside = copying.set_aside(home, "history")
+        with closing(archive.connect(home)) as db:
+            if aside and not salvage.merge(aside.path, db, archive.MIGRATIONS, progress):
+                db.run("DELETE FROM bookmarks; DELETE FROM meta")  # so that transcripts and tombstones are read again
+            salvage.remove_orphans(db, archive.MIGRATIONS)
+            turns = db.value("SELECT count(*) FROM turns")
+    health.rebuild(home, progress)
+    return (
+        f"Rebuilt history with the {display.count(turns, 'turn')} that could be read; `eunoe history import` reads "
+        f"the rest again. The damaged file is kept as {aside and aside.path}."
+    )
+
+
+def model(patient: Patient) -> Iterator[Finding]:
+    home, chosen = patient.home, patient.here.settings
+    try:
+        found = client.model_for(chosen)
+    except Unavailable:
+        if chosen.semantic_search:
+            yield Finding("warning", "Search is by words only: no model is installed.", "Run `eunoe model install`.")
+        else:
+            yield Finding("ok", "Search is by words only, as semantic_search is off.")
+        return
+    if error := client.attempt(home).error:
+        yield Finding("warning", f"The worker could not start: {error.removesuffix(REPAIR)}", REPAIR)
+    elif (is_running := wire.is_running(home)) and wire.address(home) and not client.status(home):
+        yield Finding("warning", "The worker does not answer, so search is by words only.", REPAIR)
+    else:
+        waiting = passages.backlog(patient.here.db)
+        worker = "is running" if is_running else "starts when it is needed"
+        to_do = f", with {display.count(waiting, 'passage')} still to embed" * bool(waiting)
+        yield Finding("ok", f"{found.name}. The worker {worker}{to_do}.")
+
+
+def restart_worker(patient: Patient, progress: Progress) -> str:
+    progress("Starting the worker", 0, 0)
+    client.stop(patient.home)
+    client.connect(patient.home, patient.here.settings, timeout=10, wait=60).finish(op="wake")
+    return "Started the worker again."

@@ -1,0 +1,84 @@
+"""Whole databases: copying the store, setting it aside, and putting another in its place.
+
+Callers hold the backups' lock, and build in its drafts.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+
+from eunoe import home as files
+from eunoe.errors import Unavailable
+from eunoe.store import backups, integrity, schedule, schema
+from eunoe.store.backups import Backup, Reason
+from eunoe.store.database import STORE, Damaged, Database
+
+
+@contextmanager
+def draft(home: str, name: str, source: str | None = None, version: int | None = None) -> Iterator[Database]:
+    """A copy of `source`, or an empty store, migrated as far as `version`."""
+    backups.remove(path := backups.draft(home, name))
+    os.close(files.private(path, os.O_CREAT | os.O_WRONLY))
+    if source:
+        with opened(home, source) as original:
+            original.run("VACUUM INTO ?", path)
+    with closing(Database(home, file=path, migrations=schema.MIGRATIONS[:version])) as db:
+        db.run("PRAGMA journal_mode = DELETE")  # one file, which can be renamed or copied by itself
+        yield db
+
+
+def back_up(home: str, reason: Reason) -> Backup:
+    """All but the indexes, which are most of the file. Writers go on meanwhile, and a damaged copy is not kept."""
+    with draft(home, backups.COPY) as copy:
+        copy.run("PRAGMA foreign_keys = OFF; PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000")
+        try:
+            copy.run("ATTACH ? AS live", os.path.join(home, STORE))
+            with copy.snapshot():
+                for table in [*integrity.tables(*schema.MIGRATIONS), "sqlite_sequence"]:
+                    sql = "SELECT name FROM pragma_table_xinfo(?, 'main') WHERE NOT hidden"
+                    columns = ", ".join(copy.column(sql, table))
+                    copy.run(f"DELETE FROM main.{table}")
+                    copy.run(f"INSERT INTO main.{table} ({columns}) SELECT {columns} FROM live.{table}")
+            integrity.verify(home, copy.path)
+        except Damaged:
+            integrity.verify(home)  # the fault is the store's, and is best told as that
+            raise
+    files.remove(os.path.join(home, schedule.FAILURE))
+    return backups.keep(home, reason)
+
+
+def set_aside(home: str, of: str = "eunoe") -> Backup | None:
+    """Move a database's files away, byte for byte. A process that has them open can write no more to them."""
+    path, aside = os.path.join(home, f"{of}.db"), backups.next_path(home, backups.DAMAGED, "damaged", of)
+    if not (sides := [side for side in backups.SIDES if os.path.exists(path + side)]):
+        return None
+    os.close(files.private(aside, os.O_CREAT | os.O_WRONLY))  # the log may be all that is left
+    for side in sides:
+        os.replace(path + side, aside + side)
+    with suppress(Unavailable), opened(home, aside) as db, db.write():
+        pass  # a save that was under way has now ended
+    return backups.listing(home, backups.DAMAGED, of)[0]
+
+
+def opened(home: str, path: str) -> closing[Database]:
+    """A backup or a damaged store. Reading it changes none of its bytes."""
+    return closing(Database(home, file=path, migrations=None))
+
+
+def put_in_place(home: str) -> None:
+    """The next store becomes the store, where there is none."""
+    with closing(Database(home, file=backups.draft(home, backups.NEXT))) as db:
+        db.run("PRAGMA journal_mode = WAL")
+    backups.remove(path := os.path.join(home, STORE))  # a stray log would be read as the new file's
+    backups.move(db.path, path)
+
+
+def continue_from(db: Database, numbers: dict[str, int]) -> None:
+    """Make a store that has gone back in time hand out no number, and no record of its device's log, twice."""
+    with db.write():
+        for table, last in numbers.items():
+            own = db.column("DELETE FROM sqlite_sequence WHERE name = ? RETURNING seq", table)
+            db.run("INSERT INTO sqlite_sequence VALUES (?, ?)", table, max([last, *own]))
+        db.run("INSERT OR REPLACE INTO meta VALUES ('device', lower(hex(randomblob(16))))")

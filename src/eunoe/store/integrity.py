@@ -1,0 +1,78 @@
+"""Whether a store, or a copy of one, is whole. What is derived is checked elsewhere, since it can be made again."""
+
+from contextlib import closing
+from functools import cache
+from typing import NamedTuple
+
+import apsw
+
+from eunoe.store import schema
+from eunoe.store.database import Damaged, Database, digest
+from eunoe.text import display
+
+
+class Column(NamedTuple):
+    name: str
+    type: str
+    required: bool
+    default: str | None
+    key: int  # its place in the primary key
+    generated: int
+
+
+@cache
+def tables(*migrations: str) -> dict[str, list[Column]]:
+    """The tables that are not derived, as these migrations leave them."""
+    with closing(apsw.Connection(":memory:")) as model:
+        for migration in migrations:
+            model.execute(migration).fetchall()
+        names = model.execute("SELECT name FROM pragma_table_list WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
+        return {
+            name: [Column(*row[1:]) for row in model.execute("SELECT * FROM pragma_table_xinfo(?)", [name])]
+            for (name,) in sorted(names)
+            if name not in schema.DERIVED_TABLES
+        }
+
+
+def verify(home: str, file: str = "eunoe.db") -> None:
+    """Reads every page, and raises `Damaged`."""
+    with closing(Database(home, file=file, migrations=None)) as db, db.snapshot():
+        verify_pages(db)
+        if problem := _problem(db):
+            raise db.damaged(problem)
+
+
+def verify_pages(db: Database) -> None:
+    """The connection is no use for searching afterwards."""
+    db.ignore_full_text()
+    if (verdict := db.value("PRAGMA integrity_check(1)")) != "ok":
+        raise db.damaged(display.line(verdict.removeprefix("*** in database main ***"), 160))
+
+
+def is_whole(home: str, file: str) -> bool:
+    try:
+        verify(home, file)
+    except Damaged:
+        return False
+    return True
+
+
+def garbled(db: Database) -> list[int]:
+    """Memories whose text is gone, or is not what was saved. SQLite's own check does not look inside a value."""
+    sql = "SELECT m.id, m.digest, title, content FROM memories m LEFT JOIN versions v ON v.id = m.version_id"
+    return [id for id, saved, *text in db.each(sql) if saved != digest(*text)]
+
+
+def _problem(db: Database) -> str | None:
+    if (version := db.value("PRAGMA user_version")) <= 0:
+        return "it holds no store"
+    for name, columns in tables(*schema.MIGRATIONS[:version]).items():
+        for _ in db.each(f"SELECT {', '.join(column.name for column in columns)} FROM {name}"):
+            pass  # a missing table or column, and text that is not UTF-8, show only when they are read
+    if not db.value("SELECT value FROM meta WHERE name = 'device'"):
+        return "its device id is missing"
+    if table := db.value("PRAGMA foreign_key_check"):
+        return f"a row of {table} belongs to one that is missing"
+    if ids := garbled(db):
+        return f"the text of {display.count(len(ids), 'memory')} is not what was saved (#{ids[0]} is the first)"
+    return None

@@ -1,0 +1,89 @@
+"""Laying all that can be read of a damaged store over a backup of it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from eunoe.progress import Progress
+from eunoe.store import copying, integrity, pages, schema
+from eunoe.store.database import Damaged, Database, marks
+from eunoe.store.integrity import Column
+
+_TYPES = {"INTEGER": (int,), "REAL": (int, float), "TEXT": (str,), "BLOB": (bytes,)}
+_ONLY_ERASED = ("memories", "versions")  # a row of these that the backup alone has was lost, or has a tombstone
+
+
+def version(home: str, path: str) -> int:
+    """How many migrations the damaged store has had: all, unless it can say otherwise."""
+    with suppress(Damaged), copying.opened(home, path) as db:
+        if 0 < (found := int(db.value("PRAGMA user_version"))) < len(schema.MIGRATIONS):
+            return found
+    return len(schema.MIGRATIONS)
+
+
+def merge(path: str, into: Database, migrations: list[str], progress: Progress) -> bool:
+    """True if SQLite could read every table whole. Rows may be left that belong to others which were lost."""
+    tables = integrity.tables(*migrations)
+    torn = dict(tables)
+    into.run("PRAGMA foreign_keys = OFF; PRAGMA cache_size = -32000")
+    with into.write():
+        for done, (name, columns) in enumerate(tables.items()):
+            progress("Reading the damaged store", done, len(tables) + 1)
+            with suppress(Damaged), copying.opened(into.home, path) as db:
+                _copy_table(db, into, name, columns)
+                del torn[name]
+        for rowid, values in pages.rows(path) if torn else ():
+            # A page does not name its table, but the types of a row's values tell them apart.
+            fitting = [(name, row) for name, columns in tables.items() if (row := _as_row(columns, rowid, values))]
+            if len(fitting) == 1 and fitting[0][0] in torn:
+                _put(into, *fitting[0])
+    return not torn
+
+
+def remove_orphans(db: Database, migrations: list[str]) -> None:
+    for table in integrity.tables(*migrations):
+        for parent, column in db.run('SELECT "table", "from" FROM pragma_foreign_key_list(?)', table):
+            db.run(f"DELETE FROM {table} WHERE {column} IS NOT NULL AND {column} NOT IN (SELECT id FROM {parent})")
+
+
+def numbers(home: str, path: str) -> dict[str, int]:
+    """The last number that each table handed out, as far as that can be read."""
+    with suppress(Damaged), copying.opened(home, path) as db:
+        rows = db.run("SELECT name, seq FROM sqlite_sequence WHERE typeof(seq) = 'integer' AND seq < 1e12")
+        return dict(rows)
+    return {}
+
+
+def _copy_table(db: Database, into: Database, name: str, columns: list[Column]) -> None:
+    """What was deleted since the backup stays deleted, if the table is whole enough to show it."""
+    names = [column.name for column in columns if not column.generated]
+    select, is_whole = f"SELECT {', '.join(names)} FROM {name} NOT INDEXED", False
+    with suppress(Damaged):
+        is_whole = db.value(f"PRAGMA integrity_check({name})") == "ok" and all(db.each(select))
+    if is_whole and name not in _ONLY_ERASED:
+        into.run(f"DELETE FROM {name}")
+    for values in db.each(select):
+        _put(into, name, dict(zip(names, values, strict=True)))
+    if not is_whole:
+        raise db.damaged(f"{name} is not whole")
+
+
+def _put(db: Database, table: str, row: dict[str, Any]) -> None:
+    verb = "IGNORE" if table == "versions" else "REPLACE"  # a version never changes, so the backup's is the right one
+    with suppress(Damaged):  # the table's own constraints turn away what is garbled
+        db.run(f"INSERT OR {verb} INTO {table} ({', '.join(row)}) VALUES ({marks(row)})", *row.values())
+
+
+def _as_row(columns: list[Column], rowid: int, values: Sequence[Any]) -> dict[str, Any] | None:
+    """A row from before a column was added is shorter than its table."""
+    if len(values) > len(columns) or any(each.required and each.default is None for each in columns[len(values) :]):
+        return None
+    row = {}
+    for column, value in zip(columns, values, strict=False):
+        if column.key and column.type == "INTEGER" and value is None:
+            value = rowid
+        elif column.required if value is None else not isinstance(value, _TYPES.get(column.type, object)):
+            return None
+        if not column.generated:
+            row[column.name] = value
+    return row

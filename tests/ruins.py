@@ -1,0 +1,39 @@
+"""Ways to damage a database, and what a store holds."""
+
+import random
+from contextlib import closing
+
+import apsw
+
+PAGE = 4096
+
+
+def pages_of(path, table):
+    """Their numbers, the root first."""
+    with closing(apsw.Connection(str(path))) as connection:
+        return [number for (number,) in connection.execute("SELECT pageno FROM dbstat WHERE name = ?", [table])]
+
+
+def overwrite(path, start, length, seed=1):
+    with path.open("r+b") as file:
+        file.seek(start)
+        file.write(random.Random(seed).randbytes(length))
+
+
+def ruin_page(path, number):
+    overwrite(path, (number - 1) * PAGE, PAGE)
+
+
+def ruin_root(path, table):
+    ruin_page(path, pages_of(path, table)[0])
+
+
+def sql(path, statement):
+    with closing(apsw.Connection(str(path))) as connection:
+        return connection.execute(statement).fetchall()
+
+
+def texts(path):
+    """The title and content of each memory that is not deleted, by its number."""
+    rows = sql(path, "SELECT m.id, title, content FROM memories m JOIN versions v ON v.id = version_id AND NOT deleted")
+    return {id: (title, content) for id, title, content in rows}

@@ -1,0 +1,308 @@
+"""Whatever is ruined, `doctor` says so, and `doctor --repair` brings it back."""
+
+import json
+import os
+import random
+import shutil
+import stat
+import sys
+import time
+from contextlib import closing
+
+import psutil
+import pytest
+import ruins
+from ruins import PAGE
+from support import eventually
+
+import eunoe as api
+from eunoe import clock
+from eunoe.actions import upkeep
+from eunoe.doctor import table
+from eunoe.doctor.findings import Patient
+from eunoe.store import schema
+
+
+def doctor(eunoe, *arguments):
+    return json.loads(eunoe.run("doctor", *arguments, "--json").stdout)
+
+
+def finding(eunoe, code):
+    return doctor(eunoe, code)["checks"][0]
+
+
+def run_here(eunoe, *codes, repair=False):
+    """In this process, where a test needs many runs."""
+    with closing(Patient(str(eunoe.home), str(eunoe.folder), lambda _: [])) as patient:
+        return table.run(patient, [table.named(code)[0] for code in codes], lambda *_: None, repair=repair)
+
+
+def notice(eunoe, session):
+    payload = {"hook_event_name": "SessionStart", "session_id": session, "cwd": str(eunoe.folder)}
+    return json.loads(eunoe("hook", "claude-code", stdin=json.dumps(payload))).get("systemMessage", "")
+
+
+@pytest.fixture
+def store(eunoe):
+    """Forty memories are in a backup. Since then one was edited, one deleted, one erased, and twenty were saved."""
+    with api.open() as here:
+        for n in range(1, 61):
+            api.save(here, f"Note {n}", f"Zanzibar{n} quokka. " + f"Sentence {n} ünd more. " * (n % 5) ** 4)
+            if n == 40:
+                upkeep.back_up(here)
+        api.edit(here, 2, content="Zanzibar2 was rewritten.")
+        api.relate(here, 50, 5, "supersedes")
+        api.delete(here, 3)
+        api.erase(here, 4)
+    return eunoe.home / "eunoe.db"
+
+
+# Each of these leaves every row somewhere in the file.
+MENDABLE = {
+    "header": lambda path: ruins.overwrite(path, 0, 100),
+    "first page": lambda path: ruins.ruin_page(path, 1),
+    "root of versions": lambda path: ruins.ruin_root(path, "versions"),
+    "root of memories": lambda path: ruins.ruin_root(path, "memories"),
+    "an index of memories": lambda path: ruins.ruin_root(path, "memories_by_time"),
+    "pages of the search index": lambda path: ruins.ruin_root(path, "passage_terms_data"),
+    "projects": lambda path: ruins.ruin_root(path, "projects"),
+    "change log": lambda path: ruins.ruin_root(path, "changes"),
+    "memories dropped": lambda path: ruins.sql(path, "DROP TABLE memories"),
+    "sessions dropped": lambda path: ruins.sql(path, "DROP TABLE sessions"),
+    "old text altered": lambda path: ruins.sql(path, "UPDATE versions SET content = 'x' WHERE memory_id = 7"),
+}
+
+
+@pytest.mark.parametrize("ruin", MENDABLE)
+def test_a_ruined_store_comes_back_with_what_was_saved_since_the_backup(eunoe, store, ruin):
+    before = ruins.texts(store)
+    MENDABLE[ruin](store)
+    damaged = store.read_bytes()
+    found = finding(eunoe, "store")
+    assert (found["severity"], found["fix"]) == ("error", "Run `eunoe doctor --repair`.")
+    assert doctor(eunoe, "--repair")["healthy"]
+    assert ruins.texts(store) == before
+    assert [path.read_bytes() for path in (eunoe.home / "damaged").glob("*.db")] == [damaged]
+    with api.open() as here:
+        assert api.search(here, "zanzibar59").hits[0].memory.id == 59
+        assert (api.get(here, 5).superseded_by, bool(api.get(here, 3).deleted_at)) == (50, True)
+        assert api.save(here, "New", "Text").memory.id > 60
+
+
+LOSSES = {
+    "emptied": lambda path: path.write_bytes(b""),
+    "deleted": lambda path: path.unlink(),
+    "noise": lambda path: ruins.overwrite(path, 0, path.stat().st_size),
+}
+
+
+@pytest.mark.parametrize("ruin", LOSSES)
+def test_a_lost_store_is_never_taken_for_a_new_one(eunoe, store, ruin):
+    device = eunoe.sql("SELECT value FROM meta WHERE name = 'device'")
+    LOSSES[ruin](store)
+    assert "doctor --repair" in eunoe.refused("save", "Title", "Text")
+    assert "doctor --repair" in notice(eunoe, "s")
+    eunoe.hook("UserPromptSubmit", prompt="remember this: wombats dig burrows")
+    assert eunoe.run("status").returncode == 1
+    assert "is lost" in eunoe("doctor", "--repair")
+    (wombats,) = eunoe.found("wombats")
+    assert wombats > 60
+    assert set(ruins.texts(store)) == set(range(1, 41)) - {4} | {wombats}
+    assert eunoe.sql("SELECT value FROM meta WHERE name = 'device'") != device
+    assert notice(eunoe, "t") == ""
+
+
+def test_an_emptied_store_with_no_backup_is_salvaged_from_its_log(eunoe, tmp_path):
+    eunoe.save("First", "Text")
+    with api.open() as here:
+        id = api.save(here, "Zanzibar", "Only in the log.").memory.id
+        shutil.copytree(eunoe.home, copy := tmp_path / "copy")
+    (copy / "eunoe.db").write_bytes(b"")
+    crashed = eunoe.at(EUNOE_HOME=str(copy))
+    assert "is empty" in crashed.refused("stats")
+    crashed("doctor", "--repair")
+    assert crashed.found("zanzibar") == [id]
+
+
+def test_repair_names_the_memories_that_it_could_not_bring_back(eunoe, store):
+    ruins.sql(store, "DELETE FROM versions WHERE memory_id IN (9, 55); UPDATE versions SET title = 'x' WHERE id = 56")
+    told = eunoe("doctor", "--repair")
+    assert "The text of #55 is gone. Read #56" in told
+    assert eunoe.json("show", 9)["title"] == "Note 9"
+
+
+def test_an_interrupted_repair_is_finished_by_the_next(eunoe, store):
+    before = ruins.texts(store)
+    ruins.ruin_page(store, 1)
+
+    def interrupt(step, done, total):
+        if step != "Checking":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        table.run(Patient(str(eunoe.home), ".", lambda _: []), table.named("store"), interrupt, repair=True)
+    assert "is missing" in eunoe.refused("stats")
+    eunoe("doctor", "--repair")
+    assert ruins.texts(store) == before
+
+
+def test_any_damage_is_repaired_and_loses_nothing_that_was_backed_up(eunoe, store, tmp_path):
+    saved = {(id, title, text) for id, title, text in eunoe.sql("SELECT memory_id, title, content FROM versions")}
+    shutil.copytree(eunoe.home, whole := tmp_path / "whole")
+    for seed in range(int(os.environ.get("PYTEST_SEEDS", 25))):
+        shutil.rmtree(eunoe.home)
+        shutil.copytree(whole, eunoe.home)
+        dice, size = random.Random(seed), store.stat().st_size
+        for _ in range(dice.choice([1, 3, 10, 30])):
+            ruins.overwrite(store, dice.randrange(size - 3 * PAGE), dice.choice([1, 20, 500, 3 * PAGE]), dice.random())
+        if dice.random() < 0.2:
+            os.truncate(store, dice.randrange(size))
+        report = run_here(eunoe, "store", "index", "write", repair=True)
+        assert report.healthy, (seed, report)
+        after, told = ruins.texts(store), " ".join(each.detail for each in report.repairs)
+        assert set(range(1, 41)) - {3, 4} <= set(after) and 4 not in after, seed
+        assert [id for id, text in after.items() if (id, *text) not in saved and f"#{id}" not in told] == [], seed
+        with api.open() as here:
+            assert api.search(here, "zanzibar17").hits[0].memory.id == 17, seed
+            assert api.save(here, "New", "Text").memory.id > 60, seed
+
+
+INDEX_RUINS = [
+    *(f"DROP TABLE {name}" for name in (*schema.DERIVED_TABLES, "passage_terms")),
+    *(f"DELETE FROM {name}" for name in ("passages", "vocabulary", "unembedded", "passage_terms")),
+    "DELETE FROM passage_terms_data WHERE id > 10",
+    "UPDATE passage_terms_data SET block = randomblob(60)",
+    "UPDATE passage_terms_content SET c0 = 'other'",
+    "UPDATE passages SET memory_id = 99",
+    "INSERT INTO vectors SELECT id, zeroblob(384) FROM passages",
+]
+
+
+@pytest.mark.parametrize("ruin", INDEX_RUINS)
+def test_each_ruined_index_is_rebuilt(eunoe, ruin):
+    with api.open() as here:
+        api.save(here, "Zanzibar gateway", "It takes thirty seconds.")
+    eunoe.sql(ruin)
+    assert [each.severity for each in run_here(eunoe, "store", "index").checks] == ["ok", "error"]
+    report = run_here(eunoe, "store", "index", "write", repair=True)
+    assert (report.healthy, [each.code for each in report.repairs]) == (True, ["index"])
+    with api.open() as here:
+        assert [hit.memory.id for hit in api.search(here, "zanzibra").hits] == [1]
+
+
+def test_ruined_vectors_are_made_again_while_the_worker_runs(meaning):
+    meaning.save("Zanzibar", "Text")
+    meaning("index")
+    assert doctor(meaning)["healthy"]
+    before = meaning.sql("SELECT vector FROM vectors")
+    meaning.sql("UPDATE vectors SET vector = x'00'")
+    assert not doctor(meaning)["healthy"]
+    meaning("doctor", "--repair")
+    assert eventually(lambda: meaning.sql("SELECT vector FROM vectors")) == before
+
+
+@pytest.mark.parametrize(
+    "ruin",
+    [
+        lambda path: ruins.sql(path, "DROP TABLE passage_terms_data"),
+        lambda path: ruins.ruin_root(path, "passage_terms_data"),
+        lambda path: ruins.ruin_page(path, 1),
+    ],
+)
+def test_ruined_history_comes_back(eunoe, tmp_path, ruin):
+    turn = {"id": "t", "session": "s", "speaker": "Ada", "text": "Zanzibar is far.", "created_at": clock.now()}
+    (path := tmp_path / "turns.jsonl").write_text(json.dumps(turn))
+    eunoe("history", "import", path)
+    assert finding(eunoe, "history")["severity"] == "ok"
+    ruin(eunoe.home / "history.db")
+    assert finding(eunoe, "history")["severity"] == "error"
+    eunoe("doctor", "--repair")
+    assert [each["source_id"] for each in eunoe.json("history", "search", "zanzibar")["results"]] == ["t"]
+
+
+def test_doctor_leaves_a_healthy_store_as_it_was(eunoe, tools):
+    eunoe.save("Zanzibar", "Text")
+    before = eunoe.sql("SELECT * FROM meta, changes, sqlite_sequence")
+    assert doctor(eunoe, "--repair")["repairs"] == []
+    assert tools("mem_doctor", check="write").startswith("Healthy.\nwrite: ok.")
+    assert eunoe.sql("SELECT * FROM meta, changes, sqlite_sequence") == before
+    status = eunoe.json("status")
+    assert (status["healthy"], status["project"], status["memories"]) == (True, "shop", 1)
+
+
+def test_a_newer_store_is_not_repaired(eunoe):
+    eunoe.save("Zanzibar", "Text")
+    eunoe.sql("PRAGMA user_version = 99")
+    assert "eunoe update" in eunoe.run("doctor", "--repair").stdout
+    assert not (eunoe.home / "damaged").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no modes")
+def test_open_files_are_made_private_and_the_users_own_are_left(eunoe, tmp_path):
+    (shared := tmp_path / "shared").mkdir(0o755)
+    (shared / "mine.txt").touch(0o644)
+    for each, mode in ((eunoe, 0o700), (eunoe.at(EUNOE_HOME=str(shared)), 0o755)):
+        home = shared if each.env else eunoe.home
+        each.save("A", "B")
+        home.chmod(0o755)
+        (home / "eunoe.db").chmod(0o644)
+        assert finding(each, "permissions")["severity"] == "warning"
+        each("doctor", "--repair")
+        assert [stat.S_IMODE(path.stat().st_mode) for path in (home, home / "eunoe.db")] == [mode, 0o600]
+    assert stat.S_IMODE((shared / "mine.txt").stat().st_mode) == 0o644
+
+
+@pytest.mark.parametrize(("kind", "severity"), [("nfs4", "warning"), ("fuse.sshfs", "warning"), ("ext4", "ok")])
+def test_a_home_on_a_network_mount_is_a_finding(eunoe, user_home, monkeypatch, kind, severity):
+    root = psutil.disk_partitions(all=True)[0]._replace(mountpoint=user_home.anchor, fstype="nfs", opts="rw")
+    mounts = [root, root._replace(mountpoint=str(user_home.resolve()), fstype=kind)]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
+    assert run_here(eunoe, "disk").checks[0].severity == severity
+
+
+def test_each_hosts_entries_are_checked(eunoe, user_home):
+    assert finding(eunoe, "hosts")["fix"] == "Run `eunoe setup`."
+    eunoe("setup", "claude-code")
+    eunoe.hook("SessionStart")
+    assert finding(eunoe, "hosts")["severity"] == "ok"
+    (user_home / ".claude" / "settings.json").write_text("{}")
+    assert "eunoe setup --refresh" in finding(eunoe, "hosts")["fix"]
+    (user_home / ".claude" / "settings.json").write_text("{")
+    assert finding(eunoe, "hosts")["severity"] == "error"
+    (user_home / ".claude.json").unlink()
+    assert "eunoe setup claude-code" in finding(eunoe, "hosts")["fix"]
+
+
+@pytest.mark.parametrize(("days_ago", "severity"), [((8, 4, 0), "warning"), ((8, 0, 0), "ok"), ((30, 20, 10), "ok")])
+def test_a_week_of_edits_with_no_save_is_a_finding(eunoe, days_ago, severity):
+    eunoe("session", "start", "s")
+    for n, days in enumerate(days_ago):
+        eunoe.sql("INSERT INTO edits VALUES ('s', ?, ?)", f"{n}.py", time.time() - days * clock.DAY)
+    eunoe.load({"title": "An import is no save"})
+    assert finding(eunoe, "saves")["severity"] == severity
+    eunoe.save("A", "B")
+    assert finding(eunoe, "saves")["severity"] == "ok"
+
+
+def test_a_lasting_failure_is_told_once_and_a_passing_one_never(eunoe):
+    for _ in range(3):
+        eunoe("hook", "claude-code", stdin="nonsense")
+    assert notice(eunoe, "a") == ""
+    log = eunoe.home / "faults.log"
+    log.write_text(f"{clock.iso(time.time() - 2 * clock.DAY)} hook 'claude-code': The same.\n{log.read_text()}")
+    assert "not a JSON object" in (told := notice(eunoe, "b"))
+    assert "`eunoe doctor`" in told
+    assert notice(eunoe, "c") == ""
+
+
+def test_damage_that_no_hook_meets_is_found_in_the_background_and_told(eunoe, store):
+    eunoe.hook("SessionStart")
+    ruins.ruin_page(store, ruins.pages_of(store, "vocabulary")[-1])
+    os.utime(eunoe.home / "backups.due", (0, 0))
+    eunoe.hook("Stop")
+    eventually((eunoe.home / "backups.failure").exists)
+    assert len(eunoe.json("backup", "list")["backups"]) == 1
+    assert "doctor --repair" in notice(eunoe, "a")
+    assert notice(eunoe, "b") == ""
+    eunoe("doctor", "--repair")
+    assert "failed" not in eunoe("status")
