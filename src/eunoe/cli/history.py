@@ -82,7 +82,7 @@ def search_history(query: tuple[str, ...], limit: int, **given: str | None) -> N
 @options.limit(200, 1_000_000)
 @options.common
 def show(what: str, around: int, limit: int) -> None:
-    """Show a turn (t12) among its neighbours, or a session from its start."""
+    """Show a turn (t12) among its neighbours, or a session."""
     id = browse.number(what)
     page = browse.session(_here(), what, limit) if id is None else browse.around(_here(), id, around)
     first = page.turns[0]
@@ -131,7 +131,10 @@ def list_sessions(limit: int, **given: str | None) -> None:
 @options.apply
 @options.everywhere
 def forget(turns: tuple[str, ...], everything: bool, apply: bool, **given: str | None) -> None:
-    """Remove turns (t12), a session, a stretch of time or everything, for good. No import brings them back."""
+    """Remove turns for good. No import brings them back.
+
+    Name turns (t12), or a session, or a stretch of time, or --all.
+    """
     ids = [browse.number(turn) or 0 for turn in turns]
     if not all(ids):
         raise click.UsageError("A turn is written like t12. For a whole session, use --session ID.")
@@ -184,9 +187,9 @@ def _imported(done: "Imported", *, from_hosts: bool) -> str:
     lines = [f"Added {added} from {files}. History now has {done.turns:,}."]
     if from_hosts and not done.files:
         lines = ["Found no transcript of Claude Code, Codex, Gemini CLI, OpenCode, Pi or Qwen Code."]
-    reasons = {"were forgotten before": done.forgotten, "are older than history_days": done.expired}
-    reasons["may be from where Eunoe is off"] = done.off
-    lines += [f"Left out {display.count(turns, 'turn')}: they {why}." for why, turns in reasons.items() if turns]
+    reasons = {"forgotten earlier": done.forgotten, "older than history_days": done.expired}
+    reasons["from where Eunoe is off, or may be"] = done.off
+    lines += [f"Left out {display.count(turns, 'turn')} {why}." for why, turns in reasons.items() if turns]
     lines += [output.warn(f"Left out {display.line(problem)}") for problem in done.problems]
     if more := done.unreadable - len(done.problems):
         lines.append(output.warn(f"{more:,} more lines or files cannot be read."))

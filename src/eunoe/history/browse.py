@@ -50,7 +50,7 @@ def number(reference: str) -> int | None:
 def turns(store: Database, db: Database, ids: Sequence[int]) -> dict[int, Turn]:
     names = reach.projects_by_uid(store)
     rows = db.run(
-        """SELECT t.id, source_id, name, host, project_uid, root, speaker, created_at, text
+        """SELECT t.id, source_id, name, host, project_uid, s.root, speaker, created_at, text
            FROM json_each(?) wanted CROSS JOIN turns t ON t.id = wanted.value JOIN sessions s ON s.id = session_id""",
         json.dumps(list(ids)),
     )

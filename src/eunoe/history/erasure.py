@@ -10,6 +10,7 @@ from eunoe.history import archive, forgotten, indexing, reach
 from eunoe.history.reach import Filter, Only
 from eunoe.memories.workspace import Workspace
 from eunoe.progress import Progress
+from eunoe.store import backups
 from eunoe.store.database import Database, digest
 
 
@@ -67,6 +68,8 @@ def remove(here: Workspace, what: Sequence[int] | Only, progress: Progress, *, a
             forgotten.add(here.home, [forgotten.mark("session", name) for name in names], clock.now())
         for _ in here.db.in_batches(doomed, lambda turn: _remove_prompt(here.db, db, turn.id)):
             pass
+        for copy in backups.listing(here.home, of="history") if doomed else ():  # from before an upgrade or a repair
+            backups.remove(copy.path)
         is_flushed = _remove(db, doomed, progress) & here.db.flush_log()
         return Removed(len(doomed), len(sessions), True, not is_flushed)
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 
 from eunoe import clock
 from eunoe.errors import Busy, Invalid
@@ -29,19 +30,26 @@ def follow(here: Workspace, event: Event) -> None:
 
         paths = transcripts.of_session(event.host, event.session)
     with suppress(Busy), archive.opened(here.home, here.db.patience, clock.now() + SECONDS) as db:
-        recorder, deadline = Recorder(here, db), clock.now() + SECONDS
-        for path in paths:
-            with db.write(durable=False), suppress(reading.NoConversation):
-                _take(recorder, reading.steps(db, path, session=event.session, folder=event.folder), deadline)
-        for path in () if here.project_name else _left_unfinished(db):
-            if clock.now() < deadline:
-                with db.write(durable=False), suppress(Invalid, OSError):
-                    _take(recorder, reading.steps(db, path), deadline)
+        steps = _for_a_moment(_steps(db, event, paths, [] if here.project_name else _left_unfinished(db)))
+        if first := next(steps, None):
+            with db.write(durable=False):
+                for _ in Recorder(here, db).take_all(chain([first], steps)):
+                    pass
 
 
-def _take(recorder: Recorder, steps: Iterator[Step], deadline: float) -> None:
+def _steps(db: Database, event: Event, own: list[str], others: list[str]) -> Iterator[Step]:
+    for path in own:
+        with suppress(reading.NoConversation):
+            yield from reading.steps(db, path, session=event.session, folder=event.folder)
+    for path in others:
+        with suppress(Invalid, OSError):
+            yield from reading.steps(db, path)
+
+
+def _for_a_moment(steps: Iterator[Step]) -> Iterator[Step]:
+    deadline = clock.now() + SECONDS
     for step in steps:
-        recorder.take(step)
+        yield step
         if (step.said or step.state) and clock.now() > deadline:  # only after some progress, however slow the machine
             return
 

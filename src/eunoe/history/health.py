@@ -10,6 +10,7 @@ from eunoe.recall import index
 from eunoe.store import schema
 from eunoe.store.database import Database
 
+_AT_ONCE = 50  # turns
 _KEPT = ("meta", "sessions", "turns", "bookmarks", "forgotten")
 _UNINDEXED = "SELECT id FROM turns WHERE id NOT IN (SELECT memory_id FROM passages)"
 _MISMATCHES = (
@@ -17,7 +18,7 @@ _MISMATCHES = (
     "SELECT id FROM passages WHERE memory_id NOT IN (SELECT id FROM turns)",
     "SELECT id FROM passages WHERE id NOT IN (SELECT rowid FROM passage_terms)",
     "SELECT id FROM passages WHERE id NOT IN (SELECT passage_id FROM vectors UNION SELECT passage_id FROM unembedded)",
-    "SELECT 1 FROM vectors HAVING min(length(vector)) != max(length(vector))",
+    "SELECT count(DISTINCT length(vector)) AS sizes FROM vectors HAVING sizes > 1",
 )
 
 
@@ -34,9 +35,8 @@ def problem(home: str) -> str | None:
     except Busy:
         return None
     except Unavailable as error:
-        if error.__cause__ is None:  # not SQLite's word on the file: it is a newer Eunoe's
-            return str(error)
-    return f"{archive.FILE} in {home} is damaged. Move it aside, and run `eunoe history import` to fill a new one."
+        return str(error)
+    return f"{archive.FILE} is damaged. Run `eunoe doctor --repair`."
 
 
 def rebuild(home: str, progress: Progress) -> None:
@@ -54,15 +54,10 @@ def complete(home: str, progress: Progress) -> None:
         return
     with closing(archive.connect(home)) as db:
         forgotten.catch_up(db)
-
-        def add(id: int) -> None:
-            still = "NOT EXISTS (SELECT 1 FROM passages WHERE memory_id = ?1)"
-            for speaker, text in db.run(f"SELECT speaker, text FROM turns WHERE id = ?1 AND {still}", id):
-                indexing.add(db, id, speaker, text)
-
         missing = db.column(f"{_UNINDEXED} ORDER BY id")
-        for done in db.in_batches(missing, add):
-            progress("Indexing history", done, len(missing))
+        starts = range(0, len(missing), _AT_ONCE)
+        for done in db.in_batches(starts, lambda start: indexing.add(db, missing[start : start + _AT_ONCE])):
+            progress("Indexing history", done, len(starts))
         db.flush_log()
 
 

@@ -58,7 +58,7 @@ def _load(here: Workspace, paths: list[str], progress: Progress, revive: bool, *
         if revive:
             bookmarks.drop(db, paths, only_passed_over=False)
         recorder, stream = Recorder(here, db, revive=revive), _Stream(db, paths, is_named)
-        for _ in db.in_batches(stream, recorder.take):
+        for _ in recorder.take_all(stream):
             progress("Reading transcripts", stream.done, stream.size)
         # What `eunoe off` or `history_days` kept out is looked at again next time, when they may have changed.
         bookmarks.drop(db, paths, only_passed_over=True)
@@ -74,7 +74,8 @@ class _Stream:
 
     def __init__(self, db: Database, paths: list[str], is_named: bool) -> None:
         self._db, self._is_named = db, is_named
-        self._sizes = {path: os.path.getsize(path) for path in paths}
+        # Oldest first: a turn that a fork repeats is then its parent's, and the worker, going backwards, starts today.
+        self._sizes = {path: os.path.getsize(path) for path in sorted(paths, key=os.path.getmtime)}
         self.size, self.done, self.files, self.unreadable = sum(self._sizes.values()), 0, 0, 0
         self.problems: list[str] = []
 

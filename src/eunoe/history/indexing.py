@@ -1,28 +1,23 @@
 """Keeping the derived indexes in step with the turns. What writes is called with the write lock held."""
 
 import json
+from collections.abc import Collection
 
 from eunoe.hosts.events import ROLES
-from eunoe.recall import index
+from eunoe.recall import filing, index
 from eunoe.store.database import Database
-from eunoe.text import passages, terms
+from eunoe.text import terms
 
 
-def add(db: Database, turn_id: int, speaker: str, text: str) -> None:
+def add(db: Database, turn_ids: Collection[int]) -> None:
+    """Index those of these turns that have no passages."""
+    rows = db.run(
+        """SELECT id, speaker, text FROM turns t WHERE id IN (SELECT value FROM json_each(?))
+           AND NOT EXISTS (SELECT 1 FROM passages WHERE memory_id = t.id) ORDER BY id""",
+        json.dumps(list(turn_ids)),
+    )
     # A name says whom a turn is about. A role does not: "user" would match half of all turns.
-    heading = [] if speaker in ROLES else terms.words(speaker)
-    vocabulary: set[str] = set()
-    for start, stop in passages.split(text):
-        words = heading + terms.words(text[start:stop])
-        indexed, language = terms.for_index(words)
-        id = db.insert("passages", memory_id=turn_id, start=start, stop=stop)
-        db.run("INSERT INTO passage_terms (rowid, terms) VALUES (?, ?)", id, f" {'  '.join(indexed)} ")
-        db.run("INSERT INTO unembedded VALUES (?)", id)
-        if language != "english":
-            db.run("INSERT OR IGNORE INTO languages VALUES (?)", language)
-        vocabulary.update(words)
-    spelled = [word for word in vocabulary if len(word) >= index.SHORTEST_REPAIRED and word.isalpha()]
-    db.run("INSERT OR IGNORE INTO vocabulary SELECT value FROM json_each(?)", json.dumps(spelled))
+    filing.file(db, [filing.Text(id, [] if who in ROLES else terms.words(who), text) for id, who, text in rows])
 
 
 def waiting(db: Database, limit: int) -> list[tuple[int, str]]:

@@ -13,13 +13,13 @@ from eunoe.recall import words
 from eunoe.recall.gather import Leads
 from eunoe.store.database import Database
 
-_WORDS = 0.2  # for having all of the query's words, beside the similarity in meaning
+_WORDS = 0.15  # for having all of the query's words, beside the similarity in meaning
 _ORDINARY = 100  # the place of a turn that says no more of the query than any other does
 _SPREADING = 60  # the best turns, which lend to their neighbours
 # What a turn gets of a match before it, as an answer does from its question, and of one after it; nearest first.
 _FROM_EARLIER, _FROM_LATER = (0.45, 0.2), (0.45, 0.1)
-_FROM_SESSION = 0.5  # of the best match in its session
-_NAMED = 0.1  # for being by the speaker, or from the time, that the question names
+_FROM_SESSION = 0.4  # of the best match in its session
+_NAMED = 0.12  # for being by the speaker, or from the time, that the question names
 _LENGTH = 0.03  # for each e-fold of characters: "ok, thanks" stands next to many matches
 _LONG_ENOUGH = 600  # characters
 

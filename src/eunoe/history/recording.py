@@ -2,7 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from eunoe import clock, switch
@@ -16,6 +17,8 @@ from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database, digest, new_uid
 from eunoe.text import intake
 
+_INDEXED_AT_ONCE, _SECONDS_AT_ONCE = 40_000, 0.04  # characters; either is a small part of a transaction
+
 Outcome = Literal["added", "known", "empty", "forgotten", "expired", "off"]
 
 
@@ -28,33 +31,44 @@ def add(here: Workspace, turns: Iterable[Said]) -> Counter[Outcome]:
     """Add turns to the history of this workspace's project. One that is added again with its `id` is stored once."""
     with archive.opened(here.home) as db:
         recorder = Recorder(here, db)
-        for _ in db.in_batches(turns, lambda said: recorder.add(said._replace(id=said.id or new_uid()))):
+        for _ in recorder.take_all(Step("", 0, [said._replace(id=said.id or new_uid())]) for said in turns):
             pass
         return recorder.outcomes
 
 
 class Recorder:
-    """Call its methods with history's write lock held.
-
-    A host's turn goes to the project of its folder, unless the workspace names one. Any other goes to the workspace's.
-    """
+    """A host's turn goes to the project of its folder, unless the workspace names one. Others go to the workspace's."""
 
     def __init__(self, here: Workspace, db: Database, *, revive: bool = False) -> None:
         self._here, self._db, self._revive = here, db, revive
         self._oldest = retention.oldest(here.settings.history_days)
         self._owners: dict[str | None, _Owner | None] = {}
         self._passed_over: set[tuple[str, str]] = set()
+        self._unindexed: set[int] = set()
         self.outcomes = Counter[Outcome]()
 
-    def take(self, step: Step) -> None:
-        if {self.add(said) for said in step.said} & {"off", "expired"}:
+    def take_all(self, steps: Iterable[Step]) -> Iterator[int]:
+        """Yields after each commit. Turns, their terms and the bookmark behind them always commit together."""
+        waiting = iter(steps)
+        return self._db.in_batches(waiting, lambda first: self._take_some(chain([first], waiting)))
+
+    def _take_some(self, steps: Iterator[Step]) -> None:
+        characters, deadline = 0, clock.now() + _SECONDS_AT_ONCE
+        for step in steps:
+            self._take(step)
+            characters += sum(len(said.text) for said in step.said)
+            if characters > _INDEXED_AT_ONCE or clock.now() > deadline:
+                break
+        if self._unindexed:
+            indexing.add(self._db, self._unindexed)
+            self._unindexed.clear()
+
+    def _take(self, step: Step) -> None:
+        self.outcomes.update(outcomes := [self._add(said) for said in step.said])
+        if "off" in outcomes or "expired" in outcomes:
             self._passed_over.add((step.path, step.part))
         if step.state is not None:
             bookmarks.place(self._db, step, passed_over=(step.path, step.part) in self._passed_over)
-
-    def add(self, said: Said) -> Outcome:
-        self.outcomes[outcome := self._add(said)] += 1
-        return outcome
 
     def _add(self, said: Said) -> Outcome:
         db, at = self._db, clock.now() if said.created_at is None else said.created_at
@@ -69,7 +83,7 @@ class Recorder:
             if known[1] != text:
                 indexing.remove(db, known[0], speaker, known[1])
                 db.update("turns", known[0], text=text)
-                indexing.add(db, known[0], speaker, text)
+                self._unindexed.add(known[0])
             return "known"
         if said.host and said.created_at is None:
             return "empty"  # it amends a turn that was not kept
@@ -81,7 +95,7 @@ class Recorder:
             return "forgotten"
         turn = {"created_at": at, "speaker": speaker, "source_id": said.id and _line(said.id), "text": text}
         id = db.insert("turns", mark=mark, session_id=self._session(name, said.host, owner), **turn)
-        indexing.add(db, id, speaker, text)
+        self._unindexed.add(id)
         return "added"
 
     def _is_forgotten(self, at: float, *marks: str, **wholes: str) -> bool:

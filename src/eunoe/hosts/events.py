@@ -12,6 +12,7 @@ _FROM_THE_HOST = (
     "<command-name>",
     "<command-message>",
     "<bash-",
+    "<session_context>",
     "<subagent_notification",
     "[TASK NOTIFICATION]",
     "[Request interrupted by user",

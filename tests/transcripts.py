@@ -1,0 +1,143 @@
+"""One short conversation as each host writes it, among the other things that hosts write. NOISE is never kept."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+from eunoe import clock
+
+START = clock.parse("2026-03-02T09:00Z")
+TALK = [
+    ("user", "Why is the señor's invoice a cent short?"),
+    ("agent", "It rounds half-even.\nThe tax office wants that."),
+    ("user", "Keep it, then 👍"),
+    ("agent", "Kept."),
+]
+HINT = "<eunoe>\n#1 [decision] NOISE\n</eunoe>"
+
+
+def claude_code(session, folder, talk):
+    yield {"type": "queue-operation", "sessionId": session, "content": "NOISE"}
+    for n, at, is_user, text in talk:
+        kind = "user" if is_user else "assistant"
+        own = {"type": kind, "sessionId": session, "cwd": folder, "timestamp": clock.iso(at)}
+        parts = [{"type": "thinking", "thinking": "NOISE"}, {"type": "text", "text": text}]
+        yield own | {"uuid": f"{session}-{n}", "message": {"content": f"{text}\n{HINT}" if is_user else parts}}
+        own |= {"type": "user", "uuid": f"noise-{n}"}
+        yield own | {"message": {"content": [{"type": "tool_result", "content": "NOISE"}]}}
+        yield own | {"message": {"content": "<local-command-stdout>NOISE</local-command-stdout>"}}
+        yield own | {"type": "attachment", "attachment": {"type": "hook_success", "content": "NOISE"}}
+        for flag in ("isMeta", "isSidechain", "isCompactSummary"):
+            yield own | {flag: True, "message": {"content": "NOISE"}}
+
+
+def codex(session, folder, talk):
+    yield {"type": "session_meta", "payload": {"id": session, "cwd": folder, "source": "cli"}}
+    for n, at, is_user, text in talk:
+        part = {"type": "text" if is_user else "Text", "text": text}
+        for item in (
+            {"type": "UserMessage" if is_user else "AgentMessage", "id": f"item_{n}", "content": [part]},
+            {"type": "Reasoning", "id": "r", "content": [{"type": "text", "text": "NOISE"}]},
+        ):
+            yield {"timestamp": clock.iso(at), "type": "event_msg", "payload": {"type": "item_completed", "item": item}}
+        yield {"type": "response_item", "payload": {"type": "message", "role": "user", "content": "NOISE"}}
+
+
+def gemini_cli(session, folder, talk):
+    yield {"sessionId": session, "projectHash": "9dad", "startTime": clock.iso(START), "kind": "main"}
+    yield {"id": "c", "type": "user", "content": [{"text": "<session_context>NOISE</session_context>"}]}
+    for n, at, is_user, text in talk:
+        own = {"id": f"m{n}", "timestamp": clock.iso(at), "type": "user" if is_user else "gemini"}
+        if is_user:
+            yield own | {"content": [{"text": f"<hook_context>NOISE</hook_context>\n\n{text}"}]}
+        else:
+            yield own | {"content": "NOISE draft"}
+            yield own | {"content": "NOISE again", "toolCalls": [{"result": "NOISE"}]}
+            yield {"$patch": {"updates": [{"id": f"m{n}", "content": [{"text": text}]}]}}
+        yield {"$set": {"lastUpdated": clock.iso(at)}}
+        yield own | {"id": f"f{n}", "type": "user", "content": [{"functionResponse": {"response": "NOISE"}}]}
+
+
+def pi(session, folder, talk):
+    yield {"type": "session", "id": session, "cwd": folder}
+    for n, at, is_user, text in talk:
+        for role, said in (("user" if is_user else "assistant", text), ("toolResult", "NOISE")):
+            message = {"role": role, "content": [{"type": "text", "text": said}]}
+            yield {"type": "message", "id": f"{role}{n}", "timestamp": clock.iso(at), "message": message}
+        yield {"type": "custom_message", "customType": "eunoe", "content": "NOISE"}
+
+
+def qwen_code(session, folder, talk):
+    context = {"text": "<qwen:user-prompt-submit-context>\nNOISE\n</qwen:user-prompt-submit-context>"}
+    for n, at, is_user, text in talk:
+        own = {"uuid": f"{session}-{n}", "sessionId": session, "cwd": folder, "timestamp": clock.iso(at)}
+        parts = [{"text": text}, context if is_user else {"text": "NOISE", "thought": True}]
+        yield own | {"type": "user" if is_user else "assistant", "message": {"parts": parts}}
+        yield own | {"type": "tool_result", "message": {"parts": [{"text": "NOISE"}]}}
+
+
+FILES = {
+    "claude-code": (claude_code, ".claude/projects/-shop/{}.jsonl"),
+    "codex": (codex, ".codex/sessions/2026/03/02/rollout-2026-03-02-{}.jsonl"),
+    "gemini-cli": (gemini_cli, ".gemini/tmp/shop/chats/session-{}.jsonl"),
+    "pi": (pi, ".pi/agent/sessions/--shop--/2026-03-02_{}.jsonl"),
+    "qwen-code": (qwen_code, ".qwen/projects/-shop/chats/{}.jsonl"),
+}
+HOSTS = [*FILES, "opencode"]
+
+
+def lines(records):
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
+
+
+def write(home, host, folder, talk=TALK, session="s1", start=START):
+    """Put the conversation where that host would, and return the file."""
+    timed = [(n, start + 60 * n, speaker == "user", text) for n, (speaker, text) in enumerate(talk)]
+    path = home / (FILES[host][1].format(session) if host in FILES else ".local/share/opencode/opencode.db")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if host == "gemini-cli":
+        (home / ".gemini/projects.json").write_text(json.dumps({"projects": {str(folder): "shop"}}))
+    if host in FILES:
+        path.write_bytes(lines(FILES[host][0](session, str(folder), timed)))
+    else:
+        _opencode(path, session, str(folder), timed)
+    return path
+
+
+def _opencode(path, session, folder, talk):
+    with closing(sqlite3.connect(path)) as db, db:
+        db.executescript(
+            """CREATE TABLE IF NOT EXISTS session (id PRIMARY KEY, parent_id, directory, time_created);
+               CREATE TABLE IF NOT EXISTS message (id PRIMARY KEY, session_id, time_created, time_updated, data);
+               CREATE TABLE IF NOT EXISTS part (id PRIMARY KEY, message_id, data);"""
+        )
+        db.executemany("REPLACE INTO session VALUES (?, ?, ?, 0)", [(session, None, folder), ("sub", session, folder)])
+        for n, at, is_user, text in talk:
+            role = {"role": "user", "summary": {"diffs": []}} if is_user else {"role": "assistant"}
+            for id, owner, about, said in (
+                (f"{session}-{n}", session, role, text),
+                (f"sub-{n}", "sub", role, "NOISE"),
+                (f"summary-{n}", session, {"role": "assistant", "summary": True}, "NOISE"),
+            ):
+                row = id, owner, int(at * 1000), int(at * 1000), json.dumps(about)
+                db.execute("REPLACE INTO message VALUES (?, ?, ?, ?, ?)", row)
+                parts = [{"text": said}, {"text": "NOISE", "synthetic": True}, {"type": "reasoning", "text": "NOISE"}]
+                for k, part in enumerate(parts):
+                    db.execute(
+                        "REPLACE INTO part VALUES (?, ?, ?)", (f"{id}{k}", id, json.dumps({"type": "text"} | part))
+                    )
+
+
+def plain(path, *turns, **shared):
+    """JSON Lines of turns, each a text or its fields."""
+    rows = [shared | ({"text": turn} if isinstance(turn, str) else turn) for turn in turns]
+    path.write_bytes(lines(rows))
+    return path
+
+
+def kept(eunoe, session="s1"):
+    return [(turn["speaker"], turn["text"]) for turn in eunoe.json("history", "show", session, "-n", 99_999)["turns"]]
+
+
+def found(eunoe, query, *options):
+    return [hit["snippet"] for hit in eunoe.json("history", "search", query, *options)["results"]]
