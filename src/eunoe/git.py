@@ -1,4 +1,4 @@
-"""What Eunoe needs to know of a checkout. It is read from disk, because running `git` would double a hook's time."""
+"""What Eunoe knows of a checkout. What hooks need is read from disk: running `git` would double their time."""
 
 import os
 import re
@@ -6,6 +6,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from eunoe import home
+
+_OWN_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+_QUIET = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "none",
+    "GIT_LITERAL_PATHSPECS": "1",
+}
 
 
 class Checkout(NamedTuple):
@@ -49,21 +57,31 @@ def find(folder: str) -> Checkout | None:
     return None
 
 
+def run(folder: str, *arguments: str, timeout: float = 60) -> str:
+    """What a git command prints. Nothing if it fails, as it does outside a repository or without git."""
+    return run_bytes(folder, *arguments, timeout=timeout).decode(errors="replace")
+
+
+def run_bytes(folder: str, *arguments: str, timeout: float = 60, stdin: bytes = b"") -> bytes:
+    import subprocess
+
+    # A git hook that runs Eunoe has these set for its own repository. A partial clone must not go to the network.
+    inherited = {name: value for name, value in os.environ.items() if name not in _OWN_REPOSITORY}
+    command = ["git", "-C", folder, "-c", "core.quotePath=false", "-c", "core.fsmonitor=false", *arguments]
+    try:
+        done = subprocess.run(command, input=stdin, capture_output=True, timeout=timeout, env=inherited | _QUIET)
+    except (OSError, subprocess.TimeoutExpired):
+        return b""
+    return b"" if done.returncode else done.stdout
+
+
 @lru_cache(maxsize=16)
 def root_commit(checkout: Checkout) -> str:
     """The first commit, or "" where it cannot be known: a shallow clone's is only where its history was cut."""
-    import subprocess
-
     if os.path.exists(os.path.join(checkout.common, "shallow")):
         return ""
-    command = ["git", "--git-dir", checkout.common, "rev-list", "--max-parents=0", "--first-parent"]
-    try:
-        done = subprocess.run(
-            [*command, checkout.commit or "HEAD", "--"], stdin=subprocess.DEVNULL, capture_output=True, timeout=1
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return done.stdout.decode().strip()
+    first = ["rev-list", "--max-parents=0", "--first-parent", checkout.commit or "HEAD", "--"]
+    return run(checkout.common, "--git-dir", checkout.common, *first, timeout=1).strip()
 
 
 def normalise_remote(url: str) -> str:

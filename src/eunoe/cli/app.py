@@ -14,10 +14,14 @@ from eunoe.version import VERSION
 # Heading in --help -> command -> the module of this package that defines `<command>_command`.
 COMMANDS = {
     "Remember": dict.fromkeys(("save", "edit", "pin", "unpin", "delete", "restore"), "writing")
-    | {"import": "importing"},
-    "Recall": {"search": "searching"} | dict.fromkeys(("show", "recent", "context", "timeline", "stats"), "reading"),
-    "Keep tidy": dict.fromkeys(("review", "consolidate", "conflicts", "doctor"), "tidying")
+    | {"forget": "forgetting"},
+    "Recall": {"search": "searching"}
+    | dict.fromkeys(("show", "recent", "context", "timeline", "stats"), "reading")
+    | {"history": "history", "code": "code"},
+    "Keep tidy": dict.fromkeys(("review", "consolidate", "conflicts"), "tidying")
     | {"projects": "projects", "session": "sessions"},
+    "Keep safe": {"import": "importing", "export": "exporting", "backup": "backups"}
+    | dict.fromkeys(("status", "doctor"), "health"),
     "Set up": dict.fromkeys(("setup", "update", "uninstall"), "hosts")
     | {"demo": "demo"}
     | dict.fromkeys(("config", "off", "on", "completion"), "config")

@@ -44,8 +44,11 @@ class _Outcome(NamedTuple):
 @click.option("--dry-run", is_flag=True, help="Show the changes as a diff, and make none.")
 @click.option("--status", "show_status", is_flag=True, help="Show what is connected and when each host last called.")
 @click.option(
-    "--tools", metavar="PROFILE|NAME,...", help="The tools to offer: core (the default), agent, admin, all, or names."
+    "--tools",
+    metavar="PROFILE|NAME,...",
+    help="The tools to offer: core (the default), agent, code, admin, all, or names.",
 )
+@click.option("--code/--no-code", default=None, help="Add the code index's tools to those that a host has.")
 @click.option(
     "--hooks/--no-hooks", default=None, help="Without hooks, the instructions tell the agent to ask for itself."
 )
@@ -58,6 +61,7 @@ def setup_command(
     dry_run: bool,
     show_status: bool,
     tools: str | None,
+    code: bool | None,
     hooks: bool | None,
     refresh: bool,
     leaving: bool,
@@ -65,11 +69,11 @@ def setup_command(
     """Connect coding agents to Eunoe.
 
     A named host gets tools, hooks, instructions and slash commands, without questions. With no name, Eunoe asks about
-    each host that it finds. A host keeps its --tools and --no-hooks until you give others.
+    each host that it finds. A host keeps its --tools, --code and --no-hooks until you say otherwise.
     """
     named = list({name: catalog.find(name) for name in names}.values())
     choices = {name: value for name, value in (("tools", tools), ("hooks", hooks)) if value is not None}
-    if show_status + refresh + leaving > 1 or (choices and (show_status or leaving)):
+    if show_status + refresh + leaving > 1 or ((choices or code is not None) and (show_status or leaving)):
         raise Invalid("Those options cannot be combined. --status and --uninstall each stand alone.")
     if show_status:
         _show_status([host.name for host in named])
@@ -91,6 +95,8 @@ def setup_command(
         output.answer({"dry_run": dry_run, "hosts": []}, f"{nothing} `eunoe setup --help` lists the hosts to name.")
         return
     chosen = [replace(connection, **choices) for connection in chosen]
+    if code is not None:
+        chosen = [replace(each, tools=table.with_code(each.tools, code)) for each in chosen]
     if not (named or yes or dry_run or refresh):
         if output.wants_json() or not (sys.stdin.isatty() and sys.stdout.isatty()):
             _say_what_to_run(chosen, leaving)

@@ -1,14 +1,20 @@
 """How commands answer: readable text, or JSON when asked."""
 
 import json
+import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from eunoe import clock
 from eunoe.text import display
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 PREVIEW = "Nothing was changed. Add --apply to do it."
 
@@ -85,17 +91,24 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
 
 @contextmanager
 def progress() -> Iterator[Callable[[str, int, int], None]]:
-    """Yields `report(step, done, total)`, which draws a bar for each step on a terminal's standard error."""
-    from rich.console import Console
-    from rich.progress import Progress, TaskID
+    """Yields `report(step, done, total)`, which draws a bar for each step on a terminal's standard error.
 
-    console = Console(stderr=True)
-    tasks: dict[str, TaskID] = {}
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bars:
+    Work that ends at once draws nothing, and is spared loading what draws.
+    """
+    shown_from = time.monotonic() + 0.2 if sys.stderr.isatty() else float("inf")
+    with ExitStack() as stack:
+
+        @cache
+        def bars() -> "Progress":
+            from rich.console import Console
+            from rich.progress import Progress
+
+            return stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+
+        task = cache(lambda step: bars().add_task(step))
 
         def report(step: str, done: int, total: int) -> None:
-            if step not in tasks:
-                tasks[step] = bars.add_task(step)
-            bars.update(tasks[step], completed=done, total=total or None)
+            if time.monotonic() > shown_from:
+                bars().update(task(step), completed=done, total=total or None)
 
         yield report

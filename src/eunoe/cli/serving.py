@@ -9,16 +9,17 @@ from eunoe import home
 
 @click.command()
 @click.option(
-    "--tools", default="core", metavar="PROFILE|NAME,...", help="core (the default), agent, admin, all, or names."
+    "--tools", default="core", metavar="PROFILE|NAME,...", help="core (the default), agent, code, admin, all, or names."
 )
 @click.option("--project", metavar="NAME", help="Serve this project instead of the current folder's.")
-def mcp_command(tools: str, project: str | None) -> None:
+@click.option("--repo", metavar="DIR", help="The folder that the code tools read, instead of the current project's.")
+def mcp_command(tools: str, project: str | None, repo: str | None) -> None:
     """Serve the memory tools over MCP, on standard input and output."""
     from eunoe.memories import projects
     from eunoe.tools import calling, table
 
     chosen = table.select(tools)
-    caller = calling.Caller(home.locate(), os.getcwd(), project and projects.clean_name(project))
+    caller = calling.Caller(home.locate(), os.getcwd(), project and projects.clean_name(project), repo)
     from eunoe import mcp  # slow to load, so a mistake in the options is told first
 
     mcp.serve(caller, chosen)

@@ -40,6 +40,18 @@ def quoted(text: str) -> str:
     return "\n".join(f"| {each}".rstrip() for each in _defuse(lines(text)).split("\n"))
 
 
+def code(text: str) -> str:
+    """A line of source. An agent copies it into edits, so only what no program would hold is defused."""
+    if "<" in text:
+        text = re.sub(r"<(?=/?(?:eunoe|system-reminder|hook_context|antml:)|[|｜]\w+[|｜]>)", "‹", text)
+    return text if text.isprintable() else re.sub("[\n\r\x0b\x0c\u2028\u2029]", " ", _visible(text))
+
+
+def size(bytes: int) -> str:
+    unit = min((len(str(bytes)) - 1) // 3, 3)
+    return f"{bytes / 1000**unit:.1f} {' KMG'[unit]}B" if unit else f"{bytes} bytes"
+
+
 def count(number: int, noun: str) -> str:
     plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
     return f"{number:,} {noun if number == 1 else plural}"

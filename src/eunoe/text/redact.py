@@ -5,7 +5,7 @@ Patterns bound their repeats, which keeps the cost linear in the length of the t
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from eunoe.text import secrets
@@ -120,19 +120,26 @@ def redact(text: str) -> str:
     return text
 
 
-def _apply(rule: Rule, text: str) -> str:
+def find(rule: Rule, text: str) -> Iterator[tuple[int, int]]:
+    """Where the secrets of one kind are, in order."""
     pattern = re.compile(rule.pattern)
     group = "secret" if "secret" in pattern.groupindex else 0
-    kept, done, position = [], 0, 0
+    position = 0
     while found := pattern.search(text, position):
         if secret := rule.judge(found) if rule.judge else found[group]:
-            kept += [text[done : found.start(group)], MARK]
-            done = found.start(group) + len(secret)
+            position = found.start(group) + len(secret)
             if len(secret) >= _JUDGED - 5 and (rest := re.compile(r"[^\s\"'`]*").match(text, found.end(group))):
-                done = rest.end()
-            position = done
+                position = rest.end()
+            yield found.start(group), position
         else:  # a harmless value can hold the name of the next one
             position = found.end("name") if "name" in pattern.groupindex else found.end()
+
+
+def _apply(rule: Rule, text: str) -> str:
+    kept, done = [], 0
+    for start, end in find(rule, text):
+        kept += [text[done:start], MARK]
+        done = end
     return "".join([*kept, text[done:]])
 
 

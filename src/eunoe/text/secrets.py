@@ -94,7 +94,7 @@ def _value(found: re.Match[str], *, whole: bool = False) -> str:
     if "quote" in found.re.groupindex and not found["quote"]:
         value = "".join(takewhile(lambda sign: sign < _UNSPACED_SCRIPTS, value))
         value = value if whole else re.split(r"[,;&][A-Za-z_]++[=:]|;[A-Z][a-z]+$|</", value, maxsplit=1)[0]
-        value = value.rstrip(".,;")
+        value = value.rstrip(".,;").removesuffix("):")  # as a signature ends
         while value.endswith((")", "]", "}")) and sum(map(value.count, "([{")) < sum(map(value.count, ")]}")):
             value = value[:-1].rstrip(".")
     return value

@@ -7,8 +7,9 @@ from typing import Any
 from eunoe import switch
 from eunoe.actions import erase
 from eunoe.briefing.telling import Telling
+from eunoe.code.codebase import Codebase
 from eunoe.errors import EunoeError, Invalid
-from eunoe.memories import projects, relations, sessions, shown
+from eunoe.memories import places, projects, relations, sessions, shown
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database
 from eunoe.tools import arguments
@@ -20,8 +21,9 @@ _SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "QWEN_CODE_SESSION_ID")
 class Caller:
     """One agent's connection. Its calls must come one at a time."""
 
-    def __init__(self, home: str, folder: str, project: str | None = None) -> None:
+    def __init__(self, home: str, folder: str, project: str | None = None, repo: str | None = None) -> None:
         self.home, self.folder, self.project = home, folder, project
+        self._codebase = Codebase(home, repo or places.locate(folder).root)  # no call can move it
         self._db: Database | None = None
         self._opened: str | None = None  # the session that this agent started itself
 
@@ -34,6 +36,8 @@ class Caller:
             folder = os.path.join(folder, directory)
         if any(switch.off_by(self.home, each) for each in {self.folder, folder}):
             raise Invalid("The user has switched Eunoe off here, so nothing is saved or recalled. Carry on without it.")
+        if tool.profile == "code":
+            return "\n".join(tool.function(self._codebase, **values).lines)
         here = Workspace(self._database(), folder, project=self.project, origin="agent", host=host)
         if name := around.get("expected_project") or around.get("project"):
             _enter_project(here, name, may_be_new=tool.name == "mem_session_start")

@@ -5,11 +5,11 @@ from typing import Any, Literal, NamedTuple
 
 from eunoe.briefing.telling import Telling
 from eunoe.errors import Invalid
-from eunoe.tools import arguments
+from eunoe.tools import arguments, conversation, navigating
 from eunoe.tools import recalling as read
 from eunoe.tools import remembering as write
 
-Profile = Literal["core", "agent", "admin"]
+Profile = Literal["core", "agent", "code", "admin"]
 
 
 class Tool(NamedTuple):
@@ -29,7 +29,7 @@ class Tool(NamedTuple):
 
     @property
     def is_read_only(self) -> bool:
-        return self.function.__module__ == read.__name__
+        return self.function.__module__ != write.__name__
 
     def schema(self) -> dict[str, Any]:
         unlisted = self.unlisted + (self.around if self.profile == "core" else ())
@@ -53,6 +53,7 @@ TOOLS = (
         unlisted=("all_projects", "scope", "limit", "session_limit", "prompt_limit", "byte_limit"),
     ),
     Tool(write.mem_session_summary, "core", _WRITE, ignored=_CHOICE),
+    Tool(conversation.mem_history, "core", _IN, unlisted=conversation.UNLISTED),
     Tool(read.mem_timeline, "agent", ignored=("project",)),
     Tool(write.mem_consolidate, "agent", _EXPECTED),
     Tool(write.mem_compare, "agent", _EXPECTED, ignored=("model",)),
@@ -68,11 +69,18 @@ TOOLS = (
     Tool(read.mem_doctor, "agent", ignored=_IN),
     Tool(read.mem_stats, "admin"),
     Tool(write.mem_merge_projects, "admin"),
+    Tool(navigating.search_code, "code"),
+    Tool(navigating.get_symbol, "code", unlisted=("stats",)),
+    Tool(navigating.impact, "code", unlisted=("stats",)),
+    Tool(navigating.architecture, "code", unlisted=("stats",)),
+    Tool(navigating.index_codebase, "code"),
+    Tool(navigating.codebase_status, "code"),
 )
 
 PROFILES = {
     "core": {tool.name for tool in TOOLS if tool.profile == "core"},
-    "agent": {tool.name for tool in TOOLS if tool.profile != "admin"},
+    "agent": {tool.name for tool in TOOLS if tool.profile in ("core", "agent")},
+    "code": {tool.name for tool in TOOLS if tool.profile == "code"},
     "admin": {tool.name for tool in TOOLS if tool.profile == "admin"} | {"mem_delete"},
     "all": {tool.name for tool in TOOLS},
 }
@@ -87,3 +95,11 @@ def select(spec: str) -> list[Tool]:
             raise Invalid(f"There is no profile or tool {word!r}. Profiles: {', '.join(PROFILES)}. Tools: {names}.")
         wanted |= PROFILES.get(word, {word})
     return [tool for tool in TOOLS if tool.name in wanted]
+
+
+def with_code(spec: str, wanted: bool) -> str:
+    """A list of profiles and tool names, with or without the profile `code`."""
+    words = [word for word in spec.replace(" ", "").split(",") if word and word.lower() != "code"]
+    if not wanted and "all" in words:
+        words = ["agent", "admin"]
+    return ",".join((words or ["core"]) + ["code"] * (wanted and "all" not in words))

@@ -1,0 +1,142 @@
+"""`eunoe code`."""
+
+import json
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from eunoe import home
+from eunoe.cli import options, output
+from eunoe.code import bounds, replies, storage
+from eunoe.code.codebase import Codebase
+from eunoe.code.index import Index
+from eunoe.memories import places
+from eunoe.text import display
+
+Result = TypeVar("Result")
+
+_VOICE = replies.Voice(lambda name: f"--{name.replace('_', '-')}", output.bold, output.dim)
+
+_repo = click.option("--repo", metavar="DIR", help="The folder to index, instead of the current project's.")
+_path = click.option("--path", default="", help="Only this folder, file or pattern (*.sql).")
+_offset = click.option("--offset", type=int, default=0, metavar="N", help="Skip the first N results.")
+
+
+def _asking(command: options.Command) -> options.Command:
+    stats = click.option("--stats", is_flag=True, help="Give the reply's size beside that of the whole files.")
+    return _path(stats(_repo(output.json_option(command))))
+
+
+@click.group()
+def code_command() -> None:
+    """Search the code, and read just the part that is needed.
+
+    The index is made at the first question, and brought up to date at every one.
+    """
+
+
+@code_command.command("search", cls=options.TakesText)
+@click.argument("query", nargs=-1, required=True)
+@options.limit(10, bounds.MOST_MATCHES)
+@_offset
+@_asking
+def search_code(query: tuple[str, ...], limit: int, offset: int, path: str, stats: bool, repo: str | None) -> None:
+    """Find code by what it does, by a name, or by a message."""
+    from eunoe.code import search
+
+    _answer(repo, lambda index: search.search(index, " ".join(query), limit, path, offset), replies.found, stats)
+
+
+@code_command.command("symbol")
+@click.argument("name")
+@click.option("--start-line", type=int, default=0, metavar="N", help="Go on from this line.")
+@_asking
+def read_symbol(name: str, start_line: int, path: str, stats: bool, repo: str | None) -> None:
+    """Print a definition: Cart.add, cart.py:add or cart.py:12. A file gives its outline."""
+    from eunoe.code import symbols
+
+    _answer(repo, lambda index: symbols.read(index, name, path, start_line), replies.definitions, stats)
+
+
+@code_command.command("impact")
+@click.argument("target")
+@click.option("--depth", type=int, default=3, show_default=True, metavar="N", help="How many links to follow.")
+@_offset
+@_asking
+def show_impact(target: str, depth: int, offset: int, path: str, stats: bool, repo: str | None) -> None:
+    """List what depends on a file or a definition, and the tests that reach it."""
+    from eunoe.code import impact
+
+    _answer(repo, lambda index: impact.impact(index, target, path, depth, offset), replies.impact, stats)
+
+
+@code_command.command("architecture")
+@click.option("--budget", type=int, default=bounds.USUAL_MAP, show_default=True, metavar="BYTES")
+@_asking
+def show_architecture(budget: int, path: str, stats: bool, repo: str | None) -> None:
+    """Draw a map: folders, their imports, entry points and the most used definitions."""
+    from eunoe.code import architecture
+
+    _answer(repo, lambda index: architecture.draw(index, path, budget), replies.architecture, stats)
+
+
+@code_command.command("index")
+@click.option("--rebuild", is_flag=True, help="Start again from nothing.")
+@_repo
+@output.json_option
+def make_index(rebuild: bool, repo: str | None) -> None:
+    """Index now, so that the first question need not wait."""
+    from eunoe.code import status
+
+    if rebuild:
+        _codebase(repo).forget()
+    _answer(repo, status.examine, replies.status)
+
+
+@code_command.command("status")
+@_repo
+@output.json_option
+def show_status(repo: str | None) -> None:
+    """Show what the index covers, and what it leaves out."""
+    from eunoe.code import status
+
+    if (codebase := _codebase(repo)).is_indexed:
+        _answer(repo, status.examine, replies.status)
+    else:
+        output.answer({"root": codebase.root, "indexed": False}, replies.not_indexed(codebase.root))
+
+
+@code_command.command("forget")
+@click.option("--all", "everything", is_flag=True, help="Every repository's.")
+@_repo
+@output.json_option
+def forget_index(everything: bool, repo: str | None) -> None:
+    """Delete the index. The source and the memories are not touched."""
+    store = home.locate()
+    freed = (
+        sum(storage.forget(store, each.file) for each in storage.stored(store))
+        if everything
+        else _codebase(repo).forget()
+    )
+    output.answer(
+        {"freed_bytes": freed}, f"Deleted {display.size(freed)} of index." if freed else "There was no index."
+    )
+
+
+def _codebase(repo: str | None) -> Codebase:
+    return Codebase(home.locate(), repo or places.locate(".").root)
+
+
+def _answer(
+    repo: str | None,
+    question: Callable[[Index], Result],
+    render: Callable[[Result, replies.Voice], list[str]],
+    stats: bool = False,
+) -> None:
+    with output.progress() as progress:
+        answer = _codebase(repo).ask(question, progress)
+    data: dict[str, Any] = output.plain(answer.result) | {"not_covered": answer.not_covered or None}
+    if stats:
+        data["reply_bytes"] = len(json.dumps(data, ensure_ascii=False).encode())
+    output.answer(data, lambda: replies.text(answer, render, _VOICE, stats=stats))

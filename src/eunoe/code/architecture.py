@@ -1,0 +1,177 @@
+"""A map of a repository, within a budget: its folders, where it starts, what it leans on, and what imports what."""
+
+import json
+import posixpath
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from eunoe.code import bounds, languages, usage
+from eunoe.code.graph import Graph
+from eunoe.code.index import File, Index
+from eunoe.code.symbols import Located
+from eunoe.errors import Invalid
+
+SMALLEST_BUDGET = 500
+_STARTING_FILES = r"(?:__main__|manage|wsgi|asgi)\.py|main\.\w+|Program\.cs|config\.ru|(?:server|cli|app)\.[cm]?[jt]s"
+
+
+class Folder(NamedTuple):
+    path: str
+    files: int
+    bytes: int
+    role: str
+    largest: list[str]  # the files that tell most of what it is
+    imports: dict[str, int]  # other folders, with the number of imports from them
+
+
+class Used(NamedTuple):
+    name: str
+    path: str
+    line: int
+    users: int  # files
+
+
+class Map(NamedTuple):
+    root: str
+    files: int
+    languages: dict[str, int]  # files
+    folders: list[Folder]
+    entry_points: list[str]
+    most_used: list[Used]
+    budget: int
+    file_bytes: int
+
+
+def draw(index: Index, path: str = "", budget: int = bounds.USUAL_MAP) -> Map:
+    """With about as much as `budget` bytes of text can say."""
+    if not SMALLEST_BUDGET <= budget <= bounds.ROOM:
+        raise Invalid(f"The budget must be from {SMALLEST_BUDGET} to {bounds.ROOM:,} bytes.")
+    files, graph = sorted(index.under(path)), Graph(index)
+    sources = [file for file in files if file.role == "source"]
+    spoken = Counter(language.name for file in files if (language := languages.of(file.path)))
+    most = min(budget // 200, bounds.MOST_MATCHES)
+    return Map(
+        posixpath.join(index.root, index.relative(path)).rstrip("/"),
+        len(files),
+        dict(spoken.most_common(6)),
+        bounds.fitting(_folders(graph, files, min(budget // 200, 40)), bounds.ROOM * 2 // 3),
+        bounds.fitting(list(dict.fromkeys(_entry_points(graph, files)))[: most // 2], bounds.ROOM // 9),
+        bounds.fitting(_most_used(graph, sources, most * 3 // 4), bounds.ROOM // 4),
+        budget,
+        sum(file.size for file in files),
+    )
+
+
+def _folders(graph: Graph, files: list[File], most: int) -> list[Folder]:
+    groups = _grouped(files, most)
+    group_of = {file.path: name for name, members in groups.items() for file in members}
+    found = []
+    for name, members in sorted(groups.items(), key=lambda each: (-_weight(each[1]), each[0]))[:most]:
+        imported = Counter(
+            folder
+            for file in members
+            for each in (graph.imports(file) if file.role == "source" else ())
+            for folder in sorted(
+                {group_of.get(target.path, name) for target in graph.resolver.resolve(file, each)} - {name}
+            )
+        )
+        role = Counter(file.role for file in members for _ in range(1 + 3 * (file.role == "source"))).most_common()[0][
+            0
+        ]
+        largest = sorted((file for file in members if file.role == "source"), key=lambda file: -file.length)[:3]
+        size, names = sum(file.size for file in members), [file.path[len(name) :] for file in largest]
+        found.append(Folder(name or "./", len(members), size, role, names, dict(imported.most_common(4))))
+    return found
+
+
+def _grouped(files: list[File], most: int) -> dict[str, list[File]]:
+    """The folder with most source is opened, again and again. What is too small to list stays with its parent."""
+    groups, opened = {"": files}, set[str]()
+    least = _weight(files) / (most * 4)
+    while closed := sorted(groups.keys() - opened):
+        opened.add(name := max(closed, key=lambda each: _weight(groups[each])))
+        inside: dict[str, list[File]] = {}
+        for file in groups[name]:
+            folder, slash, _ = file.path[len(name) :].partition("/")
+            inside.setdefault(f"{name}{folder}/" if slash else name, []).append(file)
+        is_passage = len(inside) == 1  # as `src/main/java/` is
+        if (
+            name
+            and not is_passage
+            and (_weight(groups[name]) < least * 10 or all(file.role != "source" for file in groups[name]))
+        ):
+            continue
+        heavy = sorted(inside.keys() - {name}, key=lambda each: (-_weight(inside[each]), each))
+        split = [each for each in heavy if not name or is_passage or _weight(inside[each]) >= least]
+        groups |= {
+            each: inside.pop(each) for each in split[: max(is_passage, (most - len(groups)) * 2 // 3) if name else None]
+        }
+        if not (rest := [file for members in inside.values() for file in members]):
+            del groups[name]
+        else:
+            groups[name] = rest
+    return groups
+
+
+def _weight(files: list[File]) -> float:
+    return sum(file.length * (1 if file.role == "source" else 0.02) for file in files)
+
+
+def _entry_points(graph: Graph, files: list[File]) -> Iterator[str]:
+    """What the manifests declare, then the files that programs start in. Those nearer the top come first."""
+    kept = sorted((file for file in files if file.role in ("source", "config")), key=lambda file: file.path.count("/"))
+    for file in kept:
+        if posixpath.basename(file.path) in ("package.json", "pyproject.toml"):
+            with suppress(ValueError, AttributeError, RecursionError):  # a manifest that is being edited
+                yield from (
+                    f"{bounds.clipped(each, 120)} ({file.path})" for each in _declared(file.path, graph.lines(file))
+                )
+    mains = set(graph.index.naming("main", "d"))
+    for file in kept:
+        has_main = file in mains and any(each.name in ("main", "Main") for each in graph.symbols(file))
+        is_named_so = re.fullmatch(_STARTING_FILES, posixpath.basename(file.path)) and file.path.count("/") < 3
+        if file.role == "source" and (has_main or is_named_so):
+            yield file.path
+
+
+def _declared(path: str, lines: list[str]) -> list[str]:
+    if path.endswith(".toml"):
+        document = tomllib.loads("\n".join(lines))
+        scripts = document.get("project", {}).get("scripts") or document.get("tool", {}).get("poetry", {}).get(
+            "scripts"
+        )
+        return [f"{name} = {target}" for name, target in (scripts or {}).items()]
+    package = json.loads("\n".join(lines))
+    programs = package.get("bin") if isinstance(package.get("bin"), dict) else {"bin": package.get("bin")}
+    declared = programs | {"main": package.get("main"), "start": package.get("scripts", {}).get("start")}
+    return [f"{name} = {target}" for name, target in declared.items() if isinstance(target, str)]
+
+
+def _most_used(graph: Graph, sources: list[File], most: int) -> list[Used]:
+    """Names are counted first, which is quick. The uses of the commonest are then traced, until no other can win."""
+    mentions = Counter(
+        name
+        for file in graph.index.files.values()
+        if file.role == "source"
+        for name in {*graph.uses(file), *(each.name for each in graph.imports(file))}
+    )
+    defined = {
+        (file.path, symbol.name): Located(file, symbol)
+        for file in sources
+        for symbol in graph.symbols(file)
+        if mentions[symbol.name] and (not symbol.is_inner or symbol.kind == "class") and symbol.kind != "prototype"
+    }
+    found: list[Used] = []
+    for file, symbol in sorted(defined.values(), key=lambda each: -mentions[each.symbol.name])[: most * 8]:
+        if len(found) >= most and mentions[symbol.name] <= found[most - 1].users:
+            break
+        links = usage.users(graph, Located(file, symbol), only_source=True)
+        if users := {link.file for link in links if link.sureness != "guess"} - {file}:
+            found = sorted(
+                [*found, Used(symbol.full_name, file.path, symbol.line, len(users))], key=lambda each: -each.users
+            )
+    return found[:most]

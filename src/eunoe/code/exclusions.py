@@ -1,0 +1,75 @@
+"""What stays out of an index for what it is. `!name` in `.eunoeignore` brings back anything but credentials."""
+
+import re
+
+from eunoe.code import languages
+
+CREDENTIALS = "credentials"
+LARGEST_FILE = 1 << 20
+
+HISTORIES = (".git", ".hg", ".svn", ".jj", ".bzr")
+_KEY_FOLDERS = ".ssh .aws .gnupg .kube .docker .azure .gcloud .secrets .eunoe"
+_DEPENDENCIES = "node_modules bower_components jspm_packages site-packages .venv .yarn .pnpm-store Pods Carthage"
+_OUTPUT = """__pycache__ .mypy_cache .pytest_cache .ruff_cache .hypothesis .tox .nox .eggs htmlcov .cache .parcel-cache
+    .next .nuxt .svelte-kit .turbo .angular .output .vercel .gradle .build .dart_tool .terraform DerivedData .idea"""
+_FOLDERS = {
+    name: reason
+    for reason, names in ((CREDENTIALS, _KEY_FOLDERS), ("dependencies", _DEPENDENCIES), ("build output", _OUTPUT))
+    for name in names.split()
+}
+# These are also ordinary words: among sources, `build` is the code that builds and `vendor` is someone who sells.
+_OUTSIDE_SOURCES = dict.fromkeys(("build", "dist", "out", "target", "obj", "coverage", "_build"), "build output")
+_OUTSIDE_SOURCES |= dict.fromkeys(("vendor", "third_party", "venv"), "dependencies")
+_SOURCES = {"src", "source", "Sources", "lib", "app", "cmd", "internal", "pkg"}
+_MANIFESTS = {"package.json", "Cargo.toml", "pyproject.toml", "setup.py", "pom.xml", "build.gradle", "go.mod"}
+_MARKERS = {"pyvenv.cfg": "dependencies", "CACHEDIR.TAG": "build output", "CMakeCache.txt": "build output"}
+
+_CREDENTIAL_FILES = r"""
+    \.env(?:[._-](?!(?:example|sample|template|dist|defaults?)$).*)? | .+\.env | \.envrc | \.dev\.vars
+    | [._]netrc | \.(?:npmrc|yarnrc|pypirc|pgpass|htpasswd|git-credentials|dockercfg|s3cfg|boto|my\.cnf|vault-token)
+    | id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)? | .*kubeconfig | wp-config\.php | auth\.json
+    | .+\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|asc|ovpn|secrets?|tfvars(?:\.json)?|tfstate(?:\.backup)?)
+    | (?:.*[._-])?(?:credentials?|secrets?|service.?account|adminsdk|passwords?|tokens?\.secret)(?:[._-].*)?
+      \.(?:json|ya?ml|toml|ini|conf|cfg|xml|properties|csv|enc)
+    | \.?(?:credentials|secrets|passwords)(?:\.txt)?
+"""
+_BINARY_ENDINGS = """png jpg jpeg gif webp avif ico icns bmp tif tiff svg psd pdf doc docx xls xlsx ppt pptx mp3 mp4 mov
+    wav ogg webm woff woff2 ttf otf eot zip gz tgz bz2 xz zst 7z tar jar war whl exe dll so dylib a o lib class pyc wasm
+    mo db sqlite sqlite3 parquet npy npz pkl onnx safetensors"""
+_BINARIES = frozenset(_BINARY_ENDINGS.split())
+_GENERATED = (".min.js", ".min.css", ".map", ".lock", "-lock.json", "-lock.yaml", "go.sum", ".log", ".tsbuildinfo")
+
+
+def for_folder(parent: str, name: str, beside: set[str]) -> str | None:
+    """Why a folder stays out, if it does. `beside` is all that its parent holds."""
+    if name in _OUTSIDE_SOURCES:
+        is_source = "__init__.py" in beside or (_SOURCES & set(parent.split("/")) and not _MANIFESTS & beside)
+        return None if is_source else _OUTSIDE_SOURCES[name]
+    if name.endswith((".egg-info", ".dist-info")) or (name == "bin" and any(".csproj" in each for each in beside)):
+        return "build output"
+    return _FOLDERS.get(name)
+
+
+def for_contents(names: set[str]) -> str | None:
+    """Some folders say what they are, whatever they are called."""
+    return next((reason for marker, reason in _MARKERS.items() if marker in names), None)
+
+
+def for_file(name: str) -> str | None:
+    lowered = name.lower()
+    if re.fullmatch(_CREDENTIAL_FILES, lowered, re.VERBOSE):
+        return CREDENTIALS
+    if languages.ending(lowered) in _BINARIES:
+        return "binary"
+    if lowered.endswith((".po", ".pot", ".xlf", ".xliff")):  # the source's own strings again, in every language
+        return "translations"
+    return "generated" if lowered.endswith(_GENERATED) else None
+
+
+def for_bytes(path: str, data: bytes) -> str | None:
+    if len(data) > LARGEST_FILE:
+        return "over 1 MiB"
+    if b"\0" in data:
+        return "UTF-16 (save it as UTF-8)" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "binary"
+    is_minified = len(data) > 10_000 + 500 * data.count(b"\n")
+    return "generated" if is_minified and languages.ending(path) in ("js", "mjs", "cjs", "css", "json") else None

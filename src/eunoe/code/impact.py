@@ -1,0 +1,146 @@
+"""What a change to a file or a definition can reach: who depends on it, who depends on those, and which tests."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from eunoe.code import bounds, symbols, usage
+from eunoe.code.graph import ORDER, Graph, Link, Sureness, weaker
+from eunoe.code.imports import family
+from eunoe.code.index import File, Index
+from eunoe.code.symbols import Located
+from eunoe.errors import Invalid
+
+DEEPEST = 10
+_MOST_FOLLOWED = 400  # definitions whose users are looked for
+
+
+class Reached(NamedTuple):
+    """One file that depends on the target."""
+
+    path: str
+    line: int
+    symbols: list[str]  # the first few that do, as `name:line`
+    depth: int  # 1 is direct
+    sureness: Sureness  # of the weakest link on the way
+    how: str
+    via: str | None  # what it depends on, when that is not the target itself
+
+
+class Impact(NamedTuple):
+    target: str
+    path: str
+    namesakes: list[str]  # other definitions that the name could have meant
+    dependents: list[Reached]
+    tests: list[Reached]
+    counts: dict[str, int]  # of dependents by sureness, and of tests
+    next_offset: int | None
+    is_complete: bool  # False if there were too many users to follow them all
+    file_bytes: int
+
+
+class _Step(NamedTuple):
+    link: Link
+    depth: int
+    via: str | None
+
+
+def impact(index: Index, target: str, path: str = "", depth: int = 3, offset: int = 0) -> Impact:
+    bounds.check(1, offset)
+    if not 1 <= depth <= DEEPEST:
+        raise Invalid(f"The depth must be from 1 to {DEEPEST}.")
+    walk, others = _Walk(Graph(index)), list[Located]()
+    start: File | Located
+    if file := symbols.file_named(index, target):
+        start, name = file, file.path
+    else:
+        start, *others = symbols.locate(index, target, path)
+        file, name = start.file, start.symbol.full_name
+    reached = _by_file(walk.run(start, depth))
+    is_test = {each.path: index.files[each.path].role == "test" for each in reached}
+    dependents, tests = ([each for each in reached if is_test[each.path] == wanted] for wanted in (False, True))
+    # Half of a page is for each, and what one does not need goes to the other.
+    half = bounds.MOST_MATCHES // 2
+    step = max(half, bounds.MOST_MATCHES - min(len(dependents[offset:]), len(tests[offset:])))
+    pages = [bounds.fitting(each[offset : offset + step], bounds.ROOM // 2) for each in (dependents, tests)]
+    cut = [len(page) for page, whole in zip(pages, (dependents, tests), strict=True) if whole[offset + len(page) :]]
+    return Impact(
+        name,
+        file.path,
+        list(
+            dict.fromkeys(
+                f"{each.file.path}:{each.symbol.line}"
+                for each in others
+                if each.file != file or each.symbol.full_name != name
+            )
+        )[:5],
+        pages[0],
+        pages[1],
+        {**Counter(str(each.sureness) for each in dependents), "tests": len(tests)},
+        offset + min(cut) if cut else None,
+        walk.allowance >= 0,
+        sum(index.files[each.path].size for page in pages for each in page),
+    )
+
+
+class _Walk:
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.allowance = graph, _MOST_FOLLOWED
+
+    def run(self, start: File | Located, deepest: int) -> list[_Step]:
+        """Breadth first. A guess is reported when it is direct, and never built upon."""
+        steps: list[_Step] = []
+        level: dict[File | Located, Sureness] = {start: "sure"}
+        seen = {start}
+        for depth in range(1, deepest + 1):
+            following: dict[File | Located, Sureness] = {}
+            for node, so_far in sorted(level.items(), key=lambda each: ORDER.index(each[1])):
+                via = None if depth == 1 else node.path if isinstance(node, File) else node.symbol.full_name
+                for link in self._links(node):
+                    link = link._replace(sureness=weaker(so_far, link.sureness))
+                    if link.file == start or (link.sureness == "guess" and depth > 1):
+                        continue
+                    steps.append(_Step(link, depth, via))
+                    onward = link.file if isinstance(node, File) else link.symbol and Located(link.file, link.symbol)
+                    if onward and onward not in seen and link.sureness != "guess" and not _is_test_case(onward):
+                        following[onward] = min(following.get(onward, "guess"), link.sureness, key=ORDER.index)
+            seen.update(level := following)
+        return steps
+
+    def _links(self, node: File | Located) -> Iterator[Link]:
+        if isinstance(node, Located):
+            self.allowance -= 1
+            yield from usage.users(self.graph, node) if self.allowance >= 0 else ()
+            return
+        yield from self.graph.importers.get(node.path, ())
+        if family(node.path) not in ("python", "javascript"):  # where a file can be used without being named
+            for symbol in self.graph.symbols(node):
+                if not symbol.is_inner or symbol.kind in ("class", "type"):
+                    links = self._links(Located(node, symbol))
+                    yield from (link for link in links if link.file != node and link.sureness != "guess")
+
+
+def _is_test_case(node: File | Located) -> bool:
+    """Nothing calls one. A test's helpers are followed."""
+    return isinstance(node, Located) and node.file.role == "test" and node.symbol.name.lower().startswith("test")
+
+
+def _by_file(steps: list[_Step]) -> list[Reached]:
+    def order(step: _Step) -> tuple[bool, int, int, bool, str, bool, int]:
+        link = step.link
+        is_guess, sureness = link.sureness == "guess", ORDER.index(link.sureness)
+        return is_guess, step.depth, sureness, link.file.role != "source", link.file.path, not link.symbol, link.line
+
+    grouped: dict[str, list[_Step]] = {}
+    for step in sorted(steps, key=order):
+        grouped.setdefault(step.link.file.path, []).append(step)
+    found = []
+    for path, (best, *rest) in grouped.items():
+        names: dict[str, int] = {}
+        for link, depth, _ in (best, *rest):
+            if link.symbol and (depth, link.sureness == "guess") == (best.depth, best.link.sureness == "guess"):
+                names.setdefault(link.symbol.full_name, link.line)
+        listed = [f"{name}:{line}" for name, line in names.items()]
+        listed[4:] = [f"and {len(listed) - 4} more"] * (len(listed) > 4)
+        found.append(Reached(path, best.link.line, listed, best.depth, best.link.sureness, best.link.how, best.via))
+    return found

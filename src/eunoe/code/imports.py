@@ -1,0 +1,185 @@
+"""Which of the repository's files an import names. Libraries from outside resolve to nothing."""
+
+import os
+import posixpath
+import re
+from typing import NamedTuple
+
+from eunoe.code import languages
+from eunoe.code.index import File, Index
+from eunoe.code.outline import Import
+
+Parts = tuple[str, ...]
+
+_BY_FOLDER = ("go", "jvm", "c#", "swift")  # families whose files see their neighbours without an import
+
+
+class Target(NamedTuple):
+    path: str
+    is_sure: bool
+    name: str = ""  # what the import takes from that file, if it takes one thing
+
+
+def family(path: str) -> str:
+    """Files without an ending that have imports are nearly all shell scripts."""
+    return language.family if (language := languages.of(path)) else "" if languages.ending(path) else "shell"
+
+
+def are_neighbours(a: str, b: str) -> bool:
+    """In one package, as a Java class and its test are although they lie in two trees."""
+    if (kind := family(a)) != family(b) or kind not in (*_BY_FOLDER, "php"):
+        return False
+    first, second = (re.sub(r"(?:^|.*/)src/\w+/(?:java|kotlin)/", "", posixpath.dirname(path)) for path in (a, b))
+    if kind == "swift":
+        first, second = (re.sub(r"((?:Sources|Tests)/[^/]+).*", r"\1", folder) for folder in (first, second))
+    return first == second
+
+
+class Resolver:
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._known: dict[tuple[str, str, str, str], list[Target]] = {}
+        self._manifests: dict[str, dict[str, str]] = {}
+        # By family and last part: the modules, without their endings, and the folders.
+        self._modules: dict[tuple[str, str], list[tuple[Parts, str]]] = {}
+        self._folders: dict[tuple[str, str], list[tuple[Parts, str]]] = {}
+        self._exact: dict[tuple[str, Parts], list[str]] = {}
+        for path in sorted(index.files):
+            if kind := family(path):
+                parts = _parts(path, kind)
+                for module in (
+                    [parts, parts[:-1]] if (parts[-1] in languages.ENTRIES or path.endswith("main.rs")) else [parts]
+                ):
+                    self._exact.setdefault((kind, module), []).append(path)
+                    self._modules.setdefault((kind, "".join(module[-1:])), []).append((module, path))
+                folder = tuple(re.split(r"[/.]", posixpath.dirname(path))) if kind == "c#" else parts[:-1]
+                self._folders.setdefault((kind, "".join(folder[-1:])), []).append((folder, path))
+
+    def resolve(self, file: File, found: Import) -> list[Target]:
+        kind = family(file.path)
+        key = kind, file.path if kind == "rust" else posixpath.dirname(file.path), found.module, found.name
+        if key not in self._known:
+            self._known[key] = self._resolve(kind, file.path, found.module, found.name)
+        return [target for target in self._known[key] if target.path != file.path]
+
+    def _resolve(self, kind: str, path: str, module: str, name: str) -> list[Target]:
+        folder = tuple(path.split("/")[:-1])
+        match kind:
+            case "python":
+                return self._python(folder, module, name)
+            case "javascript":
+                return [each._replace(name=name) for each in self._javascript(folder, module)]
+            case "rust":
+                return self._rust(path, tuple(module.split("::")))
+            case "go":
+                return self._go(module)
+            case "jvm" | "c#" | "swift":
+                return self._dotted(kind, folder, tuple(module.split(".")), name)
+            case "php" if not module.endswith(".php"):
+                parts = (*module.strip("\\").split("\\"), *filter(None, [name]))
+                # The first parts of a namespace are the vendor's, and stand for a folder of any name.
+                found = (self._ending_in(kind, folder, parts[n:]) for n in range(min(3, len(parts) - 1) or 1))
+                return [each._replace(name=parts[-1]) for each in next(filter(None, found), [])]
+        written = re.split(r"[$)}][\w}]*/", module.strip("<>"))[-1].lstrip("/")  # past `$(dirname "$0")/`
+        nearby = [] if module.startswith("<") else self._at(kind, _parts(posixpath.join(*folder, written), kind))
+        return nearby or self._ending_in(kind, folder, _parts(written, kind))
+
+    def _at(self, kind: str, parts: Parts) -> list[Target]:
+        return [Target(path, True) for path in self._exact.get((kind, parts), [])[:1]]
+
+    def _ending_in(self, kind: str, folder: Parts, parts: Parts) -> list[Target]:
+        """Of the modules whose path ends so, the one nearest the importer. It is sure if it is the only one."""
+        found = [each for each in self._modules.get((kind, "".join(parts[-1:])), ()) if each[0][-len(parts) :] == parts]
+        if kind == "python":  # `import json` is not the `json.py` inside some package
+            found = [
+                each
+                for each in found
+                if (kind, (*each[0][: -len(parts)], "__init__")) not in self._exact or len(each[0]) == len(parts)
+            ]
+        nearest = max(found, key=lambda each: len(posixpath.commonprefix([each[0], folder])), default=None)
+        return [Target(nearest[1], len({module for module, _ in found}) == 1)] if nearest else []
+
+    def _python(self, folder: Parts, module: str, name: str) -> list[Target]:
+        level = len(module) - len(module.lstrip("."))
+        parts = tuple(filter(None, module.split(".")))
+
+        def find(wanted: Parts) -> list[Target]:
+            if level:
+                return self._at("python", (*folder[: max(0, len(folder) - level + 1)], *wanted))
+            # The root may be the package itself, whose name is then no part of any path.
+            inside = wanted[0] == os.path.basename(self._index.root) and "__init__.py" in self._index.files
+            return self._at("python", wanted[1:]) if inside else self._ending_in("python", folder, wanted)
+
+        return (name and find((*parts, name))) or [each._replace(name=name) for each in find(parts)]
+
+    def _javascript(self, folder: Parts, module: str) -> list[Target]:
+        if module.startswith("."):
+            return self._at("javascript", _parts(posixpath.join(*folder, module), "javascript"))
+        for package, at in self._packages("package.json", r'"name"\s*:\s*"([^"]+)"').items():
+            if f"{module}/".startswith(f"{package}/"):
+                inside = (posixpath.join(at, top, module[len(package) + 1 :]) for top in ("src", "lib", ""))
+                return next(filter(None, (self._at("javascript", _parts(each, "javascript")) for each in inside)), [])
+        # An alias, as `@/lib/cart`, or a path from a base folder. A lone word is a package.
+        parts = _parts(re.sub(r"^(?:[@~#$]\w*/|[@~#$])", "", module), "javascript")
+        is_alias = bool(re.match(r"[@~#]/|\$", module))
+        found = self._ending_in("javascript", folder, parts) if parts and (is_alias or len(parts) > 1) else []
+        return [each._replace(is_sure=each.is_sure and is_alias) for each in found]
+
+    def _rust(self, path: str, parts: Parts) -> list[Target]:
+        own = _parts(path, "rust")
+        base = own[:-1] if own[-1] in ("mod", "lib", "main") else own
+        packages = self._packages("Cargo.toml", r'(?s)\[package\].*?\bname\s*=\s*"([^"]+)"')
+        crates = {name.replace("-", "_"): (*filter(None, at.split("/")), "src") for name, at in packages.items()}
+        least = 1
+        if parts[0] == "crate" or parts[0] in crates:
+            tops = [
+                own[:n]
+                for n in range(len(own))
+                if any(("rust", (*own[:n], top)) in self._exact for top in ("lib", "main"))
+            ]
+            base, parts, least = crates.get(parts[0]) or (tops[-1] if tops else own[:-1]), parts[1:], 0
+        while parts[:1] in (("super",), ("self",)):
+            base, parts, least = base[:-1] if parts[0] == "super" else base, parts[1:], 0
+        for length in range(len(parts), least - 1, -1):
+            if found := self._at("rust", (*base, *parts[:length])):
+                return [found[0]._replace(name="".join(parts[length : length + 1]))]
+        return []
+
+    def _go(self, module: str) -> list[Target]:
+        modules = self._packages("go.mod", r"(?m)^module\s+\"?([^\s\"]+)")
+        for name in sorted(modules, key=len, reverse=True):
+            if f"{module}/".startswith(f"{name}/"):
+                parts = tuple(filter(None, f"{modules[name]}/{module[len(name) :]}".split("/")))
+                files = [path for at, path in self._folders.get(("go", "".join(parts[-1:])), ()) if at == parts]
+                return [Target(path, True) for path in files if not path.endswith("_test.go")]
+        return []
+
+    def _dotted(self, kind: str, folder: Parts, parts: Parts, name: str) -> list[Target]:
+        """A class, a member of one, or a whole package, by the custom that folders are named as packages are."""
+        for length in (len(parts), len(parts) - 1) if kind == "jvm" else ():
+            if length > 1 and (found := self._ending_in(kind, folder, parts[:length])):
+                return [found[0]._replace(name=parts[length - 1])]
+        if kind == "swift":
+            return [Target(path, False, "*") for path in self._index.files if f"/{path}".count(f"/Sources/{parts[0]}/")]
+        package, taken = (parts[:-1], parts[-1]) if kind == "jvm" and not name else (parts, "*")
+        inside = self._folders.get((kind, "".join(package[-1:])), ())
+        return [Target(path, False, taken) for at, path in inside if at[-len(package) :] == package]
+
+    def _packages(self, manifest: str, pattern: str) -> dict[str, str]:
+        """The packages that the repository itself holds, by name, with their folders."""
+        if manifest not in self._manifests:
+            self._manifests[manifest] = {
+                found[1]: posixpath.dirname(path)
+                for path, file in sorted(self._index.files.items(), reverse=True)
+                if posixpath.basename(path) == manifest
+                and (found := re.search(pattern, "\n".join(self._index.lines(file))))
+            }
+        return self._manifests[manifest]
+
+
+def _parts(path: str, kind: str) -> Parts:
+    """A module's path, without the ending that imports leave out. `#include` gives it, and `a.h` is not `a.c`."""
+    path = posixpath.normpath(path)
+    if kind not in ("c", "shell") and languages.of(path) and languages.ending(path):
+        path = path.rpartition(".")[0].removesuffix(".d")
+    return () if path == "." else tuple(path.split("/"))

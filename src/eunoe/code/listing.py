@@ -1,0 +1,129 @@
+"""The files under a root that may be indexed. A folder is listed again only when it, or a rule for it, has changed."""
+
+import os
+import time
+from typing import Any, NamedTuple
+
+from eunoe import git
+from eunoe.code import exclusions, ignoring
+from eunoe.code.ignoring import IgnoreFile
+from eunoe.errors import Invalid
+
+MOST_FILES = 100_000
+_MOST_FOLDERS = 200_000
+_TICK = 2_000_000_000  # nanoseconds: the coarsest clock that a file system keeps
+UNSURE = 0
+
+
+class Folder(NamedTuple):
+    stamp: int
+    rules: dict[str, int]  # its ignore files, with their stamps
+    folders: list[str]
+    files: list[str]
+    left_out: dict[str, str]  # a name, with a slash for a folder, and why. What is ignored is not named at all
+
+
+class Listing(NamedTuple):
+    outer: ignoring.Outer
+    stamps: list[int]  # of the outer files, and of what is watched with them
+    folders: dict[str, Folder]  # by their paths from the root, which end in a slash; the root's is empty
+
+    @classmethod
+    def load(cls, stored: list[Any]) -> "Listing":
+        outer, stamps, folders = stored
+        return cls(ignoring.Outer(*outer), stamps, dict(zip(folders, map(Folder._make, folders.values()), strict=True)))
+
+    def paths(self) -> list[str]:
+        return [prefix + name for prefix, folder in self.folders.items() for name in folder.files]
+
+
+def stamp(status: os.stat_result, now: int) -> int:
+    """Differs after any change. Just after one it is `UNSURE`, since a second in the same tick would leave no trace."""
+    if -_TICK < now - status.st_ctime_ns < (_TICK if status.st_ctime_ns % 1_000_000 == 0 else _TICK // 40):
+        return UNSURE
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino, status.st_nlink))
+
+
+def walk(root: str, checkout: git.Checkout | None, known: Listing | None) -> Listing:
+    now, base = time.time_ns(), os.path.join(root, "")
+    outer = known.outer if known and bool(known.outer.files) == bool(checkout) else None
+    if not (known and outer is not None and _same(known.stamps, _outer_stamps(outer, now))):
+        outer, known = ignoring.outer(root, checkout), None
+    found, count = Listing(outer, _outer_stamps(outer, now), {}), 0
+    waiting = [("", [IgnoreFile(*each) for each in outer.files], known.folders if known else {})]
+    while waiting:
+        prefix, rules, before = waiting.pop()
+        path, folder = base + prefix, before.get(prefix)
+        own = _stamp_of(path[:-1] or path, now, follow=not prefix)
+        if not folder or own != folder.stamp or own == UNSURE or (folder.rules and _rules_differ(folder, path, now)):
+            listed = _list(path, prefix, own, rules, now, in_git=bool(checkout))
+            if not (folder and list(folder.rules) == list(listed.rules) and not _rules_differ(folder, path, now)):
+                before = {}  # its rules hold for all below it
+            folder = listed
+        found.folders[prefix] = folder
+        if folder.rules:
+            rules = rules + [IgnoreFile(path + name, path) for name in folder.rules]
+        waiting += [(f"{prefix}{name}/", rules, before) for name in folder.folders]
+        if (count := count + len(folder.files)) > MOST_FILES or len(found.folders) > _MOST_FOLDERS:
+            raise too_much(root, f"{MOST_FILES:,} files" if count > MOST_FILES else f"{_MOST_FOLDERS:,} folders")
+    return found
+
+
+def too_much(root: str, limit: str) -> Invalid:
+    return Invalid(
+        f"{root} has more than {limit} to index, which is the limit. "
+        f"List what to leave out in {ignoring.OWN}, or index one of its folders with --repo."
+    )
+
+
+def _list(path: str, prefix: str, own: int, above: list[IgnoreFile], now: int, *, in_git: bool) -> Folder:
+    folder = Folder(own, {}, [], [], {})
+    try:
+        with os.scandir(path) as scan:
+            entries = {entry.name: entry for entry in scan}
+    except OSError:
+        return folder._replace(left_out={"": "cannot be read"})
+    names = set(entries)
+    reason = "another repository" if in_git and ".git" in names else exclusions.for_contents(names)
+    if prefix and reason and ignoring.verdict(above, path, own=True) is None:
+        return folder._replace(left_out={"": reason})
+    folder.rules.update({name: _stamp_of(path + name, now) for name in (ignoring.GIT, ignoring.OWN) if name in names})
+    rules = above + [IgnoreFile(path + name, path) for name in folder.rules]
+    for name in sorted(names.difference(exclusions.HISTORIES)):
+        is_folder = entries[name].is_dir(follow_symlinks=False)
+        shown = name + "/" * is_folder
+        own_verdict = ignoring.verdict(rules, path + shown, own=True)
+        if own_verdict or (own_verdict is None and ignoring.verdict(rules, path + shown, own=False)):
+            continue
+        reason = exclusions.for_folder(prefix, name, names) if is_folder else exclusions.for_file(name)
+        if own_verdict is False and reason != exclusions.CREDENTIALS:
+            reason = None
+        if not (is_folder or entries[name].is_file(follow_symlinks=False)):
+            reason = "link" if entries[name].is_symlink() else "binary"
+        elif not name.isprintable():
+            shown, reason = ascii(shown), "unprintable name"
+        if reason:
+            folder.left_out[shown] = reason
+        else:
+            (folder.folders if is_folder else folder.files).append(name)
+    return folder
+
+
+def _stamp_of(path: str, now: int, *, follow: bool = True) -> int:
+    try:
+        status = os.stat(path, follow_symlinks=follow)
+    except OSError:
+        return -1
+    return stamp(status, now)
+
+
+def _outer_stamps(outer: ignoring.Outer, now: int) -> list[int]:
+    return [_stamp_of(path, now) for path in [*(path for path, _ in outer.files), *outer.watched]]
+
+
+def _rules_differ(folder: Folder, path: str, now: int) -> bool:
+    return not _same(list(folder.rules.values()), [_stamp_of(path + name, now) for name in folder.rules])
+
+
+def _same(before: list[int], after: list[int]) -> bool:
+    return before == after and UNSURE not in after

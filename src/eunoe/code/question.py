@@ -1,0 +1,103 @@
+"""A query, read as terms and as names."""
+
+import re
+from collections.abc import Container
+from itertools import pairwise
+from typing import NamedTuple
+
+from eunoe.code import roles, words
+from eunoe.errors import Invalid
+from eunoe.text import intake, languages, terms
+
+_MOST_TERMS = 24
+OTHER_SPELLING = 0.7  # what one counts for, beside the spelling that was asked
+# How sure it is that a definition is wanted. An identifier asked alone is 1.
+_PLAIN_WORD, _AMONG_WORDS = 0.4, 0.2
+
+# What people write out, and how code shortens it.
+_SHORT = """application:app argument:arg attribute:attr authentication:auth authorization:auth buffer:buf
+    command:cmd configuration:config configuration:conf configuration:cfg connection:conn context:ctx database:db
+    definition:def delete:del destination:dest dictionary:dict directory:dir directory:folder document:doc element:elem
+    environment:env error:err exception:exc expression:expr extension:ext function:func function:fn identifier:id
+    image:img implementation:impl information:info initialization:init initialisation:init length:len library:lib
+    maximum:max message:msg minimum:min navigation:nav number:num object:obj option:opt package:pkg parameter:param
+    previous:prev reference:ref regular:regex repository:repo request:req response:res response:resp source:src
+    specification:spec statement:stmt statistics:stats string:str synchronize:sync temporary:temp temporary:tmp
+    terminal:term transaction:tx variable:var"""
+# The words with which people ask for code, and which say nothing of what code.
+_ASKING = (
+    "implemented implementation work works defined used code logic support supported via using like happen happens"
+)
+
+
+class Term(NamedTuple):
+    stem: str
+    others: tuple[str, ...]
+    weight: float
+
+    @property
+    def spellings(self) -> list[tuple[str, float]]:
+        return [(self.stem, 1), *((other, OTHER_SPELLING) for other in self.others)]
+
+
+class Name(NamedTuple):
+    """A word of the query that may be the name of something defined."""
+
+    name: str
+    owner: str
+    sureness: float
+
+
+class Question(NamedTuple):
+    terms: list[Term]
+    phrases: list[tuple[str, str]]  # terms that stand side by side
+    whole: str  # all its terms in order, as when it quotes a message
+    names: list[Name]
+    asks_for: set[roles.Role]
+
+
+def read(query: str) -> Question:
+    if len(query) > intake.QUERY:
+        raise Invalid(f"The query has {len(query):,} characters, and the limit is {intake.QUERY:,}. Shorten it.")
+    if not (written := terms.words(query, query=True)):
+        raise Invalid("The query has no word in it. Give a name, or say what the code does.")
+    small = languages.small_words(languages.guess(written))
+    kept = [word for word in written if word not in small] or written
+    stems = words.stems(kept)
+    short = [terms.stems(pair.split(":")) for pair in _SHORT.split()]
+    found = {
+        stem: Term(
+            stem,
+            tuple(dict.fromkeys(b if a == stem else a for a, b in short if stem in (a, b))),
+            0.3 if word in _ASKING.split() else 1,
+        )
+        for word, stem in zip(kept, stems, strict=True)
+    }
+    chosen = list(found)[:_MOST_TERMS]
+    return Question(
+        [found[stem] for stem in chosen],
+        list(dict.fromkeys((a, b) for a, b in pairwise(stems) if a in chosen and b in chosen)),
+        words.of(query),
+        _names(query, small),
+        {role for role, asking in roles.ASKED_BY.items() if not found.keys().isdisjoint(asking)},
+    )
+
+
+def split_name(written: str) -> tuple[str, str]:
+    """`Cart.add`, `Cart::add()`, `Cart#add` and `$cart->add` as what owns it and its own name."""
+    *outer, name = re.split(r"\.|::|#|->|\\", written.strip().strip("`").removesuffix("()"))
+    return ".".join(filter(None, outer)), name
+
+
+def _names(query: str, small: Container[str]) -> list[Name]:
+    found = []
+    written = re.findall(r"`?\.?\$?[^\W\d][\w$]*(?:(?:\.|::|#|->)[^\W\d][\w$]*)*(?:\(\))?", query)[:_MOST_TERMS]
+    for n, word in enumerate(written):
+        owner, name = split_name(word)
+        if len(written) == 1:
+            found.append(Name(name, owner, _PLAIN_WORD if word.isalpha() and word.islower() else 1))
+        elif not word.isalnum() or re.search(r"[a-z][A-Z]|[A-Z]{2}[a-z]{2}", word):
+            found.append(Name(name, owner, _AMONG_WORDS))
+        elif word.istitle() and word.lower() not in small and n:
+            found.append(Name(name, owner, _AMONG_WORDS / 2))
+    return found

@@ -1,0 +1,186 @@
+"""Bringing an index up to date with the files on disk. Work is committed as it goes, so an interrupted run resumes."""
+
+import json
+import os
+import stat
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from eunoe import git
+from eunoe.code import exclusions, languages, listing, roles, words
+from eunoe.code.index import File, Index
+from eunoe.code.listing import UNSURE, Listing
+from eunoe.code.outline import Import, Outline, Symbol
+from eunoe.progress import Progress
+from eunoe.store.database import Database
+
+if TYPE_CHECKING:  # the parsers are loaded only when a file has changed
+    from eunoe.code.analysis import Analysis, Source
+
+MOST_BYTES = 1 << 30
+
+
+def refresh(db: Database, root: str, progress: Progress, until: float) -> Index:
+    """The caller holds the index's lock. Files that are not reached by `until` are left out, never left stale."""
+    root_id, stored = db.row("SELECT id, listing FROM roots WHERE path = ?", root) or _add_root(db, root)
+    known = Listing.load(json.loads(stored)) if stored else None
+    listed = listing.walk(root, git.find(root), known)
+    rows = db.run(f"SELECT {', '.join(File._fields)} FROM files WHERE root_id = ?", root_id)
+    before = {row[0]: File._make(row) for row in rows}
+    kept, changed = _compare(root, listed.paths(), before)
+    update = _Update(db, root, root_id, len(changed))
+    if changed or len(kept) < len(before) or listed != known:
+        with db.write(durable=False):
+            db.update("roots", root_id, listing=json.dumps(listed, separators=(",", ":")))
+            db.run_many(
+                "DELETE FROM files WHERE root_id = ? AND path = ?", [(root_id, path) for path in before.keys() - kept]
+            )
+        update.run(changed, progress, until)
+        if not update.waiting:  # until then, what is still to be read may have the content that another file lost
+            sweep(db)
+    files = [*kept.values(), *update.files]
+    left_out = {
+        prefix + name: why for prefix, folder in listed.folders.items() for name, why in folder.left_out.items()
+    }
+    left_out |= {file.path: file.left_out for file in files if file.left_out}
+    return Index(db, root, (file for file in files if not file.left_out), left_out, update.parsed, update.waiting)
+
+
+def sweep(db: Database) -> None:
+    """Drop the roots that are gone from the disk, and erase the contents that no file has any more."""
+    with db.write(durable=False):
+        for id, path in db.run("SELECT id, path FROM roots"):
+            if not os.path.isdir(path):
+                db.run("DELETE FROM roots WHERE id = ?", id)
+        for id in (orphans := db.column("SELECT id FROM contents EXCEPT SELECT content_id FROM files")):
+            stored = db.row("DELETE FROM contents WHERE id = ? RETURNING imports, parts, uses, terms", id)
+            parts, uses, terms = (zlib.decompress(each).decode() for each in stored[1:])
+            symbols, imports = map(Symbol._make, json.loads(parts)[0]), map(Import._make, json.loads(stored[0]))
+            tokens = words.postings(terms, Outline(list(symbols), list(imports), json.loads(uses)))
+            db.run("INSERT INTO postings (postings, rowid, tokens) VALUES ('delete', ?, ?)", id, tokens)
+    if orphans:
+        db.flush_log()
+
+
+def _add_root(db: Database, root: str) -> tuple[int, None]:
+    with db.write(durable=False):
+        return db.insert("roots", path=root), None
+
+
+def _compare(root: str, paths: list[str], before: dict[str, File]) -> tuple[dict[str, File], list[str]]:
+    """The files that are as they were, and the paths of the others."""
+    kept, changed, size = {}, [], 0
+    now, base = time.time_ns(), os.path.join(root, "")
+    for path in paths:
+        try:
+            status = os.lstat(base + path)
+        except OSError:
+            changed.append(path)
+            continue
+        size += status.st_size if status.st_size <= exclusions.LARGEST_FILE else 0
+        if (file := before.get(path)) and file.stamp == listing.stamp(status, now) != UNSURE:
+            kept[path] = file
+        else:
+            changed.append(path)
+    if size > MOST_BYTES:
+        raise listing.too_much(root, "1 GiB")
+    return kept, changed
+
+
+class _Update:
+    def __init__(self, db: Database, root: str, root_id: int, waiting: int) -> None:
+        self._db, self._root, self._root_id = db, root, root_id
+        self.files: list[File] = []
+        self.parsed, self.waiting = 0, waiting
+        self._ready: list[File] = []
+        self._parsing: dict[str, list[File]] = {}  # by digest
+
+    def run(self, paths: list[str], progress: Progress, until: float) -> None:
+        # Should time run out, the source itself is what has been indexed.
+        found = sorted(((roles.of(path), path) for path in paths), key=lambda each: (-roles.WEIGHTS[each[0]], each[1]))
+        sources = self._sources(found, until)
+        if first := next(sources, None):
+            from itertools import chain
+
+            from eunoe.code import pool
+
+            batch: list[Analysis] = []
+            with closing(pool.analyse(chain([first], sources))) as results:
+                for analyses in results:
+                    batch += analyses
+                    if sum(each.size for each in batch) > 3_000_000:  # each commit costs FTS5 a segment to merge
+                        self._store(batch)
+                    progress("Indexing files", len(self.files) + len(self._ready) + len(batch), len(paths))
+            self._store(batch)
+        self._store([])
+
+    def _sources(self, paths: list[tuple[roles.Role, str]], until: float) -> Iterator["Source"]:
+        """Those whose content the index does not have."""
+        from _blake2 import blake2b
+
+        for role, path in paths:
+            if time.monotonic() > until:
+                return
+            data, stamp, left_out = _read(self._root, path)
+            file = File(path, stamp, 0, 0, len(data), _path_terms(path), role, left_out)
+            if left_out:
+                self._ready.append(file)
+                continue
+            language = found.name if (found := languages.of(path, data)) else ""
+            digest = language + blake2b(data, digest_size=16).hexdigest()
+            if digest in self._parsing:
+                self._parsing[digest].append(file)
+            elif row := self._db.row("SELECT id, length FROM contents WHERE digest = ?", digest):
+                self._ready.append(file._replace(content_id=row[0], length=row[1]))
+            else:
+                from eunoe.code.analysis import Source
+
+                self._parsing[digest] = [file]
+                yield Source(digest, language, data)
+
+    def _store(self, analyses: list["Analysis"]) -> None:
+        db, files, self._ready = self._db, self._ready, []
+        with db.write(durable=False):
+            for analysis in analyses:
+                id = db.insert("contents", **dict(zip(analysis._fields[:-1], analysis, strict=False)))
+                db.run("INSERT INTO postings (rowid, tokens) VALUES (?, ?)", id, analysis.postings)
+                files += [
+                    file._replace(content_id=id, length=analysis.length) for file in self._parsing.pop(analysis.digest)
+                ]
+            db.run_many(
+                "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [(self._root_id, *file) for file in files]
+            )
+        self.files += files
+        self.waiting -= len(files)
+        self.parsed += len(analyses)
+        analyses.clear()
+
+
+def _read(root: str, path: str) -> tuple[bytes, int, str | None]:
+    """A file's bytes, its stamp, and why it stays out if it does. The checks are on the very file that is read."""
+
+    def opener(name: str, flags: int) -> int:
+        return os.open(name, flags | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0))
+
+    now = time.time_ns()
+    try:
+        with open(os.path.join(root, path), "rb", opener=opener) as file:
+            stamp = listing.stamp(status := os.fstat(file.fileno()), now)
+            if status.st_nlink > 1 or not stat.S_ISREG(status.st_mode):
+                return b"", stamp, "link"
+            data = file.read(min(status.st_size, exclusions.LARGEST_FILE) + 1)
+    except OSError:
+        return b"", UNSURE, "cannot be read"
+    return data, stamp, exclusions.for_bytes(path, data)
+
+
+def _path_terms(path: str) -> str:
+    """Those of its folders, a slash, and those of its name. A file such as `index.js` goes by its folder's."""
+    *folders, name = path.split("/")
+    stem = name.rpartition(".")[0] or name
+    if folders and stem in languages.ENTRIES:
+        stem = folders.pop()
+    return f"{words.of(' '.join(folders))}/{words.of(stem)}"

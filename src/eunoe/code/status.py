@@ -1,0 +1,57 @@
+"""What an index covers, and what it does not."""
+
+import json
+from collections import Counter
+from typing import NamedTuple
+
+from eunoe.code import bounds
+from eunoe.code.index import Index
+
+_EXAMPLES = 3
+
+
+class Group(NamedTuple):
+    number: int
+    examples: list[str]
+
+
+class Status(NamedTuple):
+    root: str
+    indexed: bool
+    files: int
+    bytes: int
+    symbols: int
+    languages: dict[str, int]  # files; `text` for those that are searched by their words alone
+    parsed: int  # files that were parsed just now
+    left_out: dict[str, Group]  # by reason. A folder counts as one
+    with_syntax_errors: Group
+
+
+def examine(index: Index) -> Status:
+    sql = "SELECT c.id, language, symbols, has_errors FROM json_each(?) CROSS JOIN contents c ON c.id = value"
+    spoken, symbols, broken = Counter[str](), 0, []
+    for id, language, count, has_errors in index.db.run(sql, json.dumps(list(index.copies))):
+        spoken[language or "text"] += len(files := index.copies[id])
+        symbols += count * len(files)
+        broken += [file.path for file in files if has_errors]
+    reasons: dict[str, list[str]] = {}
+    for path, reason in index.left_out.items():
+        reasons.setdefault(reason, []).append(path)
+    return Status(
+        index.root,
+        not index.waiting,
+        len(index.files),
+        sum(file.size for file in index.files.values()),
+        symbols,
+        dict(sorted(spoken.items(), key=lambda each: (-each[1], each[0]))),
+        index.parsed,
+        {reason: _group(paths) for reason, paths in sorted(reasons.items())},
+        _group(broken),
+    )
+
+
+def _group(paths: list[str]) -> Group:
+    return Group(
+        len(paths),
+        [bounds.clipped(path, 200) for path in sorted(paths, key=lambda path: (path.count("/"), path))[:_EXAMPLES]],
+    )

@@ -1,0 +1,106 @@
+"""Where indexes are kept: one database for each repository, private to the user."""
+
+import os
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import NamedTuple
+
+import apsw
+
+from eunoe import git, locks
+from eunoe import home as files
+from eunoe.code import index
+from eunoe.errors import Busy, EunoeError
+from eunoe.progress import Progress
+from eunoe.store.database import Database, digest
+from eunoe.version import VERSION
+
+FOLDER = "code"
+_FORMAT = f"{VERSION} 1"  # raise the number when what is stored for a file changes between releases
+
+
+class Stored(NamedTuple):
+    file: str
+    repository: str | None  # None if it cannot be read
+    bytes: int
+
+
+def file_for(root: str) -> str:
+    return os.path.join(FOLDER, f"{digest(_repository(root))[:16]}.db")
+
+
+def open(home: str, file: str, root: str) -> Database:
+    if not os.path.exists(os.path.join(home, file)):
+        remove(home, file)  # a log without its database would be played into the new one
+        # An index holds a copy of the source, which should not outlive its repository for long.
+        for other in stored(home):
+            if other.repository and not os.path.exists(other.repository):
+                remove(home, other.file)
+    db = Database(home, file=file, migrations=[index.SCHEMA])
+    try:
+        if not (format := db.value("SELECT format FROM meta")):
+            db.insert("meta", format=_FORMAT, repository=_repository(root))
+        elif format != _FORMAT:
+            raise apsw.FormatError(format)
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def is_damage(error: BaseException) -> bool:
+    """Whether making the index again may help. Everything in it is derived, so that costs only time."""
+    cause = error.__cause__ if isinstance(error, EunoeError) else error
+    broken = apsw.CorruptError, apsw.NotADBError, apsw.FormatError, apsw.SQLError, apsw.ConstraintError
+    return isinstance(cause, (*broken, zlib.error, ValueError, TypeError, LookupError, AttributeError))
+
+
+@contextmanager
+def locked(home: str, file: str, progress: Progress, until: float) -> Iterator[None]:
+    """One process at a time, so that none repeats another's work or reads what another is removing."""
+    while (descriptor := locks.acquire(os.path.join(home, f"{file}.lock"))) is None:
+        if time.monotonic() > until:
+            raise Busy("Another process is indexing this repository. Try again in a moment.")
+        progress("Waiting for another process to finish indexing", 0, 0)
+        time.sleep(0.02)
+    try:
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def stored(home: str) -> list[Stored]:
+    names = sorted(os.listdir(folder)) if os.path.isdir(folder := os.path.join(home, FOLDER)) else []
+    found = []
+    for file in [os.path.join(FOLDER, name) for name in names if name.endswith(".db")]:
+        repository = None
+        with suppress(EunoeError), closing(Database(home, 1, file=file, migrations=[index.SCHEMA])) as db:
+            repository = db.value("SELECT repository FROM meta")
+        found.append(Stored(file, repository, _size(home, file)))
+    return found
+
+
+def forget(home: str, file: str) -> int:
+    if freed := _size(home, file):
+        with locked(home, file, lambda *_: None, time.monotonic() + 30):
+            remove(home, file)
+    return freed
+
+
+def remove(home: str, file: str) -> None:
+    for path in _paths(home, file):
+        files.remove(path)
+
+
+def _repository(root: str) -> str:
+    return checkout.main if (checkout := git.find(root)) else root
+
+
+def _size(home: str, file: str) -> int:
+    return sum(os.path.getsize(path) for path in _paths(home, file) if os.path.exists(path))
+
+
+def _paths(home: str, file: str) -> list[str]:
+    return [os.path.join(home, file + part) for part in ("-wal", "-shm", "")]

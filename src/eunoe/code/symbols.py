@@ -1,0 +1,139 @@
+"""Finding a definition by its name, and reading it."""
+
+import re
+from typing import NamedTuple
+
+from eunoe.code import bounds, outline, question, roles, words
+from eunoe.code.index import File, Index
+from eunoe.code.outline import Symbol
+from eunoe.errors import Invalid, NotFound
+
+_IN_FULL = 3  # when more definitions share a name, none is likely to be the one wanted
+_LONG = 150  # lines: a longer class is given as the list of its members
+_LONGEST_LINE = 1000
+
+
+class Located(NamedTuple):
+    file: File
+    symbol: Symbol
+
+
+class Definition(NamedTuple):
+    path: str
+    name: str
+    kind: str
+    start_line: int
+    end_line: int
+    source: str  # from `source_line` on; empty for one that is only listed
+    source_line: int
+    members: list[tuple[int, str]]  # the first line of each, in place of the source of what is long
+    next_line: int | None  # where to go on, if it was cut
+
+
+class Definitions(NamedTuple):
+    results: list[Definition]
+    more: int
+    file_bytes: int
+
+
+def locate(index: Index, written: str, path: str = "") -> list[Located]:
+    """The definitions that `add`, `Cart.add`, `shop.cart.add`, `cart.py:add` or `cart.py:12` means, likeliest first."""
+    if not (written := written.strip()) or len(written) > 1000:
+        raise Invalid("Give the name of a function, class, type or constant, such as Cart.add.")
+    if found := re.fullmatch(r"(.+\.\w+)::?([^/]+)", written):
+        path, written = found.groups()
+    within = index.under(path)
+    if written.isdecimal():
+        symbols = (
+            (file, outline.innermost(index.symbols(file), int(written))) for file in within[: bounds.MOST_MATCHES]
+        )
+        if located := [Located(file, symbol) for file, symbol in symbols if symbol]:
+            return located
+        raise NotFound(f"No definition is at line {written} of {path}. Ask for the file alone to list what it defines.")
+    owner, name = question.split_name(written)
+    files = sorted(set(index.naming(name, "d")).intersection(within))
+    named = [
+        Located(file, each) for file in files for each in index.symbols(file) if words.key(each.name) == words.key(name)
+    ]
+    owned = [each for each in named if _is_owned(each, owner)]
+    if not (located := [each for each in owned if each.symbol.name == name] or owned):
+        raise NotFound(_why_not(written, named))
+    return sorted(located, key=lambda each: _unlikeliness(each, owner))
+
+
+def read(index: Index, name: str, path: str = "", start_line: int = 0) -> Definitions:
+    """`name` may be a file's path too, which gives what it defines."""
+    if file := file_named(index, name):
+        whole = Symbol(file.path, "", "file", 1, 1, len(index.lines(file)))
+        return Definitions([_definition(index, Located(file, whole), start_line, bounds.ROOM)], 0, file.size)
+    located = locate(index, name, path)
+    located = [each for each in located if each.symbol.start <= start_line <= each.symbol.end] or located
+    likeliest = [each for each in located if _unlikeliness(each, "")[:3] == _unlikeliness(located[0], "")[:3]]
+    in_one_file = len({each.file for each in likeliest}) == 1  # overloads
+    full = likeliest[: bounds.MOST_MATCHES // 2] if len(likeliest) <= _IN_FULL or in_one_file else []
+    room = (bounds.ROOM - 300 * min(len(located), bounds.MOST_MATCHES)) // max(len(full), 1)
+    results = bounds.fitting(
+        (_definition(index, each, start_line, room if each in full else 0) for each in located[: bounds.MOST_MATCHES]),
+        bounds.ROOM + 3000,
+    )
+    return Definitions(results, len(located) - len(results), sum(file.size for file in {each.file for each in full}))
+
+
+def file_named(index: Index, written: str) -> File | None:
+    """The file that a target means, if it is a path and not a name."""
+    is_path = bool(re.fullmatch(r"(?:[A-Za-z]:)?[^:]*/[^:]*", written.replace(":\\", ":/")))
+    name = written.replace("\\", "/").rpartition("/")[2]
+    if not is_path and not any(
+        f"/{path}".endswith(f"/{name}") for path in [*index.files, *index.left_out] if "." in name
+    ):
+        return None
+    if len(files := index.under(written)) > 1:
+        listed = ", ".join(sorted(file.path for file in files)[:8])
+        raise Invalid(f"{written[:200]!r} is any of {len(files):,} files. Name one: {listed}.")
+    return files[0]
+
+
+def _is_owned(located: Located, owner: str) -> bool:
+    """The parts before a name are its class, or its module, with any left out."""
+    around = iter(re.split(r"[/.]", f"{located.file.path}.{located.symbol.owner}".lower()))
+    return all(part in around for part in owner.lower().split(".") if part not in ("", "crate", "self", "this"))
+
+
+def _unlikeliness(located: Located, owner: str) -> tuple[float, bool, bool, bool, str, int]:
+    file, symbol = located
+    is_member = symbol.is_inner and symbol.kind not in ("class", "type")
+    lesser = symbol.kind in ("prototype", "variable")
+    is_other = not f".{symbol.owner}".endswith(f".{owner}")
+    return -roles.WEIGHTS[file.role], lesser, is_member and is_other, is_other, file.path, symbol.line
+
+
+def _why_not(written: str, named: list[Located]) -> str:
+    if named:
+        others = ", ".join(f"{each.symbol.full_name} ({each.file.path})" for each in named[:5])
+        return f"There is no {written[:200]}; it may be inherited. With that name there are: {others}."
+    return (
+        f"No definition of {written[:200]} is in the index. It may be a library's, or made at run time. Search for it."
+    )
+
+
+def _definition(index: Index, located: Located, start_line: int, room: int) -> Definition:
+    file, symbol = located
+    lines = index.lines(file)
+    listed = Definition(file.path, symbol.full_name, symbol.kind, symbol.start, symbol.end, "", symbol.line, [], None)
+    if not room:
+        return listed._replace(members=[(symbol.line, bounds.clipped(lines[symbol.line - 1].strip(), 120))])
+    inside = [each for each in index.symbols(file) if symbol.start <= each.line <= symbol.end and each != symbol]
+    if symbol.kind not in ("function", "method") and symbol.end - symbol.start > _LONG and inside and not start_line:
+        hidden = {each.full_name for each in inside if each.kind in ("function", "method")}
+        firsts = dict.fromkeys(
+            [symbol.line] * (symbol.kind != "file") + [each.line for each in inside if each.owner not in hidden]
+        )
+        members = [f"{line} {bounds.clipped(lines[line - 1].rstrip(), 120)}" for line in firsts]
+        kept = [(int(line), text) for line, _, text in (each.partition(" ") for each in bounds.fitting(members, room))]
+        return listed._replace(members=kept, next_line=list(firsts)[len(kept)] if len(kept) < len(firsts) else None)
+    start = min(max(start_line, symbol.start), symbol.end)
+    source = bounds.fitting((bounds.clipped(line, _LONGEST_LINE) for line in lines[start - 1 : symbol.end]), room)
+    following = start + len(source)
+    return listed._replace(
+        source="\n".join(source), source_line=start, next_line=following if following <= symbol.end else None
+    )

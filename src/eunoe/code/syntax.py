@@ -1,0 +1,178 @@
+"""Source text to its outline, with tree-sitter and the queries in `queries/`.
+
+A query marks a definition with its kind (`@function`, `@class`, `@type`, `@constant`, `@variable`, `@prototype`), and
+its `@name`, `@owner` and `@value`. A `@scope` adds methods to a type, and a `@namespace` only lends its name. An import
+has a `@module`, and may have `@imported` and `@alias`. `@use` is a name that is called, or named as a type.
+"""
+
+import importlib
+import os
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+import tree_sitter
+from tree_sitter import Node
+
+from eunoe import home
+from eunoe.code.languages import Language
+from eunoe.code.outline import Import, Outline, Symbol
+from eunoe.errors import Unavailable
+
+Captures = dict[str, list[Node]]
+
+_KINDS = ("function", "class", "variable", "type", "constant", "prototype", "scope", "namespace")
+_FUNCTIONS = ("arrow_function", "function_expression", "generator_function", "lambda", "func_literal")
+_BODIES = (*_FUNCTIONS, "lambda_literal", "anonymous_initializer")
+_PREAMBLE = (b"#", b"//", b"/*", b"*", b"@", b"[")  # how the comments and attributes above a definition start
+_DIRECTIVES = (b"#!", b"#include", b"#define", b"#if", b"#else", b"#endif", b"#pragma", b"#undef")
+_DEEPEST = 200  # levels of syntax. Queries slow down with depth, and nothing below this is written by hand
+
+
+class Definition(NamedTuple):
+    symbol: Symbol
+    node: Node
+    name: Node
+    value: Node | None
+
+
+class Parsed(NamedTuple):
+    root: Node
+    definitions: list[Definition]
+    outline: Outline
+
+
+def parse(source: bytes, language: Language) -> Parsed:
+    parser, query = _load(language)
+    root = parser.parse(source).root_node
+    cursor = tree_sitter.QueryCursor(query)
+    cursor.set_max_start_depth(_DEEPEST)
+    uses: dict[str, list[int]] = {}
+    imports: list[Import] = []
+    defining, wrappers = [], {}
+    for _, captures in cursor.matches(root):
+        if used := captures.get("use"):
+            node = used[0]
+            uses.setdefault(_text(node), []).append(node.start_point[0] + 1)
+        elif "module" in captures:
+            imports += _imports(captures)
+        elif "wrapper" in captures:
+            wrappers[captures["wrapper"][0].end_point[0]] = captures["wrapper"][0]
+        else:
+            defining.append(captures)
+    definitions = list(_definitions(defining, wrappers, source.split(b"\n")))
+    symbols = [each.symbol for each in definitions]
+    return Parsed(root, definitions, Outline(symbols, _most_exact(imports), uses, root.has_error))
+
+
+@cache
+def _load(language: Language) -> tuple[tree_sitter.Parser, tree_sitter.Query]:
+    package, function = language.grammar.split(".")
+    paths = [os.path.join(os.path.dirname(__file__), "queries", f"{name}.scm") for name in language.queries]
+    try:
+        grammar = tree_sitter.Language(getattr(importlib.import_module(f"tree_sitter_{package}"), function)())
+        return tree_sitter.Parser(grammar), tree_sitter.Query(grammar, "".join(map(home.read, paths)))
+    except (ImportError, ValueError) as error:
+        raise Unavailable(f"The parser for {language.name} does not load ({error}). Run `eunoe update`.") from error
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def _definitions(matches: list[Captures], wrappers: dict[int, Node], lines: list[bytes]) -> Iterator[Definition]:
+    found = [(captures[kind][0], kind, captures) for captures in matches for kind in _KINDS if kind in captures]
+    found.sort(key=lambda each: (each[0].start_byte, -each[0].end_byte))
+    around: list[tuple[int, str, str]] = []  # of each enclosing definition: where it ends, its full name, its kind
+    last = None
+    for node, kind, captures in found:
+        while around and around[-1][0] < node.end_byte + (around[-1][2] in ("variable", "constant")):
+            around.pop()
+        _, owner, within = around[-1] if around else (0, "", "")
+        value = captures["value"][0] if "value" in captures else None
+        if value and value.type in _FUNCTIONS:
+            kind = "function"
+        if within in ("function", "method") and kind in ("variable", "constant", "prototype"):
+            continue
+        name_node = captures["name"][0] if "name" in captures else _declared(captures["declarator"][0])
+        *outer, name = _parts(_text(name_node))
+        if (node, name) == last or not name or (kind == "variable" and _is_local(node, owner)):
+            continue
+        last = node, name
+        if "owner" in captures:
+            outer = [part for part in _parts(_text(captures["owner"][0])) if part not in ("prototype", "this")]
+        owner = ".".join(filter(None, [owner, *outer]))
+        if kind == "function" and (outer or within in ("class", "type", "scope")):
+            kind = "method"
+        elif kind == "variable" and name.isupper() and len(name) > 1:
+            kind = "constant"
+        is_inner = bool(outer) or within not in ("", "namespace")
+        end = node.end_point[0] + bool(node.end_point[1])
+        if (wrapper := wrappers.get(end - 1)) and node in wrapper.children:
+            node = wrapper
+        symbol = Symbol(name, owner, kind, _start(node, lines), name_node.start_point[0] + 1, end, is_inner)
+        if node.type != "type_definition":  # the struct inside a typedef is no member of it
+            around.append((node.end_byte, symbol.full_name, kind))
+        if kind not in ("scope", "namespace"):
+            yield Definition(symbol, node, name_node, value)
+
+
+def _is_local(node: Node, owner: str) -> bool:
+    """Inside a function that has no name, as a test's callback is. At the margin, nothing need be looked up."""
+    above = node.parent if node.start_point[1] else None
+    while above and above.type not in _BODIES and not (owner and "class" in above.type):
+        above = above.parent
+    return bool(above and above.type in _BODIES)
+
+
+def _declared(node: Node) -> Node:
+    while node.type.endswith("declarator") and node.named_child_count:
+        node = node.child_by_field_name("declarator") or node.named_children[-1]
+    return node
+
+
+def _parts(name: str) -> list[str]:
+    """`*Cart[T]`, `shop::Cart<T>::add` and `Cart.prototype` as plain names."""
+    if name.isidentifier():
+        return [name]
+    plain = name if "operator" in name else re.sub(r"(?s)<.*>|\[.*\]", "", name[:200])
+    return [part.strip("*& \"'") for part in re.split(r"::|(?<=\w)\.", plain[:200])]
+
+
+def _start(node: Node, lines: list[bytes]) -> int:
+    row = node.start_point[0]
+    while row and lines[row - 1].lstrip().startswith(_PREAMBLE) and not lines[row - 1].startswith(_DIRECTIVES):
+        row -= 1
+    return row + 1
+
+
+def _imports(captures: Captures) -> list[Import]:
+    node = captures["module"][0]
+    module, line = _text(node), node.start_point[0] + 1
+    name, alias = (_text(captures[key][0]) if key in captures else "" for key in ("imported", "alias"))
+    if node.type.startswith(("use_", "scoped_use")):
+        return [Import(path, "", alias, line) for path, alias in _branches(node, "")]
+    if quoted := re.findall(r"""["']([^"'\n]*)["']""", module):  # the last string of `__DIR__ . '/cart.php'`
+        module = quoted[-1]
+    if "_is" in captures and _text(captures["_is"][0]) == "require_relative":
+        module = f"./{module}"
+    return [Import(module[:300], name, alias, line)]
+
+
+def _branches(node: Node, prefix: str) -> Iterator[tuple[str, str]]:
+    """Each path of a Rust `use` tree, with its alias."""
+    path, listed, alias = map(node.child_by_field_name, ("path", "list", "alias"))
+    if node.type == "use_list" and prefix.count("::") < 20:
+        for child in node.named_children:
+            yield from () if child.is_extra else _branches(child, prefix)
+    elif listed:
+        yield from _branches(listed, f"{prefix}{_text(path)}::" if path else prefix)
+    else:
+        yield (prefix + _text(path if alias and path else node)).removesuffix("::self"), _text(alias) if alias else ""
+
+
+def _most_exact(imports: list[Import]) -> list[Import]:
+    """One statement can match a query for its module alone, and another for each name."""
+    named = {(each.module, each.line) for each in imports if each.name or each.alias}
+    return [each for each in dict.fromkeys(imports) if each.name or each.alias or (each.module, each.line) not in named]

@@ -1,0 +1,143 @@
+"""Who uses a definition. There are no types to go by, so each link says how sure it is.
+
+`sure`: scope or an import leads from the use to the definition. `likely`: the name matches, and the file knows the
+class or nothing else has that name. `guess`: only the name matches.
+"""
+
+import re
+from collections.abc import Iterator
+
+from eunoe.code import outline, words
+from eunoe.code.graph import Graph, Link, Sureness
+from eunoe.code.imports import Target, are_neighbours, family
+from eunoe.code.index import File
+from eunoe.code.symbols import Located
+
+_CONSTRUCTORS = ("__init__", "constructor", "__construct", "initialize", "init")
+_SELF = ("self", "this", "cls", "super", "Self", "static", "parent", "base")
+_MUST_IMPORT = ("python", "javascript", "go", "rust")  # elsewhere a name can be in reach with nothing to show for it
+_COMMENT = ("#", "//", "/*", "*", '"""')
+_SOMETHING = "()"  # a receiver that is no plain name
+
+
+def users(graph: Graph, located: Located, *, only_source: bool = False) -> Iterator[Link]:
+    """One link for each definition, or stretch of a file, that uses it."""
+    file, symbol = located
+    if symbol.name in (*_CONSTRUCTORS, symbol.owner.rpartition(".")[2]):
+        for owner in [each for each in graph.symbols(file) if each.full_name == symbol.owner][:1]:
+            located = Located(file, owner)
+    use = _Use(graph, located)
+    for other in [each for each in use.candidates() if each.role == "source" or not only_source]:
+        seen = set()
+        for line, receiver, name in use.occurrences(other):
+            around = outline.innermost(graph.symbols(other), line)
+            is_itself = around and around.name == use.name and (around.line == line or other == file)
+            if (
+                not is_itself
+                and (sureness := use.sureness(other, around, receiver, name))
+                and (around, sureness) not in seen
+            ):
+                seen.add((around, sureness))
+                yield Link(other, line, around, sureness, "uses")
+
+
+class _Use:
+    def __init__(self, graph: Graph, located: Located) -> None:
+        self.graph, (self.file, self.symbol) = graph, located
+        self.name, self.holder = self.symbol.name, self.symbol.owner.rpartition(".")[2]
+        self.family = family(self.file.path)
+        self.is_value = self.symbol.kind in ("constant", "variable")
+        rivals = (file for file in graph.index.naming(self.name, "d") if file.role == "source" and file != self.file)
+        self.is_unique = not any(
+            each.name == self.name and each.kind != "prototype" for file in rivals for each in graph.symbols(file)
+        )
+
+    def candidates(self) -> list[File]:
+        index = self.graph.index
+        if self._is_local():
+            return [self.file]
+        found = {self.file, *index.naming(self.name, "u"), *index.naming(self.name, "i")}
+        if self.is_value and (terms := words.of(self.name).split()):
+            found.update(
+                file for _, ids in index.postings(terms[-1], "t") for id in ids for file in index.copies.get(id, ())
+            )
+        return sorted(file for file in found if family(file.path) == self.family)
+
+    def occurrences(self, file: File) -> Iterator[tuple[int, str, str]]:
+        """Lines, each with what stands before the dot, and the name as that file spells it."""
+        graph, lines = self.graph, self.graph.lines(file)
+        imported = [each for each in graph.imports(file) if self.name in (each.name, words.module_name(each.module))]
+        for name in dict.fromkeys([self.name, *(each.alias for each in imported if each.alias)]):
+            at = set(graph.uses(file).get(name, ()))
+            # What is read, or handed on, is not called. Where it is surely in reach, its name is enough.
+            if self.is_value or (not self.symbol.is_inner and (imported or file == self.file)):
+                at.update(
+                    n for n, line in enumerate(lines, 1) if name in line and not line.lstrip().startswith(_COMMENT)
+                )
+            pattern = re.compile(
+                rf"""(?:(\w+)(?:\(\))?\s*)?((?<!\.)\.|->|::|\?\.)?\s*(?<![\w"'`]){re.escape(name)}(?![\w"'`])"""
+            )
+            for line in sorted(at):
+                if found := pattern.search(lines[line - 1][:2000]):
+                    yield line, (found[1] or _SOMETHING) if found[2] else "", name
+
+    def sureness(self, file: File, around: outline.Symbol | None, receiver: str, name: str) -> Sureness | None:
+        if self.symbol.is_inner and not self._is_local() and (receiver or self.symbol.kind not in ("class", "type")):
+            return self._of_member(file, around, receiver)
+        return self._of_qualified(file, receiver) if receiver else self._of_bare(file, name)
+
+    def _is_local(self) -> bool:
+        owners = (each for each in self.graph.symbols(self.file) if each.full_name == self.symbol.owner)
+        return any(
+            each.kind in ("function", "method") and each.start <= self.symbol.line <= each.end for each in owners
+        )
+
+    def _of_bare(self, file: File, name: str) -> Sureness | None:
+        if file == self.file:
+            return "sure"
+        if leads := self._leads_here(self.graph.origins(file.path, name)):
+            return leads
+        if name in self.graph.bound(file) or (name in self.graph.top_names(file) and self.family != "c"):
+            return None  # it has a namesake of its own
+        if are_neighbours(file.path, self.file.path):
+            return "sure"
+        return None if self.family in _MUST_IMPORT else "likely" if self.is_unique else "guess"
+
+    def _of_qualified(self, file: File, receiver: str) -> Sureness | None:
+        if imports := self.graph.bound(file).get(receiver):
+            targets = [target for each in imports for target in self.graph.resolver.resolve(file, each)]
+            return self._leads_here(self.graph.through(targets, self.name))
+        if receiver in (self.holder, words.module_name(self.file.path), "crate", "super"):
+            return "likely"
+        return "guess" if self.is_unique and receiver not in _SELF else None
+
+    def _of_member(self, file: File, around: outline.Symbol | None, receiver: str) -> Sureness | None:
+        graph = self.graph
+        knows_class = file == self.file or self.holder in graph.uses(file) or self.holder in graph.bound(file)
+        if receiver in _SELF or not receiver:
+            if not receiver and self.family in _MUST_IMPORT:
+                return None
+            inside = around.full_name if around else ""
+            if f"{inside}.".startswith(f"{self.symbol.owner}.") and (file == self.file or knows_class):
+                return "sure"
+            own = (
+                each
+                for each in graph.symbols(file)
+                if each.name == self.name and f"{inside}.".startswith(f"{each.owner}.")
+            )
+            if receiver not in ("super", "parent", "base") and any(own):
+                return None
+        elif receiver == self.holder:
+            return "sure" if self.is_unique or self._sees_class(file) else "likely"
+        elif (imports := graph.bound(file).get(receiver)) and not graph.resolver.resolve(file, imports[0]):
+            return None  # a library's
+        is_distinctive = self.is_unique and len(words.of(self.name).split()) > 1
+        return "likely" if knows_class or is_distinctive or words.key(receiver) == words.key(self.holder) else "guess"
+
+    def _sees_class(self, file: File) -> bool:
+        origins = self.graph.origins(file.path, self.holder)
+        return any(each.path == self.file.path for each in origins) or are_neighbours(file.path, self.file.path)
+
+    def _leads_here(self, origins: list[Target]) -> Sureness | None:
+        here = [each for each in origins if (each.path, each.name) == (self.file.path, self.name)]
+        return None if not here else "sure" if any(each.is_sure for each in here) else "likely"
