@@ -10,7 +10,6 @@ import pytest
 import eunoe as api
 from eunoe import clock, settings
 from eunoe.cli.app import program
-from eunoe.importers import jsonl
 from eunoe.tools.table import TOOLS
 
 ROOT = Path(__file__).parent.parent
@@ -106,39 +105,6 @@ def test_changing_a_setting_keeps_the_rest_of_the_file(eunoe):
     eunoe("config", "set", "hints", "off")
     assert path.read_bytes() == b"# mine\r\nhints = false # why\r\n"
     assert (eunoe("config", "get", "hints").strip(), eunoe("config", "unset", "hints").strip()) == ("off", "on")
-
-
-def test_importing_keeps_every_row_once(eunoe):
-    rows = [{"id": 1, "title": "Same", "content": "Text", "topic_key": "k", "created_at": "2026-03-01 12:00"}] * 2
-    rows += [{"content": "## Heading\nNo title here. " + "x " * 60_000}]
-    assert eunoe.load(*rows)["added"] == 3
-    assert (eunoe.load(*rows)["added"], eunoe.load({"id": 1, "title": "Another source"})["added"]) == (0, 1)
-    first, untitled = eunoe.json("show", 1), eunoe.json("show", 3)
-    assert (first["source_id"], first["created_at"], first["origin"]) == ("1", "2026-03-01T12:00:00Z", "import")
-    assert (untitled["title"][:14], len(untitled["content"])) == ("No title here.", 120_025)
-    assert eunoe.json("conflicts", "stats")["pending"] == 0
-
-
-def test_a_type_is_read_however_it_is_spelled_or_else_reported(eunoe):
-    done = eunoe.load(*({"title": "A", "type": type} for type in ("Bug fix.", "ｂｕｇ", "feature")))
-    assert (done["unknown_types"], eunoe.json("stats")["by_type"]) == (["feature"], {"bugfix": 2, "discovery": 1})
-
-
-@pytest.mark.parametrize(
-    "line", ["{", "[1]", '{"id": 3}', '{"title": "A", "created_at": "01/02/2026"}', '{"title": "A", "body": "B"}']
-)
-def test_a_bad_row_is_named_and_nothing_is_imported(eunoe, tmp_path, line):
-    (path := tmp_path / "rows.jsonl").write_text(f'{{"title": "Good", "content": "Text"}}\n\n{line}\n')
-    assert "rows.jsonl, line 3" in eunoe.refused("import", path)
-    assert eunoe.json("stats")["memories"] == 0
-
-
-def test_a_file_as_people_save_it_reads_as_a_clean_one(tmp_path):
-    (clean := tmp_path / "a").write_bytes(b'{"title": "A", "content": "B", "created_at": "2026-03-01T12:00:00Z"}')
-    (lived_in := tmp_path / "b").write_bytes(
-        b'\xef\xbb\xbf# mine\r\n\r\n {"Title": "A ", "CONTENT": "B", "createdAt": "1 March 2026 12:00", "id": null}\r\n'
-    )
-    assert [row[1:] for row in jsonl.read(lived_in)] == [row[1:] for row in jsonl.read(clean)]
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,8 @@ def export_command(path: str, format: str | None, force: bool) -> None:
 
 
 def _describe(done: Exported) -> str:
-    lines = [f"Exported {display.count(done.memories, 'memory')} to {display.line(files.short(str(done.path)))}."]
+    path = display.line(files.short(str(done.path)))
+    lines = [f"Exported {display.count(done.memories, 'memory')} to {path} ({done.format})."]
     if notes := done.notes:
         lines.append(f"Notes: {notes.created:,} new, {notes.updated:,} updated, {notes.removed:,} removed.")
         if notes.edited:

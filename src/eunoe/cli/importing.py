@@ -13,7 +13,6 @@ from eunoe.importers.discovery import Found
 from eunoe.importers.loading import Imported
 from eunoe.importers.source import Remark
 from eunoe.memories import kinds
-from eunoe.memories.workspace import Workspace
 from eunoe.setup import files, rivals
 from eunoe.setup.rivals import Rival
 from eunoe.text import display
@@ -32,42 +31,47 @@ def import_command(path: Path | None, dry_run: bool) -> None:
     folder; Markdown notes; JSON Lines of {"title", "content"}; or Eunoe's export. It is only read, and importing it
     again adds only what is new. With no PATH, the stores on this machine are listed.
     """
-    here = options.here(may_be_new=True)
     if path:
-        done = _load(here, path, click.get_current_context().meta.get("eunoe.project"), apply=not dry_run)
+        done = _load(path, click.get_current_context().meta.get("eunoe.project"), apply=not dry_run)
         output.answer(done, _describe(done))
         return
-    stores, connected = _look(here)
+    stores, connected = _look()
     nothing = "Found no other tool's memories on this machine. `eunoe import PATH` reads a file or a folder."
     output.answer({"stores": stores, "rivals": connected}, _joined(_listing(stores) or nothing, _advice(connected)))
 
 
 def offer(interactive: bool) -> str:
     """What set-up should say of other tools' memories, if anything. Only a yes to its question imports one."""
-    here = options.here()
-    stores, connected = _look(here)
+    try:
+        stores, connected = _look()
+    except (EunoeError, OSError) as error:  # set-up itself has succeeded, here and below
+        return output.warn(display.line(f"Could not look for memories to import: {error}"))
     waiting, reports = [store for store in stores if store.new or store.problem], list[str]()
     for store in [store for store in waiting if store.new and interactive]:
         amount = display.count(store.new, "memory")
         question = f"Import {amount} from {output.bold(store.name)} ({display.line(files.short(store.path))})?"
         if click.confirm(question, default=False):
             try:
-                reports.append(_describe(_load(here, Path(store.path), None, apply=True)))
+                reports.append(_describe(_load(Path(store.path), None, apply=True)))
                 waiting.remove(store)
-            except (EunoeError, OSError) as error:  # set-up itself has succeeded
+            except (EunoeError, OSError) as error:
                 reports.append(output.warn(display.line(f"{store.name}: {error}")))
     return _joined(*reports, _listing(waiting), _advice(connected))
 
 
-def _load(here: Workspace, path: Path, into: str | None, *, apply: bool) -> Imported:
+def _load(path: Path, into: str | None, *, apply: bool) -> Imported:
+    here = options.here(may_be_new=True)
     with output.progress() as progress:
         return loading.load(here, path, progress, into=into, apply=apply)
 
 
-def _look(here: Workspace) -> tuple[list[Found], list[Rival]]:
+def _look() -> tuple[list[Found], list[Rival]]:
     connected = rivals.find()
+    if not (stores := discovery.candidates(each.graph for each in connected if each.graph)):
+        return [], connected  # and no store of ours has been made for nothing
+    here = options.here(may_be_new=True)
     with output.progress() as progress:
-        return discovery.find(here, progress, [each.graph for each in connected if each.graph]), connected
+        return discovery.examine(here, stores, progress), connected
 
 
 def _listing(stores: list[Found]) -> str:
@@ -98,10 +102,14 @@ def _describe(done: Imported) -> str:
         f"{'Imported' if done.applied else 'Would import'} {display.count(done.added, 'memory')} "
         f"from {done.format}{f' into {only}' if only else ''}."
     ]
+    if not done.added:
+        lines = [f"There are no new memories from {done.format}."]
     others = {"deleted memory": done.deleted, "earlier version": done.versions, "link": done.relations}
     others |= {"session": done.sessions, "prompt": done.prompts}
     if named := [display.count(number, noun) for noun, number in others.items() if number]:
-        lines.append(f"Also {' and '.join(filter(None, [', '.join(named[:-1]), named[-1]]))}.")
+        lines.append(
+            f"{'Also' if done.added else 'New:'} {' and '.join(filter(None, [', '.join(named[:-1]), named[-1]]))}."
+        )
     if done.updated:
         lines.append(f"{'Updated' if done.applied else 'Would update'} {done.updated:,} that the source has changed.")
     if done.already_there:

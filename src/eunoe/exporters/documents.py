@@ -51,13 +51,14 @@ def graph(notes: list[Note]) -> Iterator[str]:
     """An entity for each memory. The server finds an entity by its name, so a title that repeats gets its number."""
     repeats = Counter(note.current.title for note in notes)
     names: dict[str, str] = {}
-    for memory, current, *_ in notes:
+    for note in notes:
+        memory, current = note.memory, note.current
         name = current.title if repeats[current.title] == 1 else f"{current.title} (#{memory.id})"
         while name != current.title and name in repeats:
             name += "'"
         names[memory.uid] = name
         entity = {"type": "entity", "name": name, "entityType": current.type, "observations": [current.content]}
-        yield json.dumps(entity | {archive.MARK: memory.uid}, ensure_ascii=False) + "\n"
+        yield json.dumps(entity | {archive.MARK: labels(note)}, ensure_ascii=False) + "\n"
     for note in notes:
         for verdict, other in note.links:
             if other in names and verdict not in (relations.PENDING, "not_conflict"):

@@ -68,10 +68,11 @@ class Destinations:
                 names = [each for each in wanted.aliases if each.startswith("name:") and self._is_free(each)]
                 others = [each for each in wanted.aliases if not each.startswith("name:")]
                 projects.add_aliases(db, project, former + names + others)
-        for path, chosen in ((each.path, each.chosen) for each in wanted.folders if is_own):
-            if (found := _place(path)) and not self._at(found) and (chosen or self._may_be(wanted, found)):
+        for folder in wanted.folders if is_own else ():
+            found = _place(folder.path)
+            if found and self._at(found) in (None, project) and (folder.chosen or self._may_be(wanted, found)):
                 with db.write():
-                    projects.record_folder(db, path, project, found.stamp, chosen)
+                    projects.record_folder(db, folder.path, project, found.stamp, folder.chosen)
         destination.project = project
         self._ready.add(destination)
         return project

@@ -9,6 +9,7 @@ from eunoe.errors import Invalid
 from eunoe.hosts.catalog import HOSTS
 from eunoe.importers import basic_memory, loading, memento, native
 from eunoe.importers.fields import read_object
+from eunoe.memories import places
 from eunoe.memories.workspace import Workspace
 from eunoe.progress import Progress
 
@@ -23,13 +24,16 @@ class Found(NamedTuple):
     problem: str | None = None
 
 
-def find(here: Workspace, progress: Progress, graphs: Iterable[str] = ()) -> list[Found]:
-    """Each is read, and nothing is stored. `graphs` are the files that hosts give to the MCP memory server."""
-    found, seen = list[Found](), set[Path]()
-    for name, path in _candidates(here, graphs):
-        if not os.path.exists(path) or path.resolve() in seen:
-            continue
-        seen.add(path.resolve())
+def candidates(graphs: Iterable[str] = ()) -> list[tuple[str, Path]]:
+    """Each tool's name and store. `graphs` are the files that hosts give to the MCP memory server."""
+    present = (each for each in _usual_places(graphs) if os.path.isdir(each[1]) or _has_content(each[1]))
+    return list({path.resolve(): (name, path) for name, path in present}.values())
+
+
+def examine(here: Workspace, stores: list[tuple[str, Path]], progress: Progress) -> list[Found]:
+    """Those that hold memories. Each is read, and nothing is stored."""
+    found = []
+    for name, path in stores:
         try:
             trial = loading.load(here, path, progress, apply=False)
         except (Invalid, OSError) as error:
@@ -40,9 +44,13 @@ def find(here: Workspace, progress: Progress, graphs: Iterable[str] = ()) -> lis
     return found
 
 
-def _candidates(here: Workspace, graphs: Iterable[str]) -> Iterator[tuple[str, Path]]:
+def _has_content(file: Path) -> bool:
+    return os.path.isfile(file) and os.path.getsize(file) > 0
+
+
+def _usual_places(graphs: Iterable[str]) -> Iterator[tuple[str, Path]]:
     yield "Engram", _set("ENGRAM_DATA_DIR", "~/.engram") / "engram.db"
-    if (repository := Path(here.place.root, ".engram")).joinpath("chunks").is_dir():
+    if (repository := Path(places.locate(".").root, ".engram")).joinpath("chunks").is_dir():
         yield "Engram", repository
     yield "Leteo", _set("LETEO_DATABASE", _set("LETEO_DATA_DIR", "~/.leteo") / "leteo.db")
     moved = read_object(_set("CLAUDE_MEM_DATA_DIR", "~/.claude-mem") / "settings.json").raw("CLAUDE_MEM_DATA_DIR")

@@ -2,11 +2,12 @@
 
 import gzip
 import json
+import re
 import zlib
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from eunoe import settings
 from eunoe.errors import Invalid
@@ -15,10 +16,19 @@ LARGEST_FILE = 1_000_000_000  # bytes, once unpacked: all of a source is held in
 _PIECE = 1_000_000
 
 
+class Broken(NamedTuple):
+    """In place of what could not be parsed."""
+
+    cause: str
+    line: int = 1
+
+
 class Fields:
     def __init__(self, where: str, record: object) -> None:
+        if isinstance(record, Broken):
+            raise Invalid(f"It is not JSON ({record.cause}). Mend it, and import again.")
         if not isinstance(record, Mapping):
-            raise Invalid('It is not a JSON object, such as {"title": "…", "content": "…"}.')
+            raise Invalid("It is not a JSON object, in braces. Mend it, and import again.")
         self.where, self._record = where, record
         self._values = {_plain(key): value for key, value in record.items()}
         self._asked: set[str] = set()
@@ -36,7 +46,7 @@ class Fields:
         for name in names:
             if isinstance(value := self.raw(name), list | dict):
                 raise Invalid(f'"{name}" must be text.')
-            found = found or ("" if value is None else str(value).strip())
+            found = found or ("" if value is None else str(value).replace("\0", "").strip())
         return found
 
     def flag(self, name: str) -> bool:
@@ -77,17 +87,26 @@ def read_text(path: Path) -> str:
 
 
 def parse(text: str) -> Any:
-    """None where it is not JSON."""
+    """`Broken` where it is not JSON."""
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
+    except json.JSONDecodeError as error:
+        return Broken(error.msg.lower().removesuffix(" at"), error.lineno)
+    except ValueError:
+        return Broken("a number is too long")
+    except RecursionError:
+        return Broken("it is nested too deeply")
+
+
+def read_json_text(path: Path) -> str:
+    """With lines blanked that are comments, or the fence of a pasted block. No line of JSON starts as those do."""
+    return re.sub(r"(?m)^[ \t\ufeff]*+(?:#|//|```).*|^\ufeff", "", read_text(path))
 
 
 def read_object(path: Path) -> Fields:
     """Another tool's settings, which only help to find things: empty where they cannot be read."""
     try:
-        return Fields(path.name, parse(read_text(path)))
+        return Fields(path.name, parse(read_json_text(path)))
     except (Invalid, OSError):
         return Fields(path.name, {})
 

@@ -1,17 +1,20 @@
 """Tells what a path holds by looking inside, and hands it to its reader."""
 
-import json
 import os
+import re
+from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
 from eunoe.errors import Invalid
 from eunoe.importers import basic_memory, claude_mem, engram, graph, jsonl, memento, native, notes, own, sqlite
-from eunoe.importers.fields import Fields, parse, read_text
+from eunoe.importers.fields import Broken, Fields, parse, read_json_text, read_text
 from eunoe.importers.source import Row, Source
 from eunoe.progress import Progress
 
 _KNOWN = "`eunoe import --help` lists what can be imported."
+_SAMPLE = 5  # records that are looked at, in case the first are torn
+_OF_ONE_RECORD = ("title", "content", "entityType")
 _STORES = ("engram.db", "leteo.db", "claude-mem.db", "memory.jsonl", "memory.json")
 
 
@@ -27,6 +30,7 @@ def read(path: str | os.PathLike[str], progress: Progress) -> Source:
         _read_folder(source, path)
     else:
         _read_file(source, path)
+    source.tell("Reading", len(source.rows), len(source.rows))
     return source
 
 
@@ -57,7 +61,7 @@ def _read_file(source: Source, file: Path) -> None:
     if file.suffix.lower() not in notes.SUFFIXES:
         return _read_json(source, file)
     if memento.is_its_markdown(file, read_text(file)):
-        return memento.read(source, [file])
+        return memento.read_markdown(source, file)
     source.format = "Markdown"
     with source.reading(file.name):
         return notes.read_file(source, file, Row(file.name, "", ""))
@@ -77,13 +81,13 @@ def _read_database(source: Source, file: Path) -> None:
 
 
 def _read_json(source: Source, file: Path) -> None:
-    whole = parse(text := read_text(file))
-    records: jsonl.Records
-    if isinstance(whole, dict):
-        document = Fields(file.name, whole)
+    if not (text := read_json_text(file)).strip():
+        raise Invalid(f"{file.name} is empty. If an export made it, run that again.")
+    whole = parse(text)
+    if isinstance(whole, dict) and not any(map((document := Fields(file.name, whole)).has, _OF_ONE_RECORD)):
         if document.has("eunoe_export"):
             return own.read(source, whole)
-        if document.has("sessions") or document.has("exported_at") or _lists_objects(document, "observations"):
+        if any(map(document.has, ("sessions", "observations", "exported_at"))):
             return engram.read_export(source, document)
         if document.has("chunks") and (file.parent / "chunks").is_dir():
             return engram.read_chunks(source, file.parent)
@@ -92,36 +96,24 @@ def _read_json(source: Source, file: Path) -> None:
         if document.has("entities"):  # as the server's `read_graph` answers
             whole = document.items("entities") + document.items("relations")
     if isinstance(whole, list):
-        records = ((f"{file.name}, item {number}", record) for number, record in enumerate(whole, 1))
-    elif isinstance(whole, dict):
-        records = [(f"{file.name}, line 1", whole)]
-    else:
-        records = jsonl.lines(file.name, text)
-    first = list(islice(records := iter(records), 5))
+        return _read_records(source, ((f"{file.name}, item {n}", record) for n, record in enumerate(whole, 1)))
+    if not isinstance(whole, Broken):
+        return _read_records(source, iter([(f"{file.name}, line 1", whole)]))
+    first, *others = (record for _, record in islice(jsonl.lines(file.name, text), _SAMPLE))
+    # A first line that only opens a bracket is no row; nor is it one where no row follows.
+    opens = re.match(r"\s*+.*[{\[,][ \t]*+$", text, re.MULTILINE)
+    if isinstance(first, Broken) and (opens or not any(isinstance(record, dict) for record in others)):
+        raise Invalid(f"{file.name}, line {whole.line}: It is not JSON ({whole.cause}). Mend it; {_KNOWN}")
+    return _read_records(source, jsonl.lines(file.name, text))
+
+
+def _read_records(source: Source, records: Iterator[tuple[str, object]]) -> None:
+    first = list(islice(records, _SAMPLE))
     objects = [Fields(where, record) for where, record in first if isinstance(record, dict)]
-    if first and first[0][1] is None and not any(map(graph.is_graph, objects)):
-        _refuse_broken_document(file, text, objects)
-    if not any(map(graph.is_graph, objects)):
-        return jsonl.read(source, chain(first, records))
-    if any(map(memento.is_entry, objects)) and not isinstance(whole, list):
-        return memento.read(source, [file])
-    source.format = "MCP memory server"
-    return graph.read(source, chain(first, records))
-
-
-def _lists_objects(document: Fields, name: str) -> bool:
-    """An entity has observations too, but they are texts."""
-    return not graph.is_graph(document) and any(isinstance(item, dict) for item in document.items(name))
-
-
-def _refuse_broken_document(file: Path, text: str, objects: list[Fields]) -> None:
-    """Where the first line is no JSON by itself. In JSON Lines that is one bad row, which its reader names."""
-    if objects and text.lstrip().partition("\n")[0].rstrip()[-1] not in "{[,":
-        return
-    try:
-        json.loads(text)
-    except json.JSONDecodeError as error:
-        fault = f"line {error.lineno}: It is not JSON ({error.msg.lower().removesuffix(' at')})."
-        raise Invalid(f"{file.name}, {fault} Mend it, or export it again; {_KNOWN}") from error
-    except (RecursionError, ValueError) as error:
-        raise Invalid(f"{file.name} is nested too deeply, or has too long a number, to be a store. {_KNOWN}") from error
+    if any(map(memento.is_entry, objects)):
+        memento.read_graph(source, chain(first, records))
+    elif any(map(graph.is_graph, objects)):
+        source.format = "MCP memory server"
+        graph.read(source, chain(first, records))
+    else:
+        jsonl.read(source, chain(first, records))

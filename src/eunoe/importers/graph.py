@@ -1,9 +1,11 @@
 """The MCP memory server's graph. Each observation becomes a memory, titled with its entity."""
 
+import re
 from collections import defaultdict
 from typing import NamedTuple
 
 from eunoe.errors import Invalid
+from eunoe.importers import notes
 from eunoe.importers.fields import Fields
 from eunoe.importers.jsonl import Records
 from eunoe.importers.source import Row, Source
@@ -16,7 +18,7 @@ class _Entity(NamedTuple):
     name: str
     type: str
     observations: list[str]
-    uid: str
+    labels: object  # Eunoe's own, on an entity that it exported
 
 
 def is_graph(fields: Fields) -> bool:
@@ -31,7 +33,7 @@ def read(source: Source, records: Records) -> None:
             if fields.text("from") and fields.text("to"):
                 relations.append(fields)
             elif name := fields.text("name"):
-                about = fields.text("entityType"), fields.texts("observations"), fields.text(archive.MARK)
+                about = fields.text("entityType"), fields.texts("observations"), fields.raw(archive.MARK)
                 entities.append(_Entity(where, name, *about))
             else:
                 raise Invalid('It is neither an entity with a "name" nor a relation with a "from" and a "to".')
@@ -41,7 +43,8 @@ def read(source: Source, records: Records) -> None:
         if not entity.observations:
             source.left_out.add("The entity has no observation.", f"{entity.where} ({entity.name})")
         for observation in entity.observations:
-            source.add(_row(source, entity, observation, sentences.pop(entity.name, [])))
+            with source.reading(entity.where):
+                source.add(_row(source, entity, observation, sentences.pop(entity.name, [])))
 
 
 def _sentences(source: Source, relations: list[Fields], described: set[str]) -> dict[str, list[str]]:
@@ -54,15 +57,16 @@ def _sentences(source: Source, relations: list[Fields], described: set[str]) -> 
             if start in described or end in described:
                 sentences[start if start in described else end].append(sentence)
             else:
-                source.add(Row(fields.where, "", sentence, file_time=source.path.stat().st_mtime, everywhere=True))
+                source.add(Row(fields.where, "", sentence, everywhere=True))
     return sentences
 
 
 def _row(source: Source, entity: _Entity, observation: str, sentences: list[str]) -> Row:
     type = kinds.known_type(entity.type)
-    row = Row(entity.where, entity.name, observation, type=type, file_time=source.path.stat().st_mtime, everywhere=True)
-    if entity.uid and observation is entity.observations[0]:
-        return row._replace(uid=entity.uid)
+    row = Row(entity.where, entity.name, observation, type=type, everywhere=True)
+    if isinstance(entity.labels, dict) and observation is entity.observations[0]:
+        title = re.sub(r" \(#\d+\)'*$", "", entity.name)
+        return notes.labelled(source, Fields(entity.where, entity.labels), row)._replace(title=title)
     subject = f"{entity.name} ({entity.type})" if entity.type and not type else entity.name
     return row._replace(
         title=f"{subject}: {write.title_for(observation)}",

@@ -11,7 +11,7 @@ Records = Iterable[tuple[str, object]]  # each with its place, for messages
 
 def lines(name: str, text: str) -> Iterator[tuple[str, object]]:
     for number, line in enumerate(text.split("\n"), 1):  # `splitlines` would also cut at U+2028
-        if (line := line.lstrip("\ufeff").strip()) and not line.startswith(("#", "//")):
+        if line := line.strip().removesuffix(","):
             yield f"{name}, line {number}", parse(line)
 
 

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from eunoe.errors import Invalid
@@ -17,7 +18,7 @@ from eunoe.models import client
 from eunoe.progress import Progress
 from eunoe.recall import index
 from eunoe.store import tombstones
-from eunoe.store.database import digest
+from eunoe.store.database import Database, digest
 
 # Characters stored at once, each memory counting for at least `_LEAST`: about 40 ms, or a quarter of a transaction.
 _GROUP, _LEAST = 100_000, 600
@@ -52,10 +53,6 @@ class Imported(NamedTuple):
     unread: list[str]  # tables, columns and keys that Eunoe has no place for
     applied: bool
 
-    @property
-    def has_news(self) -> bool:
-        return bool(self.added or self.deleted or self.updated or self.relations)
-
 
 def load(
     here: Workspace, path: str | os.PathLike[str], progress: Progress, *, into: str | None = None, apply: bool = True
@@ -70,10 +67,22 @@ def load(
     destinations = Destinations(here, prepared, into, erased)
     plan = Plan(here, source, prepared, erased | _erased_there(here, source, prepared, erased))
     if apply:
-        _carry_out(here, source, prepared, plan, destinations)
+        with _larger_cache(here.db):
+            _carry_out(here, source, prepared, plan, destinations)
         if plan.new or plan.changed:
             client.wake(here.home, here.settings)
     return _report(source, prepared, plan, destinations, apply)
+
+
+@contextmanager
+def _larger_cache(db: Database) -> Iterator[None]:
+    """Uids fall all over their indexes, so with the usual 2 MB each row reads and spills several pages."""
+    usual = db.value("PRAGMA cache_size")
+    db.run("PRAGMA cache_size = -64000")
+    try:
+        yield
+    finally:
+        db.run(f"PRAGMA cache_size = {usual}")
 
 
 def _erased_there(here: Workspace, source: Source, prepared: Prepared, erased: set[str]) -> set[str]:
@@ -93,7 +102,7 @@ def _erased_there(here: Workspace, source: Source, prepared: Prepared, erased: s
 
 def _carry_out(here: Workspace, source: Source, prepared: Prepared, plan: Plan, destinations: Destinations) -> None:
     db, records = here.db, prepared.records
-    needed = [memory.versions[-1].project_uid for memory in (*plan.new, *plan.changed)]
+    needed = [memory.versions[-1].project_uid for memory in (*plan.new, *plan.continued)]
     needed += [each.project_uid for each in plan.sessions if each.prompts or each.answer]  # an empty one makes none
     if prepared.is_own:
         needed = [each.uid for each in records.projects]

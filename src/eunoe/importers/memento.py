@@ -1,12 +1,14 @@
 """Memento, which writes each entry to a Markdown file and to a graph. Either can lack some."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from eunoe.importers import graph, jsonl, outline
-from eunoe.importers.fields import Fields, read_text
+from eunoe.importers.fields import Fields, read_json_text, read_text
 from eunoe.importers.source import Row, Source
+
+_Entry = tuple[str, str, str]  # its place, its category and its text
 
 _GRAPH = "graph/memory-graph.jsonl"
 
@@ -42,36 +44,47 @@ def is_its_folder(folder: Path) -> bool:
 
 
 def read_folder(source: Source, folder: Path) -> None:
-    found = [file for file in (*(folder / "global" / name for name in _FILES), folder / _GRAPH) if file.is_file()]
-    read(source, found)
+    entries = list[_Entry]()
+    for file in filter(Path.is_file, (*(folder / "global" / name for name in _FILES), folder / _GRAPH)):
+        with source.reading(file.name):
+            if file.suffix == ".md":
+                entries += _in_markdown(file)
+            else:
+                entries += _in_graph(source, jsonl.lines(file.name, read_json_text(file)))
+    _add(source, entries)
 
 
-def read(source: Source, files: list[Path]) -> None:
+def read_markdown(source: Source, file: Path) -> None:
+    _add(source, _in_markdown(file))
+
+
+def read_graph(source: Source, records: jsonl.Records) -> None:
+    _add(source, _in_graph(source, records))
+
+
+def _add(source: Source, entries: Iterable[_Entry]) -> None:
     source.format = "Memento"
     rows: dict[str, Row] = {}
-    for file in files:
-        with source.reading(file.name):
-            for where, category, text in _in_markdown(file) if file.suffix == ".md" else _in_graph(source, file):
-                date = _DATED.match(text)
-                created_at = source.time(Fields(where, {"date": date and date[1]}), "date")
-                content = text[date.end() :] if date and created_at else text
-                row = Row(where, "", content, type=_TYPES.get(category, category), created_at=created_at)
-                row = row._replace(file_time=file.stat().st_mtime, everywhere=True)
-                rows.setdefault(" ".join(content.split()), row)
+    for where, category, text in entries:
+        date = _DATED.match(text)
+        created_at = source.time(Fields(where, {"date": date and date[1]}), "date")
+        content = text[date.end() :] if date and created_at else text
+        row = Row(where, "", content, type=_TYPES.get(category, category), created_at=created_at, everywhere=True)
+        rows.setdefault(" ".join(content.split()), row)
     for row in sorted(rows.values(), key=lambda row: row.created_at or 0):
         source.add(row)
 
 
-def _in_markdown(file: Path) -> Iterator[tuple[str, str, str]]:
+def _in_markdown(file: Path) -> Iterator[_Entry]:
     for line, headings, text in outline.entries(read_text(file)):
         known = [name for heading in headings if (name := heading.lower()) in _TYPES]
         if not text.startswith(">"):  # its templates explain each section in a quotation
             yield f"{file.name}, line {line}", known[-1] if known else _FILES.get(file.name, ""), text
 
 
-def _in_graph(source: Source, file: Path) -> Iterator[tuple[str, str, str]]:
+def _in_graph(source: Source, records: jsonl.Records) -> Iterator[_Entry]:
     others = []
-    for where, record in jsonl.lines(file.name, read_text(file)):
+    for where, record in records:
         with source.reading(where):
             if not is_entry(fields := Fields(where, record)):
                 others.append((where, record))

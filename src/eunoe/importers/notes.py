@@ -5,29 +5,46 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path, PurePosixPath
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from eunoe import settings
 from eunoe.errors import Invalid
 from eunoe.importers import outline
 from eunoe.importers.fields import Fields, parse, read_text
-from eunoe.importers.source import Link, Row, Source
+from eunoe.importers.source import Link, Row, Source, Whence
 from eunoe.memories import archive, relations
 
 SUFFIXES = (".md", ".markdown")
 MOST_FILES = 200_000
 LONGEST_FRONT_MATTER = 20_000  # characters
+DEEPEST_FRONT_MATTER = 20  # levels of brackets
 INDEX = "memory.md"  # in lower case
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _PLAIN_VALUE = re.compile(r"""(?m)^([ \t]*[\w-]+:)[ \t]+([^\s"'\[{|>].*)$""")
-_HEADING = re.compile(r"#[ \t]+(\S.*)")
+_BARE_LINK = re.compile(r"(?m)^([ \t]*(?:[\w-]+:|-))[ \t]+(\[\[.*\]\])[ \t]*$")
+_HEADING = re.compile(r"#[ \t\xa0]+(\S.*)")
 _WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,300})[^\[\]\n]{0,300}\]\]")
 _VERB = re.compile(r"""\s*[-*+] +(?:"([^"]{1,80})"|(\w{1,80})) +$""")
 _INDEX_LINE = re.compile(r"(?im)^[ \t]*(?:[-*+] +)?\[[^\]\n]{0,300}\]\((?!\w+://)[^)\n]{1,300}\.md\).*$")
-_NO_MEMORY = "checksum project superseded_by aliases cssclasses originSessionId"
+_NO_MEMORY = "checksum superseded_by aliases cssclasses originSessionId"
+
+
+class _Properties(Fields):
+    """People give any property a list, and that must not cost the note."""
+
+    def text(self, *names: str) -> str:
+        return next(filter(None, [", ".join(self.texts(name)) for name in names]), "")
+
+    def texts(self, name: str) -> list[str]:
+        return [item.strip() for item in self.items(name) if isinstance(item, str) and item.strip()]
+
+    def flag(self, name: str) -> bool:
+        return bool(settings.switch(self.text(name)))
 
 
 def files_in(source: Source, folder: Path) -> list[Path]:
@@ -94,7 +111,7 @@ def sections(like: Row, text: str) -> Iterator[Row]:
 def _read_note(source: Source, file: Path, like: Row, text: str) -> None:
     fields, body = _front_matter(source, like.where, text)
     if not body and not fields.text("title", "description"):
-        raise Invalid("The file holds no text.")
+        raise Invalid("It holds no text.")
     name, description, permalink = fields.text("name"), fields.text("description"), fields.text("permalink")
     heading = _HEADING.match(body)
     # An agent's own note has a slug for a name, and says in its description what it holds.
@@ -104,7 +121,7 @@ def _read_note(source: Source, file: Path, like: Row, text: str) -> None:
     parts = ["" if description in (title, "") or description in body else description, body, tags and f"Tags: {tags}"]
     within = f"{like.project}\n"  # a link stays inside its project
     names = like.where.removesuffix(file.suffix), permalink, name, file.stem, title, *fields.texts("aliases")
-    row = _labelled(source, fields, like, local=bool(permalink))._replace(
+    row = labelled(source, fields, like, local=bool(permalink))._replace(
         title=title,
         content="\n\n".join(filter(None, parts)),
         names=(str(like.file), *(within + each.lower() for each in names if each)),
@@ -117,10 +134,12 @@ def _read_note(source: Source, file: Path, like: Row, text: str) -> None:
     source.passed_over(fields, "front matter", _NO_MEMORY)
 
 
-def _labelled(source: Source, fields: Fields, like: Row, *, local: bool = False) -> Row:
-    metadata = Fields(like.where, nested if isinstance(nested := fields.raw("metadata"), dict) else {})
+def labelled(source: Source, fields: Fields, like: Row, *, local: bool = False) -> Row:
+    metadata = _Properties(like.where, nested if isinstance(nested := fields.raw("metadata"), dict) else {})
+    uid = fields.text(archive.MARK)
     return like._replace(
-        uid=fields.text(archive.MARK) or None,
+        uid=uid or None,
+        project=Whence(fields.text("project")) if uid and fields.has("project") else like.project,
         type=next(iter(fields.texts("type") + metadata.texts("type")), like.type),
         scope=fields.text("scope"),
         topic_key=fields.text("topic", "topic_key"),
@@ -142,19 +161,32 @@ def _links(fields: Fields, body: str) -> Iterator[tuple[str, str]]:
 
 
 def _front_matter(source: Source, where: str, text: str) -> tuple[Fields, str]:
-    if found := _FRONT_MATTER.match(text, 0, LONGEST_FRONT_MATTER):
-        # Agents and people write `description: Deploys: use the script`, which YAML refuses unless it is quoted.
-        quoted = _PLAIN_VALUE.sub(lambda line: f"{line[1]} {json.dumps(line[2], ensure_ascii=False)}", found[1])
-        for spelling in (found[1], quoted):
-            with suppress(YAMLError, RecursionError, ValueError, TypeError):
-                # The base loader keeps `007`, `no` and dates as they were typed.
-                if isinstance(values := YAML(typ="base").load(spelling) or {}, dict):
-                    stated = {key: value for key, value in values.items() if value not in ("null", "~")}
-                    return Fields(where, stated), text[found.end() :].strip()
+    found = _FRONT_MATTER.match(text, 0, LONGEST_FRONT_MATTER)
+    if found and (values := _yaml(found[1])) is not None:
+        stated = {key: value for key, value in values.items() if value not in ("null", "~")}
+        return _Properties(where, stated), text[found.end() :].strip()
     if found or (text.startswith("---\n") and len(text) > LONGEST_FRONT_MATTER):
-        reason = f"Front matter that is not YAML of up to {LONGEST_FRONT_MATTER:,} characters was kept as text."
-        source.adjusted.add(reason, where)
-    return Fields(where, {}), text.strip()
+        limits = f"{LONGEST_FRONT_MATTER:,} characters and {DEEPEST_FRONT_MATTER} levels"
+        source.adjusted.add(f"Front matter that is not YAML of up to {limits} was kept as text.", where)
+    return _Properties(where, {}), text.strip()
+
+
+def _yaml(text: str) -> dict[object, object] | None:
+    """Agents and people write `description: Deploys: use the script` and `related: [[Tea]]`, and mean text."""
+
+    def quoted(line: re.Match[str]) -> str:
+        return f"{line[1]} {json.dumps(line[2], ensure_ascii=False)}"
+
+    depths = accumulate(1 if bracket in "[{" else -1 for bracket in re.findall(r"[][{}]", text))
+    if max(depths, default=0) > DEEPEST_FRONT_MATTER:
+        return None
+    text = _BARE_LINK.sub(quoted, text)
+    for spelling in (text, _PLAIN_VALUE.sub(quoted, text)):
+        with suppress(YAMLError, RecursionError, ValueError, TypeError):
+            # The base loader keeps `007`, `no` and dates as they were typed.
+            if isinstance(values := YAML(typ="base").load(spelling) or {}, dict):
+                return values
+    return None
 
 
 def _read_document(source: Source, like: Row, text: str) -> None:
@@ -162,7 +194,7 @@ def _read_document(source: Source, like: Row, text: str) -> None:
     for number, section in enumerate(text.split(f"\n{archive.SECTION}")[1:], 1):
         with source.reading(where := f"{like.where}, memory {number}"):
             labels, *lines = section.split("\n")
-            row = _labelled(source, Fields(where, parse(labels.rpartition("-->")[0])), like)
-            title = next((line[4:] for line in lines if line.startswith("### ")), "")
+            row = labelled(source, Fields(where, parse(labels.rpartition("-->")[0])), like)
+            title = next((line[3:] for line in lines if line.startswith("###")), "")
             content = "\n".join(line[1:].removeprefix(" ") for line in lines if line.startswith(">"))
             source.add(row._replace(where=where, title=title, content=content, source_id=None, file=None))

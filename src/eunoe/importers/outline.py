@@ -57,7 +57,7 @@ def sections(text: str) -> list[Part]:
 
 
 def _blocks(text: str) -> list[_Block]:
-    tokens, found = _PARSER.parse(text), list[_Block]()
+    tokens, found = _PARSER.parse(text.replace("\xa0", " ")), list[_Block]()  # pasted bullets have such spaces
     for n, token in enumerate(tokens):
         if token.map and token.level == (token.type == "list_item_open") and not token.type.endswith("_list_open"):
             heading = (int(token.tag[1]), tokens[n + 1].content) if token.type == "heading_open" else (0, "")

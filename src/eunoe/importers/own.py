@@ -45,8 +45,7 @@ def checked(source: Source, found: archive.Archive, *, by_user: bool) -> archive
     for number, memory in enumerate(found.memories, 1):
         with source.reading(f"{source.path.name}, memory {number}"):
             _check_memory(memory, known, seen, by_user)
-        if not number % 500:
-            source.progress("Checking", number, len(found.memories))
+        source.tell("Checking", number, len(found.memories))
     for number, relation in enumerate(found.relations, 1):
         with source.reading(f"{source.path.name}, relation {number}"):
             _redact(relation)

@@ -17,6 +17,7 @@ class Plan:
         self._db, self._source, self._erased = here.db, source, erased
         self.new: list[archive.Memory] = []
         self.changed: list[archive.Memory] = []
+        self.continued: list[archive.Memory] = []  # those of them that take the source's project too
         self.pins: list[str] = []  # uids, as are the next
         self.removed: list[str] = []
         self.relations: list[archive.Relation] = []
@@ -58,8 +59,7 @@ class Plan:
                 self.holders[None] += 1  # under a uid that a repair has given it
             else:
                 self.new.append(memory)
-            if not done % 500:
-                self._source.progress("Comparing", done, len(memories))
+            self._source.tell("Comparing", done, len(memories))
         never_deleted = "NOT EXISTS (SELECT 1 FROM versions WHERE memory_id = memories.id AND deleted)"
         sql = f"SELECT 1 FROM memories WHERE uid = ? AND {never_deleted}"
         self.removed = [uid for uid in sorted(prepared.removed) if db.value(sql, uid)]
@@ -69,10 +69,11 @@ class Plan:
         where = f"#{id}"
         if change.versions and not is_copy:
             self.changed.append(memory)
+            self.continued += [memory] * (change.kind == "continues")
         elif memory.pinned and not is_copy and storing.wants_pin(self._db, memory.uid):
             self.pins.append(memory.uid)
         else:
-            self.holders[project] += 1
+            self.holders[None if is_copy else project] += 1
         if is_copy and change.kind != "none":
             self._source.left_out.add("Changes to an exported note are not read back. Use `eunoe edit`.", where)
         elif change.kind == "loses":

@@ -37,8 +37,7 @@ def prepare(source: Source, *, by_user: bool, into_project: bool) -> Prepared:
     for done, row in enumerate(source.rows, 1):
         with source.reading(row.where):
             work.add_memory(row)
-        if not done % 500:
-            source.progress("Checking", done, len(source.rows))
+        source.tell("Checking", done, len(source.rows))
     work.add_relations()
     work.add_sessions()
     removed = {_keyed(key, 1) for key in source.removed} - {memory.uid for memory in work.records.memories}
@@ -61,14 +60,15 @@ class _Work:
         self._repeats, self._named = Counter[str](), dict[str, archive.Memory]()
         self._projects: dict[Whence, archive.Project] = {}
         self._on_this_machine = {each.id for each in source.sittings if os.path.isdir(_folder(each.project))}
-        self._file_time = source.path.stat().st_mtime
+        self._undated = clock.now() if source.strict else source.path.stat().st_mtime
 
     def add_memory(self, row: Row) -> None:
         draft = self._draft(row, row.title, row.content)
-        source_id = intake.accept_line(row.source_id, "id", intake.TITLE) if row.source_id else None
+        if (source_id := row.source_id) and not (source_id.isdecimal() and len(source_id) < 10):  # most are numbers
+            source_id = intake.accept_line(source_id, "id", intake.TITLE)
         uid = self._uid(row, draft, source_id)
-        created = row.created_at or row.updated_at or row.file_time or clock.now()
-        updated = max(created, row.updated_at or (row.file and row.file_time) or 0)
+        created = row.created_at or row.updated_at or row.file_time or self._undated
+        updated = max(created, row.updated_at or row.file_time or 0)
         # A briefing shows a summary with its session in that session's folder, and one without a session anywhere.
         is_in_session = draft.type != kinds.SUMMARY or row.session in self._on_this_machine
         memory = archive.Memory(
@@ -195,7 +195,7 @@ class _Work:
         self.records.sessions += [self._session(each, prompts[each.id]) for each in sittings.values()]
 
     def _session(self, sitting: Sitting, said: list[Said]) -> archive.Session:
-        started = sitting.started_at or sitting.ended_at or self._file_time
+        started = sitting.started_at or sitting.ended_at or self._undated
         prompts = [archive.Prompt(each.created_at or started, each.text) for each in said if each.text]
         prompts.sort(key=lambda prompt: prompt.created_at)
         active = max(started, sitting.ended_at or 0, *(prompt.created_at for prompt in prompts[-1:]))

@@ -13,6 +13,7 @@ from eunoe.memories.archive import Archive
 from eunoe.progress import Progress
 from eunoe.text import display, intake
 
+_TOLD_EVERY = 500
 _EXAMPLES = 3
 _MOST_KINDS = 20  # of remarks, and of names in a list: a report must stay readable
 
@@ -127,8 +128,12 @@ class Source:
 
     def add(self, row: Row) -> None:
         self.rows.append(row)
-        if not len(self.rows) % 500:
-            self.progress("Reading", len(self.rows), 0)
+        self.tell("Reading", len(self.rows), 0)
+
+    def tell(self, step: str, done: int, total: int) -> None:
+        """Now and then, since drawing a bar costs as much as checking a row."""
+        if done >= _TOLD_EVERY and (done == total or not done % _TOLD_EVERY):
+            self.progress(step, done, total)
 
     @contextmanager
     def reading(self, where: str) -> Iterator[None]:

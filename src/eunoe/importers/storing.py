@@ -1,4 +1,4 @@
-"""The writes of an import. Each looks again under the lock, since another import or an erasure may be running."""
+"""The writes of an import. Each looks again under the lock, since another import may be running."""
 
 from msgspec.structs import replace
 

@@ -54,7 +54,9 @@ def title_for(content: str) -> str:
     """The first line of prose, for text that came without a title."""
     lines = [line for line in intake.overhear(content, 4000).split("\n") if any(map(str.isalnum, line))]
     prose = next((line for line in lines if not line.lstrip().startswith(("#", "```", "<")) and line[-1] != ":"), None)
-    return display.line((prose or next(iter(lines), "Untitled")).replace("**", "").strip("#>*- \t"), 90)
+    return display.line(
+        (prose or next(iter(lines), "Untitled")).replace("**", "").lstrip("#>*- \t").rstrip("#*- \t"), 90
+    )
 
 
 def insert(here: Workspace, draft: Draft, project_id: int | None, **fields: Any) -> int:
