@@ -3,7 +3,7 @@
 import re
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import date, datetime
 
 import pytest
@@ -16,6 +16,7 @@ from transcripts import TALK, found, kept, plain
 from eunoe import Invalid, clock
 from eunoe.actions import regroup
 from eunoe.history import dates, erasure, health, recording, search
+from eunoe.history.reach import Only
 from eunoe.hosts.events import Said
 
 SECRET = [("user", "Tell Zanzibar about the merger"), ("agent", "Zanzibar is told.")]
@@ -154,6 +155,27 @@ def test_what_is_forgotten_is_in_no_file_and_never_comes_back(eunoe, user_home, 
     assert eunoe.files_holding("zanzibar") == []
     assert eunoe.json("history", "import", path, "--revive")["added"] == 2
     assert kept(eunoe, "secret") == SECRET
+
+
+@pytest.mark.parametrize("steps", [1, 2, 3, 1000])
+def test_many_turns_leave_no_term_behind_wherever_that_is_interrupted(eunoe, here, monkeypatch, steps):
+    turns = [Said(f"s{n % 2}", "user", f"{('Plain', 'Zanzibar')[n % 2]} turn {n}") for n in range(600)]
+    recording.add(here, turns)
+    monkeypatch.setattr("eunoe.store.database._BATCH_SECONDS", -1)
+    left = iter(range(steps - 1))
+    with suppress(StopIteration):
+        erasure.remove(here, Only(session="s1"), lambda *_: next(left), apply=True)
+    eunoe("index")
+    assert eunoe.files_holding("anzibar") == [] and health.problem(here.home) is None
+    assert len(kept(eunoe, "s0")) == 300 and found(eunoe, "plaim 598")[0] == "Plain turn 598"
+
+
+def test_forgetting_works_after_its_marks_were_removed(eunoe, talk):
+    talk("One", "Two", "Three", session="s1")
+    for turn in ("t1", "t2"):
+        eunoe("history", "forget", turn, "--apply")
+        (eunoe.home / "history.forgotten").unlink()
+    assert kept(eunoe) == [("user", "Three")]
 
 
 def test_forgetting_previews_and_takes_the_kept_prompt_too(eunoe, user_home):

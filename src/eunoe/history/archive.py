@@ -66,5 +66,5 @@ def connect(home: str, patience: float = PATIENCE) -> Database:
 def opened(home: str, patience: float = PATIENCE, deadline: float = float("inf")) -> Iterator[Database]:
     """History without whatever was forgotten since this copy of it was made."""
     with closing(connect(home, patience)) as db:
-        forgotten.catch_up(db, deadline)
+        forgotten.catch_up(db, deadline=deadline)
         yield db

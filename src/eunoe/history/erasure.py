@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from eunoe import clock
 from eunoe.errors import NotFound
-from eunoe.history import archive, forgotten, indexing, reach
+from eunoe.history import archive, forgotten, reach
 from eunoe.history.reach import Filter, Only
 from eunoe.memories.workspace import Workspace
 from eunoe.progress import Progress
@@ -76,9 +76,7 @@ def remove(here: Workspace, what: Sequence[int] | Only, progress: Progress, *, a
 
 def _remove(db: Database, doomed: list[_Doomed], progress: Progress) -> bool:
     forgotten.add(db.home, [turn.mark for turn in doomed])  # first, so that whoever comes next finishes the job
-    for done in db.in_batches(doomed, lambda turn: indexing.delete(db, turn.id)):
-        progress("Forgetting", done, len(doomed))
-    forgotten.catch_up(db)
+    forgotten.catch_up(db, progress)
     return db.flush_log()
 
 

@@ -11,11 +11,13 @@ from contextlib import suppress
 from eunoe import clock
 from eunoe import home as files
 from eunoe.errors import Busy
-from eunoe.history import indexing
+from eunoe.history import deleting
+from eunoe.progress import Progress
 from eunoe.store.database import Database, digest, marks
 
 FILE = "history.forgotten"
 ALWAYS = float("inf")
+_LINE = 38  # bytes that a turn takes in the file
 
 
 def mark(kind: str, name: str) -> str:
@@ -35,28 +37,39 @@ def covers(db: Database, at: float, *standing_for: str) -> bool:
     return bool(db.value(sql, at, *standing_for))
 
 
-def catch_up(db: Database, deadline: float = ALWAYS) -> None:
+def catch_up(db: Database, progress: Progress = lambda *_: None, deadline: float = ALWAYS) -> None:
     """Take in the file's new marks, and remove the turns that they stand for. `Busy` if that runs past `deadline`."""
     path = os.path.join(db.home, FILE)
     size = os.path.getsize(path) if os.path.exists(path) else 0
     known = int(db.value("SELECT value FROM meta WHERE name = 'forgotten'") or 0)
-    if size in (0, known):
+    if size < known:  # it was removed, and may have been begun again
+        db.run("DELETE FROM meta WHERE name = 'forgotten'")
+        known = 0
+    if size == known:
         return
     with open(path, "rb") as file:
-        file.seek(known if known < size else 0)
-        read = [file.tell()]
-
-        def take(line: bytes) -> None:
-            if line.endswith(b"\n"):  # or it is still being written
-                read[0] += len(line)
-                with suppress(ValueError):
-                    name, until = line.decode().split()
-                    sql = "INSERT INTO forgotten VALUES (?1, ?2) ON CONFLICT DO UPDATE SET until = max(until, ?2)"
-                    db.run(sql, name, float(until))
-                    if turn_id := db.value("SELECT id FROM turns WHERE mark = ?", name):
-                        indexing.delete(db, turn_id)
-                db.run("INSERT OR REPLACE INTO meta VALUES ('forgotten', ?)", str(read[0]))
-
-        for _ in db.in_batches(file, take):
-            if clock.now() > deadline and read[0] < size:
+        start = file.seek(known)
+        of_many = size - start >= deleting.MANY * _LINE
+        parts = iter(lambda: file.readlines((deleting.AT_ONCE if of_many else 1) * _LINE), [])
+        for _ in db.in_batches(parts, lambda lines: _take(db, lines, file.tell(), of_many)):
+            progress("Forgetting", file.tell() - start, size - start)
+            if clock.now() > deadline and file.tell() < size:
                 raise Busy("History is still forgetting. Try again in a moment.")
+    for _ in deleting.clean_up(db):
+        progress("Cleaning the index", 0, 0)
+        if clock.now() > deadline:
+            return
+
+
+def _take(db: Database, lines: list[bytes], end: int, of_many: bool) -> None:
+    if not lines[-1].endswith(b"\n"):  # it is still being written
+        end -= len(lines.pop())
+    turn_ids = []
+    for line in lines:
+        with suppress(ValueError):
+            name, until = line.decode().split()
+            sql = "INSERT INTO forgotten VALUES (?1, ?2) ON CONFLICT DO UPDATE SET until = max(until, ?2)"
+            db.run(sql, name, float(until))
+            turn_ids += db.column("SELECT id FROM turns WHERE mark = ?", name)
+    deleting.delete_some(db, turn_ids, of_many=of_many)
+    db.run("INSERT OR REPLACE INTO meta VALUES ('forgotten', ?)", str(end))

@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from eunoe.errors import Busy, Unavailable
-from eunoe.history import archive, forgotten, indexing
+from eunoe.history import archive, deleting, forgotten, indexing
 from eunoe.models import client
 from eunoe.progress import Progress
 from eunoe.recall import index
@@ -49,15 +49,17 @@ def rebuild(home: str, progress: Progress) -> None:
 
 
 def complete(home: str, progress: Progress) -> None:
-    """Finish a rebuild that was interrupted, and an erasure that a reader held up."""
+    """Finish a rebuild or an erasure that was interrupted, or that a reader held up."""
     if not archive.exists(home):
         return
     with closing(archive.connect(home)) as db:
-        forgotten.catch_up(db)
+        forgotten.catch_up(db, progress)
         missing = db.column(f"{_UNINDEXED} ORDER BY id")
         starts = range(0, len(missing), _AT_ONCE)
         for done in db.in_batches(starts, lambda start: indexing.add(db, missing[start : start + _AT_ONCE])):
             progress("Indexing history", done, len(starts))
+        for _ in deleting.clean_up(db):
+            progress("Cleaning the index", 0, 0)
         db.flush_log()
 
 

@@ -31,23 +31,17 @@ def waiting(db: Database, limit: int) -> list[tuple[int, str]]:
     return [(id, text.strip() if speaker in ROLES else f"{speaker}: {text.strip()}") for id, speaker, text in rows]
 
 
-def remove(db: Database, turn_id: int, speaker: str, text: str) -> None:
-    """Take out a turn's passages, and those of its words whose stem no other passage has."""
+def remove(db: Database, turn_id: int, text: str) -> None:
+    """Take out a turn's passages, and the words that were in no other."""
     index.remove(db, turn_id)
-    words = list(set(terms.words(f"{speaker} {text}")))
+    drop_unused(db, list(set(terms.words(text))))
+
+
+def drop_unused(db: Database, words: list[str]) -> None:
+    """Take out of the vocabulary those of the words whose stem no passage has."""
     db.run(
         """DELETE FROM vocabulary WHERE word IN (
                SELECT key FROM json_each(?)
                WHERE NOT EXISTS (SELECT 1 FROM passage_terms WHERE passage_terms MATCH value))""",
         json.dumps(dict(zip(words, map(index.phrase, terms.stems(words)), strict=True))),
     )
-
-
-def delete(db: Database, turn_id: int) -> None:
-    """Remove the turn itself too, and its session if it was the last."""
-    for session_id, speaker, text in db.run(
-        "DELETE FROM turns WHERE id = ? RETURNING session_id, speaker, text", turn_id
-    ):
-        remove(db, turn_id, speaker, text)
-        unused = "NOT EXISTS (SELECT 1 FROM turns WHERE session_id = ?1)"
-        db.run(f"DELETE FROM sessions WHERE id = ?1 AND {unused}", session_id)

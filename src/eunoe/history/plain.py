@@ -6,6 +6,7 @@ from typing import Any
 from eunoe import clock
 from eunoe.errors import Invalid
 from eunoe.hosts.events import USER, Said
+from eunoe.hosts.records import keyword
 
 FORMAT = "plain"
 EXAMPLE = '{"session": "…", "speaker": "…", "text": "…", "created_at": "…"}'
@@ -22,7 +23,7 @@ def read(record: dict[str, Any], context: dict[str, Any]) -> Iterator[Said]:
         raise Invalid(f'It has no "text". Each line must be like {EXAMPLE}.')
     for name, others in _MISNAMED.items():
         if name not in fields and (other := next((each for each in others if each in fields), None)):
-            given = next(key for key in record if _folded(key) == other)
+            given = next(key for key in record if keyword(key[:40]) == other)
             raise Invalid(f'Rename "{given}" to "{name.replace("dat", "d_at")}".')
     id, session, speaker, text, time = (
         _text(fields, name) for name in ("id", "session", "speaker", "text", "createdat")
@@ -33,11 +34,7 @@ def read(record: dict[str, Any], context: dict[str, Any]) -> Iterator[Said]:
 
 
 def _fields(record: dict[str, Any]) -> dict[str, Any]:
-    return {_folded(key): value for key, value in record.items()}
-
-
-def _folded(key: str) -> str:
-    return "".join(filter(str.isalnum, key.lower()))
+    return {keyword(key[:40]): value for key, value in record.items()}
 
 
 def _text(fields: dict[str, Any], name: str) -> str:

@@ -59,14 +59,15 @@ def _start(file: BinaryIO, path: str, changed_at: float, folder: str) -> State:
     if not format or path.lower().endswith(".json"):
         # Some hosts write a session as one JSON value, on many lines.
         whole = file.read(LARGEST_RECORD + 1)
-        if len(whole) > LARGEST_RECORD and not format and path.lower().endswith(".json"):
-            raise Invalid(f"{path} is one JSON value of over {LARGEST_RECORD >> 20} MB, which is the limit.")
-        if (as_whole := _format(_parse(whole))) and not _parse(whole.partition(b"\n")[0]):
+        found = _parse(whole) if len(whole) <= LARGEST_RECORD else None
+        if (as_whole := _format(found)) and not _parse(whole.partition(b"\n")[0]):
             format, state["is_document"] = as_whole, True
+        elif not format and not found and path.lower().endswith(".json"):
+            raise Invalid(f"{path} is not a JSON object in UTF-8 of up to {LARGEST_RECORD >> 20} MB.")
     if not format:
         raise NoConversation(
             f"{path} holds no conversation. History reads the transcripts of {', '.join(records.HOSTS)}, "
-            f"and JSON Lines in UTF-8 like {plain.EXAMPLE}."
+            f"and JSON Lines in UTF-8, with LF or CRLF after each line, like {plain.EXAMPLE}."
         )
     context = {"session": os.path.basename(path).partition(".")[0] or "session", "time": changed_at}
     if format == "gemini-cli":
@@ -77,8 +78,8 @@ def _start(file: BinaryIO, path: str, changed_at: float, folder: str) -> State:
 
 
 def _format(found: list[Record] | None) -> str | None:
-    first = found[0] if found else {}
-    return records.recognise(first) or (plain.FORMAT if plain.recognises(first) else None)
+    formats = (records.recognise(each) or plain.FORMAT * plain.recognises(each) for each in found or ())
+    return next(filter(None, formats), None)
 
 
 def _read(file: BinaryIO, path: str, state: State, *, is_strict: bool = False) -> Iterator[Step]:

@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Literal, NamedTuple
+from unicodedata import normalize
 
 from eunoe import clock, switch
 from eunoe import home as files
 from eunoe.history import archive, bookmarks, forgotten, indexing, retention
 from eunoe.history.bookmarks import Step
 from eunoe.hosts import records
-from eunoe.hosts.events import AGENT, ROLES, Said, without_injections
+from eunoe.hosts.events import Said, without_injections
 from eunoe.memories import sessions
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database, digest, new_uid
@@ -81,7 +82,7 @@ class Recorder:
         mark = digest(*records.identity(said), said.id or text) if said.host else digest(name, said.id, speaker, text)
         if known := db.row("SELECT id, text FROM turns WHERE mark = ?", mark):
             if known[1] != text:
-                indexing.remove(db, known[0], speaker, known[1])
+                indexing.remove(db, known[0], known[1])
                 db.update("turns", known[0], text=text)
                 self._unindexed.add(known[0])
             return "known"
@@ -131,10 +132,9 @@ class Recorder:
 
 
 def _speaker(given: str) -> str:
-    name = _line(given)
-    return AGENT if name.lower() == "assistant" else name.lower() if name.lower() in ROLES else name
+    return records.role(name := _line(given)) or name
 
 
 def _line(text: str) -> str:
-    visible = "".join(filter(str.isprintable, " ".join(text[: intake.NAME * 2].split())))
+    visible = "".join(filter(str.isprintable, " ".join(normalize("NFC", text[: intake.NAME * 2]).split())))
     return intake.overhear(visible, intake.NAME * 4)[: intake.NAME]

@@ -1,7 +1,7 @@
 """Removing prompts and turns that are older than the user wants to keep."""
 
 from eunoe import clock
-from eunoe.history import archive, indexing
+from eunoe.history import archive, deleting
 from eunoe.memories.workspace import Workspace
 
 
@@ -18,7 +18,7 @@ def apply(here: Workspace, seconds: float = float("inf")) -> None:
     if (limit := oldest(here.settings.history_days)) and archive.exists(here.home):
         with archive.opened(here.home, here.db.patience, deadline) as db:
             old = db.column("SELECT id FROM turns WHERE created_at < ? ORDER BY created_at", limit)
-            for _ in db.in_batches(old, lambda id: indexing.delete(db, id)):
+            for _ in deleting.delete(db, old):
                 if clock.now() > deadline:
                     return
 

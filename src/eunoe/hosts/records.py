@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any
+from unicodedata import normalize
 
 from eunoe import clock
 from eunoe.hosts.events import AGENT, USER, Said, is_from_the_host, without_injections
@@ -13,16 +15,16 @@ Context = dict[str, Any]  # what earlier records told: the session, its folder, 
 Heard = Iterator[tuple[str | None, str, str]]  # a speaker, a text and an id
 
 _SPEAKERS = {
-    **dict.fromkeys(("user", "user_message", "UserMessage"), USER),
-    **dict.fromkeys(("assistant", "gemini", "agent_message", "AgentMessage"), AGENT),
+    **dict.fromkeys(("user", "usermessage"), USER),
+    **dict.fromkeys(("agent", "assistant", "agentmessage"), AGENT),
 }
 _NOT_SPEECH = ("isSidechain", "isMeta", "isCompactSummary", "isApiErrorMessage")
 
 
 def recognise(record: Record) -> str | None:
     """The host that writes such a record, if only one does."""
-    kind, message = record.get("type"), table_in(record.get("message"))
-    if kind in ("session_meta", "event_msg") and "payload" in record:
+    kind, message = _kind(record), table_in(record.get("message"))
+    if kind in ("sessionmeta", "eventmsg") and "payload" in record:
         return "codex"
     if "projectHash" in record:
         return "gemini-cli"
@@ -44,6 +46,16 @@ def read(host: str, record: Record, context: Context) -> Iterator[Said]:
             yield Said(context["session"], speaker, text, at, id or None, host, context.get("folder", ""))
 
 
+def role(word: str) -> str | None:
+    return _SPEAKERS.get(keyword(word[:40]))
+
+
+@lru_cache(maxsize=1000)
+def keyword(word: str) -> str:
+    """Whatever its case and punctuation: one host writes both `user_message` and `UserMessage`."""
+    return "".join(filter(str.isalnum, normalize("NFKC", word).lower()))
+
+
 def identity(said: Said) -> tuple[object, ...]:
     """What tells a turn from all others. A fork repeats its parent's turns, with their ids and times."""
     # Gemini CLI writes a turn again under its id whenever it changes.
@@ -55,7 +67,7 @@ def _claude_code(record: Record, context: Context) -> Heard:
     message, attached = table_in(record.get("message")), table_in(record.get("attachment"))
     if any(map(record.get, _NOT_SPEECH)) or message.get("model") == "<synthetic>":
         return
-    if attached.get("type") == "queued_command" and attached.get("commandMode", "prompt") == "prompt":
+    if _kind(attached) == "queuedcommand" and attached.get("commandMode", "prompt") == "prompt":
         yield USER, _words(attached.get("prompt")), text_in(record, "uuid")  # typed while the agent was working
     elif "toolUseResult" not in record:
         yield _speaker(record, "type"), _words(message.get("content")), text_in(record, "uuid")
@@ -70,16 +82,16 @@ def _qwen_code(record: Record, context: Context) -> Heard:
 
 
 def _codex(record: Record, context: Context) -> Heard:
-    kind, payload = record.get("type"), table_in(record.get("payload"))
+    kind, payload = _kind(record), table_in(record.get("payload"))
     _note(context, record, time="timestamp")
-    if kind == "session_meta" and "is_subagent" not in context:  # a fork goes on to repeat its parent's
+    if kind == "sessionmeta" and "is_subagent" not in context:  # a fork goes on to repeat its parent's
         _note(context, payload, session="id", folder="cwd")
         context["is_subagent"] = "subagent" in table_in(payload.get("source"))
-    elif kind == "turn_context":
+    elif kind == "turncontext":
         _note(context, payload, folder="cwd")
-    elif kind == "event_msg":
+    elif kind == "eventmsg":
         # Older versions write the message as the event itself.
-        item = table_in(payload.get("item")) if payload.get("type") == "item_completed" else payload
+        item = table_in(payload.get("item")) if _kind(payload) == "itemcompleted" else payload
         _note(context, payload, time="completed_at_ms")
         text = _words(item.get("content") or item.get("message"))
         if (speaker := _speaker(item, "type")) == USER:
@@ -97,14 +109,14 @@ def _gemini_cli(record: Record, context: Context) -> Heard:
     for message in _tables(table_in(record.get("$set", record)).get("messages")) or [record]:
         _note(context, message, time="timestamp")
         text = _words(message.get("displayContent") or message.get("content"))
-        yield _speaker(message, "type"), text, text_in(message, "id")
+        yield AGENT if _kind(message) == "gemini" else _speaker(message, "type"), text, text_in(message, "id")
 
 
 def _pi(record: Record, context: Context) -> Heard:
     _note(context, record, time="timestamp")
-    if record.get("type") == "session":
+    if _kind(record) == "session":
         _note(context, record, session="id", folder="cwd")
-    elif record.get("type") == "message":
+    elif _kind(record) == "message":
         message = table_in(record.get("message"))
         text = _words(message.get("content"))
         if text.startswith("<skill name="):  # a skill's whole text comes before what was typed
@@ -142,7 +154,11 @@ def _note(context: Context, record: Record, **keys: str) -> None:
 
 
 def _speaker(record: Record, key: str) -> str | None:
-    return _SPEAKERS.get(text_in(record, key))
+    return role(text_in(record, key))
+
+
+def _kind(record: Record) -> str:
+    return keyword(text_in(record, "type")[:40])
 
 
 def _words(content: object) -> str:
@@ -152,7 +168,7 @@ def _words(content: object) -> str:
     spoken = (
         text_in(part, "text")
         for part in _tables(content)
-        if part.get("type") in (None, "text", "Text") and not any(map(part.get, ("thought", "synthetic", "ignored")))
+        if _kind(part) in ("", "text") and not any(map(part.get, ("thought", "synthetic", "ignored")))
     )
     return "\n\n".join(filter(None, spoken))
 

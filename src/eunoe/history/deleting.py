@@ -1,0 +1,85 @@
+"""Deleting turns so that no term of theirs stays in the index.
+
+FTS5 can cut a row's terms out at once, but in a large index that takes 6 ms a turn. So many turns are only marked as
+deleted, and then the whole index is merged, which drops them.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from eunoe.history import indexing
+from eunoe.store.database import Database
+
+MANY = 100  # turns; merging an index of 85,000 takes as long as cutting out 500
+AT_ONCE = 200  # turns, pages of the index, or words
+
+# The stages of a clean-up, kept in `meta` so that whoever comes next goes on with it. After them comes the last word
+# of the vocabulary that was checked.
+_DUE, _MERGING = " due", " merging"
+
+
+def delete(db: Database, turn_ids: Sequence[int]) -> Iterator[object]:
+    """Yields after each commit, so a caller may stop."""
+    size = AT_ONCE if len(turn_ids) >= MANY else 1
+    parts = (turn_ids[start : start + size] for start in range(0, len(turn_ids), size))
+    yield from db.in_batches(parts, lambda part: delete_some(db, part, of_many=size > 1))
+    yield from clean_up(db)
+
+
+def delete_some(db: Database, turn_ids: Sequence[int], *, of_many: bool) -> None:
+    """Call with the write lock held, and `clean_up` after the last."""
+    if of_many and turn_ids:
+        _mark(db, turn_ids)
+        return
+    for id in turn_ids:
+        for said in _delete_rows(db, [id]):
+            indexing.remove(db, id, said)
+
+
+def clean_up(db: Database) -> Iterator[object]:
+    """Drop the terms of turns that were only marked. Yields after each commit."""
+    return db.in_batches(iter(lambda: _stage(db), None), lambda _: _clean_some(db))
+
+
+def _mark(db: Database, turn_ids: Sequence[int]) -> None:
+    _delete_rows(db, turn_ids)
+    among = "IN (SELECT value FROM json_each(?))"
+    passages = db.column(f"DELETE FROM passages WHERE memory_id {among} RETURNING id", json.dumps(turn_ids))
+    cutting_out = "INSERT INTO passage_terms (passage_terms, rank) VALUES ('secure-delete', ?)"
+    db.run(cutting_out, 0)
+    for table in ("passage_terms", "vectors", "unembedded"):
+        db.run(f"DELETE FROM {table} WHERE rowid {among}", json.dumps(passages))
+    db.run(cutting_out, 1)
+    _set_stage(db, _DUE)
+
+
+def _delete_rows(db: Database, turn_ids: Sequence[int]) -> list[str]:
+    """A session goes with its last turn. Returns what was said."""
+    sql = "DELETE FROM turns WHERE id IN (SELECT value FROM json_each(?)) RETURNING session_id, speaker || ' ' || text"
+    rows = db.run(sql, json.dumps(turn_ids))
+    sql = "DELETE FROM sessions WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM turns WHERE session_id = ?1)"
+    db.run_many(sql, {(session_id,) for session_id, _ in rows})
+    return [said for _, said in rows]
+
+
+def _clean_some(db: Database) -> None:
+    if (stage := _stage(db)) in (_DUE, _MERGING):
+        before = db.value("SELECT total_changes()")
+        # A negative amount starts a merge of everything, and a positive one goes on with it.
+        pages = -AT_ONCE if stage == _DUE else AT_ONCE
+        db.run("INSERT INTO passage_terms (passage_terms, rank) VALUES ('merge', ?)", pages)
+        _set_stage(db, _MERGING if db.value("SELECT total_changes()") - before > 1 else "")
+    elif words := db.column("SELECT word FROM vocabulary WHERE word > ? ORDER BY 1 LIMIT ?", stage, AT_ONCE):
+        indexing.drop_unused(db, words)
+        _set_stage(db, words[-1])
+    else:
+        db.run("DELETE FROM meta WHERE name = 'clean-up'")
+
+
+def _stage(db: Database) -> str | None:
+    stage: str | None = db.value("SELECT value FROM meta WHERE name = 'clean-up'")
+    return stage
+
+
+def _set_stage(db: Database, stage: str) -> None:
+    db.run("INSERT OR REPLACE INTO meta VALUES ('clean-up', ?)", stage)
