@@ -80,7 +80,10 @@ def session(here: Workspace, name: str, limit: int) -> Page:
     if not name.strip():
         raise Invalid("Give a turn, such as t12, or a session's id. `eunoe history list` shows those.")
     with archive.opened(here.home) as db, db.snapshot():
-        where, values = reach.build(here, db, Only(session=name)).sql()
+        try:
+            where, values = reach.build(here, db, Only(session=name)).sql()
+        except NotFound as error:
+            raise NotFound(f"{error} A turn is written like t12.") from error
         return _page(here, db, db.column(f"SELECT id FROM turns m WHERE {where} {_IN_ORDER}", *values), 0, limit)
 
 

@@ -21,7 +21,7 @@ _AROUND, _NEIGHBOUR, _ASKED_FOR = 2, 1500, 20_000  # turns on either side; chara
 def mem_history(
     here: Workspace,
     query: str = "",
-    turn: str = "",
+    turn: str | int = "",
     since: str = "",
     until: str = "",
     speaker: str = "",
@@ -31,7 +31,9 @@ def mem_history(
 ) -> Telling:
     """Search what was said in past sessions; the query may name a time ("last month"). Or read around a turn (t12)."""
     if turn:
-        return _read(here, turn)
+        return _read(here, str(turn))
+    if not query.strip():
+        raise Invalid("Give a query, or a turn such as t12 to read.")
     found = search.search(here, query, limit, Only(session, speaker, since, until, all_projects), snippet_length=300)
     if found.is_empty:
         return say(
