@@ -79,42 +79,41 @@ def _folders(graph: Graph, files: list[File], most: int) -> list[Folder]:
                 {group_of.get(target.path, name) for target in graph.resolver.resolve(file, each)} - {name}
             )
         )
-        role = Counter(file.role for file in members for _ in range(1 + 3 * (file.role == "source"))).most_common()[0][
-            0
-        ]
+        heaviest = Counter[str]()
+        for file in members:
+            heaviest[file.role] += file.length * (6 if file.role == "source" else 1)
         largest = sorted((file for file in members if file.role == "source"), key=lambda file: -file.length)[:3]
-        size, names = sum(file.size for file in members), [file.path[len(name) :] for file in largest]
-        found.append(Folder(name or "./", len(members), size, role, names, dict(imported.most_common(4))))
+        size, names = (
+            sum(file.size for file in members),
+            ["/".join(file.path[len(name) :].split("/")[-2:]) for file in largest],
+        )
+        found.append(
+            Folder(name or "./", len(members), size, heaviest.most_common()[0][0], names, dict(imported.most_common(4)))
+        )
     return found
 
 
 def _grouped(files: list[File], most: int) -> dict[str, list[File]]:
     """The folder with most source is opened, again and again. What is too small to list stays with its parent."""
-    groups, opened = {"": files}, set[str]()
-    least = _weight(files) / (most * 4)
+    groups, opened, least = {"": files}, set[str](), _weight(files) / (most * 4)
     while closed := sorted(groups.keys() - opened):
         opened.add(name := max(closed, key=lambda each: _weight(groups[each])))
         inside: dict[str, list[File]] = {}
         for file in groups[name]:
             folder, slash, _ = file.path[len(name) :].partition("/")
             inside.setdefault(f"{name}{folder}/" if slash else name, []).append(file)
-        is_passage = len(inside) == 1  # as `src/main/java/` is
-        if (
-            name
-            and not is_passage
-            and (_weight(groups[name]) < least * 10 or all(file.role != "source" for file in groups[name]))
-        ):
-            continue
-        heavy = sorted(inside.keys() - {name}, key=lambda each: (-_weight(inside[each]), each))
-        split = [each for each in heavy if not name or is_passage or _weight(inside[each]) >= least]
-        groups |= {
-            each: inside.pop(each) for each in split[: max(is_passage, (most - len(groups)) * 2 // 3) if name else None]
-        }
-        if not (rest := [file for members in inside.values() for file in members]):
-            del groups[name]
-        else:
-            groups[name] = rest
-    return groups
+        weights = {each: _weight(members) for each, members in inside.items()}
+        split, whole = sorted(inside.keys() - {name}, key=lambda each: (-weights[each], each)), sum(weights.values())
+        if name and not any(file.role == "source" for file in groups[name]):
+            split = []
+        elif name and split and weights[split[0]] > 0.9 * whole:  # only a passage, as `src/main/java/` is
+            split = split[:1]
+        elif name:
+            room = most - sum(_weight(members) >= least for members in groups.values())
+            split = [each for each in split if weights[each] >= least and whole >= least * 8][: room * 2 // 3]
+        groups |= {each: inside.pop(each) for each in split}
+        groups[name] = [file for members in inside.values() for file in members]
+    return {name: members for name, members in groups.items() if members}
 
 
 def _weight(files: list[File]) -> float:
@@ -132,7 +131,9 @@ def _entry_points(graph: Graph, files: list[File]) -> Iterator[str]:
                 )
     mains = set(graph.index.naming("main", "d"))
     for file in kept:
-        has_main = file in mains and any(each.name in ("main", "Main") for each in graph.symbols(file))
+        has_main = file in mains and any(
+            each.name in ("main", "Main") and each.kind in ("function", "method") for each in graph.symbols(file)
+        )
         is_named_so = re.fullmatch(_STARTING_FILES, posixpath.basename(file.path)) and file.path.count("/") < 3
         if file.role == "source" and (has_main or is_named_so):
             yield file.path

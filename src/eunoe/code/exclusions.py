@@ -24,14 +24,14 @@ _SOURCES = {"src", "source", "Sources", "lib", "app", "cmd", "internal", "pkg"}
 _MANIFESTS = {"package.json", "Cargo.toml", "pyproject.toml", "setup.py", "pom.xml", "build.gradle", "go.mod"}
 _MARKERS = {"pyvenv.cfg": "dependencies", "CACHEDIR.TAG": "build output", "CMakeCache.txt": "build output"}
 
-_CREDENTIAL_FILES = r"""
+_CREDENTIAL_FILE = r"""(?x)
     \.env(?:[._-](?!(?:example|sample|template|dist|defaults?)$).*)? | .+\.env | \.envrc | \.dev\.vars
     | [._]netrc | \.(?:npmrc|yarnrc|pypirc|pgpass|htpasswd|git-credentials|dockercfg|s3cfg|boto|my\.cnf|vault-token)
     | id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)? | .*kubeconfig | wp-config\.php | auth\.json
     | .+\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|asc|ovpn|secrets?|tfvars(?:\.json)?|tfstate(?:\.backup)?)
-    | (?:.*[._-])?(?:credentials?|secrets?|service.?account|adminsdk|passwords?|tokens?\.secret)(?:[._-].*)?
+    | (?:.*[._-])?(?:credentials?|secrets?)(?:\..*|[_-](?:prod|dev|local|stag|\d).*)?
       \.(?:json|ya?ml|toml|ini|conf|cfg|xml|properties|csv|enc)
-    | \.?(?:credentials|secrets|passwords)(?:\.txt)?
+    | .*(?:service.?account|adminsdk).*\.json | \.?(?:credentials|secrets|passwords)(?:\.txt|\.csv)?
 """
 _BINARY_ENDINGS = """png jpg jpeg gif webp avif ico icns bmp tif tiff svg psd pdf doc docx xls xlsx ppt pptx mp3 mp4 mov
     wav ogg webm woff woff2 ttf otf eot zip gz tgz bz2 xz zst 7z tar jar war whl exe dll so dylib a o lib class pyc wasm
@@ -55,9 +55,10 @@ def for_contents(names: set[str]) -> str | None:
     return next((reason for marker, reason in _MARKERS.items() if marker in names), None)
 
 
-def for_file(name: str) -> str | None:
+def for_file(parent: str, name: str) -> str | None:
     lowered = name.lower()
-    if re.fullmatch(_CREDENTIAL_FILES, lowered, re.VERBOSE):
+    is_manual = lowered.endswith(".txt") and "/docs/" in f"/{parent}"  # a page about passwords
+    if re.fullmatch(_CREDENTIAL_FILE, lowered) and not is_manual:
         return CREDENTIALS
     if languages.ending(lowered) in _BINARIES:
         return "binary"

@@ -30,8 +30,9 @@ class Graph:
     def __init__(self, index: Index) -> None:
         self.index, self.resolver = index, Resolver(index)
         self.imports, self.symbols = cache(index.imports), lru_cache(4096)(index.symbols)
-        self.uses, self.lines = lru_cache(1024)(index.uses), lru_cache(256)(index.lines)
+        self.uses, self.lines = lru_cache(4096)(index.uses), lru_cache(1024)(index.lines)
         self.top_names, self.bound = cache(self._top_names), lru_cache(4096)(self._bound)
+        self.aliases = lru_cache(4096)(self._aliases)
         self._origins: dict[tuple[str, str], list[Target]] = {}
 
     @cached_property
@@ -74,6 +75,13 @@ class Graph:
 
     def _top_names(self, file: File) -> set[str]:
         return {each.name for each in self.symbols(file) if not each.is_inner}
+
+    def _aliases(self, file: File) -> dict[str, list[str]]:
+        """What a file imports by name, and what it calls each."""
+        found: dict[str, list[str]] = {}
+        for each in self.imports(file):
+            found.setdefault(name := each.name or words.module_name(each.module), []).append(each.alias or name)
+        return found
 
     def _bound(self, file: File) -> dict[str, list[Import]]:
         """The names that a file's imports bring in. Under `*` are the imports that bring in all there is."""

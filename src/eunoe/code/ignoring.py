@@ -73,7 +73,7 @@ def _translate(line: str) -> tuple[str, bool] | None:
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
     line = re.sub(r"\[:(\w+):\]", lambda found: _CLASSES.get(found[1], found[0]), line)
-    line = re.sub(r"/\*\*/$", "/**/*/", re.sub(r"\*(?:\*+(?=[^/*])|(?<=[^/*!]\*)\*+)", "*", line))
+    line = re.sub(r"(?<![^/!])\*\*(/?) *$", r"**/*\1", line)  # at the end, `**` is anything inside
     try:
         regex, ignores = GitIgnoreSpecPattern.pattern_to_regex(line)
         re.compile(regex or "")

@@ -56,9 +56,10 @@ def impact(index: Index, target: str, path: str = "", depth: int = 3, offset: in
     else:
         start, *others = symbols.locate(index, target, path)
         file, name = start.file, start.symbol.full_name
-    reached = _by_file(walk.run(start, depth))
-    is_test = {each.path: index.files[each.path].role == "test" for each in reached}
-    dependents, tests = ([each for each in reached if is_test[each.path] == wanted] for wanted in (False, True))
+    steps = walk.run(start, depth)
+    dependents, tests = (
+        _by_file([step for step in steps if _is_test(step.link) == wanted]) for wanted in (False, True)
+    )
     # Half of a page is for each, and what one does not need goes to the other.
     half = bounds.MOST_MATCHES // 2
     step = max(half, bounds.MOST_MATCHES - min(len(dependents[offset:]), len(tests[offset:])))
@@ -120,6 +121,11 @@ class _Walk:
                     yield from (link for link in links if link.file != node and link.sureness != "guess")
 
 
+def _is_test(link: Link) -> bool:
+    """Rust keeps its unit tests in the file that they test."""
+    return link.file.role == "test" or bool(link.symbol and link.symbol.full_name.startswith("tests."))
+
+
 def _is_test_case(node: File | Located) -> bool:
     """Nothing calls one. A test's helpers are followed."""
     return isinstance(node, Located) and node.file.role == "test" and node.symbol.name.lower().startswith("test")
@@ -137,10 +143,10 @@ def _by_file(steps: list[_Step]) -> list[Reached]:
     found = []
     for path, (best, *rest) in grouped.items():
         names: dict[str, int] = {}
-        for link, depth, _ in (best, *rest):
-            if link.symbol and (depth, link.sureness == "guess") == (best.depth, best.link.sureness == "guess"):
+        for link, depth, via in (best, *rest):
+            if link.symbol and (depth, via, link.sureness) == (best.depth, best.via, best.link.sureness):
                 names.setdefault(link.symbol.full_name, link.line)
         listed = [f"{name}:{line}" for name, line in names.items()]
-        listed[4:] = [f"and {len(listed) - 4} more"] * (len(listed) > 4)
+        listed[3:] = [f"and {len(listed) - 3} more"] * (len(listed) > 3)
         found.append(Reached(path, best.link.line, listed, best.depth, best.link.sureness, best.link.how, best.via))
     return found

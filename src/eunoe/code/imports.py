@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from eunoe.code import languages
@@ -20,6 +21,7 @@ class Target(NamedTuple):
     name: str = ""  # what the import takes from that file, if it takes one thing
 
 
+@lru_cache(200_000)
 def family(path: str) -> str:
     """Files without an ending that have imports are nearly all shell scripts."""
     return language.family if (language := languages.of(path)) else "" if languages.ending(path) else "shell"

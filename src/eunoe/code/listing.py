@@ -95,7 +95,7 @@ def _list(path: str, prefix: str, own: int, above: list[IgnoreFile], now: int, *
         own_verdict = ignoring.verdict(rules, path + shown, own=True)
         if own_verdict or (own_verdict is None and ignoring.verdict(rules, path + shown, own=False)):
             continue
-        reason = exclusions.for_folder(prefix, name, names) if is_folder else exclusions.for_file(name)
+        reason = exclusions.for_folder(prefix, name, names) if is_folder else exclusions.for_file(prefix, name)
         if own_verdict is False and reason != exclusions.CREDENTIALS:
             reason = None
         if not (is_folder or entries[name].is_file(follow_symlinks=False)):

@@ -11,6 +11,7 @@ _BEST_CHUNKS = (0.6, 0.18, 0.09)  # what the best three add to their file
 _USUAL_CHUNK = 600  # characters of terms
 _PHRASE, _QUOTE = 0.4, 1.0
 _IN_NAME, _WHOLE_NAME = 0.4, 0.2
+_NAMES_READ = 12  # chunks of a file
 _DEFINES = 2.0
 _OPENING = 0.2  # a file's first words often say what it is for
 
@@ -28,7 +29,8 @@ def find(index: Index, file: File, question: Question, shares: dict[Term, float]
     symbols, chunks = index.parts(file)
     texts = index.chunk_terms(file)
     found = []
-    for n, score in _chunk_scores(texts, question, shares).items():
+    scores = _chunk_scores(texts, question, shares)
+    for n, score in sorted(scores.items(), key=lambda each: (-each[1], each[0]))[:_NAMES_READ]:
         start, end, position = chunks[n]
         symbol = symbols[position] if position >= 0 else None
         found.append(Place(score + (_name_score(symbol, shares) if symbol else 0), start, end, symbol))
@@ -94,5 +96,5 @@ def _fit(symbol: Symbol, name: Name, file: File) -> float:
     if name.owner:
         fit *= 1 if f".{symbol.owner}".endswith(f".{name.owner}") else 0.6 if name.owner in file.path else 0.3
     elif symbol.is_inner and symbol.kind not in ("class", "type"):
-        fit *= 0.6
+        fit *= 0.4 if "." in symbol.owner else 0.6
     return fit * (0.7 if symbol.kind in ("variable", "prototype") else 1)

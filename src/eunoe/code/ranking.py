@@ -7,6 +7,7 @@ import heapq
 import math
 import re
 from collections import Counter
+from functools import cache
 from typing import NamedTuple
 
 from eunoe.code import places, roles, words
@@ -94,18 +95,18 @@ def _path_scores(files: list[File], shares: dict[Term, float]) -> dict[str, floa
     """By the terms of a path. A file that is named for what is asked, and for nothing else, gains most."""
     paths = {file.terms for file in files}
     known = set(" ".join(paths).split())
-    likeness = {term: {stem: each for stem in known if (each := _likeness(term, stem))} for term in shares}
-    wanted = {stem for stems in likeness.values() for stem in stems}
+    likeness = [{f" {stem} ": each for stem in known if (each := _likeness(term, stem))} for term in shares]
+
+    @cache
+    def likes(part: str) -> list[float]:
+        return [max([each for stem, each in like.items() if stem in part], default=0) for like in likeness]
+
     scores = {}
-    for path in [path for path in paths if not wanted.isdisjoint(path.split())]:
-        folders, name = (part.split() for part in path.split("/"))
-        score = named = 0.0
-        for term, like in likeness.items():
-            if like:
-                in_name, in_folder = (max([like.get(stem, 0) for stem in part], default=0) for part in (name, folders))
-                score += shares[term] * max(_FILE_NAME * in_name, _FOLDER * in_folder)
-                named += in_name
-        scores[path] = score + _WHOLE_FILE_NAME * places.coverage(name, named)
+    for path in {path for like in likeness for stem in like for path in paths if stem in path}:
+        folders, name = path.split("/")
+        weighed = zip(shares.values(), likes(name), likes(folders), strict=True)
+        score = sum([share * max(_FILE_NAME * in_name, _FOLDER * in_folder) for share, in_name, in_folder in weighed])
+        scores[path] = score + _WHOLE_FILE_NAME * places.coverage(name.split(), sum(likes(name)))
     return scores
 
 

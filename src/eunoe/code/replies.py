@@ -92,7 +92,7 @@ def architecture(answer: "Map", voice: Voice) -> list[str]:
     head = display.code(f"{answer.root}: {display.count(answer.files, 'file')}" + f" ({spoken})" * bool(spoken))
     sections = {
         "Entry points:": [f"- {each}" for each in answer.entry_points],
-        "Folders (largest files; → imports from):": [
+        "Folders, less those listed apart (largest files → folders imported):": [
             f"- {each.path} {display.count(each.files, 'file')}"
             + (f" ({', '.join(each.largest)})" if each.role == "source" else f", {each.role}")
             + " → " * bool(each.imports)

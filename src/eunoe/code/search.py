@@ -68,6 +68,10 @@ def _hit(index: Index, ranked: ranking.Ranked, shares: dict[Term, float], length
 
 def _window(lines: list[str], place: Place, shares: dict[Term, float], length: int) -> tuple[int, int]:
     """All of a short place. Of a long one, its signature or else the stretch with most of the question in it."""
+    if (symbol := place.symbol) and (
+        symbol.end - symbol.start < length * 1.3 or place.start <= symbol.line == place.end
+    ):
+        place = place._replace(start=symbol.start, end=symbol.end, is_named=True)  # a class's first line says little
     signature = place.symbol.line if place.symbol and place.start <= place.symbol.line <= place.end else None
     if place.end - place.start < length * 1.3:
         return place.start, place.end

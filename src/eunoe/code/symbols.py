@@ -58,7 +58,9 @@ def locate(index: Index, written: str, path: str = "") -> list[Located]:
     owned = [each for each in named if _is_owned(each, owner)]
     if not (located := [each for each in owned if each.symbol.name == name] or owned):
         raise NotFound(_why_not(written, named))
-    return sorted(located, key=lambda each: _unlikeliness(each, owner))
+    holders = {each.symbol.owner.rpartition(".")[2] for each in located[:200]}
+    known = {holder: len(index.naming(holder, "u")) for holder in holders if holder}  # `Model.save` before the rest
+    return sorted(located, key=lambda each: (_unlikeliness(each, owner), -known.get(each.symbol.owner, 0), each))
 
 
 def read(index: Index, name: str, path: str = "", start_line: int = 0) -> Definitions:
@@ -68,7 +70,7 @@ def read(index: Index, name: str, path: str = "", start_line: int = 0) -> Defini
         return Definitions([_definition(index, Located(file, whole), start_line, bounds.ROOM)], 0, file.size)
     located = locate(index, name, path)
     located = [each for each in located if each.symbol.start <= start_line <= each.symbol.end] or located
-    likeliest = [each for each in located if _unlikeliness(each, "")[:3] == _unlikeliness(located[0], "")[:3]]
+    likeliest = [each for each in located if _unlikeliness(each, "") == _unlikeliness(located[0], "")]
     in_one_file = len({each.file for each in likeliest}) == 1  # overloads
     full = likeliest[: bounds.MOST_MATCHES // 2] if len(likeliest) <= _IN_FULL or in_one_file else []
     room = (bounds.ROOM - 300 * min(len(located), bounds.MOST_MATCHES)) // max(len(full), 1)
@@ -99,12 +101,12 @@ def _is_owned(located: Located, owner: str) -> bool:
     return all(part in around for part in owner.lower().split(".") if part not in ("", "crate", "self", "this"))
 
 
-def _unlikeliness(located: Located, owner: str) -> tuple[float, bool, bool, bool, str, int]:
+def _unlikeliness(located: Located, owner: str) -> tuple[float, bool, bool]:
     file, symbol = located
     is_member = symbol.is_inner and symbol.kind not in ("class", "type")
     lesser = symbol.kind in ("prototype", "variable")
     is_other = not f".{symbol.owner}".endswith(f".{owner}")
-    return -roles.WEIGHTS[file.role], lesser, is_member and is_other, is_other, file.path, symbol.line
+    return -roles.WEIGHTS[file.role], lesser, is_other if owner else is_member
 
 
 def _why_not(written: str, named: list[Located]) -> str:

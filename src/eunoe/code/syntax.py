@@ -10,6 +10,7 @@ import os
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import tree_sitter
@@ -45,7 +46,26 @@ class Parsed(NamedTuple):
 
 def parse(source: bytes, language: Language) -> Parsed:
     parser, query = _load(language)
-    root = parser.parse(source).root_node
+    lines = source.split(b"\n")
+    whole = _read(parser.parse(source).root_node, query, lines)
+    if not whole.root.has_error:
+        return whole
+    # One error can swallow the rest of a file, so the statements in a damaged stretch are also parsed one by one.
+    definitions, (_, imports, uses, _) = whole.definitions, whole.outline
+    known = {each.name.start_byte for each in definitions}
+    for statement in _statements(whole.root, source):
+        alone = tree_sitter.Parser(parser.language, included_ranges=[statement])
+        part = _read(alone.parse(source).root_node, query, lines)
+        definitions += [each for each in part.definitions if each.name.start_byte not in known]
+        imports += part.outline.imports
+        for name, at in part.outline.uses.items():
+            uses.setdefault(name, []).extend(at)
+    definitions.sort(key=lambda each: (each.node.start_byte, -each.node.end_byte))
+    symbols, uses = [each.symbol for each in definitions], {name: sorted(set(at)) for name, at in uses.items()}
+    return Parsed(whole.root, definitions, Outline(symbols, list(dict.fromkeys(imports)), uses, has_errors=True))
+
+
+def _read(root: Node, query: tree_sitter.Query, lines: list[bytes]) -> Parsed:
     cursor = tree_sitter.QueryCursor(query)
     cursor.set_max_start_depth(_DEEPEST)
     uses: dict[str, list[int]] = {}
@@ -61,9 +81,21 @@ def parse(source: bytes, language: Language) -> Parsed:
             wrappers[captures["wrapper"][0].end_point[0]] = captures["wrapper"][0]
         else:
             defining.append(captures)
-    definitions = list(_definitions(defining, wrappers, source.split(b"\n")))
-    symbols = [each.symbol for each in definitions]
-    return Parsed(root, definitions, Outline(symbols, _most_exact(imports), uses, root.has_error))
+    definitions = list(_definitions(defining, wrappers, lines))
+    return Parsed(root, definitions, Outline([each.symbol for each in definitions], _most_exact(imports), uses))
+
+
+def _statements(root: Node, source: bytes) -> Iterator[tree_sitter.Range]:
+    """In what did not parse, each stretch that starts with a word at the margin."""
+    for node in [root] if root.is_error else [child for child in root.children if child.has_error]:
+        starts = [
+            found.end() for found in re.compile(rb"\n(?=[A-Za-z])").finditer(source, node.start_byte, node.end_byte)
+        ]
+        row = node.start_point[0] + source.count(b"\n", node.start_byte, starts[0]) if starts else 0
+        for start, end in pairwise([*starts, node.end_byte]):
+            rows = source.count(b"\n", start, end)
+            yield tree_sitter.Range((row, 0), (row + rows, end - source.rfind(b"\n", 0, end) - 1), start, end)
+            row += rows
 
 
 @cache

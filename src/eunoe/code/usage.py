@@ -6,37 +6,39 @@ class or nothing else has that name. `guess`: only the name matches.
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from eunoe.code import outline, words
-from eunoe.code.graph import Graph, Link, Sureness
+from eunoe.code.graph import Graph, Link, Sureness, weaker
 from eunoe.code.imports import Target, are_neighbours, family
 from eunoe.code.index import File
+from eunoe.code.outline import Import
 from eunoe.code.symbols import Located
 
 _CONSTRUCTORS = ("__init__", "constructor", "__construct", "initialize", "init")
 _SELF = ("self", "this", "cls", "super", "Self", "static", "parent", "base")
 _MUST_IMPORT = ("python", "javascript", "go", "rust")  # elsewhere a name can be in reach with nothing to show for it
 _COMMENT = ("#", "//", "/*", "*", '"""')
-_SOMETHING = "()"  # a receiver that is no plain name
+_SOMETHING = "?"  # a receiver that is no plain name
+_DOT = r"\??\.|->|::"
+_LEAD = rf"(?<![\w.])(?:\w+(?:\(\))?)?(?:{_DOT})(?:\w+(?:{_DOT}))*+$"
+_STRING = r"""(?:"[^"{}]*"|'[^'{}<>&]*')"""  # not one that code may be spliced into
 
 
 def users(graph: Graph, located: Located, *, only_source: bool = False) -> Iterator[Link]:
     """One link for each definition, or stretch of a file, that uses it."""
-    file, symbol = located
-    if symbol.name in (*_CONSTRUCTORS, symbol.owner.rpartition(".")[2]):
-        for owner in [each for each in graph.symbols(file) if each.full_name == symbol.owner][:1]:
-            located = Located(file, owner)
     use = _Use(graph, located)
     for other in [each for each in use.candidates() if each.role == "source" or not only_source]:
         seen = set()
-        for line, receiver, name in use.occurrences(other):
+        for line, before, name in use.occurrences(other):
             around = outline.innermost(graph.symbols(other), line)
-            is_itself = around and around.name == use.name and (around.line == line or other == file)
             if (
-                not is_itself
-                and (sureness := use.sureness(other, around, receiver, name))
-                and (around, sureness) not in seen
+                around
+                and around.name == use.name
+                and (around.line == line or (other, around) == (use.file, use.symbol))
             ):
+                continue
+            if (sureness := use.sureness(other, around, before, name)) and (around, sureness) not in seen:
                 seen.add((around, sureness))
                 yield Link(other, line, around, sureness, "uses")
 
@@ -44,6 +46,13 @@ def users(graph: Graph, located: Located, *, only_source: bool = False) -> Itera
 class _Use:
     def __init__(self, graph: Graph, located: Located) -> None:
         self.graph, (self.file, self.symbol) = graph, located
+        self._call = ""
+        if self.symbol.name in (
+            *_CONSTRUCTORS,
+            self.symbol.owner.rpartition(".")[2],
+        ):  # it is called by its class's name
+            for owner in [each for each in graph.symbols(self.file) if each.full_name == self.symbol.owner][:1]:
+                self.symbol, self._call = owner, r"(?=(?:<.*>)?[({]|\.new\b|\.__init__)"
         self.name, self.holder = self.symbol.name, self.symbol.owner.rpartition(".")[2]
         self.family = family(self.file.path)
         self.is_value = self.symbol.kind in ("constant", "variable")
@@ -54,38 +63,48 @@ class _Use:
 
     def candidates(self) -> list[File]:
         index = self.graph.index
-        if self._is_local():
-            return [self.file]
+        if self._is_local or self.name == "_":
+            return [self.file] * (self.name != "_")
         found = {self.file, *index.naming(self.name, "u"), *index.naming(self.name, "i")}
         if self.is_value and (terms := words.of(self.name).split()):
             found.update(
                 file for _, ids in index.postings(terms[-1], "t") for id in ids for file in index.copies.get(id, ())
             )
-        return sorted(file for file in found if family(file.path) == self.family)
+        is_test = self.file.role == "test"  # which only other tests use
+        return sorted(
+            file for file in found if family(file.path) == self.family and (file.role == "test" or not is_test)
+        )
 
-    def occurrences(self, file: File) -> Iterator[tuple[int, str, str]]:
-        """Lines, each with what stands before the dot, and the name as that file spells it."""
+    def occurrences(self, file: File) -> Iterator[tuple[int, list[str], str]]:
+        """Lines, each with the names that lead up to it (`a.b.` before `a.b.name`), and its name in that file."""
         graph, lines = self.graph, self.graph.lines(file)
-        imported = [each for each in graph.imports(file) if self.name in (each.name, words.module_name(each.module))]
-        for name in dict.fromkeys([self.name, *(each.alias for each in imported if each.alias)]):
+        aliases = graph.aliases(file).get(self.name)
+        for name in dict.fromkeys([self.name, *(aliases or ())]):
             at = set(graph.uses(file).get(name, ()))
             # What is read, or handed on, is not called. Where it is surely in reach, its name is enough.
-            if self.is_value or (not self.symbol.is_inner and (imported or file == self.file)):
+            if self.is_value or (not self.symbol.is_inner and (aliases or file == self.file)):
                 at.update(
                     n for n, line in enumerate(lines, 1) if name in line and not line.lstrip().startswith(_COMMENT)
                 )
-            pattern = re.compile(
-                rf"""(?:(\w+)(?:\(\))?\s*)?((?<!\.)\.|->|::|\?\.)?\s*(?<![\w"'`]){re.escape(name)}(?![\w"'`])"""
-            )
+            pattern = re.compile(rf"(?<![\w$]){re.escape(name)}(?!\w){self._call}")
             for line in sorted(at):
-                if found := pattern.search(lines[line - 1][:2000]):
-                    yield line, (found[1] or _SOMETHING) if found[2] else "", name
+                code = re.sub(_STRING, '""', lines[line - 1][:2000])
+                if found := pattern.search(code):
+                    lead = re.search(_LEAD, code[: found.start()][-120:])
+                    yield line, [each or _SOMETHING for each in re.split(_DOT, lead[0])[:-1]] if lead else [], name
 
-    def sureness(self, file: File, around: outline.Symbol | None, receiver: str, name: str) -> Sureness | None:
-        if self.symbol.is_inner and not self._is_local() and (receiver or self.symbol.kind not in ("class", "type")):
-            return self._of_member(file, around, receiver)
-        return self._of_qualified(file, receiver) if receiver else self._of_bare(file, name)
+    def sureness(self, file: File, around: outline.Symbol | None, before: list[str], name: str) -> Sureness | None:
+        if self.symbol.is_inner and not self._is_local and (before or self.symbol.kind not in ("class", "type")):
+            return self._of_member(file, around, before[-1].removesuffix("()") if before else "")
+        found = self._of_qualified(file, before) if before else self._of_bare(file, name)
+        # A local variable may have the name of a global one.
+        return (
+            weaker(found, "likely")
+            if found and self.symbol.kind == "variable" and name not in self.graph.bound(file)
+            else found
+        )
 
+    @cached_property
     def _is_local(self) -> bool:
         owners = (each for each in self.graph.symbols(self.file) if each.full_name == self.symbol.owner)
         return any(
@@ -103,11 +122,15 @@ class _Use:
             return "sure"
         return None if self.family in _MUST_IMPORT else "likely" if self.is_unique else "guess"
 
-    def _of_qualified(self, file: File, receiver: str) -> Sureness | None:
-        if imports := self.graph.bound(file).get(receiver):
+    def _of_qualified(self, file: File, before: list[str]) -> Sureness | None:
+        if imports := self.graph.bound(file).get(receiver := before[-1]):
             targets = [target for each in imports for target in self.graph.resolver.resolve(file, each)]
             return self._leads_here(self.graph.through(targets, self.name))
-        if receiver in (self.holder, words.module_name(self.file.path), "crate", "super"):
+        if self.family == "rust":  # a path can stand anywhere that an import can
+            start = [each.module for each in self.graph.bound(file).get(before[0], [])][:1] or before[:1]
+            path = Import("::".join([*start, *before[1:], self.name]), "", "", 0)
+            return self._leads_here(self.graph.through(self.graph.resolver.resolve(file, path)))
+        if receiver in (self.holder, words.module_name(self.file.path)):
             return "likely"
         return "guess" if self.is_unique and receiver not in _SELF else None
 

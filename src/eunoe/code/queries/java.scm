@@ -13,6 +13,7 @@
 
 (method_invocation name: (_) @use)
 (method_invocation object: (identifier) @use)
+(field_access object: (identifier) @use)
 (method_reference (identifier) @use)
 (marker_annotation name: (identifier) @use)
 (annotation name: (identifier) @use)
