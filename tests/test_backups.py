@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import closing
 
 import pytest
 import ruins
@@ -79,6 +78,14 @@ def test_a_migration_is_preceded_by_a_backup_which_an_older_eunoe_can_restore(eu
     assert "newer Eunoe" in eunoe.refused("stats")
     assert eunoe.json("backup", "restore")["set_aside"]
     assert eunoe.found("zanzibar") == [1]
+
+
+def test_a_hook_leaves_the_upgrade_of_a_large_store_to_another_process(eunoe):
+    eunoe.save("Zanzibar", "Text")
+    eunoe.sql("INSERT INTO meta VALUES ('ballast', hex(zeroblob(3000000)))")
+    with pytest.raises(api.Busy, match="upgraded"):
+        Database(str(eunoe.home), 0.25, migrations=LATER)
+    assert eventually(lambda: reasons(eunoe)) == ["automatic"]  # that process is of this version, with no more to do
 
 
 def test_history_is_backed_up_before_a_migration_and_what_is_derived_is_not(eunoe):
@@ -205,7 +212,7 @@ def test_a_backup_with_a_damaged_leaf_is_not_left_holding_erased_text(eunoe):
 def test_prompts_that_the_store_lets_go_leave_the_backups(eunoe):
     eunoe.hook("UserPromptSubmit", prompt="Where is Zanzibar, exactly?")
     eunoe("backup")
-    with api.open() as here, closing(here):
+    with api.open() as here:
         here.db.run("DELETE FROM prompts; UPDATE sessions SET request = NULL")
         upkeep.follow_prompts(here)
     assert eunoe.files_holding("zanzibar") == []

@@ -44,7 +44,8 @@ def test_forget_takes_no_typo_no_small_word_and_no_other_project(eunoe, tmp_path
     assert eunoe.json("forget", "zanzibra", "--yes")["ids"] == []
     for query in ("the", "*", " "):
         assert "no word" in eunoe.refused("forget", query, "--yes")
-    assert "No such option" in eunoe.refused("forget", "zanzibar", "--dry-run")
+    for stray in (["--dry-run"], ["--limit", 1]):
+        assert "No such option" in eunoe.refused("forget", "zanzibar", "--yes", *stray)
     assert eunoe.json("forget", "first quokka")["ids"] == [mine]
     assert eunoe.json("forget", "quokka", "--all-projects", "--yes")["ids"] == [theirs, mine]
 
@@ -57,6 +58,22 @@ def test_hard_forget_finds_deleted_memories_and_old_versions(eunoe):
     assert "3 memories (1 already deleted)" in eunoe("forget", "zanzibar", "--hard")
     eunoe("forget", "zanzibar", "--hard", "--apply")
     assert eunoe.files_holding("zanzibar") == []
+
+
+@pytest.mark.parametrize("hard", [[], ["--hard"]])
+def test_forgetting_hundreds_leaves_the_index_right(eunoe, hard):
+    rows = [
+        {"title": f"{word} {n}", "content": f"{word}x{n} is common."}
+        for n in range(120)
+        for word in ("Zanzibar", "Quokka")
+    ]
+    eunoe.load(*rows)
+    eunoe("backup")
+    assert len(eunoe.json("forget", "zanzibar", "--yes", *hard)["ids"]) == 120
+    assert (eunoe.found("zanzibar"), len(eunoe.found("common", "--limit", 100))) == ([], 100)
+    assert bool(eunoe.files_holding("anzibar")) != bool(hard)
+    eunoe("delete", eunoe.save("Wombat", "Text"), "--hard", "--yes")
+    assert (eunoe.files_holding("ombat"), eunoe.json("doctor")["healthy"]) == ([], True)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pty")

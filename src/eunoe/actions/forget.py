@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from eunoe import home as files
-from eunoe.actions import curate, erase
+from eunoe.actions import curate, erase, purge
 from eunoe.actions.erase import Erasure
 from eunoe.actions.purge import Doomed
 from eunoe.errors import Invalid, NotFound
@@ -21,7 +21,7 @@ from eunoe.recall.words import Word
 from eunoe.store.database import Database, digest
 from eunoe.text import intake, terms
 
-PREVIEWS = "previews.json"
+PREVIEWS = "forget.previews"
 _PREVIEWS_KEPT = 10
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
@@ -128,8 +128,14 @@ def _delete(here: Workspace, plan: Plan, progress: Progress) -> None:
     inside = cache(lambda name: Workspace(db, project=name, origin=here.origin))
     sql = f"SELECT m.id, p.name FROM memories m LEFT JOIN projects p ON p.id = project_id WHERE m.id {_AMONG}"
     rows = db.run(sql, json.dumps(list(plan.memories)))
-    for done in db.in_batches(rows, lambda row: curate.delete(inside(row[1]), row[0])):
-        progress("Deleting", done, len(rows))
+    with purge.unindexing(db, len(rows)) as unindex:
+
+        def delete(row: tuple[int, str | None]) -> None:
+            unindex(row[0])
+            curate.delete(inside(row[1]), row[0])
+
+        for done in db.in_batches(rows, delete):
+            progress("Deleting", done, len(rows))
 
 
 def _memories(db: Database, where: str, value: object) -> dict[int, str]:

@@ -10,6 +10,9 @@ from eunoe.recall import index
 from eunoe.store import changes, integrity, salvage, schema
 from eunoe.store.database import Database, new_uid
 
+_AT_ONCE = 100
+_UNVOUCHED = "SELECT id FROM memories WHERE id = ? AND version_id > ? AND digest != ?"
+
 
 class Mended(NamedTuple):
     lost: list[int]
@@ -25,12 +28,11 @@ def reconcile(db: Database, known: int) -> Mended:
         newest = "(SELECT max(id) FROM versions WHERE memory_id = memories.id)"
         homeless = "project_id NOT IN (SELECT id FROM projects)"
         sql = f"SELECT id FROM memories WHERE version_id != {newest} OR (project_id IS NOT NULL AND {homeless})"
-        for id in db.column(sql):
+        doubtful = []
+        for id in sorted({*db.column(sql), *integrity.garbled(db)}):
+            vouched_for = db.value("SELECT digest FROM memories WHERE id = ?", id)
             _follow_newest_version(db, id)
-        garbled = integrity.garbled(db)
-        for id in garbled:
-            _follow_newest_version(db, id)
-        doubtful = [id for id in garbled if db.value("SELECT version_id FROM memories WHERE id = ?", id) > known]
+            doubtful += db.column(_UNVOUCHED, id, known, vouched_for)
         db.run("UPDATE sessions SET project_id = NULL WHERE project_id NOT IN (SELECT id FROM projects)")
         salvage.remove_orphans(db, schema.MIGRATIONS)
         db.run("UPDATE memories SET superseded_by = NULL WHERE superseded_by IS NOT NULL")
@@ -42,9 +44,12 @@ def reconcile(db: Database, known: int) -> Mended:
 
 def complete_index(here: Workspace, progress: Progress) -> None:
     """Words now; meaning follows in the background."""
-    missing = index.unindexed(here.db)
-    for done in here.db.in_batches(missing, lambda id: index.refresh(here.db, id)):
-        progress("Indexing words", done, len(missing))
+    db, missing = here.db, index.unindexed(here.db)
+    # One may have been edited, and so indexed, since the list was made.
+    still = "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM passages WHERE memory_id = value)"
+    groups = (str(missing[n : n + _AT_ONCE]) for n in range(0, len(missing), _AT_ONCE))
+    for done in db.in_batches(groups, lambda ids: index.add(db, db.column(still, ids))):
+        progress("Indexing words", min(done * _AT_ONCE, len(missing)), len(missing))
     client.wake(here.home, here.settings)
 
 

@@ -1,7 +1,8 @@
 """Taking things out of one database for good, whether that is the store or a copy of it."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from eunoe import clock
@@ -15,6 +16,7 @@ from eunoe.store.database import Database, digest
 
 MARK = "[erased]"
 _AT_ONCE = 50  # memories or words between two looks at the clock
+_REBUILD_IS_FASTER = 100  # a secure delete from FTS5 takes as long as indexing about that many passages
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 # Where a session may have said the same: a table, its column, and the column that names the session.
@@ -47,9 +49,11 @@ def purge(here: Workspace, doomed: Doomed, quotes: Quotes, progress: Progress, *
     echoes = list(_echoes(db, quotes))  # reading every prompt takes too long to do with the lock held
     for _ in db.in_batches(echoes, lambda echo: db.run(echo[0], MARK, echo[1])):
         pass
+    total = len(doomed.memories)
     try:
-        for done in db.in_batches(_groups(doomed.memories), lambda uids: leave(_remove_memories(here, uids))):
-            progress("Erasing", min(done * _AT_ONCE, len(doomed.memories)), len(doomed.memories))
+        with unindexing(db, total) as unindex:
+            for done in db.in_batches(_groups(doomed.memories), lambda uids: leave(_remove(here, uids, unindex))):
+                progress("Erasing", min(done * _AT_ONCE, total), total)
     finally:  # once, since memories share most of their words
         spelled = db.column(f"SELECT word FROM vocabulary WHERE word {_AMONG}", json.dumps(list(quotes.words)))
         for _ in db.in_batches(_groups(spelled), lambda words: index.forget_words(db, " ".join(words))):
@@ -58,6 +62,29 @@ def purge(here: Workspace, doomed: Doomed, quotes: Quotes, progress: Progress, *
         pass
     for _ in db.in_batches(doomed.projects, lambda uid: leave(_remove_project(db, uid))):
         pass
+
+
+@contextmanager
+def unindexing(db: Database, count: int) -> Iterator[Callable[[int], None]]:
+    """Yields what takes one of `count` memories out of the search index.
+
+    The terms of many stay until the end, where no search reaches them, and FTS5 then builds itself from the rest.
+    """
+
+    def leaving_terms(id: int) -> None:
+        for table in ("vectors", "unembedded"):
+            db.run(f"DELETE FROM {table} WHERE rowid IN (SELECT id FROM passages WHERE memory_id = ?)", id)
+        db.run("DELETE FROM passages WHERE memory_id = ?", id)
+
+    if count <= _AT_ONCE or count * _REBUILD_IS_FASTER < index.size(db):
+        yield lambda id: index.remove(db, id)
+        return
+    try:
+        yield leaving_terms
+    finally:
+        with db.write():
+            db.run("DELETE FROM passage_terms_content WHERE id NOT IN (SELECT id FROM passages)")
+            db.run("INSERT INTO passage_terms (passage_terms) VALUES ('rebuild')")
 
 
 def come_back(db: Database) -> Doomed:
@@ -82,14 +109,14 @@ def remove_sessions(db: Database, ids: Sequence[str]) -> list[str]:
     return [f"session:{digest(id)}:{_stamp(clock.now())}" for id in ids]
 
 
-def _remove_memories(here: Workspace, uids: Sequence[str]) -> Sequence[str]:
+def _remove(here: Workspace, uids: Sequence[str], unindex: Callable[[int], None]) -> Sequence[str]:
     db = here.db
     found = dict(db.run(f"SELECT id, uid FROM memories WHERE uid {_AMONG}", json.dumps(uids)))
     for id in db.column(f"SELECT DISTINCT memory_id FROM shown WHERE memory_id {_AMONG}", json.dumps(list(found))):
         shown.blank(db, id)
     for id, uid in found.items():
         verdicts.remove_all(here, id)
-        index.remove(db, id)
+        unindex(id)
         db.run("DELETE FROM memories WHERE id = ?", id)
         for stream in changes.blank(db, uid):
             changes.append(db, stream, "tombstone", uid)

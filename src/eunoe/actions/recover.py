@@ -27,7 +27,7 @@ class Rebuilt(NamedTuple):
     salvaged: int  # memories that were new or changed since the backup
     is_complete: bool  # nothing can have been lost
     lost: list[int]  # known to have existed, and their text is gone
-    doubtful: list[int]  # their text is not quite what was saved
+    doubtful: list[int]  # nothing is left to show that their text is what was saved
     set_aside: str | None
 
 

@@ -6,7 +6,7 @@ from eunoe import clock
 from eunoe import home as files
 from eunoe.store import faults, schedule, spool
 
-FILE = "noticed"
+FILE = "faults.noticed"
 BACKUP_FAILED = "The last automatic backup failed: {}"
 _AGAIN_AFTER = 7 * clock.DAY
 _SEVERAL, _MANY = 3, 50  # faults: over more than a day, or within one

@@ -19,7 +19,8 @@ _NEAREST = 3
 def confirmed(command: Callable[..., Any]) -> Callable[..., Any]:
     """The options that `preview_then_remove` takes."""
     for option in (
-        options.limit(50, 1_000_000),
+        # Not --limit, which would seem to limit what is removed.
+        click.option("--show", type=click.IntRange(1), default=50, metavar="N", help="List this many in the preview."),
         click.option("--yes", "-y", is_flag=True, help="As --apply, but go ahead even if there was no preview."),
         click.option("--apply", is_flag=True, help="Remove what the last preview of this command showed."),
     ):
@@ -55,7 +56,7 @@ def preview_then_remove(
     *,
     apply: bool,
     yes: bool,
-    limit: int,
+    show: int,
     keep: tuple[int, ...] = (),
     nearest: Callable[[], list[str]] = list,
 ) -> None:
@@ -67,7 +68,7 @@ def preview_then_remove(
     if not (apply or yes):
         is_empty, asks = not (shown.memories or whole), options.can_ask()
         forget.note_preview(here.home, shown)
-        data, lines = _preview(here, shown, whole, limit)
+        data, lines = _preview(here, shown, whole, show)
         ending = [] if is_empty or asks else [output.PREVIEW]
         output.answer(data, lambda: "\n".join([*lines, *(nearest() if is_empty else []), *ending]))
         if is_empty or not asks:
@@ -84,8 +85,9 @@ def preview_then_remove(
     if erased:
         lines += writing.after_erasure(erased)
     elif going.memories:
-        ids = " ".join(map(str, going.memories)) if len(going.memories) <= 20 else "ID..."
-        lines.append(f"To undo that: `eunoe restore {ids}`.")
+        few = f"To undo that: `eunoe restore {' '.join(map(str, list(going.memories)[:20]))}`."
+        many = "`eunoe recent --deleted` lists them, and `eunoe restore ID...` brings them back."
+        lines.append(many if len(going.memories) > 20 else few)
     if spared:
         lines.append(output.warn(f"Left alone, as not in the preview or changed since: {erase.numbers(spared)}."))
     if plan.projects and (spared or not set(plan.sessions) <= set(going.sessions)):
@@ -94,14 +96,15 @@ def preview_then_remove(
     output.answer(facts | (erased._asdict() if erased else {}), "\n".join(lines))
 
 
-def _preview(here: Workspace, plan: Plan, whole: str, limit: int) -> tuple[dict[str, Any], list[str]]:
-    amounts, listed = forget.amounts(here, plan), read.many(here.db, list(plan.memories)[:limit])
+def _preview(here: Workspace, plan: Plan, whole: str, show: int) -> tuple[dict[str, Any], list[str]]:
+    amounts, listed = forget.amounts(here, plan), read.many(here.db, list(plan.memories)[:show])
     data = {"applied": False, "hard": plan.hard, "ids": list(plan.memories), "amounts": amounts}
     data["memories"] = [views.data(memory, content=False) for memory in listed]
     if not (listed or whole):
         return data, ["No memory has every word of that."]
     lines = [views.heading(memory, project=options.only().all_projects) for memory in listed]
-    lines += [*views.more(amounts.memories - len(listed))]
+    if more := amounts.memories - len(listed):
+        lines.append(output.dim(f"And {more:,} more; --show {amounts.memories} lists them all."))
     lines.append(f"This {'erases' if plan.hard else 'deletes'} {_total(amounts, whole)}.")
     if plan.hard:
         lines += writing.before_erasure(erase.uncleanable(here.db, forget.doomed(here.db, plan)))

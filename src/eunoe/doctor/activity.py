@@ -39,14 +39,14 @@ def hosts(patient: Patient) -> Iterator[Finding]:
 
 
 def _host(host: Status) -> Finding:
-    heard = f"last heard from {clock.ago(host.heard_at)}" if host.heard_at else "not heard from yet"
+    heard = f"last called {clock.ago(host.heard_at)}" if host.heard_at else "has not called yet"
     if host.todo:
-        detail = f"{host.title} is {host.state}, and was {heard}."
+        detail = f"{host.title} is {host.state}, and {heard}."
         return Finding("error" if host.state == "broken" else "warning", detail, " ".join(host.todo))
     if host.hooks and (host.last_mcp_at or 0) - (host.last_hook_at or 0) > clock.DAY:
         fix = "Check that hooks are allowed in its settings, then restart it."
         return Finding("warning", f"{host.title} starts Eunoe's tools, but does not run its hooks.", fix)
-    return Finding("ok", f"{host.title} {'is connected, and ' * host.connected}was {heard}.")
+    return Finding("ok", f"{host.title} {'is connected, and ' * host.connected}{heard}.")
 
 
 def recent_faults(patient: Patient) -> Iterator[Finding]:

@@ -41,7 +41,10 @@ def rebuild(patient: Patient, progress: Progress) -> str:
         )
     else:
         told.append("There was no backup, so what could not be read is lost.")
-    for ids, what in ((done.lost, "The text of {} is gone."), (done.doubtful, "Read {}: the text may be garbled.")):
+    for ids, what in (
+        (done.lost, "The text of {} is gone."),
+        (done.doubtful, "Read {}: the text could not be verified."),
+    ):
         told += [what.format(erase.numbers(ids))] * bool(ids)
     return " ".join(told + [f"The damaged file is kept as {done.set_aside}."] * bool(done.set_aside))
 

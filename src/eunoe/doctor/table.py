@@ -58,7 +58,8 @@ class Report(NamedTuple):
 def named(code: str) -> list[Check]:
     """One check, or with no code all of them."""
     if not (found := [check for check in CHECKS if code in ("", check.code)]):
-        raise Invalid(f"There is no check {code[:40]!r}. The checks are: {', '.join(each.code for each in CHECKS)}.")
+        codes = [each.code for each in sorted(CHECKS, key=lambda each: not each.needs_store)]
+        raise Invalid(f"There is no check {code[:40]!r}. The checks are: {', '.join(codes)}.")
     return found
 
 

@@ -13,11 +13,12 @@ from typing import Any, Literal, NamedTuple
 from eunoe import home
 from eunoe.actions import forget
 from eunoe.briefing import notices
+from eunoe.errors import EunoeError
 from eunoe.history import archive, forgotten
 from eunoe.hosts import calls
 from eunoe.models import catalog, client, wire
 from eunoe.setup import files, update
-from eunoe.store import backups, database, faults, schedule, spool, tombstones
+from eunoe.store import backups, copying, database, faults, schedule, spool, tombstones
 
 _PATH_LINE = re.compile(rb"(?m)^[^\r\n]*# added by eunoe[ \t]*(?:\r?\n|\Z)")
 
@@ -84,7 +85,8 @@ def remove(item: Item) -> None:
 
 def own_files(store: str) -> list[str]:
     """The files in a home that Eunoe made."""
-    named = [*(os.path.join(store, name) for name in _IN_HOME), *calls.paths()]
+    foreign = () if os.path.basename(store) == ".eunoe" or _has_own_history(store) else archive.FILE
+    named = [*(os.path.join(store, name) for name in _IN_HOME if not name.startswith(foreign)), *calls.paths()]
     with suppress(PermissionError):
         code = os.path.join(store, _CODE)
         indexes = filter(_CODE_INDEX.fullmatch, os.listdir(code) if os.path.isdir(code) else ())
@@ -95,6 +97,13 @@ def own_files(store: str) -> list[str]:
 def own_folders(store: str) -> list[str]:
     """The home itself comes last."""
     return [*(os.path.join(store, name) for name in ("calls", "spool", _CODE, backups.FOLDER, backups.DAMAGED)), store]
+
+
+def _has_own_history(store: str) -> bool:
+    """Other programs use that name too."""
+    with suppress(EunoeError), copying.opened(store, archive.FILE) as db:
+        return {"turns", "bookmarks"} <= set(db.column("SELECT name FROM sqlite_schema"))
+    return False
 
 
 def _installer_record() -> dict[str, Any]:

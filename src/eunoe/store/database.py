@@ -16,12 +16,10 @@ from eunoe.store import schema
 PATIENCE = 30.0  # seconds that a person or an agent waits for another writer
 _BATCH_SECONDS = 0.15  # less than a hook will wait for the lock
 _SHORT_LOG = 300_000  # bytes: about ten hooks' worth
-_QUICKLY_COPIED = 4_000_000  # bytes that a hook has the time to back up
 _SMALLEST_DATABASE = 512  # bytes
 
 STORE = "eunoe.db"
-_NOT_DERIVED = (STORE, "history.db")
-NUMBERS = "numbers"  # a file with a number above every memory's, for when the store can no longer tell
+NUMBERS = "eunoe.numbers"  # holds a number that no memory's is above, for when the store can no longer tell
 _NUMBERS_AHEAD = 100  # so that it is written once in that many saves
 
 Item = TypeVar("Item")
@@ -66,7 +64,7 @@ class Database:
         migrations: list[str] | None = schema.MIGRATIONS,
     ) -> None:
         self.home, self.path, self.patience = home, os.path.join(home, file), patience
-        self._file = file
+        self.file = file
         try:
             if self._is_empty():
                 self._create(may_be_new=migrations is not None)
@@ -82,7 +80,9 @@ class Database:
         self.run("PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY")
         self.run("PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 4000000")
         if migrations is not None and self.value("PRAGMA user_version") != len(migrations):
-            self._upgrade(migrations)
+            from eunoe.store import upgrading
+
+            upgrading.upgrade(self, migrations)
         self._shape = self.value("PRAGMA schema_version")
 
     def run(self, sql: str, *values: Any) -> list[Any]:
@@ -134,7 +134,7 @@ class Database:
             if self._is_replaced():
                 raise Busy(f"{self.path} was replaced while it was open. Nothing was changed; open it again.")
             yield
-            if durable and self._file == STORE:
+            if durable and self.file == STORE:
                 self._reserve_numbers()
 
     def in_batches(self, items: Iterable[Item], act: Callable[[Item], object]) -> Iterator[int]:
@@ -216,7 +216,7 @@ class Database:
     def _create(self, *, may_be_new: bool) -> None:
         """SQLite would take a store that is gone or emptied for a new one, and delete its log."""
         exists, numbers = os.path.exists(self.path), os.path.join(self.home, NUMBERS)
-        if self._file == STORE:
+        if self.file == STORE:
             copies = (os.path.join(self.home, folder) for folder in ("backups", "damaged"))
             names = (name for folder in copies if os.path.isdir(folder) for name in os.listdir(folder))
             if (exists and os.path.exists(numbers)) or any(name.startswith("eunoe-") for name in names):
@@ -226,15 +226,18 @@ class Database:
         # SQLite gives its side files the mode of the main one. Closing a descriptor of a file that is in use would
         # drop this process's locks on it, so only a new file is touched.
         if not os.path.exists(self.path):
-            if self._file == STORE:
+            if self.file == STORE:
                 files.remove(numbers)
             os.close(files.private(self.path, os.O_CREAT | os.O_RDWR))
 
     def _reserve_numbers(self) -> None:
         last = self.value("SELECT seq FROM sqlite_sequence WHERE name = 'memories'") or 0
-        if last > highest_number(self.home):
-            ahead = last - last % _NUMBERS_AHEAD + _NUMBERS_AHEAD
-            files.write(os.path.join(self.home, NUMBERS), f"{ahead}\n", durable=True)
+        try:
+            if last > highest_number(self.home):
+                ahead = last - last % _NUMBERS_AHEAD + _NUMBERS_AHEAD
+                files.write(os.path.join(self.home, NUMBERS), f"{ahead}\n", durable=True)
+        except OSError as error:
+            raise self._explain(error) from error
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
@@ -255,41 +258,6 @@ class Database:
             self._waiting_since = time.monotonic()
         time.sleep(0.002)
         return time.monotonic() - self._waiting_since < self.patience
-
-    def _upgrade(self, migrations: list[str]) -> None:
-        if self._file not in _NOT_DERIVED or not 0 < self.value("PRAGMA user_version") < len(migrations):
-            return self._migrate(migrations)
-        from eunoe.store import backups, schedule
-
-        if self._file == STORE and self.patience < 1 and os.path.getsize(self.path) > _QUICKLY_COPIED:
-            with backups.held(self.home, 0):
-                schedule.start(self.home)
-            raise Busy("The store is being upgraded. Nothing was changed; try again in a moment.")
-        with backups.held(self.home, self.patience):
-            if self.value("PRAGMA user_version") < len(migrations):  # another process may have got there first
-                os.close(files.private(backups.draft(self.home), os.O_CREAT | os.O_RDWR))
-                self.run("VACUUM INTO ?", backups.draft(self.home))
-                backups.keep(self.home, "upgrade", self._file.removesuffix(".db"))
-                backups.rotate(self.home)
-            return self._migrate(migrations)
-
-    def _migrate(self, migrations: list[str]) -> None:
-        deadline = time.monotonic() + self.patience
-        while True:
-            try:
-                self.run("PRAGMA journal_mode = WAL")  # this ignores the busy handler
-                break
-            except Busy:
-                if time.monotonic() > deadline:
-                    raise
-                time.sleep(0.005)
-        with self.write():
-            version = self.value("PRAGMA user_version")
-            if version > len(migrations):
-                raise Unavailable(f"{self.path} was written by a newer Eunoe. Run `eunoe update`, and restart agents.")
-            for migration in migrations[version:]:
-                self.run(migration)
-            self.run(f"PRAGMA user_version = {len(migrations)}")
 
     def _explain(self, error: Exception) -> EunoeError:
         if isinstance(error, apsw.BusyError | apsw.LockedError | apsw.ProtocolError):

@@ -1,0 +1,51 @@
+"""Bringing a database's tables up to date, after a backup of whatever cannot be made again."""
+
+import os
+import time
+from typing import TYPE_CHECKING
+
+from eunoe import home as files
+from eunoe.errors import Busy, Unavailable
+
+if TYPE_CHECKING:
+    from eunoe.store.database import Database
+
+_NOT_DERIVED = {"eunoe.db": "eunoe", "history.db": "history"}  # and what their backups are called
+_QUICKLY_COPIED = 4_000_000  # bytes that a hook has the time to back up
+
+
+def upgrade(db: "Database", migrations: list[str]) -> None:
+    if not (name := _NOT_DERIVED.get(db.file)) or not 0 < db.value("PRAGMA user_version") < len(migrations):
+        return _migrate(db, migrations)
+    from eunoe.store import backups, schedule  # a hook that makes a new store needs neither
+
+    if name == "eunoe" and db.patience < 1 and os.path.getsize(db.path) > _QUICKLY_COPIED:
+        with backups.held(db.home, 0):
+            schedule.start(db.home)
+        raise Busy("The store is being upgraded. Nothing was changed; try again in a moment.")
+    with backups.held(db.home, db.patience):
+        if db.value("PRAGMA user_version") < len(migrations):  # another process may have got there first
+            os.close(files.private(backups.draft(db.home), os.O_CREAT | os.O_RDWR))
+            db.run("VACUUM INTO ?", backups.draft(db.home))  # whole, so that the older Eunoe can use it as it is
+            backups.keep(db.home, "upgrade", name)
+            backups.rotate(db.home)
+        return _migrate(db, migrations)
+
+
+def _migrate(db: "Database", migrations: list[str]) -> None:
+    deadline = time.monotonic() + db.patience
+    while True:
+        try:
+            db.run("PRAGMA journal_mode = WAL")  # this ignores the busy handler
+            break
+        except Busy:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.005)
+    with db.write():
+        version = db.value("PRAGMA user_version")
+        if version > len(migrations):
+            raise Unavailable(f"{db.path} was written by a newer Eunoe. Run `eunoe update`, and restart agents.")
+        for migration in migrations[version:]:
+            db.run(migration)
+        db.run(f"PRAGMA user_version = {len(migrations)}")
