@@ -175,6 +175,7 @@ def test_an_export_is_of_this_project_and_private_and_overwrites_nothing_unasked
         assert sys.platform == "win32" or path.stat().st_mode & 0o777 == 0o600
     assert "--force" in eunoe.refused("export", tmp_path / "out/a.md")
     assert eunoe.json("export", tmp_path / "out/a.md", "--force", "--scope", "global")["memories"] == 1
+    assert "Cannot write" in eunoe.refused("export", tmp_path / "out/a.md/b.json")
     assert "--format" in eunoe.refused("export", tmp_path / "a.txt")
     assert "own folder" in eunoe.refused("export", eunoe.home / "eunoe.db", "--format", "json", "--force")
     assert "folder of notes" in eunoe.refused("export", "-", "--format", "obsidian")

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from eunoe import home
-from eunoe.errors import Invalid
+from eunoe.errors import Invalid, Unavailable
 from eunoe.exporters import documents, vault
 from eunoe.exporters.selection import Selection
 from eunoe.memories import filters
@@ -48,8 +49,9 @@ def export(
         where, values = filter._replace(reach=None).sql()
         others = db.value(f"SELECT count(*) FROM memories m WHERE {where}", *values) - live
         if path and format == "obsidian":
-            home.make_folder(str(path))
-            written = vault.update(db, selection, path, progress)
+            with _writing(path):
+                home.make_folder(str(path))
+                written = vault.update(db, selection, path, progress)
             return Exported(format, str(path), written.memories, others, written)
         if format == "json":
             pieces = documents.lossless(selection, tombstones.read(here.home) if only.all_projects else ())
@@ -58,10 +60,20 @@ def export(
             pieces, live = (documents.markdown if format == "markdown" else documents.graph)(notes), len(notes)
         pieces = _counted(pieces, len(selection.ids), progress)
         if isinstance(to, Path):
-            home.write(str(path), "".join(pieces), durable=True)
+            with _writing(to):
+                home.write(str(path), "".join(pieces), durable=True)
         else:
             to.writelines(pieces)
     return Exported(format, str(path) if path else None, live, others)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        step = "Choose a place that you can write to, on a disk with room."
+        raise Unavailable(f"Cannot write {path}: {error.strerror}. {step}") from error
 
 
 def _format_of(path: Path) -> str:
