@@ -213,3 +213,81 @@ def test_setup_adds_the_code_tools_and_takes_them_away(eunoe, user_home):
     for option, wanted in (("--code", True), ("--yes", True), ("--no-code", False)):
         eunoe("setup", "claude-code", option)
         assert ("core,code" in (user_home / ".claude.json").read_text()) == wanted
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"b.py": "from a import total\ndef f(total):\n    return total + 1"},
+        {"b.py": "from a import total\ndef f():\n    total = 1\n    return total"},
+        {"b.py": "from a import total\ndef f():\n    return 1  # the total"},
+        {"b.py": 'from a import total\ndef f():\n    """Says\n    the total.\n    """'},
+        {"b.py": "from a import total\ndef f():\n    g(total=1)"},
+        {"b.py": "import a\ndef f():\n    self.a.total()"},
+        {
+            "a.js": "function total() {}\nexport default function b() {}",
+            "b.js": "import total from './a'\nfunction f() { total() }",
+        },
+        {"a.c": "static int total() {}", "b.c": '#include "a.h"\nint f() { total(); }', "a.h": ""},
+    ],
+)
+def test_a_namesake_or_a_mention_is_no_link(eunoe, shop, files):
+    write(shop, {"a.py": "def total(): pass\n"} if "b.py" in files else {})
+    write(shop, {name: f"{text}\n" for name, text in files.items()})
+    found = eunoe.json("code", "impact", "total")["dependents"]
+    assert [each for each in found if each["symbols"] and each["sureness"] != "guess"] == []
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "a.js": "function total() {}\nexport default memo(total)",
+            "b.js": "import sum from './a'\nfunction f() { sum() }",
+        },
+        {"a.js": "function total() {}\nmodule.exports=total", "b.js": "const s = require('./a')\nfunction f() { s() }"},
+        {"a.js": "exports.total = () => 1", "b.js": "const {total: s} = require('./a')\nfunction f() { s() }"},
+        {"a.py": "def total(): pass", "run": "#!/usr/bin/env python\nfrom a import total\ndef f(): x.total(total())"},
+        {"a.py": "total = 1", "b.py": 'from a import total\ndef f(): return f"# {total}"'},
+        {"a.sh": "total() { :; }", "b.sh": "\\. ./a.sh\nf() { total; }"},
+    ],
+)
+def test_a_use_is_sure_under_whatever_name(eunoe, shop, files):
+    write(shop, {name: f"{text}\n" for name, text in files.items()})
+    found = {each["path"]: each for each in eunoe.json("code", "impact", "total")["dependents"]}[list(files)[-1]]
+    assert (found["sureness"], found["symbols"][0][:2]) == ("sure", "f:")
+
+
+def test_an_import_that_may_be_a_librarys_is_not_sure(eunoe, shop):
+    write(shop, {"lib/shop/set.rb": "", "a.rb": "require 'set'\n", "src/win/time.h": "", "a.c": "#include <time.h>\n"})
+    for target, importer in (("set.rb", "a.rb"), ("time.h", "a.c")):
+        assert links(eunoe.json("code", "impact", target)) == {importer: (1, "likely")}
+
+
+def test_a_class_reached_without_an_import_has_dependents(eunoe, shop):
+    write(shop, {"Core/Log.cs": "class Log {}", "A.cs": "class A { Log a; }", "B.cs": "class B { int Log = 1; }"})
+    assert links(eunoe.json("code", "impact", "Core/Log.cs")) == {"A.cs": (1, "likely")}
+
+
+def test_a_long_chain_of_re_exports_is_no_trouble(eunoe, shop):
+    write(shop, {f"m{n}.py": f"from m{n + 1} import f\n" for n in range(600)} | {"m600.py": "def f(): pass\n"})
+    assert eunoe.json("code", "impact", "f")["dependents"]
+
+
+def test_long_names_and_paths_do_not_burst_a_reply(shop, tools):
+    write(shop, {"a.py": f"class {'B' * 30_000}:\n    def walrus(): pass\n", f"{'d' * 200}/" * 3 + "b.py": "x = 1"})
+    for reply in (tools("search_code", query="walrus"), tools("impact", target="walrus")):
+        assert len(reply) < 2000
+        assert "a.py" in reply
+        assert "too long a path" in reply
+
+
+def test_a_long_line_is_shown_where_it_matches(eunoe, shop):
+    write(shop, {"a.md": "word " * 300 + "walrus" + " word" * 300})
+    assert "walrus" in eunoe.json("code", "search", "walrus")["results"][0]["snippet"]
+
+
+def test_files_with_unusual_names_can_be_named(eunoe, shop):
+    write(shop, {"Makefile": "all:\n", "app/[id]/page.tsx": "function Page() {}\n"})
+    assert eunoe.json("code", "symbol", "Makefile")["results"][0]["source"] == "all:"
+    assert eunoe.json("code", "search", "Page", "--path", "app/[id]/*.tsx")["results"]

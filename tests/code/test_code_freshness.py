@@ -187,3 +187,10 @@ def test_the_index_of_a_deleted_repository_goes_when_another_is_made(eunoe, shop
     shutil.rmtree(tmp_path / "gone")
     eunoe("code", "index")
     assert eunoe.files_holding("walrus") == []
+
+
+def test_no_ignore_file_makes_a_question_hang(eunoe, shop):
+    write(shop, {".gitignore": "*a" * 20 + "*b\n", "a" * 60: "x", "a" * 60 + "b": "x", "lib/a.py": "x"})
+    if hasattr(os, "mkfifo"):
+        os.mkfifo(shop / "lib/.gitignore")
+    assert indexed(eunoe.home, shop) == {".gitignore", "a" * 60, "lib/a.py"}

@@ -118,3 +118,61 @@ def test_an_index_is_the_users_alone(eunoe, shop):
 
 def test_the_home_folder_is_never_indexed(eunoe, user_home):
     assert "--repo" in eunoe.at(user_home).refused("code", "search", "anything")
+
+
+def test_copies_of_credential_files_and_folders_of_them_stay_out(eunoe, shop):
+    out = """.env~ #.env# id_rsa.bak id_rsa_work server.key.bak server.pem.orig secrets.yml.old .flaskenv .vault_pass
+        .bash_history keystore.properties token.json secrets/db_password.txt secrets/api_key .config/gh/hosts.yml"""
+    kept = ".env.local.example secrets/vault.go secrets/README.md notes.md.bak"
+    write(shop, dict.fromkeys(f"{out} {kept}".split(), "x\n"))
+    assert indexed(eunoe.home, shop) == set(kept.split())
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.py", 'API_KEY = (\n    "%s"\n)'),
+        ("a.py", 'password: bytes = b"%s"'),
+        ("a.py", 'connect(password=r"%s")'),
+        ("a.py", 'PASSWORD = """%s"""'),
+        ("a.go", 'package a\nconst apiKey string = "%s"'),
+        ("a.go", 'package a\nvar secret = []byte("%s")'),
+        ("a.c", '#define DB_PASSWORD "%s"'),
+        ("a.c", 'char password[] = "%s";'),
+        ("a.kt", 'fun a() { source.setPassword("%s") }'),
+        ("a.kt", 'fun a() { settings.put("password", "%s") }'),
+        ("a.js", 'const key = process.env.JWT_SECRET || "%s";'),
+        ("a.js", 'const apiKey =\n  "%s";'),
+        ("a.rs", 'const API_KEY: &\'static str = "%s";'),
+        ("a.rs", 'fn a() { let password = String::from("%s"); }'),
+        ("a.cs", 'class A { string password = @"%s"; }'),
+        ("a.rb", 'ENV.fetch("DB_PASSWORD") { "%s" }'),
+        ("web.config", '<add key="DbPassword" value="%s" />'),
+        ("a.yml", "password: >\n  %s"),
+    ],
+)
+def test_a_secret_is_redacted_however_a_language_names_it(eunoe, shop, name, text):
+    write(shop, {name: text % "Wombat9Xk2" + "\n"})
+    assert eunoe.json("code", "symbol", name)["results"][0]["source"] == text % "[REDACTED]"
+    assert "wombat" not in stored(eunoe, shop)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.sh", "PASSWORD=$1"),
+        ("a.jsx", "const A = () => <Private><Account /></Private>;"),
+        ("a.py", 'errors = {"password": "this field is required"}'),
+        ("a.py", 'order = ["old_password", "new_password1"]'),
+        ("a.py", 'check_password("[a-z0-9]+")'),
+    ],
+)
+def test_what_only_looks_like_a_secret_is_kept(eunoe, shop, name, text):
+    write(shop, {name: f"{text}\n"})
+    assert eunoe.json("code", "symbol", name)["results"][0]["source"] == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
+def test_an_ignore_file_holds_however_it_was_saved(eunoe, shop, encoding):
+    write(shop, {".eunoeignore": "diary.md\r\n.eunoeignore\r\n".encode(encoding), "diary.md": "x", "a.py": "x"})
+    assert indexed(eunoe.home, shop) == {"a.py"}

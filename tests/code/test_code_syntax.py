@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from trees import ask, write
 
-from eunoe.code import languages, search, status, symbols
+from eunoe.code import languages, search, status, symbols, syntax
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -163,3 +163,51 @@ def test_other_text_is_searchable(eunoe, shop):
 def test_deep_nesting_is_no_trouble(eunoe, shop):
     write(shop, {"deep.js": f"const a = {'f([' * 20_000}{'])' * 20_000};\n" + "\n" * 500 + "function shallow() {}\n"})
     assert eunoe.json("code", "symbol", "shallow")["results"][0]["start_line"] == 502
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("a.h", "class SHOP_EXPORT Cart : Base {\n void add() LOCKS_HELD(m) {}\n};", "class Cart, method Cart.add"),
+        ("a.h", "#pragma once\nSHOP_API money total(int);", "prototype total"),
+        ("a.h", "struct a {\n  SHOP_FIELDS\n};\nstruct b {\n  int n;\n  SHOP_FIELDS\n};", "type a, type b"),
+        ("a.c", "int f() {\n#if A\n if (a) {\n#else\n if (b) {\n#endif\n }\n}\nint g() {}", "function f, function g"),
+        ("a.cc", "TEST_F(CartTest, Adds) {}", "function Adds"),
+        (
+            "a.kt",
+            "class Cart\ninternal constructor(\n val n: Int,\n) : Base {\n fun `a b`() {}\n}",
+            "class Cart, method Cart.a b",
+        ),
+        (
+            "a.swift",
+            "class A {\n deinit {}\n subscript(n: Int) -> Int { n }\n}",
+            "class A, method A.deinit, method A.subscript",
+        ),
+        (
+            "a.rb",
+            "class A\n attr_reader :b, :c\n alias d b\n def []=(k, v) end\nend",
+            "class A, method A.b, method A.c, method A.d, method A.[]=",
+        ),
+        ("a.rs", "enum Size { Small }\nfn r#async() {}", "type Size, constant Size.Small, function async"),
+        ("a.js", "exports.a = make();\nmodule.exports.b = () => 1;\nexports.c = c;", "variable a, function b"),
+    ],
+)
+def test_the_idioms_of_real_code_are_read(eunoe, shop, name, text, expected):
+    write(shop, {name: f"{text}\n"})
+    assert ", ".join(f"{each.kind} {each.full_name}" for each in outline(eunoe.home, shop, name)[0]) == expected
+
+
+def test_a_definition_is_no_comment_on_the_next(eunoe, shop):
+    write(shop, {"A.cs": "class A {\n[X] int a = 1;\n[X] int b = 1;\n}\n"})
+    assert [each.start for each in outline(eunoe.home, shop, "A.cs")[0]] == [1, 2, 3]
+
+
+def test_a_huge_table_is_not_parsed_whole(eunoe, shop, monkeypatch):
+    monkeypatch.setattr(syntax, "_MOST_TOKENS", 100)
+    numbers, names = (f"int table[] = {{{cell * 1000}}};\nint after() {{}}\n" for cell in ("0x1,\n", "walrus,\n"))
+    write(shop, {"numbers.c": numbers, "names.c": names})
+    assert [(each.name, each.end) for each in outline(eunoe.home, shop, "numbers.c")[0]] == [
+        ("table", 1001),
+        ("after", 1002),
+    ]
+    assert ask(eunoe.home, shop, status.examine).with_syntax_errors.examples == ["names.c"]

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zlib
 from typing import NamedTuple
 
@@ -70,10 +71,13 @@ def _analyse(source: Source) -> Analysis:
 
 def _without(taken: list[str], found: Outline, text: str) -> Outline:
     """The outline was made before redaction, and a secret may have parsed as a name."""
-    secrets = "\n".join(taken)
+    secrets = "\n".join(dict.fromkeys(taken))
     lines = text.split("\n")
+    marked = {n: set(re.findall(r"\w+", line)) for n, line in enumerate(lines, 1) if len(line) > 2000 and MARK in line}
 
     def is_kept(name: str, line: int) -> bool:
+        if line in marked:  # too long to search for each of its names
+            return marked[line].issuperset(re.findall(r"\w+", name))
         return name in lines[line - 1] or (name not in secrets and MARK not in lines[line - 1])
 
     return found._replace(

@@ -16,7 +16,7 @@ from eunoe.text import display
 Result = TypeVar("Result")
 
 # Reasons for leaving a file out that its author would not expect.
-_SURPRISES = ("over 1 MiB", "UTF-16", "link", "cannot be read", "another repository", "unprintable name")
+_SURPRISES = ("over 1 MiB", "UTF-16", "link", "cannot be read", "another repository", "unprintable name", "too long")
 
 
 class Answer(NamedTuple, Generic[Result]):

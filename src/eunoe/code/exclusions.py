@@ -6,9 +6,10 @@ from eunoe.code import languages
 
 CREDENTIALS = "credentials"
 LARGEST_FILE = 1 << 20
+LONGEST_PATH = 512  # bytes. A reply must have room for twenty
 
 HISTORIES = (".git", ".hg", ".svn", ".jj", ".bzr")
-_KEY_FOLDERS = ".ssh .aws .gnupg .kube .docker .azure .gcloud .secrets .eunoe"
+_KEY_FOLDERS = ".ssh .aws .gnupg .kube .docker .azure .gcloud .secrets .m2 .eunoe"
 _DEPENDENCIES = "node_modules bower_components jspm_packages site-packages .venv .yarn .pnpm-store Pods Carthage"
 _OUTPUT = """__pycache__ .mypy_cache .pytest_cache .ruff_cache .hypothesis .tox .nox .eggs htmlcov .cache .parcel-cache
     .next .nuxt .svelte-kit .turbo .angular .output .vercel .gradle .build .dart_tool .terraform DerivedData .idea"""
@@ -25,14 +26,18 @@ _MANIFESTS = {"package.json", "Cargo.toml", "pyproject.toml", "setup.py", "pom.x
 _MARKERS = {"pyvenv.cfg": "dependencies", "CACHEDIR.TAG": "build output", "CMakeCache.txt": "build output"}
 
 _CREDENTIAL_FILE = r"""(?x)
-    \.env(?:[._-](?!(?:example|sample|template|dist|defaults?)$).*)? | .+\.env | \.envrc | \.dev\.vars
+    \.env(?:[._-](?!(?:.*\.)?(?:example|sample|template|dist|defaults?)$).*)? | .+\.env | \.envrc | \.dev\.vars
+    | \.(?:flaskenv|renviron|terraformrc|msmtprc|yarnrc\.yml|pg_service\.conf|vault[_-]pass.*|\w+_history)
+    | (?:keystore|signing|key)\.properties | local\.settings\.json | token\.json | rclone\.conf
     | [._]netrc | \.(?:npmrc|yarnrc|pypirc|pgpass|htpasswd|git-credentials|dockercfg|s3cfg|boto|my\.cnf|vault-token)
-    | id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)? | .*kubeconfig | wp-config\.php | auth\.json
+    | id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][\w-]*)? | .*kubeconfig | wp-config\.php | auth\.json
     | .+\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|asc|ovpn|secrets?|tfvars(?:\.json)?|tfstate(?:\.backup)?)
     | (?:.*[._-])?(?:credentials?|secrets?)(?:\..*|[_-](?:prod|dev|local|stag|\d).*)?
       \.(?:json|ya?ml|toml|ini|conf|cfg|xml|properties|csv|enc)
     | .*(?:service.?account|adminsdk).*\.json | \.?(?:credentials|secrets|passwords)(?:\.txt|\.csv)?
 """
+_COPY = r"^#|(?:[#~]|\.(?:bak|backup|old|orig|save|tmp)| copy)+$"  # what people and editors add to a copy's name
+_SECRETS_FOLDER = r"(?i)(?:^|/)(?:secrets|credentials|\.config/(?:gh|gcloud))/$"
 _BINARY_ENDINGS = """png jpg jpeg gif webp avif ico icns bmp tif tiff svg psd pdf doc docx xls xlsx ppt pptx mp3 mp4 mov
     wav ogg webm woff woff2 ttf otf eot zip gz tgz bz2 xz zst 7z tar jar war whl exe dll so dylib a o lib class pyc wasm
     mo db sqlite sqlite3 parquet npy npz pkl onnx safetensors"""
@@ -58,7 +63,9 @@ def for_contents(names: set[str]) -> str | None:
 def for_file(parent: str, name: str) -> str | None:
     lowered = name.lower()
     is_manual = lowered.endswith(".txt") and "/docs/" in f"/{parent}"  # a page about passwords
-    if re.fullmatch(_CREDENTIAL_FILE, lowered) and not is_manual:
+    # One value to a file, as Docker keeps them. Code and manuals about secrets lie in such folders too.
+    is_value = languages.ending(name) in ("", "txt", "json", "yml", "yaml") and re.search(_SECRETS_FOLDER, parent)
+    if (is_value or re.fullmatch(_CREDENTIAL_FILE, re.sub(_COPY, "", lowered))) and not is_manual:
         return CREDENTIALS
     if languages.ending(lowered) in _BINARIES:
         return "binary"

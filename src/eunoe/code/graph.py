@@ -3,13 +3,14 @@
 from functools import cache, cached_property, lru_cache
 from typing import Literal, NamedTuple
 
-from eunoe.code import words
-from eunoe.code.imports import Resolver, Target, family
+from eunoe.code import mentions, words
+from eunoe.code.imports import Resolver, Target
 from eunoe.code.index import File, Index
 from eunoe.code.outline import Import, Symbol
 
 Sureness = Literal["sure", "likely", "guess"]
 ORDER: tuple[Sureness, ...] = ("sure", "likely", "guess")
+_MOST_RE_EXPORTS = 50
 
 
 class Link(NamedTuple):
@@ -33,7 +34,11 @@ class Graph:
         self.uses, self.lines = lru_cache(4096)(index.uses), lru_cache(1024)(index.lines)
         self.top_names, self.bound = cache(self._top_names), lru_cache(4096)(self._bound)
         self.aliases = lru_cache(4096)(self._aliases)
+        self.family, self.default = self.resolver.family, cache(self._default)
+        self.code, self.owners = lru_cache(64)(self._code), lru_cache(16)(self._owners)
+        self.named = lru_cache(256)(self._named)
         self._origins: dict[tuple[str, str], list[Target]] = {}
+        self._depth = 0
 
     @cached_property
     def importers(self) -> dict[str, list[Link]]:
@@ -43,7 +48,7 @@ class Graph:
             reached: dict[str, Link] = {}
             for each in self.imports(file):
                 targets = self.resolver.resolve(file, each)
-                for target in [] if is_wholesale(file, targets) else [*targets, *self.through(targets)]:
+                for target in [] if self._is_wholesale(file, targets) else [*targets, *self.through(targets)]:
                     link = Link(file, each.line, None, "sure" if target.is_sure else "likely", "imports")
                     reached.setdefault(target.path, link)
             for path, link in reached.items():
@@ -61,17 +66,47 @@ class Graph:
 
     def origins(self, path: str, name: str) -> list[Target]:
         """The definitions that a name stands for at the top of a file."""
+        if self._depth > _MOST_RE_EXPORTS:
+            return []
         if (path, name) not in self._origins:
+            self._depth += 1
             self._origins[path, name] = []  # modules may import each other
             file = self.index.files[path]
             found = [Target(path, True, name)] if name in self.top_names(file) else []
             for each in [] if found else self.bound(file).get(name) or self.bound(file).get("*", []):
                 targets = self.resolver.resolve(file, each)
-                found += self.through(
-                    targets, name if all(target.name in ("", "*", "default") for target in targets) else ""
+                is_whole = all(target.name in ("", "*", "default") for target in targets)
+                default = (
+                    self.default(self.index.files[targets[0].path])
+                    if targets and self.takes_default(file, each)
+                    else ""
                 )
+                found += self.through(targets, default or name * is_whole)
             self._origins[path, name] = found
+            self._depth -= 1
         return self._origins[path, name]
+
+    def takes_default(self, file: File, found: Import) -> bool:
+        """JavaScript's `import cart from`, under whatever name."""
+        if self.family(file.path) != "javascript" or not found.alias or found.name not in ("", "default"):
+            return False
+        return f"* as {found.alias}" not in self.lines(file)[found.line - 1]
+
+    def _default(self, file: File) -> str:
+        return mentions.default_export(self.lines(file), self.top_names(file))
+
+    def _code(self, file: File) -> list[str]:
+        return mentions.code(self.lines(file), self.family(file.path))
+
+    def _owners(self, file: File) -> dict[int, Symbol]:
+        """The innermost definition at each line."""
+        return {line: each for each in self.symbols(file) for line in range(each.start, each.end + 1)}
+
+    def _named(self, file: File) -> dict[str, list[Symbol]]:
+        found: dict[str, list[Symbol]] = {}
+        for each in self.symbols(file):
+            found.setdefault(each.name, []).append(each)
+        return found
 
     def _top_names(self, file: File) -> set[str]:
         return {each.name for each in self.symbols(file) if not each.is_inner}
@@ -86,15 +121,13 @@ class Graph:
     def _bound(self, file: File) -> dict[str, list[Import]]:
         """The names that a file's imports bring in. Under `*` are the imports that bring in all there is."""
         found: dict[str, list[Import]] = {}
-        everything = family(file.path) in ("c", "ruby", "shell", "c#", "swift")
+        everything = self.family(file.path) in ("c", "ruby", "shell", "c#", "swift")
         for each in self.imports(file):
             is_all = everything or each.module.endswith(("*", ".php"))
             name = "*" if is_all else each.alias or each.name or words.module_name(each.module)
             found.setdefault(name, []).append(each)
         return found
 
-
-def is_wholesale(file: File, targets: list[Target]) -> bool:
-    return family(file.path) == "go" or (
-        family(file.path) in ("jvm", "c#", "swift") and not all(each.is_sure for each in targets)
-    )
+    def _is_wholesale(self, file: File, targets: list[Target]) -> bool:
+        family = self.family(file.path)
+        return family == "go" or (family in ("jvm", "c#", "swift") and not all(each.is_sure for each in targets))

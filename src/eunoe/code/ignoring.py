@@ -4,9 +4,10 @@ import os
 import re
 from contextlib import suppress
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
-from eunoe import git, home
+from eunoe import git
 
 GIT, OWN = ".gitignore", ".eunoeignore"
 
@@ -22,17 +23,21 @@ class IgnoreFile:
 
     def ignores(self, path: str) -> bool | None:
         """`path` is absolute, and ends in a slash for a folder. None if no line speaks of it."""
-        pattern, verdicts = self._compiled
-        found = pattern.fullmatch(path[self._prefix :].replace(os.sep, "/"))
-        return verdicts[found.lastindex - 1] if found and found.lastindex else None
+        inside = path[self._prefix :].replace(os.sep, "/")
+        return next((ignores for pattern, ignores in self._compiled if pattern.fullmatch(inside)), None)
 
     @cached_property
-    def _compiled(self) -> tuple[re.Pattern[str], list[bool]]:
-        """One pattern with a group for each line. The last line comes first, since the last that matches decides."""
-        lines = []
-        with suppress(OSError):  # git, too, goes on without a file that it cannot read
-            lines = [line for line in map(_translate, reversed(home.read(self.path).split("\n"))) if line]
-        return re.compile("|".join(f"({regex})" for regex, _ in lines), re.DOTALL), [ignores for _, ignores in lines]
+    def _compiled(self) -> list[tuple[re.Pattern[str], bool]]:
+        """A pattern for each run of lines that agree. The last comes first, since the last that matches decides."""
+        data = b""
+        with suppress(OSError), open(self.path, "rb") as file:  # git, too, goes on without one that it cannot read
+            data = file.read()
+        is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))  # as PowerShell's `>` writes it
+        lines = re.split(r"[\r\n]+", data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace"))
+        return [
+            (re.compile("|".join(_without_retries(regex) for regex, _ in run), re.DOTALL), ignores)
+            for ignores, run in groupby(filter(None, map(_translate, reversed(lines))), key=lambda line: line[1])
+        ]
 
 
 class Outer(NamedTuple):
@@ -65,6 +70,13 @@ def verdict(files: list[IgnoreFile], path: str, *, own: bool) -> bool | None:
         if file.is_own == own and (ignores := file.ignores(path)) is not None:
             return ignores
     return None
+
+
+def _without_retries(regex: str) -> str:
+    """What lies between two stars of one name is taken where it first fits, or `*a*a*a*b` would take for ever."""
+    first, *rest = regex.split(star := "[^/]*")
+    middle = [star + part if "/" in part.replace("[^/]", "") else f"(?>{star}?{part})" for part in rest[:-1]]
+    return "".join([first, *middle, *(star + part for part in rest[-1:])])
 
 
 def _translate(line: str) -> tuple[str, bool] | None:

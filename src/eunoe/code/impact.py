@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from eunoe.code import bounds, symbols, usage
 from eunoe.code.graph import ORDER, Graph, Link, Sureness, weaker
-from eunoe.code.imports import family
 from eunoe.code.index import File, Index
 from eunoe.code.symbols import Located
 from eunoe.errors import Invalid
@@ -114,11 +113,12 @@ class _Walk:
             yield from usage.users(self.graph, node) if self.allowance >= 0 else ()
             return
         yield from self.graph.importers.get(node.path, ())
-        if family(node.path) not in ("python", "javascript"):  # where a file can be used without being named
+        if self.graph.family(node.path) not in ("python", "javascript"):  # where a file can be used without being named
             for symbol in self.graph.symbols(node):
                 if not symbol.is_inner or symbol.kind in ("class", "type"):
                     links = self._links(Located(node, symbol))
-                    yield from (link for link in links if link.file != node and link.sureness != "guess")
+                    is_type = symbol.kind in ("class", "type")  # whose name is worth a guess
+                    yield from (link for link in links if link.file != node and (is_type or link.sureness != "guess"))
 
 
 def _is_test(link: Link) -> bool:

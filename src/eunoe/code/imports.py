@@ -12,6 +12,7 @@ from eunoe.code.outline import Import
 
 Parts = tuple[str, ...]
 
+_SEARCHED = ("src", "lib", "include")
 _BY_FOLDER = ("go", "jvm", "c#", "swift")  # families whose files see their neighbours without an import
 
 
@@ -23,8 +24,7 @@ class Target(NamedTuple):
 
 @lru_cache(200_000)
 def family(path: str) -> str:
-    """Files without an ending that have imports are nearly all shell scripts."""
-    return language.family if (language := languages.of(path)) else "" if languages.ending(path) else "shell"
+    return language.family if (language := languages.of(path)) else ""
 
 
 def are_neighbours(a: str, b: str) -> bool:
@@ -46,8 +46,13 @@ class Resolver:
         self._modules: dict[tuple[str, str], list[tuple[Parts, str]]] = {}
         self._folders: dict[tuple[str, str], list[tuple[Parts, str]]] = {}
         self._exact: dict[tuple[str, Parts], list[str]] = {}
+        self._scripts = {
+            path: language.family
+            for path, file in index.files.items()
+            if not languages.ending(path) and (language := languages.BY_NAME.get(index.language(file)))
+        }
         for path in sorted(index.files):
-            if kind := family(path):
+            if kind := self.family(path):
                 parts = _parts(path, kind)
                 for module in (
                     [parts, parts[:-1]] if (parts[-1] in languages.ENTRIES or path.endswith("main.rs")) else [parts]
@@ -57,8 +62,12 @@ class Resolver:
                 folder = tuple(re.split(r"[/.]", posixpath.dirname(path))) if kind == "c#" else parts[:-1]
                 self._folders.setdefault((kind, "".join(folder[-1:])), []).append((folder, path))
 
+    def family(self, path: str) -> str:
+        """Also of a script, whose name does not tell."""
+        return self._scripts.get(path) or family(path)
+
     def resolve(self, file: File, found: Import) -> list[Target]:
-        kind = family(file.path)
+        kind = self.family(file.path)
         key = kind, file.path if kind == "rust" else posixpath.dirname(file.path), found.module, found.name
         if key not in self._known:
             self._known[key] = self._resolve(kind, file.path, found.module, found.name)
@@ -99,7 +108,13 @@ class Resolver:
                 if (kind, (*each[0][: -len(parts)], "__init__")) not in self._exact or len(each[0]) == len(parts)
             ]
         nearest = max(found, key=lambda each: len(posixpath.commonprefix([each[0], folder])), default=None)
-        return [Target(nearest[1], len({module for module, _ in found}) == 1)] if nearest else []
+        if not nearest:
+            return []
+        # A lone word, as in `require "set"`, may be a library's unless the file lies where such names are looked for.
+        above = nearest[0][: -len(parts)]
+        is_in_reach = len(parts) > 1 or folder[: len(above)] == above or above[-1] in _SEARCHED
+        is_package = nearest[1].endswith("/__init__.py")
+        return [Target(nearest[1], (is_in_reach or is_package) and len({module for module, _ in found}) == 1)]
 
     def _python(self, folder: Parts, module: str, name: str) -> list[Target]:
         level = len(module) - len(module.lstrip("."))

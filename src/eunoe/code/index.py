@@ -105,10 +105,12 @@ class Index:
         if not (inside := self.relative(pattern)):
             return list(self.files.values())
         is_glob = "*" in inside or "?" in inside
+        glob = f"*/{inside.replace('**/', '*')}"
+        globs = {glob, glob.replace("[", "[[]")} if is_glob else ()  # `[id]` is also a folder's name
         found = [
             file
             for path, file in self.files.items()
-            if f"/{inside}/" in f"/{path}/" or (is_glob and fnmatchcase(f"/{path}", f"*/{inside.replace('**/', '*')}"))
+            if f"/{inside}/" in f"/{path}/" or any(fnmatchcase(f"/{path}", each) for each in globs)
         ]
         # `api` means the folder at the top, if there is one.
         if found := [file for file in found if f"{file.path}/".startswith(f"{inside}/")] or found:
@@ -134,6 +136,9 @@ class Index:
 
     def symbols(self, file: File) -> list[Symbol]:
         return self.parts(file)[0]
+
+    def language(self, file: File) -> str:
+        return str(self.db.value("SELECT language FROM contents WHERE id = ?", file.content_id))
 
     def uses(self, file: File) -> dict[str, list[int]]:
         return dict(json.loads(self._unpack(file, "uses")))

@@ -87,7 +87,9 @@ def _list(path: str, prefix: str, own: int, above: list[IgnoreFile], now: int, *
     reason = "another repository" if in_git and ".git" in names else exclusions.for_contents(names)
     if prefix and reason and ignoring.verdict(above, path, own=True) is None:
         return folder._replace(left_out={"": reason})
-    folder.rules.update({name: _stamp_of(path + name, now) for name in (ignoring.GIT, ignoring.OWN) if name in names})
+    for name in (ignoring.GIT, ignoring.OWN):
+        if name in names and os.path.isfile(path + name):
+            folder.rules[name] = _stamp_of(path + name, now)
     rules = above + [IgnoreFile(path + name, path) for name in folder.rules]
     for name in sorted(names.difference(exclusions.HISTORIES)):
         is_folder = entries[name].is_dir(follow_symlinks=False)
@@ -102,6 +104,8 @@ def _list(path: str, prefix: str, own: int, above: list[IgnoreFile], now: int, *
             reason = "link" if entries[name].is_symlink() else "binary"
         elif not name.isprintable():
             shown, reason = ascii(shown), "unprintable name"
+        elif len((prefix + name).encode()) > exclusions.LONGEST_PATH:
+            reason = reason or "too long a path"
         if reason:
             folder.left_out[shown] = reason
         else:

@@ -89,6 +89,12 @@ def split_name(written: str) -> tuple[str, str]:
     return ".".join(filter(None, outer)), name
 
 
+def is_owned(written: str, path: str, owner: str) -> bool:
+    """The parts before a name are its class, or its module, with any left out."""
+    around = iter(re.split(r"[/.]", f"{path}.{owner}".lower()))
+    return all(part in around for part in written.lower().split(".") if part not in ("", "crate", "self", "this"))
+
+
 def _names(query: str, small: Container[str]) -> list[Name]:
     found = []
     written = re.findall(r"`?\.?\$?[^\W\d][\w$]*(?:(?:\.|::|#|->)[^\W\d][\w$]*)*(?:\(\))?", query)[:_MOST_TERMS]

@@ -58,12 +58,22 @@ def _hit(index: Index, ranked: ranking.Ranked, shares: dict[Term, float], length
         ranked.file.path,
         start,
         end,
-        "\n".join(bounds.clipped(line, _LONGEST_LINE) for line in lines[start - 1 : end]),
+        "\n".join(_shortened(line, shares) for line in lines[start - 1 : end]),
         best.symbol.full_name if best.symbol else None,
         (best.symbol.start, best.symbol.end) if best.symbol else None,
         [f"{name}:{line}" for name, line in also.items()],
         round(ranked.score, 4),
     )
+
+
+def _shortened(line: str, shares: dict[Term, float]) -> str:
+    """Of a long line, the part with the question's rarest word. A paragraph of Markdown is often one line."""
+    if len(line) <= _LONGEST_LINE:
+        return line
+    lowered = line.lower()
+    places = (lowered.find(term.stem.removesuffix("i")) for term in sorted(shares, key=lambda term: -shares[term]))
+    at = next((place for place in places if place >= 0), 0)
+    return bounds.clipped(line if at < _LONGEST_LINE - 40 else f"…{line[at - 60 :]}", _LONGEST_LINE)
 
 
 def _window(lines: list[str], place: Place, shares: dict[Term, float], length: int) -> tuple[int, int]:

@@ -18,7 +18,7 @@ from eunoe.store.database import Database, digest
 from eunoe.version import VERSION
 
 FOLDER = "code"
-_FORMAT = f"{VERSION} 1"  # raise the number when what is stored for a file changes between releases
+_FORMAT = f"{VERSION} 2"  # raise the number when what is stored for a file changes between releases
 
 
 class Stored(NamedTuple):

@@ -55,7 +55,7 @@ def locate(index: Index, written: str, path: str = "") -> list[Located]:
     named = [
         Located(file, each) for file in files for each in index.symbols(file) if words.key(each.name) == words.key(name)
     ]
-    owned = [each for each in named if _is_owned(each, owner)]
+    owned = [each for each in named if question.is_owned(owner, each.file.path, each.symbol.owner)]
     if not (located := [each for each in owned if each.symbol.name == name] or owned):
         raise NotFound(_why_not(written, named))
     holders = {each.symbol.owner.rpartition(".")[2] for each in located[:200]}
@@ -85,6 +85,8 @@ def file_named(index: Index, written: str) -> File | None:
     """The file that a target means, if it is a path and not a name."""
     is_path = bool(re.fullmatch(r"(?:[A-Za-z]:)?[^:]*/[^:]*", written.replace(":\\", ":/")))
     name = written.replace("\\", "/").rpartition("/")[2]
+    if written in index.files and not index.naming(written, "d"):  # a Makefile
+        return index.files[written]
     if not is_path and not any(
         f"/{path}".endswith(f"/{name}") for path in [*index.files, *index.left_out] if "." in name
     ):
@@ -93,12 +95,6 @@ def file_named(index: Index, written: str) -> File | None:
         listed = ", ".join(sorted(file.path for file in files)[:8])
         raise Invalid(f"{written[:200]!r} is any of {len(files):,} files. Name one: {listed}.")
     return files[0]
-
-
-def _is_owned(located: Located, owner: str) -> bool:
-    """The parts before a name are its class, or its module, with any left out."""
-    around = iter(re.split(r"[/.]", f"{located.file.path}.{located.symbol.owner}".lower()))
-    return all(part in around for part in owner.lower().split(".") if part not in ("", "crate", "self", "this"))
 
 
 def _unlikeliness(located: Located, owner: str) -> tuple[float, bool, bool]:

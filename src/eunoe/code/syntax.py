@@ -10,13 +10,14 @@ import os
 import re
 from collections.abc import Iterator
 from functools import cache
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 import tree_sitter
 from tree_sitter import Node
 
 from eunoe import home
+from eunoe.code import repairs
 from eunoe.code.languages import Language
 from eunoe.code.outline import Import, Outline, Symbol
 from eunoe.errors import Unavailable
@@ -26,9 +27,14 @@ Captures = dict[str, list[Node]]
 _KINDS = ("function", "class", "variable", "type", "constant", "prototype", "scope", "namespace")
 _FUNCTIONS = ("arrow_function", "function_expression", "generator_function", "lambda", "func_literal")
 _BODIES = (*_FUNCTIONS, "lambda_literal", "anonymous_initializer")
+_NO_OWNERS = ("prototype", "this", "module", "exports")
 _PREAMBLE = (b"#", b"//", b"/*", b"*", b"@", b"[")  # how the comments and attributes above a definition start
 _DIRECTIVES = (b"#!", b"#include", b"#define", b"#if", b"#else", b"#endif", b"#pragma", b"#undef")
+_TEST_MACRO = r"(?:[A-Z]+_)*TEST(?:_[A-Z]+)*"  # in `TEST_F(CartTest, Adds) {`, the name is the last argument
 _DEEPEST = 200  # levels of syntax. Queries slow down with depth, and nothing below this is written by hand
+# Only generated tables come near these, and their trees would not fit in memory. The rest is searched as text.
+_MOST_TOKENS, _MOST_DEFINITIONS, _MOST_STATEMENTS = 300_000, 25_000, 2000
+_LONGEST_NAME = 200
 
 
 class Definition(NamedTuple):
@@ -47,22 +53,33 @@ class Parsed(NamedTuple):
 def parse(source: bytes, language: Language) -> Parsed:
     parser, query = _load(language)
     lines = source.split(b"\n")
+    cut = None
+    if len(source) > _MOST_TOKENS:
+        source = repairs.without_tables(source)
+        cut = next(islice(re.finditer(rb"\w+|\S", source), _MOST_TOKENS, None), None)
+    source = repairs.readable(source[: cut.start()] if cut else source, language.name)
     whole = _read(parser.parse(source).root_node, query, lines)
-    if not whole.root.has_error:
-        return whole
+    if cut or not whole.root.has_error:
+        return whole._replace(outline=whole.outline._replace(has_errors=True)) if cut else whole
+    root, others = whole.root, []
+    if (one_sided := repairs.first_branches(source, language.name)) != source:
+        whole, others = _read(parser.parse(one_sided).root_node, query, lines), [whole]
     # One error can swallow the rest of a file, so the statements in a damaged stretch are also parsed one by one.
+    alone = (
+        _read(tree_sitter.Parser(parser.language, included_ranges=[statement]).parse(source).root_node, query, lines)
+        for statement in islice(_statements(root, source), _MOST_STATEMENTS)
+    )
     definitions, (_, imports, uses, _) = whole.definitions, whole.outline
     known = {each.name.start_byte for each in definitions}
-    for statement in _statements(whole.root, source):
-        alone = tree_sitter.Parser(parser.language, included_ranges=[statement])
-        part = _read(alone.parse(source).root_node, query, lines)
+    for part in chain(others, alone):
         definitions += [each for each in part.definitions if each.name.start_byte not in known]
+        known.update(each.name.start_byte for each in part.definitions)
         imports += part.outline.imports
         for name, at in part.outline.uses.items():
             uses.setdefault(name, []).extend(at)
     definitions.sort(key=lambda each: (each.node.start_byte, -each.node.end_byte))
     symbols, uses = [each.symbol for each in definitions], {name: sorted(set(at)) for name, at in uses.items()}
-    return Parsed(whole.root, definitions, Outline(symbols, list(dict.fromkeys(imports)), uses, has_errors=True))
+    return Parsed(root, definitions, Outline(symbols, list(dict.fromkeys(imports)), uses, whole.root.has_error))
 
 
 def _read(root: Node, query: tree_sitter.Query, lines: list[bytes]) -> Parsed:
@@ -74,15 +91,16 @@ def _read(root: Node, query: tree_sitter.Query, lines: list[bytes]) -> Parsed:
     for _, captures in cursor.matches(root):
         if used := captures.get("use"):
             node = used[0]
-            uses.setdefault(_text(node), []).append(node.start_point[0] + 1)
+            uses.setdefault(_text(node).strip("`"), []).append(node.start_point[0] + 1)
         elif "module" in captures:
             imports += _imports(captures)
         elif "wrapper" in captures:
             wrappers[captures["wrapper"][0].end_point[0]] = captures["wrapper"][0]
         else:
             defining.append(captures)
-    definitions = list(_definitions(defining, wrappers, lines))
-    return Parsed(root, definitions, Outline([each.symbol for each in definitions], _most_exact(imports), uses))
+    definitions = list(_definitions(defining[:_MOST_DEFINITIONS], wrappers, lines))
+    symbols = [each.symbol for each in definitions]
+    return Parsed(root, definitions, Outline(symbols, _most_exact(imports), uses, len(defining) > _MOST_DEFINITIONS))
 
 
 def _statements(root: Node, source: bytes) -> Iterator[tree_sitter.Range]:
@@ -117,7 +135,7 @@ def _definitions(matches: list[Captures], wrappers: dict[int, Node], lines: list
     found = [(captures[kind][0], kind, captures) for captures in matches for kind in _KINDS if kind in captures]
     found.sort(key=lambda each: (each[0].start_byte, -each[0].end_byte))
     around: list[tuple[int, str, str]] = []  # of each enclosing definition: where it ends, its full name, its kind
-    last = None
+    last, floor = None, 0
     for node, kind, captures in found:
         while around and around[-1][0] < node.end_byte + (around[-1][2] in ("variable", "constant")):
             around.pop()
@@ -127,14 +145,16 @@ def _definitions(matches: list[Captures], wrappers: dict[int, Node], lines: list
             kind = "function"
         if within in ("function", "method") and kind in ("variable", "constant", "prototype"):
             continue
+        if value and node.type == "variable_declarator" and _is_import(value):
+            continue
         name_node = captures["name"][0] if "name" in captures else _declared(captures["declarator"][0])
         *outer, name = _parts(_text(name_node))
         if (node, name) == last or not name or (kind == "variable" and _is_local(node, owner)):
             continue
         last = node, name
         if "owner" in captures:
-            outer = [part for part in _parts(_text(captures["owner"][0])) if part not in ("prototype", "this")]
-        owner = ".".join(filter(None, [owner, *outer]))
+            outer = [part for part in _parts(_text(captures["owner"][0])) if part not in _NO_OWNERS]
+        owner = ".".join(filter(None, [owner, *outer]))[-_LONGEST_NAME:]
         if kind == "function" and (outer or within in ("class", "type", "scope")):
             kind = "method"
         elif kind == "variable" and name.isupper() and len(name) > 1:
@@ -143,11 +163,18 @@ def _definitions(matches: list[Captures], wrappers: dict[int, Node], lines: list
         end = node.end_point[0] + bool(node.end_point[1])
         if (wrapper := wrappers.get(end - 1)) and node in wrapper.children:
             node = wrapper
-        symbol = Symbol(name, owner, kind, _start(node, lines), name_node.start_point[0] + 1, end, is_inner)
+        symbol = Symbol(name, owner, kind, _start(node, lines, floor), name_node.start_point[0] + 1, end, is_inner)
+        floor = symbol.line
         if node.type != "type_definition":  # the struct inside a typedef is no member of it
             around.append((node.end_byte, symbol.full_name, kind))
         if kind not in ("scope", "namespace"):
             yield Definition(symbol, node, name_node, value)
+
+
+def _is_import(value: Node) -> bool:
+    """`const cart = require("./cart")` defines nothing."""
+    called = value.child_by_field_name("function")
+    return bool(called and called.type == "identifier" and called.text == b"require")
 
 
 def _is_local(node: Node, owner: str) -> bool:
@@ -160,21 +187,25 @@ def _is_local(node: Node, owner: str) -> bool:
 
 def _declared(node: Node) -> Node:
     while node.type.endswith("declarator") and node.named_child_count:
+        first, last = node.named_children[0], node.named_children[-1]
+        if last.type == "parameter_list" and last.named_children and re.fullmatch(_TEST_MACRO, _text(first)):
+            return last.named_children[-1]
         node = node.child_by_field_name("declarator") or node.named_children[-1]
     return node
 
 
 def _parts(name: str) -> list[str]:
     """`*Cart[T]`, `shop::Cart<T>::add` and `Cart.prototype` as plain names."""
-    if name.isidentifier():
+    if (name := name[:_LONGEST_NAME]).isidentifier() or not re.search(r"\w", name):  # Ruby's `[]=` and `<=>`
         return [name]
-    plain = name if "operator" in name else re.sub(r"(?s)<.*>|\[.*\]", "", name[:200])
-    return [part.strip("*& \"'") for part in re.split(r"::|(?<=\w)\.", plain[:200])]
+    plain = name if "operator" in name else re.sub(r"(?s)<.*>|\[.*\]|^r#", "", name)
+    return [part.strip("*& \"'`:") for part in re.split(r"::|(?<=\w)\.", plain)]
 
 
-def _start(node: Node, lines: list[bytes]) -> int:
+def _start(node: Node, lines: list[bytes], floor: int) -> int:
+    """`floor` is the line of the definition before it, which is no comment however it starts."""
     row = node.start_point[0]
-    while row and lines[row - 1].lstrip().startswith(_PREAMBLE) and not lines[row - 1].startswith(_DIRECTIVES):
+    while row > floor and lines[row - 1].lstrip().startswith(_PREAMBLE) and not lines[row - 1].startswith(_DIRECTIVES):
         row -= 1
     return row + 1
 

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from eunoe.code import outline, words
+from eunoe.code import languages, mentions, outline, words
 from eunoe.code.graph import Graph, Link, Sureness, weaker
-from eunoe.code.imports import Target, are_neighbours, family
+from eunoe.code.imports import Target, are_neighbours
 from eunoe.code.index import File
 from eunoe.code.outline import Import
 from eunoe.code.symbols import Located
@@ -18,7 +18,6 @@ from eunoe.code.symbols import Located
 _CONSTRUCTORS = ("__init__", "constructor", "__construct", "initialize", "init")
 _SELF = ("self", "this", "cls", "super", "Self", "static", "parent", "base")
 _MUST_IMPORT = ("python", "javascript", "go", "rust")  # elsewhere a name can be in reach with nothing to show for it
-_COMMENT = ("#", "//", "/*", "*", '"""')
 _SOMETHING = "?"  # a receiver that is no plain name
 _DOT = r"\??\.|->|::"
 _LEAD = rf"(?<![\w.])(?:\w+(?:\(\))?)?(?:{_DOT})(?:\w+(?:{_DOT}))*+$"
@@ -31,16 +30,22 @@ def users(graph: Graph, located: Located, *, only_source: bool = False) -> Itera
     for other in [each for each in use.candidates() if each.role == "source" or not only_source]:
         seen = set()
         for line, before, name in use.occurrences(other):
-            around = outline.innermost(graph.symbols(other), line)
+            around = graph.owners(other).get(line)
             if (
                 around
                 and around.name == use.name
                 and (around.line == line or (other, around) == (use.file, use.symbol))
             ):
                 continue
+            if (around, "sure") in seen:
+                continue
             if (sureness := use.sureness(other, around, before, name)) and (around, sureness) not in seen:
                 seen.add((around, sureness))
                 yield Link(other, line, around, sureness, "uses")
+
+
+def _is_member(symbol: outline.Symbol) -> bool:
+    return symbol.is_inner and symbol.kind not in ("class", "type")
 
 
 class _Use:
@@ -54,49 +59,62 @@ class _Use:
             for owner in [each for each in graph.symbols(self.file) if each.full_name == self.symbol.owner][:1]:
                 self.symbol, self._call = owner, r"(?=(?:<.*>)?[({]|\.new\b|\.__init__)"
         self.name, self.holder = self.symbol.name, self.symbol.owner.rpartition(".")[2]
-        self.family = family(self.file.path)
+        self.family = graph.family(self.file.path)
         self.is_value = self.symbol.kind in ("constant", "variable")
         rivals = (file for file in graph.index.naming(self.name, "d") if file.role == "source" and file != self.file)
+        # A property called `Logger` is no rival to the class.
         self.is_unique = not any(
-            each.name == self.name and each.kind != "prototype" for file in rivals for each in graph.symbols(file)
+            each.kind != "prototype" and (_is_member(self.symbol) or not _is_member(each))
+            for file in rivals
+            for each in graph.named(file).get(self.name, ())
         )
+        self._is_default = self.family == "javascript" and not self.holder and graph.default(self.file) == self.name
 
     def candidates(self) -> list[File]:
         index = self.graph.index
-        if self._is_local or self.name == "_":
+        if self._is_local or self._is_static or self.name == "_":
             return [self.file] * (self.name != "_")
         found = {self.file, *index.naming(self.name, "u"), *index.naming(self.name, "i")}
+        if self._is_default:
+            found.update(index.naming(words.module_name(self.file.path), "i"))
         if self.is_value and (terms := words.of(self.name).split()):
             found.update(
                 file for _, ids in index.postings(terms[-1], "t") for id in ids for file in index.copies.get(id, ())
             )
         is_test = self.file.role == "test"  # which only other tests use
         return sorted(
-            file for file in found if family(file.path) == self.family and (file.role == "test" or not is_test)
+            file
+            for file in found
+            if self.graph.family(file.path) == self.family and (file.role == "test" or not is_test)
         )
 
     def occurrences(self, file: File) -> Iterator[tuple[int, list[str], str]]:
         """Lines, each with the names that lead up to it (`a.b.` before `a.b.name`), and its name in that file."""
         graph, lines = self.graph, self.graph.lines(file)
-        aliases = graph.aliases(file).get(self.name)
-        for name in dict.fromkeys([self.name, *(aliases or ())]):
-            at = set(graph.uses(file).get(name, ()))
+        aliases = graph.aliases(file).get(self.name, [])
+        if self._is_default:
+            defaults = [each.alias for each in graph.imports(file) if graph.takes_default(file, each)]
+            aliases = aliases + [each for each in defaults if self._leads_here(graph.origins(file.path, each))]
+        for name in dict.fromkeys([self.name, *aliases]):
+            at = {line: re.sub(_STRING, '""', lines[line - 1][:2000]) for line in set(graph.uses(file).get(name, ()))}
             # What is read, or handed on, is not called. Where it is surely in reach, its name is enough.
             if self.is_value or (not self.symbol.is_inner and (aliases or file == self.file)):
-                at.update(
-                    n for n, line in enumerate(lines, 1) if name in line and not line.lstrip().startswith(_COMMENT)
-                )
-            pattern = re.compile(rf"(?<![\w$]){re.escape(name)}(?!\w){self._call}")
-            for line in sorted(at):
-                code = re.sub(_STRING, '""', lines[line - 1][:2000])
-                if found := pattern.search(code):
+                at = {n: line[:2000] for n, line in enumerate(graph.code(file), 1) if name in line} | at
+            sign = "" if self.family == "shell" else "$"  # which there only reads a variable
+            label = "(?!=[^=])" * (self.family == "python")  # of an argument
+            pattern = re.compile(rf"(?<![\w{sign}]){re.escape(name)}(?!\w){label}{self._call}")
+            for line, code in sorted(at.items()):
+                for found in pattern.finditer(code):
                     lead = re.search(_LEAD, code[: found.start()][-120:])
                     yield line, [each or _SOMETHING for each in re.split(_DOT, lead[0])[:-1]] if lead else [], name
 
     def sureness(self, file: File, around: outline.Symbol | None, before: list[str], name: str) -> Sureness | None:
-        if self.symbol.is_inner and not self._is_local and (before or self.symbol.kind not in ("class", "type")):
+        if not self._is_local and (_is_member(self.symbol) or (self.symbol.is_inner and before)):
             return self._of_member(file, around, before[-1].removesuffix("()") if before else "")
         found = self._of_qualified(file, before) if before else self._of_bare(file, name)
+        first = before[0] if before else name
+        if found and not self._is_local and mentions.is_shadowed(first, around, self.graph.lines(file), self.family):
+            return "guess"
         # A local variable may have the name of a global one.
         return (
             weaker(found, "likely")
@@ -111,19 +129,32 @@ class _Use:
             each.kind in ("function", "method") and each.start <= self.symbol.line <= each.end for each in owners
         )
 
+    @property
+    def _is_static(self) -> bool:
+        """In C, that keeps it to its own file."""
+        if languages.ending(self.file.path) not in ("c", "cc", "cpp", "cxx") or self.symbol.is_inner:
+            return False
+        return any(
+            line.startswith("static ") for line in self.graph.lines(self.file)[self.symbol.start - 1 : self.symbol.line]
+        )
+
     def _of_bare(self, file: File, name: str) -> Sureness | None:
         if file == self.file:
             return "sure"
         if leads := self._leads_here(self.graph.origins(file.path, name)):
             return leads
-        if name in self.graph.bound(file) or (name in self.graph.top_names(file) and self.family != "c"):
+        own = (each for each in self.graph.named(file).get(name, ()) if not each.is_inner)
+        if name in self.graph.bound(file) or any(each.kind != "prototype" for each in own):
             return None  # it has a namesake of its own
         if are_neighbours(file.path, self.file.path):
             return "sure"
         return None if self.family in _MUST_IMPORT else "likely" if self.is_unique else "guess"
 
     def _of_qualified(self, file: File, before: list[str]) -> Sureness | None:
-        if imports := self.graph.bound(file).get(receiver := before[-1]):
+        receiver = before[-1]
+        if len(before) > 1 and before[0] in (*_SELF, _SOMETHING) and self.family != "rust":
+            return "guess" if self.is_unique else None  # a field, whatever module has its name
+        if imports := self.graph.bound(file).get(receiver):
             targets = [target for each in imports for target in self.graph.resolver.resolve(file, each)]
             return self._leads_here(self.graph.through(targets, self.name))
         if self.family == "rust":  # a path can stand anywhere that an import can
@@ -143,11 +174,7 @@ class _Use:
             inside = around.full_name if around else ""
             if f"{inside}.".startswith(f"{self.symbol.owner}.") and (file == self.file or knows_class):
                 return "sure"
-            own = (
-                each
-                for each in graph.symbols(file)
-                if each.name == self.name and f"{inside}.".startswith(f"{each.owner}.")
-            )
+            own = (each for each in graph.named(file).get(self.name, ()) if f"{inside}.".startswith(f"{each.owner}."))
             if receiver not in ("super", "parent", "base") and any(own):
                 return None
         elif receiver == self.holder:

@@ -9,6 +9,9 @@
   left: (member_expression object: (_) @owner property: (_) @name)
   right: [(arrow_function) (function_expression)]) @function
 (assignment_expression left: (member_expression) right: (function_expression name: (_) @name)) @function
+((assignment_expression left: (member_expression object: (_) @_is property: (_) @name) right: (_) @value) @variable
+  (#any-of? @_is "exports" "module.exports")
+  (#not-match? @value "^[A-Za-z_$][A-Za-z0-9_$]*$")) ; which only hands on what is defined elsewhere
 (export_statement value: (_ [(function_expression name: (_) @name) (class name: (_) @name)] @function))
 
 (import_statement source: (_) @module)
@@ -23,6 +26,10 @@
 (call_expression function: (identifier) @_is arguments: (arguments . (string) @module) (#eq? @_is "require"))
 (variable_declarator
   name: [(identifier) @alias (object_pattern (shorthand_property_identifier_pattern) @imported)]
+  value: (call_expression function: (identifier) @_is arguments: (arguments . (string) @module))
+  (#eq? @_is "require"))
+(variable_declarator
+  name: (object_pattern (pair_pattern key: (property_identifier) @imported value: (identifier) @alias))
   value: (call_expression function: (identifier) @_is arguments: (arguments . (string) @module))
   (#eq? @_is "require"))
 

@@ -2,6 +2,13 @@
 (module name: (_) @name) @type
 (method name: (_) @name) @function
 (singleton_method name: (_) @name) @function
+(alias name: (_) @name) @function
+((call method: (identifier) @_is arguments: (argument_list . (simple_symbol) @name)) @function
+  (#any-of? @_is "alias_method" "define_method"))
+(call
+  method: (identifier) @_is
+  arguments: (argument_list (simple_symbol) @name @function)
+  (#any-of? @_is "attr_reader" "attr_writer" "attr_accessor"))
 (assignment left: (constant) @name right: (_) @value) @constant
 
 (call

@@ -6,6 +6,8 @@
 (union_item name: (_) @name) @type
 (trait_item name: (_) @name) @type
 (type_item name: (_) @name) @type
+(associated_type name: (_) @name) @type
+(enum_variant name: (_) @name value: (_)? @value) @constant
 (impl_item type: (_) @name) @scope
 (mod_item name: (_) @name body: (_)) @namespace
 (const_item name: (_) @name value: (_)? @value) @constant

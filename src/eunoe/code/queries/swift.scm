@@ -5,6 +5,8 @@
 (function_declaration name: (simple_identifier) @name) @function
 (protocol_function_declaration name: (simple_identifier) @name) @function
 (init_declaration "init" @name) @function
+(deinit_declaration "deinit" @name) @function
+(subscript_declaration "subscript" @name) @function
 (enum_entry name: (simple_identifier) @name) @constant
 (property_declaration name: (pattern (simple_identifier) @name) value: (_)? @value) @variable
 
