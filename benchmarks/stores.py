@@ -11,7 +11,7 @@ from pathlib import Path
 import eunoe
 from eunoe.actions import reindex
 from eunoe.cli import output
-from eunoe.importers import jsonl, loading
+from eunoe.importers import loading
 from eunoe.models import client
 
 
@@ -44,5 +44,6 @@ def load(here, memories):
     path = Path(here.home, "loading.jsonl")
     path.write_text("".join(json.dumps(memory | {"topic_key": None}) + "\n" for memory in memories), encoding="utf-8")
     with output.progress() as progress:
-        loading.load(here, lambda: jsonl.read(path), progress)
+        if path.stat().st_size:
+            loading.load(here, path, progress)
         reindex.reindex(here, progress)

@@ -26,6 +26,25 @@ def make_repo(folder, remote=None, commit=True):
     return folder
 
 
+def write(folder, files):
+    """Text or bytes by path. None deletes."""
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if text is None:
+            (folder / name).unlink()
+        else:
+            (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+
+
+def commit(folder, files, at=None):
+    """Returns the commit's short id."""
+    write(folder, files)
+    git(folder, "add", "-A")
+    dates = {"GIT_AUTHOR_DATE": at, "GIT_COMMITTER_DATE": at} if at else {}
+    subprocess.run(["git", "commit", "-qm", "Work"], cwd=folder, env=os.environ | dates, check=True)
+    return git(folder, "rev-parse", "--short", "HEAD")
+
+
 def listed(text):
     """The memories that a text for an agent lists."""
     return [int(id) for id in re.findall(r"(?m)^#(\d+) ", text)]

@@ -270,6 +270,14 @@ def test_folders_that_are_off_are_left_out_until_they_are_on(eunoe, user_home, t
     assert eunoe.json("history", "import")["added"] == 24
 
 
+def test_what_was_said_while_eunoe_was_off_stays_out_when_it_is_on_again(eunoe, user_home):
+    eunoe("config", "set", "keep_history", "on")
+    end_turn(eunoe.at(EUNOE_OFF="1"), "codex", transcripts.write(user_home, "codex", eunoe.folder, TALK[:2]))
+    assert eunoe.json("history", "import")["added"] == 0
+    end_turn(eunoe, "codex", transcripts.write(user_home, "codex", eunoe.folder, TALK, start=clock.now() - 90))
+    assert kept(eunoe) == TALK[2:]
+
+
 def test_a_folder_that_is_gone_makes_no_project_and_is_found_when_it_is_back(eunoe, user_home, tmp_path):
     transcripts.write(user_home, "codex", (tmp_path / "old").resolve())
     eunoe("history", "import")

@@ -10,8 +10,9 @@ from mcp import Client, StdioServerParameters
 from support import listed, make_repo
 
 from eunoe import Invalid
+from eunoe.tools import table
 
-CORE = "save search get_observation update delete judge context session_summary"
+CORE = "save search get_observation update delete judge context review session_summary history"
 
 
 def test_a_real_client_saves_and_finds_in_any_code_page(eunoe):
@@ -60,17 +61,17 @@ def test_the_default_tool_list_is_small_and_every_request_is_answered(eunoe):
         eunoe, ("initialize", HELLO), ("tools/list", {}), ("no/such", {}), ("tools/call", save)
     )
     tools = [{key: tool[key] for key in ("name", "description", "inputSchema")} for tool in listing["result"]["tools"]]
-    assert len(json.dumps(tools, separators=(",", ":"))) < 2600  # paid for in every session
+    assert len(json.dumps(tools, separators=(",", ":"))) < 3300  # paid for in every session
     assert len(hello["result"]["instructions"]) <= 240
     assert unknown["error"]["code"] == -32601
     assert [eunoe.json("show", 1)[field] for field in ("host", "origin")] == ["codex", "agent"]
 
 
-def test_the_stateless_revision_lists_all_23_tools(eunoe):
+def test_the_stateless_revision_lists_every_tool(eunoe):
     prefix = "io.modelcontextprotocol/"
     meta = {f"{prefix}protocolVersion": "2026-07-28", f"{prefix}clientCapabilities": {}}
     _, listing = exchange(eunoe, ("server/discover", {"_meta": meta}), ("tools/list", {"_meta": meta}), tools="all")
-    assert len(listing["result"]["tools"]) == 23
+    assert len(listing["result"]["tools"]) == len(table.TOOLS)
     assert {"ttlMs", "cacheScope"} <= listing["result"].keys()
     assert "anyOf" not in json.dumps(listing)
 
@@ -127,7 +128,7 @@ def test_a_days_work_with_the_other_tools(eunoe, tools):
     assert "Nothing saved" in tools("mem_capture_passive", content="No list here")
     assert listed(tools("mem_timeline", id=1)) == [1, 2]
     assert "next due" in tools("mem_review", action="mark_reviewed", id=1)
-    assert "No memory is due" in tools("mem_review", action="list")
+    assert "No memory has drifted" in tools("mem_review", action="list")
     tools("mem_pin", id=1)
     assert "replaces #1, #2" in tools("mem_consolidate", source_ids=[1, "#2"], title="Refunds", content="All of it.")
     assert "Pinned:\n#3 " in tools("mem_context")

@@ -12,27 +12,29 @@ TYPE_CHECKING = False
 
 _HOMES = {
     "actions.access": "open",
+    "actions.check": "Checked check check_file get recent timeline why",
     "actions.curate": "delete judge mark_reviewed pin relate restore",
     "actions.erase": "Erased erase",
     "actions.save": "Saved consolidate edit save",
     "actions.search": "Found Hit search",
     "errors": "Busy EunoeError Invalid NotFound Unavailable",
     "memories.filters": "Only",
-    "memories.browse": "recent stats timeline versions",
-    "memories.read": "Memory get",
+    "memories.browse": "stats versions",
+    "memories.read": "Memory",
     "memories.workspace": "Workspace",
 }
 
 if TYPE_CHECKING:
     from eunoe.actions.access import open
+    from eunoe.actions.check import Checked, check, check_file, get, recent, timeline, why
     from eunoe.actions.curate import delete, judge, mark_reviewed, pin, relate, restore
     from eunoe.actions.erase import Erased, erase
     from eunoe.actions.save import Saved, consolidate, edit, save
     from eunoe.actions.search import Found, Hit, search
     from eunoe.errors import Busy, EunoeError, Invalid, NotFound, Unavailable
-    from eunoe.memories.browse import recent, stats, timeline, versions
+    from eunoe.memories.browse import stats, versions
     from eunoe.memories.filters import Only
-    from eunoe.memories.read import Memory, get
+    from eunoe.memories.read import Memory
     from eunoe.memories.workspace import Workspace
 else:
 
@@ -44,7 +46,8 @@ else:
 
 
 __all__ = [
-    "Busy", "Erased", "EunoeError", "Found", "Hit", "Invalid", "Memory", "NotFound", "Only", "Saved", "Unavailable",
-    "Workspace", "consolidate", "delete", "edit", "erase", "get", "judge", "mark_reviewed", "open", "pin", "recent",
-    "relate", "restore", "save", "search", "stats", "timeline", "versions",
+    "Busy", "Checked", "Erased", "EunoeError", "Found", "Hit", "Invalid", "Memory", "NotFound", "Only", "Saved",
+    "Unavailable", "Workspace", "check", "check_file", "consolidate", "delete", "edit", "erase", "get", "judge",
+    "mark_reviewed", "open", "pin", "recent", "relate", "restore", "save", "search", "stats", "timeline", "versions",
+    "why",
 ]  # fmt: skip

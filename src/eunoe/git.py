@@ -12,7 +12,6 @@ _QUIET = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_ALLOW_PROTOCOL": "none",
-    "GIT_LITERAL_PATHSPECS": "1",
 }
 
 
@@ -68,6 +67,8 @@ def run_bytes(folder: str, *arguments: str, timeout: float = 60, stdin: bytes = 
     # A git hook that runs Eunoe has these set for its own repository. A partial clone must not go to the network.
     inherited = {name: value for name, value in os.environ.items() if name not in _OWN_REPOSITORY}
     command = ["git", "-C", folder, "-c", "core.quotePath=false", "-c", "core.fsmonitor=false", *arguments]
+    if arguments[0] != "check-ignore":  # which refuses to be told that `[id].ts` is a name and no pattern
+        command.insert(1, "--literal-pathspecs")
     try:
         done = subprocess.run(command, input=stdin, capture_output=True, timeout=timeout, env=inherited | _QUIET)
     except (OSError, subprocess.TimeoutExpired):

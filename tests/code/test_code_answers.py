@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from trees import write
+from support import write
 
 from eunoe.errors import Invalid
 

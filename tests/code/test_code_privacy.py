@@ -6,7 +6,8 @@ import sys
 import zlib
 
 import pytest
-from trees import ask, indexed, write
+from support import write
+from trees import ask, indexed
 
 from eunoe.errors import Invalid
 

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 import pytest
-from trees import ask, write
+from support import write
+from trees import ask
 
 from eunoe.code import languages, search, status, symbols, syntax
 

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -131,11 +132,11 @@ def test_on_a_terminal_each_host_is_asked_about(cli, user_home):
     (user_home / ".codex").mkdir()
     (user_home / ".qwen").mkdir()
     ours, theirs = os.openpty()
-    os.write(ours, b"n\n\n")
+    os.write(ours, b"n\n\ny\n")
     subprocess.run(
         [sys.executable, "-m", "eunoe", "setup"], stdin=theirs, stdout=theirs, stderr=theirs, check=True, timeout=60
     )
-    assert b"Connect" in os.read(ours, 10_000)
+    assert re.search(rb"(?s)Connect.*Keep conversation history", os.read(ours, 10_000))
     os.close(ours)
     os.close(theirs)
     assert [host["host"] for host in cli.json("setup", "--status")["hosts"] if host["connected"]] == ["qwen-code"]

@@ -88,3 +88,20 @@ def test_entries_left_over_from_a_vanished_program_block_nothing(clients, cli, m
     cli("setup", host)
     approve(clients, host)
     assert "Good morning" in clients.session(host, "Good morning")
+
+
+@pytest.mark.parametrize("host", COMMANDS)
+def test_opening_a_file_brings_its_memory_and_so_does_an_error(clients, eunoe, shop, host):
+    (shop / "net.py").write_text("MAX_RETRIES = 3\n")
+    eunoe.save("Retries", "MAX_RETRIES is 3 because the gateway bans a fourth try. " + "It is strict. " * 50)
+    eunoe.save("A pitfall", "Tests that fail with ECONNREFUSED need the database up. " + "It is slow. " * 50)
+    eunoe("setup", host)
+    approve(clients, host)
+    path, failing = str(shop / "net.py"), "sh -c 'echo Error: connect ECONNREFUSED >&2; exit 1'"
+    argument = {"opencode": "filePath", "pi": "path"}.get(host, "file_path")
+    calls = [("Read|read|read_file", {argument: path}), (SHELL[0], {"command": failing, "description": "Test"})]
+    if host == "codex":
+        calls = [("exec_command", {"cmd": command}) for command in ("cat net.py", failing)]
+    heard = clients.session(host, "Good morning", *calls)
+    assert "Memories about net.py" in heard
+    assert "Memories that mention this error" in heard

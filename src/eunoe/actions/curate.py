@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from eunoe import clock
+from eunoe import anchors, clock
 from eunoe.actions.guard import changeable
 from eunoe.errors import Invalid
 from eunoe.memories import filters, read, relations, verdicts, write
@@ -31,10 +31,11 @@ def pin(here: Workspace, id: int, pinned: bool = True) -> Memory:
 
 
 def mark_reviewed(here: Workspace, id: int) -> Memory:
-    """It still holds: its next review counts from today."""
+    """It still holds: its next review counts from today, and its anchors are the code as it is now."""
     with here.db.write():
-        here.db.update("memories", id, review_at=write.review_date(changeable(here, id).type, clock.now()))
-        return read.get(here, id)
+        due = write.review_date(changeable(here, id).type, now := clock.now())
+        here.db.update("memories", id, review_at=due, reviewed_at=now)
+    return anchors.checked(here, [read.get(here, id)], as_of_now=True)[0]
 
 
 def delete(here: Workspace, id: int) -> Memory:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import NamedTuple
 
+from eunoe.actions import check, mend
 from eunoe.errors import Unavailable
 from eunoe.history import archive, health, retention
 from eunoe.memories.workspace import Workspace
@@ -28,9 +29,8 @@ def reindex(here: Workspace, progress: Progress, *, rebuild: bool = False) -> In
     if rebuild:
         index.clear(db)
         client.stop(here.home)
-    missing = index.unindexed(db)
-    for done in db.in_batches(missing, lambda id: index.refresh(db, id)):
-        progress("Indexing words", done, len(missing))
+    mend.complete_index(here, progress)
+    check.anchor_all(here, progress, again=rebuild)
     db.flush_log()  # finishes an erasure that a reader held up
     try:
         fingerprint, words_only = client.model_for(here.settings).fingerprint, None

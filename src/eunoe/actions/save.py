@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from eunoe import clock
+from eunoe import anchors, clock
 from eunoe.actions import curate
 from eunoe.actions.guard import changeable
 from eunoe.errors import EunoeError, Invalid
@@ -230,4 +230,6 @@ def _finish(here: Workspace, status: Status, id: int, notes: list[str]) -> Saved
         with suppress(EunoeError), here.db.hurried(2):  # the save stands whatever happens to its pairing
             pairs.propose(here.db, here.settings, memory)
         client.wake(here.home, here.settings)
+    if status != "duplicate" and memory.state == "unchecked":
+        memory = anchors.checked(here, [memory], as_of_now=True)[0]
     return Saved(status, memory, relations.pending_of(here, id), notes)

@@ -2,19 +2,15 @@
 
 from typing import NamedTuple
 
-from eunoe import clock
-from eunoe.errors import Invalid
+from eunoe import anchors, clock
 from eunoe.memories import filters, read
 from eunoe.memories.filters import EVERYTHING_HERE, Only
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
 from eunoe.recall import confidence, index, snippets, words
-from eunoe.recall.gather import ASKED
+from eunoe.recall.gather import ASKED, checked
 from eunoe.recall.rank import rank
 from eunoe.recall.scoring import Scored, Why, score
-from eunoe.text import intake
-
-MOST_RESULTS = 100
 
 
 class Hit(NamedTuple):
@@ -41,12 +37,7 @@ def search(
     *,
     snippet_length: int = 400,
 ) -> Found:
-    if len(query) > intake.QUERY:
-        raise Invalid(f"The query has {len(query):,} characters, and the limit is {intake.QUERY:,}. Shorten it.")
-    if not (query := intake.tidy(query)):
-        raise Invalid("The query is empty. Say what to look for, or list recent memories instead.")
-    if not 1 <= limit <= MOST_RESULTS:
-        raise Invalid(f"The limit must be from 1 to {MOST_RESULTS}.")
+    query = checked(query, limit)
     filter = filters.build(here, only)
     effort = ASKED._replace(by_words=max(ASKED.by_words, limit * 4), by_meaning=max(ASKED.by_meaning, limit))
     scored = score(here, query, filter, effort)
@@ -54,12 +45,12 @@ def search(
     confident = any(confidence.is_answer(scored, match.why) for match in matches[:1])
     hits = [
         Hit(
-            match.memory,
+            memory,
             snippets.snippet(match, scored.words, snippet_length),
             clock.ago(match.memory.updated_at),
             match.why,
         )
-        for match in matches
+        for match, memory in zip(matches, anchors.checked(here, [each.memory for each in matches]), strict=True)
     ]
     repaired = {word.typed: word.spelled for word in scored.words if word.typed != word.spelled}
     unembedded = 0 if scored.words_only else index.backlog(here.db)

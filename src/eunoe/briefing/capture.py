@@ -69,14 +69,19 @@ def _write(here: Workspace, event: Event, told: Telling, at: float) -> Recorded:
     with db.write(durable=bool(lesson) or event.moment in ("subagent_end", "compacted")):
         fingerprint = digest(*event._replace(host="", folder=here.place.root))
         last, last_at = shown.last_event(db, session, event.agent)
-        if last == fingerprint and abs(at - last_at) < _ECHO:
+        has_news = not all(shown.has_had(db, session, event.agent, each) for each in told.occasions)
+        if last == fingerprint and abs(at - last_at) < _ECHO and not has_news:  # two edits of one file look alike
             return Recorded(is_new=False)
         shown.note_event(db, session, event.agent, fingerprint, at, working=event.moment != "subagent_end")
-        sessions.touch(here, at, steps={"prompt": reminders.PROMPT_STEPS, "tool": 1}.get(event.moment, 0))
+        sessions.touch(
+            here, at, steps={"prompt": reminders.PROMPT_STEPS, "tool": int(not event.only_reads)}.get(event.moment, 0)
+        )
         _keep(here, event, at)
         if event.closes and not event.agent:
             sessions.end(db, event.session, at)  # its next event opens it again
         shown.add(db, session, event.agent, told.sightings)
+        if told.occasions:
+            shown.add_occasions(db, session, event.agent, told.occasions)
         if told.pairs:
             from eunoe.memories import relations
 
@@ -124,7 +129,9 @@ def _remember(here: Workspace, lesson: str) -> int:
 
 def defer(home: str, event: Event, told: Telling, at: float) -> None:
     project = os.environ.get("EUNOE_PROJECT")
-    spool.put(home, event._asdict() | {"at": at, "project": project, "told": told._replace(lines=[])})
+    spool.put(
+        home, event._replace(errors=())._asdict() | {"at": at, "project": project, "told": told._replace(lines=[])}
+    )
 
 
 def replay(db: Database, seconds: float) -> None:
@@ -156,8 +163,8 @@ def _claim(db: Database, path: str) -> bool:
 
 def _record_entry(db: Database, entry: dict[str, Any]) -> None:
     event = Event(**{name: entry[name] for name in Event._fields if name in entry})  # an earlier release wrote fewer
-    _, sightings, pairs, reminded = entry["told"]
+    _, sightings, pairs, reminded, occasions = entry["told"]
     here = Workspace(db, event.folder, origin="agent", host=event.host)
     here.project_name = entry["project"]  # that of the session which spooled it, not of the one replaying
-    told = Telling([], [Sighting(*each) for each in sightings], pairs, reminded)
-    _write(here, event._replace(edited=tuple(event.edited)), told, entry["at"])
+    told = Telling([], [Sighting(*each) for each in sightings], pairs, reminded, tuple(occasions))
+    _write(here, event._replace(edited=tuple(event.edited), read=tuple(event.read), errors=()), told, entry["at"])

@@ -11,6 +11,7 @@ if TYPE_CHECKING:  # most hooks show no pair
     from eunoe.memories.relations import Relation
 
 _CAVEATS = {"superseded": "superseded by", "conflict": "conflicts with", "challenged": "may be outdated by"}
+_DRIFTS = {"changed": "may be stale", "gone": "may be stale", "moved": "moved", "elsewhere": "other branch"}
 _ORIGINS = {"user": "from the user", "import": "imported", "teammate": "from a teammate", "reflection": "inferred"}
 
 
@@ -32,11 +33,31 @@ def entry(memory: Memory, text: str = "", *, project: bool = False) -> str:
 
 def caveats(memory: Memory) -> list[str]:
     told = [f'({_CAVEATS[kind]} #{id} "{display.line(title, 60)}")' for kind, id, title in memory.caveats[:2]]
-    return told + [f"(and {len(memory.caveats) - 2} more)"] * (len(memory.caveats) > 2)
+    return told + [f"(and {len(memory.caveats) - 2} more)"] * (len(memory.caveats) > 2) + drift(memory)
+
+
+def drift(memory: Memory, most: int = 2) -> list[str]:
+    if memory.state == "unchecked" and memory.drift:
+        return ["(not checked against the code)"]
+    found = [display.line(each, 240) for each in memory.drift[:most]]
+    more = f"; and {len(memory.drift) - most} more" * (len(memory.drift) > most)
+    return [f"({_DRIFTS[memory.state]}: {'; '.join(found)}{more})"] if found else []
 
 
 def preview(memory: Memory, length: int) -> str:
     return display.line(display.plain(memory.content[: length * 3]), length)
+
+
+def excerpt(memory: Memory, about: list[str], length: int) -> str:
+    """Its opening, which says what it is; and if that leaves them out, the place that first speaks of some words."""
+    text = display.plain(memory.content[:20_000])
+    places = [at for each in about if "/" not in each and (at := text.lower().find(each.lower())) >= 0]
+    if len(text) <= length or min(places, default=0) < length * 2 // 3:
+        return display.line(text, length)
+    start = max(
+        text.rfind(". ", min(places) - length // 4, min(places)) + 2, text.find(" ", min(places) - length // 4) + 1
+    )
+    return f"{display.line(text, length // 3).removesuffix('…')} … {display.line(text[start:], length * 2 // 3)}"
 
 
 def pair(relation: "Relation") -> str:

@@ -4,13 +4,14 @@ What only some moments need is imported at those moments, because every event is
 """
 
 import os
+import time
 from contextlib import ExitStack, suppress
 
-from eunoe import clock, switch
+from eunoe import anchors, clock, switch
 from eunoe.briefing import capture, entries, prompts, protocol, reminders
 from eunoe.briefing.telling import Telling, say
 from eunoe.errors import Busy, Unavailable
-from eunoe.hosts.events import Event, Reply
+from eunoe.hosts.events import Event, Reply, is_from_the_host, without_injections
 from eunoe.memories import filters, read, sessions, shown
 from eunoe.memories.workspace import Workspace
 from eunoe.store import tombstones
@@ -18,12 +19,16 @@ from eunoe.store.database import Database, digest
 from eunoe.text import display, intake
 
 _PATIENCE = 0.25  # seconds to wait for another writer before spooling
+_CHECKING = 0.5  # seconds for checking memories against the code
 _REPLAY = 0.2  # seconds of a hook's time that the spool may take
 
 
 def handle(home: str, event: Event, until: float = float("inf")) -> Reply:
     """Raises `TimeoutError`, with nothing recorded, if the answer is not ready by `until`."""
-    if switch.off_by(home, event.folder) or not (cleaned := _clean(event)):
+    if switch.off_by(home, event.folder):
+        capture.look_away(home, event)
+        return Reply()
+    if not (cleaned := _clean(event)):
         return Reply()
     event, at = cleaned, clock.now()
     told = say(protocol.PROTOCOL) if event.moment == "start" else say()
@@ -31,6 +36,7 @@ def handle(home: str, event: Event, until: float = float("inf")) -> Reply:
         with ExitStack() as stack:
             stack.callback((db := Database(home, _PATIENCE)).close, tidy=False)
             here = Workspace(db, event.folder, origin="agent", host=event.host)
+            here.hurry_until = time.monotonic() + _CHECKING
             sessions.enter(here, event.session)
             try:
                 capture.replay(db, _REPLAY)
@@ -40,15 +46,21 @@ def handle(home: str, event: Event, until: float = float("inf")) -> Reply:
                     erase.catch_up(here)
             except Busy:
                 db.patience = 0  # it has had its wait; reading needs none
+            if event.moment == "start":
+                anchors.catch_up(here)
             told = _answer(here, event) if event.heard else say()
             if clock.now() > until:
                 raise TimeoutError
+            if event.only_reads and not told.lines:  # as most reads are, which are spared a write
+                return Reply()
             recorded = capture.record(here, event, told, at)
             if not recorded.is_new:
                 return Reply()
             if recorded.remembered:
                 told = told.then(_acknowledge(here, recorded.remembered))
             has_work = recorded.remembered or event.moment in ("start", "subagent_end", "compacted")
+            if has_work and event.moment != "start":
+                anchors.catch_up(here)
             if has_work and here.settings.semantic_search:
                 from eunoe.models import client
 
@@ -83,8 +95,8 @@ def _look_after(home: str, event: Event) -> str:
 
 def _clean(event: Event) -> Event | None:
     """The event with nothing in it that may not be stored, or None if it is only the host talking to itself."""
-    text = prompts.without_injections(event.text)
-    if event.moment == "prompt" and prompts.is_from_the_host(text):
+    text = without_injections(event.text)
+    if event.moment == "prompt" and is_from_the_host(text):
         return None
     return event._replace(
         session=sessions.clean_id(event.session or f"{event.host}-{digest(event.folder)[:12]}"),
@@ -92,6 +104,7 @@ def _clean(event: Event) -> Event | None:
         agent=event.agent and sessions.clean_id(event.agent),
         text=intake.overhear(text),
         edited=tuple(intake.overhear(path, 1000) for path in event.edited[:200]),
+        read=tuple(intake.overhear(path, 1000) for path in event.read[:20]),
         # Commands are full of secrets, and all that is needed is to know a commit, and to tell one from the next.
         command="git commit" if reminders.is_commit(event.command) else digest(event.command)[:4],
     )
@@ -101,7 +114,7 @@ def _answer(here: Workspace, event: Event) -> Telling:
     if event.moment in ("start", "subagent_start"):
         return _brief(here, event)
     if event.moment == "tool":
-        return reminders.reminder(here, event)
+        return _after_tool(here, event)
     if event.moment != "prompt":
         return say()
     from eunoe.briefing import hints
@@ -114,6 +127,19 @@ def _answer(here: Workspace, event: Event) -> Telling:
             hints.hints(here, event.text, seen | {each.memory_id: each for each in told.sightings if each.with_text})
         )
     return told.then(reminders.reminder(here, event))
+
+
+def _after_tool(here: Workspace, event: Event) -> Telling:
+    told = say()
+    if here.settings.hints and (event.read or event.edited):
+        from eunoe.briefing import files
+
+        told = files.tell(here, event)
+    if here.settings.hints and event.errors:
+        from eunoe.briefing import failures
+
+        told = told.then(failures.tell(here, event, told))
+    return told if event.only_reads else told.then(reminders.reminder(here, event))
 
 
 def _brief(here: Workspace, event: Event) -> Telling:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from eunoe import anchors
 from eunoe.briefing import entries, handoff, protocol
 from eunoe.briefing.telling import Telling, say
 from eunoe.memories import filters, kinds, read, relations, shown
@@ -93,18 +94,21 @@ def compose(
     page = _Page(size.bytes - _bytes([*opening.lines, header]) - _CLOSING, skip, only.all_projects)
     pinned, rules, recent = "Pinned:", "Rules and preferences:", "Recent:"
     most = size.bytes // 40  # more than could ever fit
-    with db.snapshot():
-        pins = read.current_ids(db, filter, -1, "m.pinned = 1")
-        page.fill(pinned, read.many(db, pins[:most]), size.text, share=0.55)
-        page.fill(rules, read.many(db, _rule_ids(here, filter, most // 2)), size.text, share=0.45)
-        stops = handoff.this_session(here, size.text) if compacted else []
-        for stop in stops or (handoff.earlier_sessions(here, size.text, size.sessions) if size.sessions else []):
-            page.add("", stop)
-        for pair in relations.listing(here, limit=size.pairs, only=only, asked_under=_TIMES_ASKED):
-            page.add(protocol.JUDGE, Telling([entries.pair(pair)], [], [pair.id]), keep=size.bytes // 10)
-        ids = [id for id in _title_ids(here, filter, size.titles + len(page.placed)) if id not in page.placed]
-        page.add_text(recent, page.fill(recent, read.many(db, ids[: size.titles]), 0), size.text)
-        total = read.count(db, filter)
+
+    def load(ids: list[int]) -> list[Memory]:
+        return anchors.checked(here, read.many(db, ids))
+
+    pins = read.current_ids(db, filter, -1, "m.pinned = 1")
+    page.fill(pinned, load(pins[:most]), size.text, share=0.55)
+    page.fill(rules, load(_rule_ids(here, filter, most // 2)), size.text, share=0.45)
+    stops = handoff.this_session(here, size.text) if compacted else []
+    for stop in stops or (handoff.earlier_sessions(here, size.text, size.sessions) if size.sessions else []):
+        page.add("", stop)
+    for pair in relations.listing(here, limit=size.pairs, only=only, asked_under=_TIMES_ASKED):
+        page.add(protocol.JUDGE, Telling([entries.pair(pair)], [], [pair.id]), keep=size.bytes // 10)
+    ids = [id for id in _title_ids(here, filter, size.titles + len(page.placed)) if id not in page.placed]
+    page.add_text(recent, page.fill(recent, load(ids[: size.titles]), 0), size.text)
+    total = read.count(db, filter)
 
     told = say()
     for name in (pinned, rules, "", recent, protocol.JUDGE):

@@ -2,8 +2,6 @@
 
 import re
 
-from eunoe.hosts.events import is_from_the_host as is_from_the_host
-from eunoe.hosts.events import without_injections as without_injections
 from eunoe.text import terms
 
 _CHATTER = (

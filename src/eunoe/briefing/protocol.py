@@ -19,4 +19,9 @@ SAVE_IS_DUE = (
     "session needs, mem_save it now. If not, carry on."
 )
 
+DRIFTED = (
+    "Your edit changed code that memory cites. When you are done, mem_update what is no longer true, or confirm it "
+    "with mem_review (mark_reviewed):"
+)
+
 JUDGE = "Does one replace the other? Say so with mem_judge(judgment_id = the pair's number)."

@@ -15,10 +15,11 @@ from eunoe.version import VERSION
 COMMANDS = {
     "Remember": dict.fromkeys(("save", "edit", "pin", "unpin", "delete", "restore"), "writing")
     | {"forget": "forgetting"},
-    "Recall": {"search": "searching"}
+    "Recall": {"search": "searching", "why": "checking"}
     | dict.fromkeys(("show", "recent", "context", "timeline", "stats"), "reading")
     | {"history": "history", "code": "code"},
-    "Keep tidy": dict.fromkeys(("review", "consolidate", "conflicts"), "tidying")
+    "Keep tidy": {"check": "checking"}
+    | dict.fromkeys(("review", "consolidate", "conflicts"), "tidying")
     | {"projects": "projects", "session": "sessions"},
     "Keep safe": {"import": "importing", "export": "exporting", "backup": "backups"}
     | dict.fromkeys(("status", "doctor"), "health"),

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import click
 
+from eunoe import home as files
 from eunoe.actions import access, reindex
 from eunoe.briefing import loop, protocol
 from eunoe.cli import output, views
@@ -24,9 +25,15 @@ _ROUNDING = {
 }
 _GATEWAY = {
     "title": "Checkout hung on the payment gateway",
-    "content": "charge() had no timeout, so requests piled up. It now gives up after 5 s. "
+    "content": "charge() had no timeout, so requests piled up. It now gives up after GATEWAY_TIMEOUT = 5 s. "
     "Reproduced on staging with STRIPE_KEY=sk_test_" + "notARealKey0123456789",
     "type": "bugfix",
+}
+
+
+_FILES = {
+    "billing.py": "def round_total(total):\n    return total.quantize(CENT, ROUND_HALF_EVEN)\n",
+    "checkout.py": "GATEWAY_TIMEOUT = 5\n\n\ndef charge(order):\n    return gateway.post(order, GATEWAY_TIMEOUT)\n",
 }
 
 
@@ -45,7 +52,8 @@ def demo_command() -> None:
     steps = []
     with tempfile.TemporaryDirectory(prefix="eunoe-demo-", ignore_cleanup_errors=True) as scratch:
         home, folder = os.path.join(scratch, "home"), os.path.join(scratch, "shop")
-        os.mkdir(folder)
+        for name, source in _FILES.items():
+            files.write(os.path.join(folder, name), source)
         try:
             for step in _play(home, folder):
                 steps.append(step)
@@ -92,6 +100,15 @@ def _play(home: str, folder: str) -> Iterator[Step]:
         "why did chekout reqests pile up?" if words_only else "¿por qué se colgaba el checkout con la pasarela de pago?"
     )
     yield from tool("mem_search", {"query": question, "limit": 1})
+
+    yield Step("", "Opening a file brings what is known about it.")
+    yield Step("agent", "Read: billing.py")
+    yield hook("tool", "wednesday", read=("billing.py",))
+
+    yield Step("", "Someone changes the code, and the memory goes stale.")
+    yield Step("you", "(in checkout.py) GATEWAY_TIMEOUT = 30")
+    files.write(os.path.join(folder, "checkout.py"), _FILES["checkout.py"].replace("= 5", "= 30"))
+    yield from tool("mem_search", {"query": "gateway timeout", "limit": 1})
 
 
 def _shown(step: Step) -> str:

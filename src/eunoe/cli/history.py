@@ -143,7 +143,11 @@ def forget(turns: tuple[str, ...], everything: bool, apply: bool, **given: str |
             "Say what to forget in one way: turns such as t12; --session, --since or --until; or --all."
         )
     with output.progress() as progress:
-        done = erasure.remove(_here(), ids or _only(**given), progress, apply=apply)
+        done = erasure.remove(here := _here(), ids or _only(**given), progress, apply=apply)
+        if apply:
+            from eunoe.actions import upkeep
+
+            upkeep.follow_prompts(here)
     what = f"{display.count(done.turns, 'turn')} of {display.count(done.sessions, 'session')}"
     text = f"Forgot {what}." if apply else f"This would forget {what}.\n{output.PREVIEW}"
     if done.pending:

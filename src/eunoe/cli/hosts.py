@@ -111,7 +111,17 @@ def setup_command(
     elif not leaving and any(outcome.changes for outcome in outcomes):
         text += "\n\nNew sessions will have Eunoe. `eunoe setup --status` shows when each host last called."
     output.answer({"dry_run": dry_run, "hosts": [_as_json(outcome, dry_run) for outcome in outcomes]}, text)
+    if not (dry_run or leaving or refresh or output.wants_json()):
+        _offer_the_past(interactive=not (named or yes) and sys.stdin.isatty() and sys.stdout.isatty())
     _exit_on_errors(outcomes)
+
+
+def _offer_the_past(*, interactive: bool) -> None:
+    from eunoe.cli import history, importing
+
+    for offer in (importing.offer, history.offer):
+        if said := offer(interactive):
+            click.echo(f"\n{said}")
 
 
 @click.command()

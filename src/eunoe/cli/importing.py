@@ -2,10 +2,14 @@
 
 import os
 import shlex
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
+from eunoe import home
+from eunoe.actions import access
 from eunoe.cli import options, output
 from eunoe.errors import EunoeError
 from eunoe.importers import discovery, loading
@@ -15,6 +19,7 @@ from eunoe.importers.source import Remark
 from eunoe.memories import kinds
 from eunoe.setup import files, rivals
 from eunoe.setup.rivals import Rival
+from eunoe.store.database import STORE
 from eunoe.text import display
 
 _MOST_PROJECTS = 30
@@ -68,10 +73,13 @@ def _load(path: Path, into: str | None, *, apply: bool) -> Imported:
 def _look() -> tuple[list[Found], list[Rival]]:
     connected = rivals.find()
     if not (stores := discovery.candidates(each.graph for each in connected if each.graph)):
-        return [], connected  # and no store of ours has been made for nothing
-    here = options.here(may_be_new=True)
-    with output.progress() as progress:
-        return discovery.examine(here, stores, progress), connected
+        return [], connected
+    with ExitStack() as stack:
+        if os.path.exists(os.path.join(home.locate(), STORE)):
+            here = options.here(may_be_new=True)
+        else:  # looking makes no store
+            here = stack.enter_context(access.open(home=stack.enter_context(TemporaryDirectory())))
+        return discovery.examine(here, stores, stack.enter_context(output.progress())), connected
 
 
 def _listing(stores: list[Found]) -> str:

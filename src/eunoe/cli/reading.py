@@ -5,9 +5,11 @@ import sys
 import click
 
 from eunoe import clock, settings, switch
+from eunoe.actions import check
+from eunoe.anchors import verdicts
 from eunoe.briefing import entries, opening
 from eunoe.cli import options, output, views
-from eunoe.memories import browse, read, relations
+from eunoe.memories import browse, relations
 from eunoe.text import display
 
 
@@ -18,7 +20,9 @@ from eunoe.text import display
 def show_command(id: int, with_versions: bool) -> None:
     """Show one memory in full."""
     here = options.here()
-    memory, versions, pairs = read.get(here, id), browse.versions(here, id), relations.of(here, id)
+    memory = check.get(here, id)
+    versions, pairs = browse.versions(here, id), relations.of(here, id)
+    cited = verdicts.of(here, [memory]).get(id, [])
 
     def text() -> str:
         facts = {
@@ -31,11 +35,15 @@ def show_command(id: int, with_versions: bool) -> None:
             "versions": len(versions) > 1 and len(versions),
         }
         about = display.line(" · ".join(f"{name} {value}" for name, value in facts.items() if value))
-        parts = [f"{views.heading(memory, project=True)}\n{output.dim(about)}", _body(memory.content)]
+        parts = [
+            f"{views.heading(memory._replace(drift=()), project=True)}\n{output.dim(about)}",
+            _body(memory.content),
+        ]
+        parts += ["\n".join(["Cites:", *map(views.verdict, cited)])] * bool(cited)
         return "\n\n".join([*parts, *map(views.pair, pairs), *(_history(versions) if with_versions else [])])
 
     history = {"versions": versions} if with_versions else {}
-    output.answer(views.data(memory) | {"version": len(versions), "relations": pairs} | history, text)
+    output.answer(views.data(memory) | {"version": len(versions), "relations": pairs, "anchors": cited} | history, text)
 
 
 def _body(content: str) -> str:
@@ -75,7 +83,7 @@ def _history(versions: list[browse.Version]) -> list[str]:
 def recent_command(limit: int, pinned: bool, deleted: bool) -> None:
     """List the latest memories."""
     here, only = options.here(), options.only()
-    page = browse.deleted(here, limit, only) if deleted else browse.recent(here, limit, only, pinned=pinned)
+    page = browse.deleted(here, limit, only) if deleted else check.recent(here, limit, only, pinned=pinned)
     views.answer_page(
         page, f"No such memories in {'any project' if only.all_projects else here.name}.", project=only.all_projects
     )
@@ -104,7 +112,7 @@ def context_command(size: str | None) -> None:
 @options.common
 def timeline_command(id: int, before: int, after: int) -> None:
     """Show what was saved around a memory."""
-    found = browse.timeline(options.here(), id, before, after)
+    found = check.timeline(options.here(), id, before, after)
     lines = [
         f"{'→' if each.id == id else ' '} {views.heading(each)}" for each in [*found.before, found.focus, *found.after]
     ]

@@ -4,13 +4,14 @@ import click
 
 from eunoe.actions import search
 from eunoe.cli import options, output, views
+from eunoe.recall.gather import MOST_RESULTS
 from eunoe.recall.scoring import Why
 from eunoe.text import display
 
 
 @click.command(cls=options.TakesText)
 @click.argument("query", nargs=-1, required=True)
-@options.limit(10, search.MOST_RESULTS)
+@options.limit(10, MOST_RESULTS)
 @click.option("--explain", is_flag=True, help="Show why each result ranks where it does.")
 @options.filtered
 def search_command(query: tuple[str, ...], limit: int, explain: bool) -> None:

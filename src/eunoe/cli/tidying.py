@@ -3,10 +3,10 @@
 import click
 
 from eunoe import clock
-from eunoe.actions import curate, save
+from eunoe.actions import check, curate, save
 from eunoe.cli import options, output, views
 from eunoe.cli.writing import answer_saved
-from eunoe.memories import browse, read, relations, verdicts, write
+from eunoe.memories import read, relations, verdicts, write
 from eunoe.text import display
 
 
@@ -15,11 +15,13 @@ from eunoe.text import display
 @options.limit(20)
 @options.everywhere
 def review_command(id: int | None, limit: int) -> None:
-    """List memories due for review, or mark ID as still true."""
+    """List memories that have drifted or are due for review, or mark ID as still true."""
     here, only = options.here(), options.only()
     if id is None:
         views.answer_page(
-            browse.due_for_review(here, limit, only), "Nothing is due for review.", project=only.all_projects
+            check.to_review(here, limit, only),
+            "Nothing has drifted from the code, or is due for review.",
+            project=only.all_projects,
         )
         return
     memory = curate.mark_reviewed(here, id)

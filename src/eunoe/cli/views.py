@@ -1,6 +1,8 @@
 """Memories as a person reads them."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import click
 
 from eunoe import clock
 from eunoe.briefing import entries
@@ -9,6 +11,9 @@ from eunoe.memories.browse import Page
 from eunoe.memories.read import Memory
 from eunoe.memories.relations import Relation
 from eunoe.text import display
+
+if TYPE_CHECKING:
+    from eunoe.anchors.records import Verdict
 
 _INTERNAL = ("project_id", "digest")
 
@@ -50,6 +55,19 @@ def answer_page(page: Page, empty: str, *, project: bool = False) -> None:
     lines += more(page.omitted)
     listed = [data(memory, content=False) for memory in page.memories]
     output.answer({"memories": listed, "omitted": page.omitted}, "\n".join(lines) or empty)
+
+
+def state(name: str, width: int = 0) -> str:
+    colour = {"changed": "yellow", "gone": "red", "moved": "cyan", "elsewhere": "cyan"}.get(name)
+    return click.style(name.ljust(width), fg=colour, dim=not colour)
+
+
+def verdict(found: "Verdict") -> str:
+    where = f"{found.path}:{found.line}" if found.line else found.path
+    what = found.evidence or (
+        where if found.kind == "path" else f"{display.line(found.cites, 60)} ({where})" if where else found.cites
+    )
+    return f"    {state(found.state, 9)} {display.line(what)}"
 
 
 def pair(relation: Relation) -> str:

@@ -55,6 +55,12 @@ def for_folder(parent: str, name: str, beside: set[str]) -> str | None:
     return _FOLDERS.get(name)
 
 
+def for_path(path: str) -> str | None:
+    """As far as its names alone tell."""
+    parent, _, name = path.rpartition("/")
+    return next(filter(None, map(_FOLDERS.get, parent.split("/"))), None) or for_file(f"{parent}/", name)
+
+
 def for_contents(names: set[str]) -> str | None:
     """Some folders say what they are, whatever they are called."""
     return next((reason for marker, reason in _MARKERS.items() if marker in names), None)

@@ -2,17 +2,16 @@
 
 import os
 import time
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from eunoe import git
+from eunoe import git, stamps
 from eunoe.code import exclusions, ignoring
 from eunoe.code.ignoring import IgnoreFile
 from eunoe.errors import Invalid
 
 MOST_FILES = 100_000
 _MOST_FOLDERS = 200_000
-_TICK = 2_000_000_000  # nanoseconds: the coarsest clock that a file system keeps
-UNSURE = 0
 
 
 class Folder(NamedTuple):
@@ -30,21 +29,18 @@ class Listing(NamedTuple):
 
     @classmethod
     def load(cls, stored: list[Any]) -> "Listing":
-        outer, stamps, folders = stored
-        return cls(ignoring.Outer(*outer), stamps, dict(zip(folders, map(Folder._make, folders.values()), strict=True)))
+        outer, outer_stamps, folders = stored
+        return cls(
+            ignoring.Outer(*outer), outer_stamps, dict(zip(folders, map(Folder._make, folders.values()), strict=True))
+        )
 
     def paths(self) -> list[str]:
         return [prefix + name for prefix, folder in self.folders.items() for name in folder.files]
 
 
-def stamp(status: os.stat_result, now: int) -> int:
-    """Differs after any change. Just after one it is `UNSURE`, since a second in the same tick would leave no trace."""
-    if -_TICK < now - status.st_ctime_ns < (_TICK if status.st_ctime_ns % 1_000_000 == 0 else _TICK // 40):
-        return UNSURE
-    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino, status.st_nlink))
-
-
-def walk(root: str, checkout: git.Checkout | None, known: Listing | None) -> Listing:
+def walk(
+    root: str, checkout: git.Checkout | None, known: Listing | None, on_step: Callable[[], None] = lambda: None
+) -> Listing:
     now, base = time.time_ns(), os.path.join(root, "")
     outer = known.outer if known and bool(known.outer.files) == bool(checkout) else None
     if not (known and outer is not None and _same(known.stamps, _outer_stamps(outer, now))):
@@ -52,10 +48,16 @@ def walk(root: str, checkout: git.Checkout | None, known: Listing | None) -> Lis
     found, count = Listing(outer, _outer_stamps(outer, now), {}), 0
     waiting = [("", [IgnoreFile(*each) for each in outer.files], known.folders if known else {})]
     while waiting:
+        on_step()
         prefix, rules, before = waiting.pop()
         path, folder = base + prefix, before.get(prefix)
-        own = _stamp_of(path[:-1] or path, now, follow=not prefix)
-        if not folder or own != folder.stamp or own == UNSURE or (folder.rules and _rules_differ(folder, path, now)):
+        own = stamps.of(path[:-1] or path, now, follow=not prefix)
+        if (
+            not folder
+            or own != folder.stamp
+            or own == stamps.UNSURE
+            or (folder.rules and _rules_differ(folder, path, now))
+        ):
             listed = _list(path, prefix, own, rules, now, in_git=bool(checkout))
             if not (folder and list(folder.rules) == list(listed.rules) and not _rules_differ(folder, path, now)):
                 before = {}  # its rules hold for all below it
@@ -89,7 +91,7 @@ def _list(path: str, prefix: str, own: int, above: list[IgnoreFile], now: int, *
         return folder._replace(left_out={"": reason})
     for name in (ignoring.GIT, ignoring.OWN):
         if name in names and os.path.isfile(path + name):
-            folder.rules[name] = _stamp_of(path + name, now)
+            folder.rules[name] = stamps.of(path + name, now, follow=True)
     rules = above + [IgnoreFile(path + name, path) for name in folder.rules]
     for name in sorted(names.difference(exclusions.HISTORIES)):
         is_folder = entries[name].is_dir(follow_symlinks=False)
@@ -113,21 +115,13 @@ def _list(path: str, prefix: str, own: int, above: list[IgnoreFile], now: int, *
     return folder
 
 
-def _stamp_of(path: str, now: int, *, follow: bool = True) -> int:
-    try:
-        status = os.stat(path, follow_symlinks=follow)
-    except OSError:
-        return -1
-    return stamp(status, now)
-
-
 def _outer_stamps(outer: ignoring.Outer, now: int) -> list[int]:
-    return [_stamp_of(path, now) for path in [*(path for path, _ in outer.files), *outer.watched]]
+    return [stamps.of(path, now, follow=True) for path in [*(path for path, _ in outer.files), *outer.watched]]
 
 
 def _rules_differ(folder: Folder, path: str, now: int) -> bool:
-    return not _same(list(folder.rules.values()), [_stamp_of(path + name, now) for name in folder.rules])
+    return not _same(list(folder.rules.values()), [stamps.of(path + name, now, follow=True) for name in folder.rules])
 
 
 def _same(before: list[int], after: list[int]) -> bool:
-    return before == after and UNSURE not in after
+    return before == after and stamps.UNSURE not in after

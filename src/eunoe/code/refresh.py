@@ -2,17 +2,16 @@
 
 import json
 import os
-import stat
 import time
 import zlib
 from collections.abc import Iterator
 from contextlib import closing
 from typing import TYPE_CHECKING
 
-from eunoe import git
-from eunoe.code import exclusions, languages, listing, roles, words
+from eunoe import git, stamps
+from eunoe.code import exclusions, languages, listing, reading, roles, words
 from eunoe.code.index import File, Index
-from eunoe.code.listing import UNSURE, Listing
+from eunoe.code.listing import Listing
 from eunoe.code.outline import Import, Outline, Symbol
 from eunoe.progress import Progress
 from eunoe.store.database import Database
@@ -81,7 +80,7 @@ def _compare(root: str, paths: list[str], before: dict[str, File]) -> tuple[dict
             changed.append(path)
             continue
         size += status.st_size if status.st_size <= exclusions.LARGEST_FILE else 0
-        if (file := before.get(path)) and file.stamp == listing.stamp(status, now) != UNSURE:
+        if (file := before.get(path)) and file.stamp == stamps.stamp(status, now) != stamps.UNSURE:
             kept[path] = file
         else:
             changed.append(path)
@@ -124,7 +123,7 @@ class _Update:
         for role, path in paths:
             if time.monotonic() > until:
                 return
-            data, stamp, left_out = _read(self._root, path)
+            data, stamp, left_out = reading.read(self._root, path)
             file = File(path, stamp, 0, 0, len(data), _path_terms(path), role, left_out)
             if left_out:
                 self._ready.append(file)
@@ -157,24 +156,6 @@ class _Update:
         self.waiting -= len(files)
         self.parsed += len(analyses)
         analyses.clear()
-
-
-def _read(root: str, path: str) -> tuple[bytes, int, str | None]:
-    """A file's bytes, its stamp, and why it stays out if it does. The checks are on the very file that is read."""
-
-    def opener(name: str, flags: int) -> int:
-        return os.open(name, flags | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0))
-
-    now = time.time_ns()
-    try:
-        with open(os.path.join(root, path), "rb", opener=opener) as file:
-            stamp = listing.stamp(status := os.fstat(file.fileno()), now)
-            if status.st_nlink > 1 or not stat.S_ISREG(status.st_mode):
-                return b"", stamp, "link"
-            data = file.read(min(status.st_size, exclusions.LARGEST_FILE) + 1)
-    except OSError:
-        return b"", UNSURE, "cannot be read"
-    return data, stamp, exclusions.for_bytes(path, data)
 
 
 def _path_terms(path: str) -> str:

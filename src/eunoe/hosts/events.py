@@ -38,6 +38,12 @@ class Event(NamedTuple):
     heard: bool = True  # whether context given at this moment reaches the model
     closes: bool = False  # a finished turn, from a host that may never say that the session has ended
     transcript: str = ""  # the host's file of this session, at the moments when it is worth reading
+    read: tuple[str, ...] = ()  # files that the tool showed, like `edited`
+    errors: tuple[str, ...] = ()  # the lines of a command's output that report one. They are never stored
+
+    @property
+    def only_reads(self) -> bool:
+        return bool(self.read) and not (self.edited or self.command)
 
 
 class Reply(NamedTuple):

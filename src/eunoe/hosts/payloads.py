@@ -23,8 +23,18 @@ _TEXT_KEYS: dict[Moment, tuple[str, ...]] = {
     "turn_end": ("last_assistant_message", "prompt_response", "assistant_response", "response", "text"),
     "compacted": ("compact_summary",),
 }
-_PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "path", "TargetFile")
+_PATH_KEYS = (
+    "file_path",
+    "filePath",
+    "notebook_path",
+    "absolute_path",
+    "path",
+    "TargetFile",
+    "target_file",
+    "AbsolutePath",
+)
 _EDIT_WORDS = ("edit", "write", "replace", "patch", "create_file", "append")
+_READ_WORDS = ("read", "view")
 _SHELL_WORDS = ("bash", "shell", "terminal", "run_command")
 
 
@@ -140,10 +150,24 @@ def _tool(event: Event, event_name: str, fields: dict[str, Any]) -> Event | None
     if any(word in tool for word in _SHELL_WORDS):
         failed = failed or bool(re.search(r"(?m)^Exit Code: -?[1-9]", text_in(result, "llmContent")))
         command = text_in(given, "command", "command_line", "CommandLine")
-        return event._replace(command=command, failed=failed) if command else None
+        return _command(event._replace(command=command, failed=failed), fields) if command else None
     if not failed and any(word in tool for word in _EDIT_WORDS) and (edited := _edited(given)):
         return event._replace(edited=edited)
+    if not failed and any(word in tool for word in _READ_WORDS) and (path := text_in(given, *_PATH_KEYS)):
+        return event._replace(read=(path,))
     return None
+
+
+def _command(event: Event, fields: dict[str, Any]) -> Event:
+    from eunoe.hosts import commands
+
+    read, edited = commands.files(event.command)
+    result = table_in(fields.get("tool_response"))
+    output = text_in(fields, "error", "error_message", "tool_response", "tool_output", "toolResponse")
+    output = output or f"{text_in(result, 'stdout', 'llmContent', 'output')}\n{text_in(result, 'stderr')}"
+    # Not every host gives the exit status, and a pipe hides it. But a log that is only being read has not failed.
+    errors = () if commands.only_shows(event.command) and not event.failed else commands.errors(output, event.failed)
+    return event._replace(read=read, edited=() if event.failed else edited, errors=errors)
 
 
 def _edited(given: dict[str, Any]) -> tuple[str, ...]:

@@ -50,6 +50,7 @@ class Memory(Struct, kw_only=True):
     deleted_at: Time | None = None
     pinned: bool = False
     review_at: Time | None = None
+    reviewed_at: Time | None = None
     source_id: str | None = None
     session_id: str | None = None
     host: str | None = None
@@ -134,7 +135,7 @@ TABLES: dict[str, type[Struct]] = {
 
 # Columns that no record carries: they hold this store's own numbers, or are worked out again from the others.
 LOCAL = {
-    "memories": "version_id project_id reach scope type topic_key digest superseded_by unpaired",
+    "memories": "version_id project_id reach scope type topic_key digest superseded_by unpaired anchored",
     "versions": "id memory_id",
     "relations": "id uid from_id to_id",
     "projects": "id",

@@ -25,6 +25,11 @@ class Place(NamedTuple):
     def subfolder(self) -> str:
         return self.folder[len(self.root) :].replace(os.sep, "/").strip("/")
 
+    def relative(self, path: str) -> str | None:
+        """A path as it is from the root, if it lies inside."""
+        whole, top = os.path.join(os.path.realpath(path), ""), os.path.join(self.root, "")
+        return whole[len(top) : -1].replace(os.sep, "/") if whole.startswith(top) else None
+
     def package(self) -> str:
         """The subfolder, or the one above it that has a manifest."""
         inside = (each for each in git.ancestors(self.folder) if len(each) > len(self.root) and has_manifest(each))

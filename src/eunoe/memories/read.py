@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
 from eunoe.errors import NotFound
+from eunoe.memories import kinds
 from eunoe.memories.filters import Filter
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database
@@ -42,13 +43,18 @@ class Memory(NamedTuple):
     uid: str
     project_id: int | None
     digest: str
+    reviewed_at: float | None
+    state: str  # against the code; `unchecked` until `anchors.checked` has looked
     caveats: tuple[Caveat, ...] = ()
+    drift: tuple[str, ...] = ()  # the evidence for a state other than `fresh`, worst first
 
 
-_MEMORIES = """
+_MEMORIES = f"""
     SELECT m.id, m.source_id, v.title, v.content, m.type, m.scope, p.name, m.topic_key, v.origin, m.pinned,
            m.created_at, m.updated_at, m.review_at, m.deleted_at, m.superseded_by, m.session_id, m.host, m.worktree,
-           m.branch, m.commit_id, m.subfolder, m.uid, m.project_id, m.digest
+           m.branch, m.commit_id, m.subfolder, m.uid, m.project_id, m.digest, m.reviewed_at,
+           iif(m.project_id IS NULL OR m.type = '{kinds.SUMMARY}'
+               OR m.anchored AND NOT EXISTS (SELECT 1 FROM anchors WHERE memory_id = m.id), 'unanchored', 'unchecked')
     FROM json_each(?) wanted CROSS JOIN memories m ON m.id = wanted.value
     JOIN versions v ON v.id = m.version_id LEFT JOIN projects p ON p.id = m.project_id"""
 
@@ -77,7 +83,7 @@ def many(db: Database, ids: Iterable[int]) -> list[Memory]:
     for id, *caveat in db.run(_CAVEATS, wanted):
         caveats.setdefault(id, []).append(Caveat(*caveat))
     return [
-        Memory._make([*row[:9], bool(row[9]), *row[10:], tuple(caveats.get(row[0], ()))])
+        Memory._make([*row[:9], bool(row[9]), *row[10:], tuple(caveats.get(row[0], ())), ()])
         for row in db.run(_MEMORIES, wanted)
     ]
 

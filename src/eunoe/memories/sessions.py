@@ -149,9 +149,8 @@ def set_answer(db: Database, id: str, text: str, at: float) -> None:
 
 def add_edits(here: Workspace, paths: list[str], at: float) -> None:
     """Paths inside the worktree are kept relative to it."""
-    top = os.path.join(here.place.root, "")
-    full = (os.path.realpath(os.path.join(here.place.folder, path)) for path in paths)
-    rows = [(here.session, path.removeprefix(top).replace(os.sep, "/"), at) for path in full]
+    full = (os.path.join(here.place.folder, path) for path in paths)
+    rows = [(here.session, here.place.relative(path) or os.path.normpath(path), at) for path in full]
     here.db.run_many("INSERT OR REPLACE INTO edits VALUES (?, ?, ?)", rows)
 
 

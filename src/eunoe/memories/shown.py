@@ -1,5 +1,6 @@
 """What each agent in a session has in its context, so that it is not told twice and hears of corrections."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from eunoe import clock
@@ -39,19 +40,30 @@ def add(db: Database, session: str, agent: str, sightings: list[Sighting]) -> No
     )
 
 
+def has_had(db: Database, session: str | None, agent: str, occasion: str) -> bool:
+    return bool(
+        db.value("SELECT 1 FROM occasions WHERE session_id = ? AND agent = ? AND digest = ?", session, agent, occasion)
+    )
+
+
+def add_occasions(db: Database, session: str, agent: str, occasions: Iterable[str]) -> None:
+    db.run_many("INSERT OR IGNORE INTO occasions VALUES (?, ?, ?)", [(session, agent, each) for each in occasions])
+
+
 def blank(db: Database, memory_id: int) -> None:
     """Keep that an erased memory was shown, so that the agent hears it is gone, but not the digest of its text."""
     db.run("UPDATE shown SET state = 'erased' WHERE memory_id = ? AND state != ?", memory_id, DELETED)
 
 
 def forget(db: Database, session: str, agent: str) -> None:
-    db.run("DELETE FROM shown WHERE session_id = ? AND agent = ?", session, agent)
+    for table in ("shown", "occasions"):
+        db.run(f"DELETE FROM {table} WHERE session_id = ? AND agent = ?", session, agent)
 
 
 def forget_old(db: Database) -> None:
     old = "SELECT session_id FROM listeners GROUP BY 1 HAVING max(last_at) < ?"
     for session in db.column(old, clock.now() - _KEPT_FOR):
-        for table in ("shown", "listeners"):
+        for table in ("shown", "occasions", "listeners"):
             db.run(f"DELETE FROM {table} WHERE session_id = ?", session)
 
 

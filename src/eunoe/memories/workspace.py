@@ -30,6 +30,9 @@ class Workspace:
         self.place = places.locate(folder)
         self.project_name = project or os.environ.get("EUNOE_PROJECT") or None
         self.origin, self.host, self.session = origin, host, session
+        self.hurry_until: float | None = (
+            None  # in a hook: when checking against the code must stop, on `time.monotonic`
+        )
         self._found: dict[places.Place, Project | None] = {}
         self._missing: dict[places.Place, int] = {}
 
@@ -37,6 +40,11 @@ class Workspace:
     def project(self) -> Project | None:
         """None until something is stored here."""
         return projects.named(self.db, self.project_name) if self.project_name else self._project_of(self.place)
+
+    @property
+    def project_on_disk(self) -> Project | None:
+        """The one whose code is here, whichever was named."""
+        return self.project if os.environ.get("EUNOE_PROJECT") == self.project_name else self._project_of(self.place)
 
     @property
     def name(self) -> str:

@@ -89,6 +89,8 @@ def revise(here: Workspace, memory: Memory, draft: Draft, project_id: int | None
         here.origin != "user" and (draft.type, draft.scope) != (memory.type, memory.scope)
     ):
         origin = here.origin
+    if fields["project_id"] != memory.project_id:
+        fields["anchored"] = False
     here.db.update("memories", memory.id, **fields)
     action = "edited" if fields["project_id"] == memory.project_id else "moved"
     _add_version(here, memory.id, draft, action, origin, now)

@@ -2,11 +2,10 @@
 
 import json
 
+from eunoe.recall import filing
 from eunoe.store import schema
 from eunoe.store.database import Database
-from eunoe.text import passages, terms
-
-SHORTEST_REPAIRED = 4  # letters: shorter words are all one slip away from each other
+from eunoe.text import terms
 
 
 def refresh(db: Database, memory_id: int) -> None:
@@ -16,32 +15,19 @@ def refresh(db: Database, memory_id: int) -> None:
 
 
 def add(db: Database, memory_ids: list[int]) -> None:
-    """Index memories that have no passages.
-
-    Many at once cost far less each: FTS5 writes a segment whenever a statement on another table comes between.
-    """
+    """Index memories that have no passages. Many at once cost far less each."""
     rows = db.run(
         """SELECT m.id, v.title, v.content, coalesce(v.topic_key, '')
            FROM json_each(?) wanted CROSS JOIN memories m ON m.id = wanted.value JOIN versions v ON v.id = m.version_id
            WHERE m.deleted_at IS NULL""",
         json.dumps(memory_ids),
     )
-    found, vocabulary, languages = list[tuple[int, str]](), set[str](), set[str]()
+    texts = []
     for memory_id, title, content, topic_key in rows:
         heading = terms.words(title)
         heading += [word for word in terms.words(topic_key) if word not in heading]
-        for start, stop in passages.split(content):
-            words = heading + terms.words(content[start:stop])
-            indexed, language = terms.for_index(words)
-            id = db.insert("passages", memory_id=memory_id, start=start, stop=stop)
-            found.append((id, f" {'  '.join(indexed)} "))  # spaces at both ends let `str.count` count a term
-            languages.add(language)
-            vocabulary.update(words)
-    db.run_many("INSERT INTO passage_terms (rowid, terms) VALUES (?, ?)", found)
-    db.run_many("INSERT INTO unembedded VALUES (?)", [(id,) for id, _ in found])
-    db.run_many("INSERT OR IGNORE INTO languages VALUES (?)", [(name,) for name in languages - {"english"}])
-    spelled = [word for word in vocabulary if len(word) >= SHORTEST_REPAIRED and word.isalpha()]
-    db.run("INSERT OR IGNORE INTO vocabulary SELECT value FROM json_each(?)", json.dumps(spelled))
+        texts.append(filing.Text(memory_id, heading, content))
+    filing.file(db, texts)
 
 
 def remove(db: Database, memory_id: int) -> None:

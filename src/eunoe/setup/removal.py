@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 from eunoe import home
 from eunoe.actions import forget
+from eunoe.anchors import ledger
 from eunoe.briefing import notices
 from eunoe.errors import EunoeError
 from eunoe.history import archive, forgotten
@@ -27,7 +28,7 @@ _IN_HOME = (
     *(name + side for name in (database.STORE, archive.FILE) for side in backups.SIDES),
     *(database.NUMBERS, tombstones.FILE, forgotten.FILE, forget.PREVIEWS, faults.FILE, notices.FILE),
     *(backups.LOCK, schedule.DUE, schedule.FAILURE),
-    *("hosts.json", "off", "settings.cache", "settings.toml"),
+    *(ledger.LOCK, "hosts.json", "off", "settings.cache", "settings.toml"),
     *(wire.ADDRESS, wire.LOCK, client.ATTEMPT, "worker.sock"),
 )
 _CODE = "code"

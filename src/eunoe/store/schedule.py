@@ -1,8 +1,6 @@
 """When the next automatic backup is due, and starting the process that makes it. The start hook loads this."""
 
-import _thread
 import os
-import sys
 
 from eunoe import clock
 from eunoe import home as files
@@ -25,16 +23,9 @@ def start_if_due(home: str) -> None:
 
 def start(home: str) -> None:
     _put_off(home, INTERVAL)
-    command = [sys.executable, "-P", "-m", "eunoe.actions.upkeep", home]
-    if sys.platform == "win32":
-        import subprocess
+    from eunoe import spawn
 
-        flags, null = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP, subprocess.DEVNULL
-        subprocess.Popen(command, stdin=null, stdout=null, stderr=null, creationflags=flags)
-    else:  # importing `subprocess` would take a hook longer than all of this
-        closed = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)]
-        pid = os.posix_spawn(sys.executable, command, os.environ, file_actions=closed, setsid=True)
-        _thread.start_new_thread(os.waitpid, (pid, 0))  # or a long-lived caller would keep a zombie
+    spawn.module("eunoe.actions.upkeep", home)
 
 
 def failure(home: str) -> str:

@@ -62,6 +62,8 @@ CREATE TABLE memories (
     superseded_by INTEGER,  -- the live end of its chain of `supersedes` verdicts
     pinned INTEGER NOT NULL DEFAULT 0,
     review_at REAL,
+    reviewed_at REAL,  -- when it was last confirmed, which is what its anchors then date from
+    anchored INTEGER NOT NULL DEFAULT 0,  -- its text has been searched for what it cites
     unpaired INTEGER NOT NULL DEFAULT 0,  -- still to be compared with the others by meaning
     created_at REAL NOT NULL,
     source_id TEXT,
@@ -80,6 +82,7 @@ CREATE INDEX memories_by_session ON memories (session_id) WHERE session_id IS NO
 CREATE INDEX memories_by_subfolder ON memories (subfolder) WHERE subfolder IS NOT NULL;
 CREATE INDEX memories_pinned ON memories (reach, pinned, deleted_at, superseded_by, updated_at) WHERE pinned = 1;
 CREATE INDEX memories_unpaired ON memories (unpaired) WHERE unpaired;
+CREATE INDEX memories_to_anchor ON memories (project_id) WHERE NOT anchored AND deleted_at IS NULL;
 
 CREATE TABLE versions (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -118,6 +121,48 @@ CREATE UNIQUE INDEX relations_pair ON relations (min(from_id, to_id), max(from_i
 CREATE INDEX relations_from ON relations (from_id);
 CREATE INDEX relations_to ON relations (to_id);
 CREATE INDEX relations_by_verdict ON relations (verdict);
+
+-- What a memory cites, as it was then. Not derived: code that was never committed is nowhere else.
+CREATE TABLE anchors (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    made_at REAL NOT NULL,
+    branch TEXT NOT NULL,
+    worktree TEXT NOT NULL,
+    file_name TEXT NOT NULL,  -- the last part of the path, which most moves keep
+    kind TEXT NOT NULL,
+    cites TEXT NOT NULL,
+    path TEXT NOT NULL,
+    line INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    was TEXT NOT NULL,
+    commit_id TEXT NOT NULL,
+    others TEXT NOT NULL
+) STRICT;
+CREATE INDEX anchors_of_memory ON anchors (memory_id, kind, path, cites);
+CREATE INDEX anchors_by_file ON anchors (file_name, path, kind, memory_id);
+CREATE TRIGGER memory_is_rewritten AFTER UPDATE OF updated_at, reviewed_at ON memories
+WHEN (new.updated_at, new.reviewed_at) IS NOT (old.updated_at, old.reviewed_at)
+BEGIN
+    DELETE FROM anchors WHERE memory_id = new.id;
+    UPDATE memories SET anchored = 0 WHERE id = new.id;
+END;
+-- The last verdict on an anchor in each checkout, with what it rests on.
+CREATE TABLE findings (
+    anchor_id INTEGER NOT NULL REFERENCES anchors ON DELETE CASCADE,
+    root TEXT NOT NULL,
+    state TEXT NOT NULL,
+    path TEXT NOT NULL,
+    line INTEGER NOT NULL,
+    evidence TEXT NOT NULL,
+    stamps TEXT NOT NULL,  -- of the files that were read
+    branch TEXT NOT NULL,
+    head TEXT NOT NULL,
+    tree TEXT NOT NULL,  -- a digest of all that is uncommitted, if the verdict came from a search of the whole tree
+    UNIQUE (anchor_id, root)
+) STRICT;
+CREATE INDEX findings_moved ON findings (path) WHERE state != 'fresh';
 
 -- Which memory an imported file became, so that it is known again once edited or moved. It outlives an erasure.
 CREATE TABLE imported (
@@ -184,6 +229,12 @@ CREATE TABLE shown (
     state TEXT NOT NULL,  -- of the memory at the time
     with_text INTEGER NOT NULL,
     PRIMARY KEY (session_id, agent, memory_id)
+) STRICT, WITHOUT ROWID;
+CREATE TABLE occasions (  -- what has been spoken of once and is not to be again: a file, an error, a drift
+    session_id TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    PRIMARY KEY (session_id, agent, digest)
 ) STRICT, WITHOUT ROWID;
 """
 

@@ -1,5 +1,7 @@
 """The one way in for text that will be stored: measured against its limit, tidied and redacted."""
 
+import re
+
 from eunoe.errors import Invalid
 from eunoe.text.redact import redact
 
@@ -13,7 +15,9 @@ QUERY = 8_192
 
 def tidy(text: str) -> str:
     """With Unix line ends, and without what SQLite cannot hold: NUL and halves of surrogate pairs."""
-    return text.replace("\r\n", "\n").replace("\0", "").encode(errors="replace").decode().lstrip("\ufeff").strip()
+    text = text.replace("\0", "")
+    text = re.sub(r"(?<!\r)\r++\n", "\n", text) if "\r" in text else text
+    return text.encode(errors="replace").decode().lstrip("\ufeff").strip()
 
 
 def accept(text: str, what: str, limit: int, *, required: bool = True) -> str:

@@ -108,14 +108,16 @@ RULES = (
         secrets.told,
     ),
 )
+CUES = sorted({cue for rule in RULES for cue in rule.cues})
 
 
 def redact(text: str) -> str:
     lowered = text.lower()
     if "<private" in lowered:
         text = _without_private(text)
-    for rule in RULES:
-        if any(cue in lowered for cue in rule.cues):
+    present = set(filter(lowered.__contains__, CUES))
+    for rule in RULES if present else ():
+        if not present.isdisjoint(rule.cues):
             text = _apply(rule, text)
     return text
 

@@ -11,6 +11,7 @@ from eunoe.code.codebase import Codebase
 from eunoe.errors import EunoeError, Invalid
 from eunoe.memories import places, projects, relations, sessions, shown
 from eunoe.memories.workspace import Workspace
+from eunoe.store import schedule
 from eunoe.store.database import Database
 from eunoe.tools import arguments
 from eunoe.tools.table import Tool
@@ -43,6 +44,7 @@ class Caller:
             _enter_project(here, name, may_be_new=tool.name == "mem_session_start")
         self._enter_session(here, around.get("session_id"), session, named_project=bool(name))
         erase.catch_up(here)
+        schedule.start_if_due(self.home)  # some hosts have no hooks
         told = tool.function(here, **values)
         if tool.name == "mem_session_start":
             self._opened = here.session

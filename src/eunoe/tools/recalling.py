@@ -6,10 +6,11 @@ from typing import Annotated
 from msgspec import Meta
 
 from eunoe import clock
+from eunoe.actions import check as checking
 from eunoe.actions import search
 from eunoe.briefing import entries, opening
 from eunoe.briefing.telling import Telling, say
-from eunoe.memories import browse, kinds, read, relations, roster, sessions, shown
+from eunoe.memories import browse, kinds, relations, roster, sessions, shown
 from eunoe.memories.filters import Only
 from eunoe.memories.workspace import Workspace
 from eunoe.text import display
@@ -55,7 +56,7 @@ def mem_get_observation(
     here: Workspace, id: Id, include_history: bool = False, offset: Annotated[int, Meta(ge=0)] = 0
 ) -> Telling:
     """Read one memory in full."""
-    memory = read.get(here, id)
+    memory = checking.get(here, id)
     facts = {"project": memory.project, "topic": memory.topic_key, "origin": memory.origin, "branch": memory.branch}
     facts["created"] = clock.iso(memory.created_at)[:10]
     facts["state"] = "pinned" if memory.pinned else None
@@ -65,6 +66,7 @@ def mem_get_observation(
         entries.entry(memory),
         display.inline(", ".join(f"{key} {value}" for key, value in facts.items() if value)),
     ]
+    lines += [f"Also: {display.inline(each, 240)}" for each in memory.drift[2:12]]
     lines.append(display.quoted(memory.content[offset : offset + _PAGE]))
     if (left := len(memory.content) - offset - _PAGE) > 0:
         lines.append(f"{left:,} more characters: call again with offset {offset + _PAGE}.")
@@ -104,7 +106,7 @@ def mem_timeline(
     here: Workspace, observation_id: Id, before: Annotated[int, up_to(20)] = 5, after: Annotated[int, up_to(20)] = 5
 ) -> Telling:
     """What was saved just before and after a memory."""
-    found = browse.timeline(here, observation_id, before, after)
+    found = checking.timeline(here, observation_id, before, after)
     return (
         listed(found.before)
         .then(listed([found.focus], text=entries.preview(found.focus, 400)))

@@ -5,11 +5,12 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from eunoe import clock
-from eunoe.actions import curate, learn, regroup, save
+from eunoe.actions import check, curate, learn, regroup, save
 from eunoe.briefing import prompts
 from eunoe.briefing.telling import Telling, say
 from eunoe.errors import Invalid
-from eunoe.memories import browse, kinds, projects, read, relations, sessions
+from eunoe.hosts.events import is_from_the_host, without_injections
+from eunoe.memories import kinds, projects, read, relations, sessions
 from eunoe.memories.verdicts import Grounds
 from eunoe.memories.workspace import Workspace
 from eunoe.text import display, intake
@@ -122,7 +123,7 @@ def mem_review(
     observation_id: Id = 0,
     limit: Annotated[int, Meta(ge=1, le=20)] = 10,
 ) -> Telling:
-    """List the memories that are due for review, or mark one as still true."""
+    """List memories that the code has drifted from, or confirm that one still holds."""
     if action == "mark_reviewed":
         if not observation_id:
             raise Invalid("mark_reviewed needs the observation_id of the memory.")
@@ -130,9 +131,11 @@ def mem_review(
         return say(
             f"Marked #{observation_id} as reviewed." + (f" It is next due on {clock.iso(due)[:10]}." if due else "")
         )
-    page = browse.due_for_review(here, limit)
-    more = say(f"{page.omitted} more are due.") if page.omitted else say()
-    return replies.listed(page.memories).then(more) if page.memories else say("No memory is due for review.")
+    page = check.to_review(here, limit)
+    if not page.memories:
+        return say("No memory has drifted from the code, or is due for review.")
+    more = f" {page.omitted} more after these." * bool(page.omitted)
+    return replies.listed(page.memories).then(say(f"For each: mem_update, mem_delete, or mark_reviewed.{more}"))
 
 
 def mem_session_summary(here: Workspace, content: str) -> Telling:
@@ -152,10 +155,10 @@ def mem_session_end(here: Workspace, id: str, summary: str = "") -> Telling:
 
 def mem_save_prompt(here: Workspace, content: str) -> Telling:
     """Record what the user asked. Hooks do this where the host has them."""
-    text = prompts.without_injections(intake.accept(content, "prompt", intake.CONTENT))
+    text = without_injections(intake.accept(content, "prompt", intake.CONTENT))
     if not here.settings.capture_prompts:
         return say("Not stored: capture_prompts is off.")
-    if prompts.is_from_the_host(text):
+    if is_from_the_host(text):
         return say("Not stored: that is a message from the host, not from the user.")
     session = sessions.start(here, here.session or f"manual-{here.name}"[: intake.NAME])
     with here.db.write():

@@ -6,6 +6,7 @@ from eunoe.briefing.telling import Telling
 from eunoe.memories import shown
 from eunoe.memories.read import Memory
 from eunoe.memories.relations import Relation
+from eunoe.text import display
 
 _STATUS = {
     "saved": "Saved #{id} in {place}.",
@@ -16,6 +17,7 @@ _STATUS = {
 
 
 def listed(memories: list[Memory], *, text: str = "", project: bool = False) -> Telling:
+    """They have been through `anchors.checked`."""
     lines = [entries.entry(memory, text, project=project) for memory in memories]
     return Telling(lines, [shown.sighting(memory, with_text=False) for memory in memories], [])
 
@@ -31,6 +33,8 @@ def saved(result: Saved) -> Telling:
         _STATUS[result.status].format(id=memory.id, place=memory.project or f"{memory.scope} memory"),
         *result.notes,
     ]
+    if memory.state == "changed":
+        lines.append(f"The code here says otherwise: {display.inline(memory.drift[0], 240)}.")
     if result.pairs:
         lines += [f"It is close to an earlier memory. {protocol.JUDGE}", *map(entries.pair, result.pairs[-3:])]
     return Telling(lines, [shown.sighting(memory, with_text=True)], [pair.id for pair in result.pairs[-3:]])

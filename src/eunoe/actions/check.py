@@ -1,0 +1,136 @@
+"""Checking memories, and manuals, against the code; and asking what is known about a piece of it."""
+
+import os
+from typing import TYPE_CHECKING, NamedTuple
+
+from eunoe import anchors, home
+from eunoe.errors import Invalid
+from eunoe.memories import browse, filters, read
+from eunoe.memories.browse import Page, Timeline
+from eunoe.memories.filters import EVERYTHING_HERE, Only
+from eunoe.memories.read import Memory
+from eunoe.memories.workspace import Workspace
+from eunoe.progress import Progress
+
+if TYPE_CHECKING:
+    from eunoe.anchors.manuals import Claim
+    from eunoe.anchors.records import Verdict
+
+LARGEST_MANUAL = 2 << 20
+_REVIEW_PATIENCE = 20.0  # seconds
+
+
+class Checked(NamedTuple):
+    memory: Memory
+    anchors: list["Verdict"]
+
+
+def check(here: Workspace, since: str | None = None, progress: Progress = lambda *_: None) -> list[Checked]:
+    """Every current memory of this project; or those that the change since a revision touches."""
+    from eunoe.anchors import ledger
+
+    if here.project and here.project != here.project_on_disk:
+        raise Invalid(f"The code of {here.name} is not in this folder. Run the check in a checkout of it.")
+    anchor_all(here, progress)
+    found = _check(here, float("inf"), progress)
+    with here.db.write(durable=False):
+        ledger.forget_removed_checkouts(here.db)
+    if since is None:
+        return found
+    from eunoe.anchors import touching
+
+    touched = set(touching.since(here, since, [each.memory.id for each in found if each.anchors]))
+    return [each for each in found if each.memory.id in touched]
+
+
+def check_file(path: str, progress: Progress = lambda *_: None) -> list["Claim"]:
+    """What a Markdown file claims about the repository that it lies in, or else about the current one."""
+    from eunoe.anchors import manuals
+    from eunoe.anchors.tree import Tree
+    from eunoe.code import scrub
+    from eunoe.memories import places
+
+    if not os.path.isfile(path := os.path.realpath(path)):
+        raise Invalid(f"There is no file {path}. Name a Markdown file, such as AGENTS.md.")
+    if os.path.getsize(path) > LARGEST_MANUAL:
+        raise Invalid(f"{path} is over the limit of 2 MiB. Split it.")
+    if "\0" in (text := home.read(path)):
+        raise Invalid(f"{path} is not text in UTF-8. Save it as that.")
+    own = places.locate(os.path.dirname(path))
+    place = own if own.checkout else places.locate(".")
+    return manuals.check(Tree(place), scrub.scrub(text, None)[0], place.relative(path), progress)
+
+
+def why(here: Workspace, target: str, limit: int = 10) -> Page:
+    """The memories that cite a file, anything in a folder, or a name."""
+    from eunoe.anchors import citing
+    from eunoe.anchors.tree import Tree
+    from eunoe.code import question
+
+    if not (target := target.strip()):
+        raise Invalid("Name a file, a folder or a symbol.")
+    anchor_all(here, lambda *_: None)
+    tree, written = Tree(here.place), target.partition(":")[0] if target.partition(":")[2].isdecimal() else target
+    if (
+        os.path.lexists(whole := os.path.join(here.place.folder, written))
+        and (inside := here.place.relative(whole)) is not None
+    ):
+        paths = [inside + "/" * bool(inside) if os.path.isdir(whole) else inside]
+    else:
+        paths = tree.names.resolve(written, lambda _: True, here.place.subfolder) or [written] * ("/" in written)
+    ids = [id for path in paths[:20] for id in (citing.folder if path[-1:] in "/" else citing.file)(here, path, -1)]
+    if not paths:
+        ids = citing.name(here, *question.split_name(target), -1)
+    ids = list(dict.fromkeys(ids))
+    return Page(anchors.checked(here, read.many(here.db, ids[:limit])), len(ids[limit:]))
+
+
+def to_review(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE) -> Page:
+    """Those that the code has drifted from, and then those that are due by their age."""
+    drifted = [
+        each.memory
+        for each in _check(here, _REVIEW_PATIENCE, lambda *_: None)
+        if each.memory.state in ("changed", "gone")
+    ]
+    due = browse.due_for_review(here, 1000, only)
+    both = list(({each.id: each for each in drifted + due.memories} | {each.id: each for each in drifted}).values())
+    return Page(anchors.checked(here, both[:limit]), len(both[limit:]) + due.omitted)
+
+
+def timeline(here: Workspace, id: int, before: int = 5, after: int = 5) -> Timeline:
+    """What was saved around a memory."""
+    found = browse.timeline(here, id, before, after)
+    checked = anchors.checked(here, [*found.before, found.focus, *found.after])
+    return Timeline(checked[: len(found.before)], checked[len(found.before)], checked[len(found.before) + 1 :])
+
+
+def get(here: Workspace, id: int) -> Memory:
+    """Any memory of the store, deleted and superseded ones too."""
+    return anchors.checked(here, [read.get(here, id)])[0]
+
+
+def recent(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE, *, pinned: bool = False) -> Page:
+    page = browse.recent(here, limit, only, pinned=pinned)
+    return page._replace(memories=anchors.checked(here, page.memories))
+
+
+def anchor_all(here: Workspace, progress: Progress, *, again: bool = False) -> None:
+    """With `again`, verdicts are forgotten, and memories in which nothing was found are searched once more."""
+    from eunoe.anchors import waiting
+
+    if again:
+        with here.db.write():
+            here.db.run("DELETE FROM findings")
+            here.db.run("UPDATE memories SET anchored = 0 WHERE anchored AND id NOT IN (SELECT memory_id FROM anchors)")
+    waiting.finish(here, progress)
+
+
+def _check(here: Workspace, patience: float, progress: Progress) -> list[Checked]:
+    from eunoe.anchors import verdicts
+
+    memories = read.many(here.db, read.current_ids(here.db, filters.build(here), -1))
+    found = verdicts.of(here, memories, patience=patience, progress=progress)
+    return [
+        Checked(verdicts.applied(each, found[each.id]) if each.id in found else each, found.get(each.id, []))
+        for each in memories
+    ]

@@ -1,0 +1,32 @@
+"""Anchors tie a memory to the code that it cites, so that it can be checked against that code, and found from it.
+
+Every hook loads this file. It loads the rest only for memories that have something to check.
+"""
+
+from eunoe.memories.read import Memory
+from eunoe.memories.workspace import Workspace
+
+WAITING = (
+    "SELECT id FROM memories INDEXED BY memories_to_anchor WHERE project_id = ? AND NOT anchored AND deleted_at IS NULL"
+)
+
+
+def checked(here: Workspace, memories: list[Memory], *, as_of_now: bool = False) -> list[Memory]:
+    """The same memories, with their `state` and `drift` in this checkout. Only its own project's can be checked.
+
+    `as_of_now` is for one that has just been written: its baseline is the working tree.
+    """
+    if not any(memory.state == "unchecked" for memory in memories):
+        return memories
+    from eunoe.anchors import verdicts
+
+    found = verdicts.of(here, memories, as_of_now=as_of_now)
+    return [verdicts.applied(memory, found[memory.id]) if memory.id in found else memory for memory in memories]
+
+
+def catch_up(here: Workspace) -> None:
+    """For hooks: anchor the memories that were imported, or saved in passing."""
+    if (project := here.project_on_disk) and (ids := here.db.column(f"{WAITING} LIMIT 100", project.id)):
+        from eunoe.anchors import waiting
+
+        waiting.see_to(here, ids)

@@ -1,0 +1,113 @@
+"""A text's mentions, tied to the code. What matches nothing, or more than one thing, is left unanchored.
+
+Paths come first, then definitions, because the files that they give are where the rest is looked for.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from eunoe.anchors import definitions, evidence, quotes
+from eunoe.anchors.mentions import Mention
+from eunoe.anchors.records import NEVER_SEEN, Anchor
+from eunoe.anchors.scope import Scope
+from eunoe.anchors.source import Source
+from eunoe.code import languages, outline
+
+MOST = 80  # anchors of one text
+_MOST_FILES = 30
+_EXAMPLE = r"(?:^|[/_.-])(?i:foo|bar|xxx?|example|my|your|new|some|name|to)[/_.A-Z-]|[\[$<]|\.\.\."
+
+
+def words_to_find(mentions: list[Mention]) -> set[str]:
+    """What may have to be looked for in the whole tree."""
+    wanted = [each for each in mentions if each.tense != "removed" and each.is_distinctive]
+    names = {each.name for each in wanted if each.kind == "name"}
+    return names | {each.longest_word for each in wanted if each.kind in ("name", "quote")}
+
+
+def anchor(scope: Scope, mentions: list[Mention]) -> dict[Anchor, Mention]:
+    """Each anchor with the mention that it came from."""
+    found: dict[tuple[str, str, str], tuple[Anchor, Mention]] = {}
+    for made, mention in islice(_all(scope, mentions), MOST):
+        found.setdefault((made.kind, made.path, made.name), (made, mention))
+    return dict(found.values())
+
+
+def missing(scope: Scope, mention: Mention, *, is_link: bool = False) -> str | None:
+    """The path that a mention gives, if it plainly means one in this repository and there is none."""
+    written, tree = mention.text.replace("\\", "/"), scope.tree
+    is_path = is_link or ("/" in written and (written.endswith("/") or languages.ending(written).isalpha()))
+    if mention.tense != "holds" or not is_path or re.search(_EXAMPLE, written) or re.match(r"[/~@]|\w:", written):
+        return None
+    paths = [posixpath.normpath(posixpath.join(start, written)) for start in (scope.subfolder, "")]
+    if any(path.startswith("..") or tree.exists(path) for path in paths):
+        return None
+    ours = next((path for path in paths if is_link or scope.view.exists(f"{path.partition('/')[0]}/")), None)
+    is_ignored = ours and tree.git_bytes("check-ignore", "--stdin", stdin=f"{ours}\n{ours}/\n".encode())
+    return None if is_ignored else ours
+
+
+def _all(scope: Scope, mentions: list[Mention]) -> Iterator[tuple[Anchor, Mention]]:
+    settled = set()
+    for mention in [each for each in mentions if each.kind == "path"]:
+        meant = scope.view.names.resolve(mention.text, scope.view.exists, scope.subfolder)
+        settled.update([mention.text] * bool(meant))
+        yield from ((each, mention) for each in _of_path(scope, mention, meant))
+    rest = [each for each in mentions if each.kind != "path" and re.split(r"[:#]L?\d", each.text)[0] not in settled]
+    removed = {each.name for each in rest if each.tense == "removed"}
+    for mention in [each for each in rest if each.kind == "name" and each.name not in removed]:
+        if defined := definitions.find(scope, mention):
+            rest.remove(mention)
+            yield defined, mention
+    yield from ((made, mention) for mention in rest if (made := _of_other(scope, mention)))
+
+
+def _of_path(scope: Scope, mention: Mention, meant: list[str]) -> Iterator[Anchor]:
+    if len(meant) > 1:
+        scope.doubtful += meant[:10]
+    elif not meant:
+        if scope.view is not scope.tree and (path := _never_committed(scope, mention)):
+            yield Anchor("path", mention.text, path, name=NEVER_SEEN)
+    elif mention.tense != "removed" and len(scope.files) < _MOST_FILES:
+        source = None if meant[0].endswith("/") else scope.view.source(meant[0])
+        yield scope.anchor("path", mention, meant[0], fingerprint=source.sketch() if source else "")
+        if source:
+            scope.files[source.path] = source
+            yield from _at_line(scope, mention, source) if mention.value else ()
+
+
+def _never_committed(scope: Scope, mention: Mention) -> str | None:
+    """An older text's source file that no commit has: it was thrown away, or is still on someone's disk."""
+    if not (languages.of(mention.text) and (path := missing(scope, mention))):
+        return None
+    is_in_known_folder = scope.view.exists(f"{posixpath.dirname(path)}/")
+    return path if is_in_known_folder and not scope.tree.git("log", "-1", "--all", "--format=%h", "--", path) else None
+
+
+def _at_line(scope: Scope, mention: Mention, source: Source) -> Iterator[Anchor]:
+    """Line numbers shift, so what stands there is anchored instead."""
+    number = int(mention.value)
+    symbol = outline.innermost(list(source.symbols.values()), number)
+    if symbol and symbol.kind != "class":
+        yield definitions.anchor(scope, mention._replace(value=""), source, symbol.full_name)
+    text = "".join(source.code_lines[number - 1 : number]).strip()
+    is_spoken_of = evidence.telling(text) & evidence.telling(scope.text.replace(mention.text, ""))
+    is_quotable = len(re.findall(r"\w+", text)) > 1 and len(text) < 200 and not (symbol and symbol.line == number)
+    if is_quotable and (is_spoken_of or not source.symbols):
+        yield scope.anchor("line", mention, source.path, number, name=text, was=text)
+
+
+def _of_other(scope: Scope, mention: Mention) -> Anchor | None:
+    if mention.tense == "removed":
+        return quotes.absence(scope, mention)
+    match mention.kind:
+        case "commit":
+            commit = scope.tree.git("rev-parse", "-q", "--verify", f"{mention.text}^{{commit}}").strip()
+            return Anchor("commit", mention.text, "", name=commit) if commit else None
+        case "script":
+            return quotes.script(scope, mention)
+        case "version":
+            return quotes.dependency(scope, mention)
+    return quotes.quote(scope, mention) if mention.tense == "holds" else None

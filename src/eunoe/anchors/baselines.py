@@ -1,0 +1,109 @@
+"""Anchoring memories: a new one to the working tree, and an older one to the code of its day."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from eunoe import clock
+from eunoe.anchors import ledger, mentions, verdicts
+from eunoe.anchors.records import Anchor, Origin
+from eunoe.memories import read
+from eunoe.memories.read import Memory
+from eunoe.memories.workspace import Workspace
+from eunoe.progress import Progress
+
+_AT_ONCE = 5000  # memories, which share one reading of the history
+
+
+def make_many(here: Workspace, ids: list[int], progress: Progress) -> None:
+    def report(start: int, done: int) -> None:
+        progress("Finding what memories cite", start + done, len(ids))
+
+    for start in range(0, len(ids), _AT_ONCE):
+        batch = read.many(here.db, ids[start : start + _AT_ONCE])
+        make(here, batch, float("inf"), report=partial(report, start))
+        verdicts.of(here, batch, patience=float("inf"), progress=progress)  # so that a hook finds them ready
+
+
+def make(
+    here: Workspace,
+    memories: list[Memory],
+    until: float,
+    *,
+    as_of_now: bool = False,
+    report: Callable[[int], None] = lambda _: None,
+) -> None:
+    """Raises `TimeoutError` at `until`, with what was done by then stored."""
+    said = {each: _mentions(each) for each in memories}
+    ready = {memory: list[Anchor]() for memory, found in said.items() if not found}
+    try:
+        if citing := {memory: found for memory, found in said.items() if found}:
+            stored_at = time.monotonic()
+            for done, (memory, made) in enumerate(_anchored(here, citing, until, as_of_now), len(ready)):
+                ready[memory] = made
+                report(done)
+                if time.monotonic() > stored_at + 2:
+                    _store(here, ready)
+                    stored_at = time.monotonic()
+    finally:
+        _store(here, ready)
+
+
+def _anchored(
+    here: Workspace, citing: dict[Memory, list[mentions.Mention]], until: float, as_of_now: bool
+) -> Iterator[tuple[Memory, list[Anchor]]]:
+    from eunoe.anchors import anchoring, past  # with the parsers, which a memory that cites nothing is spared
+    from eunoe.anchors.scope import Scope
+    from eunoe.anchors.tree import Tree
+
+    tree = Tree(here.place, until)
+    timeline = past.Timeline(tree, min(map(_written_at, citing)))
+    (tree if as_of_now else timeline).expect(
+        word for found in citing.values() for word in anchoring.words_to_find(found)
+    )
+    for memory in sorted(citing, key=_written_at):  # neighbours in time cite the same versions of the same files
+        tree.on_time()
+        text, found = _text(memory), citing[memory]
+        view = (
+            tree
+            if as_of_now
+            else past.Then(timeline, _written_at(memory), found, tells_of_work=mentions.tells_of_work(text))
+        )
+        yield (
+            memory,
+            list(anchoring.anchor(Scope(text, view, tree, memory.subfolder or ""), found)) if tree.paths else [],
+        )
+
+
+def _store(here: Workspace, ready: dict[Memory, list[Anchor]]) -> None:
+    db, branch = here.db, here.place.checkout.branch if here.place.checkout else ""
+
+    def store(memory: Memory) -> None:
+        sql = """UPDATE memories SET anchored = 1
+                 WHERE id = ? AND NOT anchored AND digest = ? AND reviewed_at IS ? RETURNING 1"""
+        if db.value(sql, memory.id, memory.digest, memory.reviewed_at):  # it may have been changed meanwhile
+            ledger.replace(
+                db, memory.id, ready[memory], Origin(min(_written_at(memory), clock.now()), branch, here.place.root)
+            )
+
+    if len(ready) > 1:
+        list(db.in_batches(ready, store))
+    elif ready:
+        with db.write(durable=False):
+            store(*ready)
+    ready.clear()
+
+
+def _mentions(memory: Memory) -> list[mentions.Mention]:
+    found = mentions.find(_text(memory)) if memory.state != "unanchored" else []
+    if memory.reviewed_at and memory.reviewed_at >= memory.updated_at:  # it was confirmed whatever values it gives
+        return [each._replace(value="") if each.kind == "name" else each for each in found]
+    return found
+
+
+def _text(memory: Memory) -> str:
+    return f"{memory.title}\n{memory.content}"
+
+
+def _written_at(memory: Memory) -> float:
+    return max(memory.updated_at, memory.reviewed_at or 0)

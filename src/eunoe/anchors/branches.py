@@ -1,0 +1,79 @@
+"""Code on a branch that is not merged here has not drifted. Merged is judged by content, so a squash counts."""
+
+import os
+
+from eunoe import git
+from eunoe.anchors import settings
+from eunoe.anchors.records import Anchor, Origin
+from eunoe.anchors.source import Source
+from eunoe.anchors.tree import Tree
+
+_MOST_VERSIONS = 30
+
+
+def holding(tree: Tree, anchor: Anchor, origin: Origin) -> str | None:
+    """The branch that a missing or different thing belongs to, if it has never been here."""
+    if not (tree.checkout and tree.head and anchor.commit and anchor.path):
+        return None
+    if (origin.branch, origin.worktree) == (tree.checkout.branch, tree.root):
+        return None
+    base = tree.git("merge-base", anchor.commit, "HEAD").strip()
+    since = (
+        tree.git("log", f"-{_MOST_VERSIONS}", "--format=%H", f"{base}..HEAD", "--", anchor.path).split() if base else []
+    )
+    if anchor.kind == "path":
+        arrived = any(tree.git("ls-tree", commit, "--", anchor.path) for commit in filter(None, [base, *since]))
+    else:
+        arrived = any(_is_in(anchor, tree.at(commit, anchor.path)) for commit in [base, *reversed(since)])
+    if arrived:
+        return None
+    name = f"branch {origin.branch}" if origin.branch else f"commit {anchor.commit[:10]}"
+    # It may have been edited again before it was merged.
+    other = git.find(origin.worktree) if os.path.isdir(origin.worktree) else None
+    if other and other.branch == origin.branch and git.run(other.root, "status", "--porcelain", "--", anchor.path):
+        return name
+    refs = (f"refs/heads/{origin.branch}", f"refs/remotes/origin/{origin.branch}")
+    tips = tree.git("for-each-ref", "--format=%(objectname)", *refs).split() if origin.branch else []
+    if not tips:
+        return None if since else name
+    last = tree.git("ls-tree", tips[0], "--", anchor.path)
+    return None if any(tree.git("ls-tree", commit, "--", anchor.path) == last for commit in since) else name
+
+
+def unmerged(tree: Tree, commit: str) -> str | None:
+    """A branch that has a commit whose work this checkout lacks."""
+    if not tree.git("rev-list", "-1", commit, "--not", "HEAD", "--"):
+        return None
+    holders = tree.git(
+        "for-each-ref", "--format=%(refname:short)", "--contains", commit, "refs/heads", "refs/remotes"
+    ).split()
+    if not holders:  # squashed or rebased, and its branch deleted
+        return None
+    files = tree.git("diff-tree", "-r", "-z", "--name-only", "--no-commit-id", commit).split("\0")[:-1][:5]
+    for path in files:
+        for tip in (commit, holders[0]):
+            blob = tree.git("rev-parse", "-q", "--verify", f"{tip}:{path}").strip()
+            if blob and tree.git("log", "-1", "--format=%h", f"--find-object={blob}", f"{commit}..HEAD", "--", path):
+                return None
+    return f"branch {holders[0]}"
+
+
+def revert_of(tree: Tree, commit: str) -> str | None:
+    """The commit that undid one, unless that was undone in its turn."""
+    said = f"--grep=This reverts commit {commit}"
+    revert = tree.git("log", "-1", "--format=%H", "-F", said, f"{commit}..HEAD", "--").strip()
+    return revert if revert and not revert_of(tree, revert) else None
+
+
+def _is_in(anchor: Anchor, source: Source | None) -> bool:
+    if not source:
+        return False
+    match anchor.kind:
+        case "symbol" | "class" | "value":
+            is_there = anchor.name in source.symbols
+            return is_there and anchor.fingerprint in ("", source.defined(anchor.name).fingerprint)
+        case "setting":
+            return anchor.was in settings.values(source, anchor.name).values()
+        case "dependency":
+            return bool((found := settings.version(source, anchor.name)) and settings.agree(anchor.was, found[1]))
+    return bool(source.find(anchor.name)) != (anchor.kind == "absence")

@@ -1,0 +1,67 @@
+"""Anchoring a name to the one function, class or constant that it means."""
+
+import re
+
+from eunoe.anchors import settings
+from eunoe.anchors.mentions import Mention
+from eunoe.anchors.records import Anchor, Kind
+from eunoe.anchors.scope import Scope, is_test
+from eunoe.anchors.source import Source
+from eunoe.code import question
+
+_LONGEST_SOURCE = 20_000  # characters kept of a definition, to say later what changed
+
+
+def find(scope: Scope, mention: Mention) -> Anchor | None:
+    matches = _defining([*scope.files.values(), *scope.sources(scope.doubtful)], mention)
+    if not matches and _may_be_elsewhere(scope, mention):
+        matches = _defining(scope.sources(scope.view.holders(mention.name)), mention)
+        matches = [each for each in matches if not is_test(each[0])] or matches
+    return anchor(scope, mention, *matches[0]) if len(matches) == 1 else None
+
+
+def anchor(scope: Scope, mention: Mention, source: Source, full_name: str) -> Anchor:
+    scope.files.setdefault(source.path, source)
+    symbol, fingerprint, text, *_ = source.defined(full_name)
+    # A long variable is a component or a schema that a call makes, and no value to quote.
+    is_value = symbol.kind == "constant" or (symbol.kind == "variable" and text.count("\n") < 3)
+    kind: Kind = "value" if is_value else "class" if symbol.kind == "class" else "symbol"
+    made = scope.anchor(kind, mention, source.path, symbol.line, name=full_name)
+    if is_value and scope.contradicts(mention, text):
+        return made._replace(was=mention.value)
+    return made._replace(
+        fingerprint=fingerprint, was=text[:_LONGEST_SOURCE], others="\n".join(_twins(source, full_name))
+    )
+
+
+def has_value(anchor: Anchor, text: str) -> bool:
+    """For an anchor whose baseline is what its memory stated."""
+    return not anchor.fingerprint and settings.plain(anchor.was) == settings.plain(text)
+
+
+def _may_be_elsewhere(scope: Scope, mention: Mention) -> bool:
+    """Where the cited files only use a name, the memory is about that use; unless it is a constant, or is called."""
+    is_used = any(source.find(mention.name) for source in scope.files.values())
+    return mention.is_distinctive and (not is_used or mention.name.isupper() or f"{mention.text}(" in scope.text)
+
+
+def _defining(sources: list[Source], mention: Mention) -> list[tuple[Source, str]]:
+    owner, name = question.split_name(mention.text)
+    found = [
+        (source, symbol)
+        for source in {each.path: each for each in sources if each.mentions(name)}.values()
+        for symbol in source.symbols.values()
+        if symbol.name == name and question.is_owned(owner, source.path, symbol.owner)
+    ]
+    exact = [each for each in found if each[1].owner == owner]
+    is_plain_word = not owner and re.fullmatch("[a-z]+", name)  # which may be a field of anything
+    loose = [each for each in found if not is_plain_word or each[1].kind != "variable"]
+    return [(source, symbol.full_name) for source, symbol in exact or loose]
+
+
+def _twins(source: Source, full_name: str) -> list[str]:
+    """The file's other definitions of the same shape. None of them is what this one may later be renamed to."""
+    own = source.defined(full_name)
+    looks = own.symbol.kind, own.symbol.end - own.symbol.line
+    alike = [name for name, each in source.symbols.items() if (each.kind, each.end - each.line) == looks]
+    return [name for name in alike[:200] if name != full_name and source.defined(name).fingerprint == own.fingerprint]

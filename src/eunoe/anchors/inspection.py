@@ -1,0 +1,59 @@
+"""Looking at the code again, for the anchors whose last verdict may no longer stand."""
+
+import json
+from contextlib import suppress
+
+from eunoe.anchors import ledger, verdicts
+from eunoe.anchors.checking import Checker
+from eunoe.anchors.ledger import Finding
+from eunoe.anchors.records import Anchor
+from eunoe.anchors.tree import Tree
+from eunoe.errors import EunoeError
+from eunoe.memories.read import Memory
+from eunoe.memories.workspace import Workspace
+from eunoe.progress import Progress
+
+
+def inspect(
+    here: Workspace, memories: dict[int, Memory], doubtful: list[Finding], until: float, progress: Progress
+) -> dict[int, Finding]:
+    """New findings by anchor, which are also recorded if the store allows."""
+    tree, seen = Tree(here.place, until), dict[str, int]()
+    branch = here.place.checkout.branch if here.place.checkout else ""
+    found = {
+        each.anchor_id: each._replace(
+            verdict=each.verdict._replace(state="unchecked", evidence="there was no time to check it")
+        )
+        for each in doubtful
+    }
+    checkers: dict[int, tuple[Checker, dict[int, Anchor]]] = {}
+    made: list[Finding] = []
+    with suppress(TimeoutError):
+        # File by file, so that each is parsed once.
+        for done, old in enumerate(sorted(doubtful, key=lambda each: each.verdict.path)):
+            progress("Checking", done, len(doubtful))
+            tree.on_time()
+            is_as_it_was = (
+                old.tree
+                and (old.branch, old.head) == (branch, tree.head)
+                and verdicts.has_same_files(tree.root, old, seen)
+            )
+            if is_as_it_was and old.tree == tree.uncommitted:
+                found[old.anchor_id] = old
+                continue
+            if old.memory_id not in checkers:
+                anchors, origin = ledger.anchors(here.db, old.memory_id)
+                memory = memories[old.memory_id]
+                checkers[memory.id] = (
+                    Checker(tree, f"{memory.title}\n{memory.content}", list(anchors.values()), origin),
+                    anchors,
+                )
+            checker, anchors = checkers[old.memory_id]
+            if anchor := anchors.get(old.anchor_id):
+                verdict = checker.check(anchor)
+                read = {path: tree.stamp(path) for each in (anchor.path, verdict.path) if (path := each.rstrip("/"))}
+                whole = tree.uncommitted if verdict.state in ("gone", "elsewhere") else ""
+                made.append(Finding(old.anchor_id, old.memory_id, verdict, json.dumps(read), branch, tree.head, whole))
+    with suppress(EunoeError), here.db.hurried(0.2), here.db.write(durable=False):
+        ledger.record(here.db, tree.root, made)
+    return found | {each.anchor_id: each for each in made}

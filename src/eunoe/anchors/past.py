@@ -1,0 +1,187 @@
+"""The code as it was when an older memory was written, from git's history.
+
+A memory is usually saved before the work that it describes is committed. So a file's baseline is either its last
+version before the memory or one of the next few, whichever has most of what the memory mentions.
+"""
+
+import os
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from eunoe import clock
+from eunoe.anchors import settings
+from eunoe.anchors.mentions import Mention
+from eunoe.anchors.paths import Paths
+from eunoe.anchors.source import Source
+from eunoe.anchors.tree import MOST_HOLDERS, Finder, Tree, is_searched
+
+_SAME_SITTING = 6 * clock.HOUR
+_JUST_COMMITTED = 10 * clock.MINUTE
+_MERGED_WITHIN = 14 * clock.DAY  # a squashed branch arrives late
+_NEXT_VERSIONS = 3
+_MOST_SCANNED = 20_000  # old versions of files
+
+
+class Change(NamedTuple):
+    at: float
+    commit: str
+    old: str  # a blob's id, or nothing if there was no file
+    new: str
+
+
+class Timeline:
+    """Every change to every file on the way to this checkout since a time, from one run of `git log`."""
+
+    def __init__(self, tree: Tree, since: float) -> None:
+        self.tree, self._start = (
+            tree,
+            f"@{max(int(since - clock.DAY), 100_000_000)}",
+        )  # git reads no smaller number as a time
+        self._expected: set[str] = set()
+        self._old_holders: dict[str, set[str]] = {}
+
+    @cached_property
+    def changes(self) -> dict[str, list[Change]]:
+        options = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-merges", "--reverse", "--format=%x01%at %H")
+        log = self.tree.git_bytes("log", f"--since={self._start}", *options, "HEAD", "--").decode(errors="replace")
+        found: dict[str, list[Change]] = {}
+        for entry in log.split("\x01")[1:]:
+            at, commit = entry.partition("\0")[0].split()
+            for old, new, path in re.findall(r":\d+ \d+ (?:0+|(\w+)) (?:0+|(\w+)) \w+\0([^\0]+)", entry):
+                found.setdefault(path, []).append(Change(int(at), commit, old, new))
+        return {path: sorted(changes, key=lambda change: change.at) for path, changes in found.items()}
+
+    @cached_property
+    def beginning(self) -> float:
+        """When the history starts. For a memory from before then, the first version is the best there is."""
+        if self.tree.git("rev-list", "-1", f"--before={self._start}", "HEAD", "--"):
+            return 0
+        return min((changes[0].at for changes in self.changes.values()), default=0)
+
+    @cached_property
+    def names(self) -> Paths:
+        return Paths(self.tree.root, self.tree.paths | self.changes.keys())
+
+    def holders(self, word: str) -> list[str]:
+        self.look_for([word])
+        return sorted({*self.tree.holders(word), *self._old_holders[word]})
+
+    def expect(self, words: Iterable[str]) -> None:
+        self._expected.update(words)
+
+    def look_for(self, words: Iterable[str]) -> None:
+        """In today's files, and in the versions that are no more."""
+        if not (wanted := sorted(set(words) - self._old_holders.keys())):
+            return
+        wanted, self._expected = sorted({*wanted, *self._expected} - self._old_holders.keys()), set()
+        self.tree.look_for(wanted)
+        old = {change.old: path for path, changes in self.changes.items() if is_searched(path) for change in changes}
+        edited = self.tree.git("diff", "-z", "--name-only", "--no-renames", "HEAD").split("\0")[:-1]
+        old |= {f"HEAD:{path}": path for path in edited if is_searched(path)}
+        ids, finder = list(filter(None, old))[:_MOST_SCANNED], Finder(wanted)
+        found: dict[str, set[str]] = {word: set() for word in wanted}
+        for start in range(0, len(ids), 200):
+            for id, data in zip(ids[start:], self.tree.blobs(ids[start : start + 200]), strict=False):
+                for word in finder.words_in(data or b""):
+                    found[word].add(old[id])
+        self._old_holders |= {word: paths if len(paths) <= MOST_HOLDERS else set() for word, paths in found.items()}
+
+
+class Then:
+    """One memory's baseline. It answers as a `Tree` does."""
+
+    def __init__(self, timeline: Timeline, at: float, mentions: list[Mention], *, tells_of_work: bool) -> None:
+        self._timeline, self._tree, self._tells_of_work = timeline, timeline.tree, tells_of_work
+        self._at = max(at, timeline.beginning)
+        self._mentions = [each for each in mentions if each.kind in ("name", "quote")]
+        self._chosen: dict[str, tuple[str, str]] = {}
+        self.holders = timeline.holders
+
+    @property
+    def names(self) -> Paths:
+        return self._timeline.names
+
+    def exists(self, path: str) -> bool:
+        if path.endswith("/"):
+            return any(self._versions(each) for each in self.names.inside(path))
+        return bool(self._versions(path))
+
+    def source(self, path: str) -> Source | None:
+        return self._load(path, self._choose(path)[0]) if self.exists(path) else None
+
+    def commit_of(self, path: str) -> str:
+        if path.endswith("/"):
+            path = next(each for each in self.names.inside(path) if self._versions(each))
+        return self._choose(path)[1]
+
+    def _load(self, path: str, blob: str) -> Source | None:
+        return self._tree.blob(blob, path) if blob else self._tree.source(path)
+
+    def _choose(self, path: str) -> tuple[str, str]:
+        if path not in self._chosen:
+            first, *others = versions = self._versions(path)
+            self._chosen[path] = (
+                max(versions, key=lambda each: self._fit(self._load(path, each[0]))) if others else first
+            )
+        return self._chosen[path]
+
+    def _fit(self, source: Source | None) -> int:
+        if not source:
+            return 0
+        found = [each for each in self._mentions if source.find(each.text)]
+        stated = [each for each in found if each.value and each.tense == "holds"]
+        agreeing = sum(
+            any(settings.is_in(value, each.value) for value in settings.values(source, each.text).values())
+            for each in stated
+        )
+        return agreeing + sum({"holds": 1, "removed": -1, "planned": 0}[each.tense] for each in found)
+
+    def _versions(self, path: str) -> list[tuple[str, str]]:
+        """Blobs with their commits, the likeliest first. No blob means the file on disk."""
+        tree, changes = self._tree, self._timeline.changes.get(path, [])
+        cut = bisect_right(changes, self._at, key=lambda change: change.at)
+        if cut == len(changes):
+            on_disk = tree.exists(path) and os.lstat(os.path.join(tree.root, path)).st_mtime <= self._at + 2
+            is_committed = path in tree.paths_at(tree.head)
+            if is_committed and not on_disk:
+                return [(f"HEAD:{path}", tree.head)]
+            return [("", tree.head)] * tree.exists(path)
+        last, first = changes[cut - 1] if cut else None, changes[cut]
+        before = [(last.new, last.commit)] if last else [(first.old, f"{first.commit}^")]
+        after = [
+            (each.new, each.commit) for each in changes[cut:][:_NEXT_VERSIONS] if each.at < self._at + _MERGED_WITHIN
+        ]
+        was_committed = last and self._at - last.at < min(_JUST_COMMITTED, first.at - self._at)
+        follows = self._tells_of_work and not was_committed and first.at < self._at + _SAME_SITTING
+        if follows:  # the version before can hold the work only if it is of this sitting too
+            before = before if last and self._at - last.at < _SAME_SITTING else []
+        return [each for each in ([*after[:1], *before, *after[1:]] if follows else before + after) if each[0]]
+
+
+class AtCommit:
+    """The code at one commit. It answers as a `Tree` does."""
+
+    def __init__(self, tree: Tree, commit: str) -> None:
+        self._tree, self._commit = tree, commit
+
+    @cached_property
+    def names(self) -> Paths:
+        return Paths(self._tree.root, self._tree.paths_at(self._commit))
+
+    def exists(self, path: str) -> bool:
+        return bool(self.names.inside(path)) if path.endswith("/") else path in self.names.files
+
+    def source(self, path: str) -> Source | None:
+        return self._tree.at(self._commit, path)
+
+    def commit_of(self, path: str) -> str:
+        return self._commit
+
+    def holders(self, word: str) -> list[str]:
+        found = self._tree.git("grep", "-z", "-l", "-I", "-F", "-w", "-e", word, self._commit, "--").split("\0")[:-1]
+        return (
+            [path for each in found if is_searched(path := each.partition(":")[2])] if not found[MOST_HOLDERS:] else []
+        )

@@ -1,0 +1,166 @@
+"""One version of one file, as anchors see it: redacted, with its definitions and its words."""
+
+import re
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+from zlib import crc32
+
+from tree_sitter import Node
+
+from eunoe.anchors import shape
+from eunoe.code import analysis, languages, scrub, syntax
+from eunoe.code.outline import Symbol
+from eunoe.store.database import digest
+
+_TOKEN = r"""\w+|[^\w\s"'`,;]"""
+_SKETCH = 48  # marks that stand for a file
+_COMMENT = r"(?m)(?:^|(?<=\s))(?:#|//|--)(?: [^\n]*|$)"  # in what has no parser
+PROSE = ("md", "mdx", "rst", "txt", "adoc")
+
+
+class Defined(NamedTuple):
+    """All that a file defines under one full name: a function's overloads are one thing."""
+
+    symbol: Symbol
+    fingerprint: str  # of its value if it has one, and otherwise of all but its name
+    text: str  # the lines that count
+    lines: list[int]  # their numbers
+    size: int  # in tokens
+
+
+class Source:
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path, self._language = path, languages.of(path, data)
+        self._raw = analysis.decode(data)
+        self._defined: dict[str, Defined] = {}
+
+    def mentions(self, word: str, *, is_pattern: bool = False) -> bool:
+        """Quick, and true of comments too: if not, nothing need be parsed."""
+        return bool(re.search(word, self._raw)) if is_pattern else word in self._raw
+
+    @property
+    def lines(self) -> list[str]:
+        return self._read[0]
+
+    @property
+    def is_broken(self) -> bool:
+        return bool((parsed := self._read[1]) and parsed.outline.has_errors)
+
+    @cached_property
+    def symbols(self) -> dict[str, Symbol]:
+        """By full name."""
+        return {name: definitions[0].symbol for name, definitions in self._definitions.items()}
+
+    def defined(self, full_name: str) -> Defined:
+        if full_name not in self._defined:
+            definitions, family = self._definitions[full_name], self._language.family if self._language else ""
+            symbol, tokens = definitions[0].symbol, []
+            for each in definitions:
+                is_value = symbol.kind in ("constant", "variable") and each.value
+                tokens += shape.tokens(each.value if is_value and each.value else each.node, family)
+                # The parser is spared long tables of numbers, and macros that it cannot read.
+                if (written := self._bytes[each.node.start_byte : each.node.end_byte]) != each.node.text:
+                    tokens.append((squeeze(written.decode(errors="replace")), each.node.start_point[0]))
+            rows = sorted({row for text, start in tokens for row in range(start, start + text.count("\n") + 1)})
+            rows = [row for row in rows if row < len(self.lines)]
+            text = "\n".join(self.lines[row].strip() for row in rows)
+            if symbol.kind in ("constant", "variable"):
+                text = "\n".join(
+                    (each.value.text or b"").decode(errors="replace") for each in definitions if each.value
+                )
+            # Its own name stands once for all, so that it is known again under another.
+            named = next((n for n, (token, _) in enumerate(tokens) if token == symbol.name), None)
+            is_named = named is not None and symbol.kind not in ("constant", "variable")
+            plain = ["@" if is_named and token == symbol.name else token for token, _ in tokens]
+            self._defined[full_name] = Defined(symbol, digest(*plain), text, [row + 1 for row in rows], len(tokens))
+        return self._defined[full_name]
+
+    def find(self, quoted: str) -> list[int]:
+        """The lines on which a piece of code starts, whatever its spacing and quotes. Comments do not count."""
+        wanted = squeeze(quoted)
+        if not wanted.strip() or not self.mentions(max(wanted.split(), key=len)):
+            return []
+        text, starts = self._squeezed
+        found = (bisect_right(starts, each.start() + 1) for each in re.finditer(f"(?={re.escape(wanted)})", text))
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def code_lines(self) -> list[str]:
+        """Its lines with the comments blanked."""
+        lines, parsed = self._read
+        if not parsed:
+            is_prose = languages.ending(self.path) in PROSE
+            return lines if is_prose else re.sub(_COMMENT, "", "\n".join(lines)).split("\n")
+        data = bytearray(self._bytes)
+        for opening in re.finditer(rb"#|//|/\*|\"\"\"|'''", self._bytes):
+            if data[opening.start()] != 32 and (node := _comment_at(parsed.root, opening.start())):
+                data[node.start_byte : node.end_byte] = re.sub(rb"[^\n]", b" ", data[node.start_byte : node.end_byte])
+        return data.decode(errors="replace").split("\n")
+
+    def sketch(self) -> str:
+        """A sample of its code, by which it is known again after a move. The marks are too short to give any away."""
+        return " ".join(f"{mark:x}" for mark in sorted(_marks("\n".join(self.code_lines)))[:_SKETCH])
+
+    def keeps(self, sketch: str) -> float:
+        """The share of a sketch that is in this file's code."""
+        return share(sketch, _marks("\n".join(self.code_lines)))
+
+    def rough_marks(self) -> "array[int]":
+        """Without parsing, for comparing with many files."""
+        return array("I", _marks(self._raw))
+
+    @cached_property
+    def _read(self) -> tuple[list[str], syntax.Parsed | None]:
+        parsed = self._language and syntax.parse(self._raw.encode(), self._language)
+        is_shell = self._language and self._language.family == "shell"
+        text, taken = scrub.scrub(self._raw, parsed.root if parsed and not is_shell else None)
+        return text.split("\n"), syntax.parse(text.encode(), self._language) if taken and self._language else parsed
+
+    @cached_property
+    def _bytes(self) -> bytes:
+        return "\n".join(self.lines).encode()
+
+    @cached_property
+    def _definitions(self) -> dict[str, list[syntax.Definition]]:
+        found: dict[str, list[syntax.Definition]] = {}
+        for each in parsed.definitions if (parsed := self._read[1]) else ():
+            if each.symbol.kind != "prototype":
+                found.setdefault(each.symbol.full_name, []).append(each)
+        return found
+
+    @cached_property
+    def _squeezed(self) -> tuple[str, list[int]]:
+        pieces, starts, length = [], [], 0
+        for line in self.code_lines:
+            starts.append(length)
+            pieces.append(piece := squeeze(line)[:-1] if line.strip() else "")
+            length += len(piece)
+        return "".join(pieces) + " ", [start + 1 for start in starts]
+
+
+def squeeze(code: str) -> str:
+    """Its tokens, each between spaces."""
+    return f" {' '.join(tokens)} " if (tokens := re.findall(_TOKEN, code)) else " "
+
+
+def share(sketch: str, marks: Iterable[int]) -> float:
+    wanted = {int(mark, 16) for mark in sketch.split()}
+    return len(wanted.intersection(marks)) / len(wanted) if wanted else 0
+
+
+def _marks(text: str) -> set[int]:
+    """Checksums of each run of three words, which no formatter changes."""
+    words = re.findall(r"\w+", text)
+    return {crc32(" ".join(run).encode()) >> 12 for run in zip(words, words[1:], words[2:], strict=False)}
+
+
+def _comment_at(root: Node, offset: int) -> Node | None:
+    node = root.descendant_for_byte_range(offset, offset + 1)
+    if node and node.type == "string_start" and (string := node.parent) and string.parent:
+        return string if string.parent.type == "expression_statement" else None  # a docstring
+    while node and not node.type.endswith("comment") and node.start_byte == offset:
+        node = node.parent
+    return node if node and node.type.endswith("comment") else None

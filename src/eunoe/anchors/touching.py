@@ -1,0 +1,49 @@
+"""Which memories a change touches: the change from a revision to the working tree."""
+
+from eunoe.anchors import ledger, settings
+from eunoe.anchors.records import Anchor
+from eunoe.anchors.source import Source
+from eunoe.anchors.tree import Tree
+from eunoe.errors import Invalid
+from eunoe.memories.workspace import Workspace
+
+
+def since(here: Workspace, revision: str, ids: list[int]) -> list[int]:
+    """From where this branch left the revision, so that `main` means this branch's own work."""
+    tree = Tree(here.place)
+    commit = tree.git("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}").strip()
+    if not commit:
+        raise Invalid(
+            f"There is no revision {revision[:100]!r} here. Give a branch, a tag or a commit, such as HEAD~3."
+        )
+    base = tree.git("merge-base", commit, "HEAD").strip() or commit
+    changed = set(tree.git("diff", "-z", "--name-only", "--no-renames", base, "--").split("\0"))
+    changed |= tree.paths - tree.paths_at(base)
+    places = {each.anchor_id: each.verdict.path for each in ledger.findings(here.db, tree.root, ids)}
+
+    def is_touched(id: int) -> bool:
+        anchors = ledger.anchors(here.db, id)[0]
+        finer = {each.path for each in anchors.values() if each.kind != "path"}
+        return any(
+            (anchor.path not in finer or tree.exists(path) != (path in tree.paths_at(base)))
+            if anchor.kind == "path"
+            else _reading(anchor, tree.at(base, path)) != _reading(anchor, tree.source(path))
+            for anchor_id, anchor in anchors.items()
+            for path in changed.intersection([anchor.path, places.get(anchor_id, "")]) - {""}
+        )
+
+    return list(filter(is_touched, ids))
+
+
+def _reading(anchor: Anchor, source: Source | None) -> object:
+    """What one version of a file has to say of an anchor."""
+    if not source:
+        return None
+    match anchor.kind:
+        case "symbol" | "class" | "value":
+            return source.defined(anchor.name).fingerprint if anchor.name in source.symbols else None
+        case "setting":
+            return list(settings.values(source, anchor.name).values()) or None
+        case "dependency":
+            return (settings.version(source, anchor.name) or (0, None))[1]
+    return bool(source.find(anchor.name)) or None

@@ -1,0 +1,98 @@
+"""`eunoe check` and `eunoe why`."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import click
+
+from eunoe.actions import check
+from eunoe.anchors.records import DRIFTED, WORSENING
+from eunoe.briefing import entries
+from eunoe.cli import options, output, views
+from eunoe.text import display
+
+_SHOWN = 6  # anchors of one memory
+
+
+@click.command()
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.option("--strict", is_flag=True, help="Exit 1 if anything has changed or is gone.")
+@click.option("--since", metavar="REV", help="Only the memories that the change since a revision touches.")
+@click.option("--all", "everything", is_flag=True, help="List what is fresh too.")
+@options.common
+def check_command(files: tuple[str, ...], strict: bool, since: str | None, everything: bool) -> None:
+    """Check memories, or the claims in Markdown files, against the code."""
+    if files and since is not None:
+        raise click.UsageError("--since is for memories. Leave it out, or the files.")
+    states = _check_files(files, everything) if files else _check_memories(since, everything or since is not None)
+    if strict and any(state in DRIFTED for state in states):
+        raise click.exceptions.Exit(1)
+
+
+@click.command()
+@click.argument("target", metavar="PATH|SYMBOL")
+@options.limit(10)
+@options.common
+def why_command(target: str, limit: int) -> None:
+    """Show what is known about a file, a folder or a symbol."""
+    page = check.why(options.here(), target, limit)
+    parts = [f"{views.heading(each)}\n{views.indented(entries.excerpt(each, [target], 300))}" for each in page.memories]
+    nothing = f"No memory cites {display.line(target, 200)}. `eunoe search` finds those that only speak of it."
+    listed = [views.data(memory) for memory in page.memories]
+    output.answer(
+        {"memories": listed, "omitted": page.omitted}, "\n\n".join(parts + views.more(page.omitted)) or nothing
+    )
+
+
+def _check_memories(since: str | None, everything: bool) -> list[str]:
+    with output.progress() as progress:
+        found = check.check(options.here(), since, progress)
+    states = [each.memory.state for each in found]
+
+    def text() -> str:
+        parts = []
+        for memory, anchors in sorted(
+            found, key=lambda each: WORSENING.index(each.memory.state)
+        ):  # the worst end up in view
+            listed = [each for each in anchors if each.state != "fresh" or everything]
+            listed.sort(key=lambda each: -WORSENING.index(each.state))
+            more = [output.dim(f"    and {len(listed) - _SHOWN} more: `eunoe show {memory.id}`")] * (
+                len(listed) > _SHOWN
+            )
+            if listed:
+                parts.append(
+                    "\n".join([views.heading(memory._replace(drift=())), *map(views.verdict, listed[:_SHOWN]), *more])
+                )
+        touched = "" if since is None else f" that the change since {display.line(since)} touches"
+        advice = "\nCorrect one with `eunoe edit ID`, or confirm it with `eunoe review ID`." * any(
+            each in DRIFTED for each in states
+        )
+        return "\n\n".join([*parts, _totals(f"{display.count(len(found), 'memory')}{touched}", states) + advice])
+
+    listed = [
+        {"id": m.id, "source_id": m.source_id, "title": m.title, "state": m.state, "anchors": anchors}
+        for m, anchors in found
+    ]
+    output.answer({"memories": listed, "counts": Counter(states)}, text)
+    return states
+
+
+def _check_files(files: tuple[str, ...], everything: bool) -> list[str]:
+    with output.progress() as progress:
+        claims = [(file, claim) for file in files for claim in check.check_file(file, progress)]
+    states: list[str] = [claim.state for _, claim in claims]
+    lines = [
+        " ".join([output.bold(f"{display.line(file)}:{line}:"), views.state(state), display.line(evidence or cites)])
+        for file, (line, cites, state, _, evidence) in claims
+        if state != "fresh" or everything
+    ]
+    listed = [{"file": file} | claim._asdict() for file, claim in claims]
+    summary = _totals(f"{display.count(len(claims), 'claim')} about the code", states)
+    output.answer({"claims": listed, "counts": Counter(states)}, "\n".join([*lines, summary]))
+    return states
+
+
+def _totals(what: str, states: Iterable[str]) -> str:
+    counts = Counter(states)
+    listed = ", ".join(f"{counts[state]:,} {state}" for state in reversed(WORSENING) if counts[state])
+    return f"{what}: {listed}." if listed else f"{what}."

@@ -1,0 +1,75 @@
+"""What a shell command did, as far as its words and its output tell. Some agents read and edit only through a shell."""
+
+import re
+
+_SHOWING = ("cat", "head", "tail", "nl", "less", "more", "bat", "type", "get-content", "gc")
+_SEARCHING = ("grep", "rg", "ag", "find", "ls", "echo", "cd", "wc", "sort", "sed", "awk", "git", "select-string")
+_MOST_LINES = 12
+_ERROR = (
+    r"error|exception|fail|fatal|panic|cannot|can't|could ?n[o']t|unable to|not found|no such|denied|refused"
+    r"|timed? ?out|undefined|unknown|invalid|missing|violat"
+)
+_STATUS = r"exit code|command:|directory:|signal:|process group|error: \(none\)|</?untrusted"
+
+
+def files(command: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Those that it shows, and those that it changes. A word that is no file matches no memory, so it may guess."""
+    read, edited, folder = list[str](), list[str](), ""
+    for program, *arguments in _steps(command):
+        if program == "git" and arguments[:1] in (["mv"], ["rm"]):
+            program, *arguments = arguments
+        paths = [
+            each
+            for each in arguments
+            if each[0] != "-" and re.fullmatch(r"[^\s*?$<>]*[\w)\]][./\\][^\s*?$<>]*\w|\w+file", each)
+        ]
+        paths = [each if re.match(r"/|\w:", each) else folder + each for each in paths]
+        if program == "cd" and arguments:
+            folder = f"{'' if arguments[0][0] == '/' else folder}{arguments[0]}/"
+        elif program in ("sed", "perl") and any(re.fullmatch(r"-p?i.*|--in-place", each) for each in arguments):
+            edited += paths[-1:]
+        elif program in ("mv", "rm"):
+            edited += paths
+        elif ">" in arguments[:-1] or ">>" in arguments[:-1]:
+            continue
+        elif program in _SHOWING or program == "sed":
+            read += paths
+    return tuple(read), tuple(edited)
+
+
+def only_shows(command: str) -> bool:
+    steps = _steps(command)
+    is_quiet_git = all(
+        arguments[:1] in (["log"], ["show"], ["diff"], ["grep"], ["status"], ["blame"])
+        for program, *arguments in steps
+        if program == "git"
+    )
+    return is_quiet_git and all(program in _SHOWING + _SEARCHING for program, *_ in steps)
+
+
+def errors(output: str, failed: bool) -> tuple[str, ...]:
+    """The first and the last lines that report an error. A failure that reports none gives its last words."""
+    text = output if len(output) < 40_000 else f"{output[:10_000]}\n{output[-30_000:]}"
+    if not failed and not any(word in text.lower() for word in ("err", "fail", "fatal", "exception", "not ", "panic")):
+        return ()
+    lines = [line.strip()[:400] for line in re.sub(r"\x1b\[[\d;]*m", "", text).splitlines()]
+    lines = [
+        line.removeprefix("Output: ") for line in dict.fromkeys(lines) if line and not re.match(_STATUS, line.lower())
+    ]
+    found = [line for line in lines if re.search(_ERROR, line.lower()) or re.search(r"\bE[A-Z]{4,}\b", line)]
+    if found[_MOST_LINES:]:
+        found = found[: _MOST_LINES // 2] + found[-_MOST_LINES // 2 :]
+    return tuple(found or lines[-2:] * failed)
+
+
+def _steps(command: str) -> list[list[str]]:
+    """Each simple command as its words. A here-document's text is not commands."""
+    steps: list[list[str]] = [[]]
+    for quoted, other, bare, joint in re.findall(
+        r"""'([^']*)'|"([^"]*)"|([^\s;&|'"]+)|([;&|\n])""", command[:4000].partition("<<")[0]
+    ):
+        if joint:
+            steps.append([])
+        elif word := quoted or other or bare:
+            steps[-1].append(word if steps[-1] else word.lower())
+    return [step for step in steps if step]
