@@ -17,7 +17,7 @@ from eunoe import Invalid, clock
 from eunoe.actions import regroup
 from eunoe.history import dates, erasure, health, recording, search
 from eunoe.history.reach import Only
-from eunoe.hosts.events import Said
+from eunoe.hosts.said import Said
 
 SECRET = [("user", "Tell Zanzibar about the merger"), ("agent", "Zanzibar is told.")]
 

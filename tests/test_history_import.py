@@ -19,7 +19,8 @@ import eunoe as api
 from eunoe import clock
 from eunoe.cli import history as commands
 from eunoe.history import browse, following, importing, reading, recording
-from eunoe.hosts.events import Event, Said
+from eunoe.hosts.events import Event
+from eunoe.hosts.said import Said
 
 
 def quiet(*_):

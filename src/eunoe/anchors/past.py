@@ -95,7 +95,7 @@ class Then:
 
     def __init__(self, timeline: Timeline, at: float, mentions: list[Mention], *, tells_of_work: bool) -> None:
         self._timeline, self._tree, self._tells_of_work = timeline, timeline.tree, tells_of_work
-        self._at = max(at, timeline.beginning)
+        self._written_at, self._at = at, max(at, timeline.beginning)
         self._mentions = [each for each in mentions if each.kind in ("name", "quote")]
         self._chosen: dict[str, tuple[str, str]] = {}
         self.holders = timeline.holders
@@ -144,7 +144,7 @@ class Then:
         tree, changes = self._tree, self._timeline.changes.get(path, [])
         cut = bisect_right(changes, self._at, key=lambda change: change.at)
         if cut == len(changes):
-            on_disk = tree.exists(path) and os.lstat(os.path.join(tree.root, path)).st_mtime <= self._at + 2
+            on_disk = tree.exists(path) and os.lstat(os.path.join(tree.root, path)).st_mtime <= self._written_at + 2
             is_committed = path in tree.paths_at(tree.head)
             if is_committed and not on_disk:
                 return [(f"HEAD:{path}", tree.head)]

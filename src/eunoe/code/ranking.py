@@ -6,8 +6,11 @@ The weights were set on labelled questions about thirteen packages, and checked 
 import heapq
 import math
 import re
+from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterator
 from functools import cache
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from eunoe.code import places, roles, words
@@ -19,7 +22,7 @@ _FIELDS: tuple[tuple[words.Role, float, float, float], ...] = (("t", 1, 2, 0.4),
 _FILE_NAME, _FOLDER, _WHOLE_FILE_NAME = 0.7, 0.25, 0.2
 _IMPORTED = 0.08  # for each e-fold of the files that import it
 _PRIVATE, _OLDER_VERSION = 0.85, 0.65
-_READ = 30  # files beyond those asked for
+_READ = 20  # files beyond those asked for
 
 
 class Ranked(NamedTuple):
@@ -94,8 +97,8 @@ def _content_scores(
 def _path_scores(files: list[File], shares: dict[Term, float]) -> dict[str, float]:
     """By the terms of a path. A file that is named for what is asked, and for nothing else, gains most."""
     paths = {file.terms for file in files}
-    known = set(" ".join(paths).split())
-    likeness = [{f" {stem} ": each for stem in known if (each := _likeness(term, stem))} for term in shares]
+    known = sorted(set(" ".join(paths).split()))
+    likeness = [{f" {stem} ": like for stem, like in _like(term, known)} for term in shares]
 
     @cache
     def likes(part: str) -> list[float]:
@@ -110,11 +113,13 @@ def _path_scores(files: list[File], shares: dict[Term, float]) -> dict[str, floa
     return scores
 
 
-def _likeness(term: Term, stem: str) -> float:
-    """File names are often cut short, or run together: `auth`, `formparsers`."""
-    if stem[:4] == term.stem[:4] and (stem.startswith(term.stem) or term.stem.startswith(stem)):
-        return 1 if stem == term.stem else OTHER_SPELLING
-    return OTHER_SPELLING if stem in term.others else 0
+def _like(term: Term, stems: list[str]) -> Iterator[tuple[str, float]]:
+    """File names are often cut short, or run together: `auth`, `formparsers`. `stems` are in order."""
+    start = term.stem[:4]
+    yield from ((other, OTHER_SPELLING) for other in term.others)
+    for stem in takewhile(lambda stem: stem[:4] == start, islice(stems, bisect_left(stems, start), None)):
+        if stem.startswith(term.stem) or term.stem.startswith(stem):
+            yield stem, 1 if stem == term.stem else OTHER_SPELLING
 
 
 class _Standing:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from eunoe import clock
-from eunoe.hosts.events import Said
+from eunoe.hosts.said import Said
 from eunoe.store.database import Database
 
 State = dict[str, Any]  # its reader's own

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection
 
-from eunoe.hosts.events import ROLES
+from eunoe.hosts.said import ROLES
 from eunoe.recall import filing, index
 from eunoe.store.database import Database
 from eunoe.text import terms

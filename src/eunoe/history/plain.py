@@ -5,8 +5,8 @@ from typing import Any
 
 from eunoe import clock
 from eunoe.errors import Invalid
-from eunoe.hosts.events import USER, Said
 from eunoe.hosts.records import keyword
+from eunoe.hosts.said import USER, Said
 
 FORMAT = "plain"
 EXAMPLE = '{"session": "…", "speaker": "…", "text": "…", "created_at": "…"}'

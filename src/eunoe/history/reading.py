@@ -12,8 +12,8 @@ from eunoe.errors import Invalid
 from eunoe.history import bookmarks, plain
 from eunoe.history.bookmarks import State, Step
 from eunoe.hosts import records
-from eunoe.hosts.events import Said
 from eunoe.hosts.records import Record
+from eunoe.hosts.said import Said
 from eunoe.store.database import Database, digest
 
 LARGEST_RECORD = 20 << 20  # bytes: room for a prompt with pasted pictures, and parsed it stays far below 300 MB

@@ -12,7 +12,8 @@ from eunoe import home as files
 from eunoe.history import archive, bookmarks, forgotten, indexing, retention
 from eunoe.history.bookmarks import Step
 from eunoe.hosts import records
-from eunoe.hosts.events import Said, without_injections
+from eunoe.hosts.events import without_injections
+from eunoe.hosts.said import Said
 from eunoe.memories import sessions
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database, digest, new_uid

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from eunoe.history import archive, browse, dates, ranking, reach, retention
 from eunoe.history.browse import Turn
 from eunoe.history.reach import EVERYTHING_HERE, Filter, Only
-from eunoe.hosts.events import ROLES
+from eunoe.hosts.said import ROLES
 from eunoe.memories.workspace import Workspace
 from eunoe.recall import gather, index, snippets, words
 from eunoe.recall.corpus import TURNS

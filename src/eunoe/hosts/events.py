@@ -3,7 +3,6 @@
 from typing import Literal, NamedTuple
 
 Moment = Literal["start", "prompt", "tool", "subagent_start", "subagent_end", "turn_end", "compacted", "end"]
-USER, AGENT = ROLES = "user", "agent"
 
 _FROM_THE_HOST = (
     "<task-notification",
@@ -49,18 +48,6 @@ class Event(NamedTuple):
 class Reply(NamedTuple):
     context: str = ""  # for the model
     notice: str = ""  # for the person
-
-
-class Said(NamedTuple):
-    """One turn of a conversation, as its source gives it."""
-
-    session: str
-    speaker: str  # one of the roles, or a name
-    text: str
-    created_at: float | None = None
-    id: str | None = None
-    host: str = ""
-    folder: str = ""
 
 
 def without_injections(text: str) -> str:

@@ -7,8 +7,9 @@ from typing import Any
 from unicodedata import normalize
 
 from eunoe import clock
-from eunoe.hosts.events import AGENT, USER, Said, is_from_the_host, without_injections
+from eunoe.hosts.events import is_from_the_host, without_injections
 from eunoe.hosts.payloads import table_in, text_in
+from eunoe.hosts.said import AGENT, USER, Said
 
 Record = dict[str, Any]
 Context = dict[str, Any]  # what earlier records told: the session, its folder, the last time

@@ -5,9 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from eunoe.store.database import Database
-from eunoe.text import passages, terms
-
-SHORTEST_REPAIRED = 4  # letters: shorter words are all one slip away from each other
+from eunoe.text import passages, spelling, terms
 
 
 class Text(NamedTuple):
@@ -30,5 +28,5 @@ def file(db: Database, texts: Iterable[Text]) -> None:
     db.run_many("INSERT INTO passage_terms (rowid, terms) VALUES (?, ?)", found)
     db.run_many("INSERT INTO unembedded VALUES (?)", [(id,) for id, _ in found])
     db.run_many("INSERT OR IGNORE INTO languages VALUES (?)", [(name,) for name in languages - {"english"}])
-    spelled = [word for word in vocabulary if len(word) >= SHORTEST_REPAIRED and word.isalpha()]
+    spelled = [word for word in vocabulary if len(word) >= spelling.SHORTEST_REPAIRED and word.isalpha()]
     db.run("INSERT OR IGNORE INTO vocabulary SELECT value FROM json_each(?)", json.dumps(spelled))

@@ -2,7 +2,6 @@
 
 import json
 
-from eunoe.recall import filing
 from eunoe.store import schema
 from eunoe.store.database import Database
 from eunoe.text import terms
@@ -16,6 +15,8 @@ def refresh(db: Database, memory_id: int) -> None:
 
 def add(db: Database, memory_ids: list[int]) -> None:
     """Index memories that have no passages. Many at once cost far less each."""
+    from eunoe.recall import filing  # most hooks only search
+
     rows = db.run(
         """SELECT m.id, v.title, v.content, coalesce(v.topic_key, '')
            FROM json_each(?) wanted CROSS JOIN memories m ON m.id = wanted.value JOIN versions v ON v.id = m.version_id

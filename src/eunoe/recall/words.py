@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from eunoe.memories.filters import ANYWHERE, Filter
-from eunoe.recall import filing, index
+from eunoe.recall import index
 from eunoe.recall.corpus import MEMORIES, Condition, Corpus
 from eunoe.store.database import Database
 from eunoe.text import languages, spelling, terms
@@ -136,7 +136,7 @@ def _any_of(stems: tuple[str, ...]) -> str:
 
 def _spellings(db: Database, typed: str) -> list[str]:
     """The stored words nearest to an unknown one: within one slip (two if it is long), or else its completions."""
-    if len(typed) < filing.SHORTEST_REPAIRED or not typed.isalpha():
+    if len(typed) < spelling.SHORTEST_REPAIRED or not typed.isalpha():
         return []
     allowed, letters = 1 + (len(typed) > 7), set(typed)
     starting = "SELECT word FROM vocabulary WHERE word >= ?1 AND word < ?1 || char(1114111)"

@@ -1,5 +1,7 @@
 """Slips of the keyboard."""
 
+SHORTEST_REPAIRED = 4  # letters: shorter words are all one slip away from each other
+
 
 def within(a: str, b: str, slips: int) -> bool:
     """Whether that many letters changed, dropped, added or swapped turn one word into the other."""

@@ -82,4 +82,4 @@ def _pairs(run: str, query: bool) -> list[str]:
 def _stemmer(language: str) -> Any:
     import Stemmer
 
-    return Stemmer.Stemmer(language)
+    return Stemmer.Stemmer(language, 100_000)  # past its cache's size, it spends more on purging than on stemming
