@@ -93,11 +93,12 @@ def test_entries_left_over_from_a_vanished_program_block_nothing(clients, cli, m
 @pytest.mark.parametrize("host", COMMANDS)
 def test_opening_a_file_brings_its_memory_and_so_does_an_error(clients, eunoe, shop, host):
     (shop / "net.py").write_text("MAX_RETRIES = 3\n")
+    (shop / "tests.sh").write_text("echo Error: connect ECONNREFUSED >&2; exit 1\n")
     eunoe.save("Retries", "MAX_RETRIES is 3 because the gateway bans a fourth try. " + "It is strict. " * 50)
     eunoe.save("A pitfall", "Tests that fail with ECONNREFUSED need the database up. " + "It is slow. " * 50)
     eunoe("setup", host)
     approve(clients, host)
-    path, failing = str(shop / "net.py"), "sh -c 'echo Error: connect ECONNREFUSED >&2; exit 1'"
+    path, failing = str(shop / "net.py"), "sh tests.sh"
     argument = {"opencode": "filePath", "pi": "path"}.get(host, "file_path")
     calls = [("Read|read|read_file", {argument: path}), (SHELL[0], {"command": failing, "description": "Test"})]
     if host == "codex":

@@ -153,26 +153,26 @@ def _declared(path: str, lines: list[str]) -> list[str]:
 
 
 def _most_used(graph: Graph, sources: list[File], most: int) -> list[Used]:
-    """Names are counted first, which is quick. The uses of the commonest are then traced, until no other can win."""
+    """Names are counted first, which is quick. The commonest are then traced, each to its likeliest definitions."""
     mentions = Counter(
         name
         for file in graph.index.files.values()
         if file.role == "source"
         for name in {*graph.uses(file), *(each.name for each in graph.imports(file))}
     )
-    defined = {
-        (file.path, symbol.name): Located(file, symbol)
-        for file in sources
-        for symbol in graph.symbols(file)
-        if mentions[symbol.name] and (not symbol.is_inner or symbol.kind == "class") and symbol.kind != "prototype"
-    }
-    found: list[Used] = []
-    for file, symbol in sorted(defined.values(), key=lambda each: -mentions[each.symbol.name])[: most * 8]:
-        if len(found) >= most and mentions[symbol.name] <= found[most - 1].users:
-            break
-        links = usage.users(graph, Located(file, symbol), only_source=True)
-        if users := {link.file for link in links if link.sureness != "guess"} - {file}:
-            found = sorted(
-                [*found, Used(symbol.full_name, file.path, symbol.line, len(users))], key=lambda each: -each.users
-            )
-    return found[:most]
+    defined: dict[str, dict[File, Located]] = {}
+    for file in sources:
+        for symbol in graph.symbols(file):
+            if mentions[symbol.name] and (not symbol.is_inner or symbol.kind == "class") and symbol.kind != "prototype":
+                defined.setdefault(symbol.name, {}).setdefault(file, Located(file, symbol))
+    imported = Counter(
+        target.path for file in sources for each in graph.imports(file) for target in graph.resolver.resolve(file, each)
+    )
+    traced = [
+        defined[name][file]
+        for name in sorted(defined, key=lambda name: (-mentions[name], name))[: most * 4]
+        for file in sorted(defined[name], key=lambda file: -imported[file.path])[: 2 if len(defined[name]) < 5 else 1]
+    ]
+    users = usage.source_users(graph, traced)
+    best = sorted(users, key=lambda each: (-users[each], each))[:most]
+    return [Used(symbol.full_name, file.path, symbol.line, users[Located(file, symbol)]) for file, symbol in best]

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from eunoe.code import languages
@@ -41,6 +41,7 @@ class Resolver:
     def __init__(self, index: Index) -> None:
         self._index = index
         self._known: dict[tuple[str, str, str, str], list[Target]] = {}
+        self._endings = cache(self._all_ending_in)
         self._manifests: dict[str, dict[str, str]] = {}
         # By family and last part: the modules, without their endings, and the folders.
         self._modules: dict[tuple[str, str], list[tuple[Parts, str]]] = {}
@@ -100,13 +101,7 @@ class Resolver:
 
     def _ending_in(self, kind: str, folder: Parts, parts: Parts) -> list[Target]:
         """Of the modules whose path ends so, the one nearest the importer. It is sure if it is the only one."""
-        found = [each for each in self._modules.get((kind, "".join(parts[-1:])), ()) if each[0][-len(parts) :] == parts]
-        if kind == "python":  # `import json` is not the `json.py` inside some package
-            found = [
-                each
-                for each in found
-                if (kind, (*each[0][: -len(parts)], "__init__")) not in self._exact or len(each[0]) == len(parts)
-            ]
+        found = self._endings(kind, parts)
         nearest = max(found, key=lambda each: len(posixpath.commonprefix([each[0], folder])), default=None)
         if not nearest:
             return []
@@ -115,6 +110,14 @@ class Resolver:
         is_in_reach = len(parts) > 1 or folder[: len(above)] == above or above[-1] in _SEARCHED
         is_package = nearest[1].endswith("/__init__.py")
         return [Target(nearest[1], (is_in_reach or is_package) and len({module for module, _ in found}) == 1)]
+
+    def _all_ending_in(self, kind: str, parts: Parts) -> list[tuple[Parts, str]]:
+        found = [each for each in self._modules.get((kind, "".join(parts[-1:])), ()) if each[0][-len(parts) :] == parts]
+        if kind != "python":
+            return found
+        # `import json` is not the `json.py` inside some package.
+        above = {each: each[0][: -len(parts)] for each in found}
+        return [each for each in found if not above[each] or (kind, (*above[each], "__init__")) not in self._exact]
 
     def _python(self, folder: Parts, module: str, name: str) -> list[Target]:
         level = len(module) - len(module.lstrip("."))

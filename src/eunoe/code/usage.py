@@ -5,6 +5,7 @@ class or nothing else has that name. `guess`: only the name matches.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -24,24 +25,39 @@ _LEAD = rf"(?<![\w.])(?:\w+(?:\(\))?)?(?:{_DOT})(?:\w+(?:{_DOT}))*+$"
 _STRING = r"""(?:"[^"{}]*"|'[^'{}<>&]*')"""  # not one that code may be spliced into
 
 
-def users(graph: Graph, located: Located, *, only_source: bool = False) -> Iterator[Link]:
+def users(graph: Graph, located: Located) -> Iterator[Link]:
     """One link for each definition, or stretch of a file, that uses it."""
     use = _Use(graph, located)
-    for other in [each for each in use.candidates() if each.role == "source" or not only_source]:
-        seen = set()
-        for line, before, name in use.occurrences(other):
-            around = graph.owners(other).get(line)
-            if (
-                around
-                and around.name == use.name
-                and (around.line == line or (other, around) == (use.file, use.symbol))
-            ):
-                continue
-            if (around, "sure") in seen:
-                continue
-            if (sureness := use.sureness(other, around, before, name)) and (around, sureness) not in seen:
-                seen.add((around, sureness))
-                yield Link(other, line, around, sureness, "uses")
+    return (link for file in use.candidates() for link in _links(use, file))
+
+
+def source_users(graph: Graph, definitions: list[Located]) -> Counter[Located]:
+    """How many other source files use each. It goes file by file, so that each is read once."""
+    waiting: dict[File, list[tuple[Located, _Use]]] = {}
+    for located in definitions:
+        for file in (use := _Use(graph, located)).candidates():
+            if file.role == "source" and file != located.file:
+                waiting.setdefault(file, []).append((located, use))
+    return Counter(
+        located
+        for file, uses in waiting.items()
+        for located, use in uses
+        if any(link.sureness != "guess" for link in _links(use, file))
+    )
+
+
+def _links(use: "_Use", file: File) -> Iterator[Link]:
+    seen = set()
+    for line, before, name in use.occurrences(file):
+        around = use.graph.owners(file).get(line)
+        is_itself = (
+            around and around.name == use.name and (around.line == line or (file, around) == (use.file, use.symbol))
+        )
+        if is_itself or (around, "sure") in seen:
+            continue
+        if (sureness := use.sureness(file, around, before, name)) and (around, sureness) not in seen:
+            seen.add((around, sureness))
+            yield Link(file, line, around, sureness, "uses")
 
 
 def _is_member(symbol: outline.Symbol) -> bool:
