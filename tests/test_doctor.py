@@ -9,18 +9,20 @@ import sys
 import time
 from contextlib import closing
 
-import psutil
 import pytest
 import ruins
 from ruins import PAGE
-from support import eventually
+from support import commit, eventually, write
 
 import eunoe as api
 from eunoe import clock
 from eunoe.actions import upkeep
 from eunoe.doctor import table
 from eunoe.doctor.findings import Patient
-from eunoe.store import schema
+from eunoe.history import recording, search
+from eunoe.history.reach import Only
+from eunoe.hosts.said import Said
+from eunoe.store import mounts, schema
 
 
 def doctor(eunoe, *arguments):
@@ -190,6 +192,15 @@ def test_each_ruined_index_is_rebuilt(eunoe, ruin):
         assert [hit.memory.id for hit in api.search(here, "zanzibra").hits] == [1]
 
 
+@pytest.mark.parametrize("ruin", INDEX_RUINS)
+def test_each_ruined_index_of_history_is_rebuilt(eunoe, here, ruin):
+    recording.add(here, [Said("s", "user", "The Zanzibar gateway takes thirty seconds.")])
+    ruins.sql(eunoe.home / "history.db", ruin)
+    assert not run_here(eunoe, "history").healthy
+    assert run_here(eunoe, "history", repair=True).healthy
+    assert len(search.search(here, "zanzibar", 5, Only()).hits) == 1
+
+
 def test_ruined_vectors_are_made_again_while_the_worker_runs(meaning):
     meaning.save("Zanzibar", "Text")
     meaning("index")
@@ -218,6 +229,92 @@ def test_ruined_history_comes_back(eunoe, tmp_path, ruin):
     assert finding(eunoe, "history")["severity"] == "error"
     eunoe("doctor", "--repair")
     assert [each["source_id"] for each in eunoe.json("history", "search", "zanzibar")["results"]] == ["t"]
+
+
+@pytest.mark.parametrize(
+    "ruin",
+    [
+        "DROP TABLE findings",
+        "DROP TABLE anchors",
+        "UPDATE findings SET stamps = 'x'",
+        "UPDATE findings SET stamps = '[]'",
+        "UPDATE findings SET state = 'x'",
+        "findings",
+        "anchors",
+    ],
+)
+def test_ruined_anchors_and_findings_come_back(eunoe, shop, ruin):
+    commit(shop, {"net.py": "MAX_RETRIES = 3\nTIMEOUT = 30\nPORT = 80\n"})
+    eunoe.save("Retries", "MAX_RETRIES is 3.")
+    eunoe.save("Limits", "PORT is 80.")
+    eunoe("check")
+    eunoe("backup")
+    eunoe("edit", 2, "--content", "TIMEOUT is 30.")
+    eunoe.save("Port", "PORT is 80.")
+    eunoe("check")
+    write(shop, {"net.py": "MAX_RETRIES = 3\nTIMEOUT = 5\nPORT = 81\n"})
+    before = eunoe.json("check")
+    (ruins.sql if " " in ruin else ruins.ruin_root)(eunoe.home / "eunoe.db", ruin)
+    assert not doctor(eunoe)["healthy"]
+    assert doctor(eunoe, "--repair")["healthy"]
+    assert eunoe.json("check") == before
+
+
+@pytest.mark.parametrize(
+    "ruin",
+    [
+        lambda path: ruins.sql(path, "DROP TABLE files"),
+        lambda path: ruins.sql(path, "DROP TABLE postings_config"),
+        lambda path: ruins.ruin_root(path, "contents"),
+        lambda path: ruins.ruin_page(path, 1),
+    ],
+)
+def test_a_ruined_code_index_comes_back(eunoe, shop, ruin):
+    commit(shop, {"net.py": "def zanzibar():\n    pass\n"})
+    before = eunoe.json("code", "search", "zanzibar")["results"]
+    assert finding(eunoe, "code")["severity"] == "ok"
+    ruin(next(eunoe.home.glob("code/*.db")))
+    assert finding(eunoe, "code")["severity"] == "error"
+    assert doctor(eunoe, "--repair")["healthy"]
+    assert eunoe.json("code", "search", "zanzibar")["results"] == before
+
+
+def test_an_agent_gets_every_check_of_a_store_that_cannot_be_opened(eunoe, tools, store):
+    ruins.ruin_page(store, 1)
+    told = tools("mem_doctor")
+    assert told.startswith("Unhealthy.") and "store: error" in told and "settings: ok" in told
+
+
+@pytest.mark.parametrize("sql", ["SELECT colour FROM memories", "SELEC", "INSERT INTO meta VALUES ('device', '')"])
+def test_a_mistaken_request_is_not_called_damage_but_a_missing_table_is(here, sql):
+    with pytest.raises(api.Unavailable, match="a fault in Eunoe"):
+        here.db.run(sql)
+    with pytest.raises(api.Unavailable, match="is damaged"):
+        here.db.run("DROP TABLE edits; SELECT * FROM edits")
+
+
+def test_a_memory_whose_identity_was_lost_is_neither_imported_twice_nor_back_once_erased(eunoe):
+    rows = {"title": "Zanzibar"}, {"title": "Quokka"}
+    eunoe.load(*rows)
+    eunoe.sql("DELETE FROM changes; DELETE FROM memories")
+    (old := eunoe.home.parent / "old.db").write_bytes((eunoe.home / "eunoe.db").read_bytes())
+    eunoe("doctor", "--repair")
+    assert eunoe.load(*rows)["already_there"] == 2
+    eunoe("delete", 1, "--hard", "--yes")
+    assert eunoe.load(*rows)["erased_before"] == 1
+    shutil.rmtree(eunoe.home / "backups")
+    old.replace(eunoe.home / "eunoe.db")
+    eunoe("doctor", "--repair")
+    assert (eunoe.found("zanzibar"), eunoe.found("quokka")) == ([], [2])
+
+
+def test_an_imports_old_dates_make_no_backup_overdue(eunoe):
+    eunoe.save("Zanzibar", "Text")
+    eunoe("session", "start", "s")
+    eunoe.sql("UPDATE sessions SET started_at = 1")
+    assert finding(eunoe, "backups")["severity"] == "ok"
+    os.utime(eunoe.home / "eunoe.numbers", (1, 1))
+    assert finding(eunoe, "backups")["severity"] == "warning"
 
 
 def test_doctor_leaves_a_healthy_store_as_it_was(eunoe, tools):
@@ -254,10 +351,33 @@ def test_open_files_are_made_private_and_the_users_own_are_left(eunoe, tmp_path)
 
 @pytest.mark.parametrize(("kind", "severity"), [("nfs4", "warning"), ("fuse.sshfs", "warning"), ("ext4", "ok")])
 def test_a_home_on_a_network_mount_is_a_finding(eunoe, user_home, monkeypatch, kind, severity):
-    root = psutil.disk_partitions(all=True)[0]._replace(mountpoint=user_home.anchor, fstype="nfs", opts="rw")
-    mounts = [root, root._replace(mountpoint=str(user_home.resolve()), fstype=kind)]
-    monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
+    assert mounts.listing()
+    monkeypatch.setattr(mounts, "listing", lambda: [(user_home.anchor, ["nfs"]), (str(user_home.resolve()), [kind])])
+    with api.open() as here:
+        assert here.db.has_log() == (severity == "ok")
     assert run_here(eunoe, "disk").checks[0].severity == severity
+
+
+def test_a_home_that_was_moved_to_a_network_mount_gives_up_its_log_and_works(eunoe, user_home, monkeypatch):
+    def modes():
+        paths = [*eunoe.home.glob("*.db"), *eunoe.home.glob("code/*.db")]
+        return [ruins.sql(path, "PRAGMA journal_mode")[0][0] for path in paths]
+
+    eunoe.save("Quokka", "Text")
+    eunoe("code", "index")
+    eunoe("backup")
+    with monkeypatch.context() as moved:
+        moved.setattr(mounts, "listing", lambda: [(user_home.anchor, ["cifs"])])
+        assert not run_here(eunoe, "disk").healthy
+        with eunoe.locked("SELECT * FROM meta"):
+            assert "Close your agents" in run_here(eunoe, "disk", repair=True).checks[0].detail
+        assert run_here(eunoe, "disk", repair=True).healthy
+    later = eunoe.save("Zanzibar", "Text")
+    eunoe("backup", "restore", eunoe.json("backup", "restore")["set_aside"]["name"])
+    eunoe("delete", later, "--hard", "--yes")
+    assert (eunoe.files_holding("zanzibar"), eunoe.found("quokka"), modes()) == ([], [1], ["delete"] * 2)
+    eunoe("doctor", "--repair")
+    assert modes() == ["wal"] * 2
 
 
 def test_each_hosts_entries_are_checked(eunoe, user_home):

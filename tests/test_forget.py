@@ -6,7 +6,8 @@ import subprocess
 import sys
 
 import pytest
-from support import make_repo
+import ruins
+from support import commit, make_repo
 
 from eunoe import clock
 
@@ -125,10 +126,16 @@ def test_a_deleted_project_takes_all_that_is_its_own_and_nothing_else(eunoe, tmp
     eunoe("delete", eunoe.save("Zanzibar", "Deleted."))
     everywhere = eunoe.save("Wombat", "True everywhere.", "--scope", "global")
     eunoe("backup")
+    for each in (eunoe, other):
+        commit(each.folder, {"a.py": "def f():\n    pass\n"})
+        each("code", "index")
     preview = other("projects", "delete", "shop")
     assert "2 memories (1 already deleted), 1 session, 2 prompts, 1 history turn" in preview
     other("projects", "delete", "shop", "--apply")
     assert eunoe.files_holding("zanzibar") == []
+    assert [ruins.sql(path, "SELECT repository FROM meta") for path in eunoe.home.glob("code/*.db")] == [
+        [(str(other.folder.resolve()),)]
+    ]
     assert [each["name"] for each in other.json("projects", "list")["projects"]] == ["other"]
     assert live(other) == [*other.found("quokkasaved"), everywhere]
     assert other.json("history", "search", "quokkaturn")["results"]
@@ -153,6 +160,53 @@ def test_erasing_a_memory_removes_the_turns_that_quote_it(eunoe, tmp_path):
     eunoe("delete", eunoe.save("Plan", line), "--hard", "--yes")
     assert eunoe.files_holding("zanzibar") == []
     assert eunoe.json("history", "search", "hello")["results"]
+
+
+def said(eunoe, *turns):
+    (path := eunoe.folder.parent / "turns.jsonl").write_text("\n".join(map(json.dumps, turns)))
+    return eunoe.json("history", "import", path)
+
+
+@pytest.mark.parametrize("line", ["The Zanzibar acquisition closes quietly in March", "Zanzibar acquisition"])
+def test_no_later_import_brings_in_what_was_said_of_an_erased_memory(eunoe, tmp_path, line):
+    quote, day = f"As I said:\n**{line.upper()}**!", "2026-03-02"
+    eunoe("delete", eunoe.save("Plan", f"## Goal\n{line}"), "--hard", "--yes")
+    done = said(eunoe, {"text": quote, "created_at": day}, {"text": quote}, {"text": "The goal", "created_at": day})
+    assert (done["added"], done["forgotten"]) == (1, 2)
+    export = {
+        "sessions": [{"id": "a", "started_at": day, "summary": quote}, {"id": "b", "started_at": day}],
+        "prompts": [{"session_id": "b", "content": quote, "created_at": day}],
+        "observations": [{"sync_id": id, "title": id} for id in "xy"],
+        "relations": [{"source_id": "x", "target_id": "y", "relation": "related", "reason": quote, "created_at": day}],
+    }
+    (path := tmp_path / "engram.json").write_text(json.dumps(export))
+    assert eunoe.json("import", path)["relations"] == 1
+    assert eunoe.files_holding("zanzibar") == []
+    assert said(eunoe, {"text": f"Once more: {line}", "created_at": clock.now()})["added"] == 1
+
+
+def test_a_memory_of_a_word_or_two_is_erased_from_the_history_of_its_own_session(eunoe):
+    eunoe.hook("UserPromptSubmit", "s1", prompt="remember this: pin is zanzibar")
+    said(eunoe, *({"session": id, "text": f"{id}: pin is zanzibar"} for id in ("s1", "s2")))
+    eunoe("delete", 1, "--hard", "--yes")
+    assert [each["session"] for each in eunoe.json("history", "search", "zanzibar")["results"]] == ["s2"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [("history", "forget", "t1", "--apply"), ("delete", 1, "--hard", "--yes"), ("session", "delete", "s", "-y")],
+)
+def test_erasing_reaches_history_that_was_set_aside_before_the_memory_was_saved(eunoe, command):
+    line = "The Zanzibar acquisition closes quietly in March"
+    said(eunoe, {"session": "s", "text": line, "created_at": "2026-03-02"})
+    ruins.ruin_root(eunoe.home / "history.db", "passage_terms_data")
+    eunoe("doctor", "--repair")
+    (aside,) = eunoe.home.glob("damaged/*.db")
+    aside = aside.rename(aside.with_name("history-20260303T000000Z-damaged.db"))
+    eunoe("session", "start", "s")
+    eunoe.save("Plan", line)
+    assert aside.name in eunoe(*command)
+    assert not aside.exists()
 
 
 def test_pruning_spares_a_project_that_has_history(eunoe):

@@ -136,7 +136,7 @@ def test_stored_text_starts_no_line_for_an_agent(eunoe, talk, tools):
         lambda eunoe: eunoe("history", "forget", "t5", "t6", "--apply"),
         lambda eunoe: eunoe("history", "forget", "--since", "2026-03-03", "--apply"),
         lambda eunoe: erasure.forget(str(eunoe.home), session="secret"),
-        lambda eunoe: erasure.blank(str(eunoe.home), lambda text: "Zanzibar" in text),
+        lambda eunoe: erasure.blank(str(eunoe.home), lambda text, session: "Zanzibar" in text),
     ],
 )
 def test_what_is_forgotten_is_in_no_file_and_never_comes_back(eunoe, user_home, tmp_path, forget):

@@ -12,9 +12,9 @@ from eunoe.memories import read
 from eunoe.memories.workspace import Workspace
 from eunoe.progress import Progress
 from eunoe.recall import words
-from eunoe.store import backups, copying, spool, tombstones
+from eunoe.store import backups, copying, pages, spool, tombstones
 from eunoe.store.backups import Backup
-from eunoe.store.database import Damaged, Database
+from eunoe.store.database import AMONG, Damaged, Database
 
 
 class Erased(NamedTuple):
@@ -59,6 +59,8 @@ def erase_all(here: Workspace, doomed: Doomed, progress: Progress) -> Erasure:
         erasure.forget(home, session=session)
     for uid in doomed.projects:
         erasure.forget(home, project_uid=uid)
+        _remove_code_indexes(db, uid)
+    quotes.keep_out(home)
     progress("Searching history", 0, 0)
     is_flushed = erasure.blank(home, quotes.are_in)
     with backups.held(home, db.patience):
@@ -79,15 +81,23 @@ def erase_all(here: Workspace, doomed: Doomed, progress: Progress) -> Erasure:
 
 
 def uncleanable(db: Database, doomed: Doomed) -> list[Backup]:
-    """Damaged files that were set aside late enough to hold any of it. Nothing can be cut out of one with certainty."""
-    among = "IN (SELECT value FROM json_each(?))"
+    """Damaged files that may hold any of it. Nothing can be cut out of one with certainty."""
     first = db.value(
-        f"""SELECT min(at) FROM (SELECT created_at AS at FROM memories WHERE uid {among}
-                                 UNION ALL SELECT started_at FROM sessions WHERE id {among})""",
+        f"""SELECT min(at) FROM (SELECT created_at AS at FROM memories WHERE uid {AMONG}
+                                 UNION ALL SELECT started_at FROM sessions WHERE id {AMONG})""",
         json.dumps(doomed.memories),
         json.dumps(doomed.sessions),
     )
-    return [copy for copy in backups.damaged(db.home) if copy.made_at >= int(first or 0)]
+    if not (copies := backups.damaged(db.home)):
+        return []
+    quotes, histories = Quotes(db, doomed.memories), backups.listing(db.home, backups.DAMAGED, "history")
+
+    def holds_earlier_talk(copy: Backup) -> bool:
+        if copy in histories and (doomed.sessions or doomed.projects):
+            return True
+        return any(isinstance(value, str) and quotes.are_in(value) for _, row in pages.rows(copy.path) for value in row)
+
+    return [copy for copy in copies if copy.made_at >= int(first or 0) or holds_earlier_talk(copy)]
 
 
 def catch_up(here: Workspace) -> None:
@@ -98,6 +108,14 @@ def catch_up(here: Workspace) -> None:
         with db.write():
             tombstones.add(db, set())
         db.flush_log()
+
+
+def _remove_code_indexes(db: Database, project_uid: str) -> None:
+    """Each holds a copy of the source."""
+    from eunoe.code import storage
+
+    for root in db.column("SELECT path FROM folders JOIN projects p ON p.id = project_id WHERE uid = ?", project_uid):
+        storage.forget(db.home, storage.file_for(root))
 
 
 def _clean(home: str, copy: Backup, doomed: Doomed, quotes: Quotes) -> bool:

@@ -18,12 +18,11 @@ from eunoe.memories.workspace import Workspace
 from eunoe.progress import Progress
 from eunoe.recall import index, words
 from eunoe.recall.words import Word
-from eunoe.store.database import Database, digest
+from eunoe.store.database import AMONG, Database, digest
 from eunoe.text import intake, terms
 
 PREVIEWS = "forget.previews"
 _PREVIEWS_KEPT = 10
-_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class Plan(NamedTuple):
@@ -54,7 +53,7 @@ def matching(here: Workspace, query: str, only: Only = EVERYTHING_HERE, *, hard:
     with db.snapshot():
         ids = set.intersection(*(_holding(db, word, filter) for word in wanted))
         ids |= _out_of_sight(db, wanted, filter) if hard else set()
-        memories = _memories(db, f"id {_AMONG}", json.dumps(list(ids)))
+        memories = _memories(db, f"id {AMONG}", json.dumps(list(ids)))
     return Plan(digest("query", query, here.name, only, hard), hard, memories, [], [])
 
 
@@ -78,9 +77,9 @@ def project(here: Workspace, name: str) -> Plan:
 
 def amounts(here: Workspace, plan: Plan) -> Amounts:
     db, ids = here.db, json.dumps(plan.sessions)
-    deleted = db.value(f"SELECT count(deleted_at) FROM memories WHERE id {_AMONG}", json.dumps(list(plan.memories)))
-    held = db.value(f"SELECT count(*) FROM sessions WHERE id {_AMONG}", ids)
-    prompts = db.value(f"SELECT count(*) FROM prompts WHERE session_id {_AMONG}", ids)
+    deleted = db.value(f"SELECT count(deleted_at) FROM memories WHERE id {AMONG}", json.dumps(list(plan.memories)))
+    held = db.value(f"SELECT count(*) FROM sessions WHERE id {AMONG}", ids)
+    prompts = db.value(f"SELECT count(*) FROM prompts WHERE session_id {AMONG}", ids)
     turns = sum(erasure.forget(here.home, project_uid=uid, apply=False) for uid in plan.projects)
     if plan.sessions and not plan.projects:
         turns = erasure.forget(here.home, session=plan.sessions[0], apply=False)
@@ -103,12 +102,12 @@ def sparing(plan: Plan, ids: Sequence[int]) -> Plan:
 
 def unchanged(db: Database, shown: Plan) -> Plan:
     """Without the memories that have been edited or removed since: those are not what was shown."""
-    now = _memories(db, f"id {_AMONG}", json.dumps(list(shown.memories)))
+    now = _memories(db, f"id {AMONG}", json.dumps(list(shown.memories)))
     return shown._replace(memories={id: version for id, version in now.items() if shown.memories[id] == version})
 
 
 def doomed(db: Database, plan: Plan) -> Doomed:
-    uids = db.column(f"SELECT uid FROM memories WHERE id {_AMONG}", json.dumps(list(plan.memories)))
+    uids = db.column(f"SELECT uid FROM memories WHERE id {AMONG}", json.dumps(list(plan.memories)))
     return Doomed(uids, plan.sessions, plan.projects)
 
 
@@ -126,7 +125,7 @@ def carry_out(here: Workspace, plan: Plan, progress: Progress) -> Erasure | None
 def _delete(here: Workspace, plan: Plan, progress: Progress) -> None:
     db = here.db
     inside = cache(lambda name: Workspace(db, project=name, origin=here.origin))
-    sql = f"SELECT m.id, p.name FROM memories m LEFT JOIN projects p ON p.id = project_id WHERE m.id {_AMONG}"
+    sql = f"SELECT m.id, p.name FROM memories m LEFT JOIN projects p ON p.id = project_id WHERE m.id {AMONG}"
     rows = db.run(sql, json.dumps(list(plan.memories)))
     with purge.unindexing(db, len(rows)) as unindex:
 

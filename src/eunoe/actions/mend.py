@@ -19,7 +19,7 @@ class Mended(NamedTuple):
     doubtful: list[int]
 
 
-def reconcile(db: Database, known: int) -> Mended:
+def reconcile(db: Database, known: int, *, is_complete: bool) -> Mended:
     """Versions hold the text, so everything else gives way to them. Those up to `known` came from a backup."""
     db.run("PRAGMA foreign_keys = OFF")
     with db.write():
@@ -38,6 +38,7 @@ def reconcile(db: Database, known: int) -> Mended:
         db.run("UPDATE memories SET superseded_by = NULL WHERE superseded_by IS NOT NULL")
         verdicts.settle(db, *db.column("SELECT to_id FROM relations WHERE verdict = 'supersedes'"))
         _complete_change_log(db)
+        _renew_anchors(db, is_complete)
     db.run("PRAGMA foreign_keys = ON")
     return Mended(sorted(lost), doubtful)
 
@@ -88,6 +89,15 @@ def _project(db: Database, uid: str, memory_id: int) -> int:
     if projects.named(db, name):
         name = f"{name}-{uid[:6]}"
     return db.insert("projects", id=None if projects.get(db, id) else id, uid=uid, name=name)
+
+
+def _renew_anchors(db: Database, is_complete: bool) -> None:
+    """Those that were lost, or are a backup's and of an earlier text, are made again from git's history."""
+    db.run("DELETE FROM findings")
+    if not is_complete:
+        written = "SELECT max(updated_at, coalesce(reviewed_at, 0)) FROM memories WHERE id = memory_id"
+        db.run(f"DELETE FROM anchors WHERE made_at < ({written})")
+        db.run("UPDATE memories SET anchored = 0 WHERE anchored AND id NOT IN (SELECT memory_id FROM anchors)")
 
 
 def _complete_change_log(db: Database) -> None:

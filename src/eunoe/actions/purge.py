@@ -12,12 +12,11 @@ from eunoe.memories.workspace import Workspace
 from eunoe.progress import Progress
 from eunoe.recall import index
 from eunoe.store import changes, tombstones
-from eunoe.store.database import Database, digest
+from eunoe.store.database import AMONG, Database, digest
 
 MARK = "[erased]"
 _AT_ONCE = 50  # memories or words between two looks at the clock
 _REBUILD_IS_FASTER = 100  # a secure delete from FTS5 takes as long as indexing about that many passages
-_AMONG = "IN (SELECT value FROM json_each(?))"
 
 # Where a session may have said the same: a table, its column, and the column that names the session.
 # Other memories are the user's to judge, and are only reported.
@@ -55,7 +54,7 @@ def purge(here: Workspace, doomed: Doomed, quotes: Quotes, progress: Progress, *
             for done in db.in_batches(_groups(doomed.memories), lambda uids: leave(_remove(here, uids, unindex))):
                 progress("Erasing", min(done * _AT_ONCE, total), total)
     finally:  # once, since memories share most of their words
-        spelled = db.column(f"SELECT word FROM vocabulary WHERE word {_AMONG}", json.dumps(list(quotes.words)))
+        spelled = db.column(f"SELECT word FROM vocabulary WHERE word {AMONG}", json.dumps(list(quotes.words)))
         for _ in db.in_batches(_groups(spelled), lambda words: index.forget_words(db, " ".join(words))):
             pass
     for _ in db.in_batches(_groups(doomed.sessions), lambda ids: leave(remove_sessions(db, ids))):
@@ -93,10 +92,11 @@ def come_back(db: Database) -> Doomed:
     erased_at = dict(
         mark.split(":")[1:] for mark in sorted(known) if mark.startswith("session:") and mark.count(":") == 2
     )
-    memories, projects = (
-        db.column(f"SELECT uid FROM {table} WHERE uid {_AMONG}", json.dumps(list(known)))
-        for table in ("memories", "projects")
-    )
+    marks = json.dumps(list(known))
+    # A repair gives a memory a new uid if its own is lost, but its versions keep theirs.
+    by_version = f"id IN (SELECT memory_id FROM versions WHERE uid {AMONG})"
+    memories = db.column(f"SELECT uid FROM memories WHERE uid {AMONG} OR {by_version}", marks, marks)
+    projects = db.column(f"SELECT uid FROM projects WHERE uid {AMONG}", marks)
     started = db.run("SELECT id, started_at FROM sessions") if erased_at else []
     # A session that was still running has since begun again under its old id.
     return Doomed(memories, [id for id, at in started if _stamp(at) <= erased_at.get(digest(id), "")], projects)
@@ -104,23 +104,25 @@ def come_back(db: Database) -> Doomed:
 
 def remove_sessions(db: Database, ids: Sequence[str]) -> list[str]:
     """With their prompts and edits. Returns the marks for their tombstones."""
-    for table, column in (("shown", "session_id"), ("listeners", "session_id"), ("sessions", "id")):
-        db.run(f"DELETE FROM {table} WHERE {column} {_AMONG}", json.dumps(ids))
+    for table in ("shown", "occasions", "listeners"):
+        db.run(f"DELETE FROM {table} WHERE session_id {AMONG}", json.dumps(ids))
+    db.run(f"DELETE FROM sessions WHERE id {AMONG}", json.dumps(ids))
     return [f"session:{digest(id)}:{_stamp(clock.now())}" for id in ids]
 
 
 def _remove(here: Workspace, uids: Sequence[str], unindex: Callable[[int], None]) -> Sequence[str]:
     db = here.db
-    found = dict(db.run(f"SELECT id, uid FROM memories WHERE uid {_AMONG}", json.dumps(uids)))
-    for id in db.column(f"SELECT DISTINCT memory_id FROM shown WHERE memory_id {_AMONG}", json.dumps(list(found))):
+    found = dict(db.run(f"SELECT id, uid FROM memories WHERE uid {AMONG}", json.dumps(uids)))
+    for id in db.column(f"SELECT DISTINCT memory_id FROM shown WHERE memory_id {AMONG}", json.dumps(list(found))):
         shown.blank(db, id)
+    versions = db.column(f"SELECT uid FROM versions WHERE memory_id {AMONG}", json.dumps(list(found)))
     for id, uid in found.items():
         verdicts.remove_all(here, id)
         unindex(id)
         db.run("DELETE FROM memories WHERE id = ?", id)
         for stream in changes.blank(db, uid):
             changes.append(db, stream, "tombstone", uid)
-    return uids
+    return [*uids, *versions]
 
 
 def _remove_project(db: Database, uid: str) -> list[str]:

@@ -60,11 +60,8 @@ def restore(home: str, path: str, progress: Progress) -> Restored:
         with copying.draft(home, backups.NEXT, path) as new:
             _prepare(new)
             if present:
-                with present.overwritten_by(new):
-                    progress("Keeping the present store", 0, 0)
-                    aside: Backup | None = (old := copying.back_up(home, "replaced"))
-                    with copying.opened(home, old.path) as kept:
-                        copying.continue_from(new, dict(kept.run("SELECT name, seq FROM sqlite_sequence")))
+                progress("Keeping the present store", 0, 0)
+                aside: Backup | None = _overwrite(present, new)
             else:
                 aside = copying.set_aside(home)
                 _continue_after(new, aside and aside.path)
@@ -85,7 +82,7 @@ def rebuild(home: str, progress: Progress) -> Rebuilt:
             known = new.value("SELECT max(id) FROM versions") or 0
             is_complete = bool(aside and salvage.merge(aside.path, new, schema.MIGRATIONS[:version], progress))
         with closing(Database(home, file=new.path)) as new:
-            mended = mend.reconcile(new, known)
+            mended = mend.reconcile(new, known, is_complete=is_complete)
             _prepare(new)
             _continue_after(new, aside and aside.path)
             salvaged = new.value("SELECT count(*) FROM memories WHERE version_id > ?", known)
@@ -93,6 +90,20 @@ def rebuild(home: str, progress: Progress) -> Rebuilt:
         _note_recovery(home)
     found = base, salvaged, is_complete and not mended.lost, mended.lost, mended.doubtful
     return Rebuilt(_index(home, progress), *found, aside and aside.path)
+
+
+def _overwrite(present: Database, new: Database) -> Backup:
+    """Returns the backup of what was there. No save lands between the making of that and the overwriting."""
+    old = None
+    if not present.has_log():  # its write lock then keeps readers out too, so it must copy itself
+        present.run("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
+        old = backups.keep_whole(present, "replaced")
+    with present.overwritten_by(new):
+        old = old or copying.back_up(present.home, "replaced")
+        with copying.opened(present.home, old.path) as kept:
+            copying.continue_from(new, dict(kept.run("SELECT name, seq FROM sqlite_sequence")))
+    present.close()
+    return old
 
 
 def _open_if_whole(home: str, stack: ExitStack) -> Database | None:

@@ -9,6 +9,7 @@ from eunoe.history import erasure
 from eunoe.memories import projects, read, relations, roster, verdicts, write
 from eunoe.memories.roster import Overview
 from eunoe.memories.workspace import Workspace
+from eunoe.store.database import AMONG
 
 
 class Merge(NamedTuple):
@@ -29,16 +30,15 @@ def merge_projects(here: Workspace, names: Sequence[str], into: str, *, apply: b
         if not sources:
             raise Invalid(f"There is nothing to move: name a project other than {projects.clean_name(into)}.")
         moving = str([source.id for source in sources])
-        among = "IN (SELECT value FROM json_each(?))"
-        ids = db.column(f"SELECT id FROM memories WHERE reach {among}", moving)
+        ids = db.column(f"SELECT id FROM memories WHERE reach {AMONG}", moving)
         clashes = db.run(
             f"""SELECT topic_key, json_group_array(id ORDER BY updated_at DESC) FROM memories
-                WHERE (reach {among} OR reach = ?) AND topic_key IS NOT NULL
+                WHERE (reach {AMONG} OR reach = ?) AND topic_key IS NOT NULL
                   AND deleted_at IS NULL AND superseded_by IS NULL GROUP BY 1 HAVING count(DISTINCT reach) > 1""",
             moving,
             target and target.id,
         )
-        sessions = db.value(f"SELECT count(*) FROM sessions WHERE project_id {among}", moving)
+        sessions = db.value(f"SELECT count(*) FROM sessions WHERE project_id {AMONG}", moving)
         if apply:
             target = projects.create(db, into)
             for id in ids:

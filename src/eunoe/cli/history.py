@@ -135,6 +135,9 @@ def forget(turns: tuple[str, ...], everything: bool, apply: bool, **given: str |
 
     Name turns (t12), or a session, or a stretch of time, or --all.
     """
+    from eunoe.actions import erase, upkeep
+    from eunoe.cli import writing
+
     ids = [browse.number(turn) or 0 for turn in turns]
     if not all(ids):
         raise click.UsageError("A turn is written like t12. For a whole session, use --session ID.")
@@ -145,13 +148,14 @@ def forget(turns: tuple[str, ...], everything: bool, apply: bool, **given: str |
     with output.progress() as progress:
         done = erasure.remove(here := _here(), ids or _only(**given), progress, apply=apply)
         if apply:
-            from eunoe.actions import upkeep
-
             upkeep.follow_prompts(here)
     what = f"{display.count(done.turns, 'turn')} of {display.count(done.sessions, 'session')}"
-    text = f"Forgot {what}." if apply else f"This would forget {what}.\n{output.PREVIEW}"
-    if done.pending:
-        text += " Another program is reading the store, so the text is still in its log. `eunoe index` empties that."
+    notes = (
+        writing.after_erasure(erase.Erasure(done.pending, [], [each.path for each in done.discarded]))
+        if apply
+        else [*writing.before_erasure(done.discarded), output.PREVIEW]
+    )
+    text = "\n".join([f"{'Forgot' if apply else 'This would forget'} {what}.", *notes])
     output.answer(done, text if done.turns else "There is nothing to forget.")
 
 

@@ -10,28 +10,9 @@ from eunoe.history import archive, health
 from eunoe.models import client, wire
 from eunoe.progress import Progress
 from eunoe.recall import index as passages
-from eunoe.store import backups, copying, integrity, salvage, schema
-from eunoe.store.database import PATIENCE, Damaged, Database
+from eunoe.store import backups, copying, derived, integrity, salvage
+from eunoe.store.database import PATIENCE, Damaged, Database, Failed
 from eunoe.text import display
-
-# What the index may be wrong about although SQLite finds it sound.
-_FAULTS = {
-    "it has passages of memories that are gone": """
-        SELECT 1 FROM passages WHERE memory_id NOT IN (SELECT id FROM memories WHERE deleted_at IS NULL)""",
-    "some passages have no terms": "SELECT 1 FROM passages WHERE id NOT IN (SELECT id FROM passage_terms_content)",
-    "some terms have no passage": "SELECT 1 FROM passage_terms_content WHERE id NOT IN (SELECT id FROM passages)",
-    "some passages will never get a vector": """
-        SELECT 1 FROM passages
-        WHERE id NOT IN (SELECT passage_id FROM vectors) AND id NOT IN (SELECT passage_id FROM unembedded)""",
-    "it waits for vectors of no passage": "SELECT 1 FROM unembedded WHERE passage_id NOT IN (SELECT id FROM passages)",
-    # Each vector is scaled so that its largest number is 127 or -127.
-    "some vectors are garbled": """
-        SELECT 1 FROM vectors WHERE length(vector) != (SELECT max(length(vector)) FROM vectors)
-            OR NOT (instr(vector, x'7f') OR instr(vector, x'81')) OR instr(vector, x'80')""",
-    "its list of words is gone": """
-        SELECT 1 FROM passage_terms_content
-        WHERE NOT EXISTS (SELECT 1 FROM vocabulary) AND c0 GLOB '* [a-z][a-z][a-z][a-z] *'""",
-}
 
 
 def index(patient: Patient) -> Iterator[Finding]:
@@ -56,13 +37,7 @@ def rebuild_index(patient: Patient, progress: Progress) -> str:
 
 
 def _fault(db: Database) -> str | None:
-    tables = db.column("SELECT name FROM sqlite_schema")
-    if missing := [table for table in (*schema.DERIVED_TABLES, "passage_terms") if table not in tables]:
-        return f"its table {missing[0]} is missing"
-    with suppress(Damaged):
-        if db.value("PRAGMA integrity_check(passage_terms)") == "ok":
-            return next((fault for fault, sql in _FAULTS.items() if db.row(f"{sql} LIMIT 1")), None)
-    return "its terms cannot be read"
+    return derived.fault(db, "SELECT id FROM memories WHERE deleted_at IS NULL")
 
 
 def history(patient: Patient) -> Iterator[Finding]:
@@ -77,7 +52,7 @@ def history(patient: Patient) -> Iterator[Finding]:
 def rebuild_history(patient: Patient, progress: Progress) -> str:
     """History has no backups, since it can be read again. But hosts delete old transcripts, so it is salvaged."""
     home = patient.home
-    with suppress(Damaged):
+    with suppress(Damaged, Failed):
         with closing(archive.connect(home)) as db:
             integrity.verify_pages(db)
         health.rebuild(home, progress)

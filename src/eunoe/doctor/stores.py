@@ -11,7 +11,7 @@ from eunoe.memories import read, write
 from eunoe.progress import Progress
 from eunoe.recall import index, words
 from eunoe.store import backups, integrity, schedule
-from eunoe.store.database import Database, new_uid
+from eunoe.store.database import NUMBERS, Database, new_uid
 from eunoe.text import display
 
 _OVERDUE = 2 * clock.DAY
@@ -71,7 +71,9 @@ def write_and_read(patient: Patient) -> Iterator[Finding]:
 
 def backed_up(patient: Patient) -> Iterator[Finding]:
     home, db, found = patient.home, patient.here.db, backups.listing(patient.home)
-    since = found[0].made_at if found else db.value("SELECT min(started_at) FROM sessions") or clock.now()
+    # Not by the dates in the store, which an import may have brought: this file is written by the first save.
+    numbers = os.path.join(home, NUMBERS)
+    since = found[0].made_at if found else os.path.getmtime(numbers) if os.path.exists(numbers) else clock.now()
     if failure := schedule.failure(home):
         yield Finding("warning", f"The last automatic backup failed: {failure.removesuffix(REPAIR)}", REPAIR)
     elif found and not integrity.is_whole(home, found[0].path):

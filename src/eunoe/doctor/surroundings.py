@@ -5,20 +5,19 @@ import shutil
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 
-from eunoe import settings, switch
+from eunoe import git, settings, switch
 from eunoe.doctor.findings import REPAIR, Finding, Patient
+from eunoe.errors import Busy, EunoeError
+from eunoe.models import client
 from eunoe.progress import Progress
 from eunoe.setup import removal
+from eunoe.store import backups, mounts, upgrading
+from eunoe.store.database import Database
 from eunoe.text import display
 
 _LEAST_ROOM = 100 << 20  # bytes
-# Where processes cannot share the memory and the locks of a write-ahead log. Windows says "remote" of any such drive.
-_SHARED = (
-    *("nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "afs", "ceph", "glusterfs", "lustre", "davfs", "webdav"),
-    *("sshfs", "rclone", "s3fs", "gcsfuse", "9p", "drvfs", "vboxsf", "vmhgfs-fuse", "prl_fs", "virtiofs", "remote"),
-)
 
 
 def permissions(patient: Patient) -> Iterator[Finding]:
@@ -70,27 +69,42 @@ def _right_mode(path: str) -> int:
 
 
 def disk(patient: Patient) -> Iterator[Finding]:
-    import psutil
-
-    folder = os.path.realpath(patient.home)
-    while not os.path.exists(folder) and folder != os.path.dirname(folder):
-        folder = os.path.dirname(folder)
-    inside = os.path.join(folder, "")
-    around = [each for each in psutil.disk_partitions(all=True) if inside.startswith(os.path.join(each.mountpoint, ""))]
-    mount = max(reversed(around), key=lambda each: len(each.mountpoint), default=None)
-    kinds = (
-        [mount.fstype.removeprefix("fuse."), *mount.opts.split(",")]
-        if mount
-        else ["remote"] * folder.startswith("\\\\")
-    )
-    free = shutil.disk_usage(folder).free
-    if kind := next((kind for kind in kinds if kind in _SHARED), None):
-        detail = f"{patient.home} is on a network or shared mount ({kind}), where the store can be damaged."
+    home, kind = patient.home, mounts.shared(patient.home)
+    free = shutil.disk_usage(next(filter(os.path.exists, git.ancestors(home)), home)).free
+    if misfits := _with_wrong_journal(home):
+        where = f"on a network or shared mount ({kind}), where a write-ahead log can damage it"
+        detail = (
+            f"{misfits[0]} is {where if kind else 'on a local disk, but keeps the slower journal of a network one'}."
+        )
+        yield Finding("error" if kind else "warning", detail, REPAIR)
+    elif kind:
+        detail = f"{home} is on a network or shared mount ({kind}), which is slower, and only as safe as its locks."
         yield Finding("warning", detail, "Move it to a local disk, set EUNOE_HOME to that, and run `eunoe setup`.")
-    elif free < _LEAST_ROOM:
+    if free < _LEAST_ROOM:
         yield Finding("warning", f"The disk has only {free >> 20} MB free.", "Free some space, or saves will fail.")
-    else:
+    elif not (kind or misfits):
         yield Finding("ok", f"Local, with {free / 1e9:,.1f} GB free.")
+
+
+def fit_journals(patient: Patient, progress: Progress) -> str:
+    patient.close()
+    client.stop(patient.home)
+    for path in _with_wrong_journal(patient.home):
+        with closing(Database(patient.home, 2, file=path, migrations=None)) as db:
+            try:
+                upgrading.fit_journal(db)
+            except Busy as error:
+                raise Busy(f"Another program has {path} open. Close your agents, and run this again.") from error
+    return f"Changed to {'a rollback journal' if mounts.shared(patient.home) else 'a write-ahead log'}."
+
+
+def _with_wrong_journal(home: str) -> list[str]:
+    """The databases of a home that was moved. One that cannot be read is another check's."""
+    found, wants_log = [], mounts.journal_mode(home) == "wal"
+    for path in [path for path in removal.own_files(home) if path.endswith(".db") and path not in backups.paths(home)]:
+        with suppress(EunoeError), closing(Database(home, 1, file=os.path.relpath(path, home), migrations=None)) as db:
+            found += [db.path] * (db.has_log() != wants_log)
+    return found
 
 
 def valid_settings(patient: Patient) -> Iterator[Finding]:

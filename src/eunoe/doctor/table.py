@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from eunoe.doctor import activity, indexes, stores, surroundings
+from eunoe.doctor import activity, code, indexes, stores, surroundings
 from eunoe.doctor.findings import REPAIR, Finding, Patient, Severity
 from eunoe.errors import EunoeError, Invalid
 from eunoe.progress import Progress
@@ -21,9 +21,11 @@ class Check(NamedTuple):
 
 CHECKS = (
     Check("permissions", surroundings.permissions, surroundings.make_private, needs_store=False),
-    Check("disk", surroundings.disk, needs_store=False),
+    Check("disk", surroundings.disk, surroundings.fit_journals, needs_store=False),
     Check("store", stores.store, stores.rebuild, is_slow=True),
     Check("index", indexes.index, indexes.rebuild_index, is_slow=True),
+    Check("anchors", code.anchors, code.clear_findings, is_slow=True),
+    Check("code", code.indexes, code.remove_damaged, needs_store=False, is_slow=True),
     Check("write", stores.write_and_read),
     Check("history", indexes.history, indexes.rebuild_history, needs_store=False, is_slow=True),
     Check("spool", activity.spooled, activity.replay, needs_store=False),
@@ -55,11 +57,11 @@ class Report(NamedTuple):
     repairs: list[Repair]
 
 
-def named(code: str) -> list[Check]:
-    """One check, or with no code all of them."""
-    if not (found := [check for check in CHECKS if code in ("", check.code)]):
+def named(name: str) -> list[Check]:
+    """One check, or with no name all of them."""
+    if not (found := [check for check in CHECKS if name in ("", check.code)]):
         codes = [each.code for each in sorted(CHECKS, key=lambda each: not each.needs_store)]
-        raise Invalid(f"There is no check {code[:40]!r}. The checks are: {', '.join(codes)}.")
+        raise Invalid(f"There is no check {name[:40]!r}. The checks are: {', '.join(codes)}.")
     return found
 
 
@@ -92,3 +94,5 @@ def _examine(patient: Patient, check: Check, earlier: list[Result]) -> list[Find
         if any(each.detail == detail for each in earlier):
             return [Finding("skipped", "Cannot be checked, for the reason above.")]
         return [Finding("error", detail, REPAIR if isinstance(error, Damaged) else "")]
+    except Exception as error:  # the other checks matter most when something is this wrong
+        return [Finding("error", f"The check itself failed: {faults.cause(error)}.", "Please report this.")]

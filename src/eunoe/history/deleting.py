@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from eunoe.history import indexing
-from eunoe.store.database import Database
+from eunoe.store.database import AMONG, Database
 
 MANY = 100  # turns; merging an index of 85,000 takes as long as cutting out 500
 AT_ONCE = 200  # turns, pages of the index, or words
@@ -43,12 +43,11 @@ def clean_up(db: Database) -> Iterator[object]:
 
 def _mark(db: Database, turn_ids: Sequence[int]) -> None:
     _delete_rows(db, turn_ids)
-    among = "IN (SELECT value FROM json_each(?))"
-    passages = db.column(f"DELETE FROM passages WHERE memory_id {among} RETURNING id", json.dumps(turn_ids))
+    passages = db.column(f"DELETE FROM passages WHERE memory_id {AMONG} RETURNING id", json.dumps(turn_ids))
     cutting_out = "INSERT INTO passage_terms (passage_terms, rank) VALUES ('secure-delete', ?)"
     db.run(cutting_out, 0)
     for table in ("passage_terms", "vectors", "unembedded"):
-        db.run(f"DELETE FROM {table} WHERE rowid {among}", json.dumps(passages))
+        db.run(f"DELETE FROM {table} WHERE rowid {AMONG}", json.dumps(passages))
     db.run(cutting_out, 1)
     _set_stage(db, _DUE)
 

@@ -11,6 +11,7 @@ from eunoe.history.reach import Filter, Only
 from eunoe.memories.workspace import Workspace
 from eunoe.progress import Progress
 from eunoe.store import backups
+from eunoe.store.backups import Backup
 from eunoe.store.database import Database, digest
 
 
@@ -19,6 +20,7 @@ class Removed(NamedTuple):
     sessions: int  # that they are from
     applied: bool
     pending: bool  # another process is reading, so the text stays in the write-ahead log until that is next emptied
+    discarded: list[Backup]  # damaged copies of history, which may hold the same turns and cannot be cleaned
 
 
 class _Doomed(NamedTuple):
@@ -27,12 +29,12 @@ class _Doomed(NamedTuple):
     session_id: int
 
 
-def blank(home: str, is_quote: Callable[[str], bool]) -> bool:
-    """Remove every turn whose text `is_quote`. False if a reader keeps the write-ahead log from being emptied."""
+def blank(home: str, is_quote: Callable[[str, str], bool]) -> bool:
+    """Remove every turn whose text and session `is_quote`. False if a reader keeps the log from being emptied."""
     if not archive.exists(home):
         return True
     with archive.opened(home) as db:
-        return _remove(db, [turn for turn, text in _texts(db) if is_quote(text)], lambda *_: None)
+        return _remove(db, [turn for turn, *said in _texts(db) if is_quote(*said)], lambda *_: None)
 
 
 def forget(home: str, *, session: str | None = None, project_uid: str | None = None, apply: bool = True) -> int:
@@ -59,8 +61,9 @@ def remove(here: Workspace, what: Sequence[int] | Only, progress: Progress, *, a
     with archive.opened(here.home) as db:
         doomed = _select(db, reach.build(here, db, what)) if isinstance(what, Only) else _numbered(db, what)
         sessions = {turn.session_id for turn in doomed}
+        discarded = _damaged_since(db, doomed)
         if not apply:
-            return Removed(len(doomed), len(sessions), False, False)
+            return Removed(len(doomed), len(sessions), False, False, discarded)
         if isinstance(what, Only) and not (what.speaker or what.since or what.until):
             # The end of a running session may not have been read yet. Only a host's ids are unique enough for this.
             sql = "SELECT name FROM sessions WHERE id = ? AND host != ''"
@@ -68,10 +71,17 @@ def remove(here: Workspace, what: Sequence[int] | Only, progress: Progress, *, a
             forgotten.add(here.home, [forgotten.mark("session", name) for name in names], clock.now())
         for _ in here.db.in_batches(doomed, lambda turn: _remove_prompt(here.db, db, turn.id)):
             pass
-        for copy in backups.listing(here.home, of="history") if doomed else ():  # from before an upgrade or a repair
+        for copy in [*discarded, *backups.listing(here.home, of="history")] if doomed else ():
             backups.remove(copy.path)
         is_flushed = _remove(db, doomed, progress) & here.db.flush_log()
-        return Removed(len(doomed), len(sessions), True, not is_flushed)
+        return Removed(len(doomed), len(sessions), True, not is_flushed, discarded)
+
+
+def _damaged_since(db: Database, doomed: list[_Doomed]) -> list[Backup]:
+    sql = "SELECT min(created_at) FROM turns WHERE id IN (SELECT value FROM json_each(?))"
+    first = db.value(sql, str([turn.id for turn in doomed]))
+    copies = backups.listing(db.home, backups.DAMAGED, "history")
+    return [copy for copy in copies if doomed and copy.made_at >= int(first)]
 
 
 def _remove(db: Database, doomed: list[_Doomed], progress: Progress) -> bool:
@@ -108,8 +118,8 @@ def _numbered(db: Database, ids: Sequence[int]) -> list[_Doomed]:
     return list(map(_Doomed._make, rows.values()))
 
 
-def _texts(db: Database) -> Iterator[tuple[_Doomed, str]]:
-    last = 0
-    while rows := db.run("SELECT id, mark, session_id, text FROM turns WHERE id > ? ORDER BY id LIMIT 200", last):
-        yield from ((_Doomed._make(row[:3]), row[3]) for row in rows)
+def _texts(db: Database) -> Iterator[tuple[_Doomed, str, str]]:
+    sql, last = "SELECT t.id, mark, session_id, text, name FROM turns t JOIN sessions s ON s.id = session_id", 0
+    while rows := db.run(f"{sql} WHERE t.id > ? ORDER BY t.id LIMIT 200", last):
+        yield from ((_Doomed._make(row[:3]), row[3], row[4]) for row in rows)
         last = rows[-1][0]

@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from eunoe import clock
-from eunoe import home as files
 from eunoe.errors import Busy
 from eunoe.history import deleting
 from eunoe.progress import Progress
+from eunoe.store import tombstones
 from eunoe.store.database import Database, digest, marks
 
 FILE = "history.forgotten"
@@ -25,11 +25,7 @@ def mark(kind: str, name: str) -> str:
 
 
 def add(home: str, forgotten: Iterable[str], until: float = ALWAYS) -> None:
-    """Each line starts afresh, so one that a crash cut short spoils no other."""
-    if lines := "".join(f"\n{each} {until}\n" for each in forgotten):
-        with open(os.path.join(home, FILE), "ab", buffering=0, opener=files.private) as file:
-            file.write(lines.encode())
-            os.fsync(file.fileno())
+    tombstones.append(os.path.join(home, FILE), "".join(f"\n{each} {until}\n" for each in forgotten))
 
 
 def covers(db: Database, at: float, *standing_for: str) -> bool:

@@ -7,19 +7,12 @@ from eunoe.history import archive, deleting, forgotten, indexing
 from eunoe.models import client
 from eunoe.progress import Progress
 from eunoe.recall import index
-from eunoe.store import schema
+from eunoe.store import derived, schema
 from eunoe.store.database import Database
 
 _AT_ONCE = 50  # turns
 _KEPT = ("meta", "sessions", "turns", "bookmarks", "forgotten")
 _UNINDEXED = "SELECT id FROM turns WHERE id NOT IN (SELECT memory_id FROM passages)"
-_MISMATCHES = (
-    _UNINDEXED,
-    "SELECT id FROM passages WHERE memory_id NOT IN (SELECT id FROM turns)",
-    "SELECT id FROM passages WHERE id NOT IN (SELECT rowid FROM passage_terms)",
-    "SELECT id FROM passages WHERE id NOT IN (SELECT passage_id FROM vectors UNION SELECT passage_id FROM unembedded)",
-    "SELECT count(DISTINCT length(vector)) AS sizes FROM vectors HAVING sizes > 1",
-)
 
 
 def problem(home: str) -> str | None:
@@ -69,7 +62,7 @@ def _are_sound(db: Database, tables: tuple[str, ...]) -> bool:
 
 def _is_indexed(db: Database) -> bool:
     try:
-        is_sound = _are_sound(db, (*schema.DERIVED_TABLES, "passage_terms"))
-        return is_sound and not any(db.row(f"{sql} LIMIT 1") for sql in _MISMATCHES)
+        is_sound = _are_sound(db, schema.DERIVED_TABLES) and not derived.fault(db, "SELECT id FROM turns")
+        return is_sound and not db.row(f"{_UNINDEXED} LIMIT 1")
     except Unavailable:
         return False

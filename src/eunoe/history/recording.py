@@ -16,6 +16,7 @@ from eunoe.hosts.events import without_injections
 from eunoe.hosts.said import Said
 from eunoe.memories import sessions
 from eunoe.memories.workspace import Workspace
+from eunoe.store import tombstones
 from eunoe.store.database import Database, digest, new_uid
 from eunoe.text import intake
 
@@ -44,6 +45,7 @@ class Recorder:
     def __init__(self, here: Workspace, db: Database, *, revive: bool = False) -> None:
         self._here, self._db, self._revive = here, db, revive
         self._oldest = retention.oldest(here.settings.history_days)
+        self._is_quote = tombstones.quote_test(here.home)
         self._owners: dict[str | None, _Owner | None] = {}
         self._passed_over: set[tuple[str, str]] = set()
         self._unindexed: set[int] = set()
@@ -81,8 +83,8 @@ class Recorder:
         name, speaker = sessions.clean_id(_line(said.session) or "session"), _speaker(said.speaker)
         # Other people's files use the same ids for other turns.
         mark = digest(*records.identity(said), said.id or text) if said.host else digest(name, said.id, speaker, text)
-        if known := db.row("SELECT id, text FROM turns WHERE mark = ?", mark):
-            if known[1] != text:
+        if known := db.row("SELECT id, text, created_at FROM turns WHERE mark = ?", mark):
+            if known[1] != text and not self._quotes_erased(text, known[2]):
                 indexing.remove(db, known[0], known[1])
                 db.update("turns", known[0], text=text)
                 self._unindexed.add(known[0])
@@ -95,6 +97,8 @@ class Recorder:
             return "off"
         if self._is_forgotten(at, project=owner.project_uid, root=owner.root):
             return "forgotten"
+        if self._quotes_erased(text, said.created_at or 0):
+            return "forgotten"
         turn = {"created_at": at, "speaker": speaker, "source_id": said.id and _line(said.id), "text": text}
         id = db.insert("turns", mark=mark, session_id=self._session(name, said.host, owner), **turn)
         self._unindexed.add(id)
@@ -103,6 +107,9 @@ class Recorder:
     def _is_forgotten(self, at: float, *marks: str, **wholes: str) -> bool:
         standing_for = [forgotten.mark(kind, name) for kind, name in wholes.items()]
         return not self._revive and forgotten.covers(self._db, at, *marks, *standing_for)
+
+    def _quotes_erased(self, text: str, at: float) -> bool:
+        return not self._revive and self._is_quote(text, at)
 
     def _session(self, name: str, host: str, owner: _Owner) -> int:
         sql = "SELECT id FROM sessions WHERE name = ? AND host = ?2 AND root = ? AND (?2 != '' OR project_uid = ?)"

@@ -22,6 +22,7 @@ from eunoe.store.database import Database, digest
 
 # Characters stored at once, each memory counting for at least `_LEAST`: about 40 ms, or a quarter of a transaction.
 _GROUP, _LEAST = 100_000, 600
+_WITH_UIDS = ("memories", "versions", "projects")
 
 
 class Share(NamedTuple):
@@ -89,9 +90,10 @@ def _erased_there(here: Workspace, source: Source, prepared: Prepared, erased: s
     """An export's tombstones are taken over, but a file is never enough to erase what this store holds."""
     marks, held = set(prepared.records.erased) - erased, set[str]()
     if marks:
-        held = set(here.db.column("SELECT uid FROM memories UNION ALL SELECT uid FROM projects"))
+        held = set(here.db.column(" UNION ALL ".join(f"SELECT uid FROM {table}" for table in _WITH_UIDS)))
         held.update(f"session:{digest(id)}" for id in here.db.column("SELECT id FROM sessions"))
-        held.update(each.uid for each in prepared.records.memories)
+        for memory in prepared.records.memories:
+            held.update([memory.uid, *(version.uid for version in memory.versions)])
     for id in filter(None, (storing.id_of(here.db, mark) for mark in sorted(marks & held))):
         source.left_out.add(
             "The source has erased a memory that stays here. `eunoe delete --hard` erases it.", f"#{id}"

@@ -9,6 +9,7 @@ from eunoe.importers.preparing import Prepared, version_uid
 from eunoe.importers.source import Source
 from eunoe.memories import archive, relations
 from eunoe.memories.workspace import Workspace
+from eunoe.store import tombstones
 from eunoe.store.database import digest
 
 
@@ -26,6 +27,7 @@ class Plan:
         self.signs: dict[str, str] = {}  # for the table `imported`
         self.holders = Counter[str | None]()  # the projects of the memories that are already there
         self._hushed: set[str | None] = set()  # sessions that an erased memory came from, and may quote
+        self._is_quote = tombstones.quote_test(here.home)
         self._know_files(prepared)
         self._sort_memories(prepared)
         self._sort_relations(prepared.records.relations)
@@ -50,13 +52,16 @@ class Plan:
         sql = "SELECT m.id, p.name FROM memories m LEFT JOIN projects p ON p.id = project_id WHERE m.uid = ?"
         held = "SELECT 1 FROM versions WHERE uid = ?"
         for done, memory in enumerate(memories, 1):
-            if memory.uid in self._erased:
+            stored = db.row(sql, memory.uid)
+            # A repair may have given it another uid. Its versions keep theirs.
+            if memory.uid in self._erased or (not stored and any(each.uid in self._erased for each in memory.versions)):
+                self._erased.add(memory.uid)
                 self.erased_before += 1
                 self._hushed.add(memory.session_id)
-            elif stored := db.row(sql, memory.uid):
+            elif stored:
                 self._sort_known(memory, *stored, is_copy=memory.uid in prepared.copies)
-            elif prepared.is_own and any(db.value(held, version.uid) for version in memory.versions):
-                self.holders[None] += 1  # under a uid that a repair has given it
+            elif any(db.value(held, version.uid) for version in memory.versions):
+                self.holders[None] += 1
             else:
                 self.new.append(memory)
             self._source.tell("Comparing", done, len(memories))
@@ -95,6 +100,9 @@ class Plan:
             else:
                 seen.add(pair)
                 below[start] += [end] * (relation.verdict == "supersedes")
+                for name in ("reason", "evidence"):
+                    if self._is_quote(getattr(relation, name) or "", relation.updated_at):
+                        setattr(relation, name, None)
                 self.relations += [relation] * storing.is_new_relation(self._db, relation)
 
     def _sort_sessions(self, wanted: list[archive.Session], keep_words: bool) -> None:
@@ -104,7 +112,7 @@ class Plan:
                 self._source.left_out.add("You have erased the session.", session.id)
                 continue
             news, is_known = storing.news_of(self._db, session)
-            if not keep_words or session.id in self._hushed:
+            if not keep_words or session.id in self._hushed or self._quotes_erased(news):
                 reason = (
                     "may quote a memory that you have erased" if keep_words else "is not kept: capture_prompts is off"
                 )
@@ -113,6 +121,10 @@ class Plan:
                 news = replace(news, prompts=[], request=None, requested_at=None, answer=None)
             self.new_sessions += not is_known
             self.sessions += [news] * bool(not is_known or news.prompts or news.edits)
+
+    def _quotes_erased(self, session: archive.Session) -> bool:
+        texts = [session.request, session.answer, *(prompt.text for prompt in session.prompts)]
+        return any(self._is_quote(text, session.started_at) for text in texts if text)
 
 
 def _leads(below: dict[str, list[str]], start: str, goal: str) -> bool:

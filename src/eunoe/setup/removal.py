@@ -26,8 +26,8 @@ _PATH_LINE = re.compile(rb"(?m)^[^\r\n]*# added by eunoe[ \t]*(?:\r?\n|\Z)")
 # A home that the user chose may hold other things too.
 _IN_HOME = (
     *(name + side for name in (database.STORE, archive.FILE) for side in backups.SIDES),
-    *(database.NUMBERS, tombstones.FILE, forgotten.FILE, forget.PREVIEWS, faults.FILE, notices.FILE),
-    *(backups.LOCK, schedule.DUE, schedule.FAILURE),
+    *(database.NUMBERS, tombstones.FILE, tombstones.LINES, forgotten.FILE, forget.PREVIEWS),
+    *(faults.FILE, notices.FILE, backups.LOCK, schedule.DUE, schedule.FAILURE),
     *(ledger.LOCK, "hosts.json", "off", "settings.cache", "settings.toml"),
     *(wire.ADDRESS, wire.LOCK, client.ATTEMPT, "worker.sock"),
 )

@@ -11,6 +11,8 @@ from typing import Literal, NamedTuple
 from eunoe import clock, locks
 from eunoe import home as files
 from eunoe.errors import Busy
+from eunoe.store import tombstones
+from eunoe.store.database import Database
 
 FOLDER, DAMAGED, LOCK = "backups", "damaged", "backups.lock"
 COPY, NEXT = "copy.draft", "next.draft"  # where the holder of the lock builds a backup, and a store
@@ -86,6 +88,13 @@ def keep(home: str, reason: Reason, of: str = "eunoe") -> Backup:
     return listing(home, of=of)[0]
 
 
+def keep_whole(db: Database, reason: Reason, of: str = "eunoe") -> Backup:
+    """With its indexes, and through its own connection, which may hold every lock."""
+    os.close(files.private(draft(db.home), os.O_CREAT | os.O_RDWR))
+    db.run("VACUUM INTO ?", draft(db.home))
+    return keep(db.home, reason, of)
+
+
 def next_path(home: str, folder: str, reason: Reason, of: str = "eunoe") -> str:
     """Names stay in order, and apart, within one second and when the clock goes back."""
     at = max([clock.now(), *(each.made_at + 1 for place in (FOLDER, DAMAGED) for each in listing(home, place, of))])
@@ -98,10 +107,7 @@ def move(path: str, to: str) -> None:
     with open(path, "rb+") as file:
         os.fsync(file.fileno())
     os.replace(path, to)
-    if os.name == "posix":
-        folder = os.open(os.path.dirname(to), os.O_RDONLY)
-        os.fsync(folder)
-        os.close(folder)
+    tombstones.sync_name(to)
 
 
 def rotate(home: str) -> None:

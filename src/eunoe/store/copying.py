@@ -11,9 +11,9 @@ from contextlib import closing, contextmanager, suppress
 
 from eunoe import home as files
 from eunoe.errors import Unavailable
-from eunoe.store import backups, integrity, schedule, schema
+from eunoe.store import backups, integrity, schedule, schema, upgrading
 from eunoe.store.backups import Backup, Reason
-from eunoe.store.database import STORE, Damaged, Database
+from eunoe.store.database import STORE, Damaged, Database, Failed
 
 
 @contextmanager
@@ -42,7 +42,7 @@ def back_up(home: str, reason: Reason) -> Backup:
                     copy.run(f"DELETE FROM main.{table}")
                     copy.run(f"INSERT INTO main.{table} ({columns}) SELECT {columns} FROM live.{table}")
             integrity.verify(home, copy.path)
-        except Damaged:
+        except (Damaged, Failed):
             integrity.verify(home)  # the fault is the store's, and is best told as that
             raise
     files.remove(os.path.join(home, schedule.FAILURE))
@@ -70,7 +70,7 @@ def opened(home: str, path: str) -> closing[Database]:
 def put_in_place(home: str) -> None:
     """The next store becomes the store, where there is none."""
     with closing(Database(home, file=backups.draft(home, backups.NEXT))) as db:
-        db.run("PRAGMA journal_mode = WAL")
+        upgrading.fit_journal(db)
     backups.remove(path := os.path.join(home, STORE))  # a stray log would be read as the new file's
     backups.move(db.path, path)
 

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -18,6 +18,7 @@ _BATCH_SECONDS = 0.15  # less than a hook will wait for the lock
 _SHORT_LOG = 300_000  # bytes: about ten hooks' worth
 _SMALLEST_DATABASE = 512  # bytes
 
+AMONG = "IN (SELECT value FROM json_each(?))"  # takes a JSON list, of any length
 STORE = "eunoe.db"
 NUMBERS = "eunoe.numbers"  # holds a number that no memory's is above, for when the store can no longer tell
 _NUMBERS_AHEAD = 100  # so that it is written once in that many saves
@@ -29,6 +30,10 @@ class Damaged(Unavailable):
     """The fault is in the file itself, and not in the disk, a permission or another process."""
 
     code = "damaged"
+
+
+class Failed(Unavailable):
+    """SQLite refused a request, and nothing shows that the file is to blame."""
 
 
 def new_uid() -> str:
@@ -64,7 +69,7 @@ class Database:
         migrations: list[str] | None = schema.MIGRATIONS,
     ) -> None:
         self.home, self.path, self.patience = home, os.path.join(home, file), patience
-        self.file = file
+        self.file, self._migrations = file, migrations
         try:
             if self._is_empty():
                 self._create(may_be_new=migrations is not None)
@@ -129,7 +134,7 @@ class Database:
         if self._connection.in_transaction:
             yield
             return
-        self.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        self.run(f"PRAGMA synchronous = {'EXTRA' if durable else 'NORMAL'}")
         with self._transaction("BEGIN IMMEDIATE"):
             if self._is_replaced():
                 raise Busy(f"{self.path} was replaced while it was open. Nothing was changed; open it again.")
@@ -170,6 +175,25 @@ class Database:
         """Empty the write-ahead log, which holds old pages. False while another process is reading from it."""
         with self.hurried(5):
             return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def has_log(self) -> bool:
+        """False on a shared mount, where a rollback journal takes the place of the write-ahead log."""
+        return bool(self.value("PRAGMA journal_mode") == "wal")
+
+    def has_its_tables(self) -> bool:
+        """Whether they are as its migrations made them, and can be opened."""
+        described, run = "SELECT name, sql FROM sqlite_schema ORDER BY 1", self._connection.execute
+        try:
+            with closing(apsw.Connection(":memory:")) as model:
+                for migration in (self._migrations or [])[: run("PRAGMA user_version").get]:
+                    model.execute(migration).fetchall()
+                if not set(model.execute(described)) <= set(run(described)):
+                    return False
+            for (name,) in run("SELECT name FROM sqlite_schema WHERE sql LIKE 'CREATE VIRTUAL%'").fetchall():
+                run(f"SELECT 1 FROM {name} LIMIT 0").fetchall()
+            return bool(run("PRAGMA user_version").get > 0 or not run(described).fetchall())
+        except (apsw.Error, UnicodeDecodeError):
+            return False
 
     def is_current(self) -> bool:
         """False once the file was removed, replaced or reshaped: a long-lived process must then open it again."""
@@ -268,6 +292,15 @@ class Database:
             error, OSError | apsw.CantOpenError | apsw.ReadOnlyError | apsw.IOError | apsw.PermissionsError
         ):
             step = f"Check that {self.home} is a folder you can write to, on a disk with room."
-        else:
+        elif self._is_damage(error):
             return self.damaged("some text in it is garbled" if isinstance(error, UnicodeDecodeError) else error)
+        else:
+            step = "If `eunoe doctor` finds nothing wrong, this is a fault in Eunoe: please report it."
+            return Failed(f"A request to {self.path} failed: {error}. {step}")
         return Unavailable(f"Cannot use the store at {self.path}: {error}. {step}")
+
+    def _is_damage(self, error: Exception) -> bool:
+        """A missing table and a mistake in a request give the same error. A file taken as it is gets the blame."""
+        if isinstance(error, apsw.CorruptError | apsw.NotADBError | apsw.FormatError | UnicodeDecodeError):
+            return True
+        return self._migrations is None or (isinstance(error, apsw.SQLError) and not self.has_its_tables())

@@ -6,7 +6,7 @@ from typing import Any
 
 from eunoe.progress import Progress
 from eunoe.store import copying, integrity, pages, schema
-from eunoe.store.database import Damaged, Database, marks
+from eunoe.store.database import Damaged, Database, Failed, marks
 from eunoe.store.integrity import Column
 
 _TYPES = {"INTEGER": (int,), "REAL": (int, float), "TEXT": (str,), "BLOB": (bytes,)}
@@ -70,7 +70,7 @@ def _copy_table(db: Database, into: Database, name: str, columns: list[Column]) 
 
 def _put(db: Database, table: str, row: dict[str, Any]) -> None:
     verb = "IGNORE" if table == "versions" else "REPLACE"  # a version never changes, so the backup's is the right one
-    with suppress(Damaged):  # the table's own constraints turn away what is garbled
+    with suppress(Failed):  # the table's own constraints turn away what is garbled
         db.run(f"INSERT OR {verb} INTO {table} ({', '.join(row)}) VALUES ({marks(row)})", *row.values())
 
 

@@ -1,14 +1,16 @@
-"""What has been erased: the uids of memories and projects, and marks of sessions.
+"""What has been erased: the uids of memories, their versions and projects, marks of sessions, and digests of lines.
 
 They are kept outside the database, so that no restored copy forgets them.
 """
 
 import os
+from collections.abc import Callable
 
 from eunoe import home as files
 from eunoe.store.database import Database
 
-FILE = "tombstones"
+FILE, LINES = "tombstones", "tombstones.lines"
+_COARSE = 2  # seconds by which a file's time may be behind
 
 
 def read(home: str) -> set[str]:
@@ -17,14 +19,46 @@ def read(home: str) -> set[str]:
 
 def add(db: Database, uids: set[str]) -> None:
     """Also notes that the database knows of them all. Call with the write lock held, which guards the file too."""
-    if uids:
-        if _size(db) == "0":
-            files.write(os.path.join(db.home, FILE), "", durable=True)
-        with open(os.path.join(db.home, FILE), "a", encoding="utf-8", newline="") as file:
-            file.write("".join(f"\n{uid}" for uid in sorted(uids)))  # a line torn by a crash spoils no other
-            file.flush()
-            os.fsync(file.fileno())
+    append(os.path.join(db.home, FILE), "".join(f"\n{uid}" for uid in sorted(uids)))
     db.run("INSERT OR REPLACE INTO meta VALUES ('tombstones', ?)", _size(db))
+
+
+def append(path: str, lines: str) -> None:
+    """So that they survive a power cut. Start each with a line end: one that a crash has torn then spoils no other."""
+    if not lines:
+        return
+    with open(path, "ab", opener=files.private) as file:
+        is_new = not file.tell()
+        file.write(lines.encode())
+        file.flush()
+        os.fsync(file.fileno())
+    if is_new:
+        sync_name(path)
+
+
+def sync_name(path: str) -> None:
+    """A new name is on the disk only once its folder is."""
+    if os.name == "posix":
+        folder = os.open(os.path.dirname(path), os.O_RDONLY)
+        os.fsync(folder)
+        os.close(folder)
+
+
+def quote_test(home: str) -> Callable[[str, float], bool]:
+    """Tells whether a text, said at that time, quotes a memory that was erased afterwards."""
+    path, known = os.path.join(home, LINES), None
+    last = os.path.getmtime(path) + _COARSE if os.path.exists(path) else -1
+
+    def is_quote(text: str, at: float) -> bool:
+        nonlocal known
+        if at > last:  # as nearly all that a hook reads is
+            return False
+        from eunoe.store import phrases
+
+        known = known or phrases.Phrases(files.read(path))
+        return known.are_in(phrases.words(text), at)
+
+    return is_quote
 
 
 def are_news(db: Database) -> bool:

@@ -4,8 +4,8 @@ import os
 import time
 from typing import TYPE_CHECKING
 
-from eunoe import home as files
 from eunoe.errors import Busy, Unavailable
+from eunoe.store import mounts
 
 if TYPE_CHECKING:
     from eunoe.store.database import Database
@@ -25,23 +25,27 @@ def upgrade(db: "Database", migrations: list[str]) -> None:
         raise Busy("The store is being upgraded. Nothing was changed; try again in a moment.")
     with backups.held(db.home, db.patience):
         if db.value("PRAGMA user_version") < len(migrations):  # another process may have got there first
-            os.close(files.private(backups.draft(db.home), os.O_CREAT | os.O_RDWR))
-            db.run("VACUUM INTO ?", backups.draft(db.home))  # whole, so that the older Eunoe can use it as it is
-            backups.keep(db.home, "upgrade", name)
+            backups.keep_whole(db, "upgrade", name)  # so that the older Eunoe can use it as it is
             backups.rotate(db.home)
         return _migrate(db, migrations)
 
 
-def _migrate(db: "Database", migrations: list[str]) -> None:
-    deadline = time.monotonic() + db.patience
+def fit_journal(db: "Database") -> None:
+    """To the disk that the home is on. Leaving the write-ahead log needs the file to itself."""
+    mode, deadline = mounts.journal_mode(db.home), time.monotonic() + db.patience
     while True:
         try:
-            db.run("PRAGMA journal_mode = WAL")  # this ignores the busy handler
-            break
+            db.run(f"PRAGMA journal_mode = {mode}")  # this ignores the busy handler
+            return
         except Busy:
             if time.monotonic() > deadline:
                 raise
             time.sleep(0.005)
+
+
+def _migrate(db: "Database", migrations: list[str]) -> None:
+    if not db.value("PRAGMA user_version"):
+        fit_journal(db)
     with db.write():
         version = db.value("PRAGMA user_version")
         if version > len(migrations):

@@ -39,6 +39,8 @@ class Caller:
             raise Invalid("The user has switched Eunoe off here, so nothing is saved or recalled. Carry on without it.")
         if tool.profile == "code":
             return "\n".join(tool.function(self._codebase, **values).lines)
+        if tool.name == "mem_doctor":  # the store may be what is broken
+            return "\n".join(tool.function((self.home, folder), **values).lines)
         here = Workspace(self._database(), folder, project=self.project, origin="agent", host=host)
         if name := around.get("expected_project") or around.get("project"):
             _enter_project(here, name, may_be_new=tool.name == "mem_session_start")

@@ -128,12 +128,12 @@ def mem_current_project(here: Workspace) -> Telling:
     return told.then(say(f"Others: {', '.join(others[:20])}{more}.")) if others else told
 
 
-def mem_doctor(here: Workspace, check: str = "") -> Telling:
+def mem_doctor(home_and_folder: tuple[str, str], check: str = "") -> Telling:
     """Check the store's health. Changes nothing."""
     from eunoe.doctor import findings, table  # set-up's parsers are slow to load, and seldom needed
     from eunoe.tools.table import select
 
-    patient = findings.Patient(here.home, here.place.folder, lambda spec: [tool.name for tool in select(spec)])
+    patient = findings.Patient(*home_and_folder, lambda spec: [tool.name for tool in select(spec)])
     with closing(patient):
         report = table.run(patient, table.named(check), lambda *_: None)
     lines = [display.inline(f"{code}: {severity}. {detail} {fix}") for code, severity, detail, fix in report.checks]
