@@ -96,6 +96,18 @@ def test_an_older_memory_is_compared_with_the_code_of_its_day(eunoe, shop):
     assert f"(removed in {removal})" in eunoe("search", "legacy_sum slow")
 
 
+def test_an_older_memory_may_name_one_of_two_folders(eunoe, shop):
+    commit(shop, {"a/api/v1/x.py": "MAX_RETRIES = 3\n", "b/api/v1/y.py": "y = 1\n"}, "2025-01-01T12:00Z")
+    assert states(eunoe, ("2025-02-01", "All of api/v1/ obeys MAX_RETRIES")) == ["fresh"]
+
+
+def test_in_a_monorepo_a_name_is_that_of_the_folder_where_it_was_said(notes, shop):
+    commit(shop, {"a/net.py": "MAX_RETRIES = 3\n", "b/net.py": "MAX_RETRIES = 4\n"})
+    ids = [notes.save(f"MAX_RETRIES matters to {folder}", folder) for folder in "ab"]
+    write(shop, {"a/net.py": "MAX_RETRIES = 9\n"})
+    assert [notes.state(id) for id in ids] == ["changed", "fresh"]
+
+
 def test_a_memory_from_before_the_first_commit_is_compared_with_that(eunoe, shop):
     commit(shop, {"net.py": "MAX_RETRIES = 3\n"})
     write(shop, {"net.py": "MAX_RETRIES = 5\n"})

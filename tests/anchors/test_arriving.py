@@ -20,10 +20,7 @@ def use(eunoe, tool, session="s1", event="PostToolUse", **fields):
 
 
 def test_a_file_brings_its_memory_once_a_session(eunoe, shop, noted):
-    assert [listed(use(eunoe, "Read", file_path=str(shop / name))) for name in ("src/other.py", "lib/net.py")] == [
-        [],
-        [],
-    ]
+    assert not any(use(eunoe, "Read", file_path=str(shop / name)) for name in ("src/other.py", "lib/net.py"))
     assert [listed(use(eunoe, "Read", file_path=str(shop / "src/net.py"))) for _ in range(2)] == [[noted], []]
     assert listed(use(eunoe, "Edit", file_path="src/net.py")) == []
     assert listed(use(eunoe, "Read", file_path="src/net.py", agent_id="helper")) == [noted]
@@ -123,6 +120,42 @@ def test_an_error_brings_the_memory_that_explains_it(eunoe, output, expected):
     # As Codex gives it, with no exit status; but a log that is only read has not failed.
     assert listed(use(eunoe, "Bash", "s2", command="make test", tool_response=output)) == wanted
     assert listed(use(eunoe, "Bash", "s3", command="tail build.log", tool_response=output)) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "output", "unrelated"),
+    [
+        (
+            "No module named 'lxml' means no venv.",
+            "ModuleNotFoundError: No module named 'lxml'",
+            "No module named 'a1'",
+        ),
+        (
+            "On Cannot find module '@acme/gen', run the generator.",
+            "a.ts(1,3): error TS2307: Cannot find module '@acme/gen' or its corresponding type declarations.",
+            "a.ts(1,3): error TS2307: Cannot find module 'lodash' or its corresponding type declarations.",
+        ),
+        (
+            "The build fails on openssl-sys without libssl-dev.",
+            "error: failed to run custom build command for `openssl-sys v0.9.1`",
+            "error: failed to run custom build command for `ring v0.17.8`",
+        ),
+        ("EADDRINUSE: kill the old server.", "Error: listen EADDRINUSE: address already in use", "Error: old server"),
+        ("'database is locked' comes from xdist.", "E sqlite3.OperationalError: database is locked", "bad database"),
+        ("import cycle not allowed: move the types.", "imports a/b: import cycle not allowed\nFAIL a", "FAIL a"),
+        ("pnpm: command not found wants corepack.", "bash: pnpm: command not found", "bash: jq: command not found"),
+    ],
+)
+def test_a_memory_need_only_have_the_heart_of_an_error(eunoe, text, output, unrelated):
+    id = eunoe.save("A pitfall", text)
+    told = [use(eunoe, "Bash", command="x", event="PostToolUseFailure", error=each) for each in (unrelated, output)]
+    assert list(map(listed, told)) == [[], [id]]
+
+
+@pytest.mark.parametrize("output", ["[main 1a2b3c4] Mend the offline sync error", " ✓ reports Error: offline sync"])
+def test_output_that_only_speaks_of_an_error_brings_nothing(eunoe, output):
+    eunoe.save("A pitfall", "Mend the offline sync error by restarting. It reports Error: offline sync.")
+    assert use(eunoe, "Bash", command="./ship", tool_response=output) == ""
 
 
 def test_a_commands_output_is_never_stored(eunoe, noted):

@@ -37,9 +37,8 @@ def test_the_evidence_goes_wherever_the_memory_does(eunoe, tools, drifted):
 def test_check_fails_only_when_strict(eunoe, shop, drifted):
     found = {each["id"]: each for each in eunoe.json("check")["memories"]}
     assert [each["state"] for each in found.values()] == ["fresh", "changed"]
-    assert {"cites": "MAX_RETRIES", "state": "changed", "path": "src/net.py"}.items() <= found[drifted]["anchors"][
-        0
-    ].items()
+    (anchor,) = found[drifted]["anchors"]
+    assert (anchor["cites"], anchor["state"], anchor["path"]) == ("MAX_RETRIES", "changed", "src/net.py")
     assert eunoe.run("check", "--strict").returncode == 1
     git(shop, "checkout", ".")
     assert eunoe("check", "--strict") == "2 memories: 2 fresh.\n"
@@ -134,6 +133,20 @@ def test_a_manual_that_was_never_committed_is_checked_against_today(eunoe, shop)
         5,
     ]
     assert "There is no file" in eunoe.refused("check", "NONE.md")
+
+
+def test_a_manual_in_a_folder_is_not_blamed_for_what_is_no_claim(eunoe, shop):
+    manual = """Backups go to `backups/`, and `retry = false` turns retries off.
+
+It was measured on Python 3.12. The route `/.*/` matches all. Try `npm run e2e` in your project.
+
+See guides/gone.md.
+```
+never closed, in src/lost.py"""
+    files = {"src/a.py": "class Settings:\n    retry: bool = True\n", "tool/package.json": "{}", "docs/guides/a.md": ""}
+    commit(shop, files | {"docs/use.md": manual, "pyproject.toml": 'requires-python = ">=3.11"'})
+    claims = eunoe.json("check", "docs/use.md")["claims"]
+    assert [each["path"] for each in claims if each["state"] != "fresh"] == ["docs/guides/gone.md", "src/lost.py"]
 
 
 def test_the_demo_shows_a_memory_going_stale(eunoe):

@@ -218,3 +218,36 @@ def test_what_there_was_no_time_to_check_is_not_called_fresh(notes, shop):
         here.hurry_until = time.monotonic() - 1
         assert anchors.checked(here, [api.get(here, id)])[0].state == "unchecked"
     assert notes.state(id) == "changed"
+
+
+def test_a_hook_does_not_start_on_a_file_that_it_could_not_finish(notes, shop, monkeypatch):
+    write(shop, {"big.py": "MAX_BIG = 3\n" + "x = 1\n" * 5000, "small.py": "MAX_SMALL = 3\n"})
+    ids = notes.save("MAX_BIG is 3"), notes.save("MAX_SMALL is 3")
+    write(shop, {"big.py": "MAX_BIG = 5\n" + "x = 1\n" * 5000, "small.py": "MAX_SMALL = 5\n"})
+    monkeypatch.setattr("eunoe.anchors.tree._PARSED_IN_A_SECOND", 1)
+    with api.open() as here:
+        here.hurry_until = time.monotonic() + 1000
+        assert [api.get(here, id).state for id in ids] == ["unchecked", "changed"]
+    assert notes.state(ids[0]) == "changed"
+
+
+def test_what_a_sparse_checkout_leaves_out_is_not_gone(notes, shop):
+    commit(shop, {"a/net.py": "MAX_RETRIES = 3\n", "b/other.py": "x = 1\n"})
+    id = notes.save("MAX_RETRIES is in a/net.py, like all of a/")
+    git(shop, "sparse-checkout", "set", "b")
+    assert notes.state(id) == "unchecked"
+
+
+def test_a_test_that_quotes_removed_code_is_not_where_it_went(notes, shop):
+    commit(shop, {"a.js": '"use cache";\nrun();\n'})
+    id = notes.save("a.js has `use cache`")
+    write(shop, {"a.js": "run();\n", "a.test.js": 'expect(code).not.toContain("use cache");\n'})
+    assert notes.state(id) == "gone"
+
+
+def test_a_long_account_outlives_a_minor_release(notes, shop):
+    write(shop, {"requirements.txt": "django==4.2.1"})
+    id = notes.save("We are on django 4.2.1. " + "It took a long afternoon to see why that was so. " * 9)
+    for version, state in (("4.3.0", "fresh"), ("5.0.0", "changed")):
+        write(shop, {"requirements.txt": f"django=={version}"})
+        assert notes.state(id) == state

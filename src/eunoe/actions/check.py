@@ -71,10 +71,8 @@ def why(here: Workspace, target: str, limit: int = 10) -> Page:
         raise Invalid("Name a file, a folder or a symbol.")
     anchor_all(here, lambda *_: None)
     tree, written = Tree(here.place), target.partition(":")[0] if target.partition(":")[2].isdecimal() else target
-    if (
-        os.path.lexists(whole := os.path.join(here.place.folder, written))
-        and (inside := here.place.relative(whole)) is not None
-    ):
+    whole = os.path.join(here.place.folder, written)
+    if os.path.lexists(whole) and (inside := here.place.relative(whole)) is not None:
         paths = [inside + "/" * bool(inside) if os.path.isdir(whole) else inside]
     else:
         paths = tree.names.resolve(written, lambda _: True, here.place.subfolder) or [written] * ("/" in written)
@@ -87,11 +85,8 @@ def why(here: Workspace, target: str, limit: int = 10) -> Page:
 
 def to_review(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE) -> Page:
     """Those that the code has drifted from, and then those that are due by their age."""
-    drifted = [
-        each.memory
-        for each in _check(here, _REVIEW_PATIENCE, lambda *_: None)
-        if each.memory.state in ("changed", "gone")
-    ]
+    checked = _check(here, _REVIEW_PATIENCE, lambda *_: None)
+    drifted = [memory for memory, _ in checked if memory.state in ("changed", "gone")]
     due = browse.due_for_review(here, 1000, only)
     both = list(({each.id: each for each in drifted + due.memories} | {each.id: each for each in drifted}).values())
     return Page(anchors.checked(here, both[:limit]), len(both[limit:]) + due.omitted)

@@ -41,10 +41,11 @@ def missing(scope: Scope, mention: Mention, *, is_link: bool = False) -> str | N
     is_path = is_link or ("/" in written and (written.endswith("/") or languages.ending(written).isalpha()))
     if mention.tense != "holds" or not is_path or re.search(_EXAMPLE, written) or re.match(r"[/~@]|\w:", written):
         return None
-    paths = [posixpath.normpath(posixpath.join(start, written)) for start in (scope.subfolder, "")]
+    paths = {posixpath.normpath(posixpath.join(start, written)): start for start in (scope.subfolder, "")}
     if any(path.startswith("..") or tree.exists(path) for path in paths):
         return None
-    ours = next((path for path in paths if is_link or scope.view.exists(f"{path.partition('/')[0]}/")), None)
+    tops = {path: posixpath.normpath(posixpath.join(start, written.partition("/")[0])) for path, start in paths.items()}
+    ours = next((path for path, top in tops.items() if is_link or scope.view.exists(f"{top}/")), None)
     is_ignored = ours and tree.git_bytes("check-ignore", "--stdin", stdin=f"{ours}\n{ours}/\n".encode())
     return None if is_ignored else ours
 
@@ -66,13 +67,13 @@ def _all(scope: Scope, mentions: list[Mention]) -> Iterator[tuple[Anchor, Mentio
 
 def _of_path(scope: Scope, mention: Mention, meant: list[str]) -> Iterator[Anchor]:
     if len(meant) > 1:
-        scope.doubtful += meant[:10]
+        scope.doubtful += [path for path in meant[:10] if not path.endswith("/")]
     elif not meant:
         if scope.view is not scope.tree and (path := _never_committed(scope, mention)):
             yield Anchor("path", mention.text, path, name=NEVER_SEEN)
     elif mention.tense != "removed" and len(scope.files) < _MOST_FILES:
         source = None if meant[0].endswith("/") else scope.view.source(meant[0])
-        yield scope.anchor("path", mention, meant[0], fingerprint=source.sketch() if source else "")
+        yield scope.anchor("path", mention, meant[0], fingerprint=source.sketch if source else "")
         if source:
             scope.files[source.path] = source
             yield from _at_line(scope, mention, source) if mention.value else ()

@@ -56,23 +56,16 @@ def _anchored(
     from eunoe.anchors.scope import Scope
     from eunoe.anchors.tree import Tree
 
-    tree = Tree(here.place, until)
+    tree = Tree(here.place, until, is_in_hook=bool(here.hurry_until))
     timeline = past.Timeline(tree, min(map(_written_at, citing)))
-    (tree if as_of_now else timeline).expect(
-        word for found in citing.values() for word in anchoring.words_to_find(found)
-    )
+    words = {word for found in citing.values() for word in anchoring.words_to_find(found)}
+    (tree if as_of_now else timeline).expect(words)
     for memory in sorted(citing, key=_written_at):  # neighbours in time cite the same versions of the same files
         tree.on_time()
         text, found = _text(memory), citing[memory]
-        view = (
-            tree
-            if as_of_now
-            else past.Then(timeline, _written_at(memory), found, tells_of_work=mentions.tells_of_work(text))
-        )
-        yield (
-            memory,
-            list(anchoring.anchor(Scope(text, view, tree, memory.subfolder or ""), found)) if tree.paths else [],
-        )
+        then = past.Then(timeline, _written_at(memory), found, tells_of_work=mentions.tells_of_work(text))
+        scope = Scope(text, tree if as_of_now else then, tree, memory.subfolder or "")
+        yield memory, list(anchoring.anchor(scope, found)) if tree.paths else []
 
 
 def _store(here: Workspace, ready: dict[Memory, list[Anchor]]) -> None:
@@ -82,9 +75,8 @@ def _store(here: Workspace, ready: dict[Memory, list[Anchor]]) -> None:
         sql = """UPDATE memories SET anchored = 1
                  WHERE id = ? AND NOT anchored AND digest = ? AND reviewed_at IS ? RETURNING 1"""
         if db.value(sql, memory.id, memory.digest, memory.reviewed_at):  # it may have been changed meanwhile
-            ledger.replace(
-                db, memory.id, ready[memory], Origin(min(_written_at(memory), clock.now()), branch, here.place.root)
-            )
+            origin = Origin(min(_written_at(memory), clock.now()), branch, here.place.root)
+            ledger.replace(db, memory.id, ready[memory], origin)
 
     if len(ready) > 1:
         list(db.in_batches(ready, store))

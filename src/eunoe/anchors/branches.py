@@ -18,9 +18,8 @@ def holding(tree: Tree, anchor: Anchor, origin: Origin) -> str | None:
     if (origin.branch, origin.worktree) == (tree.checkout.branch, tree.root):
         return None
     base = tree.git("merge-base", anchor.commit, "HEAD").strip()
-    since = (
-        tree.git("log", f"-{_MOST_VERSIONS}", "--format=%H", f"{base}..HEAD", "--", anchor.path).split() if base else []
-    )
+    log = ("log", f"-{_MOST_VERSIONS}", "--format=%H", f"{base}..HEAD", "--", anchor.path)
+    since = tree.git(*log).split() if base else []
     if anchor.kind == "path":
         arrived = any(tree.git("ls-tree", commit, "--", anchor.path) for commit in filter(None, [base, *since]))
     else:
@@ -30,7 +29,7 @@ def holding(tree: Tree, anchor: Anchor, origin: Origin) -> str | None:
     name = f"branch {origin.branch}" if origin.branch else f"commit {anchor.commit[:10]}"
     # It may have been edited again before it was merged.
     other = git.find(origin.worktree) if os.path.isdir(origin.worktree) else None
-    if other and other.branch == origin.branch and git.run(other.root, "status", "--porcelain", "--", anchor.path):
+    if other and other.branch == origin.branch and tree.git("-C", other.root, "status", "-s", "--", anchor.path):
         return name
     refs = (f"refs/heads/{origin.branch}", f"refs/remotes/origin/{origin.branch}")
     tips = tree.git("for-each-ref", "--format=%(objectname)", *refs).split() if origin.branch else []
@@ -44,9 +43,8 @@ def unmerged(tree: Tree, commit: str) -> str | None:
     """A branch that has a commit whose work this checkout lacks."""
     if not tree.git("rev-list", "-1", commit, "--not", "HEAD", "--"):
         return None
-    holders = tree.git(
-        "for-each-ref", "--format=%(refname:short)", "--contains", commit, "refs/heads", "refs/remotes"
-    ).split()
+    containing = ("--contains", commit, "refs/heads", "refs/remotes")
+    holders = tree.git("for-each-ref", "--format=%(refname:short)", *containing).split()
     if not holders:  # squashed or rebased, and its branch deleted
         return None
     files = tree.git("diff-tree", "-r", "-z", "--name-only", "--no-commit-id", commit).split("\0")[:-1][:5]

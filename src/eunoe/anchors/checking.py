@@ -15,6 +15,8 @@ _BRIEF = 400  # characters
 _SMALL = 30  # lines of a class. A larger one is edited too often to stand for what is said of it
 _WORTH_COMPARING = 30  # marks: a shorter file is rewritten by any edit
 _LITTLE_LEFT = 0.4  # of the files of memories that still held, none had less than this left
+# Paths, line numbers and the numbers of a list's items.
+_NOT_SAID = r"(?<!\S)[^\s\\/]*+[\\/]\S*|(?i:lines?|l[ií]neas?) [\d,– -]+|:\d[\d-]*|(?m:^[^\w\n]*+\d+[.)] )"
 
 
 class Checker:
@@ -28,6 +30,7 @@ class Checker:
         self._tree, self._text, self._anchors, self._origin = tree, text, anchors, origin
         self._is_brief = len(text) <= _BRIEF and not is_manual
         self._reports_a_fault = mentions.reports_a_fault(text) and not is_manual
+        self._is_manual = is_manual
         self._moves = Moves(tree, origin.at)
         self._places: dict[str, str | None] = {}
 
@@ -38,6 +41,8 @@ class Checker:
         return verdict
 
     def _in_file(self, anchor: Anchor) -> Verdict:
+        if self._tree.is_left_out(anchor.path):
+            return _verdict(anchor, "unchecked", f"{anchor.path} is not checked out here")
         path = self._place(anchor)
         if anchor.kind == "path":
             return self._file(anchor, path)
@@ -60,7 +65,7 @@ class Checker:
     def _file(self, anchor: Anchor, path: str | None) -> Verdict:
         if not path:
             return self._gone(anchor, f"{anchor.path} {'does not exist' if anchor.name else 'no longer exists'}")
-        if self._is_rewritten(anchor, path):
+        if not self._is_manual and self._is_rewritten(anchor, path):  # a manual's "your Gemfile" is not this one
             return _verdict(anchor, "changed", f"{path} has been rewritten", path)
         return _found(anchor, path, 0)
 
@@ -105,13 +110,11 @@ class Checker:
         if anchor.kind == "value" and max(len(anchor.was), len(defined.text)) < 60:
             was, now = display.line(anchor.was), display.line(defined.text)
             if self._is_brief or all(re.fullmatch(settings.LITERAL, each) for each in (was, now)):
-                return _verdict(
-                    anchor, "changed", f"`{anchor.name}` was {was}, is now {now}{renamed}", path, symbol.line
-                )
+                what = f"`{anchor.name}` was {was}, is now {now}{renamed}"
+                return _verdict(anchor, "changed", what, path, symbol.line)
         lost = self._lost(anchor.was, f"{defined.text} {anchor.name}")
-        is_whole = (self._is_brief or self._reports_a_fault) and (
-            anchor.kind != "class" or anchor.was.count("\n") < _SMALL
-        )
+        is_large_class = anchor.kind == "class" and anchor.was.count("\n") >= _SMALL
+        is_whole = (self._is_brief or self._reports_a_fault) and not is_large_class
         was, now, row = evidence.between(anchor.was, defined.text, lost or self._said)
         how = f"`{was}` is now `{now}`" if was and now else f"`{was}` was removed" if was else f"`{now}` was added"
         what = f"`{anchor.name}` has changed{renamed}" + f": {how}" * (was != now)
@@ -138,7 +141,8 @@ class Checker:
     def _dependency(self, anchor: Anchor, source: Source | None) -> Verdict:
         if not source or not (found := settings.version(source, anchor.name)):
             return self._gone(anchor, f"{anchor.name} is gone from {anchor.path}", anchor.name)
-        if settings.agree(anchor.was, found[1]):
+        is_exact = self._is_brief or self._is_manual  # an account gives the version of its day, and outlives a patch
+        if settings.agree(anchor.was if is_exact else settings.major(anchor.was), found[1]):
             return _found(anchor, source.path, found[0])
         return _verdict(anchor, "changed", f"{anchor.name} was {anchor.was}, is now {found[1]}", source.path, found[0])
 
@@ -159,8 +163,7 @@ class Checker:
 
     @cached_property
     def _said(self) -> set[str]:
-        prose = re.sub(r"\S*[\\/]\S*|(?i:lines?|l[ií]neas?) [\d,– -]+|:\d[\d-]*|(?m:^\W*\d+[.)] )", " ", self._text)
-        return evidence.telling(prose)
+        return evidence.telling(re.sub(_NOT_SAID, " ", self._text))
 
 
 def _verdict(anchor: Anchor, state: State, what: str = "", path: str = "", line: int = 0) -> Verdict:

@@ -32,9 +32,8 @@ def file(here: Workspace, path: str, limit: int) -> list[int]:
 
 
 def folder(here: Workspace, prefix: str, limit: int) -> list[int]:
-    return _best(
-        here, limit, "SELECT memory_id, kind FROM anchors WHERE substr(path, 1, length(?)) = ?", prefix, prefix
-    )
+    hits = "SELECT memory_id, kind FROM anchors WHERE substr(path, 1, length(?)) = ?"
+    return _best(here, limit, hits, prefix, prefix)
 
 
 def name(here: Workspace, owner: str, own: str, limit: int) -> list[int]:

@@ -15,8 +15,9 @@ _LONGEST_SOURCE = 20_000  # characters kept of a definition, to say later what c
 def find(scope: Scope, mention: Mention) -> Anchor | None:
     matches = _defining([*scope.files.values(), *scope.sources(scope.doubtful)], mention)
     if not matches and _may_be_elsewhere(scope, mention):
-        matches = _defining(scope.sources(scope.view.holders(mention.name)), mention)
+        matches = _defining(scope.holding(mention, mention.name), mention)
         matches = [each for each in matches if not is_test(each[0])] or matches
+        matches = [each for each in matches if each[0].path.startswith(f"{scope.subfolder}/")] or matches
     return anchor(scope, mention, *matches[0]) if len(matches) == 1 else None
 
 
@@ -27,11 +28,11 @@ def anchor(scope: Scope, mention: Mention, source: Source, full_name: str) -> An
     is_value = symbol.kind == "constant" or (symbol.kind == "variable" and text.count("\n") < 3)
     kind: Kind = "value" if is_value else "class" if symbol.kind == "class" else "symbol"
     made = scope.anchor(kind, mention, source.path, symbol.line, name=full_name)
-    if is_value and scope.contradicts(mention, text):
+    is_default = symbol.kind == "variable" and symbol.owner  # a field, which is there to be given other values
+    if is_value and not is_default and scope.contradicts(mention, text):
         return made._replace(was=mention.value)
-    return made._replace(
-        fingerprint=fingerprint, was=text[:_LONGEST_SOURCE], others="\n".join(_twins(source, full_name))
-    )
+    twins = "\n".join(_twins(source, full_name))
+    return made._replace(fingerprint=fingerprint, was=text[:_LONGEST_SOURCE], others=twins)
 
 
 def has_value(anchor: Anchor, text: str) -> bool:
@@ -42,7 +43,7 @@ def has_value(anchor: Anchor, text: str) -> bool:
 def _may_be_elsewhere(scope: Scope, mention: Mention) -> bool:
     """Where the cited files only use a name, the memory is about that use; unless it is a constant, or is called."""
     is_used = any(source.find(mention.name) for source in scope.files.values())
-    return mention.is_distinctive and (not is_used or mention.name.isupper() or f"{mention.text}(" in scope.text)
+    return not is_used or mention.name.isupper() or f"{mention.text}(" in scope.text
 
 
 def _defining(sources: list[Source], mention: Mention) -> list[tuple[Source, str]]:

@@ -4,11 +4,13 @@ import re
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from eunoe.anchors import settings
 from eunoe.anchors.source import squeeze
 from eunoe.text import display
 
 _MOST_COMPARED = 1500  # tokens, from where the two first differ: the comparison is quadratic
 _SHOWN = 60  # characters of each side
+_TELLING = r"(?<![\w.])\d+(?:\.\d+)*|[^\W\d]\w{5,}|[^\W\d]{0,4}[a-z][_A-Z]\w+"
 _KEYWORDS = "return export import static public private function string number boolean default except finally switch"
 
 
@@ -20,9 +22,7 @@ class Difference(NamedTuple):
 
 def telling(text: str) -> set[str]:
     """The words and numbers that are too particular to be in both a memory and some code by chance."""
-    found = re.findall(
-        r"(?<![\w.])\d+(?:\.\d+)*|[^\W\d]\w{5,}|\w*[a-z](?:_|[A-Z])\w+", re.sub(r"(?<=\d)[_,](?=\d{3})", "", text)
-    )
+    found = re.findall(_TELLING, settings.ungrouped(text))
     return {word.lower() for word in found}.difference(_KEYWORDS.split())
 
 
@@ -31,9 +31,8 @@ def between(old: str, new: str, said: set[str]) -> Difference:
     old_lines, new_lines = old.split("\n"), new.split("\n")
     (a, a_rows), (b, b_rows) = _tokens(old_lines), _tokens(new_lines)
     start = next((n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
-    matcher = SequenceMatcher(
-        None, a[start : start + _MOST_COMPARED], b[start : start + _MOST_COMPARED], autojunk=False
-    )
+    compared = slice(start, start + _MOST_COMPARED)
+    matcher = SequenceMatcher(None, a[compared], b[compared], autojunk=False)
     if not (hunks := [[n + start for n in span] for tag, *span in matcher.get_opcodes() if tag != "equal"]):
         return Difference("", "", 0)
 

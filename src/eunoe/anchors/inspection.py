@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from functools import cache
 
 from eunoe.anchors import ledger, verdicts
 from eunoe.anchors.checking import Checker
@@ -18,37 +19,26 @@ def inspect(
     here: Workspace, memories: dict[int, Memory], doubtful: list[Finding], until: float, progress: Progress
 ) -> dict[int, Finding]:
     """New findings by anchor, which are also recorded if the store allows."""
-    tree, seen = Tree(here.place, until), dict[str, int]()
+    tree, seen = Tree(here.place, until, is_in_hook=bool(here.hurry_until)), dict[str, int]()
     branch = here.place.checkout.branch if here.place.checkout else ""
-    found = {
-        each.anchor_id: each._replace(
-            verdict=each.verdict._replace(state="unchecked", evidence="there was no time to check it")
-        )
-        for each in doubtful
-    }
-    checkers: dict[int, tuple[Checker, dict[int, Anchor]]] = {}
+    found = {each.anchor_id: _unchecked(each) for each in doubtful}
     made: list[Finding] = []
-    with suppress(TimeoutError):
-        # File by file, so that each is parsed once.
-        for done, old in enumerate(sorted(doubtful, key=lambda each: each.verdict.path)):
-            progress("Checking", done, len(doubtful))
+
+    @cache
+    def checker_of(memory_id: int) -> tuple[Checker, dict[int, Anchor]]:
+        (anchors, origin), memory = ledger.anchors(here.db, memory_id), memories[memory_id]
+        return Checker(tree, f"{memory.title}\n{memory.content}", list(anchors.values()), origin), anchors
+
+    # File by file, so that each is parsed once.
+    for done, old in enumerate(sorted(doubtful, key=lambda each: each.verdict.path)):
+        progress("Checking", done, len(doubtful))
+        with suppress(TimeoutError):  # there may be time for a smaller file still
             tree.on_time()
-            is_as_it_was = (
-                old.tree
-                and (old.branch, old.head) == (branch, tree.head)
-                and verdicts.has_same_files(tree.root, old, seen)
-            )
-            if is_as_it_was and old.tree == tree.uncommitted:
+            is_same_commit = old.tree and (old.branch, old.head) == (branch, tree.head)
+            if is_same_commit and verdicts.has_same_files(tree.root, old, seen) and old.tree == tree.uncommitted:
                 found[old.anchor_id] = old
                 continue
-            if old.memory_id not in checkers:
-                anchors, origin = ledger.anchors(here.db, old.memory_id)
-                memory = memories[old.memory_id]
-                checkers[memory.id] = (
-                    Checker(tree, f"{memory.title}\n{memory.content}", list(anchors.values()), origin),
-                    anchors,
-                )
-            checker, anchors = checkers[old.memory_id]
+            checker, anchors = checker_of(old.memory_id)
             if anchor := anchors.get(old.anchor_id):
                 verdict = checker.check(anchor)
                 read = {path: tree.stamp(path) for each in (anchor.path, verdict.path) if (path := each.rstrip("/"))}
@@ -57,3 +47,7 @@ def inspect(
     with suppress(EunoeError), here.db.hurried(0.2), here.db.write(durable=False):
         ledger.record(here.db, tree.root, made)
     return found | {each.anchor_id: each for each in made}
+
+
+def _unchecked(old: Finding) -> Finding:
+    return old._replace(verdict=old.verdict._replace(state="unchecked", evidence="there was no time to check it"))

@@ -4,13 +4,13 @@ code of the commit that last touched it. A manual speaks of the present, so what
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from eunoe.anchors import anchoring, mentions, quotes, settings
 from eunoe.anchors.checking import Checker
 from eunoe.anchors.mentions import Mention
-from eunoe.anchors.past import AtCommit
+from eunoe.anchors.past import AtCommit, OldWords
 from eunoe.anchors.records import Origin, State, Verdict
 from eunoe.anchors.scope import Scope
 from eunoe.anchors.tree import Tree
@@ -34,22 +34,22 @@ def check(tree: Tree, text: str, path: str | None, progress: Progress) -> list[C
     """`path` is the manual's own in the repository, if it lies there."""
     blame = tree.git("blame", "-w", "--line-porcelain", "--", path) if path else ""
     written = re.findall(r"(?m)^(\w{40,64}) \d+ \d+.*\n(?:\S.*\n)*?committer-time (\d+)", blame)  # for each line
-    at_commit = cache(lambda commit: AtCommit(tree, commit))
-    blocks, claims = list(_blocks(text)), []
-    for done, (first, block) in enumerate(blocks):
+    blocks, claims = [(first, block, mentions.find(block)) for first, block in _blocks(text)], []
+    tree.expect(words := {word for *_, said in blocks for word in anchoring.words_to_find(said)})
+    at_commit = cache(partial(AtCommit, tree, words=OldWords(tree, words)))
+    for done, (first, block, said) in enumerate(blocks):
         progress("Checking", done, len(blocks))
         own = written[first - 1 : first + block.count("\n")]
         is_committed = own and all(commit.strip("0") for commit, _ in own)
         view = at_commit(max(own, key=lambda each: int(each[1]))[0]) if is_committed else tree
-        for mention, verdict in _verdicts(Scope(block, view, tree, posixpath.dirname(path or ""))):
+        for mention, verdict in _verdicts(Scope(block, view, tree, posixpath.dirname(path or "")), said):
             line = first + block.count("\n", 0, mention.start)
             claims.append(Claim(line, verdict.cites, verdict.state, verdict.path, verdict.evidence))
     return sorted(dict.fromkeys(claims), key=lambda claim: claim.line)
 
 
-def _verdicts(then: Scope) -> Iterator[tuple[Mention, Verdict]]:
-    tree, said = then.tree, mentions.find(then.text)
-    anchored = anchoring.anchor(then, said)
+def _verdicts(then: Scope, said: list[Mention]) -> Iterator[tuple[Mention, Verdict]]:
+    tree, anchored = then.tree, anchoring.anchor(then, said)
     origin = Origin(0, tree.checkout.branch if tree.checkout else "", tree.root)
     checker = Checker(tree, then.text, list(anchored), origin, is_manual=True)
     yield from ((mention, checker.check(anchor)) for anchor, mention in anchored.items())
@@ -64,28 +64,28 @@ def _verdicts(then: Scope) -> Iterator[tuple[Mention, Verdict]]:
 
 def _blocks(text: str) -> Iterator[tuple[int, str]]:
     """Paragraphs, items, rows and fenced blocks, each with its first line's number. Comments are not claims."""
-    text = re.sub(r"(?s)<!--.*?-->", lambda comment: "\n" * comment[0].count("\n"), text)
+    text = re.sub(r"(?s)(?<!`)<!--.*?(?:-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), text)
     first, lines, is_fenced = 1, list[str](), False
     for number, line in enumerate([*text.split("\n"), ""], 1):
         is_fence = line.lstrip().startswith("```")
-        if (
-            lines
-            and not is_fenced
-            and (not line.strip() or is_fence or re.match(_STARTS_BLOCK, line) or lines[0].startswith("#"))
-        ):
+        is_apart = not line.strip() or is_fence or re.match(_STARTS_BLOCK, line)
+        if lines and not is_fenced and (is_apart or lines[0].startswith("#")):
             yield first, "\n".join(lines)
             lines = []
         if line.strip() or is_fenced:
-            first, lines = first if lines else number, [*lines, line]
+            first = first if lines else number
+            lines.append(line)
         is_fenced ^= is_fence
+    if lines:  # a fence that was never closed
+        yield first, "\n".join(lines)
 
 
 def _no_path(scope: Scope, mention: Mention) -> Doubt:
     names, exists = scope.tree.names, scope.tree.exists
     is_link = scope.text[: mention.start].endswith("](")
-    if names.resolve(mention.text, exists, scope.subfolder) or not (
-        path := anchoring.missing(scope, mention, is_link=is_link)
-    ):
+    if names.resolve(mention.text, exists, scope.subfolder):
+        return None
+    if not (path := anchoring.missing(scope, mention, is_link=is_link)):
         return None
     namesakes = list(filter(exists, names.called(posixpath.basename(path))))
     return "gone", path, f"{path} does not exist" + (f" (there is {namesakes[0]})" if len(namesakes) == 1 else "")
@@ -93,6 +93,8 @@ def _no_path(scope: Scope, mention: Mention) -> Doubt:
 
 def _no_script(scope: Scope, mention: Mention) -> Doubt:
     files = quotes.script_files(scope, mention)
+    if not any(scope.subfolder.startswith(posixpath.dirname(each.path)) for each in files):
+        return None  # they are all some other part's
     keys = [quotes.script_key(mention), *["include", "%:"] * (mention.value == "Makefile")]  # or it may come from there
     if not files or any(source.find(key) for source in files for key in keys):
         return None
@@ -102,14 +104,17 @@ def _no_script(scope: Scope, mention: Mention) -> Doubt:
 def _other_version(scope: Scope, mention: Mention) -> Doubt:
     is_bound = re.match(r"[^\n]{0,60}?\d[\d.x]*`?(?:\+| or | and )|[^\n\d]{0,60}>", scope.text[mention.start :])
     is_version = "." in mention.value or not mention.text.islower()  # and not "click 3 times"
-    if (
-        is_bound
-        or not is_version
-        or not (found := quotes.declared(scope, mention))
-        or settings.agree(mention.value, found[2])
-    ):
+    if is_bound or not is_version or not (found := quotes.declared(scope, mention)):
         return None
-    return "changed", found[0], f"{mention.text} is {found[2]}, not {mention.value} ({found[0]}:{found[1]})"
+    path, line, version = found
+    is_least = any(">=" in each.lines[line - 1] for each in scope.sources([path]))
+    if settings.agree(mention.value, version) or (is_least and _numbers(mention.value) > _numbers(version)):
+        return None
+    return "changed", path, f"{mention.text} is {version}, not {mention.value} ({path}:{line})"
+
+
+def _numbers(version: str) -> list[float]:
+    return [float(part) for part in version.split(".")]
 
 
 def _no_name(scope: Scope, mention: Mention) -> Doubt:

@@ -2,32 +2,39 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Literal, NamedTuple
 
+from eunoe.anchors import wording
+from eunoe.anchors.wording import Tense
+
 _MOST = 300  # of one text
+_MOST_REPEATED = 1500  # of one kind, counting each time that one is written
 _LONGEST = 200
 
 _PART = r"(?:[\w.@+$-]|\([\w.@-]+\)(?=/)|\[{1,2}[\w.-]+\]{1,2}|\{[\w.,/-]+\})++"
-_PATH = rf"(?<![\w/\\.:-])(?:[A-Za-z]:|~)?[\\/]?{_PART}(?:[\\/]{{1,2}}{_PART})*+[\\/]?"
+_PATH = rf"(?<![\w/\\.-])(?:[A-Za-z]:|~)?[\\/]?{_PART}(?:[\\/]{{1,2}}{_PART})*+[\\/]?"
+_AT_LINE = r"(?::|#L|`?,? \(?(?:at )?(?:lines?|l[ií]neas?) )(\d{1,6})"
 _NAME = r"[A-Za-z_$][\w$]*+(?:(?:\.|::|#|->)[A-Za-z_$][\w$]*+)*+"
-_LOOKS_LIKE_CODE = r"[a-z][A-Z]|[A-Za-z]_|_[A-Za-z]|[A-Z]{2}[a-z]{2}|\w{2}(?:\.|::|#|->)\w{2}|\(\)$"
-_VALUE = r"""-?\d[\d_]*(?:\.\d+)*(?![\w-])|(?i:true|false|none|null)\b|"[^"\n]{1,80}"|'[^'\n]{1,80}'"""
-_IS = r"(?:\s*[:=]\s*|\s+\(|,?\s+(?:is(?: now| set to)?|(?:set|defaults) to|equals|es|é|est|ist)\s+)"
-_VERSION = r"(?<![\w@/.-])(@?[A-Za-z][\w./-]*+)`?(?:@|\s*[=~>]=\s*|\"?: \"|\s+(?:at |version )?)`?[v^~]?(\d+(?:\.\d+)*)"
-
-# What comes before, or after, something that a text says is gone or is only to come.
-_REMOVED = (
-    r"remov(?:ed|e|ing)|delet(?:ed|e|ing)|dropp(?:ed|ing)|drop|replac(?:ed|e|ing)|renam(?:ed|e|ing)|no (?:longer|more)"
-    r"|instead of|formerly|previously|used to|the old|got rid of|(?:moved|migrated|switched|changed)(?: \S+){0,3} from"
-    r"|elimin[aeé]\w*|borr[aeé]\w*|quit[aeé]\w*|reemplaz\w+|reemplacé|removi\w*|ya no|en (?:vez|lugar) de|supprim\w+"
-    r"|remplac\w+|entfernt|statt"
+_LOOKS_LIKE_CODE = r"[a-z][A-Z]|[A-Za-z]_|_[A-Za-z]|[A-Z]{2}[a-z]{2}|\w{2}(?:\.|::|#|->)\w{2}"
+_IS_CALLED = r"\((?!e?s\))"  # and not "file(s)"
+_IS_CODE = r" (?:function|method|class|component|hook|struct|constant)\b"
+_IS_PLACED = r" in `?[\w./\\-]+\.[a-z]"
+_VERSION = (
+    r"(?<![\w@/.-])(?!(?i:version)\b)(@?[A-Za-z][\w./-]*+)`?"
+    r"(?:[@:](?=\d+\.)|@|\s*[=~>]=\s*|\"?: \"|\s+(?:at |version |is pinned (?:to|at) )?)`?[v^~]?(\d+(?:\.\d+)*)"
 )
-_PLANNED = r"will|plan(?:s|ned|ning)?|todo|going to|should|propos\w+|next steps?|pendiente|vamos a|hay que"
-_WAS_REMOVED = (
-    r"\W{0,3}\s*(?:\w+ ){0,2}?(?:(?:was|were|is|are|has been|have been|will be|fue|se|wurde) (?:now )?|\()"
-    r"(?:removed|deleted|dropped|replaced|renamed|gone|elimin|borr|entfernt)|\W{0,3}\s*(?:no longer exists?|→|->\s)"
+_COMMIT = r"(?<![\w#/-])(?=\d*+[a-f])(?=[a-f]*+\d)[0-9a-f]{7,40}(?![\w-])"
+_SCRIPT = (
+    r"(?m)\b(?:npm|pnpm|yarn|bun) (?:run \w[\w:-]*+|\w++:\w[\w:-]*+)"
+    r"|(?:(?<=`)|^\$? ?)make \w[\w-]*+(?=`|$| +#)|(?<=[Rr]un )make \w[\w-]*+"
 )
-_CLAUSE_ENDS = r"[.;!?]\s|\n|→|\s(?:with|by|to|in|for|from|and (?:added|now)|but|because|so|con|por|en|de|par|durch)\s"
+_QUOTED = (
+    r"(?<!`)`([^`\n]{2,})`"
+    r"""|(?<![\w=(])"(\w[^"\n ]*+ [^"\n ]++ [^"\n]++)\""""
+    r"|(?<![\w`/.-])([a-z]+-[\w.-]*\d)\b(?![/-])"
+)
+_UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]"  # scripts whose words touch the code among them
 
 _DONE = (
     r"fix(?:ed)?|added|implemented|removed|replaced|moved|changed|updated|refactored|migrated|renamed|created|wrapped"
@@ -35,8 +42,6 @@ _DONE = (
     r"|(?:agreg|arregl|corr[ei]g|implement|añad|cambi|elimin|actualiz)(?:u?é|[óí]|ió|[ai]d[oa]s?)|corrigé|ajouté|behoben"
 )
 _FAULT = r"found|missing|mismatch|bug|broken|fails?|debt|leaks?|race|todo|detect\w+|fallo|falla|falta|deuda|fehler"
-
-Tense = Literal["holds", "removed", "planned"]
 
 
 class Mention(NamedTuple):
@@ -46,6 +51,8 @@ class Mention(NamedTuple):
     tense: Tense
     value: str = ""  # that the text gives it; for a path, a line; for a script, the file that should have it
     is_marked: bool = False  # it stands in backticks, or is written as a call
+    is_plain: bool = False  # it may be a mere word, and counts only as a definition or as a setting with its value
+    is_supposed: bool = False  # its value is one that it could be given
 
     @property
     def name(self) -> str:
@@ -61,24 +68,22 @@ class Mention(NamedTuple):
         """Enough to look for in a whole repository."""
         if self.kind == "quote":
             return len(self.text) > 9 and len(self.longest_word) > 3
+        if self.is_plain:
+            return len(self.text) > 3 and bool(self.value) and (self.text.isupper() or "-" in self.text)
         return len(self.text) > 3 and (self.is_marked or bool(re.search(r"[a-z][A-Z]|\w_\w|\w\W+\w", self.text)))
 
 
 def find(text: str) -> list[Mention]:
     """Each once. One that the text anywhere calls removed is removed; a plan counts only if nothing else is said."""
+    text = re.sub(r"\w{2,12}://\S+", lambda url: " " * len(url[0]), text.replace("\xa0", " "))
+    readings = dict.fromkeys([text, re.sub(_UNSPACED, " ", text)])
+    kinds = (kind(reading) for reading in readings for kind in (_paths, _others, _quotes, _names))
     found: dict[tuple[str, str], Mention] = {}
-    for mention in _all(re.sub(r"\w{2,12}://\S+", lambda url: " " * len(url[0]), text)):
-        key = mention.kind, mention.text
-        if not (first := found.get(key)):
-            found |= {key: mention} if len(found) < _MOST and len(mention.text) <= _LONGEST else {}
-            continue
-        tenses = (first.tense, mention.tense)
-        found[key] = first._replace(
-            tense="removed" if "removed" in tenses else "holds" if "holds" in tenses else "planned",
-            value=first.value or mention.value,
-            is_marked=first.is_marked or mention.is_marked,
-        )
-    return list(found.values())
+    for mention in chain.from_iterable(islice(each, _MOST_REPEATED) for each in kinds):
+        if len(mention.text) <= _LONGEST:
+            key = mention.kind, mention.text
+            found[key] = _joined(found[key], mention) if key in found else mention
+    return sorted(found.values(), key=lambda each: each.is_plain)[:_MOST]
 
 
 def tells_of_work(text: str) -> bool:
@@ -91,49 +96,26 @@ def reports_a_fault(text: str) -> bool:
     return bool(re.search(rf"(?i)\b(?:{_FAULT})\b", text[:200])) and not tells_of_work(text)
 
 
-def _all(text: str) -> Iterator[Mention]:
-    rest = list(text)  # with paths blanked, so that their parts are not taken for names
+def _joined(first: Mention, again: Mention) -> Mention:
+    tenses, valued = (first.tense, again.tense), first if first.value else again
+    return first._replace(
+        tense="removed" if "removed" in tenses else "holds" if "holds" in tenses else "planned",
+        value=valued.value,
+        is_marked=first.is_marked or again.is_marked,
+        is_plain=first.is_plain and again.is_plain,
+        is_supposed=valued.is_supposed,
+    )
+
+
+def _paths(text: str) -> Iterator[Mention]:
     for found in re.finditer(_PATH, text):
         written = found[0].rstrip(".")
         if re.search(r"[\\/]|\.[A-Za-z]\w{0,9}$|^[A-Z]\w+file$", written):
-            lines = re.match(
-                r"(?::|#L|`?,? \(?(?:at )?(?:lines?|l[ií]neas?) )(\d{1,6})", text[found.start() + len(written) :][:30]
-            )
-            tense = _tense(text, *found.span())
+            end, tense = found.start() + len(written), wording.tense(text, *found.span())
+            line = re.match(_AT_LINE, text[end : end + 30])
             yield from (
-                Mention("path", each, found.start(), tense, lines[1] if lines else "") for each in _expand(written)
+                Mention("path", each, found.start(), tense, line[1] if line else "") for each in _expand(written)
             )
-            if re.search(r"[\\/].*(?:[\\/]|\.\w+$)", written):
-                rest[found.start() : found.end()] = " " * len(found[0])
-    for found in re.finditer(_VERSION, text):
-        yield Mention("version", found[1], found.start(), _tense(text, *found.span()), found[2])
-    for found in re.finditer(r"(?<![\w#/-])(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}(?![\w-])", text):
-        yield Mention("commit", found[0], found.start(), _tense(text, *found.span()))
-    for found in re.finditer(
-        r"(?m)\b(?:npm|pnpm|yarn|bun) run \w[\w:-]*+|(?:(?<=`)|^\$? ?)make \w[\w-]*+(?=`|$| +#)", text
-    ):
-        holder = "package.json" if " run " in found[0] else "Makefile"
-        yield Mention("script", found[0].strip("$ "), found.start(), _tense(text, *found.span()), holder)
-    yield from _quotes(text)
-    for found in re.finditer(rf"(?<![\w$.-])(`?)({_NAME})(\(\))?(`?)", "".join(rest)):
-        is_marked = bool(found[3] or (found[1] and found[4]))
-        if is_marked or re.search(_LOOKS_LIKE_CODE, found[2]) or (found[1] and text.startswith("(", found.end())):
-            stated = re.match(rf"{_IS}[`*]*({_VALUE})", text[found.end() : found.end() + 120])
-            tense = _tense(text, *found.span())
-            yield Mention("name", found[2], found.start(2), tense, stated[1] if stated else "", is_marked)
-
-
-def _quotes(text: str) -> Iterator[Mention]:
-    """Code in backticks or fences, a sentence in double quotes, and a bare word such as `max-age-60`."""
-    for block in re.finditer(r"(?ms)^[ \t]*```[^\n]*\n(.*?)^[ \t]*```", text):
-        for line in re.finditer(r"(?m)^[ \t]*\+?[ \t]*([^\s-][^\n]{15,})", block[1]):
-            yield Mention("quote", line[1].strip(), block.start(1) + line.start(), _tense(text, block.start(), 0))
-    pattern = (
-        r"""(?<!`)`([^`\n]{2,})`|(?<![\w=(])"(\w[^"\n]*? [^"\n]+? [^"\n]+)"|(?<![\w`/.-])([a-z]+-[\w.-]*\d)\b(?![/-])"""
-    )
-    for found in re.finditer(pattern, text):
-        if not re.fullmatch(rf"{_NAME}(?:\(\))?", quoted := found[found.lastindex or 0].strip()):
-            yield Mention("quote", quoted, found.start(), _tense(text, *found.span()), is_marked=bool(found[1]))
 
 
 def _expand(path: str) -> list[str]:
@@ -143,18 +125,50 @@ def _expand(path: str) -> list[str]:
     return [path]
 
 
-def _tense(text: str, start: int, end: int) -> Tense:
-    before = text[max(0, start - 200) : start]
-    clause = re.split(_CLAUSE_ENDS, re.sub(r"`[^`\n]*`", "x", before), flags=re.IGNORECASE)[-1]
-    if re.search(r"\d (?:removed|drop(?:ped|s)|renamed|replaced)\b", clause):  # a library's release did, not its writer
-        return "holds"
-    if re.search(r"(?i)\bchanged $", clause.rstrip("`x")) and re.match(r"[^`\n]{0,99}`? to\b", text[end - 1 :]):
-        return "removed"
-    is_source = re.search(rf"(?i)\b(?:{_REMOVED})\W*$", before[-60:])  # "switched from", where the clause has ended
-    if (
-        is_source
-        or re.search(rf"(?i)\b(?:{_REMOVED})\b", clause)
-        or re.match(f"(?i){_WAS_REMOVED}", text[end : end + 60])
-    ):
-        return "removed"
-    return "planned" if re.search(rf"(?i)\b(?:{_PLANNED})\b", re.split(r"[.!?]\s|\n", before)[-1]) else "holds"
+def _others(text: str) -> Iterator[Mention]:
+    for found in re.finditer(_COMMIT, text):
+        yield Mention("commit", found[0], found.start(), wording.tense(text, *found.span()))
+    for found in re.finditer(_SCRIPT, text):
+        holder = "Makefile" if (command := found[0].strip("$ ")).startswith("make") else "package.json"
+        yield Mention("script", command, found.start(), wording.tense(text, *found.span()), holder)
+    for found in re.finditer(_VERSION, text):
+        yield Mention("version", found[1], found.start(), wording.tense(text, *found.span()), found[2])
+
+
+def _quotes(text: str) -> Iterator[Mention]:
+    """Code in backticks or fences, a sentence in double quotes, and a bare word such as `max-age-60`."""
+    for block in re.finditer(r"(?ms)^[ \t]*```[^\n]*\n(.*?)(?:^[ \t]*```|\Z)", text):
+        tense = wording.tense(text, block.start(), block.start())
+        for line in re.finditer(r"(?m)^[ \t]*+\+?[ \t]*+([^\s-][^\n]{15,})", block[1]):
+            yield Mention("quote", line[1].strip(), block.start(1) + line.start(), tense)
+    for found in re.finditer(_QUOTED, text):
+        if not re.fullmatch(rf"{_NAME}(?:\(\))?", quoted := found[found.lastindex or 0].strip()):
+            yield Mention("quote", quoted, found.start(), wording.tense(text, *found.span()), is_marked=bool(found[1]))
+
+
+def _names(text: str) -> Iterator[Mention]:
+    def blank(path: re.Match[str]) -> str:
+        """So that a path's parts are not taken for names."""
+        is_path = len(re.findall(r"[\\/]", path[0])) > 1 or re.search(r"[\\/][^\\/]*\.\w+\.*$", path[0])
+        return " " * len(path[0]) if is_path else path[0]
+
+    rest = re.sub(r"\(\*(\w+)\)\.", r"   \1.", re.sub(_PATH, blank, text))  # Go writes `(*Server).Start`
+    for found in re.finditer(rf"(?<![\w$.-])(`?)({_NAME})(\(\))?(`?)", rest):
+        if mention := _name(text, found):
+            yield mention
+    for found in re.finditer(r"(?<![\w$.-])(`?)([a-z][\w.]*+(?:-[a-z]\w*+)++)()(`?)", rest):  # a key: `line-length`
+        if (mention := _name(text, found)) and mention.value:
+            yield mention._replace(is_plain=True)
+
+
+def _name(text: str, found: re.Match[str]) -> Mention | None:
+    opening, name, brackets, closing = found.groups()
+    start, after = found.start(2), text[found.end() : found.end() + 100]
+    is_tag = text.endswith("<", 0, start) and name[0].isupper()
+    is_marked = bool(brackets or (opening and closing) or is_tag or re.match(_IS_CALLED, after))
+    is_plain = not (is_marked or re.search(_LOOKS_LIKE_CODE, name))
+    value = wording.value(text, found.end())
+    if is_plain and (len(name) < 4 or not (value or name.isupper() or re.match(f"{_IS_CODE}|{_IS_PLACED}", after))):
+        return None
+    tense, is_supposed = wording.tense(text, *found.span()), bool(value) and wording.supposes(text, start)
+    return Mention("name", name, start, tense, value, is_marked, is_plain, is_supposed)

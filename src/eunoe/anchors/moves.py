@@ -26,7 +26,7 @@ class Moves:
         if anchor.path.endswith("/"):
             return self._of_folder(anchor)
         if not sketch and (old := self._tree.at(anchor.commit, anchor.path)):
-            sketch = old.sketch()
+            sketch = old.sketch
         return self._renamed_in_git(anchor.path) or self._likest(anchor, sketch)
 
     def of_definition(self, anchor: Anchor, own: Source | None) -> tuple[Source, str] | None:
@@ -38,9 +38,8 @@ class Moves:
             if found and source is own:
                 break
         if not found and own and anchor.kind == "value":  # renamed, and given another value
-            kin = [
-                name for name, each in own.symbols.items() if each.kind == "constant" and _are_alike(anchor.name, name)
-            ]
+            constants = (name for name, each in own.symbols.items() if each.kind == "constant")
+            kin = [name for name in constants if _are_alike(anchor.name, name)]
             return (own, kin[0]) if len(kin) == 1 and not self._was_there(anchor, own, kin[0]) else None
         return max(found, key=lambda each: each[0])[1:] if found else None
 
@@ -50,7 +49,8 @@ class Moves:
         if not words or (anchor.kind != "setting" and len(re.findall(r"\w+", anchor.was)) < 2):
             return None
         for path in self._tree.holders(max(words, key=len)):
-            source = self._tree.source(path) if path != anchor.path and family(path) == family(anchor.path) else None
+            may_be_there = path != anchor.path and family(path) == family(anchor.path) and _suits(anchor, path)
+            source = self._tree.source(path) if may_be_there else None
             if source and (lines := _holding(source, anchor)):
                 old = self._tree.at(anchor.commit, path)
                 if not old.find(anchor.name) if old else self._is_new(path):
@@ -79,12 +79,7 @@ class Moves:
     def _likest(self, anchor: Anchor, sketch: str) -> str | None:
         """Among the new files of its kind. One with its name need be less like it."""
         tree, name = self._tree, posixpath.basename(anchor.path)
-        kind = family(name) or languages.ending(name)
-        new = sorted(
-            each
-            for each in tree.paths - tree.paths_at(anchor.commit)
-            if (family(each) or languages.ending(each)) == kind
-        )
+        new = sorted(each for each in tree.paths - tree.paths_at(anchor.commit) if _kind(each) == _kind(name))
         new = [each for each in new if tree.exists(each) and self._is_new(each)]
         named = [each for each in new if posixpath.basename(each) == name]
         if len(named) == 1 and not sketch:  # empty, or not text
@@ -133,10 +128,19 @@ def _fit(anchor: Anchor, source: Source, full_name: str, *, is_own: bool) -> tup
     defined = source.defined(full_name)
     if is_same := defined.fingerprint == anchor.fingerprint:
         fits = new_name == name or defined.size >= _LEAST_TOKENS or _are_alike(name, new_name)
-    else:  # a test's stand-in has the name too
-        fits = full_name == anchor.name and roles.of(source.path) in ("source", roles.of(anchor.path))
+    else:
+        fits = full_name == anchor.name and _suits(anchor, source.path)
     nearness = len(set(re.split(r"[/.]", anchor.path)) & set(re.split(r"[/.]", source.path)))
     return (is_same, full_name == anchor.name, new_name == name, nearness) if fits else None
+
+
+def _kind(path: str) -> str:
+    return family(path) or languages.ending(path)
+
+
+def _suits(anchor: Anchor, path: str) -> bool:
+    """A test that quotes some code, or has a stand-in of its name, is not where it went."""
+    return roles.of(path) in ("source", roles.of(anchor.path))
 
 
 def _holding(source: Source, anchor: Anchor) -> list[int]:

@@ -9,6 +9,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from eunoe import clock
@@ -23,6 +24,7 @@ _JUST_COMMITTED = 10 * clock.MINUTE
 _MERGED_WITHIN = 14 * clock.DAY  # a squashed branch arrives late
 _NEXT_VERSIONS = 3
 _MOST_SCANNED = 20_000  # old versions of files
+_CHANGE = r":\d+ \d+ (?:0+|(\w+)) (?:0+|(\w+)) \w+\0([^\0]+)"  # in git's raw format: two blobs and a path
 
 
 class Change(NamedTuple):
@@ -32,14 +34,29 @@ class Change(NamedTuple):
     new: str
 
 
+class OldWords:
+    """Which of some words the old versions of files hold. Each version is read once."""
+
+    def __init__(self, tree: Tree, words: Iterable[str]) -> None:
+        self._tree, self._finder = tree, Finder(sorted(words))
+        self._found: dict[str, set[str]] = {}
+
+    def of(self, blobs: Iterable[str]) -> dict[str, set[str]]:
+        ids = list(islice(blobs, _MOST_SCANNED))
+        unread = [id for id in ids if id not in self._found]
+        for start in range(0, len(unread), 200):
+            batch = unread[start : start + 200]
+            for id, data in zip(batch, self._tree.blobs(batch), strict=True):
+                self._found[id] = self._finder.words_in(data or b"")
+        return {id: self._found[id] for id in ids}
+
+
 class Timeline:
     """Every change to every file on the way to this checkout since a time, from one run of `git log`."""
 
     def __init__(self, tree: Tree, since: float) -> None:
-        self.tree, self._start = (
-            tree,
-            f"@{max(int(since - clock.DAY), 100_000_000)}",
-        )  # git reads no smaller number as a time
+        self.tree = tree
+        self._start = f"@{max(int(since - clock.DAY), 100_000_000)}"  # git reads no smaller number as a time
         self._expected: set[str] = set()
         self._old_holders: dict[str, set[str]] = {}
 
@@ -50,7 +67,7 @@ class Timeline:
         found: dict[str, list[Change]] = {}
         for entry in log.split("\x01")[1:]:
             at, commit = entry.partition("\0")[0].split()
-            for old, new, path in re.findall(r":\d+ \d+ (?:0+|(\w+)) (?:0+|(\w+)) \w+\0([^\0]+)", entry):
+            for old, new, path in re.findall(_CHANGE, entry):
                 found.setdefault(path, []).append(Change(int(at), commit, old, new))
         return {path: sorted(changes, key=lambda change: change.at) for path, changes in found.items()}
 
@@ -79,14 +96,11 @@ class Timeline:
         wanted, self._expected = sorted({*wanted, *self._expected} - self._old_holders.keys()), set()
         self.tree.look_for(wanted)
         old = {change.old: path for path, changes in self.changes.items() if is_searched(path) for change in changes}
-        edited = self.tree.git("diff", "-z", "--name-only", "--no-renames", "HEAD").split("\0")[:-1]
-        old |= {f"HEAD:{path}": path for path in edited if is_searched(path)}
-        ids, finder = list(filter(None, old))[:_MOST_SCANNED], Finder(wanted)
+        old |= {f"HEAD:{path}": path for path in self.tree.edited if is_searched(path)}
         found: dict[str, set[str]] = {word: set() for word in wanted}
-        for start in range(0, len(ids), 200):
-            for id, data in zip(ids[start:], self.tree.blobs(ids[start : start + 200]), strict=False):
-                for word in finder.words_in(data or b""):
-                    found[word].add(old[id])
+        for id, words in OldWords(self.tree, wanted).of(filter(None, old)).items():
+            for word in words:
+                found[word].add(old[id])
         self._old_holders |= {word: paths if len(paths) <= MOST_HOLDERS else set() for word, paths in found.items()}
 
 
@@ -96,7 +110,7 @@ class Then:
     def __init__(self, timeline: Timeline, at: float, mentions: list[Mention], *, tells_of_work: bool) -> None:
         self._timeline, self._tree, self._tells_of_work = timeline, timeline.tree, tells_of_work
         self._written_at, self._at = at, max(at, timeline.beginning)
-        self._mentions = [each for each in mentions if each.kind in ("name", "quote")]
+        self._mentions = [each for each in mentions if each.kind in ("name", "quote") and not each.is_plain]
         self._chosen: dict[str, tuple[str, str]] = {}
         self.holders = timeline.holders
 
@@ -110,7 +124,7 @@ class Then:
         return bool(self._versions(path))
 
     def source(self, path: str) -> Source | None:
-        return self._load(path, self._choose(path)[0]) if self.exists(path) else None
+        return self._load(path, self._choose(path)[0]) if path in self._chosen or self._versions(path) else None
 
     def commit_of(self, path: str) -> str:
         if path.endswith("/"):
@@ -122,10 +136,9 @@ class Then:
 
     def _choose(self, path: str) -> tuple[str, str]:
         if path not in self._chosen:
-            first, *others = versions = self._versions(path)
-            self._chosen[path] = (
-                max(versions, key=lambda each: self._fit(self._load(path, each[0]))) if others else first
-            )
+            versions = self._versions(path)
+            fits = [self._fit(self._load(path, blob)) for blob, _ in versions] if versions[1:] else [0]
+            self._chosen[path] = versions[fits.index(max(fits))]
         return self._chosen[path]
 
     def _fit(self, source: Source | None) -> int:
@@ -145,15 +158,13 @@ class Then:
         cut = bisect_right(changes, self._at, key=lambda change: change.at)
         if cut == len(changes):
             on_disk = tree.exists(path) and os.lstat(os.path.join(tree.root, path)).st_mtime <= self._written_at + 2
-            is_committed = path in tree.paths_at(tree.head)
-            if is_committed and not on_disk:
+            if not on_disk and path in tree.edited and path in tree.paths_at(tree.head):
                 return [(f"HEAD:{path}", tree.head)]
             return [("", tree.head)] * tree.exists(path)
         last, first = changes[cut - 1] if cut else None, changes[cut]
         before = [(last.new, last.commit)] if last else [(first.old, f"{first.commit}^")]
-        after = [
-            (each.new, each.commit) for each in changes[cut:][:_NEXT_VERSIONS] if each.at < self._at + _MERGED_WITHIN
-        ]
+        later = changes[cut : cut + _NEXT_VERSIONS]
+        after = [(each.new, each.commit) for each in later if each.at < self._at + _MERGED_WITHIN]
         was_committed = last and self._at - last.at < min(_JUST_COMMITTED, first.at - self._at)
         follows = self._tells_of_work and not was_committed and first.at < self._at + _SAME_SITTING
         if follows:  # the version before can hold the work only if it is of this sitting too
@@ -164,8 +175,8 @@ class Then:
 class AtCommit:
     """The code at one commit. It answers as a `Tree` does."""
 
-    def __init__(self, tree: Tree, commit: str) -> None:
-        self._tree, self._commit = tree, commit
+    def __init__(self, tree: Tree, commit: str, words: OldWords) -> None:
+        self._tree, self._commit, self._words = tree, commit, words
 
     @cached_property
     def names(self) -> Paths:
@@ -181,7 +192,14 @@ class AtCommit:
         return self._commit
 
     def holders(self, word: str) -> list[str]:
-        found = self._tree.git("grep", "-z", "-l", "-I", "-F", "-w", "-e", word, self._commit, "--").split("\0")[:-1]
-        return (
-            [path for each in found if is_searched(path := each.partition(":")[2])] if not found[MOST_HOLDERS:] else []
-        )
+        found = [path for path, words in self._old_words.items() if word in words]
+        found += [path for path in self._tree.holders(word) if path not in self._old_words and self.exists(path)]
+        return sorted(found) if len(found) <= MOST_HOLDERS else []
+
+    @cached_property
+    def _old_words(self) -> dict[str, set[str]]:
+        """Of the files that are different today."""
+        changes = self._tree.git("diff", "--raw", "-z", "--no-abbrev", "--no-renames", self._commit, "--")
+        blobs = {path: old for old, _, path in re.findall(_CHANGE, changes) if old and is_searched(path)}
+        words = self._words.of(blobs.values())
+        return {path: words.get(blob, set()) for path, blob in blobs.items()}

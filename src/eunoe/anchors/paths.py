@@ -9,6 +9,7 @@ from functools import cached_property
 _MANIFEST = (
     r"package\.json|composer\.json|pyproject\.toml|requirements[\w.-]*\.(?:txt|in)|pipfile|setup\.(?:py|cfg)"
     r"|cargo\.toml|go\.mod|gemfile|build\.gradle(?:\.kts)?|libs\.versions\.toml|.*\.csproj|\.tool-versions"
+    r"|pom\.xml|dockerfile"
 )
 
 

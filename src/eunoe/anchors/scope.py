@@ -41,11 +41,16 @@ class Scope:
     def sources(self, paths: list[str]) -> list[Source]:
         return [source for path in paths if (source := self.view.source(path))]
 
+    def holding(self, mention: Mention, word: str) -> list[Source]:
+        """The files of the whole repository that may hold a mention."""
+        return self.sources(self.view.holders(word)) if mention.is_distinctive else []
+
     def contradicts(self, mention: Mention, actual: str) -> bool:
         """The text gives a value that the code does not have. Then the text's is the baseline."""
-        if not (mention.value and mention.tense == "holds" and re.fullmatch(settings.LITERAL, actual)):
+        is_claimed = mention.value and mention.tense == "holds" and not mention.is_supposed
+        if not (is_claimed and re.fullmatch(settings.LITERAL, actual)):
             return False
-        return actual[0].isdigit() == mention.value[0].isdigit() and not settings.is_in(actual, self.text)
+        return settings.are_comparable(mention.value, actual) and not settings.is_in(actual, self.text)
 
 
 def is_test(source: Source) -> bool:

@@ -1,43 +1,90 @@
 """Values in text that has no definitions: a setting in a config file or a call, and a dependency's version."""
 
+import math
 import re
+from itertools import pairwise
 
 from eunoe.anchors.source import Source
 
 LITERAL = r"""-?\d[\w.]*|"[^"]*"|'[^']*'|(?i:true|false|none|null|nil)"""
-_UP_TO_VERSION = r"""(?:\[[\w, ]+\])?[\s"':=,{<>~^!]+(?:version\s*=\s*"|from: ")?[v~^>= ]*"""
+_UP_TO_VERSION = (
+    r"""(?:\[[\w, ]+\])?(?! ::)[\s"':=,{<>~^!]+"""
+    r"""(?:(?:\w+ = [^{}]*, )?version\s*=\s*"|from: "|/artifactId>\s*<version>)?[v~^>= ]*"""
+)
 _VALUE = r"""("[^"\n]*"|'[^'\n]*'|[^\s,;)}\]]+)"""
+_KINDS = (r"-?\d+(?:\.\d+)*", "true|false", "none|null|nil")
+_SCALES = (60, 100, 1000, 1024, 3600, 60_000, 86_400, 10**6, 1 << 20, 3_600_000, 86_400_000, 10**9, 1 << 30)
 
 
 def values(source: Source, name: str) -> dict[int, str]:
-    """What a name is set to, by line."""
+    """What a name is set to, by line. `db.pool_size` may also be the first `pool_size` after `db`."""
     pattern = rf"""(?<![\w-]){re.escape(name)}["']?\??(?:: ?[\w.\[\]|]+ ?=|\s*(?:[:=]|=>|:=))\s*(?![=>]){_VALUE}"""
-    found = ((line, re.search(pattern, source.code_lines[line - 1][:2000])) for line in source.find(name)[:200])
-    return {line: each[1] for line, each in found if each}
+    lines = source.find(name)[:200]
+    found = ((line, re.search(pattern, source.code_lines[line - 1][:2000])) for line in lines)
+    return {line: each[1] for line, each in found if each} if lines else _nested(source, name)
+
+
+def _nested(source: Source, name: str) -> dict[int, str]:
+    outer, _, key = name.rpartition(".")
+    if not (owner := outer.rpartition(".")[2]) or not source.mentions(key):
+        return {}
+    opens = rf"""{re.escape(owner)}["']?\s*(?::\s*$|[:=]\s*\{{|\]\s*$)"""
+    start = next((line for line in source.find(owner) if re.search(opens, source.code_lines[line - 1][:2000])), 0)
+    inside = [each for each in values(source, key).items() if start <= each[0] < _end(source, start)] if start else []
+    return dict(inside[:1])
+
+
+def _end(source: Source, start: int) -> int:
+    """The first line after the table that a line opens: the next `[heading]`, or the next that is no deeper."""
+    opening, *rest = source.code_lines[start - 1 :]
+    depth = len(opening) - len(opening.lstrip())
+    closes = r"\s*\[" if opening.lstrip().startswith("[") else rf"\s{{0,{depth}}}\S"
+    return start + 1 + next((n for n, line in enumerate(rest) if re.match(closes, line)), len(rest))
 
 
 def plain(value: str) -> str:
     """A value as a person would write it in a sentence."""
-    return re.sub(r"(?<=\d)[_,](?=\d)|\.0+$", "", value.strip().strip("\"'`").lower())
+    bare = re.sub(r"^(-?[\d_.]+)(?:[lfdn]|[uif]\d\d|[ui]size)$", r"\1", value.strip().strip("\"'`").lower())
+    return re.sub(r"(?<=\d)[_,](?=\d)|\.0+$", "", bare)
+
+
+def ungrouped(text: str) -> str:
+    """With 30,000 and 30_000 as 30000."""
+    return re.sub(r"(?<=\d)[_,](?=\d{3})", "", text)
 
 
 def is_in(value: str, text: str) -> bool:
     wanted = re.escape(plain(value))
-    return bool(
-        wanted and re.search(rf"(?<![\w.]){wanted}(?![\d_]|\.\d)", re.sub(r"(?<=\d)[_,](?=\d{3})", "", text.lower()))
-    )
+    return bool(wanted and re.search(rf"(?<![\w.]){wanted}(?![\d_]|\.\d)", ungrouped(text.lower())))
+
+
+def are_comparable(stated: str, actual: str) -> bool:
+    """Not "on" and `True`, which are of different kinds, nor 30 and 30000, which are in different units."""
+    if actual[0] in "\"'":
+        return stated[0] in "\"'"
+    both = plain(stated), plain(actual)
+    if all(re.fullmatch(r"\d+(?:\.\d+)?", each) for each in both):
+        low, high = sorted(map(float, both))
+        return not any(math.isclose(low * scale, high) for scale in _SCALES)
+    return any(all(re.fullmatch(kind, each) for each in both) for kind in _KINDS)
 
 
 def version(source: Source, name: str) -> tuple[int, str] | None:
     """The line on which a manifest asks for a package, and the first version there."""
-    spelled = re.sub(r"\\?[-_]", "[-_]", re.escape(name))
+    spelled = re.sub(r"\\?[-_]", "[-_]", re.escape(name.removesuffix(".js"))) + r"(?:\.js)?"
     if not source.mentions(f"(?i){spelled}", is_pattern=True):
         return None
-    pattern = rf"(?i)(?<![\w@.-]){spelled}(?![\w./-]){_UP_TO_VERSION}(\d+(?:\.\d+)*)"
-    for line, text in enumerate(source.code_lines, 1):
-        if (found := re.search(pattern, text[:500])) and not re.search(r"@[\w.-]+/$", text[: found.start()]):
+    pattern = rf"(?i)(?<![\w@.-])(?:requires-)?{spelled}(?![\w./-]){_UP_TO_VERSION}(\d+(?:\.\d+)*)"
+    for line, (text, following) in enumerate(pairwise([*source.code_lines, ""]), 1):
+        text = (text + following if "</artifactId>" in text else text)[:500]
+        if (found := re.search(pattern, text)) and not re.search(r"@[\w.-]+/$", text[: found.start()]):
             return line, found[1]
     return None
+
+
+def major(version: str) -> str:
+    """5 of 5.2.7, and 0.27 of 0.27.2."""
+    return ".".join(version.split(".")[: 1 + version.startswith("0.")])
 
 
 def agree(stated: str, actual: str) -> bool:

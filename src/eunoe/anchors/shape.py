@@ -79,7 +79,5 @@ def _string(node: Node, family: str) -> str:
         body = re.sub(r"(?s)\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[0]), body)
     if "f" in prefix:  # the code inside may have changed its quotes or spaces too
         body = re.sub(r"\{[^{}]*\}", lambda inside: inside[0].replace("'", '"').replace(" ", ""), body)
-    is_special = (
-        "b" in prefix or ("f" in prefix and "{" in body) or (family == "shell" and "$" in body and found[2] == '"')
-    )
-    return ("b" if "b" in prefix else "f" if is_special else " ") + body
+    is_filled_in = ("f" in prefix and "{" in body) or (family == "shell" and "$" in body and found[2] == '"')
+    return ("b" if "b" in prefix else "f" if is_filled_in else " ") + body

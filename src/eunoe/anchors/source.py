@@ -4,7 +4,7 @@ import re
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
@@ -15,10 +15,10 @@ from eunoe.code import analysis, languages, scrub, syntax
 from eunoe.code.outline import Symbol
 from eunoe.store.database import digest
 
-_TOKEN = r"""\w+|[^\w\s"'`,;]"""
+_TOKEN = re.compile(r"""\w+|[^\w\s"'`,;]""")
 _SKETCH = 48  # marks that stand for a file
 _COMMENT = r"(?m)(?:^|(?<=\s))(?:#|//|--)(?: [^\n]*|$)"  # in what has no parser
-PROSE = ("md", "mdx", "rst", "txt", "adoc")
+PROSE = ("md", "mdx", "rst", "txt", "adoc", "rdoc", "markdown")
 
 
 class Defined(NamedTuple):
@@ -35,6 +35,8 @@ class Source:
     def __init__(self, path: str, data: bytes) -> None:
         self.path, self._language = path, languages.of(path, data)
         self._raw = analysis.decode(data)
+        self.size = len(data)
+        self._ignores_case = languages.ending(path) == "sql"
         self._defined: dict[str, Defined] = {}
 
     def mentions(self, word: str, *, is_pattern: bool = False) -> bool:
@@ -68,9 +70,7 @@ class Source:
             rows = [row for row in rows if row < len(self.lines)]
             text = "\n".join(self.lines[row].strip() for row in rows)
             if symbol.kind in ("constant", "variable"):
-                text = "\n".join(
-                    (each.value.text or b"").decode(errors="replace") for each in definitions if each.value
-                )
+                text = b"\n".join(each.value.text or b"" for each in definitions if each.value).decode(errors="replace")
             # Its own name stands once for all, so that it is known again under another.
             named = next((n for n, (token, _) in enumerate(tokens) if token == symbol.name), None)
             is_named = named is not None and symbol.kind not in ("constant", "variable")
@@ -80,12 +80,14 @@ class Source:
 
     def find(self, quoted: str) -> list[int]:
         """The lines on which a piece of code starts, whatever its spacing and quotes. Comments do not count."""
-        wanted = squeeze(quoted)
-        if not wanted.strip() or not self.mentions(max(wanted.split(), key=len)):
+        wanted, tokens = _wanted(quoted.lower() if self._ignores_case else quoted)
+        if not tokens or not (self._ignores_case or all(token in self._raw for token in tokens)):
             return []
-        text, starts = self._squeezed
-        found = (bisect_right(starts, each.start() + 1) for each in re.finditer(f"(?={re.escape(wanted)})", text))
-        return list(dict.fromkeys(found))
+        (text, starts), lines, at = self._squeezed, list[int](), 0
+        while (at := text.find(wanted, at)) >= 0:
+            lines.append(line := bisect_right(starts, at + 1))
+            at = starts[line] - 1 if line < len(starts) else len(text)
+        return lines
 
     @cached_property
     def code_lines(self) -> list[str]:
@@ -100,6 +102,7 @@ class Source:
                 data[node.start_byte : node.end_byte] = re.sub(rb"[^\n]", b" ", data[node.start_byte : node.end_byte])
         return data.decode(errors="replace").split("\n")
 
+    @cached_property
     def sketch(self) -> str:
         """A sample of its code, by which it is known again after a move. The marks are too short to give any away."""
         return " ".join(f"{mark:x}" for mark in sorted(_marks("\n".join(self.code_lines)))[:_SKETCH])
@@ -136,14 +139,20 @@ class Source:
         pieces, starts, length = [], [], 0
         for line in self.code_lines:
             starts.append(length)
-            pieces.append(piece := squeeze(line)[:-1] if line.strip() else "")
+            pieces.append(piece := squeeze(line.lower() if self._ignores_case else line)[:-1])
             length += len(piece)
         return "".join(pieces) + " ", [start + 1 for start in starts]
 
 
+@lru_cache(1024)
+def _wanted(quoted: str) -> tuple[str, list[str]]:
+    """Squeezed, and as its tokens with the likeliest to be missing first."""
+    return (squeezed := squeeze(quoted)), sorted(set(squeezed.split()), key=len, reverse=True)
+
+
 def squeeze(code: str) -> str:
     """Its tokens, each between spaces."""
-    return f" {' '.join(tokens)} " if (tokens := re.findall(_TOKEN, code)) else " "
+    return f" {' '.join(tokens)} " if (tokens := _TOKEN.findall(code)) else " "
 
 
 def share(sketch: str, marks: Iterable[int]) -> float:

@@ -13,12 +13,10 @@ def since(here: Workspace, revision: str, ids: list[int]) -> list[int]:
     tree = Tree(here.place)
     commit = tree.git("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}").strip()
     if not commit:
-        raise Invalid(
-            f"There is no revision {revision[:100]!r} here. Give a branch, a tag or a commit, such as HEAD~3."
-        )
+        advice = "Give a branch, a tag or a commit, such as HEAD~3."
+        raise Invalid(f"There is no revision {revision[:100]!r} here. {advice}")
     base = tree.git("merge-base", commit, "HEAD").strip() or commit
-    changed = set(tree.git("diff", "-z", "--name-only", "--no-renames", base, "--").split("\0"))
-    changed |= tree.paths - tree.paths_at(base)
+    changed = tree.differing(base) | (tree.paths - tree.paths_at(base))
     places = {each.anchor_id: each.verdict.path for each in ledger.findings(here.db, tree.root, ids)}
 
     def is_touched(id: int) -> bool:
@@ -29,7 +27,7 @@ def since(here: Workspace, revision: str, ids: list[int]) -> list[int]:
             if anchor.kind == "path"
             else _reading(anchor, tree.at(base, path)) != _reading(anchor, tree.source(path))
             for anchor_id, anchor in anchors.items()
-            for path in changed.intersection([anchor.path, places.get(anchor_id, "")]) - {""}
+            for path in changed.intersection([anchor.path, places.get(anchor_id, "")])
         )
 
     return list(filter(is_touched, ids))

@@ -2,8 +2,9 @@
 
 import os
 import time
-from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from collections import OrderedDict
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache, partial
 
 from ahocorasick_rs import BytesAhoCorasick
 
@@ -16,23 +17,27 @@ from eunoe.memories.places import Place
 from eunoe.store.database import digest
 
 MOST_HOLDERS = 40  # files with a word; past that it is too common to follow
+_MOST_KEPT = 8 << 20  # bytes of source, whose syntax trees take some thirty times that
+_PARSED_IN_A_SECOND = 400_000  # bytes, on a slow machine
 
 
 class Tree:
     """Anything that would take past `until` raises `TimeoutError`, so that no verdict rests on half an answer."""
 
-    def __init__(self, place: Place, until: float = float("inf")) -> None:
+    def __init__(self, place: Place, until: float = float("inf"), *, is_in_hook: bool = False) -> None:
+        self._is_in_hook = is_in_hook
         self.root, self.checkout, self._until = place.root, place.checkout, until
         self.head = place.checkout.commit if place.checkout else ""
         self._stamps: dict[str, int] = {}
         self._marks: dict[str, Iterable[int]] = {}
         self._expected: set[str] = set()
         self._holders: dict[str, list[str]] = {}
-        self._source, self.blob = lru_cache(64)(self._read), lru_cache(64)(self._blob)
+        self._sources: OrderedDict[tuple[str, str], Source | None] = OrderedDict()
+        self._kept = 0
         self.git, self.paths_at = lru_cache(4096)(self._git), lru_cache(8)(self._paths_at)
 
-    def on_time(self) -> None:
-        if time.monotonic() > self._until:
+    def on_time(self, needed: float = 0) -> None:
+        if time.monotonic() + needed > self._until:
             raise TimeoutError
 
     def stamp(self, path: str) -> int:
@@ -45,9 +50,19 @@ class Tree:
         is_there = self.stamp(path.rstrip("/")) != stamps.MISSING
         return is_there and (not path.endswith("/") or any(map(self.exists, self.names.inside(path))))
 
+    def is_left_out(self, path: str) -> bool:
+        """By a sparse checkout: it is committed and not here, yet git sees no deletion."""
+        if self.exists(path):
+            return False
+        files = self.names.inside(path) if path.endswith("/") else [path]
+        return any(each in self.paths_at(self.head) and each not in self.edited for each in files)
+
     def source(self, path: str) -> Source | None:
         """None for what is not there, and for what may not be read: credentials, links, binaries."""
-        return self._source(path) if self.exists(path) else None
+        return self._keep("", path, self._read) if self.exists(path) else None
+
+    def blob(self, id: str, path: str) -> Source | None:
+        return self._keep(id, path, partial(self._blob, id))
 
     def commit_of(self, path: str) -> str:
         return self.head
@@ -56,13 +71,21 @@ class Tree:
     def paths(self) -> set[str]:
         """Committed files that have since been deleted are among them."""
         if self.checkout:
-            return set(self.git("ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")) - {""}
+            return self._listed("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         if self.root in git.ancestors(os.path.realpath(os.path.expanduser("~"))):
             return set()
         try:
             return set(listing.walk(self.root, None, None, self.on_time).paths())
         except Invalid:  # too large to be a project
             return set()
+
+    @cached_property
+    def edited(self) -> set[str]:
+        """Files that git knows, and that are not as in the last commit."""
+        return self.differing(self.head) if self.head else set()
+
+    def differing(self, commit: str) -> set[str]:
+        return self._listed("diff", "-z", "--name-only", "--no-renames", commit, "--")
 
     @cached_property
     def names(self) -> Paths:
@@ -134,13 +157,28 @@ class Tree:
         return self.git_bytes(*arguments).decode(errors="replace")
 
     def _paths_at(self, commit: str) -> set[str]:
-        return set(self.git("ls-tree", "-r", "-z", "--name-only", commit).split("\0")) if commit else set()
+        return self._listed("ls-tree", "-r", "-z", "--name-only", commit) if commit else set()
+
+    def _listed(self, *arguments: str) -> set[str]:
+        return set(self.git(*arguments).split("\0")) - {""}
+
+    def _keep(self, version: str, path: str, read: Callable[[str], Source | None]) -> Source | None:
+        """A parse cannot be broken off, so a hook is not handed a file unless there is time for one."""
+        if (key := (version, path)) in self._sources:
+            self._sources.move_to_end(key)
+            return self._sources[key]
+        if source := read(path):
+            self.on_time(source.size / _PARSED_IN_A_SECOND if self._is_in_hook else 0)
+            self._kept += source.size
+        self._sources[key] = source
+        while self._kept > _MOST_KEPT:
+            self._kept -= oldest.size if (oldest := self._sources.popitem(last=False)[1]) else 0
+        return source
 
     def _read(self, path: str) -> Source | None:
         self.on_time()
-        if exclusions.for_path(path) or os.path.realpath(whole := os.path.join(self.root, path)) != os.path.normpath(
-            whole
-        ):
+        whole = os.path.normpath(os.path.join(self.root, path))
+        if exclusions.for_path(path) or os.path.realpath(whole) != whole:
             return None
         data, _, left_out = reading.read(self.root, path)
         return None if left_out else Source(path, data)

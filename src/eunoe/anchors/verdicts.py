@@ -28,9 +28,8 @@ def of(
 ) -> dict[int, list[Verdict]]:
     """By memory. What there was no time for is `unchecked`; a memory of another project is left out."""
     db, project, until = here.db, here.project_on_disk, here.hurry_until or time.monotonic() + patience
-    own = {
-        each.id: each for each in memories if project and each.project_id == project.id and each.state != "unanchored"
-    }
+    anchorable = (each for each in memories if each.state != "unanchored")
+    own = {each.id: each for each in anchorable if project and each.project_id == project.id}
     if (waiting := ledger.waiting(db, list(own))) and not here.hurry_until:
         from eunoe.anchors import baselines
 
@@ -57,9 +56,8 @@ def applied(memory: Memory, verdicts: list[Verdict]) -> Memory:
     told = [each for each in told if each.kind == "path" or each.path not in whole or each.state == "changed"]
     told.sort(key=lambda each: (each.kind not in ("value", "setting"), -WORSENING.index(each.state)))
     lines = {(each.path, each.line) if each.line else each.evidence: each.evidence for each in reversed(told)}
-    return memory._replace(
-        state=state, drift=tuple(each.evidence for each in dict.fromkeys(told) if each.evidence in lines.values())
-    )
+    drift = dict.fromkeys(each.evidence for each in told if each.evidence in lines.values())
+    return memory._replace(state=state, drift=tuple(drift))
 
 
 def has_same_files(root: str, finding: Finding, seen: dict[str, int]) -> bool:

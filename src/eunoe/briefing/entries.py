@@ -54,9 +54,8 @@ def excerpt(memory: Memory, about: list[str], length: int) -> str:
     places = [at for each in about if "/" not in each and (at := text.lower().find(each.lower())) >= 0]
     if len(text) <= length or min(places, default=0) < length * 2 // 3:
         return display.line(text, length)
-    start = max(
-        text.rfind(". ", min(places) - length // 4, min(places)) + 2, text.find(" ", min(places) - length // 4) + 1
-    )
+    earliest = min(places) - length // 4
+    start = max(text.rfind(". ", earliest, min(places)) + 2, text.find(" ", earliest) + 1)
     return f"{display.line(text, length // 3).removesuffix('…')} … {display.line(text[start:], length * 2 // 3)}"
 
 

@@ -12,6 +12,7 @@ from eunoe.cli import options, output, views
 from eunoe.text import display
 
 _SHOWN = 6  # anchors of one memory
+_ADVICE = "\nCorrect one with `eunoe edit ID`, or confirm it with `eunoe review ID`."
 
 
 @click.command()
@@ -39,9 +40,8 @@ def why_command(target: str, limit: int) -> None:
     parts = [f"{views.heading(each)}\n{views.indented(entries.excerpt(each, [target], 300))}" for each in page.memories]
     nothing = f"No memory cites {display.line(target, 200)}. `eunoe search` finds those that only speak of it."
     listed = [views.data(memory) for memory in page.memories]
-    output.answer(
-        {"memories": listed, "omitted": page.omitted}, "\n\n".join(parts + views.more(page.omitted)) or nothing
-    )
+    text = "\n\n".join(parts + views.more(page.omitted))
+    output.answer({"memories": listed, "omitted": page.omitted}, text or nothing)
 
 
 def _check_memories(since: str | None, everything: bool) -> list[str]:
@@ -50,24 +50,11 @@ def _check_memories(since: str | None, everything: bool) -> list[str]:
     states = [each.memory.state for each in found]
 
     def text() -> str:
-        parts = []
-        for memory, anchors in sorted(
-            found, key=lambda each: WORSENING.index(each.memory.state)
-        ):  # the worst end up in view
-            listed = [each for each in anchors if each.state != "fresh" or everything]
-            listed.sort(key=lambda each: -WORSENING.index(each.state))
-            more = [output.dim(f"    and {len(listed) - _SHOWN} more: `eunoe show {memory.id}`")] * (
-                len(listed) > _SHOWN
-            )
-            if listed:
-                parts.append(
-                    "\n".join([views.heading(memory._replace(drift=())), *map(views.verdict, listed[:_SHOWN]), *more])
-                )
+        worst_last = sorted(found, key=lambda each: WORSENING.index(each.memory.state))  # where they end up in view
+        parts = filter(None, (_report(each, everything) for each in worst_last))
         touched = "" if since is None else f" that the change since {display.line(since)} touches"
-        advice = "\nCorrect one with `eunoe edit ID`, or confirm it with `eunoe review ID`." * any(
-            each in DRIFTED for each in states
-        )
-        return "\n\n".join([*parts, _totals(f"{display.count(len(found), 'memory')}{touched}", states) + advice])
+        totals = _totals(f"{display.count(len(found), 'memory')}{touched}", states)
+        return "\n\n".join([*parts, totals + _ADVICE * any(each in DRIFTED for each in states)])
 
     listed = [
         {"id": m.id, "source_id": m.source_id, "title": m.title, "state": m.state, "anchors": anchors}
@@ -75,6 +62,16 @@ def _check_memories(since: str | None, everything: bool) -> list[str]:
     ]
     output.answer({"memories": listed, "counts": Counter(states)}, text)
     return states
+
+
+def _report(checked: check.Checked, everything: bool) -> str:
+    memory, anchors = checked
+    listed = [each for each in anchors if each.state != "fresh" or everything]
+    listed.sort(key=lambda each: -WORSENING.index(each.state))
+    lines = [views.heading(memory._replace(drift=())), *map(views.verdict, listed[:_SHOWN])]
+    if more := len(listed[_SHOWN:]):
+        lines.append(output.dim(f"    and {more} more: `eunoe show {memory.id}`"))
+    return "\n".join(lines) if listed else ""
 
 
 def _check_files(files: tuple[str, ...], everything: bool) -> list[str]:
