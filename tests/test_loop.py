@@ -4,8 +4,9 @@ import pytest
 from support import git, listed
 
 import eunoe as api
-from eunoe.briefing import loop, prompts
+from eunoe.briefing import loop
 from eunoe.hosts.events import Event
+from eunoe.text import triggers
 
 GATEWAY = ("The Zanzibar gateway is slow", "`charge()` waits 30 s because the Zanzibar gateway is slow.")
 ASKING = "why does charge wait so long for the Zanzibar gateway?"
@@ -198,7 +199,7 @@ def test_remember_this_is_saved_as_the_users_own(eunoe):
     ],
 )
 def test_only_the_users_own_order_is_remembered(prompt, lesson):
-    assert prompts.to_remember(prompt) == lesson
+    assert (triggers.in_prompt(prompt) or [None])[0] == lesson
 
 
 def test_a_subagents_learnings_are_kept_once(eunoe, here):
@@ -244,7 +245,7 @@ def test_an_event_delivered_twice_is_kept_and_answered_once(here, tell):
 
 def test_settings_switch_the_parts_off(eunoe):
     eunoe.save(*GATEWAY)
-    quiet = eunoe.at(EUNOE_HINTS="off", EUNOE_REMINDERS="no", EUNOE_CAPTURE_PROMPTS="0", EUNOE_MEMORY_LANGUAGE="Dutch")
+    quiet = eunoe.at(EUNOE_HINTS="off", EUNOE_REMINDERS="no", EUNOE_CAPTURE_PROMPTS="0", EUNOE_LANGUAGE="Dutch")
     assert quiet.hook("UserPromptSubmit", prompt=f"Never mind the quokka. {ASKING}") == ""
     quiet.hook("Stop", last_assistant_message="The quokka is fine.")
     assert eunoe.files_holding("quokka") == []

@@ -10,6 +10,7 @@ from mcp import Client, StdioServerParameters
 from support import listed, make_repo
 
 from eunoe import Invalid
+from eunoe.setup import texts
 from eunoe.tools import table
 
 CORE = "save search get_observation update delete judge context review session_summary history"
@@ -29,6 +30,16 @@ def test_a_real_client_saves_and_finds_in_any_code_page(eunoe):
     assert all(tool.meta["anthropic/alwaysLoad"] and tool.annotations.destructive_hint is False for tool in offered)
     assert ("Đà Nẵng ★" in found.content[0].text, found.structured_content) == (True, None)
     assert (invalid.is_error, "`query`" in invalid.content[0].text, absent.is_error) == (True, True, True)
+
+
+def test_the_hosts_commands_are_offered_as_prompts(eunoe):
+    async def converse():
+        async with Client(StdioServerParameters(command="eunoe", args=["mcp"], env=dict(os.environ))) as client:
+            return (await client.list_prompts()).prompts, await client.get_prompt("recall", {"text": "why {this}?"})
+
+    offered, recall = anyio.run(converse)
+    assert [prompt.name for prompt in offered] == list(texts.COMMANDS)
+    assert recall.messages[0].content.text.endswith("Question: why {this}?")
 
 
 def exchange(eunoe, *messages, tools="core"):

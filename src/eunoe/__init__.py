@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 _HOMES = {
     "actions.access": "open",
     "actions.check": "Checked check check_file get recent timeline why",
-    "actions.curate": "delete judge mark_reviewed pin relate restore",
+    "actions.curate": "delete judge mark_reviewed mute pin relate restore",
     "actions.erase": "Erased erase",
     "actions.save": "Saved consolidate edit save",
     "actions.search": "Found Hit search",
@@ -27,7 +27,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from eunoe.actions.access import open
     from eunoe.actions.check import Checked, check, check_file, get, recent, timeline, why
-    from eunoe.actions.curate import delete, judge, mark_reviewed, pin, relate, restore
+    from eunoe.actions.curate import delete, judge, mark_reviewed, mute, pin, relate, restore
     from eunoe.actions.erase import Erased, erase
     from eunoe.actions.save import Saved, consolidate, edit, save
     from eunoe.actions.search import Found, Hit, search
@@ -48,6 +48,6 @@ else:
 __all__ = [
     "Busy", "Checked", "Erased", "EunoeError", "Found", "Hit", "Invalid", "Memory", "NotFound", "Only", "Saved",
     "Unavailable", "Workspace", "check", "check_file", "consolidate", "delete", "edit", "erase", "get", "judge",
-    "mark_reviewed", "open", "pin", "recent", "relate", "restore", "save", "search", "stats", "timeline", "versions",
-    "why",
+    "mark_reviewed", "mute", "open", "pin", "recent", "relate", "restore", "save", "search", "stats", "timeline",
+    "versions", "why",
 ]  # fmt: skip

@@ -8,6 +8,7 @@ import mcp_types as types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.exceptions import MCPError
 from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
@@ -15,6 +16,7 @@ from eunoe import settings, switch
 from eunoe.errors import EunoeError, Invalid
 from eunoe.hosts import calls
 from eunoe.models import client
+from eunoe.setup import texts
 from eunoe.store import faults
 from eunoe.tools.calling import Caller
 from eunoe.tools.table import Tool
@@ -62,6 +64,8 @@ def build(caller: Caller, tools: list[Tool]) -> Server:
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_prompts=_list_prompts,
+        on_get_prompt=_get_prompt,
     )
 
 
@@ -90,6 +94,24 @@ def serve(caller: Caller, tools: list[Tool]) -> None:
         client.wake(caller.home, settings.load(caller.home))
     with closing(caller):
         anyio.run(run)
+
+
+async def _list_prompts(_: ServerRequestContext, __: types.PaginatedRequestParams | None) -> types.ListPromptsResult:
+    prompts = []
+    for name, command in texts.COMMANDS.items():
+        arguments = [types.PromptArgument(name="text", description=command.hint.strip("[]"))] if command.hint else None
+        prompts.append(types.Prompt(name=name, description=command.description, arguments=arguments))
+    return types.ListPromptsResult(prompts=prompts)
+
+
+async def _get_prompt(_: ServerRequestContext, asked: types.GetPromptRequestParams) -> types.GetPromptResult:
+    if not (command := texts.COMMANDS.get(asked.name)):
+        known = ", ".join(texts.COMMANDS)
+        raise MCPError(types.INVALID_PARAMS, f"There is no prompt {asked.name[:40]!r}. The prompts are: {known}.")
+    text = types.TextContent(type="text", text=command.prompt.format((asked.arguments or {}).get("text", "")))
+    return types.GetPromptResult(
+        description=command.description, messages=[types.PromptMessage(role="user", content=text)]
+    )
 
 
 def _describe(tool: Tool) -> types.Tool:

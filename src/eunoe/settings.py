@@ -20,7 +20,12 @@ class Settings(NamedTuple):
     prompt_days: int = 0
     keep_history: bool = False
     history_days: int = 0
-    memory_language: str = ""
+    triggers: str = ""
+    aliases: str = ""
+    interface: str = ""
+    voice: str = "all"
+    voice_language: str = ""
+    language: str = ""
     semantic_search: bool = True
     model: str = DEFAULT_MODEL
     worker_idle_minutes: int = 30
@@ -35,12 +40,19 @@ HELP = {
     "prompt_days": "Days after which those prompts and answers are removed. 0 keeps them.",
     "keep_history": "Add what is said in each session to the history that `eunoe history search` looks in.",
     "history_days": "Days after which a turn is removed from history. 0 keeps them all.",
-    "memory_language": "The language agents should write memories in. Empty leaves it to them.",
+    "triggers": "More phrases that make a prompt's sentence a memory, as `remember this:` does, with commas between.",
+    "aliases": "More words that a search takes for each other, as `k8s=kube, po=purchase order`.",
+    "interface": "The language of the terminal UI and the web page. Empty follows the locale.",
+    "voice": "What you see of Eunoe in an agent's conversation: all, reminders or off.",
+    "voice_language": "The language of those lines. Empty follows `interface`.",
+    "language": "The language agents should write memories in. Empty leaves it to them.",
     "semantic_search": "Search by meaning as well as by words.",
     "model": "The sentence encoder. `eunoe model install NAME` prepares one and sets this.",
     "worker_idle_minutes": "Minutes without work before the worker leaves.",
 }
-BRIEFINGS = ("slim", "full", "deep")
+CHOICES = {"briefing": ("slim", "full", "deep"), "voice": ("all", "reminders", "off")}
+LANGUAGES = ("interface", "voice_language")
+_LISTS = ("triggers", "aliases")
 _SWITCHES = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(("false", "off", "no", "0"), False)
 
 
@@ -95,12 +107,17 @@ def convert(name: str, value: object) -> Any:
         if not (text.isdecimal() and len(text) < 6 and int(text) >= least):
             raise Invalid(f"{name} must be a whole number from {least} to 99999, not {text!r}.")
         return int(text)
-    if name == "briefing":
-        if text.lower() not in BRIEFINGS:
-            raise Invalid(f"briefing must be slim, full or deep, not {text!r}.")
-        return text.lower()
-    if not isinstance(value, str) or len(text) > 200 or not text.isprintable():
-        raise Invalid(f"{name} must be a short line of text.")
+    if choices := CHOICES.get(name):
+        if (choice := "off" if switch(text) is False else text.lower()) not in choices:
+            raise Invalid(f"{name} must be {', '.join(choices[:-1])} or {choices[-1]}, not {text!r}.")
+        return choice
+    if name in LANGUAGES and text:
+        return _language(name, text)
+    if name in _LISTS and isinstance(value, list):
+        value = text = ", ".join(map(str, value))
+    longest = 4000 if name in _LISTS else 200
+    if not isinstance(value, str) or len(text) > longest or not text.isprintable():
+        raise Invalid(f"{name} must be one line of text, of up to {longest:,} characters.")
     return text or default
 
 
@@ -120,6 +137,15 @@ def change(home: str, name: str, value: object | None) -> None:
     else:
         document[name] = convert(name, value)
     files.write(path(home), tomlkit.dumps(document))
+
+
+def _language(name: str, written: str) -> str:
+    from eunoe import tongues
+
+    if not (code := tongues.find(written)):
+        spoken = ", ".join(english for _, english in tongues.NAMES.values())
+        raise Invalid(f"{name} cannot be {written[:40]!r}. The languages are: {spoken}.")
+    return code
 
 
 def _field(name: str) -> str:
@@ -157,7 +183,7 @@ def _parse(text: str) -> tuple[dict[str, Any], list[str]]:
         try:
             values.update(tomllib.loads(line))
         except tomllib.TOMLDecodeError:
-            if bare := re.fullmatch(r"\s*([\w-]+)\s*=\s*([\w./-]+)\s*(#.*)?", line):  # hints = off
+            if bare := re.fullmatch(r"\s*([\w-]+)\s*=\s*([\w./:@-]+)\s*(#.*)?", line):  # hints = off
                 values[bare[1]] = bare[2]
             else:
                 problems.append(f'settings.toml, line {number}: cannot be read. Write it as name = "value".')

@@ -30,6 +30,13 @@ def pin(here: Workspace, id: int, pinned: bool = True) -> Memory:
         return read.get(here, id)
 
 
+def mute(here: Workspace, id: int, muted: bool = True) -> Memory:
+    """Stop offering a memory to agents unasked. A search still finds it, and a pin still puts it in the briefing."""
+    with here.db.write():
+        write.set_muted(here.db, changeable(here, id), muted)
+        return read.get(here, id)
+
+
 def mark_reviewed(here: Workspace, id: int) -> Memory:
     """It still holds: its next review counts from today, and its anchors are the code as it is now."""
     with here.db.write():

@@ -70,12 +70,12 @@ def learn(here: Workspace, text: str) -> Learned:
     project_id, saved = here.ensure_project().id, []
     with here.db.write():
         for item in items[:_MOST]:
-            if not _is_known(here, item, project_id):
+            if not is_known(here, item, project_id):
                 saved.append(save.put(here, write.draft(write.title_for(item), item), project_id)[1])
     return Learned(len(items), saved, len(items[:_MOST]) - len(saved), len(items[_MOST:]))
 
 
-def _is_known(here: Workspace, item: str, project_id: int) -> bool:
+def is_known(here: Workspace, item: str, project_id: int) -> bool:
     """A memory that was recalled and then repeated is not news, and one that was deleted must not come back."""
     draft = write.draft(write.title_for(item), item)
     sql = "SELECT 1 FROM memories WHERE digest = ? AND +reach IN (0, ?)"

@@ -1,5 +1,6 @@
 """Searching memories."""
 
+from itertools import islice
 from typing import NamedTuple
 
 from eunoe import anchors, clock
@@ -56,6 +57,17 @@ def search(
     unembedded = 0 if scored.words_only else index.backlog(here.db)
     elsewhere = [] if confident else _other_projects(here, scored)
     return Found(confident, hits, scored.words_only, unembedded, repaired, elsewhere)
+
+
+def by_pattern(
+    here: Workspace, pattern: str, limit: int = 10, only: Only = EVERYTHING_HERE
+) -> list[tuple[Memory, str]]:
+    """The newest memories that match a regular expression, each with the text around its match."""
+    from eunoe.recall import patterns
+
+    checked(pattern, limit)
+    found = dict(islice(patterns.matches(here.db, pattern, filters.build(here, only), 400), limit))
+    return [(memory, found[memory.id]) for memory in anchors.checked(here, read.many(here.db, found))]
 
 
 def _other_projects(here: Workspace, scored: Scored) -> list[str]:

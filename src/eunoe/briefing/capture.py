@@ -9,11 +9,13 @@ from eunoe.briefing import prompts, reminders
 from eunoe.briefing.telling import Telling
 from eunoe.errors import Busy, EunoeError, Invalid, Unavailable
 from eunoe.hosts.events import Event
-from eunoe.memories import kinds, sessions, shown
+from eunoe.memories import sessions, shown
 from eunoe.memories.shown import Sighting
 from eunoe.memories.workspace import Workspace
 from eunoe.store import spool
 from eunoe.store.database import Database, digest
+from eunoe.text import triggers
+from eunoe.text.triggers import Capture
 
 _ECHO = 3  # seconds within which the same event is the same one, delivered by a second copy of the hook
 _TURN_IS_OVER = ("turn_end", "compacted", "end")
@@ -27,10 +29,17 @@ class Recorded(NamedTuple):
 
 def record(here: Workspace, event: Event, told: Telling, at: float) -> Recorded:
     """`event` has been redacted."""
-    recorded = _write(here, event, told, at)
+    recorded = _write(here, event, told, told.bytes, at)
     if recorded.is_new:
         _tend_history(here, event)
     return recorded
+
+
+def marked(here: Workspace, event: Event) -> Capture | None:
+    """What the user's prompt marks as worth keeping. A subagent's prompt is not the user's."""
+    return (
+        triggers.in_prompt(event.text, here.settings.triggers) if event.moment == "prompt" and not event.agent else None
+    )
 
 
 def look_away(home: str, event: Event) -> None:
@@ -61,9 +70,9 @@ def _tend_history(here: Workspace, event: Event) -> None:
         faults.record(here.home, "history", error)
 
 
-def _write(here: Workspace, event: Event, told: Telling, at: float) -> Recorded:
+def _write(here: Workspace, event: Event, told: Telling, size: int, at: float) -> Recorded:
     db, session = here.db, sessions.enter(here, event.session)
-    lesson = prompts.to_remember(event.text) if event.moment == "prompt" and not event.agent else None
+    lesson = marked(here, event)
     if event.text or event.edited:
         here.ensure_project()
     with db.write(durable=bool(lesson) or event.moment in ("subagent_end", "compacted")):
@@ -86,7 +95,9 @@ def _write(here: Workspace, event: Event, told: Telling, at: float) -> Recorded:
             from eunoe.memories import relations
 
             relations.mark_asked(db, told.pairs)
-        if told.reminded:
+        if told.reasons:
+            shown.add_telling(db, session, event.agent, at, told.reasons, told.subject, size, told.sightings)
+        if "reminder" in told.reasons:
             sessions.settle(db, session, at)
         return Recorded(True, _remember(here, lesson) if lesson else None)
 
@@ -116,22 +127,19 @@ def _keep(here: Workspace, event: Event, at: float) -> None:
             shown.forget_old(db)
 
 
-def _remember(here: Workspace, lesson: str) -> int:
-    from eunoe.actions import save
-    from eunoe.memories import read, write
+def _remember(here: Workspace, lesson: Capture) -> int:
+    from eunoe.actions import ingest, save
+    from eunoe.memories import read
 
     user = Workspace(here.db, here.place.folder, project=here.project_name, host=here.host, session=here.session)
-    type = "preference" if prompts.is_rule(lesson) else kinds.DEFAULT_TYPE
-    id = save.put(user, write.draft(write.title_for(lesson), lesson, type), here.ensure_project().id)[1]
+    id = save.put(user, ingest.draft(lesson), here.ensure_project().id)[1]
     shown.add(here.db, str(here.session), "", [shown.sighting(read.get(here, id), with_text=True)])
     return id
 
 
 def defer(home: str, event: Event, told: Telling, at: float) -> None:
-    project = os.environ.get("EUNOE_PROJECT")
-    spool.put(
-        home, event._replace(errors=())._asdict() | {"at": at, "project": project, "told": told._replace(lines=[])}
-    )
+    more = {"at": at, "project": os.environ.get("EUNOE_PROJECT"), "told": told._replace(lines=[]), "bytes": told.bytes}
+    spool.put(home, event._replace(errors=())._asdict() | more)
 
 
 def replay(db: Database, seconds: float) -> None:
@@ -163,8 +171,9 @@ def _claim(db: Database, path: str) -> bool:
 
 def _record_entry(db: Database, entry: dict[str, Any]) -> None:
     event = Event(**{name: entry[name] for name in Event._fields if name in entry})  # an earlier release wrote fewer
-    _, sightings, pairs, reminded, occasions = entry["told"]
+    _, sightings, pairs, reasons, occasions, subject = entry["told"]
     here = Workspace(db, event.folder, origin="agent", host=event.host)
     here.project_name = entry["project"]  # that of the session which spooled it, not of the one replaying
-    told = Telling([], [Sighting(*each) for each in sightings], pairs, reminded, tuple(occasions))
-    _write(here, event._replace(edited=tuple(event.edited), read=tuple(event.read), errors=()), told, entry["at"])
+    told = Telling([], [Sighting(*each) for each in sightings], pairs, tuple(reasons), tuple(occasions), subject)
+    event = event._replace(edited=tuple(event.edited), read=tuple(event.read), errors=())
+    _write(here, event, told, entry["bytes"], entry["at"])

@@ -40,7 +40,7 @@ def _about(here: Workspace, event: Event, path: str, told: Telling) -> Telling:
 
     seen = [*shown.seen(here.db, here.session, event.agent).values(), *told.sightings]
     known = {each.memory_id for each in seen if each.with_text}
-    memories = read.many(here.db, [id for id in ids if id not in known])
+    memories = [each for each in read.many(here.db, ids) if each.id not in known and not each.muted]
     found = verdicts.of(here, memories)
     cites = {id: [each.cites for each in found[id] if each.path == path] for id in found}
     memories = [verdicts.applied(each, found[each.id]) for each in memories if cites.get(each.id)]
@@ -52,7 +52,7 @@ def _about(here: Workspace, event: Event, path: str, told: Telling) -> Telling:
         about = about.then(with_text(memory, entries.excerpt(memory, cites[memory.id], length)))
     if memories[len(_LENGTHS) :]:
         about = about.then(say("There are more: mem_search the file's name."))
-    return about._replace(occasions=(occasion,))
+    return about._replace(occasions=(occasion,)).because("file", path)
 
 
 def _undone(here: Workspace, event: Event, edited: list[str]) -> Telling:
@@ -64,7 +64,7 @@ def _undone(here: Workspace, event: Event, edited: list[str]) -> Telling:
 
     findings = ledger.findings(here.db, here.place.root, ids)
     before = {(each.memory_id, each.verdict.cites) for each in findings if each.verdict.state in DRIFTED}
-    memories, told = read.many(here.db, ids), say()
+    memories, told = [each for each in read.many(here.db, ids) if not each.muted], say()
     found = verdicts.of(here, memories)
     for memory in memories:
         drifted = [each for each in found.get(memory.id, ()) if each.state in DRIFTED and each.path in edited]
@@ -73,4 +73,4 @@ def _undone(here: Workspace, event: Event, edited: list[str]) -> Telling:
         if news and len(told.lines) < len(_LENGTHS) and not shown.has_had(here.db, here.session, event.agent, occasion):
             text = entries.excerpt(memory, [each.cites for each in news], _LENGTHS[1])
             told = told.then(with_text(verdicts.applied(memory, news), text)._replace(occasions=(occasion,)))
-    return say(protocol.DRIFTED).then(told) if told.lines else told
+    return say(protocol.DRIFTED).then(told).because("drift", edited[0]) if told.lines else told

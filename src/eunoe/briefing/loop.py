@@ -14,7 +14,7 @@ from eunoe.errors import Busy, Unavailable
 from eunoe.hosts.events import Event, Reply, is_from_the_host, without_injections
 from eunoe.memories import filters, read, sessions, shown
 from eunoe.memories.workspace import Workspace
-from eunoe.store import tombstones
+from eunoe.store import announcements, tombstones
 from eunoe.store.database import Database, digest
 from eunoe.text import display, intake
 
@@ -30,7 +30,7 @@ def handle(home: str, event: Event, until: float = float("inf")) -> Reply:
         return Reply()
     if not (cleaned := _clean(event)):
         return Reply()
-    event, at = cleaned, clock.now()
+    event, at, spoken = cleaned, clock.now(), ""
     told = say(protocol.PROTOCOL) if event.moment == "start" else say()
     try:
         with ExitStack() as stack:
@@ -65,6 +65,7 @@ def handle(home: str, event: Event, until: float = float("inf")) -> Reply:
                 from eunoe.models import client
 
                 client.wake(home, here.settings)
+            spoken = _for_the_person(here, event, told)
     except Busy:
         capture.defer(home, event, told, at)
     except Unavailable as error:
@@ -74,7 +75,17 @@ def handle(home: str, event: Event, until: float = float("inf")) -> Reply:
         with suppress(OSError, Unavailable):
             capture.defer(home, event, say(), at)
         return Reply(notice=f"Eunoe is not remembering. {error}" if event.moment == "start" else "")
-    return Reply(entries.block(told.lines), _look_after(home, event))
+    return Reply(entries.block(told.lines), "\n".join(filter(None, [spoken, _look_after(home, event)])))
+
+
+def _for_the_person(here: Workspace, event: Event, told: Telling) -> str:
+    """Announcements are of changes that the user may want to undo, so no setting silences them."""
+    lines = announcements.take(here.home) if event.shows_notices and not event.agent else []
+    if told.reasons and here.settings.voice != "off":
+        from eunoe.briefing import voice
+
+        lines.insert(0, voice.line(told, here.settings))
+    return "\n".join(filter(None, lines))
 
 
 def _look_after(home: str, event: Event) -> str:
@@ -112,7 +123,7 @@ def _clean(event: Event) -> Event | None:
 
 def _answer(here: Workspace, event: Event) -> Telling:
     if event.moment in ("start", "subagent_start"):
-        return _brief(here, event)
+        return _brief(here, event).because("briefing")
     if event.moment == "tool":
         return _after_tool(here, event)
     if event.moment != "prompt":
@@ -120,13 +131,13 @@ def _answer(here: Workspace, event: Event) -> Telling:
     from eunoe.briefing import hints
 
     told = hints.corrections(here, seen := shown.seen(here.db, here.session, event.agent))
-    if prompts.to_remember(event.text) and not event.agent:
+    if (marked := capture.marked(here, event)) and marked.is_order:
         return told
     if here.settings.hints and not prompts.is_chatter(event.text):
         told = told.then(
             hints.hints(here, event.text, seen | {each.memory_id: each for each in told.sightings if each.with_text})
         )
-    return told.then(reminders.reminder(here, event))
+    return told if marked else told.then(reminders.reminder(here, event))
 
 
 def _after_tool(here: Workspace, event: Event) -> Telling:
@@ -164,5 +175,9 @@ def _acknowledge(here: Workspace, id: int) -> Telling:
         pairs.propose(here.db, here.settings, memory)
     close = [entries.pair(pair) for pair in relations.pending_of(here, id)]
     text = display.inline(memory.content, 300)
-    done = f'As the user asked, Eunoe has saved memory #{id}: "{text}". If they meant more or less, mem_update it.'
-    return say(done, *[protocol.JUDGE] * bool(close), *close)
+    done = f'From the user\'s words, Eunoe has saved memory #{id}: "{text}". If they meant more or less, mem_update it.'
+    told = say(done, *[protocol.JUDGE] * bool(close), *close).because("remembered")
+    told = told._replace(sightings=[shown.sighting(memory, with_text=True)])
+    with suppress(Busy), here.db.write(durable=False):
+        shown.add_telling(here.db, str(here.session), "", clock.now(), told.reasons, "", told.bytes, told.sightings)
+    return told

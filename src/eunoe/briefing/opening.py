@@ -75,7 +75,7 @@ def protocol_for(here: Workspace, *, subagent: bool = False) -> Telling:
 
 
 def language_wanted(here: Workspace) -> Telling:
-    language = here.settings.memory_language
+    language = here.settings.language
     return say(f"Write memories in {display.inline(language, 40)}.") if language else say()
 
 
@@ -125,19 +125,20 @@ def compose(
 
 def _rule_ids(here: Workspace, filter: Filter, limit: int) -> list[int]:
     """Policies and preferences before conventions; and what the user said before anything said for them."""
-    ids = [id for type in kinds.RULES for id in read.current_ids(here.db, filter._replace(type=type), limit)]
+    typed = (filter._replace(type=type) for type in kinds.RULES)
+    ids = [id for each in typed for id in read.current_ids(here.db, each, limit, "NOT m.muted")]
     sql = "SELECT m.id FROM json_each(?) CROSS JOIN memories m ON m.id = value JOIN versions v ON v.id = m.version_id"
     return here.db.column(f"{sql} ORDER BY v.origin != 'user', key LIMIT ?", str(ids), limit)
 
 
 def _title_ids(here: Workspace, filter: Filter, limit: int) -> list[int]:
     """The newest; but in a monorepo, those of the package that the agent stands in come first."""
-    no_summary, own = f"m.type != '{kinds.SUMMARY}'", []
+    offered, own = f"m.type != '{kinds.SUMMARY}' AND NOT m.muted", []
     if package := here.place.package():
         under = "m.id IN (SELECT id FROM memories WHERE subfolder = ? OR subfolder BETWEEN ? AND ?)"
         bounds = package, f"{package}/", f"{package}/\U0010ffff"
-        own = read.current_ids(here.db, filter, limit, f"{no_summary} AND {under}", *bounds)
-    return list(dict.fromkeys(own + read.current_ids(here.db, filter, limit, no_summary)))
+        own = read.current_ids(here.db, filter, limit, f"{offered} AND {under}", *bounds)
+    return list(dict.fromkeys(own + read.current_ids(here.db, filter, limit, offered)))
 
 
 def _bytes(lines: list[str]) -> int:

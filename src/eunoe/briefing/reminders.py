@@ -23,7 +23,7 @@ def reminder(here: Workspace, event: Event) -> Telling:
     """Subagents get none: they could not tell when they had done enough."""
     if not here.settings.reminders or event.agent or not (occasion := _occasion(here, event)):
         return say()
-    return say(protocol.SAVE_IS_DUE.format(occasion=occasion))._replace(reminded=True)
+    return say(protocol.SAVE_IS_DUE.format(occasion=occasion)).because("reminder")
 
 
 def _occasion(here: Workspace, event: Event) -> str | None:

@@ -1,22 +1,34 @@
 """Something said to an agent, with what the store must note once it has been said."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from eunoe.briefing import entries
 from eunoe.memories.read import Memory
 from eunoe.memories.shown import Sighting, sighting
+
+Reason = Literal["briefing", "hint", "correction", "file", "drift", "error", "reminder", "remembered", "asked"]
 
 
 class Telling(NamedTuple):
     lines: list[str]
     sightings: list[Sighting]
     pairs: list[int]  # put to the agent for a verdict
-    reminded: bool = False
+    reasons: tuple[Reason, ...] = ()
     occasions: tuple[str, ...] = ()  # that are spoken of once in a session
+    subject: str = ""  # the file or the tool that brought it
 
     def then(self, other: "Telling") -> "Telling":
         both = self.lines + other.lines, self.sightings + other.sightings, self.pairs + other.pairs
-        return Telling(*both, self.reminded or other.reminded, self.occasions + other.occasions)
+        why = self.reasons + other.reasons
+        return Telling(*both, why, self.occasions + other.occasions, self.subject or other.subject)
+
+    def because(self, reason: Reason, subject: str = "") -> "Telling":
+        """Saying nothing needs no reason."""
+        return self._replace(reasons=(reason,), subject=subject) if self.lines else self
+
+    @property
+    def bytes(self) -> int:
+        return len(entries.block(self.lines).encode(errors="replace"))
 
 
 def say(*lines: str) -> Telling:

@@ -13,15 +13,17 @@ from eunoe.version import VERSION
 
 # Heading in --help -> command -> the module of this package that defines `<command>_command`.
 COMMANDS = {
-    "Remember": dict.fromkeys(("save", "edit", "pin", "unpin", "delete", "restore"), "writing")
-    | {"forget": "forgetting"},
+    "Remember": dict.fromkeys(("save", "edit", "pin", "unpin", "mute", "unmute", "delete", "restore"), "writing")
+    | {"forget": "forgetting", "ingest": "ingesting", "files": "files"}
+    | dict.fromkeys(("reflect", "inbox"), "reflecting"),
     "Recall": {"search": "searching", "why": "checking"}
     | dict.fromkeys(("show", "recent", "context", "timeline", "stats"), "reading")
     | {"history": "history", "code": "code"},
+    "Look": {"tui": "tui", "serve": "web", "activity": "activity"},
     "Keep tidy": {"check": "checking"}
     | dict.fromkeys(("review", "consolidate", "conflicts"), "tidying")
     | {"projects": "projects", "session": "sessions"},
-    "Keep safe": {"import": "importing", "export": "exporting", "backup": "backups"}
+    "Keep safe": {"sync": "syncing", "import": "importing", "export": "exporting", "backup": "backups"}
     | dict.fromkeys(("status", "doctor"), "health"),
     "Set up": dict.fromkeys(("setup", "update", "uninstall"), "hosts")
     | {"demo": "demo"}

@@ -90,7 +90,7 @@ def recent_command(limit: int, pinned: bool, deleted: bool) -> None:
 
 
 @click.command()
-@click.option("--size", type=click.Choice(settings.BRIEFINGS), help="Instead of the `briefing` setting.")
+@click.option("--size", type=click.Choice(settings.CHOICES["briefing"]), help="Instead of the `briefing` setting.")
 @options.everywhere
 def context_command(size: str | None) -> None:
     """Show the briefing that an agent would get here."""

@@ -13,11 +13,15 @@ from eunoe.text import display
 @click.argument("query", nargs=-1, required=True)
 @options.limit(10, MOST_RESULTS)
 @click.option("--explain", is_flag=True, help="Show why each result ranks where it does.")
+@click.option("--regex", is_flag=True, help="Take the query as a regular expression, and list the newest matches.")
 @options.filtered
-def search_command(query: tuple[str, ...], limit: int, explain: bool) -> None:
+def search_command(query: tuple[str, ...], limit: int, explain: bool, regex: bool) -> None:
     """Find memories by a question, keywords or an identifier."""
     if stray := [word for word in query if word.startswith("--") and len(query) > 1]:
         raise click.UsageError(f"No such option: {stray[0]}. If it is part of the query, put the query in quotes.")
+    if regex:
+        _answer_matches(" ".join(query), limit)
+        return
     found = search.search(options.here(), " ".join(query), limit, options.only())
     results = [
         views.data(hit.memory, content=False)
@@ -27,6 +31,17 @@ def search_command(query: tuple[str, ...], limit: int, explain: bool) -> None:
     ]
     facts = {name: value for name, value in found._asdict().items() if name != "hits"}
     output.answer(facts | {"results": results}, lambda: _text(found, explain))
+
+
+def _answer_matches(pattern: str, limit: int) -> None:
+    found = search.by_pattern(options.here(), pattern, limit, options.only())
+    results = [views.data(memory, content=False) | {"snippet": snippet} for memory, snippet in found]
+    parts = [
+        f"{views.heading(memory, project=options.only().all_projects)}\n{views.indented(snippet)}"
+        for memory, snippet in found
+    ]
+    parts += [output.dim("There may be more; raise --limit to see them.")] * (len(found) == limit)
+    output.answer({"confident": bool(found), "results": results}, "\n\n".join(parts) or "Nothing found.")
 
 
 def _text(found: search.Found, explain: bool) -> str:

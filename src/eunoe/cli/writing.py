@@ -88,6 +88,25 @@ def unpin_command(id: int) -> None:
 
 @click.command()
 @click.argument("id", type=options.NUMBER)
+@options.common
+def mute_command(id: int) -> None:
+    """Stop offering a memory to agents unasked. A search still finds it."""
+    memory = curate.mute(options.here(), id)
+    still = f"\nIts pin keeps it in the briefing: `eunoe unpin {id}`." * memory.pinned
+    output.answer(views.data(memory, content=False), f"Muted {views.heading(memory)}{still}")
+
+
+@click.command()
+@click.argument("id", type=options.NUMBER)
+@options.common
+def unmute_command(id: int) -> None:
+    """Offer a muted memory again."""
+    memory = curate.mute(options.here(), id, False)
+    output.answer(views.data(memory, content=False), f"Unmuted {views.heading(memory)}")
+
+
+@click.command()
+@click.argument("id", type=options.NUMBER)
 @click.option("--hard", is_flag=True, help="Erase it, with every version, for good.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before erasing.")
 @options.common

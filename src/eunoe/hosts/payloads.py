@@ -56,6 +56,7 @@ def read(host: str, payload: dict[str, Any]) -> Event | None:
         agent=text_in(payload, "agent_id", "agentId", "subagent_id"),
         text=text_in(fields, *_TEXT_KEYS.get(moment, ())),
         heard=moment in DIALECTS[host].heard,
+        shows_notices=moment in DIALECTS[host].heard and DIALECTS[host].reply == "nested",
         # Qwen has an end event, but does not send it when it runs headless.
         closes=moment == "turn_end" and (host == "qwen-code" or "end" not in DIALECTS[host].events.values()),
     )

@@ -49,6 +49,7 @@ class Memory(Struct, kw_only=True):
     updated_at: Time
     deleted_at: Time | None = None
     pinned: bool = False
+    muted: bool = False
     review_at: Time | None = None
     reviewed_at: Time | None = None
     source_id: str | None = None

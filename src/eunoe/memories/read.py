@@ -29,6 +29,7 @@ class Memory(NamedTuple):
     topic_key: str | None
     origin: str
     pinned: bool
+    muted: bool  # it is not offered to an agent unasked
     created_at: float
     updated_at: float
     review_at: float | None
@@ -50,7 +51,7 @@ class Memory(NamedTuple):
 
 
 _MEMORIES = f"""
-    SELECT m.id, m.source_id, v.title, v.content, m.type, m.scope, p.name, m.topic_key, v.origin, m.pinned,
+    SELECT m.id, m.source_id, v.title, v.content, m.type, m.scope, p.name, m.topic_key, v.origin, m.pinned, m.muted,
            m.created_at, m.updated_at, m.review_at, m.deleted_at, m.superseded_by, m.session_id, m.host, m.worktree,
            m.branch, m.commit_id, m.subfolder, m.uid, m.project_id, m.digest, m.reviewed_at,
            iif(m.project_id IS NULL OR m.type = '{kinds.SUMMARY}'
@@ -83,7 +84,7 @@ def many(db: Database, ids: Iterable[int]) -> list[Memory]:
     for id, *caveat in db.run(_CAVEATS, wanted):
         caveats.setdefault(id, []).append(Caveat(*caveat))
     return [
-        Memory._make([*row[:9], bool(row[9]), *row[10:], tuple(caveats.get(row[0], ())), ()])
+        Memory._make([*row[:9], bool(row[9]), bool(row[10]), *row[11:], tuple(caveats.get(row[0], ())), ()])
         for row in db.run(_MEMORIES, wanted)
     ]
 

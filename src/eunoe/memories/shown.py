@@ -1,5 +1,6 @@
 """What each agent in a session has in its context, so that it is not told twice and hears of corrections."""
 
+import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from eunoe.store.database import Database
 
 DELETED = "deleted"
 _KEPT_FOR = 30 * clock.DAY  # a session can be resumed, with its context, long after it ended
+MOST_TELLINGS = 10_000
 
 
 class Sighting(NamedTuple):
@@ -38,6 +40,23 @@ def add(db: Database, session: str, agent: str, sightings: list[Sighting]) -> No
            ON CONFLICT DO UPDATE SET state = ?4, with_text = max(with_text, ?5)""",
         [(session, agent, *each) for each in sightings],
     )
+
+
+def add_telling(
+    db: Database,
+    session: str,
+    agent: str,
+    at: float,
+    reasons: Iterable[str],
+    subject: str,
+    size: int,
+    sightings: list[Sighting],
+) -> None:
+    """For `activity`. Only the latest are kept, and none of a session that an agent made up."""
+    memories = json.dumps([(each.memory_id, each.with_text) for each in sightings])
+    sql = "INSERT INTO tellings SELECT NULL, id, ?, ?, ?, ?, ?, ? FROM sessions WHERE id = ? RETURNING id"
+    if id := db.value(sql, agent, at, " ".join(dict.fromkeys(reasons)), subject, size, memories, session):
+        db.run("DELETE FROM tellings WHERE id <= ?", id - MOST_TELLINGS)
 
 
 def has_had(db: Database, session: str | None, agent: str, occasion: str) -> bool:

@@ -107,6 +107,10 @@ def set_pinned(db: Database, memory: Memory, pinned: bool) -> None:
         changes.append(db, changes.OWN, "pin", memory.uid)
 
 
+def set_muted(db: Database, memory: Memory, muted: bool) -> None:
+    db.update("memories", memory.id, muted=muted)
+
+
 def review_date(type: str, start: float) -> float | None:
     return clock.add_months(start, kinds.REVIEW_MONTHS[type]) if type in kinds.REVIEW_MONTHS else None
 

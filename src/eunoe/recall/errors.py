@@ -110,13 +110,14 @@ def _candidates(search: Callable[[str, int], list[Passage]], words: list[str]) -
 
 
 def _passages(db: Database, filter: Filter, query: str, limit: int) -> list[Passage]:
-    """The newest."""
+    """The newest of those that may be offered unasked."""
     where, values = filter.sql()
     return db.run(
         f"""SELECT m.id, v.title || ' ' || substr(v.content, p.start + 1, p.stop - p.start)
             FROM passage_terms t CROSS JOIN passages p ON p.id = t.rowid CROSS JOIN memories m ON m.id = p.memory_id
             JOIN versions v ON v.id = m.version_id
             WHERE passage_terms MATCH ? AND {where} AND m.superseded_by IS NULL AND m.type != '{kinds.SUMMARY}'
+              AND NOT m.muted
             ORDER BY t.rowid DESC LIMIT ?""",
         query,
         *values,

@@ -94,7 +94,7 @@ def leads(
         call = ask()  # the worker encodes the text while SQLite looks for its words
     except Unavailable as error:
         words_only = str(error)
-    query = words.parse(db, text, repair=effort.repair)
+    query = words.parse(db, text, repair=effort.repair, own_aliases=settings.aliases)
     ids = words.candidates(db, query, filter, effort.by_words, effort.postings, corpus)
     for last_try in (not effort.wait, True) if call else ():
         try:

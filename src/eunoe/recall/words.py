@@ -10,7 +10,7 @@ from eunoe.memories.filters import ANYWHERE, Filter
 from eunoe.recall import index
 from eunoe.recall.corpus import MEMORIES, Condition, Corpus
 from eunoe.store.database import Database
-from eunoe.text import languages, spelling, terms
+from eunoe.text import aliases, languages, spelling, terms
 
 _MOST_WORDS = 64
 # BM25's k1 and b. k1 is half the usual: in a note, having a word says much more than repeating it.
@@ -29,8 +29,8 @@ class Word(NamedTuple):
     is_name: bool  # written as a product or an identifier is
 
 
-def parse(db: Database, text: str, *, repair: bool) -> list[Word]:
-    """The words of a query that carry its subject, each with its rarity."""
+def parse(db: Database, text: str, *, repair: bool, own_aliases: str | None = None) -> list[Word]:
+    """The words of a query that carry its subject, each with its rarity. Without `own_aliases`, no alias counts."""
     found = terms.words(text, query=True)
     language = languages.guess(found)
     # Bare keywords do not give their language away, so every language in the store is tried.
@@ -39,14 +39,17 @@ def parse(db: Database, text: str, *, repair: bool) -> list[Word]:
 
     names = _names(text) if repair and language != "german" else set()  # German gives every noun a capital
 
-    def look_up(typed: str, spelled: str) -> Word:
-        stems = tuple(sorted({terms.stems([spelled], stemmer)[0] for stemmer in stemmers}))
+    def look_up(typed: str, spelled: str, others: Sequence[str] = ()) -> Word:
+        said = [each.split() for each in (spelled, *others)]
+        stems = tuple(sorted({" ".join(terms.stems(each, stemmer)) for each in said for stemmer in stemmers}))
         count = db.value("SELECT count(*) FROM passage_terms WHERE passage_terms MATCH ?", _any_of(stems))
         return Word(typed, spelled, stems, count, math.log(1 + (total - count + 0.5) / (count + 0.5)), typed in names)
 
     words: dict[tuple[str, ...], Word] = {}
-    for typed in list(dict.fromkeys(terms.without_small_words(found)))[:_MOST_WORDS]:
-        word = look_up(typed, typed)
+    named = dict.fromkeys(found, ()) if own_aliases is None else dict(aliases.grouped(found, own_aliases))
+    small = languages.small_words(language)
+    for typed in [each for each in named if named[each] or each not in small][:_MOST_WORDS]:
+        word = look_up(typed, typed, named[typed])
         # A short name that is unknown is more likely new than mistyped: Sentry is not "entry".
         if repair and not word.passages and (len(typed) > 6 or not word.is_name):
             word = max([word, *(look_up(typed, each) for each in _spellings(db, typed))], key=lambda w: w.passages)

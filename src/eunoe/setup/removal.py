@@ -19,7 +19,7 @@ from eunoe.history import archive, forgotten
 from eunoe.hosts import calls
 from eunoe.models import catalog, client, wire
 from eunoe.setup import files, update
-from eunoe.store import backups, copying, database, faults, schedule, spool, tombstones
+from eunoe.store import announcements, backups, copying, database, faults, schedule, spool, tombstones
 
 _PATH_LINE = re.compile(rb"(?m)^[^\r\n]*# added by eunoe[ \t]*(?:\r?\n|\Z)")
 
@@ -27,7 +27,7 @@ _PATH_LINE = re.compile(rb"(?m)^[^\r\n]*# added by eunoe[ \t]*(?:\r?\n|\Z)")
 _IN_HOME = (
     *(name + side for name in (database.STORE, archive.FILE) for side in backups.SIDES),
     *(database.NUMBERS, tombstones.FILE, tombstones.LINES, forgotten.FILE, forget.PREVIEWS),
-    *(faults.FILE, notices.FILE, backups.LOCK, schedule.DUE, schedule.FAILURE),
+    *(announcements.FILE, faults.FILE, notices.FILE, backups.LOCK, schedule.DUE, schedule.FAILURE),
     *(ledger.LOCK, "hosts.json", "off", "settings.cache", "settings.toml"),
     *(wire.ADDRESS, wire.LOCK, client.ATTEMPT, "worker.sock"),
 )

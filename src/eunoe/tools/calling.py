@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from eunoe import switch
+from eunoe import clock, switch
 from eunoe.actions import erase
 from eunoe.briefing.telling import Telling
 from eunoe.code.codebase import Codebase
@@ -29,6 +29,9 @@ class Caller:
         self._opened: str | None = None  # the session that this agent started itself
 
     def call(self, tool: Tool, given: dict[str, Any], *, host: str = "", session: str | None = None) -> str:
+        return "\n".join(self.tell(tool, given, host=host, session=session).lines)
+
+    def tell(self, tool: Tool, given: dict[str, Any], *, host: str = "", session: str | None = None) -> Telling:
         """`session` is the one that the host says it is in, if it does."""
         values = arguments.check(tool.function, tool.around, tool.ignored, given)
         around = {name: values.pop(name).strip() for name in tool.around}
@@ -38,9 +41,9 @@ class Caller:
         if any(switch.off_by(self.home, each) for each in {self.folder, folder}):
             raise Invalid("The user has switched Eunoe off here, so nothing is saved or recalled. Carry on without it.")
         if tool.profile == "code":
-            return "\n".join(tool.function(self._codebase, **values).lines)
+            return tool.function(self._codebase, **values)
         if tool.name == "mem_doctor":  # the store may be what is broken
-            return "\n".join(tool.function((self.home, folder), **values).lines)
+            return tool.function((self.home, folder), **values)
         here = Workspace(self._database(), folder, project=self.project, origin="agent", host=host)
         if name := around.get("expected_project") or around.get("project"):
             _enter_project(here, name, may_be_new=tool.name == "mem_session_start")
@@ -50,8 +53,8 @@ class Caller:
         told = tool.function(here, **values)
         if tool.name == "mem_session_start":
             self._opened = here.session
-        _note(here, told)
-        return "\n".join(told.lines)
+        _note(here, told.because("asked", tool.name) if tool.is_read_only else told)
+        return told
 
     def close(self) -> None:
         if db := self._db:
@@ -97,3 +100,7 @@ def _note(here: Workspace, told: Telling) -> None:
         # Subagents call through the same connection, and what one of them read is not in the main agent's context.
         if here.session and not shown.has_subagent_at_work(here.db, here.session):
             shown.add(here.db, here.session, "", told.sightings)
+        if here.session and told.reasons:
+            shown.add_telling(
+                here.db, here.session, "", clock.now(), told.reasons, told.subject, told.bytes, told.sightings
+            )

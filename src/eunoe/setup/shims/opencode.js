@@ -10,7 +10,7 @@ export const Eunoe = async ({ directory, client }) => {
     while (session(root).parent) root = session(root).parent;
     const who = root === id ? { session_id: id } : { session_id: root, agent_id: id };
     const { context, notice } = await forward(name, { ...who, cwd: directory, ...fields });
-    if (notice) client?.tui?.showToast({ body: { message: notice, variant: "warning" } }).catch(() => {});
+    if (notice) client?.tui?.showToast({ body: { message: notice, variant: "info" } }).catch(() => {});
     return context;
   };
 

@@ -1,0 +1,60 @@
+"""Keeping what a text marks as worth keeping, with no model."""
+
+from typing import NamedTuple
+
+from eunoe.actions import learn, save
+from eunoe.errors import Invalid
+from eunoe.memories import kinds, write
+from eunoe.memories.workspace import Workspace
+from eunoe.memories.write import Draft
+from eunoe.models import client
+from eunoe.text import intake, triggers
+from eunoe.text.triggers import Capture
+
+LONGEST = 5_000_000  # characters
+MOST = 1000  # memories from one text
+
+
+class Kept(NamedTuple):
+    id: int | None  # None in a dry run
+    title: str
+    type: str
+
+
+class Ingested(NamedTuple):
+    kept: list[Kept]
+    known: list[str]  # titles of what the store already says
+
+
+def ingest(here: Workspace, text: str, *, dry_run: bool = False) -> Ingested:
+    """What follows a trigger, and the items under "Key Learnings"."""
+    text = intake.accept(text, "text", LONGEST)
+    captures = triggers.in_document(text, here.settings.triggers)
+    marked = " ".join(each.text.lower() for each in captures)
+    learnings = (each for each in learn.key_learnings(text) if each.rpartition(": ")[2].lower() not in marked)
+    drafts = list(
+        {each.digest: each for each in map(draft, [*captures, *(Capture(each, None) for each in learnings)])}.values()
+    )
+    if len(drafts) > MOST:
+        raise Invalid(
+            f"The text marks {len(drafts):,} things, and the limit is {MOST:,}. Split it, or use `eunoe import`."
+        )
+    project = here.project if dry_run or not drafts else here.ensure_project()
+    found = Ingested([], [])
+
+    def keep(each: Draft) -> None:
+        if learn.is_known(here, each.content, project.id if project else 0):
+            found.known.append(each.title)
+        else:
+            id = None if dry_run or not project else save.put(here, each, project.id)[1]
+            found.kept.append(Kept(id, each.title, each.type))
+
+    list(here.db.in_batches(drafts, keep))
+    if found.kept and not dry_run:
+        client.wake(here.home, here.settings)
+    return found
+
+
+def draft(capture: Capture) -> Draft:
+    type = capture.type or ("preference" if triggers.is_rule(capture.text) else kinds.DEFAULT_TYPE)
+    return write.draft(write.title_for(capture.text), capture.text, type)

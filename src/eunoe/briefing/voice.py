@@ -1,0 +1,44 @@
+"""The line that the person sees in the agent's conversation. What the agent is told does not depend on it."""
+
+from typing import TYPE_CHECKING
+
+from eunoe import tongues
+from eunoe.briefing.telling import Telling
+from eunoe.settings import Settings
+
+if TYPE_CHECKING:
+    from gettext import NullTranslations
+
+
+class _English:
+    """What a catalogue would say, without the cost of loading gettext in a hook."""
+
+    def gettext(self, message: str) -> str:
+        return message
+
+    def ngettext(self, one: str, many: str, count: int) -> str:
+        return one if count == 1 else many
+
+
+def line(told: Telling, settings: Settings) -> str:
+    reasons = {"all": told.reasons, "reminders": tuple({"reminder"}.intersection(told.reasons))}.get(settings.voice, ())
+    ids = list(dict.fromkeys(each.memory_id for each in told.sightings))
+    if (code := settings.voice_language or settings.interface or tongues.of_locale()) == "en":
+        words: _English | NullTranslations = _English()
+    else:
+        from eunoe import i18n
+
+        words = i18n.catalogue(code)
+    parts = []
+    if ids and "briefing" in reasons:
+        parts.append(words.ngettext("briefed with {count} memory", "briefed with {count} memories", len(ids)))
+    elif "drift" in reasons:
+        parts.append(words.gettext("this edit may have made {memories} stale"))
+    elif "remembered" in reasons:
+        parts.append(words.gettext("saved {memories}"))
+    elif ids and set(reasons) - {"reminder"}:
+        parts.append(words.gettext("recalled {memories}"))
+    if "reminder" in reasons:
+        parts.append(words.gettext("reminded the agent to save"))
+    listed = ", ".join(f"#{id}" for id in ids)
+    return f"Eunoe: {'; '.join(parts)}".format(count=len(ids), memories=listed) if parts else ""

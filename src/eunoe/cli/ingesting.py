@@ -1,0 +1,52 @@
+"""`eunoe ingest`."""
+
+import os
+import sys
+
+import click
+
+from eunoe import home
+from eunoe.actions import ingest
+from eunoe.cli import options, output
+from eunoe.errors import Invalid, NotFound
+from eunoe.text import display
+
+_NOTHING = (
+    'Nothing in it is marked for keeping. Lines that start "decision:", "lesson learned:" or "we decided" are.\n'
+    "`eunoe save` keeps a text whole, and `eunoe import` a folder of notes."
+)
+
+
+@click.command(cls=options.TakesText)
+@click.argument("source", metavar="TEXT|FILE")
+@click.option("--dry-run", is_flag=True, help="Say what would be kept.")
+@options.common
+def ingest_command(source: str, dry_run: bool) -> None:
+    """Keep the decisions and lessons that a text or a file marks. With -, it is read from standard input."""
+    here = options.here(may_be_new=True)
+    if source == "-" or os.path.lexists(source):
+        here.origin = "import"  # the user may not have written it, so it cannot become their own rule
+    found = ingest.ingest(here, _text(source), dry_run=dry_run)
+    lines = [f"{'Would keep' if dry_run else 'Kept'} {display.count(len(found.kept), 'memory')}:"] * bool(found.kept)
+    for each in found.kept:
+        lines.append(
+            f"  {output.bold(f'#{each.id} ') if each.id else ''}{display.line(each.title)}  {output.dim(each.type)}"
+        )
+    lines += [output.dim(f"Already known: {display.line(title)}") for title in found.known]
+    output.answer(found, "\n".join(lines) or _NOTHING)
+
+
+def _text(source: str) -> str:
+    if source == "-":
+        return sys.stdin.read(ingest.LONGEST + 1)
+    if os.path.isfile(source):
+        if os.path.getsize(source) > 4 * ingest.LONGEST:
+            raise Invalid(f"{source} has more than the limit of {ingest.LONGEST:,} characters. Split it.")
+        if "\0" in (text := home.read(source)):
+            raise Invalid(f"{source} is not text in UTF-8. Save it as that, and try again.")
+        return text
+    if os.path.isdir(source):
+        raise Invalid(f"{source} is a folder. Name a file, or use `eunoe import` for a folder of notes.")
+    if len(source.split()) == 1 and source.isascii():
+        raise NotFound(f"There is no file {source[:200]!r}.")
+    return source

@@ -1,0 +1,1 @@
+"""Memory files: the few things that an agent should always know, as Markdown in git."""

@@ -1,0 +1,58 @@
+"""What each agent was told, when, why and at what size."""
+
+import json
+from typing import NamedTuple
+
+from eunoe.memories import read, sessions
+from eunoe.memories.read import Memory
+from eunoe.memories.sessions import Session
+from eunoe.memories.workspace import Workspace
+
+
+class Told(NamedTuple):
+    told_at: float
+    agent: str  # a subagent's id, or nothing for the main one
+    reasons: list[str]
+    subject: str  # the file or the tool; for a hint, the opening of the prompt while that is kept
+    bytes: int
+    memories: list[Memory]  # as they are now, less any that have been erased
+    with_text: list[int]  # those of which it was given more than the title
+
+
+class Tally(NamedTuple):
+    session: Session
+    times: int
+    bytes: int
+
+
+def tally(here: Workspace, id: str) -> Tally:
+    return _tally(here, sessions.require(here.db, id))
+
+
+def tallies(here: Workspace, limit: int = 20, *, all_projects: bool = False) -> list[Tally]:
+    """The latest sessions, with how much each was told."""
+    return [_tally(here, each) for each in sessions.recent(here, limit, all_projects=all_projects)]
+
+
+def of_session(here: Workspace, id: str, limit: int = 200) -> list[Told]:
+    """The last `limit`, oldest first."""
+    rows = here.db.run(
+        """SELECT told_at, agent, reasons, bytes, memories, coalesce(nullif(subject, ''),
+                  (SELECT substr(text, 1, 200) FROM prompts
+                   WHERE session_id = t.session_id AND created_at = told_at), '')
+           FROM tellings t WHERE session_id = ? ORDER BY id DESC LIMIT ?""",
+        sessions.require(here.db, id).id,
+        limit,
+    )
+    shown: list[dict[int, bool]] = [dict(json.loads(row[4])) for row in rows]
+    memories = {each.id: each for each in read.many(here.db, {id for ids in shown for id in ids})}
+    found = []
+    for (at, agent, reasons, size, _, subject), ids in zip(rows, shown, strict=True):
+        left = [memories[id] for id in ids if id in memories]
+        found.append(Told(at, agent, reasons.split(), subject, size, left, [id for id in ids if ids[id]]))
+    return found[::-1]
+
+
+def _tally(here: Workspace, session: Session) -> Tally:
+    sql = "SELECT count(*), coalesce(sum(bytes), 0) FROM tellings WHERE session_id = ?"
+    return Tally(session, *here.db.row(sql, session.id))

@@ -1,0 +1,1 @@
+"""Learning from finished conversations, with a language model."""

@@ -1,0 +1,1 @@
+"""Exchanging the change log with other devices."""

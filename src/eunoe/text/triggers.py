@@ -1,0 +1,104 @@
+"""Phrases that mark what follows as worth keeping, in a prompt or in a document. They count only as whole words."""
+
+import re
+from typing import NamedTuple
+
+from eunoe.text import terms
+
+_ORDER = (
+    r"(?:remember(?: this| that)?(?: for (?:later|next time|the future))?|recuerda(?: esto)?"
+    r"|record[aá] esto|lembre-se(?: disso)?|souviens-toi(?: de ceci)?|retiens ceci|merke? dir(?: das)?"
+    r"|ricorda(?: questo)?|запомни(?: это)?|请?记住(?:这个)?|覚えて(?:おいて)?)"
+)
+_LABELS = {
+    **dict.fromkeys(("lesson learned", "lesson learnt", "lessons learned", "key insight", "key takeaway"), "discovery"),
+    **dict.fromkeys(("decision", "we decided"), "decision"),
+    "preference": "preference",
+}
+# In a prompt these are about the task at hand, and would fill the store with orders that have been carried out.
+_DOCUMENT_LABELS = dict.fromkeys(("note", "important", "learning", "gotcha"), "discovery")
+_VERBS = ("decided", "chose", "switched", "migrated", "adopted")
+_DECIDED = r"we(?:['’]ve| have)? (?:decided|chose|chosen|switched (?:to|from)|migrated (?:to|from)|adopted)"
+_LEARNED = r"(?:i|we)(?:['’]ve| have)? (?:learned|learnt|discovered|reali[sz]ed)"
+_LEAD_IN = r"(?:(?:ok|okay|so|and|also|btw|fyi|please|can you|could you|today|yesterday|in the end),? ){0,3}"
+_REACH, _SHORT = 500, 600  # characters: how far into a prompt a trigger may stand, and a prompt with nothing pasted
+_FEWEST_WORDS = 2  # after the phrase: "we decided that" alone points at something else
+
+
+class Capture(NamedTuple):
+    text: str
+    type: str | None  # None leaves it to the wording
+    is_order: bool = False  # keeping it is all that was asked
+
+
+def in_prompt(prompt: str, own: str = "") -> Capture | None:
+    """`own` is the user's further triggers. Deep in a long prompt, one is more likely part of something pasted."""
+    opening, mine = prompt[:_REACH].lower(), _own(own)
+    # Looking for plain words first spares most prompts the compiling of a pattern.
+    if (":" in opening or "：" in opening) and (capture := _labelled(prompt, _LABELS, mine)):
+        return capture
+    if any(word in opening for word in (*_VERBS, *mine)):
+        first = prompt.partition("```")[0]
+        return next(iter(_sentences(first if len(prompt) <= _SHORT else first.partition("\n")[0][:_REACH], mine)), None)
+    return None
+
+
+def in_document(text: str, own: str = "") -> list[Capture]:
+    """Every one, outside fenced code and quotations. A label reaches to the end of its paragraph or list item."""
+    prose = re.sub(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|^[ \t]*>[^\n]*", "", text)
+    found, mine, labels = list[Capture](), _own(own), _LABELS | _DOCUMENT_LABELS
+    label = rf"\**(?:{_any_label(labels, mine)})\** ?[:：]"
+    for block in re.split(rf"(?im)\n[ \t]*+(?:\n|(?={label}))|^[ \t]*+(?:[-*+•]|\d+[.)]|#{{1,6}}) +", prose):
+        flat = re.sub(r"^\*\*([^*]+?)(?:\*\*:|:\*\*)", r"\1:", " ".join(block.split()))
+        found += [capture] if (capture := _labelled(flat, labels, mine)) else _sentences(flat, mine, _LEARNED)
+    return found
+
+
+def is_rule(lesson: str) -> bool:
+    """Whether it says how to work, which belongs in every briefing, or only states a fact."""
+    modal = "always never must prefer only avoid don should siempre nunca prefiero sempre toujours jamais immer nie"
+    words = terms.words(lesson[:300])
+    return not set(modal.split()).isdisjoint(words) or words[:1] in (["use"], ["do"], ["no"], ["usa"])
+
+
+def _own(setting: str) -> list[str]:
+    return [phrase for each in setting.lower().split(",") if (phrase := " ".join(each.rstrip(" :：").split()))]
+
+
+def _any_label(labels: dict[str, str], mine: list[str]) -> str:
+    return "|".join([_ORDER, *map(re.escape, [*labels, *mine])])
+
+
+def _labelled(text: str, labels: dict[str, str], mine: list[str]) -> Capture | None:
+    """What follows "remember this:" or its like, to the end of its paragraph or list."""
+    pattern = rf"(?i)(?:^|\n|[.!?,] ){_LEAD_IN}({_any_label(labels, mine)}) ?[:：]"
+    if not (found := re.search(pattern, text[:_REACH])):
+        return None
+    before, after = text[: found.start()], text[found.end() :]
+    if before and (len(text) > _SHORT or "\n" in before or any(sign in before for sign in '"“>`:')):
+        return None
+    if after.rstrip().endswith("?") and "\n" not in after and " you " not in found[0].lower():
+        return None  # "remember: which port was it?"
+    is_block = after.lstrip(" ").startswith("\n")  # the order stands on a line of its own, over all that follows
+    kept, fences = list[str](), 0
+    for paragraph in re.split(r"\n(?:[ \t]*+\n)+", after.strip()):
+        goes_on = is_block or fences % 2 or re.match(r"[-*] |\d+[.)] |```", paragraph)
+        if kept and not (goes_on or kept[-1].endswith(":")):
+            break
+        kept.append(paragraph)
+        fences += paragraph.count("```")
+    type = labels.get(found[1].lower())
+    return Capture("\n\n".join(kept), type, is_order=not type) if any(map(str.isalnum, kept[0])) else None
+
+
+def _sentences(text: str, mine: list[str], learned: str = "(?!)") -> list[Capture]:
+    """Statements that open with a phrase. "If we decided…" and "what did we decide?" state nothing."""
+    own = "|".join(map(re.escape, mine)) or "(?!)"
+    pattern, found = rf"(?i){_LEAD_IN}((?:({_DECIDED})|{learned}|{own})(?!\w)(.*))", []
+    for sentence in re.split(r"(?<=[.!?])\s+|\n", text):
+        if sentence.count('"') % 2 or sentence.rstrip().endswith(":"):  # what follows is somebody else's
+            break
+        said = re.match(pattern, sentence.strip())
+        if said and not said[3].endswith("?") and len(said[3].split()) >= _FEWEST_WORDS:
+            found.append(Capture(said[1][0].upper() + said[1][1:], "decision" if said[2] else None))
+    return found

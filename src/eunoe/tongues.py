@@ -1,0 +1,48 @@
+"""The languages that Eunoe speaks."""
+
+import os
+import sys
+import unicodedata
+
+# Each code, with the language's own name and its English one.
+NAMES = {
+    "en": ("English", "English"),
+    "es": ("Español", "Spanish"),
+    "pt": ("Português", "Portuguese"),
+    "fr": ("Français", "French"),
+    "de": ("Deutsch", "German"),
+    "it": ("Italiano", "Italian"),
+    "ro": ("Română", "Romanian"),
+    "ca": ("Català", "Catalan"),
+    "gl": ("Galego", "Galician"),
+    "eu": ("Euskara", "Basque"),
+    "nl": ("Nederlands", "Dutch"),
+    "pl": ("Polski", "Polish"),
+    "sv": ("Svenska", "Swedish"),
+}
+_ALSO = {"castellano": "es", "euskera": "eu", "valencia": "ca"}
+
+
+def find(written: str) -> str | None:
+    """The code for `de`, `de_AT.UTF-8`, `pt-BR`, `Deutsch`, `german` or `espanol`."""
+    wanted = _plain(written)
+    by_name = {_plain(name): code for code, names in NAMES.items() for name in names} | _ALSO
+    code = wanted.replace("-", "_").replace(".", "_").replace("@", "_").partition("_")[0]
+    return by_name.get(wanted) or (code if code in NAMES else None)
+
+
+def of_locale() -> str:
+    """As gettext reads the environment: `LANGUAGE` is a list of wishes, which counts only under a real locale."""
+    locale = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
+    if locale.partition(".")[0] in ("C", "POSIX"):
+        return "en"
+    if not locale and sys.platform == "win32":
+        import ctypes
+        from locale import windows_locale
+
+        locale = windows_locale.get(ctypes.windll.kernel32.GetUserDefaultUILanguage(), "")
+    return next(filter(None, map(find, [*os.environ.get("LANGUAGE", "").split(":"), locale])), "en")
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKD", text.strip().casefold()).encode("ascii", "ignore").decode()
