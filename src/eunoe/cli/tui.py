@@ -1,0 +1,25 @@
+"""`eunoe tui`: the terminal UI."""
+
+import os
+import sys
+
+import click
+
+from eunoe.cli import options, output
+from eunoe.errors import Invalid
+
+
+@click.command()
+@options.everywhere
+def tui_command() -> None:
+    """Search, read and correct memories in a terminal UI."""
+    if output.wants_json():
+        raise Invalid("The terminal UI has no JSON form. `eunoe search`, `recent`, `show` and `activity` take --json.")
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise Invalid("The terminal UI needs a terminal. Run it in one, or use `eunoe search` or `eunoe serve --open`.")
+    here = options.here()
+    from eunoe.tui.app import Eunoe
+
+    app = Eunoe(here.home, os.getcwd(), here.project_name, all_projects=options.only().all_projects)
+    app.run()
+    click.get_current_context().exit(app.return_code or 0)
