@@ -1,0 +1,69 @@
+"""Replacing several files as one. A journal outlives a crash, and puts them back if their commit was never made."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+
+import msgspec
+
+from eunoe import home as files
+from eunoe.errors import Invalid
+from eunoe.files import paths
+
+_JOURNAL = ".git/eunoe-journal"
+
+
+class _Journal(msgspec.Struct):
+    parent: str
+    changes: dict[str, tuple[bytes | None, bytes | None]]  # before and after
+
+
+def replace(home: str, parent: str, written: Mapping[str, bytes | None]) -> None:
+    """Follow it with `recover`, whether or not the branch has then moved on from `parent`."""
+    for path in written:
+        refuse_obstacles(home, path)
+    journal = _Journal(parent, {path: (_read(home, path), data) for path, data in written.items()})
+    _write(home, _JOURNAL, msgspec.msgpack.encode(journal))
+    for path in sorted(written, key=lambda path: written[path] is not None):  # two names may differ only in case
+        _write(home, path, written[path])
+
+
+def recover(home: str, head: str | None) -> None:
+    if data := _read(home, _JOURNAL):
+        journal = msgspec.msgpack.decode(data, type=_Journal)
+        for path, (before, after) in journal.changes.items() if journal.parent == head else ():
+            if _read(home, path) == after:  # else it was never written, or a person has edited it since
+                _write(home, path, before)
+        files.remove(paths.on_disk(home, _JOURNAL))
+
+
+def refuse_obstacles(home: str, path: str) -> None:
+    parts = path.split("/")
+    for depth in range(1, len(parts) + 1):
+        place = paths.on_disk(home, name := "/".join(parts[:depth]))
+        if os.path.islink(place):
+            raise Invalid(f"{paths.label(name)} is a link, and links are not followed. Choose another path.")
+        if os.path.exists(place) and not (os.path.isfile if name == path else os.path.isdir)(place):
+            raise Invalid(f"{paths.label(name)} is in the way of {paths.label(path)}. Choose another path.")
+
+
+def _read(home: str, path: str) -> bytes | None:
+    with suppress(FileNotFoundError), open(paths.on_disk(home, path), "rb") as file:
+        return file.read()
+    return None
+
+
+def _write(home: str, path: str, data: bytes | None) -> None:
+    place = paths.on_disk(home, path)
+    if data is None:
+        files.remove(place)
+        with suppress(OSError):  # the first folder that is not empty ends it
+            while path := path.rpartition("/")[0]:
+                os.rmdir(paths.on_disk(home, path))
+        return
+    with open(draft := paths.on_disk(home, ".git/eunoe-draft"), "wb", opener=files.private) as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    files.make_folder(os.path.dirname(place))
+    os.replace(draft, place)

@@ -1,0 +1,94 @@
+"""One memory file: the bytes that a person saved, and the text that may be shown of them."""
+
+import codecs
+import os
+import stat
+from typing import NamedTuple
+
+from eunoe.errors import Invalid
+from eunoe.files import front, paths
+from eunoe.files.front import Front
+from eunoe.text import display
+from eunoe.text.redact import redact
+
+LARGEST = 200_000  # bytes: four times what Letta suggests as a file's limit
+_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"": "utf-8"}
+
+
+class Unreadable(Invalid):
+    def __init__(self, path: str, why: str) -> None:
+        super().__init__(f"{paths.label(path)} is not read: {why}.")
+        self.why = why
+
+
+class Document(NamedTuple):
+    path: str
+    raw: bytes
+    text: str  # redacted, with Unix line ends
+    front: Front
+    has_secrets: bool
+
+    @property
+    def body(self) -> str:
+        return self.text[len(self.front.text) :]
+
+    @property
+    def stored(self) -> bytes:
+        """What a commit holds of it."""
+        return encode(self.text.replace("\n", newline(decode(self.raw))), self.raw) if self.has_secrets else self.raw
+
+    def pinned_lines(self) -> list[str]:
+        """As a briefing gives it, which is also what the budget counts."""
+        facts = " (read-only)" * self.front.read_only
+        about = f": {display.inline(self.front.description, 200)}" * bool(self.front.description)
+        body = self.body.strip("\n")
+        return [f"File {paths.label(self.path)}{facts}{about}", *(display.quoted(body).split("\n") if body else [])]
+
+    @property
+    def cost(self) -> int:
+        return sum(len(line.encode()) + 1 for line in self.pinned_lines())
+
+
+def parse(path: str, raw: bytes) -> Document:
+    if why := paths.fault(path):
+        raise Unreadable(path, why)
+    if len(raw) > LARGEST:
+        raise Unreadable(path, f"it is over the limit of {display.size(LARGEST)}")
+    try:
+        written = unix(decode(raw))
+    except UnicodeDecodeError:
+        raise Unreadable(path, "it is not saved as UTF-8") from None
+    if "\0" in written:
+        raise Unreadable(path, "it is not text")
+    text = redact(written)
+    return Document(path, raw, text, front.read(text), text != written)
+
+
+def load(home: str, path: str) -> Document:
+    """`path` comes from `paths.walk`, so none of its folders is a link."""
+    try:
+        mode = os.lstat(place := paths.on_disk(home, path)).st_mode
+        if not stat.S_ISREG(mode):
+            raise Unreadable(path, "links are not followed" if stat.S_ISLNK(mode) else "it cannot be opened as a file")
+        with open(place, "rb") as file:
+            return parse(path, file.read(LARGEST + 1))
+    except OSError as error:
+        raise Unreadable(path, str(error.strerror).lower()) from error
+
+
+def decode(raw: bytes) -> str:
+    mark = next(filter(raw.startswith, _MARKS))
+    return raw[len(mark) :].decode(_MARKS[mark])
+
+
+def encode(text: str, like: bytes = b"") -> bytes:
+    mark = next(filter(like.startswith, _MARKS))
+    return mark + text.encode(_MARKS[mark])
+
+
+def newline(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\r" if "\r" in text and "\n" not in text else "\n"
+
+
+def unix(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,201 @@
+"""Changing memory files. A list of edits is checked as a whole, and becomes one commit or nothing."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, get_args
+
+import msgspec
+
+from eunoe.errors import Invalid
+from eunoe.files import document, front, lines, log, paths, repository
+from eunoe.files.document import Document
+from eunoe.files.draft import Draft
+from eunoe.files.paths import label
+from eunoe.files.shelf import BUDGET, Shelf
+from eunoe.memories.workspace import Workspace
+from eunoe.store import announcements
+from eunoe.text import intake
+from eunoe.text.redact import redact
+
+Command = Literal["create", "str_replace", "insert", "delete", "rename", "update_description"]
+_DESCRIPTION, _REASON, _MOST_EDITS = 300, 1000, 200
+
+
+class Edit(msgspec.Struct, frozen=True, omit_defaults=True):
+    """`text` and `old` are of the body. Front matter is the person's, all but the description."""
+
+    command: Command
+    path: str
+    text: str = ""  # create: the body. str_replace: what takes the place of `old`. insert: the new lines
+    old: str = ""  # str_replace: text that is there exactly once
+    line: int | None = None  # insert: after this line of the body; 0 is the top, and None the end
+    description: str = ""  # create, update_description
+    new_path: str = ""  # rename
+
+
+class Committed(NamedTuple):
+    commit: str
+    paths: list[str]
+
+    @property
+    def announcement(self) -> str:
+        """For the user, if it changed what every session is told."""
+        pinned = [label(path) for path in self.paths if paths.is_pinned(path)]
+        names = ", ".join(pinned[:3]) + f" and {len(pinned) - 3} more" * (len(pinned) > 3)
+        return f"changed {names}, which agents are always told. Undo: `{log.undo(self.commit)}`" if pinned else ""
+
+
+def check(here: Workspace, edits: Sequence[Edit], *, agent: str | None = None, budget: int = BUDGET) -> list[str]:
+    """Raises what `apply` would, and changes nothing. Returns the paths that would change."""
+    return sorted(_drafted(here, edits, agent, budget).finish())
+
+
+def apply(
+    here: Workspace, edits: Sequence[Edit], reason: str, *, agent: str | None = None, budget: int = BUDGET
+) -> Committed:
+    """Unless `here.origin` is the user: only within the shelf, by its rules, and announced if under `system/`."""
+    reason = intake.accept(reason, "reason", _REASON)
+    if any(paths.area(path).kind == paths.PROJECTS for edit in edits for path in (edit.path, edit.new_path)):
+        here.ensure_project()  # so that the folder's name stays this project's
+    with repository.held(here.home):
+        repository.settle(here.home)
+        return _commit(here, _drafted(here, edits, agent, budget), reason)
+
+
+def revert(
+    here: Workspace, commit: str, reason: str = "", *, agent: str | None = None, budget: int = BUDGET
+) -> Committed:
+    """Take back what one commit did, and keep what came after it. Refused if the same lines have changed since."""
+    with repository.held(here.home):
+        draft = _draft(here, agent, budget)
+        target = log.find(draft.shelf, commit)
+        changes = log.changes(here.home, target.commit)
+        for path, before, after in sorted(changes, key=lambda change: change.before is not None):
+            now = draft.get(path)
+            if (now.stored if now and now.path == path else None) != (before and before.stored):
+                _take_back(draft, path, before, after, target.commit)
+        if not draft.changes:
+            raise Invalid(f"There is nothing to revert: the files are as they were before {target.commit[:8]}.")
+        reason = intake.accept(reason, "reason", _REASON, required=False) or f'Revert "{target.reason}"'
+        return _commit(here, draft, f"{reason}\n\nThis reverts commit {target.commit}.")
+
+
+def _take_back(draft: Draft, path: str, before: Document | None, after: Document | None, commit: str) -> None:
+    now = draft.get(path) and draft.changeable(path)
+    if before and not after and not now:
+        draft.put(path, before.raw, None)
+    elif after and now and not before and now.text == after.text:
+        _delete(draft, now)
+    elif before and after and now and now.raw == after.raw:
+        draft.put(path, before.raw, now)
+    elif before and after and now and (text := lines.undone(before.text, after.text, now.text)) is not None:
+        draft.put(path, lines.rewritten(now, text), now)
+    else:
+        raise Invalid(
+            f"What {commit[:8]} did to {label(path)} has been changed again since. Revert the later commits first, or "
+            f"edit the file; `eunoe files diff {commit[:8]}` shows what it did."
+        )
+
+
+def _draft(here: Workspace, agent: str | None, budget: int) -> Draft:
+    return Draft(Shelf(here, agent, budget, everywhere=here.origin == "user"))
+
+
+def _drafted(here: Workspace, edits: Sequence[Edit], agent: str | None, budget: int) -> Draft:
+    if len(edits) > _MOST_EDITS:
+        raise Invalid(f"That is {len(edits):,} edits, and one commit takes {_MOST_EDITS}. Make them in parts.")
+    draft = _draft(here, agent, budget)
+    for edit in edits:
+        if edit.command not in get_args(Command):
+            raise Invalid(f"There is no command {edit.command[:40]!r}. The edits are: {', '.join(get_args(Command))}.")
+        if edit.command == "create":
+            _create(draft, edit)
+            continue
+        found = draft.changeable(edit.path)
+        if edit.command == "delete":
+            _delete(draft, found)
+        elif edit.command == "rename":
+            if not edit.new_path.strip():
+                raise Invalid("rename needs new_path.")
+            draft.remove(found.path)
+            draft.put(_unused(draft, edit.new_path), found.raw, found)
+        else:
+            draft.put(found.path, lines.rewritten(found, redact(_edited(found, edit))), found)
+    return draft
+
+
+def _commit(here: Workspace, draft: Draft, message: str) -> Committed:
+    changes = draft.finish()
+    author = f"{here.origin} ({here.host})" if here.host and here.origin == "agent" else here.origin
+    step = repository.Step({path: new.stored if new else None for path, new in changes.items()}, message, author)
+    written = {path: new.raw if new else None for path, new in changes.items()}
+    done = Committed(repository.record(here.home, written, [step]), sorted(changes))
+    if done.announcement and not draft.is_person:
+        announcements.post(here.home, f"{'reflection' if author == 'reflection' else 'an agent'} {done.announcement}")
+    return done
+
+
+def _create(draft: Draft, edit: Edit) -> None:
+    path, text = _unused(draft, edit.path), _accept(edit.text).strip("\n")
+    given = front.read(text := f"{text}\n" if text else "")  # models often write the front matter themselves
+    head = front.described(given, _description(edit.description or given.description))
+    draft.put(path, redact(head + text[len(given.text) :]).encode(), None)
+
+
+def _unused(draft: Draft, typed: str) -> str:
+    if found := draft.get(typed):
+        raise Invalid(
+            f"{label(found.path)} already exists. Change it with str_replace or insert, or choose a new path."
+        )
+    return draft.shelf.admit(typed)
+
+
+def _delete(draft: Draft, found: Document) -> None:
+    if found.has_secrets:
+        raise lines.hides_something(found)
+    draft.remove(found.path)
+
+
+def _edited(found: Document, edit: Edit) -> str:
+    if edit.command == "update_description":
+        return front.described(found.front, _description(edit.description or edit.text)) + found.body
+    body = _replaced(found, edit) if edit.command == "str_replace" else _inserted(found, edit)
+    head = found.front.text and found.front.text.removesuffix("\n") + "\n"
+    if front.read(head + body).text != head:
+        raise Invalid(f"That would give {label(found.path)} front matter. Use update_description for it.")
+    return head + body
+
+
+def _replaced(found: Document, edit: Edit) -> str:
+    old, new = document.unix(edit.old), _accept(edit.text)
+    if not old:
+        raise Invalid("str_replace needs old: the text to replace.")
+    if old not in found.body:  # it was shown with its markup defused
+        old, new = (each.replace("‹", "<").replace("⟦", "[") for each in (old, new))
+    if (times := found.body.count(old)) > 1:
+        raise Invalid(f"That text is in {label(found.path)} {times} times. Give more of what is around it.")
+    if not times:
+        raise Invalid(f"That text is not in the body of {label(found.path)}. View it, and copy what follows the `| `.")
+    return found.body.replace(old, new)
+
+
+def _inserted(found: Document, edit: Edit) -> str:
+    rows = lines.split(found.body)
+    at, text = len(rows) if edit.line is None else edit.line, _accept(edit.text)
+    if not text.strip():
+        raise Invalid("insert needs text.")
+    if not 0 <= at <= len(rows):
+        raise Invalid(f"line must be from 0 (the top) to {len(rows)} (the end of {label(found.path)}).")
+    above = "".join(rows[:at])
+    return (above and above.removesuffix("\n") + "\n") + text.removesuffix("\n") + "\n" + "".join(rows[at:])
+
+
+def _accept(text: str) -> str:
+    """Through intake, but with the space around it, which matters in the middle of a file."""
+    text = document.unix(text)
+    if not (kept := intake.accept(text, "text", intake.CONTENT, required=False)):
+        return text if text.isspace() else ""
+    return text[: len(text) - len(text.lstrip())] + kept + text[len(text.rstrip()) :]
+
+
+def _description(text: str) -> str:
+    return intake.accept_line(text, "description", _DESCRIPTION)

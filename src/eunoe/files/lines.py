@@ -1,0 +1,76 @@
+"""Changing some lines of a file, and leaving every other as it is."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from eunoe.errors import Invalid
+from eunoe.files import document, paths
+from eunoe.files.document import Document
+
+
+def split(text: str) -> list[str]:
+    """With their ends. `str.splitlines` also breaks at form feeds and other things that no editor does."""
+    return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
+
+
+def rewritten(before: Document, text: str) -> bytes:
+    """The file that reads as `text`. A line that stays keeps its bytes, even those that redaction hides."""
+    source = document.decode(before.raw)
+    written, shown, wanted = split(source), split(before.text), split(text)
+    behind, hiding = written.copy(), set[int]()  # what is on disk for each line that is shown
+    if before.has_secrets:
+        behind = []
+        for same, start, stop, first, last in _runs(shown, [document.unix(line) for line in written]):
+            hiding.update(() if same else range(start, stop))
+            behind += written[first:last] if same else ["".join(written[first:last]), *[""] * (stop - start - 1)]
+    result, ending = list[str](), document.newline(source)
+    for same, start, stop, first, last in _runs(shown, wanted):
+        result += behind[start:stop] if same else [line.replace("\n", ending) for line in wanted[first:last]]
+        if not same and stop - start == 1 and start in hiding and wanted[first : first + 1] == [f"{shown[start]}\n"]:
+            result[-(last - first)] = behind[start] + ending  # the last line, which only gains its end
+        elif not same and hiding.intersection(range(start, stop)):
+            raise hides_something(before)
+    raw = document.encode("".join(result), before.raw)
+    # An edit must not take away what marks a secret as one.
+    if before.has_secrets and document.parse(before.path, raw).text != text:
+        raise hides_something(before)
+    return raw
+
+
+def hides_something(found: Document) -> Invalid:
+    return Invalid(
+        f"{paths.label(found.path)} holds text, shown as [REDACTED], that no commit has and this would lose or expose. "
+        "Only an editor can change those lines."
+    )
+
+
+def undone(before: str, after: str, now: str) -> str | None:
+    """`now` without the change from `before` to `after`, or None if the same lines have changed again.
+
+    Git's merge gives up when a neighbouring line has changed, as it has after two additions to one list.
+    """
+    old, new, current = (split(text.removesuffix("\n") + "\n") for text in (before, after, now))
+    moved = {
+        n: n - start + first for same, start, stop, first, _ in _runs(new, current) if same for n in range(start, stop)
+    }
+    for same, start, stop, first, last in reversed(list(_runs(new, old))):
+        if same:
+            continue
+        places = [moved.get(n) for n in range(start, stop)]
+        at = places[0] if places else moved[start - 1] + 1 if start - 1 in moved else moved.get(start)
+        if at is None or places != list(range(at, at + len(places))):
+            return None
+        current[at : at + len(places)] = old[first:last]
+    return "".join(current)
+
+
+def _runs(a: list[str], b: list[str]) -> Iterator[tuple[bool, int, int, int, int]]:
+    """Whether each stretch is the same, and where it is in both. The common ends, which are most, cost no matching."""
+    head = next((n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
+    most = min(len(a), len(b)) - head
+    tail = next((n for n in range(most) if a[-1 - n] != b[-1 - n]), most)
+    yield True, 0, head, 0, head
+    for tag, *at in SequenceMatcher(None, a[head : len(a) - tail], b[head : len(b) - tail]).get_opcodes():
+        yield tag == "equal", head + at[0], head + at[1], head + at[2], head + at[3]
+    yield True, len(a) - tail, len(a), len(b) - tail, len(b)

@@ -1,0 +1,91 @@
+"""The history of the files that are in view. Looking first commits what a person has changed, so it is complete."""
+
+import difflib
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from eunoe.errors import Invalid, NotFound
+from eunoe.files import document, lines, paths, repository
+from eunoe.files.document import Document, Unreadable
+from eunoe.files.shelf import Shelf
+from eunoe.text import intake
+
+_PAGE = 500  # commits asked of git at a time
+
+
+class Entry(NamedTuple):
+    commit: str
+    created_at: int
+    author: str
+    reason: str
+    paths: list[str]
+
+
+class Change(NamedTuple):
+    path: str
+    before: Document | None
+    after: Document | None
+
+
+def undo(commit: str) -> str:
+    return f"eunoe files revert {commit[:8]}"
+
+
+def entries(shelf: Shelf, limit: int, path: str | None = None) -> list[Entry]:
+    """The newest first. One file's go back through its renames."""
+    found, skip = list[Entry](), 0
+    only = ["--follow", "--", shelf.find(path) or shelf.admit(path)] if path else []
+    size = -1 if path else _PAGE  # git cannot skip while it follows
+    head = repository.settle(shelf.home)
+    while head and len(found) < limit:
+        page = list(_read(shelf, f"--max-count={size}", f"--skip={skip}", head, *only))
+        found += [entry for entry in page if entry.paths]
+        head, skip = head if len(page) == size else None, skip + size
+    return found[:limit]
+
+
+def find(shelf: Shelf, commit: str) -> Entry:
+    """By the start of its id."""
+    if not (4 <= len(commit := commit.strip().lower()) <= 64 and set(commit) <= set("0123456789abcdef")):
+        raise Invalid(f"{commit[:40]!r} is not a commit. Give an id from `eunoe files log`.")
+    if repository.settle(shelf.home):
+        id = repository.run(shelf.home, "rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}", check=False).strip()
+        for entry in _read(shelf, "--max-count=1", "--diff-merges=first-parent", id) if id else ():
+            if entry.paths:
+                return entry
+    raise NotFound(f"No one commit that changed these files starts with {commit}. `eunoe files log` lists them.")
+
+
+def changes(home: str, commit: str) -> list[Change]:
+    parents = repository.run(home, "rev-list", "--max-count=1", "--parents", commit).split()[1:]
+    old, new = repository.tree(home, parents[0]) if parents else {}, repository.tree(home, commit)
+    changed = sorted(path for path in old | new if old.get(path) != new.get(path))
+    texts = repository.contents(paths.folder(home), (t[path] for t in (old, new) for path in changed if path in t))
+    found = []
+    for path in changed:
+        with suppress(Unreadable):  # committed by hand, and never a memory file
+            sides = (document.parse(path, texts[side[path]]) if path in side else None for side in (old, new))
+            found.append(Change(path, *sides))
+    return found
+
+
+def diff(shelf: Shelf, entry: Entry) -> str:
+    rows: list[str] = []
+    for path, *sides in changes(shelf.home, entry.commit):
+        if path in entry.paths:
+            old, new = ([line.rstrip("\n") for line in lines.split(side.text)] if side else [] for side in sides)
+            was, now = (path if side else "/dev/null" for side in sides)
+            rows += difflib.unified_diff(old, new, was, now, lineterm="")
+    return "\n".join(rows)
+
+
+def _read(shelf: Shelf, *arguments: str) -> Iterator[Entry]:
+    form = "--format=%x00%x00%H%n%at%n%an%n%s"  # no name or message holds a NUL
+    output = repository.run(shelf.home, "log", form, "--name-only", "--no-renames", "--root", *arguments)
+    for record in output.split("\0\0")[1:]:
+        commit, at, author, reason, *names = record.split("\n")
+        seen = [name for name in names if name and shelf.sees(paths.area(name)) and not paths.fault(name)]
+        if any(name and not shelf.sees(paths.area(name)) for name in names):
+            reason = "Edit several files"  # its own words may be of one that is out of view
+        yield Entry(commit, int(at or 0), intake.overhear(author), intake.overhear(reason), seen)

@@ -1,0 +1,106 @@
+"""What a memory file may be called, whose it is by where it lies, and finding the files on disk."""
+
+import os
+import unicodedata
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from eunoe.errors import Invalid
+from eunoe.text import display
+from eunoe.text.redact import redact
+
+FOLDER, LOCK = "files", "files.lock"
+SYSTEM, PROJECTS, AGENTS = "system", "projects", "agents"
+LONGEST, DEEPEST = 200, 8  # characters and parts of a path
+_BARRED = frozenset('<>:"|?*\\')  # by Windows, where the repository may be synced to
+_DEVICES = frozenset(["con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(1, 10))])
+
+
+class Area(NamedTuple):
+    """The root, or the folder of one project or agent."""
+
+    kind: str = ""
+    name: str = ""
+
+
+ROOT = Area()
+
+
+def folder(home: str) -> str:
+    return os.path.join(home, FOLDER)
+
+
+def on_disk(home: str, path: str) -> str:
+    return os.path.join(folder(home), *path.split("/"))
+
+
+def key(path: str) -> str:
+    """The same for two paths that macOS or Windows would take for one."""
+    return unicodedata.normalize("NFC", path).casefold()
+
+
+def label(path: str) -> str:
+    return display.inline(redact(path.encode(errors="replace").decode()), LONGEST)
+
+
+def area(path: str) -> Area:
+    """A file that lies directly in `projects/` or `agents/` is in an area without a name, which is nobody's."""
+    kind, *rest = key(path).split("/")
+    return Area(kind, rest[0] if rest[1:] else "") if kind in (PROJECTS, AGENTS) and rest else ROOT
+
+
+def is_pinned(path: str) -> bool:
+    inside = key(path).split("/")[0 if area(path) == ROOT else 2 :]
+    return len(inside) > 1 and inside[0] == SYSTEM
+
+
+def is_markdown(path: str) -> bool:
+    return path.lower().endswith(".md")
+
+
+def fault(path: str) -> str:
+    """Why no memory file can have this path, if so."""
+    parts = path.split("/")
+    if len(path) > LONGEST or len(parts) > DEEPEST:
+        return f"a path has at most {LONGEST} characters and {DEEPEST} parts"
+    if any(not part or part.startswith(".") for part in parts):
+        return "a path is relative, and no part of it starts with a dot"
+    if not path.isprintable() or not _BARRED.isdisjoint(path) or any(map(_is_odd_on_windows, parts)):
+        return "not every system allows that name"
+    if not is_markdown(path):
+        return "a memory file's name ends in .md"
+    return "its name looks like a secret" if redact(path) != path else ""
+
+
+def clean(typed: str) -> str:
+    """A path as it is stored. `.md` may be left off."""
+    path = typed.strip().replace("\\", "/").removeprefix("./")
+    path += ".md" * ("." not in path.rpartition("/")[2])
+    if why := fault(path):
+        raise Invalid(f"{label(typed)!r} cannot be a memory file: {why}. An example is system/style.md.")
+    return path
+
+
+def walk(home: str, wanted: Callable[[Area], bool] = lambda _: True, under: str = "") -> Iterator[str]:
+    """Markdown files and links, in order. No link is followed, and what editors hide with a dot is passed over."""
+    try:
+        entries = sorted(os.scandir(on_disk(home, under)), key=lambda entry: entry.name)
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    except PermissionError:
+        yield under.removesuffix("/")  # so that it is named, and its files are not taken for deleted
+        return
+    for entry in entries:
+        path = under + entry.name
+        if entry.name.startswith("."):
+            continue
+        if not entry.is_dir(follow_symlinks=False):
+            if (is_markdown(path) or entry.is_symlink()) and wanted(area(path)):
+                yield path
+        elif not under or wanted(area(f"{path}/")):
+            yield from walk(home, wanted, f"{path}/") if path.count("/") < DEEPEST else [path]
+
+
+def _is_odd_on_windows(part: str) -> bool:
+    is_short_name = part.partition("~")[2][:1].isdecimal()  # GIT~1 is .git there
+    return part != part.strip(" ").rstrip(".") or is_short_name or part.partition(".")[0].lower() in _DEVICES

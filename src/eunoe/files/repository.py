@@ -1,0 +1,248 @@
+"""The git repository under `files/`. The files are the truth, and git is their history.
+
+A file in which a person typed a secret is committed redacted and left as it is on disk, so git sees it as modified for
+good. To move the branch and the files to another commit, use `advance` rather than git's own merge or checkout.
+"""
+
+import hashlib
+import os
+import subprocess
+import threading
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from eunoe import home as files
+from eunoe import locks
+from eunoe.errors import Busy, Unavailable
+from eunoe.files import disk, document, paths
+from eunoe.files.document import Unreadable
+from eunoe.files.paths import folder as folder
+from eunoe.text import display, intake
+
+BRANCH = "main"
+_REF = f"refs/heads/{BRANCH}"
+_NAME, _ADDRESS = "Eunoe", "eunoe@localhost"
+_PATIENCE, _TIMEOUT = 30, 300  # seconds for the lock, and for one git command
+_ABANDONED = 60  # seconds after which one of git's own lock files is a killed process's
+_CONFIG = {
+    "user.name": _NAME,
+    "user.email": _ADDRESS,
+    "commit.gpgSign": "false",
+    "log.showSignature": "false",
+    "core.hooksPath": os.devnull,
+    "core.attributesFile": os.devnull,
+    "core.excludesFile": os.devnull,
+    "core.autocrlf": "false",
+    "core.fileMode": "false",
+    "core.fsmonitor": "false",
+    "core.quotePath": "false",
+    "core.fsync": "committed,reference",
+    "gc.autoDetach": "false",
+}
+_VARIABLES = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_ATTR_NOSYSTEM": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_EDITOR": ":",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "LC_ALL": "C",
+}
+_holders: set[tuple[int, str]] = set()
+
+
+class Step(NamedTuple):
+    """A commit to be made."""
+
+    contents: Mapping[str, bytes | None]  # already redacted; None deletes
+    message: str
+    author: str
+    at: float | None = None
+
+
+@contextmanager
+def held(home: str) -> Iterator[None]:
+    """The lock for any change. A thread that has it may take it again."""
+    if (holder := (threading.get_ident(), os.path.realpath(home))) in _holders:
+        yield
+        return
+    deadline = time.monotonic() + _PATIENCE
+    while (lock := locks.acquire(os.path.join(home, paths.LOCK))) is None:
+        if time.monotonic() > deadline:
+            raise Busy("Another process is changing the memory files. Try again when it has finished.")
+        time.sleep(0.01)
+    _holders.add(holder)
+    try:
+        yield
+    finally:
+        _holders.discard(holder)
+        os.close(lock)
+
+
+def run(home: str, *arguments: str, stdin: bytes | str = b"", check: bool = True) -> str:
+    """What git prints, unstripped. A failure is `Unavailable`, unless `check` is off."""
+    return run_bytes(home, *arguments, stdin=stdin, check=check).decode(errors="replace")
+
+
+def run_bytes(home: str, *arguments: str, stdin: bytes | str = b"", check: bool = True) -> bytes:
+    return run_in(folder(home), *arguments, stdin=stdin, check=check)
+
+
+def run_in(place: str, *arguments: str, stdin: bytes | str = b"", check: bool = True) -> bytes:
+    """In the repository at `place`, never in one around it, and without the user's settings or GIT_* variables."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | _VARIABLES
+    env["GIT_CEILING_DIRECTORIES"] = os.path.dirname(os.path.realpath(place))
+    options = [word for name, value in _CONFIG.items() for word in ("-c", f"{name}={value}")]
+    command, data = ["git", "-C", place, *options, *arguments], stdin.encode() if isinstance(stdin, str) else stdin
+    try:
+        done = subprocess.run(command, input=data, capture_output=True, timeout=_TIMEOUT, env=env, umask=0o077)
+    except FileNotFoundError:
+        raise Unavailable("Memory files keep their history in git, which is not installed. Install it.") from None
+    except subprocess.TimeoutExpired:
+        raise Unavailable(f"git {arguments[0]} did not finish in {place}. Try again.") from None
+    if done.returncode and check:
+        said = display.line(intake.overhear((done.stderr or done.stdout).decode(errors="replace"), 2000), 300)
+        raise Unavailable(f"git {arguments[0]} failed in {place}: {said}")
+    return done.stdout
+
+
+def exists(home: str) -> bool:
+    return os.path.exists(os.path.join(folder(home), ".git", "HEAD"))
+
+
+def head(home: str) -> str | None:
+    found = run(home, "for-each-ref", "--format=%(objectname)", _REF).strip() if exists(home) else ""
+    return found or None
+
+
+def ensure(home: str) -> str:
+    """Make the repository if there is none. Returns HEAD. Every device starts from the same empty commit."""
+    with held(home):
+        if not exists(home):
+            files.make_folder(folder(home))
+            run(home, "init", "--quiet", "--template=", f"--initial-branch={BRANCH}")
+        if not os.path.exists(attributes := _inside(home, "info", "attributes")):
+            files.write(attributes, "* -text -filter -ident -working-tree-encoding\n")
+        for name in ("index.lock", "HEAD.lock", f"{_REF}.lock"):
+            with suppress(FileNotFoundError):
+                if time.time() - os.path.getmtime(_inside(home, name)) > _ABANDONED:
+                    os.remove(_inside(home, name))
+        if not head(home):  # a repository that a person made may call its branch something else
+            run(home, "branch", "--move", BRANCH)
+        if why := interruption(home):
+            raise Unavailable(why)
+        return head(home) or _commit(home, None, [Step({}, "Start the memory files", _NAME, 0)])
+
+
+def interruption(home: str) -> str:
+    """What a person has begun with git there that a commit would spoil."""
+    if os.path.exists(_inside(home, "MERGE_HEAD")):
+        return f"A merge is under way in {folder(home)}. Finish it, or run `git merge --abort` there."
+    if run(home, "symbolic-ref", "--quiet", "HEAD", check=False).strip() != _REF:
+        return f"{folder(home)} is not on its branch. Run `git switch {BRANCH}` there."
+    return ""
+
+
+def settle(home: str) -> str | None:
+    """Commit what a person has changed. Returns HEAD, or None if there is neither a repository nor a file."""
+    if not exists(home) and not any(paths.walk(home)):
+        return None
+    with held(home):
+        disk.recover(home, parent := ensure(home))
+        if not (changed := pending(home, parent)):
+            return parent
+        names = ", ".join(list(changed)[:3]) + f" and {len(changed) - 3:,} more" * (len(changed) > 3)
+        return _commit(home, parent, [Step(changed, f"Edit {names}", "user")])
+
+
+def pending(home: str, commit: str) -> dict[str, bytes | None]:
+    """How the files differ from a commit. One that cannot be read stays as it was committed."""
+    known, changed, unread = tree(home, commit), dict[str, bytes | None](), list[str]()
+    for path in paths.walk(home):
+        id = known.pop(path, "")
+        try:
+            stored = document.load(home, path).stored
+        except Unreadable:
+            unread.append(f"{path}/")
+            continue
+        hashed = hashlib.new("sha256" if len(id) == 64 else "sha1", b"blob %d\0%s" % (len(stored), stored))
+        if hashed.hexdigest() != id:
+            changed[path] = stored
+    return changed | {path: None for path in known if not path.startswith(tuple(unread))}
+
+
+def tree(home: str, commit: str) -> dict[str, str]:
+    """The memory files of a commit, with the ids of their contents."""
+    rows = (row.partition("\t") for row in run(home, "ls-tree", "-r", "-z", commit).split("\0"))
+    return {path: facts.split()[2] for facts, _, path in rows if facts.startswith("100") and not paths.fault(path)}
+
+
+def contents(place: str, ids: Iterable[str]) -> dict[str, bytes]:
+    found, wanted, at = {}, list(dict.fromkeys(ids)), 0
+    data = run_in(place, "cat-file", "--batch", stdin="".join(f"{id}\n" for id in wanted))
+    for id in wanted:
+        start = data.index(b"\n", at) + 1
+        if not (size := data[at:start].split()[-1]).isdigit():
+            raise Unavailable(f"The repository in {place} lacks part of its history. `git fsck` there says which.")
+        found[id], at = data[start : start + int(size)], start + int(size) + 1
+    return found
+
+
+def record(home: str, written: Mapping[str, bytes | None], steps: Sequence[Step]) -> str:
+    """Write files and make their commits, all or nothing. Call it with the lock held, after `settle`."""
+    with _changing(home, written) as parent:
+        return _commit(home, parent, steps)
+
+
+def advance(home: str, commit: str) -> list[str]:
+    """Move the branch to any commit, and the files with it, all or nothing. Returns the paths that changed.
+
+    Call it with the lock held, after `settle`. Only memory files are written: no link, and nothing with a barred name.
+    """
+    old, new = tree(home, ensure(home)), tree(home, commit)
+    changed = sorted(path for path in old | new if old.get(path) != new.get(path))
+    texts = contents(folder(home), (new[path] for path in changed if path in new))
+    with _changing(home, {path: texts[new[path]] if path in new else None for path in changed}) as parent:
+        run(home, "update-ref", _REF, commit, parent)
+    run(home, "reset", "--quiet", check=False)
+    return changed
+
+
+@contextmanager
+def _changing(home: str, written: Mapping[str, bytes | None]) -> Iterator[str]:
+    parent = head(home) or ensure(home)
+    try:
+        disk.replace(home, parent, written)
+        yield parent
+    except OSError as error:
+        raise Unavailable(f"The memory files cannot be written ({error}). Nothing was changed.") from error
+    finally:
+        disk.recover(home, head(home))
+
+
+def _commit(home: str, parent: str | None, steps: Sequence[Step]) -> str:
+    """From the bytes given rather than from disk, so that git never sees a secret."""
+    stream = []
+    for n, (changed, message, author, at) in enumerate(steps):
+        name = display.line(author.replace("<", "").replace(">", ""), 80) or _NAME
+        when = f"<{_ADDRESS}> {int(time.time() if at is None else at)} +0000"
+        stream += [f"commit {_REF}\nauthor {name} {when}\ncommitter {_NAME} {when}\n".encode(), _data(message.encode())]
+        stream += [f"from {parent}\n".encode()] * bool(parent and not n)
+        for path, data in sorted(changed.items(), key=lambda each: each[1] is not None):
+            stream += [f"D {path}\n".encode()] if data is None else [f"M 100644 inline {path}\n".encode(), _data(data)]
+    run(home, "fast-import", "--quiet", "--done", stdin=b"".join([*stream, b"done\n"]))
+    run(home, "reset", "--quiet", check=False)  # the index only serves whoever runs git there
+    run(home, "gc", "--auto", "--quiet", check=False)
+    return str(head(home))
+
+
+def _data(data: bytes) -> bytes:
+    return b"data %d\n%s\n" % (len(data), data)
+
+
+def _inside(home: str, *names: str) -> str:
+    return os.path.join(folder(home), ".git", *names)
