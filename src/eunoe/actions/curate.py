@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from eunoe import anchors, clock
+from eunoe import anchors
 from eunoe.actions.guard import changeable
 from eunoe.errors import Invalid
 from eunoe.memories import filters, read, relations, verdicts, write
@@ -40,8 +40,7 @@ def mute(here: Workspace, id: int, muted: bool = True) -> Memory:
 def mark_reviewed(here: Workspace, id: int) -> Memory:
     """It still holds: its next review counts from today, and its anchors are the code as it is now."""
     with here.db.write():
-        due = write.review_date(changeable(here, id).type, now := clock.now())
-        here.db.update("memories", id, review_at=due, reviewed_at=now)
+        write.set_reviewed(here.db, changeable(here, id))
     return anchors.checked(here, [read.get(here, id)], as_of_now=True)[0]
 
 

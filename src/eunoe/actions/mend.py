@@ -27,7 +27,11 @@ def reconcile(db: Database, known: int, *, is_complete: bool) -> Mended:
         lost = db.column("DELETE FROM memories WHERE id NOT IN (SELECT memory_id FROM versions) RETURNING id")
         newest = "(SELECT max(id) FROM versions WHERE memory_id = memories.id)"
         homeless = "project_id NOT IN (SELECT id FROM projects)"
-        sql = f"SELECT id FROM memories WHERE version_id != {newest} OR (project_id IS NOT NULL AND {homeless})"
+        # Sync adds versions in any order, so after one the newest is current only if it follows the one that was.
+        stands = f"""heads IS NOT NULL AND EXISTS (SELECT 1 FROM versions v, versions n WHERE v.id = version_id
+                                                   AND n.id = {newest} AND NOT instr(n.parents, v.uid))"""
+        behind = f"version_id != {newest} AND NOT ({stands})"
+        sql = f"SELECT id FROM memories WHERE ({behind}) OR (project_id IS NOT NULL AND {homeless})"
         doubtful = []
         for id in sorted({*db.column(sql), *integrity.garbled(db)}):
             vouched_for = db.value("SELECT digest FROM memories WHERE id = ?", id)
@@ -78,12 +82,14 @@ def _follow_newest_version(db: Database, id: int) -> None:
     )
     fields = write.current_columns(write.Draft(*substance), project_uid and _project(db, project_uid, id))
     db.update("memories", id, version_id=version, updated_at=at, deleted_at=at if deleted else None, **fields)
+    db.update("memories", id, heads=None)
+    db.run("UPDATE changes SET waiting = 1 WHERE subject = (SELECT uid FROM memories WHERE id = ?) AND version_id", id)
 
 
 def _project(db: Database, uid: str, memory_id: int) -> int:
     """One that was lost gets its name back from the memory's worktree, and is then joined to that folder again."""
-    if id := db.value("SELECT id FROM projects WHERE uid = ?", uid):
-        return int(id)
+    if project := projects.with_uid(db, uid):
+        return project.id
     id, worktree = db.row("SELECT project_id, worktree FROM memories WHERE id = ?", memory_id)
     name = projects.usual_names(places.locate(worktree))[0] if worktree else "recovered"
     if projects.named(db, name):
@@ -101,9 +107,18 @@ def _renew_anchors(db: Database, is_complete: bool) -> None:
 
 
 def _complete_change_log(db: Database) -> None:
-    db.run("INSERT OR REPLACE INTO meta VALUES ('device', ?)", new_uid())  # the old device's log may have holes
+    changes.start_over(db)
     gone = "version_id IS NOT NULL AND version_id NOT IN (SELECT id FROM versions)"
-    db.run(f"UPDATE changes SET kind = 'stub', version_id = NULL WHERE {gone}")
-    recorded = "SELECT version_id FROM changes WHERE version_id IS NOT NULL"
-    for id, uid, version in db.run(f"SELECT id, uid, version_id FROM memories WHERE version_id NOT IN ({recorded})"):
-        changes.append(db, write.stream_of(db, id) or changes.OWN, "version", uid, version)
+    db.run(f"UPDATE changes SET kind = 'stub', version_id = NULL, waiting = 0 WHERE {gone}")
+    for uid, version, *place in db.run(
+        """SELECT m.uid, v.id, v.project_uid, v.type FROM versions v JOIN memories m ON m.id = v.memory_id
+           WHERE v.id NOT IN (SELECT version_id FROM changes WHERE version_id IS NOT NULL) ORDER BY v.id"""
+    ):
+        changes.append(db, write.stream(*place), "version", uid, version)
+    for id in db.column("SELECT id FROM memories WHERE pinned OR muted OR reviewed_at"):
+        write.log_marks(db, id)
+    unlogged = "uid NOT IN (SELECT subject FROM changes WHERE kind = ?)"
+    for id in db.column(f"SELECT id FROM relations WHERE verdict != 'pending' AND {unlogged}", "relation"):
+        verdicts.log(db, id)
+    for row in db.run(f"SELECT id, uid, name FROM projects WHERE {unlogged}", "project"):
+        projects.log(db, projects.Project(*row), added=projects.stored_aliases(db, row[0]))

@@ -9,6 +9,7 @@ from eunoe.history import erasure
 from eunoe.memories import projects, read, relations, roster, verdicts, write
 from eunoe.memories.roster import Overview
 from eunoe.memories.workspace import Workspace
+from eunoe.store import changes
 from eunoe.store.database import AMONG
 
 
@@ -63,7 +64,8 @@ def prune_projects(here: Workspace, *, apply: bool = False) -> list[Overview]:
     with db.write():
         empty = [each for each in _without_memories(here) if each.name in silent]
         for project in empty if apply else ():
-            id = projects.require(db, project.name).id
+            id, uid, _ = projects.require(db, project.name)
+            changes.blank(db, uid)
             db.run("DELETE FROM sessions WHERE project_id = ?", id)
             db.run("DELETE FROM projects WHERE id = ?", id)
     return empty

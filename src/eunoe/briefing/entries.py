@@ -21,7 +21,9 @@ def entry(memory: Memory, text: str = "", *, project: bool = False) -> str:
     if memory.scope != "project" or project:
         facts.append(memory.project or memory.scope)
     # It matters most who wrote a rule: only the user's own are the user's.
-    if memory.origin in _ORIGINS and (memory.type in kinds.RULES or memory.origin == "teammate"):
+    if memory.author:
+        facts.append(f"from teammate {display.inline(memory.author, 40)}")
+    elif memory.origin in _ORIGINS and (memory.type in kinds.RULES or memory.origin == "teammate"):
         facts.append(_ORIGINS[memory.origin])
     if memory.deleted_at:
         facts.append("deleted")

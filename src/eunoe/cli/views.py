@@ -41,6 +41,7 @@ def heading(memory: Memory, *, project: bool = False) -> str:
     facts = [memory.type.removeprefix("session_"), clock.ago(memory.updated_at)]
     if project or memory.scope != "project":
         facts.append(memory.project or memory.scope)
+    facts += [f"by {display.line(memory.author, 40)}"] if memory.author else []
     facts += ["pinned"] * memory.pinned + ["muted"] * memory.muted + ["deleted"] * bool(memory.deleted_at)
     first = f"{output.bold(f'#{memory.id}')} {display.line(memory.title, 140)}  {output.dim(' · '.join(facts))}"
     return "\n".join([first, *(output.warn(indented(caveat[1:-1])) for caveat in entries.caveats(memory))])

@@ -30,8 +30,8 @@ def add_memories(db: Database, memories: list[archive.Memory], destinations: Des
                 columns["id"] = None
             added.append(last := db.insert("memories", **columns))
             _append(db, last, memory, memory.versions, destinations)
-            if memory.pinned:
-                changes.append(db, changes.OWN, "pin", memory.uid)
+            if memory.pinned or memory.muted or memory.reviewed_at:
+                write.log_marks(db, last)
     index.add(db, added)
 
 
@@ -40,14 +40,16 @@ def update_memory(db: Database, memory: archive.Memory, destinations: Destinatio
         return
     current = change.versions[-1]
     columns = {"updated_at": memory.updated_at, "deleted_at": memory.deleted_at, "review_at": memory.review_at}
+    db.update("memories", id, **columns)
     if change.kind == "continues":
         project = destinations.find(current.project_uid)
         _append(db, id, memory, change.versions, destinations)
-        columns |= {name: value for name, value in archive.row(memory).items() if name not in ("id", "pinned")}
+        columns = {name: value for name, value in archive.row(memory).items() if name not in ("id", "pinned")}
     else:
         project = projects.with_uid(db, current.project_uid)
         write.append_version(db, id, memory.uid, **archive.row(current))
     db.update("memories", id, **columns | _copied(current, project))
+    write.log_marks(db, id)
     index.refresh(db, id)
     verdicts.settle(db, id)
 
@@ -59,7 +61,7 @@ def wants_pin(db: Database, uid: str) -> bool:
 
 def pin(db: Database, uid: str) -> None:
     if db.run("UPDATE memories SET pinned = 1 WHERE uid = ? AND NOT pinned RETURNING 1", uid):
-        changes.append(db, changes.OWN, "pin", uid)
+        changes.mark(db, changes.OWN, "pin", uid, True)
 
 
 def is_new_relation(db: Database, relation: archive.Relation) -> bool:

@@ -31,11 +31,13 @@ class _Stored(NamedTuple):
 
 def compare(db: Database, id: int, memory: archive.Memory) -> Change:
     """The later text wins, and both stay in its history. What was deleted here stays deleted."""
-    sql = f"SELECT {', '.join(_Stored._fields)} FROM versions WHERE memory_id = ? ORDER BY id"
-    history = list(map(_Stored._make, db.run(sql, id)))
+    sql = f"SELECT {', '.join(_Stored._fields)} FROM versions WHERE memory_id = ?1"
+    current_last = "ORDER BY id = (SELECT version_id FROM memories WHERE id = ?1), id"
+    history = list(map(_Stored._make, db.run(f"{sql} {current_last}", id)))
     ours, theirs, uids = history[-1], memory.versions[-1], [version.uid for version in memory.versions]
     if ours.uid in uids:
         later = memory.versions[uids.index(ours.uid) + 1 :]
+        later = [each for each in later if all(each.uid != known.uid for known in history)]  # sync may have brought it
         return Change("continues" if later else "none", later)
     state = theirs.title, theirs.content, theirs.deleted
     if ours.deleted or (ours.title, ours.content, ours.deleted) == state:

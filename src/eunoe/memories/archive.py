@@ -27,6 +27,7 @@ class Version(Struct, kw_only=True):
     parents: str = ""
     action: str
     origin: Origin
+    author: str | None = None
     session_id: str | None = None
     created_at: Time
     project_uid: str | None = None
@@ -136,8 +137,8 @@ TABLES: dict[str, type[Struct]] = {
 
 # Columns that no record carries: they hold this store's own numbers, or are worked out again from the others.
 LOCAL = {
-    "memories": "version_id project_id reach scope type topic_key digest superseded_by unpaired anchored",
-    "versions": "id memory_id",
+    "memories": "version_id project_id reach scope type topic_key digest superseded_by heads unpaired anchored",
+    "versions": "id memory_id updated_at review_at",
     "relations": "id uid from_id to_id",
     "projects": "id",
     "folders": "project_id stamp witness",

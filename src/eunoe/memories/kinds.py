@@ -8,6 +8,9 @@ from eunoe.text import intake, terms
 
 Origin = Literal["user", "agent", "reflection", "import", "teammate"]
 
+# Two actions of a version: it begins the copy of an edit that met another; its text has been erased with that copy.
+FORKED, ERASED = "forked", "erased"
+
 SUMMARY = "session_summary"
 DEFAULT_TYPE = "discovery"
 _SYNONYMS = {

@@ -5,6 +5,7 @@ answer, so that a hook seldom has to work it out.
 """
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from eunoe import git, witness
@@ -129,7 +130,8 @@ def record(db: Database, place: Place, project: Project | None) -> Project:
             # A remote that no checkout has any more, such as a template's, must not draw in its next clone.
             unused = "NOT EXISTS (SELECT 1 FROM folders WHERE project_id = ?2 AND stamp IN (?3, ?4))"
             sql = f"DELETE FROM aliases WHERE alias = ?1 AND project_id = ?2 AND {unused}"
-            db.run(sql, f"remote:{old}", project.id, f"{old} True", f"{old} False")
+            if gone := db.column(f"{sql} RETURNING alias", f"remote:{old}", project.id, f"{old} True", f"{old} False"):
+                log(db, project, removed=gone)
         if not chosen:
             add_aliases(db, project, aliases)
     return project
@@ -141,14 +143,26 @@ def create(db: Database, name: str, uid: str | None = None) -> Project:
         if project := named(db, name):
             return project
         uid, name = uid or new_uid(), clean_name(name)
-        changes.append(db, uid, "project", uid)
-        return Project(db.insert("projects", uid=uid, name=name), uid, name)
+        log(db, project := Project(db.insert("projects", uid=uid, name=name), uid, name))
+        return project
 
 
 def add_aliases(db: Database, project: Project, aliases: list[str]) -> None:
     sql = "INSERT OR IGNORE INTO aliases VALUES (?, ?) RETURNING 1"
-    if [alias for alias in aliases if db.run(sql, alias, project.id)]:
-        changes.append(db, project.uid, "project", project.uid)
+    if added := [alias for alias in aliases if db.run(sql, alias, project.id)]:
+        log(db, project, added=added)
+
+
+def log(
+    db: Database, project: Project, *, added: Sequence[str] = (), removed: Sequence[str] = (), named: int | None = None
+) -> None:
+    """Each alias counts its comings and goings, so that an odd count means it is there. `named` counts new names."""
+    count, logged = changes.marked(db, "project", project.uid)
+    name, aliases = logged or (project.name, {f"uid:{project.uid}": 1})
+    aliases |= {alias: aliases.get(alias, 0) | 1 for alias in added}
+    aliases |= {alias: (aliases.get(alias, 0) | 1) + 1 for alias in removed}
+    value = name if named is None else project.name, aliases
+    changes.mark(db, project.uid, "project", project.uid, value, named or count)
 
 
 def as_name(text: str) -> str:

@@ -45,6 +45,7 @@ class Memory(NamedTuple):
     project_id: int | None
     digest: str
     reviewed_at: float | None
+    author: str | None  # the teammate who wrote it
     state: str  # against the code; `unchecked` until `anchors.checked` has looked
     caveats: tuple[Caveat, ...] = ()
     drift: tuple[str, ...] = ()  # the evidence for a state other than `fresh`, worst first
@@ -53,7 +54,7 @@ class Memory(NamedTuple):
 _MEMORIES = f"""
     SELECT m.id, m.source_id, v.title, v.content, m.type, m.scope, p.name, m.topic_key, v.origin, m.pinned, m.muted,
            m.created_at, m.updated_at, m.review_at, m.deleted_at, m.superseded_by, m.session_id, m.host, m.worktree,
-           m.branch, m.commit_id, m.subfolder, m.uid, m.project_id, m.digest, m.reviewed_at,
+           m.branch, m.commit_id, m.subfolder, m.uid, m.project_id, m.digest, m.reviewed_at, v.author,
            iif(m.project_id IS NULL OR m.type = '{kinds.SUMMARY}'
                OR m.anchored AND NOT EXISTS (SELECT 1 FROM anchors WHERE memory_id = m.id), 'unanchored', 'unchecked')
     FROM json_each(?) wanted CROSS JOIN memories m ON m.id = wanted.value

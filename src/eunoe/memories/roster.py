@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from eunoe.errors import Invalid
 from eunoe.memories.places import Place
-from eunoe.memories.projects import Project, add_aliases, clean_name, create, record_folder, remotes, require
+from eunoe.memories.projects import Project, add_aliases, clean_name, create, get, log, record_folder, remotes, require
+from eunoe.store import changes
 from eunoe.store.database import Database
 
 
@@ -32,19 +33,33 @@ def rename(db: Database, old: str, new: str) -> Project:
         project, new = require(db, old), clean_name(new)
         if db.value("SELECT 1 FROM projects WHERE name = ? AND id != ?", new, project.id):
             raise Invalid(f"{new!r} is another project. To join them: `eunoe projects consolidate {old} --into {new}`.")
-        db.run("DELETE FROM aliases WHERE alias = ?", f"name:{new}")
+        for id in db.column("DELETE FROM aliases WHERE alias = ? RETURNING project_id", f"name:{new}"):
+            log(db, get(db, id) or project, removed=[f"name:{new}"])
         db.update("projects", project.id, name=new)
         add_aliases(db, project, [f"name:{project.name}"])
-    return project._replace(name=new)
+        _log_name(db, renamed := project._replace(name=new))
+    return renamed
 
 
 def absorb(db: Database, source: Project, target: Project) -> None:
     """Hand over all that identifies `source`, and remove it. Its memories must have been moved."""
     known_as = db.column("SELECT alias FROM aliases WHERE project_id = ?", source.id)
     add_aliases(db, target, [*known_as, f"name:{source.name}", f"uid:{source.uid}"])
-    for table in ("folders", "sessions"):
+    _log_name(db, target, source)
+    dissolve(db, source, target)
+
+
+def dissolve(db: Database, source: Project, target: Project) -> None:
+    """Whatever still belongs to `source` becomes `target`'s, with no new versions."""
+    for table in ("memories", "folders", "sessions"):
         db.run(f"UPDATE {table} SET project_id = ? WHERE project_id = ?", target.id, source.id)
     db.run("DELETE FROM projects WHERE id = ?", source.id)
+    changes.blank(db, source.uid)
+
+
+def _log_name(db: Database, project: Project, *others: Project) -> None:
+    """So that on every device it wins over the names that these projects had."""
+    log(db, project, named=1 + max(changes.marked(db, "project", each.uid)[0] for each in (project, *others)))
 
 
 def twins(db: Database) -> dict[str, list[str]]:

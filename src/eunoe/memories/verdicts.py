@@ -43,14 +43,21 @@ def record(db: Database, a: int, b: int, verdict: str, **columns: Any) -> int:
     id = relations.between(db, a, b) or relations.propose(db, a, b)
     assert id is not None
     db.update("relations", id, from_id=a, to_id=b, verdict=verdict, **columns)
-    if verdict == relations.PENDING:  # a question is not replicated
-        return id
+    if verdict != relations.PENDING:  # each device finds its own questions
+        log(db, id)
+    return id
+
+
+def log(db: Database, id: int, count: int | None = None) -> None:
+    """Its reason and evidence stay out of the log, so that erasing finds them in one place."""
+    uid, a, b, *ruling = db.row(
+        """SELECT r.uid, a.id, b.id, a.uid, b.uid, verdict, confidence, judged_by, r.updated_at
+           FROM relations r JOIN memories a ON a.id = from_id JOIN memories b ON b.id = to_id WHERE r.id = ?""",
+        id,
+    )
     streams = {write.stream_of(db, a), write.stream_of(db, b)}
     stream = streams.pop() if len(streams) == 1 else None  # a verdict is shared only if both memories are
-    uid = db.value("SELECT uid FROM relations WHERE id = ?", id)
-    changes.blank(db, uid)  # an earlier record, in a stream that others read, must not come to stand for this one
-    changes.append(db, stream or changes.OWN, "relation", uid)
-    return id
+    changes.mark(db, stream or changes.OWN, "relation", uid, ruling, count)
 
 
 def settle(db: Database, *ids: int) -> None:
@@ -66,7 +73,7 @@ def settle_one(db: Database, id: int) -> None:
                SELECT from_id, depth + 1 FROM above JOIN relations ON to_id = above.id AND +verdict = 'supersedes')
            SELECT m.id FROM above CROSS JOIN memories m USING (id)
            WHERE depth AND m.deleted_at IS NULL AND m.reach IN (0, (SELECT reach FROM memories WHERE id = ?1))
-           ORDER BY depth DESC, m.updated_at DESC""",
+           ORDER BY depth DESC, m.updated_at DESC, m.uid""",
         id,
     )
     db.update("memories", id, superseded_by=hider)

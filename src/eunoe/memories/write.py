@@ -104,11 +104,28 @@ def set_deleted(here: Workspace, memory: Memory, deleted: bool) -> None:
 def set_pinned(db: Database, memory: Memory, pinned: bool) -> None:
     if pinned != memory.pinned:
         db.update("memories", memory.id, pinned=pinned)
-        changes.append(db, changes.OWN, "pin", memory.uid)
+        changes.mark(db, changes.OWN, "pin", memory.uid, pinned)
 
 
 def set_muted(db: Database, memory: Memory, muted: bool) -> None:
-    db.update("memories", memory.id, muted=muted)
+    if muted != memory.muted:
+        db.update("memories", memory.id, muted=muted)
+        changes.mark(db, changes.OWN, "mute", memory.uid, muted)
+
+
+def set_reviewed(db: Database, memory: Memory) -> None:
+    now = clock.now()
+    db.update("memories", memory.id, review_at=review_date(memory.type, now), reviewed_at=now)
+    changes.mark(db, changes.OWN, "review", memory.uid, now)
+
+
+def log_marks(db: Database, id: int) -> None:
+    """For a row that was written whole, as by an import."""
+    uid, pinned, muted, reviewed_at = db.row("SELECT uid, pinned, muted, reviewed_at FROM memories WHERE id = ?", id)
+    marks: dict[changes.Mark, object] = {"pin": bool(pinned), "mute": bool(muted), "review": reviewed_at or 0}
+    for kind, value in marks.items():
+        if value != (changes.marked(db, kind, uid)[1] or 0):
+            changes.mark(db, changes.OWN, kind, uid, value)
 
 
 def review_date(type: str, start: float) -> float | None:
@@ -116,13 +133,11 @@ def review_date(type: str, start: float) -> float | None:
 
 
 def stream_of(db: Database, id: int) -> str | None:
-    """Where its current version's record went. None before it has one."""
-    sql = "SELECT v.project_uid, v.type FROM memories m JOIN versions v ON v.id = m.version_id WHERE m.id = ?"
-    row = db.row(sql, id)
-    return _stream(*row) if row else None
+    row = db.row("SELECT p.uid, type FROM memories m LEFT JOIN projects p ON p.id = project_id WHERE m.id = ?", id)
+    return stream(*row) if row else None
 
 
-def _stream(project_uid: str | None, type: str) -> str:
+def stream(project_uid: str | None, type: str) -> str:
     return project_uid if project_uid and type not in kinds.NEVER_SHARED else changes.OWN
 
 
@@ -134,20 +149,27 @@ def current_columns(draft: Draft, project_id: int | None) -> dict[str, Any]:
 
 def _add_version(here: Workspace, id: int, draft: Draft, action: str, origin: str, at: float) -> None:
     db = here.db
-    uid, project_id, deleted_at, parent = db.row(
-        """SELECT m.uid, m.project_id, m.deleted_at, v.uid
+    uid, project_id, deleted_at, parents, author, project_uid, type = db.row(
+        """SELECT m.uid, m.project_id, m.deleted_at, coalesce(m.heads, v.uid, ''), v.author, v.project_uid, v.type
            FROM memories m LEFT JOIN versions v ON v.id = m.version_id WHERE m.id = ?""",
         id,
     )
-    project_uid = project.uid if (project := projects.get(db, project_id)) else None
+    # A project has another uid on each device, and a change of that alone must not read as a move.
+    project = projects.get(db, project_id)
+    has_moved = projects.with_uid(db, project_uid) != project if project else project_uid is not None
+    if has_moved:
+        project_uid = project and project.uid
+    if parents and (has_moved or stream(project_uid, type) != stream(project_uid, draft.type)):
+        parents = _lineage(db, id, parents)
     append_version(
         db,
         id,
         uid,
-        uid=new_uid() if parent else digest(uid, "first"),
-        parents=parent or "",
+        uid=new_uid() if parents else digest(uid, "first"),
+        parents=parents,
         action=action,
         origin=origin,
+        author=author if origin == "teammate" else None,
         session_id=here.session,
         created_at=at,
         project_uid=project_uid,
@@ -156,12 +178,21 @@ def _add_version(here: Workspace, id: int, draft: Draft, action: str, origin: st
     )
 
 
+def _lineage(db: Database, id: int, heads: str) -> str:
+    """Those who see a memory only while it is in their stream must still be able to tell what came before what."""
+    parents = dict(db.run("SELECT uid, parents FROM versions WHERE memory_id = ?", id))
+    found, waiting = dict[str, None](), heads.split()
+    while waiting:
+        found[uid := waiting.pop()] = None
+        waiting += parents.pop(uid, "").split()
+    return " ".join(found)
+
+
 def append_version(db: Database, memory_id: int, memory_uid: str, **columns: Any) -> None:
-    """Make a row of `versions` the memory's current one, and record it in the change log."""
-    left = stream_of(db, memory_id)
-    stream = _stream(columns["project_uid"], columns["type"])
-    version = db.insert("versions", memory_id=memory_id, **columns)
-    db.update("memories", memory_id, version_id=version)
-    if left and left != stream:
-        changes.append(db, left, "withdrawal", memory_uid)
-    changes.append(db, stream, "version", memory_uid, version)
+    """Make a row of `versions` the memory's current one, and log it. The memory's dates must have been set."""
+    updated_at, review_at, heads = db.row("SELECT updated_at, review_at, heads FROM memories WHERE id = ?", memory_id)
+    version = db.insert("versions", memory_id=memory_id, updated_at=updated_at, review_at=review_at, **columns)
+    db.update("memories", memory_id, version_id=version, heads=None)
+    # An imported version may follow only some of the heads, and then the next sync weighs it against the others.
+    is_open = bool(heads) and not set(heads.split()) <= set(columns["parents"].split())
+    changes.append(db, stream(columns["project_uid"], columns["type"]), "version", memory_uid, version, waiting=is_open)

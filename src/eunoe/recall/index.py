@@ -18,7 +18,7 @@ def add(db: Database, memory_ids: list[int]) -> None:
     from eunoe.recall import filing  # most hooks only search
 
     rows = db.run(
-        """SELECT m.id, v.title, v.content, coalesce(v.topic_key, '')
+        """SELECT m.id, v.title, v.content, coalesce(m.topic_key, '')
            FROM json_each(?) wanted CROSS JOIN memories m ON m.id = wanted.value JOIN versions v ON v.id = m.version_id
            WHERE m.deleted_at IS NULL""",
         json.dumps(memory_ids),

@@ -1,24 +1,47 @@
-"""The change log: what this device did, in order, for each stream. Sync exchanges these records.
+"""The change log: every change that this store knows of, made here or received, in the order that it learned of them.
 
-A record points at what it stands for and holds no text. It is written in the transaction of its change.
+A change points at its version and holds none of its text. It is written in the transaction of what it stands for.
 """
 
-from typing import Literal
+import json
+from typing import Any, Literal
 
 from eunoe.store.database import Database
 
-FORMAT = 1
 OWN = "own"  # the stream of the user's own data; every other stream is named by a project's uid
+ERASED_HERE = '"here"'  # the value of a tombstone that no other device asked for
 
-Kind = Literal["version", "withdrawal", "tombstone", "pin", "relation", "project"]
+Mark = Literal["pin", "mute", "review", "relation", "project"]  # each has one value, which a later one replaces
+Kind = Literal["version", "withdrawal", "tombstone", "file"] | Mark
+
+_STUB = "UPDATE changes SET kind = 'stub', version_id = NULL, value = NULL, waiting = 0"
 
 
-def append(db: Database, stream: str, kind: Kind, subject: str, version_id: int | None = None) -> None:
-    device = "(SELECT value FROM meta WHERE name = 'device')"
-    last = f"(SELECT max(number) FROM changes WHERE device = {device} AND stream = ?1)"
-    sql = f"""INSERT INTO changes (device, stream, number, format, kind, subject, version_id)
-              VALUES ({device}, ?1, coalesce({last}, 0) + 1, ?2, ?3, ?4, ?5)"""
-    db.run(sql, stream, FORMAT, kind, subject, version_id)
+def append(db: Database, stream: str, kind: Kind, subject: str, version_id: int | None = None, **more: Any) -> None:
+    """`more` are further columns."""
+    if kind == "tombstone":
+        buried = db.column("SELECT stream FROM changes WHERE subject = ? AND kind = 'tombstone'", subject)
+        if stream in buried:
+            return
+        if not (buried or more) and db.is_store:
+            more = {"value": ERASED_HERE}
+    db.insert("changes", stream=stream, kind=kind, subject=subject, version_id=version_id, **more)
+    db.has_news = True
+
+
+def mark(
+    db: Database, stream: str, kind: Mark, subject: str, value: Any, count: int | None = None, **more: Any
+) -> None:
+    """Give a mark a new value. Counts, and no clock, tell other devices which value is the later."""
+    count = marked(db, kind, subject)[0] + 1 if count is None else count
+    db.run(f"{_STUB} WHERE subject = ? AND kind = ?", subject, kind)
+    append(db, stream, kind, subject, count=count, value=json.dumps(value), **more)
+
+
+def marked(db: Database, kind: Mark, subject: str) -> tuple[int, Any]:
+    """Its count and value: 0 and None if it never had one."""
+    row = db.row("SELECT count, value FROM changes WHERE subject = ? AND kind = ?", subject, kind)
+    return (row[0], json.loads(row[1])) if row else (0, None)
 
 
 def has(db: Database, kind: Kind, subject: str) -> bool:
@@ -26,11 +49,25 @@ def has(db: Database, kind: Kind, subject: str) -> bool:
 
 
 def blank(db: Database, subject: str) -> list[str]:
-    """Turn a subject's records into stubs, which keep their numbers. Returns the streams they were in."""
-    sql = "UPDATE changes SET kind = 'stub', version_id = NULL WHERE subject = ? RETURNING stream"
-    return sorted(set(db.column(sql, subject)))
+    """Turn all but a subject's tombstones into stubs. Returns the streams that they were in."""
+    db.run(f"{_STUB} WHERE waiting AND kind = 'relation' AND instr(value, ?)", subject)
+    return sorted(set(db.column(f"{_STUB} WHERE subject = ? AND kind != 'tombstone' RETURNING stream", subject)))
 
 
 def latest(db: Database) -> int:
     """A number that grows with every change, for caches to compare."""
     return db.value("SELECT max(id) FROM changes") or 0
+
+
+def device(db: Database) -> str:
+    return str(db.value("SELECT value FROM meta WHERE name = 'device'"))
+
+
+def renew_device(db: Database) -> None:
+    db.run("INSERT OR REPLACE INTO meta VALUES ('device', lower(hex(randomblob(16))))")
+
+
+def start_over(db: Database) -> None:
+    """For a store that has gone back in time: as a new device, it compares all that it has with each remote."""
+    renew_device(db)
+    db.run("UPDATE channels SET terms = ''")

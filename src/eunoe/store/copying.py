@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager, suppress
 
 from eunoe import home as files
 from eunoe.errors import Unavailable
-from eunoe.store import backups, integrity, schedule, schema, upgrading
+from eunoe.store import backups, changes, integrity, schedule, schema, upgrading
 from eunoe.store.backups import Backup, Reason
 from eunoe.store.database import STORE, Damaged, Database, Failed
 
@@ -76,9 +76,9 @@ def put_in_place(home: str) -> None:
 
 
 def continue_from(db: Database, numbers: dict[str, int]) -> None:
-    """Make a store that has gone back in time hand out no number, and no record of its device's log, twice."""
+    """Make a store that has gone back in time hand out no number twice, and trust nothing that it knew of remotes."""
     with db.write():
         for table, last in numbers.items():
             own = db.column("DELETE FROM sqlite_sequence WHERE name = ? RETURNING seq", table)
             db.run("INSERT INTO sqlite_sequence VALUES (?, ?)", table, max([last, *own]))
-        db.run("INSERT OR REPLACE INTO meta VALUES ('device', lower(hex(randomblob(16))))")
+        changes.start_over(db)

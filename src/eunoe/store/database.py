@@ -69,7 +69,9 @@ class Database:
         migrations: list[str] | None = schema.MIGRATIONS,
     ) -> None:
         self.home, self.path, self.patience = home, os.path.join(home, file), patience
-        self.file, self._migrations = file, migrations
+        self.file, self.is_store, self._migrations = file, file == STORE, migrations
+        self.has_news = False  # the change log has grown in this transaction
+        self.starts_sync = self.is_store
         try:
             if self._is_empty():
                 self._create(may_be_new=migrations is not None)
@@ -139,8 +141,13 @@ class Database:
             if self._is_replaced():
                 raise Busy(f"{self.path} was replaced while it was open. Nothing was changed; open it again.")
             yield
-            if durable and self.file == STORE:
+            if durable and self.is_store:
                 self._reserve_numbers()
+        if self.has_news and self.starts_sync:
+            from eunoe.store import schedule
+
+            self.has_news = False
+            schedule.sync_soon(self.home)
 
     def in_batches(self, items: Iterable[Item], act: Callable[[Item], object]) -> Iterator[int]:
         """Act on each item, in transactions so short that other writers go on. Yields how many are committed."""

@@ -1,4 +1,4 @@
-"""When the next automatic backup is due, and starting the process that makes it. The start hook loads this."""
+"""When the next automatic backup or sync is due, and starting the processes that make them. Hooks load this."""
 
 import os
 
@@ -9,12 +9,18 @@ DUE, FAILURE = "backups.due", "backups.failure"  # the first one's time of chang
 INTERVAL = 4 * clock.HOUR
 _FIRST_AFTER = 10 * clock.MINUTE  # a home that is made and thrown away, as by a script, starts no process
 
+# The first exists while sync runs in the background, and is dated like `DUE`. The second, while a run waits to start.
+SYNC_DUE, SYNC_STARTING, SYNC_FAILURE = (os.path.join("sync", name) for name in ("due", "starting", "failure"))
+SYNC_INTERVAL, SYNC_LONGEST_WAIT = 3 * clock.MINUTE, 30 * clock.MINUTE
+
 
 def start_if_due(home: str) -> None:
-    """Costs one `stat` when nothing is due. Never waits, and never raises."""
+    """Costs one `stat` for each of the two when nothing is due. Never waits, and never raises."""
     try:
+        if _sync_is_due(home):
+            _start_sync(home)
         if not os.path.exists(path := os.path.join(home, DUE)):
-            _put_off(home, _FIRST_AFTER)
+            put_off(home, DUE, _FIRST_AFTER)
         elif not 0 < os.path.getmtime(path) - clock.now() <= INTERVAL + 2:  # the clock may have gone back
             start(home)
     except OSError:  # a home that cannot be written is told by whatever writes next
@@ -22,7 +28,7 @@ def start_if_due(home: str) -> None:
 
 
 def start(home: str) -> None:
-    _put_off(home, INTERVAL)
+    put_off(home, DUE, INTERVAL)
     from eunoe import spawn
 
     spawn.module("eunoe.actions.upkeep", home)
@@ -33,6 +39,34 @@ def failure(home: str) -> str:
     return files.read(os.path.join(home, FAILURE))
 
 
-def _put_off(home: str, seconds: float) -> None:
-    os.close(files.private(path := os.path.join(home, DUE), os.O_WRONLY | os.O_CREAT))
+def sync_soon(home: str) -> None:
+    """After a change. One `stat` when sync is off. A remote that is failing is left until its next turn."""
+    try:
+        due = _sync_is_due(home)
+        if due or (due is not None and not os.path.exists(os.path.join(home, SYNC_FAILURE))):
+            _start_sync(home)
+    except OSError:
+        return
+
+
+def put_off(home: str, name: str, seconds: float) -> None:
+    os.close(files.private(path := os.path.join(home, name), os.O_WRONLY | os.O_CREAT))
     os.utime(path, (clock.now() + seconds,) * 2)
+
+
+def _sync_is_due(home: str) -> bool | None:
+    """None when it is off."""
+    try:
+        return not 0 < os.path.getmtime(os.path.join(home, SYNC_DUE)) - clock.now() <= SYNC_LONGEST_WAIT + 2
+    except FileNotFoundError:
+        return None
+
+
+def _start_sync(home: str) -> None:
+    """A burst of saves starts one process. One that never got going is replaced after an interval."""
+    path = os.path.join(home, SYNC_STARTING)
+    if not os.path.exists(path) or abs(clock.now() - os.path.getmtime(path)) > SYNC_INTERVAL:
+        put_off(home, SYNC_STARTING, 0)
+        from eunoe import spawn
+
+        spawn.module("eunoe.sync.background", home)

@@ -33,6 +33,7 @@ CREATE TABLE memories (
     updated_at REAL NOT NULL,
     deleted_at REAL,
     superseded_by INTEGER,  -- the live end of its chain of `supersedes` verdicts
+    heads TEXT,  -- after a sync: the uids of the versions that the next one follows, with spaces between
     pinned INTEGER NOT NULL DEFAULT 0,
     muted INTEGER NOT NULL DEFAULT 0,  -- it is not offered to an agent unasked
     review_at REAL,
@@ -73,6 +74,9 @@ CREATE TABLE versions (
     type TEXT NOT NULL,
     topic_key TEXT,
     deleted INTEGER NOT NULL,
+    author TEXT,  -- of the text, if that is a teammate
+    updated_at REAL,  -- this and the next are the memory's, as this version left them
+    review_at REAL,
     title TEXT NOT NULL,
     content TEXT NOT NULL
 ) STRICT;
