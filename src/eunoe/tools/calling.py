@@ -4,12 +4,13 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from eunoe import clock, switch
+from eunoe import anchors, clock, switch
 from eunoe.actions import erase
 from eunoe.briefing.telling import Telling
 from eunoe.code.codebase import Codebase
 from eunoe.errors import EunoeError, Invalid
-from eunoe.memories import places, projects, relations, sessions, shown
+from eunoe.memories import places, projects, read, relations, sessions, shown
+from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
 from eunoe.store import schedule
 from eunoe.store.database import Database
@@ -17,13 +18,19 @@ from eunoe.tools import arguments
 from eunoe.tools.table import Tool
 
 _SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "QWEN_CODE_SESSION_ID")
+_LONGEST_PATH = 4096
 
 
 class Caller:
-    """One agent's connection. Its calls must come one at a time."""
+    """One agent's connection. Its calls must come one at a time.
 
-    def __init__(self, home: str, folder: str, project: str | None = None, repo: str | None = None) -> None:
-        self.home, self.folder, self.project = home, folder, project
+    A `remote` one shares neither this process's environment nor its folder, so it is only in a session that it names.
+    """
+
+    def __init__(
+        self, home: str, folder: str, project: str | None = None, repo: str | None = None, *, remote: bool = False
+    ) -> None:
+        self.home, self.folder, self.project, self._remote = home, folder, project, remote
         self._codebase = Codebase(home, repo or places.locate(folder).root)  # no call can move it
         self._db: Database | None = None
         self._opened: str | None = None  # the session that this agent started itself
@@ -37,6 +44,8 @@ class Caller:
         around = {name: values.pop(name).strip() for name in tool.around}
         folder = self.folder
         if directory := around.get("directory"):
+            if "\0" in directory or len(directory) > _LONGEST_PATH:
+                raise Invalid("The directory is not a path. Give a folder, or leave it out.")
             folder = os.path.join(folder, directory)
         if any(switch.off_by(self.home, each) for each in {self.folder, folder}):
             raise Invalid("The user has switched Eunoe off here, so nothing is saved or recalled. Carry on without it.")
@@ -56,6 +65,13 @@ class Caller:
         _note(here, told.because("asked", tool.name) if tool.is_read_only else told)
         return told
 
+    def memories_in(self, told: Telling) -> list[Memory]:
+        """Those that an answer speaks of, in its order."""
+        if not (ids := dict.fromkeys(each.memory_id for each in told.sightings)):
+            return []
+        here = Workspace(self._database(), self.folder, project=self.project)
+        return anchors.checked(here, read.many(here.db, ids))
+
     def close(self) -> None:
         if db := self._db:
             self._db = None
@@ -70,6 +86,8 @@ class Caller:
         return self._db
 
     def _enter_session(self, here: Workspace, named: str | None, claimed: str | None, *, named_project: bool) -> None:
+        if self._remote and not (named := named or claimed):
+            return
         if not named:
             inherited = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None)
             here.session = sessions.running_here(here, claimed, inherited, self._opened)

@@ -1,0 +1,66 @@
+"""`eunoe serve`."""
+
+import os
+from contextlib import closing
+
+import click
+
+from eunoe import home
+from eunoe.cli import output
+from eunoe.errors import Unavailable
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=7437, show_default=True, help="0 takes a free one.")
+@click.option("--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="The address to listen on.")
+@click.option("--allow-host", "names", multiple=True, metavar="NAME", help="Another name that clients know it by.")
+@click.option("--open", "opens", is_flag=True, help="Open the page in your browser, signed in.")
+@click.option("--tools", metavar="PROFILE|NAME,...", help="Serve only these. Otherwise all, and core over MCP.")
+@click.option("--project", metavar="NAME", help="Serve this project instead of the current folder's.")
+@output.json_option
+def serve_command(
+    port: int, host: str, names: tuple[str, ...], opens: bool, tools: str | None, project: str | None
+) -> None:
+    """Serve the web page, the HTTP API and MCP over HTTP."""
+    from eunoe.memories import projects
+    from eunoe.tools import table
+    from eunoe.web import keys, listening
+    from eunoe.web.service import Service
+
+    api, mcp = table.select(tools or "all"), table.select(tools or "core")
+    service = Service(home.locate(), os.getcwd(), project and projects.clean_name(project), api, mcp)
+    address, token_file = listening.resolve(host, port), os.path.join(service.home, keys.FILE)
+    with service.open() as here:
+        known = here.project and here.project.name
+
+    def announce(url: str, *, is_new: bool) -> None:
+        text = f"Eunoe is {'' if is_new else 'already '}at {output.bold(url)}"
+        output.answer({"url": url, "token_file": token_file, "already_running": not is_new}, text)
+        if opens:
+            _open(keys.Keys.of(service.home).link(url, None if is_new else known))
+        else:
+            output.note(f"`eunoe serve --open` signs a browser in. Scripts send the token that is in {token_file}.")
+
+    if listening.is_ours(service.home, address):
+        if not opens:
+            raise Unavailable(f"Eunoe is already at {address.url}. Add --open to see it, or choose another --port.")
+        announce(address.url, is_new=False)
+        return
+    with closing(listening.Listener(service.home, address)) as listener:
+        from eunoe.web import app  # slow to load, so a mistake in the options is told first
+
+        if not address.is_loopback:
+            warning = f"Listening on {address.ip}, beyond this machine. Nothing is encrypted, not even the token."
+            click.echo(f"{output.warn('Warning:')} {warning}", err=True)
+        app.run(service, listener.socket, [host, *names], lambda: announce(listener.address.url, is_new=True))
+
+
+def _open(link: str) -> None:
+    import threading
+    import webbrowser
+
+    def show() -> None:
+        if not webbrowser.open(link):
+            output.note(f"No browser opened. This link signs one in, once, within five minutes:\n{link}")
+
+    threading.Thread(target=show).start()  # some browsers' commands return only when the page has been served

@@ -1,0 +1,64 @@
+"""Taking an address, and telling whether a server of this store already has it."""
+
+import errno
+import ipaddress
+import os
+import socket
+from typing import NamedTuple
+
+from eunoe import home as files
+from eunoe import locks
+from eunoe.errors import Invalid, Unavailable
+
+
+class Address(NamedTuple):
+    ip: str
+    port: int
+
+    @property
+    def is_loopback(self) -> bool:
+        return ipaddress.ip_address(self.ip).is_loopback
+
+    @property
+    def url(self) -> str:
+        ip = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.ip, self.ip)
+        return f"http://[{ip}]:{self.port}" if ":" in ip else f"http://{ip}:{self.port}"
+
+
+def resolve(host: str, port: int) -> Address:
+    try:
+        found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        raise Invalid(f"{host[:80]!r} is no address of this machine. Give --host one such as 127.0.0.1.") from None
+    return Address(str(min(found, key=lambda each: each[0] != socket.AF_INET)[4][0]), port)
+
+
+def is_ours(home: str, address: Address) -> bool:
+    """Known from a lock and not by asking the port, so that no other program there is ever handed a key."""
+    return locks.is_held(_lock(home, address))
+
+
+class Listener:
+    def __init__(self, home: str, address: Address) -> None:
+        try:
+            self.socket = socket.create_server(address, family=socket.AF_INET6 if ":" in address.ip else socket.AF_INET)
+        except OSError as error:
+            if error.errno == errno.EADDRINUSE:
+                raise Unavailable(f"Port {address.port} is in use by another program. Choose another --port.") from None
+            cause = os.strerror(error.errno or 0)
+            raise Unavailable(f"Cannot listen at {address.url}: {cause}. Choose another --host or --port.") from None
+        # Connections inherit this. Without it, each answer's body waits 40 ms behind its head.
+        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.address = address._replace(port=self.socket.getsockname()[1])
+        self._path = _lock(home, self.address)
+        self._held = locks.acquire(self._path)
+
+    def close(self) -> None:
+        if self._held is not None:
+            os.close(self._held)
+            files.remove(self._path)
+        self.socket.close()
+
+
+def _lock(home: str, address: Address) -> str:
+    return os.path.join(home, f"serve-{address.ip.replace(':', '_')}-{address.port}.lock")

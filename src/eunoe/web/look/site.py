@@ -1,0 +1,77 @@
+"""Templates, and the responses made from them. A page is one document, and may load nothing at all."""
+
+import base64
+import hashlib
+from collections.abc import Mapping
+from importlib import resources
+from typing import Any
+
+import jinja2
+from markupsafe import Markup, escape
+from starlette.responses import HTMLResponse
+
+from eunoe import i18n
+from eunoe.i18n import labels
+from eunoe.text import display
+from eunoe.web.look import markdown
+
+_STYLE, _SCRIPT = ((resources.files(__package__) / name).read_text("utf-8") for name in ("style.css", "keys.js"))
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+HEADERS = {
+    "Content-Security-Policy": f"default-src 'none'; style-src {_hash(_STYLE)}; script-src {_hash(_SCRIPT)}; "
+    "img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "same-origin",  # with none at all, a browser would not tell a form's Origin
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "X-DNS-Prefetch-Control": "off",
+}
+
+
+class Site:
+    """The `templates` folder of a package. They can extend `base.html` and import `parts.html`."""
+
+    def __init__(self, package: str, **shared: object) -> None:
+        loaders = [jinja2.PackageLoader(package), jinja2.PackageLoader(__package__)]
+        self._templates = jinja2.Environment(
+            loader=jinja2.ChoiceLoader(loaders),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            finalize=_shown,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._templates.globals.update(
+            shared, _=i18n._, ngettext=i18n.ngettext, stylesheet=Markup(_STYLE), script=Markup(_SCRIPT)
+        )
+        self._templates.filters.update(
+            markdown=markdown.render,
+            sentence=markdown.sentence,
+            marked=markdown.marked,
+            line=display.line,
+            preview=lambda text, length: display.line(display.plain(text[: length * 3]), length),
+            size=display.size,
+            verbatim=escape,  # for a field, whose text must come back as it is
+            number=i18n.number,
+            term=labels.term,
+            reason=labels.reason,
+            ago=labels.ago,
+            date=labels.date,
+        )
+
+    def page(
+        self, template: str, language: str, values: Mapping[str, Any], status: int = 200, **headers: str
+    ) -> HTMLResponse:
+        html = self._templates.get_template(template).render(values, language=language)
+        return HTMLResponse(html, status, HEADERS | headers)
+
+
+def _shown(value: object) -> object:
+    """Whatever a template prints loses its control characters, as it is also escaped: without being asked to."""
+    if isinstance(value, str) and not isinstance(value, Markup) and not value.isprintable():
+        return display.lines(value)
+    return "" if value is None else value

@@ -1,0 +1,51 @@
+"""Signing a browser in, by a link or with the token, and out."""
+
+from contextlib import suppress
+from urllib.parse import urlencode
+
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Route
+
+from eunoe.errors import Invalid
+from eunoe.web.gate import COOKIE
+from eunoe.web.keys import COOKIE_SECONDS, SIGN_IN, Keys
+from eunoe.web.pages import visits
+from eunoe.web.service import Service
+
+
+def form(service: Service, refused: str = "") -> Response:
+    response = visits.alone(service, "sign_in.html", 401, refused=refused, action=SIGN_IN)
+    response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def routes(service: Service, keys: Keys) -> list[Route]:
+    def welcome(project: str | None = None) -> Response:
+        response = RedirectResponse(f"{keys.base}/" + (f"?{urlencode({'project': project})}" if project else ""), 303)
+        response.set_cookie(
+            COOKIE, keys.cookie(), int(COOKIE_SECONDS), path=keys.base, httponly=True, samesite="strict"
+        )
+        return response
+
+    async def by_link(request: Request) -> Response:
+        if not (code := request.query_params.get("code")):
+            return form(service)
+        return welcome(request.query_params.get("project")) if keys.redeem(code) else form(service, "code")
+
+    async def by_token(request: Request) -> Response:
+        with suppress(Invalid):
+            if keys.is_token(visits.fields(await request.body()).get("token", "")):
+                return welcome()
+        return form(service, "token")
+
+    async def sign_out(_: Request) -> Response:
+        response = RedirectResponse(SIGN_IN, 303)
+        response.delete_cookie(COOKIE, keys.base, httponly=True, samesite="strict")
+        return response
+
+    return [
+        Route(SIGN_IN, by_link),
+        Route(SIGN_IN, by_token, methods=["POST"]),
+        Route("/sign-out", sign_out, methods=["POST"]),
+    ]

@@ -1,0 +1,65 @@
+"""Errors over HTTP: one shape, and a status for each class."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
+
+from eunoe.errors import Busy, EunoeError, Invalid, NotFound, Unavailable
+from eunoe.text import display
+
+
+class Unauthorized(Invalid):
+    code = "unauthorized"
+
+
+class Forbidden(Invalid):
+    code = "forbidden"
+
+
+class TooSlow(Invalid):
+    code = "too_slow"
+
+
+class TooLarge(Invalid):
+    code = "too_large"
+
+
+class Overloaded(Busy):
+    code = "overloaded"
+
+
+STATUSES: dict[type[Exception], int] = {
+    Invalid: 400,
+    Unauthorized: 401,
+    Forbidden: 403,
+    NotFound: 404,
+    TooSlow: 408,
+    TooLarge: 413,
+    EunoeError: 500,
+    Busy: 503,
+    Unavailable: 503,
+}
+
+
+def status(error: EunoeError) -> int:
+    return next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
+
+
+def headers(error: EunoeError) -> dict[str, str]:
+    if isinstance(error, Unauthorized):
+        return {"WWW-Authenticate": "Bearer"}
+    if isinstance(error, TooSlow | Overloaded):
+        return {"Connection": "close", "Retry-After": "1"}
+    return {"Retry-After": "1"} if isinstance(error, Busy) else {}
+
+
+def as_json(error: EunoeError | HTTPException) -> JSONResponse:
+    if isinstance(error, HTTPException):
+        return _json(error.status_code, HTTPStatus(error.status_code).name.lower(), error.detail, error.headers)
+    return _json(status(error), error.code, str(error), headers(error))
+
+
+def _json(status: int, code: str, message: str, headers: Mapping[str, str] | None) -> JSONResponse:
+    return JSONResponse({"error": {"code": code, "message": display.lines(message)}}, status, headers)

@@ -1,0 +1,38 @@
+"""What one server serves, and how a request gets at it: on a connection to the store of its own."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import NamedTuple
+
+from eunoe.actions import erase
+from eunoe.errors import EunoeError, Unavailable
+from eunoe.memories.workspace import Workspace
+from eunoe.store import faults, schedule
+from eunoe.store.database import Database
+from eunoe.tools.calling import Caller
+from eunoe.tools.table import Tool
+
+
+class Service(NamedTuple):
+    home: str
+    folder: str
+    project: str | None
+    tools: list[Tool]
+    mcp_tools: list[Tool]  # fewer by default: an agent pays for each in every session
+
+    @contextmanager
+    def open(self) -> Iterator[Workspace]:
+        with closing(Database(self.home)) as db:
+            erase.catch_up(here := Workspace(db, self.folder, project=self.project))
+            schedule.start_if_due(self.home)
+            yield here
+
+    def caller(self) -> closing[Caller]:
+        return closing(Caller(self.home, self.folder, self.project, remote=True))
+
+    def explain(self, error: Exception) -> EunoeError:
+        """One that was not expected is logged, without its message, which may quote the user."""
+        if isinstance(error, EunoeError):
+            return error
+        kind = Unavailable if isinstance(error, OSError) else EunoeError
+        return kind(f"Eunoe failed: {faults.record(self.home, 'serve', error)}. Run `eunoe doctor`.")
