@@ -1,22 +1,28 @@
 """What the terminal UI and the web page show, gathered once for both. Each stays quick however large the store is."""
 
 import difflib
-import time
 from collections import Counter
+from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
 from eunoe import anchors, clock
 from eunoe.actions import check
 from eunoe.anchors import verdicts
 from eunoe.anchors.records import DRIFTED, Verdict
-from eunoe.memories import browse, filters, read, relations
+from eunoe.memories import activity, browse, filters, read, relations
+from eunoe.memories.activity import Told
 from eunoe.memories.browse import Page, Version
 from eunoe.memories.filters import EVERYTHING_HERE, Only
 from eunoe.memories.read import Memory
 from eunoe.memories.relations import Relation
 from eunoe.memories.workspace import Workspace
+from eunoe.store import changes
 
 Shelf = Literal["current", "pinned", "muted", "deleted"]
+
+_SHELVES = {"pinned": " AND m.pinned = 1", "muted": " AND m.muted = 1"}
+_QUARTER = 15 * clock.MINUTE  # every time zone's midnight falls on one
+_MOST_COMPARISONS = 1_000_000  # of one line with another in a diff, which is about 0.1 s at worst
 
 
 class Detail(NamedTuple):
@@ -41,6 +47,12 @@ class Dashboard(NamedTuple):
     days: list[Day]  # oldest first
 
 
+class Pair(NamedTuple):
+    relation: Relation
+    first: Memory  # the newer one, or the one that supersedes
+    second: Memory
+
+
 class Line(NamedTuple):
     sign: Literal["+", "-", " ", "…"]  # the last stands for lines that are the same
     text: str
@@ -55,15 +67,22 @@ def listing(
     limit: int = 50,
     offset: int = 0,
 ) -> Page:
-    """Newest first. `omitted` counts those after the page."""
+    """The last changed first, or the last deleted. `omitted` counts those after the page."""
     where, values = filters.build(here, only).sql(deleted=shelf == "deleted")
-    where += {"pinned": " AND m.pinned = 1", "muted": " AND m.muted = 1"}.get(shelf, "")
-    where += " AND m.superseded_by IS NULL" * (shelf != "deleted") + " AND m.session_id = ?" * bool(session)
-    values += [session] * bool(session)
-    sql = f"SELECT m.id FROM memories m WHERE {where} ORDER BY m.updated_at DESC, m.id DESC LIMIT ? OFFSET ?"
-    ids = here.db.column(sql, *values, limit, offset)
-    total = here.db.value(f"SELECT count(*) FROM memories m WHERE {where}", *values)
-    return Page(anchors.checked(here, read.many(here.db, ids)), max(0, total - offset - len(ids)))
+    where += _SHELVES.get(shelf, "") + " AND m.superseded_by IS NULL" * (shelf != "deleted")
+    among = "memories m"
+    if session:  # the planner would rather walk the whole project in order
+        among, where, values = (
+            f"{among} INDEXED BY memories_by_session",
+            f"{where} AND m.session_id = ?",
+            [*values, session],
+        )
+    order = "m.deleted_at" if shelf == "deleted" else "m.updated_at"
+    with here.db.snapshot():
+        sql = f"SELECT m.id FROM {among} WHERE {where} ORDER BY {order} DESC, m.id DESC LIMIT ? OFFSET ?"
+        memories = read.many(here.db, here.db.column(sql, *values, limit, offset))
+        total = here.db.value(f"SELECT count(*) FROM {among} WHERE {where}", *values)
+    return Page(anchors.checked(here, memories), max(0, total - offset - len(memories)))
 
 
 def detail(here: Workspace, id: int) -> Detail:
@@ -79,47 +98,91 @@ def drifted(here: Workspace, limit: int = 50) -> Page:
     return Page([each for each in memories if each.state in (*DRIFTED, "unchecked")], len(ids[limit:]))
 
 
+def pairs(
+    here: Workspace, only: Only = EVERYTHING_HERE, verdict: str = relations.PENDING, limit: int = 50
+) -> list[Pair]:
+    """Newest first, with both memories."""
+    with here.db.snapshot():
+        found = relations.listing(here, verdict, limit, only)
+        both = read.many(here.db, {id for each in found for id in (each.from_id, each.to_id)})
+    memories = {each.id: each for each in anchors.checked(here, both)}
+    return [Pair(each, memories[each.from_id], memories[each.to_id]) for each in found]
+
+
+def told(here: Workspace, session: str, limit: int = 200) -> list[Told]:
+    """The last things that a session was told, oldest first."""
+    found = activity.of_session(here, session, limit)
+    named = {memory.id: memory for each in found for memory in each.memories}
+    checked = {each.id: each for each in anchors.checked(here, list(named.values()))}
+    return [each._replace(memories=[checked[memory.id] for memory in each.memories]) for each in found]
+
+
 def dashboard(here: Workspace, only: Only = EVERYTHING_HERE, days: int = 30) -> Dashboard:
-    db, filter, start = here.db, filters.build(here, only), clock.now() - days * clock.DAY
+    db, filter, today = here.db, filters.build(here, only), date.fromtimestamp(clock.now())
+    dates = [today - timedelta(days=back) for back in reversed(range(days))]
+    start = clock.now() - (days + 1) * clock.DAY
     where, values = filter.sql()
     current = f"FROM memories m WHERE {where} AND m.superseded_by IS NULL"
     by_type = dict(db.run(f"SELECT m.type, count(*) {current} GROUP BY 1 ORDER BY 2 DESC, 1", *values))
-    # By the quarter of an hour, which every time zone's midnight falls on.
     saved = db.run(
-        f"SELECT CAST(m.updated_at / 900 AS INTEGER), count(*) {current} AND m.updated_at > ? GROUP BY 1",
-        *values,
-        start,
+        f"""SELECT CAST(m.updated_at / {_QUARTER} AS INTEGER), count(*) {current}
+            AND m.updated_at BETWEEN ? AND ? GROUP BY 1""",
+        *(*values, start, clock.now() + clock.DAY),
     )
-    told = db.run(
-        """SELECT CAST(told_at / 900 AS INTEGER), count(*) FROM tellings t JOIN sessions s ON s.id = t.session_id
-           WHERE told_at > ? AND (? OR s.project_id = ?) GROUP BY 1""",
-        start,
-        only.all_projects,
-        here.project and here.project.id,
+    tellings = db.run(
+        f"""SELECT CAST(told_at / {_QUARTER} AS INTEGER), count(*)
+            FROM tellings t JOIN sessions s ON s.id = t.session_id
+            WHERE told_at > ? AND (? OR s.project_id = ?) GROUP BY 1""",
+        *(start, only.all_projects, here.project and here.project.id),
     )
-    saves, tellings = _by_day(saved), _by_day(told)
-    dates = sorted({_date(at) for at in range(int(start), int(clock.now()) + 1, clock.HOUR)} | {_date(clock.now())})[
-        -days:
-    ]
+    saved_on, told_on = _by_day(saved), _by_day(tellings)
     return Dashboard(
         sum(by_type.values()),
         by_type,
         read.count(db, filter, "m.pinned = 1"),
         relations.counts(here, only)[relations.PENDING],
         len(_last_seen_drifted(here)),
-        [Day(date, saves[date], tellings[date]) for date in dates],
+        [Day(day.isoformat(), saved_on[day], told_on[day]) for day in dates],
     )
+
+
+def stamp(here: Workspace) -> tuple[int, ...]:
+    """Differs once a memory has been written, a pair proposed, an agent told something or a memory muted."""
+    sql = """SELECT (SELECT max(id) FROM relations), (SELECT max(id) FROM tellings),
+                    (SELECT sum(id) FROM memories INDEXED BY memories_muted WHERE muted = 1)"""
+    return changes.latest(here.db), *(each or 0 for each in here.db.row(sql))
 
 
 def diff(earlier: Version | None, version: Version, context: int = 2) -> list[Line]:
     """What a version changed. The first line of each is its title, type and scope."""
+    old, new = (
+        f"{each.title} [{each.type}, {each.scope}]\n{each.content}".split("\n") if each else []
+        for each in (earlier, version)
+    )
+    found = list[Line]()
+    for same, taken, put in _stretches(old, new):
+        if not same:
+            found += [Line("-", text) for text in taken] + [Line("+", text) for text in put]
+            continue
+        lines = [Line(" ", text) for text in put]
+        head, tail = lines[: context if found else 0], lines[len(lines) - context :] if context else []
+        found += lines if len(lines) <= len(head) + context else [*head, Line("…", ""), *tail]
+    # What follows the last change needs no run-up to a next one.
+    last = max((at for at, line in enumerate(found) if line.sign in "+-"), default=None)
+    return [] if last is None else found[1 if found[0].sign == "…" else 0 : last + 1 + context]
 
-    def lines(each: Version | None) -> list[str]:
-        return f"{each.title} [{each.type}, {each.scope}]\n{each.content}".split("\n") if each else []
 
-    found = list(difflib.unified_diff(lines(earlier), lines(version), n=context, lineterm=""))[3:]
-    signs: dict[str, Literal["+", "-", " "]] = {"+": "+", "-": "-", " ": " "}
-    return [Line(signs[each[0]], each[1:]) if each[0] in signs else Line("…", "") for each in found]
+def _stretches(old: list[str], new: list[str]) -> list[tuple[bool, list[str], list[str]]]:
+    """Whether each is the same on both sides. Comparing costs the product of the lengths, so long ones are not."""
+    shorter = min(len(old), len(new))
+    head = next((at for at in range(shorter) if old[at] != new[at]), shorter)
+    tail = next((at for at in range(shorter - head) if old[-1 - at] != new[-1 - at]), shorter - head)
+    taken, put = old[head : len(old) - tail], new[head : len(new) - tail]
+    middle = [(False, taken, put)]
+    if len(taken) * len(put) <= _MOST_COMPARISONS:
+        steps = difflib.SequenceMatcher(None, taken, put).get_opcodes()
+        middle = [(tag == "equal", taken[a:b], put[c:d]) for tag, a, b, c, d in steps]
+    return [(True, new[:head], new[:head]), *middle, (True, new[len(new) - tail :], new[len(new) - tail :])]
 
 
 def _last_seen_drifted(here: Workspace) -> list[int]:
@@ -133,12 +196,8 @@ def _last_seen_drifted(here: Workspace) -> list[int]:
     )
 
 
-def _by_day(quarters: list[tuple[int, int]]) -> Counter[str]:
-    days = Counter[str]()
+def _by_day(quarters: list[tuple[int, int]]) -> Counter[date]:
+    days = Counter[date]()
     for quarter, count in quarters:
-        days[_date(quarter * 900)] += count
+        days[date.fromtimestamp(quarter * _QUARTER)] += count
     return days
-
-
-def _date(at: float) -> str:
-    return time.strftime("%Y-%m-%d", time.localtime(at))

@@ -1,0 +1,115 @@
+"""Screens that have a memory in view, and what can be done to it."""
+
+from collections.abc import Callable, Iterator
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.widget import Widget
+
+from eunoe.actions import curate
+from eunoe.i18n import N_, _
+from eunoe.memories.read import Memory
+from eunoe.tui import cards
+from eunoe.tui.page import Page
+from eunoe.tui.reader import Reader
+from eunoe.tui.widgets import Row, Rows
+
+
+class Browsing(Page):
+    """By default a list, with the memory under its cursor beside it."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "open", N_("Open"), key_display="↵", priority=True),
+        Binding("e", "edit", N_("Edit")),
+        Binding("p", "pin(True)", N_("Pin")),
+        Binding("p", "pin(False)", N_("Unpin")),
+        Binding("m", "mute(True)", N_("Stop hinting this")),
+        Binding("m", "mute(False)", N_("Hint again")),
+        Binding("d", "delete", N_("Delete")),
+        Binding("u", "restore", N_("Restore")),
+        Binding("t", "timeline", N_("Timeline around this memory"), show=False),
+    ]
+
+    def body(self) -> Iterator[Widget]:
+        yield Container(Rows(id="memories"), Reader(id="glimpse"), classes="body split")
+
+    @property
+    def rows(self) -> Rows:
+        return self.query_one("#memories", Rows)
+
+    @property
+    def memory(self) -> Memory | None:
+        found = self.rows.current
+        return found if isinstance(found, Memory) else None
+
+    def row(self, memory: Memory) -> Row:
+        return cards.row(memory, with_project=self.app.only.all_projects)
+
+    def show_rows(self, rows: list[Row], on: int | None = None) -> None:
+        self.rows.show(rows, on)
+        self.follow_cursor()
+
+    def follow_cursor(self) -> None:
+        for reader in self.query("#glimpse").results(Reader):
+            reader.show(cards.glimpse, self.memory) if self.memory else reader.show()
+        self.refresh_bindings()
+
+    def on_option_list_option_highlighted(self) -> None:
+        self.follow_cursor()
+
+    def on_option_list_option_selected(self) -> None:
+        self.action_open()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action not in ("open", "edit", "pin", "mute", "delete", "restore", "timeline"):
+            return True
+        memory = self.memory if self.is_loaded else None
+        if action == "restore":
+            return bool(self.app.last_deleted or (memory and memory.deleted_at))
+        if memory is None or (memory.deleted_at and action != "open"):
+            return False
+        return parameters != {"pin": (memory.pinned,), "mute": (memory.muted,)}.get(action)
+
+    def action_open(self) -> None:
+        from eunoe.tui.screens.detail import Detail
+
+        if self.memory:
+            self.app.push_screen(Detail(self.memory.id))
+
+    def action_edit(self) -> None:
+        from eunoe.tui.screens.editor import Editor
+
+        self.app.push_screen(Editor(self.memory))
+
+    def action_timeline(self) -> None:
+        from eunoe.tui.screens.timeline import Around
+
+        if self.memory:
+            self.app.push_screen(Around(self.memory.id))
+
+    def action_pin(self, pinned: bool) -> None:
+        done = _("#{id} is pinned: every briefing will have it.") if pinned else _("#{id} is no longer pinned.")
+        self.act(curate.pin, done, pinned)
+
+    def action_mute(self, muted: bool) -> None:
+        done = _("#{id} will not be hinted. A search still finds it.") if muted else _("#{id} may be hinted again.")
+        self.act(curate.mute, done, muted)
+
+    def action_delete(self) -> None:
+        if memory := self.memory:
+            self.app.last_deleted = memory.id, memory.project
+            self.act(curate.delete, _("#{id} is deleted. Press u to restore it."))
+
+    def action_restore(self) -> None:
+        """The one in view if it is deleted, and otherwise the last that was."""
+        memory = self.memory
+        if wanted := (memory.id, memory.project) if memory and memory.deleted_at else self.app.last_deleted:
+            self.app.last_deleted = None if wanted == self.app.last_deleted else self.app.last_deleted
+            id, project = wanted
+            self.app.change(lambda here: curate.restore(here, id), _("#{id} is restored.").format(id=id), project)
+
+    def act(self, verb: Callable[..., object], done: str, *values: bool) -> None:
+        """Call a function of `actions.curate` on the memory in view."""
+        if memory := self.memory:
+            self.app.change(lambda here: verb(here, memory.id, *values), done.format(id=memory.id), memory.project)

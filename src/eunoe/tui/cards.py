@@ -1,0 +1,104 @@
+"""A memory as the screens show it: as a row of a list, and in full."""
+
+from collections.abc import Iterator
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from eunoe.i18n import _, labels
+from eunoe.memories.read import Memory
+from eunoe.memories.sessions import Session
+from eunoe.text import display, intake
+from eunoe.tui import look
+from eunoe.tui.widgets import Row
+
+_GLIMPSE = 4000  # characters of a memory that are shown beside a list
+
+
+def kind(memory: Memory) -> Text:
+    return look.line(labels.term(memory.type), look.TYPES.get(memory.type, look.QUIET))
+
+
+def marks(memory: Memory) -> list[Text]:
+    """What sets it apart, in words as well as colour."""
+    drifted = memory.state in ("changed", "gone", "elsewhere")
+    found = [
+        (memory.deleted_at, labels.term("deleted"), look.BAD),
+        (memory.superseded_by, _("replaced"), look.BAD),
+        (drifted, labels.term(memory.state), look.STATES.get(memory.state, "")),
+        (memory.caveats and not memory.superseded_by, _("in doubt"), look.WARNING),
+        (memory.pinned, _("pinned"), look.ACCENT),
+        (memory.muted, _("not hinted"), f"italic {look.QUIET}"),
+    ]
+    return [look.line(word, style) for applies, word, style in found if applies]
+
+
+def title(memory: Memory) -> Text:
+    return Text.assemble((f"#{memory.id} ", look.QUIET), look.line(memory.title))
+
+
+def brief(memory: Memory) -> Text:
+    """In one line, with its marks where a long title cannot push them out of sight."""
+    return Text.assemble((f"#{memory.id} ", look.QUIET), look.dotted(*marks(memory), look.line(memory.title)))
+
+
+def row(memory: Memory, *, with_project: bool = False, remark: Text | None = None) -> Row:
+    home = memory.project if memory.scope == "project" else labels.term(memory.scope)
+    facts = look.dotted(
+        kind(memory),
+        *marks(memory),
+        home if with_project or memory.scope != "project" else None,
+        labels.ago(memory.updated_at),
+        remark or display.plain(memory.content[:200]),
+    )
+    return Row(memory.id, look.stacked(title(memory), Text("  ") + facts), memory)
+
+
+def session(each: Session) -> Text:
+    asked = look.line(each.request) if each.request else look.line(each.id, limit=40)
+    return look.dotted(labels.date(each.active_at, with_time=True), each.host, asked)
+
+
+def head(memory: Memory) -> Text:
+    """Its title and facts, and all that speaks against it."""
+    state = (
+        look.line(labels.term(memory.state), look.STATES[memory.state]) if memory.state in ("fresh", "moved") else None
+    )
+    facts = look.dotted(
+        f"#{memory.id}",
+        kind(memory),
+        *marks(memory),
+        state,
+        memory.project or labels.term(memory.scope),
+        labels.term(memory.origin),
+        labels.ago(memory.updated_at),
+    )
+    doubts = [f"{labels.term(each.kind)}: #{each.other_id} {each.other_title}" for each in memory.caveats[:5]]
+    warnings = [look.line(f"! {each}", look.WARNING) for each in (*doubts, *memory.drift[:5])]
+    return look.stacked(look.line(memory.title, "bold", intake.TITLE), facts, *warnings, Text())
+
+
+def whole(memory: Memory) -> Iterator[RenderableType]:
+    from eunoe.tui import markdown
+
+    yield head(memory)
+    yield from markdown.pieces(memory.content)
+    provenance = [
+        (_("Topic key"), memory.topic_key),
+        (_("Saved"), labels.date(memory.created_at, with_time=True)),
+        (_("Review due"), memory.review_at and labels.date(memory.review_at)),
+        (_("Agent"), memory.host),
+        (_("Session"), memory.session),
+        (_("Branch"), memory.branch),
+    ]
+    yield Text()
+    yield look.dotted(*(f"{name}: {value}" for name, value in provenance if value))
+
+
+def glimpse(memory: Memory) -> Iterator[RenderableType]:
+    from eunoe.tui import markdown
+
+    yield head(memory)
+    yield from markdown.pieces(memory.content[:_GLIMPSE])
+    if len(memory.content) > _GLIMPSE:
+        yield look.lines("\n" + _("Open the memory to read the rest."), f"italic {look.QUIET}")

@@ -1,0 +1,44 @@
+"""What changed between two versions."""
+
+import difflib
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from eunoe import overview
+from eunoe.i18n import _
+from eunoe.memories.browse import Version
+from eunoe.tui import look
+
+_COLOURS = {"+": look.GOOD, "-": look.BAD}
+_CHANGED = {"+": "bold on #24452b", "-": "bold on #542a2e"}
+_LONGEST_COMPARED = 3000  # characters in which the changed words are picked out, and in one piece for the reader
+
+
+def pieces(earlier: Version | None, version: Version) -> Iterator[RenderableType]:
+    runs = [
+        (sign, look.lines("\n".join(f"{sign} {line.text}" for line in run), _COLOURS.get(sign, look.QUIET)))
+        for sign, run in groupby(overview.diff(earlier, version), key=lambda line: line.sign)
+    ]
+    if not runs:
+        yield look.line(_("The text is the same as in the version before."), look.QUIET)
+    for at, (sign, text) in enumerate(runs):
+        if sign == "-" and at + 1 < len(runs) and runs[at + 1][0] == "+":
+            _pick_out(text, runs[at + 1][1])
+        for line in text.split(allow_blank=True):
+            yield from line.divide(range(_LONGEST_COMPARED, len(line), _LONGEST_COMPARED))
+
+
+def _pick_out(old: Text, new: Text) -> None:
+    """A memory is often one long line, of which an edit changes a word."""
+    if max(len(old), len(new)) > _LONGEST_COMPARED:
+        return
+    before, after = (list(re.finditer(r"(?m)(?!^)\S+", each.plain)) for each in (old, new))
+    matcher = difflib.SequenceMatcher(None, [word[0] for word in before], [word[0] for word in after])
+    for tag, a, b, c, d in matcher.get_opcodes():
+        for sign, text, words in (("-", old, before[a:b]), ("+", new, after[c:d])):
+            if words and tag != "equal":
+                text.stylize(_CHANGED[sign], words[0].start(), words[-1].end())

@@ -1,0 +1,79 @@
+"""Stored Markdown for the reader. Nothing in it is hidden, since an agent reads all of it, and no link is live."""
+
+import re
+from collections.abc import Iterator
+from typing import ClassVar
+
+from markdown_it import MarkdownIt
+from rich import markdown
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.syntax import Syntax
+from rich.table import Table
+from rich.text import Text
+
+from eunoe.text import display
+from eunoe.tui import look
+
+# Characters. A piece ends between blocks once it has the first number, and anywhere at the second.
+_PIECE, _LONGEST_PIECE = 1500, 4000
+_FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable(["image", "reference"])
+
+
+class _Heading(markdown.Heading):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield self.text
+
+
+class _Code(markdown.CodeBlock):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        code = str(self.text).rstrip()
+        yield Syntax(code, self.lexer_name, theme="nord", word_wrap=True, padding=(0, 1), background_color=look.SURFACE)
+
+
+class _Table(markdown.TableElement):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for table in super().__rich_console__(console, options):
+            assert isinstance(table, Table)
+            table.show_edge = False
+            for column in table.columns:
+                column.overflow = "fold"
+            yield table
+
+
+class _Markdown(markdown.Markdown):
+    elements: ClassVar[dict[str, type[markdown.MarkdownElement]]] = markdown.Markdown.elements | {
+        "heading_open": _Heading,
+        "fence": _Code,
+        "code_block": _Code,
+        "table_open": _Table,
+    }
+
+    def __init__(self, text: str) -> None:
+        super().__init__("", hyperlinks=False)
+        self.parsed = _PARSER.parse(text)
+        for token in (child for block in self.parsed for child in block.children or ()):
+            if token.type == "softbreak":  # memories are written a fact to a line
+                token.type = "hardbreak"
+
+
+def pieces(text: str) -> Iterator[RenderableType]:
+    """Each is quick to lay out, whatever it holds."""
+    held, size, fence, after_blank = list[str](), 0, "", False
+    for line in _short_lines(text):
+        between_blocks = after_blank and not fence and not line[:1].isspace()
+        if size > (_PIECE if between_blocks else _LONGEST_PIECE):
+            yield _Markdown("\n".join(held))
+            yield from [Text()] * between_blocks
+            held, size = [fence] * bool(fence), 0
+        held.append(line)
+        size, after_blank = size + len(line) + 1, not line.strip()
+        if mark := _FENCE.match(line):
+            closes = fence and line.strip() == mark[1] and mark[1].startswith(fence.strip()[:3])
+            fence = "" if closes else fence or line[:40]
+    yield _Markdown("\n".join(held))
+
+
+def _short_lines(text: str) -> Iterator[str]:
+    for line in display.lines(text).split("\n"):
+        yield from re.findall(rf".{{1,{_LONGEST_PIECE}}}(?: |$)|.{{{_LONGEST_PIECE}}}", line) or [""]

@@ -1,0 +1,114 @@
+"""The queue of pairs that may contradict each other. One key settles a pair, and the next comes up."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.widget import Widget
+
+from eunoe import overview
+from eunoe.actions import curate
+from eunoe.i18n import N_, _, labels, ngettext, number
+from eunoe.memories import relations
+from eunoe.memories.relations import PENDING, VERDICTS
+from eunoe.overview import Pair
+from eunoe.tui import cards, look
+from eunoe.tui.dialogs import Choose
+from eunoe.tui.page import Page
+from eunoe.tui.reader import Reader
+from eunoe.tui.widgets import Row, Rows
+
+
+class Conflicts(Page):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("a", "judge('supersedes', 0)", N_("A is right")),
+        Binding("b", "judge('supersedes', 1)", N_("B is right")),
+        Binding("h", "judge('compatible')", N_("Both hold")),
+        Binding("s", "judge('scoped')", N_("Each holds in its place"), show=False),
+        Binding("r", "judge('related')", N_("Related"), show=False),
+        Binding("x", "judge('not_conflict')", N_("No conflict")),
+        Binding("c", "judge('conflicts_with')", N_("They conflict")),
+        Binding("v", "choose_verdict", N_("Earlier verdicts")),
+    ]
+    verdict = PENDING
+    counts: Mapping[str, int] = dict.fromkeys((PENDING, *VERDICTS), 0)
+    is_settling = False  # until the next pair is on the screen, a key would rule on one that nobody has read
+
+    def body(self) -> Iterator[Widget]:
+        sides = Horizontal(Reader(id="a").add_class("card"), Reader(id="b").add_class("card"), id="sides")
+        yield Vertical(Rows(), sides, classes="body")
+
+    @property
+    def pair(self) -> Pair | None:
+        found: Pair | None = self.query_one(Rows).current if self.is_loaded else None
+        return found
+
+    async def load(self) -> None:
+        only, verdict = self.app.only, self.verdict
+        await self.fetch(
+            lambda here: (overview.pairs(here, only, verdict), relations.counts(here, only)),
+            lambda found: self._show(*found),
+        )
+
+    def on_option_list_option_highlighted(self) -> None:
+        if pair := self.query_one(Rows).current:
+            for side, memory in (("a", pair.first), ("b", pair.second)):
+                reader = self.query_one(f"#{side}", Reader)
+                reader.border_title = Content(side.upper())
+                reader.show(cards.whole, memory)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.pair is not None if action == "judge" else True
+
+    def action_judge(self, verdict: str, right: int = 0) -> None:
+        if not (pair := self.pair) or self.is_settling:
+            return
+        winner, other = (pair.second, pair.first) if right else (pair.first, pair.second)
+        done = (
+            _("#{first} replaces #{second}.") if verdict == "supersedes" else _("#{first} and #{second} are settled.")
+        )
+        self.is_settling = True
+        self.app.start(partial(self._judge, pair, verdict, winner.id, done.format(first=winner.id, second=other.id)))
+
+    async def _judge(self, pair: Pair, verdict: str, winner: int, done: str) -> None:
+        project = pair.first.project or pair.second.project
+        try:
+            await self.app.ask(lambda here: curate.judge(here, pair.relation.id, verdict, winner), "write", project)
+            self.app.say(done)
+        finally:
+            self.is_settling = self.is_loaded = False
+            self.app.reload()
+
+    def action_choose_verdict(self) -> None:
+        def take(verdict: str) -> None:
+            self.verdict = verdict
+            self.reload()
+
+        choices = [
+            (each, look.dotted(look.line(labels.term(each)), number(count))) for each, count in self.counts.items()
+        ]
+        self.app.push_screen(Choose(_("Show which pairs?"), choices, self.verdict, take))
+
+    def _show(self, pairs: list[Pair], counts: dict[str, int]) -> None:
+        self.counts, total = counts, counts[self.verdict]
+        if self.verdict == PENDING:
+            heading = look.line(
+                ngettext("{count} pair waits for a verdict", "{count} pairs wait for a verdict", total), "bold"
+            )
+            nothing = _("Nothing to settle. A pair comes here when a new memory may contradict an older one.")
+        else:
+            heading = look.dotted(
+                look.line(labels.term(self.verdict), "bold"), ngettext("{count} pair", "{count} pairs", total)
+            )
+            nothing = _("No pair has that verdict.")
+        self.head(heading, "" if pairs else nothing)
+        self.query_one(Rows).show([_row(each) for each in pairs])
+        self.on_option_list_option_highlighted()
+
+
+def _row(pair: Pair) -> Row:
+    names = [look.line(f"#{each.id} {each.title}", limit=60) for each in (pair.first, pair.second)]
+    return Row(pair.relation.id, look.line("⇄", look.WARNING).append(" ").join([names[0].append(" "), names[1]]), pair)

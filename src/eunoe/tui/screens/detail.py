@@ -1,0 +1,145 @@
+"""One memory: its text, its versions, its relations and the code that it cites."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.text import Text
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.widget import Widget
+
+from eunoe import overview
+from eunoe.anchors.records import Verdict
+from eunoe.errors import NotFound
+from eunoe.i18n import N_, _, labels
+from eunoe.memories.browse import Version
+from eunoe.memories.read import Memory
+from eunoe.memories.relations import Relation
+from eunoe.tui import cards, diffs, look
+from eunoe.tui.browsing import Browsing
+from eunoe.tui.reader import Reader
+from eunoe.tui.widgets import Flow, Item, Row, Rows
+
+_PARTS = {"text": N_("Text"), "versions": N_("Versions"), "relations": N_("Relations"), "anchors": N_("Anchors")}
+
+
+class Detail(Browsing):
+    AUTO_FOCUS = "Reader"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "app.pop_screen", N_("Back"), key_display="esc"),
+        Binding("right", "turn(1)", N_("Next part"), key_display="→", priority=True),
+        Binding("left", "turn(-1)", show=False, priority=True),
+        Binding("r", "revert", N_("Edit from this version")),
+    ]
+    found: overview.Detail | None = None
+    part = "text"
+
+    def __init__(self, id: int) -> None:
+        super().__init__()
+        self.number = id
+
+    def body(self) -> Iterator[Widget]:
+        yield Flow(id="parts")
+        yield Vertical(Rows(id="memories"), Reader(), classes="body")
+
+    @property
+    def memory(self) -> Memory | None:
+        return self.found.memory if self.found else None
+
+    async def load(self) -> None:
+        try:
+            await self.fetch(lambda here: overview.detail(here, self.number), self._show)
+        except NotFound:  # what was erased must leave the screen too
+            self.found = None
+            self.query_one("#parts", Flow).show([])
+            self.head(Text(), _("#{id} has been erased.").format(id=self.number))
+
+    def follow_cursor(self) -> None:
+        if self.found and self.part == "versions" and (at := self.rows.highlighted) is not None:
+            version, *earlier = self.found.versions[at : at + 2]
+            self.query_one(Reader).show(diffs.pieces, earlier[0] if earlier else None, version)
+        self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "open":
+            return self.part == "relations" and bool(self.rows.rows)
+        if action == "revert":
+            return self.part == "versions" and bool(self.rows.highlighted) and super().check_action("edit", ())
+        return super().check_action(action, parameters)
+
+    def action_open(self) -> None:
+        if isinstance(relation := self.rows.current, Relation):
+            self.app.push_screen(Detail(relation.from_id + relation.to_id - self.number))
+
+    def action_revert(self) -> None:
+        from eunoe.tui.screens.editor import Editor
+
+        self.app.push_screen(Editor(self.memory, self.rows.current))
+
+    def action_turn(self, step: int) -> None:
+        names = list(_PARTS)
+        self.action_part(names[(names.index(self.part) + step) % len(names)])
+
+    def action_part(self, name: str) -> None:
+        self.remove_class(self.part).add_class(name)
+        self.part = name
+        self.rows.rewind()
+        self.set_focus(self.rows if name in ("versions", "relations") else self.query_one(Reader))
+        if self.found:
+            self._show(self.found)
+
+    def _show(self, found: overview.Detail) -> None:
+        self.found, reader, items = (
+            found,
+            self.query_one(Reader),
+            [Item(look.line(f"#{self.number}", look.QUIET), "part('text')", self)],
+        )
+        for name, label in _PARTS.items():
+            count = "" if name == "text" else f" {len(getattr(found, name))}"
+            style = f"bold underline {look.ACCENT}" if name == self.part else ""
+            items.append(Item(Text.assemble((_(label), style), (count, look.QUIET)), f"part('{name}')", self))
+        self.query_one("#parts", Flow).show(items)
+        nothing = {
+            "relations": _("It has not been paired with another memory."),
+            "anchors": _("It cites no code here."),
+        }
+        self.set_class(self.part == "relations" and bool(found.relations), "relations")
+        if self.part == "text":
+            reader.show(cards.whole, found.memory)
+        elif self.part == "versions":
+            self.show_rows([_version(each) for each in found.versions])
+        elif not getattr(found, self.part):
+            self.show_rows([])
+            reader.show(_remark, nothing[self.part])
+        elif self.part == "relations":
+            self.show_rows([_relation(each, self.number) for each in found.relations])
+        else:
+            reader.show(_anchors, found.anchors)
+
+
+def _remark(text: str) -> Iterator[RenderableType]:
+    yield look.line(text, look.QUIET)
+
+
+def _version(each: Version) -> Row:
+    name = look.line(_("Version {number}").format(number=each.number))
+    facts = labels.term(each.action), labels.term(each.origin), labels.date(each.created_at, with_time=True)
+    return Row(each.number, look.dotted(name, *facts), each)
+
+
+def _relation(each: Relation, id: int) -> Row:
+    other, title = (each.to_id, each.to_title) if each.from_id == id else (each.from_id, each.from_title)
+    verdict = "superseded" if each.verdict == "supersedes" and each.to_id == id else each.verdict
+    named = look.dotted(look.line(labels.term(verdict), look.ACCENT), look.line(f"#{other} {title}"))
+    facts = look.dotted(each.judged_by and labels.term(each.judged_by), labels.ago(each.updated_at), each.reason)
+    return Row(each.id, look.stacked(named, Text("  ") + facts), each)
+
+
+def _anchors(verdicts: list[Verdict]) -> Iterator[RenderableType]:
+    for each in verdicts:
+        state = look.line(labels.term(each.state), look.STATES.get(each.state, look.QUIET))
+        yield look.dotted(state, look.line(each.cites, "bold"), each.path + f":{each.line}" * bool(each.line))
+        if each.evidence:
+            yield Padding(look.line(each.evidence), (0, 0, 0, 2))

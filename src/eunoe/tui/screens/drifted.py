@@ -1,0 +1,90 @@
+"""The queue of memories whose code has changed or gone since they were written."""
+
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+
+from eunoe import overview
+from eunoe.actions import check, curate
+from eunoe.errors import Unavailable
+from eunoe.i18n import N_, _, ngettext, number
+from eunoe.memories.browse import Page
+from eunoe.memories.workspace import Workspace
+from eunoe.tui import cards, look
+from eunoe.tui.browsing import Browsing
+
+_CHECKED_UNASKED = 1000  # memories, which take a few seconds the first time; more are checked when the user says
+_PROGRESS_EVERY = 0.25  # seconds
+
+
+class Drifted(Browsing):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("y", "confirm", N_("It still holds")),
+        Binding("c", "check_all", N_("Check all")),
+    ]
+    page: Page | None = None
+    progress: tuple[int, int] | None = None  # while all are being checked; written by the thread that does it
+    is_checked = False
+    has_left = False
+
+    def on_mount(self) -> None:
+        self.set_interval(_PROGRESS_EVERY, lambda: self.progress and self._head())
+        self.start(self._check_if_small, "checking")
+
+    def on_unmount(self) -> None:
+        self.has_left = True
+
+    async def load(self) -> None:
+        await self.fetch(overview.drifted, self._show)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "check_all":
+            return self.progress is None
+        return super().check_action("edit" if action == "confirm" else action, parameters)
+
+    def action_confirm(self) -> None:
+        self.act(curate.mark_reviewed, _("#{id} now stands for the code as it is."))
+
+    def action_check_all(self) -> None:
+        self.start(self._check, "checking")
+
+    async def _check_if_small(self) -> None:
+        def is_small(here: Workspace) -> bool:
+            is_here = here.project and here.project == here.project_on_disk
+            return bool(is_here) and overview.listing(here, limit=0).omitted <= _CHECKED_UNASKED
+
+        if await self.app.ask(is_small):
+            await self._check()
+
+    async def _check(self) -> None:
+        def report(step: str, done: int, total: int) -> None:
+            if self.has_left:  # what has been checked is kept
+                raise Unavailable("The check was stopped.")
+            self.progress = done, total
+
+        self.progress = 0, 0
+        try:
+            await self.app.ask(lambda here: check.check(here, progress=report), "long")
+            self.is_checked = True
+        finally:
+            self.progress = None
+        self.reload()
+
+    def _show(self, page: Page) -> None:
+        self.page = page
+        self._head()
+        self.show_rows([cards.row(each, remark=look.line(" · ".join(each.drift))) for each in page.memories])
+
+    def _head(self) -> None:
+        if self.page is None:
+            return
+        total, state = len(self.page.memories) + self.page.omitted, ""
+        nothing = _("Every memory agrees with the code that it cites in this folder.")
+        if progress := self.progress:
+            state = _("Checking: {done} of {total}").format(done=number(progress[0]), total=number(progress[1]))
+        elif not self.is_checked:
+            state = _("as last checked")
+        if state:
+            nothing = _("None is known to have drifted from the code in this folder.")
+        drifted = ngettext("{count} memory has drifted", "{count} memories have drifted", total)
+        self.head(look.dotted(look.line(drifted, "bold"), state), "" if self.page.memories else nothing)

@@ -1,0 +1,190 @@
+"""Writing a memory, or changing one. Nothing typed is lost unasked, and neither is a change that was made meanwhile."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Input, Static, TextArea
+
+from eunoe import anchors
+from eunoe.actions import save
+from eunoe.actions.save import Saved
+from eunoe.i18n import N_, _, labels, ngettext
+from eunoe.memories import kinds, read
+from eunoe.memories.browse import Version
+from eunoe.memories.read import Memory
+from eunoe.memories.workspace import Workspace
+from eunoe.models import client
+from eunoe.text import display
+from eunoe.tui import diffs, look
+from eunoe.tui.dialogs import Choose, Confirm, Dialog
+from eunoe.tui.reader import Reader
+
+if TYPE_CHECKING:
+    from eunoe.tui.app import Eunoe
+
+Fields = dict[str, str]
+_BLANK = {"title": "", "content": "", "type": kinds.DEFAULT_TYPE, "scope": "project", "topic_key": ""}
+_LABELS = {
+    "title": N_("Title"),
+    "content": N_("Text, in Markdown"),
+    "type": N_("Type"),
+    "scope": N_("Scope"),
+    "topic_key": N_("Topic key"),
+}
+
+
+class Choice(Static, can_focus=True):
+    """A field that takes one of a few terms."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,space", "choose", N_("Choose"), key_display="↵")]
+
+    def __init__(self, terms: Sequence[str], value: str, id: str) -> None:
+        super().__init__(look.line(f"{labels.term(value)} ▾"), id=id, classes="card")
+        self.terms, self.value = terms, value
+
+    def on_click(self) -> None:
+        self.action_choose()
+
+    def action_choose(self) -> None:
+        choices = [(each, labels.term(each)) for each in self.terms]
+        self.app.push_screen(Choose(_(_LABELS[self.id or ""]), choices, self.value, self._take))
+
+    def _take(self, value: str) -> None:
+        self.value = value
+        self.update(look.line(f"{labels.term(value)} ▾"))
+
+
+class Editor(Dialog):
+    AUTO_FOCUS = "#title"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+s", "save", N_("Save"), priority=True),
+        Binding("tab", "app.focus_next", N_("Next field")),
+        Binding("escape", "leave", N_("Cancel"), key_display="esc", priority=True),
+    ]
+    app: "Eunoe"
+    is_saving = False
+
+    def __init__(self, memory: Memory | None = None, start: Version | None = None) -> None:
+        """`start` is an earlier version, whose text the form opens with."""
+        super().__init__(_("Edit #{id}").format(id=memory.id) if memory else _("New memory"))
+        self.memory, self.before = memory, _fields(memory)
+        self.opening = self.before | (
+            {"title": display.line(start.title), "content": display.lines(start.content)} if start else {}
+        )
+
+    def body(self) -> Iterator[Widget]:
+        given = self.opening
+        yield Input(given["title"], id="title", select_on_focus=False)
+        yield Horizontal(
+            Choice(
+                [each for each in kinds.TYPES if each != kinds.SUMMARY or each == given["type"]], given["type"], "type"
+            ),
+            Choice(kinds.SCOPES, given["scope"], "scope"),
+            Input(given["topic_key"], id="topic_key", select_on_focus=False),
+            id="labels",
+        )
+        yield TextArea(given["content"], id="content", highlight_cursor_line=False)
+
+    def on_mount(self) -> None:
+        for name, label in _LABELS.items():
+            self.query_one(f"#{name}").border_title = Content(_(label))
+
+    def on_input_submitted(self) -> None:
+        self.query_one(TextArea).focus()
+
+    @property
+    def changes(self) -> Fields:
+        now = {each.id or "": each.value for each in (*self.query(Input), *self.query(Choice))}
+        now["content"] = self.query_one(TextArea).text
+        return {name: value for name, value in now.items() if value != self.before[name]}
+
+    def leave(self, then: Callable[[], object]) -> None:
+        if self.changes:
+            self.app.push_screen(Confirm(_("Discard what you have typed?"), then))
+        else:
+            then()
+
+    def action_leave(self) -> None:
+        self.leave(super().action_leave)
+
+    def action_save(self) -> None:
+        if self.memory and not self.changes:
+            super().action_leave()
+        elif not self.is_saving:
+            self.is_saving = True
+            self.app.start(partial(self._save, self.changes))
+
+    async def _save(self, changes: Fields) -> None:
+        try:
+            if self.memory:
+                outcome = await self.app.ask(partial(_edit, self.memory, changes), "write", self.memory.project)
+            else:
+                outcome = await self.app.ask(partial(_create, _BLANK | changes), "write")
+        finally:
+            self.is_saving = False
+        if isinstance(outcome, Memory):
+            self._ask_about(outcome)
+            return
+        done = _("#{id} is saved.")
+        if outcome.status == "duplicate":
+            done = _("#{id} already says that.")
+        elif outcome.status == "revised" and not self.memory:
+            done = _("#{id} has that topic key, so this is its new version.")
+        said = [done.format(id=outcome.memory.id), *outcome.notes]
+        if outcome.pairs:
+            said.append(
+                ngettext(
+                    "It may conflict with {count} other memory.",
+                    "It may conflict with {count} other memories.",
+                    len(outcome.pairs),
+                )
+            )
+        self.answer(lambda: None)
+        self.app.say("\n".join(said), "warning" if len(said) > 1 else "information")
+
+    def _ask_about(self, theirs: Memory) -> None:
+        def overwrite() -> None:
+            self.memory = theirs
+            self.action_save()
+
+        assert self.memory
+        reader = Reader()
+        reader.show(diffs.pieces, _as_version(self.memory), _as_version(theirs))
+        question = _("#{id} was changed as below while you were editing. Save your text over that change?")
+        self.app.push_screen(Confirm(question.format(id=theirs.id), overwrite, reader))
+
+
+def _fields(memory: Memory | None) -> Fields:
+    """Without control characters, which an editing widget would pass to the terminal."""
+    return {name: display.lines(getattr(memory, name) or "") for name in _BLANK} if memory else _BLANK
+
+
+def _as_version(memory: Memory) -> Version:
+    content = memory.content + f"\n[{memory.topic_key}]" * bool(memory.topic_key)
+    return Version(0, "edited", memory.origin, memory.updated_at, memory.type, memory.scope, memory.title, content)
+
+
+def _create(fields: Fields, here: Workspace) -> Saved:
+    return save.save(here, **fields)
+
+
+def _edit(seen: Memory, changes: Fields, here: Workspace) -> Saved | Memory:
+    """Returns the memory as it now is, and saves nothing, if someone else has changed one of the same fields."""
+    chosen = here.settings
+    # Nothing slow may happen while the write lock is held. The worker pairs it later, and it is anchored below.
+    here.settings, here.hurry_until = chosen._replace(semantic_search=False), time.monotonic()
+    with here.db.write():
+        now = read.get(here, seen.id)
+        if any(getattr(now, name) != getattr(seen, name) for name in changes):
+            return now
+        saved = save.edit(here, seen.id, **changes)  # type: ignore[arg-type]
+    here.settings, here.hurry_until = chosen, None
+    client.wake(here.home, chosen)
+    anchors.checked(here, [read.get(here, seen.id)], as_of_now=saved.status == "revised")
+    return saved

@@ -1,0 +1,74 @@
+"""Help. The keys are read from the screens themselves, so it cannot fall behind them."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
+
+from eunoe.i18n import N_, _
+from eunoe.tui import look
+from eunoe.tui.app import Eunoe
+from eunoe.tui.browsing import Browsing
+from eunoe.tui.page import Page
+from eunoe.tui.reader import Reader
+from eunoe.tui.screens import conflicts, detail, drifted, memories, told
+from eunoe.tui.widgets import key_name
+
+
+class Help(Page):
+    AUTO_FOCUS = "Reader"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "app.pop_screen", N_("Back"), key_display="esc")]
+
+    def body(self) -> Iterator[Widget]:
+        yield Reader().add_class("body")
+
+    async def load(self) -> None:
+        self.head(look.line(_("Help"), "bold"))
+        self.query_one(Reader).show(_sections)
+
+
+def _sections() -> Iterator[RenderableType]:
+    moving = [("1–9", _("Go to a screen")), ("↑ ↓ j k", _("Move in a list")), ("tab", _("Go to the next pane"))]
+    sections = [
+        (_("Everywhere"), _("The mouse works too."), moving + _keys(Eunoe.BINDINGS)),
+        (
+            _("On a memory"),
+            _("A pinned memory is in every briefing. One that is not hinted is found only by a search."),
+            _keys(Browsing.BINDINGS),
+        ),
+        (_("In an open memory"), _("Every edit keeps the version before it."), _keys(detail.Detail.BINDINGS)),
+        (
+            _("Memories"),
+            _("Deleted memories wait on their shelf until you restore them."),
+            _keys(memories.Memories.BINDINGS),
+        ),
+        (
+            _("Conflicts"),
+            _("Two memories may contradict each other. The one that is right replaces the other, which is kept."),
+            _keys(conflicts.Conflicts.BINDINGS),
+        ),
+        (
+            _("Drifted"),
+            _("The code that a memory cites has changed or gone. Confirm the memory, edit it or delete it."),
+            _keys(drifted.Drifted.BINDINGS),
+        ),
+        (_("Told"), _("Open a session to reach the memories that its agent was given."), _keys(told.Told.BINDINGS)),
+    ]
+    for title, about, keys in sections:
+        table = Table.grid(padding=(0, 2))
+        table.add_column(width=9, justify="right", style=f"bold {look.ACCENT}")
+        for key, meaning in keys:
+            table.add_row(Text(key), Text(meaning))
+        yield from (look.line(title, "bold"), look.line(about, look.QUIET), table, Text())
+
+
+def _keys(bindings: list[BindingType]) -> list[tuple[str, str]]:
+    meanings: dict[str, list[str]] = {}
+    for each in bindings:
+        if isinstance(each, Binding) and each.description:
+            meanings.setdefault(key_name(each), []).append(_(each.description))
+    return [(key, " / ".join(words)) for key, words in meanings.items()]

@@ -1,0 +1,110 @@
+"""Set-up: which coding agents are connected. Their files change only after the user has seen which, and agreed."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.widget import Widget
+from textual.widgets import Static
+
+from eunoe.i18n import N_, _, labels
+from eunoe.setup import connections, files, status
+from eunoe.setup.connections import Plan
+from eunoe.setup.status import Status
+from eunoe.tools import table
+from eunoe.tui import look
+from eunoe.tui.dialogs import Confirm
+from eunoe.tui.page import Page
+from eunoe.tui.widgets import Row, Rows
+
+# In the order that they are listed.
+_STATES = {
+    "broken": (N_("broken"), look.BAD),
+    "out of date": (N_("out of date"), look.WARNING),
+    "connected": (N_("connected"), look.GOOD),
+    "not set up": (N_("installed, not connected"), ""),
+    "not found": (N_("not found"), look.QUIET),
+}
+_CHANGES = {"create": N_("Create {path}"), "update": N_("Change {path}"), "delete": N_("Delete {path}")}
+
+
+class Hosts(Page):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "plan(False)", N_("Connect"), key_display="↵", priority=True),
+        Binding("d", "plan(True)", N_("Disconnect")),
+    ]
+
+    def body(self) -> Iterator[Widget]:
+        yield Vertical(Rows(), Static(id="notes"), classes="body")
+
+    @property
+    def host(self) -> Status | None:
+        found: Status | None = self.query_one(Rows).current if self.is_mounted else None
+        return found
+
+    async def load(self) -> None:
+        found = await self.app.ask(lambda here: status.survey(_tool_names))
+        found.sort(key=lambda each: list(_STATES).index(each.state))
+        self.head(look.line(_("Coding agents on this machine"), "bold"))
+        self.query_one(Rows).show([_row(each, max(len(_name(each)) for each in found)) for each in found])
+        self.on_option_list_option_highlighted()
+
+    def on_option_list_option_highlighted(self) -> None:
+        notes = self.query_one("#notes", Static)
+        notes.display = bool(self.host and self.host.todo)
+        notes.update(look.lines("\n".join(self.host.todo) if self.host else "", look.WARNING))
+        self.refresh_bindings()
+
+    def on_option_list_option_selected(self) -> None:
+        self.action_plan(False)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action != "plan":
+            return True
+        return self.host is not None and (self.host.connected if parameters[0] else self.host.state != "connected")
+
+    def action_plan(self, leaving: bool) -> None:
+        if host := self.host:
+            self.start(partial(self._ask, host, leaving), "planning")
+
+    async def _ask(self, host: Status, leaving: bool) -> None:
+        plan = await self.app.ask(lambda here: _plan(host, leaving))
+        if not plan.changes:
+            self.app.say(_("There is nothing to change."))
+            return
+        question = _("Disconnect {host}? Memories stay.") if leaving else _("Connect {host}?")
+        changes = "\n".join(_(_CHANGES[each.action]).format(path=files.short(each.path)) for each in plan.changes)
+        done = _("{host} is disconnected.") if leaving else _("{host} is connected. Its new sessions will have Eunoe.")
+        told = "\n".join([done.format(host=host.title), *plan.notes, *([] if leaving else connections.todo(plan))])
+        carry_out = partial(self.app.change, lambda here: connections.carry_out(plan), told)
+        self.app.push_screen(Confirm(question.format(host=_name(host)), carry_out, look.lines(changes, look.QUIET)))
+
+
+def _tool_names(profile: str) -> list[str]:
+    return [tool.name for tool in table.select(profile)]
+
+
+def _plan(host: Status, leaving: bool) -> Plan:
+    known = connections.known()
+    connection = next(each for each in known if (each.host, each.moved) == (host.host, host.folder))
+    if not leaving:
+        return connections.connect(connection, _tool_names(connection.tools))
+    return connections.disconnect(
+        connection, [each for each in known if each != connection and connections.is_connected(each)]
+    )
+
+
+def _name(host: Status) -> str:
+    return f"{host.title} ({files.short(host.folder)})" if host.folder else host.title
+
+
+def _row(host: Status, width: int) -> Row:
+    state, colour = _STATES[host.state]
+    name = look.line(_name(host), look.QUIET if host.state == "not found" else "")
+    name.pad_right(width + 2 - name.cell_len)
+    heard = _("Last heard from: {when}").format(when=labels.ago(host.heard_at)) if host.heard_at else None
+    facts = look.dotted(look.line(_(state), colour), heard or (_("not heard from yet") if host.connected else None))
+    return Row((host.host, host.folder), Text.assemble(("● " if host.connected else "○ ", colour), name, facts), host)

@@ -1,0 +1,106 @@
+"""Memories by shelf, type and session, a page at a time."""
+
+from functools import partial
+from typing import Any, ClassVar, NamedTuple
+
+from textual.binding import Binding, BindingType
+
+from eunoe import overview
+from eunoe.i18n import N_, _, labels, number
+from eunoe.memories import kinds, sessions
+from eunoe.memories.browse import Page
+from eunoe.memories.read import Memory
+from eunoe.overview import Shelf
+from eunoe.tui import cards, look
+from eunoe.tui.browsing import Browsing
+from eunoe.tui.dialogs import Choices, Choose
+from eunoe.tui.widgets import Row
+
+PAGE = 50
+_SESSIONS = 200
+_SHELVES = {"current": N_("Current"), "pinned": N_("Pinned"), "muted": N_("Not hinted"), "deleted": N_("Deleted")}
+
+
+class _View(NamedTuple):
+    shelf: Shelf
+    type: str | None = None
+    session: str | None = None
+    offset: int = 0
+
+
+class Memories(Browsing):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("s", "choose_shelf", N_("Shelf")),
+        Binding("f", "choose_type", N_("Type")),
+        Binding("i", "choose_session", N_("Session")),
+        Binding("left", "turn(-1)", N_("Newer"), key_display="←", priority=True),
+        Binding("right", "turn(1)", N_("Older"), key_display="→", priority=True),
+    ]
+    has_older = False
+
+    def __init__(self, shelf: Shelf = "current", session: str | None = None) -> None:
+        super().__init__()
+        self.view = self._drawn = _View(shelf, session=session)
+
+    async def load(self) -> None:
+        shelf, type, session, offset = view = self.view
+        only = self.app.only._replace(type=type)
+        listing = partial(overview.listing, only=only, shelf=shelf, session=session, limit=PAGE, offset=offset)
+        await self.fetch(listing, partial(self._show, view))
+
+    def arranged(self, memories: list[Memory]) -> list[Row]:
+        return [self.row(each) for each in memories]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "turn":
+            return self.has_older if parameters == (1,) else self.view.offset > 0
+        return super().check_action(action, parameters)
+
+    def action_turn(self, step: int) -> None:
+        self._look_at(self.view._replace(offset=self.view.offset + step * PAGE))
+
+    def action_choose_shelf(self) -> None:
+        self._choose(_("Which shelf?"), "shelf", [(name, _(label)) for name, label in _SHELVES.items()])
+
+    def action_choose_type(self) -> None:
+        types = [(name, labels.term(name)) for name in kinds.TYPES]
+        self._choose(_("Which type?"), "type", [(None, _("Any type")), *types])
+
+    def action_choose_session(self) -> None:
+        async def job() -> None:
+            found = await self.app.ask(
+                partial(sessions.recent, limit=_SESSIONS, all_projects=self.app.only.all_projects)
+            )
+            named = [(each.id, cards.session(each)) for each in found]
+            self._choose(_("Saved in which session?"), "session", [(None, _("Any session")), *named])
+
+        self.start(job, "choosing")
+
+    def _choose(self, question: str, field: str, choices: Choices) -> None:
+        def take(value: Any) -> None:
+            self._look_at(self.view._replace(offset=0)._replace(**{field: value}))
+
+        self.app.push_screen(Choose(question, choices, getattr(self.view, field), take))
+
+    def _look_at(self, view: _View) -> None:
+        self.view = view
+        self.reload()
+
+    def _show(self, view: _View, page: Page) -> None:
+        if view.offset and not page.memories:  # the last page has emptied, or a held key ran past it
+            self._look_at(view._replace(offset=view.offset - PAGE))
+            return
+        if view != self._drawn:
+            self.rows.rewind()
+        self._drawn, self.has_older, last = view, page.omitted > 0, view.offset + len(page.memories)
+        span = _("{first}–{last} of {total}").format(
+            first=number(view.offset + 1), last=number(last), total=number(last + page.omitted)
+        )
+        heading = look.dotted(
+            look.line(_(_SHELVES[view.shelf]), "bold"),
+            view.type and look.line(labels.term(view.type), look.TYPES.get(view.type, "")),
+            view.session and look.line(_("Session {id}").format(id=view.session), limit=40),
+            span if page.memories else None,
+        )
+        self.head(heading, "" if page.memories else _("There are no such memories."))
+        self.show_rows(self.arranged(page.memories))

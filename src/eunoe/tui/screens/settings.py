@@ -1,0 +1,122 @@
+"""Every setting, with the value that is in force. The list is made from `Settings`, so a new one needs nothing here."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.widget import Widget
+from textual.widgets import Static
+
+from eunoe import i18n, settings, tongues
+from eunoe.errors import Invalid
+from eunoe.i18n import N_, _, labels
+from eunoe.tui import look
+from eunoe.tui.dialogs import Choices, Choose, Prompt
+from eunoe.tui.page import Page
+from eunoe.tui.widgets import Keys, Row, Rows
+
+_WORDS = {
+    "slim": N_("slim"),
+    "full": N_("full"),
+    "deep": N_("deep"),
+    "all": N_("everything"),
+    "reminders": N_("only reminders"),
+    "off": N_("off"),
+}
+
+
+class Settings(Page):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "change", N_("Change"), key_display="↵", priority=True),
+        Binding("r", "reset", N_("Back to the default")),
+    ]
+    values = settings.Settings()
+    problems: tuple[str, ...] = ()
+
+    def body(self) -> Iterator[Widget]:
+        yield Vertical(Rows(), Static(id="notes"), classes="body")
+
+    async def load(self) -> None:
+        self.values, problems = await self.app.ask(lambda here: settings.examine(here.home))
+        self.problems = tuple(problems)
+        i18n.use(self.values.interface)
+        self.show_tabs()
+        self.query_one(Keys).renew()
+        self.head(look.line(_("Settings, for every project"), "bold"))
+        width = min(max(len(_label(name)) for name in self.values._fields), self.app.size.width * 3 // 5)
+        self.query_one(Rows).show([_row(name, value, width) for name, value in self.values._asdict().items()])
+        self.on_option_list_option_highlighted()
+
+    def on_option_list_option_highlighted(self) -> None:
+        name = self.query_one(Rows).current
+        about = look.dotted(look.line(_label(name)), name)
+        warnings = [look.line(each, look.WARNING) for each in (_override(name), *self.problems) if each]
+        self.query_one("#notes", Static).update(look.stacked(about, *warnings))
+
+    def on_option_list_option_selected(self) -> None:
+        self.action_change()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.is_loaded or action not in ("change", "reset")
+
+    def action_change(self) -> None:
+        name = self.query_one(Rows).current
+        now, take = getattr(self.values, name), partial(self._set, name)
+        if isinstance(now, bool):
+            take(not now)
+        elif choices := _choices(name):
+            self.app.push_screen(Choose(_label(name), choices, now, take))
+        else:
+            self.app.push_screen(Prompt(_label(name), str(now), partial(_objection, name), take))
+
+    def action_reset(self) -> None:
+        self._set(self.query_one(Rows).current, None)
+
+    def _set(self, name: str, value: object) -> None:
+        self.app.change(lambda here: settings.change(here.home, name, value), _override(name))
+
+
+def _label(name: str) -> str:
+    try:
+        return labels.setting(name)
+    except KeyError:
+        return name
+
+
+def _override(name: str) -> str:
+    if not os.environ.get(variable := f"EUNOE_{name.upper()}"):
+        return ""
+    return _("{variable} is set, and overrides what you choose here.").format(variable=variable)
+
+
+def _choices(name: str) -> Choices:
+    words = ["", *tongues.NAMES] if name in settings.LANGUAGES else settings.CHOICES.get(name, ())
+    return [(word, _shown(name, word)) for word in words]
+
+
+def _shown(name: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return _("on") if value else _("off")
+    if name in settings.LANGUAGES:
+        return tongues.NAMES[value][0] if value else _("automatic")
+    return _(_WORDS[value]) if name in settings.CHOICES and value in _WORDS else str(value) or "–"
+
+
+def _objection(name: str, value: str) -> str:
+    try:
+        settings.convert(name, value)
+    except Invalid as error:
+        return str(error)
+    return ""
+
+
+def _row(name: str, value: object, width: int) -> Row:
+    label, is_default = look.line(_label(name)), value == settings.Settings._field_defaults[name]
+    label.truncate(width, overflow="ellipsis", pad=True)
+    shown = look.line(_shown(name, value), look.QUIET if is_default else f"bold {look.ACCENT}")
+    variable = look.line(f"EUNOE_{name.upper()}", look.WARNING) if _override(name) else None
+    return Row(name, Text.assemble(label, "  ", look.dotted(shown, variable)), name)

@@ -1,0 +1,54 @@
+"""Memories in the order of time, by day: all of them, or those that were saved around one."""
+
+from collections.abc import Callable
+from itertools import groupby
+from operator import attrgetter
+from typing import ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+
+from eunoe.actions import check
+from eunoe.i18n import N_, _, labels
+from eunoe.memories import browse
+from eunoe.memories.read import Memory
+from eunoe.tui import cards, look
+from eunoe.tui.browsing import Browsing
+from eunoe.tui.screens.memories import Memories
+from eunoe.tui.widgets import Row
+
+_EACH_WAY = 25
+
+
+class Timeline(Memories):
+    def arranged(self, memories: list[Memory]) -> list[Row]:
+        return _by_day(memories, lambda each: each.deleted_at or each.updated_at)
+
+
+class Around(Browsing):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "app.pop_screen", N_("Back"), key_display="esc")]
+
+    def __init__(self, id: int) -> None:
+        super().__init__()
+        self.number = id
+
+    async def load(self) -> None:
+        await self.fetch(lambda here: check.timeline(here, self.number, _EACH_WAY, _EACH_WAY), self._show)
+
+    def _show(self, found: browse.Timeline) -> None:
+        about = _("Saved around #{id}, in its session") if found.focus.session else _("Saved around #{id}")
+        self.head(look.line(about.format(id=self.number), "bold"))
+        rows = _by_day([*found.before, found.focus, *found.after][::-1], attrgetter("created_at"), self.number)
+        self.show_rows(rows, None if self.rows.rows else self.number)
+
+
+def _by_day(memories: list[Memory], when: Callable[[Memory], float], focus: int | None = None) -> list[Row]:
+    rows = []
+    for day, of_day in groupby(memories, key=lambda each: labels.date(when(each))):
+        rows.append(Row(None, look.line(day, f"bold {look.ACCENT}")))
+        for each in of_day:
+            hour = labels.date(when(each), with_time=True).removeprefix(day)
+            dot = (" ◆ " if each.id == focus else " ● ", look.TYPES.get(each.type, look.QUIET))
+            facts = look.dotted(cards.brief(each), cards.kind(each))
+            rows.append(Row(each.id, Text.assemble((hour, look.QUIET), dot, facts), each))
+    return rows
