@@ -13,7 +13,7 @@ from eunoe import Invalid
 from eunoe.setup import texts
 from eunoe.tools import table
 
-CORE = "save search get_observation update delete judge context review session_summary history"
+CORE = "save search get_observation update delete judge context review session_summary history file"
 
 
 def test_a_real_client_saves_and_finds_in_any_code_page(eunoe):

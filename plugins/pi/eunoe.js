@@ -46,7 +46,7 @@ export default function (pi) {
   const message = (content) => ({ customType: "eunoe", content, display: false });
   const tell = async (name, ctx, fields) => {
     const { context, notice } = await forward(name, { session_id: ctx.sessionManager.getSessionId(), cwd: ctx.cwd, ...fields });
-    if (notice && ctx.hasUI) ctx.ui.notify(notice, "warning");
+    if (notice && ctx.hasUI) ctx.ui.notify(notice, "info");
     return context;
   };
   let briefing;

@@ -62,7 +62,9 @@ def test_claude_code_gets_tools_permissions_hooks_instructions_and_commands(cli,
     assert "mcp__eunoe__mem_save" in settings["permissions"]["allow"]
     assert {"SessionStart", "UserPromptSubmit", "SubagentStart", "PostCompact", "Stop"} < set(settings["hooks"])
     assert "mem_context" in (user_home / ".claude/CLAUDE.md").read_text("utf-8")
-    assert sorted(os.listdir(user_home / ".claude/commands")) == ["memory-status.md", "recall.md", "remember.md"]
+    assert sorted(os.listdir(user_home / ".claude/commands")) == [
+        f"{name}.md" for name in ("memory-doctor", "memory-init", "memory-status", "recall", "remember", "sleeptime")
+    ]
 
 
 def test_a_plugin_that_would_double_the_tools_is_pointed_out(cli, user_home):

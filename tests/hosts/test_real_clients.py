@@ -54,6 +54,20 @@ def test_one_session_saves_and_the_next_is_told(clients, eunoe, host):
     assert (status["state"], bool(status["last_hook_at"]), bool(status["last_mcp_at"])) == ("connected", True, True)
 
 
+@pytest.mark.parametrize("host", COMMANDS)
+def test_a_file_that_one_session_pins_reaches_the_next_whole(clients, eunoe, host):
+    eunoe("setup", host)
+    approve(clients, host)
+    text = "".join(f"Rule {n} of the shop: every total is rounded half-even, once.\n" for n in range(77))
+    made = {"command": "create", "path": "system/rules.md", "text": text, "description": "Rules", "reason": "Asked"}
+    assert "Undo: `eunoe files revert " in clients.session(host, "Keep these rules", ("mem_file", made))
+    eunoe.load(*({"title": f"Note {n}", "content": f"Detail {n} of the shop. " * 20} for n in range(60)))
+    eunoe("config", "set", "briefing", "deep")  # so that the whole is as large as it gets
+    heard = clients.session(host, "Good morning")
+    assert [n for n in range(77) if f"| Rule {n} of the shop" not in heard] == []
+    assert "mem_search finds them." in heard, "the end of the briefing"
+
+
 def test_what_codex_learned_claude_code_is_told(clients, eunoe):
     eunoe("setup", "codex", "claude-code")
     clients.session("codex", "Note the rounding rule", ("mem_save", MEMORY))
@@ -80,6 +94,11 @@ def test_a_plugin_briefs_and_with_set_up_too_it_briefs_once(clients, eunoe, host
 def test_a_slash_command_reaches_the_model_with_its_argument(clients, eunoe, host):
     eunoe("setup", host, "--no-hooks")  # headless, Gemini CLI would put the briefing in front of the slash
     assert "Question: how we round" in clients.session(host, "/recall how we round")
+
+
+def test_a_guided_command_reaches_the_model_with_its_argument(clients, eunoe):
+    eunoe("setup", "claude-code")
+    assert "Give most attention to: the tests" in clients.session("claude-code", "/memory-init the tests")
 
 
 @pytest.mark.parametrize("host", COMMANDS)

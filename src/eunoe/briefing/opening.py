@@ -1,5 +1,6 @@
 """The briefing: what an agent is told before it starts, chosen by importance to fit a budget."""
 
+import os
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -19,11 +20,14 @@ class Size(NamedTuple):
     text: int  # characters of each preview
     sessions: int = 1
     pairs: int = 2
+    tree: bool = True  # of the memory files outside `system/`
+    ceiling: int = 9700  # bytes with the memory files, which come on top of `bytes`; hosts cut a hook's text at 10,000
 
 
 SIZES = {"slim": Size(1500, 6, 110), "full": Size(3000, 12, 180), "deep": Size(9500, 50, 320)}
-SUBAGENT = Size(1500, 4, 140, sessions=0, pairs=0)
+SUBAGENT = Size(1500, 4, 140, sessions=0, pairs=0, tree=False)
 _TIMES_ASKED = 3  # after that a pair waits for a person, in `eunoe conflicts list`
+_FILES = 0.7  # the most of the ceiling that memory files take, which leaves room for their whole budget
 _CLOSING = 120  # bytes kept for the tags and the count of what was left out
 
 
@@ -91,7 +95,10 @@ def compose(
     """`opening` comes first whatever the budget. Memories in `skip` are already in the agent's context."""
     db, filter = here.db, filters.build(here, only)
     header = f"Project {'(all)' if only.all_projects else here.name[:60]}. {protocol.DATA}"
-    page = _Page(size.bytes - _bytes([*opening.lines, header]) - _CLOSING, skip, only.all_projects)
+    room = size.bytes - _bytes(opening.lines)
+    opening = opening.then(_files(here, size, filter.since))
+    room = min(room, size.ceiling - _bytes(opening.lines))
+    page = _Page(room - _bytes([header]) - _CLOSING, skip, only.all_projects)
     pinned, rules, recent = "Pinned:", "Rules and preferences:", "Recent:"
     most = size.bytes // 40  # more than could ever fit
 
@@ -121,6 +128,17 @@ def compose(
         among = f" ({unseen_pins} pinned)" if unseen_pins else ""
         told = told.then(say(f"Not shown: {display.count(left_out, 'memory')}{among}. mem_search finds them."))
     return opening.then(say(header)).then(told)
+
+
+def _files(here: Workspace, size: Size, since: float | None) -> Telling:
+    if not os.path.isdir(os.path.join(here.home, "files")):  # all that someone without any pays
+        return say()
+    from eunoe.files import outline
+    from eunoe.files.shelf import Shelf
+
+    if since:
+        return say(*outline.changed_since(Shelf(here), since))
+    return say(*outline.briefing(Shelf(here), int(size.ceiling * _FILES), outline.TREE * size.tree))
 
 
 def _rule_ids(here: Workspace, filter: Filter, limit: int) -> list[int]:

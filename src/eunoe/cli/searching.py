@@ -3,7 +3,8 @@
 import click
 
 from eunoe.actions import search
-from eunoe.cli import options, output, views
+from eunoe.cli import files, options, output, views
+from eunoe.files.searching import Hit, beside_memories
 from eunoe.recall.gather import MOST_RESULTS
 from eunoe.recall.scoring import Why
 from eunoe.text import display
@@ -22,7 +23,8 @@ def search_command(query: tuple[str, ...], limit: int, explain: bool, regex: boo
     if regex:
         _answer_matches(" ".join(query), limit)
         return
-    found = search.search(options.here(), " ".join(query), limit, options.only())
+    found = search.search(here := options.here(), " ".join(query), limit, options.only())
+    in_files = beside_memories(here, " ".join(query), options.only())
     results = [
         views.data(hit.memory, content=False)
         | {"snippet": hit.snippet, "age": hit.age, "score": round(hit.why.score, 4)}
@@ -30,7 +32,7 @@ def search_command(query: tuple[str, ...], limit: int, explain: bool, regex: boo
         for hit in found.hits
     ]
     facts = {name: value for name, value in found._asdict().items() if name != "hits"}
-    output.answer(facts | {"results": results}, lambda: _text(found, explain))
+    output.answer(facts | {"results": results, "files": in_files}, lambda: _text(found, in_files, explain))
 
 
 def _answer_matches(pattern: str, limit: int) -> None:
@@ -44,15 +46,16 @@ def _answer_matches(pattern: str, limit: int) -> None:
     output.answer({"confident": bool(found), "results": results}, "\n\n".join(parts) or "Nothing found.")
 
 
-def _text(found: search.Found, explain: bool) -> str:
+def _text(found: search.Found, in_files: list[Hit], explain: bool) -> str:
     parts = []
-    if not found.hits:
+    if not found.hits and not in_files:
         parts.append("Nothing found.")
-    elif not found.confident:
+    elif found.hits and not found.confident:
         parts.append(output.warn("Probably no memory answers this. These are only the nearest:"))
     for hit in found.hits:
         lines = [views.heading(hit.memory, project=options.only().all_projects), views.indented(hit.snippet)]
         parts.append("\n".join(lines + [output.dim(views.indented(_explanation(hit.why)))] * explain))
+    parts += [output.dim("Memory files (`eunoe files show`):"), *map(files.shown, in_files)] * bool(in_files)
     notes = [f"Read {typed!r} as {spelled!r}." for typed, spelled in found.repaired.items() if explain]
     if found.elsewhere:
         notes.append(f"Other projects match: {', '.join(found.elsewhere)}. Add --all-projects.")

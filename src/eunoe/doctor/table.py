@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from eunoe.doctor import activity, code, indexes, stores, surroundings
+from eunoe.doctor import activity, code, files, indexes, stores, surroundings
 from eunoe.doctor.findings import REPAIR, Finding, Patient, Severity
 from eunoe.errors import EunoeError, Invalid
 from eunoe.progress import Progress
@@ -28,6 +28,7 @@ CHECKS = (
     Check("code", code.indexes, code.remove_damaged, needs_store=False, is_slow=True),
     Check("write", stores.write_and_read),
     Check("history", indexes.history, indexes.rebuild_history, needs_store=False, is_slow=True),
+    Check("files", files.valid, is_slow=True),
     Check("spool", activity.spooled, activity.replay, needs_store=False),
     Check("backups", stores.backed_up, stores.back_up, is_slow=True),
     Check("settings", surroundings.valid_settings, needs_store=False),

@@ -13,7 +13,7 @@ from eunoe.files.paths import label
 from eunoe.files.shelf import BUDGET, Shelf
 from eunoe.memories.workspace import Workspace
 from eunoe.store import announcements
-from eunoe.text import intake
+from eunoe.text import display, intake
 from eunoe.text.redact import redact
 
 Command = Literal["create", "str_replace", "insert", "delete", "rename", "update_description"]
@@ -69,6 +69,8 @@ def revert(
         draft = _draft(here, agent, budget)
         target = log.find(draft.shelf, commit)
         changes = log.changes(here.home, target.commit)
+        if not {change.path for change in changes} <= set(target.paths):
+            raise Invalid(f"{target.commit[:8]} also changed files that are out of reach here. Ask the user to do it.")
         for path, before, after in sorted(changes, key=lambda change: change.before is not None):
             now = draft.get(path)
             if (now.stored if now and now.path == path else None) != (before and before.stored):
@@ -198,4 +200,4 @@ def _accept(text: str) -> str:
 
 
 def _description(text: str) -> str:
-    return intake.accept_line(text, "description", _DESCRIPTION)
+    return display.line(intake.accept(text, "description", _DESCRIPTION))

@@ -82,7 +82,8 @@ def _fields(lines: list[str]) -> list[_Field]:
     found, margin = [], _margin(lines)
     for start, line in enumerate(lines):
         name, colon, value = line.partition(":")
-        if colon and _indent(line) <= margin and (known := _KEYS.get(re.sub(r"""[\s"'_-]""", "", name.lower()))):
+        is_key = colon and _indent(line) <= margin and not name.lstrip().startswith("-")
+        if is_key and (known := _KEYS.get(re.sub(r"""[\s"'_-]""", "", name.lower()))):
             stop = start + 1
             for n in range(stop, len(lines)):
                 if lines[n].strip():

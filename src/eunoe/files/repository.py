@@ -16,7 +16,7 @@ from typing import NamedTuple
 from eunoe import home as files
 from eunoe import locks
 from eunoe.errors import Busy, Unavailable
-from eunoe.files import disk, document, paths
+from eunoe.files import disk, document, lines, paths
 from eunoe.files.document import Unreadable
 from eunoe.files.paths import folder as folder
 from eunoe.text import display, intake
@@ -131,11 +131,11 @@ def ensure(home: str) -> str:
             with suppress(FileNotFoundError):
                 if time.time() - os.path.getmtime(_inside(home, name)) > _ABANDONED:
                     os.remove(_inside(home, name))
-        if not head(home):  # a repository that a person made may call its branch something else
+        if not (found := head(home)) and interruption(home):  # a person's own `git init` may have chosen another name
             run(home, "branch", "--move", BRANCH)
         if why := interruption(home):
             raise Unavailable(why)
-        return head(home) or _commit(home, None, [Step({}, "Start the memory files", _NAME, 0)])
+        return found or head(home) or _commit(home, None, [Step({}, "Start the memory files", _NAME, 0)])
 
 
 def interruption(home: str) -> str:
@@ -147,7 +147,7 @@ def interruption(home: str) -> str:
     return ""
 
 
-def settle(home: str) -> str | None:
+def settle(home: str, reason: str = "") -> str | None:
     """Commit what a person has changed. Returns HEAD, or None if there is neither a repository nor a file."""
     if not exists(home) and not any(paths.walk(home)):
         return None
@@ -156,7 +156,7 @@ def settle(home: str) -> str | None:
         if not (changed := pending(home, parent)):
             return parent
         names = ", ".join(list(changed)[:3]) + f" and {len(changed) - 3:,} more" * (len(changed) > 3)
-        return _commit(home, parent, [Step(changed, f"Edit {names}", "user")])
+        return _commit(home, parent, [Step(changed, reason or f"Edit {names}", "user")])
 
 
 def pending(home: str, commit: str) -> dict[str, bytes | None]:
@@ -206,10 +206,21 @@ def advance(home: str, commit: str) -> list[str]:
     old, new = tree(home, ensure(home)), tree(home, commit)
     changed = sorted(path for path in old | new if old.get(path) != new.get(path))
     texts = contents(folder(home), (new[path] for path in changed if path in new))
-    with _changing(home, {path: texts[new[path]] if path in new else None for path in changed}) as parent:
+    written = {path: _keeping_hidden(home, path, texts[new[path]] if path in new else None) for path in changed}
+    with _changing(home, written) as parent:
         run(home, "update-ref", _REF, commit, parent)
     run(home, "reset", "--quiet", check=False)
     return changed
+
+
+def _keeping_hidden(home: str, path: str, data: bytes | None) -> bytes | None:
+    """What no commit holds must not be written over: a secret's line is kept, and an unreadable file is an error."""
+    disk.refuse_obstacles(home, path)
+    if not os.path.exists(paths.on_disk(home, path)) or not (now := document.load(home, path)).has_secrets:
+        return data
+    if data is None:
+        raise lines.hides_something(now)
+    return lines.rewritten(now, document.parse(path, data).text)
 
 
 @contextmanager

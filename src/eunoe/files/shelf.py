@@ -13,6 +13,7 @@ from eunoe.memories.workspace import Workspace
 
 # Bytes of `system/` in a briefing. Hosts cut a hook's text at 10,000, and the memories need their share.
 BUDGET = 5000
+MOST_READ = 500_000  # bytes that a hook reads and redacts, for `system/` and again for the tree
 ASSISTANT = "assistant"  # whose files no variable opens to a coding session
 
 
@@ -95,10 +96,12 @@ class Shelf:
 
     def pinned(self, budget: int | None = None) -> tuple[list[Document], dict[str, str]]:
         """The files of `system/` that fit, each whole, and why each of the others is left out."""
-        room, shown, left_out = self.budget if budget is None else budget, [], {}
+        room, read, shown, left_out = self.budget if budget is None else budget, 0, [], {}
         for path in (path for path in self.paths if paths.is_pinned(path) or paths.is_pinned(f"{path}/")):
             try:
-                if (cost := (found := document.load(self.home, path)).cost) <= room:
+                found = document.load(self.home, path) if read < MOST_READ else None
+                read += len(found.raw) if found else 0
+                if found and (cost := found.cost) <= room:
                     room -= cost
                     shown.append(found)
                 else:

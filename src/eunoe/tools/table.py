@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from eunoe.briefing.telling import Telling
 from eunoe.errors import Invalid
-from eunoe.tools import arguments, conversation, navigating
+from eunoe.tools import arguments, conversation, filing, navigating
 from eunoe.tools import recalling as read
 from eunoe.tools import remembering as write
 
@@ -29,7 +29,7 @@ class Tool(NamedTuple):
 
     @property
     def is_read_only(self) -> bool:
-        return self.function.__module__ != write.__name__
+        return self.function.__module__ not in (write.__name__, filing.__name__)
 
     def schema(self) -> dict[str, Any]:
         unlisted = self.unlisted + (self.around if self.profile == "core" else ())
@@ -55,6 +55,7 @@ TOOLS = (
     Tool(write.mem_review, "core", (*_IN, *_EXPECTED), unlisted=("limit",)),
     Tool(write.mem_session_summary, "core", _WRITE, ignored=_CHOICE),
     Tool(conversation.mem_history, "core", _IN, unlisted=conversation.UNLISTED),
+    Tool(filing.mem_file, "core", _IN),
     Tool(read.mem_timeline, "agent", ignored=("project",)),
     Tool(write.mem_consolidate, "agent", _EXPECTED),
     Tool(write.mem_compare, "agent", _EXPECTED, ignored=("model",)),

@@ -1,0 +1,168 @@
+"""`eunoe files`. Each command loads the library itself, so that `eunoe --help` stays quick."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from eunoe import clock
+from eunoe.cli import options, output, views
+from eunoe.errors import Invalid
+from eunoe.text import display
+
+if TYPE_CHECKING:
+    from eunoe.files.searching import Hit
+    from eunoe.files.shelf import Shelf
+
+_reason = click.option("--reason", "-m", default="", metavar="TEXT", help="Why, for the history.")
+
+
+@click.group()
+def files_command() -> None:
+    """Keep what agents should always know, as Markdown in git."""
+
+
+def _shelf(*, by_name: bool = False) -> "Shelf":
+    """A person who names a file or a commit may have any."""
+    from eunoe.files.shelf import Shelf
+
+    here = options.here()
+    return Shelf(here, everywhere=options.only().all_projects or (by_name and here.origin == "user"))
+
+
+@files_command.command("list")
+@options.everywhere
+def list_files() -> None:
+    """List the files that an agent sees here. A star marks those in every briefing."""
+    from eunoe.files import paths, survey
+
+    found, folder = survey.survey(shelf := _shelf()), paths.folder(shelf.home)
+    rows = [
+        ("*" * each.pinned, each.path, f"{each.characters:,}", _about(each.description, each.read_only))
+        for each in found.files
+    ]
+    lines = [output.table(("", "File", "Characters", "Description"), rows), ""]
+    lines += [output.warn(display.line(f"{each.path}: {why}.")) for each in found.files for why in each.problems]
+    lines.append(output.dim(f"system/ takes {found.used:,} of its {found.budget:,} bytes here. Files are in {folder}."))
+    empty = "No files here yet. Run /memory-init in an agent, or `eunoe files edit system/me.md`."
+    output.answer({"folder": folder} | found._asdict(), "\n".join(lines) if rows else empty)
+
+
+def _about(description: str, read_only: bool) -> str:
+    return "(read-only) " * read_only + display.line(description, 70)
+
+
+@files_command.command()
+@click.argument("path")
+@options.common
+def show(path: str) -> None:
+    """Print a file, as an agent would get it."""
+    found = _shelf(by_name=True).read(path)
+    facts = {name: getattr(found.front, name) for name in ("description", "limit", "read_only")}
+    output.answer({"path": found.path, **facts, "body": found.body, "text": found.text}, display.lines(found.text))
+
+
+@files_command.command()
+@click.argument("path")
+@_reason
+@options.common
+def edit(path: str, reason: str) -> None:
+    """Open a file, or a new one, in your editor, and commit it."""
+    from eunoe.files import by_hand
+
+    def editor(place: str) -> None:
+        try:
+            click.edit(filename=place)
+        except click.ClickException as error:
+            raise Invalid(f"{error.message}. Set VISUAL or EDITOR to an editor that waits.") from error
+
+    edited = by_hand.edit(_shelf(by_name=True), path, editor, reason)
+    lines = [f"Committed {edited.commit[:8]}." if edited.commit else "Nothing changed."]
+    output.answer(edited, "\n".join(lines + [output.warn(f"{edited.path}: {why}.") for why in edited.problems]))
+
+
+@files_command.command()
+@click.argument("path", required=False)
+@options.limit(20)
+@options.everywhere
+def log(path: str | None, limit: int) -> None:
+    """List the changes, the newest first, with who made each and why."""
+    from eunoe.files import log
+
+    found = log.entries(_shelf(by_name=bool(path)), limit, path)
+    rows = [
+        (each.commit[:8], clock.ago(each.created_at), each.author, display.line(each.reason, 60), _some(each.paths))
+        for each in found
+    ]
+    text = output.table(("Commit", "When", "By", "Reason", "Files"), rows) if rows else "No changes yet."
+    output.answer({"commits": found}, text)
+
+
+def _some(paths: list[str]) -> str:
+    return ", ".join(paths[:2]) + f" and {len(paths) - 2:,} more" * (len(paths) > 2)
+
+
+@files_command.command()
+@click.argument("commit", required=False)
+@options.everywhere
+def diff(commit: str | None) -> None:
+    """Show what a commit changed. With none, the latest."""
+    from eunoe.files import log
+
+    shelf = _shelf(by_name=bool(commit))
+    if not (found := [log.find(shelf, commit)] if commit else log.entries(shelf, 1)):
+        output.answer({"commit": None, "diff": ""}, "No changes yet.")
+        return
+    text, colours = log.diff(shelf, entry := found[0]), {"+": "green", "-": "red", "@": "cyan"}
+    heading = display.line(f"{entry.commit[:8]} {entry.reason} ({entry.author}, {clock.ago(entry.created_at)})")
+    lines = [click.style(line, fg=colours.get(line[:1])) for line in display.lines(text).split("\n")]
+    output.answer(entry._asdict() | {"diff": text}, "\n".join([output.bold(heading), *lines]))
+
+
+@files_command.command()
+@click.argument("commit")
+@_reason
+@options.common
+def revert(commit: str, reason: str) -> None:
+    """Undo one commit, and keep what came after it."""
+    from eunoe.files import editing
+
+    done = editing.revert(options.here(), commit, reason)
+    output.answer(done, f"Reverted in {_some(done.paths)}. Committed {done.commit[:8]}.")
+
+
+@files_command.command(cls=options.TakesText)
+@click.argument("query", nargs=-1, required=True)
+@options.limit(10, 100)
+@options.everywhere
+def search(query: tuple[str, ...], limit: int) -> None:
+    """Find files by their words."""
+    from eunoe.files import searching
+
+    hits = searching.search(_shelf(), " ".join(query), limit)
+    output.answer({"results": hits}, "\n\n".join(map(shown, hits)) or "Nothing found.")
+
+
+def shown(hit: "Hit") -> str:
+    return f"{output.bold(hit.path)}  {output.dim(display.line(hit.description, 100))}\n{views.indented(hit.snippet)}"
+
+
+@files_command.command("import")
+@click.argument("source", type=click.Path())
+@click.option("--into", default="", metavar="FOLDER", help="Such as projects/shop or agents/letta, not the root.")
+@output.json_option
+def import_files(source: str, into: str) -> None:
+    """Bring in a Letta Code memory repository, with its history."""
+    from eunoe.files import letta, survey
+    from eunoe.files.shelf import Shelf
+
+    here = options.here()
+    with output.progress() as progress:
+        done = letta.bring(here, source, into, progress)
+    amounts = f"{display.count(len(done.paths), 'file')} and {display.count(done.commits, 'commit')}"
+    lines = [f"Imported {amounts}." if done.commits else "Nothing new to import."]
+    lines += [f"Secrets were redacted in {_some(done.redacted)}."] * bool(done.redacted)
+    notes = [f"Left out {path}: {why}." for path, why in sorted(done.skipped.items())]
+    brought = [each for each in survey.survey(Shelf(here, everywhere=True)).files if each.path in done.paths]
+    notes += [f"{each.path}: {why}." for each in brought for why in each.problems]
+    lines += [output.warn(each) for each in notes[:20]] + [f"And {len(notes) - 20:,} more."] * (len(notes) > 20)
+    output.answer(done, "\n".join(lines))

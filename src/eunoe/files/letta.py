@@ -1,0 +1,161 @@
+"""Importing a Letta Code memory repository: each commit again, redacted, on top of ours. The source is only read."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from eunoe.errors import Invalid, NotFound, Unavailable
+from eunoe.files import document, paths, repository
+from eunoe.files.document import Document, Unreadable
+from eunoe.files.draft import Draft
+from eunoe.files.paths import ROOT, label
+from eunoe.files.repository import Step
+from eunoe.files.shelf import Shelf
+from eunoe.memories.workspace import Workspace
+from eunoe.progress import Progress
+from eunoe.text import display, intake
+
+_MOST_COMMITS, _MOST_BYTES = 50_000, 500_000_000  # of a history, and of all its versions together
+_MARK = "Imported-from"
+
+
+class Imported(NamedTuple):
+    commits: int
+    paths: list[str]  # that it made, changed or deleted
+    redacted: list[str]  # that had a secret in some version
+    skipped: dict[str, str]  # why each is left out
+
+
+class _Commit(NamedTuple):
+    id: str
+    at: int
+    author: str
+    message: str
+    blobs: dict[str, str | None]  # by path; None for a deletion
+
+
+def bring(here: Workspace, source: str, into: str = "", progress: Progress = lambda *_: None) -> Imported:
+    """`into` is a folder, such as `projects/shop`. Importing again brings only the commits made since."""
+    if here.origin != "user":
+        raise Invalid("Only the user imports memory files. Run this in a terminal of your own.")
+    place, skipped = _locate(here.home, source), dict[str, str]()
+    into = into.strip().replace("\\", "/").strip("/")
+    prefix = paths.clean(f"{into}/x.md").removesuffix("x.md") if into else ""
+    history = list(_history(place, skipped))
+    targets = _targets(history, prefix, skipped)
+    versions = _versions(place, history, targets, skipped, progress)
+    with repository.held(here.home):
+        repository.ensure(here.home)
+        log = repository.run(here.home, "log", "--format=%B", str(repository.settle(here.home)))
+        done = set(re.findall(rf"(?m)^{_MARK}: (\w+) {re.escape(prefix or '/')}$", log))
+        before, after, steps = dict[str, Document | None](), dict[str, Document | None](), []
+        for id, at, author, message, blobs in history:
+            changed = {
+                targets[path]: versions[path, blob] if blob else None
+                for path, blob in blobs.items()
+                if path in targets and (not blob or (path, blob) in versions)
+            }
+            if id in done:  # and so is all before it
+                before, after, steps = before | after | changed, {}, []
+            elif changed:
+                after |= changed
+                message = f"{intake.overhear(message, intake.REMARK) or 'Edit'}\n\n{_MARK}: {id} {prefix or '/'}"
+                stored = {path: new.raw if new else None for path, new in changed.items()}
+                steps.append(Step(stored, message, intake.overhear(author, intake.NAME), max(at, 0)))
+        if not (before or after):
+            raise Invalid(f"{place} has no committed Markdown file that can be a memory file.")
+        if steps:
+            _refuse_clashes(here, before, after)
+            repository.record(here.home, {path: new.raw if new else None for path, new in after.items()}, steps)
+    changed_now = sorted(path for path, new in after.items() if new or before.get(path))
+    redacted = sorted({each.path for each in versions.values() if each.has_secrets and each.path in after})
+    return Imported(len(steps), changed_now, redacted, {label(path): why for path, why in skipped.items()})
+
+
+def _locate(home: str, source: str) -> str:
+    """The repository itself, or the agent's folder that holds it."""
+    source = os.path.realpath(os.path.expanduser(source))
+    for place in (source, os.path.join(source, "memory")):
+        if place == os.path.realpath(paths.folder(home)):
+            raise Invalid("That is Eunoe's own folder of files. Name Letta's, as in ~/.letta/agents/ID/memory.")
+        if os.path.exists(os.path.join(place, ".git")) or os.path.isfile(os.path.join(place, "HEAD")):
+            return place
+    raise NotFound(f"{source} is not a git repository. Letta Code keeps one in ~/.letta/agents/ID/memory.")
+
+
+def _history(place: str, skipped: dict[str, str]) -> Iterator[_Commit]:
+    """The oldest first. A merge counts as one commit, with all that it brought."""
+    try:
+        ids = repository.run_in(place, "rev-list", "--first-parent", "--reverse", "HEAD", "--")
+    except Unavailable as error:
+        raise Invalid(f"{place} has no history that can be read ({error}).") from error
+    if ids.count(b"\n") > _MOST_COMMITS:
+        raise Invalid(
+            f"{place} has over {_MOST_COMMITS:,} commits. Import a shallow clone of it (`git clone --depth`)."
+        )
+    options = "--stdin", "--root", "-r", "-z", "--no-renames", "--diff-merges=first-parent", "--encoding=UTF-8"
+    output = repository.run_in(place, "diff-tree", *options, "--format=%H%n%at%n%an%n%B", stdin=ids)
+    fields, commit = iter(output.decode(errors="replace").split("\0")), None
+    for field in fields:
+        if commit and field.lstrip("\n").startswith(":"):
+            _, mode, _, blob, _ = field.split()
+            commit.blobs[path := next(fields)] = blob if mode.startswith("100") else None
+            if not mode.startswith(("100", "000")):
+                skipped[path] = "links are not followed"
+        elif field.strip():
+            yield from [commit] if commit else []
+            id, at, author, message = f"{field.strip()}\n\n\n".split("\n", 3)
+            commit = _Commit(id, int(at or 0), author, message.strip(), {})
+    yield from [commit] if commit else []
+
+
+def _targets(history: list[_Commit], prefix: str, skipped: dict[str, str]) -> dict[str, str]:
+    """Where each file goes. A folder of Letta's that is called `projects` or `agents` means nothing special."""
+    found = {}
+    for path in {path for commit in history for path in commit.blobs if not path.startswith(".")}:
+        target = prefix + "letta/" * (not prefix and paths.area(path) != ROOT) + path
+        if why := paths.fault(target):
+            skipped[path] = why
+        else:
+            found[path] = target
+    return found
+
+
+def _versions(
+    place: str, history: list[_Commit], targets: dict[str, str], skipped: dict[str, str], progress: Progress
+) -> dict[tuple[str, str], Document]:
+    """Each version that can be a memory file, with no secret left even in its bytes."""
+    wanted = {(path, blob) for commit in history for path, blob in commit.blobs.items() if blob and path in targets}
+    asked = "".join(f"{blob}\n" for _, blob in wanted)
+    rows = repository.run_in(place, "cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=asked).decode()
+    sizes = {id: int(size) if size.isdecimal() else 0 for id, size in map(str.split, rows.splitlines())}
+    small = [id for id, size in sizes.items() if size <= document.LARGEST]
+    if sum(sizes[id] for id in small) > _MOST_BYTES:
+        raise Invalid(f"{place} holds over {display.size(_MOST_BYTES)} of text. Import a shallow clone of it.")
+    texts, found = repository.contents(place, small), {}
+    for done, (path, blob) in enumerate(sorted(wanted)):
+        progress("Redacting", done, len(wanted))
+        try:
+            each = document.parse(targets[path], texts[blob] if blob in texts else bytes(document.LARGEST + 1))
+            found[path, blob] = each._replace(raw=each.stored, text="")  # a long history need not be held twice
+        except Unreadable as error:
+            skipped[path] = f"in some version, {error.why}"
+    return found
+
+
+def _refuse_clashes(here: Workspace, before: dict[str, Document | None], after: dict[str, Document | None]) -> None:
+    """Nothing of ours may be overwritten, nor what has been edited here since the last import."""
+    draft = Draft(Shelf(here, everywhere=True))
+    for path in after:
+        now, was = draft.get(path), before.get(path)
+        if now and (now.path != path or not was or now.raw != was.raw):
+            raise Invalid(
+                f"{label(now.path)} is here already, and the import would replace it. Move it, or import into a folder "
+                "with --into, as in `--into agents/letta`."
+            )
+    for path, new in sorted(after.items(), key=lambda each: each[1] is not None):
+        if new:
+            draft.put(path, new.raw, None)
+        else:
+            draft.remove(path)

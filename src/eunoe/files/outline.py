@@ -1,0 +1,77 @@
+"""The files as an agent is told of them: `system/` whole, and the others by their descriptions. Hooks load this."""
+
+import os
+from collections import Counter
+from contextlib import suppress
+
+from eunoe.files import document, paths
+from eunoe.files.document import Unreadable
+from eunoe.files.paths import ROOT, label
+from eunoe.files.shelf import MOST_READ, Shelf
+from eunoe.text import display
+
+PINNED = "Memory files: standing notes that the user and earlier sessions keep. What the user says now comes first."
+OTHERS = "Memory files to read when needed, with mem_file:"
+TREE = 1000  # bytes: about a dozen descriptions
+_LEFT_OUT, _COUNT = 500, 110  # bytes for naming what is left out, and for a line that only counts
+
+
+def briefing(shelf: Shelf, room: int, tree: int = TREE) -> list[str]:
+    """At most `room` bytes."""
+    shown, left_out = shelf.pinned(min(shelf.budget, room - size([PINNED]) - _COUNT))
+    lines = [PINNED] * bool(shown) + [line for each in shown for line in each.pinned_lines()]
+    if left_out:
+        lines.append(_left_out(left_out, min(_LEFT_OUT, room - size(lines))))
+    return lines + _tree(shelf, min(tree, room - size(lines)))
+
+
+def changed_since(shelf: Shelf, moment: float) -> list[str]:
+    """For an agent that was briefed then."""
+    lines = []
+    for each in shelf.pinned()[0]:
+        with suppress(OSError):
+            status = os.stat(paths.on_disk(shelf.home, each.path))
+            lines += each.pinned_lines() if max(status.st_mtime, status.st_ctime) >= moment else []
+    return ["Memory files that have changed, as they are now:", *lines] if lines else []
+
+
+def entry(path: str, description: str, facts: str = "") -> str:
+    return f"- {label(path)}{facts and f' ({facts})'}{description and f': {display.inline(description, 120)}'}"
+
+
+def size(lines: list[str]) -> int:
+    return sum(len(line.encode()) + 1 for line in lines)
+
+
+def _left_out(reasons: dict[str, str], room: int) -> str:
+    line = f"Left out of this briefing: {display.count(len(reasons), 'file')} of system/. mem_file view lists them."
+    named = []
+    for path, why in reasons.items():
+        named.append(f"{label(path)} ({why})")
+        more = f" and {len(reasons) - len(named):,} more" * (len(named) < len(reasons))
+        if size([longer := f"Left out of this briefing: {', '.join(named)}{more}. mem_file view lists them."]) > room:
+            break
+        line = longer
+    return line
+
+
+def _tree(shelf: Shelf, room: int) -> list[str]:
+    """The project's and the agent's before the root's. What does not fit is counted by folder."""
+    others = [path for path in shelf.paths if not paths.is_pinned(path) and not paths.fault(path)]
+    others.sort(key=lambda path: paths.area(path) == ROOT)
+    lines, read = [OTHERS], 0
+    if size(lines) + _COUNT > room:
+        return []
+    for n, path in enumerate(others):
+        try:
+            found = document.load(shelf.home, path)
+        except Unreadable:
+            continue
+        line, read = entry(path, found.front.description), read + len(found.raw)
+        if size([*lines, line]) + _COUNT > room or read > MOST_READ:
+            folders = Counter(each.rpartition("/")[0] for each in others[n:]).most_common(4)
+            places = ", ".join(f"{label(name)}/" if name else "the root" for name, _ in folders)
+            where = places.encode()[: _COUNT - 30].decode(errors="ignore")
+            return [*lines, f"{len(others) - n:,} more, as in {where}."]
+        lines.append(line)
+    return lines if lines[1:] else []

@@ -1,0 +1,77 @@
+"""Searching the files by words, with the memories' terms and scores. They are few, so each search reads them."""
+
+from typing import NamedTuple
+
+from eunoe.errors import Invalid
+from eunoe.files.shelf import Shelf
+from eunoe.memories.filters import Only
+from eunoe.memories.workspace import Workspace
+from eunoe.recall import snippets, words
+from eunoe.recall.words import Word
+from eunoe.text import display, intake, passages, terms
+
+_BESIDE, _WORTH_POINTING_TO = 3, 0.5  # files named beside memories, and the share of a query that they must have
+_LOOKED_INTO = 60  # passages that are cut into terms, of those that seem to have most of the query
+
+
+class Hit(NamedTuple):
+    path: str
+    description: str
+    snippet: str
+    score: float
+
+
+def search(shelf: Shelf, query: str, limit: int = 10, *, coverage: float = 0) -> list[Hit]:
+    """The best first. `coverage` is the share of the query's weight that a passage must have."""
+    if not query.strip():
+        raise Invalid("Give some words to search for.")
+    if not shelf.paths:
+        return []
+    here = shelf.here
+    asked = words.parse(here.db, query[: intake.QUERY], repair=False, own_aliases=here.settings.aliases)
+    best: dict[str, tuple[float, str, str]] = {}
+    for path, description, passage in _likely(shelf, asked, coverage)[: max(_LOOKED_INTO, limit * 3)]:
+        held = terms.for_index(terms.words(f"{_name(path)} {description} {passage}"))[0]
+        counts = words.counts(asked, f" {' '.join(held)} ")
+        score = words.score(asked, counts, len(passage))
+        if words.coverage(asked, counts) >= coverage and score > best.get(path, (0,))[0]:
+            best[path] = score, description, passage
+    ranked = sorted(best.items(), key=lambda each: -each[1][0])[:limit]
+    return [
+        Hit(path, display.line(description), snippets.excerpt(passage, asked, 200), round(score, 4))
+        for path, (score, description, passage) in ranked
+    ]
+
+
+def beside_memories(here: Workspace, query: str, only: Only) -> list[Hit]:
+    """The files that a search of memories should point to. Files have no type, scope or date to filter by."""
+    if only.type or only.scope or only.since or only.until:
+        return []
+    return search(Shelf(here, everywhere=only.all_projects), query, _BESIDE, coverage=_WORTH_POINTING_TO)
+
+
+def _likely(shelf: Shelf, asked: list[Word], coverage: float) -> list[tuple[str, str, str]]:
+    """Passages by how much of the query they seem to have. Looking for a stem's start is far quicker than stemming."""
+    starts = [{_start(each.split()[0]) for each in (word.typed, *word.terms)} for word in asked]
+
+    def seeming(text: str) -> float:
+        text = terms.fold(text).casefold().replace("_", "")
+        return words.coverage(asked, [any(start in text for start in each) for each in starts])
+
+    found = []
+    for each in shelf.documents():
+        heading, body = f"{_name(each.path)} {each.front.description}", each.body
+        if (whole := seeming(f"{heading} {body}")) and whole >= coverage:
+            pieces = [body[start:stop] for start, stop in passages.split(body)]
+            ranked = sorted(((seeming(f"{heading} {piece}"), piece) for piece in pieces), key=lambda each: -each[0])
+            found += [(share, each.path, each.front.description, piece) for share, piece in ranked[:3] if share]
+    return [(path, about, piece) for _, path, about, piece in sorted(found, key=lambda each: -each[0])]
+
+
+def _start(term: str) -> str:
+    """A stem's last letter may not be the word's, and C++ is spelled out."""
+    return term[:-1] if term.endswith("i") and len(term) > 3 else term.removesuffix("plusplus").removesuffix("sharp")
+
+
+def _name(path: str) -> str:
+    return path.rpartition("/")[2][: -len(".md")]

@@ -1,0 +1,85 @@
+"""Every file in view, measured, with what is wrong with it."""
+
+from typing import NamedTuple
+
+from eunoe.files import document, draft, paths
+from eunoe.files.document import Document, Unreadable
+from eunoe.files.paths import PROJECTS, ROOT, Area
+from eunoe.files.shelf import ASSISTANT, Shelf
+
+
+class Listed(NamedTuple):
+    path: str
+    description: str
+    characters: int  # of the body
+    limit: int | None
+    read_only: bool
+    pinned: bool
+    problems: list[str]
+
+
+class Survey(NamedTuple):
+    files: list[Listed]
+    used: int  # bytes of `system/` that a briefing here would need
+    budget: int
+
+
+def survey(shelf: Shelf) -> Survey:
+    found, costs = dict[str, Listed](), dict[str, int]()
+    for path in shelf.paths:
+        try:
+            each = document.load(shelf.home, path)
+        except Unreadable as error:
+            found[path] = Listed(paths.label(path), "", 0, None, False, False, [f"it is not read: {error.why}"])
+            continue
+        facts, is_pinned = each.front, paths.is_pinned(path)
+        found[path] = Listed(path, facts.description, len(each.body), facts.limit, facts.read_only, is_pinned, [])
+        found[path].problems.extend(problems(each))
+        if is_pinned:
+            costs[path] = each.cost
+    for path, why in _clashes(shelf.paths):
+        found[path].problems.append(why)
+    own = Shelf(shelf.here, shelf.agent, shelf.budget)
+    for path in _over_budget(own, costs):
+        found[path].problems.append(f"it is left out of briefings, since system/ is over {shelf.budget:,} bytes")
+    return Survey(list(found.values()), sum(cost for p, cost in costs.items() if own.sees(paths.area(p))), shelf.budget)
+
+
+def problems(each: Document) -> list[str]:
+    facts, area = each.front, paths.area(each.path)
+    found = list(facts.problems)
+    if not facts.description and (facts.text or not found):
+        found.append("it has no description")
+    if facts.limit is not None and len(each.body) > facts.limit:
+        found.append(f"it has {len(each.body):,} characters, and its limit is {facts.limit:,}")
+    if each.has_secrets and "<private>" not in document.decode(each.raw).lower():
+        found.append("it holds what looks like a secret, which agents and commits get as [REDACTED]")
+    if area != ROOT and not area.name:
+        found.append(f"nobody sees it: it belongs in {area.kind}/NAME/")
+    return found
+
+
+def _over_budget(own: Shelf, costs: dict[str, int]) -> list[str]:
+    """Here, and in each other project or for each other agent. The assistant has a budget of its own."""
+    over = {path for path in own.pinned()[1] if path in costs}
+    left = own.budget - sum(cost for path, cost in costs.items() if paths.area(path) == ROOT and path not in over)
+    rooms: dict[Area, int] = {}
+    for path, cost in costs.items():
+        if not own.sees(area := paths.area(path)) and (area.kind == PROJECTS or area.name != ASSISTANT):
+            if cost > rooms.setdefault(area, left):
+                over.add(path)
+            else:
+                rooms[area] -= cost
+    return sorted(over)
+
+
+def _clashes(all_paths: list[str]) -> list[tuple[str, str]]:
+    first: dict[str, str] = {}  # for each folder and file, as a system without letter case sees it
+    found = {}
+    for path in all_paths:
+        parts = path.split("/")
+        for depth in range(1, len(parts) + 1):
+            name = "/".join(parts[:depth])
+            if (other := first.setdefault(paths.key(name), name)) != name:
+                found[path] = draft.clash(path, other)
+    return list(found.items())
