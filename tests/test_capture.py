@@ -93,6 +93,7 @@ def test_an_alias_finds_the_other_names_and_only_as_a_whole_word(eunoe):
     eunoe("config", "set", "aliases", "PO = Purchase Order")
     found = {query: sorted(eunoe.found(query)) for query in ("pg", "nextjs", "Next.js", "tests", "typescript", "po")}
     assert found == {"pg": [1], "nextjs": [2, 3], "Next.js": [2, 3], "tests": [], "typescript": [4], "po": [5]}
+    assert (eunoe.found("app.ts"), sorted(eunoe.found("ts"))) == ([6], [4, 6])
 
 
 def test_search_by_regular_expression(eunoe):

@@ -10,7 +10,7 @@ from eunoe.memories.filters import ANYWHERE, Filter
 from eunoe.recall import index
 from eunoe.recall.corpus import MEMORIES, Condition, Corpus
 from eunoe.store.database import Database
-from eunoe.text import aliases, languages, spelling, terms
+from eunoe.text import languages, spelling, terms
 
 _MOST_WORDS = 64
 # BM25's k1 and b. k1 is half the usual: in a note, having a word says much more than repeating it.
@@ -29,8 +29,11 @@ class Word(NamedTuple):
     is_name: bool  # written as a product or an identifier is
 
 
-def parse(db: Database, text: str, *, repair: bool, own_aliases: str | None = None) -> list[Word]:
-    """The words of a query that carry its subject, each with its rarity. Without `own_aliases`, no alias counts."""
+def parse(db: Database, text: str, *, repair: bool, own_aliases: str = "") -> list[Word]:
+    """The words of a query that carry its subject, each with its rarity.
+
+    The built-in aliases count as a repair. In prompts, which nobody typed as a query, they brought more noise than help.
+    """
     found = terms.words(text, query=True)
     language = languages.guess(found)
     # Bare keywords do not give their language away, so every language in the store is tried.
@@ -46,7 +49,11 @@ def parse(db: Database, text: str, *, repair: bool, own_aliases: str | None = No
         return Word(typed, spelled, stems, count, math.log(1 + (total - count + 0.5) / (count + 0.5)), typed in names)
 
     words: dict[tuple[str, ...], Word] = {}
-    named = dict.fromkeys(found, ()) if own_aliases is None else dict(aliases.grouped(found, own_aliases))
+    named: dict[str, Sequence[str]] = dict.fromkeys(found, ())
+    if repair or own_aliases:
+        from eunoe.text import aliases
+
+        named = dict(aliases.grouped(text, found, f"{aliases.BUILT_IN * repair},{own_aliases}"))
     small = languages.small_words(language)
     for typed in [each for each in named if named[each] or each not in small][:_MOST_WORDS]:
         word = look_up(typed, typed, named[typed])
