@@ -1,12 +1,52 @@
-"""Run the lint, the type check, the import rules and the tests, installing what they need into .venv.
+"""Run the lint, the type check, the import rules and the tests, installing what they need.
 
 python3 check.py [ARGUMENTS FOR PYTEST]
+
+Python packages go into .venv. A missing program is installed with apt-get if this runs as root; otherwise it says how.
 """
 
+import os
+import shutil
 import subprocess
 import sys
+from glob import glob
+from typing import NamedTuple
 
 from install import SOURCE, make_environment, step
+
+
+class Program(NamedTuple):
+    """One that tests look for on PATH. They are skipped without it, so its absence fails the check."""
+
+    names: str  # any of them will do
+    debian: str  # its package
+    elsewhere: str
+    folders: str = ""  # a pattern for where packages put it off PATH
+
+
+PROGRAMS = [
+    Program("chromium chromium-browser google-chrome", "chromium", "install Chromium or Chrome, and put it on PATH"),
+]
+
+
+def is_found(program):
+    """If it is only in its package's own folder, that is added to PATH."""
+    for folder in [None, *sorted(glob(program.folders), reverse=True)]:
+        if any(shutil.which(name, path=folder) for name in program.names.split()):
+            os.environ["PATH"] += os.pathsep + folder if folder else ""
+            return True
+    return False
+
+
+def provide(programs):
+    """Returns those that are still missing."""
+    packages = [each.debian for each in programs if not is_found(each)]
+    if packages and shutil.which("apt-get") and os.geteuid() == 0:
+        step(f"Installing {', '.join(packages)}")
+        unattended = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
+        subprocess.call(["apt-get", "update", "-qq"], env=unattended)
+        subprocess.call(["apt-get", "install", "-qq", "--no-install-recommends", *packages], env=unattended)
+    return [each for each in programs if not is_found(each)]
 
 
 def main():
@@ -24,11 +64,15 @@ def main():
         ["lint-imports", "--no-logo"],
         ["pytest", "-n", "auto", "--dist", "loadgroup", *sys.argv[1:]],
     ]
-    failed = []
+    missing, failed = provide(PROGRAMS), []
     for name, *arguments in commands:
         step(" ".join([name, *arguments]))
         if subprocess.call([str(programs / name), *arguments], cwd=SOURCE):
             failed.append(name)
+    for each in missing:
+        how = f"Run `sudo apt-get install {each.debian}`, or {each.elsewhere}."
+        print(f"The tests that need {each.debian} were skipped. {how}")
+        failed.append(f"no {each.debian}")
     sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
 
 

@@ -121,7 +121,7 @@ def _arguments(body: bytes) -> dict[str, Any]:
 
 
 def _shown(memory: Memory) -> Shown:
-    fields = memory._asdict() | {"caveats": [each._asdict() for each in memory.caveats]}
+    fields: dict[str, Any] = memory._asdict() | {"caveats": [each._asdict() for each in memory.caveats]}
     times = {name: clock.iso(at) for name, at in fields.items() if name.endswith("_at") and at is not None}
     return msgspec.convert(fields | times, Shown)
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from eunoe.text import display
 
-_NESTING = 40  # the parser drops what lies deeper, so such a text is shown as it was written
-_MOST_MARKS = 20_000  # each costs the parser up to 0.1 ms; the longest real memories have a tenth as many
+# Past either of these, a text is shown as it was written.
+_NESTING = 24  # the parser drops what lies deeper
+_MOST_MARKS = 15_000  # of punctuation that costs the parser up to 0.1 ms each
 _BELOW_TITLE = 2  # a memory's own headings start under those of the page
 
 # A link's reference would be text that an agent reads and the page hides, and one can be repeated without bound.
@@ -20,14 +21,14 @@ _PARSER.enable(["table", "strikethrough"]).disable("reference")
 
 def render(text: str) -> Markup:
     text = display.lines(text)
-    tokens = _PARSER.parse(text) if sum(map(text.count, "[*_~`|<\n")) <= _MOST_MARKS else None
+    tokens = _PARSER.parse(text) if sum(map(text.count, "[*_~`|<>\n")) <= _MOST_MARKS else None
     if tokens is None or any(token.level >= _NESTING - 1 for token in tokens):
         return Markup('<pre class="source">{}</pre>').format(text)
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):
             token.tag = f"h{min(int(token.tag[1]) + _BELOW_TITLE, 6)}"
-        elif token.type == "fence":
-            token.info = ""
+        elif token.type == "fence":  # more than a language's name there would be hidden
+            token.content, token.info = f"{token.info}\n" * (len(token.info.split()) > 1) + token.content, ""
         elif alignment := token.attrs.pop("style", None):
             token.attrs["class"] = str(alignment).removeprefix("text-align:")
         elif token.children:
@@ -37,46 +38,54 @@ def render(text: str) -> Markup:
 
 
 def sentence(text: str) -> Markup:
-    """One of Eunoe's own, in which `this` is code."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(display.lines(text))))
+    """Plain text, but that `this` is code."""
+    return _alternately("code", re.split(r"`([^`\n]+)`", display.lines(text)))
 
 
 def marked(text: str, query: str) -> Markup:
     """Plain text, with the words that start like a query's marked."""
     stems = {word[: max(4, len(word) - 2)] for word in re.findall(r"\w{4,}", query)[:20]}
-    pieces = re.split(rf"(?i)\b((?:{'|'.join(stems) or '(?!)'})\w*)", display.line(text))
-    return Markup().join(Markup("<mark>{}</mark>").format(piece) if n % 2 else piece for n, piece in enumerate(pieces))
+    return _alternately("mark", re.split(rf"(?i)\b((?:{'|'.join(stems) or '(?!)'})\w*)", display.line(text)))
+
+
+def _alternately(tag: str, pieces: list[str]) -> Markup:
+    inside = Markup("<{0}>{1}</{0}>").format
+    return Markup().join(inside(tag, piece) if n % 2 else piece for n, piece in enumerate(pieces))
 
 
 def _harmless(tokens: list[Token]) -> Iterator[Token]:
     """A picture becomes a link to it, and a link to anything but the web becomes its text and its target."""
-    opened = ""
+    links = []
     for token in tokens:
         if token.type == "link_open":
-            opened = str(token.attrs["href"])
-            yield _opening(opened)
+            links.append(token)
+            yield _opening(token)
         elif token.type == "link_close":
-            yield from _closing(opened)
+            yield from _closing(links.pop())
         elif token.type == "image":
-            source = str(token.attrs["src"])
-            yield _opening(source)
-            yield Token("text", "", 0, content=token.content or source)
-            yield from _closing(source)
+            yield _opening(token)
+            yield Token("text", "", 0, content=token.content or _target(token))
+            yield from _closing(token)
         else:
             yield token
 
 
-def _is_web(target: str) -> bool:
-    return target.lower().startswith(("https://", "http://", "mailto:"))
+def _target(link: Token) -> str:
+    return str(link.attrs.get("href") or link.attrs.get("src", ""))
 
 
-def _opening(target: str) -> Token:
-    if not _is_web(target):
+def _is_web(link: Token) -> bool:
+    return _target(link).lower().startswith(("https://", "http://", "mailto:"))
+
+
+def _opening(link: Token) -> Token:
+    if not _is_web(link):
         return Token("link_open", "span", 1)
-    return Token("link_open", "a", 1, attrs={"href": target, "rel": "noopener noreferrer nofollow", "title": target})
+    return Token("link_open", "a", 1, attrs={"href": _target(link), "rel": "noopener noreferrer nofollow"})
 
 
-def _closing(target: str) -> Iterator[Token]:
-    yield Token("link_close", "a" if _is_web(target) else "span", -1)
-    if target and not _is_web(target):
-        yield Token("text", "", 0, content=f" ({_PARSER.normalizeLinkText(target)})")
+def _closing(link: Token) -> Iterator[Token]:
+    yield Token("link_close", "a" if _is_web(link) else "span", -1)
+    for aside in ("" if _is_web(link) else _PARSER.normalizeLinkText(_target(link)), link.attrs.get("title")):
+        if aside:
+            yield Token("text", "", 0, content=f" ({aside})")

@@ -11,6 +11,7 @@ from eunoe.memories import read, roster
 from eunoe.web.pages.visits import Visit
 
 PAGE = 30  # memories
+_SHELVES: dict[str, overview.Shelf] = {name: name for name in get_args(overview.Shelf)}
 _LATEST = 6
 _VERSIONS = 10  # on a page: each costs a comparison
 
@@ -29,7 +30,7 @@ def browse(visit: Visit) -> Response:
     if query := visit.query.get("q", "").strip():
         found = search.search(visit.here, query, PAGE, only, snippet_length=260)
         return visit.show("search.html", query=query, found=found)
-    shelf = next((each for each in get_args(overview.Shelf) if each == visit.query.get("shelf")), "current")
+    shelf = _SHELVES.get(visit.query.get("shelf", ""), "current")
     skipped = (visit.page - 1) * PAGE
     page = overview.listing(visit.here, only, shelf=shelf, session=session, limit=PAGE, offset=skipped)
     return visit.show("memories.html", page=page, skipped=skipped, shelf=shelf, session=session)
