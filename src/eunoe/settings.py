@@ -29,6 +29,13 @@ class Settings(NamedTuple):
     semantic_search: bool = True
     model: str = DEFAULT_MODEL
     worker_idle_minutes: int = 30
+    reflect: str = "off"
+    reflect_steps: int = 25
+    reflect_apply: str = "auto"
+    reflect_daily_tokens: int = 200_000
+    llm_model: str = ""
+    llm_aux_model: str = ""
+    llm_base_url: str = ""
 
 
 HELP = {
@@ -49,8 +56,22 @@ HELP = {
     "semantic_search": "Search by meaning as well as by words.",
     "model": "The sentence encoder. `eunoe model install NAME` prepares one and sets this.",
     "worker_idle_minutes": "Minutes without work before the worker leaves.",
+    "reflect": "When a language model learns from conversations: off, steps (the same as on), compaction or end.",
+    "reflect_steps": "Prompts, edits and commands between two reflections.",
+    "reflect_apply": "auto makes a reflection's edits at once; approve keeps them in `eunoe inbox`.",
+    "reflect_daily_tokens": "The most tokens that reflection may use in a day.",
+    "llm_model": "The language model, as provider:model; or claude or codex for your own signed-in program.",
+    "llm_aux_model": "A cheaper one for work in the background, such as reflection. Empty uses `llm_model`.",
+    "llm_base_url": "The address of a local or compatible server, such as http://127.0.0.1:8080/v1.",
 }
-CHOICES = {"briefing": ("slim", "full", "deep"), "voice": ("all", "reminders", "off")}
+CHOICES = {
+    "briefing": ("slim", "full", "deep"),
+    "voice": ("all", "reminders", "off"),
+    "reflect": ("off", "steps", "compaction", "end"),
+    "reflect_apply": ("auto", "approve"),
+}
+_ON = {"reflect": "steps"}
+_DIGITS = {"reflect_daily_tokens": 9}
 LANGUAGES = ("interface", "voice_language")
 _LISTS = ("triggers", "aliases")
 _SWITCHES = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(("false", "off", "no", "0"), False)
@@ -103,12 +124,12 @@ def convert(name: str, value: object) -> Any:
             raise Invalid(f"{name} must be on or off, not {text!r}.")
         return on
     if isinstance(default, int):
-        least = min(default, 1)
-        if not (text.isdecimal() and len(text) < 6 and int(text) >= least):
-            raise Invalid(f"{name} must be a whole number from {least} to 99999, not {text!r}.")
+        least, digits = min(default, 1), _DIGITS.get(name, 5)
+        if not (text.isdecimal() and len(text) <= digits and int(text) >= least):
+            raise Invalid(f"{name} must be a whole number from {least} to {'9' * digits}, not {text!r}.")
         return int(text)
     if choices := CHOICES.get(name):
-        if (choice := "off" if switch(text) is False else text.lower()) not in choices:
+        if (choice := {False: "off", True: _ON.get(name), None: text.lower()}[switch(text)]) not in choices:
             raise Invalid(f"{name} must be {', '.join(choices[:-1])} or {choices[-1]}, not {text!r}.")
         return choice
     if name in LANGUAGES and text:
@@ -118,7 +139,18 @@ def convert(name: str, value: object) -> Any:
     longest = 4000 if name in _LISTS else 200
     if not isinstance(value, str) or len(text) > longest or not text.isprintable():
         raise Invalid(f"{name} must be one line of text, of up to {longest:,} characters.")
+    if name.startswith("llm_") and text:
+        _check_model(name, text)
     return text or default
+
+
+def _check_model(name: str, text: str) -> None:
+    """The value is not repeated in the error, since a key pasted here by mistake would then be logged."""
+    if name != "llm_base_url":
+        if ":" not in text and text.lower() not in ("claude", "claude-code", "codex"):
+            raise Invalid(f"{name} must be provider:model, as in openai:gpt-5-mini; or claude, or codex.")
+    elif not text.lower().startswith(("http://", "https://")) or any(sign in text for sign in "@? "):
+        raise Invalid(f"{name} must be like http://127.0.0.1:8080/v1, with no key. That goes in EUNOE_LLM_API_KEY.")
 
 
 def change(home: str, name: str, value: object | None) -> None:

@@ -5,33 +5,53 @@ The list is a plain file of its own, so that it holds whatever state the store o
 
 import os
 
-from eunoe import git, settings, witness
+from eunoe import clock, git, settings, witness
 from eunoe import home as files
+
+AS_MODEL = "EUNOE_AS_MODEL"  # set for an agent's program that Eunoe runs as its model, whose hooks must do nothing
+ENDED = "off.ended"
 
 
 def off_by(home: str, folder: str) -> str | None:
     """What has switched Eunoe off in this folder, if anything: a variable, or a folder at or above it."""
     if (value := os.environ.get("EUNOE_OFF")) and settings.switch(value) is not False:
         return "EUNOE_OFF"
+    if os.environ.get(AS_MODEL):
+        return AS_MODEL
     if not (listed := _listed(home)):
         return None
+    return next((each for each in _covering(folder) for entry in listed.items() if _is(each, *entry)), None)
+
+
+def was_off_until(home: str, folder: str) -> float:
+    """When Eunoe was last switched on again here, or 0. A transcript also holds what was said before that."""
+    ended = _listed(home, ENDED)
+    return max(map(float, filter(None, map(ended.get, _covering(folder) if ended else ()))), default=0)
+
+
+def _covering(folder: str) -> list[str]:
     folder = os.path.realpath(folder)
     covered = git.ancestors(folder)
     if checkout := git.find(folder):  # a worktree follows its main checkout, wherever it lies
         covered += git.ancestors(os.path.normpath(os.path.join(checkout.main, os.path.relpath(folder, checkout.root))))
-    return next((each for each in covered for entry in listed.items() if _is(each, *entry)), None)
+    return covered
 
 
 def turn(home: str, folder: str, *, on: bool) -> None:
     folder = os.path.realpath(folder)
     listed = {path: seen for path, seen in _listed(home).items() if not _is(folder, path, seen)}
-    listed |= {} if on else {folder: witness.take(folder)}
-    files.write(os.path.join(home, "off"), "".join(f"{path}\t{seen}\n" for path, seen in listed.items()), durable=True)
+    if on and listed != _listed(home):
+        _write(home, ENDED, _listed(home, ENDED) | {folder: str(clock.now())})
+    _write(home, "off", listed | ({} if on else {folder: witness.take(folder)}))
 
 
-def _listed(home: str) -> dict[str, str]:
-    """Each path, with what tells that folder if it moves."""
-    lines = (line.partition("\t") for line in files.read(os.path.join(home, "off")).split("\n") if line.strip())
+def _write(home: str, name: str, listed: dict[str, str]) -> None:
+    files.write(os.path.join(home, name), "".join(f"{path}\t{seen}\n" for path, seen in listed.items()), durable=True)
+
+
+def _listed(home: str, name: str = "off") -> dict[str, str]:
+    """Each path, with what tells that folder if it moves; or in `ENDED`, with a time."""
+    lines = (line.partition("\t") for line in files.read(os.path.join(home, name)).split("\n") if line.strip())
     return {path: seen or "[]" for path, _, seen in lines}
 
 

@@ -48,6 +48,7 @@ def purge(here: Workspace, doomed: Doomed, quotes: Quotes, progress: Progress, *
     echoes = list(_echoes(db, quotes))  # reading every prompt takes too long to do with the lock held
     for _ in db.in_batches(echoes, lambda echo: db.run(echo[0], MARK, echo[1])):
         pass
+    blank_proposals(db, quotes.are_in, doomed.memories)
     total = len(doomed.memories)
     try:
         with unindexing(db, total) as unindex:
@@ -60,6 +61,22 @@ def purge(here: Workspace, doomed: Doomed, quotes: Quotes, progress: Progress, *
     for _ in db.in_batches(_groups(doomed.sessions), lambda ids: leave(remove_sessions(db, ids))):
         pass
     for _ in db.in_batches(doomed.projects, lambda uid: leave(_remove_project(db, uid))):
+        pass
+
+
+def blank_proposals(db: Database, is_quote: Callable[[str, str], bool], uids: Sequence[str] = ()) -> None:
+    """Take the text out of reflection's edits that touch these memories or quote something. None is then made."""
+    from eunoe.history import retention
+
+    ids = set(map(str, db.column(f"SELECT id FROM memories WHERE uid {AMONG}", json.dumps(uids))))
+    doomed = [
+        id
+        for id, edit, touched, session in db.run(
+            "SELECT id, edit, memories, session_id FROM proposals WHERE edit NOTNULL"
+        )
+        if ids & set(json.loads(touched)) or any(is_quote(str(text), session) for text in json.loads(edit).values())
+    ]
+    for _ in db.in_batches(doomed, lambda id: db.run(f"{retention.BLANK_PROPOSALS} WHERE id = ?", id)):
         pass
 
 

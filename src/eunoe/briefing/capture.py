@@ -3,7 +3,7 @@
 import os
 from typing import Any, NamedTuple
 
-from eunoe import clock, settings
+from eunoe import clock, settings, switch
 from eunoe import home as files
 from eunoe.briefing import prompts, reminders
 from eunoe.briefing.telling import Telling
@@ -44,7 +44,9 @@ def marked(here: Workspace, event: Event) -> Capture | None:
 
 def look_away(home: str, event: Event) -> None:
     """For an event where Eunoe is off. The transcript will still hold this turn when it is on again."""
-    if event.moment in _TURN_IS_OVER and event.session and settings.load(home).keep_history:
+    if event.moment not in _TURN_IS_OVER or not event.session or os.environ.get(switch.AS_MODEL):
+        return
+    if (chosen := settings.load(home)).keep_history or chosen.reflect != "off":
         from eunoe.history import forgotten
 
         forgotten.add(home, [forgotten.mark("session", sessions.clean_id(event.session))], clock.now())
@@ -86,6 +88,10 @@ def _write(here: Workspace, event: Event, told: Telling, size: int, at: float) -
             here, at, steps={"prompt": reminders.PROMPT_STEPS, "tool": int(not event.only_reads)}.get(event.moment, 0)
         )
         _keep(here, event, at)
+        if here.settings.reflect != "off" or event.moment == "compacted":
+            from eunoe.reflect import schedule
+
+            schedule.note(here, event, at)
         if event.closes and not event.agent:
             sessions.end(db, event.session, at)  # its next event opens it again
         shown.add(db, session, event.agent, told.sightings)

@@ -24,7 +24,10 @@ _REPLAY = 0.2  # seconds of a hook's time that the spool may take
 
 
 def handle(home: str, event: Event, until: float = float("inf")) -> Reply:
-    """Raises `TimeoutError`, with nothing recorded, if the answer is not ready by `until`."""
+    """Raises `TimeoutError`, with nothing recorded, if the answer is not ready by `until`.
+
+    Only the worker gives `until`, and the hook then does the work itself.
+    """
     if switch.off_by(home, event.folder):
         capture.look_away(home, event)
         return Reply()
@@ -46,6 +49,8 @@ def handle(home: str, event: Event, until: float = float("inf")) -> Reply:
                     erase.catch_up(here)
             except Busy:
                 db.patience = 0  # it has had its wait; reading needs none
+            if (reflects := _starts_reflection(here, event)) and until < float("inf"):
+                raise TimeoutError  # it needs the keys and the PATH of this agent, and the worker has another's
             if event.moment == "start":
                 anchors.catch_up(here)
             told = _answer(here, event) if event.heard else say()
@@ -56,6 +61,10 @@ def handle(home: str, event: Event, until: float = float("inf")) -> Reply:
             recorded = capture.record(here, event, told, at)
             if not recorded.is_new:
                 return Reply()
+            if reflects:
+                from eunoe.reflect import schedule
+
+                schedule.start(home)
             if recorded.remembered:
                 told = told.then(_acknowledge(here, recorded.remembered))
             has_work = recorded.remembered or event.moment in ("start", "subagent_end", "compacted")
@@ -76,6 +85,14 @@ def handle(home: str, event: Event, until: float = float("inf")) -> Reply:
             capture.defer(home, event, say(), at)
         return Reply(notice=f"Eunoe is not remembering. {error}" if event.moment == "start" else "")
     return Reply(entries.block(told.lines), "\n".join(filter(None, [spoken, _look_after(home, event)])))
+
+
+def _starts_reflection(here: Workspace, event: Event) -> bool:
+    if here.settings.reflect == "off":
+        return False
+    from eunoe.reflect import schedule
+
+    return schedule.starts(here, event)
 
 
 def _for_the_person(here: Workspace, event: Event, told: Telling) -> str:

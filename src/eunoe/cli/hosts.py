@@ -117,9 +117,9 @@ def setup_command(
 
 
 def _offer_the_past(*, interactive: bool) -> None:
-    from eunoe.cli import history, importing
+    from eunoe.cli import history, importing, offering
 
-    for offer in (importing.offer, history.offer):
+    for offer in (importing.offer, history.offer, offering.offer):
         if said := offer(interactive):
             click.echo(f"\n{said}")
 

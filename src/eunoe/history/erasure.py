@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from eunoe import clock
 from eunoe.errors import NotFound
-from eunoe.history import archive, forgotten, reach
+from eunoe.history import archive, forgotten, reach, retention
 from eunoe.history.reach import Filter, Only
 from eunoe.memories.workspace import Workspace
 from eunoe.progress import Progress
@@ -96,6 +96,8 @@ def _remove_prompt(store: Database, db: Database, turn_id: int) -> None:
     ):
         its_parts = "BETWEEN ?1 AND ?1 || '@g'"
         store.run(f"DELETE FROM prompts WHERE session_id {its_parts} AND text = ?2", name, text)
+        quoting = f"session_id {its_parts} AND instr(?2, edit ->> 'quote')"
+        store.run(f"{retention.BLANK_PROPOSALS} WHERE {quoting}", name, text)
         sql = "UPDATE sessions SET request = nullif(request, ?2), answer = nullif(answer, ?2)"
         store.run(f"{sql} WHERE id {its_parts} AND ?2 IN (request, answer)", name, text)
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from eunoe import clock
+from eunoe import home as files
 from eunoe.errors import Busy
 from eunoe.history import deleting
 from eunoe.progress import Progress
@@ -26,6 +27,16 @@ def mark(kind: str, name: str) -> str:
 
 def add(home: str, forgotten: Iterable[str], until: float = ALWAYS) -> None:
     tombstones.append(os.path.join(home, FILE), "".join(f"\n{each} {until}\n" for each in forgotten))
+
+
+def read(home: str) -> dict[str, float]:
+    """Each mark and until when it holds, for a reader that has no history to look them up in."""
+    found: dict[str, float] = {}
+    for line in files.read(os.path.join(home, FILE)).splitlines():
+        with suppress(ValueError):
+            name, until = line.split()
+            found[name] = max(float(until), found.get(name, 0))
+    return found
 
 
 def covers(db: Database, at: float, *standing_for: str) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 
 import apsw
@@ -11,7 +11,6 @@ from eunoe.errors import Invalid
 from eunoe.history import bookmarks
 from eunoe.history.bookmarks import Step
 from eunoe.hosts import records
-from eunoe.store.database import Database
 
 _SESSIONS = (
     "SELECT id, directory FROM session WHERE parent_id IS NULL AND (?1 IS NULL OR id = ?1) ORDER BY time_created"
@@ -22,14 +21,16 @@ _MESSAGES = """SELECT id, time_updated, time_created, data ->> 'role', json_type
 _PARTS = "SELECT data FROM part WHERE message_id = ? AND json_valid(data) AND data ->> 'type' = 'text' ORDER BY id"
 
 
-def steps(db: Database, path: str, session: str | None) -> Iterator[Step]:
+def steps(
+    bookmark: Callable[[str], bookmarks.State], path: str, session: str | None, patience: float
+) -> Iterator[Step]:
     size = os.path.getsize(path)
     try:
         with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as source:
-            source.set_busy_timeout(int(db.patience * 1000))
+            source.set_busy_timeout(int(patience * 1000))
             sessions = source.execute(_SESSIONS, [session]).fetchall()
             for number, (name, folder) in enumerate(sessions):
-                for step in _session(source, path, str(name), folder, bookmarks.state(db, path, str(name))):
+                for step in _session(source, path, str(name), folder, bookmark(str(name))):
                     yield step._replace(done=size * number // len(sessions))
     except (apsw.Error, UnicodeDecodeError) as error:
         raise Invalid(f"{path} cannot be read as OpenCode's database: {error}.") from error

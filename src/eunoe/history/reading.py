@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from typing import BinaryIO, cast
@@ -28,12 +28,19 @@ class NoConversation(Invalid):
 
 def steps(db: Database, path: str, *, session: str | None = None, folder: str = "") -> Iterator[Step]:
     """`session` is the only one wanted from a file that holds many, and `folder` is where it ran, if that is known."""
+    return steps_after(lambda part: bookmarks.state(db, path, part), path, session, folder, db.patience)
+
+
+def steps_after(
+    bookmark: Callable[[str], State], path: str, session: str | None, folder: str, patience: float
+) -> Iterator[Step]:
+    """For a reader that keeps its own bookmarks. `bookmark` is given a step's `part`."""
     if path.lower().endswith(".db"):
         from eunoe.history import opencode
 
-        yield from opencode.steps(db, path, session)
+        yield from opencode.steps(bookmark, path, session, patience)
         return
-    status, state = os.stat(path), bookmarks.state(db, path)
+    status, state = os.stat(path), bookmark("")
     stamp = [status.st_size, status.st_mtime_ns]
     if state.get("stamp") == stamp and state.get("is_finished"):
         return

@@ -39,6 +39,11 @@ def add(here: Workspace, turns: Iterable[Said]) -> Counter[Outcome]:
         return recorder.outcomes
 
 
+def mark_of(said: Said, text: str) -> str:
+    """Of a host's turn: the same whenever and wherever it is read again."""
+    return digest(*records.identity(said), said.id or text)
+
+
 class Recorder:
     """A host's turn goes to the project of its folder, unless the workspace names one. Others go to the workspace's."""
 
@@ -82,7 +87,7 @@ class Recorder:
             return "expired"
         name, speaker = sessions.clean_id(_line(said.session) or "session"), _speaker(said.speaker)
         # Other people's files use the same ids for other turns.
-        mark = digest(*records.identity(said), said.id or text) if said.host else digest(name, said.id, speaker, text)
+        mark = mark_of(said, text) if said.host else digest(name, said.id, speaker, text)
         if known := db.row("SELECT id, text, created_at FROM turns WHERE mark = ?", mark):
             if known[1] != text and not self._quotes_erased(text, known[2]):
                 indexing.remove(db, known[0], known[1])

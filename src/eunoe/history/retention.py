@@ -4,6 +4,10 @@ from eunoe import clock
 from eunoe.history import archive, deleting
 from eunoe.memories.workspace import Workspace
 
+# Reflection's edits quote what was said. One that was made can still be undone without its text.
+BLANK_PROPOSALS = """UPDATE proposals SET edit = NULL, why = '',
+                     state = iif(state IN ('waiting', 'writing'), 'refused', state)"""
+
 
 def oldest(days: int) -> float:
     """The time of the oldest thing that is kept."""
@@ -30,6 +34,9 @@ def _expire_prompts(here: Workspace, limit: float, deadline: float) -> None:
     if sessions := db.column(f"SELECT id FROM sessions WHERE {where}", limit):
         with db.write(durable=False):
             db.run_many("UPDATE sessions SET request = NULL, answer = NULL WHERE id = ?", [(id,) for id in sessions])
+    if db.value("SELECT 1 FROM proposals WHERE created_at < ? AND edit NOTNULL", limit):
+        with db.write(durable=False):
+            db.run(f"{BLANK_PROPOSALS} WHERE created_at < ?", limit)
     for _ in db.in_batches(prompts, lambda id: db.run("DELETE FROM prompts WHERE id = ?", id)):
         if clock.now() > deadline:
             return

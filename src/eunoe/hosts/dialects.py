@@ -47,7 +47,8 @@ DIALECTS = {
     ),
     "opencode": _OPENCODE,
     "pi": Dialect(_common(but="SubagentStart SubagentStop"), _MAIN),
-    "qwen-code": Dialect(_common(but="SubagentStart"), _MAIN),
+    # Headless, it reports a compaction only beforehand.
+    "qwen-code": Dialect(_common(but="SubagentStart") | {"PreCompact": "compacted"}, _MAIN),
     "cursor": Dialect(
         {
             "sessionStart": "start",

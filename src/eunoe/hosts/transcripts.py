@@ -15,6 +15,13 @@ _PLACES = {
     "pi": ("~/.pi/agent/sessions", "*/*.jsonl"),
     "qwen-code": ("~/.qwen/projects", "*/chats/*.jsonl"),
 }
+_OF_SESSION = {
+    "claude-code": "*/{0}.jsonl",
+    "codex": "*sessions/**/rollout-*-{0}.jsonl*",
+    "gemini-cli": "*/chats/session*-{1}.json*",
+    "pi": "*/*_{0}.jsonl",
+    "qwen-code": "*/chats/{0}.jsonl",
+}
 _ENDINGS = (".jsonl", ".ndjson", ".json", ".jsonl.zst", "opencode.db")
 
 
@@ -31,8 +38,11 @@ def under(folder: str) -> list[str]:
 
 
 def of_session(host: str, session: str) -> list[str]:
-    """For the two hosts whose events name no transcript."""
-    return _in(host, f"*/*_{escape(session)}.jsonl") if host == "pi" else _opencode() if host == "opencode" else []
+    """For when no event has named the transcript. Those of Pi and OpenCode never do."""
+    if host not in _OF_SESSION:
+        return _opencode() if host == "opencode" else []
+    name = escape(os.path.basename(session))
+    return _in(host, _OF_SESSION[host].format(name, name[:8]))
 
 
 def gemini_folder(path: str) -> str:

@@ -78,6 +78,13 @@ _SETTINGS = {
     "semantic_search": N_("Search by meaning"),
     "model": N_("Search model"),
     "worker_idle_minutes": N_("Idle minutes before the worker leaves"),
+    "reflect": N_("When a model learns from conversations"),
+    "reflect_steps": N_("Steps between reflections"),
+    "reflect_apply": N_("Apply a reflection's edits, or ask first"),
+    "reflect_daily_tokens": N_("Most tokens for reflection in a day"),
+    "llm_model": N_("Language model"),
+    "llm_aux_model": N_("Cheaper model for background work"),
+    "llm_base_url": N_("Address of a local model server"),
 }
 
 

@@ -1,1 +1,1 @@
-"""The one way to a language model."""
+"""Language models. `choice` says which, `asking` puts one question to any, and `providers` serves a tool loop."""

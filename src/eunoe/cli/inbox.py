@@ -1,0 +1,158 @@
+"""`eunoe inbox`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from eunoe import clock
+from eunoe.cli import options, output
+from eunoe.errors import Invalid
+from eunoe.text import display
+
+if TYPE_CHECKING:
+    from eunoe.reflect.conversations import Conversation
+    from eunoe.reflect.ledger import Proposal
+
+_all = click.option("--all", "everything", is_flag=True, help="All that wait in this project.")
+_WOULD = {"applied": "would apply", "writing": "would apply", "waiting": "would wait"}
+_SPEAKERS = {"user": "You said", "agent": "The agent said", "memory": "A memory says", "": "Its quote"}
+
+
+@click.group(invoke_without_command=True)
+@options.everywhere
+def inbox_command() -> None:
+    """Compacted conversations, and edits that wait for your approval."""
+    if not (context := click.get_current_context()).invoked_subcommand:
+        context.invoke(list_)
+
+
+@inbox_command.command("list")
+@options.everywhere
+def list_() -> None:
+    """List what waits."""
+    from eunoe.reflect import inbox
+
+    found, parts = inbox.listing(options.here(), everywhere=options.only().all_projects), []
+    if found.edits:
+        rows = [(each.id, display.line(_summary(each), 70), each.why) for each in found.edits]
+        parts += [output.table(("Edit", "What", "Why it waits"), rows), output.dim("eunoe inbox show|approve|reject N")]
+    if talks := [(each.session, each.host, each.reason, clock.ago(each.waiting_at)) for each in found.conversations]:
+        steps = (
+            "`eunoe reflect` reads them with a model, and `eunoe inbox process` without. `eunoe inbox drop` lets go."
+        )
+        parts += [""] * bool(parts) + [output.table(("Session", "Host", "After", "When"), talks), output.dim(steps)]
+    data = {"edits": found.edits, "conversations": list(map(_public, found.conversations))}
+    output.answer(data, "\n".join(parts) or "The inbox is empty.")
+
+
+@inbox_command.command()
+@click.argument("item", metavar="EDIT|SESSION")
+@output.json_option
+def show(item: str) -> None:
+    """Show an edit with its evidence, or what is unread of a conversation."""
+    from eunoe.reflect import inbox
+
+    here = options.here()
+    if edit := inbox.edit_called(here, item):
+        output.answer(edit, describe(edit))
+        return
+    conversation, batch = inbox.unread(here, item)
+    lines = [f"{output.bold(turn.speaker)}\n{display.lines(turn.text)}" for turn in batch.turns]
+    lines += [output.dim("There is more.")] * (not batch.is_last)
+    turns = [{"speaker": turn.speaker, "text": turn.text, "created_at": turn.created_at} for turn in batch.turns]
+    data = _public(conversation) | {"turns": turns, "more": not batch.is_last}
+    output.answer(data, "\n\n".join(lines) or "Nothing of it is unread, or its transcript is gone.")
+
+
+@inbox_command.command()
+@click.argument("edits", metavar="EDIT...", type=options.NUMBER, nargs=-1)
+@_all
+@options.common
+def approve(edits: tuple[int, ...], everything: bool) -> None:
+    """Make edits that wait."""
+    from eunoe.reflect import inbox
+
+    _require_one(edits, everything)
+    done = inbox.approve(options.here(), edits)
+    output.answer({"edits": done}, "\n".join(map(describe, done)) or "No edit waits.")
+    if refused := [str(each.id) for each in done if each.state == "refused"]:
+        raise Invalid(f"Edit {', '.join(refused)} could no longer be made, and has left the inbox.")
+
+
+@inbox_command.command()
+@click.argument("edits", metavar="EDIT...", type=options.NUMBER, nargs=-1)
+@_all
+@options.common
+def reject(edits: tuple[int, ...], everything: bool) -> None:
+    """Turn down edits that wait."""
+    from eunoe.reflect import inbox
+
+    _require_one(edits, everything)
+    done = inbox.reject(options.here(), edits)
+    output.answer({"rejected": done}, f"Rejected {display.count(len(done), 'edit')}.")
+
+
+@inbox_command.command()
+@click.argument("sessions", metavar="[SESSION]...", nargs=-1)
+@options.common
+def process(sessions: tuple[str, ...]) -> None:
+    """Keep what triggers mark in the waiting conversations, with no model."""
+    from eunoe.reflect import inbox
+
+    with output.progress() as progress:
+        count, runs = inbox.process(options.here(), sessions, progress)
+    kept = [each for run in runs for each in run.edits if each.state == "applied"]
+    lines = [f"Read {display.count(count, 'conversation')} and kept {display.count(len(kept), 'memory')}."]
+    lines += [*map(describe, kept), *(f"`eunoe reflect undo {id}` takes it back." for id in {e.run for e in kept})]
+    output.answer({"conversations": count, "runs": runs}, "\n".join(lines))
+
+
+@inbox_command.command()
+@click.argument("sessions", metavar="SESSION...", nargs=-1)
+@_all
+@options.common
+def drop(sessions: tuple[str, ...], everything: bool) -> None:
+    """Let conversations go unread. What has been said in them so far is never reflected on."""
+    from eunoe.reflect import inbox
+
+    _require_one(sessions, everything)
+    done = inbox.drop(options.here(), sessions)
+    output.answer({"dropped": done}, f"Dropped {display.count(len(done), 'conversation')}.")
+
+
+def describe(proposal: "Proposal", *, dry_run: bool = False) -> str:
+    """An edit as a difference, with its evidence."""
+    state = _WOULD.get(proposal.state, proposal.state) if dry_run else f"{proposal.state} (edit {proposal.id})"
+    edit, lines = proposal.edit or {}, [f"  {state}: {display.line(_summary(proposal), 120)}"]
+    for sign, colour, text in (("-", "red", edit.get("old")), ("+", "green", edit.get("new") or edit.get("content"))):
+        lines += [click.style(f"    {sign} {line}", fg=colour) for line in display.lines(text or "").splitlines()]
+    if edit.get("description"):
+        lines.append(f"    Described as: {display.line(edit['description'])}")
+    if edit.get("quote"):
+        lines.append(output.dim(f'    {_SPEAKERS[proposal.speaker]}: "{display.line(edit["quote"])}"'))
+    return "\n".join(lines + [f"    {output.warn(display.line(proposal.why))}"] * bool(proposal.why))
+
+
+def _summary(proposal: "Proposal") -> str:
+    edit, numbers = proposal.edit or {}, ", ".join(f"#{id}" for id in proposal.memories)
+    match edit.get("op"):
+        case "new":
+            scope = f"{edit['scope']} " * (edit["scope"] != "project")
+            return f"new {scope}{edit['type']} {numbers} {edit['title']}"
+        case "correct" | "merge":
+            return f"{edit['op']} {numbers} {edit['title']}"
+        case "judge":
+            winner = f", #{edit['winner']} is right" if edit["verdict"] == "supersedes" else ""
+            return f"pair {edit['pair']} ({numbers}) {edit['verdict']}{winner}"
+        case "file":
+            return f"file {edit['path']}"
+    return "(its text is not kept)"
+
+
+def _public(conversation: "Conversation") -> dict[str, object]:
+    return {name: getattr(conversation, name) for name in ("session", "host", "project", "reason", "waiting_at")}
+
+
+def _require_one(named: tuple[object, ...], everything: bool) -> None:
+    if bool(named) == everything:
+        raise Invalid("Name some, as `eunoe inbox` lists them, or give --all.")

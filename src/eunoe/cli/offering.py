@@ -1,0 +1,53 @@
+"""Set-up's offer of reflection."""
+
+import shutil
+
+import click
+
+from eunoe import home, settings
+from eunoe.cli import output
+from eunoe.errors import EunoeError
+from eunoe.llm import choice
+
+
+def offer(interactive: bool) -> str:
+    """Ask once. Without a person to ask, nothing is turned on. Returns the lines to print."""
+    store = home.locate()
+    if settings.is_chosen(store, "reflect"):
+        return ""
+    if not interactive:
+        return "Reflection, in which a model learns from your conversations, is off. `eunoe reflect --help` says more."
+    chosen = settings.load(store)
+    cost = (
+        "Eunoe can have a model read your conversations in the background, and save or correct what your agents "
+        "missed. That sends what you and they say (redacted, without tool output) and the related memories to the "
+        "model's provider. It costs tokens, of your plan or on your API bill: up to about 15,000 each time, and no "
+        f"more than about {chosen.reflect_daily_tokens:,} a day."
+    )
+    click.echo("\n" + click.wrap_text(cost, 100))
+    if not click.confirm("Turn reflection on?", default=False):
+        settings.change(store, "reflect", "off")
+        return "Reflection is off. `eunoe config set reflect on` changes that."
+    if not (chosen.llm_aux_model or chosen.llm_model):
+        _ask_for_model(store)
+    settings.change(store, "reflect", "on")
+    said = "Reflection is on. `eunoe reflect log` shows what it does, and `eunoe reflect usage` what it costs."
+    try:
+        choice.require_ready(choice.auxiliary(settings.load(store)))
+    except EunoeError as error:
+        return f"{said}\n{output.warn('To do:')} {error}"
+    return said
+
+
+def _ask_for_model(store: str) -> None:
+    click.echo("Name a model as provider:model, with its key in the environment, such as anthropic:claude-haiku-4-5.")
+    if own := [name for name in choice.CLIENTS if shutil.which(name)]:
+        click.echo(f"Or, if your plan's terms allow it, type {' or '.join(own)} to run your own signed-in program.")
+    while True:
+        try:
+            choice.parse(name := click.prompt("Model"))
+            settings.change(store, "llm_model", name)
+        except EunoeError as error:
+            output.fail(error)
+        else:
+            return

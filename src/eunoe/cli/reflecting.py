@@ -1,0 +1,105 @@
+"""`eunoe reflect` and `eunoe inbox`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from eunoe import clock
+from eunoe.cli import options, output
+from eunoe.cli.inbox import describe, inbox_command
+from eunoe.errors import Invalid
+from eunoe.text import display
+
+if TYPE_CHECKING:
+    from eunoe.reflect.ledger import Run
+
+__all__ = ["inbox_command", "reflect_command"]
+
+
+@click.group(invoke_without_command=True)
+@click.option("--dry-run", is_flag=True, help="Ask the model and show its edits, but make none. It costs tokens.")
+@options.everywhere
+def reflect_command(dry_run: bool) -> None:
+    """Have a model learn from recent conversations.
+
+    It reads what waits in the inbox, and this project's sessions of the last three days, as far as they are new to it.
+    """
+    if click.get_current_context().invoked_subcommand:
+        if dry_run:
+            raise Invalid("--dry-run goes with `eunoe reflect` alone.")
+        return
+    from eunoe.reflect import running
+
+    with output.progress() as progress:
+        runs, error = running.now(options.here(), progress, everywhere=options.only().all_projects, dry_run=dry_run)
+    ending = "This was a dry run. Nothing was changed." if dry_run and runs else ""
+    nothing = "" if runs or error else "There is nothing new to reflect on."
+    if runs or not error:
+        output.answer(
+            {"dry_run": dry_run, "runs": runs}, "\n\n".join(filter(None, [*map(_run, runs), ending, nothing]))
+        )
+    if error:
+        raise error
+
+
+@reflect_command.command()
+@click.argument("run", type=options.NUMBER, metavar="[RUN]", required=False)
+@options.limit(20)
+@options.everywhere
+def log(run: int | None, limit: int) -> None:
+    """List the runs, or show one with its edits and their evidence."""
+    from eunoe.reflect import ledger
+
+    here = options.here()
+    if run is not None:
+        output.answer(found := ledger.get(here.db, run), _run(found))
+        return
+    runs = ledger.latest(here, limit, everywhere=options.only().all_projects)
+    rows = [
+        (each.id, clock.ago(each.started_at), each.model or "triggers", f"{each.tokens:,}", _result(each))
+        for each in runs
+    ]
+    table = output.table(("Run", "When", "Model", "Tokens", "Result"), rows)
+    output.answer({"runs": runs}, table if runs else "There has been no reflection here.")
+
+
+@reflect_command.command()
+@output.json_option
+def usage() -> None:
+    """Show the tokens used each day, against the cap."""
+    from eunoe.reflect import budget
+
+    used = budget.usage(options.here())
+    lines = [f"Today: {used.today:,} of {used.cap:,} tokens."]
+    if used.resumes_at:
+        lines.append(f"Background runs wait until {clock.iso(used.resumes_at)}. `eunoe reflect` does not.")
+    if rows := [(*day[:3], f"{day.input_tokens:,}", f"{day.output_tokens:,}") for day in used.days]:
+        lines += ["", output.table(("Day", "Model", "Runs", "In", "Out"), rows)]
+    output.answer(used, "\n".join(lines))
+
+
+@reflect_command.command()
+@click.argument("run", type=options.NUMBER, metavar="RUN")
+@output.json_option
+def undo(run: int) -> None:
+    """Take back a run's edits. What has been changed since is left as it is."""
+    from eunoe.reflect import undoing
+
+    done = undoing.undo(options.here(), run)
+    left = [f"Left as it is: edit {id}. {display.line(why)}" for id, why in done.left.items()]
+    output.answer(done, "\n".join([f"Took back {display.count(len(done.undone), 'edit')} of run {run}.", *left]))
+
+
+def _result(run: "Run") -> str:
+    from eunoe.reflect import ledger
+
+    return f"failed: {run.failure}" if run.failure else ledger.tally(run) if run.outcome == "done" else run.outcome
+
+
+def _run(run: "Run") -> str:
+    read = f"{display.count(run.turns, 'turn')} of session {display.line(run.session or '(forgotten)', 40)}"
+    heading = f"{output.bold(f'Run {run.id}')}: {read}, {run.tokens:,} tokens; {display.line(_result(run))}"
+    lines = [heading, *(describe(each, dry_run=run.outcome == "dry run") for each in run.edits)]
+    if run.outcome == "done" and any(each.state == "applied" for each in run.edits):
+        lines.append(output.dim(f"`eunoe reflect undo {run.id}` takes it back."))
+    return "\n".join(lines)

@@ -1,0 +1,38 @@
+"""The check of reflection and its model. It makes no request."""
+
+from collections.abc import Iterator
+
+from eunoe.doctor.findings import Finding, Patient
+from eunoe.errors import EunoeError
+from eunoe.llm import choice
+from eunoe.reflect import budget, inbox, ledger, schedule
+from eunoe.text import display
+
+
+def reflection(patient: Patient) -> Iterator[Finding]:
+    here = patient.here
+    if here.settings.reflect == "off":
+        yield Finding("ok", "Reflection is off.")
+        return
+    if not here.settings.capture_prompts:
+        detail = "Reflection is on, but reads nothing while capture_prompts is off."
+        yield Finding("warning", detail, "Run `eunoe config set capture_prompts on`, or set reflect to off.")
+        return
+    try:
+        choice.require_ready(model := choice.auxiliary(here.settings))
+    except EunoeError as error:
+        yield Finding("warning", "Reflection is on, but has no model that it can use.", str(error))
+        return
+    waiting, used = inbox.listing(here, everywhere=True), budget.usage(here)
+    if failures := budget.failures(here):
+        last = next(run.failure for run in ledger.latest(here, 100, everywhere=True) if run.failure)
+        detail = f"Reflection has failed {display.count(failures, 'time')} in a row. {last}"
+        yield Finding("warning", detail, "Mend that, then run `eunoe reflect`. The conversations wait.")
+    elif stuck := [each for each in waiting.conversations if each.failures >= schedule.TRIES]:
+        detail = (
+            f"Reflection has given up on {display.count(len(stuck), 'conversation')}, after {schedule.TRIES} tries."
+        )
+        yield Finding("warning", detail, "`eunoe reflect` says why. `eunoe inbox drop` lets one go.")
+    else:
+        edits = f" {display.count(len(waiting.edits), 'edit')} to approve in `eunoe inbox`." * bool(waiting.edits)
+        yield Finding("ok", f"With {model}; {used.today:,} of {used.cap:,} tokens used today.{edits}")

@@ -1,0 +1,51 @@
+"""What a model is asked, what it answers, and how that fails."""
+
+from typing import Any, NamedTuple
+
+from eunoe.errors import Unavailable
+from eunoe.text import display, intake, redact
+
+TIMEOUT = 600  # seconds: a local model on a laptop's processor takes minutes
+
+
+class Question(NamedTuple):
+    instructions: str  # Eunoe's own words. They may be seen in a list of processes
+    text: str
+    most_tokens: int  # of the answer; `claude` and `codex` cannot be held to it
+    schema: dict[str, Any] | None = None  # of the answer, for the local servers whose small models need holding to it
+
+    @property
+    def tokens(self) -> int:
+        return estimate(self.instructions + self.text)
+
+
+class Answer(NamedTuple):
+    text: str
+    input_tokens: int  # cached ones too
+    output_tokens: int
+    is_cut: bool = False  # it reached `most_tokens`
+
+
+class OutOfCredit(Unavailable):
+    code = "out_of_credit"
+
+
+class TooLong(Unavailable):
+    """The question does not fit the model's context."""
+
+    code = "too_long"
+
+
+class Unanswered(Unavailable):
+    """The model was at work, so tokens may have been spent, and no answer came."""
+
+
+def estimate(text: str) -> int:
+    """Tokens, on the high side. English has about four bytes to a token, and Chinese three."""
+    return len(text.encode(errors="replace")) // 3 + 1
+
+
+def remark(said: object, key: str = "") -> str:
+    """What a provider or a program said of a failure, fit to be logged."""
+    text = str(said).replace(key, redact.MARK) if key else str(said)
+    return display.line(intake.overhear(text, 2000), 240).rstrip(".")

@@ -1,0 +1,107 @@
+"""Which model the settings name, and whether it can be used. Nothing heavy is imported to find out."""
+
+import os
+import shlex
+import shutil
+import sys
+from importlib import util
+from typing import NamedTuple
+
+from eunoe.errors import Invalid, Unavailable
+from eunoe.settings import Settings
+
+CLIENTS = ("claude", "codex")  # the user's own programs, signed in by themselves
+OWN_KEY = "EUNOE_LLM_API_KEY"
+REQUIREMENT = "pydantic-ai-slim[anthropic,google,openai,openrouter]>=2.85,<3"  # the extra `llm`
+
+
+class _Provider(NamedTuple):
+    package: str
+    keys: tuple[str, ...]
+
+
+_OPENAI = _Provider("openai", ("OPENAI_API_KEY",))
+_PROVIDERS = {
+    "anthropic": _Provider("anthropic", ("ANTHROPIC_API_KEY",)),
+    "openai": _OPENAI,
+    "openai-chat": _OPENAI,
+    "openai-responses": _OPENAI,
+    "openrouter": _Provider("openai", ("OPENROUTER_API_KEY",)),
+    "google": _Provider("google.genai", ("GOOGLE_API_KEY", "GEMINI_API_KEY")),
+}
+_OTHER_NAMES = {"gemini": "google", "google-gla": "google", "claude-code": "claude"}
+
+
+class Choice(NamedTuple):
+    provider: str
+    model: str  # "" leaves it to `claude` or `codex`
+    base_url: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.provider}:{self.model}".removesuffix(":")
+
+    @property
+    def key_variables(self) -> tuple[str, ...]:
+        """A provider's key goes to that provider alone, and never to a server that a setting names."""
+        return (OWN_KEY,) if self.base_url else (*_PROVIDERS[self.provider].keys, OWN_KEY)
+
+    @property
+    def key(self) -> str:
+        return next(filter(None, (os.environ.get(name, "").strip() for name in self.key_variables)), "")
+
+
+def parse(name: str) -> Choice:
+    provider, _, model = (part.strip() for part in name.partition(":"))
+    provider = _OTHER_NAMES.get(provider.lower(), provider.lower())
+    if model.startswith("-") or not (provider in CLIENTS or (provider in _PROVIDERS and model)):
+        raise Invalid(
+            f"Write a model as provider:model, with one of {', '.join(_PROVIDERS)}; or as {' or '.join(CLIENTS)}. "
+            "For a local server, write openai:NAME and set llm_base_url."
+        )
+    return Choice(provider, model)
+
+
+def main(chosen: Settings) -> Choice:
+    return _placed(chosen.llm_model, chosen)
+
+
+def auxiliary(chosen: Settings) -> Choice:
+    """For work in the background."""
+    return _placed(chosen.llm_aux_model or chosen.llm_model, chosen)
+
+
+def _placed(name: str, chosen: Settings) -> Choice:
+    if not name:
+        raise Invalid(
+            "No language model is chosen. Run `eunoe config set llm_model PROVIDER:MODEL`, "
+            f"or give it {' or '.join(CLIENTS)} to use your own signed-in program."
+        )
+    choice, both = parse(name), [parse(each) for each in (chosen.llm_model, chosen.llm_aux_model) if each]
+    # Beside a hosted model, the address is that of the local one.
+    local = [each for each in both if each.provider.startswith("openai")] or both
+    return choice._replace(base_url=chosen.llm_base_url) if choice in local else choice
+
+
+def require_ready(choice: Choice) -> None:
+    """Raises what the first request would, as far as that can be told without making one."""
+    if choice.provider in CLIENTS:
+        if not shutil.which(choice.provider):
+            raise Unavailable(f"`{choice.provider}` is not on PATH. Install it and sign in, or set another llm_model.")
+    elif not (_has("pydantic_ai") and _has(_PROVIDERS[choice.provider].package)):
+        installer = [sys.executable, "-m", "pip", "install"]
+        installer = installer if _has("pip") else ["uv", "pip", "install", "--python", sys.executable]
+        command = (
+            " ".join([*installer, f'"{REQUIREMENT}"']) if os.name == "nt" else shlex.join([*installer, REQUIREMENT])
+        )
+        raise Unavailable(f"{choice} needs Eunoe's extra `llm`. Install it with: {command}")
+    elif not (choice.key or choice.base_url):
+        raise Unavailable(
+            f"{choice} needs a key. Set {choice.key_variables[0]} or {OWN_KEY} where you start Eunoe and your agents."
+        )
+
+
+def _has(package: str) -> bool:
+    try:
+        return bool(util.find_spec(package))
+    except ModuleNotFoundError:  # its parent is missing
+        return False

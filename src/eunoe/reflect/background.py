@@ -1,0 +1,71 @@
+"""The process that a hook starts. One runs at a time, and one more may wait, so that nothing due is passed over."""
+
+import os
+import sys
+import time
+from contextlib import ExitStack, closing
+
+from eunoe import clock, locks, settings
+from eunoe.actions import erase
+from eunoe.errors import EunoeError
+from eunoe.llm.answers import OutOfCredit
+from eunoe.memories.workspace import Workspace
+from eunoe.reflect import budget, running, schedule, waiting
+from eunoe.reflect.ledger import Run
+from eunoe.store import announcements, faults
+from eunoe.store.database import Database
+from eunoe.text import display
+
+_SETTLING = 0.5  # seconds in which a host writes the end of the turn that it has just reported
+_WHEN_BROKEN = clock.HOUR  # of rest after a failure that came before any request
+
+
+def main(home: str) -> None:
+    os.chdir(home)  # not the project's folder, which it would keep from being removed
+    if (queued := locks.acquire(os.path.join(home, waiting.QUEUED))) is None:
+        return
+    try:
+        time.sleep(_SETTLING)
+        with ExitStack() as stack:
+            db = stack.enter_context(closing(Database(home)))
+            stack.enter_context(running.alone(db))
+            os.close(queued)
+            _work(db)
+    except Exception as error:
+        faults.record(home, "reflection", error)
+
+
+def _work(db: Database) -> None:
+    erase.catch_up(here := Workspace(db))
+    if schedule.paused_until(db, here.settings):
+        return
+    try:
+        for session in schedule.due(db, here.settings):
+            for run in running.over(db, session):
+                _announce(db.home, run)
+                if not run.failure and settings.load(db.home).reflect == "off":
+                    return
+    except budget.Capped as error:
+        budget.rest(here, error)
+        announcements.post(db.home, "reflection has reached today's cap, and waits. See `eunoe reflect usage`.")
+    except Exception as error:
+        faults.record(db.home, "reflection", error)
+        if not schedule.paused_until(db, here.settings):
+            with db.write(durable=False):
+                schedule.pause(db, here.settings, clock.now() + _WHEN_BROKEN)
+        if isinstance(error, EunoeError) and budget.failures(here) <= 1:  # one that lasts is told with the faults
+            what = "its model is out of credit" if isinstance(error, OutOfCredit) else "it failed"
+            announcements.post(db.home, f"reflection waits, because {what}. `eunoe doctor` says more.")
+
+
+def _announce(home: str, run: Run) -> None:
+    applied, held = (sum(each.state == state for each in run.edits) for state in ("applied", "waiting"))
+    if applied:
+        steps = f"See: `eunoe reflect log {run.id}`. Undo: `eunoe reflect undo {run.id}`"
+        announcements.post(home, f"reflection made {display.count(applied, 'edit')}. {steps}")
+    if held:
+        announcements.post(home, f"reflection {run.id} has {display.count(held, 'edit')} to approve in `eunoe inbox`.")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,65 @@
+"""What reflection may spend, what it has, and how long it rests after a failure."""
+
+from typing import NamedTuple
+
+from eunoe import clock
+from eunoe.errors import Unavailable
+from eunoe.memories.workspace import Workspace
+from eunoe.reflect import schedule
+
+_FIRST_REST, _LONGEST_REST = 5 * clock.MINUTE, 6 * clock.HOUR
+_DAYS = 30
+
+
+class Capped(Unavailable):
+    code = "daily_cap"
+
+
+class Day(NamedTuple):
+    day: str
+    model: str
+    runs: int
+    input_tokens: int
+    output_tokens: int
+
+
+class Usage(NamedTuple):
+    today: int
+    cap: int
+    resumes_at: float | None
+    days: list[Day]
+
+
+def usage(here: Workspace) -> Usage:
+    sql = """SELECT date(started_at, 'unixepoch', 'localtime'), model, count(*), sum(input_tokens), sum(output_tokens)
+             FROM reflections WHERE model != '' AND started_at > ? GROUP BY 1, 2 ORDER BY 1 DESC, 2"""
+    days = list(map(Day._make, here.db.run(sql, clock.now() - _DAYS * clock.DAY)))
+    return Usage(spent(here), here.settings.reflect_daily_tokens, schedule.paused_until(here.db, here.settings), days)
+
+
+def spent(here: Workspace) -> int:
+    """Since local midnight, in every project."""
+    sql = "SELECT total(input_tokens + output_tokens) FROM reflections WHERE started_at >= ?"
+    return int(here.db.value(sql, clock.parse_bound("today")))
+
+
+def require(here: Workspace, tokens: int) -> None:
+    if (used := spent(here)) + tokens > (cap := here.settings.reflect_daily_tokens):
+        raise Capped(
+            f"Reflection has used {used:,} of its {cap:,} tokens for today, and the next request may take {tokens:,}. "
+            "The conversation waits until tomorrow, or until reflect_daily_tokens is raised."
+        )
+
+
+def failures(here: Workspace) -> int:
+    """Runs that have failed since one last worked."""
+    worked = "SELECT coalesce(max(id), 0) FROM reflections WHERE model != '' AND outcome NOT IN ('failed', 'running')"
+    return int(here.db.value(f"SELECT count(*) FROM reflections WHERE outcome = 'failed' AND id > ({worked})"))
+
+
+def rest(here: Workspace, error: Exception | None) -> None:
+    """After a run. Twice as long for each failure in a row, and not at all after a success."""
+    until = clock.now() + min(_FIRST_REST * 2 ** min(failures(here) - 1, 10), _LONGEST_REST) if error else 0
+    with here.db.write(durable=False):
+        until = clock.parse_bound("today", end=True) if isinstance(error, Capped) else until
+        schedule.pause(here.db, here.settings, until)

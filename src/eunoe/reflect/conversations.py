@@ -1,0 +1,94 @@
+"""Sessions as reflection knows them: where their words are, and how far they have been read."""
+
+import json
+from typing import Any, NamedTuple
+
+from eunoe import clock, switch
+from eunoe.memories.workspace import Workspace
+from eunoe.reflect import schedule
+from eunoe.store.database import Database
+
+_RECENT = 3 * clock.DAY  # a Monday reaches back to Friday
+
+
+class Conversation(NamedTuple):
+    session: str
+    host: str
+    project: str | None
+    folder: str
+    transcript: str
+    bookmark: str
+    moves: int
+    reason: str | None
+    waiting_at: float
+    failures: int
+    dropped_at: float
+
+    @property
+    def name(self) -> str:
+        """Its host's id for it, which is the same in every project that it worked in."""
+        return self.session.partition("@")[0]
+
+    def workspace(self, db: Database) -> Workspace:
+        """In its own project, whichever one the process was started for."""
+        there = Workspace(db, self.folder, origin="reflection", host=self.host, session=self.session)
+        there.project_name = self.project
+        return there
+
+    def is_readable(self, here: Workspace) -> bool:
+        return here.settings.capture_prompts and not switch.off_by(here.home, self.folder)
+
+
+def find(db: Database, session: str | None) -> Conversation | None:
+    return next(iter(_select(db, "c.session_id = ?", session)), None)
+
+
+def waiting(here: Workspace, *, everywhere: bool = False) -> list[Conversation]:
+    """The inbox, oldest first, but those that a model has failed on last."""
+    where = f"{schedule.OPEN} AND reason NOTNULL AND active_at > ? AND (? OR project_id = ?)"
+    return _select(here.db, where, clock.now() - schedule.KEPT, everywhere, here.project and here.project.id)
+
+
+def add_recent(here: Workspace, *, everywhere: bool) -> list[Conversation]:
+    """The inbox, and the recent sessions that have gone on since they were read."""
+    own = "active_at > ? AND host != '' AND (? OR project_id = ?)"
+    values = clock.now() - _RECENT, everywhere, here.project and here.project.id
+    with here.db.write(durable=False):
+        here.db.run(f"INSERT OR IGNORE INTO conversations (session_id) SELECT id FROM sessions WHERE {own}", *values)
+    recent = _select(here.db, f"{own} AND reason IS NULL AND active_at > read_at", *values)
+    return sorted([*waiting(here, everywhere=everywhere), *recent], key=lambda each: (each.failures, each.waiting_at))
+
+
+def advance(db: Database, conversation: Conversation, bookmark: object, marks: list[str], until: float | None) -> None:
+    """Inside the transaction that stores what was learned. `until` is when reading began, if it reached the end."""
+    db.run_many("INSERT OR IGNORE INTO reflected VALUES (?, ?)", [(mark, clock.now()) for mark in marks])
+    db.run(
+        """UPDATE conversations SET bookmark = ?2, moves = moves + 1, failures = 0, read_at = coalesce(?3, read_at),
+               reason = iif(?3 >= waiting_at, NULL, reason),
+               steps = iif(?3 >= (SELECT active_at FROM sessions WHERE id = ?1), 0, steps)
+           WHERE session_id = ?1""",
+        *(conversation.session, json.dumps(bookmark), until),
+    )
+
+
+def drop(db: Database, conversation: Conversation) -> None:
+    with db.write():
+        advance(db, conversation, json.loads(conversation.bookmark), [], now := clock.now())
+        db.run("UPDATE conversations SET dropped_at = ? WHERE session_id = ?", now, conversation.session)
+
+
+def count_failure(db: Database, conversation: Conversation) -> None:
+    """It is then in the inbox, if it was not."""
+    db.run(
+        """UPDATE conversations SET failures = failures + 1, reason = coalesce(reason, 'failure'),
+               waiting_at = coalesce(waiting_at, ?) WHERE session_id = ?""",
+        *(clock.now(), conversation.session),
+    )
+
+
+def _select(db: Database, where: str, *values: Any) -> list[Conversation]:
+    sql = f"""SELECT s.id, host, p.name, worktree, transcript, bookmark, moves, reason,
+                     coalesce(waiting_at, active_at), failures, dropped_at
+              FROM conversations c JOIN sessions s ON s.id = c.session_id LEFT JOIN projects p ON p.id = project_id
+              WHERE {where} ORDER BY failures, active_at"""
+    return list(map(Conversation._make, db.run(sql, *values)))

@@ -1,0 +1,110 @@
+"""The edits that a model may return, and reading them from its answer."""
+
+import json
+import re
+from typing import Any
+
+import msgspec
+
+from eunoe.errors import Unavailable
+from eunoe.text import intake
+
+MOST = 20  # that are made from one answer
+_MOST_READ = 50
+_LONGEST = 10_000  # characters of one field; an answer is not allowed many more
+
+
+class Unusable(Unavailable):
+    """The model answered, and nothing can be made of it."""
+
+    code = "unusable_answer"
+
+
+class _Edit(msgspec.Struct, frozen=True, tag_field="op", tag=str.lower):
+    quote: str  # first, so that a model finds its evidence before it writes its claim
+
+
+class New(_Edit, frozen=True):
+    title: str
+    content: str
+    type: str = "discovery"
+    scope: str = "project"
+
+
+class Correct(_Edit, frozen=True):
+    id: int
+    old: str
+    new: str
+    title: str = ""
+
+
+class Merge(_Edit, frozen=True):
+    ids: list[int]
+    title: str
+    content: str
+
+
+class Judge(_Edit, frozen=True):
+    pair: int
+    verdict: str
+    winner: int = 0
+
+
+class File(_Edit, frozen=True):
+    path: str
+    new: str
+    old: str = ""  # without it, `new` goes at the end
+    description: str = ""  # only of a file that is made
+
+
+Edit = New | Correct | Merge | Judge | File
+
+
+class _Answer(msgspec.Struct):
+    edits: list[Edit]
+
+
+def schema() -> dict[str, Any]:
+    whole = msgspec.json.schema(_Answer)
+    answer: dict[str, Any] = whole["$defs"].pop("_Answer")
+    answer["properties"]["edits"]["maxItems"] = MOST
+    return answer | {"$defs": whole["$defs"]}
+
+
+def in_answer(text: str) -> list[Edit | None]:
+    """Redacted, and with None for one that is malformed. Models wrap their JSON in fences, remarks and thoughts."""
+    text = text.rpartition("</think>")[2]
+    for opening in reversed([*re.finditer(r'\{\s*"edits"\s*:', text)][:_MOST_READ]):
+        try:
+            found = json.JSONDecoder(strict=False).raw_decode(text, opening.start())[0]["edits"]
+        except (ValueError, RecursionError):
+            continue
+        if isinstance(found, list):
+            return [_one(each) for each in found[:_MOST_READ]]
+    raise Unusable("The model's answer was not a list of edits in JSON. If that goes on, choose a stronger model.")
+
+
+def _one(given: object) -> Edit | None:
+    if not isinstance(given, dict) or any(len(str(value)) > _LONGEST for value in given.values()):
+        return None
+    fields = {name: _kept(value) if isinstance(value, str) else value for name, value in given.items()}
+    try:
+        edit: Edit = msgspec.convert({name: v for name, v in fields.items() if v is not None}, Edit, strict=False)
+    except (msgspec.ValidationError, UnicodeError):
+        return None
+    return edit
+
+
+def _kept(text: str) -> str:
+    """With the space around it, which matters in the middle of a text."""
+    kept = intake.overhear(text)
+    return kept and text[: len(text) - len(text.lstrip())] + kept + text[len(text.rstrip()) :]
+
+
+def stored(edit: Edit) -> str:
+    return msgspec.json.encode(edit).decode()
+
+
+def restored(fields: dict[str, Any]) -> Edit:
+    edit: Edit = msgspec.convert(fields, Edit)
+    return edit

@@ -1,0 +1,68 @@
+"""Edits of memory files. Git cannot share the store's transaction, so that only records them as `writing`.
+
+Each commit names its edit. After a crash, that tells an edit which was made from one which is still to be.
+"""
+
+import json
+
+from eunoe.errors import Invalid, NotFound
+from eunoe.files import editing, log
+from eunoe.files.shelf import Shelf
+from eunoe.memories.workspace import Workspace
+from eunoe.reflect import conversations, edits, ledger, waiting, wording
+from eunoe.reflect.edits import File
+from eunoe.reflect.ledger import Proposal
+from eunoe.store.database import Database
+from eunoe.text import intake
+
+_LOOKED_BACK = 100  # commits
+
+
+def check(there: Workspace, edit: File) -> None:
+    editing.check(there, [_change(there, edit)], agent="")
+
+
+def _change(there: Workspace, edit: File) -> editing.Edit:
+    shelf = Shelf(there, agent="")
+    if edit.old:
+        return editing.Edit("str_replace", edit.path, edit.new, edit.old)
+    if not shelf.find(edit.path):
+        return editing.Edit("create", edit.path, edit.new, description=edit.description)
+    if wording.holds(shelf.read(edit.path).body, edit.new):
+        raise Invalid("The file says this already.")
+    return editing.Edit("insert", edit.path, edit.new)
+
+
+def write_out(db: Database) -> None:
+    if not db.value("SELECT 1 FROM proposals WHERE state = 'writing'"):
+        return
+    with waiting.turn(db.home, waiting.FILING):
+        for proposal in ledger.proposals(db, "state = 'writing'"):
+            if conversation := conversations.find(db, proposal.session):
+                try:
+                    commit = _write(conversation.workspace(db), proposal)
+                    outcome = {"state": "applied", "undoing": json.dumps({"commit": commit})}
+                except Invalid as error:
+                    outcome = {"state": "refused", "why": intake.overhear(str(error), 1000)}
+                with db.write():
+                    db.update("proposals", proposal.id, **outcome)
+
+
+def _write(there: Workspace, proposal: Proposal) -> str:
+    reason, edit = f"Edit {proposal.id} of reflection {proposal.run}", edits.restored(proposal.edit or {})
+    assert isinstance(edit, File)
+    return _made(there, proposal, reason) or editing.apply(there, [_change(there, edit)], reason, agent="").commit
+
+
+def take_back(there: Workspace, proposal: Proposal, commit: str) -> None:
+    if not _made(there, proposal, reason := f"Undo edit {proposal.id} of reflection {proposal.run}"):
+        try:
+            editing.revert(there, commit, reason, agent="")
+        except NotFound:
+            raise Invalid("Its commit is no longer in the files' history.") from None
+
+
+def _made(there: Workspace, proposal: Proposal, reason: str) -> str | None:
+    """A restored store gives out the same numbers again, so an older commit does not count."""
+    recent = log.entries(Shelf(there, agent=""), _LOOKED_BACK)
+    return next((e.commit for e in recent if e.reason == reason and e.created_at >= int(proposal.created_at)), None)

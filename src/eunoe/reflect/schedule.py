@@ -1,0 +1,88 @@
+"""The hook's part of reflection: noting that a conversation waits, and starting the process that reads it."""
+
+import os
+from contextlib import suppress
+
+from eunoe import clock
+from eunoe.hosts.events import Event
+from eunoe.memories.workspace import Workspace
+from eunoe.settings import Settings
+from eunoe.store.database import Database, digest, marks
+
+# For each value of `reflect`, what makes a conversation due. A short session never has enough steps.
+OCCASIONS = {"off": (), "steps": ("steps", "compaction", "end"), "compaction": ("compaction",), "end": ("end",)}
+TRIES = 3  # after so many unusable answers a conversation waits for a person
+KEPT = 30 * clock.DAY  # in the inbox; Claude Code deletes a transcript after as long
+OPEN = "(c.reason IS NOT NULL OR c.steps > 0)"  # as the index has it
+_OVER_AFTER = 30 * clock.MINUTE  # of silence: a session may be killed, and some hosts never say that one has ended
+_PAUSE = "reflection paused"
+
+
+def note(here: Workspace, event: Event, at: float) -> None:
+    """Inside the transaction that records the event."""
+    if event.agent or not here.settings.capture_prompts:
+        return
+    occasions = OCCASIONS[here.settings.reflect]
+    steps, reason = int("end" in occasions and event.moment in ("prompt", "tool")), _reason(here, event)
+    if steps or reason or (occasions and event.transcript):
+        here.db.run(
+            """INSERT INTO conversations (session_id, transcript, steps, reason, waiting_at) VALUES (?1, ?2, ?3, ?4, ?5)
+               ON CONFLICT DO UPDATE SET transcript = iif(?2 = '', transcript, ?2), steps = iif(?6, 0, steps + ?3),
+                   reason = coalesce(?4, reason), waiting_at = coalesce(?5, waiting_at)""",
+            *(here.session, event.transcript and os.path.join(event.folder, event.transcript), steps),
+            *(reason, at if reason else None, reason in occasions),
+        )
+
+
+def _reason(here: Workspace, event: Event) -> str | None:
+    occasions = OCCASIONS[here.settings.reflect]
+    if event.moment == "compacted":
+        return "compaction"
+    if event.moment == "end" and "end" in occasions:
+        return "end"
+    if event.moment == "turn_end" and "steps" in occasions:
+        steps = here.db.value("SELECT steps FROM conversations WHERE session_id = ?", here.session) or 0
+        return "steps" if steps >= here.settings.reflect_steps else None
+    return None
+
+
+def starts(here: Workspace, event: Event) -> bool:
+    """Whether this event, once recorded, is to start a reflection."""
+    if event.agent or event.moment not in ("start", "turn_end", "compacted", "end"):
+        return False
+    if not here.settings.capture_prompts or paused_until(here.db, here.settings):
+        return False
+    return _reason(here, event) in OCCASIONS[here.settings.reflect] or bool(due(here.db, here.settings))
+
+
+def start(home: str) -> None:
+    from eunoe import spawn
+
+    with suppress(OSError):  # it stays due
+        spawn.module("eunoe.reflect.background", home)
+
+
+def due(db: Database, chosen: Settings) -> list[str]:
+    """The sessions to reflect on unasked, oldest first."""
+    occasions, now = OCCASIONS[chosen.reflect], clock.now()
+    return db.column(
+        f"""SELECT session_id FROM conversations c CROSS JOIN sessions s ON s.id = session_id
+            WHERE {OPEN} AND failures < ? AND active_at > ?
+              AND (reason IN ({marks(occasions)}) OR ? AND active_at < ? AND active_at > read_at)
+            ORDER BY failures, active_at""",
+        *(TRIES, now - KEPT, *occasions, "end" in occasions, now - _OVER_AFTER),
+    )
+
+
+def pause(db: Database, chosen: Settings, until: float) -> None:
+    db.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", _PAUSE, f"{_terms(chosen)} {until}")
+
+
+def paused_until(db: Database, chosen: Settings) -> float | None:
+    """Another model or another cap ends a pause."""
+    terms, _, until = str(db.value("SELECT value FROM meta WHERE name = ?", _PAUSE)).partition(" ")
+    return float(until) if terms == _terms(chosen) and 0 < float(until) - clock.now() < 2 * clock.DAY else None
+
+
+def _terms(chosen: Settings) -> str:
+    return digest(chosen.llm_model, chosen.llm_aux_model, chosen.llm_base_url, chosen.reflect_daily_tokens)

@@ -1,0 +1,140 @@
+"""What has been said in a conversation and not yet reflected on: redacted, and without what may not be read."""
+
+import json
+import os
+from collections.abc import Iterator
+from copy import deepcopy
+from functools import cache
+from typing import Any, NamedTuple
+
+from eunoe import clock, switch
+from eunoe.errors import Invalid, Unavailable
+from eunoe.history import forgotten, reading, recording, retention
+from eunoe.history.bookmarks import State, Step
+from eunoe.hosts import records, transcripts
+from eunoe.hosts.events import without_injections
+from eunoe.hosts.said import AGENT, USER, Said
+from eunoe.memories import sessions
+from eunoe.memories.workspace import Workspace
+from eunoe.reflect.conversations import Conversation
+from eunoe.store import tombstones
+from eunoe.text import intake
+
+GAP = "[…]"
+_SHARES = {USER: 4, AGENT: 8}  # one turn takes at most this part of the room
+_FRAME = 30  # characters around each turn in a request
+
+
+class Unreadable(Unavailable):
+    """Of a transcript."""
+
+
+class Turn(NamedTuple):
+    mark: str
+    speaker: str
+    text: str  # a long one has a `GAP` for its middle
+    whole: str
+    created_at: float
+    folder: str
+
+
+class Batch(NamedTuple):
+    turns: list[Turn]
+    bookmark: dict[str, Any]  # at or before the first turn that is not among them
+    read_at: float
+    is_last: bool
+
+
+class Screen:
+    """What the user has taken out of Eunoe's sight, as of now. A host's transcript still holds it."""
+
+    def __init__(self, there: Workspace, conversation: Conversation) -> None:
+        self._there, self._name, self._dropped_at = there, conversation.name, conversation.dropped_at
+        self._forgotten, self._is_quote = forgotten.read(there.home), tombstones.quote_test(there.home)
+        self._start_in = cache(self._find_start)
+
+    def admits(self, turn: Turn) -> bool:
+        at = turn.created_at
+        return (
+            at > self._start_in(turn.folder) and turn.mark not in self._forgotten and not self._is_quote(turn.whole, at)
+        )
+
+    def _find_start(self, folder: str) -> float:
+        """The time from which what was said in this folder counts."""
+        there = self._there
+        folder = folder if os.path.isabs(folder) else there.place.folder
+        if not there.settings.capture_prompts or switch.off_by(there.home, folder):
+            return forgotten.ALWAYS
+        elsewhere = Workspace(there.db, folder)
+        elsewhere.project_name = None
+        # What a session said in another project is a conversation of its own there.
+        if elsewhere.place.main != there.place.main and elsewhere.project not in (None, there.project):
+            return forgotten.ALWAYS
+        wholes = {"session": self._name, "root": elsewhere.place.main, "project": there.project and there.project.uid}
+        ends = [self._forgotten.get(forgotten.mark(kind, name or ""), 0) for kind, name in wholes.items()]
+        return max(
+            *ends,
+            self._dropped_at,
+            switch.was_off_until(there.home, folder),
+            retention.oldest(there.settings.prompt_days),
+        )
+
+
+def unread(there: Workspace, conversation: Conversation, room: int) -> Batch:
+    """The oldest turns that fit in about `room` characters."""
+    screen, bookmark, read_at = Screen(there, conversation), json.loads(conversation.bookmark), clock.now()
+    taken, left = dict[str, Turn](), room
+    for step in _steps(there, conversation, deepcopy(bookmark)):
+        for said in step.said:
+            turn = _turn(said, room)
+            if earlier := taken.get(turn.mark):  # some hosts write a turn again as it changes
+                turn = turn._replace(created_at=earlier.created_at)
+            is_read = there.db.value("SELECT 1 FROM reflected WHERE mark = ?", turn.mark)
+            if is_read or not turn.text or not screen.admits(turn):
+                continue
+            left -= len(turn.text) - (len(earlier.text) if earlier else -_FRAME)
+            if left < 0 and not earlier:
+                return Batch(list(taken.values()), bookmark, read_at, is_last=False)
+            taken[turn.mark] = turn
+        if step.state is not None:
+            bookmark[step.path] = deepcopy(step.state)
+    return Batch(list(taken.values()), bookmark, read_at, is_last=True)
+
+
+def _turn(said: Said, room: int) -> Turn:
+    text = whole = intake.overhear(without_injections(said.text))
+    if len(whole) > (longest := room // _SHARES[said.speaker]):
+        text = f"{whole[: longest // 2]}\n{GAP}\n{whole[-longest // 2 :]}"
+    return Turn(recording.mark_of(said, whole), said.speaker, text, whole, said.created_at or 0, said.folder)
+
+
+def _steps(there: Workspace, conversation: Conversation, bookmark: dict[str, Any]) -> Iterator[Step]:
+    """`bookmark` has a state for each transcript, and under "" one for the prompts."""
+    host, name, paths = conversation.host, conversation.name, list[str]()
+    if host in records.HOSTS:
+        named = conversation.transcript
+        paths = [named] if os.path.isfile(named) else transcripts.of_session(host, name)
+    for path in paths:
+        yield from _written(there, conversation, path, bookmark.get(path, {}))
+    if not paths and not any(bookmark):
+        yield from _heard(there, conversation, bookmark.get("", {}).get("prompt", 0))
+
+
+def _written(there: Workspace, conversation: Conversation, path: str, state: State) -> Iterator[Step]:
+    try:
+        yield from reading.steps_after(lambda _: state, path, conversation.name, conversation.folder, there.db.patience)
+    except reading.NoConversation:
+        return
+    except (Invalid, OSError) as error:
+        step = f"Mend that, or run `eunoe inbox drop {conversation.session}`."
+        raise Unreadable(f"A transcript cannot be read: {str(error).rstrip('.')}. {step}") from error
+
+
+def _heard(there: Workspace, conversation: Conversation, after: int) -> Iterator[Step]:
+    """Where there is no transcript to read: the prompts and the last answer, which hooks kept."""
+    session, host = conversation.session, conversation.host
+    sql = "SELECT id, created_at, text FROM prompts WHERE session_id = ? AND id > ? ORDER BY id"
+    for id, at, text in there.db.run(sql, session, after):
+        yield Step("", 0, [Said(session, USER, text, at, str(id), host)], {"prompt": id})
+    if (found := sessions.find(there.db, session)) and found.answer:
+        yield Step("", 0, [Said(session, AGENT, found.answer, found.requested_at or found.started_at, None, host)])
