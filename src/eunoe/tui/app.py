@@ -6,8 +6,10 @@ from contextlib import suppress
 from typing import Any, ClassVar
 
 from textual.app import App
+from textual.await_complete import AwaitComplete
 from textual.binding import Binding, BindingType
 from textual.notifications import SeverityLevel
+from textual.screen import Screen
 from textual.worker import Worker, WorkerState
 
 from eunoe import i18n, overview, settings
@@ -28,9 +30,10 @@ class Eunoe(App[None]):
     TITLE = "Eunoe"
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [
-        *(Binding(str(key), f"go('{name}')", show=False) for key, name in enumerate(PAGES, 1)),
-        Binding("slash", "go('search')", N_("Search"), key_display="/", show=False),
-        Binding("n", "new", N_("New memory"), show=False),
+        # With priority a key is acted on before the next is read, so what is typed ahead reaches the new screen.
+        *(Binding(str(key), f"go('{name}')", show=False, priority=True) for key, name in enumerate(PAGES, 1)),
+        Binding("slash", "go('search')", N_("Search"), key_display="/", show=False, priority=True),
+        Binding("n", "new", N_("New memory"), show=False, priority=True),
         Binding("o", "choose_project", N_("Choose a project"), show=False),
         Binding("question_mark", "help", N_("Help"), key_display="?"),
         Binding("q", "quit", N_("Quit")),
@@ -106,18 +109,32 @@ class Eunoe(App[None]):
             if before != self._stamp:
                 self.reload()
 
-    def action_go(self, name: str) -> None:
-        self.show(_page(name))
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in ("go", "new") or isinstance(self.screen, Page)
 
-    def show(self, page: Page) -> None:
+    async def action_go(self, name: str) -> None:
+        if name != "search" or not self.screen.query("#query"):
+            await self.show(_page(name))
+        self.focus_first()
+
+    async def open(self, screen: Screen[None]) -> None:
+        await self.push_screen(screen)
+        self.focus_first()
+
+    def focus_first(self) -> None:
+        """Textual does this a little later, by when a key may have been taken for a command."""
+        for widget in list(self.screen.query(self.screen.AUTO_FOCUS or "*"))[:1]:
+            self.screen.set_focus(widget)
+
+    def show(self, page: Page) -> AwaitComplete:
         while len(self.screen_stack) > 2:
             self.pop_screen()
-        self.switch_screen(page)
+        return self.switch_screen(page)
 
-    def action_new(self) -> None:
+    async def action_new(self) -> None:
         from eunoe.tui.screens.editor import Editor
 
-        self.push_screen(Editor())
+        await self.open(Editor())
 
     def action_help(self) -> None:
         from eunoe.tui.screens.help import Help

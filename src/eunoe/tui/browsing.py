@@ -21,7 +21,7 @@ class Browsing(Page):
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", N_("Open"), key_display="↵", priority=True),
-        Binding("e", "edit", N_("Edit")),
+        Binding("e", "edit", N_("Edit"), priority=True),
         Binding("p", "pin(True)", N_("Pin")),
         Binding("p", "pin(False)", N_("Unpin")),
         Binding("m", "mute(True)", N_("Stop hinting this")),
@@ -77,10 +77,10 @@ class Browsing(Page):
         if self.memory:
             self.app.push_screen(Detail(self.memory.id))
 
-    def action_edit(self) -> None:
+    async def action_edit(self) -> None:
         from eunoe.tui.screens.editor import Editor
 
-        self.app.push_screen(Editor(self.memory))
+        await self.app.open(Editor(self.memory))
 
     def action_timeline(self) -> None:
         from eunoe.tui.screens.timeline import Around

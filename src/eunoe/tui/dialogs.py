@@ -29,7 +29,7 @@ class Dialog(ModalScreen[None]):
         with Vertical(id="box"):
             yield Static(look.lines(self.question, "bold"), id="question")
             yield from self.body()
-        yield Keys()
+            yield Keys()
 
     def body(self) -> Iterator[Widget]:
         yield from ()

@@ -69,8 +69,8 @@ def pieces(text: str) -> Iterator[RenderableType]:
         held.append(line)
         size, after_blank = size + len(line) + 1, not line.strip()
         if mark := _FENCE.match(line):
-            closes = fence and line.strip() == mark[1] and mark[1].startswith(fence.strip()[:3])
-            fence = "" if closes else fence or line[:40]
+            closes = fence and line.strip() == mark[1] and mark[1].startswith(re.split("[^`~]", fence)[0])
+            fence = "" if closes else fence or line.strip()[:40]
     yield _Markdown("\n".join(held))
 
 

@@ -102,4 +102,7 @@ class Page(Screen[None]):
         """The line above the body; and what to say in its place, if there is nothing in it."""
         self.query_one("#heading", Static).update(text)
         self.query_one("#empty", Static).update(look.lines(empty, look.QUIET) if isinstance(empty, str) else empty)
+        was_empty = self.has_class("empty")
         self.set_class(bool(empty), "empty")
+        if was_empty and not empty and not self.focused and self.is_active:
+            self.app.focus_first()

@@ -29,7 +29,7 @@ class Flow(Static):
     items: Sequence[Item] = ()
 
     def show(self, items: Sequence[Item]) -> None:
-        self.items, room = items, self.app.size.width - self.styles.padding.width
+        self.items, room = items, self.size.width or self.app.size.width - self.styles.padding.width
         rows: list[list[Content]] = [[]]
         for at, item in enumerate(items):
             if rows[-1] and sum(each.cell_length + 2 for each in rows[-1]) + item.label.cell_len > room:

@@ -53,7 +53,7 @@ class Dashboard(Browsing):
             if tile in ("total", "pinned"):
                 self.app.show(Memories("pinned" if tile == "pinned" else "current"))
             else:
-                self.app.action_go(tile)
+                self.app.call_later(self.app.action_go, tile)
 
     def _show(self, board: overview.Dashboard, latest: Page) -> None:
         self.head(Text(), "" if board.memories else _welcome())

@@ -17,6 +17,7 @@ from eunoe.i18n import N_, _, labels
 from eunoe.memories.browse import Version
 from eunoe.memories.read import Memory
 from eunoe.memories.relations import Relation
+from eunoe.text import display
 from eunoe.tui import cards, diffs, look
 from eunoe.tui.browsing import Browsing
 from eunoe.tui.reader import Reader
@@ -31,7 +32,8 @@ class Detail(Browsing):
         Binding("escape", "app.pop_screen", N_("Back"), key_display="esc"),
         Binding("right", "turn(1)", N_("Next part"), key_display="→", priority=True),
         Binding("left", "turn(-1)", show=False, priority=True),
-        Binding("r", "revert", N_("Edit from this version")),
+        Binding("r", "revert", N_("Edit from this version"), priority=True),
+        Binding("c", "copy", N_("Copy the text"), show=False),
     ]
     found: overview.Detail | None = None
     part = "text"
@@ -73,10 +75,15 @@ class Detail(Browsing):
         if isinstance(relation := self.rows.current, Relation):
             self.app.push_screen(Detail(relation.from_id + relation.to_id - self.number))
 
-    def action_revert(self) -> None:
+    async def action_revert(self) -> None:
         from eunoe.tui.screens.editor import Editor
 
-        self.app.push_screen(Editor(self.memory, self.rows.current))
+        await self.app.open(Editor(self.memory, self.rows.current))
+
+    def action_copy(self) -> None:
+        if self.memory:
+            self.app.copy_to_clipboard(display.lines(self.memory.content))
+            self.app.say(_("The text was sent to the clipboard."))
 
     def action_turn(self, step: int) -> None:
         names = list(_PARTS)

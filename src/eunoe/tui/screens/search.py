@@ -34,7 +34,7 @@ class Search(Browsing):
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "to_results", N_("Leave the search box"), key_display="esc"),
-        Binding("slash", "to_box", N_("Search"), key_display="/"),
+        Binding("slash", "app.go('search')", N_("Search"), key_display="/"),
         Binding("down", "move(1)", show=False),
         Binding("up", "move(-1)", show=False),
     ]
@@ -45,7 +45,9 @@ class Search(Browsing):
     def compose(self) -> ComposeResult:
         tabs, *others = super().compose()
         yield tabs
-        yield Input(self.app.last_query, _("Words, a question, or a number such as #12"), max_length=intake.QUERY)
+        yield Input(
+            self.app.last_query, _("Words, a question, or a number such as #12"), max_length=intake.QUERY, id="query"
+        )
         yield from others
 
     def on_input_changed(self, event: Input.Changed) -> None:
@@ -81,7 +83,7 @@ class Search(Browsing):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         is_typing = isinstance(self.focused, Input)
-        own = {"to_results": is_typing, "move": is_typing, "to_box": not is_typing}
+        own = {"to_results": is_typing, "move": is_typing}
         if action == "open" and self.answered != self.app.last_query:
             return True
         return own[action] if action in own else super().check_action(action, parameters)
@@ -94,9 +96,6 @@ class Search(Browsing):
 
     def action_to_results(self) -> None:
         self.set_focus(self.rows if self.rows.rows else None)
-
-    def action_to_box(self) -> None:
-        self.query_one(Input).focus()
 
     def action_move(self, step: int) -> None:
         self.rows.action_cursor_down() if step > 0 else self.rows.action_cursor_up()

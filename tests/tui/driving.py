@@ -1,0 +1,78 @@
+"""Drives the terminal UI through Textual's pilot, and reads what is on its screen."""
+
+import asyncio
+import functools
+import os
+import time
+from contextlib import asynccontextmanager
+
+from textual.events import Key
+
+from eunoe import home, i18n
+from eunoe.tui.app import Eunoe
+
+
+def piloted(test):
+    @functools.wraps(test)
+    def run(*arguments, **fixtures):
+        asyncio.run(test(*arguments, **fixtures))
+
+    return run
+
+
+class User:
+    def __init__(self, pilot):
+        self.pilot, self.app, self.errors = pilot, pilot.app, []
+        say = self.app.say
+
+        def note(message, severity="information"):
+            self.errors += [message] * (severity == "error")
+            say(message, severity)
+
+        self.app.say = note
+
+    @property
+    def strips(self):
+        return self.app.screen._compositor.render_strips()
+
+    @property
+    def screen(self):
+        return "\n".join(strip.text for strip in self.strips)
+
+    async def press(self, *keys):
+        """Each key waits for the work that the last one started."""
+        for key in keys:
+            await self.pilot.press(key)
+            await self.until(lambda: all(worker.is_finished for worker in self.app.workers))
+
+    async def type(self, text):
+        """All at once, with no wait for what a key starts."""
+        for letter in text:
+            self.app.post_message(Key({" ": "space", "#": "number_sign", "/": "slash"}.get(letter, letter), letter))
+        await self.pilot.pause()
+
+    async def sees(self, *texts):
+        await self.until(lambda: all(text in self.screen for text in texts))
+
+    async def misses(self, text):
+        await self.until(lambda: text not in self.screen)
+
+    async def until(self, condition):
+        deadline = time.monotonic() + 30
+        while not condition():
+            assert time.monotonic() < deadline, f"it never happened:\n{self.screen}\n{self.errors}"
+            await asyncio.sleep(0.01)
+
+
+@asynccontextmanager
+async def tui(*keys, size=(80, 24), **options):
+    """An error that the test has not taken out of `errors` fails it."""
+    try:
+        async with Eunoe(home.locate(), os.getcwd(), **options).run_test(size=size, notifications=True) as pilot:
+            user = User(pilot)
+            await user.until(lambda: user.app.screen.is_loaded or user.errors or user.app._notifications)
+            await user.press(*keys)
+            yield user
+            assert not user.errors
+    finally:
+        i18n.use("en")
