@@ -17,7 +17,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median, quantiles
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import quote_plus, urlsplit
 
 import psutil
 import speed
@@ -96,7 +96,7 @@ def clients(here, count, seconds):
 def pages(here, *options):
     """The first opening, which is the slowest, and the median of five more."""
     memory, slowest = eunoe.recent(here, 1).memories[0], 0
-    words = "+".join(word for word in memory.title.split() if word.isascii() and word.isalpha())
+    words = quote_plus(memory.content[:80])
     paths = f"""/ /?project=* /projects /memories /memories?project=* /memories?page=3000 /memories?type=decision
         /memories?shelf=pinned /memories?shelf=muted /memories?shelf=deleted /memories?q={words} /memories/{memory.id}
         /memories/{memory.id}/edit /new /conflicts /drifted /sessions /sessions/told?session=bench /history"""

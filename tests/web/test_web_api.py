@@ -158,11 +158,19 @@ def test_beyond_loopback_it_warns_and_keeps_every_check(shop, user_home):
         assert [server.ask("/tools", Host=host).status for host in ("box.lan:80", "evil.example")] == [200, 403]
         assert [server.ask("/tools", token=False).status, server.call("mem_stats").status] == [401, 404]
         assert server.call("mem_save", title="A", content="B").json["memories"][0]["project"] == "other"
+        assert "Add --open" in server.run("serve", "--port", server.port).stderr
         server.process.terminate()
         said = "".join(server.process.communicate())
     assert ("beyond this machine" in said, server.token in said, server.process.returncode) == (True, False, 0)
     assert (server.home / "token").stat().st_mode & 0o777 == 0o600
     assert not list(server.home.glob("serve-*"))
+
+
+def test_open_starts_a_server_and_prints_the_link_if_no_browser_opens(shop, user_home):
+    with serving(shop, environment(user_home, EUNOE_SEMANTIC_SEARCH="off", BROWSER="false"), "--open") as server:
+        link = next(line for line in server.process.stderr if "?code=" in line).strip().removeprefix(server.url)
+        assert [server.ask(link, token=False).status for _ in range(2)] == [303, 401]
+        assert "Nothing is remembered here yet" in server.ask("/").text
 
 
 def test_schemathesis_finds_no_fault(server, tmp_path):

@@ -184,6 +184,13 @@ def test_another_projects_queues_are_settled_against_its_own_code(page, server, 
         assert eunoe.get(there, cites).reviewed_at
 
 
+def test_a_project_without_code_here_says_that_it_cannot_be_checked(server):
+    with server.open(project="faraway") as there:
+        id = eunoe.save(there, "Tern", "See tern.py").memory.id
+        assert "cannot be checked" in server.ask("/drifted?project=faraway").text
+        assert (server.submit(f"/memories/{id}/pin").status, eunoe.get(there, id).pinned) == (303, True)
+
+
 def test_a_hint_is_traced_to_its_prompt_and_stopped(page, server, store):
     id = eunoe.save(
         store, "Pelican exports need a byte order mark", "Excel misreads pelican exports without it."

@@ -30,6 +30,7 @@ def serve_command(
     api, mcp = table.select(tools or "all"), table.select(tools or "core")
     service = Service(home.locate(), os.getcwd(), project and projects.clean_name(project), api, mcp)
     address, token_file = listening.resolve(host, port), os.path.join(service.home, keys.FILE)
+    own_keys = keys.Keys.of(service.home)
     with service.open() as here:
         known = here.project and here.project.name
 
@@ -37,7 +38,7 @@ def serve_command(
         text = f"Eunoe is {'' if is_new else 'already '}at {output.bold(url)}"
         output.answer({"url": url, "token_file": token_file, "already_running": not is_new}, text)
         if opens:
-            _open(keys.Keys.of(service.home).link(url, None if is_new else known))
+            _open(own_keys.link(url, None if is_new else known))
         else:
             output.note(f"`eunoe serve --open` signs a browser in. Scripts send the token that is in {token_file}.")
 
@@ -52,7 +53,7 @@ def serve_command(
         if not address.is_loopback:
             warning = f"Listening on {address.ip}, beyond this machine. Nothing is encrypted, not even the token."
             click.echo(f"{output.warn('Warning:')} {warning}", err=True)
-        app.run(service, listener.socket, [host, *names], lambda: announce(listener.address.url, is_new=True))
+        app.run(service, own_keys, listener.socket, [host, *names], lambda: announce(listener.address.url, is_new=True))
 
 
 def _open(link: str) -> None:

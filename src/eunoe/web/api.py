@@ -41,6 +41,7 @@ class Shown(msgspec.Struct):
     project: str | None
     topic_key: str | None
     origin: str
+    author: str | None
     session: str | None
     pinned: bool
     muted: bool

@@ -21,9 +21,9 @@ from eunoe.web.pages import signing, table, visits
 from eunoe.web.service import Service
 
 
-def build(service: Service, names: list[str], started: Callable[[], None]) -> Starlette:
+def build(service: Service, keys: Keys, names: list[str], started: Callable[[], None]) -> Starlette:
     """`names` are those that it answers to, besides its addresses."""
-    keys, threads, description = Keys.of(service.home), limits.Threads(), openapi.document(service.tools)
+    threads, description = limits.Threads(), openapi.document(service.tools)
     mcp = api.over_mcp(service, threads)
 
     @asynccontextmanager
@@ -58,11 +58,11 @@ def build(service: Service, names: list[str], started: Callable[[], None]) -> St
     )
 
 
-def run(service: Service, listening: socket.socket, names: list[str], started: Callable[[], None]) -> None:
+def run(service: Service, keys: Keys, listening: socket.socket, names: list[str], started: Callable[[], None]) -> None:
     """Until it is interrupted or terminated; the calls that have begun are finished first."""
     chosen = settings.load(service.home)
     i18n.use(chosen.interface)
     client.wake(service.home, chosen)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # uvicorn raises it again when it has stopped
     with suppress(KeyboardInterrupt):
-        limits.serve(build(service, names, started), listening)
+        limits.serve(build(service, keys, names, started), listening)

@@ -35,7 +35,8 @@ def resolve(host: str, port: int) -> Address:
 
 def is_ours(home: str, address: Address) -> bool:
     """Known from a lock and not by asking the port, so that no other program there is ever handed a key."""
-    return locks.is_held(_lock(home, address))
+    covering = [address, address._replace(ip="0.0.0.0")] if address.ip == "127.0.0.1" else [address]
+    return any(locks.is_held(_lock(home, each)) for each in covering)
 
 
 class Listener:

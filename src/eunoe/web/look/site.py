@@ -54,7 +54,7 @@ class Site:
             marked=markdown.marked,
             line=display.line,
             preview=lambda text, length: display.line(display.plain(text[: length * 3]), length),
-            size=display.size,
+            size=lambda bytes: display.size(bytes).replace("bytes", "B"),
             verbatim=escape,  # for a field, whose text must come back as it is
             number=i18n.number,
             term=labels.term,

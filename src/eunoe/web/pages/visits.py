@@ -55,14 +55,14 @@ class Visit:
     def within(self, project: str | None) -> Workspace:
         """In that project's own folder if it has one here, so that its memories are checked against its code."""
         served = self._served
-        if not project or project == served.name:
+        wanted = projects.require(served.db, project) if project else served.project
+        if not wanted or wanted == served.project == served.project_on_disk:
             return served
-        name = projects.require(served.db, project).name
-        folders = (folder for each in roster.overview(served.db) if each.name == name for folder in each.folders)
-        there = (Workspace(served.db, folder) for folder in folders if os.path.isdir(folder))
-        return next(
-            (each for each in there if each.name == name), Workspace(served.db, served.place.folder, project=name)
-        )
+        folders = next(each.folders for each in roster.overview(served.db) if each.name == wanted.name)
+        for folder in filter(os.path.isdir, folders):
+            if (there := Workspace(served.db, folder)).project == wanted:
+                return there
+        return Workspace(served.db, served.place.folder, project=wanted.name)
 
     @property
     def id(self) -> int:
