@@ -1,6 +1,6 @@
 """Install Eunoe for this user, connect the agents on this machine, and show it working.
 
-    python3 install.py [--yes] [--no-model]
+    python3 install.py [--yes] [--no-model] [--sync REMOTE]
 
 It needs only Python's standard library, and running it again upgrades in place.
 """
@@ -105,6 +105,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--yes", "-y", action="store_true", help="connect every agent that is found, without asking")
     parser.add_argument("--no-model", action="store_true", help="skip the 220 MB model; search then works by words")
+    parser.add_argument("--sync", metavar="REMOTE", help="join this git remote, and take in its memories")
     arguments = parser.parse_args()
 
     folder = environment_folder()
@@ -130,6 +131,9 @@ def main():
     step("Connecting your agents")
     eunoe("setup", "--refresh", quiet=True)  # those that are connected already need no question
     unfinished = eunoe("setup", *["--yes"] * arguments.yes)
+    if arguments.sync:
+        step("Joining sync")
+        unfinished |= eunoe("sync", "init", *["--yes"] * arguments.yes, "--", arguments.sync)
     if not arguments.no_model:
         step("Preparing search by meaning")
         eunoe("model", "install")  # if it fails, it says why, and search works by words

@@ -1,20 +1,24 @@
 """Hard deletion: afterwards the text is in no file of the home, whether store, spool, history or backup."""
 
 import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from eunoe import home as files
+from eunoe import locks
 from eunoe.actions import purge
 from eunoe.actions.guard import changeable
 from eunoe.actions.purge import Doomed
 from eunoe.actions.quotes import Quotes
-from eunoe.memories import read
+from eunoe.memories import kinds, read, write
 from eunoe.memories.workspace import Workspace
 from eunoe.progress import Progress
-from eunoe.recall import words
-from eunoe.store import backups, copying, pages, spool, tombstones
+from eunoe.recall import index, words
+from eunoe.store import backups, changes, copying, pages, schedule, spool, tombstones
 from eunoe.store.backups import Backup
-from eunoe.store.database import AMONG, Damaged, Database
+from eunoe.store.database import AMONG, Damaged, Database, digest
 
 
 class Erased(NamedTuple):
@@ -55,6 +59,8 @@ def erase_all(here: Workspace, doomed: Doomed, progress: Progress) -> Erasure:
 
     catch_up(here)
     db, home, quotes = here.db, here.home, Quotes(here.db, doomed.memories)
+    if forked_from := _forked_from(db, doomed):
+        blank_versions(here, forked_from)
     for session in doomed.sessions:
         erasure.forget(home, session=session)
     for uid in doomed.projects:
@@ -75,9 +81,49 @@ def erase_all(here: Workspace, doomed: Doomed, progress: Progress) -> Erasure:
         purge.purge(here, doomed, quotes, progress, bury=True)
         if discarded and not backups.listing(home):
             copying.back_up(home, "automatic")
+    _remove_sync_cache(db)
     quoting = (each for line in quotes.sample for each in read.many(db, words.holders(db, line)))
     also_in = {memory.id for memory in quoting if quotes.are_in(f"{memory.title}\n{memory.content}")}
     return Erasure(not (db.flush_log() and is_flushed), sorted(also_in)[:20], [copy.path for copy in discarded])
+
+
+def blank_versions(here: Workspace, uids: Sequence[str]) -> None:
+    """Erase the text of some versions, and keep their memories."""
+    with backups.held(here.home, here.db.patience):
+        for copy in backups.listing(here.home):
+            with suppress(Damaged), copying.opened(here.home, copy.path) as db:
+                _blank(db, uids)
+        _blank(here.db, uids)
+
+
+def _forked_from(db: Database, doomed: Doomed) -> list[str]:
+    """Where sync has made a memory of one of two edits, the other memory has the same text among its versions."""
+    return db.column(
+        f"""SELECT v.uid FROM memories fork CROSS JOIN versions first ON first.memory_id = fork.id AND first.action = ?
+            CROSS JOIN memories m ON m.uid = substr(first.parents, -32) CROSS JOIN versions v ON v.memory_id = m.id
+            JOIN versions now ON now.id = m.version_id
+            WHERE fork.uid {AMONG} AND (v.title, v.content) = (first.title, first.content)
+              AND (now.title, now.content) != (first.title, first.content)""",
+        kinds.FORKED,
+        json.dumps(doomed.memories),
+    )
+
+
+def _blank(db: Database, uids: Sequence[str]) -> None:
+    blank = kinds.ERASED_TEXT
+    with db.write():
+        for id, memory_id, memory, is_current, text, *place in db.run(
+            f"""SELECT v.id, m.id, m.uid, v.id = m.version_id, v.title || ' ' || v.content, v.project_uid, v.type
+                FROM versions v JOIN memories m ON m.id = v.memory_id WHERE v.uid {AMONG} AND v.action != ?""",
+            json.dumps(uids),
+            kinds.ERASED,
+        ):
+            db.update("versions", id, action=kinds.ERASED, title=blank, content=blank)
+            changes.append(db, write.stream(*place), "version", memory, id, value=changes.TEXT_ERASED, waiting=True)
+            if is_current:
+                db.update("memories", memory_id, digest=digest(blank, blank))
+                index.refresh(db, memory_id) if db.is_store else index.remove(db, memory_id)
+            index.forget_words(db, text)
 
 
 def uncleanable(db: Database, doomed: Doomed) -> list[Backup]:
@@ -108,6 +154,16 @@ def catch_up(here: Workspace) -> None:
         with db.write():
             tombstones.add(db, set())
         db.flush_log()
+
+
+def _remove_sync_cache(db: Database) -> None:
+    """The copy of the remote can be fetched again. One that a cycle is using is cleaned by that or the next."""
+    is_idle = os.path.exists(cache := os.path.join(db.home, schedule.SYNC_CACHE)) and db.starts_sync
+    if is_idle and (lock := locks.acquire(os.path.join(db.home, schedule.SYNC_LOCK))) is not None:
+        import shutil
+
+        shutil.rmtree(cache, ignore_errors=True)
+        os.close(lock)
 
 
 def _remove_code_indexes(db: Database, project_uid: str) -> None:

@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 from eunoe.errors import Invalid
@@ -18,7 +17,7 @@ from eunoe.models import client
 from eunoe.progress import Progress
 from eunoe.recall import index
 from eunoe.store import tombstones
-from eunoe.store.database import Database, digest
+from eunoe.store.database import digest
 
 # Characters stored at once, each memory counting for at least `_LEAST`: about 40 ms, or a quarter of a transaction.
 _GROUP, _LEAST = 100_000, 600
@@ -68,22 +67,11 @@ def load(
     destinations = Destinations(here, prepared, into, erased)
     plan = Plan(here, source, prepared, erased | _erased_there(here, source, prepared, erased))
     if apply:
-        with _larger_cache(here.db):
+        with here.db.larger_cache():
             _carry_out(here, source, prepared, plan, destinations)
         if plan.new or plan.changed:
             client.wake(here.home, here.settings)
     return _report(source, prepared, plan, destinations, apply)
-
-
-@contextmanager
-def _larger_cache(db: Database) -> Iterator[None]:
-    """Uids fall all over their indexes, so with the usual 2 MB each row reads and spills several pages."""
-    usual = db.value("PRAGMA cache_size")
-    db.run("PRAGMA cache_size = -64000")
-    try:
-        yield
-    finally:
-        db.run(f"PRAGMA cache_size = {usual}")
 
 
 def _erased_there(here: Workspace, source: Source, prepared: Prepared, erased: set[str]) -> set[str]:

@@ -10,6 +10,7 @@ Origin = Literal["user", "agent", "reflection", "import", "teammate"]
 
 # Two actions of a version: it begins the copy of an edit that met another; its text has been erased with that copy.
 FORKED, ERASED = "forked", "erased"
+ERASED_TEXT = "[erased]"
 
 SUMMARY = "session_summary"
 DEFAULT_TYPE = "discovery"

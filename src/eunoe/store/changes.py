@@ -10,9 +10,10 @@ from eunoe.store.database import Database
 
 OWN = "own"  # the stream of the user's own data; every other stream is named by a project's uid
 ERASED_HERE = '"here"'  # the value of a tombstone that no other device asked for
+TEXT_ERASED = '"erased"'  # the value of a version that is logged again, now without its text
 
 Mark = Literal["pin", "mute", "review", "relation", "project"]  # each has one value, which a later one replaces
-Kind = Literal["version", "withdrawal", "tombstone", "file"] | Mark
+Kind = Literal["version", "withdrawal", "tombstone", "blanking", "file", "talk"] | Mark
 
 _STUB = "UPDATE changes SET kind = 'stub', version_id = NULL, value = NULL, waiting = 0"
 

@@ -178,6 +178,16 @@ class Database:
         finally:
             self.patience = before
 
+    @contextmanager
+    def larger_cache(self) -> Iterator[None]:
+        """For many new rows. Uids fall all over their indexes, so with the usual 2 MB each spills several pages."""
+        usual = self.value("PRAGMA cache_size")
+        self.run("PRAGMA cache_size = -64000")
+        try:
+            yield
+        finally:
+            self.run(f"PRAGMA cache_size = {usual}")
+
     def flush_log(self) -> bool:
         """Empty the write-ahead log, which holds old pages. False while another process is reading from it."""
         with self.hurried(5):

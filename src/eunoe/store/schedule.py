@@ -11,6 +11,7 @@ _FIRST_AFTER = 10 * clock.MINUTE  # a home that is made and thrown away, as by a
 
 # The first exists while sync runs in the background, and is dated like `DUE`. The second, while a run waits to start.
 SYNC_DUE, SYNC_STARTING, SYNC_FAILURE = (os.path.join("sync", name) for name in ("due", "starting", "failure"))
+SYNC_LOCK, SYNC_CACHE = "sync.lock", os.path.join("sync", "git")
 SYNC_INTERVAL, SYNC_LONGEST_WAIT = 3 * clock.MINUTE, 30 * clock.MINUTE
 
 

@@ -75,6 +75,7 @@ CREATE TABLE versions (
     topic_key TEXT,
     deleted INTEGER NOT NULL,
     author TEXT,  -- of the text, if that is a teammate
+    made_by TEXT,  -- the teammate who made this version
     updated_at REAL,  -- this and the next are the memory's, as this version left them
     review_at REAL,
     title TEXT NOT NULL,

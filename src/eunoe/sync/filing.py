@@ -1,0 +1,153 @@
+"""Memory files travel as versions of their own, and not as their git history, which holds every project's folder.
+
+A file that has arrived is `waiting` until it is on disk. Whatever differs there from the others is a change made here.
+"""
+
+import os
+from collections import defaultdict
+from contextlib import suppress
+
+import msgspec
+
+from eunoe import clock
+from eunoe.errors import Invalid
+from eunoe.files import document, paths, repository
+from eunoe.files.document import Unreadable
+from eunoe.memories import projects
+from eunoe.memories.projects import Project
+from eunoe.store import announcements, changes
+from eunoe.store.database import Database, new_uid
+from eunoe.sync import lines, records
+from eunoe.sync.channel import Channel, Own
+from eunoe.sync.records import FORMAT, File
+
+_Identity = tuple[int, str]  # a project's number or 0, and the path within its folder
+
+
+def decode(value: str) -> File:
+    return msgspec.json.decode(value, type=File)
+
+
+def owner(db: Database, file: File) -> Project | None:
+    return projects.with_uid(db, file.project_uid) or (None if file.project_uid else _project_at(db, file.path))
+
+
+def stream(channel: Channel, file: File) -> str | None:
+    """A folder stays left out by its name when there is no project for it."""
+    if project := owner(channel.db, file):
+        return channel.stream(project.uid)
+    area, left_out = paths.area(file.path), channel.audience.left_out if isinstance(channel.audience, Own) else ()
+    name = projects.as_name(area.name) if area.kind == paths.PROJECTS else ""
+    stays = any(name == each.name or f"name:{name}" in each.aliases for each in left_out)
+    return None if stays else channel.stream(file.project_uid)
+
+
+def take(channel: Channel, file: File) -> bool:
+    try:
+        text = document.parse(file.path, (file.text or "").encode()).text
+    except Unreadable as error:
+        raise Invalid(f"It cannot be a memory file: {error.why}.") from None
+    if file.project_uid and not (paths.area(file.path).kind == paths.PROJECTS and paths.area(file.path).name):
+        raise Invalid("It is a project's file, and not in a project's folder.")
+    if changes.has(channel.db, "file", file.uid):
+        channel.hold("subject = ? AND kind = 'file'", file.uid)
+        return False
+    file.text = None if file.text is None else text
+    _log(channel.db, file, held=channel.bit)
+    return True
+
+
+def exchange(db: Database) -> None:
+    """Log what has changed here, and write what has arrived."""
+    home, has_arrived = db.home, db.value("SELECT 1 FROM changes WHERE waiting AND kind = 'file'")
+    seen = db.value("SELECT value FROM meta WHERE name = 'files'")
+    if repository.settle(home) == seen and not has_arrived:
+        return
+    with repository.held(home):
+        head = repository.settle(home) or repository.ensure(home)
+        # In a repository that was removed or replaced, a file that is missing has not been deleted.
+        is_same = bool(seen) and repository.run(home, "merge-base", seen, head, check=False).strip() == seen
+        present, shown, known = _present(db, head), *_versions(db)
+        written, made = dict[str, bytes | None](), list[File]()
+        for identity in sorted(present.keys() | known.keys()):
+            path, raw = present.get(identity) or (_path(db, identity, known[identity][-1]), None)
+            try:
+                text = None if raw is None else document.parse(path, raw).text
+            except Unreadable:
+                continue
+            (expected, parents), (wanted, heads) = lines.resolve(shown[identity]), lines.resolve(known[identity])
+            if text not in (expected, wanted) and (text is not None or is_same):
+                made.append(_version(db, identity, path, text, parents))
+                wanted, heads = lines.resolve([*known[identity], made[-1]])
+            if wanted != text and (raw is not None or _is_free(home, path, written)):
+                written[path] = None if wanted is None else wanted.encode()
+                if len(heads) > 1 and text is not None:
+                    announcements.post(home, f"Two machines changed {paths.label(path)}. It now has the lines of both.")
+            elif wanted != text:
+                known[identity] = []  # it goes on waiting
+        with db.write():
+            for file in made:
+                _log(db, file)
+        if written:
+            head = repository.record(home, written, [repository.Step(written, "Take in changes from sync", "sync")])
+        with db.write():
+            done = [(file.uid,) for versions in known.values() for file in versions]
+            db.run_many("UPDATE changes SET waiting = 0 WHERE subject = ? AND waiting", done)
+            db.run("INSERT OR REPLACE INTO meta VALUES ('files', ?)", head)
+
+
+def _versions(db: Database) -> tuple[dict[_Identity, list[File]], dict[_Identity, list[File]]]:
+    """Those that the disk has shown, and all. A project's file stays unseen until its project is known."""
+    shown, known = defaultdict[_Identity, list[File]](list), defaultdict[_Identity, list[File]](list)
+    for value, is_waiting in db.run("SELECT value, waiting FROM changes WHERE kind = 'file' ORDER BY id"):
+        file = decode(value)
+        if (project := owner(db, file)) or not file.project_uid:
+            known[identity := _identity(project, file.path)].append(file)
+            shown[identity] += [file] * (not is_waiting)
+    return shown, known
+
+
+def _present(db: Database, head: str) -> dict[_Identity, tuple[str, bytes]]:
+    """Of a file that is in two folders of one project, the one under the project's present name."""
+    tree, found = repository.tree(db.home, head), dict[_Identity, tuple[str, bytes]]()
+    contents = repository.contents(repository.folder(db.home), tree.values())
+    for path, id in tree.items():
+        identity = _identity(project := _project_at(db, path), path)
+        if identity not in found or (project and paths.area(path).name == project.name):
+            found[identity] = path, contents[id]
+    return found
+
+
+def _project_at(db: Database, path: str) -> Project | None:
+    with suppress(Invalid):
+        return projects.named(db, area.name) if (area := paths.area(path)).kind == paths.PROJECTS else None
+    return None
+
+
+def _identity(project: Project | None, path: str) -> _Identity:
+    return (project.id, paths.key(path).split("/", 2)[2]) if project else (0, paths.key(path))
+
+
+def _path(db: Database, identity: _Identity, file: File) -> str:
+    project = projects.get(db, identity[0])
+    return f"{paths.PROJECTS}/{project.name}/{file.path.split('/', 2)[2]}" if project else file.path
+
+
+def _is_free(home: str, path: str, written: dict[str, bytes | None]) -> bool:
+    """Nothing that git does not have may be overwritten: a file that cannot be read, a link or a folder."""
+    parts = path.split("/")
+    above = ["/".join(parts[:n]) for n in range(1, len(parts))]
+    places = [paths.on_disk(home, each) for each in above]
+    is_blocked = any(os.path.islink(place) or os.path.isfile(place) for place in places) or written.keys() & set(above)
+    return not (paths.fault(path) or is_blocked or os.path.lexists(paths.on_disk(home, path)))
+
+
+def _version(db: Database, identity: _Identity, path: str, text: str | None, parents: list[str]) -> File:
+    uid = project.uid if (project := projects.get(db, identity[0])) else None
+    return File(
+        format=FORMAT, uid=new_uid(), parents=tuple(parents), at=clock.now(), project_uid=uid, path=path, text=text
+    )
+
+
+def _log(db: Database, file: File, *, held: int = 0) -> None:
+    changes.append(db, changes.OWN, "file", file.uid, value=records.encode(file).decode(), held=held, waiting=held != 0)

@@ -1,0 +1,203 @@
+"""The user's git remote: choosing it and what it carries, syncing with it, and leaving it."""
+
+import os
+import re
+import subprocess
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgspec
+
+from eunoe import clock
+from eunoe import home as files
+from eunoe.errors import Invalid, Unavailable
+from eunoe.files import paths
+from eunoe.memories import projects
+from eunoe.memories.workspace import Workspace
+from eunoe.progress import Progress
+from eunoe.store import faults, schedule
+from eunoe.store.database import Database
+from eunoe.sync import channel, cycle, running
+from eunoe.sync.channel import LeftOut, Own
+from eunoe.sync.cycle import Remote, Synced
+from eunoe.sync.git import GitRemote
+from eunoe.text import display, intake
+
+NAME, FILE = "git", os.path.join("sync", "git.json")
+LASTING = 3  # failures in a row, after which one is logged as a fault
+
+
+class Choice(msgspec.Struct, frozen=True):
+    url: str
+    left_out: tuple[LeftOut, ...] = ()
+    prompts: bool = False
+    history: bool = False
+    background: bool = True
+
+    @property
+    def audience(self) -> Own:
+        return Own(self.left_out, self.prompts, self.history)
+
+
+class Failure(NamedTuple):
+    times: int
+    failed_at: float
+    cause: str
+
+
+def chosen(home: str) -> Choice | None:
+    return choice if (choice := last_chosen(home)).url else None
+
+
+def last_chosen(home: str) -> Choice:
+    """With no address while sync is off."""
+    text = files.read(path := os.path.join(home, FILE))
+    try:
+        return msgspec.json.decode(text, type=Choice) if text else Choice("")
+    except msgspec.DecodeError:
+        raise Unavailable(f"{path} cannot be read. Run `eunoe sync off`, then `eunoe sync init` again.") from None
+
+
+def require(home: str) -> Choice:
+    if not (choice := chosen(home)):
+        raise Invalid("Sync is not set up. Run `eunoe sync init REMOTE`, with a private git repository as REMOTE.")
+    return choice
+
+
+def address(typed: str) -> str:
+    """A folder is made absolute, since sync runs from anywhere."""
+    url = typed.strip()
+    if not url or url.startswith("-") or not url.isprintable() or "::" in url.partition("/")[0].partition("[")[0]:
+        raise Invalid("That is no git remote. Give one such as git@github.com:you/memories.git, or a folder.")
+    is_folder = "://" not in url and (not re.match(r"[^/\\]{2,}:", url) or os.path.exists(url))
+    if is_folder and not os.path.isdir(url := os.path.abspath(os.path.expanduser(url))):
+        raise Invalid(f"There is no repository at {display.line(url)}. `git init --bare` makes one there.")
+    return url
+
+
+def leaving_out(db: Database, choice: Choice, add: Sequence[str] = (), remove: Sequence[str] = ()) -> Choice:
+    """By the names of projects."""
+    kept = choice.left_out
+    for name in remove:
+        project = projects.named(db, name)
+        same = [each for each in kept if each.name == name or (project and channel.is_among(db, project, [each]))]
+        kept = tuple(each for each in kept if each not in same)
+        if not same:
+            raise Invalid(f"{display.line(name, 60)} is not left out. `eunoe sync status` shows what is.")
+    for name in add:
+        if not projects.named(db, name) and (folder := projects.clean_name(name)) in folders(db.home):
+            kept += (LeftOut("", folder),)
+        elif not channel.is_among(db, project := projects.require(db, name), kept):
+            kept += (channel.leaving_out(db, project),)
+    return msgspec.structs.replace(choice, left_out=kept)
+
+
+def folders(home: str) -> Counter[str]:
+    """How many memory files each project's folder has. The others count under the empty name."""
+    areas = map(paths.area, paths.walk(home))
+    return Counter(projects.as_name(area.name) if area.kind == paths.PROJECTS else "" for area in areas)
+
+
+def choose(home: str, choice: Choice, *, check: bool = False) -> None:
+    """With `check`, only if the remote answers."""
+    with cycle.held(home):
+        if check:
+            GitRemote(home, choice.url).listing()
+            files.remove(os.path.join(home, schedule.SYNC_FAILURE))
+        files.write(os.path.join(home, FILE), msgspec.json.encode(choice).decode(), durable=True)
+        if choice.background:
+            schedule.put_off(home, schedule.SYNC_DUE, schedule.SYNC_INTERVAL)
+        else:
+            files.remove(os.path.join(home, schedule.SYNC_DUE))
+
+
+def leave(db: Database) -> None:
+    """Nothing is removed from the remote, or from the store. What was left out is so again after the next `init`."""
+    with cycle.held(db.home):
+        left_out: tuple[LeftOut, ...] = ()
+        with suppress(Unavailable):
+            left_out = last_chosen(db.home).left_out
+        for name in (FILE, schedule.SYNC_DUE, schedule.SYNC_FAILURE):
+            files.remove(os.path.join(db.home, name))
+        if left_out:
+            files.write(os.path.join(db.home, FILE), msgspec.json.encode(Choice("", left_out)).decode(), durable=True)
+        GitRemote(db.home, "").discard()
+        with db.write():
+            db.run("DELETE FROM channels WHERE name = ?", NAME)
+
+
+def on_github(name: str) -> str:
+    """The address of a private repository of the user's, which is made if there is none."""
+    if not re.fullmatch(r"(\w[\w-]*/)?\w[\w.-]*", name):
+        raise Invalid("With --github, give a repository's name, such as eunoe-memories.")
+    view = "repo", "view", name, "--json", "isPrivate,sshUrl,url"
+    if (found := _gh(*view, check=False)) is None:
+        _gh("repo", "create", name, "--private", "--description", "Memories kept by Eunoe")
+        found = _gh(*view)
+    try:
+        facts = msgspec.json.decode(found or "", type=_Repository)
+    except msgspec.DecodeError:
+        raise Unavailable("gh did not describe the repository. Update gh, or give the repository's address.") from None
+    if not facts.is_private:
+        raise Invalid(f"{name} on GitHub is public, so anyone could read your memories. Give another name.")
+    protocol = _gh("config", "get", "git_protocol", "--host", "github.com", check=False) or ""
+    return address(facts.ssh_url if protocol.strip() == "ssh" else facts.url)
+
+
+class _Repository(msgspec.Struct, rename="camel"):
+    is_private: bool
+    ssh_url: str
+    url: str
+
+
+def _gh(*arguments: str, check: bool = True) -> str | None:
+    env = os.environ | {"GH_PROMPT_DISABLED": "1"}
+    try:
+        done = subprocess.run(["gh", *arguments], input="", capture_output=True, text=True, timeout=60, env=env)
+    except (FileNotFoundError, subprocess.TimeoutExpired):
+        raise Unavailable("--github needs GitHub's `gh`, which is not installed or does not answer.") from None
+    if done.returncode and check:
+        said = display.line(intake.overhear(done.stderr), 300)
+        raise Unavailable(f"gh {arguments[1]} failed: {said} `gh auth login` signs you in.")
+    return None if done.returncode else done.stdout
+
+
+def sync(here: Workspace, progress: Progress, *, pull: bool = True, push: bool = True) -> Synced:
+    """One cycle. How it went decides when the next one starts in the background."""
+    require(home := here.home)
+    with cycle.held(home):
+        choice = require(home)
+        remote = Remote(NAME, running.shown(choice.url), choice.audience, GitRemote(home, choice.url))
+        try:
+            done = cycle.run(here, remote, progress, pull=pull, push=push)
+        except Exception as error:
+            with suppress(OSError):
+                note_failure(home, error)
+            raise
+        files.remove(os.path.join(home, schedule.SYNC_FAILURE))
+        _put_off(home, schedule.SYNC_INTERVAL)
+        return done
+
+
+def failure(home: str) -> Failure | None:
+    """Unless a cycle has worked since."""
+    try:
+        return msgspec.json.decode(files.read(os.path.join(home, schedule.SYNC_FAILURE)), type=Failure)
+    except msgspec.DecodeError:
+        return None
+
+
+def note_failure(home: str, error: Exception) -> None:
+    times = 1 + (last.times if (last := failure(home)) else 0)
+    noted = Failure(times, clock.now(), faults.cause(error))
+    files.write(os.path.join(home, schedule.SYNC_FAILURE), msgspec.json.encode(noted).decode())
+    _put_off(home, min(clock.MINUTE * 2 ** min(times - 1, 10), schedule.SYNC_LONGEST_WAIT))
+    if times == LASTING:
+        faults.record(home, "sync", error)
+
+
+def _put_off(home: str, seconds: float) -> None:
+    if os.path.exists(os.path.join(home, schedule.SYNC_DUE)):
+        schedule.put_off(home, schedule.SYNC_DUE, seconds)

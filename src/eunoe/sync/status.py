@@ -1,0 +1,89 @@
+"""How sync stands, and what would leave. Neither asks the remote."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from eunoe.memories import projects
+from eunoe.memories.projects import Project
+from eunoe.store import changes
+from eunoe.store.database import Database
+from eunoe.sync import channel, remotes, running
+from eunoe.sync.remotes import Choice, Failure
+
+_LISTED = 20
+
+
+class Share(NamedTuple):
+    project: str | None  # None for what belongs to no project
+    memories: int  # deleted ones too
+    files: int
+    left_out: bool
+
+
+class SetAside(NamedTuple):
+    source: str
+    cause: str
+
+
+class Status(NamedTuple):
+    on: bool
+    remote: str | None = None
+    device: str | None = None
+    background: bool = False
+    prompts: bool = False
+    history: bool = False
+    left_out: tuple[str, ...] = ()
+    synced_at: float | None = None
+    unsent: int = 0  # changes that the next cycle will look at
+    set_aside: int = 0
+    too_new: int = 0
+    examples: tuple[SetAside, ...] = ()
+    failure: Failure | None = None
+
+
+def shares(db: Database, choice: Choice) -> list[Share]:
+    counts = dict(db.run("SELECT reach, count(*) FROM memories GROUP BY 1"))
+    files, folders = Counter[int](), list[Share]()
+    for name, count in remotes.folders(db.home).items():
+        if name and not (owner := projects.named(db, name)):
+            folders.append(Share(name, 0, count, any(each.name == name for each in choice.left_out)))
+        else:
+            files[owner.id if name and owner else 0] += count
+    named = [
+        Share(each.name, counts.get(each.id, 0), files[each.id], channel.is_among(db, each, choice.left_out))
+        for each in _projects(db)
+    ]
+    return [Share(None, counts.get(0, 0), files[0], False), *named, *folders]
+
+
+def status(db: Database) -> Status:
+    if not (choice := remotes.chosen(db.home)):
+        return Status(on=False)
+    id, sent, synced_at = db.row("SELECT id, sent, synced_at FROM channels WHERE name = ?", remotes.NAME) or (
+        0,
+        0,
+        None,
+    )
+    total, too_new = db.row("SELECT count(*), coalesce(sum(is_newer), 0) FROM set_aside WHERE channel_id = ?", id)
+    examples = db.run(f"SELECT source, cause FROM set_aside WHERE channel_id = ? AND NOT is_newer LIMIT {_LISTED}", id)
+    known = [each for each in _projects(db) if channel.is_among(db, each, choice.left_out)]
+    absent = [each.name for each in choice.left_out if not any(channel.is_among(db, one, [each]) for one in known)]
+    return Status(
+        on=True,
+        remote=running.shown(choice.url),
+        device=changes.device(db),
+        background=choice.background,
+        prompts=choice.prompts,
+        history=choice.history,
+        left_out=(*(each.name for each in known), *absent),
+        synced_at=synced_at,
+        unsent=db.value("SELECT count(*) FROM changes WHERE id > ? AND kind != 'stub' AND NOT held & ?", sent, 1 << id),
+        set_aside=total - too_new,
+        too_new=too_new,
+        examples=tuple(map(SetAside._make, examples)),
+        failure=remotes.failure(db.home),
+    )
+
+
+def _projects(db: Database) -> list[Project]:
+    return [Project(*row) for row in db.run("SELECT id, uid, name FROM projects ORDER BY name")]

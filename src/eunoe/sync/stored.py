@@ -1,0 +1,75 @@
+"""The store's rows as records."""
+
+import json
+from typing import Any
+
+from eunoe.store.database import Database
+from eunoe.sync.records import FORMAT, Project, Verdict, Version, Withdrawal
+
+_FIELDS = {
+    "memory": "m.uid",
+    "at": "v.created_at",
+    "by": "v.made_by",
+    "updated_at": "coalesce(v.updated_at, v.created_at)",
+    **{
+        name: f"v.{name}"
+        for name in ["uid", "parents", "action", "origin", "author", "project_uid", "scope", "type", "topic_key"]
+    },
+    **{name: f"v.{name}" for name in ["deleted", "title", "content", "review_at"]},
+    **{
+        name: f"m.{name}"
+        for name in ["created_at", "source_id", "session_id", "host", "branch", "commit_id", "subfolder"]
+    },
+}
+_VERSIONS = f"SELECT {', '.join(_FIELDS.values())} FROM versions v JOIN memories m ON m.id = v.memory_id WHERE "
+RULING = 6  # values of a verdict's mark. While it waits for its memories, its reason and evidence follow them.
+
+
+def versions(db: Database, where: str, *values: Any) -> list[Version]:
+    """`where` is a condition on `v`."""
+    found = []
+    for row in db.run(_VERSIONS + where, *values):
+        fields = dict(zip(_FIELDS, row, strict=True))
+        fields |= {"parents": tuple(fields["parents"].split()), "deleted": bool(fields["deleted"])}
+        found.append(Version(format=FORMAT, **fields))
+    return found
+
+
+def withdrawals(db: Database, memory: str) -> list[Withdrawal]:
+    rows = db.run("SELECT value, author FROM changes WHERE subject = ? AND kind = 'withdrawal'", memory)
+    return [withdrawal(memory, *row) for row in rows]
+
+
+def withdrawal(memory: str, value: str, by: str | None) -> Withdrawal:
+    uid, parents, at = json.loads(value)
+    return Withdrawal(format=FORMAT, memory=memory, uid=uid, parents=tuple(parents), at=at, by=by)
+
+
+def verdict(db: Database, uid: str) -> Verdict | None:
+    sql = "SELECT count, value, author, nullif(stream, 'own') FROM changes WHERE subject = ? AND kind = 'relation'"
+    if not (row := db.row(sql, uid)):
+        return None
+    value = json.loads(row[1])
+    remarks = value[RULING:] or db.row("SELECT reason, evidence FROM relations WHERE uid = ?", uid) or (None, None)
+    names = "memory", "other", "verdict", "confidence", "judged_by", "at", "reason", "evidence"
+    fields = dict(zip(names, [*value[:RULING], *remarks], strict=True))
+    return Verdict(format=FORMAT, count=row[0], by=row[2], project_uid=row[3], **fields)
+
+
+def project(db: Database, uid: str) -> Project | None:
+    if not (row := db.row("SELECT count, value FROM changes WHERE subject = ? AND kind = 'project'", uid)):
+        return None
+    name, aliases = json.loads(row[1])
+    return Project(format=FORMAT, uid=uid, name=name, count=row[0], aliases=aliases)
+
+
+def memory_id(db: Database, uid: str) -> int | None:
+    id: int | None = db.value("SELECT id FROM memories WHERE uid = ?", uid)
+    return id
+
+
+def place(db: Database, uid: str) -> tuple[str | None, str] | None:
+    """The uid of a memory's project and its type, as they are now."""
+    sql = "SELECT p.uid, type FROM memories m LEFT JOIN projects p ON p.id = project_id WHERE m.uid = ?"
+    found: tuple[str | None, str] | None = db.row(sql, uid)
+    return found

@@ -1,0 +1,135 @@
+"""What a team's records may do here, and telling the user when one changes what is theirs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from eunoe import clock
+from eunoe.actions import curate
+from eunoe.actions.guard import changeable
+from eunoe.errors import Invalid
+from eunoe.memories import kinds, read, verdicts, write
+from eunoe.memories.read import Memory
+from eunoe.memories.workspace import Workspace
+from eunoe.recall import index
+from eunoe.store import announcements
+from eunoe.store.database import Database, digest
+from eunoe.sync import joining, rule, stored
+from eunoe.sync.channel import Channel
+from eunoe.sync.records import FORMAT, Record, Tombstone, Verdict, Version, Withdrawal
+from eunoe.sync.transport import Parcel
+from eunoe.text import display, intake
+
+_OUTSIDE = "It is about a memory outside its project."
+
+
+def admit(channel: Channel, parcel: Parcel, record: Record) -> Record | None:
+    """The record as it may count here, or None if it concerns nothing here. Only the transport says who wrote it."""
+    db, by = channel.db, parcel.author and " ".join(intake.overhear(parcel.author, intake.NAME).split())
+    if not (enrolment := channel.enrolment(parcel.stream)):
+        raise Invalid("Its project is not enrolled here.")
+    if not isinstance(record, Version | Withdrawal | Tombstone | Verdict):
+        raise Invalid("A team shares only memories and verdicts.")
+    places = [stored.place(db, uid) for uid in rule.memories_of(record) or [record.memory]]
+    streams = {channel.stream(*place) for place in places if place}
+    if isinstance(record, Version):
+        if not rule.is_shareable(record):
+            raise Invalid("It is of a scope or a type that is never shared.")
+        if streams - {parcel.stream} and not _may_bring_over(db, record, streams):
+            raise Invalid(_OUTSIDE)
+        record.updated_at = min(record.updated_at, clock.now())  # or it would stay the newest for good
+        return _attributed(db, replace(record, project_uid=enrolment.project_uid, source_id=None, session_id=None), by)
+    if not all(places) or streams != {parcel.stream}:
+        return None  # as when the user's own move comes back
+    if isinstance(record, Verdict):
+        judged_by = "teammate" if by else record.judged_by
+        return replace(record, by=by, judged_by=judged_by, project_uid=enrolment.project_uid)
+    if isinstance(record, Withdrawal):
+        return replace(record, by=by)
+    versions = stored.versions(db, "v.memory_id = ?", stored.memory_id(db, record.memory))
+    if not by or all(each.origin == "teammate" for each in versions):
+        return record
+    # Erasing cannot be undone, so the user's own words are only taken out of sight.
+    uid, parents = digest("erased", record.memory), tuple(each.uid for each in versions)
+    return Withdrawal(format=FORMAT, memory=record.memory, uid=uid, parents=parents, at=clock.now(), by=by)
+
+
+def _may_bring_over(db: Database, version: Version, streams: set[str | None]) -> bool:
+    """From one enrolled project to another, once it has been withdrawn from the first. A repeat does nothing."""
+    if db.value("SELECT 1 FROM versions WHERE uid = ?", version.uid):
+        return True
+    withdrawn = {each.uid for each in stored.withdrawals(db, version.memory)}
+    return None not in streams and not withdrawn.isdisjoint([version.uid, *version.parents])
+
+
+def _attributed(db: Database, version: Version, by: str | None) -> Version:
+    """Deleting or moving a memory does not make one its author."""
+    project = joining.project_for(db, version.project_uid or "")
+    for uid in version.parents[:10]:
+        for parent in stored.versions(db, "v.uid = ?", uid):
+            is_here = rule.is_shareable(parent) and joining.project_for(db, parent.project_uid or "") == project
+            if is_here and (parent.title, parent.content, parent.type) == (
+                version.title,
+                version.content,
+                version.type,
+            ):
+                return replace(version, by=by, origin=parent.origin, author=parent.author)
+    return replace(version, by=by, author=by, origin="teammate" if by else version.origin)
+
+
+@contextmanager
+def watching(db: Database, record: Record) -> Iterator[None]:
+    """Around the taking in of one record."""
+    by = getattr(record, "by", None)
+    ids = [stored.memory_id(db, uid) for uid in rule.memories_of(record)[-1:]] if by else []
+    known = read.many(db, filter(None, ids))
+    latest = db.value("SELECT max(id) FROM changes")
+    yield
+    for before, after in zip(known, read.many(db, (each.id for each in known)), strict=True):
+        if before.pinned and after.digest != before.digest:
+            write.set_pinned(db, after, False)  # or a teammate's words would open every briefing
+        is_news = latest != db.value("SELECT max(id) FROM changes")
+        if is_news and before.origin != "teammate" and (deed := _deed(record, before, after)):
+            who, id = display.line(str(by), 40), before.id
+            announcements.post(db.home, f"{who} {deed} your memory #{id}. `eunoe sync undo {id}` takes that back.")
+
+
+def _deed(record: Record, before: Memory, after: Memory) -> str:
+    if isinstance(record, Verdict):
+        return "superseded" * (record.verdict == "supersedes")
+    if after.deleted_at and not before.deleted_at:
+        return "deleted"
+    return "changed" * ((write.draft_of(after), after.project_id) != (write.draft_of(before), before.project_id))
+
+
+def undo(here: Workspace, id: int) -> Memory:
+    """Bring a memory back to how the user last left it, whatever teammates have done to it since."""
+    db = here.db
+    with db.write():
+        memory = changeable(here, id, deleted=True)
+        own = stored.versions(
+            db, "v.memory_id = ? AND v.made_by IS NULL AND v.action != ? ORDER BY v.id", id, kinds.ERASED
+        )
+        if not own:
+            raise Invalid(f"#{id} is a teammate's, so there is nothing of yours to go back to. Edit or delete it.")
+        last, sql = (
+            own[-1],
+            "SELECT from_id FROM relations WHERE to_id = ? AND verdict = 'supersedes' AND judged_by = ?",
+        )
+        hiders = read.many(db, db.column(sql, id, "teammate"))
+        draft = write.Draft(last.title, last.content, last.type, last.scope, last.topic_key)
+        project_id = joining.project_for(db, last.project_uid).id if last.project_uid else None
+        is_changed = (draft, project_id) != (write.draft_of(memory), memory.project_id)
+        is_deleted = bool(memory.deleted_at) and not last.deleted
+        if not (hiders or is_changed or is_deleted):
+            raise Invalid(f"No teammate has changed #{id} since you did.")
+        if is_deleted:
+            memory = curate.restore(here, id)
+        if is_changed:
+            write.revise(here, memory, draft, project_id)
+            index.refresh(db, id)
+        for hider in hiders:
+            verdicts.rule(here, hider, memory, "conflicts_with", verdicts.Grounds("overruled by its author"))
+        verdicts.settle(db, id)
+        return read.get(here, id)

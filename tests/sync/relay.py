@@ -1,0 +1,93 @@
+"""Remotes for tests. Each has `remote(home)`, which gives a device its way there, `wipe()` and `everything()`."""
+
+import json
+import shutil
+import subprocess
+
+from eunoe.sync.channel import Own
+from eunoe.sync.cycle import Remote
+from eunoe.sync.git import GitRemote
+from eunoe.sync.transport import Page, Parcel, Standing
+
+
+class Relay:
+    """A list of parcels in memory. Given a random source, it delivers them shuffled and repeated."""
+
+    def __init__(self, random=None):
+        self.random, self.parcels, self.era = random, [], 0
+
+    def remote(self, home, audience=None, user=None, name="relay"):
+        return Remote(name, "memory", audience or Own(), _Line(self, user))
+
+    def wipe(self):
+        self.parcels, self.era = [], self.era + 1
+
+    def everything(self):
+        return b"\n".join(parcel.line for parcel in self.parcels)
+
+
+class _Line:
+    def __init__(self, relay, user):
+        self.relay, self.user = relay, user
+
+    def open(self, device, position):
+        return Standing(is_lost=bool(position) and json.loads(position)[0] != self.relay.era)
+
+    def pull(self, position):
+        relay, random = self.relay, self.relay.random
+        start, end = json.loads(position or "[0, 0]")[1], len(relay.parcels)
+        news = [each._replace(author=None if each.author == self.user else each.author) for each in relay.parcels]
+        old, news = news[:start], news[start:]
+        if random and news:
+            news += random.choices(old + news, k=random.randrange(4))
+            random.shuffle(news)
+            cut = random.randrange(len(news))
+            yield Page(news[:cut], json.dumps([relay.era, start]))
+            news = news[cut:]
+        if news:
+            yield Page(news, json.dumps([relay.era, end]))
+
+    def push(self, device, position, parcels):
+        self.relay.parcels += [Parcel(each.line, each.stream, self.user) for each in parcels]
+        return position or json.dumps([self.relay.era, 0])
+
+    def scrub(self, clean):
+        if not self.user:
+            cleaned = [each._replace(line=each.line and clean(each.line)) for each in self.relay.parcels]
+            if cleaned != self.relay.parcels:
+                self.relay.parcels, self.relay.era = [each for each in cleaned if each.line], self.relay.era + 1
+
+
+class Bare:
+    """A real git repository."""
+
+    def __init__(self, path):
+        self.path = path
+        self.wipe()
+
+    def __str__(self):
+        return str(self.path)
+
+    def remote(self, home):
+        return Remote("git", str(self), Own(), GitRemote(str(home), str(self)))
+
+    def wipe(self):
+        shutil.rmtree(self.path, ignore_errors=True)
+        subprocess.run(["git", "init", "-q", "--bare", "--template=", self.path], check=True)
+
+    def everything(self):
+        """All that its refs lead to."""
+        ids = git_bytes(self.path, "rev-list", "--all", "--objects", "--no-object-names")
+        return git_bytes(self.path, "cat-file", "--batch", stdin=ids)
+
+
+def git_bytes(folder, *arguments, stdin=b""):
+    return subprocess.run(["git", "--git-dir", folder, *arguments], input=stdin, capture_output=True, check=True).stdout
+
+
+def in_home(home):
+    """Every byte of a home, and every object of its git cache, whether or not anything leads to it."""
+    found = [path.read_bytes() for path in home.rglob("*") if path.is_file()]
+    if (cache := home / "sync" / "git").exists():
+        found.append(git_bytes(cache, "cat-file", "--batch-all-objects", "--batch"))
+    return b"".join(found)

@@ -1,0 +1,161 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from relay import git_bytes, in_home
+from support import eventually, git
+
+import eunoe as api
+from eunoe import clock, locks
+from eunoe.actions.erase import quietly
+from eunoe.store import changes, faults, schedule
+from eunoe.sync import remotes, running
+
+
+def count(here):
+    return here.db.value("SELECT count(*) FROM memories")
+
+
+def program(folder, name, script):
+    (folder / "bin").mkdir(exist_ok=True)
+    (path := folder / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o700)
+    return path
+
+
+def test_two_machines_join_and_erased_text_is_nowhere_though_its_writer_is_gone(machine, bare, shop):
+    git(shop, "push", "-q", bare, "main")
+    a, b, c = map(machine, "abc")
+    a.save("Vault", "The quokka guards it.")
+    a.save("Other", "This one stays.", "--scope", "personal")
+    assert "not encrypted" in a("sync", "init", "../remote.git", "--manual")
+    for other in (b, c):
+        other("sync", "init", bare, "--manual")
+    (id,) = b.found("quokka")
+    b("delete", id, "--hard", "--yes")
+    assert b"quokka" not in in_home(b.home)
+    b("sync", "push")
+    c("sync", "pull")
+    c("sync")
+    assert b"quokka" not in bare.everything() + in_home(b.home) + in_home(c.home)
+    assert c.json("stats")["memories"] == 1
+    assert git_bytes(bare.path, "rev-parse", "main").decode().strip() == git(shop, "rev-parse", "main")
+    assert not [path for path in b.home.rglob("*") if path.stat().st_mode & 0o077]
+
+
+def test_an_emptied_remote_is_filled_again_with_every_devices_memories(device, bare, sync):
+    a, b, c = map(device, "abc")
+    api.save(a, "From a", "a is lost later")
+    api.save(b, "From b", "b goes on")
+    sync(bare, a, b)
+    bare.wipe()
+    shutil.rmtree(Path(b.home, "sync", "git", "objects"))
+    with pytest.raises(api.Unavailable):
+        sync(bare, b)
+    sync(bare, b, c)
+    assert count(b) == count(c) == 2
+    assert sync(bare, a).sent == 0
+
+
+def test_a_clone_of_a_whole_disk_notices_on_the_remote(device, bare, sync, tmp_path):
+    api.save(a := device("a"), "First", "first")
+    sync(bare, a)
+    a.db.flush_log()
+    shutil.copytree(a.home, tmp_path / "b")
+    (b := device("b")).db.run("DELETE FROM meta WHERE name = 'place'")
+    for here in (a, b):
+        api.save(here, here.home[-1], f"only {here.home[-1]}")
+    sync(bare, a, b, a)
+    assert count(a) == count(b) == 3
+    assert changes.device(a.db) != changes.device(b.db)
+
+
+def test_it_syncs_by_itself_after_a_save_until_it_is_turned_off(machine, bare):
+    a = machine("a")
+    a("sync", "init", bare)
+    a.save("Quokka", "Saved after joining.")
+    eventually(lambda: b"Quokka" in bare.everything() and not locks.is_held(str(a.home / schedule.SYNC_LOCK)))
+    assert a.json("sync", "status")["unsent"] == 0
+    a("sync", "off")
+    a.save("Wombat", "Saved after leaving.")
+    assert not list((a.home / "sync").iterdir())
+    assert "sync init" in a.refused("sync")
+
+
+def test_failures_back_off_and_a_lasting_one_is_a_fault(device, bare, monkeypatch):
+    a, started, waits = device("a"), [], []
+    monkeypatch.setattr("eunoe.spawn.module", lambda name, home: started.append(name))
+    remotes.choose(a.home, remotes.Choice(str(bare)))
+    shutil.rmtree(bare.path)
+    for _ in range(remotes.LASTING):
+        assert not faults.since(a.home, 0)
+        with pytest.raises(api.Unavailable):
+            remotes.sync(a, quietly)
+        waits.append(round((Path(a.home, schedule.SYNC_DUE).stat().st_mtime - clock.now()) / 60))
+    api.save(a, "Offline", "Still saved.")
+    assert (waits, started, len(faults.since(a.home, 0))) == ([1, 2, 4], [], 1)
+    schedule.put_off(a.home, schedule.SYNC_DUE, -1)
+    for _ in range(2):
+        schedule.start_if_due(a.home)
+    assert started == ["eunoe.sync.background"]
+    bare.wipe()
+    assert remotes.sync(a, quietly).sent
+    assert not remotes.failure(a.home)
+
+
+def test_projects_are_left_out_and_taken_back_in(machine, bare):
+    a = machine("a")
+    a.save("Quokka", "Under NDA.")
+    assert "no project" in a.refused("sync", "init", bare, "--leave-out", "shoop")
+    assert a.json("sync", "init", bare, "--leave-out", "shop", "--manual")["leaving"][1]["left_out"]
+    assert b"Quokka" not in bare.everything()
+    a("sync", "off")
+    a("sync", "init", bare, "--manual")
+    assert b"Quokka" not in bare.everything()
+    assert a.json("sync", "config", "--include", "shop")["left_out"] == []
+    a("sync")
+    assert b"Quokka" in bare.everything()
+
+
+def test_the_users_ssh_and_url_settings_work_and_credentials_are_never_shown(machine, bare, tmp_path):
+    url = "https://ada:s3cr3t-word@git.invalid/memories.git"
+    ssh = program(tmp_path, "myssh", 'for last; do :; done; exec sh -c "$last"')
+    git(tmp_path, "config", "--global", f"url.ssh://box{bare}.insteadOf", url)
+    git(tmp_path, "config", "--global", "core.sshCommand", ssh)
+    git(tmp_path, "config", "--global", "push.gpgSign", "true")
+    a = machine("a").at(GIT_SSH_VARIANT="simple")
+    a.save("Quokka", "Goes through ssh.")
+    said = a("sync", "init", url, "--manual")
+    assert b"Quokka" in bare.everything()
+    program(tmp_path, "myssh", f"echo 'no access to {url} for s3cr3t-word' >&2; exit 1")
+    said += a.refused("sync") + a("sync", "status")
+    assert "no access to https://git.invalid/memories.git" in said
+    assert "s3cr3t" not in said
+    assert a.files_holding("s3cr3t") == ["git.json"]
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("https://token@host/a.git?key=x", "https://host/a.git"),
+        ("https://ada:p@ss@host:8443/a.git", "https://host:8443/a.git"),
+        ("https://ada:pa/ss@host/a.git", "https://host/a.git"),
+        ("ssh://git@host:22/a.git", "ssh://git@host:22/a.git"),
+        ("git@host:a.git", "git@host:a.git"),
+    ],
+)
+def test_an_address_is_shown_without_its_secret(url, shown):
+    assert running.shown(url) == shown
+
+
+@pytest.mark.parametrize("is_private", [True, False])
+def test_github_gets_a_private_repository(machine, bare, tmp_path, is_private):
+    facts = f'{{"isPrivate": {str(is_private).lower()}, "url": "unused", "sshUrl": "{bare}"}}'
+    made = tmp_path / "made"
+    cases = f"create) echo \"$@\" > {made};; view) test -e {made} && echo '{facts}';; get) echo ssh;;"
+    gh = program(tmp_path, "gh", f"case $2 in {cases} esac")
+    a = machine("a").at(PATH=f"{gh.parent}{os.pathsep}{os.environ['PATH']}")
+    done = a.run("sync", "init", "--github", "--manual")
+    assert "eunoe-memories --private" in made.read_text()
+    assert (done.returncode == 0, "is public" in done.stderr) == (is_private, not is_private)
