@@ -32,7 +32,7 @@ class Word(NamedTuple):
 def parse(db: Database, text: str, *, repair: bool, own_aliases: str = "") -> list[Word]:
     """The words of a query that carry its subject, each with its rarity.
 
-    The built-in aliases count as a repair. In prompts, which nobody typed as a query, they brought more noise than help.
+    The built-in aliases count as a repair. In prompts, which nobody typed as a query, they were more noise than help.
     """
     found = terms.words(text, query=True)
     language = languages.guess(found)
