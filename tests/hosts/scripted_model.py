@@ -7,12 +7,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from uuid import uuid4
 
 
-def anthropic(call):
+def anthropic(call, text):
     if call:
         block = {"type": "tool_use", "id": f"toolu_{uuid4().hex}", "name": call["name"], "input": {}}
         delta = {"type": "input_json_delta", "partial_json": call["arguments"]}
     else:
-        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": text}
     usage = {"input_tokens": 1, "output_tokens": 1}
     yield {"type": "message_start", "message": {"id": uuid4().hex, "role": "assistant", "content": [], "usage": usage}}
     yield {"type": "content_block_start", "index": 0, "content_block": block}
@@ -22,16 +22,16 @@ def anthropic(call):
     yield {"type": "message_stop"}
 
 
-def responses(call):
-    answer = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]}
+def responses(call, text):
+    answer = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
     item = {"type": "function_call", "call_id": uuid4().hex, **call} if call else answer
     yield {"type": "response.output_item.done", "item": item}
     yield {"type": "response.completed", "response": {"id": uuid4().hex}}
 
 
-def completions(call):
+def completions(call, text):
     calls = [{"index": 0, "id": uuid4().hex, "type": "function", "function": call}]
-    delta = {"tool_calls": calls} if call else {"content": "Done."}
+    delta = {"tool_calls": calls} if call else {"content": text}
     for choice in (
         {"delta": {"role": "assistant", **delta}},
         {"delta": {}, "finish_reason": "tool_calls" if call else "stop"},
@@ -39,10 +39,8 @@ def completions(call):
         yield {"id": "1", "choices": [{"index": 0, **choice}]}
 
 
-def gemini(call):
-    part = (
-        {"functionCall": {"name": call["name"], "args": json.loads(call["arguments"])}} if call else {"text": "Done."}
-    )
+def gemini(call, text):
+    part = {"functionCall": {"name": call["name"], "args": json.loads(call["arguments"])}} if call else {"text": text}
     yield {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
 
 
@@ -63,7 +61,16 @@ class Model(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.calls = []  # (a pattern for the end of a tool's name, its arguments)
         self.heard = []  # the requests that offered tools, which a client's side requests do not
+        self.answers = {}  # what to say instead to a request that holds some words
+        self.asked = []  # those requests
         threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def text(self, body):
+        for words, answer in self.answers.items():
+            if words in json.dumps(body):
+                self.asked.append(body)
+                return answer
+        return "Done."
 
     def next_call(self, body):
         if body.get("tools"):
@@ -83,7 +90,7 @@ class Request(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in api(self.server.next_call(body)):
+        for event in api(self.server.next_call(body), self.server.text(body)):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 

@@ -22,8 +22,18 @@ _SPEAKERS = {"user": "You said", "agent": "The agent said", "memory": "A memory 
 @options.everywhere
 def inbox_command() -> None:
     """Compacted conversations, and edits that wait for your approval."""
-    if not (context := click.get_current_context()).invoked_subcommand:
-        context.invoke(list_)
+    if stands_alone():
+        click.get_current_context().invoke(list_)
+
+
+def stands_alone(*own_options: object) -> bool:
+    """Whether a group was given no subcommand. One would not see its options, and act on the wrong project."""
+    context = click.get_current_context()
+    if context.invoked_subcommand and any(
+        [*own_options, context.meta.get("eunoe.project"), options.only().all_projects]
+    ):
+        raise Invalid(f"Put options after `{context.invoked_subcommand}`. Its --help lists those that it takes.")
+    return not context.invoked_subcommand
 
 
 @inbox_command.command("list")

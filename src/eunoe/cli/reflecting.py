@@ -6,8 +6,7 @@ import click
 
 from eunoe import clock
 from eunoe.cli import options, output
-from eunoe.cli.inbox import describe, inbox_command
-from eunoe.errors import Invalid
+from eunoe.cli.inbox import describe, inbox_command, stands_alone
 from eunoe.text import display
 
 if TYPE_CHECKING:
@@ -23,10 +22,10 @@ def reflect_command(dry_run: bool) -> None:
     """Have a model learn from recent conversations.
 
     It reads what waits in the inbox, and this project's sessions of the last three days, as far as they are new to it.
+    That sends what was said, redacted, to the model that the setting llm_model names, and costs tokens: at most
+    reflect_daily_tokens a day. `eunoe config set reflect on` has it done in the background.
     """
-    if click.get_current_context().invoked_subcommand:
-        if dry_run:
-            raise Invalid("--dry-run goes with `eunoe reflect` alone.")
+    if not stands_alone(dry_run):
         return
     from eunoe.reflect import running
 

@@ -34,5 +34,5 @@ def reflection(patient: Patient) -> Iterator[Finding]:
         )
         yield Finding("warning", detail, "`eunoe reflect` says why. `eunoe inbox drop` lets one go.")
     else:
-        edits = f" {display.count(len(waiting.edits), 'edit')} to approve in `eunoe inbox`." * bool(waiting.edits)
+        edits = f" {display.count(len(waiting.edits), 'edit')} to approve in the inbox." * bool(waiting.edits)
         yield Finding("ok", f"With {model}; {used.today:,} of {used.cap:,} tokens used today.{edits}")

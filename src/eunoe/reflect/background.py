@@ -7,7 +7,6 @@ from contextlib import ExitStack, closing
 
 from eunoe import clock, locks, settings
 from eunoe.actions import erase
-from eunoe.errors import EunoeError
 from eunoe.llm.answers import OutOfCredit
 from eunoe.memories.workspace import Workspace
 from eunoe.reflect import budget, running, schedule, waiting
@@ -49,11 +48,12 @@ def _work(db: Database) -> None:
         budget.rest(here, error)
         announcements.post(db.home, "reflection has reached today's cap, and waits. See `eunoe reflect usage`.")
     except Exception as error:
+        is_first = not any(" reflection: " in line for line in faults.since(db.home, budget.worked_at(here)))
         faults.record(db.home, "reflection", error)
         if not schedule.paused_until(db, here.settings):
             with db.write(durable=False):
                 schedule.pause(db, here.settings, clock.now() + _WHEN_BROKEN)
-        if isinstance(error, EunoeError) and budget.failures(here) <= 1:  # one that lasts is told with the faults
+        if is_first:  # one that lasts is told with the faults
             what = "its model is out of credit" if isinstance(error, OutOfCredit) else "it failed"
             announcements.post(db.home, f"reflection waits, because {what}. `eunoe doctor` says more.")
 
@@ -64,7 +64,8 @@ def _announce(home: str, run: Run) -> None:
         steps = f"See: `eunoe reflect log {run.id}`. Undo: `eunoe reflect undo {run.id}`"
         announcements.post(home, f"reflection made {display.count(applied, 'edit')}. {steps}")
     if held:
-        announcements.post(home, f"reflection {run.id} has {display.count(held, 'edit')} to approve in `eunoe inbox`.")
+        steps = f"See: `eunoe reflect log {run.id}`. Then: `eunoe inbox approve EDIT`"
+        announcements.post(home, f"reflection has {display.count(held, 'edit')} for you to approve. {steps}")
 
 
 if __name__ == "__main__":

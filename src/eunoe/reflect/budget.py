@@ -57,6 +57,11 @@ def failures(here: Workspace) -> int:
     return int(here.db.value(f"SELECT count(*) FROM reflections WHERE outcome = 'failed' AND id > ({worked})"))
 
 
+def worked_at(here: Workspace) -> float:
+    sql = "SELECT max(started_at) FROM reflections WHERE model != '' AND outcome NOT IN ('failed', 'running')"
+    return float(here.db.value(sql) or 0)
+
+
 def rest(here: Workspace, error: Exception | None) -> None:
     """After a run. Twice as long for each failure in a row, and not at all after a success."""
     until = clock.now() + min(_FIRST_REST * 2 ** min(failures(here) - 1, 10), _LONGEST_REST) if error else 0

@@ -160,7 +160,10 @@ def _doubt_of_rule(edit: Edit, brief: Brief, source: _Source) -> str:
     borrowed = (wording.subject(whole) & wording.stems(others)) - wording.stems(own)
     if borrowed or _share(claim, own) < _SAID_BY_USER or not wording.has_literals_of(own, whole):
         return "It is a rule, and says more than the user did."
-    if not (isinstance(edit, Judge) or _replaced(edit) or wording.agree_in_sign(claim, edit.quote, source.own)):
+    keeps_sign = isinstance(edit, Judge) or (
+        _replaced(edit) and wording.denies(_replaced(edit)) == wording.denies(claim)
+    )
+    if not keeps_sign and wording.denies(claim) != wording.denies(wording.in_its_sentence(edit.quote, source.own)):
         return "It is a rule, and only one of it and its quote says not."
     return ""
 

@@ -79,6 +79,8 @@ def over(db: Database, session: str, *, dry_run: bool = False) -> Iterator[Run]:
     while conversation := conversations.find(db, session):
         there = conversation.workspace(db)
         if not conversation.is_readable(there):
+            if not dry_run:  # it never will be, and would stay due
+                conversations.drop(db, conversation)
             return
         room = max(min(room, briefs.ROOM >> conversation.failures), _LEAST_ROOM)
         try:

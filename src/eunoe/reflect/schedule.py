@@ -23,7 +23,8 @@ def note(here: Workspace, event: Event, at: float) -> None:
     if event.agent or not here.settings.capture_prompts:
         return
     occasions = OCCASIONS[here.settings.reflect]
-    steps, reason = int("end" in occasions and event.moment in ("prompt", "tool")), _reason(here, event)
+    is_step = event.moment in ("prompt", "tool") and not event.only_reads
+    steps, reason = int(is_step and "end" in occasions), _reason(here, event)
     if steps or reason or (occasions and event.transcript):
         here.db.run(
             """INSERT INTO conversations (session_id, transcript, steps, reason, waiting_at) VALUES (?1, ?2, ?3, ?4, ?5)

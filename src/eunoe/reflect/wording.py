@@ -14,7 +14,8 @@ _FRAMING = (
     "project repo repository rule policy convention keep don"
 )
 _NEGATION = (
-    r"(?i)\b(?:not|never|avoid|stop|without|instead|rather|cannot|dont|no(?= \w)|nunca|jamais|pas|nicht|nie)\b|n['’]t"
+    r"(?i)\b(?:not|never|avoid|stop|without|instead|rather|cannot|dont|no(?= \w)|nunca|não|jamais|pas|nicht|nie|не)\b"
+    r"|n['’]t"
 )
 _DATE = r"\d{4}-\d\d-\d\d|\b20\d\d\b"
 # Code, addresses, paths, options and numbers: what a reader would act on to the letter.
@@ -55,11 +56,14 @@ def has_literals_of(text: str, claim: str) -> bool:
     return all(_run(each) in known or not _run(each).strip() for each in re.findall(_LITERAL, re.sub(_DATE, "", claim)))
 
 
-def agree_in_sign(claim: str, quote: str, own: str) -> bool:
+def denies(text: str) -> bool:
+    return bool(re.search(_NEGATION, text))
+
+
+def in_its_sentence(quote: str, own: str) -> str:
     """A quote may start just after its "never"."""
     opening = " ".join(quote.split()[:2])
-    around = [each for each in re.split(r"[.!?;]\s|\n", own) if holds(each, opening)]
-    return bool(re.search(_NEGATION, claim)) == bool(re.search(_NEGATION, " ".join([quote, *around])))
+    return " ".join([quote, *(each for each in re.split(r"[.!?;]\s|\n", own) if holds(each, opening))])
 
 
 def _run(text: str) -> str:
