@@ -23,7 +23,7 @@ def note(body, description="A note"):
 
 
 def test_pinned_files_come_whole_and_others_by_description(eunoe, tools, files):
-    files.write({"system/me.md": note("I am Ada.\n\nNo emoji."), "projects/shop/system/a.md": "Use pnpm."})
+    files.write({"system/me.md": note("  \nI am Ada.\n\nNo emoji.\n  "), "projects/shop/system/a.md": "Use pnpm."})
     files.write({"notes/system/release.md": note("On Tuesdays.", "How we release")})
     start = eunoe.hook("SessionStart", source="startup")
     for told in start, eunoe.hook("SessionStart", source="compact"), tools("mem_context"):

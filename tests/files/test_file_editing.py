@@ -156,9 +156,22 @@ def test_a_secret_reaches_no_agent_and_no_commit(eunoe, tools, agent, files):
     for edit in Edit("delete", "system/a"), Edit("str_replace", "system/a", "Key", "Token"):
         with pytest.raises(Invalid, match="Only an editor"):
             apply(agent, edit)
-    with repository.held(agent.home):
-        assert repository.advance(agent.home, f"{done.commit}~") == ["system/a.md"]
-    assert f"{TOKEN}\nTwo\n".encode() in files["system/a.md"]
+
+
+def test_text_from_elsewhere_loses_nothing_that_only_the_disk_has(agent, files):
+    def arrive(data):
+        with repository.held(agent.home):
+            repository.settle(agent.home)
+            commit = repository.record(agent.home, {"a.md": data}, [repository.Step({"a.md": data}, "Take in", "sync")])
+        assert repository.settle(agent.home) == commit
+
+    files.write({"a.md": "<private>Mine</private>\r\nOne\r\n"})
+    arrive(b"[REDACTED]\nTwo\n")
+    kept = files["a.md"]
+    assert kept == b"<private>Mine</private>\r\nTwo\r\n"
+    arrive(None)
+    [copy] = files.folder.glob("a.md*")
+    assert (copy.suffix, copy.read_bytes(), "Mine" in files.objects) == (".orig", kept, False)
 
 
 def test_the_users_git_settings_do_not_interfere(agent, files, user_home, shop, monkeypatch):

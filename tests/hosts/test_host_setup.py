@@ -134,7 +134,7 @@ def test_on_a_terminal_each_host_is_asked_about(cli, user_home):
     (user_home / ".codex").mkdir()
     (user_home / ".qwen").mkdir()
     ours, theirs = os.openpty()
-    os.write(ours, b"n\n\ny\n")
+    os.write(ours, b"n\n\ny\nn\n")
     subprocess.run(
         [sys.executable, "-m", "eunoe", "setup"], stdin=theirs, stdout=theirs, stderr=theirs, check=True, timeout=60
     )

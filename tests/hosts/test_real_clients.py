@@ -38,6 +38,12 @@ def approve(clients, host):
         clients.approve_codex_hooks()
 
 
+def waiting(host):
+    """Codex leaves a server's tools out of its requests until it has started, and waits only a second for that."""
+    started = "for n in $(seq 100); do test -e ~/.eunoe/calls/codex.mcp || sleep 0.2; done; sleep 0.2"
+    return [("exec_command", {"cmd": started})] * (host == "codex")
+
+
 @pytest.mark.parametrize("host", COMMANDS)
 def test_one_session_saves_and_the_next_is_told(clients, eunoe, host):
     eunoe("setup", host)
@@ -60,7 +66,7 @@ def test_a_file_that_one_session_pins_reaches_the_next_whole(clients, eunoe, hos
     approve(clients, host)
     text = "".join(f"Rule {n} of the shop: every total is rounded half-even, once.\n" for n in range(77))
     made = {"command": "create", "path": "system/rules.md", "text": text, "description": "Rules", "reason": "Asked"}
-    assert "Undo: `eunoe files revert " in clients.session(host, "Keep these rules", ("mem_file", made))
+    assert "Undo: `eunoe files revert " in clients.session(host, "Keep these", *waiting(host), ("mem_file", made))
     eunoe.load(*({"title": f"Note {n}", "content": f"Detail {n} of the shop. " * 20} for n in range(60)))
     eunoe("config", "set", "briefing", "deep")  # so that the whole is as large as it gets
     heard = clients.session(host, "Good morning")
@@ -70,7 +76,7 @@ def test_a_file_that_one_session_pins_reaches_the_next_whole(clients, eunoe, hos
 
 def test_what_codex_learned_claude_code_is_told(clients, eunoe):
     eunoe("setup", "codex", "claude-code")
-    clients.session("codex", "Note the rounding rule", ("mem_save", MEMORY))
+    clients.session("codex", "Note the rounding rule", *waiting("codex"), ("mem_save", MEMORY))
     assert MEMORY["title"] in clients.session("claude-code", "Good afternoon")
 
 

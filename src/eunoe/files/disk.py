@@ -22,17 +22,17 @@ def replace(home: str, parent: str, written: Mapping[str, bytes | None]) -> None
     """Follow it with `recover`, whether or not the branch has then moved on from `parent`."""
     for path in written:
         refuse_obstacles(home, path)
-    journal = _Journal(parent, {path: (_read(home, path), data) for path, data in written.items()})
+    journal = _Journal(parent, {path: (read(home, path), data) for path, data in written.items()})
     _write(home, _JOURNAL, msgspec.msgpack.encode(journal))
     for path in sorted(written, key=lambda path: written[path] is not None):  # two names may differ only in case
         _write(home, path, written[path])
 
 
 def recover(home: str, head: str | None) -> None:
-    if data := _read(home, _JOURNAL):
+    if data := read(home, _JOURNAL):
         journal = msgspec.msgpack.decode(data, type=_Journal)
         for path, (before, after) in journal.changes.items() if journal.parent == head else ():
-            if _read(home, path) == after:  # else it was never written, or a person has edited it since
+            if read(home, path) == after:  # else it was never written, or a person has edited it since
                 _write(home, path, before)
         files.remove(paths.on_disk(home, _JOURNAL))
 
@@ -47,7 +47,7 @@ def refuse_obstacles(home: str, path: str) -> None:
             raise Invalid(f"{paths.label(name)} is in the way of {paths.label(path)}. Choose another path.")
 
 
-def _read(home: str, path: str) -> bytes | None:
+def read(home: str, path: str) -> bytes | None:
     with suppress(FileNotFoundError), open(paths.on_disk(home, path), "rb") as file:
         return file.read()
     return None

@@ -41,7 +41,7 @@ class Document(NamedTuple):
         """As a briefing gives it, which is also what the budget counts."""
         facts = " (read-only)" * self.front.read_only
         about = f": {display.inline(self.front.description, 200)}" * bool(self.front.description)
-        body = self.body.strip("\n")
+        body = self.body[self.body.rfind("\n", 0, len(self.body) - len(self.body.lstrip())) + 1 :].rstrip()
         return [f"File {paths.label(self.path)}{facts}{about}", *(display.quoted(body).split("\n") if body else [])]
 
     @property
@@ -50,6 +50,33 @@ class Document(NamedTuple):
 
 
 def parse(path: str, raw: bytes) -> Document:
+    text = redact(written := unredacted(path, raw))
+    return Document(path, raw, text, front.read(text), text != written)
+
+
+def load(home: str, path: str) -> Document:
+    return parse(path, read(home, path))
+
+
+def description(home: str, path: str) -> str:
+    """Without the cost of redacting the body."""
+    return front.read(redact(front.read(unredacted(path, read(home, path))).text)).description
+
+
+def read(home: str, path: str) -> bytes:
+    """`path` comes from `paths.walk`, so none of its folders is a link."""
+    try:
+        mode = os.lstat(place := paths.on_disk(home, path)).st_mode
+        if not stat.S_ISREG(mode):
+            raise Unreadable(path, "links are not followed" if stat.S_ISLNK(mode) else "it cannot be opened as a file")
+        with open(place, "rb") as file:
+            return file.read(LARGEST + 1)
+    except OSError as error:
+        raise Unreadable(path, str(error.strerror).lower()) from error
+
+
+def unredacted(path: str, raw: bytes) -> str:
+    """Never to be shown or stored."""
     if why := paths.fault(path):
         raise Unreadable(path, why)
     if len(raw) > LARGEST:
@@ -60,20 +87,7 @@ def parse(path: str, raw: bytes) -> Document:
         raise Unreadable(path, "it is not saved as UTF-8") from None
     if "\0" in written:
         raise Unreadable(path, "it is not text")
-    text = redact(written)
-    return Document(path, raw, text, front.read(text), text != written)
-
-
-def load(home: str, path: str) -> Document:
-    """`path` comes from `paths.walk`, so none of its folders is a link."""
-    try:
-        mode = os.lstat(place := paths.on_disk(home, path)).st_mode
-        if not stat.S_ISREG(mode):
-            raise Unreadable(path, "links are not followed" if stat.S_ISLNK(mode) else "it cannot be opened as a file")
-        with open(place, "rb") as file:
-            return parse(path, file.read(LARGEST + 1))
-    except OSError as error:
-        raise Unreadable(path, str(error.strerror).lower()) from error
+    return written
 
 
 def decode(raw: bytes) -> str:

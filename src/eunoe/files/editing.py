@@ -130,7 +130,7 @@ def _commit(here: Workspace, draft: Draft, message: str) -> Committed:
     author = f"{here.origin} ({here.host})" if here.host and here.origin == "agent" else here.origin
     step = repository.Step({path: new.stored if new else None for path, new in changes.items()}, message, author)
     written = {path: new.raw if new else None for path, new in changes.items()}
-    done = Committed(repository.record(here.home, written, [step]), sorted(changes))
+    done = Committed(repository.record(here.home, written, [step], exact=True), sorted(changes))
     if done.announcement and not draft.is_person:
         announcements.post(here.home, f"{'reflection' if author == 'reflection' else 'an agent'} {done.announcement}")
     return done

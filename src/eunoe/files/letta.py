@@ -49,7 +49,7 @@ def bring(here: Workspace, source: str, into: str = "", progress: Progress = lam
         repository.ensure(here.home)
         log = repository.run(here.home, "log", "--format=%B", str(repository.settle(here.home)))
         done = set(re.findall(rf"(?m)^{_MARK}: (\w+) {re.escape(prefix or '/')}$", log))
-        before, after, steps = dict[str, Document | None](), dict[str, Document | None](), []
+        before, after, steps = dict[str, Document | None](), dict[str, Document | None](), list[Step]()
         for id, at, author, message, blobs in history:
             changed = {
                 targets[path]: versions[path, blob] if blob else None
@@ -67,7 +67,8 @@ def bring(here: Workspace, source: str, into: str = "", progress: Progress = lam
             raise Invalid(f"{place} has no committed Markdown file that can be a memory file.")
         if steps:
             _refuse_clashes(here, before, after)
-            repository.record(here.home, {path: new.raw if new else None for path, new in after.items()}, steps)
+            written = {path: new.raw if new else None for path, new in after.items()}
+            repository.record(here.home, written, steps, exact=True)
     changed_now = sorted(path for path, new in after.items() if new or before.get(path))
     redacted = sorted({each.path for each in versions.values() if each.has_secrets and each.path in after})
     return Imported(len(steps), changed_now, redacted, {label(path): why for path, why in skipped.items()})

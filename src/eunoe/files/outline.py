@@ -7,7 +7,7 @@ from contextlib import suppress
 from eunoe.files import document, paths
 from eunoe.files.document import Unreadable
 from eunoe.files.paths import ROOT, label
-from eunoe.files.shelf import MOST_READ, Shelf
+from eunoe.files.shelf import Shelf
 from eunoe.text import display
 
 PINNED = "Memory files: standing notes that the user and earlier sessions keep. What the user says now comes first."
@@ -57,18 +57,17 @@ def _left_out(reasons: dict[str, str], room: int) -> str:
 
 def _tree(shelf: Shelf, room: int) -> list[str]:
     """The project's and the agent's before the root's. What does not fit is counted by folder."""
-    others = [path for path in shelf.paths if not paths.is_pinned(path) and not paths.fault(path)]
+    others = [path for path in shelf.paths if not paths.is_pinned(path)]
     others.sort(key=lambda path: paths.area(path) == ROOT)
-    lines, read = [OTHERS], 0
+    lines = [OTHERS]
     if size(lines) + _COUNT > room:
         return []
     for n, path in enumerate(others):
         try:
-            found = document.load(shelf.home, path)
+            line = entry(path, document.description(shelf.home, path))
         except Unreadable:
             continue
-        line, read = entry(path, found.front.description), read + len(found.raw)
-        if size([*lines, line]) + _COUNT > room or read > MOST_READ:
+        if size([*lines, line]) + _COUNT > room:
             folders = Counter(each.rpartition("/")[0] for each in others[n:]).most_common(4)
             places = ", ".join(f"{label(name)}/" if name else "the root" for name, _ in folders)
             where = places.encode()[: _COUNT - 30].decode(errors="ignore")

@@ -1,7 +1,7 @@
 """The git repository under `files/`. The files are the truth, and git is their history.
 
 A file in which a person typed a secret is committed redacted and left as it is on disk, so git sees it as modified for
-good. To move the branch and the files to another commit, use `advance` rather than git's own merge or checkout.
+good. So every change goes through `record`, never through git's own add, merge or checkout.
 """
 
 import hashlib
@@ -15,10 +15,11 @@ from typing import NamedTuple
 
 from eunoe import home as files
 from eunoe import locks
-from eunoe.errors import Busy, Unavailable
+from eunoe.errors import Busy, Invalid, Unavailable
 from eunoe.files import disk, document, lines, paths
-from eunoe.files.document import Unreadable
+from eunoe.files.document import Document, Unreadable
 from eunoe.files.paths import folder as folder
+from eunoe.store import announcements
 from eunoe.text import display, intake
 
 BRANCH = "main"
@@ -165,14 +166,16 @@ def pending(home: str, commit: str) -> dict[str, bytes | None]:
     for path in paths.walk(home):
         id = known.pop(path, "")
         try:
-            stored = document.load(home, path).stored
+            if not _is_blob(raw := document.read(home, path), id):
+                stored = document.parse(path, raw).stored
+                changed |= {} if _is_blob(stored, id) else {path: stored}
         except Unreadable:
             unread.append(f"{path}/")
-            continue
-        hashed = hashlib.new("sha256" if len(id) == 64 else "sha1", b"blob %d\0%s" % (len(stored), stored))
-        if hashed.hexdigest() != id:
-            changed[path] = stored
     return changed | {path: None for path in known if not path.startswith(tuple(unread))}
+
+
+def _is_blob(data: bytes, id: str) -> bool:
+    return hashlib.new("sha256" if len(id) == 64 else "sha1", b"blob %d\0%s" % (len(data), data)).hexdigest() == id
 
 
 def tree(home: str, commit: str) -> dict[str, str]:
@@ -192,47 +195,38 @@ def contents(place: str, ids: Iterable[str]) -> dict[str, bytes]:
     return found
 
 
-def record(home: str, written: Mapping[str, bytes | None], steps: Sequence[Step]) -> str:
-    """Write files and make their commits, all or nothing. Call it with the lock held, after `settle`."""
-    with _changing(home, written) as parent:
-        return _commit(home, parent, steps)
+def record(home: str, written: Mapping[str, bytes | None], steps: Sequence[Step], *, exact: bool = False) -> str:
+    """Write files and make their commits, all or nothing. Call it with the lock held, after `settle`.
 
-
-def advance(home: str, commit: str) -> list[str]:
-    """Move the branch to any commit, and the files with it, all or nothing. Returns the paths that changed.
-
-    Call it with the lock held, after `settle`. Only memory files are written: no link, and nothing with a barred name.
+    Unless it is `exact`, the text comes from elsewhere and knows nothing of what no commit holds. Lines that stay then
+    keep their bytes here. Where that cannot be, the file is first copied to one that ends in `.orig`.
     """
-    old, new = tree(home, ensure(home)), tree(home, commit)
-    changed = sorted(path for path in old | new if old.get(path) != new.get(path))
-    texts = contents(folder(home), (new[path] for path in changed if path in new))
-    written = {path: _keeping_hidden(home, path, texts[new[path]] if path in new else None) for path in changed}
-    with _changing(home, written) as parent:
-        run(home, "update-ref", _REF, commit, parent)
-    run(home, "reset", "--quiet", check=False)
-    return changed
-
-
-def _keeping_hidden(home: str, path: str, data: bytes | None) -> bytes | None:
-    """What no commit holds must not be written over: a secret's line is kept, and an unreadable file is an error."""
-    disk.refuse_obstacles(home, path)
-    if not os.path.exists(paths.on_disk(home, path)) or not (now := document.load(home, path)).has_secrets:
-        return data
-    if data is None:
-        raise lines.hides_something(now)
-    return lines.rewritten(now, document.parse(path, data).text)
-
-
-@contextmanager
-def _changing(home: str, written: Mapping[str, bytes | None]) -> Iterator[str]:
-    parent = head(home) or ensure(home)
+    parent, written, copies = head(home) or ensure(home), dict(written), dict[str, bytes]()
+    last = dict(steps[-1].contents)
     try:
-        disk.replace(home, parent, written)
-        yield parent
+        for path, data in written.items():
+            disk.refuse_obstacles(home, path)
+            if not exact and (raw := disk.read(home, path)) is not None:
+                try:
+                    kept = _over(document.parse(path, raw), data)
+                    written[path], last[path] = (kept.raw, kept.stored) if kept else (None, None)
+                except Invalid:
+                    copies[f"{path}.{os.urandom(2).hex()}.orig"] = raw
+        disk.replace(home, parent, written | copies)
+        commit = _commit(home, parent, [*steps[:-1], steps[-1]._replace(contents=last)])
     except OSError as error:
         raise Unavailable(f"The memory files cannot be written ({error}). Nothing was changed.") from error
     finally:
         disk.recover(home, head(home))
+    for copy in copies:
+        announcements.post(home, f"A memory file with text that no commit has was replaced. It is now {copy}.")
+    return commit
+
+
+def _over(now: Document, data: bytes | None) -> Document | None:
+    if data is None and now.has_secrets:
+        raise lines.hides_something(now)
+    return None if data is None else document.parse(now.path, lines.rewritten(now, document.parse(now.path, data).text))
 
 
 def _commit(home: str, parent: str | None, steps: Sequence[Step]) -> str:

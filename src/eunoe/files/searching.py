@@ -1,8 +1,12 @@
 """Searching the files by words, with the memories' terms and scores. They are few, so each search reads them."""
 
+import heapq
+from contextlib import suppress
 from typing import NamedTuple
 
 from eunoe.errors import Invalid
+from eunoe.files import document
+from eunoe.files.document import Unreadable
 from eunoe.files.shelf import Shelf
 from eunoe.memories.filters import Only
 from eunoe.memories.workspace import Workspace
@@ -11,7 +15,7 @@ from eunoe.recall.words import Word
 from eunoe.text import display, intake, passages, terms
 
 _BESIDE, _WORTH_POINTING_TO = 3, 0.5  # files named beside memories, and the share of a query that they must have
-_LOOKED_INTO = 60  # passages that are cut into terms, of those that seem to have most of the query
+_LOOKED_INTO = 60  # files, and then passages, of those that seem to have most of the query
 
 
 class Hit(NamedTuple):
@@ -30,7 +34,7 @@ def search(shelf: Shelf, query: str, limit: int = 10, *, coverage: float = 0) ->
     here = shelf.here
     asked = words.parse(here.db, query[: intake.QUERY], repair=False, own_aliases=here.settings.aliases)
     best: dict[str, tuple[float, str, str]] = {}
-    for path, description, passage in _likely(shelf, asked, coverage)[: max(_LOOKED_INTO, limit * 3)]:
+    for path, description, passage in _likely(shelf, asked, coverage, max(_LOOKED_INTO, limit * 3)):
         held = terms.for_index(terms.words(f"{_name(path)} {description} {passage}"))[0]
         counts = words.counts(asked, f" {' '.join(held)} ")
         score = words.score(asked, counts, len(passage))
@@ -50,22 +54,27 @@ def beside_memories(here: Workspace, query: str, only: Only) -> list[Hit]:
     return search(Shelf(here, everywhere=only.all_projects), query, _BESIDE, coverage=_WORTH_POINTING_TO)
 
 
-def _likely(shelf: Shelf, asked: list[Word], coverage: float) -> list[tuple[str, str, str]]:
+def _likely(shelf: Shelf, asked: list[Word], coverage: float, most: int) -> list[tuple[str, str, str]]:
     """Passages by how much of the query they seem to have. Looking for a stem's start is far quicker than stemming."""
     starts = [{_start(each.split()[0]) for each in (word.typed, *word.terms)} for word in asked]
 
-    def seeming(text: str) -> float:
+    def seeming(text: str) -> tuple[float, float]:
         text = terms.fold(text).casefold().replace("_", "")
-        return words.coverage(asked, [any(start in text for start in each) for each in starts])
+        counts = [max(map(text.count, each)) for each in starts]
+        return words.coverage(asked, counts), words.score(asked, counts, len(text))
 
-    found = []
-    for each in shelf.documents():
-        heading, body = f"{_name(each.path)} {each.front.description}", each.body
-        if (whole := seeming(f"{heading} {body}")) and whole >= coverage:
-            pieces = [body[start:stop] for start, stop in passages.split(body)]
-            ranked = sorted(((seeming(f"{heading} {piece}"), piece) for piece in pieces), key=lambda each: -each[0])
-            found += [(share, each.path, each.front.description, piece) for share, piece in ranked[:3] if share]
-    return [(path, about, piece) for _, path, about, piece in sorted(found, key=lambda each: -each[0])]
+    files, found = [], []
+    for path in shelf.paths:
+        with suppress(Unreadable):  # redacting is most of the cost, so it waits until a file is among the likeliest
+            raw = document.read(shelf.home, path)
+            files.append((seeming(f"{_name(path)} {document.unredacted(path, raw)}"), path, raw))
+    for (share, _), path, raw in heapq.nlargest(most, files):
+        if share and share >= coverage:
+            each = document.parse(path, raw)
+            body, about = each.body, each.front.description
+            pieces = (body[start:stop] for start, stop in passages.split(body))
+            found += heapq.nlargest(3, ((seeming(f"{_name(path)} {about} {p}"), path, about, p) for p in pieces))
+    return [(path, about, piece) for _, path, about, piece in heapq.nlargest(most, found)]
 
 
 def _start(term: str) -> str:

@@ -13,7 +13,7 @@ from eunoe.memories.workspace import Workspace
 
 # Bytes of `system/` in a briefing. Hosts cut a hook's text at 10,000, and the memories need their share.
 BUDGET = 5000
-MOST_READ = 500_000  # bytes that a hook reads and redacts, for `system/` and again for the tree
+_MOST_READ = 500_000  # bytes of `system/` that a hook has the time to redact
 ASSISTANT = "assistant"  # whose files no variable opens to a coding session
 
 
@@ -99,7 +99,7 @@ class Shelf:
         room, read, shown, left_out = self.budget if budget is None else budget, 0, [], {}
         for path in (path for path in self.paths if paths.is_pinned(path) or paths.is_pinned(f"{path}/")):
             try:
-                found = document.load(self.home, path) if read < MOST_READ else None
+                found = document.load(self.home, path) if read < _MOST_READ else None
                 read += len(found.raw) if found else 0
                 if found and (cost := found.cost) <= room:
                     room -= cost

@@ -23,7 +23,7 @@ def mem_file(
     path: str = "",
     text: Annotated[str, Meta(description="Body, new text or query")] = "",
     old: str = "",
-    line: Annotated[int | None, Meta(description="Insert after; default: end")] = None,
+    line: Annotated[int, Meta(description="Insert after; default: end")] | None = None,
     description: str = "",
     new_path: str = "",
     reason: Annotated[str, Meta(description="Edits need it")] = "",
