@@ -166,6 +166,7 @@ def test_pairs_are_judged_and_memories_merged_and_both_are_undone(me, model):
     assert me.contents() == [NEWER]
     me("reflect", "undo", 1)
     assert (me.contents(), me.sql("SELECT verdict FROM relations")) == ([OLD, NEWER], [("pending",)])
+    assert "supersedes" not in str(me.sql("SELECT value FROM changes WHERE kind = 'relation'")), "nor is that synced"
 
     me.talk(TALK, "s2")
     merge = {"op": "merge", "quote": OLD, "ids": [1, 2], "title": "Retries", "content": f"{NEWER} It was 10."}

@@ -17,7 +17,7 @@ from eunoe.settings import Settings
 MEMORY = "memory"  # as the speaker of a quote
 # Shares of a text's subject, set by hand: a paraphrase keeps well over the first, and a faithful rule over the second.
 _SAID, _SAID_BY_USER, _KEPT_IN_MERGE = 0.25, 0.5, 0.5
-_BY_AGENTS = ("agent", "reflection")
+_WHOSE = {"user": "your own", "import": "imported", "teammate": "a teammate's"}
 
 
 class Ruling(NamedTuple):
@@ -137,8 +137,8 @@ def _authority(edit: Edit, brief: Brief, touched: list[Memory], source: _Source)
     if is_rule and not source.own and source.speaker != MEMORY:
         raise Invalid("Only the user's own words can make or change a rule.")
     for memory in lost:
-        if memory.pinned or memory.origin not in _BY_AGENTS:
-            return f"#{memory.id} is {'pinned' if memory.pinned else 'not by an agent'}."
+        if memory.pinned or memory.origin in _WHOSE:
+            return f"#{memory.id} is {_WHOSE.get(memory.origin, 'pinned')}."
     if is_rule:
         return _doubt_of_rule(edit, brief, source) if source.own else "It changes a rule, on a memory's word alone."
     is_wide = any(not each.project_id for each in lost) or (isinstance(edit, File) and not paths.area(edit.path).kind)
