@@ -123,7 +123,8 @@ def dashboard(here: Workspace, only: Only = EVERYTHING_HERE, days: int = 30) -> 
     start = clock.now() - (days + 1) * clock.DAY
     where, values = filter.sql()
     current = f"FROM memories m WHERE {where} AND m.superseded_by IS NULL"
-    by_type = dict(db.run(f"SELECT m.type, count(*) {current} GROUP BY 1 ORDER BY 2 DESC, 1", *values))
+    in_index_order = f"SELECT m.type, count(*) AS n {current} GROUP BY m.reach, m.type"
+    by_type = dict(db.run(f"SELECT type, sum(n) FROM ({in_index_order}) GROUP BY 1 ORDER BY 2 DESC, 1", *values))
     saved = db.run(
         f"""SELECT CAST(m.updated_at / {_QUARTER} AS INTEGER), count(*) {current}
             AND m.updated_at BETWEEN ? AND ? GROUP BY 1""",

@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 from textual.events import Key
 
 from eunoe import home, i18n
+from eunoe.tui import page
 from eunoe.tui.app import Eunoe
 
 
@@ -67,6 +68,7 @@ class User:
 @asynccontextmanager
 async def tui(*keys, size=(80, 24), **options):
     """An error that the test has not taken out of `errors` fails it."""
+    calm, page.CALM = page.CALM, 0
     try:
         async with Eunoe(home.locate(), os.getcwd(), **options).run_test(size=size, notifications=True) as pilot:
             user = User(pilot)
@@ -75,4 +77,5 @@ async def tui(*keys, size=(80, 24), **options):
             yield user
             assert not user.errors
     finally:
+        page.CALM = calm
         i18n.use("en")

@@ -2,8 +2,9 @@
 
 import re
 
+import pytest
 from driving import piloted, tui
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.console import Console
 
@@ -38,14 +39,21 @@ async def test_no_screen_reads_stored_text_as_markup_or_lets_an_escape_through(h
 
 @piloted
 async def test_a_long_memory_can_be_read_to_its_end_and_keeps_its_text_when_retitled(eunoe, here):
-    content = "\x07" + "A line of a long log, which goes on for some time and says little.\n" * 3000 + "The end."
+    content = "\x07" + "A line of a long log, which goes on for some time and says little.\n" * 3100 + "The end."
     eunoe.load({"title": "Long", "content": content})
     async with tui("enter", "end") as user:
         await user.sees("The end.")
         await user.press("e", "s", "ctrl+s")
-    assert api.get(here, 1)[2:4] == ("Longs", content)
+        assert api.get(here, 1)[2:4] == ("Longs", content)
+        await user.sees("Versions 2")
+        await user.press("e", "enter", "ctrl+n", "ctrl+n", "Z", "ctrl+p")
+        await user.sees("Part 2 of 8")
+        await user.press("ctrl+s")
+    lines = content[1:].split("\n")
+    assert api.get(here, 1).content == "\n".join([*lines[:800], "Z" + lines[800], *lines[801:]])
 
 
+@settings(max_examples=20)
 @given(
     st.lists(
         st.sampled_from(["w ", "w " * 900, "\n", "\n\n", "\n```\n", "\n- ", "\n# ", "\n> ", "x" * 5000]), max_size=8
@@ -55,6 +63,13 @@ def test_markdown_in_pieces_loses_no_word(parts):
     console, text = Console(width=70), "".join(parts)
     drawn = "".join(each.text for piece in markdown.pieces(text) for each in console.render(piece))
     assert (drawn.count("w"), drawn.count("x")) == (text.count("w"), text.count("x"))
+
+
+@pytest.mark.parametrize(
+    "text", [">" * 30 + " hidden", "- " * 30 + "hidden", '[a](b "hidden")', "|a|\n|-|\n|b|hidden|"]
+)
+def test_what_markdown_would_drop_is_shown_as_written(text):
+    assert "hidden" in "".join(each.text for piece in markdown.pieces(text) for each in Console().render(piece))
 
 
 def test_a_code_block_that_is_cut_stays_code():

@@ -21,5 +21,6 @@ def tui_command() -> None:
     from eunoe.tui.app import Eunoe
 
     app = Eunoe(here.home, os.getcwd(), here.project_name, all_projects=options.only().all_projects)
+    sys.setswitchinterval(0.001)  # or each write to the terminal waits 5 ms for a thread that is at work
     app.run()
     click.get_current_context().exit(app.return_code or 0)

@@ -68,7 +68,7 @@ class Eunoe(App[None]):
 
     def start(self, job: Callable[[], Awaitable[Any]], replacing: str = "") -> None:
         """Work that outlives the screen it was started from."""
-        self.run_worker(job, group=replacing or "default", exclusive=bool(replacing), exit_on_error=False)  # type: ignore[arg-type]
+        self.run_worker(job, group=replacing or "default", exclusive=bool(replacing), exit_on_error=False)
 
     def change(self, work: Work[object], done: str, project: str | None = None) -> None:
         """`project` is that of the memory in view, which is no slip to change from a list of all projects."""
@@ -147,7 +147,7 @@ class Eunoe(App[None]):
         getattr(self.screen, "leave", lambda then: then())(self.exit)
 
     def action_choose_project(self) -> None:
-        from eunoe.tui.dialogs import Choose
+        from eunoe.tui.dialogs import Choices, Choose
 
         async def job() -> None:
             projects = await self.ask(lambda here: roster.overview(here.db))
@@ -158,7 +158,7 @@ class Eunoe(App[None]):
                 )
                 for each in projects
             ]
-            choices = [(None, _("This folder's project")), (True, _("All projects")), *counted]
+            choices: Choices = [(None, _("This folder's project")), (True, _("All projects")), *counted]
             now = self.only.all_projects or self.project
             self.push_screen(Choose(_("Which project?"), choices, now, self._take_project))
 

@@ -1,12 +1,13 @@
 """Stored Markdown for the reader. Nothing in it is hidden, since an agent reads all of it, and no link is live."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
 from markdown_it import MarkdownIt
 from rich import markdown
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.segment import Segment
 from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
@@ -51,10 +52,27 @@ class _Markdown(markdown.Markdown):
 
     def __init__(self, text: str) -> None:
         super().__init__("", hyperlinks=False)
-        self.parsed = _PARSER.parse(text)
+        self.markup, self.parsed = text, _PARSER.parse(text)
         for token in (child for block in self.parsed for child in block.children or ()):
             if token.type == "softbreak":  # memories are written a fact to a line
                 token.type = "hardbreak"
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        """As it was written, if Markdown would drop words: of deep nesting, a link's title or a table's extra cells."""
+        drawn = [
+            each for part in super().__rich_console__(console, options) for each in _segments(part, console, options)
+        ]
+        languages = "".join(token.info.partition(" ")[0] for token in self.parsed if token.type == "fence")
+        is_whole = _letters(languages + "".join(each.text for each in drawn)) >= _letters(self.markup)
+        yield from drawn if is_whole else [look.lines(self.markup)]
+
+
+def _segments(part: RenderableType | Segment, console: Console, options: ConsoleOptions) -> Iterable[Segment]:
+    return [part] if isinstance(part, Segment) else console.render(part, options)
+
+
+def _letters(text: str) -> int:
+    return sum(map(str.isalpha, text))
 
 
 def pieces(text: str) -> Iterator[RenderableType]:

@@ -1,8 +1,9 @@
 """What all screens share: the tabs above, the keys below, and how what is between them is fetched."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -13,7 +14,7 @@ from textual.widgets import Static
 from eunoe.i18n import N_, _
 from eunoe.memories.workspace import Workspace
 from eunoe.tui import look
-from eunoe.tui.lanes import Answer, Work
+from eunoe.tui.lanes import Answer, Lane, Work
 from eunoe.tui.widgets import Flow, Item, Keys
 
 if TYPE_CHECKING:
@@ -33,10 +34,11 @@ PAGES = {
 }
 WIDE = 110  # columns from which a list has a pane beside it
 _HURRY = 0.05  # seconds of checking against the code before a screen is first drawn
+CALM = 0.3  # seconds before the rest of that checking, which would compete with drawing and with the next key
 
 
 class Page(Screen[None]):
-    HORIZONTAL_BREAKPOINTS: ClassVar[list[tuple[int, str]] | None] = [(0, "narrow"), (WIDE, "wide")]
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (WIDE, "wide")]  # noqa: RUF012
     AUTO_FOCUS = "Rows"
     app: "Eunoe"
     is_loaded = False
@@ -74,17 +76,23 @@ class Page(Screen[None]):
 
         self.run_worker(guarded, group=group, exclusive=True)  # type: ignore[arg-type]
 
-    async def fetch(self, work: Work[Answer], show: Callable[[Answer], object]) -> None:
+    async def fetch(self, work: Work[Answer], show: Callable[[Answer], object], lane: Lane = "quick") -> None:
         """Show what is known at once, and again if checking the memories against the code has changed it."""
+        await self.recheck(work, show, await self.glance(work, show, lane))
 
+    async def glance(self, work: Work[Answer], show: Callable[[Answer], object], lane: Lane = "quick") -> Answer:
         def hurried(here: Workspace) -> Answer:
             here.hurry_until = time.monotonic() + _HURRY
             return work(here)
 
-        show(first := await self.app.ask(hurried))
+        show(found := await self.app.ask(hurried, lane))
         self.is_loaded = True
         self.refresh_bindings()
-        if (checked := await self.app.ask(work, "slow")) != first:
+        return found
+
+    async def recheck(self, work: Work[Answer], show: Callable[[Answer], object], shown: Answer | None) -> None:
+        await asyncio.sleep(CALM)
+        if (checked := await self.app.ask(work, "slow")) != shown:
             show(checked)
             self.refresh_bindings()
 

@@ -28,7 +28,7 @@ class Drifted(Browsing):
     has_left = False
 
     def on_mount(self) -> None:
-        self.set_interval(_PROGRESS_EVERY, lambda: self.progress and self._head())
+        self.set_interval(_PROGRESS_EVERY, lambda: self._head() if self.progress else None)
         self.start(self._check_if_small, "checking")
 
     def on_unmount(self) -> None:

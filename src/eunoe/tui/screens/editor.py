@@ -1,7 +1,7 @@
 """Writing a memory, or changing one. Nothing typed is lost unasked, and neither is a change that was made meanwhile."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
@@ -9,20 +9,21 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.widget import Widget
-from textual.widgets import Input, Static, TextArea
+from textual.widgets import Input
 
 from eunoe import anchors
 from eunoe.actions import save
 from eunoe.actions.save import Saved
-from eunoe.i18n import N_, _, labels, ngettext
+from eunoe.i18n import N_, _, ngettext
 from eunoe.memories import kinds, read
 from eunoe.memories.browse import Version
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
 from eunoe.models import client
 from eunoe.text import display
-from eunoe.tui import diffs, look
-from eunoe.tui.dialogs import Choose, Confirm, Dialog
+from eunoe.tui import diffs
+from eunoe.tui.dialogs import Confirm, Dialog
+from eunoe.tui.fields import Choice, LongText
 from eunoe.tui.reader import Reader
 
 if TYPE_CHECKING:
@@ -37,27 +38,6 @@ _LABELS = {
     "scope": N_("Scope"),
     "topic_key": N_("Topic key"),
 }
-
-
-class Choice(Static, can_focus=True):
-    """A field that takes one of a few terms."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,space", "choose", N_("Choose"), key_display="↵")]
-
-    def __init__(self, terms: Sequence[str], value: str, id: str) -> None:
-        super().__init__(look.line(f"{labels.term(value)} ▾"), id=id, classes="card")
-        self.terms, self.value = terms, value
-
-    def on_click(self) -> None:
-        self.action_choose()
-
-    def action_choose(self) -> None:
-        choices = [(each, labels.term(each)) for each in self.terms]
-        self.app.push_screen(Choose(_(_LABELS[self.id or ""]), choices, self.value, self._take))
-
-    def _take(self, value: str) -> None:
-        self.value = value
-        self.update(look.line(f"{labels.term(value)} ▾"))
 
 
 class Editor(Dialog):
@@ -80,28 +60,27 @@ class Editor(Dialog):
 
     def body(self) -> Iterator[Widget]:
         given = self.opening
+        types = [each for each in kinds.TYPES if each != kinds.SUMMARY or each == given["type"]]
         yield Input(given["title"], id="title", select_on_focus=False)
         yield Horizontal(
-            Choice(
-                [each for each in kinds.TYPES if each != kinds.SUMMARY or each == given["type"]], given["type"], "type"
-            ),
-            Choice(kinds.SCOPES, given["scope"], "scope"),
+            Choice(_(_LABELS["type"]), types, given["type"], "type"),
+            Choice(_(_LABELS["scope"]), kinds.SCOPES, given["scope"], "scope"),
             Input(given["topic_key"], id="topic_key", select_on_focus=False),
             id="labels",
         )
-        yield TextArea(given["content"], id="content", highlight_cursor_line=False)
+        yield LongText(given["content"], "content")
 
     def on_mount(self) -> None:
         for name, label in _LABELS.items():
             self.query_one(f"#{name}").border_title = Content(_(label))
 
     def on_input_submitted(self) -> None:
-        self.query_one(TextArea).focus()
+        self.set_focus(self.query_one(LongText))
 
     @property
     def changes(self) -> Fields:
-        now = {each.id or "": each.value for each in (*self.query(Input), *self.query(Choice))}
-        now["content"] = self.query_one(TextArea).text
+        fields: list[Input | Choice | LongText] = [*self.query(Input), *self.query(Choice), *self.query(LongText)]
+        now = {each.id or "": each.value for each in fields}
         return {name: value for name, value in now.items() if value != self.before[name]}
 
     def leave(self, then: Callable[[], object]) -> None:

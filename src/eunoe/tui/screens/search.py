@@ -69,14 +69,15 @@ class Search(Browsing):
         if numbered := re.fullmatch(r"\s*#(\d{1,15})\s*", query):
             await self.fetch(partial(_by_number, int(numbered[1])), partial(self._show_number, query))
             return
+        words, show = partial(_by_words, query, only), partial(self._show, query)
         # On a reload, a list that meaning has ordered must not fall back to words and then jump again.
         if not (query == self.answered and self.shown and not self.shown.words_only):
-            await self.fetch(partial(_by_words, query, only), partial(self._show, query))
-        for _look in range(_LOOKS_FOR_WORKER):
+            await self.glance(words, show)
+        for looks in range(_LOOKS_FOR_WORKER):
             if ready := await self.app.ask(_is_worker_ready, "slow"):
-                self._show(query, await self.app.ask(partial(_search, query, only), "slow"))
-            elif self.shown and not self.shown.words_only:  # the worker has left since
-                await self.fetch(partial(_by_words, query, only), partial(self._show, query))
+                await self.fetch(partial(_search, query, only), show, "slow")
+            elif not looks:
+                await self.recheck(words, show, self.shown)
             if ready is not False:
                 return
             await asyncio.sleep(_BETWEEN_LOOKS)
