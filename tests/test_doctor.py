@@ -41,7 +41,8 @@ def run_here(eunoe, *codes, repair=False):
 
 def notice(eunoe, session):
     payload = {"hook_event_name": "SessionStart", "session_id": session, "cwd": str(eunoe.folder)}
-    return json.loads(eunoe("hook", "claude-code", stdin=json.dumps(payload))).get("systemMessage", "")
+    reply = eunoe.at(EUNOE_VOICE="off")("hook", "claude-code", stdin=json.dumps(payload))
+    return json.loads(reply).get("systemMessage", "")
 
 
 @pytest.fixture

@@ -25,6 +25,7 @@ COMMANDS = {
     | {"projects": "projects", "session": "sessions"},
     "Keep safe": {"sync": "syncing", "import": "importing", "export": "exporting", "backup": "backups"}
     | dict.fromkeys(("status", "doctor"), "health"),
+    "Go further": {"cloud": "cloud", "assistant": "assistant", "login": "login"},
     "Set up": dict.fromkeys(("setup", "update", "uninstall"), "hosts")
     | {"demo": "demo"}
     | dict.fromkeys(("config", "off", "on", "completion"), "config")

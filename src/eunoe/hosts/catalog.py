@@ -118,7 +118,7 @@ def _like_opencode(name: str, title: str, program: str, plugins: str, run_with: 
 _ASKS = "When it asks about Eunoe's tools, choose to always allow them."
 _ALL_HOOKS_OFF = (("disableAllHooks",), True)
 _STDIO = (("type", "stdio"),)
-_VARIABLES = ["EUNOE_HOME", "EUNOE_OFF", "EUNOE_PROJECT", "EUNOE_SEMANTIC_SEARCH", "XDG_CACHE_HOME"]
+_VARIABLES = ["EUNOE_AGENT", "EUNOE_HOME", "EUNOE_OFF", "EUNOE_PROJECT", "EUNOE_SEMANTIC_SEARCH", "XDG_CACHE_HOME"]
 
 _ALL = (
     Host(

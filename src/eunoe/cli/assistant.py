@@ -1,0 +1,8 @@
+"""`eunoe assistant`."""
+
+import click
+
+
+@click.group()
+def assistant_command() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""`eunoe cloud`."""
+
+import click
+
+
+@click.group()
+def cloud_command() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""`eunoe login`."""
+
+import click
+
+
+@click.group()
+def login_command() -> None:
+    pass

@@ -1,0 +1,1 @@
+"""The team server: stateless processes over PostgreSQL."""
