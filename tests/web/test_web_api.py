@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -144,6 +145,18 @@ def test_a_real_mcp_client_saves_and_finds(server, store, mode):
     assert {tool.name for tool in offered} == table.PROFILES["core"]
     assert (f"Quokka {mode}" in found.content[0].text, invalid.is_error) == (True, True)
     assert eunoe.search(store, f"quokka {mode}").hits[0].memory.session is None
+
+
+def test_threads_share_the_worker(meaning):
+    def find(n):
+        server.call("mem_save", title=f"Pallet {n}", content=f"Shelf {n}")
+        return server.call("mem_search", query=f"pallet {n}").json["text"]
+
+    meaning("index")
+    with serving(meaning.folder, dict(os.environ)) as server, ThreadPoolExecutor(8) as pool:
+        assert all(
+            f"Pallet {n}" in text and "words only" not in text for n, text in enumerate(pool.map(find, range(8)))
+        )
 
 
 def test_a_port_in_use_is_told_plainly(server, tmp_path):
