@@ -1,0 +1,181 @@
+"""The assistant's settings. They come from the environment, or else from the `.env` in its folder."""
+
+import io
+import os
+import re
+from collections.abc import Mapping
+from datetime import tzinfo
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from eunoe import home as files
+from eunoe import settings
+from eunoe.assistant import extra
+from eunoe.assistant.reach import Reach
+from eunoe.errors import Invalid
+from eunoe.files import document
+from eunoe.text import redact
+
+TOKEN, ALLOWED = "TELEGRAM_BOT_TOKEN", "TELEGRAM_ALLOWED_USER_IDS"
+_PREFIX = "EUNOE_ASSISTANT_"
+_NAMES = {"token": TOKEN, "allowed": ALLOWED, "telegram_url": "TELEGRAM_API_URL", "exa_key": "EXA_API_KEY"}
+_LEAST = {"context_tokens": 2000}
+_SHORTEST_SECRET = 8  # "none" is a key that local servers take, and also a word
+
+
+class Config(NamedTuple):
+    token: str = ""
+    allowed: tuple[int, ...] = ()
+    telegram_url: str = "https://api.telegram.org"
+    exa_key: str = ""
+    workspace: str = ""
+    time_zone: str = ""
+    context_tokens: int = 128_000
+    heartbeat_minutes: int = 15
+    batch_seconds: int = 5
+    hourly_tokens: int = 180_000
+    check_releases: bool = False
+    allowed_hosts: tuple[str, ...] = ()
+    shell_network: bool = False
+    browser_path: str = ""
+
+    @property
+    def zone(self) -> tzinfo | None:
+        """None is the machine's own."""
+        return ZoneInfo(self.time_zone) if self.time_zone else None
+
+
+def folder(home: str) -> Path:
+    return Path(home, "assistant")
+
+
+def env_file(home: str) -> Path:
+    return folder(home) / ".env"
+
+
+def variable(field: str) -> str:
+    return _NAMES.get(field) or _PREFIX + field.upper()
+
+
+def load(home: str) -> Config:
+    """Also puts the file's variables into this process's environment, where the model layer looks for its own."""
+    for name, value in written(home).items():
+        if not os.environ.get(name) and name != "EUNOE_HOME":
+            os.environ[name] = value
+    known = list(map(variable, Config._fields))
+    for name in os.environ:
+        if name.startswith(_PREFIX) and name not in known:
+            raise Invalid(f"There is no setting {name}. The assistant's are: {', '.join(known)}.")
+    given = {field: os.environ.get(variable(field), "").strip() for field in Config._fields}
+    return Config(**{field: convert(field, text) for field, text in given.items() if text})  # type: ignore[arg-type]
+
+
+def written(home: str) -> dict[str, str]:
+    if not (path := env_file(home)).exists():
+        return {}
+    extra.require("dotenv")
+    from dotenv.parser import parse_stream
+
+    try:
+        text = document.unix(document.decode(path.read_bytes()))
+    except UnicodeDecodeError:
+        raise Invalid(f"{path} is not saved as UTF-8. Save it so, and start again.") from None
+    values = {}
+    for line in parse_stream(io.StringIO(text)):
+        if line.error or (line.key and (line.value is None or "\0" in line.value)):
+            before = line.original.string[: -len(line.original.string.lstrip())]
+            raise Invalid(f"{path}, line {line.original.line + before.count(chr(10))}: write it as NAME=value.")
+        if line.key:
+            values[line.key.upper()] = line.value or ""
+    return values
+
+
+def change(home: str, values: Mapping[str, str]) -> None:
+    """The user's other lines and comments stay."""
+    path, left = env_file(home), dict(values)
+    lines = document.unix(document.decode(path.read_bytes())).splitlines() if path.exists() else []
+
+    def assigned(name: str) -> str:
+        # Bare where it can be, since Docker's --env-file would keep the quotes.
+        is_plain = re.fullmatch(r"[\w:/.,@+=-]*", value := values[name])
+        return f"{name}={value}" if is_plain else "{}='{}'".format(name, re.sub(r"([\\'])", r"\\\1", value))
+
+    for number, line in enumerate(lines):
+        if (name := line.partition("=")[0].strip().removeprefix("export ").strip().upper()) in values:
+            lines[number] = assigned(name)
+            left.pop(name, None)
+    files.write(str(path), "".join(f"{line}\n" for line in [*lines, *map(assigned, left)]), durable=True)
+
+
+def convert(field: str, text: str) -> object:
+    """No error repeats the value, which may be a secret in the wrong place."""
+    name, default = variable(field), Config._field_defaults[field]
+    words = [word for word in re.split(r"[\s,;\[\]\"']+", text) if word]
+    if field == "allowed":
+        if not all(re.fullmatch(r"[1-9][0-9]{0,15}", word) for word in words):
+            raise Invalid(f"{name} takes users' numbers with commas between, not names. @userinfobot tells yours.")
+        return tuple(dict.fromkeys(map(int, words)))
+    if field == "token" and not re.fullmatch(r"[0-9]+:[\w-]+", text, re.ASCII):
+        raise Invalid(f"{name} is not a bot's token, which is like 123456:ABC-def. @BotFather gives you one.")
+    if field == "telegram_url" and urlsplit(text).scheme not in ("http", "https"):
+        raise Invalid(f"{name} must be the address of a Bot API server, like {default}.")
+    if field == "time_zone":
+        return _zone(name, text)
+    if isinstance(default, bool):
+        if (on := settings.switch(text)) is None:
+            raise Invalid(f"{name} must be on or off.")
+        return on
+    if isinstance(default, int):
+        digits, least = re.sub(r"(?<=\d)[_, ](?=\d{3})", "", text), _LEAST.get(field, 0)
+        if not (digits.isdecimal() and len(digits) < 10 and int(digits) >= least):
+            raise Invalid(f"{name} must be a whole number, from {least:,} up.")
+        return int(digits)
+    return tuple(words) if isinstance(default, tuple) else text
+
+
+def _zone(name: str, text: str) -> str:
+    try:
+        return ZoneInfo(text).key
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        from zoneinfo import available_timezones
+
+        for known in available_timezones():
+            if known.lower() == text.lower().replace(" ", "_"):
+                return known
+    raise Invalid(f"{name} must be a time zone's name, such as Europe/Berlin.")
+
+
+def scrub(text: str) -> str:
+    """Without this process's own token and keys, whose shapes redaction may not know."""
+    for name, value in os.environ.items():
+        if (
+            name.endswith(("_API_KEY", "_TOKEN"))
+            and len(secret := value.strip().rpartition(":")[2]) >= _SHORTEST_SECRET
+        ):
+            text = text.replace(value.strip(), redact.MARK).replace(secret, redact.MARK)
+    return text
+
+
+def workspace(home: str, chosen: Config) -> Path:
+    path = Path(chosen.workspace).expanduser().resolve() if chosen.workspace else folder(home).resolve() / "workspace"
+    if folder(home).resolve().is_relative_to(path):
+        raise Invalid(f"{variable('workspace')} holds {folder(home)}, where the keys are. Choose another folder.")
+    files.make_folder(str(path))
+    return path
+
+
+def reach_for_browser(home: str) -> Reach:
+    """With nobody to ask or to send a file to."""
+
+    async def refuse(_: str) -> bool:
+        return False
+
+    async def keep(_: Path, __: str) -> None:
+        raise Invalid("There is no conversation to send a file to.")
+
+    chosen = load(home)
+    files.make_folder(str(private := folder(home) / "private"))
+    rest = chosen.exa_key, chosen.allowed_hosts, chosen.shell_network, chosen.browser_path
+    return Reach(workspace(home, chosen), private, refuse, keep, *rest)
