@@ -1,10 +1,12 @@
-"""Remotes for tests. Each has `remote(home)`, which gives a device its way there, `wipe()` and `everything()`."""
+"""Remotes for tests. Each has `remote(home)`, a device's way there, `wipe()`, `everything()` and `is_team`."""
 
 import json
 import shutil
 import subprocess
+from contextlib import closing
 
-from eunoe.sync.channel import Own
+from eunoe.store.database import Database
+from eunoe.sync.channel import Enrolment, Own, Team
 from eunoe.sync.cycle import Remote
 from eunoe.sync.git import GitRemote
 from eunoe.sync.transport import Page, Parcel, Standing
@@ -12,6 +14,8 @@ from eunoe.sync.transport import Page, Parcel, Standing
 
 class Relay:
     """A list of parcels in memory. Given a random source, it delivers them shuffled and repeated."""
+
+    is_team = False
 
     def __init__(self, random=None):
         self.random, self.parcels, self.era = random, [], 0
@@ -26,6 +30,17 @@ class Relay:
         return b"\n".join(parcel.line for parcel in self.parcels)
 
 
+class TeamRelay(Relay):
+    """Each home is a teammate's, and all have enrolled their one project. Parcels come in order, some of them twice."""
+
+    is_team = True
+
+    def remote(self, home):
+        with closing(Database(str(home))) as db:
+            enrolment = Enrolment(db.value("SELECT uid FROM projects") or "", "5" * 32)
+        return super().remote(home, Team((enrolment,)), home.name, "team")
+
+
 class _Line:
     def __init__(self, relay, user):
         self.relay, self.user = relay, user
@@ -38,7 +53,9 @@ class _Line:
         start, end = json.loads(position or "[0, 0]")[1], len(relay.parcels)
         news = [each._replace(author=None if each.author == self.user else each.author) for each in relay.parcels]
         old, news = news[:start], news[start:]
-        if random and news:
+        if random and news and relay.is_team:
+            news += random.choices(old + news, k=random.randrange(4))
+        elif random and news:
             news += random.choices(old + news, k=random.randrange(4))
             random.shuffle(news)
             cut = random.randrange(len(news))
@@ -60,6 +77,8 @@ class _Line:
 
 class Bare:
     """A real git repository."""
+
+    is_team = False
 
     def __init__(self, path):
         self.path = path

@@ -1,6 +1,6 @@
 """Devices that work offline, crash, are copied and sync in any order, over any remote of `relay.py`'s shape.
 
-python tests/sync/simulation.py memory|git FIRST_SEED LAST_SEED
+python tests/sync/simulation.py memory|git|team FIRST_SEED LAST_SEED
 """
 
 import os
@@ -15,7 +15,7 @@ from pathlib import Path
 from random import Random
 from unittest.mock import patch
 
-from relay import Bare, Relay, in_home
+from relay import Bare, Relay, TeamRelay, in_home
 
 from eunoe.actions import curate, erase, regroup, save
 from eunoe.errors import Invalid
@@ -40,6 +40,8 @@ STEPS = {
     "copy": 0.7,
     "wipe": 0.5,
 }
+# Teammates share one project and none of their own data, so they agree on less.
+OF_A_TEAM = {name: STEPS[name] for name in ("save", "edit", "sync", "crash", "delete", "restore", "judge", "copy")}
 PROJECTS = ("shop", "blog", "docs")
 
 
@@ -57,12 +59,13 @@ class Device:
         self.here.project_name = project or PROJECTS[0]
         return self.here
 
-    def state(self):
+    def state(self, is_team):
         """All that devices must agree on. A project is known by the least of its uids."""
         same = """(SELECT min(uid) FROM (SELECT p.uid UNION SELECT substr(alias, 5) FROM aliases
                                          WHERE project_id = p.id AND alias LIKE 'uid:%'))"""
-        memories = f"""SELECT m.uid, v.title, v.content, m.type, m.scope, m.topic_key, {same}, m.deleted_at NOTNULL,
-                              pinned, muted, reviewed_at, m.updated_at, m.superseded_by NOTNULL,
+        own = "0" if is_team else f"{same}, pinned, muted, reviewed_at, m.updated_at"
+        memories = f"""SELECT m.uid, v.title, v.content, m.type, m.scope, m.topic_key, m.superseded_by NOTNULL,
+                              m.deleted_at NOTNULL, {own},
                               m.id IN (SELECT memory_id FROM passages)
                        FROM memories m JOIN versions v ON v.id = version_id LEFT JOIN projects p ON p.id = project_id"""
         verdicts = """SELECT a.uid, b.uid, verdict, reason FROM relations JOIN memories a ON a.id = from_id
@@ -81,6 +84,7 @@ class Simulation:
         self.words = (f"zq{n}x" for n in range(10**9))
 
     def run(self, steps=60):
+        odds = OF_A_TEAM if self.hub.is_team else STEPS
         with ExitStack() as stack:
             stack.enter_context(patch("eunoe.clock.now", self.now))
             stack.enter_context(patch("os.urandom", Random(self.random.random()).randbytes))
@@ -88,7 +92,7 @@ class Simulation:
             stack.callback(lambda: [device.db.close() for device in self.devices])
             for _ in range(self.random.randint(3, 4)):
                 self.add_device()
-            for step in ["save", "sync"] * 2 + self.random.choices(list(STEPS), list(STEPS.values()), k=steps):
+            for step in ["save", "sync"] * 2 + self.random.choices(list(odds), list(odds.values()), k=steps):
                 self.active = self.random.choice(self.devices)
                 with suppress(Invalid):
                     getattr(self, step)()
@@ -107,6 +111,8 @@ class Simulation:
             like.db.flush_log()
             shutil.copytree(like.home, home)
         self.devices.append(device := Device(home, self.random.choice([0, 0, 90, -3600, 4e7, -4e7])))
+        if self.hub.is_team:
+            device.within(None).ensure_project()
         return device
 
     def pick(self, where="deleted_at IS NULL"):
@@ -126,7 +132,10 @@ class Simulation:
     def save(self):
         word, choice = next(self.words), self.random.choice
         labels = {"scope": choice(["project"] * 3 + ["personal"]), "topic_key": choice([None, None, "key"])}
-        self.wrote(word, save.save(self.active.within(choice(PROJECTS)), word, word, **labels).memory)
+        project = choice(PROJECTS)
+        if self.hub.is_team:
+            project, labels["scope"] = None, "project"
+        self.wrote(word, save.save(self.active.within(project), word, word, **labels).memory)
 
     def edit(self):
         (here, memory), word = self.pick(), next(self.words)
@@ -217,9 +226,10 @@ class Simulation:
 
     def check(self):
         first, *others = self.devices
-        memories, _, versions = state = first.state()
+        memories, _, versions = state = first.state(self.hub.is_team)
         for other in others:
-            assert [ours ^ theirs for ours, theirs in zip(state, other.state(), strict=True)] == [set()] * 3
+            apart = [ours ^ theirs for ours, theirs in zip(state, other.state(self.hub.is_team), strict=True)]
+            assert not any(apart), apart
         live, uids = {row[2] for row in memories if not row[7]}, {row[0] for row in memories}
         kept = {content for _, content in versions}
         buried = set(first.db.column("SELECT subject FROM changes WHERE kind = 'tombstone'"))
@@ -244,7 +254,8 @@ class Simulation:
 
 
 def simulate(kind, seed, folder):
-    return Simulation(seed, folder, Bare(folder / "remote.git") if kind == "git" else Relay(Random(seed))).run()
+    hub = Bare(folder / "remote.git") if kind == "git" else {"memory": Relay, "team": TeamRelay}[kind](Random(seed))
+    return Simulation(seed, folder, hub).run()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 import shutil
 from pathlib import Path
 
+import pytest
 from relay import in_home
 from support import write
 
@@ -33,6 +34,17 @@ def test_both_sides_of_a_conflict_survive_without_markers(device, relay, sync):
     write(folder(a), {"system/style.md": "Spaces.\n"})
     sync(relay, a, b)
     assert files(b)["system/style.md"] == "Spaces.\n"
+
+
+@pytest.mark.parametrize("texts", [("a\n", "a\nb"), ("a", "a\nb\n"), ("a\r\n", "a\n\n\nb\n"), ("a\n", "")])
+def test_a_file_that_arrives_is_not_taken_for_an_edit(device, relay, sync, texts):
+    a, b = device("a"), device("b")
+    write(folder(b), {"a.md": texts[0]})
+    sync(relay, b, a)
+    for text in (texts[1], None):
+        write(folder(a), {"a.md": text})
+        assert sync(relay, a, b).sent == 0
+        assert files(a) == files(b)
 
 
 def test_a_removed_folder_deletes_nothing_elsewhere_and_is_filled_again(device, relay, sync):

@@ -58,6 +58,22 @@ def test_an_emptied_remote_is_filled_again_with_every_devices_memories(device, b
     assert sync(bare, a).sent == 0
 
 
+def test_an_erasure_makes_no_device_start_over_or_change_its_id(device, bare, sync):
+    a, b = device("a"), device("b")
+    for n in range(3):
+        api.save(a, f"Note {n}", f"word{n}")
+        sync(bare, a, b)
+    first = changes.device(a.db)
+    api.erase(b, 1)
+    api.save(a, "Unsent", "word3")
+    sync(bare, b)
+    position = a.db.value("SELECT position FROM channels")
+    assert not any(bare.remote(a.home).transport.open(first, position))
+    sync(bare, a, b)
+    assert (count(a), count(b), changes.device(a.db)) == (3, 3, first)
+    assert b"word0" not in bare.everything() + in_home(Path(a.home))
+
+
 def test_a_clone_of_a_whole_disk_notices_on_the_remote(device, bare, sync, tmp_path):
     api.save(a := device("a"), "First", "first")
     sync(bare, a)

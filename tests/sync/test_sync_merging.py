@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -38,7 +40,9 @@ def pair(device, relay, sync):
     return a, b
 
 
-@pytest.mark.parametrize(("kind", "seed"), [*(("memory", seed) for seed in range(12)), ("git", 0)])
+@pytest.mark.parametrize(
+    ("kind", "seed"), [*(("memory", seed) for seed in range(10)), ("team", 0), ("team", 1), ("git", 0)]
+)
 def test_devices_converge_and_lose_no_save(tmp_path, monkeypatch, kind, seed):
     monkeypatch.setenv("EUNOE_SEMANTIC_SEARCH", "off")
     assert simulate(kind, seed, tmp_path)["sync"]
@@ -57,6 +61,21 @@ def test_two_offline_edits_both_survive_and_are_put_to_every_agent(pair, device,
     api.relate(a, 1, 2, "supersedes")
     sync(relay, a, b)
     assert (relations.listing(b), api.get(b, 2).superseded_by) == ([], 1)
+
+
+@pytest.mark.parametrize(("text", "key"), [("Use 443.", "port"), ("Use 8080.", None)])
+def test_one_topic_key_or_text_begun_on_two_devices_is_a_pair(pair, relay, sync, text, key):
+    a, b = pair
+    api.save(a, "Gate", "Use 8080.", topic_key=key)
+    api.save(b, "Gate", text, topic_key=key)
+    sync(relay, a, b, a)
+    assert all(relations.between(here.db, 2, 3) for here in pair)
+
+
+def test_the_rule_and_the_records_need_no_store():
+    script = "import sys; from eunoe.sync import checking, lines, rule, transport; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"apsw", "eunoe.store"} & set(loaded)
 
 
 def test_a_move_and_an_edit_both_hold(pair, relay, sync):

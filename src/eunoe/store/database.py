@@ -121,7 +121,7 @@ class Database:
         return [row[0] for row in self.run(sql, *values)]
 
     def insert(self, table: str, **fields: Any) -> int:
-        self.run(f"INSERT INTO {table} ({', '.join(fields)}) VALUES ({marks(fields)})", *fields.values())
+        self.run(f"INSERT INTO {table} ({', '.join(fields)}) VALUES ({('?,' * len(fields))[:-1]})", *fields.values())
         return self._connection.last_insert_rowid()
 
     def update(self, table: str, id: object, **fields: Any) -> None:

@@ -48,7 +48,10 @@ def _version(version: Version) -> None:
     version.title = intake.accept_line(version.title, "title", _LONGEST_TITLE)
     version.content = intake.accept(version.content, "content", _LONGEST_CONTENT)
     version.type = version.type if version.type in kinds.TYPES else kinds.DEFAULT_TYPE
-    version.topic_key = kinds.topic_key(version.topic_key)
+    try:
+        version.topic_key = kinds.topic_key(version.topic_key)
+    except Invalid:  # the text matters more
+        version.topic_key = None
     if version.scope not in kinds.SCOPES or (version.scope == "project") != bool(version.project_uid):
         raise Invalid("Its scope and its project do not agree.")
     if version.action == kinds.ERASED:

@@ -1,6 +1,7 @@
 """The transport through a git remote. Each device appends commits to a branch of its own, and nothing is merged.
 
-A commit holds one file: the records that it adds. A branch is rewritten only to take erased text out.
+A commit holds one file, with the batch of records that it adds. A branch is rewritten only to take erased text out, and
+its batches then keep their names, so that readers find their place again.
 """
 
 import json
@@ -14,6 +15,7 @@ from typing import NamedTuple
 from eunoe import home as files
 from eunoe.errors import Unavailable
 from eunoe.store.changes import OWN
+from eunoe.store.database import new_uid
 from eunoe.store.schedule import SYNC_CACHE
 from eunoe.sync import running
 from eunoe.sync.transport import Outrun, Page, Parcel, Standing
@@ -22,12 +24,21 @@ BRANCHES, _LOCAL = "refs/heads/eunoe/", "refs/devices/"
 _FILE = "records.jsonl"
 _AT_ONCE = 8_000_000  # bytes read by one git process
 
+_SUBJECT = r"Batch ([0-9a-f]{32})( \(cleaned\))? .*"
+
 Tips = dict[str, str]  # each device's last commit
+
+
+class _Place(NamedTuple):
+    commit: str
+    name: str
 
 
 class _Batch(NamedTuple):
     commit: str
-    blob: str  # empty if the commit has no such file
+    name: str
+    is_cleaned: bool = False  # some of its lines have been dropped or replaced
+    blob: str = ""  # empty for new data, and if the commit has no such file
     data: bytes = b""
 
 
@@ -37,45 +48,53 @@ class GitRemote:
         self._tips: Tips = {}
 
     def open(self, device: str, position: str) -> Standing:
-        known: Tips = json.loads(position or "{}")
-        is_new = self._prepare()
+        known, is_new = _places(position), self._prepare()
         self._tips = self.listing()
-        if is_new or self._tips != known:
+        if is_new or self._tips != {each: place.commit for each, place in known.items()}:
             self._fetch()
-        is_lost = not all(self._follows(self._tips.get(each), commit) for each, commit in known.items())
-        return Standing(is_lost, bool(known) and not is_lost and self._tips.get(device) != known.get(device))
+        unread = {each: self._unread(each, place) for each, place in known.items()}
+        if None in unread.values():
+            return Standing(is_lost=True)
+        if device not in known:
+            return Standing(is_shared=bool(known) and device in self._tips)
+        return Standing(is_shared=any(batch.name != known[device].name for batch in (unread[device] or [])[-1:]))
 
     def pull(self, position: str) -> Iterator[Page]:
-        known: Tips = json.loads(position or "{}")
-        for device, tip in self._tips.items():
-            for batches in self._read(tip, known.get(device)) if known.get(device) != tip else ():
+        known = _places(position)
+        for device in self._tips:
+            unread = self._unread(device, place := known.get(device)) or []
+            names = [batch.name for batch in unread]
+            behind = set(names[: names.index(place.name)] if place and place.name in names else ())
+            for batches in self._read(unread):
                 parcels = [
                     Parcel(line, OWN, source=f"eunoe/{device}, commit {batch.commit[:10]}, line {number}")
                     for batch in batches
                     for number, line in enumerate(batch.data.split(b"\n"), 1)
                     if line.strip()
                 ]
-                known[device] = batches[-1].commit
+                if batches[-1].name not in behind:
+                    known[device] = _Place(*batches[-1][:2])
                 yield Page(parcels, json.dumps(known))
 
     def push(self, device: str, position: str, parcels: Sequence[Parcel]) -> str:
-        known: Tips = json.loads(position or "{}")
-        if known.get(device) != self._tips.get(device):
+        known = _places(position)
+        if (parent := known[device].commit if device in known else None) != self._tips.get(device):
             raise Outrun("The remote has changed. Run `eunoe sync` again.")
-        self._write(device, known.get(device), [b"".join(parcel.line + b"\n" for parcel in parcels)])
-        return json.dumps(known | {device: self._tips[device]})
+        batch = _Batch("", new_uid(), data=b"".join(parcel.line + b"\n" for parcel in parcels))
+        self._write(device, parent, [batch])
+        return json.dumps(known | {device: _Place(self._tips[device], batch.name)})
 
     def scrub(self, clean: Callable[[bytes], bytes | None]) -> None:
         """Any device rewrites any branch, since the one that wrote the text may be gone for good."""
         self._fetch()
         for device, tip in list(self._tips.items()):
-            parent, rest = None, list[bytes | str]()
-            for batch in (batch for batches in self._read(tip, None) for batch in batches):
+            parent, rest = None, list[_Batch]()
+            for batch in (batch for batches in self._read(self._log(tip)) for batch in batches):
                 lines = batch.data.split(b"\n")
                 if (kept := [line and clean(line) for line in lines]) != lines:
-                    rest.append(b"".join(line + b"\n" for line in kept if line))
+                    rest.append(_Batch("", batch.name, True, data=b"".join(line + b"\n" for line in kept if line)))
                 elif rest:
-                    rest.append(batch.blob or b"")
+                    rest.append(batch._replace(data=b""))
                 else:
                     parent = batch.commit
             if rest:
@@ -108,23 +127,36 @@ class GitRemote:
     def discard(self) -> None:
         shutil.rmtree(self._cache, ignore_errors=True)
 
-    def _follows(self, tip: str | None, commit: str) -> bool:
-        if not tip or tip == commit:
-            return bool(tip)
-        return running.git(self._cache, self._url, ["merge-base", "--is-ancestor", commit, tip]).returncode == 0
+    def _unread(self, device: str, place: _Place | None) -> list[_Batch] | None:
+        """None if the branch has lost that place. Of a rewritten one: the cleaned batches before it, and it, too."""
+        if not (tip := self._tips.get(device)):
+            return None
+        if not place:
+            return self._log(tip)
+        if tip == place.commit:
+            return []
+        if not running.git(self._cache, self._url, ["merge-base", "--is-ancestor", place.commit, tip]).returncode:
+            return self._log(tip, f"^{place.commit}")
+        batches = self._log(tip)
+        at = next((n for n, batch in enumerate(batches) if batch.name == place.name), None)
+        return None if at is None else [batch for n, batch in enumerate(batches) if n >= at or batch.is_cleaned]
 
-    def _read(self, tip: str, after: str | None) -> Iterator[list[_Batch]]:
-        commits = (
-            self._local("rev-list", "--reverse", "--first-parent", tip, *[f"^{after}"] * bool(after)).decode().split()
-        )
-        wanted = "".join(f"{commit}:{_FILE}\n" for commit in commits).encode()
+    def _log(self, *revisions: str) -> list[_Batch]:
+        rows = self._local("rev-list", "--reverse", "--first-parent", "--format=oneline", "--no-abbrev", *revisions)
+        found = []
+        for commit, _, subject in (row.decode(errors="replace").partition(" ") for row in rows.split(b"\n")[:-1]):
+            named = re.fullmatch(_SUBJECT, subject)  # a person may have committed there
+            found.append(_Batch(commit, named[1], bool(named[2])) if named else _Batch(commit, commit[:32]))
+        return found
+
+    def _read(self, batches: list[_Batch]) -> Iterator[list[_Batch]]:
+        wanted = "".join(f"{batch.commit}:{_FILE}\n" for batch in batches).encode()
+        rows = self._local("cat-file", "--batch-check", stdin=wanted).splitlines() if batches else []
         group, size = list[_Batch](), 0
-        for commit, row in zip(
-            commits, self._local("cat-file", "--batch-check", stdin=wanted).splitlines(), strict=True
-        ):
+        for batch, row in zip(batches, rows, strict=True):
             blob, kind, *length = row.decode().split()
-            group.append(_Batch(commit, blob if kind == "blob" else ""))
-            if (size := size + sum(map(int, length))) >= _AT_ONCE or commit == commits[-1]:
+            group.append(batch._replace(blob=blob if kind == "blob" else ""))
+            if (size := size + sum(map(int, length))) >= _AT_ONCE or batch is batches[-1]:
                 yield list(self._filled(group))
                 group, size = [], 0
 
@@ -138,17 +170,17 @@ class GitRemote:
                 batch = batch._replace(data=data[start : at - 1])
             yield batch
 
-    def _write(self, device: str, parent: str | None, contents: Sequence[bytes | str]) -> None:
-        """One commit for each content, or for each id of a blob. Refused if the branch is not as it was last read."""
+    def _write(self, device: str, parent: str | None, batches: Sequence[_Batch]) -> None:
+        """Refused if the branch is not as it was last read."""
         ref, branch, expected = _LOCAL + device, BRANCHES + device, self._tips.get(device, "")
         stream = [f"reset {ref}\n".encode(), f"from {parent}\n".encode() * bool(parent)]
-        for content in contents:
+        for batch in batches:
+            subject = f"Batch {batch.name}{' (cleaned)' * batch.is_cleaned} [skip ci]\n"
             header = f"commit {ref}\nmark :1\ncommitter Eunoe <eunoe@localhost> {int(time.time())} +0000\n"
-            stream.append(f"{header}data 22\nAdd records [skip ci]\ndeleteall\n".encode())
-            if isinstance(content, str):
-                stream.append(f"M 100644 {content} {_FILE}\n".encode())
-            else:
-                stream.append(b"M 100644 inline %s\ndata %d\n%s\n" % (_FILE.encode(), len(content), content))
+            stream.append(
+                f"{header}data {len(subject)}\n{subject}deleteall\nM 100644 {batch.blob or 'inline'} {_FILE}\n".encode()
+            )
+            stream += [] if batch.blob else [b"data %d\n%s\n" % (len(batch.data), batch.data)]
         ending = b"get-mark :1\ndone\n"
         tip = (
             self._local("fast-import", "--quiet", "--force", "--done", stdin=b"".join([*stream, ending]))
@@ -180,6 +212,10 @@ class GitRemote:
             said = running.said(done, self._url)
             raise Unavailable(f"git {arguments[0]} failed in {self._cache}: {said} Run `eunoe sync` to fetch it anew.")
         return done.stdout
+
+
+def _places(position: str) -> dict[str, _Place]:
+    return {device: _Place(*place) for device, place in json.loads(position or "{}").items()}
 
 
 def _tips(rows: bytes, prefix: str) -> Tips:

@@ -18,12 +18,16 @@ from eunoe.text import display
 
 _GROUP, _LEAST = 150_000, 1_000  # bytes stored at once, each record counting for at least so many: about 40 ms
 _MOST_SET_ASIDE = 10_000
+_KNOWN = """SELECT (SELECT id FROM versions WHERE uid = ?1), (SELECT id FROM memories WHERE uid = ?2),
+                   EXISTS (SELECT 1 FROM changes WHERE subject = ?2 AND kind = 'withdrawal')"""
 
 
 class Receiver:
     def __init__(self, here: Workspace, channel: Channel, erased: Erased) -> None:
         self._here, self._db, self._channel, self._erased = here, here.db, channel, erased
         self._is_catching_up = not channel.position  # what is old has been compared with its like where it was saved
+        self._had_memories = bool(here.db.value("SELECT 1 FROM memories LIMIT 1"))
+        self._projects: dict[str | None, int | None] = {}  # holds within one transaction
         self._new: list[int] = []
         self._touched: set[int] = set()
         self._talk: list[Talk] = []
@@ -38,6 +42,7 @@ class Receiver:
         self._channel.save()
 
     def _take_group(self, parcels: list[Parcel]) -> None:
+        self._projects.clear()
         for parcel in parcels:
             try:
                 record = checking.read(parcel.line)
@@ -75,6 +80,7 @@ class Receiver:
             case Verdict():
                 return self._verdict(record)
             case Project():
+                self._projects.clear()
                 return joining.take(self._channel, record)
             case File():
                 return filing.take(self._channel, record)
@@ -84,16 +90,22 @@ class Receiver:
 
     def _version(self, version: Version) -> bool:
         db, bit = self._db, self._channel.bit
-        if known := db.value("SELECT id FROM versions WHERE uid = ?", version.uid):
+        known, id, was_withdrawn = db.row(_KNOWN, version.uid, version.memory)
+        if known:
             return self._twin(known, version)
-        if id := stored.memory_id(db, version.memory):
+        if id:
             settling.add_version(db, id, version, bit)
-            self._touched.add(id)
         else:
+            if version.project_uid not in self._projects:
+                self._projects[version.project_uid] = settling.project_of(db, version)
             unpaired = not self._is_catching_up and version.type != kinds.SUMMARY
-            self._new.append(id := settling.add_memory(db, version, bit, unpaired=unpaired))
-            if changes.has(db, "withdrawal", version.memory):
-                self._touched.add(id)
+            self._new.append(
+                settling.add_memory(db, version, self._projects[version.project_uid], bit, unpaired=unpaired)
+            )
+            if self._had_memories:
+                settling.pair_with_ours(db, self._new[-1])
+        if id or was_withdrawn:
+            self._touched.add(id or self._new[-1])
         return True
 
     def _twin(self, id: int, version: Version) -> bool:

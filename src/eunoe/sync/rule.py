@@ -93,7 +93,7 @@ def fork(rival: Version) -> Version:
     """Every device that meets the same two edits makes the same memory of the earlier one."""
     memory = _uid("fork", rival.uid)
     lineage = {"memory": memory, "uid": _uid(memory), "parents": (rival.uid, rival.memory)}
-    return replace(rival, **lineage, action=kinds.FORKED, created_at=rival.at, source_id=None, deleted=False)
+    return replace(rival, **lineage, action=kinds.FORKED, created_at=rival.at, source_id=None, deleted=False, by=None)
 
 
 def replaces(new: Version, old: Version) -> bool:

@@ -18,6 +18,7 @@ _CONFIG = {
     "core.fsmonitor": "false",
     "core.logAllRefUpdates": "false",
     "core.compression": "1",
+    "core.bigFileThreshold": "256k",  # batches have little in common, and looking for it is most of git's time
     "credential.interactive": "false",
     "gc.autoDetach": "false",
     "maintenance.autoDetach": "false",

@@ -12,16 +12,23 @@ from eunoe.sync.records import Version
 
 _OF_MEMORY = ("created_at", "source_id", "session_id", "host", "branch", "commit_id", "subfolder")
 _MARKED = {"pin": "pinned", "mute": "muted", "review": "reviewed_at"}
+# Only the latest few are looked at: an import can give one key or text to thousands.
+_HOLDERS = """SELECT id FROM (SELECT * FROM memories WHERE {} = ? ORDER BY id DESC LIMIT 20) m
+              WHERE reach = ? AND scope = ? AND id != ? AND deleted_at IS NULL AND superseded_by IS NULL
+                AND EXISTS (SELECT 1 FROM changes WHERE subject = m.uid AND kind = 'version' AND NOT held)"""
 
 
-def add_memory(db: Database, version: Version, held: int, *, unpaired: bool) -> int:
+def add_memory(db: Database, version: Version, project_id: int | None, held: int, *, unpaired: bool = False) -> int:
     """As its only version has it. The caller indexes it."""
-    fields = {name: getattr(version, name) for name in _OF_MEMORY} | _columns(db, version, version)
+    fields = {name: getattr(version, name) for name in _OF_MEMORY} | _columns(version, version, project_id)
     deleted_at = version.at if version.deleted else None
     id = db.insert("memories", uid=version.memory, deleted_at=deleted_at, unpaired=unpaired, **fields)
-    db.update("memories", id, version_id=add_version(db, id, version, held))
-    _pair_by_topic(db, id, fields)
+    db.run("UPDATE memories SET version_id = ? WHERE id = ?", add_version(db, id, version, held), id)
     return id
+
+
+def project_of(db: Database, version: Version) -> int | None:
+    return joining.project_for(db, version.project_uid).id if version.project_uid else None
 
 
 def add_version(db: Database, memory_id: int, version: Version, held: int) -> int:
@@ -49,13 +56,13 @@ def settle(db: Database, id: int, erased: set[str], *, may_fork: bool = False) -
     forks = {rival: new for rival, new in forks.items() if not _is_known(db, new.memory, erased)}
     # An edit made before the fork is must not follow its rival, or that would never be seen.
     heads = [each for each in dict.fromkeys([*state.heads, state.text.uid]) if may_fork or each not in forks]
-    fields = _columns(db, state.text, state.filing, reviewed_at)
+    fields = _columns(state.text, state.filing, project_of(db, state.filing), reviewed_at)
     current = db.value("SELECT id FROM versions WHERE uid = ?", state.text.uid)
     db.update("memories", id, version_id=current, deleted_at=state.deleted_at, heads=" ".join(heads), **fields)
     after = [fields["digest"], fields["topic_key"], fields["project_id"], state.deleted_at is not None]
     if after != before or not db.value("SELECT 1 FROM passages WHERE memory_id = ?", id):
         index.refresh(db, id)
-        _pair_by_topic(db, id, fields)
+        pair_with_ours(db, id)
     if after != before and state.deleted_at and not state.text.deleted and state.text.uid in state.heads:
         told = f"#{id} was deleted on one machine and edited on another. `eunoe restore {id}` brings back the edit."
         announcements.post(db.home, told)
@@ -103,26 +110,31 @@ def _is_known(db: Database, memory: str, erased: set[str]) -> bool:
 
 
 def _fork(db: Database, winner: int, version: Version) -> int:
-    id = add_memory(db, version, 0, unpaired=False)
+    id = add_memory(db, version, project_of(db, version), 0)
     index.add(db, [id])
-    pair = relations.between(db, winner, id) or relations.propose(db, winner, id)
-    if pair and not changes.has(db, "relation", db.value("SELECT uid FROM relations WHERE id = ?", pair)):
-        verdicts.log(db, pair, 0)  # the one question that travels: a device that meets no conflict gets the fork too
+    _ask(db, winner, id)
     return id
 
 
-def _pair_by_topic(db: Database, id: int, fields: dict[str, Any]) -> None:
-    """Two devices may each have begun a memory with one topic key."""
-    if fields["topic_key"]:
-        sql = """SELECT id FROM memories WHERE topic_key = ? AND +reach = ? AND scope = ? AND id != ?
-                 AND deleted_at IS NULL AND superseded_by IS NULL AND digest != ? ORDER BY id DESC LIMIT 1"""
-        place = fields["topic_key"], fields["project_id"] or 0, fields["scope"]
-        for holder in db.column(sql, *place, id, fields["digest"]):
-            relations.propose(db, id, holder)
+def _ask(db: Database, a: int, b: int) -> None:
+    """A question that travels, since other devices may not meet the conflict. Any verdict outranks it."""
+    pair = relations.between(db, a, b) or relations.propose(db, a, b)
+    if pair and not changes.has(db, "relation", db.value("SELECT uid FROM relations WHERE id = ?", pair)):
+        verdicts.log(db, pair, 0)
 
 
-def _columns(db: Database, text: Version, filing: Version, reviewed_at: float | None = None) -> dict[str, Any]:
-    project_id = joining.project_for(db, filing.project_uid).id if filing.project_uid else None
+def pair_with_ours(db: Database, id: int) -> None:
+    """Two devices may each have begun a memory with one topic key, or one text."""
+    sql = "SELECT topic_key, digest, reach, scope FROM memories WHERE id = ? AND deleted_at IS NULL"
+    for topic_key, digest, *place in db.run(sql, id):
+        for column, value in (("topic_key", topic_key), ("digest", digest)):
+            for holder in db.column(_HOLDERS.format(column), value, *place, id) if value else ():
+                _ask(db, id, holder)
+
+
+def _columns(
+    text: Version, filing: Version, project_id: int | None, reviewed_at: float | None = None
+) -> dict[str, Any]:
     draft = write.Draft(text.title, text.content, filing.type, filing.scope, filing.topic_key)
     due = (text if text.type == filing.type else filing).review_at
     dates = {"updated_at": text.updated_at, "review_at": _next_review(filing.type, due, reviewed_at)}

@@ -108,9 +108,8 @@ def undo(here: Workspace, id: int) -> Memory:
     db = here.db
     with db.write():
         memory = changeable(here, id, deleted=True)
-        own = stored.versions(
-            db, "v.memory_id = ? AND v.made_by IS NULL AND v.action != ? ORDER BY v.id", id, kinds.ERASED
-        )
+        made_here = stored.versions(db, "v.memory_id = ? AND v.made_by IS NULL ORDER BY v.id", id)
+        own = [each for each in made_here if each.action != kinds.ERASED and each.origin != "teammate"]
         if not own:
             raise Invalid(f"#{id} is a teammate's, so there is nothing of yours to go back to. Edit or delete it.")
         last, sql = (
