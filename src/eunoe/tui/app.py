@@ -22,6 +22,7 @@ from eunoe.tui import look
 from eunoe.tui.lanes import Answer, Lane, Lanes, Work
 from eunoe.tui.page import PAGES, Page
 
+_READ_IN_A_SECOND = 20  # characters
 _WATCH_EVERY = 2.0  # seconds between looks for what other processes have written
 
 
@@ -90,7 +91,7 @@ class Eunoe(App[None]):
         if message:
             if severity == "information":  # news of the last key is enough, and a pile would hide the list
                 self.clear_notifications()
-            seconds = 3 if severity == "information" else 12
+            seconds = (3 if severity == "information" else 8) + len(message) / _READ_IN_A_SECOND
             self.notify(display.lines(message[:2000]), severity=severity, timeout=seconds, markup=False)
 
     def complain(self, error: BaseException) -> None:

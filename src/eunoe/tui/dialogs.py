@@ -44,7 +44,11 @@ class Dialog(ModalScreen[None]):
 
 
 class Confirm(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "agree", N_("Yes")), Binding("n", "leave", N_("No"))]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "leave", show=False),
+        Binding("y", "agree", N_("Yes")),
+        Binding("n", "leave", N_("No")),
+    ]
 
     def __init__(self, question: str, then: Callable[[], object], details: Text | Widget | None = None) -> None:
         super().__init__(question)

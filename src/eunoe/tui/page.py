@@ -109,8 +109,9 @@ class Page(Screen[None]):
     def head(self, text: Text, empty: Text | str = "") -> None:
         """The line above the body; and what to say in its place, if there is nothing in it."""
         self.query_one("#heading", Static).update(text)
-        self.query_one("#empty", Static).update(look.lines(empty, look.QUIET) if isinstance(empty, str) else empty)
-        was_empty = self.has_class("empty")
-        self.set_class(bool(empty), "empty")
-        if was_empty and not empty and not self.focused and self.is_active:
-            self.app.focus_first()
+        notice, body = self.query_one("#empty", Static), self.query_one(".body")
+        notice.update(look.lines(empty, look.QUIET) if isinstance(empty, str) else empty)
+        if notice.display != bool(empty):
+            notice.display, body.display = bool(empty), not empty
+            if not (empty or self.focused) and self.is_active:
+                self.app.focus_first()

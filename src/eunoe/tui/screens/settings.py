@@ -26,6 +26,11 @@ _WORDS = {
     "all": N_("everything"),
     "reminders": N_("only reminders"),
     "off": N_("off"),
+    "steps": N_("after a number of steps"),
+    "compaction": N_("at compaction"),
+    "end": N_("at the end of a session"),
+    "auto": N_("automatic"),
+    "approve": N_("ask first"),
 }
 
 
