@@ -1,0 +1,67 @@
+"""The assistant's hands: files, a shell, the web and a browser.
+
+Each tool answers with bounded text, even when it fails; may be cancelled; and may be called by several actors at once.
+"""
+
+import functools
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Any
+
+from eunoe import home
+from eunoe.assistant.reach import Reach
+from eunoe.assistant.tools import chromium
+from eunoe.assistant.tools.bounds import FAILED
+from eunoe.assistant.tools.browser import Browser
+from eunoe.assistant.tools.files import Files
+from eunoe.assistant.tools.guard import Guard, Resolver, resolve
+from eunoe.assistant.tools.shell import Shell
+from eunoe.assistant.tools.web import Web
+from eunoe.errors import EunoeError, Invalid
+from eunoe.text import display
+
+if TYPE_CHECKING:
+    from pydantic_ai import Tool
+
+__all__ = ["FAILED", "HAS_NO_EFFECT", "opened"]
+
+# Safe to repeat. Opening a page in the browser is not, since it carries the user's sign-ins.
+HAS_NO_EFFECT = frozenset({"read_file", "list_files", "grep", "web_search", "fetch_page", "browser_read"})
+
+_Function = Callable[..., Awaitable[str]]
+
+
+@asynccontextmanager
+async def opened(reach: Reach, resolver: Resolver = resolve) -> AsyncIterator[list["Tool[Any]"]]:
+    """Always in the same order, since they begin the cached part of each request."""
+    from pydantic_ai import Tool
+
+    if reach.private.resolve().is_relative_to(reach.workspace.resolve()):
+        raise Invalid(f"The workspace {reach.workspace} holds the assistant's own keys. Give it a folder of its own.")
+    home.make_folder(str(reach.workspace.resolve()))
+    guard = Guard(reach.allowed_hosts, resolver)
+    files, shell, web, browser = Files(reach), Shell(reach), Web(guard, reach.exa_key), Browser(reach, guard)
+    functions: list[_Function] = [files.read_file, files.write_file, files.edit_file, files.list_files, files.grep]
+    functions += [shell.shell, files.send_file, web.fetch_page]
+    functions += [web.web_search] if reach.exa_key else []
+    functions += [browser.browser_open, browser.browser_read, browser.browser_act] if chromium.is_installed() else []
+    try:
+        yield [Tool(_told(each), takes_ctx=False, description=each.__doc__ or shell.description) for each in functions]
+    finally:
+        await browser.close()
+
+
+def _told(function: _Function) -> _Function:
+    """A failure is something for the model to read and work round, and must not end its turn."""
+
+    @functools.wraps(function)
+    async def call(*arguments: object, **named: object) -> str:
+        try:
+            text = await function(*arguments, **named)
+        except Exception as error:
+            said = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+            kind = "" if isinstance(error, EunoeError | OSError) else f"{type(error).__name__}: "
+            text = FAILED + display.inline(kind + said, 1000)
+        return text.encode(errors="replace").decode()  # a file's name may not be Unicode
+
+    return call

@@ -1,0 +1,113 @@
+"""Starts Chromium on the assistant's own profile, behind the guard."""
+
+import asyncio
+import json
+import os
+import shutil
+import sys
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from importlib import util
+from typing import TYPE_CHECKING
+
+from eunoe import home, locks
+from eunoe.assistant.reach import Reach
+from eunoe.assistant.tools.guard import Guard, web_url
+from eunoe.assistant.tools.proxy import Proxy
+from eunoe.errors import Unavailable
+from eunoe.text import display
+
+if TYPE_CHECKING:
+    from playwright.async_api import BrowserContext
+
+_PROGRAMS = (
+    *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"),
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
+)
+_FLAGS = (
+    *("--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"),
+    # UDP would go round the proxy.
+    "--disable-quic",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+)
+_KEPT_VARIABLES = (
+    "PATH HOME LANG TZ TMPDIR DISPLAY WAYLAND_DISPLAY XAUTHORITY XDG_RUNTIME_DIR SYSTEMROOT TEMP LOCALAPPDATA"
+)
+_SESSION = "browser-session.json"
+
+
+def is_installed() -> bool:
+    return bool(util.find_spec("playwright"))
+
+
+@asynccontextmanager
+async def launched(reach: Reach, proxy: Proxy, *, headed: bool = False) -> AsyncIterator["BrowserContext"]:
+    if not is_installed():
+        raise Unavailable("The browser needs Eunoe's extra `browser`. Install Eunoe again with it.")
+    from playwright.async_api import Error, async_playwright
+
+    names = [os.path.expanduser(reach.browser_path)] if reach.browser_path else _PROGRAMS
+    if not (program := next(filter(None, map(shutil.which, names)), None)):
+        raise Unavailable(f"{reach.browser_path or 'Chromium'} was not found. Install it, or set the browser's path.")
+    if (lock := locks.acquire(str(reach.private / "browser.lock"))) is None:
+        raise Unavailable("The browser is in use. Close its window, or wait until the assistant has finished with it.")
+    async with AsyncExitStack() as stack:
+        stack.callback(os.close, lock)
+        server = await proxy.start()
+        stack.push_async_callback(proxy.close)
+        playwright = await stack.enter_async_context(async_playwright())
+        home.make_folder(profile := str(reach.private / "browser"))
+        try:
+            context = await playwright.chromium.launch_persistent_context(
+                profile,
+                executable_path=program,
+                headless=not headed,
+                no_viewport=headed,
+                args=_FLAGS,
+                env={name: os.environ[name] for name in _KEPT_VARIABLES.split() if name in os.environ},
+                chromium_sandbox=sys.platform == "win32" or os.geteuid() != 0,  # as root, it does not start with it
+                proxy={"server": server, "bypass": "<-loopback>"},  # or loopback would go round the proxy
+                accept_downloads=False,
+                handle_sigint=False,
+            )
+        except Error as error:
+            said = "its sandbox is not allowed here" if "sandboxing failed" in error.message else reason(error)
+            raise Unavailable(f"Chromium did not start: {said}. See that {program} runs for this user.") from None
+        try:
+            with suppress(ValueError, Error):
+                await context.add_cookies(json.loads(home.read(str(reach.private / _SESSION))))
+            yield context
+        finally:
+            with suppress(Error):
+                await _keep_session(reach, context)
+                await context.close()
+
+
+async def sign_in(reach: Reach, guard: Guard, url: str = "") -> None:
+    """Shows the browser until the user closes it."""
+    url = url and web_url(url)
+    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        raise Unavailable("There is no screen to show the browser on. Run this on a desktop, or over `ssh -X`.")
+    async with launched(reach, Proxy(guard), headed=True) as context:
+        from playwright.async_api import Error
+
+        if url:
+            with suppress(Error):  # the window shows it
+                await (context.pages[0] if context.pages else await context.new_page()).goto(url, wait_until="commit")
+        with suppress(Error):
+            while context.pages:
+                await _keep_session(reach, context)  # once the window is closed, it is too late
+                await asyncio.sleep(1)
+
+
+async def _keep_session(reach: Reach, context: "BrowserContext") -> None:
+    """Chromium forgets cookies that have no date when it closes, and many sign-ins are such."""
+    undated = [each for each in await context.cookies() if each.get("expires") == -1]
+    home.write(str(reach.private / _SESSION), json.dumps(undated))
+
+
+def reason(error: Exception) -> str:
+    """The first line of Playwright's message. The rest is a log, which may quote what was typed."""
+    return display.inline(str(error).partition("\n")[0].split(": ", 1)[-1], 200).rstrip(".")

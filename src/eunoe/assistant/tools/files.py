@@ -1,0 +1,192 @@
+"""The tools that read, change, find and send files. Their docstrings are what the model is told."""
+
+import asyncio
+import codecs
+import os
+import shutil
+import stat
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from eunoe import home
+from eunoe.assistant.reach import Reach
+from eunoe.assistant.tools.bounds import MOST
+from eunoe.assistant.tools.folder import Folder
+from eunoe.errors import Invalid
+from eunoe.text import display
+
+LARGEST = 20_000_000  # bytes: as much as Telegram lets a bot receive
+LARGEST_SENT = 50_000_000  # and send
+SEARCH_SECONDS = 20
+_MOST_LINES = 2000
+_MOST_FOUND = 200
+_AROUND = 150  # characters either side of a match
+_UNSEARCHED = (".git", ".venv", "node_modules", "__pycache__")
+_SENT_KEPT = 7 * 86400  # seconds
+
+
+class Files:
+    def __init__(self, reach: Reach) -> None:
+        self._reach, self._folder = reach, Folder(reach.workspace)
+        self._changing = threading.Lock()  # or one of two edits at once would be lost
+
+    async def read_file(self, path: str, line: int = 1) -> str:
+        """Read a text file in the workspace, from a line on."""
+        lines = await asyncio.to_thread(self._lines, path)
+        if line > max(len(lines), 1):
+            raise Invalid(f"{path} has {display.count(len(lines), 'line')}. Start earlier.")
+        return _part(lines, line, "line") or "(empty)"
+
+    async def write_file(self, path: str, text: str) -> str:
+        """Create or replace a file."""
+        data = text.encode(errors="replace")
+
+        def write() -> None:
+            with self._changing:
+                self._folder.write(path, data)
+
+        await asyncio.to_thread(write)
+        return f"Wrote {display.size(len(data))}."
+
+    async def edit_file(self, path: str, old: str, new: str) -> str:
+        """Replace text that occurs exactly once in a file."""
+        return await asyncio.to_thread(self._edit, path, old, new)
+
+    async def list_files(self, path: str = ".", start: int = 1) -> str:
+        """List a folder."""
+        entries = await asyncio.to_thread(self._folder.entries, path)
+        return _part([name + _kind(found) for name, found in entries], start, "start") or "(nothing)"
+
+    async def grep(self, pattern: str, path: str = ".", glob: str = "*") -> str:
+        """Search files by regular expression; lower case matches either case."""
+        stop = threading.Event()
+        try:
+            return await asyncio.to_thread(self._grep, pattern, path, glob, stop)
+        finally:
+            stop.set()
+
+    async def send_file(self, path: str, caption: str = "") -> str:
+        """Send the user a file or picture."""
+        await self._reach.send_file(await asyncio.to_thread(self._copy, path), caption)
+        return "Sent."
+
+    def _text(self, path: str) -> tuple[str, str]:
+        """With the encoding that gives the same bytes back."""
+        with self._folder.reading(path, LARGEST) as file:
+            data = file.read(LARGEST)
+        encoding = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(data[:2], "utf-8")
+        if encoding == "utf-8" and b"\0" in data[:8000]:
+            raise Invalid(f"{path} is not text. Use the shell on it.")
+        try:
+            return data.decode(encoding), encoding
+        except UnicodeDecodeError:
+            return data.decode("latin-1"), "latin-1"
+
+    def _lines(self, path: str) -> list[str]:
+        text = self._text(path)[0].removeprefix("\ufeff").replace("\r\n", "\n")
+        return text.removesuffix("\n").split("\n") if text else []
+
+    def _edit(self, path: str, old: str, new: str) -> str:
+        with self._changing:
+            text, encoding = self._text(path)
+            if "\r\n" in text:  # which reading does not show
+                wide = [each.replace("\r\n", "\n").replace("\n", "\r\n") for each in (old, new)]
+                old, new = wide if wide[0] in text else (old, new)
+            if not old or old not in text:
+                raise Invalid(f"That text is not in {path}. Read the file, and copy the text exactly.")
+            if text.find(old) != text.rfind(old):
+                raise Invalid(f"That text is in {path} more than once. Give more of what is around it.")
+            try:
+                self._folder.write(path, text.replace(old, new).encode(encoding))
+            except UnicodeEncodeError:
+                raise Invalid(f"{path} is in {encoding}, which cannot hold that text. Write it anew.") from None
+        return "Edited."
+
+    def _grep(self, pattern: str, path: str, glob: str, stop: threading.Event) -> str:
+        import regex
+
+        try:
+            wanted = regex.compile(pattern, regex.IGNORECASE if pattern == pattern.lower() else 0)
+        except regex.error as error:
+            raise Invalid(f"That is not a regular expression: {error}. Escape what is meant literally.") from None
+        deadline, found, unread = time.monotonic() + SEARCH_SECONDS, list[str](), 0
+
+        def left() -> float:
+            if stop.is_set() or (seconds := deadline - time.monotonic()) <= 0:
+                raise TimeoutError
+            return seconds
+
+        try:
+            for name in self._under(path):
+                left()
+                if not PurePosixPath(name).match(glob.replace("**/", "") or "*"):
+                    continue
+                try:
+                    lines = self._lines(name)
+                except (Invalid, OSError):
+                    unread += 1
+                    continue
+                for number, line in enumerate(lines, 1):
+                    if match := wanted.search(line, timeout=left(), concurrent=True):
+                        near = line[max(match.start() - _AROUND, 0) : match.start() + _AROUND]
+                        found.append(display.code(f"{name}:{number}: {near}"))
+                        if len(found) == _MOST_FOUND or sum(map(len, found)) > MOST:
+                            return "\n".join([*found, "[There may be more. Narrow the pattern, path or glob.]"])
+        except TimeoutError:
+            found.append(f"[Stopped after {SEARCH_SECONDS} s. Simplify the pattern, or narrow the path.]")
+        skipped = [f"[Not searched: {display.count(unread, 'file')}, binary, special or too large.]"] * bool(unread)
+        return "\n".join((found or ["No matches."]) + skipped)
+
+    def _under(self, path: str) -> Iterator[str]:
+        waiting = [self._folder.inside(path).as_posix()]
+        with suppress(NotADirectoryError):
+            self._folder.entries(path)  # fails if there is no such thing
+        while waiting:
+            try:
+                entries = self._folder.entries(name := waiting.pop())
+            except (Invalid, OSError):
+                yield name
+                continue
+            waiting += [
+                str(PurePosixPath(name, each))
+                for each, found in reversed(entries)
+                if each not in _UNSEARCHED and not stat.S_ISLNK(found.st_mode)
+            ]
+
+    def _copy(self, path: str) -> Path:
+        """What is sent is a copy that no command can reach, and so cannot swap for a link to a key."""
+        home.make_folder(str(sent := self._reach.private / "sent"))
+        for old in sent.iterdir():
+            with suppress(OSError):
+                if old.stat().st_mtime < time.time() - _SENT_KEPT:
+                    shutil.rmtree(old)
+        with self._folder.reading(path, LARGEST_SENT) as file:
+            if not (data := file.read(LARGEST_SENT)):
+                raise Invalid(f"{path} is empty. Write it first.")
+        copy = Path(tempfile.mkdtemp(dir=sent), self._folder.inside(path).name)
+        with open(copy, "xb", opener=home.private) as kept:
+            kept.write(data)
+        return copy
+
+
+def _kind(found: os.stat_result) -> str:
+    if stat.S_ISREG(found.st_mode):
+        return f" ({display.size(found.st_size)})"
+    return "/" if stat.S_ISDIR(found.st_mode) else " (link)" if stat.S_ISLNK(found.st_mode) else " (special)"
+
+
+def _part(lines: list[str], first: int, argument: str) -> str:
+    first, shown, room = max(first, 1), list[str](), MOST
+    for line in lines[first - 1 : first - 1 + _MOST_LINES]:
+        if shown and len(line) > room:
+            break
+        cut = f"\n[This line has {len(line):,} characters. Use the shell for the rest.]" * (len(line) > MOST)
+        shown.append(display.code(line[:MOST]) + cut)
+        room -= len(line) + 1
+    if (following := first + len(shown)) <= len(lines):
+        shown.append(f"[{len(lines) - following + 1:,} more. Call again with {argument}={following}.]")
+    return "\n".join(shown)

@@ -1,0 +1,85 @@
+"""The browser's only way out: a SOCKS5 proxy on loopback, which connects to what the guard has checked.
+
+Pages, redirects, frames, workers and WebSockets all come down to a connection, so none needs a rule of its own.
+"""
+
+import asyncio
+from collections import deque
+from contextlib import suppress
+from ipaddress import ip_address
+
+from eunoe.assistant.tools.guard import Guard, Refused
+from eunoe.errors import EunoeError, Unavailable
+
+_CONNECT_SECONDS = 10  # for each address
+_CONNECT, _NAME, _IPV4 = 1, 3, 1  # RFC 1928
+_GRANTED, _DENIED = (bytes([5, code, 0, _IPV4, 0, 0, 0, 0, 0, 0]) for code in (0, 2))
+
+
+class Proxy:
+    def __init__(self, guard: Guard) -> None:
+        self._guard = guard
+        self._tasks: set[asyncio.Task[None]] = set()
+        self.refusals: deque[tuple[str, str]] = deque(maxlen=50)  # host and reason; Chromium reports neither
+
+    async def start(self) -> str:
+        self._server = await asyncio.start_server(self._accept, "127.0.0.1", 0)
+        return f"socks5://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+
+    async def close(self) -> None:
+        self._server.close()
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._tasks.add(task := asyncio.create_task(self._serve(reader, writer)))
+        task.add_done_callback(self._tasks.discard)
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        try:
+            host, port = await asyncio.wait_for(_asked(reader, writer), _CONNECT_SECONDS)
+            far_reader, far_writer = await self._connect(host, port)
+            writer.write(_GRANTED)
+            await asyncio.gather(_pass_on(reader, far_writer), _pass_on(far_reader, writer))
+        except (EunoeError, OSError, EOFError, ValueError):
+            writer.write(_DENIED)
+        finally:
+            writer.close()
+
+    async def _connect(self, host: str, port: int) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        try:
+            addresses = await self._guard.addresses(host)
+        except Refused as error:
+            self.refusals.append((host, str(error)))
+            raise
+        for address in addresses:
+            with suppress(OSError):
+                return await asyncio.wait_for(asyncio.open_connection(address, port), _CONNECT_SECONDS)
+        raise Unavailable(f"{host} does not answer.")
+
+
+async def _asked(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> tuple[str, int]:
+    version, methods = await reader.readexactly(2)
+    if version != 5:
+        raise ValueError("not SOCKS5")
+    await reader.readexactly(methods)
+    writer.write(b"\5\0")
+    _, command, _, kind = await reader.readexactly(4)
+    if command != _CONNECT:
+        raise ValueError("not a connection")
+    if kind == _NAME:
+        host = (await reader.readexactly((await reader.readexactly(1))[0])).decode("ascii")
+    else:
+        host = str(ip_address(await reader.readexactly(4 if kind == _IPV4 else 16)))
+    return host, int.from_bytes(await reader.readexactly(2))
+
+
+async def _pass_on(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    try:
+        with suppress(OSError):
+            while data := await reader.read(65536):
+                writer.write(data)
+                await writer.drain()
+    finally:
+        writer.close()

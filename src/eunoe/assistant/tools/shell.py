@@ -1,0 +1,124 @@
+"""The shell: in a sandbox, or else with the user's approval of each command."""
+
+import asyncio
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+from eunoe.assistant.reach import Reach
+from eunoe.assistant.tools import sandbox
+from eunoe.assistant.tools.bounds import MOST
+from eunoe.errors import Invalid
+from eunoe.text import display
+
+LONGEST = 600  # seconds
+FLOOD = 100_000_000  # bytes of output, after which a command is taken to be stuck in a loop
+_HEAD, _TAIL = MOST // 3, MOST * 2 // 3  # errors and totals come last
+
+
+class _Output(asyncio.SubprocessProtocol):
+    """Keeps the two ends of what a command prints."""
+
+    def __init__(self) -> None:
+        self.kept, self.size = bytearray(), 0
+        self.over, self.closed = asyncio.Event(), asyncio.Event()
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        self.size += len(data)
+        self.kept += data
+        del self.kept[_HEAD:-_TAIL]
+        if self.size > FLOOD:
+            self.over.set()
+
+    def process_exited(self) -> None:
+        self.over.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.closed.set()
+
+    def text(self) -> str:
+        cut = self.size - len(self.kept)
+        gap = f"\n[{cut:,} bytes cut. To see them, send the output to a file and read that.]\n" * bool(cut)
+        text = (self.kept[:_HEAD] + gap.encode() + self.kept[_HEAD:]).decode(errors="replace")
+        return "\n".join(map(display.code, re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", text).rstrip().splitlines()))
+
+
+class Shell:
+    def __init__(self, reach: Reach) -> None:
+        self._reach, self._workspace = reach, reach.workspace.resolve()
+        self._environment = sandbox.environment(self._workspace)
+        self._wrapper: list[str] = []
+
+    @property
+    def description(self) -> str:
+        network = "" if self._reach.shell_network else ", without network"
+        return f"Run a bash command in the workspace{network}. Only files outlast it."
+
+    async def shell(self, command: str, seconds: int = 120) -> str:
+        if not await self.is_sandboxed():
+            if not all(each.isprintable() or each in "\n\t" for each in command):
+                raise Invalid("The user must approve this command, and it has invisible characters. Escape them.")
+            if not await self._reach.approve(command):
+                raise Invalid("The user did not approve that command. Do not try it another way.")
+        seconds = min(max(seconds, 1), LONGEST)
+        status, output = await self._run(self._wrapper, command, seconds)
+        if output.size > FLOOD:
+            end = f"[Stopped after {display.size(FLOOD)} of output.]"
+        elif status is None:
+            end = f"[Stopped after {seconds} s. `seconds` may be up to {LONGEST}.]"
+        else:
+            end = f"[Exit status {status}.]" * bool(status)
+        return "\n".join(filter(None, [output.text(), end])) or "(no output)"
+
+    async def is_sandboxed(self) -> bool:
+        """Found by trying, since a container may have the program and bar it. Once true, it stays so."""
+        if not self._wrapper and (wrapper := sandbox.wrapper(self._workspace, network=self._reach.shell_network)):
+            with suppress(OSError):
+                if (await self._run(wrapper, "true", 20))[0] == 0:
+                    self._wrapper = wrapper
+        return bool(self._wrapper)
+
+    async def _run(self, wrapper: list[str], command: str, seconds: int) -> tuple[int | None, _Output]:
+        path = self._environment.get("PATH")
+        program = shutil.which("bash", path=path) or shutil.which("sh", path=path)
+        if not program:
+            raise Invalid("This machine has no bash. Ask the user to install it.")
+        transport, output = await asyncio.get_running_loop().subprocess_exec(
+            _Output,
+            *[*wrapper, program, "-c", command],
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.STDOUT,
+            cwd=self._workspace,
+            env=self._environment,
+            start_new_session=True,
+        )
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(output.over.wait(), seconds)
+            return transport.get_returncode(), output
+        finally:
+            _kill(transport.get_pid(), is_running=transport.get_returncode() is None)
+            try:
+                with suppress(TimeoutError):  # outside a sandbox, a daemon may keep the pipe
+                    await asyncio.wait_for(output.closed.wait(), 2)
+            finally:
+                transport.close()
+
+
+def _kill(pid: int, *, is_running: bool) -> None:
+    """Its group, and those of its children that have left the group."""
+    import psutil
+
+    family = []
+    with suppress(psutil.Error):
+        family = [*psutil.Process(pid).children(recursive=True), psutil.Process(pid)] if is_running else []
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL)
+    for each in family:
+        with suppress(psutil.Error):
+            each.kill()

@@ -1,0 +1,57 @@
+"""`eunoe assistant service` and `eunoe assistant browser`."""
+
+import click
+
+from eunoe import home
+from eunoe.cli import output
+
+
+@click.command("service")
+@click.option("--uninstall", is_flag=True, help="Remove it.")
+@click.option("--dry-run", is_flag=True, help="Change nothing, and show the file.")
+@output.json_option
+def service_command(uninstall: bool, dry_run: bool) -> None:
+    """Keep the assistant running, under systemd or launchd."""
+    from eunoe.assistant import config, service
+
+    unit = service.describe(store := home.locate())
+    path = str(unit.path)
+    if dry_run:
+        output.note(f"This would be {'removed from' if uninstall else 'written to'} {path}:")
+        output.answer({"path": path, "text": unit.text}, unit.text.rstrip())
+    elif uninstall:
+        change = service.uninstall(unit)
+        told = f"Removed {path}. If it is running, stop it:{_listed(unit.stop)}"
+        told = told if change == "removed" else "No service is installed."
+        output.answer({"path": path, "change": change, "stop": unit.stop}, told)
+    else:
+        change = service.install(unit)
+        output.answer(
+            {"path": path, "change": change, "start": unit.start, "logs": unit.logs},
+            f"{change.capitalize()}: {path}\nStart it:{_listed(unit.start)}\nFollow it:{_listed([unit.logs])}",
+        )
+        output.note(f"It does not get this shell's variables. Keep its keys in {config.env_file(store)}.")
+
+
+def _listed(commands: list[str]) -> str:
+    return "".join(f"\n  {each}" for each in commands)
+
+
+@click.command("browser")
+@click.argument("url", default="")
+@output.json_option
+def browser_command(url: str) -> None:
+    """Show the assistant's browser, to sign in to sites for it."""
+    import asyncio
+
+    from eunoe.assistant import config
+    from eunoe.assistant.tools import chromium
+    from eunoe.assistant.tools.guard import Guard
+
+    reach = config.reach_for_browser(home.locate())
+    output.note("Sign in, then close the window. The assistant can then act as you on those sites.")
+    asyncio.run(chromium.sign_in(reach, Guard(reach.allowed_hosts), url))
+    output.answer({"profile": str(reach.private / "browser")}, "The assistant's browser keeps those sign-ins.")
+
+
+COMMANDS = (service_command, browser_command)
