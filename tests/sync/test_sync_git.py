@@ -140,6 +140,7 @@ def test_the_users_ssh_and_url_settings_work_and_credentials_are_never_shown(mac
     git(tmp_path, "config", "--global", f"url.ssh://box{bare}.insteadOf", url)
     git(tmp_path, "config", "--global", "core.sshCommand", ssh)
     git(tmp_path, "config", "--global", "push.gpgSign", "true")
+    git(tmp_path, "config", "--global", "remote.origin.pushurl", tmp_path / "elsewhere.git")
     a = machine("a").at(GIT_SSH_VARIANT="simple")
     a.save("Quokka", "Goes through ssh.")
     said = a("sync", "init", url, "--manual")

@@ -104,7 +104,7 @@ class GitRemote:
 
     def listing(self) -> Tips:
         self._prepare()
-        return _tips(self._remote("ls-remote", "origin", f"{BRANCHES}*"), BRANCHES)
+        return _tips(self._remote("ls-remote", running.REMOTE, f"{BRANCHES}*"), BRANCHES)
 
     def _prepare(self) -> bool:
         """True if there was no cache."""
@@ -117,7 +117,7 @@ class GitRemote:
     def _fetch(self) -> None:
         try:
             options = "--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"
-            self._remote("fetch", *options, "origin", f"+{BRANCHES}*:{_LOCAL}*")
+            self._remote("fetch", *options, running.REMOTE, f"+{BRANCHES}*:{_LOCAL}*")
         except Unavailable:
             self.listing()  # if the remote answers, the fault may be the cache's
             self.discard()
@@ -189,7 +189,7 @@ class GitRemote:
         )
         try:
             options = "--quiet", "--no-verify", "--no-signed", "--no-follow-tags", "--no-recurse-submodules"
-            self._remote("push", *options, f"--force-with-lease={branch}:{expected}", "origin", f"{tip}:{branch}")
+            self._remote("push", *options, f"--force-with-lease={branch}:{expected}", running.REMOTE, f"{tip}:{branch}")
         except Unavailable:
             if self.listing().get(device, "") != expected:
                 raise Outrun("Other machines keep changing the remote. Run `eunoe sync` again.") from None

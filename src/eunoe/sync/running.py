@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from eunoe.errors import Unavailable
 from eunoe.text import display, intake
 
+REMOTE = "eunoe"  # not `origin`, for which a user's global settings may say where to push or what to fetch
 _TIMEOUT, _TIMEOUT_OF_LISTING = 900, 60  # seconds; a first fetch can be hundreds of megabytes
 _CONFIG = {
     "core.hooksPath": os.devnull,
@@ -24,7 +25,6 @@ _CONFIG = {
     "maintenance.autoDetach": "false",
     "http.lowSpeedLimit": "1",
     "http.lowSpeedTime": "60",
-    "remote.origin.mirror": "false",
 }
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "SSH_ASKPASS_REQUIRE": "never", "LC_ALL": "C"}
 # A git hook that runs Eunoe has these set for its own repository.
@@ -33,10 +33,10 @@ _CREDENTIALS = r"(?<=://)[^/]*@|(?<=://)[^/@:]*:(?!\d+/).*@"  # the second has a
 
 
 def git(cache: str, url: str, arguments: Sequence[str], stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-    """The remote is `origin`. Its address goes by the environment, where other users cannot read it."""
+    """The remote's address goes by the environment, where other users cannot read it."""
     env = {name: value for name, value in os.environ.items() if not re.fullmatch(_OF_A_REPOSITORY, name)} | _UNATTENDED
     count = int(given) if (given := env.get("GIT_CONFIG_COUNT", "")).isdecimal() else 0
-    for n, (name, value) in enumerate((_CONFIG | {"remote.origin.url": url}).items(), count):
+    for n, (name, value) in enumerate((_CONFIG | {f"remote.{REMOTE}.url": url}).items(), count):
         env |= {f"GIT_CONFIG_KEY_{n}": name, f"GIT_CONFIG_VALUE_{n}": value, "GIT_CONFIG_COUNT": str(n + 1)}
     command, pipe = ["git", "--git-dir", cache, *arguments], subprocess.PIPE
     timeout = _TIMEOUT_OF_LISTING if arguments[0] == "ls-remote" else _TIMEOUT
