@@ -4,12 +4,16 @@ The list is a plain file of its own, so that it holds whatever state the store o
 """
 
 import os
+from binascii import crc32
+from contextlib import suppress
 
 from eunoe import clock, git, settings, witness
 from eunoe import home as files
 
 AS_MODEL = "EUNOE_AS_MODEL"  # set for an agent's program that Eunoe runs as its model, whose hooks must do nothing
 ENDED = "off.ended"
+UNHEARD = "off.sessions"  # a folder with an empty file for each session, dated when it was last not listened to
+UNHEARD_KEPT = 90 * clock.DAY
 
 
 def off_by(home: str, folder: str) -> str | None:
@@ -27,6 +31,30 @@ def was_off_until(home: str, folder: str) -> float:
     """When Eunoe was last switched on again here, or 0. A transcript also holds what was said before that."""
     ended = _listed(home, ENDED)
     return max(map(float, filter(None, map(ended.get, _covering(folder) if ended else ()))), default=0)
+
+
+def note_unheard(home: str, session: str) -> None:
+    """Its transcript holds all that was said until now, and the session may be resumed with Eunoe listening."""
+    if not os.path.isdir(home):
+        return
+    is_new, now = not os.path.exists(path := _unheard(home, session)), clock.now()
+    os.close(files.private(path, os.O_WRONLY | os.O_CREAT))
+    os.utime(path, (now, now))
+    for entry in os.scandir(os.path.dirname(path)) if is_new else ():
+        with suppress(FileNotFoundError):
+            if entry.stat().st_mtime < now - UNHEARD_KEPT:
+                os.remove(entry.path)
+
+
+def unheard_until(home: str, session: str) -> float:
+    """Of what is older than the notes, nothing can be told."""
+    with suppress(FileNotFoundError):
+        return max(os.path.getmtime(_unheard(home, session)), clock.now() - UNHEARD_KEPT)
+    return clock.now() - UNHEARD_KEPT
+
+
+def _unheard(home: str, session: str) -> str:
+    return os.path.join(home, UNHEARD, f"{crc32(session.encode(errors='replace')):08x}")
 
 
 def _covering(folder: str) -> list[str]:

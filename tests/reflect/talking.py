@@ -39,6 +39,7 @@ class Talker(Eunoe):
         path = transcripts.write(self.home.parent, host, self.folder, talk, session, start)
         prompt = "BeforeAgent" if host == "gemini-cli" else "UserPromptSubmit"
         self.event(prompt, session, host, prompt=f"Go on {os.urandom(2).hex()}")
+        self.sql("UPDATE sessions SET started_at = ? WHERE id = ?", start, session)
         named = {} if host in ("pi", "opencode") else {"transcript_path": str(path)}
         if ending:
             self.event(ending, session, host, **named)

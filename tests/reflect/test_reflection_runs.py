@@ -288,6 +288,39 @@ def test_what_the_user_keeps_from_eunoe_reaches_no_model(me, model, work, monkey
     assert (model.heard, me.waiting()) == ([], []), "nor does it stay due"
 
 
+@pytest.mark.parametrize("how", ["off", "no prompts", "no home yet", "forked"])
+def test_what_was_said_unheard_stays_out_when_the_session_is_resumed(me, model, monkeypatch, later, how):
+    start, aside = clock.now() - 60, me.home.with_name("aside")
+    if how in ("off", "no prompts"):
+        me.talk([], start=start, ending=None)
+    with monkeypatch.context() as patch:
+        patch.setenv(*(("EUNOE_CAPTURE_PROMPTS", "off") if how == "no prompts" else ("EUNOE_OFF", "1")))
+        if how == "no home yet":
+            me.home.rename(aside)
+        later(5)
+        me.event("UserPromptSubmit", "parent" if how == "forked" else "s1", prompt=RULE)
+        if how == "no home yet":
+            assert not me.home.exists()
+            aside.rename(me.home)
+    later(55)
+    path = transcripts.write(
+        me.home.parent, "claude-code", me.folder, [*TALK, ("user", "What came later?")], "s1", start
+    )
+    me.event("UserPromptSubmit", prompt="What came later?")
+    me.event("PostCompact", transcript_path=str(path))
+    me("reflect")
+    assert [word in model.heard[0].text for word in ("pnpm", "ledger", "came later")] == [False, False, True]
+
+
+def test_the_notes_of_unheard_sessions_do_not_pile_up(me, monkeypatch, later):
+    monkeypatch.setenv("EUNOE_OFF", "1")
+    me.event("Stop", "old")
+    later(91 * clock.DAY)
+    for _ in range(3):
+        me.event("Stop", "new")
+    assert [each.stat().st_size for each in (me.home / "off.sessions").iterdir()] == [0]
+
+
 def test_each_project_of_a_session_is_read_apart(me, model, tmp_path):
     other = Talker(make_repo(tmp_path / "bank"), me.home)
     path = me.talk()

@@ -3,6 +3,7 @@
 import json
 import os
 
+from eunoe import switch
 from eunoe.errors import Invalid
 from eunoe.hosts import calls, payloads
 from eunoe.hosts.events import Reply
@@ -24,7 +25,8 @@ def answer(home: str, host: str, raw: bytes, folder: str, until: float = float("
         if event := payloads.read(host, payload):
             from eunoe.briefing import loop
 
-            calls.note(event.host, "hook")
+            if os.path.isdir(home) or not switch.off_by(home, folder):  # a hook that is switched off makes no home
+                calls.note(event.host, "hook")
             reply = loop.handle(home, event._replace(folder=os.path.join(folder, event.folder)), until)
     except TimeoutError:
         return None

@@ -44,18 +44,21 @@ def marked(here: Workspace, event: Event) -> Capture | None:
 
 def look_away(home: str, event: Event) -> None:
     """For an event where Eunoe is off. The transcript will still hold this turn when it is on again."""
-    if event.moment not in _TURN_IS_OVER or not event.session or os.environ.get(switch.AS_MODEL):
+    if not event.session or os.environ.get(switch.AS_MODEL):
         return
-    if (chosen := settings.load(home)).keep_history or chosen.reflect != "off":
+    switch.note_unheard(home, session := sessions.clean_id(event.session))
+    if event.moment in _TURN_IS_OVER and settings.load(home).keep_history:
         from eunoe.history import forgotten
 
-        forgotten.add(home, [forgotten.mark("session", sessions.clean_id(event.session))], clock.now())
+        forgotten.add(home, [forgotten.mark("session", session)], clock.now())
 
 
 def _tend_history(here: Workspace, event: Event) -> None:
     """The event is recorded by now, so no fault here may have it spooled."""
     chosen = here.settings
     try:
+        if not chosen.capture_prompts:
+            switch.note_unheard(here.home, event.session)
         if chosen.keep_history and event.moment in _TURN_IS_OVER and not event.agent:
             from eunoe.history import following
 

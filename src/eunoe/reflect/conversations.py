@@ -23,6 +23,7 @@ class Conversation(NamedTuple):
     waiting_at: float
     failures: int
     dropped_at: float
+    started_at: float  # when a hook first heard of it
 
     @property
     def name(self) -> str:
@@ -88,7 +89,7 @@ def count_failure(db: Database, conversation: Conversation) -> None:
 
 def _select(db: Database, where: str, *values: Any) -> list[Conversation]:
     sql = f"""SELECT s.id, host, p.name, worktree, transcript, bookmark, moves, reason,
-                     coalesce(waiting_at, active_at), failures, dropped_at
+                     coalesce(waiting_at, active_at), failures, dropped_at, started_at
               FROM conversations c JOIN sessions s ON s.id = c.session_id LEFT JOIN projects p ON p.id = project_id
               WHERE {where} ORDER BY failures, active_at"""
     return list(map(Conversation._make, db.run(sql, *values)))

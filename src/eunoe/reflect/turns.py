@@ -23,6 +23,7 @@ from eunoe.text import intake
 GAP = "[…]"
 _SHARES = {USER: 4, AGENT: 8}  # one turn takes at most this part of the room
 _FRAME = 30  # characters around each turn in a request
+_FIRST_HOOK = 10  # seconds by which a host may write the first prompt before its hook is recorded
 
 
 class Unreadable(Unavailable):
@@ -49,7 +50,10 @@ class Screen:
     """What the user has taken out of Eunoe's sight, as of now. A host's transcript still holds it."""
 
     def __init__(self, there: Workspace, conversation: Conversation) -> None:
-        self._there, self._name, self._dropped_at = there, conversation.name, conversation.dropped_at
+        self._there, self._name = there, conversation.name
+        # What came before the first hook was said without Eunoe, or in another session that this one is a fork of.
+        first = conversation.started_at - _FIRST_HOOK
+        self._since = max(first, conversation.dropped_at, switch.unheard_until(there.home, self._name))
         self._forgotten, self._is_quote = forgotten.read(there.home), tombstones.quote_test(there.home)
         self._start_in = cache(self._find_start)
 
@@ -74,7 +78,7 @@ class Screen:
         ends = [self._forgotten.get(forgotten.mark(kind, name or ""), 0) for kind, name in wholes.items()]
         return max(
             *ends,
-            self._dropped_at,
+            self._since,
             switch.was_off_until(there.home, folder),
             retention.oldest(there.settings.prompt_days),
         )
