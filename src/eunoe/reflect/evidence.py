@@ -35,6 +35,7 @@ class _Baseless(Invalid):
 
 class _Source(NamedTuple):
     speaker: str
+    text: str  # of the turn or the memory
     own: str  # the user's own words in that turn, if the quote is among them
 
 
@@ -56,7 +57,7 @@ def _rule(edit: Edit, brief: Brief, chosen: Settings) -> Ruling:
         touched = _touched(edit, brief)
         source = _source(edit, brief, touched)
         speaker, edit = source.speaker, _within_its_evidence(edit, source)
-        doubts = [_support(edit, brief, touched, chosen), _authority(edit, brief, touched, source)]
+        doubts = [_support(edit, brief, touched, source), _authority(edit, brief, touched, source)]
     except Invalid as error:
         return Ruling(edit, "refused", str(error), speaker, is_baseless=isinstance(error, _Baseless))
     why = next(filter(None, doubts), "reflect_apply is approve." * (chosen.reflect_apply == "approve"))
@@ -85,11 +86,11 @@ def _source(edit: Edit, brief: Brief, touched: list[Memory]) -> _Source:
     holders = [turn for turn in brief.turns if wording.holds(turn.text, edit.quote)]
     for turn in holders:
         if turn.speaker == USER and wording.holds(own := wording.own_words(turn.whole), edit.quote):
-            return _Source(USER, own)
+            return _Source(USER, turn.text, own)
     if holders:
-        return _Source(holders[0].speaker, "")
+        return _Source(holders[0].speaker, holders[0].text, "")
     if isinstance(edit, Merge | Judge) and any(wording.holds(_text(each), edit.quote) for each in touched):
-        return _Source(MEMORY, "")
+        return _Source(MEMORY, edit.quote, "")
     raise _Baseless("Its quote is not in the conversation.")
 
 
@@ -107,7 +108,7 @@ def _within_its_evidence(edit: Edit, source: _Source) -> Edit:
     return replace(edit, type=type, scope=scope if source.own and scope in kinds.SCOPES else "project")
 
 
-def _support(edit: Edit, brief: Brief, touched: list[Memory], chosen: Settings) -> str:
+def _support(edit: Edit, brief: Brief, touched: list[Memory], source: _Source) -> str:
     """A true quote must not carry an untrue text. Returns a doubt, if there is one."""
     claim, kept = _claim(edit), " ".join(map(_text, touched))
     known = " ".join([*(turn.text for turn in brief.turns), kept, _replaced(edit)])
@@ -119,14 +120,16 @@ def _support(edit: Edit, brief: Brief, touched: list[Memory], chosen: Settings) 
         _share(each.content, f"{edit.title} {claim}") < _KEPT_IN_MERGE for each in touched
     ):
         raise Invalid("It leaves out much of one of these memories.")
-    if not isinstance(edit, Correct) and _share(claim, known) < _SAID:
-        if not chosen.language:  # or else it may be a translation
+    # Of a translation, only names, numbers and kindred words can be compared.
+    is_translation = wording.is_translation(claim, source.text)
+    evidence = wording.stems(wording.in_its_sentence(edit.quote, source.text) if is_translation else edit.quote)
+    is_said = _share(claim, known) >= _SAID or (is_translation and len(wording.subject(claim) & evidence) > 1)
+    if not is_said and (not isinstance(edit, Correct) or len(wording.subject(claim)) > 2):
+        if not (is_translation or isinstance(edit, Correct)):
             raise _Baseless("Its text is not what was said.")
         return "Its words are not the conversation's."
     about = wording.subject(f"{claim} {_replaced(edit)} {kept}")
-    if isinstance(edit, Correct) and len(wording.subject(claim)) > 2 and _share(claim, known) < _SAID:
-        return "Its words are not the conversation's."
-    return "" if about & wording.stems(edit.quote) else "Its quote is about something else."
+    return "" if about & evidence else "Its quote is about something else."
 
 
 def _authority(edit: Edit, brief: Brief, touched: list[Memory], source: _Source) -> str:
@@ -152,12 +155,19 @@ def _authority(edit: Edit, brief: Brief, touched: list[Memory], source: _Source)
 def _doubt_of_rule(edit: Edit, brief: Brief, source: _Source) -> str:
     if not wording.holds(wording.surely_typed(source.own), edit.quote):
         return "Its quote is deep in a long prompt, and may have been pasted."
+    if not wording.is_asserted(edit.quote, source.own):
+        return "It is a rule, and the user only asked or cited that."
     own = " ".join([wording.surely_typed(source.own), _replaced(edit)])
     claim, whole = _claim(edit), f"{_label(edit)} {_claim(edit)}"
+    if _replaced(edit) and not wording.stems(claim):
+        return "It takes a rule away."
     others = " ".join(
         [*(turn.text for turn in brief.turns), *map(_text, brief.memories.values()), *brief.files.values()]
     )
-    borrowed = (wording.subject(whole) & wording.stems(others)) - wording.stems(own)
+    typed = " ".join(wording.surely_typed(wording.own_words(t.whole)) for t in brief.turns if t.speaker == USER)
+    borrowed = (wording.subject(whole) & wording.stems(others)) - wording.stems(f"{own} {typed}")
+    if _share(claim, own) < _SAID_BY_USER and wording.is_translation(claim, own):
+        return "It is a rule, and a translation cannot be checked."
     if borrowed or _share(claim, own) < _SAID_BY_USER or not wording.has_literals_of(own, whole):
         return "It is a rule, and says more than the user did."
     keeps_sign = isinstance(edit, Judge) or (

@@ -4,22 +4,31 @@ import re
 
 from eunoe.reflect.turns import GAP
 from eunoe.store import phrases
-from eunoe.text import terms
+from eunoe.text import languages, terms
 
 _FEWEST_WORDS = 3
 _TYPED = 500  # characters at either end of a long prompt. What lies between is more likely pasted
 # What turns a remark into a rule, and adds nothing to it.
 _FRAMING = (
     "user users prefer preferred preference want ask said use used always never must should instead rather avoid only "
-    "project repo repository rule policy convention keep don"
+    "project repo repository rule policy convention keep don reason "
+    "usuario prefiere quiere usar usa uses siempre nunca debe evitar proyecto regla motivo"
 )
 _NEGATION = (
-    r"(?i)\b(?:not|never|avoid|stop|without|instead|rather|cannot|dont|no(?= \w)|nunca|não|jamais|pas|nicht|nie|не)\b"
-    r"|n['’]t"
+    r"(?i)\b(?:not|never|avoid|stop|without|instead|rather|cannot|dont|no(?= \w)|nunca|jam[aá]s|sin|evit\w+|deja de"
+    r"|e[nm] (?:vez|lugar) de|não|sem|jamais|pas|sans|nicht|nie|kein\w*|ohne|non(?= \w)|не)\b|n['’]t"
 )
-_DATE = r"\d{4}-\d\d-\d\d|\b20\d\d\b"
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:tember)?|oct(?:ober)?"
+    r"|(?:nov|dec)(?:ember)?)"
+)
+# A model is asked to work dates out, so nobody need have said them.
+_DATE = rf"(?i)\d{{4}}-\d\d-\d\d|\b20\d\d\b|\b(?:{_MONTH} \d\d?(?:st|nd|rd|th)?|\d\d? {_MONTH})\b"
 # Code, addresses, paths, options and numbers: what a reader would act on to the letter.
-_LITERAL = r"`[^`\n]+`|\w+://[^\s)]+|(?<!\S)--?[a-zA-Z][\w-]*|\b[\w@-]{2,}(?:[./][\w@-]+)*\.[a-z]{2,}\b|\b\d{2,}\b"
+_LITERAL = (
+    r"`[^`\n]+`|\b\w+://[^\s)]+|(?<!\S)--?[a-zA-Z][\w-]*|(?<![\w@-])[\w@-]{2,}+(?:[./][\w@-]++)*\.[a-z]{2,}\b|\b\d{2,}"
+)
+_STEM = 5  # letters, which the forms of a word mostly share in any language, and so do "migración" and "migration"
 
 
 def is_quotable(text: str) -> bool:
@@ -44,16 +53,26 @@ def surely_typed(own: str) -> str:
 def subject(text: str) -> set[str]:
     """The stems of the words that say what it is about."""
     words = terms.without_small_words(terms.words(re.sub(_DATE, " ", text)))
-    return set(terms.stems(words)) - set(terms.stems(_FRAMING.split()))
+    return _stems(words) - _stems(_FRAMING.split())
 
 
 def stems(text: str) -> set[str]:
-    return set(terms.stems(terms.words(text)))
+    return _stems(terms.words(text))
+
+
+def is_translation(claim: str, said: str) -> bool:
+    def language(text: str) -> str:
+        return languages.guess(terms.words(text)) or ("english" if text.isascii() else "")
+
+    return language(claim) != language(said)
 
 
 def has_literals_of(text: str, claim: str) -> bool:
-    known = _run(text)
-    return all(_run(each) in known or not _run(each).strip() for each in re.findall(_LITERAL, re.sub(_DATE, "", claim)))
+    def ungrouped(text: str) -> str:
+        return re.sub(r"(?<=\d)[,.](?=\d{3}\b)", "", text)  # 12,000 and 12.000 are 12000
+
+    known, literals = _run(ungrouped(text)), re.findall(_LITERAL, ungrouped(re.sub(_DATE, "", claim)))
+    return all(_run(each) in known or not _run(each).strip() for each in literals)
 
 
 def denies(text: str) -> bool:
@@ -63,7 +82,19 @@ def denies(text: str) -> bool:
 def in_its_sentence(quote: str, own: str) -> str:
     """A quote may start just after its "never"."""
     opening = " ".join(quote.split()[:2])
-    return " ".join([quote, *(each for each in re.split(r"[.!?;]\s|\n", own) if holds(each, opening))])
+    return " ".join([quote, *(each for each in re.split(r"[.!?;]\s|\n+", own) if holds(each, opening))])
+
+
+def is_asserted(quote: str, own: str) -> bool:
+    """And not only asked about, or cited from somebody."""
+    sentences = re.split(r"(?<=[.!?])\s+|\n\s*\n", own)
+    stated = " ".join(GAP if each.rstrip().endswith(("?", "？")) else each for each in sentences)
+    cited = re.findall(r'"[^"\n]*"|“[^“”\n]*”|«[^«»\n]*»', own)
+    return holds(stated, quote) and not any(holds(each, quote) for each in cited)
+
+
+def _stems(words: list[str]) -> set[str]:
+    return {stem[:_STEM] if stem.isalpha() else stem for stem in terms.stems(words)}
 
 
 def _run(text: str) -> str:
