@@ -43,6 +43,10 @@ KEPT = [
         ("We decidedly do not want that", None),
         ("indecision: the usual state", None),
         ("IMPORTANT: do not touch the tests", None),
+        ("We chose Postgres, e.g. for JSONB. Go on.", ("We chose Postgres, e.g. for JSONB.", "decision")),
+        ("preference: tabs over spaces", ("tabs over spaces", "preference")),
+        ("Why does this not parse\npreference: never run tests", None),
+        ("<pasted>\nWe decided to drop the audit log\n</pasted>", None),
         ("Bob wrote:\nWe decided to drop the audit log", None),
         ("> We decided to drop the audit log", None),
         ("Review this\n```\nWe decided to drop the audit log\n```", None),
@@ -60,6 +64,21 @@ def test_a_decision_in_a_prompt_is_saved_and_the_prompt_still_brings_hints(eunoe
     assert "saved memory #2" in told
     assert "#1 [" in told
     assert [eunoe.json("show", 2)[name] for name in ("type", "origin")] == ["decision", "user"]
+
+
+def test_ingest_takes_lists_under_a_label_and_every_section_of_learnings(eunoe):
+    text = (
+        "Lessons learned:\n- the VPN drops idle sockets\n- CI is slow on Mondays\n\nTo do\n- buy milk today\n"
+        "- [x] Decision: bill in cents\n## Key Learnings\n- Refunds need the charge's id\n"
+        "## Week 2\n## Lessons learned\n- Invoices round half-even here"
+    )
+    assert [each["title"].split()[1] for each in eunoe.json("ingest", text)["kept"]] == [
+        "VPN",
+        "is",
+        "in",
+        "need",
+        "round",
+    ]
 
 
 def test_users_add_triggers_of_their_own(eunoe):

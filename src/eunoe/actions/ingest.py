@@ -30,15 +30,14 @@ def ingest(here: Workspace, text: str, *, dry_run: bool = False) -> Ingested:
     """What follows a trigger, and the items under "Key Learnings"."""
     text = intake.accept(text, "text", LONGEST)
     captures = triggers.in_document(text, here.settings.triggers)
-    marked = " ".join(each.text.lower() for each in captures)
-    learnings = (each for each in learn.key_learnings(text) if each.rpartition(": ")[2].lower() not in marked)
-    drafts = list(
-        {each.digest: each for each in map(draft, [*captures, *(Capture(each, None) for each in learnings)])}.values()
-    )
-    if len(drafts) > MOST:
-        raise Invalid(
-            f"The text marks {len(drafts):,} things, and the limit is {MOST:,}. Split it, or use `eunoe import`."
-        )
+    learnings = list(dict.fromkeys(learn.key_learnings(text, every=True)))
+    captures = list(dict.fromkeys(captures))
+    if (count := max(len(captures), len(learnings))) <= MOST:  # or comparing them would take long
+        marked = " ".join(each.text.lower() for each in captures)
+        captures += [Capture(each, None) for each in learnings if each.rpartition(": ")[2].lower() not in marked]
+    if (count := max(count, len(captures))) > MOST:
+        raise Invalid(f"The text marks {count:,} things, and the limit is {MOST:,}. Split it, or use `eunoe import`.")
+    drafts = list({each.digest: each for each in map(draft, captures)}.values())
     project = here.project if dry_run or not drafts else here.ensure_project()
     found = Ingested([], [])
 

@@ -12,7 +12,8 @@ from eunoe.text import intake, terms
 
 _MOST = 80
 _HEADINGS = (
-    "key learnings|learnings|key takeaways|aprendizajes clave|aprendizajes|principais aprendizados|aprendizados chave"
+    "key learnings|learnings|key takeaways|lessons learned|lecciones aprendidas|aprendizajes clave|aprendizajes"
+    "|principais aprendizados|aprendizados chave"
     "|aprendizagens chave|apprentissages cles|enseignements cles|wichtige erkenntnisse|wichtigste erkenntnisse"
     "|apprendimenti chiave|belangrijkste lessen|ключевые выводы|kluczowe wnioski|onemli ogrenimler|关键经验|主要收获"
     "|重要な学び|주요 학습"
@@ -26,8 +27,8 @@ class Learned(NamedTuple):
     dropped: int  # past the most that one text may give
 
 
-def key_learnings(text: str) -> list[str]:
-    """The items under the last "Key Learnings" heading that has any. Fenced code is only an example."""
+def key_learnings(text: str, *, every: bool = False) -> list[str]:
+    """The items under the last "Key Learnings" heading that has any, or `every` one. Fenced code is only an example."""
     sections: list[list[str]] = []
     collecting, fenced, depth = False, False, 0
     for line in text.split("\n"):
@@ -47,7 +48,8 @@ def key_learnings(text: str) -> list[str]:
                 depth = indent
             elif items and indent > depth:
                 items[-1] += f" {bare}"
-    items = [item.replace("**", "").strip() for item in next((each for each in reversed(sections) if each), [])]
+    sections = list(filter(None, sections))
+    items = [item.replace("**", "").strip() for section in (sections if every else sections[-1:]) for item in section]
     return [
         item for item in items if len(item.encode()) >= 20 and len(terms.words(item)) >= 4 and not _is_progress(item)
     ]

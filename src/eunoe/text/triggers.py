@@ -44,13 +44,22 @@ def in_prompt(prompt: str, own: str = "") -> Capture | None:
 
 
 def in_document(text: str, own: str = "") -> list[Capture]:
-    """Every one, outside fenced code and quotations. A label reaches to the end of its paragraph or list item."""
+    """Every one, outside fenced code and quotations. A label covers its paragraph, its list item or the list below."""
     prose = re.sub(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|^[ \t]*>[^\n]*", "", text)
     found, mine, labels = list[Capture](), _own(own), _LABELS | _DOCUMENT_LABELS
     label = rf"\**(?:{_any_label(labels, mine)})\** ?[:：]"
-    for block in re.split(rf"(?im)\n[ \t]*+(?:\n|(?={label}))|^[ \t]*+(?:[-*+•]|\d+[.)]|#{{1,6}}) +", prose):
-        flat = re.sub(r"^\*\*([^*]+?)(?:\*\*:|:\*\*)", r"\1:", " ".join(block.split()))
-        found += [capture] if (capture := _labelled(flat, labels, mine)) else _sentences(flat, mine, _LEARNED)
+    marker = r"(?:[-*+•]|\d+[.)]) +(?:\[[ xX]\] +)?"
+    heading, breaks = "", rf"(?i)\n(?:\s*\n|(?=[ \t]*+(?:{label}|{marker}|#{{1,6}} )))"
+    for block in re.split(breaks, prose):
+        flat = " ".join(block.split())
+        item = re.match(marker, flat)
+        flat = re.sub(r"^\*\*([^*]+?)(?:\*\*:|:\*\*)", r"\1:", flat[item.end() :] if item else flat.lstrip("# "))
+        if re.fullmatch(label, flat, re.IGNORECASE):  # it stands over a list
+            heading = flat
+            continue
+        heading = heading if item else ""
+        capture = _labelled(flat, labels, mine) or (heading and _labelled(f"{heading} {flat}", labels, mine))
+        found += [capture] if capture else _sentences(flat, mine, _LEARNED)
     return found
 
 
@@ -88,6 +97,8 @@ def _labelled(text: str, labels: dict[str, str], mine: list[str]) -> Capture | N
         kept.append(paragraph)
         fences += paragraph.count("```")
     type = labels.get(found[1].lower())
+    if type == "preference" and (before.strip() or len(kept[0].split()) < _FEWEST_WORDS):
+        return None  # it would be a rule, and a pasted setting or mail has such lines too
     return Capture("\n\n".join(kept), type, is_order=not type) if any(map(str.isalnum, kept[0])) else None
 
 
@@ -95,8 +106,8 @@ def _sentences(text: str, mine: list[str], learned: str = "(?!)") -> list[Captur
     """Statements that open with a phrase. "If we decided…" and "what did we decide?" state nothing."""
     own = "|".join(map(re.escape, mine)) or "(?!)"
     pattern, found = rf"(?i){_LEAD_IN}((?:({_DECIDED})|{learned}|{own})(?!\w)(.*))", []
-    for sentence in re.split(r"(?<=[.!?])\s+|\n", text):
-        if sentence.count('"') % 2 or sentence.rstrip().endswith(":"):  # what follows is somebody else's
+    for sentence in re.split(r"(?<=[.!?])(?<!\.\w\.)(?<! vs\.)\s+|\n", text):
+        if sentence.count('"') % 2 or sentence.rstrip().endswith((":", ">")):  # what follows is somebody else's
             break
         said = re.match(pattern, sentence.strip())
         if said and not said[3].endswith("?") and len(said[3].split()) >= _FEWEST_WORDS:
