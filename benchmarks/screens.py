@@ -103,18 +103,18 @@ def furnish(here):
 
 def measure(folder):
     steps = [
-        ("Home, from the start of the process", "", "A very long one"),
+        ("Dashboard, from the start of the process", "", "A very long one"),
         ("Memories", "3", "1–50 of"),
         ("The next page", "\x1b[C", "51–100 of"),
         ("Timeline", "4", "1–50 of"),
         ("Around a memory", "t", "Saved around"),
         ("Conflicts", "5", "wait for a verdict"),
         ("Drifted", "6", "drifted"),
-        ("Told", "7", "matched the prompt"),
+        ("Sessions", "7", "matched the prompt"),
         ("Set-up", "8", "Claude Code"),
         ("Settings", "9", "Size of the briefing"),
         ("Help", "?", "Go to a screen"),
-        ("Home again", "1", "A very long one"),
+        ("Dashboard again", "1", "A very long one"),
         ("A 200 KB memory", "\r", "• two"),
         ("Its versions, meanwhile", "\x1b[C", "+ Its end."),
         ("Its editor", "e", "Text, in Markdown"),

@@ -1,6 +1,7 @@
 """What the terminal UI and the web page show, gathered once for both. Each stays quick however large the store is."""
 
 import difflib
+import os
 from collections import Counter
 from datetime import date, timedelta
 from typing import Literal, NamedTuple
@@ -9,7 +10,7 @@ from eunoe import anchors, clock
 from eunoe.actions import check
 from eunoe.anchors import verdicts
 from eunoe.anchors.records import DRIFTED, Verdict
-from eunoe.memories import activity, browse, filters, read, relations
+from eunoe.memories import activity, browse, filters, projects, read, relations
 from eunoe.memories.activity import Told
 from eunoe.memories.browse import Page, Version
 from eunoe.memories.filters import EVERYTHING_HERE, Only
@@ -53,9 +54,31 @@ class Pair(NamedTuple):
     second: Memory
 
 
+class Link(NamedTuple):
+    verdict: str
+    id: int  # of the other memory
+    title: str
+
+
 class Line(NamedTuple):
     sign: Literal["+", "-", " ", "…"]  # the last stands for lines that are the same
     text: str
+
+
+def within(here: Workspace, project: str | None = None) -> Workspace:
+    """In that project, and in its own folder if this machine has one, so that it is checked against its own code."""
+    db, there = here.db, here
+    if project and (named := projects.require(db, project)) != here.project:
+        there = Workspace(db, here.place.folder, project=named.name)
+    if (wanted := there.project) and wanted != there.project_on_disk:
+        folders = filter(os.path.isdir, db.column("SELECT path FROM folders WHERE project_id = ?", wanted.id))
+        there = next((each for folder in folders if (each := Workspace(db, folder)).project == wanted), there)
+    there.hurry_until = here.hurry_until
+    return there
+
+
+def has_code(here: Workspace) -> bool:
+    return not here.project or here.project == here.project_on_disk
 
 
 def listing(
@@ -86,6 +109,7 @@ def listing(
 
 
 def detail(here: Workspace, id: int) -> Detail:
+    here = within(here, read.get(here, id).project)
     memory = check.get(here, id)
     cited = verdicts.of(here, [memory]).get(id, [])
     return Detail(memory, browse.versions(here, id), relations.of(here, id), cited)
@@ -152,6 +176,14 @@ def stamp(here: Workspace) -> tuple[int, ...]:
     sql = """SELECT (SELECT max(id) FROM relations), (SELECT max(id) FROM tellings),
                     (SELECT sum(id) FROM memories INDEXED BY memories_muted WHERE muted = 1)"""
     return changes.latest(here.db), *(each or 0 for each in here.db.row(sql))
+
+
+def link(relation: Relation, id: int) -> Link:
+    """A relation, as one of its two memories sees it."""
+    if relation.from_id == id:
+        return Link(relation.verdict, relation.to_id, relation.to_title)
+    verdict = "superseded" if relation.verdict == "supersedes" else relation.verdict
+    return Link(verdict, relation.from_id, relation.from_title)
 
 
 def diff(earlier: Version | None, version: Version, context: int = 2) -> list[Line]:

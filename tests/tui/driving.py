@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import gc
 import os
 import time
 from contextlib import asynccontextmanager
@@ -16,7 +17,11 @@ from eunoe.tui.app import Eunoe
 def piloted(test):
     @functools.wraps(test)
     def run(*arguments, **fixtures):
-        asyncio.run(test(*arguments, **fixtures))
+        gc.disable()  # Textual makes so many objects that sweeping pytest's heap with them is much of a test's time
+        try:
+            asyncio.run(test(*arguments, **fixtures))
+        finally:
+            gc.enable()
 
     return run
 
@@ -62,7 +67,7 @@ class User:
         deadline = time.monotonic() + 30
         while not condition():
             assert time.monotonic() < deadline, f"it never happened:\n{self.screen}\n{self.errors}"
-            await asyncio.sleep(0.01)
+            await asyncio.sleep(0.03)
 
 
 @asynccontextmanager

@@ -4,9 +4,11 @@ import time
 
 from hypothesis import given
 from hypothesis import strategies as st
+from support import commit
 
 import eunoe as api
 from eunoe import clock, overview
+from eunoe.actions import amend
 from eunoe.memories.browse import Version
 
 
@@ -58,3 +60,29 @@ def test_shelves_are_paged_and_the_stamp_follows_every_change(here):
 
     assert [ids(shelf=name)[0] for name in ("current", "pinned", "muted", "deleted")] == [[2, 1], [1], [2], [3, 4]]
     assert (ids(limit=1), ids(limit=1, offset=1), ids(offset=9)) == (([2], 1), ([1], 0), ([], 0))
+
+
+def test_a_form_saves_unless_one_of_its_own_fields_was_given_another_text(here):
+    seen = amend.digests(amend.fields(api.save(here, "Port", "It is 80.").memory))
+    api.edit(here, 1, content="It is 443.", topic_key="net/port")
+    for changes in ({"content": "It is 8080."}, {"title": "Ports", "topic_key": "port"}):
+        assert amend.amend(here, 1, changes, seen) == api.get(here, 1)
+    assert len(api.versions(here, 1)) == 2
+    saved = amend.amend(here, 1, {"title": "Ports", "content": "It is 443."}, seen).memory
+    assert (saved.title, saved.content, saved.topic_key) == ("Ports", "It is 443.", "net/port")
+
+
+def test_a_form_is_anchored_to_the_working_tree_once_the_lock_is_let_go(shop, here, monkeypatch):
+    commit(shop, {"limits.py": "RETRIES = 3\n"})
+    seen, locked = amend.digests(amend.fields(api.save(here, "Retries", "A few.").memory)), []
+    (shop / "limits.py").write_text("RETRIES = 5\n")
+    real = open
+
+    def watched(path, *more, **options):
+        if str(path) == str(shop / "limits.py"):
+            locked.append(here.db._connection.in_transaction)
+        return real(path, *more, **options)
+
+    monkeypatch.setattr("builtins.open", watched)
+    assert amend.amend(here, 1, {"content": "`RETRIES` in limits.py is 5."}, seen).memory.state == "fresh"
+    assert set(locked) == {False}

@@ -20,8 +20,8 @@ def test_the_command_refuses_json_and_a_missing_terminal(eunoe):
 async def test_an_empty_store_says_how_to_start_and_every_screen_opens(here):
     async with tui() as user:
         await user.sees("no memories here yet", "Connect your coding agent")
-        empty = ["Type to search", "no such memories", "no such memories", "Nothing to settle", "None is known"]
-        for key, text in enumerate([*empty, "No agent has been told", "Claude Code", "Size of the briefing"], 2):
+        empty = ["Type to search", "no such memories", "no such memories", "Nothing to settle", "No memory had drifted"]
+        for key, text in enumerate([*empty, "No agent has worked", "Claude Code", "Size of the briefing"], 2):
             await user.press(str(key), *["escape"] * (key == 2))
             await user.sees(text)
         await user.press("?")
@@ -38,7 +38,7 @@ async def test_keys_pin_mute_delete_and_restore(here):
     api.save(here, "Invoices round half-even", "The tax office says so.")
     api.save(here, "Deploys are on Tuesdays", "Never on a Friday.")
     async with tui("3", "down", "p", "m") as user:
-        await user.sees("pinned", "not hinted", "Unpin", "Hint again")
+        await user.sees("pinned", "not hinted", "Unpin", "Hint this again")
         assert [(each.pinned, each.muted) for each in (api.get(here, 1), api.get(here, 2))] == [(1, 1), (0, 0)]
         await user.press("p", "m", "d")
         await user.misses("Invoices")
@@ -64,7 +64,7 @@ async def test_memories_are_paged_and_narrowed_by_type_and_session(eunoe, here):
         await user.press("f", "down", "enter")
         await user.sees("decision · 1–1 of 1", "Use uv")
         await user.press("4", "i", "down", "enter")
-        await user.sees("Session morning · 1–1 of 1")
+        await user.sees("the session morning · 1–1 of 1")
         await user.press("4", "down", "down", "t")
         await user.sees("Saved around #50", "◆ #50 Note 50", "● #49")
 
@@ -143,7 +143,7 @@ async def test_an_open_memory_has_its_diffs_relations_and_anchors_and_can_go_bac
     async with tui("enter") as user:
         await user.sees("round_total() in money.py rounds down.")
         await user.press("left")
-        await user.sees("fresh · round_total", "money.py:1")
+        await user.sees("code unchanged · round_total", "money.py:1")
         await user.press("left")
         await user.sees("replaces · #1 Totals")
         await user.press("enter")
@@ -215,3 +215,48 @@ async def test_what_another_process_saves_appears_and_the_cursor_keeps_its_memor
         await user.sees("Tuesdays")
         await user.press("p")
     assert (api.get(here, 1).pinned, api.get(here, 2).pinned) == (True, False)
+
+
+@piloted
+async def test_quitting_from_a_dialog_over_the_editor_asks_too(here):
+    async with tui("n", "x", "tab", "enter", "ctrl+q") as user:
+        await user.sees("Discard what you have typed?")
+
+
+@piloted
+async def test_what_is_typed_while_a_save_waits_for_the_store_stays_in_the_editor(eunoe, here):
+    api.save(here, "Port", "It is 80.")
+    async with tui("e", "s") as user:
+        with eunoe.locked():
+            await user.pilot.press("ctrl+s", "x")
+        await user.sees("#1 is saved", "Portsx")
+        await user.press("ctrl+s")
+    assert [each.title for each in api.versions(here, 1)] == ["Portsx", "Ports", "Port"]
+
+
+@piloted
+async def test_a_teammate_is_named_and_an_erased_memory_leaves_its_timeline(eunoe, here):
+    api.save(here, "Port", "It is 80.")
+    eunoe.sql("UPDATE versions SET origin = 'teammate', author = '[b]Ada'")
+    async with tui() as user:
+        await user.sees("teammate [b]Ada")
+        await user.press("t")
+        await user.sees("◆ #1 Port")
+        api.erase(here, 1)
+        await user.app.follow_store()
+        await user.sees("#1 has been erased.")
+        assert "Port" not in user.screen
+
+
+@piloted
+async def test_a_store_that_is_damaged_under_the_screen_is_told_of_and_costs_no_edit(eunoe):
+    eunoe.load({"title": "Port", "content": "It is 80."})
+    async with tui("e", "s") as user:
+        for path in eunoe.home.glob("eunoe.db*"):
+            path.unlink()
+        (eunoe.home / "eunoe.db").write_bytes(b"x" * 8192)
+        await user.press("ctrl+s")
+        await user.sees("Ports", "eunoe doctor")
+        await user.press("escape", "y", "p", "enter", "right", "6", "y", "7", "s", "9", "enter", "5", "a", "o")
+        assert all("eunoe doctor" in each for each in user.errors)
+        user.errors.clear()

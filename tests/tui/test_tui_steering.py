@@ -1,13 +1,11 @@
 """The queues, what agents were told, set-up and settings."""
 
-import gettext
-
 import pytest
 from driving import piloted, tui
-from support import commit, write
+from support import commit, make_repo, write
 
 import eunoe as api
-from eunoe import i18n, settings
+from eunoe import settings
 from eunoe.memories import relations
 
 
@@ -115,20 +113,28 @@ async def test_settings_are_changed_checked_and_say_what_overrides_them(here, mo
     assert not settings.is_chosen(here.home, "reminder_minutes")
 
 
-class Shouting(gettext.NullTranslations):
-    def gettext(self, message):
-        return message if "{" in message else message.upper()
+@piloted
+async def test_a_change_of_language_takes_effect_at_once(here):
+    async with tui("9") as user:
+        await go_to(user, "interface")
+        await user.press(*["down"] * 5, "enter")
+        await user.sees("Zeitleiste", "Beenden", "Sprache der Oberfläche", "Deutsch")
+    async with tui() as user:
+        await user.sees("Hier gibt es noch keine Erinnerungen.")
 
 
 @piloted
-async def test_a_change_of_language_takes_effect_at_once(here, monkeypatch):
-    monkeypatch.setattr(i18n, "catalogue", lambda code: Shouting() if code == "es" else gettext.NullTranslations())
-    async with tui("9") as user:
-        await go_to(user, "interface")
-        await user.press("down", "down", "enter")
-        await user.sees("TIMELINE", "QUIT", "LANGUAGE OF THE SCREENS", "Español")
-    async with tui() as user:
-        await user.sees("THERE ARE NO MEMORIES HERE YET.")
+async def test_another_project_is_checked_against_its_own_folder(here, tmp_path):
+    commit(depot := make_repo(tmp_path / "depot"), {"limits.py": "RETRIES = 3\n"})
+    with api.open(depot) as there, api.open(project="faraway") as faraway:
+        api.save(there, "Retries", "`RETRIES` in limits.py is 3.")
+        api.save(faraway, "Tern", "See tern.py")
+    write(depot, {"limits.py": "RETRIES = 5\n"})
+    async with tui("6", project="depot") as user:
+        await user.sees("1 memory has drifted", "was 3, is now 5")
+        user.app.project = "faraway"
+        await user.press("6", "c")
+        await user.sees("cannot be checked")
 
 
 @pytest.mark.parametrize("size", [(20, 6), (140, 40)])

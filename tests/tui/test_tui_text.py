@@ -39,7 +39,7 @@ async def test_no_screen_reads_stored_text_as_markup_or_lets_an_escape_through(h
 
 @piloted
 async def test_a_long_memory_can_be_read_to_its_end_and_keeps_its_text_when_retitled(eunoe, here):
-    content = "\x07" + "A line of a long log, which goes on for some time and says little.\n" * 3100 + "The end."
+    content = "\x07" + "A line of a long log, which goes on for some time and says little.\n" * 1600 + "The end."
     eunoe.load({"title": "Long", "content": content})
     async with tui("enter", "end") as user:
         await user.sees("The end.")
@@ -47,7 +47,7 @@ async def test_a_long_memory_can_be_read_to_its_end_and_keeps_its_text_when_reti
         assert api.get(here, 1)[2:4] == ("Longs", content)
         await user.sees("Versions 2")
         await user.press("e", "enter", "ctrl+n", "ctrl+n", "Z", "ctrl+p")
-        await user.sees("Part 2 of 8")
+        await user.sees("Part 2 of 5")
         await user.press("ctrl+s")
     lines = content[1:].split("\n")
     assert api.get(here, 1).content == "\n".join([*lines[:800], "Z" + lines[800], *lines[801:]])
@@ -70,6 +70,12 @@ def test_markdown_in_pieces_loses_no_word(parts):
 )
 def test_what_markdown_would_drop_is_shown_as_written(text):
     assert "hidden" in "".join(each.text for piece in markdown.pieces(text) for each in Console().render(piece))
+
+
+def test_a_table_of_empty_cells_is_not_laid_out():
+    (piece,) = markdown.pieces("|a" * 700 + "\n" + "|-" * 700 + "\n" + "end\n" * 90)
+    assert not piece.parsed
+    assert "".join(each.text for each in Console().render(piece)).count("end") == 90
 
 
 def test_a_code_block_that_is_cut_stays_code():

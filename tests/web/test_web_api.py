@@ -32,6 +32,13 @@ def test_a_script_saves_finds_and_corrects(server):
     assert updated["content"] == "Сервер стоит тут"
 
 
+def test_a_search_says_whether_it_is_confident(server):
+    assert "confident" not in server.call("mem_save", title="Lemurs nap at noon", content="In the fig tree.").json
+    asked = ["lemurs nap at noon", "which kubernetes ingress certificate expires by noon", "xylophone"]
+    answers = [server.call("mem_search", query=each).json for each in asked]
+    assert [(each["confident"], bool(each["memories"])) for each in answers] == [(1, 1), (0, 1), (0, 0)]
+
+
 def test_a_close_save_gives_the_pair_to_judge(server):
     text = "The order queue retries a failed job {} times, with exponential backoff between the attempts."
     server.call("mem_save", title="MAX_RETRIES of the order queue", content=text.format(3))
@@ -183,7 +190,7 @@ def test_open_starts_a_server_and_prints_the_link_if_no_browser_opens(shop, user
     with serving(shop, environment(user_home, EUNOE_SEMANTIC_SEARCH="off", BROWSER="false"), "--open") as server:
         link = next(line for line in server.process.stderr if "?code=" in line).strip().removeprefix(server.url)
         assert [server.ask(link, token=False).status for _ in range(2)] == [303, 401]
-        assert "Nothing is remembered here yet" in server.ask("/").text
+        assert "no memories here yet" in server.ask("/").text
 
 
 def test_schemathesis_finds_no_fault(server, tmp_path):

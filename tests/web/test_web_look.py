@@ -68,6 +68,8 @@ def test_no_text_becomes_anything_but_harmless_markup(text):
         ("![chart](https://a.example/c.png)", '<a href="https://a.example/c.png" rel="noopener noreferrer nofollow"'),
         (">" * 100 + " deep", " deep</pre>"),
         pytest.param("[" * 100_000, '<pre class="source">[[[', id="costly"),
+        pytest.param("|a" * 700 + "\n" + "|-" * 700 + "\n" + "a\n" * 90, '<pre class="source">|a', id="padded"),
+        ("a|b|c\n-|-|-\n1|2\n3", "<td>3</td>"),
     ],
 )
 def test_markdown_is_rendered_and_its_hiding_places_are_shown(text, html):

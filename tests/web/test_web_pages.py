@@ -100,13 +100,13 @@ def test_hostile_text_stays_text_on_every_page_and_fits_a_phone(browser, server,
 def test_a_memory_is_written_edited_pinned_muted_deleted_and_restored(page, store):
     page.go("/new")
     page.get_by_label("Title", exact=True).fill("Walrus rules")
-    page.get_by_label("Content").fill("one\ntwo")
+    page.get_by_label("Markdown").fill("one\ntwo")
     page.select_option("[name=type]", "policy")
     press(page, "Save")
     id = int(re.search(r"/memories/(\d+)", page.url)[1])
     assert eunoe.get(store, id)[2:5] == ("Walrus rules", "one\ntwo", "policy")
     page.get_by_role("link", name="Edit").click()
-    page.get_by_label("Content").fill("one\nthree")
+    page.get_by_label("Markdown").fill("one\nthree")
     press(page, "Save")
     assert [page.locator(f"details[open] {tag}").all_inner_texts() for tag in ("del", "ins")] == [["two"], ["three"]]
     for name in ("Pin", "Stop hinting this"):
@@ -121,7 +121,7 @@ def test_a_memory_is_written_edited_pinned_muted_deleted_and_restored(page, stor
     assert eunoe.get(store, id).deleted_at
     page.go("/memories?shelf=deleted&type=policy")
     press(page, "Restore")
-    assert (eunoe.get(store, id).deleted_at, page.inner_text("[role=status]")) == (None, "The memory is restored.")
+    assert (eunoe.get(store, id).deleted_at, page.inner_text("[role=status]")) == (None, f"#{id} is restored.")
 
 
 def test_an_edit_changes_only_what_was_typed(page, store):
@@ -140,20 +140,35 @@ def test_an_edit_loses_neither_a_change_made_meanwhile_nor_what_was_typed(page, 
     id = eunoe.save(store, "Heron", "first").memory.id
     page.go(f"/memories/{id}/edit")
     eunoe.edit(store, id, content="the agent's")
-    page.get_by_label("Content").fill("mine")
+    eunoe.edit(store, id, title="Grey heron")
+    page.get_by_label("Markdown").fill("mine")
     press(page, "Save")
-    assert eunoe.get(store, id).content == page.inner_text("[role=alert] ins") == "the agent's"
+    assert eunoe.get(store, id).content == page.locator("[role=alert] ins").last.inner_text() == "the agent's"
     page.get_by_label("Topic key").fill("???")
     press(page, "Save")
     assert ("topic key" in page.inner_text("[role=alert]"), page.input_value("textarea")) == (True, "mine")
     page.get_by_label("Topic key").fill("")
     press(page, "Save")
-    assert eunoe.get(store, id).content == "mine"
+    assert eunoe.get(store, id)[2:4] == ("Grey heron", "mine")  # the title was never the user's to undo
+
+
+def test_what_was_typed_outlives_its_memory(server, store):
+    id = eunoe.save(store, "Dodo", "first").memory.id
+    eunoe.erase(store, id)
+    reply = server.submit(f"/memories/{id}/edit", title="Dodo", content="<an hour's work>")
+    assert (reply.status, "&lt;an hour&#39;s work&gt;</textarea>" in reply.text) == (404, True)
+
+
+def test_a_teammate_is_named(server, store):
+    id = eunoe.save(store, "Auk", "Theirs").memory.id
+    with store.db.write():
+        store.db.run("UPDATE versions SET origin = 'teammate', author = '<Ada>' WHERE memory_id = ?", id)
+    assert all("teammate &lt;Ada&gt;" in server.ask(path).text for path in ("/memories?q=auk", f"/memories/{id}"))
 
 
 def test_a_secret_typed_into_the_form_is_not_stored(server, store):
     reply = server.submit("/new", title="Ibis", content="password: see postgres://app:hunter2hunter2@db/x")
-    assert reply.headers["Location"].endswith("done=redacted")
+    assert reply.headers["Location"].count("done=redacted-")
     assert "hunter2" not in eunoe.search(store, "ibis").hits[0].memory.content
 
 
@@ -174,7 +189,7 @@ def test_another_projects_queues_are_settled_against_its_own_code(page, server, 
         page.go("/projects")
         page.get_by_role("link", name="depot", exact=True).click()
         page.locator("nav").get_by_role("link", name="Conflicts").click()
-        press(page, f"Keep only #{old}")
+        press(page, f"#{old} is right")
         assert eunoe.get(there, new).superseded_by == old
         page.locator("nav").get_by_role("link", name="Drifted").click()
         press(page, "Check now")
@@ -222,9 +237,11 @@ def test_the_keyboard_pages_and_searches(browser, server):
         with page.expect_navigation():
             page.keyboard.press(last)
     assert page.inner_text("h1") == "Otter 0"
-    page.go("/memories")
+    page.go("/conflicts")
     with page.expect_navigation():
-        page.keyboard.type("/otter 17\n")
+        page.keyboard.press("/")
+    with page.expect_navigation():
+        page.keyboard.type("otter 17\n")
     with page.expect_navigation():
         page.get_by_role("link", name="Search all projects").click()
     assert page.locator("[data-row]").first.inner_text() == "Otter 17"
@@ -279,7 +296,7 @@ def test_a_cookie_opens_only_the_pages(server):
 @pytest.mark.parametrize("back", ["//evil.example", "/\\evil.example", "https://evil.example", "/\t/evil.example"])
 def test_a_form_leads_back_to_no_other_site(server, store, back):
     id = eunoe.save(store, "Plover", "Here").memory.id
-    assert server.submit(f"/memories/{id}/unpin", back=back).headers["Location"] == f"/memories/{id}?done=unpin"
+    assert server.submit(f"/memories/{id}/unpin", back=back).headers["Location"] == f"/memories/{id}?done=unpin-{id}"
 
 
 @pytest.mark.parametrize("odd", ["", "0", "-1", "9" * 30, "9" * 15, "%00", "%ff", "%C2%B2", "*", "x" * 9000], ids=len)

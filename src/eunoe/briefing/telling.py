@@ -31,6 +31,12 @@ class Telling(NamedTuple):
         return len(entries.block(self.lines).encode(errors="replace"))
 
 
+class Searched(Telling):
+    """The answer to a search. It is never spooled, so what it adds is no part of the tuple."""
+
+    confident: bool
+
+
 def say(*lines: str) -> Telling:
     return Telling(list(lines), [], [])
 

@@ -20,6 +20,7 @@ from eunoe.setup.files import Change
 from eunoe.setup.receipt import Connection
 from eunoe.text import display
 from eunoe.tools import table
+from eunoe.tools.calling import tool_names
 from eunoe.version import VERSION
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -79,7 +80,7 @@ def setup_command(
         _show_status([host.name for host in named])
         return
     if tools is not None:
-        _tool_names(tools)
+        tool_names(tools)
     if named:
         chosen = list(dict.fromkeys(map(connections.current, named)))
     elif leaving:
@@ -181,10 +182,6 @@ def uninstall_command(yes: bool, memories: bool) -> None:
     _exit_on_errors(outcomes)
 
 
-def _tool_names(spec: str) -> list[str]:
-    return [tool.name for tool in table.select(spec)]
-
-
 def _with_entries() -> list[Connection]:
     """The hosts that hold anything of Eunoe's that no other connected host accounts for."""
     known = connections.known()
@@ -195,8 +192,7 @@ def _with_entries() -> list[Connection]:
 
 def _work(chosen: list[Connection], *, leaving: bool, dry_run: bool) -> list[_Outcome]:
     """One host's trouble does not hold up the others."""
-    others = [each for each in connections.known() if each not in chosen] if leaving else []
-    staying = list(filter(connections.is_connected, others))
+    staying = connections.staying(chosen) if leaving else []
     outcomes = []
     for connection in chosen:
         try:
@@ -204,11 +200,10 @@ def _work(chosen: list[Connection], *, leaving: bool, dry_run: bool) -> list[_Ou
             if leaving:
                 plan = connections.disconnect(connection, staying)
             else:
-                plan = connections.connect(connection, _tool_names(connection.tools))
+                plan = connections.connect(connection, tool_names(connection.tools))
             if not dry_run:
                 connections.carry_out(plan)
-            todo = plan.notes + ([] if leaving else connections.todo(plan))
-            outcomes.append(_Outcome(connection, plan.changes, todo, renewed=renewed))
+            outcomes.append(_Outcome(connection, plan.changes, connections.todo(plan), renewed=renewed))
         except (EunoeError, OSError) as error:
             outcomes.append(_Outcome(connection, error=error))
     return outcomes
@@ -283,7 +278,7 @@ def _exit_on_errors(outcomes: list[_Outcome]) -> None:
 
 
 def _show_status(names: list[str]) -> None:
-    statuses = [each for each in status.survey(_tool_names) if each.host in names or not names]
+    statuses = [each for each in status.survey(tool_names) if each.host in names or not names]
     shown = [each for each in statuses if names or each.state != "not found" or each.last_hook_at or each.last_mcp_at]
 
     def when(moment: float | None, expected: bool) -> str:

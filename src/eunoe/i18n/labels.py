@@ -1,9 +1,9 @@
-"""The words that both screens have for Eunoe's own terms."""
+"""The words that both screens have for Eunoe's own terms. Each thing has one wording, which is translated once."""
 
 import time
 
 from eunoe import clock
-from eunoe.i18n import N_, _, ngettext
+from eunoe.i18n import N_, _, ngettext, number
 
 _TERMS = {
     # Types and scopes.
@@ -22,6 +22,7 @@ _TERMS = {
     # Who wrote a memory, and what a version did.
     "user": N_("user"),
     "agent": N_("agent"),
+    "assistant": N_("agent"),
     "import": N_("imported"),
     "teammate": N_("teammate"),
     "reflection": N_("inferred"),
@@ -29,16 +30,9 @@ _TERMS = {
     "edited": N_("edited"),
     "deleted": N_("deleted"),
     "restored": N_("restored"),
-    # Against the code.
-    "fresh": N_("fresh"),
-    "moved": N_("moved"),
-    "changed": N_("changed"),
-    "gone": N_("gone"),
-    "elsewhere": N_("on another branch"),
-    "unanchored": N_("cites no code"),
-    "unchecked": N_("not checked"),
+    "moved": N_("moved to another project"),
     # Verdicts on pairs, and a memory's caveats.
-    "pending": N_("waits for a verdict"),
+    "pending": N_("without a verdict"),
     "supersedes": N_("replaces"),
     "conflicts_with": N_("conflicts with"),
     "related": N_("related"),
@@ -49,12 +43,38 @@ _TERMS = {
     "conflict": N_("conflicts with"),
     "challenged": N_("may be outdated by"),
 }
+_STATES = {
+    "fresh": N_("code unchanged"),
+    "moved": N_("code moved"),
+    "changed": N_("code changed"),
+    "gone": N_("code gone"),
+    "elsewhere": N_("code on another branch"),
+    "unchecked": N_("code not checked"),
+}
+SHELVES = {"current": N_("Current"), "pinned": N_("Pinned"), "muted": N_("Not hinted"), "deleted": N_("Deleted")}
+DONE = {
+    "saved": N_("#{id} is saved."),
+    "revised": N_("#{id} is saved. Its earlier text stays in its versions."),
+    "same_key": N_("#{id} has that topic key, so this is its new version."),
+    "redacted": N_("#{id} is saved, and a secret or private text in it was replaced."),
+    "duplicate": N_("#{id} already says that."),
+    "unchanged": N_("Nothing was changed."),
+    "pin": N_("#{id} is pinned, so every briefing will have it."),
+    "unpin": N_("#{id} is no longer pinned."),
+    "mute": N_("#{id} will not be hinted. A search still finds it."),
+    "unmute": N_("#{id} may be hinted again."),
+    "delete": N_("#{id} is deleted, and can be restored."),
+    "restore": N_("#{id} is restored."),
+    "confirm": N_("#{id} is confirmed against the code as it is now."),
+    "judged": N_("The verdict is recorded."),
+    "checked": N_("The memories were checked against the code."),
+}
 _REASONS = {
     "briefing": N_("briefing at the start"),
     "hint": N_("matched the prompt"),
     "correction": N_("corrected since it was shown"),
     "file": N_("cites a file that was opened"),
-    "drift": N_("its edit changed cited code"),
+    "drift": N_("the agent edited cited code"),
     "error": N_("mentions a command's error"),
     "reminder": N_("reminder to save"),
     "remembered": N_("saved at the user's request"),
@@ -73,7 +93,7 @@ _SETTINGS = {
     "aliases": N_("More words that mean the same"),
     "interface": N_("Language of the screens"),
     "voice": N_("What you see in the agent's conversation"),
-    "voice_language": N_("Language of those lines"),
+    "voice_language": N_("Language in the agent's conversation"),
     "language": N_("Language that agents write memories in"),
     "semantic_search": N_("Search by meaning"),
     "model": N_("Search model"),
@@ -86,11 +106,38 @@ _SETTINGS = {
     "llm_aux_model": N_("Cheaper model for background work"),
     "llm_base_url": N_("Address of a local model server"),
 }
+_CHOICES = {
+    "slim": N_("slim"),
+    "full": N_("full"),
+    "deep": N_("deep"),
+    "all": N_("everything"),
+    "reminders": N_("only reminders"),
+    "on": N_("on"),
+    "off": N_("off"),
+    "steps": N_("after a number of steps"),
+    "compaction": N_("at compaction"),
+    "end": N_("at the end of a session"),
+    "auto": N_("automatic"),
+    "approve": N_("ask first"),
+}
 
 
 def term(name: str) -> str:
-    """A type, a scope, an origin, a version's action, a state, a verdict or a caveat."""
+    """A type, a scope, an origin, a version's action, a verdict or a caveat."""
     return _(_TERMS[name]) if name in _TERMS else name
+
+
+def state(name: str) -> str:
+    """Of the code that a memory cites."""
+    return _(_STATES.get(name, name))
+
+
+def writer(origin: str, author: str | None) -> str:
+    return _("teammate {name}").format(name=author) if author else term(origin)
+
+
+def done(name: str, id: int = 0) -> str:
+    return _(DONE[name]).format(id=id)
 
 
 def reason(name: str) -> str:
@@ -99,7 +146,26 @@ def reason(name: str) -> str:
 
 
 def setting(name: str) -> str:
-    return _(_SETTINGS[name])
+    return _(_SETTINGS.get(name, name))
+
+
+def choice(value: str) -> str:
+    """One of a setting's few values."""
+    return _(_CHOICES.get(value, value))
+
+
+def size(bytes: int) -> str:
+    if bytes < 1000:
+        return _("{size} B").format(size=bytes)
+    return _("{size} KB").format(size=number(round(bytes / 1000)))
+
+
+def span(skipped: int, shown: int, omitted: int) -> str:
+    """Which part of a list a page is."""
+    last = skipped + shown
+    return _("{first}–{last} of {total}").format(
+        first=number(skipped + 1), last=number(last), total=number(last + omitted)
+    )
 
 
 def ago(at: float) -> str:

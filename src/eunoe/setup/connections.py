@@ -67,6 +67,10 @@ def connect(connection: Connection, tools: Sequence[str]) -> Plan:
     return _plan(connection, pieces, leaving=False)
 
 
+def staying(leaving: Sequence[Connection]) -> list[Connection]:
+    return [each for each in known() if each not in leaving and is_connected(each)]
+
+
 def disconnect(connection: Connection, staying: Iterable[Connection]) -> Plan:
     """A file that one of the `staying` hosts also reads, perhaps through a link, keeps what that host needs."""
     pieces = [piece for piece, _ in layout.pieces(connection, _ANYWHERE)]
@@ -77,11 +81,11 @@ def disconnect(connection: Connection, staying: Iterable[Connection]) -> Plan:
 
 
 def todo(plan: Plan) -> list[str]:
-    """What only the user can do after connecting, where the plan makes it necessary."""
+    """What only the user can do, where the plan makes it necessary."""
     host = HOSTS[plan.connection.host]
     changed = {what for change in plan.changes for what in change.what}
     steps = [(host.hooks_todo, plan.connection.hooks and "hooks" in changed), (host.todo, "tools" in changed)]
-    return [step for step, is_due in steps if step and is_due]
+    return plan.notes + [step for step, is_due in steps if step and is_due and not plan.leaving]
 
 
 def carry_out(plan: Plan) -> None:

@@ -15,7 +15,7 @@ from eunoe.memories.workspace import Workspace
 from eunoe.store import schedule
 from eunoe.store.database import Database
 from eunoe.tools import arguments
-from eunoe.tools.table import Tool
+from eunoe.tools.table import Tool, select
 
 _SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "QWEN_CODE_SESSION_ID")
 _LONGEST_PATH = 4096
@@ -97,6 +97,11 @@ class Caller:
             sessions.enter(here, session.id)
         else:
             here.session = sessions.clean_id(named)  # agents make ids up, and a save must not fail for that
+
+
+def tool_names(spec: str) -> list[str]:
+    """For set-up and doctor, which lie below the table of tools."""
+    return [tool.name for tool in select(spec)]
 
 
 def _enter_project(here: Workspace, name: str, *, may_be_new: bool) -> None:

@@ -9,7 +9,7 @@ from eunoe import clock
 from eunoe.actions import check as checking
 from eunoe.actions import search
 from eunoe.briefing import entries, opening
-from eunoe.briefing.telling import Telling, say
+from eunoe.briefing.telling import Searched, Telling, say
 from eunoe.files.searching import beside_memories
 from eunoe.memories import browse, kinds, relations, roster, sessions, shown
 from eunoe.memories.filters import Only
@@ -55,7 +55,9 @@ def mem_search(
         told = told.then(say(f"Searched by words only: {found.words_only}."))
     elif found.unembedded and not found.confident:
         told = told.then(say(f"{display.count(found.unembedded, 'new passage')} can be found only by words so far."))
-    return told
+    answer = Searched(*told)
+    answer.confident = found.confident
+    return answer
 
 
 def mem_get_observation(
@@ -138,9 +140,9 @@ def mem_current_project(here: Workspace) -> Telling:
 def mem_doctor(home_and_folder: tuple[str, str], check: str = "") -> Telling:
     """Check the store's health. Changes nothing."""
     from eunoe.doctor import findings, table  # set-up's parsers are slow to load, and seldom needed
-    from eunoe.tools.table import select
+    from eunoe.tools.calling import tool_names
 
-    patient = findings.Patient(*home_and_folder, lambda spec: [tool.name for tool in select(spec)])
+    patient = findings.Patient(*home_and_folder, tool_names)
     with closing(patient):
         report = table.run(patient, table.named(check), lambda *_: None)
     lines = [display.inline(f"{code}: {severity}. {detail} {fix}") for code, severity, detail, fix in report.checks]

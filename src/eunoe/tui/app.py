@@ -144,8 +144,9 @@ class Eunoe(App[None]):
             self.push_screen(Help())
 
     async def action_quit(self) -> None:
-        """A screen with something unsaved asks first."""
-        getattr(self.screen, "leave", lambda then: then())(self.exit)
+        """A screen with something unsaved asks first, even from under a dialog."""
+        guards = [screen.leave for screen in self.screen_stack if hasattr(screen, "leave")]
+        guards[-1](self.exit) if guards else self.exit()
 
     def action_choose_project(self) -> None:
         from eunoe.tui.dialogs import Choices, Choose
@@ -161,7 +162,7 @@ class Eunoe(App[None]):
             ]
             choices: Choices = [(None, _("This folder's project")), (True, _("All projects")), *counted]
             now = self.only.all_projects or self.project
-            self.push_screen(Choose(_("Which project?"), choices, now, self._take_project))
+            self.push_screen(Choose(_("Choose a project"), choices, now, self._take_project))
 
         self.start(job, "choosing")
 

@@ -8,7 +8,7 @@ from textual.containers import Container
 from textual.widget import Widget
 
 from eunoe.actions import curate
-from eunoe.i18n import N_, _
+from eunoe.i18n import N_, labels
 from eunoe.memories.read import Memory
 from eunoe.tui import cards
 from eunoe.tui.page import Page
@@ -25,7 +25,7 @@ class Browsing(Page):
         Binding("p", "pin(True)", N_("Pin")),
         Binding("p", "pin(False)", N_("Unpin")),
         Binding("m", "mute(True)", N_("Stop hinting this")),
-        Binding("m", "mute(False)", N_("Hint again")),
+        Binding("m", "mute(False)", N_("Hint this again")),
         Binding("d", "delete", N_("Delete")),
         Binding("u", "restore", N_("Restore")),
         Binding("t", "timeline", N_("Timeline around this memory"), show=False),
@@ -89,17 +89,15 @@ class Browsing(Page):
             self.app.push_screen(Around(self.memory.id))
 
     def action_pin(self, pinned: bool) -> None:
-        done = _("#{id} is pinned: every briefing will have it.") if pinned else _("#{id} is no longer pinned.")
-        self.act(curate.pin, done, pinned)
+        self.act(curate.pin, "pin" if pinned else "unpin", pinned)
 
     def action_mute(self, muted: bool) -> None:
-        done = _("#{id} will not be hinted. A search still finds it.") if muted else _("#{id} may be hinted again.")
-        self.act(curate.mute, done, muted)
+        self.act(curate.mute, "mute" if muted else "unmute", muted)
 
     def action_delete(self) -> None:
         if memory := self.memory:
             self.app.last_deleted = memory.id, memory.project
-            self.act(curate.delete, _("#{id} is deleted. Press u to restore it."))
+            self.act(curate.delete, "delete")
 
     def action_restore(self) -> None:
         """The one in view if it is deleted, and otherwise the last that was."""
@@ -107,9 +105,9 @@ class Browsing(Page):
         if wanted := (memory.id, memory.project) if memory and memory.deleted_at else self.app.last_deleted:
             self.app.last_deleted = None if wanted == self.app.last_deleted else self.app.last_deleted
             id, project = wanted
-            self.app.change(lambda here: curate.restore(here, id), _("#{id} is restored.").format(id=id), project)
+            self.app.change(lambda here: curate.restore(here, id), labels.done("restore", id), project)
 
     def act(self, verb: Callable[..., object], done: str, *values: bool) -> None:
-        """Call a function of `actions.curate` on the memory in view."""
+        """Call a function of `actions.curate` on the memory in view. `done` is a name in `labels.DONE`."""
         if memory := self.memory:
-            self.app.change(lambda here: verb(here, memory.id, *values), done.format(id=memory.id), memory.project)
+            self.app.change(lambda here: verb(here, memory.id, *values), labels.done(done, memory.id), memory.project)

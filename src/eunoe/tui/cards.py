@@ -25,7 +25,7 @@ def marks(memory: Memory) -> list[Text]:
     found = [
         (memory.deleted_at, labels.term("deleted"), look.BAD),
         (memory.superseded_by, _("replaced"), look.BAD),
-        (drifted, labels.term(memory.state), look.STATES.get(memory.state, "")),
+        (drifted, labels.state(memory.state), look.STATES.get(memory.state, "")),
         (memory.caveats and not memory.superseded_by, _("in doubt"), look.WARNING),
         (memory.pinned, _("pinned"), look.ACCENT),
         (memory.muted, _("not hinted"), f"italic {look.QUIET}"),
@@ -48,6 +48,7 @@ def row(memory: Memory, *, with_project: bool = False, remark: Text | None = Non
         kind(memory),
         *marks(memory),
         home if with_project or memory.scope != "project" else None,
+        memory.author and labels.writer(memory.origin, memory.author),
         labels.ago(memory.updated_at),
         remark or display.plain(memory.content[:200]),
     )
@@ -62,7 +63,7 @@ def session(each: Session) -> Text:
 def head(memory: Memory) -> Text:
     """Its title and facts, and all that speaks against it."""
     state = (
-        look.line(labels.term(memory.state), look.STATES[memory.state]) if memory.state in ("fresh", "moved") else None
+        look.line(labels.state(memory.state), look.STATES[memory.state]) if memory.state in ("fresh", "moved") else None
     )
     facts = look.dotted(
         f"#{memory.id}",
@@ -70,7 +71,7 @@ def head(memory: Memory) -> Text:
         *marks(memory),
         state,
         memory.project or labels.term(memory.scope),
-        labels.term(memory.origin),
+        labels.writer(memory.origin, memory.author),
         labels.ago(memory.updated_at),
     )
     doubts = [f"{labels.term(each.kind)}: #{each.other_id} {each.other_title}" for each in memory.caveats[:5]]
@@ -85,7 +86,7 @@ def whole(memory: Memory) -> Iterator[RenderableType]:
     yield from markdown.pieces(memory.content)
     provenance = [
         (_("Topic key"), memory.topic_key),
-        (_("Saved"), labels.date(memory.created_at, with_time=True)),
+        (_("Created"), labels.date(memory.created_at, with_time=True)),
         (_("Review due"), memory.review_at and labels.date(memory.review_at)),
         (_("Agent"), memory.host),
         (_("Session"), memory.session),

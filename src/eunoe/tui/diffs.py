@@ -24,7 +24,7 @@ def pieces(earlier: Version | None, version: Version) -> Iterator[RenderableType
         for sign, run in groupby(overview.diff(earlier, version), key=lambda line: line.sign)
     ]
     if not runs:
-        yield look.line(_("The text is the same as in the version before."), look.QUIET)
+        yield look.line(_("The text stayed the same."), look.QUIET)
     for at, (sign, text) in enumerate(runs):
         if sign == "-" and at + 1 < len(runs) and runs[at + 1][0] == "+":
             _pick_out(text, runs[at + 1][1])

@@ -3,7 +3,6 @@
 from rich.text import Text
 from textual.theme import Theme
 
-from eunoe.i18n import _, number
 from eunoe.text import display
 
 ACCENT, GOOD, WARNING, BAD, QUIET, FAINT = "#6cc7d9", "#8fcf8b", "#e8bd6d", "#f08a8a", "#8b95a7", "#3a4354"
@@ -53,9 +52,3 @@ def dotted(*parts: Text | str | None) -> Text:
 
 def stacked(*parts: Text | None) -> Text:
     return Text("\n").join(part for part in parts if part is not None)
-
-
-def size(bytes: int) -> str:
-    if bytes < 1000:
-        return _("{size} B").format(size=bytes)
-    return _("{size} KB").format(size=number(round(bytes / 1000)))

@@ -12,7 +12,7 @@ from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
-from eunoe.text import display
+from eunoe.text import display, tables
 from eunoe.tui import look
 
 # Characters. A piece ends between blocks once it has the first number, and anywhere at the second.
@@ -52,7 +52,7 @@ class _Markdown(markdown.Markdown):
 
     def __init__(self, text: str) -> None:
         super().__init__("", hyperlinks=False)
-        self.markup, self.parsed = text, _PARSER.parse(text)
+        self.markup, self.parsed = text, [] if tables.are_padded(text) else _PARSER.parse(text)
         for token in (child for block in self.parsed for child in block.children or ()):
             if token.type == "softbreak":  # memories are written a fact to a line
                 token.type = "hardbreak"

@@ -22,13 +22,13 @@ if TYPE_CHECKING:
 
 # The modules of `screens`, in the order of their keys. Each has a class of its name.
 PAGES = {
-    "dashboard": N_("Home"),
+    "dashboard": N_("Dashboard"),
     "search": N_("Search"),
     "memories": N_("Memories"),
     "timeline": N_("Timeline"),
     "conflicts": N_("Conflicts"),
     "drifted": N_("Drifted"),
-    "told": N_("Told"),
+    "told": N_("Sessions"),
     "hosts": N_("Set-up"),
     "settings": N_("Settings"),
 }

@@ -11,6 +11,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from eunoe import clock, mcp
+from eunoe.briefing.telling import Searched
 from eunoe.errors import Invalid, NotFound
 from eunoe.memories.read import Memory
 from eunoe.tools import arguments
@@ -54,10 +55,11 @@ class Shown(msgspec.Struct):
     caveats: list[Caveat]
 
 
-class Answer(msgspec.Struct):
+class Answer(msgspec.Struct, omit_defaults=True):
     text: Annotated[str, Meta(description="What an agent is told.")]
     memories: Annotated[list[Shown], Meta(description="Those that the text shows or that were saved, in its order.")]
     pairs: Annotated[list[int], Meta(description="That wait for a verdict; each is a judgment_id for mem_judge.")]
+    confident: Annotated[bool | None, Meta(description="Of mem_search: false if these are only the nearest.")] = None
 
 
 class Described(msgspec.Struct):
@@ -88,7 +90,10 @@ def routes(service: Service, threads: Threads) -> list[Route]:
             raise NotFound(f"There is no tool {name[:40]!r} here. The tools are: {', '.join(by_name)}.")
         with service.caller() as caller:
             told = caller.tell(by_name[name], _arguments(body), session=session)
-            return Answer("\n".join(told.lines), [_shown(each) for each in caller.memories_in(told)], told.pairs)
+            memories = [_shown(each) for each in caller.memories_in(told)]
+        return Answer(
+            "\n".join(told.lines), memories, told.pairs, told.confident if isinstance(told, Searched) else None
+        )
 
     async def call_tool(request: Request) -> Response:
         name, body, session = request.path_params["name"], await request.body(), request.headers.get(SESSION_HEADER)

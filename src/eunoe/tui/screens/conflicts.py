@@ -67,9 +67,7 @@ class Conflicts(Page):
         if not (pair := self.pair) or self.is_settling:
             return
         winner, other = (pair.second, pair.first) if right else (pair.first, pair.second)
-        done = (
-            _("#{first} replaces #{second}.") if verdict == "supersedes" else _("#{first} and #{second} are settled.")
-        )
+        done = _("#{first} replaces #{second}.") if verdict == "supersedes" else labels.done("judged")
         self.is_settling = True
         self.app.start(partial(self._judge, pair, verdict, winner.id, done.format(first=winner.id, second=other.id)))
 
@@ -90,7 +88,7 @@ class Conflicts(Page):
         choices = [
             (each, look.dotted(look.line(labels.term(each)), number(count))) for each, count in self.counts.items()
         ]
-        self.app.push_screen(Choose(_("Show which pairs?"), choices, self.verdict, take))
+        self.app.push_screen(Choose(_("Earlier verdicts"), choices, self.verdict, take))
 
     def _show(self, pairs: list[Pair], counts: dict[str, int]) -> None:
         self.counts, total = counts, counts[self.verdict]

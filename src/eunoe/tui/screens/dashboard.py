@@ -27,7 +27,6 @@ _TILES = ("total", "pinned", "conflicts", "drifted")
 
 class Dashboard(Browsing):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("n", "app.new", N_("New memory")),
         Binding("o", "app.choose_project", N_("Choose a project")),
     ]
 
@@ -76,9 +75,9 @@ class Dashboard(Browsing):
 
 def _welcome() -> Text:
     steps = [
-        ("8", _("Connect your coding agent. It will save what it learns as you work.")),
-        ("n", _("Write a memory yourself.")),
-        ("o", _("Look at another project.")),
+        ("8", _("Connect your coding agent, which then saves what it learns")),
+        ("n", _("Write a memory yourself")),
+        ("o", _("Choose a project")),
     ]
     return look.stacked(
         look.line(_("There are no memories here yet."), "bold"),

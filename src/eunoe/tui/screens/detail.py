@@ -30,7 +30,7 @@ class Detail(Browsing):
     AUTO_FOCUS = "Reader"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "app.pop_screen", N_("Back"), key_display="esc"),
-        Binding("right", "turn(1)", N_("Next part"), key_display="→", priority=True),
+        Binding("right", "turn(1)", N_("Next tab"), key_display="→", priority=True),
         Binding("left", "turn(-1)", show=False, priority=True),
         Binding("r", "revert", N_("Edit from this version"), priority=True),
         Binding("c", "copy", N_("Copy the text"), show=False),
@@ -73,7 +73,7 @@ class Detail(Browsing):
 
     def action_open(self) -> None:
         if isinstance(relation := self.rows.current, Relation):
-            self.app.push_screen(Detail(relation.from_id + relation.to_id - self.number))
+            self.app.push_screen(Detail(overview.link(relation, self.number).id))
 
     async def action_revert(self) -> None:
         from eunoe.tui.screens.editor import Editor
@@ -137,8 +137,7 @@ def _version(each: Version) -> Row:
 
 
 def _relation(each: Relation, id: int) -> Row:
-    other, title = (each.to_id, each.to_title) if each.from_id == id else (each.from_id, each.from_title)
-    verdict = "superseded" if each.verdict == "supersedes" and each.to_id == id else each.verdict
+    verdict, other, title = overview.link(each, id)
     named = look.dotted(look.line(labels.term(verdict), look.ACCENT), look.line(f"#{other} {title}"))
     facts = look.dotted(each.judged_by and labels.term(each.judged_by), labels.ago(each.updated_at), each.reason)
     return Row(each.id, look.stacked(named, Text("  ") + facts), each)
@@ -146,7 +145,7 @@ def _relation(each: Relation, id: int) -> Row:
 
 def _anchors(verdicts: list[Verdict]) -> Iterator[RenderableType]:
     for each in verdicts:
-        state = look.line(labels.term(each.state), look.STATES.get(each.state, look.QUIET))
+        state = look.line(labels.state(each.state), look.STATES.get(each.state, look.QUIET))
         yield look.dotted(state, look.line(each.cites, "bold"), each.path + f":{each.line}" * bool(each.line))
         if each.evidence:
             yield Padding(look.line(each.evidence), (0, 0, 0, 2))

@@ -9,7 +9,6 @@ from eunoe.actions import check, curate
 from eunoe.errors import Unavailable
 from eunoe.i18n import N_, _, ngettext, number
 from eunoe.memories.browse import Page
-from eunoe.memories.workspace import Workspace
 from eunoe.tui import cards, look
 from eunoe.tui.browsing import Browsing
 
@@ -20,10 +19,11 @@ _PROGRESS_EVERY = 0.25  # seconds
 class Drifted(Browsing):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("y", "confirm", N_("It still holds")),
-        Binding("c", "check_all", N_("Check all")),
+        Binding("c", "check_all", N_("Check now")),
     ]
     page: Page | None = None
     progress: tuple[int, int] | None = None  # while all are being checked; written by the thread that does it
+    has_code = True
     is_checked = False
     has_left = False
 
@@ -39,21 +39,21 @@ class Drifted(Browsing):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "check_all":
-            return self.progress is None
+            return self.has_code and self.progress is None
         return super().check_action("edit" if action == "confirm" else action, parameters)
 
     def action_confirm(self) -> None:
-        self.act(curate.mark_reviewed, _("#{id} now stands for the code as it is."))
+        self.act(curate.mark_reviewed, "confirm")
 
     def action_check_all(self) -> None:
         self.start(self._check, "checking")
 
     async def _check_if_small(self) -> None:
-        def is_small(here: Workspace) -> bool:
-            is_here = here.project and here.project == here.project_on_disk
-            return bool(is_here) and overview.listing(here, limit=0).omitted <= _CHECKED_UNASKED
-
-        if await self.app.ask(is_small):
+        self.has_code, count = await self.app.ask(
+            lambda here: (overview.has_code(here), here.project and overview.listing(here, limit=0).omitted)
+        )
+        self._head()
+        if self.has_code and count and count <= _CHECKED_UNASKED:
             await self._check()
 
     async def _check(self) -> None:
@@ -79,12 +79,14 @@ class Drifted(Browsing):
         if self.page is None:
             return
         total, state = len(self.page.memories) + self.page.omitted, ""
-        nothing = _("Every memory agrees with the code that it cites in this folder.")
+        nothing = _("Every memory agrees with the code that it cites.")
         if progress := self.progress:
             state = _("Checking: {done} of {total}").format(done=number(progress[0]), total=number(progress[1]))
         elif not self.is_checked:
             state = _("as last checked")
         if state:
-            nothing = _("None is known to have drifted from the code in this folder.")
+            nothing = _("No memory had drifted when it was last checked.")
+        if not self.has_code:
+            nothing = _("The code of this project is not on this machine, so it cannot be checked.")
         drifted = ngettext("{count} memory has drifted", "{count} memories have drifted", total)
         self.head(look.dotted(look.line(drifted, "bold"), state), "" if self.page.memories else nothing)

@@ -1,6 +1,5 @@
 """Writing a memory, or changing one. Nothing typed is lost unasked, and neither is a change that was made meanwhile."""
 
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
@@ -11,15 +10,12 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input
 
-from eunoe import anchors
-from eunoe.actions import save
-from eunoe.actions.save import Saved
-from eunoe.i18n import N_, _, ngettext
-from eunoe.memories import kinds, read
+from eunoe.actions import amend, save
+from eunoe.actions.amend import Fields
+from eunoe.i18n import N_, _, labels, ngettext
+from eunoe.memories import kinds
 from eunoe.memories.browse import Version
 from eunoe.memories.read import Memory
-from eunoe.memories.workspace import Workspace
-from eunoe.models import client
 from eunoe.text import display
 from eunoe.tui import diffs
 from eunoe.tui.dialogs import Confirm, Dialog
@@ -29,8 +25,6 @@ from eunoe.tui.reader import Reader
 if TYPE_CHECKING:
     from eunoe.tui.app import Eunoe
 
-Fields = dict[str, str]
-_BLANK = {"title": "", "content": "", "type": kinds.DEFAULT_TYPE, "scope": "project", "topic_key": ""}
 _LABELS = {
     "title": N_("Title"),
     "content": N_("Text, in Markdown"),
@@ -100,22 +94,22 @@ class Editor(Dialog):
             self.app.start(partial(self._save, self.changes))
 
     async def _save(self, changes: Fields) -> None:
+        memory, saving = self.memory, self.before | changes
         try:
-            if self.memory:
-                outcome = await self.app.ask(partial(_edit, self.memory, changes), "write", self.memory.project)
+            if memory:
+                seen = amend.digests(amend.fields(memory))
+                outcome = await self.app.ask(
+                    lambda here: amend.amend(here, memory.id, changes, seen), "write", memory.project
+                )
             else:
-                outcome = await self.app.ask(partial(_create, _BLANK | changes), "write")
+                outcome = await self.app.ask(lambda here: save.save(here, **saving), "write")
         finally:
             self.is_saving = False
         if isinstance(outcome, Memory):
             self._ask_about(outcome)
             return
-        done = _("#{id} is saved.")
-        if outcome.status == "duplicate":
-            done = _("#{id} already says that.")
-        elif outcome.status == "revised" and not self.memory:
-            done = _("#{id} has that topic key, so this is its new version.")
-        said = [done.format(id=outcome.memory.id), *outcome.notes]
+        done = "same_key" if outcome.status == "revised" and not memory else outcome.status
+        said = [labels.done(done, outcome.memory.id), *outcome.notes]
         if outcome.pairs:
             said.append(
                 ngettext(
@@ -124,7 +118,11 @@ class Editor(Dialog):
                     len(outcome.pairs),
                 )
             )
-        self.answer(lambda: None)
+        # Of a field that was left alone, the form still has the text that it opened with.
+        stored = {name: getattr(outcome.memory, name) for name in changes}
+        self.memory, self.before = memory._replace(**stored) if memory else outcome.memory, saving
+        if not self.changes:  # more may have been typed while the store was busy
+            self.answer(lambda: None)
         self.app.say("\n".join(said), "warning" if len(said) > 1 else "information")
 
     def _ask_about(self, theirs: Memory) -> None:
@@ -141,29 +139,9 @@ class Editor(Dialog):
 
 def _fields(memory: Memory | None) -> Fields:
     """Without control characters, which an editing widget would pass to the terminal."""
-    return {name: display.lines(getattr(memory, name) or "") for name in _BLANK} if memory else _BLANK
+    return {name: display.lines(text) for name, text in amend.fields(memory).items()}
 
 
 def _as_version(memory: Memory) -> Version:
     content = memory.content + f"\n[{memory.topic_key}]" * bool(memory.topic_key)
     return Version(0, "edited", memory.origin, memory.updated_at, memory.type, memory.scope, memory.title, content)
-
-
-def _create(fields: Fields, here: Workspace) -> Saved:
-    return save.save(here, **fields)
-
-
-def _edit(seen: Memory, changes: Fields, here: Workspace) -> Saved | Memory:
-    """Returns the memory as it now is, and saves nothing, if someone else has changed one of the same fields."""
-    chosen = here.settings
-    # Nothing slow may happen while the write lock is held. The worker pairs it later, and it is anchored below.
-    here.settings, here.hurry_until = chosen._replace(semantic_search=False), time.monotonic()
-    with here.db.write():
-        now = read.get(here, seen.id)
-        if any(getattr(now, name) != getattr(seen, name) for name in changes):
-            return now
-        saved = save.edit(here, seen.id, **changes)  # type: ignore[arg-type]
-    here.settings, here.hurry_until = chosen, None
-    client.wake(here.home, chosen)
-    anchors.checked(here, [read.get(here, seen.id)], as_of_now=saved.status == "revised")
-    return saved

@@ -56,7 +56,7 @@ def _sections() -> Iterator[RenderableType]:
             _("The code that a memory cites has changed or gone. Confirm the memory, edit it or delete it."),
             _keys(drifted.Drifted.BINDINGS),
         ),
-        (_("Told"), _("Open a session to reach the memories that its agent was given."), _keys(told.Told.BINDINGS)),
+        (_("Sessions"), _("Open a session to reach the memories that its agent was given."), _keys(told.Told.BINDINGS)),
     ]
     for title, about, keys in sections:
         table = Table.grid(padding=(0, 2))

@@ -14,7 +14,7 @@ from eunoe.i18n import N_, _, labels
 from eunoe.setup import connections, files, status
 from eunoe.setup.connections import Plan
 from eunoe.setup.status import Status
-from eunoe.tools import table
+from eunoe.tools.calling import tool_names
 from eunoe.tui import look
 from eunoe.tui.dialogs import Confirm
 from eunoe.tui.page import Page
@@ -46,7 +46,7 @@ class Hosts(Page):
         return found
 
     async def load(self) -> None:
-        found = await self.app.ask(lambda here: status.survey(_tool_names))
+        found = await self.app.ask(lambda here: status.survey(tool_names))
         found.sort(key=lambda each: list(_STATES).index(each.state))
         self.head(look.line(_("Coding agents on this machine"), "bold"))
         self.query_one(Rows).show([_row(each, max(len(_name(each)) for each in found)) for each in found])
@@ -73,28 +73,21 @@ class Hosts(Page):
     async def _ask(self, host: Status, leaving: bool) -> None:
         plan = await self.app.ask(lambda here: _plan(host, leaving))
         if not plan.changes:
-            self.app.say(_("There is nothing to change."))
+            self.app.say(labels.done("unchanged"))
             return
         question = _("Disconnect {host}? Memories stay.") if leaving else _("Connect {host}?")
         changes = "\n".join(_(_CHANGES[each.action]).format(path=files.short(each.path)) for each in plan.changes)
         done = _("{host} is disconnected.") if leaving else _("{host} is connected. Its new sessions will have Eunoe.")
-        told = "\n".join([done.format(host=host.title), *plan.notes, *([] if leaving else connections.todo(plan))])
+        told = "\n".join([done.format(host=host.title), *connections.todo(plan)])
         carry_out = partial(self.app.change, lambda here: connections.carry_out(plan), told)
         self.app.push_screen(Confirm(question.format(host=_name(host)), carry_out, look.lines(changes, look.QUIET)))
 
 
-def _tool_names(profile: str) -> list[str]:
-    return [tool.name for tool in table.select(profile)]
-
-
 def _plan(host: Status, leaving: bool) -> Plan:
-    known = connections.known()
-    connection = next(each for each in known if (each.host, each.moved) == (host.host, host.folder))
-    if not leaving:
-        return connections.connect(connection, _tool_names(connection.tools))
-    return connections.disconnect(
-        connection, [each for each in known if each != connection and connections.is_connected(each)]
-    )
+    (connection,) = (each for each in connections.known() if (each.host, each.moved) == (host.host, host.folder))
+    if leaving:
+        return connections.disconnect(connection, connections.staying([connection]))
+    return connections.connect(connection, tool_names(connection.tools))
 
 
 def _name(host: Status) -> str:

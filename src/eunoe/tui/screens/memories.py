@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 from textual.binding import Binding, BindingType
 
 from eunoe import overview
-from eunoe.i18n import N_, _, labels, number
+from eunoe.i18n import N_, _, labels
 from eunoe.memories import kinds, sessions
 from eunoe.memories.browse import Page
 from eunoe.memories.read import Memory
@@ -18,7 +18,6 @@ from eunoe.tui.widgets import Row
 
 PAGE = 50
 _SESSIONS = 200
-_SHELVES = {"current": N_("Current"), "pinned": N_("Pinned"), "muted": N_("Not hinted"), "deleted": N_("Deleted")}
 
 
 class _View(NamedTuple):
@@ -60,11 +59,11 @@ class Memories(Browsing):
         self._look_at(self.view._replace(offset=self.view.offset + step * PAGE))
 
     def action_choose_shelf(self) -> None:
-        self._choose(_("Which shelf?"), "shelf", [(name, _(label)) for name, label in _SHELVES.items()])
+        self._choose(_("Shelf"), "shelf", [(name, _(label)) for name, label in labels.SHELVES.items()])
 
     def action_choose_type(self) -> None:
         types = [(name, labels.term(name)) for name in kinds.TYPES]
-        self._choose(_("Which type?"), "type", [(None, _("Any type")), *types])
+        self._choose(_("Type"), "type", [(None, _("All types")), *types])
 
     def action_choose_session(self) -> None:
         async def job() -> None:
@@ -72,7 +71,7 @@ class Memories(Browsing):
                 partial(sessions.recent, limit=_SESSIONS, all_projects=self.app.only.all_projects)
             )
             named = [(each.id, cards.session(each)) for each in found]
-            self._choose(_("Saved in which session?"), "session", [(None, _("Any session")), *named])
+            self._choose(_("Session"), "session", [(None, _("All sessions")), *named])
 
         self.start(job, "choosing")
 
@@ -92,15 +91,12 @@ class Memories(Browsing):
             return
         if view != self._drawn:
             self.rows.rewind()
-        self._drawn, self.has_older, last = view, page.omitted > 0, view.offset + len(page.memories)
-        span = _("{first}–{last} of {total}").format(
-            first=number(view.offset + 1), last=number(last), total=number(last + page.omitted)
-        )
+        self._drawn, self.has_older = view, page.omitted > 0
         heading = look.dotted(
-            look.line(_(_SHELVES[view.shelf]), "bold"),
+            look.line(_(labels.SHELVES[view.shelf]), "bold"),
             view.type and look.line(labels.term(view.type), look.TYPES.get(view.type, "")),
-            view.session and look.line(_("Session {id}").format(id=view.session), limit=40),
-            span if page.memories else None,
+            view.session and look.line(_("Saved in the session {id}").format(id=view.session), limit=40),
+            labels.span(view.offset, len(page.memories), page.omitted) if page.memories else None,
         )
         self.head(heading, "" if page.memories else _("There are no such memories."))
         self.show_rows(self.arranged(page.memories))

@@ -63,7 +63,7 @@ class Search(Browsing):
         query, only = self.app.last_query, self.app.only
         if not query.strip():
             self.answered, self.shown = query, None
-            self.head(Text(), _("Type to search. Results come as you type."))
+            self.head(Text(), _("Type to search."))
             self.show_rows([])
             return
         if numbered := re.fullmatch(r"\s*#(\d{1,15})\s*", query):
@@ -105,11 +105,11 @@ class Search(Browsing):
         remarks = [
             ngettext("{count} result", "{count} results", len(found.hits)),
             _("by words") if found.words_only else _("by words and meaning"),
-            look.line(_("No close match: these are the nearest."), look.WARNING)
+            look.line(_("Nothing matches closely. These are the nearest."), look.WARNING)
             if found.hits and not found.confident
             else None,
             found.repaired and _("Searched for: {words}").format(words=", ".join(found.repaired.values())),
-            found.elsewhere and _("Other projects have it: {names}").format(names=", ".join(found.elsewhere)),
+            found.elsewhere and _("Other projects match: {names}.").format(names=", ".join(found.elsewhere)),
         ]
         self.shown = found
         self._answer(query, look.dotted(*(each for each in remarks if each)), list(map(self._hit, found.hits)))

@@ -19,20 +19,6 @@ from eunoe.tui.dialogs import Choices, Choose, Prompt
 from eunoe.tui.page import Page
 from eunoe.tui.widgets import Keys, Row, Rows
 
-_WORDS = {
-    "slim": N_("slim"),
-    "full": N_("full"),
-    "deep": N_("deep"),
-    "all": N_("everything"),
-    "reminders": N_("only reminders"),
-    "off": N_("off"),
-    "steps": N_("after a number of steps"),
-    "compaction": N_("at compaction"),
-    "end": N_("at the end of a session"),
-    "auto": N_("automatic"),
-    "approve": N_("ask first"),
-}
-
 
 class Settings(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -52,13 +38,13 @@ class Settings(Page):
         self.show_tabs()
         self.query_one(Keys).renew()
         self.head(look.line(_("Settings, for every project"), "bold"))
-        width = min(max(len(_label(name)) for name in self.values._fields), self.app.size.width * 3 // 5)
+        width = min(max(len(labels.setting(name)) for name in self.values._fields), self.app.size.width * 3 // 5)
         self.query_one(Rows).show([_row(name, value, width) for name, value in self.values._asdict().items()])
         self.on_option_list_option_highlighted()
 
     def on_option_list_option_highlighted(self) -> None:
         name = self.query_one(Rows).current
-        about = look.dotted(look.line(_label(name)), name)
+        about = look.dotted(look.line(labels.setting(name)), name)
         warnings = [look.line(each, look.WARNING) for each in (_override(name), *self.problems) if each]
         self.query_one("#notes", Static).update(look.stacked(about, *warnings))
 
@@ -74,22 +60,15 @@ class Settings(Page):
         if isinstance(now, bool):
             take(not now)
         elif choices := _choices(name):
-            self.app.push_screen(Choose(_label(name), choices, now, take))
+            self.app.push_screen(Choose(labels.setting(name), choices, now, take))
         else:
-            self.app.push_screen(Prompt(_label(name), str(now), partial(_objection, name), take))
+            self.app.push_screen(Prompt(labels.setting(name), str(now), partial(_objection, name), take))
 
     def action_reset(self) -> None:
         self._set(self.query_one(Rows).current, None)
 
     def _set(self, name: str, value: object) -> None:
         self.app.change(lambda here: settings.change(here.home, name, value), _override(name))
-
-
-def _label(name: str) -> str:
-    try:
-        return labels.setting(name)
-    except KeyError:
-        return name
 
 
 def _override(name: str) -> str:
@@ -105,10 +84,10 @@ def _choices(name: str) -> Choices:
 
 def _shown(name: str, value: Any) -> str:
     if isinstance(value, bool):
-        return _("on") if value else _("off")
+        return labels.choice("on" if value else "off")
     if name in settings.LANGUAGES:
-        return tongues.NAMES[value][0] if value else _("automatic")
-    return _(_WORDS[value]) if name in settings.CHOICES and value in _WORDS else str(value) or "–"
+        return tongues.NAMES[value][0] if value else labels.choice("auto")
+    return labels.choice(value) if name in settings.CHOICES else str(value) or "–"
 
 
 def _objection(name: str, value: str) -> str:
@@ -120,7 +99,7 @@ def _objection(name: str, value: str) -> str:
 
 
 def _row(name: str, value: object, width: int) -> Row:
-    label, is_default = look.line(_label(name)), value == settings.Settings._field_defaults[name]
+    label, is_default = look.line(labels.setting(name)), value == settings.Settings._field_defaults[name]
     label.truncate(width, overflow="ellipsis", pad=True)
     shown = look.line(_shown(name, value), look.QUIET if is_default else f"bold {look.ACCENT}")
     variable = look.line(f"EUNOE_{name.upper()}", look.WARNING) if _override(name) else None

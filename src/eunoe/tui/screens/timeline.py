@@ -9,6 +9,7 @@ from rich.text import Text
 from textual.binding import Binding, BindingType
 
 from eunoe.actions import check
+from eunoe.errors import NotFound
 from eunoe.i18n import N_, _, labels
 from eunoe.memories import browse
 from eunoe.memories.read import Memory
@@ -33,7 +34,11 @@ class Around(Browsing):
         self.number = id
 
     async def load(self) -> None:
-        await self.fetch(lambda here: check.timeline(here, self.number, _EACH_WAY, _EACH_WAY), self._show)
+        try:
+            await self.fetch(lambda here: check.timeline(here, self.number, _EACH_WAY, _EACH_WAY), self._show)
+        except NotFound:  # what was erased must leave the screen too
+            self.head(Text(), _("#{id} has been erased.").format(id=self.number))
+            self.show_rows([])
 
     def _show(self, found: browse.Timeline) -> None:
         about = _("Saved around #{id}, in its session") if found.focus.session else _("Saved around #{id}")

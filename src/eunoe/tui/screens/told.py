@@ -26,7 +26,7 @@ _TELLINGS = 100
 class Told(Browsing):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "to_sessions", N_("Back"), key_display="esc"),
-        Binding("s", "saved", N_("What it saved")),
+        Binding("s", "saved", N_("Memories saved in this session")),
     ]
     session: str | None = None  # whose tellings are shown
 
@@ -44,7 +44,7 @@ class Told(Browsing):
     async def load(self) -> None:
         everywhere = self.app.only.all_projects
         tallies = await self.app.ask(partial(activity.tallies, limit=_SESSIONS, all_projects=everywhere))
-        nothing = _("No agent has been told anything here yet. Press 8 to connect one.")
+        nothing = _("No agent has worked here yet. `eunoe setup` connects one.")
         self.head(look.line(_("What was my agent told?"), "bold"), "" if tallies else nothing)
         self.sessions.show([_session(each) for each in tallies])
         await self._load_tellings()
@@ -56,7 +56,8 @@ class Told(Browsing):
             )
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:  # type: ignore[override]
-        if event.option_list is self.sessions and self.session not in (None, self.sessions.current.session.id):
+        tally = self.sessions.current if event.option_list is self.sessions else None
+        if tally and self.session not in (None, tally.session.id):
             self.start(self._load_tellings, "loading")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -98,7 +99,7 @@ def _session(tally: Tally) -> Row:
         look.line(_("running"), look.GOOD) if session.is_running else labels.ago(session.active_at),
         session.host,
         ngettext("told {count} time", "told {count} times", tally.times),
-        look.size(tally.bytes),
+        labels.size(tally.bytes),
     )
     return Row(session.id, look.stacked(look.line(session.request or session.id), Text("  ") + facts), tally)
 
@@ -106,10 +107,10 @@ def _session(tally: Tally) -> Row:
 def _telling(told: activity.Told) -> Iterator[Row]:
     why = look.line(", ".join(map(labels.reason, told.reasons)), f"bold {look.ACCENT}")
     when = labels.date(told.told_at, with_time=True)
-    head = look.dotted(when, why, look.size(told.bytes), told.agent and _("to a subagent"))
+    head = look.dotted(when, why, labels.size(told.bytes), told.agent and _("to a subagent"))
     subject = Text("  ") + look.line(told.subject, f"italic {look.QUIET}") if told.subject else None
     # The cursor passes over a heading, but must be able to reach an entry that has nothing else.
     yield Row(None if told.memories else (told.told_at, told.agent), look.stacked(head, subject))
     for each in told.memories:
-        facts = look.dotted(cards.brief(each), None if each.id in told.with_text else _("title only"))
+        facts = look.dotted(cards.brief(each), _("with its text") if each.id in told.with_text else None)
         yield Row((told.told_at, told.agent, each.id), Text("  ") + facts, each)

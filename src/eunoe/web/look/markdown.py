@@ -7,11 +7,11 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
 
-from eunoe.text import display
+from eunoe.text import display, tables
 
-# Past either of these, a text is shown as it was written.
+# Past either of these, or with a padded table, a text is shown as it was written.
 _NESTING = 24  # the parser drops what lies deeper
-_MOST_MARKS = 15_000  # of punctuation that costs the parser up to 0.1 ms each
+_MOST_MARKS = 10_000  # of punctuation that costs the parser up to 0.05 ms each
 _BELOW_TITLE = 2  # a memory's own headings start under those of the page
 
 # A link's reference would be text that an agent reads and the page hides, and one can be repeated without bound.
@@ -21,7 +21,8 @@ _PARSER.enable(["table", "strikethrough"]).disable("reference")
 
 def render(text: str) -> Markup:
     text = display.lines(text)
-    tokens = _PARSER.parse(text) if sum(map(text.count, "[*_~`|<>\n")) <= _MOST_MARKS else None
+    is_costly = sum(map(text.count, "[*_~`|<>\n")) > _MOST_MARKS or tables.are_padded(text)
+    tokens = None if is_costly else _PARSER.parse(text)
     if tokens is None or any(token.level >= _NESTING - 1 for token in tokens):
         return Markup('<pre class="source">{}</pre>').format(text)
     for token in tokens:

@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from eunoe import overview
 from eunoe.actions import search
-from eunoe.memories import read, roster
+from eunoe.memories import roster
 from eunoe.web.pages.visits import Visit
 
 PAGE = 30  # memories
@@ -37,7 +37,8 @@ def browse(visit: Visit) -> Response:
 
 
 def detail(visit: Visit) -> Response:
-    found = overview.detail(visit.within(read.get(visit.here, visit.id).project), visit.id)
+    found = overview.detail(visit.here, visit.id)
     steps = list(zip_longest(found.versions, found.versions[1:]))[(visit.page - 1) * _VERSIONS :]
     changes = [(version, overview.diff(earlier, version)) for version, earlier in steps[:_VERSIONS]]
-    return visit.show("memory.html", detail=found, changes=changes, has_older=len(steps) > _VERSIONS)
+    links = [(overview.link(each, visit.id), each.reason) for each in found.relations]
+    return visit.show("memory.html", detail=found, changes=changes, links=links, has_older=len(steps) > _VERSIONS)

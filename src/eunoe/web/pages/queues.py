@@ -27,8 +27,9 @@ def judge(visit: Visit) -> Response:
 
 
 def drifted(visit: Visit) -> Response:
-    has_code = not visit.here.project or visit.here.project == visit.here.project_on_disk
-    return visit.show("drifted.html", page=overview.drifted(visit.here, _DRIFTED), has_code=has_code)
+    return visit.show(
+        "drifted.html", page=overview.drifted(visit.here, _DRIFTED), has_code=overview.has_code(visit.here)
+    )
 
 
 def check_now(visit: Visit) -> Response:

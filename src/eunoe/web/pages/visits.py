@@ -1,7 +1,7 @@
 """One request for a page: what it asks, which project it is about, and how it is answered."""
 
-import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -9,10 +9,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from eunoe import i18n, settings
+from eunoe import i18n, overview, settings
 from eunoe.errors import EunoeError, Invalid, NotFound
-from eunoe.i18n import N_, _
-from eunoe.memories import kinds, projects, roster
+from eunoe.i18n import _, labels
+from eunoe.memories import kinds
 from eunoe.memories.filters import Only
 from eunoe.memories.workspace import Workspace
 from eunoe.web import refusals
@@ -21,25 +21,7 @@ from eunoe.web.service import Service
 
 EVERYWHERE = "*"  # in place of a project's name
 _MOST_FIELDS = 50
-_SITE = Site(__package__, TYPES=kinds.TYPES, SCOPES=kinds.SCOPES, EVERYWHERE=EVERYWHERE)
-
-# An address carries the name of what was done, and never the words, so that no link can put its own on the page.
-_DONE = {
-    "saved": N_("The memory is saved."),
-    "revised": N_("The memory is revised. Its earlier text stays in its versions."),
-    "duplicate": N_("This memory already says exactly that."),
-    "unchanged": N_("Nothing was changed."),
-    "redacted": N_("The memory is saved, and a secret or private text in it was replaced."),
-    "pin": N_("The memory is pinned, and leads every briefing."),
-    "unpin": N_("The memory is no longer pinned."),
-    "mute": N_("Agents are no longer offered the memory unasked. A search still finds it."),
-    "unmute": N_("Agents can be offered the memory again."),
-    "delete": N_("The memory is deleted. You can restore it."),
-    "restore": N_("The memory is restored."),
-    "confirm": N_("The memory is confirmed, against the code as it is now."),
-    "judged": N_("The verdict is recorded."),
-    "checked": N_("The memories were checked against the code."),
-}
+_SITE = Site(__package__, TYPES=kinds.TYPES, SCOPES=kinds.SCOPES, SHELVES=labels.SHELVES, EVERYWHERE=EVERYWHERE)
 
 
 class Visit:
@@ -53,16 +35,7 @@ class Visit:
         self.here = self.within(None if self.everywhere else self.chosen)
 
     def within(self, project: str | None) -> Workspace:
-        """In that project's own folder if it has one here, so that its memories are checked against its code."""
-        served = self._served
-        wanted = projects.require(served.db, project) if project else served.project
-        if not wanted or wanted == served.project == served.project_on_disk:
-            return served
-        folders = next(each.folders for each in roster.overview(served.db) if each.name == wanted.name)
-        for folder in filter(os.path.isdir, folders):
-            if (there := Workspace(served.db, folder)).project == wanted:
-                return there
-        return Workspace(served.db, served.place.folder, project=wanted.name)
+        return overview.within(self._served, project)
 
     @property
     def id(self) -> int:
@@ -89,16 +62,18 @@ class Visit:
         return self.link(self.path, **kept | changes)
 
     def show(self, template: str, status: int = 200, **values: Any) -> Response:
-        done = _(_DONE[name]) if (name := self.query.get("done")) in _DONE else ""
+        # An address names what was done and never gives the words, so that no link can put its own on the page.
+        name, _dash, id = self.query.get("done", "").partition("-")
+        done = labels.done(name, number(id)) if name in labels.DONE else ""
         values |= {"visit": self, "link": self.link, "done": done}
         return _SITE.page(template, i18n.use(self.here.settings.interface), values, status)
 
-    def go(self, path: str, done: str) -> Response:
+    def go(self, path: str, done: str, id: int = 0) -> Response:
         """Or back to the page that the form names."""
         back = self.form.get("back", "")
         is_ours = back.startswith(f"{self.base}/") and not back.startswith(("//", "/\\")) and back.isprintable()
         target = back if is_ours else self.link(path)
-        return RedirectResponse(f"{target}{'&' if '?' in target else '?'}done={done}", 303)
+        return RedirectResponse(f"{target}{'&' if '?' in target else '?'}done={done}" + f"-{id}" * bool(id), 303)
 
 
 View = Callable[[Visit], Response]
@@ -110,7 +85,7 @@ def answer(service: Service, view: View, request: Request, body: bytes) -> Respo
             i18n.use(here.settings.interface)
             return view(Visit(request, body, here))
     except Exception as error:
-        return _failure(service, request, service.explain(error))
+        return _failure(service, request, body, service.explain(error))
 
 
 def unrouted(service: Service, request: Request, error: HTTPException) -> Response:
@@ -134,5 +109,9 @@ def number(text: str) -> int:
     return int(text) if text.isdecimal() and len(text) < 16 else 0
 
 
-def _failure(service: Service, request: Request, error: EunoeError) -> Response:
-    return alone(service, "failure.html", refusals.status(error), base=request.scope["root_path"], message=str(error))
+def _failure(service: Service, request: Request, body: bytes, error: EunoeError) -> Response:
+    typed = ""
+    with suppress(Invalid):  # what was typed must outlive a store that is damaged, or a memory that was erased
+        typed = "\n\n".join(text for name, text in fields(body).items() if name in ("title", "content"))
+    base, status = request.scope["root_path"], refusals.status(error)
+    return alone(service, "failure.html", status, base=base, message=str(error), typed=typed)
