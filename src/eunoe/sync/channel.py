@@ -44,7 +44,8 @@ class Channel:
         terms = digest(records.FORMAT, address, audience)
         if not (row := db.row("SELECT id, terms, position, sent, to_scrub FROM channels WHERE name = ?", name)):
             with db.write():
-                row = db.insert("channels", name=name, terms="", position="", sent=0, to_scrub=0), "", "", 0, 0
+                free = min(set(range(1, 63)) - set(db.column("SELECT id FROM channels")))  # its bit must fit
+                row = db.insert("channels", id=free, name=name, terms="", position="", sent=0, to_scrub=0), "", "", 0, 0
         self.id: int = row[0]
         self.position: str = row[2]
         self.sent: int = row[3]
