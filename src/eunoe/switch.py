@@ -4,7 +4,6 @@ The list is a plain file of its own, so that it holds whatever state the store o
 """
 
 import os
-from binascii import crc32
 from contextlib import suppress
 
 from eunoe import clock, git, settings, witness
@@ -54,6 +53,8 @@ def unheard_until(home: str, session: str) -> float:
 
 
 def _unheard(home: str, session: str) -> str:
+    from binascii import crc32
+
     return os.path.join(home, UNHEARD, f"{crc32(session.encode(errors='replace')):08x}")
 
 

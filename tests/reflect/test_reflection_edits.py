@@ -181,6 +181,8 @@ def test_pairs_are_judged_and_memories_merged_and_both_are_undone(me, model):
 def test_a_file_is_edited_once_wherever_the_run_stops_and_is_undone(me, model, monkeypatch, crash):
     (path := me.home / "files/system/tools.md").parent.mkdir(parents=True)
     path.write_text(before := "---\ndescription: Tools\n---\nLint with ruff.\n")
+    path.with_name("other.md").write_text("Goes.")
+    me("files", "rm", "system/other")
     me.talk()
     model.says({"op": "file", "quote": RULE, "path": "system/tools.md", "new": RULE})
     write = filing._write
@@ -197,6 +199,7 @@ def test_a_file_is_edited_once_wherever_the_run_stops_and_is_undone(me, model, m
     me("reflect")
     assert "Lint with ruff." in model.heard[0].text
     assert (path.read_text(), len(model.heard)) == (f"{before}{RULE}\n", 1)
+    me("files", "purge", "system/other", "--yes")
     me("reflect", "undo", 1)
     assert path.read_text() == before
 

@@ -66,7 +66,7 @@ def by_pattern(
     from eunoe.recall import patterns
 
     checked(pattern, limit)
-    found = dict(islice(patterns.matches(here.db, pattern, filters.build(here, only), 400), limit))
+    found = dict(islice(patterns.matches(here.db, patterns.Pattern(pattern), filters.build(here, only), 400), limit))
     return [(memory, found[memory.id]) for memory in anchors.checked(here, read.many(here.db, found))]
 
 

@@ -1,5 +1,6 @@
 """`eunoe files`. Each command loads the library itself, so that `eunoe --help` stays quick."""
 
+import shlex
 from typing import TYPE_CHECKING
 
 import click
@@ -130,6 +131,49 @@ def revert(commit: str, reason: str) -> None:
     output.answer(done, f"Reverted in {_some(done.paths)}. Committed {done.commit[:8]}.")
 
 
+@files_command.command()
+@click.argument("path")
+@_reason
+@options.common
+def rm(path: str, reason: str) -> None:
+    """Delete a file or a folder. The history keeps it."""
+    from eunoe.files import editing, log
+
+    done = editing.remove(options.here(), path, reason)
+    steps = f"`{log.undo(done.commit)}` brings it back, and `{purge_command(path)}` erases it for good."
+    output.answer(done, f"Deleted {_some(done.paths)}.\n{steps}")
+
+
+def purge_command(path: str) -> str:
+    return display.line(f"eunoe files purge {shlex.quote(path)}", 300)
+
+
+@files_command.command()
+@click.argument("path")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask before erasing.")
+@options.common
+def purge(path: str, yes: bool) -> None:
+    """Erase the earlier versions of a file or a folder, for good. What is there now stays."""
+    from eunoe.actions.purge import blank_proposals
+    from eunoe.files import erasing
+
+    def amount(found: erasing.Purged) -> str:
+        return f"{display.count(found.versions, 'earlier version')} of {display.line(_some(found.paths), 500)}"
+
+    here = options.here()
+    if not yes:
+        question = f"Erase {amount(erasing.purge(here, path, apply=False))}, and the reasons given, for good?"
+        if not options.can_ask():
+            raise Invalid(f"{question} That cannot be undone. Add --yes to go ahead.")
+        click.confirm(question, abort=True, err=True)
+    done = erasing.purge(here, path)
+    blank_proposals(here.db, lambda field, _: field in done.paths)
+    lines = [f"Erased {amount(done)}. Later commits have new ids."]
+    lines += [f"The present text stays in {_some(done.remaining)}."] * bool(done.remaining)
+    lines += [output.warn("Versions that sync has carried stay in the store and the remote.")] * done.synced
+    output.answer(done, "\n".join(lines))
+
+
 @files_command.command(cls=options.TakesText)
 @click.argument("query", nargs=-1, required=True)
 @options.limit(10, 100)
@@ -139,10 +183,15 @@ def search(query: tuple[str, ...], limit: int) -> None:
     from eunoe.files import searching
 
     hits = searching.search(_shelf(), " ".join(query), limit)
-    output.answer({"results": hits}, "\n\n".join(map(shown, hits)) or "Nothing found.")
+    output.answer({"results": hits}, "\n\n".join(map(_shown, hits)) or "Nothing found.")
 
 
-def shown(hit: "Hit") -> str:
+def beside(hits: "list[Hit]") -> list[str]:
+    """Under a list of memories."""
+    return [output.dim("Memory files (`eunoe files show`):"), *map(_shown, hits)] * bool(hits)
+
+
+def _shown(hit: "Hit") -> str:
     return f"{output.bold(hit.path)}  {output.dim(display.line(hit.description, 100))}\n{views.indented(hit.snippet)}"
 
 

@@ -7,9 +7,10 @@ import click
 
 from eunoe.actions import erase, forget, search
 from eunoe.actions.forget import Plan
-from eunoe.cli import options, output, views, writing
+from eunoe.cli import files, options, output, traces, views, writing
 from eunoe.errors import Invalid
-from eunoe.memories import read
+from eunoe.files import searching
+from eunoe.memories import projects, read
 from eunoe.memories.workspace import Workspace
 from eunoe.text import display
 
@@ -44,7 +45,8 @@ def forget_command(query: tuple[str, ...], hard: bool, keep: tuple[int, ...], **
     def nearest() -> list[str]:
         found = search.search(here, text, _NEAREST, only)
         close = [views.heading(hit.memory) for hit in found.hits if hit.memory.id not in plan.memories]
-        return ["Close, but without every word, so not included:", *close] if close and found.confident else []
+        lines = ["Close, but without every word, so not included:", *close] if close and found.confident else []
+        return lines + files.beside(searching.beside_memories(here, text, only))
 
     preview_then_remove(here, plan, "", keep=keep, nearest=nearest, **how)
 
@@ -79,11 +81,16 @@ def preview_then_remove(
         forget.amounts(here, going),
         [id for id in plan.memories if id not in going.memories and id not in keep],
     )
+    folders = traces.folders_of(here, going.projects)
+    in_files = traces.watch(here, forget.doomed(here.db, going).memories) if plan.hard else None
     with output.progress() as progress:
         erased = forget.carry_out(here, going, progress)
     lines = [f"{'Erased' if erased else 'Deleted'} {_total(amounts, whole)}."]
+    if not any(projects.with_uid(here.db, uid) for uid in going.projects):
+        lines += [traces.delete_folder(here, folder) for folder in folders]
+    told = in_files() if in_files else traces.Told({}, [])
     if erased:
-        lines += writing.after_erasure(erased)
+        lines += [*writing.after_erasure(erased), *told.lines]
     elif going.memories:
         few = f"To undo that: `eunoe restore {' '.join(map(str, list(going.memories)[:20]))}`."
         many = "`eunoe recent --deleted` lists them, and `eunoe restore ID...` brings them back."
@@ -93,7 +100,7 @@ def preview_then_remove(
     if plan.projects and (spared or not set(plan.sessions) <= set(going.sessions)):
         lines.append(output.warn("The project has been used since the preview, so it is still there. Run this again."))
     facts = {"applied": True, "hard": plan.hard, "ids": list(going.memories), "amounts": amounts, "left": spared}
-    output.answer(facts | (erased._asdict() if erased else {}), "\n".join(lines))
+    output.answer(facts | told.data | (erased._asdict() if erased else {}), "\n".join(lines))
 
 
 def _preview(here: Workspace, plan: Plan, whole: str, show: int) -> tuple[dict[str, Any], list[str]]:
@@ -106,6 +113,9 @@ def _preview(here: Workspace, plan: Plan, whole: str, show: int) -> tuple[dict[s
     if more := amounts.memories - len(listed):
         lines.append(output.dim(f"And {more:,} more; --show {amounts.memories} lists them all."))
     lines.append(f"This {'erases' if plan.hard else 'deletes'} {_total(amounts, whole)}.")
+    lines += [
+        f"It deletes the memory files in {display.line(each)}." for each in traces.folders_of(here, plan.projects)
+    ]
     if plan.hard:
         lines += writing.before_erasure(erase.uncleanable(here.db, forget.doomed(here.db, plan)))
     return data, lines

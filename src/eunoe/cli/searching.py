@@ -4,7 +4,7 @@ import click
 
 from eunoe.actions import search
 from eunoe.cli import files, options, output, views
-from eunoe.files.searching import Hit, beside_memories
+from eunoe.files.searching import Hit, beside_memories, by_pattern
 from eunoe.recall.gather import MOST_RESULTS
 from eunoe.recall.scoring import Why
 from eunoe.text import display
@@ -36,14 +36,18 @@ def search_command(query: tuple[str, ...], limit: int, explain: bool, regex: boo
 
 
 def _answer_matches(pattern: str, limit: int) -> None:
-    found = search.by_pattern(options.here(), pattern, limit, options.only())
+    found = search.by_pattern(here := options.here(), pattern, limit, options.only())
+    in_files = by_pattern(here, pattern, limit, options.only())
     results = [views.data(memory, content=False) | {"snippet": snippet} for memory, snippet in found]
     parts = [
         f"{views.heading(memory, project=options.only().all_projects)}\n{views.indented(snippet)}"
         for memory, snippet in found
     ]
-    parts += [output.dim("There may be more; raise --limit to see them.")] * (len(found) == limit)
-    output.answer({"confident": bool(found), "results": results}, "\n\n".join(parts) or "Nothing found.")
+    parts += files.beside(in_files)
+    parts += [output.dim("There may be more; raise --limit to see them.")] * (limit in (len(found), len(in_files)))
+    output.answer(
+        {"confident": bool(found), "results": results, "files": in_files}, "\n\n".join(parts) or "Nothing found."
+    )
 
 
 def _text(found: search.Found, in_files: list[Hit], explain: bool) -> str:
@@ -55,7 +59,7 @@ def _text(found: search.Found, in_files: list[Hit], explain: bool) -> str:
     for hit in found.hits:
         lines = [views.heading(hit.memory, project=options.only().all_projects), views.indented(hit.snippet)]
         parts.append("\n".join(lines + [output.dim(views.indented(_explanation(hit.why)))] * explain))
-    parts += [output.dim("Memory files (`eunoe files show`):"), *map(files.shown, in_files)] * bool(in_files)
+    parts += files.beside(in_files)
     notes = [f"Read {typed!r} as {spelled!r}." for typed, spelled in found.repaired.items() if explain]
     if found.elsewhere:
         notes.append(f"Other projects match: {', '.join(found.elsewhere)}. Add --all-projects.")

@@ -6,7 +6,7 @@ import click
 
 from eunoe.actions import curate, erase, save
 from eunoe.actions.guard import changeable
-from eunoe.cli import options, output, views
+from eunoe.cli import options, output, traces, views
 from eunoe.errors import Invalid
 from eunoe.memories import read, sessions
 from eunoe.store.backups import Backup
@@ -124,9 +124,11 @@ def delete_command(id: int, hard: bool, yes: bool) -> None:
     if not yes:
         told = [views.heading(read.get(here, id)), *before_erasure(erase.uncleanable(here.db, doomed))]
         click.confirm("\n".join([*told, "Erase it, with its versions, for good?"]), abort=True, err=True)
+    in_files = traces.watch(here, doomed.memories)
     with output.progress() as progress:
         erased = erase.erase_all(here, doomed, progress)
-    output.answer({"id": id} | erased._asdict(), "\n".join([f"Erased #{id}.", *after_erasure(erased)]))
+    data, lines = in_files()
+    output.answer({"id": id} | erased._asdict() | data, "\n".join([f"Erased #{id}.", *after_erasure(erased), *lines]))
 
 
 def before_erasure(uncleanable: list[Backup]) -> list[str]:

@@ -25,7 +25,8 @@ def edit(shelf: Shelf, typed: str, editor: Callable[[str], None], reason: str = 
     if shelf.here.origin != "user":
         raise Invalid("This opens the user's editor. An agent edits memory files with the tool mem_file.")
     reason = intake.accept(reason, "reason", intake.REMARK, required=False)
-    path, before = shelf.find(typed) or shelf.admit(typed), repository.settle(shelf.home)
+    path = shelf.find(typed) or shelf.admit(typed)
+    before = repository.settle(shelf.home) or repository.ensure(shelf.home)
     place, is_new = paths.on_disk(shelf.home, path), path not in shelf.paths
     if is_new:
         Draft(shelf).put(path, b"", None)  # for its checks of the name

@@ -61,6 +61,19 @@ def apply(
         return _commit(here, _drafted(here, edits, agent, budget), reason)
 
 
+def remove(here: Workspace, typed: str, reason: str = "") -> Committed:
+    """A file, or else all in a folder."""
+    reason = intake.accept(reason, "reason", _REASON, required=False) or f"Delete {label(typed)}"
+    with repository.held(here.home):
+        repository.settle(here.home)
+        draft = _draft(here, None, BUDGET)
+        if not (found := paths.meant(draft.shelf.paths, typed)):
+            raise draft.shelf.missing(typed.rstrip("/"))
+        for path in found:
+            _delete(draft, draft.changeable(path))
+        return _commit(here, draft, reason)
+
+
 def revert(
     here: Workspace, commit: str, reason: str = "", *, agent: str | None = None, budget: int = BUDGET
 ) -> Committed:

@@ -98,9 +98,9 @@ def _scalar(lines: list[str]) -> str:
     if re.fullmatch(r"\s*[|>][-+\d]{0,2}\s*(#.*)?", lines[0]):
         return " ".join(lines[1:]).strip()
     whole = "\n".join(line.strip() for line in lines).strip()
-    if found := re.fullmatch(r"'((?:[^']|'')*+)'\s*(?:#.*\s*)*", whole):
+    if found := re.fullmatch(r"'((?:[^']|'')*+)'\s*(?:#.*\s*)*+", whole):
         return found[1].replace("''", "'")
-    if found := re.fullmatch(r'"((?:[^"\\]|\\[\s\S])*+)"\s*(?:#.*\s*)*', whole):
+    if found := re.fullmatch(r'"((?:[^"\\]|\\[\s\S])*+)"\s*(?:#.*\s*)*+', whole):
         with suppress(ValueError):  # YAML's escapes are JSON's, and a few more
             spelled = re.sub(r"\\(x|[\s\S])", _as_json, found[1])
             return str(json.loads(f'"{spelled}"', strict=False)).encode(errors="replace").decode()

@@ -17,7 +17,7 @@ from eunoe.progress import Progress
 from eunoe.text import display, intake
 
 _MOST_COMMITS, _MOST_BYTES = 50_000, 500_000_000  # of a history, and of all its versions together
-_MARK = "Imported-from"
+MARK = "Imported-from"
 
 
 class Imported(NamedTuple):
@@ -48,7 +48,7 @@ def bring(here: Workspace, source: str, into: str = "", progress: Progress = lam
     with repository.held(here.home):
         repository.ensure(here.home)
         log = repository.run(here.home, "log", "--format=%B", str(repository.settle(here.home)))
-        done = set(re.findall(rf"(?m)^{_MARK}: (\w+) {re.escape(prefix or '/')}$", log))
+        done = set(re.findall(rf"(?m)^{MARK}: (\w+) {re.escape(prefix or '/')}$", log))
         before, after, steps = dict[str, Document | None](), dict[str, Document | None](), list[Step]()
         for id, at, author, message, blobs in history:
             changed = {
@@ -60,7 +60,7 @@ def bring(here: Workspace, source: str, into: str = "", progress: Progress = lam
                 before, after, steps = before | after | changed, {}, []
             elif changed:
                 after |= changed
-                message = f"{intake.overhear(message, intake.REMARK) or 'Edit'}\n\n{_MARK}: {id} {prefix or '/'}"
+                message = f"{intake.overhear(message, intake.REMARK) or 'Edit'}\n\n{MARK}: {id} {prefix or '/'}"
                 stored = {path: new.raw if new else None for path, new in changed.items()}
                 steps.append(Step(stored, message, intake.overhear(author, intake.NAME), max(at, 0)))
         if not (before or after):

@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from eunoe.errors import Invalid
@@ -10,6 +10,7 @@ from eunoe.text import display
 from eunoe.text.redact import redact
 
 FOLDER, LOCK = "files", "files.lock"
+MADE_BY_US = ".git/eunoe-made"  # the folder had nothing in it before, so uninstalling may take all of it
 SYSTEM, PROJECTS, AGENTS = "system", "projects", "agents"
 LONGEST, DEEPEST = 200, 8  # characters and parts of a path
 _BARRED = frozenset('<>:"|?*\\')  # by Windows, where the repository may be synced to
@@ -52,6 +53,13 @@ def area(path: str) -> Area:
 def is_pinned(path: str) -> bool:
     inside = key(path).split("/")[0 if area(path) == ROOT else 2 :]
     return len(inside) > 1 and inside[0] == SYSTEM
+
+
+def meant(known: Collection[str], typed: str) -> list[str]:
+    """The file that was typed, or else all in that folder."""
+    name = key(typed.strip().replace("\\", "/").removeprefix("./"))
+    found = [path for path in known if key(path) in (name, f"{name}.md")]
+    return found or [path for path in known if key(path).startswith(f"{name.removesuffix('/')}/")]
 
 
 def is_markdown(path: str) -> bool:

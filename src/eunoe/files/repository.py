@@ -125,7 +125,10 @@ def ensure(home: str) -> str:
     with held(home):
         if not exists(home):
             files.make_folder(folder(home))
+            was_empty = not os.listdir(folder(home))
             run(home, "init", "--quiet", "--template=", f"--initial-branch={BRANCH}")
+            if was_empty:
+                files.write(paths.on_disk(home, paths.MADE_BY_US), "")
         if not os.path.exists(attributes := _inside(home, "info", "attributes")):
             files.write(attributes, "* -text -filter -ident -working-tree-encoding\n")
         for name in ("index.lock", "HEAD.lock", f"{_REF}.lock"):
@@ -235,17 +238,23 @@ def _commit(home: str, parent: str | None, steps: Sequence[Step]) -> str:
     for n, (changed, message, author, at) in enumerate(steps):
         name = display.line(author.replace("<", "").replace(">", ""), 80) or _NAME
         when = f"<{_ADDRESS}> {int(time.time() if at is None else at)} +0000"
-        stream += [f"commit {_REF}\nauthor {name} {when}\ncommitter {_NAME} {when}\n".encode(), _data(message.encode())]
+        stream += [
+            f"commit {_REF}\nauthor {name} {when}\ncommitter {_NAME} {when}\n".encode(),
+            data_command(message.encode()),
+        ]
         stream += [f"from {parent}\n".encode()] * bool(parent and not n)
         for path, data in sorted(changed.items(), key=lambda each: each[1] is not None):
-            stream += [f"D {path}\n".encode()] if data is None else [f"M 100644 inline {path}\n".encode(), _data(data)]
+            stream += (
+                [f"D {path}\n".encode()] if data is None else [f"M 100644 inline {path}\n".encode(), data_command(data)]
+            )
     run(home, "fast-import", "--quiet", "--done", stdin=b"".join([*stream, b"done\n"]))
     run(home, "reset", "--quiet", check=False)  # the index only serves whoever runs git there
     run(home, "gc", "--auto", "--quiet", check=False)
     return str(head(home))
 
 
-def _data(data: bytes) -> bytes:
+def data_command(data: bytes) -> bytes:
+    """As `git fast-import` takes it."""
     return b"data %d\n%s\n" % (len(data), data)
 
 

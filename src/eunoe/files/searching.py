@@ -2,6 +2,7 @@
 
 import heapq
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from eunoe.errors import Invalid
@@ -48,10 +49,27 @@ def search(shelf: Shelf, query: str, limit: int = 10, *, coverage: float = 0) ->
 
 
 def beside_memories(here: Workspace, query: str, only: Only) -> list[Hit]:
-    """The files that a search of memories should point to. Files have no type, scope or date to filter by."""
-    if only.type or only.scope or only.since or only.until:
-        return []
-    return search(Shelf(here, everywhere=only.all_projects), query, _BESIDE, coverage=_WORTH_POINTING_TO)
+    """The files that a search of memories should point to."""
+    shelf = _beside(here, only)
+    return search(shelf, query, _BESIDE, coverage=_WORTH_POINTING_TO) if shelf else []
+
+
+def by_pattern(here: Workspace, pattern: str, limit: int, only: Only) -> list[Hit]:
+    """In the redacted text, so that no pattern can feel out a secret."""
+    from eunoe.recall.patterns import Pattern
+
+    shelf, compiled = _beside(here, only), Pattern(pattern)
+    hits = (
+        Hit(each.path, display.line(each.front.description), excerpt, 1)
+        for each in (shelf.documents() if shelf else ())
+        if (excerpt := compiled.excerpt(each.front.description, each.body, 200)) is not None
+    )
+    return list(islice(hits, limit))
+
+
+def _beside(here: Workspace, only: Only) -> Shelf | None:
+    """Files have no type, scope or date to filter by."""
+    return None if only.type or only.scope or only.since or only.until else Shelf(here, everywhere=only.all_projects)
 
 
 def _likely(shelf: Shelf, asked: list[Word], coverage: float, most: int) -> list[tuple[str, str, str]]:

@@ -49,17 +49,21 @@ def write_out(db: Database) -> None:
 
 
 def _write(there: Workspace, proposal: Proposal) -> str:
-    reason, edit = f"Edit {proposal.id} of reflection {proposal.run}", edits.restored(proposal.edit or {})
+    reason, edit = _reason(proposal), edits.restored(proposal.edit or {})
     assert isinstance(edit, File)
     return _made(there, proposal, reason) or editing.apply(there, [_change(there, edit)], reason, agent="").commit
 
 
 def take_back(there: Workspace, proposal: Proposal, commit: str) -> None:
     if not _made(there, proposal, reason := f"Undo edit {proposal.id} of reflection {proposal.run}"):
-        try:
-            editing.revert(there, commit, reason, agent="")
+        try:  # a purge of any file's history gives later commits new ids
+            editing.revert(there, _made(there, proposal, _reason(proposal)) or commit, reason, agent="")
         except NotFound:
             raise Invalid("Its commit is no longer in the files' history.") from None
+
+
+def _reason(proposal: Proposal) -> str:
+    return f"Edit {proposal.id} of reflection {proposal.run}"
 
 
 def _made(there: Workspace, proposal: Proposal, reason: str) -> str | None:
