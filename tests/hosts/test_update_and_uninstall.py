@@ -102,6 +102,38 @@ def test_memories_go_only_when_asked_and_other_files_in_that_folder_never(eunoe,
     assert snapshot(user_home / "Documents") == before
 
 
+@pytest.mark.parametrize("theirs", [(), ("files/plan.md", "token", "sync/notes.txt", "assistant/workspace/a.txt")])
+def test_what_every_feature_keeps_in_a_home_is_checked_and_removed(eunoe, user_home, tmp_path, theirs):
+    from eunoe import locks
+    from eunoe.assistant import state
+    from eunoe.web.keys import Keys
+
+    (folder := user_home / "Documents").mkdir()
+    for file in theirs:
+        write(folder / file, "a-token-of-their-own").chmod(0o600)
+    before = set(snapshot(folder))
+    moved = eunoe.at(EUNOE_HOME=str(folder), EUNOE_SEMANTIC_SEARCH="off")
+    moved.at(EDITOR="touch").run("files", "edit", "system/me")
+    write(folder / "files/by an editor.md", "Text").chmod(0o644)
+    git(tmp_path, "init", "-q", "--bare", remote := tmp_path / "remote.git")
+    for command in (("off",), ("on",), ("inbox", "process"), ("sync", "init", remote, "--manual", "-y")):
+        moved(*command)
+    moved.at(EUNOE_OFF="1").hook("Stop")
+    Keys.of(str(folder))
+    state.connect(str(folder)).close()
+    os.close(locks.acquire(str(folder / "serve-127.0.0.1-7437.lock")))
+    (folder / "assistant/.env").write_text("KEY=1")
+    (folder / "assistant/.env").chmod(0o644)
+    moved.run("doctor", "permissions", "--repair")
+    modes = [(folder / name).stat().st_mode & 0o777 for name in ("assistant/.env", "files/by an editor.md")]
+    assert modes == [0o600, 0o644]
+    moved("uninstall", "--memories", "--yes")
+    assert {path for path in snapshot(folder) if not (theirs and path.startswith("files/"))} == before - {
+        "files/plan.md"
+    }
+    assert (folder / "files/plan.md").exists() == bool(theirs)
+
+
 def test_the_program_stays_while_a_host_cannot_be_left(cli, user_home):
     cli("setup", "pi")
     model = write(user_home / ".cache/eunoe/models/encoder/graph.onnx", "weights")

@@ -12,7 +12,7 @@ from eunoe.doctor.findings import REPAIR, Finding, Patient
 from eunoe.errors import Busy, EunoeError
 from eunoe.models import client
 from eunoe.progress import Progress
-from eunoe.setup import removal
+from eunoe.setup import belongings
 from eunoe.store import backups, mounts, upgrading
 from eunoe.store.database import Database
 from eunoe.text import display
@@ -44,9 +44,9 @@ def make_private(patient: Patient, progress: Progress) -> str:
 
 def _own(home: str) -> list[str]:
     """A folder that also holds the user's own files is theirs to share."""
-    paths = [*removal.own_files(home), *removal.own_folders(home)]
-    own = {path for path in paths if os.path.exists(path)}
-    return sorted(path for path in own if not os.path.isdir(path) or path.endswith(".eunoe") or _holds_only(path, own))
+    files, trees, folders = belongings.find(home)
+    own = {path for path in [*files, *trees, *folders] if os.path.exists(path)}
+    return sorted(path for path in own if path not in folders or path.endswith(".eunoe") or _holds_only(path, own))
 
 
 def _holds_only(folder: str, own: set[str]) -> bool:
@@ -101,7 +101,7 @@ def fit_journals(patient: Patient, progress: Progress) -> str:
 def _with_wrong_journal(home: str) -> list[str]:
     """The databases of a home that was moved. One that cannot be read is another check's."""
     found, wants_log = [], mounts.journal_mode(home) == "wal"
-    for path in [path for path in removal.own_files(home) if path.endswith(".db") and path not in backups.paths(home)]:
+    for path in sorted({path for path in belongings.find(home).files if path.endswith(".db")} - {*backups.paths(home)}):
         with suppress(EunoeError), closing(Database(home, 1, file=os.path.relpath(path, home), migrations=None)) as db:
             found += [db.path] * (db.has_log() != wants_log)
     return found

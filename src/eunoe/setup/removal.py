@@ -6,33 +6,14 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from eunoe import home
-from eunoe.actions import forget
-from eunoe.anchors import ledger
-from eunoe.briefing import notices
-from eunoe.errors import EunoeError
-from eunoe.history import archive, forgotten
-from eunoe.hosts import calls
-from eunoe.models import catalog, client, wire
-from eunoe.setup import files, update
-from eunoe.store import announcements, backups, copying, database, faults, schedule, spool, tombstones
+from eunoe.models import catalog
+from eunoe.setup import belongings, files, update
 
 _PATH_LINE = re.compile(rb"(?m)^[^\r\n]*# added by eunoe[ \t]*(?:\r?\n|\Z)")
-
-# A home that the user chose may hold other things too.
-_IN_HOME = (
-    *(name + side for name in (database.STORE, archive.FILE) for side in backups.SIDES),
-    *(database.NUMBERS, tombstones.FILE, tombstones.LINES, forgotten.FILE, forget.PREVIEWS),
-    *(announcements.FILE, faults.FILE, notices.FILE, backups.LOCK, schedule.DUE, schedule.FAILURE),
-    *(ledger.LOCK, "hosts.json", "off", "settings.cache", "settings.toml"),
-    *(wire.ADDRESS, wire.LOCK, client.ATTEMPT, "worker.sock"),
-)
-_CODE = "code"
-_CODE_INDEX = re.compile(r"[0-9a-f]{16}\.db(-wal|-shm|-journal|\.lock)?")
 
 
 class Item(NamedTuple):
@@ -54,7 +35,7 @@ def staying(*, memories: bool) -> list[str]:
     """What is left, and how the user can remove it."""
     notes = []
     if os.path.isdir(home.locate()) and os.listdir(home.locate()):
-        why = "Files that Eunoe did not make stay" if memories else "Your memories stay"
+        why = "Files that may be yours stay" if memories else "Your memories stay"
         notes.append(f"{why} in {files.short(home.locate())}.")
     if os.path.isdir(files.backups()):
         notes.append(f"Copies of host files that have changed since set-up stay in {files.short(files.backups())}.")
@@ -74,37 +55,15 @@ def remove(item: Item) -> None:
     elif item.kind in ("link", "program") and sys.platform == "win32":
         _delete_after_exit(item.path)
     elif item.kind == "memories" and os.path.basename(item.path) != ".eunoe":
-        for path in own_files(item.path):
-            home.remove(path)
-        for folder in own_folders(item.path):
+        own = belongings.find(item.path)
+        for path in [*own.trees, *own.files]:
+            _delete(path)
+        for folder in own.folders:
             _delete_if_empty(folder)
     else:
         _delete(item.path)
         if os.path.basename(parent := os.path.dirname(item.path)) == "eunoe":
             _delete_if_empty(parent)
-
-
-def own_files(store: str) -> list[str]:
-    """The files in a home that Eunoe made."""
-    foreign = () if os.path.basename(store) == ".eunoe" or _has_own_history(store) else archive.FILE
-    named = [*(os.path.join(store, name) for name in _IN_HOME if not name.startswith(foreign)), *calls.paths()]
-    with suppress(PermissionError):
-        code = os.path.join(store, _CODE)
-        indexes = filter(_CODE_INDEX.fullmatch, os.listdir(code) if os.path.isdir(code) else ())
-        named += [*(os.path.join(code, name) for name in indexes), *spool.waiting(store), *backups.paths(store)]
-    return [path for path in named if os.path.lexists(path) and not os.path.isdir(path)]
-
-
-def own_folders(store: str) -> list[str]:
-    """The home itself comes last."""
-    return [*(os.path.join(store, name) for name in ("calls", "spool", _CODE, backups.FOLDER, backups.DAMAGED)), store]
-
-
-def _has_own_history(store: str) -> bool:
-    """Other programs use that name too."""
-    with suppress(EunoeError), copying.opened(store, archive.FILE) as db:
-        return {"turns", "bookmarks"} <= set(db.column("SELECT name FROM sqlite_schema"))
-    return False
 
 
 def _installer_record() -> dict[str, Any]:
@@ -122,6 +81,9 @@ def _leads_here(link: str) -> bool:
 
 def _delete(path: str) -> None:
     if os.path.isdir(path) and not os.path.islink(path):
+        for top, _, names in os.walk(path) if sys.platform == "win32" else ():
+            for name in names:  # git's objects are read-only, and Windows does not delete such a file
+                os.chmod(os.path.join(top, name), 0o600)
         shutil.rmtree(path)
     else:
         home.remove(path)
