@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from eunoe.doctor import activity, code, files, indexes, reflection, stores, surroundings
+from eunoe.doctor import activity, code, files, indexes, reflection, stores, surroundings, sync
 from eunoe.doctor.findings import REPAIR, Finding, Patient, Severity
 from eunoe.errors import EunoeError, Invalid
 from eunoe.progress import Progress
@@ -36,6 +36,7 @@ CHECKS = (
     Check("switch", surroundings.switched_on, needs_store=False),
     Check("hosts", activity.hosts, needs_store=False),
     Check("reflection", reflection.reflection),
+    Check("sync", sync.remote),
     Check("faults", activity.recent_faults, needs_store=False),
     Check("saves", activity.saves),
 )
