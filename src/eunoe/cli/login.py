@@ -1,8 +1,112 @@
-"""`eunoe login`."""
+"""`eunoe login`: a ChatGPT plan in place of an API key."""
+
+import os
+import sys
+from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING
 
 import click
 
+from eunoe import home
+from eunoe.cli import output
+from eunoe.errors import Invalid
+
+if TYPE_CHECKING:
+    from eunoe.llm.account import Account
+
+_ANTHROPIC = (
+    "Anthropic's terms forbid other programs to sign in with a Claude subscription, so Claude is by API key. "
+    "Set ANTHROPIC_API_KEY, and run `eunoe config set llm_model anthropic:NAME`."
+)
+
 
 @click.group()
+@output.json_option
 def login_command() -> None:
-    pass
+    """Sign in with a ChatGPT plan, in place of an API key."""
+
+
+@login_command.command("openai")
+@click.option("--no-browser", is_flag=True, help="Only print the link.")
+@click.option("--new", "is_new", is_flag=True, help="With another account than last time.")
+@click.option("--out", is_flag=True, help="Sign out.")
+@output.json_option
+def openai_command(no_browser: bool, is_new: bool, out: bool) -> None:
+    """Sign in with ChatGPT. It works over SSH too."""
+    import asyncio
+
+    from eunoe.llm import account, choice
+
+    store = home.locate()
+    if out and not account.load(store).tokens:
+        return _tell(account.load(store))
+    choice.require_libraries("Signing in", "openai")
+    from eunoe.llm import signing_in
+
+    if out:
+        is_revoked = signing_in.sign_out(store)
+        left = "" if is_revoked else " OpenAI did not confirm it, so also disconnect Eunoe in ChatGPT's settings."
+        return output.answer({"signed_in": False, "revoked": is_revoked}, f"Signed out of ChatGPT.{left}")
+
+    def show(link: str) -> None:
+        click.echo(f"Open this link, and allow Eunoe to use your plan:\n\n{link}\n", err=True)
+        output.note("From another machine, the browser ends at a page that does not load. Paste its address here.")
+        if not no_browser:
+            _open(link)
+
+    signed = asyncio.run(signing_in.sign_in(store, show, _pasted(), output.note, is_new=is_new))
+    account.require(store)
+    _tell(signed)
+    return output.note("To use it, run `eunoe config set llm_model chatgpt:NAME`.")
+
+
+@login_command.command("anthropic")
+@output.json_option
+def anthropic_command() -> None:
+    """Claude is by API key. This says why."""
+    raise Invalid(_ANTHROPIC)
+
+
+@login_command.command("status")
+@output.json_option
+def status_command() -> None:
+    """Say who is signed in, without asking OpenAI."""
+    from eunoe.llm import account
+
+    _tell(account.load(home.locate()))
+
+
+def _tell(kept: "Account") -> None:
+    who = f" as {kept.email}" * bool(kept.email) + ", without leave to use the plan" * (not kept.may_use_plan)
+    output.answer(
+        {"signed_in": bool(kept.tokens), "email": kept.email or None, "may_use_plan": kept.may_use_plan},
+        f"Signed in to ChatGPT{who}." if kept.tokens else "Not signed in to ChatGPT. `eunoe login openai` signs in.",
+    )
+
+
+def _open(link: str) -> None:
+    """Not without a screen, where a text browser would take over the terminal."""
+    import threading
+    import webbrowser
+
+    has_screen = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    if has_screen and not os.environ.get("SSH_CONNECTION"):
+        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+
+
+async def _pasted() -> AsyncIterator[str]:
+    """Read unbuffered in a daemon thread, so that a read that never ends cannot hold up the exit."""
+    import asyncio
+    import threading
+    from contextlib import suppress
+
+    loop, lines = asyncio.get_running_loop(), asyncio.Queue[bytes]()
+
+    def read() -> None:
+        with suppress(OSError, RuntimeError), open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as raw:
+            for line in raw:
+                loop.call_soon_threadsafe(lines.put_nowait, line)
+
+    threading.Thread(target=read, daemon=True).start()
+    while True:
+        yield (await lines.get()).decode(errors="replace")

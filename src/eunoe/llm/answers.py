@@ -11,7 +11,7 @@ TIMEOUT = 600  # seconds: a local model on a laptop's processor takes minutes
 class Question(NamedTuple):
     instructions: str  # Eunoe's own words. They may be seen in a list of processes
     text: str
-    most_tokens: int  # of the answer; `claude` and `codex` cannot be held to it
+    most_tokens: int  # of the answer; `claude`, `codex` and a ChatGPT plan cannot be held to it
     schema: dict[str, Any] | None = None  # of the answer, for the local servers whose small models need holding to it
 
     @property

@@ -7,10 +7,12 @@ import sys
 from importlib import util
 from typing import NamedTuple
 
+from eunoe import home
 from eunoe.errors import Invalid, Unavailable
 from eunoe.settings import Settings
 
 CLIENTS = ("claude", "codex")  # the user's own programs, signed in by themselves
+PLAN = "chatgpt"  # after `eunoe login openai`
 OWN_KEY = "EUNOE_LLM_API_KEY"
 REQUIREMENT = "pydantic-ai-slim[anthropic,google,openai,openrouter]>=2.85,<3"  # the extra `llm`
 
@@ -28,8 +30,9 @@ _PROVIDERS = {
     "openai-responses": _OPENAI,
     "openrouter": _Provider("openai", ("OPENROUTER_API_KEY",)),
     "google": _Provider("google.genai", ("GOOGLE_API_KEY", "GEMINI_API_KEY")),
+    PLAN: _Provider("openai", ()),
 }
-_OTHER_NAMES = {"gemini": "google", "google-gla": "google", "claude-code": "claude"}
+_OTHER_NAMES = {"gemini": "google", "google-gla": "google", "claude-code": "claude", "openai-chatgpt": PLAN}
 
 
 class Choice(NamedTuple):
@@ -79,7 +82,7 @@ def _placed(name: str, chosen: Settings) -> Choice:
     choice, both = parse(name), [parse(each) for each in (chosen.llm_model, chosen.llm_aux_model) if each]
     # Beside a hosted model, the address is that of the local one.
     local = [each for each in both if each.provider.startswith("openai")] or both
-    return choice._replace(base_url=chosen.llm_base_url) if choice in local else choice
+    return choice._replace(base_url=chosen.llm_base_url) if choice in local and choice.provider != PLAN else choice
 
 
 def require_ready(choice: Choice) -> None:
@@ -87,17 +90,26 @@ def require_ready(choice: Choice) -> None:
     if choice.provider in CLIENTS:
         if not shutil.which(choice.provider):
             raise Unavailable(f"`{choice.provider}` is not on PATH. Install it and sign in, or set another llm_model.")
-    elif not (_has("pydantic_ai") and _has(_PROVIDERS[choice.provider].package)):
+        return
+    require_libraries(str(choice), _PROVIDERS[choice.provider].package)
+    if choice.provider == PLAN:
+        from eunoe.llm import account
+
+        account.require(home.locate())
+    elif not (choice.key or choice.base_url):
+        raise Unavailable(
+            f"{choice} needs a key. Set {choice.key_variables[0]} or {OWN_KEY} where you start Eunoe and your agents."
+        )
+
+
+def require_libraries(who: str, package: str) -> None:
+    if not (_has("pydantic_ai") and _has(package)):
         installer = [sys.executable, "-m", "pip", "install"]
         installer = installer if _has("pip") else ["uv", "pip", "install", "--python", sys.executable]
         command = (
             " ".join([*installer, f'"{REQUIREMENT}"']) if os.name == "nt" else shlex.join([*installer, REQUIREMENT])
         )
-        raise Unavailable(f"{choice} needs Eunoe's extra `llm`. Install it with: {command}")
-    elif not (choice.key or choice.base_url):
-        raise Unavailable(
-            f"{choice} needs a key. Set {choice.key_variables[0]} or {OWN_KEY} where you start Eunoe and your agents."
-        )
+        raise Unavailable(f"{who} needs Eunoe's extra `llm`. Install it with: {command}")
 
 
 def _has(package: str) -> bool:

@@ -2,22 +2,30 @@
 
 import asyncio
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from functools import partial
+from typing import Any, TypeVar
 
-from pydantic_ai import exceptions
+from pydantic_ai import RunContext, exceptions
 from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse
-from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
 from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
 
-from eunoe.errors import Unavailable
+from eunoe import home
+from eunoe.errors import EunoeError, Unavailable
+from eunoe.llm.account import SIGN_IN
 from eunoe.llm.answers import TIMEOUT, Answer, OutOfCredit, Question, TooLong, Unanswered, remark
-from eunoe.llm.choice import Choice
+from eunoe.llm.choice import PLAN, Choice
 
 _WAITS = (1, 5)  # seconds before each further try, unless the provider says
 _LONGEST_WAIT = 60
+_PLAN_SPENT = "subscription_sharing_usage_limit_exceeded"  # comes as a 429, and lasts for hours
+_PLAN_PASSING = ("subscription_sharing_usage_unavailable", "subscription_sharing_user_unavailable")
+
+_Result = TypeVar("_Result")
 
 
 class _Patient(WrapperModel):
@@ -29,16 +37,46 @@ class _Patient(WrapperModel):
         model_settings: ModelSettings | None,
         model_request_parameters: ModelRequestParameters,
     ) -> ModelResponse:
-        for usual in _WAITS:
-            try:
-                return await super().request(messages, model_settings, model_request_parameters)
-            except exceptions.ModelHTTPError as error:
-                wait = usual if error.retry_after is None else error.retry_after
-                passes = error.status_code == 429 or error.status_code >= 500
-                if not passes or wait > _LONGEST_WAIT or isinstance(error, exceptions.ModelQuotaExceededError):
-                    raise
-                await asyncio.sleep(wait)
-        return await super().request(messages, model_settings, model_request_parameters)
+        """A provider that only streams is read to the end in here, so a failure in mid-stream is tried again too."""
+        return await _patiently(partial(super().request, messages, model_settings, model_request_parameters))
+
+    @asynccontextmanager
+    async def request_stream(
+        self,
+        messages: list[ModelMessage],
+        model_settings: ModelSettings | None,
+        model_request_parameters: ModelRequestParameters,
+        run_context: RunContext[Any] | None = None,
+    ) -> AsyncGenerator[StreamedResponse]:
+        """Only until it opens: after that, the caller has seen a part of the answer."""
+        stream = partial(super().request_stream, messages, model_settings, model_request_parameters, run_context)
+        async with AsyncExitStack() as stack:
+            yield await _patiently(lambda: stack.enter_async_context(stream()))
+
+
+async def _patiently(attempt: Callable[[], Awaitable[_Result]]) -> _Result:
+    for usual in _WAITS:
+        try:
+            return await attempt()
+        except exceptions.ModelAPIError as error:
+            wait = usual if error.retry_after is None else error.retry_after
+            if not _passes(error) or wait > _LONGEST_WAIT:
+                raise
+            await asyncio.sleep(wait)
+    return await attempt()
+
+
+def _passes(error: exceptions.ModelAPIError) -> bool:
+    if _is_spent(error):
+        return False
+    if isinstance(error, exceptions.ModelHTTPError):
+        return error.status_code == 429 or error.status_code >= 500
+    kinds = (exceptions.ModelRateLimitError, exceptions.ModelUnavailableError, exceptions.ModelServerError)
+    return isinstance(error, kinds) or error.provider_error_code in _PLAN_PASSING
+
+
+def _is_spent(error: exceptions.ModelAPIError) -> bool:
+    return isinstance(error, exceptions.ModelQuotaExceededError) or error.provider_error_code == _PLAN_SPENT
 
 
 def model(choice: Choice) -> Model:
@@ -71,6 +109,10 @@ def _bare(choice: Choice, key: str, url: str | None) -> Model:
     from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
     from pydantic_ai.providers.openai import OpenAIProvider
 
+    if choice.provider == PLAN:
+        from eunoe.llm import chatgpt
+
+        return OpenAIResponsesModel(choice.model, provider=chatgpt.Provider(home.locate()))
     provider = OpenAIProvider(api_key=key, base_url=url)
     provider.client.max_retries = 0
     return (OpenAIChatModel if _chats(choice) else OpenAIResponsesModel)(choice.model, provider=provider)
@@ -86,7 +128,8 @@ def _chats(choice: Choice) -> bool:
 def explained(choice: Choice) -> Iterator[None]:
     """Turns pydantic-ai's errors into Eunoe's, with no key in them."""
     try:
-        yield
+        with _plan_explained(choice):
+            yield
     except exceptions.ModelQuotaExceededError:
         raise OutOfCredit(f"The account behind {choice} is out of credit or quota. Top it up, or wait.") from None
     except exceptions.ModelContextWindowExceededError:
@@ -104,9 +147,30 @@ def explained(choice: Choice) -> Iterator[None]:
         said = remark(error.body, choice.key)
         raise Unavailable(f"{choice} answered HTTP {error.status_code}: {said}. Try again later.") from None
     except exceptions.AgentRunError as error:  # its message may hold the whole response
+        if isinstance(error, exceptions.ModelAPIError) and error.in_stream:
+            raise Unanswered(f"{choice} broke off: {remark(error.message, choice.key)}. Try again later.") from None
         raise Unanswered(f"{choice} gave no usable answer ({type(error).__name__}). Check llm_base_url.") from None
     except exceptions.UserError as error:
         raise Unavailable(f"{choice} cannot be used: {remark(error, choice.key)}. Check llm_model.") from None
+
+
+@contextmanager
+def _plan_explained(choice: Choice) -> Iterator[None]:
+    try:
+        yield
+    except exceptions.ModelAPIError as error:
+        if choice.provider != PLAN:
+            raise
+        cause = error.__cause__  # the SDK wraps what goes wrong with the sign-in as a failure to connect
+        while cause and not isinstance(cause, EunoeError):
+            cause = cause.__cause__
+        if cause:
+            raise cause from None
+        if _is_spent(error):
+            raise OutOfCredit("Your ChatGPT plan is at its limit for Eunoe. Wait, or see Usage in ChatGPT.") from None
+        if isinstance(error, exceptions.ModelAuthenticationError):
+            raise Unavailable(f"ChatGPT refused the sign-in: {remark(error.body)}. {SIGN_IN}") from None
+        raise
 
 
 def ask(choice: Choice, question: Question) -> Answer:
@@ -114,6 +178,8 @@ def ask(choice: Choice, question: Question) -> Answer:
     if question.schema and choice.base_url and _chats(choice):
         shape = {"type": "json_schema", "json_schema": {"name": "answer", "schema": question.schema}}
         options["extra_body"] = {"response_format": shape}
+    if choice.provider == PLAN:  # it takes no limit
+        del options["max_tokens"]
     request = ModelRequest.user_text_prompt(question.text, instructions=question.instructions)
 
     async def answered() -> ModelResponse:

@@ -10,6 +10,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Literal
 
+import anyio
+
 from eunoe.assistant.reach import Reach
 from eunoe.assistant.tools import chromium
 from eunoe.assistant.tools.bounds import as_data
@@ -34,7 +36,7 @@ class Browser:
         self._reach, self._proxy, self._passwords = reach, Proxy(guard), Passwords()
         self._tabs: dict[int, tuple[Page, asyncio.Lock]] = {}  # the one used longest ago is first
         self._numbers = itertools.count(1)
-        self._calls, self._used = 0, asyncio.Event()
+        self._calls, self._is_over, self._stirred = 0, False, asyncio.Event()
         self._keeper: asyncio.Task[None] | None = None
         self._ready: asyncio.Future[BrowserContext] | None = None
 
@@ -76,14 +78,10 @@ class Browser:
             return await self._settled(opened[0] if opened else page)
 
     async def close(self) -> None:
+        self._is_over = True
+        self._stirred.set()
         if self._keeper:
-            if self._ready and self._ready.done():  # one that is starting or stopping is left to finish
-                self._keeper.cancel()
-            elif self._ready:
-                await asyncio.wait([self._ready])
-                return await self.close()
             await asyncio.wait([self._keeper])
-        return None
 
     async def _keep(self, ready: "asyncio.Future[BrowserContext]", earlier: asyncio.Task[None] | None) -> None:
         """Owns Chromium, so that a call that is cancelled cannot leave it half started."""
@@ -91,24 +89,24 @@ class Browser:
             await asyncio.wait([earlier])
         try:
             async with chromium.launched(self._reach, self._proxy) as context:
-                gone = asyncio.Event()
-                context.on("close", lambda _: gone.set())
-                context.on("close", lambda _: self._used.set())
                 ready.set_result(context)
-                try:
-                    while not gone.is_set():
-                        self._used.clear()
-                        try:
-                            await asyncio.wait_for(self._used.wait(), IDLE_SECONDS)
-                        except TimeoutError:
-                            if not self._calls:
-                                break
-                finally:
-                    self._ready, self._tabs = None, {}
+                await self._unwanted(context)
+                self._ready, self._tabs = None, {}
         except Exception as error:
             if not ready.done():
                 self._ready = None
                 ready.set_exception(error)
+
+    async def _unwanted(self, context: "BrowserContext") -> None:
+        """Returns when Chromium has been idle, has died, or is to be closed."""
+        context.on("close", lambda _: self._stirred.set())
+        while not (self._is_over or context.is_closed()):
+            self._stirred.clear()
+            try:
+                await asyncio.wait_for(self._stirred.wait(), IDLE_SECONDS)
+            except TimeoutError:
+                if not self._calls:
+                    return
 
     async def _new_page(self) -> "Page":
         if not self._ready:
@@ -139,7 +137,7 @@ class Browser:
                 yield page
         finally:
             self._calls -= 1
-            self._used.set()
+            self._stirred.set()
 
     @asynccontextmanager
     async def _explained(self, page: "Page", *, is_new: bool) -> AsyncIterator[None]:
@@ -163,7 +161,7 @@ class Browser:
             raise Unavailable(f"The browser failed: {said}. Read the tab again, or try another page.") from None
 
     def _refused(self) -> str:
-        reasons = list(dict.fromkeys(reason for _, reason in self._proxy.refusals))
+        reasons = list(dict.fromkeys(self._proxy.refusals))
         self._proxy.refusals.clear()
         return display.inline(" ".join(reasons[-3:]), 600)
 
@@ -191,5 +189,6 @@ class Browser:
 async def _close(page: "Page") -> None:
     from playwright.async_api import Error
 
-    with suppress(Error, TimeoutError):
-        await asyncio.wait_for(page.close(), 5)
+    # An agent's run cancels again at every wait, unless it is shielded.
+    with suppress(Error), anyio.move_on_after(5, shield=True):
+        await page.close()

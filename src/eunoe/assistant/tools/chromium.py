@@ -50,7 +50,8 @@ async def launched(reach: Reach, proxy: Proxy, *, headed: bool = False) -> Async
 
     names = [os.path.expanduser(reach.browser_path)] if reach.browser_path else _PROGRAMS
     if not (program := next(filter(None, map(shutil.which, names)), None)):
-        raise Unavailable(f"{reach.browser_path or 'Chromium'} was not found. Install it, or set the browser's path.")
+        named = reach.browser_path or "Chromium"
+        raise Unavailable(f"{named} was not found. Install it, or name it in EUNOE_ASSISTANT_BROWSER_PATH.")
     if (lock := locks.acquire(str(reach.private / "browser.lock"))) is None:
         raise Unavailable("The browser is in use. Close its window, or wait until the assistant has finished with it.")
     async with AsyncExitStack() as stack:

@@ -14,7 +14,10 @@ from typing import BinaryIO
 
 from eunoe.errors import Invalid, NotFound
 
-_CAREFULLY = os.O_BINARY if sys.platform == "win32" else os.O_NOFOLLOW | os.O_NONBLOCK
+if sys.platform == "win32":
+    _CAREFULLY = os.O_BINARY
+else:
+    _CAREFULLY = os.O_NOFOLLOW | os.O_NONBLOCK
 
 
 class Folder:

@@ -13,6 +13,7 @@ Resolver = Callable[[str], Awaitable[list[str]]]
 
 # Not public, though some versions of Python say so: protocol assignments, 6to4's relays, and Azure's host.
 _SPECIAL = [ip_network(each) for each in ("192.0.0.0/24", "192.88.99.0/24", "168.63.129.16/32", "2002::/16")]
+_SETTING = "EUNOE_ASSISTANT_ALLOWED_HOSTS"
 _UNICAST, _NAT64 = ip_network("2000::/3"), ip_network("64:ff9b::/96")
 
 
@@ -71,7 +72,7 @@ class Guard:
             found = await self._looked_up(host)
         for each in found:
             if not (is_public(each) or host in self._names or any(each in network for network in self._networks)):
-                raise Refused(f"{host} is a private address. Only the user can allow it, in the assistant's settings.")
+                raise Refused(f"{host} is a private address. Only the user can allow it, in {_SETTING}.")
         return list(dict.fromkeys(map(str, found)))
 
     async def _looked_up(self, host: str) -> list[Address]:

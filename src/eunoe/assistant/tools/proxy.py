@@ -20,7 +20,7 @@ class Proxy:
     def __init__(self, guard: Guard) -> None:
         self._guard = guard
         self._tasks: set[asyncio.Task[None]] = set()
-        self.refusals: deque[tuple[str, str]] = deque(maxlen=50)  # host and reason; Chromium reports neither
+        self.refusals: deque[str] = deque(maxlen=50)  # Chromium does not say why a connection failed
 
     async def start(self) -> str:
         self._server = await asyncio.start_server(self._accept, "127.0.0.1", 0)
@@ -38,7 +38,8 @@ class Proxy:
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
-            host, port = await asyncio.wait_for(_asked(reader, writer), _CONNECT_SECONDS)
+            async with asyncio.timeout(_CONNECT_SECONDS):
+                host, port = await _asked(reader, writer)
             far_reader, far_writer = await self._connect(host, port)
             writer.write(_GRANTED)
             await asyncio.gather(_pass_on(reader, far_writer), _pass_on(far_reader, writer))
@@ -51,11 +52,12 @@ class Proxy:
         try:
             addresses = await self._guard.addresses(host)
         except Refused as error:
-            self.refusals.append((host, str(error)))
+            self.refusals.append(str(error))
             raise
         for address in addresses:
             with suppress(OSError):
-                return await asyncio.wait_for(asyncio.open_connection(address, port), _CONNECT_SECONDS)
+                async with asyncio.timeout(_CONNECT_SECONDS):
+                    return await asyncio.open_connection(address, port)
         raise Unavailable(f"{host} does not answer.")
 
 

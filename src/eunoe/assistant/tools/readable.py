@@ -81,6 +81,11 @@ class _Reader(HTMLParser):
         if data and not self._hidden:
             self.parts.append(data)
 
+    def parse_marked_section(self, i: int, report: int = 1) -> int:
+        """`<![…>` is a comment to a browser, and an error to some versions of this parser."""
+        end = self.rawdata.find(">", i)
+        return end + 1 if end >= 0 else -1
+
     def _absolute(self, link: str) -> str:
         with suppress(ValueError):
             whole = urljoin(self._url, link.strip())

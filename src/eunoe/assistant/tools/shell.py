@@ -97,16 +97,21 @@ class Shell:
             start_new_session=True,
         )
         try:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(output.over.wait(), seconds)
+            await _within(seconds, output.over)
             return transport.get_returncode(), output
         finally:
             _kill(transport.get_pid(), is_running=transport.get_returncode() is None)
             try:
-                with suppress(TimeoutError):  # outside a sandbox, a daemon may keep the pipe
-                    await asyncio.wait_for(output.closed.wait(), 2)
+                await _within(2, output.closed)  # outside a sandbox, a daemon may keep the pipe
             finally:
                 transport.close()
+
+
+async def _within(seconds: int, event: asyncio.Event) -> None:
+    """Not `wait_for`, which in Python 3.11 loses a cancellation that comes together with the event."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
 
 
 def _kill(pid: int, *, is_running: bool) -> None:

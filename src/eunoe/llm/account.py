@@ -1,0 +1,80 @@
+"""The ChatGPT sign-in that is kept in the home. Whoever changes it holds the lock."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import msgspec
+
+from eunoe import home as files
+from eunoe import locks
+from eunoe.errors import Busy, Unavailable
+
+FILE = "chatgpt.json"
+SIGN_IN = "Run `eunoe login openai`."
+_PLAN_SCOPE = "chatgpt.tokens.use.direct"
+_PATIENCE = 60  # seconds: longer than a renewal may take
+
+
+class Tokens(msgspec.Struct, frozen=True):
+    access_token: str
+    refresh_token: str  # good for one use
+    id_token: str | None = None
+    scope: str = ""
+
+    def __repr__(self) -> str:
+        return "Tokens(…)"
+
+
+class Account(msgspec.Struct, frozen=True):
+    """OpenAI asks that its two ids outlast signing out."""
+
+    host_id: str = ""
+    client_id: str = ""
+    email: str = ""
+    tokens: Tokens | None = None
+
+    @property
+    def may_use_plan(self) -> bool:
+        return bool(self.tokens and _PLAN_SCOPE in self.tokens.scope.split())
+
+
+def load(home: str) -> Account:
+    """A damaged file is as good as none: signing in mends both."""
+    try:
+        return msgspec.json.decode(files.read(os.path.join(home, FILE)), type=Account)
+    except msgspec.DecodeError:
+        return Account()
+
+
+def save(home: str, account: Account) -> None:
+    files.write(os.path.join(home, FILE), msgspec.json.encode(account).decode(), durable=True)
+
+
+def require(home: str) -> Tokens:
+    account = load(home)
+    if not account.tokens:
+        raise Unavailable(f"Eunoe is not signed in to ChatGPT. {SIGN_IN}")
+    if not account.may_use_plan:
+        raise Unavailable(f"Eunoe was not allowed to use your ChatGPT plan. {SIGN_IN[:-1]}, and allow it.")
+    return account.tokens
+
+
+def acquire(home: str) -> int:
+    """Waits for the lock, which is held until the descriptor is closed."""
+    deadline = time.monotonic() + _PATIENCE
+    while (descriptor := locks.acquire(os.path.join(home, "chatgpt.lock"))) is None:
+        if time.monotonic() > deadline:
+            raise Busy("Another process of Eunoe's is renewing the ChatGPT sign-in. Try again in a minute.")
+        time.sleep(0.05)
+    return descriptor
+
+
+@contextmanager
+def locked(home: str) -> Iterator[None]:
+    descriptor = acquire(home)
+    try:
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,70 @@
+"""A ChatGPT plan as a provider, on the sign-in that is kept in the home."""
+
+import asyncio
+import os
+
+import anyio
+import msgspec
+from pydantic_ai.providers.openai_chatgpt import (
+    CredentialsRefreshError,
+    OpenAIChatGPTCredentials,
+    OpenAIChatGPTProvider,
+)
+
+from eunoe.errors import Unavailable
+from eunoe.llm import account
+from eunoe.llm.account import SIGN_IN, Tokens
+from eunoe.llm.answers import remark
+
+
+def tokens(given: OpenAIChatGPTCredentials) -> Tokens:
+    return Tokens(given.access_token, given.refresh_token, given.id_token, given.scope)
+
+
+class _Stored:
+    def __init__(self, home: str) -> None:
+        self._home = home
+
+    async def load(self) -> OpenAIChatGPTCredentials:
+        held = msgspec.structs.asdict(account.require(self._home))
+        return OpenAIChatGPTCredentials(client_id=account.load(self._home).client_id, **held)
+
+    async def save(self, credentials: OpenAIChatGPTCredentials) -> None:
+        account.save(self._home, msgspec.structs.replace(account.load(self._home), tokens=tokens(credentials)))
+
+
+class Provider(OpenAIChatGPTProvider):
+    """A refresh token that is used twice ends the sign-in, and the library excludes only tasks of one process."""
+
+    def __init__(self, home: str) -> None:
+        super().__init__(credential_source=_Stored(home))
+        self._home = home
+        self.client.max_retries = 0
+
+    async def _load_if_needed(self) -> None:
+        account.require(self._home)  # signing out also stops an assistant that is running
+        await super()._load_if_needed()
+
+    async def _refresh_locked(self) -> None:
+        # An interruption must not come between spending the old token and saving the new.
+        renewal = asyncio.create_task(self._renew())
+        try:
+            await asyncio.shield(renewal)
+        except asyncio.CancelledError:
+            with anyio.CancelScope(shield=True):  # an agent's run cancels again at every wait
+                await asyncio.gather(asyncio.shield(renewal), return_exceptions=True)
+            raise
+
+    async def _renew(self) -> None:
+        lock = await asyncio.to_thread(account.acquire, self._home)
+        try:
+            await super()._refresh_locked()
+            if self._is_stale():  # it took over what another process saved, long ago
+                await super()._refresh_locked()
+        except CredentialsRefreshError as error:
+            said = remark(error.message.replace(self.credentials.refresh_token, "…").partition(" failed ")[2])
+            raise Unavailable(
+                f"The ChatGPT sign-in could not be renewed, {said or 'for no reason given'}. {SIGN_IN}"
+            ) from None
+        finally:
+            os.close(lock)

@@ -1,0 +1,126 @@
+"""The assistant's tools as an actor calls them, and sites on loopback for them to visit.
+
+No test reaches an address that it did not open. Names mean only what the fake resolver says: HOME and INTRANET are both
+this machine, and the user has allowed the first.
+"""
+
+import asyncio
+import socket
+import threading
+from contextlib import AsyncExitStack, contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from eunoe.assistant import tools
+from eunoe.assistant.reach import Reach
+
+HOME, INTRANET = "home.test", "intranet.test"
+
+
+class Hands:
+    def __init__(self, runner):
+        self.run, self.tools = runner.run, {}
+        self.looked_up, self.asked, self.sent, self.approves = [], [], [], False
+
+    async def resolve(self, host):
+        self.looked_up.append(host)
+        if host not in (HOME, INTRANET):
+            raise socket.gaierror("no such name")
+        return ["127.0.0.1"]
+
+    async def approve(self, command):
+        self.asked.append(command)
+        return self.approves
+
+    async def send_file(self, path, caption):
+        self.sent.append((path, caption))
+
+    def start(self, name, /, *arguments, **named):
+        return self.tools[name].function(*arguments, **named)
+
+    def __call__(self, name, /, *arguments, **named):
+        return self.run(self.start(name, *arguments, **named))
+
+    def together(self, *calls):
+        async def gathered():
+            return await asyncio.gather(*(self.start(*each) for each in calls))
+
+        return self.run(gathered())
+
+    def until(self, condition):
+        return self.run(until(condition))
+
+    def cancelled(self, once, *call):
+        async def interrupted():
+            task = asyncio.create_task(self.start(*call))
+            await until(once)
+            task.cancel()
+            await asyncio.wait([task])
+            return task.cancelled()
+
+        return self.run(interrupted())
+
+
+async def until(condition):
+    async with asyncio.timeout(60):
+        while not condition():
+            await asyncio.sleep(0.02)
+
+
+@contextmanager
+def opened(folder, **settings):
+    with asyncio.Runner() as runner:
+        hands, stack = Hands(runner), AsyncExitStack()
+        hands.workspace = folder / "work space"
+        settings = {"allowed_hosts": (HOME,)} | settings
+        hands.reach = Reach(hands.workspace, folder / "private", hands.approve, hands.send_file, **settings)
+        listed = runner.run(stack.enter_async_context(tools.opened(hands.reach, hands.resolve)))
+        hands.tools = {each.name: each for each in listed}
+        try:
+            yield hands
+        finally:
+            runner.run(stack.aclose())
+
+
+class Site(ThreadingHTTPServer):
+    """`pages` holds HTML, or a status with headers and bytes, by path."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.pages, self.heard, self.connections = {}, [], 0
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def at(self, path="/", host=HOME):
+        return f"http://{host}:{self.server_port}{path}"
+
+    def verify_request(self, *_):
+        self.connections += 1
+        return True
+
+    def handle_error(self, *_):
+        pass  # a visitor that has had enough hangs up
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.heard.append(self)
+        page = self.server.pages.get(self.path.partition("?")[0], (404, {}, b"None"))
+        status, headers, body = (200, {}, page.encode()) if isinstance(page, str) else page
+        self.send_response(status)
+        for name, value in ({"Content-Type": "text/html; charset=utf-8"} | headers).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    do_POST = do_GET
+
+    def log_message(self, *_):
+        pass
+
+
+def redirect(url):
+    return 302, {"Location": url}, b""
