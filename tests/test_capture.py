@@ -81,9 +81,16 @@ def test_ingest_takes_lists_under_a_label_and_every_section_of_learnings(eunoe):
     ]
 
 
+def test_what_only_looks_like_a_known_memory_is_kept(eunoe):
+    eunoe.save("Builds", "Do not use Docker for local builds. The cache listens on port 6380.")
+    notes = ["use Docker for local builds", "the cache listens on port 638", "the cache listens on port 6380"]
+    found = eunoe.json("ingest", "\n".join(f"note: {each}" for each in notes))
+    assert ([each["title"] for each in found["kept"]], found["known"]) == (notes[:2], notes[2:])
+
+
 def test_users_add_triggers_of_their_own(eunoe):
     (eunoe.home).mkdir()
-    (eunoe.home / "settings.toml").write_text('triggers = ["TIL:", "house rule"]\n')
+    (eunoe.home / "settings.toml").write_text('triggers = ["TIL:", "house\\u00a0rule"]\n')
     assert "saved memory #1" in eunoe.hook("UserPromptSubmit", prompt="til: rsync keeps hard links with -H")
     assert "saved memory #2" in eunoe.hook("UserPromptSubmit", prompt="House rule is to never squash merges")
     assert "saved memory" not in eunoe.hook("UserPromptSubmit", prompt="until: it works. house rules apply to all")

@@ -136,6 +136,7 @@ def convert(name: str, value: object) -> Any:
         return _language(name, text)
     if name in _LISTS and isinstance(value, list):
         value = text = ", ".join(map(str, value))
+    text = text.replace("\xa0", " ")  # as a phrase that is pasted from a page has
     longest = 4000 if name in _LISTS else 200
     if not isinstance(value, str) or len(text) > longest or not text.isprintable():
         raise Invalid(f"{name} must be one line of text, of up to {longest:,} characters.")

@@ -11,6 +11,7 @@ from eunoe.recall import words
 from eunoe.text import intake, terms
 
 _MOST = 80
+_NEGATIONS = "not t no never cannot avoid stop nunca nao ne nicht nie не"  # as terms are: "don't" ends in "t"
 _HEADINGS = (
     "key learnings|learnings|key takeaways|lessons learned|lecciones aprendidas|aprendizajes clave|aprendizajes"
     "|principais aprendizados|aprendizados chave"
@@ -85,4 +86,7 @@ def is_known(here: Workspace, item: str, project_id: int) -> bool:
         return True
     said = " ".join(terms.words(item))
     holders = read.many(here.db, words.holders(here.db, item, Filter((0, project_id))))
-    return any(said in " ".join(terms.words(f"{each.title} {each.content}")) for each in holders)
+    texts = (f" {' '.join(terms.words(f'{each.title} {each.content}'))} " for each in holders)
+    # "Do not use Docker" has the words of "use Docker", and says the opposite.
+    befores = (text.partition(f" {said} ")[0].split()[-3:] for text in texts if f" {said} " in text)
+    return any(set(_NEGATIONS.split()).isdisjoint(before) for before in befores)
