@@ -18,6 +18,7 @@ from eunoe.cli import offering
 from eunoe.doctor.findings import Patient
 from eunoe.doctor.reflection import reflection
 from eunoe.reflect import background, conversations
+from eunoe.setup import texts
 from eunoe.store import announcements, faults
 
 SECRET = "ghp_" + "a1B2" * 9
@@ -310,6 +311,14 @@ def test_what_was_said_unheard_stays_out_when_the_session_is_resumed(me, model, 
     me.event("PostCompact", transcript_path=str(path))
     me("reflect")
     assert [word in model.heard[0].text for word in ("pnpm", "ledger", "came later")] == [False, False, True]
+
+
+def test_the_wording_of_a_slash_command_is_not_taken_for_the_users(me, model):
+    me.talk([("user", each.prompt.format("the gateway")) for each in texts.COMMANDS.values()], host="pi")
+    me("reflect")
+    said = [json.loads(line)["text"] for line in model.heard[0].text.split("\n")[1:]]
+    assert said == [f"{each}: the gateway" for each in ("To save", "Question")] + said[2:]
+    assert ("Never ask me" in model.heard[0].text, max(map(len, said)) < 50) == (False, True)
 
 
 def test_the_notes_of_unheard_sessions_do_not_pile_up(me, monkeypatch, later):

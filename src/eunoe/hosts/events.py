@@ -17,8 +17,9 @@ _FROM_THE_HOST = (
     "[Request interrupted by user",
     "This session is being continued from a previous conversation",
 )
+COMMAND = "eunoe-command"  # the tag around the instructions of a slash command
 _INJECTED = (
-    *("eunoe", "system-reminder", "hook_context", "qwen:user-prompt-submit-context"),
+    *("eunoe", COMMAND, "system-reminder", "hook_context", "qwen:user-prompt-submit-context"),
     *("session_context", "environment_context", "state_snapshot", "ide_opened_file", "ide_selection"),
 )
 

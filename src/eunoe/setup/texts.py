@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from eunoe.briefing.protocol import PROTOCOL
 from eunoe.hosts.catalog import CommandStyle
+from eunoe.hosts.events import COMMAND
 from eunoe.setup.launch import Launch
 
 # A file without this is the user's, whatever its name.
@@ -15,8 +16,14 @@ _NOTICE = f"{MARK}. Delete this line to keep your own changes."
 
 class Command(NamedTuple):
     description: str
-    prompt: str  # {} is what the user typed
+    wording: str  # {} is what the user typed, and stands in the last paragraph
     hint: str = ""
+
+    @property
+    def prompt(self) -> str:
+        """Some hosts pass it on as the user's message. The tag keeps our part from being stored or learned."""
+        ours, _, theirs = self.wording.rpartition("\n\n") if "{}" in self.wording else (self.wording, "", "")
+        return f"<{COMMAND}>\n{ours}\n</{COMMAND}>\n\n{theirs}".strip()
 
 
 COMMANDS = {
@@ -113,9 +120,9 @@ def own_instructions(front: str) -> str:
 
 
 def command(name: str, style: CommandStyle, notice: str = _NOTICE) -> str:
-    description, prompt, hint = COMMANDS[name]
+    description, _, hint = COMMANDS[name]
     typed = {"markdown": "$ARGUMENTS", "described": "$ARGUMENTS", "braces": "{{args}}", "toml": "{{args}}"}
-    prompt = prompt.format(typed.get(style, "the text after the command"))
+    prompt = COMMANDS[name].prompt.format(typed.get(style, "the text after the command"))
     if style == "toml":
         return f'# {notice}\ndescription = "{description}"\nprompt = """\n{prompt}\n"""\n'
     front = [] if style == "bare" else [f"description: {description}"]
