@@ -80,7 +80,7 @@ async def tui(*keys, size=(80, 24), **options):
             await user.until(lambda: user.app.screen.is_loaded or user.errors or user.app._notifications)
             await user.press(*keys)
             yield user
-            assert not user.errors
+            assert not user.errors, user.errors
     finally:
         page.CALM = calm
         i18n.use("en")

@@ -108,6 +108,16 @@ async def test_search_drops_a_late_answer_and_enter_opens_the_best_for_all_that_
 
 
 @piloted
+async def test_the_best_result_is_shown_beside_the_list_once_typing_rests(here):
+    api.save(here, "Deploys are on Tuesdays", "Never on a Friday.")
+    async with tui("/", size=(120, 24)) as user:
+        await user.type("deploys")
+        await user.sees("1 result", "#1 · discovery")
+        await user.press("ctrl+u")
+        await user.misses("#1 · discovery")
+
+
+@piloted
 async def test_what_is_typed_ahead_of_a_screen_is_text_and_not_commands(here):
     api.save(here, "Deploys are on Tuesdays", "Never on a Friday.")
     async with tui() as user:

@@ -186,11 +186,16 @@ def test_beyond_loopback_it_warns_and_keeps_every_check(shop, user_home):
     assert not list(server.home.glob("serve-*"))
 
 
-def test_open_starts_a_server_and_prints_the_link_if_no_browser_opens(shop, user_home):
+def test_open_prints_its_link_if_no_browser_opens_and_a_store_damaged_later_is_told_of(shop, user_home):
     with serving(shop, environment(user_home, EUNOE_SEMANTIC_SEARCH="off", BROWSER="false"), "--open") as server:
         link = next(line for line in server.process.stderr if "?code=" in line).strip().removeprefix(server.url)
         assert [server.ask(link, token=False).status for _ in range(2)] == [303, 401]
         assert "no memories here yet" in server.ask("/").text
+        for path in server.home.glob("eunoe.db*"):
+            path.write_bytes(b"x" * 8192)
+        assert server.call("mem_search", query="x").refusal == (503, "damaged")
+        refused = server.submit("/new", title="Mine", content="An hour of work")
+        assert (refused.status, "An hour of work</textarea>" in refused.text) == (503, True)
 
 
 def test_schemathesis_finds_no_fault(server, tmp_path):

@@ -20,8 +20,9 @@ from eunoe.memories.filters import Only
 from eunoe.memories.workspace import Workspace
 from eunoe.models import client
 from eunoe.text import intake
-from eunoe.tui import cards, look
+from eunoe.tui import cards, look, page
 from eunoe.tui.browsing import Browsing
+from eunoe.tui.reader import Reader
 from eunoe.tui.widgets import Row
 
 _PAUSE = 0.12  # seconds without a key, which is longer than the gaps inside a typed word
@@ -57,7 +58,19 @@ class Search(Browsing):
 
         if event.value != self.app.last_query:
             self.app.last_query, self.opens_when_answered = event.value, False
+            self.workers.cancel_group(self, "glimpse")
+            self.query_one(Reader).show()
             self.start(after_pause, "loading")
+
+    def follow_cursor(self) -> None:
+        """Laying out the best result between two words would hold up the next letters, so that waits for a rest."""
+
+        async def after_rest() -> None:
+            await asyncio.sleep(page.CALM if isinstance(self.focused, Input) and not self.rows.highlighted else 0)
+            Browsing.follow_cursor(self)
+
+        self.refresh_bindings()
+        self.start(after_rest, "glimpse")
 
     async def load(self) -> None:
         query, only = self.app.last_query, self.app.only
