@@ -60,15 +60,15 @@ def variable(field: str) -> str:
 
 
 def load(home: str) -> Config:
-    """Also puts the file's variables into this process's environment, where the model layer looks for its own."""
-    for name, value in written(home).items():
-        if not os.environ.get(name) and name != "EUNOE_HOME":
-            os.environ[name] = value
+    """Also puts the file's other variables into this process's environment, where the model layer looks for its own."""
+    values = written(home) | {name: value for name, value in os.environ.items() if value}
     known = list(map(variable, Config._fields))
-    for name in os.environ:
+    for name, value in values.items():
         if name.startswith(_PREFIX) and name not in known:
             raise Invalid(f"There is no setting {name}. The assistant's are: {', '.join(known)}.")
-    given = {field: os.environ.get(variable(field), "").strip() for field in Config._fields}
+        if not name.startswith(_PREFIX) and name != "EUNOE_HOME":  # a worker with other variables declines hooks
+            os.environ[name] = value
+    given = {field: values.get(variable(field), "").strip() for field in Config._fields}
     return Config(**{field: convert(field, text) for field, text in given.items() if text})  # type: ignore[arg-type]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from eunoe.errors import Invalid, NotFound
-from eunoe.history import archive, reach
+from eunoe.history import archive, reach, retention
 from eunoe.history.reach import EVERYTHING_HERE, Only
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database
@@ -85,6 +85,19 @@ def session(here: Workspace, name: str, limit: int) -> Page:
         except NotFound as error:
             raise NotFound(f"{error} A turn is written like t12.") from error
         return _page(here, db, db.column(f"SELECT id FROM turns m WHERE {where} {_IN_ORDER}", *values), 0, limit)
+
+
+def latest(here: Workspace, name: str, after: int, limit: int) -> list[Turn]:
+    """The last turns of a session that was recorded with `recording.add`, beyond the turn `after`, oldest first."""
+    sql = """SELECT t.id FROM sessions s JOIN turns t ON t.session_id = s.id
+             WHERE name = ? AND host = '' AND project_uid = ? AND t.id > ? AND created_at >= ?
+             ORDER BY t.id DESC LIMIT ?"""
+    if not (project := here.project):
+        return []
+    with archive.opened(here.home) as db, db.snapshot():
+        ids = db.column(sql, name, project.uid, after, retention.oldest(here.settings.history_days), limit)
+        found = turns(here.db, db, ids)
+    return [found[id] for id in reversed(ids)]
 
 
 def sessions(here: Workspace, limit: int, only: Only = EVERYTHING_HERE) -> tuple[list[Session], int]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from eunoe import clock
 from eunoe.errors import NotFound
-from eunoe.history import archive, forgotten, reach, retention
+from eunoe.history import archive, forgotten, reach, retention, unfinished
 from eunoe.history.reach import Filter, Only
 from eunoe.memories.workspace import Workspace
 from eunoe.progress import Progress
@@ -31,10 +31,11 @@ class _Doomed(NamedTuple):
 
 def blank(home: str, is_quote: Callable[[str, str], bool]) -> bool:
     """Remove every turn whose text and session `is_quote`. False if a reader keeps the log from being emptied."""
+    is_flushed = unfinished.blank(home, is_quote)
     if not archive.exists(home):
-        return True
+        return is_flushed
     with archive.opened(home) as db:
-        return _remove(db, [turn for turn, *said in _texts(db) if is_quote(*said)], lambda *_: None)
+        return _remove(db, [turn for turn, *said in _texts(db) if is_quote(*said)], lambda *_: None) and is_flushed
 
 
 def forget(home: str, *, session: str | None = None, project_uid: str | None = None, apply: bool = True) -> int:
@@ -85,9 +86,11 @@ def _damaged_since(db: Database, doomed: list[_Doomed]) -> list[Backup]:
 
 
 def _remove(db: Database, doomed: list[_Doomed], progress: Progress) -> bool:
+    its_own = db.column("SELECT id FROM sessions WHERE host = '' AND name GLOB ?", f"{unfinished.SESSION}*")
     forgotten.add(db.home, [turn.mark for turn in doomed])  # first, so that whoever comes next finishes the job
+    is_flushed = not any(turn.session_id in its_own for turn in doomed) or unfinished.drop_derived(db.home)
     forgotten.catch_up(db, progress)
-    return db.flush_log()
+    return db.flush_log() and is_flushed
 
 
 def _remove_prompt(store: Database, db: Database, turn_id: int) -> None:

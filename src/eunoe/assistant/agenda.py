@@ -1,0 +1,115 @@
+"""Reminders, which fire with no model, and goals, which come up for review."""
+
+import calendar
+from datetime import datetime, timedelta, tzinfo
+from itertools import count
+from typing import Literal, NamedTuple
+
+from eunoe import clock
+from eunoe.assistant import state
+from eunoe.assistant.bus import Bus, Mail, cortex_of
+from eunoe.assistant.outbox import Outbox
+from eunoe.errors import Invalid, NotFound
+from eunoe.store.database import Database
+from eunoe.text import display, intake
+
+Kind = Literal["reminder", "goal"]
+Repeat = Literal["never", "daily", "weekdays", "weekly", "monthly", "yearly"]
+_MOST, _LONGEST = 1000, 2000  # items, and characters of one
+_LATE = 2 * clock.MINUTE
+_LOOK_AGAIN = 20  # seconds: timers stand still while a laptop sleeps
+
+
+class Item(NamedTuple):
+    id: int
+    chat: int
+    kind: Kind
+    text: str
+    first: str
+    repeat: Repeat
+    due_at: float
+
+
+def local(moment: float, zone: tzinfo | None) -> str:
+    return f"{datetime.fromtimestamp(moment, zone).astimezone(zone):%a %Y-%m-%d %H:%M %Z}"
+
+
+def following(first: datetime, repeat: Repeat, after: float, zone: tzinfo | None) -> float:
+    """Counted from the first each time, so that the 31st comes back after February."""
+    for step in count():
+        if repeat in ("monthly", "yearly"):
+            year, month = divmod(first.year * 12 + first.month - 1 + step * (12 if repeat == "yearly" else 1), 12)
+            moment = first.replace(year, month + 1, min(first.day, calendar.monthrange(year, month + 1)[1]))
+        else:
+            moment = first + timedelta(days=step * (7 if repeat == "weekly" else 1))
+        is_day_off = repeat == "weekdays" and moment.weekday() >= calendar.SATURDAY
+        if not is_day_off and (due := moment.replace(tzinfo=zone).timestamp()) > after:
+            return due
+    raise AssertionError
+
+
+class Agenda:
+    def __init__(self, db: Database, bus: Bus, outbox: Outbox, zone: tzinfo | None) -> None:
+        self._db, self._bus, self._outbox, self._zone = db, bus, outbox, zone
+
+    def add(self, chat: int, kind: Kind, text: str, at: str, in_seconds: float, repeat: Repeat) -> Item:
+        now, text = clock.now(), state.kept(intake.accept(text, kind, _LONGEST))
+        if bool(at.strip()) == (in_seconds > 0):
+            raise Invalid("Give either a time or a delay.")
+        if len(self.items(chat)) >= _MOST:
+            raise Invalid(f"The agenda holds {_MOST:,} items, which is its limit. Remove some.")
+        try:
+            given = datetime.fromisoformat(at.strip().upper()) if at.strip() else None
+            due = given.replace(tzinfo=given.tzinfo or self._zone).timestamp() if given else now + in_seconds
+            first = datetime.fromtimestamp(due, self._zone).replace(tzinfo=None)
+            first = given if given and not given.tzinfo else first  # it may name an hour that is skipped that day
+            due = due if repeat == "never" else following(first, repeat, now, self._zone)
+        except (ValueError, OverflowError, OSError):
+            raise Invalid("Write the time as 2027-03-31T14:05, by the user's clock.") from None
+        if due <= now:
+            raise Invalid(f"That time has passed: it is {local(now, self._zone)}.")
+        fields = {"chat": chat, "kind": kind, "text": text, "first": first.isoformat(), "repeat": repeat, "due_at": due}
+        with self._db.write():
+            id = self._db.insert("agenda", **fields)
+        self._bus.stir()
+        return Item._make([id, *fields.values()])
+
+    def remove(self, chat: int, id: int) -> None:
+        if not self._db.run("DELETE FROM agenda WHERE chat = ? AND id = ? RETURNING id", chat, id):
+            raise NotFound(f"The agenda has no item {id}. List it to see their numbers.")
+
+    def items(self, chat: int) -> list[Item]:
+        return list(map(Item._make, self._db.run("SELECT * FROM agenda WHERE chat = ? ORDER BY due_at", chat)))
+
+    def due(self, chat: int, kind: Kind) -> list[Item]:
+        return [item for item in self.items(chat) if item.kind == kind and item.due_at <= clock.now()]
+
+    def line(self, item: Item) -> str:
+        repeat = f", {item.repeat}" * (item.repeat != "never")
+        return f"{item.kind} {item.id} [{local(item.due_at, self._zone)}{repeat}] {display.inline(item.text)}"
+
+    def move_on(self, item: Item) -> None:
+        """To its next time after now, however many were missed."""
+        if item.repeat == "never":
+            self._db.run("DELETE FROM agenda WHERE id = ?", item.id)
+        else:
+            due = following(datetime.fromisoformat(item.first), item.repeat, clock.now(), self._zone)
+            self._db.update("agenda", item.id, due_at=due)
+
+    def fire(self, chat: int) -> None:
+        for item in self.due(chat, "reminder"):
+            late = f" (due {local(item.due_at, self._zone)})" * (clock.now() - item.due_at > _LATE)
+            with self._db.write():
+                self._outbox.put(chat, text := f"Reminder{late}: {item.text}")
+                self._bus.post(Mail(cortex_of(chat), "agenda", "note", f"Sent to the user: {text}", wakes=False))
+                self.move_on(item)
+
+    async def watch(self, chat: int) -> None:
+        def soonest() -> float:
+            sql = "SELECT min(due_at) FROM agenda WHERE chat = ? AND kind = 'reminder'"
+            return float(self._db.value(sql, chat) or "inf")
+
+        while True:
+            self.fire(chat)
+            due = soonest()
+            await self._bus.until(lambda: soonest() != due, min(due - clock.now(), _LOOK_AGAIN))  # noqa: B023

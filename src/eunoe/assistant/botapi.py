@@ -1,0 +1,126 @@
+"""Telegram's Bot API: the few calls that the assistant makes. Its addresses hold the token, so no error shows one.
+
+A framework's models of the whole API would take half of the memory that the assistant may use.
+"""
+
+import asyncio
+import json
+from typing import Any
+
+import httpx2
+import msgspec
+from msgspec import Struct, field
+
+from eunoe.assistant import config
+from eunoe.errors import EunoeError, Invalid, Unavailable
+from eunoe.llm.answers import remark
+
+LARGEST_DOWNLOAD, LARGEST_UPLOAD, LARGEST_PHOTO = 20 * 2**20, 50 * 2**20, 10 * 2**20
+POLL_SECONDS = 30
+_TIMEOUT = POLL_SECONDS + 30
+
+
+class Conflict(EunoeError):
+    code = "conflict"
+
+
+class BadToken(EunoeError):
+    code = "invalid"
+
+
+class Party(Struct):
+    id: int
+    type: str = ""
+
+
+class File(Struct):
+    file_id: str
+    file_size: int = 0
+    file_name: str = ""
+
+
+class Message(Struct):
+    message_id: int
+    chat: Party
+    date: int = 0
+    sender: Party | None = field(name="from", default=None)
+    text: str = ""
+    caption: str = ""
+    photo: list[File] = []
+    document: File | None = None
+    voice: File | None = None
+    audio: File | None = None
+    video: File | None = None
+    forward_origin: Any = None
+    reply_to_message: "Message | None" = None
+
+
+class Press(Struct):
+    id: str
+    sender: Party = field(name="from")
+    data: str = ""
+    message: Message | None = None
+
+
+class Update(Struct):
+    update_id: int
+    message: Message | None = None
+    edited_message: Message | None = None
+    callback_query: Press | None = None
+
+
+class Bot:
+    def __init__(self, url: str, token: str) -> None:
+        self._url, self._token, self._client = url.rstrip("/"), token, httpx2.AsyncClient(timeout=_TIMEOUT)
+
+    async def call(self, method: str, upload: dict[str, tuple[str, bytes]] | None = None, **given: Any) -> Any:
+        """Waits out a 429. `Invalid` is a refusal for good, and `Unavailable` may pass."""
+        fields = {
+            name: each if isinstance(each, str) else json.dumps(each)
+            for name, each in given.items()
+            if each is not None
+        }
+        while True:
+            try:
+                response = await self._client.post(f"{self._url}/bot{self._token}/{method}", data=fields, files=upload)
+                answer = dict(response.json())
+            except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, TypeError) as error:
+                raise Unavailable(f"Telegram cannot be reached ({type(error).__name__}). Check the network.") from None
+            if answer.get("ok"):
+                return answer.get("result")
+            if response.status_code != 429:
+                raise _refusal(response.status_code, remark(answer.get("description"), self._token))
+            await asyncio.sleep(float(answer.get("parameters", {}).get("retry_after", 5)))
+
+    async def updates(self, offset: int | None) -> list[Update]:
+        """Asking with an offset confirms all before it."""
+        kinds, found = ["message", "edited_message", "callback_query"], []
+        for each in await self.call("getUpdates", offset=offset, timeout=POLL_SECONDS, allowed_updates=kinds):
+            try:
+                found.append(msgspec.convert(each, Update))
+            except msgspec.ValidationError:  # it must not hold up the others
+                found.append(Update(each["update_id"]))
+        return found
+
+    async def download(self, file: File) -> bytes:
+        if file.file_size > LARGEST_DOWNLOAD:
+            raise Invalid("Telegram gives bots no file over 20 MB.")
+        path = (await self.call("getFile", file_id=file.file_id)).get("file_path")
+        try:
+            return (await self._client.get(f"{self._url}/file/bot{self._token}/{path}")).raise_for_status().content
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            raise Unavailable(f"Telegram did not hand it over ({type(error).__name__}).") from None
+
+    async def aclose(self) -> None:
+        await self._client.aclose()
+
+
+def _refusal(status: int, said: str) -> EunoeError:
+    if status in (401, 404):
+        return BadToken(f"Telegram does not know this bot's token. Check {config.TOKEN} with @BotFather.")
+    if status == 409:
+        return Conflict(
+            f"Something else is taking this bot's messages ({said}). Stop the other program or delete its webhook, "
+            "or give the assistant a bot of its own."
+        )
+    return (Unavailable if status >= 500 else Invalid)(f"Telegram answered {status}: {said}.")

@@ -1,0 +1,110 @@
+"""One user's conversation. Its finished turns are history's, so what is forgotten there leaves the prompt too."""
+
+import asyncio
+from typing import NamedTuple
+
+from eunoe.assistant import journal, memory, state, wording
+from eunoe.assistant.journal import Journal
+from eunoe.assistant.minds import Minds
+from eunoe.errors import EunoeError
+from eunoe.history import browse, recording, retention, unfinished
+from eunoe.history.browse import Turn
+from eunoe.hosts.said import USER, Said
+from eunoe.llm.answers import estimate
+from eunoe.models import client
+from eunoe.store.database import Database
+from eunoe.text import display
+
+MOST_TURNS = 1000  # in a prompt, however short they are
+_SUMMARY_LINES, _SUMMARY_LENGTH = 30, 6000
+_KEPT = 0.5  # of the turns' tokens. Each compaction voids the cache, so they should be far apart
+
+
+class Past(NamedTuple):
+    summary: str
+    turns: list[Turn]
+
+
+def session_of(chat: int) -> str:
+    return f"{unfinished.SESSION}-{chat}" if chat else unfinished.SESSION
+
+
+class Conversation:
+    def __init__(self, db: Database, minds: Minds, chat: int) -> None:
+        self._db, self._minds, self._chat, self._session = db, minds, chat, session_of(chat)
+        self._compacting = asyncio.Lock()
+
+    async def past(self) -> Past:
+        after = state.mark(self._db, f"compacted {self._chat}")
+
+        def read() -> tuple[list[Turn], float]:
+            with memory.opened(self._db.home) as here:
+                return browse.latest(here, self._session, after, MOST_TURNS), retention.oldest(
+                    here.settings.history_days
+                )
+
+        turns, oldest = await asyncio.to_thread(read)
+        # A summary is as old as the first turn in it, and expires with that.
+        self._db.run("DELETE FROM summaries WHERE created_at < ?", oldest)
+        return Past(self._db.value("SELECT text FROM summaries WHERE chat = ?", self._chat) or "", turns)
+
+    async def record(self, steps: Journal) -> None:
+        """Twice does no harm. Of the tools only what was done is kept, and nothing that was recalled."""
+        said = [(USER if step.role == "user" else step.label, step) for step in steps.of("user", "event")]
+        turns = [(speaker, step.text, step.created_at) for speaker, step in said if not speaker.startswith("eunoe ")]
+        end = steps.steps[-1]
+        if done := [display.line(journal.signature(call), 300) for call in steps.started()]:
+            turns.append(("your tool calls", "\n".join(done), end.created_at - 0.001))
+        turns.append((end.label, end.text, end.created_at))
+
+        numbered = [Said(self._session, *turn, id=f"{end.created_at:.6f}-{n}") for n, turn in enumerate(turns)]
+
+        def write() -> None:
+            with memory.opened(self._db.home) as here:
+                recording.add(here, numbered)
+                client.wake(here.home, here.settings)
+
+        await asyncio.to_thread(write)
+
+    async def compact(self, *, must: bool = False) -> bool:
+        """Fold the older turns into the summary. They stay in history. False if there was nothing to fold."""
+        was_under_way = self._compacting.locked()
+        async with self._compacting:
+            if was_under_way:
+                return True
+            past = await self.past()
+            if not (older := _older(past.turns)):
+                return False
+            try:
+                summary = await self._summary(past.summary, older)
+            except EunoeError:
+                if not must:
+                    raise
+                summary = past.summary  # an answer without them is better than none
+            now = await self.past()
+            if now.summary != past.summary or now.turns[: len(older)] != older:  # some of it was forgotten meanwhile
+                return True
+            with self._db.write():
+                sql = "INSERT INTO summaries VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET text = ?2"
+                self._db.run(sql, self._chat, state.kept(summary), older[0].created_at)
+                state.set_mark(self._db, f"compacted {self._chat}", older[-1].id)
+            return True
+
+    async def _summary(self, summary: str, turns: list[Turn]) -> str:
+        share = max(int(self._minds.room * 1.5) // len(turns), 80)  # characters, so that they take half of the room
+        lines = [f"{turn.speaker}: {display.line(turn.text, share)}" for turn in turns]
+        text = "\n".join([f"summary so far: {summary}"] * bool(summary) + lines)
+        said = await self._minds.consult("compaction", wording.SUMMARISE.format(_SUMMARY_LINES), text)
+        return "\n".join(said.strip().splitlines()[:_SUMMARY_LINES])[:_SUMMARY_LENGTH] or summary
+
+
+def _older(turns: list[Turn]) -> list[Turn]:
+    """At least one, and on to where the user next speaks."""
+    left = sum(estimate(turn.text) for turn in turns)
+    kept = left * _KEPT
+    for number, turn in enumerate(turns):
+        if number and left <= kept and turn.speaker == USER:
+            return turns[:number]
+        left -= estimate(turn.text)
+    last = max((number for number, turn in enumerate(turns) if turn.speaker == USER), default=0)
+    return turns[:last] or turns

@@ -1,0 +1,112 @@
+"""The main and the auxiliary model: asking them, and counting what that costs."""
+
+import os
+from contextlib import AsyncExitStack
+from typing import Any, NamedTuple, cast
+
+from pydantic_ai.direct import model_request
+from pydantic_ai.exceptions import ModelHTTPError
+from pydantic_ai.messages import InstructionPart, ModelResponse
+from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.settings import ModelSettings
+
+from eunoe import clock, settings
+from eunoe.assistant import readiness, state
+from eunoe.assistant.journal import Step
+from eunoe.assistant.prompt import LONG, SHORT, Material, Piece, Prompt
+from eunoe.errors import Invalid
+from eunoe.llm import choice, providers
+from eunoe.llm.answers import TIMEOUT, OutOfCredit
+from eunoe.llm.choice import Choice
+from eunoe.store.database import Database
+
+_MOST_OUTPUT = 8000  # tokens
+_TOO_MANY_REQUESTS = 429
+
+
+class Sent(NamedTuple):
+    model: str
+    pieces: list[Piece]
+    sent_at: float
+
+
+class Minds:
+    def __init__(self, db: Database, context_tokens: int, stack: AsyncExitStack) -> None:
+        self._db, self._stack, self._opened = db, stack, dict[Choice, Model]()
+        self.output = min(_MOST_OUTPUT, context_tokens // 4)
+        self._room = context_tokens - self.output
+        self.sent: dict[str, Sent] = {}  # the cortex's last prompt, which is never written down
+        self.main, self.aux = readiness.models(settings.load(db.home))
+        self._forget_sizes()
+
+    @property
+    def room(self) -> float:
+        """For a prompt, in estimated tokens."""
+        return min(self._room / self._scale, self._refused * 0.8)
+
+    def note_overflow(self, tokens: int) -> None:
+        self._refused = min(self._refused, tokens)
+
+    def switch(self, setting: str, name: str) -> None:
+        if os.environ.get(variable := f"EUNOE_{setting.upper()}"):
+            raise Invalid(f"{variable} sets that model. Change it there, and start the assistant again.")
+        chosen = settings.load(self._db.home)._replace(**{setting: settings.convert(setting, name)})
+        self.main, self.aux = readiness.models(chosen)
+        settings.change(self._db.home, setting, str(choice.parse(name)))
+        self._forget_sizes()
+
+    async def open(self, chosen: Choice) -> Model:
+        if chosen not in self._opened:
+            with providers.explained(chosen):
+                self._opened[chosen] = await self._stack.enter_async_context(providers.model(chosen))
+        return self._opened[chosen]
+
+    async def ask(self, actor: str, prompt: Prompt, *, aux: bool = False) -> ModelResponse:
+        chosen, material = self.aux if aux else self.main, prompt.material
+        parameters = ModelRequestParameters(
+            function_tools=list(material.tools), instruction_parts=[InstructionPart(material.instructions)]
+        )
+        if actor.startswith("cortex"):
+            self.sent[actor] = Sent(str(chosen), prompt.pieces, clock.now())
+        model, options = await self.open(chosen), self._options(chosen, prompt)
+        try:
+            with providers.explained(chosen):
+                try:
+                    response = await model_request(
+                        model, prompt.messages, model_settings=options, model_request_parameters=parameters
+                    )
+                except ModelHTTPError as error:
+                    if error.status_code == _TOO_MANY_REQUESTS:
+                        state.set_mark(self._db, "limited", [str(chosen), clock.now()])
+                    raise
+        except OutOfCredit:
+            state.set_mark(self._db, "limited", None)
+            state.set_mark(
+                self._db, "out of credit", None if actor.startswith("cortex") else [str(chosen), clock.now()]
+            )
+            raise
+        used = response.usage
+        if chosen == self.main and used.input_tokens:
+            self._scale = min(max(used.input_tokens / prompt.tokens, 0.5), 4)
+        counts = used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens
+        with self._db.write(durable=False):
+            self._db.run("INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?)", actor, str(chosen), *counts, clock.now())
+        return response
+
+    async def consult(self, actor: str, instructions: str, text: str) -> str:
+        """One question to the auxiliary model."""
+        prompt = Prompt(Material(instructions, [Step("event", "the conversation", text, clock.now())]))
+        return (await self.ask(actor, prompt, aux=True)).text or ""
+
+    def _options(self, chosen: Choice, prompt: Prompt) -> ModelSettings:
+        options: dict[str, Any] = {"max_tokens": self.output, "timeout": TIMEOUT}
+        if chosen.provider in ("anthropic", "openrouter") and prompt.material.tools:  # the others cache unasked
+            marks = {"tool_definitions": LONG, "instructions": LONG, "messages": SHORT if prompt.marks_end else False}
+            options |= {f"{chosen.provider}_cache_{name}": lasts for name, lasts in marks.items()}
+        if chosen.provider == choice.PLAN:  # it takes no limit
+            del options["max_tokens"]
+        return cast(ModelSettings, options)
+
+    def _forget_sizes(self) -> None:
+        self._scale = 1.0  # the tokens that the provider reports, for each that was estimated
+        self._refused = float("inf")  # the smallest prompt that was too long for it

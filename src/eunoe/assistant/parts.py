@@ -1,0 +1,27 @@
+"""What all actors share."""
+
+from typing import NamedTuple
+
+from eunoe.assistant.agenda import Agenda
+from eunoe.assistant.bus import Bus
+from eunoe.assistant.config import Config
+from eunoe.assistant.minds import Minds
+from eunoe.assistant.outbox import Outbox
+from eunoe.errors import EunoeError
+from eunoe.store import faults
+from eunoe.store.database import Database
+
+
+class Parts(NamedTuple):
+    home: str
+    config: Config
+    db: Database
+    bus: Bus
+    outbox: Outbox
+    agenda: Agenda
+    minds: Minds
+
+    def explain(self, error: Exception) -> str:
+        """For the user. It is also logged, where `eunoe doctor` finds it."""
+        cause = faults.record(self.home, "assistant", error)
+        return cause if isinstance(error, EunoeError) else f"Eunoe failed: {cause}. Please report it."

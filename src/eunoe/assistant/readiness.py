@@ -1,0 +1,59 @@
+"""Whether the assistant can start, found out before anything slow is imported."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from eunoe import locks, switch
+from eunoe.assistant import config, extra
+from eunoe.assistant.config import Config
+from eunoe.errors import Busy, Invalid
+from eunoe.llm import choice
+from eunoe.llm.choice import Choice
+from eunoe.settings import Settings
+
+
+def models(chosen: Settings) -> tuple[Choice, Choice]:
+    """The main one and the auxiliary one. Reflection may have `claude` for the latter; the assistant then has one."""
+    extra.require("pydantic_ai")
+    if not chosen.llm_model:
+        raise Invalid("The assistant has no language model. Run `eunoe assistant setup`, or set EUNOE_LLM_MODEL.")
+    main, aux = choice.main(chosen), choice.auxiliary(chosen)
+    if main.provider in choice.CLIENTS:
+        raise Invalid(
+            f"`{main.provider}` cannot run the assistant's tools. Choose a model behind an API with "
+            "`eunoe assistant setup`, or set EUNOE_LLM_MODEL=PROVIDER:MODEL."
+        )
+    aux = main if aux.provider in choice.CLIENTS else aux
+    for each in (main, aux):
+        choice.require_ready(each)
+    return main, aux
+
+
+def require_telegram(home: str, chosen: Config) -> None:
+    extra.require("telegramify_markdown")
+    step = f"Run `eunoe assistant setup`, or set it in {config.env_file(home)}."
+    if not chosen.token:
+        raise Invalid(f"{config.TOKEN} is not set. {step} `eunoe assistant chat` needs no bot.")
+    if not chosen.allowed:
+        raise Invalid(f"{config.ALLOWED} is empty, and without it anyone could use your bot and your memory. {step}")
+
+
+def is_running(home: str) -> bool:
+    return locks.is_held(_lock(home))
+
+
+@contextmanager
+def alone(home: str) -> Iterator[None]:
+    if reason := switch.off_by(home, str(config.folder(home))):
+        raise Invalid(f"Eunoe is switched off here by {reason}, so the assistant has no memory. Switch it on first.")
+    if (lock := locks.acquire(_lock(home))) is None:
+        raise Busy("The assistant is already running on this home. Stop that one first, or write to it there.")
+    try:
+        yield
+    finally:
+        os.close(lock)
+
+
+def _lock(home: str) -> str:
+    return str(config.folder(home) / "lock")

@@ -1,0 +1,46 @@
+"""Who is at work, and what the work has cost. The console reads this too, so it needs none of the extra's packages."""
+
+from typing import NamedTuple
+
+from eunoe import clock
+from eunoe.store.database import Database
+
+
+class Subagent(NamedTuple):
+    id: int
+    chat: int
+    text: str  # its task
+    state: str  # planned, running or blocked; then done, failed, max_turns or killed
+    created_at: float
+    changed_at: float
+    ended_at: float | None
+
+    @property
+    def name(self) -> str:
+        return name(self.id)
+
+
+class Usage(NamedTuple):
+    calls: int
+    input: int  # cached tokens too
+    output: int
+    cache_read: int
+    cache_write: int
+
+    @property
+    def hit_percent(self) -> int:
+        return round(100 * self.cache_read / self.input) if self.input else 0
+
+
+def name(id: int) -> str:
+    return f"subagent-{id}"
+
+
+def subagents(db: Database) -> list[Subagent]:
+    return list(map(Subagent._make, db.run("SELECT * FROM subagents ORDER BY id")))
+
+
+def usage(db: Database, seconds: float) -> Usage:
+    sql = """SELECT count(*), total(input), total(output), total(cache_read), total(cache_write)
+             FROM usage WHERE created_at > ?"""
+    return Usage._make(map(int, db.row(sql, clock.now() - seconds)))

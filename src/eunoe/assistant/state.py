@@ -1,0 +1,90 @@
+"""What is under way, kept so that it survives a restart. A row goes when its work is done.
+
+Whatever anyone said is in a column called `text`, redacted, which is where `history/unfinished.py` erases it.
+"""
+
+import json
+from typing import Any
+
+from eunoe import clock
+from eunoe.assistant import config
+from eunoe.history import unfinished
+from eunoe.store.database import Database
+from eunoe.text import intake
+
+MIGRATIONS = [
+    """
+CREATE TABLE marks (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT, WITHOUT ROWID;  -- JSON, and nobody's words
+CREATE TABLE updates (id TEXT PRIMARY KEY, created_at REAL NOT NULL) STRICT;  -- Telegram's, that have been taken in
+
+-- `chat` is 0 for the owner, and another allowed user's number otherwise.
+CREATE TABLE mail (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, recipient TEXT NOT NULL, sender TEXT NOT NULL, channel TEXT NOT NULL,
+    kind TEXT NOT NULL, text TEXT NOT NULL, picture TEXT NOT NULL, wakes INTEGER NOT NULL, created_at REAL NOT NULL
+) STRICT;
+CREATE TABLE steps (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, actor TEXT NOT NULL, role TEXT NOT NULL, label TEXT NOT NULL,
+    text TEXT NOT NULL, created_at REAL NOT NULL
+) STRICT;
+CREATE INDEX steps_of_actor ON steps (actor);
+CREATE TABLE subagents (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, chat INTEGER NOT NULL, text TEXT NOT NULL, state TEXT NOT NULL,
+    created_at REAL NOT NULL, changed_at REAL NOT NULL, ended_at REAL
+) STRICT;
+CREATE TABLE outbox (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, chat INTEGER NOT NULL, is_notice INTEGER NOT NULL, text TEXT NOT NULL,
+    parts_sent INTEGER NOT NULL DEFAULT 0, created_at REAL NOT NULL
+) STRICT;
+CREATE TABLE agenda (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, chat INTEGER NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL,
+    first TEXT NOT NULL,  -- by the user's clock, so that 9:00 stays 9:00 when the clocks change
+    repeat TEXT NOT NULL, due_at REAL NOT NULL
+) STRICT;
+CREATE TABLE summaries (chat INTEGER PRIMARY KEY, text TEXT NOT NULL, created_at REAL NOT NULL) STRICT;
+CREATE TABLE tags (
+    id INTEGER PRIMARY KEY, chat INTEGER NOT NULL, text TEXT NOT NULL, valence REAL NOT NULL, arousal REAL NOT NULL,
+    confidence REAL NOT NULL, escalated INTEGER NOT NULL, created_at REAL NOT NULL
+) STRICT;
+CREATE TABLE usage (
+    actor TEXT NOT NULL, model TEXT NOT NULL, input INTEGER NOT NULL, output INTEGER NOT NULL,
+    cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL, created_at REAL NOT NULL
+) STRICT;
+CREATE INDEX usage_by_time ON usage (created_at);
+"""
+]
+
+# Telegram keeps an update for a day.
+_KEPT = {"updates": 2 * clock.DAY, "tags": 7 * clock.DAY, "usage": 30 * clock.DAY}
+_FINDABLE = clock.HOUR  # a subagent that has ended
+
+
+def connect(home: str) -> Database:
+    return Database(home, file=unfinished.FILE, migrations=MIGRATIONS)
+
+
+def kept(text: str) -> str:
+    return intake.overhear(config.scrub(text))
+
+
+def mark(db: Database, name: str, default: Any = 0) -> Any:
+    value = db.value("SELECT value FROM marks WHERE name = ?", name)
+    return default if value is None else json.loads(value)
+
+
+def set_mark(db: Database, name: str, value: object) -> None:
+    db.run("INSERT OR REPLACE INTO marks VALUES (?, ?)", name, json.dumps(value))
+
+
+def is_new_update(db: Database, id: str) -> bool:
+    return not db.value("SELECT 1 FROM updates WHERE id = ?", id)
+
+
+def note_update(db: Database, id: str) -> None:
+    db.insert("updates", id=id, created_at=clock.now())
+
+
+def prune(db: Database) -> None:
+    with db.write(durable=False):
+        for table, seconds in _KEPT.items():
+            db.run(f"DELETE FROM {table} WHERE created_at < ?", clock.now() - seconds)
+        db.run("DELETE FROM subagents WHERE ended_at < ?", clock.now() - _FINDABLE)

@@ -1,0 +1,186 @@
+"""The assistant on Telegram: private chats with the allowed users, and nobody else."""
+
+import asyncio
+import os
+import re
+import secrets
+import time
+from collections import defaultdict, deque
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from telegramify_markdown import MessageEntity, convert, split_entities, utf16_len
+
+from eunoe import clock
+from eunoe import home as files
+from eunoe.assistant import approval, botapi, config, running, state, wording
+from eunoe.assistant.botapi import Bot, Conflict, File, Message, Press, Update
+from eunoe.assistant.config import Config
+from eunoe.assistant.running import Assistant
+from eunoe.errors import EunoeError, Invalid, Unavailable
+from eunoe.text import display
+
+_LONGEST, _LONGEST_CAPTION = 4096, 500  # UTF-16 units; characters, of which each may take two of a caption's 1,024
+_PACE, _BURST = 1.0, 3  # Telegram asks for a message a second in one chat, and allows short bursts
+_TYPING_LASTS = 4  # seconds
+_MOST_CONFLICTS, _CONFLICTS_WITHIN = 3, 5 * clock.MINUTE  # one or two may be from a process that is just ending
+_LONGEST_WAIT, _MOST_STRANGERS = 60, 100
+_PHOTOS = (".jpg", ".jpeg", ".png", ".webp")
+
+
+class Telegram:
+    def __init__(self, bot: Bot, chosen: Config, workspace: Path, log: Callable[[str], None]) -> None:
+        self._bot, self._workspace, self._log = bot, workspace, log
+        self._bot_id = chosen.token.partition(":")[0]
+        self.users = {user if number else 0: user for number, user in enumerate(chosen.allowed)}  # by chat
+        self._chats = {user: chat for chat, user in self.users.items()}
+        self._sent = defaultdict[int, deque[float]](lambda: deque(maxlen=_BURST))
+        self._questions: dict[str, tuple[int, asyncio.Future[bool]]] = {}
+        self._strangers: set[int] = set()
+
+    def parts(self, chat: int, text: str) -> list[Callable[[], Awaitable[None]]]:
+        plain, entities = convert(text, latex_escape=False)
+        pieces = split_entities(plain, entities, _LONGEST) if plain.strip() else split_entities(text, [], _LONGEST)
+        return [partial(self._send_piece, chat, *piece) for piece in pieces]
+
+    async def send_file(self, chat: int, path: Path, caption: str) -> None:
+        if (size := path.stat().st_size) > botapi.LARGEST_UPLOAD:
+            raise Invalid(f"The file has {display.size(size)}, and Telegram takes 50 MB from a bot.")
+        file = (path.name, await asyncio.to_thread(path.read_bytes))
+        caption = display.line(caption, _LONGEST_CAPTION)
+        if path.suffix.lower() in _PHOTOS and size <= botapi.LARGEST_PHOTO:
+            with suppress(Invalid):  # its shape may not do for a photo
+                await self._send(chat, "sendPhoto", upload={"photo": file}, caption=caption)
+                return
+        await self._send(chat, "sendDocument", upload={"document": file}, caption=caption)
+
+    async def approve(self, chat: int, command: str) -> bool:
+        key, answer = secrets.token_hex(8), asyncio.get_running_loop().create_future()
+        self._questions[key] = self.users[chat], answer
+        buttons = [{"text": "Run it", "callback_data": f"yes {key}"}, {"text": "No", "callback_data": f"no {key}"}]
+        shown = approval.shown(command)
+        try:
+            for text, entities in split_entities(shown, [MessageEntity("pre", 0, utf16_len(shown))], _LONGEST):
+                await self._send_piece(chat, text, entities)
+            await self._send(chat, "sendMessage", text=approval.QUESTION, reply_markup={"inline_keyboard": [buttons]})
+            return bool(await asyncio.wait_for(answer, approval.PATIENCE))
+        except (EunoeError, TimeoutError):
+            return False
+        finally:
+            del self._questions[key]
+
+    async def show_typing(self, chat: int) -> None:
+        while True:
+            with suppress(EunoeError):
+                await self._bot.call("sendChatAction", chat_id=self.users[chat], action="typing")
+            await asyncio.sleep(_TYPING_LASTS)
+
+    async def listen(self, assistant: Assistant) -> None:
+        """An update is confirmed by the next request, which is only made once it is on disk."""
+        offset, wait, conflicts, is_known = None, 1, list[float](), False
+        while True:
+            try:
+                is_known = is_known or await self._introduce()
+                updates = await self._bot.updates(offset)
+                for update in updates:
+                    await self._take(assistant, update)
+                # After a quiet week Telegram numbers anew, so an offset is not kept once it has done its work.
+                offset, wait = updates[-1].update_id + 1 if updates else None, 1
+            except Conflict:
+                conflicts = [at for at in conflicts if at > clock.now() - _CONFLICTS_WITHIN] + [clock.now()]
+                if len(conflicts) >= _MOST_CONFLICTS:
+                    raise
+                await asyncio.sleep(1)
+            except (Unavailable, Invalid) as error:
+                self._log(f"{error} Trying again in {wait} s.")
+                await asyncio.sleep(wait)
+                wait = min(wait * 2, _LONGEST_WAIT)
+
+    async def _introduce(self) -> bool:
+        name = (await self._bot.call("getMe")).get("username")
+        commands = [{"command": command, "description": about} for command, about in running.COMMANDS.items()]
+        await self._bot.call("setMyCommands", commands=commands)
+        self._log(f"Listening as @{name}, to {display.count(len(self.users), 'user')}.")
+        return True
+
+    async def _take(self, assistant: Assistant, update: Update) -> None:
+        db, id = assistant.parts.db, f"{self._bot_id} {update.update_id}"
+        if update.callback_query:
+            await self._pressed(update.callback_query)
+        if not (message := update.message or update.edited_message) or not state.is_new_update(db, id):
+            return
+        user = message.sender.id if message.sender else 0
+        if message.chat.type != "private" or message.chat.id != user or user not in self._chats:
+            if user not in self._strangers and len(self._strangers) < _MOST_STRANGERS:
+                self._strangers.add(user)
+                self._log(f"Ignored user {user}: only private chats with {config.ALLOWED} are answered.")
+            return
+        text, path = await self._read(message, update.update_id)
+        with db.write():
+            state.note_update(db, id)
+            assistant.hear(self._chats[user], "(I edited a message to:) " * bool(update.edited_message) + text, path)
+        for asked, answer in self._questions.values():
+            if asked == user and not answer.done() and not text.startswith("/"):  # they wrote instead of agreeing
+                answer.set_result(False)
+
+    async def _read(self, message: Message, number: int) -> tuple[str, str]:
+        """Its words, and where its file now is."""
+        lines, path = [message.text or message.caption], ""
+        if message.forward_origin:
+            lines = [wording.FORWARDED, display.quoted(lines[0])]
+        if (earlier := message.reply_to_message) and (quote := earlier.text or earlier.caption):
+            lines.append(f"(In reply to: {display.inline(quote, 300)})")
+        photo = File(message.photo[-1].file_id, message.photo[-1].file_size, "photo.jpg") if message.photo else None
+        if file := photo or message.document or message.voice or message.audio or message.video:
+            name = re.sub(r"[^\w.-]+", "_", file.file_name or ("voice.ogg" if message.voice else "file"))[-50:]
+            try:
+                data = await self._bot.download(file)
+                # In the workspace itself and never over a file, so that no link that a command made is followed.
+                files.remove(place := os.path.join(self._workspace, name := f"received-{number}-{name}"))
+                with open(place, "xb", opener=files.private) as saved:
+                    saved.write(data)
+                path = place
+                lines.append(f"(I attached a file, which is now {name} in the workspace.)")
+            except (Invalid, Unavailable, OSError) as error:
+                lines.append(f"(I attached {name}, but it did not arrive: {error})")
+        return "\n".join(filter(None, lines)) or "(I sent something that you cannot read, such as a sticker.)", path
+
+    async def _pressed(self, press: Press) -> None:
+        word, _, key = press.data.partition(" ")
+        asked, answer = self._questions.get(key, (press.sender.id, None))
+        if press.sender.id not in self._chats or press.sender.id != asked:
+            return
+        said = "That question has expired."
+        if answer and not answer.done():
+            answer.set_result(word == "yes")
+            said = "Approved." if word == "yes" else "Refused."
+        with suppress(Invalid, Unavailable):
+            await self._bot.call("answerCallbackQuery", callback_query_id=press.id, text=said)
+            if press.message:
+                await self._bot.call("editMessageText", chat_id=asked, message_id=press.message.message_id, text=said)
+
+    async def _send_piece(self, chat: int, text: str, entities: list[MessageEntity]) -> None:
+        # A preview would have Telegram fetch an address that a page may have talked the model into writing.
+        send = partial(self._send, chat, "sendMessage", text=text, link_preview_options={"is_disabled": True})
+        try:
+            await send(entities=[entity.to_dict() for entity in entities] or None)
+        except Invalid:
+            if not entities:
+                raise
+            await send()
+
+    async def _send(self, chat: int, method: str, **given: Any) -> None:
+        sent, now = self._sent[chat], time.monotonic()
+        turn = max(now, sent[0] + _PACE * _BURST) if len(sent) == _BURST else now
+        sent.append(turn)
+        await asyncio.sleep(turn - now)
+        await self._bot.call(method, chat_id=self.users[chat], **given)
+
+
+async def serve(home: str, chosen: Config, log: Callable[[str], None]) -> None:
+    async with aclosing(Bot(chosen.telegram_url, chosen.token)) as bot:
+        line = Telegram(bot, chosen, config.workspace(home, chosen), log)
+        await running.serve(home, chosen, line, list(line.users), line.listen)

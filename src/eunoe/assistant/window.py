@@ -1,0 +1,71 @@
+"""What only the running process knows, for the console: its last prompt, which is never written down, and its load.
+
+It is served on loopback to whoever can read the key in the assistant's folder.
+"""
+
+import asyncio
+import hmac
+import json
+import os
+import secrets
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import psutil
+
+from eunoe import home as files
+from eunoe.assistant import config
+from eunoe.history import forgotten
+from eunoe.store import tombstones
+
+_PATIENCE = 2  # seconds
+
+
+async def serve(home: str, states: Callable[[], dict[str, bool]], sent: dict[str, Any]) -> None:
+    key, process = secrets.token_hex(16), psutil.Process()
+    process.cpu_percent()
+
+    async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with suppress(OSError, EOFError):
+            async with asyncio.timeout(_PATIENCE):
+                if hmac.compare_digest(await reader.readexactly(len(key)), key.encode()):
+                    last = sent.get("cortex")
+                    load = {"memory": process.memory_info().rss, "processor": process.cpu_percent()}
+                    facts = {"started_at": process.create_time(), "actors": states(), **load}
+                    writer.write(
+                        json.dumps(
+                            facts | {"sent": last if last and last.sent_at > _erased_at(home) else None}
+                        ).encode()
+                    )
+                    await writer.drain()
+        writer.close()
+
+    async with await asyncio.start_server(answer, "127.0.0.1", 0) as server:
+        files.write(_address(home), f"{server.sockets[0].getsockname()[1]} {key}")
+        try:
+            await asyncio.Event().wait()
+        finally:
+            files.remove(_address(home))
+
+
+def look(home: str) -> bytes:
+    """JSON, or nothing if no assistant answers."""
+    try:
+        port, key = files.read(_address(home)).split()
+        with socket.create_connection(("127.0.0.1", int(port)), _PATIENCE) as connection:
+            connection.sendall(key.encode())
+            return b"".join(iter(lambda: connection.recv(1 << 16), b""))
+    except (OSError, ValueError):
+        return b""
+
+
+def _address(home: str) -> str:
+    return str(config.folder(home) / "address")
+
+
+def _erased_at(home: str) -> float:
+    """A prompt from before then may hold what is gone."""
+    paths = (os.path.join(home, name) for name in (tombstones.FILE, forgotten.FILE))
+    return max(map(os.path.getmtime, filter(os.path.exists, paths)), default=0)

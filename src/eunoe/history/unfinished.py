@@ -1,0 +1,40 @@
+"""The assistant's work in progress: text on its way into history, and text made from it. Erasing reaches it here."""
+
+import os
+from collections.abc import Callable
+from contextlib import closing
+
+from eunoe.store.database import Database
+
+FILE = os.path.join("assistant", "state.db")
+SESSION = "assistant"  # the owner's conversation in history, and the start of every other user's
+ERASED = "[erased]"
+_SAID = ("mail", "steps", "subagents", "outbox", "agenda", "summaries", "tags")
+
+
+def blank(home: str, is_quote: Callable[[str, str], bool]) -> bool:
+    """False if a reader keeps the log from being emptied."""
+
+    def erase(db: Database) -> None:
+        for table in _SAID:
+            for id, text in db.run(f"SELECT rowid, text FROM {table}"):
+                if is_quote(text.replace("\\n", "\n"), ""):  # a step may be JSON
+                    db.run(f"UPDATE {table} SET text = ? WHERE rowid = ?", ERASED, id)
+
+    return _changed(home, erase)
+
+
+def drop_derived(home: str) -> bool:
+    """A summary may say a forgotten turn in other words, so none can stay. Work that the user still awaits does."""
+    sql = "DELETE FROM summaries; DELETE FROM tags; DELETE FROM subagents WHERE ended_at NOTNULL"
+    return _changed(home, lambda db: db.run(sql))
+
+
+def _changed(home: str, change: Callable[[Database], object]) -> bool:
+    if not os.path.exists(path := os.path.join(home, FILE)) or not os.path.getsize(path):
+        return True
+    with closing(Database(home, file=FILE, migrations=None)) as db:
+        if db.value("PRAGMA user_version"):
+            with db.write():
+                change(db)
+        return db.flush_log()
