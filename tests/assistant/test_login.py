@@ -217,6 +217,7 @@ def test_the_plan_is_never_sent_to_an_address_in_the_settings(openai, monkeypatc
     monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{openai.server_port}/elsewhere")
     chosen = choice.auxiliary(Settings(llm_model="openai-chatgpt:scripted", llm_base_url=os.environ["OPENAI_BASE_URL"]))
     assert (chosen, asking.ask(chosen, QUESTION).text) == (PLAN, "Hello.")
+    assert chosen.key_variables == ()
 
 
 def test_reflection_can_use_the_plan(openai, eunoe, monkeypatch):

@@ -115,11 +115,12 @@ def test_a_page_cannot_reach_a_private_address_in_any_way(hands, site):
             udp.recv(1)
 
 
-def test_no_file_can_be_opened(hands, site, tmp_path):
+def test_no_file_can_be_opened_and_frames_that_never_load_hold_nothing_up(hands, site, tmp_path):
     (path := tmp_path / "key.txt").write_text("SECRET")
     for url in (path.as_uri(), f"view-source:{path.as_uri()}", "chrome://version", "javascript:void(0)"):
         assert hands("browser_open", url) == "Error: Only http and https addresses can be opened."
     site.pages["/"] = f"<iframe src={path.as_uri()}></iframe><a href={path.as_uri()}>Go</a>"
+    site.pages["/"] += "<div style='height: 20000px'></div><iframe loading=lazy src=/never></iframe>"
     site.pages["/away"] = redirect(path.as_uri())
     shown = hands("browser_open", site.at())
     assert "SECRET" not in shown + act(hands, shown, "click", "Go") + hands("browser_open", site.at("/away"))

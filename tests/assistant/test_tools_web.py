@@ -141,6 +141,11 @@ def test_no_markup_puts_an_unmarked_line_before_the_model(pieces):
     assert all(line.startswith("|") for line in shown.splitlines()[1:])
 
 
+@pytest.mark.parametrize("piece", ["<a ", "<!--", "<a b='", "</", "<![", "<?"])
+def test_markup_that_never_ends_does_not_take_for_ever(piece):
+    assert readable.text("<p>Q&A</p>" + piece * 100_000, "http://a.test/").startswith("Q&A")
+
+
 def test_a_search_lists_results_and_a_failure_never_repeats_the_key(hands, site):
     found = {"title": "Tea", "url": "https://a.test/", "publishedDate": "2026-01-02T00:00:00Z", "text": "Hot\n" * 900}
     site.pages["/search"] = json.dumps({"results": [found, {"url": "https://b.test/", "title": None}]})

@@ -77,7 +77,7 @@ def status_command() -> None:
 
 
 def _tell(kept: "Account") -> None:
-    who = f" as {kept.email}" * bool(kept.email) + ", without leave to use the plan" * (not kept.may_use_plan)
+    who = f" as {kept.email}" * bool(kept.email) + ", but not allowed to use the plan" * (not kept.may_use_plan)
     output.answer(
         {"signed_in": bool(kept.tokens), "email": kept.email or None, "may_use_plan": kept.may_use_plan},
         f"Signed in to ChatGPT{who}." if kept.tokens else "Not signed in to ChatGPT. `eunoe login openai` signs in.",

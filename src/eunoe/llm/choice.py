@@ -46,6 +46,8 @@ class Choice(NamedTuple):
     @property
     def key_variables(self) -> tuple[str, ...]:
         """A provider's key goes to that provider alone, and never to a server that a setting names."""
+        if self.provider == PLAN:
+            return ()
         return (OWN_KEY,) if self.base_url else (*_PROVIDERS[self.provider].keys, OWN_KEY)
 
     @property

@@ -28,6 +28,7 @@ IDLE_SECONDS = 300.0
 MOST_TABS = 8
 _CALL_SECONDS = 60  # a page whose script never ends answers nothing
 _ACT_MS = 10_000
+_PARTIAL_MS = 3000  # a snapshot waits all of its time for a frame that does not answer, then leaves it out
 _SETTLE_SECONDS = 0.4  # for what a script draws after a load or a click
 
 
@@ -175,8 +176,8 @@ class Browser:
 
     async def _shown(self, page: "Page", start: int = 0) -> str:
         number = self._number(page)
-        await self._passwords.note(page)
-        tree = await page.aria_snapshot(mode="ai")
+        is_whole = await self._passwords.note(page)
+        tree = await page.aria_snapshot(mode="ai", timeout=None if is_whole else _PARTIAL_MS)
         if not page.url.startswith(("http:", "https:", "about:blank", "blob:http")):
             raise Invalid(f"Tab {number} shows no web page. {self._refused() or 'The site cannot be reached.'}")
         await self._passwords.note(page)

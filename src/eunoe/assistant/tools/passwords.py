@@ -1,17 +1,19 @@
 """Keeps what is in password fields out of what the model reads."""
 
+import asyncio
 import re
 from contextlib import suppress
 from typing import TYPE_CHECKING
 from urllib.parse import quote, quote_plus
 
 if TYPE_CHECKING:
-    from playwright.async_api import Page
+    from playwright.async_api import Frame, Page
 
 MASK = "••••"
 _FIELDS = "input[type=password i], input[autocomplete*=password i]"
 _SHORT = 6  # characters: a shorter one may be part of an ordinary word
 _LONGEST = 1000
+_FRAME_SECONDS, _UNLOADED_SECONDS = 10, 0.5
 
 
 class Passwords:
@@ -20,13 +22,19 @@ class Passwords:
     def __init__(self) -> None:
         self._seen: set[str] = set()
 
-    async def note(self, page: "Page") -> None:
+    async def note(self, page: "Page") -> bool:
+        """Returns whether every frame answered. One that waits to be scrolled to, or was refused, never does."""
+        return all(await asyncio.gather(*map(self._note, page.frames)))
+
+    async def _note(self, frame: "Frame") -> bool:
         from playwright.async_api import Error
 
-        for frame in page.frames:
-            with suppress(Error):  # it has just gone
+        with suppress(Error, TimeoutError):
+            async with asyncio.timeout(_FRAME_SECONDS if frame.url else _UNLOADED_SECONDS):
                 values = await frame.locator(_FIELDS).evaluate_all("fields => fields.map(field => field.value)")
-                self._seen |= {each[:_LONGEST] for each in values if isinstance(each, str) and each.strip()}
+            self._seen |= {each[:_LONGEST] for each in values if isinstance(each, str) and each.strip()}
+            return True
+        return False
 
     def masked(self, text: str) -> str:
         for value in sorted(self._seen, key=len, reverse=True):

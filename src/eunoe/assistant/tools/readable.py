@@ -27,8 +27,8 @@ def decoded(data: bytes, charset: str | None) -> str:
 
 def text(html: str, url: str) -> str:
     reader = _Reader(url)
-    reader.feed(html)
-    reader.close()
+    # Never closed: on a tag that does not end, older Pythons then take quadratic time. The last tag flushes the text.
+    reader.feed(f"{html}<br>")
     lines = (line.rstrip() for line in "".join(reader.parts).split("\n"))
     return "\n".join(line for line in lines if line.strip("#- "))
 
