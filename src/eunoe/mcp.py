@@ -103,7 +103,11 @@ def serve(caller: Caller, tools: list[Tool]) -> None:
         anyio.run(run)
 
 
-async def _list_prompts(_: ServerRequestContext, __: types.PaginatedRequestParams | None) -> types.ListPromptsResult:
+async def _list_prompts(
+    context: ServerRequestContext, _: types.PaginatedRequestParams | None
+) -> types.ListPromptsResult:
+    if _host(context) == "gemini-cli":  # it renames both a prompt and the slash command of the same name
+        return types.ListPromptsResult(prompts=[])
     prompts = []
     for name, command in texts.COMMANDS.items():
         arguments = [types.PromptArgument(name="text", description=command.hint.strip("[]"))] if command.hint else None
