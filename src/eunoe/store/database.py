@@ -149,11 +149,13 @@ class Database:
             self.has_news = False
             schedule.sync_soon(self.home)
 
-    def in_batches(self, items: Iterable[Item], act: Callable[[Item], object]) -> Iterator[int]:
+    def in_batches(
+        self, items: Iterable[Item], act: Callable[[Item], object], *, durable: bool = True
+    ) -> Iterator[int]:
         """Act on each item, in transactions so short that other writers go on. Yields how many are committed."""
         waiting, done = iter(items), 0
         for first in waiting:
-            with self.write():
+            with self.write(durable=durable):
                 deadline = time.monotonic() + _BATCH_SECONDS
                 for item in chain([first], waiting):
                     act(item)

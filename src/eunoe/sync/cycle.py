@@ -94,6 +94,8 @@ class _Cycle:
         if pull or not channel.position:
             self._pull()
         self._merge()
+        if self._received:  # now, since sending may fail
+            client.wake(db.home, self._here.settings)
         if push:
             talk.note(channel)
             self._sent += sending.send(channel, transport, self._progress)
@@ -107,8 +109,6 @@ class _Cycle:
         db, id = self._db, self._channel.id
         with db.write(durable=False):
             db.update("channels", id, synced_at=clock.now())
-        if self._received:
-            client.wake(db.home, self._here.settings)
         total, too_new = db.row("SELECT count(*), coalesce(sum(is_newer), 0) FROM set_aside WHERE channel_id = ?", id)
         return Synced(self._received, self._sent, self._conflicts, total - too_new, too_new, self._notes)
 

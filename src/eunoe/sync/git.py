@@ -10,6 +10,7 @@ import re
 import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from eunoe import home as files
@@ -23,8 +24,11 @@ from eunoe.sync.transport import Outrun, Page, Parcel, Standing
 BRANCHES, _LOCAL = "refs/heads/eunoe/", "refs/devices/"
 _FILE = "records.jsonl"
 _AT_ONCE = 8_000_000  # bytes read by one git process
-
 _SUBJECT = r"Batch ([0-9a-f]{32})( \(cleaned\))? .*"
+# A folder's side of a fetch runs here too, and would spend most of its time looking for what batches have in common.
+_FROM_A_FOLDER = "--upload-pack=git -c pack.window=0 -c core.compression=1 upload-pack"
+_CHECK = "Nothing here is lost. Check that git can push there without asking anything, and run `eunoe sync`."
+_ALLOW = "All else is synced, but erased text is still there. Allow forced pushes to eunoe/*, and run `eunoe sync`."
 
 Tips = dict[str, str]  # each device's last commit
 
@@ -35,6 +39,7 @@ class _Place(NamedTuple):
 
 
 class _Batch(NamedTuple):
+    device: str
     commit: str
     name: str
     is_cleaned: bool = False  # some of its lines have been dropped or replaced
@@ -60,39 +65,44 @@ class GitRemote:
         return Standing(is_shared=any(batch.name != known[device].name for batch in (unread[device] or [])[-1:]))
 
     def pull(self, position: str) -> Iterator[Page]:
-        known = _places(position)
-        for device in self._tips:
-            unread = self._unread(device, place := known.get(device)) or []
-            names = [batch.name for batch in unread]
-            behind = set(names[: names.index(place.name)] if place and place.name in names else ())
-            for batches in self._read(unread):
-                parcels = [
-                    Parcel(line, OWN, source=f"eunoe/{device}, commit {batch.commit[:10]}, line {number}")
-                    for batch in batches
-                    for number, line in enumerate(batch.data.split(b"\n"), 1)
-                    if line.strip()
-                ]
-                if batches[-1].name not in behind:
-                    known[device] = _Place(*batches[-1][:2])
-                yield Page(parcels, json.dumps(known))
+        """All branches are read together, since every throwaway machine leaves one."""
+        known, behind = _places(position), set[str]()
+        unread = self._log({device: tip for device, tip in self._tips.items() if device not in known})
+        for device, place in known.items():
+            unread += (batches := self._unread(device, place) or [])
+            names = [batch.name for batch in batches]
+            behind.update(names[: names.index(place.name)] if place.name in names else ())
+        for batches in self._read(unread):
+            parcels = [
+                Parcel(line, OWN, source=f"eunoe/{batch.device}, commit {batch.commit[:10]}, line {number}")
+                for batch in batches
+                for number, line in enumerate(batch.data.split(b"\n"), 1)
+                if line.strip()
+            ]
+            known |= {batch.device: _Place(batch.commit, batch.name) for batch in batches if batch.name not in behind}
+            yield Page(parcels, json.dumps(known))
 
     def push(self, device: str, position: str, parcels: Sequence[Parcel]) -> str:
         known = _places(position)
         if (parent := known[device].commit if device in known else None) != self._tips.get(device):
             raise Outrun("The remote has changed. Run `eunoe sync` again.")
-        batch = _Batch("", new_uid(), data=b"".join(parcel.line + b"\n" for parcel in parcels))
+        batch = _Batch(device, "", new_uid(), data=b"".join(parcel.line + b"\n" for parcel in parcels))
         self._write(device, parent, [batch])
+        self._local("gc", "--auto", "--quiet")  # a fetch does this too, but the only busy machine never fetches
         return json.dumps(known | {device: _Place(self._tips[device], batch.name)})
 
     def scrub(self, clean: Callable[[bytes], bytes | None]) -> None:
         """Any device rewrites any branch, since the one that wrote the text may be gone for good."""
         self._fetch()
-        for device, tip in list(self._tips.items()):
+        for device, batches in groupby(
+            chain.from_iterable(self._read(self._log(self._tips))), lambda each: each.device
+        ):
             parent, rest = None, list[_Batch]()
-            for batch in (batch for batches in self._read(self._log(tip)) for batch in batches):
+            for batch in batches:
                 lines = batch.data.split(b"\n")
                 if (kept := [line and clean(line) for line in lines]) != lines:
-                    rest.append(_Batch("", batch.name, True, data=b"".join(line + b"\n" for line in kept if line)))
+                    data = b"".join(line + b"\n" for line in kept if line)
+                    rest.append(_Batch(device, "", batch.name, True, data=data))
                 elif rest:
                     rest.append(batch._replace(data=b""))
                 else:
@@ -117,7 +127,8 @@ class GitRemote:
     def _fetch(self) -> None:
         try:
             options = "--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"
-            self._remote("fetch", *options, running.REMOTE, f"+{BRANCHES}*:{_LOCAL}*")
+            quicker = [_FROM_A_FOLDER] * os.path.isdir(self._url)
+            self._remote("fetch", *options, *quicker, running.REMOTE, f"+{BRANCHES}*:{_LOCAL}*")
         except Unavailable:
             self.listing()  # if the remote answers, the fault may be the cache's
             self.discard()
@@ -127,27 +138,32 @@ class GitRemote:
     def discard(self) -> None:
         shutil.rmtree(self._cache, ignore_errors=True)
 
-    def _unread(self, device: str, place: _Place | None) -> list[_Batch] | None:
+    def _unread(self, device: str, place: _Place) -> list[_Batch] | None:
         """None if the branch has lost that place. Of a rewritten one: the cleaned batches before it, and it, too."""
         if not (tip := self._tips.get(device)):
             return None
-        if not place:
-            return self._log(tip)
         if tip == place.commit:
             return []
         if not running.git(self._cache, self._url, ["merge-base", "--is-ancestor", place.commit, tip]).returncode:
-            return self._log(tip, f"^{place.commit}")
-        batches = self._log(tip)
+            return self._log({device: tip}, f"^{place.commit}")
+        batches = self._log({device: tip})
         at = next((n for n, batch in enumerate(batches) if batch.name == place.name), None)
         return None if at is None else [batch for n, batch in enumerate(batches) if n >= at or batch.is_cleaned]
 
-    def _log(self, *revisions: str) -> list[_Batch]:
-        rows = self._local("rev-list", "--reverse", "--first-parent", "--format=oneline", "--no-abbrev", *revisions)
+    def _log(self, tips: Tips, *limits: str) -> list[_Batch]:
+        """One branch after another, each from its oldest batch."""
+        wanted = "".join(f"{each}\n" for each in (*tips.values(), *limits)).encode()
+        listing = "rev-list", "--first-parent", "--format=%H %P%x09%s", "--stdin"
+        rows = self._local(*listing, stdin=wanted).decode(errors="replace") if tips else ""
+        commits = {row[0]: row[1:] for row in re.findall(r"(?m)^(\w+) (\w*)[\w ]*\t(.*)", rows)}
         found = []
-        for commit, _, subject in (row.decode(errors="replace").partition(" ") for row in rows.split(b"\n")[:-1]):
-            named = re.fullmatch(_SUBJECT, subject)  # a person may have committed there
-            found.append(_Batch(commit, named[1], bool(named[2])) if named else _Batch(commit, commit[:32]))
-        return found
+        for device, commit in tips.items():
+            while commit in commits:
+                parent, subject = commits[commit]
+                named = re.fullmatch(_SUBJECT, subject)  # a person may have committed there
+                found.append(_Batch(device, commit, named[1] if named else commit[:32], bool(named and named[2])))
+                commit = parent
+        return found[::-1]
 
     def _read(self, batches: list[_Batch]) -> Iterator[list[_Batch]]:
         wanted = "".join(f"{batch.commit}:{_FILE}\n" for batch in batches).encode()
@@ -189,20 +205,19 @@ class GitRemote:
         )
         try:
             options = "--quiet", "--no-verify", "--no-signed", "--no-follow-tags", "--no-recurse-submodules"
-            self._remote("push", *options, f"--force-with-lease={branch}:{expected}", running.REMOTE, f"{tip}:{branch}")
+            lease, step = f"--force-with-lease={branch}:{expected}", _CHECK if (parent or "") == expected else _ALLOW
+            self._remote("push", *options, lease, running.REMOTE, f"{tip}:{branch}", step=step)
         except Unavailable:
             if self.listing().get(device, "") != expected:
                 raise Outrun("Other machines keep changing the remote. Run `eunoe sync` again.") from None
             raise
         self._tips[device] = tip
 
-    def _remote(self, *arguments: str) -> bytes:
+    def _remote(self, *arguments: str, step: str = _CHECK) -> bytes:
         done = running.git(self._cache, self._url, arguments)
         if done.returncode:
-            raise Unavailable(
-                f"git {arguments[0]} failed with {running.shown(self._url)}: {running.said(done, self._url)} "
-                "Nothing here is lost. Check that git can push there without asking anything, and run `eunoe sync`."
-            )
+            said = running.said(done, self._url)
+            raise Unavailable(f"git {arguments[0]} failed with {running.shown(self._url)}: {said} {step}")
         return done.stdout
 
     def _local(self, *arguments: str, stdin: bytes = b"") -> bytes:

@@ -34,7 +34,8 @@ class Receiver:
         self.count = 0  # of the records that were news
 
     def take(self, page: Page) -> None:
-        for _ in self._db.in_batches(_groups(page.parcels), self._take_group):
+        # The position is saved durably, and what a power cut loses before that is read again.
+        for _ in self._db.in_batches(_groups(page.parcels), self._take_group, durable=False):
             pass
         self.count += talk.take(self._here, self._channel, self._talk)
         self._talk.clear()

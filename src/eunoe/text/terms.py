@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import Any
+from itertools import chain
 
 from eunoe.text import languages
 
@@ -28,19 +29,20 @@ def fold(text: str) -> str:
 def words(text: str, *, query: bool = False) -> list[str]:
     """Lower-case words in order. An identifier gives its parts and its joined form; unspaced scripts give pairs."""
     text = fold(text)
+    if text.isascii():
+        return list(chain.from_iterable(map(_split, re.findall(_WORD, text))))
     found: list[str] = []
-    for word in re.findall(_WORD if text.isascii() else _WORD_WITH_MARKS, text):
+    for word in re.findall(_WORD_WITH_MARKS, text):
         if word.isascii() or max(word) < "\u0e00":
-            found += _split(word[:_LONGEST_WORD])
+            found += _split(word)
             continue
         for n, run in enumerate(re.split(_UNSPACED, word)):
-            found += _pairs(run, query) if n % 2 else _split(run[:_LONGEST_WORD])
+            found += _pairs(run, query) if n % 2 else _split(run)
     return found
 
 
 def stems(found: list[str], language: str = "english") -> list[str]:
-    stemmed: list[str] = _stemmer(language).stemWords(found)
-    return [stem or word for stem, word in zip(stemmed, found, strict=True)]
+    return list(map(_stemmer(language), found))
 
 
 def for_index(found: list[str]) -> tuple[list[str], str]:
@@ -58,8 +60,9 @@ def without_small_words(found: list[str]) -> list[str]:
 
 @lru_cache(maxsize=50_000)
 def _split(word: str) -> tuple[str, ...]:
+    word = word[:_LONGEST_WORD]
     if word.endswith(("+", "#")):  # C++ and C# are not C
-        return _split(word.rstrip("+#").lower() + ("plusplus" if word.endswith("+") else "sharp"))
+        word = word.rstrip("+#").lower() + ("plusplus" if word.endswith("+") else "sharp")
     if not word.isascii():
         parts = "".join(_PLAIN_LETTERS.get(letter, letter) for letter in word.casefold()).split("_")
     elif word.isalpha() and word[1:] == word[1:].lower():
@@ -79,7 +82,8 @@ def _pairs(run: str, query: bool) -> list[str]:
 
 
 @cache
-def _stemmer(language: str) -> Any:
+def _stemmer(language: str) -> Callable[[str], str]:
     import Stemmer
 
-    return Stemmer.Stemmer(language, 100_000)  # past its cache's size, it spends more on purging than on stemming
+    stem = Stemmer.Stemmer(language, 0).stemWord  # its own cache is hardly faster than stemming again
+    return lru_cache(maxsize=100_000)(lambda word: stem(word) or word)
