@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,7 +12,7 @@ import eunoe as api
 from eunoe import clock, locks
 from eunoe.actions.erase import quietly
 from eunoe.store import changes, faults, schedule
-from eunoe.sync import remotes, running
+from eunoe.sync import cycle, remotes, running
 
 
 def count(here):
@@ -176,3 +178,85 @@ def test_github_gets_a_private_repository(machine, bare, tmp_path, is_private):
     done = a.run("sync", "init", "--github", "--manual")
     assert "eunoe-memories --private" in made.read_text()
     assert (done.returncode == 0, "is public" in done.stderr) == (is_private, not is_private)
+
+
+def test_a_remote_that_refuses_forced_pushes_says_what_is_left_and_stalls_nothing(device, bare, sync, monkeypatch):
+    a, b, woken = device("a"), device("b"), []
+    api.save(a, "Vault", "The quokka guards it.")
+    sync(bare, a)
+    git(bare.path, "config", "receive.denyNonFastForwards", "true")
+    api.erase(a, 1)
+    api.save(a, "Later", "This one arrives.")
+    monkeypatch.setattr("eunoe.models.client.wake", lambda home, _: woken.append(home))
+    for here in (a, b):
+        with pytest.raises(api.Unavailable, match="erased text is still there"):
+            sync(bare, here)
+    assert (count(b), woken) == (1, [b.home])
+    git(bare.path, "config", "receive.denyNonFastForwards", "false")
+    sync(bare, b, a)
+    assert b"quokka" not in bare.everything()
+
+
+def test_joining_and_erasing_run_git_no_more_often_for_many_branches(device, bare, sync, monkeypatch):
+    runs, real = [], running.git
+    monkeypatch.setattr(running, "git", lambda *arguments: runs.append(1) or real(*arguments))
+
+    def cost(name, branches):
+        for _ in range(branches):
+            with a.db.write():
+                changes.renew_device(a.db)
+            api.save(a, f"Note {count(a)}", f"word{count(a)}")
+            sync(bare, a)
+        runs.clear()
+        sync(bare, new := device(name))
+        assert count(new) == count(a)
+        api.erase(new, new.db.value("SELECT id FROM memories"))
+        sync(bare, new)
+        spent = len(runs)
+        sync(bare, a)
+        return spent
+
+    a = device("a")
+    first, few, many = cost("b", 1), cost("c", 1), cost("d", 4)
+    assert first <= few == many  # the first had no erasure to check
+
+
+def test_the_cache_of_a_machine_that_only_sends_is_packed(device, bare, sync, tmp_path):
+    git(tmp_path, "config", "--global", "fastimport.unpackLimit", "0")
+    git(tmp_path, "config", "--global", "gc.autoPackLimit", "2")
+    a = device("a")
+    for n in range(5):
+        api.save(a, f"Note {n}", f"word{n}")
+        sync(bare, a)
+    assert len(list(Path(a.home, schedule.SYNC_CACHE).rglob("*.pack"))) <= 2
+
+
+def test_a_command_says_that_it_waits_for_another_cycle(machine):
+    (a := machine("a"))("sync", "status")
+    with cycle.held(str(a.home)):
+        env = os.environ | a.env
+        process = subprocess.Popen(["eunoe", "sync", "off"], env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        assert b"Another process is syncing" in process.stderr.readline()
+    assert b"Sync is off" in process.communicate()[0]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the stand-in environment is made of scripts")
+def test_the_installer_joins_sync_unattended_and_fails_if_it_cannot(machine, bare, user_home, tmp_path):
+    a, box = machine("a"), machine("box")
+    a.save("Quokka", "Saved at home.")
+    a("sync", "init", bare, "--manual")
+    (environment := user_home / ".local/share/eunoe/env").mkdir(parents=True)
+    for name in ("python", "pip"):  # so that it builds and installs nothing
+        program(environment, name, "")
+    program(environment, "eunoe", f'[ "$1" = demo ] || exec "{shutil.which("eunoe")}" "$@"')
+    (environment / "git").symlink_to(shutil.which("git"))  # and finds no agent of whoever runs this
+
+    def install(remote):
+        command = [sys.executable, Path(__file__).parents[2] / "install.py", "--yes", "--no-model", "--sync", remote]
+        env = os.environ | box.env | {"PATH": str(environment)}
+        return subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True).returncode
+
+    assert install(tmp_path / "missing.git") != 0
+    assert install(bare.path) == 0
+    assert box.found("quokka")
+    assert box.json("sync", "status")["background"]

@@ -15,7 +15,7 @@ import eunoe as api
 from eunoe.actions import recover, regroup, upkeep
 from eunoe.actions.erase import quietly
 from eunoe.importers import loading
-from eunoe.memories import projects, read, relations, roster
+from eunoe.memories import projects, read, relations, roster, verdicts
 from eunoe.memories.verdicts import Grounds
 from eunoe.store import changes
 from eunoe.sync import channel, lines, records
@@ -283,3 +283,15 @@ def test_merged_lines_keep_whatever_either_side_added(base, ours, theirs):
     merged = set(lines.merge(old, a, b).split())
     assert {*ours, *theirs} - set(base) <= merged <= {*ours, *theirs}
     assert lines.merge(old, a, old) == lines.merge(old, old, a) == lines.merge(old, a, a) == a
+
+
+@pytest.mark.parametrize("verdict", ["supersedes", "not_conflict"])
+def test_a_verdict_that_is_taken_back_is_open_again_everywhere(pair, device, relay, sync, verdict):
+    a, b = pair
+    api.relate(a, api.save(a, "Socket", "Use a socket.").memory.id, 1, verdict)
+    sync(relay, a, b)
+    with a.db.write():
+        verdicts.record(a.db, 2, 1, relations.PENDING, reason=None, judged_by=None)
+        verdicts.settle(a.db, 2, 1)
+    sync(relay, a, b, c := device("c"))
+    assert [len(relations.listing(here)) for here in (a, b, c)] == [1, 1, 1]

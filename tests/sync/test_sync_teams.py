@@ -8,7 +8,7 @@ from relay import Relay
 import eunoe as api
 from eunoe import clock
 from eunoe.briefing import entries
-from eunoe.memories import read
+from eunoe.memories import browse, read
 from eunoe.store import announcements
 from eunoe.sync import checking, rule, teammates
 from eunoe.sync.channel import Enrolment, Team
@@ -35,6 +35,13 @@ def both(device, team):
     api.save(ada, "Tabs", "Indent with tabs.", type="policy")
     team(ada, bob)
     return ada, bob
+
+
+def test_each_version_names_its_author(both, team):
+    ada, bob = both
+    api.edit(bob, 1, content="Indent with spaces.")
+    team(bob, ada)
+    assert [each.author for each in browse.versions(ada, 1)] == ["bob", None]
 
 
 def test_a_team_gets_only_what_its_project_shares_now(device, relay, team):

@@ -1,13 +1,15 @@
 """`eunoe sync`."""
 
+import os
 from typing import TYPE_CHECKING
 
 import click
 
-from eunoe import clock
+from eunoe import clock, home, locks
 from eunoe.cli import options, output, views
 from eunoe.errors import Invalid
 from eunoe.memories.workspace import Workspace
+from eunoe.store.schedule import SYNC_LOCK
 from eunoe.text import display
 
 if TYPE_CHECKING:
@@ -18,7 +20,9 @@ if TYPE_CHECKING:
 _GITHUB_NAME = "eunoe-memories"
 _IS_OFF = "Sync is off. `eunoe sync init REMOTE` turns it on."
 
-_leave_out = click.option("--leave-out", multiple=True, metavar="PROJECT", help="Nothing of this project leaves.")
+_leave_out = click.option(
+    "--leave-out", multiple=True, metavar="PROJECT", help="Nothing of it leaves. Give its name or its folder."
+)
 _prompts = click.option("--prompts/--no-prompts", default=None, help="Carry prompts too.")
 _history = click.option("--history/--no-history", default=None, help="Carry the history of conversations too.")
 _background = click.option("--background/--manual", default=None, help="Sync by itself, or only when told to.")
@@ -29,6 +33,8 @@ _background = click.option("--background/--manual", default=None, help="Sync by 
 @click.pass_context
 def sync_command(context: click.Context) -> None:
     """Keep your machines' memories the same, through a git remote."""
+    if context.invoked_subcommand not in ("status", "undo") and locks.is_held(os.path.join(home.locate(), SYNC_LOCK)):
+        output.note("Another process is syncing. This waits for it.")
     if not context.invoked_subcommand:
         _run(options.here())
 

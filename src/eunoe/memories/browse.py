@@ -18,6 +18,7 @@ class Version(NamedTuple):
     scope: str
     title: str
     content: str
+    author: str | None = None  # of the text, if that is a teammate
 
 
 class Page(NamedTuple):
@@ -44,7 +45,7 @@ class Stats(NamedTuple):
 
 def versions(here: Workspace, id: int) -> list[Version]:
     """Newest first."""
-    sql = """SELECT row_number() OVER (ORDER BY id), action, origin, created_at, type, scope, title, content
+    sql = """SELECT row_number() OVER (ORDER BY id), action, origin, created_at, type, scope, title, content, author
              FROM versions WHERE memory_id = ? ORDER BY id DESC"""
     return [Version(*row) for row in here.db.run(sql, get(here, id).id)]
 

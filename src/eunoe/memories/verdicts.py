@@ -43,7 +43,9 @@ def record(db: Database, a: int, b: int, verdict: str, **columns: Any) -> int:
     id = relations.between(db, a, b) or relations.propose(db, a, b)
     assert id is not None
     db.update("relations", id, from_id=a, to_id=b, verdict=verdict, **columns)
-    if verdict != relations.PENDING:  # each device finds its own questions
+    # Each device finds its own questions, but must hear of a verdict that is taken back.
+    uid = db.value("SELECT uid FROM relations WHERE id = ?", id)
+    if verdict != relations.PENDING or changes.has(db, "relation", uid):
         log(db, id)
     return id
 

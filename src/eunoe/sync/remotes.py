@@ -14,7 +14,7 @@ from eunoe import clock
 from eunoe import home as files
 from eunoe.errors import Invalid, Unavailable
 from eunoe.files import paths
-from eunoe.memories import projects
+from eunoe.memories import places, projects
 from eunoe.memories.workspace import Workspace
 from eunoe.progress import Progress
 from eunoe.store import faults, schedule
@@ -78,7 +78,7 @@ def address(typed: str) -> str:
 
 
 def leaving_out(db: Database, choice: Choice, add: Sequence[str] = (), remove: Sequence[str] = ()) -> Choice:
-    """By the names of projects."""
+    """By the names of projects. One can also be left out by its folder, before it has a name."""
     kept = choice.left_out
     for name in remove:
         project = projects.named(db, name)
@@ -87,11 +87,20 @@ def leaving_out(db: Database, choice: Choice, add: Sequence[str] = (), remove: S
         if not same:
             raise Invalid(f"{display.line(name, 60)} is not left out. `eunoe sync status` shows what is.")
     for name in add:
-        if not projects.named(db, name) and (folder := projects.clean_name(name)) in folders(db.home):
+        if (name == os.curdir or os.sep in name) and os.path.isdir(path := os.path.expanduser(name)):
+            kept += (_of_folder(db, path),)
+        elif not projects.named(db, name) and (folder := projects.clean_name(name)) in folders(db.home):
             kept += (LeftOut("", folder),)
         elif not channel.is_among(db, project := projects.require(db, name), kept):
             kept += (channel.leaving_out(db, project),)
-    return msgspec.structs.replace(choice, left_out=kept)
+    return msgspec.structs.replace(choice, left_out=tuple(dict.fromkeys(kept)))
+
+
+def _of_folder(db: Database, path: str) -> LeftOut:
+    place = places.locate(os.path.abspath(path))
+    if project := projects.recorded(db, place) or projects.recognise(db, place):
+        return channel.leaving_out(db, project)
+    return LeftOut("", projects.free_name(db, *projects.usual_names(place)), tuple(projects.aliases_of(place)))
 
 
 def folders(home: str) -> Counter[str]:

@@ -10,15 +10,17 @@ from msgspec.structs import replace
 from eunoe.memories import kinds, projects
 from eunoe.progress import Progress
 from eunoe.store import changes
+from eunoe.store.database import AMONG
 from eunoe.sync import filing, records, stored, talk
-from eunoe.sync.channel import Channel
-from eunoe.sync.records import FORMAT, Mark, Record, Tombstone, Version, Withdrawal
+from eunoe.sync.channel import Channel, Own
+from eunoe.sync.records import FORMAT, File, Mark, Project, Record, Talk, Tombstone, Verdict, Version, Withdrawal
 from eunoe.sync.transport import Parcel, Transport
 
 _PAGE = 4_000_000  # bytes in one push
 _AT_ONCE = 500  # changes read in one transaction
 
-Outgoing = Iterator[tuple[str, Record]]  # each with its stream
+Addressed = tuple[str, Record]  # with its stream
+Outgoing = Iterator[Addressed]
 
 
 class Change(NamedTuple):
@@ -38,12 +40,14 @@ _CHANGES = "SELECT id, stream, kind, subject, version_id, count, value, author, 
 
 def send(channel: Channel, transport: Transport, progress: Progress) -> int:
     """Returns how many records left. Interrupted, it sends one page again at most."""
-    db, first, last, total = channel.db, channel.sent, changes.latest(channel.db), 0
+    db, first, last = channel.db, channel.sent, changes.latest(channel.db)
     if first >= last:
         return 0
     # Projects go first, so that their memories find them.
-    named = db.run(f"{_CHANGES} WHERE id > ? AND id <= ? AND kind = 'project'", first, last)
-    page, reached = [parcel for row in named for parcel in _parcels(channel, Change(*row))], first
+    rows = db.run(f"{_CHANGES} WHERE id > ? AND id <= ? AND kind = 'project'", first, last)
+    leaving = [each for row in rows for each in _leaving(channel, Change(*row))]
+    named: set[str | None] = {None, *(record.uid for _, record in leaving if isinstance(record, Project))}
+    page, reached, total = _parcels(leaving), first, len(leaving)
     while reached < last:
         size = 0
         while reached < last and size < _PAGE:
@@ -51,26 +55,57 @@ def send(channel: Channel, transport: Transport, progress: Progress) -> int:
                 channel.look_at_projects()
                 rows = db.run(f"{_CHANGES} WHERE id > ? AND id <= ? ORDER BY id LIMIT {_AT_ONCE}", reached, last)
                 for change in map(Change._make, rows):
-                    parcels = _parcels(channel, change) if change.kind != "project" else []
-                    page += parcels
+                    leaving = _leaving(channel, change) if change.kind != "project" else []
+                    page += (parcels := _parcels([*_introductions(channel, leaving, named), *leaving]))
                     channel.to_scrub |= change.kind == "tombstone" or change.value == changes.TEXT_ERASED
                     reached, size = change.id, size + sum(len(parcel.line) for parcel in parcels)
+                    total += len(leaving)
                     if size >= _PAGE:
                         break
                 reached = reached if rows else last
         if page:
             channel.position = transport.push(changes.device(db), channel.position, page)
-        channel.sent, total, page = reached, total + len(page), []
+        channel.sent, page = reached, []
         channel.save()
         progress("Sending", reached - first, last - first)
     return total
 
 
-def _parcels(channel: Channel, change: Change) -> list[Parcel]:
+def _parcels(leaving: list[Addressed]) -> list[Parcel]:
+    return [Parcel(records.encode(record), stream) for stream, record in leaving]
+
+
+def _leaving(channel: Channel, change: Change) -> list[Addressed]:
     # A teammate's change must not reach a team as the user's.
-    if change.held & channel.bit or (channel.is_team and change.author):
+    is_withheld = change.held & channel.bit or (channel.is_team and change.author)
+    found = [] if is_withheld else list(_records(channel, change))
+    for mark in _kept_back(channel, change) if change.kind == "version" and _leaves_out(channel) else ():
+        found += _leaving(channel, mark)
+    return found
+
+
+def _leaves_out(channel: Channel) -> bool:
+    return isinstance(channel.audience, Own) and bool(channel.audience.left_out)
+
+
+def _kept_back(channel: Channel, change: Change) -> list[Change]:
+    """The marks and verdicts of a memory that has moved, since it may have been out of sight when their turn came."""
+    db = channel.db
+    if not (id := db.value("SELECT memory_id FROM versions WHERE id = ? AND action = 'moved'", change.version_id)):
         return []
-    return [Parcel(records.encode(record), stream) for stream, record in _records(channel, change)]
+    subjects = [change.subject, *db.column("SELECT uid FROM relations WHERE from_id = ?1 OR to_id = ?1", id)]
+    sql = f"{_CHANGES} WHERE subject {AMONG} AND kind IN ('pin', 'mute', 'review', 'relation') AND +id <= ?"
+    return [Change(*row) for row in db.run(sql, json.dumps(subjects), channel.sent)]
+
+
+def _introductions(channel: Channel, leaving: list[Addressed], named: set[str | None]) -> Outgoing:
+    """Each project is named again before what is sent of it, since another device may have removed it meanwhile."""
+    for stream, record in () if channel.is_team else leaving:
+        if isinstance(record, Version | File | Talk) and record.project_uid not in named:
+            project = projects.with_uid(channel.db, record.project_uid)
+            if project and project.uid not in named and (state := stored.project(channel.db, project.uid)):
+                yield stream, state
+            named |= {record.project_uid, project and project.uid}
 
 
 def _records(channel: Channel, change: Change) -> Outgoing:
@@ -86,12 +121,8 @@ def _records(channel: Channel, change: Change) -> Outgoing:
         case "withdrawal":
             record, stream = stored.withdrawal(subject, change.value, change.author), _stream_of(channel, subject)
         case "relation":
-            if record := stored.verdict(db, subject):
-                streams = {_stream_of(channel, record.memory), _stream_of(channel, record.other)}
-                stream = streams.pop() if len(streams) == 1 else None
-                # What was said of two memories while they were out of sight stays out of sight.
-                stream = stream if channel.stream(record.project_uid) == stream else None
-                record.project_uid = stream if channel.is_team else record.project_uid
+            if verdict := stored.verdict(db, subject):
+                yield from _verdict(channel, verdict)
         case _ if channel.is_team:
             return
         case "pin" | "mute" | "review" as name:
@@ -107,6 +138,21 @@ def _records(channel: Channel, change: Change) -> Outgoing:
                 stream = channel.stream(record.project_uid)
     if record and stream:
         yield stream, record
+
+
+def _verdict(channel: Channel, verdict: Verdict) -> Outgoing:
+    """What was said of two memories while one was out of sight stays out of sight."""
+    stream = _stream_of(channel, verdict.memory)
+    if not stream or stream != _stream_of(channel, verdict.other):
+        return
+    if channel.is_team:
+        if channel.stream(verdict.project_uid) == stream:
+            yield stream, replace(verdict, project_uid=stream)
+        return
+    sql = "SELECT DISTINCT project_uid FROM versions JOIN memories m ON m.id = memory_id WHERE m.uid IN (?, ?)"
+    if _leaves_out(channel) and not all(map(channel.stream, channel.db.column(sql, verdict.memory, verdict.other))):
+        verdict = replace(verdict, project_uid=None, reason=None, evidence=None)
+    yield stream, verdict
 
 
 def _stream_of(channel: Channel, memory: str) -> str | None:
@@ -155,9 +201,16 @@ def _version(channel: Channel, version: Version) -> Outgoing:
         version.source_id = None
     if channel.is_team:
         version = replace(version, project_uid=written, source_id=None, session_id=None, author=None)
-        first = "SELECT project_uid FROM versions v JOIN memories m ON m.id = memory_id WHERE m.uid = ? ORDER BY v.id"
-        if channel.stream(db.value(first, memory)) != written:  # these tell of the repository where it was saved
-            version = replace(version, branch=None, commit_id=None, subfolder=None)
     elif version.type == kinds.SUMMARY:
         version.session_id = None  # a briefing would keep it for that session's folder, which is on this machine
+    if (channel.is_team or _leaves_out(channel)) and _streams_of_origin(channel, memory) != {written}:
+        version = replace(version, source_id=None, branch=None, commit_id=None, subfolder=None)
     yield written, version
+
+
+def _streams_of_origin(channel: Channel, memory: str) -> set[str | None]:
+    """Of the project that it was first saved to, and of the folder that it was saved in, as far as they are known."""
+    sql = """SELECT v.project_uid, p.uid FROM memories m JOIN versions v ON v.memory_id = m.id
+             LEFT JOIN folders f ON f.path = m.worktree LEFT JOIN projects p ON p.id = f.project_id
+             WHERE m.uid = ? ORDER BY v.id LIMIT 1"""
+    return {channel.stream(uid) for uid in channel.db.row(sql, memory) if uid}

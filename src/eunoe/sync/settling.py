@@ -76,14 +76,16 @@ def settle(db: Database, id: int, erased: set[str], *, may_fork: bool = False) -
 
 def show_mark(db: Database, change: int) -> None:
     """One whose memories have not arrived goes on waiting."""
-    if not (row := db.row("SELECT kind, subject, value FROM changes WHERE id = ? AND waiting", change)):
+    if not (row := db.row("SELECT kind, subject, value, count FROM changes WHERE id = ? AND waiting", change)):
         return
-    kind, subject, value = row[0], row[1], json.loads(row[2])
+    kind, subject, value, count = row[0], row[1], json.loads(row[2]), row[3]
     if kind == "relation":
         a, b = (stored.memory_id(db, uid) for uid in value[:2])
         if a and b:
             db.update("changes", change, waiting=False, value=json.dumps(value[: stored.RULING]))
-            _show_verdict(db, a, b, *value[2:])
+            pair = relations.between(db, a, b) or relations.propose(db, a, b)
+            if pair and (count or value[2] != relations.PENDING):  # a question with a count is a verdict taken back
+                _show_verdict(db, pair, a, b, *value[2:])
     elif id := stored.memory_id(db, subject):
         db.update("changes", change, waiting=False)
         db.update("memories", id, **{_MARKED[kind]: (value or None) if kind == "review" else bool(value)})
@@ -92,10 +94,7 @@ def show_mark(db: Database, change: int) -> None:
             db.update("memories", id, review_at=_next_review(type, due, value))
 
 
-def _show_verdict(db: Database, a: int, b: int, verdict: str, *grounds: Any) -> None:
-    id = relations.between(db, a, b) or relations.propose(db, a, b)
-    if verdict == relations.PENDING or not id:
-        return
+def _show_verdict(db: Database, id: int, a: int, b: int, verdict: str, *grounds: Any) -> None:
     fields = dict(zip(("confidence", "judged_by", "updated_at", "reason", "evidence"), grounds, strict=True))
     db.update("relations", id, from_id=a, to_id=b, verdict="conflicts_with", **fields)
     if verdict == "supersedes" and a in verdicts.chain(db, b):
