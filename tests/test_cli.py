@@ -30,6 +30,12 @@ def test_every_command_takes_json_and_the_manual_covers_everything():
     assert [name for name in names if not re.search(rf"`{name}\b", manual)] == []
 
 
+def test_help_fits_a_screen_and_names_every_command(eunoe):
+    shown = eunoe("--help")
+    assert len(shown.splitlines()) <= 23
+    assert {path[0] for path, _ in commands()} <= set(shown.split())
+
+
 def test_the_example_of_the_python_api_runs(shop, capsys):
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8"), re.S)[1], {})
     assert "Invoice totals round half-even" in capsys.readouterr().out

@@ -11,27 +11,26 @@ from eunoe.cli import output
 from eunoe.errors import EunoeError, Invalid
 from eunoe.version import VERSION
 
-# Heading in --help -> command -> the module of this package that defines `<command>_command`.
+# Line of --help -> command -> the module of this package that defines `<command>_command`.
 COMMANDS = {
     "Remember": dict.fromkeys(("save", "edit", "pin", "unpin", "mute", "unmute", "delete", "restore"), "writing")
-    | {"forget": "forgetting", "ingest": "ingesting", "files": "files"}
-    | dict.fromkeys(("reflect", "inbox"), "reflecting"),
+    | {"forget": "forgetting", "ingest": "ingesting", "files": "files"},
     "Recall": {"search": "searching", "why": "checking"}
     | dict.fromkeys(("show", "recent", "context", "timeline", "stats"), "reading")
-    | {"history": "history", "code": "code"},
-    "Look": {"tui": "tui", "serve": "web", "activity": "activity"},
+    | {"history": "history", "code": "code", "activity": "activity", "tui": "tui", "serve": "web"},
     "Keep tidy": {"check": "checking"}
     | dict.fromkeys(("review", "consolidate", "conflicts"), "tidying")
+    | dict.fromkeys(("reflect", "inbox"), "reflecting")
     | {"projects": "projects", "session": "sessions"},
-    "Keep safe": {"sync": "syncing", "import": "importing", "export": "exporting", "backup": "backups"}
-    | dict.fromkeys(("status", "doctor"), "health"),
-    "Go further": {"cloud": "cloud", "assistant": "assistant", "login": "login"},
+    "Keep safe": {"sync": "syncing", "cloud": "cloud", "import": "importing", "export": "exporting"}
+    | {"backup": "backups", "status": "health", "doctor": "health"},
     "Set up": dict.fromkeys(("setup", "update", "uninstall"), "hosts")
     | {"demo": "demo"}
     | dict.fromkeys(("config", "off", "on", "completion"), "config")
     | dict.fromkeys(("model", "worker", "index"), "meaning"),
-    "Run by agents": dict.fromkeys(("mcp", "hook"), "serving"),
+    "Agents": {"assistant": "assistant", "login": "login", "mcp": "serving", "hook": "serving"},
 }
+_FIRST = ("setup", "search", "save", "tui", "status")  # what most people need, and all that --help describes
 _MODULES = {name: module for section in COMMANDS.values() for name, module in section.items()}
 
 
@@ -57,10 +56,12 @@ class Program(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, names in COMMANDS.items():
-            commands = [(name, command) for name in names if (command := self.get_command(ctx, name))]
-            with formatter.section(heading):
-                formatter.write_dl([(f"{name:<11}", command.get_short_help_str(80)) for name, command in commands])
+        first = [(name, command) for name in _FIRST if (command := self.get_command(ctx, name))]
+        with formatter.section("Start here"):
+            formatter.write_dl([(f"{name:<9}", command.get_short_help_str(80)) for name, command in first])
+        with formatter.section("More, each with its own --help"):
+            rest = {heading: [name for name in names if name not in _FIRST] for heading, names in COMMANDS.items()}
+            formatter.write_dl([(heading, " ".join(names)) for heading, names in rest.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
