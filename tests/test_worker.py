@@ -104,6 +104,7 @@ def test_the_worker_answers_hooks_only_for_a_shell_with_its_own_settings(meaning
     start = json.dumps({"hook_event_name": "SessionStart", "session_id": "a"})
     done = meaning.at(PYTHONPROFILEIMPORTTIME="1").run("hook", "claude-code", stdin=start)
     assert ("half-even" in done.stdout, " apsw\n" in done.stderr, " json\n" in done.stderr) == (True, False, False)
+    assert "Erinnerung" in meaning.at(LANG="de_DE.UTF-8")("hook", "claude-code", stdin=start.replace('"a"', '"d"'))
     assert meaning.at(EUNOE_OFF="1").hook("SessionStart", "b") == ""
     assert listed(meaning.at(EUNOE_PROJECT="other").hook("SessionStart", "c")) == []
 

@@ -49,7 +49,8 @@ def _ask_worker(store: str, host: str, payload: bytes, folder: str) -> str | Non
 
     try:
         if address := wire.address(store):
-            request = {"host": host, "payload": payload, "folder": folder, "setting": wire.setting()}
+            request: dict[str, object] = {"host": host, "payload": payload, "folder": folder, "setting": wire.setting()}
+            request["locale"] = {name: os.environ[name] for name in os.environ if name.startswith(("LANG", "LC_"))}
             answer: str | None = wire.Call(address, _WORKER_TIME + _RECORDING_TIME).finish(
                 op="hook", until=time.time() + _WORKER_TIME, **request
             )

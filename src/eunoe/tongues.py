@@ -3,6 +3,7 @@
 import os
 import sys
 import unicodedata
+from collections.abc import Mapping
 
 # Each code, with the language's own name and its English one.
 NAMES = {
@@ -31,9 +32,9 @@ def find(written: str) -> str | None:
     return by_name.get(wanted) or (code if code in NAMES else None)
 
 
-def of_locale() -> str:
+def of_locale(variables: Mapping[str, str] = os.environ) -> str:
     """As gettext reads the environment: `LANGUAGE` is a list of wishes, which counts only under a real locale."""
-    locale = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
+    locale = next(filter(None, map(variables.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
     if locale.partition(".")[0] in ("C", "POSIX"):
         return "en"
     if not locale and sys.platform == "win32":
@@ -41,7 +42,7 @@ def of_locale() -> str:
         from locale import windows_locale
 
         locale = windows_locale.get(ctypes.windll.kernel32.GetUserDefaultUILanguage(), "")
-    return next(filter(None, map(find, [*os.environ.get("LANGUAGE", "").split(":"), locale])), "en")
+    return next(filter(None, map(find, [*variables.get("LANGUAGE", "").split(":"), locale])), "en")
 
 
 def _plain(text: str) -> str:

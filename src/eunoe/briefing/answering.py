@@ -9,7 +9,9 @@ from eunoe.hosts import calls, payloads
 from eunoe.hosts.events import Reply
 
 
-def answer(home: str, host: str, raw: bytes, folder: str, until: float = float("inf")) -> str | None:
+def answer(
+    home: str, host: str, raw: bytes, folder: str, until: float = float("inf"), *, tongue: str = ""
+) -> str | None:
     """Never raises: a fault is logged, and the host gets a valid empty answer. `folder` is the hook's own.
 
     None means that it took past `until`, and left the event to the hook.
@@ -27,7 +29,7 @@ def answer(home: str, host: str, raw: bytes, folder: str, until: float = float("
 
             if os.path.isdir(home) or not switch.off_by(home, folder):  # a hook that is switched off makes no home
                 calls.note(event.host, "hook")
-            reply = loop.handle(home, event._replace(folder=os.path.join(folder, event.folder)), until)
+            reply = loop.handle(home, event._replace(folder=os.path.join(folder, event.folder), tongue=tongue), until)
     except TimeoutError:
         return None
     except Exception as error:

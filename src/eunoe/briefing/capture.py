@@ -81,7 +81,7 @@ def _write(here: Workspace, event: Event, told: Telling, size: int, at: float) -
     if event.text or event.edited:
         here.ensure_project()
     with db.write(durable=bool(lesson) or event.moment in ("subagent_end", "compacted")):
-        fingerprint = digest(*event._replace(host="", folder=here.place.root))
+        fingerprint = digest(*event._replace(host="", tongue="", folder=here.place.root))
         last, last_at = shown.last_event(db, session, event.agent)
         has_news = not all(shown.has_had(db, session, event.agent, each) for each in told.occasions)
         if last == fingerprint and abs(at - last_at) < _ECHO and not has_news:  # two edits of one file look alike

@@ -101,7 +101,7 @@ def _for_the_person(here: Workspace, event: Event, told: Telling) -> str:
     if told.reasons and here.settings.voice != "off":
         from eunoe.briefing import voice
 
-        lines.insert(0, voice.line(told, here.settings))
+        lines.insert(0, voice.line(told, here.settings, event.tongue))
     return "\n".join(filter(None, lines))
 
 

@@ -18,9 +18,9 @@ _INDENT = " " * 21
 
 
 def _tool_names(spec: str) -> list[str]:
-    from eunoe.tools import table  # slow to load, and needed only where a host is connected
+    from eunoe.tools import calling  # slow to load, and needed only where a host is connected
 
-    return [tool.name for tool in table.select(spec)]
+    return calling.tool_names(spec)
 
 
 def _patient() -> Patient:

@@ -37,6 +37,7 @@ class Event(NamedTuple):
     failed: bool = False
     heard: bool = True  # whether context given at this moment reaches the model
     shows_notices: bool = False  # whether a notice given at this moment reaches the person
+    tongue: str = ""  # the language of the hook's locale, if another process is answering
     closes: bool = False  # a finished turn, from a host that may never say that the session has ended
     transcript: str = ""  # the host's file of this session, at the moments when it is worth reading
     read: tuple[str, ...] = ()  # files that the tool showed, like `edited`

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from eunoe import clock, settings
+from eunoe import clock, settings, tongues
 from eunoe import home as files
 from eunoe.briefing import answering
 from eunoe.errors import Unavailable
@@ -112,7 +112,8 @@ class Worker:
         if request["op"] == "hook":
             if request["setting"] != wire.setting():  # such a hook answers for itself
                 return None
-            return answering.answer(self.home, *(request[key] for key in ("host", "payload", "folder", "until")))
+            given = (request[key] for key in ("host", "payload", "folder", "until"))
+            return answering.answer(self.home, *given, tongue=tongues.of_locale(request["locale"]))
         self.background.wake(hurry=request["op"] == "hurry")
         return {}
 
