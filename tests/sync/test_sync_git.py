@@ -260,3 +260,12 @@ def test_the_installer_joins_sync_unattended_and_fails_if_it_cannot(machine, bar
     assert install(bare.path) == 0
     assert box.found("quokka")
     assert box.json("sync", "status")["background"]
+
+
+def test_a_remote_that_hangs_is_given_up(device, tmp_path, monkeypatch):
+    monkeypatch.setattr(running, "_TIMEOUT_OF_LISTING", 0.3)
+    monkeypatch.setenv("GIT_SSH", str(program(tmp_path, "ssh", "sleep 600")))
+    a = device("a")
+    with pytest.raises(api.Unavailable, match="did not answer"):
+        remotes.choose(a.home, remotes.Choice("box.invalid:memories.git"), check=True)
+    assert not remotes.chosen(a.home)

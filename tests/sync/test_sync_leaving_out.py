@@ -4,7 +4,8 @@ import pytest
 from support import git, make_repo, write
 
 import eunoe as api
-from eunoe.actions import regroup
+from eunoe.actions import forget, regroup
+from eunoe.actions.erase import quietly
 from eunoe.memories import projects, read
 from eunoe.memories.verdicts import Grounds
 from eunoe.sync import channel
@@ -85,3 +86,29 @@ def test_a_project_that_one_device_removed_comes_back_whole_with_its_next_memory
     api.save(a, "Port", "The port is 80.")
     sync(relay, a, b)
     assert by_title(b)["Port"].project == device("b", folder).name == "api"
+
+
+def test_a_deleted_project_stays_away_until_something_is_saved_in_it(device, bare, sync):
+    a, b = device("a"), device("b")
+    api.save(a, "Port", "The port is 80.")
+    sync(bare, a, b)
+    forget.carry_out(a, forget.project(a, "shop"), quietly)
+    sync(bare, a, b, a)
+    a.db.run("UPDATE channels SET terms = ''")  # as after any change of settings
+    sync(bare, a)
+    assert not projects.named(a.db, "shop")
+    api.save(b, "Again", "Work goes on.")
+    sync(bare, b, a)
+    assert by_title(a)["Again"].project == "shop"
+
+
+@pytest.mark.parametrize("has_folder", [False, True])
+def test_a_project_that_was_only_named_joins_the_repository_of_its_name(device, relay, sync, tmp_path, has_folder):
+    (plain := tmp_path / "plain" / "shop").mkdir(parents=True)
+    a = device("a", make_repo(tmp_path / "shop", "git@example.com:acme/shop.git"))
+    b = device("b", plain if has_folder else None)
+    api.save(a, "Port", "The port is 80.")
+    api.save(b, "Imported", "From another tool.")
+    sync(relay, a, b, a)
+    for here in (a, b):
+        assert len({each.project for each in by_title(here).values()}) == 1 + has_folder

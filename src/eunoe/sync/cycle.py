@@ -126,6 +126,8 @@ class _Cycle:
         db = self._db
         if not erasing.carry_out(self._here, self._progress):
             self._notes.append("Another process is reading, so erased text stays in the store's log until it is done.")
+        if self._received:
+            erasing.drop_erased_projects(db)
         if uids := db.column("SELECT DISTINCT subject FROM changes WHERE waiting AND kind = 'version'"):
             erased = Erased(self._here).uids
 

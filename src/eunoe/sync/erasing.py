@@ -8,11 +8,11 @@ from msgspec.structs import replace
 from eunoe.actions import erase
 from eunoe.actions.purge import Doomed
 from eunoe.errors import Invalid
-from eunoe.memories import kinds
+from eunoe.memories import kinds, projects
 from eunoe.memories.workspace import Workspace
 from eunoe.progress import Progress
 from eunoe.store import changes, tombstones
-from eunoe.store.database import AMONG, digest
+from eunoe.store.database import AMONG, Database, digest
 from eunoe.sync import records, rule, stored
 from eunoe.sync.records import Record, Talk, Verdict, Version
 
@@ -95,6 +95,18 @@ def carry_out(here: Workspace, progress: Progress) -> bool:
                 json.dumps(versions),
             )
     return (not (uids or versions) or db.flush_log()) and is_flushed
+
+
+def drop_erased_projects(db: Database) -> None:
+    """Their names stay on the remote. One comes back only with something in it, or once its folder is used again."""
+    erased = tombstones.read(db.home)
+    sql = """SELECT id, uid FROM projects p WHERE NOT EXISTS (SELECT 1 FROM memories WHERE reach = p.id)
+             AND id NOT IN (SELECT project_id FROM folders) AND id NOT IN (SELECT project_id FROM sessions)"""
+    with db.write(durable=False):
+        for id, uid in db.run(sql) if erased else ():
+            if erased & {uid, *(alias.removeprefix("uid:") for alias in projects.stored_aliases(db, id))}:
+                db.run("DELETE FROM projects WHERE id = ?", id)
+                changes.blank(db, uid)
 
 
 def _bury(here: Workspace, uid: str) -> None:

@@ -49,10 +49,18 @@ def _same(db: Database, record: records.Project) -> list[Project]:
     aliases = [alias for alias, count in record.aliases.items() if count % 2]
     found = [projects.with_uid(db, alias[4:]) for alias in aliases if alias.startswith("uid:")]
     is_known = any(each and changes.has(db, "project", each.uid) for each in found)
-    # A name is enough only where neither side has anything better.
-    if not is_known and not _identifies(aliases) and (namesake := projects.named(db, record.name)):
-        found += [] if _identifies(projects.stored_aliases(db, namesake.id)) else [namesake]
+    # A name is enough only where neither side has anything better, or where ours waits for its repository.
+    if not is_known and (namesake := projects.named(db, record.name)):
+        is_enough = not _identifies(aliases) or _was_only_named(db, namesake)
+        found += [namesake] * (is_enough and not _identifies(projects.stored_aliases(db, namesake.id)))
     return [each for each in dict.fromkeys([*found, projects.known_as(db, aliases)]) if each]
+
+
+def _was_only_named(db: Database, project: Project) -> bool:
+    """By an import or by --project, on this device. One that has come from another may have a folder there."""
+    has_come = db.value("SELECT held FROM changes WHERE subject = ? AND kind = 'project'", project.uid)
+    is_joined = any(alias.startswith("uid:") for alias in projects.stored_aliases(db, project.id))
+    return not (has_come or is_joined or projects.has_folder(db, project.id))
 
 
 def _identifies(aliases: list[str]) -> bool:
