@@ -269,3 +269,16 @@ def test_a_remote_that_hangs_is_given_up(device, tmp_path, monkeypatch):
     with pytest.raises(api.Unavailable, match="did not answer"):
         remotes.choose(a.home, remotes.Choice("box.invalid:memories.git"), check=True)
     assert not remotes.chosen(a.home)
+
+
+def test_an_erasure_says_first_that_it_reaches_every_machine(machine, bare):
+    (a := machine("a")).save("Vault", "The quokka guards it.")
+    assert "all your machines" not in a("forget", "quokka", "--hard")
+    a("sync", "init", bare, "--manual")
+    assert "all your machines" in a("forget", "quokka", "--hard")
+
+
+def test_an_edit_of_a_memory_file_asks_for_a_cycle(tools, monkeypatch):
+    monkeypatch.setattr(schedule, "sync_soon", (asked := []).append)
+    tools("mem_file", command="create", path="notes.md", description="Notes", text="One.", reason="Begin")
+    assert asked

@@ -1,6 +1,6 @@
 """Saving a memory, and changing its text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
@@ -73,14 +73,20 @@ def edit(
     topic_key: str | None = None,
     project: str | None = None,
     replace: tuple[str, str] | None = None,
+    guard: Callable[[Memory], None] | None = None,
 ) -> Saved:
-    """Change what is given and keep the rest. `project` moves it; `replace` swaps one exact piece of the content."""
+    """Change what is given and keep the rest. `project` moves it; `replace` swaps one exact piece of the content.
+
+    `guard` sees the memory with the write lock held, and may raise to leave it as it is.
+    """
     if all(change is None for change in (title, content, type, scope, topic_key, project, replace)):
         raise Invalid("Say what to change: the title, content, type, scope, topic key or project.")
     if replace and content is not None:
         raise Invalid("Give either new content or a piece to replace, not both.")
     with here.db.write():
         before = changeable(here, id)
+        if guard:
+            guard(before)
         if (successor := before.superseded_by) and (title or content or replace):
             raise Invalid(f"#{id} is superseded by #{successor}, so nobody would see the change. Edit #{successor}.")
         content = _replaced(before.content, *replace) if replace else content

@@ -117,6 +117,7 @@ def _preview(here: Workspace, plan: Plan, whole: str, show: int) -> tuple[dict[s
         f"It deletes the memory files in {display.line(each)}." for each in traces.folders_of(here, plan.projects)
     ]
     if plan.hard:
+        lines += writing.reach_of_erasure(here.home)
         lines += writing.before_erasure(erase.uncleanable(here.db, forget.doomed(here.db, plan)))
     return data, lines
 

@@ -122,13 +122,20 @@ def delete_command(id: int, hard: bool, yes: bool) -> None:
     if not yes and not sys.stdin.isatty():
         raise Invalid("Erasing cannot be undone. Add --yes to go ahead without being asked.")
     if not yes:
-        told = [views.heading(read.get(here, id)), *before_erasure(erase.uncleanable(here.db, doomed))]
+        told = [views.heading(read.get(here, id)), *reach_of_erasure(here.home)]
+        told += before_erasure(erase.uncleanable(here.db, doomed))
         click.confirm("\n".join([*told, "Erase it, with its versions, for good?"]), abort=True, err=True)
     in_files = traces.watch(here, doomed.memories)
     with output.progress() as progress:
         erased = erase.erase_all(here, doomed, progress)
     data, lines = in_files()
     output.answer({"id": id} | erased._asdict() | data, "\n".join([f"Erased #{id}.", *after_erasure(erased), *lines]))
+
+
+def reach_of_erasure(home: str) -> list[str]:
+    from eunoe.sync import remotes
+
+    return [output.warn("Sync is on, so this erases on all your machines.")] * bool(remotes.chosen(home))
 
 
 def before_erasure(uncleanable: list[Backup]) -> list[str]:

@@ -19,7 +19,7 @@ from eunoe.errors import Busy, Invalid, Unavailable
 from eunoe.files import disk, document, lines, paths
 from eunoe.files.document import Document, Unreadable
 from eunoe.files.paths import folder as folder
-from eunoe.store import announcements
+from eunoe.store import announcements, schedule
 from eunoe.text import display, intake
 
 BRANCH = "main"
@@ -250,6 +250,8 @@ def _commit(home: str, parent: str | None, steps: Sequence[Step]) -> str:
     run(home, "fast-import", "--quiet", "--done", stdin=b"".join([*stream, b"done\n"]))
     run(home, "reset", "--quiet", check=False)  # the index only serves whoever runs git there
     run(home, "gc", "--auto", "--quiet", check=False)
+    if steps[-1].author != "sync":
+        schedule.sync_soon(home)
     return str(head(home))
 
 

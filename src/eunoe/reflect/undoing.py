@@ -3,7 +3,6 @@
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from eunoe import clock
 from eunoe.actions import curate, save
 from eunoe.errors import Invalid
 from eunoe.memories import read, relations, verdicts
@@ -78,10 +77,8 @@ def _reopen(there: Workspace, how: dict[str, Any]) -> None:
     db, (newer, older) = there.db, how["pair"]
     if not (pair := relations.between(db, newer, older)):
         return
-    if (judged := relations.get(there, pair)).updated_at != how["judged_at"]:
+    if relations.get(there, pair).updated_at != how["judged_at"]:
         raise Invalid(f"Pair {pair} has been judged again since.")
-    if judged.verdict == "supersedes":  # an open question is not synced, and other devices must stop hiding the loser
-        verdicts.record(db, newer, older, "conflicts_with", updated_at=clock.now())
     verdicts.record(db, newer, older, relations.PENDING, reason=None, judged_by=None)
     verdicts.settle(db, newer, older)
     for id in how["pinned"]:
