@@ -20,7 +20,7 @@ class _English:
         return one if count == 1 else many
 
 
-def line(told: Telling, settings: Settings, tongue: str) -> str:
+def line(told: Telling, settings: Settings, tongue: str = "") -> str:
     reasons = {"all": told.reasons, "reminders": tuple({"reminder"}.intersection(told.reasons))}.get(settings.voice, ())
     ids = list(dict.fromkeys(each.memory_id for each in told.sightings))
     if (code := settings.voice_language or settings.interface or tongue or tongues.of_locale()) == "en":
