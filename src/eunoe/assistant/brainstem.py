@@ -4,18 +4,20 @@ import asyncio
 import os
 import re
 import shutil
+import subprocess
 from collections.abc import Iterator
+from contextlib import closing
 
 import psutil
 
-from eunoe import clock, git
+from eunoe import clock
 from eunoe.assistant import config, memory, registry, state
 from eunoe.assistant.parts import Parts
 from eunoe.errors import EunoeError
 from eunoe.history import archive, retention
 from eunoe.setup import update
 from eunoe.store import integrity, schedule
-from eunoe.store.database import STORE, Damaged
+from eunoe.store.database import Damaged
 from eunoe.text import display
 from eunoe.version import VERSION
 
@@ -80,9 +82,10 @@ class Brainstem:
     def _daily(self) -> Iterator[Alert]:
         home = self._parts.home
         try:
-            for file in (STORE, archive.FILE):
-                if os.path.exists(os.path.join(home, file)):
-                    integrity.verify(home, file)
+            integrity.verify(home)
+            if archive.exists(home):
+                with closing(archive.connect(home)) as db, db.snapshot():
+                    integrity.verify_pages(db)
             with memory.opened(home) as here:
                 retention.apply(here)
             if self._parts.config.check_releases and (version := newer_release(update.plan().source)):
@@ -96,7 +99,12 @@ class Brainstem:
 def newer_release(source: str) -> str:
     """The highest tag of the repository that Eunoe was installed from, if it is above this version."""
     address = re.sub(r"(\.git|/[^/@]+)@[^/]*$", r"\1", source.removeprefix("git+").partition("#")[0])
-    folder, remote = (source, "origin") if os.path.isdir(source) else (os.curdir, address)
-    tags = re.findall(r"(?m)refs/tags/v?(\d+(?:\.\d+)+)$", git.run(folder, "ls-remote", "--tags", "--", remote))
+    where = ["-C", source, "ls-remote", "--tags"] if os.path.isdir(source) else ["ls-remote", "--tags", "--", address]
+    try:
+        quiet = os.environ | {"GIT_TERMINAL_PROMPT": "0"}
+        listed = subprocess.run(["git", *where], input=b"", capture_output=True, env=quiet, timeout=_EVERY).stdout
+    except (OSError, subprocess.TimeoutExpired):  # it is asked again tomorrow
+        return ""
+    tags = re.findall(r"(?m)refs/tags/v?(\d+(?:\.\d+)+)$", listed.decode(errors="replace"))
     best: str = max([VERSION, *tags], key=lambda version: list(map(int, re.findall(r"\d+", version)[:3])))
     return "" if best == VERSION else best

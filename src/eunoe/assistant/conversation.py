@@ -7,7 +7,7 @@ from eunoe.assistant import journal, memory, state, wording
 from eunoe.assistant.journal import Journal
 from eunoe.assistant.minds import Minds
 from eunoe.errors import EunoeError
-from eunoe.history import browse, recording, retention, unfinished
+from eunoe.history import browse, recording, retention
 from eunoe.history.browse import Turn
 from eunoe.hosts.said import USER, Said
 from eunoe.llm.answers import estimate
@@ -23,15 +23,12 @@ _KEPT = 0.5  # of the turns' tokens. Each compaction voids the cache, so they sh
 class Past(NamedTuple):
     summary: str
     turns: list[Turn]
-
-
-def session_of(chat: int) -> str:
-    return f"{unfinished.SESSION}-{chat}" if chat else unfinished.SESSION
+    compacted: int  # the last turn that is no longer among them
 
 
 class Conversation:
     def __init__(self, db: Database, minds: Minds, chat: int) -> None:
-        self._db, self._minds, self._chat, self._session = db, minds, chat, session_of(chat)
+        self._db, self._minds, self._chat, self._session = db, minds, chat, memory.session_of(chat)
         self._compacting = asyncio.Lock()
 
     async def past(self) -> Past:
@@ -46,7 +43,7 @@ class Conversation:
         turns, oldest = await asyncio.to_thread(read)
         # A summary is as old as the first turn in it, and expires with that.
         self._db.run("DELETE FROM summaries WHERE created_at < ?", oldest)
-        return Past(self._db.value("SELECT text FROM summaries WHERE chat = ?", self._chat) or "", turns)
+        return Past(self._db.value("SELECT text FROM summaries WHERE chat = ?", self._chat) or "", turns, after)
 
     async def record(self, steps: Journal) -> None:
         """Twice does no harm. Of the tools only what was done is kept, and nothing that was recalled."""

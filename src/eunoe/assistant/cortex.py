@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from contextlib import suppress
 
 from eunoe import clock
@@ -46,8 +47,15 @@ class Cortex:
         return bool(self._journal.steps or any(mail.wakes for mail in self._parts.bus.waiting(self.name)))
 
     def stop(self) -> None:
-        self._must_stop = self.is_busy
-        self._parts.bus.stir()
+        """What has not been read yet is kept for the next turn, as something that was called off."""
+        bus = self._parts.bus
+        self._must_stop = bool(self._journal.steps and not self._journal.of("end"))
+        with self._parts.db.write():
+            bus.remove(mails := bus.waiting(self.name))
+            for mail in mails:
+                called_off = mail._replace(channel="note", kind="stopped") if mail.channel == "user" else mail
+                bus.post(called_off._replace(wakes=False))
+        bus.stir()
 
     async def run(self) -> None:
         CHAT.set(self._chat)
@@ -79,7 +87,6 @@ class Cortex:
         worker.settle()
         self._take_mail()
         if not self._journal.steps:
-            self._must_stop = False
             return
         typing = asyncio.create_task(asyncio.sleep(0) if self._is_unasked() else self._line.show_typing(self._chat))
         try:
@@ -88,7 +95,8 @@ class Cortex:
                 if not (outcome := await self._attempt(worker)):
                     await self._gather_follow_ups()
                     worker.settle()
-                    self._take_mail()
+                    if not self._must_stop:
+                        self._take_mail()
             self._answer(outcome.text) if outcome else self._end("eunoe", "The user stopped this turn.")
         except Exception as error:
             self._fail(parts.explain(error))
@@ -138,15 +146,20 @@ class Cortex:
         self._take_mail(users=False)
         message = "\n".join(step.text for step in reversed(self._journal.of("user")))
 
+        past, session = await self._conversation.past(), memory.session_of(self._chat)
+
         def read() -> tuple[str, str]:
             with memory.opened(self._parts.home) as here:
-                recalled = self._recall[1] if self._recall[0] == message else memory.recall(here, message)
-                return self._blocks or memory.standing(here, self._room), recalled
+                blocks = self._blocks or memory.standing(here, self._room)
+                if self._recall[0] == message:
+                    return blocks, self._recall[1]
+                return blocks, memory.recall(here, message, session, past.compacted)
 
         self._blocks, recalled = await asyncio.to_thread(read)
-        self._recall, past = (message, recalled), await self._conversation.past()
+        self._recall = message, recalled
         self._turns = len(past.turns)
-        return Material(f"{wording.CORTEX}\n{self._blocks}", (), (), *past, recalled, self._parts.config.zone)
+        instructions = f"{wording.CORTEX}\n{self._blocks}"
+        return Material(instructions, (), (), past.summary, past.turns, recalled, self._parts.config.zone)
 
     def _is_unasked(self) -> bool:
         heard = self._journal.of("user", "event")
@@ -187,10 +200,16 @@ class Cortex:
         except EunoeError as error:
             self._parts.outbox.put(self._chat, f"I will not remember that exchange. {self._parts.explain(error)}")
         self._journal.clear()
-        sent = self._parts.minds.sent.get(self.name)
-        pieces = [piece for piece in (sent.pieces if sent else []) if piece.kind not in ("recall", "result", "picture")]
-        is_full = sum(piece.tokens for piece in pieces) > self._parts.minds.room * _FULL
-        self._wants_compacting = self._turns > (MOST_TURNS * _FULL if not is_full else 0)
+        self._wants_compacting = self._turns > MOST_TURNS * _FULL or self._is_full()
+
+    def _is_full(self) -> bool:
+        """Where tools and blocks take nearly all the room, a summary would gain nothing."""
+        sent, room, tokens = self._parts.minds.sent.get(self.name), self._parts.minds.room, Counter[str]()
+        for piece in sent.pieces if sent else []:
+            tokens[piece.kind] += piece.tokens
+        talk = tokens["user"] + tokens["agent"] + tokens["event"]
+        fixed = tokens["tools"] + tokens["instructions"] + tokens["summary"]
+        return self._turns > 0 and talk > max(room * _FULL - fixed, room * (1 - _FULL))
 
     def _agenda_tools(self) -> list[Action]:
         agenda, chat = self._parts.agenda, self._chat

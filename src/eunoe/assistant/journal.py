@@ -103,9 +103,6 @@ def signature(call: ToolCallPart) -> str:
 
 
 def _revived(stored: str) -> ModelResponse:
-    try:
-        text, calls = json.loads(stored)
-    except ValueError:  # it was erased
-        text, calls = stored, []
+    text, calls = json.loads(stored)
     said = [TextPart(text)] if text else []
     return ModelResponse([*said, *(ToolCallPart(name, given, id) for id, name, given in calls)])

@@ -20,6 +20,7 @@ from eunoe.tools.table import Tool
 _SAVING = (
     "Remember a lasting fact, decision or wish. It is personal, unless you name the coding project that it is about."
 )
+_UNLISTED = ("all_projects", "scope", "topic_key")
 _VERSIONS = "Its earlier text: `eunoe show {} --versions`"
 _PROJECT = {"project": {"type": "string", "description": "Only for a fact about that project's code"}}
 
@@ -71,7 +72,7 @@ def writing(
 
 def _defined(tool: Tool) -> ToolDefinition:
     schema = tool.schema()
-    listed = {name: each for name, each in schema["properties"].items() if name not in ("all_projects", "scope")}
+    listed = {name: each for name, each in schema["properties"].items() if name not in _UNLISTED}
     is_save = tool.name == "mem_save"
     schema["properties"] = listed | _PROJECT if is_save else listed
     description = _SAVING if is_save else tool.description
@@ -89,8 +90,7 @@ def _write(home: str, tool: Tool, given: dict[str, Any], is_foreign: bool) -> tu
     given, before = dict(given), None
     if tool.name == "mem_save":
         given["scope"] = "project" if given.get("project") else "personal"
-        if is_foreign:
-            given.pop("topic_key", None)  # with which it would take the place of another memory
+        given.pop("topic_key", None)  # with which it would take the place of another memory, unannounced
     elif (number := str(given.get("id", "")).removeprefix("#")).isdecimal() and len(number) < 16:
         with memory.opened(home) as here:
             before = read.get(here, int(number))

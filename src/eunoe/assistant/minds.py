@@ -2,7 +2,7 @@
 
 import os
 from contextlib import AsyncExitStack
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from pydantic_ai.direct import model_request
 from pydantic_ai.exceptions import ModelHTTPError
@@ -13,7 +13,8 @@ from pydantic_ai.settings import ModelSettings
 from eunoe import clock, settings
 from eunoe.assistant import readiness, state
 from eunoe.assistant.journal import Step
-from eunoe.assistant.prompt import LONG, SHORT, Material, Piece, Prompt
+from eunoe.assistant.prompt import LONG, SHORT, Material, Prompt
+from eunoe.assistant.window import Sent
 from eunoe.errors import Invalid
 from eunoe.llm import choice, providers
 from eunoe.llm.answers import TIMEOUT, OutOfCredit
@@ -21,13 +22,8 @@ from eunoe.llm.choice import Choice
 from eunoe.store.database import Database
 
 _MOST_OUTPUT = 8000  # tokens
+_MARGIN = 0.8  # of a prompt that was too long: what the next may have
 _TOO_MANY_REQUESTS = 429
-
-
-class Sent(NamedTuple):
-    model: str
-    pieces: list[Piece]
-    sent_at: float
 
 
 class Minds:
@@ -42,10 +38,10 @@ class Minds:
     @property
     def room(self) -> float:
         """For a prompt, in estimated tokens."""
-        return min(self._room / self._scale, self._refused * 0.8)
+        return min(self._room / self._scale, max(self._refused * _MARGIN, self._accepted))
 
     def note_overflow(self, tokens: int) -> None:
-        self._refused = min(self._refused, tokens)
+        self._refused, self._accepted = min(self._refused, tokens), 0
 
     def switch(self, setting: str, name: str) -> None:
         if os.environ.get(variable := f"EUNOE_{setting.upper()}"):
@@ -87,6 +83,7 @@ class Minds:
             raise
         used = response.usage
         if chosen == self.main and used.input_tokens:
+            self._accepted = max(self._accepted, prompt.tokens)
             self._scale = min(max(used.input_tokens / prompt.tokens, 0.5), 4)
         counts = used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens
         with self._db.write(durable=False):
@@ -110,3 +107,4 @@ class Minds:
     def _forget_sizes(self) -> None:
         self._scale = 1.0  # the tokens that the provider reports, for each that was estimated
         self._refused = float("inf")  # the smallest prompt that was too long for it
+        self._accepted = 0  # the largest that it has taken since

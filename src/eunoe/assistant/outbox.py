@@ -12,6 +12,7 @@ from eunoe.assistant.bus import Bus
 from eunoe.errors import Invalid, Unavailable
 from eunoe.store import faults
 from eunoe.store.database import Database
+from eunoe.text import intake
 
 NOTICES_A_DAY, BETWEEN_NOTICES, NOTICE_LASTS = 4, clock.HOUR, 6 * clock.HOUR
 _LONGEST_WAIT = 60  # seconds between two tries
@@ -51,7 +52,7 @@ class Outbox:
             id = self._db.insert(
                 "outbox", chat=chat, is_notice=is_notice, text=state.kept(text), created_at=clock.now()
             )
-        self._whole[id] = config.scrub(text)
+        self._whole[id] = intake.tidy(config.scrub(text))
         self._bus.stir()
 
     def next(self, chat: int) -> Letter | None:

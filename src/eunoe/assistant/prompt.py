@@ -26,6 +26,7 @@ from pydantic_ai.messages import (
 
 from eunoe.assistant import agenda
 from eunoe.assistant.journal import Step
+from eunoe.assistant.window import Piece
 from eunoe.briefing import entries
 from eunoe.history.browse import Turn
 from eunoe.hosts.said import AGENT, USER
@@ -35,15 +36,6 @@ from eunoe.text import display
 LONG, SHORT = "1h", "5m"  # how long a provider is asked to cache
 _PICTURE_TOKENS, _LARGEST_PICTURE = 1600, 3_750_000  # bytes, which are 5 MB in base64
 _PICTURES = ("image/jpeg", "image/png", "image/gif", "image/webp")
-
-
-class Piece(NamedTuple):
-    """A stretch of the prompt, as the console shows it."""
-
-    kind: str
-    text: str
-    tokens: int
-    mark: str = ""
 
 
 class Material(NamedTuple):
@@ -88,6 +80,10 @@ class Prompt:
     @property
     def tokens(self) -> int:
         return sum(piece.tokens for piece in self.pieces)
+
+    @property
+    def fixed_tokens(self) -> int:
+        return sum(piece.tokens for piece in self.pieces if piece.kind in ("tools", "instructions"))
 
     def _add_steps(self, steps: Sequence[Step]) -> None:
         results = {step.label: step.text for step in steps if step.role == "result"}

@@ -44,3 +44,11 @@ def usage(db: Database, seconds: float) -> Usage:
     sql = """SELECT count(*), total(input), total(output), total(cache_read), total(cache_write)
              FROM usage WHERE created_at > ?"""
     return Usage._make(map(int, db.row(sql, clock.now() - seconds)))
+
+
+def hourly(db: Database, hours: int) -> list[tuple[float, int]]:
+    first = (clock.now() // clock.HOUR - hours + 1) * clock.HOUR
+    sql = """SELECT CAST((created_at - ?1) / ?2 AS INTEGER), sum(input + output) FROM usage
+             WHERE created_at >= ?1 GROUP BY 1"""
+    tokens = dict(db.run(sql, first, clock.HOUR))
+    return [(first + hour * clock.HOUR, tokens.get(hour, 0)) for hour in range(hours)]

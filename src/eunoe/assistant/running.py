@@ -74,7 +74,7 @@ class Assistant:
         """Whether each standing actor is at work."""
         busy = {actors.cortex.name: actors.cortex.is_busy for actors in self._actors.values()}
         is_beating = any(actors.heartbeat.is_beating for actors in self._actors.values())
-        return busy | {"brainstem": True, "default mode network": is_beating, "amygdala": is_beating}
+        return busy | {"brainstem": True, "dmn": is_beating, "amygdala": is_beating}
 
     def work(self) -> list[Coroutine[Any, Any, None]]:
         parts, loops = self.parts, [Brainstem(self.parts).run()]
@@ -170,6 +170,6 @@ async def _until_one_ends(loops: list[Coroutine[Any, Any, None]], parts: Parts) 
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)
+        state.set_mark(parts.db, "running", False)
     for task in done:
         task.result()
-    state.set_mark(parts.db, "running", False)

@@ -73,7 +73,9 @@ class Subagents:
 
         async def send_message(name: str, text: str) -> str:
             """Tell a subagent something, or answer its question."""
-            bus.post(Mail(self._named(name, active=True).name, cortex, "message", text))
+            with db.write():
+                self._set(subagent := self._named(name, active=True), "running")
+                bus.post(Mail(subagent.name, cortex, "message", text))
             return "Sent."
 
         async def wait_actor(name: str, seconds: int = 30) -> str:

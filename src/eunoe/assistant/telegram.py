@@ -12,18 +12,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from telegramify_markdown import MessageEntity, convert, split_entities, utf16_len
+from telegramify_markdown import MessageEntity
 
 from eunoe import clock
 from eunoe import home as files
-from eunoe.assistant import approval, botapi, config, running, state, wording
+from eunoe.assistant import approval, botapi, config, markup, running, state, wording
 from eunoe.assistant.botapi import Bot, Conflict, File, Message, Press, Update
 from eunoe.assistant.config import Config
 from eunoe.assistant.running import Assistant
 from eunoe.errors import EunoeError, Invalid, Unavailable
 from eunoe.text import display
 
-_LONGEST, _LONGEST_CAPTION = 4096, 500  # UTF-16 units; characters, of which each may take two of a caption's 1,024
+_LONGEST_CAPTION = 500  # characters, of which each may take two of a caption's 1,024 UTF-16 units
 _PACE, _BURST = 1.0, 3  # Telegram asks for a message a second in one chat, and allows short bursts
 _TYPING_LASTS = 4  # seconds
 _MOST_CONFLICTS, _CONFLICTS_WITHIN = 3, 5 * clock.MINUTE  # one or two may be from a process that is just ending
@@ -42,9 +42,7 @@ class Telegram:
         self._strangers: set[int] = set()
 
     def parts(self, chat: int, text: str) -> list[Callable[[], Awaitable[None]]]:
-        plain, entities = convert(text, latex_escape=False)
-        pieces = split_entities(plain, entities, _LONGEST) if plain.strip() else split_entities(text, [], _LONGEST)
-        return [partial(self._send_piece, chat, *piece) for piece in pieces]
+        return [partial(self._send_piece, chat, *piece) for piece in markup.pieces(text)]
 
     async def send_file(self, chat: int, path: Path, caption: str) -> None:
         if (size := path.stat().st_size) > botapi.LARGEST_UPLOAD:
@@ -61,9 +59,8 @@ class Telegram:
         key, answer = secrets.token_hex(8), asyncio.get_running_loop().create_future()
         self._questions[key] = self.users[chat], answer
         buttons = [{"text": "Run it", "callback_data": f"yes {key}"}, {"text": "No", "callback_data": f"no {key}"}]
-        shown = approval.shown(command)
         try:
-            for text, entities in split_entities(shown, [MessageEntity("pre", 0, utf16_len(shown))], _LONGEST):
+            for text, entities in markup.code(approval.shown(command)):
                 await self._send_piece(chat, text, entities)
             await self._send(chat, "sendMessage", text=approval.QUESTION, reply_markup={"inline_keyboard": [buttons]})
             return bool(await asyncio.wait_for(answer, approval.PATIENCE))

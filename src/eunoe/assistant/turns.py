@@ -165,7 +165,8 @@ class Worker:
                 has_pictures=self._has_pictures,
             )
             prompt = Prompt(material)
-            if prompt.tokens > self._minds.room and await self._shrink(material):
+            # If not even the tools fit, the estimate is of no use, and it is left to the provider to say.
+            if prompt.tokens > self._minds.room > prompt.fixed_tokens and await self._shrink(material):
                 material = await self._material()
                 continue
             try:

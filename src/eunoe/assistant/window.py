@@ -11,10 +11,12 @@ import secrets
 import socket
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import NamedTuple
 
+import msgspec
 import psutil
 
+from eunoe import clock
 from eunoe import home as files
 from eunoe.assistant import config
 from eunoe.history import forgotten
@@ -23,8 +25,31 @@ from eunoe.store import tombstones
 _PATIENCE = 2  # seconds
 
 
-async def serve(home: str, states: Callable[[], dict[str, bool]], sent: dict[str, Any]) -> None:
-    key, process = secrets.token_hex(16), psutil.Process()
+class Piece(NamedTuple):
+    """A stretch of a prompt."""
+
+    kind: str
+    text: str
+    tokens: int  # estimated
+    mark: str = ""  # how long a provider is asked to cache all up to here
+
+
+class Sent(NamedTuple):
+    model: str
+    pieces: list[Piece]
+    sent_at: float
+
+
+class Live(msgspec.Struct):
+    started_at: float
+    memory: int  # bytes
+    processor: float  # percent of one core, since the last look
+    actors: dict[str, bool]  # whether each is at work
+    sent: Sent | None
+
+
+async def serve(home: str, states: Callable[[], dict[str, bool]], sent: dict[str, Sent]) -> None:
+    key, process, started_at = secrets.token_hex(16), psutil.Process(), clock.now()
     process.cpu_percent()
 
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -32,13 +57,9 @@ async def serve(home: str, states: Callable[[], dict[str, bool]], sent: dict[str
             async with asyncio.timeout(_PATIENCE):
                 if hmac.compare_digest(await reader.readexactly(len(key)), key.encode()):
                     last = sent.get("cortex")
-                    load = {"memory": process.memory_info().rss, "processor": process.cpu_percent()}
-                    facts = {"started_at": process.create_time(), "actors": states(), **load}
-                    writer.write(
-                        json.dumps(
-                            facts | {"sent": last if last and last.sent_at > _erased_at(home) else None}
-                        ).encode()
-                    )
+                    last = last if last and last.sent_at > _erased_at(home) else None
+                    load = process.memory_info().rss, process.cpu_percent()
+                    writer.write(json.dumps(msgspec.structs.asdict(Live(started_at, *load, states(), last))).encode())
                     await writer.drain()
         writer.close()
 
@@ -50,15 +71,15 @@ async def serve(home: str, states: Callable[[], dict[str, bool]], sent: dict[str
             files.remove(_address(home))
 
 
-def look(home: str) -> bytes:
-    """JSON, or nothing if no assistant answers."""
+def look(home: str) -> Live | None:
+    """None if no assistant answers."""
     try:
         port, key = files.read(_address(home)).split()
         with socket.create_connection(("127.0.0.1", int(port)), _PATIENCE) as connection:
             connection.sendall(key.encode())
-            return b"".join(iter(lambda: connection.recv(1 << 16), b""))
-    except (OSError, ValueError):
-        return b""
+            return msgspec.json.decode(b"".join(iter(lambda: connection.recv(1 << 16), b"")), type=Live)
+    except (OSError, ValueError, msgspec.DecodeError):
+        return None
 
 
 def _address(home: str) -> str:

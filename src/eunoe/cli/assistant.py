@@ -18,7 +18,7 @@ def assistant_command() -> None:
 
 
 @assistant_command.command()
-@click.option("--model", help="As provider:model, such as anthropic:claude-sonnet-4-5.")
+@click.option("--model", help="As provider:model, such as anthropic:claude-sonnet-5-5.")
 @click.option("--base-url", help="The address of a local or compatible server.")
 @click.option("--users", help="The Telegram numbers of those who may write to it, the owner's first.")
 @click.option("--time-zone", help="Such as Europe/Berlin. By default this machine's.")
@@ -56,7 +56,7 @@ def setup(model: str | None, base_url: str | None, users: str | None, time_zone:
         return value
 
     if not (model := ask("Model, as provider:model", model, chosen.llm_model)):
-        raise Invalid("The assistant needs a model. Give one, as in `--model anthropic:claude-sonnet-4-5`.")
+        raise Invalid("The assistant needs a model. Give one, as in `--model anthropic:claude-sonnet-5-5`.")
     wanted = {"llm_model": model, "llm_base_url": base_url or ""}
     if choice.parse(model).provider.startswith("openai") or chosen.llm_base_url:
         wanted["llm_base_url"] = ask("Address of a local server, if it is one", base_url, chosen.llm_base_url)
@@ -105,13 +105,7 @@ def chat() -> None:
     from eunoe.assistant import config, readiness
 
     def show(text: str) -> None:
-        if sys.stdout.isatty() and not output.wants_json():
-            from rich.console import Console
-            from rich.markdown import Markdown
-
-            Console().print(Markdown(text, hyperlinks=False), "")
-        else:
-            output.answer({"text": text}, text)
+        output.answer({"text": text}, text + "\n" * sys.stdout.isatty())
 
     chosen = config.load(place := home.locate())
     readiness.models(settings.load(place))

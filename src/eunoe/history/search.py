@@ -37,7 +37,13 @@ class Found(NamedTuple):
 
 
 def search(
-    here: Workspace, query: str, limit: int = 10, only: Only = EVERYTHING_HERE, *, snippet_length: int = 400
+    here: Workspace,
+    query: str,
+    limit: int = 10,
+    only: Only = EVERYTHING_HERE,
+    *,
+    snippet_length: int = 400,
+    effort: gather.Effort = _EFFORT,
 ) -> Found:
     query = gather.checked(query, limit)
     with archive.opened(here.home) as db:
@@ -48,7 +54,7 @@ def search(
         if first is None:
             return Found([], None, None, 0, False, is_empty=True)
         period = dates.named_in(query, range(time.gmtime(first).tm_year, time.gmtime(last).tm_year + 1)[-10:])
-        leads = _leads(here, db, query, filter, period)
+        leads = _leads(here, db, query, filter, period, effort)
         with db.snapshot():
             named = ranking.Named(_speaker(db, query, leads), period.spans if period else [])
             matches = ranking.rank(db, leads, named, filter.sql())[:limit]
@@ -60,13 +66,15 @@ def search(
         return Found(hits, period and period.phrase, leads.words_only, unembedded, elsewhere, is_empty=False)
 
 
-def _leads(here: Workspace, db: Database, query: str, filter: Filter, period: dates.Period | None) -> Leads:
+def _leads(
+    here: Workspace, db: Database, query: str, filter: Filter, period: dates.Period | None, effort: gather.Effort
+) -> Leads:
     subject = query.replace(period.phrase, " ") if period else query
     if terms.without_small_words(terms.words(bare := _without_asking(subject))):
         subject = bare
 
     def within(filter: Filter) -> Leads:
-        return gather.leads(db, here.settings, subject, filter, _EFFORT, {"text": query}, TURNS)
+        return gather.leads(db, here.settings, subject, filter, effort, {"text": query}, TURNS)
 
     leads = within(filter)
     # A subject that comes up every week has more matches than are looked at, so the named time gets a look of its own.

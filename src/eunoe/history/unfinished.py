@@ -1,8 +1,10 @@
 """The assistant's work in progress: text on its way into history, and text made from it. Erasing reaches it here."""
 
+import json
 import os
 from collections.abc import Callable
 from contextlib import closing
+from typing import Any
 
 from eunoe.store.database import Database
 
@@ -15,11 +17,21 @@ _SAID = ("mail", "steps", "subagents", "outbox", "agenda", "summaries", "tags")
 def blank(home: str, is_quote: Callable[[str, str], bool]) -> bool:
     """False if a reader keeps the log from being emptied."""
 
+    def without(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: without(each) for name, each in value.items()}
+        if isinstance(value, list):
+            return list(map(without, value))
+        return ERASED if isinstance(value, str) and is_quote(value, "") else value
+
     def erase(db: Database) -> None:
         for table in _SAID:
-            for id, text in db.run(f"SELECT rowid, text FROM {table}"):
-                if is_quote(text.replace("\\n", "\n"), ""):  # a step may be JSON
-                    db.run(f"UPDATE {table} SET text = ? WHERE rowid = ?", ERASED, id)
+            # A model's step is JSON, and its calls must stay on record so that none is made again.
+            is_json = "role = 'model'" if table == "steps" else "0"
+            for id, text, structured in db.run(f"SELECT rowid, text, {is_json} FROM {table}"):
+                left = json.dumps(without(json.loads(text)), ensure_ascii=False) if structured else without(text)
+                if left != text:
+                    db.run(f"UPDATE {table} SET text = ? WHERE rowid = ?", left, id)
 
     return _changed(home, erase)
 

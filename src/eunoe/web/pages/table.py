@@ -7,7 +7,7 @@ from starlette.routing import Route
 from eunoe.errors import EunoeError
 from eunoe.web import refusals
 from eunoe.web.limits import Threads
-from eunoe.web.pages import conversations, editing, memories, queues, visits
+from eunoe.web.pages import console, conversations, editing, memories, queues, visits
 from eunoe.web.service import Service
 
 PAGES: dict[str, visits.View] = {
@@ -24,6 +24,7 @@ PAGES: dict[str, visits.View] = {
     "/history": conversations.history,
     "/history/session": conversations.transcript,
     "/history/{id}": conversations.turn,
+    "/assistant": console.page,
 }
 FORMS: dict[str, visits.View] = {
     "/new": editing.create,

@@ -1,0 +1,54 @@
+"""All that the console shows, read from outside the assistant's process. It needs none of the extra's packages."""
+
+import os
+from contextlib import closing
+from typing import NamedTuple
+
+from eunoe import clock
+from eunoe.assistant import agenda, memory, registry, state, window
+from eunoe.assistant.registry import Subagent, Usage
+from eunoe.assistant.window import Live
+from eunoe.files.document import Document
+from eunoe.history import archive, browse, unfinished
+from eunoe.hosts.said import USER
+
+_MESSAGES, _ITEMS, _HOURS = 20, 10, 24
+
+
+class Message(NamedTuple):
+    speaker: str
+    text: str
+    created_at: float
+
+
+class View(NamedTuple):
+    live: Live | None  # None when it is not running
+    messages: list[Message]  # the owner's conversation, newest first
+    blocks: list[Document]
+    subagents: list[Subagent]
+    agenda: list[agenda.Item]
+    usage: Usage  # of the last day
+    hourly: list[tuple[float, int]]  # the start of each hour, and its tokens
+
+
+def view(home: str) -> View | None:
+    """None if the assistant has never run."""
+    if not os.path.exists(os.path.join(home, unfinished.FILE)):
+        return None
+    live = window.look(home)
+    with closing(state.connect(home)) as db, memory.opened(home) as here:
+        sql = """SELECT text, created_at FROM steps WHERE actor = 'cortex' AND role = 'user'
+                 UNION SELECT text, created_at FROM mail WHERE recipient = 'cortex' AND channel = 'user'"""
+        messages = {Message(USER, *row) for row in db.run(sql)}
+        turns = browse.latest(here, memory.session_of(0), 0, _MESSAGES) if archive.exists(home) else []
+        messages |= {Message(turn.speaker, turn.text, turn.created_at) for turn in turns}
+        sql = "SELECT * FROM agenda WHERE chat = 0 ORDER BY due_at LIMIT ?"
+        return View(
+            live,
+            sorted(messages, key=lambda message: -message.created_at)[:_MESSAGES],
+            memory.blocks(here, memory.MOST_BYTES)[0],
+            registry.subagents(db),
+            list(map(agenda.Item._make, db.run(sql, _ITEMS))),
+            registry.usage(db, clock.DAY),
+            registry.hourly(db, _HOURS),
+        )

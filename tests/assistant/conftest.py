@@ -1,0 +1,56 @@
+"""Fixtures for the tests of the running assistant."""
+
+from contextlib import ExitStack, closing
+
+import pytest
+from stand_ins import BotApi, Model, Threaded, variables
+from support import eventually
+
+from eunoe import clock
+from eunoe.assistant import state, telegram
+from eunoe.llm import providers
+
+
+class Rig:
+    def __init__(self, eunoe, bot, model, monkeypatch, stack):
+        self.eunoe, self.bot, self.model, self._patch, self._stack = eunoe, bot, model, monkeypatch, stack
+        self.workspace = eunoe.home / "assistant" / "workspace"
+
+    def start(self, **settings):
+        for name, value in settings.items():
+            self._patch.setenv(f"EUNOE_ASSISTANT_{name.upper()}", str(value))
+        self._patch.setattr(telegram, "_PACE", 0)
+        self._patch.setattr(providers, "_WAITS", (0, 0))
+        self.running = Threaded(self.eunoe.home)
+        self._stack.callback(self.running.stop)
+        return self.bot, self.model
+
+    def restart(self, *, after=0):
+        self.running.stop()
+        self.skip(after)
+        self.start()
+
+    def skip(self, seconds):
+        before = clock.now
+        self._patch.setattr(clock, "now", lambda: before() + seconds)
+
+    def sql(self, statement, *values):
+        with closing(state.connect(str(self.eunoe.home))) as db:
+            return db.run(statement, *values)
+
+    def settle(self):
+        """Until every turn is in history, and every reply is sent."""
+        busy = "SELECT 1 FROM mail WHERE wakes UNION SELECT 1 FROM steps WHERE actor LIKE 'cortex%'"
+        eventually(
+            lambda: not self.bot.updates and not self.sql(f"{busy} UNION SELECT 1 FROM outbox WHERE NOT is_notice")
+        )
+
+
+@pytest.fixture
+def rig(eunoe, monkeypatch):
+    with BotApi() as bot, Model() as model:
+        for name, value in variables(bot, model).items():
+            monkeypatch.setenv(name, value)
+        with ExitStack() as stack:
+            yield Rig(eunoe, bot, model, monkeypatch, stack)
+        assert not model.faults
