@@ -26,6 +26,8 @@ class Program(NamedTuple):
 
 PROGRAMS = [
     Program("chromium chromium-browser google-chrome", "chromium", "install Chromium or Chrome, and put it on PATH"),
+    Program("initdb", "postgresql", "install PostgreSQL 14 or newer, with initdb on PATH", "/usr/lib/postgresql/*/bin"),
+    *[Program("bwrap", "bubblewrap", "install bubblewrap, and put it on PATH")] * (sys.platform == "linux"),
 ]
 
 

@@ -1,8 +1,208 @@
-"""`eunoe cloud`."""
+"""`eunoe cloud`: a device's side. `team_server.py` has the server's."""
+
+import os
+import sys
+from typing import TYPE_CHECKING
 
 import click
 
+from eunoe import clock
+from eunoe.cli import options, output, syncing, team_server
+from eunoe.errors import Invalid
+from eunoe.memories.workspace import Workspace
+from eunoe.text import display
 
-@click.group()
+if TYPE_CHECKING:
+    from eunoe.sync.enrolling import Plan
+    from eunoe.sync.standing import Status
+    from eunoe.sync.wire import Grant
+
+_IS_OFF = "No team server is set up, and nothing is shared. `eunoe cloud config URL` joins one."
+
+
+@click.group(commands=[team_server.serve, team_server.admin])
 def cloud_command() -> None:
-    pass
+    """Share projects' memories with your team, through its server."""
+
+
+@cloud_command.command(context_settings={"allow_extra_args": True})
+@click.argument("url", required=False)
+@click.option("--background/--manual", default=None, help="Sync by itself, or only when told to.")
+@click.option("--clear", is_flag=True, help="Forget the server, the token and what is enrolled.")
+@output.json_option
+@click.pass_context
+def config(context: click.Context, url: str | None, background: bool | None, clear: bool) -> None:
+    """Join the server at URL. The token is asked for, or read from EUNOE_TEAM_TOKEN or standard input."""
+    from eunoe.sync import addresses, membership, standing, team
+
+    if context.args:  # click would print it
+        raise Invalid(f"Give only the address. Pipe the token in, or set {membership.VARIABLE}: arguments can be seen.")
+    db, lines = options.here().db, list[str]()
+    if clear:
+        team.leave(db)
+    elif url:
+        url, before = addresses.checked(url), membership.read(db.home)
+        grants = team.join(db, url, _token(), background)
+        lines += [output.warn("That is another server, so enrol each project again.")] * bool(
+            before and before.enrolled and before.url != url
+        )
+        lines.append(_granted(grants))
+    elif background is not None:
+        team.run_by_itself(db.home, background)
+    found = standing.status(db)
+    output.answer(found, "\n".join([_described(found), *lines]))
+
+
+@cloud_command.command()
+@click.option("--as", "name", metavar="NAME", help="The team's name for it, where the repository does not tell.")
+@click.option("--existing", is_flag=True, help="Send the memories from before now too.")
+@click.option("--keep-in-git", is_flag=True, help="Let `eunoe sync` carry it too, with teammates' memories.")
+@click.option("--dry-run", is_flag=True, help="Only show what would be shared.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@options.common
+def enroll(name: str | None, existing: bool, keep_in_git: bool, dry_run: bool, yes: bool) -> None:
+    """Share this project with the team, and sync once."""
+    from eunoe.sync import enrolling
+
+    here = options.here(may_be_new=True)
+    plan = enrolling.plan(here, name, existing=existing, keep_in_git=keep_in_git)
+    facts = plan._asdict() | {"grant": _grant(plan.grant)}
+    if dry_run:
+        output.answer(facts, _preview(plan))
+        return
+    click.echo(_preview(plan) + "\n", err=output.wants_json())
+    if not yes and not options.can_ask():
+        raise Invalid("Nothing was enrolled, since there is no terminal to ask on. Add --yes to enrol.")
+    if not yes:
+        click.confirm("Enrol it?", abort=True, err=True)
+    enrolling.enrol(here, plan, keep_in_git=keep_in_git)
+    _run(here, facts, f"{plan.project} is enrolled. ")
+
+
+@cloud_command.command()
+@options.common
+def unenroll() -> None:
+    """Stop sharing this project. The memories stay, here and on the server."""
+    from eunoe.sync import enrolling
+
+    here = options.here()
+    ours = enrolling.unenrol(here)
+    text = f"{here.name} is no longer shared. The team keeps what it has, and so does this machine."
+    output.answer({"project": here.name, "team_project": ours.name, "enrolled": False}, text)
+
+
+@cloud_command.command("status")
+@output.json_option
+def show_status() -> None:
+    """Show how sharing stands, without asking the server."""
+    from eunoe.sync import standing
+
+    found = standing.status(options.here().db)
+    output.answer(found, _described(found))
+
+
+@cloud_command.command()
+@output.json_option
+def health() -> None:
+    """Ask the server whether it works, and takes the token."""
+    from eunoe.sync import team
+
+    found = team.health(options.here().home)
+    text = f"{found.url} runs Eunoe {found.version}, knows you as {found.user}, and took {found.milliseconds} ms."
+    output.answer(
+        found._asdict() | {"grants": list(map(_grant, found.grants))}, f"{display.line(text)}\n{_granted(found.grants)}"
+    )
+
+
+@cloud_command.command()
+@output.json_option
+def sync() -> None:
+    """Exchange the enrolled projects' changes now."""
+    _run(options.here(), {})
+
+
+def _token() -> str:
+    from eunoe.sync.membership import VARIABLE
+
+    if sys.stdin.isatty() and not os.environ.get(VARIABLE):
+        return str(click.prompt("Token", hide_input=True, err=True))
+    if not (token := os.environ.get(VARIABLE) or sys.stdin.readline(1000).strip()):
+        raise Invalid(f"No token was given. Pipe it in, or set {VARIABLE}.")
+    return token
+
+
+def _run(here: Workspace, more: dict[str, object], first: str = "") -> None:
+    from eunoe.actions.erase import numbers
+    from eunoe.sync import team
+
+    with output.progress() as progress:
+        done = team.sync(here, progress)
+    moved = f"Received {display.count(done.received, 'change')} and sent {done.sent:,}."
+    lines = [first + (moved if done.received or done.sent else "Nothing new.")]
+    if done.conflicts:
+        kept = f"Two people edited the same memory, and both texts are kept: see {numbers(done.conflicts)}."
+        lines.append(f"{kept} `eunoe conflicts list` shows the pairs.")
+    troubles = [*syncing._troubles(done, " `eunoe cloud status` says why."), *map(display.line, done.notes)]
+    output.answer(done._asdict() | more, "\n".join([*lines, *map(output.warn, troubles)]))
+
+
+def _grant(grant: "Grant") -> dict[str, object]:
+    return {"project": grant.name, "may_write": grant.may_write, "is_paused": grant.is_paused}
+
+
+def _granted(grants: "list[Grant]") -> str:
+    names = [each.name + " (read-only)" * (not each.may_write) + " (paused)" * each.is_paused for each in grants]
+    none = "You have no grant on any project yet. The server's administrator can give you one."
+    return display.line(f"You have grants on: {', '.join(names)}.") if names else none
+
+
+def _preview(plan: "Plan") -> str:
+    from eunoe.sync.standing import obstacle
+
+    memories, why = display.count(plan.existing, "memory"), obstacle(plan.grant)
+    older = f"{memories}, with earlier versions and deleted ones. The latest:"
+    rows = [
+        ("Shared", "Its memories from now on, with their edits and verdicts, under your name"),
+        *[
+            ("Sent now", older)
+            if plan.sends_existing
+            else ("Kept here", f"{memories} from before; --existing sends them")
+        ]
+        * bool(plan.existing),
+        *[("", f"  {display.line(title, 80)}") for title in plan.examples if plan.sends_existing],
+        ("Never sent", "Personal and global memories, preferences, session summaries, prompts and history"),
+        ("Received", "All that your teammates share in it"),
+        *[("Git sync", "Leaves it out from now on; --keep-in-git keeps it in")] * plan.leaves_git,
+    ]
+    return "\n".join(
+        [
+            display.line(f"{plan.project} joins the team's project {plan.grant.name} at {plan.url}.") + "\n",
+            *(f"{output.dim(name.ljust(10))} {value}" for name, value in rows),
+            *[output.warn(f"It is {why}.")] * bool(why),
+        ]
+    )
+
+
+def _described(found: "Status") -> str:
+    if not found.on:
+        return _IS_OFF
+    when = clock.ago(found.synced_at) if found.synced_at else "never"
+    rows = [
+        ("Server", f"{found.url}, as {found.user}"),
+        ("Last sync", f"{when}; runs {'by itself' if found.background else 'only when told to'}"),
+        *[("Enrolled", "no project; `eunoe cloud enroll` shares the one that you are in")] * (not found.projects),
+    ]
+    for each in found.projects:
+        facts = [
+            (each.project or "(erased)") + f" as {each.team_project}" * (each.project != each.team_project),
+            f"{display.count(each.unsent, 'memory')} unsent" * bool(each.unsent),
+            f"from {clock.iso(each.since_at)[:10]} on" if each.since_at else "",
+            each.obstacle,
+        ]
+        rows.append(("Enrolled", "; ".join(filter(None, facts))))
+    lines = [f"{output.dim(name.ljust(10))} {display.line(value)}" for name, value in rows]
+    if failure := found.failure:
+        lines.append(output.warn(f"Failed {clock.ago(failure.failed_at)}: {display.line(failure.cause)}"))
+    lines += [output.warn(f"The server did not take {display.line(each)}") for each in found.refused]
+    lines += map(output.warn, syncing._troubles(found, ""))  # type: ignore[arg-type]
+    return "\n".join([*lines, *(f"    {display.line(f'{source}: {cause}')}" for source, cause in found.examples)])

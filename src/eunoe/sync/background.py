@@ -1,12 +1,19 @@
-"""`python -m eunoe.sync.background HOME`: one cycle in a process of its own. `store/schedule.py` starts it."""
+"""`python -m eunoe.sync.background HOME`: a cycle with each remote, which `store/schedule.py` starts."""
 
 import os
 import sys
 import time
 from contextlib import suppress
+from types import ModuleType
+from typing import TYPE_CHECKING
 
+from eunoe import clock
 from eunoe import home as files
+from eunoe.errors import Unavailable
 from eunoe.store import schedule
+
+if TYPE_CHECKING:
+    from eunoe.sync.remotes import Failure
 
 _GATHERING = 3  # seconds in which more saves may join this cycle
 
@@ -20,18 +27,52 @@ def main(home: str) -> None:
     from eunoe.actions.erase import quietly
     from eunoe.memories.workspace import Workspace
     from eunoe.store.database import Database
-    from eunoe.sync import cycle, remotes
+    from eunoe.sync import cycle, membership, remotes, team
 
     with cycle.held(home):  # while another cycle runs, this process stands for every save that is made
         schedule.put_off(home, schedule.SYNC_DUE, schedule.SYNC_INTERVAL)
         files.remove(starting)
-    try:
-        here = Workspace(Database(home), home)
-    except Exception as error:
-        remotes.note_failure(home, error)
-        return
-    with here, suppress(Exception):  # it has been noted, for `eunoe sync status` and `eunoe doctor`
-        remotes.sync(here, quietly)
+    git, shared = _wanted(home)
+    # With both, a cycle falls due at the pace of the one that works, and the other sits out its own wait.
+    ways: list[ModuleType] = [remotes] * (git and not (shared and _is_resting(remotes.failure(home))))
+    ways += [team] * (shared and not _is_resting(membership.outcome(home).failure))
+    for way in ways:
+        try:
+            here = Workspace(Database(home), home)
+        except Exception as error:
+            way.note_failure(home, error)
+            continue
+        with here, suppress(Exception):  # it has been noted, for `status` and `eunoe doctor`
+            way.sync(here, quietly)
+    if shared and os.path.exists(os.path.join(home, schedule.SYNC_DUE)):
+        schedule.put_off(home, schedule.SYNC_DUE, schedule.SYNC_INTERVAL)
+
+
+def arrange(home: str) -> None:
+    """After git's or the team's settings have changed: a cycle is due from time to time while either wants that."""
+    if not any(_wanted(home)):
+        files.remove(os.path.join(home, schedule.SYNC_DUE))
+    elif not os.path.exists(os.path.join(home, schedule.SYNC_DUE)):
+        schedule.put_off(home, schedule.SYNC_DUE, schedule.SYNC_INTERVAL)
+
+
+def _wanted(home: str) -> tuple[bool, bool]:
+    """By git, and by the team. Settings that cannot be read count, so that the fault is noted."""
+    from eunoe.sync import membership, remotes
+
+    git = shared = True
+    with suppress(Unavailable):
+        git = bool((choice := remotes.chosen(home)) and choice.background)
+    with suppress(Unavailable):
+        shared = bool((team := membership.read(home)) and team.runs_by_itself)
+    return git, shared
+
+
+def _is_resting(failure: "Failure | None") -> bool:
+    if not failure:
+        return False
+    wait = min(clock.MINUTE * 2 ** min(failure.times - 1, 10), schedule.SYNC_LONGEST_WAIT)
+    return bool(0 <= clock.now() - failure.failed_at < wait)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """What a team's records may do here, and telling the user when one changes what is theirs."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from msgspec.structs import replace
@@ -13,11 +14,11 @@ from eunoe.memories import kinds, read, verdicts, write
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
 from eunoe.recall import index
-from eunoe.store import announcements
-from eunoe.store.database import Database, digest
-from eunoe.sync import joining, rule, stored
+from eunoe.store import announcements, changes
+from eunoe.store.database import AMONG, Database
+from eunoe.sync import joining, owners, rule, stored
 from eunoe.sync.channel import Channel
-from eunoe.sync.records import FORMAT, Record, Tombstone, Verdict, Version, Withdrawal
+from eunoe.sync.records import Record, Tombstone, Verdict, Version, Withdrawal
 from eunoe.sync.transport import Parcel
 from eunoe.text import display, intake
 
@@ -29,13 +30,10 @@ def admit(channel: Channel, parcel: Parcel, record: Record) -> Record | None:
     db, by = channel.db, parcel.author and " ".join(intake.overhear(parcel.author, intake.NAME).split())
     if not (enrolment := channel.enrolment(parcel.stream)):
         raise Invalid("Its project is not enrolled here.")
-    if not isinstance(record, Version | Withdrawal | Tombstone | Verdict):
-        raise Invalid("A team shares only memories and verdicts.")
+    record = owners.shared(record)
     places = [stored.place(db, uid) for uid in rule.memories_of(record) or [record.memory]]
     streams = {channel.stream(*place) for place in places if place}
     if isinstance(record, Version):
-        if not rule.is_shareable(record):
-            raise Invalid("It is of a scope or a type that is never shared.")
         if streams - {parcel.stream} and not _may_bring_over(db, record, streams):
             raise Invalid(_OUTSIDE)
         record.updated_at = min(record.updated_at, clock.now())  # or it would stay the newest for good
@@ -47,12 +45,35 @@ def admit(channel: Channel, parcel: Parcel, record: Record) -> Record | None:
         return replace(record, by=by, judged_by=judged_by, project_uid=enrolment.project_uid)
     if isinstance(record, Withdrawal):
         return replace(record, by=by)
-    versions = stored.versions(db, "v.memory_id = ?", stored.memory_id(db, record.memory))
-    if not by or all(each.origin == "teammate" for each in versions):
-        return record
-    # Erasing cannot be undone, so the user's own words are only taken out of sight.
-    uid, parents = digest("erased", record.memory), tuple(each.uid for each in versions)
-    return Withdrawal(format=FORMAT, memory=record.memory, uid=uid, parents=parents, at=clock.now(), by=by)
+    return _erasure(db, record, by)
+
+
+def _erasure(db: Database, tombstone: Tombstone, by: str | None) -> Record:
+    """Erasing cannot be undone, so nobody else erases a memory that the user began, whatever a server says."""
+    versions = stored.versions(db, "v.memory_id = ? ORDER BY v.id", stored.memory_id(db, tombstone.memory))
+    if not by or ((owner := _owner(versions)) and owners.may_erase(by, owner)):
+        return tombstone
+    for each in versions:
+        if (each.origin, each.author) == ("teammate", by) and each.action != kinds.ERASED:
+            changes.append(db, changes.OWN, "blanking", each.uid, waiting=True)
+    return replace(owners.hiding(tombstone.memory, by, clock.now()), by=by)
+
+
+def _owner(versions: list[Version]) -> str | None:
+    """None for the user. While a server is filled again, an edit can arrive before the version that it follows."""
+    first, graph = versions[0], rule.Graph(versions)
+    earlier = graph.before([first.uid])
+    roots = (each for each in versions if each.uid in earlier and graph.nodes.keys().isdisjoint(each.parents))
+    root = next(roots, first)
+    return root.author if root.origin == "teammate" else None
+
+
+def borrowed(db: Database, memories: Collection[str]) -> frozenset[str]:
+    """Those of them that a teammate began."""
+    sql = f"""SELECT DISTINCT m.id, m.uid FROM memories m CROSS JOIN versions v ON v.memory_id = m.id
+              WHERE m.uid {AMONG} AND v.origin = 'teammate'"""
+    mixed = db.run(sql, json.dumps(list(memories)))
+    return frozenset(uid for id, uid in mixed if _owner(stored.versions(db, "v.memory_id = ? ORDER BY v.id", id)))
 
 
 def _may_bring_over(db: Database, version: Version, streams: set[str | None]) -> bool:
@@ -64,16 +85,11 @@ def _may_bring_over(db: Database, version: Version, streams: set[str | None]) ->
 
 
 def _attributed(db: Database, version: Version, by: str | None) -> Version:
-    """Deleting or moving a memory does not make one its author."""
     project = joining.project_for(db, version.project_uid or "")
     for uid in version.parents[:10]:
         for parent in stored.versions(db, "v.uid = ?", uid):
             is_here = rule.is_shareable(parent) and joining.project_for(db, parent.project_uid or "") == project
-            if is_here and (parent.title, parent.content, parent.type) == (
-                version.title,
-                version.content,
-                version.type,
-            ):
+            if is_here and owners.keeps_words(version, parent):
                 return replace(version, by=by, origin=parent.origin, author=parent.author)
     return replace(version, by=by, author=by, origin="teammate" if by else version.origin)
 

@@ -1,0 +1,72 @@
+"""Who is asking, by a token or a browser's session, and whether they are asking too often."""
+
+import math
+import secrets
+from typing import NamedTuple
+
+from eunoe import clock
+from eunoe.errors import Busy
+from eunoe.server import audit
+from eunoe.server.accounts import hashed
+from eunoe.server.database import Connection, rows
+from eunoe.web.refusals import Forbidden, Unauthorized
+
+SESSION_SECONDS = 8 * clock.HOUR
+
+_VALID = """SELECT id, name, is_service FROM tokens JOIN users ON name = "user"
+            WHERE revoked_at IS NULL AND expires_at > now() AND NOT is_disabled"""
+_IS_OVER = "usage.since NOT BETWEEN now() - interval '1 minute' AND now() + interval '1 minute'"
+_COUNT = f"""INSERT INTO usage VALUES (%s, now(), 1) ON CONFLICT (token_id) DO UPDATE
+             SET since = CASE WHEN {_IS_OVER} THEN now() ELSE usage.since END,
+                 requests = CASE WHEN {_IS_OVER} THEN 1 ELSE usage.requests + 1 END
+             RETURNING requests, 60 - date_part('epoch', now() - since)"""
+
+
+class TooOften(Busy):
+    code = "too_often"
+
+    def __init__(self, rate: int, seconds: int) -> None:
+        super().__init__(f"This token has made its {rate:,} requests for the minute. Try again in {seconds} seconds.")
+        self.seconds = seconds
+
+
+class Member(NamedTuple):
+    token_id: int
+    name: str
+    is_service: bool
+
+
+def by_token(db: Connection, token: str, rate: int) -> Member:
+    return _admit(db, "hash = %s", token, rate)
+
+
+def by_session(db: Connection, cookie: str, rate: int) -> Member:
+    """A session is only as good as its token is now."""
+    return _admit(db, "id = (SELECT token_id FROM sessions s WHERE s.hash = %s AND s.expires_at > now())", cookie, rate)
+
+
+def _admit(db: Connection, where: str, secret: str, rate: int) -> Member:
+    """The count is committed at once, so that a request which fails counts, and a slow one holds up no other."""
+    if not (found := rows(db, f"{_VALID} AND {where}", hashed(secret))):
+        raise Unauthorized("The server does not know that token, or it has been revoked or has expired.")
+    member = Member(*found[0])
+    ((requests, left),) = rows(db, _COUNT, member.token_id)
+    db.commit()
+    if requests > rate:
+        raise TooOften(rate, max(1, math.ceil(left)))
+    return member
+
+
+def begin_session(db: Connection, member: Member) -> str:
+    if member.is_service:
+        raise Forbidden("That token is a service account's. Sign in with your own.")
+    cookie = secrets.token_urlsafe(32)
+    db.execute("DELETE FROM sessions WHERE expires_at < now()")
+    sql = "INSERT INTO sessions VALUES (%s, %s, now() + make_interval(secs => %s))"
+    db.execute(sql, [hashed(cookie), member.token_id, SESSION_SECONDS])
+    audit.note(db, member.name, "sign in", f"token {member.token_id}")
+    return cookie
+
+
+def end_session(db: Connection, cookie: str) -> None:
+    db.execute("DELETE FROM sessions WHERE hash = %s", [hashed(cookie)])

@@ -1,0 +1,112 @@
+"""The server's routes put together, and a process that serves them."""
+
+import os
+import socket
+import sys
+import time
+from collections.abc import Callable
+from contextlib import closing
+
+from starlette.applications import Starlette
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from eunoe import i18n
+from eunoe.errors import EunoeError, NotFound, Unavailable
+from eunoe.server import api, database, metrics
+from eunoe.server.dashboard import Dashboard
+from eunoe.server.metrics import Metrics
+from eunoe.server.service import Service, refusing
+from eunoe.store import faults
+from eunoe.sync import wire
+from eunoe.version import VERSION
+from eunoe.web import limits, refusals
+from eunoe.web.listening import Address
+
+_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+
+
+def build(service: Service) -> Starlette:
+    figures, dashboard = Metrics(), Dashboard(service)
+
+    async def alive(_: Request) -> Response:
+        return JSONResponse({"status": "ok", "version": VERSION})
+
+    async def health(request: Request) -> Response:
+        try:
+            await service.run(lambda db: database.value(db, "SELECT max(number) FROM migrations"), is_urgent=True)
+        except EunoeError as error:
+            return refusing(refusals.as_json(error), error)
+        return await alive(request)
+
+    async def scrape(_: Request) -> Response:
+        return Response(figures.text(), media_type=metrics.MEDIA_TYPE)
+
+    async def no_route(request: Request, error: Exception) -> Response:
+        assert isinstance(error, HTTPException)
+        is_page = error.status_code == 404 and "text/html" in request.headers.get("accept", "")
+        return dashboard.failure(NotFound()) if is_page else refusals.as_json(error)
+
+    own = [Route(wire.HEALTH, health), Route("/alive", alive), Route("/metrics", scrape)]
+    app = Starlette(
+        routes=[*own, *api.routes(service, figures), *dashboard.routes()],
+        middleware=[Middleware(_Edge, figures), Middleware(limits.WholeBody, wire.BODY)],
+        exception_handlers={HTTPException: no_route},
+    )
+    app.router.redirect_slashes = False  # behind a proxy, that would lead to plain HTTP
+    return app
+
+
+class _Edge:
+    """Counts each request, and keeps an unexpected error's message, which may quote a memory, out of the log."""
+
+    def __init__(self, app: ASGIApp, figures: Metrics) -> None:
+        self.app, self.figures = app, figures
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        status, start = 0, time.monotonic()
+
+        async def answer(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        try:
+            with self.figures.open.track_inprogress():
+                await self.app(scope, receive, answer)
+        except Exception as error:
+            print(f"A request failed: {faults.cause(error)}", file=sys.stderr, flush=True)
+            if not status:
+                await refusals.as_json(EunoeError("The server failed. Its log says where."))(scope, receive, answer)
+        route = getattr(scope.get("route"), "path", "other")
+        self.figures.requests.labels(route, status).inc()
+        return self.figures.seconds.labels(route).observe(time.monotonic() - start)
+
+
+def run(url: str, address: Address, rate: int, language: str, announce: Callable[[Address], None]) -> None:
+    """Until it is interrupted."""
+    with database.connected(url):
+        pass  # which migrates
+    with _listening(address) as listening, closing(database.Pool(url)) as pool:
+        app = build(Service(pool, rate, i18n.use(language)))
+        announce(address._replace(port=listening.getsockname()[1]))
+        limits.serve(app, listening)
+
+
+def _listening(address: Address) -> socket.socket:
+    try:
+        listening = socket.create_server(address, family=socket.AF_INET6 if ":" in address.ip else socket.AF_INET)
+    except OSError as error:
+        cause = os.strerror(error.errno or 0)
+        raise Unavailable(f"Cannot listen at {address.url}: {cause}. Choose another --host or --port.") from None
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer's body waits behind its head
+    return listening

@@ -1,0 +1,26 @@
+"""Who did what, written in the transaction that did it."""
+
+from typing import NamedTuple
+
+from eunoe.server.database import Connection, rows
+
+
+class Entry(NamedTuple):
+    id: int
+    done_at: float
+    actor: str
+    action: str
+    project: str | None
+    detail: str
+
+
+def note(db: Connection, actor: str, action: str, detail: object = "", project: str | None = None) -> None:
+    sql = "INSERT INTO audit (actor, action, project, detail) VALUES (%s, %s, %s, %s)"
+    db.execute(sql, [actor, action, project, str(detail)])
+
+
+def latest(db: Connection, limit: int, actor: str | None, project: str | None, before: int | None) -> list[Entry]:
+    sql = """SELECT id, date_part('epoch', at), actor, action, project, detail FROM audit
+             WHERE coalesce(actor = %s, true) AND (%s::text IS NULL OR project = %s) AND coalesce(id < %s, true)
+             ORDER BY id DESC LIMIT %s"""
+    return [Entry(*row) for row in rows(db, sql, actor, project, project, before, limit)]

@@ -1,0 +1,89 @@
+"""A project's memories as they stand, for the dashboard: listed, searched by their words, and one by one."""
+
+from typing import NamedTuple
+
+from eunoe.errors import Invalid, NotFound
+from eunoe.server.database import Connection, rows
+from eunoe.sync.rule import State
+from eunoe.text import intake, terms
+
+PAGE = 30
+_MOST_LINKS = 100
+
+_COLUMNS = "uid, title, {}, type, topic_key, author, branch, created_at, updated_at"
+# As on a device: what a live memory supersedes is hidden, and so is all that this supersedes.
+_CURRENT = """WITH RECURSIVE hidden (uid) AS (
+                  SELECT other FROM verdicts v JOIN memories m ON m.uid = v.memory AND m.project_id = v.project_id
+                  WHERE v.project_id = %(project)s AND verdict = 'supersedes'
+                  UNION SELECT other FROM hidden JOIN verdicts ON memory = uid
+                  WHERE project_id = %(project)s AND verdict = 'supersedes')
+              SELECT {} FROM memories m
+              WHERE project_id = %(project)s AND NOT EXISTS (SELECT FROM hidden WHERE uid = m.uid)"""
+
+
+class Memory(NamedTuple):
+    uid: str
+    title: str
+    content: str
+    type: str
+    topic_key: str | None
+    author: str
+    branch: str | None
+    created_at: float
+    updated_at: float
+
+
+class Page(NamedTuple):
+    memories: list[Memory]  # with the start of their content
+    skipped: int
+    omitted: int
+
+
+class Link(NamedTuple):
+    verdict: str
+    uid: str
+    title: str
+
+
+def row(state: State, author: str, now: float) -> tuple[object, ...]:
+    """For the table, after its project. A clock that is ahead must not keep a memory at the top."""
+    text, filing = state.text, state.filing
+    dates = min(text.created_at, now), min(text.updated_at, now)
+    memory = Memory(text.memory, text.title, text.content, filing.type, filing.topic_key, author, text.branch, *dates)
+    title = set(terms.stems(terms.words(text.title)))
+    rest = terms.stems(terms.words(f"{filing.topic_key or ''} {author} {text.content[: intake.CONTENT]}"))
+    return *memory, list(title), list(title.union(rest))
+
+
+def count(db: Connection, project_id: int) -> int:
+    return int(db.execute(_CURRENT.format("count(*)"), {"project": project_id}).fetchall()[0][0])
+
+
+def page(db: Connection, project_id: int, number: int, query: str = "", type: str = "") -> Page:
+    """The newest first. A search wants all of its words, and puts first what has them in its title."""
+    if len(query) > intake.QUERY:
+        raise Invalid(f"The search is over the limit of {intake.QUERY:,} characters. Shorten it.")
+    words = terms.words(intake.tidy(query), query=True)
+    wanted, skipped = terms.stems(terms.without_small_words(words) or words), (number - 1) * PAGE
+    if query and not wanted:
+        return Page([], 0, 0)
+    values = {"project": project_id, "terms": wanted, "type": intake.tidy(type), "skipped": skipped}
+    where = " AND terms @> %(terms)s::text[]" * bool(wanted) + " AND type = %(type)s" * bool(type)
+    order = "title_terms @> %(terms)s::text[] DESC, " * bool(wanted) + "updated_at DESC, uid"
+    listing = f"{_CURRENT.format(_COLUMNS.format('left(content, 600)'))}{where} ORDER BY {order}"
+    found = [Memory(*each) for each in db.execute(f"{listing} LIMIT {PAGE} OFFSET %(skipped)s", values)]
+    total = db.execute(_CURRENT.format("count(*)") + where, values).fetchall()[0][0]
+    return Page(found, skipped, max(0, total - skipped - len(found)))
+
+
+def one(db: Connection, project_id: int, uid: str) -> tuple[Memory, list[Link]]:
+    sql = f"SELECT {_COLUMNS.format('content')} FROM memories WHERE uid = %s AND project_id = %s"
+    if not (found := rows(db, sql, uid := intake.tidy(uid), project_id)):
+        raise NotFound("")
+    links = f"""SELECT CASE WHEN verdict = 'supersedes' AND other = %(uid)s THEN 'superseded' ELSE verdict END,
+                       uid, title
+                FROM verdicts v JOIN memories m ON m.project_id = v.project_id
+                     AND uid = CASE WHEN memory = %(uid)s THEN other ELSE memory END
+                WHERE v.project_id = %(project)s AND %(uid)s IN (memory, other) AND verdict != 'not_conflict'
+                ORDER BY number DESC LIMIT {_MOST_LINKS}"""
+    return Memory(*found[0]), [Link(*each) for each in db.execute(links, {"uid": uid, "project": project_id})]

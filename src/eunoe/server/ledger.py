@@ -1,0 +1,186 @@
+"""One project's records of the memories that a push touches: which new ones count, and what an erasure takes out."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from eunoe import clock
+from eunoe.memories import kinds
+from eunoe.server.database import Connection, rows
+from eunoe.sync import owners, records, rule
+from eunoe.sync.owners import Shared
+from eunoe.sync.records import Tombstone, Verdict, Version, Withdrawal
+
+
+@dataclass(eq=False)
+class Entry:
+    record: Shared
+    sender: str
+    author: str  # of its words
+    number: int | None = None  # None until it is stored
+    is_dropped: bool = False
+    is_blanked: bool = False
+
+
+class Ledger:
+    """It reads the tables, and `log.py` writes what it ends with. The project must be locked."""
+
+    def __init__(self, db: Connection, project_id: int) -> None:
+        self._db, self._project_id = db, project_id
+        self._stored: dict[int, Entry] = {}
+        self._of: dict[str, list[Entry]] = {}  # by memory; a verdict is under both of its own
+        self._erasers: dict[str, set[str]] = defaultdict(set)
+        self._nodes: dict[tuple[type, str, str], Entry] = {}  # versions and withdrawals, by memory and uid
+        self._owners: dict[str, str] = {}
+        self.new_owners: dict[str, str] = {}
+        self.touched: set[str] = set()  # memories that may look different now
+        self.erasures: list[tuple[str, str]] = []  # for the audit log: what was done, and to which memory
+
+    @property
+    def stored(self) -> Collection[Entry]:
+        return self._stored.values()
+
+    def load(self, memories: Collection[str]) -> None:
+        if not (wanted := [uid for uid in set(memories) if uid not in self._of]):
+            return
+        fresh: dict[str, list[Entry]] = {uid: [] for uid in wanted}
+        for number, sender, author, line in rows(self._db, _RECORDS, wanted, self._project_id):
+            entry = Entry(owners.shared(records.decode(line.encode())), sender, author, number)
+            entry = self._stored.setdefault(number, entry)
+            self._index(entry)
+            for uid in fresh.keys() & memories_of(entry.record):
+                fresh[uid].append(entry)
+        self._of |= fresh
+        self._owners.update(rows(self._db, _OWNERS, wanted, self._project_id))
+
+    def take(self, record: Shared, sender: str, *, is_borrowed: bool, is_leaving: bool) -> list[Entry]:
+        """What is to be appended: nothing for a repeat, or for a record of what is erased."""
+        for uid in memories_of(record):
+            if any(each == sender or owners.may_erase(each, self._owners.get(uid)) for each in self._erasers[uid]):
+                return []
+        entry, news = Entry(record, sender, sender), list[Entry]()
+        match record:
+            case Tombstone():
+                if counts := owners.may_erase(sender, self._owners.get(record.memory)) or not is_leaving:
+                    news += self._erase(record.memory, sender)
+            case Verdict():
+                counts = self._judge(record)
+            case Version():
+                counts = self._version(entry, record, is_borrowed)
+            case Withdrawal():
+                counts = (Withdrawal, record.memory, record.uid) not in self._nodes
+        for each in (news := [*news, entry] * counts):
+            self._index(each)
+            for uid in memories_of(record):
+                self._of[uid].append(each)
+            self.touched.update([] if isinstance(record, Verdict) else [record.memory])
+        return news
+
+    def current(self, memory: str) -> tuple[rule.State, str] | None:
+        """With the author of its text. None if it is deleted or erased."""
+        if not (state := self._state(memory)) or state.deleted_at is not None:
+            return None
+        return state, self._nodes[Version, memory, state.text.uid].author
+
+    def _state(self, memory: str) -> rule.State | None:
+        hidden = [owners.hiding(memory, each, clock.now()) for each in self._erasers[memory]]
+        known = [each.record for each in self._live(memory) if isinstance(each.record, Version | Withdrawal)]
+        return rule.resolve([*hidden, *known])
+
+    def _index(self, entry: Entry) -> None:
+        if isinstance(record := entry.record, Tombstone):
+            self._erasers[record.memory].add(entry.sender)
+        elif not isinstance(record, Verdict):
+            self._nodes[type(record), record.memory, record.uid] = entry
+
+    def _live(self, memory: str) -> list[Entry]:
+        return [each for each in self._of[memory] if not each.is_dropped]
+
+    def _versions(self, memory: str) -> Iterator[tuple[Entry, Version]]:
+        return ((each, each.record) for each in self._live(memory) if isinstance(each.record, Version))
+
+    def _version(self, entry: Entry, version: Version, is_borrowed: bool) -> bool:
+        """The first record of a version stands. Only its author can take its words back."""
+        memory = version.memory
+        if twin := self._nodes.get((Version, memory, version.uid)):
+            if version.action == kinds.ERASED and twin.author == entry.sender:
+                self._blank(twin)
+            return False
+        if self._would_usurp(version, entry.sender):
+            return False
+        source = _forked_from(version) or memory
+        self.load([source])
+        parents = filter(None, (self._nodes.get((Version, source, uid)) for uid in version.parents[:10]))
+        kept = [
+            each for each in parents if isinstance(each.record, Version) and owners.keeps_words(version, each.record)
+        ]
+        entry.author = kept[0].author if kept else entry.sender
+        if memory not in self._owners and (not is_borrowed or (kept and source != memory)):
+            self._owners[memory] = self.new_owners[memory] = entry.author if source != memory else entry.sender
+        return True
+
+    def _would_usurp(self, version: Version, sender: str) -> bool:
+        """A memory that was personal at first names a parent that never came. Whoever forged that would own it."""
+        if (owner := self._owners.get(version.memory, sender)) == sender:
+            return False
+        first = next((each for entry, each in self._versions(version.memory) if entry.author == owner), None)
+        return bool(first and version.uid in first.parents)
+
+    def _judge(self, new: Verdict) -> bool:
+        for each in self._live(new.memory):
+            if isinstance(old := each.record, Verdict) and {old.memory, old.other} == {new.memory, new.other}:
+                if rule.rank(old) >= rule.rank(new):
+                    return False
+                each.is_dropped = True
+        return True
+
+    def _erase(self, memory: str, sender: str) -> list[Entry]:
+        """Returns what hides the memory where it is not erased: on every device, or on its owner's."""
+        versions, state = list(self._versions(memory)), self._state(memory)
+        hiding = [Entry(owners.hiding(memory, sender, clock.now(), state.heads), sender, sender)] if state else []
+        if not owners.may_erase(sender, self._owners.get(memory)):
+            for entry, _ in versions:
+                if entry.author == sender:
+                    self._blank(entry)
+            self.erasures += [("hide", memory)] * len(hiding)
+            return hiding
+        for _, version in versions:
+            self._blank_source(version)
+        for each in self._live(memory):
+            each.is_dropped = True
+        self.erasures.append(("erase", memory))
+        return hiding * (sender == owners.ADMINISTRATOR)
+
+    def _blank_source(self, fork: Version) -> None:
+        """A fork's words are also among the versions of the memory that it came from."""
+        if source := _forked_from(fork):
+            self.load([source])
+            if (state := self._state(source)) and not owners.keeps_words(fork, state.text):
+                for entry, version in self._versions(source):
+                    if owners.keeps_words(fork, version):
+                        self._blank(entry)
+
+    def _blank(self, entry: Entry) -> None:
+        if isinstance(version := entry.record, Version) and version.action != kinds.ERASED:
+            entry.record = replace(version, action=kinds.ERASED, title=kinds.ERASED_TEXT, content=kinds.ERASED_TEXT)
+            entry.is_blanked = True
+            self.touched.add(version.memory)
+
+
+# OFFSET 0 keeps each a look-up by memory. While a project fills, the planner still takes it for a small one.
+_RECORDS = """SELECT DISTINCT ON (number) number, sender, author, line
+              FROM unnest(%s::text[]) AS wanted (uid),
+                   LATERAL (SELECT * FROM records WHERE memory = uid OR other = uid OFFSET 0) r
+              WHERE project_id = %s ORDER BY number"""
+_OWNERS = """SELECT memory, owner FROM unnest(%s::text[]) AS wanted (uid),
+             LATERAL (SELECT * FROM owners WHERE memory = uid OFFSET 0) o WHERE project_id = %s"""
+
+
+def memories_of(record: Shared) -> tuple[str, ...]:
+    return rule.memories_of(record) or (record.memory,)
+
+
+def _forked_from(version: Version) -> str | None:
+    return version.parents[-1] if version.action == kinds.FORKED and version.parents else None

@@ -1,0 +1,192 @@
+"""Each project's ordered log: appending to it, and reading on from a device's place.
+
+A push numbers its records while it holds its projects' rows, and moves their heads in the same transaction. So all that
+is at or before a head has been committed, and a reader that stops there skips nothing.
+"""
+
+import secrets
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from eunoe import clock
+from eunoe.errors import Busy, Invalid, NotFound
+from eunoe.server import audit, browse, projects
+from eunoe.server.database import Connection, rows, value
+from eunoe.server.ledger import Entry, Ledger, memories_of
+from eunoe.server.projects import Project
+from eunoe.sync import checking, owners, records, wire
+from eunoe.sync.owners import Shared
+from eunoe.sync.records import Tombstone, TooNew, Verdict, Version
+from eunoe.sync.wire import Place, Places
+from eunoe.text import display
+
+_PAGE = """SELECT project_id, number, sender, line FROM (
+               SELECT *, sum(octet_length(line)) OVER (ORDER BY number) - octet_length(line) AS before
+               FROM unnest(%s::integer[], %s::bigint[], %s::bigint[]) AS place (id, read, head),
+                    LATERAL (SELECT * FROM records WHERE project_id = id AND number > read AND number <= head
+                             ORDER BY number LIMIT %s) r
+               ORDER BY number LIMIT %s) page
+           WHERE before < %s ORDER BY number"""
+
+
+class Changed(Busy):
+    """Things are not as the device was last told. It should ask how they stand."""
+
+    code = "changed"
+
+
+def standing(db: Connection, user: str, places: Places) -> wire.Standing:
+    found = projects.granted(db, user)
+    grants = [wire.Grant(p.name, p.stream, p.may_write, p.is_paused, p.head, tuple(p.aliases)) for p in found]
+    return wire.Standing(user, grants, any(_has_lost(db, each, places) for each in found))
+
+
+def pull(db: Connection, user: str, places: Places) -> wire.Pulled:
+    """Several projects come in the order of their numbers, so that a memory leaves one before it enters another."""
+    found = {each.id: each for each in _opened(db, user, places, to_write=False)}
+    read = {id: places[each.stream].read for id, each in found.items()}
+    bounds = list(found), list(read.values()), [each.head for each in found.values()]
+    page = rows(db, _PAGE, *bounds, wire.PAGE_RECORDS, wire.PAGE_RECORDS, wire.PAGE_BYTES)
+    items = [wire.Item(found[id].stream, n, None if by == user else by, line.encode()) for id, n, by, line in page]
+    has_more = len(items) == wire.PAGE_RECORDS or sum(len(each.line) for each in items) >= wire.PAGE_BYTES
+    read |= {id: number for id, number, *_ in page} if has_more else {id: each.head for id, each in found.items()}
+    return wire.Pulled(items, {p.stream: Place(read[id], p.head, p.stamp) for id, p in found.items()}, has_more)
+
+
+def push(db: Connection, user: str, asked: wire.Push) -> wire.Pushed:
+    """A bad record is refused by itself, and the others are stored."""
+    given, refused = list[tuple[str, Shared]](), list[tuple[int, str]]()
+    for n, (stream, line) in enumerate(asked.lines):
+        try:
+            given.append((stream, _checked(line, stream)))
+        except TooNew:  # refused for good, it would never be sent again
+            raise TooNew("This device's Eunoe is newer than the server's. Have the server upgraded.") from None
+        except Invalid as error:
+            refused.append((n, str(error)))
+    places = {stream: asked.places.get(stream, Place()) for stream, _ in asked.lines}
+    before = _opened(db, user, places, to_write=True)
+    for old, new in zip(before, _append(db, user, before, given, asked), strict=True):
+        read = places[old.stream].read  # a device that had read everything need not read what it wrote
+        places[old.stream] = Place(new.head if read == old.head else read, new.head, new.stamp)
+    return wire.Pushed(places, refused)
+
+
+def erase(db: Connection, actor: str, name: str, memory: str) -> None:
+    """For an administrator, whoever wrote it."""
+    project = projects.require(db, name)
+    if not value(db, "SELECT 1 FROM records WHERE memory = %s AND project_id = %s", memory, project.id):
+        raise NotFound(f"{project.name} has no such memory. Its id ends the address of its page on the dashboard.")
+    tombstone = Tombstone(format=records.FORMAT, memory=memory)
+    _append(db, owners.ADMINISTRATOR, [project], [(project.stream, tombstone)], wire.Push({}, []), actor)
+
+
+def _checked(line: bytes, stream: str) -> Shared:
+    """Redacted like any input, and without its own word on who wrote it."""
+    if len(line) > wire.LONGEST_LINE:
+        raise Invalid(f"It is over the limit of {wire.LONGEST_LINE:,} bytes.")
+    match record := owners.shared(checking.read(line)):
+        case Version():
+            return replace(record, project_uid=stream, by=None, author=None, source_id=None, session_id=None)
+        case Verdict():
+            return replace(record, project_uid=stream, by=None)
+    return record if isinstance(record, Tombstone) else replace(record, by=None)
+
+
+def _opened(db: Connection, user: str, places: Places, *, to_write: bool) -> list[Project]:
+    found = projects.opened(db, user, places, to_write=to_write)
+    for each in found:
+        if each.is_paused:
+            raise Changed(f"The project {each.name} is paused. It syncs again when an administrator resumes it.")
+        if _has_lost(db, each, places):
+            raise Changed(f"The server has lost some of {each.name}. Sync again, and it is filled from here.")
+    return found
+
+
+def _has_lost(db: Connection, project: Project, places: Places) -> bool:
+    if not (place := places.get(project.stream)) or place.stamp in (None, project.stamp):
+        return False
+    sql = "SELECT stamp FROM pushes WHERE project_id = %s AND head = %s"
+    return bool(value(db, sql, project.id, place.head) != place.stamp)
+
+
+def _append(
+    db: Connection,
+    sender: str,
+    locked: Sequence[Project],
+    given: Sequence[tuple[str, Shared]],
+    asked: wire.Push,
+    actor: str = "",
+) -> list[Project]:
+    """Returns the projects with their new heads."""
+    ledgers = {each.stream: Ledger(db, each.id) for each in locked}
+    for stream, ledger in ledgers.items():
+        ledger.load([uid for to, record in given if to == stream for uid in memories_of(record)])
+    news = list[tuple[str, Entry]]()
+    for stream, record in given:
+        is_borrowed, is_leaving = record.memory in asked.borrowed, stream in asked.leaving
+        taken = ledgers[stream].take(record, sender, is_borrowed=is_borrowed, is_leaving=is_leaving)
+        news += [(stream, entry) for entry in taken]
+    _number(db, [entry for _, entry in news])
+    return [
+        _write(db, each, ledgers[each.stream], [entry for to, entry in news if to == each.stream], actor or sender)
+        for each in locked
+    ]
+
+
+def _number(db: Connection, entries: Sequence[Entry]) -> None:
+    drawn = rows(db, "SELECT nextval('numbers') FROM generate_series(1, %s) ORDER BY 1", len(entries))
+    for entry, (number,) in zip(entries, drawn, strict=True):
+        entry.number = number
+
+
+def _write(db: Connection, project: Project, ledger: Ledger, news: list[Entry], actor: str) -> Project:
+    news, id = [each for each in news if not each.is_dropped], project.id
+    # While a server is filled again, what concerns a memory can come before the memory. Readers need it afterwards.
+    early = [
+        each for each in ledger.stored if not each.is_dropped and ledger.new_owners.keys() & memories_of(each.record)
+    ]
+    gone = [each.number for each in [*early, *(each for each in ledger.stored if each.is_dropped)]]
+    if gone:
+        db.execute("DELETE FROM records WHERE project_id = %s AND number = ANY(%s::bigint[])", [id, gone])
+    for each in ledger.stored:
+        if each.is_blanked:
+            db.execute(
+                "UPDATE records SET line = %s WHERE project_id = %s AND number = %s", [_line(each), id, each.number]
+            )
+    if early:
+        _number(db, early := sorted(early, key=lambda each: each.number or 0))
+    entries = [*news, *early]
+    _copy(db, "records", [(id, e.number, e.record.memory, _other(e), e.sender, e.author, _line(e)) for e in entries])
+    judged = [(each.number, each.record) for each in entries if isinstance(each.record, Verdict)]
+    _copy(db, "verdicts", [(id, number, each.memory, each.other, each.verdict) for number, each in judged])
+    _copy(db, "owners", [(id, *each) for each in ledger.new_owners.items()])
+    known = ledger.touched.intersection(each.record.memory for each in ledger.stored)
+    if known:
+        db.execute("DELETE FROM memories WHERE uid = ANY(%s) AND project_id = %s", [list(known), id])
+    current = filter(None, map(ledger.current, ledger.touched))
+    _copy(db, "memories", [(id, *browse.row(state, author, clock.now())) for state, author in current])
+    for action, memory in ledger.erasures:
+        audit.note(db, actor, action, memory, project.name)
+    if not entries:
+        return project
+    project = project._replace(head=entries[-1].number or 0, stamp=secrets.token_hex(16))
+    db.execute("UPDATE projects SET head = %s, stamp = %s WHERE id = %s", [project.head, project.stamp, id])
+    db.execute("INSERT INTO pushes VALUES (%s, %s, %s)", [id, project.head, project.stamp])
+    audit.note(db, actor, "push", display.count(len(news), "record"), project.name)
+    return project
+
+
+def _line(entry: Entry) -> str:
+    return records.encode(entry.record).decode()
+
+
+def _other(entry: Entry) -> str | None:
+    return entry.record.other if isinstance(entry.record, Verdict) else None
+
+
+def _copy(db: Connection, table: str, new: Sequence[Sequence[object]]) -> None:
+    if new:
+        with db.cursor() as cursor, cursor.copy(f"COPY {table} FROM STDIN") as copy:
+            for row in new:
+                copy.write_row(row)

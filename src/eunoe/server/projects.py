@@ -1,0 +1,115 @@
+"""The team's projects, and who may read or write each."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from eunoe.errors import Invalid, NotFound
+from eunoe.memories.projects import clean_name
+from eunoe.server import accounts, audit
+from eunoe.server.database import Connection, rows, value
+from eunoe.store.database import digest
+from eunoe.text import intake
+from eunoe.web.refusals import Forbidden
+
+
+class Project(NamedTuple):
+    id: int
+    name: str
+    stream: str
+    aliases: list[str]
+    is_paused: bool
+    head: int
+    stamp: str | None
+    may_write: bool = True
+
+    @property
+    def remotes(self) -> list[str]:
+        return [each.removeprefix("remote:") for each in self.aliases if each.startswith("remote:")]
+
+
+_COLUMNS = "id, name, stream, aliases, is_paused, head, stamp"
+_GRANTED = f'SELECT {_COLUMNS}, may_write FROM projects JOIN grants ON project_id = id WHERE "user" = %s'
+
+
+def add(db: Connection, actor: str, name: str) -> Project:
+    """Its stream follows from its name, so that devices know it again on a server that was set up anew."""
+    name = clean_name(name)
+    sql = "INSERT INTO projects (name, stream) VALUES (%s, %s) ON CONFLICT DO NOTHING RETURNING 1"
+    if not value(db, sql, name, digest("team", name)):
+        raise Invalid(f"The project {name} is there already.")
+    audit.note(db, actor, "add project", project=name)
+    return require(db, name)
+
+
+def require(db: Connection, name: str) -> Project:
+    """Locked, until the transaction ends."""
+    if not (found := rows(db, f"SELECT {_COLUMNS} FROM projects WHERE name = %s FOR NO KEY UPDATE", clean_name(name))):
+        raise NotFound(f"There is no project {clean_name(name)}. `eunoe cloud admin project add` makes one.")
+    return Project(*found[0])
+
+
+def every(db: Connection) -> list[Project]:
+    return [Project(*row) for row in rows(db, f"SELECT {_COLUMNS} FROM projects ORDER BY name")]
+
+
+def pause(db: Connection, actor: str, name: str, is_paused: bool = True) -> str:
+    project = require(db, name)
+    db.execute("UPDATE projects SET is_paused = %s WHERE id = %s", [is_paused, project.id])
+    audit.note(db, actor, "pause" if is_paused else "resume", project=project.name)
+    return project.name
+
+
+def remove(db: Connection, actor: str, project: Project) -> None:
+    db.execute("DELETE FROM projects WHERE id = %s", [project.id])
+    audit.note(db, actor, "remove project", project=project.name)
+
+
+def grant(db: Connection, actor: str, user: str, name: str, *, may_write: bool = True) -> tuple[str, str]:
+    user, project = accounts.require(db, user), require(db, name)
+    sql = 'INSERT INTO grants VALUES (%s, %s, %s) ON CONFLICT ("user", project_id) DO UPDATE SET may_write = %s'
+    db.execute(sql, [user, project.id, may_write, may_write])
+    audit.note(db, actor, "grant write" if may_write else "grant read", user, project.name)
+    return user, project.name
+
+
+def ungrant(db: Connection, actor: str, user: str, name: str) -> tuple[str, str]:
+    user, project = accounts.require(db, user), require(db, name)
+    if not value(db, 'DELETE FROM grants WHERE "user" = %s AND project_id = %s RETURNING 1', user, project.id):
+        raise Invalid(f"{user} has no grant on {project.name}. `eunoe cloud admin user list` shows the grants.")
+    audit.note(db, actor, "ungrant", user, project.name)
+    return user, project.name
+
+
+def granted(db: Connection, user: str) -> list[Project]:
+    return [Project(*row) for row in rows(db, f"{_GRANTED} ORDER BY name", user)]
+
+
+def named(db: Connection, user: str, name: str) -> Project:
+    if not (found := rows(db, f"{_GRANTED} AND name = %s", user, intake.tidy(name))):
+        raise _refusal(db, user, "read", "name", [intake.tidy(name)])
+    return Project(*found[0])
+
+
+def opened(db: Connection, user: str, streams: Collection[str], *, to_write: bool) -> list[Project]:
+    """All of them or none. To write they are locked, always in one order."""
+    sql = f"{_GRANTED} AND stream = ANY(%s)" + " AND may_write ORDER BY id FOR NO KEY UPDATE OF projects" * to_write
+    found = [Project(*row) for row in rows(db, sql, user, list(streams))]
+    if lacking := set(streams) - {each.stream for each in found}:
+        raise _refusal(db, user, "write" if to_write else "read", "stream", list(lacking))
+    return found
+
+
+def introduce(db: Connection, user: str, stream: str, aliases: Sequence[str]) -> None:
+    """Only the first word counts, so that no member can draw others' clones into another project later."""
+    (project,) = opened(db, user, [stream], to_write=True)
+    if aliases and not project.aliases:
+        db.execute("UPDATE projects SET aliases = %s WHERE id = %s", [list(map(intake.overhear, aliases)), project.id])
+        audit.note(db, user, "name repository", project=project.name)
+
+
+def _refusal(db: Connection, user: str, verb: str, column: str, keys: list[str]) -> Forbidden:
+    """The same for a project that is not there, so that nobody learns which are."""
+    db.rollback()
+    audit.note(db, user, "refused", verb, value(db, f"SELECT name FROM projects WHERE {column} = ANY(%s)", keys))
+    db.commit()
+    return Forbidden(f"You have no grant to {verb} that project. The server's administrator can give you one.")

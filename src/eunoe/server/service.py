@@ -1,0 +1,40 @@
+"""What the routes of one server process share. None of it is state: that is all in PostgreSQL."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from starlette.responses import Response
+
+from eunoe.errors import EunoeError
+from eunoe.server import database
+from eunoe.server.access import TooOften
+from eunoe.server.database import Connection, Pool
+from eunoe.server.log import Changed
+from eunoe.web import limits, refusals
+
+Result = TypeVar("Result")
+
+
+class Service:
+    def __init__(self, pool: Pool, rate: int, language: str) -> None:
+        self.rate, self.language = rate, language
+        self._pool, self._threads = pool, limits.Threads(database.CONNECTIONS - 1)
+        self._spare = limits.Threads(1)
+
+    async def run(self, work: Callable[[Connection], Result], *, is_urgent: bool = False) -> Result:
+        """In a transaction that is committed before it returns. A check of health does not queue behind pushes."""
+
+        def transact() -> Result:
+            with self._pool.transaction() as db:
+                return work(db)
+
+        return await (self._spare if is_urgent else self._threads).run(transact)
+
+
+def refusing(response: Response, error: EunoeError) -> Response:
+    """With the status and the headers of that error."""
+    response.status_code = {TooOften: 429, Changed: 409}.get(type(error)) or refusals.status(error)
+    response.headers.update(refusals.headers(error))
+    if isinstance(error, TooOften | database.DatabaseDown):
+        response.headers["Retry-After"] = str(getattr(error, "seconds", 1))
+    return response

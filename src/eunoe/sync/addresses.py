@@ -1,0 +1,37 @@
+"""The address of a team server, and whether a token may be sent there."""
+
+import ipaddress
+from urllib.parse import urlsplit
+
+from eunoe.errors import Invalid
+
+
+def is_private(url: str) -> bool:
+    """Encrypted, or never leaving this machine."""
+    return url.startswith("https://") or (url.startswith("http://") and is_loopback(url))
+
+
+def is_loopback(url: str) -> bool:
+    try:
+        host = urlsplit(url).hostname or ""
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def checked(typed: str) -> str:
+    """No message quotes it, since a token may have been pasted in its place."""
+    typed = typed.strip()
+    try:
+        parts = urlsplit(typed if "://" in typed else f"https://{typed}")
+        is_valid = parts.hostname and parts.port != 0 and parts.scheme in ("http", "https")
+    except ValueError:
+        is_valid = False
+    if not is_valid or not typed.isprintable() or any(sign in typed for sign in " \\?#") or "eunoe_" in typed:
+        raise Invalid("That is no server's address. Give one such as https://eunoe.example.com.")
+    if "@" in parts.netloc:
+        raise Invalid("Leave the name and the password out of the address. The token is asked for next.")
+    url = f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
+    if not is_private(url):
+        raise Invalid("Over plain HTTP, others could read your token and memories. Use https://, or an SSH tunnel.")
+    return url

@@ -1,0 +1,134 @@
+"""Enrolling a project with the team: finding it on the server, showing what would leave, and how each stands."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from eunoe import clock
+from eunoe.errors import Invalid
+from eunoe.memories import kinds, projects
+from eunoe.memories.projects import Project
+from eunoe.memories.workspace import Workspace
+from eunoe.store.database import Database
+from eunoe.sync import channel, cycle, membership, remotes, team, wire
+from eunoe.sync.calling import Caller
+from eunoe.sync.membership import Enrolled
+from eunoe.sync.standing import SHAREABLE
+from eunoe.sync.wire import Grant
+from eunoe.text import display
+
+_EXAMPLES = 5
+
+
+class Plan(NamedTuple):
+    url: str
+    project: str  # here
+    grant: Grant
+    sends_existing: bool
+    existing: int  # memories that could be shared, deleted ones too
+    examples: list[str]  # the titles of the latest
+    never_shared: int
+    leaves_git: bool  # git sync is on, and would carry the project no more
+
+
+def plan(here: Workspace, name: str | None, *, existing: bool, keep_in_git: bool) -> Plan:
+    """Asks the server, and changes nothing."""
+    db, known, project = here.db, membership.require(here.home), here.project
+    grants, ours = team.ask(known.url, membership.token(here.home)).grants, _enrolled(db, project)
+    grant = _find(grants, name or (ours and ours.name), here.name, _aliases(here))
+    if ours and ours.stream != grant.stream:
+        raise Invalid(f"{here.name} is enrolled as {ours.name}. Run `eunoe cloud unenroll` first.")
+    for each in known.enrolled:
+        if each.stream == grant.stream and (other := projects.with_uid(db, each.project_uid)) not in (None, project):
+            step = "`eunoe projects merge` makes one project of two."
+            raise Invalid(f"{other and other.name} is enrolled as the team's {each.name} already. {step}")
+    mine, values = f"m.project_id = ? AND {SHAREABLE}", (project.id if project else 0, *kinds.NEVER_SHARED)
+    total = db.value("SELECT count(*) FROM memories WHERE project_id = ?", values[0])
+    shareable = db.value(f"SELECT count(*) FROM memories m WHERE {mine}", *values)
+    latest = f"""SELECT title FROM memories m JOIN versions v ON v.id = version_id WHERE {mine}
+                 ORDER BY m.id DESC LIMIT {_EXAMPLES}"""
+    git = remotes.chosen(here.home)
+    leaves_git = bool(git and not (keep_in_git or ours or (project and channel.is_among(db, project, git.left_out))))
+    existing = existing or bool(ours and not ours.since)
+    return Plan(
+        known.url, here.name, grant, existing, shareable, db.column(latest, *values), total - shareable, leaves_git
+    )
+
+
+def enrol(here: Workspace, planned: Plan, *, keep_in_git: bool) -> None:
+    db, home, grant, project = here.db, here.home, planned.grant, here.ensure_project()
+    if grant.may_write and not grant.aliases and (aliases := _aliases(here)):
+        with closing(Caller(planned.url, membership.token(home))) as caller:
+            caller.call(wire.INTRODUCE, wire.Introduction(grant.stream, aliases[:100]), type(None))
+    before = _enrolled(db, project)
+    if not (keep_in_git or before):  # teammates' memories do not belong on a remote of one's own
+        choice = remotes.leaving_out(db, remotes.last_chosen(home), [project.name])
+        remotes.choose(home, choice)
+    with cycle.held(home):
+        known, since = (
+            membership.require(home),
+            0 if planned.sends_existing else before.since if before else clock.now(),
+        )
+        others = tuple(each for each in known.enrolled if each.stream != grant.stream)
+        if known.url != planned.url or len(others) >= wire.MOST_PROJECTS:
+            raise Invalid(f"The server has been changed, or {wire.MOST_PROJECTS:,} projects are enrolled. Try again.")
+        last = membership.outcome(home)
+        membership.note(home, replace(last, grants=last.grants | {grant.stream: grant}))
+        membership.write(
+            home, replace(known, enrolled=(*others, Enrolled(project.uid, grant.stream, grant.name, since)))
+        )
+
+
+def unenrol(here: Workspace) -> Enrolled:
+    """Offline too. Nothing is removed from the server, or from the store."""
+    with cycle.held(here.home):
+        known = membership.require(here.home)
+        if not (ours := _enrolled(here.db, here.project)):
+            raise Invalid(f"{here.name} is not enrolled. `eunoe cloud status` shows what is.")
+        membership.write(here.home, replace(known, enrolled=tuple(each for each in known.enrolled if each != ours)))
+        return ours
+
+
+def _enrolled(db: Database, project: Project | None) -> Enrolled | None:
+    enrolled = membership.require(db.home).enrolled if project else ()
+    return next((each for each in enrolled if projects.with_uid(db, each.project_uid) == project), None)
+
+
+def _aliases(here: Workspace) -> list[str]:
+    if here.project:
+        found = projects.stored_aliases(here.db, here.project.id)
+    else:
+        found = [] if here.project_name else projects.aliases_of(here.place)
+    return [each for each in found if each.startswith(("remote:", "root:"))]
+
+
+def _find(grants: Sequence[Grant], wanted: str | None, name: str, aliases: list[str]) -> Grant:
+    """By its repository, else by its name. A fork or a template's copy shares a root commit, so that is not enough."""
+
+    def shares(grant: Grant, kind: str) -> bool:
+        return any(each.startswith(kind) and each in aliases for each in grant.aliases)
+
+    def paths(among: Sequence[str]) -> set[str]:  # an SSH alias or a mirror changes only the host
+        return {each.partition("/")[2] for each in among if each.startswith("remote:")}
+
+    kin = [each for each in grants if not projects.are_strangers(list(each.aliases), aliases)]
+    ways = [
+        [each for each in grants if shares(each, "remote:")],
+        [each for each in grants if shares(each, "root:") and (each in kin or paths(each.aliases) & paths(aliases))],
+        [each for each in grants if each.name == name and (each in kin or shares(each, "root:"))],
+    ]
+    found = (
+        [each for each in grants if each.name == projects.clean_name(wanted)]
+        if wanted
+        else next(filter(None, ways), [])
+    )
+    if len(found) == 1:
+        return found[0]
+    if not grants:
+        raise Invalid("You have no grant on any project. Ask the server's administrator for one.")
+    yours = display.line(", ".join(each.name for each in grants), 400)
+    if wanted:
+        raise Invalid(f"You have no grant on a project called {display.line(wanted, 60)}. Yours are: {yours}.")
+    raise Invalid(f"It is not clear which of the team's projects {name} is. Add --as NAME, with one of: {yours}.")

@@ -1,0 +1,100 @@
+"""What a device keeps of its team: the server, the token, the enrolled projects, and how the last cycle went."""
+
+import os
+import re
+
+import msgspec
+
+from eunoe import home as files
+from eunoe.errors import Invalid, Unavailable
+from eunoe.sync import background, wire
+from eunoe.sync.channel import Enrolment, Team
+from eunoe.sync.remotes import Failure
+from eunoe.sync.wire import Grant
+
+NAME = "team"  # of its channel
+FILE, TOKEN, OUTCOME = (os.path.join("sync", f"team.{end}") for end in ("json", "token", "outcome"))
+VARIABLE = "EUNOE_TEAM_TOKEN"
+
+
+class Enrolled(msgspec.Struct, frozen=True):
+    project_uid: str
+    stream: str
+    name: str  # on the server
+    since: float
+
+
+class Membership(msgspec.Struct, frozen=True):
+    url: str
+    user: str
+    enrolled: tuple[Enrolled, ...] = ()
+    background: bool = True
+
+    @property
+    def audience(self) -> Team:
+        return Team(tuple(Enrolment(each.project_uid, each.stream, each.since) for each in self.enrolled))
+
+    @property
+    def runs_by_itself(self) -> bool:
+        return self.background and bool(self.enrolled)
+
+
+class Outcome(msgspec.Struct):
+    """For `status`, which does not ask the server."""
+
+    grants: dict[str, Grant] = {}  # by stream
+    refused: list[str] = []
+    failure: Failure | None = None
+
+
+def read(home: str) -> Membership | None:
+    text = files.read(path := os.path.join(home, FILE))
+    try:
+        return msgspec.json.decode(text, type=Membership) if text else None
+    except msgspec.DecodeError:
+        raise Unavailable(f"{path} cannot be read. Run `eunoe cloud config --clear`, and join again.") from None
+
+
+def require(home: str) -> Membership:
+    if not (found := read(home)):
+        raise Invalid("No team server is set up. Run `eunoe cloud config URL`.")
+    return found
+
+
+def write(home: str, membership: Membership) -> None:
+    files.write(os.path.join(home, FILE), msgspec.json.encode(membership).decode(), durable=True)
+    background.arrange(home)
+
+
+def clear(home: str) -> None:
+    for name in (FILE, TOKEN, OUTCOME):
+        files.remove(os.path.join(home, name))
+    background.arrange(home)
+
+
+def as_token(typed: str) -> str:
+    """As it was pasted: with a line's end, quotes, or what an editor put before it."""
+    if not re.fullmatch(wire.TOKEN, token := typed.strip().lstrip("\ufeff").strip("\"'")):
+        raise Invalid("That is no team token. One starts with eunoe_, and comes from the server's administrator.")
+    return token
+
+
+def token(home: str) -> str:
+    if not (kept := files.read(os.path.join(home, TOKEN))):
+        raise Invalid("The team's token is missing. Run `eunoe cloud config URL` again.")
+    return as_token(kept)
+
+
+def keep_token(home: str, token: str) -> None:
+    files.write(os.path.join(home, TOKEN), token + "\n", durable=True)
+
+
+def outcome(home: str) -> Outcome:
+    try:
+        return msgspec.json.decode(files.read(os.path.join(home, OUTCOME)), type=Outcome)
+    except msgspec.DecodeError:
+        return Outcome()
+
+
+def note(home: str, outcome: Outcome) -> None:
+    files.write(os.path.join(home, OUTCOME), msgspec.json.encode(outcome).decode())

@@ -1,0 +1,127 @@
+"""The user's team: joining its server, syncing with it, asking after it, and leaving it."""
+
+import time
+from contextlib import closing, suppress
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from eunoe import clock
+from eunoe.errors import Invalid
+from eunoe.memories import projects
+from eunoe.memories.workspace import Workspace
+from eunoe.progress import Progress
+from eunoe.store import faults
+from eunoe.store.database import Database
+from eunoe.sync import addresses, background, cycle, membership, remotes, wire
+from eunoe.sync.calling import Caller
+from eunoe.sync.cycle import Remote, Synced
+from eunoe.sync.membership import Membership, Outcome
+from eunoe.sync.remotes import Failure
+from eunoe.sync.server import TeamRemote
+from eunoe.sync.standing import obstacle
+from eunoe.sync.wire import Grant
+from eunoe.text import display
+
+_BRIEFLY = 5  # seconds that a question waits for a busy server
+_MOST_REFUSED = 20
+
+
+class Health(NamedTuple):
+    url: str
+    version: str
+    milliseconds: int
+    user: str
+    grants: list[Grant]
+
+
+def ask(url: str, token: str) -> wire.Standing:
+    with closing(Caller(url, token, _BRIEFLY)) as caller:
+        return caller.call(wire.STANDING, wire.Ask({}), wire.Standing)
+
+
+def join(db: Database, url: str, token: str, by_itself: bool | None = None) -> list[Grant]:
+    """Only if the server takes the token. Projects stay enrolled only with the server that they were enrolled with."""
+    url, token, home = addresses.checked(url), membership.as_token(token), db.home
+    found = ask(url, token)
+    with cycle.held(home):
+        if not (known := membership.read(home)) or known.url != url:
+            _forget(db)  # first, so that no crash leaves the new token beside the old address
+            known = Membership(url, found.user)
+        membership.keep_token(home, token)
+        membership.note(home, Outcome({each.stream: each for each in found.grants}))
+        by_itself = known.background if by_itself is None else by_itself
+        membership.write(home, replace(known, user=found.user, background=by_itself))
+    return found.grants
+
+
+def run_by_itself(home: str, by_itself: bool) -> None:
+    with cycle.held(home):
+        membership.write(home, replace(membership.require(home), background=by_itself))
+
+
+def leave(db: Database) -> None:
+    """Nothing is removed from the server, or from the store."""
+    with cycle.held(db.home):
+        _forget(db)
+
+
+def _forget(db: Database) -> None:
+    membership.clear(db.home)
+    with db.write():
+        db.run("DELETE FROM channels WHERE name = ?", membership.NAME)
+
+
+def health(home: str) -> Health:
+    url, token = membership.require(home).url, membership.token(home)
+    with closing(Caller(url, "", 0)) as caller:
+        start = time.monotonic()
+        version = caller.health().version
+        took = round(1000 * (time.monotonic() - start))
+    found = ask(url, token)
+    return Health(url, version, took, found.user, found.grants)
+
+
+def sync(here: Workspace, progress: Progress) -> Synced:
+    """One cycle, whose outcome is noted."""
+    membership.require(home := here.home)
+    with cycle.held(home):
+        if not (team := membership.require(home)).enrolled:
+            raise Invalid("No project is enrolled. Run `eunoe cloud enroll` in one.")
+        last = membership.outcome(home)
+        try:
+            with closing(Caller(team.url, membership.token(home))) as caller:
+                return _exchange(here, team, caller, last, progress)
+        except Exception as error:
+            with suppress(OSError):
+                note_failure(home, error)
+            raise
+        finally:
+            background.arrange(home)
+
+
+def _exchange(here: Workspace, team: Membership, caller: Caller, last: Outcome, progress: Progress) -> Synced:
+    db = here.db
+    leaving = {each.stream for each in team.enrolled if not projects.with_uid(db, each.project_uid)}
+    transport = TeamRemote(db, caller, {each.stream for each in team.enrolled}, leaving)
+    try:
+        done = cycle.run(here, Remote(membership.NAME, f"{team.user} {team.url}", team.audience, transport), progress)
+    finally:
+        refused = list(dict.fromkeys([*transport.refused, *last.refused]))[:_MOST_REFUSED]
+        grants = last.grants if transport.grants is None else transport.grants
+        membership.note(here.home, Outcome(grants, refused, last.failure))
+    membership.note(here.home, Outcome(grants, refused))
+    if gone := set(filter(transport.is_writable, leaving)):
+        membership.write(here.home, replace(team, enrolled=tuple(e for e in team.enrolled if e.stream not in gone)))
+    stopped = [(each.name, obstacle(grants.get(each.stream))) for each in team.enrolled]
+    notes = [f"{name} is {why}." for name, why in stopped if why]
+    notes += [f"The server did not take {display.line(each, 200)}" for each in transport.refused[:_MOST_REFUSED]]
+    return done._replace(sent=max(0, done.sent - transport.kept_back), notes=[*done.notes, *notes])
+
+
+def note_failure(home: str, error: Exception) -> None:
+    last = membership.outcome(home)
+    times = 1 + (last.failure.times if last.failure else 0)
+    membership.note(home, replace(last, failure=Failure(times, clock.now(), faults.cause(error))))
+    if times == remotes.LASTING:
+        faults.record(home, "team", error)

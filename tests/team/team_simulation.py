@@ -1,0 +1,118 @@
+"""The simulation of `tests/sync`, over two processes of the team server, and with git beside it.
+
+PYTHONPATH=tests/sync python tests/team/team_simulation.py team|both FIRST_SEED SECONDS_OF_CPU
+"""
+
+import os
+import sys
+import tempfile
+from collections import Counter
+from contextlib import closing
+from itertools import count
+from pathlib import Path
+from unittest.mock import patch
+
+import psutil
+import simulation
+from cluster import Cluster, Server
+from relay import Bare
+
+from eunoe.actions import erase
+from eunoe.errors import Invalid
+from eunoe.memories import projects as own_projects
+from eunoe.server import database, projects
+from eunoe.store.database import digest
+from eunoe.sync import cycle, teammates
+from eunoe.sync.calling import Caller
+from eunoe.sync.channel import Enrolment, Team
+from eunoe.sync.server import TeamRemote
+
+STEPS = simulation.OF_A_TEAM | {"erase": 1, "wipe": 0.5}
+USERS, STREAM = ("ada", "bob", "ada", "cy"), digest("team", "shop")
+
+
+class Hub:
+    is_team = True
+
+    def __init__(self, cluster, servers, bare=None):
+        self.cluster, self.bare, self.turns = cluster, bare, count()
+        cluster.sql(";".join(f"DELETE FROM {name}" for name in ("projects", "sessions", "tokens", "users", "audit")))
+        tokens = {name: cluster.add_member(name) for name in sorted(set(USERS))}
+        self.callers = {name: [Caller(each.url, token) for each in servers] for name, token in tokens.items()}
+        self.wipe()
+
+    def wipe(self):
+        with database.connected(self.cluster.url) as db:
+            db.execute("DELETE FROM projects")
+            projects.add(db, "test", "shop")
+            for name in self.callers:
+                projects.grant(db, "test", name, "shop")
+
+    def remote(self, device):
+        caller = self.callers[device.user][next(self.turns) % 2]
+        enrolment = Enrolment(own_projects.named(device.db, "shop").uid, STREAM)
+        return cycle.Remote("team", "server", Team((enrolment,)), TeamRemote(device.db, caller, [STREAM]))
+
+    def everything(self):
+        return self.cluster.everything().encode() + (self.bare.everything() if self.bare else b"")
+
+
+class Simulation(simulation.Simulation):
+    """Ada has two devices, which also share the git remote if there is one. A copy of a home is the same user's."""
+
+    def add_device(self, like=None):
+        device = super().add_device(like)
+        device.user = like.user if like else USERS[len(self.devices) - 1]
+        return device
+
+    def erase(self):
+        """Only what the user began, since no other erasure is meant to reach everyone."""
+        here, memory = self.pick("1")
+        if teammates.borrowed(here.db, [memory.uid]):
+            raise Invalid
+        self.erased_words.update(self.history(memory))
+        erase.erase(here, memory.id)
+        self.erased.add(memory.uid)
+
+    def sync(self, **ways):
+        device, remotes = self.active, [self.hub.remote(self.active)]
+        if self.hub.bare and device.user == "ada":
+            remotes += [self.hub.bare.remote(device.home)]
+            remotes = remotes if ways else self.random.sample(remotes, self.random.randint(1, 2))
+        ways = ways or self.random.choice([{}, {}, {}, {"pull": False}, {"push": False}])
+        done = [cycle.run(device.here, each, erase.quietly, **ways) for each in remotes]
+        return cycle.Synced(*(sum(rest, first) for first, *rest in zip(*done, strict=True)))
+
+
+def simulate(kind, seed, folder, cluster, servers):
+    hub = Hub(cluster, servers, Bare(folder / "remote.git") if kind == "both" else None)
+    with patch.dict(simulation.OF_A_TEAM, STEPS):
+        return Simulation(seed, folder, hub).run()
+
+
+def main(kind, seeds, budget):
+    total, failed = Counter(), []
+    with closing(Cluster()) as cluster:
+        servers = [Server(cluster, "--rate", "1000000") for _ in range(2)]
+        try:
+            postgres = psutil.Process(int((cluster.folder / "data/postmaster.pid").read_text().split()[0]))
+            others = [postgres, *(psutil.Process(each.ready().process.pid) for each in servers)]
+            for seed in seeds:
+                with tempfile.TemporaryDirectory() as folder:
+                    try:
+                        total += simulate(kind, seed, Path(folder), cluster, servers)
+                    except AssertionError as error:
+                        failed.append(seed)
+                        print(f"Seed {seed}: {error!r}"[:1500], flush=True)
+                if (used := sum(os.times()[:4]) + sum(sum(each.cpu_times()[:4]) for each in others)) > budget:
+                    break
+        finally:
+            for each in servers:
+                each.kill()
+    print(f"Seeds {seeds[0]} to {seed}, in {used:.0f} s of CPU. Failed: {failed}. {dict(total)}")
+    sys.exit(bool(failed))
+
+
+if __name__ == "__main__":
+    os.environ["EUNOE_SEMANTIC_SEARCH"] = "off"
+    main(sys.argv[1], range(int(sys.argv[2]), int(sys.argv[2]) + 1000), float(sys.argv[3]))

@@ -1,0 +1,255 @@
+"""`eunoe cloud`, as a member and an administrator type it."""
+
+import http.server
+import os
+import pty
+import subprocess
+import threading
+from contextlib import contextmanager
+
+import pytest
+from relay import Bare
+from support import eventually, make_repo
+
+import eunoe as api
+from eunoe.errors import Invalid, Unavailable
+from eunoe.server import projects
+from eunoe.store import schedule
+from eunoe.sync import addresses, background, enrolling, membership, remotes, team
+from eunoe.sync.calling import Caller
+
+pytestmark = pytest.mark.xdist_group("team")
+
+TOKEN = "eunoe_" + "ab" * 32
+
+
+@pytest.fixture
+def joined(pg, servers, machine):
+    def made(name, *options, **where):
+        eunoe = machine(name, **where)
+        eunoe("cloud", "config", servers[0].url, *options, stdin=pg.add_member(name, "shop", "blog"))
+        return eunoe
+
+    return made
+
+
+def within(eunoe):
+    return api.open(home=eunoe.home, folder=eunoe.folder)
+
+
+def answering(eunoe, answer, *arguments):
+    """On a terminal."""
+    ours, theirs = pty.openpty()
+    os.write(ours, answer.encode())
+    try:
+        env = os.environ | eunoe.env
+        return subprocess.run(
+            ["eunoe", *arguments], stdin=theirs, cwd=eunoe.folder, env=env, capture_output=True, text=True
+        )
+    finally:
+        os.close(ours)
+        os.close(theirs)
+
+
+def test_it_is_off_by_default_and_per_project_and_enrolling_previews_and_asks(pg, servers, machine):
+    ada = machine("ada")
+    assert ada.json("cloud", "status")["on"] is False
+    ada("cloud", "config", servers[0].url, "--manual", stdin=pg.add_member("ada", "shop", "blog"))
+    with within(ada) as here:
+        api.save(here, "Older", "From before.")
+    assert "Add --yes" in ada.refused("cloud", "enroll")
+    declined = answering(ada, "n\n", "cloud", "enroll")
+    assert "1 memory from before; --existing sends them" in declined.stdout
+    assert (declined.returncode, membership.read(str(ada.home)).enrolled) == (1, ())
+    assert "shop is enrolled." in answering(ada, "y\n", "cloud", "enroll").stdout
+    with within(ada) as here, api.open(home=ada.home, project="blog") as blog:
+        api.save(here, "Newer", "From after.")
+        api.edit(here, 1, content="From before, edited.")
+        api.save(blog, "Elsewhere", "In a project that is not enrolled.")
+    ada("cloud", "sync")
+    assert pg.sql("SELECT title FROM memories") == [("Newer",)]
+    assert "  Older" in ada("cloud", "enroll", "--existing", "--yes")
+    ada("cloud", "unenroll")
+    with within(ada) as here:
+        api.save(here, "Last", "After leaving.")
+    assert "No project is enrolled" in ada.refused("cloud", "sync")
+    assert pg.sql("SELECT title FROM memories ORDER BY 1") == [("Newer",), ("Older",)]
+
+
+def test_what_is_personal_never_goes_to_a_team(pg, joined):
+    ada = joined("ada", "--manual")
+    with within(ada) as here:
+        for labels in ({"scope": "personal"}, {"scope": "global"}, {"type": "preference"}, {"type": "session_summary"}):
+            api.save(here, "Own", f"quokka {labels}", **labels)
+        api.save(here, "Shared", "For all.")
+    ada.hook("UserPromptSubmit", prompt="Why does the quokka importer fail on Mondays?")
+    ada.hook("Stop", last_assistant_message="The quokka importer reads the week wrongly.")
+    assert ada.sql("SELECT count(*) FROM prompts")[0][0]
+    assert ada.json("cloud", "enroll", "--existing", "--yes")["sent"] == 1
+    assert not [word for word in ("quokka", str(ada.folder)) if word in pg.everything()]
+
+
+def test_the_token_is_private_and_never_printed_or_taken_from_arguments(pg, servers, machine):
+    ada, token, url = machine("ada"), pg.add_member("ada", "shop"), servers[0].url
+    said = [
+        ada.refused("cloud", "config", url, token),
+        ada.refused("cloud", "config", token),
+        ada.refused("cloud", "config", url, stdin=TOKEN),
+    ]
+    assert ("does not know that token" in said[2], membership.read(str(ada.home))) == (True, None)
+    said.append(ada.at(EUNOE_TEAM_TOKEN=f"\ufeff{token}\r\n")("cloud", "config", url, "--json"))
+    said.append(ada("cloud", "health"))
+    assert "knows you as ada" in said[-1]
+    assert not [text for text in said if token[6:] in text]
+    assert (ada.files_holding(token), (ada.home / membership.TOKEN).stat().st_mode & 0o777) == (["team.token"], 0o600)
+    ada("cloud", "config", "--clear")
+    assert ada.files_holding(token) == []
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        *(f"http://{host}" for host in ("team.example", "localhost.example", "127.0.0.1.example", "192.0.2.1")),
+        *("http://localhost@team.example", "HTTP://team.example", "https://ada:pw@team.example", "ftp://localhost"),
+        *("https://", "https://a:b", "http://[::1", "http://team.example\\@localhost", ""),
+    ],
+)
+def test_plain_http_is_refused_off_loopback(url):
+    with pytest.raises(Invalid):
+        addresses.checked(url)
+
+
+def test_an_address_is_taken_as_people_type_it():
+    typed = " Team.Example/eunoe/ ", "http://LOCALHOST:7438/", "http://[::1]:1"
+    assert list(map(addresses.checked, typed)) == [
+        "https://team.example/eunoe",
+        "http://localhost:7438",
+        "http://[::1]:1",
+    ]
+
+
+@contextmanager
+def mock(*answers):
+    """A server that gives these in turn, each a status, headers and a body. Yields its address and the paths asked."""
+    paths = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            status, headers, body = answers[len(paths)]
+            paths.append(self.path)
+            self.send_response(status)
+            for header in headers.items():
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(body)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}", paths
+        finally:
+            server.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("answer", "told"),
+    [
+        ((307, {"Location": "/elsewhere"}, b""), "does not follow redirects"),
+        ((200, {}, b"<html>"), "does not answer as an Eunoe team server"),
+        ((413, {}, b"<html>"), "refuses large requests"),
+        ((429, {"Retry-After": "3600"}, b""), "answered 429"),
+        ((500, {}, b'{"error": {"message": "\\u001b[2J' + TOKEN.encode() + b'"}}'), "answered 500"),
+    ],
+)
+def test_a_redirect_or_a_strange_answer_ends_the_request(answer, told):
+    with mock(answer) as (url, paths), pytest.raises(Unavailable, match=told) as error:
+        team.ask(url, TOKEN)
+    assert (len(paths), TOKEN in str(error.value), "\x1b" in str(error.value)) == (1, False, False)
+
+
+def test_a_busy_server_is_asked_again_and_no_proxy_gets_what_is_for_this_machine(monkeypatch):
+    with mock() as (proxy, proxied), mock((503, {"Retry-After": "0"}, b""), (200, {}, b"\x07")) as (url, _):
+        for name in ("http_proxy", "HTTP_PROXY", "no_proxy", "NO_PROXY"):
+            monkeypatch.setenv(name, proxy if "http" in name.lower() else "")
+        assert (Caller(url, TOKEN).call("/", {}, int), proxied) == (7, [])
+
+
+def test_status_works_offline_and_tells_what_waits(pg, servers, joined):
+    ada = joined("ada", "--manual")
+    ada("cloud", "enroll", "--yes")
+    with mock() as (gone, _):
+        path = ada.home / membership.FILE
+        path.write_text(path.read_text().replace(servers[0].url, gone))
+    ada.save("Waiting", "Saved on a train.")
+    assert "cannot be reached" in ada.refused("cloud", "sync")
+    told = ada("cloud", "status")
+    assert ("1 memory unsent" in told, "Failed just now" in told) == (True, True)
+
+
+def test_clones_find_their_project_by_its_repository_and_strangers_do_not(pg, servers, tmp_path):
+    token = pg.add_member("ada", "shop", "blog")
+
+    def planned(folder, remote, name=None):
+        with api.open(home=tmp_path / folder / "home", folder=make_repo(tmp_path / folder / folder, remote)) as here:
+            team.join(here.db, servers[0].url, token, False)
+            plan = enrolling.plan(here, name, existing=False, keep_in_git=False)
+            enrolling.enrol(here, plan, keep_in_git=False)
+            return plan.grant.name
+
+    with pytest.raises(Invalid, match="Add --as NAME, with one of: blog, shop"):
+        planned("unknown", "git@example.com:acme/till.git")
+    assert planned("first", "git@example.com:acme/till.git", "Shop") == "shop"
+    assert planned("second", "https://example.com/acme/till") == "shop"
+    with pytest.raises(Invalid, match="not clear"):
+        planned("namesake", "git@example.com:someone/shop.git")
+    assert planned("named", "git@example.com:acme/blog.git") == "blog"
+
+
+def test_another_server_gets_no_enrolled_project(member, servers):
+    ada = member("ada")
+    team.join(ada.db, servers[0].url, member.tokens["ada"])
+    assert membership.require(ada.home).enrolled
+    team.join(ada.db, servers[1].url, member.tokens["ada"])
+    assert not membership.require(ada.home).enrolled
+
+
+def test_it_syncs_by_itself_beside_git_which_leaves_the_project_out(pg, joined, tmp_path):
+    ada, bare = joined("ada"), Bare(tmp_path / "own.git")
+    ada("cloud", "enroll", "--yes")
+    ada("sync", "init", bare, "--yes")
+    ada.save("Own", "A personal wombat.", "--scope", "personal")
+    ada.save("Shared", "A shared quokka.")
+    eventually(lambda: "quokka" in pg.everything() and b"wombat" in bare.everything())
+    assert ("wombat" in pg.everything(), b"quokka" in bare.everything()) == (False, False)
+    remotes.choose(home := str(ada.home), remotes.Choice(""))
+    background.arrange(home)
+    assert (ada.home / schedule.SYNC_DUE).exists()
+    ada("cloud", "unenroll")
+    assert not (ada.home / schedule.SYNC_DUE).exists()
+
+
+def test_an_administrators_day(pg, servers, eunoe):
+    def admin(line):
+        return eunoe.json("cloud", "admin", *line.split())
+
+    admin("project add Docs")
+    made = admin("user add CI --service --read docs --write shop --days 30")
+    grants = team.ask(servers[0].url, made["token"]).grants
+    assert [(each.name, each.may_write) for each in grants] == [("docs", False), ("shop", True)]
+    assert "ci    service  shop    docs" in eunoe("cloud", "admin", "user", "list")
+    admin(f"token revoke {made['id']}")
+    (token,) = admin("token list ci")["tokens"]
+    assert (token["state"], token["expires_at"] > token["used_at"], made["token"] in str(token)) == (
+        "revoked",
+        True,
+        False,
+    )
+    assert "Add --yes" in eunoe.refused("cloud", "admin", "project", "remove", "docs")
+    done = [each["action"] for each in admin("audit -n 6")["entries"]]
+    assert done == ["revoke token", "issue token", "grant write", "grant read", "add service", "add project"]
+    with pytest.raises(Invalid, match="There is no user"):
+        pg.admin(projects.grant, "nobody", "docs")
+    broken = eunoe.at(EUNOE_DATABASE_URL=f"postgresql://eunoe:hunter2@/eunoe?host={eunoe.folder}")
+    told = broken.refused("cloud", "serve")
+    assert ("the database is running" in told, "hunter2" in told) == (True, False)
