@@ -4,6 +4,7 @@ A line names numbers, paths and commands. It quotes no memory, since erasing doe
 """
 
 import os
+from contextlib import suppress
 
 from eunoe import home as files
 
@@ -24,11 +25,16 @@ def take(home: str) -> list[str]:
     """The oldest few. The others wait for the next time."""
     path = os.path.join(home, FILE)
     try:
-        os.replace(path, mine := f"{path}.{os.getpid()}.tmp")  # so that two hooks do not both show them
+        os.replace(path, mine := f"{path}.{os.urandom(4).hex()}.tmp")  # so that two hooks do not both show them
+    except OSError:
+        return []
+    try:
         lines = list(dict.fromkeys(files.read(mine).splitlines()))
-        files.remove(mine)
         for line in lines[_SHOWN:]:
             post(home, line)
+        files.remove(mine)
     except OSError:
+        with suppress(OSError):
+            os.replace(mine, path)  # which takes no room on a full disk
         return []
     return [f"Eunoe: {line}" for line in lines[:_SHOWN]]

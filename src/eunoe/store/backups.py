@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from eunoe import clock, locks
 from eunoe import home as files
 from eunoe.errors import Busy
-from eunoe.store import tombstones
+from eunoe.store import mishaps, tombstones
 from eunoe.store.database import Database
 
 FOLDER, DAMAGED, LOCK = "backups", "damaged", "backups.lock"
@@ -67,6 +67,7 @@ def held(home: str, patience: float) -> Iterator[None]:
         time.sleep(0.01)
     try:
         _remove_drafts(home)  # a process that was killed leaves them
+        mishaps.remove_drafts(home)
         yield
     finally:
         _remove_drafts(home)

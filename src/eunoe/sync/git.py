@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from eunoe import home as files
 from eunoe.errors import Unavailable
+from eunoe.store import mishaps
 from eunoe.store.changes import OWN
 from eunoe.store.database import new_uid
 from eunoe.store.schedule import SYNC_CACHE
@@ -54,6 +55,7 @@ class GitRemote:
 
     def open(self, device: str, position: str) -> Standing:
         known, is_new = _places(position), self._prepare()
+        mishaps.tidy_git(self._cache, older_than=0)  # only a cycle runs git there, and one at a time
         self._tips = self.listing()
         if is_new or self._tips != {each: place.commit for each, place in known.items()}:
             self._fetch()
@@ -118,8 +120,9 @@ class GitRemote:
 
     def _prepare(self) -> bool:
         """True if there was no cache."""
-        if os.path.exists(os.path.join(self._cache, "HEAD")):
+        if mishaps.is_whole_git(self._cache):
             return False
+        self.discard()
         files.make_folder(self._cache)
         self._local("init", "--quiet", "--bare", "--template=", "--object-format=sha1")
         return True
@@ -216,16 +219,18 @@ class GitRemote:
     def _remote(self, *arguments: str, step: str = _CHECK) -> bytes:
         done = running.git(self._cache, self._url, arguments)
         if done.returncode:
-            said = running.said(done, self._url)
-            raise Unavailable(f"git {arguments[0]} failed with {running.shown(self._url)}: {said} {step}")
+            why = mishaps.of_git(done.returncode, done.stderr) or step
+            said = f"{running.said(done, self._url)} " * bool(done.stderr)
+            raise Unavailable(f"git {arguments[0]} failed with {running.shown(self._url)}: {said}{why}")
         return done.stdout
 
     def _local(self, *arguments: str, stdin: bytes = b"") -> bytes:
         done = running.git(self._cache, self._url, arguments, stdin)
         if done.returncode:
             self.discard()
-            said = running.said(done, self._url)
-            raise Unavailable(f"git {arguments[0]} failed in {self._cache}: {said} Run `eunoe sync` to fetch it anew.")
+            why = mishaps.of_git(done.returncode, done.stderr)
+            why = why or f"{running.said(done, self._url)} Run `eunoe sync` to fetch it anew."
+            raise Unavailable(f"git {arguments[0]} failed in {self._cache}: {why}")
         return done.stdout
 
 

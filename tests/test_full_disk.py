@@ -1,0 +1,84 @@
+"""A full disk or a kill is named as the cause, and leaves nothing in the way of the next try."""
+
+import os
+import shutil
+import sys
+from contextlib import contextmanager
+
+import pytest
+from support import git, write
+
+from eunoe.store import announcements
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on files' sizes, and sh")
+
+
+@contextmanager
+def no_room():
+    """No file can grow, in this process or in those that it starts."""
+    import resource
+
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, usual[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+
+
+def with_git_failing(eunoe, command, script):
+    write(
+        folder := eunoe.folder.parent / "bin", {"git": f'#!/bin/sh\ncase " $* " in *" {command} "*) {script};; esac\n'}
+    )
+    with (folder / "git").open("a") as file:
+        file.write(f'exec "{shutil.which("git")}" "$@"\n')
+    (folder / "git").chmod(0o700)
+    return eunoe.at(PATH=f"{folder}{os.pathsep}{os.environ['PATH']}")
+
+
+MISHAPS = [("kill -9 $$", "killed"), ("echo 'fatal: write error. Out of diskspace' >&2; exit 128", "disk is full")]
+
+
+@pytest.fixture
+def synced(eunoe, tmp_path):
+    git(tmp_path, "init", "-q", "--bare", "remote.git")
+    eunoe("sync", "init", tmp_path / "remote.git", "--manual", "--yes")
+    eunoe.save("Unsent", "It has not left yet.")
+    return eunoe
+
+
+def test_sync_names_what_stopped_git_and_the_next_cycle_works(synced):
+    for command in ("fast-import", "push"):
+        for script, cause in MISHAPS:
+            told = with_git_failing(synced, command, script).refused("sync")
+            assert (cause in told, "without asking" in told) == (True, False), told
+    assert synced.json("sync")["sent"]
+
+
+def test_sync_gets_past_what_a_killed_git_left_in_its_copy_of_the_remote(synced):
+    shutil.rmtree((cache := synced.home / "sync" / "git") / "objects")  # git makes this folder last
+    assert synced.json("sync")["sent"]
+    (ref,) = (cache / "refs" / "devices").iterdir()
+    left = [f"refs/devices/{ref.name}.lock", "objects/pack/tmp_pack_x", "objects/pack/pack-1.keep"]
+    write(cache, dict.fromkeys(left, ""))
+    synced.save("Later", "So has this.")
+    assert synced.json("sync")["sent"]
+    assert not [name for name in left if (cache / name).exists()]
+
+
+def test_an_erasure_takes_the_drafts_of_killed_processes_and_no_other_file(eunoe):
+    id = eunoe.save("Vault", "The quokka guards it.")
+    ours, others = ["spool/1-a.json.0123abcd.tmp", "faults.log.0123abcd.tmp"], ["thesis.doc.0123abcd.tmp"]
+    write(eunoe.home, dict.fromkeys([*ours, *others, "settings.toml.89abcdef.tmp"], "The quokka guards it."))
+    for name in ours + others:
+        os.utime(eunoe.home / name, (1, 1))
+    eunoe("delete", id, "--hard", "--yes")
+    assert sorted(eunoe.files_holding("quokka")) == ["settings.toml.89abcdef.tmp", *others]  # one is being written
+
+
+def test_announcements_outlast_a_full_disk(tmp_path):
+    for n in range(7):
+        announcements.post(home := str(tmp_path), f"change {n}")
+    with no_room():
+        shown = announcements.take(home)
+    assert shown + announcements.take(home) + announcements.take(home) == [f"Eunoe: change {n}" for n in range(7)]
