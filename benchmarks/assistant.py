@@ -1,6 +1,6 @@
 """The assistant's own delay before it calls the model, and what it holds while idle.
 
-    python benchmarks/assistant.py benchmarks/sample [--memories 10000] [--words-only]
+    python benchmarks/assistant.py benchmarks/sample [--memories 10000] [--turns 200] [--words-only]
 
 The real process runs between the tests' stand-ins for Telegram and for Anthropic. The delay is from the moment that
 Telegram's stand-in answers a poll to the moment that the whole request has reached the model's.
@@ -17,6 +17,10 @@ from statistics import median, quantiles
 import psutil
 from speed import memories
 from stores import load, rows, throwaway
+
+from eunoe.assistant import memory
+from eunoe.history import recording
+from eunoe.hosts.said import ROLES, Said
 
 TESTS = Path(__file__).resolve().parents[1] / "tests"
 sys.path += [str(TESTS), str(TESTS / "assistant")]
@@ -56,10 +60,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--memories", type=int, default=10_000)
+    parser.add_argument("--turns", type=int, default=200, help="that the conversation has had before")
     parser.add_argument("--words-only", action="store_true")
     given = parser.parse_args()
     with throwaway(words_only=given.words_only) as here, TimedBot() as bot, Model() as model:
         load(here, memories(given.folder, given.memories, 1))
+        with memory.opened(here.home) as its:
+            texts = (each["content"] for each in memories(given.folder, given.turns, 2))
+            recording.add(its, (Said(memory.session_of(0), ROLES[n % 2], text) for n, text in enumerate(texts)))
         os.environ |= variables(bot, model) | {"EUNOE_SEMANTIC_SEARCH": os.environ["EUNOE_SEMANTIC_SEARCH"]}
         with Process() as running:
             process = psutil.Process(running.pid)

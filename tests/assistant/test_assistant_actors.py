@@ -83,6 +83,21 @@ def test_five_subagents_is_the_limit_and_a_kill_is_one_result(rig):
     assert model.last.text.count("task_update killed") == 1
 
 
+def test_a_first_message_is_not_batched_behind_a_result_and_work_cannot_breed_for_ever(rig, monkeypatch):
+    monkeypatch.setattr(subagents, "_MOST_RECENT", 1)
+    bot, model = rig.start(batch_seconds=600)
+    model.will(work := Held("Found it."), actor="subagent")
+    model.will(
+        Call("spawn_actor", task="Look"), "Looking.", Call("spawn_actor", task="More"), relaying := Held(), "Both."
+    )
+    bot.ask("Go")
+    work.release.set()
+    relaying.wait()
+    assert bot.ask("By the way") == "Both."
+    assert "Found it." in model.last.text
+    assert "within an hour" in model.last.results[0]
+
+
 def test_a_reminder_fires_in_the_users_zone_with_no_model_and_says_when_it_is_late(rig):
     bot, model = rig.start()
     model.will(Call("agenda_add", text="Take the pill", at="2099-03-01T09:00", repeat="daily"), "Set.", "The pill.")
@@ -213,6 +228,7 @@ def test_background_thinking_reaches_the_user_only_through_the_cortex_and_the_ra
     assert [text for text in bot.texts[2:] if not text.startswith("I reviewed")] == ["How is the Greek?"]
     assert rig.sql("SELECT text FROM outbox") == [("And now?",)]
     assert "JST, from dmn user_notify" in model.last.blocks[-1]["text"]
+    assert model.last.text.count("Nudge them") == 2  # this one and the one that was passed on, but not the dropped one
     assert "musings" not in json.dumps(model.of())
     assert ["deep round" in each.text for each in model.of("dmn")] == [False] * 6 + [True]
     assert rig.eunoe.json("show", 1)["origin"] == "reflection"

@@ -47,11 +47,12 @@ class Conversation:
 
     async def record(self, steps: Journal) -> None:
         """Twice does no harm. Of the tools only what was done is kept, and nothing that was recalled."""
-        said = [(USER if step.role == "user" else step.label, step) for step in steps.of("user", "event")]
-        turns = [(speaker, step.text, step.created_at) for speaker, step in said if not speaker.startswith("eunoe ")]
         end = steps.steps[-1]
+        passing = ("eunoe ",) if end.text else ("eunoe ", "dmn ", "amygdala ")  # a dropped suggestion leaves nothing
+        said = [(USER if step.role == "user" else step.label, step) for step in steps.of("user", "event")]
+        turns = [(speaker, step.text, step.created_at) for speaker, step in said if not speaker.startswith(passing)]
         if done := [display.line(journal.signature(call), 300) for call in steps.started()]:
-            turns.append(("your tool calls", "\n".join(done), end.created_at - 0.001))
+            turns.append(("tool calls", "\n".join(done), end.created_at - 0.001))
         turns.append((end.label, end.text, end.created_at))
 
         numbered = [Said(self._session, *turn, id=f"{end.created_at:.6f}-{n}") for n, turn in enumerate(turns)]

@@ -6,7 +6,7 @@ from collections import Counter
 from contextlib import suppress
 
 from eunoe import clock
-from eunoe.assistant import memory, memory_tools, wording
+from eunoe.assistant import memory, memory_tools, state, wording
 from eunoe.assistant.agenda import Kind, Repeat
 from eunoe.assistant.bus import Mail, cortex_of
 from eunoe.assistant.conversation import MOST_TURNS, Conversation
@@ -93,7 +93,8 @@ class Cortex:
             outcome = None
             while not outcome and not self._must_stop:
                 if not (outcome := await self._attempt(worker)):
-                    await self._gather_follow_ups()
+                    if self._journal.of("user"):  # a first message waits for nothing, whatever else it interrupts
+                        await self._gather_follow_ups()
                     worker.settle()
                     if not self._must_stop:
                         self._take_mail()
@@ -185,6 +186,8 @@ class Cortex:
 
     def _fail(self, cause: str) -> None:
         told = "" if self._is_unasked() else "\n\n".join([*self._results(), f"I could not answer. {cause}"])
+        if told:  # so the brainstem need not say it again
+            state.set_mark(self._parts.db, "out of credit", None)
         self._end("eunoe", f"This turn failed, and was not answered: {cause}", told)
 
     def _end(self, speaker: str, text: str, told: str = "") -> None:
@@ -195,8 +198,7 @@ class Cortex:
 
     async def _file_away(self) -> None:
         try:
-            if self._journal.steps[-1].text or self._journal.of("user"):  # a suggestion that was dropped leaves nothing
-                await self._conversation.record(self._journal)
+            await self._conversation.record(self._journal)
         except EunoeError as error:
             self._parts.outbox.put(self._chat, f"I will not remember that exchange. {self._parts.explain(error)}")
         self._journal.clear()

@@ -77,9 +77,7 @@ class Minds:
                     raise
         except OutOfCredit:
             state.set_mark(self._db, "limited", None)
-            state.set_mark(
-                self._db, "out of credit", None if actor.startswith("cortex") else [str(chosen), clock.now()]
-            )
+            state.set_mark(self._db, "out of credit", [str(chosen), clock.now()])
             raise
         used = response.usage
         if chosen == self.main and used.input_tokens:

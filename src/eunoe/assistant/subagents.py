@@ -14,6 +14,7 @@ from eunoe.errors import Invalid, NotFound
 from eunoe.text import display, intake
 
 MOST_ACTIVE, MOST_ROUNDS = 5, 50
+_MOST_RECENT = 30  # or results that each start more work could go on for ever, with nobody watching
 _LONGEST_WAIT = 120  # seconds
 
 
@@ -61,6 +62,8 @@ class Subagents:
             """Give a task to a subagent. It knows nothing of this conversation, so say all that it needs."""
             if len(self.active()) >= MOST_ACTIVE:
                 raise Invalid(f"{MOST_ACTIVE} subagents are at work, which is the limit. Wait for one, or kill one.")
+            if len(self.all()) >= _MOST_RECENT:
+                raise Invalid(f"{_MOST_RECENT} subagents have run within an hour. Tell the user where things stand.")
             text, now = state.kept(intake.accept(task, "task", intake.CONTENT)), clock.now()
             with db.write():
                 id = db.insert("subagents", chat=self._chat, text=text, state="planned", created_at=now, changed_at=now)
