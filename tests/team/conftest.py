@@ -52,12 +52,12 @@ def member(pg, servers, tmp_path):
     tokens, turns = {}, count()
     with ExitStack() as stack:
 
-        def joined(name, writes=("shop",), reads=()):
+        def joined(name, writes=("shop",), reads=(), existing=True):
             n = next(turns)
             tokens[name] = tokens.get(name) or pg.add_member(name, *writes, reads=reads)
             here = stack.enter_context(api.open(home=tmp_path / f"{name}{n}", project="shop"))
             team.join(here.db, servers[n % 2].url, tokens[name], False)
-            enrol(here)
+            enrol(here, existing=existing)
             return here
 
         joined.tokens = tokens

@@ -6,6 +6,7 @@ PYTHONPATH=tests/sync python tests/team/team_simulation.py team|both FIRST_SEED 
 import os
 import sys
 import tempfile
+import traceback
 from collections import Counter
 from contextlib import closing
 from itertools import count
@@ -18,9 +19,10 @@ from cluster import Cluster, Server
 from relay import Bare
 
 from eunoe.actions import erase
-from eunoe.errors import Invalid
+from eunoe.errors import EunoeError, Invalid
 from eunoe.memories import projects as own_projects
 from eunoe.server import database, projects
+from eunoe.store import changes
 from eunoe.store.database import digest
 from eunoe.sync import cycle, teammates
 from eunoe.sync.calling import Caller
@@ -74,6 +76,15 @@ class Simulation(simulation.Simulation):
         erase.erase(here, memory.id)
         self.erased.add(memory.uid)
 
+    def check(self):
+        """A device keeps no tombstone for a teammate's memory that never reached it, and the checks go by one's."""
+        first = self.devices[0].db
+        with first.write():
+            for device in self.devices:
+                for uid in device.db.column("SELECT subject FROM changes WHERE kind = 'tombstone'"):
+                    changes.append(first, changes.OWN, "tombstone", uid)
+        super().check()
+
     def sync(self, **ways):
         device, remotes = self.active, [self.hub.remote(self.active)]
         if self.hub.bare and device.user == "ada":
@@ -101,9 +112,9 @@ def main(kind, seeds, budget):
                 with tempfile.TemporaryDirectory() as folder:
                     try:
                         total += simulate(kind, seed, Path(folder), cluster, servers)
-                    except AssertionError as error:
+                    except (AssertionError, EunoeError) as error:
                         failed.append(seed)
-                        print(f"Seed {seed}: {error!r}"[:1500], flush=True)
+                        print(f"Seed {seed}: {traceback.format_exception(error, -1)[1:]}"[:1500], flush=True)
                 if (used := sum(os.times()[:4]) + sum(sum(each.cpu_times()[:4]) for each in others)) > budget:
                     break
         finally:

@@ -1,19 +1,23 @@
 """`eunoe cloud`, as a member and an administrator type it."""
 
 import http.server
+import json
 import os
 import pty
 import subprocess
 import threading
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from relay import Bare
+from ruamel.yaml import YAML
 from support import eventually, make_repo
 
 import eunoe as api
+from eunoe.cli.team_server import serve
 from eunoe.errors import Invalid, Unavailable
-from eunoe.server import projects
+from eunoe.server import database, projects
 from eunoe.store import schedule
 from eunoe.sync import addresses, background, enrolling, membership, remotes, team
 from eunoe.sync.calling import Caller
@@ -253,3 +257,15 @@ def test_an_administrators_day(pg, servers, eunoe):
     broken = eunoe.at(EUNOE_DATABASE_URL=f"postgresql://eunoe:hunter2@/eunoe?host={eunoe.folder}")
     told = broken.refused("cloud", "serve")
     assert ("the database is running" in told, "hunter2" in told) == (True, False)
+
+
+def test_the_deployment_files_name_what_is_there():
+    folder = Path(__file__).parents[2] / "deploy" / "server"
+    services, image = YAML(typ="safe").load(folder / "compose.yaml")["services"], (folder / "Dockerfile").read_text()
+    build = services["server"]["build"]
+    assert (folder / build["context"] / build["dockerfile"]).samefile(folder / "Dockerfile")
+    assert database.VARIABLE in services["server"]["environment"]
+    assert [name for name, each in services.items() if "ports" in each] == ["proxy"]
+    port = serve.make_context("serve", json.loads(image.rpartition("CMD ")[2])[3:]).params["port"]
+    assert f"EXPOSE {port}" in image
+    assert f"dynamic a server {port}" in (folder / "Caddyfile").read_text()

@@ -243,6 +243,19 @@ def test_an_emptied_server_is_filled_again_and_memories_keep_their_owners(pg, th
     assert holders(pg, "quokka", ada, bob, late, early) == []
 
 
+def test_an_edit_of_a_memory_from_before_ones_enrolment_is_sent_again_too(pg, member):
+    api.save(ada := member("ada"), "Tabs", "Indent with tabs.")
+    sync(ada, bob := member("bob", existing=False))
+    api.edit(bob, 1, content="Tabs of four.")
+    sync(bob)
+    for _ in range(2):
+        pg.sql("DELETE FROM projects")
+        pg.admin(projects.add, "shop")
+        pg.admin(projects.grant, "bob", "shop")
+        sync(bob)
+        assert shown(pg) == [("Tabs of four.", "bob")]
+
+
 @pytest.mark.parametrize("victim", ["server", "database"])
 def test_a_crash_in_the_middle_of_a_push_loses_nothing(pg, servers, member, monkeypatch, victim):
     """The first page has been acknowledged. The second has been written, and waits for its entry in the audit log."""

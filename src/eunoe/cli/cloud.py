@@ -85,7 +85,7 @@ def unenroll() -> None:
     """Stop sharing this project. The memories stay, here and on the server."""
     from eunoe.sync import enrolling
 
-    here = options.here()
+    here = options.here(may_be_new=True)
     ours = enrolling.unenrol(here)
     text = f"{here.name} is no longer shared. The team keeps what it has, and so does this machine."
     output.answer({"project": here.name, "team_project": ours.name, "enrolled": False}, text)

@@ -1,6 +1,7 @@
 """The address of a team server, and whether a token may be sent there."""
 
 import ipaddress
+import re
 from urllib.parse import urlsplit
 
 from eunoe.errors import Invalid
@@ -27,7 +28,7 @@ def checked(typed: str) -> str:
         is_valid = parts.hostname and parts.port != 0 and parts.scheme in ("http", "https")
     except ValueError:
         is_valid = False
-    if not is_valid or not typed.isprintable() or any(sign in typed for sign in " \\?#") or "eunoe_" in typed:
+    if not is_valid or not typed.isprintable() or re.search(r"[ \\?#]|eunoe_[0-9a-f]{16}", typed):
         raise Invalid("That is no server's address. Give one such as https://eunoe.example.com.")
     if "@" in parts.netloc:
         raise Invalid("Leave the name and the password out of the address. The token is asked for next.")

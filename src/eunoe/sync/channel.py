@@ -53,17 +53,28 @@ class Channel:
         self.bit = 1 << self.id
         self._terms = terms
         if row[1] != terms:
-            self.start_over()
+            self.start_over(is_same=False)
         self.look_at_projects()
 
-    def start_over(self) -> None:
+    def start_over(self, *, is_same: bool = True) -> None:
         """All of the remote is read again, and whatever it turns out to lack is sent, whoever first wrote it."""
         with self.db.write():
-            self.db.run("UPDATE changes SET held = held & ~?1 WHERE held & ?1", self.bit)
+            sparing = " AND kind != 'stub'" if is_same and self._note_shared() else ""
+            self.db.run(f"UPDATE changes SET held = held & ~?1 WHERE held & ?1{sparing}", self.bit)
             self.db.run("DELETE FROM set_aside WHERE channel_id = ?", self.id)
             self.db.update("channels", self.id, terms=self._terms)
             self.position, self.sent = "", 0
             self.save()
+
+    def _note_shared(self) -> bool:
+        """A memory from before the enrolment is shared because the team had it. A stub says so once that is lost."""
+        enrolled = self.audience.enrolled if isinstance(self.audience, Team) else ()
+        if since := max((each.since for each in enrolled), default=0):
+            sql = """INSERT INTO changes (stream, kind, subject, held)
+                     SELECT ?1, 'stub', subject, ?2 FROM changes JOIN memories ON uid = subject
+                     WHERE held & ?2 AND created_at < ?3 GROUP BY subject HAVING NOT max(kind = 'stub')"""
+            self.db.run(sql, changes.OWN, self.bit, since)
+        return bool(since)
 
     def save(self) -> None:
         """Only onto the terms that it began with: a restore may have put another store in this one's place."""

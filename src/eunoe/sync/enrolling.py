@@ -37,7 +37,7 @@ def plan(here: Workspace, name: str | None, *, existing: bool, keep_in_git: bool
     """Asks the server, and changes nothing."""
     db, known, project = here.db, membership.require(here.home), here.project
     grants, ours = team.ask(known.url, membership.token(here.home)).grants, _enrolled(db, project)
-    grant = _find(grants, name or (ours and ours.name), here.name, _aliases(here))
+    grant = _find(grants, name or (ours.name if ours else None), here.name, _aliases(here))
     if ours and ours.stream != grant.stream:
         raise Invalid(f"{here.name} is enrolled as {ours.name}. Run `eunoe cloud unenroll` first.")
     for each in known.enrolled:
@@ -85,7 +85,8 @@ def unenrol(here: Workspace) -> Enrolled:
     """Offline too. Nothing is removed from the server, or from the store."""
     with cycle.held(here.home):
         known = membership.require(here.home)
-        if not (ours := _enrolled(here.db, here.project)):
+        erased = (each for each in known.enrolled if not projects.with_uid(here.db, each.project_uid))
+        if not (ours := _enrolled(here.db, here.project) or next((e for e in erased if e.name == here.name), None)):
             raise Invalid(f"{here.name} is not enrolled. `eunoe cloud status` shows what is.")
         membership.write(here.home, replace(known, enrolled=tuple(each for each in known.enrolled if each != ours)))
         return ours

@@ -49,7 +49,7 @@ def admit(channel: Channel, parcel: Parcel, record: Record) -> Record | None:
 
 
 def _erasure(db: Database, tombstone: Tombstone, by: str | None) -> Record:
-    """Erasing cannot be undone, so nobody else erases a memory that the user began, whatever a server says."""
+    """Erasing cannot be undone, so nobody else erases a memory that the user began."""
     versions = stored.versions(db, "v.memory_id = ? ORDER BY v.id", stored.memory_id(db, tombstone.memory))
     if not by or ((owner := _owner(versions)) and owners.may_erase(by, owner)):
         return tombstone
