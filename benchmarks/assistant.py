@@ -9,13 +9,13 @@ Telegram's stand-in answers a poll to the moment that the whole request has reac
 import argparse
 import itertools
 import os
+import random
 import sys
 import time
 from pathlib import Path
 from statistics import median, quantiles
 
 import psutil
-from speed import memories
 from stores import load, rows, throwaway
 
 from eunoe.assistant import memory
@@ -35,6 +35,15 @@ class TimedBot(BotApi):
         if updates := super()._poll(fields):
             self.handed_at = time.monotonic()
         return updates
+
+
+def memories(folder, count, lines_each):
+    """Made of lines that are drawn from the folder's memories."""
+    written = {line for row in rows(folder / "memories.jsonl") for line in row["content"].split("\n")}
+    lines, draw = sorted(line[:130] for line in written if len(line) > 50), random.Random(1).choices
+    for n in range(count):
+        title, *body = draw(lines, k=1 + lines_each)
+        yield {"title": f"{title[:50]} {n}", "content": "\n".join(body)}
 
 
 def converse(bot, model, process, questions):
