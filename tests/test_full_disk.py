@@ -8,7 +8,9 @@ from contextlib import contextmanager
 import pytest
 from support import git, write
 
-from eunoe.store import announcements
+from eunoe import spawn
+from eunoe.store import announcements, schedule
+from eunoe.sync import cycle
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on files' sizes, and sh")
 
@@ -53,6 +55,19 @@ def test_sync_names_what_stopped_git_and_the_next_cycle_works(synced):
             told = with_git_failing(synced, command, script).refused("sync")
             assert (cause in told, "without asking" in told) == (True, False), told
     assert synced.json("sync")["sent"]
+
+
+def test_a_sync_that_was_killed_before_it_began_is_replaced_at_the_next_save(tmp_path, monkeypatch):
+    started, home = [], str(tmp_path)
+    monkeypatch.setattr(spawn, "module", lambda *arguments: started.append(arguments))
+    schedule.put_off(home, schedule.SYNC_DUE, schedule.SYNC_INTERVAL)
+    schedule.put_off(home, schedule.SYNC_STARTING, -20)
+    with cycle.held(home):  # which it may be waiting for
+        schedule.sync_soon(home)
+    assert not started
+    schedule.sync_soon(home)
+    schedule.sync_soon(home)
+    assert started == [("eunoe.sync.background", home)]
 
 
 def test_sync_gets_past_what_a_killed_git_left_in_its_copy_of_the_remote(synced):

@@ -13,6 +13,7 @@ _FIRST_AFTER = 10 * clock.MINUTE  # a home that is made and thrown away, as by a
 SYNC_DUE, SYNC_STARTING, SYNC_FAILURE = (os.path.join("sync", name) for name in ("due", "starting", "failure"))
 SYNC_LOCK, SYNC_CACHE = "sync.lock", os.path.join("sync", "git")
 SYNC_INTERVAL, SYNC_LONGEST_WAIT = 3 * clock.MINUTE, 30 * clock.MINUTE
+_SYNC_STARTS_WITHIN = 15  # seconds, of which it spends three waiting for more saves
 
 
 def start_if_due(home: str) -> None:
@@ -64,10 +65,13 @@ def _sync_is_due(home: str) -> bool | None:
 
 
 def _start_sync(home: str) -> None:
-    """A burst of saves starts one process. One that never got going is replaced after an interval."""
+    """A burst of saves starts one process. One that is late, with no cycle to wait for, was killed."""
     path = os.path.join(home, SYNC_STARTING)
-    if not os.path.exists(path) or abs(clock.now() - os.path.getmtime(path)) > SYNC_INTERVAL:
-        put_off(home, SYNC_STARTING, 0)
-        from eunoe import spawn
+    waited = abs(clock.now() - os.path.getmtime(path)) if os.path.exists(path) else float("inf")
+    if waited < _SYNC_STARTS_WITHIN:
+        return
+    from eunoe import locks, spawn
 
+    if waited > SYNC_INTERVAL or not locks.is_held(os.path.join(home, SYNC_LOCK)):
+        put_off(home, SYNC_STARTING, 0)
         spawn.module("eunoe.sync.background", home)
