@@ -6,10 +6,11 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from huggingface_hub import hf_hub_download
 
-from eunoe.models import calibration, catalog, install
+from eunoe.models import calibration, catalog, graph, install, weights
 from eunoe.models.encoder import Encoder, widen
 from eunoe.settings import DEFAULT_MODEL
 
@@ -54,6 +55,7 @@ def test_the_8_bit_graph_agrees_with_the_published_weights(installed, pytestconf
     source = pytestconfig.cache.mkdir("weights")
     for name in ("config.json", "tokenizer.json", "model.safetensors"):
         hf_hub_download(DEFAULT_MODEL, name, revision=install.REVISION, local_dir=source, cache_dir=tmp_path)
+    assert graph.build(source) == onnx.load(weights.GRAPH, load_external_data=False), "run eunoe.models.graph"
     model = install.install(DEFAULT_MODEL, source, lambda *_: None)
     encoder = Encoder(model, Path(catalog.folder(DEFAULT_MODEL)))
     for text in ("why do uploads time out", "连接池耗尽", " ".join(calibration.PROBES.values())):

@@ -10,7 +10,7 @@ from typing import Any
 
 from eunoe import home
 from eunoe.errors import Invalid, Unavailable
-from eunoe.models import calibration, catalog, graph
+from eunoe.models import calibration, catalog, weights
 from eunoe.models.catalog import Model
 from eunoe.models.encoder import Encoder
 from eunoe.progress import Progress
@@ -54,8 +54,8 @@ def _prepare_default(source: Path, target: Path) -> Model:
         if _sha256(source / name) != expected:
             raise Invalid(f"{name} is not the file of {DEFAULT_MODEL} at revision {REVISION}. Fetch it again.")
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
-    window = graph.build_modernbert(source, target)
-    return Model(DEFAULT_MODEL, _SHA256["model.safetensors"][:16], "first", graph.MAX_TOKENS, window)
+    window = weights.prepare(source, target)
+    return Model(DEFAULT_MODEL, _SHA256["model.safetensors"][:16], "first", weights.MAX_TOKENS, window)
 
 
 def _prepare_onnx(name: str, source: Path, target: Path) -> Model:
@@ -70,7 +70,7 @@ def _prepare_onnx(name: str, source: Path, target: Path) -> Model:
             name,
             fingerprint=_sha256(found)[:16],
             pooling="first" if _json(source / _POOLING).get("pooling_mode_cls_token") else "mean",
-            max_tokens=min(_json(source / "config.json").get("max_position_embeddings", 512), graph.MAX_TOKENS),
+            max_tokens=min(_json(source / "config.json").get("max_position_embeddings", 512), weights.MAX_TOKENS),
             query_prefix=prompts.get("query", ""),
             passage_prefix=prompts.get("passage") or prompts.get("document", ""),
         )

@@ -5,12 +5,17 @@ from pathlib import Path
 from typing import Any
 
 
-def session(path: Path, threads: int = 1) -> Any:
+def load() -> Any:
     # Official builds send usage events by default, and only this variable stops the first one.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
+def session(path: Path, threads: int = 1) -> Any:
+    onnxruntime = load()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
