@@ -1,6 +1,6 @@
 """Install Eunoe for this user, connect the agents on this machine, and show it working.
 
-    python3 install.py [--yes] [--no-model] [--sync REMOTE]
+    python3 install.py [--yes] [--no-model] [--add EXTRA,...] [--sync REMOTE]
 
 It needs only Python's standard library, and running it again upgrades in place.
 """
@@ -32,6 +32,10 @@ def make_environment(folder, *install):
             sys.exit("Eunoe needs Python 3.11 or newer. Install one, and run this with it.")
         if subprocess.call([python, "-m", "venv", "--clear", str(folder)]):
             sys.exit("Python could not make a virtual environment. On Debian and Ubuntu, install python3-venv.")
+        # Python 3.11 adds setuptools, which nothing here uses, and compiles all of pip: 18 MB together.
+        subprocess.call([str(programs / "python"), "-m", "pip", "uninstall", "-qqy", "setuptools"])
+        for compiled in list(folder.rglob("__pycache__")):
+            shutil.rmtree(compiled, ignore_errors=True)
     pip = [str(programs / "python"), "-m", "pip", "install", "--disable-pip-version-check", *install]
     with subprocess.Popen(
         pip, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
@@ -51,6 +55,15 @@ def environment_folder():
     if WINDOWS:
         return Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local", "eunoe", "env")
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "eunoe", "env")
+
+
+def extras_in(folder):
+    """Those of an earlier installation, in pip's brackets."""
+    if not (python := shutil.which("python", path=folder / ("Scripts" if WINDOWS else "bin"))):
+        return ""
+    script = "from eunoe import extras; print(*extras.installed(), sep=',')"
+    names = subprocess.run([python, "-I", "-c", script], capture_output=True, text=True).stdout.strip()
+    return f"[{names}]" if names else ""
 
 
 def link(programs):
@@ -105,6 +118,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--yes", "-y", action="store_true", help="connect every agent that is found, without asking")
     parser.add_argument("--no-model", action="store_true", help="skip the 220 MB model; search then works by words")
+    parser.add_argument(
+        "--add", metavar="EXTRA,...", action="append", default=[], help="extras: llm, assistant, browser or server"
+    )
     parser.add_argument("--sync", metavar="REMOTE", help="join this git remote, and take in its memories")
     arguments = parser.parse_args()
 
@@ -113,7 +129,8 @@ def main():
     if installed := shutil.which("eunoe", path=folder / ("Scripts" if WINDOWS else "bin")):
         # Its worker would go on running the old code, and on Windows hold the files that are to be replaced.
         subprocess.call([installed, "worker", "stop"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    programs = make_environment(folder, "--upgrade", str(SOURCE))
+    # Most modules are never imported. `eunoe setup` compiles those that are, which saves about 50 MB.
+    programs = make_environment(folder, "--upgrade", "--no-compile", f"{SOURCE}{extras_in(folder)}")
     if subprocess.call([str(programs / "eunoe"), "--version"], stdout=subprocess.DEVNULL):
         variable = "LOCALAPPDATA" if WINDOWS else "XDG_DATA_HOME"
         sys.exit(f'Eunoe does not start from {folder}. If that path holds " or $, set {variable} to another folder.')
@@ -128,9 +145,13 @@ def main():
     def eunoe(*command, quiet=False):
         return subprocess.call([str(program), *command], stdout=subprocess.DEVNULL if quiet else None)
 
+    unfinished = 0
+    if arguments.add:
+        step("Adding extras")
+        unfinished |= eunoe("update", "--add", ",".join(arguments.add))
     step("Connecting your agents")
     eunoe("setup", "--refresh", quiet=True)  # those that are connected already need no question
-    unfinished = eunoe("setup", *["--yes"] * arguments.yes)
+    unfinished |= eunoe("setup", *["--yes"] * arguments.yes)
     if arguments.sync:
         step("Joining sync")
         unfinished |= eunoe("sync", "init", *["--yes"] * arguments.yes, "--", arguments.sync)

@@ -76,6 +76,16 @@ def remove(path: str) -> None:
         return
 
 
+def remove_folder(path: str) -> None:
+    """With all that it holds. Git's objects are read-only, and Windows does not delete such a file."""
+    import shutil
+
+    for top, _, names in os.walk(path) if sys.platform == "win32" else ():
+        for name in names:
+            os.chmod(os.path.join(top, name), 0o600)
+    shutil.rmtree(path)
+
+
 def _patiently(act: "Callable[..., None]", *paths: str) -> None:
     """Windows does not replace or remove a file while another process is reading it."""
     for _ in range(20 * (sys.platform == "win32")):

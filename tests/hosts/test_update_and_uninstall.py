@@ -10,7 +10,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from lived_in import snapshot, write
+from lived_in import posix, snapshot, write
 from support import git, make_repo
 
 import eunoe as package
@@ -25,8 +25,8 @@ def build_wheel(path, version):
     """With no dependencies, so that nothing is fetched."""
     info, source = f"eunoe-{VERSION}.dist-info", Path(package.__file__).parent
     with zipfile.ZipFile(path, "w") as wheel:
-        for file in [*source.rglob("*.py"), *source.rglob("*.js")]:
-            if file != source / "version.py":
+        for file in source.rglob("*.*"):
+            if file != source / "version.py" and file.suffix != ".pyc":
                 wheel.write(file, file.relative_to(source.parent))
         wheel.writestr("eunoe/version.py", f'VERSION = "{version}"\n')
         wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: eunoe\nVersion: {VERSION}\n")
@@ -102,6 +102,7 @@ def test_memories_go_only_when_asked_and_other_files_in_that_folder_never(eunoe,
     assert snapshot(user_home / "Documents") == before
 
 
+@posix
 @pytest.mark.parametrize("theirs", [(), ("files/plan.md", "token", "sync/notes.txt", "assistant/workspace/a.txt")])
 def test_what_every_feature_keeps_in_a_home_is_checked_and_removed(eunoe, user_home, tmp_path, theirs):
     from eunoe import locks
@@ -132,6 +133,19 @@ def test_what_every_feature_keeps_in_a_home_is_checked_and_removed(eunoe, user_h
         "files/plan.md"
     }
     assert (folder / "files/plan.md").exists() == bool(theirs)
+
+
+@posix
+def test_the_assistants_service_goes_and_a_sign_in_is_pointed_out(eunoe):
+    from eunoe.llm import account
+
+    unit = Path(eunoe.json("assistant", "service")["path"])
+    account.save(str(eunoe.home), account.Account(tokens=account.Tokens("a", "r")))
+    listed = eunoe.json("uninstall")
+    assert listed["items"] == [{"kind": "service", "path": str(unit)}]
+    assert "`eunoe login openai --out` first" in listed["notes"][1] and unit.exists()
+    said = eunoe("uninstall", "--yes", "--memories")
+    assert "stop it with" in said and "ChatGPT's settings" in said and not unit.exists()
 
 
 def test_the_program_stays_while_a_host_cannot_be_left(cli, user_home):

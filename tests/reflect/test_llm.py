@@ -3,8 +3,6 @@
 import json
 import os
 import sys
-import tomllib
-from pathlib import Path
 
 import pytest
 from provider import Refusal
@@ -100,12 +98,8 @@ def test_what_is_missing_is_named_with_its_cure(monkeypatch, tmp_path):
     with pytest.raises(Unavailable, match="not on PATH"):
         choice.require_ready(choice.parse("claude"))
     monkeypatch.setitem(sys.modules, "pydantic_ai", None)
-    with pytest.raises(Unavailable) as error:
+    with pytest.raises(Unavailable, match="eunoe update --add llm"):
         choice.require_ready(choice.parse("anthropic:x"))
-    [extra] = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))["project"][
-        "optional-dependencies"
-    ]["llm"]
-    assert all(part in str(error.value) for part in (sys.executable, "install", extra))
 
 
 def test_a_key_is_refused_as_a_setting_and_not_repeated(me):

@@ -4,18 +4,19 @@ import json
 import shlex
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import click
 from msgspec.structs import replace
 
-from eunoe import clock, home
+from eunoe import clock, extras, home
 from eunoe.cli import output
 from eunoe.errors import EunoeError, Invalid, Unavailable
 from eunoe.hosts import catalog
 from eunoe.hosts.catalog import HOSTS
 from eunoe.models import client
-from eunoe.setup import connections, files, removal, status, update
+from eunoe.setup import bytecode, connections, files, removal, status, update
 from eunoe.setup.files import Change
 from eunoe.setup.receipt import Connection
 from eunoe.text import display
@@ -81,6 +82,10 @@ def setup_command(
         return
     if tools is not None:
         tool_names(tools)
+    if not (dry_run or leaving) and bytecode.is_wanted():
+        if sys.stderr.isatty():
+            output.note("Compiling, so that the first session starts quickly…")
+        bytecode.write()
     if named:
         chosen = list(dict.fromkeys(map(connections.current, named)))
     elif leaving:
@@ -127,12 +132,18 @@ def _offer_the_past(*, interactive: bool) -> None:
 
 @click.command()
 @click.option("--dry-run", is_flag=True, help="Show what would be run, and run nothing.")
+@click.option(
+    "--add", metavar="EXTRA,...", multiple=True, help="Only install extras: llm, assistant, browser or server."
+)
 @output.json_option
-def update_command(dry_run: bool) -> None:
-    """Upgrade Eunoe from where it was installed.
+def update_command(dry_run: bool, add: tuple[str, ...]) -> None:
+    """Upgrade Eunoe from where it was installed, or add an extra.
 
     The connected hosts are then brought up to date. Open sessions can stay open.
     """
+    if add:
+        _add(extras.parse(",".join(add)), dry_run)
+        return
     upgrade = update.plan()
     if dry_run:
         commands = [shlex.join(command) for command in [*upgrade.commands, ["eunoe", "setup", "--refresh"]]]
@@ -152,6 +163,15 @@ def update_command(dry_run: bool) -> None:
         raise Unavailable("Not every host could be brought up to date. `eunoe setup --refresh` says why.")
 
 
+def _add(names: list[str], dry_run: bool) -> None:
+    command = update.adding(names)
+    if not dry_run:
+        output.note(f"Installing {', '.join(names)}")
+        update.run(command)
+    done = f"Would run:\n  {shlex.join(command)}" if dry_run else f"Installed {', '.join(names)}."
+    output.answer({"dry_run": dry_run, "extras": names, "commands": [command]}, done)
+
+
 @click.command()
 @click.option("--yes", "-y", is_flag=True, help="Remove it. Without this, only list what would go.")
 @click.option("--memories", is_flag=True, help="Erase the memories too. This cannot be undone.")
@@ -163,12 +183,7 @@ def uninstall_command(yes: bool, memories: bool) -> None:
     """
     outcomes = _work(_with_entries(), leaving=True, dry_run=not yes)
     stuck = any(outcome.error for outcome in outcomes)  # then the program must stay, to finish the job later
-    items = [] if yes and stuck else removal.items(memories=memories)
-    if yes and not stuck:
-        client.stop(home.locate())
-        for item in items:
-            removal.remove(item)
-    notes = removal.staying(memories=memories) if yes or not memories else []
+    items, notes = ([], []) if yes and stuck else _leave(memories=memories, dry_run=not yes)
     listed = [f"  {item.kind:<9}  {files.short(item.path)}" for item in items]
     if not yes:
         notes.append(f"Nothing was changed. Run `eunoe uninstall --yes{' --memories' * memories}` to go ahead.")
@@ -180,6 +195,30 @@ def uninstall_command(yes: bool, memories: bool) -> None:
     data = {"dry_run": not yes, "hosts": [_as_json(outcome) for outcome in outcomes], "items": items, "notes": notes}
     output.answer(data, "\n\n".join(filter(None, parts)) or "Eunoe is gone.")
     _exit_on_errors(outcomes)
+
+
+def _leave(*, memories: bool, dry_run: bool) -> tuple[list[removal.Item], list[str]]:
+    """Removes all but the hosts' entries. Returns what goes, and what is left for the user to do."""
+    from eunoe.assistant import service
+    from eunoe.llm import account
+
+    store, services, notes = home.locate(), [], []
+    with suppress(EunoeError):  # where none can be described, none was written
+        services = [unit for unit in [service.describe(store)] if unit.path.exists()]
+    for unit in services:
+        notes.append(f"If the assistant is running, stop it with `{' && '.join(unit.stop)}`.")
+    if account.load(store).tokens:
+        how = "Run `eunoe login openai --out` first" if dry_run else "Disconnect Eunoe in ChatGPT's settings"
+        notes.append(f"Uninstalling does not sign out of ChatGPT. {how}.")
+    items = removal.items(memories=memories)
+    if not dry_run:
+        client.stop(store)
+        for unit in services:
+            service.uninstall(unit)
+        for item in items:
+            removal.remove(item)
+    notes += [] if dry_run and memories else removal.staying(memories=memories)
+    return [*(removal.Item("service", str(unit.path)) for unit in services), *items], notes
 
 
 def _with_entries() -> list[Connection]:

@@ -1,13 +1,10 @@
 """Which model the settings name, and whether it can be used. Nothing heavy is imported to find out."""
 
 import os
-import shlex
 import shutil
-import sys
-from importlib import util
 from typing import NamedTuple
 
-from eunoe import home
+from eunoe import extras, home
 from eunoe.errors import Invalid, Unavailable
 from eunoe.settings import Settings
 
@@ -105,17 +102,4 @@ def require_ready(choice: Choice) -> None:
 
 
 def require_libraries(who: str, package: str) -> None:
-    if not (_has("pydantic_ai") and _has(package)):
-        installer = [sys.executable, "-m", "pip", "install"]
-        installer = installer if _has("pip") else ["uv", "pip", "install", "--python", sys.executable]
-        command = (
-            " ".join([*installer, f'"{REQUIREMENT}"']) if os.name == "nt" else shlex.join([*installer, REQUIREMENT])
-        )
-        raise Unavailable(f"{who} needs Eunoe's extra `llm`. Install it with: {command}")
-
-
-def _has(package: str) -> bool:
-    try:
-        return bool(util.find_spec(package))
-    except ModuleNotFoundError:  # its parent is missing
-        return False
+    extras.require("llm", who, "pydantic_ai", package)

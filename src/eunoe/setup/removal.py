@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -17,7 +16,7 @@ _PATH_LINE = re.compile(rb"(?m)^[^\r\n]*# added by eunoe[ \t]*(?:\r?\n|\Z)")
 
 
 class Item(NamedTuple):
-    kind: Literal["models", "memories", "PATH line", "link", "program"]
+    kind: Literal["service", "models", "memories", "PATH line", "link", "program"]
     path: str
 
 
@@ -67,7 +66,7 @@ def remove(item: Item) -> None:
 
 
 def _installer_record() -> dict[str, Any]:
-    return dict(json.loads(home.read(os.path.join(sys.prefix, "eunoe-install.json")) or "{}"))
+    return dict(json.loads(home.read(os.path.join(sys.prefix, update.INSTALLER_RECORD)) or "{}"))
 
 
 def _has_path_line(path: str) -> bool:
@@ -81,10 +80,7 @@ def _leads_here(link: str) -> bool:
 
 def _delete(path: str) -> None:
     if os.path.isdir(path) and not os.path.islink(path):
-        for top, _, names in os.walk(path) if sys.platform == "win32" else ():
-            for name in names:  # git's objects are read-only, and Windows does not delete such a file
-                os.chmod(os.path.join(top, name), 0o600)
-        shutil.rmtree(path)
+        home.remove_folder(path)
     else:
         home.remove(path)
 

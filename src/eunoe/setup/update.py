@@ -6,16 +6,20 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from collections.abc import Sequence
-from importlib import metadata, util
+from importlib import metadata
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from eunoe import extras, home
 from eunoe.errors import Unavailable
 
 # The new code runs in a new process: this one has the old code loaded.
 EUNOE = (sys.executable, "-P", "-m", "eunoe")
+INSTALLER_RECORD = "eunoe-install.json"  # in the environment that install.py made
+_UV_RECORD = "uv-receipt.toml"
 
 
 class Upgrade(NamedTuple):
@@ -25,42 +29,75 @@ class Upgrade(NamedTuple):
 
 def manager() -> str:
     """The tool that owns this environment, if there is one."""
-    signs = {"uv-receipt.toml": "uv tool", "pipx_metadata.json": "pipx"}
+    signs = {_UV_RECORD: "uv tool", "pipx_metadata.json": "pipx"}
     return next((name for sign, name in signs.items() if os.path.exists(os.path.join(sys.prefix, sign))), "")
 
 
 def plan() -> Upgrade:
-    origin = json.loads(metadata.distribution("eunoe").read_text("direct_url.json") or "{}")
-    if "url" not in origin:
-        raise Unavailable("Eunoe came from a package manager. Upgrade it with that, then run `eunoe setup --refresh`.")
-    source = _source(origin)
+    """The extras that are installed are asked for again, since the new version may need more of them."""
+    origin = _origin()
+    source, target = _source(origin), _target(origin, extras.installed())
     commands = [["git", "-C", source, "pull", "--ff-only"]] if _follows_a_branch(source) else []
-    target = ["--editable", source] if origin.get("dir_info", {}).get("editable") else [source]
     if manager() == "uv tool":
         commands.append(["uv", "tool", "upgrade", "--reinstall-package", "eunoe", "eunoe"])  # from its own record
-    elif not manager() and not util.find_spec("pip"):
-        commands.append(["uv", "pip", "install", "--python", sys.executable, "--reinstall-package", "eunoe", *target])
+    elif (install := _installer())[0] == "uv":
+        commands.append([*install, "--reinstall-package", "eunoe", *target])
     else:
-        pip = ["pipx", "runpip", os.path.basename(sys.prefix)] if manager() else [sys.executable, "-P", "-m", "pip"]
-        install = [*pip, "install", "--disable-pip-version-check"]
         commands.append([*install, *target])
         if "dir_info" not in origin:  # pip passes over a wheel or a git URL whose version has not changed
             commands.append([*install, "--force-reinstall", "--no-deps", *target])
     return Upgrade(source, commands)
 
 
+def adding(names: list[str]) -> list[str]:
+    """The command that installs those extras."""
+    if manager() != "uv tool":
+        return [*_installer(), *extras.requirements(names)]
+    # An upgrade takes away whatever is not in uv's record, and only installing again changes that record.
+    record = tomllib.loads(home.read(os.path.join(sys.prefix, _UV_RECORD))).get("tool", {})
+    python = ["--python", record["python"]] if "python" in record else []
+    command = ["uv", "tool", "install", *python, *_target(_origin(), sorted({*extras.installed(), *names}))]
+    if record.get("requirements", [])[1:] or record.get("constraints") or record.get("overrides"):
+        raise Unavailable(
+            "Eunoe was installed with packages or constraints of your own, which this would drop. "
+            f"Add them to this command, and run it: {shlex.join(command)}"
+        )
+    return command
+
+
 def run(command: Sequence[str]) -> str:
     if not shutil.which(command[0]):
-        raise Unavailable(f"Updating Eunoe needs `{command[0]}`, which is not on PATH.")
+        raise Unavailable(f"Changing this installation needs `{command[0]}`, which is not on PATH.")
     done = execute(command)
     if done.returncode:
         ending = "\n".join((done.stderr.strip() or done.stdout.strip()).splitlines()[-12:])
-        raise Unavailable(f"`{shlex.join(command)}` failed. Fix the cause and run `eunoe update` again.\n{ending}")
+        raise Unavailable(f"`{shlex.join(command)}` failed. Fix the cause and try again.\n{ending}")
     return done.stdout
 
 
 def execute(command: Sequence[str]) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace")
+
+
+def _installer() -> list[str]:
+    if manager() != "pipx" and not extras.has("pip"):
+        return ["uv", "pip", "install", "--python", sys.executable]
+    pip = ["pipx", "runpip", os.path.basename(sys.prefix)] if manager() else [sys.executable, "-P", "-m", "pip"]
+    is_lean = os.path.exists(os.path.join(sys.prefix, INSTALLER_RECORD))  # bytecode.py compiles what is used
+    return [*pip, "install", "--disable-pip-version-check", *["--no-compile"] * is_lean]
+
+
+def _origin() -> dict[str, Any]:
+    origin: dict[str, Any] = json.loads(metadata.distribution("eunoe").read_text("direct_url.json") or "{}")
+    if "url" not in origin:
+        raise Unavailable("Eunoe came from a package manager. Upgrade it with that, then run `eunoe setup --refresh`.")
+    return origin
+
+
+def _target(origin: dict[str, Any], names: list[str]) -> list[str]:
+    source, chosen = _source(origin), f"[{','.join(names)}]" * bool(names)
+    target = f"eunoe{chosen} @ {source}" if chosen and "://" in source else source + chosen
+    return ["--editable", target] if origin.get("dir_info", {}).get("editable") else [target]
 
 
 def _source(origin: dict[str, Any]) -> str:
