@@ -8,7 +8,9 @@ from importlib import util
 from eunoe.errors import Unavailable
 from eunoe.llm import choice
 
-REQUIREMENTS = (choice.REQUIREMENT, "python-dotenv>=1.1", "telegramify-markdown>=1.4")  # the extra `assistant`
+# The extra `assistant`.
+REQUIREMENTS = (choice.REQUIREMENT, "aiohttp>=3.13", "python-dotenv>=1.1", "telegramify-markdown>=1.4", "yarl")
+REQUIREMENTS_OF_WINDOWS = ("tzdata",) if os.name == "nt" else ()
 
 
 def require(*packages: str) -> None:
@@ -20,5 +22,5 @@ def require(*packages: str) -> None:
             else ["uv", "pip", "install", "--python", sys.executable]
         )
         quote = '"{}"'.format if os.name == "nt" else shlex.quote
-        command = " ".join(map(quote, [*words, *REQUIREMENTS]))
+        command = " ".join(map(quote, [*words, *REQUIREMENTS, *REQUIREMENTS_OF_WINDOWS]))
         raise Unavailable(f"The assistant needs Eunoe's extra `assistant`. Install it with: {command}")

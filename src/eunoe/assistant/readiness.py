@@ -15,7 +15,7 @@ from eunoe.settings import Settings
 
 def models(chosen: Settings) -> tuple[Choice, Choice]:
     """The main one and the auxiliary one. Reflection may have `claude` for the latter; the assistant then has one."""
-    extra.require("pydantic_ai")
+    extra.require("pydantic_ai", "aiohttp")
     if not chosen.llm_model:
         raise Invalid("The assistant has no language model. Run `eunoe assistant setup`, or set EUNOE_LLM_MODEL.")
     main, aux = choice.main(chosen), choice.auxiliary(chosen)
