@@ -14,7 +14,7 @@ import eunoe as api
 from eunoe import clock, locks
 from eunoe.actions import recover, upkeep
 from eunoe.history import archive
-from eunoe.store import backups, schema
+from eunoe.store import backups, database, schema
 from eunoe.store.database import Database
 
 LATER = [*schema.MIGRATIONS, "ALTER TABLE memories ADD COLUMN colour TEXT"]
@@ -97,7 +97,9 @@ def test_history_is_backed_up_before_a_migration_and_what_is_derived_is_not(euno
 
 def test_a_backup_from_before_a_migration_is_restored_repaired_from_and_erased_from(eunoe, monkeypatch):
     kept, erased = eunoe.save("Quokka", "Text"), eunoe.save("Zanzibar", "Quiet plans.")
+    assert len(schema.MIGRATIONS) == database.STORE_VERSION
     schema.MIGRATIONS.append(LATER[-1])
+    monkeypatch.setattr(database, "STORE_VERSION", len(LATER))
     try:
         with api.open() as here:
             api.erase(here, erased)

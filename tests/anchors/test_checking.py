@@ -1,7 +1,13 @@
 """Verdicts on every surface, `eunoe check`, reviews, and claims in manuals."""
 
+import json
+import os
+
 import pytest
-from support import commit, git, listed, write
+from support import commit, eventually, git, listed, write
+
+import eunoe as api
+from eunoe.anchors import verdicts
 
 NET = "MAX_RETRIES = 3\n\n\ndef send(body):\n    return post(body)\n\n\ndef close():\n    pass\n"
 FLAG = "`MAX_RETRIES` was 3, is now 5 (src/net.py:1)"
@@ -32,6 +38,34 @@ def test_the_evidence_goes_wherever_the_memory_does(eunoe, tools, drifted):
     ):
         assert FLAG in " ".join(shown.split())
     assert eunoe.json("search", "zanzibar")["results"][0]["drift"] == [FLAG]
+
+
+def test_only_what_may_have_drifted_is_suspected(eunoe, shop, drifted):
+    def suspects(**where):
+        with api.open(**where) as here:
+            return verdicts.suspects(here)
+
+    commit(shop, {"src/tax.py": "def rate():\n    return 21\n"})
+    taxed = eunoe.save("Tax", "rate() in src/tax.py is fixed by law.")
+    eunoe.save("Tone", "Be brief.")
+    eunoe.save("Elsewhere", "Not of this code.", "--project", "other")
+    eventually(lambda: eunoe("check") and suspects() == [drifted])
+    write(shop, {"src/tax.py": "def rate():\n    return 230\n"})
+    assert (suspects(), suspects(project="other")) == ([taxed, drifted], [])
+    eunoe("delete", drifted)
+    assert suspects() == [taxed]
+
+
+def test_a_hook_for_a_read_loads_nothing_that_makes_anchors_or_handles_words(eunoe, drifted):
+    def is_light():
+        eunoe("check")
+        read = {"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {"file_path": "src/net.py"}}
+        payload = json.dumps(read | {"session_id": os.urandom(4).hex()})
+        done = eunoe.at(PYTHONPROFILEIMPORTTIME="1").run("hook", "claude-code", stdin=payload)
+        assert "Zanzibar" in done.stdout
+        return not any(f"eunoe.{name}\n" in done.stderr for name in ("anchors.stored", "text.terms", "store.schema"))
+
+    eventually(is_light)  # a file that has only just been written is not trusted by its times
 
 
 def test_check_fails_only_when_strict(eunoe, shop, drifted):

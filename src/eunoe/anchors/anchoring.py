@@ -10,9 +10,9 @@ from itertools import islice
 
 from eunoe.anchors import definitions, evidence, quotes
 from eunoe.anchors.mentions import Mention
-from eunoe.anchors.records import NEVER_SEEN, Anchor
 from eunoe.anchors.scope import Scope
 from eunoe.anchors.source import Source
+from eunoe.anchors.stored import NEVER_SEEN, Anchor
 from eunoe.code import languages, outline
 
 MOST = 80  # anchors of one text

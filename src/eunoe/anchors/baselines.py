@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from eunoe import clock
-from eunoe.anchors import ledger, mentions, verdicts
-from eunoe.anchors.records import Anchor, Origin
+from eunoe.anchors import mentions, stored, verdicts
+from eunoe.anchors.stored import Anchor, Origin
 from eunoe.memories import read
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
@@ -76,7 +76,7 @@ def _store(here: Workspace, ready: dict[Memory, list[Anchor]]) -> None:
                  WHERE id = ? AND NOT anchored AND digest = ? AND reviewed_at IS ? RETURNING 1"""
         if db.value(sql, memory.id, memory.digest, memory.reviewed_at):  # it may have been changed meanwhile
             origin = Origin(min(_written_at(memory), clock.now()), branch, here.place.root)
-            ledger.replace(db, memory.id, ready[memory], origin)
+            stored.replace(db, memory.id, ready[memory], origin)
 
     if len(ready) > 1:
         list(db.in_batches(ready, store))

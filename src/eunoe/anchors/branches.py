@@ -4,8 +4,8 @@ import os
 
 from eunoe import git
 from eunoe.anchors import settings
-from eunoe.anchors.records import Anchor, Origin
 from eunoe.anchors.source import Source
+from eunoe.anchors.stored import Anchor, Origin
 from eunoe.anchors.tree import Tree
 
 _MOST_VERSIONS = 30

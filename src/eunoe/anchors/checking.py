@@ -5,8 +5,9 @@ from functools import cached_property
 
 from eunoe.anchors import branches, definitions, evidence, mentions, settings
 from eunoe.anchors.moves import Moves
-from eunoe.anchors.records import DRIFTED, NEVER_SEEN, Anchor, Origin, State, Verdict
+from eunoe.anchors.records import DRIFTED, State, Verdict
 from eunoe.anchors.source import PROSE, Defined, Source
+from eunoe.anchors.stored import NEVER_SEEN, Anchor, Origin
 from eunoe.anchors.tree import Tree
 from eunoe.code import languages
 from eunoe.text import display

@@ -4,9 +4,10 @@ import re
 
 from eunoe.anchors import settings
 from eunoe.anchors.mentions import Mention
-from eunoe.anchors.records import Anchor, Kind
+from eunoe.anchors.records import Kind
 from eunoe.anchors.scope import Scope, is_test
 from eunoe.anchors.source import Source
+from eunoe.anchors.stored import Anchor
 from eunoe.code import question
 
 _LONGEST_SOURCE = 20_000  # characters kept of a definition, to say later what changed

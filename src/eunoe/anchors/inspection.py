@@ -4,10 +4,10 @@ import json
 from contextlib import suppress
 from functools import cache
 
-from eunoe.anchors import ledger, verdicts
+from eunoe.anchors import ledger, stored, verdicts
 from eunoe.anchors.checking import Checker
 from eunoe.anchors.ledger import Finding
-from eunoe.anchors.records import Anchor
+from eunoe.anchors.stored import Anchor
 from eunoe.anchors.tree import Tree
 from eunoe.errors import EunoeError
 from eunoe.memories.read import Memory
@@ -26,7 +26,7 @@ def inspect(
 
     @cache
     def checker_of(memory_id: int) -> tuple[Checker, dict[int, Anchor]]:
-        (anchors, origin), memory = ledger.anchors(here.db, memory_id), memories[memory_id]
+        (anchors, origin), memory = stored.of(here.db, memory_id), memories[memory_id]
         return Checker(tree, f"{memory.title}\n{memory.content}", list(anchors.values()), origin), anchors
 
     # File by file, so that each is parsed once.

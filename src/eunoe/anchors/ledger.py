@@ -1,15 +1,13 @@
-"""Anchors in the store, and the last finding on each in each checkout."""
+"""The last finding on each anchor in each checkout."""
 
 import json
 import os
 from typing import NamedTuple
 
-from eunoe.anchors.records import Anchor, Origin, Verdict
+from eunoe.anchors.records import Verdict
 from eunoe.store.database import Database
 
 LOCK = "anchors.lock"
-
-_COLUMNS = "kind, cites, path, line, name, fingerprint, was, commit_id, others"
 
 
 class Finding(NamedTuple):
@@ -34,24 +32,27 @@ def findings(db: Database, root: str, memory_ids: list[int]) -> list[Finding]:
     return [Finding(row[0], row[1], Verdict._make(row[2:8]), *row[8:]) for row in rows]
 
 
+def alike(db: Database, root: str, project_id: int) -> list[tuple[Finding, list[int]]]:
+    """One finding for all those of a project that stand or fall together, with their memories."""
+    rows = db.run(
+        """SELECT json_group_array(a.memory_id), a.kind, coalesce(f.state, 'unchecked'),
+                  f.stamps, f.branch, f.head, f.tree
+           FROM anchors a CROSS JOIN memories m ON m.id = a.memory_id
+           LEFT JOIN findings f ON f.anchor_id = a.id AND f.root = ?
+           WHERE m.project_id = ? GROUP BY 2, 3, 4, 5, 6, 7""",
+        root,
+        project_id,
+    )
+    return [
+        (Finding(0, 0, Verdict("", kind, state, "", 0, ""), *rest), json.loads(ids)) for ids, kind, state, *rest in rows
+    ]
+
+
 def record(db: Database, root: str, found: list[Finding]) -> None:
     """An anchor may have been renewed or erased meanwhile."""
     db.run_many(
         "INSERT OR REPLACE INTO findings SELECT id, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10 FROM anchors WHERE id = ?1",
         [(each.anchor_id, root, *each.verdict[2:], *each[3:]) for each in found],
-    )
-
-
-def anchors(db: Database, memory_id: int) -> tuple[dict[int, Anchor], Origin]:
-    rows = db.run(f"SELECT id, made_at, branch, worktree, {_COLUMNS} FROM anchors WHERE memory_id = ?", memory_id)
-    return {row[0]: Anchor._make(row[4:]) for row in rows}, Origin(*rows[0][1:4]) if rows else Origin(0, "", "")
-
-
-def replace(db: Database, memory_id: int, made: list[Anchor], origin: Origin) -> None:
-    db.run("DELETE FROM anchors WHERE memory_id = ?", memory_id)
-    db.run_many(
-        f"INSERT INTO anchors (memory_id, made_at, branch, worktree, file_name, {_COLUMNS}) VALUES ({'?, ' * 13}?)",
-        [(memory_id, *origin, each.path.rpartition("/")[2], *each) for each in made],
     )
 
 

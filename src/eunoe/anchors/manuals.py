@@ -11,8 +11,9 @@ from eunoe.anchors import anchoring, mentions, quotes, settings
 from eunoe.anchors.checking import Checker
 from eunoe.anchors.mentions import Mention
 from eunoe.anchors.past import AtCommit, OldWords
-from eunoe.anchors.records import Origin, State, Verdict
+from eunoe.anchors.records import State, Verdict
 from eunoe.anchors.scope import Scope
+from eunoe.anchors.stored import Origin
 from eunoe.anchors.tree import Tree
 from eunoe.code import languages
 from eunoe.progress import Progress

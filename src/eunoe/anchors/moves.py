@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from eunoe.anchors import settings
-from eunoe.anchors.records import Anchor
 from eunoe.anchors.source import Source
+from eunoe.anchors.stored import Anchor
 from eunoe.anchors.tree import Tree
 from eunoe.code import languages, roles
 from eunoe.code.imports import family

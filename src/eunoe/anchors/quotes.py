@@ -4,9 +4,9 @@ import re
 
 from eunoe.anchors import settings
 from eunoe.anchors.mentions import Mention
-from eunoe.anchors.records import Anchor
 from eunoe.anchors.scope import Scope, is_test
 from eunoe.anchors.source import PROSE, Source
+from eunoe.anchors.stored import Anchor
 from eunoe.code import languages
 
 _CONFIG = ("json", "jsonc", "yaml", "yml", "toml", "ini", "cfg", "conf", "properties", "tf", "css", "example", "")

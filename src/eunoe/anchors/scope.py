@@ -6,8 +6,9 @@ from typing import Protocol
 from eunoe.anchors import settings
 from eunoe.anchors.mentions import Mention
 from eunoe.anchors.paths import Paths
-from eunoe.anchors.records import Anchor, Kind
+from eunoe.anchors.records import Kind
 from eunoe.anchors.source import Source
+from eunoe.anchors.stored import Anchor
 from eunoe.anchors.tree import Tree
 from eunoe.code import roles
 

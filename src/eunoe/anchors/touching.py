@@ -1,8 +1,8 @@
 """Which memories a change touches: the change from a revision to the working tree."""
 
-from eunoe.anchors import ledger, settings
-from eunoe.anchors.records import Anchor
+from eunoe.anchors import ledger, settings, stored
 from eunoe.anchors.source import Source
+from eunoe.anchors.stored import Anchor
 from eunoe.anchors.tree import Tree
 from eunoe.errors import Invalid
 from eunoe.memories.workspace import Workspace
@@ -20,7 +20,7 @@ def since(here: Workspace, revision: str, ids: list[int]) -> list[int]:
     places = {each.anchor_id: each.verdict.path for each in ledger.findings(here.db, tree.root, ids)}
 
     def is_touched(id: int) -> bool:
-        anchors = ledger.anchors(here.db, id)[0]
+        anchors = stored.of(here.db, id)[0]
         finer = {each.path for each in anchors.values() if each.kind != "path"}
         return any(
             (anchor.path not in finer or tree.exists(path) != (path in tree.paths_at(base)))

@@ -4,15 +4,18 @@ import json
 import os
 import time
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from eunoe import stamps
-from eunoe.anchors import ledger
+from eunoe.anchors import WAITING, ledger
 from eunoe.anchors.ledger import Finding
-from eunoe.anchors.records import WORSENING, Verdict, worst
+from eunoe.anchors.records import DRIFTED, WORSENING, Verdict, worst
 from eunoe.errors import EunoeError
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
-from eunoe.progress import Progress
+
+if TYPE_CHECKING:
+    from eunoe.progress import Progress
 
 PATIENCE = 2.0  # seconds that a search or a save may spend on the code
 _NOT_ANCHORED = Verdict("", "path", "unchecked", "", 0, "there was no time to find what it cites")
@@ -24,7 +27,7 @@ def of(
     *,
     as_of_now: bool = False,
     patience: float = PATIENCE,
-    progress: Progress = lambda *_: None,
+    progress: "Progress" = lambda *_: None,
 ) -> dict[int, list[Verdict]]:
     """By memory. What there was no time for is `unchecked`; a memory of another project is left out."""
     db, project, until = here.db, here.project_on_disk, here.hurry_until or time.monotonic() + patience
@@ -46,6 +49,20 @@ def of(
     for each in found:
         verdicts[each.memory_id].append(each.verdict)
     return verdicts
+
+
+def suspects(here: Workspace) -> list[int]:
+    """Current memories that have drifted or may have, newest first. The others' verdicts are good, and stand."""
+    if not (project := here.project_on_disk) or project != here.project:
+        return []
+    ids, seen = set(here.db.column(WAITING, project.id)), dict[str, int]()
+    for finding, memory_ids in ledger.alike(here.db, here.place.root, project.id):
+        if finding.verdict.state in DRIFTED or not _stands(here, finding, seen):
+            ids.update(memory_ids)
+    current = "SELECT m.id FROM json_each(?) CROSS JOIN memories m ON m.id = value WHERE m.deleted_at IS NULL"
+    return here.db.column(
+        f"{current} AND m.superseded_by IS NULL ORDER BY m.updated_at DESC, m.id DESC", str(list(ids))
+    )
 
 
 def applied(memory: Memory, verdicts: list[Verdict]) -> Memory:

@@ -1,11 +1,11 @@
 """Writing down an event and what was said to it: at once if the store allows, or later from the spool."""
 
 import os
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from eunoe import clock, settings, switch
 from eunoe import home as files
-from eunoe.briefing import prompts, reminders
+from eunoe.briefing import reminders
 from eunoe.briefing.telling import Telling
 from eunoe.errors import Busy, EunoeError, Invalid, Unavailable
 from eunoe.hosts.events import Event
@@ -14,8 +14,9 @@ from eunoe.memories.shown import Sighting
 from eunoe.memories.workspace import Workspace
 from eunoe.store import spool
 from eunoe.store.database import Database, digest
-from eunoe.text import triggers
-from eunoe.text.triggers import Capture
+
+if TYPE_CHECKING:
+    from eunoe.text.triggers import Capture
 
 _ECHO = 3  # seconds within which the same event is the same one, delivered by a second copy of the hook
 _TURN_IS_OVER = ("turn_end", "compacted", "end")
@@ -35,11 +36,13 @@ def record(here: Workspace, event: Event, told: Telling, at: float) -> Recorded:
     return recorded
 
 
-def marked(here: Workspace, event: Event) -> Capture | None:
+def marked(here: Workspace, event: Event) -> "Capture | None":
     """What the user's prompt marks as worth keeping. A subagent's prompt is not the user's."""
-    return (
-        triggers.in_prompt(event.text, here.settings.triggers) if event.moment == "prompt" and not event.agent else None
-    )
+    if event.moment != "prompt" or event.agent:
+        return None
+    from eunoe.text import triggers
+
+    return triggers.in_prompt(event.text, here.settings.triggers)
 
 
 def look_away(home: str, event: Event) -> None:
@@ -118,6 +121,8 @@ def _keep(here: Workspace, event: Event, at: float) -> None:
         case "start" if event.source != "resume":
             shown.forget(db, session, event.agent)  # its context starts empty
         case "prompt" if said:
+            from eunoe.briefing import prompts
+
             sessions.add_prompt(db, session, said, at, is_request=not prompts.is_chatter(said))
         case "tool":
             sessions.add_edits(here, list(event.edited), at)
@@ -129,6 +134,7 @@ def _keep(here: Workspace, event: Event, at: float) -> None:
             learn.learn(here, event.text)
         case "compacted" if event.text:
             from eunoe.actions import save
+            from eunoe.briefing import prompts
 
             save.put_summary(here, prompts.summary_in(event.text))
         case "end":
@@ -136,7 +142,7 @@ def _keep(here: Workspace, event: Event, at: float) -> None:
             shown.forget_old(db)
 
 
-def _remember(here: Workspace, lesson: Capture) -> int:
+def _remember(here: Workspace, lesson: "Capture") -> int:
     from eunoe.actions import ingest, save
     from eunoe.memories import read
 

@@ -8,7 +8,7 @@ import time
 from contextlib import ExitStack, suppress
 
 from eunoe import anchors, clock, switch
-from eunoe.briefing import capture, entries, prompts, protocol, reminders
+from eunoe.briefing import capture, entries, protocol, reminders
 from eunoe.briefing.telling import Telling, say
 from eunoe.errors import Busy, Unavailable
 from eunoe.hosts.events import Event, Reply, is_from_the_host, without_injections
@@ -145,7 +145,7 @@ def _answer(here: Workspace, event: Event) -> Telling:
         return _after_tool(here, event)
     if event.moment != "prompt":
         return say()
-    from eunoe.briefing import hints
+    from eunoe.briefing import hints, prompts
 
     told = hints.corrections(here, seen := shown.seen(here.db, here.session, event.agent))
     if (marked := capture.marked(here, event)) and marked.is_order:

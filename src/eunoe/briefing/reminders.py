@@ -3,7 +3,7 @@
 import re
 
 from eunoe import clock
-from eunoe.briefing import prompts, protocol
+from eunoe.briefing import protocol
 from eunoe.briefing.telling import Telling, say
 from eunoe.hosts.events import Event
 from eunoe.memories import sessions
@@ -29,8 +29,11 @@ def reminder(here: Workspace, event: Event) -> Telling:
 def _occasion(here: Workspace, event: Event) -> str | None:
     session = sessions.find(here.db, here.session)
     since = clock.now() - session.settled_at if session else 0
-    if event.moment == "prompt" and prompts.teaches(event.text):
-        return "this prompt may set a rule or correct you."
+    if event.moment == "prompt":
+        from eunoe.briefing import prompts
+
+        if prompts.teaches(event.text):
+            return "this prompt may set a rule or correct you."
     just_settled = session and session.settled_at > session.started_at and since < _QUIET_AFTER
     if is_commit(event.command) and not event.failed and not just_settled:
         return "you have just committed."

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from eunoe.errors import Invalid
-from eunoe.text import intake, terms
+from eunoe.text import intake
 
 Origin = Literal["user", "agent", "reflection", "import", "teammate"]
 
@@ -36,6 +36,10 @@ REVIEW_MONTHS = {"preference": 3, "decision": 6, "policy": 12}
 
 def known_type(word: str) -> str | None:
     """The type that a word, or the first half of `decision/preference`, stands for."""
+    if word in _TYPE_OF:
+        return _TYPE_OF[word]
+    from eunoe.text import terms  # here and below: most hooks handle no words
+
     return _TYPE_OF.get("_".join(re.findall(r"[^\W_]+", terms.fold(word).partition("/")[0].lower())))
 
 
@@ -47,6 +51,8 @@ def scope(word: str) -> str:
 
 def slug(text: str) -> str:
     """Lower case, without accents, and with one hyphen for each run of anything but letters, digits, `.` and `/`."""
+    from eunoe.text import terms
+
     return re.sub(r"(?:[^\w./]|_)+", "-", terms.fold(text).lower()).strip("-")
 
 
@@ -62,6 +68,8 @@ def topic_key(text: str | None) -> str | None:
 
 
 def suggest_topic_key(type: str, text: str) -> str:
+    from eunoe.text import terms
+
     family = {"bugfix": "bug"}.get(name := known_type(type) or DEFAULT_TYPE, name)
     words = slug(intake.overhear(text, intake.TITLE)).replace("/", "-").split("-")
     subject = "-".join(terms.without_small_words(words)[:6] or words[:6])[:80].strip(".-")

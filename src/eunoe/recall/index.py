@@ -2,7 +2,6 @@
 
 import json
 
-from eunoe.store import schema
 from eunoe.store.database import Database
 from eunoe.text import terms
 
@@ -54,6 +53,8 @@ def forget_words(db: Database, text: str) -> None:
 
 def clear(db: Database) -> None:
     """Start the index afresh, without reading any of it."""
+    from eunoe.store import schema
+
     with db.write():
         last = db.value("SELECT seq FROM sqlite_sequence WHERE name = 'passages'") or 0
         # FTS5 reads its own tables in order to drop itself. Struck from the schema, it leaves plain tables.

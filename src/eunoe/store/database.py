@@ -11,7 +11,6 @@ import apsw
 
 from eunoe import home as files
 from eunoe.errors import Busy, EunoeError, Unavailable
-from eunoe.store import schema
 
 PATIENCE = 30.0  # seconds that a person or an agent waits for another writer
 _BATCH_SECONDS = 0.15  # less than a hook will wait for the lock
@@ -20,6 +19,9 @@ _SMALLEST_DATABASE = 512  # bytes
 
 AMONG = "IN (SELECT value FROM json_each(?))"  # takes a JSON list, of any length
 STORE = "eunoe.db"
+# These stand for `schema.MIGRATIONS` and its length, so that opening a current store reads no .sql file.
+_OF_THE_STORE: list[str] = []
+STORE_VERSION = 1
 NUMBERS = "eunoe.numbers"  # holds a number that no memory's is above, for when the store can no longer tell
 _NUMBERS_AHEAD = 100  # so that it is written once in that many saves
 
@@ -66,7 +68,7 @@ class Database:
         patience: float = PATIENCE,
         *,
         file: str = STORE,
-        migrations: list[str] | None = schema.MIGRATIONS,
+        migrations: list[str] | None = _OF_THE_STORE,
     ) -> None:
         self.home, self.path, self.patience = home, os.path.join(home, file), patience
         self.file, self.is_store, self._migrations = file, file == STORE, migrations
@@ -86,10 +88,11 @@ class Database:
         # secure_delete must be on for every write: text freed without it stays in the file.
         self.run("PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY")
         self.run("PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 4000000")
-        if migrations is not None and self.value("PRAGMA user_version") != len(migrations):
+        version = STORE_VERSION if migrations is _OF_THE_STORE else len(migrations or ())
+        if migrations is not None and self.value("PRAGMA user_version") != version:
             from eunoe.store import upgrading
 
-            upgrading.upgrade(self, migrations)
+            upgrading.upgrade(self, self._read_migrations())
         self._shape = self.value("PRAGMA schema_version")
 
     def run(self, sql: str, *values: Any) -> list[Any]:
@@ -204,7 +207,7 @@ class Database:
         described, run = "SELECT name, sql FROM sqlite_schema ORDER BY 1", self._connection.execute
         try:
             with closing(apsw.Connection(":memory:")) as model:
-                for migration in (self._migrations or [])[: run("PRAGMA user_version").get]:
+                for migration in self._read_migrations()[: run("PRAGMA user_version").get]:
                     model.execute(migration).fetchall()
                 if not set(model.execute(described)) <= set(run(described)):
                     return False
@@ -249,6 +252,11 @@ class Database:
         if not tidy and os.path.exists(log := f"{self.path}-wal") and os.path.getsize(log) < _SHORT_LOG:
             self.keep_log()
         self._connection.close()
+
+    def _read_migrations(self) -> list[str]:
+        from eunoe.store import schema
+
+        return schema.MIGRATIONS if self._migrations is _OF_THE_STORE else self._migrations or []
 
     def _is_empty(self) -> bool:
         return not os.path.exists(self.path) or os.path.getsize(self.path) < _SMALLEST_DATABASE

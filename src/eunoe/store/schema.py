@@ -1,4 +1,4 @@
-"""The tables. Migrations are applied in order, and are never edited once released."""
+"""The tables. Migrations are applied in order, never edited once released, and counted in `database.STORE_VERSION`."""
 
 import os
 
