@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import eunoe as api
 from eunoe.memories import filters
+from eunoe.recall import index
 from eunoe.recall.gather import IN_PASSING
 from eunoe.recall.scoring import score
 from eunoe.text import passages
@@ -168,3 +169,18 @@ def test_another_projects_words_do_not_starve_a_hint(eunoe):
     with api.open() as here:
         scored = score(here, "deploy database migration friday", filters.build(here), IN_PASSING)
     assert [passage.memory_id for passage, _ in scored.best] == [id]
+
+
+def test_words_are_weighed_against_every_passage_that_there_is(here):
+    def counted():
+        assert here.db.full_text_rows("passage_terms") == index.size(here.db)
+        return index.size(here.db)
+
+    assert counted() == 0
+    long, short = (api.save(here, f"Note {n}", "A line of text.\n" * n).memory.id for n in (130, 1))
+    assert counted() == 4
+    with here.db.write():
+        index.remove(here.db, short)
+        assert counted() == 3
+    api.erase(here, long)
+    assert counted() == 0

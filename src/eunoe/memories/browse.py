@@ -90,4 +90,5 @@ def _page(here: Workspace, only: Only, limit: int, also: str, *values: Any) -> P
     filter = filters.build(here, only)
     with here.db.snapshot():
         ids = current_ids(here.db, filter, limit, also, *values)
-        return Page(many(here.db, ids), count(here.db, filter, also, *values) - len(ids))
+        omitted = count(here.db, filter, also, *values) - len(ids) if len(ids) == limit else 0
+        return Page(many(here.db, ids), omitted)

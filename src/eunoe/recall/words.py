@@ -38,7 +38,7 @@ def parse(db: Database, text: str, *, repair: bool, own_aliases: str = "") -> li
     language = languages.guess(found)
     # Bare keywords do not give their language away, so every language in the store is tried.
     stemmers = {"english", *([language] if language else db.column("SELECT name FROM languages"))}
-    total = index.size(db) + _IMAGINED_PASSAGES
+    total = db.full_text_rows("passage_terms") + _IMAGINED_PASSAGES
 
     names = _names(text) if repair and language != "german" else set()  # German gives every noun a capital
 

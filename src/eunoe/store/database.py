@@ -82,7 +82,7 @@ class Database:
         except (OSError, apsw.Error) as error:
             raise self._explain(error) from error
         self._connection.set_busy_handler(self._wait)
-        self._waiting_since = 0.0
+        self._waiting_since, self._counts_rows = 0.0, False
         if migrations is None and file != STORE:
             self.keep_log()
         # secure_delete must be on for every write: text freed without it stays in the file.
@@ -234,6 +234,16 @@ class Database:
                 copy.step()
         except apsw.Error as error:
             raise self._explain(error) from error
+
+    def full_text_rows(self, table: str) -> int:
+        """As FTS5 has them counted. `count(*)` would read every page of an index."""
+        if not self._counts_rows:
+            try:
+                self._connection.register_fts5_function("all_rows", lambda index: index.row_count)
+            except apsw.Error as error:
+                raise self._explain(error) from error
+            self._counts_rows = True
+        return int(self.value(f"SELECT all_rows({table}) FROM {table} LIMIT 1") or 0)
 
     def ignore_full_text(self) -> None:
         """From now on SQLite's integrity check reads an index's pages, but does not ask what they mean."""
