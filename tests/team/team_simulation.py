@@ -21,6 +21,7 @@ from relay import Bare
 from eunoe.actions import erase
 from eunoe.errors import EunoeError, Invalid
 from eunoe.memories import projects as own_projects
+from eunoe.memories import read
 from eunoe.server import database, projects
 from eunoe.store import changes
 from eunoe.store.database import digest
@@ -30,6 +31,7 @@ from eunoe.sync.channel import Enrolment, Team
 from eunoe.sync.server import TeamRemote
 
 STEPS = simulation.OF_A_TEAM | {"erase": 1, "wipe": 0.5}
+TOMBSTONES = "SELECT subject FROM changes WHERE kind = 'tombstone'"
 USERS, STREAM = ("ada", "bob", "ada", "cy"), digest("team", "shop")
 
 
@@ -78,12 +80,26 @@ class Simulation(simulation.Simulation):
 
     def check(self):
         """A device keeps no tombstone for a teammate's memory that never reached it, and the checks go by one's."""
+        while strays := self.strays():
+            for device, memory in strays:
+                self.active = device
+                self.erased_words.update(self.history(memory))
+                erase.erase(self.active.within(None), memory.id)
+            self.come_to_rest()
         first = self.devices[0].db
         with first.write():
             for device in self.devices:
-                for uid in device.db.column("SELECT subject FROM changes WHERE kind = 'tombstone'"):
+                for uid in device.db.column(TOMBSTONES):
                     changes.append(first, changes.OWN, "tombstone", uid)
         super().check()
+
+    def strays(self):
+        """A teammate's fork of an erased memory is only hidden by that erasure. Here its holders then erase it."""
+        buried = {uid for each in self.devices for uid in each.db.column(TOMBSTONES)}
+        sql = """SELECT m.id FROM memories m JOIN versions v ON v.memory_id = m.id JOIN changes c ON c.subject = m.uid
+                 WHERE v.action = 'forked' AND c.kind = 'withdrawal' GROUP BY 1"""
+        found = [(each, memory) for each in self.devices for memory in read.many(each.db, each.db.column(sql))]
+        return [(each, memory) for each, memory in found if memory.uid in buried]
 
     def sync(self, **ways):
         device, remotes = self.active, [self.hub.remote(self.active)]
@@ -114,7 +130,11 @@ def main(kind, seeds, budget):
                         total += simulate(kind, seed, Path(folder), cluster, servers)
                     except (AssertionError, EunoeError) as error:
                         failed.append(seed)
-                        print(f"Seed {seed}: {traceback.format_exception(error, -1)[1:]}"[:1500], flush=True)
+                        print(
+                            f"Seed {seed}: {error!r} in {traceback.extract_tb(error.__traceback__)[-1].line}"[:1500],
+                            flush=True,
+                        )
+                print(f"{seed}", end="\r", flush=True)
                 if (used := sum(os.times()[:4]) + sum(sum(each.cpu_times()[:4]) for each in others)) > budget:
                     break
         finally:

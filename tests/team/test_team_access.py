@@ -2,10 +2,8 @@
 
 import json
 import socket
-import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 from urllib.parse import quote
 
 import httpx2
@@ -17,7 +15,7 @@ from hypothesis import strategies as st
 from support import eventually
 
 from eunoe.errors import Unavailable
-from eunoe.server import accounts, app, audit, database, extra, projects
+from eunoe.server import accounts, app, audit, database, projects
 from eunoe.server.service import Service
 from eunoe.store.database import digest
 from eunoe.sync import wire
@@ -241,11 +239,3 @@ def test_migrations_run_once_however_many_start_and_never_backwards(pg, monkeypa
             start()
     finally:
         pg.sql(f"DROP TABLE later; DELETE FROM migrations WHERE number > {len(known)}")
-
-
-def test_a_missing_extra_gives_the_command_that_installs_it(monkeypatch):
-    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
-    assert list(extra.REQUIREMENTS) == project["optional-dependencies"]["server"]
-    monkeypatch.setattr(extra.util, "find_spec", lambda name: name == "pip")
-    with pytest.raises(Unavailable, match=r"-m pip install .prometheus-client.*psycopg\[binary,pool\]"):
-        extra.require()

@@ -4,6 +4,8 @@ import http.server
 import json
 import os
 import pty
+import shutil
+import ssl
 import subprocess
 import threading
 from contextlib import contextmanager
@@ -133,7 +135,7 @@ def test_an_address_is_taken_as_people_type_it():
 
 
 @contextmanager
-def mock(*answers):
+def mock(*answers, tls=None):
     """A server that gives these in turn, each a status, headers and a body. Yields its address and the paths asked."""
     paths = []
 
@@ -149,9 +151,11 @@ def mock(*answers):
             self.wfile.write(body)
 
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}", paths
+            yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}", paths
         finally:
             server.shutdown()
 
@@ -177,6 +181,19 @@ def test_a_busy_server_is_asked_again_and_no_proxy_gets_what_is_for_this_machine
         for name in ("http_proxy", "HTTP_PROXY", "no_proxy", "NO_PROXY"):
             monkeypatch.setenv(name, proxy if "http" in name.lower() else "")
         assert (Caller(url, TOKEN).call("/", {}, int), proxied) == (7, [])
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="It makes the certificate.")
+def test_the_token_goes_only_to_a_server_whose_certificate_is_trusted(tmp_path, monkeypatch):
+    making = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=team"
+    subprocess.run([*making.split(), "-addext", "subjectAltName=IP:127.0.0.1"], check=True, capture_output=True)
+    (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain("cert", "key")
+    monkeypatch.setenv("no_proxy", "*")
+    with mock((200, {}, b"\x07"), tls=tls) as (url, paths):
+        with pytest.raises(Unavailable, match="certificate"):
+            team.ask(url, TOKEN)
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
+        assert (Caller(url, TOKEN).call("/", {}, int), paths) == (7, ["/"])
 
 
 def test_status_works_offline_and_tells_what_waits(pg, servers, joined):

@@ -129,6 +129,16 @@ def test_erasing_the_losing_edit_of_two_takes_it_out_of_the_other_memory_too(pg,
     assert (holders(pg, "wombat", ada, bob, cy), texts(ada)) == ([], ["Later."])
 
 
+def test_a_fork_that_the_author_never_saw_is_erased_with_its_memory(pg, three):
+    ada, bob, cy = three
+    api.edit(ada, 1, content="Earlier wombat.")
+    api.edit(bob, 1, content="Later.")
+    sync(ada, bob, cy)
+    api.erase(ada, 1)
+    sync(ada, bob, cy)
+    assert holders(pg, "wombat", ada, bob, cy) == []
+
+
 def test_an_administrator_erases_for_all_but_the_author(pg, three):
     ada, bob, cy = three
     pg.admin(log.erase, "shop", api.get(ada, 1).uid)

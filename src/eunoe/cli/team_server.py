@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from eunoe import clock, tongues
+from eunoe import clock, extras, tongues
 from eunoe.cli import options, output
 from eunoe.errors import Invalid
-from eunoe.server import extra
 from eunoe.text import display
 
 if TYPE_CHECKING:
@@ -31,7 +30,7 @@ _yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 @output.json_option
 def serve(host: str, port: int, rate: int, language: str) -> None:
     """Run one process of the team server, on the database in EUNOE_DATABASE_URL."""
-    extra.require()
+    _require_extra()
     from eunoe.server import app, database
     from eunoe.web import listening
 
@@ -46,7 +45,7 @@ def serve(host: str, port: int, rate: int, language: str) -> None:
 @click.group()
 def admin() -> None:
     """Manage the team server's users, tokens and projects, in EUNOE_DATABASE_URL."""
-    extra.require()
+    _require_extra()
 
 
 @admin.group()
@@ -330,3 +329,7 @@ def _show_token(name: str, id: int, token: str) -> None:
 
 def _day(at: float | None) -> str:
     return clock.iso(at)[:10] if at else ""
+
+
+def _require_extra() -> None:
+    extras.require("server", "The team server", "prometheus_client", "psycopg", "psycopg_pool")

@@ -34,5 +34,5 @@ def may_erase(member: str, owner: str | None) -> bool:
 
 
 def hiding(memory: str, member: str, at: float, heads: Sequence[str] = ()) -> Withdrawal:
-    """What another member's erasure amounts to. Only the server names its parents, which must agree everywhere."""
+    """What another member's erasure amounts to. The server's comes first, so its parents hold everywhere."""
     return Withdrawal(format=FORMAT, memory=memory, uid=digest("erased", memory, member), parents=tuple(heads), at=at)

@@ -7,6 +7,7 @@ as owed. Once it is open again, the store is compared with the server anew, whic
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from eunoe.store.database import Database
 from eunoe.sync import records, stored, teammates, wire
@@ -52,6 +53,11 @@ class TeamRemote:
         while has_more:
             pulled = self._caller.call(wire.PULL, wire.Ask(places), wire.Pulled)
             places, has_more = pulled.places, pulled.has_more and pulled.places != places
+            # First whose history this is. After a crash within the page, its loss would otherwise go unnoticed.
+            seen = {stream: replace(new, read=at.places.get(stream, Place()).read) for stream, new in places.items()}
+            if at.places | seen != at.places:
+                at.places |= seen
+                yield Page([], at.text())
             at.places |= places
             parcels = [Parcel(each.line, each.stream, each.author, f"record {each.number}") for each in pulled.items]
             yield Page(parcels, at.text())

@@ -36,6 +36,7 @@ def admit(channel: Channel, parcel: Parcel, record: Record) -> Record | None:
     if isinstance(record, Version):
         if streams - {parcel.stream} and not _may_bring_over(db, record, streams):
             raise Invalid(_OUTSIDE)
+        _bury_stray_fork(db, record, enrolment.project_uid)
         record.updated_at = min(record.updated_at, clock.now())  # or it would stay the newest for good
         return _attributed(db, replace(record, project_uid=enrolment.project_uid, source_id=None, session_id=None), by)
     if not all(places) or streams != {parcel.stream}:
@@ -56,7 +57,15 @@ def _erasure(db: Database, tombstone: Tombstone, by: str | None) -> Record:
     for each in versions:
         if (each.origin, each.author) == ("teammate", by) and each.action != kinds.ERASED:
             changes.append(db, changes.OWN, "blanking", each.uid, waiting=True)
-    return replace(owners.hiding(tombstone.memory, by, clock.now()), by=by)
+    return replace(owners.hiding(tombstone.memory, by, clock.now(), [each.uid for each in versions]), by=by)
+
+
+def _bury_stray_fork(db: Database, version: Version, project_uid: str) -> None:
+    """One of a memory that the user has erased is kept out here. The team must hear of that erasure too."""
+    if version.action == kinds.FORKED and version.parents and not stored.memory_id(db, version.memory):
+        sql = "SELECT 1 FROM changes WHERE subject = ? AND kind = 'tombstone' AND value = ?"
+        if db.value(sql, version.parents[-1], changes.ERASED_HERE):
+            changes.append(db, project_uid, "tombstone", version.memory, value=changes.ERASED_HERE, waiting=True)
 
 
 def _owner(versions: list[Version]) -> str | None:
