@@ -4,7 +4,9 @@ The list is a plain file of its own, so that it holds whatever state the store o
 """
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 
 from eunoe import clock, git, settings, witness
 from eunoe import home as files
@@ -13,6 +15,8 @@ AS_MODEL = "EUNOE_AS_MODEL"  # set for an agent's program that Eunoe runs as its
 ENDED = "off.ended"
 UNHEARD = "off.sessions"  # a folder with an empty file for each session, dated when it was last not listened to
 UNHEARD_KEPT = 90 * clock.DAY
+_OFF = ".off"  # ends the name of such a file if Eunoe was off, and not only keeping no prompts
+_LONG_AGO = "earlier"  # a line for each of those that has expired, since a transcript can be imported at any age
 
 
 def off_by(home: str, folder: str) -> str | None:
@@ -32,30 +36,52 @@ def was_off_until(home: str, folder: str) -> float:
     return max(map(float, filter(None, map(ended.get, _covering(folder) if ended else ()))), default=0)
 
 
-def note_unheard(home: str, session: str) -> None:
+def note_unheard(home: str, session: str, *, is_off: bool = False) -> None:
     """Its transcript holds all that was said until now, and the session may be resumed with Eunoe listening."""
     if not os.path.isdir(home):
         return
-    is_new, now = not os.path.exists(path := _unheard(home, session)), clock.now()
+    is_new, now = not os.path.exists(path := _note(home, session) + _OFF * is_off), clock.now()
     os.close(files.private(path, os.O_WRONLY | os.O_CREAT))
     os.utime(path, (now, now))
     for entry in os.scandir(os.path.dirname(path)) if is_new else ():
         with suppress(FileNotFoundError):
-            if entry.stat().st_mtime < now - UNHEARD_KEPT:
+            if entry.name != _LONG_AGO and (at := entry.stat().st_mtime) < now - UNHEARD_KEPT:
+                if entry.name.endswith(_OFF):
+                    with open(os.path.join(home, UNHEARD, _LONG_AGO), "ab", opener=files.private) as file:
+                        file.write(f"\n{entry.name}\t{at}".encode())
                 os.remove(entry.path)
 
 
 def unheard_until(home: str, session: str) -> float:
     """Of what is older than the notes, nothing can be told."""
-    with suppress(FileNotFoundError):
-        return max(os.path.getmtime(_unheard(home, session)), clock.now() - UNHEARD_KEPT)
-    return clock.now() - UNHEARD_KEPT
+    return max(_time_of(note := _note(home, session)), _time_of(note + _OFF), clock.now() - UNHEARD_KEPT)
 
 
-def _unheard(home: str, session: str) -> str:
+def off_until(home: str) -> Callable[[str], float]:
+    """Tells when a hook last found Eunoe off in a session, or gives 0. It remembers its answers."""
+    long_ago = _listed(home, os.path.join(UNHEARD, _LONG_AGO))
+
+    @cache
+    def until(session: str) -> float:
+        note = _note(home, session) + _OFF
+        with suppress(ValueError):  # a crash has torn its line
+            return _time_of(note) or float(long_ago.get(os.path.basename(note), 0))
+        return clock.now() - UNHEARD_KEPT
+
+    return until
+
+
+def _note(home: str, session: str) -> str:
     from binascii import crc32
 
-    return os.path.join(home, UNHEARD, f"{crc32(session.encode(errors='replace')):08x}")
+    name = session.encode(errors="replace")
+    return os.path.join(home, UNHEARD, f"{crc32(name):08x}{crc32(name[::-1]):08x}")
+
+
+def _time_of(path: str) -> float:
+    with suppress(FileNotFoundError):
+        return os.path.getmtime(path)
+    return 0
 
 
 def _covering(folder: str) -> list[str]:
@@ -80,8 +106,9 @@ def _write(home: str, name: str, listed: dict[str, str]) -> None:
 
 def _listed(home: str, name: str = "off") -> dict[str, str]:
     """Each path, with what tells that folder if it moves; or in `ENDED`, with a time."""
-    lines = (line.partition("\t") for line in files.read(os.path.join(home, name)).split("\n") if line.strip())
-    return {path: seen or "[]" for path, _, seen in lines}
+    lines = filter(str.strip, files.read(os.path.join(home, name)).split("\n"))
+    parts = (line.rpartition("\t") if "\t" in line else (line, "", "") for line in lines)  # a path can hold a tab
+    return {path: seen or "[]" for path, _, seen in parts}
 
 
 def _is(folder: str, path: str, seen: str) -> bool:

@@ -21,7 +21,10 @@ def take(folder: str) -> str:
 
 
 def holds(folder: str, recorded: str) -> bool:
-    return any(_identity(folder, name) == identity for identity, name in json.loads(recorded))
+    try:
+        return any(_identity(folder, name) == identity for identity, name in json.loads(recorded))
+    except (ValueError, TypeError):  # the list of folders that are off can be edited by hand
+        return False
 
 
 def _identity(folder: str, name: str) -> list[int] | None:

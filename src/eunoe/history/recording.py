@@ -50,7 +50,7 @@ class Recorder:
     def __init__(self, here: Workspace, db: Database, *, revive: bool = False) -> None:
         self._here, self._db, self._revive = here, db, revive
         self._oldest = retention.oldest(here.settings.history_days)
-        self._is_quote = tombstones.quote_test(here.home)
+        self._is_quote, self._off_until = tombstones.quote_test(here.home), switch.off_until(here.home)
         self._owners: dict[str | None, _Owner | None] = {}
         self._passed_over: set[tuple[str, str]] = set()
         self._unindexed: set[int] = set()
@@ -98,6 +98,8 @@ class Recorder:
             return "empty"  # it amends a turn that was not kept
         if self._is_forgotten(at, mark, session=name):
             return "forgotten"
+        if said.host and not self._revive and at <= self._off_until(name):
+            return "off"
         if not (owner := self._owner(said.folder if said.host else None)):
             return "off"
         if self._is_forgotten(at, project=owner.project_uid, root=owner.root):
