@@ -7,11 +7,16 @@ from eunoe.errors import Invalid
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 _UNITS = {"y": 365 * DAY, "mo": 30 * DAY, "w": 7 * DAY, "d": DAY, "h": HOUR, "m": MINUTE}
+# Spelled out, so that "3 March" and "12 Dec" are not taken for minutes and days.
+_AGE = (
+    r"(\d{1,5})\s*(?:(mo)(?:nths?|ns?|s)?|(y)(?:(?:ea)?rs?)?|(w)(?:(?:ee)?ks?)?|(d)(?:ays?)?|(h)(?:(?:ou)?rs?)?"
+    r"|(m)(?:in(?:ute)?s?)?)(?: ago)?"
+)
 LAST_SECOND = 253402300799  # of the year 9999
 
 # Only spellings that cannot be read two ways: 01/02/2026 is not among them.
 _SPELLINGS = ("%Y/%m/%d", "%Y-%m-%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y")
-_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S %z")
+_TIMES = (" %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S %z")
 
 
 def now() -> float:
@@ -66,7 +71,7 @@ def _parse_date(text: str, local: bool) -> float:
         return seconds(datetime.fromisoformat(text.upper()))
     words = " ".join(re.sub(r"^[A-Za-z]{3,9},|(?<=\d)(st|nd|rd|th)\b|,", " ", text).split())
     for spelling in _SPELLINGS:
-        for clock in _TIMES:
+        for clock in _TIMES if ":" in words else ("",):
             with suppress(ValueError, OverflowError, OSError):
                 return seconds(datetime.strptime(words, spelling + clock))
     raise Invalid(f"Cannot read {text[:60]!r} as a date. Write the year first, as in 2026-03-31 or 2026-03-31T14:05Z.")
@@ -75,8 +80,8 @@ def _parse_date(text: str, local: bool) -> float:
 def parse_bound(text: str, *, end: bool = False) -> float:
     """One end of a range: a date, `today`, `yesterday`, or an age such as `3d`. An `end` takes in its whole day."""
     word = text.strip().lower()
-    if age := re.fullmatch(r"(\d{1,5})\s*(mo|[ywdhm])[a-z]*( ago)?", word):
-        return now() - int(age[1]) * _UNITS[age[2]]
+    if age := re.fullmatch(_AGE, word):
+        return now() - int(age[1]) * _UNITS[age[age.lastindex or 0]]
     if word in ("today", "yesterday"):
         start = time.mktime((*time.localtime()[:3], 0, 0, 0, 0, 0, -1)) - (DAY if word == "yesterday" else 0)
         return start + (DAY if end else 0)

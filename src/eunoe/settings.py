@@ -2,6 +2,7 @@
 
 import json
 import os
+import stat
 from typing import Any, NamedTuple
 
 from eunoe import home as files
@@ -9,6 +10,7 @@ from eunoe.errors import Invalid
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
 SEMANTIC_SEARCH_IS_OFF = "semantic_search is off"
+_LARGEST = 50_000  # bytes: five times all settings at their longest. Parsing can be quadratic
 
 
 class Settings(NamedTuple):
@@ -160,8 +162,8 @@ def change(home: str, name: str, value: object | None) -> None:
 
     name = known(name)
     try:
-        document = tomlkit.parse(files.read(path(home), newline=""))
-    except ValueError as error:
+        document = tomlkit.parse(_text(home))
+    except (ValueError, RecursionError) as error:
         raise Invalid(f"{path(home)} does not parse ({error}). Mend that line, then try again.") from error
     for other_spelling in [key for key in document if key != name and _field(key) == name]:
         del document[other_spelling]
@@ -198,7 +200,10 @@ def _read(home: str) -> tuple[dict[str, Any], list[str]]:
     except (ValueError, TypeError, OSError):
         cached_stamp = None
     if cached_stamp != stamp:
-        values, problems = _parse(files.read(path(home)))
+        try:
+            values, problems = _parse(_text(home))
+        except Invalid as error:
+            return {}, [str(error)]
         try:
             files.write(cache, json.dumps([stamp, values, problems], default=str))
         except OSError:  # a read-only home only loses the cache
@@ -206,18 +211,37 @@ def _read(home: str) -> tuple[dict[str, Any], list[str]]:
     return values, problems
 
 
-def _parse(text: str) -> tuple[dict[str, Any], list[str]]:
-    """Line by line, which flat settings allow, so that one broken line costs no other."""
-    import re
-    import tomllib
+def _text(home: str) -> str:
+    if not os.path.exists(path(home)):
+        return ""
+    if not stat.S_ISREG((status := os.stat(path(home))).st_mode) or status.st_size > _LARGEST:
+        raise Invalid(f"settings.toml is not a plain file of up to {_LARGEST:,} bytes. Mend or remove it, in {home}.")
+    return files.read(path(home), newline="")
 
+
+def _parse(text: str) -> tuple[dict[str, Any], list[str]]:
+    """Whole, or else line by line, which flat settings allow, so that one broken line costs no other."""
+    import re
+
+    if (whole := _toml(text)) is not None and not any(isinstance(value, dict) for value in whole.values()):
+        return whole, []
     values, problems = {}, []
     for number, line in enumerate(text.splitlines(), 1):
-        try:
-            values.update(tomllib.loads(line))
-        except tomllib.TOMLDecodeError:
-            if bare := re.fullmatch(r"\s*([\w-]+)\s*=\s*([\w./:@-]+)\s*(#.*)?", line):  # hints = off
-                values[bare[1]] = bare[2]
-            else:
-                problems.append(f'settings.toml, line {number}: cannot be read. Write it as name = "value".')
+        if (found := _toml(line)) is not None:
+            values.update(found)
+        elif bare := re.fullmatch(r"\s*([\w-]+)\s*=\s*([\w./:@-]+)\s*(#.*)?", line):  # hints = off
+            values[bare[1]] = bare[2]
+        else:
+            problems.append(f'settings.toml, line {number}: cannot be read. Write it as name = "value".')
     return values, problems
+
+
+def _toml(text: str) -> dict[str, Any] | None:
+    import tomllib
+
+    try:
+        values = tomllib.loads(text)
+        json.dumps(values, default=str)  # TOML can write a number, or a depth, that the cache cannot
+    except (ValueError, RecursionError):
+        return None
+    return values

@@ -30,7 +30,7 @@ class Learned(NamedTuple):
 
 def key_learnings(text: str, *, every: bool = False) -> list[str]:
     """The items under the last "Key Learnings" heading that has any, or `every` one. Fenced code is only an example."""
-    sections: list[list[str]] = []
+    sections: list[list[list[str]]] = []  # of items, each as its lines
     collecting, fenced, depth = False, False, 0
     for line in text.split("\n"):
         bare = line.strip()
@@ -45,14 +45,14 @@ def key_learnings(text: str, *, every: bool = False) -> list[str]:
         elif collecting:
             indent, items = len(line) - len(line.lstrip()), sections[-1]
             if (item := re.match(r"(?:\d+[.)]|[-*+•]) +(.*)", bare)) and (not items or indent <= depth):
-                items.append(item[1])
+                items.append([item[1]])
                 depth = indent
             elif items and indent > depth:
-                items[-1] += f" {bare}"
-    sections = list(filter(None, sections))
-    items = [item.replace("**", "").strip() for section in (sections if every else sections[-1:]) for item in section]
+                items[-1].append(bare)
+    chosen = list(filter(None, sections))[0 if every else -1 :]
+    found = (" ".join(lines).replace("**", "").strip() for section in chosen for lines in section)
     return [
-        item for item in items if len(item.encode()) >= 20 and len(terms.words(item)) >= 4 and not _is_progress(item)
+        each for each in found if len(each.encode()) >= 20 and len(terms.words(each)) >= 4 and not _is_progress(each)
     ]
 
 

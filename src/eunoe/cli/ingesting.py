@@ -47,6 +47,8 @@ def _text(source: str) -> str:
         return text
     if os.path.isdir(source):
         raise Invalid(f"{source} is a folder. Name a file, or use `eunoe import` for a folder of notes.")
+    if os.path.exists(source):
+        raise Invalid(f"{source} is not a plain file. To read a pipe, give it to `eunoe ingest -`.")
     if len(source.split()) == 1 and source.isascii():
         raise NotFound(f"There is no file {source[:200]!r}.")
     return source

@@ -2,15 +2,19 @@
 
 import os
 import re
+import warnings
 from contextlib import suppress
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
 from eunoe import git
+from eunoe.errors import Invalid
 
 GIT, OWN = ".gitignore", ".eunoeignore"
 
+_LARGEST = 1 << 20  # bytes, whose patterns take some seconds to compile
+_FOLDERS = "(?:.+/)?"  # pathspec's spelling of `**/`
 _CLASSES = {"digit": "0-9", "alpha": "a-zA-Z", "alnum": "a-zA-Z0-9", "upper": "A-Z", "lower": "a-z", "space": r" \t"}
 
 
@@ -30,14 +34,19 @@ class IgnoreFile:
     def _compiled(self) -> list[tuple[re.Pattern[str], bool]]:
         """A pattern for each run of lines that agree. The last comes first, since the last that matches decides."""
         data = b""
-        with suppress(OSError), open(self.path, "rb") as file:  # git, too, goes on without one that it cannot read
-            data = file.read()
+        if os.path.isfile(self.path):  # a pipe would be waited on for ever
+            with suppress(OSError), open(self.path, "rb") as file:  # git, too, goes on without one that it cannot read
+                data = file.read(_LARGEST + 1)
+        if len(data) > _LARGEST:  # going on without it would index what the user has left out
+            raise Invalid(f"{self.path} is over the limit of 1 MiB for an ignore file. Shorten it.")
         is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))  # as PowerShell's `>` writes it
         lines = re.split(r"[\r\n]+", data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace"))
-        return [
-            (re.compile("|".join(_without_retries(regex) for regex, _ in run), re.DOTALL), ignores)
-            for ignores, run in groupby(filter(None, map(_translate, reversed(lines))), key=lambda line: line[1])
-        ]
+        runs = groupby(filter(None, map(_translate, reversed(lines))), key=lambda line: line[1])
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):  # `re` remarks on `[[` and `[a&&b]`
+            return [
+                (re.compile("|".join(_without_retries(regex) for regex, _ in run), re.DOTALL), ignores)
+                for ignores, run in runs
+            ]
 
 
 class Outer(NamedTuple):
@@ -73,7 +82,14 @@ def verdict(files: list[IgnoreFile], path: str, *, own: bool) -> bool | None:
 
 
 def _without_retries(regex: str) -> str:
-    """What lies between two stars of one name is taken where it first fits, or `*a*a*a*b` would take for ever."""
+    """What lies between two `**` is taken where it first fits, or a dozen of them would take for ever."""
+    parts = regex.replace("(?:/.+)?/", f"/{_FOLDERS}").split(_FOLDERS)
+    first, *rest = map(_without_retries_in_names, parts)
+    return "".join([first, *(f"(?>(?:.+?/)??{part})" for part in rest[:-1]), *(_FOLDERS + part for part in rest[-1:])])
+
+
+def _without_retries_in_names(regex: str) -> str:
+    """The same between two stars of one name, as in `*a*a*a*b`."""
     first, *rest = regex.split(star := "[^/]*")
     middle = [star + part if "/" in part.replace("[^/]", "") else f"(?>{star}?{part})" for part in rest[:-1]]
     return "".join([first, *middle, *(star + part for part in rest[-1:])])

@@ -123,7 +123,7 @@ def _load(language: Language) -> tuple[tree_sitter.Parser, tree_sitter.Query]:
     try:
         grammar = tree_sitter.Language(getattr(importlib.import_module(f"tree_sitter_{package}"), function)())
         return tree_sitter.Parser(grammar), tree_sitter.Query(grammar, "".join(map(home.read, paths)))
-    except (ImportError, ValueError) as error:
+    except (ImportError, AttributeError, ValueError) as error:
         raise Unavailable(f"The parser for {language.name} does not load ({error}). Run `eunoe update`.") from error
 
 

@@ -66,12 +66,14 @@ def described(front: Front, description: str) -> str:
     after_fence = next(n for n, each in enumerate(lines) if each.strip()) + 1
     spans = [(each.start, each.stop) for each in _fields(lines) if each.name == "description"]
     start, stop = spans[-1] if spans else (after_fence, after_fence)
-    lines[start:stop] = [" " * _margin(lines[after_fence:]) + line]
+    lines[start:stop] = [" " * _margin(lines) + line]
     return "\n".join(lines)
 
 
 def _margin(lines: list[str]) -> int:
-    return next((_indent(line) for line in lines if line.strip() not in ("", "---") and line.lstrip()[0] != "#"), 0)
+    """Of the first line after the opening fence."""
+    written = [line for line in lines if line.strip() and line.lstrip()[0] != "#"]
+    return _indent(written[1]) if written[1:] else 0
 
 
 def _indent(line: str) -> int:

@@ -60,7 +60,7 @@ def steps_after(
 def _start(file: BinaryIO, path: str, changed_at: float, folder: str) -> State:
     state: State = {"offset": 0, "line": 0, "is_document": False}
     file.seek(0)
-    parsed = (_parse(line) for line, _ in islice(_lines(file), _FIRST_LINES))
+    parsed = (_parse(line) for line, _ in islice(_lines(file, path), _FIRST_LINES))
     format = next(filter(None, map(_format, parsed)), None)
     file.seek(0)
     if not format or path.lower().endswith(".json"):
@@ -93,7 +93,7 @@ def _read(file: BinaryIO, path: str, state: State, *, is_strict: bool = False) -
     """A line that cannot be read is left out, or if `is_strict` refused. The last may be only half-written."""
     file.seek(marked := state["offset"])
     format, context, is_whole = state["format"], state["context"], state["is_document"]
-    for line, is_ended in [(file.read(LARGEST_RECORD), True)] if is_whole else _lines(file):
+    for line, is_ended in [(file.read(LARGEST_RECORD), True)] if is_whole else _lines(file, path):
         found, problem = _parse(line), ""
         where = path if is_whole else f"{path}, line {state['line'] + 1}"
         if found is None and not is_ended:
@@ -126,11 +126,13 @@ def _has_only_grown(file: BinaryIO, state: State) -> bool:
     return not state["is_document"] and digest(file.read(size)) == seen
 
 
-def _lines(file: BinaryIO) -> Iterator[tuple[bytes, bool]]:
+def _lines(file: BinaryIO, path: str) -> Iterator[tuple[bytes, bool]]:
     """Each line, and whether it has its end. One that is too long is given as empty."""
     while line := file.readline(LARGEST_RECORD):
         end = line
         while len(end) == LARGEST_RECORD and not end.endswith(b"\n"):
+            if not end.strip(b"\0"):  # a file with holes can go on for terabytes
+                raise Invalid(f"{path} is not text: it has {LARGEST_RECORD >> 20} MB of zeros. Get a whole copy.")
             line, end = b"", file.readline(LARGEST_RECORD)
         yield line, end.endswith(b"\n")
 

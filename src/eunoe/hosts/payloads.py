@@ -187,7 +187,7 @@ def _subagent_answer(result: dict[str, Any]) -> str:
     answer = (report or text_in(result, "llmContent")).split("\nResult:\n", 1)[-1]
     try:
         return text_in(table_in(json.loads(answer)), "response") or answer
-    except ValueError:
+    except (ValueError, RecursionError):
         return answer
 
 

@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import stat
 import zlib
 from collections.abc import Mapping
 from functools import lru_cache
@@ -69,21 +70,31 @@ class Fields:
 
 def read_text(path: Path) -> str:
     """With Unix line ends."""
-    too_large = Invalid(f"{path.name} holds over {LARGEST_FILE:,} bytes, which is the limit. Split it.")
-    if path.stat().st_size > LARGEST_FILE:
-        raise too_large
-    pieces = []
+    if not stat.S_ISREG(path.stat().st_mode):  # a pipe would be waited on for ever
+        raise Invalid(f"{path.name} is not a plain file. Save it to one.")
+    is_packed, pieces = path.suffix.lower() == ".gz", []
     try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+        if (_unpacked_size(path) if is_packed else path.stat().st_size) > LARGEST_FILE:
+            raise Invalid(f"{path.name} holds over {LARGEST_FILE:,} bytes, which is the limit. Split it.")
+        with (gzip.open if is_packed else open)(path, "rt", encoding="utf-8-sig") as file:
             while piece := file.read(_PIECE):
+                if piece.count("\0") == _PIECE:  # as in a download that had its room reserved and never came
+                    raise Invalid(f"{path.name} is not text: it has a megabyte of zeros. Get a whole copy.")
                 pieces.append(piece)
-                if len(pieces) * _PIECE > LARGEST_FILE:
-                    raise too_large
     except UnicodeDecodeError as error:
         raise Invalid(f"{path.name} is not UTF-8 text. Save it as UTF-8, and try again.") from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise Invalid(f"{path.name} cannot be unpacked ({error}). Get a whole copy, and try again.") from error
     return "".join(pieces)
+
+
+def _unpacked_size(path: Path) -> int:
+    """Counted without holding any of it, and only until it is past the limit."""
+    size = 0
+    with gzip.open(path) as file:
+        while size <= LARGEST_FILE and (piece := file.read(_PIECE)):
+            size += len(piece)
+    return size
 
 
 def parse(text: str) -> Any:

@@ -42,9 +42,11 @@ def quoted(text: str) -> str:
 
 def code(text: str) -> str:
     """A line of source. An agent copies it into edits, so only what no program would hold is defused."""
+    if not text.isprintable():  # first, since what is hidden can stand inside a tag
+        text = re.sub("[\n\r\x0b\x0c\u2028\u2029]", " ", _visible(text))
     if "<" in text:
         text = re.sub(r"<(?=/?(?:eunoe|system-reminder|hook_context|antml:)|[|｜]\w+[|｜]>)", "‹", text)
-    return text if text.isprintable() else re.sub("[\n\r\x0b\x0c\u2028\u2029]", " ", _visible(text))
+    return text
 
 
 def size(bytes: int) -> str:
