@@ -1,0 +1,244 @@
+"""Eunoe's own readers of text: the pieces that mean something to each, and what must hold of any text made of them.
+
+Run as a program, it gives one reader long runs of some pieces, for a test that caps its processor time.
+"""
+
+import json
+import math
+import sys
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from eunoe import clock, git, settings
+from eunoe.actions import learn
+from eunoe.anchors import mentions
+from eunoe.briefing import prompts, reminders
+from eunoe.code import ignoring, question, scrub
+from eunoe.errors import Invalid
+from eunoe.files import front, lines, paths
+from eunoe.history import dates
+from eunoe.hosts import commands, payloads
+from eunoe.hosts.events import without_injections
+from eunoe.importers import notes, outline
+from eunoe.importers.source import Row, Source
+from eunoe.memories import kinds, write
+from eunoe.reflect import edits
+from eunoe.setup import launch
+from eunoe.setup.formats import jsonc, markdown, patches, toml
+from eunoe.text import display, intake, passages, terms, triggers
+from eunoe.text.redact import MARK, redact
+
+COMMON = [" ", "\n", "\r\n", "\t", "a", "B", "1", ".", ",", ":", "-", '"', "'", "\\", "é", "池", "\xa0", "\u2028"]
+KEY = "ghp_" + "q7Zp2LxV9mKd4RtY8wNb3HcF6sJg1AeU5oXi"
+ENTRY = {"command": "eunoe", "args": ["mcp"]}
+
+
+class Parser(NamedTuple):
+    check: object
+    pieces: list[str]
+
+    def __call__(self, text):
+        """A refusal is as good as an answer, if it says something."""
+        try:
+            self.check(text)
+        except (Invalid, edits.Unusable) as error:
+            assert str(error)
+
+
+PARSERS = {}
+
+
+def parser(pieces):
+    """`pieces` has a ¦ between them."""
+    return lambda check: PARSERS.setdefault(check.__name__, Parser(check, pieces.split("¦") + COMMON))
+
+
+SECRETS = (
+    'password¦DB_PASSWORD=¦"token": "¦ is ¦key¦=¦(¦)¦[¦]¦<¦>¦://¦@¦curl ¦-u ¦mysql ¦-p¦Bearer ¦eyJ¦sk-¦SG.¦Zx9kqP2wLm'
+    "¦`¦_¦-----BEGIN PRIVATE KEY-----¦-----END PRIVATE KEY-----¦<private>¦</private>¦ login ¦ for ¦İ¦[REDACTED]"
+)
+
+
+@parser(SECRETS)
+def redaction(text):
+    kept = redact(f"{text} {KEY} {text}")
+    assert KEY[4:] not in kept
+    rest = iter(f"{text} {KEY} {text}")
+    assert all(sign in rest for sign in kept.replace(MARK, "")) or "[R" in text, "it only takes away"
+
+
+@parser(SECRETS)
+def source_secrets(text):
+    whole = f"{text} {KEY} {text}"
+    kept, _ = scrub.scrub(whole, None)
+    assert (KEY[4:] in kept, kept.count("\n")) == (False, whole.count("\n"))
+
+
+@parser("\r¦\0¦\ufeff¦\ud800")
+def tidying(text):
+    kept = intake.tidy(text)
+    assert "\0" not in kept and "\r\n" not in kept and kept.encode().decode() == kept
+
+
+@parser("<¦/¦/eunoe¦<\x1b¦eunoe¦>¦|¦system¦[¦INST]¦\x1b¦\u202e¦\ufeff¦\x85¦#1 ¦**¦```¦# ¦\x00¦\r")
+def showing(text):
+    assert len(display.plain(text).splitlines()) <= 1
+    assert len(display.inline(text).splitlines()) <= 1
+    assert all(line.startswith("|") for line in display.quoted(text).splitlines())
+    for shown in (display.inline(text), display.quoted(text), display.code(text)):
+        assert "</eunoe" not in shown and "\x1b" not in shown
+
+
+@parser("<eunoe>¦</eunoe>¦<system-reminder>¦</system-reminder>¦<hook_context>¦</hook_context>¦<summary>¦```¦no, ")
+def prompt(text):
+    assert "Zanzibar" not in without_injections(f"<eunoe>Zanzibar</eunoe>{text}")
+    event = payloads.read("gemini-cli", {"hook_event_name": "BeforeAgent", "prompt": text, "cwd": "/"})
+    assert not event or text.endswith(event.text)
+    assert {prompts.is_chatter(text), prompts.teaches(text)} <= {True, False}
+
+
+@parser(
+    "remember this:¦We decided ¦to use it¦decision:¦note:¦ok ¦```¦> ¦- ¦1. ¦**¦# ¦?¦\n\n¦## Learnings\n¦preference: "
+)
+def captures(text):
+    for found in [*filter(None, [triggers.in_prompt(text, "til, (")]), *triggers.in_document(text, "til, (")]:
+        assert found.text.strip() and len(found.text) <= len(text)
+    assert all(len(each) <= len(text) for each in learn.key_learnings(text, every=True))
+
+
+@parser("_¦C++¦#¦getUser¦\u0301¦ß¦ﬃ¦क¦ि¦の¦# ¦。¦```¦/¦::¦(")
+def words(text):
+    assert all(word and len(word.split()) == 1 for word in terms.words(text))
+    assert "".join(text[start:stop] for start, stop in passages.split(text)) == text
+    assert len(write.title_for(text)) <= intake.TITLE
+    assert kinds.slug(kinds.slug(text)) == kinds.slug(text)
+    question.read(text[: intake.QUERY])
+
+
+@parser("`¦```\n¦src/¦net.py¦{¦}¦(¦)¦[¦]¦MAX_X¦ is ¦ = ¦removed ¦→¦::¦@¦v1.2¦make ¦3f9a2c1¦://¦ line ¦_¦$¦/")
+def citations(text):
+    for each in mentions.find(text):
+        assert 0 <= each.start < len(text) and len(each.text) <= 200
+
+
+@parser("cat ¦cd ¦sed ¦-i ¦git ¦commit¦-C ¦-c ¦mv ¦/¦a.py¦;¦&&¦|¦>¦<<¦error: ¦\x1b[¦eunoe¦ hook ¦EUNOE_HOME=¦(")
+def shell(text):
+    read, edited = commands.files(text)
+    assert all([*read, *edited]) and len(commands.errors(text, True)) <= 12
+    assert {commands.only_shows(text), reminders.is_commit(text), launch.is_hook(text)} <= {True, False}
+
+
+@parser(
+    "2026¦03¦31¦/¦T¦Z¦+¦00¦9999¦0001¦March¦st¦ PM¦UTC¦d¦mo¦ ago¦today¦in ¦last ¦week¦999 years¦٣¦²¦1772366400¦İ¦aprıl"
+)
+def times(text):
+    if period := dates.named_in(text, [2025, 2026]):
+        assert period.phrase in text and all(start < end for start, end in period.spans)
+    with suppress(Invalid):
+        assert math.isfinite(clock.parse_bound(text, end=True))
+    moment = clock.parse(text)
+    assert clock.parse(clock.iso(moment)) == int(moment)
+
+
+@parser("---\n¦description:¦limit: ¦read_only: ¦true¦|¦>¦#¦''¦\\x¦\\u¦\\ud800¦  ¦...¦²¦٣")
+def front_matter(text):
+    for whole in (text, f"---\n{text}\n---\nBody"):
+        found = front.read(whole)
+        assert whole.startswith(found.text) and "\n" not in found.description
+    changed = front.read(front.described(found, "New words"))
+    assert (changed.description, changed.read_only, changed.limit) == ("New words", found.read_only, found.limit)
+
+
+@parser("/¦..¦system¦.md¦con¦~1¦\r¦\x0c")
+def file_names_and_lines(text):
+    assert "".join(lines.split(text)) == text
+    assert not {"", ".", ".."} & set(paths.clean(text).split("/"))
+
+
+@parser("# ¦## ¦- ¦1. ¦> ¦```\n¦~~~¦    ¦===¦---¦<!--¦-->¦\n\n¦[¦](¦.md)¦*")
+def outlines(text):
+    text = text.replace("\r\n", "\n")  # as a file is read
+    for part in [*outline.entries(text), *outline.sections(text)]:
+        assert part.text and 1 <= part.line <= text.count("\n") + 1
+    assert len(notes.without_index(text)) <= len(text)
+
+
+@parser("---\n¦title: ¦tags: ¦created: ¦metadata:¦[¦]¦[[¦]]¦{¦}¦&a ¦*a¦!!set ¦? ¦- ¦|¦<<: ¦%YAML 1.¦`¦# ¦\\U¦FFFFFFFF")
+def note(text):
+    for whole in (text, f"---\n{text}\n---\nBody"):
+        source = Source(Path("a.md"), lambda *_: None)
+        with suppress(Invalid):
+            notes._read_note(source, source.path, Row("a.md", "", ""), whole)
+    assert "Body" in source.rows[0].content
+
+
+@parser('{¦}¦[¦]¦"a":¦{"a":¦//¦/*¦*/¦null¦NaN¦1e999¦"servers":¦\\u¦\r')
+def json_settings(text):
+    for whole in (text, f'{{"a": [{text}]}}', f"{{{text}}}"):
+        with suppress(Invalid):
+            document = jsonc.Document(whole, found := {})
+            document.set(("servers", "eunoe"), ENTRY)
+            document = jsonc.Document(document.text, found)
+            assert document.get(("servers", "eunoe")) == ENTRY
+            document.remove(("servers", "eunoe"))
+            assert document.text == whole
+
+
+@parser('[¦]¦[mcp]\n¦[mcp.docs]\n¦mcp¦ = ¦x = ¦{¦}¦"""¦#¦true')
+def toml_settings(text):
+    changed = toml.put(text, "mcp", "eunoe", ENTRY)
+    assert tomllib.loads(changed)["mcp"]["eunoe"] == ENTRY
+    assert toml.get(toml.take(changed, "mcp", "eunoe"), "mcp", "eunoe") is None
+
+
+@parser("- ¦insert:¦id: ¦[¦]¦{¦}¦#¦&a ¦*a¦---\n¦...\n¦|¦  ¦%YAML 1.¦\\U¦FFFFFFFF")
+def yaml_settings(text):
+    changed = patches.put(text, {"id": "ours", "config": ENTRY})
+    assert patches.get(changed, "ours")["config"] == ENTRY
+    assert patches.get(patches.take(changed, "ours"), "ours") is None
+
+
+@parser("<!-- eunoe:start -->¦<!-- eunoe:end -->¦<!-- eunoe:start¦-->¦\r¦\n\n")
+def instructions(text):
+    changed = markdown.put(text, "Ours")
+    assert "Ours" in changed and markdown.put(changed, "Ours") == changed
+    assert "Ours" not in markdown.take(changed)
+
+
+@parser('hints¦triggers¦reminder_minutes¦briefing¦interface¦ = ¦x = ¦off¦[¦]¦{¦}¦#¦"""¦2026-03-31¦inf¦٣¦²¦0x')
+def own_settings(text):
+    values, problems = settings._parse(f"{text}\nvoice = off")
+    assert values["voice"] == "off" and len(problems) <= len(text)
+    json.dumps(values, default=str)
+    for name, value in values.items():
+        with suppress(Invalid):
+            default = settings.Settings._field_defaults[settings.known(name)]
+            assert type(settings.convert(name, value)) is type(default)
+
+
+@parser("*¦**¦/¦**/¦!¦?¦[¦]¦[:digit:]¦[:¦:]¦#¦^¦(¦|¦&&¦*a")
+def ignore_rules(text):
+    Path(".gitignore").write_text(f"{text}\n/last\n", encoding="utf-8", errors="replace")
+    file = ignoring.IgnoreFile(".gitignore", "/root")
+    assert {file.ignores(f"/root/{name}") for name in ("a", "a/B/", "a/" * 50 + "a" * 60)} <= {True, False, None}
+    assert file.ignores("/root/last") is True
+
+
+@parser("https://¦ssh://¦git@¦@¦/¦.git¦?¦#¦example.com¦file")
+def remotes(text):
+    assert git.normalise_remote(text) == git.normalise_remote(f" {text}\n")
+    assert "hunter2" not in git.normalise_remote(f"https://ada:hunter2@example.com/{text}")
+
+
+@parser('{"edits":¦[¦]¦{¦}¦{"op":"new","quote":"q","title":"t","content":"c"}¦{"op":¦</think>¦```¦null¦1e999¦\\ud800')
+def model_answers(text):
+    for edit in filter(None, edits.in_answer(text)):
+        assert edits.restored(json.loads(edits.stored(edit))) == edit
+
+
+if __name__ == "__main__":
+    for name, start, run, count in json.load(sys.stdin):
+        print(name, ascii(start + run), flush=True)
+        PARSERS[name](f"{start}{run * count}!")

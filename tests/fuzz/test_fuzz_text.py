@@ -1,0 +1,31 @@
+"""Whatever text a reader is given, it answers or refuses, and what it promises holds."""
+
+import re
+from itertools import product
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from parsers import PARSERS
+
+from eunoe.code import ignoring
+
+
+@pytest.mark.parametrize("name", PARSERS)
+@given(data=st.data())
+def test_any_text_is_read_or_refused(name, data):
+    pieces = st.sampled_from([*PARSERS[name].pieces, data.draw(st.text(max_size=3))])
+    PARSERS[name]("".join(data.draw(st.lists(pieces, min_size=3, max_size=20))))
+
+
+PARTS = st.lists(st.sampled_from(["**", "*", "a", "b", "*a*", "a*b*", "?", "[ab]"]), min_size=1, max_size=6)
+
+
+@given(parts=PARTS, ending=st.sampled_from(["", "/"]))
+def test_an_ignore_rule_that_never_retries_matches_what_it_would_with_retries(parts, ending):
+    regex, _ = ignoring._translate("/".join(parts) + ending)
+    quick, plain = re.compile(ignoring._without_retries(regex)), re.compile(regex)
+    paths = (
+        "/".join(names) + end for n in range(1, 6) for names in product(["a", "ab", "b"], repeat=n) for end in ("", "/")
+    )
+    assert [path for path in paths if bool(quick.fullmatch(path)) != bool(plain.fullmatch(path))] == []
