@@ -50,6 +50,19 @@ def test_a_missing_extra_gives_a_command_for_this_installation(monkeypatch):
     assert sys.executable in str(error.value)
 
 
+@pytest.mark.parametrize(
+    ("extra", "module", "command"),
+    [
+        ("llm", "openai", ("login", "openai")),
+        ("assistant", "pydantic_ai", ("assistant", "chat")),
+        ("server", "psycopg_pool", ("cloud", "serve")),
+    ],
+)
+def test_a_command_names_the_extra_that_it_lacks(eunoe, tmp_path, extra, module, command):
+    write(tmp_path, {"hiding/sitecustomize.py": f"import sys; sys.modules[{module!r}] = None"})
+    assert f"eunoe update --add {extra}" in eunoe.at(PYTHONPATH=str(tmp_path / "hiding")).refused(*command)
+
+
 def test_the_help_names_every_extra(eunoe):
     assert all(name in eunoe("update", "--help") for name in PROJECT["optional-dependencies"].keys() - {"dev"})
     assert "no extra 'lmm'" in eunoe.refused("update", "--add", "lmm")
@@ -69,7 +82,7 @@ def test_an_extra_is_added_without_naming_eunoe(package):
 def test_an_update_asks_again_for_the_extras_that_are_whole(package):
     package("wombat")
     package("quokka", "fleece; extra == 'fur'")
-    assert update.plan().commands[0][-1] == "eunoe[server] @ git+https://example.com/e.git"
+    assert update.plan().commands[-1][-3:] == ["update", "--add", "server"]
     package("fleece")
     assert extras.installed() == ["llm", "server"]
 

@@ -34,9 +34,8 @@ def manager() -> str:
 
 
 def plan() -> Upgrade:
-    """The extras that are installed are asked for again, since the new version may need more of them."""
     origin = _origin()
-    source, target = _source(origin), _target(origin, extras.installed())
+    source, target = _source(origin), _target(origin, [])
     commands = [["git", "-C", source, "pull", "--ff-only"]] if _follows_a_branch(source) else []
     if manager() == "uv tool":
         commands.append(["uv", "tool", "upgrade", "--reinstall-package", "eunoe", "eunoe"])  # from its own record
@@ -46,6 +45,8 @@ def plan() -> Upgrade:
         commands.append([*install, *target])
         if "dir_info" not in origin:  # pip passes over a wheel or a git URL whose version has not changed
             commands.append([*install, "--force-reinstall", "--no-deps", *target])
+    if manager() != "uv tool" and (names := extras.installed()):  # the new version may need more for them
+        commands.append([*EUNOE, "update", "--add", ",".join(names)])
     return Upgrade(source, commands)
 
 
