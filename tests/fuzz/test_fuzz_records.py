@@ -6,7 +6,7 @@ from contextlib import suppress
 import apsw
 import pytest
 import transcripts
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import eunoe as api
@@ -72,6 +72,8 @@ PAYLOAD |= {"tool_input": {"file_path": "a.py", "command": "cat a.py"}, "tool_re
     tool=st.sampled_from(["Edit", "Read", "Bash", "invoke_agent"]),
     changes=CHANGES,
 )
+@example(event=("claude-code", "Stop"), tool="Edit", changes=[(1, "\0")])
+@example(event=("claude-code", "Stop"), tool="Edit", changes=[(1, "\ud800")])
 def test_a_hook_answers_any_payload_and_logs_only_what_it_can_explain(eunoe, event, tool, changes):
     payload = changed(PAYLOAD | {"tool_name": tool}, changes) | {"hook_event_name": event[1]}
     (eunoe.home / faults.FILE).unlink(missing_ok=True)
@@ -81,6 +83,7 @@ def test_a_hook_answers_any_payload_and_logs_only_what_it_can_explain(eunoe, eve
 
 
 @given(tool=st.sampled_from([each for each in table.TOOLS if each.name != "mem_doctor"]), changes=CHANGES)
+@example(tool=table.select("mem_get_observation")[0], changes=[(0, "\ud800")])
 def test_a_tool_answers_or_refuses_any_arguments(tools, tool, changes):
     usual = {"string": "one", "integer": 1, "number": 0.5, "boolean": True, "array": [1, 2]}
     given = {name: each.get("enum", [usual[each["type"]]])[0] for name, each in tool.schema()["properties"].items()}

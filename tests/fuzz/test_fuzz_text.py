@@ -29,3 +29,20 @@ def test_an_ignore_rule_that_never_retries_matches_what_it_would_with_retries(pa
         "/".join(names) + end for n in range(1, 6) for names in product(["a", "ab", "b"], repeat=n) for end in ("", "/")
     )
     assert [path for path in paths if bool(quick.fullmatch(path)) != bool(plain.fullmatch(path))] == []
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("showing", "<\x1b/eunoe>"),
+        ("front_matter", " ---\n"),
+        ("ignore_rules", "[[:]"),
+        ("note", "a: &a [&a b]"),
+        ("note", 'a: "\\UFFFFFFFF"'),
+        ("own_settings", "hints = 0x" + "f" * 9000),
+    ],
+    ids=lambda each: ascii(each[:20]),
+)
+def test_texts_that_fuzzing_seldom_makes(name, text):
+    PARSERS[name](text)

@@ -126,6 +126,8 @@ def _moment(host: str, name: str) -> Moment | None:
 def _folder(payload: dict[str, Any]) -> str:
     roots = _texts(payload.get("workspace_roots")) or _texts(payload.get("workspacePaths"))
     folder = roots[0] if roots else text_in(payload, "cwd") or os.getcwd()
+    if "\0" in folder or any("\ud800" <= sign < "\udc80" or "\udcff" < sign <= "\udfff" for sign in folder):
+        return "."  # no folder has such a name, so the hook's own stands in
     return folder[1:] if folder[:1] + folder[2:4] == "/:/" else folder  # Cursor writes /c:/Users on Windows
 
 

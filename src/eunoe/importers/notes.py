@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import accumulate
@@ -182,7 +183,9 @@ def _yaml(text: str) -> dict[object, object] | None:
         return None
     text = _BARE_LINK.sub(quoted, text)
     for spelling in (text, _PLAIN_VALUE.sub(quoted, text)):
-        with suppress(YAMLError, RecursionError, ValueError, TypeError):
+        # The library's warnings quote the note, which nothing has redacted yet.
+        with suppress(YAMLError, RecursionError, ValueError, TypeError, OverflowError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
             # The base loader keeps `007`, `no` and dates as they were typed.
             if isinstance(values := YAML(typ="base").load(spelling) or {}, dict):
                 return values

@@ -80,6 +80,8 @@ def check(
         return msgspec.structs.asdict(msgspec.convert(values, record, strict=False))
     except msgspec.ValidationError as error:
         raise Invalid(f"{error}. {function.__name__} takes: {', '.join(fields)}.") from error
+    except UnicodeError as error:
+        raise Invalid("An argument holds half of a character, such as \\ud83d alone. Send whole ones.") from error
 
 
 def _without_hashes(value: object) -> object:
