@@ -9,7 +9,7 @@ import pytest
 from support import git, write
 
 from eunoe import spawn
-from eunoe.store import announcements, schedule
+from eunoe.store import announcements, mishaps, schedule
 from eunoe.sync import cycle
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on files' sizes, and sh")
@@ -55,6 +55,14 @@ def test_sync_names_what_stopped_git_and_the_next_cycle_works(synced):
             told = with_git_failing(synced, command, script).refused("sync")
             assert (cause in told, "without asking" in told) == (True, False), told
     assert synced.json("sync")["sent"]
+
+
+def test_the_disk_is_asked_when_git_does_not_say_that_it_is_full(tmp_path, monkeypatch):
+    folder, said, usage = str(tmp_path), b"error: failed to write new configuration file\n", shutil.disk_usage(tmp_path)
+    assert mishaps.of_git(folder, 128, said) == ""
+    assert "killed" in mishaps.of_git(folder, 128, b"Killed\nfatal: early EOF\n")
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=4096))
+    assert "disk is full" in mishaps.of_git(folder, 128, said)
 
 
 def test_a_sync_that_was_killed_before_it_began_is_replaced_at_the_next_save(tmp_path, monkeypatch):

@@ -8,6 +8,7 @@ from contextlib import suppress
 from glob import glob
 
 _ABANDONED = 10  # seconds; a draft is written in one go
+_NO_ROOM = 1 << 20  # bytes; a write that fails gives back what it had taken
 _DRAFT = f"*.{'[0-9a-f]' * 8}.tmp"  # as `home.write` names them
 # How the names of Eunoe's own files begin: a home that the user chose may hold other things too.
 _OWN = "announcements backups. chatgpt. eunoe. faults. forget. hosts. off settings. token worker. spool/ sync/"
@@ -28,13 +29,16 @@ def is_whole_git(folder: str) -> bool:
     return all(os.path.exists(os.path.join(folder, name)) for name in ("HEAD", "objects", "refs"))
 
 
-def of_git(status: int, said: bytes) -> str:
-    """The cause and the next step, if git failed for one of these two. Its own words would send people elsewhere."""
-    if re.search(rb"No space left on device|Out of diskspace|Disk quota exceeded", said):
-        return "The disk is full. Free some space and try again."
-    if status < 0 or re.search(rb"died of signal", said):
+def of_git(folder: str, status: int, said: bytes) -> str:
+    """The cause and the next step, if git failed for one of these two. Often it names neither, so the disk is asked."""
+    import shutil
+
+    if status < 0 or re.search(rb"(?m)died of signal|^Killed$", said):
         return "It was killed. Try again."
-    return ""
+    is_full = bool(re.search(rb"No space left on device|Out of diskspace|Disk quota exceeded", said))
+    with suppress(OSError):
+        is_full = is_full or shutil.disk_usage(folder).free < _NO_ROOM
+    return "The disk is full. Free some space and try again." * is_full
 
 
 def _remove(folder: str, patterns: Iterable[str], older_than: float) -> None:

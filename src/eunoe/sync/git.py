@@ -219,7 +219,7 @@ class GitRemote:
     def _remote(self, *arguments: str, step: str = _CHECK) -> bytes:
         done = running.git(self._cache, self._url, arguments)
         if done.returncode:
-            why = mishaps.of_git(done.returncode, done.stderr) or step
+            why = mishaps.of_git(self._cache, done.returncode, done.stderr) or step
             said = f"{running.said(done, self._url)} " * bool(done.stderr)
             raise Unavailable(f"git {arguments[0]} failed with {running.shown(self._url)}: {said}{why}")
         return done.stdout
@@ -227,8 +227,8 @@ class GitRemote:
     def _local(self, *arguments: str, stdin: bytes = b"") -> bytes:
         done = running.git(self._cache, self._url, arguments, stdin)
         if done.returncode:
+            why = mishaps.of_git(self._cache, done.returncode, done.stderr)
             self.discard()
-            why = mishaps.of_git(done.returncode, done.stderr)
             why = why or f"{running.said(done, self._url)} Run `eunoe sync` to fetch it anew."
             raise Unavailable(f"git {arguments[0]} failed in {self._cache}: {why}")
         return done.stdout
