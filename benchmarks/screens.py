@@ -17,19 +17,18 @@ import shutil
 import statistics
 import struct
 import subprocess
+import sys
 import termios
 import time
 from pathlib import Path
 
 import psutil
-import speed
 import stores
 
 import eunoe
 from eunoe import clock
 from eunoe.memories import relations, roster, sessions, shown
 
-SAMPLE = Path(__file__).parent / "sample"
 ESCAPES = re.compile(r"\x1b\[[0-9;?<>=]*\$?[ ]?[a-zA-Z]")
 LONG = (
     "## Part\n\nA paragraph with **bold** and `code`, of ordinary length.\n\n- one\n- two\n\n```python\nx = 1\n```\n\n"
@@ -44,7 +43,8 @@ class Terminal:
         self.master, slave = pty.openpty()
         fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("HHHH", 40, 140, 0, 0))
         env = os.environ | {"TERM": "xterm-256color", "EUNOE_INTERFACE": "en", "COLUMNS": "140", "LINES": "40"}
-        self.process = subprocess.Popen(["eunoe", "tui"], stdin=slave, stdout=slave, stderr=slave, cwd=folder, env=env)
+        command = [sys.executable, "-P", "-m", "eunoe", "tui"]
+        self.process = subprocess.Popen(command, stdin=slave, stdout=slave, stderr=slave, cwd=folder, env=env)
         os.close(slave)
 
     def press(self, keys, until):
@@ -153,7 +153,7 @@ def main():
             here = eunoe.open(here.place.folder)
             roster.choose(here.db, here.place, max(roster.overview(here.db), key=lambda each: each.memories).name)
         else:
-            stores.load(here, speed.memories(SAMPLE, arguments.memories, 1))
+            stores.load(here, stores.short_memories(arguments.memories))
         with eunoe.open(here.place.folder) as again:
             furnish(again)
             print(f"{eunoe.stats(again).memories:,} memories, load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")

@@ -20,8 +20,7 @@ from typing import NamedTuple
 from urllib.parse import quote_plus, urlsplit
 
 import psutil
-import speed
-from stores import load, throwaway
+from stores import load, short_memories, throwaway
 
 import eunoe
 
@@ -46,7 +45,7 @@ class Server(NamedTuple):
 
 @contextmanager
 def serving(folder, *options):
-    command = [sys.executable, "-m", "eunoe", "serve", "--port", "0", "--json", *options]
+    command = [sys.executable, "-P", "-m", "eunoe", "serve", "--port", "0", "--json", *options]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         try:
             started = json.loads(process.stdout.readline())
@@ -129,7 +128,7 @@ def main():
         if asked.what == "clients":
             return clients(here, asked.clients, asked.seconds)
         if not asked.home:
-            load(here, speed.memories(Path(__file__).parent / "sample", asked.memories, 1))
+            load(here, short_memories(asked.memories))
             return pages(here)
         os.environ["EUNOE_HOME"] = os.path.abspath(asked.home)
         with eunoe.open(here.place.folder, project=asked.project) as there:

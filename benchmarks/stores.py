@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -14,12 +15,20 @@ from eunoe.cli import output
 from eunoe.importers import loading
 from eunoe.models import client
 
+SAMPLE = Path(__file__).parent / "sample"
+
 
 def rows(path):
     """A labelled store may lack any file but its memories."""
     if not path.exists() and path.name != "memories.jsonl":
         return []
     return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line.strip()]
+
+
+def short_memories(count):
+    """A title and a line each, drawn from the sample."""
+    lines, draw = [row["content"] for row in rows(SAMPLE / "memories.jsonl")], random.Random(1).choice
+    return ({"title": f"{draw(lines)[:50]} {n}", "content": draw(lines)} for n in range(count))
 
 
 @contextlib.contextmanager
