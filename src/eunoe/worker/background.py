@@ -11,7 +11,7 @@ from contextlib import suppress
 from eunoe import clock, settings
 from eunoe.errors import Busy
 from eunoe.history import indexing
-from eunoe.models.encoder import Encoder
+from eunoe.models.encoder import Vector
 from eunoe.recall import pairs, vectors
 from eunoe.store.database import Database
 from eunoe.worker.history import HistoryVectors
@@ -23,8 +23,10 @@ _HURRY_LASTS = 2.0
 class Background:
     """Takes one core at low priority. While a person waits on `eunoe index`, it takes up to eight."""
 
-    def __init__(self, db: Database, encoder: Encoder, table: vectors.Table, history: HistoryVectors) -> None:
-        self._db, self._encoder, self._table, self._history = db, encoder, table, history
+    def __init__(
+        self, db: Database, encode: Callable[[str], Vector], table: vectors.Table, history: HistoryVectors
+    ) -> None:
+        self._db, self._encode, self._table, self._history = db, encode, table, history
         self._cores = min(os.cpu_count() or 1, 8)
         self._pool = ThreadPoolExecutor(self._cores, initializer=_yield_to_others)
         self._woken, self._hurry_until = threading.Event(), 0.0
@@ -66,9 +68,9 @@ class Background:
         if not batch:
             return False
         if cores > 1:
-            encoded = list(self._pool.map(self._encoder.passage, batch.values()))
+            encoded = list(self._pool.map(self._encode, batch.values()))
         else:
-            encoded = [self._pool.submit(self._encoder.passage, text).result() for text in batch.values()]
+            encoded = [self._pool.submit(self._encode, text).result() for text in batch.values()]
         with db.write(durable=False):
             # The table first: whoever sees the queue empty may search at once.
             hold(vectors.store(db, dict(zip(batch, encoded, strict=True))))

@@ -9,6 +9,7 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,7 @@ from eunoe.worker.background import Background
 from eunoe.worker.history import HistoryVectors
 
 _LONGEST_SOCKET_PATH = 100
+_FRESH_SAVES = 32
 
 
 def serve(home: str) -> None:
@@ -62,7 +64,9 @@ class Worker:
         size = len(self.encoder.query("warm up"))
         self.table = vectors.Table(Database(home), size, MEMORIES)
         self.history = HistoryVectors(home, model.fingerprint, size)
-        self.background = Background(Database(home), self.encoder, self.table, self.history)
+        # A save asks for its first passage's vector, to be paired by it, just before the background work comes to it.
+        self.encode_passage = lru_cache(_FRESH_SAVES)(self.encoder.passage)
+        self.background = Background(Database(home), self.encode_passage, self.table, self.history)
         self.started_at = self.asked_at = clock.now()
 
     def is_wanted(self) -> bool:
@@ -121,7 +125,7 @@ class Worker:
         """The text comes first and the passages that words found come after, so both searches run at once."""
         if passage := request.get("passage"):
             vector = self.table.vector_of(passage)
-            vector = self.encoder.passage(request["text"]) if vector is None else vector
+            vector = self.encode_passage(request["text"]) if vector is None else vector
         else:
             vector = self.encoder.query(request["text"])
         if request.get("of") == TURNS.table:
