@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from eunoe import locks, switch
-from eunoe.assistant import config, extra
+from eunoe import extras, locks, switch
+from eunoe.assistant import config
 from eunoe.assistant.config import Config
 from eunoe.errors import Busy, Invalid
 from eunoe.llm import choice
@@ -15,7 +15,7 @@ from eunoe.settings import Settings
 
 def models(chosen: Settings) -> tuple[Choice, Choice]:
     """The main one and the auxiliary one. Reflection may have `claude` for the latter; the assistant then has one."""
-    extra.require("pydantic_ai", "aiohttp")
+    extras.require("assistant", "The assistant", "pydantic_ai", "aiohttp")
     if not chosen.llm_model:
         raise Invalid("The assistant has no language model. Run `eunoe assistant setup`, or set EUNOE_LLM_MODEL.")
     main, aux = choice.main(chosen), choice.auxiliary(chosen)
@@ -31,7 +31,7 @@ def models(chosen: Settings) -> tuple[Choice, Choice]:
 
 
 def require_telegram(home: str, chosen: Config) -> None:
-    extra.require("telegramify_markdown")
+    extras.require("assistant", "The assistant", "telegramify_markdown")
     step = f"Run `eunoe assistant setup`, or set it in {config.env_file(home)}."
     if not chosen.token:
         raise Invalid(f"{config.TOKEN} is not set. {step} `eunoe assistant chat` needs no bot.")

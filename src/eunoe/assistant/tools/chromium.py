@@ -7,10 +7,9 @@ import shutil
 import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from importlib import util
 from typing import TYPE_CHECKING
 
-from eunoe import home, locks
+from eunoe import extras, home, locks
 from eunoe.assistant.reach import Reach
 from eunoe.assistant.tools.guard import Guard, web_url
 from eunoe.assistant.tools.proxy import Proxy
@@ -39,13 +38,12 @@ _SESSION = "browser-session.json"
 
 
 def is_installed() -> bool:
-    return bool(util.find_spec("playwright"))
+    return extras.has("playwright")
 
 
 @asynccontextmanager
 async def launched(reach: Reach, proxy: Proxy, *, headed: bool = False) -> AsyncIterator["BrowserContext"]:
-    if not is_installed():
-        raise Unavailable("The browser needs Eunoe's extra `browser`. Install Eunoe again with it.")
+    extras.require("browser", "The browser", "playwright")
     from playwright.async_api import Error, async_playwright
 
     names = [os.path.expanduser(reach.browser_path)] if reach.browser_path else _PROGRAMS
