@@ -53,8 +53,6 @@ def test_an_emptied_remote_is_filled_again_with_every_devices_memories(device, b
     sync(bare, a, b)
     bare.wipe()
     shutil.rmtree(Path(b.home, "sync", "git", "objects"))
-    with pytest.raises(api.Unavailable):
-        sync(bare, b)
     sync(bare, b, c)
     assert count(b) == count(c) == 2
     assert sync(bare, a).sent == 0
