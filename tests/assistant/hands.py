@@ -63,7 +63,7 @@ class Hands:
 async def until(condition):
     async with asyncio.timeout(60):
         while not condition():
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(0.1)  # some conditions read the whole table of processes
 
 
 @contextmanager
@@ -87,7 +87,7 @@ class Site(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.pages, self.heard, self.connections = {}, [], 0
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
     def at(self, path="/", host=HOME):
         return f"http://{host}:{self.server_port}{path}"

@@ -17,6 +17,8 @@ from urllib.parse import parse_qsl
 
 from support import eventually
 
+from eunoe import clock
+
 TOKEN, KEY = "4242:quiet-words-that-no-rule-knows", "a-key-of-no-known-shape"
 OWNER, PARTNER, STRANGER = 1001, 1002, 666
 _ACTORS = {"user's personal": "cortex", "one task": "subagent", "background thinking": "dmn", "Tag the": "amygdala"}
@@ -26,7 +28,7 @@ class Server(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url, self.closing = f"http://127.0.0.1:{self.server_port}", threading.Event()
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
     def __exit__(self, *_):
         self.closing.set()
@@ -59,9 +61,16 @@ class BotApi(Server):
         self.updates, self.calls, self.files, self.refusals = [], [], {}, defaultdict(list)
         self.on_confirm, self._numbers, self._read = lambda: None, count(500), 0
 
-    def says(self, text="", user=OWNER, chat=None, **more):
-        message = {"message_id": 1, "date": int(time.time()), "from": {"id": user}, "text": text, **more}
-        return self.push(message=message | {"chat": chat or {"id": user, "type": "private"}})
+    def message(self, text="", user=OWNER, chat=None, **more):
+        message = {"message_id": next(self._numbers), "date": int(clock.now()), "from": {"id": user}, "text": text}
+        return message | {"chat": chat or {"id": user, "type": "private"}} | more
+
+    def says(self, text="", **more):
+        return self.push(message=self.message(text, **more))
+
+    def says_at_once(self, *texts):
+        """In one answer to a poll, however slow the machine."""
+        self.updates += [{"update_id": next(self._numbers), "message": self.message(text)} for text in texts]
 
     def push(self, **content):
         self.updates.append(update := {"update_id": next(self._numbers), **content})
@@ -106,8 +115,8 @@ class BotApi(Server):
         for update in [each for each in self.updates if each["update_id"] < int(fields.get("offset", 0))]:
             self.on_confirm()
             self.updates.remove(update)
-        for _ in range(200):
-            if self.updates or self.refusals["getUpdates"] or self.closing.wait(0.005):
+        for _ in range(500):
+            if self.updates or self.refusals["getUpdates"] or self.closing.wait(0.02):
                 break
         return list(self.updates)
 
@@ -144,7 +153,7 @@ class Held:
 
     def __call__(self):
         self.reached.set()
-        self.release.wait(60)
+        self.release.wait(600)
         return self.answer
 
     def wait(self):

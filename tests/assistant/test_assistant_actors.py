@@ -133,6 +133,21 @@ def test_a_repeat_keeps_to_the_clock_on_the_wall(first, repeat, after, next):
     )
 
 
+def test_a_repeat_follows_the_user_to_another_time_zone(within, monkeypatch):
+    async def add(parts):
+        parts.agenda.add(0, "reminder", "Pill", "2099-03-01T09:00", 0, "daily")
+
+    async def due(parts):
+        parts.agenda.rezone(0)
+        return agenda.local(parts.agenda.items(0)[0].due_at, parts.config.zone)
+
+    within(add)
+    assert within(due) == "Sun 2099-03-01 09:00 JST"
+    for zone, name in (("Europe/Berlin", "CET"), ("America/New_York", "EST"), ("Europe/Berlin", "CET")):
+        monkeypatch.setenv("EUNOE_ASSISTANT_TIME_ZONE", zone)
+        assert within(due) == f"Sun 2099-03-01 09:00 {name}"
+
+
 def test_a_time_that_cannot_be_meant_is_refused(within):
     async def check(parts):
         for at, delay in [("", 0), ("2099-01-01", 60), ("tomorrow", 0), ("2001-01-01T09:00", 0), ("", 1e30)]:

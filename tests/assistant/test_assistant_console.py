@@ -47,24 +47,28 @@ def test_the_console_is_behind_the_token_and_follows_the_assistant(rig, served):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
         page, complaints = browser.new_page(viewport={"width": 1280, "height": 1250}), []
+        expect.set_options(timeout=60_000)
+        page.set_default_timeout(60_000)
         page.goto(served)
         page.fill("[name=token]", (rig.eunoe.home / "token").read_text().strip())
         page.press("[name=token]", "Enter")
         page.click("nav >> text=Assistant")
         page.on("console", lambda message: complaints.append(message.text))
         expect(page.locator("#actors")).to_contain_text("Compare flights to Kyoto")
+        expect(page.locator("#actors")).to_contain_text("default mode network idle")
+        expect(page.locator("#actors")).to_contain_text("subagent 1 running")
         expect(page.locator("#figures")).to_contain_text("75% Cache hits")
         page.click("#piece-1 summary")
 
         bot.ask("Which port does the staging database listen on?")
-        expect(page.locator("#messages")).to_contain_text("<script>alert(1)</script> 6380", timeout=30_000)
+        expect(page.locator("#messages")).to_contain_text("<script>alert(1)</script> 6380")
         expect(page.locator("#context")).to_contain_text("behind the bastion")
         expect(page.locator("#context .badge")).to_have_text(["cache mark · 1h"] * 2 + ["cache mark · 5m"])
         expect(page.locator("#piece-1 pre")).to_be_visible()
         if picture := os.environ.get("PYTEST_PICTURE"):
             page.screenshot(path=picture)
         rig.running.stop()
-        expect(page.locator("#state")).to_contain_text("not running", timeout=30_000)
+        expect(page.locator("#state")).to_contain_text("not running")
         assert not complaints
 
 

@@ -43,8 +43,7 @@ def test_a_day_on_telegram(rig):
         model.will(slow := Held(), "Sushi for three at eight.")
         bot.says("Book a table")
         slow.wait()
-        bot.says("for three")
-        bot.says("at eight")
+        bot.says_at_once("for three", "at eight")
         assert bot.reply() == "Sushi for three at eight."
         slow.release.set()
         assert [model.last.text.count(words) for words in ("Book a table", "for three", "at eight")] == [1, 1, 1]
@@ -79,16 +78,18 @@ def test_a_kill_in_mid_turn_loses_no_message_and_repeats_no_effect(rig):
     with Process() as process:
         ledger.write_text("END")
         model.will(Call("read_file", path="ledger"), research := Held(), actor="subagent")
-        remind = Call("agenda_add", text="Water the plants", in_minutes=0.05)
+        remind = Call("agenda_add", text="Water the plants", in_minutes=60)
         model.will([remind, Call("spawn_actor", task="Compare the flights"), pay], last := Held())
         update = bot.says("Pay the bill, compare flights and remind me of the plants")
         last.wait()
         research.wait()
+        eventually(lambda: not bot.updates)
         process.kill()
     assert stored_when_confirmed == [1]
     assert ledger.read_text() == "paid END"
     assert not bot.texts
 
+    rig.sql("UPDATE agenda SET due_at = ?", time.time() + 1)
     bot.updates.append(update)  # as if its confirmation had been lost too
     model.will(pay, "The bill is paid.", "The 9:40 is best.")
     model.will(research := Held("Take the 9:40."), actor="subagent")
@@ -118,8 +119,10 @@ def test_chat_needs_only_a_model_and_reads_a_message_from_each_line(rig, monkeyp
 
     rig.model.will("Hello \x1b[2J there.", Call("spawn_actor", task="Look"), "Looking.", "It is found.")
     rig.model.will(slowly, actor="subagent")
-    said = rig.eunoe("assistant", "chat", "--json", stdin="\ufeffHi\r\n\r\n/model\r\nFind it")
-    texts = [json.loads(line)["text"] for line in said.splitlines()]
+    rig.sql("INSERT INTO agenda VALUES (1, 0, 'reminder', 'Pill', '', 'never', 4e9)")
+    done = rig.eunoe.run("assistant", "chat", "--json", stdin="\ufeffHi\r\n\r\n/model\r\nFind it")
+    assert (done.returncode, "Reminders come only while" in done.stderr) == (0, True)
+    texts = [json.loads(line)["text"] for line in done.stdout.splitlines()]
     assert texts[0] == "Hello [2J there."
     assert "claude-sonnet-5-5" in texts[1]
     assert texts[2:] == ["Looking.", "It is found."]

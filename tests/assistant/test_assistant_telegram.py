@@ -6,15 +6,15 @@ import os
 import pty
 import select
 import subprocess
-from importlib import util
 
 import pytest
 from stand_ins import KEY, OWNER, PARTNER, STRANGER, TOKEN, Call, Refusal
 from support import eventually
 
-from eunoe.assistant import botapi, config, extra
+from eunoe import clock
+from eunoe.assistant import approval, config, markup
 from eunoe.assistant.tools import sandbox
-from eunoe.errors import Invalid, Unavailable
+from eunoe.errors import Invalid
 
 
 def test_a_long_reply_is_split_and_goes_on_from_where_telegram_failed(rig):
@@ -23,8 +23,8 @@ def test_a_long_reply_is_split_and_goes_on_from_where_telegram_failed(rig):
     model.will(
         f"See:\n```python\n{code}```\n" + "🐢" * 3000, "**Bold** Vec<String> 2*3*4 a || b || c\n\n<div>x</div>", "Back."
     )
-    bot.says("Show me")
     bot.refusals["sendMessage"] = Second([(502, b"<html>Bad Gateway</html>")])
+    bot.says("Show me")
     eventually(lambda: "".join(bot.texts).count("🐢") >= 3500)
     assert "".join("".join(bot.texts).split()) == "".join(f"See:{code}{'🐢' * 3000}".split())
     assert json.loads(bot.sent()[1]["entities"])[0]["type"] == "pre"
@@ -50,6 +50,43 @@ class Second(list):
     def __bool__(self):
         self.asked += 1
         return self.asked > 1 and len(self) > 0
+
+
+def test_markup_keeps_pythons_names_and_only_links_that_telegram_takes():
+    ((text, entities),) = markup.pieces("Fix __init__.py: [here](https://a.test/__init__.py?a||b), [plan](plan.md)")
+    assert text == "Fix __init__.py: here, plan"
+    assert [each.url for each in entities] == ["https://a.test/__init__.py?a||b"]
+
+
+def test_a_reminder_waits_for_a_user_who_cannot_be_reached_and_a_refused_piece_costs_no_other(rig):
+    rig.sql("INSERT INTO agenda VALUES (1, 0, 'reminder', 'Pill', '', 'never', 1)")
+    rig.bot.refuse("sendMessage", 400, description="Bad Request: chat not found")
+    rig.bot.refuse("sendMessage", 403, description="Forbidden: bot was blocked by the user")
+    bot, model = rig.start()
+    eventually(lambda: len(bot.sent("refused sendMessage")) == 2)
+    assert bot.ask("/start").endswith("Pill")
+    assert "/status" in bot.reply()
+
+    bot.refuse("sendMessage", 400)
+    model.will("a" * 4000 + "\n" + "b" * 4000)
+    assert bot.ask("Say a lot") == "b" * 4000
+
+
+def test_only_an_edit_that_changes_the_words_is_heard_and_a_late_message_says_its_time(rig):
+    bot, model = rig.start()
+    model.will("Paid.", "Here.", "Changed.", "That has passed.")
+    order, place = bot.message("Pay 10"), bot.message(location={})
+    for message in (order, place):
+        bot.push(message=message)
+        bot.reply()
+    old = bot.message("Pay 99", date=int(clock.now() - 3 * clock.DAY))
+    for message in (order, place, old, order | {"text": "Pay 20"}):
+        bot.push(edited_message=message | {"edit_date": int(clock.now())})
+    assert bot.reply() == "Changed."
+    assert model.last.text.count("I edited") == 1
+    assert "(I edited a message to:) Pay 20" in model.last.blocks[-1]["text"]
+    bot.ask("Remind me in an hour", date=1_700_000_000)
+    assert model.last.blocks[-1]["text"].endswith("(I wrote this at Wed 2023-11-15 07:13 JST.)")
 
 
 def test_files_and_photos_go_both_ways(rig):
@@ -82,8 +119,12 @@ def test_with_no_sandbox_only_the_asked_users_press_runs_a_command(rig, monkeypa
 
     def question(text):
         model.will(Call("shell", command=command), "Over.")
-        assert bot.ask(text) + bot.reply() == command
-        assert "May I run this?" in bot.reply()
+        bot.says(text)
+        shown = bot.reply()
+        while approval.QUESTION not in shown:
+            shown += bot.reply()
+        assert shown.removesuffix(approval.QUESTION).strip() == command
+        assert bot.texts[-1].startswith("xxx")  # the buttons are on the command
         return [button["callback_data"] for button in json.loads(bot.sent()[-1]["reply_markup"])["inline_keyboard"][0]]
 
     def press(data, user):
@@ -129,7 +170,7 @@ def test_a_terminal_asks_before_a_command_and_ends_on_ctrl_d(rig, tmp_path):
 
 def test_a_wrong_token_ends_it_and_is_not_shown(rig, monkeypatch):
     monkeypatch.setenv("TELEGRAM_BOT_TOKEN", "1:wrong-token")
-    with pytest.raises(botapi.BadToken, match="Check TELEGRAM_BOT_TOKEN") as raised:
+    with pytest.raises(Invalid, match="Check TELEGRAM_BOT_TOKEN") as raised:
         rig.start()
         rig.running.stop()
     assert "wrong-token" not in str(raised.value)
@@ -148,12 +189,6 @@ def test_a_wrong_token_ends_it_and_is_not_shown(rig, monkeypatch):
 def test_it_refuses_to_start_and_says_why(rig, variables, words):
     assert words in rig.eunoe.at(**variables).refused("assistant", "run")
     assert not rig.bot.calls
-
-
-def test_a_missing_extra_gives_the_command(monkeypatch):
-    monkeypatch.setattr(util, "find_spec", lambda name: name == "pip")
-    with pytest.raises(Unavailable, match=r"-m pip install .*telegramify-markdown"):
-        extra.require("dotenv")
 
 
 @pytest.fixture
@@ -184,12 +219,21 @@ def test_a_broken_line_is_named_by_its_number_and_not_repeated(loaded):
         loaded(b"A=1\n\nsk-a-key-by-itself\n")
 
 
+def test_the_workspace_is_the_same_wherever_it_is_started(eunoe, user_home):
+    home = str(eunoe.home)
+    for typed, meant in (("desk", eunoe.home), ("$HOME/desk", user_home), ("~/desk", user_home)):
+        assert config.workspace(home, config.Config(workspace=typed)) == meant.resolve() / "desk"
+
+
 def test_setup_asks_and_keeps_the_users_own_lines(eunoe, loaded):
     loaded(b"# Mine\nEXA_API_KEY=exa\n")
-    answers = f"anthropic:claude-sonnet-5-5\n{KEY}\n{TOKEN}\n{{}}\nEurope/Berlin\n"
+    (eunoe.home / "settings.toml").write_text('llm_model = "openai:local"\nllm_base_url = "http://127.0.0.1:9"\n')
+    answers = f'sonnet\nanthropic:claude-sonnet-5-5\n"{KEY}"\n{TOKEN}\n{{}}\nBerlin\nEurope/Berlin\n'
     assert "allowed users" in eunoe.refused("assistant", "setup", stdin=answers.format(""))
     done = eunoe.run("assistant", "setup", stdin=answers.format(OWNER))
     assert "eunoe assistant run" in done.stdout
+    assert "such as Europe/Berlin" in done.stderr
+    assert "127.0.0.1" not in (eunoe.home / "settings.toml").read_text()
     assert KEY not in done.stdout + done.stderr
     assert eunoe.json("assistant", "setup", "--yes", "--users", "7, 8")["telegram"]
     path = eunoe.home / "assistant" / ".env"

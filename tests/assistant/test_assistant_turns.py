@@ -203,13 +203,21 @@ def test_history_days_also_ends_the_summary(rig, monkeypatch):
     assert "pears" not in model.last.text
 
 
+def test_the_conversation_goes_on_when_history_has_begun_anew(rig):
+    bot, model = rig.start()
+    rig.sql("INSERT INTO marks VALUES ('compacted 0', '900')")
+    model.will("Noted.", "Quinces.")
+    bot.ask("I like quinces")
+    bot.ask("What do I like?")
+    assert "I like quinces" in model.last.text
+
+
 def test_stop_calls_off_what_came_before_it_and_not_what_comes_after(rig):
     bot, model = rig.start()
     model.will(thinking := Held(), "Tea it is.")
     bot.says("Order coffee")
     thinking.wait()
-    for text in ("and cake", "/stop", "Order tea"):
-        bot.says(text)
+    bot.says_at_once("and cake", "/stop", "Order tea")
     assert [bot.reply(), bot.reply()] == ["Stopped.", "Tea it is."]
     assert "from user note stopped" in model.last.blocks[-2]["text"]
     assert "and cake" in model.last.blocks[-2]["text"]

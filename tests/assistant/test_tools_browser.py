@@ -138,7 +138,7 @@ def test_actors_have_tabs_of_their_own_and_old_ones_are_closed(hands, site, monk
 
 def test_a_cancelled_click_never_happens_and_a_stuck_page_is_closed(hands, site, monkeypatch):
     site.pages["/"] = "<button disabled>Buy</button><button onclick='for (;;);'>Hang</button>"
-    shown, waits = hands("browser_open", site.at()), iter(range(20, -1, -1))
+    shown, waits = hands("browser_open", site.at()), iter(range(5, -1, -1))
     ref = re.search(r'"Buy".*?ref=(\w+)', shown)[1]
     assert hands.cancelled(lambda: not next(waits), "browser_act", tab(shown), "click", ref)
     assert "not open" in hands("browser_read", tab(shown))

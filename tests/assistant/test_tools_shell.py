@@ -97,9 +97,8 @@ def test_long_output_keeps_its_ends_and_endless_output_is_stopped(hands, monkeyp
 
 def test_a_command_that_takes_too_long_is_killed_with_its_children(hands, sleeper):
     command, running = sleeper
-    assert hands("shell", f"echo begun; {command} & setsid {command} & wait", 1).startswith(
-        "begun\n[Stopped after 1 s."
-    )
+    said = hands("shell", f"echo begun; {command} & setsid {command} & wait", 1)
+    assert said.removeprefix("begun\n").startswith("[Stopped after 1 s.")  # a slow machine may not have begun
     eventually(lambda: not running())
 
 

@@ -16,7 +16,7 @@ from eunoe.text import display, intake
 Kind = Literal["reminder", "goal"]
 Repeat = Literal["never", "daily", "weekdays", "weekly", "monthly", "yearly"]
 _MOST, _LONGEST = 1000, 2000  # items, and characters of one
-_LATE = 2 * clock.MINUTE
+LATE = 2 * clock.MINUTE
 _LOOK_AGAIN = 20  # seconds: timers stand still while a laptop sleeps
 
 
@@ -74,9 +74,10 @@ class Agenda:
         self._bus.stir()
         return Item._make([id, *fields.values()])
 
-    def remove(self, chat: int, id: int) -> None:
-        if not self._db.run("DELETE FROM agenda WHERE chat = ? AND id = ? RETURNING id", chat, id):
+    def remove(self, chat: int, id: int) -> Item:
+        if not (rows := self._db.run("DELETE FROM agenda WHERE chat = ? AND id = ? RETURNING *", chat, id)):
             raise NotFound(f"The agenda has no item {id}. List it to see their numbers.")
+        return Item._make(rows[0])
 
     def items(self, chat: int) -> list[Item]:
         return list(map(Item._make, self._db.run("SELECT * FROM agenda WHERE chat = ? ORDER BY due_at", chat)))
@@ -96,9 +97,17 @@ class Agenda:
             due = following(datetime.fromisoformat(item.first), item.repeat, clock.now(), self._zone)
             self._db.update("agenda", item.id, due_at=due)
 
+    def rezone(self, chat: int) -> None:
+        """If the time zone has changed, each repeat goes to its nearest time there, or it could fire twice in a day."""
+        with self._db.write(durable=False):
+            for item in (item for item in self.items(chat) if item.repeat != "never"):
+                first = datetime.fromisoformat(item.first)
+                due = following(first, item.repeat, item.due_at - clock.DAY / 2, self._zone)
+                self._db.update("agenda", item.id, due_at=min(due, item.due_at + clock.DAY))
+
     def fire(self, chat: int) -> None:
         for item in self.due(chat, "reminder"):
-            late = f" (due {local(item.due_at, self._zone)})" * (clock.now() - item.due_at > _LATE)
+            late = f" (due {local(item.due_at, self._zone)})" * (clock.now() - item.due_at > LATE)
             with self._db.write():
                 self._outbox.put(chat, text := f"Reminder{late}: {item.text}")
                 self._bus.post(Mail(cortex_of(chat), "agenda", "note", f"Sent to the user: {text}", wakes=False))
@@ -109,6 +118,7 @@ class Agenda:
             sql = "SELECT min(due_at) FROM agenda WHERE chat = ? AND kind = 'reminder'"
             return float(self._db.value(sql, chat) or "inf")
 
+        self.rezone(chat)
         while True:
             self.fire(chat)
             due = soonest()

@@ -39,7 +39,8 @@ async def review(parts: Parts, chat: int, turns: list[Turn]) -> None:
     known = db.column("SELECT DISTINCT text FROM tags WHERE chat = ? ORDER BY id DESC LIMIT ?", chat, _MOST_THEMES)
     lines = [f"{number}. {display.line(turn.text, 500)}" for number, turn in enumerate(said, 1)]
     answer = await parts.minds.consult("amygdala", wording.AMYGDALA, "\n".join([f"Known themes: {known}", *lines]))
-    strongest = {state.kept(display.line(tag.theme, 60).lower()): tag for tag in sorted(_tags(answer), key=_arousal)}
+    tags = sorted(_tags(answer), key=lambda tag: tag.arousal)
+    strongest = {state.kept(display.line(tag.theme, 60).lower()): tag for tag in tags}
     with db.write():
         for theme, tag in strongest.items():
             sql = "SELECT count(*), total(escalated AND created_at > ?) FROM tags WHERE chat = ? AND text = ?"
@@ -50,10 +51,6 @@ async def review(parts: Parts, chat: int, turns: list[Turn]) -> None:
                 parts.bus.post(Mail(cortex_of(chat), "amygdala", "user_notify", text, kind))
             feeling = {"valence": tag.valence, "arousal": tag.arousal, "confidence": tag.confidence}
             db.insert("tags", chat=chat, text=theme, escalated=escalates, created_at=clock.now(), **feeling)
-
-
-def _arousal(tag: Tag) -> float:
-    return tag.arousal
 
 
 def _tags(answer: str) -> list[Tag]:

@@ -25,7 +25,7 @@ class Conflict(EunoeError):
 
 
 class BadToken(EunoeError):
-    code = "invalid"
+    """No `Invalid`, for which a letter would be given up."""
 
 
 class Party(Struct):
@@ -43,6 +43,7 @@ class Message(Struct):
     message_id: int
     chat: Party
     date: int = 0
+    edit_date: int = 0
     sender: Party | None = field(name="from", default=None)
     text: str = ""
     caption: str = ""
@@ -52,7 +53,17 @@ class Message(Struct):
     audio: File | None = None
     video: File | None = None
     forward_origin: Any = None
+    via_bot: Any = None
     reply_to_message: "Message | None" = None
+
+    @property
+    def words(self) -> str:
+        return self.text or self.caption
+
+    @property
+    def is_relayed(self) -> bool:
+        """Whether somebody other than its sender wrote it."""
+        return bool(self.forward_origin or self.via_bot)
 
 
 class Press(Struct):
@@ -123,4 +134,6 @@ def _refusal(status: int, said: str) -> EunoeError:
             f"Something else is taking this bot's messages ({said}). Stop the other program or delete its webhook, "
             "or give the assistant a bot of its own."
         )
+    if status == 403 or "chat not found" in said:  # only its words tell the latter from other 400s
+        return Unavailable(f"Telegram answered {status}: {said}. The user must send the bot /start, or unblock it.")
     return (Unavailable if status >= 500 else Invalid)(f"Telegram answered {status}: {said}.")

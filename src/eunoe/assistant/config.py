@@ -10,9 +10,8 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from eunoe import extras, settings
 from eunoe import home as files
-from eunoe import settings
-from eunoe.assistant import extra
 from eunoe.assistant.reach import Reach
 from eunoe.errors import Invalid
 from eunoe.files import document
@@ -75,7 +74,7 @@ def load(home: str) -> Config:
 def written(home: str) -> dict[str, str]:
     if not (path := env_file(home)).exists():
         return {}
-    extra.require("dotenv")
+    extras.require("assistant", "The assistant", "dotenv")
     from dotenv.parser import parse_stream
 
     try:
@@ -159,14 +158,16 @@ def scrub(text: str) -> str:
 
 
 def workspace(home: str, chosen: Config) -> Path:
-    path = Path(chosen.workspace).expanduser().resolve() if chosen.workspace else folder(home).resolve() / "workspace"
+    """A relative one is in the home, so that it is the same wherever the assistant is started."""
+    named = os.path.expanduser(os.path.expandvars(chosen.workspace))
+    path = Path(home, named).resolve() if named else folder(home).resolve() / "workspace"
     if folder(home).resolve().is_relative_to(path):
         raise Invalid(f"{variable('workspace')} holds {folder(home)}, where the keys are. Choose another folder.")
     files.make_folder(str(path))
     return path
 
 
-def reach_for_browser(home: str) -> Reach:
+def reach(home: str) -> Reach:
     """With nobody to ask or to send a file to."""
 
     async def refuse(_: str) -> bool:

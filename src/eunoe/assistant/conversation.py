@@ -34,13 +34,15 @@ class Conversation:
     async def past(self) -> Past:
         after = state.mark(self._db, f"compacted {self._chat}")
 
-        def read() -> tuple[list[Turn], float]:
+        def read() -> tuple[list[Turn], int, float]:
             with memory.opened(self._db.home) as here:
-                return browse.latest(here, self._session, after, MOST_TURNS), retention.oldest(
-                    here.settings.history_days
-                )
+                turns = browse.latest(here, self._session, after, MOST_TURNS)
+                last = max((turn.id for turn in turns or browse.latest(here, self._session, 0, 1)), default=0)
+                return turns, last, retention.oldest(here.settings.history_days)
 
-        turns, oldest = await asyncio.to_thread(read)
+        turns, last, oldest = await asyncio.to_thread(read)
+        if last < after:  # history was restored or begun anew, and will give out those numbers again
+            state.set_mark(self._db, f"compacted {self._chat}", after := last)
         # A summary is as old as the first turn in it, and expires with that.
         self._db.run("DELETE FROM summaries WHERE created_at < ?", oldest)
         return Past(self._db.value("SELECT text FROM summaries WHERE chat = ?", self._chat) or "", turns, after)

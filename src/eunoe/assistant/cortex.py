@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from eunoe import clock
 from eunoe.assistant import memory, memory_tools, state, wording
-from eunoe.assistant.agenda import Kind, Repeat
+from eunoe.assistant.agenda import Item, Kind, Repeat
 from eunoe.assistant.bus import Mail, cortex_of
 from eunoe.assistant.conversation import MOST_TURNS, Conversation
 from eunoe.assistant.journal import Journal
@@ -172,9 +172,12 @@ class Cortex:
 
     def _has_foreign_text(self) -> bool:
         calls = (call for step in self._journal.steps for call in step.calls if call not in self._journal.unanswered())
-        events = [step for step in self._journal.of("event") if step.label.split()[1] != "note"]
-        is_relayed = any(step.label or step.text.startswith(wording.FORWARDED) for step in self._journal.of("user"))
-        return bool(events) or is_relayed or any(call.tool_name in self._foreign for call in calls)
+        return (
+            any(call.tool_name in self._foreign for call in calls)
+            or any(step.label.split()[1] != "note" for step in self._journal.of("event"))
+            or any(step.label for step in self._journal.of("user"))  # a file came with it
+            or any(wording.FORWARDED in step.text for step in self._journal.of("user", "event"))
+        )
 
     def _answer(self, text: str) -> None:
         is_silence = text.strip(" \n.\"'").lower() in (wording.SILENCE, "")
@@ -216,6 +219,11 @@ class Cortex:
     def _agenda_tools(self) -> list[Action]:
         agenda, chat = self._parts.agenda, self._chat
 
+        def announced(verb: str, item: Item) -> str:
+            if self._has_foreign_text():  # which may be what asked for it
+                self._parts.outbox.put(chat, f"I {verb} {memory.verbatim(agenda.line(item))}.")
+            return agenda.line(item)
+
         async def agenda_add(
             text: str, kind: Kind = "reminder", at: str = "", in_minutes: float = 0, repeat: Repeat = "never"
         ) -> str:
@@ -227,7 +235,7 @@ class Cortex:
             if kind == "goal":
                 in_minutes = in_minutes or (0 if at else clock.DAY / clock.MINUTE)
                 repeat = "daily" if repeat == "never" else repeat
-            return agenda.line(agenda.add(chat, kind, text, at, in_minutes * clock.MINUTE, repeat))
+            return announced("set", agenda.add(chat, kind, text, at, in_minutes * clock.MINUTE, repeat))
 
         async def agenda_list(offset: int = 0) -> str:
             """List reminders and goals, the next first."""
@@ -237,7 +245,6 @@ class Cortex:
 
         async def agenda_remove(id: int) -> str:
             """Cancel a reminder, or close a goal."""
-            agenda.remove(chat, id)
-            return "Removed."
+            return "Removed " + announced("removed", agenda.remove(chat, id))
 
         return [action(agenda_add), action(agenda_list, is_harmless=True), action(agenda_remove)]

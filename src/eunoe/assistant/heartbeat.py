@@ -74,7 +74,7 @@ class Heartbeat:
             return "Suggested."
 
         async def save_reflection(title: str, content: str) -> str:
-            """Keep an insight. Coding sessions are not told of it."""
+            """Keep an insight as a memory."""
 
             def write() -> str:
                 with memory.opened(parts.home, "reflection") as here:

@@ -27,6 +27,8 @@ _TOO_MANY_REQUESTS = 429
 
 
 class Minds:
+    _refused: float
+
     def __init__(self, db: Database, context_tokens: int, stack: AsyncExitStack) -> None:
         self._db, self._stack, self._opened = db, stack, dict[Choice, Model]()
         self.output = min(_MOST_OUTPUT, context_tokens // 4)

@@ -1,6 +1,5 @@
 """Everything on its way to a user. A reply goes at once; a notice, which nobody asked for, is rationed."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
@@ -15,7 +14,7 @@ from eunoe.store.database import Database
 from eunoe.text import intake
 
 NOTICES_A_DAY, BETWEEN_NOTICES, NOTICE_LASTS = 4, clock.HOUR, 6 * clock.HOUR
-_LONGEST_WAIT = 60  # seconds between two tries
+_LONGEST_WAIT, _LOGGED_AT = 60, 16  # seconds between two tries
 
 
 class Line(Protocol):
@@ -74,22 +73,30 @@ class Outbox:
             try:
                 await self.send_next(line, chat)
                 wait = 1
-            except Unavailable:
-                await asyncio.sleep(wait)
+            except Unavailable as error:
+                if wait == _LOGGED_AT:
+                    faults.record(self._db.home, "assistant", error)
+                await self._rest(chat, wait)
                 wait = min(wait * 2, _LONGEST_WAIT)
+
+    async def _rest(self, chat: int, seconds: float) -> None:
+        """A new letter ends it, since that may be the answer to a user who can now be reached."""
+        newest = partial(self._db.value, "SELECT max(id) FROM outbox WHERE chat = ?", chat)
+        known = newest()
+        await self._bus.until(lambda: newest() != known, seconds)
 
     async def send_next(self, line: Line, chat: int) -> None:
         if not (letter := self.next(chat)):
             return
-        done, whole = partial(self._db.update, "outbox", letter.id), self._whole.get(letter.id, "")
+        whole = self._whole.get(letter.id, "")
         text = whole if state.kept(whole) == letter.text else letter.text  # it may have been erased since
-        try:
-            for number, send in list(enumerate(line.parts(chat, text), 1))[letter.parts_sent :]:
+        for number, send in list(enumerate(line.parts(chat, text), 1))[letter.parts_sent :]:
+            try:
                 await send()
-                done(parts_sent=number)
-        except Invalid as error:
-            faults.record(self._db.home, "assistant", error)
-            letter = letter._replace(is_notice=False)
+            except Invalid as error:  # it costs no other piece
+                faults.record(self._db.home, "assistant", error)
+                letter = letter._replace(is_notice=False)
+            self._db.update("outbox", letter.id, parts_sent=number)
         with self._db.write():
             self._db.run("DELETE FROM outbox WHERE id = ?", letter.id)
             if letter.is_notice:  # counted only now, or one that could not be sent would hold up the next

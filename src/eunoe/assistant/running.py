@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from eunoe import clock, settings
-from eunoe.assistant import config, memory, memory_tools, registry, state, tools, window
+from eunoe.assistant import agenda, config, memory, memory_tools, registry, state, tools, window
 from eunoe.assistant.agenda import Agenda
 from eunoe.assistant.brainstem import Brainstem
 from eunoe.assistant.bus import Bus, Mail, cortex_of
@@ -50,12 +50,14 @@ class Assistant:
             cortex = Cortex(parts, line, chat, subagents, hands)
             self._actors[chat] = Actors(cortex, subagents, Heartbeat(parts, chat, subagents))
 
-    def hear(self, chat: int, text: str, picture: str = "", at: float = 0) -> None:
+    def hear(self, chat: int, text: str, picture: str = "", written_at: float = 0) -> None:
         """From an allowed user. It is on disk when this returns, or when the caller's transaction ends."""
         word, *rest = text.split(maxsplit=1) or [""]
         name = word[1:].partition("@")[0].lower() if word.startswith("/") else ""
         if name not in (*COMMANDS, "start"):
-            self.parts.bus.post(Mail(cortex_of(chat), "user", "user", text, picture=picture, created_at=at))
+            if 0 < written_at < clock.now() - agenda.LATE:  # "in an hour" and "tomorrow" count from then
+                text += f"\n(I wrote this at {agenda.local(written_at, self.parts.config.zone)}.)"
+            self.parts.bus.post(Mail(cortex_of(chat), "user", "user", text, picture=picture))
             return
         try:
             answer = self._command(chat, name, "".join(rest).strip())
@@ -142,7 +144,7 @@ async def serve(
     async def send_file(path: Path, caption: str) -> None:
         await line.send_file(CHAT.get(), path, config.scrub(caption))
 
-    reach = config.reach_for_browser(home)._replace(approve=approve, send_file=send_file)
+    reach = config.reach(home)._replace(approve=approve, send_file=send_file)
     async with parts_of(home, chosen) as parts, tools.opened(reach) as given:
         if not state.mark(parts.db, "laid out"):
             memory.lay_out(home, memory.budget(chosen.context_tokens))

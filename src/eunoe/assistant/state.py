@@ -15,7 +15,7 @@ from eunoe.text import intake
 MIGRATIONS = [
     """
 CREATE TABLE marks (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT, WITHOUT ROWID;  -- JSON, and nobody's words
-CREATE TABLE updates (id TEXT PRIMARY KEY, created_at REAL NOT NULL) STRICT;  -- Telegram's, that have been taken in
+CREATE TABLE updates (id TEXT PRIMARY KEY, created_at REAL NOT NULL) STRICT;  -- digests of messages that were taken in
 
 -- `chat` is 0 for the owner, and another allowed user's number otherwise.
 CREATE TABLE mail (
@@ -53,8 +53,8 @@ CREATE INDEX usage_by_time ON usage (created_at);
 """
 ]
 
-# Telegram keeps an update for a day.
-_KEPT = {"updates": 2 * clock.DAY, "tags": 7 * clock.DAY, "usage": 30 * clock.DAY}
+EDITABLE = 2 * clock.DAY  # how long a message is known, so that an edit can be told from a repeat
+_KEPT = {"updates": EDITABLE, "tags": 7 * clock.DAY, "usage": 30 * clock.DAY, "outbox": 30 * clock.DAY}
 _FINDABLE = clock.HOUR  # a subagent that has ended
 
 

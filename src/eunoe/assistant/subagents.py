@@ -92,7 +92,7 @@ class Subagents:
             return "Stopped."
 
         looking = [action(each, is_harmless=True) for each in (ping_actor, wait_actor)]
-        return [*map(action, (spawn_actor, send_message, kill_actor)), *looking]
+        return [action(spawn_actor), action(send_message), action(kill_actor), *looking]
 
     def _named(self, name: str, *, active: bool = False) -> Subagent:
         for each in self.all():

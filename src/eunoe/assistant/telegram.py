@@ -17,10 +17,11 @@ from telegramify_markdown import MessageEntity
 from eunoe import clock
 from eunoe import home as files
 from eunoe.assistant import approval, botapi, config, markup, running, state, wording
-from eunoe.assistant.botapi import Bot, Conflict, File, Message, Press, Update
+from eunoe.assistant.botapi import BadToken, Bot, Conflict, File, Message, Press, Update
 from eunoe.assistant.config import Config
 from eunoe.assistant.running import Assistant
 from eunoe.errors import EunoeError, Invalid, Unavailable
+from eunoe.store.database import digest
 from eunoe.text import display
 
 _LONGEST_CAPTION = 500  # characters, of which each may take two of a caption's 1,024 UTF-16 units
@@ -39,10 +40,11 @@ class Telegram:
         self._chats = {user: chat for chat, user in self.users.items()}
         self._sent = defaultdict[int, deque[float]](lambda: deque(maxlen=_BURST))
         self._questions: dict[str, tuple[int, asyncio.Future[bool]]] = {}
+        self._asking = asyncio.Lock()  # or the pieces of two long commands would be mixed
         self._strangers: set[int] = set()
 
     def parts(self, chat: int, text: str) -> list[Callable[[], Awaitable[None]]]:
-        return [partial(self._send_piece, chat, *piece) for piece in markup.pieces(text)]
+        return [partial(self._send_piece, chat, *piece) for piece in markup.pieces(text) if piece[0].strip()]
 
     async def send_file(self, chat: int, path: Path, caption: str) -> None:
         if (size := path.stat().st_size) > botapi.LARGEST_UPLOAD:
@@ -60,10 +62,14 @@ class Telegram:
         self._questions[key] = self.users[chat], answer
         buttons = [{"text": "Run it", "callback_data": f"yes {key}"}, {"text": "No", "callback_data": f"no {key}"}]
         try:
-            for text, entities in markup.code(approval.shown(command)):
-                await self._send_piece(chat, text, entities)
-            await self._send(chat, "sendMessage", text=approval.QUESTION, reply_markup={"inline_keyboard": [buttons]})
-            return bool(await asyncio.wait_for(answer, approval.PATIENCE))
+            # The buttons are on the command itself, so that no other message can come between the two.
+            *start, end = markup.code(approval.shown(command), f"\n\n{approval.QUESTION}")
+            async with self._asking:
+                for piece in start:
+                    await self._send_piece(chat, *piece)
+                await self._send_piece(chat, *end, reply_markup={"inline_keyboard": [buttons]})
+            async with asyncio.timeout(approval.PATIENCE):
+                return bool(await answer)
         except (EunoeError, TimeoutError):
             return False
         finally:
@@ -104,10 +110,9 @@ class Telegram:
         return True
 
     async def _take(self, assistant: Assistant, update: Update) -> None:
-        db, id = assistant.parts.db, f"{self._bot_id} {update.update_id}"
         if update.callback_query:
             await self._pressed(update.callback_query)
-        if not (message := update.message or update.edited_message) or not state.is_new_update(db, id):
+        if not (message := update.message or update.edited_message):
             return
         user = message.sender.id if message.sender else 0
         if message.chat.type != "private" or message.chat.id != user or user not in self._chats:
@@ -115,21 +120,27 @@ class Telegram:
                 self._strangers.add(user)
                 self._log(f"Ignored user {user}: only private chats with {config.ALLOWED} are answered.")
             return
+        # Telegram also calls it an edit when no word has changed, as each time that a live location moves.
+        db, id = assistant.parts.db, digest(self._bot_id, user, message.message_id, state.kept(message.words))
+        if not state.is_new_update(db, id) or (update.edited_message and message.date < clock.now() - state.EDITABLE):
+            return
         text, path = await self._read(message, update.update_id)
+        text = "(I edited a message to:) " * bool(update.edited_message) + text
         with db.write():
             state.note_update(db, id)
-            assistant.hear(self._chats[user], "(I edited a message to:) " * bool(update.edited_message) + text, path)
+            assistant.hear(self._chats[user], text, path, message.edit_date or message.date)
         for asked, answer in self._questions.values():
             if asked == user and not answer.done() and not text.startswith("/"):  # they wrote instead of agreeing
                 answer.set_result(False)
 
     async def _read(self, message: Message, number: int) -> tuple[str, str]:
         """Its words, and where its file now is."""
-        lines, path = [message.text or message.caption], ""
-        if message.forward_origin:
+        lines, path = [message.words], ""
+        if message.is_relayed:
             lines = [wording.FORWARDED, display.quoted(lines[0])]
-        if (earlier := message.reply_to_message) and (quote := earlier.text or earlier.caption):
-            lines.append(f"(In reply to: {display.inline(quote, 300)})")
+        if (earlier := message.reply_to_message) and earlier.words:
+            whose = f"{wording.FORWARDED} " * earlier.is_relayed
+            lines.append(f"(In reply to: {whose}{display.inline(earlier.words, 300)})")
         photo = File(message.photo[-1].file_id, message.photo[-1].file_size, "photo.jpg") if message.photo else None
         if file := photo or message.document or message.voice or message.audio or message.video:
             name = re.sub(r"[^\w.-]+", "_", file.file_name or ("voice.ogg" if message.voice else "file"))[-50:]
@@ -157,11 +168,11 @@ class Telegram:
         with suppress(Invalid, Unavailable):
             await self._bot.call("answerCallbackQuery", callback_query_id=press.id, text=said)
             if press.message:
-                await self._bot.call("editMessageText", chat_id=asked, message_id=press.message.message_id, text=said)
+                await self._bot.call("editMessageReplyMarkup", chat_id=asked, message_id=press.message.message_id)
 
-    async def _send_piece(self, chat: int, text: str, entities: list[MessageEntity]) -> None:
+    async def _send_piece(self, chat: int, text: str, entities: list[MessageEntity], **more: Any) -> None:
         # A preview would have Telegram fetch an address that a page may have talked the model into writing.
-        send = partial(self._send, chat, "sendMessage", text=text, link_preview_options={"is_disabled": True})
+        send = partial(self._send, chat, "sendMessage", text=text, link_preview_options={"is_disabled": True}, **more)
         try:
             await send(entities=[entity.to_dict() for entity in entities] or None)
         except Invalid:
@@ -180,4 +191,7 @@ class Telegram:
 async def serve(home: str, chosen: Config, log: Callable[[str], None]) -> None:
     async with aclosing(Bot(chosen.telegram_url, chosen.token)) as bot:
         line = Telegram(bot, chosen, config.workspace(home, chosen), log)
-        await running.serve(home, chosen, line, list(line.users), line.listen)
+        try:
+            await running.serve(home, chosen, line, list(line.users), line.listen)
+        except BadToken as error:  # a wrong setting, for which a service is not started again
+            raise Invalid(str(error)) from None

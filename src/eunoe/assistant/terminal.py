@@ -37,7 +37,8 @@ class Terminal:
             self._remark(f"{approval.shown(command)}\n{approval.QUESTION} [y/N]")
             self._answer = asyncio.get_running_loop().create_future()
             with suppress(TimeoutError):
-                return await asyncio.wait_for(self._answer, approval.PATIENCE)
+                async with asyncio.timeout(approval.PATIENCE):
+                    return await self._answer
         return False
 
     async def show_typing(self, chat: int) -> None:
@@ -63,6 +64,8 @@ class Terminal:
         if self._answer and not self._answer.done():
             self._answer.set_result(False)
         await bus.until(lambda: not assistant.is_busy(0, or_subagents=True))
+        if any(item.kind == "reminder" for item in assistant.parts.agenda.items(0)):
+            self._remark("Reminders come only while `eunoe assistant run` or `eunoe assistant chat` is running.")
 
     def _read(self, loop: asyncio.AbstractEventLoop) -> None:
         """From a copy of the descriptor: Python cannot end while a thread waits on `sys.stdin`."""

@@ -37,6 +37,7 @@ class Action(NamedTuple):
 
 def action(given: Tool[Any] | Callable[..., Awaitable[str]], *, is_harmless: bool = False, most: int = 0) -> Action:
     tool = given if isinstance(given, Tool) else Tool(given)
+    function: Callable[..., Any] = tool.function
 
     async def run(arguments: dict[str, Any]) -> str:
         try:
@@ -44,7 +45,7 @@ def action(given: Tool[Any] | Callable[..., Awaitable[str]], *, is_harmless: boo
         except ValidationError as error:
             wrong = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
             raise Invalid(f"The arguments are wrong. {'; '.join(wrong)}.") from None
-        return str(await tool.function(**checked))
+        return str(await function(**checked))
 
     return Action(tool.tool_def, run, is_harmless, most)
 

@@ -22,7 +22,7 @@ from eunoe.assistant import config
 from eunoe.history import forgotten
 from eunoe.store import tombstones
 
-_PATIENCE = 2  # seconds
+_PATIENCE = 10  # seconds
 
 
 class Piece(NamedTuple):

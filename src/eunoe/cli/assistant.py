@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Callable
+from functools import partial
 
 import click
 
@@ -10,6 +12,9 @@ from eunoe.cli import assistant_hands, output
 from eunoe.errors import Invalid
 
 _KEEP = "Enter keeps the one that is set"
+_EXAMPLE = "anthropic:claude-sonnet-5-5"
+
+_Check = Callable[[str], object]  # raises `Invalid`
 
 
 @click.group(commands=assistant_hands.COMMANDS)
@@ -18,7 +23,7 @@ def assistant_command() -> None:
 
 
 @assistant_command.command()
-@click.option("--model", help="As provider:model, such as anthropic:claude-sonnet-5-5.")
+@click.option("--model", help=f"As provider:model, such as {_EXAMPLE}.")
 @click.option("--base-url", help="The address of a local or compatible server.")
 @click.option("--users", help="The Telegram numbers of those who may write to it, the owner's first.")
 @click.option("--time-zone", help="Such as Europe/Berlin. By default this machine's.")
@@ -34,32 +39,39 @@ def setup(model: str | None, base_url: str | None, users: str | None, time_zone:
         os.environ[name] = os.environ.get(name) or value
     chosen, values = settings.load(place), dict[str, str]()
 
-    def ask(question: str, given: str | None, present: str) -> str:
-        if given is not None or yes:
-            return (present if given is None else given).strip()
-        return str(click.prompt(question, present, show_default=bool(present), err=True)).strip()
+    def ask(question: str, given: str | None, present: str, check: _Check, *, is_secret: bool = False) -> str:
+        while True:
+            is_typed, value = given is None and not yes, present if given is None else given
+            if is_typed:
+                hint = f" ({_KEEP})" * bool(is_secret and present)
+                shown, is_hidden = bool(present) and not is_secret, is_secret and sys.stdin.isatty()
+                value = click.prompt(question + hint, present, hide_input=is_hidden, show_default=shown, err=True)
+            try:
+                if value := value.strip().strip("\"'"):  # as it is copied from another `.env`
+                    check(value)
+                return value
+            except Invalid as error:
+                if not is_typed:
+                    raise
+                output.note(str(error))  # one slip must not cost the answers before it
 
     def keep(question: str, variable: str, given: str | None = None, *, is_secret: bool = False) -> str:
-        value = os.environ.get(variable, "").strip()
-        if not is_secret:
-            value = ask(question, given, value)
-        elif not yes:
-            question += f" ({_KEEP})" * bool(value)
-            value = (
-                click.prompt(question, "", hide_input=sys.stdin.isatty(), show_default=False, err=True).strip() or value
-            )
-        for field in config.Config._fields:
-            if value and config.variable(field) == variable:
-                config.convert(field, value)
-        if value:
+        field = next((each for each in config.Config._fields if config.variable(each) == variable), "")
+        check: _Check = partial(config.convert, field) if field else str
+        if value := ask(question, given, os.environ.get(variable, ""), check, is_secret=is_secret):
             values[variable] = os.environ[variable] = value
         return value
 
-    if not (model := ask("Model, as provider:model", model, chosen.llm_model)):
-        raise Invalid("The assistant needs a model. Give one, as in `--model anthropic:claude-sonnet-5-5`.")
-    wanted = {"llm_model": model, "llm_base_url": base_url or ""}
-    if choice.parse(model).provider.startswith("openai") or chosen.llm_base_url:
-        wanted["llm_base_url"] = ask("Address of a local server, if it is one", base_url, chosen.llm_base_url)
+    if not (model := ask(f"Model, as provider:model (such as {_EXAMPLE})", model, chosen.llm_model, choice.parse)):
+        raise Invalid(f"The assistant needs a model. Give one, as in `--model {_EXAMPLE}`.")
+    provider = choice.parse(model).provider
+    # The last provider's address is not this one's, unless the auxiliary model still needs it.
+    has_moved = chosen.llm_model and choice.parse(chosen.llm_model).provider != provider and not chosen.llm_aux_model
+    address = "" if has_moved else chosen.llm_base_url
+    if provider.startswith("openai") or address or base_url:
+        question = "Address of a local server, if it is one"
+        address = ask(question, base_url, address, partial(settings.convert, "llm_base_url"))
+    wanted = {"llm_model": model, "llm_base_url": address}
     chosen = chosen._replace(**{name: settings.convert(name, value) for name, value in wanted.items()})
     if (main := choice.main(chosen)).provider not in choice.CLIENTS:
         for variable in [name for name in main.key_variables if os.environ.get(name)][:1] or main.key_variables[:1]:
