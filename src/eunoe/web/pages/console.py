@@ -9,18 +9,39 @@ from markupsafe import Markup
 from starlette.responses import Response
 
 from eunoe.assistant import watching
+from eunoe.i18n import N_, _
 from eunoe.web.pages.visits import Visit
 
 _SCRIPT = (resources.files(__package__) / "console.js").read_text("utf-8")
 _ALLOWED = (
     f"connect-src 'self'; script-src 'sha256-{base64.b64encode(hashlib.sha256(_SCRIPT.encode()).digest()).decode()}' "
 )
+_WORDS = {
+    "cortex": N_("cortex"),
+    "brainstem": N_("brainstem"),
+    "dmn": N_("default mode network"),
+    "amygdala": N_("amygdala"),
+    "subagent": N_("subagent"),
+    "planned": N_("planned"),
+    "running": N_("running"),
+    "blocked": N_("blocked"),
+    "done": N_("done"),
+    "failed": N_("failed"),
+    "max_turns": N_("out of rounds"),
+    "killed": N_("stopped"),
+}
 
 
 def page(visit: Visit) -> Response:
     view = watching.view(visit.here.home)
     hours = [time.strftime("%H:%M", time.localtime(start)) for start, _ in view.hourly] if view else []
-    response = visit.show("console.html", view=view, hours=hours, refreshing=Markup(_SCRIPT))
+    response = visit.show("console.html", view=view, hours=hours, worded=_worded, refreshing=Markup(_SCRIPT))
     policy = response.headers["Content-Security-Policy"]
     response.headers["Content-Security-Policy"] = policy.replace("script-src ", _ALLOWED)
     return response
+
+
+def _worded(name: str) -> str:
+    """A subagent's state, or an actor's name with its number if it has one."""
+    word, *number = name.split("-")
+    return " ".join([_(_WORDS[word]), *number])
