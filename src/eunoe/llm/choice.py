@@ -11,7 +11,6 @@ from eunoe.settings import Settings
 CLIENTS = ("claude", "codex")  # the user's own programs, signed in by themselves
 PLAN = "chatgpt"  # after `eunoe login openai`
 OWN_KEY = "EUNOE_LLM_API_KEY"
-REQUIREMENT = "pydantic-ai-slim[anthropic,google,openai,openrouter]>=2.85,<3"  # the extra `llm`
 
 
 class _Provider(NamedTuple):
