@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 from pathlib import Path
 
 import click
@@ -22,12 +23,35 @@ def commands(group=program, path=()):
 
 
 def test_every_command_takes_json_and_the_manual_covers_everything():
-    manual = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
+    pages = [path for path in (ROOT / "docs").glob("*.md") if path.name != "reference.md"]
+    manual = "".join(path.read_text(encoding="utf-8") for path in pages)
     for path, command in commands():
         assert path[0] in ("mcp", "hook") or any("--json" in each.opts for each in command.params), path
         assert re.search(rf"eunoe {path[0]}\b" + "".join(rf"[^`\n]*\b{part}\b" for part in path[1:]), manual), path
     names = [*settings.Settings._fields, *(tool.name for tool in TOOLS), *api.__all__]
     assert [name for name in names if not re.search(rf"`{name}\b", manual)] == []
+
+
+def test_the_reference_is_current_and_has_every_variable():
+    reference = runpy.run_path(str(ROOT / "docs/make_reference.py"))
+    assert reference["PAGE"].read_text(encoding="utf-8") == reference["text"](), "run docs/make_reference.py"
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
+    named = set(re.findall(r"\bEUNOE_(?!ASSISTANT_)[A-Z_]+", source))
+    assert named - {f"EUNOE_{name.upper()}" for name in settings.Settings._fields} <= set(reference["VARIABLES"])
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    def headings(page):
+        found = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+        return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in found}
+
+    broken = []
+    for page in [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]:
+        for name, part in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / name if name else page
+            if not target.exists() or (part and part not in headings(target)):
+                broken.append((page.name, name, part))
+    assert broken == []
 
 
 def test_help_fits_a_screen_and_names_every_command(eunoe):

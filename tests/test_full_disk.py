@@ -89,6 +89,16 @@ def test_sync_gets_past_what_a_killed_git_left_in_its_copy_of_the_remote(synced)
     assert not [name for name in left if (cache / name).exists()]
 
 
+def test_memory_files_name_what_stopped_git_and_clear_up_after_it(eunoe):
+    write(eunoe.home, {"files/notes.md": "A note", "files/.git/HEAD": "ref: refs/heads/main\n"})  # half made
+    for command, (script, cause) in zip(("symbolic-ref", "fast-import"), MISHAPS, strict=True):
+        assert cause in with_git_failing(eunoe, command, script).refused("files", "rm", "notes.md")
+    (left := eunoe.home / "files/.git/objects/pack/tmp_pack_x").touch()
+    os.utime(left, (1, 1))
+    eunoe("files", "rm", "notes.md")
+    assert not left.exists()
+
+
 def test_an_erasure_takes_the_drafts_of_killed_processes_and_no_other_file(eunoe):
     id = eunoe.save("Vault", "The quokka guards it.")
     ours, others = ["spool/1-a.json.0123abcd.tmp", "faults.log.0123abcd.tmp"], ["thesis.doc.0123abcd.tmp"]

@@ -18,6 +18,7 @@ TOKEN = "ghp_" + RANDOM
 
 SECRETS = [
     ("export GITHUB_TOKEN={} && make", TOKEN),
+    ("I joined the team with {} today", "eunoe_" + "3f9a1c07" * 8),
     ("use {} for the bucket", "AKIA" + "IOSFODNN7EXAMPLE"),
     ("OpenAI: {}.", "sk-proj-" + RANDOM),
     ('{{"text": "line\\n{}"}}', "sk-ant-api03-" + RANDOM),

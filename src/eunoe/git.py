@@ -2,11 +2,13 @@
 
 import os
 import re
+import stat
 from functools import lru_cache
 from typing import NamedTuple
 
 from eunoe import home
 
+_LARGEST = 100 << 20  # bytes: `packed-refs` with a million refs
 _OWN_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 _QUIET = {
     "GIT_OPTIONAL_LOCKS": "0",
@@ -99,8 +101,10 @@ def normalise_remote(url: str) -> str:
 
 
 def _read(path: str) -> str:
+    """Nothing for a pipe or a device. A power cut can leave a file full of zeros, which no path may hold."""
     try:
-        return home.read(path).strip()
+        is_file = stat.S_ISREG((status := os.stat(path)).st_mode) and status.st_size <= _LARGEST
+        return home.read(path).replace("\0", "").strip() if is_file else ""
     except OSError:
         return ""
 
@@ -115,7 +119,7 @@ def _resolve(head: str, common: str) -> tuple[str, str]:
             before, listed, _ = f"{_read(os.path.join(common, 'packed-refs'))}\n".partition(f" {ref}\n")
             commit = before.rpartition("\n")[2] if listed else ""
     # A repository with reftables keeps its refs in a binary file, and a placeholder in HEAD.
-    return "" if branch == ".invalid" else branch, commit if commit.isalnum() else ""
+    return "" if branch == ".invalid" else branch, commit if commit.isalnum() and len(commit) in (40, 64) else ""
 
 
 def _remote(common: str) -> str:

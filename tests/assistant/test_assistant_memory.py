@@ -3,8 +3,11 @@
 import json
 import re
 
+import pytest
 from stand_ins import PARTNER, TOO_LONG, Call, Held
 from support import eventually
+
+from eunoe.errors import NotFound
 
 
 def test_a_block_is_announced_with_its_undo_and_is_hidden_from_coding_sessions(rig):
@@ -107,6 +110,21 @@ def test_a_memory_cannot_close_its_block_and_each_user_has_a_conversation(rig):
     bot.ask("Hello", user=PARTNER)
     assert "6380" not in model.last.text
     assert bot.sent()[-1]["chat_id"] == str(PARTNER)
+
+
+def test_the_conversation_is_for_the_user_and_the_assistant_and_no_coding_agent(rig, tools):
+    bot, model = rig.start()
+    model.will("Noted.", Call("mem_history", query="diagnosis"), "Asthma.")
+    bot.ask("My diagnosis is asthma")
+    bot.ask("What was it?")
+    assert "asthma" in model.last.results[0]
+    assert "asthma" in rig.eunoe("history", "search", "diagnosis", "--all-projects")
+    for more in ({}, {"all_projects": True}, {"session": "assistant"}, {"project": "eunoe-assistant"}):
+        said = tools("mem_history", query="diagnosis", **more)
+        assert "asthma" not in said
+        assert "Other projects" not in said
+    with pytest.raises(NotFound):
+        tools("mem_history", turn="t1")
 
 
 def test_a_hard_delete_reaches_work_in_progress(rig):

@@ -3,7 +3,6 @@
 import base64
 import json
 import os
-import pty
 import select
 import subprocess
 
@@ -144,13 +143,14 @@ def test_with_no_sandbox_only_the_asked_users_press_runs_a_command(rig, monkeypa
     assert (rig.workspace / "log").read_text() == "**ran**\n"
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs sh, a pty or modes")
 def test_a_terminal_asks_before_a_command_and_ends_on_ctrl_d(rig, tmp_path):
     (shims := tmp_path / "bin").mkdir()
     for name in ("bwrap", "sandbox-exec"):
         (shims / name).write_text("#!/bin/sh\nexit 1\n")
         (shims / name).chmod(0o755)
     rig.model.will(Call("shell", command="touch made"), "It is made.")
-    ours, theirs = pty.openpty()
+    ours, theirs = pytest.importorskip("pty").openpty()
     env = os.environ | {"PATH": f"{shims}{os.pathsep}{os.environ['PATH']}"}
     with subprocess.Popen(["eunoe", "assistant", "chat"], stdin=theirs, stdout=theirs, stderr=theirs, env=env) as chat:
         try:
@@ -225,6 +225,7 @@ def test_the_workspace_is_the_same_wherever_it_is_started(eunoe, user_home):
         assert config.workspace(home, config.Config(workspace=typed)) == meant.resolve() / "desk"
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs sh, a pty or modes")
 def test_setup_asks_and_keeps_the_users_own_lines(eunoe, loaded):
     loaded(b"# Mine\nEXA_API_KEY=exa\n")
     (eunoe.home / "settings.toml").write_text('llm_model = "openai:local"\nllm_base_url = "http://127.0.0.1:9"\n')

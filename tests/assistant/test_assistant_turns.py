@@ -1,6 +1,7 @@
 """The cortex's turns: what the model is sent, and what happens when things go wrong."""
 
 import json
+import os
 
 import pytest
 from stand_ins import KEY, NO_CREDIT, TOKEN, TOO_LONG, Call, Held, Refusal
@@ -170,6 +171,7 @@ def test_the_model_can_be_changed_in_the_chat(rig, monkeypatch):
     assert "claude-haiku-4-5" in (rig.eunoe.home / "settings.toml").read_text()
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs sh, a pty or modes")
 def test_secrets_reach_neither_the_model_nor_the_disk(rig):
     pasted, made = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8", "ghp_" + "z9Y8x7W6v5" * 3 + "u4T3s2"
     bot, model = rig.start()

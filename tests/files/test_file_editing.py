@@ -174,6 +174,7 @@ def test_text_from_elsewhere_loses_nothing_that_only_the_disk_has(agent, files):
     assert (copy.suffix, copy.read_bytes(), "Mine" in files.objects) == (".orig", kept, False)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs sh, a pty or modes")
 def test_the_users_git_settings_do_not_interfere(agent, files, user_home, shop, monkeypatch):
     (user_home / ".gitconfig").write_text("[commit]\ngpgsign = true\n[core]\nautocrlf = true\nthis does not parse[")
     monkeypatch.setenv("GIT_DIR", str(shop / ".git"))

@@ -26,6 +26,7 @@ def program(folder, name, script):
     return path
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs sh, a pty or modes")
 def test_two_machines_join_and_erased_text_is_nowhere_though_its_writer_is_gone(machine, bare, shop):
     git(shop, "push", "-q", bare, "main")
     a, b, c = map(machine, "abc")
@@ -134,6 +135,7 @@ def test_projects_are_left_out_and_taken_back_in(machine, bare):
     assert b"Quokka" in bare.everything()
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs sh, a pty or modes")
 def test_the_users_ssh_and_url_settings_work_and_credentials_are_never_shown(machine, bare, tmp_path):
     url = "https://ada:s3cr3t-word@git.invalid/memories.git"
     ssh = program(tmp_path, "myssh", 'for last; do :; done; exec sh -c "$last"')
@@ -167,6 +169,7 @@ def test_an_address_is_shown_without_its_secret(url, shown):
 
 
 @pytest.mark.parametrize("is_private", [True, False])
+@pytest.mark.skipif(os.name == "nt", reason="needs sh, a pty or modes")
 def test_github_gets_a_private_repository(machine, bare, tmp_path, is_private):
     facts = f'{{"isPrivate": {str(is_private).lower()}, "url": "unused", "sshUrl": "{bare}"}}'
     made = tmp_path / "made"
@@ -260,6 +263,7 @@ def test_the_installer_joins_sync_unattended_and_fails_if_it_cannot(machine, bar
     assert box.json("sync", "status")["background"]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs sh, a pty or modes")
 def test_a_remote_that_hangs_is_given_up(device, tmp_path, monkeypatch):
     monkeypatch.setattr(running, "_TIMEOUT_OF_LISTING", 0.3)
     monkeypatch.setenv("GIT_SSH", str(program(tmp_path, "ssh", "sleep 600")))

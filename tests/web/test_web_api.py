@@ -172,6 +172,7 @@ def test_a_port_in_use_is_told_plainly(server, tmp_path):
     assert (other.returncode, f"Port {server.port} is in use" in other.stderr, other.stdout) == (1, True, "")
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs sh, a pty or modes")
 def test_beyond_loopback_it_warns_and_keeps_every_check(shop, user_home):
     options = ["--host", "0.0.0.0", "--allow-host", "Box.lan", "--tools", "mem_save", "--project", "Other"]
     with serving(shop, environment(user_home, EUNOE_SEMANTIC_SEARCH="off"), *options) as server:

@@ -19,6 +19,7 @@ def check(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("user", [0, 1000])
+@pytest.mark.skipif(os.name == "nt", reason="needs sh, a pty or modes")
 def test_only_root_installs_and_only_what_is_missing(check, tmp_path, monkeypatch, user):
     monkeypatch.setattr(os, "geteuid", lambda: user)
     absent, aside = check.Program("browser", "web", ""), check.Program("server", "db", "", f"{tmp_path}/lib/*")

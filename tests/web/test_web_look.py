@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -112,6 +113,7 @@ def test_a_code_works_once_for_five_minutes_and_for_nothing_else(monkeypatch):
     assert not own.is_cookie(cookie, own.base)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs sh, a pty or modes")
 def test_a_token_that_a_person_wrote_is_used_and_made_private(tmp_path):
     (path := tmp_path / "token").write_bytes(b"\xef\xbb\xbfcorrect-horse-battery\r\n")
     assert keys.Keys.of(str(tmp_path)).is_token("correct-horse-battery")

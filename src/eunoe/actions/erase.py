@@ -160,9 +160,8 @@ def _remove_sync_cache(db: Database) -> None:
     """The copy of the remote can be fetched again. One that a cycle is using is cleaned by that or the next."""
     is_idle = os.path.exists(cache := os.path.join(db.home, schedule.SYNC_CACHE)) and db.starts_sync
     if is_idle and (lock := locks.acquire(os.path.join(db.home, schedule.SYNC_LOCK))) is not None:
-        import shutil
-
-        shutil.rmtree(cache, ignore_errors=True)
+        with suppress(OSError):
+            files.remove_folder(cache)
         os.close(lock)
 
 

@@ -17,6 +17,7 @@ from eunoe.assistant.prompt import Material
 from eunoe.assistant.subagents import Subagents
 from eunoe.assistant.turns import CHAT, Action, Outcome, Worker, action
 from eunoe.errors import EunoeError
+from eunoe.hosts.events import without_injections
 from eunoe.hosts.said import AGENT
 
 _MOST_ROUNDS = 25
@@ -180,6 +181,7 @@ class Cortex:
         )
 
     def _answer(self, text: str) -> None:
+        text = without_injections(text)  # small models repeat what they were given
         is_silence = text.strip(" \n.\"'").lower() in (wording.SILENCE, "")
         if is_silence and not self._journal.of("user"):
             text = "\n\n".join(self._results())  # the user asked for those, whatever the model thinks of them

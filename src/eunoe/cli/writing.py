@@ -65,7 +65,11 @@ def edit_command(
         memory = read.get(here, id)
         before = f"{memory.title}\n\n{memory.content}\n"
         title, _, content = (click.edit(before, extension=".md") or before).strip().partition("\n")
-    answer_saved(save.edit(here, id, title=title, content=content and options.text(content), replace=replace, **labels))
+    answer_saved(
+        save.edit(
+            here, id, title=title, content=content and options.text(content), replace=replace, guard=None, **labels
+        )
+    )
 
 
 @click.command()

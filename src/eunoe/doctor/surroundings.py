@@ -54,7 +54,7 @@ def _holds_only(folder: str, own: set[str]) -> bool:
 
 
 def _wrong_modes(home: str) -> dict[str, int]:
-    found = {}
+    found: dict[str, int] = {}
     if sys.platform != "win32":  # where a user's profile is private already
         for path in _own(home):
             with suppress(FileNotFoundError):

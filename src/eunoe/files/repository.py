@@ -19,7 +19,7 @@ from eunoe.errors import Busy, Invalid, Unavailable
 from eunoe.files import disk, document, lines, paths
 from eunoe.files.document import Document, Unreadable
 from eunoe.files.paths import folder as folder
-from eunoe.store import announcements, schedule
+from eunoe.store import announcements, mishaps, schedule
 from eunoe.text import display, intake
 
 BRANCH = "main"
@@ -85,7 +85,7 @@ def held(home: str) -> Iterator[None]:
 
 
 def run(home: str, *arguments: str, stdin: bytes | str = b"", check: bool = True) -> str:
-    """What git prints, unstripped. A failure is `Unavailable`, unless `check` is off."""
+    """What git prints, unstripped. A failure is `Unavailable`; with `check` off, only a kill is."""
     return run_bytes(home, *arguments, stdin=stdin, check=check).decode(errors="replace")
 
 
@@ -105,14 +105,16 @@ def run_in(place: str, *arguments: str, stdin: bytes | str = b"", check: bool = 
         raise Unavailable("Memory files keep their history in git, which is not installed. Install it.") from None
     except subprocess.TimeoutExpired:
         raise Unavailable(f"git {arguments[0]} did not finish in {place}. Try again.") from None
-    if done.returncode and check:
+    if done.returncode < 0 or (done.returncode and check):
+        if why := mishaps.of_git(place, done.returncode, done.stderr):
+            raise Unavailable(f"git {arguments[0]} failed in {place}: {why}")
         said = display.line(intake.overhear((done.stderr or done.stdout).decode(errors="replace"), 2000), 300)
         raise Unavailable(f"git {arguments[0]} failed in {place}: {said}")
     return done.stdout
 
 
 def exists(home: str) -> bool:
-    return os.path.exists(os.path.join(folder(home), ".git", "HEAD"))
+    return mishaps.is_whole_git(_inside(home))
 
 
 def head(home: str) -> str | None:
@@ -123,6 +125,7 @@ def head(home: str) -> str | None:
 def ensure(home: str) -> str:
     """Make the repository if there is none. Returns HEAD. Every device starts from the same empty commit."""
     with held(home):
+        mishaps.tidy_git(_inside(home), _ABANDONED)
         if not exists(home):
             files.make_folder(folder(home))
             was_empty = not os.listdir(folder(home))
@@ -131,10 +134,6 @@ def ensure(home: str) -> str:
                 files.write(paths.on_disk(home, paths.MADE_BY_US), "")
         if not os.path.exists(attributes := _inside(home, "info", "attributes")):
             files.write(attributes, "* -text -filter -ident -working-tree-encoding\n")
-        for name in ("index.lock", "HEAD.lock", f"{_REF}.lock"):
-            with suppress(FileNotFoundError):
-                if time.time() - os.path.getmtime(_inside(home, name)) > _ABANDONED:
-                    os.remove(_inside(home, name))
         if not (found := head(home)) and interruption(home):  # a person's own `git init` may have chosen another name
             run(home, "branch", "--move", BRANCH)
         if why := interruption(home):
@@ -248,8 +247,9 @@ def _commit(home: str, parent: str | None, steps: Sequence[Step]) -> str:
                 [f"D {path}\n".encode()] if data is None else [f"M 100644 inline {path}\n".encode(), data_command(data)]
             )
     run(home, "fast-import", "--quiet", "--done", stdin=b"".join([*stream, b"done\n"]))
-    run(home, "reset", "--quiet", check=False)  # the index only serves whoever runs git there
-    run(home, "gc", "--auto", "--quiet", check=False)
+    for chore in (["reset"], ["gc", "--auto"]):  # the index only serves whoever runs git there
+        with suppress(Unavailable):
+            run(home, *chore, "--quiet")
     if steps[-1].author != "sync":
         schedule.sync_soon(home)
     return str(head(home))

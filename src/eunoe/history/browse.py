@@ -69,8 +69,9 @@ def neighbours(db: Database, id: int, count: int) -> tuple[list[int], list[int]]
 def around(here: Workspace, id: int, count: int) -> Page:
     """A turn, with that many on either side."""
     with archive.opened(here.home) as db, db.snapshot():
-        sql = f"SELECT id FROM turns m WHERE session_id = (SELECT session_id FROM turns WHERE id = ?) {_IN_ORDER}"
-        if not (ids := db.column(sql, id)):
+        own = db.value("SELECT session_id FROM turns WHERE id = ?", id)
+        ids = db.column(f"SELECT id FROM turns m WHERE session_id = ? {_IN_ORDER}", own)
+        if not ids or own in reach.hidden(here, db):
             raise NotFound(f"History has no turn t{id}. Search it for their numbers.")
         return _page(here, db, ids, max(ids.index(id) - count, 0), ids.index(id) + count + 1)
 

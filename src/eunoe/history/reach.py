@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from eunoe import clock
 from eunoe.errors import Invalid, NotFound
+from eunoe.history import unfinished
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database, marks
 from eunoe.text import display, intake
@@ -33,12 +34,14 @@ class Filter(NamedTuple):
     speaker: str | None = None
     since: float | None = None
     until: float | None = None
+    hidden: tuple[int, ...] = ()  # sessions
 
     def sql(self) -> tuple[str, list[Any]]:
         """A condition on `turns m`, and its values."""
         tests = f"m.session_id {_AMONG}", "m.speaker = ? COLLATE NOCASE", "m.created_at >= ?", "m.created_at < ?"
-        values = None if self.sessions is None else json.dumps(self.sessions), *self[1:]
+        values = None if self.sessions is None else json.dumps(self.sessions), *self[1:4]
         given = {test: value for test, value in zip(tests, values, strict=True) if value is not None}
+        given |= {f"m.session_id NOT {_AMONG}": json.dumps(self.hidden)} if self.hidden else {}
         return " AND ".join(given) or "1", list(given.values())
 
 
@@ -54,7 +57,16 @@ def build(here: Workspace, db: Database, only: Only) -> Filter:
         speaker or None,
         clock.parse_bound(since) if since else None,
         clock.parse_bound(until, end=True) if until else None,
+        hidden(here, db),
     )
+
+
+def hidden(here: Workspace, db: Database) -> tuple[int, ...]:
+    """What a person told the assistant is for no other agent."""
+    if here.origin != "agent" or here.host == unfinished.SESSION:
+        return ()
+    sql = "SELECT id FROM sessions WHERE host = '' AND (name = ?1 OR name GLOB ?1 || '-[0-9]*')"
+    return tuple(db.column(sql, unfinished.SESSION))
 
 
 def of_projects(store: Database, db: Database, uids: Sequence[str], roots: Sequence[str]) -> tuple[int, ...]:

@@ -25,7 +25,9 @@ _OURS = {
     f"{FOLDER}/{MADE_BY_US}": f"{FOLDER}/",
     "token.lock": "token",
     "chatgpt.lock": "chatgpt.json",
-    "sync.lock": "sync/git.json sync/git/ sync/failure sync/due sync/starting",
+    "sync.lock": (
+        "sync/git.json sync/git/ sync/failure sync/due sync/starting sync/team.json sync/team.token sync/team.outcome"
+    ),
     # Its workspace stays: the user may have put work of their own there.
     "assistant/state.db": (
         "assistant/state.db assistant/.env assistant/lock assistant/address assistant/private/ assistant.log"

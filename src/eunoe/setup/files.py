@@ -17,6 +17,7 @@ from eunoe.text import redact
 # A real path -> what has to be known later to leave it as it was found.
 Found = dict[str, dict[str, str]]
 
+_LARGEST = 256 << 20  # bytes; some hosts keep their history among their settings
 _WORD = re.compile(r"""\"(?:\\.|[^"\\])*"|'[^']*'|[^\s"'{}\[\],:=]+""")
 _OWN_WORD = re.compile(r"mcp|--tools|(mcp__eunoe__|mcp\(eunoe/)?mem_[a-z_]+\)?")
 
@@ -62,6 +63,8 @@ def short(path: str) -> str:
 
 def read(path: str) -> str | None:
     try:
+        if not stat.S_ISREG((status := os.stat(path)).st_mode) or status.st_size > _LARGEST:
+            raise OSError(f"{short(path)} is not a plain file of up to {_LARGEST >> 20} MiB. Mend that, and try again.")
         with open(path, "rb") as file:
             data = file.read()
     except FileNotFoundError:

@@ -7,9 +7,9 @@ its batches then keep their names, so that readers find their place again.
 import json
 import os
 import re
-import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, groupby
 from typing import NamedTuple
 
@@ -139,7 +139,8 @@ class GitRemote:
         self._tips = _tips(self._local("for-each-ref", "--format=%(objectname)%09%(refname)", _LOCAL), _LOCAL)
 
     def discard(self) -> None:
-        shutil.rmtree(self._cache, ignore_errors=True)
+        with suppress(OSError):
+            files.remove_folder(self._cache)
 
     def _unread(self, device: str, place: _Place) -> list[_Batch] | None:
         """None if the branch has lost that place. Of a rewritten one: the cleaned batches before it, and it, too."""

@@ -164,7 +164,7 @@ class _Repository(msgspec.Struct, rename="camel"):
 def _gh(*arguments: str, check: bool = True) -> str | None:
     env = os.environ | {"GH_PROMPT_DISABLED": "1"}
     try:
-        done = subprocess.run(["gh", *arguments], input="", capture_output=True, text=True, timeout=60, env=env)
+        done = subprocess.run(["gh", *arguments], input="", capture_output=True, encoding="utf-8", timeout=60, env=env)
     except (FileNotFoundError, subprocess.TimeoutExpired):
         raise Unavailable("--github needs GitHub's `gh`, which is not installed or does not answer.") from None
     if done.returncode and check:

@@ -58,7 +58,10 @@ def git(cache: str, url: str, arguments: Sequence[str], stdin: bytes = b"") -> s
             out, err = process.communicate(stdin, timeout)
         except BaseException as error:
             with suppress(OSError):
-                process.kill() if sys.platform == "win32" else os.killpg(process.pid, signal.SIGTERM)
+                if sys.platform == "win32":
+                    process.kill()
+                else:
+                    os.killpg(process.pid, signal.SIGTERM)
             if isinstance(error, subprocess.TimeoutExpired):
                 raise Unavailable(f"{shown(url)} did not answer in {timeout} seconds. Try again later.") from None
             raise

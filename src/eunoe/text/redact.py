@@ -63,6 +63,7 @@ RULES = (
     _token("k_live_ k_test_ whsec_", r"[sr]k_(?:live|test)_[A-Za-z0-9]{10,}|whsec_[A-Za-z0-9+/=]{20,}"),
     _token("xox xapp-", r"(?:xox[abeprs]|xapp)-[\w-]{10,}"),
     _token("aiza ya29. gocspx-", r"AIza[\w-]{30,}|ya29\.[\w.-]{20,}|GOCSPX-[\w-]{20,}"),
+    _token("eunoe_", r"eunoe_[0-9a-f]{64}"),  # of a team server
     _token("npm_ hf_ gsk_ r8_ sbp_", r"(?:npm|hf|gsk|r8|sbp)_[A-Za-z0-9]{30,}"),
     _token("pypi-ag", r"pypi-Ag[\w-]{30,}"),
     _token("sg.", r"SG\.[\w-]{16,64}\.[\w-]{16,}"),

@@ -52,7 +52,7 @@ def mem_update(
         raise Invalid("Give both find and replace, or neither.")
     piece = None if find is None or replace is None else (find, replace)
     labels = {"type": type, "scope": scope, "topic_key": topic_key, "project": project}
-    return replies.saved(save.edit(here, id, title=title, content=content, replace=piece, **labels))
+    return replies.saved(save.edit(here, id, title=title, content=content, replace=piece, guard=None, **labels))
 
 
 def mem_delete(here: Workspace, id: Id, hard_delete: bool = False) -> Telling:

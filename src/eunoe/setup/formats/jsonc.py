@@ -153,7 +153,10 @@ class Document:
         self._value: Any = None
         self._end = self._start
         if self._start < len(text):
-            self._value, self._end = _value(text, self._start)
+            try:
+                self._value, self._end = _value(text, self._start)
+            except (RecursionError, ValueError):
+                raise lines.too_much("JSON") from None
             if (rest := _skip(text, self._end)) < len(text):
                 raise _malformed("there is more after the end of the JSON", text, rest)
             if not isinstance(self._value, dict):

@@ -15,6 +15,10 @@ class Malformed(Invalid):
         self.line = line
 
 
+def too_much(kind: str) -> Malformed:
+    return Malformed(f"the {kind} is nested too deeply, or has a value too large to read", 1)
+
+
 def number(text: str, position: int) -> int:
     return len(re.findall(_END, text[:position])) + 1
 

@@ -93,6 +93,8 @@ def _parse(text: str) -> SequenceNode | None:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "a character it forbids")
         line = mark.line + 1 if mark else lines.number(text, getattr(error, "position", 0))
         raise lines.Malformed(f"not valid YAML ({problem})", line) from None
+    except (RecursionError, ValueError, OverflowError):
+        raise lines.too_much("YAML") from None
     if root is None or (isinstance(root, ScalarNode) and not root.value):
         return None
     if not isinstance(root, SequenceNode):

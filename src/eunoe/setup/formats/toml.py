@@ -106,6 +106,8 @@ def _parse(text: str) -> dict[str, Any]:
         line = re.match(r"line (\d+)", place)
         number = int(line[1]) if line else lines.number(text, len(text.rstrip()))
         raise lines.Malformed(f"not valid TOML ({problem.lower()})", number) from None
+    except (RecursionError, ValueError):
+        raise lines.too_much("TOML") from None
 
 
 def _try(text: str) -> dict[str, Any] | None:
