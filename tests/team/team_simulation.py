@@ -61,6 +61,13 @@ class Hub:
         return self.cluster.everything().encode() + (self.bare.everything() if self.bare else b"")
 
 
+class Device(simulation.Device):
+    def state(self, is_team):
+        """A verdict's reason does not go to a team."""
+        memories, verdicts, versions = super().state(is_team)
+        return [memories, {each[:3] for each in verdicts}, versions]
+
+
 class Simulation(simulation.Simulation):
     """Ada has two devices, which also share the git remote if there is one. A copy of a home is the same user's."""
 
@@ -113,7 +120,7 @@ class Simulation(simulation.Simulation):
 
 def simulate(kind, seed, folder, cluster, servers):
     hub = Hub(cluster, servers, Bare(folder / "remote.git") if kind == "both" else None)
-    with patch.dict(simulation.OF_A_TEAM, STEPS):
+    with patch.dict(simulation.OF_A_TEAM, STEPS), patch.object(simulation, "Device", Device):
         return Simulation(seed, folder, hub).run()
 
 

@@ -36,7 +36,7 @@ class Client:
     def __init__(self, server, token):
         self.url, self.token = server.url, token
         self.http = httpx2.Client(
-            base_url=server.url, trust_env=False, limits=httpx2.Limits(max_keepalive_connections=0)
+            base_url=server.url, trust_env=False, timeout=120, limits=httpx2.Limits(max_keepalive_connections=0)
         )
 
     def post(self, path, asked):
@@ -130,6 +130,31 @@ def test_bad_records_are_refused_one_by_one_and_secrets_are_redacted(pg, client)
     assert "newer than the server" in ada.push(SHOP, version(format=2)).text
 
 
+def test_a_record_that_redaction_takes_over_a_limit_does_not_block_its_memory(client):
+    ada, eve = client("ada", "shop"), client("eve", "shop")
+    ada.push(SHOP, version())
+    eve.push(SHOP, version("Eve's.", branch="https://a:b@c.de " * 235))
+    assert ada.push(SHOP, version("Edited.")).status_code == 200
+    assert [each["content"] for _, each in ada.items(SHOP)] == ["Quokka.", "Edited."]
+
+
+def test_a_verdict_cannot_be_put_beyond_overruling_and_keeps_no_grounds(client):
+    def verdict(count):
+        fields = {"kind": "verdict", "format": 1, "memory": MEMORY, "other": "b" * 32, "verdict": "supersedes"}
+        return json.dumps(fields | {"count": count, "at": 1, "reason": "Said so."}).encode()
+
+    (eve := client("eve", "shop")).push(SHOP, verdict(2**53 - 1), verdict(1), verdict(2**53 - 1))
+    assert [(each["count"], each.get("reason")) for _, each in eve.items(SHOP)] == [(1, None)]
+
+
+def test_no_token_is_asked_for_over_plain_http(client):
+    def asks(**headers):
+        return 'name="token"' in eve.http.get("/", headers={"Host": "team.example"} | headers).text
+
+    eve = client("eve")
+    assert [asks(), asks(**{"Sec-Fetch-Site": "none"}), asks(**{"X-Forwarded-Proto": "https"})] == [False, True, True]
+
+
 def test_a_position_that_the_server_never_had_is_refused_in_mid_cycle_too(client):
     (ada := client("ada", "shop")).push(SHOP, version())
     places = {SHOP: wire.Place(1, 1, "f" * 32)}
@@ -219,6 +244,7 @@ def test_the_rate_is_shared_between_processes_and_size_is_limited(pg, servers, c
 
 def test_a_request_that_waits_too_long_is_given_up(pg, monkeypatch):
     monkeypatch.setattr(database, "SECONDS", 1)
+    monkeypatch.setattr(database, "_WAIT", 60)
     given_up = pytest.raises(Unavailable, match="QueryCanceled")
     with closing(database.Pool(pg.url)) as pool, pg.holding("LOCK audit"), given_up, pool.transaction() as db:
         audit.note(db, "ada", "push")

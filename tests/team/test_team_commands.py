@@ -3,7 +3,6 @@
 import http.server
 import json
 import os
-import pty
 import shutil
 import ssl
 import subprocess
@@ -45,7 +44,7 @@ def within(eunoe):
 
 def answering(eunoe, answer, *arguments):
     """On a terminal."""
-    ours, theirs = pty.openpty()
+    ours, theirs = pytest.importorskip("pty").openpty()
     os.write(ours, answer.encode())
     try:
         env = os.environ | eunoe.env
@@ -95,6 +94,7 @@ def test_what_is_personal_never_goes_to_a_team(pg, joined):
     assert not [word for word in ("quokka", str(ada.folder)) if word in pg.everything()]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs sh, a pty or modes")
 def test_the_token_is_private_and_never_printed_or_taken_from_arguments(pg, servers, machine):
     ada, token, url = machine("ada"), pg.add_member("ada", "shop"), servers[0].url
     said = [
@@ -108,6 +108,7 @@ def test_the_token_is_private_and_never_printed_or_taken_from_arguments(pg, serv
     assert "knows you as ada" in said[-1]
     assert not [text for text in said if token[6:] in text]
     assert (ada.files_holding(token), (ada.home / membership.TOKEN).stat().st_mode & 0o777) == (["team.token"], 0o600)
+    assert ada.json("cloud", "config", url, "--clear", stdin=token)["on"]
     ada("cloud", "config", "--clear")
     assert ada.files_holding(token) == []
 
@@ -205,7 +206,7 @@ def test_status_works_offline_and_tells_what_waits(pg, servers, joined):
     ada.save("Waiting", "Saved on a train.")
     assert "cannot be reached" in ada.refused("cloud", "sync")
     told = ada("cloud", "status")
-    assert ("1 memory unsent" in told, "Failed just now" in told) == (True, True)
+    assert ("1 memory unsent" in told, "cannot be reached" in told) == (True, True)
 
 
 def test_clones_find_their_project_by_its_repository_and_strangers_do_not(pg, servers, tmp_path):

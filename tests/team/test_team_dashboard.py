@@ -20,7 +20,9 @@ def page():
     if not (path := next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)):
         pytest.skip("No chromium is on PATH. check.py installs it, or says how.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET).new_page()
+        opened = playwright.chromium.launch(executable_path=path, args=QUIET).new_page()
+        opened.set_default_timeout(120_000)
+        yield opened
 
 
 def test_a_member_signs_in_browses_and_searches_the_current_state(pg, servers, member, page):

@@ -2,7 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -14,12 +14,15 @@ import eunoe as api
 from eunoe.actions import erase
 from eunoe.actions.curate import Grounds
 from eunoe.actions.purge import Doomed
+from eunoe.actions.regroup import merge_projects
 from eunoe.briefing import entries
+from eunoe.doctor.findings import Patient
+from eunoe.doctor.sync import remote
 from eunoe.errors import Invalid, Unavailable
 from eunoe.memories import read
 from eunoe.server import browse, database, log, projects
 from eunoe.store import announcements
-from eunoe.sync import enrolling, membership, standing, teammates, wire
+from eunoe.sync import enrolling, membership, standing, team, teammates, wire
 from eunoe.sync.calling import Caller
 
 pytestmark = pytest.mark.xdist_group("team")
@@ -40,6 +43,12 @@ def shown(pg, name="shop"):
 def holders(pg, word, *devices):
     homes = [Path(here.home) for here in devices]
     return [home.name for home in homes if word.encode() in in_home(home)] + ["server"] * (word in pg.everything())
+
+
+def examined(here):
+    """What `eunoe doctor` finds."""
+    with closing(Patient(here.home, here.home, None)) as patient:
+        return [(each.severity, each.fix) for each in remote(patient)]
 
 
 @pytest.fixture
@@ -82,6 +91,43 @@ def test_what_a_teammate_does_to_ones_memory_is_told_and_can_be_undone_for_all(p
     back = api.get(cy, 1)
     assert (back.content, back.author, back.deleted_at, back.superseded_by) == (*original, None, None)
     assert original in shown(pg)
+
+
+def test_a_teammates_restoring_of_ones_deleted_rule_is_told_and_can_be_undone(pg, three):
+    ada, bob, _ = three
+    api.delete(ada, 1)
+    sync(ada, bob)
+    api.restore(bob, 1)
+    sync(bob, ada)
+    assert "bob restored your memory #1" in announcements.take(ada.home)[0]
+    teammates.undo(ada, 1)
+    sync(ada, bob)
+    assert texts(ada) == texts(bob) == shown(pg) == []
+
+
+@pytest.mark.parametrize("action", ["saved", "forked"])
+def test_a_new_memory_cannot_pose_as_the_users_by_naming_a_parent(pg, three, action):
+    ada, _, _ = three
+    (stream,), old = membership.outcome(ada.home).grants, json.loads(pg.sql("SELECT line FROM records")[0][0])
+    new = old | {"memory": "a" * 32, "uid": "b" * 32, "parents": [old["uid"], old["memory"]], "action": action}
+    with database.connected(pg.url) as db:
+        log.push(db, "bob", wire.Push({}, [(stream, json.dumps(new).encode())]))
+    sync(ada)
+    assert (api.get(ada, 2).origin, api.get(ada, 2).author) == ("teammate", "bob")
+    assert [author for _, author in shown(pg)] == ["ada", "bob"]
+
+
+def test_the_grounds_of_a_verdict_are_not_sent_so_they_keep_no_erased_text(pg, three, monkeypatch):
+    ada, bob, cy = three
+    a, b = (api.save(bob, title, f"{title} of 120.").memory.id for title in ("Width", "Columns"))
+    api.relate(bob, a, b, "related", Grounds("Indent with tabs, says quokka.", "Indent with tabs, says quokka."))
+    asks, call = [], Caller.call
+    monkeypatch.setattr(Caller, "call", lambda self, *rest: asks.append(rest) or call(self, *rest))
+    sync(bob, ada, cy)
+    api.erase(ada, 1)
+    sync(ada, bob, cy)
+    assert (holders(pg, "quokka", ada, bob, cy), "quokka" in repr(asks)) == ([], False)
+    assert cy.db.column("SELECT verdict FROM relations WHERE verdict != 'pending'") == ["related"]
 
 
 def test_two_offline_edits_both_survive_each_under_its_authors_name(pg, three):
@@ -198,6 +244,50 @@ def test_a_memory_moves_between_enrolled_projects_and_out_of_sight(pg, member):
     assert (shown(pg), shown(pg, "blog")) == ([], [("moved", "ada")])
 
 
+@pytest.mark.parametrize("is_enrolled", [False, True])
+def test_a_project_is_not_shared_because_an_enrolled_one_was_merged_into_it(pg, member, is_enrolled):
+    api.save(ada := member("ada", ["shop", "blog"]), "Tabs", "Indent with tabs.")
+    sync(ada)
+    with in_blog(ada) as blog:
+        api.save(blog, "Diary", "An older wombat.")
+        if is_enrolled:
+            enrol(blog)
+        merge_projects(blog, ["shop"], "blog", apply=True)
+        api.save(blog, "Journal", "A newer wombat.")
+        assert "merged into another" in standing.status(blog.db).projects[0].obstacle
+        with suppress(Invalid):
+            sync(blog)
+    assert (shown(pg), len(shown(pg, "blog"))) == ([("Indent with tabs.", "ada")], 3 * is_enrolled)
+    assert "shop is no longer shared" in announcements.take(ada.home)[0]
+
+
+def test_an_edit_made_during_a_pause_outlasts_the_enrolling_of_another_project(pg, member):
+    api.save(ada := member("ada"), "Tabs", "Indent with tabs.")
+    sync(ada, bob := member("bob", ["shop", "blog"], existing=False))
+    pg.admin(projects.pause, "shop")
+    api.edit(bob, 1, content="Tabs of four.")
+    with in_blog(bob) as blog:
+        enrol(blog)
+    sync(bob)
+    pg.admin(projects.pause, "shop", False)
+    sync(bob)
+    assert shown(pg) == [("Tabs of four.", "bob")]
+
+
+def test_doctor_tells_how_the_team_stands(pg, member):
+    api.save(ada := member("ada"), "Tabs", "Indent with tabs.")
+    assert examined(ada) == [("warning", "Run `eunoe cloud sync`.")]
+    pg.admin(projects.pause, "shop")
+    sync(ada)
+    assert examined(ada) == [("ok", ""), ("warning", "Ask the server's administrator.")]
+    pg.admin(projects.pause, "shop", False)
+    sync(ada)
+    assert examined(ada) == [("ok", "")]
+    for _ in range(3):
+        team.note_failure(ada.home, Unavailable("It cannot be reached."))
+    assert examined(ada) == [("error", "Run `eunoe cloud sync`.")]
+
+
 def test_a_record_that_is_too_large_is_reported_and_stalls_nothing(pg, member, monkeypatch):
     monkeypatch.setattr(wire, "LONGEST_LINE", 2000)
     api.save(ada := member("ada"), "Long", "word " * 1000)
@@ -206,7 +296,10 @@ def test_a_record_that_is_too_large_is_reported_and_stalls_nothing(pg, member, m
     assert (done.sent, shown(pg)) == (1, [("Fits.", "ada")])
     assert done.notes == ["The server did not take #1: It is over the limit of 2,000 bytes. Split it."]
     sync(ada)
-    assert len(standing.status(ada.db).refused) == 1
+    assert examined(ada)[1:] == [("warning", "`eunoe cloud status` says which and why.")]
+    api.edit(ada, 1, content="Split.")
+    sync(ada)
+    assert (standing.status(ada.db).refused, shown(pg)) == ((), [("Fits.", "ada"), ("Split.", "ada")])
 
 
 def test_a_cycle_with_nothing_to_do_is_one_request(three, monkeypatch):

@@ -40,14 +40,14 @@ def config(context: click.Context, url: str | None, background: bool | None, cle
     db, lines = options.here().db, list[str]()
     if clear:
         team.leave(db)
-    elif url:
+    if url:
         url, before = addresses.checked(url), membership.read(db.home)
         grants = team.join(db, url, _token(), background)
         lines += [output.warn("That is another server, so enrol each project again.")] * bool(
             before and before.enrolled and before.url != url
         )
         lines.append(_granted(grants))
-    elif background is not None:
+    elif background is not None and not clear:
         team.run_by_itself(db.home, background)
     found = standing.status(db)
     output.answer(found, "\n".join([_described(found), *lines]))

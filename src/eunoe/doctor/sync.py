@@ -1,29 +1,51 @@
-"""Whether sync works, by what its last cycles left behind. The remote is not asked."""
+"""Whether sync works, by what its last cycles left behind. Neither the remote nor the team's server is asked."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from eunoe import clock
 from eunoe.doctor.findings import Finding, Patient
 from eunoe.text import display
 
+if TYPE_CHECKING:
+    from eunoe.sync import standing, status
+
 
 def remote(patient: Patient) -> Iterator[Finding]:
-    from eunoe.sync import remotes, status
+    from eunoe.sync import standing, status
 
-    found = status.status(patient.here.db)
-    if not found.on:
+    git, team = status.status(patient.here.db), standing.status(patient.here.db)
+    if not (git.on or team.on):
         yield Finding("ok", "Sync is off.")
-    elif failure := found.failure:
+    if git.on:
+        yield from _cycles(git, git.remote, "eunoe sync", "eunoe sync status")
+    if team.projects:
+        yield from _cycles(team, team.url, "eunoe cloud sync", "eunoe cloud status")
+    elif team.on:
+        yield Finding("ok", f"No project is enrolled with {team.url}.")
+    for each in team.projects:
+        if each.obstacle and each.unsent:
+            detail = f"{each.team_project} has {display.count(each.unsent, 'memory')} unsent. It is {each.obstacle}."
+            yield Finding("warning", display.line(detail), "Ask the server's administrator.")
+    if team.refused:
+        detail = f"The team's server did not take {display.count(len(team.refused), 'memory')}."
+        yield Finding("warning", detail, "`eunoe cloud status` says which and why.")
+
+
+def _cycles(found: "status.Status | standing.Status", where: str | None, run: str, show: str) -> Iterator[Finding]:
+    from eunoe.sync.remotes import LASTING
+
+    if failure := found.failure:
         detail = f"Sync has failed {display.count(failure.times, 'time')} in a row: {failure.cause}"
-        yield Finding("error" if failure.times >= remotes.LASTING else "warning", detail, "Run `eunoe sync`.")
+        yield Finding("error" if failure.times >= LASTING else "warning", detail, f"Run `{run}`.")
     elif found.synced_at:
-        yield Finding("ok", f"Synced with {found.remote} {clock.ago(found.synced_at)}.")
+        yield Finding("ok", f"Synced with {where} {clock.ago(found.synced_at)}.")
     else:
-        yield Finding("warning", f"Nothing has been synced with {found.remote} yet.", "Run `eunoe sync`.")
+        yield Finding("warning", f"Nothing has been synced with {where} yet.", f"Run `{run}`.")
     if found.too_new:
         yield Finding(
             "warning", f"A newer Eunoe wrote {display.count(found.too_new, 'record')}.", "Run `eunoe update`."
         )
     if found.set_aside:
         detail = f"{display.count(found.set_aside, 'record')} on the remote could not be used."
-        yield Finding("warning", detail, "`eunoe sync status` says where and why.")
+        yield Finding("warning", detail, f"`{show}` says where and why.")

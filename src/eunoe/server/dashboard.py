@@ -18,6 +18,7 @@ from eunoe.web.look.site import Site
 from eunoe.web.refusals import Forbidden, Unauthorized
 
 COOKIE = "eunoe_team"
+_PLAIN = "Over plain HTTP, others on the network can read the token. Open this page with https://."
 _TYPES = [each for each in kinds.TYPES if each not in kinds.NEVER_SHARED]
 
 Shown = tuple[str, dict[str, Any]]  # a template and its values
@@ -78,6 +79,8 @@ class Dashboard:
             try:
                 return await answer(request)
             except Unauthorized as error:
+                if not _is_private(request):  # once the form has been sent, it is too late to refuse
+                    return self.failure(Forbidden(_PLAIN))
                 is_refused = request.method == "POST"
                 back = request.query_params.get("back", "") if is_refused else quote(request.scope["path"])
                 values = {"is_refused": is_refused, "action": f"/sign-in?{urlencode({'back': back})}"}
@@ -108,11 +111,18 @@ class Dashboard:
         return response
 
 
+def _is_private(request: Request) -> bool:
+    """A browser sends Sec-Fetch-Site only over TLS or to its own machine. For an old one, the proxy's word will do."""
+    headers = request.headers
+    scheme = headers.get("x-forwarded-proto", "http").partition(",")[0]
+    return "sec-fetch-site" in headers or addresses.is_private(f"{scheme}://{headers.get('host', '')}")
+
+
 def _origin(request: Request) -> str:
     """Of a form, which must be one of these pages'. A proxy may change Host, but not what the browser vouches for."""
     origin, site = request.headers.get("origin", ""), request.headers.get("sec-fetch-site")
     if not (site == "same-origin" if site else origin.partition("://")[2] == request.headers.get("host")):
         raise Forbidden("Forms from other sites are refused. Use the dashboard's own page.")
     if not addresses.is_private(origin):
-        raise Forbidden("Over plain HTTP, others on the network can read the token. Open this page with https://.")
+        raise Forbidden(_PLAIN)
     return origin

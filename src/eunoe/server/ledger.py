@@ -13,6 +13,8 @@ from eunoe.sync import owners, records, rule
 from eunoe.sync.owners import Shared
 from eunoe.sync.records import Tombstone, Verdict, Version, Withdrawal
 
+_LONGEST_STRIDE = 1_000_000  # by which a verdict's count may grow. One at the top could never be overruled
+
 
 @dataclass(eq=False)
 class Entry:
@@ -129,12 +131,13 @@ class Ledger:
         return bool(first and version.uid in first.parents)
 
     def _judge(self, new: Verdict) -> bool:
+        count = 0
         for each in self._live(new.memory):
             if isinstance(old := each.record, Verdict) and {old.memory, old.other} == {new.memory, new.other}:
-                if rule.rank(old) >= rule.rank(new):
+                if rule.rank(old) >= rule.rank(new) or new.count > (count := old.count) + _LONGEST_STRIDE:
                     return False
                 each.is_dropped = True
-        return True
+        return new.count <= count + _LONGEST_STRIDE
 
     def _erase(self, memory: str, sender: str) -> list[Entry]:
         """Returns what hides the memory where it is not erased: on every device, or on its owner's."""
@@ -157,9 +160,9 @@ class Ledger:
         """A fork's words are also among the versions of the memory that it came from."""
         if source := _forked_from(fork):
             self.load([source])
-            if (state := self._state(source)) and not owners.keeps_words(fork, state.text):
+            if (state := self._state(source)) and not owners.same_words(fork, state.text):
                 for entry, version in self._versions(source):
-                    if owners.keeps_words(fork, version):
+                    if owners.same_words(fork, version):
                         self._blank(entry)
 
     def _blank(self, entry: Entry) -> None:

@@ -85,7 +85,8 @@ def _checked(line: bytes, stream: str) -> Shared:
     """Redacted like any input, and without its own word on who wrote it."""
     if len(line) > wire.LONGEST_LINE:
         raise Invalid(f"It is over the limit of {wire.LONGEST_LINE:,} bytes.")
-    match record := owners.shared(checking.read(line)):
+    # Redaction can take a field over its limit. Stored like that, it would fail every later push of its memory.
+    match record := owners.shared(records.decode(records.encode(checking.read(line)))):
         case Version():
             return replace(record, project_uid=stream, by=None, author=None, source_id=None, session_id=None)
         case Verdict():

@@ -42,7 +42,7 @@ def plan(here: Workspace, name: str | None, *, existing: bool, keep_in_git: bool
         raise Invalid(f"{here.name} is enrolled as {ours.name}. Run `eunoe cloud unenroll` first.")
     for each in known.enrolled:
         if each.stream == grant.stream and (other := projects.with_uid(db, each.project_uid)) not in (None, project):
-            step = "`eunoe projects merge` makes one project of two."
+            step = "`eunoe projects consolidate` makes one project of two."
             raise Invalid(f"{other and other.name} is enrolled as the team's {each.name} already. {step}")
     mine, values = f"m.project_id = ? AND {SHAREABLE}", (project.id if project else 0, *kinds.NEVER_SHARED)
     total = db.value("SELECT count(*) FROM memories WHERE project_id = ?", values[0])
@@ -93,8 +93,9 @@ def unenrol(here: Workspace) -> Enrolled:
 
 
 def _enrolled(db: Database, project: Project | None) -> Enrolled | None:
-    enrolled = membership.require(db.home).enrolled if project else ()
-    return next((each for each in enrolled if projects.with_uid(db, each.project_uid) == project), None)
+    return next(
+        (each for each in membership.require(db.home).enrolled if project and each.project_uid == project.uid), None
+    )
 
 
 def _aliases(here: Workspace) -> list[str]:

@@ -43,7 +43,7 @@ class Outcome(msgspec.Struct):
     """For `status`, which does not ask the server."""
 
     grants: dict[str, Grant] = {}  # by stream
-    refused: list[str] = []
+    refused: dict[str, str] = {}  # why, by the uid of a version
     failure: Failure | None = None
 
 

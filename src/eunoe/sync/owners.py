@@ -6,6 +6,8 @@ the words that they wrote themselves, and hides the memory until someone restore
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from eunoe.errors import Invalid
 from eunoe.store.database import digest
 from eunoe.sync import rule
@@ -17,16 +19,22 @@ Shared = Version | Withdrawal | Tombstone | Verdict
 
 
 def shared(record: Record) -> Shared:
+    """As a team may have it. A verdict's grounds can quote a prompt, or a third memory that is erased later."""
     if not isinstance(record, Shared):
         raise Invalid("A team shares only memories and verdicts.")
     if isinstance(record, Version) and not rule.is_shareable(record):
         raise Invalid("It is of a scope or a type that is never shared.")
-    return record
+    return replace(record, reason=None, evidence=None) if isinstance(record, Verdict) else record
 
 
 def keeps_words(version: Version, parent: Version) -> bool:
-    """Deleting, moving or forking a memory does not make one its author."""
-    return (parent.title, parent.content, parent.type) == (version.title, version.content, version.type)
+    """Deleting, moving or forking a memory does not make one its author. Copying it into a new one does."""
+    is_kin = version.memory == parent.memory or version.memory == rule.fork(parent).memory
+    return is_kin and same_words(version, parent)
+
+
+def same_words(a: Version, b: Version) -> bool:
+    return (a.title, a.content, a.type) == (b.title, b.content, b.type)
 
 
 def may_erase(member: str, owner: str | None) -> bool:

@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from eunoe.store.database import Database
-from eunoe.sync import records, stored, teammates, wire
+from eunoe.sync import owners, records, teammates, wire
 from eunoe.sync.calling import Caller
 from eunoe.sync.transport import Page, Parcel, Standing
 from eunoe.sync.wire import Grant, Place
@@ -34,7 +34,7 @@ class TeamRemote:
     def __init__(self, db: Database, caller: Caller, streams: Collection[str], leaving: Collection[str] = ()) -> None:
         self._db, self._caller, self._streams, self._leaving = db, caller, streams, frozenset(leaving)
         self.grants: dict[str, Grant] | None = None  # as the server last told them
-        self.refused: list[str] = []  # why, for each record that the server would not take
+        self.refused: dict[str, str] = {}  # why the server would not take a record, by its uid or its memory's
         self.kept_back = 0  # records that were refused, or are owed
 
     def open(self, device: str, position: str) -> Standing:
@@ -49,6 +49,10 @@ class TeamRemote:
         places = {
             each.stream: at.places.get(each.stream, Place()) for each in grants if each.stream not in self._leaving
         }
+        # Which older memories are shared shows only in reading, so an edit of one may be passed over until then.
+        if unread := set(self._streams) - self._leaving - places.keys() - at.places.keys() - at.owed:
+            at.owed |= unread
+            yield Page([], at.text())
         has_more = any(each.head > places[each.stream].read for each in grants if each.stream in places)
         while has_more:
             pulled = self._caller.call(wire.PULL, wire.Ask(places), wire.Pulled)
@@ -72,9 +76,10 @@ class TeamRemote:
                 self._refuse(each, f"It is over the limit of {wire.LONGEST_LINE:,} bytes. Split it.")
         for page in _pages([each for each in due if len(each.line) <= wire.LONGEST_LINE]):
             places = {each.stream: at.places.get(each.stream, Place()) for each in page}
-            sent = (records.decode(each.line) for each in page)
+            sent = [owners.shared(records.decode(each.line)) for each in page]
             memories = {each.memory for each in sent if isinstance(each, records.Version)}
-            lines, borrowed = [(each.stream, each.line) for each in page], teammates.borrowed(self._db, memories)
+            lines = [(each.stream, records.encode(record)) for each, record in zip(page, sent, strict=True)]
+            borrowed = teammates.borrowed(self._db, memories)
             pushed = self._caller.call(wire.PUSH, wire.Push(places, lines, borrowed, self._leaving), wire.Pushed)
             at.places |= pushed.places
             for n, cause in pushed.refused:
@@ -89,9 +94,9 @@ class TeamRemote:
         return bool(grant and grant.may_write and not grant.is_paused)
 
     def _refuse(self, parcel: Parcel, cause: str) -> None:
-        id = stored.memory_id(self._db, getattr(records.decode(parcel.line), "memory", ""))
+        record = owners.shared(records.decode(parcel.line))
         self.kept_back += 1
-        self.refused.append(f"#{id}: {cause}" if id else cause)
+        self.refused[getattr(record, "uid", record.memory)] = cause
 
 
 def _pages(parcels: Sequence[Parcel]) -> Iterator[list[Parcel]]:

@@ -8,10 +8,10 @@ from eunoe.store.database import Database, marks
 from eunoe.sync import membership
 from eunoe.sync.membership import Enrolled
 from eunoe.sync.remotes import Failure
-from eunoe.sync.status import SetAside
+from eunoe.sync.status import SetAside, reach
 from eunoe.sync.wire import Grant
 
-_LISTED = 20
+MERGED = "no longer shared from here, since its project was merged into another. `eunoe cloud enroll` shares that one"
 SHAREABLE = f"m.scope = 'project' AND m.type NOT IN ({marks(kinds.NEVER_SHARED)})"
 _UNSENT = f"""SELECT count(DISTINCT c.subject) FROM changes c LEFT JOIN memories m ON m.uid = c.subject
               WHERE c.id > ? AND NOT c.held & ? AND c.author IS NULL
@@ -45,17 +45,14 @@ class Status(NamedTuple):
 def status(db: Database) -> Status:
     if not (team := membership.read(db.home)):
         return Status(on=False)
-    last, sql = membership.outcome(db.home), "SELECT id, sent, synced_at, position FROM channels WHERE name = ?"
-    id, sent, synced_at, position = db.row(sql, membership.NAME) or (0, 0, None, "")
-    owed = json.loads(position or "{}").get("owed", ())
-    total, too_new = db.row("SELECT count(*), coalesce(sum(is_newer), 0) FROM set_aside WHERE channel_id = ?", id)
-    examples = db.run(f"SELECT source, cause FROM set_aside WHERE channel_id = ? AND NOT is_newer LIMIT {_LISTED}", id)
+    last, got = membership.outcome(db.home), reach(db, membership.NAME)
+    owed = json.loads(got.position or "{}").get("owed", ())
 
     def share(each: Enrolled) -> Share:
-        project, bit = projects.with_uid(db, each.project_uid), 1 << id
-        where = each.project_uid, project and project.id, *kinds.NEVER_SHARED, each.since, bit
-        unsent = db.value(_UNSENT, 0 if each.stream in owed else sent, bit, *where)
-        why = obstacle(last.grants.get(each.stream))
+        project = projects.with_uid(db, each.project_uid)
+        where = each.project_uid, project and project.id, *kinds.NEVER_SHARED, each.since, got.bit
+        unsent = db.value(_UNSENT, 0 if each.stream in owed else got.sent, got.bit, *where)
+        unsent, why = (0, MERGED) if is_merged(db, each) else (unsent, obstacle(last.grants.get(each.stream)))
         return Share(project.name if project else None, each.name, each.since or None, unsent, why)
 
     return Status(
@@ -63,14 +60,26 @@ def status(db: Database) -> Status:
         url=team.url,
         user=team.user,
         background=team.background,
-        synced_at=synced_at,
+        synced_at=got.synced_at,
         projects=tuple(map(share, team.enrolled)),
-        set_aside=total - too_new,
-        too_new=too_new,
-        examples=tuple(map(SetAside._make, examples)),
-        refused=tuple(last.refused),
+        set_aside=got.set_aside,
+        too_new=got.too_new,
+        examples=got.examples,
+        refused=refusals(db, last.refused),
         failure=last.failure,
     )
+
+
+def is_merged(db: Database, enrolled: Enrolled) -> bool:
+    project = projects.with_uid(db, enrolled.project_uid)
+    return bool(project and project.uid != enrolled.project_uid)
+
+
+def refusals(db: Database, causes: dict[str, str]) -> tuple[str, ...]:
+    """Until the memory is edited or deleted."""
+    sql = """SELECT m.id FROM versions v JOIN memories m ON m.id = v.memory_id AND m.version_id = v.id
+             WHERE v.uid = ?1 AND deleted_at IS NULL UNION SELECT id FROM memories WHERE uid = ?1"""
+    return tuple(f"#{id}: {cause}" for uid, cause in causes.items() if (id := db.value(sql, uid)))
 
 
 def obstacle(grant: Grant | None) -> str:

@@ -41,6 +41,26 @@ class Status(NamedTuple):
     failure: Failure | None = None
 
 
+class Reach(NamedTuple):
+    """How far a channel has got, and what it could not take in."""
+
+    bit: int
+    sent: int
+    position: str
+    synced_at: float | None
+    set_aside: int
+    too_new: int
+    examples: tuple[SetAside, ...]
+
+
+def reach(db: Database, name: str) -> Reach:
+    sql = "SELECT id, sent, position, synced_at FROM channels WHERE name = ?"
+    id, sent, position, synced_at = db.row(sql, name) or (0, 0, "", None)
+    total, too_new = db.row("SELECT count(*), coalesce(sum(is_newer), 0) FROM set_aside WHERE channel_id = ?", id)
+    examples = db.run(f"SELECT source, cause FROM set_aside WHERE channel_id = ? AND NOT is_newer LIMIT {_LISTED}", id)
+    return Reach(1 << id, sent, position, synced_at, total - too_new, too_new, tuple(map(SetAside._make, examples)))
+
+
 def shares(db: Database, choice: Choice) -> list[Share]:
     counts = dict(db.run("SELECT reach, count(*) FROM memories GROUP BY 1"))
     files, folders = Counter[int](), list[Share]()
@@ -59,13 +79,10 @@ def shares(db: Database, choice: Choice) -> list[Share]:
 def status(db: Database) -> Status:
     if not (choice := remotes.chosen(db.home)):
         return Status(on=False)
-    id, sent, synced_at = db.row("SELECT id, sent, synced_at FROM channels WHERE name = ?", remotes.NAME) or (
-        0,
-        0,
-        None,
+    got, unsent = (
+        reach(db, remotes.NAME),
+        "SELECT count(*) FROM changes WHERE id > ? AND kind != 'stub' AND NOT held & ?",
     )
-    total, too_new = db.row("SELECT count(*), coalesce(sum(is_newer), 0) FROM set_aside WHERE channel_id = ?", id)
-    examples = db.run(f"SELECT source, cause FROM set_aside WHERE channel_id = ? AND NOT is_newer LIMIT {_LISTED}", id)
     known = [each for each in _projects(db) if channel.is_among(db, each, choice.left_out)]
     absent = [each.name for each in choice.left_out if not any(channel.is_among(db, one, [each]) for one in known)]
     return Status(
@@ -76,11 +93,11 @@ def status(db: Database) -> Status:
         prompts=choice.prompts,
         history=choice.history,
         left_out=(*(each.name for each in known), *absent),
-        synced_at=synced_at,
-        unsent=db.value("SELECT count(*) FROM changes WHERE id > ? AND kind != 'stub' AND NOT held & ?", sent, 1 << id),
-        set_aside=total - too_new,
-        too_new=too_new,
-        examples=tuple(map(SetAside._make, examples)),
+        synced_at=got.synced_at,
+        unsent=db.value(unsent, got.sent, got.bit),
+        set_aside=got.set_aside,
+        too_new=got.too_new,
+        examples=got.examples,
         failure=remotes.failure(db.home),
     )
 

@@ -11,15 +11,14 @@ from eunoe.errors import Invalid
 from eunoe.memories import projects
 from eunoe.memories.workspace import Workspace
 from eunoe.progress import Progress
-from eunoe.store import faults
+from eunoe.store import announcements, faults
 from eunoe.store.database import Database
-from eunoe.sync import addresses, background, cycle, membership, remotes, wire
+from eunoe.sync import addresses, background, cycle, membership, remotes, standing, wire
 from eunoe.sync.calling import Caller
 from eunoe.sync.cycle import Remote, Synced
 from eunoe.sync.membership import Membership, Outcome
 from eunoe.sync.remotes import Failure
 from eunoe.sync.server import TeamRemote
-from eunoe.sync.standing import obstacle
 from eunoe.sync.wire import Grant
 from eunoe.text import display
 
@@ -86,7 +85,7 @@ def sync(here: Workspace, progress: Progress) -> Synced:
     """One cycle, whose outcome is noted."""
     membership.require(home := here.home)
     with cycle.held(home):
-        if not (team := membership.require(home)).enrolled:
+        if not (team := _without_merged(here.db)).enrolled:
             raise Invalid("No project is enrolled. Run `eunoe cloud enroll` in one.")
         last = membership.outcome(home)
         try:
@@ -100,6 +99,16 @@ def sync(here: Workspace, progress: Progress) -> Synced:
             background.arrange(home)
 
 
+def _without_merged(db: Database) -> Membership:
+    """The user agreed to share a project, and not whatever it is merged into."""
+    team = membership.require(db.home)
+    if merged := [each for each in team.enrolled if standing.is_merged(db, each)]:
+        for each in merged:
+            announcements.post(db.home, f"The team's {display.line(each.name, 60)} is {standing.MERGED}.")
+        membership.write(db.home, team := replace(team, enrolled=tuple(e for e in team.enrolled if e not in merged)))
+    return team
+
+
 def _exchange(here: Workspace, team: Membership, caller: Caller, last: Outcome, progress: Progress) -> Synced:
     db = here.db
     leaving = {each.stream for each in team.enrolled if not projects.with_uid(db, each.project_uid)}
@@ -107,15 +116,16 @@ def _exchange(here: Workspace, team: Membership, caller: Caller, last: Outcome, 
     try:
         done = cycle.run(here, Remote(membership.NAME, f"{team.user} {team.url}", team.audience, transport), progress)
     finally:
-        refused = list(dict.fromkeys([*transport.refused, *last.refused]))[:_MOST_REFUSED]
+        refused = dict(list((last.refused | transport.refused).items())[-_MOST_REFUSED:])
         grants = last.grants if transport.grants is None else transport.grants
         membership.note(here.home, Outcome(grants, refused, last.failure))
     membership.note(here.home, Outcome(grants, refused))
     if gone := set(filter(transport.is_writable, leaving)):
         membership.write(here.home, replace(team, enrolled=tuple(e for e in team.enrolled if e.stream not in gone)))
-    stopped = [(each.name, obstacle(grants.get(each.stream))) for each in team.enrolled]
+    stopped = [(each.name, standing.obstacle(grants.get(each.stream))) for each in team.enrolled]
     notes = [f"{name} is {why}." for name, why in stopped if why]
-    notes += [f"The server did not take {display.line(each, 200)}" for each in transport.refused[:_MOST_REFUSED]]
+    news = standing.refusals(db, transport.refused)[:_MOST_REFUSED]
+    notes += [f"The server did not take {display.line(each, 200)}" for each in news]
     return done._replace(sent=max(0, done.sent - transport.kept_back), notes=[*done.notes, *notes])
 
 

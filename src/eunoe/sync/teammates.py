@@ -123,8 +123,8 @@ def watching(db: Database, record: Record) -> Iterator[None]:
 def _deed(record: Record, before: Memory, after: Memory) -> str:
     if isinstance(record, Verdict):
         return "superseded" * (record.verdict == "supersedes")
-    if after.deleted_at and not before.deleted_at:
-        return "deleted"
+    if bool(after.deleted_at) != bool(before.deleted_at):
+        return "deleted" if after.deleted_at else "restored"
     return "changed" * ((write.draft_of(after), after.project_id) != (write.draft_of(before), before.project_id))
 
 
@@ -146,7 +146,8 @@ def undo(here: Workspace, id: int) -> Memory:
         project_id = joining.project_for(db, last.project_uid).id if last.project_uid else None
         is_changed = (draft, project_id) != (write.draft_of(memory), memory.project_id)
         is_deleted = bool(memory.deleted_at) and not last.deleted
-        if not (hiders or is_changed or is_deleted):
+        is_restored = last.deleted and not memory.deleted_at
+        if not (hiders or is_changed or is_deleted or is_restored):
             raise Invalid(f"No teammate has changed #{id} since you did.")
         if is_deleted:
             memory = curate.restore(here, id)
@@ -156,4 +157,4 @@ def undo(here: Workspace, id: int) -> Memory:
         for hider in hiders:
             verdicts.rule(here, hider, memory, "conflicts_with", verdicts.Grounds("overruled by its author"))
         verdicts.settle(db, id)
-        return read.get(here, id)
+        return curate.delete(here, id) if is_restored else read.get(here, id)
