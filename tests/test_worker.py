@@ -9,13 +9,17 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 import stub_model
 from support import eventually, listed
 
 import eunoe as api
 from eunoe import Unavailable, clock
+from eunoe.memories.filters import Filter
 from eunoe.models import catalog, client, wire
+from eunoe.recall import vectors
+from eunoe.recall.corpus import MEMORIES
 from eunoe.worker.server import Worker
 
 ROUNDING = ("Invoices round half-even", "Invoices are rounded that way.")
@@ -185,3 +189,18 @@ def test_erasing_beside_a_running_worker_leaves_no_text_and_no_vector(meaning):
     assert meaning.json("delete", id, "--hard", "--yes")["pending"] is False
     assert (meaning.files_holding("zanzibar"), meaning.sql("SELECT * FROM vectors")) == ([], [])
     assert meaning.found("facturas") == []
+
+
+@pytest.mark.parametrize("type", [None, "decision", "policy"])
+def test_a_scan_that_is_shared_between_threads_gives_each_passage_its_own_cosine(here, monkeypatch, type):
+    monkeypatch.setattr(vectors, "_ROWS_AT_ONCE", 1)
+    monkeypatch.setattr(vectors, "_ROWS_A_THREAD", 4)
+    for n in range(30):
+        api.save(here, f"Note {n}", f"Text {n}", type="bugfix" if n % 3 else "decision")
+    made = dict(enumerate(np.random.default_rng(1).standard_normal((30, 64), np.float32), 1))
+    with here.db.write():
+        vectors.store(here.db, made)
+    unit = {id: each / np.linalg.norm(each) for id, each in made.items()}
+    passages, _, cosines = vectors.Table(here.db, 64, MEMORIES).compare(unit[1], Filter(type=type))
+    assert list(passages) == {None: list(made), "decision": list(made)[::3], "policy": []}[type]
+    assert list(cosines) == pytest.approx([unit[id] @ unit[1] for id in passages], abs=0.01)

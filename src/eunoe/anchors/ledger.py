@@ -33,10 +33,13 @@ def findings(db: Database, root: str, memory_ids: list[int]) -> list[Finding]:
 
 
 def alike(db: Database, root: str, project_id: int) -> list[tuple[Finding, list[int]]]:
-    """One finding for all those of a project that stand or fall together, with their memories."""
+    """One finding for all those of a project that stand or fall together, with their memories.
+
+    Of their kinds, only a commit makes a difference.
+    """
     rows = db.run(
-        """SELECT json_group_array(a.memory_id), a.kind, coalesce(f.state, 'unchecked'),
-                  f.stamps, f.branch, f.head, f.tree
+        """SELECT json_group_array(a.memory_id), iif(a.kind = 'commit', a.kind, 'path'),
+                  coalesce(f.state, 'unchecked'), f.stamps, f.branch, f.head, f.tree
            FROM anchors a CROSS JOIN memories m ON m.id = a.memory_id
            LEFT JOIN findings f ON f.anchor_id = a.id AND f.root = ?
            WHERE m.project_id = ? GROUP BY 2, 3, 4, 5, 6, 7""",

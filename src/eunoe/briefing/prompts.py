@@ -28,9 +28,8 @@ def is_chatter(prompt: str) -> bool:
 def teaches(prompt: str) -> bool:
     text = terms.fold(_own_words(prompt)[:2000]).lower().replace("’", "'").replace("please ", "")
     openings = tuple(_LESSONS.split("|"))
-    return "remember this" in text or any(
-        sentence.strip().startswith(openings) for sentence in re.split(r"[.!?;] |\n", text)
-    )
+    sentences = re.split(r"[.!?;] |\n", text) if any(map(text.__contains__, openings)) else []  # seldom compiled
+    return "remember this" in text or any(sentence.strip().startswith(openings) for sentence in sentences)
 
 
 def summary_in(text: str) -> str:

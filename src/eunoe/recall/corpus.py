@@ -1,12 +1,13 @@
 """What is searched: memories, or the turns of conversations. Each has its own database, with indexes of one shape."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 
-class Corpus(NamedTuple):
-    table: str  # its rows own the passages
-    changes: str  # a query whose answer is another once any filter may let other rows through
+class Corpus:
+    def __init__(self, table: str, changes: str) -> None:
+        self.table = table  # its rows own the passages
+        self.changes = changes  # a query whose answer is another once any filter may let other rows through
 
 
 MEMORIES = Corpus("memories", "SELECT max(id) FROM changes")

@@ -1,6 +1,8 @@
 """Passages' vectors: 8 bits a number on disk, and one table of them in the worker's memory."""
 
+import os
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +14,9 @@ from eunoe.recall.corpus import Condition, Corpus
 from eunoe.store.database import Database, marks
 
 _ROWS_AT_ONCE = 512  # as floats they still fit the processor's cache
+_ROWS_A_THREAD = 32 * _ROWS_AT_ONCE  # about 2 ms
 _FILTERS_KEPT = 16
+_SCANNERS = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))  # numpy lets go of the GIL
 
 Stored = tuple[int, int, int, bytes]  # a passage, its memory, that memory's first passage, and the vector
 _STORED = """SELECT p.id, p.memory_id, (SELECT min(id) FROM passages WHERE memory_id = p.memory_id), v.vector
@@ -69,7 +73,7 @@ class Table:
         self._allowed_at = -1
         self._reserve(db.value("SELECT count(*) FROM vectors"))
         last = 0
-        while found := db.run(f"{_STORED} WHERE p.id > ? AND length(v.vector) = ? ORDER BY 1 LIMIT 5000", last, size):
+        while found := db.run(f"{_STORED} WHERE p.id > ? AND length(v.vector) = ? ORDER BY 1 LIMIT 1000", last, size):
             self._append(found)
             last = found[-1][0]
 
@@ -97,10 +101,10 @@ class Table:
             rows, vectors, allowed = self._rows[: self._count], self._vectors[: self._count], self._allow(filter)
         picked = np.flatnonzero(allowed.take(rows["memory"], mode="clip"))
         if len(picked) > len(rows) // 2:  # gathering rows costs more than the products it would save
-            products = _products(vectors, vector)[picked]
+            spans = [slice(start, start + _ROWS_A_THREAD) for start in range(0, len(rows), _ROWS_A_THREAD)]
+            products = _scan(vectors, spans, vector)[picked]
         else:
-            parts = np.array_split(picked, len(picked) // (8 * _ROWS_AT_ONCE) + 1)
-            products = np.concatenate([_products(vectors[part], vector) for part in parts])
+            products = _scan(vectors, np.array_split(picked, len(picked) // (8 * _ROWS_AT_ONCE) + 1), vector)
         return rows["passage"][picked], rows["memory"][picked], products / rows["length"][picked]
 
     def _allow(self, filter: Condition) -> NDArray[np.bool_]:
@@ -121,7 +125,8 @@ class Table:
         new = slice(self._count, self._count + len(found))
         self._vectors[new] = np.frombuffer(b"".join(blobs), np.int8).reshape(len(found), -1)
         self._rows["passage"][new], self._rows["memory"][new] = passages, memories
-        self._rows["length"][new] = np.maximum(np.linalg.norm(self._vectors[new].astype(np.float32), axis=1), 1)
+        numbers = self._vectors[new].astype(np.float32)
+        self._rows["length"][new] = np.maximum(np.sqrt(np.vecdot(numbers, numbers)), 1)
         self._count = new.stop
 
     def _reserve(self, count: int) -> None:
@@ -133,6 +138,11 @@ class Table:
             )
             rows[: self._count], vectors[: self._count] = self._rows[: self._count], self._vectors[: self._count]
             self._rows, self._vectors = rows, vectors
+
+
+def _scan(vectors: NDArray[np.int8], parts: list[slice] | list[NDArray[np.intp]], vector: Vector) -> Vector:
+    each = _SCANNERS.map if parts[1:] else map
+    return np.concatenate(list(each(lambda part: _products(vectors[part], vector), parts)))
 
 
 def _products(vectors: NDArray[np.int8], vector: Vector) -> Vector:

@@ -10,7 +10,7 @@ from eunoe.memories.filters import ANYWHERE, Filter
 from eunoe.recall import index
 from eunoe.recall.corpus import MEMORIES, Condition, Corpus
 from eunoe.store.database import Database
-from eunoe.text import languages, spelling, terms
+from eunoe.text import languages, terms
 
 _MOST_WORDS = 64
 # BM25's k1 and b. k1 is half the usual: in a note, having a word says much more than repeating it.
@@ -24,6 +24,7 @@ class Word(NamedTuple):
     typed: str
     spelled: str  # as repaired, or as typed
     terms: tuple[str, ...]  # its stems, any of which is a match
+    spaced: tuple[str, ...]  # the same, as they stand in a passage's terms
     passages: int
     weight: float
     is_name: bool  # written as a product or an identifier is
@@ -46,7 +47,8 @@ def parse(db: Database, text: str, *, repair: bool, own_aliases: str = "") -> li
         said = [each.split() for each in (spelled, *others)]
         stems = tuple(sorted({" ".join(terms.stems(each, stemmer)) for each in said for stemmer in stemmers}))
         count = db.value("SELECT count(*) FROM passage_terms WHERE passage_terms MATCH ?", _any_of(stems))
-        return Word(typed, spelled, stems, count, math.log(1 + (total - count + 0.5) / (count + 0.5)), typed in names)
+        weight = math.log(1 + (total - count + 0.5) / (count + 0.5))
+        return Word(typed, spelled, stems, tuple(f" {stem} " for stem in stems), count, weight, typed in names)
 
     words: dict[tuple[str, ...], Word] = {}
     named: dict[str, Sequence[str]] = dict.fromkeys(found, ())
@@ -97,7 +99,7 @@ def _best(db: Database, words: list[Word], filter: Condition, limit: int, corpus
 
 def counts(words: list[Word], indexed: str) -> list[int]:
     """How often each word occurs in a passage's terms."""
-    return [max(indexed.count(f" {term} ") for term in word.terms) for word in words]
+    return [max(map(indexed.count, word.spaced)) for word in words]
 
 
 def score(words: list[Word], found: list[int], length: int) -> float:
@@ -146,6 +148,8 @@ def _any_of(stems: tuple[str, ...]) -> str:
 
 def _spellings(db: Database, typed: str) -> list[str]:
     """The stored words nearest to an unknown one: within one slip (two if it is long), or else its completions."""
+    from eunoe.text import spelling  # a prompt is not repaired
+
     if len(typed) < spelling.SHORTEST_REPAIRED or not typed.isalpha():
         return []
     allowed, letters = 1 + (len(typed) > 7), set(typed)

@@ -239,7 +239,7 @@ class Database:
         """As FTS5 has them counted. `count(*)` would read every page of an index."""
         if not self._counts_rows:
             try:
-                self._connection.register_fts5_function("all_rows", lambda index: index.row_count)
+                self._connection.register_fts5_function("all_rows", lambda index, *_: index.row_count)
             except apsw.Error as error:
                 raise self._explain(error) from error
             self._counts_rows = True
