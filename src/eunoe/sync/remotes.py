@@ -19,7 +19,7 @@ from eunoe.memories.workspace import Workspace
 from eunoe.progress import Progress
 from eunoe.store import faults, schedule
 from eunoe.store.database import Database
-from eunoe.sync import channel, cycle, running
+from eunoe.sync import background, channel, cycle, running
 from eunoe.sync.channel import LeftOut, Own
 from eunoe.sync.cycle import Remote, Synced
 from eunoe.sync.git import GitRemote
@@ -116,10 +116,7 @@ def choose(home: str, choice: Choice, *, check: bool = False) -> None:
             GitRemote(home, choice.url).listing()
             files.remove(os.path.join(home, schedule.SYNC_FAILURE))
         files.write(os.path.join(home, FILE), msgspec.json.encode(choice).decode(), durable=True)
-        if choice.background:
-            schedule.put_off(home, schedule.SYNC_DUE, schedule.SYNC_INTERVAL)
-        else:
-            files.remove(os.path.join(home, schedule.SYNC_DUE))
+        background.arrange(home)
 
 
 def leave(db: Database) -> None:
@@ -128,13 +125,14 @@ def leave(db: Database) -> None:
         left_out: tuple[LeftOut, ...] = ()
         with suppress(Unavailable):
             left_out = last_chosen(db.home).left_out
-        for name in (FILE, schedule.SYNC_DUE, schedule.SYNC_FAILURE):
+        for name in (FILE, schedule.SYNC_FAILURE):
             files.remove(os.path.join(db.home, name))
         if left_out:
             files.write(os.path.join(db.home, FILE), msgspec.json.encode(Choice("", left_out)).decode(), durable=True)
         GitRemote(db.home, "").discard()
         with db.write():
             db.run("DELETE FROM channels WHERE name = ?", NAME)
+        background.arrange(db.home)
 
 
 def on_github(name: str) -> str:
