@@ -5,8 +5,13 @@ The `filelock` package does the same, but costs more to import than a whole hook
 
 import os
 import sys
+import time
 
 from eunoe import home
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 
 def acquire(path: str) -> int | None:
@@ -25,6 +30,37 @@ def acquire(path: str) -> int | None:
         os.close(descriptor)
         return None
     return descriptor
+
+
+class Lock:
+    """For a `with`: it is waited for during `patience` seconds, after which `busy` is raised."""
+
+    def __init__(
+        self,
+        path: str,
+        patience: float = float("inf"),
+        busy: Exception | type[Exception] = TimeoutError,
+        *,
+        pause: float = 0.01,
+        meanwhile: "Callable[[], None]" = lambda: None,
+    ) -> None:
+        self._path, self._patience, self._busy, self._pause, self._meanwhile = path, patience, busy, pause, meanwhile
+
+    def wait(self) -> int:
+        """Without a `with`, it is held until the returned descriptor is closed."""
+        deadline = time.monotonic() + self._patience
+        while (descriptor := acquire(self._path)) is None:
+            if time.monotonic() > deadline:
+                raise self._busy
+            self._meanwhile()
+            time.sleep(self._pause)
+        return descriptor
+
+    def __enter__(self) -> None:
+        self._descriptor = self.wait()
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self._descriptor)
 
 
 def is_held(path: str) -> bool:

@@ -145,8 +145,8 @@ def test_signing_out_stops_a_model_that_is_in_use(openai):
 
 
 def test_several_users_of_one_sign_in_spend_its_refresh_token_once(openai, monkeypatch):
-    waiting, acquire = [], account.acquire
-    monkeypatch.setattr(account, "acquire", lambda home: waiting.append(1) or acquire(home))
+    waiting, locked = [], account.locked
+    monkeypatch.setattr(account, "locked", lambda home: waiting.append(1) or locked(home))
     keep(openai, lasting=-1)
     openai.may_renew.clear()
     with ThreadPoolExecutor(3) as pool:

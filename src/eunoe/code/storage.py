@@ -3,8 +3,7 @@
 import os
 import time
 import zlib
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from typing import NamedTuple
 
 import apsw
@@ -57,18 +56,15 @@ def is_damage(error: BaseException) -> bool:
     return isinstance(cause, (*broken, zlib.error, ValueError, TypeError, LookupError, AttributeError))
 
 
-@contextmanager
-def locked(home: str, file: str, progress: Progress, until: float) -> Iterator[None]:
+def locked(home: str, file: str, progress: Progress, until: float) -> locks.Lock:
     """One process at a time, so that none repeats another's work or reads what another is removing."""
-    while (descriptor := locks.acquire(os.path.join(home, f"{file}.lock"))) is None:
-        if time.monotonic() > until:
-            raise Busy("Another process is indexing this repository. Try again in a moment.")
-        progress("Waiting for another process to finish indexing", 0, 0)
-        time.sleep(0.02)
-    try:
-        yield
-    finally:
-        os.close(descriptor)
+    return locks.Lock(
+        os.path.join(home, f"{file}.lock"),
+        until - time.monotonic(),
+        Busy("Another process is indexing this repository. Try again in a moment."),
+        pause=0.02,
+        meanwhile=lambda: progress("Waiting for another process to finish indexing", 0, 0),
+    )
 
 
 def stored(home: str) -> list[Stored]:

@@ -71,17 +71,13 @@ def held(home: str) -> Iterator[None]:
     if (holder := (threading.get_ident(), os.path.realpath(home))) in _holders:
         yield
         return
-    deadline = time.monotonic() + _PATIENCE
-    while (lock := locks.acquire(os.path.join(home, paths.LOCK))) is None:
-        if time.monotonic() > deadline:
-            raise Busy("Another process is changing the memory files. Try again when it has finished.")
-        time.sleep(0.01)
-    _holders.add(holder)
-    try:
-        yield
-    finally:
-        _holders.discard(holder)
-        os.close(lock)
+    busy = Busy("Another process is changing the memory files. Try again when it has finished.")
+    with locks.Lock(os.path.join(home, paths.LOCK), _PATIENCE, busy):
+        _holders.add(holder)
+        try:
+            yield
+        finally:
+            _holders.discard(holder)
 
 
 def run(home: str, *arguments: str, stdin: bytes | str = b"", check: bool = True) -> str:

@@ -1,9 +1,6 @@
 """The ChatGPT sign-in that is kept in the home. Whoever changes it holds the lock."""
 
 import os
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import msgspec
 
@@ -61,20 +58,6 @@ def require(home: str) -> Tokens:
     return account.tokens
 
 
-def acquire(home: str) -> int:
-    """Waits for the lock, which is held until the descriptor is closed."""
-    deadline = time.monotonic() + _PATIENCE
-    while (descriptor := locks.acquire(os.path.join(home, "chatgpt.lock"))) is None:
-        if time.monotonic() > deadline:
-            raise Busy("Another process of Eunoe's is renewing the ChatGPT sign-in. Try again in a minute.")
-        time.sleep(0.05)
-    return descriptor
-
-
-@contextmanager
-def locked(home: str) -> Iterator[None]:
-    descriptor = acquire(home)
-    try:
-        yield
-    finally:
-        os.close(descriptor)
+def locked(home: str) -> locks.Lock:
+    busy = Busy("Another process of Eunoe's is renewing the ChatGPT sign-in. Try again in a minute.")
+    return locks.Lock(os.path.join(home, "chatgpt.lock"), _PATIENCE, busy, pause=0.05)

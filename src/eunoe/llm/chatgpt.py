@@ -56,7 +56,7 @@ class Provider(OpenAIChatGPTProvider):
             raise
 
     async def _renew(self) -> None:
-        lock = await asyncio.to_thread(account.acquire, self._home)
+        lock = await asyncio.to_thread(account.locked(self._home).wait)
         try:
             await super()._refresh_locked()
             if self._is_stale():  # it took over what another process saved, long ago

@@ -2,7 +2,6 @@
 
 import os
 import re
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -60,18 +59,14 @@ def listing(home: str, folder: str = FOLDER, of: str = "eunoe") -> list[Backup]:
 @contextmanager
 def held(home: str, patience: float) -> Iterator[None]:
     """One backup, restore or erasure at a time, or a copy under way would keep what is being erased."""
-    deadline = time.monotonic() + patience
-    while (lock := locks.acquire(os.path.join(home, LOCK))) is None:
-        if time.monotonic() > deadline:
-            raise Busy("Another process is backing up, restoring or erasing. Try again when it has finished.")
-        time.sleep(0.01)
-    try:
-        _remove_drafts(home)  # a process that was killed leaves them
-        mishaps.remove_drafts(home)
-        yield
-    finally:
-        _remove_drafts(home)
-        os.close(lock)
+    busy = Busy("Another process is backing up, restoring or erasing. Try again when it has finished.")
+    with locks.Lock(os.path.join(home, LOCK), patience, busy):
+        try:
+            _remove_drafts(home)  # a process that was killed leaves them
+            mishaps.remove_drafts(home)
+            yield
+        finally:
+            _remove_drafts(home)
 
 
 def damaged(home: str) -> list[Backup]:

@@ -1,9 +1,6 @@
 """One cycle with one remote, by any transport: read, merge, write, and clean away what is erased."""
 
 import os
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 from eunoe import clock, locks
@@ -40,18 +37,10 @@ class Synced(NamedTuple):
     notes: list[str]
 
 
-@contextmanager
-def held(home: str) -> Iterator[None]:
+def held(home: str) -> locks.Lock:
     """One cycle at a time, with whichever remote."""
-    deadline = time.monotonic() + _PATIENCE
-    while (lock := locks.acquire(os.path.join(home, schedule.SYNC_LOCK))) is None:
-        if time.monotonic() > deadline:
-            raise Busy("Another process is syncing. Try again when it has finished.")
-        time.sleep(0.05)
-    try:
-        yield
-    finally:
-        os.close(lock)
+    busy = Busy("Another process is syncing. Try again when it has finished.")
+    return locks.Lock(os.path.join(home, schedule.SYNC_LOCK), _PATIENCE, busy, pause=0.05)
 
 
 def run(here: Workspace, remote: Remote, progress: Progress, *, pull: bool = True, push: bool = True) -> Synced:

@@ -4,7 +4,6 @@ import hmac
 import os
 import re
 import secrets
-import time
 from typing import Self
 from urllib.parse import urlencode
 
@@ -74,11 +73,7 @@ class Keys:
 
 def _create(path: str) -> str:
     """Two servers that start together must end up with the same one."""
-    while (held := locks.acquire(f"{path}.lock")) is None:
-        time.sleep(0.01)
-    try:
+    with locks.Lock(f"{path}.lock"):
         if not files.read(path).strip():
             files.write(path, secrets.token_hex(32), durable=True)
         return files.read(path).strip()
-    finally:
-        os.close(held)
