@@ -9,12 +9,9 @@ import apsw
 
 import eunoe
 from eunoe.importers import loading
+from eunoe.progress import quietly
 
 FIXTURES = Path(__file__).parent / "fixtures/import"
-
-
-def quietly(*_):
-    pass
 
 
 def load(here, path, **options):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from importing import load, memories, quietly, reasons, sample, titled, write
+from importing import load, memories, reasons, sample, titled, write
 from markdown_it import MarkdownIt
 from ruamel.yaml import YAML
 from support import make_repo
@@ -18,6 +18,7 @@ import eunoe as api
 from eunoe.actions import regroup
 from eunoe.exporters import exporting
 from eunoe.memories import archive
+from eunoe.progress import quietly
 
 EVERYTHING = api.Only(all_projects=True)
 

@@ -78,6 +78,23 @@ def run_bytes(folder: str, *arguments: str, timeout: float = 60, stdin: bytes = 
     return b"" if done.returncode else done.stdout
 
 
+def blobs(printed: bytes, count: int) -> list[bytes | None]:
+    """The files that `git cat-file --batch` printed for so many names. None for what is missing, or is no file."""
+    found, at = [], 0
+    for _ in range(count):
+        end = printed.find(b"\n", at)
+        header = printed[at:end].split()
+        size = int(header[2]) if len(header) == 3 and header[2].isdigit() else None
+        found.append(None if size is None or header[1] != b"blob" else printed[end + 1 : end + 1 + size])
+        at = end + 1 if size is None else end + size + 2
+    return found
+
+
+def data_command(data: bytes) -> bytes:
+    """As `git fast-import` takes it."""
+    return b"data %d\n%s\n" % (len(data), data)
+
+
 @lru_cache(maxsize=16)
 def root_commit(checkout: Checkout) -> str:
     """The first commit, or "" where it cannot be known: a shallow clone's is only where its history was cut."""

@@ -5,7 +5,7 @@ from relay import Bare, Relay
 from support import Eunoe
 
 import eunoe as api
-from eunoe.actions.erase import quietly
+from eunoe.progress import quietly
 from eunoe.sync import cycle
 
 

@@ -10,7 +10,7 @@ from support import eventually, git
 
 import eunoe as api
 from eunoe import clock, locks
-from eunoe.actions.erase import quietly
+from eunoe.progress import quietly
 from eunoe.store import changes, faults, schedule
 from eunoe.sync import cycle, remotes, running
 

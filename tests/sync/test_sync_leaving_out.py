@@ -5,9 +5,9 @@ from support import git, make_repo, write
 
 import eunoe as api
 from eunoe.actions import forget, regroup
-from eunoe.actions.erase import quietly
 from eunoe.memories import projects, read
 from eunoe.memories.verdicts import Grounds
+from eunoe.progress import quietly
 from eunoe.sync import channel
 from eunoe.sync.channel import Own
 

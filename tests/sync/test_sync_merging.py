@@ -13,10 +13,10 @@ from support import git, make_repo
 
 import eunoe as api
 from eunoe.actions import recover, regroup, upkeep
-from eunoe.actions.erase import quietly
 from eunoe.importers import loading
 from eunoe.memories import projects, read, relations, roster, verdicts
 from eunoe.memories.verdicts import Grounds
+from eunoe.progress import quietly
 from eunoe.store import changes
 from eunoe.sync import channel, lines, records
 from eunoe.sync.channel import Own

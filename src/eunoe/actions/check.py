@@ -10,7 +10,7 @@ from eunoe.memories.browse import Page, Timeline
 from eunoe.memories.filters import EVERYTHING_HERE, Only
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
-from eunoe.progress import Progress
+from eunoe.progress import Progress, quietly
 
 if TYPE_CHECKING:
     from eunoe.anchors.manuals import Claim
@@ -25,7 +25,7 @@ class Checked(NamedTuple):
     anchors: list["Verdict"]
 
 
-def check(here: Workspace, since: str | None = None, progress: Progress = lambda *_: None) -> list[Checked]:
+def check(here: Workspace, since: str | None = None, progress: Progress = quietly) -> list[Checked]:
     """Every current memory of this project; or those that the change since a revision touches."""
     from eunoe.anchors import ledger
 
@@ -43,7 +43,7 @@ def check(here: Workspace, since: str | None = None, progress: Progress = lambda
     return [each for each in found if each.memory.id in touched]
 
 
-def check_file(path: str, progress: Progress = lambda *_: None) -> list["Claim"]:
+def check_file(path: str, progress: Progress = quietly) -> list["Claim"]:
     """What a Markdown file claims about the repository that it lies in, or else about the current one."""
     from eunoe.anchors import manuals
     from eunoe.anchors.tree import Tree
@@ -69,7 +69,7 @@ def why(here: Workspace, target: str, limit: int = 10) -> Page:
 
     if not (target := target.strip()):
         raise Invalid("Name a file, a folder or a symbol.")
-    anchor_all(here, lambda *_: None)
+    anchor_all(here, quietly)
     tree, written = Tree(here.place), target.partition(":")[0] if target.partition(":")[2].isdecimal() else target
     whole = os.path.join(here.place.folder, written)
     if os.path.lexists(whole) and (inside := here.place.relative(whole)) is not None:
@@ -85,7 +85,7 @@ def why(here: Workspace, target: str, limit: int = 10) -> Page:
 
 def to_review(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE) -> Page:
     """Those that the code has drifted from, and then those that are due by their age."""
-    checked = _check(here, _REVIEW_PATIENCE, lambda *_: None)
+    checked = _check(here, _REVIEW_PATIENCE, quietly)
     drifted = [memory for memory, _ in checked if memory.state in ("changed", "gone")]
     due = browse.due_for_review(here, 1000, only)
     both = list(({each.id: each for each in drifted + due.memories} | {each.id: each for each in drifted}).values())

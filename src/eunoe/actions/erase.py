@@ -14,7 +14,7 @@ from eunoe.actions.purge import Doomed
 from eunoe.actions.quotes import Quotes
 from eunoe.memories import kinds, read, write
 from eunoe.memories.workspace import Workspace
-from eunoe.progress import Progress
+from eunoe.progress import Progress, quietly
 from eunoe.recall import index, words
 from eunoe.store import backups, changes, copying, pages, schedule, spool, tombstones
 from eunoe.store.backups import Backup
@@ -31,10 +31,6 @@ class Erasure(NamedTuple):
     pending: bool
     also_in: list[int]
     discarded: list[str]  # copies that could not be cleaned, and were removed whole
-
-
-def quietly(step: str, done: int, total: int) -> None:
-    """Progress that nobody is watching."""
 
 
 def numbers(ids: list[int]) -> str:

@@ -20,8 +20,7 @@ COMMANDS = {
     | {"history": "history", "code": "code", "activity": "activity", "tui": "tui", "serve": "web"},
     "Keep tidy": {"check": "checking"}
     | dict.fromkeys(("review", "consolidate", "conflicts"), "tidying")
-    | dict.fromkeys(("reflect", "inbox"), "reflecting")
-    | {"projects": "projects", "session": "sessions"},
+    | {"reflect": "reflecting", "inbox": "inbox", "projects": "projects", "session": "sessions"},
     "Keep safe": {"sync": "syncing", "cloud": "cloud", "import": "importing", "export": "exporting"}
     | {"backup": "backups", "status": "health", "doctor": "health"},
     "Set up": dict.fromkeys(("setup", "update", "uninstall"), "hosts")

@@ -42,14 +42,14 @@ def list_backups() -> None:
 
 @backup_command.command()
 @click.argument("backup", required=False)
-@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@options.yes
 @output.json_option
 def restore(backup: str | None, yes: bool) -> None:
     """Go back to BACKUP, a name or a file: by default, the newest. The present store is kept."""
     path = recover.find(home.locate(), backup)
     name = display.line(os.path.basename(path))
-    if not yes and options.can_ask():
-        click.confirm(f"Go back to {name}? What was saved since is set aside.", abort=True, err=True)
+    if not yes:
+        options.confirm(f"Go back to {name}? What was saved since is set aside.")
     with output.progress() as progress:
         done = recover.restore(home.locate(), path, progress)
     lines = [f"Restored {display.count(done.memories, 'memory')} from {name}."]

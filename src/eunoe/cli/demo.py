@@ -15,6 +15,7 @@ from eunoe.briefing import loop, protocol
 from eunoe.cli import output, views
 from eunoe.hosts.events import Event, Moment
 from eunoe.models import client
+from eunoe.progress import quietly
 from eunoe.tools import table
 from eunoe.tools.calling import Caller
 
@@ -89,7 +90,7 @@ def _play(home: str, folder: str) -> Iterator[Step]:
     hook("end", "monday")
 
     with access.open(folder, home=home) as here:
-        words_only = reindex.reindex(here, lambda *_: None).words_only
+        words_only = reindex.reindex(here, quietly).words_only
     yield Step("", "Tuesday. A new session is told, without asking.")
     briefing = hook("start", "tuesday", source="startup")
     yield briefing._replace(text=briefing.text.replace(protocol.PROTOCOL, "").strip())

@@ -8,6 +8,7 @@ import click
 from eunoe.cli import options, output
 from eunoe.exporters import exporting
 from eunoe.exporters.exporting import Exported
+from eunoe.progress import quietly
 from eunoe.setup import files
 from eunoe.text import display
 
@@ -36,7 +37,7 @@ def export_command(path: str, format: str | None, force: bool) -> None:
     """
     here, only = options.here(), options.only()
     if path == "-":
-        exporting.export(here, sys.stdout, lambda *_: None, format=format, only=only)
+        exporting.export(here, sys.stdout, quietly, format=format, only=only)
         return
     with output.progress() as progress:
         done = exporting.export(here, Path(path), progress, format=format, only=only, replace=force)

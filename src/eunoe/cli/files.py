@@ -163,9 +163,7 @@ def purge(path: str, yes: bool) -> None:
     here = options.here()
     if not yes:
         question = f"Erase {amount(erasing.purge(here, path, apply=False))}, and the reasons given, for good?"
-        if not options.can_ask():
-            raise Invalid(f"{question} That cannot be undone. Add --yes to go ahead.")
-        click.confirm(question, abort=True, err=True)
+        options.confirm(question, refusal=f"{question} That cannot be undone. Add --yes to go ahead.")
     done = erasing.purge(here, path)
     blank_proposals(here.db, lambda field, _: field in done.paths)
     lines = [f"Erased {amount(done)}. Later commits have new ids."]

@@ -37,9 +37,8 @@ def confirmed(command: Callable[..., Any]) -> Callable[..., Any]:
 @options.filtered
 def forget_command(query: tuple[str, ...], hard: bool, keep: tuple[int, ...], **how: Any) -> None:
     """Delete the memories that have every word of QUERY, after a preview."""
-    if stray := [word for word in query if word.startswith("--") and len(query) > 1]:
-        raise click.UsageError(f"No such option: {stray[0]}. If it is part of the query, put the query in quotes.")
-    here, text, only = options.here(), " ".join(query), options.only()
+    text = options.query(query)
+    here, only = options.here(), options.only()
     plan = forget.matching(here, text, only, hard=hard)
 
     def nearest() -> list[str]:

@@ -63,9 +63,8 @@ def import_history(path: str | None, revive: bool) -> None:
 @options.everywhere
 def search_history(query: tuple[str, ...], limit: int, **given: str | None) -> None:
     """Find turns by a question or keywords. A time in it, such as "last month", favours that time."""
-    if stray := [word for word in query if word.startswith("--") and len(query) > 1]:
-        raise click.UsageError(f"No such option: {stray[0]}. If it is part of the query, put the query in quotes.")
-    found = search.search(_here(), " ".join(query), limit, _only(**given))
+    text = options.query(query)
+    found = search.search(_here(), text, limit, _only(**given))
     results = [
         _data(hit.turn, hit.snippet)
         | {"score": round(hit.score, 4)}

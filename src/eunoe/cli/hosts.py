@@ -104,7 +104,7 @@ def setup_command(
     if code is not None:
         chosen = [replace(each, tools=table.with_code(each.tools, code)) for each in chosen]
     if not (named or yes or dry_run or refresh):
-        if output.wants_json() or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        if output.wants_json() or not output.is_terminal():
             _say_what_to_run(chosen, leaving)
             return
         if not (chosen := _ask(chosen, leaving)):
@@ -118,7 +118,7 @@ def setup_command(
         text += "\n\nNew sessions will have Eunoe. `eunoe setup --status` shows when each host last called."
     output.answer({"dry_run": dry_run, "hosts": [_as_json(outcome, dry_run) for outcome in outcomes]}, text)
     if not (dry_run or leaving or refresh or output.wants_json()):
-        _offer_the_past(interactive=not (named or yes) and sys.stdin.isatty() and sys.stdout.isatty())
+        _offer_the_past(interactive=not (named or yes) and output.is_terminal())
     _exit_on_errors(outcomes)
 
 

@@ -111,6 +111,7 @@ def limit(default: int, most: int = 10_000) -> Callable[[Command], Command]:
 
 
 apply = click.option("--apply", is_flag=True, help="Make the change. Without it, only a preview is shown.")
+yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 
 
 def only() -> Only:
@@ -147,6 +148,21 @@ def here(*, may_be_new: bool = False) -> Workspace:
 
 def can_ask() -> bool:
     return sys.stdin.isatty() and not output.wants_json()
+
+
+def confirm(question: str, *, refusal: str = "") -> None:
+    """Ends the command unless the person agrees. With nobody to ask it goes on, or raises the refusal if given one."""
+    if can_ask():
+        click.confirm(question, abort=True, err=True)
+    elif refusal:
+        raise Invalid(refusal)
+
+
+def query(words: tuple[str, ...]) -> str:
+    """`TakesText` lets a mistyped option through as a word, which would then be searched for."""
+    if stray := [word for word in words if word.startswith("--") and len(words) > 1]:
+        raise click.UsageError(f"No such option: {stray[0]}. If it is part of the query, put the query in quotes.")
+    return " ".join(words)
 
 
 def text(given: str) -> str:

@@ -32,6 +32,11 @@ def wants_json() -> bool:
     return bool(click.get_current_context().meta.get("json"))
 
 
+def is_terminal() -> bool:
+    """Whether a person both types the input and sees the output."""
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
 def plain(value: Any, name: str = "") -> Any:
     """Records as JSON values. A field called `…_at` is a time."""
     if hasattr(value, "_asdict"):

@@ -1,4 +1,4 @@
-"""`eunoe reflect` and `eunoe inbox`."""
+"""`eunoe reflect`."""
 
 from typing import TYPE_CHECKING
 
@@ -6,13 +6,11 @@ import click
 
 from eunoe import clock
 from eunoe.cli import options, output
-from eunoe.cli.inbox import describe, inbox_command, stands_alone
+from eunoe.cli.inbox import describe, stands_alone
 from eunoe.text import display
 
 if TYPE_CHECKING:
     from eunoe.reflect.ledger import Run
-
-__all__ = ["inbox_command", "reflect_command"]
 
 
 @click.group(invoke_without_command=True)

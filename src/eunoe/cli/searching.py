@@ -18,13 +18,12 @@ from eunoe.text import display
 @options.filtered
 def search_command(query: tuple[str, ...], limit: int, explain: bool, regex: bool) -> None:
     """Find memories by a question, keywords or an identifier."""
-    if stray := [word for word in query if word.startswith("--") and len(query) > 1]:
-        raise click.UsageError(f"No such option: {stray[0]}. If it is part of the query, put the query in quotes.")
+    text = options.query(query)
     if regex:
-        _answer_matches(" ".join(query), limit)
+        _answer_matches(text, limit)
         return
-    found = search.search(here := options.here(), " ".join(query), limit, options.only())
-    in_files = beside_memories(here, " ".join(query), options.only())
+    found = search.search(here := options.here(), text, limit, options.only())
+    in_files = beside_memories(here, text, options.only())
     results = [
         views.data(hit.memory, content=False)
         | {"snippet": hit.snippet, "age": hit.age, "score": round(hit.why.score, 4)}

@@ -49,7 +49,7 @@ def sync_command(context: click.Context) -> None:
 @_history
 @_background
 @click.option("--dry-run", is_flag=True, help="Only list what would leave.")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@options.yes
 @output.json_option
 def init(
     remote: str | None, github: bool, leave_out: tuple[str, ...], dry_run: bool, yes: bool, **switches: bool | None

@@ -16,7 +16,7 @@ def tui_command() -> None:
     """Search, read and correct memories in a terminal UI."""
     if output.wants_json():
         raise Invalid("The terminal UI has no JSON form. `eunoe search`, `recent`, `show` and `activity` take --json.")
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not output.is_terminal():
         raise Invalid("The terminal UI needs a terminal. Run it in one, or use `eunoe search` or `eunoe serve --open`.")
     here = options.here()
     from eunoe.tui.app import Eunoe

@@ -10,7 +10,7 @@ from eunoe import git
 from eunoe.code import bounds, refresh, storage
 from eunoe.code.index import Index
 from eunoe.errors import Invalid
-from eunoe.progress import Progress
+from eunoe.progress import Progress, quietly
 from eunoe.text import display
 
 Result = TypeVar("Result")
@@ -33,7 +33,7 @@ class Codebase:
         return os.path.exists(os.path.join(self.home, storage.file_for(self.root)))
 
     def ask(
-        self, question: Callable[[Index], Result], progress: Progress = lambda *_: None, patience: float = float("inf")
+        self, question: Callable[[Index], Result], progress: Progress = quietly, patience: float = float("inf")
     ) -> Answer[Result]:
         """Indexing stops after about `patience` seconds; the answer then says so, and the next call goes on."""
         if not os.path.isdir(self.root):

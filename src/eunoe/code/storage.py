@@ -12,7 +12,7 @@ from eunoe import git, locks
 from eunoe import home as files
 from eunoe.code import index
 from eunoe.errors import Busy, EunoeError
-from eunoe.progress import Progress
+from eunoe.progress import Progress, quietly
 from eunoe.store.database import Database, digest
 from eunoe.version import VERSION
 
@@ -80,7 +80,7 @@ def stored(home: str) -> list[Stored]:
 
 def forget(home: str, file: str) -> int:
     if freed := _size(home, file):
-        with locked(home, file, lambda *_: None, time.monotonic() + 30):
+        with locked(home, file, quietly, time.monotonic() + 30):
             remove(home, file)
     return freed
 

@@ -3,12 +3,12 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from eunoe.actions.erase import quietly
 from eunoe.briefing import notices
 from eunoe.doctor import table
 from eunoe.doctor.findings import Patient
 from eunoe.doctor.table import Result
 from eunoe.errors import EunoeError
+from eunoe.progress import quietly
 from eunoe.store import backups, schedule
 
 

@@ -205,11 +205,10 @@ def _inserted(found: Document, edit: Edit) -> str:
 
 
 def _accept(text: str) -> str:
-    """Through intake, but with the space around it, which matters in the middle of a file."""
     text = document.unix(text)
     if not (kept := intake.accept(text, "text", intake.CONTENT, required=False)):
         return text if text.isspace() else ""
-    return text[: len(text) - len(text.lstrip())] + kept + text[len(text.rstrip()) :]
+    return intake.spaced_like(text, kept)
 
 
 def _description(text: str) -> str:

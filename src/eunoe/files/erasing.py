@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
+from eunoe import git
 from eunoe.errors import Invalid, NotFound
 from eunoe.files import document, letta, paths, repository
 from eunoe.files.document import Unreadable
@@ -109,7 +110,7 @@ def _rewrite(here: Workspace, blobs: set[str], commits: set[str]) -> None:
             message = exported.read(int(rest))
             if commit in commits:  # an import knows by its last line what it has brought
                 message = b"\n\n".join([_ERASED, *re.findall(rb"(?m)^%s: .*" % letta.MARK.encode(), message)])
-            line = repository.data_command(message)
+            line = git.data_command(message)
         elif word == b"M" and (entry := rest.split(b" ", 2))[1].decode() in blobs:
             line = b"D %s\n" % entry[2]
         stream.append(line)

@@ -13,7 +13,7 @@ from eunoe.files.paths import ROOT, label
 from eunoe.files.repository import Step
 from eunoe.files.shelf import Shelf
 from eunoe.memories.workspace import Workspace
-from eunoe.progress import Progress
+from eunoe.progress import Progress, quietly
 from eunoe.text import display, intake
 
 _MOST_COMMITS, _MOST_BYTES = 50_000, 500_000_000  # of a history, and of all its versions together
@@ -35,7 +35,7 @@ class _Commit(NamedTuple):
     blobs: dict[str, str | None]  # by path; None for a deletion
 
 
-def bring(here: Workspace, source: str, into: str = "", progress: Progress = lambda *_: None) -> Imported:
+def bring(here: Workspace, source: str, into: str = "", progress: Progress = quietly) -> Imported:
     """`into` is a folder, such as `projects/shop`. Importing again brings only the commits made since."""
     if here.origin != "user":
         raise Invalid("Only the user imports memory files. Run this in a terminal of your own.")

@@ -13,8 +13,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from eunoe import git, locks
 from eunoe import home as files
-from eunoe import locks
 from eunoe.errors import Busy, Invalid, Unavailable
 from eunoe.files import disk, document, lines, paths
 from eunoe.files.document import Document, Unreadable
@@ -183,14 +183,11 @@ def tree(home: str, commit: str) -> dict[str, str]:
 
 
 def contents(place: str, ids: Iterable[str]) -> dict[str, bytes]:
-    found, wanted, at = {}, list(dict.fromkeys(ids)), 0
-    data = run_in(place, "cat-file", "--batch", stdin="".join(f"{id}\n" for id in wanted))
-    for id in wanted:
-        start = data.index(b"\n", at) + 1
-        if not (size := data[at:start].split()[-1]).isdigit():
-            raise Unavailable(f"The repository in {place} lacks part of its history. `git fsck` there says which.")
-        found[id], at = data[start : start + int(size)], start + int(size) + 1
-    return found
+    wanted = list(dict.fromkeys(ids))
+    blobs = git.blobs(run_in(place, "cat-file", "--batch", stdin="".join(f"{id}\n" for id in wanted)), len(wanted))
+    if None in blobs:
+        raise Unavailable(f"The repository in {place} lacks part of its history. `git fsck` there says which.")
+    return {id: blob or b"" for id, blob in zip(wanted, blobs, strict=True)}
 
 
 def record(home: str, written: Mapping[str, bytes | None], steps: Sequence[Step], *, exact: bool = False) -> str:
@@ -235,12 +232,14 @@ def _commit(home: str, parent: str | None, steps: Sequence[Step]) -> str:
         when = f"<{_ADDRESS}> {int(time.time() if at is None else at)} +0000"
         stream += [
             f"commit {_REF}\nauthor {name} {when}\ncommitter {_NAME} {when}\n".encode(),
-            data_command(message.encode()),
+            git.data_command(message.encode()),
         ]
         stream += [f"from {parent}\n".encode()] * bool(parent and not n)
         for path, data in sorted(changed.items(), key=lambda each: each[1] is not None):
             stream += (
-                [f"D {path}\n".encode()] if data is None else [f"M 100644 inline {path}\n".encode(), data_command(data)]
+                [f"D {path}\n".encode()]
+                if data is None
+                else [f"M 100644 inline {path}\n".encode(), git.data_command(data)]
             )
     run(home, "fast-import", "--quiet", "--done", stdin=b"".join([*stream, b"done\n"]))
     for chore in (["reset"], ["gc", "--auto"]):  # the index only serves whoever runs git there
@@ -249,11 +248,6 @@ def _commit(home: str, parent: str | None, steps: Sequence[Step]) -> str:
     if steps[-1].author != "sync":
         schedule.sync_soon(home)
     return str(head(home))
-
-
-def data_command(data: bytes) -> bytes:
-    """As `git fast-import` takes it."""
-    return b"data %d\n%s\n" % (len(data), data)
 
 
 def _inside(home: str, *names: str) -> str:

@@ -9,7 +9,7 @@ from eunoe.errors import NotFound
 from eunoe.history import archive, forgotten, reach, retention, unfinished
 from eunoe.history.reach import Filter, Only
 from eunoe.memories.workspace import Workspace
-from eunoe.progress import Progress
+from eunoe.progress import Progress, quietly
 from eunoe.store import backups
 from eunoe.store.backups import Backup
 from eunoe.store.database import Database, digest
@@ -35,7 +35,7 @@ def blank(home: str, is_quote: Callable[[str, str], bool]) -> bool:
     if not archive.exists(home):
         return is_flushed
     with archive.opened(home) as db:
-        return _remove(db, [turn for turn, *said in _texts(db) if is_quote(*said)], lambda *_: None) and is_flushed
+        return _remove(db, [turn for turn, *said in _texts(db) if is_quote(*said)], quietly) and is_flushed
 
 
 def forget(home: str, *, session: str | None = None, project_uid: str | None = None, apply: bool = True) -> int:
@@ -53,7 +53,7 @@ def forget(home: str, *, session: str | None = None, project_uid: str | None = N
             sessions = reach.of_projects(store, db, [project_uid], roots) if project_uid else ()
             doomed = _select(db, Filter(sessions + (_parts(db, session) if session else ())))
             if apply:
-                _remove(db, doomed, lambda *_: None)
+                _remove(db, doomed, quietly)
             return len(doomed)
 
 

@@ -12,7 +12,7 @@ from eunoe import clock
 from eunoe import home as files
 from eunoe.errors import Busy
 from eunoe.history import deleting
-from eunoe.progress import Progress
+from eunoe.progress import Progress, quietly
 from eunoe.store import tombstones
 from eunoe.store.database import Database, digest, marks
 
@@ -44,7 +44,7 @@ def covers(db: Database, at: float, *standing_for: str) -> bool:
     return bool(db.value(sql, at, *standing_for))
 
 
-def catch_up(db: Database, progress: Progress = lambda *_: None, deadline: float = ALWAYS) -> None:
+def catch_up(db: Database, progress: Progress = quietly, deadline: float = ALWAYS) -> None:
     """Take in the file's new marks, and remove the turns that they stand for. `Busy` if that runs past `deadline`."""
     path = os.path.join(db.home, FILE)
     size = os.path.getsize(path) if os.path.exists(path) else 0

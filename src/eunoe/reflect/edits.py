@@ -96,9 +96,8 @@ def _one(given: object) -> Edit | None:
 
 
 def _kept(text: str) -> str:
-    """With the space around it, which matters in the middle of a text."""
     kept = intake.overhear(text)
-    return kept and text[: len(text) - len(text.lstrip())] + kept + text[len(text.rstrip()) :]
+    return kept and intake.spaced_like(text, kept)
 
 
 def stored(edit: Edit) -> str:

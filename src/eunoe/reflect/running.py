@@ -11,7 +11,7 @@ from eunoe.llm.answers import Answer, TooLong, Unanswered
 from eunoe.llm.choice import Choice
 from eunoe.memories import read
 from eunoe.memories.workspace import Workspace
-from eunoe.progress import Progress
+from eunoe.progress import Progress, quietly
 from eunoe.reflect import (
     applying,
     briefs,
@@ -63,7 +63,7 @@ def now(here: Workspace, progress: Progress, *, everywhere: bool = False, dry_ru
 
 
 @contextmanager
-def alone(db: Database, progress: Progress = lambda *_: None) -> Iterator[None]:
+def alone(db: Database, progress: Progress = quietly) -> Iterator[None]:
     """Waits for any other reflection, and finishes what one that crashed has left."""
     with waiting.turn(db.home, waiting.RUNNING, lambda: progress("Waiting for another reflection", 0, 0)):
         with db.write(durable=False):

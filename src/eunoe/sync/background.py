@@ -24,8 +24,8 @@ def main(home: str) -> None:
     if not os.path.exists(os.path.join(home, schedule.SYNC_DUE)):  # it was turned off, or the home removed
         files.remove(starting)
         return
-    from eunoe.actions.erase import quietly
     from eunoe.memories.workspace import Workspace
+    from eunoe.progress import quietly
     from eunoe.store.database import Database
     from eunoe.sync import cycle, membership, remotes, team
 
@@ -69,10 +69,7 @@ def _wanted(home: str) -> tuple[bool, bool]:
 
 
 def _is_resting(failure: "Failure | None") -> bool:
-    if not failure:
-        return False
-    wait = min(clock.MINUTE * 2 ** min(failure.times - 1, 10), schedule.SYNC_LONGEST_WAIT)
-    return bool(0 <= clock.now() - failure.failed_at < wait)
+    return failure is not None and 0 <= clock.now() - failure.failed_at < failure.rest
 
 
 if __name__ == "__main__":

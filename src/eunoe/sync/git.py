@@ -11,8 +11,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, groupby
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
+from eunoe import git
 from eunoe import home as files
 from eunoe.errors import Unavailable
 from eunoe.store import mishaps
@@ -177,18 +178,13 @@ class GitRemote:
             blob, kind, *length = row.decode().split()
             group.append(batch._replace(blob=blob if kind == "blob" else ""))
             if (size := size + sum(map(int, length))) >= _AT_ONCE or batch is batches[-1]:
-                yield list(self._filled(group))
+                yield self._filled(group)
                 group, size = [], 0
 
-    def _filled(self, batches: list[_Batch]) -> Iterator[_Batch]:
-        wanted = "".join(f"{batch.blob}\n" for batch in batches if batch.blob).encode()
-        data, at = self._local("cat-file", "--batch", stdin=wanted), 0
-        for batch in batches:
-            if batch.blob:
-                start = data.index(b"\n", at) + 1
-                at = start + int(data[at:start].split()[-1]) + 1
-                batch = batch._replace(data=data[start : at - 1])
-            yield batch
+    def _filled(self, batches: list[_Batch]) -> list[_Batch]:
+        wanted = [f"{batch.blob}\n".encode() for batch in batches if batch.blob]
+        blobs = iter(git.blobs(self._local("cat-file", "--batch", stdin=b"".join(wanted)), len(wanted)))
+        return [batch._replace(data=cast(bytes, next(blobs))) if batch.blob else batch for batch in batches]
 
     def _write(self, device: str, parent: str | None, batches: Sequence[_Batch]) -> None:
         """Refused if the branch is not as it was last read."""
@@ -200,7 +196,7 @@ class GitRemote:
             stream.append(
                 f"{header}data {len(subject)}\n{subject}deleteall\nM 100644 {batch.blob or 'inline'} {_FILE}\n".encode()
             )
-            stream += [] if batch.blob else [b"data %d\n%s\n" % (len(batch.data), batch.data)]
+            stream += [] if batch.blob else [git.data_command(batch.data)]
         ending = b"get-mark :1\ndone\n"
         tip = (
             self._local("fast-import", "--quiet", "--force", "--done", stdin=b"".join([*stream, ending]))

@@ -46,6 +46,11 @@ class Failure(NamedTuple):
     failed_at: float
     cause: str
 
+    @property
+    def rest(self) -> float:
+        """Seconds until the next try, which double with each failure in a row."""
+        return float(min(clock.MINUTE * 2 ** min(self.times - 1, 10), schedule.SYNC_LONGEST_WAIT))
+
 
 def chosen(home: str) -> Choice | None:
     return choice if (choice := last_chosen(home)).url else None
@@ -200,7 +205,7 @@ def note_failure(home: str, error: Exception) -> None:
     times = 1 + (last.times if (last := failure(home)) else 0)
     noted = Failure(times, clock.now(), faults.cause(error))
     files.write(os.path.join(home, schedule.SYNC_FAILURE), msgspec.json.encode(noted).decode())
-    _put_off(home, min(clock.MINUTE * 2 ** min(times - 1, 10), schedule.SYNC_LONGEST_WAIT))
+    _put_off(home, noted.rest)
     if times == LASTING:
         faults.record(home, "sync", error)
 

@@ -29,6 +29,11 @@ def accept(text: str, what: str, limit: int, *, required: bool = True) -> str:
     return text
 
 
+def spaced_like(text: str, kept: str) -> str:
+    """What was kept of a text, with the space that was around it, which matters in the middle of a file."""
+    return text[: len(text) - len(text.lstrip())] + kept + text[len(text.rstrip()) :]
+
+
 def accept_line(text: str, what: str, limit: int) -> str:
     return " ".join(accept(text, what, limit).split())
 

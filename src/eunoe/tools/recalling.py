@@ -14,6 +14,7 @@ from eunoe.files.searching import beside_memories
 from eunoe.memories import browse, kinds, relations, roster, sessions, shown
 from eunoe.memories.filters import Only
 from eunoe.memories.workspace import Workspace
+from eunoe.progress import quietly
 from eunoe.text import display
 from eunoe.tools import filing
 from eunoe.tools.arguments import Id, up_to
@@ -144,7 +145,7 @@ def mem_doctor(home_and_folder: tuple[str, str], check: str = "") -> Telling:
 
     patient = findings.Patient(*home_and_folder, tool_names)
     with closing(patient):
-        report = table.run(patient, table.named(check), lambda *_: None)
+        report = table.run(patient, table.named(check), quietly)
     lines = [display.inline(f"{code}: {severity}. {detail} {fix}") for code, severity, detail, fix in report.checks]
     return say("Healthy." if report.healthy else "Unhealthy.", *lines)
 
