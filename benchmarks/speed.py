@@ -3,7 +3,7 @@
     python benchmarks/speed.py [FOLDER] [--cache DIR] [--sizes 100 10000 100000] [--only PATTERN] [--cpu]
 
 The stores are made of lines from the folder's memories, and are asked its questions. Making the largest takes several
-minutes and 3 GB, so give --cache to keep them. Empty the cache when the tables change.
+minutes and 3 GB of disk, so give --cache to keep them. Empty the cache when the tables change.
 """
 
 import argparse
@@ -42,6 +42,8 @@ class Features:
         self.queries = [row["query"] for row in stores.rows(folder / "questions.jsonl")]
         self._texts = itertools.cycle(row["content"] for row in stores.rows(folder / "memories.jsonl"))
         self._numbers = itertools.count()
+        with contextlib.closing(archive.connect(here.home)) as turns:
+            self.said = " ".join(turns.value("SELECT text FROM turns ORDER BY id LIMIT 1").split()[:6])
         self.id = timer.shop.size // 2
         self.cited = here.db.value("SELECT path FROM anchors WHERE kind = 'path' GROUP BY 1 ORDER BY count(*) DESC, 1")
 
@@ -129,7 +131,7 @@ class Features:
         row("context", "context", expected=r"#\d+ ")
         row("review", "review", expected=r"#\d+ ")
         row("files", "files", "search", "gateway", expected=r"\.md")
-        row("history", "history", "search", "invoice", expected=r"t\d+")
+        row("history", "history", "search", self.said, expected=r"t\d+")
         row("code", "code", "search", "charge an order", expected=r"app\.py")
         row("recent", "recent", expected=r"#\d+ ")
         row("timeline", "timeline", self.id, expected=f"#{self.id}")
@@ -164,7 +166,7 @@ class Features:
         row("context", "mem_context", r"#\d+ ", limit=12)
         row("review", "mem_review", r"#\d+ ", action="list")
         row("files", "mem_file", r"\.md", command="search", text="gateway")
-        row("history", "mem_history", r"t\d+", query="invoice")
+        row("history", "mem_history", r"t\d+", query=self.said)
         row("code", "search_code", r"app\.py", query="charge an order")
 
     def pages(self, server):
