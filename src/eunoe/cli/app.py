@@ -23,8 +23,7 @@ COMMANDS = {
     | {"reflect": "reflecting", "inbox": "inbox", "projects": "projects", "session": "sessions"},
     "Keep safe": {"sync": "syncing", "cloud": "cloud", "import": "importing", "export": "exporting"}
     | {"backup": "backups", "status": "health", "doctor": "health"},
-    "Set up": dict.fromkeys(("setup", "update", "uninstall"), "hosts")
-    | {"demo": "demo"}
+    "Set up": {"setup": "hosts", "update": "installation", "uninstall": "installation", "demo": "demo"}
     | dict.fromkeys(("config", "off", "on", "completion"), "config")
     | dict.fromkeys(("model", "worker", "index"), "meaning"),
     "Agents": {"assistant": "assistant", "login": "login", "mcp": "serving", "hook": "serving"},

@@ -1,0 +1,94 @@
+"""Connecting or disconnecting several hosts, and telling how each went. Set-up and uninstalling share it."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import click
+
+from eunoe.cli import output
+from eunoe.errors import EunoeError, Invalid, Unavailable
+from eunoe.hosts.catalog import HOSTS
+from eunoe.setup import connections, files
+from eunoe.setup.files import Change
+from eunoe.setup.receipt import Connection
+from eunoe.text import display
+from eunoe.tools.calling import tool_names
+
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+class Outcome(NamedTuple):
+    connection: Connection
+    changes: Sequence[Change] = ()
+    todo: Sequence[str] = ()
+    error: Exception | None = None
+    renewed: bool = False  # it was connected before
+
+
+def with_entries() -> list[Connection]:
+    """The hosts that hold anything of Eunoe's that no other connected host accounts for."""
+    known = connections.known()
+    connected = list(filter(connections.is_connected, known))
+    leftovers = work([each for each in known if each not in connected], leaving=True, dry_run=True)
+    return connected + [outcome.connection for outcome in leftovers if outcome.changes or outcome.error]
+
+
+def work(chosen: list[Connection], *, leaving: bool, dry_run: bool) -> list[Outcome]:
+    """One host's trouble does not hold up the others."""
+    staying = connections.staying(chosen) if leaving else []
+    outcomes = []
+    for connection in chosen:
+        try:
+            renewed = not leaving and connections.is_connected(connection)
+            if leaving:
+                plan = connections.disconnect(connection, staying)
+            else:
+                plan = connections.connect(connection, tool_names(connection.tools))
+            if not dry_run:
+                connections.carry_out(plan)
+            outcomes.append(Outcome(connection, plan.changes, connections.todo(plan), renewed=renewed))
+        except (EunoeError, OSError) as error:
+            outcomes.append(Outcome(connection, error=error))
+    return outcomes
+
+
+def title(connection: Connection) -> str:
+    return HOSTS[connection.host].title + (f" in {files.short(connection.moved)}" if connection.moved else "")
+
+
+def describe(outcomes: list[Outcome], *, leaving: bool, dry_run: bool, diffs: bool = False) -> str:
+    parts = []
+    for connection, changes, todo, error, renewed in outcomes:
+        verb = "disconnected" if leaving else "updated" if renewed else "connected"
+        unchanged = "not connected, nothing to take out" if leaving else "already connected and up to date"
+        state = "left as it is" if error else unchanged if not changes else f"would be {verb}" if dry_run else verb
+        lines = [f"{output.bold(title(connection))}: {state}"]
+        width = max((len(files.short(change.path)) for change in changes), default=0)
+        for change in changes:
+            action = change.action if dry_run else change.action + "d"
+            lines.append(f"  {action:<7}  {files.short(change.path):<{width}}  {output.dim(', '.join(change.what))}")
+        lines += [f"  {output.warn('To do:')} {note}" for note in todo]
+        for change in changes if diffs else ():
+            diff = display.lines(change.diff()).split("\n")
+            lines += ["", *(click.style(line, fg=_DIFF_COLOURS.get(line[:1])) for line in diff)]
+        parts.append("\n".join(lines))
+    return "\n\n".join(parts)
+
+
+def as_json(outcome: Outcome, diffs: bool = False) -> dict[str, Any]:
+    changes = [
+        {"path": change.path, "action": change.action, "what": change.what} | ({"diff": change.diff()} if diffs else {})
+        for change in outcome.changes
+    ]
+    return {
+        "host": outcome.connection.host,
+        "changes": changes,
+        "todo": outcome.todo,
+        "error": outcome.error and str(outcome.error),
+    }
+
+
+def exit_on_errors(outcomes: list[Outcome]) -> None:
+    if errors := [outcome.error for outcome in outcomes if outcome.error]:
+        kind = Invalid if all(isinstance(error, Invalid) for error in errors) else Unavailable
+        raise kind("\n".join(map(str, errors)))
