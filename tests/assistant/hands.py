@@ -6,9 +6,9 @@ this machine, and the user has allowed the first.
 
 import asyncio
 import socket
-import threading
 from contextlib import AsyncExitStack, contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import loopback
 
 from eunoe.assistant import tools
 from eunoe.assistant.reach import Reach
@@ -81,13 +81,12 @@ def opened(folder, **settings):
             runner.run(stack.aclose())
 
 
-class Site(ThreadingHTTPServer):
+class Site(loopback.Server):
     """`pages` holds HTML, or a status with headers and bytes, by path."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
+        super().__init__(Handler)
         self.pages, self.heard, self.connections = {}, [], 0
-        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
     def at(self, path="/", host=HOME):
         return f"http://{host}:{self.server_port}{path}"
@@ -99,27 +98,16 @@ class Site(ThreadingHTTPServer):
     def handle_error(self, *_):
         pass  # a visitor that has had enough hangs up
 
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
-
-class Handler(BaseHTTPRequestHandler):
+class Handler(loopback.Handler):
     def do_GET(self):
-        self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.body = self.received()
         self.server.heard.append(self)
         page = self.server.pages.get(self.path.partition("?")[0], (404, {}, b"None"))
         status, headers, body = (200, {}, page.encode()) if isinstance(page, str) else page
-        self.send_response(status)
-        for name, value in ({"Content-Type": "text/html; charset=utf-8"} | headers).items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
+        self.reply(status, {"Content-Type": "text/html; charset=utf-8"} | headers, body)
 
     do_POST = do_GET
-
-    def log_message(self, *_):
-        pass
 
 
 def redirect(url):

@@ -8,13 +8,12 @@ import subprocess
 import threading
 import time
 from collections import defaultdict
-from contextlib import suppress
 from email import message_from_bytes
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count, pairwise
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
+import loopback
 from support import eventually
 
 from eunoe import clock
@@ -24,33 +23,23 @@ OWNER, PARTNER, STRANGER = 1001, 1002, 666
 _ACTORS = {"user's personal": "cortex", "one task": "subagent", "background thinking": "dmn", "Tag the": "amygdala"}
 
 
-class Server(ThreadingHTTPServer):
+class Server(loopback.Server):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url, self.closing = f"http://127.0.0.1:{self.server_port}", threading.Event()
-        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
+        super().__init__(Handler)
+        self.closing = threading.Event()
 
     def __exit__(self, *_):
         self.closing.set()
-        self.shutdown()
-        self.server_close()
+        super().__exit__()
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(loopback.Handler):
     def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"] or 0))
+        body = self.received()
         status, reply = self.server.answer(self.path, self.headers, body)
-        with suppress(OSError):  # the caller may have gone
-            self.send_response(status)
-            self.send_header("Content-Type", "application/json")
-            self.send_header("Retry-After", "0")
-            self.end_headers()
-            self.wfile.write(reply if isinstance(reply, bytes) else json.dumps(reply).encode())
+        self.reply(status, loopback.JSON, reply if isinstance(reply, bytes) else json.dumps(reply).encode())
 
     do_GET = do_POST
-
-    def log_message(self, *_):
-        return
 
 
 class BotApi(Server):

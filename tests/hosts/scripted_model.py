@@ -2,9 +2,9 @@
 
 import json
 import re
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from uuid import uuid4
+
+import loopback
 
 
 def anthropic(call, text):
@@ -55,15 +55,13 @@ def offered(tools, namespace=None):
             yield {"name": tool.get("function", tool).get("name", "")} | ({"namespace": namespace} if namespace else {})
 
 
-class Model(ThreadingHTTPServer):
+class Model(loopback.Server):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Request)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(Request)
         self.calls = []  # (a pattern for the end of a tool's name, its arguments)
         self.heard = []  # the requests that offered tools, which a client's side requests do not
         self.answers = {}  # what to say instead to a request that holds some words
         self.asked = []  # those requests
-        threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def text(self, body):
         for words, answer in self.answers.items():
@@ -81,18 +79,13 @@ class Model(ThreadingHTTPServer):
         return None
 
 
-class Request(BaseHTTPRequestHandler):
+class Request(loopback.Handler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = json.loads(self.received())
         if not (api := APIS.get(re.split("[/:]", self.path.partition("?")[0])[-1])):
             self.send_error(404)
             return
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.end_headers()
+        self.reply(200, loopback.EVENTS, b"")
         for event in api(self.server.next_call(body), self.server.text(body)):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
-
-    def log_message(self, *_):
-        return

@@ -30,7 +30,6 @@ PLUGINS = {
 def clients(user_home, shop):
     with Model() as model:
         yield Clients(FOLDER, user_home, shop, model)
-        model.shutdown()
 
 
 def approve(clients, host):

@@ -30,7 +30,6 @@ def clients(user_home, shop, eunoe):
         eunoe("config", "set", "semantic_search", "off")
         yield Clients(FOLDER, user_home, shop, model)
         eventually(lambda: not any(locks.is_held(str(eunoe.home / each)) for each in (waiting.QUEUED, waiting.RUNNING)))
-        model.shutdown()
 
 
 def connect(clients, eunoe, host, reflect):

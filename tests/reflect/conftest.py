@@ -2,7 +2,9 @@ import pytest
 from provider import Provider
 from talking import Talker
 
-from eunoe import spawn
+from eunoe import clock, spawn
+from eunoe.reflect import background
+from eunoe.store import announcements
 
 
 @pytest.fixture
@@ -10,7 +12,6 @@ def model(monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     with Provider() as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture
@@ -26,3 +27,25 @@ def me(eunoe, model, started):
     talker = Talker(eunoe.folder, eunoe.home)
     talker.set(llm_model="openai:scripted", llm_base_url=f"{model.url}/v1", semantic_search="off")
     return talker
+
+
+@pytest.fixture
+def work(me, monkeypatch):
+    """The background process's work, in this one. Returns what the user is then told."""
+    monkeypatch.setattr(background, "_SETTLING", 0)
+
+    def run():
+        background.main(str(me.home))
+        monkeypatch.chdir(me.folder)
+        return " ".join(announcements.take(str(me.home)))
+
+    return run
+
+
+@pytest.fixture
+def later(monkeypatch):
+    def move(seconds):
+        now = clock.now
+        monkeypatch.setattr(clock, "now", lambda: now() + seconds)
+
+    return move

@@ -1,10 +1,9 @@
 """A provider on loopback, which speaks four APIs and gives the answers that it was handed."""
 
 import json
-import threading
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
+
+import loopback
 
 
 class Refusal(NamedTuple):
@@ -49,21 +48,19 @@ def candidates(text):
 APIS = {"completions": completion, "responses": response, "messages": message, "generateContent": candidates}
 
 
-class Provider(ThreadingHTTPServer):
+class Provider(loopback.Server):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Request)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(Request)
         self.answers = []  # each a list of edits, a text, a `Refusal`, or a function that gives one
         self.heard = []
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def says(self, *edits):
         self.answers.append(list(edits))
 
 
-class Request(BaseHTTPRequestHandler):
+class Request(loopback.Handler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = json.loads(self.received())
         self.server.heard.append(Heard(self.path, {name.lower(): each for name, each in self.headers.items()}, body))
         answer = self.server.answers.pop(0) if self.server.answers else []
         answer = answer() if callable(answer) else answer
@@ -73,12 +70,4 @@ class Request(BaseHTTPRequestHandler):
             api = APIS[self.path.partition("?")[0].replace(":", "/").rpartition("/")[2]]
             status, reply = 200, api(answer if isinstance(answer, str) else json.dumps({"edits": answer}))
             reply |= {"id": "1", "model": "scripted"} if api is not candidates else {}
-        with suppress(OSError):  # the caller may have been killed
-            self.send_response(status)
-            self.send_header("Content-Type", "application/json")
-            self.send_header("Retry-After", "0")
-            self.end_headers()
-            self.wfile.write(json.dumps(reply).encode())
-
-    def log_message(self, *_):
-        return
+        self.reply(status, loopback.JSON, json.dumps(reply).encode())
