@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 from stand_ins import Call, Held
 from support import eventually
 
-from eunoe.assistant import watching, window
+from eunoe.assistant import peephole, watching
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -79,7 +79,7 @@ def test_the_last_prompt_is_for_the_keys_holder_and_goes_with_an_erasure(rig):
     bot, model = rig.start()
     model.will("I know it.")
     bot.ask("Which port does the staging database listen on?")
-    assert "6380" in str(window.look(home).sent)
+    assert "6380" in str(peephole.look(home).sent)
     port = (rig.eunoe.home / "assistant/address").read_text().split()[0]
     with socket.create_connection(("127.0.0.1", int(port))) as keyless:
         keyless.sendall(b"0" * 32)

@@ -12,7 +12,7 @@ from hands import HOME, INTRANET, redirect
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eunoe.assistant.tools import bounds, guard, readable, requests
+from eunoe.assistant.tools import bounds, fetching, guard, readable
 from eunoe.errors import Invalid
 
 PRIVATE = """0.0.0.0 127.0.0.1 127.9.9.9 10.1.2.3 172.16.0.1 192.168.1.1 169.254.169.254 100.64.0.1 100.100.100.200
@@ -119,7 +119,7 @@ def test_each_kind_of_answer_is_told(hands, site, page, said):
 
 
 def test_a_page_that_unpacks_to_too_much_is_cut(hands, site, monkeypatch):
-    monkeypatch.setattr(requests, "LARGEST", 100_000)
+    monkeypatch.setattr(fetching, "LARGEST", 100_000)
     site.pages["/"] = 200, {"Content-Encoding": "gzip"}, gzip.compress(b"x" * 10_000_000, 1)
     assert hands("fetch_page", site.at()).endswith("start=24000.]\n[Only its first 100.0 KB can be read.]")
 

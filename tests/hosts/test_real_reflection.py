@@ -12,7 +12,7 @@ from support import Eunoe, eventually
 
 from eunoe import locks
 from eunoe.briefing.protocol import DATA
-from eunoe.reflect import briefs, waiting
+from eunoe.reflect import briefs, locking
 
 FOLDER = os.environ.get("EUNOE_CLIENTS", "")
 pytestmark = [pytest.mark.clients, pytest.mark.skipif(not FOLDER, reason="set EUNOE_CLIENTS to run real clients")]
@@ -29,7 +29,7 @@ def clients(user_home, shop, eunoe):
         model.answers[briefs.INSTRUCTIONS[:45]] = json.dumps(EDITS)
         eunoe("config", "set", "semantic_search", "off")
         yield Clients(FOLDER, user_home, shop, model)
-        eventually(lambda: not any(locks.is_held(str(eunoe.home / each)) for each in (waiting.QUEUED, waiting.RUNNING)))
+        eventually(lambda: not any(locks.is_held(str(eunoe.home / each)) for each in (locking.QUEUED, locking.RUNNING)))
 
 
 def connect(clients, eunoe, host, reflect):

@@ -13,8 +13,8 @@ from pydantic_ai.settings import ModelSettings
 from eunoe import clock, settings
 from eunoe.assistant import readiness, state
 from eunoe.assistant.journal import Step
+from eunoe.assistant.peephole import Sent
 from eunoe.assistant.prompt import LONG, SHORT, Material, Prompt
-from eunoe.assistant.window import Sent
 from eunoe.errors import Invalid
 from eunoe.llm import choice, providers
 from eunoe.llm.answers import TIMEOUT, OutOfCredit

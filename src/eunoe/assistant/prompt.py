@@ -26,7 +26,7 @@ from pydantic_ai.messages import (
 
 from eunoe.assistant import agenda
 from eunoe.assistant.journal import Step
-from eunoe.assistant.window import Piece
+from eunoe.assistant.peephole import Piece
 from eunoe.briefing import entries
 from eunoe.history.browse import Turn
 from eunoe.hosts.said import AGENT, USER

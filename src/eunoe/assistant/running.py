@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from eunoe import clock, settings
-from eunoe.assistant import agenda, config, memory, memory_tools, registry, state, tools, window
+from eunoe.assistant import agenda, config, memory, memory_tools, peephole, registry, state, tools
 from eunoe.assistant.agenda import Agenda
 from eunoe.assistant.brainstem import Brainstem
 from eunoe.assistant.bus import Bus, Mail, cortex_of
@@ -156,7 +156,7 @@ async def serve(
             for tool in given
         ]
         assistant = Assistant(parts, line, chats, hands)
-        shown = window.serve(home, assistant.states, parts.minds.sent)
+        shown = peephole.serve(home, assistant.states, parts.minds.sent)
         await _until_one_ends([*assistant.work(), shown, listen(assistant)], parts)
 
 

@@ -5,9 +5,9 @@ from contextlib import closing
 from typing import NamedTuple
 
 from eunoe import clock
-from eunoe.assistant import agenda, memory, registry, state, window
+from eunoe.assistant import agenda, memory, peephole, registry, state
+from eunoe.assistant.peephole import Live
 from eunoe.assistant.registry import Subagent, Usage
-from eunoe.assistant.window import Live
 from eunoe.files.document import Document
 from eunoe.history import archive, browse, unfinished
 from eunoe.hosts.said import USER
@@ -35,7 +35,7 @@ def view(home: str) -> View | None:
     """None if the assistant has never run."""
     if not os.path.exists(os.path.join(home, unfinished.FILE)):
         return None
-    live = window.look(home)
+    live = peephole.look(home)
     with closing(state.connect(home)) as db, memory.opened(home) as here:
         sql = """SELECT text, created_at FROM steps WHERE actor = 'cortex' AND role = 'user'
                  UNION SELECT text, created_at FROM mail WHERE recipient = 'cortex' AND channel = 'user'"""

@@ -26,7 +26,7 @@ COMMANDS = {
     "Set up": {"setup": "hosts", "update": "installation", "uninstall": "installation", "demo": "demo"}
     | dict.fromkeys(("config", "off", "on", "completion"), "config")
     | dict.fromkeys(("model", "worker", "index"), "meaning"),
-    "Agents": {"assistant": "assistant", "login": "login", "mcp": "serving", "hook": "serving"},
+    "Agents": {"assistant": "assistant", "login": "login", "mcp": "for_hosts", "hook": "for_hosts"},
 }
 _FIRST = ("setup", "search", "save", "tui", "status")  # what most people need, and all that --help describes
 _MODULES = {name: module for section in COMMANDS.values() for name, module in section.items()}

@@ -104,9 +104,9 @@ def setup_command(
 
 
 def _offer_the_past(*, interactive: bool) -> None:
-    from eunoe.cli import history, importing, offering
+    from eunoe.cli import history, importing, reflection_offer
 
-    for offer in (importing.offer, history.offer, offering.offer):
+    for offer in (importing.offer, history.offer, reflection_offer.offer):
         if said := offer(interactive):
             click.echo(f"\n{said}")
 

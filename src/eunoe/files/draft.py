@@ -4,7 +4,7 @@ from collections import Counter
 from contextlib import suppress
 
 from eunoe.errors import Invalid
-from eunoe.files import disk, document, paths
+from eunoe.files import document, paths, replacing
 from eunoe.files.document import Document, Unreadable
 from eunoe.files.paths import PROJECTS, ROOT, Area, label
 from eunoe.files.shelf import BUDGET, Shelf
@@ -68,7 +68,7 @@ class Draft:
         return changes
 
     def _make_room(self, path: str) -> None:
-        disk.refuse_obstacles(self.shelf.home, path)
+        replacing.refuse_obstacles(self.shelf.home, path)
         if len(self._there) >= MOST_FILES:
             raise Invalid(f"There are {MOST_FILES:,} memory files here, which is the limit. Merge or delete some.")
         if (area := paths.area(path)) != ROOT and not area.name:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from eunoe import git, locks
 from eunoe import home as files
 from eunoe.errors import Busy, Invalid, Unavailable
-from eunoe.files import disk, document, lines, paths
+from eunoe.files import document, lines, paths, replacing
 from eunoe.files.document import Document, Unreadable
 from eunoe.files.paths import folder as folder
 from eunoe.store import announcements, mishaps, schedule
@@ -151,7 +151,7 @@ def settle(home: str, reason: str = "") -> str | None:
     if not exists(home) and not any(paths.walk(home)):
         return None
     with held(home):
-        disk.recover(home, parent := ensure(home))
+        replacing.recover(home, parent := ensure(home))
         if not (changed := pending(home, parent)):
             return parent
         names = ", ".join(list(changed)[:3]) + f" and {len(changed) - 3:,} more" * (len(changed) > 3)
@@ -200,19 +200,19 @@ def record(home: str, written: Mapping[str, bytes | None], steps: Sequence[Step]
     last = dict(steps[-1].contents)
     try:
         for path, data in written.items():
-            disk.refuse_obstacles(home, path)
-            if not exact and (raw := disk.read(home, path)) is not None:
+            replacing.refuse_obstacles(home, path)
+            if not exact and (raw := replacing.read(home, path)) is not None:
                 try:
                     kept = _over(document.parse(path, raw), data)
                     written[path], last[path] = (kept.raw, kept.stored) if kept else (None, None)
                 except Invalid:
                     copies[f"{path}.{os.urandom(2).hex()}.orig"] = raw
-        disk.replace(home, parent, written | copies)
+        replacing.replace(home, parent, written | copies)
         commit = _commit(home, parent, [*steps[:-1], steps[-1]._replace(contents=last)])
     except OSError as error:
         raise Unavailable(f"The memory files cannot be written ({error}). Nothing was changed.") from error
     finally:
-        disk.recover(home, head(home))
+        replacing.recover(home, head(home))
     for copy in copies:
         announcements.post(home, f"A memory file with text that no commit has was replaced. It is now {copy}.")
     return commit

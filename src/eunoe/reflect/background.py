@@ -9,7 +9,7 @@ from eunoe import clock, locks, settings
 from eunoe.actions import erase
 from eunoe.llm.answers import OutOfCredit
 from eunoe.memories.workspace import Workspace
-from eunoe.reflect import budget, running, schedule, waiting
+from eunoe.reflect import budget, locking, running, schedule
 from eunoe.reflect.ledger import Run
 from eunoe.store import announcements, faults
 from eunoe.store.database import Database
@@ -21,7 +21,7 @@ _WHEN_BROKEN = clock.HOUR  # of rest after a failure that came before any reques
 
 def main(home: str) -> None:
     os.chdir(home)  # not the project's folder, which it would keep from being removed
-    if (queued := locks.acquire(os.path.join(home, waiting.QUEUED))) is None:
+    if (queued := locks.acquire(os.path.join(home, locking.QUEUED))) is None:
         return
     try:
         time.sleep(_SETTLING)

@@ -9,7 +9,7 @@ from eunoe.errors import Invalid, NotFound
 from eunoe.files import editing, log
 from eunoe.files.shelf import Shelf
 from eunoe.memories.workspace import Workspace
-from eunoe.reflect import conversations, edits, ledger, waiting, wording
+from eunoe.reflect import conversations, edits, ledger, locking, wording
 from eunoe.reflect.edits import File
 from eunoe.reflect.ledger import Proposal
 from eunoe.store.database import Database
@@ -36,7 +36,7 @@ def _change(there: Workspace, edit: File) -> editing.Edit:
 def write_out(db: Database) -> None:
     if not db.value("SELECT 1 FROM proposals WHERE state = 'writing'"):
         return
-    with waiting.turn(db.home, waiting.FILING):
+    with locking.turn(db.home, locking.FILING):
         for proposal in ledger.proposals(db, "state = 'writing'"):
             if conversation := conversations.find(db, proposal.session):
                 try:

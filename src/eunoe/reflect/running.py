@@ -21,8 +21,8 @@ from eunoe.reflect import (
     evidence,
     filing,
     ledger,
+    locking,
     turns,
-    waiting,
     wording,
 )
 from eunoe.reflect.briefs import Brief
@@ -65,7 +65,7 @@ def now(here: Workspace, progress: Progress, *, everywhere: bool = False, dry_ru
 @contextmanager
 def alone(db: Database, progress: Progress = quietly) -> Iterator[None]:
     """Waits for any other reflection, and finishes what one that crashed has left."""
-    with waiting.turn(db.home, waiting.RUNNING, lambda: progress("Waiting for another reflection", 0, 0)):
+    with locking.turn(db.home, locking.RUNNING, lambda: progress("Waiting for another reflection", 0, 0)):
         with db.write(durable=False):
             db.run("UPDATE reflections SET outcome = 'failed', failure = 'It was cut short.' WHERE outcome = 'running'")
         filing.write_out(db)

@@ -8,7 +8,7 @@ from eunoe.errors import Invalid
 from eunoe.memories import read, relations, verdicts
 from eunoe.memories.workspace import Workspace
 from eunoe.models import client
-from eunoe.reflect import applying, conversations, filing, ledger, waiting
+from eunoe.reflect import applying, conversations, filing, ledger, locking
 from eunoe.reflect.ledger import Proposal
 
 
@@ -21,7 +21,7 @@ def undo(here: Workspace, id: int) -> Undone:
     """Its edits that wait are rejected. Doing it again finishes one that was cut short."""
     db = here.db
     filing.write_out(db)
-    with waiting.turn(db.home, waiting.FILING):
+    with locking.turn(db.home, locking.FILING):
         run, done = ledger.get(db, id), Undone([], {})
         conversation = conversations.find(db, run.session)
         if not conversation or not any(each.state in ("applied", "waiting") for each in run.edits):

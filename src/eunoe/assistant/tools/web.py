@@ -15,24 +15,24 @@ class Web:
 
     async def web_search(self, query: str) -> str:
         """Search the web."""
-        from eunoe.assistant.tools import requests
+        from eunoe.assistant.tools import fetching
 
         found = [
             f"{display.line(each.title or '', 200)} {(each.published_date or '')[:10]}\n"
             f"{display.line(each.url, 500)}\n{display.line(each.text or '', 1200)}"
-            for each in (await requests.search(self._exa_key, query))[:10]
+            for each in (await fetching.search(self._exa_key, query))[:10]
         ]
         return as_data("a web search", "\n\n".join(found)) if found else "Nothing was found."
 
     async def fetch_page(self, url: str, start: int = 0) -> str:
         """Read a web page as text."""
-        from eunoe.assistant.tools import requests
+        from eunoe.assistant.tools import fetching
 
-        page = await requests.get(self._guard, web_url(url))
-        text = readable.decoded(page.data[: requests.LARGEST], page.charset)
+        page = await fetching.get(self._guard, web_url(url))
+        text = readable.decoded(page.data[: fetching.LARGEST], page.charset)
         if "\0" in text[:8000] or page.kind == "application/pdf":
             raise Invalid(f"That is {display.inline(page.kind, 60)}, not text. Look for it as a web page.")
         if "html" in page.kind or text[:200].lstrip().lower().startswith(("<!doctype html", "<html")):
             text = await asyncio.to_thread(readable.text, text, page.url)
-        cut = f"\n[Only its first {display.size(requests.LARGEST)} can be read.]" * (len(page.data) > requests.LARGEST)
+        cut = f"\n[Only its first {display.size(fetching.LARGEST)} can be read.]" * (len(page.data) > fetching.LARGEST)
         return await asyncio.to_thread(as_data, page.url, text, start) + cut
