@@ -88,7 +88,8 @@ def test_hooks_exit_0_on_a_ruined_store_and_leave_it_as_it_is(eunoe, ruin):
     before = path.is_file() and path.read_bytes()
     at_start, *others = every_event(eunoe)
     assert "not remembering" in at_start["systemMessage"]
-    assert others == [{}] * 6
+    assert bool(others[0]) == (ruin == "home is a file")  # with no spool either, what the prompt asks to keep is lost
+    assert others[1:] == [{}] * 5
     assert "eunoe.db" in eunoe.refused("save", "Title", "More")
     assert "Every setting is valid" in eunoe.run("doctor").stdout
     assert before == (path.is_file() and path.read_bytes())

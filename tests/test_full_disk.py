@@ -49,6 +49,13 @@ def synced(eunoe, tmp_path):
     return eunoe
 
 
+def test_a_store_that_cannot_grow_gives_the_systems_reason(eunoe):
+    eunoe.save("Title", "Text")
+    with no_room():
+        told = eunoe.refused("save", "Title", "More")
+    assert "File too large" in told
+
+
 def test_sync_names_what_stopped_git_and_the_next_cycle_works(synced):
     for command in ("fast-import", "push"):
         for script, cause in MISHAPS:
@@ -107,6 +114,14 @@ def test_an_erasure_takes_the_drafts_of_killed_processes_and_no_other_file(eunoe
         os.utime(eunoe.home / name, (1, 1))
     eunoe("delete", id, "--hard", "--yes")
     assert sorted(eunoe.files_holding("quokka")) == ["settings.toml.89abcdef.tmp", *others]  # one is being written
+
+
+def test_the_user_is_told_when_what_they_asked_to_keep_is_lost(eunoe):
+    eunoe.save("Title", "Text")
+    payload = '{"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "%s: quokkas are not mascots"}'
+    with no_room():
+        asked, other = (eunoe("hook", "claude-code", stdin=payload % each) for each in ("remember this", "hm"))
+    assert ("Eunoe is not remembering" in asked, other) == (True, "")
 
 
 def test_announcements_outlast_a_full_disk(tmp_path):

@@ -6,7 +6,7 @@ import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
 
 WORKER_ADDRESS = "worker.address"
 
@@ -38,18 +38,18 @@ def private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
-def write(path: str, text: str, *, durable: bool = False) -> None:
+def write(path: str, text: "str | Iterable[str]", *, durable: bool = False) -> None:
     """Replace a file atomically. With `durable`, it also survives a power cut."""
     path = os.path.realpath(path)
     draft = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
         with open(draft, "x", encoding="utf-8", newline="", opener=private) as file:
-            file.write(text)
+            file.writelines([text] if isinstance(text, str) else text)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
         _patiently(os.replace, draft, path)
-    except OSError:
+    except BaseException:
         remove(draft)
         raise
     if durable and sys.platform != "win32":

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import unicodedata
 from collections.abc import Mapping
 
 # Each code, with the language's own name and its English one.
@@ -27,9 +26,11 @@ _ALSO = {"castellano": "es", "euskera": "eu", "valencia": "ca"}
 def find(written: str) -> str | None:
     """The code for `de`, `de_AT.UTF-8`, `pt-BR`, `Deutsch`, `german` or `espanol`."""
     wanted = _plain(written)
-    by_name = {_plain(name): code for code, names in NAMES.items() for name in names} | _ALSO
     code = wanted.replace("-", "_").replace(".", "_").replace("@", "_").partition("_")[0]
-    return by_name.get(wanted) or (code if code in NAMES else None)
+    if not wanted or code in NAMES:
+        return code or None
+    by_name = {_plain(name): code for code, names in NAMES.items() for name in names} | _ALSO
+    return by_name.get(wanted)
 
 
 def of_locale(variables: Mapping[str, str] = os.environ) -> str:
@@ -46,4 +47,8 @@ def of_locale(variables: Mapping[str, str] = os.environ) -> str:
 
 
 def _plain(text: str) -> str:
+    if text.isascii():
+        return text.strip().lower()
+    import unicodedata  # which a hook is spared
+
     return unicodedata.normalize("NFKD", text.strip().casefold()).encode("ascii", "ignore").decode()

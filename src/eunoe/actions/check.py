@@ -32,7 +32,7 @@ def check(here: Workspace, since: str | None = None, progress: Progress = quietl
     if here.project and here.project != here.project_on_disk:
         raise Invalid(f"The code of {here.name} is not in this folder. Run the check in a checkout of it.")
     anchor_all(here, progress)
-    found = _check(here, float("inf"), progress)
+    found = _check(here, read.current_ids(here.db, filters.build(here), -1), float("inf"), progress)
     with here.db.write(durable=False):
         ledger.forget_removed_checkouts(here.db)
     if since is None:
@@ -85,7 +85,9 @@ def why(here: Workspace, target: str, limit: int = 10) -> Page:
 
 def to_review(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE) -> Page:
     """Those that the code has drifted from, and then those that are due by their age."""
-    checked = _check(here, _REVIEW_PATIENCE, quietly)
+    from eunoe.anchors import verdicts
+
+    checked = _check(here, verdicts.suspects(here), _REVIEW_PATIENCE, quietly)
     drifted = [memory for memory, _ in checked if memory.state in ("changed", "gone")]
     due = browse.due_for_review(here, 1000, only)
     both = list(({each.id: each for each in drifted + due.memories} | {each.id: each for each in drifted}).values())
@@ -120,10 +122,10 @@ def anchor_all(here: Workspace, progress: Progress, *, again: bool = False) -> N
     waiting.finish(here, progress)
 
 
-def _check(here: Workspace, patience: float, progress: Progress) -> list[Checked]:
+def _check(here: Workspace, ids: list[int], patience: float, progress: Progress) -> list[Checked]:
     from eunoe.anchors import verdicts
 
-    memories = read.many(here.db, read.current_ids(here.db, filters.build(here), -1))
+    memories = read.many(here.db, ids)
     found = verdicts.of(here, memories, patience=patience, progress=progress)
     return [
         Checked(verdicts.applied(each, found[each.id]) if each.id in found else each, found.get(each.id, []))

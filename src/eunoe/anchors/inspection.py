@@ -9,7 +9,7 @@ from eunoe.anchors.checking import Checker
 from eunoe.anchors.ledger import Finding
 from eunoe.anchors.stored import Anchor
 from eunoe.anchors.tree import Tree
-from eunoe.errors import EunoeError
+from eunoe.errors import EunoeError, Unavailable
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
 from eunoe.progress import Progress
@@ -40,7 +40,11 @@ def inspect(
                 continue
             checker, anchors = checker_of(old.memory_id)
             if anchor := anchors.get(old.anchor_id):
-                verdict = checker.check(anchor)
+                try:
+                    verdict = checker.check(anchor)
+                except Unavailable as error:  # a parser that does not load must not cost the memory
+                    found[old.anchor_id] = _unchecked(old, str(error))
+                    continue
                 read = {path: tree.stamp(path) for each in (anchor.path, verdict.path) if (path := each.rstrip("/"))}
                 whole = tree.uncommitted if verdict.state in ("gone", "elsewhere") else ""
                 made.append(Finding(old.anchor_id, old.memory_id, verdict, json.dumps(read), branch, tree.head, whole))
@@ -49,5 +53,5 @@ def inspect(
     return found | {each.anchor_id: each for each in made}
 
 
-def _unchecked(old: Finding) -> Finding:
-    return old._replace(verdict=old.verdict._replace(state="unchecked", evidence="there was no time to check it"))
+def _unchecked(old: Finding, why: str = "there was no time to check it") -> Finding:
+    return old._replace(verdict=old.verdict._replace(state="unchecked", evidence=why))

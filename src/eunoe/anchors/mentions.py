@@ -80,7 +80,7 @@ def find(text: str) -> list[Mention]:
     kinds = (kind(reading) for reading in readings for kind in (_paths, _others, _quotes, _names))
     found: dict[tuple[str, str], Mention] = {}
     for mention in chain.from_iterable(islice(each, _MOST_REPEATED) for each in kinds):
-        if len(mention.text) <= _LONGEST:
+        if 0 < len(mention.text) <= _LONGEST:  # a quotation of an unspaced script is blank in the second reading
             key = mention.kind, mention.text
             found[key] = _joined(found[key], mention) if key in found else mention
     return sorted(found.values(), key=lambda each: each.is_plain)[:_MOST]

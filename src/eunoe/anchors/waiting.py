@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 
 from eunoe import clock, locks, spawn
 from eunoe.anchors import WAITING, ledger
-from eunoe.errors import Busy
+from eunoe.errors import Busy, Unavailable
 from eunoe.memories import read
 from eunoe.memories.workspace import Workspace
 from eunoe.progress import Progress
@@ -24,7 +24,7 @@ def see_to(here: Workspace, ids: list[int]) -> None:
     if len(ids) <= _FEW:
         from eunoe.anchors import baselines
 
-        with suppress(TimeoutError, Busy):
+        with suppress(TimeoutError, Busy, Unavailable):
             baselines.make(here, read.many(here.db, ids), here.hurry_until or float("inf"))
             return
     if (descriptor := locks.acquire(lock)) is not None:

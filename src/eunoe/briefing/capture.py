@@ -3,7 +3,7 @@
 import os
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from eunoe import clock, settings, switch
+from eunoe import clock, switch
 from eunoe import home as files
 from eunoe.briefing import reminders
 from eunoe.briefing.telling import Telling
@@ -47,13 +47,8 @@ def marked(here: Workspace, event: Event) -> "Capture | None":
 
 def look_away(home: str, event: Event) -> None:
     """For an event where Eunoe is off. The transcript will still hold this turn when it is on again."""
-    if not event.session or os.environ.get(switch.AS_MODEL):
-        return
-    switch.note_unheard(home, session := sessions.clean_id(event.session))
-    if event.moment in _TURN_IS_OVER and settings.load(home).keep_history:
-        from eunoe.history import forgotten
-
-        forgotten.add(home, [forgotten.mark("session", session)], clock.now())
+    if event.session and not os.environ.get(switch.AS_MODEL):
+        switch.note_unheard(home, sessions.clean_id(event.session), is_off=True)
 
 
 def _tend_history(here: Workspace, event: Event) -> None:

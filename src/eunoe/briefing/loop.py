@@ -81,9 +81,15 @@ def handle(home: str, event: Event, until: float = float("inf")) -> Reply:
         from eunoe.store import faults
 
         faults.record(home, f"{event.host} {event.moment}", error)
-        with suppress(OSError, Unavailable):
+        must_know = event.moment == "start"
+        try:
             capture.defer(home, event, say(), at)
-        return Reply(notice=f"Eunoe is not remembering. {error}" if event.moment == "start" else "")
+        except (OSError, Unavailable):  # so it is lost, and the user may have asked for it to be kept
+            from eunoe import settings
+            from eunoe.text import triggers
+
+            must_know |= event.moment == "prompt" and bool(triggers.in_prompt(event.text, settings.load(home).triggers))
+        return Reply(notice=f"Eunoe is not remembering. {error}" if must_know else "")
     return Reply(entries.block(told.lines), "\n".join(filter(None, [spoken, _look_after(home, event)])))
 
 
@@ -188,13 +194,13 @@ def _acknowledge(here: Workspace, id: int) -> Telling:
     from eunoe.recall import pairs
 
     memory = read.get(here, id)
-    with suppress(Busy):  # the memory is stored, and must not be spooled to be stored again
+    with suppress(Busy, Unavailable):  # the memory is stored, and must not be spooled to be stored again
         pairs.propose(here.db, here.settings, memory)
     close = [entries.pair(pair) for pair in relations.pending_of(here, id)]
     text = display.inline(memory.content, 300)
     done = f'From the user\'s words, Eunoe has saved memory #{id}: "{text}". If they meant more or less, mem_update it.'
     told = say(done, *[protocol.JUDGE] * bool(close), *close).because("remembered")
     told = told._replace(sightings=[shown.sighting(memory, with_text=True)])
-    with suppress(Busy), here.db.write(durable=False):
+    with suppress(Busy, Unavailable), here.db.write(durable=False):
         shown.add_telling(here.db, str(here.session), "", clock.now(), told.reasons, "", told.bytes, told.sightings)
     return told

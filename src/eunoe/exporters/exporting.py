@@ -61,7 +61,7 @@ def export(
         pieces = _counted(pieces, len(selection.ids), progress)
         if isinstance(to, Path):
             with _writing(to):
-                home.write(str(path), "".join(pieces), durable=True)
+                home.write(str(path), pieces, durable=True)
         else:
             to.writelines(pieces)
     return Exported(format, str(path) if path else None, live, others)

@@ -66,7 +66,8 @@ def read(host: str, payload: dict[str, Any]) -> Event | None:
         return _start(event, payload)
     if moment == "prompt":
         # Gemini CLI hands back the context of earlier hooks, and Qwen sends an empty prompt after every tool.
-        text = re.sub(r"(?s)\A(?:\s*<hook_context>.*?</hook_context>)+\s*", "", event.text)
+        if "<hook_context>" in (text := event.text):
+            text = re.sub(r"(?s)\A(?:\s*<hook_context>.*?</hook_context>)+\s*", "", text)
         return event._replace(text=text) if text.strip() else None
     if moment == "tool":
         return _tool(event, name, fields)

@@ -48,7 +48,8 @@ def is_running(home: str) -> bool:
 
 def setting() -> list[str]:
     """What two processes must share for one to do the other's work."""
-    names = (name for name in os.environ if name.startswith("EUNOE_") and name != "EUNOE_HOME")
+    aside = ("EUNOE_HOME", "EUNOE_LLM_API_KEY", "EUNOE_TEAM_TOKEN", "EUNOE_ASSISTANT_")  # no answer depends on them
+    names = (name for name in os.environ if name.startswith("EUNOE_") and not name.startswith(aside))
     return [VERSION, os.path.expanduser("~"), files.cache(), *sorted(f"{name}={os.environ[name]}" for name in names)]
 
 

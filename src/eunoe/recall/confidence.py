@@ -6,7 +6,7 @@ of 50,000.
 
 import math
 
-from eunoe.recall.scoring import Scored, Why
+from eunoe.recall.scoring import FRESH, Scored, Why
 
 # Short queries come near something by chance, and long ones lose words even against their answer, so a score
 # earns credit for each word of the query. The cap keeps long questions on other subjects out.
@@ -17,7 +17,8 @@ _USUAL_PASSAGES, _PER_SIZE = 1500, 0.0135
 _BAR, _LOWEST_BAR = 1.048, 1.0
 _PLAINLY_CLOSE = 0.86  # in meaning: enough by itself, as for a short question in another language
 _UNHEARD_OF = 0.04  # a question that names Kafka is seldom answered by a store that never does
-_HINT_BAR = 1.098  # a hint costs context that nobody asked for, and recent memories come with a bonus
+_HINT_BAR = 1.076  # a hint costs context that nobody asked for
+_RECENCY_COUNTS = 0.25  # of its bonus: being recent puts a memory ahead of others, but is little reason to speak
 
 
 def is_answer(scored: Scored, why: Why) -> bool:
@@ -37,9 +38,10 @@ def is_worth_a_hint(scored: Scored, why: Why) -> bool:
         weight = sum(word.weight for word in scored.words if word.spelled in why.matched)
         return len(why.matched) >= 2 and weight >= 5.5 * sum(word.weight for word in scored.words) ** 0.3
     # An exact match counts for nothing here: prompts name branches and files in passing.
-    # Size counts for little: the recent memories, which most hints are, stay few.
-    bar = _HINT_BAR + max(_size(scored), 0) / 3
-    return _is_plainly_close(scored, why.meaning) or _strength(scored, why) - why.exact >= bar
+    strength = _strength(scored, why) - why.exact - (1 - _RECENCY_COUNTS) * why.fresh
+    # Size counts for a third with the most recent memories, which stay few, and in full with old ones.
+    bar = _HINT_BAR + max(_size(scored), 0) * (1 - why.fresh / FRESH * 2 / 3)
+    return _is_plainly_close(scored, why.meaning) or strength >= bar
 
 
 def _is_plainly_close(scored: Scored, meaning: float) -> bool:

@@ -114,6 +114,8 @@ def _newer_first(here: Workspace, matches: list[Match]) -> list[Match]:
 
 
 def _on_one_subject(here: Workspace, a: Memory, b: Memory) -> bool:
+    if a.type == kinds.SUMMARY != b.type:  # a session's summary is newer than what it saved, and corrects none of it
+        return False
     if (pair := relations.between(here.db, a.id, b.id)) and (verdict := relations.get(here, pair).verdict) != "pending":
         return verdict == "conflicts_with"
     meaning, in_words = likeness.of_openings(here.db, here.settings, a.id, b.id)

@@ -16,7 +16,7 @@ from eunoe.recall.words import Word
 
 WORDS = 0.12  # having all the query's words counts as much as the step from unrelated to answering
 _LENGTH = 0.006  # for each e-fold of passages: a long memory has more chances to match by luck
-_FRESH, _FRESH_HALF_LIFE = 0.04, 30  # in hints, and counted in memories: a prompt is often about the work at hand
+FRESH, _FRESH_HALF_LIFE = 0.04, 30  # in hints, and counted in memories: a prompt is often about the work at hand
 
 
 class Why(NamedTuple):
@@ -53,7 +53,7 @@ def score(here: Workspace, text: str, filter: Filter, effort: Effort, *, prompt:
 
 def _freshness(here: Workspace, filter: Filter) -> dict[int, float]:
     newest = read.current_ids(here.db, filter, 5 * _FRESH_HALF_LIFE)
-    return {id: _FRESH * 0.5 ** (newer / _FRESH_HALF_LIFE) for newer, id in enumerate(newest)}
+    return {id: FRESH * 0.5 ** (newer / _FRESH_HALF_LIFE) for newer, id in enumerate(newest)}
 
 
 def _best_passages(found: Gathered, freshness: dict[int, float]) -> list[tuple[Passage, Why]]:

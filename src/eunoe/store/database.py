@@ -59,6 +59,10 @@ def highest_number(home: str) -> int:
     return int(text) if text.isdecimal() and len(text) < 16 else 0
 
 
+def _row_count(index: apsw.FTS5ExtensionApi, /, *_: object) -> int:
+    return index.row_count
+
+
 class Database:
     """One connection, for one thread at a time. With None for `migrations`, a file that exists is taken as it is."""
 
@@ -239,7 +243,7 @@ class Database:
         """As FTS5 has them counted. `count(*)` would read every page of an index."""
         if not self._counts_rows:
             try:
-                self._connection.register_fts5_function("all_rows", lambda index, *_: index.row_count)
+                self._connection.register_fts5_function("all_rows", _row_count)
             except apsw.Error as error:
                 raise self._explain(error) from error
             self._counts_rows = True
@@ -323,6 +327,9 @@ class Database:
     def _explain(self, error: Exception) -> EunoeError:
         if isinstance(error, apsw.BusyError | apsw.LockedError | apsw.ProtocolError):
             return Busy("Another process is writing to the store. Nothing was changed; try again in a moment.")
+        # SQLite calls a full disk an I/O error when it is the log's index that cannot grow.
+        if isinstance(error, apsw.IOError | apsw.CantOpenError) and hasattr(self, "_connection"):
+            error = OSError(os.strerror(number)) if (number := self._connection.system_errno) else error
         if isinstance(error, apsw.FullError):
             step = "Free some disk space and try again."
         elif isinstance(
