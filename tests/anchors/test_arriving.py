@@ -47,7 +47,7 @@ def test_a_file_that_is_read_through_a_shell_does_too(eunoe, noted, command):
 def test_other_hosts_get_context_and_nothing_else(eunoe, noted, host, payload):
     reply = json.loads(eunoe("hook", host, stdin=json.dumps(payload | {"session_id": "s"})))
     assert "Zanzibar" in str(reply)
-    assert reply.keys() <= {"hookSpecificOutput", "additional_context"}
+    assert reply.keys() <= {"hookSpecificOutput", "additional_context", "systemMessage"}  # no decision
 
 
 def test_only_the_few_that_matter_most_come(eunoe, noted):

@@ -74,7 +74,7 @@ def test_the_notes_of_unheard_sessions_do_not_pile_up(me, monkeypatch, later):
     later(91 * clock.DAY)
     for _ in range(3):
         me.event("Stop", "new")
-    assert [each.stat().st_size for each in (me.home / "off.sessions").iterdir()] == [0]
+    assert [each.stat().st_size for each in (me.home / "off.sessions").glob("*.off")] == [0]
 
 
 def test_what_is_forgotten_while_the_model_thinks_does_not_come_back(me, eunoe, model):

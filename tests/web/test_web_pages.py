@@ -87,7 +87,8 @@ def test_hostile_text_stays_text_on_every_page_and_fits_a_phone(browser, server,
         response = page.go(path)
         assert response.status == 200, path
         assert response.headers["content-security-policy"].startswith("default-src 'none'")
-        assert page.evaluate("[window.pwned, document.scripts.length, document.images.length]") == [None, 1, 0], path
+        found = page.evaluate("[window.pwned, document.scripts.length, document.images.length]")
+        assert found == [None, 2 if path == "/assistant" else 1, 0], path  # the console refreshes itself
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
         assert not page.locator("[href^=javascript]").count(), path
         assert not re.search("[\x07\x08\x1b\x7f\x9b\u202e\u2066]", page.inner_text("body") + page.title()), path
