@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psycopg
 
-from eunoe.actions.erase import quietly
+from eunoe.progress import quietly
 from eunoe.server import accounts, database, projects
 from eunoe.sync import enrolling, team
 

@@ -40,7 +40,7 @@ def reconcile(db: Database, known: int, *, is_complete: bool) -> Mended:
         db.run("UPDATE sessions SET project_id = NULL WHERE project_id NOT IN (SELECT id FROM projects)")
         salvage.remove_orphans(db, schema.MIGRATIONS)
         db.run("UPDATE memories SET superseded_by = NULL WHERE superseded_by IS NOT NULL")
-        verdicts.settle(db, *db.column("SELECT to_id FROM relations WHERE verdict = 'supersedes'"))
+        verdicts.settle_all(db)
         _complete_change_log(db)
         _renew_anchors(db, is_complete)
     db.run("PRAGMA foreign_keys = ON")

@@ -45,7 +45,7 @@ def merge_projects(here: Workspace, names: Sequence[str], into: str, *, apply: b
             for id in ids:
                 memory = read.get(here, id)
                 write.revise(here, memory, write.draft_of(memory), target.id)
-            verdicts.settle(db, *db.column("SELECT to_id FROM relations WHERE verdict = 'supersedes'"))
+            verdicts.settle_all(db)
             for source in sources:
                 roster.absorb(db, source, target)
             for _, holders in clashes:

@@ -134,14 +134,7 @@ class Tree:
 
     def blobs(self, ids: list[str]) -> list[bytes | None]:
         """None for one that is missing, as in a partial clone."""
-        output, found, at = self.git_bytes("cat-file", "--batch", stdin="\n".join([*ids, ""]).encode()), [], 0
-        for _ in ids:
-            end = output.find(b"\n", at)
-            header = output[at:end].split()
-            size = int(header[2]) if len(header) == 3 and header[2].isdigit() else None
-            found.append(None if size is None or header[1] != b"blob" else output[end + 1 : end + 1 + size])
-            at = end + 1 if size is None else end + size + 2
-        return found
+        return git.blobs(self.git_bytes("cat-file", "--batch", stdin="\n".join([*ids, ""]).encode()), len(ids))
 
     def git_bytes(self, *arguments: str, stdin: bytes = b"") -> bytes:
         self.on_time()

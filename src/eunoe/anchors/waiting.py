@@ -9,7 +9,7 @@ from eunoe.anchors import WAITING, ledger
 from eunoe.errors import Busy, Unavailable
 from eunoe.memories import read
 from eunoe.memories.workspace import Workspace
-from eunoe.progress import Progress
+from eunoe.progress import Progress, quietly
 from eunoe.store.database import Database
 
 _FEW = 20
@@ -44,7 +44,7 @@ def main(home: str, folder: str) -> None:
     if os.path.isdir(home) and locks.acquire(lock := os.path.join(home, ledger.LOCK)) is not None:
         try:
             with closing(Database(home)) as db:
-                finish(Workspace(db, folder), lambda *_: None)
+                finish(Workspace(db, folder), quietly)
             os.utime(lock, (0, 0))  # only a failure puts off the next try
         except Exception as error:
             from eunoe.store import faults

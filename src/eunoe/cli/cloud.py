@@ -58,7 +58,7 @@ def config(context: click.Context, url: str | None, background: bool | None, cle
 @click.option("--existing", is_flag=True, help="Send the memories from before now too.")
 @click.option("--keep-in-git", is_flag=True, help="Let `eunoe sync` carry it too, with teammates' memories.")
 @click.option("--dry-run", is_flag=True, help="Only show what would be shared.")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@options.yes
 @options.common
 def enroll(name: str | None, existing: bool, keep_in_git: bool, dry_run: bool, yes: bool) -> None:
     """Share this project with the team, and sync once."""
@@ -71,10 +71,9 @@ def enroll(name: str | None, existing: bool, keep_in_git: bool, dry_run: bool, y
         output.answer(facts, _preview(plan))
         return
     click.echo(_preview(plan) + "\n", err=output.wants_json())
-    if not yes and not options.can_ask():
-        raise Invalid("Nothing was enrolled, since there is no terminal to ask on. Add --yes to enrol.")
     if not yes:
-        click.confirm("Enrol it?", abort=True, err=True)
+        refusal = "Nothing was enrolled, since there is no terminal to ask on. Add --yes to enrol."
+        options.confirm("Enrol it?", refusal=refusal)
     enrolling.enrol(here, plan, keep_in_git=keep_in_git)
     _run(here, facts, f"{plan.project} is enrolled. ")
 
@@ -142,8 +141,8 @@ def _run(here: Workspace, more: dict[str, object], first: str = "") -> None:
     if done.conflicts:
         kept = f"Two people edited the same memory, and both texts are kept: see {numbers(done.conflicts)}."
         lines.append(f"{kept} `eunoe conflicts list` shows the pairs.")
-    troubles = [*syncing._troubles(done, " `eunoe cloud status` says why."), *map(display.line, done.notes)]
-    output.answer(done._asdict() | more, "\n".join([*lines, *map(output.warn, troubles)]))
+    warnings = [*syncing.troubles(done, " `eunoe cloud status` says why."), *map(display.line, done.notes)]
+    output.answer(done._asdict() | more, "\n".join([*lines, *map(output.warn, warnings)]))
 
 
 def _grant(grant: "Grant") -> dict[str, object]:
@@ -204,5 +203,5 @@ def _described(found: "Status") -> str:
     if failure := found.failure:
         lines.append(output.warn(f"Failed {clock.ago(failure.failed_at)}: {display.line(failure.cause)}"))
     lines += [output.warn(f"The server did not take {display.line(each)}") for each in found.refused]
-    lines += map(output.warn, syncing._troubles(found, ""))  # type: ignore[arg-type]
+    lines += map(output.warn, syncing.troubles(found, ""))  # type: ignore[arg-type]
     return "\n".join([*lines, *(f"    {display.line(f'{source}: {cause}')}" for source, cause in found.examples)])

@@ -189,11 +189,11 @@ def _run(here: Workspace, more: dict[str, object] | None = None, then: str = "",
             f"Two machines edited the same memory, and both texts are kept: see {numbers(done.conflicts)}. "
             "Your agent will be asked which holds; `eunoe conflicts list` shows the pairs."
         )
-    lines += map(output.warn, [*_troubles(done, " `eunoe sync status` says why."), *map(display.line, done.notes)])
+    lines += map(output.warn, [*troubles(done, " `eunoe sync status` says why."), *map(display.line, done.notes)])
     output.answer(done._asdict() | (more or {}), "\n".join(lines))
 
 
-def _troubles(found: "Synced | Status", step: str) -> list[str]:
+def troubles(found: "Synced | Status", step: str) -> list[str]:
     return [
         *[f"Waiting for `eunoe update`: {display.count(found.too_new, 'record')} from a newer Eunoe."]
         * bool(found.too_new),
@@ -216,5 +216,5 @@ def _described(found: "Status") -> str:
     lines = [f"{output.dim(name.ljust(10))} {display.line(str(value))}" for name, value in facts.items()]
     if failure := found.failure:
         lines.append(output.warn(f"Failed {clock.ago(failure.failed_at)}: {display.line(failure.cause)}"))
-    lines += map(output.warn, _troubles(found, ""))
+    lines += map(output.warn, troubles(found, ""))
     return "\n".join([*lines, *(f"    {display.line(f'{source}: {cause}')}" for source, cause in found.examples)])

@@ -9,7 +9,6 @@ import click
 
 from eunoe import clock, extras, tongues
 from eunoe.cli import options, output
-from eunoe.errors import Invalid
 from eunoe.text import display
 
 if TYPE_CHECKING:
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
 _RATE = 1_200  # a new device reads 100,000 memories in 100 requests, and an idle one makes one in three minutes
 
 _days = click.option("--days", type=click.IntRange(1, 36_500), metavar="N", help="The token expires after so many.")
-_yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 
 
 @click.command()
@@ -228,7 +226,7 @@ def resume(name: str) -> None:
 
 @project.command()
 @click.argument("name")
-@_yes
+@options.yes
 @output.json_option
 def remove(name: str, yes: bool) -> None:
     """Remove NAME, its grants and its memories from the server. Devices keep theirs."""
@@ -271,7 +269,7 @@ def ungrant(name: str, to: str) -> None:
 @admin.command()
 @click.argument("name", metavar="PROJECT")
 @click.argument("memory")
-@_yes
+@options.yes
 @output.json_option
 def erase(name: str, memory: str, yes: bool) -> None:
     """Erase MEMORY, whoever wrote it. Give the address of its page on the dashboard, or the id that ends it."""
@@ -316,10 +314,8 @@ def _database() -> Iterator[tuple["Connection", str]]:
 
 
 def _confirm(question: str, yes: bool) -> None:
-    if not yes and not options.can_ask():
-        raise Invalid("That cannot be undone, and there is no terminal to ask on. Add --yes.")
     if not yes:
-        click.confirm(question, abort=True, err=True)
+        options.confirm(question, refusal="That cannot be undone, and there is no terminal to ask on. Add --yes.")
 
 
 def _show_token(name: str, id: int, token: str) -> None:

@@ -57,8 +57,7 @@ class Question(NamedTuple):
 
 
 def read(query: str) -> Question:
-    if len(query) > intake.QUERY:
-        raise Invalid(f"The query has {len(query):,} characters, and the limit is {intake.QUERY:,}. Shorten it.")
+    intake.measure_query(query)
     if not (written := terms.words(query, query=True)):
         raise Invalid("The query has no word in it. Give a name, or say what the code does.")
     small = languages.small_words(languages.guess(written))

@@ -68,6 +68,10 @@ def settle(db: Database, *ids: int) -> None:
         settle_one(db, id)
 
 
+def settle_all(db: Database) -> None:
+    settle(db, *db.column("SELECT to_id FROM relations WHERE verdict = 'supersedes'"))
+
+
 def settle_one(db: Database, id: int) -> None:
     hider = db.value(
         """WITH RECURSIVE above (id, depth) AS (

@@ -60,8 +60,7 @@ class Leads(NamedTuple):
 
 def checked(query: str, limit: int) -> str:
     """The query as it is to be searched for."""
-    if len(query) > intake.QUERY:
-        raise Invalid(f"The query has {len(query):,} characters, and the limit is {intake.QUERY:,}. Shorten it.")
+    intake.measure_query(query)
     if not (query := intake.tidy(query)):
         raise Invalid("The query is empty. Say what to look for, or list recent ones instead.")
     if not 1 <= limit <= MOST_RESULTS:

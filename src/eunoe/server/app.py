@@ -1,7 +1,5 @@
 """The server's routes put together, and a process that serves them."""
 
-import os
-import socket
 import sys
 import time
 from collections.abc import Callable
@@ -17,7 +15,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from eunoe import i18n
-from eunoe.errors import EunoeError, NotFound, Unavailable
+from eunoe.errors import EunoeError, NotFound
 from eunoe.server import api, database, metrics
 from eunoe.server.dashboard import Dashboard
 from eunoe.server.metrics import Metrics
@@ -26,7 +24,7 @@ from eunoe.store import faults
 from eunoe.sync import wire
 from eunoe.version import VERSION
 from eunoe.web import limits, refusals
-from eunoe.web.listening import Address
+from eunoe.web.listening import Address, listen
 
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
@@ -96,17 +94,7 @@ def run(url: str, address: Address, rate: int, language: str, announce: Callable
     """Until it is interrupted."""
     with database.connected(url):
         pass  # which migrates
-    with _listening(address) as listening, closing(database.Pool(url)) as pool:
+    with listen(address) as listening, closing(database.Pool(url)) as pool:
         app = build(Service(pool, rate, i18n.use(language)))
         announce(address._replace(port=listening.getsockname()[1]))
         limits.serve(app, listening)
-
-
-def _listening(address: Address) -> socket.socket:
-    try:
-        listening = socket.create_server(address, family=socket.AF_INET6 if ":" in address.ip else socket.AF_INET)
-    except OSError as error:
-        cause = os.strerror(error.errno or 0)
-        raise Unavailable(f"Cannot listen at {address.url}: {cause}. Choose another --host or --port.") from None
-    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer's body waits behind its head
-    return listening

@@ -32,7 +32,7 @@ def take(channel: Channel, record: records.Project) -> bool:
     held = channel.bit * (joined == record)
     changes.mark(db, target.uid, "project", target.uid, (joined.name, joined.aliases), joined.count, held=held)
     if len(found) > 1:
-        verdicts.settle(db, *db.column("SELECT to_id FROM relations WHERE verdict = 'supersedes'"))
+        verdicts.settle_all(db)
     channel.look_at_projects()
     return True
 

@@ -38,6 +38,11 @@ def accept_line(text: str, what: str, limit: int) -> str:
     return " ".join(accept(text, what, limit).split())
 
 
+def measure_query(query: str) -> None:
+    if len(query) > QUERY:
+        raise Invalid(f"The query has {len(query):,} characters, and the limit is {QUERY:,}. Shorten it.")
+
+
 def overhear(text: str, limit: int = CONTENT) -> str:
     """For text that a hook sees pass and so cannot refuse: past the limit it is cut, and says so."""
     # Redact well beyond the cut, so that the cut cannot leave half a secret that no rule knows.

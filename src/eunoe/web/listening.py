@@ -39,17 +39,23 @@ def is_ours(home: str, address: Address) -> bool:
     return any(locks.is_held(_lock(home, each)) for each in covering)
 
 
+def listen(address: Address, *, if_in_use: str = "") -> socket.socket:
+    try:
+        listening = socket.create_server(address, family=socket.AF_INET6 if ":" in address.ip else socket.AF_INET)
+    except OSError as error:
+        if if_in_use and error.errno == errno.EADDRINUSE:
+            raise Unavailable(if_in_use) from None
+        cause = os.strerror(error.errno or 0)
+        raise Unavailable(f"Cannot listen at {address.url}: {cause}. Choose another --host or --port.") from None
+    # Connections inherit this. Without it, each answer's body waits 40 ms behind its head.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listening
+
+
 class Listener:
     def __init__(self, home: str, address: Address) -> None:
-        try:
-            self.socket = socket.create_server(address, family=socket.AF_INET6 if ":" in address.ip else socket.AF_INET)
-        except OSError as error:
-            if error.errno == errno.EADDRINUSE:
-                raise Unavailable(f"Port {address.port} is in use by another program. Choose another --port.") from None
-            cause = os.strerror(error.errno or 0)
-            raise Unavailable(f"Cannot listen at {address.url}: {cause}. Choose another --host or --port.") from None
-        # Connections inherit this. Without it, each answer's body waits 40 ms behind its head.
-        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        taken = f"Port {address.port} is in use by another program. Choose another --port."
+        self.socket = listen(address, if_in_use=taken)
         self.address = address._replace(port=self.socket.getsockname()[1])
         self._path = _lock(home, self.address)
         self._held = locks.acquire(self._path)
