@@ -5,7 +5,7 @@ import os
 import stat
 from typing import Any, NamedTuple
 
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.errors import Invalid
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
@@ -171,7 +171,7 @@ def change(home: str, name: str, value: object | None) -> None:
         document.pop(name, None)
     else:
         document[name] = convert(name, value)
-    files.write(path(home), tomlkit.dumps(document))
+    disk.write(path(home), tomlkit.dumps(document))
 
 
 def _language(name: str, written: str) -> str:
@@ -196,7 +196,7 @@ def _read(home: str) -> tuple[dict[str, Any], list[str]]:
     stamp = [status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino]
     cache = os.path.join(home, "settings.cache")
     try:
-        cached_stamp, values, problems = json.loads(files.read(cache))
+        cached_stamp, values, problems = json.loads(disk.read(cache))
     except (ValueError, TypeError, OSError):
         cached_stamp = None
     if cached_stamp != stamp:
@@ -205,7 +205,7 @@ def _read(home: str) -> tuple[dict[str, Any], list[str]]:
         except Invalid as error:
             return {}, [str(error)]
         try:
-            files.write(cache, json.dumps([stamp, values, problems], default=str))
+            disk.write(cache, json.dumps([stamp, values, problems], default=str))
         except OSError:  # a read-only home only loses the cache
             return values, problems
     return values, problems
@@ -216,7 +216,7 @@ def _text(home: str) -> str:
         return ""
     if not stat.S_ISREG((status := os.stat(path(home))).st_mode) or status.st_size > _LARGEST:
         raise Invalid(f"settings.toml is not a plain file of up to {_LARGEST:,} bytes. Mend or remove it, in {home}.")
-    return files.read(path(home), newline="")
+    return disk.read(path(home), newline="")
 
 
 def _parse(text: str) -> tuple[dict[str, Any], list[str]]:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cache
 
 from eunoe import clock, git, settings, witness
-from eunoe import home as files
+from eunoe import home as disk
 
 AS_MODEL = "EUNOE_AS_MODEL"  # set for an agent's program that Eunoe runs as its model, whose hooks must do nothing
 ENDED = "off.ended"
@@ -41,13 +41,13 @@ def note_unheard(home: str, session: str, *, is_off: bool = False) -> None:
     if not os.path.isdir(home):
         return
     is_new, now = not os.path.exists(path := _note(home, session) + _OFF * is_off), clock.now()
-    os.close(files.private(path, os.O_WRONLY | os.O_CREAT))
+    os.close(disk.private(path, os.O_WRONLY | os.O_CREAT))
     os.utime(path, (now, now))
     for entry in os.scandir(os.path.dirname(path)) if is_new else ():
         with suppress(FileNotFoundError):
             if entry.name != _LONG_AGO and (at := entry.stat().st_mtime) < now - UNHEARD_KEPT:
                 if entry.name.endswith(_OFF):
-                    with open(os.path.join(home, UNHEARD, _LONG_AGO), "ab", opener=files.private) as file:
+                    with open(os.path.join(home, UNHEARD, _LONG_AGO), "ab", opener=disk.private) as file:
                         file.write(f"\n{entry.name}\t{at}".encode())
                 os.remove(entry.path)
 
@@ -101,12 +101,12 @@ def turn(home: str, folder: str, *, on: bool) -> None:
 
 
 def _write(home: str, name: str, listed: dict[str, str]) -> None:
-    files.write(os.path.join(home, name), "".join(f"{path}\t{seen}\n" for path, seen in listed.items()), durable=True)
+    disk.write(os.path.join(home, name), "".join(f"{path}\t{seen}\n" for path, seen in listed.items()), durable=True)
 
 
 def _listed(home: str, name: str = "off") -> dict[str, str]:
     """Each path, with what tells that folder if it moves; or in `ENDED`, with a time."""
-    lines = filter(str.strip, files.read(os.path.join(home, name)).split("\n"))
+    lines = filter(str.strip, disk.read(os.path.join(home, name)).split("\n"))
     parts = (line.rpartition("\t") if "\t" in line else (line, "", "") for line in lines)  # a path can hold a tab
     return {path: seen or "[]" for path, _, seen in parts}
 

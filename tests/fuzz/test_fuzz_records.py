@@ -18,7 +18,7 @@ from eunoe.hosts import records
 from eunoe.hosts.dialects import DIALECTS
 from eunoe.importers import loading
 from eunoe.store import faults, pages
-from eunoe.sync import checking
+from eunoe.sync import vetting
 from eunoe.sync.records import encode
 from eunoe.tools import table
 
@@ -136,10 +136,10 @@ SYNCED = [
 @given(record=st.sampled_from(SYNCED), changes=CHANGES)
 def test_a_line_from_another_device_is_refused_or_stays_as_it_was_accepted(record, changes):
     record = record | {"format": 1, "at": 1}
-    assert checking.read(json.dumps(record).encode())
+    assert vetting.read(json.dumps(record).encode())
     with suppress(api.Invalid):
-        line = encode(checking.read(json.dumps(changed(record, changes)).encode()))
-        assert encode(checking.read(line)) == line
+        line = encode(vetting.read(json.dumps(changed(record, changes)).encode()))
+        assert encode(vetting.read(line)) == line
 
 
 ROWS = st.lists(

@@ -12,7 +12,7 @@ import eunoe as api
 from eunoe import clock, locks
 from eunoe.progress import quietly
 from eunoe.store import changes, faults, schedule
-from eunoe.sync import cycle, remotes, running
+from eunoe.sync import cycle, git_command, remotes
 
 
 def count(here):
@@ -165,7 +165,7 @@ def test_the_users_ssh_and_url_settings_work_and_credentials_are_never_shown(mac
     ],
 )
 def test_an_address_is_shown_without_its_secret(url, shown):
-    assert running.shown(url) == shown
+    assert git_command.shown(url) == shown
 
 
 @pytest.mark.parametrize("is_private", [True, False])
@@ -199,8 +199,8 @@ def test_a_remote_that_refuses_forced_pushes_says_what_is_left_and_stalls_nothin
 
 
 def test_joining_and_erasing_run_git_no_more_often_for_many_branches(device, bare, sync, monkeypatch):
-    runs, real = [], running.git
-    monkeypatch.setattr(running, "git", lambda *arguments: runs.append(1) or real(*arguments))
+    runs, real = [], git_command.run
+    monkeypatch.setattr(git_command, "run", lambda *arguments: runs.append(1) or real(*arguments))
 
     def cost(name, branches):
         for _ in range(branches):
@@ -265,7 +265,7 @@ def test_the_installer_joins_sync_unattended_and_fails_if_it_cannot(machine, bar
 
 @pytest.mark.skipif(os.name == "nt", reason="needs sh, a pty or modes")
 def test_a_remote_that_hangs_is_given_up(device, tmp_path, monkeypatch):
-    monkeypatch.setattr(running, "_TIMEOUT_OF_LISTING", 0.3)
+    monkeypatch.setattr(git_command, "_TIMEOUT_OF_LISTING", 0.3)
     monkeypatch.setenv("GIT_SSH", str(program(tmp_path, "ssh", "sleep 600")))
     a = device("a")
     with pytest.raises(api.Unavailable, match="did not answer"):

@@ -73,7 +73,7 @@ def test_one_topic_key_or_text_begun_on_two_devices_is_a_pair(pair, relay, sync,
 
 
 def test_the_rule_and_the_records_need_no_store():
-    script = "import sys; from eunoe.sync import checking, lines, rule, transport; print(*sys.modules)"
+    script = "import sys; from eunoe.sync import vetting, lines, rule, transport; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"apsw", "eunoe.store"} & set(loaded)
 

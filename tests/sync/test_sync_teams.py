@@ -10,7 +10,7 @@ from eunoe import clock
 from eunoe.briefing import entries
 from eunoe.memories import browse, read
 from eunoe.store import announcements
-from eunoe.sync import checking, rule, teammates
+from eunoe.sync import rule, teammates, vetting
 from eunoe.sync.channel import Enrolment, Team
 from eunoe.sync.transport import Parcel
 
@@ -57,7 +57,7 @@ def test_a_team_gets_only_what_its_project_shares_now(device, relay, team):
     api.pin(ada, id)
     team(ada, since=since)
     assert b"quokka" not in relay.everything()
-    sent = [checking.read(each.line) for each in relay.parcels]
+    sent = [vetting.read(each.line) for each in relay.parcels]
     assert rule.resolve(each for each in sent if each.memory == api.get(ada, id).uid).text.content == "Fit to share."
     assert {json.loads(each.line)["kind"] for each in relay.parcels} <= {"version", "withdrawal"}
 

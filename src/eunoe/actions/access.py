@@ -3,7 +3,7 @@
 import os
 from typing import get_args
 
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.actions import erase
 from eunoe.errors import Invalid
 from eunoe.memories.kinds import Origin
@@ -24,7 +24,7 @@ def open(
         raise Invalid(f"There is no folder {folder}.")
     if origin not in get_args(Origin):
         raise Invalid(f"The origin must be one of: {', '.join(get_args(Origin))}.")
-    db = Database(os.path.abspath(os.path.expanduser(home)) if home else files.locate())
+    db = Database(os.path.abspath(os.path.expanduser(home)) if home else disk.locate())
     here = Workspace(db, folder, project=project, origin=origin)
     erase.catch_up(here)
     schedule.start_if_due(db.home)

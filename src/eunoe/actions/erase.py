@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe import locks
 from eunoe.actions import purge
 from eunoe.actions.guard import changeable
@@ -157,7 +157,7 @@ def _remove_sync_cache(db: Database) -> None:
     is_idle = os.path.exists(cache := os.path.join(db.home, schedule.SYNC_CACHE)) and db.starts_sync
     if is_idle and (lock := locks.acquire(os.path.join(db.home, schedule.SYNC_LOCK))) is not None:
         with suppress(OSError):
-            files.remove_folder(cache)
+            disk.remove_folder(cache)
         os.close(lock)
 
 
@@ -183,6 +183,6 @@ def _clean_spool(home: str, doomed: Doomed, quotes: Quotes) -> None:
         if not isinstance(entry := spool.read(path), dict):
             continue
         if entry.get("session") in doomed.sessions:
-            files.remove(path)
+            disk.remove(path)
         elif quotes.are_in(str(entry.get("text")), str(entry.get("session"))):
-            files.write(path, json.dumps(entry | {"text": purge.MARK}, ensure_ascii=False))
+            disk.write(path, json.dumps(entry | {"text": purge.MARK}, ensure_ascii=False))

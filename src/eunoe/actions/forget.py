@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.actions import curate, erase, purge
 from eunoe.actions.erase import Erasure
 from eunoe.actions.purge import Doomed
@@ -160,7 +160,7 @@ def _out_of_sight(db: Database, wanted: list[Word], filter: Filter) -> set[int]:
 
 def _previews(home: str, but: Plan | None = None) -> list[Plan]:
     try:
-        plans = [Plan(*fields) for fields in json.loads(files.read(os.path.join(home, PREVIEWS)))]
+        plans = [Plan(*fields) for fields in json.loads(disk.read(os.path.join(home, PREVIEWS)))]
         plans = [plan._replace(memories={int(id): at for id, at in plan.memories.items()}) for plan in plans]
     except (ValueError, TypeError, AttributeError):
         return []
@@ -169,6 +169,6 @@ def _previews(home: str, but: Plan | None = None) -> list[Plan]:
 
 def _write_previews(home: str, plans: list[Plan]) -> None:
     if plans:
-        files.write(os.path.join(home, PREVIEWS), json.dumps(plans))
+        disk.write(os.path.join(home, PREVIEWS), json.dumps(plans))
     else:
-        files.remove(os.path.join(home, PREVIEWS))
+        disk.remove(os.path.join(home, PREVIEWS))

@@ -4,7 +4,7 @@ import os
 import sys
 from contextlib import closing, suppress
 
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.actions import erase
 from eunoe.errors import Busy
 from eunoe.memories.workspace import Workspace
@@ -69,12 +69,12 @@ def main(home: str) -> None:
             follow_prompts(Workspace(db, home), history=False)
             with backups.held(home, 0):
                 backups.rotate(home)
-        files.remove(os.path.join(home, schedule.FAILURE))
+        disk.remove(os.path.join(home, schedule.FAILURE))
     except Busy:
         return  # the next one will do
     except Exception as error:
         if os.path.isdir(home):
-            files.write(os.path.join(home, schedule.FAILURE), faults.cause(error))
+            disk.write(os.path.join(home, schedule.FAILURE), faults.cause(error))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import os
 
 from eunoe import git
-from eunoe.anchors import settings
+from eunoe.anchors import assignments
 from eunoe.anchors.source import Source
 from eunoe.anchors.stored import Anchor, Origin
 from eunoe.anchors.tree import Tree
@@ -71,7 +71,7 @@ def _is_in(anchor: Anchor, source: Source | None) -> bool:
             is_there = anchor.name in source.symbols
             return is_there and anchor.fingerprint in ("", source.defined(anchor.name).fingerprint)
         case "setting":
-            return anchor.was in settings.values(source, anchor.name).values()
+            return anchor.was in assignments.values(source, anchor.name).values()
         case "dependency":
-            return bool((found := settings.version(source, anchor.name)) and settings.agree(anchor.was, found[1]))
+            return bool((found := assignments.version(source, anchor.name)) and assignments.agree(anchor.was, found[1]))
     return bool(source.find(anchor.name)) != (anchor.kind == "absence")

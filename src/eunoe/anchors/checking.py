@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from eunoe.anchors import branches, definitions, evidence, mentions, settings
+from eunoe.anchors import assignments, branches, definitions, evidence, mentions
 from eunoe.anchors.moves import Moves
 from eunoe.anchors.records import DRIFTED, State, Verdict
 from eunoe.anchors.source import PROSE, Defined, Source
@@ -59,7 +59,7 @@ class Checker:
                 return _verdict(anchor, "changed", f"`{anchor.name}` was removed, and is back", source.path, lines[0])
             case "absence":
                 return _verdict(anchor, "fresh")
-            case "setting" if source and (values := settings.values(source, anchor.name)):
+            case "setting" if source and (values := assignments.values(source, anchor.name)):
                 return _setting(anchor, source.path, values)
         return self._quoted(anchor, source)
 
@@ -110,7 +110,7 @@ class Checker:
         renamed = f", as `{symbol.full_name}`" * (symbol.full_name != anchor.name)
         if anchor.kind == "value" and max(len(anchor.was), len(defined.text)) < 60:
             was, now = display.line(anchor.was), display.line(defined.text)
-            if self._is_brief or all(re.fullmatch(settings.LITERAL, each) for each in (was, now)):
+            if self._is_brief or all(re.fullmatch(assignments.LITERAL, each) for each in (was, now)):
                 what = f"`{anchor.name}` was {was}, is now {now}{renamed}"
                 return _verdict(anchor, "changed", what, path, symbol.line)
         lost = self._lost(anchor.was, f"{defined.text} {anchor.name}")
@@ -140,10 +140,10 @@ class Checker:
         return self._gone(anchor, f"`{quoted}` is gone from {anchor.path}", anchor.name)
 
     def _dependency(self, anchor: Anchor, source: Source | None) -> Verdict:
-        if not source or not (found := settings.version(source, anchor.name)):
+        if not source or not (found := assignments.version(source, anchor.name)):
             return self._gone(anchor, f"{anchor.name} is gone from {anchor.path}", anchor.name)
         is_exact = self._is_brief or self._is_manual  # an account gives the version of its day, and outlives a patch
-        if settings.agree(anchor.was if is_exact else settings.major(anchor.was), found[1]):
+        if assignments.agree(anchor.was if is_exact else assignments.major(anchor.was), found[1]):
             return _found(anchor, source.path, found[0])
         return _verdict(anchor, "changed", f"{anchor.name} was {anchor.was}, is now {found[1]}", source.path, found[0])
 
@@ -173,7 +173,7 @@ def _verdict(anchor: Anchor, state: State, what: str = "", path: str = "", line:
 
 
 def _setting(anchor: Anchor, path: str, values: dict[int, str]) -> Verdict:
-    if same := [line for line, value in values.items() if settings.plain(value) == settings.plain(anchor.was)]:
+    if same := [line for line, value in values.items() if assignments.plain(value) == assignments.plain(anchor.was)]:
         return _found(anchor, path, same[0])
     line = min(values, key=lambda each: abs(each - anchor.line))
     was, now = evidence.around_change(anchor.was, values[line])

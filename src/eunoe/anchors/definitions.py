@@ -2,7 +2,7 @@
 
 import re
 
-from eunoe.anchors import settings
+from eunoe.anchors import assignments
 from eunoe.anchors.mentions import Mention
 from eunoe.anchors.records import Kind
 from eunoe.anchors.scope import Scope, is_test
@@ -38,7 +38,7 @@ def anchor(scope: Scope, mention: Mention, source: Source, full_name: str) -> An
 
 def has_value(anchor: Anchor, text: str) -> bool:
     """For an anchor whose baseline is what its memory stated."""
-    return not anchor.fingerprint and settings.plain(anchor.was) == settings.plain(text)
+    return not anchor.fingerprint and assignments.plain(anchor.was) == assignments.plain(text)
 
 
 def _may_be_elsewhere(scope: Scope, mention: Mention) -> bool:

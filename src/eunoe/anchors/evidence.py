@@ -4,7 +4,7 @@ import re
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from eunoe.anchors import settings
+from eunoe.anchors import assignments
 from eunoe.anchors.source import squeeze
 from eunoe.text import display
 
@@ -22,7 +22,7 @@ class Difference(NamedTuple):
 
 def telling(text: str) -> set[str]:
     """The words and numbers that are too particular to be in both a memory and some code by chance."""
-    found = re.findall(_TELLING, settings.ungrouped(text))
+    found = re.findall(_TELLING, assignments.ungrouped(text))
     return {word.lower() for word in found}.difference(_KEYWORDS.split())
 
 

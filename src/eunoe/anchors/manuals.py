@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
-from eunoe.anchors import anchoring, mentions, quotes, settings
+from eunoe.anchors import anchoring, assignments, mentions, quotes
 from eunoe.anchors.checking import Checker
 from eunoe.anchors.mentions import Mention
 from eunoe.anchors.past import AtCommit, OldWords
@@ -109,7 +109,7 @@ def _other_version(scope: Scope, mention: Mention) -> Doubt:
         return None
     path, line, version = found
     is_least = any(">=" in each.lines[line - 1] for each in scope.sources([path]))
-    if settings.agree(mention.value, version) or (is_least and _numbers(mention.value) > _numbers(version)):
+    if assignments.agree(mention.value, version) or (is_least and _numbers(mention.value) > _numbers(version)):
         return None
     return "changed", path, f"{mention.text} is {version}, not {mention.value} ({path}:{line})"
 

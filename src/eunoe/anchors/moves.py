@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from eunoe.anchors import settings
+from eunoe.anchors import assignments
 from eunoe.anchors.source import Source
 from eunoe.anchors.stored import Anchor
 from eunoe.anchors.tree import Tree
@@ -145,7 +145,7 @@ def _suits(anchor: Anchor, path: str) -> bool:
 
 def _holding(source: Source, anchor: Anchor) -> list[int]:
     if anchor.kind == "setting":
-        return [line for line, value in settings.values(source, anchor.name).items() if value == anchor.was]
+        return [line for line, value in assignments.values(source, anchor.name).items() if value == anchor.was]
     return source.find(anchor.was)
 
 

@@ -13,7 +13,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from eunoe import clock
-from eunoe.anchors import settings
+from eunoe.anchors import assignments
 from eunoe.anchors.mentions import Mention
 from eunoe.anchors.paths import Paths
 from eunoe.anchors.source import Source
@@ -147,7 +147,7 @@ class Then:
         found = [each for each in self._mentions if source.find(each.text)]
         stated = [each for each in found if each.value and each.tense == "holds"]
         agreeing = sum(
-            any(settings.is_in(value, each.value) for value in settings.values(source, each.text).values())
+            any(assignments.is_in(value, each.value) for value in assignments.values(source, each.text).values())
             for each in stated
         )
         return agreeing + sum({"holds": 1, "removed": -1, "planned": 0}[each.tense] for each in found)

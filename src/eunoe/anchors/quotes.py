@@ -2,7 +2,7 @@
 
 import re
 
-from eunoe.anchors import settings
+from eunoe.anchors import assignments
 from eunoe.anchors.mentions import Mention
 from eunoe.anchors.scope import Scope, is_test
 from eunoe.anchors.source import PROSE, Source
@@ -43,7 +43,7 @@ def script_key(mention: Mention) -> str:
 
 
 def dependency(scope: Scope, mention: Mention) -> Anchor | None:
-    if (found := declared(scope, mention)) and settings.agree(mention.value, found[2]):
+    if (found := declared(scope, mention)) and assignments.agree(mention.value, found[2]):
         return scope.anchor("dependency", mention, *found[:2], name=mention.text, was=mention.value)
     return None
 
@@ -55,8 +55,8 @@ def declared(scope: Scope, mention: Mention) -> tuple[str, int, str] | None:
         return path not in scope.files, not path.startswith(scope.subfolder), path.count("/"), path
 
     manifests = scope.sources(sorted(scope.view.names.manifests, key=distance)[:_MOST_MANIFESTS])
-    asking = [(each.path, *found) for each in manifests if (found := settings.version(each, mention.text))]
-    return max(asking, key=lambda each: settings.agree(mention.value, each[2]), default=None)
+    asking = [(each.path, *found) for each in manifests if (found := assignments.version(each, mention.text))]
+    return max(asking, key=lambda each: assignments.agree(mention.value, each[2]), default=None)
 
 
 def absence(scope: Scope, mention: Mention) -> Anchor | None:
@@ -75,7 +75,7 @@ def _holding(scope: Scope, mention: Mention, wanted: str) -> list[Source]:
         if mention.kind != "name":
             return bool(source.find(wanted))
         is_prose = languages.ending(source.path) in PROSE  # which only speaks of the name
-        return not is_prose and bool(source.find(wanted) or settings.values(source, wanted))
+        return not is_prose and bool(source.find(wanted) or assignments.values(source, wanted))
 
     if scope.files:
         return list(filter(holds, scope.files.values()))
@@ -87,10 +87,10 @@ def _holding(scope: Scope, mention: Mention, wanted: str) -> list[Source]:
 
 def _setting(scope: Scope, mention: Mention, source: Source, name: str) -> Anchor | None:
     """A key of a config file has one value. In code, the value must be a literal that the text gives too."""
-    values, is_config = settings.values(source, name), languages.ending(source.path) in _CONFIG
+    values, is_config = assignments.values(source, name), languages.ending(source.path) in _CONFIG
     for line, value in values.items() if mention.value or not mention.is_plain else ():
-        is_said = settings.is_in(value, mention.value or scope.text)
-        if (is_config and (is_said or len(values) == 1)) or (is_said and re.fullmatch(settings.LITERAL, value)):
+        is_said = assignments.is_in(value, mention.value or scope.text)
+        if (is_config and (is_said or len(values) == 1)) or (is_said and re.fullmatch(assignments.LITERAL, value)):
             was = mention.value if scope.contradicts(mention, value) else value
             return scope.anchor("setting", mention, source.path, line, name=name, was=was)
     return None

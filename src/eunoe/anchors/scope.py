@@ -3,7 +3,7 @@
 import re
 from typing import Protocol
 
-from eunoe.anchors import settings
+from eunoe.anchors import assignments
 from eunoe.anchors.mentions import Mention
 from eunoe.anchors.paths import Paths
 from eunoe.anchors.records import Kind
@@ -49,9 +49,9 @@ class Scope:
     def contradicts(self, mention: Mention, actual: str) -> bool:
         """The text gives a value that the code does not have. Then the text's is the baseline."""
         is_claimed = mention.value and mention.tense == "holds" and not mention.is_supposed
-        if not (is_claimed and re.fullmatch(settings.LITERAL, actual)):
+        if not (is_claimed and re.fullmatch(assignments.LITERAL, actual)):
             return False
-        return settings.are_comparable(mention.value, actual) and not settings.is_in(actual, self.text)
+        return assignments.are_comparable(mention.value, actual) and not assignments.is_in(actual, self.text)
 
 
 def is_test(source: Source) -> bool:

@@ -1,6 +1,6 @@
 """Which memories a change touches: the change from a revision to the working tree."""
 
-from eunoe.anchors import ledger, settings, stored
+from eunoe.anchors import assignments, ledger, stored
 from eunoe.anchors.source import Source
 from eunoe.anchors.stored import Anchor
 from eunoe.anchors.tree import Tree
@@ -41,7 +41,7 @@ def _reading(anchor: Anchor, source: Source | None) -> object:
         case "symbol" | "class" | "value":
             return source.defined(anchor.name).fingerprint if anchor.name in source.symbols else None
         case "setting":
-            return list(settings.values(source, anchor.name).values()) or None
+            return list(assignments.values(source, anchor.name).values()) or None
         case "dependency":
-            return (settings.version(source, anchor.name) or (0, None))[1]
+            return (assignments.version(source, anchor.name) or (0, None))[1]
     return bool(source.find(anchor.name)) or None

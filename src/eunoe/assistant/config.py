@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from eunoe import extras, settings
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.assistant.reach import Reach
 from eunoe.errors import Invalid
 from eunoe.files import document
@@ -105,7 +105,7 @@ def change(home: str, values: Mapping[str, str]) -> None:
         if (name := line.partition("=")[0].strip().removeprefix("export ").strip().upper()) in values:
             lines[number] = assigned(name)
             left.pop(name, None)
-    files.write(str(path), "".join(f"{line}\n" for line in [*lines, *map(assigned, left)]), durable=True)
+    disk.write(str(path), "".join(f"{line}\n" for line in [*lines, *map(assigned, left)]), durable=True)
 
 
 def convert(field: str, text: str) -> object:
@@ -163,7 +163,7 @@ def workspace(home: str, chosen: Config) -> Path:
     path = Path(home, named).resolve() if named else folder(home).resolve() / "workspace"
     if folder(home).resolve().is_relative_to(path):
         raise Invalid(f"{variable('workspace')} holds {folder(home)}, where the keys are. Choose another folder.")
-    files.make_folder(str(path))
+    disk.make_folder(str(path))
     return path
 
 
@@ -177,6 +177,6 @@ def reach(home: str) -> Reach:
         raise Invalid("There is no conversation to send a file to.")
 
     chosen = load(home)
-    files.make_folder(str(private := folder(home) / "private"))
+    disk.make_folder(str(private := folder(home) / "private"))
     rest = chosen.exa_key, chosen.allowed_hosts, chosen.shell_network, chosen.browser_path
     return Reach(workspace(home, chosen), private, refuse, keep, *rest)

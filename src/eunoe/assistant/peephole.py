@@ -17,7 +17,7 @@ import msgspec
 import psutil
 
 from eunoe import clock
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.assistant import config
 from eunoe.history import forgotten
 from eunoe.store import tombstones
@@ -64,17 +64,17 @@ async def serve(home: str, states: Callable[[], dict[str, bool]], sent: dict[str
         writer.close()
 
     async with await asyncio.start_server(answer, "127.0.0.1", 0) as server:
-        files.write(_address(home), f"{server.sockets[0].getsockname()[1]} {key}")
+        disk.write(_address(home), f"{server.sockets[0].getsockname()[1]} {key}")
         try:
             await asyncio.Event().wait()
         finally:
-            files.remove(_address(home))
+            disk.remove(_address(home))
 
 
 def look(home: str) -> Live | None:
     """None if no assistant answers."""
     try:
-        port, key = files.read(_address(home)).split()
+        port, key = disk.read(_address(home)).split()
         with socket.create_connection(("127.0.0.1", int(port)), _PATIENCE) as connection:
             connection.sendall(key.encode())
             return msgspec.json.decode(b"".join(iter(lambda: connection.recv(1 << 16), b"")), type=Live)

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.errors import Invalid, Unavailable
 
 _RESTART_SECONDS = 15
@@ -43,9 +43,9 @@ def describe(home: str, platform: str = sys.platform) -> Service:
 
 def install(service: Service) -> str:
     """Returns created, updated or unchanged."""
-    before = files.read(str(service.path))
+    before = disk.read(str(service.path))
     if before != service.text:
-        files.write(str(service.path), service.text)
+        disk.write(str(service.path), service.text)
     return "unchanged" if before == service.text else "updated" if before else "created"
 
 

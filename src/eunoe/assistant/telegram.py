@@ -15,7 +15,7 @@ from typing import Any
 from telegramify_markdown import MessageEntity
 
 from eunoe import clock
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.assistant import approval, botapi, config, markup, running, state, wording
 from eunoe.assistant.botapi import BadToken, Bot, Conflict, File, Message, Press, Update
 from eunoe.assistant.config import Config
@@ -147,8 +147,8 @@ class Telegram:
             try:
                 data = await self._bot.download(file)
                 # In the workspace itself and never over a file, so that no link that a command made is followed.
-                files.remove(place := os.path.join(self._workspace, name := f"received-{number}-{name}"))
-                with open(place, "xb", opener=files.private) as saved:
+                disk.remove(place := os.path.join(self._workspace, name := f"received-{number}-{name}"))
+                with open(place, "xb", opener=disk.private) as saved:
                     saved.write(data)
                 path = place
                 lines.append(f"(I attached a file, which is now {name} in the workspace.)")

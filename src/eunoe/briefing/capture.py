@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from eunoe import clock, switch
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.briefing import reminders
 from eunoe.briefing.telling import Telling
 from eunoe.errors import Busy, EunoeError, Invalid, Unavailable
@@ -166,7 +166,7 @@ def replay(db: Database, seconds: float) -> None:
             faults.record(db.home, "spool", error)
         except Unavailable:  # it keeps, and must not stand in the way of the command that mends the store
             return
-        files.remove(path)
+        disk.remove(path)
         if clock.now() > deadline:
             return
 

@@ -3,7 +3,7 @@
 import os
 
 from eunoe import clock
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.store import faults, schedule, spool
 
 FILE = "faults.noticed"
@@ -15,14 +15,14 @@ _SEVERAL, _MANY = 3, 50  # faults: over more than a day, or within one
 def due(home: str) -> str:
     """The notice to give now, if any. It is then noted as given."""
     path = os.path.join(home, FILE)
-    told = dict(line.partition(" ")[::2] for line in files.read(path).splitlines())
+    told = dict(line.partition(" ")[::2] for line in disk.read(path).splitlines())
     lasting, now = _lasting(home), clock.now()
     # A failure that has ended is forgotten, so that the next of its kind is news.
     still = {kind: at for kind, at in told.items() if kind in lasting and at > clock.iso(now - _AGAIN_AFTER)}
     news = next((kind for kind in lasting if kind not in still), None)
     if news or still != told:
         noted = dict.fromkeys(lasting, clock.iso(now)) if news else still  # they are likely to have one cause
-        files.write(path, "".join(f"{kind} {at}\n" for kind, at in noted.items()))
+        disk.write(path, "".join(f"{kind} {at}\n" for kind, at in noted.items()))
     if not news:
         return ""
     return f"Eunoe: {lasting[news]}" + " Run `eunoe doctor`." * ("`eunoe doctor" not in lasting[news])

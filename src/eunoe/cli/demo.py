@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.actions import access, reindex
 from eunoe.briefing import loop, protocol
 from eunoe.cli import output, views
@@ -54,7 +54,7 @@ def demo_command() -> None:
     with tempfile.TemporaryDirectory(prefix="eunoe-demo-", ignore_cleanup_errors=True) as scratch:
         home, folder = os.path.join(scratch, "home"), os.path.join(scratch, "shop")
         for name, source in _FILES.items():
-            files.write(os.path.join(folder, name), source)
+            disk.write(os.path.join(folder, name), source)
         try:
             for step in _play(home, folder):
                 steps.append(step)
@@ -108,7 +108,7 @@ def _play(home: str, folder: str) -> Iterator[Step]:
 
     yield Step("", "Someone changes the code, and the memory goes stale.")
     yield Step("you", "(in checkout.py) GATEWAY_TIMEOUT = 30")
-    files.write(os.path.join(folder, "checkout.py"), _FILES["checkout.py"].replace("= 5", "= 30"))
+    disk.write(os.path.join(folder, "checkout.py"), _FILES["checkout.py"].replace("= 5", "= 30"))
     yield from tool("mem_search", {"query": "gateway timeout", "limit": 1})
 
 

@@ -55,13 +55,13 @@ def init(
     remote: str | None, github: bool, leave_out: tuple[str, ...], dry_run: bool, yes: bool, **switches: bool | None
 ) -> None:
     """Join REMOTE, a git repository that only you can read, and sync once."""
-    from eunoe.sync import remotes, running, status
+    from eunoe.sync import git_command, remotes, status
 
     if not (remote or github):
         raise Invalid("Name a git remote, as in `eunoe sync init git@github.com:you/memories.git`, or give --github.")
     here, name = options.here(), remote or _GITHUB_NAME
     url = "" if github else remotes.address(name)
-    where = f"the private repository {display.line(name)} on GitHub" if github else running.shown(url)
+    where = f"the private repository {display.line(name)} on GitHub" if github else git_command.shown(url)
     choice = _changed(remotes.leaving_out(here.db, remotes.last_chosen(here.home), leave_out), switches)
     if dry_run:
         output.answer({"leaving": status.shares(here.db, choice)}, _preview(here, choice, where))
@@ -72,7 +72,7 @@ def init(
     choice = _changed(choice, {"url": remotes.on_github(name) if github else url})
     remotes.choose(here.home, choice, check=True)
     then = "From now on it syncs by itself." if choice.background else "`eunoe sync` syncs again."
-    _run(here, {"remote": running.shown(choice.url), "leaving": status.shares(here.db, choice)}, then)
+    _run(here, {"remote": git_command.shown(choice.url), "leaving": status.shares(here.db, choice)}, then)
 
 
 @sync_command.command()

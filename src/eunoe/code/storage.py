@@ -9,7 +9,7 @@ from typing import NamedTuple
 import apsw
 
 from eunoe import git, locks
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.code import index
 from eunoe.errors import Busy, EunoeError
 from eunoe.progress import Progress, quietly
@@ -87,7 +87,7 @@ def forget(home: str, file: str) -> int:
 
 def remove(home: str, file: str) -> None:
     for path in _paths(home, file):
-        files.remove(path)
+        disk.remove(path)
 
 
 def _repository(root: str) -> str:

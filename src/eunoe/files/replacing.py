@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import msgspec
 
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.errors import Invalid
 from eunoe.files import paths
 
@@ -34,7 +34,7 @@ def recover(home: str, head: str | None) -> None:
         for path, (before, after) in journal.changes.items() if journal.parent == head else ():
             if read(home, path) == after:  # else it was never written, or a person has edited it since
                 _write(home, path, before)
-        files.remove(paths.on_disk(home, _JOURNAL))
+        disk.remove(paths.on_disk(home, _JOURNAL))
 
 
 def refuse_obstacles(home: str, path: str) -> None:
@@ -56,14 +56,14 @@ def read(home: str, path: str) -> bytes | None:
 def _write(home: str, path: str, data: bytes | None) -> None:
     place = paths.on_disk(home, path)
     if data is None:
-        files.remove(place)
+        disk.remove(place)
         with suppress(OSError):  # the first folder that is not empty ends it
             while path := path.rpartition("/")[0]:
                 os.rmdir(paths.on_disk(home, path))
         return
-    with open(draft := paths.on_disk(home, ".git/eunoe-draft"), "wb", opener=files.private) as file:
+    with open(draft := paths.on_disk(home, ".git/eunoe-draft"), "wb", opener=disk.private) as file:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
-    files.make_folder(os.path.dirname(place))
+    disk.make_folder(os.path.dirname(place))
     os.replace(draft, place)

@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from eunoe import git, locks
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.errors import Busy, Invalid, Unavailable
 from eunoe.files import document, lines, paths, replacing
 from eunoe.files.document import Document, Unreadable
@@ -123,13 +123,13 @@ def ensure(home: str) -> str:
     with held(home):
         mishaps.tidy_git(_inside(home), _ABANDONED)
         if not exists(home):
-            files.make_folder(folder(home))
+            disk.make_folder(folder(home))
             was_empty = not os.listdir(folder(home))
             run(home, "init", "--quiet", "--template=", f"--initial-branch={BRANCH}")
             if was_empty:
-                files.write(paths.on_disk(home, paths.MADE_BY_US), "")
+                disk.write(paths.on_disk(home, paths.MADE_BY_US), "")
         if not os.path.exists(attributes := _inside(home, "info", "attributes")):
-            files.write(attributes, "* -text -filter -ident -working-tree-encoding\n")
+            disk.write(attributes, "* -text -filter -ident -working-tree-encoding\n")
         if not (found := head(home)) and interruption(home):  # a person's own `git init` may have chosen another name
             run(home, "branch", "--move", BRANCH)
         if why := interruption(home):

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from eunoe import clock
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.errors import Busy
 from eunoe.history import deleting
 from eunoe.progress import Progress, quietly
@@ -32,7 +32,7 @@ def add(home: str, forgotten: Iterable[str], until: float = ALWAYS) -> None:
 def read(home: str) -> dict[str, float]:
     """Each mark and until when it holds, for a reader that has no history to look them up in."""
     found: dict[str, float] = {}
-    for line in files.read(os.path.join(home, FILE)).splitlines():
+    for line in disk.read(os.path.join(home, FILE)).splitlines():
         with suppress(ValueError):
             name, until = line.split()
             found[name] = max(float(until), found.get(name, 0))

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection
 
 from eunoe.hosts.said import ROLES
-from eunoe.recall import filing, index
+from eunoe.recall import index, indexing
 from eunoe.store.database import Database
 from eunoe.text import terms
 
@@ -17,7 +17,7 @@ def add(db: Database, turn_ids: Collection[int]) -> None:
         json.dumps(list(turn_ids)),
     )
     # A name says whom a turn is about. A role does not: "user" would match half of all turns.
-    filing.file(db, [filing.Text(id, [] if who in ROLES else terms.words(who), text) for id, who, text in rows])
+    indexing.file(db, [indexing.Text(id, [] if who in ROLES else terms.words(who), text) for id, who, text in rows])
 
 
 def waiting(db: Database, limit: int) -> list[tuple[int, str]]:

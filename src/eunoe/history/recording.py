@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from unicodedata import normalize
 
 from eunoe import clock, switch
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.history import archive, bookmarks, forgotten, indexing, retention
 from eunoe.history.bookmarks import Step
 from eunoe.hosts import records
@@ -135,7 +135,7 @@ class Recorder:
             return _Owner("" if here.project_name else here.place.main, here.ensure_project().uid)
         if not os.path.isabs(folder := intake.tidy(folder)):
             # Unknown, or from another kind of system: it could be any of the folders that are off.
-            is_off = switch.off_by(here.home, here.home) or files.read(os.path.join(here.home, "off")).strip()
+            is_off = switch.off_by(here.home, here.home) or disk.read(os.path.join(here.home, "off")).strip()
             return None if is_off else _Owner("", here.ensure_project().uid if here.project_name else "")
         if switch.off_by(here.home, folder):
             return None

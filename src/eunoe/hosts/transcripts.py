@@ -4,7 +4,7 @@ import json
 import os
 from glob import escape, glob
 
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.hosts.catalog import HOSTS
 
 # A folder, and the files in it. Subagents' transcripts lie deeper, and are not among them.
@@ -50,10 +50,10 @@ def gemini_folder(path: str) -> str:
     from hashlib import sha256
 
     own = os.path.dirname(os.path.dirname(path))
-    if marked := files.read(os.path.join(own, ".project_root")).strip():
+    if marked := disk.read(os.path.join(own, ".project_root")).strip():
         return marked
     try:
-        listed = dict(json.loads(files.read(os.path.join(own, "..", "..", "projects.json")))["projects"])
+        listed = dict(json.loads(disk.read(os.path.join(own, "..", "..", "projects.json")))["projects"])
     except (ValueError, KeyError, TypeError):
         return ""
     # Older versions name the folder of transcripts by a hash of the project's path.

@@ -4,7 +4,7 @@ import os
 
 import msgspec
 
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe import locks
 from eunoe.errors import Busy, Unavailable
 
@@ -40,13 +40,13 @@ class Account(msgspec.Struct, frozen=True):
 def load(home: str) -> Account:
     """A damaged file is as good as none: signing in mends both."""
     try:
-        return msgspec.json.decode(files.read(os.path.join(home, FILE)), type=Account)
+        return msgspec.json.decode(disk.read(os.path.join(home, FILE)), type=Account)
     except msgspec.DecodeError:
         return Account()
 
 
 def save(home: str, account: Account) -> None:
-    files.write(os.path.join(home, FILE), msgspec.json.encode(account).decode(), durable=True)
+    disk.write(os.path.join(home, FILE), msgspec.json.encode(account).decode(), durable=True)
 
 
 def require(home: str) -> Tokens:

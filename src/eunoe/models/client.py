@@ -6,7 +6,7 @@ import sys
 import time
 from typing import Any, NamedTuple
 
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.errors import Unavailable
 from eunoe.models import catalog, wire
 from eunoe.settings import SEMANTIC_SEARCH_IS_OFF, Settings
@@ -85,22 +85,22 @@ def stop(home: str) -> bool:
         except Unavailable:
             pass
         time.sleep(0.02)
-    files.remove(os.path.join(home, ATTEMPT))
+    disk.remove(os.path.join(home, ATTEMPT))
     return found
 
 
 def attempt(home: str) -> Attempt:
     try:
-        return Attempt(*json.loads(files.read(os.path.join(home, ATTEMPT))))
+        return Attempt(*json.loads(disk.read(os.path.join(home, ATTEMPT))))
     except (ValueError, TypeError):
         return Attempt()
 
 
 def record_attempt(home: str, record: Attempt | None) -> None:
     if record is None:
-        files.remove(os.path.join(home, ATTEMPT))
+        disk.remove(os.path.join(home, ATTEMPT))
     else:
-        files.write(os.path.join(home, ATTEMPT), json.dumps(record))
+        disk.write(os.path.join(home, ATTEMPT), json.dumps(record))
 
 
 def _numbers(version: str) -> list[int]:

@@ -10,7 +10,7 @@ from __future__ import annotations
 import marshal
 import os
 
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.errors import Unavailable
 from eunoe.version import VERSION
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from _socket import socket
     from typing import Any
 
-ADDRESS, LOCK = files.WORKER_ADDRESS, "worker.lock"
+ADDRESS, LOCK = disk.WORKER_ADDRESS, "worker.lock"
 _FORMAT = 4  # the same in every Python that Eunoe runs on
 
 
@@ -33,7 +33,7 @@ class Address:
 
 def address(home: str) -> Address | None:
     try:
-        found = Address(*files.read(os.path.join(home, ADDRESS)).split("\n"))
+        found = Address(*disk.read(os.path.join(home, ADDRESS)).split("\n"))
     except (TypeError, OSError):
         return None
     # The port of a worker that was killed may have gone to a stranger.
@@ -50,7 +50,7 @@ def setting() -> list[str]:
     """What two processes must share for one to do the other's work."""
     aside = ("EUNOE_HOME", "EUNOE_LLM_API_KEY", "EUNOE_TEAM_TOKEN", "EUNOE_ASSISTANT_")  # no answer depends on them
     names = (name for name in os.environ if name.startswith("EUNOE_") and not name.startswith(aside))
-    return [VERSION, os.path.expanduser("~"), files.cache(), *sorted(f"{name}={os.environ[name]}" for name in names)]
+    return [VERSION, os.path.expanduser("~"), disk.cache(), *sorted(f"{name}={os.environ[name]}" for name in names)]
 
 
 class Call:

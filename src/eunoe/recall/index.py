@@ -14,7 +14,7 @@ def refresh(db: Database, memory_id: int) -> None:
 
 def add(db: Database, memory_ids: list[int]) -> None:
     """Index memories that have no passages. Many at once cost far less each."""
-    from eunoe.recall import filing  # most hooks only search
+    from eunoe.recall import indexing  # most hooks only search
 
     rows = db.run(
         """SELECT m.id, v.title, v.content, coalesce(m.topic_key, '')
@@ -26,8 +26,8 @@ def add(db: Database, memory_ids: list[int]) -> None:
     for memory_id, title, content, topic_key in rows:
         heading = terms.words(title)
         heading += [word for word in terms.words(topic_key) if word not in heading]
-        texts.append(filing.Text(memory_id, heading, content))
-    filing.file(db, texts)
+        texts.append(indexing.Text(memory_id, heading, content))
+    indexing.file(db, texts)
 
 
 def remove(db: Database, memory_id: int) -> None:

@@ -15,7 +15,7 @@ from eunoe.server import audit, browse, projects
 from eunoe.server.database import Connection, rows, value
 from eunoe.server.ledger import Entry, Ledger, memories_of
 from eunoe.server.projects import Project
-from eunoe.sync import checking, owners, records, wire
+from eunoe.sync import owners, records, vetting, wire
 from eunoe.sync.owners import Shared
 from eunoe.sync.records import Tombstone, TooNew, Verdict, Version
 from eunoe.sync.wire import Place, Places
@@ -86,7 +86,7 @@ def _checked(line: bytes, stream: str) -> Shared:
     if len(line) > wire.LONGEST_LINE:
         raise Invalid(f"It is over the limit of {wire.LONGEST_LINE:,} bytes.")
     # Redaction can take a field over its limit. Stored like that, it would fail every later push of its memory.
-    match record := owners.shared(records.decode(records.encode(checking.read(line)))):
+    match record := owners.shared(records.decode(records.encode(vetting.read(line)))):
         case Version():
             return replace(record, project_uid=stream, by=None, author=None, source_id=None, session_id=None)
         case Verdict():

@@ -6,7 +6,7 @@ A line names numbers, paths and commands. It quotes no memory, since erasing doe
 import os
 from contextlib import suppress
 
-from eunoe import home as files
+from eunoe import home as disk
 
 FILE = "announcements"
 _SHOWN = 5
@@ -16,8 +16,8 @@ _LARGEST = 100_000  # bytes; a user whose agents show no notices never takes any
 def post(home: str, line: str) -> None:
     path = os.path.join(home, FILE)
     if os.path.exists(path) and os.path.getsize(path) > _LARGEST:
-        files.write(path, "".join(files.read(path).splitlines(keepends=True)[-100:]))
-    with open(path, "a", encoding="utf-8", errors="replace", opener=files.private) as file:
+        disk.write(path, "".join(disk.read(path).splitlines(keepends=True)[-100:]))
+    with open(path, "a", encoding="utf-8", errors="replace", opener=disk.private) as file:
         file.write(" ".join(line.split()) + "\n")
 
 
@@ -29,10 +29,10 @@ def take(home: str) -> list[str]:
     except OSError:
         return []
     try:
-        lines = list(dict.fromkeys(files.read(mine).splitlines()))
+        lines = list(dict.fromkeys(disk.read(mine).splitlines()))
         for line in lines[_SHOWN:]:
             post(home, line)
-        files.remove(mine)
+        disk.remove(mine)
     except OSError:
         with suppress(OSError):
             os.replace(mine, path)  # which takes no room on a full disk

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from eunoe import clock, locks
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.errors import Busy
 from eunoe.store import mishaps, tombstones
 from eunoe.store.database import Database
@@ -86,7 +86,7 @@ def keep(home: str, reason: Reason, of: str = "eunoe") -> Backup:
 
 def keep_whole(db: Database, reason: Reason, of: str = "eunoe") -> Backup:
     """With its indexes, and through its own connection, which may hold every lock."""
-    os.close(files.private(draft(db.home), os.O_CREAT | os.O_RDWR))
+    os.close(disk.private(draft(db.home), os.O_CREAT | os.O_RDWR))
     db.run("VACUUM INTO ?", draft(db.home))
     return keep(db.home, reason, of)
 
@@ -94,7 +94,7 @@ def keep_whole(db: Database, reason: Reason, of: str = "eunoe") -> Backup:
 def next_path(home: str, folder: str, reason: Reason, of: str = "eunoe") -> str:
     """Names stay in order, and apart, within one second and when the clock goes back."""
     at = max([clock.now(), *(each.made_at + 1 for place in (FOLDER, DAMAGED) for each in listing(home, place, of))])
-    files.make_folder(os.path.join(home, folder))
+    disk.make_folder(os.path.join(home, folder))
     return os.path.join(home, folder, f"{of}-{re.sub('[-:]', '', clock.iso(at))}-{reason}.db")
 
 
@@ -125,7 +125,7 @@ def rotate(home: str) -> None:
 
 def remove(path: str) -> None:
     for side in reversed(SIDES):
-        files.remove(path + side)
+        disk.remove(path + side)
 
 
 def paths(home: str) -> list[str]:

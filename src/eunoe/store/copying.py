@@ -9,7 +9,7 @@ import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.errors import Unavailable
 from eunoe.store import backups, changes, integrity, schedule, schema, upgrading
 from eunoe.store.backups import Backup, Reason
@@ -20,7 +20,7 @@ from eunoe.store.database import STORE, Damaged, Database, Failed
 def draft(home: str, name: str, source: str | None = None, version: int | None = None) -> Iterator[Database]:
     """A copy of `source`, or an empty store, migrated as far as `version`."""
     backups.remove(path := backups.draft(home, name))
-    os.close(files.private(path, os.O_CREAT | os.O_WRONLY))
+    os.close(disk.private(path, os.O_CREAT | os.O_WRONLY))
     if source:
         with opened(home, source) as original:
             original.run("VACUUM INTO ?", path)
@@ -45,7 +45,7 @@ def back_up(home: str, reason: Reason) -> Backup:
         except (Damaged, Failed):
             integrity.verify(home)  # the fault is the store's, and is best told as that
             raise
-    files.remove(os.path.join(home, schedule.FAILURE))
+    disk.remove(os.path.join(home, schedule.FAILURE))
     return backups.keep(home, reason)
 
 
@@ -54,7 +54,7 @@ def set_aside(home: str, of: str = "eunoe") -> Backup | None:
     path, aside = os.path.join(home, f"{of}.db"), backups.next_path(home, backups.DAMAGED, "damaged", of)
     if not (sides := [side for side in backups.SIDES if os.path.exists(path + side)]):
         return None
-    os.close(files.private(aside, os.O_CREAT | os.O_WRONLY))  # the log may be all that is left
+    os.close(disk.private(aside, os.O_CREAT | os.O_WRONLY))  # the log may be all that is left
     for side in sides:
         os.replace(path + side, aside + side)
     with suppress(Unavailable), opened(home, aside) as db, db.write():

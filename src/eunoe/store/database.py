@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import apsw
 
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.errors import Busy, EunoeError, Unavailable
 
 PATIENCE = 30.0  # seconds that a person or an agent waits for another writer
@@ -55,7 +55,7 @@ def marks(values: Iterable[object]) -> str:
 
 
 def highest_number(home: str) -> int:
-    text = files.read(os.path.join(home, NUMBERS)).strip()
+    text = disk.read(os.path.join(home, NUMBERS)).strip()
     return int(text) if text.isdecimal() and len(text) < 16 else 0
 
 
@@ -292,15 +292,15 @@ class Database:
         # drop this process's locks on it, so only a new file is touched.
         if not os.path.exists(self.path):
             if self.file == STORE:
-                files.remove(numbers)
-            os.close(files.private(self.path, os.O_CREAT | os.O_RDWR))
+                disk.remove(numbers)
+            os.close(disk.private(self.path, os.O_CREAT | os.O_RDWR))
 
     def _reserve_numbers(self) -> None:
         last = self.value("SELECT seq FROM sqlite_sequence WHERE name = 'memories'") or 0
         try:
             if last > highest_number(self.home):
                 ahead = last - last % _NUMBERS_AHEAD + _NUMBERS_AHEAD
-                files.write(os.path.join(self.home, NUMBERS), f"{ahead}\n", durable=True)
+                disk.write(os.path.join(self.home, NUMBERS), f"{ahead}\n", durable=True)
         except OSError as error:
             raise self._explain(error) from error
 

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 
 from eunoe import clock
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.errors import EunoeError
 from eunoe.text import display, intake
 
@@ -38,11 +38,11 @@ def note_repair(home: str) -> None:
 
 def since(home: str, moment: float) -> list[str]:
     """The faults from then on that no repair has followed. Each line starts with its time."""
-    lines, first = files.read(os.path.join(home, FILE)).rpartition(f" {_REPAIRED}\n")[2], clock.iso(moment)
+    lines, first = disk.read(os.path.join(home, FILE)).rpartition(f" {_REPAIRED}\n")[2], clock.iso(moment)
     return [line for line in lines.splitlines() if first <= line < ":"]  # ":" comes after the digits
 
 
 def _append(home: str, line: str) -> None:
     with suppress(OSError):
-        earlier = files.read(path := os.path.join(home, FILE)).splitlines()[1 - _KEPT :]
-        files.write(path, "\n".join([*earlier, f"{clock.iso(clock.now())} {line}", ""]))
+        earlier = disk.read(path := os.path.join(home, FILE)).splitlines()[1 - _KEPT :]
+        disk.write(path, "\n".join([*earlier, f"{clock.iso(clock.now())} {line}", ""]))

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 
-from eunoe import home as files
+from eunoe import home as disk
 
 # Where processes cannot share the memory of a write-ahead log. Windows says "remote" of any such drive.
 _SHARED = (
@@ -30,7 +30,7 @@ def journal_mode(home: str) -> str:
 def listing() -> list[tuple[str, list[str]]]:
     """Each mount's folder, with its type and options. A later one covers an earlier."""
     if sys.platform == "linux":  # a hook may be what makes the store, and psutil is slow to load
-        rows = (line.split(" ") for line in files.read("/proc/self/mounts").split("\n") if line)
+        rows = (line.split(" ") for line in disk.read("/proc/self/mounts").split("\n") if line)
         return [(re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), row[1]), [row[2]]) for row in rows]
     import psutil
 

@@ -3,7 +3,7 @@
 import os
 
 from eunoe import clock
-from eunoe import home as files
+from eunoe import home as disk
 
 DUE, FAILURE = "backups.due", "backups.failure"  # the first one's time of change is the time that it is due
 INTERVAL = 4 * clock.HOUR
@@ -38,7 +38,7 @@ def start(home: str) -> None:
 
 def failure(home: str) -> str:
     """Why the last automatic backup failed, unless one has been made since."""
-    return files.read(os.path.join(home, FAILURE))
+    return disk.read(os.path.join(home, FAILURE))
 
 
 def sync_soon(home: str) -> None:
@@ -52,7 +52,7 @@ def sync_soon(home: str) -> None:
 
 
 def put_off(home: str, name: str, seconds: float) -> None:
-    os.close(files.private(path := os.path.join(home, name), os.O_WRONLY | os.O_CREAT))
+    os.close(disk.private(path := os.path.join(home, name), os.O_WRONLY | os.O_CREAT))
     os.utime(path, (clock.now() + seconds,) * 2)
 
 

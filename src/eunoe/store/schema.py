@@ -2,7 +2,7 @@
 
 import os
 
-from eunoe import home as files
+from eunoe import home as disk
 
 # Derived from the memories, and dropped and filled again by `eunoe index --rebuild`.
 DERIVED_TABLES = (
@@ -30,7 +30,7 @@ CREATE TABLE unembedded (passage_id INTEGER PRIMARY KEY) STRICT;
 
 
 def _tables(*subjects: str) -> str:
-    return "".join(files.read(os.path.join(os.path.dirname(__file__), "tables", f"{each}.sql")) for each in subjects)
+    return "".join(disk.read(os.path.join(os.path.dirname(__file__), "tables", f"{each}.sql")) for each in subjects)
 
 
 MIGRATIONS = [_tables("memories", "anchors", "changes", "sessions", "reflection") + DERIVED]

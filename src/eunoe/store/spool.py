@@ -5,7 +5,7 @@ import os
 import time
 from typing import Any
 
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.errors import Unavailable
 
 MOST_ENTRIES = 1000
@@ -15,7 +15,7 @@ def put(home: str, entry: object) -> None:
     if len(waiting(home)) >= MOST_ENTRIES:
         raise Unavailable(f"The spool is full: {MOST_ENTRIES} events are waiting for the store. Run `eunoe doctor`.")
     name = f"{time.time_ns():020}-{os.urandom(4).hex()}.json"
-    files.write(os.path.join(home, "spool", name), json.dumps(entry, ensure_ascii=False), durable=True)
+    disk.write(os.path.join(home, "spool", name), json.dumps(entry, ensure_ascii=False), durable=True)
 
 
 def waiting(home: str) -> list[str]:
@@ -35,6 +35,6 @@ def time_of(path: str) -> float:
 def read(path: str) -> Any:
     """None when the entry is gone or damaged."""
     try:
-        return json.loads(files.read(path))
+        return json.loads(disk.read(path))
     except ValueError:
         return None

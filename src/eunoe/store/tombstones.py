@@ -6,7 +6,7 @@ They are kept outside the database, so that no restored copy forgets them.
 import os
 from collections.abc import Callable
 
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.store.database import Database
 
 FILE, LINES = "tombstones", "tombstones.lines"
@@ -14,7 +14,7 @@ _COARSE = 2  # seconds by which a file's time may be behind
 
 
 def read(home: str) -> set[str]:
-    return set(files.read(os.path.join(home, FILE)).split())
+    return set(disk.read(os.path.join(home, FILE)).split())
 
 
 def add(db: Database, uids: set[str]) -> None:
@@ -27,7 +27,7 @@ def append(path: str, lines: str) -> None:
     """So that they survive a power cut. Start each with a line end: one that a crash has torn then spoils no other."""
     if not lines:
         return
-    with open(path, "ab", opener=files.private) as file:
+    with open(path, "ab", opener=disk.private) as file:
         is_new = not file.tell()
         file.write(lines.encode())
         file.flush()
@@ -55,7 +55,7 @@ def quote_test(home: str) -> Callable[[str, float], bool]:
             return False
         from eunoe.store import phrases
 
-        known = known or phrases.Phrases(files.read(path))
+        known = known or phrases.Phrases(disk.read(path))
         return known.are_in(phrases.words(text), at)
 
     return is_quote

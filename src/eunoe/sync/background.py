@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from eunoe import clock
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.errors import Unavailable
 from eunoe.store import schedule
 
@@ -22,7 +22,7 @@ def main(home: str) -> None:
     time.sleep(_GATHERING)
     starting = os.path.join(home, schedule.SYNC_STARTING)
     if not os.path.exists(os.path.join(home, schedule.SYNC_DUE)):  # it was turned off, or the home removed
-        files.remove(starting)
+        disk.remove(starting)
         return
     from eunoe.memories.workspace import Workspace
     from eunoe.progress import quietly
@@ -31,7 +31,7 @@ def main(home: str) -> None:
 
     with cycle.held(home):  # while another cycle runs, this process stands for every save that is made
         schedule.put_off(home, schedule.SYNC_DUE, schedule.SYNC_INTERVAL)
-        files.remove(starting)
+        disk.remove(starting)
     git, shared = _wanted(home)
     # With both, a cycle falls due at the pace of the one that works, and the other sits out its own wait.
     ways: list[ModuleType] = [remotes] * (git and not (shared and _is_resting(remotes.failure(home))))
@@ -51,7 +51,7 @@ def main(home: str) -> None:
 def arrange(home: str) -> None:
     """After git's or the team's settings have changed: a cycle is due from time to time while either wants that."""
     if not any(_wanted(home)):
-        files.remove(os.path.join(home, schedule.SYNC_DUE))
+        disk.remove(os.path.join(home, schedule.SYNC_DUE))
     elif not os.path.exists(os.path.join(home, schedule.SYNC_DUE)):
         schedule.put_off(home, schedule.SYNC_DUE, schedule.SYNC_INTERVAL)
 

@@ -14,13 +14,13 @@ from itertools import chain, groupby
 from typing import NamedTuple, cast
 
 from eunoe import git
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.errors import Unavailable
 from eunoe.store import mishaps
 from eunoe.store.changes import OWN
 from eunoe.store.database import new_uid
 from eunoe.store.schedule import SYNC_CACHE
-from eunoe.sync import running
+from eunoe.sync import git_command
 from eunoe.sync.transport import Outrun, Page, Parcel, Standing
 
 BRANCHES, _LOCAL = "refs/heads/eunoe/", "refs/devices/"
@@ -117,14 +117,14 @@ class GitRemote:
 
     def listing(self) -> Tips:
         self._prepare()
-        return _tips(self._remote("ls-remote", running.REMOTE, f"{BRANCHES}*"), BRANCHES)
+        return _tips(self._remote("ls-remote", git_command.REMOTE, f"{BRANCHES}*"), BRANCHES)
 
     def _prepare(self) -> bool:
         """True if there was no cache."""
         if mishaps.is_whole_git(self._cache):
             return False
         self.discard()
-        files.make_folder(self._cache)
+        disk.make_folder(self._cache)
         self._local("init", "--quiet", "--bare", "--template=", "--object-format=sha1")
         return True
 
@@ -132,7 +132,7 @@ class GitRemote:
         try:
             options = "--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"
             quicker = [_FROM_A_FOLDER] * os.path.isdir(self._url)
-            self._remote("fetch", *options, *quicker, running.REMOTE, f"+{BRANCHES}*:{_LOCAL}*")
+            self._remote("fetch", *options, *quicker, git_command.REMOTE, f"+{BRANCHES}*:{_LOCAL}*")
         except Unavailable:
             self.listing()  # if the remote answers, the fault may be the cache's
             self.discard()
@@ -141,7 +141,7 @@ class GitRemote:
 
     def discard(self) -> None:
         with suppress(OSError):
-            files.remove_folder(self._cache)
+            disk.remove_folder(self._cache)
 
     def _unread(self, device: str, place: _Place) -> list[_Batch] | None:
         """None if the branch has lost that place. Of a rewritten one: the cleaned batches before it, and it, too."""
@@ -149,7 +149,7 @@ class GitRemote:
             return None
         if tip == place.commit:
             return []
-        if not running.git(self._cache, self._url, ["merge-base", "--is-ancestor", place.commit, tip]).returncode:
+        if not git_command.run(self._cache, self._url, ["merge-base", "--is-ancestor", place.commit, tip]).returncode:
             return self._log({device: tip}, f"^{place.commit}")
         batches = self._log({device: tip})
         at = next((n for n, batch in enumerate(batches) if batch.name == place.name), None)
@@ -206,7 +206,7 @@ class GitRemote:
         try:
             options = "--quiet", "--no-verify", "--no-signed", "--no-follow-tags", "--no-recurse-submodules"
             lease, step = f"--force-with-lease={branch}:{expected}", _CHECK if (parent or "") == expected else _ALLOW
-            self._remote("push", *options, lease, running.REMOTE, f"{tip}:{branch}", step=step)
+            self._remote("push", *options, lease, git_command.REMOTE, f"{tip}:{branch}", step=step)
         except Unavailable:
             if self.listing().get(device, "") != expected:
                 raise Outrun("Other machines keep changing the remote. Run `eunoe sync` again.") from None
@@ -214,19 +214,19 @@ class GitRemote:
         self._tips[device] = tip
 
     def _remote(self, *arguments: str, step: str = _CHECK) -> bytes:
-        done = running.git(self._cache, self._url, arguments)
+        done = git_command.run(self._cache, self._url, arguments)
         if done.returncode:
             why = mishaps.of_git(self._cache, done.returncode, done.stderr) or step
-            said = f"{running.said(done, self._url)} " * bool(done.stderr)
-            raise Unavailable(f"git {arguments[0]} failed with {running.shown(self._url)}: {said}{why}")
+            said = f"{git_command.said(done, self._url)} " * bool(done.stderr)
+            raise Unavailable(f"git {arguments[0]} failed with {git_command.shown(self._url)}: {said}{why}")
         return done.stdout
 
     def _local(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        done = running.git(self._cache, self._url, arguments, stdin)
+        done = git_command.run(self._cache, self._url, arguments, stdin)
         if done.returncode:
             why = mishaps.of_git(self._cache, done.returncode, done.stderr)
             self.discard()
-            why = why or f"{running.said(done, self._url)} Run `eunoe sync` to fetch it anew."
+            why = why or f"{git_command.said(done, self._url)} Run `eunoe sync` to fetch it anew."
             raise Unavailable(f"git {arguments[0]} failed in {self._cache}: {why}")
         return done.stdout
 

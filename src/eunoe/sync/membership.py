@@ -5,7 +5,7 @@ import re
 
 import msgspec
 
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.errors import Invalid, Unavailable
 from eunoe.sync import background, wire
 from eunoe.sync.channel import Enrolment, Team
@@ -48,7 +48,7 @@ class Outcome(msgspec.Struct):
 
 
 def read(home: str) -> Membership | None:
-    text = files.read(path := os.path.join(home, FILE))
+    text = disk.read(path := os.path.join(home, FILE))
     try:
         return msgspec.json.decode(text, type=Membership) if text else None
     except msgspec.DecodeError:
@@ -62,13 +62,13 @@ def require(home: str) -> Membership:
 
 
 def write(home: str, membership: Membership) -> None:
-    files.write(os.path.join(home, FILE), msgspec.json.encode(membership).decode(), durable=True)
+    disk.write(os.path.join(home, FILE), msgspec.json.encode(membership).decode(), durable=True)
     background.arrange(home)
 
 
 def clear(home: str) -> None:
     for name in (FILE, TOKEN, OUTCOME):
-        files.remove(os.path.join(home, name))
+        disk.remove(os.path.join(home, name))
     background.arrange(home)
 
 
@@ -80,21 +80,21 @@ def as_token(typed: str) -> str:
 
 
 def token(home: str) -> str:
-    if not (kept := files.read(os.path.join(home, TOKEN))):
+    if not (kept := disk.read(os.path.join(home, TOKEN))):
         raise Invalid("The team's token is missing. Run `eunoe cloud config URL` again.")
     return as_token(kept)
 
 
 def keep_token(home: str, token: str) -> None:
-    files.write(os.path.join(home, TOKEN), token + "\n", durable=True)
+    disk.write(os.path.join(home, TOKEN), token + "\n", durable=True)
 
 
 def outcome(home: str) -> Outcome:
     try:
-        return msgspec.json.decode(files.read(os.path.join(home, OUTCOME)), type=Outcome)
+        return msgspec.json.decode(disk.read(os.path.join(home, OUTCOME)), type=Outcome)
     except msgspec.DecodeError:
         return Outcome()
 
 
 def note(home: str, outcome: Outcome) -> None:
-    files.write(os.path.join(home, OUTCOME), msgspec.json.encode(outcome).decode())
+    disk.write(os.path.join(home, OUTCOME), msgspec.json.encode(outcome).decode())

@@ -9,7 +9,7 @@ from eunoe.memories.workspace import Workspace
 from eunoe.recall import index
 from eunoe.store import changes
 from eunoe.store.database import digest
-from eunoe.sync import checking, filing, joining, records, rule, settling, stored, talk, teammates
+from eunoe.sync import filing, joining, records, rule, settling, stored, talk, teammates, vetting
 from eunoe.sync.channel import Channel
 from eunoe.sync.erasing import Erased
 from eunoe.sync.records import File, Mark, Project, Record, Talk, Tombstone, Verdict, Version, Withdrawal
@@ -46,7 +46,7 @@ class Receiver:
         self._projects.clear()
         for parcel in parcels:
             try:
-                record = checking.read(parcel.line)
+                record = vetting.read(parcel.line)
                 if not self._channel.is_team:
                     self.count += self._take(record)
                 elif admitted := teammates.admit(self._channel, parcel, record):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 
 from eunoe import clock
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.errors import Invalid, Unavailable
 from eunoe.files import paths
 from eunoe.memories import places, projects
@@ -19,7 +19,7 @@ from eunoe.memories.workspace import Workspace
 from eunoe.progress import Progress
 from eunoe.store import faults, schedule
 from eunoe.store.database import Database
-from eunoe.sync import background, channel, cycle, running
+from eunoe.sync import background, channel, cycle, git_command
 from eunoe.sync.channel import LeftOut, Own
 from eunoe.sync.cycle import Remote, Synced
 from eunoe.sync.git import GitRemote
@@ -58,7 +58,7 @@ def chosen(home: str) -> Choice | None:
 
 def last_chosen(home: str) -> Choice:
     """With no address while sync is off."""
-    text = files.read(path := os.path.join(home, FILE))
+    text = disk.read(path := os.path.join(home, FILE))
     try:
         return msgspec.json.decode(text, type=Choice) if text else Choice("")
     except msgspec.DecodeError:
@@ -119,8 +119,8 @@ def choose(home: str, choice: Choice, *, check: bool = False) -> None:
     with cycle.held(home):
         if check:
             GitRemote(home, choice.url).listing()
-            files.remove(os.path.join(home, schedule.SYNC_FAILURE))
-        files.write(os.path.join(home, FILE), msgspec.json.encode(choice).decode(), durable=True)
+            disk.remove(os.path.join(home, schedule.SYNC_FAILURE))
+        disk.write(os.path.join(home, FILE), msgspec.json.encode(choice).decode(), durable=True)
         background.arrange(home)
 
 
@@ -131,9 +131,9 @@ def leave(db: Database) -> None:
         with suppress(Unavailable):
             left_out = last_chosen(db.home).left_out
         for name in (FILE, schedule.SYNC_FAILURE):
-            files.remove(os.path.join(db.home, name))
+            disk.remove(os.path.join(db.home, name))
         if left_out:
-            files.write(os.path.join(db.home, FILE), msgspec.json.encode(Choice("", left_out)).decode(), durable=True)
+            disk.write(os.path.join(db.home, FILE), msgspec.json.encode(Choice("", left_out)).decode(), durable=True)
         GitRemote(db.home, "").discard()
         with db.write():
             db.run("DELETE FROM channels WHERE name = ?", NAME)
@@ -181,14 +181,14 @@ def sync(here: Workspace, progress: Progress, *, pull: bool = True, push: bool =
     require(home := here.home)
     with cycle.held(home):
         choice = require(home)
-        remote = Remote(NAME, running.shown(choice.url), choice.audience, GitRemote(home, choice.url))
+        remote = Remote(NAME, git_command.shown(choice.url), choice.audience, GitRemote(home, choice.url))
         try:
             done = cycle.run(here, remote, progress, pull=pull, push=push)
         except Exception as error:
             with suppress(OSError):
                 note_failure(home, error)
             raise
-        files.remove(os.path.join(home, schedule.SYNC_FAILURE))
+        disk.remove(os.path.join(home, schedule.SYNC_FAILURE))
         _put_off(home, schedule.SYNC_INTERVAL)
         return done
 
@@ -196,7 +196,7 @@ def sync(here: Workspace, progress: Progress, *, pull: bool = True, push: bool =
 def failure(home: str) -> Failure | None:
     """Unless a cycle has worked since."""
     try:
-        return msgspec.json.decode(files.read(os.path.join(home, schedule.SYNC_FAILURE)), type=Failure)
+        return msgspec.json.decode(disk.read(os.path.join(home, schedule.SYNC_FAILURE)), type=Failure)
     except msgspec.DecodeError:
         return None
 
@@ -204,7 +204,7 @@ def failure(home: str) -> Failure | None:
 def note_failure(home: str, error: Exception) -> None:
     times = 1 + (last.times if (last := failure(home)) else 0)
     noted = Failure(times, clock.now(), faults.cause(error))
-    files.write(os.path.join(home, schedule.SYNC_FAILURE), msgspec.json.encode(noted).decode())
+    disk.write(os.path.join(home, schedule.SYNC_FAILURE), msgspec.json.encode(noted).decode())
     _put_off(home, noted.rest)
     if times == LASTING:
         faults.record(home, "sync", error)

@@ -7,7 +7,7 @@ from eunoe.memories import projects
 from eunoe.memories.projects import Project
 from eunoe.store import changes
 from eunoe.store.database import Database
-from eunoe.sync import channel, remotes, running
+from eunoe.sync import channel, git_command, remotes
 from eunoe.sync.remotes import Choice, Failure
 
 _LISTED = 20
@@ -87,7 +87,7 @@ def status(db: Database) -> Status:
     absent = [each.name for each in choice.left_out if not any(channel.is_among(db, one, [each]) for one in known)]
     return Status(
         on=True,
-        remote=running.shown(choice.url),
+        remote=git_command.shown(choice.url),
         device=changes.device(db),
         background=choice.background,
         prompts=choice.prompts,

@@ -8,7 +8,7 @@ from typing import Self
 from urllib.parse import urlencode
 
 from eunoe import clock, locks
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.errors import Invalid
 
 FILE = "token"
@@ -28,7 +28,7 @@ class Keys:
     @classmethod
     def of(cls, home: str) -> Self:
         path = os.path.join(home, FILE)
-        if not (token := files.read(path).strip()):
+        if not (token := disk.read(path).strip()):
             token = _create(path)
         if not re.fullmatch(r"[!-~]{16,512}", token):
             raise Invalid(f"{path} must hold one word of 16 to 512 ASCII characters. Remove it to get a new token.")
@@ -74,6 +74,6 @@ class Keys:
 def _create(path: str) -> str:
     """Two servers that start together must end up with the same one."""
     with locks.Lock(f"{path}.lock"):
-        if not files.read(path).strip():
-            files.write(path, secrets.token_hex(32), durable=True)
-        return files.read(path).strip()
+        if not disk.read(path).strip():
+            disk.write(path, secrets.token_hex(32), durable=True)
+        return disk.read(path).strip()

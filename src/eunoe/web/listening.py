@@ -6,7 +6,7 @@ import os
 import socket
 from typing import NamedTuple
 
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe import locks
 from eunoe.errors import Invalid, Unavailable
 
@@ -63,7 +63,7 @@ class Listener:
     def close(self) -> None:
         if self._held is not None:
             os.close(self._held)
-            files.remove(self._path)
+            disk.remove(self._path)
         self.socket.close()
 
 

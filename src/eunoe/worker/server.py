@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from eunoe import clock, settings, tongues
-from eunoe import home as files
+from eunoe import home as disk
 from eunoe.briefing import answering
 from eunoe.errors import Unavailable
 from eunoe.history import reach
@@ -163,21 +163,21 @@ def _listening(home: str, token: str, model: catalog.Model) -> Iterator[socket.s
         if len(os.fsencode(where)) > _LONGEST_SOCKET_PATH:
             spare = tempfile.mkdtemp(prefix="eunoe-", dir=None if len(tempfile.gettempdir()) < 60 else "/tmp")
             where = os.path.join(spare, "worker.sock")
-        files.remove(where)
+        disk.remove(where)
         listener = socket.socket(socket.AF_UNIX)
         listener.bind(where)
         os.chmod(where, 0o600)
         listener.listen(128)
     published = os.path.join(home, wire.ADDRESS)
     address = "\n".join([str(where), token, str(os.getpid()), VERSION, model.fingerprint])
-    files.write(published, address)
+    disk.write(published, address)
     try:
         yield listener
     finally:
-        if files.read(published) == address:  # a home that was deleted and made again has a worker of its own
-            files.remove(published)
+        if disk.read(published) == address:  # a home that was deleted and made again has a worker of its own
+            disk.remove(published)
             if isinstance(where, str):
-                files.remove(where)
+                disk.remove(where)
         if spare:
             shutil.rmtree(spare, ignore_errors=True)
 

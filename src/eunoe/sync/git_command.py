@@ -32,7 +32,7 @@ _OF_A_REPOSITORY = r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|QUARANTI
 _CREDENTIALS = r"(?<=://)[^/]*@|(?<=://)[^/@:]*:(?!\d+/).*@"  # the second has a slash in its password
 
 
-def git(cache: str, url: str, arguments: Sequence[str], stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def run(cache: str, url: str, arguments: Sequence[str], stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     """The remote's address goes by the environment, where other users cannot read it."""
     env = {name: value for name, value in os.environ.items() if not re.fullmatch(_OF_A_REPOSITORY, name)} | _UNATTENDED
     count = int(given) if (given := env.get("GIT_CONFIG_COUNT", "")).isdecimal() else 0
