@@ -123,7 +123,7 @@ def delete_command(id: int, hard: bool, yes: bool) -> None:
         output.answer(views.data(memory, content=False), done)
         return
     doomed = erase.one(here, id)
-    if not yes and not sys.stdin.isatty():
+    if not yes and not options.can_ask():
         raise Invalid("Erasing cannot be undone. Add --yes to go ahead without being asked.")
     if not yes:
         told = [views.heading(read.get(here, id)), *reach_of_erasure(here.home)]
