@@ -59,18 +59,22 @@ def main():
         step("Installing into .venv")
         programs = make_environment(environment, "--editable", f"{SOURCE}[dev]")
         installed.write_bytes(wanted)
+    missing, failed = provide(PROGRAMS), []
+    # With no cache mypy takes most of a minute on one core, so it runs beside the tests.
+    types = subprocess.Popen([str(programs / "mypy")], cwd=SOURCE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     commands = [
         ["ruff", "check"],
         ["ruff", "format", "--check"],
-        ["mypy"],
         ["lint-imports", "--no-logo"],
         ["pytest", "-n", "auto", "--dist", "loadgroup", *sys.argv[1:]],
     ]
-    missing, failed = provide(PROGRAMS), []
     for name, *arguments in commands:
         step(" ".join([name, *arguments]))
         if subprocess.call([str(programs / name), *arguments], cwd=SOURCE):
             failed.append(name)
+    step("mypy")
+    print(types.communicate()[0].decode(errors="replace"), end="")
+    failed += ["mypy"] * bool(types.returncode)
     for each in missing:
         how = f"Run `sudo apt-get install {each.debian}`, or {each.elsewhere}."
         print(f"The tests that need {each.debian} were skipped. {how}")

@@ -68,8 +68,9 @@ class Device:
                               m.deleted_at NOTNULL, {own},
                               m.id IN (SELECT memory_id FROM passages)
                        FROM memories m JOIN versions v ON v.id = version_id LEFT JOIN projects p ON p.id = project_id"""
-        verdicts = """SELECT a.uid, b.uid, verdict, reason FROM relations JOIN memories a ON a.id = from_id
-                      JOIN memories b ON b.id = to_id WHERE verdict != 'pending'"""
+        reason = "NULL" if is_team else "reason"  # which does not go to a team
+        verdicts = f"""SELECT a.uid, b.uid, verdict, {reason} FROM relations JOIN memories a ON a.id = from_id
+                       JOIN memories b ON b.id = to_id WHERE verdict != 'pending'"""
         return [set(self.db.run(sql)) for sql in (memories, verdicts, "SELECT uid, content FROM versions")]
 
 
