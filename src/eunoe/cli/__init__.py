@@ -1,1 +1,1 @@
-"""The command line. Each module holds the commands of one subject and is loaded only when one of them runs."""
+"""The command line. Each module is named for its command or group, and is loaded only when that one runs."""

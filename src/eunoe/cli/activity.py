@@ -1,4 +1,4 @@
-"""`eunoe activity`: what agents were told."""
+"""`eunoe activity`: list what was injected into agents' sessions."""
 
 import click
 
@@ -20,47 +20,40 @@ def activity_command(session: str | None, limit: int) -> None:
     It lists the latest sessions, or the one that SESSION names.
     """
     here = options.here()
-    tallies = (
-        [activity.tally(here, session)]
-        if session
-        else activity.tallies(here, limit, all_projects=options.only().all_projects)
-    )
+    if session:
+        tallies = [activity.tally(here, session)]
+    else:
+        tallies = activity.tallies(here, limit, all_projects=options.only().all_projects)
     found = [(tally, activity.of_session(here, tally.session.id, 1000 if session else 10)) for tally in tallies]
     listed = [
         {"session": tally.session.id, "host": tally.session.host, "active_at": tally.session.active_at}
-        | {"times": tally.times, "bytes": tally.bytes, "told": [_data(each) for each in told]}
-        for tally, told in found
+        | {"times": tally.times, "bytes": tally.bytes, "told": [_injection_json(each) for each in injections]}
+        for tally, injections in found
     ]
-    text = "\n\n".join(_session(*each) for each in reversed(found))
-    advice = (
-        "\n\n`eunoe mute ID` stops a memory from being offered unasked."
-        if text
-        else "No agent has been told anything here yet."
+    text = "\n\n".join(_format_session(*each) for each in reversed(found))
+    advice = "\n\n`eunoe mute ID` stops a memory from being offered unasked."
+    output.answer(
+        {"sessions": listed}, text + output.dim(advice if text else "No agent has been told anything here yet.")
     )
-    output.answer({"sessions": listed}, text + output.dim(advice))
 
 
-def _data(told: Told) -> dict[str, object]:
-    memories = [{"id": each.id, "title": each.title, "with_text": each.id in told.with_text} for each in told.memories]
-    return {name: value for name, value in told._asdict().items() if name != "with_text"} | {"memories": memories}
+def _injection_json(injection: Told) -> dict[str, object]:
+    memories = [{"id": m.id, "title": m.title, "with_text": m.id in injection.with_text} for m in injection.memories]
+    return output.omit(injection, "with_text") | {"memories": memories}
 
 
-def _session(tally: Tally, told: list[Told]) -> str:
-    session = tally.session
-    facts = [
-        session.host,
-        clock.ago(session.active_at),
-        f"told {display.count(tally.times, 'time')}",
-        display.size(tally.bytes),
-    ]
-    lines = [f"{output.bold(display.line(session.id))}  {output.dim(' · '.join(filter(None, facts)))}"]
-    if tally.times > len(told):
-        lines.append(output.dim(f"  {tally.times - len(told):,} earlier: `eunoe activity {display.line(session.id)}`"))
-    for each in told:
-        why = ", ".join(map(labels.reason, each.reasons)) + " (to a subagent)" * bool(each.agent)
-        subject = f": {display.line(each.subject, views.width() - len(why) - 32)}" if each.subject else ""
+def _format_session(tally: Tally, injections: list[Told]) -> str:
+    session, times = tally.session, display.count(tally.times, "time")
+    facts = output.dotted(session.host, clock.ago(session.active_at), f"told {times}", display.size(tally.bytes))
+    lines = [f"{output.bold(display.line(session.id))}  {output.dim(facts)}"]
+    if tally.times > len(injections):
         lines.append(
-            f"  {output.dim(labels.date(each.told_at, with_time=True))} {display.size(each.bytes):>9}  {why}{subject}"
+            output.dim(f"  {tally.times - len(injections):,} earlier: `eunoe activity {display.line(session.id)}`")
         )
+    for each in injections:
+        why = ", ".join(map(labels.reason, each.reasons)) + (" (to a subagent)" if each.agent else "")
+        subject = f": {display.line(each.subject, views.width() - len(why) - 32)}" if each.subject else ""
+        when = output.dim(labels.date(each.told_at, with_time=True))
+        lines.append(f"  {when} {display.size(each.bytes):>9}  {why}{subject}")
         lines += [f"{'':30}#{memory.id} {display.line(memory.title, views.width() - 38)}" for memory in each.memories]
     return "\n".join(lines)

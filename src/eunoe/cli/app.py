@@ -1,4 +1,4 @@
-"""The table of commands, and the one place where errors become exit codes."""
+"""The program's entry: the table of commands, their lazy loading, and the mapping of errors to exit codes."""
 
 import importlib
 import io
@@ -11,28 +11,27 @@ from eunoe.cli import output
 from eunoe.errors import EunoeError, Invalid
 from eunoe.version import VERSION
 
-# Line of --help -> command -> the module of this package that defines `<command>_command`.
+# The commands under each heading of --help. `eunoe NAME` is the function `NAME_command` of the module `NAME`.
 COMMANDS = {
-    "Remember": dict.fromkeys(("save", "edit", "pin", "unpin", "mute", "unmute"), "writing")
-    | {"delete": "deleting", "restore": "writing", "forget": "forgetting", "ingest": "ingesting", "files": "files"},
-    "Recall": {"search": "searching", "why": "checking"}
-    | dict.fromkeys(("show", "recent", "context", "timeline", "stats"), "reading")
-    | {"history": "history", "code": "code", "activity": "activity", "tui": "tui", "serve": "web"},
-    "Keep tidy": {"check": "checking"}
-    | dict.fromkeys(("review", "consolidate", "conflicts"), "tidying")
-    | {"reflect": "reflecting", "inbox": "inbox", "projects": "projects", "session": "sessions"},
-    "Keep safe": {"sync": "syncing", "cloud": "cloud", "import": "importing", "export": "exporting"}
-    | {"backup": "backups", "status": "health", "doctor": "health"},
-    "Set up": {"setup": "hosts", "update": "installation", "uninstall": "installation", "demo": "demo"}
-    | dict.fromkeys(("config", "off", "on", "completion"), "config")
-    | dict.fromkeys(("model", "worker", "index"), "meaning"),
-    "Agents": {"assistant": "assistant", "login": "login", "mcp": "for_hosts", "hook": "for_hosts"},
+    "Remember": ("save", "edit", "pin", "unpin", "mute", "unmute", "delete", "restore", "forget", "ingest", "files"),
+    "Recall": (
+        *("search", "why", "show", "recent", "context", "timeline", "stats"),
+        *("history", "code", "activity", "tui", "serve"),
+    ),
+    "Keep tidy": ("check", "review", "consolidate", "conflicts", "reflect", "inbox", "projects", "session"),
+    "Keep safe": ("sync", "cloud", "import", "export", "backup", "status", "doctor"),
+    "Set up": ("setup", "update", "uninstall", "demo", "config", "off", "on", "completion", "model", "worker", "index"),
+    "Agents": ("assistant", "login", "mcp", "hook"),
 }
+# A command that undoes another shares its module.
+_OTHER_MODULES = {"unpin": "pin", "unmute": "mute", "restore": "delete", "on": "off", "import": "importing"}
 _FIRST = ("setup", "search", "save", "tui", "status")  # what most people need, and all that --help describes
-_MODULES = {name: module for section in COMMANDS.values() for name, module in section.items()}
+_MODULES = {name: _OTHER_MODULES.get(name, name) for names in COMMANDS.values() for name in names}
 
 
 class Program(click.Group):
+    """The top-level group, which imports a command's module only when the command is used."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
@@ -49,8 +48,8 @@ class Program(click.Group):
         if args[0] not in _MODULES and not ctx.resilient_parsing:
             import difflib
 
-            for close in difflib.get_close_matches(args[0], _MODULES, n=1):
-                ctx.fail(f"No such command {args[0]!r}. Did you mean {close!r}?")
+            if close := difflib.get_close_matches(args[0], _MODULES, n=1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {close[0]!r}?")
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -84,6 +83,7 @@ def program() -> None:
 
 
 def main() -> None:
+    """Run the command line, with all three streams in UTF-8."""
     # Pipes and old consoles have code pages that cannot carry every memory.
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -1,5 +1,6 @@
-"""`eunoe assistant`."""
+"""`eunoe assistant`: set up and run the personal assistant."""
 
+import asyncio
 import os
 import sys
 from collections.abc import Callable
@@ -8,11 +9,13 @@ from functools import partial
 import click
 
 from eunoe import home, settings
+from eunoe.actions import disclose
+from eunoe.assistant import config, readiness
 from eunoe.cli import assistant_hands, options, output, views
 from eunoe.errors import Invalid
+from eunoe.llm import choice
 from eunoe.memories import permissions
 
-_KEEP = "Enter keeps the one that is set"
 _EXAMPLE = "anthropic:claude-sonnet-5-5"
 
 _Check = Callable[[str], object]  # raises `Invalid`
@@ -32,19 +35,18 @@ def assistant_command() -> None:
 @output.json_option
 def setup(model: str | None, base_url: str | None, users: str | None, time_zone: str | None, yes: bool) -> None:
     """Choose a model and its key, a bot and who may use it."""
-    from eunoe.assistant import config, readiness
-    from eunoe.llm import choice
-
     place = home.locate()
-    for name, value in config.written(place).items():  # unchecked, since a wrong one is mended here
+    for name, value in config.written(place).items():  # unchecked, since a wrong one is corrected here
         os.environ[name] = os.environ.get(name) or value
     chosen, values = settings.load(place), dict[str, str]()
 
     def ask(question: str, given: str | None, present: str, check: _Check, *, is_secret: bool = False) -> str:
+        """Return the given or typed answer, once `check` accepts it."""
         while True:
-            is_typed, value = given is None and not yes, present if given is None else given
+            is_typed = given is None and not yes
+            value = present if given is None else given
             if is_typed:
-                hint = f" ({_KEEP})" * bool(is_secret and present)
+                hint = " (Enter keeps the one that is set)" if is_secret and present else ""
                 shown, is_hidden = bool(present) and not is_secret, is_secret and sys.stdin.isatty()
                 value = click.prompt(question + hint, present, hide_input=is_hidden, show_default=shown, err=True)
             try:
@@ -54,9 +56,10 @@ def setup(model: str | None, base_url: str | None, users: str | None, time_zone:
             except Invalid as error:
                 if not is_typed:
                     raise
-                output.note(str(error))  # one slip must not cost the answers before it
+                output.note(str(error))  # ask again, so that the earlier answers are not lost
 
-    def keep(question: str, variable: str, given: str | None = None, *, is_secret: bool = False) -> str:
+    def ask_variable(question: str, variable: str, given: str | None = None, *, is_secret: bool = False) -> str:
+        """Ask for an environment variable, and note it for the assistant's `.env` file."""
         field = next((each for each in config.Config._fields if config.variable(each) == variable), "")
         check: _Check = partial(config.convert, field) if field else str
         if value := ask(question, given, os.environ.get(variable, ""), check, is_secret=is_secret):
@@ -76,11 +79,12 @@ def setup(model: str | None, base_url: str | None, users: str | None, time_zone:
     chosen = chosen._replace(**{name: settings.convert(name, value) for name, value in wanted.items()})
     if (main := choice.main(chosen)).provider not in choice.CLIENTS:
         for variable in [name for name in main.key_variables if os.environ.get(name)][:1] or main.key_variables[:1]:
-            keep(f"API key for {main.provider}", variable, is_secret=True)
+            ask_variable(f"API key for {main.provider}", variable, is_secret=True)
     readiness.models(chosen)
-    if has_bot := bool(keep("Bot token from @BotFather, or nothing for no Telegram", config.TOKEN, is_secret=True)):
-        keep("Allowed users' numbers, yours first (@userinfobot tells it)", config.ALLOWED, users)
-    keep("Time zone, or nothing for this machine's", config.variable("time_zone"), time_zone)
+    has_bot = bool(ask_variable("Bot token from @BotFather, or nothing for no Telegram", config.TOKEN, is_secret=True))
+    if has_bot:
+        ask_variable("Allowed users' numbers, yours first (@userinfobot tells it)", config.ALLOWED, users)
+    ask_variable("Time zone, or nothing for this machine's", config.variable("time_zone"), time_zone)
     if has_bot and not values.get(config.ALLOWED):
         raise Invalid("A bot needs its allowed users, or anyone could read your memory. Give your Telegram number.")
     for name, value in wanted.items():
@@ -97,11 +101,9 @@ def setup(model: str | None, base_url: str | None, users: str | None, time_zone:
 @output.json_option
 def run() -> None:
     """Serve Telegram until it is stopped."""
-    import asyncio
-
-    from eunoe.assistant import config, readiness
-
-    readiness.require_telegram(place := home.locate(), chosen := config.load(place))
+    place = home.locate()
+    chosen = config.load(place)
+    readiness.require_telegram(place, chosen)
     readiness.models(settings.load(place))
     with readiness.alone(place):
         from eunoe.assistant import telegram
@@ -113,15 +115,13 @@ def run() -> None:
 @output.json_option
 def chat() -> None:
     """Talk to it here, or give it a message on each line of standard input."""
-    import asyncio
-
-    from eunoe.assistant import config, readiness
 
     def show(text: str) -> None:
-        output.answer({"text": text}, text + "\n" * sys.stdout.isatty())
+        output.answer({"text": text}, f"{text}\n" if sys.stdout.isatty() else text)
 
-    permissions.require_user(None, "talk to their assistant")  # it would tell an agent what it keeps in confidence
-    chosen = config.load(place := home.locate())
+    permissions.require_user(None, "talk to their assistant")  # it would reveal confidential memories to an agent
+    place = home.locate()
+    chosen = config.load(place)
     readiness.models(settings.load(place))
     with readiness.alone(place):
         from eunoe.assistant import terminal
@@ -134,8 +134,5 @@ def chat() -> None:
 @output.json_option
 def share(id: int) -> None:
     """Let coding agents see a memory that it keeps in confidence."""
-    from eunoe.actions import disclose
-
     memory = disclose.share(options.here(), id)
-    told = f"Coding agents now see {views.heading(memory)}\n`eunoe edit {id} --scope personal` hides it again."
-    output.answer(views.data(memory, content=False), told)
+    views.answer_memory(memory, "Coding agents now see", f"`eunoe edit {id} --scope personal` hides it again.")

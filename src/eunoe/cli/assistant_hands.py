@@ -14,23 +14,23 @@ def service_command(uninstall: bool, dry_run: bool) -> None:
     """Keep the assistant running, under systemd or launchd."""
     from eunoe.assistant import config, service
 
-    unit = service.describe(store := home.locate())
+    unit = service.describe(home.locate())
     path = str(unit.path)
     if dry_run:
         output.note(f"This would be {'removed from' if uninstall else 'written to'} {path}:")
         output.answer({"path": path, "text": unit.text}, unit.text.rstrip())
     elif uninstall:
         change = service.uninstall(unit)
-        told = f"Removed {path}. If it is running, stop it:{_listed(unit.stop)}"
-        told = told if change == "removed" else "No service is installed."
-        output.answer({"path": path, "change": change, "stop": unit.stop}, told)
+        removed = f"Removed {path}. If it is running, stop it:{_listed(unit.stop)}"
+        text = removed if change == "removed" else "No service is installed."
+        output.answer({"path": path, "change": change, "stop": unit.stop}, text)
     else:
         change = service.install(unit)
         output.answer(
             {"path": path, "change": change, "start": unit.start, "logs": unit.logs},
             f"{change.capitalize()}: {path}\nStart it:{_listed(unit.start)}\nFollow it:{_listed([unit.logs])}",
         )
-        output.note(f"It does not get this shell's variables. Keep its keys in {config.env_file(store)}.")
+        output.note(f"It does not get this shell's variables. Keep its keys in {config.env_file(home.locate())}.")
 
 
 def _listed(commands: list[str]) -> str:
@@ -48,7 +48,7 @@ def browser_command(url: str) -> None:
     from eunoe.assistant.tools import chromium
     from eunoe.assistant.tools.guard import Guard
 
-    reach = config.reach(place := home.locate(), config.load(place))
+    reach = config.reach(home.locate(), config.load(home.locate()))
     output.note("Sign in, then close the window. The assistant can then act as you on those sites.")
     asyncio.run(chromium.sign_in(reach, Guard(reach.allowed_hosts), url))
     output.answer({"profile": str(reach.private / "browser")}, "The assistant's browser keeps those sign-ins.")

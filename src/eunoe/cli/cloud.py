@@ -1,4 +1,4 @@
-"""`eunoe cloud`: a device's side. `team_server.py` has the server's."""
+"""`eunoe cloud`: share projects with a team from this device. `cloud_server.py` has the server's commands."""
 
 import os
 import sys
@@ -7,8 +7,12 @@ from typing import TYPE_CHECKING
 import click
 
 from eunoe import clock
-from eunoe.cli import options, output, syncing, team_server, views
+from eunoe.actions.erase import numbers
+from eunoe.cli import options, output, team_server, views
+from eunoe.cli.sync import troubles
 from eunoe.errors import Invalid
+from eunoe.memories import read
+from eunoe.memories.browse import Page
 from eunoe.memories.workspace import Workspace
 from eunoe.text import display
 
@@ -42,15 +46,14 @@ def config(context: click.Context, url: str | None, background: bool | None, cle
         team.leave(db)
     if url:
         url, before = addresses.checked(url), membership.read(db.home)
-        grants = team.join(db, url, _token(), background)
-        lines += [output.warn("That is another server, so enrol each project again.")] * bool(
-            before and before.enrolled and before.url != url
-        )
-        lines.append(_granted(grants))
+        grants = team.join(db, url, _read_token(), background)
+        if before and before.enrolled and before.url != url:
+            lines.append(output.warn("That is another server, so enrol each project again."))
+        lines.append(_format_grants(grants))
     elif background is not None and not clear:
         team.run_by_itself(db.home, background)
     found = standing.status(db)
-    output.answer(found, "\n".join([_described(found), *lines]))
+    output.answer(found, "\n".join([_format_status(found), *lines]))
 
 
 @cloud_command.command()
@@ -66,7 +69,7 @@ def enroll(name: str | None, existing: bool, keep_in_git: bool, dry_run: bool, y
 
     here = options.here(may_be_new=True)
     plan = enrolling.plan(here, name, existing=existing, keep_in_git=keep_in_git)
-    facts = plan._asdict() | {"grant": _grant(plan.grant)}
+    facts = plan._asdict() | {"grant": _grant_json(plan.grant)}
     if dry_run:
         output.answer(facts, _preview(plan))
         return
@@ -75,7 +78,7 @@ def enroll(name: str | None, existing: bool, keep_in_git: bool, dry_run: bool, y
         refusal = "Nothing was enrolled, since there is no terminal to ask on. Add --yes to enrol."
         options.confirm("Enrol it?", refusal=refusal)
     enrolling.enrol(here, plan, keep_in_git=keep_in_git)
-    _run(here, facts, f"{plan.project} is enrolled. ")
+    _sync_and_report(here, facts, f"{plan.project} is enrolled. ")
 
 
 @cloud_command.command()
@@ -96,8 +99,6 @@ def unenroll() -> None:
 @options.common
 def share(ids: tuple[int, ...], limit: int) -> None:
     """Let private memories go to the team. Without IDs, list them."""
-    from eunoe.memories import read
-    from eunoe.memories.browse import Page
     from eunoe.sync import sharing
 
     here = options.here()
@@ -120,7 +121,7 @@ def show_status() -> None:
     from eunoe.sync import standing
 
     found = standing.status(options.here().db)
-    output.answer(found, _described(found))
+    output.answer(found, _format_status(found))
 
 
 @cloud_command.command()
@@ -132,7 +133,8 @@ def health() -> None:
     found = team.health(options.here().home)
     text = f"{found.url} runs Eunoe {found.version}, knows you as {found.user}, and took {found.milliseconds} ms."
     output.answer(
-        found._asdict() | {"grants": list(map(_grant, found.grants))}, f"{display.line(text)}\n{_granted(found.grants)}"
+        found._asdict() | {"grants": list(map(_grant_json, found.grants))},
+        f"{display.line(text)}\n{_format_grants(found.grants)}",
     )
 
 
@@ -140,10 +142,10 @@ def health() -> None:
 @output.json_option
 def sync() -> None:
     """Exchange the enrolled projects' changes now."""
-    _run(options.here(), {})
+    _sync_and_report(options.here(), {})
 
 
-def _token() -> str:
+def _read_token() -> str:
     from eunoe.sync.membership import VARIABLE
 
     if sys.stdin.isatty() and not os.environ.get(VARIABLE):
@@ -153,8 +155,7 @@ def _token() -> str:
     return token
 
 
-def _run(here: Workspace, more: dict[str, object], first: str = "") -> None:
-    from eunoe.actions.erase import numbers
+def _sync_and_report(here: Workspace, more: dict[str, object], first: str = "") -> None:
     from eunoe.sync import team
 
     with output.progress() as progress:
@@ -164,16 +165,16 @@ def _run(here: Workspace, more: dict[str, object], first: str = "") -> None:
     if done.conflicts:
         kept = f"Two people edited the same memory, and both texts are kept: see {numbers(done.conflicts)}."
         lines.append(f"{kept} `eunoe conflicts list` shows the pairs.")
-    warnings = [*syncing.troubles(done, " `eunoe cloud status` says why."), *map(display.line, done.notes)]
+    warnings = [*troubles(done, " `eunoe cloud status` says why."), *map(display.line, done.notes)]
     output.answer(done._asdict() | more, "\n".join([*lines, *map(output.warn, warnings)]))
 
 
-def _grant(grant: "Grant") -> dict[str, object]:
+def _grant_json(grant: "Grant") -> dict[str, object]:
     return {"project": grant.name, "may_write": grant.may_write, "is_paused": grant.is_paused}
 
 
-def _granted(grants: "list[Grant]") -> str:
-    names = [each.name + " (read-only)" * (not each.may_write) + " (paused)" * each.is_paused for each in grants]
+def _format_grants(grants: "list[Grant]") -> str:
+    names = [f"{g.name}{'' if g.may_write else ' (read-only)'}{' (paused)' if g.is_paused else ''}" for g in grants]
     none = "You have no grant on any project yet. The server's administrator can give you one."
     return display.line(f"You have grants on: {', '.join(names)}.") if names else none
 
@@ -182,31 +183,27 @@ def _preview(plan: "Plan") -> str:
     from eunoe.sync.standing import obstacle
 
     memories, why = display.count(plan.existing, "memory"), obstacle(plan.grant)
-    older = f"{memories}, as they read now. The latest:"
-    rows = [
-        ("Shared", "Its memories from now on, with their edits and verdicts, under your name"),
-        *[
-            ("Sent now", older)
-            if plan.sends_existing
-            else ("Kept here", f"{memories} from before; --existing sends them")
-        ]
-        * bool(plan.existing),
-        *[("", f"  {display.line(title, 80)}") for title in plan.examples if plan.sends_existing],
+    rows = [("Shared", "Its memories from now on, with their edits and verdicts, under your name")]
+    if plan.existing and plan.sends_existing:
+        rows.append(("Sent now", f"{memories}, as they read now. The latest:"))
+        rows += [("", f"  {display.line(title, 80)}") for title in plan.examples]
+    elif plan.existing:
+        rows.append(("Kept here", f"{memories} from before; --existing sends them"))
+    rows += [
         ("Private", "What a trigger or reflection takes from your prompts, until `eunoe cloud share ID`"),
         ("Never sent", "Personal and global memories, preferences, session summaries, prompts and history"),
         ("Received", "All that your teammates share in it"),
-        *[("Git sync", "Leaves it out from now on; --keep-in-git keeps it in")] * plan.leaves_git,
     ]
-    return "\n".join(
-        [
-            display.line(f"{plan.project} joins the team's project {plan.grant.name} at {plan.url}.") + "\n",
-            *(f"{output.dim(name.ljust(10))} {value}" for name, value in rows),
-            *[output.warn(f"It is {why}.")] * bool(why),
-        ]
+    if plan.leaves_git:
+        rows.append(("Git sync", "Leaves it out from now on; --keep-in-git keeps it in"))
+    return output.lines(
+        display.line(f"{plan.project} joins the team's project {plan.grant.name} at {plan.url}.") + "\n",
+        *(f"{output.dim(name.ljust(10))} {value}" for name, value in rows),
+        output.warn(f"It is {why}.") if why else "",
     )
 
 
-def _described(found: "Status") -> str:
+def _format_status(found: "Status") -> str:
     waiting = [
         output.warn(display.line(f"A team can still read {display.count(each.memories, 'erased memory')}. {each.step}"))
         for each in found.erasures_waiting
@@ -217,12 +214,13 @@ def _described(found: "Status") -> str:
     rows = [
         ("Server", f"{found.url}, as {found.user}"),
         ("Last sync", f"{when}; runs {'by itself' if found.background else 'only when told to'}"),
-        *[("Enrolled", "no project; `eunoe cloud enroll` shares the one that you are in")] * (not found.projects),
     ]
+    if not found.projects:
+        rows.append(("Enrolled", "no project; `eunoe cloud enroll` shares the one that you are in"))
     for each in found.projects:
         facts = [
-            (each.project or "(erased)") + f" as {each.team_project}" * (each.project != each.team_project),
-            f"{display.count(each.unsent, 'memory')} unsent" * bool(each.unsent),
+            (each.project or "(erased)") + (f" as {each.team_project}" if each.project != each.team_project else ""),
+            f"{display.count(each.unsent, 'memory')} unsent" if each.unsent else "",
             f"{each.private:,} private (`eunoe cloud share`)" if each.private else "",
             f"from {clock.iso(each.since_at)[:10]} on" if each.since_at else "",
             each.obstacle,
@@ -233,5 +231,5 @@ def _described(found: "Status") -> str:
     if failure := found.failure:
         lines.append(output.warn(f"Failed {clock.ago(failure.failed_at)}: {display.line(failure.cause)}"))
     lines += [output.warn(f"The server did not take {display.line(each)}") for each in found.refused]
-    lines += map(output.warn, syncing.troubles(found, ""))  # type: ignore[arg-type]
+    lines += map(output.warn, troubles(found, ""))  # type: ignore[arg-type]
     return "\n".join([*lines, *(f"    {display.line(f'{source}: {cause}')}" for source, cause in found.examples)])

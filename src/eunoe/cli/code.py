@@ -1,4 +1,4 @@
-"""`eunoe code`."""
+"""`eunoe code`: query and manage the code index."""
 
 import json
 from collections.abc import Callable
@@ -8,7 +8,7 @@ import click
 
 from eunoe import home
 from eunoe.cli import options, output
-from eunoe.code import bounds, replies, storage
+from eunoe.code import architecture, bounds, impact, replies, search, status, storage, symbols
 from eunoe.code.codebase import Codebase
 from eunoe.code.index import Index
 from eunoe.memories import places
@@ -23,7 +23,7 @@ _path = click.option("--path", default="", help="Only this folder, file or patte
 _offset = click.option("--offset", type=int, default=0, metavar="N", help="Skip the first N results.")
 
 
-def _asking(command: options.Command) -> options.Command:
+def _query_options(command: options.Command) -> options.Command:
     stats = click.option("--stats", is_flag=True, help="Give the reply's size beside that of the whole files.")
     return _path(stats(_repo(output.json_option(command))))
 
@@ -40,22 +40,18 @@ def code_command() -> None:
 @click.argument("query", nargs=-1, required=True)
 @options.limit(10, bounds.MOST_MATCHES)
 @_offset
-@_asking
+@_query_options
 def search_code(query: tuple[str, ...], limit: int, offset: int, path: str, stats: bool, repo: str | None) -> None:
     """Find code by what it does, by a name, or by a message."""
-    from eunoe.code import search
-
     _answer(repo, lambda index: search.search(index, " ".join(query), limit, path, offset), replies.found, stats)
 
 
 @code_command.command("symbol")
 @click.argument("name")
 @click.option("--start-line", type=int, default=0, metavar="N", help="Go on from this line.")
-@_asking
+@_query_options
 def read_symbol(name: str, start_line: int, path: str, stats: bool, repo: str | None) -> None:
     """Print a definition: Cart.add, cart.py:add or cart.py:12. A file gives its outline."""
-    from eunoe.code import symbols
-
     _answer(repo, lambda index: symbols.read(index, name, path, start_line), replies.definitions, stats)
 
 
@@ -63,21 +59,17 @@ def read_symbol(name: str, start_line: int, path: str, stats: bool, repo: str | 
 @click.argument("target")
 @click.option("--depth", type=int, default=3, show_default=True, metavar="N", help="How many links to follow.")
 @_offset
-@_asking
+@_query_options
 def show_impact(target: str, depth: int, offset: int, path: str, stats: bool, repo: str | None) -> None:
     """List what depends on a file or a definition, and the tests that reach it."""
-    from eunoe.code import impact
-
     _answer(repo, lambda index: impact.impact(index, target, path, depth, offset), replies.impact, stats)
 
 
 @code_command.command("architecture")
 @click.option("--budget", type=int, default=bounds.USUAL_MAP, show_default=True, metavar="BYTES")
-@_asking
+@_query_options
 def show_architecture(budget: int, path: str, stats: bool, repo: str | None) -> None:
     """Draw a map: folders, their imports, entry points and the most used definitions."""
-    from eunoe.code import architecture
-
     _answer(repo, lambda index: architecture.draw(index, path, budget), replies.architecture, stats)
 
 
@@ -87,8 +79,6 @@ def show_architecture(budget: int, path: str, stats: bool, repo: str | None) -> 
 @output.json_option
 def make_index(rebuild: bool, repo: str | None) -> None:
     """Index now, so that the first question need not wait."""
-    from eunoe.code import status
-
     if rebuild:
         _codebase(repo).forget()
     _answer(repo, status.examine, replies.status)
@@ -99,9 +89,8 @@ def make_index(rebuild: bool, repo: str | None) -> None:
 @output.json_option
 def show_status(repo: str | None) -> None:
     """Show what the index covers, and what it leaves out."""
-    from eunoe.code import status
-
-    if (codebase := _codebase(repo)).is_indexed:
+    codebase = _codebase(repo)
+    if codebase.is_indexed:
         _answer(repo, status.examine, replies.status)
     else:
         output.answer({"root": codebase.root, "indexed": False}, replies.not_indexed(codebase.root))
@@ -114,14 +103,12 @@ def show_status(repo: str | None) -> None:
 def forget_index(everything: bool, repo: str | None) -> None:
     """Delete the index. The source and the memories are not touched."""
     store = home.locate()
-    freed = (
-        sum(storage.forget(store, each.file) for each in storage.stored(store))
-        if everything
-        else _codebase(repo).forget()
-    )
-    output.answer(
-        {"freed_bytes": freed}, f"Deleted {display.size(freed)} of index." if freed else "There was no index."
-    )
+    if everything:
+        freed = sum(storage.forget(store, each.file) for each in storage.stored(store))
+    else:
+        freed = _codebase(repo).forget()
+    text = f"Deleted {display.size(freed)} of index." if freed else "There was no index."
+    output.answer({"freed_bytes": freed}, text)
 
 
 def _codebase(repo: str | None) -> Codebase:
@@ -134,6 +121,7 @@ def _answer(
     render: Callable[[Result, replies.Voice], list[str]],
     stats: bool = False,
 ) -> None:
+    """Run a query on the refreshed index, and print its result."""
     with output.progress() as progress:
         answer = _codebase(repo).ask(question, progress)
     data: dict[str, Any] = output.plain(answer.result) | {"not_covered": answer.not_covered or None}

@@ -1,23 +1,24 @@
-"""Settings, the off switch and shell completion."""
+"""`eunoe config`: show and change settings."""
 
 import os
 
 import click
 
-from eunoe import home, settings, switch
-from eunoe.cli import output
+from eunoe import home, settings
+from eunoe.cli import options, output
 from eunoe.text import display
 
-_NAME = click.argument("name", shell_complete=lambda _, __, typed: [n for n in settings.HELP if n.startswith(typed)])
+_NAME = click.argument("name", shell_complete=options.completer(settings.HELP))
 
 
-def _shown(value: object) -> str:
+def _format_value(value: object) -> str:
     return ("on" if value else "off") if isinstance(value, bool) else str(value)
 
 
 def _answer_setting(name: str) -> None:
-    value = getattr(settings.load(home.locate()), name := settings.known(name))
-    output.answer({"name": name, "value": value}, _shown(value))
+    name = settings.known(name)
+    value = getattr(settings.load(home.locate()), name)
+    output.answer({"name": name, "value": value}, _format_value(value))
     if os.environ.get(variable := f"EUNOE_{name.upper()}"):
         output.note(f"{variable} is set, and overrides the file.")
 
@@ -37,7 +38,7 @@ def list_settings() -> None:
     """Show every setting."""
     chosen, problems = settings.examine(home.locate())
     lines = [
-        f"{output.bold(name)} = {_shown(value)}\n    {output.dim(settings.HELP[name])}"
+        f"{output.bold(name)} = {_format_value(value)}\n    {output.dim(settings.HELP[name])}"
         for name, value in chosen._asdict().items()
     ]
     lines += [output.warn(display.line(problem)) for problem in problems]
@@ -70,48 +71,3 @@ def unset(name: str) -> None:
     """Put one setting back to its default."""
     settings.change(home.locate(), name, None)
     _answer_setting(name)
-
-
-@click.command()
-@click.argument("folder", type=click.Path(exists=True, file_okay=False), default=".")
-@output.json_option
-def off_command(folder: str) -> None:
-    """Stop all capture and injection in a folder and below it."""
-    switch.turn(home.locate(), folder := os.path.realpath(folder), on=False)
-    done = f"Eunoe is off in {display.line(folder)}. Its memories stay; `eunoe on` undoes this."
-    output.answer({"folder": folder, "on": False}, done)
-
-
-@click.command()
-@click.argument("folder", type=click.Path(file_okay=False), default=".")
-@output.json_option
-def on_command(folder: str) -> None:
-    """Undo `eunoe off`."""
-    switch.turn(home.locate(), folder := os.path.realpath(folder), on=True)
-    reason = switch.off_by(home.locate(), folder)
-    if reason == "EUNOE_OFF":
-        text = "Eunoe is still off in this shell, because EUNOE_OFF is set."
-    elif reason:
-        text = f"Eunoe is still off here, because it is off in {reason}. Run `eunoe on` there."
-    else:
-        text = f"Eunoe is on in {folder}."
-    output.answer({"folder": folder, "on": not reason, "off_by": reason}, display.line(text))
-
-
-@click.command()
-@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
-@output.json_option
-@click.pass_context
-def completion_command(context: click.Context, shell: str) -> None:
-    """Print a shell's completion script.
-
-    \b
-    bash, zsh:  eval "$(eunoe completion bash)"   in ~/.bashrc (zsh: ~/.zshrc)
-    fish:       eunoe completion fish > ~/.config/fish/completions/eunoe.fish
-    """
-    from click.shell_completion import get_completion_class
-
-    completer = get_completion_class(shell)
-    assert completer
-    script = completer(context.find_root().command, {}, "eunoe", "_EUNOE_COMPLETE").source()
-    output.answer({"shell": shell, "script": script}, script)

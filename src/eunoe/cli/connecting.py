@@ -1,9 +1,7 @@
-"""Connecting or disconnecting several hosts, and telling how each went. Set-up and uninstalling share it."""
+"""Connect or disconnect several hosts and report how each went, for `eunoe setup` and `eunoe uninstall`."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
-
-import click
 
 from eunoe.cli import output
 from eunoe.errors import EunoeError, Invalid, Unavailable
@@ -11,13 +9,12 @@ from eunoe.hosts.catalog import HOSTS
 from eunoe.setup import connections, files
 from eunoe.setup.files import Change
 from eunoe.setup.receipt import Connection
-from eunoe.text import display
 from eunoe.tools.calling import tool_names
-
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 class Outcome(NamedTuple):
+    """What connecting or disconnecting one host changed, or why it failed."""
+
     connection: Connection
     changes: Sequence[Change] = ()
     todo: Sequence[str] = ()
@@ -26,7 +23,7 @@ class Outcome(NamedTuple):
 
 
 def with_entries() -> list[Connection]:
-    """The hosts that hold anything of Eunoe's that no other connected host accounts for."""
+    """Return the hosts that are connected, or hold leftovers that no connected host accounts for."""
     known = connections.known()
     connected = list(filter(connections.is_connected, known))
     leftovers = work([each for each in known if each not in connected], leaving=True, dry_run=True)
@@ -34,7 +31,7 @@ def with_entries() -> list[Connection]:
 
 
 def work(chosen: list[Connection], *, leaving: bool, dry_run: bool) -> list[Outcome]:
-    """One host's trouble does not hold up the others."""
+    """Connect or disconnect each host. One host's failure does not stop the others."""
     staying = connections.staying(chosen) if leaving else []
     outcomes = []
     for connection in chosen:
@@ -57,6 +54,7 @@ def title(connection: Connection) -> str:
 
 
 def describe(outcomes: list[Outcome], *, leaving: bool, dry_run: bool, diffs: bool = False) -> str:
+    """Render each host's state, changed files and steps left to do."""
     parts = []
     for connection, changes, todo, error, renewed in outcomes:
         verb = "disconnected" if leaving else "updated" if renewed else "connected"
@@ -69,8 +67,7 @@ def describe(outcomes: list[Outcome], *, leaving: bool, dry_run: bool, diffs: bo
             lines.append(f"  {action:<7}  {files.short(change.path):<{width}}  {output.dim(', '.join(change.what))}")
         lines += [f"  {output.warn('To do:')} {note}" for note in todo]
         for change in changes if diffs else ():
-            diff = display.lines(change.diff()).split("\n")
-            lines += ["", *(click.style(line, fg=_DIFF_COLOURS.get(line[:1])) for line in diff)]
+            lines += ["", *output.diff(change.diff())]
         parts.append("\n".join(lines))
     return "\n\n".join(parts)
 
@@ -80,15 +77,12 @@ def as_json(outcome: Outcome, diffs: bool = False) -> dict[str, Any]:
         {"path": change.path, "action": change.action, "what": change.what} | ({"diff": change.diff()} if diffs else {})
         for change in outcome.changes
     ]
-    return {
-        "host": outcome.connection.host,
-        "changes": changes,
-        "todo": outcome.todo,
-        "error": outcome.error and str(outcome.error),
-    }
+    error = outcome.error and str(outcome.error)
+    return {"host": outcome.connection.host, "changes": changes, "todo": outcome.todo, "error": error}
 
 
 def exit_on_errors(outcomes: list[Outcome]) -> None:
+    """Raise the hosts' errors as one, if there are any."""
     if errors := [outcome.error for outcome in outcomes if outcome.error]:
         kind = Invalid if all(isinstance(error, Invalid) for error in errors) else Unavailable
         raise kind("\n".join(map(str, errors)))

@@ -1,4 +1,4 @@
-"""`eunoe demo`: the real loop, played by a scripted agent in a store that is thrown away."""
+"""`eunoe demo`: play a scripted agent against the real hooks and tools, in a throwaway store."""
 
 import os
 import tempfile
@@ -31,8 +31,6 @@ _GATEWAY = {
     "Reproduced on staging with STRIPE_KEY=sk_test_" + "notARealKey0123456789",
     "type": "bugfix",
 }
-
-
 _FILES = {
     "billing.py": "def round_total(total):\n    return total.quantize(CENT, ROUND_HALF_EVEN)\n",
     "checkout.py": "GATEWAY_TIMEOUT = 5\n\n\ndef charge(order):\n    return gateway.post(order, GATEWAY_TIMEOUT)\n",
@@ -40,6 +38,8 @@ _FILES = {
 
 
 class Step(NamedTuple):
+    """One line of the demo's script, with its speaker."""
+
     who: str  # a heading has none
     text: str
 
@@ -60,7 +60,7 @@ def demo_command() -> None:
             for step in _play(home, folder):
                 steps.append(step)
                 if not output.wants_json():
-                    click.echo(_shown(step))
+                    click.echo(_format_step(step))
         finally:
             client.stop(home)
     output.answer({"steps": steps}, "\nThat store is gone now, and yours was not touched.")
@@ -113,7 +113,7 @@ def _play(home: str, folder: str) -> Iterator[Step]:
     yield from tool("mem_search", {"query": "gateway timeout", "limit": 1})
 
 
-def _shown(step: Step) -> str:
+def _format_step(step: Step) -> str:
     if not step.who:
         return f"\n{output.bold(step.text)}"
     label = click.style(f"{step.who:>7}  ", fg={"you": "cyan", "agent": "magenta", "eunoe": "green"}[step.who])

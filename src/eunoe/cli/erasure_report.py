@@ -1,6 +1,7 @@
-"""What the commands that erase say: beforehand, all that would go and stay; afterwards, what did."""
+"""The reports of the commands that erase: beforehand, what would go and stay; afterwards, what did."""
 
 import os
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -11,7 +12,6 @@ from eunoe.actions.erase import Erasure, numbers
 from eunoe.actions.messages import UNDATED, Message
 from eunoe.actions.occurrences import Occurrences
 from eunoe.cli import output
-from eunoe.cli.files import purge_command
 from eunoe.errors import EunoeError
 from eunoe.files import paths
 from eunoe.memories import projects
@@ -19,7 +19,7 @@ from eunoe.memories.workspace import Workspace
 from eunoe.store import retractions
 from eunoe.text import display
 
-_MOST_FILES = 10
+_MAX_FILES = 10
 _KINDS = {
     "prompt": "prompt",
     "answer": "last answer",
@@ -32,6 +32,8 @@ _KINDS = {
 
 
 class Report(NamedTuple):
+    """One report in both forms: JSON fields and lines of text."""
+
     data: dict[str, Any]
     lines: list[str]
 
@@ -40,7 +42,7 @@ def before(here: Workspace, found: Occurrences, most: int) -> Report:
     """Describe what an erasure would take besides its memories, listing up to `most` messages, and what it leaves."""
     from eunoe.sync import remotes
 
-    going = _listed(found.going)
+    going = _distinct(found.going)
     lines = []
     if going:
         lines.append(f"{_counted(going)} with the same text:")
@@ -54,10 +56,8 @@ def before(here: Workspace, found: Occurrences, most: int) -> Report:
     if shared := sorted(set(retractions.reached_a_team(here.db, found.doomed.memories)) - _left_to_team(here, found)):
         lines.append(f"The team's copies of what you wrote in {numbers(shared)}")
     staying = remaining(here, found)
-    lines = _section("This goes:" if is_only_messages(found) else "This goes too:", lines) + _section(
-        "This stays:", staying.lines
-    )
-    return Report(_taken(found) | staying.data, lines)
+    heading = "This goes:" if is_only_messages(found) else "This goes too:"
+    return Report(_erased_json(found) | staying.data, _section(heading, lines) + _section("This stays:", staying.lines))
 
 
 def remaining(here: Workspace, found: Occurrences) -> Report:
@@ -71,9 +71,9 @@ def remaining(here: Workspace, found: Occurrences) -> Report:
     if edited := sorted(_left_to_team(here, found)):
         step = "To take that back, erase each with `eunoe delete ID --hard` before the project."
         lines.append(f"The team also keeps what you wrote in {numbers(edited)}. {step}")
-    if commonplace := _listed(found.commonplace):
+    if commonplace := _distinct(found.commonplace):
         lines.append(f"Only a commonplace passage is shared by {_counted(commonplace)}.")
-    if elsewhere := _listed(found.out_of_bounds):
+    if elsewhere := _distinct(found.out_of_bounds):
         why = "of another project or time, or left out by a filter; --all-projects without filters takes them"
         lines.append(f"The words are also in {_counted(elsewhere)} {why}.")
     files = _in_files(here, found)
@@ -83,15 +83,11 @@ def remaining(here: Workspace, found: Occurrences) -> Report:
 
 def after(here: Workspace, found: Occurrences, erased: Erasure, staying: Report) -> Report:
     """Describe what went besides the memories, what is not gone yet, and what `remaining` had found."""
-    going = _listed(found.going)
+    going = _distinct(found.going)
     gone = [f"{_counted(going)} with the same text"] if going else []
-    lines = (
-        _section("Erased:" if is_only_messages(found) else "Erased too:", gone + _other_memories(found))
-        + unfinished(erased)
-        + git_remote(here)
-        + staying.lines
-    )
-    return Report(_taken(found) | erased._asdict() | staying.data, lines)
+    lines = _section("Erased:" if is_only_messages(found) else "Erased too:", gone + _other_memories(found))
+    lines += unfinished(erased) + git_remote(here) + staying.lines
+    return Report(_erased_json(found) | erased._asdict() | staying.data, lines)
 
 
 def is_only_messages(found: Occurrences) -> bool:
@@ -117,6 +113,7 @@ def unfinished(erased: Erasure) -> list[str]:
 
 
 def damaged_files(going: Sequence[str]) -> list[str]:
+    """Warn that these damaged files would be removed whole."""
     why = "It may hold the same text, and cannot be cleaned. To keep it, move it elsewhere first."
     return [output.warn(f"The damaged file {display.line(path)} goes too. {why}") for path in going]
 
@@ -132,6 +129,11 @@ def git_remote(here: Workspace) -> list[str]:
     return []
 
 
+def purge_command(path: str) -> str:
+    """Return the shell command that erases a memory file's history."""
+    return display.line(f"eunoe files purge {shlex.quote(path)}", 300)
+
+
 def _left_to_team(here: Workspace, found: Occurrences) -> set[int]:
     """Return the teammates' memories with words of the user's, which erasing a whole project leaves alone."""
     uids = found.doomed.memories if found.doomed.projects else []
@@ -142,8 +144,8 @@ def _section(heading: str, lines: list[str]) -> list[str]:
     return [heading, *(f"  {line}" for line in lines)] if lines else []
 
 
-def _taken(found: Occurrences) -> dict[str, Any]:
-    listed = [{"kind": each.kind, "session": each.session, "said_at": each.at} for each in _listed(found.going)]
+def _erased_json(found: Occurrences) -> dict[str, Any]:
+    listed = [{"kind": each.kind, "session": each.session, "said_at": each.at} for each in _distinct(found.going)]
     return {"messages": listed, "cut_from": sorted(found.cut_memories + found.cut_summaries)}
 
 
@@ -158,16 +160,15 @@ def _other_memories(found: Occurrences) -> list[str]:
     return lines
 
 
-def _listed(messages: list[Message]) -> list[Message]:
-    """Leave out a session's request when its prompt, which has the same text, is there too."""
+def _distinct(messages: list[Message]) -> list[Message]:
+    """Return the messages without a session's request when its prompt, which has the same text, is there too."""
     prompts = {(each.session, each.text) for each in messages if each.kind == "prompt"}
     return [each for each in messages if each.kind != "request" or (each.session, each.text) not in prompts]
 
 
 def _counted(messages: list[Message]) -> str:
     counts = Counter(_KINDS.get(each.kind, "prompt") for each in messages)
-    *others, last = (display.count(count, kind) for kind, count in counts.items())
-    return f"{', '.join(others)} and {last}" if others else last
+    return output.enumeration([display.count(count, kind) for kind, count in counts.items()])
 
 
 def _excerpt(here: Workspace, message: Message) -> str:
@@ -190,6 +191,6 @@ def _in_files(here: Workspace, found: Occurrences) -> Report:
     steps = [(path, "has the same text. Take it out, then run") for path in now]
     steps += [(path, "has the same text in its history. Run") for path in earlier]
     lines = [f"The memory file {paths.label(path)} {step} `{purge_command(path)}`." for path, step in steps]
-    if len(lines) > _MOST_FILES:
-        lines[_MOST_FILES:] = [f"So do {len(lines) - _MOST_FILES:,} more."]
+    if len(lines) > _MAX_FILES:
+        lines[_MAX_FILES:] = [f"So do {len(lines) - _MAX_FILES:,} more."]
     return Report({"in_files": now, "in_file_history": earlier}, list(map(output.warn, lines)))

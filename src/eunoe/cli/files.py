@@ -1,18 +1,14 @@
-"""`eunoe files`. Each command loads the library itself, so that `eunoe --help` stays quick."""
-
-import shlex
-from typing import TYPE_CHECKING
+"""`eunoe files`: list, edit, search and erase memory files."""
 
 import click
 
 from eunoe import clock
 from eunoe.cli import options, output, views
+from eunoe.cli.erasure_report import purge_command
 from eunoe.errors import Invalid
+from eunoe.files import by_hand, editing, erasing, letta, log, paths, searching, survey
+from eunoe.files.shelf import Shelf
 from eunoe.text import display
-
-if TYPE_CHECKING:
-    from eunoe.files.searching import Hit
-    from eunoe.files.shelf import Shelf
 
 _reason = click.option("--reason", "-m", default="", metavar="TEXT", help="Why, for the history.")
 
@@ -22,10 +18,8 @@ def files_command() -> None:
     """Keep what agents should always know, as Markdown in git."""
 
 
-def _shelf(*, by_name: bool = False) -> "Shelf":
-    """A person who names a file or a commit may have any."""
-    from eunoe.files.shelf import Shelf
-
+def _shelf(*, by_name: bool = False) -> Shelf:
+    """Return the files in view. A user who names a file or a commit may reach those of any project."""
     here = options.here()
     return Shelf(here, everywhere=options.only().all_projects or (by_name and here.origin == "user"))
 
@@ -34,11 +28,10 @@ def _shelf(*, by_name: bool = False) -> "Shelf":
 @options.everywhere
 def list_files() -> None:
     """List the files that an agent sees here. A star marks those in every briefing."""
-    from eunoe.files import paths, survey
-
-    found, folder = survey.survey(shelf := _shelf()), paths.folder(shelf.home)
+    shelf = _shelf()
+    found, folder = survey.survey(shelf), paths.folder(shelf.home)
     rows = [
-        ("*" * each.pinned, each.path, f"{each.characters:,}", _about(each.description, each.read_only))
+        ("*" if each.pinned else "", each.path, f"{each.characters:,}", _about(each.description, each.read_only))
         for each in found.files
     ]
     lines = [output.table(("", "File", "Characters", "Description"), rows), ""]
@@ -49,7 +42,7 @@ def list_files() -> None:
 
 
 def _about(description: str, read_only: bool) -> str:
-    return "(read-only) " * read_only + display.line(description, 70)
+    return ("(read-only) " if read_only else "") + display.line(description, 70)
 
 
 @files_command.command()
@@ -68,7 +61,6 @@ def show(path: str) -> None:
 @options.common
 def edit(path: str, reason: str) -> None:
     """Open a file, or a new one, in your editor, and commit it."""
-    from eunoe.files import by_hand
 
     def editor(place: str) -> None:
         try:
@@ -81,25 +73,22 @@ def edit(path: str, reason: str) -> None:
     output.answer(edited, "\n".join(lines + [output.warn(f"{edited.path}: {why}.") for why in edited.problems]))
 
 
-@files_command.command()
+@files_command.command("log")
 @click.argument("path", required=False)
 @options.limit(20)
 @options.everywhere
-def log(path: str | None, limit: int) -> None:
+def show_log(path: str | None, limit: int) -> None:
     """List the changes, the newest first, with who made each and why."""
-    from eunoe.files import log
-
     found = log.entries(_shelf(by_name=bool(path)), limit, path)
     rows = [
-        (each.commit[:8], clock.ago(each.created_at), each.author, display.line(each.reason, 60), _some(each.paths))
-        for each in found
+        (c.commit[:8], clock.ago(c.created_at), c.author, display.line(c.reason, 60), _abridged(c.paths)) for c in found
     ]
     text = output.table(("Commit", "When", "By", "Reason", "Files"), rows) if rows else "No changes yet."
     output.answer({"commits": found}, text)
 
 
-def _some(paths: list[str]) -> str:
-    return ", ".join(paths[:2]) + f" and {len(paths) - 2:,} more" * (len(paths) > 2)
+def _abridged(names: list[str]) -> str:
+    return ", ".join(names[:2]) + (f" and {len(names) - 2:,} more" if len(names) > 2 else "")
 
 
 @files_command.command()
@@ -107,16 +96,14 @@ def _some(paths: list[str]) -> str:
 @options.everywhere
 def diff(commit: str | None) -> None:
     """Show what a commit changed. With none, the latest."""
-    from eunoe.files import log
-
     shelf = _shelf(by_name=bool(commit))
     if not (found := [log.find(shelf, commit)] if commit else log.entries(shelf, 1)):
         output.answer({"commit": None, "diff": ""}, "No changes yet.")
         return
-    text, colours = log.diff(shelf, entry := found[0]), {"+": "green", "-": "red", "@": "cyan"}
+    entry = found[0]
+    text = log.diff(shelf, entry)
     heading = display.line(f"{entry.commit[:8]} {entry.reason} ({entry.author}, {clock.ago(entry.created_at)})")
-    lines = [click.style(line, fg=colours.get(line[:1])) for line in display.lines(text).split("\n")]
-    output.answer(entry._asdict() | {"diff": text}, "\n".join([output.bold(heading), *lines]))
+    output.answer(entry._asdict() | {"diff": text}, "\n".join([output.bold(heading), *output.diff(text)]))
 
 
 @files_command.command()
@@ -125,10 +112,8 @@ def diff(commit: str | None) -> None:
 @options.common
 def revert(commit: str, reason: str) -> None:
     """Undo one commit, and keep what came after it."""
-    from eunoe.files import editing
-
     done = editing.revert(options.here(), commit, reason)
-    output.answer(done, f"Reverted in {_some(done.paths)}. Committed {done.commit[:8]}.")
+    output.answer(done, f"Reverted in {_abridged(done.paths)}. Committed {done.commit[:8]}.")
 
 
 @files_command.command()
@@ -137,15 +122,9 @@ def revert(commit: str, reason: str) -> None:
 @options.common
 def rm(path: str, reason: str) -> None:
     """Delete a file or a folder. The history keeps it."""
-    from eunoe.files import editing, log
-
     done = editing.remove(options.here(), path, reason)
     steps = f"`{log.undo(done.commit)}` brings it back, and `{purge_command(path)}` erases it for good."
-    output.answer(done, f"Deleted {_some(done.paths)}.\n{steps}")
-
-
-def purge_command(path: str) -> str:
-    return display.line(f"eunoe files purge {shlex.quote(path)}", 300)
+    output.answer(done, f"Deleted {_abridged(done.paths)}.\n{steps}")
 
 
 @files_command.command()
@@ -154,11 +133,10 @@ def purge_command(path: str) -> str:
 @options.common
 def purge(path: str, yes: bool) -> None:
     """Erase the earlier versions of a file or a folder, for good. What is there now stays."""
-    from eunoe.files import erasing
     from eunoe.sync import cycle, file_purging
 
     def amount(found: erasing.Purged) -> str:
-        return f"{display.count(found.versions, 'earlier version')} of {display.line(_some(found.paths), 500)}"
+        return f"{display.count(found.versions, 'earlier version')} of {display.line(_abridged(found.paths), 500)}"
 
     here = options.here()
     if not yes:
@@ -167,11 +145,11 @@ def purge(path: str, yes: bool) -> None:
     with cycle.held(here.home):
         done = file_purging.purge(here, path)
     lines = [f"Erased {amount(done)}. Later commits have new ids."]
-    lines += [f"The present text stays in {_some(done.remaining)}."] * bool(done.remaining)
+    if done.remaining:
+        lines.append(f"The present text stays in {_abridged(done.remaining)}.")
     if done.synced:
-        lines.append(
-            output.warn("The sync remote and your other machines keep them until they sync. Run `eunoe sync`.")
-        )
+        warning = "The sync remote and your other machines keep them until they sync. Run `eunoe sync`."
+        lines.append(output.warn(warning))
     output.answer(done, "\n".join(lines))
 
 
@@ -181,19 +159,8 @@ def purge(path: str, yes: bool) -> None:
 @options.everywhere
 def search(query: tuple[str, ...], limit: int) -> None:
     """Find files by their words."""
-    from eunoe.files import searching
-
     hits = searching.search(_shelf(), " ".join(query), limit)
-    output.answer({"results": hits}, "\n\n".join(map(_shown, hits)) or "Nothing found.")
-
-
-def beside(hits: "list[Hit]") -> list[str]:
-    """Under a list of memories."""
-    return [output.dim("Memory files (`eunoe files show`):"), *map(_shown, hits)] * bool(hits)
-
-
-def _shown(hit: "Hit") -> str:
-    return f"{output.bold(hit.path)}  {output.dim(display.line(hit.description, 100))}\n{views.indented(hit.snippet)}"
+    output.answer({"results": hits}, "\n\n".join(map(views.file_hit, hits)) or "Nothing found.")
 
 
 @files_command.command("import")
@@ -202,17 +169,15 @@ def _shown(hit: "Hit") -> str:
 @output.json_option
 def import_files(source: str, into: str) -> None:
     """Bring in a Letta Code memory repository, with its history."""
-    from eunoe.files import letta, survey
-    from eunoe.files.shelf import Shelf
-
     here = options.here()
     with output.progress() as progress:
         done = letta.bring(here, source, into, progress)
     amounts = f"{display.count(len(done.paths), 'file')} and {display.count(done.commits, 'commit')}"
     lines = [f"Imported {amounts}." if done.commits else "Nothing new to import."]
-    lines += [f"Secrets were redacted in {_some(done.redacted)}."] * bool(done.redacted)
+    if done.redacted:
+        lines.append(f"Secrets were redacted in {_abridged(done.redacted)}.")
     notes = [f"Left out {path}: {why}." for path, why in sorted(done.skipped.items())]
     brought = [each for each in survey.survey(Shelf(here, everywhere=True)).files if each.path in done.paths]
     notes += [f"{each.path}: {why}." for each in brought for why in each.problems]
-    lines += [output.warn(each) for each in notes[:20]] + [f"And {len(notes) - 20:,} more."] * (len(notes) > 20)
-    output.answer(done, "\n".join(lines))
+    more = f"And {len(notes) - 20:,} more." if len(notes) > 20 else ""
+    output.answer(done, output.lines(*lines, *map(output.warn, notes[:20]), more))

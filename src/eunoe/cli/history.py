@@ -1,22 +1,20 @@
-"""`eunoe history`."""
+"""`eunoe history`: import, search, show and erase past conversations."""
 
 import time
-from typing import TYPE_CHECKING
 
 import click
 
 from eunoe import clock, home, settings
 from eunoe.cli import options, output, views
-from eunoe.history import browse, erasure, retention, search
+from eunoe.history import browse, erasure, importing, retention, search
 from eunoe.history.browse import Turn
+from eunoe.history.importing import Imported
 from eunoe.history.reach import Only
+from eunoe.hosts import transcripts
 from eunoe.memories.workspace import Workspace
 from eunoe.recall.gather import MOST_RESULTS
 from eunoe.store.database import Database
 from eunoe.text import display
-
-if TYPE_CHECKING:
-    from eunoe.history.importing import Imported
 
 _EMPTY = "History is empty. `eunoe history import` reads your agents' past sessions, and keeps the new ones."
 _SESSION = click.option("--session", metavar="ID", help="Only this session. The start of its id will do.")
@@ -39,18 +37,15 @@ def import_history(path: str | None, revive: bool) -> None:
     Or read only PATH: a transcript, a folder of them, or JSON Lines of {"id", "session", "speaker", "text",
     "created_at"}. It is safe to interrupt, and goes on from there when it is run again.
     """
-    from eunoe.history import importing
-
-    if path is None and (revive or click.get_current_context().meta.get("eunoe.project")):
+    if path is None and (revive or options.project()):
         raise click.UsageError("--revive and --project need a PATH.")
     here = options.here(may_be_new=True)
     with output.progress() as progress:
-        done = (
-            importing.from_hosts(here, progress)
-            if path is None
-            else importing.from_path(here, path, progress, revive=revive)
-        )
-    output.answer(done, _imported(done, from_hosts=path is None))
+        if path is None:
+            done = importing.from_hosts(here, progress)
+        else:
+            done = importing.from_path(here, path, progress, revive=revive)
+    output.answer(done, _format_import(done, from_hosts=path is None))
 
 
 @history_command.command("search", cls=options.TakesText)
@@ -66,13 +61,12 @@ def search_history(query: tuple[str, ...], limit: int, **given: str | None) -> N
     text = options.query(query)
     found = search.search(_here(), text, limit, _only(**given))
     results = [
-        _data(hit.turn, hit.snippet)
+        _turn_json(hit.turn, hit.snippet)
         | {"score": round(hit.score, 4)}
-        | {"before": hit.before and _data(hit.before), "after": hit.after and _data(hit.after)}
+        | {"before": hit.before and _turn_json(hit.before), "after": hit.after and _turn_json(hit.after)}
         for hit in found.hits
     ]
-    facts = {name: value for name, value in found._asdict().items() if name != "hits"}
-    output.answer(facts | {"results": results}, lambda: _found(found))
+    output.answer(output.omit(found, "hits") | {"results": results}, lambda: _format_hits(found))
 
 
 @history_command.command()
@@ -85,16 +79,14 @@ def show(what: str, around: int, limit: int) -> None:
     id = browse.number(what)
     page = browse.session(_here(), what, limit) if id is None else browse.around(_here(), id, around)
     first = page.turns[0]
-    parts = [
-        output.dim(display.line(" · ".join(filter(None, [f"Session {first.session}", first.host, first.project]))))
-    ]
-    parts += [output.dim(f"{display.count(page.earlier, 'earlier turn')}; raise --around.")] * bool(page.earlier)
+    parts = [output.dim(output.dotted(f"Session {first.session}", first.host, first.project))]
+    if page.earlier:
+        parts.append(output.dim(f"{display.count(page.earlier, 'earlier turn')}; raise --around."))
     for turn in page.turns:
-        parts.append(
-            "\n".join([_heading(turn), *(f"    {line}".rstrip() for line in display.lines(turn.text).split("\n"))])
-        )
+        body = (f"    {line}".rstrip() for line in display.lines(turn.text).split("\n"))
+        parts.append("\n".join([_heading(turn), *body]))
     more = f"{display.count(page.later, 'later turn')}; raise {'--limit' if id is None else '--around'}."
-    output.answer(page, "\n\n".join(parts + [output.dim(more)] * bool(page.later)))
+    output.answer(page, output.paragraphs(*parts, output.dim(more) if page.later else ""))
 
 
 @history_command.command("list")
@@ -107,17 +99,11 @@ def list_sessions(limit: int, **given: str | None) -> None:
     only = _only(**given)
     found, omitted = browse.sessions(_here(), limit, only)
     rows = [
-        (
-            each.id,
-            each.project if only.all_projects else each.host,
-            each.turns,
-            clock.ago(each.active_at),
-            display.line(each.opening, 40),
-        )
-        for each in found
+        (s.id, s.project if only.all_projects else s.host, s.turns, clock.ago(s.active_at), display.line(s.opening, 40))
+        for s in found
     ]
     table = output.table(("Session", "Project" if only.all_projects else "Host", "Turns", "Active", "Began with"), rows)
-    empty = "No sessions." + " Other projects may have some: add --all-projects." * (not only.all_projects)
+    empty = "No sessions." if only.all_projects else "No sessions. Other projects may have some: add --all-projects."
     output.answer({"sessions": found, "omitted": omitted}, "\n".join([table, *views.more(omitted)]) if rows else empty)
 
 
@@ -140,12 +126,14 @@ def forget(turns: tuple[str, ...], everything: bool, apply: bool, **given: str |
     ids = [browse.number(turn) or 0 for turn in turns]
     if not all(ids):
         raise click.UsageError("A turn is written like t12. For a whole session, use --session ID.")
-    if bool(ids) + everything + any(value and value.strip() for value in given.values()) != 1:
+    is_filtered = any(value and value.strip() for value in given.values())
+    if [bool(ids), everything, is_filtered].count(True) != 1:
         raise click.UsageError(
             "Say what to forget in one way: turns such as t12; --session, --since or --until; or --all."
         )
+    here = _here()
     with output.progress() as progress:
-        done = erasure.remove(here := _here(), ids or _only(**given), progress, apply=apply)
+        done = erasure.remove(here, ids or _only(**given), progress, apply=apply)
         if apply:
             upkeep.follow_prompts(here)
     what = f"{display.count(done.turns, 'turn')} of {display.count(done.sessions, 'session')}"
@@ -159,12 +147,10 @@ def forget(turns: tuple[str, ...], everything: bool, apply: bool, **given: str |
 
 
 def offer(interactive: bool) -> str:
-    """Ask once whether to keep history, and on a yes import the past. Returns the lines to print."""
+    """Ask once, during set-up, whether to keep history and import the past. Return the text to print."""
     store = home.locate()
     if not interactive or settings.is_chosen(store, "keep_history"):
         return ""
-    from eunoe.history import importing
-    from eunoe.hosts import transcripts
 
     click.echo("\nEunoe can keep what you and your agents say, for both to search later. It is redacted, leaves out")
     click.echo("tool output, and stays on this machine.")
@@ -175,13 +161,15 @@ def offer(interactive: bool) -> str:
     found = transcripts.find()
     past = f"{display.count(sum(map(len, found.values())), 'transcript')} of {', '.join(found)}"
     if not (found and click.confirm(f"Import the past too ({past})?", default=True)):
-        return "History is kept from now on." + " `eunoe history import` adds the past." * bool(found)
+        return "History is kept from now on." + (" `eunoe history import` adds the past." if found else "")
     with Workspace(Database(store)) as here, output.progress() as progress:
-        return _imported(importing.from_hosts(here, progress), from_hosts=True)
+        return _format_import(importing.from_hosts(here, progress), from_hosts=True)
 
 
 def _here() -> Workspace:
-    retention.apply(here := options.here())
+    """Open the workspace, and drop the turns that have expired."""
+    here = options.here()
+    retention.apply(here)
     return here
 
 
@@ -189,7 +177,7 @@ def _only(**given: str | None) -> Only:
     return Only(**given, all_projects=options.only().all_projects)
 
 
-def _imported(done: "Imported", *, from_hosts: bool) -> str:
+def _format_import(done: Imported, *, from_hosts: bool) -> str:
     added, files = display.count(done.added, "turn"), display.count(done.files, "file")
     lines = [f"Added {added} from {files}. History now has {done.turns:,}."]
     if from_hosts and not done.files:
@@ -207,9 +195,8 @@ def _imported(done: "Imported", *, from_hosts: bool) -> str:
     return "\n".join(lines)
 
 
-def _data(turn: Turn, snippet: str | None = None) -> dict[str, object]:
-    facts = {name: value for name, value in turn._asdict().items() if name != "text"}
-    return facts | {"snippet": _preview(turn, 200) if snippet is None else snippet}
+def _turn_json(turn: Turn, snippet: str | None = None) -> dict[str, object]:
+    return output.omit(turn, "text") | {"snippet": _preview(turn, 200) if snippet is None else snippet}
 
 
 def _preview(turn: Turn, length: int) -> str:
@@ -217,28 +204,23 @@ def _preview(turn: Turn, length: int) -> str:
 
 
 def _heading(turn: Turn, *more: str) -> str:
-    facts = [time.strftime("%Y-%m-%d %H:%M", time.localtime(turn.created_at)), clock.ago(turn.created_at), *more]
-    about = display.line(" · ".join(filter(None, facts)))
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(turn.created_at))
+    about = output.dotted(when, clock.ago(turn.created_at), *more)
     return f"{output.bold(f't{turn.id}')} {display.line(turn.speaker, 40)}  {output.dim(about)}"
 
 
-def _found(found: search.Found) -> str:
-    def beside(word: str, turn: Turn | None) -> list[str]:
+def _format_hits(found: search.Found) -> str:
+    def neighbour(word: str, turn: Turn | None) -> str:
         if not turn:
-            return []
-        line = display.line(
-            f"{word}, {display.line(turn.speaker, 40)}: {_preview(turn, 200)}", max(views.width() - 4, 20)
-        )
-        return [output.dim(f"    {line}")]
+            return ""
+        line = f"{word}, {display.line(turn.speaker, 40)}: {_preview(turn, 200)}"
+        return output.dim(f"    {display.line(line, max(views.width() - 4, 20))}")
 
     parts = [] if found.hits else [_EMPTY if found.is_empty else "Nothing found."]
     for hit in found.hits:
-        heading = _heading(hit.turn, hit.turn.host, hit.turn.project * options.only().all_projects)
-        parts.append(
-            "\n".join(
-                [heading, views.indented(hit.snippet), *beside("Before", hit.before), *beside("After", hit.after)]
-            )
-        )
+        heading = _heading(hit.turn, hit.turn.host, hit.turn.project if options.only().all_projects else "")
+        around = neighbour("Before", hit.before), neighbour("After", hit.after)
+        parts.append(output.lines(heading, views.indented(hit.snippet), *around))
     notes = [f"`eunoe history show t{hit.turn.id}` shows a turn in full." for hit in found.hits[:1]]
     if found.period:
         notes.append(f'Turns from around "{display.line(found.period)}" were favoured. --since and --until are strict.')
@@ -248,4 +230,4 @@ def _found(found: search.Found) -> str:
         notes.append(f"Searched by words only: {display.line(found.words_only)}.")
     if found.unembedded:
         notes.append(f"{display.count(found.unembedded, 'passage')} can be found only by words so far.")
-    return "\n\n".join(parts + [output.dim("\n".join(notes))] * bool(notes))
+    return output.paragraphs(*parts, output.dim("\n".join(notes)) if notes else "")

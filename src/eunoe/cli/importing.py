@@ -1,4 +1,4 @@
-"""`eunoe import`, and the offer of it that set-up makes."""
+"""`eunoe import`: bring in other tools' memories. Set-up offers it too."""
 
 import os
 import shlex
@@ -21,7 +21,7 @@ from eunoe.setup.rivals import Rival
 from eunoe.store.database import STORE
 from eunoe.text import display
 
-_MOST_PROJECTS = 30
+_MAX_PROJECTS = 30
 
 
 @click.command()
@@ -36,18 +36,19 @@ def import_command(path: Path | None, dry_run: bool) -> None:
     again adds only what is new. With no PATH, the stores on this machine are listed.
     """
     if path:
-        done = _load(path, click.get_current_context().meta.get("eunoe.project"), apply=not dry_run)
+        done = _load(path, options.project(), apply=not dry_run)
         output.answer(done, _describe(done))
         return
-    stores, connected = _look()
+    stores, connected = _find_stores()
     nothing = "Found no other tool's memories on this machine. `eunoe import PATH` reads a file or a folder."
-    output.answer({"stores": stores, "rivals": connected}, _joined(_listing(stores) or nothing, _advice(connected)))
+    text = output.paragraphs(_listing(stores) or nothing, _advice(connected))
+    output.answer({"stores": stores, "rivals": connected}, text)
 
 
 def offer(interactive: bool) -> str:
-    """What set-up should say of other tools' memories, if anything. Only a yes to its question imports one."""
+    """Offer, during set-up, to import each store that is found. Return the text to print."""
     try:
-        stores, connected = _look()
+        stores, connected = _find_stores()
     except (EunoeError, OSError) as error:  # set-up itself has succeeded, here and below
         return output.warn(display.line(f"Could not look for memories to import: {error}"))
     waiting, reports = [store for store in stores if store.new or store.problem], list[str]()
@@ -62,7 +63,7 @@ def offer(interactive: bool) -> str:
                 continue
             except (EunoeError, OSError) as error:
                 reports.append(output.warn(display.line(f"{store.name}: {error}")))
-    return _joined(*reports, _listing(waiting), _advice(connected))
+    return output.paragraphs(*reports, _listing(waiting), _advice(connected))
 
 
 def _load(path: Path, into: str | None, *, apply: bool) -> Imported:
@@ -79,14 +80,15 @@ def _load(path: Path, into: str | None, *, apply: bool) -> Imported:
         return loading.load(here, path, progress, into=into, apply=apply)
 
 
-def _look() -> tuple[list[Found], list[Rival]]:
+def _find_stores() -> tuple[list[Found], list[Rival]]:
+    """Return other tools' stores on this machine, and the memory tools that hosts still have connected."""
     connected = rivals.find()
     if not (stores := discovery.candidates(each.graph for each in connected if each.graph)):
         return [], connected
     with ExitStack() as stack:
         if os.path.exists(os.path.join(home.locate(), STORE)):
             here = options.here(may_be_new=True)
-        else:  # looking makes no store
+        else:  # listing must not create a store
             here = stack.enter_context(access.open(home=stack.enter_context(TemporaryDirectory())))
         return discovery.examine(here, stores, stack.enter_context(output.progress())), connected
 
@@ -97,7 +99,7 @@ def _listing(stores: list[Found]) -> str:
     ]
     table = output.table(("Found", "New", "Imported", "To import"), rows) if rows else ""
     problems = [output.warn(display.line(f"{each.name}: {each.problem}")) for each in stores if each.problem]
-    return "\n".join(filter(None, [table, *problems]))
+    return output.lines(table, *problems)
 
 
 def _command(path: str) -> str:
@@ -124,9 +126,7 @@ def _describe(done: Imported) -> str:
     others = {"deleted memory": done.deleted, "earlier version": done.versions, "link": done.relations}
     others |= {"session": done.sessions, "prompt": done.prompts, "memory file": done.files}
     if named := [display.count(number, noun) for noun, number in others.items() if number]:
-        lines.append(
-            f"{'Also' if done.added else 'New:'} {' and '.join(filter(None, [', '.join(named[:-1]), named[-1]]))}."
-        )
+        lines.append(f"{'Also' if done.added else 'New:'} {output.enumeration(named)}.")
     if done.made_personal:
         lines.append(output.warn(f"{scratch.NOTE} To move one: eunoe edit ID --move-to PROJECT"))
     if done.updated:
@@ -135,14 +135,14 @@ def _describe(done: Imported) -> str:
         lines.append(f"{done.already_there:,} {'was' if done.already_there == 1 else 'were'} here already.")
     if done.elsewhere:
         lines.append(f"They went into {', '.join(done.elsewhere)}. `eunoe projects consolidate` can bring them here.")
-    erased = [Remark("You have erased the memory.", done.erased_before, [])] * bool(done.erased_before)
+    erased = [Remark("You have erased the memory.", done.erased_before, [])] if done.erased_before else []
     notes = []
     if done.unknown_types:
         notes.append(f"Types read as {kinds.DEFAULT_TYPE}: {', '.join(done.unknown_types)}.")
     if done.unread:
         notes.append(f"Fields that Eunoe has no place for: {', '.join(done.unread)}.")
     remarks = _remarks("Left out", erased + done.left_out), _remarks("Adjusted", done.adjusted)
-    return _joined("\n".join(lines), _projects(done), *remarks, "\n".join(notes))
+    return output.paragraphs("\n".join(lines), _projects(done), *remarks, "\n".join(notes))
 
 
 def _projects(done: Imported) -> str:
@@ -154,11 +154,11 @@ def _projects(done: Imported) -> str:
             f"{each.added:,}",
             "" if each.joined else f"eunoe projects use {shlex.quote(str(each.name))}",
         )
-        for each in done.projects[:_MOST_PROJECTS]
+        for each in done.projects[:_MAX_PROJECTS]
     ]
     unjoined = not all(each.joined for each in done.projects)
-    lines = [output.table(("Project", "Memories", "To join it, run in its folder" * unjoined), rows)]
-    if more := done.projects[_MOST_PROJECTS:]:
+    lines = [output.table(("Project", "Memories", "To join it, run in its folder" if unjoined else ""), rows)]
+    if more := done.projects[_MAX_PROJECTS:]:
         lines.append(f"… and {len(more):,} more, which --json lists.")
     if unjoined:
         lines.append("A repository of the same name joins its project by itself.")
@@ -171,9 +171,5 @@ def _remarks(heading: str, remarks: list[Remark]) -> str:
     for reason, rows, examples in remarks:
         lines.append(f"  {rows:>{width},}  {reason}")
         if examples:
-            lines.append(output.dim(f"{'':{width + 4}}{'; '.join(examples + ['…'] * (rows > len(examples)))}"))
+            lines.append(output.dim(f"{'':{width + 4}}{'; '.join(examples)}{'; …' if rows > len(examples) else ''}"))
     return "\n".join([f"{heading}:", *lines]) if lines else ""
-
-
-def _joined(*parts: str) -> str:
-    return "\n\n".join(filter(None, parts))

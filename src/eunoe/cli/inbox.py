@@ -1,19 +1,17 @@
-"""`eunoe inbox`."""
-
-from typing import TYPE_CHECKING
+"""`eunoe inbox`: review the edits and conversations that wait for reflection or approval."""
 
 import click
 
 from eunoe import clock
 from eunoe.cli import options, output
 from eunoe.errors import Invalid
+from eunoe.reflect import inbox
+from eunoe.reflect.conversations import Conversation
+from eunoe.reflect.ledger import Proposal
 from eunoe.text import display
 
-if TYPE_CHECKING:
-    from eunoe.reflect.conversations import Conversation
-    from eunoe.reflect.ledger import Proposal
-
 _all = click.option("--all", "everything", is_flag=True, help="All that wait in this project.")
+_STEPS = "`eunoe reflect` reads them with a model, and `eunoe inbox process` without. `eunoe inbox drop` lets go."
 _WOULD = {"applied": "would apply", "writing": "would apply", "waiting": "would wait"}
 _SPEAKERS = {"user": "You said", "agent": "The agent said", "memory": "A memory says", "": "Its quote"}
 
@@ -22,37 +20,23 @@ _SPEAKERS = {"user": "You said", "agent": "The agent said", "memory": "A memory 
 @options.everywhere
 def inbox_command() -> None:
     """Compacted conversations, and edits that wait for your approval."""
-    if stands_alone():
+    if options.has_no_subcommand():
         click.get_current_context().invoke(list_)
-
-
-def stands_alone(*own_options: object) -> bool:
-    """Whether a group was given no subcommand. One would not see its options, and act on the wrong project."""
-    context = click.get_current_context()
-    if context.invoked_subcommand and any(
-        [*own_options, context.meta.get("eunoe.project"), options.only().all_projects]
-    ):
-        raise Invalid(f"Put options after `{context.invoked_subcommand}`. Its --help lists those that it takes.")
-    return not context.invoked_subcommand
 
 
 @inbox_command.command("list")
 @options.everywhere
 def list_() -> None:
     """List what waits."""
-    from eunoe.reflect import inbox
-
     found, parts = inbox.listing(options.here(), everywhere=options.only().all_projects), []
     if found.edits:
         rows = [(each.id, display.line(_summary(each), 70), each.why) for each in found.edits]
-        parts += [output.table(("Edit", "What", "Why it waits"), rows), output.dim("eunoe inbox show|approve|reject N")]
-    if talks := [(each.session, each.host, each.reason, clock.ago(each.waiting_at)) for each in found.conversations]:
-        steps = (
-            "`eunoe reflect` reads them with a model, and `eunoe inbox process` without. `eunoe inbox drop` lets go."
-        )
-        parts += [""] * bool(parts) + [output.table(("Session", "Host", "After", "When"), talks), output.dim(steps)]
-    data = {"edits": found.edits, "conversations": list(map(_public, found.conversations))}
-    output.answer(data, "\n".join(parts) or "The inbox is empty.")
+        table = output.table(("Edit", "What", "Why it waits"), rows)
+        parts.append(output.lines(table, output.dim("eunoe inbox show|approve|reject N")))
+    if waiting := [(each.session, each.host, each.reason, clock.ago(each.waiting_at)) for each in found.conversations]:
+        parts.append(output.lines(output.table(("Session", "Host", "After", "When"), waiting), output.dim(_STEPS)))
+    data = {"edits": found.edits, "conversations": list(map(_conversation_json, found.conversations))}
+    output.answer(data, "\n\n".join(parts) or "The inbox is empty.")
 
 
 @inbox_command.command()
@@ -60,17 +44,16 @@ def list_() -> None:
 @output.json_option
 def show(item: str) -> None:
     """Show an edit with its evidence, or what is unread of a conversation."""
-    from eunoe.reflect import inbox
-
     here = options.here()
     if edit := inbox.edit_called(here, item):
-        output.answer(edit, describe(edit))
+        output.answer(edit, format_edit(edit))
         return
     conversation, batch = inbox.unread(here, item)
     lines = [f"{output.bold(turn.speaker)}\n{display.lines(turn.text)}" for turn in batch.turns]
-    lines += [output.dim("There is more.")] * (not batch.is_last)
+    if not batch.is_last:
+        lines.append(output.dim("There is more."))
     turns = [{"speaker": turn.speaker, "text": turn.text, "created_at": turn.created_at} for turn in batch.turns]
-    data = _public(conversation) | {"turns": turns, "more": not batch.is_last}
+    data = _conversation_json(conversation) | {"turns": turns, "more": not batch.is_last}
     output.answer(data, "\n\n".join(lines) or "Nothing of it is unread, or its transcript is gone.")
 
 
@@ -80,11 +63,9 @@ def show(item: str) -> None:
 @options.common
 def approve(edits: tuple[int, ...], everything: bool) -> None:
     """Make edits that wait."""
-    from eunoe.reflect import inbox
-
-    _require_one(edits, everything)
+    _require_names_or_all(edits, everything)
     done = inbox.approve(options.here(), edits)
-    output.answer({"edits": done}, "\n".join(map(describe, done)) or "No edit waits.")
+    output.answer({"edits": done}, "\n".join(map(format_edit, done)) or "No edit waits.")
     if refused := [str(each.id) for each in done if each.state == "refused"]:
         raise Invalid(f"Edit {', '.join(refused)} could no longer be made, and has left the inbox.")
 
@@ -95,9 +76,7 @@ def approve(edits: tuple[int, ...], everything: bool) -> None:
 @options.common
 def reject(edits: tuple[int, ...], everything: bool) -> None:
     """Turn down edits that wait."""
-    from eunoe.reflect import inbox
-
-    _require_one(edits, everything)
+    _require_names_or_all(edits, everything)
     done = inbox.reject(options.here(), edits)
     output.answer({"rejected": done}, f"Rejected {display.count(len(done), 'edit')}.")
 
@@ -107,13 +86,11 @@ def reject(edits: tuple[int, ...], everything: bool) -> None:
 @options.common
 def process(sessions: tuple[str, ...]) -> None:
     """Keep what triggers mark in the waiting conversations, with no model."""
-    from eunoe.reflect import inbox
-
     with output.progress() as progress:
         count, runs = inbox.process(options.here(), sessions, progress)
     kept = [each for run in runs for each in run.edits if each.state == "applied"]
     lines = [f"Read {display.count(count, 'conversation')} and kept {display.count(len(kept), 'memory')}."]
-    lines += [*map(describe, kept), *(f"`eunoe reflect undo {id}` takes it back." for id in {e.run for e in kept})]
+    lines += [*map(format_edit, kept), *(f"`eunoe reflect undo {id}` takes it back." for id in {e.run for e in kept})]
     output.answer({"conversations": count, "runs": runs}, "\n".join(lines))
 
 
@@ -123,15 +100,13 @@ def process(sessions: tuple[str, ...]) -> None:
 @options.common
 def drop(sessions: tuple[str, ...], everything: bool) -> None:
     """Let conversations go unread. What has been said in them so far is never reflected on."""
-    from eunoe.reflect import inbox
-
-    _require_one(sessions, everything)
+    _require_names_or_all(sessions, everything)
     done = inbox.drop(options.here(), sessions)
     output.answer({"dropped": done}, f"Dropped {display.count(len(done), 'conversation')}.")
 
 
-def describe(proposal: "Proposal", *, dry_run: bool = False) -> str:
-    """An edit as a difference, with its evidence."""
+def format_edit(proposal: Proposal, *, dry_run: bool = False) -> str:
+    """Render a proposed edit as a diff, with its evidence."""
     state = _WOULD.get(proposal.state, proposal.state) if dry_run else f"{proposal.state} (edit {proposal.id})"
     edit, lines = proposal.edit or {}, [f"  {state}: {display.line(_summary(proposal), 120)}"]
     for sign, colour, text in (("-", "red", edit.get("old")), ("+", "green", edit.get("new") or edit.get("content"))):
@@ -140,14 +115,14 @@ def describe(proposal: "Proposal", *, dry_run: bool = False) -> str:
         lines.append(f"    Described as: {display.line(edit['description'])}")
     if edit.get("quote"):
         lines.append(output.dim(f'    {_SPEAKERS[proposal.speaker]}: "{display.line(edit["quote"])}"'))
-    return "\n".join(lines + [f"    {output.warn(display.line(proposal.why))}"] * bool(proposal.why))
+    return output.lines(*lines, f"    {output.warn(display.line(proposal.why))}" if proposal.why else "")
 
 
-def _summary(proposal: "Proposal") -> str:
+def _summary(proposal: Proposal) -> str:
     edit, numbers = proposal.edit or {}, ", ".join(f"#{id}" for id in proposal.memories)
     match edit.get("op"):
         case "new":
-            scope = f"{edit['scope']} " * (edit["scope"] != "project")
+            scope = "" if edit["scope"] == "project" else f"{edit['scope']} "
             return f"new {scope}{edit['type']} {numbers} {edit['title']}"
         case "correct" | "merge":
             return f"{edit['op']} {numbers} {edit['title']}"
@@ -159,10 +134,10 @@ def _summary(proposal: "Proposal") -> str:
     return "(its text is not kept)"
 
 
-def _public(conversation: "Conversation") -> dict[str, object]:
+def _conversation_json(conversation: Conversation) -> dict[str, object]:
     return {name: getattr(conversation, name) for name in ("session", "host", "project", "reason", "waiting_at")}
 
 
-def _require_one(named: tuple[object, ...], everything: bool) -> None:
+def _require_names_or_all(named: tuple[object, ...], everything: bool) -> None:
     if bool(named) == everything:
         raise Invalid("Name some, as `eunoe inbox` lists them, or give --all.")

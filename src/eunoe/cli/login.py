@@ -1,18 +1,20 @@
-"""`eunoe login`: a ChatGPT plan in place of an API key."""
+"""`eunoe login`: sign in with a ChatGPT plan, in place of an API key."""
 
+import asyncio
 import os
 import sys
+import threading
+import webbrowser
 from collections.abc import AsyncIterator
-from typing import TYPE_CHECKING
+from contextlib import suppress
 
 import click
 
 from eunoe import home
 from eunoe.cli import output
 from eunoe.errors import Invalid
-
-if TYPE_CHECKING:
-    from eunoe.llm.account import Account
+from eunoe.llm import account, choice
+from eunoe.llm.account import Account
 
 _ANTHROPIC = (
     "Anthropic's terms forbid other programs to sign in with a Claude subscription, so Claude is by API key. "
@@ -33,13 +35,9 @@ def login_command() -> None:
 @output.json_option
 def openai_command(no_browser: bool, is_new: bool, out: bool) -> None:
     """Sign in with ChatGPT. It works over SSH too."""
-    import asyncio
-
-    from eunoe.llm import account, choice
-
     store = home.locate()
     if out and not account.load(store).tokens:
-        return _tell(account.load(store))
+        return _answer_status(account.load(store))
     choice.require_libraries("Signing in", "openai")
     from eunoe.llm import signing_in
 
@@ -52,11 +50,11 @@ def openai_command(no_browser: bool, is_new: bool, out: bool) -> None:
         click.echo(f"Open this link, and allow Eunoe to use your plan:\n\n{link}\n", err=True)
         output.note("From another machine, the browser ends at a page that does not load. Paste its address here.")
         if not no_browser:
-            _open(link)
+            _open_browser(link)
 
-    signed = asyncio.run(signing_in.sign_in(store, show, _pasted(), output.note, is_new=is_new))
+    signed = asyncio.run(signing_in.sign_in(store, show, _stdin_lines(), output.note, is_new=is_new))
     account.require(store)
-    _tell(signed)
+    _answer_status(signed)
     return output.note("To use it, run `eunoe config set llm_model chatgpt:NAME`.")
 
 
@@ -71,35 +69,28 @@ def anthropic_command() -> None:
 @output.json_option
 def status_command() -> None:
     """Say who is signed in, without asking OpenAI."""
-    from eunoe.llm import account
-
-    _tell(account.load(home.locate()))
+    _answer_status(account.load(home.locate()))
 
 
-def _tell(kept: "Account") -> None:
-    who = f" as {kept.email}" * bool(kept.email) + ", but not allowed to use the plan" * (not kept.may_use_plan)
+def _answer_status(saved: Account) -> None:
+    who = f" as {saved.email}" if saved.email else ""
+    if not saved.may_use_plan:
+        who += ", but not allowed to use the plan"
     output.answer(
-        {"signed_in": bool(kept.tokens), "email": kept.email or None, "may_use_plan": kept.may_use_plan},
-        f"Signed in to ChatGPT{who}." if kept.tokens else "Not signed in to ChatGPT. `eunoe login openai` signs in.",
+        {"signed_in": bool(saved.tokens), "email": saved.email or None, "may_use_plan": saved.may_use_plan},
+        f"Signed in to ChatGPT{who}." if saved.tokens else "Not signed in to ChatGPT. `eunoe login openai` signs in.",
     )
 
 
-def _open(link: str) -> None:
-    """Not without a screen, where a text browser would take over the terminal."""
-    import threading
-    import webbrowser
-
+def _open_browser(link: str) -> None:
+    """Open the link, but not without a screen, where a text browser would take over the terminal."""
     has_screen = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
     if has_screen and not os.environ.get("SSH_CONNECTION"):
         threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
 
 
-async def _pasted() -> AsyncIterator[str]:
-    """Read unbuffered in a daemon thread, so that a read that never ends cannot hold up the exit."""
-    import asyncio
-    import threading
-    from contextlib import suppress
-
+async def _stdin_lines() -> AsyncIterator[str]:
+    """Yield the lines of standard input. An unbuffered daemon thread reads them, so it cannot hold up the exit."""
     loop, lines = asyncio.get_running_loop(), asyncio.Queue[bytes]()
 
     def read() -> None:

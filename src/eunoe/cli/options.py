@@ -1,7 +1,7 @@
-"""Arguments and options that many commands share."""
+"""The arguments and options that many commands share, and the workspace that they select."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -56,15 +56,17 @@ class _Number(click.ParamType):  # type: ignore[type-arg]
 NUMBER = _Number()
 
 
-def _keep(ctx: click.Context, parameter: click.Parameter, value: object) -> None:
+def _store_in_context(ctx: click.Context, parameter: click.Parameter, value: object) -> None:
     ctx.meta[f"eunoe.{parameter.name}"] = value
 
 
-def _kept(*names: str, **details: Any) -> Callable[[Command], Command]:
-    return click.option(*names, expose_value=False, callback=_keep, **details)
+def _shared(*names: str, **details: Any) -> Callable[[Command], Command]:
+    """Declare an option whose value goes to the context, for `project` and `only`, and not to the command."""
+    return click.option(*names, expose_value=False, callback=_store_in_context, **details)
 
 
-def _offering(words: tuple[str, ...]) -> Callable[[object, object, str], list[str]]:
+def completer(words: Collection[str]) -> Callable[[object, object, str], list[str]]:
+    """Return a shell completer that offers these words."""
     return lambda _, __, typed: [word for word in words if word.startswith(typed)]
 
 
@@ -72,34 +74,33 @@ def _project_names(ctx: object, parameter: object, typed: str) -> list[str]:
     return [each.name for each in roster.overview(Database(home.locate())) if each.name.startswith(typed)]
 
 
-_TYPE = {"shell_complete": _offering(kinds.TYPES), "help": ", ".join(kinds.TYPES[:-1]) + "."}
-_SCOPE = {"shell_complete": _offering(kinds.SCOPES), "help": "project, global (true everywhere) or personal."}
+_TYPE = {"shell_complete": completer(kinds.TYPES), "help": ", ".join(kinds.TYPES[:-1]) + "."}
+_SCOPE = {"shell_complete": completer(kinds.SCOPES), "help": "project, global (true everywhere) or personal."}
 
 
 def common(command: Command) -> Command:
-    """--project and --json."""
+    """Add --project and --json."""
     help = "Work on this project instead of the current folder's."
-    return _kept("--project", metavar="NAME", shell_complete=_project_names, help=help)(output.json_option(command))
+    return _shared("--project", metavar="NAME", shell_complete=_project_names, help=help)(output.json_option(command))
 
 
 def everywhere(command: Command) -> Command:
-    """--all-projects, and the common ones."""
-    return _kept("--all-projects", is_flag=True, help="Look in every project.")(common(command))
+    """Add --all-projects, --project and --json."""
+    return _shared("--all-projects", is_flag=True, help="Look in every project.")(common(command))
 
 
 def filtered(command: Command) -> Command:
+    """Add --type, --scope, --since and --until to the options of `everywhere`."""
     command = everywhere(command)
-    command = _kept("--until", metavar="WHEN", help="Last changed by then.")(command)
-    command = _kept("--since", metavar="WHEN", help="Last changed since a date (2026-03-31) or an age (7d).")(command)
-    return _kept("--type", **_TYPE)(_kept("--scope", **_SCOPE)(command))
+    command = _shared("--until", metavar="WHEN", help="Last changed by then.")(command)
+    command = _shared("--since", metavar="WHEN", help="Last changed since a date (2026-03-31) or an age (7d).")(command)
+    return _shared("--type", **_TYPE)(_shared("--scope", **_SCOPE)(command))
 
 
 def labels(command: Command) -> Command:
-    """--type, --scope and --topic of a memory being written."""
-    command = click.option("--topic", metavar="KEY", help="A stable key: saving with it again revises the memory.")(
-        command
-    )
-    return click.option("--type", **_TYPE)(click.option("--scope", **_SCOPE)(command))  # type: ignore[arg-type]
+    """Add --type, --scope and --topic, for a memory being written."""
+    topic = click.option("--topic", metavar="KEY", help="A stable key: saving with it again revises the memory.")
+    return click.option("--type", **_TYPE)(click.option("--scope", **_SCOPE)(topic(command)))  # type: ignore[arg-type]
 
 
 def limit(default: int, most: int = 10_000) -> Callable[[Command], Command]:
@@ -110,13 +111,27 @@ apply = click.option("--apply", is_flag=True, help="Make the change. Without it,
 yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 
 
+def project() -> str | None:
+    """Return the value of --project."""
+    return click.get_current_context().meta.get("eunoe.project")
+
+
+def has_no_subcommand(*own_options: object) -> bool:
+    """Return whether a group runs by itself. Options before a subcommand are refused, as it would not see them."""
+    subcommand = click.get_current_context().invoked_subcommand
+    if subcommand and any([*own_options, project(), only().all_projects]):
+        raise Invalid(f"Put options after `{subcommand}`. Its --help lists those that it takes.")
+    return not subcommand
+
+
 def only() -> Only:
+    """Return the filter that the options describe."""
     meta = click.get_current_context().meta
     return Only(**{name: meta[f"eunoe.{name}"] for name in Only._fields if meta.get(f"eunoe.{name}")})
 
 
 def here(*, may_be_new: bool = False) -> Workspace:
-    """The workspace that the options ask for. It is closed when the command ends."""
+    """Open the workspace that the options ask for. It is closed when the command ends."""
     context = click.get_current_context()
     name = context.meta.get("eunoe.project")
     if name and only().all_projects:
@@ -127,18 +142,19 @@ def here(*, may_be_new: bool = False) -> Workspace:
         projects.require(db, name)
     for problem in settings.examine(db.home)[1]:
         output.note(display.line(problem))
-    with suppress(Unavailable):  # a damaged index must not keep out the command that mends it
+    with suppress(Unavailable):  # a damaged index must not keep out the command that repairs it
         access.catch_up(workspace)
     schedule.start_if_due(db.home)
     return workspace
 
 
 def can_ask() -> bool:
+    """Return whether a person is there to answer a question."""
     return sys.stdin.isatty() and not output.wants_json()
 
 
 def confirm(question: str, *, refusal: str = "") -> None:
-    """Ends the command unless the person agrees. With nobody to ask it goes on, or raises the refusal if given one."""
+    """End the command unless the person agrees. With nobody to ask, go on, or raise `refusal` if one is given."""
     if can_ask():
         click.confirm(question, abort=True, err=True)
     elif refusal:
@@ -146,14 +162,16 @@ def confirm(question: str, *, refusal: str = "") -> None:
 
 
 def query(words: tuple[str, ...]) -> str:
-    """`TakesText` lets a mistyped option through as a word, which would then be searched for."""
+    """Join a query's words. Refuse a mistyped option, which `FreeTextCommand` lets through as a word."""
     if stray := [word for word in words if word.startswith("--") and len(words) > 1]:
         raise click.UsageError(f"No such option: {stray[0]}. If it is part of the query, put the query in quotes.")
     return " ".join(words)
 
 
 def text(given: str) -> str:
-    """`-` stands for standard input."""
-    if given == "-" and len(given := sys.stdin.read(intake.CONTENT + 1)) > intake.CONTENT:
+    """Return the given text, or standard input if it is `-`."""
+    if given != "-":
+        return given
+    if len(piped := sys.stdin.read(intake.CONTENT + 1)) > intake.CONTENT:
         raise Invalid(f"Standard input has more than the limit of {intake.CONTENT:,} characters. Shorten or split it.")
-    return given
+    return piped

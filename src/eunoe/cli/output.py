@@ -1,4 +1,4 @@
-"""How commands answer: readable text, or JSON when asked."""
+"""Print a command's answer, as text or as JSON, with its notes, errors, tables and progress bars."""
 
 import json
 import sys
@@ -33,12 +33,12 @@ def wants_json() -> bool:
 
 
 def is_terminal() -> bool:
-    """Whether a person both types the input and sees the output."""
+    """Return whether a person both types the input and sees the output."""
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def plain(value: Any, name: str = "") -> Any:
-    """Records as JSON values. A field called `…_at` is a time."""
+    """Convert records to JSON values. A field called `…_at` becomes an ISO time."""
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, dict):
@@ -57,17 +57,49 @@ def answer(data: object, text: str | Callable[[], str]) -> None:
 
 
 def note(text: str) -> None:
-    """A remark for the person that is no part of the answer."""
+    """Print a remark that is no part of the answer, on standard error."""
     click.echo(dim(text), err=True)
 
 
 def fail(error: Exception) -> None:
+    """Print an error on standard error, as JSON under --json."""
     message = display.lines(str(error))
     if wants_json():
         code = getattr(error, "code", "unavailable")
         click.echo(json.dumps({"error": {"code": code, "message": message}}, ensure_ascii=False), err=True)
     else:
         click.echo(f"{click.style('Error:', fg='red', bold=True)} {message}", err=True)
+
+
+def lines(*parts: str) -> str:
+    """Join the parts that are not empty, one on a line."""
+    return "\n".join(filter(None, parts))
+
+
+def paragraphs(*parts: str) -> str:
+    """Join the parts that are not empty, with a blank line between them."""
+    return "\n\n".join(filter(None, parts))
+
+
+def dotted(*facts: str | None) -> str:
+    """Join the facts that are not empty on one line, with dots between them."""
+    return display.line(" · ".join(filter(None, facts)))
+
+
+def enumeration(items: Sequence[str]) -> str:
+    """Join items as in "a, b and c"."""
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else items[0]
+
+
+def omit(record: Any, *names: str) -> dict[str, Any]:
+    """Return a named tuple's fields, except those named."""
+    return {name: value for name, value in record._asdict().items() if name not in names}
+
+
+def diff(text: str) -> list[str]:
+    """Return the lines of a unified diff, coloured."""
+    colours = {"+": "green", "-": "red", "@": "cyan"}
+    return [click.style(line, fg=colours.get(line[:1])) for line in display.lines(text).split("\n")]
 
 
 def bold(text: str) -> str:
@@ -83,23 +115,18 @@ def warn(text: str) -> str:
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    from rich.cells import cell_len
+    """Render rows in aligned columns under a header."""
+    from rich.cells import cell_len, set_cell_size
 
     cells = [list(header), *([display.line(str(cell)) for cell in row] for row in rows)]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    lines = [
-        "  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)).rstrip()
-        for row in cells
-    ]
-    return "\n".join([dim(lines[0]), *lines[1:]])
+    first, *rest = ("  ".join(map(set_cell_size, row, widths)).rstrip() for row in cells)
+    return "\n".join([dim(first), *rest])
 
 
 @contextmanager
 def progress() -> Iterator[Callable[[str, int, int], None]]:
-    """Yields `report(step, done, total)`, which draws a bar for each step on a terminal's standard error.
-
-    Work that ends at once draws nothing, and is spared loading what draws.
-    """
+    """Yield `report(step, done, total)`, which draws bars on a terminal's standard error after 0.2 s of work."""
     shown_from = time.monotonic() + 0.2 if sys.stderr.isatty() else float("inf")
     with ExitStack() as stack:
 

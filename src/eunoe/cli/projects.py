@@ -1,4 +1,4 @@
-"""`eunoe projects`."""
+"""`eunoe projects`: list, name, merge, split and erase projects."""
 
 from typing import Any
 
@@ -6,7 +6,8 @@ import click
 
 from eunoe import clock
 from eunoe.actions import forget, regroup
-from eunoe.cli import forgetting, options, output
+from eunoe.cli import options, output
+from eunoe.cli.forget import preview_options, preview_then_remove
 from eunoe.errors import Invalid
 from eunoe.memories import projects, roster
 from eunoe.text import display
@@ -76,12 +77,11 @@ def consolidate(names: tuple[str, ...], into: str | None, apply: bool) -> None:
     lines = []
     for merge in merges:
         amounts = f"{display.count(merge.memories, 'memory')} and {display.count(merge.sessions, 'session')}"
-        lines.append(
-            f"{'Moved' if apply else 'Would move'} {amounts} from {', '.join(merge.sources)} into {merge.into}."
-        )
+        verb = "Moved" if apply else "Would move"
+        lines.append(f"{verb} {amounts} from {', '.join(merge.sources)} into {merge.into}.")
         if merge.shared_topic_keys:
             lines.append(f"Both sides are kept, for a verdict, of: {', '.join(merge.shared_topic_keys)}.")
-    text = "\n".join(lines + [output.PREVIEW] * (not apply)) if merges else "No two projects share a remote."
+    text = output.lines(*lines, "" if apply else output.PREVIEW) if merges else "No two projects share a remote."
     output.answer({"applied": apply, "merges": merges}, text)
 
 
@@ -110,13 +110,13 @@ def split(folders: tuple[str, ...], into: str | None, apply: bool) -> None:
 
 @projects_command.command()
 @click.argument("name")
-@forgetting.confirmed
+@preview_options
 @output.json_option
 def delete(name: str, **how: Any) -> None:
     """Erase a project with its memories, sessions and history, after a preview."""
     here = options.here()
     whole = f"the project {projects.require(here.db, name).name}"
-    forgetting.preview_then_remove(here, forget.project(here, name), whole, **how)
+    preview_then_remove(here, forget.project(here, name), whole, **how)
 
 
 @projects_command.command()
@@ -127,5 +127,5 @@ def prune(apply: bool) -> None:
     empty = regroup.prune_projects(options.here(), apply=apply)
     verb = "Removed" if apply else "Would remove"
     lines = [f"{verb} {each.name} ({display.count(each.sessions, 'session')})." for each in empty]
-    text = "\n".join(lines + [output.PREVIEW] * (not apply)) if empty else "Every project has memories or history."
+    text = output.lines(*lines, "" if apply else output.PREVIEW) if empty else "Every project has memories or history."
     output.answer({"applied": apply, "projects": empty}, text)

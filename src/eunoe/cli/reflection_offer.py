@@ -11,7 +11,7 @@ from eunoe.llm import choice
 
 
 def offer(interactive: bool) -> str:
-    """Ask once. Without a person to ask, nothing is turned on. Returns the lines to print."""
+    """Ask once, during set-up, whether to turn reflection on. Return the text to print."""
     store = home.locate()
     if settings.is_chosen(store, "reflect"):
         return ""
@@ -31,12 +31,12 @@ def offer(interactive: bool) -> str:
     if not (chosen.llm_aux_model or chosen.llm_model):
         _ask_for_model(store)
     settings.change(store, "reflect", "on")
-    said = "Reflection is on. `eunoe reflect log` shows what it does, and `eunoe reflect usage` what it costs."
+    text = "Reflection is on. `eunoe reflect log` shows what it does, and `eunoe reflect usage` what it costs."
     try:
         choice.require_ready(choice.auxiliary(settings.load(store)))
     except EunoeError as error:
-        return f"{said}\n{output.warn('To do:')} {error}"
-    return said
+        return f"{text}\n{output.warn('To do:')} {error}"
+    return text
 
 
 def _ask_for_model(store: str) -> None:
@@ -45,9 +45,9 @@ def _ask_for_model(store: str) -> None:
         click.echo(f"Or, if your plan's terms allow it, type {' or '.join(own)} to run your own signed-in program.")
     while True:
         try:
-            choice.parse(name := click.prompt("Model"))
+            name = click.prompt("Model")
+            choice.parse(name)
             settings.change(store, "llm_model", name)
+            return
         except EunoeError as error:
             output.fail(error)
-        else:
-            return

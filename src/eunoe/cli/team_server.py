@@ -1,4 +1,4 @@
-"""`eunoe cloud serve` and `eunoe cloud admin`. Both go to the database that EUNOE_DATABASE_URL names."""
+"""`eunoe cloud serve` and `eunoe cloud admin`: run and manage the team server, on EUNOE_DATABASE_URL."""
 
 import getpass
 from collections.abc import Iterator
@@ -89,16 +89,10 @@ def list_users() -> None:
 
     with _database() as (db, _):
         found = accounts.users(db)
-    rows = [
-        (
-            u.name,
-            "service" if u.is_service else "person",
-            ", ".join(u.writes),
-            ", ".join(u.reads),
-            "disabled" * u.is_disabled,
-        )
-        for u in found
-    ]
+    rows = []
+    for each in found:
+        kind, state = "service" if each.is_service else "person", "disabled" if each.is_disabled else ""
+        rows.append((each.name, kind, ", ".join(each.writes), ", ".join(each.reads), state))
     output.answer({"users": found}, output.table(("Name", "Kind", "Writes", "Reads", ""), rows))
 
 
@@ -136,7 +130,8 @@ def new_token(name: str, label: str, days: int | None) -> None:
     from eunoe.server import accounts
 
     with _database() as (db, actor):
-        issued = accounts.issue(db, actor, name := accounts.require(db, name), label, days)
+        name = accounts.require(db, name)
+        issued = accounts.issue(db, actor, name, label, days)
     _show_token(name, *issued)
 
 
@@ -149,18 +144,10 @@ def list_tokens(name: str | None) -> None:
 
     with _database() as (db, _):
         found = accounts.tokens(db, name)
-    rows = [
-        (
-            t.id,
-            t.user,
-            t.state,
-            clock.ago(t.used_at) if t.used_at else "",
-            _day(t.created_at),
-            _day(t.expires_at),
-            t.label,
-        )
-        for t in found
-    ]
+    rows = []
+    for each in found:
+        used = clock.ago(each.used_at) if each.used_at else ""
+        rows.append((each.id, each.user, each.state, used, _day(each.created_at), _day(each.expires_at), each.label))
     output.answer({"tokens": found}, output.table(("Id", "User", "State", "Used", "Made", "Expires", "Label"), rows))
 
 
@@ -197,7 +184,7 @@ def list_projects() -> None:
     with _database() as (db, _):
         found = [(each, browse.count(db, each.id)) for each in projects.every(db)]
     data = [{"name": p.name, "memories": n, "is_paused": p.is_paused, "remotes": p.remotes} for p, n in found]
-    rows = [(p.name, f"{n:,}", ", ".join(p.remotes), "paused" * p.is_paused) for p, n in found]
+    rows = [(p.name, f"{n:,}", ", ".join(p.remotes), "paused" if p.is_paused else "") for p, n in found]
     output.answer({"projects": data}, output.table(("Name", "Memories", "Repository", ""), rows))
 
 
@@ -235,7 +222,8 @@ def remove(name: str, yes: bool) -> None:
 
     _confirm(f"Remove {display.line(name, 60)} and all of its memories from the server?", yes)
     with _database() as (db, actor):
-        projects.remove(db, actor, found := projects.require(db, name))
+        found = projects.require(db, name)
+        projects.remove(db, actor, found)
     output.answer({"project": found.name, "removed": True}, f"{found.name} is removed.")
 
 
@@ -277,8 +265,9 @@ def erase(name: str, memory: str, yes: bool) -> None:
     from eunoe.server import log
 
     _confirm("Erase it from the server and from teammates' devices, for good?", yes)
+    memory = memory.strip().rpartition("/")[2]
     with _database() as (db, actor):
-        log.erase(db, actor, name, memory := memory.strip().rpartition("/")[2])
+        log.erase(db, actor, name, memory)
     text = "Erased. Each device follows at its next sync; those of the member who began it only hide it."
     output.answer({"memory": memory, "erased": True}, text)
 
@@ -303,7 +292,7 @@ def show_audit(name: str | None, of: str | None, before: int | None, limit: int)
 
 @contextmanager
 def _database() -> Iterator[tuple["Connection", str]]:
-    """With the name under which the audit log has this administrator."""
+    """Yield a connection, and this administrator's name for the audit log."""
     from eunoe.server import database
 
     try:

@@ -23,7 +23,7 @@ def tui_command() -> None:
 
     app = Eunoe(here.home, os.getcwd(), here.project_name, all_projects=options.only().all_projects)
     sys.setswitchinterval(0.001)  # or each write to the terminal waits 5 ms for a thread that is at work
-    # A short command sweeps seldom. Here that took up to 80 ms at a time, which a typist feels.
+    # The rare, large garbage collections that suit a short command paused typing for up to 80 ms.
     gc.freeze()
     gc.set_threshold(2000, 5, 100)
     app.run()

@@ -1,4 +1,4 @@
-"""Memories as a person reads them."""
+"""Render memories, anchors, pairs and memory files for the terminal."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -6,7 +6,7 @@ import click
 
 from eunoe import clock
 from eunoe.briefing import entries
-from eunoe.cli import output
+from eunoe.cli import options, output
 from eunoe.memories.browse import Page
 from eunoe.memories.read import Memory
 from eunoe.memories.relations import Relation
@@ -14,16 +14,23 @@ from eunoe.text import display
 
 if TYPE_CHECKING:
     from eunoe.anchors.records import Verdict
+    from eunoe.files.searching import Hit
 
 _INTERNAL = ("project_id", "digest")
 
 
 def data(memory: Memory, *, content: bool = True) -> dict[str, Any]:
-    left_out = _INTERNAL if content else (*_INTERNAL, "content")
-    return {name: value for name, value in memory._asdict().items() if name not in left_out}
+    """Return a memory's JSON fields."""
+    return output.omit(memory, *(_INTERNAL if content else (*_INTERNAL, "content")))
+
+
+def answer_memory(memory: Memory, verb: str, advice: str = "") -> None:
+    """Report a change to one memory, as in "Pinned #12 …"."""
+    output.answer(data(memory, content=False), output.lines(f"{verb} {heading(memory)}", advice))
 
 
 def width() -> int:
+    """Return the number of columns to wrap text at."""
     import shutil  # it brings three compression libraries, which --json has no use for
 
     return min(shutil.get_terminal_size().columns, 110)
@@ -38,44 +45,56 @@ def indented(text: str) -> str:
 
 
 def heading(memory: Memory, *, project: bool = False) -> str:
+    """Render a memory's number, title and facts on one line, with any warnings under it."""
     facts = [memory.type.removeprefix("session_"), clock.ago(memory.updated_at)]
     if project or memory.scope != "project":
         facts.append(memory.project or memory.scope)
     facts += [f"by {display.line(memory.author, 40)}"] if memory.author else []
-    facts += ["pinned"] * memory.pinned + ["muted"] * memory.muted + ["deleted"] * bool(memory.deleted_at)
+    flags = {"pinned": memory.pinned, "muted": memory.muted, "deleted": memory.deleted_at}
+    facts += [name for name, is_set in flags.items() if is_set]
     first = f"{output.bold(f'#{memory.id}')} {display.line(memory.title, 140)}  {output.dim(' · '.join(facts))}"
     return "\n".join([first, *(output.warn(indented(caveat[1:-1])) for caveat in entries.caveats(memory))])
 
 
 def more(omitted: int) -> list[str]:
+    """Return a line that says how many results the limit left out, if any."""
     return [output.dim(f"{omitted:,} more; raise --limit to see them.")] if omitted else []
 
 
-def answer_page(page: Page, empty: str, *, project: bool = False) -> None:
-    lines = [heading(memory, project=project) for memory in page.memories]
-    lines += more(page.omitted)
+def answer_page(page: Page, empty: str) -> None:
+    """Print a page of memories as headings, or `empty` if there are none."""
+    project = options.only().all_projects
+    lines = [heading(memory, project=project) for memory in page.memories] + more(page.omitted)
     listed = [data(memory, content=False) for memory in page.memories]
     output.answer({"memories": listed, "omitted": page.omitted}, "\n".join(lines) or empty)
 
 
 def state(name: str, width: int = 0) -> str:
+    """Colour the name of an anchor's state."""
     colour = {"changed": "yellow", "gone": "red", "moved": "cyan", "elsewhere": "cyan"}.get(name)
     return click.style(name.ljust(width), fg=colour, dim=not colour)
 
 
 def verdict(found: "Verdict") -> str:
+    """Render one anchor's status, with its evidence."""
     where = f"{found.path}:{found.line}" if found.line else found.path
-    what = found.evidence or (
-        where if found.kind == "path" else f"{display.line(found.cites, 60)} ({where})" if where else found.cites
-    )
-    return f"    {state(found.state, 9)} {display.line(what)}"
+    if found.kind != "path":
+        where = f"{display.line(found.cites, 60)} ({where})" if where else found.cites
+    return f"    {state(found.state, 9)} {display.line(found.evidence or where)}"
 
 
 def pair(relation: Relation) -> str:
-    return "\n".join(
-        [
-            f"{output.bold(f'Pair {relation.id}')}  {output.dim(relation.verdict)}",
-            f"    #{relation.from_id} {display.line(relation.from_title, 100)}",
-            f"    #{relation.to_id} {display.line(relation.to_title, 100)}",
-        ]
+    return output.lines(
+        f"{output.bold(f'Pair {relation.id}')}  {output.dim(relation.verdict)}",
+        f"    #{relation.from_id} {display.line(relation.from_title, 100)}",
+        f"    #{relation.to_id} {display.line(relation.to_title, 100)}",
     )
+
+
+def file_hit(hit: "Hit") -> str:
+    return f"{output.bold(hit.path)}  {output.dim(display.line(hit.description, 100))}\n{indented(hit.snippet)}"
+
+
+def file_hits(hits: "list[Hit]") -> list[str]:
+    """Render the memory files that match a search, to go under its memories."""
+    return [output.dim("Memory files (`eunoe files show`):"), *map(file_hit, hits)] if hits else []

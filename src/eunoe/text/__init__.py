@@ -1,1 +1,1 @@
-"""Text on its way in (redaction, terms, passages) and on its way out (display)."""
+"""Text handling that knows nothing of memories: redaction, search terms, passages, and safe display."""

@@ -1,4 +1,4 @@
-"""Other names for one thing, any of which a search takes for the others."""
+"""Search aliases: groups of names for one thing, such as postgres and pg, any of which finds the others."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,7 @@ _EXTENSIONS = ("js", "ts")  # a text that names a file has these, and is not for
 
 
 def grouped(text: str, found: list[str], groups: str) -> Iterator[tuple[str, list[str]]]:
-    """Each word found in a query, with its other names. A name of several words comes as one."""
+    """Yield each word of a query with its aliases. A name of several words comes as one."""
     others: dict[str, list[str]] = {}
     for group in groups.lower().split(","):
         names = [name for each in group.split("=") if (name := " ".join(terms.words(each, query=True)))]

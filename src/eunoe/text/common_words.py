@@ -1,4 +1,4 @@
-"""The everyday words of software work. A short phrase made only of these is nobody's own."""
+"""The everyday words of software work. A short phrase made only of these identifies no text."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -60,23 +60,23 @@ kubernetes linux mit md mvn mypy mysql nextjs nginx node noreply npm npx numpy o
 postgres postgresql prettier prisma py pytest python react redis ruff rust sh sql sqlite sudo tailwind terraform toml ts
 tsc tsconfig tsx txt typescript uv venv vite vitest vue webpack www xml yaml yarn yml
 """
-_MOST_PARTS = 8  # of an identifier whose joined form is recognised
+_MAX_PARTS = 8  # of an identifier whose joined form is recognised
 
 
 def uncommon(words: Sequence[str]) -> set[str]:
-    """Return those of `terms.words` that are not everyday words, small words, numbers or joined identifiers."""
+    """Return those of `terms.words` that are not everyday words, stopwords, numbers or joined identifiers."""
     candidates = [word for n, word in enumerate(words) if word.isalpha() and not _is_joined(words, n)]
     candidates = [word for word in candidates if not (word.isascii() and len(word) < 3)]
-    small, everyday = languages.small_words(languages.guess(words)), _everyday_stems()
+    ignored, everyday = languages.small_words(languages.guess(words)), _everyday_stems()
     stems = terms.stems(candidates)
-    return {word for word, stem in zip(candidates, stems, strict=True) if word not in small and stem not in everyday}
+    return {word for word, stem in zip(candidates, stems, strict=True) if word not in ignored and stem not in everyday}
 
 
 def _is_joined(words: Sequence[str], n: int) -> bool:
     """Return whether a word is the words before it run together, as `terms.words` gives for `useState`."""
     if n < 2 or not words[n].endswith(words[n - 1]):
         return False
-    return any("".join(words[n - parts : n]) == words[n] for parts in range(2, min(n, _MOST_PARTS) + 1))
+    return any("".join(words[n - parts : n]) == words[n] for parts in range(2, min(n, _MAX_PARTS) + 1))
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Cutting passages out of a text that otherwise stays, and recognising a text that was cut from another."""
+"""Cut erased passages out of a text that otherwise stays, and recognise a text that was cut from another."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from eunoe.text import redact
 
 MARK = redact.ERASED
-_FEWEST_ALONE = 3  # words of a passage that is recognised without those around it
+_MIN_WORDS_ALONE = 3  # words of a passage that is recognised without those around it
 _TOKEN = re.compile(r"[^\s，。、；：！？]+")
 
 Text = tuple[str, str]  # a memory's title and content
@@ -18,11 +18,11 @@ def tokens(text: str) -> list[re.Match[str]]:
     return list(_TOKEN.finditer(text))
 
 
-def cut(text: str, pieces: Sequence[re.Match[str]], going: Collection[int]) -> str:
-    """Put `MARK` in place of each run of the text's `tokens` whose positions are in `going`."""
+def cut(text: str, pieces: Sequence[re.Match[str]], positions: Collection[int]) -> str:
+    """Put `MARK` in place of each run of the text's `tokens` whose positions are in `positions`."""
     parts, end = [], 0
-    for n in sorted(going):
-        if n - 1 not in going:
+    for n in sorted(positions):
+        if n - 1 not in positions:
             parts += [text[end : pieces[n].start()], MARK]
         end = pieces[n].end()
     return "".join([*parts, text[end:]])
@@ -57,24 +57,24 @@ def repeat(shorter: str, text: str, other: str, parts: Callable[[str], Iterable[
     `parts` gives the parts of a passage that count by themselves too. A passage of a word or two must also stand
     between the same words, or it could be any other use of them.
     """
-    pieces, going = tokens(other), set[int]()
+    pieces, positions = tokens(other), set[int]()
     words = ["", *(piece[0] for piece in pieces), ""]
 
     def find(wanted: list[str], margin: int) -> None:
         for n, word in enumerate(words):
             if word == wanted[0] and words[n : n + len(wanted)] == wanted:
-                going.update(range(n + margin - 1, n - margin - 1 + len(wanted)))
+                positions.update(range(n + margin - 1, n - margin - 1 + len(wanted)))
 
     for start, stop in _cuts(shorter, text) or ():
         passage = _TOKEN.findall(text[start:stop])
-        if len(passage) < _FEWEST_ALONE:
+        if len(passage) < _MIN_WORDS_ALONE:
             before, after = _TOKEN.findall(text[:start])[-1:], _TOKEN.findall(text[stop:])[:1]
             find([*(before or [""]), *passage, *(after or [""])], margin=1)
             continue
         for wanted in [passage, *map(_TOKEN.findall, parts(text[start:stop]))]:
-            if len(wanted) >= _FEWEST_ALONE:
+            if len(wanted) >= _MIN_WORDS_ALONE:
                 find(wanted, margin=0)
-    return cut(other, pieces, going)
+    return cut(other, pieces, positions)
 
 
 def _cuts(shorter: str, text: str) -> list[tuple[int, int]] | None:

@@ -1,4 +1,4 @@
-"""Stored text made safe to show: it cannot move a terminal's cursor, forge an entry or close Eunoe's block."""
+"""Make stored text safe to show: it cannot move a terminal's cursor, forge an entry or close Eunoe's block."""
 
 import re
 
@@ -13,11 +13,12 @@ _MARKUP = (
 
 
 def lines(text: str) -> str:
+    """Return the text without control and invisible characters, keeping its line breaks."""
     return "\n".join(_visible(each) for each in text.splitlines())
 
 
 def line(text: str, limit: int | None = None) -> str:
-    """One line, ending in an ellipsis if it had to be cut to `limit` characters."""
+    """Return the text as one safe line, ending in an ellipsis if it had to be cut to `limit` characters."""
     flat = _visible(" ".join(text.split()))
     if limit is None or len(flat) <= limit:
         return flat
@@ -26,22 +27,22 @@ def line(text: str, limit: int | None = None) -> str:
 
 
 def plain(text: str) -> str:
-    """One line, without the Markdown that only costs room there."""
+    """Return the text as one line, without Markdown's rules, heading marks, fences and bold."""
     return line(re.sub(r"(?m)^[ \t|:=*_-]{3,}$|^[ \t]*(?:#{1,6} |```\w*)|\*\*(?=[\w`:])|(?<=\S)\*\*", "", text))
 
 
 def inline(text: str, limit: int | None = None) -> str:
-    """Stored text for the middle of a line that an agent reads."""
+    """Return the text as one line for an agent, with any markup that a model would obey defused."""
     return _defuse(line(text, limit))
 
 
 def quoted(text: str) -> str:
-    """Stored text of many lines for an agent. Every line is marked, so none can pass for Eunoe's own."""
+    """Return the text defused for an agent, with a bar before each line, so that none can pass for Eunoe's own."""
     return "\n".join(f"| {each}".rstrip() for each in _defuse(lines(text)).split("\n"))
 
 
 def code(text: str) -> str:
-    """A line of source. An agent copies it into edits, so only what no program would hold is defused."""
+    """Return a line of source for an agent. It is copied into edits, so only what no program holds is defused."""
     if not text.isprintable():  # first, since what is hidden can stand inside a tag
         text = re.sub("[\n\r\x0b\x0c\u2028\u2029]", " ", _visible(text))
     if "<" in text:
@@ -50,11 +51,13 @@ def code(text: str) -> str:
 
 
 def size(bytes: int) -> str:
+    """Format a number of bytes, as in "1.5 MB"."""
     unit = min((len(str(bytes)) - 1) // 3, 3)
     return f"{bytes / 1000**unit:.1f} {' KMG'[unit]}B" if unit else f"{bytes} bytes"
 
 
 def count(number: int, noun: str) -> str:
+    """Format a number with its noun, as in "1 memory" or "1,200 memories"."""
     plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
     return f"{number:,} {noun if number == 1 else plural}"
 

@@ -1,4 +1,4 @@
-"""Which passages of a text identify it, so that finding one elsewhere means that the text was quoted.
+"""Find the passages that identify a text, so that meeting one elsewhere means that the text was quoted.
 
 Headings, imports, usual commands and short stock phrases are in many unrelated texts, and identify nothing.
 """
@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from eunoe.text import common_words, terms
 
 # The lengths were set on one real store and checked on two others (docs/measurements.md).
-_FEWEST_LETTERS = 16
+_MIN_LETTERS = 16
 _SHORT_SENTENCE, _HEADING, _LINE_OF_CODE, _LONG_SENTENCE = 4, 6, 8, 9  # words, as spaces divide them
 _MAIN_SENTENCE = 7  # words; one of everyday words needs only so many if it is most of the memory
-_FEWEST_LINES = 3  # of a block whose lines identify nothing one by one
+_MIN_LINES = 3  # of a block whose lines identify nothing one by one
 _WINDOW = 12  # words; a sentence of twice as many is also known by each such part
 
 _MARKER = re.compile(r"^(?:[\s>]+|[-*+•] |\d+[.)] |\[[ xX]\] )+")
@@ -45,14 +45,14 @@ def passages(title: str, content: str) -> set[str]:
             block = []
             continue
         block.append(line)
-        if len(block) >= _FEWEST_LINES and _length(text := "\n".join(block)) >= _LONG_SENTENCE:
+        if len(block) >= _MIN_LINES and _length(text := "\n".join(block)) >= _LONG_SENTENCE:
             if len(_uncommon(text)) >= 2:
                 found.add(text)
             block = []
     main = max(_MAIN_SENTENCE, _length(content) // 2 + 1)
     found.update(each for each in sentences(content) if _length(each) >= main and _is_prose(each))
     body = _body(content)
-    if _letters(body) >= _FEWEST_LETTERS and not is_stock_phrase(terms.words(body)):
+    if _letters(body) >= _MIN_LETTERS and not is_stock_phrase(terms.words(body)):
         found.add(body)
     return found
 
@@ -92,7 +92,7 @@ def _identifying_parts(line: str) -> Iterator[str]:
 
 
 def _identifies(sentence: str) -> bool:
-    if _letters(sentence) < _FEWEST_LETTERS:
+    if _letters(sentence) < _MIN_LETTERS:
         return False
     if _LITERAL.search(sentence) or any(map(_uncommon, _ADDRESS.findall(sentence))):
         return True

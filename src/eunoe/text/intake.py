@@ -1,4 +1,4 @@
-"""The one way in for text that will be stored: measured against its limit, tidied and redacted."""
+"""The one way in for text that will be stored: check its length, normalize it and redact it."""
 
 import re
 
@@ -14,13 +14,14 @@ QUERY = 8_192
 
 
 def tidy(text: str) -> str:
-    """With Unix line ends, and without what SQLite cannot hold: NUL and halves of surrogate pairs."""
+    """Return the text stripped, with Unix line ends, and without what SQLite cannot hold: NUL and lone surrogates."""
     text = text.replace("\0", "")
     text = re.sub(r"(?<!\r)\r++\n", "\n", text) if "\r" in text else text
     return text.encode(errors="replace").decode().lstrip("\ufeff").strip()
 
 
 def accept(text: str, what: str, limit: int, *, required: bool = True) -> str:
+    """Return the text normalized and redacted. Raise `Invalid`, naming it as `what`, if it is too long or empty."""
     if len(text) > limit:
         raise Invalid(f"The {what} has {len(text):,} characters, and the limit is {limit:,}. Shorten or split it.")
     require_closed_tags(text := tidy(text), what)
@@ -41,11 +42,12 @@ def require_closed_tags(text: str, what: str) -> None:
 
 
 def spaced_like(text: str, kept: str) -> str:
-    """What was kept of a text, with the space that was around it, which matters in the middle of a file."""
+    """Return `kept` with the whitespace that was around `text`, which matters in the middle of a file."""
     return text[: len(text) - len(text.lstrip())] + kept + text[len(text.rstrip()) :]
 
 
 def accept_line(text: str, what: str, limit: int) -> str:
+    """Return the text as `accept` does, joined into one line."""
     return " ".join(accept(text, what, limit).split())
 
 
@@ -55,7 +57,7 @@ def measure_query(query: str) -> None:
 
 
 def overhear(text: str, limit: int = CONTENT) -> str:
-    """For text that a hook sees pass and so cannot refuse. It says where it is cut: at the limit, or an open tag."""
+    """Return the text redacted and cut to `limit`, with a note where it is cut. For input that cannot be refused."""
     # Redact well beyond the cut, so that the cut cannot leave half a secret that no rule knows.
     kept = redact(tidy(text[: limit + 20_000]))
     if len(text) <= limit and len(kept) <= limit:

@@ -1,9 +1,9 @@
-"""The small words of each language. They carry no subject, and they give the language away."""
+"""Each language's stopwords, which carry no subject and show which language a text is in."""
 
 from collections.abc import Iterable
 
 # Folded as terms are: lower case, without accents. The keys are Snowball's names.
-_SMALL_WORDS = {
+_STOPWORDS = {
     "english": "a about after again all also am an and any are aren as at be because been before being both but by "
     "can cannot could couldn d did didn do does doesn doing don each for from had has hasn have haven having he her "
     "here him his how i if in into is isn it its just ll m may me might more most much must my no nor not now of on "
@@ -36,17 +36,17 @@ _SMALL_WORDS = {
     "polish": "a aby ale bo byc byl co czy dla dlaczego do gdy gdzie i jak jaki jest juz kiedy ktory lub na nie o od "
     "oraz po przez przy sa sie tak ten to tylko w z za ze",
 }
-_WORDS = {language: frozenset(words.split()) for language, words in _SMALL_WORDS.items()}
+_WORDS = {language: frozenset(words.split()) for language, words in _STOPWORDS.items()}
 
 
 def guess(words: Iterable[str]) -> str | None:
-    """The language whose small words are most used. English wins a tie; None when there are none."""
+    """Return the language with the most stopwords among these words, or None. English wins a tie."""
     distinct = set(words)
-    counts = {language: len(distinct & small) for language, small in _WORDS.items()}
+    counts = {language: len(distinct & own) for language, own in _WORDS.items()}
     best = max(counts, key=counts.__getitem__)
     return best if counts[best] else None
 
 
 def small_words(language: str | None) -> frozenset[str]:
-    """English ones are always among them, because every language mixes English into talk about code."""
+    """Return a language's stopwords and the English ones, since all talk about code mixes in English."""
     return _WORDS["english"] | _WORDS.get(language or "english", frozenset())

@@ -1,4 +1,4 @@
-"""Which words of a text also stand in other texts, going by short runs of words so that moved passages count too."""
+"""Find the words that a text shares with others, by word n-grams, so that moved passages count too."""
 
 import string
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,9 +16,9 @@ def words(text: str) -> list[str]:
     return [token[0].strip(string.punctuation).casefold() or token[0] for token in cutting.tokens(text)]
 
 
-def runs(said: Sequence[str]) -> Iterator[tuple[int, Run]]:
-    """Yield each run of these `words` with its position. They are padded, so that every word is in as many runs."""
-    padded = [*_EDGE, *said, *_EDGE]
+def runs(sequence: Sequence[str]) -> Iterator[tuple[int, Run]]:
+    """Yield each n-gram of these `words` with its position. They are padded, so that every word is in as many."""
+    padded = [*_EDGE, *sequence, *_EDGE]
     for n in range(len(padded) - RUN + 1):
         yield n - len(_EDGE), tuple(padded[n : n + RUN])
 
@@ -27,10 +27,10 @@ def runs_in(texts: Iterable[str]) -> set[Run]:
     return {run for text in texts for _, run in runs(words(text))}
 
 
-def outside(said: Sequence[str], known: set[Run]) -> set[int]:
-    """Return the positions of the words that are in none of the known runs."""
-    covered = {start + n for start, run in runs(said) if run in known for n in range(RUN)}
-    return set(range(len(said))) - covered
+def outside(sequence: Sequence[str], known: set[Run]) -> set[int]:
+    """Return the positions of the words that are in none of the known n-grams."""
+    covered = {start + n for start, run in runs(sequence) if run in known for n in range(RUN)}
+    return set(range(len(sequence))) - covered
 
 
 def keep_shared(text: str, other: str) -> str:

@@ -1,4 +1,4 @@
-"""Long text cut into passages, which are what search ranks."""
+"""Split long text into passages, which are what search ranks."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ Span = tuple[int, int]
 
 
 def split(text: str) -> list[Span]:
-    """Spans that cover the text in order, made of whole lines where lines are short enough. Never empty."""
+    """Return at least one span, covering the text in order, made of whole lines where lines are short enough."""
     spans: list[Span] = []
     start = 0
     for begin, end in _lines(text):
@@ -25,7 +25,7 @@ def split(text: str) -> list[Span]:
 
 
 def _lines(text: str) -> Iterator[Span]:
-    """Lines, with overlong ones cut after a sentence, else at a space, else anywhere."""
+    """Yield the span of each line. An overlong one is cut after a sentence, else at a space, else anywhere."""
     for line in re.finditer(r"[^\n]*\n|[^\n]+", text):
         begin, end = line.span()
         while end - begin > LONGEST:

@@ -1,4 +1,4 @@
-"""Separating a person's own words from the text that they fenced or quoted, which somebody else may have written."""
+"""Separate a person's own words from the text that they fenced or quoted, which somebody else may have written."""
 
 import re
 
@@ -19,11 +19,11 @@ _IN_QUOTATION_MARKS = (
 )
 _QUOTED = "(?m)" + "|".join([*_BLOCKS, _INLINE_CODE, f"(?P<marks>{'|'.join(_IN_QUOTATION_MARKS)})"])
 # A name or a value in quotation marks, such as "feat/login" or "Done", is part of the person's own sentence.
-_MOST_WORDS_IN_A_NAME, _MOST_BYTES_IN_A_NAME = 2, 30
+_MAX_WORDS_IN_A_NAME, _MAX_BYTES_IN_A_NAME = 2, 30
 
 
 def own_words(text: str) -> str:
-    """Return the text with `LEFT_OUT` in place of each fenced block and each quotation. Names and inline code stay."""
+    """Return the text with `PLACEHOLDER` for each fenced block and each quotation. Names and inline code stay."""
     return re.sub(_QUOTED, _replacement, text)
 
 
@@ -40,7 +40,7 @@ def _replacement(found: re.Match[str]) -> str:
 
 def _is_name(quotation: str) -> bool:
     inside = quotation[1:-1]
-    if len(inside.split()) > _MOST_WORDS_IN_A_NAME:
+    if len(inside.split()) > _MAX_WORDS_IN_A_NAME:
         return False
     # Some scripts put no spaces between words.
-    return inside.isascii() or len(inside.encode(errors="replace")) <= _MOST_BYTES_IN_A_NAME
+    return inside.isascii() or len(inside.encode(errors="replace")) <= _MAX_BYTES_IN_A_NAME

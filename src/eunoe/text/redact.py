@@ -1,4 +1,4 @@
-"""Takes secrets and `<private>` spans out of text, and leaves the rest as it was."""
+"""Redaction: take secrets and `<private>` spans out of text, and leave the rest as it was."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,14 +9,14 @@ MARK = "[REDACTED]"
 ERASED = "[erased]"  # stands for text that was stored, and has been removed for good
 # Follows the mark where text cannot be refused, so that whoever reads it knows that more than a secret is missing.
 UNCLOSED = "[the rest is hidden: a private tag is never closed]"
-_MOST_PASSES = 5  # taking a secret out can change how its neighbours read; real text is done after one
+_MAX_PASSES = 5  # taking a secret out can change how its neighbours read; real text is done after one
 
 Span = tuple[int, int]
 
 
 def redact(text: str) -> str:
-    """Redacting the result again changes nothing."""
-    for _ in range(_MOST_PASSES):
+    """Return the text with `MARK` in place of each secret and private span. Redacting again changes nothing."""
+    for _ in range(_MAX_PASSES):
         before, text = text, without_private(text)
         text = _replaced(text, _secrets(text))
         if text == before:
@@ -25,12 +25,12 @@ def redact(text: str) -> str:
 
 
 def unclosed_tag(text: str) -> int | None:
-    """The position of a `<private>` that is never closed."""
+    """Return the position of a `<private>` that is never closed, or None."""
     return next((start for start, end in private_spans(text) if end is None), None)
 
 
 def private_spans(text: str) -> Iterator[tuple[int, int | None]]:
-    """Spans may nest, and the last has no end if it is never closed.
+    """Yield the start and end of each outermost `<private>` span. One that is never closed has no end.
 
     A tag alone in backticks is only being talked about, and an unclosed `<Private>` is a component or a type.
     """
@@ -53,7 +53,7 @@ def private_spans(text: str) -> Iterator[tuple[int, int | None]]:
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
-    """In order, with those that overlap or touch made one."""
+    """Return the spans in order, with those that overlap or touch made one."""
     result: list[Span] = []
     for start, end in sorted(spans):
         if result and start <= result[-1][1]:
@@ -64,7 +64,7 @@ def merged(spans: Iterable[Span]) -> list[Span]:
 
 
 def without_private(text: str) -> str:
-    """The part of `redact` that must come before a text is cut into pieces, since a span can cross a cut."""
+    """Redact only the private spans. Call it before splitting a text, since a span can cross a split."""
     spans = list(private_spans(text))
     kept = _replaced(text, [(start, end or len(text)) for start, end in spans])
     return f"{kept} {UNCLOSED}" if spans and spans[-1][1] is None else kept
@@ -78,7 +78,7 @@ def _secrets(text: str) -> Iterator[Span]:
             continue
         matches = re.finditer(rule.pattern, text)
         if first := next((found for found in matches if rule.may_lead_to_a_secret(found)), None):
-            from eunoe.text.secrets import finding  # most prompts match no rule, and their hook is spared the judges
+            from eunoe.text.secrets import finding  # most prompts match no rule, and their hook is spared this import
 
             yield from finding.find(rule, text, first.start(), len(text))
 

@@ -1,4 +1,4 @@
-"""Where in a text a secret can stand. `secrets/` judges what is found there.
+"""The patterns for where a secret can stand in a text. `detectors.py` decides on what they match.
 
 Every hook loads this, so it compiles nothing. A pattern is compiled when a text has one of its cues, and bounds its
 repeats, which keeps the cost linear in the length of the text.
@@ -9,14 +9,16 @@ from typing import NamedTuple
 
 
 class Rule(NamedTuple):
-    judge: str  # a key of `secrets.finding.JUDGES`
+    """A pattern, the cues that a text must hold before it is tried, and the detector for its matches."""
+
+    judge: str  # a key of `detectors.DETECTORS`
     cues: tuple[str, ...]  # in lower case; the line of a match holds one of them
-    pattern: str  # matches within one line, unless `is_multiline`; the judge may read on
+    pattern: str  # matches within one line, unless `is_multiline`; the detector may read on
     needs: tuple[str, ...] = ()  # if given, the match holds one of these too
     is_multiline: bool = False
 
     def may_lead_to_a_secret(self, found: re.Match[str]) -> bool:
-        """A quick test for patterns that match any name: the name must be what holds the cue."""
+        """Return False for a match of a pattern that takes any name, if that name holds no cue."""
         if self.cues is not _NAME_CUES or "name" not in found.re.groupindex:
             return True
         name = found["name"].lower()
@@ -47,7 +49,7 @@ def _token(cues: str, pattern: str) -> Rule:
 
 
 def _option(programs: str, option: str) -> Rule:
-    """A program's option that takes a password. The match ends where the value starts."""
+    """Return the rule for a program's option that takes a password. The match ends where the value starts."""
     names = programs.split("|")
     return Rule("argument", tuple(names), rf"\b(?:{programs})\w{{0,10}}(?= )[^\n|;]{{0,300}}? (?:{option})")
 
@@ -92,7 +94,7 @@ _IN_ADDRESSES = (
     ),
     Rule("token", ("sig=", "signature="), r"(?i)[?&](?:sig|[\w-]{0,10}signature)=(?P<secret>[\w%+/=-]{20,})"),
     Rule(
-        "given",
+        "password",
         ("://",),
         r"://(?!\[)[^\s:/@]{0,200}+(?:@[\w.-]{1,80}+)?:(?!(?:\d{2,5}|\$?\{+\w+\}+|\$[A-Z_]+)[/?][\w/.?=&-]*@)"
         r"(?P<secret>(?:(?![\"'`], ?[\"'`]|://)\S){1,200})@(?=[\w\[.$<{/-])",
@@ -100,17 +102,17 @@ _IN_ADDRESSES = (
     ),
     Rule("opaque", ("://",), r"://(?P<secret>[\w-]{20,200}+)@", needs=("@",)),
     Rule(
-        "given",  # Go's MySQL driver
+        "password",  # Go's MySQL driver
         ("@tcp", "@unix(", "@/"),
         r"(?<![^\s\"'`=(])[\w.-]{1,64}+:(?!//)(?P<secret>\S{1,200}?)@(?:(?:tcp[46]?|unix)\(|(?<![\"'`:]@)/\w+(?![\w/]))",
     ),
     Rule(
-        "given",
+        "password",
         ("jdbc:oracle", "sqlplus ", "expdp ", "impdp "),
         r"(?:jdbc:oracle:\w{1,8}:|\b(?:sqlplus|expdp|impdp) (?:-\w )?)\w{1,64}/(?P<secret>[^\s@]{1,200})",
     ),
     Rule(
-        "given",  # .pgpass
+        "password",  # .pgpass
         (":543", ":6432:", ":*:"),
         r"(?m)(?:^|(?<=[\s\"'`]))[\w.*-]{1,99}+:(?:543\d|6432|\*):[\w*-]{1,64}+:[\w*.@-]{1,64}+:"
         r"(?P<secret>(?:(?![\"'`](?:\s|$))\S){1,200})",
@@ -144,7 +146,7 @@ _IN_COMMANDS = (
     Rule("argument", ("gh secret set",), r"gh secret set [^\n|;]{1,200}? (?:-b|--body)[ =]"),
     Rule("argument", ("-securestring",), r"(?i)ConvertTo-SecureString (?:-String )?(?=[\"'])"),
     Rule(
-        "given",
+        "password",
         ("--password-stdin", "sudo -s", "chpasswd"),
         r"\becho (?:-n )?([\"']?)(?:\w{1,32}:(?=[^\n]{1,200}chpasswd))?(?P<secret>[^\n]{1,200}?)\1 ?\| ?"
         r"(?:sudo -S|(?:sudo )?chpasswd|[^\n|]{1,200} --password-stdin)",
@@ -154,7 +156,7 @@ _IN_COMMANDS = (
         "option", _NAME_CUES, r"(?<![^\s\"'`\[])--?(?P<name>[A-Za-z][\w.-]{1,40}+)(?: |\", ?(?=\"))", needs=("--", " -")
     ),
     Rule(
-        "given",
+        "password",
         ("identified ", "password '"),
         r"(?i)(?:(?:(?-i:IDENTIFIED)|(?<=['`] )identified)(?: with \w{1,40})? by|\buser \w{1,64} identified by"
         r"|\b(?-i:PASSWORD)|(?:with|encrypted|login) password) "
@@ -211,23 +213,23 @@ _BY_NAME = (
 )
 
 
-def _told(words: tuple[str, ...], start: str = "") -> Rule:
-    """A word for "password" in a sentence. Each group of words is a rule, since a long pattern is slow to compile."""
-    return Rule("told", words, rf"(?i){start}(?P<name>(?:{'|'.join(words)})(?:et|a)?)")
+def _sentence_rule(words: tuple[str, ...], start: str = "") -> Rule:
+    """Return the rule for these words for "password" in a sentence. One long pattern would be slow to compile."""
+    return Rule("after_name", words, rf"(?i){start}(?P<name>(?:{'|'.join(words)})(?:et|a)?)")
 
 
 _IN_PROSE = (
-    _told(tuple(word for word in PASSWORD_WORDS if word.isascii())),
-    _told(tuple(word for word in PASSWORD_WORDS if not word.isascii())),
-    _told((*SHORT_PASSWORD_WORDS, "clave", "parola"), start=r"\b"),
-    Rule("told", ("pin is", "pin code"), r"(?i)\b(?P<name>pin)\b"),
+    _sentence_rule(tuple(word for word in PASSWORD_WORDS if word.isascii())),
+    _sentence_rule(tuple(word for word in PASSWORD_WORDS if not word.isascii())),
+    _sentence_rule((*SHORT_PASSWORD_WORDS, "clave", "parola"), start=r"\b"),
+    Rule("after_name", ("pin is", "pin code"), r"(?i)\b(?P<name>pin)\b"),
     Rule(
-        "told",  # everyday words, so only with something ahead that could be random
+        "after_name",  # everyday words, so only with something ahead that could be random
         ("secret", "token", "key"),
         r"\b(?P<name>(?i:secret|token|key))\b(?=[^\n]{0,100}?(?:[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z]{2}))",
     ),
     Rule(
-        "told_first",
+        "before_name",
         ("the password", "as password", "my password", "como contraseña", "como senha", "als passwort"),
         r"(?i) (?:(?:as|is|for) (?:the |my )?password|como (?:contraseña|senha)|als passwort)\b",
     ),

@@ -1,22 +1,22 @@
-"""Slips of the keyboard."""
+"""Compare words and texts while allowing for typos."""
 
-SHORTEST_REPAIRED = 4  # letters: shorter words are all one slip away from each other
+SHORTEST_REPAIRED = 4  # letters: shorter words are all one typo away from each other
 
 
-def within(a: str, b: str, slips: int) -> bool:
-    """Whether that many letters changed, dropped, added or swapped turn one word into the other."""
-    if abs(len(a) - len(b)) > slips or not slips:
+def within(a: str, b: str, edits: int) -> bool:
+    """Return whether at most so many letters changed, dropped, added or swapped turn one word into the other."""
+    if abs(len(a) - len(b)) > edits or not edits:
         return a == b
     same = next((n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), None)
     if same is None:
         return True
-    a, b, slips = a[same:], b[same:], slips - 1
-    swapped = a[:2] == b[1::-1] and within(a[2:], b[2:], slips)
-    return swapped or within(a[1:], b[1:], slips) or within(a[1:], b, slips) or within(a, b[1:], slips)
+    a, b, edits = a[same:], b[same:], edits - 1
+    swapped = a[:2] == b[1::-1] and within(a[2:], b[2:], edits)
+    return swapped or within(a[1:], b[1:], edits) or within(a[1:], b, edits) or within(a, b[1:], edits)
 
 
 def differ_by_slips(a: str, b: str) -> bool:
-    """Whether two texts are the same but for case, spacing and mistyped words. A changed number is no slip."""
+    """Return whether two texts are the same but for case, spacing and typos. A changed number is no typo."""
     first, second = ([word.strip(".,") for word in text.lower().split()] for text in (a, b))
     return len(first) == len(second) and all(
         x == y or (min(len(x), len(y)) > 3 and (x + y).isalpha() and within(x, y, 1))

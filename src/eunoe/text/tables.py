@@ -1,10 +1,10 @@
-"""A Markdown parser fills a table's short rows with empty cells, so 3 KB can stand for 60,000 of them."""
+"""Detect Markdown tables too costly to render: a parser pads short rows, so 3 KB can stand for 60,000 cells."""
 
 import re
 
 
 def are_padded(text: str) -> bool:
-    """Whether its tables would have more cells than it has characters, as none that is meant to be read does."""
+    """Return whether a text's tables would have more cells than it has characters, as no real one does."""
     cells = columns = 0
     for line in text.split("\n"):
         if not line.strip(" \t"):

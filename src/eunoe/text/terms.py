@@ -1,4 +1,4 @@
-"""Text to the terms that are indexed and searched: folded, split and stemmed here, so SQLite only matches them."""
+"""Turn text into search terms. They are folded, split and stemmed here, so that SQLite only matches them."""
 
 import re
 import unicodedata
@@ -20,14 +20,14 @@ _LONGEST_WORD = 80  # beyond it lie hashes and encoded data, which their start i
 
 
 def fold(text: str) -> str:
-    """Without accents or width variants. Case is kept, since it marks the parts of an identifier."""
+    """Remove accents and width variants. Case is kept, since it marks the parts of an identifier."""
     if text.isascii():
         return text
     return unicodedata.normalize("NFC", re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", text)))
 
 
 def words(text: str, *, query: bool = False) -> list[str]:
-    """Lower-case words in order. An identifier gives its parts and its joined form; unspaced scripts give pairs."""
+    """Return the lower-case words in order. An identifier adds its parts, and unspaced scripts give pairs."""
     text = fold(text)
     if text.isascii():
         return list(chain.from_iterable(map(_split, re.findall(_WORD, text))))
@@ -46,7 +46,7 @@ def stems(found: list[str], language: str = "english") -> list[str]:
 
 
 def for_index(found: list[str]) -> tuple[list[str], str]:
-    """Terms and their language. Every word has its English stem, and its own language's where that differs."""
+    """Return the words' terms and language: each English stem, and the language's own where that differs."""
     english, language = stems(found), languages.guess(found) or "english"
     if language == "english":
         return english, language
@@ -54,8 +54,8 @@ def for_index(found: list[str]) -> tuple[list[str], str]:
 
 
 def without_small_words(found: list[str]) -> list[str]:
-    small = languages.small_words(languages.guess(found))
-    return [word for word in found if word not in small]
+    ignored = languages.small_words(languages.guess(found))
+    return [word for word in found if word not in ignored]
 
 
 @lru_cache(maxsize=50_000)

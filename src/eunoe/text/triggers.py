@@ -1,4 +1,4 @@
-"""Phrases that mark what follows as worth keeping, in a prompt or in a document. They count only as whole words."""
+"""Find triggers: phrases such as "remember this:" that mark what follows as worth saving, in prompts and documents."""
 
 import re
 from typing import NamedTuple
@@ -23,25 +23,30 @@ _LEARNED = r"(?:i|we)(?:['’]ve| have)? (?:learned|learnt|discovered|reali[sz]e
 _LEAD_IN = r"(?:(?:ok|okay|so|and|also|btw|fyi|please|can you|could you|today|yesterday|in the end),? ){0,3}"
 # After one of these, an order still opens the prompt.
 _COURTESY = r"(?i)thanks|thank you|great|good|por favor|gracias|s.il te pla[iî]t|merci|danke|per favore|пожалуйста"
-_REACH, _SHORT = 500, 600  # characters: how far into a prompt a trigger may stand, and a prompt with nothing pasted
-_FEWEST_WORDS = 2  # after the phrase: "we decided that" alone points at something else
+_MAX_OFFSET = 500  # characters: how far into a prompt a trigger may stand
+_SHORT = 600  # characters: a longer prompt probably has something pasted
+_MIN_WORDS = 2  # after the phrase: "we decided that" alone points at something else
 
 
 class Capture(NamedTuple):
+    """The text that a trigger marks, and the memory type that the trigger implies."""
+
     text: str
     type: str | None  # None leaves it to the wording
     is_order: bool = False  # keeping it is all that was asked
 
 
 def in_prompt(prompt: str, own: str = "") -> Capture | None:
-    """`own` is the user's further triggers. Deep in a long prompt, one is more likely part of something pasted."""
-    opening, mine = prompt[:_REACH].lower(), _own(own)
+    """Return what a trigger near a prompt's start captures. Later ones are likely pasted. `own` adds phrases."""
+    opening, custom = prompt[:_MAX_OFFSET].lower(), _parse_phrases(own)
     # Looking for plain words first spares most prompts the compiling of a pattern.
-    if (":" in opening or "：" in opening) and (capture := _labelled(prompt, _LABELS, mine)):
+    if (":" in opening or "：" in opening) and (capture := _labelled(prompt, _LABELS, custom)):
         return capture
-    if any(word in opening for word in (*_VERBS, *mine)):
+    if any(word in opening for word in (*_VERBS, *custom)):
         first = prompt.partition("```")[0]
-        return next(iter(_sentences(first if len(prompt) <= _SHORT else first.partition("\n")[0][:_REACH], mine)), None)
+        if len(prompt) > _SHORT:
+            first = first.partition("\n")[0][:_MAX_OFFSET]
+        return next(iter(_sentences(first, custom)), None)
     return None
 
 
@@ -58,10 +63,10 @@ def _split(text: str) -> list[str]:
 
 
 def in_document(text: str, own: str = "") -> list[Capture]:
-    """Every one, outside fenced code and quotations. A label covers its paragraph, its list item or the list below."""
+    """Return what each trigger outside fences and quotations captures. A label covers its paragraph or list."""
     prose = re.sub(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|^[ \t]*>[^\n]*", "", text)
-    found, mine, labels = list[Capture](), _own(own), _LABELS | _DOCUMENT_LABELS
-    label = rf"\**(?:{_any_label(labels, mine)})\** ?[:：]"
+    found, custom, labels = list[Capture](), _parse_phrases(own), _LABELS | _DOCUMENT_LABELS
+    label = rf"\**(?:{_any_label(labels, custom)})\** ?[:：]"
     marker = r"(?:[-*+•]|\d+[.)]) +(?:\[[ xX]\] +)?"
     heading, breaks = "", rf"(?i)\n(?:\s*\n|(?=[ \t]*+(?:{label}|{marker}|#{{1,6}} )))"
     for block in re.split(breaks, prose):
@@ -72,33 +77,30 @@ def in_document(text: str, own: str = "") -> list[Capture]:
             heading = flat
             continue
         heading = heading if item else ""
-        capture = _labelled(flat, labels, mine) or (heading and _labelled(f"{heading} {flat}", labels, mine))
-        found += [capture] if capture else _sentences(flat, mine, _LEARNED)
+        capture = _labelled(flat, labels, custom) or (heading and _labelled(f"{heading} {flat}", labels, custom))
+        found += [capture] if capture else _sentences(flat, custom, _LEARNED)
     return found
 
 
 def is_rule(lesson: str) -> bool:
-    """Whether it says how to work, which belongs in every briefing, or only states a fact.
-
-    What it quotes or fences does not count, because somebody else may have written that.
-    """
+    """Return whether a lesson says how to work, and is not only a fact. Text that it quotes does not count."""
     modal = "always never must prefer only avoid don should siempre nunca prefiero sempre toujours jamais immer nie"
     words = terms.words(quotations.unquoted(lesson).strip()[:300])
     return not set(modal.split()).isdisjoint(words) or words[:1] in (["use"], ["do"], ["no"], ["usa"])
 
 
-def _own(setting: str) -> list[str]:
+def _parse_phrases(setting: str) -> list[str]:
     return [phrase for each in setting.lower().split(",") if (phrase := " ".join(each.rstrip(" :：").split()))]
 
 
-def _any_label(labels: dict[str, str], mine: list[str]) -> str:
-    return "|".join([_ORDER, *map(re.escape, [*labels, *mine])])
+def _any_label(labels: dict[str, str], custom: list[str]) -> str:
+    return "|".join([_ORDER, *map(re.escape, [*labels, *custom])])
 
 
-def _labelled(text: str, labels: dict[str, str], mine: list[str]) -> Capture | None:
-    """What follows "remember this:" or its like: all of it if that order opens the text, else its paragraph or list."""
-    pattern = rf"(?i)(?:^|\n|[.!?,] ){_LEAD_IN}({_any_label(labels, mine)})[ \u00a0\u202f]?[:：]"
-    if not (found := re.search(pattern, text[:_REACH])):
+def _labelled(text: str, labels: dict[str, str], custom: list[str]) -> Capture | None:
+    """Capture what follows a label: all of it if "remember this:" opens the text, else its paragraph or list."""
+    pattern = rf"(?i)(?:^|\n|[.!?,] ){_LEAD_IN}({_any_label(labels, custom)})[ \u00a0\u202f]?[:：]"
+    if not (found := re.search(pattern, text[:_MAX_OFFSET])):
         return None
     before, after = text[: found.start()], text[found.end() :]
     opens = not before or bool(re.fullmatch(_COURTESY, before))
@@ -108,13 +110,13 @@ def _labelled(text: str, labels: dict[str, str], mine: list[str]) -> Capture | N
         return None  # "remember: which port was it?"
     type = labels.get(found[1].lower())
     kept = after.strip() if opens and not type else _paragraph(after)
-    if type == "preference" and (before.strip() or len(quotations.unquoted(kept).split()) < _FEWEST_WORDS):
+    if type == "preference" and (before.strip() or len(quotations.unquoted(kept).split()) < _MIN_WORDS):
         return None  # it would be a rule, and a pasted setting or mail has such lines too
     return Capture(kept, type, is_order=not type) if any(map(str.isalnum, kept)) else None
 
 
 def _paragraph(after: str) -> str:
-    """The paragraph that follows a label, with the lists and code that belong to it."""
+    """Return the paragraph that follows a label, with the lists and code that belong to it."""
     is_block = after.lstrip(" ").startswith("\n")  # the label stands on a line of its own, over all that follows
     kept, fences = list[str](), 0
     for paragraph in re.split(r"\n(?:[ \t]*+\n)+", after.strip()):
@@ -126,14 +128,14 @@ def _paragraph(after: str) -> str:
     return "\n\n".join(kept)
 
 
-def _sentences(text: str, mine: list[str], learned: str = "(?!)") -> list[Capture]:
-    """Statements that open with a phrase. "If we decided…" and "what did we decide?" state nothing."""
-    own = "|".join(map(re.escape, mine)) or "(?!)"
+def _sentences(text: str, custom: list[str], learned: str = "(?!)") -> list[Capture]:
+    """Capture the statements that open with a trigger. "If we decided…" and questions state nothing."""
+    own = "|".join(map(re.escape, custom)) or "(?!)"
     pattern, found = rf"(?i){_LEAD_IN}((?:({_DECIDED})|{learned}|{own})(?!\w)(.*))", []
     for sentence in re.split(r"(?<=[.!?])(?<!\.\w\.)(?<! vs\.)\s+|\n", text):
         if sentence.count('"') % 2 or sentence.rstrip().endswith((":", ">")):  # what follows is somebody else's
             break
-        said = re.match(pattern, sentence.strip())
-        if said and not said[3].endswith("?") and len(said[3].split()) >= _FEWEST_WORDS:
-            found.append(Capture(said[1][0].upper() + said[1][1:], "decision" if said[2] else None))
+        match = re.match(pattern, sentence.strip())
+        if match and not match[3].endswith("?") and len(match[3].split()) >= _MIN_WORDS:
+            found.append(Capture(match[1][0].upper() + match[1][1:], "decision" if match[2] else None))
     return found

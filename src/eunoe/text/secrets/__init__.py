@@ -1,1 +1,1 @@
-"""Whether what a rule of `secret_rules.py` matched is a secret. Loaded only once a rule has matched."""
+"""Secret detection. Every hook loads `rules`; the other modules load only once a rule has matched."""

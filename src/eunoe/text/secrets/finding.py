@@ -1,4 +1,4 @@
-"""The judges that `secret_rules.py` names. Each takes a rule's match, and gives the secrets that it leads to."""
+"""The detectors that `rules.py` names. Each takes a rule's match, and yields the secrets that it leads to."""
 
 import base64
 import re
@@ -13,33 +13,33 @@ _AFTER_AN_OPTION = names.word_set(
     "flag flags option options argument arguments requires description is was and or to for with in on if when as "
     "instead the can will"
 )
-_ENTRY_REACH = 400  # characters from an entry's name to its value
-_MANIFEST_REACH = 4000  # characters from `kind: Secret` to its data
+_ENTRY_DISTANCE = 400  # characters from an entry's name to its value
+_MANIFEST_DISTANCE = 4000  # characters from `kind: Secret` to its data
 
 
 def _token(found: re.Match[str]) -> Iterator[Value]:
-    """A secret by its shape. `sk-learn-compatible-estimators` starts as a key does, but is made of words."""
+    """Yield a match that is a secret by its shape, unless it is made of words, as `sk-learn-estimators` is."""
     value = _matched(found)
     if not re.fullmatch(r"[a-z]{1,14}(?:[-_][a-z]{1,14}\d{0,2}){2,}", value.text):
         yield value
 
 
 def _encoded_key(found: re.Match[str]) -> Iterator[Value]:
-    """A PEM file in base64, as in a kubeconfig. A certificate is public."""
+    """Yield a PEM file in base64, as in a kubeconfig, if it holds a private key."""
     encoded = found[0].rstrip("=")
     if b"PRIV" in base64.b64decode(encoded[: len(encoded) // 4 * 4]):
         yield _matched(found)
 
 
-def _given(found: re.Match[str]) -> Iterator[Value]:
-    """A place where nothing but a password can stand."""
+def _password(found: re.Match[str]) -> Iterator[Value]:
+    """Yield the value in a place where only a password can stand, unless it is a placeholder."""
     value = _matched(found)
     if not values.is_placeholder(value.text) and value.text.lower() not in _STAND_INS:
         yield value
 
 
 def _opaque(found: re.Match[str]) -> Iterator[Value]:
-    """A place where a token stands, or a word about one."""
+    """Yield the value in a token's place, if it looks like a token and not like a word about one."""
     value = values.without_punctuation(_matched(found))
     text = value.text
     if values.is_placeholder(text) or values.is_code(text) or values.is_technical_term(text):
@@ -57,7 +57,7 @@ def _cookies(found: re.Match[str]) -> Iterator[Value]:
 
 
 def _argument(found: re.Match[str]) -> Iterator[Value]:
-    """The word of a command line after the match, where nothing but a password can stand."""
+    """Yield the command-line word after the match, where only a password can stand."""
     value = _shell_word(found)
     text = value.text
     is_other_argument = not value.is_quoted and re.fullmatch(r"--?[a-zA-Z][a-z-]*|[\d.]+(?::\d+)+|https|ssh", text)
@@ -67,14 +67,13 @@ def _argument(found: re.Match[str]) -> Iterator[Value]:
 
 
 def _option(found: re.Match[str]) -> Iterator[Value]:
-    """`--password value`."""
+    """Yield the secret in `--password value`."""
     name = found["name"]
     if not names.kind(name) or name.startswith(("no-", "ask-")):
         return
     for value in _argument(found):
-        has_fields = re.fullmatch(r"[a-z]{2,8}=[\w,=./]*", value.text) and not values.is_opaque(
-            value.text
-        )  # id=a,src=b
+        # As in `--secret id=a,src=b`.
+        has_fields = re.fullmatch(r"[a-z]{2,8}=[\w,=./]*", value.text) and not values.is_opaque(value.text)
         if has_fields or _is_metavariable(value.text) or _is_in_sentence(found, value):
             return
         if judging.is_secret(name, value, "string" if value.is_quoted else "config"):
@@ -82,14 +81,14 @@ def _option(found: re.Match[str]) -> Iterator[Value]:
 
 
 def _is_metavariable(text: str) -> bool:
-    """What a help text writes for an option's value: PASSWORD, or the word itself."""
+    """Return whether this is what a help text writes for an option's value, such as PASSWORD."""
     word = text.rstrip("]>,.")
     is_word = bool(re.fullmatch(r"[^\W\d]+(?:-[^\W\d]+)*", word)) and len(word) <= 14
     return is_word and (word.isupper() or names.means_password(word))
 
 
 def _is_in_sentence(found: re.Match[str], value: Value) -> bool:
-    """Whether the word after an option is the first of several, as in "--password asks for one"."""
+    """Return whether the word after an option starts prose, as in "--password asks for one"."""
     words = value.text + values.line_after(found.string, value.end)
     return not value.is_quoted and bool(re.match(r"[^\W\d_A-Z]+(?:,? [^\W\d_]+\b){2}|\(-", words))
 
@@ -102,16 +101,15 @@ def _shell_word(found: re.Match[str]) -> Value:
 
 
 def _assigned(found: re.Match[str]) -> Iterator[Value]:
-    """`name = value`, in code, configuration or a shell."""
+    """Yield the secret in `name = value`, in code, configuration or a shell."""
     if not names.kind(found["name"]) or re.fullmatch(r" +:", found["sign"]):  # the second is a symbol or a role
         return
     value, format = formats.read_assignment(found)
     is_other_operator = not value.is_quoted and re.match(r"[=:>](?:[\w.\"']*\W?$|=)|//", value.text)  # ==, ::
     if is_other_operator and (format == "free" or not values.is_opaque(value.text)):
         return
-    if _is_test_result(found, value) or (
-        found.string.endswith("--", 0, found.start()) and _is_metavariable(value.text)
-    ):
+    is_help_text = found.string.endswith("--", 0, found.start()) and _is_metavariable(value.text)
+    if is_help_text or _is_test_result(found, value):
         return
     name = names.qualified(found["name"], values.line_before(found.string, found.start()))
     if judging.is_secret(name, value, format):
@@ -119,7 +117,7 @@ def _assigned(found: re.Match[str]) -> Iterator[Value]:
 
 
 def _is_test_result(found: re.Match[str], value: Value) -> bool:
-    """A test runner's "PASS: name", as opposed to the one that follows "USER: name", or has a password's shape."""
+    """Return whether this is a test runner's "PASS: name", and not a password, as after "USER: name"."""
     if found[0].rstrip() != "PASS:" or value.is_quoted:
         return False
     if re.match(r"(?i)test|example|benchmark|fuzz", value.text):
@@ -141,7 +139,7 @@ def _directive(found: re.Match[str]) -> Iterator[Value]:
 
 
 def _element(found: re.Match[str]) -> Iterator[Value]:
-    """`<password>value</password>`."""
+    """Yield the secret in `<password>value</password>`."""
     content = re.compile(
         r"\s{0,80}+(?:<!\[CDATA\[)?([^<\n]{1,1000}?)(?:\]\]>)?\s{0,80}+</(?:\w{1,20}:)?([\w.-]{1,80})>"
     )
@@ -152,14 +150,10 @@ def _element(found: re.Match[str]) -> Iterator[Value]:
 
 
 def _entry(found: re.Match[str]) -> Iterator[Value]:
-    """A name and its value as two fields of one record, in JSON, YAML, XML or Terraform."""
+    """Yield the secret of a record whose name and value are two fields, in JSON, YAML, XML or Terraform."""
     if names.kind(found["name"]) and (value := _value_of_entry(found)):
-        name = found["name"]
-        if name.isupper():
-            format: formats.Format = "env"
-        else:
-            format = "string" if value.is_quoted else "config"
-        if judging.is_secret(name, value, format):
+        format: formats.Format = "string" if value.is_quoted else "config"
+        if judging.is_secret(found["name"], value, "env" if found["name"].isupper() else format):
             yield value
 
 
@@ -173,17 +167,17 @@ def _value_of_entry(found: re.Match[str]) -> Value | None:
     )
     # The record ends at a closing bracket, at the next item of a list, at an empty line or at another name.
     same_record = r"(?:(?![}>]|\n\s{0,40}-|\n\r?\n|\b(?:name|key)[\"']? ?[:=])[\s\S])"
-    if after := re.compile(rf"{same_record}{{0,{_ENTRY_REACH}}}?{field}").match(text, found.end()):
+    if after := re.compile(rf"{same_record}{{0,{_ENTRY_DISTANCE}}}?{field}").match(text, found.end()):
         value = values.read(text, after.end())
         return value if not values.line_after(text, value.end) else values.without_punctuation(value)
-    above = max(0, found.start() - _ENTRY_REACH)
+    above = max(0, found.start() - _ENTRY_DISTANCE)
     first = re.compile(rf"(?:- |\{{\s{{0,40}}[\"']?){field}(?=[^\n{{}}]{{1,200}}?(?:,\s*[\"']?|\n +)$)")
     before = first.search(text, above, found.start())
     return values.without_punctuation(values.read(text, before.end())) if before else None
 
 
 def _call(found: re.Match[str]) -> Iterator[Value]:
-    """A string that code hands to a function, or falls back on."""
+    """Yield a secret string that code passes to a function, or uses as a fallback."""
     name, sign = found["name"].rpartition(".")[2], found["sign"]
     if not names.kind(name) or not (value := values.quoted(found.string, found.end())):
         return
@@ -197,26 +191,27 @@ def _call(found: re.Match[str]) -> Iterator[Value]:
         is_certain = bool(re.search(r"(?i)(?:define|put|setdefault|setProperty|[gs]etenv|environ\.get)\(.$", before))
     else:
         is_certain = name.isupper()
-    looks_the_part = judging.looks_like_a_password(value.text) and not values.is_slug(value.text)
-    if (is_certain or looks_the_part) and judging.is_secret(name, value, "string"):
+    has_the_shape = judging.looks_like_a_password(value.text) and not values.is_slug(value.text)
+    if (is_certain or has_the_shape) and judging.is_secret(name, value, "string"):
         yield value
 
 
 def _login_call(found: re.Match[str]) -> Iterator[Value]:
-    """`login("ada", "value")`."""
+    """Yield the secret in `login("ada", "value")`."""
     value = values.quoted(found.string, found.end())
     if value and value.text.lower() not in _STAND_INS and judging.is_secret("password", value, "string"):
         yield value
 
 
 def _manifest(found: re.Match[str]) -> Iterator[Value]:
-    """Every value in the data of a Kubernetes Secret, whatever its name. `kubectl get` prints the data first."""
+    """Yield every value in a Kubernetes Secret's data, which `kubectl get` prints above the kind."""
     text = found.string
-    nearby = text[max(0, found.start() - _MANIFEST_REACH) : found.start() + _MANIFEST_REACH]
+    low, high = max(0, found.start() - _MANIFEST_DISTANCE), found.start() + _MANIFEST_DISTANCE
+    nearby = text[low:high]
     if "data:" not in nearby and "stringData:" not in nearby:
         return
-    above = re.split(r"\n---|kind: |```", text[max(0, found.start() - _MANIFEST_REACH) : found.start()])[-1]
-    below = re.split(r"\n---|\n *kind: |```", text[found.start() : found.start() + _MANIFEST_REACH])[0]
+    above = re.split(r"\n---|kind: |```", text[low : found.start()])[-1]
+    below = re.split(r"\n---|\n *kind: |```", text[found.start() : high])[0]
     indent = values.line_before(text, found.start())
     if indent.strip():
         return
@@ -232,7 +227,7 @@ def _manifest(found: re.Match[str]) -> Iterator[Value]:
 
 
 def _table(found: re.Match[str]) -> Iterator[Value]:
-    """A Markdown table: the cells under a heading such as "Password", and the cell beside such a name."""
+    """Yield the secret cells of a Markdown table: those under or beside a name such as "Password"."""
     text, cells = found.string, _cells(found)
     if not (rule := re.compile(r"\n *\|[ :|-]*-[ :|-]*\r?(?=\n)").match(text, found.end())):
         # Beside a variable's name stands its value. Beside a field's, as often its type.
@@ -276,10 +271,10 @@ def _matched(found: re.Match[str]) -> Value:
     return Value(found.start(group), found[group])
 
 
-JUDGES: dict[str, Callable[[re.Match[str]], Iterator[Value]]] = {
+DETECTORS: dict[str, Callable[[re.Match[str]], Iterator[Value]]] = {
     "token": _token,
     "encoded_key": _encoded_key,
-    "given": _given,
+    "password": _password,
     "opaque": _opaque,
     "cookies": _cookies,
     "argument": _argument,
@@ -292,26 +287,22 @@ JUDGES: dict[str, Callable[[re.Match[str]], Iterator[Value]]] = {
     "login_call": _login_call,
     "manifest": _manifest,
     "table": _table,
-    "told": prose.told,
-    "told_first": prose.told_first,
+    "after_name": prose.after_name,
+    "before_name": prose.before_name,
     "login_pair": prose.login_pair,
 }
 
 
 def find(rule: Rule, text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    """Where the secrets are that one rule's matches between two positions lead to."""
+    """Yield the span of each secret that one rule's matches between two positions lead to."""
     compiled, position = re.compile(rule.pattern), start
     while position < end and (found := compiled.search(text, position, end)):
         position = found.end()
-        for value in JUDGES[rule.judge](found):
-            stop = value.end
-            is_cut = len(value.text) >= values.JUDGED - 5 and not value.is_quoted and not _is_in(value, found)
+        for value in DETECTORS[rule.judge](found):
+            stop, is_in_match = value.end, found.start() <= value.start < found.end()
+            is_cut = len(value.text) >= values.MAX_EXAMINED - 5 and not value.is_quoted and not is_in_match
             if is_cut and (rest := re.compile(r"[^\s\"'`]*").match(text, stop)):
                 stop = rest.end()
             yield value.start, stop
             if is_cut:  # or each name inside a long value would have it read again
                 position = max(position, stop)
-
-
-def _is_in(value: Value, found: re.Match[str]) -> bool:
-    return found.start() <= value.start < found.end()

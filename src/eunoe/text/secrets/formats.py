@@ -1,4 +1,4 @@
-"""Which format `name = value` stands in, as the text around it tells.
+"""Tell from the text around `name = value` which format it stands in.
 
 `password=newPassword` gives a password in an env file, and a variable in a call. The value alone cannot say which.
 """
@@ -16,11 +16,11 @@ Format = Literal[
     "config",  # YAML or INI: a bare value, unless it describes one
     "free",  # code or prose: the value has to look like a secret
 ]
-_SECTION_REACH = 1500  # characters to look back for an INI file's [section]
+_SECTION_DISTANCE = 1500  # characters to look back for an INI file's [section]
 
 
 def read_assignment(found: re.Match[str]) -> tuple[Value, Format]:
-    """The value after a match that has the groups `name` and `sign`."""
+    """Return the value, and its format, after a match that has the groups `name` and `sign`."""
     text, name, sign = found.string, found["name"], found["sign"]
     before = values.line_before(text, found.start("name"))
     start = _start_of_value(text, found.end())
@@ -51,7 +51,7 @@ def read_assignment(found: re.Match[str]) -> tuple[Value, Format]:
 
 
 def _start_of_value(text: str, position: int) -> int:
-    """Past a YAML block's header, a wrapper such as `String::from(`, or a line break before a string."""
+    """Skip a YAML block's header, a wrapper such as `String::from(`, or a line break before a string."""
     pattern = (
         r"(?:[>|][+-]?|(?<=:)(?:\r?\n```\w{0,9})?)\r?\n(?:[ \t]{1,40}+|(?=\S{1,200}\r?\n```))"
         r"(?=\S{1,200}+(?<![:,])\r?(?:\n|$))"
@@ -63,7 +63,7 @@ def _start_of_value(text: str, position: int) -> int:
 
 
 def _literal(text: str, start: int) -> Value | None:
-    """The string that starts here. A quote can also close one around the name, as in `input("Password: ")`."""
+    """Return the string that starts here. A quote may instead close one, as in `input("Password: ")`."""
     before = values.line_before(text, start)
     if re.search(r"\$\{\w+:[-=]?$", before):
         return Value(start, values.bare(text, start).text.partition("}")[0], is_quoted=True)
@@ -78,14 +78,14 @@ def _literal(text: str, start: int) -> Value | None:
 
 
 def _separator(before: str) -> str:
-    """What ends a value in a query string or a connection string, if the name stands in one."""
+    """Return the sign that ends a value, if the name stands in a query string or a connection string."""
     if before.endswith(("?", "&")) and re.search(r"\S\?$|=\S*&$", before):
         return "&"
     return ";" if before.endswith(";") and re.search(r"=[^;]*;$", before) else ""
 
 
 def _is_in_call(text: str, before: str, value: Value) -> bool:
-    """Whether it is a keyword argument, of a call that may have started on an earlier line."""
+    """Return whether the value is a keyword argument, of a call that may have started on an earlier line."""
     if before.count("(") > before.count(")") and re.search(r"\w\((?:[^\"']*,)? ?$|, ?$", before):
         return True
     if not (before.isspace() or before.endswith(", ")) or not re.fullmatch(r"[\w.]+[,)]?", value.text):
@@ -106,7 +106,7 @@ def _ends_line(text: str, value: Value) -> bool:
 
 
 def _is_statement(found: re.Match[str], value: Value, before: str) -> bool:
-    """Whether a bare value is more likely a program's than a configuration file's."""
+    """Return whether a bare value is more likely a program's than a configuration file's."""
     text, name, sign = found.string, found["name"], found["sign"]
     if name.startswith(("self.", "this.")) or sign.strip() in (":=", "=>") or re.fullmatch(r"\w+[,;]", value.text):
         return True
@@ -114,7 +114,7 @@ def _is_statement(found: re.Match[str], value: Value, before: str) -> bool:
     if sign == "=":
         return is_code and value.text.endswith((",", ";"))
     if sign.strip() == "=":
-        above = text[max(0, found.start() - _SECTION_REACH) : found.start()]
+        above = text[max(0, found.start() - _SECTION_DISTANCE) : found.start()]
         if re.search(r"(?m)^\[[\w .:\"-]+\]\r?$", above):  # an INI file
             return False
         if "." in name and not before and not re.search(r"[(\[]", value.text):  # a Java properties file

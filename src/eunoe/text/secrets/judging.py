@@ -1,4 +1,4 @@
-"""Whether a value is a secret, given what it is called and the format that it stands in."""
+"""Decide whether a value is a secret, from its name, its shape and the format that it stands in."""
 
 import re
 
@@ -17,7 +17,8 @@ _RESOURCE_WORDS = names.word_set("tls cert certs creds credentials password auth
 
 
 def is_secret(name: str, value: Value, format: Format) -> bool:
-    text, kind = value.text[: values.JUDGED], names.kind(name)
+    """Return whether the value given to this name is a secret. The less the name says, the more its shape must."""
+    text, kind = value.text[: values.MAX_EXAMINED], names.kind(name)
     if not kind or values.is_placeholder(text) or values.is_location(text) or values.is_pattern(text):
         return False
     if not value.is_quoted and (values.is_expression(text) or text in _YAML_TAGS):
@@ -44,7 +45,7 @@ def is_secret(name: str, value: Value, format: Format) -> bool:
 
 
 def looks_like_a_password(text: str) -> bool:
-    """Where a word, a number or a name from the code could stand just as well."""
+    """Return whether a value has a password's shape, and not that of a word, a number or code."""
     if len(text) < 5 or " " in text or values.is_placeholder(text) or values.is_location(text):
         return False
     if values.is_code(text) or values.is_technical_term(text) or re.fullmatch(r"[\w.+-]+@[\w-]+\.[a-z.]+", text):
@@ -53,12 +54,12 @@ def looks_like_a_password(text: str) -> bool:
 
 
 def looks_like_a_key(text: str) -> bool:
-    """Where an identifier could stand just as well."""
+    """Return whether a value is long and random enough to be a key, and not an identifier."""
     return len(text) >= 20 and values.is_opaque(text) and not (values.is_code(text) or values.is_technical_term(text))
 
 
 def _is_constant(name: str, text: str, format: Format) -> bool:
-    """`GITHUB_TOKEN: value` sets a variable as an env file does. `TOKEN = "word"` may well be a parser's."""
+    """Return whether it is set as in `GITHUB_TOKEN: value`. `TOKEN = "word"` may well be a parser's."""
     return name.isupper() and "_" in name and format == "config" and not re.fullmatch(r"[a-z-]+", text)
 
 
@@ -97,11 +98,8 @@ def _looks_like_a_token(text: str) -> bool:
     if values.is_opaque(text):
         return True
     is_one_case = text.islower() or text.isupper()
-    is_a_name = (
-        (values.is_slug(text) and is_one_case)
-        or values.is_code(text)
-        or re.fullmatch(r"[A-Z]+\d+(?:[A-Z][a-z]+)+", text)
-    )
+    is_class_name = re.fullmatch(r"[A-Z]+\d+(?:[A-Z][a-z]+)+", text)  # S3Client
+    is_a_name = is_class_name or (values.is_slug(text) and is_one_case) or values.is_code(text)
     return values.is_mixed(text) and bool(re.search(r"\d", text)) and not is_a_name
 
 
@@ -115,7 +113,7 @@ def _is_resource_name(name: str, text: str) -> bool:
 
 
 def _repeats_name(name: str, text: str) -> bool:
-    """As a constant does that holds the name of a field: `GRANT_REFRESH_TOKEN = "refresh_token"`."""
+    """Return whether the value only repeats its name, as in `GRANT_REFRESH_TOKEN = "refresh_token"`."""
     return bool(re.fullmatch(r"[A-Za-z_.-]+", text)) and set(names.words(text)) <= set(names.words(name))
 
 
@@ -133,6 +131,6 @@ def _is_sentence(text: str) -> bool:
 
 
 def _is_pass_literal(name: str, text: str, format: Format) -> bool:
-    """`pass: "value"` is a login's, and `PASS=12` is a count."""
+    """Return whether `pass` is given a password, as in `pass: "value"`, and not a count, as in `PASS=12`."""
     is_literal = format in ("env", "string") and " " not in text
     return name.lower().endswith("pass") and is_literal and not re.fullmatch(r"\d{1,4}|ok|OK", text)

@@ -1,4 +1,4 @@
-"""What a name such as `DB_PASSWORD`, `existingSecret` or `max_tokens` says about the value that it is given."""
+"""Tell what a name such as `DB_PASSWORD`, `existingSecret` or `max_tokens` says about its value."""
 
 import re
 from functools import lru_cache
@@ -17,7 +17,7 @@ def word_set(words: str) -> frozenset[str]:
 _PASSWORD_ENDINGS = tuple(re.sub("[ -]", "", word) for word in PASSWORD_WORDS)
 _JOINED_PASSWORD = r"(?:db|pg|sql|ssh|ftp|smtp|mail|root|admin|user|store|key|require|redis|bind|wifi)(?:pass|pwd?)"
 _JOINED_KEY = r"(?:api|access|secret|private|auth|app|master|license)key"
-# Words after the telling one that leave it a secret: DB_PASSWORD_PROD, client-key-data.
+# Words after the one that names the kind that leave it a secret: DB_PASSWORD_PROD, client-key-data.
 _QUALIFIERS = word_set(
     "prod production dev development staging stage test testing local live qa uat old new value val data base b "
     "plain plaintext raw str string admin root db bd confirm confirmation primary secondary hex"
@@ -51,12 +51,14 @@ _ACTIONS = word_set(
 
 
 def words(name: str) -> list[str]:
+    """Split an identifier into its lower-case words."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
     return re.findall(r"[^\W\d_]+", spaced.lower())
 
 
 @lru_cache(4096)
 def kind(name: str) -> Kind | None:
+    """Return the kind of secret that a name suggests, or None if it suggests none."""
     parts = words(name)
     while len(parts) > 1 and parts[-1] in _QUALIFIERS:
         parts.pop()
@@ -76,9 +78,7 @@ def _kind_of_last(parts: list[str]) -> Kind | None:
     last = parts[-1]
     before = parts[-2] if len(parts) > 1 else ""
     if _is_password_word(last) or "".join(parts[-3:]).endswith(("motdepasse", "palavrapasse")):
-        if before in _ACTIONS or last == "nopasswd":
-            return "token"
-        return "password"
+        return "token" if before in _ACTIONS or last == "nopasswd" else "password"
     if last in AMBIGUOUS_PASSWORD_WORDS:
         if before in _NOT_PASSWORDS:
             return None
@@ -101,7 +101,7 @@ def _kind_of_last(parts: list[str]) -> Kind | None:
 
 
 def means_password(word: str) -> bool:
-    """The word itself, as a label or a help text has it."""
+    """Return whether this is the word "password" itself, in any language, as a label has it."""
     return word.lower() in (*PASSWORD_WORDS, *SHORT_PASSWORD_WORDS, *AMBIGUOUS_PASSWORD_WORDS, "pasahitza")
 
 
@@ -112,7 +112,7 @@ def _is_password_word(word: str) -> bool:
 
 
 def qualified(name: str, before: str) -> str:
-    """With the word before it in a sentence, if that says which kind it is: "API key", "render pass"."""
+    """Return the name with the word before it, if that says which kind it is: "API key", "render pass"."""
     word = re.search(r"([^\W\d_]{1,20}) $", before[-21:])
     if not word or not name.isalpha() or kind(name) == "password":
         return name
@@ -121,7 +121,7 @@ def qualified(name: str, before: str) -> str:
 
 
 def may_name_a_resource(name: str) -> bool:
-    """Kubernetes and Helm give the name of a Secret to keys such as `tlsSecret`, `secret` and `secretKey`."""
+    """Return whether this key may hold the name of a Kubernetes Secret, as `tlsSecret` does."""
     parts = words(name.rpartition(".")[2])
     if name.isupper():
         return False
@@ -131,5 +131,5 @@ def may_name_a_resource(name: str) -> bool:
 
 
 def mentions_a_secret(text: str) -> bool:
-    """Whether one of its words is `password`, `token` or the like, as in the name of a variable that holds one."""
+    """Return whether one of the text's words is `password`, `token` or the like."""
     return any(_kind_of_last([word]) for word in words(text)) or "de passe" in text

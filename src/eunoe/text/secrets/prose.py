@@ -1,4 +1,4 @@
-"""Secrets that a sentence gives: "the staging password is …", in the 13 languages of the interface and some others."""
+"""Detect secrets in sentences, such as "the staging password is …", in the interface's 13 languages and some others."""
 
 import re
 from collections.abc import Iterator
@@ -18,10 +18,11 @@ _ADVERBS = names.word_set("now still just currently simply ahora agora maintenan
 _CHANGED = names.word_set("set reset changed updated rotated")
 _AMBIGUOUS = ("clave", "parola")  # these also mean a table's key, and a word
 _SECRET_KEYS = r"(?i)(?:api|access|secret|private|signing|encryption|license|master)[ -]$"
-_MOST_WORDS = 6  # between the name and the verb, as in "de la base de datos"
+_MAX_WORDS = 6  # between the name and the verb, as in "de la base de datos"
 
 
-def told(found: re.Match[str]) -> Iterator[Value]:
+def after_name(found: re.Match[str]) -> Iterator[Value]:
+    """Yield the secret that follows a word for it, as in "the password is …"."""
     text, name = found.string, found["name"].lower()
     following = text[found.end() : found.end() + 1]
     if following.isalnum() and following.isascii():
@@ -32,13 +33,13 @@ def told(found: re.Match[str]) -> Iterator[Value]:
         candidates = list(_candidates(text, found.end()))
     for start, link in candidates:
         value = _read(text, start)
-        if _is_told(found, name, value, link):
+        if _is_secret(found, name, value, link):
             yield value
             return
 
 
-def told_first(found: re.Match[str]) -> Iterator[Value]:
-    """ "Use … as the password"."""
+def before_name(found: re.Match[str]) -> Iterator[Value]:
+    """Yield the secret that comes before the word for it, as in "use … as the password"."""
     word = values.line_before(found.string, found.start()).rpartition(" ")[2]
     value = values.read(found.string, found.start() - len(word))
     if judging.looks_like_a_password(value.text) and not _is_term(value.text):
@@ -46,23 +47,24 @@ def told_first(found: re.Match[str]) -> Iterator[Value]:
 
 
 def login_pair(found: re.Match[str]) -> Iterator[Value]:
+    """Yield the secret in "login: ada / …"."""
     value = _read(found.string, found.end())
     if judging.looks_like_a_password(value.text) and not _is_term(value.text):
         yield value
 
 
 def _candidates(text: str, position: int) -> Iterator[tuple[int, str]]:
-    """Where the value may start, and what leads to it: nothing, "is", "to", a colon, or a verb some words away."""
+    """Yield each place where the value may start, with its link: "", "is", "to", "label" or "far" (a later verb)."""
     words = [(position + word.start(), word[0]) for word in re.finditer(r"\S+", values.line_after(text, position))]
-    if words and words[0][0] == position:  # what clings to the name
-        clinging = words.pop(0)[1].strip("*`\"'")
-        if clinging == ":" and words:
+    if words and words[0][0] == position:  # punctuation attached to the name
+        attached = words.pop(0)[1].strip("*`\"'")
+        if attached == ":" and words:
             yield words[0][0], "label"
-        if clinging:
+        if attached:
             return
     elif words:
         yield words[0][0], ""
-    for index, (_, word) in enumerate(words[: _MOST_WORDS + 1]):
+    for index, (_, word) in enumerate(words[: _MAX_WORDS + 1]):
         plain, rest = word.lower().rstrip(":"), words[index + 1 :]
         while rest and rest[0][1].lower().rstrip(":") in _ADVERBS:
             rest = rest[1:]
@@ -85,7 +87,7 @@ def _read(text: str, start: int) -> Value:
     return values.without_punctuation(values.read(text, start))
 
 
-def _is_told(found: re.Match[str], name: str, value: Value, link: str) -> bool:
+def _is_secret(found: re.Match[str], name: str, value: Value, link: str) -> bool:
     text, before = value.text, values.line_before(found.string, found.start())
     after = values.line_after(found.string, value.end + value.is_quoted)
     ends_sentence = bool(re.match(r"[.!,;)]?$|[.,;] ", after))
@@ -96,7 +98,7 @@ def _is_told(found: re.Match[str], name: str, value: Value, link: str) -> bool:
     if name == "pin":
         return link == "is" and bool(re.fullmatch(r"\d{4,8}", text))
     if name in ("secret", "token", "key"):
-        return _is_told_key(name, text, link, before)
+        return _is_key(name, text, link, before)
     around = found.string[max(0, found.start() - 9) : found.end() + 7]
     if name in _AMBIGUOUS and re.search(r"(?i)palabras? clave|parola chiave", around):  # a keyword
         return False
@@ -117,11 +119,12 @@ def _is_told(found: re.Match[str], name: str, value: Value, link: str) -> bool:
         return False
     if link == "to" and _CHANGED.isdisjoint(before.lower().split()[-4:]):
         return False
-    return link != "label" and _is_told_word(name, value, ends_sentence, values.line_before(found.string, value.start))
+    before = values.line_before(found.string, value.start)
+    return link != "label" and _is_password_word(name, value, ends_sentence, before)
 
 
-def _is_told_word(name: str, value: Value, ends_sentence: bool, before: str) -> bool:
-    """A password made of letters alone, which only its place in the sentence gives away."""
+def _is_password_word(name: str, value: Value, ends_sentence: bool, before: str) -> bool:
+    """Return whether a word of letters alone is a password, going by its place in the sentence."""
     text = value.text
     if len(text) < 5 or values.is_state(text):
         return False
@@ -137,7 +140,7 @@ def _is_told_word(name: str, value: Value, ends_sentence: bool, before: str) -> 
     return is_english and ends_sentence and text.isalpha()
 
 
-def _is_told_key(name: str, text: str, link: str, before: str) -> bool:
+def _is_key(name: str, text: str, link: str, before: str) -> bool:
     if values.is_code(text) or " " in text:
         return False
     if name == "key" and not re.search(_SECRET_KEYS, before):
@@ -149,19 +152,19 @@ def _is_told_key(name: str, text: str, link: str, before: str) -> bool:
 
 
 def _is_setting(text: str) -> bool:
-    """The next of several, as in "the password ttl=30"."""
+    """Return whether the text is itself a setting, as in "the password ttl=30"."""
     setting = re.fullmatch(r"--[a-z][\w=-]+|[A-Za-z_.-]{3,}=[\w./-]+|[a-z]+=\"[\w-]+\"", text)
     return bool(setting) and (text.endswith('"') or not values.is_opaque(text))
 
 
 def _is_irregular(text: str) -> bool:
-    """Letters in a case that no word has, and no name in a program: `qCHAchwR`."""
+    """Return whether the letters' case is that of no word and no identifier, as in `qCHAchwR`."""
     is_regular = re.fullmatch(r"[A-Z]+s?|(?:[a-z]{2,}|[A-Z]{2,5}(?=[A-Z]))?(?:[A-Z][a-z]+)*(?:[A-Z]{2,4})?", text)
     return len(text) >= 8 and text.isascii() and text.isalpha() and not is_regular
 
 
 def _is_term(text: str) -> bool:
-    """A word of the trade with a number in it, such as `SQLite3` or `auth-v2`, or a remark in brackets."""
+    """Return whether the text is a term with a number, such as `SQLite3` or `auth-v2`, or a bracketed remark."""
     if values.is_opaque(text):
         return False
     is_versioned = re.fullmatch(r"[A-Z]{2,}[a-z]*\d{1,2}|[A-Z]+-\d+|[a-z]{2,}[A-Z]\w*\d|[A-Z][a-z]+\d", text)

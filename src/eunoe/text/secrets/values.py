@@ -1,4 +1,4 @@
-"""Where a value ends, and what it looks like: a placeholder, code, a word or a random string."""
+"""Read a value out of a text, and tell what it looks like: a placeholder, code, a word or a random string."""
 
 import re
 from functools import lru_cache
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from eunoe.text.secrets.names import mentions_a_secret, word_set
 
-JUDGED = 200  # characters of a value that are looked at; the rest of a longer one goes with them
+MAX_EXAMINED = 200  # characters of a value that are looked at; the rest of a longer one goes with them
 _QUOTES = "\"'`"
 _CURLY_QUOTES = {"“": "”", "„": "“", "«": "»", "‘": "’", "「": "」"}
 
@@ -59,6 +59,8 @@ _TECHNICAL_TERM = (
 
 
 class Value(NamedTuple):
+    """A piece of a text that may be a secret, with its position."""
+
     start: int
     text: str
     is_quoted: bool = False
@@ -69,7 +71,7 @@ class Value(NamedTuple):
 
 
 def line_before(text: str, position: int) -> str:
-    """The part of the line that leads up to a position, or its last 300 characters."""
+    """Return the part of the line that leads up to a position, at most its last 300 characters."""
     return text[max(0, position - 300) : position].rpartition("\n")[2]
 
 
@@ -78,11 +80,12 @@ def line_after(text: str, position: int) -> str:
 
 
 def read(text: str, start: int) -> Value:
-    """The string literal that starts here, or else the characters up to the next space."""
+    """Return the string literal that starts here, or else the characters up to the next space."""
     return quoted(text, start) or bare(text, start)
 
 
 def quoted(text: str, start: int) -> Value | None:
+    """Return the content of the string literal that starts here, or None."""
     pattern = r"""(?:[bruLR@]|br|rb)?(?P<quote>"{3}|'{3}|\\?["'`]|[“„«‘「])"""
     if not (opening := re.compile(pattern).match(text, start)):
         return None
@@ -97,8 +100,8 @@ def quoted(text: str, start: int) -> Value | None:
 
 
 def bare(text: str, start: int) -> Value:
-    """It also ends with a string that it stands in, and at Chinese or Japanese, which have no spaces."""
-    word = re.compile(rf"[^\s\u2e80-\U0010ffff]{{0,{JUDGED}}}").match(text, start)
+    """Return the characters up to a space, the end of an enclosing string, or Chinese or Japanese text."""
+    word = re.compile(rf"[^\s\u2e80-\U0010ffff]{{0,{MAX_EXAMINED}}}").match(text, start)
     value = word[0] if word else ""
     before = line_before(text, start)
     for quote in _QUOTES:
@@ -108,7 +111,7 @@ def bare(text: str, start: int) -> Value:
 
 
 def without_punctuation(value: Value) -> Value:
-    """Without what belongs to the sentence, list or markup around it."""
+    """Return the value without what belongs to the sentence, list or markup around it."""
     if value.is_quoted:
         return value
     text = re.split(r"[,;&][A-Za-z_]{3,}+[=:]|;[A-Z][a-z]+$|</[a-z]+>", value.text, maxsplit=1)[0]
@@ -121,6 +124,7 @@ def without_punctuation(value: Value) -> Value:
 
 
 def is_placeholder(value: str) -> bool:
+    """Return whether the value only stands for a secret, as `${TOKEN}`, `<password>` and `xxx` do."""
     if not value.strip() or "REDACTED" in value:
         return True
     is_interpolated = re.search(r"\$\{[A-Za-z_][\w.]*\}|\{\{ ?[\w.]+ ?\}\}", value)
@@ -128,7 +132,7 @@ def is_placeholder(value: str) -> bool:
 
 
 def is_location(value: str) -> bool:
-    """A path or an address: where a secret is kept, and not the secret."""
+    """Return whether the value is a path or an address: where a secret is kept, and not the secret."""
     return bool(
         re.match(r"<?[a-z][a-z+]+://|arn:aws|(?:file|env|vault|classpath):[\w/]|[A-Z]:\\\w{2}", value)
         or re.fullmatch(r"(?:~|\.\.?|\$[A-Z_]+)?(?:/[a-z.][a-z\d_.-]+)(?:/[\w.{}$:-]*)*", value)
@@ -138,7 +142,7 @@ def is_location(value: str) -> bool:
 
 
 def is_expression(value: str) -> bool:
-    """Code beyond doubt, even on a line that could be an env file's: a call, a look-up, or a well-known attribute."""
+    """Return whether the value is code beyond doubt: a call, a look-up, or a well-known attribute."""
     if re.fullmatch(rf"(?:{_OBJECTS})(?:\??\.[A-Za-z_]\w*+)+!?[,;]?", value):
         return True
     if re.match(_START_OF_CODE, value):
@@ -147,12 +151,12 @@ def is_expression(value: str) -> bool:
 
 
 def is_pattern(value: str) -> bool:
-    """A regular expression."""
+    """Return whether the value looks like a regular expression."""
     return bool(re.search(r"\[[^\]]*(?:a-z|A-Z|0-9|a-f)[^\]]*\]|\\[dwsS][+*{]", value))
 
 
 def is_code(value: str) -> bool:
-    """What a program could have written without quotes: a name, an attribute, a call or a type."""
+    """Return whether a program could have the value without quotes: a name, an attribute, a call or a type."""
     if is_expression(value) or re.fullmatch(r"[\w.]*[a-z\d](?:Key|Token)|[a-z_]+\.[\w.]*(?:Secret|Password)", value):
         return True
     if is_opaque(value):
@@ -170,29 +174,29 @@ def is_technical_term(value: str) -> bool:
 
 
 def is_state(word: str) -> bool:
-    """Whether it describes a password, as "expired" and "string" do."""
+    """Return whether the word describes a password, as "expired" and "string" do."""
     lowered = word.lower()
     is_one_word = word.isalpha() and word[1:] in (lowered[1:], word[1:].upper())
     return lowered in _STATES or (is_one_word and lowered.endswith(_STATE_ENDINGS))
 
 
 def is_mixed(value: str) -> bool:
-    """Letters with digits or signs, as no word or number is."""
+    """Return whether the value has letters with digits or signs, as no word or number has."""
     return bool(re.search(r"[^\W\d]", value) and re.search(r"\d|[!@#$%^&*+]\S|\w[@#$%^&+]", value))
 
 
 def is_slug(value: str) -> bool:
-    """Words and numbers with separators between them, such as `color-primary-500`."""
+    """Return whether the value is words and numbers with separators, such as `color-primary-500`."""
     return bool(re.fullmatch(r"[A-Za-z\d]+(?:[-_./:#+]+[A-Za-z\d]+)+", value)) and not is_opaque(value)
 
 
 @lru_cache(16)  # most of the other tests ask it of the same value
 def is_opaque(value: str) -> bool:
-    """Whether it is unlike words: it changes often between kinds of character, or little of it can be pronounced."""
-    if re.fullmatch(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z]{3})[A-Za-z\d+/]{30,}={0,2}", value[:JUDGED]):  # base64
+    """Return whether the value looks random: it often changes kind of character, or can hardly be pronounced."""
+    if re.fullmatch(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z]{3})[A-Za-z\d+/]{30,}={0,2}", value[:MAX_EXAMINED]):  # base64
         return True
     changes = in_words = length = 0
-    for piece in re.findall(r"[A-Za-z\d]+", value[:JUDGED]):
+    for piece in re.findall(r"[A-Za-z\d]+", value[:MAX_EXAMINED]):
         runs = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", piece)
         changes += max(0, len(runs) - 1)
         is_one_case = piece.isupper() or piece.islower()

@@ -1,21 +1,21 @@
-"""`eunoe sync`."""
+"""`eunoe sync`: set up and run sync through a git remote."""
 
 import os
-from typing import TYPE_CHECKING
 
 import click
+from msgspec.structs import replace
 
 from eunoe import clock, home, locks
+from eunoe.actions.erase import numbers
 from eunoe.cli import options, output, views
 from eunoe.errors import Invalid
 from eunoe.memories.workspace import Workspace
 from eunoe.store.schedule import SYNC_LOCK
+from eunoe.sync import git_command, remotes, status, teammates
+from eunoe.sync.cycle import Synced
+from eunoe.sync.remotes import Choice
+from eunoe.sync.status import Status
 from eunoe.text import display
-
-if TYPE_CHECKING:
-    from eunoe.sync.cycle import Synced
-    from eunoe.sync.remotes import Choice
-    from eunoe.sync.status import Status
 
 _GITHUB_NAME = "eunoe-memories"
 _IS_OFF = "Sync is off. `eunoe sync init REMOTE` turns it on."
@@ -36,7 +36,7 @@ def sync_command(context: click.Context) -> None:
     if context.invoked_subcommand not in ("status", "undo") and locks.is_held(os.path.join(home.locate(), SYNC_LOCK)):
         output.note("Another process is syncing. This waits for it.")
     if not context.invoked_subcommand:
-        _run(options.here())
+        _sync_and_report(options.here())
 
 
 @sync_command.command()
@@ -55,8 +55,6 @@ def init(
     remote: str | None, github: bool, leave_out: tuple[str, ...], dry_run: bool, yes: bool, **switches: bool | None
 ) -> None:
     """Join REMOTE, a git repository that only you can read, and sync once."""
-    from eunoe.sync import git_command, remotes, status
-
     if not (remote or github):
         raise Invalid("Name a git remote, as in `eunoe sync init git@github.com:you/memories.git`, or give --github.")
     here, name = options.here(), remote or _GITHUB_NAME
@@ -68,35 +66,33 @@ def init(
         return
     click.echo(_preview(here, choice, where), err=output.wants_json())
     if not yes and options.can_ask():
-        choice = _asked(here, choice)
+        choice = _ask_what_to_leave_out(here, choice)
     choice = _changed(choice, {"url": remotes.on_github(name) if github else url})
     remotes.choose(here.home, choice, check=True)
     then = "From now on it syncs by itself." if choice.background else "`eunoe sync` syncs again."
-    _run(here, {"remote": git_command.shown(choice.url), "leaving": status.shares(here.db, choice)}, then)
+    _sync_and_report(here, {"remote": git_command.shown(choice.url), "leaving": status.shares(here.db, choice)}, then)
 
 
 @sync_command.command()
 @output.json_option
 def push() -> None:
     """Send this machine's changes."""
-    _run(options.here(), pull=False)
+    _sync_and_report(options.here(), pull=False)
 
 
 @sync_command.command()
 @output.json_option
 def pull() -> None:
     """Take in the other machines' changes."""
-    _run(options.here(), push=False)
+    _sync_and_report(options.here(), push=False)
 
 
 @sync_command.command("status")
 @output.json_option
 def show_status() -> None:
     """Show how sync stands, without asking the remote."""
-    from eunoe.sync import status
-
     found = status.status(options.here().db)
-    output.answer(found, _described(found))
+    output.answer(found, _format_status(found))
 
 
 @sync_command.command()
@@ -108,23 +104,19 @@ def show_status() -> None:
 @output.json_option
 def config(leave_out: tuple[str, ...], include: tuple[str, ...], **switches: bool | None) -> None:
     """Change what leaves this machine, and when."""
-    from eunoe.sync import remotes, status
-
     here = options.here()
     remotes.choose(
         here.home, _changed(remotes.leaving_out(here.db, remotes.require(here.home), leave_out, include), switches)
     )
     found = status.status(here.db)
     is_narrower = leave_out or False in (switches["prompts"], switches["history"])
-    output.answer(found, _described(found) + "\nWhat has left before stays on the remote." * bool(is_narrower))
+    output.answer(found, _format_status(found) + ("\nWhat has left before stays on the remote." if is_narrower else ""))
 
 
 @sync_command.command()
 @output.json_option
 def off() -> None:
     """Stop syncing. This machine's memories and the remote stay as they are."""
-    from eunoe.sync import remotes
-
     remotes.leave(options.here().db)
     output.answer({"on": False}, _IS_OFF)
 
@@ -134,21 +126,15 @@ def off() -> None:
 @options.common
 def undo(id: int) -> None:
     """Take back what a teammate did to one of your memories."""
-    from eunoe.sync import teammates
-
     memory = teammates.undo(options.here(), id)
     output.answer(views.data(memory), views.heading(memory))
 
 
-def _changed(choice: "Choice", fields: "dict[str, bool | None] | dict[str, str]") -> "Choice":
-    from msgspec.structs import replace
-
+def _changed(choice: Choice, fields: dict[str, bool | None] | dict[str, str]) -> Choice:
     return replace(choice, **{name: value for name, value in fields.items() if value is not None})
 
 
-def _asked(here: Workspace, choice: "Choice") -> "Choice":
-    from eunoe.sync import remotes
-
+def _ask_what_to_leave_out(here: Workspace, choice: Choice) -> Choice:
     while typed := click.prompt("Projects to leave out (Enter for no more)", "", show_default=False, err=True):
         try:
             choice = remotes.leaving_out(here.db, choice, typed.replace(",", " ").split())
@@ -158,28 +144,21 @@ def _asked(here: Workspace, choice: "Choice") -> "Choice":
     return choice
 
 
-def _preview(here: Workspace, choice: "Choice", where: str) -> str:
-    from eunoe.sync import status
-
+def _preview(here: Workspace, choice: Choice, where: str) -> str:
     rows = [
-        (each.project or "(global and personal)", f"{each.memories:,}", each.files, "left out" * each.left_out)
-        for each in status.shares(here.db, choice)
+        (s.project or "(global and personal)", f"{s.memories:,}", s.files, "left out" if s.left_out else "")
+        for s in status.shares(here.db, choice)
     ]
-    talk = {"Prompts": choice.prompts, "Conversation history": choice.history}
-    return "\n".join(
-        [
-            f"This goes to {where}, with earlier versions, deleted memories and whatever is saved later:\n",
-            output.table(("Project", "Memories", "Files", ""), rows),
-            "\n" + " ".join(f"{name}: {'sent too' if is_sent else 'kept here'}." for name, is_sent in talk.items()),
-            output.warn("It is not encrypted: whoever can read the remote can read all of it.") + "\n",
-        ]
+    carried = {"Prompts": choice.prompts, "Conversation history": choice.history}
+    return output.lines(
+        f"This goes to {where}, with earlier versions, deleted memories and whatever is saved later:\n",
+        output.table(("Project", "Memories", "Files", ""), rows),
+        "\n" + " ".join(f"{name}: {'sent too' if is_sent else 'kept here'}." for name, is_sent in carried.items()),
+        output.warn("It is not encrypted: whoever can read the remote can read all of it.") + "\n",
     )
 
 
-def _run(here: Workspace, more: dict[str, object] | None = None, then: str = "", **ways: bool) -> None:
-    from eunoe.actions.erase import numbers
-    from eunoe.sync import remotes
-
+def _sync_and_report(here: Workspace, more: dict[str, object] | None = None, then: str = "", **ways: bool) -> None:
     with output.progress() as progress:
         done = remotes.sync(here, progress, **ways)
     moved = f"Received {display.count(done.received, 'change')} and sent {done.sent:,}."
@@ -193,24 +172,26 @@ def _run(here: Workspace, more: dict[str, object] | None = None, then: str = "",
     output.answer(done._asdict() | (more or {}), "\n".join(lines))
 
 
-def troubles(found: "Synced | Status", step: str) -> list[str]:
-    return [
-        *[f"Waiting for `eunoe update`: {display.count(found.too_new, 'record')} from a newer Eunoe."]
-        * bool(found.too_new),
-        *[f"Set aside: {display.count(found.set_aside, 'record')} that could not be used.{step}"]
-        * bool(found.set_aside),
-    ]
+def troubles(found: Synced | Status, step: str) -> list[str]:
+    """Describe the received records that could not be applied."""
+    lines = []
+    if found.too_new:
+        lines.append(f"Waiting for `eunoe update`: {display.count(found.too_new, 'record')} from a newer Eunoe.")
+    if found.set_aside:
+        lines.append(f"Set aside: {display.count(found.set_aside, 'record')} that could not be used.{step}")
+    return lines
 
 
-def _described(found: "Status") -> str:
+def _format_status(found: Status) -> str:
     if not found.on:
         return _IS_OFF
+    optional = [name for name, is_carried in (("prompts", found.prompts), ("history", found.history)) if is_carried]
     facts = {
         "Remote": found.remote,
         "Last sync": f"{clock.ago(found.synced_at) if found.synced_at else 'never'}"
         + ("; runs by itself" if found.background else "; runs only when told to"),
         "Unsent": display.count(found.unsent, "change"),
-        "Carries": ", ".join(["memories", "memory files", *["prompts"] * found.prompts, *["history"] * found.history]),
+        "Carries": ", ".join(["memories", "memory files", *optional]),
         "Left out": ", ".join(found.left_out) or "no project",
     }
     lines = [f"{output.dim(name.ljust(10))} {display.line(str(value))}" for name, value in facts.items()]

@@ -1,6 +1,8 @@
-"""`eunoe serve`."""
+"""`eunoe serve`: run the local web server."""
 
 import os
+import threading
+import webbrowser
 from contextlib import closing
 
 import click
@@ -41,7 +43,7 @@ def serve_command(
             output.note("An agent started this server, so its pages show and save only what that agent could.")
         if opens:
             # The pages of a server that the user started show what is hidden from agents.
-            _open(own_keys.link(url, None if is_new else known), may_print=is_new or not by_agent)
+            _open_browser(own_keys.link(url, None if is_new else known), may_print=is_new or not by_agent)
         else:
             output.note(f"`eunoe serve --open` signs a browser in. Scripts send the token that is in {token_file}.")
 
@@ -51,7 +53,7 @@ def serve_command(
         announce(address.url, is_new=False)
         return
     with closing(listening.Listener(service.home, address)) as listener:
-        from eunoe.web import app  # slow to load, so a mistake in the options is told first
+        from eunoe.web import app  # slow to load, so a mistake in the options is reported first
 
         if not address.is_loopback:
             warning = f"Listening on {address.ip}, beyond this machine. Nothing is encrypted, not even the token."
@@ -59,10 +61,7 @@ def serve_command(
         app.run(service, own_keys, listener.socket, [host, *names], lambda: announce(listener.address.url, is_new=True))
 
 
-def _open(link: str, *, may_print: bool) -> None:
-    import threading
-    import webbrowser
-
+def _open_browser(link: str, *, may_print: bool) -> None:
     def show() -> None:
         if webbrowser.open(link):
             return

@@ -1,4 +1,4 @@
-"""`eunoe setup`."""
+"""`eunoe setup`: connect and disconnect hosts, and show their status."""
 
 import sys
 
@@ -6,7 +6,7 @@ import click
 from msgspec.structs import replace
 
 from eunoe import clock
-from eunoe.cli import connecting, output
+from eunoe.cli import connecting, options, output
 from eunoe.errors import Invalid
 from eunoe.hosts import catalog
 from eunoe.hosts.catalog import HOSTS
@@ -17,12 +17,7 @@ from eunoe.tools.calling import tool_names
 
 
 @click.command(epilog=f"\b\nHosts: {', '.join(list(HOSTS)[:8])},\n       {', '.join(list(HOSTS)[8:])}")
-@click.argument(
-    "names",
-    metavar="[HOST]...",
-    nargs=-1,
-    shell_complete=lambda _, __, typed: [name for name in HOSTS if name.startswith(typed)],
-)
+@click.argument("names", metavar="[HOST]...", nargs=-1, shell_complete=options.completer(HOSTS))
 @click.option("--yes", "-y", is_flag=True, help="Take every host that is found, without asking.")
 @click.option("--dry-run", is_flag=True, help="Show the changes as a diff, and make none.")
 @click.option("--status", "show_status", is_flag=True, help="Show what is connected and when each host last called.")
@@ -56,7 +51,8 @@ def setup_command(
     """
     named = list({name: catalog.find(name) for name in names}.values())
     choices = {name: value for name, value in (("tools", tools), ("hooks", hooks)) if value is not None}
-    if show_status + refresh + leaving > 1 or ((choices or code is not None) and (show_status or leaving)):
+    has_choices = choices or code is not None
+    if [show_status, refresh, leaving].count(True) > 1 or (has_choices and (show_status or leaving)):
         raise Invalid("Those options cannot be combined. --status and --uninstall each stand alone.")
     if show_status:
         _show_status([host.name for host in named])
@@ -99,16 +95,17 @@ def setup_command(
         text += "\n\nNew sessions will have Eunoe. `eunoe setup --status` shows when each host last called."
     output.answer({"dry_run": dry_run, "hosts": [connecting.as_json(outcome, dry_run) for outcome in outcomes]}, text)
     if not (dry_run or leaving or refresh or output.wants_json()):
-        _offer_the_past(interactive=not (named or yes) and output.is_terminal())
+        _make_offers(interactive=not (named or yes) and output.is_terminal())
     connecting.exit_on_errors(outcomes)
 
 
-def _offer_the_past(*, interactive: bool) -> None:
+def _make_offers(*, interactive: bool) -> None:
+    """Offer to import other tools' memories, to keep history and to turn reflection on."""
     from eunoe.cli import history, importing, reflection_offer
 
     for offer in (importing.offer, history.offer, reflection_offer.offer):
-        if said := offer(interactive):
-            click.echo(f"\n{said}")
+        if text := offer(interactive):
+            click.echo(f"\n{text}")
 
 
 def _say_what_to_run(chosen: list[Connection], leaving: bool) -> None:
@@ -122,6 +119,7 @@ def _say_what_to_run(chosen: list[Connection], leaving: bool) -> None:
 
 
 def _ask(chosen: list[Connection], leaving: bool) -> list[Connection]:
+    """Ask about each host that would change, and return those to go on with."""
     click.echo(f"Found {', '.join(map(connecting.title, chosen))}.\n")
     agreed = []
     for outcome in connecting.work(chosen, leaving=leaving, dry_run=True):
@@ -161,4 +159,4 @@ def _show_status(names: list[str]) -> None:
         "\n".join(f"{output.warn(each.title + ':')} {note}" for each in shown for note in each.todo),
         output.dim(click.wrap_text(f"Not found: {missing}.", 100)) if missing else "",
     ]
-    output.answer({"hosts": statuses}, "\n\n".join(filter(None, parts)))
+    output.answer({"hosts": statuses}, output.paragraphs(*parts))

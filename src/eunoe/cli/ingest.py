@@ -1,4 +1,4 @@
-"""`eunoe ingest`."""
+"""`eunoe ingest`: save the decisions and lessons that a text marks."""
 
 import os
 import sys
@@ -27,19 +27,20 @@ def ingest_command(source: str, dry_run: bool) -> None:
     here = options.here(may_be_new=True)
     if source == "-" or os.path.lexists(source):
         here.origin = "import"  # the user may not have written it, so it cannot become their own rule
-    found = ingest.ingest(here, _text(source), dry_run=dry_run)
-    lines = [f"{'Would keep' if dry_run else 'Kept'} {display.count(len(found.kept), 'memory')}:"] * bool(found.kept)
+    found = ingest.ingest(here, _read_source(source), dry_run=dry_run)
+    heading = f"{'Would keep' if dry_run else 'Kept'} {display.count(len(found.kept), 'memory')}:"
+    lines = [heading] if found.kept else []
     for each in found.kept:
-        lines.append(
-            f"  {output.bold(f'#{each.id} ') if each.id else ''}{display.line(each.title)}  {output.dim(each.type)}"
-        )
+        number = output.bold(f"#{each.id} ") if each.id else ""
+        lines.append(f"  {number}{display.line(each.title)}  {output.dim(each.type)}")
     lines += [output.dim(f"Already known: {display.line(title)}") for title in found.known]
     if found.kept and here.lacks_project:
         lines.append(output.warn(scratch.NOTE))
     output.answer(found, "\n".join(lines) or _NOTHING)
 
 
-def _text(source: str) -> str:
+def _read_source(source: str) -> str:
+    """Return the text of standard input or of a file, or else the argument itself."""
     if source == "-":
         return sys.stdin.read(ingest.LONGEST + 1)
     if os.path.isfile(source):

@@ -1,4 +1,4 @@
-"""`eunoe check` and `eunoe why`."""
+"""`eunoe check`: check memories or Markdown files against the code."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -7,11 +7,10 @@ import click
 
 from eunoe.actions import check
 from eunoe.anchors.records import DRIFTED, WORSENING
-from eunoe.briefing import entries
 from eunoe.cli import options, output, views
 from eunoe.text import display
 
-_SHOWN = 6  # anchors of one memory
+_MAX_ANCHORS = 6  # shown for one memory
 _ADVICE = "\nCorrect one with `eunoe edit ID`, or confirm it with `eunoe review ID`."
 
 
@@ -30,31 +29,18 @@ def check_command(files: tuple[str, ...], strict: bool, since: str | None, every
         raise click.exceptions.Exit(1)
 
 
-@click.command()
-@click.argument("target", metavar="PATH|SYMBOL")
-@options.limit(10)
-@options.common
-def why_command(target: str, limit: int) -> None:
-    """Show what is known about a file, a folder or a symbol."""
-    page = check.why(options.here(), target, limit)
-    parts = [f"{views.heading(each)}\n{views.indented(entries.excerpt(each, [target], 300))}" for each in page.memories]
-    nothing = f"No memory cites {display.line(target, 200)}. `eunoe search` finds those that only speak of it."
-    listed = [views.data(memory) for memory in page.memories]
-    text = "\n\n".join(parts + views.more(page.omitted))
-    output.answer({"memories": listed, "omitted": page.omitted}, text or nothing)
-
-
 def _check_memories(since: str | None, everything: bool) -> list[str]:
+    """Print the report on memories, and return each one's state."""
     with output.progress() as progress:
         found = check.check(options.here(), since, progress)
     states = [each.memory.state for each in found]
 
     def text() -> str:
-        worst_last = sorted(found, key=lambda each: WORSENING.index(each.memory.state))  # where they end up in view
-        parts = filter(None, (_report(each, everything) for each in worst_last))
+        worst_last = sorted(found, key=lambda each: WORSENING.index(each.memory.state))  # nearest to the prompt
         touched = "" if since is None else f" that the change since {display.line(since)} touches"
         totals = _totals(f"{display.count(len(found), 'memory')}{touched}", states)
-        return "\n\n".join([*parts, totals + _ADVICE * any(each in DRIFTED for each in states)])
+        advice = _ADVICE if any(each in DRIFTED for each in states) else ""
+        return output.paragraphs(*(_report(each, everything) for each in worst_last), totals + advice)
 
     listed = [
         {"id": m.id, "source_id": m.source_id, "title": m.title, "state": m.state, "anchors": anchors}
@@ -68,13 +54,14 @@ def _report(checked: check.Checked, everything: bool) -> str:
     memory, anchors = checked
     listed = [each for each in anchors if each.state != "fresh" or everything]
     listed.sort(key=lambda each: -WORSENING.index(each.state))
-    lines = [views.heading(memory._replace(drift=())), *map(views.verdict, listed[:_SHOWN])]
-    if more := len(listed[_SHOWN:]):
+    lines = [views.heading(memory._replace(drift=())), *map(views.verdict, listed[:_MAX_ANCHORS])]
+    if more := len(listed[_MAX_ANCHORS:]):
         lines.append(output.dim(f"    and {more} more: `eunoe show {memory.id}`"))
     return "\n".join(lines) if listed else ""
 
 
 def _check_files(files: tuple[str, ...], everything: bool) -> list[str]:
+    """Print the report on files, and return each claim's state."""
     with output.progress() as progress:
         claims = [(file, claim) for file in files for claim in check.check_file(file, progress)]
     states: list[str] = [claim.state for _, claim in claims]

@@ -1,4 +1,4 @@
-"""`eunoe session`."""
+"""`eunoe session`: start, end, list and erase sessions by hand."""
 
 from typing import Any
 
@@ -6,17 +6,16 @@ import click
 
 from eunoe import clock
 from eunoe.actions import forget, save
-from eunoe.cli import forgetting, options, output
+from eunoe.cli import options, output
+from eunoe.cli.forget import preview_options, preview_then_remove
 from eunoe.memories import sessions
 from eunoe.memories.sessions import Session
 from eunoe.store.database import new_uid
 from eunoe.text import display
 
 
-def _data(session: Session) -> dict[str, object]:
-    return {
-        name: value for name, value in session._asdict().items() if name not in ("project_id", "settled_at", "steps")
-    }
+def _session_json(session: Session) -> dict[str, object]:
+    return output.omit(session, "project_id", "settled_at", "steps")
 
 
 @click.group()
@@ -30,7 +29,7 @@ def session_command() -> None:
 def start(id: str | None) -> None:
     """Open a session. Until it ends, what is saved from this worktree joins it."""
     session = sessions.start(options.here(may_be_new=True), id or new_uid()[:12])
-    output.answer(_data(session), f"Session {display.line(session.id)} is open.")
+    output.answer(_session_json(session), f"Session {display.line(session.id)} is open.")
 
 
 @session_command.command()
@@ -40,22 +39,23 @@ def start(id: str | None) -> None:
 def end(id: str | None, summary: str) -> None:
     """Close a session: by default, the one open in this worktree."""
     here = options.here()
-    if not (id := id or sessions.running_here(here)):
+    id = id or sessions.running_here(here)
+    if not id:
         raise click.UsageError("No session is open here. `eunoe session list` shows their ids.")
     session = save.end_session(here, id, options.text(summary))
-    output.answer(_data(session), f"Session {display.line(session.id)} has ended.")
+    output.answer(_session_json(session), f"Session {display.line(session.id)} has ended.")
 
 
 @session_command.command()
 @click.argument("id")
 @click.option("--keep-memories", is_flag=True, help="Erase only what was said.")
-@forgetting.confirmed
+@preview_options
 @output.json_option
 def delete(id: str, keep_memories: bool, **how: Any) -> None:
     """Erase a session with its prompts, history and memories, after a preview."""
     here = options.here()
     plan = forget.session(here, id, keep_memories=keep_memories)
-    forgetting.preview_then_remove(here, plan, f"the session {display.line(plan.sessions[0])}", **how)
+    preview_then_remove(here, plan, f"the session {display.line(plan.sessions[0])}", **how)
 
 
 @session_command.command("list")
@@ -65,13 +65,8 @@ def list_sessions(limit: int) -> None:
     """List the latest sessions."""
     found = sessions.recent(options.here(), limit, all_projects=options.only().all_projects)
     rows = [
-        (
-            each.id,
-            each.host,
-            "running" if each.is_running else clock.ago(each.active_at),
-            display.line(each.request or "", 50),
-        )
-        for each in found
+        (s.id, s.host, "running" if s.is_running else clock.ago(s.active_at), display.line(s.request or "", 50))
+        for s in found
     ]
     text = output.table(("Session", "Host", "Active", "Last request"), rows) if rows else "No sessions yet."
-    output.answer({"sessions": list(map(_data, found))}, text)
+    output.answer({"sessions": list(map(_session_json, found))}, text)

@@ -1,15 +1,16 @@
-"""`eunoe delete`."""
+"""`eunoe delete` and `eunoe restore`: delete or erase one memory, and bring deleted ones back."""
 
 import click
 
 from eunoe.actions import curate, erase
+from eunoe.actions.guard import changeable
 from eunoe.actions.occurrences import Occurrences
 from eunoe.cli import erasure_report, options, output, views
 from eunoe.memories import read
 from eunoe.memories.workspace import Workspace
 from eunoe.text import display
 
-_UNASKED = "Erasing cannot be undone. Add --dry-run to see all that would go, or --yes to go ahead."
+_NEEDS_YES = "Erasing cannot be undone. Add --dry-run to see all that would go, or --yes to go ahead."
 
 
 @click.command()
@@ -27,10 +28,8 @@ def delete_command(id: int, hard: bool, earlier_versions: bool, dry_run: bool, s
     here = options.here()
     if hard:
         _erase(here, id, show, only_edited_out=earlier_versions, dry_run=dry_run, yes=yes)
-        return
-    memory = curate.delete(here, id)
-    done = f"Deleted {views.heading(memory)}\n`eunoe restore {id}` brings it back."
-    output.answer(views.data(memory, content=False), done)
+    else:
+        views.answer_memory(curate.delete(here, id), "Deleted", f"`eunoe restore {id}` brings it back.")
 
 
 def _erase(here: Workspace, id: int, show: int, *, only_edited_out: bool, dry_run: bool, yes: bool) -> None:
@@ -53,10 +52,24 @@ def _erase(here: Workspace, id: int, show: int, *, only_edited_out: bool, dry_ru
             lines.append(f"This would erase {what}. Nothing was changed.")
             output.answer(facts | {"applied": False} | data, "\n".join(lines))
             return
-        options.confirm("\n".join([*lines, question]), refusal=_UNASKED)
+        options.confirm("\n".join([*lines, question]), refusal=_NEEDS_YES)
         found = survey()  # agents may have quoted it while the question was open
     staying = erasure_report.remaining(here, found)
     with output.progress() as progress:
         erased = erase.carry_out(here, found, progress)
     data, lines = erasure_report.after(here, found, erased, staying)
     output.answer(facts | data, "\n".join([f"Erased {what}{erasure_report.where(erased)}.", *lines]))
+
+
+@click.command()
+@click.argument("ids", metavar="ID...", type=options.NUMBER, nargs=-1, required=True)
+@options.common
+def restore_command(ids: tuple[int, ...]) -> None:
+    """Bring back deleted memories. `eunoe recent --deleted` lists them."""
+    here = options.here()
+    for id in ids:
+        changeable(here, id, deleted=True)  # one wrong number restores none
+    memories = [curate.restore(here, id) for id in ids]
+    listed = [views.data(memory, content=False) for memory in memories]
+    text = "\n".join(f"Restored {views.heading(memory)}" for memory in memories)
+    output.answer({"memories": listed} if ids[1:] else listed[0], text)

@@ -1,53 +1,11 @@
-"""Commands that keep the store good: reviews, consolidation and verdicts."""
+"""`eunoe conflicts`: list, find and judge pairs of memories."""
 
 import click
 
-from eunoe import clock
-from eunoe.actions import check, curate, save
+from eunoe.actions import curate
 from eunoe.cli import options, output, views
-from eunoe.cli.writing import answer_saved
-from eunoe.memories import read, relations, verdicts, write
+from eunoe.memories import read, relations, verdicts
 from eunoe.text import display
-
-
-@click.command()
-@click.argument("id", type=options.NUMBER, required=False)
-@options.limit(20)
-@options.everywhere
-def review_command(id: int | None, limit: int) -> None:
-    """List memories that have drifted or are due for review, or mark ID as still true."""
-    here, only = options.here(), options.only()
-    if id is None:
-        views.answer_page(
-            check.to_review(here, limit, only),
-            "Nothing has drifted from the code, or is due for review.",
-            project=only.all_projects,
-        )
-        return
-    memory = curate.mark_reviewed(here, id)
-    due = f"It is next due on {clock.iso(memory.review_at)[:10]}." if memory.review_at else "Its type is never due."
-    output.answer(views.data(memory, content=False), f"Reviewed {views.heading(memory)}\n{due}")
-
-
-@click.command()
-@click.argument("ids", type=options.NUMBER, nargs=-1, required=True)
-@click.option("--title", required=True)
-@click.option("--content", required=True, help="The text, or - for standard input.")
-@options.labels
-@options.apply
-@options.common
-def consolidate_command(
-    ids: tuple[int, ...], title: str, content: str, type: str | None, scope: str | None, topic: str | None, apply: bool
-) -> None:
-    """Replace several memories with one."""
-    here, content = options.here(), options.text(content)
-    if apply:
-        answer_saved(save.consolidate(here, ids, title, content, type=type, scope=scope, topic_key=topic))
-        return
-    draft, sources = write.draft(title, content, type, scope, topic), save.consolidation_sources(here, ids)
-    lines = [f'"{display.line(draft.title)}" would replace:', *map(views.heading, sources), output.PREVIEW]
-    listed = [views.data(source, content=False) for source in sources]
-    output.answer({"applied": False, "title": draft.title, "sources": listed}, "\n".join(lines))
 
 
 @click.group()
@@ -79,9 +37,9 @@ def show(pair: int) -> None:
     here = options.here()
     relation = relations.get(here, pair)
     memories = read.many(here.db, [relation.from_id, relation.to_id])
-    grounds = " · ".join(filter(None, [relation.verdict, relation.judged_by, relation.reason, relation.evidence]))
+    grounds = output.dotted(relation.verdict, relation.judged_by, relation.reason, relation.evidence)
     parts = [f"{views.heading(memory)}\n{display.lines(memory.content)}" for memory in memories]
-    text = "\n\n".join([f"{output.bold(f'Pair {pair}')}  {display.line(grounds)}", *parts])
+    text = "\n\n".join([f"{output.bold(f'Pair {pair}')}  {grounds}", *parts])
     output.answer(relation._asdict() | {"memories": [views.data(memory) for memory in memories]}, text)
 
 

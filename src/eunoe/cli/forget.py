@@ -8,20 +8,20 @@ import click
 from eunoe.actions import erase, forget, search
 from eunoe.actions.forget import Plan
 from eunoe.actions.occurrences import Occurrences
-from eunoe.cli import erasure_report, files, options, output, views
+from eunoe.cli import erasure_report, options, output, views
 from eunoe.errors import EunoeError, Invalid
-from eunoe.files import paths, searching, shelf
+from eunoe.files import editing, paths, searching, shelf
 from eunoe.memories import projects, read
 from eunoe.memories.filters import Only
 from eunoe.memories.workspace import Workspace
 from eunoe.text import display
 
 _NEAREST = 3
-_MOST_TO_RESTORE = 20  # numbers in the command that undoes a deletion
+_MAX_TO_RESTORE = 20  # numbers in the command that undoes a deletion
 
 
-def confirmed(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The options that `preview_then_remove` takes."""
+def preview_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options that `preview_then_remove` takes."""
     for option in (
         # Not --limit, which would seem to limit what is removed.
         click.option("--show", type=click.IntRange(1), default=50, metavar="N", help="List this many in the preview."),
@@ -36,7 +36,7 @@ def confirmed(command: Callable[..., Any]) -> Callable[..., Any]:
 @click.argument("query", nargs=-1, required=True)
 @click.option("--hard", is_flag=True, help="Erase for good. Deleted memories, old versions and messages match too.")
 @click.option("--keep", type=options.NUMBER, multiple=True, help="Spare this memory. May be repeated.")
-@confirmed
+@preview_options
 @options.filtered
 def forget_command(query: tuple[str, ...], hard: bool, keep: tuple[int, ...], **how: Any) -> None:
     """Delete the memories that have every word of QUERY, after a preview."""
@@ -48,7 +48,7 @@ def forget_command(query: tuple[str, ...], hard: bool, keep: tuple[int, ...], **
         found = search.search(here, text, _NEAREST, only)
         close = [views.heading(hit.memory) for hit in found.hits if hit.memory.id not in plan.memories]
         lines = ["Close, but without every word, so not included:", *close] if close and found.confident else []
-        return lines + files.beside(searching.beside_memories(here, text, only))
+        return lines + views.file_hits(searching.beside_memories(here, text, only))
 
     preview_then_remove(here, plan, "", keep=keep, nearest=nearest, query=text, **how)
 
@@ -107,7 +107,7 @@ def _remove(here: Workspace, plan: Plan, whole: str, query: str) -> erasure_repo
         with output.progress() as progress:
             forget.delete(here, plan, progress)
         lines = [f"Deleted {_total(amounts, whole)}."]
-        if len(ids) > _MOST_TO_RESTORE:
+        if len(ids) > _MAX_TO_RESTORE:
             lines.append("`eunoe recent --deleted` lists them, and `eunoe restore ID...` brings them back.")
         elif ids:
             lines.append(f"To undo that: `eunoe restore {' '.join(map(str, ids))}`.")
@@ -170,8 +170,7 @@ def _folders_of(here: Workspace, project_uids: Sequence[str]) -> list[str]:
 
 
 def _erase_folder(here: Workspace, folder: str) -> str:
-    """Erase the memory files of a project that is gone, or the next project of its name would be told them."""
-    from eunoe.files import editing
+    """Erase the memory files of a project that is gone, or the next project of its name would inherit them."""
     from eunoe.sync import cycle, file_purging
 
     try:
@@ -179,15 +178,16 @@ def _erase_folder(here: Workspace, folder: str) -> str:
         with cycle.held(here.home):
             file_purging.purge(here, folder)
     except EunoeError as error:
-        step = f"Delete {paths.on_disk(here.home, folder)} if it is there, and run `{files.purge_command(folder)}`."
+        purge = erasure_report.purge_command(folder)
+        step = f"Delete {paths.on_disk(here.home, folder)} if it is there, and run `{purge}`."
         return output.warn(f"Its memory files could not be erased. {error} {step}")
     return f"Erased the memory files in {display.line(folder)}, with their history."
 
 
 def _total(amounts: forget.Amounts, whole: str) -> str:
-    memories = display.count(amounts.memories, "memory") + f" ({amounts.deleted:,} already deleted)" * bool(
-        amounts.deleted
-    )
+    memories = display.count(amounts.memories, "memory")
+    if amounts.deleted:
+        memories += f" ({amounts.deleted:,} already deleted)"
     if not whole:
         return memories
     rest = (amounts.sessions, "session"), (amounts.prompts, "prompt"), (amounts.turns, "history turn")

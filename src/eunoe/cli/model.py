@@ -1,14 +1,13 @@
-"""Commands for search by meaning: the model, the worker and the indexes."""
+"""`eunoe model`: install, show and remove the embedding model."""
 
 from pathlib import Path
 
 import click
 
-from eunoe import clock, home, settings
-from eunoe.actions import reindex
+from eunoe import home, settings
 from eunoe.cli import options, output
 from eunoe.errors import Unavailable
-from eunoe.models import catalog, client, wire
+from eunoe.models import catalog, client
 from eunoe.recall import index
 from eunoe.text import display
 
@@ -37,7 +36,8 @@ def install(name: str | None, source: Path | None) -> None:
     chosen = settings.load(store).model
     name = settings.DEFAULT_MODEL if name == "default" else name and settings.convert("model", name)
     model = None if source else catalog.find(name or chosen)
-    if not (was_there := bool(model)):
+    was_there = bool(model)
+    if not model:
         from eunoe.models import install
 
         if source and not name:
@@ -45,11 +45,10 @@ def install(name: str | None, source: Path | None) -> None:
         client.stop(store)  # Windows cannot replace files that the worker has open
         with output.progress() as progress:
             model = install.install(name or chosen, source, progress)
-    assert model
     if model.name != chosen:
         settings.change(store, "model", model.name)
     client.record_attempt(store, None)
-    done = f"{display.line(model.name)} is {'already ' * was_there}installed."
+    done = f"{display.line(model.name)} is {'already ' if was_there else ''}installed."
     output.answer({"name": model.name, "installed": True, "folder": catalog.folder(model.name)}, done)
 
 
@@ -77,47 +76,5 @@ def remove(name: str | None) -> None:
     name = name or settings.load(home.locate()).model
     client.stop(home.locate())
     removed = catalog.remove(name)
-    output.answer(
-        {"name": name, "removed": removed}, display.line(f"Removed {name}." if removed else f"{name} is not installed.")
-    )
-
-
-@click.group()
-def worker_command() -> None:
-    """Show or stop the background process that holds the model."""
-
-
-@worker_command.command("status")
-@output.json_option
-def worker_status() -> None:
-    """Show whether the worker is running."""
-    store = home.locate()
-    facts, error = client.status(store), client.attempt(store).error
-    if facts:
-        text = f"Running as process {facts['pid']}, started {clock.ago(facts['started_at'])}, with {facts['model']}."
-        text += f" Peak memory: {facts['peak_megabytes']} MB." * bool(facts["peak_megabytes"])
-    elif wire.is_running(store):
-        text = "Starting."
-    else:
-        text = f"Not running. It could not start: {error}" if error else "Not running. It starts when it is needed."
-    output.answer({"running": bool(facts), "error": error or None} | (facts or {}), display.line(text))
-
-
-@worker_command.command()
-@output.json_option
-def stop() -> None:
-    """Stop the worker. Nothing is lost, and it starts again when needed."""
-    stopped = client.stop(home.locate())
-    output.answer({"stopped": stopped}, "Stopped." if stopped else "It was not running.")
-
-
-@click.command()
-@click.option("--rebuild", is_flag=True, help="Throw the indexes away and make them again.")
-@output.json_option
-def index_command(rebuild: bool) -> None:
-    """Bring the search indexes up to date, and wait until they are."""
-    with output.progress() as progress:
-        done = reindex.reindex(options.here(), progress, rebuild=rebuild)
-    how = f"by words only: {display.line(done.words_only)}" if done.words_only else "by words and by meaning"
-    history = f" of memories and {done.history_passages:,} of history" * bool(done.history_passages)
-    output.answer(done, f"{display.count(done.passages, 'passage')}{history} can be searched, {how}.")
+    text = f"Removed {name}." if removed else f"{name} is not installed."
+    output.answer({"name": name, "removed": removed}, display.line(text))

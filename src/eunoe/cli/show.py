@@ -1,13 +1,12 @@
-"""Commands that show memories."""
+"""`eunoe show`: print one memory with its anchors, pairs and versions."""
 
 import sys
 
 import click
 
-from eunoe import clock, settings, switch
+from eunoe import clock
 from eunoe.actions import check
 from eunoe.anchors import verdicts
-from eunoe.briefing import directions, entries, opening
 from eunoe.cli import options, output, views
 from eunoe.memories import browse, confidences, relations
 from eunoe.text import display
@@ -42,7 +41,8 @@ def show_command(id: int, with_versions: bool) -> None:
         ]
         if is_confidential:
             parts.append(output.dim(f"Coding agents do not see this. `eunoe assistant share {id}` lets them."))
-        parts += ["\n".join(["Cites:", *map(views.verdict, cited)])] * bool(cited)
+        if cited:
+            parts.append("\n".join(["Cites:", *map(views.verdict, cited)]))
         return "\n\n".join([*parts, *map(views.pair, pairs), *(_history(versions) if with_versions else [])])
 
     history = {"versions": versions} if with_versions else {}
@@ -77,64 +77,3 @@ def _history(versions: list[browse.Version]) -> list[str]:
         when = f"{version.action} {clock.iso(version.created_at)[:16].replace('T', ' ')} UTC · {version.origin}"
         parts.append("\n".join([f"{output.bold(f'Version {version.number}')}  {output.dim(when)}", *coloured]))
     return parts
-
-
-@click.command()
-@options.limit(20)
-@click.option("--pinned", is_flag=True, help="Only pinned memories.")
-@click.option("--deleted", is_flag=True, help="Deleted memories instead.")
-@options.filtered
-def recent_command(limit: int, pinned: bool, deleted: bool) -> None:
-    """List the latest memories."""
-    here, only = options.here(), options.only()
-    page = browse.deleted(here, limit, only) if deleted else check.recent(here, limit, only, pinned=pinned)
-    views.answer_page(
-        page, f"No such memories in {'any project' if only.all_projects else here.name}.", project=only.all_projects
-    )
-
-
-@click.command()
-@click.option("--size", type=click.Choice(settings.CHOICES["briefing"]), help="Instead of the `briefing` setting.")
-@options.everywhere
-def context_command(size: str | None) -> None:
-    """Show the briefing that an agent would get here."""
-    here = options.here()
-    here.origin = "agent"
-    here.db.restrict_to_coding_agent()
-    first = opening.protocol_for(here).then(directions.for_briefing(here))
-    told = opening.compose(here, opening.SIZES[size or here.settings.briefing], first, options.only())
-    if reason := switch.off_by(here.home, here.place.folder):
-        output.note(f"Eunoe is off here ({display.line(reason)}), so no agent is told this.")
-    text = entries.block(told.lines)
-    ids = [sighting.memory_id for sighting in told.sightings]
-    output.answer({"project": here.name, "context": text, "bytes": len(text.encode()), "ids": ids}, text)
-
-
-@click.command()
-@click.argument("id", type=options.NUMBER)
-@click.option("--before", type=click.IntRange(0, 1000), default=5, show_default=True, metavar="N")
-@click.option("--after", type=click.IntRange(0, 1000), default=5, show_default=True, metavar="N")
-@options.common
-def timeline_command(id: int, before: int, after: int) -> None:
-    """Show what was saved around a memory."""
-    found = check.timeline(options.here(), id, before, after)
-    lines = [
-        f"{'→' if each.id == id else ' '} {views.heading(each)}" for each in [*found.before, found.focus, *found.after]
-    ]
-    around = {side: [views.data(each, content=False) for each in getattr(found, side)] for side in ("before", "after")}
-    output.answer(around | {"focus": views.data(found.focus)}, "\n".join(lines))
-
-
-@click.command()
-@output.json_option
-def stats_command() -> None:
-    """Count what the store holds, in all projects."""
-    stats = browse.stats(options.here())
-    totals = (stats.projects, "project"), (stats.sessions, "session"), (stats.prompts, "prompt")
-    lines = [
-        f"{output.bold(display.count(stats.memories, 'memory'))} "
-        f"({stats.pinned:,} pinned, {stats.superseded:,} superseded), and {stats.deleted:,} deleted",
-        ", ".join(display.count(*total) for total in totals),
-        *(f"{count:>8,}  {type}" for type, count in stats.by_type.items()),
-    ]
-    output.answer(stats, "\n".join(lines))

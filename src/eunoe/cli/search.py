@@ -1,9 +1,9 @@
-"""`eunoe search`."""
+"""`eunoe search`: find memories and memory files."""
 
 import click
 
 from eunoe.actions import search
-from eunoe.cli import files, options, output, views
+from eunoe.cli import options, output, views
 from eunoe.files.searching import Hit, beside_memories, by_pattern
 from eunoe.recall.gather import MOST_RESULTS
 from eunoe.recall.scoring import Why
@@ -22,34 +22,33 @@ def search_command(query: tuple[str, ...], limit: int, explain: bool, regex: boo
     if regex:
         _answer_matches(text, limit)
         return
-    found = search.search(here := options.here(), text, limit, options.only())
-    in_files = beside_memories(here, text, options.only())
+    here, only = options.here(), options.only()
+    found, in_files = search.search(here, text, limit, only), beside_memories(here, text, only)
     results = [
         views.data(hit.memory, content=False)
         | {"snippet": hit.snippet, "age": hit.age, "score": round(hit.why.score, 4)}
         | ({"why": hit.why} if explain else {})
         for hit in found.hits
     ]
-    facts = {name: value for name, value in found._asdict().items() if name != "hits"}
-    output.answer(facts | {"results": results, "files": in_files}, lambda: _text(found, in_files, explain))
+    data = output.omit(found, "hits") | {"results": results, "files": in_files}
+    output.answer(data, lambda: _format_hits(found, in_files, explain))
 
 
 def _answer_matches(pattern: str, limit: int) -> None:
-    found = search.by_pattern(here := options.here(), pattern, limit, options.only())
-    in_files = by_pattern(here, pattern, limit, options.only())
+    here, only = options.here(), options.only()
+    found, in_files = search.by_pattern(here, pattern, limit, only), by_pattern(here, pattern, limit, only)
     results = [views.data(memory, content=False) | {"snippet": snippet} for memory, snippet in found]
     parts = [
-        f"{views.heading(memory, project=options.only().all_projects)}\n{views.indented(snippet)}"
-        for memory, snippet in found
+        f"{views.heading(memory, project=only.all_projects)}\n{views.indented(snippet)}" for memory, snippet in found
     ]
-    parts += files.beside(in_files)
-    parts += [output.dim("There may be more; raise --limit to see them.")] * (limit in (len(found), len(in_files)))
-    output.answer(
-        {"confident": bool(found), "results": results, "files": in_files}, "\n\n".join(parts) or "Nothing found."
-    )
+    parts += views.file_hits(in_files)
+    if limit in (len(found), len(in_files)):
+        parts.append(output.dim("There may be more; raise --limit to see them."))
+    data = {"confident": bool(found), "results": results, "files": in_files}
+    output.answer(data, "\n\n".join(parts) or "Nothing found.")
 
 
-def _text(found: search.Found, in_files: list[Hit], explain: bool) -> str:
+def _format_hits(found: search.Found, in_files: list[Hit], explain: bool) -> str:
     parts = []
     if not found.hits and not in_files:
         parts.append("Nothing found.")
@@ -57,8 +56,8 @@ def _text(found: search.Found, in_files: list[Hit], explain: bool) -> str:
         parts.append(output.warn("Probably no memory answers this. These are only the nearest:"))
     for hit in found.hits:
         lines = [views.heading(hit.memory, project=options.only().all_projects), views.indented(hit.snippet)]
-        parts.append("\n".join(lines + [output.dim(views.indented(_explanation(hit.why)))] * explain))
-    parts += files.beside(in_files)
+        parts.append(output.lines(*lines, output.dim(views.indented(_explanation(hit.why))) if explain else ""))
+    parts += views.file_hits(in_files)
     notes = [f"Read {typed!r} as {spelled!r}." for typed, spelled in found.repaired.items() if explain]
     if found.elsewhere:
         notes.append(f"Other projects match: {', '.join(found.elsewhere)}. Add --all-projects.")
@@ -66,12 +65,12 @@ def _text(found: search.Found, in_files: list[Hit], explain: bool) -> str:
         notes.append(f"Searched by words only: {display.line(found.words_only)}.")
     if found.unembedded:
         notes.append(f"{display.count(found.unembedded, 'new passage')} can be found only by words so far.")
-    return "\n\n".join(parts + [output.dim("\n".join(notes))] * bool(notes))
+    return output.paragraphs(*parts, output.dim("\n".join(notes)) if notes else "")
 
 
 def _explanation(why: Why) -> str:
     parts = {"words": why.words, "exact match": why.exact, "length": why.length, "near-copy": why.copy}
-    total = f"{why.score:.3f} = {why.meaning:.3f} meaning{' (assumed from words)' * why.assumed}"
+    total = f"{why.score:.3f} = {why.meaning:.3f} meaning{' (assumed from words)' if why.assumed else ''}"
     total += "".join(f" {'+' if part > 0 else '-'} {abs(part):.3f} {name}" for name, part in parts.items() if part)
     total += f". Words matched: {', '.join(why.matched) or 'none'}."
     return f"Placed ahead of the older #{why.leads}, which scored {total}" if why.leads else total

@@ -1,10 +1,12 @@
-"""The commands that hosts run."""
+"""`eunoe mcp`: serve the tools to a host."""
 
 import os
 
 import click
 
 from eunoe import home
+from eunoe.memories import projects
+from eunoe.tools import calling, table
 
 
 @click.command()
@@ -16,22 +18,9 @@ from eunoe import home
 @click.option("--workspace", metavar="DIR", help="The folder that the editor has open. Ignored if there is none such.")
 def mcp_command(tools: str, project: str | None, repo: str | None, workspace: str | None) -> None:
     """Serve the memory tools over MCP, on standard input and output."""
-    from eunoe.memories import projects
-    from eunoe.tools import calling, table
-
     chosen = table.select(tools)
-    caller = calling.Caller(
-        home.locate(), os.getcwd(), project and projects.clean_name(project), repo, workspace=workspace
-    )
-    from eunoe import mcp  # slow to load, so a mistake in the options is told first
+    project = project and projects.clean_name(project)
+    caller = calling.Caller(home.locate(), os.getcwd(), project, repo, workspace=workspace)
+    from eunoe import mcp  # slow to load, so a mistake in the options is reported first
 
     mcp.serve(caller, chosen)
-
-
-@click.command()
-@click.argument("host")
-def hook_command(host: str) -> None:
-    """Handle one event of HOST, read from standard input. It always exits 0."""
-    from eunoe import hooks
-
-    hooks.main([host])

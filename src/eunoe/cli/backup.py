@@ -1,4 +1,4 @@
-"""`eunoe backup`."""
+"""`eunoe backup`: make, list and restore backups."""
 
 import os
 

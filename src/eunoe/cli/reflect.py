@@ -1,16 +1,13 @@
-"""`eunoe reflect`."""
-
-from typing import TYPE_CHECKING
+"""`eunoe reflect`: run reflection, and show or undo its runs."""
 
 import click
 
 from eunoe import clock
 from eunoe.cli import options, output
-from eunoe.cli.inbox import describe, stands_alone
+from eunoe.cli.inbox import format_edit
+from eunoe.reflect import budget, ledger, running, undoing
+from eunoe.reflect.ledger import Run
 from eunoe.text import display
-
-if TYPE_CHECKING:
-    from eunoe.reflect.ledger import Run
 
 
 @click.group(invoke_without_command=True)
@@ -23,18 +20,14 @@ def reflect_command(dry_run: bool) -> None:
     That sends what was said, redacted, to the model that the setting llm_model names, and costs tokens: at most
     reflect_daily_tokens a day. `eunoe config set reflect on` has it done in the background.
     """
-    if not stands_alone(dry_run):
+    if not options.has_no_subcommand(dry_run):
         return
-    from eunoe.reflect import running
-
     with output.progress() as progress:
         runs, error = running.now(options.here(), progress, everywhere=options.only().all_projects, dry_run=dry_run)
     ending = "This was a dry run. Nothing was changed." if dry_run and runs else ""
     nothing = "" if runs or error else "There is nothing new to reflect on."
     if runs or not error:
-        output.answer(
-            {"dry_run": dry_run, "runs": runs}, "\n\n".join(filter(None, [*map(_run, runs), ending, nothing]))
-        )
+        output.answer({"dry_run": dry_run, "runs": runs}, output.paragraphs(*map(_format_run, runs), ending, nothing))
     if error:
         raise error
 
@@ -45,11 +38,10 @@ def reflect_command(dry_run: bool) -> None:
 @options.everywhere
 def log(run: int | None, limit: int) -> None:
     """List the runs, or show one with its edits and their evidence."""
-    from eunoe.reflect import ledger
-
     here = options.here()
     if run is not None:
-        output.answer(found := ledger.get(here.db, run), _run(found))
+        found = ledger.get(here.db, run)
+        output.answer(found, _format_run(found))
         return
     runs = ledger.latest(here, limit, everywhere=options.only().all_projects)
     rows = [
@@ -64,8 +56,6 @@ def log(run: int | None, limit: int) -> None:
 @output.json_option
 def usage() -> None:
     """Show the tokens used each day, against the cap."""
-    from eunoe.reflect import budget
-
     used = budget.usage(options.here())
     lines = [f"Today: {used.today:,} of {used.cap:,} tokens."]
     if used.resumes_at:
@@ -80,23 +70,21 @@ def usage() -> None:
 @output.json_option
 def undo(run: int) -> None:
     """Take back a run's edits. What has been changed since is left as it is."""
-    from eunoe.reflect import undoing
-
     done = undoing.undo(options.here(), run)
     left = [f"Left as it is: edit {id}. {display.line(why)}" for id, why in done.left.items()]
     output.answer(done, "\n".join([f"Took back {display.count(len(done.undone), 'edit')} of run {run}.", *left]))
 
 
-def _result(run: "Run") -> str:
-    from eunoe.reflect import ledger
+def _result(run: Run) -> str:
+    if run.failure:
+        return f"failed: {run.failure}"
+    return ledger.tally(run) if run.outcome == "done" else run.outcome
 
-    return f"failed: {run.failure}" if run.failure else ledger.tally(run) if run.outcome == "done" else run.outcome
 
-
-def _run(run: "Run") -> str:
+def _format_run(run: Run) -> str:
     read = f"{display.count(run.turns, 'turn')} of session {display.line(run.session or '(forgotten)', 40)}"
     heading = f"{output.bold(f'Run {run.id}')}: {read}, {run.tokens:,} tokens; {display.line(_result(run))}"
-    lines = [heading, *(describe(each, dry_run=run.outcome == "dry run") for each in run.edits)]
+    lines = [heading, *(format_edit(each, dry_run=run.outcome == "dry run") for each in run.edits)]
     if run.outcome == "done" and any(each.state == "applied" for each in run.edits):
         lines.append(output.dim(f"`eunoe reflect undo {run.id}` takes it back."))
     return "\n".join(lines)

@@ -1,4 +1,4 @@
-"""`eunoe export`."""
+"""`eunoe export`: write memories out in one of several formats."""
 
 import sys
 from pathlib import Path
@@ -12,7 +12,7 @@ from eunoe.progress import quietly
 from eunoe.setup import files
 from eunoe.text import display
 
-_MOST_NAMED = 10
+_MAX_NAMED = 10
 
 
 @click.command()
@@ -51,8 +51,9 @@ def _describe(done: Exported) -> str:
         lines.append(f"Notes: {notes.created:,} new, {notes.updated:,} updated, {notes.removed:,} removed.")
         if notes.edited:
             lines.append("You have written in these, so they stay as they are. Delete one to have it written afresh:")
-            lines += [f"  {display.line(name)}" for name in notes.edited[:_MOST_NAMED]]
-            lines += [f"  … and {len(notes.edited) - _MOST_NAMED:,} more"] * (len(notes.edited) > _MOST_NAMED)
+            lines += [f"  {display.line(name)}" for name in notes.edited[:_MAX_NAMED]]
+            if more := notes.edited[_MAX_NAMED:]:
+                lines.append(f"  … and {len(more):,} more")
     if done.in_other_projects:
         lines.append(f"Other projects hold {done.in_other_projects:,} more. --all-projects takes them too.")
     return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""What several commands share: options, output and reports. No module here holds a command."""

@@ -1,0 +1,57 @@
+"""`eunoe doctor`: run the health checks, and repair what they find."""
+
+import os
+import sys
+import textwrap
+
+import click
+
+from eunoe import home
+from eunoe.cli import output, views
+from eunoe.doctor import table
+from eunoe.doctor.findings import Patient
+from eunoe.text import display
+
+_COLOURS = {"ok": "green", "skipped": None, "warning": "yellow", "error": "red", "mended": "green"}
+_INDENT = " " * 21
+
+
+def _tool_names(spec: str) -> list[str]:
+    from eunoe.tools import calling  # slow to load, and needed only where a host is connected
+
+    return calling.tool_names(spec)
+
+
+def check_context() -> Patient:
+    """Return what the checks run against. It is closed when the command ends."""
+    context = Patient(home.locate(), os.getcwd(), _tool_names)
+    click.get_current_context().call_on_close(context.close)
+    return context
+
+
+def format_check(code: str, severity: str, detail: str, fix: str = "") -> str:
+    """Render one check's result, wrapped only for a terminal and never inside a command or a path."""
+    width = views.width() if sys.stdout.isatty() else 10_000
+    wrapper = textwrap.TextWrapper(width, _INDENT, _INDENT, break_long_words=False, break_on_hyphens=False)
+
+    def wrapped(text: str) -> str:
+        parts = display.line(text).split("`")
+        joined = "`".join(part.replace(" ", "\0") if n % 2 else part for n, part in enumerate(parts))
+        return wrapper.fill(joined).replace("\0", " ")
+
+    label = f"{click.style(f'{severity:<7}', fg=_COLOURS[severity])} {code:<13}"
+    return output.lines(label + wrapped(detail).lstrip(), output.bold(wrapped(fix)) if fix else "")
+
+
+@click.command()
+@click.argument("check", required=False, type=click.Choice([check.code for check in table.CHECKS]), metavar="[CHECK]")
+@click.option("--repair", is_flag=True, help="Mend what can be mended. A damaged store is set aside and rebuilt.")
+@output.json_option
+def doctor_command(check: str | None, repair: bool) -> None:
+    """Check the store and what surrounds it, and repair it."""
+    with output.progress() as progress:
+        report = table.run(check_context(), table.named(check or ""), progress, repair=repair)
+    checks = "\n".join(format_check(*each) for each in report.checks)
+    repairs = "\n".join(format_check(code, "mended", detail) for code, detail in report.repairs)
+    output.answer(report, output.paragraphs(checks, repairs or ("Nothing was repaired." if repair else "")))
+    click.get_current_context().exit(0 if report.healthy else 1)

@@ -1,0 +1,19 @@
+"""`eunoe index`: update or rebuild the search indexes."""
+
+import click
+
+from eunoe.actions import reindex
+from eunoe.cli import options, output
+from eunoe.text import display
+
+
+@click.command()
+@click.option("--rebuild", is_flag=True, help="Throw the indexes away and make them again.")
+@output.json_option
+def index_command(rebuild: bool) -> None:
+    """Bring the search indexes up to date, and wait until they are."""
+    with output.progress() as progress:
+        done = reindex.reindex(options.here(), progress, rebuild=rebuild)
+    how = f"by words only: {display.line(done.words_only)}" if done.words_only else "by words and by meaning"
+    history = f" of memories and {done.history_passages:,} of history" if done.history_passages else ""
+    output.answer(done, f"{display.count(done.passages, 'passage')}{history} can be searched, {how}.")

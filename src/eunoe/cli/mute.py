@@ -1,0 +1,24 @@
+"""`eunoe mute` and `eunoe unmute`: stop offering a memory unasked, or offer it again."""
+
+import click
+
+from eunoe.actions import curate
+from eunoe.cli import options, views
+
+
+@click.command()
+@click.argument("id", type=options.NUMBER)
+@options.common
+def mute_command(id: int) -> None:
+    """Stop offering a memory to agents unasked. A search still finds it."""
+    memory = curate.mute(options.here(), id)
+    advice = f"Its pin keeps it in the briefing: `eunoe unpin {id}`." if memory.pinned else ""
+    views.answer_memory(memory, "Muted", advice)
+
+
+@click.command()
+@click.argument("id", type=options.NUMBER)
+@options.common
+def unmute_command(id: int) -> None:
+    """Offer a muted memory again."""
+    views.answer_memory(curate.mute(options.here(), id, False), "Unmuted")

@@ -1,0 +1,33 @@
+"""`eunoe off` and `eunoe on`: opt a folder out of Eunoe, and back in."""
+
+import click
+
+from eunoe import home, switch
+from eunoe.cli import output
+from eunoe.text import display
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, resolve_path=True), default=".")
+@output.json_option
+def off_command(folder: str) -> None:
+    """Stop all capture and injection in a folder and below it."""
+    switch.turn(home.locate(), folder, on=False)
+    done = f"Eunoe is off in {display.line(folder)}. Its memories stay; `eunoe on` undoes this."
+    output.answer({"folder": folder, "on": False}, done)
+
+
+@click.command()
+@click.argument("folder", type=click.Path(file_okay=False, resolve_path=True), default=".")
+@output.json_option
+def on_command(folder: str) -> None:
+    """Undo `eunoe off`."""
+    switch.turn(home.locate(), folder, on=True)
+    reason = switch.off_by(home.locate(), folder)
+    if reason == "EUNOE_OFF":
+        text = "Eunoe is still off in this shell, because EUNOE_OFF is set."
+    elif reason:
+        text = f"Eunoe is still off here, because it is off in {reason}. Run `eunoe on` there."
+    else:
+        text = f"Eunoe is on in {folder}."
+    output.answer({"folder": folder, "on": not reason, "off_by": reason}, display.line(text))

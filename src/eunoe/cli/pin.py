@@ -1,0 +1,22 @@
+"""`eunoe pin` and `eunoe unpin`: keep a memory in every briefing, or stop that."""
+
+import click
+
+from eunoe.actions import curate
+from eunoe.cli import options, views
+
+
+@click.command()
+@click.argument("id", type=options.NUMBER)
+@options.common
+def pin_command(id: int) -> None:
+    """Put a memory at the top of every briefing."""
+    views.answer_memory(curate.pin(options.here(), id), "Pinned")
+
+
+@click.command()
+@click.argument("id", type=options.NUMBER)
+@options.common
+def unpin_command(id: int) -> None:
+    """Take a memory's pin off."""
+    views.answer_memory(curate.pin(options.here(), id, False), "Unpinned")

@@ -1,0 +1,19 @@
+"""`eunoe recent`: list the latest memories."""
+
+import click
+
+from eunoe.actions import check
+from eunoe.cli import options, views
+from eunoe.memories import browse
+
+
+@click.command()
+@options.limit(20)
+@click.option("--pinned", is_flag=True, help="Only pinned memories.")
+@click.option("--deleted", is_flag=True, help="Deleted memories instead.")
+@options.filtered
+def recent_command(limit: int, pinned: bool, deleted: bool) -> None:
+    """List the latest memories."""
+    here, only = options.here(), options.only()
+    page = browse.deleted(here, limit, only) if deleted else check.recent(here, limit, only, pinned=pinned)
+    views.answer_page(page, f"No such memories in {'any project' if only.all_projects else here.name}.")

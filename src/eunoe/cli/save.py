@@ -1,0 +1,36 @@
+"""`eunoe save`: save one memory."""
+
+import click
+
+from eunoe.actions import save
+from eunoe.cli import options, output, views
+from eunoe.memories import sessions
+from eunoe.text import display
+
+_STATUS = {"saved": "Saved", "revised": "Revised", "duplicate": "Already saved as", "unchanged": "No change to"}
+
+
+def answer_saved(saved: save.Saved) -> None:
+    """Print the result of a save, with the close memories that it may replace."""
+    memory = saved.memory
+    lines = [f"{_STATUS[saved.status]} {views.heading(memory, project=True)}", *map(output.warn, saved.notes)]
+    for pair in saved.pairs:
+        id, title = (pair.to_id, pair.to_title) if pair.from_id == memory.id else (pair.from_id, pair.from_title)
+        lines.append(f'It is close to #{id} "{display.line(title, 70)}". If it replaces that:')
+        lines.append(f"    eunoe conflicts judge {pair.id} supersedes --winner {memory.id}")
+    extra = {"status": saved.status, "pairs": saved.pairs, "notes": saved.notes}
+    output.answer(views.data(memory, content=False) | extra, "\n".join(lines))
+
+
+@click.command(cls=options.TakesText)
+@click.argument("title")
+@click.argument("content")
+@options.labels
+@options.common
+def save_command(title: str, content: str, type: str | None, scope: str | None, topic: str | None) -> None:
+    """Save a memory. With - as CONTENT, it is read from standard input."""
+    content, here = options.text(content), options.here(may_be_new=True)
+    # A person's save in a terminal is not part of the session that an agent has open beside it.
+    running = sessions.find(here.db, sessions.running_here(here))
+    here.session = running.id if running and (here.origin == "agent" or not running.host) else None
+    answer_saved(save.save(here, title, content, type=type, scope=scope, topic_key=topic))

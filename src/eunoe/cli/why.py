@@ -1,0 +1,22 @@
+"""`eunoe why`: list the memories that cite a path or a symbol."""
+
+import click
+
+from eunoe.actions import check
+from eunoe.briefing import entries
+from eunoe.cli import options, output, views
+from eunoe.text import display
+
+
+@click.command()
+@click.argument("target", metavar="PATH|SYMBOL")
+@options.limit(10)
+@options.common
+def why_command(target: str, limit: int) -> None:
+    """Show what is known about a file, a folder or a symbol."""
+    page = check.why(options.here(), target, limit)
+    parts = [f"{views.heading(each)}\n{views.indented(entries.excerpt(each, [target], 300))}" for each in page.memories]
+    nothing = f"No memory cites {display.line(target, 200)}. `eunoe search` finds those that only speak of it."
+    listed = [views.data(memory) for memory in page.memories]
+    text = "\n\n".join(parts + views.more(page.omitted))
+    output.answer({"memories": listed, "omitted": page.omitted}, text or nothing)

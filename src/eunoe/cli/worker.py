@@ -1,0 +1,38 @@
+"""`eunoe worker`: show or stop the background process."""
+
+import click
+
+from eunoe import clock, home
+from eunoe.cli import output
+from eunoe.models import client, wire
+from eunoe.text import display
+
+
+@click.group()
+def worker_command() -> None:
+    """Show or stop the background process that holds the model."""
+
+
+@worker_command.command("status")
+@output.json_option
+def worker_status() -> None:
+    """Show whether the worker is running."""
+    store = home.locate()
+    facts, error = client.status(store), client.attempt(store).error
+    if facts:
+        text = f"Running as process {facts['pid']}, started {clock.ago(facts['started_at'])}, with {facts['model']}."
+        if facts["peak_megabytes"]:
+            text += f" Peak memory: {facts['peak_megabytes']} MB."
+    elif wire.is_running(store):
+        text = "Starting."
+    else:
+        text = f"Not running. It could not start: {error}" if error else "Not running. It starts when it is needed."
+    output.answer({"running": bool(facts), "error": error or None} | (facts or {}), display.line(text))
+
+
+@worker_command.command()
+@output.json_option
+def stop() -> None:
+    """Stop the worker. Nothing is lost, and it starts again when needed."""
+    stopped = client.stop(home.locate())
+    output.answer({"stopped": stopped}, "Stopped." if stopped else "It was not running.")
