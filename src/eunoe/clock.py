@@ -1,4 +1,4 @@
-"""Times are seconds since the epoch everywhere but at the edges, where they are read and written here."""
+"""The current time, and parsing and formatting times. Everywhere else a time is seconds since the epoch."""
 
 import re
 import time
@@ -14,9 +14,9 @@ _AGE = (
 )
 LAST_SECOND = 253402300799  # of the year 9999
 
-# Only spellings that cannot be read two ways: 01/02/2026 is not among them.
-_SPELLINGS = ("%Y/%m/%d", "%Y-%m-%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y")
-_TIMES = (" %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S %z")
+# Only formats that cannot be read two ways: 01/02/2026 is not among them.
+_DATE_FORMATS = ("%Y/%m/%d", "%Y-%m-%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y")
+_TIME_FORMATS = (" %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S %z")
 
 
 def now() -> float:
@@ -24,10 +24,12 @@ def now() -> float:
 
 
 def iso(moment: float) -> str:
+    """Format a time as ISO 8601 in UTC."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment))
 
 
 def ago(moment: float) -> str:
+    """Format a time as an age, such as "3d ago"."""
     elapsed = now() - moment
     for unit, length in _UNITS.items():
         if unit != "w" and elapsed >= length * (2 if length > DAY else 1):
@@ -36,7 +38,7 @@ def ago(moment: float) -> str:
 
 
 def add_months(moment: float, months: int) -> float:
-    """The same day `months` later, or that month's last day: six months from 31 August is the end of February."""
+    """Return the same day `months` later, or that month's last day if it has no such day."""
     import calendar
 
     start = time.gmtime(moment)
@@ -47,7 +49,7 @@ def add_months(moment: float, months: int) -> float:
 
 
 def parse(value: str | float, *, local: bool = False) -> float:
-    """A date, a date and time, or epoch seconds or milliseconds. Without a zone it is in UTC, or else `local` time."""
+    """Parse a date, a date and time, or epoch seconds or milliseconds. Without a zone it is UTC, unless `local`."""
     text = str(value).strip()
     if re.fullmatch(r"\d{9,13}(\.\d+)?", text):
         moment = float(text) / (1000 if float(text) > 1e11 else 1)
@@ -63,22 +65,22 @@ def _parse_date(text: str, local: bool) -> float:
     from datetime import UTC, datetime
 
     def seconds(date: datetime) -> float:
-        return (date if date.tzinfo or (local and not names_utc) else date.replace(tzinfo=UTC)).timestamp()
+        return (date if date.tzinfo or local else date.replace(tzinfo=UTC)).timestamp()
 
-    if names_utc := text.upper().endswith(("UTC", "GMT")):
-        text = text[:-3].rstrip()
+    if text.upper().endswith(("UTC", "GMT")):
+        text, local = text[:-3].rstrip(), False
     with suppress(ValueError, OverflowError, OSError):
         return seconds(datetime.fromisoformat(text.upper()))
     words = " ".join(re.sub(r"^[A-Za-z]{3,9},|(?<=\d)(st|nd|rd|th)\b|,", " ", text).split())
-    for spelling in _SPELLINGS:
-        for clock in _TIMES if ":" in words else ("",):
+    for date_format in _DATE_FORMATS:
+        for time_format in _TIME_FORMATS if ":" in words else ("",):
             with suppress(ValueError, OverflowError, OSError):
-                return seconds(datetime.strptime(words, spelling + clock))
+                return seconds(datetime.strptime(words, date_format + time_format))
     raise Invalid(f"Cannot read {text[:60]!r} as a date. Write the year first, as in 2026-03-31 or 2026-03-31T14:05Z.")
 
 
 def parse_bound(text: str, *, end: bool = False) -> float:
-    """One end of a range: a date, `today`, `yesterday`, or an age such as `3d`. An `end` takes in its whole day."""
+    """Parse one end of a range: a date, `today`, `yesterday`, or an age such as `3d`. An `end` includes its day."""
     word = text.strip().lower()
     if age := re.fullmatch(_AGE, word):
         return now() - int(age[1]) * _UNITS[age[age.lastindex or 0]]

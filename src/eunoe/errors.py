@@ -2,6 +2,8 @@
 
 
 class EunoeError(Exception):
+    """The base of every expected failure. `code` names its kind in JSON output."""
+
     code = "error"
 
 
@@ -12,6 +14,8 @@ class Invalid(EunoeError):
 
 
 class NotFound(Invalid):
+    """What the request names does not exist."""
+
     code = "not_found"
 
 

@@ -1,4 +1,4 @@
-"""The optional parts of Eunoe. What each needs is read from the package's metadata, so pyproject.toml alone says it."""
+"""Eunoe's optional extras: which are installed, and what each requires, as the package's metadata lists it."""
 
 import os
 import shlex
@@ -14,12 +14,13 @@ if TYPE_CHECKING:
 
 
 def require(extra: str, who: str, *modules: str) -> None:
-    """Raises, with the command that installs the extra, unless those of its modules are there. It loads none."""
+    """Raise `Unavailable`, with the command that installs the extra, if any of the modules is missing."""
     if not all(map(has, modules)):
         raise Unavailable(f"{who} needs Eunoe's extra `{extra}`. Install it with: {_program()} update --add {extra}")
 
 
 def has(module: str) -> bool:
+    """Return whether a module is installed, without importing it."""
     try:
         return bool(util.find_spec(module))
     except ModuleNotFoundError:  # its parent is missing
@@ -33,7 +34,7 @@ def offered() -> list[str]:
 
 
 def parse(text: str) -> list[str]:
-    """Names with commas or spaces between them."""
+    """Split a list of extras on commas or spaces. Raises `Invalid` for an unknown one."""
     names, known = text.lower().replace(",", " ").split(), offered()
     if not names or not set(names) <= set(known):
         raise Invalid(f"Eunoe has no extra {text!r}. Choose from {', '.join(known)}.")
@@ -41,16 +42,16 @@ def parse(text: str) -> list[str]:
 
 
 def installed() -> list[str]:
-    return [name for name in offered() if all(map(_is_there, _needs("eunoe", name)))]
+    return [name for name in offered() if all(map(_is_installed, _requirements_of("eunoe", name)))]
 
 
 def requirements(names: list[str]) -> list[str]:
-    """As pip takes them. They do not name Eunoe, so they can be installed when its source is gone."""
-    return list(dict.fromkeys(str(each) for name in names for each in _needs("eunoe", name)))
+    """Return the extras' requirements for pip. They do not name Eunoe, so they install even if its source is gone."""
+    return list(dict.fromkeys(str(each) for name in names for each in _requirements_of("eunoe", name)))
 
 
-def _needs(package: str, extra: str) -> list["Requirement"]:
-    """What that extra adds on this system."""
+def _requirements_of(package: str, extra: str) -> list["Requirement"]:
+    """Return the requirements that a package's extra adds on this system."""
     from importlib import metadata
 
     from packaging.requirements import Requirement
@@ -63,17 +64,19 @@ def _needs(package: str, extra: str) -> list["Requirement"]:
     return found
 
 
-def _is_there(requirement: "Requirement") -> bool:
-    """In any version, and with its own extras: a package that another program brought may lack them."""
+def _is_installed(requirement: "Requirement") -> bool:
+    """Return whether a requirement is installed, in any version, together with its own extras."""
     from importlib import metadata
 
     if not any(metadata.distributions(name=requirement.name)):
         return False
-    return all(_is_there(each) for extra in requirement.extras for each in _needs(requirement.name, extra))
+    return all(
+        _is_installed(each) for extra in requirement.extras for each in _requirements_of(requirement.name, extra)
+    )
 
 
 def _program() -> str:
-    """The `eunoe` on the PATH may be another installation, or there may be none."""
+    """Return the command that runs this installation. The `eunoe` on the PATH may be another, or missing."""
     found = shutil.which("eunoe")
     if found and os.path.realpath(found).startswith(os.path.realpath(sys.prefix) + os.sep):
         return "eunoe"

@@ -1,4 +1,4 @@
-"""What Eunoe knows of a checkout. What hooks need is read from disk: running `git` would double their time."""
+"""Facts about a git checkout. Those that hooks need are read from disk: running `git` would double their time."""
 
 import os
 import re
@@ -8,16 +8,14 @@ from typing import NamedTuple
 
 from eunoe import home
 
-_LARGEST = 100 << 20  # bytes: `packed-refs` with a million refs
-_OWN_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
-_QUIET = {
-    "GIT_OPTIONAL_LOCKS": "0",
-    "GIT_NO_LAZY_FETCH": "1",
-    "GIT_ALLOW_PROTOCOL": "none",
-}
+_MAX_BYTES = 100 << 20  # bytes: `packed-refs` with a million refs
+_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+_READ_ONLY_ENV = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 
 
 class Checkout(NamedTuple):
+    """A git worktree, with its current branch, commit and origin."""
+
     root: str  # the top of this worktree
     common: str  # the git folder that all its worktrees share
     branch: str
@@ -26,12 +24,12 @@ class Checkout(NamedTuple):
 
     @property
     def remote(self) -> str:
-        """Empty when there is none, or when it is a folder on this machine."""
+        """The normalised remote, or "" if there is none or it is a folder on this machine."""
         return "" if os.path.isabs(self.origin) else self.origin
 
     @property
     def main(self) -> str:
-        """The first worktree, as far as the git folder tells."""
+        """The path of the main worktree, as far as the git folder tells."""
         if os.path.basename(self.common) in (".git", ".bare"):
             return os.path.dirname(self.common)
         return self.root if self.is_submodule else self.common
@@ -42,7 +40,7 @@ class Checkout(NamedTuple):
 
 
 def ancestors(folder: str) -> list[str]:
-    """The folder, then each one above it."""
+    """Return the folder, then each one above it."""
     found = [folder]
     while (parent := os.path.dirname(found[-1])) != found[-1]:
         found.append(parent)
@@ -50,13 +48,12 @@ def ancestors(folder: str) -> list[str]:
 
 
 def find(folder: str) -> Checkout | None:
+    """Return the checkout that contains a folder, if any."""
     user_home = os.path.realpath(os.path.expanduser("~"))
     for root in ancestors(folder):
         if root == user_home != folder:  # a repository of dotfiles must not swallow every folder
             continue
-        own = os.path.join(root, ".git")
-        if os.path.isfile(own):
-            own = os.path.realpath(os.path.join(root, _read(own).removeprefix("gitdir:").strip()))
+        own = _dot_git(root)
         if head := _read(os.path.join(own, "HEAD")):
             common = os.path.realpath(os.path.join(own, _read(os.path.join(own, "commondir"))))
             return Checkout(root, common, *_resolve(head, common), _origin(common))
@@ -64,20 +61,20 @@ def find(folder: str) -> Checkout | None:
 
 
 def at(main: str) -> Checkout | None:
-    """The checkout, or the bare repository, whose `main` is this very path."""
+    """Return the checkout, or the bare repository, whose `main` is exactly this path."""
     if not (common := _git_folder_at(main)):
         return None
     return Checkout(main, common, *_resolve(_read(os.path.join(common, "HEAD")), common), _origin(common))
 
 
 def origin_at(main: str) -> str | None:
-    """The origin that `at` would give, without reading any ref."""
+    """Return the origin of `checkout_at(main)`, without reading any ref."""
     common = _git_folder_at(main)
     return _origin(common) if common else None
 
 
 def run(folder: str, *arguments: str, timeout: float = 60) -> str:
-    """What a git command prints. Nothing if it fails, as it does outside a repository or without git."""
+    """Return what a git command prints, or "" if it fails, as it does outside a repository or without git."""
     return run_bytes(folder, *arguments, timeout=timeout).decode(errors="replace")
 
 
@@ -85,37 +82,37 @@ def run_bytes(folder: str, *arguments: str, timeout: float = 60, stdin: bytes = 
     import subprocess
 
     # A git hook that runs Eunoe has these set for its own repository. A partial clone must not go to the network.
-    inherited = {name: value for name, value in os.environ.items() if name not in _OWN_REPOSITORY}
+    env = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES} | _READ_ONLY_ENV
     command = ["git", "-C", folder, "-c", "core.quotePath=false", "-c", "core.fsmonitor=false", *arguments]
-    if arguments[0] != "check-ignore":  # which refuses to be told that `[id].ts` is a name and no pattern
+    if arguments[0] != "check-ignore":  # which rejects this option
         command.insert(1, "--literal-pathspecs")
     try:
-        done = subprocess.run(command, input=stdin, capture_output=True, timeout=timeout, env=inherited | _QUIET)
+        done = subprocess.run(command, input=stdin, capture_output=True, timeout=timeout, env=env)
     except (OSError, subprocess.TimeoutExpired):
         return b""
     return b"" if done.returncode else done.stdout
 
 
 def blobs(printed: bytes, count: int) -> list[bytes | None]:
-    """The files that `git cat-file --batch` printed for so many names. None for what is missing, or is no file."""
-    found, at = [], 0
+    """Parse `count` files from the output of `git cat-file --batch`. What is missing, or is no file, gives None."""
+    found, start = [], 0
     for _ in range(count):
-        end = printed.find(b"\n", at)
-        header = printed[at:end].split()
+        end = printed.find(b"\n", start)
+        header = printed[start:end].split()
         size = int(header[2]) if len(header) == 3 and header[2].isdigit() else None
         found.append(None if size is None or header[1] != b"blob" else printed[end + 1 : end + 1 + size])
-        at = end + 1 if size is None else end + size + 2
+        start = end + 1 if size is None else end + size + 2
     return found
 
 
 def data_command(data: bytes) -> bytes:
-    """As `git fast-import` takes it."""
+    """Wrap bytes in a `data` command for `git fast-import`."""
     return b"data %d\n%s\n" % (len(data), data)
 
 
 @lru_cache(maxsize=16)
 def root_commit(checkout: Checkout) -> str:
-    """The first commit, or "" where it cannot be known: a shallow clone's is only where its history was cut."""
+    """Return the repository's first commit, or "" where it cannot be known, as in a shallow clone."""
     if os.path.exists(os.path.join(checkout.common, "shallow")):
         return ""
     first = ["rev-list", "--max-parents=0", "--first-parent", checkout.commit or "HEAD", "--"]
@@ -123,14 +120,11 @@ def root_commit(checkout: Checkout) -> str:
 
 
 def normalise_remote(url: str) -> str:
-    """`git@Host:Owner/Repo.git` and `https://user:token@host/owner/repo/` both give `host/owner/repo`."""
+    """Reduce a remote's URL, such as `git@Host:Owner/Repo.git`, to `host/owner/repo`. A local path gives ""."""
     scheme, _, rest = url.strip().rpartition("://")
     if scheme.startswith("codecommit"):  # AWS's remote helper: codecommit::REGION://PROFILE@NAME
         return f"codecommit/v1/repos/{rest.rpartition('@')[2]}".lower()
-    if scheme:
-        authority, _, path = rest.partition("/")
-    else:
-        authority, _, path = rest.partition(":")
+    authority, _, path = rest.partition("/" if scheme else ":")
     host = authority.rpartition("@")[2].partition(":")[0]
     if scheme == "file" or not path or len(host) < 2 or "/" in authority or "\\" in authority:
         return ""
@@ -138,24 +132,29 @@ def normalise_remote(url: str) -> str:
 
 
 def _read(path: str) -> str:
-    """Nothing for a pipe or a device. A power cut can leave a file full of zeros, which no path may hold."""
+    """Return a small plain file's text, or "". NULs, which a power cut can leave and no path may hold, are dropped."""
     try:
-        is_file = stat.S_ISREG((status := os.stat(path)).st_mode) and status.st_size <= _LARGEST
+        status = os.stat(path)
+        is_file = stat.S_ISREG(status.st_mode) and status.st_size <= _MAX_BYTES
         return home.read(path).replace("\0", "").strip() if is_file else ""
     except OSError:
         return ""
 
 
+def _dot_git(root: str) -> str:
+    """Return the path of a worktree's `.git`, or where it points if it is a file."""
+    if os.path.isfile(path := os.path.join(root, ".git")):
+        return os.path.realpath(os.path.join(root, _read(path).removeprefix("gitdir:").strip()))
+    return path
+
+
 def _git_folder_at(main: str) -> str | None:
-    own = os.path.join(main, ".git")
-    if os.path.isfile(own):
-        own = os.path.realpath(os.path.join(main, _read(own).removeprefix("gitdir:").strip()))
-    candidates = own, os.path.join(main, ".bare"), main
+    candidates = _dot_git(main), os.path.join(main, ".bare"), main
     return next((each for each in candidates if os.path.isfile(os.path.join(each, "HEAD"))), None)
 
 
 def _resolve(head: str, common: str) -> tuple[str, str]:
-    """The branch and the commit that HEAD names."""
+    """Return the branch and the commit that HEAD names."""
     branch, commit = "", head
     if head.startswith("ref:"):
         ref = head[4:].strip()

@@ -1,4 +1,4 @@
-"""Where Eunoe keeps things, and how it writes them: privately and all at once."""
+"""Where Eunoe's home and cache are, and how files are read and written there: privately and atomically."""
 
 import os
 import sys
@@ -12,11 +12,12 @@ WORKER_ADDRESS = "worker.address"
 
 
 def locate() -> str:
+    """Return the home: `EUNOE_HOME`, or else `~/.eunoe`."""
     return os.path.abspath(os.path.expanduser(os.environ.get("EUNOE_HOME") or os.path.join("~", ".eunoe")))
 
 
 def cache() -> str:
-    """The user's cache folder for Eunoe, which every home shares."""
+    """Return the user's cache folder for Eunoe, which every home shares."""
     if base := os.environ.get("XDG_CACHE_HOME"):
         return os.path.join(base, "eunoe")
     if sys.platform == "win32":
@@ -25,7 +26,7 @@ def cache() -> str:
 
 
 def make_folder(path: str) -> None:
-    """Like `os.makedirs`, which gives its mode to the last folder only."""
+    """Create a folder and its parents, all private. `os.makedirs` gives its mode to the last one only."""
     if not os.path.isdir(path):
         if (parent := os.path.dirname(path)) != path:
             make_folder(parent)
@@ -33,9 +34,14 @@ def make_folder(path: str) -> None:
 
 
 def private(path: str, flags: int) -> int:
-    """An `opener` for `open` that creates the file, and its folders, for the user alone."""
+    """Open a file descriptor, creating the file and its folders for the user alone. Usable as `open`'s `opener`."""
     make_folder(os.path.dirname(path))
     return os.open(path, flags, 0o600)
+
+
+def touch(path: str) -> None:
+    """Create an empty private file, unless it exists."""
+    os.close(private(path, os.O_CREAT | os.O_WRONLY))
 
 
 def write(path: str, text: "str | Iterable[str]", *, durable: bool = False) -> None:
@@ -48,11 +54,17 @@ def write(path: str, text: "str | Iterable[str]", *, durable: bool = False) -> N
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        _patiently(os.replace, draft, path)
+        _retry_on_windows(os.replace, draft, path)
     except BaseException:
         remove(draft)
         raise
-    if durable and sys.platform != "win32":
+    if durable:
+        sync_parent(path)
+
+
+def sync_parent(path: str) -> None:
+    """Flush a file's folder to disk, without which a power cut can lose the file's new name."""
+    if sys.platform != "win32":
         folder = os.open(os.path.dirname(path), os.O_RDONLY)
         try:
             os.fsync(folder)
@@ -61,7 +73,7 @@ def write(path: str, text: "str | Iterable[str]", *, durable: bool = False) -> N
 
 
 def read(path: str, *, newline: str | None = None) -> str:
-    """A text file's contents, or "" when there is none."""
+    """Return a text file's contents, or "" if it does not exist."""
     try:
         with open(path, encoding="utf-8", errors="replace", newline=newline) as file:
             return file.read().removeprefix("\ufeff")
@@ -70,25 +82,27 @@ def read(path: str, *, newline: str | None = None) -> str:
 
 
 def remove(path: str) -> None:
+    """Delete a file, if it exists."""
     try:
-        _patiently(os.remove, path)
+        _retry_on_windows(os.remove, path)
     except FileNotFoundError:
         return
 
 
 def remove_folder(path: str) -> None:
-    """With all that it holds. Git's objects are read-only, and Windows does not delete such a file."""
+    """Delete a folder and all that it holds."""
     import shutil
 
-    for top, _, names in os.walk(path) if sys.platform == "win32" else ():
-        for name in names:
-            os.chmod(os.path.join(top, name), 0o600)
+    if sys.platform == "win32":  # which does not delete a read-only file, such as git's objects
+        for top, _, names in os.walk(path):
+            for name in names:
+                os.chmod(os.path.join(top, name), 0o600)
     shutil.rmtree(path)
 
 
-def _patiently(act: "Callable[..., None]", *paths: str) -> None:
-    """Windows does not replace or remove a file while another process is reading it."""
-    for _ in range(20 * (sys.platform == "win32")):
+def _retry_on_windows(act: "Callable[..., None]", *paths: str) -> None:
+    """Call `act`, retrying briefly on Windows, which does not replace or remove a file that is being read."""
+    for _ in range(20 if sys.platform == "win32" else 0):
         try:
             return act(*paths)
         except PermissionError:

@@ -1,7 +1,4 @@
-"""A lock between processes that the system lets go of when its holder dies.
-
-The `filelock` package does the same, but costs more to import than a whole hook may take.
-"""
+"""File locks between processes, released when the holder dies. `filelock` is too slow for a hook to import."""
 
 import os
 import sys
@@ -15,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def acquire(path: str) -> int | None:
-    """Take the lock without waiting. It is held until the returned descriptor is closed."""
+    """Take the lock without waiting, or return None. It is held until the returned descriptor is closed."""
     descriptor = home.private(path, os.O_RDWR | os.O_CREAT)
     try:
         if sys.platform == "win32":
@@ -33,7 +30,7 @@ def acquire(path: str) -> int | None:
 
 
 class Lock:
-    """For a `with`: it is waited for during `patience` seconds, after which `busy` is raised."""
+    """A file lock for a `with` block. It waits up to `timeout` seconds, calling `meanwhile`, and then raises `busy`."""
 
     def __init__(
         self,
@@ -44,11 +41,11 @@ class Lock:
         pause: float = 0.01,
         meanwhile: "Callable[[], None]" = lambda: None,
     ) -> None:
-        self._path, self._patience, self._busy, self._pause, self._meanwhile = path, patience, busy, pause, meanwhile
+        self._path, self._timeout, self._busy, self._pause, self._meanwhile = path, patience, busy, pause, meanwhile
 
     def wait(self) -> int:
-        """Without a `with`, it is held until the returned descriptor is closed."""
-        deadline = time.monotonic() + self._patience
+        """Wait for the lock and take it. It is held until the returned descriptor is closed."""
+        deadline = time.monotonic() + self._timeout
         while (descriptor := acquire(self._path)) is None:
             if time.monotonic() > deadline:
                 raise self._busy

@@ -1,4 +1,4 @@
-"""How long work tells its caller where it has got to."""
+"""The callback through which long-running work reports its progress."""
 
 from collections.abc import Callable
 
@@ -6,4 +6,4 @@ Progress = Callable[[str, int, int], None]  # the step, how much is done, and of
 
 
 def quietly(step: str, done: int, total: int) -> None:
-    """The `Progress` of work that nobody watches."""
+    """Ignore a progress report."""

@@ -5,15 +5,15 @@ from urllib.parse import urlsplit
 
 
 def may_carry(url: str) -> bool:
-    """Only what is encrypted and meant for another machine. A proxy reads plain HTTP, and has a loopback of its own."""
+    """Return whether a URL is HTTPS to another machine. A proxy reads plain HTTP, and has its own loopback."""
     try:
         address = urlsplit(url)
     except ValueError:
         return False
-    return address.scheme == "https" and not _is_this_machine((address.hostname or "").removesuffix("."))
+    return address.scheme == "https" and not _is_loopback((address.hostname or "").removesuffix("."))
 
 
-def _is_this_machine(host: str) -> bool:
+def _is_loopback(host: str) -> bool:
     if host == "localhost" or host.endswith(".localhost"):
         return True
     try:

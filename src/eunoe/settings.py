@@ -1,11 +1,14 @@
-"""`settings.toml`, overridden by `EUNOE_<NAME>`. A bad value costs that one setting, and is reported.
+"""Reading, validating and changing settings: `settings.toml`, overridden by `EUNOE_<NAME>` variables.
 
-What protects privacy fails closed: when such a setting is in doubt, Eunoe keeps and sends less, not its default.
+A bad value costs only that setting, and is reported. A privacy setting that is in doubt fails closed: Eunoe then keeps
+and sends less, rather than using the default.
 """
 
 import json
 import os
+import re
 import stat
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from eunoe import home as disk
@@ -14,10 +17,12 @@ from eunoe.version import VERSION
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
 SEMANTIC_SEARCH_IS_OFF = "semantic_search is off"
-_LARGEST = 50_000  # bytes: five times all settings at their longest. Parsing can be quadratic
+_MAX_BYTES = 50_000  # bytes: five times all settings at their longest. Parsing can be quadratic
 
 
 class Settings(NamedTuple):
+    """Every setting, with its default. `HELP` describes them."""
+
     briefing: str = "full"
     hints: bool = True
     reminders: bool = True
@@ -76,19 +81,19 @@ CHOICES = {
     "reflect": ("off", "steps", "compaction", "end"),
     "reflect_apply": ("auto", "approve"),
 }
-_ON = {"reflect": "steps"}
-_DIGITS = {"reflect_daily_tokens": 9}
+_MEANING_OF_ON = {"reflect": "steps"}
+_MAX_DIGITS = {"reflect_daily_tokens": 9}
 LANGUAGES = ("interface", "voice_language")
 _LISTS = ("triggers", "aliases")
-_SWITCHES = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(("false", "off", "no", "0"), False)
+_BOOLEANS = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(("false", "off", "no", "0"), False)
 
 
 class _Protection(NamedTuple):
     """Settings that limit what is kept or sent, and what holds while one of them is in doubt."""
 
     names: tuple[str, ...]
-    stems: tuple[str, ...]  # by which a misspelt name is known
-    closed: dict[str, Any]
+    stems: tuple[str, ...]  # substrings that identify a misspelling of one of the names
+    safe_values: dict[str, Any]
     effect: str
 
 
@@ -106,7 +111,7 @@ _PROTECTIONS = (
     ),
 )
 _PROTECTED = [name for protection in _PROTECTIONS for name in protection.names]
-_OTHER_VARIABLES = ("EUNOE_LLM_API_KEY", "EUNOE_DATABASE_URL", "EUNOE_ASSISTANT_")  # with such stems, and no settings
+_OTHER_VARIABLES = ("EUNOE_LLM_API_KEY", "EUNOE_DATABASE_URL", "EUNOE_ASSISTANT_")  # not misspelt settings
 
 
 class _File(NamedTuple):
@@ -131,27 +136,24 @@ def load(home: str) -> Settings:
 
 
 def examine(home: str) -> tuple[Settings, list[str]]:
-    """The settings in force, and what is wrong with any that were given."""
+    """Return the settings in force, and a message for each problem in those that were given."""
     found = _resolve(home)
-    if not found.consequence:
-        return found.settings, found.problems
-    return found.settings, [*found.problems, found.consequence]
+    return found.settings, [*found.problems, found.consequence] if found.consequence else found.problems
 
 
 def why_closed(home: str) -> str:
-    """What Eunoe has stopped doing because a setting is in doubt, and why; or ""."""
+    """Return what Eunoe has stopped doing because a privacy setting is in doubt, and why; or ""."""
     found = _resolve(home)
     return found.consequence and f"{found.problems[0]} {found.consequence}"
 
 
 def is_chosen(home: str, name: str) -> bool:
-    """Whether the user has given this setting a value, even the default one, or may have meant to."""
-    if os.environ.get(f"EUNOE_{name.upper()}") or name in _resolve(home).doubted:
-        return True
-    return name in _read(home).values
+    """Return whether the user has given this setting a value, even the default one, or may have meant to."""
+    return bool(os.environ.get(f"EUNOE_{name.upper()}")) or name in _resolve(home).doubted or name in _read(home).values
 
 
 def _resolve(home: str) -> _Resolved:
+    """Combine the file and the variables, and apply the safe values of every protection that is in doubt."""
     file = _read(home)
     values, problems, doubted = dict(file.values), list(file.problems), set(file.doubted)
     variables = [name for name in os.environ if name.upper().startswith("EUNOE_") and os.environ[name]]
@@ -165,35 +167,38 @@ def _resolve(home: str) -> _Resolved:
             except Invalid as error:
                 problems.append(f"{variable}: {error}")
                 doubted.add(name)
-        elif not variable.startswith(_OTHER_VARIABLES) and (meant := _resembled(name)):
+        elif not variable.startswith(_OTHER_VARIABLES) and (meant := _protections_resembling(name)):
             problems.append(f"{variable}: there is no such variable. Did you mean EUNOE_{meant[0].upper()}?")
             misspelt.update(meant)
     doubted |= misspelt
     effects = []
     for protection in _PROTECTIONS:
         if not doubted.isdisjoint(protection.names):
-            values |= protection.closed
+            values |= protection.safe_values
             effects.append(protection.effect)
     consequence = f"Until that is mended, Eunoe {', and '.join(effects)}." if effects else ""
     return _Resolved(Settings(**values), problems, doubted, consequence)
 
 
-def _resembled(name: str) -> list[str]:
-    """The settings that protect privacy which an unknown name may be a misspelling of, one for each protection."""
+def _protections_resembling(name: str) -> list[str]:
+    """Return the first setting of each protection that an unknown name may be a misspelling of."""
     return [each.names[0] for each in _PROTECTIONS if any(stem in name for stem in each.stems)]
 
 
 def switch(value: object) -> bool | None:
-    return _SWITCHES.get(str(value).strip().lower())
+    """Parse on/off, true/false, yes/no or 1/0. Anything else gives None."""
+    return _BOOLEANS.get(str(value).strip().lower())
 
 
 def known(name: str) -> str:
-    if (field := _field(name)) not in Settings._fields:
+    """Return a setting's name in its standard spelling. Raises `Invalid` if there is no such setting."""
+    if (field := _normalise(name)) not in Settings._fields:
         raise Invalid(f"There is no setting {name!r}. The settings are: {', '.join(Settings._fields)}.")
     return field
 
 
 def convert(name: str, value: object) -> Any:
+    """Convert a value to a setting's type. Raises `Invalid` if the setting does not allow it."""
     name, text = known(name), str(value).strip()
     default = Settings._field_defaults[name]
     if isinstance(default, bool):
@@ -201,16 +206,19 @@ def convert(name: str, value: object) -> Any:
             raise Invalid(f"{name} must be on or off, not {text!r}.")
         return on
     if isinstance(default, int):
-        least, digits = min(default, 1), _DIGITS.get(name, 5)
+        least, digits = min(default, 1), _MAX_DIGITS.get(name, 5)
         if not (text.isdecimal() and len(text) <= digits and int(text) >= least):
             raise Invalid(f"{name} must be a whole number from {least} to {'9' * digits}, not {text!r}.")
         return int(text)
     if choices := CHOICES.get(name):
-        if (choice := {False: "off", True: _ON.get(name), None: text.lower()}[switch(text)]) not in choices:
+        choice = text.lower()
+        if (on := switch(text)) is not None:
+            choice = _MEANING_OF_ON.get(name, "") if on else "off"
+        if choice not in choices:
             raise Invalid(f"{name} must be {', '.join(choices[:-1])} or {choices[-1]}, not {text!r}.")
         return choice
     if name in LANGUAGES and text:
-        return _language(name, text)
+        return _language_code(name, text)
     if name in _LISTS and isinstance(value, list):
         value = text = ", ".join(map(str, value))
     text = text.replace("\xa0", " ")  # as a phrase that is pasted from a page has
@@ -218,12 +226,12 @@ def convert(name: str, value: object) -> Any:
     if not isinstance(value, str) or len(text) > longest or not text.isprintable():
         raise Invalid(f"{name} must be one line of text, of up to {longest:,} characters.")
     if name.startswith("llm_") and text:
-        _check_model(name, text)
+        _validate_llm_setting(name, text)
     return text or default
 
 
-def _check_model(name: str, text: str) -> None:
-    """The value is not repeated in the error, since a key pasted here by mistake would then be logged."""
+def _validate_llm_setting(name: str, text: str) -> None:
+    """Raise `Invalid` for a malformed model or URL. The message omits the value, which may be a pasted key."""
     if name != "llm_base_url":
         if ":" not in text and text.lower() not in ("claude", "claude-code", "codex"):
             raise Invalid(f"{name} must be provider:model, as in openai:gpt-5-mini; or claude, or codex.")
@@ -232,15 +240,15 @@ def _check_model(name: str, text: str) -> None:
 
 
 def change(home: str, name: str, value: object | None) -> None:
-    """Set a value, or with None take it out. The user's comments and layout stay."""
+    """Set a value in `settings.toml`, or with None remove it. The user's comments and layout stay."""
     import tomlkit
 
     name = known(name)
     try:
-        document = tomlkit.parse(_text(home))
+        document = tomlkit.parse(_read_text(home))
     except (ValueError, RecursionError) as error:
         raise Invalid(f"{path(home)} does not parse ({error}). Mend that line, then try again.") from error
-    for other_spelling in [key for key in document if key != name and _field(key) == name]:
+    for other_spelling in [key for key in document if key != name and _normalise(key) == name]:
         del document[other_spelling]
     if value is None:
         document.pop(name, None)
@@ -249,7 +257,7 @@ def change(home: str, name: str, value: object | None) -> None:
     disk.write(path(home), tomlkit.dumps(document))
 
 
-def _language(name: str, written: str) -> str:
+def _language_code(name: str, written: str) -> str:
     from eunoe import tongues
 
     if not (code := tongues.find(written)):
@@ -258,41 +266,39 @@ def _language(name: str, written: str) -> str:
     return code
 
 
-def _field(name: str) -> str:
+def _normalise(name: str) -> str:
     return name.strip().lower().replace("-", "_")
 
 
 def _read(home: str) -> _File:
-    """The file, checked. That is cached because a TOML parser takes longer to import than a hook takes to run."""
+    """Return the validated file, from a cache if possible: importing a TOML parser takes longer than a hook runs."""
     if not _exists(home):
         return _File({}, [], [])
     cache = os.path.join(home, "settings.cache")
     try:
-        status = _status(home)
-        stamp = [VERSION, status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino]
-        if cached := _cached(cache, stamp):
+        status = _stat(home)
+        signature = [VERSION, status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino]
+        if cached := _read_cache(cache, signature):
             return cached
-        file = _check(*_parse(_text(home)))
+        file = _check(*_parse(_read_text(home)))
     except Invalid as error:
         return _File({}, [str(error)], _PROTECTED)
-    try:
-        disk.write(cache, json.dumps([stamp, *file]))
-    except OSError:  # a read-only home only loses the cache
-        return file
+    with suppress(OSError):  # a read-only home only loses the cache
+        disk.write(cache, json.dumps([signature, *file]))
     return file
 
 
-def _cached(cache: str, stamp: list[object]) -> _File | None:
+def _read_cache(cache: str, signature: list[object]) -> _File | None:
     try:
-        cached_stamp, values, problems, doubted = json.loads(disk.read(cache))
+        cached_signature, values, problems, doubted = json.loads(disk.read(cache))
         Settings(**values)
     except (ValueError, TypeError, OSError):
         return None
-    return _File(values, problems, doubted) if cached_stamp == stamp else None
+    return _File(values, problems, doubted) if cached_signature == signature else None
 
 
 def _exists(home: str) -> bool:
-    """A link that leads nowhere does, and so may a file in a folder that cannot be searched."""
+    """Return whether the settings file may exist. A broken link and an unsearchable folder both count."""
     try:
         os.lstat(path(home))
     except OSError as error:
@@ -300,19 +306,19 @@ def _exists(home: str) -> bool:
     return True
 
 
-def _status(home: str) -> os.stat_result:
+def _stat(home: str) -> os.stat_result:
     try:
         return os.stat(path(home))
     except OSError as error:
         raise _unreadable(home, f"cannot be read ({error.strerror})") from error
 
 
-def _text(home: str) -> str:
+def _read_text(home: str) -> str:
     if not _exists(home):
         return ""
-    status = _status(home)
-    if not stat.S_ISREG(status.st_mode) or status.st_size > _LARGEST:
-        raise _unreadable(home, f"is not a plain file of up to {_LARGEST:,} bytes")
+    status = _stat(home)
+    if not stat.S_ISREG(status.st_mode) or status.st_size > _MAX_BYTES:
+        raise _unreadable(home, f"is not a plain file of up to {_MAX_BYTES:,} bytes")
     try:
         text = disk.read(path(home), newline="")
     except OSError as error:
@@ -327,17 +333,15 @@ def _unreadable(home: str, why: str) -> Invalid:
 
 
 def _parse(text: str) -> tuple[list[tuple[str, Any]], dict[int, str]]:
-    """Names with their values, and the lines that cannot be read, by number.
+    """Return the names and values in the text, and its unreadable lines by number.
 
-    Whole, or else line by line, which flat settings allow, so that one broken line costs no other.
+    If the whole does not parse, it is read line by line, so that one broken line costs no other.
     """
-    import re
-
-    if (whole := _toml(text)) is not None and not any(isinstance(value, dict) for value in whole.values()):
+    if (whole := _try_toml(text)) is not None and not any(isinstance(value, dict) for value in whole.values()):
         return list(whole.items()), {}
     given, broken = list[tuple[str, Any]](), {}
     for number, line in enumerate(text.splitlines(), 1):
-        if (found := _toml(line)) is not None:
+        if (found := _try_toml(line)) is not None:
             given += found.items()
         elif bare := re.fullmatch(r"\s*([\w-]+)\s*=\s*([\w./:@-]+)\s*(#.*)?", line):  # hints = off
             given.append((bare[1], bare[2]))
@@ -347,17 +351,16 @@ def _parse(text: str) -> tuple[list[tuple[str, Any]], dict[int, str]]:
 
 
 def _check(given: list[tuple[str, Any]], broken: dict[int, str]) -> _File:
-    import re
-
+    """Convert the parsed values, and note each problem and the settings that it puts in doubt."""
     values, problems, doubted = dict[str, Any](), list[str](), list[str]()
-    strays = []  # the names in lines that set nothing, though they were meant to
+    ineffective = []  # the names in lines that set nothing, though they were meant to
     for number, line in broken.items():
         problems.append(f'settings.toml, line {number}: cannot be read. Write it as name = "value".')
         name, *rest = re.split(r"[=:]", line, maxsplit=1)
-        if rest or " " in name.strip() or "\ufffd" in name or _resembled(name.lower()):
-            strays.append(_field(name.strip("\"' \t")))
+        if rest or " " in name.strip() or "\ufffd" in name or _protections_resembling(name.lower()):
+            ineffective.append(_normalise(name.strip("\"' \t")))
     for written, value in given:
-        name = _field(written)
+        name = _normalise(written)
         try:
             converted = convert(known(written), value)
             if values.setdefault(name, converted) != converted:
@@ -366,23 +369,23 @@ def _check(given: list[tuple[str, Any]], broken: dict[int, str]) -> _File:
         except Invalid as error:
             problems.append(f"settings.toml: {error}")
             if value != {}:  # a [section], under which the lines are still read
-                strays.append(name)
-    for name in strays:
-        doubted += _meant(name, values)
+                ineffective.append(name)
+    for name in ineffective:
+        doubted += _intended_settings(name, values)
     return _File(values, problems, doubted)
 
 
-def _meant(name: str, values: dict[str, Any]) -> list[str]:
-    """The settings that a line with this name may have been meant to give."""
+def _intended_settings(name: str, values: dict[str, Any]) -> list[str]:
+    """Return the settings that a line with this name may have been meant to give."""
     from difflib import get_close_matches
 
-    if found := get_close_matches(name, Settings._fields, n=1, cutoff=0.8) or _resembled(name):
+    if found := get_close_matches(name, Settings._fields, n=1, cutoff=0.8) or _protections_resembling(name):
         return found
-    # Nothing tells what it is for, and keeping prompts is the one default that it could be meant to stop.
+    # The name resembles nothing. Capturing prompts is the only risky default, so assume that it was meant to stop that.
     return [] if "capture_prompts" in values else ["capture_prompts"]
 
 
-def _toml(text: str) -> dict[str, Any] | None:
+def _try_toml(text: str) -> dict[str, Any] | None:
     import tomllib
 
     try:

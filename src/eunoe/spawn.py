@@ -1,4 +1,4 @@
-"""Background work, started as a process that outlives its starter."""
+"""Starting a background process that outlives its parent."""
 
 import _thread
 import os
@@ -6,12 +6,12 @@ import sys
 
 
 def module(name: str, *arguments: str) -> None:
-    """Never waits. A host would, for as long as a child kept its hook's output open, so the streams are closed."""
+    """Start `python -m name` without waiting. Its streams are closed, or a host would wait for the hook's output."""
     command = [sys.executable, "-P", "-m", name, *arguments]
     if sys.platform != "win32":  # importing `subprocess` would take a hook longer than all of this
-        closed = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)]
+        null_streams = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)]
         try:
-            pid = os.posix_spawn(sys.executable, command, os.environ, file_actions=closed, setsid=True)
+            pid = os.posix_spawn(sys.executable, command, os.environ, file_actions=null_streams, setsid=True)
         except NotImplementedError:  # a Python that was built to run on old systems too, as conda's is
             pass
         else:

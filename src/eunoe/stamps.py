@@ -1,4 +1,4 @@
-"""Telling whether a file has changed, without reading it."""
+"""File signatures: numbers from `stat` that show whether a file has changed, without reading it."""
 
 import os
 import time
@@ -8,13 +8,14 @@ _TICK = 2_000_000_000  # nanoseconds: the coarsest clock that a file system keep
 
 
 def stamp(status: os.stat_result, now: int) -> int:
-    """Differs after any change. Just after one it is `UNSURE`, since a second in the same tick would leave no trace."""
+    """Return the signature of a `stat` result, or `UNSURE` if it is so new that another change might not show."""
     if -_TICK < now - status.st_ctime_ns < (_TICK if status.st_ctime_ns % 1_000_000 == 0 else _TICK // 40):
         return UNSURE
     return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino, status.st_nlink))
 
 
 def of(path: str, now: int = 0, *, follow: bool = False) -> int:
+    """Return a file's signature, or `MISSING`. `now` is in nanoseconds."""
     try:
         return stamp(os.stat(path, follow_symlinks=follow), now or time.time_ns())
     except OSError:

@@ -1,7 +1,4 @@
-"""`eunoe off`: folders and sessions in which nothing is captured or injected.
-
-The list is a plain file of its own, so that it holds whatever state the store or the settings are in.
-"""
+"""`eunoe off`: folders and sessions in which nothing is captured or injected. It needs no store and no settings."""
 
 import os
 from collections.abc import Callable
@@ -15,15 +12,14 @@ from eunoe.errors import Invalid
 AS_MODEL = "EUNOE_AS_MODEL"  # set for an agent's program that Eunoe runs as its model, whose hooks must do nothing
 UNREADABLE = "the list of folders where it is off, which cannot be read"  # so any folder may be on it
 ENDED = "off.ended"
-UNHEARD = "off.sessions"  # a folder with a file for each session, dated when it was last not listened to
+UNHEARD = "off.sessions"  # a folder with a file for each session, whose mtime is when a hook last skipped it
 UNHEARD_KEPT = 90 * clock.DAY
-_OFF = ".off"  # ends the name of such a file if Eunoe was off, and not only keeping no prompts
-_OFF_PERIOD = " "  # in such a file, between when that began and a digest of the folder
-_LONG_AGO = "earlier"  # a line for each of those that has expired, since a transcript can be imported at any age
+_OFF = ".off"  # suffix of such a file if Eunoe was off, rather than only not capturing prompts
+_EXPIRED = "earlier"  # keeps the expired `.off` files as lines, since a transcript can be imported at any age
 
 
 def off_by(home: str, folder: str) -> str | None:
-    """What has switched Eunoe off in this folder, if anything: a variable, a folder at or above it, or `UNREADABLE`."""
+    """Return why Eunoe is off in a folder (a variable, a folder at or above it, or `UNREADABLE`), or else None."""
     if (value := os.environ.get("EUNOE_OFF")) and settings.switch(value) is not False:
         return "EUNOE_OFF"
     if os.environ.get(AS_MODEL):
@@ -34,11 +30,13 @@ def off_by(home: str, folder: str) -> str | None:
         return UNREADABLE
     if not listed:
         return None
-    return next((each for each in _covering(folder) for entry in listed.items() if _is(each, *entry)), None)
+    return next(
+        (each for each in _enclosing_folders(folder) for entry in listed.items() if _is_same_folder(each, *entry)), None
+    )
 
 
 def why_unreadable(home: str) -> str:
-    """What is wrong with the list of folders and what to do about it, or ""."""
+    """Return what is wrong with the list of folders and what to do about it, or ""."""
     try:
         _off_folders(home)
     except Invalid as error:
@@ -47,46 +45,52 @@ def why_unreadable(home: str) -> str:
 
 
 def was_off_until(home: str, folder: str) -> float:
-    """When Eunoe was last switched on again here, or 0. A transcript also holds what was said before that."""
-    ended = _listed(home, ENDED)
-    return max(map(float, filter(None, map(ended.get, _covering(folder) if ended else ()))), default=0)
+    """Return when Eunoe was last switched back on in a folder, or 0. What was said before that must not be read."""
+    ended = _read_list(home, ENDED)
+    return max((float(ended[each]) for each in _enclosing_folders(folder) if each in ended), default=0) if ended else 0
 
 
 def note_unheard(home: str, session: str, *, off_in: str = "") -> None:
-    """Note that Eunoe is not listening to a session. `off_in` is its folder, if the reason is that Eunoe is off.
+    """Record that a hook skipped a session, so that its transcript up to now is not read if it is resumed.
 
-    Its transcript holds all that was said until now, and the session may be resumed with Eunoe listening.
+    `off_in` is the session's folder, if it was skipped because Eunoe is off there.
     """
     if not os.path.isdir(home):
         return
-    path, now = _note(home, session) + (_OFF if off_in else ""), clock.now()
+    path, now = _session_file(home, session) + (_OFF if off_in else ""), clock.now()
     if is_new := not os.path.exists(path):
         with open(path, "w", encoding="utf-8", opener=disk.private) as note:
-            note.write(f"{now}{_OFF_PERIOD}{_digest(os.path.realpath(off_in))}" if off_in else "")
+            note.write(f"{now} {_digest(os.path.realpath(off_in))}" if off_in else "")
     os.utime(path, (now, now))
-    for entry in os.scandir(os.path.dirname(path)) if is_new else ():
+    if is_new:
+        _expire_sessions(home)
+
+
+def _expire_sessions(home: str) -> None:
+    for entry in os.scandir(os.path.join(home, UNHEARD)):
         with suppress(FileNotFoundError):
-            if entry.name != _LONG_AGO and (at := entry.stat().st_mtime) < now - UNHEARD_KEPT:
+            if entry.name != _EXPIRED and (at := entry.stat().st_mtime) < clock.now() - UNHEARD_KEPT:
                 if entry.name.endswith(_OFF):
-                    with open(os.path.join(home, UNHEARD, _LONG_AGO), "ab", opener=disk.private) as file:
+                    with open(os.path.join(home, UNHEARD, _EXPIRED), "ab", opener=disk.private) as file:
                         file.write(f"\n{entry.name}\t{at}\n{disk.read(entry.path)}\t{at}".encode())
                 os.remove(entry.path)
 
 
 def unheard_until(home: str, session: str) -> float:
-    """Of what is older than the notes, nothing can be told."""
-    return max(_time_of(note := _note(home, session)), _time_of(note + _OFF), clock.now() - UNHEARD_KEPT)
+    """Return when a hook last skipped a session. Anything older than the records counts as skipped."""
+    note = _session_file(home, session)
+    return max(_mtime(note), _mtime(note + _OFF), clock.now() - UNHEARD_KEPT)
 
 
 def off_until(home: str) -> Callable[[str], float]:
-    """Tells when a hook last found Eunoe off in a session, or gives 0. It remembers its answers."""
-    long_ago = _listed(home, os.path.join(UNHEARD, _LONG_AGO))
+    """Return a cached function that gives when a hook last found Eunoe off in a session, or 0."""
+    expired = _read_list(home, os.path.join(UNHEARD, _EXPIRED))
 
     @cache
     def until(session: str) -> float:
-        note = _note(home, session) + _OFF
+        note = _session_file(home, session) + _OFF
         with suppress(ValueError):  # a crash has torn its line
-            return _time_of(note) or float(long_ago.get(os.path.basename(note), 0))
+            return _mtime(note) or float(expired.get(os.path.basename(note), 0))
         return clock.now() - UNHEARD_KEPT
 
     return until
@@ -95,14 +99,14 @@ def off_until(home: str) -> Callable[[str], float]:
 def off_periods(home: str) -> Callable[[str], list[tuple[float, float]]]:
     """Return a function that gives the first and last hook of each session that was off in a folder, or above it."""
     folder = os.path.join(home, UNHEARD)
-    ends = _listed(home, os.path.join(UNHEARD, _LONG_AGO))
+    ends = _read_list(home, os.path.join(UNHEARD, _EXPIRED))
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
         if name.endswith(_OFF):
-            ends[disk.read(os.path.join(folder, name))] = str(_time_of(os.path.join(folder, name)))
+            ends[disk.read(os.path.join(folder, name))] = str(_mtime(os.path.join(folder, name)))
     by_folder: dict[str, list[tuple[float, float]]] = {}
     for note, end in ends.items():
         with suppress(ValueError):  # it is a session's name, a torn line, or an empty note of version 0.1.0
-            start, where = note.split(_OFF_PERIOD)
+            start, where = note.split(" ")
             by_folder.setdefault(where, []).append((float(start), float(end)))
 
     @cache
@@ -113,7 +117,7 @@ def off_periods(home: str) -> Callable[[str], list[tuple[float, float]]]:
     return periods
 
 
-def _note(home: str, session: str) -> str:
+def _session_file(home: str, session: str) -> str:
     return os.path.join(home, UNHEARD, _digest(session))
 
 
@@ -124,13 +128,14 @@ def _digest(text: str) -> str:
     return f"{crc32(data):08x}{crc32(data[::-1]):08x}"
 
 
-def _time_of(path: str) -> float:
+def _mtime(path: str) -> float:
     with suppress(FileNotFoundError):
         return os.path.getmtime(path)
     return 0
 
 
-def _covering(folder: str) -> list[str]:
+def _enclosing_folders(folder: str) -> list[str]:
+    """Return the folders whose being off would apply to this one."""
     folder = os.path.realpath(folder)
     covered = git.ancestors(folder)
     if checkout := git.find(folder):  # a worktree follows its main checkout, wherever it lies
@@ -139,39 +144,42 @@ def _covering(folder: str) -> list[str]:
 
 
 def turn(home: str, folder: str, *, on: bool) -> None:
+    """Switch Eunoe on or off in a folder and all below it."""
     folder = os.path.realpath(folder)
     if "\n" in folder or "\r" in folder:
         raise Invalid("That folder has a line break in its path, which the list cannot hold. Name one above it.")
     before = _off_folders(home)
-    listed = {path: seen for path, seen in before.items() if not _is(folder, path, seen)}
+    listed = {path: identity for path, identity in before.items() if not _is_same_folder(folder, path, identity)}
     if on and listed != before:
-        _write(home, ENDED, _listed(home, ENDED) | {folder: str(clock.now())})
-    _write(home, "off", listed | ({} if on else {folder: witness.take(folder)}))
+        _write_list(home, ENDED, _read_list(home, ENDED) | {folder: str(clock.now())})
+    _write_list(home, "off", listed | ({} if on else {folder: witness.take(folder)}))
 
 
-def _write(home: str, name: str, listed: dict[str, str]) -> None:
-    disk.write(os.path.join(home, name), "".join(f"{path}\t{seen}\n" for path, seen in listed.items()), durable=True)
+def _write_list(home: str, name: str, listed: dict[str, str]) -> None:
+    disk.write(
+        os.path.join(home, name), "".join(f"{path}\t{identity}\n" for path, identity in listed.items()), durable=True
+    )
 
 
 def _off_folders(home: str) -> dict[str, str]:
-    """Raises `Invalid` unless all of the list is understood. A path may be written by hand, as `~/work/`."""
+    """Read the list of folders that are off, which may be edited by hand. Raises `Invalid` if any line is unclear."""
     file = os.path.join(home, "off")
     try:
         if os.path.lexists(file) and not os.path.isfile(file):
             raise _unreadable(file, "is not a plain file")
-        listed = _listed(home, "off")
+        listed = _read_list(home, "off")
     except OSError as error:
         raise _unreadable(file, f"cannot be read ({error.strerror})") from error
     folders = {}
-    for path, seen in listed.items():
+    for path, identity in listed.items():
         if path.lstrip().startswith("#"):
-            folders[path] = seen  # a comment, which matches no folder and is written back
+            folders[path] = identity  # a comment, which matches no folder and is written back
             continue
-        if seen == "[]" and not os.path.isdir(path):
+        if identity == "[]" and not os.path.isdir(path):
             path = os.path.expanduser(path.strip().strip("\"'"))
         if "\0" in path or "\ufffd" in path or not os.path.isabs(path):
             raise _unreadable(file, "has a line that is not a folder's whole path in UTF-8")
-        folders[os.path.realpath(path) if seen == "[]" else path] = seen
+        folders[os.path.realpath(path) if identity == "[]" else path] = identity
     return folders
 
 
@@ -179,12 +187,12 @@ def _unreadable(file: str, why: str) -> Invalid:
     return Invalid(f"Eunoe is off everywhere, since {file}, its list of such folders, {why}. Mend or remove it.")
 
 
-def _listed(home: str, name: str) -> dict[str, str]:
-    """Each path, with what tells that folder if it moves; or in `ENDED`, with a time."""
+def _read_list(home: str, name: str) -> dict[str, str]:
+    """Read a file of tab-separated lines, each a path and its `dir_identity` snapshot (or, in `ENDED`, a time)."""
     lines = filter(str.strip, disk.read(os.path.join(home, name)).split("\n"))
     parts = (line.rpartition("\t") if "\t" in line else (line, "", "") for line in lines)  # a path can hold a tab
-    return {path: seen or "[]" for path, _, seen in parts}
+    return {path: identity or "[]" for path, _, identity in parts}
 
 
-def _is(folder: str, path: str, seen: str) -> bool:
-    return os.path.normcase(folder) == os.path.normcase(path) or witness.holds(folder, seen)
+def _is_same_folder(folder: str, path: str, identity: str) -> bool:
+    return os.path.normcase(folder) == os.path.normcase(path) or witness.holds(folder, identity)

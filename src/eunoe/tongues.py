@@ -1,4 +1,4 @@
-"""The languages that Eunoe speaks."""
+"""The languages that Eunoe is translated into, and choosing one from a name or the locale."""
 
 import os
 import sys
@@ -20,21 +20,21 @@ NAMES = {
     "pl": ("Polski", "Polish"),
     "sv": ("Svenska", "Swedish"),
 }
-_ALSO = {"castellano": "es", "euskera": "eu", "valencia": "ca"}
+_OTHER_NAMES = {"castellano": "es", "euskera": "eu", "valencia": "ca"}
 
 
 def find(written: str) -> str | None:
-    """The code for `de`, `de_AT.UTF-8`, `pt-BR`, `Deutsch`, `german` or `espanol`."""
-    wanted = _plain(written)
+    """Return the language code for a name such as `de`, `de_AT.UTF-8`, `pt-BR`, `Deutsch`, `german` or `espanol`."""
+    wanted = _fold(written)
     code = wanted.replace("-", "_").replace(".", "_").replace("@", "_").partition("_")[0]
     if not wanted or code in NAMES:
         return code or None
-    by_name = {_plain(name): code for code, names in NAMES.items() for name in names} | _ALSO
+    by_name = {_fold(name): code for code, names in NAMES.items() for name in names} | _OTHER_NAMES
     return by_name.get(wanted)
 
 
 def of_locale(variables: Mapping[str, str] = os.environ) -> str:
-    """As gettext reads the environment: `LANGUAGE` is a list of wishes, which counts only under a real locale."""
+    """Return the language that the environment asks for. As in gettext, `LANGUAGE` is ignored in the C locale."""
     locale = next(filter(None, map(variables.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
     if locale.partition(".")[0] in ("C", "POSIX"):
         return "en"
@@ -46,9 +46,9 @@ def of_locale(variables: Mapping[str, str] = os.environ) -> str:
     return next(filter(None, map(find, [*variables.get("LANGUAGE", "").split(":"), locale])), "en")
 
 
-def _plain(text: str) -> str:
+def _fold(text: str) -> str:
     if text.isascii():
         return text.strip().lower()
-    import unicodedata  # which a hook is spared
+    import unicodedata  # imported late, to spare a hook
 
     return unicodedata.normalize("NFKD", text.strip().casefold()).encode("ascii", "ignore").decode()

@@ -1,4 +1,4 @@
-"""Knowing a folder again after it has been moved or renamed."""
+"""Recognising a folder after it has been moved or renamed."""
 
 import json
 import os
@@ -6,10 +6,7 @@ from itertools import islice
 
 
 def take(folder: str) -> str:
-    """A few entries that have long been unchanged. Finding one again shows that a folder is the same folder.
-
-    Its own inode would not: file systems hand a deleted folder's number to the next one made.
-    """
+    """Return JSON that identifies a folder by its oldest entries. Its own inode would not: those are soon reused."""
     entries = []
     for part in ("", ".git"):
         try:
@@ -21,6 +18,7 @@ def take(folder: str) -> str:
 
 
 def holds(folder: str, recorded: str) -> bool:
+    """Return whether a folder is the one that `snapshot` recorded."""
     try:
         return any(_identity(folder, name) == identity for identity, name in json.loads(recorded))
     except (ValueError, TypeError):  # the list of folders that are off can be edited by hand

@@ -1,1 +1,1 @@
-"""Checks of the store and what surrounds it, and their repairs. `table.py` lists them."""
+"""`eunoe doctor`: checks of the store and its environment, and their repairs. `table.py` lists them."""

@@ -1,4 +1,4 @@
-"""Checks that the loop is turning: hosts call, hooks work, and agents save."""
+"""Checks that Eunoe is in use: hosts call it, hooks work, and agents save."""
 
 import os
 from collections.abc import Iterator
@@ -17,29 +17,29 @@ _WEEK = 7 * clock.DAY
 _WORKING_DAYS = 3  # with edits, or a holiday between two sessions would count as a week of work
 
 
-def spooled(patient: Patient) -> Iterator[Finding]:
-    if waiting := spool.waiting(patient.home):
+def check_spool(context: Patient) -> Iterator[Finding]:
+    if waiting := spool.waiting(context.home):
         amount, oldest = display.count(len(waiting), "event"), clock.ago(spool.time_of(waiting[0]))
         yield Finding("warning", f"{amount} could not be stored yet, the first from {oldest}.", REPAIR)
     else:
         yield Finding("ok", "No event is waiting.")
 
 
-def replay(patient: Patient, progress: Progress) -> str:
-    waiting = spool.waiting(patient.home)
-    with patient.here.db.unrestricted():
-        capture.replay(patient.here.db, float("inf"))
+def replay_spool(context: Patient, progress: Progress) -> str:
+    waiting = spool.waiting(context.home)
+    with context.here.db.unrestricted():
+        capture.replay(context.here.db, float("inf"))
     return f"Stored {display.count(sum(not os.path.exists(path) for path in waiting), 'waiting event')}."
 
 
-def hosts(patient: Patient) -> Iterator[Finding]:
-    found = [each for each in status.survey(patient.tool_names) if each.connected or each.todo or each.heard_at]
-    yield from map(_host, found)
+def check_hosts(context: Patient) -> Iterator[Finding]:
+    found = [each for each in status.survey(context.tool_names) if each.connected or each.todo or each.heard_at]
+    yield from map(_host_finding, found)
     if not found:
         yield Finding("warning", "No agent is connected.", "Run `eunoe setup`.")
 
 
-def _host(host: Status) -> Finding:
+def _host_finding(host: Status) -> Finding:
     heard = f"last called {clock.ago(host.heard_at)}" if host.heard_at else "has not called yet"
     if host.todo:
         detail = f"{host.title} is {host.state}, and {heard}."
@@ -47,22 +47,22 @@ def _host(host: Status) -> Finding:
     if host.hooks and (host.last_mcp_at or 0) - (host.last_hook_at or 0) > clock.DAY:
         fix = "Check that hooks are allowed in its settings, then restart it."
         return Finding("warning", f"{host.title} starts Eunoe's tools, but does not run its hooks.", fix)
-    return Finding("ok", f"{host.title} {'is connected, and ' * host.connected}{heard}.")
+    return Finding("ok", f"{host.title} is connected, and {heard}." if host.connected else f"{host.title} {heard}.")
 
 
-def recent_faults(patient: Patient) -> Iterator[Finding]:
-    if found := faults.since(patient.home, clock.now() - clock.DAY):
+def check_faults(context: Patient) -> Iterator[Finding]:
+    if found := faults.since(context.home, clock.now() - clock.DAY):
         last = found[-1].partition(" ")[2]
         detail = f"{display.count(len(found), 'fault')} in the last day. The last, in {last}"
-        log = os.path.join(patient.home, faults.FILE)
+        log = os.path.join(context.home, faults.FILE)
         yield Finding("warning", detail, f"Mend what is named above. If it goes on, report it with {log}.")
     else:
         yield Finding("ok", "No hook has failed in the last day, or since the last repair.")
 
 
-def saves(patient: Patient) -> Iterator[Finding]:
-    """Imports and the summaries that hooks keep say nothing of whether agents save."""
-    db, now = patient.here.db, clock.now()
+def check_saves(context: Patient) -> Iterator[Finding]:
+    """Warn if agents have worked for a week without saving. Imports and automatic summaries do not count."""
+    db, now = context.here.db, clock.now()
     sql = "SELECT created_at FROM versions WHERE origin IN ('user', 'agent') AND type != ? ORDER BY id DESC LIMIT 1"
     saved_at = db.value(sql, kinds.SUMMARY)
     first, last, days = db.row(

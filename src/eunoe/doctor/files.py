@@ -1,4 +1,4 @@
-"""The check of the memory files and their history. They are the user's own text, so nothing is mended unasked."""
+"""The check of the memory files and their git history. They are the user's own text, so it has no repair."""
 
 from collections.abc import Iterator
 
@@ -8,27 +8,28 @@ from eunoe.files import paths, repository, survey
 from eunoe.files.shelf import Shelf
 from eunoe.text import display
 
-_NAMED = 10
+_MAX_NAMED = 10
 
 
-def valid(patient: Patient) -> Iterator[Finding]:
-    home = patient.home
-    found = survey.survey(Shelf(patient.here, everywhere=True))
+def check_files(context: Patient) -> Iterator[Finding]:
+    home = context.home
+    found = survey.survey(Shelf(context.here, everywhere=True))
     wrong = [(each.path, problem) for each in found.files for problem in each.problems]
     # Any agent may be reading this, so another agent's files are only counted.
-    own, fix = Shelf(patient.here), f"Mend it in {paths.folder(home)}."
-    named = [each for each in wrong if (area := paths.area(each[0])).kind != paths.AGENTS or own.sees(area)][:_NAMED]
+    own, fix = Shelf(context.here), f"Mend it in {paths.folder(home)}."
+    visible = [each for each in wrong if (area := paths.area(each[0])).kind != paths.AGENTS or own.sees(area)]
+    named = visible[:_MAX_NAMED]
     findings = [Finding("warning", f"{paths.label(path)}: {problem}.", fix) for path, problem in named]
     if others := len(wrong) - len(named):
         more = f"Other files have {display.count(others, 'problem')}."
         findings.append(Finding("warning", more, "`eunoe files list --all-projects` shows them."))
     if repository.exists(home):
-        findings += _history(home)
+        findings += _check_history(home)
     used = f"{display.count(len(found.files), 'file')}; system/ takes {found.used:,} of {found.budget:,} bytes here."
     yield from findings or [Finding("ok", used if found.files else "There are no memory files.")]
 
 
-def _history(home: str) -> Iterator[Finding]:
+def _check_history(home: str) -> Iterator[Finding]:
     try:
         repository.run(home, "fsck", "--no-dangling", "--no-progress")
     except Unavailable as error:

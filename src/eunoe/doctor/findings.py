@@ -1,4 +1,4 @@
-"""What a check is given, and what it answers."""
+"""The input and the output of a check."""
 
 from typing import Literal, NamedTuple
 
@@ -8,17 +8,19 @@ from eunoe.store.database import Database
 
 Severity = Literal["ok", "skipped", "warning", "error"]
 REPAIR = "Run `eunoe doctor --repair`."
-_PATIENCE = 10  # seconds; no writer of Eunoe's holds the store for nearly as long
+_BUSY_TIMEOUT = 10  # seconds; no writer of Eunoe's holds the store for nearly as long
 
 
 class Finding(NamedTuple):
+    """One thing that a check found, and how to fix it."""
+
     severity: Severity
     detail: str
     fix: str = ""  # `REPAIR` if the check's own repair deals with it
 
 
 class Patient:
-    """The store is opened only when a check asks for it: it may be what is broken, and the rest must still run."""
+    """What a check is given. The store is opened on demand, so that other checks still run if it is broken."""
 
     def __init__(self, home: str, folder: str, tool_names: ToolNames) -> None:
         self.home, self.folder, self.tool_names = home, folder, tool_names
@@ -26,7 +28,7 @@ class Patient:
 
     @property
     def here(self) -> Workspace:
-        self._here = self._here or Workspace(Database(self.home, _PATIENCE), self.folder)
+        self._here = self._here or Workspace(Database(self.home, _BUSY_TIMEOUT), self.folder)
         return self._here
 
     def close(self) -> None:

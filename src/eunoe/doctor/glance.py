@@ -1,4 +1,4 @@
-"""The state of things in a few facts, with the checks that are quick."""
+"""`eunoe status`: a few facts about the store, and the checks that are quick."""
 
 from contextlib import suppress
 from typing import NamedTuple
@@ -15,6 +15,8 @@ from eunoe.store import backups, schedule
 
 
 class Glance(NamedTuple):
+    """The output of `eunoe status`."""
+
     healthy: bool
     home: str
     project: str | None  # these three are None when the store cannot be read
@@ -24,17 +26,18 @@ class Glance(NamedTuple):
     checks: list[Result]
 
 
-def take(patient: Patient) -> Glance:
-    report = table.run(patient, [check for check in table.CHECKS if not check.is_slow], quietly)
+def take(context: Patient) -> Glance:
+    """Run the quick checks, and count the memories."""
+    report = table.run(context, [check for check in table.CHECKS if not check.is_slow], quietly)
     name = own = total = None
-    with suppress(EunoeError, OSError):  # a check has said why
-        here = patient.here
+    with suppress(EunoeError, OSError):  # one of the checks reports this failure
+        here = context.here
         if shell.is_an_agents():
             here.db.restrict_to_coding_agent()
         sql = f"""SELECT count(*) FILTER (WHERE reach = ?), count(*) FROM memories m
                   WHERE deleted_at IS NULL AND {confidences.visible(here.db, "m")}"""
         name, (own, total) = here.name, here.db.row(sql, here.project and here.project.id)
-    if failure := schedule.failure(patient.home):
+    if failure := schedule.failure(context.home):
         report.checks.append(Result("backups", "warning", notices.BACKUP_FAILED.format(failure), ""))
-    last = next((each.made_at for each in backups.listing(patient.home)), None)
-    return Glance(report.healthy, patient.home, name, own, total, last, report.checks)
+    last = next((each.made_at for each in backups.listing(context.home)), None)
+    return Glance(report.healthy, context.home, name, own, total, last, report.checks)

@@ -1,4 +1,4 @@
-"""Checks of what is derived, and of the model and worker that derive the vectors."""
+"""Checks of the search index and of history, and of the model and worker that make their embeddings."""
 
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -15,10 +15,10 @@ from eunoe.store.database import PATIENCE, Damaged, Database, Failed
 from eunoe.text import display
 
 
-def index(patient: Patient) -> Iterator[Finding]:
-    db = patient.here.db
+def check_index(context: Patient) -> Iterator[Finding]:
+    db = context.here.db
     with db.snapshot():
-        if fault := _fault(db):
+        if fault := _index_fault(db):
             yield Finding("error", f"The search index is damaged: {fault}. No memory is lost.", REPAIR)
         elif missing := passages.unindexed(db):
             yield Finding("error", f"Search cannot find {display.count(len(missing), 'memory')}.", REPAIR)
@@ -26,32 +26,32 @@ def index(patient: Patient) -> Iterator[Finding]:
             yield Finding("ok", f"{display.count(passages.size(db), 'passage')} indexed.")
 
 
-def rebuild_index(patient: Patient, progress: Progress) -> str:
-    here = patient.here
+def rebuild_index(context: Patient, progress: Progress) -> str:
+    here = context.here
     integrity.verify(here.home)  # dropping a table whose pages are damaged could free the pages of another
-    if _fault(here.db):
+    if _index_fault(here.db):
         passages.clear(here.db)
         client.stop(here.home)
     mend.complete_index(here, progress)
     return f"Rebuilt the search index, with {display.count(passages.size(here.db), 'passage')}."
 
 
-def _fault(db: Database) -> str | None:
+def _index_fault(db: Database) -> str | None:
     return derived.fault(db, "SELECT id FROM memories WHERE deleted_at IS NULL")
 
 
-def history(patient: Patient) -> Iterator[Finding]:
-    if archive.exists(patient.home):
-        archive.connect(patient.home).close()  # what keeps it from opening may be no damage, and has its own fix
-    if problem := health.problem(patient.home):
+def check_history(context: Patient) -> Iterator[Finding]:
+    if archive.exists(context.home):
+        archive.connect(context.home).close()  # raises for a cause other than damage, which has its own fix
+    if problem := health.problem(context.home):
         yield Finding("error", problem.partition(". ")[0].removesuffix(".") + ".", REPAIR)
     else:
-        yield Finding("ok", "Whole." if archive.exists(patient.home) else "None is kept.")
+        yield Finding("ok", "Whole." if archive.exists(context.home) else "None is kept.")
 
 
-def rebuild_history(patient: Patient, progress: Progress) -> str:
-    """History has no backups, since it can be read again. But hosts delete old transcripts, so it is salvaged."""
-    home = patient.home
+def rebuild_history(context: Patient, progress: Progress) -> str:
+    """Rebuild history's index, or salvage a damaged history: it has no backups, and hosts delete old transcripts."""
+    home = context.home
     with suppress(Damaged, Failed):
         with closing(archive.connect(home)) as db:
             integrity.verify_pages(db)
@@ -72,8 +72,8 @@ def rebuild_history(patient: Patient, progress: Progress) -> str:
     )
 
 
-def model(patient: Patient) -> Iterator[Finding]:
-    home, chosen = patient.home, patient.here.settings
+def check_model(context: Patient) -> Iterator[Finding]:
+    home, chosen = context.home, context.here.settings
     try:
         found = client.model_for(chosen)
     except Unavailable:
@@ -87,14 +87,14 @@ def model(patient: Patient) -> Iterator[Finding]:
     elif (is_running := wire.is_running(home)) and wire.address(home) and not client.status(home):
         yield Finding("warning", "The worker does not answer, so search is by words only.", REPAIR)
     else:
-        waiting = passages.backlog(patient.here.db)
+        waiting = passages.backlog(context.here.db)
         worker = "is running" if is_running else "starts when it is needed"
-        to_do = f", with {display.count(waiting, 'passage')} still to embed" * bool(waiting)
+        to_do = f", with {display.count(waiting, 'passage')} still to embed" if waiting else ""
         yield Finding("ok", f"{found.name}. The worker {worker}{to_do}.")
 
 
-def restart_worker(patient: Patient, progress: Progress) -> str:
+def restart_worker(context: Patient, progress: Progress) -> str:
     progress("Starting the worker", 0, 0)
-    client.stop(patient.home)
-    client.connect(patient.home, patient.here.settings, timeout=10, wait=60).finish(op="wake")
+    client.stop(context.home)
+    client.connect(context.home, context.here.settings, timeout=10, wait=60).finish(op="wake")
     return "Started the worker again."

@@ -1,4 +1,4 @@
-"""The check of reflection and its model. It makes no request."""
+"""The check of reflection and its language model. It makes no request."""
 
 from collections.abc import Iterator
 
@@ -9,8 +9,8 @@ from eunoe.reflect import budget, inbox, ledger, schedule
 from eunoe.text import display
 
 
-def reflection(patient: Patient) -> Iterator[Finding]:
-    here = patient.here
+def reflection(context: Patient) -> Iterator[Finding]:
+    here = context.here
     if here.settings.reflect == "off":
         yield Finding("ok", "Reflection is off.")
         return
@@ -19,7 +19,8 @@ def reflection(patient: Patient) -> Iterator[Finding]:
         yield Finding("warning", detail, "Run `eunoe config set capture_prompts on`, or set reflect to off.")
         return
     try:
-        choice.require_ready(model := choice.auxiliary(here.settings))
+        model = choice.auxiliary(here.settings)
+        choice.require_ready(model)
     except EunoeError as error:
         yield Finding("warning", "Reflection is on, but has no model that it can use.", str(error))
         return
@@ -29,10 +30,9 @@ def reflection(patient: Patient) -> Iterator[Finding]:
         detail = f"Reflection has failed {display.count(failures, 'time')} in a row. {last}"
         yield Finding("warning", detail, "Mend that, then run `eunoe reflect`. The conversations wait.")
     elif stuck := [each for each in waiting.conversations if each.failures >= schedule.TRIES]:
-        detail = (
-            f"Reflection has given up on {display.count(len(stuck), 'conversation')}, after {schedule.TRIES} tries."
-        )
+        amount = display.count(len(stuck), "conversation")
+        detail = f"Reflection has given up on {amount}, after {schedule.TRIES} tries."
         yield Finding("warning", detail, "`eunoe reflect` says why. `eunoe inbox drop` lets one go.")
     else:
-        edits = f" {display.count(len(waiting.edits), 'edit')} to approve in the inbox." * bool(waiting.edits)
+        edits = f" {display.count(len(waiting.edits), 'edit')} to approve in the inbox." if waiting.edits else ""
         yield Finding("ok", f"With {model}; {used.today:,} of {used.cap:,} tokens used today.{edits}")

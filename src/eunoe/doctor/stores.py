@@ -17,49 +17,50 @@ from eunoe.text import display
 _OVERDUE = 2 * clock.DAY
 
 
-class _TakeBack(Exception):
-    """Ends the transaction of a trial save."""
+class _Rollback(Exception):
+    """Raised to roll back the trial save."""
 
 
-def store(patient: Patient) -> Iterator[Finding]:
-    db = patient.here.db
-    integrity.verify(patient.home)
+def check_store(context: Patient) -> Iterator[Finding]:
+    db = context.here.db
+    integrity.verify(context.home)
     count = db.value("SELECT count(*) FROM memories WHERE deleted_at IS NULL")
     yield Finding("ok", f"Whole, with {display.count(count, 'memory')}.")
 
 
-def rebuild(patient: Patient, progress: Progress) -> str:
-    patient.close()
-    done = recover.rebuild(patient.home, progress)
-    told = [f"Rebuilt the store with {display.count(done.memories, 'memory')}."]
+def rebuild_store(context: Patient, progress: Progress) -> str:
+    context.close()
+    done = recover.rebuild(context.home, progress)
+    parts = [f"Rebuilt the store with {display.count(done.memories, 'memory')}."]
     if done.is_complete:
-        told.append("Everything in it could still be read.")
+        parts.append("Everything in it could still be read.")
     elif done.backup:
-        told.append(f"It has all of the last backup ({clock.ago(done.backup.made_at)})")
-        told.append(
-            f"and {display.count(done.salvaged, 'memory')} saved or changed since; any other change since is lost."
+        parts.append(f"It has all of the last backup ({clock.ago(done.backup.made_at)}) and")
+        parts.append(
+            f"{display.count(done.salvaged, 'memory')} saved or changed since; any other change since is lost."
         )
     else:
-        told.append("There was no backup, so what could not be read is lost.")
-    for ids, what in (
-        (done.lost, "The text of {} is gone."),
-        (done.doubtful, "Read {}: the text could not be verified."),
-    ):
-        told += [what.format(erase.numbers(ids))] * bool(ids)
-    return " ".join(told + [f"The damaged file is kept as {done.set_aside}."] * bool(done.set_aside))
+        parts.append("There was no backup, so what could not be read is lost.")
+    if done.lost:
+        parts.append(f"The text of {erase.numbers(done.lost)} is gone.")
+    if done.doubtful:
+        parts.append(f"Read {erase.numbers(done.doubtful)}: the text could not be verified.")
+    if done.set_aside:
+        parts.append(f"The damaged file is kept as {done.set_aside}.")
+    return " ".join(parts)
 
 
-def write_and_read(patient: Patient) -> Iterator[Finding]:
-    """A save is tried and taken back, so that it costs no number. A commit is tried with a row of no meaning."""
-    here, db, word = patient.here, patient.here.db, new_uid()
-    found = []
-    with suppress(_TakeBack), db.write():
+def check_write(context: Patient) -> Iterator[Finding]:
+    """Try a save and roll it back, so that it uses no number; then commit a dummy row and read it back."""
+    here, db, word = context.here, context.here.db, new_uid()
+    found, name = [], f"trial:{word}"
+    with suppress(_Rollback), db.write():
         index.refresh(db, write.insert(here, write.draft("Trial", word, scope="global"), None))
         found = [memory.content for memory in read.many(db, words.holders(db, word))]
-        raise _TakeBack
+        raise _Rollback
     with db.write():
-        db.run("INSERT OR REPLACE INTO meta VALUES (?, '')", name := f"trial:{word}")
-    with closing(Database(patient.home)) as other, other.write(durable=False):
+        db.run("INSERT OR REPLACE INTO meta VALUES (?, '')", name)
+    with closing(Database(context.home)) as other, other.write(durable=False):
         is_read = bool(other.run("DELETE FROM meta WHERE name = ? RETURNING 1", name))
     if found != [word]:
         yield Finding("error", "A trial save could not be found again.", "Run `eunoe index --rebuild`.")
@@ -69,8 +70,8 @@ def write_and_read(patient: Patient) -> Iterator[Finding]:
         yield Finding("ok", "A trial save was written, found and read back.")
 
 
-def backed_up(patient: Patient) -> Iterator[Finding]:
-    home, db, found = patient.home, patient.here.db, backups.listing(patient.home)
+def check_backups(context: Patient) -> Iterator[Finding]:
+    home, db, found = context.home, context.here.db, backups.listing(context.home)
     # Not by the dates in the store, which an import may have brought: this file is written by the first save.
     numbers = os.path.join(home, NUMBERS)
     since = found[0].made_at if found else os.path.getmtime(numbers) if os.path.exists(numbers) else clock.now()
@@ -86,5 +87,5 @@ def backed_up(patient: Patient) -> Iterator[Finding]:
         yield Finding("ok", "None yet. They are made automatically, and `eunoe backup` makes one now.")
 
 
-def back_up(patient: Patient, progress: Progress) -> str:
-    return f"Made the backup {os.path.basename(upkeep.back_up(patient.here, 'automatic').path)}."
+def back_up(context: Patient, progress: Progress) -> str:
+    return f"Made the backup {os.path.basename(upkeep.back_up(context.here, 'automatic').path)}."

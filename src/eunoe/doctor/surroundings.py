@@ -1,4 +1,4 @@
-"""Checks of where the store lives: its folder, its disk and its settings."""
+"""Checks of the home's permissions, its disk and the settings."""
 
 import os
 import shutil
@@ -17,33 +17,35 @@ from eunoe.store import backups, mounts, upgrading
 from eunoe.store.database import Database
 from eunoe.text import display
 
-_LEAST_ROOM = 100 << 20  # bytes
+_MIN_FREE = 100 << 20  # bytes
 
 
-def permissions(patient: Patient) -> Iterator[Finding]:
-    modes = _wrong_modes(patient.home)
-    if barred := [path for path in _own(patient.home) if path not in modes and not os.access(path, os.R_OK | os.W_OK)]:
-        fix = f"Make yourself the owner of {patient.home} and all in it, on a disk that can be written."
+def check_permissions(context: Patient) -> Iterator[Finding]:
+    modes = _wrong_modes(context.home)
+    if barred := [
+        path for path in _owned_paths(context.home) if path not in modes and not os.access(path, os.R_OK | os.W_OK)
+    ]:
+        fix = f"Make yourself the owner of {context.home} and all in it, on a disk that can be written."
         yield Finding("error", f"You cannot write to {barred[0]}.", fix)
     elif modes:
         path, mode = next(iter(modes.items()))
-        more = f", and {len(modes) - 1:,} more are open to others or closed to you" * (len(modes) > 1)
+        more = f", and {len(modes) - 1:,} more are open to others or closed to you" if len(modes) > 1 else ""
         yield Finding("warning", f"{path} has mode {mode:04o}, not {_right_mode(path):04o}{more}.", REPAIR)
     else:
         yield Finding("ok", "Only you can read Eunoe's files.")
 
 
-def make_private(patient: Patient, progress: Progress) -> str:
+def make_private(context: Patient, progress: Progress) -> str:
     changed = set[str]()
-    while paths := _wrong_modes(patient.home).keys() - changed:  # a folder that is opened may show more
+    while paths := _wrong_modes(context.home).keys() - changed:  # a folder that is opened may show more
         for path in paths:
             os.chmod(path, _right_mode(path))
         changed |= paths
     return f"Set the mode of {display.count(len(changed), 'file')}."
 
 
-def _own(home: str) -> list[str]:
-    """A folder that also holds the user's own files is theirs to share."""
+def _owned_paths(home: str) -> list[str]:
+    """Return the paths that must be private. A folder that also holds the user's own files is left out."""
     files, trees, folders = belongings.find(home)
     own = {path for path in [*files, *trees, *folders] if os.path.exists(path)}
     return sorted(path for path in own if path not in folders or path.endswith(".eunoe") or _holds_only(path, own))
@@ -56,7 +58,7 @@ def _holds_only(folder: str, own: set[str]) -> bool:
 def _wrong_modes(home: str) -> dict[str, int]:
     found: dict[str, int] = {}
     if sys.platform != "win32":  # where a user's profile is private already
-        for path in _own(home):
+        for path in _owned_paths(home):
             with suppress(FileNotFoundError):
                 status = os.stat(path)
                 if status.st_uid == os.getuid() and stat.S_IMODE(status.st_mode) & 0o777 != _right_mode(path):
@@ -68,56 +70,55 @@ def _right_mode(path: str) -> int:
     return 0o700 if os.path.isdir(path) else 0o600
 
 
-def disk(patient: Patient) -> Iterator[Finding]:
-    home, kind = patient.home, mounts.shared(patient.home)
+def check_disk(context: Patient) -> Iterator[Finding]:
+    home, kind = context.home, mounts.shared(context.home)
     free = shutil.disk_usage(next(filter(os.path.exists, git.ancestors(home)), home)).free
-    if misfits := _with_wrong_journal(home):
-        where = f"on a network or shared mount ({kind}), where a write-ahead log can damage it"
-        detail = (
-            f"{misfits[0]} is {where if kind else 'on a local disk, but keeps the slower journal of a network one'}."
-        )
-        yield Finding("error" if kind else "warning", detail, REPAIR)
+    if mismatched := _with_wrong_journal(home):
+        shared = f"on a network or shared mount ({kind}), where a write-ahead log can damage it"
+        local = "on a local disk, but keeps the slower journal of a network one"
+        yield Finding("error" if kind else "warning", f"{mismatched[0]} is {shared if kind else local}.", REPAIR)
     elif kind:
         detail = f"{home} is on a network or shared mount ({kind}), which is slower, and only as safe as its locks."
         yield Finding("warning", detail, "Move it to a local disk, set EUNOE_HOME to that, and run `eunoe setup`.")
-    if free < _LEAST_ROOM:
+    if free < _MIN_FREE:
         yield Finding("warning", f"The disk has only {free >> 20} MB free.", "Free some space, or saves will fail.")
-    elif not (kind or misfits):
+    elif not (kind or mismatched):
         yield Finding("ok", f"Local, with {free / 1e9:,.1f} GB free.")
 
 
-def fit_journals(patient: Patient, progress: Progress) -> str:
-    patient.close()
-    client.stop(patient.home)
-    for path in _with_wrong_journal(patient.home):
-        with closing(Database(patient.home, 2, file=path, migrations=None)) as db:
+def set_journal_modes(context: Patient, progress: Progress) -> str:
+    context.close()
+    client.stop(context.home)
+    for path in _with_wrong_journal(context.home):
+        with closing(Database(context.home, 2, file=path, migrations=None)) as db:
             try:
                 upgrading.fit_journal(db)
             except Busy as error:
                 raise Busy(f"Another program has {path} open. Close your agents, and run this again.") from error
-    return f"Changed to {'a rollback journal' if mounts.shared(patient.home) else 'a write-ahead log'}."
+    return f"Changed to {'a rollback journal' if mounts.shared(context.home) else 'a write-ahead log'}."
 
 
 def _with_wrong_journal(home: str) -> list[str]:
-    """The databases of a home that was moved. One that cannot be read is another check's."""
-    found, wants_log = [], mounts.journal_mode(home) == "wal"
+    """Return the readable databases whose journal mode does not suit the disk, as after the home was moved."""
+    found, wants_wal = [], mounts.journal_mode(home) == "wal"
     for path in sorted({path for path in belongings.find(home).files if path.endswith(".db")} - {*backups.paths(home)}):
         with suppress(EunoeError), closing(Database(home, 1, file=os.path.relpath(path, home), migrations=None)) as db:
-            found += [db.path] * (db.has_log() != wants_log)
+            if db.has_log() != wants_wal:
+                found.append(db.path)
     return found
 
 
-def valid_settings(patient: Patient) -> Iterator[Finding]:
-    problems = settings.examine(patient.home)[1]
+def check_settings(context: Patient) -> Iterator[Finding]:
+    problems = settings.examine(context.home)[1]
     yield from (Finding("warning", each, "Correct or remove it; `eunoe config` shows what holds.") for each in problems)
     if not problems:
         yield Finding("ok", "Every setting is valid.")
 
 
-def switched_on(patient: Patient) -> Iterator[Finding]:
-    if problem := switch.why_unreadable(patient.home):
+def check_opt_out(context: Patient) -> Iterator[Finding]:
+    if problem := switch.why_unreadable(context.home):
         yield Finding("warning", problem, "It holds one folder's path a line.")
-    elif reason := switch.off_by(patient.home, patient.folder):
+    elif reason := switch.off_by(context.home, context.folder):
         fix = "Run `eunoe on` in that folder." if os.path.isabs(reason) else "Unset that variable."
         yield Finding("warning", f"Eunoe is off here ({reason}).", fix)
     else:

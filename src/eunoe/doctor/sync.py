@@ -1,4 +1,4 @@
-"""Whether sync works, by what its last cycles left behind. Neither the remote nor the team's server is asked."""
+"""The check of sync, from what its last cycles recorded. It contacts neither the remote nor the team server."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -11,16 +11,16 @@ if TYPE_CHECKING:
     from eunoe.sync import standing, status
 
 
-def remote(patient: Patient) -> Iterator[Finding]:
+def remote(context: Patient) -> Iterator[Finding]:
     from eunoe.sync import standing, status
 
-    git, team = status.status(patient.here.db), standing.status(patient.here.db)
+    git, team = status.status(context.here.db), standing.status(context.here.db)
     if not (git.on or team.on):
         yield Finding("ok", "Sync is off.")
     if git.on:
-        yield from _cycles(git, git.remote, "eunoe sync", "eunoe sync status")
+        yield from _check_cycles(git, git.remote, "eunoe sync", "eunoe sync status")
     if team.projects:
-        yield from _cycles(team, team.url, "eunoe cloud sync", "eunoe cloud status")
+        yield from _check_cycles(team, team.url, "eunoe cloud sync", "eunoe cloud status")
     elif team.on:
         yield Finding("ok", f"No project is enrolled with {team.url}.")
     for each in team.projects:
@@ -28,15 +28,16 @@ def remote(patient: Patient) -> Iterator[Finding]:
             detail = f"{each.team_project} has {display.count(each.unsent, 'memory')} unsent. It is {each.obstacle}."
             yield Finding("warning", display.line(detail), "Ask the server's administrator.")
     for waiting in team.erasures_waiting:
-        yield Finding(
-            "warning", f"A team can still read {display.count(waiting.memories, 'erased memory')}.", waiting.step
-        )
+        detail = f"A team can still read {display.count(waiting.memories, 'erased memory')}."
+        yield Finding("warning", detail, waiting.step)
     if team.refused:
         detail = f"The team's server did not take {display.count(len(team.refused), 'memory')}."
         yield Finding("warning", detail, "`eunoe cloud status` says which and why.")
 
 
-def _cycles(found: "status.Status | standing.Status", where: str | None, run: str, show: str) -> Iterator[Finding]:
+def _check_cycles(
+    found: "status.Status | standing.Status", where: str | None, run: str, show: str
+) -> Iterator[Finding]:
     from eunoe.sync.remotes import LASTING
 
     if failure := found.failure:
@@ -47,9 +48,8 @@ def _cycles(found: "status.Status | standing.Status", where: str | None, run: st
     else:
         yield Finding("warning", f"Nothing has been synced with {where} yet.", f"Run `{run}`.")
     if found.too_new:
-        yield Finding(
-            "warning", f"A newer Eunoe wrote {display.count(found.too_new, 'record')}.", "Run `eunoe update`."
-        )
+        detail = f"A newer Eunoe wrote {display.count(found.too_new, 'record')}."
+        yield Finding("warning", detail, "Run `eunoe update`.")
     if found.set_aside:
         detail = f"{display.count(found.set_aside, 'record')} on the remote could not be used."
         yield Finding("warning", detail, f"`{show}` says where and why.")

@@ -1,4 +1,4 @@
-"""Every check, in the order of repair: what the others stand on comes first."""
+"""The table of checks, and running them. They are in the order of repair: what others depend on comes first."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -12,37 +12,41 @@ from eunoe.store.database import Damaged
 
 
 class Check(NamedTuple):
+    """One of doctor's checks, and its repair if it has one."""
+
     code: str
-    examine: Callable[[Patient], Iterable[Finding]]  # changes nothing
-    repair: Callable[[Patient, Progress], str] | None = None  # says what it did
+    run: Callable[[Patient], Iterable[Finding]]  # changes nothing
+    repair: Callable[[Patient, Progress], str] | None = None  # returns a description of what it did
     needs_store: bool = True
     is_slow: bool = False  # its time grows with the store, so `eunoe status` leaves it out
 
 
 CHECKS = (
-    Check("permissions", surroundings.permissions, surroundings.make_private, needs_store=False),
-    Check("disk", surroundings.disk, surroundings.fit_journals, needs_store=False),
-    Check("store", stores.store, stores.rebuild, is_slow=True),
-    Check("index", indexes.index, indexes.rebuild_index, is_slow=True),
-    Check("anchors", code.anchors, code.clear_findings, is_slow=True),
-    Check("code", code.indexes, code.remove_damaged, needs_store=False, is_slow=True),
-    Check("write", stores.write_and_read),
-    Check("history", indexes.history, indexes.rebuild_history, needs_store=False, is_slow=True),
-    Check("files", files.valid, is_slow=True),
-    Check("spool", activity.spooled, activity.replay, needs_store=False),
-    Check("backups", stores.backed_up, stores.back_up, is_slow=True),
-    Check("settings", surroundings.valid_settings, needs_store=False),
-    Check("model", indexes.model, indexes.restart_worker),
-    Check("switch", surroundings.switched_on, needs_store=False),
-    Check("hosts", activity.hosts, needs_store=False),
+    Check("permissions", surroundings.check_permissions, surroundings.make_private, needs_store=False),
+    Check("disk", surroundings.check_disk, surroundings.set_journal_modes, needs_store=False),
+    Check("store", stores.check_store, stores.rebuild_store, is_slow=True),
+    Check("index", indexes.check_index, indexes.rebuild_index, is_slow=True),
+    Check("anchors", code.check_anchors, code.clear_anchor_statuses, is_slow=True),
+    Check("code", code.check_code_indexes, code.remove_damaged_indexes, needs_store=False, is_slow=True),
+    Check("write", stores.check_write),
+    Check("history", indexes.check_history, indexes.rebuild_history, needs_store=False, is_slow=True),
+    Check("files", files.check_files, is_slow=True),
+    Check("spool", activity.check_spool, activity.replay_spool, needs_store=False),
+    Check("backups", stores.check_backups, stores.back_up, is_slow=True),
+    Check("settings", surroundings.check_settings, needs_store=False),
+    Check("model", indexes.check_model, indexes.restart_worker),
+    Check("switch", surroundings.check_opt_out, needs_store=False),
+    Check("hosts", activity.check_hosts, needs_store=False),
     Check("reflection", reflection.reflection),
     Check("sync", sync.remote),
-    Check("faults", activity.recent_faults, needs_store=False),
-    Check("saves", activity.saves),
+    Check("faults", activity.check_faults, needs_store=False),
+    Check("saves", activity.check_saves),
 )
 
 
 class Result(NamedTuple):
+    """A finding, with the code of the check that made it."""
+
     code: str
     severity: Severity
     detail: str
@@ -50,48 +54,52 @@ class Result(NamedTuple):
 
 
 class Repair(NamedTuple):
+    """A repair that was made, with the code of its check."""
+
     code: str
     detail: str
 
 
 class Report(NamedTuple):
+    """The output of `eunoe doctor`."""
+
     healthy: bool
     checks: list[Result]
     repairs: list[Repair]
 
 
 def named(name: str) -> list[Check]:
-    """One check, or with no name all of them."""
+    """Return the check with this name, or for "" all of them."""
     if not (found := [check for check in CHECKS if name in ("", check.code)]):
         codes = [each.code for each in sorted(CHECKS, key=lambda each: not each.needs_store)]
         raise Invalid(f"There is no check {name[:40]!r}. The checks are: {', '.join(codes)}.")
     return found
 
 
-def run(patient: Patient, checks: list[Check], progress: Progress, *, repair: bool = False) -> Report:
-    """With `repair`, the results are those after it."""
+def run(context: Patient, checks: list[Check], progress: Progress, *, repair: bool = False) -> Report:
+    """Run the checks. With `repair`, also repair what they find, and report the state after that."""
     results, repairs = list[Result](), list[Repair]()
     for done, check in enumerate(checks):
         progress("Checking", done, len(checks))
         if check.needs_store and any((each.code, each.severity) == ("store", "error") for each in results):
             found = [Finding("skipped", "Cannot be checked until the store is mended.")]
         else:
-            found = _examine(patient, check, results)
+            found = _run_check(context, check, results)
         if repair and check.repair and any(each.fix == REPAIR for each in found):
             try:
-                repairs.append(Repair(check.code, check.repair(patient, progress)))
-                faults.note_repair(patient.home)
-                patient.close()
-                found = _examine(patient, check, results)
+                repairs.append(Repair(check.code, check.repair(context, progress)))
+                faults.note_repair(context.home)
+                context.close()
+                found = _run_check(context, check, results)
             except (EunoeError, OSError) as error:
                 found = [Finding("error", f"The repair failed: {error}")]
         results += [Result(check.code, *each) for each in found]
     return Report(all(each.severity != "error" for each in results), results, repairs)
 
 
-def _examine(patient: Patient, check: Check, earlier: list[Result]) -> list[Finding]:
+def _run_check(context: Patient, check: Check, earlier: list[Result]) -> list[Finding]:
     try:
-        return list(check.examine(patient))
+        return list(check.run(context))
     except (EunoeError, OSError) as error:
         detail = str(error).removesuffix(REPAIR).strip()
         if any(each.detail == detail for each in earlier):

@@ -1,1 +1,1 @@
-"""The sentence encoder: installing it, running it, and reaching the worker that holds it."""
+"""The embedding model: installing it, running it, and calling the worker that holds it."""

@@ -1,4 +1,4 @@
-"""Puts another encoder's cosines on the default model's scale, so that one set of thresholds serves both."""
+"""Mapping another encoder's cosines onto the default model's scale, so that one set of thresholds serves both."""
 
 import numpy as np
 
@@ -23,17 +23,12 @@ PROBES = {
 }
 
 
-def measure(encoder: Encoder) -> tuple[float, float]:
-    """The mean cosine of matching probes, and of unrelated ones."""
+def fit(encoder: Encoder) -> tuple[float, float] | None:
+    """Return the scale and offset for an encoder, or None if it cannot tell an answer from any other sentence."""
     questions = np.array([encoder.query(question) for question in PROBES])
     cosines = questions @ np.array([encoder.passage(answer) for answer in PROBES.values()]).T
-    matching = np.eye(len(PROBES), dtype=bool)
-    return float(cosines[matching].mean()), float(cosines[~matching].mean())
-
-
-def fit(encoder: Encoder) -> tuple[float, float] | None:
-    """The scale and the offset, or None if the encoder cannot tell an answer from any other sentence."""
-    matching, unrelated = measure(encoder)
+    is_pair = np.eye(len(PROBES), dtype=bool)
+    matching, unrelated = float(cosines[is_pair].mean()), float(cosines[~is_pair].mean())
     if not matching - unrelated > 0.01:
         return None
     scale = (_MATCHING - _UNRELATED) / (matching - unrelated)

@@ -1,4 +1,4 @@
-"""Which models are prepared on this machine. Hooks read this, so it loads none of them."""
+"""The embedding models that are installed on this machine. Hooks import this, so it loads none of them."""
 
 import json
 import os
@@ -10,6 +10,8 @@ MANIFEST = "eunoe-model.json"
 
 
 class Model(NamedTuple):
+    """An installed model's manifest: how to run it and how to scale its similarities."""
+
     name: str
     fingerprint: str  # of the weights: vectors made by another fingerprint are rebuilt
     pooling: str  # "first" or "mean"
@@ -23,6 +25,7 @@ class Model(NamedTuple):
 
 
 def root() -> str:
+    """Return the folder that holds all installed models."""
     return os.path.join(home.cache(), "models")
 
 
@@ -39,6 +42,7 @@ def find(name: str) -> Model | None:
 
 
 def remove(name: str) -> bool:
+    """Delete an installed model. Returns whether there was one."""
     import shutil
 
     if found := os.path.isdir(folder(name)):

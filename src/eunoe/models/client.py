@@ -1,9 +1,10 @@
-"""Reaching the worker, and starting it when it is not there. Hooks load this, so it stays light."""
+"""Connecting to the worker, and starting or stopping it. Hooks import this, so it stays light."""
 
 import json
 import os
 import sys
 import time
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from eunoe import home as disk
@@ -17,7 +18,7 @@ _LONGEST_BACKOFF = 600
 
 
 class Attempt(NamedTuple):
-    """Starts that have not been seen to work. A worker removes the record once it is serving."""
+    """The record of the worker's failed starts. A worker removes it once it is serving."""
 
     tries: int = 0
     at: float = 0
@@ -29,6 +30,7 @@ class Attempt(NamedTuple):
 
 
 def model_for(settings: Settings) -> catalog.Model:
+    """Return the installed model that the settings choose. Raises `Unavailable` if search by meaning cannot run."""
     if not settings.semantic_search:
         raise Unavailable(SEMANTIC_SEARCH_IS_OFF)
     if model := catalog.find(settings.model):
@@ -37,17 +39,17 @@ def model_for(settings: Settings) -> catalog.Model:
 
 
 def connect(home: str, settings: Settings, *, timeout: float, wait: float = 0) -> wire.Call:
-    """A call to the worker. One is started if need be, and waited for up to `wait` seconds."""
+    """Open a call to the worker, starting one if necessary and waiting up to `wait` seconds for it."""
     model, deadline = model_for(settings), time.monotonic() + wait
     while True:
         if address := wire.address(home):
-            try:
+            with suppress(Unavailable):  # the address of a worker that was killed
                 call = wire.Call(address, timeout)
-                if address.fingerprint == model.fingerprint and _numbers(address.version) >= _numbers(VERSION):
+                if address.fingerprint == model.fingerprint and _version_tuple(address.version) >= _version_tuple(
+                    VERSION
+                ):
                     return call
                 call.finish(op="stop")
-            except Unavailable:  # left behind by a worker that was killed
-                pass
         _start(home)
         if time.monotonic() >= deadline:
             raise Unavailable("the worker is still starting")
@@ -55,15 +57,13 @@ def connect(home: str, settings: Settings, *, timeout: float, wait: float = 0) -
 
 
 def wake(home: str, settings: Settings) -> None:
-    """Have a worker running soon, and looking for new memories. Never waits for one to start, and never fails."""
-    try:
+    """Tell the worker to embed new memories, starting one if necessary. Never waits for that, and never raises."""
+    with suppress(Unavailable):
         connect(home, settings, timeout=0.1).finish(op="wake")
-    except Unavailable:
-        return
 
 
 def status(home: str) -> dict[str, Any] | None:
-    """What a running worker says of itself. None when none answers."""
+    """Return the running worker's status, or None if none answers."""
     try:
         return dict(wire.Call(address, 5).finish(op="status")) if (address := wire.address(home)) else None
     except Unavailable:
@@ -71,7 +71,7 @@ def status(home: str) -> dict[str, Any] | None:
 
 
 def stop(home: str) -> bool:
-    """Returns once no worker is left; False if there was none."""
+    """Stop the worker and wait until it is gone. Returns whether there was one."""
     deadline, found = time.monotonic() + 20, False
     # One that was started a moment ago does not hold its lock yet.
     while wire.is_running(home) or (not (last := attempt(home)).error and 0 <= time.time() - last.at < 1):
@@ -79,11 +79,9 @@ def stop(home: str) -> bool:
         if time.monotonic() > deadline:
             pid = address.pid if (address := wire.address(home)) else "unknown"
             raise Unavailable(f"The worker (process {pid}) does not stop. End it by hand; it holds nothing unsaved.")
-        try:
+        with suppress(Unavailable):
             if address := wire.address(home):
                 wire.Call(address, 2).finish(op="stop")
-        except Unavailable:
-            pass
         time.sleep(0.02)
     disk.remove(os.path.join(home, ATTEMPT))
     return found
@@ -103,7 +101,7 @@ def record_attempt(home: str, record: Attempt | None) -> None:
         disk.write(os.path.join(home, ATTEMPT), json.dumps(record))
 
 
-def _numbers(version: str) -> list[int]:
+def _version_tuple(version: str) -> list[int]:
     return [int(part) for part in version.split(".") if part.isdecimal()]
 
 

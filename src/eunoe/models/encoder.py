@@ -1,31 +1,51 @@
-"""Text to unit vectors, with a prepared model."""
+"""Turning text into embeddings (unit vectors) with an installed ONNX model."""
 
+import os
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tokenizers
 from numpy.typing import NDArray
 
-from eunoe.models import runtime
 from eunoe.models.catalog import Model
 
 Vector = NDArray[np.float32]
 
 
 def widen(bfloat16: NDArray[np.uint16]) -> NDArray[np.float32]:
-    """A bfloat16 is the top half of a float32."""
+    """Convert raw bfloat16 values, each the top half of a float32."""
     return (bfloat16.astype(np.uint32) << 16).view(np.float32)
 
 
+def load_runtime() -> Any:
+    """Import ONNX Runtime with its telemetry off. Nothing else may import it."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # only this variable stops the event that is sent on import
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
+def _open_session(path: Path) -> Any:
+    onnxruntime = load_runtime()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    options.enable_mem_pattern = False  # it would keep a plan for every input length
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
 class Encoder:
-    """Safe to call from several threads. Each call uses one core, and lets go of the GIL while it runs."""
+    """A loaded embedding model. It is thread-safe: each call uses one core, and releases the GIL while it runs."""
 
     def __init__(self, model: Model, folder: Path) -> None:
         self.model = model
         tokenizers.set_max_threads(1)
         self._tokenizer = tokenizers.Tokenizer.from_file(folder / "tokenizer.json").compile()
         self._truncation = tokenizers.Truncation(model.max_tokens)
-        self._session = runtime.session(folder / "model.onnx")
+        self._session = _open_session(folder / "model.onnx")
         self._inputs = [each.name for each in self._session.get_inputs()]
         outputs = [each.name for each in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]

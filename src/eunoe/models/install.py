@@ -1,4 +1,4 @@
-"""Fetching a model and preparing it in the user's cache. This is the only code that uses the network."""
+"""Downloading an embedding model and preparing it in the user's cache. Nothing else in this package goes online."""
 
 import hashlib
 import json
@@ -42,9 +42,9 @@ def install(name: str, source: Path | None, progress: Progress) -> Model:
 
 
 def holds_default(folder: Path) -> bool:
-    """Whether a folder is meant as the default model, and not as another one in ONNX form."""
+    """Return whether a folder is meant as the default model, and not as another one in ONNX form."""
     config = folder / "config.json"
-    return not _graph_in(folder) or (config.is_file() and _sha256(config) == _SHA256["config.json"])
+    return not _find_graph(folder) or (config.is_file() and _sha256(config) == _SHA256["config.json"])
 
 
 def _prepare_default(source: Path, target: Path) -> Model:
@@ -59,18 +59,18 @@ def _prepare_default(source: Path, target: Path) -> Model:
 
 
 def _prepare_onnx(name: str, source: Path, target: Path) -> Model:
-    if not (found := _graph_in(source)) or not (source / "tokenizer.json").is_file():
+    if not (found := _find_graph(source)) or not (source / "tokenizer.json").is_file():
         raise Invalid(f"{name} needs a tokenizer.json, and a model.onnx or onnx/model.onnx. Name its ONNX export.")
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
     for part in found.parent.glob("model.onnx*"):  # large models keep their weights in a second file
         shutil.copyfile(part, target / part.name)
     try:
-        prompts = _json(source / _PROMPTS).get("prompts") or {}
+        prompts = _read_json(source / _PROMPTS).get("prompts") or {}
         model = Model(
             name,
             fingerprint=_sha256(found)[:16],
-            pooling="first" if _json(source / _POOLING).get("pooling_mode_cls_token") else "mean",
-            max_tokens=min(_json(source / "config.json").get("max_position_embeddings", 512), weights.MAX_TOKENS),
+            pooling="first" if _read_json(source / _POOLING).get("pooling_mode_cls_token") else "mean",
+            max_tokens=min(_read_json(source / "config.json").get("max_position_embeddings", 512), weights.MAX_TOKENS),
             query_prefix=prompts.get("query", ""),
             passage_prefix=prompts.get("passage") or prompts.get("document", ""),
         )
@@ -102,7 +102,9 @@ def _download(name: str, folder: Path, progress: Progress) -> Path:
     if name == DEFAULT_MODEL:
         failure = next(filter(None, (fetch(file, REVISION) for file in _SHA256)), None)
     elif not (failure := fetch("tokenizer.json")):
-        next((file for file in _GRAPHS if not fetch(file)), None)
+        for graph in _GRAPHS:
+            if fetch(graph) is None:
+                break
         for optional in ("config.json", _POOLING, _PROMPTS, "onnx/model.onnx_data"):
             fetch(optional)
     if failure:
@@ -114,11 +116,11 @@ def _download(name: str, folder: Path, progress: Progress) -> Path:
     return folder
 
 
-def _graph_in(folder: Path) -> Path | None:
+def _find_graph(folder: Path) -> Path | None:
     return next((folder / name for name in _GRAPHS if (folder / name).is_file()), None)
 
 
-def _json(path: Path) -> Any:
+def _read_json(path: Path) -> Any:
     return json.loads(home.read(str(path)) or "{}")
 
 

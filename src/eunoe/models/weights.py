@@ -1,4 +1,4 @@
-"""The default encoder's published weights, turned into the arrays that its graph reads."""
+"""Converting the default model's published weights into the arrays that its ONNX graph reads."""
 
 import json
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ FILE = "model.onnx_data"
 MAX_TOKENS = 512
 
 # Plain 8-bit products are the fastest on every processor, but a few huge channels drown the others (cosine 0.96
-# to the float model). Turning inputs and weights by the same Hadamard matrix spreads those channels out and
+# to the float model). Rotating inputs and weights by the same Hadamard matrix spreads those channels out and
 # leaves the product as it was.
 BLOCK = 32
 # Without VNNI, x86 adds pairs of products in 16 bits. Weights a little under the full range keep that from clipping.
@@ -38,29 +38,29 @@ def configuration(source: Path) -> Any:
 
 
 def arrays(source: Path) -> Iterator[tuple[str, NDArray[Any]]]:
-    """By name, in the order of `FILE`. The graph holds their offsets: after a change here, run graph.py."""
+    """Yield each named array in the order of `FILE`. The graph holds their offsets: after a change, rebuild it."""
     config, tensors = configuration(source), _read_bfloat16(source)
-    turn = np.ones((1, 1), np.float32)
-    while len(turn) < BLOCK:
-        turn = np.kron(turn, np.array([[1, 1], [1, -1]], np.float32) / np.float32(2**0.5))
-    yield "turn", turn
+    rotation = np.ones((1, 1), np.float32)
+    while len(rotation) < BLOCK:
+        rotation = np.kron(rotation, np.array([[1, 1], [1, -1]], np.float32) / np.float32(2**0.5))
+    yield "turn", rotation
     head = config["hidden_size"] // config["num_attention_heads"]
-    for reach in ("local", "global"):
-        angles = np.outer(np.arange(MAX_TOKENS), config[f"{reach}_rope_theta"] ** -(np.arange(0, head, 2) / head))
-        yield f"{reach}.cos", np.cos(angles).astype(np.float32)
-        yield f"{reach}.sin", np.sin(angles).astype(np.float32)
+    for span in ("local", "global"):
+        angles = np.outer(np.arange(MAX_TOKENS), config[f"{span}_rope_theta"] ** -(np.arange(0, head, 2) / head))
+        yield f"{span}.cos", np.cos(angles).astype(np.float32)
+        yield f"{span}.sin", np.sin(angles).astype(np.float32)
     yield from ((name, widen(tensors[name])) for name in sorted(tensors) if name.endswith("norm"))
     for n in range(config["num_hidden_layers"]):
         for matrix, parts in _PARTS.items():
             for part, weight in zip(parts, np.split(widen(tensors[f"layers.{n}.{matrix}"]), len(parts)), strict=True):
-                rows = (weight.reshape(-1, BLOCK) @ turn).reshape(weight.shape)
+                rows = (weight.reshape(-1, BLOCK) @ rotation).reshape(weight.shape)
                 scales = np.maximum(np.abs(rows).max(axis=1), 1e-12) / _LARGEST_WEIGHT
                 yield f"layers.{n}.{part}", np.rint(rows.T / scales).astype(np.int8)
                 yield f"layers.{n}.{part}.scales", scales
 
 
 def _read_bfloat16(source: Path) -> dict[str, NDArray[np.uint16]]:
-    """The tensors of a safetensors file as raw 16-bit words, since NumPy has no bfloat16."""
+    """Return the tensors of a safetensors file as raw 16-bit words, since NumPy has no bfloat16."""
     with (path := source / "model.safetensors").open("rb") as file:
         length = int.from_bytes(file.read(8), "little")
         header = json.loads(file.read(length))

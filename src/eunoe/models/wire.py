@@ -1,8 +1,7 @@
-"""How to talk to a running worker.
+"""The worker's socket protocol: a token, then length-prefixed `marshal` messages, decoded only if the token matches.
 
-This is all that a hook loads while one is running, so it does without `json`, `socket` and `typing`: together they
-take longer to import than the interpreter takes to start. A caller sends the token, then messages in `marshal`'s
-format, each after its length. Nothing is decoded until the token has matched.
+While a worker runs, this is all that a hook loads. So it avoids `json`, `socket` and `typing`, which together take
+longer to import than the interpreter takes to start.
 """
 
 from __future__ import annotations
@@ -24,7 +23,7 @@ _FORMAT = 4  # the same in every Python that Eunoe runs on
 
 
 class Address:
-    """The lines of the address file. A newer worker may write more of them."""
+    """Where and what the running worker is: the lines of its address file. A newer worker may write more of them."""
 
     def __init__(self, where: str, token: str, pid: str, version: str, fingerprint: str, *_: str) -> None:
         self.where = where  # a socket's path, or a port on loopback
@@ -36,7 +35,7 @@ def address(home: str) -> Address | None:
         found = Address(*disk.read(os.path.join(home, ADDRESS)).split("\n"))
     except (TypeError, OSError):
         return None
-    # The port of a worker that was killed may have gone to a stranger.
+    # Another program may now have the port of a worker that was killed.
     return None if found.where.isdecimal() and not is_running(home) else found
 
 
@@ -47,54 +46,56 @@ def is_running(home: str) -> bool:
 
 
 def setting() -> list[str]:
-    """What two processes must share for one to do the other's work."""
-    aside = ("EUNOE_HOME", "EUNOE_LLM_API_KEY", "EUNOE_TEAM_TOKEN", "EUNOE_ASSISTANT_")  # no answer depends on them
-    names = (name for name in os.environ if name.startswith("EUNOE_") and not name.startswith(aside))
+    """Return the version and environment that a hook and the worker must share for the worker to handle its event."""
+    ignored = ("EUNOE_HOME", "EUNOE_LLM_API_KEY", "EUNOE_TEAM_TOKEN", "EUNOE_ASSISTANT_")  # these change no answer
+    names = (name for name in os.environ if name.startswith("EUNOE_") and not name.startswith(ignored))
     return [VERSION, os.path.expanduser("~"), disk.cache(), *sorted(f"{name}={os.environ[name]}" for name in names)]
 
 
 class Call:
-    """One conversation. Any failure is `Unavailable`."""
+    """One request to the worker, over its own connection. Any failure raises `Unavailable`."""
 
-    def __init__(self, address: Address, timeout: float) -> None:
+    def __init__(self, worker: Address, timeout: float) -> None:
         import _socket
 
-        port = int(address.where) if address.where.isdecimal() else None
+        port = int(worker.where) if worker.where.isdecimal() else None
         self._socket = _socket.socket(getattr(_socket, "AF_INET" if port else "AF_UNIX"))  # Windows lacks the second
         self._socket.settimeout(timeout)
         try:
-            self._socket.connect(("127.0.0.1", port) if port else address.where)
-            self._socket.sendall(address.token.encode())
+            self._socket.connect(("127.0.0.1", port) if port else worker.where)
+            self._socket.sendall(worker.token.encode())
         except OSError as error:
-            raise self._lost(error) from error
+            raise self._close_with_error(error) from error
 
     def send(self, **message: object) -> None:
         try:
             write(self._socket, message)
         except OSError as error:
-            raise self._lost(error) from error
+            raise self._close_with_error(error) from error
 
     def finish(self, **message: object) -> Any:
         """Send the last message, and return the answer."""
-        self.send(**message)
         try:
+            write(self._socket, message)
             answer = read(self._socket)
         except OSError as error:
-            raise self._lost(error) from error
+            raise self._close_with_error(error) from error
         self._socket.close()
         return answer
 
-    def _lost(self, error: OSError) -> Unavailable:
+    def _close_with_error(self, error: OSError) -> Unavailable:
         self._socket.close()
         return Unavailable(f"the worker {'is slow' if isinstance(error, TimeoutError) else 'went away'}")
 
 
 def write(connection: socket, message: Any) -> None:
+    """Send one message."""
     body = marshal.dumps(message, _FORMAT)
     connection.sendall(len(body).to_bytes(4) + body)
 
 
 def read(connection: socket) -> Any:
+    """Receive one message."""
     return marshal.loads(read_exactly(connection, int.from_bytes(read_exactly(connection, 4))))
 
 

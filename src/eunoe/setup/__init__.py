@@ -1,1 +1,1 @@
-"""Connects hosts to Eunoe and takes it out of them again, and updates or removes Eunoe itself."""
+"""Connecting hosts to Eunoe and disconnecting them, and updating or uninstalling Eunoe itself."""

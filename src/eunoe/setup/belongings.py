@@ -1,4 +1,4 @@
-"""What in a home is Eunoe's. A home that the user chose may hold other things too, and those are never touched."""
+"""Finding Eunoe's own files in a home. A home that the user chose may hold others, which are never touched."""
 
 import os
 from contextlib import suppress
@@ -40,6 +40,8 @@ _OURS = {
 
 
 class Belongings(NamedTuple):
+    """The existing paths in a home that are Eunoe's."""
+
     files: list[str]
     trees: list[str]  # folders that are Eunoe's with all that is in them, whatever its mode
     folders: list[str]  # that hold some of those, and perhaps other things. The home itself comes last
@@ -47,8 +49,9 @@ class Belongings(NamedTuple):
 
 def find(home: str) -> Belongings:
     patterns = [each for sign, own in _OURS.items() if os.path.exists(os.path.join(home, sign)) for each in own.split()]
-    patterns += [archive.FILE] * (os.path.basename(home) == ".eunoe" or _has_own_history(home))
-    patterns += [each + side for each in patterns if each.endswith(".db") for side in filter(None, backups.SIDES)]
+    if os.path.basename(home) == ".eunoe" or _has_own_history(home):
+        patterns.append(archive.FILE)
+    patterns += [each + side for each in patterns if each.endswith(".db") for side in backups.SIDES[1:]]
     names = [(each, name) for each in patterns for name in glob(each, root_dir=home)]
     trees = [os.path.normpath(os.path.join(home, name)) for each, name in names if each.endswith("/")]
     named = [os.path.normpath(os.path.join(home, name)) for _, name in names] + calls.paths()
@@ -61,7 +64,7 @@ def find(home: str) -> Belongings:
 
 
 def _has_own_history(home: str) -> bool:
-    """Other programs use that name too."""
+    """Return whether `history.db` is Eunoe's. Other programs use that name too."""
     with suppress(EunoeError), copying.opened(home, archive.FILE) as db:
         return {"turns", "bookmarks"} <= set(db.column("SELECT name FROM sqlite_schema"))
     return False

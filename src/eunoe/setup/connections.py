@@ -1,4 +1,4 @@
-"""Connecting a host and disconnecting it: work out a plan without touching anything, then carry it out."""
+"""Connecting and disconnecting a host: make a plan without touching anything, then apply it."""
 
 import itertools
 import os
@@ -14,12 +14,14 @@ from eunoe.setup.pieces import Draft, Entry, OwnFile, Piece
 from eunoe.setup.receipt import Connection
 
 _BOM = "\ufeff"
-_ANYWHERE = launch.Launch(("eunoe",))  # taking pieces out does not depend on where the program is
+_ANYWHERE = launch.Launch(("eunoe",))  # removing edits does not depend on where the program is
 
 _Identity = tuple[str, type[Piece], str, tuple[str, ...]]
 
 
 class Plan(NamedTuple):
+    """The file changes that would connect a host or, if `leaving`, disconnect it."""
+
     connection: Connection
     leaving: bool
     changes: list[Change]
@@ -28,27 +30,26 @@ class Plan(NamedTuple):
 
 
 def current(host: Host) -> Connection:
-    """The host as this environment places it, with the choices it was last connected with."""
+    """Return a host's connection for this environment, with the choices that it was last connected with."""
     place = (host.name, host.moved())
     return next((each for each in receipt.load().connections if (each.host, each.moved) == place), Connection(*place))
 
 
 def known() -> list[Connection]:
-    """Every host, and every other profile of one that was connected."""
+    """Return a connection for every host, and for every other profile of one that was connected."""
     recorded = [each for each in receipt.load().connections if each.host in HOSTS]
-    return sorted(
-        dict.fromkeys([*map(current, HOSTS.values()), *recorded]), key=lambda each: list(HOSTS).index(each.host)
-    )
+    unique = dict.fromkeys([*map(current, HOSTS.values()), *recorded])
+    return sorted(unique, key=lambda each: list(HOSTS).index(each.host))
 
 
 def is_recorded(connection: Connection) -> bool:
-    """Whether it was connected to this store, and not to one in another EUNOE_HOME."""
+    """Return whether set-up connected the host to this home, and not to one in another EUNOE_HOME."""
     return connection in receipt.load().connections
 
 
 def is_connected(connection: Connection) -> bool:
-    """Whether the server's entry is there. A file that cannot be read counts if set-up once wrote to it."""
-    entries = [(piece, False) for piece, _ in layout.pieces(connection, _ANYWHERE) if isinstance(piece, Entry)]
+    """Return whether the host has Eunoe's MCP entry. An unreadable file counts if set-up once wrote to it."""
+    entries = [(edit, False) for edit, _ in layout.pieces(connection, _ANYWHERE) if isinstance(edit, Entry)]
     try:
         return bool(_plan(connection, entries, leaving=True).changes)
     except (EunoeError, OSError):
@@ -56,32 +57,33 @@ def is_connected(connection: Connection) -> bool:
 
 
 def connect(connection: Connection, tools: Sequence[str]) -> Plan:
-    """Hosts that share a folder of commands spell them differently, so the first in the catalog writes them."""
+    """Plan the edits that connect a host. Of hosts that share a commands folder, the first in the catalog writes it."""
     earlier = itertools.takewhile(lambda each: each.host != connection.host, known())
-    written = _needs(filter(is_recorded, earlier))
-    pieces = [
-        (piece, wanted)
-        for piece, wanted in layout.pieces(connection, launch.here(), tools)
-        if not (isinstance(piece, OwnFile) and _identity(piece) in written)
+    written = _wanted_by(filter(is_recorded, earlier))
+    edits = [
+        (edit, wanted)
+        for edit, wanted in layout.pieces(connection, launch.here(), tools)
+        if not (isinstance(edit, OwnFile) and _identity(edit) in written)
     ]
-    return _plan(connection, pieces, leaving=False)
+    return _plan(connection, edits, leaving=False)
 
 
 def staying(leaving: Sequence[Connection]) -> list[Connection]:
+    """Return the hosts that stay connected once these have left."""
     return [each for each in known() if each not in leaving and is_connected(each)]
 
 
-def disconnect(connection: Connection, staying: Iterable[Connection]) -> Plan:
-    """A file that one of the `staying` hosts also reads, perhaps through a link, keeps what that host needs."""
-    pieces = [piece for piece, _ in layout.pieces(connection, _ANYWHERE)]
-    entries = {_identity(piece) for piece in pieces if isinstance(piece, Entry)}
+def disconnect(connection: Connection, others: Iterable[Connection]) -> Plan:
+    """Plan the edits that disconnect a host, keeping what the `others` need of a file that they share with it."""
+    edits = [edit for edit, _ in layout.pieces(connection, _ANYWHERE)]
+    entries = {_identity(edit) for edit in edits if isinstance(edit, Entry)}
     # A host that was never set up can seem connected, by reading this one's entry.
-    shared = _needs(other for other in staying if is_recorded(other) or not entries & _needs([other]))
-    return _plan(connection, [(piece, False) for piece in pieces if _identity(piece) not in shared], leaving=True)
+    shared = _wanted_by(other for other in others if is_recorded(other) or not entries & _wanted_by([other]))
+    return _plan(connection, [(edit, False) for edit in edits if _identity(edit) not in shared], leaving=True)
 
 
 def todo(plan: Plan) -> list[str]:
-    """What only the user can do, where the plan makes it necessary."""
+    """Return the steps that the user must take by hand after this plan."""
     host = HOSTS[plan.connection.host]
     changed = {what for change in plan.changes for what in change.what}
     steps = [(host.hooks_todo, plan.connection.hooks and "hooks" in changed), (host.todo, "tools" in changed)]
@@ -89,6 +91,7 @@ def todo(plan: Plan) -> list[str]:
 
 
 def carry_out(plan: Plan) -> None:
+    """Write a plan's changes, and record them in the manifest."""
     for change in plan.changes:
         files.check(change)
     record = receipt.load()
@@ -98,32 +101,32 @@ def carry_out(plan: Plan) -> None:
     if not plan.leaving:  # first, so that even an interrupted set-up can be undone exactly
         record.found |= plan.found
         receipt.save(record)
-    edited = {path for path, *_ in _needs(each for each in others if each.host in HOSTS)}  # these have their copy
+    edited = {path for path, *_ in _wanted_by(each for each in others if each.host in HOSTS)}  # already backed up
     for change in plan.changes:
         files.apply(change, record.found, keep_copy=first_time and os.path.realpath(change.path) not in edited)
     record.found |= plan.found
     receipt.save(record)
 
 
-def _identity(piece: Piece) -> _Identity:
-    return os.path.realpath(piece.path), type(piece), piece.what, getattr(piece, "keys", ())
+def _identity(edit: Piece) -> _Identity:
+    return os.path.realpath(edit.path), type(edit), edit.what, getattr(edit, "keys", ())
 
 
-def _needs(connections: Iterable[Connection]) -> set[_Identity]:
-    return {_identity(piece) for each in connections for piece, wanted in layout.pieces(each, _ANYWHERE) if wanted}
+def _wanted_by(connections: Iterable[Connection]) -> set[_Identity]:
+    return {_identity(edit) for each in connections for edit, wanted in layout.pieces(each, _ANYWHERE) if wanted}
 
 
-def _plan(connection: Connection, pieces: Sequence[tuple[Piece, bool]], *, leaving: bool) -> Plan:
-    wanted = {_identity(piece) for piece, is_wanted in pieces if is_wanted}
+def _plan(connection: Connection, edits: Sequence[tuple[Piece, bool]], *, leaving: bool) -> Plan:
+    wanted = {_identity(edit) for edit, is_wanted in edits if is_wanted}
     by_file: dict[str, list[tuple[Piece, bool]]] = {}
-    for piece, is_wanted in pieces:
-        if is_wanted or _identity(piece) not in wanted:
-            by_file.setdefault(os.path.realpath(piece.path), []).append((piece, is_wanted))
+    for edit, is_wanted in edits:
+        if is_wanted or _identity(edit) not in wanted:
+            by_file.setdefault(os.path.realpath(edit.path), []).append((edit, is_wanted))
     plan, found = Plan(connection, leaving, [], {}, []), receipt.load().found
     for path, steps in by_file.items():
         plan.found[path] = dict(found.get(path, {}))
         try:
-            _edit(plan, steps, plan.found[path])
+            _plan_file(plan, steps, plan.found[path])
         except Malformed as error:
             if any(is_wanted for _, is_wanted in steps) or _mentions_eunoe(path):
                 raise Invalid(
@@ -136,26 +139,27 @@ def _plan(connection: Connection, pieces: Sequence[tuple[Piece, bool]], *, leavi
     return plan
 
 
-def _edit(plan: Plan, steps: list[tuple[Piece, bool]], found: dict[str, str]) -> None:
+def _plan_file(plan: Plan, steps: list[tuple[Piece, bool]], found: dict[str, str]) -> None:
+    """Add to the plan the change that these edits make to one file, if any."""
     path = steps[0][0].path
     before = files.read(path)
     bom = _BOM if before and before.startswith(_BOM) else ""
-    draft = Draft(text := (before or "").removeprefix(bom), found)
-    what: list[str] = []
-    taken = [piece for piece, is_wanted in reversed(steps) if not is_wanted]
-    for step, piece in [(piece.take, piece) for piece in taken] + [
-        (piece.put, piece) for piece, is_wanted in steps if is_wanted
-    ]:
+    text = (before or "").removeprefix(bom)
+    draft, what = Draft(text, found), []
+    actions = [(edit.remove, edit) for edit, is_wanted in reversed(steps) if not is_wanted]
+    actions += [(edit.apply, edit) for edit, is_wanted in steps if is_wanted]
+    for action, edit in actions:
         old = draft.text
-        step(draft)
-        what += [piece.what] if draft.text != old else []
+        action(draft)
+        if draft.text != old:
+            what.append(edit.what)
     plan.notes.extend(f"{files.short(path)} {note}" for note in draft.notes)
     if draft.text == text:
         return
     if before is not None and not text:
         found["empty"] = ""
     stays = draft.text or found.pop("empty", None) is not None
-    in_order = tuple(dict.fromkeys(piece.what for piece, _ in steps if piece.what in what))
+    in_order = tuple(dict.fromkeys(edit.what for edit, _ in steps if edit.what in what))
     plan.changes.append(Change(path, before, bom + draft.text if stays else None, in_order))
 
 

@@ -1,4 +1,4 @@
-"""Reading and replacing files that belong to someone else: links, modes and folders stay as they were found."""
+"""Reading and replacing a host's config files, so that links, modes and folders stay as they were found."""
 
 import difflib
 import errno
@@ -9,20 +9,22 @@ import stat
 import sys
 from typing import NamedTuple
 
-from eunoe import home
+from eunoe import git, home
 from eunoe.errors import Busy, Unavailable
 from eunoe.setup.formats import lines
 from eunoe.text import redact
 
-# A real path -> what has to be known later to leave it as it was found.
+# For each real path, what uninstalling must know to restore it exactly.
 Found = dict[str, dict[str, str]]
 
-_LARGEST = 256 << 20  # bytes; some hosts keep their history among their settings
+_MAX_MIB = 256  # some hosts keep their history among their settings
 _WORD = re.compile(r"""\"(?:\\.|[^"\\])*"|'[^']*'|[^\s"'{}\[\],:=]+""")
 _OWN_WORD = re.compile(r"mcp|--tools|(mcp__eunoe__|mcp\(eunoe/)?mem_[a-z_]+\)?")
 
 
 class Change(NamedTuple):
+    """The text of one file before and after set-up's edits."""
+
     path: str  # as the host knows it, which may be a link
     before: str | None  # None when there is no file
     after: str | None
@@ -33,38 +35,41 @@ class Change(NamedTuple):
         return "create" if self.before is None else "delete" if self.after is None else "update"
 
     def diff(self) -> str:
-        """Only what changes. Any value of the user's may be a secret, and a diff gets pasted and read by agents."""
+        """Return a diff without context and with the user's values masked, since any of them may be a secret."""
         old, new = ((text or "").splitlines() for text in (self.before, self.after))
         old_name, new_name = (os.devnull if text is None else short(self.path) for text in (self.before, self.after))
         diff = list(difflib.unified_diff(old, new, old_name, new_name, n=0, lineterm=""))
-        changed = diff[2:] if self.path.endswith((".md", ".js")) else _without_kept_values(diff[2:])
+        changed = diff[2:] if self.path.endswith((".md", ".js")) else _mask_user_values(diff[2:])
         return "\n".join([*diff[:2], *(redact.redact(line) if line[0] == "-" else line for line in changed)])
 
 
-def _without_kept_values(changed: list[str]) -> list[str]:
-    """A line that Eunoe adds to, or takes from, shows the user's values on both sides of the diff."""
+def _mask_user_values(changed: list[str]) -> list[str]:
+    """Replace with "…" each value that appears on both sides of a diff, and so is the user's."""
     old, new = (
         {word[0].strip("\"'") for line in changed if line[0] == sign for word in _WORD.finditer(line, 1)}
         for sign in "-+"
     )
     kept = {word for word in old & new if not _OWN_WORD.fullmatch(word)}
 
-    def hidden(word: re.Match[str]) -> str:
+    def mask(word: re.Match[str]) -> str:
         is_name = word.string.startswith((": ", ":{", ":[", ':"', " ="), word.end())
         return "…" if word[0].strip("\"'") in kept and not is_name else word[0]
 
-    return [line if line[0] == "@" else line[0] + _WORD.sub(hidden, line[1:]) for line in changed]
+    return [line if line[0] == "@" else line[0] + _WORD.sub(mask, line[1:]) for line in changed]
 
 
 def short(path: str) -> str:
+    """Abbreviate the user's home folder to `~`."""
     user = os.path.expanduser("~")
     return "~" + path[len(user) :] if path.startswith(user + os.sep) else path
 
 
 def read(path: str) -> str | None:
+    """Return a file's text, or None if it does not exist. Raises unless it is a plain UTF-8 file."""
     try:
-        if not stat.S_ISREG((status := os.stat(path)).st_mode) or status.st_size > _LARGEST:
-            raise OSError(f"{short(path)} is not a plain file of up to {_LARGEST >> 20} MiB. Mend that, and try again.")
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode) or status.st_size > _MAX_MIB << 20:
+            raise OSError(f"{short(path)} is not a plain file of up to {_MAX_MIB} MiB. Mend that, and try again.")
         with open(path, "rb") as file:
             data = file.read()
     except FileNotFoundError:
@@ -76,7 +81,7 @@ def read(path: str) -> str | None:
 
 
 def check(change: Change) -> None:
-    """Refuse what could not be written, so that a host is changed whole or not at all."""
+    """Raise if the file is read-only or has changed since the plan, so that a host is changed whole or not at all."""
     path = os.path.realpath(change.path)
     if read(path) != change.before:
         raise Busy(f"{short(change.path)} was changed by another program just now. Run the command again.")
@@ -89,7 +94,7 @@ def check(change: Change) -> None:
 
 
 def apply(change: Change, found: Found, *, keep_copy: bool) -> None:
-    """A copy that was kept goes again once the file is the same as it."""
+    """Write or delete the file, with `keep_copy` after backing it up. A backup goes once the file equals it again."""
     path = os.path.realpath(change.path)
     backup = os.path.join(backups(), f"{hashlib.sha256(os.fsencode(path)).hexdigest()[:8]}-{os.path.basename(path)}")
     if keep_copy and change.before:
@@ -103,11 +108,12 @@ def apply(change: Change, found: Found, *, keep_copy: bool) -> None:
 
 
 def backups() -> str:
-    """Not in Eunoe's home, which holds no secrets, and not beside the file, which may be in a repository."""
+    """Return the folder for copies of host files. They may hold secrets, so it is outside the home and repositories."""
     return os.path.realpath(os.path.join(home.cache(), "host-backups"))
 
 
 def overwrite(path: str, data: bytes) -> None:
+    """Replace a file's contents in place, keeping its inode."""
     with open(path, "r+b") as file:
         file.write(data)
         file.truncate()
@@ -118,7 +124,7 @@ def _write(path: str, text: str, found: Found) -> None:
         found[folder] = {"empty": ""}
     old = os.stat(path) if os.path.exists(path) else None
     if old and (old.st_nlink > 1 or (sys.platform != "win32" and old.st_uid != os.geteuid())):
-        overwrite(path, text.encode())  # a new file would part from its other names, or change hands
+        overwrite(path, text.encode())  # replacing it would break its hard links, or change its owner
         return
     try:
         home.write(path, text, durable=True)
@@ -131,13 +137,14 @@ def _write(path: str, text: str, found: Found) -> None:
 
 
 def _remove(path: str, found: Found) -> None:
+    """Delete a file, and the folders that set-up made for it if they are now empty."""
     os.remove(path)
     user = os.path.realpath(os.path.expanduser("~"))
-    while not os.listdir(path := os.path.dirname(path)) and not found.pop(path, None) and path != user:
-        os.rmdir(path)
+    for folder in git.ancestors(path)[1:]:
+        if os.listdir(folder) or found.pop(folder, None) is not None or folder == user:
+            break
+        os.rmdir(folder)
 
 
 def _existing_folder(path: str) -> str:
-    while not os.path.isdir(path := os.path.dirname(path)) and os.path.dirname(path) != path:
-        continue
-    return path
+    return next(filter(os.path.isdir, git.ancestors(path)[1:]), path)

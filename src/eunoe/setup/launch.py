@@ -1,4 +1,4 @@
-"""How a host starts Eunoe: which program, and how to say so to the host's shell."""
+"""The command by which a host starts Eunoe, quoted for the host's shell."""
 
 import os
 import re
@@ -12,19 +12,21 @@ from eunoe import home
 from eunoe.errors import Invalid
 
 # Folders that change with each version, and those that uvx and `pipx run` throw away.
-_PASSING = r"/(Cellar|nix/store|archive-v\d+|environments-v\d+|(\.cache|Caches)/pipx|pipx/(\.cache|Cache))/"
+_TEMPORARY = r"/(Cellar|nix/store|archive-v\d+|environments-v\d+|(\.cache|Caches)/pipx|pipx/(\.cache|Cache))/"
 _WORD = r"""(?:'[^']*'|"[^"]*"|[^\s'";&|])+"""
 _HOOK = rf"(?:EUNOE_HOME={_WORD} |& |cmd /d /c call )?({_WORD}|{_WORD} -P -m eunoe) hook [a-z-]+(?:; exit 0)?"
 _PROGRAM = r"""(?<![\w.-])eunoe(\.exe|\.cmd)?['"]?$"""
 
 
 class Launch(NamedTuple):
+    """The program and home that hosts are pointed at."""
+
     program: tuple[str, ...]
     home: str = ""  # a moved store, which an editor started from the desktop would not know about
     windows: bool = False
 
     def hook(self, host: str, *, powershell: bool = False) -> str:
-        """A command line that cannot block the host, even after the program is gone."""
+        """Return the hook's command line, which cannot block the host even after the program is gone."""
         words = [*self.program, "hook", host]
         if not self.windows:
             setting = f"EUNOE_HOME={shlex.quote(self.home)} " if self.home else ""
@@ -38,13 +40,13 @@ class Launch(NamedTuple):
 
 
 def is_hook(command: object) -> bool:
-    """Whether the command runs Eunoe's hook and nothing else. One that does more is the user's."""
+    """Return whether a command runs Eunoe's hook and nothing else. One that does more is the user's."""
     found = re.fullmatch(_HOOK, command) if isinstance(command, str) else None
     return bool(found and re.search(_PROGRAM, found[1]))
 
 
 def here() -> Launch:
-    """This installation, by a path that outlives an update and does not depend on a host's PATH."""
+    """Return the launch for this installation, by a path that outlives an update and does not depend on PATH."""
     windows = sys.platform == "win32"
     # On Windows a variable is set for the whole account, so every host sees it already.
     moved = home.locate() if os.environ.get("EUNOE_HOME") and not windows else ""
@@ -55,7 +57,7 @@ def _program() -> tuple[str, ...]:
     scripts = (str(file.locate()) for file in metadata.files("eunoe") or () if file.name in ("eunoe", "eunoe.exe"))
     script = next(filter(os.path.isfile, map(os.path.abspath, scripts)), None)
     for path in (script or sys.executable, shutil.which("eunoe")):
-        if path and not re.search(_PASSING, path.replace("\\", "/")):
+        if path and not re.search(_TEMPORARY, path.replace("\\", "/")):
             # -P, or a folder called eunoe in the user's project would be run in place of the package.
             return (path, "-P", "-m", "eunoe") if path == sys.executable else (os.path.abspath(path),)
     raise Invalid(

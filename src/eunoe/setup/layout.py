@@ -1,4 +1,4 @@
-"""Turns a host's facts into the pieces that connect it."""
+"""Turning a host's entry in the catalog into the config edits that connect it."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -20,15 +20,15 @@ _END_SECONDS = 3  # the most that Codex accepts for the end of a session
 
 
 def pieces(connection: Connection, launch: Launch, tools: Sequence[str] = ()) -> Iterator[tuple[Piece, bool]]:
-    """Every piece that the host can have, in the order to put them in, and whether it is wanted now."""
+    """Yield every edit that the host can have, in the order to apply them, and whether it is wanted now."""
     host = HOSTS[connection.host]
 
     def path(file: str) -> str:
         return host.path(file, connection.moved)
 
-    def candidates(files: Sequence[str], *signs: Callable[[str], bool]) -> Iterator[tuple[str, bool]]:
-        """The wanted file is the first with the earliest of the signs, else the last."""
-        chosen = next((file for sign in signs for file in map(path, files) if sign(file)), path(files[-1]))
+    def candidates(files: Sequence[str], *tests: Callable[[str], bool]) -> Iterator[tuple[str, bool]]:
+        """Yield each file and whether it is wanted: the first to pass the earliest test is, or else the last."""
+        chosen = next((file for test in tests for file in map(path, files) if test(file)), path(files[-1]))
         return ((file, file == chosen) for file in dict.fromkeys(map(path, files)))
 
     server = host.server
@@ -46,18 +46,13 @@ def pieces(connection: Connection, launch: Launch, tools: Sequence[str] = ()) ->
         file = path(server.also)
         yield Entry(file, "tools", (*server.keys, "eunoe"), entry), os.path.isdir(os.path.dirname(file))
     if allow := host.allow:
-        start = allow.rule.partition("{}")[0] + "mem_"
+        prefix = allow.rule.partition("{}")[0] + "mem_"
         rules = [allow.rule.format(tool) for tool in tools]
-        yield (
-            Items(
-                path(allow.file),
-                "permissions",
-                allow.keys,
-                rules,
-                lambda rule: rule.startswith(start) and "*" not in rule,
-            ),
-            True,
-        )
+
+        def is_ours(rule: str) -> bool:
+            return rule.startswith(prefix) and "*" not in rule
+
+        yield Items(path(allow.file), "permissions", allow.keys, rules, is_ours), True
     if host.plugins_in:
         note = "also enables Eunoe's plugin, so each tool is listed twice. Remove it under /plugin."
         yield Caution(path(host.plugins_in), "plugin", ("enabledPlugins", "eunoe@eunoe"), True, note), True
@@ -85,10 +80,7 @@ def pieces(connection: Connection, launch: Launch, tools: Sequence[str] = ()) ->
 
 
 def _with_shared_workspace(host: Host, files: Sequence[str]) -> Host:
-    """Give a host the workspace variable of another whose list of servers it shares through a link.
-
-    The two then write the same entry. The server ignores a variable that its host does not expand.
-    """
+    """Give a host the workspace variable of another whose list of servers it shares, so both write one entry."""
     real = set(map(os.path.realpath, files))
     for other in HOSTS.values():
         if other.server.workspace and any(os.path.realpath(other.path(file)) in real for file in other.server.files):
@@ -97,22 +89,21 @@ def _with_shared_workspace(host: Host, files: Sequence[str]) -> Host:
 
 
 def server_entry(host: Host, launch: Launch, spec: str = "core", tools: Sequence[str] = ()) -> dict[str, Any]:
+    """Return Eunoe's entry for the host's list of MCP servers."""
     server = host.server
     words = [*launch.program, "mcp", *([] if spec == "core" else ["--tools", spec])]
     if server.workspace:
         words.append(f"--workspace={server.workspace}")  # one word, in case the host drops an empty one
     env = {"EUNOE_HOME": launch.home or None}
-    start = (
-        {"command": words, "environment": env}
-        if server.one_list
-        else {"command": words[0], "args": words[1:], "env": env}
-    )
+    start = {"command": words[0], "args": words[1:], "env": env}
+    if server.one_list:
+        start = {"command": words, "environment": env}
     entry = start | dict(server.extra) | ({server.approved_in: list(tools)} if server.approved_in else {})
     return entry if server.keys else {"id": "mcp-eunoe", "name": "@deepseek-ai/dsh-mcp-client", "config": entry}
 
 
 def hook_items(host: str, hooks: Hooks, launch: Launch) -> list[tuple[Keys, dict[str, Any]]]:
-    """For each event, the list that it has in the host's file and our item for that list."""
+    """Return, for each hook event, the keys of its list in the host's file and Eunoe's item for that list."""
     command = launch.hook(host, powershell=hooks.powershell in ("always", "shell"))
     handler: dict[str, Any] = {"type": "command", "command": command, **dict(hooks.extra)}
     if launch.windows and hooks.powershell == "shell":

@@ -1,4 +1,4 @@
-"""The repository's plugins, made from the same facts as set-up. `python -m eunoe.setup.plugins` writes them."""
+"""`python -m eunoe.setup.plugins`: generates the repository's plugins from the same facts as set-up."""
 
 import json
 import os
@@ -16,10 +16,12 @@ _DESCRIPTION = "The memory a coding agent keeps between sessions."
 _ABOUT = {"name": "eunoe", "version": VERSION, "description": _DESCRIPTION}
 _OWNER = {"name": "Eunoe"}
 _MANIFEST = _ABOUT | {"author": _OWNER, "license": "MIT"}
+_CODEX = {"hooks": "./hooks/hooks.json", "mcpServers": "./.mcp.json"}
+_PI = {"name": "eunoe-pi", "type": "module", "keywords": ["pi-package"]}
 
 
 def files() -> dict[str, str]:
-    """Each file's path in the repository, and its text."""
+    """Return the text of each generated file, by its path in the repository."""
     documents: dict[str, Any] = {
         ".claude-plugin/marketplace.json": _marketplace("./plugins/claude-code"),
         "plugins/claude-code/.claude-plugin/plugin.json": _MANIFEST,
@@ -27,24 +29,16 @@ def files() -> dict[str, str]:
             "name": "eunoe",
             "plugins": [{"name": "eunoe", "source": {"source": "local", "path": "./plugins/codex"}}],
         },
-        "plugins/codex/.codex-plugin/plugin.json": _MANIFEST
-        | {"hooks": "./hooks/hooks.json", "mcpServers": "./.mcp.json"},
+        "plugins/codex/.codex-plugin/plugin.json": _MANIFEST | _CODEX,
         "marketplace.json": _marketplace("./plugins/zcode"),
         "plugins/zcode/.zcode-plugin/plugin.json": _MANIFEST,
         "plugins/gemini-cli/gemini-extension.json": _ABOUT | _servers("gemini-cli"),
-        "plugins/pi/package.json": _MANIFEST
-        | {
-            "name": "eunoe-pi",
-            "type": "module",
-            "keywords": ["pi-package"],
-            "pi": {"extensions": ["./eunoe.js"], "prompts": ["./prompts"]},
-        },
+        "plugins/pi/package.json": _MANIFEST | _PI | {"pi": {"extensions": ["./eunoe.js"], "prompts": ["./prompts"]}},
         "server.json": _registry_entry(),
     }
     documents |= {f"plugins/{host}/.mcp.json": _servers(host) for host in ("claude-code", "codex", "zcode")}
-    documents |= {
-        f"plugins/{host}/hooks/hooks.json": _hooks(host) for host in ("claude-code", "codex", "zcode", "gemini-cli")
-    }
+    for host in ("claude-code", "codex", "zcode", "gemini-cli"):
+        documents[f"plugins/{host}/hooks/hooks.json"] = _hooks(host)
     made = {path: json.dumps(document, indent=2) + "\n" for path, document in documents.items()}
     made["plugins/pi/eunoe.js"] = texts.shim("pi", "pi", _ON_PATH, _servers("pi")["mcpServers"]["eunoe"], _NOTICE)
     for host in ("claude-code", "zcode", "gemini-cli", "pi"):
@@ -65,7 +59,7 @@ def _servers(host: str) -> dict[str, Any]:
 
 
 def _hooks(host: str) -> dict[str, Any]:
-    """The command line reads the same in sh and PowerShell, so one file serves every system."""
+    """Return a plugin's hooks. The command reads the same in sh and PowerShell, so one file serves every system."""
     hooks = HOSTS[host].hooks
     assert isinstance(hooks, Hooks)
     return {"hooks": {place[-1]: [item] for place, item in layout.hook_items(host, hooks, _ON_PATH)}}

@@ -1,4 +1,4 @@
-"""What set-up remembers between runs. Without it, Eunoe's entries are still recognised and can be taken out."""
+"""`hosts.json`, the record of what set-up did. Without it, Eunoe's entries can still be recognised and removed."""
 
 import os
 
@@ -19,6 +19,8 @@ class Connection(msgspec.Struct, frozen=True):
 
 
 class Receipt(msgspec.Struct):
+    """The connected hosts, and what is needed to restore their files."""
+
     connections: list[Connection] = []
     found: Found = {}
 

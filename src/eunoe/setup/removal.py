@@ -1,4 +1,4 @@
-"""What Eunoe has on this machine outside the hosts, and taking it away. Everything goes by its exact name."""
+"""Listing and removing what Eunoe has on this machine, apart from its entries in hosts. All go by exact name."""
 
 import json
 import os
@@ -16,22 +16,24 @@ _PATH_LINE = re.compile(rb"(?m)^[^\r\n]*# added by eunoe[ \t]*(?:\r?\n|\Z)")
 
 
 class Item(NamedTuple):
+    """One thing that uninstalling removes."""
+
     kind: Literal["service", "models", "memories", "PATH line", "link", "program"]
     path: str
 
 
 def items(*, memories: bool) -> list[Item]:
-    """In the order to remove them: the program last, so that a failure leaves it there to try again."""
+    """List what to remove, in order. The program is last, so that a failure leaves it there to try again."""
     found = [Item("models", catalog.root()), *([Item("memories", os.path.realpath(home.locate()))] if memories else [])]
     if record := _installer_record():
         found += [Item("PATH line", path) for path in record.get("path_files", []) if _has_path_line(path)]
-        found += [Item("link", path) for path in record.get("links", []) if _leads_here(path)]
+        found += [Item("link", path) for path in record.get("links", []) if _points_here(path)]
         found.append(Item("program", sys.prefix))
     return [item for item in found if os.path.lexists(item.path)]
 
 
 def staying(*, memories: bool) -> list[str]:
-    """What is left, and how the user can remove it."""
+    """Return notes on what uninstalling leaves, and how the user can remove it."""
     notes = []
     if os.path.isdir(home.locate()) and os.listdir(home.locate()):
         why = "Files that may be yours stay" if memories else "Your memories stay"
@@ -76,8 +78,8 @@ def _has_path_line(path: str) -> bool:
     return "# added by eunoe" in home.read(path)
 
 
-def _leads_here(link: str) -> bool:
-    """Another installation may have taken the name since. On Windows the link is a copy."""
+def _points_here(link: str) -> bool:
+    """Return whether a link still leads to this installation. On Windows it is a copy, and is assumed to."""
     return sys.platform == "win32" or os.path.realpath(link).startswith(os.path.realpath(sys.prefix) + os.sep)
 
 
@@ -94,13 +96,12 @@ def _delete_if_empty(folder: str) -> None:
 
 
 def _delete_after_exit(path: str) -> None:
-    """Windows keeps a running program's files. The Python outside the environment waits until our pipe closes."""
+    """Delete a path once this process has exited, since Windows keeps a running program's files."""
     script = (
         "import os, shutil, sys, time; sys.stdin.read(); time.sleep(2); path = sys.argv[1]; "
         "shutil.rmtree(path, True) if os.path.isdir(path) else os.remove(path)"
     )
-    reader, _writer = os.pipe()
+    reader, _writer = os.pipe()  # the child reads until this process's end closes the pipe
     python = os.path.join(sys.base_prefix, "python.exe")
-    subprocess.Popen(
-        [python, "-I", "-c", script, path], stdin=reader, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
+    command = [python, "-I", "-c", script, path]
+    subprocess.Popen(command, stdin=reader, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)

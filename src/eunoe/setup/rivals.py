@@ -1,4 +1,4 @@
-"""Other memory tools that a host still runs. Two of them save everything twice, and their tools share names."""
+"""Finding other memory tools that a host still runs. With two, everything is saved twice and tool names collide."""
 
 import os
 import re
@@ -21,22 +21,24 @@ _TOOLS = {
     "server-memory": "The MCP memory server",
     "mcp/memory": "The MCP memory server",
 }
-_NAMED = re.compile(rf"(?<![a-z0-9])({'|'.join(_TOOLS)})(?![a-z0-9])")
+_TOOL_NAME = re.compile(rf"(?<![a-z0-9])({'|'.join(_TOOLS)})(?![a-z0-9])")
 
 
 class Rival(NamedTuple):
+    """Another memory tool in one host's configuration."""
+
     tool: str
     host: str
-    step: str  # that disconnects it
+    step: str  # how the user can disconnect it
     graph: str | None = None  # the file that the MCP memory server is told to keep
 
 
 def find() -> list[Rival]:
-    """Only looks: another tool's entries are not ours to remove."""
-    return list(dict.fromkeys(rival for host in HOSTS.values() for rival in _in(host)))
+    """List the other memory tools in every host. Nothing is changed: their entries are not Eunoe's to remove."""
+    return list(dict.fromkeys(tool for host in HOSTS.values() for tool in _find_in(host)))
 
 
-def _in(host: Host) -> Iterator[Rival]:
+def _find_in(host: Host) -> Iterator[Rival]:
     def at(file: str) -> str:
         return host.path(file, host.moved())
 
@@ -46,40 +48,39 @@ def _in(host: Host) -> Iterator[Rival]:
         tables += [(_get(each, "mcpServers"), f" under {name}") for name, each in _get(document, "projects").items()]
         for servers, where in tables:
             for name, entry in servers.items():
-                if (tool := _tool(name, entry)) and _is_on(entry):
+                if (tool := _identify(name, entry)) and _is_enabled(entry):
                     graph = (_get(entry, "env") or _get(entry, "environment")).get("MEMORY_FILE_PATH")
                     step = f'remove the server "{name}"{where} from {files.short(path)}'
                     yield Rival(tool, host.title, step, graph if isinstance(graph, str) else None)
     plugins = _get(_read(at(host.plugins_in)), "enabledPlugins") if host.plugins_in else {}
     for name, enabled in plugins.items():
-        if enabled and (tool := _tool(name)):
+        if enabled and (tool := _identify(name)):
             yield Rival(tool, host.title, f"run `/plugin disable {name}` there")
     if isinstance(hooks := host.hooks, Hooks):
-        named = _NAMED.findall(str(_get(_read(at(hooks.file)), *hooks.keys)).lower())
+        named = _TOOL_NAME.findall(str(_get(_read(at(hooks.file)), *hooks.keys)).lower())
         for word in dict.fromkeys(named):
-            yield Rival(
-                _TOOLS[word], host.title, f"remove the hooks that run {word} from {files.short(at(hooks.file))}"
-            )
+            step = f"remove the hooks that run {word} from {files.short(at(hooks.file))}"
+            yield Rival(_TOOLS[word], host.title, step)
     elif hooks and os.path.isdir(folder := os.path.dirname(at(hooks.file))):
         for name in sorted(os.listdir(folder)):
-            if tool := _tool(name):
+            if tool := _identify(name):
                 yield Rival(tool, host.title, f"delete {files.short(os.path.join(folder, name))}")
 
 
-def _tool(name: str, entry: Any = None) -> str | None:
-    """By an entry's name or by what it runs, but not by a folder on the way to it."""
-    parts = [each for key in ("command", "args") for each in _listed(_get(entry).get(key))]
+def _identify(name: str, entry: Any = None) -> str | None:
+    """Return which memory tool an entry is, by its name or its command, ignoring the folders in a path."""
+    parts = [each for key in ("command", "args") for each in _as_list(_get(entry).get(key))]
     runs = [part if part.startswith("mcp/") else os.path.basename(part) for part in map(str, parts)]
-    found = name != "eunoe" and _NAMED.search(" ".join([name, *runs]).lower())
+    found = name != "eunoe" and _TOOL_NAME.search(" ".join([name, *runs]).lower())
     return _TOOLS[found[1]] if found else None
 
 
-def _is_on(entry: Any) -> bool:
+def _is_enabled(entry: Any) -> bool:
     return _get(entry).get("enabled") is not False and not _get(entry).get("disabled")
 
 
 def _read(path: str) -> Any:
-    """A file that does not parse is for set-up to report."""
+    """Parse a TOML or JSON file, or return None. Set-up reports a file that does not parse."""
     with suppress(Malformed, OSError, ValueError, RecursionError):
         text = (files.read(path) or "").removeprefix("\ufeff")
         return tomllib.loads(text) if path.endswith(".toml") else jsonc.Document(text, {}).get(())
@@ -92,5 +93,5 @@ def _get(value: Any, *keys: str) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _listed(value: Any) -> list[Any]:
+def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value] if value else []

@@ -1,4 +1,4 @@
-"""Which hosts are connected, and whether they have been heard from."""
+"""Which hosts are connected, and when each last called Eunoe."""
 
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
@@ -14,6 +14,8 @@ ToolNames = Callable[[str], Sequence[str]]  # of a profile
 
 
 class Status(NamedTuple):
+    """One host's row in `eunoe setup --status`."""
+
     host: str
     title: str
     folder: str  # where the host's variable moved it, if it did

@@ -1,4 +1,4 @@
-"""The files that Eunoe writes whole: standing instructions, slash commands and shims."""
+"""The texts that set-up writes for hosts: standing instructions, slash commands and JavaScript shims."""
 
 import json
 from importlib import resources
@@ -15,14 +15,16 @@ _NOTICE = f"{MARK}. Delete this line to keep your own changes."
 
 
 class Command(NamedTuple):
+    """A slash command that set-up installs in hosts."""
+
     description: str
-    wording: str  # {} is what the user typed, and stands in the last paragraph
+    template: str  # {} is what the user typed, and stands in the last paragraph
     hint: str = ""
 
     @property
     def prompt(self) -> str:
-        """Some hosts pass it on as the user's message. The tag keeps our part from being stored or learned."""
-        ours, _, theirs = self.wording.rpartition("\n\n") if "{}" in self.wording else (self.wording, "", "")
+        """The template with Eunoe's part tagged, so that it is not stored when a host passes it on as the user's."""
+        ours, _, theirs = self.template.rpartition("\n\n") if "{}" in self.template else (self.template, "", "")
         return f"<{COMMAND}>\n{ours}\n</{COMMAND}>\n\n{theirs}".strip()
 
 
@@ -116,10 +118,12 @@ def instructions() -> str:
 
 
 def own_instructions(front: str) -> str:
+    """Render the standing instructions as a whole file, with this front matter."""
     return _markdown([front] if front else [], instructions(), _NOTICE)
 
 
 def command(name: str, style: CommandStyle, notice: str = _NOTICE) -> str:
+    """Render a slash command's file in a host's style."""
     description, _, hint = COMMANDS[name]
     typed = {"markdown": "$ARGUMENTS", "described": "$ARGUMENTS", "braces": "{{args}}", "toml": "{{args}}"}
     prompt = COMMANDS[name].prompt.format(typed.get(style, "the text after the command"))
@@ -133,12 +137,11 @@ def command(name: str, style: CommandStyle, notice: str = _NOTICE) -> str:
 
 
 def shim(source: str, host: str, launch: Launch, server: dict[str, Any] | None = None, notice: str = _NOTICE) -> str:
-    """One module, because a host loads every file in the folder as a plugin. `server` is for it to register."""
+    """Render a host's JavaScript plugin as one module, since it loads every file. `server` is for it to register."""
     env = {"EUNOE_HOME": launch.home} if launch.home else {}
     eunoe = {"command": [*launch.program, "hook", host], "env": env} | ({"server": server} if server else {})
-    parts = [
-        (resources.files("eunoe.setup") / "shims" / f"{name}.js").read_text("utf-8") for name in ("forward", source)
-    ]
+    folder = resources.files("eunoe.setup") / "shims"
+    parts = [(folder / f"{name}.js").read_text("utf-8") for name in ("forward", source)]
     return "\n".join([f"// {notice}\nconst EUNOE = {json.dumps(eunoe)};\n", *parts])
 
 

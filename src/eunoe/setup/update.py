@@ -1,4 +1,4 @@
-"""Upgrading Eunoe from where it was installed. It is never asked for by name, which a stranger's package may have."""
+"""Upgrading Eunoe from where it was installed. It is never asked for by name, which another package may have."""
 
 import json
 import os
@@ -23,23 +23,25 @@ _UV_RECORD = "uv-receipt.toml"
 
 
 class Upgrade(NamedTuple):
+    """Where the new version comes from, and the commands that install it."""
+
     source: str
     commands: list[list[str]]
 
 
 def manager() -> str:
-    """The tool that owns this environment, if there is one."""
-    signs = {_UV_RECORD: "uv tool", "pipx_metadata.json": "pipx"}
-    return next((name for sign, name in signs.items() if os.path.exists(os.path.join(sys.prefix, sign))), "")
+    """Return the tool that owns this environment ("uv tool" or "pipx"), or ""."""
+    markers = {_UV_RECORD: "uv tool", "pipx_metadata.json": "pipx"}
+    return next((name for file, name in markers.items() if os.path.exists(os.path.join(sys.prefix, file))), "")
 
 
 def plan() -> Upgrade:
-    origin = _origin()
+    origin, install = _origin(), _installer()
     source, target = _source(origin), _target(origin, [])
     commands = [["git", "-C", source, "pull", "--ff-only"]] if _follows_a_branch(source) else []
     if manager() == "uv tool":
         commands.append(["uv", "tool", "upgrade", "--reinstall-package", "eunoe", "eunoe"])  # from its own record
-    elif (install := _installer())[0] == "uv":
+    elif install[0] == "uv":
         commands.append([*install, "--reinstall-package", "eunoe", *target])
     else:
         commands.append([*install, *target])
@@ -51,7 +53,7 @@ def plan() -> Upgrade:
 
 
 def adding(names: list[str]) -> list[str]:
-    """The command that installs those extras."""
+    """Return the command that installs these extras."""
     if manager() != "uv tool":
         return [*_installer(), *extras.requirements(names)]
     # An upgrade takes away whatever is not in uv's record, and only installing again changes that record.
@@ -67,6 +69,7 @@ def adding(names: list[str]) -> list[str]:
 
 
 def run(command: Sequence[str]) -> str:
+    """Run a command and return its output. Raises `Unavailable` if it fails."""
     if not shutil.which(command[0]):
         raise Unavailable(f"Changing this installation needs `{command[0]}`, which is not on PATH.")
     done = execute(command)
@@ -77,6 +80,7 @@ def run(command: Sequence[str]) -> str:
 
 
 def execute(command: Sequence[str]) -> subprocess.CompletedProcess[str]:
+    """Run a command with no input, capturing its output, whether it fails or not."""
     return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace")
 
 
@@ -84,8 +88,8 @@ def _installer() -> list[str]:
     if manager() != "pipx" and not extras.has("pip"):
         return ["uv", "pip", "install", "--python", sys.executable]
     pip = ["pipx", "runpip", os.path.basename(sys.prefix)] if manager() else [sys.executable, "-P", "-m", "pip"]
-    is_lean = os.path.exists(os.path.join(sys.prefix, INSTALLER_RECORD))  # bytecode.py compiles what is used
-    return [*pip, "install", "--disable-pip-version-check", *["--no-compile"] * is_lean]
+    from_installer = os.path.exists(os.path.join(sys.prefix, INSTALLER_RECORD))  # bytecode.py compiles what is used
+    return [*pip, "install", "--disable-pip-version-check", *(["--no-compile"] if from_installer else [])]
 
 
 def _origin() -> dict[str, Any]:
@@ -96,7 +100,7 @@ def _origin() -> dict[str, Any]:
 
 
 def _target(origin: dict[str, Any], names: list[str]) -> list[str]:
-    source, chosen = _source(origin), f"[{','.join(names)}]" * bool(names)
+    source, chosen = _source(origin), f"[{','.join(names)}]" if names else ""
     target = f"eunoe{chosen} @ {source}" if chosen and "://" in source else source + chosen
     return ["--editable", target] if origin.get("dir_info", {}).get("editable") else [target]
 

@@ -1,1 +1,1 @@
-"""The SQLite file, its change log, and the small files that stand beside it."""
+"""The SQLite store, its change log and backups, and the small files beside it."""

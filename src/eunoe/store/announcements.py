@@ -1,7 +1,4 @@
-"""Lines that wait for the user, who sees each once, in whichever agent's conversation next shows one.
-
-A line names numbers, paths and commands. It quotes no memory, since erasing does not look here.
-"""
+"""A queue of notices that the user sees once, in the next conversation. None may quote a memory: erasure skips it."""
 
 import os
 from contextlib import suppress
@@ -9,32 +6,33 @@ from contextlib import suppress
 from eunoe import home as disk
 
 FILE = "announcements"
-_SHOWN = 5
-_LARGEST = 100_000  # bytes; a user whose agents show no notices never takes any
+_SHOWN_AT_ONCE = 5
+_MAX_BYTES = 100_000  # bytes; a user whose agents show no notices never takes any
 
 
 def post(home: str, line: str) -> None:
     path = os.path.join(home, FILE)
-    if os.path.exists(path) and os.path.getsize(path) > _LARGEST:
+    if os.path.exists(path) and os.path.getsize(path) > _MAX_BYTES:
         disk.write(path, "".join(disk.read(path).splitlines(keepends=True)[-100:]))
     with open(path, "a", encoding="utf-8", errors="replace", opener=disk.private) as file:
         file.write(" ".join(line.split()) + "\n")
 
 
 def take(home: str) -> list[str]:
-    """The oldest few. The others wait for the next time."""
+    """Remove and return the oldest few notices."""
     path = os.path.join(home, FILE)
+    mine = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
-        os.replace(path, mine := f"{path}.{os.urandom(4).hex()}.tmp")  # so that two hooks do not both show them
+        os.replace(path, mine)  # so that two hooks do not both show them
     except OSError:
         return []
     try:
         lines = list(dict.fromkeys(disk.read(mine).splitlines()))
-        for line in lines[_SHOWN:]:
+        for line in lines[_SHOWN_AT_ONCE:]:
             post(home, line)
         disk.remove(mine)
     except OSError:
         with suppress(OSError):
             os.replace(mine, path)  # which takes no room on a full disk
         return []
-    return [f"Eunoe: {line}" for line in lines[:_SHOWN]]
+    return [f"Eunoe: {line}" for line in lines[:_SHOWN_AT_ONCE]]

@@ -19,12 +19,12 @@ _STUB = "UPDATE changes SET kind = 'stub', version_id = NULL, value = NULL, wait
 
 
 def append(db: Database, stream: str, kind: Kind, subject: str, version_id: int | None = None, **more: Any) -> None:
-    """`more` are further columns."""
+    """Log a change. `more` are further columns. A second tombstone for a subject in one stream is dropped."""
     if kind == "tombstone":
-        buried = db.column("SELECT stream FROM changes WHERE subject = ? AND kind = 'tombstone'", subject)
-        if stream in buried:
+        erased_in = db.column("SELECT stream FROM changes WHERE subject = ? AND kind = 'tombstone'", subject)
+        if stream in erased_in:
             return
-        if not (buried or more) and db.is_store:
+        if not (erased_in or more) and db.is_store:
             more = {"value": ERASED_HERE}
     db.insert("changes", stream=stream, kind=kind, subject=subject, version_id=version_id, **more)
     db.has_news = True
@@ -33,19 +33,20 @@ def append(db: Database, stream: str, kind: Kind, subject: str, version_id: int 
 def mark(
     db: Database, stream: str, kind: Mark, subject: str, value: Any, count: int | None = None, **more: Any
 ) -> None:
-    """Give a mark a new value. Counts, and no clock, tell other devices which value is the later."""
+    """Log a mark's new value in place of its last. Counts, not clocks, tell other devices which value is the later."""
     count = marked(db, kind, subject)[0] + 1 if count is None else count
     db.run(f"{_STUB} WHERE subject = ? AND kind = ?", subject, kind)
     append(db, stream, kind, subject, count=count, value=json.dumps(value), **more)
 
 
 def marked(db: Database, kind: Mark, subject: str) -> tuple[int, Any]:
-    """Its count and value: 0 and None if it never had one."""
+    """Return a mark's count and value: 0 and None if it was never set."""
     row = db.row("SELECT count, value FROM changes WHERE subject = ? AND kind = ?", subject, kind)
     return (row[0], json.loads(row[1])) if row else (0, None)
 
 
 def has(db: Database, kind: Kind, subject: str) -> bool:
+    """Return whether the log has a change of this kind for a subject."""
     return bool(db.value("SELECT 1 FROM changes WHERE subject = ? AND kind = ?", subject, kind))
 
 
@@ -56,7 +57,7 @@ def blank(db: Database, subject: str) -> list[str]:
 
 
 def latest(db: Database) -> int:
-    """A number that grows with every change, for caches to compare."""
+    """Return a number that grows with every change, for caches to compare."""
     return db.value("SELECT max(id) FROM changes") or 0
 
 
@@ -65,10 +66,11 @@ def device(db: Database) -> str:
 
 
 def renew_device(db: Database) -> None:
+    """Give the store a new device id."""
     db.run("INSERT OR REPLACE INTO meta VALUES ('device', lower(hex(randomblob(16))))")
 
 
 def start_over(db: Database) -> None:
-    """For a store that has gone back in time: as a new device, it compares all that it has with each remote."""
+    """Make a store that has gone back in time a new device, which compares all that it has with each remote."""
     renew_device(db)
     db.run("UPDATE channels SET terms = ''")

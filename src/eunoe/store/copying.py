@@ -1,9 +1,4 @@
-"""Whole databases: copying the store, setting it aside, and putting another in its place.
-
-Callers hold the backups' lock, and build in its drafts.
-"""
-
-from __future__ import annotations
+"""Copying the store, setting it aside and replacing it. Callers hold `backups.lock`, and build in its drafts."""
 
 import os
 from collections.abc import Iterator
@@ -18,9 +13,10 @@ from eunoe.store.database import STORE, Damaged, Database, Failed
 
 @contextmanager
 def draft(home: str, name: str, source: str | None = None, version: int | None = None) -> Iterator[Database]:
-    """A copy of `source`, or an empty store, migrated as far as `version`."""
-    backups.remove(path := backups.draft(home, name))
-    os.close(disk.private(path, os.O_CREAT | os.O_WRONLY))
+    """Open a draft database: a copy of `source`, or an empty store, migrated as far as `version`."""
+    path = backups.draft(home, name)
+    backups.remove(path)
+    disk.touch(path)
     if source:
         with opened(home, source) as original:
             original.run("VACUUM INTO ?", path)
@@ -30,7 +26,7 @@ def draft(home: str, name: str, source: str | None = None, version: int | None =
 
 
 def back_up(home: str, reason: Reason) -> Backup:
-    """All but the indexes, which are most of the file. Writers go on meanwhile, and a damaged copy is not kept."""
+    """Back up the store without its indexes, which are most of it. Writers go on, and a damaged copy is not kept."""
     with draft(home, backups.COPY) as copy:
         copy.run("PRAGMA foreign_keys = OFF; PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000")
         try:
@@ -43,7 +39,7 @@ def back_up(home: str, reason: Reason) -> Backup:
                     copy.run(f"INSERT INTO main.{table} ({columns}) SELECT {columns} FROM live.{table}")
             integrity.verify(home, copy.path)
         except (Damaged, Failed):
-            integrity.verify(home)  # the fault is the store's, and is best told as that
+            integrity.verify(home)  # if the store itself is damaged, report that instead
             raise
     disk.remove(os.path.join(home, schedule.FAILURE))
     return backups.keep(home, reason)
@@ -51,10 +47,7 @@ def back_up(home: str, reason: Reason) -> Backup:
 
 @contextmanager
 def without_triggers(db: Database) -> Iterator[None]:
-    """Suspend a draft's triggers, which would otherwise change the rows that are copied into it.
-
-    Use it inside a transaction, whose rollback puts them back after a failure.
-    """
+    """Suspend a draft's triggers while rows are copied in. Use it in a transaction, whose rollback restores them."""
     triggers = db.run("SELECT name, sql FROM main.sqlite_schema WHERE type = 'trigger'")
     for name, _ in triggers:
         db.run(f"DROP TRIGGER main.{name}")
@@ -64,33 +57,33 @@ def without_triggers(db: Database) -> Iterator[None]:
 
 
 def set_aside(home: str, of: str = "eunoe") -> Backup | None:
-    """Move a database's files away, byte for byte. A process that has them open can write no more to them."""
+    """Move a database's files into the folder of damaged stores. A process that has them open can write no more."""
     path, aside = os.path.join(home, f"{of}.db"), backups.next_path(home, backups.DAMAGED, "damaged", of)
     if not (sides := [side for side in backups.SIDES if os.path.exists(path + side)]):
         return None
-    os.close(disk.private(aside, os.O_CREAT | os.O_WRONLY))  # the log may be all that is left
+    disk.touch(aside)  # the log may be all that is left
     for side in sides:
         os.replace(path + side, aside + side)
     with suppress(Unavailable), opened(home, aside) as db, db.write():
-        pass  # a save that was under way has now ended
+        pass  # taking the write lock waits for a save that was under way
     return backups.listing(home, backups.DAMAGED, of)[0]
 
 
-def opened(home: str, path: str) -> closing[Database]:
-    """A backup or a damaged store. Reading it changes none of its bytes."""
+def opened(home: str, path: str) -> "closing[Database]":
+    """Open a backup or a damaged store without migrating it. Reading it changes none of its bytes."""
     return closing(Database(home, file=path, migrations=None))
 
 
 def put_in_place(home: str) -> None:
-    """The next store becomes the store, where there is none."""
+    """Rename the `NEXT` draft to be the store, which must have been set aside."""
     with closing(Database(home, file=backups.draft(home, backups.NEXT))) as db:
         upgrading.fit_journal(db)
-    backups.remove(path := os.path.join(home, STORE))  # a stray log would be read as the new file's
-    backups.move(db.path, path)
+    backups.remove(os.path.join(home, STORE))  # a stray log would be read as the new file's
+    backups.move(db.path, os.path.join(home, STORE))
 
 
 def continue_from(db: Database, numbers: dict[str, int]) -> None:
-    """Make a store that has gone back in time hand out no number twice, and trust nothing that it knew of remotes."""
+    """Make a restored store continue from these last ids, so that it reuses none, and reset its sync state."""
     with db.write():
         for table, last in numbers.items():
             own = db.column("DELETE FROM sqlite_sequence WHERE name = ? RETURNING seq", table)

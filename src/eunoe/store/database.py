@@ -1,9 +1,9 @@
-"""A connection to one of the home's databases: how it is opened, how it writes, and how its faults are told."""
+"""A connection to one of the home's SQLite databases: opening, transactions, and translating errors."""
 
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from itertools import chain
 from typing import Any, Literal, TypeVar
 
@@ -14,15 +14,16 @@ from eunoe.errors import Busy, EunoeError, Unavailable
 
 PATIENCE = 30.0  # seconds that a person or an agent waits for another writer
 _BATCH_SECONDS = 0.15  # less than a hook will wait for the lock
-_SHORT_LOG = 300_000  # bytes: about ten hooks' worth
+_SHORT_WAL = 300_000  # bytes: about ten hooks' worth
 _SMALLEST_DATABASE = 512  # bytes
+_DISK_ERRORS = (OSError, apsw.CantOpenError, apsw.ReadOnlyError, apsw.IOError, apsw.PermissionsError)
 
 AMONG = "IN (SELECT value FROM json_each(?))"  # takes a JSON list, of any length
 STORE = "eunoe.db"
 # These stand for `schema.MIGRATIONS` and its length, so that opening a current store reads no .sql file.
-_OF_THE_STORE: list[str] = []
+_STORE_MIGRATIONS: list[str] = []
 STORE_VERSION = 2
-NUMBERS = "eunoe.numbers"  # holds a number that no memory's is above, for when the store can no longer tell
+NUMBERS = "eunoe.numbers"  # holds an upper bound of the memory numbers, so that a rebuilt store reuses none
 _NUMBERS_AHEAD = 100  # so that it is written once in that many saves
 
 Item = TypeVar("Item")
@@ -30,7 +31,7 @@ Reader = Literal["user", "assistant", "coding agent"]  # whom a connection reads
 
 
 class Damaged(Unavailable):
-    """The fault is in the file itself, and not in the disk, a permission or another process."""
+    """The database file itself is at fault, and not the disk, a permission or another process."""
 
     code = "damaged"
 
@@ -44,6 +45,7 @@ def new_uid() -> str:
 
 
 def digest(*parts: object) -> str:
+    """Return a 128-bit hash of the parts, in hex."""
     # `hashlib` loads OpenSSL, which costs a hook more than its query does.
     from _blake2 import blake2b
 
@@ -51,13 +53,22 @@ def digest(*parts: object) -> str:
 
 
 def marks(values: Iterable[object]) -> str:
-    """Placeholders for `IN (…)`."""
+    """Return one `?` for each value, as for `IN (…)`."""
     return ", ".join("?" for _ in values)
 
 
 def highest_number(home: str) -> int:
+    """Return the recorded upper bound of the memory numbers, or 0."""
     text = disk.read(os.path.join(home, NUMBERS)).strip()
     return int(text) if text.isdecimal() and len(text) < 16 else 0
+
+
+def in_memory(migrations: Iterable[str]) -> apsw.Connection:
+    """Return an empty in-memory database with these migrations applied, as a model of the expected schema."""
+    model = apsw.Connection(":memory:")
+    for migration in migrations:
+        model.execute(migration).fetchall()
+    return model
 
 
 def _row_count(index: apsw.FTS5ExtensionApi, /, *_: object) -> int:
@@ -65,7 +76,7 @@ def _row_count(index: apsw.FTS5ExtensionApi, /, *_: object) -> int:
 
 
 class Database:
-    """One connection, for one thread at a time. With None for `migrations`, a file that exists is taken as it is."""
+    """A SQLite connection for one thread at a time. Opening migrates the file, unless `migrations` is None."""
 
     def __init__(
         self,
@@ -73,7 +84,7 @@ class Database:
         patience: float = PATIENCE,
         *,
         file: str = STORE,
-        migrations: list[str] | None = _OF_THE_STORE,
+        migrations: list[str] | None = _STORE_MIGRATIONS,
     ) -> None:
         self.home, self.path, self.patience = home, os.path.join(home, file), patience
         self.file, self.is_store, self._migrations = file, file == STORE, migrations
@@ -86,20 +97,20 @@ class Database:
             self._inode = os.stat(self.path).st_ino
             self._connection = apsw.Connection(self.path, apsw.SQLITE_OPEN_READWRITE)
         except (OSError, apsw.Error) as error:
-            raise self._explain(error) from error
-        self._connection.set_busy_handler(self._wait)
+            raise self._translate_error(error) from error
+        self._connection.set_busy_handler(self._wait_if_busy)
         self._waiting_since, self._counts_rows = 0.0, False
         if migrations is None and file != STORE:
-            self.keep_log()
+            self._keep_wal_on_close()
         # secure_delete must be on for every write: text freed without it stays in the file.
         self.run("PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY")
         self.run("PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 4000000")
-        version = STORE_VERSION if migrations is _OF_THE_STORE else len(migrations or ())
+        version = STORE_VERSION if migrations is _STORE_MIGRATIONS else len(migrations or ())
         if migrations is not None and self.value("PRAGMA user_version") != version:
             from eunoe.store import upgrading
 
             upgrading.upgrade(self, self._read_migrations())
-        self._shape = self.value("PRAGMA schema_version")
+        self._schema_version = self.value("PRAGMA schema_version")
 
     @property
     def is_for_coding_agent(self) -> bool:
@@ -120,35 +131,38 @@ class Database:
             self.reader = before
 
     def run(self, sql: str, *values: Any) -> list[Any]:
+        """Execute SQL and return all its rows."""
         try:
             return self._connection.execute(sql, values).fetchall()
         except (apsw.Error, UnicodeDecodeError) as error:
-            raise self._explain(error) from error
+            raise self._translate_error(error) from error
 
     def each(self, sql: str, *values: Any) -> Iterator[Any]:
-        """Rows one at a time, where all of them would not fit in memory."""
+        """Yield a query's rows one at a time, where all of them would not fit in memory."""
         try:
             yield from self._connection.execute(sql, values)
         except (apsw.Error, UnicodeDecodeError) as error:
-            raise self._explain(error) from error
+            raise self._translate_error(error) from error
 
     def run_many(self, sql: str, rows: Iterable[tuple[Any, ...]]) -> None:
         try:
             self._connection.executemany(sql, rows).fetchall()
         except apsw.Error as error:
-            raise self._explain(error) from error
+            raise self._translate_error(error) from error
 
     def row(self, sql: str, *values: Any) -> Any:
+        """Return a query's first row, or None."""
         return next(iter(self.run(sql, *values)), None)
 
     def value(self, sql: str, *values: Any) -> Any:
+        """Return the first value of a query's first row, or None."""
         return (self.row(sql, *values) or (None,))[0]
 
     def column(self, sql: str, *values: Any) -> list[Any]:
         return [row[0] for row in self.run(sql, *values)]
 
     def insert(self, table: str, **fields: Any) -> int:
-        self.run(f"INSERT INTO {table} ({', '.join(fields)}) VALUES ({('?,' * len(fields))[:-1]})", *fields.values())
+        self.run(f"INSERT INTO {table} ({', '.join(fields)}) VALUES ({marks(fields)})", *fields.values())
         return self._connection.last_insert_rowid()
 
     def update(self, table: str, id: object, **fields: Any) -> None:
@@ -156,7 +170,7 @@ class Database:
 
     @contextmanager
     def write(self, *, durable: bool = True) -> Iterator[None]:
-        """A transaction that holds the write lock from its start. One inside another is part of it.
+        """Open a transaction that holds the write lock from its start. One inside another is part of it.
 
         Without `durable`, a power cut may lose the transaction but cannot damage the store.
         """
@@ -192,15 +206,13 @@ class Database:
             yield done
             time.sleep(0.005)  # long enough for a waiting writer to get in
 
-    @contextmanager
-    def snapshot(self) -> Iterator[None]:
-        """Several reads that see one state of the store."""
-        with self._transaction("BEGIN"):
-            yield
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Open a read transaction, so that the reads in the block see one state of the store."""
+        return self._transaction("BEGIN")
 
     @contextmanager
     def hurried(self, patience: float) -> Iterator[None]:
-        """For writes that are worth less than a wait."""
+        """Shorten the time that writes in the block wait for another writer."""
         before, self.patience = self.patience, min(patience, self.patience)
         try:
             yield
@@ -209,7 +221,7 @@ class Database:
 
     @contextmanager
     def larger_cache(self) -> Iterator[None]:
-        """For many new rows. Uids fall all over their indexes, so with the usual 2 MB each spills several pages."""
+        """Enlarge the page cache for a bulk insert, whose random uids would otherwise spill several pages each."""
         usual = self.value("PRAGMA cache_size")
         self.run("PRAGMA cache_size = -64000")
         try:
@@ -223,16 +235,14 @@ class Database:
             return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def has_log(self) -> bool:
-        """False on a shared mount, where a rollback journal takes the place of the write-ahead log."""
+        """Return whether the database has a write-ahead log. On a shared mount it has a rollback journal instead."""
         return bool(self.value("PRAGMA journal_mode") == "wal")
 
     def has_its_tables(self) -> bool:
-        """Whether they are as its migrations made them, and can be opened."""
+        """Return whether the tables are as the migrations made them, and can be opened."""
         described, run = "SELECT name, sql FROM sqlite_schema ORDER BY 1", self._connection.execute
         try:
-            with closing(apsw.Connection(":memory:")) as model:
-                for migration in self._read_migrations()[: run("PRAGMA user_version").get]:
-                    model.execute(migration).fetchall()
+            with closing(in_memory(self._read_migrations()[: run("PRAGMA user_version").get])) as model:
                 if not set(model.execute(described)) <= set(run(described)):
                     return False
             for (name,) in run("SELECT name FROM sqlite_schema WHERE sql LIKE 'CREATE VIRTUAL%'").fetchall():
@@ -242,55 +252,55 @@ class Database:
             return False
 
     def is_current(self) -> bool:
-        """False once the file was removed, replaced or reshaped: a long-lived process must then open it again."""
-        return not self._is_replaced() and not self._is_empty() and self.value("PRAGMA schema_version") == self._shape
+        """Return False once the file was removed or replaced, or its schema changed: it must be opened again."""
+        return (
+            not self._is_replaced()
+            and not self._is_empty()
+            and self.value("PRAGMA schema_version") == self._schema_version
+        )
 
     @contextmanager
     def overwritten_by(self, source: "Database") -> Iterator[None]:
-        """Holds the write lock through the block, then takes all of `source` in one transaction.
-
-        Every other process sees that as it sees any write, so none has to close the file first.
-        """
+        """Hold the write lock through the block, then replace the contents with `source`'s in one transaction."""
         try:
             with self._connection.backup("main", source._connection, "main") as copy:
                 copy.step(0)
                 yield
                 copy.step()
         except apsw.Error as error:
-            raise self._explain(error) from error
+            raise self._translate_error(error) from error
 
     def full_text_rows(self, table: str) -> int:
-        """As FTS5 has them counted. `count(*)` would read every page of an index."""
+        """Return an FTS5 table's own count of its rows. `count(*)` would read every page of the index."""
         if not self._counts_rows:
             try:
                 self._connection.register_fts5_function("all_rows", _row_count)
             except apsw.Error as error:
-                raise self._explain(error) from error
+                raise self._translate_error(error) from error
             self._counts_rows = True
         return int(self.value(f"SELECT all_rows({table}) FROM {table} LIMIT 1") or 0)
 
     def ignore_full_text(self) -> None:
-        """From now on SQLite's integrity check reads an index's pages, but does not ask what they mean."""
+        """Unload FTS5, so that SQLite's integrity check reads an index's pages but not their meaning."""
         self._connection.drop_modules(None)
 
-    def keep_log(self) -> None:
-        """Closing will not move the write-ahead log into the main file."""
+    def _keep_wal_on_close(self) -> None:
         self._connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
 
     def damaged(self, cause: object) -> Damaged:
+        """Return the error that reports this file as damaged."""
         return Damaged(f"{self.path} is damaged: {cause}. Run `eunoe doctor --repair`.")
 
     def close(self, *, tidy: bool = True) -> None:
-        """The last to close moves the log into the main file, which waits for the disk. Without `tidy`, a short log
-        is left for another to move."""
-        if not tidy and os.path.exists(log := f"{self.path}-wal") and os.path.getsize(log) < _SHORT_LOG:
-            self.keep_log()
+        """Close the connection. Without `tidy`, a short write-ahead log is not checkpointed, which is slow."""
+        if not tidy and os.path.exists(log := f"{self.path}-wal") and os.path.getsize(log) < _SHORT_WAL:
+            self._keep_wal_on_close()
         self._connection.close()
 
     def _read_migrations(self) -> list[str]:
         from eunoe.store import schema
 
-        return schema.MIGRATIONS if self._migrations is _OF_THE_STORE else self._migrations or []
+        return schema.MIGRATIONS if self._migrations is _STORE_MIGRATIONS else self._migrations or []
 
     def _is_empty(self) -> bool:
         return not os.path.exists(self.path) or os.path.getsize(self.path) < _SMALLEST_DATABASE
@@ -299,7 +309,7 @@ class Database:
         return not os.path.exists(self.path) or os.stat(self.path).st_ino != self._inode
 
     def _create(self, *, may_be_new: bool) -> None:
-        """SQLite would take a store that is gone or emptied for a new one, and delete its log."""
+        """Create the file, but raise `Damaged` for a lost or emptied store: SQLite would delete its log."""
         exists, numbers = os.path.exists(self.path), os.path.join(self.home, NUMBERS)
         if self.file == STORE:
             copies = (os.path.join(self.home, folder) for folder in ("backups", "damaged"))
@@ -313,16 +323,17 @@ class Database:
         if not os.path.exists(self.path):
             if self.file == STORE:
                 disk.remove(numbers)
-            os.close(disk.private(self.path, os.O_CREAT | os.O_RDWR))
+            disk.touch(self.path)
 
     def _reserve_numbers(self) -> None:
+        """Keep the bound in `NUMBERS` above the last memory's number."""
         last = self.value("SELECT seq FROM sqlite_sequence WHERE name = 'memories'") or 0
         try:
             if last > highest_number(self.home):
                 ahead = last - last % _NUMBERS_AHEAD + _NUMBERS_AHEAD
                 disk.write(os.path.join(self.home, NUMBERS), f"{ahead}\n", durable=True)
         except OSError as error:
-            raise self._explain(error) from error
+            raise self._translate_error(error) from error
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
@@ -337,14 +348,14 @@ class Database:
             if self._connection.in_transaction:
                 self.run("ROLLBACK")
 
-    def _wait(self, attempts: int) -> bool:
-        """SQLite's own handler backs off to 100 ms, and so starves behind a writer that pauses only briefly."""
+    def _wait_if_busy(self, attempts: int) -> bool:
+        """Sleep briefly and return whether to retry. SQLite's own backoff starves behind a busy writer."""
         if not attempts:
             self._waiting_since = time.monotonic()
         time.sleep(0.002)
         return time.monotonic() - self._waiting_since < self.patience
 
-    def _explain(self, error: Exception) -> EunoeError:
+    def _translate_error(self, error: Exception) -> EunoeError:
         if isinstance(error, apsw.BusyError | apsw.LockedError | apsw.ProtocolError):
             return Busy("Another process is writing to the store. Nothing was changed; try again in a moment.")
         # SQLite calls a full disk an I/O error when it is the log's index that cannot grow.
@@ -352,9 +363,7 @@ class Database:
             error = OSError(os.strerror(number)) if (number := self._connection.system_errno) else error
         if isinstance(error, apsw.FullError):
             step = "Free some disk space and try again."
-        elif isinstance(
-            error, OSError | apsw.CantOpenError | apsw.ReadOnlyError | apsw.IOError | apsw.PermissionsError
-        ):
+        elif isinstance(error, _DISK_ERRORS):
             step = f"Check that {self.home} is a folder you can write to, on a disk with room."
         elif self._is_damage(error):
             return self.damaged("some text in it is garbled" if isinstance(error, UnicodeDecodeError) else error)
@@ -364,7 +373,7 @@ class Database:
         return Unavailable(f"Cannot use the store at {self.path}: {error}. {step}")
 
     def _is_damage(self, error: Exception) -> bool:
-        """A missing table and a mistake in a request give the same error. A file taken as it is gets the blame."""
+        """Return whether an error means damage. A missing table and a bad query raise alike, so check the schema."""
         if isinstance(error, apsw.CorruptError | apsw.NotADBError | apsw.FormatError | UnicodeDecodeError):
             return True
         return self._migrations is None or (isinstance(error, apsw.SQLError) and not self.has_its_tables())

@@ -1,7 +1,4 @@
-"""The folders that have left one project for another, so that their conversation history can follow.
-
-They are listed in a file, which history reads when it is next opened, and again if an older copy of it is restored.
-"""
+"""The log of folders that moved to another project. History replays it on opening, and again after a restore."""
 
 import os
 from collections.abc import Iterable
@@ -15,6 +12,8 @@ FILE = "history.moved"
 
 
 class Departure(NamedTuple):
+    """A folder's move from one project to another."""
+
     folder: str  # a digest of its path
     since: float  # with `until`: the time in which the folder had that path
     until: float

@@ -1,11 +1,11 @@
-"""Whether a search index is whole. The store's and history's have one shape."""
+"""Checking a search index for damage. The store's and history's have the same tables."""
 
 from contextlib import suppress
 
 from eunoe.store import schema
 from eunoe.store.database import Damaged, Database, Failed
 
-# What the index may be wrong about although SQLite finds it sound.
+# Faults that SQLite's own check does not find, each with the query that does.
 _FAULTS = {
     "it has passages of what is gone": "SELECT 1 FROM passages WHERE memory_id NOT IN ({owners})",
     "some passages have no terms": "SELECT 1 FROM passages WHERE id NOT IN (SELECT id FROM passage_terms_content)",
@@ -25,7 +25,7 @@ _FAULTS = {
 
 
 def fault(db: Database, owners: str) -> str | None:
-    """`owners` selects the ids of what may have passages."""
+    """Describe the first fault in the index, or return None. `owners` is SQL for the ids that may have passages."""
     tables = db.column("SELECT name FROM sqlite_schema")
     if missing := [table for table in (*schema.DERIVED_TABLES, "passage_terms") if table not in tables]:
         return f"its table {missing[0]} is missing"

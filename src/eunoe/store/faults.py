@@ -1,4 +1,4 @@
-"""A short log of what went wrong where nobody was watching: in a hook or in the worker."""
+"""`faults.log`: a short log of the errors that nobody sees, in hooks and background processes."""
 
 import os
 from contextlib import suppress
@@ -9,18 +9,18 @@ from eunoe.errors import EunoeError
 from eunoe.text import display, intake
 
 FILE = "faults.log"
-_KEPT = 200
+_MAX_LINES = 200
 _REPAIRED = "doctor: repaired"
 
 
 def record(home: str, where: str, error: BaseException) -> str:
-    """Returns the cause as logged, and never raises."""
-    _append(home, f"{where}: {(told := cause(error))}")
-    return told
+    """Log an error, and return its cause as logged. Never raises."""
+    _append(home, f"{where}: {cause(error)}")
+    return cause(error)
 
 
 def cause(error: BaseException) -> str:
-    """Of an unexpected error only its kind and place are kept, because its message may quote the user."""
+    """Describe an error. An unexpected one gives only its type and place, because its message may quote the user."""
     if isinstance(error, EunoeError | OSError):
         return display.line(intake.overhear(str(error), 1000))
     frame = error.__traceback__
@@ -31,18 +31,18 @@ def cause(error: BaseException) -> str:
 
 
 def note_repair(home: str) -> None:
-    """The faults before this line are dealt with. Any that was not will be logged again."""
+    """Mark the faults logged so far as dealt with. Any that was not will be logged again."""
     if since(home, 0):
         _append(home, _REPAIRED)
 
 
 def since(home: str, moment: float) -> list[str]:
-    """The faults from then on that no repair has followed. Each line starts with its time."""
+    """Return the faults logged since a time and since the last repair. Each line starts with its time."""
     lines, first = disk.read(os.path.join(home, FILE)).rpartition(f" {_REPAIRED}\n")[2], clock.iso(moment)
     return [line for line in lines.splitlines() if first <= line < ":"]  # ":" comes after the digits
 
 
 def _append(home: str, line: str) -> None:
     with suppress(OSError):
-        earlier = disk.read(path := os.path.join(home, FILE)).splitlines()[1 - _KEPT :]
+        earlier = disk.read(path := os.path.join(home, FILE)).splitlines()[1 - _MAX_LINES :]
         disk.write(path, "\n".join([*earlier, f"{clock.iso(clock.now())} {line}", ""]))

@@ -1,18 +1,17 @@
-"""Whether a store, or a copy of one, is whole. What is derived is checked elsewhere, since it can be made again."""
+"""Verifying that a store, or a copy of one, is intact. `index_check` checks the index, which can be rebuilt."""
 
-from collections.abc import Iterable
 from contextlib import closing
 from functools import cache
 from typing import NamedTuple
 
-import apsw
-
 from eunoe.store import schema
-from eunoe.store.database import Damaged, Database, digest
+from eunoe.store.database import Damaged, Database, digest, in_memory
 from eunoe.text import display
 
 
 class Column(NamedTuple):
+    """A table's column, as `pragma_table_xinfo` describes it."""
+
     name: str
     type: str
     required: bool
@@ -23,8 +22,8 @@ class Column(NamedTuple):
 
 @cache
 def tables(*migrations: str) -> dict[str, list[Column]]:
-    """The tables that are not derived, as these migrations leave them."""
-    with closing(_model(migrations)) as model:
+    """Return the columns of each table that is not derived, as these migrations leave it."""
+    with closing(in_memory(migrations)) as model:
         names = model.execute("SELECT name FROM pragma_table_list WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
         return {
             name: [Column(*row[1:]) for row in model.execute("SELECT * FROM pragma_table_xinfo(?)", [name])]
@@ -35,30 +34,23 @@ def tables(*migrations: str) -> dict[str, list[Column]]:
 
 def statements(*migrations: str) -> set[str]:
     """Return the SQL of every table, index and trigger that these migrations leave."""
-    with closing(_model(migrations)) as model:
+    with closing(in_memory(migrations)) as model:
         return {sql for (sql,) in model.execute("SELECT sql FROM sqlite_schema WHERE sql NOTNULL")}
 
 
-def _model(migrations: Iterable[str]) -> apsw.Connection:
-    model = apsw.Connection(":memory:")
-    for migration in migrations:
-        model.execute(migration).fetchall()
-    return model
-
-
 def verify(home: str, file: str = "eunoe.db") -> None:
-    """Reads every page, and raises `Damaged`."""
+    """Read every page and row of a store, and raise `Damaged` at the first fault."""
     with closing(Database(home, file=file, migrations=None)) as db, db.snapshot():
         verify_pages(db)
-        if problem := _problem(db):
+        if problem := _find_problem(db):
             raise db.damaged(problem)
 
 
 def verify_pages(db: Database) -> None:
-    """The connection is no use for searching afterwards."""
+    """Run SQLite's integrity check, and raise `Damaged` if it fails. The connection cannot search afterwards."""
     db.ignore_full_text()
-    if (verdict := db.value("PRAGMA integrity_check(1)")) != "ok":
-        raise db.damaged(display.line(verdict.removeprefix("*** in database main ***"), 160))
+    if (report := db.value("PRAGMA integrity_check(1)")) != "ok":
+        raise db.damaged(display.line(report.removeprefix("*** in database main ***"), 160))
 
 
 def is_whole(home: str, file: str) -> bool:
@@ -70,12 +62,12 @@ def is_whole(home: str, file: str) -> bool:
 
 
 def garbled(db: Database) -> list[int]:
-    """Memories whose text is gone, or is not what was saved. SQLite's own check does not look inside a value."""
+    """Return the ids of memories whose text is missing or differs from its digest, which SQLite cannot detect."""
     sql = "SELECT m.id, m.digest, title, content FROM memories m LEFT JOIN versions v ON v.id = m.version_id"
     return [id for id, saved, *text in db.each(sql) if saved != digest(*text)]
 
 
-def _problem(db: Database) -> str | None:
+def _find_problem(db: Database) -> str | None:
     if (version := db.value("PRAGMA user_version")) <= 0:
         return "it holds no store"
     for name, columns in tables(*schema.MIGRATIONS[:version]).items():

@@ -1,4 +1,4 @@
-"""Whether a home is on a network or shared-folder mount, and so how its databases keep their journals."""
+"""Detecting a network or shared-folder mount, which decides the journal mode of a home's databases."""
 
 import os
 import re
@@ -6,7 +6,7 @@ import sys
 
 from eunoe import home as disk
 
-# Where processes cannot share the memory of a write-ahead log. Windows says "remote" of any such drive.
+# File systems on which processes cannot share the memory of a write-ahead log. Windows calls them "remote".
 _SHARED = (
     *("nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "afs", "ceph", "glusterfs", "lustre", "davfs", "webdav"),
     *("sshfs", "rclone", "s3fs", "gcsfuse", "9p", "drvfs", "vboxsf", "vmhgfs-fuse", "prl_fs", "virtiofs", "remote"),
@@ -14,21 +14,21 @@ _SHARED = (
 
 
 def shared(folder: str) -> str | None:
-    """The kind of the mount, if it is one of those."""
+    """Return the file system's type if a folder is on a network or shared mount."""
     inside = os.path.join(os.path.realpath(folder), "")
     around = [(place, kinds) for place, kinds in listing() if inside.startswith(os.path.join(place, ""))]
-    unlisted = "", ["remote"] * inside.startswith("\\\\")
+    unlisted = "", ["remote"] if inside.startswith("\\\\") else []  # a UNC path
     _, kinds = max(reversed(around), key=lambda each: len(each[0]), default=unlisted)
     return next((kind for each in kinds if (kind := each.removeprefix("fuse.")) in _SHARED), None)
 
 
 def journal_mode(home: str) -> str:
-    """A rollback journal needs only locks. Its price is that a writer waits for readers."""
+    """Return SQLite's journal mode for a home. A shared mount gets the rollback journal, which needs only locks."""
     return "delete" if shared(home) else "wal"
 
 
 def listing() -> list[tuple[str, list[str]]]:
-    """Each mount's folder, with its type and options. A later one covers an earlier."""
+    """List each mount's folder, with its type and options. A later one covers an earlier."""
     if sys.platform == "linux":  # a hook may be what makes the store, and psutil is slow to load
         rows = (line.split(" ") for line in disk.read("/proc/self/mounts").split("\n") if line)
         return [(re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), row[1]), [row[2]]) for row in rows]

@@ -1,7 +1,7 @@
-"""Rows read straight from a database's pages, for when SQLite cannot find its way to them.
+"""Reading rows straight from a damaged database's pages, when SQLite cannot reach them.
 
-One bad page near the root hides a whole table from SQLite, though the leaves that hold its rows are whole. Freed pages
-are zeroed (`secure_delete`), so every leaf is a live one. The layout is that of https://sqlite.org/fileformat2.html.
+One bad page near the root hides a whole table from SQLite, though the leaves that hold its rows are intact. Freed pages
+are zeroed (`secure_delete`), so every leaf is a live one. See https://sqlite.org/fileformat2.html.
 """
 
 import os
@@ -12,19 +12,19 @@ from typing import Any, BinaryIO
 
 _PAGE = 4096  # SQLite's default, which the store has; the header that says so may be gone
 _TABLE_LEAF = b"\x0d"
-_MOST_INLINE, _LEAST_INLINE = _PAGE - 35, (_PAGE - 12) * 32 // 255 - 23
+_MAX_INLINE, _MIN_INLINE = _PAGE - 35, (_PAGE - 12) * 32 // 255 - 23
 _LOG_HEADER, _FRAME_HEADER = 32, 24
 _WIDTHS = (0, 1, 2, 3, 4, 6, 8, 8, 0, 0)  # by serial type
 
 
 def rows(path: str) -> Iterator[tuple[int, list[Any]]]:
-    """The rowid and values of each row that is whole, of any table that has rowids."""
+    """Yield the rowid and values of each intact row, of any table that has rowids."""
     with ExitStack() as stack:
         main = stack.enter_context(open(path, "rb"))
         places = {n + 1: (main, n * _PAGE) for n in range(os.path.getsize(path) // _PAGE)}
         if os.path.exists(f"{path}-wal"):
             log = stack.enter_context(open(f"{path}-wal", "rb"))
-            places |= {number: (log, offset) for number, offset in _committed(log).items()}
+            places |= {number: (log, offset) for number, offset in _wal_offsets(log).items()}
 
         def page(number: int) -> bytes:
             file, offset = places[number]
@@ -38,8 +38,8 @@ def rows(path: str) -> Iterator[tuple[int, list[Any]]]:
                     yield _cell(leaf, start, page)
 
 
-def _committed(log: BinaryIO) -> dict[int, int]:
-    """Where the write-ahead log has the newest committed form of each page."""
+def _wal_offsets(log: BinaryIO) -> dict[int, int]:
+    """Return the offset in the write-ahead log of each page's newest committed form."""
     salt, found, pending = log.read(_LOG_HEADER)[16:24], dict[int, int](), dict[int, int]()
     while len(frame := log.read(_FRAME_HEADER + _PAGE)) == _FRAME_HEADER + _PAGE and frame[8:16] == salt:
         number, is_commit = struct.unpack_from(">II", frame)
@@ -54,9 +54,9 @@ def _cell(leaf: bytes, at: int, page: Callable[[int], bytes]) -> tuple[int, list
     size, at = _varint(leaf, at)
     rowid, at = _varint(leaf, at)
     inline = size
-    if size > _MOST_INLINE:
-        inline = _LEAST_INLINE + (size - _LEAST_INLINE) % (_PAGE - 4)
-        inline = inline if inline <= _MOST_INLINE else _LEAST_INLINE
+    if size > _MAX_INLINE:
+        inline = _MIN_INLINE + (size - _MIN_INLINE) % (_PAGE - 4)
+        inline = inline if inline <= _MAX_INLINE else _MIN_INLINE
     record, link, seen = bytearray(leaf[at : at + inline]), leaf[at + inline : at + inline + 4], set[bytes]()
     while len(record) < size and link not in seen:
         seen.add(link)
@@ -88,7 +88,7 @@ def _value(kind: int, raw: bytes) -> object:
 
 
 def _varint(data: bytes, at: int) -> tuple[int, int]:
-    """Seven bits a byte. No number of the store's needs the ninth byte."""
+    """Return the varint at a position, and the position after it. No number of the store's needs the ninth byte."""
     value = 0
     for end in range(at, at + 8):
         value = value << 7 | data[end] & 0x7F

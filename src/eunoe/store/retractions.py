@@ -1,7 +1,4 @@
-"""The queue of erasures that a team's server has yet to confirm.
-
-It goes by who has had a text, and not by what is enrolled today, so that a member can always take back their words.
-"""
+"""The queue of erasures that a team server has yet to confirm. It goes by who has had a text, not by enrolment."""
 
 import json
 from collections.abc import Collection
@@ -19,6 +16,8 @@ _BEGUN_HERE = "(SELECT origin FROM versions WHERE memory_id = m.id ORDER BY id L
 
 
 class Retraction(NamedTuple):
+    """An erasure that one team server has yet to confirm."""
+
     recipient: str
     memory_uid: str
     version_uid: str  # "" for the whole memory
@@ -30,6 +29,7 @@ def reached_a_team(db: Database, memory_uids: Collection[str]) -> list[int]:
 
 
 def begun_by_teammates(db: Database, memory_uids: Collection[str]) -> list[int]:
+    """Return the numbers of those memories whose first version is a teammate's."""
     sql = f"SELECT id FROM memories m WHERE uid {AMONG} AND NOT {_BEGUN_HERE}"
     return db.column(sql, json.dumps(list(memory_uids)))
 
@@ -48,7 +48,7 @@ def add_version(db: Database, memory_id: int, version_id: int) -> None:
 
 
 def carry_over(old: Database, new: Database) -> None:
-    """Give a store that has gone back in time what the one before it knew of its recipients, and its queue."""
+    """Copy the recipients and the queue from a store to the older one that replaces it."""
     sent = old.run("SELECT recipient, uid FROM recipients JOIN versions ON id = version_id")
     with new.write():
         new.run_many("INSERT OR IGNORE INTO recipients SELECT id, ? FROM versions WHERE uid = ?", sent)

@@ -1,4 +1,4 @@
-"""Laying all that can be read of a damaged store over a backup of it."""
+"""Salvaging a damaged store: copying every row that can still be read over a backup of it."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -26,14 +26,14 @@ def version(home: str, path: str) -> int:
 
 
 def _is_schema_row(row: list[Any]) -> bool:
-    """Whether this is a row of `sqlite_schema` that holds a statement: its type, name, table, root page and SQL."""
+    """Return whether this is a row of `sqlite_schema`: a type, name, table, root page and SQL."""
     return len(row) == 5 and row[0] in ("table", "index", "trigger", "view") and isinstance(row[-1], str)
 
 
 def merge(path: str, into: Database, migrations: list[str], progress: Progress) -> bool:
-    """True if SQLite could read every table whole. Rows may be left that belong to others which were lost."""
+    """Copy a damaged file's readable rows into a database, perhaps with orphans. Returns whether all were read."""
     tables = integrity.tables(*migrations)
-    torn = dict(tables)
+    incomplete = dict(tables)
     # The pages yield rows of these only. Any other table would be given the search index's rows that happen to fit it.
     with_rowids = {name: tables[name] for name in into.column(_WITH_ROWIDS) if name in tables}
     into.run("PRAGMA foreign_keys = OFF; PRAGMA cache_size = -32000")
@@ -42,58 +42,61 @@ def merge(path: str, into: Database, migrations: list[str], progress: Progress) 
             progress("Reading the damaged store", done, len(tables) + 1)
             with suppress(Damaged), copying.opened(into.home, path) as db:
                 _copy_table(db, into, name, columns)
-                del torn[name]
-        for rowid, values in pages.rows(path) if torn else ():
+                del incomplete[name]
+        for rowid, values in pages.rows(path) if incomplete else ():
             # A page does not name its table, but the types of a row's values tell them apart.
             fitting = [(name, row) for name, columns in with_rowids.items() if (row := _as_row(columns, rowid, values))]
-            if len(fitting) == 1 and fitting[0][0] in torn:
-                _put(into, *fitting[0])
-    return not torn
+            if len(fitting) == 1 and fitting[0][0] in incomplete:
+                _insert(into, *fitting[0])
+    return not incomplete
 
 
 def remove_orphans(db: Database, migrations: list[str]) -> None:
+    """Delete the rows whose foreign keys point at rows that were lost."""
     for table in integrity.tables(*migrations):
         for parent, column in db.run('SELECT "table", "from" FROM pragma_foreign_key_list(?)', table):
             db.run(f"DELETE FROM {table} WHERE {column} IS NOT NULL AND {column} NOT IN (SELECT id FROM {parent})")
 
 
 def numbers(home: str, path: str) -> dict[str, int]:
-    """The last number that each table handed out, as far as that can be read."""
+    """Return the last id that each table handed out, as far as that can be read."""
     with suppress(Damaged), copying.opened(home, path) as db:
-        rows = db.run("SELECT name, seq FROM sqlite_sequence WHERE typeof(seq) = 'integer' AND seq < 1e12")
-        return dict(rows)
+        return dict(db.run("SELECT name, seq FROM sqlite_sequence WHERE typeof(seq) = 'integer' AND seq < 1e12"))
     return {}
 
 
 def _copy_table(db: Database, into: Database, name: str, columns: list[Column]) -> None:
-    """What was deleted since the backup stays deleted, if the table is whole enough to show it."""
+    """Copy one table's rows. If it is intact they replace the backup's, so that what was deleted stays deleted."""
     names = [column.name for column in columns if not column.generated]
-    select, is_whole = f"SELECT {', '.join(names)} FROM {name} NOT INDEXED", False
+    select, is_intact = f"SELECT {', '.join(names)} FROM {name} NOT INDEXED", False
     with suppress(Damaged):
-        is_whole = db.value(f"PRAGMA integrity_check({name})") == "ok" and all(db.each(select))
-    if is_whole and name not in _ONLY_ERASED:
+        for _ in db.each(select):
+            pass  # garbled text shows only when it is read
+        is_intact = db.value(f"PRAGMA integrity_check({name})") == "ok"
+    if is_intact and name not in _ONLY_ERASED:
         into.run(f"DELETE FROM {name}")
     for values in db.each(select):
-        _put(into, name, dict(zip(names, values, strict=True)))
-    if not is_whole:
+        _insert(into, name, dict(zip(names, values, strict=True)))
+    if not is_intact:
         raise db.damaged(f"{name} is not whole")
 
 
-def _put(db: Database, table: str, row: dict[str, Any]) -> None:
+def _insert(db: Database, table: str, row: dict[str, Any]) -> None:
     verb = "IGNORE" if table == "versions" else "REPLACE"  # a version never changes, so the backup's is the right one
     with suppress(Failed):  # the table's own constraints turn away what is garbled
         db.run(f"INSERT OR {verb} INTO {table} ({', '.join(row)}) VALUES ({marks(row)})", *row.values())
 
 
 def _as_row(columns: list[Column], rowid: int, values: Sequence[Any]) -> dict[str, Any] | None:
-    """A row from before a column was added is shorter than its table."""
+    """Match raw values to a table's columns, or return None. A row from before a column was added is shorter."""
     if len(values) > len(columns) or any(each.required and each.default is None for each in columns[len(values) :]):
         return None
     row = {}
     for column, value in zip(columns, values, strict=False):
         if column.key and column.type == "INTEGER" and value is None:
             value = rowid
-        elif column.required if value is None else not isinstance(value, _TYPES.get(column.type, object)):
+        fits = not column.required if value is None else isinstance(value, _TYPES.get(column.type, object))
+        if not fits:
             return None
         if not column.generated:
             row[column.name] = value

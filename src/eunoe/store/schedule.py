@@ -59,7 +59,7 @@ def sync_now(home: str) -> None:
 
 
 def put_off(home: str, name: str, seconds: float) -> None:
-    os.close(disk.private(path := os.path.join(home, name), os.O_WRONLY | os.O_CREAT))
+    disk.touch(path := os.path.join(home, name))
     os.utime(path, (clock.now() + seconds,) * 2)
 
 

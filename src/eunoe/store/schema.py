@@ -1,4 +1,4 @@
-"""The tables. Migrations are applied in order, never edited once released, and counted in `database.STORE_VERSION`."""
+"""The store's migrations. They are applied in order, never edited once released, and counted in `STORE_VERSION`."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""Redacted events that are not in the store yet, one file each, until the next process to open it replays them."""
+"""The spool: redacted events that wait on disk, one file each, until the next process to open the store."""
 
 import json
 import os
@@ -21,7 +21,7 @@ def put(home: str, entry: object, *, past_limit: bool = False) -> str:
 
 
 def waiting(home: str) -> list[str]:
-    """The entries' paths, oldest first."""
+    """Return the entries' paths, oldest first."""
     folder = os.path.join(home, "spool")
     if not os.path.isdir(folder):
         return []
@@ -29,13 +29,13 @@ def waiting(home: str) -> list[str]:
 
 
 def time_of(path: str) -> float:
-    """When an entry was put there."""
+    """Return when an entry was spooled."""
     start = os.path.basename(path)[:20]
     return int(start) / 1e9 if start.isdecimal() else time.time()
 
 
 def read(path: str) -> Any:
-    """None when the entry is gone or damaged."""
+    """Return an entry, or None if it is gone or damaged."""
     try:
         return json.loads(disk.read(path))
     except ValueError:

@@ -1,6 +1,6 @@
-"""What has been erased: uids of memories, versions and projects, marks of sessions and messages, digests of passages.
+"""The log of what has been erased, kept outside the database so that no restored copy forgets it.
 
-They are kept outside the database, so that no restored copy forgets them.
+It holds uids of memories, versions and projects, marks of sessions and messages, and digests of passages.
 """
 
 import os
@@ -11,7 +11,7 @@ from eunoe.store.database import Database, digest
 
 FILE, LINES = "tombstones", "tombstones.lines"
 CUT = "cut:"  # before the uid of a version from which text was cut
-_COARSE = 2  # seconds by which a file's time may be behind
+_MTIME_SLACK = 2  # seconds by which a file's time may be behind
 
 
 def read(home: str) -> set[str]:
@@ -24,17 +24,18 @@ def message_mark(session: str | None, at: float, text: str) -> str:
 
 
 def cut_mark(version_uid: str) -> str:
+    """Return the tombstone for a version from which text was cut."""
     return CUT + version_uid
 
 
 def add(db: Database, uids: set[str]) -> None:
-    """Also notes that the database knows of them all. Call with the write lock held, which guards the file too."""
+    """Log tombstones, and record that the database has applied them. Hold the write lock, which guards the file."""
     append(os.path.join(db.home, FILE), "".join(f"\n{uid}" for uid in sorted(uids)))
     db.run("INSERT OR REPLACE INTO meta VALUES ('tombstones', ?)", _size(db))
 
 
 def append(path: str, lines: str) -> None:
-    """So that they survive a power cut. Start each with a line end: one that a crash has torn then spoils no other."""
+    """Append to a log durably. Start each line with a line end, so that one torn by a crash spoils no other."""
     if not lines:
         return
     with open(path, "ab", opener=disk.private) as file:
@@ -43,40 +44,32 @@ def append(path: str, lines: str) -> None:
         file.flush()
         os.fsync(file.fileno())
     if is_new:
-        sync_name(path)
-
-
-def sync_name(path: str) -> None:
-    """A new name is on the disk only once its folder is."""
-    if os.name == "posix":
-        folder = os.open(os.path.dirname(path), os.O_RDONLY)
-        os.fsync(folder)
-        os.close(folder)
+        disk.sync_parent(path)
 
 
 def quote_test(home: str) -> Callable[[str, float], bool]:
-    """Tells whether a text, said at that time, quotes a memory that was erased afterwards."""
+    """Return a function that tells whether a text, said at a given time, quotes a memory erased afterwards."""
     path, known = os.path.join(home, LINES), None
-    last = os.path.getmtime(path) + _COARSE if os.path.exists(path) else -1
+    last = os.path.getmtime(path) + _MTIME_SLACK if os.path.exists(path) else -1
 
     def is_quote(text: str, at: float) -> bool:
         nonlocal known
-        if at > last:  # as nearly all that a hook reads is
+        if at > last:  # the usual case, in which the phrases need not be loaded
             return False
         from eunoe.store import phrases
         from eunoe.text import distinctive
 
         if known is None:
             known = phrases.Phrases(disk.read(path))
-        said = phrases.words(text)
+        words = phrases.words(text)
         # Version 0.1.0 recorded every line of an erased memory, the commonplace ones too.
-        return any(not distinctive.is_stock_phrase(said[start:stop]) for _, start, stop in known.find(said, at))
+        return any(not distinctive.is_stock_phrase(words[start:stop]) for _, start, stop in known.find(words, at))
 
     return is_quote
 
 
 def are_news(db: Database) -> bool:
-    """Whether the database is from before an erasure, as a restored copy can be."""
+    """Return whether the log has tombstones that the database has not applied, as after a restore."""
     size = _size(db)
     return size != "0" and size != db.value("SELECT value FROM meta WHERE name = 'tombstones'")
 

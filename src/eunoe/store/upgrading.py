@@ -1,4 +1,4 @@
-"""Bringing a database's tables up to date, after a backup of whatever cannot be made again."""
+"""Migrating a database to the current schema, after backing up whatever cannot be rebuilt."""
 
 import os
 import time
@@ -52,7 +52,7 @@ def _upgrade_in_background(db: "Database", version: int) -> None:
 
 
 def fit_journal(db: "Database") -> None:
-    """To the disk that the home is on. Leaving the write-ahead log needs the file to itself."""
+    """Set the journal mode that suits the home's disk. Leaving the write-ahead log needs the file to itself."""
     mode, deadline = mounts.journal_mode(db.home), time.monotonic() + db.patience
     while True:
         try:

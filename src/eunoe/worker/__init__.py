@@ -1,1 +1,1 @@
-"""The one background process of a store. It holds the model, and nothing that is not also on disk."""
+"""The worker: a home's one long-lived process. It holds the embedding model, and nothing that is not on disk."""

@@ -1,4 +1,4 @@
-"""`python -m eunoe.worker HOME`: win the election, then serve until idle."""
+"""`python -m eunoe.worker HOME`: take the worker's lock, then serve until idle."""
 
 import os
 import sys
@@ -10,7 +10,7 @@ from eunoe.store import faults
 
 
 def main(home: str) -> None:
-    # A client that is only looking whether the lock is held holds it for a moment itself.
+    # A client that only checks whether the lock is held holds it for a moment itself.
     deadline = time.monotonic() + 0.2
     while not os.path.isdir(home) or locks.acquire(os.path.join(home, wire.LOCK)) is None:
         if time.monotonic() > deadline:

@@ -1,4 +1,4 @@
-"""The worker's own work: embedding new memories and pairing them by meaning, then embedding history."""
+"""The worker's background thread: embedding new memories and pairing them by meaning, then embedding history."""
 
 import os
 import sys
@@ -16,37 +16,41 @@ from eunoe.recall import pairs, vectors
 from eunoe.store.database import Database
 from eunoe.worker.history import HistoryVectors
 
-_CHARACTERS_A_BATCH = 3000  # about half a second of one core: a fresh save waits no longer than that for its turn
-_HURRY_LASTS = 2.0
+_BATCH_CHARACTERS = 3000  # about half a second of one core: a fresh save waits no longer than that for its turn
+_BOOST_SECONDS = 2.0
 
 
 class Background:
-    """Takes one core at low priority. While a person waits on `eunoe index`, it takes up to eight."""
+    """Embeds new passages on one core at low priority, or on up to eight while `eunoe index` waits for it."""
 
     def __init__(
         self, db: Database, encode: Callable[[str], Vector], table: vectors.Table, history: HistoryVectors
     ) -> None:
         self._db, self._encode, self._table, self._history = db, encode, table, history
         self._cores = min(os.cpu_count() or 1, 8)
-        self._pool = ThreadPoolExecutor(self._cores, initializer=_yield_to_others)
-        self._woken, self._hurry_until = threading.Event(), 0.0
+        self._pool = ThreadPoolExecutor(self._cores, initializer=_lower_priority)
+        self._woken, self._boost_deadline = threading.Event(), 0.0
         self.worked_at = 0.0
 
-    def wake(self, *, hurry: bool) -> None:
-        if hurry:
-            self._hurry_until = time.monotonic() + _HURRY_LASTS
+    def wake(self, *, boost: bool) -> None:
+        """Look for work now. With `boost`, use every core for a moment."""
+        if boost:
+            self._boost_deadline = time.monotonic() + _BOOST_SECONDS
         self._woken.set()
 
     def run(self) -> None:
         while True:
             self._woken.clear()
             with suppress(Busy):
-                if self.embed_some() | pairs.catch_up(self._db, settings.load(self._db.home)) or self._embed_history():
+                has_embedded = self.embed_some()
+                has_paired = pairs.catch_up(self._db, settings.load(self._db.home))
+                if has_embedded or has_paired or self._embed_history():
                     self.worked_at = clock.now()
                     continue
             self._woken.wait(1)
 
     def embed_some(self) -> bool:
+        """Embed one batch of memories' passages. Returns whether there were any."""
         return self._embed(self._db, vectors.waiting, self._table.add)
 
     def _embed_history(self) -> bool:
@@ -58,10 +62,10 @@ class Background:
         self,
         db: Database,
         waiting: Callable[[Database, int], Sequence[tuple[int, str]]],
-        hold: Callable[[list[vectors.Stored]], None],
+        add_to_table: Callable[[list[vectors.Stored]], None],
     ) -> bool:
-        cores = self._cores if time.monotonic() < self._hurry_until else 1
-        batch, room = {}, _CHARACTERS_A_BATCH * cores
+        cores = self._cores if time.monotonic() < self._boost_deadline else 1
+        batch, room = {}, _BATCH_CHARACTERS * cores
         for id, text in waiting(db, 32 * cores):
             if room > 0:
                 batch[id], room = text, room - len(text)
@@ -73,11 +77,11 @@ class Background:
             encoded = [self._pool.submit(self._encode, text).result() for text in batch.values()]
         with db.write(durable=False):
             # The table first: whoever sees the queue empty may search at once.
-            hold(vectors.store(db, dict(zip(batch, encoded, strict=True))))
+            add_to_table(vectors.store(db, dict(zip(batch, encoded, strict=True))))
         return True
 
 
-def _yield_to_others() -> None:
+def _lower_priority() -> None:
     """Lower this thread's priority, and only this thread's: queries keep theirs."""
     with suppress(OSError):
         if sys.platform == "win32":

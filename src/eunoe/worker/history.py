@@ -1,4 +1,4 @@
-"""History's vectors in the worker. History may come, go or break while it runs, and memories must not notice."""
+"""History's embeddings in the worker. History may come, go or break while it runs, without affecting memories."""
 
 import threading
 from collections.abc import Iterator
@@ -11,10 +11,12 @@ from eunoe.recall.corpus import TURNS
 from eunoe.store import faults
 from eunoe.store.database import Database
 
-_PATIENCE = 2  # seconds: behind a long import, new memories would wait too
+_BUSY_TIMEOUT = 2  # seconds: behind a long import, new memories would wait too
 
 
 class HistoryVectors:
+    """The worker's connections to history and its table of vectors, reopened whenever the file changes."""
+
     def __init__(self, home: str, fingerprint: str, size: int) -> None:
         self._home, self._fingerprint, self._size = home, fingerprint, size
         self._lock = threading.Lock()
@@ -23,7 +25,7 @@ class HistoryVectors:
         self._fault = ""
 
     def table(self) -> vectors.Table:
-        """Loaded at the first search, since most workers never see one."""
+        """Return the vectors, loading them at the first search, since most workers never see one."""
         with self._lock:
             if self._reader and _is_current(self._reader[0]):
                 return self._reader[1]
@@ -40,21 +42,21 @@ class HistoryVectors:
 
     @contextmanager
     def for_embedding(self) -> Iterator[Database | None]:
-        """For the background thread alone. A fault is logged once, and swallowed."""
-        with self._logged():
+        """Yield the embedder's connection, or None if there is no history. A fault is logged once, and swallowed."""
+        with self._log_faults():
             if not (self._writer and _is_current(self._writer)):
                 self._writer = None
                 self._writer = self._open() if archive.exists(self._home) else None
-        with self._logged():
+        with self._log_faults():
             yield self._writer
 
     def _open(self) -> Database:
-        db = archive.connect(self._home, _PATIENCE)
+        db = archive.connect(self._home, _BUSY_TIMEOUT)
         vectors.adopt(db, self._fingerprint)
         return db
 
     @contextmanager
-    def _logged(self) -> Iterator[None]:
+    def _log_faults(self) -> Iterator[None]:
         try:
             with suppress(Busy):
                 yield

@@ -1,4 +1,4 @@
-"""The worker's socket. Each request has a thread of its own, so none waits behind the background work."""
+"""The worker's socket server. Each request has a thread of its own, so none waits behind the embedder."""
 
 import hmac
 import os
@@ -31,45 +31,48 @@ from eunoe.version import VERSION
 from eunoe.worker.background import Background
 from eunoe.worker.history import HistoryVectors
 
-_LONGEST_SOCKET_PATH = 100
-_FRESH_SAVES = 32
+_MAX_SOCKET_PATH = 100
+_PASSAGE_CACHE_SIZE = 32
 
 
 def serve(home: str) -> None:
+    """Load the model and answer requests until the worker is stopped or no longer wanted."""
     worker = Worker(home)
     worker.background.embed_some()  # so that the search which started it finds the save just before it
     with _listening(home, worker.token, worker.encoder.model) as listener:
         client.record_attempt(home, None)
         threading.Thread(target=worker.accept, args=[listener], daemon=True).start()
         threading.Thread(target=worker.run_background, daemon=True).start()
-        while not worker.leaving.wait(1) and worker.is_wanted():
+        while not worker.stopping.wait(1) and worker.is_wanted():
             pass
     if worker.failure:
         raise worker.failure
 
 
 class Worker:
+    """The loaded model and vectors, and the handlers of the worker's requests."""
+
     def __init__(self, home: str) -> None:
-        self.home, self.token, self.leaving = home, os.urandom(16).hex(), threading.Event()
+        self.home, self.token, self.stopping = home, os.urandom(16).hex(), threading.Event()
         self.failure: Exception | None = None
         model = client.model_for(settings.load(home))
         self.db = Database(home)
         try:
             self.encoder = Encoder(model, Path(catalog.folder(model.name)))
         except Exception as error:
-            raise Unavailable(
-                "the model does not load; run `eunoe model remove`, then `eunoe model install`"
-            ) from error
+            fix = "run `eunoe model remove`, then `eunoe model install`"
+            raise Unavailable(f"the model does not load; {fix}") from error
         vectors.adopt(self.db, model.fingerprint)
         size = len(self.encoder.query("warm up"))
         self.table = vectors.Table(Database(home), size, MEMORIES)
         self.history = HistoryVectors(home, model.fingerprint, size)
-        # A save asks for its first passage's vector, to be paired by it, just before the background work comes to it.
-        self.encode_passage = lru_cache(_FRESH_SAVES)(self.encoder.passage)
+        # Cached, because a save encodes its first passage to find pairs just before the embedder encodes it again.
+        self.encode_passage = lru_cache(_PASSAGE_CACHE_SIZE)(self.encoder.passage)
         self.background = Background(Database(home), self.encode_passage, self.table, self.history)
         self.started_at = self.asked_at = clock.now()
 
     def is_wanted(self) -> bool:
+        """Return False once the worker has been idle too long, or its model or store has changed."""
         chosen = settings.load(self.home)
         idle = clock.now() - max(self.asked_at, self.background.worked_at)
         try:
@@ -83,15 +86,15 @@ class Worker:
             self.background.run()
         except Exception as error:
             self.failure = error
-            self.leaving.set()
+            self.stopping.set()
 
     def accept(self, listener: socket.socket) -> None:
         with suppress(OSError):
             while True:
-                threading.Thread(target=self._converse, args=[listener.accept()[0]], daemon=True).start()
-        self.leaving.set()
+                threading.Thread(target=self._serve_connection, args=[listener.accept()[0]], daemon=True).start()
+        self.stopping.set()
 
-    def _converse(self, connection: socket.socket) -> None:
+    def _serve_connection(self, connection: socket.socket) -> None:
         connection.settimeout(10)
         with connection:
             try:
@@ -100,7 +103,7 @@ class Worker:
                 request = wire.read(connection)
                 wire.write(connection, self._answer(request, connection))
                 if request["op"] == "stop":
-                    self.leaving.set()
+                    self.stopping.set()
             except OSError:  # the caller gave up
                 return
             except Exception as error:
@@ -114,15 +117,15 @@ class Worker:
         if request["op"] == "compare":
             return self._compare(request, connection)
         if request["op"] == "hook":
-            if request["setting"] != wire.setting():  # such a hook answers for itself
+            if request["setting"] != wire.setting():  # the hook must then handle the event itself
                 return None
             given = (request[key] for key in ("host", "payload", "folder", "until"))
             return answering.answer(self.home, *given, tongue=tongues.of_locale(request["locale"]))
-        self.background.wake(hurry=request["op"] == "hurry")
+        self.background.wake(boost=request["op"] == "hurry")
         return {}
 
     def _compare(self, request: dict[str, Any], connection: socket.socket) -> object:
-        """The text comes first and the passages that words found come after, so both searches run at once."""
+        """Score the nearest passages to a text, and those that a second message names. Word search runs meanwhile."""
         if passage := request.get("passage"):
             vector = self.table.vector_of(passage)
             vector = self.encode_passage(request["text"]) if vector is None else vector
@@ -143,7 +146,7 @@ class Worker:
 
 
 def _nearest(memories: np.ndarray, similarity: np.ndarray, count: int) -> np.ndarray:
-    """The best passage of each of the `count` nearest memories, so that one long memory cannot take every place."""
+    """Return the best passage of each of the `count` nearest memories, so that a long one cannot take every place."""
     enough = min(len(similarity), count * 20)
     best = np.argpartition(-similarity, enough - 1)[:enough] if enough else np.zeros(0, np.int64)
     best = best[np.argsort(-similarity[best])]
@@ -153,6 +156,7 @@ def _nearest(memories: np.ndarray, similarity: np.ndarray, count: int) -> np.nda
 
 @contextmanager
 def _listening(home: str, token: str, model: catalog.Model) -> Iterator[socket.socket]:
+    """Listen on a socket, and publish its address in the home for the duration of the block."""
     spare = None
     where: str | int
     if sys.platform == "win32":
@@ -160,7 +164,7 @@ def _listening(home: str, token: str, model: catalog.Model) -> Iterator[socket.s
         where = listener.getsockname()[1]
     else:
         where = os.path.join(home, "worker.sock")
-        if len(os.fsencode(where)) > _LONGEST_SOCKET_PATH:
+        if len(os.fsencode(where)) > _MAX_SOCKET_PATH:
             spare = tempfile.mkdtemp(prefix="eunoe-", dir=None if len(tempfile.gettempdir()) < 60 else "/tmp")
             where = os.path.join(spare, "worker.sock")
         disk.remove(where)

@@ -1,1 +1,1 @@
-"""Edits of other programs' files. Each splices text, so that taking an entry out restores the same bytes."""
+"""Editors for the hosts' file formats. Each splices text, so that removing an entry restores the same bytes."""

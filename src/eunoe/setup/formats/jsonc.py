@@ -1,4 +1,4 @@
-"""JSON, with comments and trailing commas. No maintained library edits it in place."""
+"""Editing JSON with comments and trailing commas in place, which no maintained library does."""
 
 import json
 import re
@@ -24,11 +24,7 @@ class _Member(NamedTuple):
 
 
 class Document:
-    """A JSON object under edit.
-
-    An object or array that loses its last member goes too, unless it was there, empty, before the first member was
-    added. `found` keeps those, with the blanks between their brackets, from one run to the next.
-    """
+    """A JSON object's text under edit. `found` remembers the containers that were empty, to restore them later."""
 
     def __init__(self, text: str, found: dict[str, str]) -> None:
         self.found = found
@@ -46,7 +42,7 @@ class Document:
     def set(self, keys: Keys, value: Any) -> None:
         if (old := self.get(keys)) == value:
             return
-        if old is None and not self._holds(keys):
+        if old is None and not self._has(keys):
             self._add(keys[:-1], keys[-1], value)
         else:
             member = self._member(keys)
@@ -56,7 +52,7 @@ class Document:
         self._add(keys, 0, value)
 
     def remove(self, keys: Keys) -> None:
-        if not self._holds(keys):
+        if not self._has(keys):
             return
         text, parent = self.text, self._member(keys[:-1])
         members = _members(text, parent.value_start)[0]
@@ -74,9 +70,10 @@ class Document:
             self._prune(keys[:-1])
 
     def _prune(self, keys: Keys) -> None:
+        """Remove an object or array that has become empty, or restore it if it was empty to begin with."""
         member = self._member(keys)
         first, last = member.value_start + 1, member.end - 1
-        blanks = self.found.pop(_label(keys), None)
+        blanks = self.found.pop(_pointer(keys), None)
         if self.text[first:last].strip(_BLANK):
             return  # it holds comments
         if blanks is not None:
@@ -88,7 +85,7 @@ class Document:
 
     def _add(self, keys: Keys, key: str | int, value: Any) -> None:
         kind, brackets = (list, "a list") if isinstance(key, int) else (dict, "an object")
-        if not self._holds(keys):
+        if not self._has(keys):
             whole = [value] if kind is list else {key: value}
             if keys:
                 self._add(keys[:-1], keys[-1], whole)
@@ -103,10 +100,10 @@ class Document:
         at = parent.value_start + 1 + len(inside.rstrip(_BLANK))
         name = "" if kind is list else json.dumps(key, ensure_ascii=False) + ": "
         outer, newline = self._indent(parent.start), lines.ending(text)
-        indent = self._indent(members[-1].start) if members else outer + self._unit()
+        indent = self._indent(members[-1].start) if members else outer + self._indent_unit()
         own_line = newline + indent + name + self._render(value, indent)
         if not inside.strip(_BLANK):
-            self.found[_label(keys)] = inside
+            self.found[_pointer(keys)] = inside
             self._splice((at, end - 1, own_line + newline + outer))
             return
         around = text[parent.value_start : members[-1].start] + text[members[-1].end : end] if members else inside
@@ -118,7 +115,7 @@ class Document:
         else:
             self._splice((members[-1].end, at, "," + text[members[-1].end : at] + new))
 
-    def _holds(self, keys: Keys) -> bool:
+    def _has(self, keys: Keys) -> bool:
         parent = self.get(keys[:-1])
         return self.get(keys) is not None or (bool(keys) and isinstance(parent, dict) and keys[-1] in parent)
 
@@ -133,12 +130,12 @@ class Document:
         line = self.text[lines.start(self.text, position) : position]
         return line[: len(line) - len(line.lstrip(" \t"))]
 
-    def _unit(self) -> str:
+    def _indent_unit(self) -> str:
         indented = re.search(r'[\r\n]([ \t]+)"', self.text)
         return indented[1] if indented else "  "
 
     def _render(self, value: Any, indent: str) -> str:
-        rendered = json.dumps(value, indent=self._unit(), ensure_ascii=False)
+        rendered = json.dumps(value, indent=self._indent_unit(), ensure_ascii=False)
         return rendered.replace("\n", lines.ending(self.text) + indent)
 
     def _splice(self, *edits: tuple[int, int, str]) -> None:
@@ -148,22 +145,22 @@ class Document:
         self._load(text)
 
     def _load(self, text: str) -> None:
-        """Every edit passes through here, so nothing is saved that does not parse."""
-        self.text, self._start = text, _skip(text, 0)
+        """Parse the text. Every edit passes through here, so nothing is saved that does not parse."""
+        self.text, self._start = text, _skip_blanks(text, 0)
         self._value: Any = None
         self._end = self._start
         if self._start < len(text):
             try:
-                self._value, self._end = _value(text, self._start)
+                self._value, self._end = _parse_value(text, self._start)
             except (RecursionError, ValueError):
                 raise lines.too_much("JSON") from None
-            if (rest := _skip(text, self._end)) < len(text):
+            if (rest := _skip_blanks(text, self._end)) < len(text):
                 raise _malformed("there is more after the end of the JSON", text, rest)
             if not isinstance(self._value, dict):
                 raise _malformed("the file should hold one JSON object", text, self._start)
 
 
-def _label(keys: Keys) -> str:
+def _pointer(keys: Keys) -> str:
     return "/" + "/".join(map(str, keys))
 
 
@@ -171,13 +168,13 @@ def _malformed(problem: str, text: str, position: int) -> lines.Malformed:
     return lines.Malformed(problem, lines.number(text, min(position, len(text.rstrip()))))
 
 
-def _skip(text: str, position: int) -> int:
+def _skip_blanks(text: str, position: int) -> int:
     gap = _GAP.match(text, position)
     return gap.end() if gap else position
 
 
-def _value(text: str, start: int) -> tuple[Any, int]:
-    """The value at `start`, and where it ends. Only the parts that hold comments are read by hand."""
+def _parse_value(text: str, start: int) -> tuple[Any, int]:
+    """Return the value at `start`, and where it ends. Only the parts that hold comments are parsed by hand."""
     try:
         return _DECODER.raw_decode(text, start)
     except json.JSONDecodeError as error:
@@ -190,21 +187,21 @@ def _value(text: str, start: int) -> tuple[Any, int]:
 def _members(text: str, start: int) -> tuple[list[_Member], int]:
     close = "]" if text[start] == "[" else "}"
     members: list[_Member] = []
-    at = _skip(text, start + 1)
+    at = _skip_blanks(text, start + 1)
     while not text.startswith(close, at):
         key, value_start = len(members), at
         if close == "}":
             if not text.startswith('"', at):
                 raise _malformed("not valid JSON (expecting a name in double quotes)", text, at)
-            key, colon = _value(text, at)
-            if not text.startswith(":", colon := _skip(text, colon)):
+            key, colon = _parse_value(text, at)
+            if not text.startswith(":", colon := _skip_blanks(text, colon)):
                 raise _malformed("not valid JSON (expecting a colon)", text, colon)
-            value_start = _skip(text, colon + 1)
-        value, end = _value(text, value_start)
-        after = _skip(text, end)
+            value_start = _skip_blanks(text, colon + 1)
+        value, end = _parse_value(text, value_start)
+        after = _skip_blanks(text, end)
         if not text.startswith((",", close), after):
             raise _malformed(f"not valid JSON (expecting a comma or {close})", text, after)
         comma = after if text[after] == "," else None
         members.append(_Member(key, value, at, value_start, end, comma))
-        at = _skip(text, after + 1) if comma else after
+        at = _skip_blanks(text, after + 1) if comma else after
     return members, at + 1

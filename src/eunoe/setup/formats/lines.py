@@ -1,4 +1,4 @@
-"""Blocks of whole lines in any text file, and the error that every format raises."""
+"""Adding and removing blocks of whole lines in any text file, and the error that every format raises."""
 
 import re
 
@@ -8,7 +8,7 @@ _END = r"(?:\r\n|\r(?!\n)|\n)"
 
 
 class Malformed(Invalid):
-    """A file that Eunoe cannot edit safely. Whoever knows the file's name adds it."""
+    """A file that Eunoe cannot edit safely. The caller adds the file's name."""
 
     def __init__(self, problem: str, line: int) -> None:
         super().__init__(problem)
@@ -24,12 +24,12 @@ def number(text: str, position: int) -> int:
 
 
 def ending(text: str) -> str:
-    """The line end that new lines should have."""
+    """Return the line ending that new lines should have: the text's last one."""
     return str((re.findall(_END, text) or ["\n"])[-1])
 
 
 def start(text: str, position: int) -> int:
-    """Where the line that holds `position` begins."""
+    """Return where the line that holds `position` begins."""
     return max(text.rfind("\n", 0, position), text.rfind("\r", 0, position)) + 1
 
 
@@ -43,7 +43,7 @@ def append(text: str, block: str) -> str:
 
 
 def cut(text: str, first: int, last: int) -> str:
-    """Undo `append` for the block at `text[first:last]`, wherever it has come to lie."""
+    """Remove the block at `text[first:last]`, with the line ends that `append` added."""
     before, after = text[:first], text[last:]
     if not after:
         return re.sub(rf"{_END}{{1,2}}\Z", "", before)

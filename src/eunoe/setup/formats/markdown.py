@@ -1,4 +1,4 @@
-"""Eunoe's block in a Markdown file that the user also writes in."""
+"""Editing Eunoe's marked block in a Markdown file that the user also writes in."""
 
 import re
 
@@ -9,6 +9,7 @@ _CLOSE = "<!-- eunoe:end -->"
 
 
 def put(text: str, body: str) -> str:
+    """Return the text with exactly one block of Eunoe's, which holds `body`."""
     block = f"{_OPEN}\n{body}\n{_CLOSE}"
     if not (spans := _spans(text)):
         return lines.append(text, block)
@@ -25,12 +26,9 @@ def take(text: str) -> str:
 
 
 def _spans(text: str) -> list[tuple[int, int]]:
-    """A mark counts only at the start of a line, so prose may mention one."""
+    """Return the start and end of each block. A mark counts only at the start of a line, so prose may mention one."""
     marks = list(re.finditer(r"(?<![^\r\n])<!-- eunoe:(start|end)\b[^\r\n]*?-->", text))
-    for index, mark in enumerate(marks):
-        if mark[1] != ("start", "end")[index % 2]:
-            unpaired = marks[index - index % 2]
-            raise lines.Malformed("this eunoe mark has lost its pair", lines.number(text, unpaired.start()))
-    if len(marks) % 2:
-        raise lines.Malformed("this eunoe mark has lost its pair", lines.number(text, marks[-1].start()))
+    for index in range(0, len(marks), 2):
+        if [mark[1] for mark in marks[index : index + 2]] != ["start", "end"]:
+            raise lines.Malformed("this eunoe mark has lost its pair", lines.number(text, marks[index].start()))
     return [(first.start(), last.end()) for first, last in zip(marks[::2], marks[1::2], strict=True)]

@@ -1,7 +1,4 @@
-"""One row in DeepSeek Harness's YAML list of patches: `- insert: [{id: ..., ...}]`.
-
-The file is parsed only to learn where things are. It may hold tags that nothing but the host can build.
-"""
+"""Editing a row in DeepSeek Harness's YAML list of patches, as text: it may hold tags that only the host can load."""
 
 import json
 import re
@@ -26,6 +23,7 @@ def get(text: str, row_id: str) -> Any:
 
 
 def put(text: str, row: dict[str, Any]) -> str:
+    """Return the text with this row, in place of any with the same id."""
     if get(text, row["id"]) == row:
         return text
     text = take(text, row["id"])
@@ -63,7 +61,7 @@ def _flow(value: Any) -> str:
 
 
 def _find(text: str, row_id: str) -> tuple[SequenceNode, Node, SequenceNode, Node] | None:
-    """The list of patches, the patch, its list of rows, and the row."""
+    """Return the nodes that lead to a row: the list of patches, the patch, its list of rows, and the row."""
     if patches := _parse(text):
         for patch in patches.value:
             if isinstance(rows := _field(patch, "insert"), SequenceNode):
@@ -74,13 +72,12 @@ def _find(text: str, row_id: str) -> tuple[SequenceNode, Node, SequenceNode, Nod
 
 
 def _field(node: Node, name: str) -> Node | None:
-    return (
-        next((value for key, value in node.value if key.value == name), None) if isinstance(node, MappingNode) else None
-    )
+    fields = node.value if isinstance(node, MappingNode) else []
+    return next((value for key, value in fields if key.value == name), None)
 
 
 def _end(node: Any) -> int:
-    """Where a node's own text ends. The parser's mark for a block also takes in the comments after it."""
+    """Return where a node's own text ends. The parser's mark for a block also takes in the comments after it."""
     if isinstance(node, ScalarNode) or node.flow_style:
         return int(node.end_mark.index)
     return _end(node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1])

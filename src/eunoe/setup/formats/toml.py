@@ -1,6 +1,6 @@
-"""One table in a TOML file.
+"""Editing one table in a TOML file.
 
-Hosts rewrite these files and move comments about, so the table is known by its header and not by marks. `tomlkit`
+Hosts rewrite these files and move comments about, so the table is found by its header and not by marks. `tomlkit`
 changes values in place; it does not give back the blank lines around a table, so tables come and go as text.
 """
 
@@ -23,12 +23,14 @@ def get(text: str, group: str, name: str) -> Any:
 
 
 def put(text: str, group: str, name: str, table: dict[str, Any]) -> str:
+    """Return the text with `[group.name]` set to `table`."""
     if (old := get(text, group, name)) == table:
         return text
     if old is None:
         body = "".join(f"\n{key} = {_inline(value).as_string()}" for key, value in table.items())
-        if _try(new := lines.append(text, f"[{group}.{name}]{body}")) is not None:
-            return _checked(text, new, group, name, table)
+        new = lines.append(text, f"[{group}.{name}]{body}")
+        if _try_parse(new) is not None:
+            return _verified(text, new, group, name, table)
     document: Any = tomlkit.parse(text)
     if isinstance(old, dict):
         entry = document[group][name]
@@ -37,7 +39,7 @@ def put(text: str, group: str, name: str, table: dict[str, Any]) -> str:
         entry.update({key: _inline(value) for key, value in table.items() if old.get(key) != value})
     else:
         document[group][name] = _inline(table)
-    return _checked(text, _dump(document, text), group, name, table)
+    return _verified(text, _dump(document, text), group, name, table)
 
 
 def take(text: str, group: str, name: str) -> str:
@@ -48,30 +50,29 @@ def take(text: str, group: str, name: str) -> str:
         document: Any = tomlkit.parse(new)
         del document[group][name]
         new = _dump(document, new)
-    return _checked(text, new, group, name, None)
+    return _verified(text, new, group, name, None)
 
 
 def _find(text: str, group: str, name: str) -> tuple[int, int] | None:
-    """The table or one of its subtables, without the comments that lead into the next one."""
+    """Return the span of the table or of one of its subtables, without the comments that lead into the next one."""
     headers = list(_HEADER.finditer(text))
     for header in headers:
-        inner = (_try(header[0]) or {}).get(group)
+        inner = (_try_parse(header[0]) or {}).get(group)
         if isinstance(inner, dict) and name in inner and _starts_table(header):
             following = (each.start() for each in headers if each.start() > header.start() and _starts_table(each))
             body = text[header.start() : next(following, len(text))]
-            return header.start(), header.start() + max(
-                line.end() for line in re.finditer(r"(?m)^[ \t]*[^#\s][^\r\n]*", body)
-            )
+            length = max(line.end() for line in re.finditer(r"(?m)^[ \t]*[^#\s][^\r\n]*", body))
+            return header.start(), header.start() + length
     return None
 
 
 def _starts_table(header: re.Match[str]) -> bool:
-    """False for a line of a long string or array that only looks like a header."""
-    return _try(header.string[: header.start()]) is not None
+    """Return whether a match is a real header, and not a line inside a long string or array."""
+    return _try_parse(header.string[: header.start()]) is not None
 
 
 def _dump(document: tomlkit.TOMLDocument, old: str) -> str:
-    """With the line ends of the old text, which `tomlkit` does not give to the lines it adds."""
+    """Render a document with the old text's line endings, which `tomlkit` does not give to the lines that it adds."""
     new = document.as_string()
     if "\n" not in old.replace("\r\n", ""):
         new = re.sub(r"\r?\n", lines.ending(old), new)
@@ -86,13 +87,15 @@ def _inline(value: Any) -> Any:
     return table
 
 
-def _checked(old: str, new: str, group: str, name: str, table: dict[str, Any] | None) -> str:
+def _verified(old: str, new: str, group: str, name: str, table: dict[str, Any] | None) -> str:
+    """Return the new text if it parses, has the wanted table and changes nothing else. Otherwise raise `Malformed`."""
+
     def others(text: str) -> str:
         data = _parse(text)
         tables = {key: value for key, value in data.pop(group, {}).items() if key != name}
         return repr((data, tables))  # as text, because nan differs from itself
 
-    if _try(new) is None or get(new, group, name) != table or others(new) != others(old):
+    if _try_parse(new) is None or get(new, group, name) != table or others(new) != others(old):
         problem = f"{group} is written in a way that cannot be edited safely; give each entry its own [table]"
         raise lines.Malformed(problem, lines.number(old, old.find(group)))
     return new
@@ -110,7 +113,7 @@ def _parse(text: str) -> dict[str, Any]:
         raise lines.too_much("TOML") from None
 
 
-def _try(text: str) -> dict[str, Any] | None:
+def _try_parse(text: str) -> dict[str, Any] | None:
     try:
         return _parse(text)
     except lines.Malformed:
