@@ -1,4 +1,4 @@
-"""What the terminal UI and the web page show, gathered once for both. Each stays quick however large the store is."""
+"""The queries behind the terminal UI and the web page. Each stays quick however large the store is."""
 
 import difflib
 import os
@@ -27,6 +27,8 @@ _MOST_COMPARISONS = 1_000_000  # of one line with another in a diff, which is ab
 
 
 class Detail(NamedTuple):
+    """A memory with its versions, pairs and anchors."""
+
     memory: Memory
     versions: list[Version]  # newest first
     relations: list[Relation]
@@ -34,12 +36,16 @@ class Detail(NamedTuple):
 
 
 class Day(NamedTuple):
+    """One day's activity on the dashboard."""
+
     date: str  # local, as 2026-03-31
     saved: int  # memories
-    told: int  # times that an agent was told something
+    injections: int
 
 
 class Dashboard(NamedTuple):
+    """The counts that the dashboard shows."""
+
     memories: int
     by_type: dict[str, int]
     pinned: int
@@ -49,26 +55,33 @@ class Dashboard(NamedTuple):
 
 
 class Pair(NamedTuple):
+    """A pair with both of its memories."""
+
     relation: Relation
     first: Memory  # the newer one, or the one that supersedes
     second: Memory
 
 
 class Link(NamedTuple):
+    """A pair, as one of its two memories sees it."""
+
     verdict: str
     id: int  # of the other memory
     title: str
 
 
 class Line(NamedTuple):
-    sign: Literal["+", "-", " ", "…"]  # the last stands for lines that are the same
+    """One line of a diff."""
+
+    sign: Literal["+", "-", " ", "…"]  # "…" stands for unchanged lines that are left out
     text: str
 
 
 def within(here: Workspace, project: str | None = None) -> Workspace:
-    """In that project, and in its own folder if this machine has one, so that it is checked against its own code."""
+    """Return a workspace for a project, in that project's own folder if there is one, so that anchors find its code."""
     db, there = here.db, here
-    if project and (named := projects.require(db, project)) != here.project:
+    named = projects.require(db, project) if project else None
+    if named and named != here.project:
         there = Workspace(db, here.place.folder, project=named.name, origin=here.origin)
     if (wanted := there.project) and wanted != there.project_on_disk:
         folders = filter(os.path.isdir, db.column("SELECT path FROM folders WHERE project_id = ?", wanted.id))
@@ -79,6 +92,7 @@ def within(here: Workspace, project: str | None = None) -> Workspace:
 
 
 def has_code(here: Workspace) -> bool:
+    """Return whether the workspace's folder holds its project's code."""
     return not here.project or here.project == here.project_on_disk
 
 
@@ -91,16 +105,14 @@ def listing(
     limit: int = 50,
     offset: int = 0,
 ) -> Page:
-    """The last changed first, or the last deleted. `omitted` counts those after the page."""
+    """Return a page of a shelf, the last changed or deleted first. `omitted` counts those after the page."""
     where, values = filters.build(here, only).sql(deleted=shelf == "deleted")
-    where += _SHELVES.get(shelf, "") + " AND m.superseded_by IS NULL" * (shelf != "deleted")
+    if shelf != "deleted":
+        where += _SHELVES.get(shelf, "") + " AND m.superseded_by IS NULL"
     among = "memories m"
     if session:  # the planner would rather walk the whole project in order
-        among, where, values = (
-            f"{among} INDEXED BY memories_by_session",
-            f"{where} AND m.session_id = ?",
-            [*values, session],
-        )
+        among += " INDEXED BY memories_by_session"
+        where, values = f"{where} AND m.session_id = ?", [*values, session]
     order = "m.deleted_at" if shelf == "deleted" else "m.updated_at"
     with here.db.snapshot():
         sql = f"SELECT m.id FROM {among} WHERE {where} ORDER BY {order} DESC, m.id DESC LIMIT ? OFFSET ?"
@@ -117,7 +129,7 @@ def detail(here: Workspace, id: int) -> Detail:
 
 
 def drifted(here: Workspace, limit: int = 50) -> Page:
-    """Those that had drifted when last checked, and still have. `actions.check.check` looks at all the others."""
+    """Return the memories that had drifted when last checked, and still have. The others are not checked."""
     ids = _last_seen_drifted(here)
     memories = anchors.checked(here, read.many(here.db, ids[:limit]))
     return Page([each for each in memories if each.state in (*DRIFTED, "unchecked")], len(ids[limit:]))
@@ -126,7 +138,7 @@ def drifted(here: Workspace, limit: int = 50) -> Page:
 def pairs(
     here: Workspace, only: Only = EVERYTHING_HERE, verdict: str = relations.PENDING, limit: int = 50
 ) -> list[Pair]:
-    """Newest first, with both memories."""
+    """Return the pairs that have a verdict, newest first."""
     with here.db.snapshot():
         found = relations.listing(here, verdict, limit, only)
         both = read.many(here.db, {id for each in found for id in (each.from_id, each.to_id)})
@@ -135,7 +147,7 @@ def pairs(
 
 
 def told(here: Workspace, session: str, limit: int = 200) -> list[Told]:
-    """The last things that a session was told, oldest first."""
+    """Return a session's last injections, oldest first."""
     found = activity.of_session(here, session, limit)
     named = {memory.id: memory for each in found for memory in each.memories}
     checked = {each.id: each for each in anchors.checked(here, list(named.values()))}
@@ -155,32 +167,32 @@ def dashboard(here: Workspace, only: Only = EVERYTHING_HERE, days: int = 30) -> 
             AND m.updated_at BETWEEN ? AND ? GROUP BY 1""",
         *(*values, start, clock.now() + clock.DAY),
     )
-    tellings = db.run(
+    injected = db.run(
         f"""SELECT CAST(told_at / {_QUARTER} AS INTEGER), count(*)
             FROM tellings t JOIN sessions s ON s.id = t.session_id
             WHERE told_at > ? AND (? OR s.project_id = ?) GROUP BY 1""",
         *(start, only.all_projects, here.project and here.project.id),
     )
-    saved_on, told_on = _by_day(saved), _by_day(tellings)
+    saved_on, injected_on = _by_day(saved), _by_day(injected)
     return Dashboard(
         sum(by_type.values()),
         by_type,
         read.count(db, filter, "m.pinned = 1"),
         relations.counts(here, only)[relations.PENDING],
         len(_last_seen_drifted(here)),
-        [Day(day.isoformat(), saved_on[day], told_on[day]) for day in dates],
+        [Day(day.isoformat(), saved_on[day], injected_on[day]) for day in dates],
     )
 
 
 def stamp(here: Workspace) -> tuple[int, ...]:
-    """Differs once a memory has been written, a pair proposed, an agent told something or a memory muted."""
+    """Return a value that changes when a memory is written or muted, a pair is proposed or an injection is made."""
     sql = """SELECT (SELECT max(id) FROM relations), (SELECT max(id) FROM tellings),
                     (SELECT sum(id) FROM memories INDEXED BY memories_muted WHERE muted = 1)"""
     return changes.latest(here.db), *(each or 0 for each in here.db.row(sql))
 
 
 def link(relation: Relation, id: int) -> Link:
-    """A relation, as one of its two memories sees it."""
+    """Return the other memory of a pair, with the verdict as seen from the memory `id`."""
     if relation.from_id == id:
         return Link(relation.verdict, relation.to_id, relation.to_title)
     verdict = "superseded" if relation.verdict == "supersedes" else relation.verdict
@@ -188,7 +200,7 @@ def link(relation: Relation, id: int) -> Link:
 
 
 def diff(earlier: Version | None, version: Version, context: int = 2) -> list[Line]:
-    """What a version changed. The first line of each is its title, type and scope."""
+    """Return what a version changed. The first line of each side is its title, type and scope."""
     old, new = (
         f"{each.title} [{each.type}, {each.scope}]\n{each.content}".split("\n") if each else []
         for each in (earlier, version)

@@ -1,4 +1,4 @@
-"""The screens' words in the user's language, from gettext catalogues. Messages name their blanks: `{count}`."""
+"""Translation of the screens' words, from gettext catalogues. Messages name their blanks: `{count}`."""
 
 import gettext as catalogues
 import os
@@ -18,9 +18,10 @@ def catalogue(code: str) -> catalogues.NullTranslations:
 
 
 def use(setting: str) -> str:
-    """Have this process speak the language of a setting, or if that is empty the locale's. Returns its code."""
+    """Set this process's language from a setting, or from the locale if that is empty, and return its code."""
     global _current
-    _current = catalogue(code := setting or tongues.of_locale())
+    code = setting or tongues.of_locale()
+    _current = catalogue(code)
     return code
 
 
@@ -29,15 +30,15 @@ def _(message: str) -> str:
 
 
 def ngettext(one: str, many: str, count: int) -> str:
-    """With `{count}` filled in."""
+    """Translate a message that has a plural, and fill in `{count}`."""
     return _current.ngettext(one, many, count).replace("{count}", number(count))
 
 
 def number(value: int) -> str:
-    """Thousands are set apart by a narrow space, which reads right in every language."""
+    """Format a number with narrow spaces between thousands, which reads right in every language."""
     return f"{value:,}".replace(",", "\u202f") if abs(value) > 9999 else str(value)
 
 
 def N_(message: str) -> str:
-    """Marks a message for the catalogues where it is defined, to be translated where it is shown."""
+    """Mark a message for the catalogues where it is defined, to be translated where it is shown."""
     return message

@@ -1,4 +1,4 @@
-"""The words that both screens have for Eunoe's own terms. Each thing has one wording, which is translated once."""
+"""The translated labels for Eunoe's own terms, shared by the terminal UI and the web page."""
 
 import time
 
@@ -123,12 +123,12 @@ _CHOICES = {
 
 
 def term(name: str) -> str:
-    """A type, a scope, an origin, a version's action, a verdict or a caveat."""
+    """Translate a type, a scope, an origin, a version's action, a verdict or a caveat."""
     return _(_TERMS[name]) if name in _TERMS else name
 
 
 def state(name: str) -> str:
-    """Of the code that a memory cites."""
+    """Translate an anchor status."""
     return _(_STATES.get(name, name))
 
 
@@ -137,11 +137,12 @@ def writer(origin: str, author: str | None) -> str:
 
 
 def done(name: str, id: int = 0) -> str:
+    """Return the message that confirms an action on a memory."""
     return _(DONE[name]).format(id=id)
 
 
 def reason(name: str) -> str:
-    """Why an agent was told something."""
+    """Translate the reason for an injection."""
     return _(_REASONS[name]) if name in _REASONS else name
 
 
@@ -150,7 +151,7 @@ def setting(name: str) -> str:
 
 
 def choice(value: str) -> str:
-    """One of a setting's few values."""
+    """Translate one of a setting's fixed values."""
     return _(_CHOICES.get(value, value))
 
 
@@ -161,11 +162,9 @@ def size(bytes: int) -> str:
 
 
 def span(skipped: int, shown: int, omitted: int) -> str:
-    """Which part of a list a page is."""
-    last = skipped + shown
-    return _("{first}–{last} of {total}").format(
-        first=number(skipped + 1), last=number(last), total=number(last + omitted)
-    )
+    """Format which part of a list a page shows, as "31–60 of 200"."""
+    first, last, total = map(number, (skipped + 1, skipped + shown, skipped + shown + omitted))
+    return _("{first}–{last} of {total}").format(first=first, last=last, total=total)
 
 
 def ago(at: float) -> str:
@@ -182,5 +181,5 @@ def ago(at: float) -> str:
 
 
 def date(at: float, *, with_time: bool = False) -> str:
-    """Local, and with the year first, which no reader takes for another day."""
+    """Format a local date with the year first, which no reader takes for another day."""
     return time.strftime("%Y-%m-%d %H:%M" if with_time else "%Y-%m-%d", time.localtime(at))

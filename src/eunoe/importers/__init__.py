@@ -1,5 +1,1 @@
-"""Memories brought in from other tools and from files.
-
-`formats` recognises a path and has a reader fill a `Source`. `preparing` checks and redacts that into the records
-of `memories/archive.py`, and `loading` stores those that are new.
-"""
+"""Importing memories from other tools and from files. `pipeline.run_import` lists the steps."""

@@ -1,4 +1,4 @@
-"""basic-memory: its Markdown files are the truth, and its settings say which folder is which project."""
+"""The reader of basic-memory: Markdown notes, in folders that its settings assign to projects."""
 
 import os
 from pathlib import Path
@@ -19,14 +19,14 @@ def default_folder() -> Path:
 
 
 def projects_in(settings: Fields) -> dict[str, Path]:
-    """Older settings give a bare path where newer ones have an object."""
-    listed = projects if isinstance(projects := settings.raw("projects"), dict) else {}
+    """Return each project's folder by its name. Older settings give a bare path where newer ones have an object."""
+    listed = settings.mapping("projects")
     paths = {name: entry.get("path") if isinstance(entry, dict) else entry for name, entry in listed.items()}
     return {name: Path(os.path.expanduser(path)) for name, path in paths.items() if path and isinstance(path, str)}
 
 
 def project_at(folder: Path) -> dict[str, Path]:
-    """The folder as its one project, if it is one."""
+    """Return `{name: folder}` if the folder is one of basic-memory's projects, and otherwise nothing."""
     known = projects_in(read_object(settings_file())) or {_CATCH_ALL: default_folder()}
     return {name: folder for name, path in known.items() if path.resolve() == folder.resolve()}
 

@@ -1,4 +1,4 @@
-"""claude-mem's database."""
+"""The reader of claude-mem's database."""
 
 from eunoe.errors import Invalid
 from eunoe.importers.fields import Fields, parse
@@ -24,24 +24,25 @@ _BOOKKEEPING = (
 
 
 def read(source: Source, tables: Tables) -> None:
+    """Add the database's sessions, observations, summaries and prompts to the source."""
     source.format = "claude-mem"
     by_number, by_memory_id, by_own_id = dict[str, Sitting](), dict[str, Sitting](), dict[str, Sitting]()
     for fields in tables.rows("sdk_sessions"):
         with source.reading(fields.where):
             id, host = fields.text("content_session_id", "claude_session_id"), fields.text("platform_source")
-            sitting = Sitting(
+            session = Sitting(
                 f"{id}-{host}" if id in by_own_id else id,  # two hosts can use one id
                 _project(fields),
                 source.time(fields, "started_at", "started_at_epoch"),
                 source.time(fields, "completed_at", "completed_at_epoch"),
                 _HOSTS.get(host, host),
             )
-            source.sittings.append(sitting)
-            by_number[fields.text("id")] = by_own_id[sitting.id] = sitting
-            by_memory_id[fields.text("memory_session_id", "sdk_session_id") or sitting.id] = sitting
+            source.sessions.append(session)
+            by_number[fields.text("id")] = by_own_id[session.id] = session
+            by_memory_id[fields.text("memory_session_id", "sdk_session_id") or session.id] = session
             if "user_prompts" not in tables.names:  # early versions kept only a session's first
-                said = fields.text("user_prompt"), sitting.started_at
-                source.said.append(Said(fields.where, sitting.id, sitting.project, *said))
+                text = fields.text("user_prompt")
+                source.prompts.append(Said(fields.where, session.id, session.project, text, session.started_at))
     # The last two tables are those of version 3.
     for table in ("observations", "session_summaries", "memories", "overviews"):
         for fields in tables.rows(table):
@@ -50,24 +51,21 @@ def read(source: Source, tables: Tables) -> None:
     for fields in tables.rows("user_prompts"):
         with source.reading(fields.where):
             id = fields.text("content_session_id", "claude_session_id")
-            if not (asked_in := by_number.get(fields.text("session_db_id")) or by_own_id.get(id)):
+            if not (owner := by_number.get(fields.text("session_db_id")) or by_own_id.get(id)):
                 raise Invalid("The prompt's session is not there.")
-            said = fields.text("prompt_text"), source.time(fields, "created_at", "created_at_epoch")
-            source.said.append(Said(fields.where, asked_in.id, asked_in.project, *said))
+            text, created_at = fields.text("prompt_text"), source.time(fields, "created_at", "created_at_epoch")
+            source.prompts.append(Said(fields.where, owner.id, owner.project, text, created_at))
 
 
-def _row(source: Source, table: str, fields: Fields, sittings: dict[str, Sitting]) -> Row:
-    sitting = sittings.get(fields.text("memory_session_id", "sdk_session_id", "session_id"))
+def _row(source: Source, table: str, fields: Fields, sessions: dict[str, Sitting]) -> Row:
+    session = sessions.get(fields.text("memory_session_id", "sdk_session_id", "session_id"))
     is_summary = table in ("session_summaries", "overviews")
     prose = dict.fromkeys(fields.text(name) for name in ("subtitle", "narrative", "text", "content"))
     facts = [fact for fact in _list(fields, "facts") if fact not in prose]
+    summary = {name.replace("_", " ").capitalize(): fields.text(name) for name in _SUMMARY_PARTS}
     parts = [
         *prose,
-        *(
-            f"## {name.replace('_', ' ').capitalize()}\n{text}"
-            for name in _SUMMARY_PARTS
-            if (text := fields.text(name))
-        ),
+        *(f"## {heading}\n{text}" for heading, text in summary.items() if text),
         "\n".join(f"- {fact}" for fact in facts),
         "\n".join(f"{label}: {', '.join(items)}" for name, label in _LISTS.items() if (items := _list(fields, name))),
     ]
@@ -80,17 +78,17 @@ def _row(source: Source, table: str, fields: Fields, sittings: dict[str, Sitting
         source_id=id if table == "observations" else f"{table}/{id}",
         type=kinds.SUMMARY if is_summary else fields.text("type"),
         created_at=created_at,
-        project=project if project.name or not sitting else sitting.project,
-        session=sitting.id if sitting else None,
-        # Its own sync gives a row another number on each device, and keeps the first.
+        project=project if project.name or not session else session.project,
+        session=session.id if session else None,
+        # claude-mem's sync renumbers a row on each device, and keeps the first number in `origin_local_id`.
         key=f"claude-mem {table} {fields.text('origin_local_id') or id} {created_at}",
     )
-    source.passed_over(fields, table, _BOOKKEEPING)
+    source.note_unread(fields, table, _BOOKKEEPING)
     return row
 
 
 def _project(fields: Fields) -> Whence:
-    """A worktree's is `parent/worktree`."""
+    """Return a row's project. That of a worktree is stored as `parent/worktree`."""
     name = fields.text("merged_into_project", "project").strip("/").partition("/")[0]
     if name == _OWN_PROJECT:
         raise Invalid("It belongs to claude-mem's own observer.")
@@ -98,7 +96,8 @@ def _project(fields: Fields) -> Whence:
 
 
 def _list(fields: Fields, name: str) -> list[str]:
-    """A JSON list in a column, which in some rows is plain text."""
-    if not isinstance(items := parse(text := fields.text(name)), list):
+    """Return the items of a column that holds a JSON list, or in some rows plain text."""
+    text = fields.text(name)
+    if not isinstance(items := parse(text), list):
         return [text] if text and text != "null" else []
     return [each for item in items if item is not None and (each := str(item).strip())]

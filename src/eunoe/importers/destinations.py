@@ -1,4 +1,4 @@
-"""Which project of this store each project of a source is. Nothing is made until something goes into it."""
+"""Matching a source's projects with this store's. A project is created only when something goes into it."""
 
 import os
 from collections import Counter, defaultdict
@@ -14,6 +14,8 @@ from eunoe.store.database import Database, digest
 
 
 class Destination:
+    """Where one of the source's projects goes: a project that exists, or one to create."""
+
     def __init__(self, db: Database, wanted: archive.Project, project: Project | None, place: Place | None) -> None:
         self._db, self.wanted, self.project, self.place = db, wanted, project, place
 
@@ -25,14 +27,16 @@ class Destination:
 
     @property
     def is_joined(self) -> bool:
-        """Whether some folder on this machine is known to be this project."""
+        """Whether a folder on this machine is known to belong to this project."""
         return bool(self.place or (self.project and projects.has_folder(self._db, self.project.id)))
 
 
 class Destinations:
+    """The destination of each of the source's projects, by its uid."""
+
     def __init__(self, here: Workspace, prepared: Prepared, into: str | None, erased: set[str]) -> None:
         self._db, self._here, self._is_own, self._erased = here.db, here, prepared.is_own, erased
-        self._ready: set[Destination] = set()
+        self._created, self._project_at = set[Destination](), here.project_at
         wanted = prepared.records.projects
         current = archive.Project(uid=HERE, name=projects.clean_name(into) if into else here.name)
         if into or here.project_name:
@@ -43,9 +47,9 @@ class Destinations:
             self._refuse_several(prepared)
             self._by_uid = {each.uid: self._current for each in wanted}
         elif prepared.is_own:
-            self._by_uid = {each.uid: self._of_own(each) for each in wanted}
+            self._by_uid = {each.uid: self._match_own(each) for each in wanted}
         else:
-            self._by_uid = self._of_others(wanted)
+            self._by_uid = self._match_foreign(wanted)
         self._by_uid[HERE] = self._current
 
     def __getitem__(self, uid: str) -> Destination:
@@ -55,13 +59,14 @@ class Destinations:
         return self._by_uid[uid].project if uid in self._by_uid else None
 
     def folder(self, uid: str | None) -> str | None:
-        """The checkout or folder on this machine that a source's project was matched with."""
+        """Return the checkout or folder on this machine that a source's project was matched with."""
         place = self._by_uid[uid].place if uid in self._by_uid else None
         return place.main if place and not self._is_own else None
 
-    def make(self, uid: str) -> Project:
+    def ensure_project(self, uid: str) -> Project:
+        """Return the destination's project, after creating it and recording its aliases and folders if need be."""
         db, destination = self._db, self._by_uid[uid]
-        if destination.project and destination in self._ready:
+        if destination.project and destination in self._created:
             return destination.project
         wanted, place, is_own = destination.wanted, destination.place, self._is_own and destination.wanted.uid != HERE
         if place and not is_own:
@@ -69,17 +74,21 @@ class Destinations:
         else:
             with db.write():
                 project = destination.project or self._create(wanted, is_own)
-                former = [f"uid:{wanted.uid}"] * (is_own and wanted.uid != project.uid)
+                former = [f"uid:{wanted.uid}"] if is_own and wanted.uid != project.uid else []
                 names = [each for each in wanted.aliases if each.startswith("name:") and self._is_free(each)]
                 others = [each for each in wanted.aliases if not each.startswith("name:")]
                 projects.add_aliases(db, project, former + names + others)
         for folder in wanted.folders if is_own else ():
             found = _place(folder.path)
-            if found and self._at(found) in (None, project) and (folder.chosen or self._may_be(wanted, found)):
+            if (
+                found
+                and self._project_at(found) in (None, project)
+                and (folder.chosen or _remotes_agree(wanted, found))
+            ):
                 with db.write():
                     projects.record_folder(db, folder.path, project, found.stamp, folder.chosen)
         destination.project = project
-        self._ready.add(destination)
+        self._created.add(destination)
         return project
 
     def _create(self, wanted: archive.Project, is_own: bool) -> Project:
@@ -101,22 +110,25 @@ class Destinations:
     def _refuse_several(self, prepared: Prepared) -> None:
         used = {memory.versions[-1].project_uid for memory in prepared.records.memories}
         if len(names := sorted({each.name for each in prepared.records.projects if each.uid in used})) > 1:
+            shown = [*names[:5], "…"] if len(names) > 5 else names
             raise Invalid(
-                f"The source holds {len(names)} projects ({', '.join(names[:5])}{', …' * bool(names[5:])}), and "
+                f"The source holds {len(names)} projects ({', '.join(shown)}), and "
                 "--project would mix them. Import without it; `eunoe projects consolidate` joins projects later."
             )
 
-    def _of_own(self, wanted: archive.Project) -> Destination:
+    def _match_own(self, wanted: archive.Project) -> Destination:
         aliases = [f"uid:{wanted.uid}", *wanted.aliases]
         project = projects.with_uid(self._db, wanted.uid) or projects.known_as(self._db, aliases)
         there = (_place(each.path) for each in wanted.folders if not each.chosen)
-        place = next((each for each in there if each and self._may_be(wanted, each)), None)
-        return Destination(self._db, wanted, project or (place and self._at(place)) or self._named(wanted), None)
+        place = next((each for each in there if each and _remotes_agree(wanted, each)), None)
+        return Destination(
+            self._db, wanted, project or (place and self._project_at(place)) or self._named(wanted), None
+        )
 
-    def _of_others(self, wanted: list[archive.Project]) -> dict[str, Destination]:
-        """Another tool's project comes once for each of its folders, since one name can stand for two repositories."""
-        located = {each.uid: place for each in wanted if each.folders and (place := _place(each.folders[0].path))}
-        located = {uid: place for uid, place in located.items() if self._may_be_project(place)}
+    def _match_foreign(self, wanted: list[archive.Project]) -> dict[str, Destination]:
+        """Match another tool's projects. One is listed for each folder, since a name can stand for two repositories."""
+        first_places = {each.uid: _place(each.folders[0].path) for each in wanted if each.folders}
+        located = {uid: place for uid, place in first_places.items() if place and self._may_be_project(place)}
         names_at, places_of = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
         for each in (each for each in wanted if each.uid in located):
             names_at[located[each.uid].main].add(each.name)
@@ -125,11 +137,13 @@ class Destinations:
         for each in wanted:
             place = located.get(each.uid)
             if place and not _is_called(place, each.name):
-                # A session can stand in one repository and save into another, so the two must belong only together.
+                # A session can run in one repository and save into another, so name and folder must pair one to one.
                 is_sole = place.checkout and len(names_at[place.main]) == len(places_of[each.name]) == 1
                 place = place if is_sole else None
-            if place and self._may_be(each, place):
-                found[each.uid] = known.setdefault((place.main,), Destination(self._db, each, self._at(place), place))
+            if place and _remotes_agree(each, place):
+                found[each.uid] = known.setdefault(
+                    (place.main,), Destination(self._db, each, self._project_at(place), place)
+                )
             elif each.aliases:
                 found[each.uid] = known.setdefault(each.aliases, self._by_name(each))
         usual = defaultdict[str, Counter[Destination]](Counter)
@@ -145,11 +159,9 @@ class Destinations:
             return Destination(self._db, wanted, project, None)
         place = self._here.place
         shares_remote = not set(wanted.aliases).isdisjoint(projects.aliases_of(place))
-        is_this_one = shares_remote or (
-            place.checkout and _is_called(place, wanted.name) and self._may_be(wanted, place)
-        )
-        if is_this_one and self._may_be_project(place):
-            return Destination(self._db, wanted, self._at(place), place)
+        shares_name = place.checkout and _is_called(place, wanted.name) and _remotes_agree(wanted, place)
+        if (shares_remote or shares_name) and self._may_be_project(place):
+            return Destination(self._db, wanted, self._project_at(place), place)
         return Destination(self._db, wanted, self._named(wanted), None)
 
     def _named(self, wanted: archive.Project) -> Project | None:
@@ -157,16 +169,13 @@ class Destinations:
         known = projects.stored_aliases(self._db, project.id) if project else []
         return None if projects.are_strangers(known, list(wanted.aliases)) else project
 
-    def _at(self, place: Place) -> Project | None:
-        return self._here.project_at(place)
-
     def _may_be_project(self, place: Place) -> bool:
-        """Another tool's project for the home or a scratch folder is kept by name, and tied to no folder."""
+        """Return False for the home or a scratch folder, whose imported project is kept by name alone."""
         return not scratch.is_scratch(place.folder) or projects.is_chosen(self._db, place)
 
-    @staticmethod
-    def _may_be(wanted: archive.Project, place: Place) -> bool:
-        return not wanted.aliases or not projects.are_strangers(list(wanted.aliases), projects.aliases_of(place))
+
+def _remotes_agree(wanted: archive.Project, place: Place) -> bool:
+    return not wanted.aliases or not projects.are_strangers(list(wanted.aliases), projects.aliases_of(place))
 
 
 def _place(path: str) -> Place | None:

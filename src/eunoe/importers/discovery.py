@@ -1,4 +1,4 @@
-"""The stores that other tools and agents have on this machine."""
+"""Finding the memory stores that other tools and agents keep on this machine."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -17,21 +17,23 @@ _SERVER = "node_modules/@modelcontextprotocol/server-memory/dist"
 
 
 class Found(NamedTuple):
+    """Another tool's store, and how much importing it would add."""
+
     name: str
     path: str
     new: int  # memories that an import would add or change
-    imported: int  # before
+    imported: int  # memories that were imported before
     problem: str | None = None
 
 
 def candidates(graphs: Iterable[str] = ()) -> list[tuple[str, Path]]:
-    """Each tool's name and store. `graphs` are the files that hosts give to the MCP memory server."""
-    present = (each for each in _usual_places(graphs) if os.path.isdir(each[1]) or _has_content(each[1]))
+    """Return the tool's name and the path of each store. `graphs` are files that hosts give the MCP memory server."""
+    present = ((name, path) for name, path in _usual_places(graphs) if os.path.isdir(path) or _has_content(path))
     return list({path.resolve(): (name, path) for name, path in present}.values())
 
 
 def examine(here: Workspace, stores: list[tuple[str, Path]], progress: Progress) -> list[Found]:
-    """Those that hold memories. Each is read, and nothing is stored."""
+    """Dry-run an import of each store, and return those that hold memories or cannot be read."""
     found = []
     for name, path in stores:
         try:
@@ -49,17 +51,19 @@ def _has_content(file: Path) -> bool:
 
 
 def _usual_places(graphs: Iterable[str]) -> Iterator[tuple[str, Path]]:
-    yield "Engram", _set("ENGRAM_DATA_DIR", "~/.engram") / "engram.db"
-    if (repository := Path(places.locate(".").root, ".engram")).joinpath("chunks").is_dir():
+    yield "Engram", _env_path("ENGRAM_DATA_DIR", "~/.engram") / "engram.db"
+    repository = Path(places.locate(".").root, ".engram")
+    if (repository / "chunks").is_dir():
         yield "Engram", repository
-    yield "Leteo", _set("LETEO_DATABASE", _set("LETEO_DATA_DIR", "~/.leteo") / "leteo.db")
-    moved = read_object(_set("CLAUDE_MEM_DATA_DIR", "~/.claude-mem") / "settings.json").raw("CLAUDE_MEM_DATA_DIR")
+    yield "Leteo", _env_path("LETEO_DATABASE", _env_path("LETEO_DATA_DIR", "~/.leteo") / "leteo.db")
+    moved = read_object(_env_path("CLAUDE_MEM_DATA_DIR", "~/.claude-mem") / "settings.json").raw("CLAUDE_MEM_DATA_DIR")
     usual = moved if moved and isinstance(moved, str) else "~/.claude-mem"
-    yield "claude-mem", _set("CLAUDE_MEM_DATA_DIR", usual) / "claude-mem.db"
-    if memento.is_its_folder(folder := _set("AGENT_MEMORY_DIR", "~/.agent-memory")):
+    yield "claude-mem", _env_path("CLAUDE_MEM_DATA_DIR", usual) / "claude-mem.db"
+    folder = _env_path("AGENT_MEMORY_DIR", "~/.agent-memory")
+    if memento.is_its_folder(folder):
         yield "Memento", folder
-    for path in (os.environ.get("MEMORY_FILE_PATH", ""), *graphs, *map(str, _beside_the_server())):
-        if os.path.isabs(path := os.path.expanduser(path)):  # the server reads any other from its own folder
+    for path in map(os.path.expanduser, (os.environ.get("MEMORY_FILE_PATH", ""), *graphs, *_default_graphs())):
+        if os.path.isabs(path):  # the server resolves a relative path against its own folder
             yield "MCP memory server", Path(path)
     settings = basic_memory.settings_file()
     yield "basic-memory", settings if basic_memory.projects_in(read_object(settings)) else basic_memory.default_folder()
@@ -68,12 +72,11 @@ def _usual_places(graphs: Iterable[str]) -> Iterator[tuple[str, Path]]:
             yield HOSTS[host].title, root
 
 
-def _beside_the_server() -> Iterator[Path]:
-    """Without a setting, it keeps its graph inside whichever copy of its package was run."""
-    caches = _set("npm_config_cache", "~/.npm"), _set("LOCALAPPDATA", "~/AppData/Local") / "npm-cache"
-    for cache in caches:
-        yield from sorted(cache.glob(f"_npx/*/{_SERVER}/memory.json*"))
+def _default_graphs() -> Iterator[str]:
+    """Yield the graphs that the MCP memory server keeps by default, inside each npx copy of its package."""
+    for cache in _env_path("npm_config_cache", "~/.npm"), _env_path("LOCALAPPDATA", "~/AppData/Local") / "npm-cache":
+        yield from map(str, sorted(cache.glob(f"_npx/*/{_SERVER}/memory.json*")))
 
 
-def _set(variable: str, usual: str | Path) -> Path:
+def _env_path(variable: str, usual: str | Path) -> Path:
     return Path(os.path.abspath(os.path.expanduser(os.environ.get(variable) or usual)))

@@ -1,4 +1,4 @@
-"""Engram and Leteo, whose databases and exports share their columns. Older versions only lack some."""
+"""The reader of Engram and Leteo, whose databases and exports share their columns. Older versions lack some."""
 
 import os
 from collections import defaultdict
@@ -14,7 +14,6 @@ from eunoe.importers.sqlite import Tables
 
 Table = Callable[[str], Iterable[Fields]]
 
-_IN_EXPORTS = {"memory_relations": "relations"}
 _ENTITIES = {"session": "sessions", "observation": "observations", "prompt": "prompts", "relation": "relations"}
 _BOOKKEEPING = (
     "tool_name normalized_hash revision_count duplicate_count last_seen_at expires_at embedding embedding_model "
@@ -30,17 +29,19 @@ def read_database(source: Source, tables: Tables) -> None:
 
 def read_export(source: Source, export: Fields) -> None:
     def table(name: str) -> Iterator[Fields]:
-        for number, record in enumerate(export.items(name := _IN_EXPORTS.get(name, name)), 1):
-            with source.reading(where := f"{name}, item {number}"):
+        name = "relations" if name == "memory_relations" else name
+        for number, record in enumerate(export.items(name), 1):
+            where = f"{name}, item {number}"
+            with source.reading(where):
                 yield Fields(where, record)
 
     source.format = source.format or "Engram or Leteo"
     _read(source, table)
-    source.passed_over(export, known="version exported_at")
+    source.note_unread(export, known="version exported_at")
 
 
 def read_chunks(source: Source, folder: Path) -> None:
-    """A repository's `.engram` folder: an export in instalments, of which the later amend the earlier."""
+    """Read a repository's `.engram` folder: an export in chunks, of which the later amend the earlier."""
     source.format = "Engram"
     listed = (Fields("", each) for each in read_object(folder / "manifest.json").items("chunks") if type(each) is dict)
     order = {f"{each.text('id')}.jsonl.gz": number for number, each in enumerate(listed)}
@@ -54,17 +55,16 @@ def read_chunks(source: Source, folder: Path) -> None:
             for table, records in latest.items():
                 records.update((_key(Fields(file.name, record)), record) for record in chunk.items(table))
             for mutation in chunk.items("mutations"):
-                _amend(source, latest, Fields(file.name, mutation))
+                _apply_mutation(source, latest, Fields(file.name, mutation))
     read_export(source, Fields("", {table: list(records.values()) for table, records in latest.items()}))
-    # The chunks travel with their repository, which says more than a path on the machine that wrote them.
+    # The repository that holds the chunks identifies the project better than a path from another machine.
     if len({row.project.name for row in source.rows if row.project}) == 1:
-        source.rows = [
-            row._replace(project=row.project and Whence(row.project.name, str(folder.parent))) for row in source.rows
-        ]
+        root = str(folder.parent)
+        source.rows = [row._replace(project=row.project and Whence(row.project.name, root)) for row in source.rows]
 
 
-def _amend(source: Source, latest: dict[str, dict[str, Any]], mutation: Fields) -> None:
-    """Relations and deletions travel only in a chunk's journal."""
+def _apply_mutation(source: Source, latest: dict[str, dict[str, Any]], mutation: Fields) -> None:
+    """Apply one entry of a chunk's journal, which is the only place that carries relations and deletions."""
     if not (table := _ENTITIES.get(mutation.text("entity"))):
         return
     payload = mutation.raw("payload")
@@ -81,33 +81,34 @@ def _amend(source: Source, latest: dict[str, dict[str, Any]], mutation: Fields) 
 
 
 def _key(fields: Fields) -> str:
-    """The earliest versions have no portable id, and their own may be missing or repeated."""
+    """Return a row's lasting key. Early versions have no portable id, and their own may be missing or repeated."""
     if not fields.has("session_id"):
         return fields.text("sync_id", "id")
     return fields.text("sync_id") or " ".join(fields.text(name) for name in ("id", "session_id", "created_at"))
 
 
 def _read(source: Source, table: Table) -> None:
-    sittings, earlier = dict[str, Sitting](), _versions(source, table)
+    sessions, earlier = dict[str, Sitting](), _versions(source, table)
     for fields in table("sessions"):
         with source.reading(fields.where):
             project = Whence(fields.text("project"), fields.text("directory"), fields.text("remote"))
             times = source.time(fields, "started_at"), source.time(fields, "ended_at")
             id = fields.text("id")
-            sittings[id] = Sitting(id, project, *times, summary=fields.text("summary"))
-            source.passed_over(fields, "sessions", _BOOKKEEPING)
-    source.sittings += sittings.values()
+            sessions[id] = Sitting(id, project, *times, summary=fields.text("summary"))
+            source.note_unread(fields, "sessions", _BOOKKEEPING)
+    source.sessions += sessions.values()
     for fields in table("observations"):
         with source.reading(fields.where):
-            source.add(_row(source, fields, _project(fields, sittings), earlier))
+            source.add(_row(source, fields, _project(fields, sessions), earlier))
     for name in ("observation_deletions", "prompt_deletions", "prompt_tombstones", "sync_delete_tombstones"):
         in_force = (each for each in table(name) if each.flag("active") or not each.has("active"))
         source.removed.update(filter(None, (each.text("sync_id", "entity_key") for each in in_force)))
     for fields in (*table("user_prompts"), *table("prompts")):
         with source.reading(fields.where):
             if fields.text("sync_id") not in source.removed:
-                said = fields.text("content"), source.time(fields, "created_at")
-                source.said.append(Said(fields.where, fields.text("session_id"), _project(fields, sittings), *said))
+                text, created_at = fields.text("content"), source.time(fields, "created_at")
+                id, project = fields.text("session_id"), _project(fields, sessions)
+                source.prompts.append(Said(fields.where, id, project, text, created_at))
     for fields in table("memory_relations"):
         with source.reading(fields.where):
             source.links.append(_link(source, fields))
@@ -140,33 +141,30 @@ def _row(source: Source, fields: Fields, project: Whence, earlier: dict[str, lis
         key=key,
         names=(key,),
     )
-    source.passed_over(fields, "observations", _BOOKKEEPING)
+    source.note_unread(fields, "observations", _BOOKKEEPING)
     return row
 
 
-def _project(fields: Fields, sittings: dict[str, Sitting]) -> Whence:
-    """A session's folder says nothing of another project that it saved into."""
-    sitting = sittings.get(fields.text("session_id"))
-    around = (sitting and sitting.project) or Whence("")
-    name, folder = fields.text("project") or around.name, fields.text("directory")
-    if name.lower() != around.name.lower():
+def _project(fields: Fields, sessions: dict[str, Sitting]) -> Whence:
+    """Return a row's project, with its session's folder only if the session was in that project."""
+    session = sessions.get(fields.text("session_id"))
+    default = (session and session.project) or Whence("")
+    name, folder = fields.text("project") or default.name, fields.text("directory")
+    if name.lower() != default.name.lower():
         return Whence(name, folder)
-    return around._replace(folder=folder) if os.path.isabs(folder) else around
+    return default._replace(folder=folder) if os.path.isabs(folder) else default
 
 
 def _versions(source: Source, table: Table) -> dict[str, list[Earlier]]:
-    """By the portable id of their memory, or by its local one: the table comes in three shapes."""
+    """Return earlier versions by their memory's portable id, or its local one: the table comes in three shapes."""
     found = defaultdict[str, list[tuple[int, Earlier]]](list)
     for fields in table("observation_versions"):
         with source.reading(fields.where):
             number = fields.text("revision", "version", "revision_count")
             replaced_at = source.time(fields, "replaced_at", "captured_at", "created_at")
-            found[fields.text("observation_sync_id", "observation_id")].append(
-                (
-                    int(number[:9]) if number.isdecimal() else 0,
-                    Earlier(fields.text("title"), fields.text("content"), replaced_at),
-                )
-            )
+            key = fields.text("observation_sync_id", "observation_id")
+            version = Earlier(fields.text("title"), fields.text("content"), replaced_at)
+            found[key].append((int(number[:9]) if number.isdecimal() else 0, version))
     return {key: [each for _, each in sorted(pairs, key=lambda pair: pair[0])] for key, pairs in found.items() if key}
 
 
@@ -179,7 +177,6 @@ def _link(source: Source, fields: Fields) -> Link:
     confidence = None
     with suppress(ValueError):
         confidence = float(fields.text("confidence"))
-    ends, grounds = map(fields.text, ("source_id", "target_id")), map(fields.text, ("reason", "evidence"))
-    return Link._make(
-        [fields.where, *ends, verdict, *grounds, confidence, source.time(fields, "updated_at", "created_at")]
-    )
+    start, end, reason, evidence = map(fields.text, ("source_id", "target_id", "reason", "evidence"))
+    updated_at = source.time(fields, "updated_at", "created_at")
+    return Link(fields.where, start, end, verdict, reason, evidence, confidence, updated_at)

@@ -1,4 +1,4 @@
-"""Text files, and the records in them, however their keys are spelled."""
+"""Reading text and JSON files, and the fields of their records however the keys are spelled."""
 
 import gzip
 import json
@@ -18,34 +18,37 @@ _PIECE = 1_000_000
 
 
 class Broken(NamedTuple):
-    """In place of what could not be parsed."""
+    """What `parse` returns for text that is not JSON."""
 
     cause: str
     line: int = 1
 
 
 class Fields:
+    """A record whose keys match in any case and punctuation. It tracks which of them have been read."""
+
     def __init__(self, where: str, record: object) -> None:
         if isinstance(record, Broken):
             raise Invalid(f"It is not JSON ({record.cause}). Mend it, and import again.")
         if not isinstance(record, Mapping):
             raise Invalid("It is not a JSON object, in braces. Mend it, and import again.")
         self.where, self._record = where, record
-        self._values = {_plain(key): value for key, value in record.items()}
-        self._asked: set[str] = set()
+        self._values = {_normal_key(key): value for key, value in record.items()}
+        self._read: set[str] = set()
 
     def has(self, name: str) -> bool:
-        return _plain(name) in self._values
+        return _normal_key(name) in self._values
 
     def raw(self, name: str) -> Any:
-        self._asked.add(key := _plain(name))
-        return self._values.get(key)
+        self._read.add(_normal_key(name))
+        return self._values.get(_normal_key(name))
 
     def text(self, *names: str) -> str:
-        """The first of these that is not blank."""
+        """Return the first of these fields that is not blank, as text."""
         found = ""
         for name in names:
-            if isinstance(value := self.raw(name), list | dict):
+            value = self.raw(name)
+            if isinstance(value, list | dict):
                 raise Invalid(f'"{name}" must be text.')
             found = found or ("" if value is None else str(value).replace("\0", "").strip())
         return found
@@ -54,9 +57,13 @@ class Fields:
         return bool(settings.switch(self.raw(name)))
 
     def items(self, name: str) -> list[Any]:
-        """A list that is missing or null is empty, and a lone value is a list of one."""
+        """Return a field as a list: empty if it is missing or null, and of one item if it is a lone value."""
         value = self.raw(name)
         return value if isinstance(value, list) else [] if value in (None, "") else [value]
+
+    def mapping(self, name: str) -> dict[Any, Any]:
+        value = self.raw(name)
+        return value if isinstance(value, dict) else {}
 
     def texts(self, name: str) -> list[str]:
         if any(isinstance(item, list | dict) for item in self.items(name)):
@@ -64,12 +71,15 @@ class Fields:
         return [text for item in self.items(name) if item is not None and (text := str(item).strip())]
 
     def unread(self, known: str = "") -> list[str]:
-        others = self._values.keys() - self._asked - _plain_set(known)
-        return [str(key) for key, value in self._record.items() if value and _plain(key) in others] if others else []
+        """Return the keys that have a value and were never read, apart from the space-separated `known`."""
+        others = self._values.keys() - self._read - _normal_keys(known)
+        return (
+            [str(key) for key, value in self._record.items() if value and _normal_key(key) in others] if others else []
+        )
 
 
 def read_text(path: Path) -> str:
-    """With Unix line ends."""
+    """Return the text of a UTF-8 file, gzipped or not, with Unix line ends."""
     if not stat.S_ISREG(path.stat().st_mode):  # a pipe would be waited on for ever
         raise Invalid(f"{path.name} is not a plain file. Save it to one.")
     is_packed, pieces = path.suffix.lower() == ".gz", []
@@ -78,7 +88,7 @@ def read_text(path: Path) -> str:
             raise Invalid(f"{path.name} holds over {LARGEST_FILE:,} bytes, which is the limit. Split it.")
         with (gzip.open if is_packed else open)(path, "rt", encoding="utf-8-sig") as file:
             while piece := file.read(_PIECE):
-                if piece.count("\0") == _PIECE:  # as in a download that had its room reserved and never came
+                if piece.count("\0") == _PIECE:  # as in a preallocated download that never finished
                     raise Invalid(f"{path.name} is not text: it has a megabyte of zeros. Get a whole copy.")
                 pieces.append(piece)
     except UnicodeDecodeError as error:
@@ -89,7 +99,7 @@ def read_text(path: Path) -> str:
 
 
 def _unpacked_size(path: Path) -> int:
-    """Counted without holding any of it, and only until it is past the limit."""
+    """Count a gzip file's unpacked bytes, up to the limit, without holding them."""
     size = 0
     with gzip.open(path) as file:
         while size <= LARGEST_FILE and (piece := file.read(_PIECE)):
@@ -98,7 +108,7 @@ def _unpacked_size(path: Path) -> int:
 
 
 def parse(text: str) -> Any:
-    """`Broken` where it is not JSON."""
+    """Return the JSON value, or a `BadJson`."""
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
@@ -110,12 +120,12 @@ def parse(text: str) -> Any:
 
 
 def read_json_text(path: Path) -> str:
-    """With lines blanked that are comments, or the fence of a pasted block. No line of JSON starts as those do."""
+    """Return a JSON file's text, with comment lines and the fences of a pasted block blanked."""
     return re.sub(r"(?m)^[ \t\ufeff]*+(?:#|//|```).*|^\ufeff", "", read_text(path))
 
 
 def read_object(path: Path) -> Fields:
-    """Another tool's settings, which only help to find things: empty where they cannot be read."""
+    """Read another tool's JSON settings, as empty if they cannot be read: they only help to find its store."""
     try:
         return Fields(path.name, parse(read_json_text(path)))
     except (Invalid, OSError):
@@ -123,10 +133,10 @@ def read_object(path: Path) -> Fields:
 
 
 @lru_cache(maxsize=1000)
-def _plain(key: object) -> str:
+def _normal_key(key: object) -> str:
     return "".join(filter(str.isalnum, str(key).lower()))
 
 
 @lru_cache
-def _plain_set(names: str) -> frozenset[str]:
-    return frozenset(map(_plain, names.split()))
+def _normal_keys(names: str) -> frozenset[str]:
+    return frozenset(map(_normal_key, names.split()))

@@ -1,4 +1,4 @@
-"""Tells what a path holds by looking inside, and hands it to its reader."""
+"""Detecting the format of a file or folder from its content, and calling that format's reader."""
 
 import os
 import re
@@ -12,14 +12,16 @@ from eunoe.importers.fields import Broken, Fields, parse, read_json_text, read_t
 from eunoe.importers.source import Row, Source
 from eunoe.progress import Progress
 
-_KNOWN = "`eunoe import --help` lists what can be imported."
+_SEE_HELP = "`eunoe import --help` lists what can be imported."
 _SAMPLE = 5  # records that are looked at, in case the first are torn
-_OF_ONE_RECORD = ("title", "content", "entityType")
+_RECORD_KEYS = ("title", "content", "entityType")
 _STORES = ("engram.db", "leteo.db", "claude-mem.db", "memory.jsonl", "memory.json")
 
 
 def read(path: str | os.PathLike[str], progress: Progress) -> Source:
-    source = Source(path := Path(os.path.abspath(os.path.expanduser(path))), progress)
+    """Detect the format at a path, and return all that it holds, not yet validated or redacted."""
+    path = Path(os.path.abspath(os.path.expanduser(path)))
+    source = Source(path, progress)
     if not path.exists():
         raise Invalid(f"There is no {path}. `eunoe import` with no path lists the stores on this machine.")
     if not (path.is_dir() or path.is_file()):
@@ -30,7 +32,7 @@ def read(path: str | os.PathLike[str], progress: Progress) -> Source:
         _read_folder(source, path)
     else:
         _read_file(source, path)
-    source.tell("Reading", len(source.rows), len(source.rows))
+    source.report("Reading", len(source.rows), len(source.rows))
     return source
 
 
@@ -50,7 +52,7 @@ def _read_folder(source: Source, folder: Path) -> None:
     source.format = "Markdown"
     notes.read_folder(source, folder, Row("", "", ""))
     if not source.rows and not source.left_out.all():
-        raise Invalid(f"{folder} holds no Markdown notes and no store. Name the file to import; {_KNOWN}")
+        raise Invalid(f"{folder} holds no Markdown notes and no store. Name the file to import; {_SEE_HELP}")
     return None
 
 
@@ -76,7 +78,7 @@ def _read_database(source: Source, file: Path) -> None:
         elif {"memories", "versions", "changes"} <= tables.names:
             raise Invalid(f"{file.name} is a store of Eunoe's. Import what `eunoe export` writes from it instead.")
         else:
-            raise Invalid(f"{file.name} is a database, but not one of Engram, Leteo or claude-mem. {_KNOWN}")
+            raise Invalid(f"{file.name} is a database, but not one of Engram, Leteo or claude-mem. {_SEE_HELP}")
         source.unread.update(tables.unread())
 
 
@@ -84,7 +86,8 @@ def _read_json(source: Source, file: Path) -> None:
     if not (text := read_json_text(file)).strip():
         raise Invalid(f"{file.name} is empty. If an export made it, run that again.")
     whole = parse(text)
-    if isinstance(whole, dict) and not any(map((document := Fields(file.name, whole)).has, _OF_ONE_RECORD)):
+    document = Fields(file.name, whole) if isinstance(whole, dict) else None
+    if document and not any(map(document.has, _RECORD_KEYS)):
         if document.has("eunoe_export"):
             return own.read(source, whole)
         if any(map(document.has, ("sessions", "observations", "exported_at"))):
@@ -100,10 +103,10 @@ def _read_json(source: Source, file: Path) -> None:
     if not isinstance(whole, Broken):
         return _read_records(source, iter([(f"{file.name}, line 1", whole)]))
     first, *others = (record for _, record in islice(jsonl.lines(file.name, text), _SAMPLE))
-    # A first line that only opens a bracket is no row; nor is it one where no row follows.
+    # It is broken JSON, and not JSON Lines, if its first line opens a bracket or if no record follows.
     opens = re.match(r"\s*+.*[{\[,][ \t]*+$", text, re.MULTILINE)
     if isinstance(first, Broken) and (opens or not any(isinstance(record, dict) for record in others)):
-        raise Invalid(f"{file.name}, line {whole.line}: It is not JSON ({whole.cause}). Mend it; {_KNOWN}")
+        raise Invalid(f"{file.name}, line {whole.line}: It is not JSON ({whole.cause}). Mend it; {_SEE_HELP}")
     return _read_records(source, jsonl.lines(file.name, text))
 
 

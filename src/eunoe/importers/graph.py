@@ -1,4 +1,4 @@
-"""The MCP memory server's graph. Each observation becomes a memory, titled with its entity."""
+"""The reader of the MCP memory server's graph. Each observation becomes a memory, titled with its entity."""
 
 import re
 from collections import defaultdict
@@ -37,7 +37,7 @@ def read(source: Source, records: Records) -> None:
                 entities.append(_Entity(where, name, *about))
             else:
                 raise Invalid('It is neither an entity with a "name" nor a relation with a "from" and a "to".')
-            source.passed_over(fields, known="type relationType")
+            source.note_unread(fields, known="type relationType")
     sentences = _sentences(source, relations, {entity.name for entity in entities if entity.observations})
     for entity in entities:
         if not entity.observations:
@@ -48,7 +48,7 @@ def read(source: Source, records: Records) -> None:
 
 
 def _sentences(source: Source, relations: list[Fields], described: set[str]) -> dict[str, list[str]]:
-    """A relation's verb is free text, so it is kept as a sentence under the first observation of one of its ends."""
+    """Return relations as sentences, by the entity whose first observation takes them: their verbs are free text."""
     sentences = defaultdict[str, list[str]](list)
     for fields in relations:
         with source.reading(fields.where):

@@ -1,4 +1,4 @@
-"""JSON Lines of `{"title", "content"}`, with optional `id`, `type`, `scope`, `topic_key`, `pinned` and dates."""
+"""The reader of JSON Lines: `title` and `content`, and optionally `id`, labels such as `type`, and dates."""
 
 from collections.abc import Iterable, Iterator
 
@@ -10,6 +10,7 @@ Records = Iterable[tuple[str, object]]  # each with its place, for messages
 
 
 def lines(name: str, text: str) -> Iterator[tuple[str, object]]:
+    """Yield the place and the parsed value of each line that is not blank."""
     for number, line in enumerate(text.split("\n"), 1):  # `splitlines` would also cut at U+2028
         if line := line.strip().removesuffix(","):
             yield f"{name}, line {number}", parse(line)
@@ -26,7 +27,8 @@ def _row(source: Source, fields: Fields) -> Row:
     title, content = fields.text("title"), fields.text("content")
     if not (title or content):
         raise Invalid('It has neither a "title" nor a "content".')
-    for other in () if fields.has("content") else filter(fields.has, ("text", "body", "note", "observation")):
+    other = next(filter(fields.has, ("text", "body", "note", "observation")), None)
+    if other and not fields.has("content"):
         raise Invalid(f'It has no "content". Rename "{other}" to that.')
     row = Row(
         fields.where,
@@ -40,5 +42,5 @@ def _row(source: Source, fields: Fields) -> Row:
         created_at=source.time(fields, "created_at"),
         updated_at=source.time(fields, "updated_at"),
     )
-    source.passed_over(fields)
+    source.note_unread(fields)
     return row

@@ -1,14 +1,15 @@
-"""An import, from a path to its report. All of the source is checked before any of it is stored."""
+"""An import, from a path to its report. The whole source is validated before any of it is stored."""
 
 import os
 from collections import Counter
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 from eunoe.errors import Invalid
 from eunoe.files import portable
 from eunoe.importers import formats, preparing, storing
-from eunoe.importers.destinations import Destination, Destinations
+from eunoe.importers.destinations import Destinations
 from eunoe.importers.past_imports import PastImports
 from eunoe.importers.planning import Plan
 from eunoe.importers.preparing import Prepared
@@ -19,15 +20,16 @@ from eunoe.models import client
 from eunoe.progress import Progress
 from eunoe.recall import index
 from eunoe.store import tombstones
-from eunoe.store.database import digest
+from eunoe.store.database import Database, digest
 
 # Characters stored at once, each memory counting for at least `_LEAST`: about 40 ms, or a quarter of a transaction.
 _GROUP, _LEAST = 100_000, 600
 _WITH_UIDS = ("memories", "versions", "projects")
+Item = TypeVar("Item")
 
 
 class Share(NamedTuple):
-    """What went into one project."""
+    """How many memories went into one project."""
 
     name: str | None  # None for global and personal memories
     added: int
@@ -35,6 +37,8 @@ class Share(NamedTuple):
 
 
 class Imported(NamedTuple):
+    """What an import did, or in a dry run would do."""
+
     format: str
     path: str
     added: int
@@ -61,24 +65,23 @@ class Imported(NamedTuple):
 def load(
     here: Workspace, path: str | os.PathLike[str], progress: Progress, *, into: str | None = None, apply: bool = True
 ) -> Imported:
-    """`into` names the project that takes it all. Running again finishes an import that was interrupted."""
+    """Read, validate, plan and store a source, all in the project `into` if given. A rerun resumes the import."""
     if os.path.exists(path) and os.path.samefile(path, here.db.path):  # even opening it would drop this process's locks
         raise Invalid("That is the store itself. To copy it to another machine, use `eunoe export`.")
     source = formats.read(path, progress)
     past = PastImports(here.db, tombstones.read(here.home))
     has_project = bool(into) or not here.lacks_project
-    prepared = preparing.prepare(
-        source, past, by_user=here.origin == "user", into_project=bool(into), has_project=has_project
-    )
-    source.rows.clear()  # room for what follows
+    by_user = here.origin == "user"
+    prepared = preparing.prepare(source, past, by_user=by_user, into_project=bool(into), has_project=has_project)
+    source.rows.clear()  # to free memory
     erased = tombstones.read(here.home)
     destinations = Destinations(here, prepared, into, erased)
-    plan = Plan(here, source, prepared, destinations, erased | _erased_there(here, source, prepared, erased))
+    plan = Plan(here, source, prepared, destinations, erased | _adopt_tombstones(here, source, prepared, erased))
     if not has_project and preparing.HERE in _needed_projects(prepared, plan):
         here.require_place_for_project()
     if apply:
         with here.db.larger_cache():
-            _carry_out(here, source, prepared, plan, destinations)
+            _apply(here, source, prepared, plan, destinations)
         if plan.new or plan.changed:
             client.wake(here.home, here.settings)
     files = _add_files(here, source, prepared, destinations, apply)
@@ -100,24 +103,23 @@ def _add_files(here: Workspace, source: Source, prepared: Prepared, destinations
     return len(added.paths)
 
 
-def _erased_there(here: Workspace, source: Source, prepared: Prepared, erased: set[str]) -> set[str]:
-    """An export's tombstones are taken over, but a file is never enough to erase what this store holds."""
-    marks, held = set(prepared.records.erased) - erased, set[str]()
+def _adopt_tombstones(here: Workspace, source: Source, prepared: Prepared, erased: set[str]) -> set[str]:
+    """Keep and return an export's tombstones, except those for what this store holds: a file must not erase that."""
+    marks, stored = set(prepared.records.erased) - erased, set[str]()
     if marks:
-        held = set(here.db.column(" UNION ALL ".join(f"SELECT uid FROM {table}" for table in _WITH_UIDS)))
-        held.update(f"session:{digest(id)}" for id in here.db.column("SELECT id FROM sessions"))
+        stored = set(here.db.column(" UNION ALL ".join(f"SELECT uid FROM {table}" for table in _WITH_UIDS)))
+        stored.update(f"session:{digest(id)}" for id in here.db.column("SELECT id FROM sessions"))
         for memory in prepared.records.memories:
-            held.update([memory.uid, *(version.uid for version in memory.versions)])
-    for id in filter(None, (storing.id_of(here.db, mark) for mark in sorted(marks & held))):
-        source.left_out.add(
-            "The source has erased a memory that stays here. `eunoe delete --hard` erases it.", f"#{id}"
-        )
-    prepared.records.erased = [mark for mark in marks if (mark.rpartition(":")[0] or mark) not in held]
+            stored.update([memory.uid, *(version.uid for version in memory.versions)])
+    reason = "The source has erased a memory that stays here. `eunoe delete --hard` erases it."
+    for id in filter(None, (storing.id_of(here.db, mark) for mark in sorted(marks & stored))):
+        source.left_out.add(reason, f"#{id}")
+    prepared.records.erased = [mark for mark in marks if (mark.rpartition(":")[0] or mark) not in stored]
     return set(prepared.records.erased)
 
 
 def _needed_projects(prepared: Prepared, plan: Plan) -> list[str]:
-    """The uids of the source's projects that something goes into."""
+    """Return the uids of the source's projects that something goes into."""
     if prepared.is_own:
         return [each.uid for each in prepared.records.projects]
     needed = [memory.versions[-1].project_uid for memory in (*plan.new, *plan.continued)]
@@ -125,43 +127,37 @@ def _needed_projects(prepared: Prepared, plan: Plan) -> list[str]:
     return list(dict.fromkeys(filter(None, needed)))
 
 
-def _carry_out(here: Workspace, source: Source, prepared: Prepared, plan: Plan, destinations: Destinations) -> None:
+def _apply(here: Workspace, source: Source, prepared: Prepared, plan: Plan, destinations: Destinations) -> None:
     db, records = here.db, prepared.records
     for uid in _needed_projects(prepared, plan):
-        destinations.make(uid)
+        destinations.ensure_project(uid)
     if records.erased:
         with db.write():
             tombstones.add(db, set(records.erased))
-    signed = "INSERT OR IGNORE INTO imported VALUES (?, ?)"
-    all(db.in_batches(plan.signs.items(), lambda sign: db.run(signed, *sign)))
-
-    done = 0
-
-    def add(group: list[archive.Memory]) -> None:
-        nonlocal done
-        storing.add_memories(db, group, destinations)
-        done += len(group)
-
-    for _ in db.in_batches(_groups(plan.new), add):
-        source.progress("Importing", done, len(plan.new))
+    _for_each(db, plan.signs.items(), lambda sign: db.run("INSERT OR IGNORE INTO imported VALUES (?, ?)", *sign))
+    groups = list(_groups(plan.new))
+    for done in db.in_batches(groups, lambda group: storing.add_memories(db, group, destinations)):
+        source.progress("Importing", sum(map(len, groups[:done])), len(plan.new))
     for done in db.in_batches(plan.changed, lambda memory: storing.update_memory(db, memory, destinations)):
         source.progress("Updating", done, len(plan.changed))
-    all(db.in_batches(plan.pins, lambda uid: storing.pin(db, uid)))
-    all(db.in_batches(plan.removed, lambda uid: _delete(here, uid)))
-    _relate(here, source, records, plan)
-
-    def add_session(session: archive.Session) -> None:
-        storing.add_session(db, session, destinations.find(session.project_uid))
-
-    for done in db.in_batches(plan.sessions, add_session):
+    _for_each(db, plan.pins, lambda uid: storing.pin(db, uid))
+    _for_each(db, plan.removed, lambda uid: _delete(here, uid))
+    _add_relations(here, source, records, plan)
+    for done in db.in_batches(plan.sessions, lambda session: storing.add_session(db, session, destinations)):
         source.progress("Sessions", done, len(plan.sessions))
+
+
+def _for_each(db: Database, items: Iterable[Item], write_one: Callable[[Item], object]) -> None:
+    for _ in db.in_batches(items, write_one):
+        pass
 
 
 def _groups(memories: list[archive.Memory]) -> Iterator[list[archive.Memory]]:
     group, size = list[archive.Memory](), 0
     for memory in memories:
         group.append(memory)
-        if (size := size + sum(max(_LEAST, len(each.content)) for each in memory.versions)) >= _GROUP:
+        size += sum(max(_LEAST, len(each.content)) for each in memory.versions)
+        if size >= _GROUP:
             yield group
             group, size = [], 0
     if group:
@@ -169,28 +165,28 @@ def _groups(memories: list[archive.Memory]) -> Iterator[list[archive.Memory]]:
 
 
 def _delete(here: Workspace, uid: str) -> None:
-    """Softly, since here it can be undone."""
+    """Delete a memory that the source has erased, so that it can still be restored here."""
     for memory in read.many(here.db, filter(None, [storing.id_of(here.db, uid)])):
         write.set_deleted(here, memory, True)
         index.remove(here.db, memory.id)
         verdicts.settle(here.db, memory.id)
 
 
-def _relate(here: Workspace, source: Source, records: archive.Archive, plan: Plan) -> None:
+def _add_relations(here: Workspace, source: Source, records: archive.Archive, plan: Plan) -> None:
     def add(relation: archive.Relation) -> None:
         if not storing.add_relation(here.db, relation):
             source.left_out.add(storing.CIRCLE)
 
     for done in here.db.in_batches(plan.relations, add):
         source.progress("Linking", done, len(plan.relations))
-    # All of them, for an import that was interrupted between the two steps.
+    # Not only the new pairs: an earlier import may have stopped between the two steps.
     losers = (storing.id_of(here.db, each.to_uid) for each in records.relations if each.verdict == "supersedes")
-    all(here.db.in_batches(verdicts.chain(here.db, *filter(None, losers)), lambda id: verdicts.settle_one(here.db, id)))
+    _for_each(here.db, verdicts.chain(here.db, *filter(None, losers)), partial(verdicts.settle_one, here.db))
 
 
 def _report(source: Source, prepared: Prepared, plan: Plan, destinations: Destinations, applied: bool) -> Imported:
-    live, counts = [memory.versions[-1] for memory in plan.new if not memory.deleted_at], Counter[Destination | None]()
-    counts.update(destinations[each.project_uid] if each.project_uid else None for each in live)
+    live = [memory.versions[-1] for memory in plan.new if not memory.deleted_at]
+    counts = Counter(destinations[each.project_uid] if each.project_uid else None for each in live)
     shares: dict[str | None, Share] = {}
     for destination, count in counts.most_common():
         name, joined = (destination.name, destination.is_joined) if destination else (None, True)
@@ -202,7 +198,7 @@ def _report(source: Source, prepared: Prepared, plan: Plan, destinations: Destin
         added=len(live),
         deleted=len(plan.new) - len(live),
         updated=len(plan.changed) + len(plan.pins) + len(plan.removed),
-        already_there=plan.holders.total(),
+        already_there=plan.already_in.total(),
         erased_before=plan.erased_before,
         versions=sum(each.action == "edited" for memory in plan.new for each in memory.versions),
         relations=len(plan.relations),
@@ -211,7 +207,7 @@ def _report(source: Source, prepared: Prepared, plan: Plan, destinations: Destin
         project=current,
         projects=list(shares.values()),
         made_personal=0,
-        elsewhere=[] if prepared.records.projects else sorted(filter(None, plan.holders.keys() - {current})),
+        elsewhere=[] if prepared.records.projects else sorted(filter(None, plan.already_in.keys() - {current})),
         left_out=source.left_out.all(),
         adjusted=source.adjusted.all(),
         unknown_types=listed(source.unknown_types) if plan.new else [],

@@ -1,4 +1,4 @@
-"""Memento, which writes each entry to a Markdown file and to a graph. Either can lack some."""
+"""The reader of Memento, which writes each entry to a Markdown file and to a graph. Either can lack some."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,7 @@ _Entry = tuple[str, str, str]  # its place, its category and its text
 
 _GRAPH = "graph/memory-graph.jsonl"
 
-# Its category, that category's section, and our type.
+# Memento's category, that category's section, and our type.
 _KINDS = (
     ("learning", "key learnings", "discovery"),
     ("decision", "validated approaches", "decision"),
@@ -30,7 +30,7 @@ _DATED = re.compile(r"\[(\d[^\]\n]{4,30}\d{2}Z?)\](?!\()\s*")
 
 
 def is_entry(fields: Fields) -> bool:
-    """The MCP memory server's lines say whether they are entities."""
+    """Return whether a graph's record is Memento's. Those of the MCP memory server also have a `type`."""
     return fields.has("entityType") and not fields.has("type")
 
 
@@ -77,7 +77,7 @@ def _add(source: Source, entries: Iterable[_Entry]) -> None:
 
 def _in_markdown(file: Path) -> Iterator[_Entry]:
     for line, headings, text in outline.entries(read_text(file)):
-        known = [name for heading in headings if (name := heading.lower()) in _TYPES]
+        known = [name for name in map(str.lower, headings) if name in _TYPES]
         if not text.startswith(">"):  # its templates explain each section in a quotation
             yield f"{file.name}, line {line}", known[-1] if known else _FILES.get(file.name, ""), text
 
@@ -86,7 +86,8 @@ def _in_graph(source: Source, records: jsonl.Records) -> Iterator[_Entry]:
     others = []
     for where, record in records:
         with source.reading(where):
-            if not is_entry(fields := Fields(where, record)):
+            fields = Fields(where, record)
+            if not is_entry(fields):
                 others.append((where, record))
                 continue
             for text in fields.texts("observations"):

@@ -1,4 +1,4 @@
-"""The memory that agents keep for themselves: where each has its folders, and which project a folder is about."""
+"""The reader of hosts' built-in memory: where each keeps its notes, and which project a folder is about."""
 
 import os
 import re
@@ -22,18 +22,18 @@ _ADDED = "Added Memories"  # the heading under which Gemini CLI and Qwen Code ap
 
 
 def _from_slug(folder: Path) -> Whence:
-    """A slug has a hyphen for every sign of its path, so the path is taken from a transcript, or looked for."""
+    """Find a slug's project, from a transcript or by searching the disk: a slug has a hyphen for every sign."""
     slug = folder.parent.name
     path = next((cwd for cwd in _transcript_folders(folder.parent) if _slug(cwd) == _slug(slug)), "")
     drive = re.match(r"[A-Za-z](?=--)", slug)
     path = path or _path_with_slug(_slug(slug), f"{drive[0]}:\\" if drive else os.sep)
-    return _at(path) if path else Whence(slug.removeprefix(_slug(str(Path.home()))))
+    return _project_at(path) if path else Whence(slug.removeprefix(_slug(str(Path.home()))))
 
 
 def _from_gemini(folder: Path) -> Whence:
-    listed = read_object(folder.parents[2] / "projects.json").raw("projects")
-    paths = [path for path, name in listed.items() if name == folder.parent.name] if isinstance(listed, dict) else []
-    return _at(paths[0]) if paths else Whence(folder.parent.name)
+    listed = read_object(folder.parents[2] / "projects.json").mapping("projects")
+    paths = [path for path, name in listed.items() if name == folder.parent.name]
+    return _project_at(paths[0]) if paths else Whence(folder.parent.name)
 
 
 def _from_zcode(folder: Path) -> Whence:
@@ -43,10 +43,12 @@ def _from_zcode(folder: Path) -> Whence:
 def _from_vscode(folder: Path) -> Whence:
     storage = folder.parents[3]
     address = read_object(storage / "workspace.json").text("folder")
-    return _at(url2pathname(urlsplit(address).path)) if address else Whence(storage.name)
+    return _project_at(url2pathname(urlsplit(address).path)) if address else Whence(storage.name)
 
 
 class Layout(NamedTuple):
+    """One place where a host keeps its memory."""
+
     host: str
     root: str  # as the hosts' catalog writes paths
     pattern: str  # of its memory folders, below the root
@@ -74,7 +76,7 @@ def root_of(layout: Layout) -> Path:
 
 
 def stores_in(path: Path) -> list[tuple[Layout, Path]]:
-    """The memory folders at or below a path inside a host's own folder, or inside a copy that has kept its name."""
+    """Return the memory folders at or below a path in a host's own folder, or in a copy with the same name."""
     found = []
     for layout in LAYOUTS:
         own, name = root_of(layout), Path(layout.root).name
@@ -82,7 +84,8 @@ def stores_in(path: Path) -> list[tuple[Layout, Path]]:
             found += [(layout, each) for each in sorted(root.glob(layout.pattern)) if each.is_relative_to(path)]
             if layout is LAYOUTS[0] and (moved := read_object(root / "settings.json").text("autoMemoryDirectory")):
                 folder = Path(os.path.expanduser(moved))
-                found += [(layout._replace(project=None), folder)] * (path == root and folder.is_dir())
+                if path == root and folder.is_dir():
+                    found.append((layout._replace(project=None), folder))
     return found
 
 
@@ -96,28 +99,28 @@ def read(source: Source, stores: list[tuple[Layout, Path]]) -> None:
                 _read_file(source, layout, file, Row(name, "", "", project=project, everywhere=not project))
 
 
-def _read_file(source: Source, layout: Layout, file: Path, like: Row) -> None:
+def _read_file(source: Source, layout: Layout, file: Path, base: Row) -> None:
     in_instructions = layout.pattern.endswith(".md")
     if layout.host == "codex":
-        text, like = notes.open_note(file, like)
+        text, base = notes.open_note(file, base)
         if file.name.lower() in _CODEX_FILES:
-            rows = list(notes.sections(like, text))
+            rows = list(notes.sections(base, text))
         else:
-            rows = [like._replace(content=text, type=kinds.SUMMARY if "_summaries/" in like.where else None)]
+            rows = [base._replace(content=text, type=kinds.SUMMARY if "_summaries/" in base.where else None)]
         for row in rows:
             cwd = _WORKED_IN.search(row.content)
-            source.add(row._replace(project=_at(cwd[1].strip()), everywhere=False) if cwd else row)
+            source.add(row._replace(project=_project_at(cwd[1].strip()), everywhere=False) if cwd else row)
     elif in_instructions or (layout.host == "gemini-cli" and file.name.lower() == notes.INDEX):
-        text, like = notes.open_note(file, like)
+        text, base = notes.open_note(file, base)
         for line, headings, fact in outline.entries(notes.without_index(_OUR_BLOCK.sub("", text))):
             if not in_instructions or any(heading.endswith(_ADDED) for heading in headings):
-                source.add(like._replace(where=f"{like.where}, line {line}", content=fact, file=None))
+                source.add(base._replace(where=f"{base.where}, line {line}", content=fact, file=None))
     else:
-        notes.read_file(source, file, like)
+        notes.read_file(source, file, base)
 
 
-def _at(path: str) -> Whence:
-    """The path may be another system's."""
+def _project_at(path: str) -> Whence:
+    """Return the project for a folder, whose path may be another operating system's."""
     return Whence(re.split(r"[\\/]", path.rstrip("\\/"))[-1], path)
 
 
@@ -140,4 +143,4 @@ def _path_with_slug(slug: str, folder: str) -> str:
         below = sorted(entry.path for entry in os.scandir(folder) if f"{slug}-".startswith(f"{_slug(entry.path)}-"))
     except OSError:
         return ""
-    return next((path for each in below if (path := _path_with_slug(slug, each))), "")
+    return next(filter(None, (_path_with_slug(slug, each) for each in below)), "")

@@ -1,4 +1,4 @@
-"""Markdown notes, one memory each: a plain folder, an Obsidian vault, or a project of basic-memory."""
+"""The reader of Markdown notes, one memory each: a plain folder, an Obsidian vault, or a project of basic-memory."""
 
 import json
 import os
@@ -36,7 +36,7 @@ _NO_MEMORY = "checksum superseded_by aliases cssclasses originSessionId"
 
 
 class _Properties(Fields):
-    """People give any property a list, and that must not cost the note."""
+    """Front matter, in which any property may be a list."""
 
     def text(self, *names: str) -> str:
         return next(filter(None, [", ".join(self.texts(name)) for name in names]), "")
@@ -49,7 +49,7 @@ class _Properties(Fields):
 
 
 def files_in(source: Source, folder: Path) -> list[Path]:
-    """Hidden folders and installed packages hold nobody's notes, and a link may lead anywhere."""
+    """Return the notes below a folder, apart from hidden ones, installed packages and links that lead out of it."""
     found, seen = list[Path](), 0
 
     def unreadable(error: OSError) -> None:
@@ -57,11 +57,11 @@ def files_in(source: Source, folder: Path) -> list[Path]:
 
     for parent, folders, names in os.walk(folder, onerror=unreadable):
         folders[:] = sorted(name for name in folders if name[0] != "." and name != "node_modules")
-        if (seen := seen + len(names) + len(folders)) > MOST_FILES:
+        seen += len(names) + len(folders)
+        if seen > MOST_FILES:
             raise Invalid(f"{folder} holds over {MOST_FILES:,} files, which is the limit. Name the folder of notes.")
-        for file in (
-            Path(parent, name) for name in sorted(names) if name.lower().endswith(SUFFIXES) and name[0] != "."
-        ):
+        visible = (Path(parent, name) for name in sorted(names) if name.lower().endswith(SUFFIXES) and name[0] != ".")
+        for file in visible:
             if file.is_file() and file.resolve().is_relative_to(folder.resolve()):
                 found.append(file)
             else:
@@ -69,48 +69,47 @@ def files_in(source: Source, folder: Path) -> list[Path]:
     return found
 
 
-def read_folder(source: Source, folder: Path, like: Row) -> None:
-    """`like` gives every note its project."""
+def read_folder(source: Source, folder: Path, base: Row) -> None:
+    """Add every note below a folder to the source. `base` gives them their project."""
     for file in files_in(source, folder):
-        with source.reading(name := file.relative_to(folder).as_posix()):
-            read_file(source, file, like._replace(where=name))
+        name = file.relative_to(folder).as_posix()
+        with source.reading(name):
+            read_file(source, file, base._replace(where=name))
 
 
-def read_file(source: Source, file: Path, like: Row) -> None:
-    text, like = open_note(file, like)
+def read_file(source: Source, file: Path, base: Row) -> None:
+    text, base = open_note(file, base)
     if file.name.lower() == INDEX:
-        for row in sections(like, without_index(text)):
+        for row in sections(base, without_index(text)):
             source.add(row)
     elif f"\n{archive.SECTION}{{" in text and not _FRONT_MATTER.match(text):
-        _read_document(source, like, text)
+        _read_document(source, base, text)
     else:
-        _read_note(source, file, like, text)
+        _read_note(source, file, base, text)
 
 
-def open_note(file: Path, like: Row) -> tuple[str, Row]:
-    """Its text, and what every memory from it has in common."""
+def open_note(file: Path, base: Row) -> tuple[str, Row]:
+    """Return a note's text, and a row with the fields that all memories from it share."""
     try:
-        return read_text(file), like._replace(
-            source_id=like.where, file=str(file.resolve()), file_time=file.stat().st_mtime
-        )
+        text = read_text(file)
+        return text, base._replace(source_id=base.where, file=str(file.resolve()), file_time=file.stat().st_mtime)
     except OSError as error:
         raise Invalid(f"It cannot be read: {error.strerror}.") from error
 
 
 def without_index(text: str) -> str:
-    """An agent's MEMORY.md lists the other files, and may hold facts of its own."""
+    """Remove the lines of an agent's MEMORY.md that only link to its other files."""
     return _INDEX_LINE.sub("", text)
 
 
-def sections(like: Row, text: str) -> Iterator[Row]:
+def sections(base: Row, text: str) -> Iterator[Row]:
     for line, (heading,), body in outline.sections(text):
-        yield like._replace(
-            where=f"{like.where}, line {line}", title=heading, content=body, file=f"{like.file}#{heading}"
-        )
+        where = f"{base.where}, line {line}"
+        yield base._replace(where=where, title=heading, content=body, file=f"{base.file}#{heading}")
 
 
-def _read_note(source: Source, file: Path, like: Row, text: str) -> None:
-    fields, body = _front_matter(source, like.where, text)
+def _read_note(source: Source, file: Path, base: Row, text: str) -> None:
+    fields, body = _front_matter(source, base.where, text)
     if not body and not fields.text("title", "description"):
         raise Invalid("It holds no text.")
     name, description, permalink = fields.text("name"), fields.text("description"), fields.text("permalink")
@@ -120,28 +119,28 @@ def _read_note(source: Source, file: Path, like: Row, text: str) -> None:
     title = fields.text("title") or summary or name or (heading and not permalink and heading[1].strip()) or file.stem
     tags = ", ".join(fields.texts("tags"))
     parts = ["" if description in (title, "") or description in body else description, body, tags and f"Tags: {tags}"]
-    within = f"{like.project}\n"  # a link stays inside its project
-    names = like.where.removesuffix(file.suffix), permalink, name, file.stem, title, *fields.texts("aliases")
-    row = labelled(source, fields, like, local=bool(permalink))._replace(
+    within = f"{base.project}\n"  # a link stays inside its project
+    names = base.where.removesuffix(file.suffix), permalink, name, file.stem, title, *fields.texts("aliases")
+    row = labelled(source, fields, base, local=bool(permalink))._replace(
         title=title,
         content="\n\n".join(filter(None, parts)),
-        names=(str(like.file), *(within + each.lower() for each in names if each)),
+        names=(str(base.file), *(within + each.lower() for each in names if each)),
     )
     source.add(row._replace(topic_key=row.topic_key or (name if summary else None)))
     for verb, target in _links(fields, "" if row.uid else body):
         verdict, reason = (verb, "") if verb in relations.VERDICTS else ("related", verb)
         target = target.strip().lower().removesuffix(".md")
-        source.links.append(Link(like.where, str(like.file), within + target, verdict, reason))
-    source.passed_over(fields, "front matter", _NO_MEMORY)
+        source.links.append(Link(base.where, str(base.file), within + target, verdict, reason))
+    source.note_unread(fields, "front matter", _NO_MEMORY)
 
 
-def labelled(source: Source, fields: Fields, like: Row, *, local: bool = False) -> Row:
-    metadata = _Properties(like.where, nested if isinstance(nested := fields.raw("metadata"), dict) else {})
-    uid = fields.text(archive.MARK)
-    return like._replace(
+def labelled(source: Source, fields: Fields, base: Row, *, local: bool = False) -> Row:
+    """Return `base` with the type, scope, dates and other labels that the fields give."""
+    metadata, uid = _Properties(base.where, fields.mapping("metadata")), fields.text(archive.MARK)
+    return base._replace(
         uid=uid or None,
-        project=Whence(fields.text("project")) if uid and fields.has("project") else like.project,
-        type=next(iter(fields.texts("type") + metadata.texts("type")), like.type),
+        project=Whence(fields.text("project")) if uid and fields.has("project") else base.project,
+        type=next(iter(fields.texts("type") + metadata.texts("type")), base.type),
         scope=fields.text("scope"),
         topic_key=fields.text("topic", "topic_key"),
         pinned=fields.flag("pinned"),
@@ -174,7 +173,7 @@ def _front_matter(source: Source, where: str, text: str) -> tuple[Fields, str]:
 
 
 def _yaml(text: str) -> dict[object, object] | None:
-    """Agents and people write `description: Deploys: use the script` and `related: [[Tea]]`, and mean text."""
+    """Parse front matter, or return None. `description: Deploys: use the script` and `related: [[Tea]]` are text."""
 
     def quoted(line: re.Match[str]) -> str:
         return f"{line[1]} {json.dumps(line[2], ensure_ascii=False)}"
@@ -193,12 +192,13 @@ def _yaml(text: str) -> dict[object, object] | None:
     return None
 
 
-def _read_document(source: Source, like: Row, text: str) -> None:
-    """Eunoe's Markdown export: for each memory a comment with its labels, a heading and a quotation."""
+def _read_document(source: Source, base: Row, text: str) -> None:
+    """Read Eunoe's Markdown export: for each memory a comment with its labels, a heading and a quotation."""
     for number, section in enumerate(text.split(f"\n{archive.SECTION}")[1:], 1):
-        with source.reading(where := f"{like.where}, memory {number}"):
+        where = f"{base.where}, memory {number}"
+        with source.reading(where):
             labels, *lines = section.split("\n")
-            row = labelled(source, Fields(where, parse(labels.rpartition("-->")[0])), like)
+            row = labelled(source, Fields(where, parse(labels.rpartition("-->")[0])), base)
             title = next((line[3:] for line in lines if line.startswith("###")), "")
             content = "\n".join(line[1:].removeprefix(" ") for line in lines if line.startswith(">"))
             source.add(row._replace(where=where, title=title, content=content, source_id=None, file=None))

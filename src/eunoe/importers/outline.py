@@ -1,8 +1,9 @@
-"""A Markdown text cut into sections or into entries, where its headings and bullets really are."""
+"""Splitting Markdown into sections or entries, at its real headings and bullets."""
 
 import re
 import textwrap
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -14,6 +15,8 @@ _MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])\s*")
 
 
 class Part(NamedTuple):
+    """A section or an entry, with the number of its first line."""
+
     line: int
     headings: tuple[str, ...]  # those above it, outermost first
     text: str
@@ -28,7 +31,7 @@ class _Block(NamedTuple):
 
 
 def entries(text: str) -> list[Part]:
-    """Each outermost bullet with its further lines, and each paragraph or quotation with the code that follows it."""
+    """Return each outermost bullet with its further lines, and each paragraph or quotation with the code after it."""
     text = _without_private(text)
     lines, found, above = text.split("\n"), list[Part](), dict[int, str]()
     for block in _blocks(text):
@@ -47,21 +50,18 @@ def entries(text: str) -> list[Part]:
 
 
 def sections(text: str) -> list[Part]:
-    """Cut at the outermost level of heading that is used twice. Sections that hold only a heading are dropped."""
+    """Split at the outermost heading level that is used twice. Sections that hold only a heading are dropped."""
     text = _without_private(text)
     lines, headings = text.split("\n"), [block for block in _blocks(text) if block.level]
     used = Counter(block.level for block in headings)
     depth = min((level for level in used if used[level] > 1), default=max(used, default=0))
     cuts = [_Block("", 0, 0), *(block for block in headings if block.level <= depth), _Block("", len(lines), 0)]
-    parts = (
-        Part(cut.start + 1, (cut.heading,), "\n".join(lines[cut.stop : cuts[n + 1].start]).strip())
-        for n, cut in enumerate(cuts[:-1])
-    )
+    parts = (Part(a.start + 1, (a.heading,), "\n".join(lines[a.stop : b.start]).strip()) for a, b in pairwise(cuts))
     return [part for part in parts if any(map(str.isalnum, part.text))]
 
 
 def _without_private(text: str) -> str:
-    """A private span can hold whole parts, which have no tag of their own once they are cut apart."""
+    """Remove private spans before splitting, since a part cut from inside one has no tag of its own."""
     intake.require_closed_tags(text, "file")
     return redact.without_private(text)
 
@@ -69,7 +69,8 @@ def _without_private(text: str) -> str:
 def _blocks(text: str) -> list[_Block]:
     tokens, found = _PARSER.parse(text.replace("\xa0", " ")), list[_Block]()  # pasted bullets have such spaces
     for n, token in enumerate(tokens):
-        if token.map and token.level == (token.type == "list_item_open") and not token.type.endswith("_list_open"):
+        outermost = 1 if token.type == "list_item_open" else 0
+        if token.map and token.level == outermost and not token.type.endswith("_list_open"):
             heading = (int(token.tag[1]), tokens[n + 1].content) if token.type == "heading_open" else (0, "")
             found.append(_Block(token.type, token.map[0], token.map[1], *heading))
     return found

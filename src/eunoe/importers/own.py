@@ -1,8 +1,9 @@
-"""Eunoe's own export. A file can have been edited, so its text passes through intake like any other."""
+"""The reader of Eunoe's own export. The file may have been edited, so it is validated and redacted like any other."""
 
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from eunoe.errors import Invalid
 from eunoe.files.portable import File
@@ -15,7 +16,8 @@ LONGEST_CONTENT = 100 * intake.CONTENT  # what another tool let through should n
 
 def read(source: Source, document: dict[str, Any]) -> None:
     source.format, source.strict = "Eunoe", True
-    if isinstance(number := document.get("eunoe_export"), int) and number > archive.FORMAT:
+    number = document.get("eunoe_export")
+    if isinstance(number, int) and number > archive.FORMAT:
         raise Invalid(f"{source.path.name} was written by a newer Eunoe. Run `eunoe update`, and try again.")
     try:
         source.files = msgspec.convert(document.pop("files", []), list[File])
@@ -29,25 +31,24 @@ def read(source: Source, document: dict[str, Any]) -> None:
 def _note_unknown(source: Source, given: dict[str, Any], record: msgspec.Struct, within: str) -> None:
     source.unread.update(within + key for key in given.keys() - record.__struct_fields__)
     for key in record.__struct_fields__:
-        if isinstance(items := given.get(key), list) and items and isinstance(items[0], dict):
+        items = given.get(key)
+        if isinstance(items, list) and items and isinstance(items[0], dict):
             for item, converted in zip(items, getattr(record, key), strict=True):
                 _note_unknown(source, item, converted, f"{key}.")
 
 
 def checked(source: Source, found: archive.Archive, *, by_user: bool) -> archive.Archive:
-    """Only the user can vouch that a file holds the user's own words."""
+    """Validate and redact an export in place. Unless `by_user`, no version keeps the origin `user`."""
     with source.reading("projects"):
         found.projects = [
-            msgspec.structs.replace(
-                each, name=projects.clean_name(each.name), aliases=tuple(map(intake.overhear, each.aliases))
-            )
+            replace(each, name=projects.clean_name(each.name), aliases=tuple(map(intake.overhear, each.aliases)))
             for each in found.projects
         ]
     known, seen = {project.uid for project in found.projects}, set[str]()
     for number, memory in enumerate(found.memories, 1):
         with source.reading(f"{source.path.name}, memory {number}"):
-            _check_memory(memory, known, seen, by_user)
-        source.tell("Checking", number, len(found.memories))
+            _validate_memory(memory, known, seen, by_user)
+        source.report("Checking", number, len(found.memories))
     for number, relation in enumerate(found.relations, 1):
         with source.reading(f"{source.path.name}, relation {number}"):
             _redact(relation)
@@ -59,7 +60,7 @@ def checked(source: Source, found: archive.Archive, *, by_user: bool) -> archive
     return found
 
 
-def _check_memory(memory: archive.Memory, projects: set[str], seen: set[str], by_user: bool) -> None:
+def _validate_memory(memory: archive.Memory, projects: set[str], seen: set[str], by_user: bool) -> None:
     for uid in (memory.uid, *(version.uid for version in memory.versions)):
         if uid in seen:
             raise Invalid(f"The uid {uid} is used twice. Remove the copy.")

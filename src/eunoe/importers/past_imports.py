@@ -1,7 +1,6 @@
-"""Finds the rows of a source that were imported while redaction had other rules.
+"""Recognising rows that were imported while redaction had other rules.
 
-A row's uid comes from its redacted text. When the rules change so does the uid, and the row would be added a second
-time, or come back after it was erased.
+A row's uid comes from its redacted text, so new rules would add the row twice, or bring it back after an erasure.
 """
 
 from collections import defaultdict
@@ -18,6 +17,8 @@ _FIRST_VERSIONS = "SELECT title, content FROM versions WHERE origin = 'import' A
 
 
 class PastImports:
+    """What earlier imports stored, and what was erased since."""
+
     def __init__(self, db: Database, erased: set[str]) -> None:
         self._db, self._erased = db, erased
 
@@ -25,7 +26,7 @@ class PastImports:
         return uid in self._erased or bool(self._db.value("SELECT 1 FROM memories WHERE uid = ?", uid))
 
     def digests(self, title: str, content: str, today: Draft) -> Iterator[str]:
-        """The digests that a text may have been stored under. Without a title, it was given one of its content."""
+        """Yield the digests that a text may have been stored under. One with no title got it from its content."""
         title, content = " ".join(intake.tidy(title).split()), intake.tidy(content)
         stored = list[tuple[str, str]]()
         if MARK in today.title + today.content:  # the earlier rules may have taken nothing out

@@ -1,4 +1,4 @@
-"""What a reader found, checked and redacted into the records that are stored.
+"""Validating and redacting what a reader found into the records that are stored.
 
 Every uid comes from the source, so it is the same in each import and on each device.
 """
@@ -23,6 +23,8 @@ HERE = digest("the current project")  # in place of a project's uid
 
 
 class Prepared(NamedTuple):
+    """A source's records, validated and redacted, and what planning needs to know about them."""
+
     records: archive.Archive
     is_own: bool  # Eunoe's export, whose uids of projects and versions are real
     files: dict[str, str]  # by a memory's uid, a digest of the place of its file
@@ -32,42 +34,43 @@ class Prepared(NamedTuple):
 
 
 def prepare(source: Source, past: PastImports, *, by_user: bool, into_project: bool, has_project: bool) -> Prepared:
-    """With `into_project`, what its tool showed everywhere goes into one project like the rest.
+    """Validate and redact a source into archive records.
 
-    Without `has_project`, there is no current project, and the user's rows that name none are personal.
+    With `into_project`, rows that their tool showed everywhere go into the project too. Without `has_project`, the
+    user's rows that name no project become personal.
     """
     if source.archive:
         return Prepared(own.checked(source, source.archive, by_user=by_user), True, {}, set(), set(), set())
-    work = _Work(source, past, into_project, has_project or not by_user)
+    preparer = _Preparer(source, past, into_project, has_project or not by_user)
     for done, row in enumerate(source.rows, 1):
         with source.reading(row.where):
-            work.add_memory(row)
-        source.tell("Checking", done, len(source.rows))
-    work.add_relations()
-    work.add_sessions()
-    removed = {_keyed(key, 1) for key in source.removed} - {memory.uid for memory in work.records.memories}
-    return Prepared(work.records, False, work.files, work.copies, removed, work.redacted_otherwise)
+            preparer.add_memory(row)
+        source.report("Checking", done, len(source.rows))
+    preparer.add_relations()
+    preparer.add_sessions()
+    removed = {_uid_for_key(key, 1) for key in source.removed} - {memory.uid for memory in preparer.records.memories}
+    return Prepared(preparer.records, False, preparer.files, preparer.copies, removed, preparer.redacted_otherwise)
 
 
 def version_uid(parent: str, draft: Draft, deleted: bool) -> str:
     return digest(parent, draft.digest, deleted)
 
 
-def _keyed(key: str, repeat: int) -> str:
+def _uid_for_key(key: str, repeat: int) -> str:
     return digest("key", key, repeat)
 
 
 def _identity(row: Row, source_id: str | None, text_digest: str) -> str:
-    """What tells a row without a key from the others."""
+    """Return a digest that identifies a row which has no key."""
     project = [row.project.name] if row.project else []
     return digest(source_id, text_digest, row.created_at, *project)
 
 
 def _uid_for(row: Row, identity: str, repeat: int) -> str:
-    return _keyed(identity, repeat) if row.key else digest(identity, repeat)
+    return _uid_for_key(identity, repeat) if row.key else digest(identity, repeat)
 
 
-class _Work:
+class _Preparer:
     def __init__(self, source: Source, past: PastImports, into_project: bool, may_go_here: bool) -> None:
         self._past, self._may_go_here = past, may_go_here
         self.source, self.records, self._into_project = source, archive.Archive(), into_project
@@ -76,12 +79,13 @@ class _Work:
         self.redacted_otherwise: set[str] = set()
         self._repeats, self._named = Counter[str](), dict[str, archive.Memory]()
         self._projects: dict[Whence, archive.Project] = {}
-        self._on_this_machine = {each.id for each in source.sittings if os.path.isdir(_folder(each.project))}
+        self._on_this_machine = {each.id for each in source.sessions if os.path.isdir(_absolute_folder(each.project))}
         self._undated = clock.now() if source.strict else source.path.stat().st_mtime
 
     def add_memory(self, row: Row) -> None:
         draft = self._draft(row, row.title, row.content)
-        if (source_id := row.source_id) and not (source_id.isdecimal() and len(source_id) < 10):  # most are numbers
+        source_id = row.source_id
+        if source_id and not (source_id.isdecimal() and len(source_id) < 10):  # most are numbers
             source_id = intake.accept_line(source_id, "id", intake.TITLE)
         uid = self._uid(row, draft, source_id)
         created = row.created_at or row.updated_at or row.file_time or self._undated
@@ -123,7 +127,7 @@ class _Work:
         return uid
 
     def _earlier_identity(self, row: Row, draft: Draft, source_id: str | None, today: str) -> str | None:
-        """What a row was known by, if it was imported when redaction had other rules. A note is known by its place."""
+        """Return the identity under which a row was imported when redaction had other rules, if it was."""
         if row.file or self._past.has(_uid_for(row, today, 1)):
             return None
         if row.key:
@@ -144,7 +148,7 @@ class _Work:
             try:
                 labels[name] = check(given) if given else labels[name]
             except Invalid as error:
-                self.source.mend(error, f"A {name.replace('_', ' ')} that Eunoe cannot use was dropped.", row.where)
+                self.source.adjust(error, f"A {name.replace('_', ' ')} that Eunoe cannot use was dropped.", row.where)
         if not (row.project or self._may_go_here) and labels["scope"] in (None, "project"):
             labels["scope"] = scratch.SCOPE
         title, content = title or write.title_for(content), content or title
@@ -175,24 +179,25 @@ class _Work:
             memory.versions.append(version)
             parent = version.uid
 
-    def _project(self, whence: Whence | None) -> str:
-        """Rows that name no project, in a source where others do, wait in one that is called after the source."""
-        if not whence:
+    def _project(self, given: Whence | None) -> str:
+        """Return the uid for a source's project. One with no name is called after the source's format."""
+        if not given:
             return HERE
-        if whence not in self._projects:
-            name = projects.as_name(intake.overhear(whence.name))[: intake.NAME].strip(".-")
-            remote = git.normalise_remote(whence.remote) or git.normalise_remote(f"https://{whence.remote}")
-            self._projects[whence] = project = archive.Project(
-                uid=digest(*whence),
+        if given not in self._projects:
+            name = projects.as_name(intake.overhear(given.name))[: intake.NAME].strip(".-")
+            remote = git.normalise_remote(given.remote) or git.normalise_remote(f"https://{given.remote}")
+            folder = _absolute_folder(given)
+            self._projects[given] = project = archive.Project(
+                uid=digest(*given),
                 name=name or projects.as_name(f"from {self.source.format}"),
                 aliases=(f"remote:{intake.overhear(remote)}",) if remote else (),
-                folders=(archive.Folder(folder),) if (folder := _folder(whence)) else (),
+                folders=(archive.Folder(folder),) if folder else (),
             )
             self.records.projects.append(project)
-        return self._projects[whence].uid
+        return self._projects[given].uid
 
     def add_relations(self) -> None:
-        """The latest first, since a pair keeps one verdict; and a stated verdict before a mere link."""
+        """Add the links as pairs. A pair keeps one verdict, so the latest comes first, and a mere link last."""
         for link in sorted(self.source.links, key=lambda link: (-(link.updated_at or 0), link.verdict == "related")):
             with self.source.reading(link.where):
                 start, end = self._named.get(link.from_name), self._named.get(link.to_name)
@@ -211,50 +216,51 @@ class _Work:
                 self.records.relations.append(relation)
 
     def add_sessions(self) -> None:
-        sittings = {each.id: each for each in self.source.sittings if each.id}
+        by_id = {each.id: each for each in self.source.sessions if each.id}
         prompts = defaultdict[str, list[Said]](list)
-        for said in self.source.said:
-            if is_from_the_host(text := without_injections(said.text)):
-                self.source.left_out.add("The prompt is a host's notice, and not a person's words.", said.where)
+        for prompt in self.source.prompts:
+            text = without_injections(prompt.text)
+            if is_from_the_host(text):
+                self.source.left_out.add("The prompt is a host's notice, and not a person's words.", prompt.where)
                 continue
-            id = said.session or "imported"
-            around = sittings.setdefault(id, Sitting(id, said.project, said.created_at)).project
+            id = prompt.session or "imported"
+            project = by_id.setdefault(id, Sitting(id, prompt.project, prompt.created_at)).project
             if (
-                said.project and around and said.project.name != around.name
-            ):  # one project's words must not brief another
-                id = sessions.part_id(id, said.project.name)
-                sittings.setdefault(id, Sitting(id, said.project, said.created_at))
-            prompts[id].append(said._replace(text=intake.overhear(text)))
-        for each in sittings.values():
+                prompt.project and project and prompt.project.name != project.name
+            ):  # or it would brief the other project
+                id = sessions.part_id(id, prompt.project.name)
+                by_id.setdefault(id, Sitting(id, prompt.project, prompt.created_at))
+            prompts[id].append(prompt._replace(text=intake.overhear(text)))
+        for each in by_id.values():
             if each.project or self._may_go_here:
                 self.records.sessions.append(self._session(each, prompts[each.id]))
             else:
                 self.source.left_out.add("The session needs a project. Add --project NAME to import it.", each.id)
 
-    def _session(self, sitting: Sitting, said: list[Said]) -> archive.Session:
-        started = sitting.started_at or sitting.ended_at or self._undated
-        prompts = [archive.Prompt(each.created_at or started, each.text) for each in said if each.text]
+    def _session(self, session: Sitting, given: list[Said]) -> archive.Session:
+        started = session.started_at or session.ended_at or self._undated
+        prompts = [archive.Prompt(each.created_at or started, each.text) for each in given if each.text]
         prompts.sort(key=lambda prompt: prompt.created_at)
-        active = max(started, sitting.ended_at or 0, *(prompt.created_at for prompt in prompts[-1:]))
+        active = max(started, session.ended_at or 0, *(prompt.created_at for prompt in prompts[-1:]))
         return archive.Session(
-            id=_session_id(sitting.id),
-            project_uid=self._project(sitting.project),
-            host=kinds.slug(intake.overhear(sitting.host))[: intake.NAME],
-            worktree=intake.overhear(_folder(sitting.project)),
+            id=_session_id(session.id),
+            project_uid=self._project(session.project),
+            host=kinds.slug(intake.overhear(session.host))[: intake.NAME],
+            worktree=intake.overhear(_absolute_folder(session.project)),
             started_at=started,
             active_at=active,
             ended_at=active,
             settled_at=active,
             request=prompts[-1].text if prompts else None,
             requested_at=prompts[-1].created_at if prompts else None,
-            answer=intake.overhear(sitting.summary) or None,
+            answer=intake.overhear(session.summary) or None,
             prompts=prompts,
         )
 
 
-def _folder(whence: Whence | None) -> str:
-    """A relative one would be read against wherever the import happens to run."""
-    return whence.folder if whence and os.path.isabs(whence.folder) and whence.folder.isprintable() else ""
+def _absolute_folder(given: Whence | None) -> str:
+    """Return a project's folder, or "" if it is relative: that would depend on where the import runs."""
+    return given.folder if given and os.path.isabs(given.folder) and given.folder.isprintable() else ""
 
 
 def _session_id(id: str) -> str:

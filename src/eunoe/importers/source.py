@@ -1,4 +1,4 @@
-"""What a reader finds in a source, before any of it is checked or redacted."""
+"""The records that a reader finds in a source, before they are validated or redacted."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from eunoe.memories.archive import Archive
 from eunoe.progress import Progress
 from eunoe.text import display, intake
 
-_TOLD_EVERY = 500
+_PROGRESS_EVERY = 500  # rows
 _EXAMPLES = 3
 _MOST_KINDS = 20  # of remarks, and of names in a list: a report must stay readable
 
@@ -28,13 +28,15 @@ class Whence(NamedTuple):
 
 
 class Earlier(NamedTuple):
+    """An earlier version of a memory."""
+
     title: str
     content: str
     replaced_at: float | None
 
 
 class Row(NamedTuple):
-    """A memory. It is known again by its `uid`, else its `key`, else its `file` or what it says."""
+    """A memory in a source. A later import recognises it by its `uid`, else its `key`, else its `file` or its text."""
 
     where: str  # in its source, for messages
     title: str
@@ -62,6 +64,8 @@ class Row(NamedTuple):
 
 
 class Link(NamedTuple):
+    """A relation between two rows, each given by one of its `names`."""
+
     where: str
     from_name: str
     to_name: str
@@ -73,7 +77,7 @@ class Link(NamedTuple):
 
 
 class Sitting(NamedTuple):
-    """A session."""
+    """A session in a source."""
 
     id: str
     project: Whence | None
@@ -84,7 +88,7 @@ class Sitting(NamedTuple):
 
 
 class Said(NamedTuple):
-    """A prompt."""
+    """A user's prompt in a source."""
 
     where: str
     session: str
@@ -94,12 +98,16 @@ class Said(NamedTuple):
 
 
 class Remark(NamedTuple):
+    """A reason why rows were skipped or adjusted, with their count and a few of their places."""
+
     reason: str
     rows: int
     examples: list[str]
 
 
 class Remarks:
+    """A bounded collection of remarks, counted by reason."""
+
     def __init__(self) -> None:
         self._counts, self._examples = Counter[str](), dict[str, list[str]]()
 
@@ -107,24 +115,27 @@ class Remarks:
         if reason not in self._counts and len(self._counts) >= _MOST_KINDS:
             reason = "Other reasons."
         self._counts[reason] += 1
-        if len(examples := self._examples.setdefault(reason, [])) < _EXAMPLES and where:
-            examples.append(_shown(where))
+        examples = self._examples.setdefault(reason, [])
+        if where and len(examples) < _EXAMPLES:
+            examples.append(_safe_line(where))
 
     def all(self) -> list[Remark]:
-        return [Remark(_shown(reason), rows, self._examples[reason]) for reason, rows in self._counts.items()]
+        return [Remark(_safe_line(reason), rows, self._examples[reason]) for reason, rows in self._counts.items()]
 
 
 class Source:
+    """Everything that was read from one file, folder or database, and the problems that were found in it."""
+
     def __init__(self, path: Path, progress: Progress) -> None:
         self.path, self.progress = path, progress
         self.format = ""
-        self.strict = False  # a file that a person can mend is refused for one bad row; a tool's store is not
+        self.strict = False  # a file that a person can correct is refused for one bad row; a tool's store is not
         self.archive: Archive | None = None  # Eunoe's own export needs none of the lists below
         self.files: list[File] = []  # memory files, which only that export has
         self.rows: list[Row] = []
         self.links: list[Link] = []
-        self.sittings: list[Sitting] = []
-        self.said: list[Said] = []
+        self.sessions: list[Sitting] = []
+        self.prompts: list[Said] = []
         self.removed: set[str] = set()  # the keys of memories that the source has deleted outright
         self.left_out, self.adjusted = Remarks(), Remarks()
         self.unread: set[str] = set()  # tables, columns and keys
@@ -132,46 +143,48 @@ class Source:
 
     def add(self, row: Row) -> None:
         self.rows.append(row)
-        self.tell("Reading", len(self.rows), 0)
+        self.report("Reading", len(self.rows), 0)
 
-    def tell(self, step: str, done: int, total: int) -> None:
-        """Now and then, since drawing a bar costs as much as checking a row."""
-        if done >= _TOLD_EVERY and (done == total or not done % _TOLD_EVERY):
+    def report(self, step: str, done: int, total: int) -> None:
+        """Report progress every so many rows, since drawing a bar costs as much as validating a row."""
+        if done >= _PROGRESS_EVERY and (done == total or not done % _PROGRESS_EVERY):
             self.progress(step, done, total)
 
     @contextmanager
     def reading(self, where: str) -> Iterator[None]:
-        """Around the work on one row, so that a fault in it is named."""
+        """Catch `Invalid` for one row: skip the row, or in a strict source raise with the row's place."""
         try:
             yield
         except Invalid as error:
             if self.strict:
-                raise Invalid(f"{_shown(where)}: {error}") from error
+                raise Invalid(f"{_safe_line(where)}: {error}") from error
             self.left_out.add(str(error), where)
 
-    def mend(self, error: Invalid, remedy: str, where: str) -> None:
-        """A bad label must not cost its memory."""
+    def adjust(self, error: Invalid, remedy: str, where: str) -> None:
+        """Record that a bad label was dropped from a row, or in a strict source raise the error."""
         if self.strict:
             raise error
         self.adjusted.add(remedy, where)
 
     def time(self, fields: Fields, *names: str, local: bool = False) -> float | None:
+        """Return the first of these fields that parses as a date."""
         for text in filter(None, map(fields.text, names)):
             try:
                 return clock.parse(text, local=local)
             except Invalid as error:
                 remedy = "A date that cannot be read, or can be read two ways, was passed over. Write it as 2026-03-31."
-                self.mend(error, remedy, f"{fields.where} ({text[:40]})")
+                self.adjust(error, remedy, f"{fields.where} ({text[:40]})")
         return None
 
-    def passed_over(self, fields: Fields, within: str = "", known: str = "") -> None:
+    def note_unread(self, fields: Fields, within: str = "", known: str = "") -> None:
         """Note the fields that nothing has read. Those in `known` hold nothing that a memory needs."""
         self.unread.update(f"{within}.{name}" if within else name for name in fields.unread(known))
 
 
 def listed(names: set[str]) -> list[str]:
-    return [display.line(_shown(name), 60) for name in sorted(names)[:_MOST_KINDS]]
+    """Return the first few names, sorted, redacted and shortened for a report."""
+    return [display.line(_safe_line(name), 60) for name in sorted(names)[:_MOST_KINDS]]
 
 
-def _shown(text: str) -> str:
+def _safe_line(text: str) -> str:
     return display.line(intake.overhear(text, 1000))

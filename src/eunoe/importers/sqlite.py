@@ -1,4 +1,4 @@
-"""Another tool's SQLite file, read with its write-ahead log and without a byte written in it or beside it."""
+"""Reading another tool's SQLite file, with its write-ahead log, without writing in it or beside it."""
 
 import os
 import sys
@@ -18,16 +18,18 @@ _NOT_MEMORY = ("sync_", "sqlite_", "schema_versions", "pending_messages", "obser
 
 
 class Tables:
+    """The ordinary tables of a database. It tracks which of them have been read."""
+
     def __init__(self, connection: apsw.Connection) -> None:
-        self._connection, self._asked = connection, set[str]()
+        self._connection, self._read = connection, set[str]()
         listed = connection.execute("SELECT name, sql FROM sqlite_schema WHERE type = 'table'").fetchall()
         # A virtual table needs its module, which may be one that only its own program has.
         virtual = tuple(f"{name}_" for name, sql in listed if str(sql).upper().startswith("CREATE VIRTUAL"))
         self.names = {str(name) for name, _ in listed if not f"{name}_".startswith(virtual)}
 
     def rows(self, table: str) -> Iterator[Fields]:
-        """With whichever columns it has, each as text. A table that is not there is empty."""
-        self._asked.add(table)
+        """Yield a table's rows with every column as text, or nothing if there is no such table."""
+        self._read.add(table)
         if table not in self.names:
             return
         columns = [str(name) for (name,) in self._connection.execute("SELECT name FROM pragma_table_info(?)", [table])]
@@ -39,13 +41,14 @@ class Tables:
             yield Fields(f"{table}, id {record['id']}" if record.get("id") else f"{table}, row {number}", record)
 
     def unread(self) -> list[str]:
-        others = (name for name in self.names - self._asked if not name.startswith(_NOT_MEMORY))
+        """Return the tables that have rows, may hold memories, and were never read."""
+        others = (name for name in self.names - self._read if not name.startswith(_NOT_MEMORY))
         return [name for name in others if self._connection.execute(f"SELECT 1 FROM {_quoted(name)}").fetchone()]
 
 
 @contextmanager
 def opened(path: Path) -> Iterator[Tables]:
-    """An ordinary read-only connection would make -wal and -shm files, or write in them."""
+    """Open a database without touching its -wal and -shm files, as an ordinary read-only connection would."""
     path = path.resolve()
     logged, shared = (os.path.exists(f"{path}-{side}") for side in ("wal", "shm"))
     live = logged and shared  # its program may be running, so its locks are taken

@@ -1,9 +1,11 @@
-"""The writes of an import. Each looks again under the lock, since another import may be running."""
+"""The writes of an import. Each checks the store again under the lock, since another import may be running."""
+
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from eunoe.importers import updates
 from eunoe.importers.destinations import Destinations
+from eunoe.importers.preparing import version_uid
 from eunoe.memories import archive, kinds, projects, relations, sessions, verdicts, write
 from eunoe.memories.projects import Project
 from eunoe.recall import index
@@ -12,6 +14,27 @@ from eunoe.store.database import Database
 
 CIRCLE = "The verdict would close a circle of memories that supersede each other."
 _FURTHEST_NUMBER = 1_000_000  # beyond the store's last: a number is meant to be short
+
+
+class Update(NamedTuple):
+    """How the source's history of a memory relates to the stored one, and the versions to add."""
+
+    kind: Literal["none", "continues", "follows", "loses"]
+    versions: list[archive.Version]  # to append
+
+
+class _Stored(NamedTuple):
+    uid: str
+    action: str
+    origin: str
+    created_at: float
+    project_uid: str | None
+    deleted: int
+    title: str
+    content: str
+    type: str
+    scope: str
+    topic_key: str | None
 
 
 def id_of(db: Database, uid: str) -> int | None:
@@ -25,20 +48,59 @@ def add_memories(db: Database, memories: list[archive.Memory], destinations: Des
     for memory in memories:
         if not id_of(db, memory.uid):
             current = memory.versions[-1]
-            columns = archive.row(memory) | _copied(current, destinations.find(current.project_uid))
-            if current.type != kinds.SUMMARY:  # which a briefing would then show in that folder alone
+            columns = archive.row(memory) | _current_columns(current, destinations.find(current.project_uid))
+            if current.type != kinds.SUMMARY:  # a summary with a folder would be briefed only in that folder
                 columns["worktree"] = memory.worktree or destinations.folder(current.project_uid)
             if not last < (memory.id or 0) <= last + _FURTHEST_NUMBER:
                 columns["id"] = None
-            added.append(last := db.insert("memories", **columns))
+            last = db.insert("memories", **columns)
+            added.append(last)
             _append(db, last, memory, memory.versions, destinations)
             if memory.pinned or memory.muted or memory.reviewed_at:
                 write.log_marks(db, last)
     index.add(db, added)
 
 
+def compare(db: Database, id: int, memory: archive.Memory) -> Update:
+    """Decide how a stored memory is updated. The later text wins, both are kept, and a deletion here stays."""
+    sql = f"SELECT {', '.join(_Stored._fields)} FROM versions WHERE memory_id = ?1"
+    current_last = "ORDER BY id = (SELECT version_id FROM memories WHERE id = ?1), id"
+    history = list(map(_Stored._make, db.run(f"{sql} {current_last}", id)))
+    ours, theirs, uids = history[-1], memory.versions[-1], [version.uid for version in memory.versions]
+    if ours.uid in uids:
+        later = memory.versions[uids.index(ours.uid) + 1 :]
+        later = [each for each in later if all(each.uid != known.uid for known in history)]  # sync may have brought it
+        return Update("continues" if later else "none", later)
+    state = theirs.title, theirs.content, theirs.deleted
+    if ours.deleted or (ours.title, ours.content, ours.deleted) == state:
+        return Update("none", [])
+    if any((each.title, each.content, each.deleted) == state for each in history):
+        # An older copy of the source, unless the source itself has gone back to that text.
+        is_untouched = ours.origin == "import" and ours.action in ("saved", "edited")
+        if not (is_untouched and theirs.created_at > ours.created_at):
+            return Update("none", [])
+    elif theirs.created_at < db.value("SELECT updated_at FROM memories WHERE id = ?", id):
+        return Update("loses", [])
+    draft = write.Draft(
+        theirs.title, theirs.content, ours.type, ours.scope, ours.topic_key
+    )  # it stays where it was filed
+    version = replace(
+        theirs,
+        uid=version_uid(ours.uid, draft, theirs.deleted),
+        parents=ours.uid,
+        action="deleted" if theirs.deleted else "edited",
+        project_uid=ours.project_uid,
+        **draft._asdict(),
+    )
+    return Update("follows", [version])
+
+
 def update_memory(db: Database, memory: archive.Memory, destinations: Destinations) -> None:
-    if not (id := id_of(db, memory.uid)) or not (change := updates.compare(db, id, memory)).versions:
+    id = id_of(db, memory.uid)
+    if not id:
+        return
+    change = compare(db, id, memory)
+    if not change.versions:
         return
     current = change.versions[-1]
     columns = {"updated_at": memory.updated_at, "deleted_at": memory.deleted_at, "review_at": memory.review_at}
@@ -50,14 +112,14 @@ def update_memory(db: Database, memory: archive.Memory, destinations: Destinatio
     else:
         project = projects.with_uid(db, current.project_uid)
         write.append_version(db, id, memory.uid, **archive.row(current))
-    db.update("memories", id, **columns | _copied(current, project))
+    db.update("memories", id, **columns | _current_columns(current, project))
     write.log_marks(db, id)
     index.refresh(db, id)
     verdicts.settle(db, id)
 
 
 def wants_pin(db: Database, uid: str) -> bool:
-    """One that was unpinned here is not pinned again."""
+    """Return whether the memory was never pinned or unpinned here."""
     return not changes.has(db, "pin", uid)
 
 
@@ -67,14 +129,14 @@ def pin(db: Database, uid: str) -> None:
 
 
 def is_new_relation(db: Database, relation: archive.Relation) -> bool:
-    """A verdict given here stands."""
+    """Return whether the store lacks the pair or a verdict for it. A verdict given here is never replaced."""
     uid = relations.uid_for(relation.from_uid, relation.to_uid)
-    standing = db.value("SELECT verdict FROM relations WHERE uid = ?", uid)
-    return not standing or standing == relations.PENDING != relation.verdict
+    stored = db.value("SELECT verdict FROM relations WHERE uid = ?", uid)
+    return not stored or (stored == relations.PENDING and relation.verdict != relations.PENDING)
 
 
 def add_relation(db: Database, relation: archive.Relation) -> bool:
-    """False if it would close a circle with the verdicts that the store has."""
+    """Store a new pair. Return False if it would close a cycle of memories that supersede each other."""
     start, end = id_of(db, relation.from_uid), id_of(db, relation.to_uid)
     if start and end and is_new_relation(db, relation):
         if relation.verdict == "supersedes" and start in verdicts.chain(db, end):
@@ -84,7 +146,7 @@ def add_relation(db: Database, relation: archive.Relation) -> bool:
 
 
 def news_of(db: Database, session: archive.Session) -> tuple[archive.Session, bool]:
-    """The session with only what the store has not seen of it, and whether the store has it at all.
+    """Return the session with only its new prompts and edits, and whether the store has the session.
 
     Earlier prompts are not looked for: one that is missing has been removed on purpose.
     """
@@ -98,10 +160,11 @@ def news_of(db: Database, session: archive.Session) -> tuple[archive.Session, bo
     return replace(session, prompts=prompts, edits=[e for e in session.edits if e.edited_at > known.active_at]), True
 
 
-def add_session(db: Database, session: archive.Session, project: Project | None) -> None:
+def add_session(db: Database, session: archive.Session, destinations: Destinations) -> None:
     session, is_known = news_of(db, session)
     columns = archive.row(session)
     if not is_known:
+        project = destinations.find(session.project_uid)
         db.insert("sessions", project_id=project and project.id, **columns)
     elif session.prompts or session.edits:
         db.update("sessions", columns.pop("id"), **{name: value for name, value in columns.items() if value})
@@ -111,7 +174,7 @@ def add_session(db: Database, session: archive.Session, project: Project | None)
     db.run_many("INSERT OR REPLACE INTO edits VALUES (?, ?, ?)", rows)
 
 
-def _copied(current: archive.Version, project: Project | None) -> dict[str, object]:
+def _current_columns(current: archive.Version, project: Project | None) -> dict[str, object]:
     return write.current_columns(current.draft, project.id if project else None)
 
 
@@ -120,6 +183,6 @@ def _append(
 ) -> None:
     for version in versions:
         columns = archive.row(version)
-        if project := destinations.find(version.project_uid):  # else an old version's, which is no more
+        if project := destinations.find(version.project_uid):  # an old version's project may no longer exist
             columns["project_uid"] = project.uid
         write.append_version(db, id, memory.uid, **columns)

@@ -1,4 +1,4 @@
-"""Screens that have a memory in view, and what can be done to it."""
+"""The base of screens that have a selected memory, with the keys that act on it."""
 
 from collections.abc import Callable, Iterator
 from typing import ClassVar
@@ -17,7 +17,7 @@ from eunoe.tui.widgets import Row, Rows
 
 
 class Browsing(Page):
-    """By default a list, with the memory under its cursor beside it."""
+    """A screen with a selected memory: by default a list, with a preview beside it."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", N_("Open"), key_display="↵", priority=True),
@@ -32,7 +32,7 @@ class Browsing(Page):
     ]
 
     def body(self) -> Iterator[Widget]:
-        yield Container(Rows(id="memories"), Reader(id="glimpse"), classes="body split")
+        yield Container(Rows(id="memories"), Reader(id="preview"), classes="body split")
 
     @property
     def rows(self) -> Rows:
@@ -51,8 +51,11 @@ class Browsing(Page):
         self.follow_cursor()
 
     def follow_cursor(self) -> None:
-        for reader in self.query("#glimpse").results(Reader):
-            reader.show(cards.glimpse, self.memory) if self.memory else reader.show()
+        for reader in self.query("#preview").results(Reader):
+            if self.memory:
+                reader.show(cards.glimpse, self.memory)
+            else:
+                reader.show()
         self.refresh_bindings()
 
     def on_option_list_option_highlighted(self) -> None:
@@ -72,10 +75,8 @@ class Browsing(Page):
         return parameters != {"pin": (memory.pinned,), "mute": (memory.muted,)}.get(action)
 
     def action_open(self) -> None:
-        from eunoe.tui.screens.detail import Detail
-
         if self.memory:
-            self.app.push_screen(Detail(self.memory.id))
+            self.app.open_memory(self.memory.id)
 
     async def action_edit(self) -> None:
         from eunoe.tui.screens.editor import Editor
@@ -83,31 +84,30 @@ class Browsing(Page):
         await self.app.open(Editor(self.memory))
 
     def action_timeline(self) -> None:
-        from eunoe.tui.screens.timeline import Around
-
         if self.memory:
-            self.app.push_screen(Around(self.memory.id))
+            self.app.open_timeline(self.memory.id)
 
     def action_pin(self, pinned: bool) -> None:
-        self.act(curate.pin, "pin" if pinned else "unpin", pinned)
+        self.apply_verb(curate.pin, "pin" if pinned else "unpin", pinned)
 
     def action_mute(self, muted: bool) -> None:
-        self.act(curate.mute, "mute" if muted else "unmute", muted)
+        self.apply_verb(curate.mute, "mute" if muted else "unmute", muted)
 
     def action_delete(self) -> None:
         if memory := self.memory:
             self.app.last_deleted = memory.id, memory.project
-            self.act(curate.delete, "delete")
+            self.apply_verb(curate.delete, "delete")
 
     def action_restore(self) -> None:
-        """The one in view if it is deleted, and otherwise the last that was."""
+        """Restore the selected memory if it is deleted, and otherwise the one that was deleted last."""
         memory = self.memory
-        if wanted := (memory.id, memory.project) if memory and memory.deleted_at else self.app.last_deleted:
+        wanted = (memory.id, memory.project) if memory and memory.deleted_at else self.app.last_deleted
+        if wanted:
             self.app.last_deleted = None if wanted == self.app.last_deleted else self.app.last_deleted
             id, project = wanted
             self.app.change(lambda here: curate.restore(here, id), labels.done("restore", id), project)
 
-    def act(self, verb: Callable[..., object], done: str, *values: bool) -> None:
-        """Call a function of `actions.curate` on the memory in view. `done` is a name in `labels.DONE`."""
+    def apply_verb(self, verb: Callable[..., object], done: str, *values: bool) -> None:
+        """Call a curation function on the selected memory. `done` is a key of `labels.CONFIRMATIONS`."""
         if memory := self.memory:
             self.app.change(lambda here: verb(here, memory.id, *values), labels.done(done, memory.id), memory.project)

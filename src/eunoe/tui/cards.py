@@ -1,4 +1,4 @@
-"""A memory as the screens show it: as a row of a list, and in full."""
+"""Rendering a memory for the terminal UI: as a row of a list, as a preview, and in full."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ from eunoe.text import display, intake
 from eunoe.tui import look
 from eunoe.tui.widgets import Row
 
-_GLIMPSE = 4000  # characters of a memory that are shown beside a list
+_PREVIEW_LENGTH = 4000  # characters of a memory that are shown beside a list
 
 
 def kind(memory: Memory) -> Text:
@@ -20,7 +20,7 @@ def kind(memory: Memory) -> Text:
 
 
 def marks(memory: Memory) -> list[Text]:
-    """What sets it apart, in words as well as colour."""
+    """Return labels such as "pinned" and "deleted", so that no state is shown by colour alone."""
     drifted = memory.state in ("changed", "gone", "elsewhere")
     found = [
         (memory.deleted_at, labels.term("deleted"), look.BAD),
@@ -33,12 +33,8 @@ def marks(memory: Memory) -> list[Text]:
     return [look.line(word, style) for applies, word, style in found if applies]
 
 
-def title(memory: Memory) -> Text:
-    return Text.assemble((f"#{memory.id} ", look.QUIET), look.line(memory.title))
-
-
 def brief(memory: Memory) -> Text:
-    """In one line, with its marks where a long title cannot push them out of sight."""
+    """Render a memory on one line, with its badges first so that a long title cannot hide them."""
     return Text.assemble((f"#{memory.id} ", look.QUIET), look.dotted(*marks(memory), look.line(memory.title)))
 
 
@@ -52,7 +48,8 @@ def row(memory: Memory, *, with_project: bool = False, remark: Text | None = Non
         labels.ago(memory.updated_at),
         remark or display.plain(memory.content[:200]),
     )
-    return Row(memory.id, look.stacked(title(memory), Text("  ") + facts), memory)
+    title = Text.assemble((f"#{memory.id} ", look.QUIET), look.line(memory.title))
+    return Row(memory.id, look.stacked(title, Text("  ") + facts), memory)
 
 
 def session(each: Session) -> Text:
@@ -61,15 +58,13 @@ def session(each: Session) -> Text:
 
 
 def head(memory: Memory) -> Text:
-    """Its title and facts, and all that speaks against it."""
-    state = (
-        look.line(labels.state(memory.state), look.STATES[memory.state]) if memory.state in ("fresh", "moved") else None
-    )
+    """Render a memory's title, facts and warnings."""
+    is_valid = memory.state in ("fresh", "moved")
     facts = look.dotted(
         f"#{memory.id}",
         kind(memory),
         *marks(memory),
-        state,
+        look.line(labels.state(memory.state), look.STATES[memory.state]) if is_valid else None,
         memory.project or labels.term(memory.scope),
         labels.writer(memory.origin, memory.author),
         labels.ago(memory.updated_at),
@@ -100,6 +95,6 @@ def glimpse(memory: Memory) -> Iterator[RenderableType]:
     from eunoe.tui import markdown
 
     yield head(memory)
-    yield from markdown.pieces(memory.content[:_GLIMPSE])
-    if len(memory.content) > _GLIMPSE:
+    yield from markdown.pieces(memory.content[:_PREVIEW_LENGTH])
+    if len(memory.content) > _PREVIEW_LENGTH:
         yield look.lines("\n" + _("Open the memory to read the rest."), f"italic {look.QUIET}")

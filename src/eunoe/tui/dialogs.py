@@ -1,4 +1,4 @@
-"""Questions that are asked over a screen. Escape always leaves one with nothing done."""
+"""Modal dialogs. Escape always closes one with nothing done."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, ClassVar
@@ -13,12 +13,14 @@ from textual.widgets import Input, Static
 
 from eunoe.i18n import N_
 from eunoe.tui import look
-from eunoe.tui.widgets import Keys, Row, Rows
+from eunoe.tui.widgets import KeyBar, Row, Rows
 
 Choices = Sequence[tuple[Hashable, Text | str]]  # values, with their labels
 
 
 class Dialog(ModalScreen[None]):
+    """A question in a box over the screen."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "leave", N_("Cancel"), key_display="esc")]
 
     def __init__(self, question: str) -> None:
@@ -29,7 +31,7 @@ class Dialog(ModalScreen[None]):
         with Vertical(id="box"):
             yield Static(look.lines(self.question, "bold"), id="question")
             yield from self.body()
-            yield Keys()
+            yield KeyBar()
 
     def body(self) -> Iterator[Widget]:
         yield from ()
@@ -44,6 +46,8 @@ class Dialog(ModalScreen[None]):
 
 
 class Confirm(Dialog):
+    """A yes-or-no question, which calls `then` on yes."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "leave", show=False),
         Binding("y", "agree", N_("Yes")),
@@ -63,6 +67,8 @@ class Confirm(Dialog):
 
 
 class Choose(Dialog):
+    """A list of choices, which calls `then` with the chosen value."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "choose", N_("Choose"), key_display="↵", priority=True)]
 
     def __init__(self, question: str, choices: Choices, now: Hashable, then: Callable[[Any], object]) -> None:
@@ -73,9 +79,7 @@ class Choose(Dialog):
         yield Rows()
 
     def on_mount(self) -> None:
-        rows = [
-            Row((value,), look.line(name) if isinstance(name, str) else name, value) for value, name in self.choices
-        ]
+        rows = [Row((key,), look.line(name) if isinstance(name, str) else name, key) for key, name in self.choices]
         self.query_one(Rows).show(rows, (self.now,))
 
     def on_option_list_option_selected(self) -> None:
@@ -87,21 +91,21 @@ class Choose(Dialog):
 
 
 class Prompt(Dialog):
-    """`objection` says what is wrong with an answer, which can then be mended."""
+    """A question with a line of text for its answer. `validate` returns what is wrong with the text, or ""."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", N_("Save"), key_display="↵", priority=True)]
 
-    def __init__(self, question: str, now: str, objection: Callable[[str], str], then: Callable[[str], object]) -> None:
+    def __init__(self, question: str, now: str, validate: Callable[[str], str], then: Callable[[str], object]) -> None:
         super().__init__(question)
-        self.now, self.objection, self.then = now, objection, then
+        self.now, self.validate, self.then = now, validate, then
 
     def body(self) -> Iterator[Widget]:
         yield Input(self.now)
-        yield Static(id="objection")
+        yield Static(id="problem")
 
     def action_submit(self) -> None:
         value = self.query_one(Input).value
-        if objection := self.objection(value):
-            self.query_one("#objection", Static).update(look.lines(objection, look.BAD))
+        if problem := self.validate(value):
+            self.query_one("#problem", Static).update(look.lines(problem, look.BAD))
         else:
             self.answer(lambda: self.then(value))

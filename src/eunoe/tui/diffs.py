@@ -1,4 +1,4 @@
-"""What changed between two versions."""
+"""Rendering the diff of two versions in the terminal UI."""
 
 import difflib
 import re
@@ -19,6 +19,7 @@ _LONGEST_COMPARED = 3000  # characters in which the changed words are picked out
 
 
 def pieces(earlier: Version | None, version: Version) -> Iterator[RenderableType]:
+    """Yield the diff's coloured lines, with the changed words highlighted."""
     runs = [
         (sign, look.lines("\n".join(f"{sign} {line.text}" for line in run), _COLOURS.get(sign, look.QUIET)))
         for sign, run in groupby(overview.diff(earlier, version), key=lambda line: line.sign)
@@ -27,13 +28,12 @@ def pieces(earlier: Version | None, version: Version) -> Iterator[RenderableType
         yield look.line(_("The text stayed the same."), look.QUIET)
     for at, (sign, text) in enumerate(runs):
         if sign == "-" and at + 1 < len(runs) and runs[at + 1][0] == "+":
-            _pick_out(text, runs[at + 1][1])
+            _highlight_changed_words(text, runs[at + 1][1])
         for line in text.split(allow_blank=True):
             yield from line.divide(range(_LONGEST_COMPARED, len(line), _LONGEST_COMPARED))
 
 
-def _pick_out(old: Text, new: Text) -> None:
-    """A memory is often one long line, of which an edit changes a word."""
+def _highlight_changed_words(old: Text, new: Text) -> None:
     if max(len(old), len(new)) > _LONGEST_COMPARED:
         return
     before, after = (list(re.finditer(r"(?m)(?!^)\S+", each.plain)) for each in (old, new))

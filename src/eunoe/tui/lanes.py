@@ -1,4 +1,4 @@
-"""The store, as the screens reach it: always from another thread, so that nothing it waits for holds up a key."""
+"""The threads on which the terminal UI uses the store, so that waiting for it never delays a key."""
 
 import asyncio
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from eunoe import access, overview
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database
 
-# What a screen opens with never queues behind what may take a second (`slow`) or minutes (`long`).
+# A screen's first query (`quick`) never queues behind what may take a second (`slow`) or minutes (`long`).
 Lane = Literal["quick", "write", "slow", "long"]
 Answer = TypeVar("Answer")
 Work = Callable[[Workspace], Answer]
@@ -18,34 +18,34 @@ _PATIENCE = 5.0  # seconds; someone is looking at the screen, and can press the 
 
 
 class Lanes:
-    """A thread and a connection for each lane. Work that is cancelled while it queues is never done."""
+    """A thread and a connection for each kind of work. Work that is cancelled while it queues is never done."""
 
     def __init__(self, home: str, folder: str) -> None:
         self.home, self.folder = home, folder
-        self._threads = {lane: ThreadPoolExecutor(1, lane) for lane in get_args(Lane)}
+        self._threads = {thread: ThreadPoolExecutor(1, thread) for thread in get_args(Lane)}
         self._open: dict[Lane, Database] = {}
 
-    async def run(self, lane: Lane, work: Work[Answer], project: str | None) -> Answer:
+    async def run(self, thread: Lane, work: Work[Answer], project: str | None) -> Answer:
         def run() -> Answer:
-            here = access.for_starter(self._database(lane), self.folder, project)
+            here = access.for_starter(self._database(thread), self.folder, project)
             access.catch_up(here)
             return work(overview.within(here))
 
-        return await asyncio.wrap_future(self._threads[lane].submit(run))
+        return await asyncio.wrap_future(self._threads[thread].submit(run))
 
     def close(self) -> None:
-        """A write that has begun is finished."""
-        for lane, thread in self._threads.items():
-            thread.submit(self._close, lane)
-            thread.shutdown(wait=False)
+        """Close each connection once its thread has finished its work."""
+        for thread, executor in self._threads.items():
+            executor.submit(self._close, thread)
+            executor.shutdown(wait=False)
 
-    def _database(self, lane: Lane) -> Database:
-        if lane in self._open and not self._open[lane].is_current():
-            self._close(lane)
-        if lane not in self._open:
-            self._open[lane] = Database(self.home, _PATIENCE)
-        return self._open[lane]
+    def _database(self, thread: Lane) -> Database:
+        if thread in self._open and not self._open[thread].is_current():
+            self._close(thread)
+        if thread not in self._open:
+            self._open[thread] = Database(self.home, _PATIENCE)
+        return self._open[thread]
 
-    def _close(self, lane: Lane) -> None:
-        if db := self._open.pop(lane, None):
+    def _close(self, thread: Lane) -> None:
+        if db := self._open.pop(thread, None):
             db.close()

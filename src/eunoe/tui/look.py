@@ -1,4 +1,4 @@
-"""Colours, and the pieces of text that every screen is made of. None of it is ever read as markup."""
+"""The terminal UI's colours, and helpers that build styled text. None of them reads its input as markup."""
 
 from rich.text import Text
 from textual.theme import Theme
@@ -36,7 +36,7 @@ _WIDEST = 400  # characters of a line, which no pane outgrows
 
 
 def line(text: str, style: str = "", limit: int = _WIDEST) -> Text:
-    """Any text, stored or not, as one line that cannot command the terminal."""
+    """Return text as one styled line, without characters that could control the terminal."""
     return Text.assemble((display.line(text[: 2 * limit], limit), style))
 
 
@@ -45,10 +45,11 @@ def lines(text: str, style: str = "") -> Text:
 
 
 def dotted(*parts: Text | str | None) -> Text:
-    """Facts side by side. Plain ones are quiet, and empty ones are left out."""
+    """Join the parts that are not empty with dots. Plain strings are dimmed."""
     shown = (line(part, QUIET) if isinstance(part, str) else part for part in parts if part)
     return Text.assemble((" · ", "#5d687c")).join(shown)
 
 
 def stacked(*parts: Text | None) -> Text:
+    """Join the parts with line breaks."""
     return Text("\n").join(part for part in parts if part is not None)

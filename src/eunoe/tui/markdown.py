@@ -1,4 +1,4 @@
-"""Stored Markdown for the reader. Nothing in it is hidden, since an agent reads all of it, and no link is live."""
+"""Rendering stored Markdown in the terminal. Nothing is hidden, since an agent reads all of it, and no link is live."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -58,10 +58,9 @@ class _Markdown(markdown.Markdown):
                 token.type = "hardbreak"
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        """As it was written, if Markdown would drop words: of deep nesting, a link's title or a table's extra cells."""
-        drawn = [
-            each for part in super().__rich_console__(console, options) for each in _segments(part, console, options)
-        ]
+        """Render it, or show its source if words would be lost: of deep nesting, link titles or extra table cells."""
+        parts = super().__rich_console__(console, options)
+        drawn = [each for part in parts for each in _segments(part, console, options)]
         languages = "".join(token.info.partition(" ")[0] for token in self.parsed if token.type == "fence")
         is_whole = _letters(languages + "".join(each.text for each in drawn)) >= _letters(self.markup)
         yield from drawn if is_whole else [look.lines(self.markup)]
@@ -76,20 +75,21 @@ def _letters(text: str) -> int:
 
 
 def pieces(text: str) -> Iterator[RenderableType]:
-    """Each is quick to lay out, whatever it holds."""
-    held, size, fence, after_blank = list[str](), 0, "", False
+    """Split Markdown into rendered pieces, each small enough to be laid out quickly."""
+    lines, size, fence, after_blank = list[str](), 0, "", False
     for line in _short_lines(text):
         between_blocks = after_blank and not fence and not line[:1].isspace()
         if size > (_PIECE if between_blocks else _LONGEST_PIECE):
-            yield _Markdown("\n".join(held))
-            yield from [Text()] * between_blocks
-            held, size = [fence] * bool(fence), 0
-        held.append(line)
+            yield _Markdown("\n".join(lines))
+            if between_blocks:
+                yield Text()
+            lines, size = [fence] if fence else [], 0
+        lines.append(line)
         size, after_blank = size + len(line) + 1, not line.strip()
         if mark := _FENCE.match(line):
             closes = fence and line.strip() == mark[1] and mark[1].startswith(re.split("[^`~]", fence)[0])
             fence = "" if closes else fence or line.strip()[:40]
-    yield _Markdown("\n".join(held))
+    yield _Markdown("\n".join(lines))
 
 
 def _short_lines(text: str) -> Iterator[str]:

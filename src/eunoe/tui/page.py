@@ -1,9 +1,9 @@
-"""What all screens share: the tabs above, the keys below, and how what is between them is fetched."""
+"""The base of all screens: the tabs above, the keys below, and loading what is between them."""
 
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -14,11 +14,9 @@ from textual.widgets import Static
 from eunoe.i18n import N_, _
 from eunoe.memories.workspace import Workspace
 from eunoe.tui import look
+from eunoe.tui.base_app import BaseApp
 from eunoe.tui.lanes import Answer, Lane, Work
-from eunoe.tui.widgets import Flow, Item, Keys
-
-if TYPE_CHECKING:
-    from eunoe.tui.app import Eunoe
+from eunoe.tui.widgets import Item, KeyBar, LabelBar
 
 # The modules of `screens`, in the order of their keys. Each has a class of its name.
 PAGES = {
@@ -28,27 +26,29 @@ PAGES = {
     "timeline": N_("Timeline"),
     "conflicts": N_("Conflicts"),
     "drifted": N_("Drifted"),
-    "told": N_("Sessions"),
+    "sessions": N_("Sessions"),
     "hosts": N_("Set-up"),
     "settings": N_("Settings"),
 }
 WIDE = 110  # columns from which a list has a pane beside it
-_HURRY = 0.05  # seconds of checking against the code before a screen is first drawn
+_FIRST_CHECK_TIMEOUT = 0.05  # seconds of checking against the code before a screen is first drawn
 CALM = 0.3  # seconds before the rest of that checking, which would compete with drawing and with the next key
 
 
 class Page(Screen[None]):
+    """A full screen. A subclass composes its `body`, and fills it in `load`."""
+
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (WIDE, "wide")]  # noqa: RUF012
     AUTO_FOCUS = "Rows"
-    app: "Eunoe"
+    app: BaseApp
     is_loaded = False
 
     def compose(self) -> ComposeResult:
-        yield Flow(id="tabs")
+        yield LabelBar(id="tabs")
         yield Static(id="heading")
         yield Static(id="empty")
         yield from self.body()
-        yield Keys()
+        yield KeyBar()
 
     def body(self) -> Iterator[Widget]:
         raise NotImplementedError
@@ -61,53 +61,60 @@ class Page(Screen[None]):
         self.reload()
 
     def reload(self) -> None:
-        """An answer to an earlier load that is still on its way is dropped."""
+        """Load the screen again, and drop any earlier load that is still running."""
         self.start(self.load, "loading")
 
     def start(self, job: Callable[[], Awaitable[Any]], group: str) -> None:
-        """Work that ends with this screen, or when the next of its group starts."""
+        """Start a job that is cancelled when this screen closes, or when the next of its group starts."""
 
         async def guarded() -> None:
             try:
                 await job()
                 self.is_loaded = True
             except Exception as error:
-                self.app.complain(error)
+                self.app.show_error(error)
 
         self.run_worker(guarded, group=group, exclusive=True)  # type: ignore[arg-type]
 
-    async def fetch(self, work: Work[Answer], show: Callable[[Answer], object], lane: Lane = "quick") -> None:
-        """Show what is known at once, and again if checking the memories against the code has changed it."""
-        await self.recheck(work, show, await self.glance(work, show, lane))
+    async def fetch(self, work: Work[Answer], show: Callable[[Answer], object], thread: Lane = "quick") -> None:
+        """Show the result of `work` at once, and again if checking its memories against the code changes it."""
+        await self.recheck(work, show, await self.fetch_quickly(work, show, thread))
 
-    async def glance(self, work: Work[Answer], show: Callable[[Answer], object], lane: Lane = "quick") -> Answer:
-        def hurried(here: Workspace) -> Answer:
-            here.hurry_until = time.monotonic() + _HURRY
+    async def fetch_quickly(
+        self, work: Work[Answer], show: Callable[[Answer], object], thread: Lane = "quick"
+    ) -> Answer:
+        """Show and return the result of `work`, with only a short time for checking anchors."""
+
+        def with_deadline(here: Workspace) -> Answer:
+            here.hurry_until = time.monotonic() + _FIRST_CHECK_TIMEOUT
             return work(here)
 
-        show(found := await self.app.ask(hurried, lane))
+        found = await self.app.run_db(with_deadline, thread)
+        show(found)
         self.is_loaded = True
         self.refresh_bindings()
         return found
 
     async def recheck(self, work: Work[Answer], show: Callable[[Answer], object], shown: Answer | None) -> None:
+        """After a pause, run `work` with no deadline, and show its result if that differs from `shown`."""
         await asyncio.sleep(CALM)
-        if (checked := await self.app.ask(work, "slow")) != shown:
+        checked = await self.app.run_db(work, "slow")
+        if checked != shown:
             show(checked)
             self.refresh_bindings()
 
     def show_tabs(self) -> None:
         app = self.app
-        project = _("All projects") if app.only.all_projects else app.project_shown
+        project = _("All projects") if app.only.all_projects else app.project_label
         brand = Text.assemble(("eunoe ", f"bold {look.ACCENT}"), look.line(project, "bold", 24))
         items, current = [Item(brand, "choose_project", app)], type(app.screen_stack[1]).__name__.lower()
         for key, (name, label) in enumerate(PAGES.items(), 1):
             style = f"bold underline {look.ACCENT}" if name == current else ""
             items.append(Item(Text.assemble((f"{key} ", look.QUIET), (_(label), style)), f"go('{name}')", app))
-        self.query_one("#tabs", Flow).show(items)
+        self.query_one("#tabs", LabelBar).show(items)
 
-    def head(self, text: Text, empty: Text | str = "") -> None:
-        """The line above the body; and what to say in its place, if there is nothing in it."""
+    def set_heading(self, text: Text, empty: Text | str = "") -> None:
+        """Set the line above the body. If `empty` is given, show that in place of the body."""
         self.query_one("#heading", Static).update(text)
         notice, body = self.query_one("#empty", Static), self.query_one(".body")
         notice.update(look.lines(empty, look.QUIET) if isinstance(empty, str) else empty)

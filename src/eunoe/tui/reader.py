@@ -1,4 +1,4 @@
-"""A pane for text of any length. It is laid out in a thread, a piece at a time, and only what is in view is drawn."""
+"""A scrolling pane for text of any length."""
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
@@ -28,18 +28,18 @@ _BATCH = 60  # lines: a screenful
 
 
 class Reader(ScrollView, can_focus=True):
-    lines: list[Strip]
+    """A pane that lays out its text in a thread, a piece at a time, and draws only what is in view."""
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
-        self.lines, self._laid_out_for = [], 0
+        self.lines, self._laid_out_for = list[Strip](), 0
         self._pieces: Pieces = tuple
         self._subject: object = None
 
-    def show(self, pieces: Callable[..., Iterable[RenderableType]] = tuple, *of: object) -> None:
-        """Show `pieces(*of)`. If that is what it shows already, the reader keeps their place."""
-        if (pieces, of) != self._subject:
-            self._subject, self._pieces = (pieces, of), partial(pieces, *of)
+    def show(self, pieces: Callable[..., Iterable[RenderableType]] = tuple, *arguments: object) -> None:
+        """Show `pieces(*arguments)`. The scroll position is kept if that is already shown."""
+        if (pieces, arguments) != self._subject:
+            self._subject, self._pieces = (pieces, arguments), partial(pieces, *arguments)
             self.scroll_to(y=0, animate=False, immediate=True)
             self._start()
 
@@ -65,7 +65,8 @@ class Reader(ScrollView, can_focus=True):
         console = Console(width=self._laid_out_for, theme=_STYLES, markup=False, emoji=False, highlight=False)
         pieces, lines, more = iter(self._pieces()), list[Strip](), True
         while more:
-            more = bool(batch := await asyncio.to_thread(_next_lines, console, pieces))
+            batch = await asyncio.to_thread(_next_lines, console, pieces)
+            more = bool(batch)
             lines += batch
             if not more or len(lines) >= self.scroll_y + self.size.height:
                 self.lines, self.virtual_size = lines, Size(self._laid_out_for, len(lines))

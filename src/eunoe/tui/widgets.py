@@ -18,13 +18,15 @@ from eunoe.tui import look
 
 
 class Item(NamedTuple):
+    """A label, and the action that a click on it runs."""
+
     label: Text
     action: str
     target: DOMNode
 
 
-class Flow(Static):
-    """Labels that can be clicked. They take another line rather than be cut, however long a language's words are."""
+class LabelBar(Static):
+    """A bar of clickable labels. It wraps rather than cuts, however long a language's words are."""
 
     items: Sequence[Item] = ()
 
@@ -45,23 +47,19 @@ class Flow(Static):
             self.app.call_later(self.app.run_action, self.items[at].action, self.items[at].target)
 
 
-class Keys(Flow):
-    """The keys that work now. Descriptions are translated here, so that they follow a change of language."""
+class KeyBar(LabelBar):
+    """The bar of keys that work now. It translates their descriptions, so that they follow a change of language."""
 
     def on_mount(self) -> None:
-        self.screen.bindings_updated_signal.subscribe(self, lambda screen: self.renew())
-        self.renew()
+        self.screen.bindings_updated_signal.subscribe(self, lambda screen: self.update_keys())
+        self.update_keys()
 
-    def renew(self) -> None:
+    def update_keys(self) -> None:
         shown = [each for each in self.screen.active_bindings.values() if each.binding.show]
-        items = [
-            Item(
-                Text.assemble((key_name(binding), f"bold {look.ACCENT}"), " ", _(binding.description)),
-                binding.action,
-                node,
-            )
-            for node, binding, *_more in shown
-        ]
+        items = []
+        for node, binding, *_more in shown:
+            label = Text.assemble((key_name(binding), f"bold {look.ACCENT}"), " ", _(binding.description))
+            items.append(Item(label, binding.action, node))
         if items != self.items:
             self.show(items)
 
@@ -71,12 +69,16 @@ def key_name(binding: Binding) -> str:
 
 
 class Row(NamedTuple):
+    """One row of a `Rows` list."""
+
     key: Hashable  # what the cursor stays on when the list changes; None for a heading
     label: Text
     value: Any = None
 
 
 class Rows(OptionList):
+    """A list whose cursor stays on its row when the rows change."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("j", "cursor_down", show=False),
         Binding("k", "cursor_up", show=False),
@@ -88,7 +90,7 @@ class Rows(OptionList):
         return None if self.highlighted is None else self.rows[self.highlighted].value
 
     def show(self, rows: Sequence[Row], on: Hashable = None) -> None:
-        """The cursor goes to the key `on`, or stays on its row, or if that has gone takes the next."""
+        """Replace the rows. The cursor goes to the key `on`, or stays on its row, or if that is gone takes the next."""
         at, scrolled = self.highlighted or 0, self.scroll_y
         if on is None and self.highlighted is not None:
             on = self.rows[at].key
@@ -105,12 +107,12 @@ class Rows(OptionList):
             self.scroll_y = 0
 
     def rewind(self) -> None:
-        """The next rows to be shown start from their top."""
+        """Reset the cursor, so that the next rows are shown from their top."""
         self.highlighted, self.scroll_y = None, 0
 
 
-class Drawing(Widget):
-    """Text that depends on the room there is."""
+class Chart(Widget):
+    """A widget whose text is drawn by a function of its width and height."""
 
     draw: Callable[[int, int], Text] | None = None
 

@@ -1,4 +1,4 @@
-"""The table of tools over HTTP: as JSON for scripts, and as MCP for agents."""
+"""The tools over HTTP: as JSON for scripts, and as MCP for agents."""
 
 import codecs
 from typing import Annotated, Any
@@ -71,7 +71,7 @@ class Described(msgspec.Struct):
 
 
 def describe(tool: Tool) -> Described:
-    """With every argument: a script, unlike an agent, does not pay for them."""
+    """Describe a tool with all of its arguments: a script, unlike an agent, does not pay for them."""
     schema = arguments.schema(tool.function, tool.context_arguments, ())
     return Described(tool.name, tool.description, tool.profile, tool.is_read_only, schema)
 
@@ -89,9 +89,9 @@ def routes(service: Service, threads: Threads) -> list[Route]:
         if name not in by_name:
             raise NotFound(f"There is no tool {name[:40]!r} here. The tools are: {', '.join(by_name)}.")
         with service.caller() as caller:
-            told = caller.tell(by_name[name], _arguments(body), session=session)
-            memories = [_shown(each) for each in caller.memories_in(told)]
-        return Answer(told.text, memories, told.pairs, told.confident if isinstance(told, Searched) else None)
+            result = caller.tell(by_name[name], _arguments(body), session=session)
+            memories = [_to_record(each) for each in caller.memories_in(result)]
+        return Answer(result.text, memories, result.pairs, result.confident if isinstance(result, Searched) else None)
 
     async def call_tool(request: Request) -> Response:
         name, body, session = request.path_params["name"], await request.body(), request.headers.get(SESSION_HEADER)
@@ -104,7 +104,7 @@ def routes(service: Service, threads: Threads) -> list[Route]:
 
 
 def over_mcp(service: Service, threads: Threads) -> StreamableHTTPSessionManager:
-    """It keeps nothing between calls, so no client can meet another's state, and all outlive a restart."""
+    """Return a stateless MCP session manager, so that clients share nothing and all of them outlive a restart."""
 
     async def run(tool: Tool, given: dict[str, Any], host: str, session: str | None, _: list[str]) -> str:
         def call() -> str:
@@ -124,7 +124,7 @@ def _arguments(body: bytes) -> dict[str, Any]:
         raise Invalid(f"The body must be a JSON object of the tool's arguments, in UTF-8: {error}.") from error
 
 
-def _shown(memory: Memory) -> Shown:
+def _to_record(memory: Memory) -> Shown:
     fields: dict[str, Any] = memory._asdict() | {"caveats": [each._asdict() for each in memory.caveats]}
     times = {name: clock.iso(at) for name, at in fields.items() if name.endswith("_at") and at is not None}
     return msgspec.convert(fields | times, Shown)

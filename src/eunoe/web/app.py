@@ -1,4 +1,4 @@
-"""The server, put together: the gate, then the limits, then the API, MCP and the pages."""
+"""Building and running the server: authentication, then the limits, then the API, MCP and the pages."""
 
 import signal
 import socket
@@ -22,7 +22,7 @@ from eunoe.web.service import Service
 
 
 def build(service: Service, keys: Keys, names: list[str], started: Callable[[], None]) -> Starlette:
-    """`names` are those that it answers to, besides its addresses."""
+    """Build the ASGI application. `names` are the host names that it answers to, besides its addresses."""
     threads, description = limits.Threads(), openapi.document(service.tools)
     mcp = api.over_mcp(service, threads)
 
@@ -59,7 +59,7 @@ def build(service: Service, keys: Keys, names: list[str], started: Callable[[], 
 
 
 def run(service: Service, keys: Keys, listening: socket.socket, names: list[str], started: Callable[[], None]) -> None:
-    """Until it is interrupted or terminated; the calls that have begun are finished first."""
+    """Serve until interrupted or terminated. Calls that have begun are finished first."""
     chosen = settings.load(service.home)
     i18n.use(chosen.interface)
     client.wake(service.home, chosen)

@@ -1,4 +1,4 @@
-"""Who gets in. Every request passes here first, whatever its path and wherever the server listens."""
+"""Authentication. Every request passes here first, whatever its path and wherever the server listens."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -23,9 +23,11 @@ _HEADERS = {
 
 
 class Gate:
+    """Middleware that checks Host and Origin, and then the bearer token or the cookie."""
+
     def __init__(self, app: ASGIApp, keys: Keys, names: Iterable[str], ask_to_sign_in: Callable[[], Response]) -> None:
         self.app, self.keys, self.ask_to_sign_in = app, keys, ask_to_sign_in
-        self.names = {*_LOOPBACK, *map(_name, names)}
+        self.names = {*_LOOPBACK, *map(_host_name, names)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -38,25 +40,24 @@ class Gate:
 
         request, answer = Request(scope), self.app
         try:
-            self._check_addresses(request)
-            self._admit(request)
+            self._check_host_and_origin(request)
+            self._authenticate(request)
         except Forbidden as error:
             answer = refusals.as_json(error)
         except Unauthorized as error:
             answer = self.ask_to_sign_in() if wants_page(request) else refusals.as_json(error)
         return await answer(scope, receive, send_with_headers)
 
-    def _check_addresses(self, request: Request) -> None:
-        """A site that points its own name at this machine gives itself away by Host, and any other by Origin."""
+    def _check_host_and_origin(self, request: Request) -> None:
+        """Refuse DNS rebinding by the Host header, and other sites' requests by Origin."""
         host = request.headers.get("host", "").lower()
-        if _name(host) not in (*self.names, request.scope["server"][0]):
+        if _host_name(host) not in (*self.names, request.scope["server"][0]):
             raise Forbidden("This server is not known by that Host. Use its address, or start it with --allow-host.")
-        if any(
-            origin.lower() not in (f"http://{host}", f"https://{host}") for origin in request.headers.getlist("origin")
-        ):
+        own_origins = f"http://{host}", f"https://{host}"
+        if any(origin.lower() not in own_origins for origin in request.headers.getlist("origin")):
             raise Forbidden("Requests from other sites are refused. Call from a script, or from Eunoe's own page.")
 
-    def _admit(self, request: Request) -> None:
+    def _authenticate(self, request: Request) -> None:
         path: str = request.scope["path"]
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if path in ("/health", SIGN_IN) or (scheme.lower() == "bearer" and self.keys.is_token(token)):
@@ -73,7 +74,7 @@ def wants_page(request: Request) -> bool:
     return "text/html" in request.headers.get("accept", "")
 
 
-def _name(host: str) -> str:
-    """Without the port, which a tunnel changes."""
+def _host_name(host: str) -> str:
+    """Return a Host header without its port, which a tunnel changes."""
     found = re.fullmatch(r"(?:\[(.+)\]|([^:]+))(?::\d+)?", host)
     return (found[1] or found[2] if found else host).lower()

@@ -1,4 +1,4 @@
-"""The token, and the lesser keys that are signed with it: a link that works once, and a browser's cookie."""
+"""The server's token, and what is signed with it: a sign-in link that works once, and a browser's cookie."""
 
 import hmac
 import os
@@ -18,6 +18,8 @@ COOKIE_SECONDS = 30 * clock.DAY
 
 
 class Keys:
+    """Issues and verifies sign-in codes and cookies, and verifies the token."""
+
     def __init__(self, token: str) -> None:
         self._token, self._since = token.encode(), clock.now()
         self._spent: set[str] = set()
@@ -27,6 +29,7 @@ class Keys:
 
     @classmethod
     def of(cls, home: str) -> Self:
+        """Load the home's token, after creating one if there is none."""
         path = os.path.join(home, FILE)
         if not (token := disk.read(path).strip()):
             token = _create(path)
@@ -40,7 +43,7 @@ class Keys:
         return hmac.compare_digest(given.strip().encode(errors="replace"), self._token)
 
     def link(self, url: str, project: str | None = None) -> str:
-        """Signs a browser in. Whoever can read the token can make one, without asking the server."""
+        """Return a link that signs a browser in. Whoever can read the token can make one without the server."""
         query = {"code": self._issue("code")} | ({"project": project} if project else {})
         return f"{url}{SIGN_IN}?{urlencode(query)}"
 
@@ -72,7 +75,7 @@ class Keys:
 
 
 def _create(path: str) -> str:
-    """Two servers that start together must end up with the same one."""
+    """Create the token under a lock, so that two servers which start together get the same one."""
     with locks.Lock(f"{path}.lock"):
         if not disk.read(path).strip():
             disk.write(path, secrets.token_hex(32), durable=True)

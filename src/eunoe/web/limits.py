@@ -1,4 +1,4 @@
-"""Bounds on what a client can make a server hold: bytes, connections, threads and time."""
+"""Limits on what a client can make a server hold: bytes, connections, threads and time."""
 
 import asyncio
 import socket
@@ -61,7 +61,7 @@ class WholeBody:
 
 
 class Threads:
-    """Work that has started is never abandoned, so a client that is refused knows that nothing was changed."""
+    """Runs work on a bounded number of threads. Started work is never abandoned, so a refusal changed nothing."""
 
     def __init__(self, count: int = THREADS) -> None:
         self._free = anyio.Semaphore(count)
@@ -79,44 +79,43 @@ class Threads:
 
 
 class _Connection(H11Protocol):
-    """uvicorn by itself accepts any number of connections, and waits for ever on one that drips or never reads."""
+    """uvicorn's protocol, with a limit on connections and a timeout for a client that drips or never reads."""
 
-    _deadline: asyncio.TimerHandle | None = None
+    _timer: asyncio.TimerHandle | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._restart_clock()
+        self._restart_timer()
         if len(self.connections) > 2 * CONNECTIONS:
             transport.abort()
         elif len(self.connections) > CONNECTIONS:
-            self.app = refusals.as_json(
-                Overloaded(f"The server has its limit of {CONNECTIONS} connections. Try again.")
-            )
+            error = Overloaded(f"The server has its limit of {CONNECTIONS} connections. Try again.")
+            self.app = refusals.as_json(error)
 
     def on_response_complete(self) -> None:
-        self._restart_clock()
+        self._restart_timer()
         super().on_response_complete()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        if self._deadline:
-            self._deadline.cancel()
+        if self._timer:
+            self._timer.cancel()
         super().connection_lost(exc)
 
-    def _restart_clock(self) -> None:
-        if self._deadline:
-            self._deadline.cancel()
-        self._deadline = self.loop.call_later(SECONDS, self._expire)
+    def _restart_timer(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = self.loop.call_later(SECONDS, self._expire)
 
     def _expire(self) -> None:
         is_our_turn = self.cycle and not self.cycle.response_complete and not self.flow.write_paused
         if is_our_turn:
-            self._restart_clock()
+            self._restart_timer()
         else:
             self.transport.abort()
 
 
 def serve(app: ASGIApp, listening: socket.socket) -> None:
-    """Until the process is interrupted. Requests are not logged, because their addresses hold what was searched for."""
+    """Run uvicorn until interrupted. Requests are not logged, because their URLs hold what was searched for."""
     config = uvicorn.Config(
         app,
         http=_Connection,

@@ -1,4 +1,4 @@
-"""Taking an address, and telling whether a server of this store already has it."""
+"""Listening on an address, and detecting whether a server of this home already does."""
 
 import errno
 import ipaddress
@@ -12,6 +12,8 @@ from eunoe.errors import Invalid, Unavailable
 
 
 class Address(NamedTuple):
+    """An IP address and a port."""
+
     ip: str
     port: int
 
@@ -34,12 +36,13 @@ def resolve(host: str, port: int) -> Address:
 
 
 def is_ours(home: str, address: Address) -> bool:
-    """Known from a lock and not by asking the port, so that no other program there is ever handed a key."""
+    """Return whether this home's server has the address. A lock tells, so no other program is ever sent a key."""
     covering = [address, address._replace(ip="0.0.0.0")] if address.ip == "127.0.0.1" else [address]
-    return any(locks.is_held(_lock(home, each)) for each in covering)
+    return any(locks.is_held(_lock_path(home, each)) for each in covering)
 
 
 def listen(address: Address, *, if_in_use: str = "") -> socket.socket:
+    """Return a listening socket. `if_in_use` is the error's message for a port that is taken."""
     try:
         listening = socket.create_server(address, family=socket.AF_INET6 if ":" in address.ip else socket.AF_INET)
     except OSError as error:
@@ -53,19 +56,21 @@ def listen(address: Address, *, if_in_use: str = "") -> socket.socket:
 
 
 class Listener:
+    """A listening socket, with the lock that marks its address as served for this home."""
+
     def __init__(self, home: str, address: Address) -> None:
         taken = f"Port {address.port} is in use by another program. Choose another --port."
         self.socket = listen(address, if_in_use=taken)
         self.address = address._replace(port=self.socket.getsockname()[1])
-        self._path = _lock(home, self.address)
-        self._held = locks.acquire(self._path)
+        self._path = _lock_path(home, self.address)
+        self._lock_fd = locks.acquire(self._path)
 
     def close(self) -> None:
-        if self._held is not None:
-            os.close(self._held)
+        if self._lock_fd is not None:
+            os.close(self._lock_fd)
             disk.remove(self._path)
         self.socket.close()
 
 
-def _lock(home: str, address: Address) -> str:
+def _lock_path(home: str, address: Address) -> str:
     return os.path.join(home, f"serve-{address.ip.replace(':', '_')}-{address.port}.lock")

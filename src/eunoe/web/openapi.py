@@ -1,4 +1,4 @@
-"""The API's description, made from the table of tools and from the records that it answers with."""
+"""The OpenAPI document, generated from the tool table and from the records that the API returns."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Errors over HTTP: one shape, and a status for each class."""
+"""HTTP errors: their classes, the status of each, and their one JSON shape."""
 
 from collections.abc import Mapping
 from http import HTTPStatus
@@ -11,22 +11,32 @@ from eunoe.text import display
 
 
 class Unauthorized(Invalid):
+    """The request has no valid credentials."""
+
     code = "unauthorized"
 
 
 class Forbidden(Invalid):
+    """The request is not allowed from this sender or site."""
+
     code = "forbidden"
 
 
 class TooSlow(Invalid):
+    """The request's body did not arrive in time."""
+
     code = "too_slow"
 
 
 class TooLarge(Invalid):
+    """The request's body is over the limit."""
+
     code = "too_large"
 
 
 class Overloaded(Busy):
+    """The server has no free thread or connection."""
+
     code = "overloaded"
 
 

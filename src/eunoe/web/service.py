@@ -1,4 +1,4 @@
-"""What one server serves, and how a request gets at it: on a connection to the store of its own."""
+"""What one server serves, and how a request opens the store."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -14,6 +14,8 @@ from eunoe.tools.table import Tool
 
 
 class Service(NamedTuple):
+    """The home, folder, project and tools that a server serves. Each request has a connection of its own."""
+
     home: str
     folder: str
     project: str | None
@@ -31,7 +33,7 @@ class Service(NamedTuple):
         return closing(Caller(self.home, self.folder, self.project, remote=True))
 
     def explain(self, error: Exception) -> EunoeError:
-        """One that was not expected is logged, without its message, which may quote the user."""
+        """Return an error to show. An unexpected one is logged without its message, which may quote the user."""
         if isinstance(error, EunoeError):
             return error
         kind = Unavailable if isinstance(error, OSError) else EunoeError

@@ -1,1 +1,1 @@
-"""One module for each screen. Each is loaded when it is first asked for."""
+"""The terminal UI's screens, a module for each."""

@@ -1,4 +1,4 @@
-"""The queue of pairs that may contradict each other. One key settles a pair, and the next comes up."""
+"""The Conflicts screen: pairs of memories that may contradict each other."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -23,6 +23,8 @@ from eunoe.tui.widgets import Row, Rows
 
 
 class Conflicts(Page):
+    """The queue of pairs. One key gives a verdict, and the next pair comes up."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("a", "judge('supersedes', 0)", N_("A is right")),
         Binding("b", "judge('supersedes', 1)", N_("B is right")),
@@ -35,7 +37,7 @@ class Conflicts(Page):
     ]
     verdict = PENDING
     counts: Mapping[str, int] = dict.fromkeys((PENDING, *VERDICTS), 0)
-    is_settling = False  # until the next pair is on the screen, a key would rule on one that nobody has read
+    is_judging = False  # until the next pair is on the screen, a key would rule on one that nobody has read
 
     def body(self) -> Iterator[Widget]:
         sides = Horizontal(Reader(id="a").add_class("card"), Reader(id="b").add_class("card"), id="sides")
@@ -64,20 +66,20 @@ class Conflicts(Page):
         return self.pair is not None if action == "judge" else True
 
     def action_judge(self, verdict: str, right: int = 0) -> None:
-        if not (pair := self.pair) or self.is_settling:
+        if not (pair := self.pair) or self.is_judging:
             return
         winner, other = (pair.second, pair.first) if right else (pair.first, pair.second)
         done = _("#{first} replaces #{second}.") if verdict == "supersedes" else labels.done("judged")
-        self.is_settling = True
+        self.is_judging = True
         self.app.start(partial(self._judge, pair, verdict, winner.id, done.format(first=winner.id, second=other.id)))
 
     async def _judge(self, pair: Pair, verdict: str, winner: int, done: str) -> None:
         project = pair.first.project or pair.second.project
         try:
-            await self.app.ask(lambda here: curate.judge(here, pair.relation.id, verdict, winner), "write", project)
+            await self.app.run_db(lambda here: curate.judge(here, pair.relation.id, verdict, winner), "write", project)
             self.app.say(done)
         finally:
-            self.is_settling = self.is_loaded = False
+            self.is_judging = self.is_loaded = False
             self.app.reload()
 
     def action_choose_verdict(self) -> None:
@@ -85,24 +87,20 @@ class Conflicts(Page):
             self.verdict = verdict
             self.reload()
 
-        choices = [
-            (each, look.dotted(look.line(labels.term(each)), number(count))) for each, count in self.counts.items()
-        ]
+        choices = [(each, look.dotted(look.line(labels.term(each)), number(n))) for each, n in self.counts.items()]
         self.app.push_screen(Choose(_("Earlier verdicts"), choices, self.verdict, take))
 
     def _show(self, pairs: list[Pair], counts: dict[str, int]) -> None:
         self.counts, total = counts, counts[self.verdict]
         if self.verdict == PENDING:
-            heading = look.line(
-                ngettext("{count} pair waits for a verdict", "{count} pairs wait for a verdict", total), "bold"
-            )
+            count = ngettext("{count} pair waits for a verdict", "{count} pairs wait for a verdict", total)
+            heading = look.line(count, "bold")
             nothing = _("Nothing to settle. A pair comes here when a new memory may contradict an older one.")
         else:
-            heading = look.dotted(
-                look.line(labels.term(self.verdict), "bold"), ngettext("{count} pair", "{count} pairs", total)
-            )
+            count = ngettext("{count} pair", "{count} pairs", total)
+            heading = look.dotted(look.line(labels.term(self.verdict), "bold"), count)
             nothing = _("No pair has that verdict.")
-        self.head(heading, "" if pairs else nothing)
+        self.set_heading(heading, "" if pairs else nothing)
         self.query_one(Rows).show([_row(each) for each in pairs])
         self.on_option_list_option_highlighted()
 

@@ -1,4 +1,4 @@
-"""The first screen: how much is kept, what waits for the user, and what is new."""
+"""The Dashboard, which is the first screen."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -18,7 +18,8 @@ from eunoe.memories.browse import Page
 from eunoe.overview import Day
 from eunoe.tui import look
 from eunoe.tui.browsing import Browsing
-from eunoe.tui.widgets import Drawing, Rows
+from eunoe.tui.screens.memories import Memories
+from eunoe.tui.widgets import Chart, Rows
 
 _LATEST = 12
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
@@ -26,14 +27,14 @@ _TILES = ("total", "pinned", "conflicts", "drifted")
 
 
 class Dashboard(Browsing):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("o", "app.choose_project", N_("Choose a project")),
-    ]
+    """Counts, charts and the latest memories."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("o", "app.choose_project", N_("Choose a project"))]
 
     def body(self) -> Iterator[Widget]:
         yield Vertical(
             Horizontal(*(Static(id=name, classes="card") for name in _TILES), id="tiles"),
-            Horizontal(Drawing(id="types", classes="card"), Drawing(id="days", classes="card"), id="charts"),
+            Horizontal(Chart(id="types", classes="card"), Chart(id="days", classes="card"), id="charts"),
             Rows(id="memories", classes="card"),
             classes="body",
         )
@@ -46,16 +47,14 @@ class Dashboard(Browsing):
         )
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget and (tile := event.widget.id) in _TILES:
-            from eunoe.tui.screens.memories import Memories
-
-            if tile in ("total", "pinned"):
-                self.app.show(Memories("pinned" if tile == "pinned" else "current"))
-            else:
-                self.app.call_later(self.app.action_go, tile)
+        tile = event.widget.id if event.widget else None
+        if tile in ("total", "pinned"):
+            self.app.show(Memories("pinned" if tile == "pinned" else "current"))
+        elif tile in _TILES:
+            self.app.call_later(self.app.run_action, f"go('{tile}')")
 
     def _show(self, board: overview.Dashboard, latest: Page) -> None:
-        self.head(Text(), "" if board.memories else _welcome())
+        self.set_heading(Text(), "" if board.memories else _welcome())
         tiles = [
             (_("Memories"), board.memories, ""),
             (_("Pinned"), board.pinned, ""),
@@ -66,9 +65,9 @@ class Dashboard(Browsing):
             tile = self.query_one(f"#{name}", Static)
             tile.border_title = Content(title)
             tile.update(Text.assemble((number(count), f"bold {colour}")))
-        self.query_one("#types", Drawing).show(_("By type"), partial(_types, board.by_type))
+        self.query_one("#types", Chart).show(_("By type"), partial(_type_chart, board.by_type))
         span = ngettext("The last {count} day", "The last {count} days", len(board.days))
-        self.query_one("#days", Drawing).show(span, partial(_days, board.days))
+        self.query_one("#days", Chart).show(span, partial(_day_chart, board.days))
         self.rows.border_title = Content(_("Latest"))
         self.show_rows([self.row(each) for each in latest.memories])
 
@@ -88,31 +87,28 @@ def _welcome() -> Text:
     )
 
 
-def _types(counts: dict[str, int], width: int, height: int) -> Text:
+def _type_chart(counts: dict[str, int], width: int, height: int) -> Text:
     rows = [(labels.term(name), count, look.TYPES.get(name, look.QUIET)) for name, count in counts.items()]
     if len(rows) > height > 0:
         rows[height - 1 :] = [(_("others"), sum(row[1] for row in rows[height - 1 :]), look.QUIET)]
     most = max((row[1] for row in rows), default=1)
     names, digits = min(width // 2, max((len(row[0]) for row in rows), default=0)), len(number(most))
     room = max(1, width - names - digits - 2)
-    return look.stacked(
-        *(
-            Text.assemble(
-                f"{name:{names}.{names}} {number(count):>{digits}} ", ("━" * max(1, room * count // most), colour)
-            )
-            for name, count, colour in rows
-        )
-    )
+    lines = []
+    for name, count, colour in rows:
+        bar = "━" * max(1, room * count // most)
+        lines.append(Text.assemble(f"{name:{names}.{names}} {number(count):>{digits}} ", (bar, colour)))
+    return look.stacked(*lines)
 
 
-def _days(days: list[Day], width: int, height: int) -> Text:
-    saved, told = [day.saved for day in days], [day.told for day in days]
-    tall = max(1, (height - 2) // 2)
+def _day_chart(days: list[Day], width: int, height: int) -> Text:
+    saved, injected = [day.saved for day in days], [day.injections for day in days]
+    tall, limit = max(1, (height - 2) // 2), max(2, width)
     return look.stacked(
-        look.line(ngettext("{count} memory written", "{count} memories written", sum(saved)), limit=max(2, width)),
+        look.line(ngettext("{count} memory written", "{count} memories written", sum(saved)), limit=limit),
         *_columns(saved, width, height - 2 - tall, look.ACCENT),
-        look.line(ngettext("Agents told {count} time", "Agents told {count} times", sum(told)), limit=max(2, width)),
-        *_columns(told, width, tall, look.TYPES["pattern"]),
+        look.line(ngettext("Agents told {count} time", "Agents told {count} times", sum(injected)), limit=limit),
+        *_columns(injected, width, tall, look.TYPES["pattern"]),
     )
 
 
@@ -121,6 +117,5 @@ def _columns(values: list[int], width: int, height: int, colour: str) -> Iterato
     levels = [-(-value * height * 8 // most) for value in values[-width:]]
     for row in reversed(range(height)):
         cells = [_EIGHTHS[max(0, min(8, level - row * 8))] for level in levels]
-        yield Text.assemble(
-            *(("▁" * wide, look.FAINT) if cell == " " and not row else (cell * wide, colour) for cell in cells)
-        )
+        styled = (("▁" * wide, look.FAINT) if cell == " " and not row else (cell * wide, colour) for cell in cells)
+        yield Text.assemble(*styled)

@@ -1,4 +1,4 @@
-"""One memory: its text, its versions, its relations and the code that it cites."""
+"""The screen of one memory."""
 
 from collections.abc import Iterator
 from typing import ClassVar
@@ -21,12 +21,14 @@ from eunoe.text import display
 from eunoe.tui import cards, diffs, look
 from eunoe.tui.browsing import Browsing
 from eunoe.tui.reader import Reader
-from eunoe.tui.widgets import Flow, Item, Row, Rows
+from eunoe.tui.widgets import Item, LabelBar, Row, Rows
 
 _PARTS = {"text": N_("Text"), "versions": N_("Versions"), "relations": N_("Relations"), "anchors": N_("Anchors")}
 
 
 class Detail(Browsing):
+    """Tabs for a memory's text, its versions, its pairs and its anchors."""
+
     AUTO_FOCUS = "Reader"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "app.pop_screen", N_("Back"), key_display="esc"),
@@ -43,7 +45,7 @@ class Detail(Browsing):
         self.number = id
 
     def body(self) -> Iterator[Widget]:
-        yield Flow(id="parts")
+        yield LabelBar(id="parts")
         yield Vertical(Rows(id="memories"), Reader(), classes="body")
 
     @property
@@ -55,8 +57,8 @@ class Detail(Browsing):
             await self.fetch(lambda here: overview.detail(here, self.number), self._show)
         except NotFound:  # what was erased must leave the screen too
             self.found = None
-            self.query_one("#parts", Flow).show([])
-            self.head(Text(), _("#{id} has been erased.").format(id=self.number))
+            self.query_one("#parts", LabelBar).show([])
+            self.set_heading(Text(), _("#{id} has been erased.").format(id=self.number))
 
     def follow_cursor(self) -> None:
         if self.found and self.part == "versions" and (at := self.rows.highlighted) is not None:
@@ -98,20 +100,14 @@ class Detail(Browsing):
             self._show(self.found)
 
     def _show(self, found: overview.Detail) -> None:
-        self.found, reader, items = (
-            found,
-            self.query_one(Reader),
-            [Item(look.line(f"#{self.number}", look.QUIET), "part('text')", self)],
-        )
+        self.found, reader = found, self.query_one(Reader)
+        items = [Item(look.line(f"#{self.number}", look.QUIET), "part('text')", self)]
         for name, label in _PARTS.items():
             count = "" if name == "text" else f" {len(getattr(found, name))}"
             style = f"bold underline {look.ACCENT}" if name == self.part else ""
             items.append(Item(Text.assemble((_(label), style), (count, look.QUIET)), f"part('{name}')", self))
-        self.query_one("#parts", Flow).show(items)
-        nothing = {
-            "relations": _("It has not been paired with another memory."),
-            "anchors": _("It cites no code here."),
-        }
+        self.query_one("#parts", LabelBar).show(items)
+        empty = {"relations": _("It has not been paired with another memory."), "anchors": _("It cites no code here.")}
         self.set_class(self.part == "relations" and bool(found.relations), "relations")
         if self.part == "text":
             reader.show(cards.whole, found.memory)
@@ -119,7 +115,7 @@ class Detail(Browsing):
             self.show_rows([_version(each) for each in found.versions])
         elif not getattr(found, self.part):
             self.show_rows([])
-            reader.show(_remark, nothing[self.part])
+            reader.show(_remark, empty[self.part])
         elif self.part == "relations":
             self.show_rows([_relation(each, self.number) for each in found.relations])
         else:
@@ -146,6 +142,6 @@ def _relation(each: Relation, id: int) -> Row:
 def _anchors(verdicts: list[Verdict]) -> Iterator[RenderableType]:
     for each in verdicts:
         state = look.line(labels.state(each.state), look.STATES.get(each.state, look.QUIET))
-        yield look.dotted(state, look.line(each.cites, "bold"), each.path + f":{each.line}" * bool(each.line))
+        yield look.dotted(state, look.line(each.cites, "bold"), f"{each.path}:{each.line}" if each.line else each.path)
         if each.evidence:
             yield Padding(look.line(each.evidence), (0, 0, 0, 2))

@@ -1,4 +1,4 @@
-"""The queue of memories whose code has changed or gone since they were written."""
+"""The Drifted screen: memories whose code has changed or gone since they were written."""
 
 from typing import ClassVar
 
@@ -12,11 +12,13 @@ from eunoe.memories.browse import Page
 from eunoe.tui import cards, look
 from eunoe.tui.browsing import Browsing
 
-_CHECKED_UNASKED = 1000  # memories, which take a few seconds the first time; more are checked when the user says
+_AUTO_CHECK_LIMIT = 1000  # memories, which take a few seconds the first time; more are checked when the user says
 _PROGRESS_EVERY = 0.25  # seconds
 
 
 class Drifted(Browsing):
+    """The queue of drifted memories, which checks a small project's anchors when it opens."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("y", "confirm", N_("It still holds")),
         Binding("c", "check_all", N_("Check now")),
@@ -28,7 +30,7 @@ class Drifted(Browsing):
     has_left = False
 
     def on_mount(self) -> None:
-        self.set_interval(_PROGRESS_EVERY, lambda: self._head() if self.progress else None)
+        self.set_interval(_PROGRESS_EVERY, lambda: self._show_heading() if self.progress else None)
         self.start(self._check_if_small, "checking")
 
     def on_unmount(self) -> None:
@@ -43,17 +45,17 @@ class Drifted(Browsing):
         return super().check_action("edit" if action == "confirm" else action, parameters)
 
     def action_confirm(self) -> None:
-        self.act(curate.mark_reviewed, "confirm")
+        self.apply_verb(curate.mark_reviewed, "confirm")
 
     def action_check_all(self) -> None:
         self.start(self._check, "checking")
 
     async def _check_if_small(self) -> None:
-        self.has_code, count = await self.app.ask(
+        self.has_code, count = await self.app.run_db(
             lambda here: (overview.has_code(here), here.project and overview.listing(here, limit=0).omitted)
         )
-        self._head()
-        if self.has_code and count and count <= _CHECKED_UNASKED:
+        self._show_heading()
+        if self.has_code and count and count <= _AUTO_CHECK_LIMIT:
             await self._check()
 
     async def _check(self) -> None:
@@ -64,7 +66,7 @@ class Drifted(Browsing):
 
         self.progress = 0, 0
         try:
-            await self.app.ask(lambda here: check.check(here, progress=report), "long")
+            await self.app.run_db(lambda here: check.check(here, progress=report), "long")
             self.is_checked = True
         finally:
             self.progress = None
@@ -72,10 +74,10 @@ class Drifted(Browsing):
 
     def _show(self, page: Page) -> None:
         self.page = page
-        self._head()
+        self._show_heading()
         self.show_rows([cards.row(each, remark=look.line(" · ".join(each.drift))) for each in page.memories])
 
-    def _head(self) -> None:
+    def _show_heading(self) -> None:
         if self.page is None:
             return
         total, state = len(self.page.memories) + self.page.omitted, ""
@@ -89,4 +91,4 @@ class Drifted(Browsing):
         if not self.has_code:
             nothing = _("The code of this project is not on this machine, so it cannot be checked.")
         drifted = ngettext("{count} memory has drifted", "{count} memories have drifted", total)
-        self.head(look.dotted(look.line(drifted, "bold"), state), "" if self.page.memories else nothing)
+        self.set_heading(look.dotted(look.line(drifted, "bold"), state), "" if self.page.memories else nothing)

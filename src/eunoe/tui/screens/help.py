@@ -1,4 +1,4 @@
-"""Help. The keys are read from the screens themselves, so it cannot fall behind them."""
+"""The Help screen."""
 
 from collections.abc import Iterator
 from typing import ClassVar
@@ -11,15 +11,16 @@ from textual.widget import Widget
 
 from eunoe.i18n import N_, _
 from eunoe.tui import look
-from eunoe.tui.app import Eunoe
 from eunoe.tui.browsing import Browsing
 from eunoe.tui.page import Page
 from eunoe.tui.reader import Reader
-from eunoe.tui.screens import conflicts, detail, drifted, memories, told
+from eunoe.tui.screens import conflicts, detail, drifted, memories, sessions
 from eunoe.tui.widgets import key_name
 
 
 class Help(Page):
+    """A list of the keys, read from the screens' own bindings so that it cannot fall behind them."""
+
     AUTO_FOCUS = "Reader"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "app.pop_screen", N_("Back"), key_display="esc")]
 
@@ -27,14 +28,14 @@ class Help(Page):
         yield Reader().add_class("body")
 
     async def load(self) -> None:
-        self.head(look.line(_("Help"), "bold"))
-        self.query_one(Reader).show(_sections)
+        self.set_heading(look.line(_("Help"), "bold"))
+        self.query_one(Reader).show(_sections, self.app.BINDINGS)
 
 
-def _sections() -> Iterator[RenderableType]:
+def _sections(everywhere: list[BindingType]) -> Iterator[RenderableType]:
     moving = [("1–9", _("Go to a screen")), ("↑ ↓ j k", _("Move in a list")), ("tab", _("Go to the next pane"))]
     sections = [
-        (_("Everywhere"), _("The mouse works too."), moving + _keys(Eunoe.BINDINGS)),
+        (_("Everywhere"), _("The mouse works too."), moving + _keys(everywhere)),
         (
             _("On a memory"),
             _("A pinned memory is in every briefing. One that is not hinted is found only by a search."),
@@ -56,7 +57,11 @@ def _sections() -> Iterator[RenderableType]:
             _("The code that a memory cites has changed or gone. Confirm the memory, edit it or delete it."),
             _keys(drifted.Drifted.BINDINGS),
         ),
-        (_("Sessions"), _("Open a session to reach the memories that its agent was given."), _keys(told.Told.BINDINGS)),
+        (
+            _("Sessions"),
+            _("Open a session to reach the memories that its agent was given."),
+            _keys(sessions.Sessions.BINDINGS),
+        ),
     ]
     for title, about, keys in sections:
         table = Table.grid(padding=(0, 2))

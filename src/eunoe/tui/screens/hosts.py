@@ -1,4 +1,4 @@
-"""Set-up: which coding agents are connected. Their files change only after the user has seen which, and agreed."""
+"""The Set-up screen: connecting and disconnecting coding agents."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -32,6 +32,8 @@ _CHANGES = {"create": N_("Create {path}"), "update": N_("Change {path}"), "delet
 
 
 class Hosts(Page):
+    """A list of hosts. Their files change only after the user has seen which, and agreed."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "plan(False)", N_("Connect"), key_display="↵", priority=True),
         Binding("d", "plan(True)", N_("Disconnect")),
@@ -46,9 +48,9 @@ class Hosts(Page):
         return found
 
     async def load(self) -> None:
-        found = await self.app.ask(lambda here: status.survey(tool_names))
+        found = await self.app.run_db(lambda here: status.survey(tool_names))
         found.sort(key=lambda each: list(_STATES).index(each.state))
-        self.head(look.line(_("Coding agents on this machine"), "bold"))
+        self.set_heading(look.line(_("Coding agents on this machine"), "bold"))
         self.query_one(Rows).show([_row(each, max(len(_name(each)) for each in found)) for each in found])
         self.on_option_list_option_highlighted()
 
@@ -66,26 +68,28 @@ class Hosts(Page):
             return True
         return self.host is not None and (self.host.connected if parameters[0] else self.host.state != "connected")
 
-    def action_plan(self, leaving: bool) -> None:
+    def action_plan(self, disconnect: bool) -> None:
         if host := self.host:
-            self.start(partial(self._ask, host, leaving), "planning")
+            self.start(partial(self._confirm, host, disconnect), "planning")
 
-    async def _ask(self, host: Status, leaving: bool) -> None:
-        plan = await self.app.ask(lambda here: _plan(host, leaving))
+    async def _confirm(self, host: Status, disconnect: bool) -> None:
+        plan = await self.app.run_db(lambda here: _plan(host, disconnect))
         if not plan.changes:
             self.app.say(labels.done("unchanged"))
             return
-        question = _("Disconnect {host}? Memories stay.") if leaving else _("Connect {host}?")
+        question = _("Disconnect {host}? Memories stay.") if disconnect else _("Connect {host}?")
         changes = "\n".join(_(_CHANGES[each.action]).format(path=files.short(each.path)) for each in plan.changes)
-        done = _("{host} is disconnected.") if leaving else _("{host} is connected. Its new sessions will have Eunoe.")
-        told = "\n".join([done.format(host=host.title), *connections.todo(plan)])
-        carry_out = partial(self.app.change, lambda here: connections.carry_out(plan), told)
-        self.app.push_screen(Confirm(question.format(host=_name(host)), carry_out, look.lines(changes, look.QUIET)))
+        done = (
+            _("{host} is disconnected.") if disconnect else _("{host} is connected. Its new sessions will have Eunoe.")
+        )
+        notes = "\n".join([done.format(host=host.title), *connections.todo(plan)])
+        apply = partial(self.app.change, lambda here: connections.carry_out(plan), notes)
+        self.app.push_screen(Confirm(question.format(host=_name(host)), apply, look.lines(changes, look.QUIET)))
 
 
-def _plan(host: Status, leaving: bool) -> Plan:
+def _plan(host: Status, disconnect: bool) -> Plan:
     (connection,) = (each for each in connections.known() if (each.host, each.moved) == (host.host, host.folder))
-    if leaving:
+    if disconnect:
         return connections.disconnect(connection, connections.staying([connection]))
     return connections.connect(connection, tool_names(connection.tools))
 

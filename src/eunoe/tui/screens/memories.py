@@ -1,4 +1,4 @@
-"""Memories by shelf, type and session, a page at a time."""
+"""The Memories screen."""
 
 from functools import partial
 from typing import Any, ClassVar, NamedTuple
@@ -28,6 +28,8 @@ class _View(NamedTuple):
 
 
 class Memories(Browsing):
+    """A paged list of memories, filtered by shelf, type and session."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("s", "choose_shelf", N_("Shelf")),
         Binding("f", "choose_type", N_("Type")),
@@ -47,7 +49,7 @@ class Memories(Browsing):
         listing = partial(overview.listing, only=only, shelf=shelf, session=session, limit=PAGE, offset=offset)
         await self.fetch(listing, partial(self._show, view))
 
-    def arranged(self, memories: list[Memory]) -> list[Row]:
+    def to_rows(self, memories: list[Memory]) -> list[Row]:
         return [self.row(each) for each in memories]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -56,7 +58,7 @@ class Memories(Browsing):
         return super().check_action(action, parameters)
 
     def action_turn(self, step: int) -> None:
-        self._look_at(self.view._replace(offset=self.view.offset + step * PAGE))
+        self._set_view(self.view._replace(offset=self.view.offset + step * PAGE))
 
     def action_choose_shelf(self) -> None:
         self._choose(_("Shelf"), "shelf", [(name, _(label)) for name, label in labels.SHELVES.items()])
@@ -67,27 +69,25 @@ class Memories(Browsing):
 
     def action_choose_session(self) -> None:
         async def job() -> None:
-            found = await self.app.ask(
-                partial(sessions.recent, limit=_SESSIONS, all_projects=self.app.only.all_projects)
-            )
-            named = [(each.id, cards.session(each)) for each in found]
+            recent = partial(sessions.recent, limit=_SESSIONS, all_projects=self.app.only.all_projects)
+            named = [(each.id, cards.session(each)) for each in await self.app.run_db(recent)]
             self._choose(_("Session"), "session", [(None, _("All sessions")), *named])
 
         self.start(job, "choosing")
 
     def _choose(self, question: str, field: str, choices: Choices) -> None:
         def take(value: Any) -> None:
-            self._look_at(self.view._replace(offset=0)._replace(**{field: value}))
+            self._set_view(self.view._replace(offset=0)._replace(**{field: value}))
 
         self.app.push_screen(Choose(question, choices, getattr(self.view, field), take))
 
-    def _look_at(self, view: _View) -> None:
+    def _set_view(self, view: _View) -> None:
         self.view = view
         self.reload()
 
     def _show(self, view: _View, page: Page) -> None:
         if view.offset and not page.memories:  # the last page has emptied, or a held key ran past it
-            self._look_at(view._replace(offset=view.offset - PAGE))
+            self._set_view(view._replace(offset=view.offset - PAGE))
             return
         if view != self._drawn:
             self.rows.rewind()
@@ -98,5 +98,5 @@ class Memories(Browsing):
             view.session and look.line(_("Saved in the session {id}").format(id=view.session), limit=40),
             labels.span(view.offset, len(page.memories), page.omitted) if page.memories else None,
         )
-        self.head(heading, "" if page.memories else _("There are no such memories."))
-        self.show_rows(self.arranged(page.memories))
+        self.set_heading(heading, "" if page.memories else _("There are no such memories."))
+        self.show_rows(self.to_rows(page.memories))

@@ -1,4 +1,4 @@
-"""Search as you type. Words answer at once; meaning follows when the worker is there to compare it."""
+"""The Search screen."""
 
 import asyncio
 import re
@@ -25,13 +25,15 @@ from eunoe.tui.browsing import Browsing
 from eunoe.tui.reader import Reader
 from eunoe.tui.widgets import Row
 
-_PAUSE = 0.12  # seconds without a key, which is longer than the gaps inside a typed word
+_DEBOUNCE = 0.12  # seconds without a key, which is longer than the gaps inside a typed word
 _RESULTS = 30
 _SNIPPET = 160
-_LOOKS_FOR_WORKER, _BETWEEN_LOOKS = 60, 0.5
+_WORKER_POLLS, _POLL_SECONDS = 60, 0.5
 
 
 class Search(Browsing):
+    """Search as you type. Results by words come at once, and those by meaning once the worker is ready."""
+
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "to_results", N_("Leave the search box"), key_display="esc"),
@@ -46,37 +48,36 @@ class Search(Browsing):
     def compose(self) -> ComposeResult:
         tabs, *others = super().compose()
         yield tabs
-        yield Input(
-            self.app.last_query, _("Words, a question, or a number such as #12"), max_length=intake.QUERY, id="query"
-        )
+        placeholder = _("Words, a question, or a number such as #12")
+        yield Input(self.app.last_query, placeholder, max_length=intake.QUERY, id="query")
         yield from others
 
     def on_input_changed(self, event: Input.Changed) -> None:
         async def after_pause() -> None:
-            await asyncio.sleep(_PAUSE)
+            await asyncio.sleep(_DEBOUNCE)
             await self.load()
 
         if event.value != self.app.last_query:
             self.app.last_query, self.opens_when_answered = event.value, False
-            self.workers.cancel_group(self, "glimpse")
+            self.workers.cancel_group(self, "preview")
             self.query_one(Reader).show()
             self.start(after_pause, "loading")
 
     def follow_cursor(self) -> None:
-        """Laying out the best result between two words would hold up the next letters, so that waits for a rest."""
+        """Preview the selected result, after a pause while the user types: laying it out would delay their keys."""
 
         async def after_rest() -> None:
             await asyncio.sleep(page.CALM if isinstance(self.focused, Input) and not self.rows.highlighted else 0)
             Browsing.follow_cursor(self)
 
         self.refresh_bindings()
-        self.start(after_rest, "glimpse")
+        self.start(after_rest, "preview")
 
     async def load(self) -> None:
         query, only = self.app.last_query, self.app.only
         if not query.strip():
             self.answered, self.shown = query, None
-            self.head(Text(), _("Type to search."))
+            self.set_heading(Text(), _("Type to search."))
             self.show_rows([])
             return
         if numbered := re.fullmatch(r"\s*#(\d{1,15})\s*", query):
@@ -85,25 +86,25 @@ class Search(Browsing):
         words, show = partial(_by_words, query, only), partial(self._show, query)
         # On a reload, a list that meaning has ordered must not fall back to words and then jump again.
         if not (query == self.answered and self.shown and not self.shown.words_only):
-            await self.glance(words, show)
-        for looks in range(_LOOKS_FOR_WORKER):
-            if ready := await self.app.ask(_is_worker_ready, "slow"):
+            await self.fetch_quickly(words, show)
+        for attempt in range(_WORKER_POLLS):
+            if ready := await self.app.run_db(_is_worker_ready, "slow"):
                 await self.fetch(partial(_search, query, only), show, "slow")
-            elif not looks:
+            elif attempt == 0:
                 await self.recheck(words, show, self.shown)
             if ready is not False:
                 return
-            await asyncio.sleep(_BETWEEN_LOOKS)
+            await asyncio.sleep(_POLL_SECONDS)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        is_typing = isinstance(self.focused, Input)
-        own = {"to_results": is_typing, "move": is_typing}
+        if action in ("to_results", "move"):
+            return isinstance(self.focused, Input)
         if action == "open" and self.answered != self.app.last_query:
             return True
-        return own[action] if action in own else super().check_action(action, parameters)
+        return super().check_action(action, parameters)
 
     def action_open(self) -> None:
-        """Enter straight after the last letter means the best answer to all that was typed."""
+        """Open the selected result, or the best one as soon as the query that was typed has its answer."""
         self.opens_when_answered = self.answered != self.app.last_query
         if not self.opens_when_answered:
             super().action_open()
@@ -112,7 +113,10 @@ class Search(Browsing):
         self.set_focus(self.rows if self.rows.rows else None)
 
     def action_move(self, step: int) -> None:
-        self.rows.action_cursor_down() if step > 0 else self.rows.action_cursor_up()
+        if step > 0:
+            self.rows.action_cursor_down()
+        else:
+            self.rows.action_cursor_up()
 
     def _show(self, query: str, found: Found) -> None:
         remarks = [
@@ -125,18 +129,18 @@ class Search(Browsing):
             found.elsewhere and _("Other projects match: {names}.").format(names=", ".join(found.elsewhere)),
         ]
         self.shown = found
-        self._answer(query, look.dotted(*(each for each in remarks if each)), list(map(self._hit, found.hits)))
+        self._show_results(query, look.dotted(*(each for each in remarks if each)), list(map(self._hit, found.hits)))
 
     def _show_number(self, query: str, memories: list[read.Memory]) -> None:
         self.shown = None
-        self._answer(query, Text(), [cards.row(each, with_project=True) for each in memories])
+        self._show_results(query, Text(), [cards.row(each, with_project=True) for each in memories])
 
-    def _answer(self, query: str, heading: Text, rows: list[Row]) -> None:
+    def _show_results(self, query: str, heading: Text, rows: list[Row]) -> None:
         is_untouched = isinstance(self.focused, Input) and not self.rows.highlighted
         if query != self.answered or is_untouched:
             self.rows.rewind()
         self.answered = query
-        self.head(heading, "" if rows else _("Nothing was found."))
+        self.set_heading(heading, "" if rows else _("Nothing was found."))
         self.show_rows(rows)
         if self.opens_when_answered:
             self.action_open()
@@ -162,13 +166,13 @@ def _by_number(id: int, here: Workspace) -> list[read.Memory]:
 
 
 def _is_worker_ready(here: Workspace) -> bool | None:
-    """Starts one, and does not wait for it. None if there will be none."""
+    """Start the worker without waiting, and return whether it answers. None means that there will be no worker."""
     try:
         client.model_for(here.settings)
     except Unavailable:
         return None
     try:
-        client.connect(here.home, here.settings, timeout=_BETWEEN_LOOKS).finish(op="wake")
+        client.connect(here.home, here.settings, timeout=_POLL_SECONDS).finish(op="wake")
     except Unavailable:
         return False
     return True

@@ -1,4 +1,4 @@
-"""Every setting, with the value that is in force. The list is made from `Settings`, so a new one needs nothing here."""
+"""The Settings screen."""
 
 import os
 from collections.abc import Iterator
@@ -17,10 +17,12 @@ from eunoe.i18n import N_, _, labels
 from eunoe.tui import look
 from eunoe.tui.dialogs import Choices, Choose, Prompt
 from eunoe.tui.page import Page
-from eunoe.tui.widgets import Keys, Row, Rows
+from eunoe.tui.widgets import KeyBar, Row, Rows
 
 
 class Settings(Page):
+    """Every setting with its value. The list is made from `settings.Settings`, so a new one needs nothing here."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "change", N_("Change"), key_display="↵", priority=True),
         Binding("r", "reset", N_("Back to the default")),
@@ -32,12 +34,12 @@ class Settings(Page):
         yield Vertical(Rows(), Static(id="notes"), classes="body")
 
     async def load(self) -> None:
-        self.values, problems = await self.app.ask(lambda here: settings.examine(here.home))
+        self.values, problems = await self.app.run_db(lambda here: settings.examine(here.home))
         self.problems = tuple(problems)
         i18n.use(self.values.interface)
         self.show_tabs()
-        self.query_one(Keys).renew()
-        self.head(look.line(_("Settings, for every project"), "bold"))
+        self.query_one(KeyBar).update_keys()
+        self.set_heading(look.line(_("Settings, for every project"), "bold"))
         width = min(max(len(labels.setting(name)) for name in self.values._fields), self.app.size.width * 3 // 5)
         self.query_one(Rows).show([_row(name, value, width) for name, value in self.values._asdict().items()])
         self.on_option_list_option_highlighted()
@@ -45,7 +47,7 @@ class Settings(Page):
     def on_option_list_option_highlighted(self) -> None:
         name = self.query_one(Rows).current
         about = look.dotted(look.line(labels.setting(name)), name)
-        warnings = [look.line(each, look.WARNING) for each in (_override(name), *self.problems) if each]
+        warnings = [look.line(each, look.WARNING) for each in (_override_notice(name), *self.problems) if each]
         self.query_one("#notes", Static).update(look.stacked(about, *warnings))
 
     def on_option_list_option_selected(self) -> None:
@@ -62,27 +64,28 @@ class Settings(Page):
         elif choices := _choices(name):
             self.app.push_screen(Choose(labels.setting(name), choices, now, take))
         else:
-            self.app.push_screen(Prompt(labels.setting(name), str(now), partial(_objection, name), take))
+            self.app.push_screen(Prompt(labels.setting(name), str(now), partial(_validate, name), take))
 
     def action_reset(self) -> None:
         self._set(self.query_one(Rows).current, None)
 
     def _set(self, name: str, value: object) -> None:
-        self.app.change(lambda here: settings.change(here.home, name, value), _override(name))
+        self.app.change(lambda here: settings.change(here.home, name, value), _override_notice(name))
 
 
-def _override(name: str) -> str:
-    if not os.environ.get(variable := f"EUNOE_{name.upper()}"):
+def _override_notice(name: str) -> str:
+    variable = f"EUNOE_{name.upper()}"
+    if not os.environ.get(variable):
         return ""
     return _("{variable} is set, and overrides what you choose here.").format(variable=variable)
 
 
 def _choices(name: str) -> Choices:
     words = ["", *tongues.NAMES] if name in settings.LANGUAGES else settings.CHOICES.get(name, ())
-    return [(word, _shown(name, word)) for word in words]
+    return [(word, _format_value(name, word)) for word in words]
 
 
-def _shown(name: str, value: Any) -> str:
+def _format_value(name: str, value: Any) -> str:
     if isinstance(value, bool):
         return labels.choice("on" if value else "off")
     if name in settings.LANGUAGES:
@@ -90,7 +93,7 @@ def _shown(name: str, value: Any) -> str:
     return labels.choice(value) if name in settings.CHOICES else str(value) or "–"
 
 
-def _objection(name: str, value: str) -> str:
+def _validate(name: str, value: str) -> str:
     try:
         settings.convert(name, value)
     except Invalid as error:
@@ -101,6 +104,6 @@ def _objection(name: str, value: str) -> str:
 def _row(name: str, value: object, width: int) -> Row:
     label, is_default = look.line(labels.setting(name)), value == settings.Settings._field_defaults[name]
     label.truncate(width, overflow="ellipsis", pad=True)
-    shown = look.line(_shown(name, value), look.QUIET if is_default else f"bold {look.ACCENT}")
-    variable = look.line(f"EUNOE_{name.upper()}", look.WARNING) if _override(name) else None
+    shown = look.line(_format_value(name, value), look.QUIET if is_default else f"bold {look.ACCENT}")
+    variable = look.line(f"EUNOE_{name.upper()}", look.WARNING) if _override_notice(name) else None
     return Row(name, Text.assemble(label, "  ", look.dotted(shown, variable)), name)

@@ -1,4 +1,4 @@
-"""Memories in the order of time, by day: all of them, or those that were saved around one."""
+"""The Timeline screens, which list memories by day."""
 
 from collections.abc import Callable
 from itertools import groupby
@@ -22,11 +22,15 @@ _EACH_WAY = 25
 
 
 class Timeline(Memories):
-    def arranged(self, memories: list[Memory]) -> list[Row]:
+    """The Memories screen, grouped by day."""
+
+    def to_rows(self, memories: list[Memory]) -> list[Row]:
         return _by_day(memories, lambda each: each.deleted_at or each.updated_at)
 
 
 class Around(Browsing):
+    """The memories that were saved just before and after one."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "app.pop_screen", N_("Back"), key_display="esc")]
 
     def __init__(self, id: int) -> None:
@@ -37,12 +41,12 @@ class Around(Browsing):
         try:
             await self.fetch(lambda here: check.timeline(here, self.number, _EACH_WAY, _EACH_WAY), self._show)
         except NotFound:  # what was erased must leave the screen too
-            self.head(Text(), _("#{id} has been erased.").format(id=self.number))
+            self.set_heading(Text(), _("#{id} has been erased.").format(id=self.number))
             self.show_rows([])
 
     def _show(self, found: browse.Timeline) -> None:
         about = _("Saved around #{id}, in its session") if found.focus.session else _("Saved around #{id}")
-        self.head(look.line(about.format(id=self.number), "bold"))
+        self.set_heading(look.line(about.format(id=self.number), "bold"))
         rows = _by_day([*found.before, found.focus, *found.after][::-1], attrgetter("created_at"), self.number)
         self.show_rows(rows, None if self.rows.rows else self.number)
 

@@ -1,1 +1,1 @@
-"""How Eunoe's pages look: the layout, the stylesheet, safe Markdown and plots. Nothing here knows of a store."""
+"""What `eunoe serve` and the team server share: limits, errors, page layout and safe Markdown. It uses no store."""

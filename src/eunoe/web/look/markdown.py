@@ -1,4 +1,4 @@
-"""Stored Markdown as HTML that can do nothing: no markup of its own, nothing loaded, and links only to the web."""
+"""Rendering stored Markdown as safe HTML: no markup of its own, nothing loaded, and links only to the web."""
 
 import re
 from collections.abc import Iterator
@@ -29,44 +29,46 @@ def render(text: str) -> Markup:
         if token.type in ("heading_open", "heading_close"):
             token.tag = f"h{min(int(token.tag[1]) + _BELOW_TITLE, 6)}"
         elif token.type == "fence":  # more than a language's name there would be hidden
-            token.content, token.info = f"{token.info}\n" * (len(token.info.split()) > 1) + token.content, ""
+            if len(token.info.split()) > 1:
+                token.content = f"{token.info}\n{token.content}"
+            token.info = ""
         elif alignment := token.attrs.pop("style", None):
             token.attrs["class"] = str(alignment).removeprefix("text-align:")
         elif token.children:
-            token.children = list(_harmless(token.children))
+            token.children = list(_sanitize_links(token.children))
     # Once more, because an entity can spell a control character.
     return Markup(display.lines(_PARSER.renderer.render(tokens, _PARSER.options, {})))
 
 
 def sentence(text: str) -> Markup:
-    """Plain text, but that `this` is code."""
-    return _alternately("code", re.split(r"`([^`\n]+)`", display.lines(text)))
+    """Escape plain text, and render its `backticked` spans as code."""
+    return _wrap_odd_pieces("code", re.split(r"`([^`\n]+)`", display.lines(text)))
 
 
 def marked(text: str, query: str) -> Markup:
-    """Plain text, with the words that start like a query's marked."""
+    """Escape plain text, and mark the words that start like those of the query."""
     stems = {word[: max(4, len(word) - 2)] for word in re.findall(r"\w{4,}", query)[:20]}
-    return _alternately("mark", re.split(rf"(?i)\b((?:{'|'.join(stems) or '(?!)'})\w*)", display.line(text)))
+    return _wrap_odd_pieces("mark", re.split(rf"(?i)\b((?:{'|'.join(stems) or '(?!)'})\w*)", display.line(text)))
 
 
-def _alternately(tag: str, pieces: list[str]) -> Markup:
+def _wrap_odd_pieces(tag: str, pieces: list[str]) -> Markup:
     inside = Markup("<{0}>{1}</{0}>").format
     return Markup().join(inside(tag, piece) if n % 2 else piece for n, piece in enumerate(pieces))
 
 
-def _harmless(tokens: list[Token]) -> Iterator[Token]:
-    """A picture becomes a link to it, and a link to anything but the web becomes its text and its target."""
+def _sanitize_links(tokens: list[Token]) -> Iterator[Token]:
+    """Turn each picture into a link, and each link to anything but the web into its text and its target."""
     links = []
     for token in tokens:
         if token.type == "link_open":
             links.append(token)
-            yield _opening(token)
+            yield _open_link(token)
         elif token.type == "link_close":
-            yield from _closing(links.pop())
+            yield from _close_link(links.pop())
         elif token.type == "image":
-            yield _opening(token)
+            yield _open_link(token)
             yield Token("text", "", 0, content=token.content or _target(token))
-            yield from _closing(token)
+            yield from _close_link(token)
         else:
             yield token
 
@@ -79,13 +81,13 @@ def _is_web(link: Token) -> bool:
     return _target(link).lower().startswith(("https://", "http://", "mailto:"))
 
 
-def _opening(link: Token) -> Token:
+def _open_link(link: Token) -> Token:
     if not _is_web(link):
         return Token("link_open", "span", 1)
     return Token("link_open", "a", 1, attrs={"href": _target(link), "rel": "noopener noreferrer nofollow"})
 
 
-def _closing(link: Token) -> Iterator[Token]:
+def _close_link(link: Token) -> Iterator[Token]:
     yield Token("link_close", "a" if _is_web(link) else "span", -1)
     for aside in ("" if _is_web(link) else _PARSER.normalizeLinkText(_target(link)), link.attrs.get("title")):
         if aside:

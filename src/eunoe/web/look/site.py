@@ -1,4 +1,4 @@
-"""Templates, and the responses made from them. A page is one document, and may load nothing at all."""
+"""Rendering templates into responses. A page is one document, and may load nothing at all."""
 
 import base64
 import hashlib
@@ -18,12 +18,13 @@ from eunoe.web.look import markdown
 _STYLE, _SCRIPT = ((resources.files(__package__) / name).read_text("utf-8") for name in ("style.css", "keys.js"))
 
 
-def _hash(source: str) -> str:
+def csp_hash(source: str) -> str:
+    """Return the Content-Security-Policy source that allows one inline script or stylesheet."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
 HEADERS = {
-    "Content-Security-Policy": f"default-src 'none'; style-src {_hash(_STYLE)}; script-src {_hash(_SCRIPT)}; "
+    "Content-Security-Policy": f"default-src 'none'; style-src {csp_hash(_STYLE)}; script-src {csp_hash(_SCRIPT)}; "
     "img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Referrer-Policy": "same-origin",  # with none at all, a browser would not tell a form's Origin
     "Cross-Origin-Opener-Policy": "same-origin",
@@ -32,7 +33,7 @@ HEADERS = {
 
 
 class Site:
-    """The `templates` folder of a package. They can extend `base.html` and import `parts.html`."""
+    """Renders a package's `templates`, which can extend `base.html` and import `parts.html`."""
 
     def __init__(self, package: str, **shared: object) -> None:
         loaders = [jinja2.PackageLoader(package), jinja2.PackageLoader(__package__)]
@@ -40,7 +41,7 @@ class Site:
             loader=jinja2.ChoiceLoader(loaders),
             autoescape=True,
             undefined=jinja2.StrictUndefined,
-            finalize=_shown,
+            finalize=_strip_controls,
             trim_blocks=True,
             lstrip_blocks=True,
             auto_reload=False,
@@ -73,8 +74,8 @@ class Site:
         return HTMLResponse(html, status, HEADERS | headers)
 
 
-def _shown(value: object) -> object:
-    """Whatever a template prints loses its control characters, as it is also escaped: without being asked to."""
+def _strip_controls(value: object) -> object:
+    """Remove control characters from whatever a template prints."""
     if isinstance(value, str) and not isinstance(value, Markup) and not value.isprintable():
         return display.lines(value)
     return "" if value is None else value

@@ -1,1 +1,1 @@
-"""The page of the local store. Each view takes a `Visit`, calls the library and names a template."""
+"""The web pages of the local store. Each view takes a `PageRequest`, calls the library and renders a template."""

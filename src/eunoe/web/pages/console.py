@@ -1,7 +1,5 @@
-"""The assistant's console. It is the one page that asks the server again by itself, and so has a script of its own."""
+"""The assistant's console page. It alone polls the server, and so has a script of its own."""
 
-import base64
-import hashlib
 import time
 from importlib import resources
 
@@ -11,12 +9,11 @@ from starlette.responses import Response
 from eunoe.assistant import watching
 from eunoe.i18n import N_, _
 from eunoe.memories import permissions
+from eunoe.web.look.site import csp_hash
 from eunoe.web.pages.visits import Visit
 
 _SCRIPT = (resources.files(__package__) / "console.js").read_text("utf-8")
-_ALLOWED = (
-    f"connect-src 'self'; script-src 'sha256-{base64.b64encode(hashlib.sha256(_SCRIPT.encode()).digest()).decode()}' "
-)
+_ALLOWED = f"connect-src 'self'; script-src {csp_hash(_SCRIPT)} "
 _WORDS = {
     "cortex": N_("cortex"),
     "brainstem": N_("brainstem"),
@@ -33,17 +30,17 @@ _WORDS = {
 }
 
 
-def page(visit: Visit) -> Response:
-    permissions.require_user(visit.here, "open the assistant's console, by starting the server")
-    view = watching.view(visit.here.home)
+def page(request: Visit) -> Response:
+    permissions.require_user(request.here, "open the assistant's console, by starting the server")
+    view = watching.view(request.here.home)
     hours = [time.strftime("%H:%M", time.localtime(start)) for start, _ in view.hourly] if view else []
-    response = visit.show("console.html", view=view, hours=hours, worded=_worded, refreshing=Markup(_SCRIPT))
+    response = request.render("console.html", view=view, hours=hours, worded=_label, refreshing=Markup(_SCRIPT))
     policy = response.headers["Content-Security-Policy"]
     response.headers["Content-Security-Policy"] = policy.replace("script-src ", _ALLOWED)
     return response
 
 
-def _worded(name: str) -> str:
-    """A subagent's state, or an actor's name with its number if it has one."""
+def _label(name: str) -> str:
+    """Translate a subagent's state, or an actor's name with its number if it has one."""
     word, *number = name.split("-")
     return " ".join([_(_WORDS[word]), *number])

@@ -1,4 +1,4 @@
-"""Sessions: what each agent was told, and what was said."""
+"""The pages of sessions, their injections, and conversation history."""
 
 from starlette.responses import Response
 
@@ -9,39 +9,45 @@ from eunoe.memories import activity
 from eunoe.web.pages.visits import Visit
 
 _SESSIONS, _HITS, _TURNS = 30, 20, 40  # on a page
-_TELLINGS = 100
+_INJECTIONS = 100
 _AROUND = 10
 
 
-def sessions(visit: Visit) -> Response:
-    end = visit.page * _SESSIONS
-    found = activity.tallies(visit.here, end + 1, all_projects=visit.everywhere)
-    return visit.show("sessions.html", tallies=found[end - _SESSIONS : end], has_older=len(found) > end)
+def sessions(request: Visit) -> Response:
+    end = request.page * _SESSIONS
+    found = activity.tallies(request.here, end + 1, all_projects=request.everywhere)
+    return request.render("sessions.html", tallies=found[end - _SESSIONS : end], has_older=len(found) > end)
 
 
-def told(visit: Visit) -> Response:
-    tally, skipped = activity.tally(visit.here, visit.query.get("session", "")), (visit.page - 1) * _TELLINGS
-    latest = overview.told(visit.here, tally.session.id, skipped + _TELLINGS)[::-1]
-    return visit.show("told.html", tally=tally, told=latest[skipped:], has_older=tally.times > len(latest))
+def told(request: Visit) -> Response:
+    tally, skipped = activity.tally(request.here, request.query.get("session", "")), (request.page - 1) * _INJECTIONS
+    latest = overview.told(request.here, tally.session.id, skipped + _INJECTIONS)[::-1]
+    return request.render(
+        "injections.html", tally=tally, injections=latest[skipped:], has_older=tally.times > len(latest)
+    )
 
 
-def history(visit: Visit) -> Response:
-    query, only, end = visit.query.get("q", "").strip(), Only(all_projects=visit.everywhere), visit.page * _SESSIONS
-    if not archive.exists(visit.here.home):
-        return visit.show("history.html", query=query, found=None, sessions=[], has_older=False)
-    retention.apply(visit.here)
+def history(request: Visit) -> Response:
+    query, only, end = (
+        request.query.get("q", "").strip(),
+        Only(all_projects=request.everywhere),
+        request.page * _SESSIONS,
+    )
+    if not archive.exists(request.here.home):
+        return request.render("history.html", query=query, found=None, sessions=[], has_older=False)
+    retention.apply(request.here)
     if query:
-        return visit.show("history.html", query=query, found=search.search(visit.here, query, _HITS, only))
-    found, more = browse.sessions(visit.here, end, only)
-    return visit.show("history.html", query="", found=None, sessions=found[end - _SESSIONS :], has_older=bool(more))
+        return request.render("history.html", query=query, found=search.search(request.here, query, _HITS, only))
+    found, more = browse.sessions(request.here, end, only)
+    return request.render("history.html", query="", found=None, sessions=found[end - _SESSIONS :], has_older=bool(more))
 
 
-def transcript(visit: Visit) -> Response:
-    retention.apply(visit.here)
-    page = browse.session(visit.here, visit.query.get("session", ""), _TURNS)
-    return visit.show("turns.html", page=page, chosen=None)
+def transcript(request: Visit) -> Response:
+    retention.apply(request.here)
+    page = browse.session(request.here, request.query.get("session", ""), _TURNS)
+    return request.render("turns.html", page=page, chosen=None)
 
 
-def turn(visit: Visit) -> Response:
-    retention.apply(visit.here)
-    return visit.show("turns.html", page=browse.around(visit.here, visit.id, _AROUND), chosen=visit.id)
+def turn(request: Visit) -> Response:
+    retention.apply(request.here)
+    return request.render("turns.html", page=browse.around(request.here, request.id, _AROUND), chosen=request.id)

@@ -1,4 +1,4 @@
-"""Writing memories, and changing their standing."""
+"""The forms that create, edit, pin, mute, delete, restore and confirm memories."""
 
 from collections.abc import Callable
 from functools import partial
@@ -29,70 +29,69 @@ _VERBS: dict[str, Callable[[Workspace, int], Memory]] = {
 }
 
 
-def new_form(visit: Visit) -> Response:
-    return visit.show("edit.html", memory=None, typed=amend.BLANK)
+def new_form(request: Visit) -> Response:
+    return request.render("edit.html", memory=None, typed=amend.BLANK)
 
 
-def create(visit: Visit) -> Response:
-    typed = amend.BLANK | _typed(visit)
+def create(request: Visit) -> Response:
+    typed = amend.BLANK | _typed(request)
     try:
-        saved = save.save(visit.here, **typed)
+        saved = save.save(request.here, **typed)
     except EunoeError as error:  # what was typed must not be lost with it
-        return visit.show("edit.html", refusals.status(error), memory=None, typed=typed, problem=str(error))
-    return _saved(visit, saved, "same_key" if saved.status == "revised" else saved.status)
+        return request.render("edit.html", refusals.status(error), memory=None, typed=typed, problem=str(error))
+    return _saved(request, saved, "same_key" if saved.status == "revised" else saved.status)
 
 
-def edit_form(visit: Visit) -> Response:
-    memory, versions = _current(visit)
-    return _form(visit, memory, {}, amend.digests(amend.fields(memory)), len(versions))
+def edit_form(request: Visit) -> Response:
+    memory, versions = _current(request)
+    return _form(request, memory, {}, amend.digests(amend.fields(memory)), len(versions))
 
 
-def edit(visit: Visit) -> Response:
-    memory, typed = read.get(visit.here, visit.id), _typed(visit)
-    seen, version = (
-        {name: visit.form.get(f"seen_{name}", "") for name in amend.BLANK},
-        number(visit.form.get("version", "")),
-    )
+def edit(request: Visit) -> Response:
+    """Save the edit form, or show it again with the diff if the memory was changed meanwhile."""
+    memory, typed = read.get(request.here, request.id), _typed(request)
+    seen = {name: request.form.get(f"seen_{name}", "") for name in amend.BLANK}
+    version = number(request.form.get("version", ""))
     changes = {name: typed[name] for name, digest in amend.digests(typed).items() if digest != seen[name]}
     if not changes:
-        return visit.go(f"/memories/{memory.id}", "unchanged")
+        return request.redirect(f"/memories/{memory.id}", "unchanged")
     try:
-        outcome = amend.amend(visit.within(memory.project), memory.id, changes, seen)
+        outcome = amend.amend(request.in_project(memory.project), memory.id, changes, seen)
     except EunoeError as error:
-        return _form(visit, memory, typed, seen, version, status=refusals.status(error), problem=str(error))
+        return _form(request, memory, typed, seen, version, status=refusals.status(error), problem=str(error))
     if isinstance(outcome, save.Saved):
-        return _saved(visit, outcome, outcome.status)
-    memory, versions = _current(visit)
+        return _saved(request, outcome, outcome.status)
+    memory, versions = _current(request)
     now = amend.digests(amend.fields(memory))
     meanwhile = overview.diff(next((each for each in versions if each.number == version), None), versions[0])
     if now["topic_key"] != seen["topic_key"]:  # which a version's text leaves out
         meanwhile.append(overview.Line("+", f"[{memory.topic_key or ''}]"))
-    return _form(visit, memory, changes, now, len(versions), status=409, meanwhile=meanwhile)
+    return _form(request, memory, changes, now, len(versions), status=409, meanwhile=meanwhile)
 
 
-def act(visit: Visit) -> Response:
-    if (verb := visit.request.path_params["verb"]) not in _VERBS:
+def act(request: Visit) -> Response:
+    verb = request.http.path_params["verb"]
+    if verb not in _VERBS:
         raise NotFound(_("There is no such page."))
-    _VERBS[verb](visit.within(read.get(visit.here, visit.id).project), visit.id)
-    return visit.go(f"/memories/{visit.id}", verb, visit.id)
+    _VERBS[verb](request.in_project(read.get(request.here, request.id).project), request.id)
+    return request.redirect(f"/memories/{request.id}", verb, request.id)
 
 
-def _current(visit: Visit) -> tuple[Memory, list[browse.Version]]:
-    with visit.here.db.snapshot():
-        return read.get(visit.here, visit.id), browse.versions(visit.here, visit.id)
+def _current(request: Visit) -> tuple[Memory, list[browse.Version]]:
+    with request.here.db.snapshot():
+        return read.get(request.here, request.id), browse.versions(request.here, request.id)
 
 
-def _form(visit: Visit, memory: Memory, typed: Fields, seen: Fields, version: int, **more: Any) -> Response:
-    return visit.show(
-        "edit.html", memory=memory, typed=amend.fields(memory) | typed, seen=seen, version=version, **more
-    )
+def _form(request: Visit, memory: Memory, typed: Fields, seen: Fields, version: int, **more: Any) -> Response:
+    typed = amend.fields(memory) | typed
+    return request.render("edit.html", memory=memory, typed=typed, seen=seen, version=version, **more)
 
 
-def _typed(visit: Visit) -> Fields:
-    """A browser sends every kind of line end as CRLF."""
-    return {name: text.replace("\r\n", "\n") for name, text in visit.form.items() if name in amend.BLANK}
+def _typed(request: Visit) -> Fields:
+    """Return the form's memory fields, with the browser's CRLF line ends as LF."""
+    return {name: text.replace("\r\n", "\n") for name, text in request.form.items() if name in amend.BLANK}
 
 
-def _saved(visit: Visit, saved: save.Saved, done: str) -> Response:
+def _saved(request: Visit, saved: save.Saved, done: str) -> Response:
     is_redacted = any(MARK in note for note in saved.notes)
-    return visit.go(f"/memories/{saved.memory.id}", "redacted" if is_redacted else done, saved.memory.id)
+    return request.redirect(f"/memories/{saved.memory.id}", "redacted" if is_redacted else done, saved.memory.id)

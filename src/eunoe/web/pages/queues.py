@@ -1,4 +1,4 @@
-"""What waits for a person: pairs without a verdict, and memories that the code has drifted from."""
+"""The pages of what waits for review: pairs without a verdict, and drifted memories."""
 
 from starlette.responses import Response
 
@@ -7,31 +7,31 @@ from eunoe.actions import check, curate
 from eunoe.memories import read, relations
 from eunoe.web.pages.visits import Visit, number
 
-_PAIRS, _DRIFTED = 10, 30  # at a time; those that are settled make room
+_PAIRS, _DRIFTED = 10, 30  # at a time; those that are resolved make room
 
 
-def conflicts(visit: Visit) -> Response:
-    verdict = "conflicts_with" if visit.query.get("shelf") == "open" else relations.PENDING
-    pairs = overview.pairs(visit.here, visit.only, verdict, _PAIRS)
-    return visit.show("conflicts.html", pairs=pairs, verdict=verdict, counts=relations.counts(visit.here, visit.only))
-
-
-def judge(visit: Visit) -> Response:
-    pair = relations.get(visit.here, visit.id)
-    project = next(
-        (each.project for each in read.many(visit.here.db, [pair.from_id, pair.to_id]) if each.project), None
-    )
-    verdict, _, keeper = visit.form.get("verdict", "").partition(" ")
-    curate.judge(visit.within(project), pair.id, verdict, number(keeper))
-    return visit.go("/conflicts", "judged")
-
-
-def drifted(visit: Visit) -> Response:
-    return visit.show(
-        "drifted.html", page=overview.drifted(visit.here, _DRIFTED), has_code=overview.has_code(visit.here)
+def conflicts(request: Visit) -> Response:
+    verdict = "conflicts_with" if request.query.get("shelf") == "open" else relations.PENDING
+    pairs = overview.pairs(request.here, request.only, verdict, _PAIRS)
+    return request.render(
+        "conflicts.html", pairs=pairs, verdict=verdict, counts=relations.counts(request.here, request.only)
     )
 
 
-def check_now(visit: Visit) -> Response:
-    check.to_review(visit.here, 1)
-    return visit.go("/drifted", "checked")
+def judge(request: Visit) -> Response:
+    pair = relations.get(request.here, request.id)
+    both = read.many(request.here.db, [pair.from_id, pair.to_id])
+    project = next((each.project for each in both if each.project), None)
+    verdict, _, keeper = request.form.get("verdict", "").partition(" ")
+    curate.judge(request.in_project(project), pair.id, verdict, number(keeper))
+    return request.redirect("/conflicts", "judged")
+
+
+def drifted(request: Visit) -> Response:
+    page = overview.drifted(request.here, _DRIFTED)
+    return request.render("drifted.html", page=page, has_code=overview.has_code(request.here))
+
+
+def check_now(request: Visit) -> Response:
+    check.to_review(request.here, 1)
+    return request.redirect("/drifted", "checked")

@@ -21,22 +21,21 @@ def form(service: Service, refused: str = "") -> Response:
 
 
 def routes(service: Service, keys: Keys) -> list[Route]:
-    def welcome(project: str | None = None) -> Response:
+    def signed_in(project: str | None = None) -> Response:
         response = RedirectResponse(f"{keys.base}/" + (f"?{urlencode({'project': project})}" if project else ""), 303)
-        response.set_cookie(
-            COOKIE, keys.cookie(), int(COOKIE_SECONDS), path=keys.base, httponly=True, samesite="strict"
-        )
+        max_age = int(COOKIE_SECONDS)
+        response.set_cookie(COOKIE, keys.cookie(), max_age, path=keys.base, httponly=True, samesite="strict")
         return response
 
     async def by_link(request: Request) -> Response:
         if not (code := request.query_params.get("code")):
             return form(service)
-        return welcome(request.query_params.get("project")) if keys.redeem(code) else form(service, "code")
+        return signed_in(request.query_params.get("project")) if keys.redeem(code) else form(service, "code")
 
     async def by_token(request: Request) -> Response:
         with suppress(Invalid):
             if keys.is_token(visits.fields(await request.body()).get("token", "")):
-                return welcome()
+                return signed_in()
         return form(service, "token")
 
     async def sign_out(_: Request) -> Response:

@@ -1,4 +1,4 @@
-"""Every page and form."""
+"""The route of every page and form."""
 
 from starlette.requests import Request
 from starlette.responses import Response

@@ -1,4 +1,4 @@
-"""One request for a page: what it asks, which project it is about, and how it is answered."""
+"""Handling a request for a page: its parameters, its project, and its response or error page."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -21,25 +21,27 @@ from eunoe.web.service import Service
 
 EVERYWHERE = "*"  # in place of a project's name
 _MOST_FIELDS = 50
-_SITE = Site(__package__, TYPES=kinds.TYPES, SCOPES=kinds.SCOPES, SHELVES=labels.SHELVES, EVERYWHERE=EVERYWHERE)
+_RENDERER = Site(__package__, TYPES=kinds.TYPES, SCOPES=kinds.SCOPES, SHELVES=labels.SHELVES, EVERYWHERE=EVERYWHERE)
 
 
 class Visit:
+    """A request for a page, with its query, its form and the workspace of the chosen project."""
+
     def __init__(self, request: Request, body: bytes, served: Workspace) -> None:
-        self.request, self.query, self.form, self._served = request, request.query_params, fields(body), served
+        self.http, self.query, self.form, self._served = request, request.query_params, fields(body), served
         self.base: str = request.scope["root_path"]
         self.chosen = self.query.get("project", "").strip()
         # A server that was started outside any project would otherwise open on nothing.
         self.everywhere = self.chosen == EVERYWHERE or not (self.chosen or served.project or served.project_name)
         self.only = Only(all_projects=self.everywhere)
-        self.here = self.within(None if self.everywhere else self.chosen)
+        self.here = self.in_project(None if self.everywhere else self.chosen)
 
-    def within(self, project: str | None) -> Workspace:
+    def in_project(self, project: str | None) -> Workspace:
         return overview.within(self._served, project)
 
     @property
     def id(self) -> int:
-        if not (id := number(self.request.path_params["id"])):
+        if not (id := number(self.http.path_params["id"])):
             raise NotFound(_("There is no such page."))
         return id
 
@@ -49,37 +51,39 @@ class Visit:
 
     @property
     def path(self) -> str:
-        return str(self.request.scope["path"]).removeprefix(self.base)
+        return str(self.http.scope["path"]).removeprefix(self.base)
 
     def link(self, path: str, **query: object) -> str:
-        """Stays in the project that was chosen."""
+        """Return the URL of a page, in the chosen project."""
         given = {name: value for name, value in ({"project": self.chosen} | query).items() if value}
-        return self.base + path + f"?{urlencode(given)}" * bool(given)
+        return f"{self.base}{path}?{urlencode(given)}" if given else self.base + path
 
-    def again(self, **changes: object) -> str:
-        """This page, with other choices."""
+    def link_here(self, **changes: object) -> str:
+        """Return this page's URL with some query parameters changed."""
         kept: dict[str, object] = {name: self.query.get(name) for name in ("q", "type", "shelf", "session", "page")}
         return self.link(self.path, **kept | changes)
 
-    def show(self, template: str, status: int = 200, **values: Any) -> Response:
+    def render(self, template: str, status: int = 200, **values: Any) -> Response:
         # An address names what was done and never gives the words, so that no link can put its own on the page.
         name, _dash, id = self.query.get("done", "").partition("-")
         done = labels.done(name, number(id)) if name in labels.DONE else ""
-        values |= {"visit": self, "link": self.link, "done": done}
-        return _SITE.page(template, i18n.use(self.here.settings.interface), values, status)
+        values |= {"request": self, "link": self.link, "done": done}
+        return _RENDERER.page(template, i18n.use(self.here.settings.interface), values, status)
 
-    def go(self, path: str, done: str, id: int = 0) -> Response:
-        """Or back to the page that the form names."""
+    def redirect(self, path: str, done: str, id: int = 0) -> Response:
+        """Redirect to the form's `back` page, or else to `path`, which then shows the confirmation `done`."""
         back = self.form.get("back", "")
         is_ours = back.startswith(f"{self.base}/") and not back.startswith(("//", "/\\")) and back.isprintable()
         target = back if is_ours else self.link(path)
-        return RedirectResponse(f"{target}{'&' if '?' in target else '?'}done={done}" + f"-{id}" * bool(id), 303)
+        query = f"done={done}-{id}" if id else f"done={done}"
+        return RedirectResponse(f"{target}{'&' if '?' in target else '?'}{query}", 303)
 
 
 View = Callable[[Visit], Response]
 
 
 def answer(service: Service, view: View, request: Request, body: bytes) -> Response:
+    """Open the store and call a view. Any error becomes the failure page."""
     try:
         with service.open() as here:
             i18n.use(here.settings.interface)
@@ -93,8 +97,10 @@ def unrouted(service: Service, request: Request, error: HTTPException) -> Respon
 
 
 def alone(service: Service, template: str, status: int, **values: Any) -> Response:
-    """A page that needs nothing of the store."""
-    return _SITE.page(template, i18n.use(settings.load(service.home).interface), values | {"status": status}, status)
+    """Render a page without opening the store."""
+    return _RENDERER.page(
+        template, i18n.use(settings.load(service.home).interface), values | {"status": status}, status
+    )
 
 
 def fields(body: bytes) -> dict[str, str]:
@@ -105,7 +111,7 @@ def fields(body: bytes) -> dict[str, str]:
 
 
 def number(text: str) -> int:
-    """0 for anything else."""
+    """Parse a decimal number, or return 0."""
     return int(text) if text.isdecimal() and len(text) < 16 else 0
 
 

@@ -1,4 +1,4 @@
-"""What each session's agent was told: when, why and at what size."""
+"""The Sessions screen."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -17,18 +17,21 @@ from eunoe.memories.activity import Tally
 from eunoe.memories.read import Memory
 from eunoe.tui import cards, look
 from eunoe.tui.browsing import Browsing
+from eunoe.tui.screens.memories import Memories
 from eunoe.tui.widgets import Row, Rows
 
 _SESSIONS = 100
-_TELLINGS = 100
+_INJECTIONS = 100
 
 
-class Told(Browsing):
+class Sessions(Browsing):
+    """A list of sessions, and each one's injections: when, why and at what size."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "to_sessions", N_("Back"), key_display="esc"),
         Binding("s", "saved", N_("Memories saved in this session")),
     ]
-    session: str | None = None  # whose tellings are shown
+    session: str | None = None  # whose injections are shown
 
     def body(self) -> Iterator[Widget]:
         yield Container(Rows(id="sessions"), Rows(id="memories"), classes="body")
@@ -43,22 +46,21 @@ class Told(Browsing):
 
     async def load(self) -> None:
         everywhere = self.app.only.all_projects
-        tallies = await self.app.ask(partial(activity.tallies, limit=_SESSIONS, all_projects=everywhere))
+        tallies = await self.app.run_db(partial(activity.tallies, limit=_SESSIONS, all_projects=everywhere))
         nothing = _("No agent has worked here yet. `eunoe setup` connects one.")
-        self.head(look.line(_("What was my agent told?"), "bold"), "" if tallies else nothing)
+        self.set_heading(look.line(_("What was my agent told?"), "bold"), "" if tallies else nothing)
         self.sessions.show([_session(each) for each in tallies])
-        await self._load_tellings()
+        await self._load_injections()
 
-    async def _load_tellings(self) -> None:
+    async def _load_injections(self) -> None:
         if tally := self.sessions.current:
-            await self.fetch(
-                partial(overview.told, session=tally.session.id, limit=_TELLINGS), partial(self._show, tally)
-            )
+            query = partial(overview.told, session=tally.session.id, limit=_INJECTIONS)
+            await self.fetch(query, partial(self._show, tally))
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:  # type: ignore[override]
         tally = self.sessions.current if event.option_list is self.sessions else None
         if tally and self.session not in (None, tally.session.id):
-            self.start(self._load_tellings, "loading")
+            self.start(self._load_injections, "loading")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("open", "saved") and self.is_loaded and self.focused is self.sessions:
@@ -77,15 +79,13 @@ class Told(Browsing):
         self.set_focus(self.sessions)
 
     def action_saved(self) -> None:
-        from eunoe.tui.screens.memories import Memories
-
         self.app.show(Memories(session=self.sessions.current.session.id))
 
-    def _show(self, tally: Tally, told: list[activity.Told]) -> None:
+    def _show(self, tally: Tally, injections: list[activity.Told]) -> None:
         if self.session != tally.session.id:
             self.rows.rewind()
-        self.session, rows = tally.session.id, [row for each in reversed(told) for row in _telling(each)]
-        if earlier := tally.times - len(told):
+        self.session, rows = tally.session.id, [row for each in reversed(injections) for row in _injection_rows(each)]
+        if earlier := tally.times - len(injections):
             more = ngettext(
                 "`eunoe activity` has {count} earlier entry.", "`eunoe activity` has {count} earlier entries.", earlier
             )
@@ -104,13 +104,13 @@ def _session(tally: Tally) -> Row:
     return Row(session.id, look.stacked(look.line(session.request or session.id), Text("  ") + facts), tally)
 
 
-def _telling(told: activity.Told) -> Iterator[Row]:
-    why = look.line(", ".join(map(labels.reason, told.reasons)), f"bold {look.ACCENT}")
-    when = labels.date(told.told_at, with_time=True)
-    head = look.dotted(when, why, labels.size(told.bytes), told.agent and _("to a subagent"))
-    subject = Text("  ") + look.line(told.subject, f"italic {look.QUIET}") if told.subject else None
+def _injection_rows(entry: activity.Told) -> Iterator[Row]:
+    why = look.line(", ".join(map(labels.reason, entry.reasons)), f"bold {look.ACCENT}")
+    when = labels.date(entry.told_at, with_time=True)
+    head = look.dotted(when, why, labels.size(entry.bytes), entry.agent and _("to a subagent"))
+    subject = Text("  ") + look.line(entry.subject, f"italic {look.QUIET}") if entry.subject else None
     # The cursor passes over a heading, but must be able to reach an entry that has nothing else.
-    yield Row(None if told.memories else (told.told_at, told.agent), look.stacked(head, subject))
-    for each in told.memories:
-        facts = look.dotted(cards.brief(each), _("with its text") if each.id in told.with_text else None)
-        yield Row((told.told_at, told.agent, each.id), Text("  ") + facts, each)
+    yield Row(None if entry.memories else (entry.told_at, entry.agent), look.stacked(head, subject))
+    for each in entry.memories:
+        facts = look.dotted(cards.brief(each), _("with its text") if each.id in entry.with_text else None)
+        yield Row((entry.told_at, entry.agent, each.id), Text("  ") + facts, each)
