@@ -80,11 +80,8 @@ class Destinations:
                 projects.add_aliases(db, project, former + names + others)
         for folder in wanted.folders if is_own else ():
             found = _place(folder.path)
-            if (
-                found
-                and self._project_at(found) in (None, project)
-                and (folder.chosen or _remotes_agree(wanted, found))
-            ):
+            is_free = found and self._project_at(found) in (None, project)
+            if found and is_free and (folder.chosen or _remotes_agree(wanted, found)):
                 with db.write():
                     projects.record_folder(db, folder.path, project, found.stamp, folder.chosen)
         destination.project = project
@@ -121,9 +118,8 @@ class Destinations:
         project = projects.with_uid(self._db, wanted.uid) or projects.known_as(self._db, aliases)
         there = (_place(each.path) for each in wanted.folders if not each.chosen)
         place = next((each for each in there if each and _remotes_agree(wanted, each)), None)
-        return Destination(
-            self._db, wanted, project or (place and self._project_at(place)) or self._named(wanted), None
-        )
+        project = project or (self._project_at(place) if place else None) or self._named(wanted)
+        return Destination(self._db, wanted, project, None)
 
     def _match_foreign(self, wanted: list[archive.Project]) -> dict[str, Destination]:
         """Match another tool's projects. One is listed for each folder, since a name can stand for two repositories."""
@@ -141,9 +137,8 @@ class Destinations:
                 is_sole = place.checkout and len(names_at[place.main]) == len(places_of[each.name]) == 1
                 place = place if is_sole else None
             if place and _remotes_agree(each, place):
-                found[each.uid] = known.setdefault(
-                    (place.main,), Destination(self._db, each, self._project_at(place), place)
-                )
+                destination = Destination(self._db, each, self._project_at(place), place)
+                found[each.uid] = known.setdefault((place.main,), destination)
             elif each.aliases:
                 found[each.uid] = known.setdefault(each.aliases, self._by_name(each))
         usual = defaultdict[str, Counter[Destination]](Counter)

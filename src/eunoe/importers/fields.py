@@ -73,9 +73,8 @@ class Fields:
     def unread(self, known: str = "") -> list[str]:
         """Return the keys that have a value and were never read, apart from the space-separated `known`."""
         others = self._values.keys() - self._read - _normal_keys(known)
-        return (
-            [str(key) for key, value in self._record.items() if value and _normal_key(key) in others] if others else []
-        )
+        keys = self._record if others else ()  # most rows have none, and there can be very many rows
+        return [str(key) for key in keys if self._record[key] and _normal_key(key) in others]
 
 
 def read_text(path: Path) -> str:

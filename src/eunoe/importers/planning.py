@@ -64,10 +64,8 @@ class Plan:
         sign, numbers = path, count(2)
         while (uid := self._uid_for_sign(sign)) and self._is_another_projects(uid, memory):
             text = self._db.value("SELECT digest FROM memories WHERE uid = ?", uid)
-            if (
-                uid == self._uid_for_sign(memory.uid) or text == memory.versions[-1].draft.digest
-            ):  # the same note after all
-                break
+            if uid == self._uid_for_sign(memory.uid) or text == memory.versions[-1].draft.digest:
+                break  # it is the same note after all
             sign = digest(path, next(numbers))
         return sign
 

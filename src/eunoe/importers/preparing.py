@@ -225,9 +225,8 @@ class _Preparer:
                 continue
             id = prompt.session or "imported"
             project = by_id.setdefault(id, Sitting(id, prompt.project, prompt.created_at)).project
-            if (
-                prompt.project and project and prompt.project.name != project.name
-            ):  # or it would brief the other project
+            # One project's prompts must not brief another.
+            if prompt.project and project and prompt.project.name != project.name:
                 id = sessions.part_id(id, prompt.project.name)
                 by_id.setdefault(id, Sitting(id, prompt.project, prompt.created_at))
             prompts[id].append(prompt._replace(text=intake.overhear(text)))

@@ -81,9 +81,7 @@ def compare(db: Database, id: int, memory: archive.Memory) -> Update:
             return Update("none", [])
     elif theirs.created_at < db.value("SELECT updated_at FROM memories WHERE id = ?", id):
         return Update("loses", [])
-    draft = write.Draft(
-        theirs.title, theirs.content, ours.type, ours.scope, ours.topic_key
-    )  # it stays where it was filed
+    draft = write.Draft(theirs.title, theirs.content, ours.type, ours.scope, ours.topic_key)  # our labels stay
     version = replace(
         theirs,
         uid=version_uid(ours.uid, draft, theirs.deleted),

@@ -19,6 +19,7 @@ from eunoe.tui.widgets import Row, Rows
 class Browsing(Page):
     """A screen with a selected memory: by default a list, with a preview beside it."""
 
+    HELP = N_("A pinned memory is in every briefing. One that is not hinted is found only by a search.")
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", N_("Open"), key_display="↵", priority=True),
         Binding("e", "edit", N_("Edit"), priority=True),

@@ -78,11 +78,9 @@ class Page(Screen[None]):
 
     async def fetch(self, work: Work[Answer], show: Callable[[Answer], object], thread: Lane = "quick") -> None:
         """Show the result of `work` at once, and again if checking its memories against the code changes it."""
-        await self.recheck(work, show, await self.fetch_quickly(work, show, thread))
+        await self.recheck(work, show, await self.fetch_fast(work, show, thread))
 
-    async def fetch_quickly(
-        self, work: Work[Answer], show: Callable[[Answer], object], thread: Lane = "quick"
-    ) -> Answer:
+    async def fetch_fast(self, work: Work[Answer], show: Callable[[Answer], object], thread: Lane = "quick") -> Answer:
         """Show and return the result of `work`, with only a short time for checking anchors."""
 
         def with_deadline(here: Workspace) -> Answer:

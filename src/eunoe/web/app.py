@@ -49,10 +49,7 @@ def build(service: Service, keys: Keys, names: list[str], started: Callable[[], 
             *signing.routes(service, keys),
             *table.routes(service, threads),
         ],
-        middleware=[
-            Middleware(gate.Gate, keys, names, lambda: signing.form(service)),
-            Middleware(limits.WholeBody),
-        ],
+        middleware=[Middleware(gate.Gate, keys, names, lambda: signing.form(service)), Middleware(limits.WholeBody)],
         exception_handlers={HTTPException: unrouted},
         lifespan=lifespan,
     )

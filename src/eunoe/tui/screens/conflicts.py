@@ -25,6 +25,7 @@ from eunoe.tui.widgets import Row, Rows
 class Conflicts(Page):
     """The queue of pairs. One key gives a verdict, and the next pair comes up."""
 
+    HELP = N_("Two memories may contradict each other. The one that is right replaces the other, which is kept.")
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("a", "judge('supersedes', 0)", N_("A is right")),
         Binding("b", "judge('supersedes', 1)", N_("B is right")),
@@ -50,10 +51,7 @@ class Conflicts(Page):
 
     async def load(self) -> None:
         only, verdict = self.app.only, self.verdict
-        await self.fetch(
-            lambda here: (overview.pairs(here, only, verdict), relations.counts(here, only)),
-            lambda found: self._show(*found),
-        )
+        await self.fetch(lambda here: (overview.pairs(here, only, verdict), relations.counts(here, only)), self._show)
 
     def on_option_list_option_highlighted(self) -> None:
         if pair := self.query_one(Rows).current:
@@ -90,8 +88,9 @@ class Conflicts(Page):
         choices = [(each, look.dotted(look.line(labels.term(each)), number(n))) for each, n in self.counts.items()]
         self.app.push_screen(Choose(_("Earlier verdicts"), choices, self.verdict, take))
 
-    def _show(self, pairs: list[Pair], counts: dict[str, int]) -> None:
-        self.counts, total = counts, counts[self.verdict]
+    def _show(self, found: tuple[list[Pair], dict[str, int]]) -> None:
+        pairs, self.counts = found
+        total = self.counts[self.verdict]
         if self.verdict == PENDING:
             count = ngettext("{count} pair waits for a verdict", "{count} pairs wait for a verdict", total)
             heading = look.line(count, "bold")

@@ -30,6 +30,7 @@ class Detail(Browsing):
     """Tabs for a memory's text, its versions, its pairs and its anchors."""
 
     AUTO_FOCUS = "Reader"
+    HELP = N_("Every edit keeps the version before it.")
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "app.pop_screen", N_("Back"), key_display="esc"),
         Binding("right", "turn(1)", N_("Next tab"), key_display="→", priority=True),

@@ -19,6 +19,7 @@ _PROGRESS_EVERY = 0.25  # seconds
 class Drifted(Browsing):
     """The queue of drifted memories, which checks a small project's anchors when it opens."""
 
+    HELP = N_("The code that a memory cites has changed or gone. Confirm the memory, edit it or delete it.")
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("y", "confirm", N_("It still holds")),
         Binding("c", "check_all", N_("Check now")),

@@ -176,12 +176,8 @@ class Editor(Dialog):
             return
         done = "same_key" if outcome.status == "revised" and not memory else outcome.status
         notes = [labels.done(done, outcome.memory.id), *outcome.notes]
-        if n := len(outcome.pairs):
-            notes.append(
-                ngettext(
-                    "It may conflict with {count} other memory.", "It may conflict with {count} other memories.", n
-                )
-            )
+        if outcome.pairs:
+            notes.append(_conflict_warning(len(outcome.pairs)))
         # Of a field that was left alone, the form still has the text that it opened with.
         stored = {name: getattr(outcome.memory, name) for name in changes}
         self.memory, self.before = memory._replace(**stored) if memory else outcome.memory, saving
@@ -199,6 +195,10 @@ class Editor(Dialog):
         reader.show(diffs.pieces, _as_version(self.memory), _as_version(theirs))
         question = _("#{id} was changed as below while you were editing. Save your text over that change?")
         self.app.push_screen(Confirm(question.format(id=theirs.id), overwrite, reader))
+
+
+def _conflict_warning(count: int) -> str:
+    return ngettext("It may conflict with {count} other memory.", "It may conflict with {count} other memories.", count)
 
 
 def _fields(memory: Memory | None) -> Fields:

@@ -17,6 +17,15 @@ from eunoe.tui.reader import Reader
 from eunoe.tui.screens import conflicts, detail, drifted, memories, sessions
 from eunoe.tui.widgets import key_name
 
+_SCREENS: dict[str, type[Page]] = {
+    N_("On a memory"): Browsing,
+    N_("In an open memory"): detail.Detail,
+    N_("Memories"): memories.Memories,
+    N_("Conflicts"): conflicts.Conflicts,
+    N_("Drifted"): drifted.Drifted,
+    N_("Sessions"): sessions.Sessions,
+}
+
 
 class Help(Page):
     """A list of the keys, read from the screens' own bindings so that it cannot fall behind them."""
@@ -34,35 +43,8 @@ class Help(Page):
 
 def _sections(everywhere: list[BindingType]) -> Iterator[RenderableType]:
     moving = [("1–9", _("Go to a screen")), ("↑ ↓ j k", _("Move in a list")), ("tab", _("Go to the next pane"))]
-    sections = [
-        (_("Everywhere"), _("The mouse works too."), moving + _keys(everywhere)),
-        (
-            _("On a memory"),
-            _("A pinned memory is in every briefing. One that is not hinted is found only by a search."),
-            _keys(Browsing.BINDINGS),
-        ),
-        (_("In an open memory"), _("Every edit keeps the version before it."), _keys(detail.Detail.BINDINGS)),
-        (
-            _("Memories"),
-            _("Deleted memories wait on their shelf until you restore them."),
-            _keys(memories.Memories.BINDINGS),
-        ),
-        (
-            _("Conflicts"),
-            _("Two memories may contradict each other. The one that is right replaces the other, which is kept."),
-            _keys(conflicts.Conflicts.BINDINGS),
-        ),
-        (
-            _("Drifted"),
-            _("The code that a memory cites has changed or gone. Confirm the memory, edit it or delete it."),
-            _keys(drifted.Drifted.BINDINGS),
-        ),
-        (
-            _("Sessions"),
-            _("Open a session to reach the memories that its agent was given."),
-            _keys(sessions.Sessions.BINDINGS),
-        ),
-    ]
+    sections = [(_("Everywhere"), _("The mouse works too."), moving + _keys(everywhere))]
+    sections += [(_(title), _(str(screen.HELP)), _keys(screen.BINDINGS)) for title, screen in _SCREENS.items()]
     for title, about, keys in sections:
         table = Table.grid(padding=(0, 2))
         table.add_column(width=9, justify="right", style=f"bold {look.ACCENT}")

@@ -68,28 +68,26 @@ class Hosts(Page):
             return True
         return self.host is not None and (self.host.connected if parameters[0] else self.host.state != "connected")
 
-    def action_plan(self, disconnect: bool) -> None:
+    def action_plan(self, removes: bool) -> None:
         if host := self.host:
-            self.start(partial(self._confirm, host, disconnect), "planning")
+            self.start(partial(self._confirm, host, removes), "planning")
 
-    async def _confirm(self, host: Status, disconnect: bool) -> None:
-        plan = await self.app.run_db(lambda here: _plan(host, disconnect))
+    async def _confirm(self, host: Status, removes: bool) -> None:
+        plan = await self.app.run_db(lambda here: _plan(host, removes))
         if not plan.changes:
             self.app.say(labels.done("unchanged"))
             return
-        question = _("Disconnect {host}? Memories stay.") if disconnect else _("Connect {host}?")
+        question = _("Disconnect {host}? Memories stay.") if removes else _("Connect {host}?")
         changes = "\n".join(_(_CHANGES[each.action]).format(path=files.short(each.path)) for each in plan.changes)
-        done = (
-            _("{host} is disconnected.") if disconnect else _("{host} is connected. Its new sessions will have Eunoe.")
-        )
+        done = _("{host} is disconnected.") if removes else _("{host} is connected. Its new sessions will have Eunoe.")
         notes = "\n".join([done.format(host=host.title), *connections.todo(plan)])
         apply = partial(self.app.change, lambda here: connections.carry_out(plan), notes)
         self.app.push_screen(Confirm(question.format(host=_name(host)), apply, look.lines(changes, look.QUIET)))
 
 
-def _plan(host: Status, disconnect: bool) -> Plan:
+def _plan(host: Status, removes: bool) -> Plan:
     (connection,) = (each for each in connections.known() if (each.host, each.moved) == (host.host, host.folder))
-    if disconnect:
+    if removes:
         return connections.disconnect(connection, connections.staying([connection]))
     return connections.connect(connection, tool_names(connection.tools))
 

@@ -30,6 +30,7 @@ class _View(NamedTuple):
 class Memories(Browsing):
     """A paged list of memories, filtered by shelf, type and session."""
 
+    HELP = N_("Deleted memories wait on their shelf until you restore them.")
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("s", "choose_shelf", N_("Shelf")),
         Binding("f", "choose_type", N_("Type")),

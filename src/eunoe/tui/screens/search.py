@@ -86,7 +86,7 @@ class Search(Browsing):
         words, show = partial(_by_words, query, only), partial(self._show, query)
         # On a reload, a list that meaning has ordered must not fall back to words and then jump again.
         if not (query == self.answered and self.shown and not self.shown.words_only):
-            await self.fetch_quickly(words, show)
+            await self.fetch_fast(words, show)
         for attempt in range(_WORKER_POLLS):
             if ready := await self.app.run_db(_is_worker_ready, "slow"):
                 await self.fetch(partial(_search, query, only), show, "slow")

@@ -27,6 +27,7 @@ _INJECTIONS = 100
 class Sessions(Browsing):
     """A list of sessions, and each one's injections: when, why and at what size."""
 
+    HELP = N_("Open a session to reach the memories that its agent was given.")
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "to_sessions", N_("Back"), key_display="esc"),
         Binding("s", "saved", N_("Memories saved in this session")),

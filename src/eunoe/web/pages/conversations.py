@@ -22,17 +22,13 @@ def sessions(request: Visit) -> Response:
 def told(request: Visit) -> Response:
     tally, skipped = activity.tally(request.here, request.query.get("session", "")), (request.page - 1) * _INJECTIONS
     latest = overview.told(request.here, tally.session.id, skipped + _INJECTIONS)[::-1]
-    return request.render(
-        "injections.html", tally=tally, injections=latest[skipped:], has_older=tally.times > len(latest)
-    )
+    has_older = tally.times > len(latest)
+    return request.render("injections.html", tally=tally, injections=latest[skipped:], has_older=has_older)
 
 
 def history(request: Visit) -> Response:
-    query, only, end = (
-        request.query.get("q", "").strip(),
-        Only(all_projects=request.everywhere),
-        request.page * _SESSIONS,
-    )
+    query, end = request.query.get("q", "").strip(), request.page * _SESSIONS
+    only = Only(all_projects=request.everywhere)
     if not archive.exists(request.here.home):
         return request.render("history.html", query=query, found=None, sessions=[], has_older=False)
     retention.apply(request.here)

@@ -13,9 +13,8 @@ _PAIRS, _DRIFTED = 10, 30  # at a time; those that are resolved make room
 def conflicts(request: Visit) -> Response:
     verdict = "conflicts_with" if request.query.get("shelf") == "open" else relations.PENDING
     pairs = overview.pairs(request.here, request.only, verdict, _PAIRS)
-    return request.render(
-        "conflicts.html", pairs=pairs, verdict=verdict, counts=relations.counts(request.here, request.only)
-    )
+    counts = relations.counts(request.here, request.only)
+    return request.render("conflicts.html", pairs=pairs, verdict=verdict, counts=counts)
 
 
 def judge(request: Visit) -> Response:

@@ -98,9 +98,8 @@ def unrouted(service: Service, request: Request, error: HTTPException) -> Respon
 
 def alone(service: Service, template: str, status: int, **values: Any) -> Response:
     """Render a page without opening the store."""
-    return _RENDERER.page(
-        template, i18n.use(settings.load(service.home).interface), values | {"status": status}, status
-    )
+    language = i18n.use(settings.load(service.home).interface)
+    return _RENDERER.page(template, language, values | {"status": status}, status)
 
 
 def fields(body: bytes) -> dict[str, str]:
