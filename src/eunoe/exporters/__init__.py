@@ -1,1 +1,1 @@
-"""Memories written out: all of them without loss, or for people and other tools to read."""
+"""Exports of memories: a lossless one, and formats for people and other tools to read."""

@@ -1,4 +1,4 @@
-"""The exports that are one file. Each yields its text a piece at a time."""
+"""The export formats that are one file: JSON, Markdown and a graph. Each yields its text in pieces."""
 
 import json
 from collections import Counter
@@ -15,7 +15,7 @@ EVERYWHERE = "Every project"
 
 
 def lossless(selection: Selection, erased: Iterable[str], files: list[File]) -> Iterator[str]:
-    """One JSON object with a record on each line, so that `diff` and `grep` work on it."""
+    """Yield the JSON export: one object with a record on each line, so that `diff` and `grep` work on it."""
     lists: dict[str, Iterable[object]] = {
         "projects": selection.projects(),
         "memories": selection.memories(),
@@ -29,29 +29,30 @@ def lossless(selection: Selection, erased: Iterable[str], files: list[File]) -> 
     for name, records in lists.items():
         yield f',\n"{name}": ['
         for number, record in enumerate(records):
-            yield f"{',' * bool(number)}\n{msgspec.json.encode(record).decode()}"
+            yield f"{',' if number else ''}\n{msgspec.json.encode(record).decode()}"
         yield "\n]"
     yield "}\n"
 
 
 def markdown(notes: list[Note]) -> Iterator[str]:
-    """Each text is a quotation, so that no heading or open code fence of its own spills into the next."""
+    """Yield one Markdown document. Each text is quoted, so that its headings and fences cannot spill over."""
     yield "# Memories\n"
     heading = None
     for note in sorted(notes, key=lambda note: (note.project or "", -note.memory.updated_at)):
-        if heading != (heading := note.project or EVERYWHERE):
+        if heading != (note.project or EVERYWHERE):
+            heading = note.project or EVERYWHERE
             yield f"\n## {heading}\n"
         hidden = json.dumps(labels(note)).replace("--", "-\\u002d")  # `-->` would end the comment
         facts = [f"#{note.memory.id}", note.current.type, clock.iso(note.memory.updated_at)[:10]]
-        facts += ["pinned"] * note.memory.pinned
-        quoted = "\n".join(
-            f"> {line}" if line else ">" for line in note.current.content.replace("\r", "\n").split("\n")
-        )
+        if note.memory.pinned:
+            facts.append("pinned")
+        lines = note.current.content.replace("\r", "\n").split("\n")
+        quoted = "\n".join(f"> {line}" if line else ">" for line in lines)
         yield f"\n{archive.SECTION}{hidden} -->\n### {note.current.title}\n\n*{' · '.join(facts)}*\n\n{quoted}\n"
 
 
 def graph(notes: list[Note]) -> Iterator[str]:
-    """An entity for each memory. The server finds an entity by its name, so a title that repeats gets its number."""
+    """Yield the MCP memory server's file. It finds entities by name, so a repeated title gets its number."""
     repeats = Counter(note.current.title for note in notes)
     names: dict[str, str] = {}
     for note in notes:
@@ -70,13 +71,15 @@ def graph(notes: list[Note]) -> Iterator[str]:
 
 
 def labels(note: Note) -> dict[str, object]:
-    """What an import of a note reads back."""
+    """Return the metadata that an exported note carries, for an import to read back."""
     memory, current = note.memory, note.current
-    found = {archive.MARK: memory.uid, "type": current.type, "scope": current.scope, "project": note.project}
+    found: dict[str, object] = {archive.MARK: memory.uid, "type": current.type, "scope": current.scope}
     found |= {
+        "project": note.project,
         "topic": current.topic_key,
         "host": memory.host if memory.host == confidences.HOST else None,
         "created": clock.iso(memory.created_at),
         "updated": clock.iso(memory.updated_at),
+        "pinned": memory.pinned,
     }
-    return {name: value for name, value in (found | {"pinned": memory.pinned}).items() if value}
+    return {name: value for name, value in found.items() if value}

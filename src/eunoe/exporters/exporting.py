@@ -1,4 +1,4 @@
-"""An export, from a filter to the files and a report."""
+"""Running an export: choosing its format, validating its destination, and writing it."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -22,6 +22,8 @@ _BY_SUFFIX = {".json": "json", ".md": "markdown", ".markdown": "markdown", ".jso
 
 
 class Exported(NamedTuple):
+    """What an export wrote."""
+
     format: str
     path: str | None
     memories: int  # live ones
@@ -38,11 +40,11 @@ def export(
     only: Only = EVERYTHING_HERE,
     replace: bool = False,
 ) -> Exported:
-    """Without a `format`, the path's ending chooses it. Only with `replace` is a file overwritten."""
+    """Export memories to a path or a stream. Without `format` the suffix chooses; only `replace` overwrites."""
     db, filter = here.db, filters.build(here, only)
     path = Path(os.path.abspath(os.path.expanduser(to))) if isinstance(to, Path) else None
     format = format or (_format_of(path) if path else "json")
-    _check_place(here, path, format, replace)
+    _validate_destination(here, path, format, replace)
     with db.snapshot():
         selection = Selection(db, filter)
         where, values = filter.sql()
@@ -50,7 +52,7 @@ def export(
         where, values = filter._replace(reach=None).sql()
         others = db.value(f"SELECT count(*) FROM memories m WHERE {where}", *values) - live
         if path and format == "obsidian":
-            with _writing(path):
+            with _reporting_write_errors(path):
                 home.make_folder(str(path))
                 written = vault.update(db, selection, path, progress)
             return Exported(format, str(path), written.memories, others, written)
@@ -60,9 +62,9 @@ def export(
         else:
             notes = [note for note in selection.notes(selection.ids) if not note.superseded_by]
             pieces, live = (documents.markdown if format == "markdown" else documents.graph)(notes), len(notes)
-        pieces = _counted(pieces, len(selection.ids), progress)
+        pieces = _with_progress(pieces, len(selection.ids), progress)
         if isinstance(to, Path):
-            with _writing(to):
+            with _reporting_write_errors(to):
                 home.write(str(path), pieces, durable=True)
         else:
             to.writelines(pieces)
@@ -70,7 +72,7 @@ def export(
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
+def _reporting_write_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -84,7 +86,7 @@ def _format_of(path: Path) -> str:
     raise Invalid(f"The ending {path.suffix} names no format. Use .json, .md or .jsonl, or give --format.")
 
 
-def _check_place(here: Workspace, path: Path | None, format: str, replace: bool) -> None:
+def _validate_destination(here: Workspace, path: Path | None, format: str, replace: bool) -> None:
     if format not in FORMATS:
         raise Invalid(f"There is no format {format[:40]!r}. The formats are: {', '.join(FORMATS)}.")
     if path and path.resolve().is_relative_to(os.path.realpath(here.home)):
@@ -100,7 +102,7 @@ def _check_place(here: Workspace, path: Path | None, format: str, replace: bool)
             raise Invalid(f"{path} exists. Add --force to replace it, or name another file.")
 
 
-def _counted(pieces: Iterable[str], total: int, progress: Progress) -> Iterator[str]:
+def _with_progress(pieces: Iterable[str], total: int, progress: Progress) -> Iterator[str]:
     for done, piece in enumerate(pieces, 1):
         if not done % 500:
             progress("Writing", min(done, total), total)

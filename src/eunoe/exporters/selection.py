@@ -1,4 +1,4 @@
-"""What an export takes from the store, as the records of `memories/archive.py`. Call within one snapshot."""
+"""Reading the part of the store that an export covers, as archive records. Use it within one snapshot."""
 
 import json
 from collections import defaultdict
@@ -12,12 +12,14 @@ from eunoe.store.database import Database
 
 
 class Link(NamedTuple):
+    """A verdict that ties a note to another memory."""
+
     verdict: str
     to_uid: str
 
 
 class Note(NamedTuple):
-    """A live memory as it reads now."""
+    """A live memory with its current version, for the readable formats."""
 
     memory: archive.Memory
     current: archive.Version
@@ -27,6 +29,8 @@ class Note(NamedTuple):
 
 
 class Selection:
+    """The memories that match a filter, with their projects, pairs and sessions."""
+
     def __init__(self, db: Database, filter: Filter) -> None:
         self._db, self._reach = db, filter.reach
         (live, values), (deleted, _) = filter.sql(), filter.sql(deleted=True)
@@ -49,7 +53,7 @@ class Selection:
             yield Note(memory, current, names.get(current.project_uid), winner, links[memory.uid])
 
     def relations(self, ids: list[int]) -> Iterator[archive.Relation]:
-        """Those among these memories."""
+        """Yield the pairs of which both memories are among these."""
         wanted, uid = set(ids), "(SELECT uid FROM memories WHERE id = {})"
         ends = {"from_uid": uid.format("from_id"), "to_uid": uid.format("to_id")}
         for id, start, end in self._db.run("SELECT id, from_id, to_id FROM relations ORDER BY id"):
@@ -65,15 +69,14 @@ class Selection:
                 yield from self._records(archive.Project, "projects WHERE id = ?", id, aliases=aliases, folders=folders)
 
     def sessions(self) -> Iterator[archive.Session]:
-        """None where the export is of some memories only."""
+        """Yield the sessions, or none if the filter narrows by more than the project."""
         project = {"project_uid": "(SELECT uid FROM projects WHERE id = project_id)"}
         for id, project_id in self._db.run("SELECT id, project_id FROM sessions ORDER BY started_at, id"):
             if self._is_whole and (self._reach is None or project_id in self._reach):
                 prompts = self._records(archive.Prompt, "prompts WHERE session_id = ? ORDER BY id", id)
                 edits = self._records(archive.Edit, "edits WHERE session_id = ? ORDER BY path", id)
-                yield from self._records(
-                    archive.Session, "sessions WHERE id = ?", id, project, prompts=prompts, edits=edits
-                )
+                source = "sessions WHERE id = ?"
+                yield from self._records(archive.Session, source, id, project, prompts=prompts, edits=edits)
 
     def _memory(self, id: int, which: str) -> archive.Memory:
         order = "id = (SELECT version_id FROM memories WHERE id = ?1), id"
@@ -87,9 +90,9 @@ class Selection:
         return self._records(archive.Memory, "memories WHERE id = ?", id, versions=versions)[0]
 
     def _records(
-        self, record: type[Record], among: str, key: object, computed: dict[str, str] | None = None, **lists: Any
+        self, record: type[Record], source: str, key: object, computed: dict[str, str] | None = None, **lists: Any
     ) -> list[Record]:
-        """`computed` gives SQL for further fields."""
+        """Read rows as archive records. `computed` gives the SQL of further fields."""
         fields = {name: name for name in archive.COLUMNS[record]} | (computed or {})
-        rows = self._db.run(f"SELECT {', '.join(fields.values())} FROM {among}", key)
+        rows = self._db.run(f"SELECT {', '.join(fields.values())} FROM {source}", key)
         return [archive.of_row(record, dict(zip(fields, row, strict=True)) | lists) for row in rows]

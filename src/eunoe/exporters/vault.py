@@ -1,7 +1,7 @@
-"""An Obsidian vault, a note for each memory, brought up to date in place.
+"""The export to an Obsidian vault: a note for each memory, updated in place.
 
-A note says which memory it is and carries a checksum of itself. So ours are found wherever the user has moved them,
-and one that the user has written in is left alone.
+A note names its memory and carries a checksum of itself. So it is found wherever the user has moved it, and left alone
+if the user has written in it.
 """
 
 import json
@@ -22,15 +22,17 @@ from eunoe.store import tombstones
 from eunoe.store.database import AMONG, Database, digest
 
 FOLDER = "Eunoe"
-_OURS = re.compile(rf'^{archive.MARK}: "?([0-9a-f]{{32}})\b', re.MULTILINE)
+_MEMORY_UID = re.compile(rf'^{archive.MARK}: "?([0-9a-f]{{32}})\b', re.MULTILINE)
 _CHECKSUM = re.compile(r"\A---\nchecksum: (\w+)\n")
-_OPENING = 300  # characters in which a note names its memory
-_LONGEST_NAME = 100  # bytes
+_HEAD_LENGTH = 300  # characters in which a note names its memory
+_MAX_NAME_BYTES = 100  # bytes
 _NOT_IN_A_NAME = re.compile(r'[\x00-\x1f\x7f-\x9f\\/:*?"<>|#^\[\]%\u202a-\u202e\u2066-\u2069]')
-_DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\.|$)")  # names that Windows keeps for itself
+_RESERVED_NAMES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\.|$)")  # names that Windows keeps for itself
 
 
 class Written(NamedTuple):
+    """What an export changed in a vault."""
+
     memories: int
     created: int
     updated: int
@@ -39,15 +41,16 @@ class Written(NamedTuple):
 
 
 def update(db: Database, selection: Selection, vault: Path, progress: Progress) -> Written:
-    """Notes that an earlier export wrote are kept current, whichever projects this one is of."""
-    present = dict(_our_notes(vault))
+    """Write the selected notes, and update or remove those of earlier exports, whichever their projects."""
+    present = dict(_find_notes(vault))
     sql = f"SELECT uid, id FROM memories m WHERE uid {AMONG} AND {confidences.visible(db, 'm')}"
     known = dict(db.run(sql, json.dumps(list(present.values()))))
     notes = list(selection.notes(sorted({*selection.ids, *known.values()})))
-    paths = _paths(vault, notes, present)
+    paths = _assign_paths(vault, notes, present)
     counts, edited = Counter[str](), list[Path]()
     for done, note in enumerate(notes, 1):
-        text, before = _text(note, paths, vault), home.read(str(path := paths[note.memory.uid]))
+        path = paths[note.memory.uid]
+        text, before = _render(note, paths, vault), home.read(str(path))
         if before and not _is_untouched(before):
             edited.append(path)
         elif text != before:
@@ -66,24 +69,27 @@ def update(db: Database, selection: Selection, vault: Path, progress: Progress) 
     return Written(len(notes), counts["created"], counts["updated"], counts["removed"], names)
 
 
-def _our_notes(vault: Path) -> Iterator[tuple[Path, str]]:
+def _find_notes(vault: Path) -> Iterator[tuple[Path, str]]:
     for parent, folders, names in os.walk(vault):
         folders[:] = sorted(name for name in folders if name[0] != ".")
         # The shortest first, since a copy's name is longer than its original's.
         for path in (Path(parent, name) for name in sorted(names, key=len) if name.endswith(".md")):
             if path.is_file() and not path.is_symlink() and os.access(path, os.R_OK):
                 with path.open(encoding="utf-8-sig", errors="replace") as file:
-                    opening = file.read(_OPENING)
-                if opening.startswith("---\n") and (found := _OURS.search(opening)):
+                    head = file.read(_HEAD_LENGTH)
+                if head.startswith("---\n") and (found := _MEMORY_UID.search(head)):
                     yield path, found[1]
 
 
-def _paths(vault: Path, notes: list[Note], present: dict[Path, str]) -> dict[str, Path]:
-    """A note keeps its path when its title changes, so that the user's links to it hold."""
+def _assign_paths(vault: Path, notes: list[Note], present: dict[Path, str]) -> dict[str, Path]:
+    """Choose each note's path. It keeps the one it has when its title changes, so that links hold."""
     placed, found, taken = {uid: path for path, uid in reversed(present.items())}, dict[str, Path](), set[str]()
     for note in notes:
         if not (path := placed.get(note.memory.uid)):
-            folder, name = vault / FOLDER / _name(note.project or documents.EVERYWHERE), _name(note.current.title)
+            folder, name = (
+                vault / FOLDER / _file_name(note.project or documents.EVERYWHERE),
+                _file_name(note.current.title),
+            )
             path, number = folder / f"{name}.md", note.memory.id or 0
             # Some file systems tell neither case nor spellings of an accent apart.
             while os.path.lexists(path) or unicodedata.normalize("NFKC", str(path)).casefold() in taken:
@@ -94,13 +100,13 @@ def _paths(vault: Path, notes: list[Note], present: dict[Path, str]) -> dict[str
     return found
 
 
-def _name(text: str) -> str:
+def _file_name(text: str) -> str:
     name = " ".join(_NOT_IN_A_NAME.sub(" ", text).split()).strip(". ")
-    name = name.encode()[:_LONGEST_NAME].decode(errors="ignore").strip(". ") or "Untitled"
-    return f"_{name}" if _DEVICES.match(name) else name
+    name = name.encode()[:_MAX_NAME_BYTES].decode(errors="ignore").strip(". ") or "Untitled"
+    return f"_{name}" if _RESERVED_NAMES.match(name) else name
 
 
-def _text(note: Note, paths: dict[str, Path], vault: Path) -> str:
+def _render(note: Note, paths: dict[str, Path], vault: Path) -> str:
     properties = documents.labels(note) | {"title": note.current.title}
     links = [*note.links, *([("superseded_by", note.superseded_by)] if note.superseded_by else [])]
     listed: dict[str, list[str]] = {}
@@ -113,7 +119,7 @@ def _text(note: Note, paths: dict[str, Path], vault: Path) -> str:
 
 
 def _yaml(value: object) -> str:
-    """JSON is YAML, once the characters that YAML will not have bare are escaped too."""
+    """Format a value as YAML: JSON, with the characters that YAML forbids escaped too."""
     text = json.dumps(value, ensure_ascii=False)
     return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda found: f"\\u{ord(found[0]):04x}", text)
 

@@ -1,4 +1,4 @@
-"""Who is asking, by a token or a browser's session, and whether they are asking too often."""
+"""Authentication by bearer token or browser session, and each token's rate limit."""
 
 import math
 import secrets
@@ -23,6 +23,8 @@ _COUNT = f"""INSERT INTO usage VALUES (%s, now(), 1) ON CONFLICT (token_id) DO U
 
 
 class TooOften(Busy):
+    """A token has used up its requests for this minute."""
+
     code = "too_often"
 
     def __init__(self, rate: int, seconds: int) -> None:
@@ -31,22 +33,27 @@ class TooOften(Busy):
 
 
 class Member(NamedTuple):
+    """The authenticated user of a request."""
+
     token_id: int
     name: str
     is_service: bool
 
 
 def by_token(db: Connection, token: str, rate: int) -> Member:
-    return _admit(db, "hash = %s", token, rate)
+    """Authenticate a bearer token, and count the request against `rate`."""
+    return _authenticate(db, "hash = %s", token, rate)
 
 
 def by_session(db: Connection, cookie: str, rate: int) -> Member:
-    """A session is only as good as its token is now."""
-    return _admit(db, "id = (SELECT token_id FROM sessions s WHERE s.hash = %s AND s.expires_at > now())", cookie, rate)
+    """Authenticate a session's cookie, which is valid only while its token is."""
+    return _authenticate(
+        db, "id = (SELECT token_id FROM sessions s WHERE s.hash = %s AND s.expires_at > now())", cookie, rate
+    )
 
 
-def _admit(db: Connection, where: str, secret: str, rate: int) -> Member:
-    """The count is committed at once, so that a request which fails counts, and a slow one holds up no other."""
+def _authenticate(db: Connection, where: str, secret: str, rate: int) -> Member:
+    """Find the member and count the request. The count commits at once, so that a failed request counts too."""
     if not (found := rows(db, f"{_VALID} AND {where}", hashed(secret))):
         raise Unauthorized("The server does not know that token, or it has been revoked or has expired.")
     member = Member(*found[0])
@@ -58,6 +65,7 @@ def _admit(db: Connection, where: str, secret: str, rate: int) -> Member:
 
 
 def begin_session(db: Connection, member: Member) -> str:
+    """Start a dashboard session, and return its cookie."""
     if member.is_service:
         raise Forbidden("That token is a service account's. Sign in with your own.")
     cookie = secrets.token_urlsafe(32)

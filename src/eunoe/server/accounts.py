@@ -14,6 +14,8 @@ _NAME = r"[a-z0-9][a-z0-9._@+-]{0,39}"  # plain letters, so that no name looks l
 
 
 class User(NamedTuple):
+    """A user or service account, with the projects that it may write and read."""
+
     name: str
     is_service: bool
     is_disabled: bool
@@ -22,6 +24,8 @@ class User(NamedTuple):
 
 
 class Token(NamedTuple):
+    """A token's details, without the secret."""
+
     id: int
     user: str
     label: str
@@ -32,12 +36,14 @@ class Token(NamedTuple):
 
 
 def hashed(secret: str) -> bytes:
-    """Of 256 random bits, which need no salt and no slow hash."""
+    """Return the SHA-256 of a token or cookie. With 256 random bits, it needs no salt and no slow hash."""
     return hashlib.sha256(secret.encode(errors="replace")).digest()
 
 
 def add(db: Connection, actor: str, name: str, *, is_service: bool = False) -> str:
-    if not re.fullmatch(_NAME, name := name.strip().lower()):
+    """Create a user or service account, and return its normalised name."""
+    name = name.strip().lower()
+    if not re.fullmatch(_NAME, name):
         raise Invalid("A name has up to 40 of a-z, 0-9 and ._@+-, and starts with a letter or a digit.")
     if not value(db, "INSERT INTO users VALUES (%s, %s) ON CONFLICT DO NOTHING RETURNING 1", name, is_service):
         raise Invalid(f"{name} is there already. `eunoe cloud admin token new {name}` makes another token.")
@@ -46,13 +52,15 @@ def add(db: Connection, actor: str, name: str, *, is_service: bool = False) -> s
 
 
 def require(db: Connection, name: str) -> str:
+    """Return a user's stored name, or raise NotFound."""
     if not (found := value(db, "SELECT name FROM users WHERE name = %s", intake.tidy(name).lower())):
         raise NotFound(f"There is no user {display.line(name, 60)}. `eunoe cloud admin user list` shows who there is.")
     return str(found)
 
 
 def disable(db: Connection, actor: str, name: str, is_disabled: bool = True) -> str:
-    db.execute("UPDATE users SET is_disabled = %s WHERE name = %s", [is_disabled, name := require(db, name)])
+    name = require(db, name)
+    db.execute("UPDATE users SET is_disabled = %s WHERE name = %s", [is_disabled, name])
     audit.note(db, actor, "disable user" if is_disabled else "enable user", name)
     return name
 
@@ -65,7 +73,7 @@ def users(db: Connection) -> list[User]:
 
 
 def issue(db: Connection, actor: str, user: str, label: str = "", days: int | None = None) -> tuple[int, str]:
-    """Its id, and the token itself, which is kept nowhere."""
+    """Create a token, and return its id and the secret, which is stored only as a hash."""
     user, token = require(db, user), f"eunoe_{secrets.token_hex(32)}"
     label = intake.accept(label, "label", intake.NAME, required=False)
     sql = """INSERT INTO tokens (hash, "user", label, expires_at)

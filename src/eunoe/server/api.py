@@ -1,4 +1,4 @@
-"""The routes that devices call. Only a bearer token opens them."""
+"""The routes that devices call to sync. They accept only a bearer token."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -16,21 +16,21 @@ from eunoe.server.service import Service, refusing
 from eunoe.sync import wire
 from eunoe.web import refusals
 
-Asked = TypeVar("Asked")
+Body = TypeVar("Body")
 
 
 def routes(service: Service, metrics: Metrics) -> list[Route]:
-    def route(path: str, shape: type[Asked], work: Callable[[Connection, str, Asked], object]) -> Route:
+    def route(path: str, shape: type[Body], work: Callable[[Connection, str, Body], object]) -> Route:
         decoder = msgspec.msgpack.Decoder(shape)
 
         def answer(db: Connection, authorization: str, body: bytes) -> bytes:
             scheme, _, token = authorization.partition(" ")
             member = access.by_token(db, token.strip() if scheme.lower() == "bearer" else "", service.rate)
             try:
-                asked = decoder.decode(body)
+                message = decoder.decode(body)
             except (msgspec.DecodeError, UnicodeError, RecursionError):
                 raise Invalid("The server cannot read that request. Update Eunoe, here or there.") from None
-            return msgspec.msgpack.encode(work(db, member.name, asked))
+            return msgspec.msgpack.encode(work(db, member.name, message))
 
         async def endpoint(request: Request) -> Response:
             authorization, body = request.headers.get("authorization", ""), await request.body()
@@ -42,23 +42,21 @@ def routes(service: Service, metrics: Metrics) -> list[Route]:
 
         return Route(path, endpoint, methods=["POST"])
 
-    def pull(db: Connection, user: str, asked: wire.Ask) -> wire.Pulled:
-        pulled = log.pull(db, user, asked.places)
+    def pull(db: Connection, user: str, message: wire.Ask) -> wire.Pulled:
+        pulled = log.pull(db, user, message.places)
         metrics.records.labels("pulled").inc(len(pulled.items))
         return pulled
 
-    def push(db: Connection, user: str, asked: wire.Push) -> wire.Pushed:
-        pushed = log.push(db, user, asked)
-        metrics.records.labels("pushed").inc(len(asked.lines) - len(pushed.refused))
+    def push(db: Connection, user: str, message: wire.Push) -> wire.Pushed:
+        pushed = log.push(db, user, message)
+        metrics.records.labels("pushed").inc(len(message.lines) - len(pushed.refused))
         metrics.records.labels("refused").inc(len(pushed.refused))
         return pushed
 
     return [
-        route(wire.STANDING, wire.Ask, lambda db, user, asked: log.standing(db, user, asked.places)),
+        route(wire.STANDING, wire.Ask, lambda db, user, message: log.standing(db, user, message.places)),
         route(wire.PULL, wire.Ask, pull),
         route(wire.PUSH, wire.Push, push),
-        route(wire.RETRACT, wire.Retract, lambda db, user, asked: log.retract(db, user, asked.lines)),
-        route(
-            wire.INTRODUCE, wire.Introduction, lambda db, user, to: projects.introduce(db, user, to.stream, to.aliases)
-        ),
+        route(wire.RETRACT, wire.Retract, lambda db, user, message: log.retract(db, user, message.lines)),
+        route(wire.INTRODUCE, wire.Introduction, projects.introduce),
     ]

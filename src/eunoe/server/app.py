@@ -1,4 +1,4 @@
-"""The server's routes put together, and a process that serves them."""
+"""The team server's ASGI application, and the process that serves it."""
 
 import sys
 import time
@@ -16,9 +16,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from eunoe import i18n
 from eunoe.errors import EunoeError, NotFound
-from eunoe.server import api, database, metrics
+from eunoe.server import api, database
 from eunoe.server.dashboard import Dashboard
-from eunoe.server.metrics import Metrics
+from eunoe.server.metrics import MEDIA_TYPE, Metrics
 from eunoe.server.service import Service, refusing
 from eunoe.store import faults
 from eunoe.sync import wire
@@ -30,7 +30,8 @@ _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 
 def build(service: Service) -> Starlette:
-    figures, dashboard = Metrics(), Dashboard(service)
+    """Assemble the application: health checks, metrics, the sync routes and the dashboard."""
+    metrics, dashboard = Metrics(), Dashboard(service)
 
     async def alive(_: Request) -> Response:
         return JSONResponse({"status": "ok", "version": VERSION})
@@ -43,7 +44,7 @@ def build(service: Service) -> Starlette:
         return await alive(request)
 
     async def scrape(_: Request) -> Response:
-        return Response(figures.text(), media_type=metrics.MEDIA_TYPE)
+        return Response(metrics.text(), media_type=MEDIA_TYPE)
 
     async def no_route(request: Request, error: Exception) -> Response:
         assert isinstance(error, HTTPException)
@@ -52,19 +53,19 @@ def build(service: Service) -> Starlette:
 
     own = [Route(wire.HEALTH, health), Route("/alive", alive), Route("/metrics", scrape)]
     app = Starlette(
-        routes=[*own, *api.routes(service, figures), *dashboard.routes()],
-        middleware=[Middleware(_Edge, figures), Middleware(limits.WholeBody, wire.BODY)],
+        routes=[*own, *api.routes(service, metrics), *dashboard.routes()],
+        middleware=[Middleware(_Instrumentation, metrics), Middleware(limits.WholeBody, wire.BODY)],
         exception_handlers={HTTPException: no_route},
     )
     app.router.redirect_slashes = False  # behind a proxy, that would lead to plain HTTP
     return app
 
 
-class _Edge:
+class _Instrumentation:
     """Counts each request, and keeps an unexpected error's message, which may quote a memory, out of the log."""
 
-    def __init__(self, app: ASGIApp, figures: Metrics) -> None:
-        self.app, self.figures = app, figures
+    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+        self.app, self.metrics = app, metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -79,21 +80,21 @@ class _Edge:
             await send(message)
 
         try:
-            with self.figures.open.track_inprogress():
+            with self.metrics.open.track_inprogress():
                 await self.app(scope, receive, answer)
         except Exception as error:
             print(f"A request failed: {faults.cause(error)}", file=sys.stderr, flush=True)
             if not status:
                 await refusals.as_json(EunoeError("The server failed. Its log says where."))(scope, receive, answer)
         route = getattr(scope.get("route"), "path", "other")
-        self.figures.requests.labels(route, status).inc()
-        return self.figures.seconds.labels(route).observe(time.monotonic() - start)
+        self.metrics.requests.labels(route, status).inc()
+        return self.metrics.seconds.labels(route).observe(time.monotonic() - start)
 
 
 def run(url: str, address: Address, rate: int, language: str, announce: Callable[[Address], None]) -> None:
-    """Until it is interrupted."""
+    """Migrate the database, and serve until interrupted."""
     with database.connected(url):
-        pass  # which migrates
+        pass  # connecting runs the migrations
     with listen(address) as listening, closing(database.Pool(url)) as pool:
         app = build(Service(pool, rate, i18n.use(language)))
         announce(address._replace(port=listening.getsockname()[1]))

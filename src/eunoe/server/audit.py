@@ -1,4 +1,4 @@
-"""Who did what, written in the transaction that did it."""
+"""The audit log: who did what, written in the transaction that did it."""
 
 from typing import NamedTuple
 
@@ -6,6 +6,8 @@ from eunoe.server.database import Connection, rows
 
 
 class Entry(NamedTuple):
+    """One row of the audit log."""
+
     id: int
     done_at: float
     actor: str
@@ -20,6 +22,7 @@ def note(db: Connection, actor: str, action: str, detail: object = "", project: 
 
 
 def latest(db: Connection, limit: int, actor: str | None, project: str | None, before: int | None) -> list[Entry]:
+    """Return the newest entries, optionally of one actor or project, or from before an id."""
     sql = """SELECT id, date_part('epoch', at), actor, action, project, detail FROM audit
              WHERE coalesce(actor = %s, true) AND (%s::text IS NULL OR project = %s) AND coalesce(id < %s, true)
              ORDER BY id DESC LIMIT %s"""

@@ -1,4 +1,4 @@
-"""The read-only pages. Only a session's cookie opens them."""
+"""The team server's read-only web pages. They accept only a session's cookie."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -18,24 +18,25 @@ from eunoe.web.look.site import Site
 from eunoe.web.refusals import Forbidden, Unauthorized
 
 COOKIE = "eunoe_team"
-_PLAIN = "Over plain HTTP, others on the network can read the token. Open this page with https://."
+_PLAIN_HTTP = "Over plain HTTP, others on the network can read the token. Open this page with https://."
 _TYPES = [each for each in kinds.TYPES if each not in kinds.NEVER_SHARED]
 
-Shown = tuple[str, dict[str, Any]]  # a template and its values
+View = tuple[str, dict[str, Any]]  # a template and its values
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 
 def _link(project: str, uid: str = "", **query: object) -> str:
     given = urlencode({name: value for name, value in query.items() if value})
-    return f"/projects/{quote(project, safe='')}" + f"/{uid}" * bool(uid) + f"?{given}" * bool(given)
+    path = f"/projects/{quote(project, safe='')}/{uid}".removesuffix("/")
+    return f"{path}?{given}" if given else path
 
 
-def _projects(db: Connection, user: str, request: Request) -> Shown:
+def _projects(db: Connection, user: str, request: Request) -> View:
     found = [(each, browse.count(db, each.id)) for each in projects.granted(db, user)]
     return "projects.html", {"project": None, "projects": found}
 
 
-def _memories(db: Connection, user: str, request: Request) -> Shown:
+def _memories(db: Connection, user: str, request: Request) -> View:
     project = projects.named(db, user, request.path_params["project"])
     query, type, typed = (request.query_params.get(name, "").strip() for name in ("q", "type", "page"))
     number = max(1, int(typed)) if typed.isdecimal() and len(typed) < 9 else 1
@@ -43,13 +44,15 @@ def _memories(db: Connection, user: str, request: Request) -> Shown:
     return "memories.html", {"project": project, "page": page, "number": number, "query": query, "type": type}
 
 
-def _memory(db: Connection, user: str, request: Request) -> Shown:
+def _memory(db: Connection, user: str, request: Request) -> View:
     project = projects.named(db, user, request.path_params["project"])
     memory, links = browse.one(db, project.id, request.path_params["memory"])
     return "memory.html", {"project": project, "memory": memory, "links": links}
 
 
 class Dashboard:
+    """The routes of the pages, and of signing in and out."""
+
     def __init__(self, service: Service) -> None:
         self._service, self._site = service, Site(__package__, link=_link, TYPES=_TYPES)
 
@@ -58,29 +61,30 @@ class Dashboard:
             Route("/", self._page(_projects)),
             Route("/projects/{project}", self._page(_memories)),
             Route("/projects/{project}/{memory}", self._page(_memory)),
-            Route("/sign-in", self._guarded(self._sign_in), methods=["POST"]),
-            Route("/sign-out", self._guarded(self._sign_out), methods=["POST"]),
+            Route("/sign-in", self._with_error_pages(self._sign_in), methods=["POST"]),
+            Route("/sign-out", self._with_error_pages(self._sign_out), methods=["POST"]),
         ]
 
     def failure(self, error: EunoeError) -> Response:
+        """Render an error as a page."""
         message = "" if isinstance(error, NotFound) else str(error)
         return refusing(self._site.page("failure.html", self._service.language, {"message": message}), error)
 
-    def _page(self, show: Callable[[Connection, str, Request], Shown]) -> Endpoint:
+    def _page(self, show: Callable[[Connection, str, Request], View]) -> Endpoint:
         def render(db: Connection, request: Request) -> Response:
             user = access.by_session(db, request.cookies.get(COOKIE, ""), self._service.rate).name
             template, values = show(db, user, request)
             return self._site.page(template, self._service.language, values | {"user": user})
 
-        return self._guarded(lambda request: self._service.run(lambda db: render(db, request)))
+        return self._with_error_pages(lambda request: self._service.run(lambda db: render(db, request)))
 
-    def _guarded(self, answer: Endpoint) -> Endpoint:
+    def _with_error_pages(self, answer: Endpoint) -> Endpoint:
         async def endpoint(request: Request) -> Response:
             try:
                 return await answer(request)
             except Unauthorized as error:
-                if not _is_private(request):  # once the form has been sent, it is too late to refuse
-                    return self.failure(Forbidden(_PLAIN))
+                if not _is_secure(request):  # once the form has been sent, it is too late to refuse
+                    return self.failure(Forbidden(_PLAIN_HTTP))
                 is_refused = request.method == "POST"
                 back = request.query_params.get("back", "") if is_refused else quote(request.scope["path"])
                 values = {"is_refused": is_refused, "action": f"/sign-in?{urlencode({'back': back})}"}
@@ -91,38 +95,37 @@ class Dashboard:
         return endpoint
 
     async def _sign_in(self, request: Request) -> Response:
-        is_secure = _origin(request).startswith("https:")
+        is_secure = _require_own_origin(request).startswith("https:")
         token = parse_qs((await request.body())[:1000].decode(errors="replace")).get("token", [""])[0].strip()
         rate = self._service.rate
         cookie = await self._service.run(lambda db: access.begin_session(db, access.by_token(db, token, rate)))
         back = request.query_params.get("back", "")
         response = RedirectResponse(back if back.startswith("/projects/") else "/", 303)
         # Lax, so that a link in a chat opens. Nothing is changed by a GET.
-        response.set_cookie(
-            COOKIE, cookie, int(access.SESSION_SECONDS), secure=is_secure, httponly=True, samesite="lax"
-        )
+        max_age = int(access.SESSION_SECONDS)
+        response.set_cookie(COOKIE, cookie, max_age, secure=is_secure, httponly=True, samesite="lax")
         return response
 
     async def _sign_out(self, request: Request) -> Response:
-        _origin(request)
+        _require_own_origin(request)
         await self._service.run(lambda db: access.end_session(db, request.cookies.get(COOKIE, "")))
         response = RedirectResponse("/", 303)
         response.delete_cookie(COOKIE, httponly=True, samesite="lax")
         return response
 
 
-def _is_private(request: Request) -> bool:
-    """A browser sends Sec-Fetch-Site only over TLS or to its own machine. For an old one, the proxy's word will do."""
+def _is_secure(request: Request) -> bool:
+    """Return whether a request came over TLS or loopback. Only then does a browser send Sec-Fetch-Site."""
     headers = request.headers
     scheme = headers.get("x-forwarded-proto", "http").partition(",")[0]
     return "sec-fetch-site" in headers or addresses.is_private(f"{scheme}://{headers.get('host', '')}")
 
 
-def _origin(request: Request) -> str:
-    """Of a form, which must be one of these pages'. A proxy may change Host, but not what the browser vouches for."""
+def _require_own_origin(request: Request) -> str:
+    """Return a form's origin, or raise unless it is this site and secure. A proxy may have changed Host."""
     origin, site = request.headers.get("origin", ""), request.headers.get("sec-fetch-site")
     if not (site == "same-origin" if site else origin.partition("://")[2] == request.headers.get("host")):
         raise Forbidden("Forms from other sites are refused. Use the dashboard's own page.")
     if not addresses.is_private(origin):
-        raise Forbidden(_PLAIN)
+        raise Forbidden(_PLAIN_HTTP)
     return origin

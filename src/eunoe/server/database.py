@@ -30,11 +30,13 @@ Connection = psycopg.Connection[tuple[Any, ...]]
 
 
 class DatabaseDown(Unavailable):
+    """PostgreSQL cannot be reached, or has failed a statement."""
+
     code = "database_down"
 
 
 def address() -> str:
-    """From the environment, since other users can read a command line. No message quotes it."""
+    """Return the database's URL from the environment, which other users cannot read. No error quotes it."""
     if not (url := os.environ.get(VARIABLE, "").strip()):
         raise Invalid(f"Set {VARIABLE} to the team's database, as in postgresql://eunoe:PASSWORD@localhost/eunoe.")
     try:
@@ -46,25 +48,25 @@ def address() -> str:
 
 @contextmanager
 def connected(url: str) -> Iterator[Connection]:
-    """One transaction on tables that are up to date, for a command. Its errors are for an administrator's eyes."""
+    """Connect, migrate and open one transaction, for a command. Errors quote PostgreSQL, for an administrator."""
     try:
         with psycopg.connect(url, **_OPTIONS) as db:
             _migrate(db)
             db.commit()
             yield db
     except psycopg.Error as error:
-        said = display.line(str(error).partition("\n")[0], 300).rstrip(".")
-        raise DatabaseDown(f"PostgreSQL: {said}. Check {VARIABLE}, and that the database is running.") from None
+        message = display.line(str(error).partition("\n")[0], 300).rstrip(".")
+        raise DatabaseDown(f"PostgreSQL: {message}. Check {VARIABLE}, and that the database is running.") from None
 
 
 def migrations() -> list[str]:
-    """A released one is never edited."""
+    """Return the SQL of every migration, in order. A released one is never edited."""
     files = sorted((resources.files(__package__) / "migrations").iterdir(), key=lambda file: file.name)
     return [file.read_text("utf-8") for file in files]
 
 
 def _migrate(db: Connection) -> None:
-    """All or nothing, and one process at a time."""
+    """Run the missing migrations in one transaction, one process at a time."""
     if value(db, "SHOW server_encoding") != "UTF8":
         raise Invalid("The database's encoding is not UTF8. Make one with `createdb -E UTF8 -T template0`.")
     db.execute("SELECT pg_advisory_xact_lock(%s)", [_MIGRATING])
@@ -78,6 +80,7 @@ def _migrate(db: Connection) -> None:
 
 
 def value(db: Connection, sql: str, *values: object) -> Any:
+    """Return the first value of a query's first row, or None."""
     row = db.execute(sql, values).fetchone()
     return row[0] if row else None
 
@@ -87,6 +90,8 @@ def rows(db: Connection, sql: str, *values: object) -> list[tuple[Any, ...]]:
 
 
 class Pool:
+    """The connections of one server process."""
+
     def __init__(self, url: str) -> None:
         # Giving up soon keeps the pauses between attempts short. The next request starts again.
         self._pool = ConnectionPool(
@@ -105,7 +110,7 @@ class Pool:
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
-        """PostgreSQL's message is not passed on: it may quote a row, or name the database's host."""
+        """Open a transaction. Errors omit PostgreSQL's message, which may quote a row or name its host."""
         try:
             with self._pool.connection() as db:
                 yield db

@@ -1,4 +1,4 @@
-"""One project's records of the memories that a push touches: which new ones count, and what an erasure takes out."""
+"""Deciding which pushed records a project's log accepts, and what an erasure removes from it."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -15,11 +15,13 @@ from eunoe.sync.records import Tombstone, Verdict, Version, Withdrawal
 from eunoe.text import cutting
 from eunoe.text.cutting import BLANK, Text
 
-_LONGEST_STRIDE = 1_000_000  # by which a verdict's count may grow. One at the top could never be overruled
+_MAX_COUNT_STEP = 1_000_000  # by which a verdict's count may grow. One at the top could never be overruled
 
 
 @dataclass(eq=False)
 class Entry:
+    """A record in a project's log, or on its way there."""
+
     record: Shared
     sender: str
     author: str  # of its words
@@ -29,12 +31,12 @@ class Entry:
 
 
 class Ledger:
-    """It reads the tables, and `log.py` writes what it ends with. The project must be locked."""
+    """One locked project's records of the memories that a push touches. `record_log` writes what it ends with."""
 
     def __init__(self, db: Connection, project_id: int) -> None:
         self._db, self._project_id = db, project_id
         self._stored: dict[int, Entry] = {}
-        self._of: dict[str, list[Entry]] = {}  # by memory; a verdict is under both of its own
+        self._by_memory: dict[str, list[Entry]] = {}  # a verdict is under both of its own
         self._erasers: dict[str, set[str]] = defaultdict(set)
         self._nodes: dict[tuple[type, str, str], Entry] = {}  # versions and withdrawals, by memory and uid
         self._owners: dict[str, str] = {}
@@ -47,7 +49,8 @@ class Ledger:
         return self._stored.values()
 
     def load(self, memories: Collection[str]) -> None:
-        if not (wanted := [uid for uid in set(memories) if uid not in self._of]):
+        """Read the stored records and owners of these memories, if they are not loaded yet."""
+        if not (wanted := [uid for uid in set(memories) if uid not in self._by_memory]):
             return
         fresh: dict[str, list[Entry]] = {uid: [] for uid in wanted}
         for number, sender, author, line in rows(self._db, _RECORDS, wanted, self._project_id):
@@ -56,34 +59,39 @@ class Ledger:
             self._index(entry)
             for uid in fresh.keys() & memories_of(entry.record):
                 fresh[uid].append(entry)
-        self._of |= fresh
+        self._by_memory |= fresh
         self._owners.update(rows(self._db, _OWNERS, wanted, self._project_id))
 
-    def take(self, record: Shared, sender: str, *, is_borrowed: bool, is_leaving: bool) -> list[Entry]:
-        """What is to be appended: nothing for a repeat, or for a record of what is erased."""
+    def accept(self, record: Shared, sender: str, *, is_borrowed: bool, is_leaving: bool) -> list[Entry]:
+        """Return the entries to append for a record: none for a repeat, or for a record of an erased memory."""
         for uid in memories_of(record):
             if any(each == sender or owners.may_erase(each, self._owners.get(uid)) for each in self._erasers[uid]):
                 return []
-        entry, news = Entry(record, sender, sender), list[Entry]()
+        entry, added = Entry(record, sender, sender), list[Entry]()
         match record:
             case Tombstone():
-                if counts := owners.may_erase(sender, self._owners.get(record.memory)) or not is_leaving:
-                    news += self._erase(record.memory, sender)
+                is_accepted = owners.may_erase(sender, self._owners.get(record.memory)) or not is_leaving
+                if is_accepted:
+                    added += self._erase(record.memory, sender)
             case Verdict():
-                counts = self._judge(record)
+                is_accepted = self._accept_verdict(record)
             case Version():
-                counts = self._version(entry, record, is_borrowed)
+                is_accepted = self._accept_version(entry, record, is_borrowed)
             case Withdrawal():
-                counts = (Withdrawal, record.memory, record.uid) not in self._nodes
-        for each in (news := [*news, entry] * counts):
+                is_accepted = (Withdrawal, record.memory, record.uid) not in self._nodes
+        if not is_accepted:
+            return []
+        added.append(entry)
+        for each in added:
             self._index(each)
             for uid in memories_of(record):
-                self._of[uid].append(each)
-            self.touched.update([] if isinstance(record, Verdict) else [record.memory])
-        return news
+                self._by_memory[uid].append(each)
+        if not isinstance(record, Verdict):
+            self.touched.add(record.memory)
+        return added
 
     def current(self, memory: str) -> tuple[rule.State, str] | None:
-        """With the author of its text. None if it is deleted or erased."""
+        """Return a memory's merged state and the author of its text, or None if it is deleted or erased."""
         if not (state := self._state(memory)) or state.deleted_at is not None:
             return None
         return state, self._nodes[Version, memory, state.text.uid].author
@@ -100,73 +108,73 @@ class Ledger:
             self._nodes[type(record), record.memory, record.uid] = entry
 
     def _live(self, memory: str) -> list[Entry]:
-        return [each for each in self._of[memory] if not each.is_dropped]
+        return [each for each in self._by_memory[memory] if not each.is_dropped]
 
     def _versions(self, memory: str) -> Iterator[tuple[Entry, Version]]:
         return ((each, each.record) for each in self._live(memory) if isinstance(each.record, Version))
 
-    def _version(self, entry: Entry, version: Version, is_borrowed: bool) -> bool:
-        """The first record of a version stands. Only its author can take its words back."""
+    def _accept_version(self, entry: Entry, version: Version, is_borrowed: bool) -> bool:
+        """Return whether to append a version. A known one is accepted only if its author shortens it."""
         memory = version.memory
-        if twin := self._nodes.get((Version, memory, version.uid)):
-            if twin.author != entry.sender or not isinstance(twin.record, Version):
+        if existing := self._nodes.get((Version, memory, version.uid)):
+            if existing.author != entry.sender or not isinstance(existing.record, Version):
                 return False
-            if not cutting.is_shorter(rule.text(version), rule.text(twin.record)):
+            if not cutting.is_shorter(rule.text(version), rule.text(existing.record)):
                 return False
             family = self._family(memory)
-            self._shorten_all(
-                family, taking_back.with_same_cuts(list(family.values()), version.uid, rule.text(version))
-            )
-            entry.record = twin.record  # appended again, so that the devices which have read it follow
+            texts = taking_back.with_same_cuts(list(family.values()), version.uid, rule.text(version))
+            self._shorten_all(family, texts)
+            entry.record = existing.record  # appended again, so that the devices which have read it follow
             return True
-        if self._would_usurp(version, entry.sender):
+        if self._would_take_ownership(version, entry.sender):
             return False
         source = _forked_from(version) or memory
         self.load([source])
         parents = filter(None, (self._nodes.get((Version, source, uid)) for uid in version.parents[:10]))
-        kept = [
-            each for each in parents if isinstance(each.record, Version) and owners.keeps_words(version, each.record)
-        ]
+        kept = [p for p in parents if isinstance(p.record, Version) and owners.keeps_words(version, p.record)]
         entry.author = kept[0].author if kept else entry.sender
         if memory not in self._owners and (not is_borrowed or (kept and source != memory)):
             self._owners[memory] = self.new_owners[memory] = entry.author if source != memory else entry.sender
         return True
 
-    def _would_usurp(self, version: Version, sender: str) -> bool:
-        """A memory that was personal at first names a parent that never came. Whoever forged that would own it."""
+    def _would_take_ownership(self, version: Version, sender: str) -> bool:
+        """Return whether a version poses as the unsent parent of another member's first one."""
         if (owner := self._owners.get(version.memory, sender)) == sender:
             return False
         first = next((each for entry, each in self._versions(version.memory) if entry.author == owner), None)
         return bool(first and version.uid in first.parents)
 
-    def _judge(self, new: Verdict) -> bool:
+    def _accept_verdict(self, new: Verdict) -> bool:
+        """Return whether a verdict outranks the stored one of its pair, and if so drop that one."""
         count = 0
         for each in self._live(new.memory):
             if isinstance(old := each.record, Verdict) and {old.memory, old.other} == {new.memory, new.other}:
-                if rule.rank(old) >= rule.rank(new) or new.count > (count := old.count) + _LONGEST_STRIDE:
+                count = old.count
+                if rule.rank(old) >= rule.rank(new) or new.count > count + _MAX_COUNT_STEP:
                     return False
                 each.is_dropped = True
-        return new.count <= count + _LONGEST_STRIDE
+        return new.count <= count + _MAX_COUNT_STEP
 
     def _erase(self, memory: str, sender: str) -> list[Entry]:
-        """Returns what hides the memory where it is not erased: on every device, or on its owner's."""
+        """Erase a memory, or only the sender's words if they may not. Return any withdrawal that hides it."""
         versions, state = list(self._versions(memory)), self._state(memory)
         hiding = [Entry(owners.hiding(memory, sender, clock.now(), state.heads), sender, sender)] if state else []
         if not owners.may_erase(sender, self._owners.get(memory)):
             family = self._family(memory)
             own = {version.uid for entry, version in family.items() if entry.author == sender}
             self._shorten_all(family, taking_back.without_member(list(family.values()), memory, own))
-            self.erasures += [("hide", memory)] * len(hiding)
+            if hiding:
+                self.erasures.append(("hide", memory))
             return hiding
         for _, version in versions:
             self._blank_source(version)
         for each in self._live(memory):
             each.is_dropped = True
         self.erasures.append(("erase", memory))
-        return hiding * (sender == owners.ADMINISTRATOR)
+        return hiding if sender == owners.ADMINISTRATOR else []
 
     def _blank_source(self, fork: Version) -> None:
-        """A fork's words are also among the versions of the memory that it came from."""
+        """Blank a fork's text among the versions of the memory that it came from."""
         if source := _forked_from(fork):
             self.load([source])
             if (state := self._state(source)) and not owners.same_words(fork, state.text):
@@ -175,7 +183,7 @@ class Ledger:
                         self._shorten(entry, BLANK)
 
     def _family(self, memory: str) -> dict[Entry, Version]:
-        """Return the versions of a memory, and of the memories that sync has made of them."""
+        """Return the versions of a memory and of its forks."""
         found: dict[Entry, Version] = {}
 
         def versions_of(uid: str) -> list[Version]:
@@ -209,6 +217,7 @@ _OWNERS = """SELECT memory, owner FROM unnest(%s::text[]) AS wanted (uid),
 
 
 def memories_of(record: Shared) -> tuple[str, ...]:
+    """Return the uids of the memories that a record is about."""
     return rule.memories_of(record) or (record.memory,)
 
 

@@ -34,20 +34,21 @@ _WRITTEN = """SELECT DISTINCT project_id, memory, line::json ->> 'uid' FROM reco
 
 
 class Changed(Busy):
-    """Things are not as the device was last told. It should ask how they stand."""
+    """The project's state differs from what the device was last told, so it must handshake again."""
 
     code = "changed"
 
 
 def standing(db: Connection, user: str, places: Places) -> wire.Standing:
+    """Return a user's grants, and whether the server has lost anything up to the device's cursors."""
     found = projects.granted(db, user)
     grants = [wire.Grant(p.name, p.stream, p.may_write, p.is_paused, p.head, tuple(p.aliases)) for p in found]
     return wire.Standing(user, grants, any(_has_lost(db, each, places) for each in found))
 
 
 def pull(db: Connection, user: str, places: Places) -> wire.Pulled:
-    """Several projects come in the order of their numbers, so that a memory leaves one before it enters another."""
-    found = {each.id: each for each in _opened(db, user, places, to_write=False)}
+    """Return the next page of records, in one order across projects, so that a move is read in sequence."""
+    found = {each.id: each for each in _require_syncable(db, user, places, to_write=False)}
     read = {id: places[each.stream].read for id, each in found.items()}
     bounds = list(found), list(read.values()), [each.head for each in found.values()]
     page = rows(db, _PAGE, *bounds, wire.PAGE_RECORDS, wire.PAGE_RECORDS, wire.PAGE_BYTES)
@@ -57,21 +58,21 @@ def pull(db: Connection, user: str, places: Places) -> wire.Pulled:
     return wire.Pulled(items, {p.stream: Place(read[id], p.head, p.stamp) for id, p in found.items()}, has_more)
 
 
-def push(db: Connection, user: str, asked: wire.Push) -> wire.Pushed:
-    """A bad record is refused by itself, and the others are stored."""
+def push(db: Connection, user: str, request: wire.Push) -> wire.Pushed:
+    """Validate and append records. An invalid one is refused by itself, and the others are stored."""
     given, refused = list[tuple[str, Shared]](), list[tuple[int, str]]()
-    for n, (stream, line) in enumerate(asked.lines):
+    for n, (stream, line) in enumerate(request.lines):
         try:
-            given.append((stream, _checked(line, stream)))
+            given.append((stream, _validate(line, stream)))
         except TooNew:  # refused for good, it would never be sent again
             raise TooNew("This device's Eunoe is newer than the server's. Have the server upgraded.") from None
         except Invalid as error:
             refused.append((n, str(error)))
     # A verdict can be older than the first version that is sent of its memory. Readers need the memory first.
     given.sort(key=lambda each: isinstance(each[1], Verdict))
-    places = {stream: asked.places.get(stream, Place()) for stream, _ in asked.lines}
-    before = _opened(db, user, places, to_write=True)
-    for old, new in zip(before, _append(db, user, before, given, asked), strict=True):
+    places = {stream: request.places.get(stream, Place()) for stream, _ in request.lines}
+    before = _require_syncable(db, user, places, to_write=True)
+    for old, new in zip(before, _append(db, user, before, given, request), strict=True):
         read = places[old.stream].read  # a device that had read everything need not read what it wrote
         places[old.stream] = Place(new.head if read == old.head else read, new.head, new.stamp)
     return wire.Pushed(places, refused)
@@ -97,7 +98,7 @@ def retract(db: Connection, user: str, lines: Sequence[bytes]) -> None:
 
 
 def erase(db: Connection, actor: str, name: str, memory: str) -> None:
-    """For an administrator, whoever wrote it."""
+    """Erase a memory as an administrator, whoever wrote it."""
     project = projects.require(db, name)
     if not value(db, "SELECT 1 FROM records WHERE memory = %s AND project_id = %s", memory, project.id):
         raise NotFound(f"{project.name} has no such memory. Its id ends the address of its page on the dashboard.")
@@ -105,12 +106,13 @@ def erase(db: Connection, actor: str, name: str, memory: str) -> None:
     _append(db, owners.ADMINISTRATOR, [project], [(project.stream, tombstone)], wire.Push({}, []), actor)
 
 
-def _checked(line: bytes, stream: str) -> Shared:
-    """Redacted like any input, and without its own word on who wrote it."""
+def _validate(line: bytes, stream: str) -> Shared:
+    """Parse and redact a pushed line, and clear the fields in which it claims an author."""
     if len(line) > wire.LONGEST_LINE:
         raise Invalid(f"It is over the limit of {wire.LONGEST_LINE:,} bytes.")
     # Redaction can take a field over its limit. Stored like that, it would fail every later push of its memory.
-    match record := owners.shared(records.decode(records.encode(vetting.read(line)))):
+    record = owners.shared(records.decode(records.encode(vetting.read(line))))
+    match record:
         case Version():
             return replace(record, project_uid=stream, by=None, author=None, source_id=None, session_id=None)
         case Verdict():
@@ -118,7 +120,8 @@ def _checked(line: bytes, stream: str) -> Shared:
     return record if isinstance(record, Tombstone) else replace(record, by=None)
 
 
-def _opened(db: Connection, user: str, places: Places, *, to_write: bool) -> list[Project]:
+def _require_syncable(db: Connection, user: str, places: Places, *, to_write: bool) -> list[Project]:
+    """Return the granted projects, or raise if one is paused or has lost records."""
     found = projects.opened(db, user, places, to_write=to_write)
     for each in found:
         if each.is_paused:
@@ -129,6 +132,7 @@ def _opened(db: Connection, user: str, places: Places, *, to_write: bool) -> lis
 
 
 def _has_lost(db: Connection, project: Project, places: Places) -> bool:
+    """Return whether the log lacks the last push that the device knows of."""
     if not (place := places.get(project.stream)) or place.stamp in (None, project.stamp):
         return False
     sql = "SELECT stamp FROM pushes WHERE project_id = %s AND head = %s"
@@ -140,65 +144,65 @@ def _append(
     sender: str,
     locked: Sequence[Project],
     given: Sequence[tuple[str, Shared]],
-    asked: wire.Push,
+    request: wire.Push,
     actor: str = "",
 ) -> list[Project]:
-    """Returns the projects with their new heads."""
-    ledgers = {each.stream: Ledger(db, each.id) for each in locked}
-    for stream, ledger in ledgers.items():
-        ledger.load([uid for to, record in given if to == stream for uid in memories_of(record)])
-    news = list[tuple[str, Entry]]()
+    """Append the records that each project accepts, and return the projects with their new heads."""
+    validators = {each.stream: Ledger(db, each.id) for each in locked}
+    for stream, validator in validators.items():
+        validator.load([uid for to, record in given if to == stream for uid in memories_of(record)])
+    added = list[tuple[str, Entry]]()
     for stream, record in given:
-        is_borrowed, is_leaving = record.memory in asked.borrowed, stream in asked.leaving
-        taken = ledgers[stream].take(record, sender, is_borrowed=is_borrowed, is_leaving=is_leaving)
-        news += [(stream, entry) for entry in taken]
-    _number(db, [entry for _, entry in news])
+        is_borrowed, is_leaving = record.memory in request.borrowed, stream in request.leaving
+        taken = validators[stream].accept(record, sender, is_borrowed=is_borrowed, is_leaving=is_leaving)
+        added += [(stream, entry) for entry in taken]
+    _assign_numbers(db, [entry for _, entry in added])
     return [
-        _write(db, each, ledgers[each.stream], [entry for to, entry in news if to == each.stream], actor or sender)
+        _write(db, each, validators[each.stream], [entry for to, entry in added if to == each.stream], actor or sender)
         for each in locked
     ]
 
 
-def _number(db: Connection, entries: Sequence[Entry]) -> None:
+def _assign_numbers(db: Connection, entries: Sequence[Entry]) -> None:
     drawn = rows(db, "SELECT nextval('numbers') FROM generate_series(1, %s) ORDER BY 1", len(entries))
     for entry, (number,) in zip(entries, drawn, strict=True):
         entry.number = number
 
 
-def _write(db: Connection, project: Project, ledger: Ledger, news: list[Entry], actor: str) -> Project:
-    news, id = [each for each in news if not each.is_dropped], project.id
+def _write(db: Connection, project: Project, validator: Ledger, added: list[Entry], actor: str) -> Project:
+    """Write a validator's result to the tables, and return the project with its new head."""
+    added, id = [each for each in added if not each.is_dropped], project.id
     # While a server is filled again, what concerns a memory can come before the memory. Readers need it afterwards.
-    early = [
-        each for each in ledger.stored if not each.is_dropped and ledger.new_owners.keys() & memories_of(each.record)
-    ]
-    gone = [each.number for each in [*early, *(each for each in ledger.stored if each.is_dropped)]]
+    kept = [each for each in validator.stored if not each.is_dropped]
+    early = [each for each in kept if validator.new_owners.keys() & memories_of(each.record)]
+    early.sort(key=lambda each: each.number or 0)
+    gone = [each.number for each in [*early, *(each for each in validator.stored if each.is_dropped)]]
     if gone:
         db.execute("DELETE FROM records WHERE project_id = %s AND number = ANY(%s::bigint[])", [id, gone])
-    for each in ledger.stored:
+    for each in validator.stored:
         if each.is_blanked:
-            db.execute(
-                "UPDATE records SET line = %s WHERE project_id = %s AND number = %s", [_line(each), id, each.number]
-            )
+            sql = "UPDATE records SET line = %s WHERE project_id = %s AND number = %s"
+            db.execute(sql, [_line(each), id, each.number])
     if early:
-        _number(db, early := sorted(early, key=lambda each: each.number or 0))
-    entries = [*news, *early]
+        _assign_numbers(db, early)
+    entries = [*added, *early]
     _copy(db, "records", [(id, e.number, e.record.memory, _other(e), e.sender, e.author, _line(e)) for e in entries])
     judged = [(each.number, each.record) for each in entries if isinstance(each.record, Verdict)]
     _copy(db, "verdicts", [(id, number, each.memory, each.other, each.verdict) for number, each in judged])
-    _copy(db, "owners", [(id, *each) for each in ledger.new_owners.items()])
-    known = ledger.touched.intersection(each.record.memory for each in ledger.stored)
+    _copy(db, "owners", [(id, *each) for each in validator.new_owners.items()])
+    known = validator.touched.intersection(each.record.memory for each in validator.stored)
     if known:
         db.execute("DELETE FROM memories WHERE uid = ANY(%s) AND project_id = %s", [list(known), id])
-    current = filter(None, map(ledger.current, ledger.touched))
+    current = filter(None, map(validator.current, validator.touched))
     _copy(db, "memories", [(id, *browse.row(state, author, clock.now())) for state, author in current])
-    for action, memory in ledger.erasures:
+    for action, memory in validator.erasures:
         audit.note(db, actor, action, memory, project.name)
     if not entries:
         return project
     project = project._replace(head=entries[-1].number or 0, stamp=secrets.token_hex(16))
     db.execute("UPDATE projects SET head = %s, stamp = %s WHERE id = %s", [project.head, project.stamp, id])
     db.execute("INSERT INTO pushes VALUES (%s, %s, %s)", [id, project.head, project.stamp])
-    audit.note(db, actor, "push", display.count(len(news), "record"), project.name)
+    audit.note(db, actor, "push", display.count(len(added), "record"), project.name)
     return project
 
 

@@ -1,6 +1,6 @@
 """The team's projects, and who may read or write each."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import NamedTuple
 
 from eunoe.errors import Invalid, NotFound
@@ -8,11 +8,14 @@ from eunoe.memories.projects import clean_name
 from eunoe.server import accounts, audit
 from eunoe.server.database import Connection, rows, value
 from eunoe.store.database import digest
+from eunoe.sync import wire
 from eunoe.text import intake
 from eunoe.web.refusals import Forbidden
 
 
 class Project(NamedTuple):
+    """A team's project, with the head of its log."""
+
     id: int
     name: str
     stream: str
@@ -32,7 +35,7 @@ _GRANTED = f'SELECT {_COLUMNS}, may_write FROM projects JOIN grants ON project_i
 
 
 def add(db: Connection, actor: str, name: str) -> Project:
-    """Its stream follows from its name, so that devices know it again on a server that was set up anew."""
+    """Create a project. Its stream derives from its name, so devices recognise it on a server that was rebuilt."""
     name = clean_name(name)
     sql = "INSERT INTO projects (name, stream) VALUES (%s, %s) ON CONFLICT DO NOTHING RETURNING 1"
     if not value(db, sql, name, digest("team", name)):
@@ -42,7 +45,7 @@ def add(db: Connection, actor: str, name: str) -> Project:
 
 
 def require(db: Connection, name: str) -> Project:
-    """Locked, until the transaction ends."""
+    """Return a project by name, locked until the transaction ends."""
     if not (found := rows(db, f"SELECT {_COLUMNS} FROM projects WHERE name = %s FOR NO KEY UPDATE", clean_name(name))):
         raise NotFound(f"There is no project {clean_name(name)}. `eunoe cloud admin project add` makes one.")
     return Project(*found[0])
@@ -81,21 +84,23 @@ def ungrant(db: Connection, actor: str, user: str, name: str) -> tuple[str, str]
 
 
 def granted(db: Connection, user: str) -> list[Project]:
+    """Return the projects on which a user has a grant."""
     return [Project(*row) for row in rows(db, f"{_GRANTED} ORDER BY name", user)]
 
 
 def named(db: Connection, user: str, name: str) -> Project:
+    """Return a project by name if the user has a grant on it, or raise Forbidden."""
     if not (found := rows(db, f"{_GRANTED} AND name = %s", user, intake.tidy(name))):
-        raise _refusal(db, user, "read", "name", [intake.tidy(name)])
+        raise _audit_refusal(db, user, "read", "name", [intake.tidy(name)])
     return Project(*found[0])
 
 
 def opened(db: Connection, user: str, streams: Collection[str], *, to_write: bool) -> list[Project]:
-    """All of them or none. To write they are locked, always in one order."""
-    sql = f"{_GRANTED} AND stream = ANY(%s)" + " AND may_write ORDER BY id FOR NO KEY UPDATE OF projects" * to_write
-    found = [Project(*row) for row in rows(db, sql, user, list(streams))]
+    """Return the projects of these streams, or raise unless all are granted. To write, lock them in id order."""
+    locking = "AND may_write ORDER BY id FOR NO KEY UPDATE OF projects" if to_write else ""
+    found = [Project(*row) for row in rows(db, f"{_GRANTED} AND stream = ANY(%s) {locking}", user, list(streams))]
     if lacking := set(streams) - {each.stream for each in found}:
-        raise _refusal(db, user, "write" if to_write else "read", "stream", list(lacking))
+        raise _audit_refusal(db, user, "write" if to_write else "read", "stream", list(lacking))
     return found
 
 
@@ -105,16 +110,17 @@ def locked(db: Connection, ids: Collection[int]) -> list[Project]:
     return [Project(*row) for row in rows(db, sql, list(ids))]
 
 
-def introduce(db: Connection, user: str, stream: str, aliases: Sequence[str]) -> None:
-    """Only the first word counts, so that no member can draw others' clones into another project later."""
-    (project,) = opened(db, user, [stream], to_write=True)
-    if aliases and not project.aliases:
-        db.execute("UPDATE projects SET aliases = %s WHERE id = %s", [list(map(intake.overhear, aliases)), project.id])
+def introduce(db: Connection, user: str, request: wire.Introduction) -> None:
+    """Record a project's repository, only once, so that no member can later draw others' clones into it."""
+    (project,) = opened(db, user, [request.stream], to_write=True)
+    if request.aliases and not project.aliases:
+        aliases = list(map(intake.overhear, request.aliases))
+        db.execute("UPDATE projects SET aliases = %s WHERE id = %s", [aliases, project.id])
         audit.note(db, user, "name repository", project=project.name)
 
 
-def _refusal(db: Connection, user: str, verb: str, column: str, keys: list[str]) -> Forbidden:
-    """The same for a project that is not there, so that nobody learns which are."""
+def _audit_refusal(db: Connection, user: str, verb: str, column: str, keys: list[str]) -> Forbidden:
+    """Audit a refusal and return its error, which does not reveal whether the project exists."""
     db.rollback()
     audit.note(db, user, "refused", verb, value(db, f"SELECT name FROM projects WHERE {column} = ANY(%s)", keys))
     db.commit()

@@ -1,4 +1,4 @@
-"""What the routes of one server process share. None of it is state: that is all in PostgreSQL."""
+"""What the routes of one server process share: its settings, threads and connections. All state is in PostgreSQL."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -16,13 +16,15 @@ Result = TypeVar("Result")
 
 
 class Service:
+    """Runs the routes' database work in threads."""
+
     def __init__(self, pool: Pool, rate: int, language: str) -> None:
         self.rate, self.language = rate, language
         self._pool, self._threads = pool, limits.Threads(database.CONNECTIONS - 1)
         self._spare = limits.Threads(1)
 
     async def run(self, work: Callable[[Connection], Result], *, is_urgent: bool = False) -> Result:
-        """In a transaction that is committed before it returns. A check of health does not queue behind pushes."""
+        """Run `work` in a transaction, and commit. Urgent work, a health check, does not queue behind pushes."""
 
         def transact() -> Result:
             with self._pool.transaction() as db:
@@ -32,7 +34,7 @@ class Service:
 
 
 def refusing(response: Response, error: EunoeError) -> Response:
-    """With the status and the headers of that error."""
+    """Give a response the status and the headers of an error, and return it."""
     response.status_code = {TooOften: 429, Changed: 409}.get(type(error)) or refusals.status(error)
     response.headers.update(refusals.headers(error))
     if isinstance(error, TooOften | database.DatabaseDown):

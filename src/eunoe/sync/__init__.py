@@ -1,1 +1,1 @@
-"""Exchanging the change log with other devices."""
+"""Sync of a store with the user's other machines, through a git remote, and with a team, through its server."""

@@ -1,4 +1,4 @@
-"""The address of a team server, and whether a token may be sent there."""
+"""Validation of a team server's URL, and of whether a token may safely be sent there."""
 
 import ipaddress
 import re
@@ -8,7 +8,7 @@ from eunoe.errors import Invalid
 
 
 def is_private(url: str) -> bool:
-    """Encrypted, or never leaving this machine."""
+    """Return whether traffic to a URL is encrypted, or never leaves this machine."""
     return url.startswith("https://") or (url.startswith("http://") and is_loopback(url))
 
 
@@ -21,7 +21,7 @@ def is_loopback(url: str) -> bool:
 
 
 def checked(typed: str) -> str:
-    """No message quotes it, since a token may have been pasted in its place."""
+    """Return a typed URL in its normal form, or raise. No error quotes it, since it may be a pasted token."""
     typed = typed.strip()
     try:
         parts = urlsplit(typed if "://" in typed else f"https://{typed}")

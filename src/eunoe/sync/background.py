@@ -1,4 +1,4 @@
-"""`python -m eunoe.sync.background HOME`: a cycle with each remote, which `store/schedule.py` starts."""
+"""The background job that runs a cycle with each remote: `python -m eunoe.sync.background HOME`."""
 
 import os
 import sys
@@ -16,12 +16,12 @@ if TYPE_CHECKING:
     from eunoe.sync.membership import Membership
     from eunoe.sync.remotes import Failure
 
-_GATHERING = 3  # seconds in which more saves may join this cycle
+_DEBOUNCE = 3  # seconds in which more saves may join this cycle
 
 
 def main(home: str) -> None:
     os.chdir(os.sep)  # the folder that it was started in may be removed meanwhile
-    time.sleep(_GATHERING)
+    time.sleep(_DEBOUNCE)
     starting = os.path.join(home, schedule.SYNC_STARTING)
     if not os.path.exists(os.path.join(home, schedule.SYNC_DUE)):  # it was turned off, or the home removed
         disk.remove(starting)
@@ -38,8 +38,9 @@ def main(home: str) -> None:
     if not (git or shared):  # an erasure asked for this run, and the user syncs by hand
         arrange(home)
     # With both, a cycle falls due at the pace of the one that works, and the other sits out its own wait.
-    ways: list[ModuleType] = [remotes] * (git and not (shared and _is_resting(remotes.failure(home))))
-    ways += [team] * (shared and not _is_resting(membership.outcome(home).failure))
+    ways: list[ModuleType] = [remotes] if git and not (shared and _is_resting(remotes.failure(home))) else []
+    if shared and not _is_resting(membership.outcome(home).failure):
+        ways.append(team)
     for way in ways:
         try:
             here = Workspace(Database(home), home)
@@ -53,7 +54,7 @@ def main(home: str) -> None:
 
 
 def arrange(home: str) -> None:
-    """After git's or the team's settings have changed: a cycle is due from time to time while either wants that."""
+    """Turn the schedule on or off, by whether either remote wants background cycles. Call it after a config change."""
     if not any(_wanted(home)):
         disk.remove(os.path.join(home, schedule.SYNC_DUE))
     elif not os.path.exists(os.path.join(home, schedule.SYNC_DUE)):
@@ -61,7 +62,7 @@ def arrange(home: str) -> None:
 
 
 def _wanted(home: str) -> tuple[bool, bool]:
-    """By git, and by the team. Settings that cannot be read count, so that the fault is noted."""
+    """Return whether git, and the team, want background cycles. An unreadable config does, so that its fault shows."""
     from eunoe.sync import membership, remotes
 
     git = shared = True

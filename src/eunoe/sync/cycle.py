@@ -1,4 +1,4 @@
-"""One cycle with one remote, by any transport: read, merge, write, and clean away what is erased."""
+"""One sync cycle with one remote, over any transport: pull, apply, push, and scrub erased text from the remote."""
 
 import os
 from typing import NamedTuple
@@ -9,27 +9,30 @@ from eunoe.errors import Busy, EunoeError
 from eunoe.memories.workspace import Workspace
 from eunoe.models import client
 from eunoe.progress import Progress
-from eunoe.store import changes, schedule
+from eunoe.store import changes, schedule, tombstones
 from eunoe.store.database import Database, digest
-from eunoe.sync import erasing, file_purging, sending, settling, stored, talk
-from eunoe.sync.channel import Channel, Own, Team
-from eunoe.sync.erasing import Erased
-from eunoe.sync.receiving import Receiver
+from eunoe.sync import erasing, file_purging, receiving, sending, settling, stored, talk
+from eunoe.sync.channel import Channel, Own, Team, count_set_aside
 from eunoe.sync.transport import Outrun, Transport
 
-_PATIENCE = 10 * clock.MINUTE  # for another cycle, which may be a new device's first
+_LOCK_TIMEOUT = 10 * clock.MINUTE  # for another cycle, which may be a new device's first
 _ATTEMPTS = 4
+_STILL_IN_LOG = "Another process is reading, so erased text stays in the store's log until it is done."
 
 
 class Remote(NamedTuple):
+    """The other end of a cycle: who is there, and the transport that reaches them."""
+
     name: str  # of its channel: a store has one remote of each name
-    address: str  # with another one, everything is compared again
+    address: str  # when it changes, the store is compared with the remote from the start
     audience: Own | Team
     transport: Transport
 
 
 class Synced(NamedTuple):
-    received: int  # records that were news
+    """What one cycle did."""
+
+    received: int  # records that were new
     sent: int
     conflicts: list[int]  # new memories, each with the earlier of two edits that met
     set_aside: int  # records on the remote that could not be taken in, from this cycle or an earlier one
@@ -38,107 +41,108 @@ class Synced(NamedTuple):
 
 
 def held(home: str) -> locks.Lock:
-    """One cycle at a time, with whichever remote."""
+    """Return the lock that allows one cycle at a time in a home, whichever the remote."""
     busy = Busy("Another process is syncing. Try again when it has finished.")
-    return locks.Lock(os.path.join(home, schedule.SYNC_LOCK), _PATIENCE, busy, pause=0.05)
+    return locks.Lock(os.path.join(home, schedule.SYNC_LOCK), _LOCK_TIMEOUT, busy, pause=0.05)
 
 
 def run(here: Workspace, remote: Remote, progress: Progress, *, pull: bool = True, push: bool = True) -> Synced:
-    """Call it with the lock held. It can be interrupted anywhere, and the next cycle goes on from there."""
+    """Run one cycle, with the lock held. It can be interrupted anywhere, and the next cycle goes on from there."""
     db, started_sync = here.db, here.db.starts_sync
     db.starts_sync = False
     try:
         erase.catch_up(here)
-        _notice_copy(db)
-        cycle = _Cycle(here, remote, progress)
-        for attempt in range(1, _ATTEMPTS + 1):
-            try:
-                cycle.exchange(pull=pull or attempt > 1, push=push)
-                break
-            except Outrun:
-                if attempt == _ATTEMPTS:
-                    raise
-        return cycle.finish()
+        _renew_device_if_copied(db)
+        return _exchange(here, remote, progress, pull=pull, push=push)
     finally:
         db.starts_sync, db.has_news = started_sync, False
 
 
-class _Cycle:
-    def __init__(self, here: Workspace, remote: Remote, progress: Progress) -> None:
-        self._here, self._db, self._remote, self._progress = here, here.db, remote, progress
-        self._received = self._sent = 0
-        self._conflicts: list[int] = []
-        self._notes: list[str] = []
-
-    def exchange(self, *, pull: bool, push: bool) -> None:
-        db, (name, address, audience, transport) = self._db, self._remote
-        self._channel = channel = Channel(db, name, address, audience)
-        standing = transport.open(changes.device(db), channel.position)
-        channel.closed = standing.closed
-        if standing.is_shared:
-            with db.write():
-                changes.renew_device(db)
-        if standing.is_lost:
-            channel.start_over()
-        # What a remote lacks is known only once it has been read.
-        if pull or not channel.position:
-            self._pull()
-        self._merge()
-        if self._received:  # now, since sending may fail
-            client.wake(db.home, self._here.settings)
-        if push:
-            talk.note(channel)
-            self._sent += sending.send(channel, transport, self._progress)
-        if push and channel.to_scrub:
-            self._progress("Erasing from the remote", 0, 0)
-            transport.scrub(Erased(self._here).clean)
-            channel.to_scrub = False
-            channel.save()
-
-    def finish(self) -> Synced:
-        db, id = self._db, self._channel.id
-        with db.write(durable=False):
-            db.update("channels", id, synced_at=clock.now())
-        total, too_new = db.row("SELECT count(*), coalesce(sum(is_newer), 0) FROM set_aside WHERE channel_id = ?", id)
-        return Synced(self._received, self._sent, self._conflicts, total - too_new, too_new, self._notes)
-
-    def _pull(self) -> None:
-        receiver = None
-        with self._db.larger_cache():
-            for page in self._remote.transport.pull(self._channel.position):
-                receiver = receiver or Receiver(self._here, self._channel, Erased(self._here))
-                receiver.take(page)
-                self._progress("Receiving", receiver.count, 0)
-        self._received += receiver.count if receiver else 0
-
-    def _merge(self) -> None:
-        """What had to wait until all had arrived."""
-        db = self._db
-        if not erasing.carry_out(self._here, self._progress):
-            self._notes.append("Another process is reading, so erased text stays in the store's log until it is done.")
-        if self._received:
-            erasing.drop_erased_projects(db)
-        if uids := db.column("SELECT DISTINCT subject FROM changes WHERE waiting AND kind = 'version'"):
-            erased = Erased(self._here).uids
-
-            def fork(uid: str) -> None:
-                if id := stored.memory_id(db, uid):
-                    self._conflicts += settling.settle(db, id, erased, may_fork=True)
-
-            all(db.in_batches(uids, fork))
-        # A verdict that is lifted goes before one that is laid down, or the two might seem to close a circle.
-        marks = """SELECT id FROM changes WHERE waiting AND kind IN ('pin', 'mute', 'review', 'relation')
-                   ORDER BY instr(value, '"supersedes"') > 0, id"""
-        all(db.in_batches(db.column(marks), lambda id: settling.show_mark(db, id)))
-        if not self._channel.is_team:
-            try:
-                file_purging.exchange(db)
-            except EunoeError as error:
-                self._notes.append(f"The memory files were not synced: {error}")
+def _exchange(here: Workspace, remote: Remote, progress: Progress, *, pull: bool, push: bool) -> Synced:
+    """Pull, apply, push and scrub, starting again if another device pushes in between."""
+    db, transport = here.db, remote.transport
+    received, sent, conflicts, notes = 0, 0, list[int](), list[str]()
+    for attempt in range(1, _ATTEMPTS + 1):
+        try:
+            channel = _open(db, remote)
+            if pull or attempt > 1 or not channel.position:  # what a remote lacks is known only once it has been read
+                received += receiving.receive(here, channel, transport, progress)
+            notes += _apply_erasures(here, progress, drop_projects=bool(received))
+            conflicts += _fork_conflicts(here)
+            settling.waiting_marks(db)
+            if not channel.is_team:
+                notes += _reconcile_files(db)
+            if received:  # before sending, which may fail
+                client.wake(db.home, here.settings)
+            if push:
+                talk.note(channel)
+                sent += sending.send(channel, transport, progress)
+                _scrub(here, channel, transport, progress)
+            break
+        except Outrun:
+            if attempt == _ATTEMPTS:
+                raise
+    with db.write(durable=False):
+        db.update("channels", channel.id, synced_at=clock.now())
+    return Synced(received, sent, conflicts, *count_set_aside(db, channel.id), notes)
 
 
-def _notice_copy(db: Database) -> None:
-    """Two homes with one id would get in each other's way. A copy of a whole disk is noticed on the remote."""
+def _open(db: Database, remote: Remote) -> Channel:
+    """Contact the remote, and start over or take a new device id if its state requires that."""
+    channel = Channel(db, remote.name, remote.address, remote.audience)
+    state = remote.transport.open(changes.device(db), channel.position)
+    channel.closed = state.closed
+    if state.is_shared:
+        with db.write():
+            changes.renew_device(db)
+    if state.is_lost:
+        channel.start_over()
+    return channel
+
+
+def _apply_erasures(here: Workspace, progress: Progress, *, drop_projects: bool) -> list[str]:
+    """Erase what other devices have erased, and return any warning for the user."""
+    is_flushed = erasing.carry_out(here, progress)
+    if drop_projects:
+        erasing.drop_erased_projects(here.db)
+    return [] if is_flushed else [_STILL_IN_LOG]
+
+
+def _fork_conflicts(here: Workspace) -> list[int]:
+    """Make a memory of each concurrent edit that remains now that everything has arrived, and return their ids."""
+    db, forks = here.db, list[int]()
+    uids = db.column("SELECT DISTINCT subject FROM changes WHERE waiting AND kind = 'version'")
+    erased = tombstones.read(here.home) if uids else set()
+
+    def fork(uid: str) -> None:
+        if id := stored.memory_id(db, uid):
+            forks.extend(settling.settle(db, id, erased, may_fork=True))
+
+    for _ in db.in_batches(uids, fork):
+        pass
+    return forks
+
+
+def _reconcile_files(db: Database) -> list[str]:
+    """Sync the memory files with their versions, and return any warning. A failure holds up nothing else."""
+    try:
+        file_purging.exchange(db)
+    except EunoeError as error:
+        return [f"The memory files were not synced: {error}"]
+    return []
+
+
+def _scrub(here: Workspace, channel: Channel, transport: Transport, progress: Progress) -> None:
+    """Remove erased text from the remote, if it may have some."""
+    if channel.to_scrub:
+        progress("Erasing from the remote", 0, 0)
+        transport.scrub(erasing.Erased(here).clean)
+        channel.to_scrub = False
+        channel.save()
+
+
+def _renew_device_if_copied(db: Database) -> None:
+    """Give a copied store a new device id, so that two homes never write under one id."""
     place = digest(os.path.realpath(db.path), os.stat(db.path).st_ino)
     if (known := db.value("SELECT value FROM meta WHERE name = 'place'")) != place:
         with db.write():

@@ -1,4 +1,4 @@
-"""Whether a version's text may go to a remote that has not had it.
+"""Deciding whether a version's text may go to a remote that has not had it, and recording who has had it.
 
 Text that was edited out or deleted before it first left stays on this device. So does private text, for a team.
 """
@@ -16,7 +16,7 @@ _RECEIVED = "FROM versions v JOIN recipients r ON r.version_id = v.id AND r.reci
 
 
 class Disclosure:
-    """For one run of sending, in which it counts what it has let through as received."""
+    """The decisions of one push. What it has allowed counts as received for the rest of that push."""
 
     def __init__(self, channel: Channel) -> None:
         self._db, self._channel = channel.db, channel
@@ -24,8 +24,8 @@ class Disclosure:
         self._memories: set[str] = set()
 
     def allows(self, version: Version) -> bool:
-        """Return whether the version may leave, and if so expect it to."""
-        if not (self._is_allowed_anew(version) or self._has_had(version.uid)):
+        """Return whether the version may be sent, and if so count it as sent."""
+        if not (self._may_disclose(version) or self._remote_has(version.uid)):
             return False
         self._leaving.add(version.uid)
         self._memories.add(version.memory)
@@ -43,39 +43,39 @@ class Disclosure:
         return memory in self._memories or bool(self._db.value(sql, self._channel.recipient, memory))
 
     def parents(self, version: Version) -> tuple[str, ...]:
-        """Return its parents, and those of each ancestor that stays here.
+        """Return a version's parents, plus those of each ancestor that is not sent.
 
-        Without them, a reader would take the last version that it has for a rival of this one.
+        Without them, a reader would take the last version that it has for a concurrent edit.
         """
         if version.action == kinds.FORKED:
             return version.parents
         found = list(version.parents)
         for uid in found:  # which grows as ancestors are found
-            if not self._has_had(uid):
+            if not self._remote_has(uid):
                 sql = "SELECT parents FROM versions WHERE uid = ? AND action != ?"
                 earlier = (self._db.value(sql, uid, kinds.FORKED) or "").split()
                 found += [each for each in earlier if each not in found]
         return tuple(found)
 
-    def _has_had(self, uid: str) -> bool:
+    def _remote_has(self, uid: str) -> bool:
         sql = f"SELECT 1 {_RECEIVED} WHERE v.uid = ?"
         return uid in self._leaving or bool(self._db.value(sql, self._channel.recipient, uid))
 
-    def _is_allowed_anew(self, version: Version) -> bool:
+    def _may_disclose(self, version: Version) -> bool:
         if version.private and self._channel.is_team:
             return False
         if version.action == kinds.ERASED:
             return self.knows_memory(version.memory)
         if version.deleted:
-            return self._has_had_text(version)
-        return self.is_latest(version) or self._is_still_said(version)
+            return self._remote_has_text(version)
+        return self.is_latest(version) or self._is_in_latest_text(version)
 
-    def _has_had_text(self, version: Version) -> bool:
+    def _remote_has_text(self, version: Version) -> bool:
         sql = """SELECT uid FROM versions WHERE memory_id = (SELECT id FROM memories WHERE uid = ?)
                  AND (title, content) = (?, ?)"""
-        return any(map(self._has_had, self._db.column(sql, version.memory, version.title, version.content)))
+        return any(map(self._remote_has, self._db.column(sql, version.memory, version.title, version.content)))
 
-    def _is_still_said(self, version: Version) -> bool:
+    def _is_in_latest_text(self, version: Version) -> bool:
         """Return whether one of the memory's latest versions, which is no deletion, has all of this one's text."""
         sql = """SELECT 1 FROM memories m JOIN versions v ON v.memory_id = m.id
                  WHERE m.uid = ? AND (v.id = m.version_id OR instr(m.heads, v.uid))
@@ -103,12 +103,10 @@ def as_others_know_them(
 
     Other devices cannot use such a version as the base of a merge. If this one did, they would come to different texts.
     """
-    sql = (
-        f"SELECT v.uid FROM versions v WHERE uid {AMONG} AND EXISTS (SELECT 1 FROM recipients WHERE version_id = v.id)"
-    )
+    sql = f"SELECT uid FROM versions v WHERE uid {AMONG} AND EXISTS (SELECT 1 FROM recipients WHERE version_id = v.id)"
     left = set(db.column(sql, json.dumps([each.uid for each in versions])))
     graph = rule.Graph[Version | Withdrawal]([*withdrawals, *versions])
-    known = left | {each.uid for each in graph.last(graph.nodes)}
+    known = left | {each.uid for each in graph.heads(graph.nodes)}
     if known.isdisjoint(each.uid for each in versions):
         return [*withdrawals, *versions]
     return [*withdrawals, *(each if each.uid in known else stand_in(each, each.parents) for each in versions)]
@@ -128,9 +126,7 @@ def note_received(channel: Channel, version_uids: Collection[str]) -> None:
     if not (ids := db.column(sql, channel.recipient, uids)):
         return
     # Each may now be the base of a merge, so memories with concurrent edits are merged again.
-    merged = (
-        f"SELECT m.uid FROM versions v JOIN memories m ON m.id = memory_id WHERE v.id {AMONG} AND instr(heads, ' ')"
-    )
-    db.run(f"UPDATE changes SET waiting = 1 WHERE subject IN ({merged}) AND kind = 'version'", json.dumps(ids))
+    sql = f"SELECT m.uid FROM versions v JOIN memories m ON m.id = memory_id WHERE v.id {AMONG} AND instr(heads, ' ')"
+    db.run(f"UPDATE changes SET waiting = 1 WHERE subject IN ({sql}) AND kind = 'version'", json.dumps(ids))
     if channel.is_team:  # another of the user's devices, or an earlier release, has shared them
         db.run(f"UPDATE versions SET private = 0 WHERE uid {AMONG} AND +private", uids)

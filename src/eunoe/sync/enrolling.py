@@ -1,4 +1,4 @@
-"""Enrolling a project with the team: finding it on the server, showing what would leave, and how each stands."""
+"""Enrolling a project with the team: finding it on the server, previewing what would be sent, and unenrolling."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -23,6 +23,8 @@ _EXAMPLES = 5
 
 
 class Plan(NamedTuple):
+    """What enrolling a project would do."""
+
     url: str
     project: str  # here
     grant: Grant
@@ -34,10 +36,10 @@ class Plan(NamedTuple):
 
 
 def plan(here: Workspace, name: str | None, *, existing: bool, keep_in_git: bool) -> Plan:
-    """Asks the server, and changes nothing."""
+    """Ask the server which project this one is, and work out what enrolling would send. Nothing changes."""
     db, known, project = here.db, membership.require(here.home), here.project
-    grants, ours = team.ask(known.url, membership.token(here.home)).grants, _enrolled(db, project)
-    grant = _find(grants, name or (ours.name if ours else None), here.name, _aliases(here))
+    grants, ours = team.ask(known.url, membership.token(here.home)).grants, _find_enrolled(db, project)
+    grant = _find_grant(grants, name or (ours.name if ours else None), here.name, _repository_aliases(here))
     if ours and ours.stream != grant.stream:
         raise Invalid(f"{here.name} is enrolled as {ours.name}. Run `eunoe cloud unenroll` first.")
     for each in known.enrolled:
@@ -53,53 +55,50 @@ def plan(here: Workspace, name: str | None, *, existing: bool, keep_in_git: bool
     git = remotes.chosen(here.home)
     leaves_git = bool(git and not (keep_in_git or ours or (project and channel.is_among(db, project, git.left_out))))
     existing = existing or bool(ours and not ours.since)
-    return Plan(
-        known.url, here.name, grant, existing, shareable, db.column(latest, *values), total - shareable, leaves_git
-    )
+    titles = db.column(latest, *values)
+    return Plan(known.url, here.name, grant, existing, shareable, titles, total - shareable, leaves_git)
 
 
 def enrol(here: Workspace, planned: Plan, *, keep_in_git: bool) -> None:
+    """Enrol the workspace's project as planned, and by default leave it out of git sync."""
     db, home, grant, project = here.db, here.home, planned.grant, here.ensure_project()
-    if grant.may_write and not grant.aliases and (aliases := _aliases(here)):
+    if grant.may_write and not grant.aliases and (aliases := _repository_aliases(here)):
         with closing(Caller(planned.url, membership.token(home))) as caller:
             caller.call(wire.INTRODUCE, wire.Introduction(grant.stream, aliases[:100]), type(None))
-    before = _enrolled(db, project)
+    before = _find_enrolled(db, project)
     if not (keep_in_git or before):  # teammates' memories do not belong on a remote of one's own
         choice = remotes.leaving_out(db, remotes.last_chosen(home), [project.name])
         remotes.choose(home, choice)
     with cycle.held(home):
-        known, since = (
-            membership.require(home),
-            0 if planned.sends_existing else before.since if before else clock.now(),
-        )
+        known, since = membership.require(home), before.since if before else clock.now()
+        entry = Enrolled(project.uid, grant.stream, grant.name, 0 if planned.sends_existing else since)
         others = tuple(each for each in known.enrolled if each.stream != grant.stream)
         if known.url != planned.url or len(others) >= wire.MOST_PROJECTS:
             raise Invalid(f"The server has been changed, or {wire.MOST_PROJECTS:,} projects are enrolled. Try again.")
         last = membership.outcome(home)
         membership.note(home, replace(last, grants=last.grants | {grant.stream: grant}))
-        membership.write(
-            home, replace(known, enrolled=(*others, Enrolled(project.uid, grant.stream, grant.name, since)))
-        )
+        membership.write(home, replace(known, enrolled=(*others, entry)))
 
 
 def unenrol(here: Workspace) -> Enrolled:
-    """Offline too. Nothing is removed from the server, or from the store."""
+    """Stop sharing the workspace's project, offline too. Nothing is removed from the server or the store."""
     with cycle.held(here.home):
         known = membership.require(here.home)
         erased = (each for each in known.enrolled if not projects.with_uid(here.db, each.project_uid))
-        if not (ours := _enrolled(here.db, here.project) or next((e for e in erased if e.name == here.name), None)):
+        if not (
+            ours := _find_enrolled(here.db, here.project) or next((e for e in erased if e.name == here.name), None)
+        ):
             raise Invalid(f"{here.name} is not enrolled. `eunoe cloud status` shows what is.")
         membership.write(here.home, replace(known, enrolled=tuple(each for each in known.enrolled if each != ours)))
         return ours
 
 
-def _enrolled(db: Database, project: Project | None) -> Enrolled | None:
-    return next(
-        (each for each in membership.require(db.home).enrolled if project and each.project_uid == project.uid), None
-    )
+def _find_enrolled(db: Database, project: Project | None) -> Enrolled | None:
+    enrolled = membership.require(db.home).enrolled
+    return next((each for each in enrolled if project and each.project_uid == project.uid), None)
 
 
-def _aliases(here: Workspace) -> list[str]:
+def _repository_aliases(here: Workspace) -> list[str]:
     if here.project:
         found = projects.stored_aliases(here.db, here.project.id)
     else:
@@ -107,8 +106,11 @@ def _aliases(here: Workspace) -> list[str]:
     return [each for each in found if each.startswith(("remote:", "root:"))]
 
 
-def _find(grants: Sequence[Grant], wanted: str | None, name: str, aliases: list[str]) -> Grant:
-    """By its repository, else by its name. A fork or a template's copy shares a root commit, so that is not enough."""
+def _find_grant(grants: Sequence[Grant], wanted: str | None, name: str, aliases: list[str]) -> Grant:
+    """Find the team's project by the name given, else by repository, else by its local name.
+
+    A fork or a template's copy shares a root commit, so that alone is not enough.
+    """
 
     def shares(grant: Grant, kind: str) -> bool:
         return any(each.startswith(kind) and each in aliases for each in grant.aliases)
@@ -122,11 +124,9 @@ def _find(grants: Sequence[Grant], wanted: str | None, name: str, aliases: list[
         [each for each in grants if shares(each, "root:") and (each in kin or paths(each.aliases) & paths(aliases))],
         [each for each in grants if each.name == name and (each in kin or shares(each, "root:"))],
     ]
-    found = (
-        [each for each in grants if each.name == projects.clean_name(wanted)]
-        if wanted
-        else next(filter(None, ways), [])
-    )
+    if wanted:
+        ways = [[each for each in grants if each.name == projects.clean_name(wanted)]]
+    found = next(filter(None, ways), [])
     if len(found) == 1:
         return found[0]
     if not grants:

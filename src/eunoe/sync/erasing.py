@@ -1,4 +1,4 @@
-"""Erasure across devices: keeping out what is erased, erasing what others have, and cleaning a remote's lines."""
+"""Erasure across devices: refusing erased text, applying other devices' erasures, and cleaning a remote's lines."""
 
 import json
 import re
@@ -21,7 +21,7 @@ _AS_IN_STORE = '"as stored"'  # the value of a blanking whose version has its ne
 
 
 class Erased:
-    """What had been erased when it was made, and what the change log has had a tombstone for since."""
+    """Removes erased text from records, by the tombstones on disk when it was made and those in the change log."""
 
     def __init__(self, here: Workspace) -> None:
         self._db = here.db
@@ -31,24 +31,26 @@ class Erased:
         self._is_quote = tombstones.quote_test(here.home)
 
     def admit(self, record: Record) -> Record | None:
-        """The very record if nothing in it is erased. Call with the write lock held."""
+        """Return an incoming record without erased text: itself if there is none. Hold the write lock."""
         db = self._db
-        if isinstance(record, Version) and self._is_fork_of_erased(record):
+        if isinstance(record, Version) and is_fork_of_erased(db, record):
             changes.append(db, changes.OWN, "tombstone", record.memory, value=changes.ERASED_HERE, waiting=True)
         for uid in self.uids.intersection(rule.memories_of(record)):
             if not changes.has(db, "tombstone", uid):  # the store has gone back to before the erasure
                 changes.append(db, changes.OWN, "tombstone", uid, waiting=True)
-        return self._without(record)
+        return self._without_erased(record)
 
     def clean(self, line: bytes) -> bytes | None:
+        """Return a remote's line without erased text, or None if it is to be dropped."""
         try:
             record = records.decode(line)
         except Invalid:
             return None if any(map(self._is_erased, rule.memories_in(line))) else line
-        kept = self._without(record)
-        return line if kept is record else records.encode(kept) if kept else None
+        if (kept := self._without_erased(record)) is record:
+            return line
+        return records.encode(kept) if kept else None
 
-    def _without(self, record: Record) -> Record | None:
+    def _without_erased(self, record: Record) -> Record | None:
         if any(map(self._is_erased, rule.memories_of(record))):
             return None
         match record:
@@ -60,15 +62,15 @@ class Erased:
                 grounds = {"reason": record.reason, "evidence": record.evidence}
                 if quoting := [name for name, text in grounds.items() if text and self._is_quote(text, 0)]:
                     return replace(record, **dict.fromkeys(quoting, kinds.ERASED_TEXT))
-            case Talk() if record.text and self._is_erased_talk(record):
+            case Talk() if record.text and self._is_erased_message(record):
                 return replace(record, text="")
         return record
 
-    def _is_erased_talk(self, said: Talk) -> bool:
-        if said.at <= self._sessions.get(digest(said.session), -1):
+    def _is_erased_message(self, message: Talk) -> bool:
+        if message.at <= self._sessions.get(digest(message.session), -1):
             return True
-        mark = tombstones.message_mark(said.session, said.at, said.text)
-        return mark in self.uids or self._is_quote(said.text, said.at)
+        mark = tombstones.message_mark(message.session, message.at, message.text)
+        return mark in self.uids or self._is_quote(message.text, message.at)
 
     def _is_erased(self, uid: str) -> bool:
         return uid in self.uids or changes.has(self._db, "tombstone", uid)
@@ -82,16 +84,17 @@ class Erased:
                 return replace(version, action=action, title=title, content=content)
         return version
 
-    def _is_fork_of_erased(self, version: Version) -> bool:
-        """One that was made elsewhere of a memory which the user erased here, and so never had the chance to spare."""
-        if version.action != kinds.FORKED or not version.parents or stored.memory_id(self._db, version.memory):
-            return False
-        sql = "SELECT 1 FROM changes WHERE subject = ? AND kind = 'tombstone' AND value = ?"
-        return bool(self._db.value(sql, version.parents[-1], changes.ERASED_HERE))
+
+def is_fork_of_erased(db: Database, version: Version) -> bool:
+    """Return whether this is a new fork, made elsewhere, of a memory that the user has erased here."""
+    if version.action != kinds.FORKED or not version.parents or stored.memory_id(db, version.memory):
+        return False
+    sql = "SELECT 1 FROM changes WHERE subject = ? AND kind = 'tombstone' AND value = ?"
+    return bool(db.value(sql, version.parents[-1], changes.ERASED_HERE))
 
 
 def family(db: Database, memory: str) -> list[Version]:
-    """Return the versions of a memory, and of the memories that sync has made of them."""
+    """Return the versions of a memory and of its forks."""
     return taking_back.with_forks(stored.versions_of(db, memory), lambda uid: stored.versions_of(db, uid))
 
 
@@ -103,11 +106,11 @@ def shorten(db: Database, texts: rewriting.Texts) -> None:
 
 
 def carry_out(here: Workspace, progress: Progress) -> bool:
-    """Erase what tombstones that have arrived stand for. False if a reader keeps text in the write-ahead log."""
+    """Carry out the erasures that have arrived. Return False if a reader keeps text in the write-ahead log."""
     db, is_flushed = here.db, True
     if uids := db.column("SELECT subject FROM changes WHERE waiting AND kind = 'tombstone'"):
         is_flushed = not erase.follow(here, Doomed(uids), progress).pending
-        for _ in db.in_batches(uids, lambda uid: _bury(here, uid)):
+        for _ in db.in_batches(uids, lambda uid: _blank_changes(db, uid)):
             pass
     sql = """SELECT c.id, subject, value, title, content FROM changes c LEFT JOIN versions v ON v.uid = subject
              WHERE waiting AND kind = 'blanking'"""
@@ -121,7 +124,7 @@ def carry_out(here: Workspace, progress: Progress) -> bool:
 
 
 def drop_erased_projects(db: Database) -> None:
-    """Their names stay on the remote. One comes back only with something in it, or once its folder is used again."""
+    """Delete erased projects that a pull has brought back empty, since their names stay on the remote."""
     erased = tombstones.read(db.home)
     sql = """SELECT id, uid FROM projects p WHERE NOT EXISTS (SELECT 1 FROM memories WHERE reach = p.id)
              AND id NOT IN (SELECT project_id FROM folders) AND id NOT IN (SELECT project_id FROM sessions)"""
@@ -132,6 +135,6 @@ def drop_erased_projects(db: Database) -> None:
                 changes.blank(db, uid)
 
 
-def _bury(here: Workspace, uid: str) -> None:
-    changes.blank(here.db, uid)  # marks may have come for a memory that never did
-    here.db.run("UPDATE changes SET waiting = 0 WHERE subject = ?", uid)
+def _blank_changes(db: Database, uid: str) -> None:
+    changes.blank(db, uid)  # marks may have come for a memory that never did
+    db.run("UPDATE changes SET waiting = 0 WHERE subject = ?", uid)

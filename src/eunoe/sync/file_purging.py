@@ -44,10 +44,10 @@ def purge(here: Workspace, typed: str) -> Purged:
 
 
 def exchange(db: Database) -> None:
-    """Merge the files as `filing.exchange` does, and repeat the purges that have arrived."""
+    """Reconcile the files as `file_sync.reconcile` does, and repeat the purges that have arrived."""
     if db.value("SELECT 1 FROM changes WHERE waiting AND kind = 'file'"):
         with db.write():
-            late = _pass_on(db)
+            late = _purge_descendants(db)
         if late:
             _erase_copies(db, [], late)
     filing.exchange(db)
@@ -55,8 +55,8 @@ def exchange(db: Database) -> None:
         return
     with db.write():
         for _, uid, value in arrived:
-            _shorten(db, {uid: json.loads(value)}, is_news=False)
-        shortened = [*(uid for _, uid, _ in arrived), *_pass_on(db)]
+            _shorten(db, {uid: json.loads(value)}, log=False)
+        shortened = [*(uid for _, uid, _ in arrived), *_purge_descendants(db)]
     purged = filing.write_again(db, shortened)
     erasing.erase_history(db, purged)
     _erase_copies(db, purged, shortened)
@@ -66,7 +66,7 @@ def exchange(db: Database) -> None:
     db.flush_log()
 
 
-def _shorten(db: Database, texts: Mapping[str, str], *, is_news: bool = True) -> list[str]:
+def _shorten(db: Database, texts: Mapping[str, str], *, log: bool = True) -> list[str]:
     """Give versions these texts, note which lines they lose, and return the uids of those that changed."""
     changed = []
     for uid, text in texts.items():
@@ -76,14 +76,14 @@ def _shorten(db: Database, texts: Mapping[str, str], *, is_news: bool = True) ->
             continue
         purged_lines.add(db, uid, set(file.text.split("\n")) - set(text.split("\n")))
         _store(db, replace(file, text=text))
-        if is_news:
+        if log:
             changes.append(db, changes.OWN, "purge", uid)
         changed.append(uid)
     return changed
 
 
-def _pass_on(db: Database) -> list[str]:
-    """Take purged lines out of the versions that were made from purged ones, on a device that had not heard yet.
+def _purge_descendants(db: Database) -> list[str]:
+    """Remove purged lines from versions that other devices made from purged ones, and return their uids.
 
     A version that follows the line's removal has had it typed again, and keeps it.
     """
@@ -100,7 +100,7 @@ def _pass_on(db: Database) -> list[str]:
     def inherited(file: File, parent: str) -> set[str]:
         if not (shared := lines[file.uid] & lost.get(parent, set())):
             return set()
-        since = (graph.before([file.uid]) - graph.before([parent])) & lines.keys() if file.parents[1:] else set()
+        since = (graph.ancestors([file.uid]) - graph.ancestors([parent])) & lines.keys() if file.parents[1:] else set()
         return {line for line in shared if not any(removes(uid, line) for uid in since)}
 
     count = -1

@@ -1,6 +1,6 @@
-"""Memory files travel as versions of their own, and not as their git history, which holds every project's folder.
+"""The sync of memory files, as versions of their own: their git history would expose every project's folder.
 
-A file that has arrived is `waiting` until it is on disk. Whatever differs there from the others is a change made here.
+A version that has arrived is `waiting` until it is on disk. Whatever else differs on disk is a change made here.
 """
 
 import json
@@ -19,17 +19,19 @@ from eunoe.memories.projects import Project
 from eunoe.store import announcements, changes
 from eunoe.store.database import Database, new_uid
 from eunoe.sync import lines, purged_lines, records
-from eunoe.sync.channel import Channel, Own
+from eunoe.sync.channel import Channel
 from eunoe.sync.records import FORMAT, File
 
 _Identity = tuple[int, str]  # a project's number or 0, and the path within its folder
 
 
 def decode(value: str) -> File:
+    """Parse a file's version from its value in the change log."""
     return msgspec.json.decode(value, type=File)
 
 
 def version(db: Database, uid: str) -> File | None:
+    """Return the logged version of a file with this uid."""
     value = db.value("SELECT value FROM changes WHERE subject = ? AND kind = 'file'", uid)
     return decode(value) if value else None
 
@@ -38,7 +40,7 @@ def versions_of(db: Database, wanted: Collection[str]) -> list[File]:
     """Return the versions of the files with these paths, but for those that wait to be written to disk."""
     identities = {_identity(project, path) for path in wanted for project in (shelf.project_of(db, path), None)}
     files = map(decode, db.column("SELECT value FROM changes WHERE kind = 'file' AND NOT waiting"))
-    return [file for file in files if _identity(owner(db, file), file.path) in identities]
+    return [file for file in files if _identity(_project_of(db, file), file.path) in identities]
 
 
 def committed_texts(db: Database, wanted: Collection[str]) -> list[str]:
@@ -62,21 +64,22 @@ def as_purged_here(db: Database, file: File) -> File:
     return file if text == file.text else msgspec.structs.replace(file, text=text)
 
 
-def owner(db: Database, file: File) -> Project | None:
+def _project_of(db: Database, file: File) -> Project | None:
     return projects.with_uid(db, file.project_uid) or (None if file.project_uid else shelf.project_of(db, file.path))
 
 
 def stream(channel: Channel, file: File) -> str | None:
-    """A folder stays left out by its name when there is no project for it."""
-    if project := owner(channel.db, file):
+    """Return the stream of a file, or None if its project is left out, or its folder is by name."""
+    if project := _project_of(channel.db, file):
         return channel.stream(project.uid)
-    area, left_out = paths.area(file.path), channel.audience.left_out if isinstance(channel.audience, Own) else ()
+    area = paths.area(file.path)
     name = projects.as_name(area.name) if area.kind == paths.PROJECTS else ""
-    stays = any(name == each.name or f"name:{name}" in each.aliases for each in left_out)
+    stays = any(name == each.name or f"name:{name}" in each.aliases for each in channel.left_out)
     return None if stays else channel.stream(file.project_uid)
 
 
 def take(channel: Channel, file: File) -> bool:
+    """Validate and log a received version of a file, or a purge of a known one. Return whether it was new."""
     try:
         text = document.parse(file.path, (file.text or "").encode()).text
     except Unreadable as error:
@@ -84,20 +87,19 @@ def take(channel: Channel, file: File) -> bool:
     if file.project_uid and not (paths.area(file.path).kind == paths.PROJECTS and paths.area(file.path).name):
         raise Invalid("It is a project's file, and not in a project's folder.")
     if ours := version(channel.db, file.uid):
-        channel.hold("subject = ? AND kind = 'file'", file.uid)
+        channel.mark_seen("subject = ? AND kind = 'file'", file.uid)
         if file.text is None or not has_fewer_lines(file.text, ours.text or ""):
             return False
-        changes.append(
-            channel.db, changes.OWN, "purge", file.uid, value=json.dumps(text), held=channel.bit, waiting=True
-        )
+        value = json.dumps(text)
+        changes.append(channel.db, changes.OWN, "purge", file.uid, value=value, held=channel.bit, waiting=True)
         return True
     file.text = None if file.text is None else text
-    _log(channel.db, file, held=channel.bit)
+    _log(channel.db, file, channel.bit)
     return True
 
 
 def exchange(db: Database) -> None:
-    """Log what has changed here, and write what has arrived."""
+    """Log the files that have changed on disk, and write to disk the versions that have arrived."""
     home, has_arrived = db.home, db.value("SELECT 1 FROM changes WHERE waiting AND kind = 'file'")
     seen = db.value("SELECT value FROM meta WHERE name = 'files'")
     if repository.settle(home) == seen and not has_arrived:
@@ -106,7 +108,7 @@ def exchange(db: Database) -> None:
         head = repository.settle(home) or repository.ensure(home)
         # In a repository that was removed or replaced, a file that is missing has not been deleted.
         is_same = bool(seen) and repository.run(home, "merge-base", seen, head, check=False).strip() == seen
-        present, shown, known = _present(db, head), *_versions(db)
+        present, (applied, known) = _committed_files(db, head), _versions_by_file(db)
         written, made = dict[str, bytes | None](), list[File]()
         for identity in sorted(present.keys() | known.keys()):
             path, raw = present.get(identity) or (_path(db, identity, known[identity][-1]), None)
@@ -114,9 +116,9 @@ def exchange(db: Database) -> None:
                 text = None if raw is None else document.parse(path, raw).text
             except Unreadable:
                 continue
-            (expected, parents), (wanted, heads) = lines.resolve(shown[identity]), lines.resolve(known[identity])
+            (expected, parents), (wanted, heads) = lines.resolve(applied[identity]), lines.resolve(known[identity])
             if text not in (expected, wanted) and (text is not None or is_same):
-                made.append(_version(db, identity, path, text, parents))
+                made.append(_new_version(db, identity, path, text, parents))
                 wanted, heads = lines.resolve([*known[identity], made[-1]])
             if wanted != text and (raw is not None or _is_free(home, path, written)):
                 written[path] = None if wanted is None else wanted.encode()
@@ -140,9 +142,9 @@ def write_again(db: Database, version_uids: Collection[str]) -> list[str]:
     home, written, named = db.home, dict[str, bytes | None](), set[str]()
     with repository.held(home):
         head = repository.settle(home) or repository.ensure(home)
-        present, known = _present(db, head), _versions(db)[0]
+        present, known = _committed_files(db, head), _versions_by_file(db)[0]
         for file in filter(None, (version(db, uid) for uid in version_uids)):
-            identity = _identity(owner(db, file), file.path)
+            identity = _identity(_project_of(db, file), file.path)
             named |= {file.path, _path(db, identity, file)}
             if identity in present and (wanted := lines.resolve(known[identity])[0]) is not None:
                 path, raw = present[identity]
@@ -155,23 +157,26 @@ def write_again(db: Database, version_uids: Collection[str]) -> list[str]:
     return sorted(named)
 
 
-def _versions(db: Database) -> tuple[dict[_Identity, list[File]], dict[_Identity, list[File]]]:
-    """Those that the disk has shown, and all. A project's file stays unseen until its project is known."""
-    shown, known = defaultdict[_Identity, list[File]](list), defaultdict[_Identity, list[File]](list)
+def _versions_by_file(db: Database) -> tuple[dict[_Identity, list[File]], dict[_Identity, list[File]]]:
+    """Return each file's applied versions, and all its versions. Files of unknown projects are skipped."""
+    applied, known = defaultdict[_Identity, list[File]](list), defaultdict[_Identity, list[File]](list)
     for value, is_waiting in db.run("SELECT value, waiting FROM changes WHERE kind = 'file' ORDER BY id"):
         file = decode(value)
-        if (project := owner(db, file)) or not file.project_uid:
-            known[identity := _identity(project, file.path)].append(file)
-            shown[identity] += [file] * (not is_waiting)
-    return shown, known
+        if (project := _project_of(db, file)) or not file.project_uid:
+            identity = _identity(project, file.path)
+            known[identity].append(file)
+            if not is_waiting:
+                applied[identity].append(file)
+    return applied, known
 
 
-def _present(db: Database, head: str) -> dict[_Identity, tuple[str, bytes]]:
-    """Of a file that is in two folders of one project, the one under the project's present name."""
+def _committed_files(db: Database, head: str) -> dict[_Identity, tuple[str, bytes]]:
+    """Return each committed file's path and bytes. A project's present folder wins over an earlier one."""
     tree, found = repository.tree(db.home, head), dict[_Identity, tuple[str, bytes]]()
     contents = repository.contents(repository.folder(db.home), tree.values())
     for path, id in tree.items():
-        identity = _identity(project := shelf.project_of(db, path), path)
+        project = shelf.project_of(db, path)
+        identity = _identity(project, path)
         if identity not in found or (project and paths.area(path).name == project.name):
             found[identity] = path, contents[id]
     return found
@@ -187,7 +192,7 @@ def _path(db: Database, identity: _Identity, file: File) -> str:
 
 
 def _is_free(home: str, path: str, written: dict[str, bytes | None]) -> bool:
-    """Nothing that git does not have may be overwritten: a file that cannot be read, a link or a folder."""
+    """Return whether a path can be written without overwriting what git lacks, such as a link or a folder."""
     parts = path.split("/")
     above = ["/".join(parts[:n]) for n in range(1, len(parts))]
     places = [paths.on_disk(home, each) for each in above]
@@ -195,12 +200,12 @@ def _is_free(home: str, path: str, written: dict[str, bytes | None]) -> bool:
     return not (paths.fault(path) or is_blocked or os.path.lexists(paths.on_disk(home, path)))
 
 
-def _version(db: Database, identity: _Identity, path: str, text: str | None, parents: list[str]) -> File:
+def _new_version(db: Database, identity: _Identity, path: str, text: str | None, parents: list[str]) -> File:
     uid = project.uid if (project := projects.get(db, identity[0])) else None
-    return File(
-        format=FORMAT, uid=new_uid(), parents=tuple(parents), at=clock.now(), project_uid=uid, path=path, text=text
-    )
+    now = clock.now()
+    return File(format=FORMAT, uid=new_uid(), parents=tuple(parents), at=now, project_uid=uid, path=path, text=text)
 
 
-def _log(db: Database, file: File, *, held: int = 0) -> None:
-    changes.append(db, changes.OWN, "file", file.uid, value=records.encode(file).decode(), held=held, waiting=held != 0)
+def _log(db: Database, file: File, seen_by: int = 0) -> None:
+    value = records.encode(file).decode()
+    changes.append(db, changes.OWN, "file", file.uid, value=value, held=seen_by, waiting=bool(seen_by))

@@ -1,4 +1,4 @@
-"""Running git against a remote: with the user's own credentials and ssh, and with nobody there to answer a question."""
+"""Running git against a remote, with the user's own credentials and ssh, and without ever prompting."""
 
 import os
 import re
@@ -33,7 +33,7 @@ _CREDENTIALS = r"(?<=://)[^/]*@|(?<=://)[^/@:]*:(?!\d+/).*@"  # the second has a
 
 
 def run(cache: str, url: str, arguments: Sequence[str], stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-    """The remote's address goes by the environment, where other users cannot read it."""
+    """Run git in the cache. The remote's URL is passed in the environment, where other users cannot read it."""
     env = {name: value for name, value in os.environ.items() if not re.fullmatch(_OF_A_REPOSITORY, name)} | _UNATTENDED
     count = int(given) if (given := env.get("GIT_CONFIG_COUNT", "")).isdecimal() else 0
     for n, (name, value) in enumerate((_CONFIG | {f"remote.{REMOTE}.url": url}).items(), count):
@@ -69,12 +69,13 @@ def run(cache: str, url: str, arguments: Sequence[str], stdin: bytes = b"") -> s
 
 
 def shown(url: str) -> str:
-    """Without a password or a token. ssh's user name is no secret."""
+    """Return a remote's URL without its password or token. An ssh user name is no secret, and stays."""
     bare = url if re.match(r"ssh://[^:@/]+@[^@]*$", url) else re.sub(_CREDENTIALS, "", url, count=1)
     return display.line(bare.partition("?")[0] if "://" in bare else bare)
 
 
 def said(done: subprocess.CompletedProcess[bytes], url: str) -> str:
+    """Return git's error output as one line, without the URL's credentials."""
     text = done.stderr.decode(errors="replace").replace(url, shown(url))
     hidden = [] if shown(url) == url else [*re.findall(_CREDENTIALS, url), url.partition("?")[2]]
     for secret in (part for each in hidden for part in re.split("[:@&=]", each) if len(part) > 3):

@@ -1,4 +1,4 @@
-"""What a device keeps of its team: the server, the token, the enrolled projects, and how the last cycle went."""
+"""The files in which a device keeps its team: the server, the token, the enrolled projects and the last outcome."""
 
 import os
 import re
@@ -18,6 +18,8 @@ VARIABLE = "EUNOE_TEAM_TOKEN"
 
 
 class Enrolled(msgspec.Struct, frozen=True):
+    """An enrolled project, as it is stored."""
+
     project_uid: str
     stream: str
     name: str  # on the server
@@ -25,6 +27,8 @@ class Enrolled(msgspec.Struct, frozen=True):
 
 
 class Membership(msgspec.Struct, frozen=True):
+    """The team's server and the enrolled projects, as stored in sync/team.json."""
+
     url: str
     user: str
     enrolled: tuple[Enrolled, ...] = ()
@@ -36,12 +40,12 @@ class Membership(msgspec.Struct, frozen=True):
 
     @property
     def address(self) -> str:
-        """Who this device is to which server."""
+        """Return the user and the server, which together name this team as a recipient."""
         return f"{self.user} {self.url}"
 
 
 class Outcome(msgspec.Struct):
-    """For `status`, which does not ask the server."""
+    """What the last cycle learned from the server, for `eunoe cloud status`."""
 
     grants: dict[str, Grant] = {}  # by stream
     refused: dict[str, str] = {}  # why, by the uid of a version
@@ -49,7 +53,8 @@ class Outcome(msgspec.Struct):
 
 
 def read(home: str) -> Membership | None:
-    text = disk.read(path := os.path.join(home, FILE))
+    path = os.path.join(home, FILE)
+    text = disk.read(path)
     try:
         return msgspec.json.decode(text, type=Membership) if text else None
     except msgspec.DecodeError:
@@ -74,8 +79,9 @@ def clear(home: str) -> None:
 
 
 def as_token(typed: str) -> str:
-    """As it was pasted: with a line's end, quotes, or what an editor put before it."""
-    if not re.fullmatch(wire.TOKEN, token := typed.strip().lstrip("\ufeff").strip("\"'")):
+    """Validate a pasted token, after stripping white space, quotes and a byte-order mark."""
+    token = typed.strip().lstrip("\ufeff").strip("\"'")
+    if not re.fullmatch(wire.TOKEN, token):
         raise Invalid("That is no team token. One starts with eunoe_, and comes from the server's administrator.")
     return token
 

@@ -1,4 +1,4 @@
-"""Whose words are whose in a team, and so who may erase them. It is pure: the server and each device apply it.
+"""Who owns a team's memory, and so who may erase it. The server and each device apply these same pure rules.
 
 A memory belongs to the member who began it, and that member's erasure holds for everyone. Anyone else's takes out only
 the words that they wrote themselves, and hides the memory until someone restores it.
@@ -19,7 +19,7 @@ Shared = Version | Withdrawal | Tombstone | Verdict
 
 
 def shared(record: Record) -> Shared:
-    """As a team may have it. A verdict's grounds can quote a prompt, or a third memory that is erased later."""
+    """Return a record as a team may have it, or raise. A verdict loses its grounds, which can quote a prompt."""
     if not isinstance(record, Shared):
         raise Invalid("A team shares only memories and verdicts.")
     if isinstance(record, Version) and not rule.is_shareable(record):
@@ -30,7 +30,7 @@ def shared(record: Record) -> Shared:
 
 
 def keeps_words(version: Version, parent: Version) -> bool:
-    """Deleting, moving or forking a memory does not make one its author. Copying it into a new one does."""
+    """Return whether a version keeps its parent's text and so its author, as a deletion, move or fork does."""
     is_kin = version.memory == parent.memory or version.memory == rule.fork(parent).memory
     return is_kin and same_words(version, parent)
 
@@ -40,9 +40,10 @@ def same_words(a: Version, b: Version) -> bool:
 
 
 def may_erase(member: str, owner: str | None) -> bool:
+    """Return whether a member's tombstone erases a memory for the whole team."""
     return member in (owner, ADMINISTRATOR)
 
 
 def hiding(memory: str, member: str, at: float, heads: Sequence[str] = ()) -> Withdrawal:
-    """What another member's erasure amounts to. The server's comes first, so its parents hold everywhere."""
+    """Return the withdrawal that a non-owner's erasure becomes. The server's comes first, so its parents win."""
     return Withdrawal(format=FORMAT, memory=memory, uid=digest("erased", memory, member), parents=tuple(heads), at=at)

@@ -1,4 +1,4 @@
-"""The lines that a purge has taken out of synced versions of memory files. Each is kept only as a short digest."""
+"""The table of lines that a purge removed from synced versions of memory files. It keeps only short digests."""
 
 from collections.abc import Collection, Iterable
 
@@ -8,14 +8,17 @@ _DIGITS = 10
 
 
 def key(line: str) -> str:
+    """Return the digest under which a purged line is stored."""
     return digest("purged", line)[:_DIGITS]
 
 
 def of_version(db: Database, uid: str) -> set[str]:
+    """Return the keys of the lines that were purged from one version."""
     return set(db.column("SELECT digest FROM purged_lines WHERE version_uid = ?", uid))
 
 
 def by_version(db: Database) -> dict[str, set[str]]:
+    """Return the keys of all purged lines, by the uid of their version."""
     found: dict[str, set[str]] = {}
     for uid, line in db.run("SELECT version_uid, digest FROM purged_lines"):
         found.setdefault(uid, set()).add(line)

@@ -1,11 +1,11 @@
-"""Taking in records. Each is stored with what follows from it in one transaction, and one that is bad is set aside."""
+"""The pull: storing incoming records, each in one transaction with its effects. An invalid one is set aside."""
 
 import json
-from collections.abc import Iterator, Sequence
 
 from eunoe.errors import Invalid
 from eunoe.memories import kinds, relations
 from eunoe.memories.workspace import Workspace
+from eunoe.progress import Progress
 from eunoe.recall import index
 from eunoe.store import changes
 from eunoe.store.database import digest
@@ -24,118 +24,129 @@ from eunoe.sync import (
     vetting,
 )
 from eunoe.sync.channel import Channel
-from eunoe.sync.erasing import Erased
 from eunoe.sync.records import File, Mark, Project, Record, Talk, Tombstone, Verdict, Version, Withdrawal
-from eunoe.sync.transport import Page, Parcel
+from eunoe.sync.transport import Page, Parcel, Transport, paginate
 from eunoe.text import cutting, display
 
-_GROUP, _LEAST = 150_000, 1_000  # bytes stored at once, each record counting for at least so many: about 40 ms
-_MOST_SET_ASIDE = 10_000
+_GROUP_BYTES, _MIN_RECORD_BYTES = 150_000, 1_000  # stored at once in about 40 ms; a smaller record takes as long
+_MAX_SET_ASIDE = 10_000
 _KNOWN = """SELECT (SELECT id FROM versions WHERE uid = ?1), (SELECT id FROM memories WHERE uid = ?2),
                    EXISTS (SELECT 1 FROM changes WHERE subject = ?2 AND kind = 'withdrawal')"""
 
 
-class Receiver:
-    def __init__(self, here: Workspace, channel: Channel, erased: Erased) -> None:
-        self._here, self._db, self._channel, self._erased = here, here.db, channel, erased
-        self._is_catching_up = not channel.position  # what is old has been compared with its like where it was saved
-        self._had_memories = bool(here.db.value("SELECT 1 FROM memories LIMIT 1"))
-        self._projects: dict[str | None, int | None] = {}  # holds within one transaction
-        self._new: list[int] = []
-        self._touched: set[int] = set()
-        self._talk: list[Talk] = []
-        self._versions: list[str] = []  # that the remote is seen to have
-        self.count = 0  # of the records that were news
+def receive(here: Workspace, channel: Channel, transport: Transport, progress: Progress) -> int:
+    """Pull and store all records past the channel's position, and return how many were new."""
+    receiver = None
+    with here.db.larger_cache():
+        for page in transport.pull(channel.position):
+            receiver = receiver or _Receiver(here, channel)
+            receiver.store_page(page)
+            progress("Receiving", receiver.count, 0)
+    return receiver.count if receiver else 0
 
-    def take(self, page: Page) -> None:
+
+class _Receiver:
+    def __init__(self, here: Workspace, channel: Channel) -> None:
+        self._here, self._db, self._channel, self._erased = here, here.db, channel, erasing.Erased(here)
+        self._is_first_pull = not channel.position  # old memories were paired on the device that saved them
+        self._had_memories = bool(here.db.value("SELECT 1 FROM memories LIMIT 1"))
+        self._projects: dict[str | None, int | None] = {}  # ids by uid, cached for one transaction
+        self._new: list[int] = []  # memories to index
+        self._touched: set[int] = set()  # memories to merge
+        self._messages: list[Talk] = []
+        self._versions: list[str] = []  # that the remote is seen to have
+        self.count = 0  # of the records that were new
+
+    def store_page(self, page: Page) -> None:
+        groups = paginate(page.envelopes, lambda each: max(_MIN_RECORD_BYTES, len(each.line)), _GROUP_BYTES)
         # The position is saved durably, and what a power cut loses before that is read again.
-        for _ in self._db.in_batches(_groups(page.parcels), self._take_group, durable=False):
+        for _ in self._db.in_batches(groups, self._store_group, durable=False):
             pass
-        self.count += talk.take(self._here, self._channel, self._talk)
-        self._talk.clear()
+        self.count += talk.take(self._here, self._channel, self._messages)
+        self._messages.clear()
         self._channel.position = page.position
         self._channel.save()
 
-    def _take_group(self, parcels: list[Parcel]) -> None:
+    def _store_group(self, envelopes: list[Parcel]) -> None:
         self._projects.clear()
-        for parcel in parcels:
+        for envelope in envelopes:
             try:
-                record = vetting.read(parcel.line)
+                record = vetting.read(envelope.line)
                 if not self._channel.is_team:
-                    self.count += self._take(record)
-                elif admitted := teammates.admit(self._channel, parcel, record):
+                    self.count += self._store(record)
+                elif admitted := teammates.admit(self._channel, envelope, record):
                     with teammates.watching(self._db, admitted):
-                        self.count += self._take(admitted)
-                        self._settle()
+                        self.count += self._store(admitted)
+                        self._merge_touched()
             except Invalid as error:
-                self._set_aside(parcel, error)
-        self._settle(with_new=True)
+                self._set_aside(envelope, error)
+        self._merge_touched(index_new=True)
 
-    def _settle(self, *, with_new: bool = False) -> None:
+    def _merge_touched(self, *, index_new: bool = False) -> None:
         disclosure.note_received(self._channel, self._versions)
         self._versions = []
         self._new = [id for id in self._new if id not in self._touched]
         while self._touched:
             settling.settle(self._db, self._touched.pop(), self._erased.uids)
-        if with_new:
+        if index_new:
             index.add(self._db, self._new)
             self._new = []
 
-    def _take(self, given: Record) -> bool:
-        """False if it was nothing new."""
-        if (record := self._erased.admit(given)) is not given:
-            self._channel.to_scrub = True
+    def _store(self, given: Record) -> bool:
+        """Store one record, and return whether it was new."""
+        record = self._erased.admit(given)
+        self._channel.to_scrub |= record is not given
         match record:
             case Version():
-                is_news = self._version(record)
+                is_new = self._store_version(record)
                 self._versions.append(record.uid)
-                return is_news
+                return is_new
             case Withdrawal():
-                return self._withdrawal(record)
+                return self._store_withdrawal(record)
             case Tombstone():
-                return self._tombstone(record)
+                return self._store_tombstone(record)
             case Mark():
-                return self._mark(record)
+                return self._store_mark(record)
             case Verdict():
-                return self._verdict(record)
+                return self._store_verdict(record)
             case Project():
                 self._projects.clear()
                 return joining.take(self._channel, record)
             case File():
                 return filing.take(self._channel, record)
             case Talk():
-                self._talk.append(record)
+                self._messages.append(record)
         return False
 
-    def _version(self, version: Version) -> bool:
+    def _store_version(self, version: Version) -> bool:
         db, bit = self._db, self._channel.bit
         known, id, was_withdrawn = db.row(_KNOWN, version.uid, version.memory)
         if id:
             disclosure.offer_again(self._channel, version.memory)
         if known:
-            return self._twin(known, version)
+            return self._store_duplicate(known, version)
         if id:
             settling.add_version(db, id, version, bit)
         else:
             if version.project_uid not in self._projects:
                 self._projects[version.project_uid] = settling.project_of(db, version)
-            unpaired = not self._is_catching_up and version.type != kinds.SUMMARY
-            self._new.append(
-                settling.add_memory(db, version, self._projects[version.project_uid], bit, unpaired=unpaired)
-            )
+            unpaired = not self._is_first_pull and version.type != kinds.SUMMARY
+            project_id = self._projects[version.project_uid]
+            self._new.append(settling.add_memory(db, version, project_id, bit, unpaired=unpaired))
             if self._had_memories:
                 settling.pair_with_ours(db, self._new[-1])
         if id or was_withdrawn:
             self._touched.add(id or self._new[-1])
         return True
 
-    def _twin(self, id: int, version: Version) -> bool:
+    def _store_duplicate(self, id: int, version: Version) -> bool:
+        """Handle a second record of a known version, and return whether it erased any text."""
         db, channel = self._db, self._channel
         (ours,) = stored.versions(db, "v.id = ?", id)
         if ours.memory != version.memory:
             raise Invalid("Its uid is that of another memory's version.")
         if cutting.is_shorter(rule.text(version), rule.text(ours)):
-            channel.hold("subject = ? AND version_id = ?", version.memory, id)
+            channel.mark_seen("subject = ? AND version_id = ?", version.memory, id)
             if channel.is_team and not teammates.is_by(ours, version.by):  # only its author can take words back
                 return False
             family = erasing.family(db, ours.memory)
@@ -143,43 +154,39 @@ class Receiver:
             return True
         if channel.is_team or not rule.replaces(version, ours):
             if channel.is_team or not rule.replaces(ours, version):
-                channel.hold("subject = ? AND version_id = ?", version.memory, id)
+                channel.mark_seen("subject = ? AND version_id = ?", version.memory, id)
             return False
         settling.replace_version(db, id, version, channel.bit)
         self._touched.update(filter(None, [stored.memory_id(db, version.memory)]))
         return version.action == kinds.ERASED
 
-    def _withdrawal(self, record: Withdrawal) -> bool:
-        db, value = self._db, json.dumps([record.uid, record.parents, record.at])
+    def _store_withdrawal(self, record: Withdrawal) -> bool:
+        db, channel, value = self._db, self._channel, json.dumps([record.uid, record.parents, record.at])
         if any(each.uid == record.uid for each in stored.withdrawals(db, record.memory)):
-            self._channel.hold("subject = ? AND kind = 'withdrawal' AND value ->> 0 = ?", record.memory, record.uid)
+            channel.mark_seen("subject = ? AND kind = 'withdrawal' AND value ->> 0 = ?", record.memory, record.uid)
             return False
-        changes.append(
-            db, changes.OWN, "withdrawal", record.memory, value=value, author=record.by, held=self._channel.bit
-        )
+        changes.append(db, changes.OWN, "withdrawal", record.memory, value=value, author=record.by, held=channel.bit)
         self._touched.update(filter(None, [stored.memory_id(db, record.memory)]))
         return True
 
-    def _tombstone(self, record: Tombstone) -> bool:
+    def _store_tombstone(self, record: Tombstone) -> bool:
         if changes.has(self._db, "tombstone", record.memory):
-            self._channel.hold("subject = ? AND kind = 'tombstone'", record.memory)
+            self._channel.mark_seen("subject = ? AND kind = 'tombstone'", record.memory)
             return False
         changes.append(self._db, changes.OWN, "tombstone", record.memory, held=self._channel.bit, waiting=True)
         return True
 
-    def _mark(self, mark: Mark) -> bool:
-        count, value = changes.marked(self._db, mark.name, mark.memory)
+    def _store_mark(self, mark: Mark) -> bool:
+        db, channel = self._db, self._channel
+        count, value = changes.marked(db, mark.name, mark.memory)
         if value is not None and (count, value) >= rule.rank(mark):
-            self._channel.hold(
-                "subject = ? AND kind = ? AND ?", mark.memory, mark.name, (count, value) == rule.rank(mark)
-            )
+            if (count, value) == rule.rank(mark):
+                channel.mark_seen("subject = ? AND kind = ?", mark.memory, mark.name)
             return False
-        changes.mark(
-            self._db, changes.OWN, mark.name, mark.memory, mark.value, mark.count, held=self._channel.bit, waiting=True
-        )
+        changes.mark(db, changes.OWN, mark.name, mark.memory, mark.value, mark.count, held=channel.bit, waiting=True)
         return True
 
-    def _verdict(self, new: Verdict) -> bool:
+    def _store_verdict(self, new: Verdict) -> bool:
         db, channel, uid = self._db, self._channel, relations.uid_for(new.memory, new.other)
         if (old := stored.verdict(db, uid)) and rule.rank(old) >= rule.rank(new):
             if rule.rank(old) != rule.rank(new):
@@ -187,27 +194,16 @@ class Receiver:
             # The same verdict, unless its grounds have been found to quote what is erased.
             grounds = zip((old.reason, old.evidence), (new.reason, new.evidence), strict=True)
             if channel.is_team or not any(theirs == kinds.ERASED_TEXT != ours for ours, theirs in grounds):
-                channel.hold("subject = ? AND kind = 'relation'", uid)
+                channel.mark_seen("subject = ? AND kind = 'relation'", uid)
                 return False
         value = new.memory, new.other, new.verdict, new.confidence, new.judged_by, new.at, new.reason, new.evidence
         stream = new.project_uid or changes.OWN
         changes.mark(db, stream, "relation", uid, value, new.count, author=new.by, held=channel.bit, waiting=True)
         return True
 
-    def _set_aside(self, parcel: Parcel, error: Invalid) -> None:
+    def _set_aside(self, envelope: Parcel, error: Invalid) -> None:
         db, channel = self._db, self._channel
-        channel.to_scrub |= self._erased.clean(parcel.line) != parcel.line
-        if db.value("SELECT count(*) FROM set_aside") < _MOST_SET_ASIDE:
-            facts = display.line(parcel.source, 200), display.line(str(error), 200), isinstance(error, records.TooNew)
-            db.run("INSERT OR IGNORE INTO set_aside VALUES (?, ?, ?, ?, ?)", channel.id, digest(parcel.line), *facts)
-
-
-def _groups(parcels: Sequence[Parcel]) -> Iterator[list[Parcel]]:
-    group, size = list[Parcel](), 0
-    for parcel in parcels:
-        group.append(parcel)
-        if (size := size + max(_LEAST, len(parcel.line))) >= _GROUP:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
+        channel.to_scrub |= self._erased.clean(envelope.line) != envelope.line
+        if db.value("SELECT count(*) FROM set_aside") < _MAX_SET_ASIDE:
+            facts = display.line(envelope.source, 200), display.line(str(error), 200), isinstance(error, records.TooNew)
+            db.run("INSERT OR IGNORE INTO set_aside VALUES (?, ?, ?, ?, ?)", channel.id, digest(envelope.line), *facts)

@@ -1,6 +1,6 @@
-"""What travels between devices: one JSON object on each line. Nothing here needs a store.
+"""The records that sync exchanges, one JSON object on each line, and their encoding.
 
-Every record stands alone and names itself, so it can come twice, late, or by two ways.
+Every record stands alone and carries its own id, so it may arrive twice, late, or by two routes.
 """
 
 from typing import Annotated, Literal
@@ -24,7 +24,7 @@ TalkStore = Literal["prompts", "history"]
 
 
 class TooNew(Invalid):
-    """A later release wrote it."""
+    """The record was written by a later release, in a format that this one cannot read."""
 
 
 class _Record(Struct, tag_field="kind", tag=str.lower, kw_only=True, omit_defaults=True):
@@ -32,14 +32,14 @@ class _Record(Struct, tag_field="kind", tag=str.lower, kw_only=True, omit_defaul
 
 
 class Version(_Record, kw_only=True):
-    """A whole state of a memory. A fork's first one has for parents the version and the memory that it came from."""
+    """One complete state of a memory. The parents of a fork's first version are its source version and memory."""
 
     memory: Uid
     uid: Uid
     parents: Parents = ()
     at: Time
     action: Annotated[str, Meta(pattern=r"\A[a-z]{1,20}\Z")]
-    origin: Origin  # of the text, as is the author
+    origin: Origin  # `origin` and `author` describe the text, and `by` the version
     author: Label | None = None
     by: Label | None = None  # the teammate who made this version
     project_uid: Uid | None = None
@@ -50,7 +50,7 @@ class Version(_Record, kw_only=True):
     private: bool = False  # it goes to the user's own devices, and to no team
     title: str
     content: str
-    created_at: Time  # from here on: the memory's
+    created_at: Time  # this and the fields below belong to the memory, not to the version
     updated_at: Time
     review_at: Time | None = None
     source_id: Label | None = None
@@ -62,7 +62,7 @@ class Version(_Record, kw_only=True):
 
 
 class Withdrawal(_Record, kw_only=True):
-    """Stands in for a version that took a memory to where the reader may not follow."""
+    """A version without its text, for a reader who may not see it. As the latest version, it hides the memory."""
 
     memory: Uid
     uid: Uid
@@ -72,10 +72,14 @@ class Withdrawal(_Record, kw_only=True):
 
 
 class Tombstone(_Record, kw_only=True):
+    """The erasure of a memory, which wins over every other record of it."""
+
     memory: Uid
 
 
 class Mark(_Record, kw_only=True):
+    """A memory's pin, mute or review time. The value with the higher count wins."""
+
     memory: Uid
     name: Literal["pin", "mute", "review"]
     count: Count
@@ -83,6 +87,8 @@ class Mark(_Record, kw_only=True):
 
 
 class Verdict(_Record, kw_only=True):
+    """The verdict on a pair of memories. The one with the higher count wins."""
+
     memory: Uid
     other: Uid  # the older one, or the one that is superseded
     project_uid: Uid | None = None  # if both were that project's to share when it was given
@@ -97,13 +103,17 @@ class Verdict(_Record, kw_only=True):
 
 
 class Project(_Record, kw_only=True):
+    """A project's name and aliases, each with a count of its changes."""
+
     uid: Uid
     name: Label
-    count: Count  # of its name
-    aliases: Annotated[dict[Label, Count], Meta(max_length=10_000)]  # an odd count means that it is there
+    count: Count  # how often it has been renamed
+    aliases: Annotated[dict[Label, Count], Meta(max_length=10_000)]  # an odd count means present, an even one removed
 
 
 class File(_Record, kw_only=True):
+    """One version of a memory file."""
+
     uid: Uid
     parents: Parents = ()
     at: Time
@@ -112,8 +122,8 @@ class File(_Record, kw_only=True):
     text: str | None  # None once it is deleted
 
 
-class Talk(_Record, kw_only=True):
-    """A prompt, or a turn of history."""
+class Talk(_Record, tag="talk", kw_only=True):
+    """A prompt, or a turn of conversation history."""
 
     uid: Uid
     store: TalkStore
@@ -128,11 +138,11 @@ class Talk(_Record, kw_only=True):
 Record = Version | Withdrawal | Tombstone | Mark | Verdict | Project | File | Talk
 
 
-class _Envelope(Struct):
+class _Header(Struct):
     format: int
 
 
-_records, _envelopes = msgspec.json.Decoder(Record), msgspec.json.Decoder(_Envelope)
+_records, _headers = msgspec.json.Decoder(Record), msgspec.json.Decoder(_Header)
 _UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
 
 
@@ -141,11 +151,11 @@ def encode(record: Record) -> bytes:
 
 
 def decode(line: bytes) -> Record:
-    """Only its shape is checked. No message quotes the line, which nothing has redacted yet."""
+    """Parse a line as a record, checking only its shape. No error quotes the line, which is not redacted yet."""
     if len(line) > LONGEST_LINE:
         raise Invalid(f"It is over the limit of {LONGEST_LINE:,} bytes.")
     try:
-        format = _envelopes.decode(line).format
+        format = _headers.decode(line).format
     except _UNREADABLE:
         raise Invalid("It is not one of Eunoe's records.") from None
     if format > FORMAT:

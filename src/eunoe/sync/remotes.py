@@ -1,4 +1,4 @@
-"""The user's git remote: choosing it and what it carries, syncing with it, and leaving it."""
+"""Sync with the user's git remote: configuring it, running a cycle, and turning it off."""
 
 import os
 import re
@@ -30,6 +30,8 @@ LASTING = 3  # failures in a row, after which one is logged as a fault
 
 
 class Choice(msgspec.Struct, frozen=True):
+    """The git remote, and what is sent to it, as stored in sync/git.json."""
+
     url: str
     left_out: tuple[LeftOut, ...] = ()
     prompts: bool = False
@@ -42,17 +44,20 @@ class Choice(msgspec.Struct, frozen=True):
 
 
 class Failure(NamedTuple):
+    """How many cycles have failed in a row, and the last cause."""
+
     times: int
     failed_at: float
     cause: str
 
     @property
     def rest(self) -> float:
-        """Seconds until the next try, which double with each failure in a row."""
+        """Return the seconds until the next try, which double with each failure in a row."""
         return float(min(clock.MINUTE * 2 ** min(self.times - 1, 10), schedule.SYNC_LONGEST_WAIT))
 
 
 def chosen(home: str) -> Choice | None:
+    """Return the config, or None if sync is off."""
     return choice if (choice := last_chosen(home)).url else None
 
 
@@ -62,8 +67,9 @@ def was_used(db: Database) -> bool:
 
 
 def last_chosen(home: str) -> Choice:
-    """With no address while sync is off."""
-    text = disk.read(path := os.path.join(home, FILE))
+    """Return the config even if sync is off, in which case its URL is empty."""
+    path = os.path.join(home, FILE)
+    text = disk.read(path)
     try:
         return msgspec.json.decode(text, type=Choice) if text else Choice("")
     except msgspec.DecodeError:
@@ -77,18 +83,19 @@ def require(home: str) -> Choice:
 
 
 def address(typed: str) -> str:
-    """A folder is made absolute, since sync runs from anywhere."""
+    """Validate a remote as it was typed. A folder is made absolute, since sync runs from anywhere."""
     url = typed.strip()
     if not url or url.startswith("-") or not url.isprintable() or "::" in url.partition("/")[0].partition("[")[0]:
         raise Invalid("That is no git remote. Give one such as git@github.com:you/memories.git, or a folder.")
     is_folder = "://" not in url and (not re.match(r"[^/\\]{2,}:", url) or os.path.exists(url))
-    if is_folder and not os.path.isdir(url := os.path.abspath(os.path.expanduser(url))):
+    url = os.path.abspath(os.path.expanduser(url)) if is_folder else url
+    if is_folder and not os.path.isdir(url):
         raise Invalid(f"There is no repository at {display.line(url)}. `git init --bare` makes one there.")
     return url
 
 
 def leaving_out(db: Database, choice: Choice, add: Sequence[str] = (), remove: Sequence[str] = ()) -> Choice:
-    """By the names of projects. One can also be left out by its folder, before it has a name."""
+    """Return the config with projects added to or removed from those left out, by name or by folder."""
     kept = choice.left_out
     for name in remove:
         project = projects.named(db, name)
@@ -97,16 +104,16 @@ def leaving_out(db: Database, choice: Choice, add: Sequence[str] = (), remove: S
         if not same:
             raise Invalid(f"{display.line(name, 60)} is not left out. `eunoe sync status` shows what is.")
     for name in add:
-        if (name == os.curdir or os.sep in name) and os.path.isdir(path := os.path.expanduser(name)):
-            kept += (_of_folder(db, path),)
-        elif not projects.named(db, name) and (folder := projects.clean_name(name)) in folders(db.home):
-            kept += (LeftOut("", folder),)
-        elif not channel.is_among(db, project := projects.require(db, name), kept):
-            kept += (channel.leaving_out(db, project),)
+        if (name == os.curdir or os.sep in name) and os.path.isdir(os.path.expanduser(name)):
+            kept += (_entry_for_folder(db, os.path.expanduser(name)),)
+        elif not projects.named(db, name) and projects.clean_name(name) in folders(db.home):
+            kept += (LeftOut("", projects.clean_name(name)),)
+        elif not channel.is_among(db, projects.require(db, name), kept):
+            kept += (channel.leaving_out(db, projects.require(db, name)),)
     return msgspec.structs.replace(choice, left_out=tuple(dict.fromkeys(kept)))
 
 
-def _of_folder(db: Database, path: str) -> LeftOut:
+def _entry_for_folder(db: Database, path: str) -> LeftOut:
     place = places.locate(os.path.abspath(path))
     if project := projects.recorded(db, place) or projects.recognise(db, place):
         return channel.leaving_out(db, project)
@@ -114,23 +121,23 @@ def _of_folder(db: Database, path: str) -> LeftOut:
 
 
 def folders(home: str) -> Counter[str]:
-    """How many memory files each project's folder has. The others count under the empty name."""
+    """Count the memory files in each project's folder. All others count under the empty name."""
     areas = map(paths.area, paths.walk(home))
     return Counter(projects.as_name(area.name) if area.kind == paths.PROJECTS else "" for area in areas)
 
 
 def choose(home: str, choice: Choice, *, check: bool = False) -> None:
-    """With `check`, only if the remote answers."""
+    """Save the config. With `check`, do so only if the remote answers."""
     with cycle.held(home):
         if check:
-            GitRemote(home, choice.url).listing()
+            GitRemote(home, choice.url).list_branches()
             disk.remove(os.path.join(home, schedule.SYNC_FAILURE))
         disk.write(os.path.join(home, FILE), msgspec.json.encode(choice).decode(), durable=True)
         background.arrange(home)
 
 
 def leave(db: Database) -> None:
-    """Nothing is removed from the remote, or from the store. What was left out is so again after the next `init`."""
+    """Turn git sync off, leaving the remote and the store as they are. What is left out is kept for the next time."""
     with cycle.held(db.home):
         left_out: tuple[LeftOut, ...] = ()
         with suppress(Unavailable):
@@ -139,14 +146,14 @@ def leave(db: Database) -> None:
             disk.remove(os.path.join(db.home, name))
         if left_out:
             disk.write(os.path.join(db.home, FILE), msgspec.json.encode(Choice("", left_out)).decode(), durable=True)
-        GitRemote(db.home, "").discard()
+        GitRemote(db.home, "").remove_cache()
         with db.write():
             db.run("DELETE FROM channels WHERE name = ?", NAME)
         background.arrange(db.home)
 
 
 def on_github(name: str) -> str:
-    """The address of a private repository of the user's, which is made if there is none."""
+    """Return the URL of the user's private GitHub repository of this name, creating it if there is none."""
     if not re.fullmatch(r"(\w[\w-]*/)?\w[\w.-]*", name):
         raise Invalid("With --github, give a repository's name, such as eunoe-memories.")
     view = "repo", "view", name, "--json", "isPrivate,sshUrl,url"
@@ -176,13 +183,13 @@ def _gh(*arguments: str, check: bool = True) -> str | None:
     except (FileNotFoundError, subprocess.TimeoutExpired):
         raise Unavailable("--github needs GitHub's `gh`, which is not installed or does not answer.") from None
     if done.returncode and check:
-        said = display.line(intake.overhear(done.stderr), 300)
-        raise Unavailable(f"gh {arguments[1]} failed: {said} `gh auth login` signs you in.")
+        message = display.line(intake.overhear(done.stderr), 300)
+        raise Unavailable(f"gh {arguments[1]} failed: {message} `gh auth login` signs you in.")
     return None if done.returncode else done.stdout
 
 
 def sync(here: Workspace, progress: Progress, *, pull: bool = True, push: bool = True) -> Synced:
-    """One cycle. How it went decides when the next one starts in the background."""
+    """Run one cycle with the git remote. Its outcome decides when the next starts in the background."""
     require(home := here.home)
     with cycle.held(home):
         choice = require(home)
@@ -199,7 +206,7 @@ def sync(here: Workspace, progress: Progress, *, pull: bool = True, push: bool =
 
 
 def failure(home: str) -> Failure | None:
-    """Unless a cycle has worked since."""
+    """Return the last failure, unless a cycle has worked since."""
     try:
         return msgspec.json.decode(disk.read(os.path.join(home, schedule.SYNC_FAILURE)), type=Failure)
     except msgspec.DecodeError:

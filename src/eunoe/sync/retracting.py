@@ -1,4 +1,4 @@
-"""Taking the user's erased words back from a team's server, whatever is enrolled or granted today."""
+"""Delivering the user's erasures to the team server, whatever is enrolled or granted today."""
 
 from eunoe.memories import kinds
 from eunoe.store import retractions
@@ -8,6 +8,7 @@ from eunoe.sync import records, wire
 from eunoe.sync.calling import Caller
 from eunoe.sync.membership import Membership
 from eunoe.sync.records import FORMAT, Tombstone, Version
+from eunoe.sync.transport import paginate
 from eunoe.text import cutting
 
 
@@ -19,15 +20,10 @@ def due(db: Database, team: Membership) -> list[Retraction]:
 def send(db: Database, team: Membership, caller: Caller) -> int:
     """Deliver the waiting erasures, and return how many there were."""
     waiting = list(dict.fromkeys((each.memory_uid, each.version_uid) for each in due(db, team)))
-    page, lines, size = list[tuple[str, str]](), list[bytes](), 0
-    for memory, version in waiting:
-        page.append((memory, version))
-        lines.append(_line(db, team, memory, version))
-        size += len(lines[-1])
-        if size >= wire.PAGE_BYTES or len(page) == wire.PAGE_RECORDS or (memory, version) == waiting[-1]:
-            caller.call(wire.RETRACT, wire.Retract(lines), type(None))
-            retractions.confirm(db, team.address, page)
-            page, lines, size = [], [], 0
+    lines = ((each, _line(db, team, *each)) for each in waiting)
+    for page in paginate(lines, lambda each: len(each[1]), wire.PAGE_BYTES, wire.PAGE_RECORDS):
+        caller.call(wire.RETRACT, wire.Retract([line for _, line in page]), type(None))
+        retractions.confirm(db, team.address, [uids for uids, _ in page])
     return len(waiting)
 
 

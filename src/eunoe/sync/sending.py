@@ -1,4 +1,4 @@
-"""Which changes leave by a channel, and as what. Every decision on what a remote gets to see is made here."""
+"""The push: turning the change log into records. Every decision on what a remote may see is made here."""
 
 import json
 import os
@@ -12,19 +12,21 @@ from eunoe.progress import Progress
 from eunoe.store import changes
 from eunoe.store.database import AMONG
 from eunoe.sync import disclosure, filing, records, stored, talk
-from eunoe.sync.channel import Channel, Own
+from eunoe.sync.channel import Channel
 from eunoe.sync.disclosure import Disclosure
 from eunoe.sync.records import FORMAT, File, Mark, Project, Record, Talk, Tombstone, Verdict, Version
 from eunoe.sync.transport import Parcel, Transport
 
-_PAGE = 4_000_000  # bytes in one push
-_AT_ONCE = 500  # changes read in one transaction
+_PAGE_BYTES = 4_000_000  # bytes in one push
+_BATCH_SIZE = 500  # changes read in one transaction
 
 Addressed = tuple[str, Record]  # with its stream
 Outgoing = Iterator[Addressed]
 
 
 class Change(NamedTuple):
+    """A row of the change log."""
+
     id: int
     stream: str
     kind: str
@@ -33,37 +35,38 @@ class Change(NamedTuple):
     number: int
     value: str
     author: str | None
-    held: int
+    seen_by: int  # a bit for each channel whose remote has it
 
 
 _CHANGES = "SELECT id, stream, kind, subject, version_id, count, value, author, held FROM changes"
 
 
 def send(channel: Channel, transport: Transport, progress: Progress) -> int:
-    """Returns how many records left. Interrupted, it sends one page again at most."""
+    """Push the unsent changes in pages, and return the number of records. An interruption repeats one page at most."""
     db, first, last = channel.db, channel.sent, changes.latest(channel.db)
     if first >= last:
         return 0
     gate = Disclosure(channel)
     # Projects go first, so that their memories find them.
     rows = db.run(f"{_CHANGES} WHERE id > ? AND id <= ? AND kind = 'project'", first, last)
-    leaving = [each for row in rows for each in _leaving(channel, gate, Change(*row))]
+    leaving = [each for row in rows for each in _outgoing(channel, gate, Change(*row))]
     named: set[str | None] = {None, *(record.uid for _, record in leaving if isinstance(record, Project))}
-    page, reached, total = _parcels(leaving), first, len(leaving)
+    page, reached, total = _envelopes(leaving), first, len(leaving)
     while reached < last:
         size, versions = 0, list[str]()
-        while reached < last and size < _PAGE:
+        while reached < last and size < _PAGE_BYTES:
             with db.snapshot():
-                channel.look_at_projects()
-                rows = db.run(f"{_CHANGES} WHERE id > ? AND id <= ? ORDER BY id LIMIT {_AT_ONCE}", reached, last)
+                channel.clear_stream_cache()
+                rows = db.run(f"{_CHANGES} WHERE id > ? AND id <= ? ORDER BY id LIMIT {_BATCH_SIZE}", reached, last)
                 for change in map(Change._make, rows):
-                    leaving = _leaving(channel, gate, change) if change.kind != "project" else []
-                    page += (parcels := _parcels([*_introductions(channel, leaving, named), *leaving]))
-                    versions += _versions_taken(channel, leaving)
+                    leaving = _outgoing(channel, gate, change) if change.kind != "project" else []
+                    envelopes = _envelopes([*_project_records(channel, leaving, named), *leaving])
+                    page += envelopes
+                    versions += [r.uid for to, r in leaving if isinstance(r, Version) and to not in channel.closed]
                     channel.to_scrub |= _is_erasure(change)
-                    reached, size = change.id, size + sum(len(parcel.line) for parcel in parcels)
+                    reached, size = change.id, size + sum(len(envelope.line) for envelope in envelopes)
                     total += len(leaving)
-                    if size >= _PAGE:
+                    if size >= _PAGE_BYTES:
                         break
                 reached = reached if rows else last
         if page:
@@ -76,7 +79,7 @@ def send(channel: Channel, transport: Transport, progress: Progress) -> int:
     return total
 
 
-def _parcels(leaving: list[Addressed]) -> list[Parcel]:
+def _envelopes(leaving: list[Addressed]) -> list[Parcel]:
     return [Parcel(records.encode(record), stream) for stream, record in leaving]
 
 
@@ -84,31 +87,24 @@ def _is_erasure(change: Change) -> bool:
     return change.kind in ("tombstone", "purge") or change.value == changes.TEXT_ERASED
 
 
-def _versions_taken(channel: Channel, leaving: list[Addressed]) -> list[str]:
-    return [each.uid for stream, each in leaving if isinstance(each, Version) and stream not in channel.closed]
-
-
-def _leaving(channel: Channel, gate: Disclosure, change: Change) -> list[Addressed]:
+def _outgoing(channel: Channel, gate: Disclosure, change: Change) -> list[Addressed]:
+    """Return the records to send for a change, with the marks of a memory that the remote now first sees."""
     # A teammate's change must not reach a team as the user's.
-    is_withheld = change.held & channel.bit or (channel.is_team and change.author)
+    is_withheld = change.seen_by & channel.bit or (channel.is_team and change.author)
     is_version = change.kind == "version"
     was_unknown = is_version and channel.is_team and not gate.knows_memory(change.subject)
-    found = [] if is_withheld else list(_records(channel, gate, change))
-    if (was_unknown and found) or (is_version and _leaves_out(channel) and _is_move(channel, change)):
-        for mark in _kept_back(channel, change):
-            found += _leaving(channel, gate, mark)
+    found = [] if is_withheld else list(_change_records(channel, gate, change))
+    if (was_unknown and found) or (is_version and channel.left_out and _is_move(channel, change)):
+        for mark in _earlier_marks(channel, change):
+            found += _outgoing(channel, gate, mark)
     return found
-
-
-def _leaves_out(channel: Channel) -> bool:
-    return isinstance(channel.audience, Own) and bool(channel.audience.left_out)
 
 
 def _is_move(channel: Channel, change: Change) -> bool:
     return bool(channel.db.value("SELECT 1 FROM versions WHERE id = ? AND action = 'moved'", change.version_id))
 
 
-def _kept_back(channel: Channel, change: Change) -> list[Change]:
+def _earlier_marks(channel: Channel, change: Change) -> list[Change]:
     """Return the earlier marks and verdicts of a memory that may have been out of sight when their turn came."""
     db = channel.db
     sql = """SELECT r.uid FROM versions v JOIN relations r ON r.from_id = v.memory_id OR r.to_id = v.memory_id
@@ -118,31 +114,31 @@ def _kept_back(channel: Channel, change: Change) -> list[Change]:
     return [Change(*row) for row in db.run(sql, json.dumps(subjects), change.id)]
 
 
-def _introductions(channel: Channel, leaving: list[Addressed], named: set[str | None]) -> Outgoing:
-    """Each project is named again before what is sent of it, since another device may have removed it meanwhile."""
-    for stream, record in () if channel.is_team else leaving:
-        if isinstance(record, Version | File | Talk) and record.project_uid not in named:
+def _project_records(channel: Channel, leaving: list[Addressed], named: set[str | None]) -> Outgoing:
+    """Yield the record of each project that has not been sent in this run. The remote may have lost it."""
+    for stream, record in leaving:
+        if not channel.is_team and isinstance(record, Version | File | Talk) and record.project_uid not in named:
             project = projects.with_uid(channel.db, record.project_uid)
             if project and project.uid not in named and (state := stored.project(channel.db, project.uid)):
                 yield stream, state
             named |= {record.project_uid, project and project.uid}
 
 
-def _records(channel: Channel, gate: Disclosure, change: Change) -> Outgoing:
+def _change_records(channel: Channel, gate: Disclosure, change: Change) -> Outgoing:
     db, subject = channel.db, change.subject
     record: Record | None = None
     stream: str | None = None
     match change.kind:
         case "version":
             for version in stored.versions(db, "v.id = ?", change.version_id):
-                yield from _version(channel, gate, version)
+                yield from _version_records(channel, gate, version)
         case "tombstone":
             record, stream = Tombstone(format=FORMAT, memory=subject), _stream_of_tombstone(channel, change)
         case "withdrawal":
             record, stream = stored.withdrawal(subject, change.value, change.author), _stream_of(channel, subject)
         case "relation":
             if verdict := stored.verdict(db, subject):
-                yield from _verdict(channel, gate, verdict)
+                yield from _verdict_records(channel, gate, verdict)
         case _ if channel.is_team:
             return
         case "pin" | "mute" | "review" as name:
@@ -160,8 +156,8 @@ def _records(channel: Channel, gate: Disclosure, change: Change) -> Outgoing:
         yield stream, record
 
 
-def _verdict(channel: Channel, gate: Disclosure, verdict: Verdict) -> Outgoing:
-    """What was said of two memories while one was out of sight stays out of sight."""
+def _verdict_records(channel: Channel, gate: Disclosure, verdict: Verdict) -> Outgoing:
+    """Yield a verdict if both memories go to one stream, without grounds if either was ever left out."""
     stream = _stream_of(channel, verdict.memory)
     if not stream or stream != _stream_of(channel, verdict.other):
         return
@@ -171,20 +167,21 @@ def _verdict(channel: Channel, gate: Disclosure, verdict: Verdict) -> Outgoing:
             yield stream, replace(verdict, project_uid=stream)
         return
     sql = "SELECT DISTINCT project_uid FROM versions JOIN memories m ON m.id = memory_id WHERE m.uid IN (?, ?)"
-    if _leaves_out(channel) and not all(map(channel.stream, channel.db.column(sql, verdict.memory, verdict.other))):
+    if channel.left_out and not all(map(channel.stream, channel.db.column(sql, verdict.memory, verdict.other))):
         verdict = replace(verdict, project_uid=None, reason=None, evidence=None)
     yield stream, verdict
 
 
 def _stream_of(channel: Channel, memory: str) -> str | None:
-    """By where the memory is now. What is known of one that has not arrived yet came from the user's own devices."""
+    """Return the stream of a memory's present project. One that is unknown here counts as the user's own."""
     if not (place := stored.place(channel.db, memory)):
         return channel.stream(None)
     stream = channel.stream(*place)
-    return None if stream and _is_too_old(channel, memory, stream) else stream
+    return None if stream and _predates_enrolment(channel, memory, stream) else stream
 
 
-def _is_too_old(channel: Channel, memory: str, stream: str) -> bool:
+def _predates_enrolment(channel: Channel, memory: str, stream: str) -> bool:
+    """Return whether a memory is older than the enrolment, and was neither shared by hand nor by the team."""
     if not (enrolment := channel.enrolment(stream)) or not enrolment.since:
         return False
     sql = """SELECT created_at < ? AND NOT EXISTS (SELECT 1 FROM changes WHERE subject = uid AND held & ?)
@@ -194,8 +191,8 @@ def _is_too_old(channel: Channel, memory: str, stream: str) -> bool:
 
 
 def _stream_of_tombstone(channel: Channel, change: Change) -> str | None:
-    """It holds no text, so it leaves even from a project that is left out: the memory may have left before."""
-    if change.stream == change.subject:  # a project's, which is this device's own affair
+    """Return a tombstone's stream. It holds no text, so it is sent even from a project that is left out."""
+    if change.stream == change.subject:  # a project's tombstone, which stays on this device
         return None
     if channel.is_team:
         return channel.stream(change.stream)
@@ -203,8 +200,8 @@ def _stream_of_tombstone(channel: Channel, change: Change) -> str | None:
     return changes.OWN if first == change.id else None
 
 
-def _version(channel: Channel, gate: Disclosure, version: Version) -> Outgoing:
-    """Text leaves only if both the place where it was written and the place where the memory is now may be seen."""
+def _version_records(channel: Channel, gate: Disclosure, version: Version) -> Outgoing:
+    """Yield a version if the remote may see both its project and the memory's, and withdrawals elsewhere."""
     db, memory = channel.db, version.memory
     written, now = channel.stream(version.project_uid, version.type), _stream_of(channel, memory)
     if version.parents and (channel.is_team or not now):
@@ -212,7 +209,7 @@ def _version(channel: Channel, gate: Disclosure, version: Version) -> Outgoing:
                  AND +memory_id = (SELECT id FROM memories WHERE uid = ?)"""
         before = {channel.stream(*place) for place in db.run(sql, json.dumps(version.parents), memory)}
         for stream in sorted(filter(None, before - {written, now})):
-            if not _is_too_old(channel, memory, stream):
+            if not _predates_enrolment(channel, memory, stream):
                 yield stream, disclosure.stand_in(version, gate.parents(version))
     if not written or written != now:
         return
@@ -229,13 +226,13 @@ def _version(channel: Channel, gate: Disclosure, version: Version) -> Outgoing:
         version = replace(version, project_uid=written, source_id=None, session_id=None, author=None)
     elif version.type == kinds.SUMMARY:
         version.session_id = None  # a briefing would keep it for that session's folder, which is on this machine
-    if (channel.is_team or _leaves_out(channel)) and _streams_of_origin(channel, memory) != {written}:
+    if (channel.is_team or channel.left_out) and _streams_of_origin(channel, memory) != {written}:
         version = replace(version, source_id=None, branch=None, commit_id=None, subfolder=None)
     yield written, version
 
 
 def _streams_of_origin(channel: Channel, memory: str) -> set[str | None]:
-    """Of the project that it was first saved to, and of the folder that it was saved in, as far as they are known."""
+    """Return the streams of the project and of the folder where a memory was first saved, if known."""
     sql = """SELECT v.project_uid, p.uid FROM memories m JOIN versions v ON v.memory_id = m.id
              LEFT JOIN folders f ON f.path = m.worktree LEFT JOIN projects p ON p.id = f.project_id
              WHERE m.uid = ? ORDER BY v.id LIMIT 1"""

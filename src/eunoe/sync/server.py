@@ -12,24 +12,26 @@ from msgspec.structs import replace
 from eunoe.store.database import Database
 from eunoe.sync import owners, records, teammates, wire
 from eunoe.sync.calling import Caller
-from eunoe.sync.transport import Page, Parcel, Standing
+from eunoe.sync.transport import Page, Parcel, Standing, paginate
 from eunoe.sync.wire import Grant, Place
 
 
 class Position(msgspec.Struct):
+    """The team channel's stored position: a cursor for each project, and the projects that are owed records."""
+
     places: dict[str, Place] = {}
     owed: set[str] = set()  # streams
 
     @classmethod
-    def of(cls, text: str) -> "Position":
+    def parse(cls, text: str) -> "Position":
         return msgspec.json.decode(text or "{}", type=cls)
 
-    def text(self) -> str:
+    def encode(self) -> str:
         return msgspec.json.encode(self).decode()
 
 
 class TeamRemote:
-    """`leaving` are those of the streams whose project has been erased here: its erasures leave, and nothing comes."""
+    """The transport over a team server. The streams in `leaving` are erased here: they only send erasures."""
 
     def __init__(self, db: Database, caller: Caller, streams: Collection[str], leaving: Collection[str] = ()) -> None:
         self._db, self._caller, self._streams, self._leaving = db, caller, streams, frozenset(leaving)
@@ -39,44 +41,44 @@ class TeamRemote:
         self.kept_back = 0  # records that were refused, or are owed
 
     def open(self, device: str, position: str) -> Standing:
-        at = Position.of(position)
-        standing = self._caller.call(wire.STANDING, wire.Ask(at.places), wire.Standing)
-        self.grants = {each.stream: each for each in standing.grants if each.stream in self._streams}
+        at = Position.parse(position)
+        reply = self._caller.call(wire.STANDING, wire.Ask(at.places), wire.Standing)
+        self.grants = {each.stream: each for each in reply.grants if each.stream in self._streams}
         closed = frozenset(each for each in self._streams if not self.is_writable(each))
-        return Standing(is_lost=standing.is_lost or any(map(self.is_writable, at.owed)), closed=closed)
+        return Standing(is_lost=reply.is_lost or any(map(self.is_writable, at.owed)), closed=closed)
 
     def pull(self, position: str) -> Iterator[Page]:
-        at = Position.of(position)
+        at = Position.parse(position)
         grants = [each for each in (self.grants or {}).values() if not each.is_paused]
-        places = {
-            each.stream: at.places.get(each.stream, Place()) for each in grants if each.stream not in self._leaving
-        }
+        streams = [each.stream for each in grants if each.stream not in self._leaving]
+        places = {stream: at.places.get(stream, Place()) for stream in streams}
         # Which older memories are shared shows only in reading, so an edit of one may be passed over until then.
         if unread := set(self._streams) - self._leaving - places.keys() - at.places.keys() - at.owed:
             at.owed |= unread
-            yield Page([], at.text())
+            yield Page([], at.encode())
         has_more = any(each.head > places[each.stream].read for each in grants if each.stream in places)
         while has_more:
             pulled = self._caller.call(wire.PULL, wire.Ask(places), wire.Pulled)
             places, has_more = pulled.places, pulled.has_more and pulled.places != places
-            # First whose history this is. After a crash within the page, its loss would otherwise go unnoticed.
+            # Save the new stamps first: after a crash within the page, a loss on the server would go unnoticed.
             seen = {stream: replace(new, read=at.places.get(stream, Place()).read) for stream, new in places.items()}
             if at.places | seen != at.places:
                 at.places |= seen
-                yield Page([], at.text())
+                yield Page([], at.encode())
             at.places |= places
-            parcels = [Parcel(each.line, each.stream, each.author, f"record {each.number}") for each in pulled.items]
-            yield Page(parcels, at.text())
+            envelopes = [Parcel(each.line, each.stream, each.author, f"record {each.number}") for each in pulled.items]
+            yield Page(envelopes, at.encode())
 
-    def push(self, device: str, position: str, parcels: Sequence[Parcel]) -> str:
-        at = Position.of(position)
-        at.owed.update(each.stream for each in parcels if not self.is_writable(each.stream))
-        due = [each for each in parcels if each.stream not in at.owed]
-        self.kept_back += len(parcels) - len(due)
+    def push(self, device: str, position: str, envelopes: Sequence[Parcel]) -> str:
+        at = Position.parse(position)
+        at.owed.update(each.stream for each in envelopes if not self.is_writable(each.stream))
+        due = [each for each in envelopes if each.stream not in at.owed]
+        self.kept_back += len(envelopes) - len(due)
         for each in due:
             if len(each.line) > wire.LONGEST_LINE:
                 self._refuse(each, f"It is over the limit of {wire.LONGEST_LINE:,} bytes. Split it.")
-        for page in _pages([each for each in due if len(each.line) <= wire.LONGEST_LINE]):
+        fitting = [each for each in due if len(each.line) <= wire.LONGEST_LINE]
+        for page in paginate(fitting, lambda each: len(each.line), wire.PAGE_BYTES, wire.PAGE_RECORDS):
             places = {each.stream: at.places.get(each.stream, Place()) for each in page}
             sent = [owners.shared(records.decode(each.line)) for each in page]
             memories = {each.memory for each in sent if isinstance(each, records.Version)}
@@ -87,27 +89,16 @@ class TeamRemote:
             self.erased.update(each.memory for each in sent if isinstance(each, records.Tombstone))
             for n, cause in pushed.refused:
                 self._refuse(page[n % len(page)], cause)
-        return at.text()
+        return at.encode()
 
     def scrub(self, clean: Callable[[bytes], bytes | None]) -> None:
-        """The server has erased by the time that it takes a tombstone."""
+        """Do nothing: the server erases a memory as it accepts the tombstone."""
 
     def is_writable(self, stream: str) -> bool:
         grant = (self.grants or {}).get(stream)
         return bool(grant and grant.may_write and not grant.is_paused)
 
-    def _refuse(self, parcel: Parcel, cause: str) -> None:
-        record = owners.shared(records.decode(parcel.line))
+    def _refuse(self, envelope: Parcel, cause: str) -> None:
+        record = owners.shared(records.decode(envelope.line))
         self.kept_back += 1
         self.refused[getattr(record, "uid", record.memory)] = cause
-
-
-def _pages(parcels: Sequence[Parcel]) -> Iterator[list[Parcel]]:
-    page, size = list[Parcel](), 0
-    for parcel in parcels:
-        page.append(parcel)
-        if (size := size + len(parcel.line)) >= wire.PAGE_BYTES or len(page) == wire.PAGE_RECORDS:
-            yield page
-            page, size = [], 0
-    if page:
-        yield page

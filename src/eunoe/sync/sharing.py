@@ -1,4 +1,4 @@
-"""Private memories: what a trigger or reflection took from a prompt, which no team gets until its author shares it."""
+"""Private memories, which a trigger or reflection took from a prompt: listing them, and sharing them with the team."""
 
 from collections.abc import Sequence
 

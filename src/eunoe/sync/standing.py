@@ -1,4 +1,4 @@
-"""How sync with the team stands, by what its last cycle left behind. The server is not asked."""
+"""The status of team sync, from what its last cycle stored. The server is not contacted."""
 
 import json
 from typing import NamedTuple
@@ -22,6 +22,8 @@ _UNSENT = f"""SELECT count(DISTINCT c.subject) FROM changes c LEFT JOIN memories
 
 
 class Share(NamedTuple):
+    """The status of one enrolled project."""
+
     project: str | None  # here; None once it has been erased
     team_project: str
     since_at: float | None  # older memories stay here
@@ -38,6 +40,8 @@ class Waiting(NamedTuple):
 
 
 class Status(NamedTuple):
+    """What `eunoe cloud status` shows."""
+
     on: bool
     url: str | None = None
     user: str | None = None
@@ -55,13 +59,13 @@ class Status(NamedTuple):
 def status(db: Database) -> Status:
     if not (team := membership.read(db.home)):
         return Status(on=False, erasures_waiting=_erasures_waiting(db, None))
-    last, got = membership.outcome(db.home), reach(db, membership.NAME)
-    owed = json.loads(got.position or "{}").get("owed", ())
+    last, progress = membership.outcome(db.home), reach(db, membership.NAME)
+    owed = json.loads(progress.position or "{}").get("owed", ())
 
     def share(each: Enrolled) -> Share:
         project = projects.with_uid(db, each.project_uid)
-        where = each.project_uid, project and project.id, *kinds.NEVER_SHARED, each.since, got.bit
-        unsent = db.value(_UNSENT, 0 if each.stream in owed else got.sent, got.bit, *where)
+        where = each.project_uid, project and project.id, *kinds.NEVER_SHARED, each.since, progress.bit
+        unsent = db.value(_UNSENT, 0 if each.stream in owed else progress.sent, progress.bit, *where)
         unsent, why = (0, MERGED) if is_merged(db, each) else (unsent, obstacle(last.grants.get(each.stream)))
         private = len(sharing.private_ids(db, project.id)) if project else 0
         return Share(project.name if project else None, each.name, each.since or None, unsent, why, private)
@@ -71,11 +75,11 @@ def status(db: Database) -> Status:
         url=team.url,
         user=team.user,
         background=team.background,
-        synced_at=got.synced_at,
+        synced_at=progress.synced_at,
         projects=tuple(map(share, team.enrolled)),
-        set_aside=got.set_aside,
-        too_new=got.too_new,
-        examples=got.examples,
+        set_aside=progress.set_aside,
+        too_new=progress.too_new,
+        examples=progress.examples,
         refused=refusals(db, last.refused),
         failure=last.failure,
         erasures_waiting=_erasures_waiting(db, team),
@@ -99,19 +103,20 @@ def _erasures_waiting(db: Database, team: Membership | None) -> tuple[Waiting, .
 
 
 def is_merged(db: Database, enrolled: Enrolled) -> bool:
+    """Return whether an enrolled project has been merged into another."""
     project = projects.with_uid(db, enrolled.project_uid)
     return bool(project and project.uid != enrolled.project_uid)
 
 
 def refusals(db: Database, causes: dict[str, str]) -> tuple[str, ...]:
-    """Until the memory is edited or deleted."""
+    """Describe the records that the server refused, for memories that have not been edited or deleted since."""
     sql = """SELECT m.id FROM versions v JOIN memories m ON m.id = v.memory_id AND m.version_id = v.id
              WHERE v.uid = ?1 AND deleted_at IS NULL UNION SELECT id FROM memories WHERE uid = ?1"""
     return tuple(f"#{id}: {cause}" for uid, cause in causes.items() if (id := db.value(sql, uid)))
 
 
 def obstacle(grant: Grant | None) -> str:
-    """What keeps a project from syncing both ways."""
+    """Say what keeps a project from syncing both ways, or return an empty string."""
     if not grant:
         return "not granted to you, so nothing is sent or received"
     if grant.is_paused:

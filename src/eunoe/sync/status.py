@@ -1,4 +1,4 @@
-"""How sync stands, and what would leave. Neither asks the remote."""
+"""The status of git sync, and a preview of what it would send. Neither contacts the remote."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -10,10 +10,12 @@ from eunoe.store.database import Database
 from eunoe.sync import channel, git_command, remotes
 from eunoe.sync.remotes import Choice, Failure
 
-_LISTED = 20
+_MAX_EXAMPLES = 20
 
 
 class Share(NamedTuple):
+    """How many memories and files one project has, and whether it is left out."""
+
     project: str | None  # None for what belongs to no project
     memories: int  # deleted ones too
     files: int
@@ -21,11 +23,15 @@ class Share(NamedTuple):
 
 
 class SetAside(NamedTuple):
+    """A record on the remote that could not be used: where it is, and why."""
+
     source: str
     cause: str
 
 
 class Status(NamedTuple):
+    """What `eunoe sync status` shows."""
+
     on: bool
     remote: str | None = None
     device: str | None = None
@@ -42,7 +48,7 @@ class Status(NamedTuple):
 
 
 class Reach(NamedTuple):
-    """How far a channel has got, and what it could not take in."""
+    """How far a channel has got, and what it has set aside."""
 
     bit: int
     sent: int
@@ -54,14 +60,16 @@ class Reach(NamedTuple):
 
 
 def reach(db: Database, name: str) -> Reach:
+    """Read the progress of the channel with this name."""
     sql = "SELECT id, sent, position, synced_at FROM channels WHERE name = ?"
     id, sent, position, synced_at = db.row(sql, name) or (0, 0, "", None)
-    total, too_new = db.row("SELECT count(*), coalesce(sum(is_newer), 0) FROM set_aside WHERE channel_id = ?", id)
-    examples = db.run(f"SELECT source, cause FROM set_aside WHERE channel_id = ? AND NOT is_newer LIMIT {_LISTED}", id)
-    return Reach(1 << id, sent, position, synced_at, total - too_new, too_new, tuple(map(SetAside._make, examples)))
+    sql = f"SELECT source, cause FROM set_aside WHERE channel_id = ? AND NOT is_newer LIMIT {_MAX_EXAMPLES}"
+    examples = tuple(map(SetAside._make, db.run(sql, id)))
+    return Reach(1 << id, sent, position, synced_at, *channel.count_set_aside(db, id), examples)
 
 
 def shares(db: Database, choice: Choice) -> list[Share]:
+    """Count what each project would send under this config."""
     counts = dict(db.run("SELECT reach, count(*) FROM memories GROUP BY 1"))
     files, folders = Counter[int](), list[Share]()
     for name, count in remotes.folders(db.home).items():
@@ -79,10 +87,8 @@ def shares(db: Database, choice: Choice) -> list[Share]:
 def status(db: Database) -> Status:
     if not (choice := remotes.chosen(db.home)):
         return Status(on=False)
-    got, unsent = (
-        reach(db, remotes.NAME),
-        "SELECT count(*) FROM changes WHERE id > ? AND kind != 'stub' AND NOT held & ?",
-    )
+    progress = reach(db, remotes.NAME)
+    unsent = "SELECT count(*) FROM changes WHERE id > ? AND kind != 'stub' AND NOT held & ?"
     known = [each for each in _projects(db) if channel.is_among(db, each, choice.left_out)]
     absent = [each.name for each in choice.left_out if not any(channel.is_among(db, one, [each]) for one in known)]
     return Status(
@@ -93,11 +99,11 @@ def status(db: Database) -> Status:
         prompts=choice.prompts,
         history=choice.history,
         left_out=(*(each.name for each in known), *absent),
-        synced_at=got.synced_at,
-        unsent=db.value(unsent, got.sent, got.bit),
-        set_aside=got.set_aside,
-        too_new=got.too_new,
-        examples=got.examples,
+        synced_at=progress.synced_at,
+        unsent=db.value(unsent, progress.sent, progress.bit),
+        set_aside=progress.set_aside,
+        too_new=progress.too_new,
+        examples=progress.examples,
         failure=remotes.failure(db.home),
     )
 

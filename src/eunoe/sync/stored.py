@@ -1,4 +1,4 @@
-"""The store's rows as records."""
+"""Reading the store's rows as sync records."""
 
 import json
 from typing import Any
@@ -6,27 +6,20 @@ from typing import Any
 from eunoe.store.database import Database
 from eunoe.sync.records import FORMAT, Project, Verdict, Version, Withdrawal
 
-_FIELDS = {
-    "memory": "m.uid",
-    "at": "v.created_at",
-    "by": "v.made_by",
-    "updated_at": "coalesce(v.updated_at, v.created_at)",
-    **{
-        name: f"v.{name}"
-        for name in ["uid", "parents", "action", "origin", "author", "project_uid", "scope", "type", "topic_key"]
-    },
-    **{name: f"v.{name}" for name in ["deleted", "private", "title", "content", "review_at"]},
-    **{
-        name: f"m.{name}"
-        for name in ["created_at", "source_id", "session_id", "host", "branch", "commit_id", "subfolder"]
-    },
-}
+_VERSION_FIELDS = "uid parents action origin author project_uid scope type topic_key deleted private title content"
+MEMORY_FIELDS = ("created_at", "source_id", "session_id", "host", "branch", "commit_id", "subfolder")
+_FIELDS = (
+    {"memory": "m.uid", "at": "v.created_at", "by": "v.made_by"}
+    | {"updated_at": "coalesce(v.updated_at, v.created_at)", "review_at": "v.review_at"}
+    | {name: f"v.{name}" for name in _VERSION_FIELDS.split()}
+    | {name: f"m.{name}" for name in MEMORY_FIELDS}
+)
 _VERSIONS = f"SELECT {', '.join(_FIELDS.values())} FROM versions v JOIN memories m ON m.id = v.memory_id WHERE "
 RULING = 6  # values of a verdict's mark. While it waits for its memories, its reason and evidence follow them.
 
 
 def versions(db: Database, where: str, *values: Any) -> list[Version]:
-    """`where` is a condition on `v`."""
+    """Return the versions that match `where`, a condition on `versions v` and `memories m`."""
     found = []
     for row in db.run(_VERSIONS + where, *values):
         fields = dict(zip(_FIELDS, row, strict=True))
@@ -47,11 +40,13 @@ def withdrawals(db: Database, memory: str) -> list[Withdrawal]:
 
 
 def withdrawal(memory: str, value: str, by: str | None) -> Withdrawal:
+    """Build a withdrawal from its row of the change log."""
     uid, parents, at = json.loads(value)
     return Withdrawal(format=FORMAT, memory=memory, uid=uid, parents=tuple(parents), at=at, by=by)
 
 
 def verdict(db: Database, uid: str) -> Verdict | None:
+    """Return the latest logged verdict of the pair with this uid."""
     sql = "SELECT count, value, author, nullif(stream, 'own') FROM changes WHERE subject = ? AND kind = 'relation'"
     if not (row := db.row(sql, uid)):
         return None
@@ -63,6 +58,7 @@ def verdict(db: Database, uid: str) -> Verdict | None:
 
 
 def project(db: Database, uid: str) -> Project | None:
+    """Return the latest logged record of a project."""
     if not (row := db.row("SELECT count, value FROM changes WHERE subject = ? AND kind = 'project'", uid)):
         return None
     name, aliases = json.loads(row[1])
@@ -75,7 +71,7 @@ def memory_id(db: Database, uid: str) -> int | None:
 
 
 def place(db: Database, uid: str) -> tuple[str | None, str] | None:
-    """The uid of a memory's project and its type, as they are now."""
+    """Return the uid of a memory's present project, and its type. None if the memory is unknown."""
     sql = "SELECT p.uid, type FROM memories m LEFT JOIN projects p ON p.id = project_id WHERE m.uid = ?"
     found: tuple[str | None, str] | None = db.row(sql, uid)
     return found

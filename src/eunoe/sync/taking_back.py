@@ -1,7 +1,4 @@
-"""Following erased words into the later versions that were made from one that had them.
-
-It is pure, so the server and each device come to the same text.
-"""
+"""Cutting erased words from the later versions that inherited them. It is pure, so devices and the server agree."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -14,7 +11,7 @@ from eunoe.sync.records import Version
 from eunoe.text import cutting, distinctive, overlap, terms
 from eunoe.text.cutting import Text
 
-_CHANCE = 4  # so few everyday words may be in a teammate's own sentence too
+_MAX_STOCK_PHRASE = 4  # so few everyday words may be in a teammate's own sentence too
 _LOOKS_LIKE_A_KEY = re.compile(r"(?=.*\d)(?=.*[^\W\d]).{6}")
 
 
@@ -24,7 +21,7 @@ class _Passages(NamedTuple):
 
 
 def with_forks(versions: Iterable[Version], versions_of: Callable[[str], Iterable[Version]]) -> list[Version]:
-    """Return these versions, and those of every memory that sync has made of one of them."""
+    """Return these versions, and those of every memory that was forked from one of them."""
     found = list(versions)
     for version in found:  # which grows as forks are found
         found += versions_of(rule.fork(version).memory)
@@ -39,7 +36,7 @@ def with_same_cuts(versions: Sequence[Version], uid: str, shorter: Text) -> dict
     repeat = partial(cutting.repeat, parts=distinctive.particular_sentences)
     before = rule.text(graph.nodes[uid])
     for later in graph.nodes.values():
-        if uid in graph.before([later.uid]):
+        if uid in graph.ancestors([later.uid]):
             title, content = map(repeat, shorter, before, rule.text(later))
             if (title, content) != rule.text(later):
                 texts[later.uid] = title, content
@@ -54,7 +51,7 @@ def without_member(versions: Sequence[Version], memory: str, own: Collection[str
     graph = rule.Graph(versions)
     readable = [each for each in graph.nodes.values() if each.action != kinds.ERASED]
     theirs = [each for each in readable if each.uid not in own]
-    ancestors = {uid: graph.before([uid]) for uid in graph.nodes}
+    ancestors = {uid: graph.ancestors([uid]) for uid in graph.nodes}
     texts = {each.uid: cutting.BLANK for each in readable if each.uid in own and each.memory == memory}
     for uid in sorted(texts):
         if later := [each for each in theirs if uid in ancestors[each.uid]]:
@@ -83,17 +80,22 @@ def _introduced(version: Version, others: Sequence[Text]) -> _Passages:
 
 
 def _without(text: str, gone: _Passages) -> str:
+    """Return the text with the erased passages cut out, sparing short stock phrases."""
     words = overlap.words(text)
     going = {start + n for start, run in overlap.runs(words) for n in gone.runs.get(run, ())}
-    for stretch in _stretches(going):
-        said = " ".join(words[n] for n in stretch)
-        if len(stretch) <= _CHANCE and not re.search(r"\d", said) and distinctive.is_stock_phrase(terms.words(said)):
+    for stretch in _consecutive_groups(going):
+        phrase = " ".join(words[n] for n in stretch)
+        if (
+            len(stretch) <= _MAX_STOCK_PHRASE
+            and not re.search(r"\d", phrase)
+            and distinctive.is_stock_phrase(terms.words(phrase))
+        ):
             going -= set(stretch)
     going |= {n for n, word in enumerate(words) if word in gone.words}
     return cutting.cut(text, cutting.tokens(text), going)
 
 
-def _stretches(positions: Collection[int]) -> list[list[int]]:
+def _consecutive_groups(positions: Collection[int]) -> list[list[int]]:
     """Return the positions in groups of consecutive ones."""
     groups: list[list[int]] = []
     for n in sorted(positions):

@@ -1,4 +1,4 @@
-"""Prompts and history, for those who ask for them. The change log points at each, and holds none of their text."""
+"""The optional sync of prompts and conversation history. The change log points at each, and holds no text."""
 
 import json
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from eunoe.sync import joining
 from eunoe.sync.channel import Channel, Own
 from eunoe.sync.records import FORMAT, Talk, TalkStore
 
-_AT_ONCE = 500
+_BATCH_SIZE = 500
 _ROWS: dict[TalkStore, str] = {
     "prompts": """SELECT t.id, p.uid, s.id, s.host, '', t.created_at, t.text FROM prompts t
                   JOIN sessions s ON s.id = t.session_id JOIN projects p ON p.id = s.project_id WHERE t.id """,
@@ -27,65 +27,68 @@ _ROWS: dict[TalkStore, str] = {
 }
 
 
-def is_wanted(channel: Channel, store: str) -> bool:
+def _is_wanted(channel: Channel, store: str) -> bool:
     return isinstance(channel.audience, Own) and bool(getattr(channel.audience, store))
 
 
 def note(channel: Channel) -> None:
-    """Log what has been said since the last cycle. Hooks, which record it, have no time to."""
+    """Log the prompts and turns recorded since the last cycle, which hooks have no time to do."""
     db = channel.db
-    for store in (each for each in _ROWS if is_wanted(channel, each)):
-        last, mark, erased = json.loads(db.value("SELECT value FROM meta WHERE name = ?", store) or '[0, "", ""]')
+    for store in (each for each in _ROWS if _is_wanted(channel, each)):
+        bookmark = db.value("SELECT value FROM meta WHERE name = ?", store)
+        last, mark, erased_before = json.loads(bookmark) if bookmark else (0, "", "")
         if last and [each.uid for each in _read(db, store, "= ?", last).values()] != [mark]:
             last = 0  # it has been removed, and its number may have been used again
         # Erasing a session leaves no record in the log.
-        if erased != (erased := db.value("SELECT value FROM meta WHERE name = 'tombstones'") or ""):
+        erased = db.value("SELECT value FROM meta WHERE name = 'tombstones'") or ""
+        if erased != erased_before:
             channel.to_scrub = True
             channel.save()
         while True:
-            found = _read(db, store, f"> ? ORDER BY t.id LIMIT {_AT_ONCE}", last)
+            found = _read(db, store, f"> ? ORDER BY t.id LIMIT {_BATCH_SIZE}", last)
             with db.write(durable=False):
-                for id, said in found.items():
-                    _log(db, said.uid, json.dumps([store, id]))
-                    last, mark = id, said.uid
+                for id, message in found.items():
+                    _log(db, message.uid, json.dumps([store, id]))
+                    last, mark = id, message.uid
                 db.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", store, json.dumps([last, mark, erased]))
-            if len(found) < _AT_ONCE:
+            if len(found) < _BATCH_SIZE:
                 break
 
 
 def record(channel: Channel, uid: str, value: str | None) -> Talk | None:
-    """None once it has been removed or blanked here."""
+    """Return the message that a row of the change log points at, or None if it has been removed here."""
     store, id = json.loads(value or "[null, 0]")
-    found = _read(channel.db, store, "= ?", id).get(id) if store and is_wanted(channel, store) else None
+    found = _read(channel.db, store, "= ?", id).get(id) if store and _is_wanted(channel, store) else None
     return found if found and found.uid == uid else None
 
 
 def take(here: Workspace, channel: Channel, arrived: Sequence[Talk]) -> int:
-    """Returns how many were news. One that was removed here keeps its row in the log, and so does not come back."""
-    db, wanted = here.db, {each.uid: each for each in arrived if is_wanted(channel, each.store) and each.project_uid}
+    """Store received messages, and return how many were new. One that was removed here does not come back."""
+    db, wanted = here.db, {each.uid: each for each in arrived if _is_wanted(channel, each.store) and each.project_uid}
     if erased := {each.uid for each in arrived if each.uid in wanted and not each.text}:
         _remove(here, channel, erased)
-    news = {uid: each for uid, each in wanted.items() if uid not in erased and not changes.has(db, "talk", uid)}
-    _add_turns(here, [each for each in news.values() if each.store == "history"])
+    new = {uid: each for uid, each in wanted.items() if uid not in erased and not changes.has(db, "talk", uid)}
+    _add_turns(here, [each for each in new.values() if each.store == "history"])
 
     def store(uid: str) -> None:
-        if uid in news and news[uid].store == "prompts" and here.settings.capture_prompts:
+        if uid in new and new[uid].store == "prompts" and here.settings.capture_prompts:
             with suppress(Invalid):
-                _add_prompt(db, news[uid])
+                _add_prompt(db, new[uid])
         _log(db, uid, None)
-        channel.hold("subject = ? AND kind = 'talk'", uid)
+        channel.mark_seen("subject = ? AND kind = 'talk'", uid)
 
     for _ in db.in_batches(wanted, store):
         pass
-    return len(news)
+    return len(new)
 
 
 def _remove(here: Workspace, channel: Channel, uids: set[str]) -> None:
+    """Erase the messages that another device has erased."""
     note(channel)
     db, sql = here.db, f"SELECT subject, value FROM changes WHERE subject {AMONG} AND kind = 'talk'"
-    found = [said for row in db.run(sql, json.dumps(list(uids))) if (said := record(channel, *row))]
+    found = list(filter(None, (record(channel, *row) for row in db.run(sql, json.dumps(list(uids))))))
     if turns := {(each.text, each.session) for each in found if each.store == "history"}:
-        erasure.blank(here.home, lambda *said: said in turns)
+        erasure.blank(here.home, lambda text, session: (text, session) in turns)
     if prompts := [(each.session, each.text) for each in found if each.store == "prompts"]:
         with db.write():
             db.run_many("DELETE FROM prompts WHERE session_id = ? AND text = ?", prompts)
@@ -95,15 +98,15 @@ def _remove(here: Workspace, channel: Channel, uids: set[str]) -> None:
     channel.to_scrub |= bool(found)
 
 
-def _add_prompt(db: Database, said: Talk) -> None:
-    if not sessions.find(db, id := sessions.clean_id(said.session)):
-        times = dict.fromkeys(("started_at", "active_at", "ended_at", "settled_at"), min(said.at, clock.now()))
-        project = joining.project_for(db, said.project_uid or "")
-        db.insert("sessions", id=id, project_id=project.id, host=said.host, worktree="", branch="", **times)
-    if not db.value(
-        "SELECT 1 FROM prompts WHERE session_id = ? AND created_at = ? AND text = ?", id, said.at, said.text
-    ):
-        db.insert("prompts", session_id=id, created_at=said.at, text=said.text)
+def _add_prompt(db: Database, message: Talk) -> None:
+    id = sessions.clean_id(message.session)
+    if not sessions.find(db, id):
+        times = dict.fromkeys(("started_at", "active_at", "ended_at", "settled_at"), min(message.at, clock.now()))
+        project = joining.project_for(db, message.project_uid or "")
+        db.insert("sessions", id=id, project_id=project.id, host=message.host, worktree="", branch="", **times)
+    sql = "SELECT 1 FROM prompts WHERE session_id = ? AND created_at = ? AND text = ?"
+    if not db.value(sql, id, message.at, message.text):
+        db.insert("prompts", session_id=id, created_at=message.at, text=message.text)
 
 
 def _add_turns(here: Workspace, turns: list[Talk]) -> None:
@@ -117,12 +120,12 @@ def _add_turns(here: Workspace, turns: list[Talk]) -> None:
                 pass
 
 
-def _read(db: Database, store: TalkStore, test: str, id: int) -> dict[int, Talk]:
+def _read(db: Database, store: TalkStore, condition: str, id: int) -> dict[int, Talk]:
     if store == "prompts":
-        rows = db.run(_ROWS[store] + test, id)
+        rows = db.run(_ROWS[store] + condition, id)
     elif archive.exists(db.home):
         with archive.opened(db.home) as history:
-            rows = history.run(_ROWS[store] + test, id)
+            rows = history.run(_ROWS[store] + condition, id)
     else:
         rows = []
     return {
@@ -135,7 +138,6 @@ def _read(db: Database, store: TalkStore, test: str, id: int) -> dict[int, Talk]
 
 
 def _log(db: Database, uid: str, value: str | None) -> None:
-    if not db.run(
-        "UPDATE changes SET value = coalesce(?, value) WHERE subject = ? AND kind = 'talk' RETURNING 1", value, uid
-    ):
+    sql = "UPDATE changes SET value = coalesce(?, value) WHERE subject = ? AND kind = 'talk' RETURNING 1"
+    if not db.run(sql, value, uid):
         changes.append(db, changes.OWN, "talk", uid, value=value)

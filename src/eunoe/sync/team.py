@@ -1,4 +1,4 @@
-"""The user's team: joining its server, syncing with it, asking after it, and leaving it."""
+"""Sync with the user's team: joining its server, running a cycle, checking its health, and leaving it."""
 
 import os
 import time
@@ -23,12 +23,14 @@ from eunoe.sync.server import TeamRemote
 from eunoe.sync.wire import Grant
 from eunoe.text import display
 
-_BRIEFLY = 5  # seconds that a question waits for a busy server
-_MOST_REFUSED = 20
+_HANDSHAKE_TIMEOUT = 5  # seconds that a question waits for a busy server
+_MAX_REFUSED = 20
 _NOTHING = Synced(received=0, sent=0, conflicts=[], set_aside=0, too_new=0, notes=[])
 
 
 class Health(NamedTuple):
+    """What `eunoe cloud health` shows."""
+
     url: str
     version: str
     milliseconds: int
@@ -37,28 +39,29 @@ class Health(NamedTuple):
 
 
 def ask(url: str, token: str) -> wire.Standing:
-    with closing(Caller(url, token, _BRIEFLY)) as caller:
+    """Ask a server whose token this is, and what it grants."""
+    with closing(Caller(url, token, _HANDSHAKE_TIMEOUT)) as caller:
         return caller.call(wire.STANDING, wire.Ask({}), wire.Standing)
 
 
-def join(db: Database, url: str, token: str, by_itself: bool | None = None) -> list[Grant]:
-    """Only if the server takes the token. Projects stay enrolled only with the server that they were enrolled with."""
+def join(db: Database, url: str, token: str, in_background: bool | None = None) -> list[Grant]:
+    """Save the server and token, if it accepts the token, and return the grants. A new server unenrols all projects."""
     url, token, home = addresses.checked(url), membership.as_token(token), db.home
     found = ask(url, token)
     with cycle.held(home):
         if not (known := membership.read(home)) or known.url != url:
-            _forget(db)  # first, so that no crash leaves the new token beside the old address
+            _clear(db)  # first, so that no crash leaves the new token beside the old address
             known = Membership(url, found.user)
         membership.keep_token(home, token)
         membership.note(home, Outcome({each.stream: each for each in found.grants}))
-        by_itself = known.background if by_itself is None else by_itself
-        membership.write(home, replace(known, user=found.user, background=by_itself))
+        in_background = known.background if in_background is None else in_background
+        membership.write(home, replace(known, user=found.user, background=in_background))
     return found.grants
 
 
-def run_by_itself(home: str, by_itself: bool) -> None:
+def run_by_itself(home: str, in_background: bool) -> None:
     with cycle.held(home):
-        membership.write(home, replace(membership.require(home), background=by_itself))
+        membership.write(home, replace(membership.require(home), background=in_background))
 
 
 def leave(db: Database) -> None:
@@ -69,16 +72,17 @@ def leave(db: Database) -> None:
     with cycle.held(db.home):
         if not os.path.exists(os.path.join(db.home, membership.FILE)):
             retractions.give_up(db)
-        _forget(db)
+        _clear(db)
 
 
-def _forget(db: Database) -> None:
+def _clear(db: Database) -> None:
     membership.clear(db.home)
     with db.write():
         db.run("DELETE FROM channels WHERE name = ?", membership.NAME)
 
 
 def health(home: str) -> Health:
+    """Check that the server answers and accepts the token."""
     url, token = membership.require(home).url, membership.token(home)
     with closing(Caller(url, "", 0)) as caller:
         start = time.monotonic()
@@ -89,19 +93,19 @@ def health(home: str) -> Health:
 
 
 def sync(here: Workspace, progress: Progress) -> Synced:
-    """One cycle, whose outcome is noted."""
+    """Run one cycle with the team server, deliver the waiting erasures, and record the outcome."""
     membership.require(home := here.home)
     with cycle.held(home):
-        team = _without_merged(here.db)
+        team = _unenrol_merged(here.db)
         if not (team.enrolled or retracting.due(here.db, team)):
             raise Invalid("No project is enrolled. Run `eunoe cloud enroll` in one.")
         last = membership.outcome(home)
         try:
             with closing(Caller(team.url, membership.token(home))) as caller:
-                # First, so that no edit which still has the erased words is taken in as a rival.
-                taken_back = _take_back(here.db, team, caller, _NOTHING).sent
+                # First, so that no edit which still has the erased words is taken in as a conflict.
+                taken_back = _retract(here.db, team, caller, _NOTHING).sent
                 done = _exchange(here, team, caller, last, progress) if team.enrolled else _NOTHING
-                done = _take_back(here.db, team, caller, done._replace(sent=done.sent + taken_back))
+                done = _retract(here.db, team, caller, done._replace(sent=done.sent + taken_back))
                 membership.note(home, replace(membership.outcome(home), failure=None))
                 return done
         except Exception as error:
@@ -112,7 +116,7 @@ def sync(here: Workspace, progress: Progress) -> Synced:
             background.arrange(home)
 
 
-def _take_back(db: Database, team: Membership, caller: Caller, done: Synced) -> Synced:
+def _retract(db: Database, team: Membership, caller: Caller, done: Synced) -> Synced:
     """Deliver the waiting erasures. A server that is too old for that does not hold up the rest of sync."""
     try:
         return done._replace(sent=done.sent + retracting.send(db, team, caller))
@@ -122,13 +126,14 @@ def _take_back(db: Database, team: Membership, caller: Caller, done: Synced) -> 
         return done._replace(notes=[*done.notes, f"The team can still read what you have erased. {error}"])
 
 
-def _without_merged(db: Database) -> Membership:
-    """The user agreed to share a project, and not whatever it is merged into."""
+def _unenrol_merged(db: Database) -> Membership:
+    """Unenrol projects that were merged into another, which the user has not agreed to share."""
     team = membership.require(db.home)
     if merged := [each for each in team.enrolled if standing.is_merged(db, each)]:
         for each in merged:
             announcements.post(db.home, f"The team's {display.line(each.name, 60)} is {standing.MERGED}.")
-        membership.write(db.home, team := replace(team, enrolled=tuple(e for e in team.enrolled if e not in merged)))
+        team = replace(team, enrolled=tuple(each for each in team.enrolled if each not in merged))
+        membership.write(db.home, team)
     return team
 
 
@@ -139,7 +144,7 @@ def _exchange(here: Workspace, team: Membership, caller: Caller, last: Outcome, 
     try:
         done = cycle.run(here, Remote(membership.NAME, team.address, team.audience, transport), progress)
     finally:
-        refused = dict(list((last.refused | transport.refused).items())[-_MOST_REFUSED:])
+        refused = dict(list((last.refused | transport.refused).items())[-_MAX_REFUSED:])
         grants = last.grants if transport.grants is None else transport.grants
         membership.note(here.home, Outcome(grants, refused, last.failure))
     retractions.confirm(db, team.address, [(memory, "") for memory in transport.erased])
@@ -147,7 +152,7 @@ def _exchange(here: Workspace, team: Membership, caller: Caller, last: Outcome, 
         membership.write(here.home, replace(team, enrolled=tuple(e for e in team.enrolled if e.stream not in gone)))
     stopped = [(each.name, standing.obstacle(grants.get(each.stream))) for each in team.enrolled]
     notes = [f"{name} is {why}." for name, why in stopped if why]
-    news = standing.refusals(db, transport.refused)[:_MOST_REFUSED]
+    news = standing.refusals(db, transport.refused)[:_MAX_REFUSED]
     notes += [f"The server did not take {display.line(each, 200)}" for each in news]
     return done._replace(sent=max(0, done.sent - transport.kept_back), notes=[*done.notes, *notes])
 

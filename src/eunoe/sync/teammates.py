@@ -1,4 +1,4 @@
-"""What a team's records may do here, and telling the user when one changes what is theirs."""
+"""Teammates' records: limiting what they may change here, announcing changes to the user's memories, and undo."""
 
 import json
 from collections.abc import Collection, Iterator
@@ -16,7 +16,7 @@ from eunoe.memories.workspace import Workspace
 from eunoe.recall import index
 from eunoe.store import announcements, changes
 from eunoe.store.database import AMONG, Database
-from eunoe.sync import erasing, joining, owners, rule, stored, taking_back
+from eunoe.sync import erasing, joining, owners, rule, settling, stored, taking_back
 from eunoe.sync.channel import Channel
 from eunoe.sync.records import Record, Tombstone, Verdict, Version, Withdrawal
 from eunoe.sync.transport import Parcel
@@ -25,32 +25,34 @@ from eunoe.text import display, intake
 _OUTSIDE = "It is about a memory outside its project."
 
 
-def admit(channel: Channel, parcel: Parcel, record: Record) -> Record | None:
-    """The record as it may count here, or None if it concerns nothing here. Only the transport says who wrote it."""
-    db, by = channel.db, parcel.author and " ".join(intake.overhear(parcel.author, intake.NAME).split())
-    if not (enrolment := channel.enrolment(parcel.stream)):
+def admit(channel: Channel, envelope: Parcel, record: Record) -> Record | None:
+    """Return a team's record as it counts here, or None if it concerns nothing. The envelope names its author."""
+    db, by = channel.db, envelope.author and " ".join(intake.overhear(envelope.author, intake.NAME).split())
+    if not (enrolment := channel.enrolment(envelope.stream)):
         raise Invalid("Its project is not enrolled here.")
     record = owners.shared(record)
     places = [stored.place(db, uid) for uid in rule.memories_of(record) or [record.memory]]
     streams = {channel.stream(*place) for place in places if place}
     if isinstance(record, Version):
-        if streams - {parcel.stream} and not _may_bring_over(db, record, streams):
+        if streams - {envelope.stream} and not _may_move(db, record, streams):
             raise Invalid(_OUTSIDE)
-        _bury_stray_fork(db, record, enrolment.project_uid)
+        if erasing.is_fork_of_erased(db, record):  # the team must hear of that erasure too
+            stream = enrolment.project_uid
+            changes.append(db, stream, "tombstone", record.memory, value=changes.ERASED_HERE, waiting=True)
         record.updated_at = min(record.updated_at, clock.now())  # or it would stay the newest for good
-        return _attributed(db, replace(record, project_uid=enrolment.project_uid, source_id=None, session_id=None), by)
-    if not all(places) or streams != {parcel.stream}:
+        return _with_author(db, replace(record, project_uid=enrolment.project_uid, source_id=None, session_id=None), by)
+    if not all(places) or streams != {envelope.stream}:
         return None  # as when the user's own move comes back
     if isinstance(record, Verdict):
         judged_by = "teammate" if by else record.judged_by
         return replace(record, by=by, judged_by=judged_by, project_uid=enrolment.project_uid)
     if isinstance(record, Withdrawal):
         return replace(record, by=by)
-    return _erasure(db, record, by)
+    return _admit_tombstone(db, record, by)
 
 
-def _erasure(db: Database, tombstone: Tombstone, by: str | None) -> Record:
-    """Erasing cannot be undone, so nobody else erases a memory that the user began."""
+def _admit_tombstone(db: Database, tombstone: Tombstone, by: str | None) -> Record:
+    """Return the tombstone if its sender may erase the memory. Else cut their words and return a withdrawal."""
     versions = stored.versions_of(db, tombstone.memory)
     if not by or ((owner := _owner(versions)) and owners.may_erase(by, owner)):
         return tombstone
@@ -65,40 +67,33 @@ def is_by(version: Version, member: str | None) -> bool:
     return (version.author if version.origin == "teammate" else None) == member
 
 
-def _bury_stray_fork(db: Database, version: Version, project_uid: str) -> None:
-    """One of a memory that the user has erased is kept out here. The team must hear of that erasure too."""
-    if version.action == kinds.FORKED and version.parents and not stored.memory_id(db, version.memory):
-        sql = "SELECT 1 FROM changes WHERE subject = ? AND kind = 'tombstone' AND value = ?"
-        if db.value(sql, version.parents[-1], changes.ERASED_HERE):
-            changes.append(db, project_uid, "tombstone", version.memory, value=changes.ERASED_HERE, waiting=True)
-
-
 def _owner(versions: list[Version]) -> str | None:
-    """None for the user. While a server is filled again, an edit can arrive before the version that it follows."""
+    """Return the teammate who began a memory, or None for the user. Its first version may have arrived late."""
     first, graph = versions[0], rule.Graph(versions)
-    earlier = graph.before([first.uid])
+    earlier = graph.ancestors([first.uid])
     roots = (each for each in versions if each.uid in earlier and graph.nodes.keys().isdisjoint(each.parents))
     root = next(roots, first)
     return root.author if root.origin == "teammate" else None
 
 
 def borrowed(db: Database, memories: Collection[str]) -> frozenset[str]:
-    """Those of them that a teammate began."""
+    """Return those of these memories' uids that a teammate began."""
     sql = f"""SELECT DISTINCT m.id, m.uid FROM memories m CROSS JOIN versions v ON v.memory_id = m.id
               WHERE m.uid {AMONG} AND v.origin = 'teammate'"""
     mixed = db.run(sql, json.dumps(list(memories)))
     return frozenset(uid for id, uid in mixed if _owner(stored.versions(db, "v.memory_id = ? ORDER BY v.id", id)))
 
 
-def _may_bring_over(db: Database, version: Version, streams: set[str | None]) -> bool:
-    """From one enrolled project to another, once it has been withdrawn from the first. A repeat does nothing."""
+def _may_move(db: Database, version: Version, streams: set[str | None]) -> bool:
+    """Return whether a version may move its memory between enrolled projects, which needs a withdrawal first."""
     if db.value("SELECT 1 FROM versions WHERE uid = ?", version.uid):
         return True
     withdrawn = {each.uid for each in stored.withdrawals(db, version.memory)}
     return None not in streams and not withdrawn.isdisjoint([version.uid, *version.parents])
 
 
-def _attributed(db: Database, version: Version, by: str | None) -> Version:
+def _with_author(db: Database, version: Version, by: str | None) -> Version:
+    """Return the version credited to its sender, or to its parent's author if the text is unchanged."""
     project = joining.project_for(db, version.project_uid or "")
     for uid in version.parents[:10]:
         for parent in stored.versions(db, "v.uid = ?", uid):
@@ -110,7 +105,7 @@ def _attributed(db: Database, version: Version, by: str | None) -> Version:
 
 @contextmanager
 def watching(db: Database, record: Record) -> Iterator[None]:
-    """Around the taking in of one record."""
+    """Around the storing of a teammate's record: announce a change to the user's memory, and unpin a changed one."""
     by = getattr(record, "by", None)
     ids = [stored.memory_id(db, uid) for uid in rule.memories_of(record)[-1:]] if by else []
     known = read.many(db, filter(None, ids))
@@ -119,18 +114,19 @@ def watching(db: Database, record: Record) -> Iterator[None]:
     for before, after in zip(known, read.many(db, (each.id for each in known)), strict=True):
         if before.pinned and after.digest != before.digest:
             write.set_pinned(db, after, False)  # or a teammate's words would open every briefing
-        is_news = latest != db.value("SELECT max(id) FROM changes")
-        if is_news and before.origin != "teammate" and (deed := _deed(record, before, after)):
+        is_new = latest != db.value("SELECT max(id) FROM changes")
+        if is_new and before.origin != "teammate" and (verb := _describe_change(record, before, after)):
             who, id = display.line(str(by), 40), before.id
-            announcements.post(db.home, f"{who} {deed} your memory #{id}. `eunoe sync undo {id}` takes that back.")
+            announcements.post(db.home, f"{who} {verb} your memory #{id}. `eunoe sync undo {id}` takes that back.")
 
 
-def _deed(record: Record, before: Memory, after: Memory) -> str:
+def _describe_change(record: Record, before: Memory, after: Memory) -> str:
     if isinstance(record, Verdict):
-        return "superseded" * (record.verdict == "supersedes")
+        return "superseded" if record.verdict == "supersedes" else ""
     if bool(after.deleted_at) != bool(before.deleted_at):
         return "deleted" if after.deleted_at else "restored"
-    return "changed" * ((write.draft_of(after), after.project_id) != (write.draft_of(before), before.project_id))
+    is_same = (write.draft_of(after), after.project_id) == (write.draft_of(before), before.project_id)
+    return "" if is_same else "changed"
 
 
 def undo(here: Workspace, id: int) -> Memory:
@@ -142,13 +138,10 @@ def undo(here: Workspace, id: int) -> Memory:
         own = [each for each in made_here if each.action != kinds.ERASED and each.origin != "teammate"]
         if not own:
             raise Invalid(f"#{id} is a teammate's, so there is nothing of yours to go back to. Edit or delete it.")
-        last, sql = (
-            own[-1],
-            "SELECT from_id FROM relations WHERE to_id = ? AND verdict = 'supersedes' AND judged_by = ?",
-        )
-        hiders = read.many(db, db.column(sql, id, "teammate"))
+        sql = "SELECT from_id FROM relations WHERE to_id = ? AND verdict = 'supersedes' AND judged_by = 'teammate'"
+        last, hiders = own[-1], read.many(db, db.column(sql, id))
         draft = write.Draft(last.title, last.content, last.type, last.scope, last.topic_key)
-        project_id = joining.project_for(db, last.project_uid).id if last.project_uid else None
+        project_id = settling.project_of(db, last)
         is_changed = (draft, project_id) != (write.draft_of(memory), memory.project_id)
         is_deleted = bool(memory.deleted_at) and not last.deleted
         is_restored = last.deleted and not memory.deleted_at

@@ -1,4 +1,4 @@
-"""What arrives is input like any other: checked and redacted before it is stored. Nothing here needs a store."""
+"""Validation and redaction of incoming records, before a device or the team server stores them."""
 
 import re
 
@@ -8,25 +8,27 @@ from eunoe.sync import records
 from eunoe.sync.records import Mark, Project, Record, Talk, Verdict, Version
 from eunoe.text import intake
 
-_LONGEST_CONTENT = 100 * intake.CONTENT  # as for an import
-_LONGEST_TITLE = 10 * intake.TITLE  # redaction can have made it longer than a title may be typed
+_MAX_CONTENT = 100 * intake.CONTENT  # as for an import
+_MAX_TITLE = 10 * intake.TITLE  # redaction can have made it longer than a title may be typed
 _VERDICTS = ("pending", "supersedes", "conflicts_with", "related", "compatible", "scoped", "not_conflict")
 _ALIAS = r"(remote|root|name):[^\n]+|uid:[0-9a-f]{32}"
 
 
 def checked(record: Record) -> Record:
-    """Changes the record in place. A file's own rules are applied where files are kept."""
-    _lines(record, "by", "author", "source_id", "session_id", "host", "branch", "commit_id", "subfolder", "speaker")
+    """Validate, normalise and redact a record in place, and return it. `file_sync` validates a file's content."""
+    _redact_labels(
+        record, "by", "author", "source_id", "session_id", "host", "branch", "commit_id", "subfolder", "speaker"
+    )
     match record:
         case Version():
-            _version(record)
+            _validate_version(record)
         case Verdict():
             if record.verdict not in _VERDICTS or record.memory == record.other:
                 raise Invalid("It is no verdict on two memories.")
             remarks = (intake.overhear(text or "", 2 * intake.REMARK) for text in (record.reason, record.evidence))
             record.reason, record.evidence = (text or None for text in remarks)
         case Mark():
-            if isinstance(record.value, bool) == (record.name == "review") and record.value:
+            if record.value and isinstance(record.value, bool) == (record.name == "review"):  # only a review has a time
                 raise Invalid("Its value is not valid.")
         case Project():
             record.name = kinds.slug(intake.overhear(record.name).replace("/", "-"))[: intake.NAME].strip(".-")
@@ -35,22 +37,23 @@ def checked(record: Record) -> Record:
             record.aliases = {intake.overhear(alias): count for alias, count in record.aliases.items()}
             record.aliases.setdefault(f"uid:{record.uid}", 1)
         case Talk():
-            _lines(record, "session")
+            _redact_labels(record, "session")
             record.text = intake.overhear(record.text)
     return record
 
 
 def read(line: bytes) -> Record:
+    """Decode and validate one line."""
     return checked(records.decode(line))
 
 
-def _version(version: Version) -> None:
-    version.title = intake.accept_line(version.title, "title", _LONGEST_TITLE)
-    version.content = intake.accept(version.content, "content", _LONGEST_CONTENT)
+def _validate_version(version: Version) -> None:
+    version.title = intake.accept_line(version.title, "title", _MAX_TITLE)
+    version.content = intake.accept(version.content, "content", _MAX_CONTENT)
     version.type = version.type if version.type in kinds.TYPES else kinds.DEFAULT_TYPE
     try:
         version.topic_key = kinds.topic_key(version.topic_key)
-    except Invalid:  # the text matters more
+    except Invalid:  # a bad key is no reason to lose the text
         version.topic_key = None
     if version.scope not in kinds.SCOPES or (version.scope == "project") != bool(version.project_uid):
         raise Invalid("Its scope and its project do not agree.")
@@ -58,7 +61,7 @@ def _version(version: Version) -> None:
         version.title = version.content = kinds.ERASED_TEXT
 
 
-def _lines(record: Record, *names: str) -> None:
+def _redact_labels(record: Record, *names: str) -> None:
     for name in names:
         if value := getattr(record, name, None):
             setattr(record, name, " ".join(intake.overhear(value).split()))

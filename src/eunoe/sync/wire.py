@@ -1,4 +1,4 @@
-"""What a device and a team server say to each other: MessagePack, POSTed with a bearer token. Both import this."""
+"""The routes, limits and messages of the team server's API: MessagePack, POSTed with a bearer token."""
 
 from typing import Annotated
 
@@ -20,18 +20,18 @@ Alias = Annotated[str, Meta(pattern=r"\A(remote|root):[^\x00-\x1f]{1,1000}\Z")]
 
 
 class Place(Struct, frozen=True):
-    """How far a device has got in one project."""
+    """How far a device has read and written in one project's log."""
 
     read: Count = 0
     head: Count = 0  # the last push that it knows of
-    stamp: Uid | None = None  # which that push drew at random: a server that went back in time has another, or none
+    stamp: Uid | None = None  # that push's random id; a server restored from a backup has another, or none
 
 
 Places = Annotated[dict[Uid, Place], Meta(max_length=MOST_PROJECTS)]  # by stream
 
 
 class Grant(Struct, frozen=True):
-    """A team's project, as one member may see it."""
+    """A team's project, and one member's access to it."""
 
     name: Label
     stream: Uid
@@ -42,16 +42,22 @@ class Grant(Struct, frozen=True):
 
 
 class Ask(Struct):
+    """The body of a handshake or a pull: the device's cursor in each project."""
+
     places: Places
 
 
 class Standing(Struct):
+    """The server's answer to a handshake: the user, their grants, and whether it has lost records."""
+
     user: Label
     grants: list[Grant]
     is_lost: bool
 
 
 class Item(Struct, array_like=True):
+    """One record of a project's log, with its number and its sender."""
+
     stream: Uid
     number: Count
     author: Label | None  # None for the member who asks
@@ -59,12 +65,16 @@ class Item(Struct, array_like=True):
 
 
 class Pulled(Struct):
+    """A page of records, and the cursors from which to pull the next."""
+
     items: list[Item]
     places: Places
     has_more: bool
 
 
 class Push(Struct):
+    """Records to append, each with its project's stream."""
+
     places: Places
     lines: Annotated[list[tuple[Uid, bytes]], Meta(max_length=PAGE_RECORDS)]
     borrowed: frozenset[Uid] = frozenset()  # memories that a teammate began, which a refilled server cannot know
@@ -72,18 +82,20 @@ class Push(Struct):
 
 
 class Pushed(Struct):
+    """The cursors after a push, and the records that were refused."""
+
     places: Places
     refused: list[tuple[Count, Label]]  # which line, and why. The others are stored
 
 
 class Retract(Struct):
-    """Tombstones, and versions with something erased. They count for the member's own words, whatever the grants."""
+    """Tombstones and shortened versions that erase the member's own words, whatever the grants."""
 
     lines: Annotated[list[bytes], Meta(max_length=PAGE_RECORDS)]
 
 
 class Introduction(Struct):
-    """The first member to enrol tells which repository a project is."""
+    """The aliases of a project's repository, as given by the first member to enrol."""
 
     stream: Uid
     aliases: Annotated[list[Alias], Meta(max_length=100)]
