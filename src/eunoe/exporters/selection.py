@@ -11,13 +11,6 @@ from eunoe.memories.filters import Filter
 from eunoe.store.database import Database
 
 
-class Link(NamedTuple):
-    """A verdict that ties a note to another memory."""
-
-    verdict: str
-    to_uid: str
-
-
 class Note(NamedTuple):
     """A live memory with its current version, for the readable formats."""
 
@@ -25,7 +18,7 @@ class Note(NamedTuple):
     current: archive.Version
     project: str | None
     superseded_by: str | None  # a uid
-    links: list[Link]
+    links: list[tuple[str, str]]  # each verdict, and the other memory's uid
 
 
 class Selection:
@@ -42,9 +35,9 @@ class Selection:
             yield self._memory(id, confidences.visible_version(self._db))
 
     def notes(self, ids: list[int]) -> Iterator[Note]:
-        names, links = dict(self._db.run("SELECT uid, name FROM projects")), defaultdict[str, list[Link]](list)
+        names, links = dict(self._db.run("SELECT uid, name FROM projects")), defaultdict(list)
         for relation in self.relations(ids):
-            links[relation.from_uid].append(Link(relation.verdict, relation.to_uid))
+            links[relation.from_uid].append((relation.verdict, relation.to_uid))
         sql = """SELECT m.id, winner.uid FROM json_each(?) wanted CROSS JOIN memories m ON m.id = wanted.value
                  LEFT JOIN memories winner ON winner.id = m.superseded_by WHERE m.deleted_at IS NULL"""
         for id, winner in self._db.run(sql, json.dumps(ids)):

@@ -35,7 +35,7 @@ class Ledger:
 
     def __init__(self, db: Connection, project_id: int) -> None:
         self._db, self._project_id = db, project_id
-        self._stored: dict[int, Entry] = {}
+        self.stored: dict[int, Entry] = {}  # by number
         self._by_memory: dict[str, list[Entry]] = {}  # a verdict is under both of its own
         self._erasers: dict[str, set[str]] = defaultdict(set)
         self._nodes: dict[tuple[type, str, str], Entry] = {}  # versions and withdrawals, by memory and uid
@@ -44,10 +44,6 @@ class Ledger:
         self.touched: set[str] = set()  # memories that may look different now
         self.erasures: list[tuple[str, str]] = []  # for the audit log: what was done, and to which memory
 
-    @property
-    def stored(self) -> Collection[Entry]:
-        return self._stored.values()
-
     def load(self, memories: Collection[str]) -> None:
         """Read the stored records and owners of these memories, if they are not loaded yet."""
         if not (wanted := [uid for uid in set(memories) if uid not in self._by_memory]):
@@ -55,7 +51,7 @@ class Ledger:
         fresh: dict[str, list[Entry]] = {uid: [] for uid in wanted}
         for number, sender, author, line in rows(self._db, _RECORDS, wanted, self._project_id):
             entry = Entry(owners.shared(records.decode(line.encode())), sender, author, number)
-            entry = self._stored.setdefault(number, entry)
+            entry = self.stored.setdefault(number, entry)
             self._index(entry)
             for uid in fresh.keys() & memories_of(entry.record):
                 fresh[uid].append(entry)

@@ -32,6 +32,8 @@ _PAGE = """SELECT project_id, number, sender, line FROM (
 _WRITTEN = """SELECT DISTINCT project_id, memory, line::json ->> 'uid' FROM records
               WHERE memory = ANY(%s) AND author = %s AND line::json ->> 'kind' = 'version'"""
 
+_Addressed = Sequence[tuple[str, Shared]]  # records, each with its project's stream
+
 
 class Changed(Busy):
     """The project's state differs from what the device was last told, so it must handshake again."""
@@ -140,12 +142,7 @@ def _has_lost(db: Connection, project: Project, places: Places) -> bool:
 
 
 def _append(
-    db: Connection,
-    sender: str,
-    locked: Sequence[Project],
-    given: Sequence[tuple[str, Shared]],
-    request: wire.Push,
-    actor: str = "",
+    db: Connection, sender: str, locked: list[Project], given: _Addressed, request: wire.Push, actor: str = ""
 ) -> list[Project]:
     """Append the records that each project accepts, and return the projects with their new heads."""
     validators = {each.stream: Ledger(db, each.id) for each in locked}
@@ -173,25 +170,25 @@ def _write(db: Connection, project: Project, validator: Ledger, added: list[Entr
     """Write a validator's result to the tables, and return the project with its new head."""
     added, id = [each for each in added if not each.is_dropped], project.id
     # While a server is filled again, what concerns a memory can come before the memory. Readers need it afterwards.
-    kept = [each for each in validator.stored if not each.is_dropped]
+    kept = [each for each in validator.stored.values() if not each.is_dropped]
     early = [each for each in kept if validator.new_owners.keys() & memories_of(each.record)]
     early.sort(key=lambda each: each.number or 0)
-    gone = [each.number for each in [*early, *(each for each in validator.stored if each.is_dropped)]]
-    if gone:
+    dropped = [each for each in validator.stored.values() if each.is_dropped]
+    if gone := [each.number for each in early + dropped]:
         db.execute("DELETE FROM records WHERE project_id = %s AND number = ANY(%s::bigint[])", [id, gone])
-    for each in validator.stored:
+    for each in validator.stored.values():
         if each.is_blanked:
             sql = "UPDATE records SET line = %s WHERE project_id = %s AND number = %s"
             db.execute(sql, [_line(each), id, each.number])
     if early:
         _assign_numbers(db, early)
     entries = [*added, *early]
-    _copy(db, "records", [(id, e.number, e.record.memory, _other(e), e.sender, e.author, _line(e)) for e in entries])
+    uids = {each: (each.record.memory, getattr(each.record, "other", None)) for each in entries}
+    _copy(db, "records", [(id, each.number, *uids[each], each.sender, each.author, _line(each)) for each in entries])
     judged = [(each.number, each.record) for each in entries if isinstance(each.record, Verdict)]
     _copy(db, "verdicts", [(id, number, each.memory, each.other, each.verdict) for number, each in judged])
     _copy(db, "owners", [(id, *each) for each in validator.new_owners.items()])
-    known = validator.touched.intersection(each.record.memory for each in validator.stored)
-    if known:
+    if known := validator.touched.intersection(each.record.memory for each in validator.stored.values()):
         db.execute("DELETE FROM memories WHERE uid = ANY(%s) AND project_id = %s", [list(known), id])
     current = filter(None, map(validator.current, validator.touched))
     _copy(db, "memories", [(id, *browse.row(state, author, clock.now())) for state, author in current])
@@ -208,10 +205,6 @@ def _write(db: Connection, project: Project, validator: Ledger, added: list[Entr
 
 def _line(entry: Entry) -> str:
     return records.encode(entry.record).decode()
-
-
-def _other(entry: Entry) -> str | None:
-    return entry.record.other if isinstance(entry.record, Verdict) else None
 
 
 def _copy(db: Connection, table: str, new: Sequence[Sequence[object]]) -> None:

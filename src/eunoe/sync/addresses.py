@@ -9,10 +9,8 @@ from eunoe.errors import Invalid
 
 def is_private(url: str) -> bool:
     """Return whether traffic to a URL is encrypted, or never leaves this machine."""
-    return url.startswith("https://") or (url.startswith("http://") and is_loopback(url))
-
-
-def is_loopback(url: str) -> bool:
+    if not url.startswith("http://"):
+        return url.startswith("https://")
     try:
         host = urlsplit(url).hostname or ""
         return host == "localhost" or ipaddress.ip_address(host).is_loopback

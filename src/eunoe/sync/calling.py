@@ -32,9 +32,7 @@ class NoSuchRoute(Unavailable):
     """The server is of an earlier release, which does not know the request."""
 
 
-class Health(msgspec.Struct):
-    """The body of the server's health route."""
-
+class _HealthBody(msgspec.Struct):
     status: str
     version: str
 
@@ -60,10 +58,10 @@ class Caller:
     def close(self) -> None:
         self._http.close()
 
-    def health(self) -> Health:
-        """Fetch the server's status and version, without sending the token."""
+    def server_version(self) -> str:
+        """Fetch the server's version from its health route, without sending the token."""
         try:
-            return msgspec.json.decode(self._request("GET", wire.HEALTH, None, {}), type=Health)
+            return msgspec.json.decode(self._request("GET", wire.HEALTH, None, {}), type=_HealthBody).version
         except msgspec.DecodeError:
             raise self._not_a_server_error() from None
 

@@ -48,22 +48,18 @@ class Channel:
         self.recipient = address if self.is_team else changes.OWN  # as the table `recipients` names it
         self.closed: frozenset[str] = frozenset()  # streams in which the remote takes nothing for now
         # This is stored, and made from the audience's repr: renaming its classes or fields makes devices start over.
-        terms = digest(records.FORMAT, address, audience)
+        self._terms = digest(records.FORMAT, address, audience)
+        self._enrolled = audience.enrolled if isinstance(audience, Team) else ()
+        self.left_out = audience.left_out if isinstance(audience, Own) else ()
+        self._streams: dict[str | None, str | None] = {}
         if not (row := db.row("SELECT id, terms, position, sent, to_scrub FROM channels WHERE name = ?", name)):
             with db.write():
                 free = min(set(range(1, 63)) - set(db.column("SELECT id FROM channels")))  # its bit must fit
                 row = db.insert("channels", id=free, name=name, terms="", position="", sent=0, to_scrub=0), "", "", 0, 0
-        self.id: int = row[0]
-        self.position: str = row[2]
-        self.sent: int = row[3]
-        self.to_scrub = bool(row[4])
+        self.id, terms, self.position, self.sent, self.to_scrub = row
         self.bit = 1 << self.id
-        self._terms = terms
-        self._enrolled = audience.enrolled if isinstance(audience, Team) else ()
-        self.left_out = audience.left_out if isinstance(audience, Own) else ()
-        if row[1] != terms:
+        if terms != self._terms:
             self.start_over(is_same=False)
-        self.clear_stream_cache()
 
     def start_over(self, *, is_same: bool = True) -> None:
         """Reset the position, so that the whole remote is read again and whatever it lacks is sent."""
@@ -76,10 +72,7 @@ class Channel:
             self.save()
 
     def _stub_shared_memories(self) -> bool:
-        """Log a stub for each shared memory that predates the enrolment, so that it is sent again.
-
-        Return whether any enrolment has a date. Such a memory counts as shared only because the team had it.
-        """
+        """Log a stub for each memory that is shared only because the team had it. False if no enrolment has a date."""
         if since := max((each.since for each in self._enrolled), default=0):
             sql = """INSERT INTO changes (stream, kind, subject, held)
                      SELECT ?1, 'stub', subject, ?2 FROM changes JOIN memories ON uid = subject
@@ -99,7 +92,7 @@ class Channel:
 
     def clear_stream_cache(self) -> None:
         """Forget which project goes to which stream. Call it after projects are made or merged."""
-        self._streams: dict[str | None, str | None] = {}
+        self._streams.clear()
 
     def stream(self, project_uid: str | None, type: str = "") -> str | None:
         """Return the stream to which a memory of this project and type is sent, or None if it stays here."""
@@ -115,9 +108,8 @@ class Channel:
     def _find_stream(self, uid: str | None) -> str | None:
         project = projects.with_uid(self.db, uid) if uid else None
         if not self.is_team:
-            left_out = self.left_out
-            stays = any(each.uid == uid for each in left_out) or (project and is_among(self.db, project, left_out))
-            return None if stays else changes.OWN
+            is_named = any(each.uid == uid for each in self.left_out)
+            return None if is_named or (project and is_among(self.db, project, self.left_out)) else changes.OWN
         for each in self._enrolled:
             if each.project_uid == uid or (project and project == projects.with_uid(self.db, each.project_uid)):
                 return each.stream
@@ -137,12 +129,7 @@ def leaving_out(db: Database, project: Project) -> LeftOut:
 
 def is_among(db: Database, project: Project, left_out: Sequence[LeftOut]) -> bool:
     """Return whether any of these entries names the project."""
-
-    def find(each: LeftOut) -> Project | None:
-        return (
-            projects.with_uid(db, each.uid)
-            or projects.known_as(db, list(each.aliases))
-            or projects.named(db, each.name)
-        )
-
-    return project in map(find, left_out)
+    return project in (
+        projects.with_uid(db, uid) or projects.known_as(db, list(aliases)) or projects.named(db, name)
+        for uid, name, aliases in left_out
+    )

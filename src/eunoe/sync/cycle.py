@@ -17,7 +17,6 @@ from eunoe.sync.transport import Outrun, Transport
 
 _LOCK_TIMEOUT = 10 * clock.MINUTE  # for another cycle, which may be a new device's first
 _ATTEMPTS = 4
-_STILL_IN_LOG = "Another process is reading, so erased text stays in the store's log until it is done."
 
 
 class Remote(NamedTuple):
@@ -67,7 +66,10 @@ def _exchange(here: Workspace, remote: Remote, progress: Progress, *, pull: bool
             channel = _open(db, remote)
             if pull or attempt > 1 or not channel.position:  # what a remote lacks is known only once it has been read
                 received += receiving.receive(here, channel, transport, progress)
-            notes += _apply_erasures(here, progress, drop_projects=bool(received))
+            if not erasing.carry_out(here, progress):
+                notes.append("Another process is reading, so erased text stays in the store's log until it is done.")
+            if received:
+                erasing.drop_erased_projects(db)
             conflicts += _fork_conflicts(here)
             settling.waiting_marks(db)
             if not channel.is_team:
@@ -98,14 +100,6 @@ def _open(db: Database, remote: Remote) -> Channel:
     if state.is_lost:
         channel.start_over()
     return channel
-
-
-def _apply_erasures(here: Workspace, progress: Progress, *, drop_projects: bool) -> list[str]:
-    """Erase what other devices have erased, and return any warning for the user."""
-    is_flushed = erasing.carry_out(here, progress)
-    if drop_projects:
-        erasing.drop_erased_projects(here.db)
-    return [] if is_flushed else [_STILL_IN_LOG]
 
 
 def _fork_conflicts(here: Workspace) -> list[int]:

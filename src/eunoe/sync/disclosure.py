@@ -43,10 +43,7 @@ class Disclosure:
         return memory in self._memories or bool(self._db.value(sql, self._channel.recipient, memory))
 
     def parents(self, version: Version) -> tuple[str, ...]:
-        """Return a version's parents, plus those of each ancestor that is not sent.
-
-        Without them, a reader would take the last version that it has for a concurrent edit.
-        """
+        """Return a version's parents and those of each unsent ancestor, or a reader would see a false conflict."""
         if version.action == kinds.FORKED:
             return version.parents
         found = list(version.parents)
@@ -85,10 +82,7 @@ class Disclosure:
 
 
 def offer_again(channel: Channel, memory: str) -> None:
-    """Send a memory's changes again if the remote turns out to have it, as from a copy of this home.
-
-    Its deletion and its verdicts were held back while the remote was thought not to know it.
-    """
+    """Resend a memory's withheld deletion and verdicts, now that the remote has it, as from a copy of this home."""
     if channel.sent and not Disclosure(channel).knows_memory(memory):
         first = channel.db.value("SELECT min(id) FROM changes WHERE subject = ?", memory)
         if first and first <= channel.sent:

@@ -107,10 +107,7 @@ def _repository_aliases(here: Workspace) -> list[str]:
 
 
 def _find_grant(grants: Sequence[Grant], wanted: str | None, name: str, aliases: list[str]) -> Grant:
-    """Find the team's project by the name given, else by repository, else by its local name.
-
-    A fork or a template's copy shares a root commit, so that alone is not enough.
-    """
+    """Find the team's project by the name given, else by repository, else by its local name."""
 
     def shares(grant: Grant, kind: str) -> bool:
         return any(each.startswith(kind) and each in aliases for each in grant.aliases)
@@ -119,7 +116,7 @@ def _find_grant(grants: Sequence[Grant], wanted: str | None, name: str, aliases:
         return {each.partition("/")[2] for each in among if each.startswith("remote:")}
 
     kin = [each for each in grants if not projects.are_strangers(list(each.aliases), aliases)]
-    ways = [
+    ways = [  # a fork or a template's copy shares a root commit, so that alone is not enough
         [each for each in grants if shares(each, "remote:")],
         [each for each in grants if shares(each, "root:") and (each in kin or paths(each.aliases) & paths(aliases))],
         [each for each in grants if each.name == name and (each in kin or shares(each, "root:"))],

@@ -83,10 +83,7 @@ def _shorten(db: Database, texts: Mapping[str, str], *, log: bool = True) -> lis
 
 
 def _purge_descendants(db: Database) -> list[str]:
-    """Remove purged lines from versions that other devices made from purged ones, and return their uids.
-
-    A version that follows the line's removal has had it typed again, and keeps it.
-    """
+    """Remove purged lines from versions that other devices made from purged ones, and return their uids."""
     if not (lost := purged_lines.by_version(db)):
         return []
     files = [filing.decode(value) for value in db.column("SELECT value FROM changes WHERE kind = 'file' ORDER BY id")]
@@ -101,7 +98,7 @@ def _purge_descendants(db: Database) -> list[str]:
         if not (shared := lines[file.uid] & lost.get(parent, set())):
             return set()
         since = (graph.ancestors([file.uid]) - graph.ancestors([parent])) & lines.keys() if file.parents[1:] else set()
-        return {line for line in shared if not any(removes(uid, line) for uid in since)}
+        return {line for line in shared if not any(removes(uid, line) for uid in since)}  # else it was typed again
 
     count = -1
     while count != len(changed):  # once more after any change, since a version may arrive before its parent

@@ -23,11 +23,7 @@ from eunoe.sync.channel import Channel
 from eunoe.sync.records import FORMAT, File
 
 _Identity = tuple[int, str]  # a project's number or 0, and the path within its folder
-
-
-def decode(value: str) -> File:
-    """Parse a file's version from its value in the change log."""
-    return msgspec.json.decode(value, type=File)
+decode = msgspec.json.Decoder(File).decode  # a version, from its value in the change log
 
 
 def version(db: Database, uid: str) -> File | None:

@@ -152,17 +152,14 @@ class GitRemote:
             disk.remove_folder(self._cache)
 
     def _unread(self, device: str, cursor: _Cursor) -> list[_Batch] | None:
-        """Return a branch's batches after the cursor, or None if the branch has lost that place.
-
-        After a rewrite, they include the cursor's own batch and the cleaned ones before it.
-        """
+        """Return a branch's batches after the cursor, or None if the branch has lost that place."""
         if not (tip := self._tips.get(device)):
             return None
         if tip == cursor.commit:
             return []
         if not git_command.run(self._cache, self._url, ["merge-base", "--is-ancestor", cursor.commit, tip]).returncode:
             return self._log({device: tip}, f"^{cursor.commit}")
-        batches = self._log({device: tip})
+        batches = self._log({device: tip})  # it was rewritten, so earlier batches that were cleaned are read again
         at = next((n for n, batch in enumerate(batches) if batch.name == cursor.name), None)
         return None if at is None else [batch for n, batch in enumerate(batches) if n >= at or batch.is_cleaned]
 

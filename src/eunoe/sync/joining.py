@@ -61,8 +61,7 @@ def _find_matches(db: Database, record: records.Project) -> list[Project]:
 def _was_only_named(db: Database, project: Project) -> bool:
     """Return whether a project was made here by name alone, as by an import or by --project."""
     has_come = db.value("SELECT held FROM changes WHERE subject = ? AND kind = 'project'", project.uid)
-    is_joined = any(alias.startswith("uid:") for alias in projects.stored_aliases(db, project.id))
-    return not (has_come or is_joined or projects.has_folder(db, project.id))
+    return not (has_come or projects.was_joined(db, project) or projects.has_folder(db, project.id))
 
 
 def _has_repository(aliases: list[str]) -> bool:

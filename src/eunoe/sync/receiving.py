@@ -157,7 +157,7 @@ class _Receiver:
                 channel.mark_seen("subject = ? AND version_id = ?", version.memory, id)
             return False
         settling.replace_version(db, id, version, channel.bit)
-        self._touched.update(filter(None, [stored.memory_id(db, version.memory)]))
+        self._touched.add(db.value("SELECT memory_id FROM versions WHERE id = ?", id))
         return version.action == kinds.ERASED
 
     def _store_withdrawal(self, record: Withdrawal) -> bool:
@@ -166,7 +166,8 @@ class _Receiver:
             channel.mark_seen("subject = ? AND kind = 'withdrawal' AND value ->> 0 = ?", record.memory, record.uid)
             return False
         changes.append(db, changes.OWN, "withdrawal", record.memory, value=value, author=record.by, held=channel.bit)
-        self._touched.update(filter(None, [stored.memory_id(db, record.memory)]))
+        if id := stored.memory_id(db, record.memory):
+            self._touched.add(id)
         return True
 
     def _store_tombstone(self, record: Tombstone) -> bool:

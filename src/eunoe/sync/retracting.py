@@ -28,11 +28,7 @@ def send(db: Database, team: Membership, caller: Caller) -> int:
 
 
 def _line(db: Database, team: Membership, memory: str, version: str) -> bytes:
-    """Return the record for one erasure.
-
-    What is left of a version's text goes only to a server that is known to have had it. Any other is told to erase
-    the version whole.
-    """
+    """Encode one erasure. A version's remaining text goes only to a server that has had it; another gets it blank."""
     if not version:
         return records.encode(Tombstone(format=FORMAT, memory=memory))
     sql = "SELECT title, content FROM versions JOIN recipients ON version_id = id WHERE uid = ? AND recipient = ?"

@@ -63,7 +63,7 @@ def send(channel: Channel, transport: Transport, progress: Progress) -> int:
                     envelopes = _envelopes([*_project_records(channel, leaving, named), *leaving])
                     page += envelopes
                     versions += [r.uid for to, r in leaving if isinstance(r, Version) and to not in channel.closed]
-                    channel.to_scrub |= _is_erasure(change)
+                    channel.to_scrub |= change.kind in ("tombstone", "purge") or change.value == changes.TEXT_ERASED
                     reached, size = change.id, size + sum(len(envelope.line) for envelope in envelopes)
                     total += len(leaving)
                     if size >= _PAGE_BYTES:
@@ -83,10 +83,6 @@ def _envelopes(leaving: list[Addressed]) -> list[Parcel]:
     return [Parcel(records.encode(record), stream) for stream, record in leaving]
 
 
-def _is_erasure(change: Change) -> bool:
-    return change.kind in ("tombstone", "purge") or change.value == changes.TEXT_ERASED
-
-
 def _outgoing(channel: Channel, gate: Disclosure, change: Change) -> list[Addressed]:
     """Return the records to send for a change, with the marks of a memory that the remote now first sees."""
     # A teammate's change must not reach a team as the user's.
@@ -94,14 +90,11 @@ def _outgoing(channel: Channel, gate: Disclosure, change: Change) -> list[Addres
     is_version = change.kind == "version"
     was_unknown = is_version and channel.is_team and not gate.knows_memory(change.subject)
     found = [] if is_withheld else list(_change_records(channel, gate, change))
-    if (was_unknown and found) or (is_version and channel.left_out and _is_move(channel, change)):
+    is_move = "SELECT 1 FROM versions WHERE id = ? AND action = 'moved'"
+    if (was_unknown and found) or (is_version and channel.left_out and channel.db.value(is_move, change.version_id)):
         for mark in _earlier_marks(channel, change):
             found += _outgoing(channel, gate, mark)
     return found
-
-
-def _is_move(channel: Channel, change: Change) -> bool:
-    return bool(channel.db.value("SELECT 1 FROM versions WHERE id = ? AND action = 'moved'", change.version_id))
 
 
 def _earlier_marks(channel: Channel, change: Change) -> list[Change]:

@@ -44,10 +44,7 @@ def with_same_cuts(versions: Sequence[Version], uid: str, shorter: Text) -> dict
 
 
 def without_member(versions: Sequence[Version], memory: str, own: Collection[str]) -> dict[str, Text]:
-    """Return the new texts of versions when a member erases all that they wrote in a memory.
-
-    `own` are the uids of the member's versions. Those are erased whole, and their words are cut from later ones.
-    """
+    """Return the new texts when a member erases a memory: their `own` versions blank, and later ones cut."""
     graph = rule.Graph(versions)
     readable = [each for each in graph.nodes.values() if each.action != kinds.ERASED]
     theirs = [each for each in readable if each.uid not in own]

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from eunoe import clock
 from eunoe.actions import upkeep
@@ -121,13 +121,10 @@ def _add_turns(here: Workspace, turns: list[Talk]) -> None:
 
 
 def _read(db: Database, store: TalkStore, condition: str, id: int) -> dict[int, Talk]:
-    if store == "prompts":
-        rows = db.run(_ROWS[store] + condition, id)
-    elif archive.exists(db.home):
-        with archive.opened(db.home) as history:
-            rows = history.run(_ROWS[store] + condition, id)
-    else:
-        rows = []
+    if store == "history" and not archive.exists(db.home):
+        return {}
+    with archive.opened(db.home) if store == "history" else nullcontext(db) as source:
+        rows = source.run(_ROWS[store] + condition, id)
     return {
         id: Talk(
             format=FORMAT, uid=digest(store, session, speaker, at, text), store=store, project_uid=project_uid,

@@ -86,7 +86,7 @@ def health(home: str) -> Health:
     url, token = membership.require(home).url, membership.token(home)
     with closing(Caller(url, "", 0)) as caller:
         start = time.monotonic()
-        version = caller.health().version
+        version = caller.server_version()
         took = round(1000 * (time.monotonic() - start))
     found = ask(url, token)
     return Health(url, version, took, found.user, found.grants)

@@ -109,13 +109,16 @@ def watching(db: Database, record: Record) -> Iterator[None]:
     by = getattr(record, "by", None)
     ids = [stored.memory_id(db, uid) for uid in rule.memories_of(record)[-1:]] if by else []
     known = read.many(db, filter(None, ids))
-    latest = db.value("SELECT max(id) FROM changes")
+    latest = changes.latest(db)
     yield
     for before, after in zip(known, read.many(db, (each.id for each in known)), strict=True):
         if before.pinned and after.digest != before.digest:
             write.set_pinned(db, after, False)  # or a teammate's words would open every briefing
-        is_new = latest != db.value("SELECT max(id) FROM changes")
-        if is_new and before.origin != "teammate" and (verb := _describe_change(record, before, after)):
+        if (
+            latest != changes.latest(db)
+            and before.origin != "teammate"
+            and (verb := _describe_change(record, before, after))
+        ):
             who, id = display.line(str(by), 40), before.id
             announcements.post(db.home, f"{who} {verb} your memory #{id}. `eunoe sync undo {id}` takes that back.")
 
