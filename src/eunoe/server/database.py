@@ -23,7 +23,7 @@ _OPTIONS: dict[str, Any] = {
     "client_encoding": "UTF8",
     "connect_timeout": _WAIT,
     "tcp_user_timeout": 2 * SECONDS * 1000,
-    "prepare_threshold": None,  # a plan for a small project is no plan for a large one
+    "prepare_threshold": None,  # a query plan cached for a small project would be slow for a large one
 }
 
 Connection = psycopg.Connection[tuple[Any, ...]]

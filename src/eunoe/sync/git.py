@@ -81,6 +81,7 @@ class GitRemote:
             batches = self._unread(device, cursor) or []
             unread += batches
             names = [batch.name for batch in batches]
+            # Batches before the cursor are read again after a rewrite, and must not move it back.
             behind.update(names[: names.index(cursor.name)] if cursor.name in names else ())
         for batches in self._read(unread):
             envelopes = [

@@ -50,7 +50,7 @@ def _find_matches(db: Database, record: records.Project) -> list[Project]:
     aliases = [alias for alias, count in record.aliases.items() if count % 2]
     found = [projects.with_uid(db, alias[4:]) for alias in aliases if alias.startswith("uid:")]
     is_known = any(each and changes.has(db, "project", each.uid) for each in found)
-    # A name is enough only where neither side has anything better, or where ours waits for its repository.
+    # A name matches only if neither side has a repository, or if the local project was made by name alone.
     if not is_known and (namesake := projects.named(db, record.name)):
         is_enough = not _has_repository(aliases) or _was_only_named(db, namesake)
         if is_enough and not _has_repository(projects.stored_aliases(db, namesake.id)):

@@ -52,7 +52,7 @@ class TeamRemote:
         grants = [each for each in (self.grants or {}).values() if not each.is_paused]
         streams = [each.stream for each in grants if each.stream not in self._leaving]
         places = {stream: at.places.get(stream, Place()) for stream in streams}
-        # Which older memories are shared shows only in reading, so an edit of one may be passed over until then.
+        # An unread project counts as owed: only reading it shows which older memories are shared and must be sent.
         if unread := set(self._streams) - self._leaving - places.keys() - at.places.keys() - at.owed:
             at.owed |= unread
             yield Page([], at.encode())

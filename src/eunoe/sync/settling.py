@@ -81,7 +81,7 @@ def settle(db: Database, id: int, erased: set[str], *, may_fork: bool = False) -
 
 def waiting_marks(db: Database) -> None:
     """Apply the pins, mutes, reviews and verdicts that have arrived."""
-    # A verdict that is lifted goes before one that is laid down, or the two might seem to close a circle.
+    # New `supersedes` verdicts go last, or they might form a cycle with one that is about to be lifted.
     sql = """SELECT id FROM changes WHERE waiting AND kind IN ('pin', 'mute', 'review', 'relation')
              ORDER BY instr(value, '"supersedes"') > 0, id"""
     for _ in db.in_batches(db.column(sql), lambda id: _apply_mark(db, id)):
@@ -112,7 +112,7 @@ def _apply_verdict(db: Database, id: int, a: int, b: int, verdict: str, *grounds
     fields = dict(zip(("confidence", "judged_by", "updated_at", "reason", "evidence"), grounds, strict=True))
     db.update("relations", id, from_id=a, to_id=b, verdict="conflicts_with", **fields)
     if verdict == "supersedes" and a in verdicts.chain(db, b):
-        verdicts.log(db, id)  # verdicts from several devices would close a circle, and hide all that is in it
+        verdicts.log(db, id)  # verdicts from several devices would form a cycle, and hide every memory in it
     else:
         db.update("relations", id, verdict=verdict)
     verdicts.settle(db, a, b)

@@ -11,7 +11,7 @@ from eunoe.sync.records import Version
 from eunoe.text import cutting, distinctive, overlap, terms
 from eunoe.text.cutting import Text
 
-_MAX_STOCK_PHRASE = 4  # so few everyday words may be in a teammate's own sentence too
+_MAX_STOCK_PHRASE = 4  # words; a phrase this short may be in a teammate's own sentence by chance
 _LOOKS_LIKE_A_KEY = re.compile(r"(?=.*\d)(?=.*[^\W\d]).{6}")
 
 
@@ -31,7 +31,7 @@ def with_forks(versions: Iterable[Version], versions_of: Callable[[str], Iterabl
 def with_same_cuts(versions: Sequence[Version], uid: str, shorter: Text) -> dict[str, Text]:
     """Return a version's shorter text, and those of later versions that still have the very passages cut from it."""
     graph, texts = rule.Graph(versions), {uid: shorter}
-    if shorter == cutting.BLANK:  # that does not say which of its words had to go
+    if shorter == cutting.BLANK:  # a blanked version does not say which of its words had to go
         return texts
     repeat = partial(cutting.repeat, parts=distinctive.particular_sentences)
     before = rule.text(graph.nodes[uid])

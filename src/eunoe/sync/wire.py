@@ -78,7 +78,7 @@ class Push(Struct):
     places: Places
     lines: Annotated[list[tuple[Uid, bytes]], Meta(max_length=PAGE_RECORDS)]
     borrowed: frozenset[Uid] = frozenset()  # memories that a teammate began, which a refilled server cannot know
-    leaving: frozenset[Uid] = frozenset()  # projects that were erased whole, which is no verdict on others' memories
+    leaving: frozenset[Uid] = frozenset()  # projects erased whole here: their tombstones spare teammates' memories
 
 
 class Pushed(Struct):
