@@ -1,1 +1,1 @@
-"""The verbs that compose several subjects. These are the Python API, and every surface calls them."""
+"""The Python API: the operations that compose several subjects. Every program and feature calls these."""

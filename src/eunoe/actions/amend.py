@@ -1,4 +1,4 @@
-"""Saving a form that a person has had open for a while, without undoing what was changed meanwhile."""
+"""Saving a screen's edit form without overwriting what someone else changed while it was open."""
 
 from collections.abc import Mapping
 
@@ -13,7 +13,7 @@ Fields = dict[str, str]
 BLANK = {"title": "", "content": "", "type": kinds.DEFAULT_TYPE, "scope": "project", "topic_key": ""}
 
 
-class _Overtaken(Exception):
+class _ChangedMeanwhile(Exception):
     pass
 
 
@@ -22,20 +22,19 @@ def fields(memory: Memory | None) -> Fields:
 
 
 def digests(texts: Mapping[str, str]) -> Fields:
-    """What a form keeps of the fields that it opened with. Line ends do not count, since a browser changes them."""
+    """Return a digest of each field, to detect later changes. Line ends are ignored, since a browser changes them."""
     return {name: digest(text.replace("\r\n", "\n").replace("\r", "\n")) for name, text in texts.items()}
 
 
 def amend(here: Workspace, id: int, changes: Fields, seen: Fields) -> Saved | Memory:
-    """`seen` are the form's `digests`. If someone else has given one of the same fields another text since, nothing is
-    saved, and the memory is returned as it now is."""
+    """Save a form's changes, or return the current memory if one of those fields differs from its digest in `seen`."""
 
     def guard(now: Memory) -> None:
         theirs = digests(fields(now))
         if any(theirs[name] not in (seen.get(name), ours) for name, ours in digests(changes).items()):
-            raise _Overtaken
+            raise _ChangedMeanwhile
 
     try:
         return save.edit(here, id, guard=guard, **changes)  # type: ignore[arg-type]
-    except _Overtaken:
+    except _ChangedMeanwhile:
         return read.get(here, id)

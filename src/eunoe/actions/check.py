@@ -1,11 +1,11 @@
-"""Checking memories, and manuals, against the code; and asking what is known about a piece of it."""
+"""Reading memories with their anchor status, and checking memories and manuals against the code."""
 
 import os
 from typing import TYPE_CHECKING, NamedTuple
 
 from eunoe import anchors, home
 from eunoe.errors import Invalid
-from eunoe.memories import browse, filters, read
+from eunoe.memories import browse, filters, places, read
 from eunoe.memories.browse import Page, Timeline
 from eunoe.memories.filters import EVERYTHING_HERE, Only
 from eunoe.memories.read import Memory
@@ -16,18 +16,20 @@ if TYPE_CHECKING:
     from eunoe.anchors.manuals import Claim
     from eunoe.anchors.records import Verdict
 
-LARGEST_MANUAL = 2 << 20
-_REVIEW_PATIENCE = 20.0  # seconds
+MAX_MANUAL_BYTES = 2 << 20
+_REVIEW_TIMEOUT = 20.0  # seconds
 
 
 class Checked(NamedTuple):
+    """A memory with the status of each of its anchors."""
+
     memory: Memory
     anchors: list["Verdict"]
 
 
 def check(here: Workspace, since: str | None = None, progress: Progress = quietly) -> list[Checked]:
-    """Every current memory of this project; or those that the change since a revision touches."""
-    from eunoe.anchors import ledger
+    """Check this project's current memories against the code: all, or those touched by changes `since` a revision."""
+    from eunoe.anchors import ledger, touching
 
     if here.project and here.project != here.project_on_disk:
         raise Invalid(f"The code of {here.name} is not in this folder. Run the check in a checkout of it.")
@@ -37,22 +39,19 @@ def check(here: Workspace, since: str | None = None, progress: Progress = quietl
         ledger.forget_removed_checkouts(here.db)
     if since is None:
         return found
-    from eunoe.anchors import touching
-
     touched = set(touching.since(here, since, [each.memory.id for each in found if each.anchors]))
     return [each for each in found if each.memory.id in touched]
 
 
 def check_file(path: str, progress: Progress = quietly) -> list["Claim"]:
-    """What a Markdown file claims about the repository that it lies in, or else about the current one."""
+    """Check a Markdown file's claims against the repository that it lies in, or else against the current one."""
     from eunoe.anchors import manuals
     from eunoe.anchors.tree import Tree
     from eunoe.code import scrub
-    from eunoe.memories import places
 
     if not os.path.isfile(path := os.path.realpath(path)):
         raise Invalid(f"There is no file {path}. Name a Markdown file, such as AGENTS.md.")
-    if os.path.getsize(path) > LARGEST_MANUAL:
+    if os.path.getsize(path) > MAX_MANUAL_BYTES:
         raise Invalid(f"{path} is over the limit of 2 MiB. Split it.")
     if "\0" in (text := home.read(path)):
         raise Invalid(f"{path} is not text in UTF-8. Save it as that.")
@@ -62,7 +61,7 @@ def check_file(path: str, progress: Progress = quietly) -> list["Claim"]:
 
 
 def why(here: Workspace, target: str, limit: int = 10) -> Page:
-    """The memories that cite a file, anything in a folder, or a name."""
+    """Return the memories that cite a file, anything in a folder, or a symbol."""
     from eunoe.anchors import citing
     from eunoe.anchors.tree import Tree
     from eunoe.code import question
@@ -70,12 +69,15 @@ def why(here: Workspace, target: str, limit: int = 10) -> Page:
     if not (target := target.strip()):
         raise Invalid("Name a file, a folder or a symbol.")
     anchor_all(here, quietly)
-    tree, written = Tree(here.place), target.partition(":")[0] if target.partition(":")[2].isdecimal() else target
+    before_colon, _, line = target.partition(":")
+    written = before_colon if line.isdecimal() else target
     whole = os.path.join(here.place.folder, written)
     if os.path.lexists(whole) and (inside := here.place.relative(whole)) is not None:
-        paths = [inside + "/" * bool(inside) if os.path.isdir(whole) else inside]
+        paths = [f"{inside}/" if inside and os.path.isdir(whole) else inside]
     else:
-        paths = tree.names.resolve(written, lambda _: True, here.place.subfolder) or [written] * ("/" in written)
+        paths = Tree(here.place).names.resolve(written, lambda _: True, here.place.subfolder)
+    if not paths and "/" in written:
+        paths = [written]
     ids = [id for path in paths[:20] for id in (citing.folder if path[-1:] in "/" else citing.file)(here, path, -1)]
     if not paths:
         ids = citing.name(here, *question.split_name(target), -1)
@@ -84,35 +86,37 @@ def why(here: Workspace, target: str, limit: int = 10) -> Page:
 
 
 def to_review(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE) -> Page:
-    """Those that the code has drifted from, and then those that are due by their age."""
+    """Return the memories that need review: those that the code has drifted from, then those due by age."""
     from eunoe.anchors import verdicts
 
-    checked = _check(here, verdicts.suspects(here), _REVIEW_PATIENCE, quietly)
+    checked = _check(here, verdicts.suspects(here), _REVIEW_TIMEOUT, quietly)
     drifted = [memory for memory, _ in checked if memory.state in ("changed", "gone")]
     due = browse.due_for_review(here, 1000, only)
-    both = list(({each.id: each for each in drifted + due.memories} | {each.id: each for each in drifted}).values())
+    drifted_ids = {each.id for each in drifted}
+    both = drifted + [each for each in due.memories if each.id not in drifted_ids]
     return Page(anchors.checked(here, both[:limit]), len(both[limit:]) + due.omitted)
 
 
 def timeline(here: Workspace, id: int, before: int = 5, after: int = 5) -> Timeline:
-    """What was saved around a memory."""
+    """Return a memory with those that were saved just before and after it."""
     found = browse.timeline(here, id, before, after)
     checked = anchors.checked(here, [*found.before, found.focus, *found.after])
     return Timeline(checked[: len(found.before)], checked[len(found.before)], checked[len(found.before) + 1 :])
 
 
 def get(here: Workspace, id: int) -> Memory:
-    """Any memory of the store, deleted and superseded ones too."""
+    """Return a memory by its id, even a deleted or superseded one."""
     return anchors.checked(here, [read.get(here, id)])[0]
 
 
 def recent(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE, *, pinned: bool = False) -> Page:
+    """Return the most recently updated memories, or only the pinned ones."""
     page = browse.recent(here, limit, only, pinned=pinned)
     return page._replace(memories=anchors.checked(here, page.memories))
 
 
 def anchor_all(here: Workspace, progress: Progress, *, again: bool = False) -> None:
-    """With `again`, verdicts are forgotten, and memories in which nothing was found are searched once more."""
+    """Anchor every memory that waits for it. `again` clears cached statuses and retries memories without anchors."""
     from eunoe.anchors import waiting
 
     if again:

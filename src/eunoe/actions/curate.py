@@ -1,4 +1,4 @@
-"""Changing a memory's standing, not its text: pins, reviews, verdicts, deletion that can be undone."""
+"""Changing a memory's state but not its text: pinning, muting, reviewing, deleting, restoring and judging pairs."""
 
 from typing import NamedTuple
 
@@ -18,6 +18,8 @@ from eunoe.recall.gather import ASKED
 
 
 class Candidate(NamedTuple):
+    """Two similar memories that are not yet a pair."""
+
     newer_id: int
     newer_title: str
     older_id: int
@@ -25,6 +27,7 @@ class Candidate(NamedTuple):
 
 
 def pin(here: Workspace, id: int, pinned: bool = True) -> Memory:
+    """Put a memory at the top of every briefing, or take its pin off."""
     with here.db.write():
         write.set_pinned(here.db, changeable(here, id), pinned)
         return read.get(here, id)
@@ -38,18 +41,19 @@ def mute(here: Workspace, id: int, muted: bool = True) -> Memory:
 
 
 def mark_reviewed(here: Workspace, id: int) -> Memory:
-    """It still holds: its next review counts from today, and its anchors are the code as it is now."""
+    """Confirm that a memory still holds: restart its review period, and anchor it to the code as it is now."""
     with here.db.write():
         write.set_reviewed(here.db, changeable(here, id))
     return anchors.checked(here, [read.get(here, id)], as_of_now=True)[0]
 
 
 def delete(here: Workspace, id: int) -> Memory:
-    """Take a memory out of sight. What it superseded comes back."""
+    """Delete a memory so that it can be restored. What it superseded comes back."""
     return _set_deleted(here, id, True)
 
 
 def restore(here: Workspace, id: int) -> Memory:
+    """Bring back a deleted memory."""
     memory = _set_deleted(here, id, False)
     client.wake(here.home, here.settings)
     return memory
@@ -58,17 +62,20 @@ def restore(here: Workspace, id: int) -> Memory:
 def judge(
     here: Workspace, pair: int, verdict: str, superseding_id: int | None = None, grounds: Grounds = NO_GROUNDS
 ) -> Relation:
+    """Record the verdict on a pair. For `supersedes`, `superseding_id` names the memory that holds."""
     with here.db.write():
         relation = relations.get(here, pair)
         a, b = relation.from_id, relation.to_id
         # How the pair was filed is no evidence of which one is right.
         if verdicts.known(verdict) == "supersedes" and superseding_id not in (a, b):
             raise Invalid(f"Say which memory is right, {a} or {b}, as the superseding id.")
-        return relate(here, *((b, a) if superseding_id == b else (a, b)), verdict, grounds)
+        if superseding_id == b:
+            a, b = b, a
+        return relate(here, a, b, verdict, grounds)
 
 
 def relate(here: Workspace, a: int, b: int, verdict: str, grounds: Grounds = NO_GROUNDS) -> Relation:
-    """Rule on any two memories, in place of an earlier verdict. `a` supersedes `b` with its pin, if any."""
+    """Record a verdict on any two memories, replacing an earlier one. If `a` supersedes `b`, it takes its pin."""
     with here.db.write():
         first, second = changeable(here, a), changeable(here, b)
         relation = verdicts.rule(here, first, second, verdict, grounds)
@@ -78,7 +85,7 @@ def relate(here: Workspace, a: int, b: int, verdict: str, grounds: Grounds = NO_
 
 
 def scan(here: Workspace, progress: Progress, only: Only = EVERYTHING_HERE, *, apply: bool = False) -> list[Candidate]:
-    """Close memories that were never paired, as after an import. With `apply`, they are put up for a verdict."""
+    """Find similar memories that were never paired, as after an import. With `apply`, make them pending pairs."""
     ids, found = read.current_ids(here.db, filters.build(here, only), -1), []
     for done, id in enumerate(ids, 1):
         for memory in read.many(here.db, [id]):
@@ -99,7 +106,7 @@ def _set_deleted(here: Workspace, id: int, deleted: bool) -> Memory:
             write.set_deleted(here, memory, deleted)
             index.refresh(here.db, id)
             verdicts.settle(here.db, id)
-            # Its topic key may have been taken up while it was away.
+            # Another memory may have taken its topic key while it was deleted.
             sql = "SELECT id FROM memories WHERE topic_key = ? AND +reach = ? AND deleted_at IS NULL AND id != ?"
             for holder in [] if deleted else here.db.column(sql, memory.topic_key, memory.project_id or 0, id):
                 relations.propose(here.db, holder, id)

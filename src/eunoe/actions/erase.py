@@ -1,4 +1,4 @@
-"""Hard deletion: afterwards the text is in no file of the home, whether store, spool, history or backup."""
+"""Erasing for good: afterwards the text is in no file of the home, whether store, spool, history or backup."""
 
 import json
 import os
@@ -22,12 +22,16 @@ _MOST_NAMED = 20
 
 
 class Erased(NamedTuple):
+    """The result of erasing one memory."""
+
     id: int
     pending: bool  # a copy is still in the write-ahead log, or with a team, and goes as soon as it can
     also_in: list[int]  # other memories that quote it
 
 
 class Erasure(NamedTuple):
+    """What an erasure has left behind, or removed besides."""
+
     pending: bool  # another process is reading, so the text stays in the write-ahead log until that is next emptied
     also_in: list[int]
     discarded: list[str]  # copies that could not be cleaned, and were removed whole
@@ -35,13 +39,13 @@ class Erasure(NamedTuple):
 
 
 def numbers(ids: list[int]) -> str:
-    """List memories by their numbers, for a sentence."""
+    """Format memory ids for a sentence, as in "#1, #2 and 5 more"."""
     named = ", ".join(f"#{id}" for id in ids[:_MOST_NAMED])
     return f"{named} and {len(ids) - _MOST_NAMED:,} more" if len(ids) > _MOST_NAMED else named
 
 
 def erase(here: Workspace, id: int) -> Erased:
-    """Remove a memory and its versions for good, with what quotes it in conversations and in earlier versions."""
+    """Erase a memory and its versions for good, with what quotes it in conversations and in earlier versions."""
     done = carry_out(here, survey(here, id), quietly)
     return Erased(id, done.pending or done.with_team, done.also_in)
 
@@ -125,7 +129,7 @@ def _memories_of(db: Database, version_uids: list[str]) -> list[str]:
 
 
 def _forked_from(db: Database, doomed: Doomed) -> list[str]:
-    """Where sync has made a memory of one of two edits, the other memory has the same text among its versions."""
+    """Return the uids of versions with the same text in the memories that sync forked these targets from."""
     return db.column(
         f"""SELECT v.uid FROM memories fork CROSS JOIN versions first ON first.memory_id = fork.id AND first.action = ?
             CROSS JOIN memories m ON m.uid = substr(first.parents, -32) CROSS JOIN versions v ON v.memory_id = m.id
@@ -196,7 +200,7 @@ def remove_sync_cache(db: Database) -> None:
 
 
 def _remove_code_indexes(db: Database, project_uid: str) -> None:
-    """Each holds a copy of the source."""
+    """Remove a project's code indexes, since each holds a copy of the source."""
     from eunoe.code import storage
 
     for root in db.column("SELECT path FROM folders JOIN projects p ON p.id = project_id WHERE uid = ?", project_uid):

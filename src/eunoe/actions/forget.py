@@ -1,4 +1,4 @@
-"""Forgetting many things at once: what a query matches, a session or a project. Each is a plan first."""
+"""`eunoe forget`: planning, previewing and then deleting or erasing what a query, a session or a project covers."""
 
 import json
 import os
@@ -28,10 +28,13 @@ from eunoe.text import intake, terms
 
 PREVIEWS = "forget.previews"
 _PREVIEWS_KEPT = 10
-_SHORTEST_LITERAL, _MOST_LITERALS = 8, 64  # characters of a part of a query; parts
+_TEXT = "concat_ws(' ', v.title, v.content, v.topic_key)"  # of the version `v`
+_MIN_LITERAL_LENGTH, _MAX_LITERALS = 8, 64  # characters of a part of a query; parts
 
 
 class Plan(NamedTuple):
+    """The memories, sessions and projects that one request would delete, or erase if it is `hard`."""
+
     request: str  # a digest of what was asked for
     hard: bool
     memories: dict[int, str]  # each one's number, newest first, and the uid of the version that it has now
@@ -41,6 +44,8 @@ class Plan(NamedTuple):
 
 
 class Amounts(NamedTuple):
+    """How much a plan covers."""
+
     memories: int
     deleted: int  # of those, the ones that could still be restored
     sessions: int
@@ -49,22 +54,22 @@ class Amounts(NamedTuple):
 
 
 def matching(here: Workspace, query: str, only: Only = EVERYTHING_HERE, *, hard: bool = False) -> Plan:
-    """Memories that have every word of the query. Nearness in meaning and typos are no grounds for removing one.
+    """Plan to remove the memories that have every word of a query. Similar meanings and typos do not match.
 
-    What is to be erased may also be in a deleted memory, or in an earlier version.
+    A `hard` plan also matches deleted memories and earlier versions.
     """
     db, filter = here.db, filters.build(here, only)
     wanted = _words(db, query)
     with db.snapshot():
-        ids = set.intersection(*(_holding(db, word, filter) for word in wanted))
+        ids = set.intersection(*(_with_word(db, word, filter) for word in wanted))
         if hard:
-            ids |= _out_of_sight(db, wanted, filter) | _with_literals(db, _literals(query), filter)
+            ids |= _unindexed_matches(db, wanted, filter) | _with_literals(db, _literals(query), filter)
         memories = _memories(db, f"id {AMONG}", json.dumps(list(ids)))
     return Plan(digest("query", query, here.name, only, hard), hard, memories, [], [], clock.now())
 
 
 def session(here: Workspace, id: str, *, keep_memories: bool = False) -> Plan:
-    """With what it did in other projects."""
+    """Plan to erase a session, including what it did in other projects."""
     db, id = here.db, sessions.clean_id(id)
     parts = db.column(f"SELECT id FROM sessions WHERE {sessions.with_parts('id')}", id)
     saved = _memories(db, sessions.with_parts("session_id"), id)
@@ -75,31 +80,31 @@ def session(here: Workspace, id: str, *, keep_memories: bool = False) -> Plan:
 
 
 def project(here: Workspace, name: str) -> Plan:
-    """Global and personal memories stay, wherever they were saved."""
+    """Plan to erase a project. Global and personal memories stay, wherever they were saved."""
     db, found = here.db, projects.require(here.db, name)
-    held = db.column("SELECT id FROM sessions WHERE project_id = ?", found.id)
+    session_ids = db.column("SELECT id FROM sessions WHERE project_id = ?", found.id)
     memories = _memories(db, "reach = ?", found.id)
-    return Plan(digest("project", found.uid), True, memories, held, [found.uid], clock.now())
+    return Plan(digest("project", found.uid), True, memories, session_ids, [found.uid], clock.now())
 
 
 def amounts(here: Workspace, plan: Plan) -> Amounts:
     db, ids = here.db, json.dumps(plan.sessions)
     deleted = db.value(f"SELECT count(deleted_at) FROM memories WHERE id {AMONG}", json.dumps(list(plan.memories)))
-    held = db.value(f"SELECT count(*) FROM sessions WHERE id {AMONG}", ids)
+    session_count = db.value(f"SELECT count(*) FROM sessions WHERE id {AMONG}", ids)
     prompts = db.value(f"SELECT count(*) FROM prompts WHERE session_id {AMONG}", ids)
     turns = sum(erasure.forget(here.home, project_uid=uid, apply=False) for uid in plan.projects)
     if plan.sessions and not plan.projects:
         turns = erasure.forget(here.home, session=plan.sessions[0], apply=False)
-    return Amounts(len(plan.memories), deleted, held, prompts, turns)
+    return Amounts(len(plan.memories), deleted, session_count, prompts, turns)
 
 
 def note_preview(home: str, plan: Plan) -> None:
-    """Remember what was shown, for the command that comes to remove it."""
+    """Store a plan that was shown, so that `--apply` removes only what the user saw."""
     _write_previews(home, [*_previews(home, but=plan)[1 - _PREVIEWS_KEPT :], plan])
 
 
 def previewed(home: str, plan: Plan) -> Plan | None:
-    """What the last preview of the same request showed."""
+    """Return the plan that the last preview of the same request showed, if any."""
     return next((each for each in _previews(home) if each.request == plan.request), None)
 
 
@@ -108,7 +113,7 @@ def sparing(plan: Plan, ids: Sequence[int]) -> Plan:
 
 
 def unchanged(db: Database, shown: Plan) -> Plan:
-    """Without the memories that have been edited or removed since: those are not what was shown."""
+    """Return a previewed plan without the memories that have been edited or removed since."""
     now = _memories(db, f"id {AMONG}", json.dumps(list(shown.memories)))
     return shown._replace(memories={id: version for id, version in now.items() if shown.memories[id] == version})
 
@@ -138,15 +143,14 @@ def survey(
 def _only_in_backups(db: Database, query: Query, filter: Filter) -> list[str]:
     """Return the uids of matching memories that the store no longer has, as after a restore, but a backup does."""
     found, known = set[str](), set(db.column("SELECT uid FROM memories"))
-    sql = f"""SELECT m.uid, p.uid, concat_ws(' ', v.title, v.content, v.topic_key) FROM memories m
+    where, values = filter._replace(reach=None).sql(deleted=None)  # a backup may number its projects differently
+    sql = f"""SELECT m.uid, p.uid, {_TEXT} FROM memories m
               CROSS JOIN versions v ON v.memory_id = m.id LEFT JOIN projects p ON p.id = m.project_id
-              WHERE m.uid {AMONG} AND (({{}}) OR ({{}}))"""
-    anywhere = filter._replace(reach=None)  # a backup may number its projects differently
-    (live, values), (deleted, _) = anywhere.sql(), anywhere.sql(deleted=True)
+              WHERE m.uid {AMONG} AND {where}"""
     for backup in backups.listing(db.home):
         with suppress(Damaged), copying.opened(db.home, backup.path) as copy:
             lost = json.dumps([uid for uid in copy.column("SELECT uid FROM memories") if uid not in known])
-            for uid, project_uid, text in copy.run(sql.format(live, deleted), lost, *values, *values):
+            for uid, project_uid, text in copy.run(sql, lost, *values):
                 project = projects.with_uid(db, project_uid)
                 is_wanted = filter.reach is None or project is None or project.id in filter.reach
                 if is_wanted and query.is_in_memory(text):
@@ -187,29 +191,26 @@ def _words(db: Database, query: str) -> list[Word]:
 def _literals(query: str) -> list[str]:
     """Return the query's parts in lower case, if one is a secret that may stand inside a longer word or an address."""
     parts = [part.strip("\"'`") for part in query.lower().split()]
-    is_a_secret = any(len(part) >= _SHORTEST_LITERAL and _has_letters_and_digits(part) for part in parts)
-    return parts if is_a_secret and len(parts) <= _MOST_LITERALS else []
+    return parts if any(map(_may_be_secret, parts)) and len(parts) <= _MAX_LITERALS else []
 
 
-def _has_letters_and_digits(part: str) -> bool:
-    return any(map(str.isalpha, part)) and any(map(str.isdigit, part))
+def _may_be_secret(part: str) -> bool:
+    return len(part) >= _MIN_LITERAL_LENGTH and any(map(str.isalpha, part)) and any(map(str.isdigit, part))
 
 
 def _with_literals(db: Database, literals: list[str], filter: Filter) -> set[int]:
     if not literals:
         return set()
-    (live, values), (deleted, _) = filter.sql(), filter.sql(deleted=True)
-    has_all = " AND ".join(["instr(lower(concat_ws(' ', v.title, v.content, v.topic_key)), ?)"] * len(literals))
-    sql = f"""SELECT m.id FROM memories m CROSS JOIN versions v ON v.memory_id = m.id
-              WHERE (({live}) OR ({deleted})) AND {has_all}"""
-    return set(db.column(sql, *values, *values, *literals))
+    where, values = filter.sql(deleted=None)
+    has_all = " AND ".join(f"instr(lower({_TEXT}), ?)" for _ in literals)
+    sql = f"SELECT m.id FROM memories m CROSS JOIN versions v ON v.memory_id = m.id WHERE {where} AND {has_all}"
+    return set(db.column(sql, *values, *literals))
 
 
 def only_in_earlier_versions(here: Workspace, plan: Plan, query: str) -> list[int]:
     """Return the plan's memories whose present text does not have the words."""
     wanted = Query(_words(here.db, query), None, 0, inf, _literals(query))
-    sql = f"""SELECT m.id, concat_ws(' ', v.title, v.content, v.topic_key) FROM memories m
-              JOIN versions v ON v.id = m.version_id WHERE m.id {AMONG} ORDER BY m.id"""
+    sql = f"SELECT m.id, {_TEXT} FROM memories m JOIN versions v ON v.id = m.version_id WHERE m.id {AMONG} ORDER BY 1"
     rows = here.db.each(sql, json.dumps(list(plan.memories)))
     return [id for id, text in rows if not wanted.is_in_memory(text)]
 
@@ -219,20 +220,20 @@ def _memories(db: Database, where: str, value: object) -> dict[int, str]:
     return dict(db.run(f"{sql} ORDER BY updated_at DESC, id DESC", value))
 
 
-def _holding(db: Database, word: Word, filter: Filter) -> set[int]:
+def _with_word(db: Database, word: Word, filter: Filter) -> set[int]:
     where, values = filter.sql()
     sql = f"""SELECT m.id FROM passage_terms t CROSS JOIN passages p ON p.id = t.rowid
               CROSS JOIN memories m ON m.id = p.memory_id WHERE passage_terms MATCH ? AND {where}"""
     return set(db.column(sql, " OR ".join(map(index.phrase, word.terms)), *values))
 
 
-def _out_of_sight(db: Database, wanted: list[Word], filter: Filter) -> set[int]:
-    """The index has neither deleted memories nor earlier versions, so those are read."""
-    (live, values), (deleted, _) = filter.sql(), filter.sql(deleted=True)
-    sql = f"""SELECT m.id, concat_ws(' ', v.title, v.content, v.topic_key) FROM memories m
-              CROSS JOIN versions v ON v.memory_id = m.id WHERE ({live} AND v.id != m.version_id) OR ({deleted})"""
-    indexed = ((id, set(terms.for_index(terms.words(text))[0])) for id, text in db.each(sql, *values, *values))
-    return {id for id, held in indexed if all(held.intersection(word.terms) for word in wanted)}
+def _unindexed_matches(db: Database, wanted: list[Word], filter: Filter) -> set[int]:
+    """Return the memories that match only when deleted or in an earlier version, neither of which is indexed."""
+    where, values = filter.sql(deleted=None)
+    sql = f"""SELECT m.id, {_TEXT} FROM memories m CROSS JOIN versions v ON v.memory_id = m.id
+              WHERE {where} AND (v.id != m.version_id OR m.deleted_at IS NOT NULL)"""
+    indexed = ((id, set(terms.for_index(terms.words(text))[0])) for id, text in db.each(sql, *values))
+    return {id for id, present in indexed if all(present.intersection(word.terms) for word in wanted)}
 
 
 def _previews(home: str, but: Plan | None = None) -> list[Plan]:

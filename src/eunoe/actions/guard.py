@@ -1,4 +1,4 @@
-"""Which memories a caller may change."""
+"""Which memories a caller may change, so that an id from a search of all projects changes no other by mistake."""
 
 from eunoe.errors import Invalid
 from eunoe.memories import read
@@ -7,7 +7,7 @@ from eunoe.memories.workspace import Workspace
 
 
 def changeable(here: Workspace, id: int, *, deleted: bool = False) -> Memory:
-    """Call inside the write transaction. A number from a search of all projects must not change a stranger by slip."""
+    """Return a memory, or raise if it is another project's or is deleted. Call it inside the write transaction."""
     memory = read.get(here, id)
     if memory.project_id and memory.project_id not in here.visible_projects():
         raise Invalid(

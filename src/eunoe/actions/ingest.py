@@ -1,4 +1,4 @@
-"""Keeping what a text marks as worth keeping, with no model."""
+"""`eunoe ingest`: saving the parts of a text that are marked as worth keeping, without a language model."""
 
 from typing import NamedTuple
 
@@ -16,22 +16,25 @@ MOST = 1000  # memories from one text
 
 
 class Kept(NamedTuple):
+    """A memory that was saved from the text, or would be."""
+
     id: int | None  # None in a dry run
     title: str
     type: str
 
 
 class Ingested(NamedTuple):
+    """What a text gave: new memories, and those that were known."""
+
     kept: list[Kept]
     known: list[str]  # titles of what the store already says
 
 
 def ingest(here: Workspace, text: str, *, dry_run: bool = False) -> Ingested:
-    """What follows a trigger, and the items under "Key Learnings"."""
+    """Save as memories what follows a trigger phrase, and the items under "Key Learnings"."""
     text = intake.accept(text, "text", LONGEST)
-    captures = triggers.in_document(text, here.settings.triggers)
+    captures = list(dict.fromkeys(triggers.in_document(text, here.settings.triggers)))
     learnings = list(dict.fromkeys(learn.key_learnings(text, every=True)))
-    captures = list(dict.fromkeys(captures))
     if (count := max(len(captures), len(learnings))) <= MOST:  # or comparing them would take long
         marked = " ".join(each.text.lower() for each in captures)
         captures += [Capture(each, None) for each in learnings if each.rpartition(": ")[2].lower() not in marked]
@@ -58,6 +61,7 @@ def ingest(here: Workspace, text: str, *, dry_run: bool = False) -> Ingested:
 
 
 def draft(capture: Capture) -> Draft:
+    """Turn captured text into a draft, with a title from its first line and a type from its wording."""
     type = capture.type or ("preference" if triggers.is_rule(capture.text) else kinds.DEFAULT_TYPE)
     lines = capture.text.split("\n")
     if type in kinds.RULES:  # its title is shown as the user's own words

@@ -1,4 +1,4 @@
-"""Memories taken from what was said, without anyone calling save."""
+"""Extracting the items under a "Key Learnings" heading, and saving them as memories."""
 
 import re
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from eunoe.memories.workspace import Workspace
 from eunoe.recall import words
 from eunoe.text import intake, terms
 
-_MOST = 80
+_MAX_ITEMS = 80
 _NEGATIONS = "not t no never cannot avoid stop nunca nao ne nicht nie не"  # as terms are: "don't" ends in "t"
 _HEADINGS = (
     "key learnings|learnings|key takeaways|lessons learned|lecciones aprendidas|aprendizajes clave|aprendizajes"
@@ -22,6 +22,8 @@ _HEADINGS = (
 
 
 class Learned(NamedTuple):
+    """How many learnings a text had, and what became of them."""
+
     found: int
     saved: list[int]
     known: int
@@ -29,7 +31,7 @@ class Learned(NamedTuple):
 
 
 def key_learnings(text: str, *, every: bool = False) -> list[str]:
-    """The items under the last "Key Learnings" heading that has any, or `every` one. Fenced code is only an example."""
+    """Return the items under the last "Key Learnings" heading that has any, or under `every` one, outside code."""
     sections: list[list[list[str]]] = []  # of items, each as its lines
     collecting, fenced, depth = False, False, 0
     for line in text.split("\n"):
@@ -49,15 +51,19 @@ def key_learnings(text: str, *, every: bool = False) -> list[str]:
                 depth = indent
             elif items and indent > depth:
                 items[-1].append(bare)
-    chosen = list(filter(None, sections))[0 if every else -1 :]
-    found = (" ".join(lines).replace("**", "").strip() for section in chosen for lines in section)
+    sections = list(filter(None, sections))
+    found = (
+        " ".join(lines).replace("**", "").strip()
+        for section in (sections if every else sections[-1:])
+        for lines in section
+    )
     return [
         each for each in found if len(each.encode()) >= 20 and len(terms.words(each)) >= 4 and not _is_progress(each)
     ]
 
 
 def _is_progress(item: str) -> bool:
-    """A status such as "all 42 tests pass" will not be true for long. "Tests pass only with TZ set" will."""
+    """Return whether an item is a passing status, like "all 42 tests pass" but unlike "tests pass only with TZ set"."""
     words = set(terms.words(item))
     subject = {"build", "builds", "test", "tests", "lint", "checks", "ci", "task", "tasks", "typecheck"}
     outcome = {"pass", "passes", "passed", "passing", "succeeded", "succeeds", "green", "completed", "complete", "done"}
@@ -72,14 +78,14 @@ def learn(here: Workspace, text: str) -> Learned:
         return Learned(0, [], 0, 0)
     project_id, saved = here.ensure_project().id, []
     with here.db.write():
-        for item in items[:_MOST]:
+        for item in items[:_MAX_ITEMS]:
             if not is_known(here, item, project_id):
                 saved.append(save.put(here, write.draft(write.title_for(item), item), project_id)[1])
-    return Learned(len(items), saved, len(items[:_MOST]) - len(saved), len(items[_MOST:]))
+    return Learned(len(items), saved, len(items[:_MAX_ITEMS]) - len(saved), len(items[_MAX_ITEMS:]))
 
 
 def is_known(here: Workspace, item: str, project_id: int) -> bool:
-    """A memory that was recalled and then repeated is not news, and one that was deleted must not come back."""
+    """Return whether a memory already says this. Deleted ones count, so that they do not come back."""
     draft = write.draft(write.title_for(item), item)
     sql = "SELECT 1 FROM memories WHERE digest = ? AND +reach IN (0, ?)"
     if re.match(r"#\d+ \[", item) or here.db.value(sql, draft.digest, project_id):

@@ -1,4 +1,4 @@
-"""Making a salvaged store agree with itself, when some of its rows are gone and others are a backup's."""
+"""Making a salvaged store consistent, when some of its rows are gone and others are a backup's."""
 
 from typing import NamedTuple
 
@@ -10,34 +10,36 @@ from eunoe.recall import index
 from eunoe.store import changes, integrity, salvage, schema
 from eunoe.store.database import Database, new_uid
 
-_AT_ONCE = 100
-_UNVOUCHED = "SELECT id FROM memories WHERE id = ? AND version_id > ? AND digest != ?"
+_BATCH_SIZE = 100
+_UNVERIFIED = "SELECT id FROM memories WHERE id = ? AND version_id > ? AND digest != ?"
 
 
 class Mended(NamedTuple):
+    """The ids of memories whose text is gone, and of those whose text cannot be verified."""
+
     lost: list[int]
     doubtful: list[int]
 
 
 def reconcile(db: Database, known: int, *, is_complete: bool) -> Mended:
-    """Versions hold the text, so everything else gives way to them. Those up to `known` came from a backup."""
+    """Rebuild what depends on `versions`, which holds the text. Version ids up to `known` came from a backup."""
     db.run("PRAGMA foreign_keys = OFF")
     with db.write():
         _adopt_versions(db)
         lost = db.column("DELETE FROM memories WHERE id NOT IN (SELECT memory_id FROM versions) RETURNING id")
         newest = "(SELECT max(id) FROM versions WHERE memory_id = memories.id)"
-        homeless = "project_id NOT IN (SELECT id FROM projects)"
+        unknown_project = "project_id NOT IN (SELECT id FROM projects)"
         # Sync adds versions in any order, so after one the newest is current only if it follows the one that was.
-        stands = f"""heads IS NOT NULL AND EXISTS (SELECT 1 FROM versions v, versions n WHERE v.id = version_id
+        is_kept = f"""heads IS NOT NULL AND EXISTS (SELECT 1 FROM versions v, versions n WHERE v.id = version_id
                                                    AND n.id = {newest} AND NOT instr(n.parents, v.uid))"""
-        behind = f"version_id != {newest} AND NOT ({stands})"
-        sql = f"SELECT id FROM memories WHERE ({behind}) OR (project_id IS NOT NULL AND {homeless})"
+        behind = f"version_id != {newest} AND NOT ({is_kept})"
+        sql = f"SELECT id FROM memories WHERE ({behind}) OR (project_id IS NOT NULL AND {unknown_project})"
         doubtful = []
         for id in sorted({*db.column(sql), *integrity.garbled(db)}):
-            vouched_for = db.value("SELECT digest FROM memories WHERE id = ?", id)
+            digest_before = db.value("SELECT digest FROM memories WHERE id = ?", id)
             _follow_newest_version(db, id)
-            doubtful += db.column(_UNVOUCHED, id, known, vouched_for)
-        db.run("UPDATE sessions SET project_id = NULL WHERE project_id NOT IN (SELECT id FROM projects)")
+            doubtful += db.column(_UNVERIFIED, id, known, digest_before)
+        db.run(f"UPDATE sessions SET project_id = NULL WHERE {unknown_project}")
         salvage.remove_orphans(db, schema.MIGRATIONS)
         db.run("UPDATE memories SET superseded_by = NULL WHERE superseded_by IS NOT NULL")
         verdicts.settle_all(db)
@@ -48,18 +50,18 @@ def reconcile(db: Database, known: int, *, is_complete: bool) -> Mended:
 
 
 def complete_index(here: Workspace, progress: Progress) -> None:
-    """Words now; meaning follows in the background."""
+    """Index the words of every unindexed memory, and wake the worker to embed them."""
     db, missing = here.db, index.unindexed(here.db)
     # One may have been edited, and so indexed, since the list was made.
     still = "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM passages WHERE memory_id = value)"
-    groups = (str(missing[n : n + _AT_ONCE]) for n in range(0, len(missing), _AT_ONCE))
+    groups = (str(missing[n : n + _BATCH_SIZE]) for n in range(0, len(missing), _BATCH_SIZE))
     for done in db.in_batches(groups, lambda ids: index.add(db, db.column(still, ids))):
-        progress("Indexing words", min(done * _AT_ONCE, len(missing)), len(missing))
+        progress("Indexing words", min(done * _BATCH_SIZE, len(missing)), len(missing))
     client.wake(here.home, here.settings)
 
 
 def _adopt_versions(db: Database) -> None:
-    """A memory whose own row is gone is made again from its versions."""
+    """Recreate the row of each memory that has only its versions left."""
     sql = """SELECT memory_id, min(id), created_at, session_id FROM versions
              WHERE memory_id NOT IN (SELECT id FROM memories) GROUP BY 1"""
     if not (orphans := db.run(sql)):
@@ -81,13 +83,14 @@ def _follow_newest_version(db: Database, id: int) -> None:
         id,
     )
     fields = write.current_columns(write.Draft(*substance), project_uid and _project(db, project_uid, id))
-    db.update("memories", id, version_id=version, updated_at=at, deleted_at=at if deleted else None, **fields)
-    db.update("memories", id, heads=None)
+    db.update(
+        "memories", id, version_id=version, updated_at=at, deleted_at=at if deleted else None, heads=None, **fields
+    )
     db.run("UPDATE changes SET waiting = 1 WHERE subject = (SELECT uid FROM memories WHERE id = ?) AND version_id", id)
 
 
 def _project(db: Database, uid: str, memory_id: int) -> int:
-    """One that was lost gets its name back from the memory's worktree, and is then joined to that folder again."""
+    """Return a project's id, recreating a lost one with the name that the memory's worktree would give it."""
     if project := projects.with_uid(db, uid):
         return project.id
     id, worktree = db.row("SELECT project_id, worktree FROM memories WHERE id = ?", memory_id)
@@ -98,7 +101,7 @@ def _project(db: Database, uid: str, memory_id: int) -> int:
 
 
 def _renew_anchors(db: Database, is_complete: bool) -> None:
-    """Those that were lost, or are a backup's and of an earlier text, are made again from git's history."""
+    """Queue for anchoring the memories whose anchors were lost, or are a backup's and of an earlier text."""
     db.run("DELETE FROM findings")
     if not is_complete:
         written = "SELECT max(updated_at, coalesce(reviewed_at, 0)) FROM memories WHERE id = memory_id"

@@ -1,7 +1,7 @@
-"""The things said in conversations that an erasure must search: prompts, answers, turns and reasons for verdicts."""
+"""Reading every stored message that an erasure must search: prompts, answers, turns and reasons for verdicts."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from eunoe import clock
 from eunoe.history import unfinished
@@ -25,6 +25,8 @@ _IN_STORE: dict[Kind, tuple[str, str, str, str, str]] = {
 
 
 class Message(NamedTuple):
+    """One text from a conversation, with where it is stored."""
+
     kind: Kind  # a request is a session's copy of its last prompt
     row: int
     session: str | None
@@ -37,15 +39,20 @@ class Message(NamedTuple):
         return tombstones.message_mark(self.session, self.at, self.text)
 
 
+def paged(db: Database, sql: str, *values: object) -> Iterator[Any]:
+    """Yield a query's rows a page at a time, so that writers go on. Its first parameter is the last id read."""
+    last = 0
+    while rows := db.run(sql, last, *values):
+        yield from rows
+        last = rows[-1][0]
+
+
 def in_store(db: Database) -> Iterator[Message]:
-    """Yield every message of a store or a backup, reading a page at a time so that writers go on."""
+    """Yield every message of a store or a backup."""
     for kind, (table, session, project, at, column) in _IN_STORE.items():
         sql = f"""SELECT rowid, {session}, {project}, {at}, {column} FROM {table}
                   WHERE rowid > ? AND {column} != ? ORDER BY 1 LIMIT 1000"""
-        last = 0
-        while rows := db.run(sql, last, kinds.ERASED_TEXT):
-            yield from (Message(kind, *row) for row in rows)
-            last = rows[-1][0]
+        yield from (Message(kind, *row) for row in paged(db, sql, kinds.ERASED_TEXT))
 
 
 def in_history(store: Database) -> Iterator[Message]:
@@ -60,11 +67,8 @@ def in_history(store: Database) -> Iterator[Message]:
     sql = """SELECT t.id, name, project_uid, root, created_at, text FROM turns t JOIN sessions s ON s.id = session_id
              WHERE t.id > ? ORDER BY t.id LIMIT 200"""
     with archive.opened(store.home) as db:
-        last = 0
-        while rows := db.run(sql, last):
-            last = rows[-1][0]
-            for id, session, uid, root, at, text in rows:
-                yield Message("turn", id, session, by_uid.get(uid) or by_root.get(root), at, text)
+        for id, session, uid, root, at, text in paged(db, sql):
+            yield Message("turn", id, session, by_uid.get(uid) or by_root.get(root), at, text)
 
 
 def in_assistant(store: Database) -> Iterator[Message]:

@@ -1,4 +1,4 @@
-"""Finding where else the text of an erasure stands, and deciding what goes with it and what stays."""
+"""Finding where else the text of an erasure occurs, and deciding what goes with it and what stays."""
 
 import json
 from collections import Counter, defaultdict
@@ -37,7 +37,7 @@ class Query(NamedTuple):
         return self._has_literals(text) if self.literals else self._has_words(text)
 
     def is_in_memory(self, text: str) -> bool:
-        """Return the same for a memory's text, in which the words count even if the query has a secret."""
+        """Return whether a memory's text has every word, or a secret as it was typed."""
         return self._has_literals(text) or self._has_words(text)
 
     def _has_literals(self, text: str) -> bool:
@@ -49,10 +49,11 @@ class Query(NamedTuple):
             starts = [term[:_STEM_PREFIX] for term in (word.typed, *word.terms)]
             if word.typed.isascii() and not any(start.encode() in squeezed for start in starts):
                 return False
-        held = set(terms.for_index(terms.words(text))[0])
-        return all(held.intersection(word.terms) for word in self.words)
+        present = set(terms.for_index(terms.words(text))[0])
+        return all(present.intersection(word.terms) for word in self.words)
 
     def covers(self, message: Message) -> bool:
+        """Return whether a message is within the query's projects and dates."""
         in_project = self.project_ids is None or message.project_id in self.project_ids
         return in_project and (message.kind in messages.UNDATED or self.since <= message.at < self.until)
 
@@ -82,10 +83,10 @@ class Occurrences:
         with_history: bool = True,
         edited: Memory | None = None,
     ) -> None:
-        """With `edited`, the erasure is of what has been edited out of that memory, which itself stays."""
+        """Search the store. With `edited`, the erasure is of what has been edited out of that memory, which stays."""
         self.doomed, self.edited = doomed, edited
         self._sources = [edited.uid] if edited else doomed.memories
-        self.quotes = Quotes(db, self._sources, but_in=f"{edited.title}\n{edited.content}" if edited else "")
+        self.quotes = Quotes(db, self._sources, except_in=f"{edited.title}\n{edited.content}" if edited else "")
         self.own_cuts = _edited_out(db, edited) if edited else {}
         self.shared_elsewhere: set[Key] = set()  # stock passages that other projects' messages have, and keep
         self.going: list[Message] = []
@@ -103,14 +104,14 @@ class Occurrences:
         if not (self._sources or query):
             return
         progress("Searching for the same text", 0, 0)
-        said = messages.in_store(db)
+        stored = messages.in_store(db)
         if with_history:
-            said = chain(said, messages.in_history(db), messages.in_assistant(db))
-        holders = [(message, self.quotes.passages_in(message.text)) for message in self._candidates(said)]
-        versions = list(self._other_versions(db))
+            stored = chain(stored, messages.in_history(db), messages.in_assistant(db))
+        matches = [(message, self.quotes.passages_in(message.text)) for message in self._candidates(stored)]
+        versions = list(self._other_versions(db)) if self.quotes.sources else []
         self._projects = _projects_of(db, self._sources)
-        self.quotes.disregard(self._commonplace(holders, versions))
-        self._sort_messages(holders)
+        self.quotes.disregard(self._commonplace(matches, versions))
+        self._sort_messages(matches)
         self._sort_versions(versions)
 
     def takes(self, text: str, session: str | None = None) -> bool:
@@ -128,10 +129,10 @@ class Occurrences:
         """Return whether a text that is no message, such as a memory file's, has what is being erased."""
         return self.quotes.are_in(text) or bool(self._query and self._query.is_in(text))
 
-    def _candidates(self, said: Iterable[Message]) -> Iterator[Message]:
+    def _candidates(self, stored: Iterable[Message]) -> Iterator[Message]:
         """Yield the messages that may go. Those of a session that is erased whole need no decision."""
         erased_sessions = set(self.doomed.sessions)
-        for message in said:
+        for message in stored:
             if message.session in erased_sessions or message.project_id in self._erased_projects:
                 continue
             is_quote = self.quotes.are_in(message.text, message.session)
@@ -143,22 +144,19 @@ class Occurrences:
         sql = """SELECT v.id, m.uid, v.uid, m.id, v.id = m.version_id, m.type, v.title, v.content,
                         v.title = (SELECT title FROM versions WHERE id = m.version_id)
                  FROM versions v CROSS JOIN memories m ON m.id = v.memory_id WHERE v.id > ? ORDER BY v.id LIMIT 500"""
-        last = 0
-        while self.quotes.sources and (rows := db.run(sql, last)):
-            last = rows[-1][0]
-            for _, memory, uid, memory_id, is_current, type, title, content, keeps_title in rows:
-                if memory not in erased and (keys := self.quotes.passages_in(f"{title}\n{content}")):
-                    facts = bool(is_current), type == kinds.SUMMARY, bool(keeps_title)
-                    yield _Version(uid, memory_id, *facts, (title, content), keys)
+        for _, memory, uid, memory_id, is_current, type, title, content, keeps_title in messages.paged(db, sql):
+            if memory not in erased and (keys := self.quotes.passages_in(f"{title}\n{content}")):
+                facts = bool(is_current), type == kinds.SUMMARY, bool(keeps_title)
+                yield _Version(uid, memory_id, *facts, (title, content), keys)
 
-    def _commonplace(self, holders: list[tuple[Message, frozenset[Key]]], versions: list[_Version]) -> set[Key]:
+    def _commonplace(self, matches: list[tuple[Message, frozenset[Key]]], versions: list[_Version]) -> set[Key]:
         """Return the passages that are shown to exist apart from the erased memories.
 
         The evidence is that several other memories have one, or that it was said in another project before it was
         saved. A text with most of the erased memory is no such evidence: it is a copy.
         """
         found = set[Key]()
-        for message, keys in holders:
+        for message, keys in matches:
             for key in self._incidental(keys):
                 if self._is_in_another_project(message, key) and message.at < self.quotes.sources[key].written_at:
                     found.add(key)
@@ -186,8 +184,8 @@ class Occurrences:
             shared[sources[key].memory_id] += key[1]
         return [key for key in keys if 2 * shared[sources[key].memory_id] < sources[key].length]
 
-    def _sort_messages(self, holders: list[tuple[Message, frozenset[Key]]]) -> None:
-        for message, keys in holders:
+    def _sort_messages(self, matches: list[tuple[Message, frozenset[Key]]]) -> None:
+        for message, keys in matches:
             session = sessions.whole_id(message.session or "")
             has_words = self._query is not None and self._query.is_in(message.text)
             if self._query and has_words and self._query.covers(message):
@@ -210,16 +208,16 @@ class Occurrences:
         by_memory = defaultdict[int, list[_Version]](list)
         for version in versions:
             by_memory[version.memory_id].append(version)
-        for memory_id, its in sorted(by_memory.items()):
+        for memory_id, own_versions in sorted(by_memory.items()):
             # What the present text has stays in the earlier ones too, or a merge would take the cut for an edit.
-            kept = {key for each in its if each.is_current and not each.is_summary for key in each.keys}
+            kept = {key for each in own_versions if each.is_current and not each.is_summary for key in each.keys}
             if kept & self.quotes.sources.keys():
                 self.also_in.append(memory_id)
-            cuts = {each.uid: self._cut(each, (each.keys - kept) & self.quotes.sources.keys()) for each in its}
-            cuts = {each.uid: cuts[each.uid] for each in its if cuts[each.uid] != each.text}
+            cuts = {each.uid: self._cut(each, (each.keys - kept) & self.quotes.sources.keys()) for each in own_versions}
+            cuts = {each.uid: cuts[each.uid] for each in own_versions if cuts[each.uid] != each.text}
             if cuts:
                 self.cuts |= cuts
-                (self.cut_summaries if its[0].is_summary else self.cut_memories).append(memory_id)
+                (self.cut_summaries if own_versions[0].is_summary else self.cut_memories).append(memory_id)
 
     def _cut(self, version: _Version, keys: Collection[Key]) -> Text:
         if not keys:

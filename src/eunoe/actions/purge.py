@@ -1,4 +1,4 @@
-"""Taking things out of one database for good, whether that is the store or a copy of it."""
+"""Removing the rows of erased memories, sessions and projects from one database: the store or a backup."""
 
 import json
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -20,7 +20,7 @@ _REBUILD_IS_FASTER = 100  # a secure delete from FTS5 takes as long as indexing 
 
 
 class Doomed(NamedTuple):
-    """By names that are the same in every copy."""
+    """The memories, sessions and projects to erase, by identifiers that are the same in every copy of the store."""
 
     memories: Sequence[str] = ()  # uids
     sessions: Sequence[str] = ()
@@ -61,7 +61,7 @@ def purge(here: Workspace, doomed: Doomed, words: Collection[str], progress: Pro
 
 
 def blank_proposals(db: Database, is_quote: Callable[[str, str], bool], uids: Sequence[str] = ()) -> None:
-    """Take the text out of reflection's edits that touch these memories or quote something. None is then made."""
+    """Blank and cancel reflection's proposed edits that touch these memories or quote erased text."""
     from eunoe.history import retention
 
     ids = set(map(str, db.column(f"SELECT id FROM memories WHERE uid {AMONG}", json.dumps(uids))))
@@ -78,9 +78,9 @@ def blank_proposals(db: Database, is_quote: Callable[[str, str], bool], uids: Se
 
 @contextmanager
 def unindexing(db: Database, count: int) -> Iterator[Callable[[int], None]]:
-    """Yields what takes one of `count` memories out of the search index.
+    """Yield a function that takes one of `count` memories out of the search index.
 
-    The terms of many stay until the end, where no search reaches them, and FTS5 then builds itself from the rest.
+    If they are many, their terms stay until the end, where no search reaches them, and FTS5 is then rebuilt.
     """
 
     def leaving_terms(id: int) -> None:
@@ -100,7 +100,7 @@ def unindexing(db: Database, count: int) -> Iterator[Callable[[int], None]]:
 
 
 def come_back(db: Database) -> Doomed:
-    """What the database holds although it has a tombstone."""
+    """Return what the database holds although it has a tombstone, as after a restore."""
     known = tombstones.read(db.home)
     erased_at = dict(
         mark.split(":")[1:] for mark in sorted(known) if mark.startswith("session:") and mark.count(":") == 2
@@ -116,7 +116,7 @@ def come_back(db: Database) -> Doomed:
 
 
 def remove_sessions(db: Database, ids: Sequence[str]) -> list[str]:
-    """With their prompts and edits. Returns the marks for their tombstones."""
+    """Remove sessions with their prompts and edits, and return the marks for their tombstones."""
     for table in ("shown", "occasions", "listeners"):
         db.run(f"DELETE FROM {table} WHERE session_id {AMONG}", json.dumps(ids))
     db.run(f"DELETE FROM sessions WHERE id {AMONG}", json.dumps(ids))

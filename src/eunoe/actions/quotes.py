@@ -16,7 +16,7 @@ from eunoe.store.database import AMONG, Database
 from eunoe.store.phrases import Key, Phrases
 from eunoe.text import cutting, distinctive, terms
 
-_MOST_PREFILTERED = 20_000  # passages; an automaton for more takes longer to build than it saves
+_MAX_PREFILTERED = 20_000  # passages; an automaton for more takes longer to build than it saves
 _PREFIX = 24  # letters of a passage that the prefilter looks for
 _NOT_ALPHANUMERIC = (string.punctuation + string.whitespace).encode()
 
@@ -30,10 +30,10 @@ class Source(NamedTuple):
 
 
 class Quotes:
-    """The passages that identify some memories, taken from every version of them."""
+    """Finds quotations of some memories, by the distinctive passages of all their versions."""
 
-    def __init__(self, db: Database, uids: Sequence[str], *, but_in: str = "") -> None:
-        """Passages that are also in the text `but_in` are left out."""
+    def __init__(self, db: Database, uids: Sequence[str], *, except_in: str = "") -> None:
+        """Collect the passages of the memories with these uids, except those that are also in the text `except_in`."""
         self.words: set[str] = set()  # all that the index may have taken from the memories
         self.sources: dict[Key, Source] = {}
         self.stock: set[Key] = set()  # passages that another project may well have by itself
@@ -41,7 +41,7 @@ class Quotes:
         self._passages = Phrases()
         self._by_session: dict[str, Phrases] = {}
         self._found: dict[int, frozenset[Key]] = {}  # by a text's hash: each backup holds much the same texts
-        prefixes, staying = set[bytes](), letters(but_in)
+        prefixes, staying = set[bytes](), letters(except_in)
         for memory_id, session, written_at, title, content, topic_key in db.each(
             """SELECT m.id, coalesce(m.session_id, iif(m.host = ?2, ?2, NULL)), v.created_at, v.title, v.content,
                       coalesce(v.topic_key, '')
@@ -59,13 +59,13 @@ class Quotes:
                 key = self._passages.add(phrases.words(passage))
                 if self.sources.setdefault(key, source) is source and distinctive.may_be_stock(passage):
                     self.stock.add(key)
-                if len(self.sources) <= _MOST_PREFILTERED:
+                if len(self.sources) <= _MAX_PREFILTERED:
                     prefixes.add(letters(passage)[:_PREFIX])
             # A memory too short or too plain to identify is looked for in the session that it came from.
             if session and not (staying and letters(content) in staying):
                 self._by_session.setdefault(sessions.whole_id(session), Phrases()).add(body)
         self._prefilter = None
-        if 0 < len(self.sources) <= _MOST_PREFILTERED and all(prefixes):
+        if 0 < len(self.sources) <= _MAX_PREFILTERED and all(prefixes):
             from ahocorasick_rs import BytesAhoCorasick
 
             self._prefilter = BytesAhoCorasick(list(prefixes))
@@ -97,17 +97,17 @@ class Quotes:
         """Return the text without these passages, nor the memories' other sentences that adjoin them."""
         pieces = cutting.tokens(text)
         words_of = [phrases.words(piece[0]) for piece in pieces]
-        said, starts = list(chain.from_iterable(words_of)), list(accumulate(map(len, words_of), initial=0))
-        quoted = {n for key, start, stop in self._passages.find(said) if key in keys for n in range(start, stop)}
-        copied = {n for _, start, stop in self._sentences(keys).find(said) for n in range(start, stop)}
+        words, starts = list(chain.from_iterable(words_of)), list(accumulate(map(len, words_of), initial=0))
+        quoted = {n for key, start, stop in self._passages.find(words) if key in keys for n in range(start, stop)}
+        copied = {n for _, start, stop in self._sentences(keys).find(words) for n in range(start, stop)}
         for step in (1, -1):
-            for n in range(len(said))[::step]:
+            for n in range(len(words))[::step]:
                 if n in copied and n - step in quoted:
                     quoted.add(n)
-        going = {n for n in range(len(pieces)) if not quoted.isdisjoint(range(starts[n], starts[n + 1]))}
+        removed = {n for n in range(len(pieces)) if not quoted.isdisjoint(range(starts[n], starts[n + 1]))}
         # A bullet or a dash between two erased words goes with them.
-        going |= {n for n, words in enumerate(words_of) if not words and {starts[n] - 1, starts[n]} <= quoted}
-        return cutting.cut(text, pieces, going)
+        removed |= {n for n, own in enumerate(words_of) if not own and {starts[n] - 1, starts[n]} <= quoted}
+        return cutting.cut(text, pieces, removed)
 
     def keep_out(self, home: str, but: Collection[Key]) -> None:
         """Record the passages' digests, so that a later import leaves out what had quoted them until now."""

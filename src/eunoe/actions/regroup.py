@@ -1,4 +1,4 @@
-"""Joining and splitting projects, and clearing away those that hold nothing."""
+"""Merging, splitting and pruning projects at the user's request."""
 
 import os
 from collections.abc import Sequence
@@ -17,6 +17,8 @@ from eunoe.text import display
 
 
 class Merge(NamedTuple):
+    """What merging projects moves, or would move."""
+
     sources: list[str]
     into: str
     memories: int  # deleted ones too
@@ -35,6 +37,8 @@ class Part(NamedTuple):
 
 
 class Split(NamedTuple):
+    """What splitting a project moves, or would move."""
+
     project: str
     parts: list[Part]
     staying: int  # memories
@@ -77,47 +81,47 @@ def split_project(
     if into and projects.named(db, into) == project:
         raise Invalid(f"The folders are in {project.name} already. Give --into another name.")
     with db.write():
-        groups = _named_groups(db, project, folders, together=bool(into)) if folders else _usual_groups(db, project)
+        groups = _named_groups(db, project, folders, together=bool(into)) if folders else _default_groups(db, project)
         leaving = [folder for group in groups for folder in group.folders]
-        held = regrouping.contents(db, project, leaving)
+        contents = regrouping.contents(db, project, leaving)
         parts: list[Part] = []
         for group in groups:
             target = projects.named(db, into) if into else _own_project(db, project, group)
             name = target.name if target else into and projects.clean_name(into)
             name = name or regrouping.name_for(db, project, group, [part.project for part in parts])
-            memories = sum(len(held[folder].memories) for folder in group.folders)
-            sessions = sum(len(held[folder].sessions) for folder in group.folders)
+            memories = sum(len(contents[folder].memories) for folder in group.folders)
+            sessions = sum(len(contents[folder].sessions) for folder in group.folders)
             parts.append(Part(name, group.folders, memories, sessions))
         for group, part in zip(groups, parts, strict=True) if apply else ():
             target = projects.create(db, into) if into else _own_project(db, project, group)
             target = target or regrouping.new_project(db, project, part.project)
-            regrouping.move_out(here, project, group, target, chosen=_needs_naming(db, project, group))
-    staying = sum(len(each.memories) for folder, each in held.items() if folder not in leaving)
-    return Split(project.name, parts, staying, len(held[None].memories), apply)
+            regrouping.move_out(here, project, group, target, chosen=_shares_remote(db, project, group))
+    staying = sum(len(each.memories) for folder, each in contents.items() if folder not in leaving)
+    return Split(project.name, parts, staying, len(contents[None].memories), apply)
 
 
-def _usual_groups(db: Database, project: Project) -> list[Group]:
+def _default_groups(db: Database, project: Project) -> list[Group]:
     groups = regrouping.by_origin(checkouts.of_project(db, project.id))
     keeper = regrouping.keeper(db, project, groups, "") if len(groups) > 1 else next(iter(groups), None)
     below: set[str] = set()
-    held = regrouping.contents(db, project)
+    contents = regrouping.contents(db, project)
     for folder in db.column("SELECT path FROM folders WHERE project_id = ? AND stamp = '' AND NOT chosen", project.id):
         if not places.has_manifest(folder):
-            inside = (path for path in held[folder].paths if path.startswith(os.path.join(folder, "")))
+            inside = (path for path in contents[folder].paths if path.startswith(os.path.join(folder, "")))
             below.update(os.path.join(folder, os.path.relpath(path, folder).split(os.sep)[0]) for path in inside)
     return [group for group in groups if group != keeper] + [Group("", [folder]) for folder in sorted(below)]
 
 
 def _named_groups(db: Database, project: Project, typed: Sequence[str], *, together: bool) -> list[Group]:
     folders = list(dict.fromkeys(os.path.realpath(each) for each in typed))
-    held, found = regrouping.contents(db, project, folders), []
+    contents, found = regrouping.contents(db, project, folders), []
     recorded = {each.path: each for each in checkouts.of_project(db, project.id)}
     for folder in folders:
         place = places.locate(folder)
         if place.checkout and place.main != folder and os.path.isdir(folder):
             raise Invalid(f"{display.line(folder)} is part of the checkout {display.line(place.main)}. Name that.")
         is_ours = db.value("SELECT 1 FROM folders WHERE path = ? AND project_id = ?", folder, project.id)
-        if not is_ours and not held[folder].paths:
+        if not is_ours and not contents[folder].paths:
             raise Invalid(
                 f"Nothing in {project.name} was saved in {display.line(folder)}. "
                 "`eunoe projects split` alone shows the folders that could leave."
@@ -128,24 +132,26 @@ def _named_groups(db: Database, project: Project, typed: Sequence[str], *, toget
 
 
 def _own_project(db: Database, project: Project, group: Group) -> Project | None:
-    """The project that a folder has been given since its memories were saved."""
+    """Return the project that a group's folder has been given since its memories were saved, if any."""
     sql = "SELECT project_id FROM folders WHERE path = ? AND project_id != ?"
     return projects.get(db, db.value(sql, group.folders[0], project.id))
 
 
-def _needs_naming(db: Database, project: Project, group: Group) -> bool:
-    """Whether a checkout that stays has the group's remote, so that only the user's word keeps them apart."""
+def _shares_remote(db: Database, project: Project, group: Group) -> bool:
+    """Return whether a checkout that stays has the group's remote, so that only the user's choice separates them."""
     staying = (each.origin for each in checkouts.of_project(db, project.id) if each.path not in group.folders)
     return checkouts.is_remote(group.origin) and any(checkouts.are_alike(group.origin, each) for each in staying)
 
 
 def prune_projects(here: Workspace, *, apply: bool = False) -> list[Overview]:
-    """The projects with no history and no memory, not even a deleted one. With `apply` they go, with their sessions."""
+    """Return the projects with no history and no memory, even deleted. `apply` removes them and their sessions."""
     db = here.db
     uids = {each.name: projects.require(db, each.name).uid for each in _without_memories(here)}
-    silent = {name for name, uid in uids.items() if not erasure.forget(here.home, project_uid=uid, apply=False)}
+    without_history = {
+        name for name, uid in uids.items() if not erasure.forget(here.home, project_uid=uid, apply=False)
+    }
     with db.write():
-        empty = [each for each in _without_memories(here) if each.name in silent]
+        empty = [each for each in _without_memories(here) if each.name in without_history]
         for project in empty if apply else ():
             id, uid, _ = projects.require(db, project.name)
             changes.blank(db, uid)

@@ -14,17 +14,19 @@ from eunoe.progress import Progress
 from eunoe.recall import index
 from eunoe.store.database import Database
 
-_STALLED = 120  # seconds in which history's queue does not shrink
+_STALL_TIMEOUT = 120  # seconds in which history's queue does not shrink
 
 
 class Indexed(NamedTuple):
+    """The size of the indexes after a reindex."""
+
     passages: int
     words_only: str | None  # why there are no vectors
     history_passages: int = 0
 
 
 def reindex(here: Workspace, progress: Progress, *, rebuild: bool = False) -> Indexed:
-    """Memories come first, so that a fault in history costs them nothing."""
+    """Index, anchor and embed all that waits. Memories come before history, so that its faults cost them nothing."""
     db = here.db
     if rebuild:
         index.clear(db)
@@ -37,11 +39,13 @@ def reindex(here: Workspace, progress: Progress, *, rebuild: bool = False) -> In
     except Unavailable as reason:
         fingerprint, words_only = None, str(reason)
     if fingerprint:
-        _wait(here, db, "Memories", progress, lambda: bool(db.value("SELECT 1 FROM memories WHERE unpaired")))
-    return Indexed(index.size(db), words_only, _history(here, fingerprint, progress, rebuild))
+        _wait_for_embedding(
+            here, db, "Memories", progress, lambda: bool(db.value("SELECT 1 FROM memories WHERE unpaired"))
+        )
+    return Indexed(index.size(db), words_only, _index_history(here, fingerprint, progress, rebuild))
 
 
-def _history(here: Workspace, fingerprint: str | None, progress: Progress, rebuild: bool) -> int:
+def _index_history(here: Workspace, fingerprint: str | None, progress: Progress, rebuild: bool) -> int:
     (health.rebuild if rebuild else health.complete)(here.home, progress)
     retention.apply(here)
     if not archive.exists(here.home):
@@ -51,12 +55,14 @@ def _history(here: Workspace, fingerprint: str | None, progress: Progress, rebui
             from eunoe.recall import vectors  # it loads numpy
 
             vectors.adopt(db, fingerprint)
-            _wait(here, db, "History", progress, lambda: False)
+            _wait_for_embedding(here, db, "History", progress, lambda: False)
         return index.size(db)
 
 
-def _wait(here: Workspace, db: Database, what: str, progress: Progress, has_more: Callable[[], bool]) -> None:
-    """Until the worker has embedded all that is in `db`."""
+def _wait_for_embedding(
+    here: Workspace, db: Database, what: str, progress: Progress, has_more: Callable[[], bool]
+) -> None:
+    """Wait until the worker has embedded all that is in `db`."""
     client.record_attempt(here.home, None)  # a person is waiting, so earlier failures are no reason not to try
     most, before, moved_at = 0, 0, time.monotonic()
     while True:
@@ -73,6 +79,6 @@ def _wait(here: Workspace, db: Database, what: str, progress: Progress, has_more
             return
         if left != before or db is here.db:  # a worker that fails on memories leaves, but outlives a fault in history
             before, moved_at = left, time.monotonic()
-        elif time.monotonic() - moved_at > _STALLED:
+        elif time.monotonic() - moved_at > _STALL_TIMEOUT:
             raise Unavailable(f"{what} is not being embedded. `eunoe doctor` says why. Search by words still works.")
         time.sleep(0.05 if left < 20 else 0.3)

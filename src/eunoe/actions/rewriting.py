@@ -15,6 +15,7 @@ Texts = Mapping[str, cutting.Text]  # by the uid of a version
 
 
 def blanks(uids: Iterable[str]) -> Texts:
+    """Return the empty replacement text for each of these versions."""
     return dict.fromkeys(uids, cutting.BLANK)
 
 

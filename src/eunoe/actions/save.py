@@ -1,4 +1,4 @@
-"""Saving a memory, and changing its text."""
+"""Saving, editing and consolidating memories, and saving session summaries."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -31,10 +31,12 @@ from eunoe.text import intake
 from eunoe.text.redact import MARK
 
 Status = Literal["saved", "revised", "duplicate", "unchanged"]
-_MOST_NAMED = 3  # other memories with a save's topic key; a reply has no room for every package of a large monorepo
+_MAX_NAMED = 3  # other memories with a save's topic key; a reply has no room for every package of a large monorepo
 
 
 class Saved(NamedTuple):
+    """The result of a save or an edit."""
+
     status: Status
     memory: Memory
     pairs: list[Relation]  # with older memories that it may restate or contradict
@@ -57,9 +59,10 @@ def save(
     notes = _notes(draft.title + draft.content, title + content, type)
     project_id = here.ensure_project().id if draft.scope == "project" else None
     with here.db.write():
-        status, id, before = put(here, draft, project_id, typed=bool(type))
+        holders = topics.holders(here, draft, project_id, here.place.subfolder)
+        status, id, before = _put(here, draft, project_id, holders, typed=bool(type))
         if status == "saved":
-            notes += _report_key_holders(here, id, draft, project_id)
+            notes += _report_key_holders(here, id, holders)
     if is_unplaced:
         notes.append(f"{scratch.NOTE} To move it: eunoe edit {id} --move-to PROJECT")
     if before and len(draft.content) < len(before.content) / 2:
@@ -67,12 +70,17 @@ def save(
     return _finish(here, status, id, notes)
 
 
-def put(
-    here: Workspace, draft: Draft, project_id: int | None, *, typed: bool = True
+def put(here: Workspace, draft: Draft, project_id: int | None) -> tuple[Status, int, Memory | None]:
+    """Insert or revise a memory in the caller's transaction. Return the status, its id, and what it was before."""
+    return _put(here, draft, project_id, topics.holders(here, draft, project_id, here.place.subfolder), typed=True)
+
+
+def _put(
+    here: Workspace, draft: Draft, project_id: int | None, holders: topics.Holders, *, typed: bool
 ) -> tuple[Status, int, Memory | None]:
-    """The write itself, inside the caller's transaction. Returns the memory as it was before, if there was one."""
     sessions.settle(here.db, here.session, clock.now())
-    if not (before := _same_memory(here, draft, project_id)):
+    before = holders.own[0] if holders.own else _with_same_text(here, draft, project_id)
+    if not before:
         return "saved", _insert(here, draft, project_id), None
     draft = draft._replace(type=draft.type if typed else before.type, topic_key=draft.topic_key or before.topic_key)
     if draft == write.draft_of(before):
@@ -94,7 +102,7 @@ def edit(
     replace: tuple[str, str] | None = None,
     guard: Callable[[Memory], None] | None = None,
 ) -> Saved:
-    """Change what is given and keep the rest. `project` moves it; `replace` swaps one exact piece of the content.
+    """Change a memory's given fields. `project` moves it; `replace` swaps one exact piece of the content.
 
     `guard` sees the memory with the write lock held, and may raise to leave it as it is.
     """
@@ -120,22 +128,18 @@ def edit(
         if project and draft.scope != "project":
             raise Invalid(f"A {draft.scope} memory belongs to no project. Leave out the project, or the scope.")
         project_id = None
-        if draft.scope == "project":
-            project_id = (
-                projects.require(here.db, project).id if project else before.project_id or here.ensure_project().id
-            )
+        if project:
+            project_id = projects.require(here.db, project).id
+        elif draft.scope == "project":
+            project_id = before.project_id or here.ensure_project().id
         if (draft, project_id) == (write.draft_of(before), before.project_id):
             return Saved("unchanged", before, [], [])
         if (draft.topic_key, draft.scope, project_id) != (before.topic_key, before.scope, before.project_id):
             _require_free_key(here, draft, project_id, before.subfolder or "", [id])
         _revise(here, before, draft, project_id)
         sessions.settle(here.db, here.session, clock.now())
-    return _finish(
-        here,
-        "revised",
-        id,
-        _notes(draft.title + draft.content, before.title + before.content + (title or "") + (content or ""), type),
-    )
+    given = before.title + before.content + (title or "") + (content or "")
+    return _finish(here, "revised", id, _notes(draft.title + draft.content, given, type))
 
 
 def consolidate(
@@ -151,17 +155,15 @@ def consolidate(
     """Write one memory that supersedes each of several. Nothing is deleted, and a pin carries over."""
     with here.db.write():
         sources = consolidation_sources(here, ids)
-        has_confidence = any(confidences.holds(here.db, source.uid) for source in sources)
-        if has_confidence and not scope:
+        is_confidential = any(confidences.holds(here.db, source.uid) for source in sources)
+        if is_confidential and not scope:
             scope = "personal"
         draft = write.draft(title, content, type or sources[0].type, scope or sources[0].scope, topic_key)
-        project_id = None
-        if draft.scope == "project":
-            project_id = sources[0].project_id or here.ensure_project().id
+        project_id = (sources[0].project_id or here.ensure_project().id) if draft.scope == "project" else None
         _require_free_key(here, draft, project_id, here.place.subfolder, ids)
         id = _insert(here, draft, project_id)
         write.inherit_privacy(here.db, id, ids)
-        if has_confidence:
+        if is_confidential:
             here.db.update("memories", id, host=confidences.HOST)
         for source in sources:
             curate.relate(here, id, source.id, "supersedes", verdicts.Grounds("consolidated"))
@@ -169,6 +171,7 @@ def consolidate(
 
 
 def consolidation_sources(here: Workspace, ids: Sequence[int]) -> list[Memory]:
+    """Return the memories to consolidate, or raise if they are too few, too many or not changeable."""
     if not 2 <= len(set(ids)) <= 100:
         raise Invalid("Name from 2 to 100 different memories to consolidate. To change one, edit it.")
     return [changeable(here, id) for id in dict.fromkeys(ids)]
@@ -182,7 +185,7 @@ def summarise(here: Workspace, content: str) -> Saved:
 
 
 def end_session(here: Workspace, id: str, summary: str = "") -> sessions.Session:
-    """Without a summary, the session keeps the one it has."""
+    """End a session, and save its summary if one is given."""
     session = sessions.require(here.db, id)
     here.session = session.id
     if project := projects.get(here.db, session.project_id):
@@ -195,6 +198,7 @@ def end_session(here: Workspace, id: str, summary: str = "") -> sessions.Session
 
 
 def put_summary(here: Workspace, content: str) -> tuple[Status, int]:
+    """Insert or revise the session's summary in the caller's transaction. Return the status and its id."""
     draft = write.draft(write.title_for(content), content, kinds.SUMMARY)
     if id := sessions.summary_id(here.db, here.session):
         if (before := read.get(here, id)).digest == draft.digest:
@@ -222,9 +226,7 @@ def _revise(here: Workspace, before: Memory, draft: Draft, project_id: int | Non
     verdicts.settle(here.db, before.id)
 
 
-def _same_memory(here: Workspace, draft: Draft, project_id: int | None) -> Memory | None:
-    for memory in topics.holders(here, draft, project_id, here.place.subfolder).own:
-        return memory
+def _with_same_text(here: Workspace, draft: Draft, project_id: int | None) -> Memory | None:
     # A superseded memory is never matched: a save into it would land where nothing can see it.
     sql = """SELECT id FROM memories WHERE digest = ? AND +reach = ? AND scope = ?
              AND deleted_at IS NULL AND superseded_by IS NULL ORDER BY updated_at DESC"""
@@ -235,17 +237,17 @@ def _same_memory(here: Workspace, draft: Draft, project_id: int | None) -> Memor
     return None
 
 
-def _report_key_holders(here: Workspace, id: int, draft: Draft, project_id: int | None) -> list[str]:
+def _report_key_holders(here: Workspace, id: int, found: topics.Holders) -> list[str]:
     """Return notes on the memories that a new one's key did not revise, and pair it with those it may correct."""
-    found, notes = topics.holders(here, draft, project_id, here.place.subfolder), []
-    if others := found.other_packages[:_MOST_NAMED]:
+    notes = []
+    if others := found.other_packages[:_MAX_NAMED]:
         numbers = ", ".join(f"#{memory.id}" for memory in others)
         notes.append(f"Other packages of this repository keep their own memory under that topic key: {numbers}.")
     for memory in others:
         # The top of the repository may speak for a package. Two packages never speak for each other.
         if not (topics.package(here, memory.subfolder) and topics.package(here, here.place.subfolder)):
             relations.propose(here.db, id, memory.id)
-    for memory in found.uncertain[:_MOST_NAMED]:
+    for memory in found.uncertain[:_MAX_NAMED]:
         relations.propose(here.db, id, memory.id)
         notes.append(f"#{memory.id} has that topic key without its symbols, and was left as it is.")
     return notes
@@ -275,11 +277,12 @@ def _notes(kept: str, given: str, type: str | None) -> list[str]:
 
 
 def _finish(here: Workspace, status: Status, id: int, notes: list[str]) -> Saved:
+    """Pair, anchor and queue for embedding a memory that has just been committed."""
     memory = read.get(here, id)
     if status != "duplicate":
         with suppress(EunoeError), here.db.hurried(2):  # the save stands whatever happens to its pairing
             pairs.propose(here.db, here.settings, memory)
         client.wake(here.home, here.settings)
-    if status != "duplicate" and memory.state == "unchecked":
-        memory = anchors.checked(here, [memory], as_of_now=True)[0]
+        if memory.state == "unchecked":
+            memory = anchors.checked(here, [memory], as_of_now=True)[0]
     return Saved(status, memory, relations.pending_of(here, id), notes)

@@ -15,6 +15,8 @@ from eunoe.recall.scoring import Scored, Why, score
 
 
 class Hit(NamedTuple):
+    """One memory that a search found, with the passage that matched."""
+
     memory: Memory
     snippet: str
     age: str
@@ -22,6 +24,8 @@ class Hit(NamedTuple):
 
 
 class Found(NamedTuple):
+    """The result of a search."""
+
     confident: bool  # False: the store probably holds no answer, and the hits are only the nearest things
     hits: list[Hit]
     words_only: str | None  # why meaning was not used
@@ -31,13 +35,9 @@ class Found(NamedTuple):
 
 
 def search(
-    here: Workspace,
-    query: str,
-    limit: int = 10,
-    only: Only = EVERYTHING_HERE,
-    *,
-    snippet_length: int = 400,
+    here: Workspace, query: str, limit: int = 10, only: Only = EVERYTHING_HERE, *, snippet_length: int = 400
 ) -> Found:
+    """Return the memories that best match a query, by words and by meaning."""
     query = checked(query, limit)
     filter = filters.build(here, only)
     effort = ASKED._replace(by_words=max(ASKED.by_words, limit * 4), by_meaning=max(ASKED.by_meaning, limit))
@@ -45,24 +45,18 @@ def search(
     matches = rank(here, scored, limit)
     confident = any(confidence.is_answer(scored, match.why) for match in matches[:1])
     hits = [
-        Hit(
-            memory,
-            snippets.snippet(match, scored.words, snippet_length),
-            clock.ago(match.memory.updated_at),
-            match.why,
-        )
+        Hit(memory, snippets.snippet(match, scored.words, snippet_length), clock.ago(memory.updated_at), match.why)
         for match, memory in zip(matches, anchors.checked(here, [each.memory for each in matches]), strict=True)
     ]
-    repaired = _repairs(here, scored)
     unembedded = 0 if scored.words_only else index.backlog(here.db)
     elsewhere = [] if confident else _other_projects(here, scored)
-    return Found(confident, hits, scored.words_only, unembedded, repaired, elsewhere)
+    return Found(confident, hits, scored.words_only, unembedded, _repairs(here, scored), elsewhere)
 
 
 def by_pattern(
     here: Workspace, pattern: str, limit: int = 10, only: Only = EVERYTHING_HERE
 ) -> list[tuple[Memory, str]]:
-    """The newest memories that match a regular expression, each with the text around its match."""
+    """Return the newest memories that match a regular expression, each with the text around its match."""
     from eunoe.recall import patterns
 
     checked(pattern, limit)
@@ -79,7 +73,7 @@ def _repairs(here: Workspace, scored: Scored) -> dict[str, str]:
 
 
 def _other_projects(here: Workspace, scored: Scored) -> list[str]:
-    """By words alone, which costs one query: those with a passage that has every word."""
+    """Return the names of other projects that have a passage with every word of the query."""
     if (filter := scored.filter).reach is None:
         return []
     holders = read.many(here.db, words.holding(here.db, scored.words, filter._replace(reach=None)))

@@ -13,7 +13,7 @@ from eunoe.store.backups import Backup, Reason
 from eunoe.store.database import Damaged, Database
 
 # A session that the store has never had, as after a restore, is left as it is.
-_FOLLOW_PROMPTS = """
+_DROP_REMOVED_PROMPTS = """
     DELETE FROM main.prompts
     WHERE id NOT IN (SELECT id FROM live.prompts) AND session_id IN (SELECT id FROM live.sessions);
     UPDATE main.sessions AS old SET request = iif(old.request = new.request, old.request, NULL),
@@ -22,6 +22,7 @@ _FOLLOW_PROMPTS = """
 
 
 def back_up(here: Workspace, reason: Reason = "manual") -> Backup:
+    """Back up the store now, and rotate out old backups."""
     with backups.held(here.home, here.db.patience):
         erase.catch_up(here)
         made = copying.back_up(here.home, reason)
@@ -30,9 +31,9 @@ def back_up(here: Workspace, reason: Reason = "manual") -> Backup:
 
 
 def follow_prompts(here: Workspace, *, history: bool = True) -> None:
-    """Take out of the backups the prompts and answers that the store has since forgotten, or let expire.
+    """Remove from the backups the prompts and answers that the store has since erased or let expire.
 
-    With `history`, its copy from before an upgrade goes too.
+    With `history`, also remove the copy of history from before an upgrade.
     """
     with backups.held(here.home, here.db.patience):
         for backup in backups.listing(here.home, of="history") if history else ():
@@ -41,11 +42,11 @@ def follow_prompts(here: Workspace, *, history: bool = True) -> None:
             with suppress(Damaged), copying.opened(here.home, backup.path) as copy:
                 copy.run("ATTACH ? AS live", here.db.path)
                 with copy.snapshot():
-                    copy.run(_FOLLOW_PROMPTS)
+                    copy.run(_DROP_REMOVED_PROMPTS)
 
 
 def is_backed_up(db: Database) -> bool:
-    """Whether the newest backup has every change. Prompts and sessions alone are not worth another."""
+    """Return whether the newest backup has every change. Prompts and sessions alone are not worth another."""
     with suppress(Damaged):
         for backup in backups.listing(db.home)[:1]:
             with copying.opened(db.home, backup.path) as copy:
@@ -58,6 +59,7 @@ def _state(db: Database) -> tuple[object, ...]:
 
 
 def main(home: str) -> None:
+    """Verify the store and make the automatic backup if one is needed. A failure is recorded for `doctor`."""
     if not os.path.isdir(home):
         return
     try:

@@ -1,4 +1,4 @@
-"""A person's edit in their own editor, which works on the file itself."""
+"""Opening a memory file in the user's editor, and committing what they changed."""
 
 import os
 from collections.abc import Callable
@@ -16,30 +16,32 @@ _BLANK = "---\ndescription: \n---\n"
 
 
 class Edited(NamedTuple):
+    """The result of an edit in the user's editor."""
+
     path: str
     commit: str | None  # None if nothing changed
     problems: list[str]
 
 
-def edit(shelf: Shelf, typed: str, editor: Callable[[str], None], reason: str = "") -> Edited:
-    """`editor` returns when the person has finished. No lock is held meanwhile."""
-    if shelf.here.origin != "user":
+def edit(visible: Shelf, typed: str, editor: Callable[[str], None], reason: str = "") -> Edited:
+    """Call `editor` on a new or existing file, and commit the result. No lock is held while it runs."""
+    if visible.here.origin != "user":
         raise Invalid("This opens the user's editor. An agent edits memory files with the tool mem_file.")
     reason = intake.accept(reason, "reason", intake.REMARK, required=False)
-    path = shelf.find(typed) or shelf.admit(typed)
-    before = repository.settle(shelf.home) or repository.ensure(shelf.home)
-    place, is_new = paths.on_disk(shelf.home, path), path not in shelf.paths
+    path = visible.find(typed) or visible.admit(typed)
+    before = repository.settle(visible.home) or repository.ensure(visible.home)
+    place, is_new = paths.on_disk(visible.home, path), path not in visible.paths
     if is_new:
-        Draft(shelf).put(path, b"", None)  # for its checks of the name
+        Draft(visible).put(path, b"", None)  # for its checks of the name
         home.write(place, _BLANK)
     try:
         editor(place)
     finally:
         if is_new and home.read(place) == _BLANK:
             os.remove(place)
-    after = repository.settle(shelf.home, reason)
+    after = repository.settle(visible.home, reason)
     if after != before:
-        file_origins.note(shelf.here, [path])
-    files = survey.survey(Shelf(shelf.here, everywhere=True)).files
+        file_origins.note(visible.here, [path])
+    files = survey.survey(Shelf(visible.here, everywhere=True)).files
     problems = next((each.problems for each in files if each.path == path), [])
     return Edited(path, after if after != before else None, problems)

@@ -1,4 +1,4 @@
-"""One memory file: the bytes that a person saved, and the text that may be shown of them."""
+"""Reading one memory file: the bytes that a person saved, and the redacted text that may be shown of them."""
 
 import codecs
 import os
@@ -16,12 +16,16 @@ _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM
 
 
 class Unreadable(Invalid):
+    """A file cannot be used as a memory file, for the reason in `why`."""
+
     def __init__(self, path: str, why: str) -> None:
         super().__init__(f"{paths.label(path)} is not read: {why}.")
         self.why = why
 
 
 class Document(NamedTuple):
+    """A memory file's bytes, redacted text and front matter."""
+
     path: str
     raw: bytes
     text: str  # redacted, with Unix line ends
@@ -34,23 +38,26 @@ class Document(NamedTuple):
 
     @property
     def stored(self) -> bytes:
-        """What a commit holds of it."""
+        """The bytes that a commit holds: the file's own, with any secret redacted."""
         return encode(self.text.replace("\n", newline(decode(self.raw))), self.raw) if self.has_secrets else self.raw
 
     def pinned_lines(self) -> list[str]:
-        """As a briefing gives it, which is also what the budget counts."""
-        facts = " (read-only)" * self.front.read_only
-        about = f": {display.inline(self.front.description, 200)}" * bool(self.front.description)
+        """Return the file's lines as a briefing gives them."""
+        facts = " (read-only)" if self.front.read_only else ""
+        about = f": {display.inline(self.front.description, 200)}" if self.front.description else ""
         body = self.body[self.body.rfind("\n", 0, len(self.body) - len(self.body.lstrip())) + 1 :].rstrip()
         return [f"File {paths.label(self.path)}{facts}{about}", *(display.quoted(body).split("\n") if body else [])]
 
     @property
     def cost(self) -> int:
+        """The bytes that the file takes of a briefing's budget."""
         return sum(len(line.encode()) + 1 for line in self.pinned_lines())
 
 
 def parse(path: str, raw: bytes) -> Document:
-    text = redact(written := unredacted(path, raw))
+    """Decode and redact a file's bytes, or raise `UnreadableFile`."""
+    written = unredacted(path, raw)
+    text = redact(written)
     return Document(path, raw, text, front.read(text), text != written)
 
 
@@ -59,14 +66,15 @@ def load(home: str, path: str) -> Document:
 
 
 def description(home: str, path: str) -> str:
-    """Without the cost of redacting the body."""
+    """Return a file's redacted description, without the cost of redacting its body."""
     return front.read(redact(front.read(unredacted(path, read(home, path))).text)).description
 
 
 def read(home: str, path: str) -> bytes:
-    """`path` comes from `paths.walk`, so none of its folders is a link."""
+    """Read a file's bytes, up to one past the limit. `path` comes from `file_paths.walk`, so no folder is a link."""
+    place = paths.on_disk(home, path)
     try:
-        mode = os.lstat(place := paths.on_disk(home, path)).st_mode
+        mode = os.lstat(place).st_mode
         if not stat.S_ISREG(mode):
             raise Unreadable(path, "links are not followed" if stat.S_ISLNK(mode) else "it cannot be opened as a file")
         with open(place, "rb") as file:
@@ -76,7 +84,7 @@ def read(home: str, path: str) -> bytes:
 
 
 def unredacted(path: str, raw: bytes) -> str:
-    """Never to be shown or stored."""
+    """Validate and decode a file's bytes. The text may hold secrets: never show or store it."""
     if why := paths.fault(path):
         raise Unreadable(path, why)
     if len(raw) > LARGEST:

@@ -1,4 +1,4 @@
-"""Changes that are not yet written, and the rules that they must keep. A person is bound only by those on names."""
+"""Validating changes to memory files before they are written. The user is bound only by the rules on names."""
 
 from collections import Counter
 from contextlib import suppress
@@ -13,34 +13,38 @@ MOST_FILES = 2000  # in view at once; every search reads them all
 
 
 class Draft:
-    def __init__(self, shelf: Shelf) -> None:
-        self.shelf, self.is_person = shelf, shelf.here.origin == "user"
+    """Unwritten changes to the visible files, each validated as it is added."""
+
+    def __init__(self, visible: Shelf) -> None:
+        self.visible, self.is_user = visible, visible.here.origin == "user"
         self.changes: dict[str, Document | None] = {}
-        self._there = set(shelf.paths)
+        self._existing = set(visible.paths)
 
     def get(self, typed: str) -> Document | None:
-        if (path := self.shelf.admit(typed)) not in self._there:
-            path = min((each for each in self._there if paths.key(each) == paths.key(path)), default="")
+        """Return a file as these changes would leave it, matching its path in any letter case."""
+        if (path := self.visible.admit(typed)) not in self._existing:
+            path = min((each for each in self._existing if paths.key(each) == paths.key(path)), default="")
         if not path:
             return None
-        return self.changes.get(path) or document.load(self.shelf.home, path)
+        return self.changes.get(path) or document.load(self.visible.home, path)
 
     def changeable(self, typed: str) -> Document:
+        """Return a file, or raise if it is missing, or read-only for this caller."""
         if not (found := self.get(typed)):
-            raise self.shelf.missing(typed)
-        if found.front.read_only and not self.is_person:
+            raise self.visible.missing(typed)
+        if found.front.read_only and not self.is_user:
             why = "".join(f" ({each})" for each in found.front.problems[:1])
             raise Invalid(f"{label(found.path)} is read-only{why}. Only the user can change, move or delete it.")
         return found
 
     def put(self, path: str, raw: bytes, was: Document | None) -> None:
-        """`was` is the file that it comes from, under this path or another."""
+        """Validate and add a file's new content. `was` is the file that it comes from, under this path or another."""
         if len(raw) > document.LARGEST:
             raise Invalid(f"{label(path)} would be over the limit of {document.LARGEST:,} bytes. Split it.")
         new = document.parse(path, raw)
-        if path not in self._there:
-            self._make_room(path)
-        if not self.is_person:
+        if path not in self._existing:
+            self._validate_new_path(path)
+        if not self.is_user:
             if new.front.read_only:
                 raise Invalid(f"Only the user can make {label(path)} read-only. Leave front matter out of the text.")
             if was and new.front.limit != was.front.limit:
@@ -50,43 +54,44 @@ class Draft:
                     f"{label(path)} would have {len(new.body):,} characters, and its limit is {limit:,}. "
                     "Shorten it, or move detail to another file."
                 )
-        self._there.add(path)
+        self._existing.add(path)
         self.changes[path] = new
 
     def remove(self, path: str) -> None:
-        self._there.discard(path)
+        self._existing.discard(path)
         self.changes[path] = None
 
     def finish(self) -> dict[str, Document | None]:
-        """What really changes."""
-        was = {path: document.load(self.shelf.home, path).raw for path in self.changes if path in self.shelf.paths}
+        """Return the files that really change, or raise if none does or the budget would be exceeded."""
+        was = {path: document.load(self.visible.home, path).raw for path in self.changes if path in self.visible.paths}
         changes = {path: new for path, new in self.changes.items() if was.get(path) != (new.raw if new else None)}
         if not changes:
             raise Invalid("That would change nothing: the files already are as asked.")
-        if not self.is_person and any(map(paths.is_pinned, changes)):
-            self._keep_budget(changes)
+        if not self.is_user and any(map(paths.is_pinned, changes)):
+            self._require_budget(changes)
         return changes
 
-    def _make_room(self, path: str) -> None:
-        replacing.refuse_obstacles(self.shelf.home, path)
-        if len(self._there) >= MOST_FILES:
+    def _validate_new_path(self, path: str) -> None:
+        replacing.refuse_obstacles(self.visible.home, path)
+        if len(self._existing) >= MOST_FILES:
             raise Invalid(f"There are {MOST_FILES:,} memory files here, which is the limit. Merge or delete some.")
         if (area := paths.area(path)) != ROOT and not area.name:
             raise Invalid(f"Nobody would see {label(path)}. Put it in {area.kind}/NAME/.")
-        for other in self._there:
+        for other in self._existing:
             if why := clash(path, other):
                 raise Invalid(f"{label(path)} cannot be made: {why}.")
 
-    def _keep_budget(self, changes: dict[str, Document | None]) -> None:
-        """Here, and in every other project, since they all get the root's. What shrinks `system/` is always taken."""
-        shelf, before, growth = self.shelf, Counter[Area](), Counter[Area]()
-        for path in filter(paths.is_pinned, paths.walk(shelf.home, lambda a: a.kind == PROJECTS or shelf.sees(a))):
+    def _require_budget(self, changes: dict[str, Document | None]) -> None:
+        """Raise if `system/` would grow past the budget, here or in any other project, since all get the root's."""
+        visible, before, growth = self.visible, Counter[Area](), Counter[Area]()
+        for path in filter(paths.is_pinned, paths.walk(visible.home, lambda a: a.kind == PROJECTS or visible.sees(a))):
             with suppress(Unreadable):
-                before[paths.area(path)] += (cost := document.load(shelf.home, path).cost)
-                growth[paths.area(path)] -= cost * (path in changes)
+                cost = document.load(visible.home, path).cost
+                before[paths.area(path)] += cost
+                growth[paths.area(path)] -= cost if path in changes else 0
         for path, new in changes.items():
             growth[paths.area(path)] += new.cost if new and paths.is_pinned(path) else 0
-        views = [("here", list(filter(shelf.sees, growth)), shelf.budget), ("in every project", [ROOT], BUDGET)]
+        views = [("here", list(filter(visible.sees, growth)), visible.budget), ("in every project", [ROOT], BUDGET)]
         views += [(f"in {label(a.name)}", [ROOT, a], BUDGET) for a in growth if a.kind == PROJECTS]
         for where, areas, budget in views:
             more = sum(growth[area] for area in areas)
@@ -98,7 +103,7 @@ class Draft:
 
 
 def clash(path: str, other: str) -> str:
-    """Why two paths cannot both exist on every system, if so."""
+    """Return why two paths cannot both exist on every system, or ""."""
     ours, theirs = path.split("/"), other.split("/")
     for depth, (a, b) in enumerate(zip(ours, theirs, strict=False), 1):
         if a != b:

@@ -1,4 +1,4 @@
-"""Changing memory files. A list of edits is checked as a whole, and becomes one commit or nothing."""
+"""Changing memory files. A list of edits is validated as a whole, and becomes one commit or nothing."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
@@ -18,11 +18,11 @@ from eunoe.text import display, intake
 from eunoe.text.redact import redact
 
 Command = Literal["create", "str_replace", "insert", "delete", "rename", "update_description"]
-_DESCRIPTION, _REASON, _MOST_EDITS = 300, 1000, 200
+_MAX_DESCRIPTION, _MAX_REASON, _MAX_EDITS = 300, 1000, 200
 
 
 class Edit(msgspec.Struct, frozen=True, omit_defaults=True):
-    """`text` and `old` are of the body. Front matter is the person's, all but the description."""
+    """One change to a memory file's body or description. The rest of its front matter is only for the user."""
 
     command: Command
     path: str
@@ -34,77 +34,79 @@ class Edit(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Committed(NamedTuple):
+    """A commit and the paths that it changed."""
+
     commit: str
     paths: list[str]
 
     @property
     def announcement(self) -> str:
-        """For the user, if it changed what every session is told."""
+        """The notice for the user if the commit changed `system/`, or else ""."""
         pinned = [label(path) for path in self.paths if paths.is_pinned(path)]
-        names = ", ".join(pinned[:3]) + f" and {len(pinned) - 3} more" * (len(pinned) > 3)
+        names = ", ".join(pinned[:3]) + (f" and {len(pinned) - 3} more" if len(pinned) > 3 else "")
         return f"changed {names}, which agents are always told. Undo: `{log.undo(self.commit)}`" if pinned else ""
 
 
 def check(here: Workspace, edits: Sequence[Edit], *, agent: str | None = None, budget: int = BUDGET) -> list[str]:
-    """Raises what `apply` would, and changes nothing. Returns the paths that would change."""
-    return sorted(_drafted(here, edits, agent, budget).finish())
+    """Return the paths that these edits would change, or raise what `apply` would. Nothing is written."""
+    return sorted(_with_edits(here, edits, agent, budget).finish())
 
 
 def apply(
     here: Workspace, edits: Sequence[Edit], reason: str, *, agent: str | None = None, budget: int = BUDGET
 ) -> Committed:
-    """Unless `here.origin` is the user: only within the shelf, by its rules, and announced if under `system/`."""
-    reason = intake.accept(reason, "reason", _REASON)
+    """Make the edits as one commit. Unless the user makes them, limits apply and a change to `system/` is announced."""
+    reason = intake.accept(reason, "reason", _MAX_REASON)
     if any(paths.area(path).kind == paths.PROJECTS for edit in edits for path in (edit.path, edit.new_path)):
         here.ensure_project()  # so that the folder's name stays this project's
     with repository.held(here.home):
         repository.settle(here.home)
-        return _commit(here, _drafted(here, edits, agent, budget), reason)
+        return _commit(here, _with_edits(here, edits, agent, budget), reason)
 
 
 def remove(here: Workspace, typed: str, reason: str = "") -> Committed:
-    """A file, or else all in a folder."""
-    reason = intake.accept(reason, "reason", _REASON, required=False) or f"Delete {label(typed)}"
+    """Delete a file, or else all the files in a folder, as one commit."""
+    reason = intake.accept(reason, "reason", _MAX_REASON, required=False) or f"Delete {label(typed)}"
     with repository.held(here.home):
         repository.settle(here.home)
-        draft = _draft(here, None, BUDGET)
-        if not (found := paths.meant(draft.shelf.paths, typed)):
-            raise draft.shelf.missing(typed.rstrip("/"))
+        changeset = _changeset(here, None, BUDGET)
+        if not (found := paths.meant(changeset.visible.paths, typed)):
+            raise changeset.visible.missing(typed.rstrip("/"))
         for path in found:
-            _delete(draft, draft.changeable(path))
-        return _commit(here, draft, reason)
+            _delete(changeset, changeset.changeable(path))
+        return _commit(here, changeset, reason)
 
 
 def revert(
     here: Workspace, commit: str, reason: str = "", *, agent: str | None = None, budget: int = BUDGET
 ) -> Committed:
-    """Take back what one commit did, and keep what came after it. Refused if the same lines have changed since."""
+    """Undo what one commit did, and keep what came after it. Refused if the same lines have changed since."""
     with repository.held(here.home):
-        draft = _draft(here, agent, budget)
-        target = log.find(draft.shelf, commit)
+        changeset = _changeset(here, agent, budget)
+        target = log.find(changeset.visible, commit)
         changes = log.changes(here.home, target.commit)
         if not {change.path for change in changes} <= set(target.paths):
             raise Invalid(f"{target.commit[:8]} also changed files that are out of reach here. Ask the user to do it.")
         for path, before, after in sorted(changes, key=lambda change: change.before is not None):
-            now = draft.get(path)
+            now = changeset.get(path)
             if (now.stored if now and now.path == path else None) != (before and before.stored):
-                _take_back(draft, path, before, after, target.commit)
-        if not draft.changes:
+                _revert_file(changeset, path, before, after, target.commit)
+        if not changeset.changes:
             raise Invalid(f"There is nothing to revert: the files are as they were before {target.commit[:8]}.")
-        reason = intake.accept(reason, "reason", _REASON, required=False) or f'Revert "{target.reason}"'
-        return _commit(here, draft, f"{reason}\n\nThis reverts commit {target.commit}.")
+        reason = intake.accept(reason, "reason", _MAX_REASON, required=False) or f'Revert "{target.reason}"'
+        return _commit(here, changeset, f"{reason}\n\nThis reverts commit {target.commit}.")
 
 
-def _take_back(draft: Draft, path: str, before: Document | None, after: Document | None, commit: str) -> None:
-    now = draft.get(path) and draft.changeable(path)
+def _revert_file(changeset: Draft, path: str, before: Document | None, after: Document | None, commit: str) -> None:
+    now = changeset.get(path) and changeset.changeable(path)
     if before and not after and not now:
-        draft.put(path, before.raw, None)
+        changeset.put(path, before.raw, None)
     elif after and now and not before and now.text == after.text:
-        _delete(draft, now)
+        _delete(changeset, now)
     elif before and after and now and now.raw == after.raw:
-        draft.put(path, before.raw, now)
+        changeset.put(path, before.raw, now)
     elif before and after and now and (text := lines.undone(before.text, after.text, now.text)) is not None:
-        draft.put(path, lines.rewritten(now, text), now)
+        changeset.put(path, lines.rewritten(now, text), now)
     else:
         raise Invalid(
             f"What {commit[:8]} did to {label(path)} has been changed again since. Revert the later commits first, or "
@@ -112,64 +114,64 @@ def _take_back(draft: Draft, path: str, before: Document | None, after: Document
         )
 
 
-def _draft(here: Workspace, agent: str | None, budget: int) -> Draft:
+def _changeset(here: Workspace, agent: str | None, budget: int) -> Draft:
     return Draft(Shelf(here, agent, budget, everywhere=here.origin == "user"))
 
 
-def _drafted(here: Workspace, edits: Sequence[Edit], agent: str | None, budget: int) -> Draft:
-    if len(edits) > _MOST_EDITS:
-        raise Invalid(f"That is {len(edits):,} edits, and one commit takes {_MOST_EDITS}. Make them in parts.")
-    draft = _draft(here, agent, budget)
+def _with_edits(here: Workspace, edits: Sequence[Edit], agent: str | None, budget: int) -> Draft:
+    if len(edits) > _MAX_EDITS:
+        raise Invalid(f"That is {len(edits):,} edits, and one commit takes {_MAX_EDITS}. Make them in parts.")
+    changeset = _changeset(here, agent, budget)
     for edit in edits:
         if edit.command not in get_args(Command):
             raise Invalid(f"There is no command {edit.command[:40]!r}. The edits are: {', '.join(get_args(Command))}.")
         if edit.command == "create":
-            _create(draft, edit)
+            _create(changeset, edit)
             continue
-        found = draft.changeable(edit.path)
+        found = changeset.changeable(edit.path)
         if edit.command == "delete":
-            _delete(draft, found)
+            _delete(changeset, found)
         elif edit.command == "rename":
             if not edit.new_path.strip():
                 raise Invalid("rename needs new_path.")
-            draft.remove(found.path)
-            draft.put(_unused(draft, edit.new_path), found.raw, found)
+            changeset.remove(found.path)
+            changeset.put(_require_unused(changeset, edit.new_path), found.raw, found)
         else:
-            draft.put(found.path, lines.rewritten(found, redact(_edited(found, edit))), found)
-    return draft
+            changeset.put(found.path, lines.rewritten(found, redact(_edited(found, edit))), found)
+    return changeset
 
 
-def _commit(here: Workspace, draft: Draft, message: str) -> Committed:
-    changes = draft.finish()
+def _commit(here: Workspace, changeset: Draft, message: str) -> Committed:
+    changes = changeset.finish()
     author = f"{here.origin} ({here.host})" if here.host and here.origin == "agent" else here.origin
     step = repository.Step({path: new.stored if new else None for path, new in changes.items()}, message, author)
     written = {path: new.raw if new else None for path, new in changes.items()}
     done = Committed(repository.record(here.home, written, [step], exact=True), sorted(changes))
     file_origins.note(here, [path for path, new in changes.items() if new])
-    if done.announcement and not draft.is_person:
+    if done.announcement and not changeset.is_user:
         announcements.post(here.home, f"{'reflection' if author == 'reflection' else 'an agent'} {done.announcement}")
     return done
 
 
-def _create(draft: Draft, edit: Edit) -> None:
-    path, text = _unused(draft, edit.path), _accept(edit.text).strip("\n")
-    given = front.read(text := f"{text}\n" if text else "")  # models often write the front matter themselves
+def _create(changeset: Draft, edit: Edit) -> None:
+    path, text = _require_unused(changeset, edit.path), _accept(edit.text).strip("\n")
+    text = f"{text}\n" if text else ""
+    given = front.read(text)  # models often write the front matter themselves
     head = front.described(given, _description(edit.description or given.description))
-    draft.put(path, redact(head + text[len(given.text) :]).encode(), None)
+    changeset.put(path, redact(head + text[len(given.text) :]).encode(), None)
 
 
-def _unused(draft: Draft, typed: str) -> str:
-    if found := draft.get(typed):
-        raise Invalid(
-            f"{label(found.path)} already exists. Change it with str_replace or insert, or choose a new path."
-        )
-    return draft.shelf.admit(typed)
+def _require_unused(changeset: Draft, typed: str) -> str:
+    if found := changeset.get(typed):
+        name = label(found.path)
+        raise Invalid(f"{name} already exists. Change it with str_replace or insert, or choose a new path.")
+    return changeset.visible.admit(typed)
 
 
-def _delete(draft: Draft, found: Document) -> None:
+def _delete(changeset: Draft, found: Document) -> None:
     if found.has_secrets:
         raise lines.hides_something(found)
-    draft.remove(found.path)
+    changeset.remove(found.path)
 
 
 def _edited(found: Document, edit: Edit) -> str:
@@ -214,4 +216,4 @@ def _accept(text: str) -> str:
 
 
 def _description(text: str) -> str:
-    return display.line(intake.accept(text, "description", _DESCRIPTION))
+    return display.line(intake.accept(text, "description", _MAX_DESCRIPTION))

@@ -1,4 +1,4 @@
-"""Finding a text in the files and their history, and taking a file's earlier versions out of git for good."""
+"""Finding a text in the memory files and their history, and erasing a file's earlier versions from git."""
 
 import io
 import re
@@ -15,15 +15,19 @@ from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database
 
 _ERASED = kinds.ERASED_TEXT.encode()
-_AT_ONCE = 200  # versions held in memory
+_BATCH_SIZE = 200  # versions held in memory
 
 
 class Traces(NamedTuple):
+    """The paths of the memory files that have a text."""
+
     files: list[str]  # that have it now
     history: list[str]  # that have it only in an earlier version, or in the reason for one
 
 
 class Purged(NamedTuple):
+    """The result of erasing the earlier versions of some files."""
+
     paths: list[str]
     versions: int
     remaining: list[str]  # whose present text stays
@@ -38,23 +42,23 @@ class _Change(NamedTuple):
 
 
 def traces(home: str, is_in: Callable[[str], bool]) -> Traces:
+    """Find the memory files whose present text, earlier versions or commit messages pass the test `is_in`."""
     if not (head := repository.settle(home)):
         return Traces([], [])
     changes, test = list(_changes(home)), cache(is_in)
-    ids, holding = list({each.blob for each in changes if each.blob}), set[str]()
-    for at in range(0, len(ids), _AT_ONCE):
-        for id, raw in repository.contents(paths.folder(home), ids[at : at + _AT_ONCE]).items():
-            holding |= {id} if any(map(test, _parts(raw))) else set()
-    messages = (
-        each.partition("\n") for each in repository.run(home, "log", "--all", "-z", "--format=%H%n%B").split("\0")
-    )
-    holding |= {commit for commit, _, message in messages if test(message)}
-    now = {path for path, id in repository.tree(home, head).items() if id in holding}
-    return Traces(sorted(now), sorted({each.path for each in changes if holding & {each.blob, each.commit}} - now))
+    ids, matching = list({each.blob for each in changes if each.blob}), set[str]()
+    for at in range(0, len(ids), _BATCH_SIZE):
+        blobs = repository.contents(paths.folder(home), ids[at : at + _BATCH_SIZE])
+        matching |= {id for id, raw in blobs.items() if any(map(test, _parts(raw)))}
+    log = repository.run(home, "log", "--all", "-z", "--format=%H%n%B")
+    messages = (each.partition("\n") for each in log.split("\0"))
+    matching |= {commit for commit, _, message in messages if test(message)}
+    now = {path for path, id in repository.tree(home, head).items() if id in matching}
+    return Traces(sorted(now), sorted({each.path for each in changes if matching & {each.blob, each.commit}} - now))
 
 
 def _parts(raw: bytes) -> list[str]:
-    """Paragraphs and list items, most of which a version shares with the one before."""
+    """Split a file into paragraphs and list items, most of which a version shares with the one before."""
     try:
         return re.split(r"\n\n|\n(?=[-*] )", document.unredacted("any.md", raw))
     except Unreadable:
@@ -81,12 +85,12 @@ def erase_history(db: Database, wanted: Collection[str], *, apply: bool = True) 
                 names |= {change.source} - {""}
                 changes.append(change)
         present = repository.tree(home, head) if head else {}
-        doomed = {each.blob for each in changes} - {"", *present.values()}
+        blobs = {each.blob for each in changes} - {"", *present.values()}
         if apply and changes:
-            _rewrite(db, doomed, {each.commit for each in changes})
+            _rewrite(db, blobs, {each.commit for each in changes})
     kept = {each.blob for each in changes}
     remaining = sorted(path for path, id in present.items() if id in kept)
-    return Purged(sorted(names), len(doomed), remaining, are_synced(db))
+    return Purged(sorted(names), len(blobs), remaining, are_synced(db))
 
 
 def are_synced(db: Database) -> bool:
@@ -95,7 +99,7 @@ def are_synced(db: Database) -> bool:
 
 
 def _changes(home: str) -> Iterator[_Change]:
-    """The newest first."""
+    """Yield every change to a file in the history, newest first."""
     options = "--all", "--topo-order", "--raw", "-z", "--no-abbrev", "--root", "-M", "--diff-merges=first-parent"
     fields, commit = iter(repository.run(home, "log", *options, "--format=%H").split("\0")), ""
     for field in map(str.strip, fields):
@@ -104,11 +108,11 @@ def _changes(home: str) -> Iterator[_Change]:
             continue
         _, mode, _, blob, status = field.split()
         source = next(fields) if status.startswith("R") else ""
-        yield _Change(commit, next(fields), blob * mode.startswith("100"), source)
+        yield _Change(commit, next(fields), blob if mode.startswith("100") else "", source)
 
 
 def _rewrite(db: Database, blobs: set[str], commits: set[str]) -> None:
-    """Every commit is made again, without those contents, and `commits` without their reasons."""
+    """Rewrite the history without these blobs, and without the messages of these commits."""
     options = "--all", "--no-data", "--show-original-ids", "--signed-tags=strip", "--reencode=no"
     exported = io.BytesIO(repository.run_bytes(db.home, "fast-export", *options))
     stream, marks, mark, commit = list[bytes](), dict[str, bytes](), b"", ""
@@ -117,10 +121,11 @@ def _rewrite(db: Database, blobs: set[str], commits: set[str]) -> None:
         if word == b"mark":
             mark = rest
         elif word == b"original-oid":
-            marks[commit := rest.decode()] = mark
+            commit = rest.decode()
+            marks[commit] = mark
         elif word == b"data":
             message = exported.read(int(rest))
-            if commit in commits:  # an import knows by its last line what it has brought
+            if commit in commits:  # the trailer stays, or a Letta import would bring the commit again
                 message = b"\n\n".join([_ERASED, *re.findall(rb"(?m)^%s: .*" % letta.MARK.encode(), message)])
             line = git.data_command(message)
         elif word == b"M" and (entry := rest.split(b" ", 2))[1].decode() in blobs:

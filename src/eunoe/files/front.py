@@ -15,6 +15,8 @@ _KEYS = {"description": "description", "limit": "limit", "readonly": "read_only"
 
 
 class Front(NamedTuple):
+    """A file's parsed front matter, with what is wrong with it."""
+
     text: str = ""  # as written, with its fences
     description: str = ""
     limit: int | None = None  # characters of the body
@@ -30,7 +32,7 @@ class _Field(NamedTuple):
 
 
 def read(text: str) -> Front:
-    """`text` has Unix line ends."""
+    """Parse the front matter at the start of a text that has Unix line ends."""
     lines = text.split("\n")
     first = next((n for n, line in enumerate(lines) if line.strip()), 0)
     if lines[first].strip() != "---":
@@ -59,7 +61,7 @@ def read(text: str) -> Front:
 
 
 def described(front: Front, description: str) -> str:
-    """The front matter with this description, and every other line as it was."""
+    """Return the front matter's text with this description, and every other line as it was."""
     lines = (front.text or "---\n---\n").split("\n")
     is_plain = re.fullmatch(r"[^\W\d_][\w ,.;'()/-]* [\w ,.;'()/-]*", description)  # one word may be a YAML value
     line = f"description: {description if is_plain else json.dumps(description, ensure_ascii=False)}"
@@ -71,7 +73,7 @@ def described(front: Front, description: str) -> str:
 
 
 def _margin(lines: list[str]) -> int:
-    """Of the first line after the opening fence."""
+    """Return the indentation of the first line after the opening fence."""
     written = [line for line in lines if line.strip() and line.lstrip()[0] != "#"]
     return _indent(written[1]) if written[1:] else 0
 

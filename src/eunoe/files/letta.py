@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from eunoe.errors import Invalid, NotFound, Unavailable
@@ -16,11 +15,13 @@ from eunoe.memories.workspace import Workspace
 from eunoe.progress import Progress, quietly
 from eunoe.text import display, intake
 
-_MOST_COMMITS, _MOST_BYTES = 50_000, 500_000_000  # of a history, and of all its versions together
+_MAX_COMMITS, _MAX_BYTES = 50_000, 500_000_000  # of a history, and of all its versions together
 MARK = "Imported-from"
 
 
 class Imported(NamedTuple):
+    """The result of importing a Letta repository."""
+
     commits: int
     paths: list[str]  # that it made, changed or deleted
     redacted: list[str]  # that had a secret in some version
@@ -36,13 +37,13 @@ class _Commit(NamedTuple):
 
 
 def bring(here: Workspace, source: str, into: str = "", progress: Progress = quietly) -> Imported:
-    """`into` is a folder, such as `projects/shop`. Importing again brings only the commits made since."""
+    """Import a repository's commits, or only the new ones, into the root or a folder such as `projects/shop`."""
     if here.origin != "user":
         raise Invalid("Only the user imports memory files. Run this in a terminal of your own.")
     place, skipped = _locate(here.home, source), dict[str, str]()
     into = into.strip().replace("\\", "/").strip("/")
     prefix = paths.clean(f"{into}/x.md").removesuffix("x.md") if into else ""
-    history = list(_history(place, skipped))
+    history = _history(place, skipped)
     targets = _targets(history, prefix, skipped)
     versions = _versions(place, history, targets, skipped, progress)
     with repository.held(here.home):
@@ -75,7 +76,7 @@ def bring(here: Workspace, source: str, into: str = "", progress: Progress = qui
 
 
 def _locate(home: str, source: str) -> str:
-    """The repository itself, or the agent's folder that holds it."""
+    """Return the path of the repository, given it or the agent's folder that holds it."""
     source = os.path.realpath(os.path.expanduser(source))
     for place in (source, os.path.join(source, "memory")):
         if place == os.path.realpath(paths.folder(home)):
@@ -85,37 +86,35 @@ def _locate(home: str, source: str) -> str:
     raise NotFound(f"{source} is not a git repository. Letta Code keeps one in ~/.letta/agents/ID/memory.")
 
 
-def _history(place: str, skipped: dict[str, str]) -> Iterator[_Commit]:
-    """The oldest first. A merge counts as one commit, with all that it brought."""
+def _history(place: str, skipped: dict[str, str]) -> list[_Commit]:
+    """Return the source's commits, oldest first. A merge counts as one commit, with all that it brought."""
     try:
         ids = repository.run_in(place, "rev-list", "--first-parent", "--reverse", "HEAD", "--")
     except Unavailable as error:
         raise Invalid(f"{place} has no history that can be read ({error}).") from error
-    if ids.count(b"\n") > _MOST_COMMITS:
-        raise Invalid(
-            f"{place} has over {_MOST_COMMITS:,} commits. Import a shallow clone of it (`git clone --depth`)."
-        )
+    if ids.count(b"\n") > _MAX_COMMITS:
+        raise Invalid(f"{place} has over {_MAX_COMMITS:,} commits. Import a shallow clone of it (`git clone --depth`).")
     options = "--stdin", "--root", "-r", "-z", "--no-renames", "--diff-merges=first-parent", "--encoding=UTF-8"
     output = repository.run_in(place, "diff-tree", *options, "--format=%H%n%at%n%an%n%B", stdin=ids)
-    fields, commit = iter(output.decode(errors="replace").split("\0")), None
+    fields, commits = iter(output.decode(errors="replace").split("\0")), list[_Commit]()
     for field in fields:
-        if commit and field.lstrip("\n").startswith(":"):
+        if commits and field.lstrip("\n").startswith(":"):
             _, mode, _, blob, _ = field.split()
-            commit.blobs[path := next(fields)] = blob if mode.startswith("100") else None
+            path = next(fields)
+            commits[-1].blobs[path] = blob if mode.startswith("100") else None
             if not mode.startswith(("100", "000")):
                 skipped[path] = "links are not followed"
         elif field.strip():
-            yield from [commit] if commit else []
             id, at, author, message = f"{field.strip()}\n\n\n".split("\n", 3)
-            commit = _Commit(id, int(at or 0), author, message.strip(), {})
-    yield from [commit] if commit else []
+            commits.append(_Commit(id, int(at or 0), author, message.strip(), {}))
+    return commits
 
 
 def _targets(history: list[_Commit], prefix: str, skipped: dict[str, str]) -> dict[str, str]:
-    """Where each file goes. A folder of Letta's that is called `projects` or `agents` means nothing special."""
+    """Return each file's new path. A folder of Letta's that is called `projects` or `agents` means nothing special."""
     found = {}
     for path in {path for commit in history for path in commit.blobs if not path.startswith(".")}:
-        target = prefix + "letta/" * (not prefix and paths.area(path) != ROOT) + path
+        target = prefix + path if prefix or paths.area(path) == ROOT else f"letta/{path}"
         if why := paths.fault(target):
             skipped[path] = why
         else:
@@ -126,14 +125,14 @@ def _targets(history: list[_Commit], prefix: str, skipped: dict[str, str]) -> di
 def _versions(
     place: str, history: list[_Commit], targets: dict[str, str], skipped: dict[str, str], progress: Progress
 ) -> dict[tuple[str, str], Document]:
-    """Each version that can be a memory file, with no secret left even in its bytes."""
+    """Return each version that can be a memory file, by path and blob, with no secret left even in its bytes."""
     wanted = {(path, blob) for commit in history for path, blob in commit.blobs.items() if blob and path in targets}
     asked = "".join(f"{blob}\n" for _, blob in wanted)
     rows = repository.run_in(place, "cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=asked).decode()
     sizes = {id: int(size) if size.isdecimal() else 0 for id, size in map(str.split, rows.splitlines())}
     small = [id for id, size in sizes.items() if size <= document.LARGEST]
-    if sum(sizes[id] for id in small) > _MOST_BYTES:
-        raise Invalid(f"{place} holds over {display.size(_MOST_BYTES)} of text. Import a shallow clone of it.")
+    if sum(sizes[id] for id in small) > _MAX_BYTES:
+        raise Invalid(f"{place} holds over {display.size(_MAX_BYTES)} of text. Import a shallow clone of it.")
     texts, found = repository.contents(place, small), {}
     for done, (path, blob) in enumerate(sorted(wanted)):
         progress("Redacting", done, len(wanted))
@@ -146,10 +145,10 @@ def _versions(
 
 
 def _refuse_clashes(here: Workspace, before: dict[str, Document | None], after: dict[str, Document | None]) -> None:
-    """Nothing of ours may be overwritten, nor what has been edited here since the last import."""
-    draft = Draft(Shelf(here, everywhere=True))
+    """Raise if the import would overwrite a file of ours, or one edited here since the last import."""
+    changeset = Draft(Shelf(here, everywhere=True))
     for path in after:
-        now, was = draft.get(path), before.get(path)
+        now, was = changeset.get(path), before.get(path)
         if now and (now.path != path or not was or now.raw != was.raw):
             raise Invalid(
                 f"{label(now.path)} is here already, and the import would replace it. Move it, or import into a folder "
@@ -157,6 +156,6 @@ def _refuse_clashes(here: Workspace, before: dict[str, Document | None], after: 
             )
     for path, new in sorted(after.items(), key=lambda each: each[1] is not None):
         if new:
-            draft.put(path, new.raw, None)
+            changeset.put(path, new.raw, None)
         else:
-            draft.remove(path)
+            changeset.remove(path)

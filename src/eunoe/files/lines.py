@@ -10,12 +10,12 @@ from eunoe.files.document import Document
 
 
 def split(text: str) -> list[str]:
-    """With their ends. `str.splitlines` also breaks at form feeds and other things that no editor does."""
+    """Split text into lines with their ends. Unlike `str.splitlines`, this does not break at form feeds."""
     return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
 
 
 def rewritten(before: Document, text: str) -> bytes:
-    """The file that reads as `text`. A line that stays keeps its bytes, even those that redaction hides."""
+    """Return the bytes of a file changed to read as `text`. Unchanged lines keep theirs, even redacted ones."""
     source = document.decode(before.raw)
     written, shown, wanted = split(source), split(before.text), split(text)
     behind, hiding = written.copy(), set[int]()  # what is on disk for each line that is shown
@@ -46,7 +46,7 @@ def hides_something(found: Document) -> Invalid:
 
 
 def undone(before: str, after: str, now: str) -> str | None:
-    """`now` without the change from `before` to `after`, or None if the same lines have changed again.
+    """Return `now` without the change from `before` to `after`, or None if the same lines have changed again.
 
     Git's merge gives up when a neighbouring line has changed, as it has after two additions to one list.
     """
@@ -58,7 +58,8 @@ def undone(before: str, after: str, now: str) -> str | None:
         if same:
             continue
         places = [moved.get(n) for n in range(start, stop)]
-        at = places[0] if places else moved[start - 1] + 1 if start - 1 in moved else moved.get(start)
+        after_previous = moved[start - 1] + 1 if start - 1 in moved else moved.get(start)
+        at = places[0] if places else after_previous
         if at is None or places != list(range(at, at + len(places))):
             return None
         current[at : at + len(places)] = old[first:last]
@@ -66,7 +67,7 @@ def undone(before: str, after: str, now: str) -> str | None:
 
 
 def _runs(a: list[str], b: list[str]) -> Iterator[tuple[bool, int, int, int, int]]:
-    """Whether each stretch is the same, and where it is in both. The common ends, which are most, cost no matching."""
+    """Yield, for each stretch of a diff, whether it is equal and its span in both. Common ends skip the matcher."""
     head = next((n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
     most = min(len(a), len(b)) - head
     tail = next((n for n in range(most) if a[-1 - n] != b[-1 - n]), most)

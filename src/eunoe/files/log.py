@@ -1,4 +1,4 @@
-"""The history of the files that are in view. Looking first commits what a person has changed, so it is complete."""
+"""Reading the git history of the visible memory files. The user's uncommitted changes are committed first."""
 
 import difflib
 from collections.abc import Iterator
@@ -15,6 +15,8 @@ _PAGE = 500  # commits asked of git at a time
 
 
 class Entry(NamedTuple):
+    """One commit, with the visible files that it changed."""
+
     commit: str
     created_at: int
     author: str
@@ -23,6 +25,8 @@ class Entry(NamedTuple):
 
 
 class Change(NamedTuple):
+    """A file before and after a commit. None means that it did not exist."""
+
     path: str
     before: Document | None
     after: Document | None
@@ -32,32 +36,36 @@ def undo(commit: str) -> str:
     return f"eunoe files revert {commit[:8]}"
 
 
-def entries(shelf: Shelf, limit: int, path: str | None = None) -> list[Entry]:
-    """The newest first. One file's go back through its renames."""
+def entries(visible: Shelf, limit: int, path: str | None = None) -> list[Entry]:
+    """Return the latest commits, newest first: of all visible files, or of one through its renames."""
     found, skip = list[Entry](), 0
-    only = ["--follow", "--", shelf.find(path) or shelf.admit(path)] if path else []
+    only = ["--follow", "--", visible.find(path) or visible.admit(path)] if path else []
     size = -1 if path else _PAGE  # git cannot skip while it follows
-    head = repository.settle(shelf.home)
+    head = repository.settle(visible.home)
     while head and len(found) < limit:
-        page = list(_read(shelf, f"--max-count={size}", f"--skip={skip}", head, *only))
+        page = list(_read(visible, f"--max-count={size}", f"--skip={skip}", head, *only))
         found += [entry for entry in page if entry.paths]
         head, skip = head if len(page) == size else None, skip + size
     return found[:limit]
 
 
-def find(shelf: Shelf, commit: str) -> Entry:
-    """By the start of its id."""
-    if not (4 <= len(commit := commit.strip().lower()) <= 64 and set(commit) <= set("0123456789abcdef")):
+def find(visible: Shelf, commit: str) -> Entry:
+    """Return the commit whose id starts with this prefix, or raise `NotFound`."""
+    commit = commit.strip().lower()
+    if not (4 <= len(commit) <= 64 and set(commit) <= set("0123456789abcdef")):
         raise Invalid(f"{commit[:40]!r} is not a commit. Give an id from `eunoe files log`.")
-    if repository.settle(shelf.home):
-        id = repository.run(shelf.home, "rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}", check=False).strip()
-        for entry in _read(shelf, "--max-count=1", "--diff-merges=first-parent", id) if id else ():
+    if repository.settle(visible.home):
+        id = repository.run(
+            visible.home, "rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}", check=False
+        ).strip()
+        for entry in _read(visible, "--max-count=1", "--diff-merges=first-parent", id) if id else ():
             if entry.paths:
                 return entry
     raise NotFound(f"No one commit that changed these files starts with {commit}. `eunoe files log` lists them.")
 
 
 def changes(home: str, commit: str) -> list[Change]:
+    """Return every memory file that a commit changed, before and after."""
     parents = repository.run(home, "rev-list", "--max-count=1", "--parents", commit).split()[1:]
     old, new = repository.tree(home, parents[0]) if parents else {}, repository.tree(home, commit)
     changed = sorted(path for path in old | new if old.get(path) != new.get(path))
@@ -70,9 +78,10 @@ def changes(home: str, commit: str) -> list[Change]:
     return found
 
 
-def diff(shelf: Shelf, entry: Entry) -> str:
+def diff(visible: Shelf, entry: Entry) -> str:
+    """Return a commit's changes to the visible files as a unified diff."""
     rows: list[str] = []
-    for path, *sides in changes(shelf.home, entry.commit):
+    for path, *sides in changes(visible.home, entry.commit):
         if path in entry.paths:
             old, new = ([line.rstrip("\n") for line in lines.split(side.text)] if side else [] for side in sides)
             was, now = (path if side else "/dev/null" for side in sides)
@@ -80,12 +89,12 @@ def diff(shelf: Shelf, entry: Entry) -> str:
     return "\n".join(rows)
 
 
-def _read(shelf: Shelf, *arguments: str) -> Iterator[Entry]:
+def _read(visible: Shelf, *arguments: str) -> Iterator[Entry]:
     form = "--format=%x00%x00%H%n%at%n%an%n%s"  # no name or message holds a NUL
-    output = repository.run(shelf.home, "log", form, "--name-only", "--no-renames", "--root", *arguments)
+    output = repository.run(visible.home, "log", form, "--name-only", "--no-renames", "--root", *arguments)
     for record in output.split("\0\0")[1:]:
         commit, at, author, reason, *names = record.split("\n")
-        seen = [name for name in names if name and shelf.sees(paths.area(name)) and not paths.fault(name)]
-        if any(name and not shelf.sees(paths.area(name)) for name in names):
+        seen = [name for name in names if name and visible.sees(paths.area(name)) and not paths.fault(name)]
+        if any(name and not visible.sees(paths.area(name)) for name in names):
             reason = "Edit several files"  # its own words may be of one that is out of view
         yield Entry(commit, int(at or 0), intake.overhear(author), intake.overhear(reason), seen)

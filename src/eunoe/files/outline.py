@@ -1,4 +1,4 @@
-"""The files as an agent is told of them: `system/` whole, and the others by their descriptions. Hooks load this."""
+"""Rendering memory files for a briefing: `system/` whole, and the others by their descriptions. Hooks load this."""
 
 import os
 from collections import Counter
@@ -16,21 +16,21 @@ TREE = 1000  # bytes: about a dozen descriptions
 _LEFT_OUT, _COUNT = 500, 110  # bytes for naming what is left out, and for a line that only counts
 
 
-def briefing(shelf: Shelf, room: int, tree: int = TREE) -> list[str]:
-    """At most `room` bytes."""
-    shown, left_out = shelf.pinned(min(shelf.budget, room - size([PINNED]) - _COUNT))
-    lines = [PINNED] * bool(shown) + [line for each in shown for line in each.pinned_lines()]
+def briefing(visible: Shelf, room: int, tree: int = TREE) -> list[str]:
+    """Return the briefing's lines about memory files, in at most `room` bytes, `tree` of them for the listing."""
+    shown, left_out = visible.pinned(min(visible.budget, room - size([PINNED]) - _COUNT))
+    lines = [PINNED, *(line for each in shown for line in each.pinned_lines())] if shown else []
     if left_out:
         lines.append(_left_out(left_out, min(_LEFT_OUT, room - size(lines))))
-    return lines + _tree(shelf, min(tree, room - size(lines)))
+    return lines + _listing(visible, min(tree, room - size(lines)))
 
 
-def changed_since(shelf: Shelf, moment: float) -> list[str]:
-    """For an agent that was briefed then."""
+def changed_since(visible: Shelf, moment: float) -> list[str]:
+    """Return the lines of the `system/` files that changed after an agent was briefed at `moment`."""
     lines = []
-    for each in shelf.pinned()[0]:
+    for each in visible.pinned()[0]:
         with suppress(OSError):
-            status = os.stat(paths.on_disk(shelf.home, each.path))
+            status = os.stat(paths.on_disk(visible.home, each.path))
             lines += each.pinned_lines() if max(status.st_mtime, status.st_ctime) >= moment else []
     return ["Memory files that have changed, as they are now:", *lines] if lines else []
 
@@ -48,23 +48,24 @@ def _left_out(reasons: dict[str, str], room: int) -> str:
     named = []
     for path, why in reasons.items():
         named.append(f"{label(path)} ({why})")
-        more = f" and {len(reasons) - len(named):,} more" * (len(named) < len(reasons))
-        if size([longer := f"Left out of this briefing: {', '.join(named)}{more}. mem_file view lists them."]) > room:
+        more = f" and {len(reasons) - len(named):,} more" if len(named) < len(reasons) else ""
+        longer = f"Left out of this briefing: {', '.join(named)}{more}. mem_file view lists them."
+        if size([longer]) > room:
             break
         line = longer
     return line
 
 
-def _tree(shelf: Shelf, room: int) -> list[str]:
-    """The project's and the agent's before the root's. What does not fit is counted by folder."""
-    others = [path for path in shelf.paths if not paths.is_pinned(path)]
+def _listing(visible: Shelf, room: int) -> list[str]:
+    """List the files outside `system/`, the root's last. What does not fit is counted by folder."""
+    others = [path for path in visible.paths if not paths.is_pinned(path)]
     others.sort(key=lambda path: paths.area(path) == ROOT)
     lines = [OTHERS]
     if size(lines) + _COUNT > room:
         return []
     for n, path in enumerate(others):
         try:
-            line = entry(path, document.description(shelf.home, path))
+            line = entry(path, document.description(visible.home, path))
         except Unreadable:
             continue
         if size([*lines, line]) + _COUNT > room:

@@ -1,4 +1,4 @@
-"""What a memory file may be called, whose it is by where it lies, and finding the files on disk."""
+"""Paths of memory files: which are valid, which project or agent each belongs to, and finding them on disk."""
 
 import os
 import unicodedata
@@ -13,7 +13,7 @@ FOLDER, LOCK = "files", "files.lock"
 MADE_BY_US = ".git/eunoe-made"  # the folder had nothing in it before, so uninstalling may take all of it
 SYSTEM, PROJECTS, AGENTS = "system", "projects", "agents"
 LONGEST, DEEPEST = 200, 8  # characters and parts of a path
-_BARRED = frozenset('<>:"|?*\\')  # by Windows, where the repository may be synced to
+_FORBIDDEN = frozenset('<>:"|?*\\')  # by Windows, where the repository may be synced to
 _DEVICES = frozenset(["con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(1, 10))])
 
 
@@ -36,27 +36,29 @@ def on_disk(home: str, path: str) -> str:
 
 
 def key(path: str) -> str:
-    """The same for two paths that macOS or Windows would take for one."""
+    """Fold a path's case and Unicode form, so that two which macOS or Windows would take for one are equal."""
     return unicodedata.normalize("NFC", path).casefold()
 
 
 def label(path: str) -> str:
+    """Return a path redacted and made safe to show."""
     return display.inline(redact(path.encode(errors="replace").decode()), LONGEST)
 
 
 def area(path: str) -> Area:
-    """A file that lies directly in `projects/` or `agents/` is in an area without a name, which is nobody's."""
+    """Return the area that a path is in. A file directly in `projects/` or `agents/` is in a nameless one."""
     kind, *rest = key(path).split("/")
     return Area(kind, rest[0] if rest[1:] else "") if kind in (PROJECTS, AGENTS) and rest else ROOT
 
 
 def is_pinned(path: str) -> bool:
+    """Return whether a file is in its area's `system/`, and so is given whole in every briefing."""
     inside = key(path).split("/")[0 if area(path) == ROOT else 2 :]
     return len(inside) > 1 and inside[0] == SYSTEM
 
 
 def meant(known: Collection[str], typed: str) -> list[str]:
-    """The file that was typed, or else all in that folder."""
+    """Return the known path that was typed, or else all those in that folder."""
     name = key(typed.strip().replace("\\", "/").removeprefix("./"))
     found = [path for path in known if key(path) in (name, f"{name}.md")]
     return found or [path for path in known if key(path).startswith(f"{name.removesuffix('/')}/")]
@@ -67,13 +69,13 @@ def is_markdown(path: str) -> bool:
 
 
 def fault(path: str) -> str:
-    """Why no memory file can have this path, if so."""
+    """Return why no memory file can have this path, or ""."""
     parts = path.split("/")
     if len(path) > LONGEST or len(parts) > DEEPEST:
         return f"a path has at most {LONGEST} characters and {DEEPEST} parts"
     if any(not part or part.startswith(".") for part in parts):
         return "a path is relative, and no part of it starts with a dot"
-    if not path.isprintable() or not _BARRED.isdisjoint(path) or any(map(_is_odd_on_windows, parts)):
+    if not path.isprintable() or not _FORBIDDEN.isdisjoint(path) or any(map(_is_odd_on_windows, parts)):
         return "not every system allows that name"
     if not is_markdown(path):
         return "a memory file's name ends in .md"
@@ -81,16 +83,17 @@ def fault(path: str) -> str:
 
 
 def clean(typed: str) -> str:
-    """A path as it is stored. `.md` may be left off."""
+    """Return a typed path as it is stored, or raise `Invalid`. `.md` may be left off."""
     path = typed.strip().replace("\\", "/").removeprefix("./")
-    path += ".md" * ("." not in path.rpartition("/")[2])
+    if "." not in path.rpartition("/")[2]:
+        path += ".md"
     if why := fault(path):
         raise Invalid(f"{label(typed)!r} cannot be a memory file: {why}. An example is system/style.md.")
     return path
 
 
 def walk(home: str, wanted: Callable[[Area], bool] = lambda _: True, under: str = "") -> Iterator[str]:
-    """Markdown files and links, in order. No link is followed, and what editors hide with a dot is passed over."""
+    """Yield the paths of Markdown files and links, in order. No link is followed, and dotted names are skipped."""
     try:
         entries = sorted(os.scandir(on_disk(home, under)), key=lambda entry: entry.name)
     except (FileNotFoundError, NotADirectoryError):

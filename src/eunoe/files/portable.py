@@ -13,12 +13,16 @@ from eunoe.memories.workspace import Workspace
 
 
 class File(msgspec.Struct, kw_only=True):
+    """An exported memory file."""
+
     path: str
     project_uid: str | None = None  # of the project whose folder it is in, which may have another name elsewhere
     text: str
 
 
 class Added(NamedTuple):
+    """The files that an import made, and those that it left out."""
+
     paths: list[str]
     left_out: dict[str, str]  # the reason, by path
 
@@ -40,28 +44,28 @@ def add(here: Workspace, files: Sequence[File], names: Mapping[str, str], *, app
         if apply:
             repository.ensure(here.home)
             repository.settle(here.home)
-        draft, committed, left_out = Draft(Shelf(here, everywhere=True)), _ever_committed(here.home), {}
+        changeset, committed, left_out = Draft(Shelf(here, everywhere=True)), _ever_committed(here.home), {}
         for each in files:
             try:
-                _add_one(draft, _path_here(here, each, names), each.text, committed)
+                _add_one(changeset, _path_here(here, each, names), each.text, committed)
             except Invalid as error:
                 left_out[each.path] = str(error)
-        written = {path: new.raw for path, new in draft.changes.items() if new}
+        written = {path: new.raw for path, new in changeset.changes.items() if new}
         if apply and written:
             step = repository.Step(written, "Import from an export", "import")
             repository.record(here.home, written, [step], exact=True)
     return Added(sorted(written), left_out)
 
 
-def _add_one(draft: Draft, path: str, text: str, committed: set[str]) -> None:
+def _add_one(changeset: Draft, path: str, text: str, committed: set[str]) -> None:
     new = document.parse(path, text.encode(errors="replace"))
-    if present := draft.get(path):
+    if present := changeset.get(path):
         if present.text != new.text:
             raise Invalid("A memory file has another text here, which stays.")
     elif paths.key(path) in committed:
         raise Invalid("You have deleted or moved the memory file.")
     else:
-        draft.put(path, new.stored, None)
+        changeset.put(path, new.stored, None)
 
 
 def _path_here(here: Workspace, file: File, names: Mapping[str, str]) -> str:

@@ -1,4 +1,4 @@
-"""Replacing several files as one. A journal outlives a crash, and puts them back if their commit was never made."""
+"""Replacing several files atomically. A journal outlives a crash, and puts them back if their commit was never made."""
 
 import os
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ class _Journal(msgspec.Struct):
 
 
 def replace(home: str, parent: str, written: Mapping[str, bytes | None]) -> None:
-    """Follow it with `recover`, whether or not the branch has then moved on from `parent`."""
+    """Journal and then write these files. Call `recover` afterwards, whether or not the commit was made."""
     for path in written:
         refuse_obstacles(home, path)
     journal = _Journal(parent, {path: (read(home, path), data) for path, data in written.items()})
@@ -29,6 +29,7 @@ def replace(home: str, parent: str, written: Mapping[str, bytes | None]) -> None
 
 
 def recover(home: str, head: str | None) -> None:
+    """Remove the journal, first rolling its files back if the branch has not moved on to their commit."""
     if data := read(home, _JOURNAL):
         journal = msgspec.msgpack.decode(data, type=_Journal)
         for path, (before, after) in journal.changes.items() if journal.parent == head else ():
@@ -38,9 +39,11 @@ def recover(home: str, head: str | None) -> None:
 
 
 def refuse_obstacles(home: str, path: str) -> None:
+    """Raise if a link, or a file where a folder is needed or the reverse, is in the way of a path."""
     parts = path.split("/")
     for depth in range(1, len(parts) + 1):
-        place = paths.on_disk(home, name := "/".join(parts[:depth]))
+        name = "/".join(parts[:depth])
+        place = paths.on_disk(home, name)
         if os.path.islink(place):
             raise Invalid(f"{paths.label(name)} is a link, and links are not followed. Choose another path.")
         if os.path.exists(place) and not (os.path.isfile if name == path else os.path.isdir)(place):

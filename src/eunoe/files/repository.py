@@ -1,7 +1,7 @@
-"""The git repository under `files/`. The files are the truth, and git is their history.
+"""The git repository under `files/`. The files on disk are authoritative, and git is their history.
 
 A file in which a person typed a secret is committed redacted and left as it is on disk, so git sees it as modified for
-good. So every change goes through `record`, never through git's own add, merge or checkout.
+good. So every change goes through `write_and_commit`, never through git's own add, merge or checkout.
 """
 
 import hashlib
@@ -25,7 +25,7 @@ from eunoe.text import display, intake
 BRANCH = "main"
 _REF = f"refs/heads/{BRANCH}"
 _NAME, _ADDRESS = "Eunoe", "eunoe@localhost"
-_PATIENCE, _TIMEOUT = 30, 300  # seconds for the lock, and for one git command
+_LOCK_TIMEOUT, _TIMEOUT = 30, 300  # seconds for the lock, and for one git command
 _ABANDONED = 60  # seconds after which one of git's own lock files is a killed process's
 _CONFIG = {
     "user.name": _NAME,
@@ -67,12 +67,12 @@ class Step(NamedTuple):
 
 @contextmanager
 def held(home: str) -> Iterator[None]:
-    """The lock for any change. A thread that has it may take it again."""
+    """Hold the lock for changing memory files. A thread that has it may take it again."""
     if (holder := (threading.get_ident(), os.path.realpath(home))) in _holders:
         yield
         return
     busy = Busy("Another process is changing the memory files. Try again when it has finished.")
-    with locks.Lock(os.path.join(home, paths.LOCK), _PATIENCE, busy):
+    with locks.Lock(os.path.join(home, paths.LOCK), _LOCK_TIMEOUT, busy):
         _holders.add(holder)
         try:
             yield
@@ -81,7 +81,7 @@ def held(home: str) -> Iterator[None]:
 
 
 def run(home: str, *arguments: str, stdin: bytes | str = b"", check: bool = True) -> str:
-    """What git prints, unstripped. A failure is `Unavailable`; with `check` off, only a kill is."""
+    """Run git on the memory files and return its output. A failure is `Unavailable`; without `check`, only a kill."""
     return run_bytes(home, *arguments, stdin=stdin, check=check).decode(errors="replace")
 
 
@@ -90,7 +90,7 @@ def run_bytes(home: str, *arguments: str, stdin: bytes | str = b"", check: bool 
 
 
 def run_in(place: str, *arguments: str, stdin: bytes | str = b"", check: bool = True) -> bytes:
-    """In the repository at `place`, never in one around it, and without the user's settings or GIT_* variables."""
+    """Run git in the repository at `place`, never one around it, without the user's settings or GIT_* variables."""
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | _VARIABLES
     env["GIT_CEILING_DIRECTORIES"] = os.path.dirname(os.path.realpath(place))
     options = [word for name, value in _CONFIG.items() for word in ("-c", f"{name}={value}")]
@@ -119,7 +119,7 @@ def head(home: str) -> str | None:
 
 
 def ensure(home: str) -> str:
-    """Make the repository if there is none. Returns HEAD. Every device starts from the same empty commit."""
+    """Create the repository if there is none, and return HEAD. Every device starts from the same empty commit."""
     with held(home):
         mishaps.tidy_git(_inside(home), _ABANDONED)
         if not exists(home):
@@ -138,7 +138,7 @@ def ensure(home: str) -> str:
 
 
 def interruption(home: str) -> str:
-    """What a person has begun with git there that a commit would spoil."""
+    """Return why no commit can be made, such as a merge that the user has begun there, or ""."""
     if os.path.exists(_inside(home, "MERGE_HEAD")):
         return f"A merge is under way in {folder(home)}. Finish it, or run `git merge --abort` there."
     if run(home, "symbolic-ref", "--quiet", "HEAD", check=False).strip() != _REF:
@@ -147,26 +147,28 @@ def interruption(home: str) -> str:
 
 
 def settle(home: str, reason: str = "") -> str | None:
-    """Commit what a person has changed. Returns HEAD, or None if there is neither a repository nor a file."""
+    """Commit what a person has changed. Return HEAD, or None if there is neither a repository nor a file."""
     if not exists(home) and not any(paths.walk(home)):
         return None
     with held(home):
-        replacing.recover(home, parent := ensure(home))
+        parent = ensure(home)
+        replacing.recover(home, parent)
         if not (changed := pending(home, parent)):
             return parent
-        names = ", ".join(list(changed)[:3]) + f" and {len(changed) - 3:,} more" * (len(changed) > 3)
+        names = ", ".join(list(changed)[:3]) + (f" and {len(changed) - 3:,} more" if len(changed) > 3 else "")
         return _commit(home, parent, [Step(changed, reason or f"Edit {names}", "user")])
 
 
 def pending(home: str, commit: str) -> dict[str, bytes | None]:
-    """How the files differ from a commit. One that cannot be read stays as it was committed."""
+    """Return how the files on disk differ from a commit. One that cannot be read counts as unchanged."""
     known, changed, unread = tree(home, commit), dict[str, bytes | None](), list[str]()
     for path in paths.walk(home):
         id = known.pop(path, "")
         try:
-            if not _is_blob(raw := document.read(home, path), id):
-                stored = document.parse(path, raw).stored
-                changed |= {} if _is_blob(stored, id) else {path: stored}
+            raw = document.read(home, path)
+            stored = raw if _is_blob(raw, id) else document.parse(path, raw).stored
+            if not _is_blob(stored, id):
+                changed[path] = stored
         except Unreadable:
             unread.append(f"{path}/")
     return changed | {path: None for path in known if not path.startswith(tuple(unread))}
@@ -177,7 +179,7 @@ def _is_blob(data: bytes, id: str) -> bool:
 
 
 def tree(home: str, commit: str) -> dict[str, str]:
-    """The memory files of a commit, with the ids of their contents."""
+    """Return the memory files of a commit, with the ids of their blobs."""
     rows = (row.partition("\t") for row in run(home, "ls-tree", "-r", "-z", commit).split("\0"))
     return {path: facts.split()[2] for facts, _, path in rows if facts.startswith("100") and not paths.fault(path)}
 
@@ -191,9 +193,9 @@ def contents(place: str, ids: Iterable[str]) -> dict[str, bytes]:
 
 
 def record(home: str, written: Mapping[str, bytes | None], steps: Sequence[Step], *, exact: bool = False) -> str:
-    """Write files and make their commits, all or nothing. Call it with the lock held, after `settle`.
+    """Write files and make their commits, all or nothing. Call it with the lock held, after `commit_pending`.
 
-    Unless it is `exact`, the text comes from elsewhere and knows nothing of what no commit holds. Lines that stay then
+    Unless it is `exact`, the text comes from elsewhere and lacks this device's redacted secrets. Lines that stay then
     keep their bytes here. Where that cannot be, the file is first copied to one that ends in `.orig`.
     """
     parent, written, copies = head(home) or ensure(home), dict(written), dict[str, bytes]()
@@ -203,7 +205,7 @@ def record(home: str, written: Mapping[str, bytes | None], steps: Sequence[Step]
             replacing.refuse_obstacles(home, path)
             if not exact and (raw := replacing.read(home, path)) is not None:
                 try:
-                    kept = _over(document.parse(path, raw), data)
+                    kept = _keeping_secrets(document.parse(path, raw), data)
                     written[path], last[path] = (kept.raw, kept.stored) if kept else (None, None)
                 except Invalid:
                     copies[f"{path}.{os.urandom(2).hex()}.orig"] = raw
@@ -218,29 +220,27 @@ def record(home: str, written: Mapping[str, bytes | None], steps: Sequence[Step]
     return commit
 
 
-def _over(now: Document, data: bytes | None) -> Document | None:
+def _keeping_secrets(now: Document, data: bytes | None) -> Document | None:
     if data is None and now.has_secrets:
         raise lines.hides_something(now)
     return None if data is None else document.parse(now.path, lines.rewritten(now, document.parse(now.path, data).text))
 
 
 def _commit(home: str, parent: str | None, steps: Sequence[Step]) -> str:
-    """From the bytes given rather than from disk, so that git never sees a secret."""
+    """Make commits from the bytes given rather than from disk, so that git never sees a secret. Return HEAD."""
     stream = []
     for n, (changed, message, author, at) in enumerate(steps):
         name = display.line(author.replace("<", "").replace(">", ""), 80) or _NAME
         when = f"<{_ADDRESS}> {int(time.time() if at is None else at)} +0000"
-        stream += [
-            f"commit {_REF}\nauthor {name} {when}\ncommitter {_NAME} {when}\n".encode(),
-            git.data_command(message.encode()),
-        ]
-        stream += [f"from {parent}\n".encode()] * bool(parent and not n)
+        stream.append(f"commit {_REF}\nauthor {name} {when}\ncommitter {_NAME} {when}\n".encode())
+        stream.append(git.data_command(message.encode()))
+        if parent and n == 0:
+            stream.append(f"from {parent}\n".encode())
         for path, data in sorted(changed.items(), key=lambda each: each[1] is not None):
-            stream += (
-                [f"D {path}\n".encode()]
-                if data is None
-                else [f"M 100644 inline {path}\n".encode(), git.data_command(data)]
-            )
+            if data is None:
+                stream.append(f"D {path}\n".encode())
+            else:
+                stream += [f"M 100644 inline {path}\n".encode(), git.data_command(data)]
     run(home, "fast-import", "--quiet", "--done", stdin=b"".join([*stream, b"done\n"]))
     for chore in (["reset"], ["gc", "--auto"]):  # the index only serves whoever runs git there
         with suppress(Unavailable):

@@ -1,4 +1,4 @@
-"""The files that can be seen from one place: the root's, the project's and the agent's. Hooks load this."""
+"""Which memory files a workspace can see: the root's, its project's and its agent's. Hooks load this."""
 
 import os
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from eunoe.store.database import Database
 
 # Bytes of `system/` in a briefing. Hosts cut a hook's text at 10,000, and the memories need their share.
 BUDGET = 5000
-_MOST_READ = 500_000  # bytes of `system/` that a hook has the time to redact
+_MAX_READ = 500_000  # bytes of `system/` that a hook has the time to redact
 ASSISTANT = "assistant"  # whose files no variable opens to a coding session
 
 
@@ -28,7 +28,7 @@ def project_of(db: Database, path: str) -> projects.Project | None:
 
 
 class Shelf:
-    """Short-lived, like its workspace: it lists the folder once.
+    """The memory files that one workspace can see. Keep it briefly: it lists the folder once.
 
     `agent` is by default the one that EUNOE_AGENT names. `everywhere` adds the other projects' files and, for a person,
     the other agents'.
@@ -43,7 +43,7 @@ class Shelf:
 
     @cached_property
     def projects(self) -> list[str]:
-        """The names of its folders under `projects/`, its own first. One that it had before still leads to it."""
+        """The names of its folders under `projects/`: its own first, then former names and related projects."""
         here, db = self.here, self.here.db
         if here.project or here.project_name:
             names = [here.name]
@@ -56,8 +56,9 @@ class Shelf:
 
     @property
     def folders(self) -> list[str]:
-        """Where a new file of the project, or of the agent, belongs."""
-        return [f"{PROJECTS}/{self.projects[0]}/", *[f"{AGENTS}/{self.agent}/"] * bool(self.agent)]
+        """The folders in which a new file of the project, or of the agent, belongs."""
+        project_folder = f"{PROJECTS}/{self.projects[0]}/"
+        return [project_folder, f"{AGENTS}/{self.agent}/"] if self.agent else [project_folder]
 
     def sees(self, area: Area) -> bool:
         if area == ROOT or (self._everywhere and (area.kind == PROJECTS or self.here.origin == "user")):
@@ -67,20 +68,20 @@ class Shelf:
 
     @cached_property
     def paths(self) -> list[str]:
-        """The root's, then the project's, then the agent's."""
+        """The visible files' paths: the root's, then the project's, then the agent's."""
         order = ["", PROJECTS, AGENTS]
         return sorted(paths.walk(self.home, self.sees), key=lambda path: order.index(paths.area(path).kind))
 
     def admit(self, typed: str) -> str:
-        """A clean path within reach. The refusal is the same whether or not there is such a file."""
-        if not self.sees(paths.area(path := paths.clean(typed))):
-            raise Invalid(
-                f"{paths.label(path)} is out of reach here. Files go in the root, or in {' or '.join(self.folders)}."
-            )
+        """Validate a typed path and require its area to be visible. The error does not reveal whether a file exists."""
+        path = paths.clean(typed)
+        if not self.sees(paths.area(path)):
+            folders = " or ".join(self.folders)
+            raise Invalid(f"{paths.label(path)} is out of reach here. Files go in the root, or in {folders}.")
         return path
 
     def find(self, typed: str) -> str | None:
-        """The file that is meant, in whatever letter case."""
+        """Return the path of the existing file that was typed, in whatever letter case."""
         if (path := self.admit(typed)) in self.paths:
             return path
         return next((each for each in self.paths if paths.key(each) == paths.key(path)), None)
@@ -91,25 +92,25 @@ class Shelf:
         return document.load(self.home, path)
 
     def missing(self, typed: str) -> NotFound:
-        name = paths.key(path := paths.clean(typed)).rpartition("/")[2]
+        """Return the error for a file that does not exist, suggesting others of the same name."""
+        path = paths.clean(typed)
+        name = paths.key(path).rpartition("/")[2]
         alike = [paths.label(each) for each in self.paths if paths.key(each).rpartition("/")[2] == name]
         step = f"Did you mean {' or '.join(alike[:3])}?" if alike else "List the files to see their paths."
         return NotFound(f"There is no memory file {paths.label(path)}. {step}")
 
     def documents(self) -> Iterator[Document]:
-        """Those that can be read."""
+        """Yield every visible file that can be read."""
         for path in self.paths:
-            try:
+            with suppress(Unreadable):
                 yield document.load(self.home, path)
-            except Unreadable:
-                continue
 
     def pinned(self, budget: int | None = None) -> tuple[list[Document], dict[str, str]]:
-        """The files of `system/` that fit, each whole, and why each of the others is left out."""
+        """Return the files of `system/` that fit the budget whole, and why each of the others is left out."""
         room, read, shown, left_out = self.budget if budget is None else budget, 0, [], {}
         for path in (path for path in self.paths if paths.is_pinned(path) or paths.is_pinned(f"{path}/")):
             try:
-                found = document.load(self.home, path) if read < _MOST_READ else None
+                found = document.load(self.home, path) if read < _MAX_READ else None
                 read += len(found.raw) if found else 0
                 if found and (cost := found.cost) <= room:
                     room -= cost

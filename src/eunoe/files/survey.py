@@ -1,4 +1,4 @@
-"""Every file in view, measured, with what is wrong with it."""
+"""Listing the visible memory files with their sizes and problems, for `eunoe files` and `doctor`."""
 
 from typing import NamedTuple
 
@@ -10,6 +10,8 @@ from eunoe.text import redact
 
 
 class Listed(NamedTuple):
+    """One file's description, size and problems."""
+
     path: str
     description: str
     characters: int  # of the body
@@ -20,16 +22,18 @@ class Listed(NamedTuple):
 
 
 class Survey(NamedTuple):
+    """The visible files, and how much of the briefing's budget they use."""
+
     files: list[Listed]
     used: int  # bytes of `system/` that a briefing here would need
     budget: int
 
 
-def survey(shelf: Shelf) -> Survey:
+def survey(visible: Shelf) -> Survey:
     found, costs = dict[str, Listed](), dict[str, int]()
-    for path in shelf.paths:
+    for path in visible.paths:
         try:
-            each = document.load(shelf.home, path)
+            each = document.load(visible.home, path)
         except Unreadable as error:
             found[path] = Listed(paths.label(path), "", 0, None, False, False, [f"it is not read: {error.why}"])
             continue
@@ -38,15 +42,18 @@ def survey(shelf: Shelf) -> Survey:
         found[path].problems.extend(problems(each))
         if is_pinned:
             costs[path] = each.cost
-    for path, why in _clashes(shelf.paths):
+    for path, why in _clashes(visible.paths).items():
         found[path].problems.append(why)
-    own = Shelf(shelf.here, shelf.agent, shelf.budget)
+    own = Shelf(visible.here, visible.agent, visible.budget)
     for path in _over_budget(own, costs):
-        found[path].problems.append(f"it is left out of briefings, since system/ is over {shelf.budget:,} bytes")
-    return Survey(list(found.values()), sum(cost for p, cost in costs.items() if own.sees(paths.area(p))), shelf.budget)
+        found[path].problems.append(f"it is left out of briefings, since system/ is over {visible.budget:,} bytes")
+    return Survey(
+        list(found.values()), sum(cost for p, cost in costs.items() if own.sees(paths.area(p))), visible.budget
+    )
 
 
 def problems(each: Document) -> list[str]:
+    """Return what is wrong with one file, as phrases for the user."""
     facts, area = each.front, paths.area(each.path)
     found = list(facts.problems)
     if not facts.description and (facts.text or not found):
@@ -65,7 +72,7 @@ def problems(each: Document) -> list[str]:
 
 
 def _over_budget(own: Shelf, costs: dict[str, int]) -> list[str]:
-    """Here, and in each other project or for each other agent. The assistant has a budget of its own."""
+    """Return the pinned files that miss the budget here or in another area. The assistant has its own budget."""
     over = {path for path in own.pinned()[1] if path in costs}
     left = own.budget - sum(cost for path, cost in costs.items() if paths.area(path) == ROOT and path not in over)
     rooms: dict[Area, int] = {}
@@ -78,7 +85,7 @@ def _over_budget(own: Shelf, costs: dict[str, int]) -> list[str]:
     return sorted(over)
 
 
-def _clashes(all_paths: list[str]) -> list[tuple[str, str]]:
+def _clashes(all_paths: list[str]) -> dict[str, str]:
     first: dict[str, str] = {}  # for each folder and file, as a system without letter case sees it
     found = {}
     for path in all_paths:
@@ -87,4 +94,4 @@ def _clashes(all_paths: list[str]) -> list[tuple[str, str]]:
             name = "/".join(parts[:depth])
             if (other := first.setdefault(paths.key(name), name)) != name:
                 found[path] = draft.clash(path, other)
-    return list(found.items())
+    return found

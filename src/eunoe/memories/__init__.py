@@ -1,1 +1,1 @@
-"""Memories, and the projects, sessions and relations that they belong to."""
+"""Memories, and the projects, sessions and pairs that they belong to."""

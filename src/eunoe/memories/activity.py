@@ -1,4 +1,4 @@
-"""What each agent was told, when, why and at what size."""
+"""Reading the log of injections: what each agent was given, when, why and at what size."""
 
 import json
 from typing import NamedTuple
@@ -10,6 +10,8 @@ from eunoe.memories.workspace import Workspace
 
 
 class Told(NamedTuple):
+    """One injection, as `eunoe activity` shows it."""
+
     told_at: float
     agent: str  # a subagent's id, or nothing for the main one
     reasons: list[str]
@@ -20,22 +22,24 @@ class Told(NamedTuple):
 
 
 class Tally(NamedTuple):
+    """A session with the number and total size of its injections."""
+
     session: Session
     times: int
     bytes: int
 
 
 def tally(here: Workspace, id: str) -> Tally:
-    return _tally(here, sessions.require(here.db, id))
+    return _totals(here, sessions.require(here.db, id))
 
 
 def tallies(here: Workspace, limit: int = 20, *, all_projects: bool = False) -> list[Tally]:
-    """The latest sessions, with how much each was told."""
-    return [_tally(here, each) for each in sessions.recent(here, limit, all_projects=all_projects)]
+    """Return the latest sessions, each with the totals of its injections."""
+    return [_totals(here, each) for each in sessions.recent(here, limit, all_projects=all_projects)]
 
 
 def of_session(here: Workspace, id: str, limit: int = 200) -> list[Told]:
-    """The last `limit`, oldest first."""
+    """Return a session's last `limit` injections, oldest first."""
     rows = here.db.run(
         """SELECT told_at, agent, reasons, bytes, memories, coalesce(nullif(subject, ''),
                   (SELECT substr(text, 1, 200) FROM prompts
@@ -53,6 +57,6 @@ def of_session(here: Workspace, id: str, limit: int = 200) -> list[Told]:
     return found[::-1]
 
 
-def _tally(here: Workspace, session: Session) -> Tally:
+def _totals(here: Workspace, session: Session) -> Tally:
     sql = "SELECT count(*), coalesce(sum(bytes), 0) FROM tellings WHERE session_id = ?"
     return Tally(session, *here.db.row(sql, session.id))

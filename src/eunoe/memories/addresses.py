@@ -1,7 +1,6 @@
-"""Telling whether two remotes are one repository.
+"""Deciding whether two git remote URLs name one repository.
 
-Remotes are stored, and exchanged with other devices and the team, as `git.normalise_remote` spells them. The other
-forms of an address are therefore worked out when two are compared.
+Remotes are stored and exchanged as `git.normalise_remote` spells them, so other forms are worked out on comparison.
 """
 
 import os
@@ -12,7 +11,7 @@ from eunoe import home
 
 # Endings that people give their SSH aliases, as in `gh.work`.
 _ALIAS_ENDINGS = (".work", ".personal", ".private", ".home", ".job")
-_DEEPEST_INCLUDE = 4
+_MAX_INCLUDE_DEPTH = 4
 
 
 def canonical(remote: str) -> str:
@@ -30,12 +29,12 @@ def canonical(remote: str) -> str:
 
 
 def is_unique(remote: str) -> bool:
-    """Whether an address names only one repository. CodeCommit's leave out the account."""
+    """Return whether an address names only one repository. CodeCommit's leave out the account."""
     return "codecommit" not in remote.partition("/")[0]
 
 
 def are_alike(first: str, second: str) -> bool:
-    """Whether two remotes are one repository, given that their checkouts share a first commit."""
+    """Return whether two remotes are one repository, given that their checkouts share a first commit."""
     if first == second:
         return True
     if not first or not second:
@@ -43,13 +42,11 @@ def are_alike(first: str, second: str) -> bool:
     (first_host, first_path), (second_host, second_path) = (_resolve(each) for each in (first, second))
     if first_path != second_path:
         return False
-    return (
-        first_host == second_host or _may_stand_for(first_host, second_host) or _may_stand_for(second_host, first_host)
-    )
+    return first_host == second_host or _is_ssh_alias(first_host, second_host) or _is_ssh_alias(second_host, first_host)
 
 
 def _azure_path(host: str, parts: list[str]) -> list[str] | None:
-    """The organisation, project and repository of an Azure DevOps address."""
+    """Return the organisation, project and repository of an Azure DevOps address."""
     if len(parts) == 4 and parts[0] == "v3":  # SSH, whatever the host is called on this machine
         return parts[1:]
     if host.endswith(".visualstudio.com"):
@@ -70,8 +67,8 @@ def _resolve(remote: str) -> tuple[str, str]:
     return host, path
 
 
-def _may_stand_for(alias: str, host: str) -> bool:
-    """Whether a host name looks like an SSH alias: `work`, `github.com-work`, `work.github.com` or `github.work`."""
+def _is_ssh_alias(alias: str, host: str) -> bool:
+    """Return whether a name looks like an SSH alias of a host: `work`, `github.com-work` or `github.work`."""
     if "." not in alias or alias.startswith((f"{host}-", f"{host}_", f"{host}.")) or alias.endswith(f".{host}"):
         return True
     if alias.count(".") == 1 and alias.endswith(_ALIAS_ENDINGS):
@@ -83,10 +80,10 @@ def _may_stand_for(alias: str, host: str) -> bool:
 
 
 def _ssh_host_names() -> dict[str, str]:
-    """The `HostName` of each `Host` in the user's SSH configuration."""
+    """Return the `HostName` of each `Host` in the user's SSH configuration."""
     names: dict[str, str] = {}
     hosts: list[str] = []
-    for words in _ssh_settings("config", _DEEPEST_INCLUDE):
+    for words in _ssh_settings("config", _MAX_INCLUDE_DEPTH):
         keyword, *values = map(str.lower, words)
         if keyword in ("host", "match"):
             hosts = values

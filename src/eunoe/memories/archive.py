@@ -1,4 +1,4 @@
-"""The store as plain records: what a lossless export writes, and what every import is turned into.
+"""The export format: the records that a lossless export writes, and that every import is turned into.
 
 A record's fields are its table's columns. To carry a new column, add it to its record, with a default.
 """
@@ -23,6 +23,8 @@ Count = Annotated[int, Meta(ge=0, lt=2**53)]
 
 
 class Version(Struct, kw_only=True):
+    """One exported version of a memory."""
+
     uid: Uid
     parents: str = ""
     action: str
@@ -45,6 +47,8 @@ class Version(Struct, kw_only=True):
 
 
 class Memory(Struct, kw_only=True):
+    """An exported memory with all its versions."""
+
     uid: Uid
     id: Count | None = None  # kept where the receiving store has never used that number
     created_at: Time
@@ -65,6 +69,8 @@ class Memory(Struct, kw_only=True):
 
 
 class Relation(Struct, kw_only=True):
+    """An exported pair with its verdict."""
+
     from_uid: Uid
     to_uid: Uid
     verdict: str
@@ -77,11 +83,15 @@ class Relation(Struct, kw_only=True):
 
 
 class Folder(Struct, frozen=True):
+    """A folder that belongs to an exported project."""
+
     path: str
     chosen: bool = False
 
 
 class Project(Struct, frozen=True, kw_only=True):
+    """An exported project with its aliases and folders."""
+
     uid: Uid
     name: str
     aliases: tuple[str, ...] = ()
@@ -89,16 +99,22 @@ class Project(Struct, frozen=True, kw_only=True):
 
 
 class Prompt(Struct):
+    """A prompt of an exported session."""
+
     created_at: Time
     text: str
 
 
 class Edit(Struct):
+    """A file that an exported session edited."""
+
     path: str
     edited_at: Time
 
 
 class Session(Struct, kw_only=True):
+    """An exported session with its prompts and edits."""
+
     id: str
     project_uid: str | None = None
     host: str = ""
@@ -117,6 +133,8 @@ class Session(Struct, kw_only=True):
 
 
 class Archive(Struct, kw_only=True):
+    """A whole export."""
+
     eunoe_export: int = FORMAT
     projects: list[Project] = []
     memories: list[Memory] = []
@@ -163,10 +181,10 @@ _FLAGS = {record: [name for name, type in record.__annotations__.items() if type
 
 
 def row(record: Struct) -> dict[str, Any]:
-    """A record's own columns."""
+    """Return the fields of a record that are columns of its own table."""
     return {name: getattr(record, name) for name in COLUMNS[type(record)]}
 
 
 def of_row(record: type[Record], fields: dict[str, Any]) -> Record:
-    """SQLite keeps a truth value as a number."""
+    """Build a record from a row's columns, turning SQLite's 0 and 1 into booleans."""
     return record(**fields | {name: bool(fields[name]) for name in _FLAGS[record]})

@@ -1,4 +1,4 @@
-"""Looking through the store: listings, a memory's history and neighbours, and totals."""
+"""Listing memories, a memory's versions and neighbours, and the store's totals."""
 
 from typing import Any, NamedTuple
 
@@ -10,6 +10,8 @@ from eunoe.memories.workspace import Workspace
 
 
 class Version(NamedTuple):
+    """One version of a memory, as it is shown."""
+
     number: int
     action: str
     origin: str
@@ -22,17 +24,23 @@ class Version(NamedTuple):
 
 
 class Page(NamedTuple):
+    """The first memories of a listing, and how many more there are."""
+
     memories: list[Memory]
     omitted: int
 
 
 class Timeline(NamedTuple):
+    """A memory with those saved before and after it."""
+
     before: list[Memory]
     focus: Memory
     after: list[Memory]
 
 
 class Stats(NamedTuple):
+    """The store's totals."""
+
     memories: int
     superseded: int
     pinned: int
@@ -44,7 +52,7 @@ class Stats(NamedTuple):
 
 
 def versions(here: Workspace, id: int) -> list[Version]:
-    """Newest first."""
+    """Return a memory's versions, newest first."""
     sql = f"""SELECT row_number() OVER (ORDER BY id), action, origin, created_at, type, scope, title, content, author
               FROM versions WHERE memory_id = ? AND {confidences.visible_version(here.db)} ORDER BY id DESC"""
     return [Version(*row) for row in here.db.run(sql, get(here, id).id)]
@@ -59,13 +67,14 @@ def due_for_review(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HER
 
 
 def deleted(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE) -> Page:
+    """Return the deleted memories, the most recently deleted first."""
     where, values = filters.build(here, only).sql(deleted=True)
     ids = here.db.column(f"SELECT id FROM memories m WHERE {where} ORDER BY deleted_at DESC", *values)
     return Page(many(here.db, ids[:limit]), len(ids[limit:]))
 
 
 def timeline(here: Workspace, id: int, before: int = 5, after: int = 5) -> Timeline:
-    """What was saved around a memory: in its session, or in its project if it has no session."""
+    """Return what was saved around a memory: in its session, or in its project if it has no session."""
     focus = get(here, id)
     among, key = ("session_id", focus.session) if focus.session else ("reach", focus.project_id or 0)
     sql = f"""SELECT id FROM memories m WHERE {among} = ? AND deleted_at IS NULL AND superseded_by IS NULL
@@ -84,9 +93,8 @@ def stats(here: Workspace) -> Stats:
     memories, superseded, pinned = db.row(f"SELECT count(*), count(superseded_by), total(pinned) {live}")
     by_type = dict(db.run(f"SELECT type, count(*) {live} GROUP BY 1 ORDER BY 2 DESC"))
     projects = f"FROM projects p WHERE {confidences.visible_project(db, 'p')}"
-    stored, *others = (
-        db.value(f"SELECT count(*) {rows}") for rows in (every, projects, "FROM sessions", "FROM prompts")
-    )
+    tables = every, projects, "FROM sessions", "FROM prompts"
+    stored, *others = (db.value(f"SELECT count(*) {rows}") for rows in tables)
     return Stats._make([memories, superseded, int(pinned), stored - memories, *others, by_type])
 
 

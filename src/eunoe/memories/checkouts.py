@@ -15,13 +15,13 @@ _CHANGE = "name:changed/"
 
 
 class RecordedCheckout(NamedTuple):
-    """An origin is a normalised remote, a folder on this machine, or empty."""
+    """A checkout with its recorded and present origin, each a normalised remote, a local folder, or empty."""
 
     path: str
     recorded_origin: str
     origin: str
     exists: bool
-    is_unchecked: bool  # it was recorded by store version 1, which never compared a project's checkouts
+    is_unchecked: bool  # it was recorded by store version 1, whose stamps end in a boolean, and was never compared
 
     @property
     def has_changed(self) -> bool:
@@ -29,30 +29,28 @@ class RecordedCheckout(NamedTuple):
 
 
 def of_project(db: Database, project_id: int) -> list[RecordedCheckout]:
-    """Read each checkout's origin from disk. Those that the user gave to the project by name are left out."""
+    """Return a project's checkouts with their origins from disk, except those assigned by `projects use`."""
     sql = "SELECT path, stamp, witness FROM folders WHERE project_id = ? AND stamp != '' AND NOT chosen ORDER BY path"
     found = []
     for path, stamp, seen in db.run(sql, project_id):
-        recorded, origin = origin_in(stamp), git.origin_at(path)
+        recorded, origin = stamp.rpartition(" ")[0], git.origin_at(path)
         is_same_remote = bool(origin) and origin == recorded
         if origin is None or not (is_same_remote or witness.holds(path, seen)):
             found.append(RecordedCheckout(path, recorded, recorded, False, False))
         else:
-            found.append(RecordedCheckout(path, recorded, origin, True, is_unchecked(stamp)))
+            found.append(RecordedCheckout(path, recorded, origin, True, stamp.endswith((" True", " False"))))
     return found
 
 
 def have_changed(db: Database, project_id: int) -> bool:
-    """Whether a checkout has a new origin, or other devices' news show that it no longer belongs to the project."""
+    """Return whether a project's checkout has a new origin, or sync has shown that it no longer belongs."""
     present = [each for each in of_project(db, project_id) if each.exists]
     origins = {each.origin for each in present}
-    return any(each.has_changed for each in present) or any(
-        is_displaced(db, project_id, each, origins) for each in origins
-    )
+    return any(each.has_changed or is_displaced(db, project_id, each.origin, origins) for each in present)
 
 
 def is_displaced(db: Database, project_id: int, remote: str, local_origins: Collection[str]) -> bool:
-    """Whether a remote has passed to a related project, or another device took this project elsewhere meanwhile."""
+    """Return whether a remote has passed to a related project, or another device took this project elsewhere."""
     holders = db.column("SELECT project_id FROM aliases WHERE alias = ?", f"remote:{remote}")
     if project_id not in holders:
         return bool(holders) and not set(holders).isdisjoint(relatives(db, project_id))
@@ -67,13 +65,13 @@ def is_displaced(db: Database, project_id: int, remote: str, local_origins: Coll
 
 
 def change_alias(root_commit: str, former: str, remote: str) -> str:
-    """An alias that tells other devices where a checkout's remote went, in case one of theirs went somewhere else."""
+    """Return the alias that tells other devices where a checkout's remote went, in case theirs went elsewhere."""
     start = addresses.canonical(former) if is_remote(former) else ""
     return f"{_CHANGE}{_short(root_commit + start)}/{_short(remote)}"
 
 
 def changes_to(aliases: list[str], remote: str) -> list[str]:
-    """Those of a project's aliases that record a change to this remote."""
+    """Return those of a project's aliases that record a change to this remote."""
     return [alias for alias in aliases if alias.startswith(_CHANGE) and alias.endswith(_short(remote))]
 
 
@@ -82,18 +80,10 @@ def _short(text: str) -> str:
 
 
 def relatives(db: Database, project_id: int) -> list[int]:
-    """The other projects that have one of this one's first commits, oldest first."""
+    """Return the ids of other projects that have one of this one's first commits, oldest first."""
     sql = """SELECT DISTINCT theirs.project_id FROM aliases ours JOIN aliases theirs USING (alias)
              WHERE ours.project_id = ?1 AND alias GLOB 'root:*' AND theirs.project_id != ?1 ORDER BY 1"""
     return db.column(sql, project_id)
-
-
-def origin_in(stamp: str) -> str:
-    return stamp.rpartition(" ")[0]
-
-
-def is_unchecked(stamp: str) -> bool:
-    return stamp.endswith((" True", " False"))
 
 
 def is_remote(origin: str) -> bool:
@@ -110,7 +100,7 @@ def follow(origin: str, origins: dict[str, str]) -> str:
 
 
 def are_alike(first: str, second: str) -> bool:
-    """Whether two checkouts with these origins and the same first commit are one repository."""
+    """Return whether two checkouts with these origins and the same first commit are one repository."""
     if is_remote(first) and is_remote(second):
         return addresses.are_alike(first, second)
     if os.path.isabs(first) and os.path.isabs(second):

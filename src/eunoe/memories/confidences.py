@@ -1,8 +1,7 @@
-"""Which memories the assistant keeps in confidence, so that no coding agent is shown them.
+"""Confidential memories: what the assistant saved about the user, and its reflections. No coding agent sees them.
 
-They are what it saved about the user, and its reflections. The test reads only what every copy of a memory carries, so
-it also holds for one that arrives by sync, from an export or from a backup, whichever release wrote it. Making such a
-memory global shares it.
+The test reads only what every copy of a memory carries, so it also holds for one that arrives by sync, from an export
+or from a backup, whichever release wrote it. Making such a memory global shares it.
 """
 
 from eunoe.store.database import Database
@@ -12,7 +11,7 @@ PROJECT = "eunoe-assistant"  # holds the assistant's conversation and its reflec
 
 
 def choose_reader(db: Database, origin: str, host: str) -> None:
-    """Decide from who is acting what a connection may show. Once it has served a coding agent, it stays restricted."""
+    """Set what a connection may show, from who is acting. Once it has served a coding agent, it stays restricted."""
     if host == HOST and db.reader == "user":
         db.reader = "assistant"
     elif origin in ("agent", "reflection"):
@@ -39,7 +38,7 @@ def visible(db: Database, table: str) -> str:
 
 
 def visible_version(db: Database) -> str:
-    """Return the same for rows of `versions`. Sharing a memory does not share what it said before."""
+    """Return SQL that is true for the `versions` that the reader may see. Sharing a memory shares no earlier text."""
     if not db.is_for_coding_agent:
         return "1"
     return f"""NOT EXISTS (SELECT 1 FROM memories m WHERE m.id = versions.memory_id AND m.host = '{HOST}'
@@ -47,7 +46,7 @@ def visible_version(db: Database) -> str:
 
 
 def visible_project(db: Database, table: str) -> str:
-    """Return the same for rows of `projects`."""
+    """Return SQL that is true for the rows of `projects` that this connection's reader may see."""
     return f"{table}.name != '{PROJECT}'" if db.is_for_coding_agent else "1"
 
 

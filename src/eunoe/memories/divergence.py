@@ -1,7 +1,7 @@
-"""Splitting and joining projects as the remotes of their checkouts change.
+"""Splitting and merging projects automatically when the remotes of their checkouts change.
 
 Checkouts that had one origin and now have several become separate projects. A rename looks the same until every clone
-has been updated, so projects whose checkouts come to have one remote are joined again.
+has been updated, so projects whose checkouts come to have one remote are merged again.
 """
 
 import os
@@ -12,14 +12,14 @@ from eunoe.memories import checkouts, matching, places, projects, regrouping, sy
 from eunoe.memories.checkouts import RecordedCheckout
 from eunoe.memories.projects import Project
 from eunoe.memories.regrouping import Group
-from eunoe.memories.workspace import Workspace
+from eunoe.memories.workspace_like import WorkspaceLike
 from eunoe.store import announcements
 from eunoe.store.database import Database
 from eunoe.text import display
 
 
-def settle(here: Workspace, project: Project) -> None:
-    """Bring a project into line with its checkouts. Raises if it has to be split and cannot be just now."""
+def settle(here: WorkspaceLike, project: Project) -> None:
+    """Split or merge a project to match its checkouts' remotes. Raise if a split is needed and cannot be made now."""
     db = here.db
     found = checkouts.of_project(db, project.id)
     for each in found:  # this runs git, whose answers are cached, so it comes before the lock
@@ -27,20 +27,20 @@ def settle(here: Workspace, project: Project) -> None:
     must_split = bool(_leaving(db, project, found))
     try:
         with db.hurried(db.patience if must_split else 0.05), db.write():
-            news = _apply(here, project) if projects.get(db, project.id) else []
+            notices = _apply(here, project) if projects.get(db, project.id) else []
     except (Busy, Unavailable):
         if must_split:
             raise
         return
-    for line in news:
+    for line in notices:
         announcements.post(db.home, line)
 
 
-def _apply(here: Workspace, project: Project) -> list[str]:
-    """Returns what the user is to be told."""
+def _apply(here: WorkspaceLike, project: Project) -> list[str]:
+    """Make the splits and merges, and return the announcements for the user."""
     db = here.db
     found = checkouts.of_project(db, project.id)
-    news = [_separate(here, project, group) for group in _leaving(db, project, found)]
+    notices = [_split_off(here, project, group) for group in _leaving(db, project, found)]
     staying = [each for each in checkouts.of_project(db, project.id) if each.exists]
     for each in staying:
         if each.has_changed:
@@ -48,7 +48,7 @@ def _apply(here: Workspace, project: Project) -> list[str]:
     regrouping.retire_remotes(db, project, [each.recorded_origin for each in found if each.has_changed])
     if any(each.is_unchecked for each in found) and not _may_be_used_elsewhere(db, project):
         regrouping.retire_remotes(db, project, projects.remotes(db, project.id))  # version 1 kept a removed remote
-    return news + _join_twins(here, project, staying)
+    return notices + _merge_duplicates(here, project, staying)
 
 
 def _record(db: Database, project: Project, checkout: RecordedCheckout) -> None:
@@ -62,12 +62,12 @@ def _record(db: Database, project: Project, checkout: RecordedCheckout) -> None:
 
 
 def _leaving(db: Database, project: Project, found: Sequence[RecordedCheckout]) -> list[Group]:
-    """The groups of checkouts that no longer belong to the project."""
+    """Return the groups of checkouts that no longer belong to the project."""
     present = {each.path for each in found if each.exists}
     local_origins = {each.origin for each in found if each.exists}
     current = {folder: group.origin for group in regrouping.by_origin(found) for folder in group.folders}
-    # Checkouts that had different origins before were joined on purpose, and are not compared with each other.
-    cohorts = regrouping.by_origin(_as_they_were(db, project, found))
+    # Checkouts that had different origins before were merged on purpose, and are not compared with each other.
+    cohorts = regrouping.by_origin(_with_recorded_origins(db, project, found))
     root_commits = matching.of_kind(projects.stored_aliases(db, project.id), "root")
     is_consolidated = len(root_commits) > 1 and projects.was_joined(db, project)
     leaving = []
@@ -91,8 +91,8 @@ def _leaving(db: Database, project: Project, found: Sequence[RecordedCheckout]) 
     return leaving
 
 
-def _as_they_were(db: Database, project: Project, found: Sequence[RecordedCheckout]) -> list[RecordedCheckout]:
-    """The checkouts with the origins that they were last seen with."""
+def _with_recorded_origins(db: Database, project: Project, found: Sequence[RecordedCheckout]) -> list[RecordedCheckout]:
+    """Return the checkouts with the origins that they were last seen with."""
     if any(each.is_unchecked for each in found) and not projects.was_joined(db, project):
         return [each._replace(origin="") for each in found]  # nobody asked for them to be together
     former = []
@@ -104,7 +104,7 @@ def _as_they_were(db: Database, project: Project, found: Sequence[RecordedChecko
 
 
 def _has_been_left_behind(db: Database, project: Project, former: str, origin: str, local_origins: set[str]) -> bool:
-    """Whether the project has followed a checkout out of sight, as on another machine, to a different remote."""
+    """Return whether the project has followed another checkout, as on another machine, to a different remote."""
     if checkouts.are_alike(former, origin):
         return checkouts.is_displaced(db, project.id, origin, local_origins)
     remotes = projects.remotes(db, project.id)
@@ -118,9 +118,11 @@ def _may_be_used_elsewhere(db: Database, project: Project) -> bool:
     return is_missing or projects.was_joined(db, project) or bool(db.value("SELECT 1 FROM channels"))
 
 
-def _separate(here: Workspace, project: Project, group: Group) -> str:
+def _split_off(here: WorkspaceLike, project: Project, group: Group) -> str:
     db = here.db
-    private = [twin for twin in _twins(db, project, group.origin) if not sync_choices.enrolled_as(db, twin)]
+    private = [
+        other for other in _with_same_remote(db, project, group.origin) if not sync_choices.enrolled_as(db, other)
+    ]
     target = private[0] if private else regrouping.new_project(db, project, regrouping.name_for(db, project, group))
     moved = regrouping.move_out(here, project, group, target)
     team = "The team gets none of that any more. " if sync_choices.enrolled_as(db, project) else ""
@@ -131,36 +133,38 @@ def _separate(here: Workspace, project: Project, group: Group) -> str:
     )
 
 
-def _join_twins(here: Workspace, project: Project, staying: Sequence[RecordedCheckout]) -> list[str]:
-    """Join a project to those that now have the same remote.
+def _merge_duplicates(here: WorkspaceLike, project: Project, staying: Sequence[RecordedCheckout]) -> list[str]:
+    """Merge a project with those that now have the same remote, and return the announcements.
 
-    Joining a team's project shares memories. So it needs that project's own checkout to have moved to the other's
+    Merging into a team's project shares memories. So it needs that project's own checkout to have moved to the other's
     remote, or a checkout of the team's repository to have followed a rename.
     """
-    db, news = here.db, []
+    db, notices = here.db, []
     for checkout in staying:
         has_moved = checkout.origin != checkout.recorded_origin
-        for twin in _twins(db, project, checkout.origin) if has_moved or checkout.is_unchecked else ():
+        for other in _with_same_remote(db, project, checkout.origin) if has_moved or checkout.is_unchecked else ():
             is_shared = bool(sync_choices.enrolled_as(db, project))
-            if team := sync_choices.enrolled_as(db, twin):
+            if team := sync_choices.enrolled_as(db, other):
                 was_the_teams = any(checkouts.are_alike(checkout.recorded_origin, each) for each in team.remotes)
                 if is_shared or not (has_moved and was_the_teams):
                     continue
-                source, project = project, twin
+                source, project = project, other
             elif is_shared and not has_moved:
                 continue
             else:
-                source, project = (twin, project) if is_shared or project.id < twin.id else (project, twin)
+                source, project = (other, project) if is_shared or project.id < other.id else (project, other)
             regrouping.join(here, [source], project)
-            news.append(f"{source.name} and {project.name} are one repository, and are now the project {project.name}.")
-    return news
+            notices.append(
+                f"{source.name} and {project.name} are one repository, and are now the project {project.name}."
+            )
+    return notices
 
 
-def _twins(db: Database, project: Project, origin: str) -> list[Project]:
-    """The other projects with this remote and the same first commit."""
+def _with_same_remote(db: Database, project: Project, origin: str) -> list[Project]:
+    """Return the other projects with this remote and the same first commit."""
     found = []
     for id in checkouts.relatives(db, project.id):
-        twin = projects.get(db, id)
-        if twin and any(checkouts.are_alike(origin, remote) for remote in projects.remotes(db, id)):
-            found.append(twin)
+        other = projects.get(db, id)
+        if other and any(checkouts.are_alike(origin, remote) for remote in projects.remotes(db, id)):
+            found.append(other)
     return found

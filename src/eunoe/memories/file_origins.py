@@ -8,11 +8,11 @@ from eunoe import home as disk
 from eunoe.errors import Busy
 from eunoe.memories import matching, projects
 from eunoe.memories.projects import Project
-from eunoe.memories.workspace import Workspace
+from eunoe.memories.workspace_like import WorkspaceLike
 from eunoe.store.database import Database, digest
 
 
-def note(here: Workspace, paths: Iterable[str]) -> None:
+def note(here: WorkspaceLike, paths: Iterable[str]) -> None:
     """Record that these files, as named within `files/`, were written from this workspace's folder."""
     rows = [(digest(path), here.place.main) for path in paths if path.startswith("projects/")]
     if rows:
@@ -22,7 +22,7 @@ def note(here: Workspace, paths: Iterable[str]) -> None:
 
 def move(db: Database, project: Project, folders: Collection[str], target: Project) -> None:
     """Move the files that these folders last wrote. As after a move by hand, the next use commits the change."""
-    written = {sign: folder for sign, folder in db.run("SELECT * FROM file_origins") if folder in folders}
+    written = {key: folder for key, folder in db.run("SELECT * FROM file_origins") if folder in folders}
     former_names = matching.of_kind(projects.stored_aliases(db, project.id), "name")
     for name in [project.name, *former_names] if written else ():
         top = os.path.join(db.home, "files", "projects", name)

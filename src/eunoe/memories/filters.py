@@ -1,12 +1,14 @@
-"""Which memories a listing or a search is about."""
+"""Filters that limit a listing or a search by project, type, scope and date."""
 
 from typing import Any, NamedTuple
 
 from eunoe import clock
 from eunoe.errors import Invalid
 from eunoe.memories import confidences, kinds
-from eunoe.memories.workspace import Workspace
+from eunoe.memories.workspace_like import WorkspaceLike
 from eunoe.store.database import marks
+
+_DELETED = {False: "m.deleted_at IS NULL", True: "m.deleted_at IS NOT NULL", None: "1"}
 
 
 class Only(NamedTuple):
@@ -23,7 +25,7 @@ EVERYTHING_HERE = Only()
 
 
 class Filter(NamedTuple):
-    """A checked filter, in plain values that can be sent to the worker."""
+    """A validated filter, in plain values that can be sent to the worker."""
 
     reach: tuple[int, ...] | None = None  # project ids, and 0 for what is seen everywhere; None for all
     type: str | None = None
@@ -32,14 +34,14 @@ class Filter(NamedTuple):
     until: float | None = None
     hides_confidences: bool = False
 
-    def sql(self, *, deleted: bool = False) -> tuple[str, list[Any]]:
-        """A condition on `memories m`, and its values."""
-        conditions, values = [f"m.deleted_at IS {'NOT ' if deleted else ''}NULL"], list[Any]()
+    def sql(self, *, deleted: bool | None = False) -> tuple[str, list[Any]]:
+        """Return a condition on `memories m`, and its values. With None for `deleted`, both kinds pass."""
+        conditions, values = [_DELETED[deleted]], list[Any]()
         if self.reach is not None:
             conditions.append(f"m.reach IN ({marks(self.reach)})")
             values += self.reach
         tests = ("m.type = ?", "m.scope = ?", "m.updated_at >= ?", "m.updated_at < ?")
-        for test, value in zip(tests, self[1:5], strict=True):
+        for test, value in zip(tests, (self.type, self.scope, self.since, self.until), strict=True):
             if value is not None:
                 conditions.append(test)
                 values.append(value)
@@ -51,8 +53,9 @@ class Filter(NamedTuple):
 ANYWHERE = Filter()
 
 
-def build(here: Workspace, only: Only = EVERYTHING_HERE) -> Filter:
-    type, scope, since, until = (str(field or "").strip() for field in only[:4])
+def build(here: WorkspaceLike, only: Only = EVERYTHING_HERE) -> Filter:
+    """Validate a caller's filter, and resolve it to the projects that this workspace sees."""
+    type, scope, since, until = (str(field or "").strip() for field in (only.type, only.scope, only.since, only.until))
     if type and not kinds.known_type(type):
         raise Invalid(f"There is no type {type[:40]!r}. The types are: {', '.join(kinds.TYPES)}.")
     return Filter(

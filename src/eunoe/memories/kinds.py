@@ -8,7 +8,7 @@ from eunoe.text import intake, redact
 
 Origin = Literal["user", "agent", "reflection", "import", "teammate"]
 
-# Two actions of a version: it begins the copy of an edit that met another; its text has been erased with that copy.
+# Actions of a version: it begins a memory that sync forked off from a conflicting edit; its text has been erased.
 FORKED, ERASED = "forked", "erased"
 ERASED_TEXT = redact.ERASED
 
@@ -37,7 +37,7 @@ REVIEW_MONTHS = {"preference": 3, "decision": 6, "policy": 12}
 
 
 def known_type(word: str) -> str | None:
-    """The type that a word, or the first half of `decision/preference`, stands for."""
+    """Return the type that a word, or the first half of `decision/preference`, stands for."""
     if word in _TYPE_OF:
         return _TYPE_OF[word]
     from eunoe.text import terms  # here and below: most hooks handle no words
@@ -46,13 +46,14 @@ def known_type(word: str) -> str | None:
 
 
 def scope(word: str) -> str:
+    """Return the scope that a word names, or raise `Invalid`."""
     if (name := word.strip().lower()) not in SCOPES:
         raise Invalid(f"There is no scope {word[:40]!r}. Use project, global (true everywhere) or personal.")
     return name
 
 
 def slug(text: str) -> str:
-    """Lower case, without accents, and with one hyphen for each run of anything but letters, digits, `.` and `/`."""
+    """Return text in lower case without accents, with a hyphen for each run of all but letters, digits, `.` and `/`."""
     from eunoe.text import terms
 
     return re.sub(r"(?:[^\w./]|_)+", "-", terms.fold(text).lower()).strip("-")
@@ -77,6 +78,7 @@ def key_words(text: str) -> list[str]:
 
 
 def topic_key(text: str | None) -> str | None:
+    """Validate and normalise a topic key. Return None for a blank one."""
     if not text or not text.strip():
         return None
     accepted = intake.accept(text, "topic key", intake.NAME)
@@ -88,6 +90,7 @@ def topic_key(text: str | None) -> str | None:
 
 
 def suggest_topic_key(type: str, text: str) -> str:
+    """Make a key such as `bug/login-times-out` from a type and a title."""
     from eunoe.text import terms
 
     family = {"bugfix": "bug"}.get(name := known_type(type) or DEFAULT_TYPE, name)

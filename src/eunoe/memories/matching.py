@@ -1,4 +1,4 @@
-"""Finding the project, by its number, that a list of aliases or a new checkout stands for.
+"""Matching a list of aliases, or a new checkout, to the id of a stored project.
 
 An alias is `remote:…`, `root:…` (a first commit), or a `name:…` or `uid:…` that a project had before.
 """
@@ -14,23 +14,23 @@ APART = "name:not/"
 
 
 def of_kind(aliases: Iterable[str], kind: str) -> list[str]:
-    """The values of the aliases of one kind."""
+    """Return the values of the aliases of one kind."""
     return [alias.partition(":")[2] for alias in aliases if alias.startswith(f"{kind}:")]
 
 
 def holders(db: Database, aliases: Sequence[str]) -> list[int]:
-    """The projects that have any of these aliases, oldest first."""
+    """Return the ids of the projects that have any of these aliases, oldest first."""
     return db.column(f"SELECT DISTINCT project_id FROM aliases WHERE alias IN ({marks(aliases)}) ORDER BY 1", *aliases)
 
 
 def retired(db: Database, id: int) -> set[str]:
-    """The aliases that a project once had."""
+    """Return the aliases that a project once had and has given up."""
     _, logged = changes.marked(db, "project", db.value("SELECT uid FROM projects WHERE id = ?", id))
     return {alias for alias, count in logged[1].items() if count % 2 == 0} if logged else set()
 
 
 def by_aliases(db: Database, aliases: list[str]) -> int | None:
-    """The project that has one of these remotes, or else one of these root commits.
+    """Return the id of the project that has one of these remotes, or else one of these root commits.
 
     Aliases with a uid are another store's record of a project. If only one side has a remote they are then two
     projects, such as two clones of a starter: the other store will tell when its checkout gets that remote.
@@ -50,7 +50,7 @@ def by_aliases(db: Database, aliases: list[str]) -> int | None:
 
 
 def by_remote(db: Database, aliases: list[str]) -> int | None:
-    """The oldest project with one of these remotes: as spelled, or else in another form that root commits bear out."""
+    """Return the oldest project with one of these remotes: as spelled, or in a form that root commits confirm."""
     theirs, their_roots = of_kind(aliases, "remote"), set(of_kind(aliases, "root"))
     for id in holders(db, [f"remote:{remote}" for remote in theirs if addresses.is_unique(remote)]):
         if not _are_apart(db, id, aliases):
@@ -71,7 +71,7 @@ def by_remote(db: Database, aliases: list[str]) -> int | None:
 
 
 def by_history(db: Database, path: str, origin: str, aliases: list[str], names: list[str]) -> int | None:
-    """A project with a checkout's root commit, unless origins show a fork or another copy of one starter.
+    """Return a project with a checkout's root commit, unless origins show a fork or another copy of one starter.
 
     `names` are those that the checkout's own project would get.
     """
@@ -97,13 +97,13 @@ def _with_root(db: Database, aliases: list[str]) -> list[int]:
 
 
 def _all_aliases(db: Database, id: int) -> list[str]:
-    """With its present uid among them."""
+    """Return a project's aliases, with its present uid among them."""
     sql = "SELECT 'uid:' || uid FROM projects WHERE id = ?1 UNION ALL SELECT alias FROM aliases WHERE project_id = ?1"
     return db.column(sql, id)
 
 
 def _are_apart(db: Database, id: int, theirs: list[str]) -> bool:
-    """Whether a project, or the other side's aliases, say that they are not the same."""
+    """Return whether a project, or the other side's aliases, say that they are not the same."""
     ours = _all_aliases(db, id)
     our_uids, their_uids = of_kind(ours, "uid"), of_kind(theirs, "uid")
     if set(our_uids) & set(their_uids):

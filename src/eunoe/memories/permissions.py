@@ -1,4 +1,4 @@
-"""What only the user may do: erasing for good, and publishing what is private."""
+"""Who may do what: only the user erases for good, or publishes what is private."""
 
 from eunoe.errors import Invalid
 from eunoe.hosts import shell

@@ -1,4 +1,4 @@
-"""Where on disk work is happening."""
+"""Locating a folder on disk: its repository or package root, and the paths that may identify its project."""
 
 import os
 from typing import NamedTuple
@@ -14,17 +14,19 @@ _PACKAGE_FILES = (
     "deno.json deno.jsonc project.json deps.edn project.clj build.zig chart.yaml"
 )
 _PACKAGE_SUFFIXES = (".csproj", ".fsproj", ".vbproj", ".vcxproj", ".xcodeproj", ".gemspec", ".cabal")
-_SHELVES = "code desktop dev documents downloads git projects repos scratch source src temp tmp work workspace"
+_GENERIC_NAMES = "code desktop dev documents downloads git projects repos scratch source src temp tmp work workspace"
 
 
 class Place(NamedTuple):
+    """A working folder, with its root and its git checkout if it has one."""
+
     folder: str
     root: str  # the top of the worktree; outside git, the nearest folder with a manifest, or else `folder`
     checkout: git.Checkout | None
 
     @property
     def main(self) -> str:
-        """The one path that stands for all of a repository's worktrees."""
+        """The main worktree's path, which stands for all of a repository's worktrees."""
         return self.checkout.main if self.checkout else self.root
 
     @property
@@ -32,7 +34,7 @@ class Place(NamedTuple):
         return self.folder[len(self.root) :].replace(os.sep, "/").strip("/")
 
     def relative(self, path: str) -> str | None:
-        """A path as it is from the root, if it lies inside."""
+        """Return a path relative to the root, or None if it lies outside."""
         whole, top = os.path.join(os.path.realpath(path), ""), os.path.join(self.root, "")
         return whole[len(top) : -1].replace(os.sep, "/") if whole.startswith(top) else None
 
@@ -42,7 +44,7 @@ class Place(NamedTuple):
         return bool(self.checkout) or has_manifest(self.root)
 
     def package(self) -> str:
-        """The subfolder, or the one above it that has a manifest."""
+        """Return the nearest subfolder at or above this one that has a manifest, or else this subfolder."""
         inside = (each for each in git.ancestors(self.folder) if len(each) > len(self.root) and has_manifest(each))
         return self._replace(folder=next(inside, self.folder)).subfolder
 
@@ -52,20 +54,21 @@ class Place(NamedTuple):
 
     @property
     def stamp(self) -> str:
-        """Changes when there may be more to identify the place by."""
+        """The checkout's origin and whether it has a commit. When this changes, its project is looked up again."""
         if not self.checkout:
             return ""
         return f"{self.checkout.origin} {'committed' if self.checkout.commit else 'empty'}"
 
     def enclosing(self) -> list[str]:
-        """The paths under which its project may be recorded, nearest first."""
+        """Return the paths under which its project may be recorded, nearest first."""
         if not self.checkout:
-            return [each for each in git.ancestors(self.folder) if each == self.folder or not _is_shelf(each)]
+            return [each for each in git.ancestors(self.folder) if each == self.folder or not _is_generic_folder(each)]
         inside = git.ancestors(os.path.normpath(os.path.join(self.main, self.subfolder)))
         return [each for each in inside if len(each) >= len(self.main)]
 
 
 def locate(folder: str) -> Place:
+    """Return the place of a folder, rooted at its git checkout, or else at the nearest folder with a manifest."""
     try:
         folder = os.path.realpath(folder)
         folder.encode()
@@ -76,22 +79,22 @@ def locate(folder: str) -> Place:
     if checkout := git.find(folder):
         return Place(folder, checkout.root, checkout)
     for root in git.ancestors(folder):
-        if not _is_shelf(root) and has_manifest(root):
+        if not _is_generic_folder(root) and has_manifest(root):
             return Place(folder, root, None)
     return Place(folder, folder, None)
 
 
 def at(main: str) -> Place:
-    """The place that a recorded path stands for. The folder may be gone."""
+    """Return the place that a recorded path stands for. The folder may be gone."""
     return Place(main, main, git.at(main))
 
 
 def superproject(place: Place) -> Place | None:
-    """The repository that has this one as a submodule."""
+    """Return the repository that has this one as a submodule, if any."""
     if not place.checkout:
         return None
     outer = git.find(os.path.dirname(place.root))
-    if outer and (place.checkout.is_submodule or _lists(outer.root, place.root)):
+    if outer and (place.checkout.is_submodule or _lists_submodule(outer.root, place.root)):
         return Place(outer.root, outer.root, outer)
     return None
 
@@ -101,7 +104,7 @@ def has_manifest(folder: str) -> bool:
 
 
 def is_package(folder: str) -> bool:
-    """Whether a folder has its own manifest, for any of the common build tools."""
+    """Return whether a folder has its own manifest, for any of the common build tools."""
     try:
         names = [name.lower() for name in os.listdir(folder)]
     except OSError:
@@ -111,14 +114,14 @@ def is_package(folder: str) -> bool:
     return any(name.endswith(_PACKAGE_SUFFIXES) for name in names)
 
 
-def _lists(outer: str, inner: str) -> bool:
-    """A repository that was there before `git submodule add` keeps its own git folder."""
+def _lists_submodule(outer: str, inner: str) -> bool:
+    """Return whether `.gitmodules` lists `inner`. One cloned before `git submodule add` keeps its own git folder."""
     wanted = ["path", "=", *os.path.relpath(inner, outer).replace(os.sep, "/").split()]
     return any(line.split() == wanted for line in home.read(os.path.join(outer, ".gitmodules")).splitlines())
 
 
-def _is_shelf(folder: str) -> bool:
-    """A folder where unrelated things are kept. A session there must not make them all one project."""
+def _is_generic_folder(folder: str) -> bool:
+    """Return whether a folder holds unrelated things, as `~/code` does, and so must not make them one project."""
     if folder in git.ancestors(os.path.realpath(os.path.expanduser("~"))):
         return True
-    return os.path.basename(folder).lower() in _SHELVES.split() or len(git.ancestors(folder)) <= 2
+    return os.path.basename(folder).lower() in _GENERIC_NAMES.split() or len(git.ancestors(folder)) <= 2

@@ -1,9 +1,10 @@
 """Projects: which one a place belongs to, and what it is called.
 
-A repository is known by its remote, else its root commit, else its path. The `folders` table remembers each
-answer, so that a hook seldom has to work it out. `divergence` deals with a remote that has changed since.
+A repository is known by its remote, else its root commit, else its path. The `folders` table remembers each answer, so
+that a hook seldom has to work it out. `remote_changes` deals with a remote that has changed since.
 """
 
+import itertools
 import os
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
@@ -19,6 +20,8 @@ from eunoe.text import intake
 
 
 class Project(NamedTuple):
+    """A project's local id, its uid for sync, and its name."""
+
     id: int
     uid: str
     name: str
@@ -30,23 +33,24 @@ def get(db: Database, id: int | None) -> Project | None:
 
 
 def with_uid(db: Database, uid: str | None) -> Project | None:
-    """Or the one that it has been joined to."""
+    """Return the project with this uid, or the one that it was merged into."""
     id = db.value("SELECT id FROM projects WHERE uid = ?", uid)
     return get(db, id or db.value("SELECT project_id FROM aliases WHERE alias = ?", f"uid:{uid}"))
 
 
 def clean_name(name: str) -> str:
+    """Normalise a project's name, or raise `Invalid` if nothing is left of it."""
     if not (cleaned := as_name(intake.accept(name, "project name", intake.NAME))):
         raise Invalid("A project's name needs a letter or a digit.")
     return cleaned
 
 
 def named(db: Database, name: str) -> Project | None:
-    """By its name, or by one that it had before."""
-    return _called(db, clean_name(name))
+    """Return the project that has this name, or had it before."""
+    return _by_clean_name(db, clean_name(name))
 
 
-def _called(db: Database, name: str) -> Project | None:
+def _by_clean_name(db: Database, name: str) -> Project | None:
     id = db.value("SELECT id FROM projects WHERE name = ?", name)
     return get(db, id or db.value("SELECT project_id FROM aliases WHERE alias = ?", f"name:{name}"))
 
@@ -61,19 +65,19 @@ def require(db: Database, name: str) -> Project:
 
 
 def usual_names(place: Place) -> list[str]:
-    """What a place's project would be called: by itself, then with its owner or parent folder."""
+    """Return the names that a place's project would get: a short one, and one with its owner or parent folder."""
     remote = place.checkout.remote if place.checkout else ""
     return names_from(remote or place.main.removesuffix(".git").replace(os.sep, "/"))
 
 
 def names_from(address: str) -> list[str]:
-    """The usual names for a remote or a path."""
+    """Return the short and the long project name for a remote or a path."""
     *_, owner, name = ["", *intake.overhear(address).replace("/_git/", "/").split("/")]
     return [as_name(name) or "root", as_name(f"{owner}-{name}") or "root"]
 
 
 def recorded(db: Database, place: Place) -> Project | None:
-    """The project that this place was last found to have, if nothing suggests that it has changed."""
+    """Return the project that this place was last found to have, if nothing suggests that it has changed."""
     for path, project_id, stamp, seen, chosen in _records_around(db, place):
         if chosen and (path != place.main or not place.checkout):
             return get(db, project_id)
@@ -85,7 +89,7 @@ def recorded(db: Database, place: Place) -> Project | None:
 
 
 def above(db: Database, place: Place) -> list[int]:
-    """For a folder with no repository or manifest: the projects of such folders above it that hold memories.
+    """Return the projects with memories in plain folders above a folder that has no repository or manifest.
 
     It may be a chapter of a book or one client of many. So it sees what was saved above, and keeps its own to itself.
     """
@@ -93,11 +97,8 @@ def above(db: Database, place: Place) -> list[int]:
         return []
     found = []
     for path, project_id, stamp, _, chosen in _records_around(db, place):
-        if (
-            path != place.folder
-            and not stamp
-            and db.value("SELECT 1 FROM memories WHERE reach = ? LIMIT 1", project_id)
-        ):
+        is_plain_ancestor = path != place.folder and not stamp
+        if is_plain_ancestor and db.value("SELECT 1 FROM memories WHERE reach = ? LIMIT 1", project_id):
             found.append(project_id)
         if chosen:
             break
@@ -105,7 +106,7 @@ def above(db: Database, place: Place) -> list[int]:
 
 
 def from_before_git(db: Database, place: Place) -> list[int]:
-    """For a repository: the projects that its subfolders had before `git init`, at, above or below this folder."""
+    """Return the projects that a repository's subfolders had before `git init`, at, above or below this folder."""
     if not place.checkout or place.root != place.main:
         return []
     sql = """SELECT path, project_id FROM folders WHERE instr(path, ?) = 1 AND stamp = '' AND NOT chosen
@@ -120,7 +121,7 @@ def from_before_git(db: Database, place: Place) -> list[int]:
 
 
 def is_chosen(db: Database, place: Place) -> bool:
-    """Whether `eunoe projects use` has named the project of a place."""
+    """Return whether `eunoe projects use` has named the project of a place."""
     return any(chosen for *_, chosen in _records_around(db, place))
 
 
@@ -130,7 +131,7 @@ def _records_around(db: Database, place: Place) -> list[tuple[str, int, str, str
 
 
 def seen_before(db: Database, place: Place) -> Project | None:
-    """The project of this very checkout, though it may have moved or have a new remote since it was recorded."""
+    """Return the project of this very checkout, though it may have moved or got a new remote since."""
     before = db.row("SELECT project_id, stamp, witness FROM folders WHERE path = ?", place.main)
     if before and before[1] and witness.holds(place.main, before[2]):
         return get(db, before[0])
@@ -138,7 +139,7 @@ def seen_before(db: Database, place: Place) -> Project | None:
 
 
 def recognise(db: Database, place: Place) -> Project | None:
-    """The project of a place that is not recorded, or whose record is out of date."""
+    """Find the project of a place that is not recorded, or whose record is out of date."""
     if place.checkout:
         if project := seen_before(db, place):
             return project
@@ -149,28 +150,28 @@ def recognise(db: Database, place: Place) -> Project | None:
     before = db.row("SELECT project_id, stamp FROM folders WHERE path = ?", place.main)
     if before and before[1] in ("", " False", " empty"):  # nothing but its path was ever known of it
         return get(db, before[0])
-    for _, id, _ in _moved_from(db, place):
-        return get(db, id)
+    if moved := _moved_from(db, place):
+        return get(db, moved[0][1])
     return _waiting_for(db, place) if place.checkout else None  # a plain folder must save before it claims one
 
 
 def related(db: Database, place: Place) -> list[Project]:
-    """The projects that have a checkout's remote or root commit, oldest first."""
+    """Return the projects that have a checkout's remote or root commit, oldest first."""
     return [project for id in matching.holders(db, aliases_of(place)) if (project := get(db, id))]
 
 
 def known_as(db: Database, aliases: list[str]) -> Project | None:
-    """The project that has one of these remotes, or else one of these root commits."""
+    """Return the project that has one of these remotes, or else one of these root commits."""
     return get(db, matching.by_aliases(db, aliases))
 
 
 def keep_apart(db: Database, project: Project, others: Iterable[Project]) -> None:
-    """Record that a project is none of these, so that sync does not join them by an alias that they once shared."""
+    """Record that a project is none of these, so that sync does not merge them by an alias that they once shared."""
     add_aliases(db, project, [matching.APART + other.uid for other in others if other != project])
 
 
 def are_strangers(ours: list[str], theirs: list[str]) -> bool:
-    """Whether two sets of aliases show two different repositories. Remotes count before root commits."""
+    """Return whether two sets of aliases show two different repositories. Remotes count before root commits."""
     a, b = ({addresses.canonical(remote) for remote in of_kind(side, "remote")} for side in (ours, theirs))
     if not (a and b):
         a, b = (set(of_kind(side, "root")) for side in (ours, theirs))
@@ -178,14 +179,14 @@ def are_strangers(ours: list[str], theirs: list[str]) -> bool:
 
 
 def record(db: Database, place: Place, project: Project | None) -> Project:
-    """Tie a place to its project, or to a new one."""
+    """Record which project a place belongs to, finding or creating it if none is given."""
     aliases = aliases_of(place)  # this may run git, so it comes before the lock
     with db.write(durable=False):
         project = project or recorded(db, place) or recognise(db, place) or _new_for(db, place)
         for old_path, _, _ in _moved_from(db, place):  # what is made there next is something else
             checkouts.note_move(db, old_path, place.main, clock.now())
         if any(each.path == place.main and each.has_changed for each in checkouts.of_project(db, project.id)):
-            return project  # `divergence` needs the origin that was recorded
+            return project  # `remote_changes` needs the origin that was recorded
         chosen = bool(db.value("SELECT chosen FROM folders WHERE path = ? AND project_id = ?", place.main, project.id))
         record_folder(db, place.main, project, place.stamp, chosen)
         if not chosen:
@@ -194,12 +195,13 @@ def record(db: Database, place: Place, project: Project | None) -> Project:
 
 
 def create(db: Database, name: str, uid: str | None = None) -> Project:
-    """The project of that name, made if there is none."""
+    """Return the project of that name, creating it if there is none."""
     with db.write():
         if project := named(db, name):
             return project
         uid, name = uid or new_uid(), clean_name(name)
-        log(db, project := Project(db.insert("projects", uid=uid, name=name), uid, name))
+        project = Project(db.insert("projects", uid=uid, name=name), uid, name)
+        log(db, project)
         return project
 
 
@@ -218,7 +220,7 @@ def remove_aliases(db: Database, project: Project, aliases: list[str]) -> None:
 def log(
     db: Database, project: Project, *, added: Sequence[str] = (), removed: Sequence[str] = (), named: int | None = None
 ) -> None:
-    """Each alias counts its comings and goings, so that an odd count means it is there. `named` counts new names."""
+    """Log a project's name and aliases for sync. An alias with an odd count is present; `named` counts renames."""
     count, logged = changes.marked(db, "project", project.uid)
     name, aliases = logged or (project.name, {f"uid:{project.uid}": 1})
     aliases |= {alias: aliases.get(alias, 0) | 1 for alias in added}
@@ -228,10 +230,12 @@ def log(
 
 
 def as_name(text: str) -> str:
+    """Spell any text as a project's name. The result may be empty."""
     return kinds.slug(text.replace("/", "-")).strip(".-")
 
 
 def aliases_of(place: Place) -> list[str]:
+    """Return the `remote:` and `root:` aliases of a place's checkout. This may run git."""
     if not place.checkout:
         return []
     known = {"remote": place.checkout.remote, "root": git.root_commit(place.checkout)}
@@ -243,7 +247,7 @@ def stored_aliases(db: Database, id: int) -> list[str]:
 
 
 def was_joined(db: Database, project: Project) -> bool:
-    """Whether another project was consolidated into this one, or sync found it to be another device's."""
+    """Return whether another project was merged into this one, or sync found it to be another device's."""
     return bool(of_kind(stored_aliases(db, project.id), "uid"))
 
 
@@ -256,7 +260,7 @@ def remotes(db: Database, id: int) -> list[str]:
 
 
 def _moved_from(db: Database, place: Place) -> list[tuple[str, int, str]]:
-    """The recorded paths, with their projects and stamps, whose folder is now at this place."""
+    """Return the recorded paths, with their projects and stamps, whose folder is now at this place."""
     return [
         (path, id, stamp)
         for path, id, stamp, seen in db.run("SELECT path, project_id, stamp, witness FROM folders")
@@ -265,8 +269,8 @@ def _moved_from(db: Database, place: Place) -> list[tuple[str, int, str]]:
 
 
 def _waiting_for(db: Database, place: Place) -> Project | None:
-    """A project that was only ever named, by --project or an import, has been waiting for its folder."""
-    project = _called(db, usual_names(place)[0])
+    """Return the project with this place's name if it has no folder yet, as after --project or an import."""
+    project = _by_clean_name(db, usual_names(place)[0])
     if not project or has_folder(db, project.id) or are_strangers(stored_aliases(db, project.id), aliases_of(place)):
         return None
     return project
@@ -282,12 +286,9 @@ def _new_for(db: Database, place: Place) -> Project:
 
 
 def free_name(db: Database, short: str, long: str, taken: Collection[str] = ()) -> str:
-    """The first that no project has of `short`, `long`, and `long` with a number."""
-    name, number = long if short in taken or named(db, short) else short, 1
-    while name in taken or named(db, name):
-        number += 1
-        name = f"{long}-{number}"
-    return name
+    """Return the first name that no project has of `short`, `long`, and `long` with a number."""
+    names = itertools.chain([short, long], (f"{long}-{number}" for number in itertools.count(2)))
+    return next(name for name in names if name not in taken and not named(db, name))
 
 
 def record_folder(db: Database, path: str, project: Project, stamp: str, chosen: bool) -> None:

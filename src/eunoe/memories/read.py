@@ -1,4 +1,4 @@
-"""Reading memories. Every one comes with its caveats, so that no surface can show it without them."""
+"""Reading memories. Every one comes with its caveats, so that no caller can show it without them."""
 
 import json
 from collections.abc import Iterable
@@ -7,11 +7,13 @@ from typing import Any, Literal, NamedTuple
 from eunoe.errors import NotFound
 from eunoe.memories import confidences, kinds
 from eunoe.memories.filters import Filter
-from eunoe.memories.workspace import Workspace
+from eunoe.memories.workspace_like import WorkspaceLike
 from eunoe.store.database import Database
 
 
 class Caveat(NamedTuple):
+    """Another memory that supersedes, contradicts or challenges this one."""
+
     # `challenged`: a newer memory is close to this one, and nobody has judged the pair yet.
     kind: Literal["superseded", "conflict", "challenged"]
     other_id: int
@@ -19,6 +21,8 @@ class Caveat(NamedTuple):
 
 
 class Memory(NamedTuple):
+    """A memory with its current text, its provenance, its caveats and its state against the code."""
+
     id: int
     source_id: str | None
     title: str
@@ -46,7 +50,7 @@ class Memory(NamedTuple):
     digest: str
     reviewed_at: float | None
     author: str | None  # the teammate who wrote it
-    state: str  # against the code; `unchecked` until `anchors.checked` has looked
+    state: str  # against the code; `unchecked` until its anchors have been checked
     caveats: tuple[Caveat, ...] = ()
     drift: tuple[str, ...] = ()  # the evidence for a state other than `fresh`, worst first
 
@@ -79,7 +83,7 @@ _CAVEATS = """
 
 
 def many(db: Database, ids: Iterable[int]) -> list[Memory]:
-    """Return those that exist and that the connection's reader may see, in the order asked for."""
+    """Return the memories with these ids that exist and that the connection's reader may see, in the order given."""
     if not (ids := list(ids)):
         return []
     wanted = json.dumps(ids)
@@ -92,21 +96,22 @@ def many(db: Database, ids: Iterable[int]) -> list[Memory]:
     ]
 
 
-def get(here: Workspace, id: int) -> Memory:
-    """Any memory of the store, deleted and superseded ones too."""
+def get(here: WorkspaceLike, id: int) -> Memory:
+    """Return a memory by its id, even a deleted or superseded one, or raise `NotFound`."""
     if found := many(here.db, [id]):
         return found[0]
     raise NotFound(f"There is no memory #{id}. Search for it to get its number.")
 
 
 def current_ids(db: Database, filter: Filter, limit: int, also: str = "1", *values: Any) -> list[int]:
-    """Live memories that nothing supersedes, newest first. `also` is a further condition on `m`."""
+    """Return the ids of memories neither deleted nor superseded, newest first. `also` is a condition on `m`."""
     where, known = filter.sql()
     sql = f"SELECT m.id FROM memories m WHERE {where} AND m.superseded_by IS NULL AND {also}"
     return db.column(f"{sql} ORDER BY m.updated_at DESC, m.id DESC LIMIT ?", *known, *values, limit)
 
 
 def count(db: Database, filter: Filter, also: str = "1", *values: Any) -> int:
+    """Count the memories that `current_ids` would return without a limit."""
     where, known = filter.sql()
     sql = f"SELECT count(*) FROM memories m WHERE {where} AND m.superseded_by IS NULL AND {also}"
     return int(db.value(sql, *known, *values))

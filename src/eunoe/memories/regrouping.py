@@ -1,4 +1,4 @@
-"""Moving what was saved in some folders to another project, and joining projects. Callers hold the write lock."""
+"""Moving what was saved in some folders to another project, and merging projects. Callers hold the write lock."""
 
 import json
 import os
@@ -21,11 +21,11 @@ from eunoe.memories import (
     write,
 )
 from eunoe.memories.projects import Project
-from eunoe.memories.workspace import Workspace
+from eunoe.memories.workspace_like import WorkspaceLike
 from eunoe.store import departures
 from eunoe.store.database import AMONG, Database, digest
 
-# A starter's clone gets its own remote within days. One that has been the team's only working copy this long is none.
+# A clone of a template gets its own remote within days. One that was the only working copy this long is not such.
 _SOLE_USE = 30 * clock.DAY
 
 
@@ -37,6 +37,8 @@ class Group(NamedTuple):
 
 
 class Contents(NamedTuple):
+    """The memories and sessions of one folder."""
+
     memories: list[int]  # deleted ones too
     sessions: list[str]
     paths: set[str]  # where they were saved
@@ -56,7 +58,7 @@ def by_origin(found: Sequence[checkouts.RecordedCheckout]) -> list[Group]:
 
 
 def contents(db: Database, project: Project, folders: Collection[str] = ()) -> defaultdict[str | None, Contents]:
-    """Sort a project's memories and sessions by the nearest of its folders, or of these, around where each was saved.
+    """Group a project's memories and sessions by the nearest of its folders, or of these, to where each was saved.
 
     Those from another machine, or from anywhere else, are under None.
     """
@@ -79,13 +81,13 @@ def contents(db: Database, project: Project, folders: Collection[str] = ()) -> d
 
     found = defaultdict[str | None, Contents](lambda: Contents([], [], set()))
     for id, path, at in db.run("SELECT id, worktree, created_at FROM memories WHERE reach = ?", project.id):
-        held = found[folder_of(path, at)]
-        held.memories.append(id)
-        held.paths.add(path or "")
+        own = found[folder_of(path, at)]
+        own.memories.append(id)
+        own.paths.add(path or "")
     for id, path, at in db.run("SELECT id, worktree, started_at FROM sessions WHERE project_id = ?", project.id):
-        held = found[folder_of(path, at)]
-        held.sessions.append(id)
-        held.paths.add(path)
+        own = found[folder_of(path, at)]
+        own.sessions.append(id)
+        own.paths.add(path)
     return found
 
 
@@ -108,30 +110,30 @@ def keeper(db: Database, project: Project, groups: Sequence[Group], shared_origi
         return next((found[0] for found in clues if len(found) == 1), None)
     if not checkouts.is_remote(shared_origin) and len(namesakes := called(project.name)) == 1:
         return namesakes[0]
-    held = contents(db, project)
+    by_folder = contents(db, project)
 
     def use(group: Group) -> tuple[int, int]:
-        own = [held[folder] for folder in group.folders]
+        own = [by_folder[folder] for folder in group.folders]
         return sum(len(each.memories) for each in own), sum(len(each.sessions) for each in own)
 
     return max(groups, key=use)
 
 
 def _in_sole_use(db: Database, project: Project, groups: Sequence[Group]) -> list[Group]:
-    """The group that has been worked in for a month since any other last was, if there is one.
+    """Return the group that has been worked in for a month since any other last was, if there is one.
 
     The others are then stale clones, and a change of its remote is taken for a rename, as if it were the only clone.
     """
-    held = contents(db, project)
+    by_folder = contents(db, project)
 
     def times(group: Group) -> list[float]:
-        memories = json.dumps([id for folder in group.folders for id in held[folder].memories])
-        sessions = json.dumps([id for folder in group.folders for id in held[folder].sessions])
+        memories = json.dumps([id for folder in group.folders for id in by_folder[folder].memories])
+        sessions = json.dumps([id for folder in group.folders for id in by_folder[folder].sessions])
         saved = db.column(f"SELECT created_at FROM memories WHERE id {AMONG}", memories)
         return saved + db.column(f"SELECT active_at FROM sessions WHERE id {AMONG}", sessions)
 
     def last_used(group: Group) -> float:
-        """Git's own work counts too, since a new clone has no sessions yet."""
+        """Return when a group was last used. Git's own work counts too, since a new clone has no sessions yet."""
         git_folders = [checkout.common for folder in group.folders if (checkout := git.at(folder))]
         return max([*times(group), *map(os.path.getmtime, git_folders)], default=0)
 
@@ -145,7 +147,7 @@ def _in_sole_use(db: Database, project: Project, groups: Sequence[Group]) -> lis
 
 
 def name_for(db: Database, project: Project, group: Group, taken: Collection[str] = ()) -> str:
-    """A name for a group's own project. One that was joined in gets back its name, and so its memory files."""
+    """Choose a name for a group's new project. One that was merged in gets back its name, and so its memory files."""
     short, long = projects.usual_names(places.at(group.folders[0]))
     if checkouts.is_remote(group.origin):
         short, long = projects.names_from(group.origin)
@@ -157,23 +159,23 @@ def name_for(db: Database, project: Project, group: Group, taken: Collection[str
 
 
 def new_project(db: Database, project: Project, name: str) -> Project:
-    """Make a project for a part of another, which gives up that name if it had it before."""
+    """Create a project for a part of another, which gives up that name if it had it before."""
     projects.remove_aliases(db, project, [f"name:{name}"])
     return projects.create(db, name)
 
 
-def move_out(here: Workspace, project: Project, group: Group, target: Project, *, chosen: bool = False) -> int:
-    """Give some folders to another project, with all that was saved in them. Returns how many memories that is."""
+def move_out(here: WorkspaceLike, project: Project, group: Group, target: Project, *, chosen: bool = False) -> int:
+    """Give some folders to another project, with all that was saved in them. Return how many memories that is."""
     db = here.db
-    held = contents(db, project, group.folders)
-    ids = [id for folder in group.folders for id in held[folder].memories]
+    by_folder = contents(db, project, group.folders)
+    ids = [id for folder in group.folders for id in by_folder[folder].memories]
     sync_choices.inherit_exclusion(db, project, target)
     _move_memories(here, ids, target)
     verdicts.settle_all(db)
     for folder in group.folders:
         sql = f"UPDATE sessions SET project_id = ? WHERE id {AMONG}"
-        db.run(sql, target.id, json.dumps(held[folder].sessions))
-        departures.add(db.home, _departures(db, folder, held[folder].paths, project, target))
+        db.run(sql, target.id, json.dumps(by_folder[folder].sessions))
+        departures.add(db.home, _departures(db, folder, by_folder[folder].paths, project, target))
         place = places.at(folder)
         if db.value("SELECT project_id FROM folders WHERE path = ?", folder) != target.id:
             projects.record_folder(db, folder, target, place.stamp, chosen)
@@ -188,29 +190,25 @@ def move_out(here: Workspace, project: Project, group: Group, target: Project, *
 
 
 def retire_remotes(db: Database, project: Project, origins: Sequence[str]) -> None:
-    """Drop these remotes, unless a checkout still has them. A template's must not draw in its next clone."""
+    """Drop these remotes from a project unless a checkout has them, so that a template's next clone stays out."""
     in_use = [each.origin for each in checkouts.of_project(db, project.id) if each.exists]
     unused = [origin for origin in origins if not any(checkouts.are_alike(origin, each) for each in in_use)]
-    gone = [
-        remote
-        for remote in projects.remotes(db, project.id)
-        if any(checkouts.are_alike(remote, each) for each in unused)
-    ]
-    for remote in gone:
-        changes = checkouts.changes_to(projects.stored_aliases(db, project.id), remote)
-        projects.remove_aliases(db, project, [f"remote:{remote}", *changes])
+    for remote in projects.remotes(db, project.id):
+        if any(checkouts.are_alike(remote, each) for each in unused):
+            changes = checkouts.changes_to(projects.stored_aliases(db, project.id), remote)
+            projects.remove_aliases(db, project, [f"remote:{remote}", *changes])
 
 
 def shared_topic_keys(db: Database, among: Sequence[Project]) -> dict[str, list[int]]:
-    """The keys that more than one of these projects uses, with their memories, newest first."""
+    """Return the topic keys that several of these projects use, with their memories' ids, newest first."""
     sql = f"""SELECT topic_key, json_group_array(id ORDER BY updated_at DESC) FROM memories
               WHERE reach {AMONG} AND topic_key IS NOT NULL AND deleted_at IS NULL AND superseded_by IS NULL
               GROUP BY 1 HAVING count(DISTINCT reach) > 1"""
     return {key: json.loads(ids) for key, ids in db.run(sql, json.dumps([each.id for each in among]))}
 
 
-def join(here: Workspace, sources: Sequence[Project], target: Project) -> None:
-    """Move all that some projects hold into another. Memories that share a topic key are put up for a verdict."""
+def join(here: WorkspaceLike, sources: Sequence[Project], target: Project) -> None:
+    """Move all that some projects hold into another. Memories that share a topic key become pending pairs."""
     db = here.db
     clashes = shared_topic_keys(db, [*sources, target])
     for source in sources:
@@ -224,7 +222,7 @@ def join(here: Workspace, sources: Sequence[Project], target: Project) -> None:
             relations.propose(db, newest, id)
 
 
-def _move_memories(here: Workspace, ids: list[int], target: Project, *, is_same_code: bool = True) -> None:
+def _move_memories(here: WorkspaceLike, ids: list[int], target: Project, *, is_same_code: bool = True) -> None:
     anchored = here.db.column(f"SELECT id FROM memories WHERE id {AMONG} AND anchored", json.dumps(ids))
     for id in ids:
         for memory in read.many(here.db, [id]):
@@ -236,7 +234,7 @@ def _move_memories(here: Workspace, ids: list[int], target: Project, *, is_same_
 def _departures(
     db: Database, folder: str, paths: set[str], project: Project, target: Project
 ) -> list[departures.Departure]:
-    """History knows a conversation by its folder's path at the time, and by whichever uid the project had."""
+    """Return the records that move a folder's history: one for each path it had, and each uid of the project."""
     sql = """SELECT path, until, (SELECT max(until) FROM other_paths WHERE path = o.path AND until < o.until)
              FROM other_paths o WHERE folder = ?"""
     spans = {(path, since or 0, until) for path, until, since in db.run(sql, folder)}
@@ -252,6 +250,6 @@ def _departures(
 
 
 def _names(folders: Collection[str]) -> set[str]:
-    """What projects in these folders might be called."""
+    """Return what projects in these folders might be called."""
     usual = {projects.usual_names(places.at(folder))[0] for folder in folders}
     return usual | {projects.as_name(os.path.basename(folder)) for folder in folders}

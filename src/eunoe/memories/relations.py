@@ -6,7 +6,7 @@ from eunoe import clock
 from eunoe.errors import NotFound
 from eunoe.memories import confidences, filters
 from eunoe.memories.filters import EVERYTHING_HERE, Only
-from eunoe.memories.workspace import Workspace
+from eunoe.memories.workspace_like import WorkspaceLike
 from eunoe.store.database import Database, digest
 
 PENDING = "pending"
@@ -14,6 +14,8 @@ VERDICTS = ("supersedes", "conflicts_with", "related", "compatible", "scoped", "
 
 
 class Relation(NamedTuple):
+    """Two memories that may restate or contradict each other, with the verdict on them if there is one."""
+
     id: int
     from_id: int  # the newer one, or the one that supersedes
     from_title: str
@@ -28,34 +30,35 @@ class Relation(NamedTuple):
 
 
 _JOINED = "FROM relations r CROSS JOIN memories m ON m.id = r.from_id CROSS JOIN memories o ON o.id = r.to_id"
-# A pair needs no verdict while either memory is out of sight, or after they have moved apart.
+# A pair needs no verdict while either memory is deleted or superseded, or after they have moved apart.
 _OPEN = """(r.verdict != 'pending'
             OR coalesce(m.superseded_by, o.superseded_by, o.deleted_at) IS NULL AND o.reach IN (0, m.reach))"""
 
 
-def get(here: Workspace, id: int) -> Relation:
+def get(here: WorkspaceLike, id: int) -> Relation:
     if 0 < id < 2**63 and (found := _select(here.db, "r.id = ?", id)):
         return found[0]
     raise NotFound(f"There is no pair {id}. `eunoe conflicts list` shows those that wait for a verdict.")
 
 
-def of(here: Workspace, id: int) -> list[Relation]:
+def of(here: WorkspaceLike, id: int) -> list[Relation]:
+    """Return the pairs that a memory is in, except pending ones that no longer need a verdict."""
     return _select(here.db, f"(r.from_id = ?1 OR r.to_id = ?1) AND m.deleted_at IS NULL AND {_OPEN}", id)
 
 
-def pending_of(here: Workspace, id: int) -> list[Relation]:
+def pending_of(here: WorkspaceLike, id: int) -> list[Relation]:
     return [pair for pair in of(here, id) if pair.verdict == PENDING]
 
 
 def listing(
-    here: Workspace,
+    here: WorkspaceLike,
     verdict: str | None = PENDING,
     limit: int = 20,
     only: Only = EVERYTHING_HERE,
     *,
     asked_under: int | None = None,
 ) -> list[Relation]:
-    """Newest first."""
+    """Return the newest pairs with a verdict, or with any for None. `asked_under` limits how often they were shown."""
     where, values = filters.build(here, only).sql()
     for test, value in (("r.verdict = ?", verdict), ("r.asked < ?", asked_under)):
         if value:
@@ -63,11 +66,11 @@ def listing(
     return _select(here.db, f"{where} AND {_OPEN} ORDER BY r.id DESC LIMIT ?", *values, limit)
 
 
-def counts(here: Workspace, only: Only = EVERYTHING_HERE) -> dict[str, int]:
+def counts(here: WorkspaceLike, only: Only = EVERYTHING_HERE) -> dict[str, int]:
+    """Count the pairs with each verdict."""
     where, values = filters.build(here, only).sql()
     sql = f"SELECT r.verdict, count(*) {_JOINED} WHERE {where} AND {_OPEN} AND {_both_visible(here.db)} GROUP BY 1"
-    found = here.db.run(sql, *values)
-    return dict.fromkeys((PENDING, *VERDICTS), 0) | dict(found)
+    return dict.fromkeys((PENDING, *VERDICTS), 0) | dict(here.db.run(sql, *values))
 
 
 def between(db: Database, a: int, b: int) -> int | None:
@@ -77,11 +80,12 @@ def between(db: Database, a: int, b: int) -> int | None:
 
 
 def uid_for(*memory_uids: str) -> str:
+    """Return the uid of the pair of these memories, which is the same on every device."""
     return digest(*sorted(memory_uids))
 
 
 def propose(db: Database, newer: int, older: int) -> int | None:
-    """Put a pair up for a verdict, unless it has been before or one of them has just been erased."""
+    """Make a pending pair and return its id, or None if it exists or one of the memories has just been erased."""
     uids = db.column("SELECT uid FROM memories WHERE id IN (?, ?)", newer, older)
     if len(uids) < 2 or between(db, newer, older):
         return None
@@ -90,6 +94,7 @@ def propose(db: Database, newer: int, older: int) -> int | None:
 
 
 def mark_asked(db: Database, ids: list[int]) -> None:
+    """Count that an agent was asked once more for a verdict on each of these pairs."""
     db.run_many("UPDATE relations SET asked = asked + 1 WHERE id = ?", [(id,) for id in ids])
 
 

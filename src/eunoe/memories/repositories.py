@@ -10,22 +10,21 @@ from eunoe.memories.projects import Project
 from eunoe.store.database import Database
 
 _DEPTH = 2  # as in clients/acme/api
-_MOST_ENTRIES = 2000  # that are looked at, so that a huge folder does not hold up a hook
+_MAX_ENTRIES = 2000  # that are looked at, so that a huge folder does not hold up a hook
 _DEPENDENCIES = ("node_modules", "site-packages", "vendor", "third_party")
 
 
 def below(folder: str) -> list[str]:
     """Return the repositories in a folder and in its subfolders."""
-    found, level, room = list[str](), [folder], _MOST_ENTRIES
+    found, level, room = list[str](), [folder], _MAX_ENTRIES
     for _ in range(_DEPTH):
         children = []
         for parent in level:
             entries = _entries(parent, room)
             room -= len(entries)
-            children += [each.path for each in entries if each.is_dir() and not _is_not_work(each.name)]
-        level = []
-        for child in children:
-            (found if os.path.exists(os.path.join(child, ".git")) else level).append(child)
+            children += [each.path for each in entries if each.is_dir() and not _is_third_party(each.name)]
+        found += [child for child in children if os.path.exists(os.path.join(child, ".git"))]
+        level = [child for child in children if child not in found]
     return sorted(found)
 
 
@@ -37,7 +36,7 @@ def recorded_below(db: Database, folder: str) -> dict[str, Project]:
 
 
 def is_above_some(folder: str) -> bool:
-    """Whether a folder only holds repositories. One with a manifest and a single clone inside is a project itself."""
+    """Return whether a folder only holds repositories. One with a manifest and a single clone is itself a project."""
     place = places.locate(folder)
     if place.checkout:
         return False
@@ -52,36 +51,36 @@ def holding(path: str) -> str | None:
 
 
 def is_followed(opened: Sequence[str], repository: str) -> bool:
-    """Whether a session with these folders open moves to a repository when it touches a file there.
+    """Return whether a session with these folders open moves to a repository when it touches a file there.
 
-    One that was started in a project stays in it: a look at another client's code must not mix their memories.
+    One that was started in a project stays in it: reading another client's code must not mix their memories.
     """
     if opened[1:] and any(is_inside(folder, repository) for folder in opened):
         return True
     for folder in opened:
         if _is_above(folder, repository):
-            return bool(git.find(repository)) and not any(map(_is_not_work, _steps(folder, repository)))
+            return bool(git.find(repository)) and not any(map(_is_third_party, _steps(folder, repository)))
     return False
 
 
 def is_other_work(opened: Sequence[str], path: str) -> bool:
-    """Whether a file is in a folder of the user's that is below a session's folders, and in no repository."""
+    """Return whether a file is in a folder of the user's that is below a session's folders, and in no repository."""
     place = places.locate(os.path.dirname(path))
     if place.checkout or scratch.is_scratch(place.folder) or place.folder in map(os.path.realpath, opened):
         return False
     return any(
-        is_inside(place.folder, folder) and not any(map(_is_not_work, _steps(folder, place.folder)))
+        is_inside(place.folder, folder) and not any(map(_is_third_party, _steps(folder, place.folder)))
         for folder in opened
     )
 
 
 def is_inside(path: str, folder: str) -> bool:
-    """Whether a path is a folder or lies below it."""
+    """Return whether a path is a folder or lies below it."""
     return os.path.normcase(os.path.realpath(folder)) in git.ancestors(os.path.normcase(os.path.realpath(path)))
 
 
 def _is_above(folder: str, repository: str) -> bool:
-    """From a scratch folder, all of the user's own repositories count, but not the system's, such as /opt/homebrew."""
+    """Return whether a repository counts as below a folder. From a scratch folder, all in the user's home do."""
     if scratch.is_scratch(folder):
         return is_inside(repository, folder) or is_inside(repository, os.path.expanduser("~"))
     if not is_inside(repository, folder) or git.find(folder):
@@ -90,13 +89,13 @@ def _is_above(folder: str, repository: str) -> bool:
 
 
 def _steps(folder: str, repository: str) -> list[str]:
-    """The names on the way to a repository, without those that its path shares with the folder's."""
+    """Return the folder names on the way to a repository, without those that its path shares with `folder`."""
     shared = git.ancestors(os.path.realpath(folder))
     return [os.path.basename(each) for each in git.ancestors(repository) if each not in shared]
 
 
-def _is_not_work(name: str) -> bool:
-    """Tools keep clones of other people's code in hidden folders, such as ~/.nvm, and among dependencies."""
+def _is_third_party(name: str) -> bool:
+    """Return whether a folder is hidden or holds dependencies, where tools keep clones of other people's code."""
     return name.startswith(".") or name in _DEPENDENCIES
 
 

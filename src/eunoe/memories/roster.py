@@ -1,4 +1,4 @@
-"""The list of projects, and the changes that a person makes to it."""
+"""Listing projects, renaming them, assigning folders to them, and removing one that was merged."""
 
 from typing import NamedTuple
 
@@ -11,6 +11,8 @@ from eunoe.store.database import Database
 
 
 class Overview(NamedTuple):
+    """A project with its counts, remotes and folders."""
+
     name: str
     memories: int
     deleted: int
@@ -24,12 +26,12 @@ def choose(db: Database, place: Place, name: str) -> Project:
     """Give this folder, and all below it, to the named project."""
     with db.write():
         project = create(db, name)
-        path = place.enclosing()[0]
-        record_folder(db, path, project, place.stamp, chosen=True)
+        record_folder(db, place.enclosing()[0], project, place.stamp, chosen=True)
     return project
 
 
 def rename(db: Database, old: str, new: str) -> Project:
+    """Rename a project. Its old name goes on working as an alias."""
     with db.write():
         project, new = require(db, old), clean_name(new)
         if db.value("SELECT 1 FROM projects WHERE name = ? AND id != ?", new, project.id):
@@ -38,12 +40,13 @@ def rename(db: Database, old: str, new: str) -> Project:
             log(db, get(db, id) or project, removed=[f"name:{new}"])
         db.update("projects", project.id, name=new)
         add_aliases(db, project, [f"name:{project.name}"])
-        _log_name(db, renamed := project._replace(name=new))
+        renamed = project._replace(name=new)
+        _log_name(db, renamed)
     return renamed
 
 
 def absorb(db: Database, source: Project, target: Project) -> None:
-    """Hand over all that identifies `source`, and remove it. Its memories must have been moved."""
+    """Give all that identifies `source` to `target`, and remove it. Its memories must have been moved."""
     known_as = db.column("SELECT alias FROM aliases WHERE project_id = ?", source.id)
     add_aliases(db, target, [*known_as, f"name:{source.name}", f"uid:{source.uid}"])
     _log_name(db, target, source)
@@ -51,7 +54,7 @@ def absorb(db: Database, source: Project, target: Project) -> None:
 
 
 def dissolve(db: Database, source: Project, target: Project) -> None:
-    """Whatever still belongs to `source` becomes `target`'s, with no new versions."""
+    """Remove `source`, and give whatever still belongs to it to `target`, with no new versions."""
     for table in ("memories", "folders", "sessions"):
         db.run(f"UPDATE {table} SET project_id = ? WHERE project_id = ?", target.id, source.id)
     db.run("DELETE FROM projects WHERE id = ?", source.id)
@@ -59,12 +62,12 @@ def dissolve(db: Database, source: Project, target: Project) -> None:
 
 
 def _log_name(db: Database, project: Project, *others: Project) -> None:
-    """So that on every device it wins over the names that these projects had."""
+    """Log a project's name so that on every device it wins over the names that these projects had."""
     log(db, project, named=1 + max(changes.marked(db, "project", each.uid)[0] for each in (project, *others)))
 
 
 def twins(db: Database) -> dict[str, list[str]]:
-    """Projects that have come to share a remote, in any form: the oldest one's name, and the names of the others."""
+    """Return the projects that share a remote, in any form: the oldest one's name, and the names of the others."""
     sql = """SELECT substr(alias, 8), name FROM aliases JOIN projects ON id = project_id
              WHERE alias GLOB 'remote:*' ORDER BY id"""
     first_with: dict[str, str] = {}
@@ -80,7 +83,7 @@ def twins(db: Database) -> dict[str, list[str]]:
 
 
 def overview(db: Database) -> list[Overview]:
-    """Every project, the most recently active first."""
+    """Return a summary of every project, the most recently active first."""
     rows = db.run(
         f"""SELECT id, name,
                   (SELECT count(*) FROM memories WHERE reach = p.id AND deleted_at IS NULL),

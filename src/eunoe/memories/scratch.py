@@ -19,10 +19,7 @@ class NoProject(Invalid):
 
 
 def is_scratch(folder: str) -> bool:
-    """Whether this is the home folder, the top of a disk, or a folder where unrelated files are dropped.
-
-    Folders below these are not, and can be projects.
-    """
+    """Return whether this is the home folder, the top of a disk, or one like /tmp. Folders below them are not."""
     folder, user_home = _comparable(folder), _comparable(os.path.expanduser("~"))
     parent, name = os.path.split(folder)
     if folder in (user_home, parent):

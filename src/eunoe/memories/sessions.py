@@ -15,6 +15,8 @@ _RUNNING_FOR = 30 * clock.MINUTE  # some hosts never say that a session has ende
 
 
 class Session(NamedTuple):
+    """One conversation of an agent in one project, with its last request and answer."""
+
     id: str
     project_id: int | None
     host: str
@@ -35,6 +37,7 @@ class Session(NamedTuple):
 
 
 def clean_id(id: str) -> str:
+    """Validate and redact a session id."""
     if not id.strip() or len(id) > intake.NAME or not id.isprintable():
         raise Invalid(f"A session id is one line of 1 to {intake.NAME} characters.")
     if (accepted := intake.accept_line(id, "session id", intake.NAME)) != id.strip():
@@ -59,7 +62,7 @@ def recent(here: Workspace, limit: int = 20, *, all_projects: bool = False) -> l
 
 
 def last_in_worktree(here: Workspace, limit: int) -> list[Session]:
-    """The latest other sessions that did something. A greeting is nothing."""
+    """Return the latest other sessions in this worktree that did more than exchange greetings."""
     where = """project_id = ? AND worktree = ? AND id IS NOT ? AND (request IS NOT NULL
                OR answer IS NOT NULL AND NOT EXISTS (SELECT 1 FROM prompts WHERE session_id = sessions.id)
                OR EXISTS (SELECT 1 FROM edits WHERE session_id = sessions.id)
@@ -69,9 +72,9 @@ def last_in_worktree(here: Workspace, limit: int) -> list[Session]:
 
 
 def running_here(here: Workspace, *claimed: str | None) -> str | None:
-    """The session that a caller belongs to: one it claims while that is open, else the latest in this worktree."""
+    """Return the id of the caller's session: an open one that it claims, else the latest in this worktree."""
     for id in filter(None, claimed):
-        if (session := find(here.db, _part(here, id))) and not session.ended_at:
+        if (session := find(here.db, _id_in_project(here, id))) and not session.ended_at:
             return session.id
     where = "worktree = ? AND ended_at IS NULL AND ? IN (host, '') AND project_id IS ? ORDER BY active_at DESC LIMIT 1"
     latest = _select(here.db, where, here.place.root, here.host, here.project and here.project.id)
@@ -79,13 +82,13 @@ def running_here(here: Workspace, *claimed: str | None) -> str | None:
 
 
 def enter(here: Workspace, id: str) -> str:
-    """Act as this session from now on."""
-    here.session = _part(here, id)
+    """Make the workspace act as this session from now on, and return the session's id in this project."""
+    here.session = _id_in_project(here, id)
     return here.session
 
 
-def _part(here: Workspace, id: str) -> str:
-    """What a session does in another project than its first is kept apart, or one's text would brief the other."""
+def _id_in_project(here: Workspace, id: str) -> str:
+    """Return a session's id here. Outside its first project it has a part's id, so that neither briefs the other."""
     first = find(here.db, id)
     if first and first.project_id and first.project_id not in here.visible_projects():
         return part_id(id, here.project_name or here.place.main)
@@ -93,6 +96,7 @@ def _part(here: Workspace, id: str) -> str:
 
 
 def part_id(id: str, where: str) -> str:
+    """Return the id for what a session did in a further project, named by `where`."""
     return f"{id}{_PART}{digest(where)[:8]}"
 
 
@@ -116,7 +120,7 @@ def start(here: Workspace, id: str) -> Session:
 
 
 def touch(here: Workspace, at: float, *, steps: int = 0) -> None:
-    """Note that this workspace's session was at work. One that has stored nothing yet makes no project."""
+    """Record that the workspace's session was active, adding its row if need be. This creates no project."""
     here.db.run(
         """INSERT INTO sessions (id, project_id, host, worktree, branch, started_at, active_at, settled_at, steps)
            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?6, ?7)
@@ -132,17 +136,18 @@ def touch(here: Workspace, at: float, *, steps: int = 0) -> None:
 
 
 def end(db: Database, id: str, at: float) -> None:
+    """End a session and its parts, unless they were active after `at`."""
     sql = "UPDATE sessions SET ended_at = ?1 WHERE (id = ?2 OR id BETWEEN ?3 AND ?3 || 'g') AND active_at <= ?1"
     db.run(sql, at, id, id + _PART)
 
 
 def settle(db: Database, id: str | None, at: float) -> None:
-    """A save was made or asked for, so the next reminder counts from now."""
+    """Restart the count towards the next reminder to save, because a save was made or asked for."""
     db.update("sessions", id, settled_at=at, steps=0)
 
 
 def add_prompt(db: Database, id: str, text: str, at: float, *, is_request: bool) -> int:
-    """`text` has been through `intake`. "Thanks" is a prompt but no request: it does not say what the work is."""
+    """Store a redacted prompt. One that `is_request`, unlike "thanks", also becomes the session's request."""
     if is_request:
         sql = "UPDATE sessions SET request = ?1, requested_at = ?2, answer = NULL WHERE id = ?3"
         db.run(f"{sql} AND coalesce(requested_at, 0) <= ?2", text, at, id)
@@ -150,17 +155,18 @@ def add_prompt(db: Database, id: str, text: str, at: float, *, is_request: bool)
 
 
 def prompts(here: Workspace, limit: int) -> list[str]:
-    """The project's latest."""
+    """Return the project's latest prompts, newest first."""
     sql = "SELECT text FROM prompts p CROSS JOIN sessions s ON s.id = p.session_id WHERE s.project_id = ?"
     return here.db.column(f"{sql} ORDER BY p.id DESC LIMIT ?", here.project and here.project.id, limit)
 
 
 def set_answer(db: Database, id: str, text: str, at: float) -> None:
+    """Store the answer to the session's request, unless a newer request has come since `at`."""
     db.run("UPDATE sessions SET answer = ? WHERE id = ? AND coalesce(requested_at, 0) <= ?", text, id, at)
 
 
 def add_edits(here: Workspace, paths: list[str], at: float) -> None:
-    """Paths inside the worktree are kept relative to it."""
+    """Record that the session edited these files. Paths inside the worktree are kept relative to it."""
     full = (os.path.join(here.place.folder, path) for path in paths)
     rows = [(here.session, here.place.relative(path) or os.path.normpath(path), at) for path in full]
     here.db.run_many("INSERT OR REPLACE INTO edits VALUES (?, ?, ?)", rows)
@@ -178,6 +184,5 @@ def summary_id(db: Database, id: str | None) -> int | None:
 
 
 def _select(db: Database, where: str, *values: Any) -> list[Session]:
-    return [
-        Session(*row) for row in db.run(f"SELECT {', '.join(Session._fields)} FROM sessions WHERE {where}", *values)
-    ]
+    sql = f"SELECT {', '.join(Session._fields)} FROM sessions WHERE {where}"
+    return [Session(*row) for row in db.run(sql, *values)]

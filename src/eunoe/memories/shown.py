@@ -1,4 +1,4 @@
-"""What each agent in a session has in its context, so that it is not told twice and hears of corrections."""
+"""Tracking what each agent in a session has been shown, so that nothing is injected twice and corrections reach it."""
 
 import json
 from collections.abc import Iterable
@@ -15,13 +15,15 @@ MOST_TELLINGS = 10_000
 
 
 class Sighting(NamedTuple):
+    """A memory that an agent has been shown, with its fingerprint at the time."""
+
     memory_id: int
     state: str
     with_text: bool  # a title alone is not enough to act on, so its text may still be hinted
 
 
 def state(memory: Memory) -> str:
-    """Changes when the memory no longer says, or no longer stands for, what was shown."""
+    """Return a value that changes when a memory's text or caveats change, or it is deleted."""
     doubts = sorted(f"{caveat.kind}:{caveat.other_id}" for caveat in memory.caveats)
     return DELETED if memory.deleted_at else " ".join([memory.digest, *doubts])
 
@@ -31,15 +33,17 @@ def sighting(memory: Memory, *, with_text: bool) -> Sighting:
 
 
 def seen(db: Database, session: str | None, agent: str = "") -> dict[int, Sighting]:
+    """Return what an agent has been shown, by memory id."""
     sql = "SELECT memory_id, state, with_text FROM shown WHERE session_id = ? AND agent = ?"
     return {row[0]: Sighting(*row) for row in db.run(sql, session, agent)}
 
 
-def add(db: Database, session: str, agent: str, sightings: list[Sighting]) -> None:
+def add(db: Database, session: str, agent: str, memories: list[Sighting]) -> None:
+    """Record that an agent has been shown these memories."""
     db.run_many(
         """INSERT INTO shown VALUES (?1, ?2, ?3, ?4, ?5)
            ON CONFLICT DO UPDATE SET state = ?4, with_text = max(with_text, ?5)""",
-        [(session, agent, *each) for each in sightings],
+        [(session, agent, *each) for each in memories],
     )
 
 
@@ -51,32 +55,32 @@ def add_telling(
     reasons: Iterable[str],
     subject: str,
     size: int,
-    sightings: list[Sighting],
+    shown: list[Sighting],
 ) -> None:
-    """For `activity`. Only the latest are kept, and none of a session that an agent made up."""
-    memories = json.dumps([(each.memory_id, each.with_text) for each in sightings])
+    """Log an injection for `eunoe activity`. Only the latest are kept, and none of an unknown session."""
+    memories = json.dumps([(each.memory_id, each.with_text) for each in shown])
     sql = "INSERT INTO tellings SELECT NULL, id, ?, ?, ?, ?, ?, ? FROM sessions WHERE id = ? RETURNING id"
     if id := db.value(sql, agent, at, " ".join(dict.fromkeys(reasons)), subject, size, memories, session):
         db.run("DELETE FROM tellings WHERE id <= ?", id - MOST_TELLINGS)
 
 
-def has_had(db: Database, session: str | None, agent: str, occasion: str) -> bool:
-    return bool(
-        db.value("SELECT 1 FROM occasions WHERE session_id = ? AND agent = ? AND digest = ?", session, agent, occasion)
-    )
+def has_had(db: Database, session: str | None, agent: str, key: str) -> bool:
+    """Return whether an agent has had the one-time injection with this key."""
+    sql = "SELECT 1 FROM occasions WHERE session_id = ? AND agent = ? AND digest = ?"
+    return bool(db.value(sql, session, agent, key))
 
 
-def add_occasions(db: Database, session: str, agent: str, occasions: Iterable[str]) -> None:
-    db.run_many("INSERT OR IGNORE INTO occasions VALUES (?, ?, ?)", [(session, agent, each) for each in occasions])
+def add_occasions(db: Database, session: str, agent: str, keys: Iterable[str]) -> None:
+    db.run_many("INSERT OR IGNORE INTO occasions VALUES (?, ?, ?)", [(session, agent, each) for each in keys])
 
 
 def blank(db: Database, memory_id: int) -> None:
-    """Keep that an erased memory was shown, so that the agent hears it is gone, but not the digest of its text."""
+    """Drop the digest of an erased memory's text, but keep that it was shown, so that the agent hears it is gone."""
     db.run("UPDATE shown SET state = 'erased' WHERE memory_id = ? AND state != ?", memory_id, DELETED)
 
 
 def forget(db: Database, session: str, agent: str) -> None:
-    """Forget what an agent has been shown, also in its session's parts in other projects, which share one context."""
+    """Clear what an agent has been shown, also in its session's parts in other projects, which share one context."""
     for table in ("shown", "occasions"):
         db.run(f"DELETE FROM {table} WHERE {sessions.with_parts('session_id')} AND agent = ?2", session, agent)
 
@@ -89,6 +93,7 @@ def forget_old(db: Database) -> None:
 
 
 def last_event(db: Database, session: str, agent: str) -> tuple[str, float]:
+    """Return the digest and time of an agent's last hook event, by which a repeat is detected."""
     row = db.row("SELECT last_event, last_at FROM listeners WHERE session_id = ? AND agent = ?", session, agent)
     return (row[0], row[1]) if row else ("", 0)
 

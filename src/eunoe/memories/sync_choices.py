@@ -15,12 +15,14 @@ from eunoe.store.database import Database
 
 
 class TeamProject(NamedTuple):
+    """The name and remotes that a project has on the team server."""
+
     name: str
     remotes: list[str]
 
 
 def enrolled_as(db: Database, project: Project) -> TeamProject | None:
-    """The team's project that this one is enrolled as."""
+    """Return the team's project that this one is enrolled as, if any."""
     for each in _read(db, "team.json").get("enrolled", ()):
         if projects.with_uid(db, each["project_uid"]) == project:
             grant = _read(db, "team.outcome").get("grants", {}).get(each["stream"], {})
@@ -29,7 +31,7 @@ def enrolled_as(db: Database, project: Project) -> TeamProject | None:
 
 
 def inherit_exclusion(db: Database, project: Project, part: Project) -> None:
-    """If git sync leaves a project out, make it leave out a part that was split from it."""
+    """Exclude from git sync a part that was split from a project, if that project is excluded."""
     choice = _read(db, "git.json")
     left_out = choice.get("left_out", [])
     excluded = [

@@ -43,7 +43,7 @@ def holders(here: Workspace, draft: Draft, project_id: int | None, subfolder: st
 
 
 def package(here: Workspace, subfolder: str | None) -> str:
-    """The nearest folder with a manifest, from this subfolder upwards. Empty for the top of the checkout."""
+    """Return the nearest folder with a manifest, from this subfolder upwards. Empty for the top of the checkout."""
     parts = subfolder.split("/") if subfolder else []
     while parts and not places.is_package(os.path.join(here.place.root, *parts)):
         parts.pop()
@@ -60,14 +60,14 @@ def _is_in_package(here: Workspace, memory: Memory, subfolder: str) -> bool:
 
 
 def _predates_symbols(db: Database, memory: Memory) -> bool:
-    """Whether a memory was last written when keys were stored without their symbols."""
+    """Return whether a memory was last written when keys were stored without their symbols."""
     sql = """SELECT max(v.id) <= CAST(meta.value AS INTEGER) FROM versions v, meta
              WHERE memory_id = ? AND action IN ('saved', 'edited') AND name = 'last_version_without_key_symbols'"""
     return bool(db.value(sql, memory.id))
 
 
 def _is_about_another_language(memory: Memory, draft: Draft, key: str) -> bool:
-    """Whether the memory's title has `c++`, say, where the key and the new title have `c` or `c#`."""
+    """Return whether the memory's title has `c++`, say, where the key and the new title have `c` or `c#`."""
     in_title = set(kinds.key_words(memory.title))
     wanted = set(kinds.key_words(f"{key} {draft.title}"))
     for word in kinds.key_words(key):
@@ -79,7 +79,7 @@ def _is_about_another_language(memory: Memory, draft: Draft, key: str) -> bool:
 
 
 def _shows_symbols(memory: Memory, draft: Draft, key: str) -> bool:
-    """Whether the memory has the draft's title, or spells out the parts of the key that have symbols."""
+    """Return whether the memory has the draft's title, or spells out the parts of the key that have symbols."""
     text = terms.fold(f"{memory.title}\n{memory.content}").lower()
     with_symbols = [part for part in key.replace("/", "-").split("-") if part != kinds.slug(part)]
     return memory.title == draft.title or all(part in text for part in with_symbols)

@@ -7,13 +7,15 @@ from eunoe.errors import Invalid
 from eunoe.memories import read, relations, write
 from eunoe.memories.read import Memory
 from eunoe.memories.relations import VERDICTS, Relation
-from eunoe.memories.workspace import Workspace
+from eunoe.memories.workspace_like import WorkspaceLike
 from eunoe.store import changes
 from eunoe.store.database import Database
 from eunoe.text import intake
 
 
 class Grounds(NamedTuple):
+    """The optional justification of a verdict."""
+
     reason: str | None = None
     evidence: str | None = None
     confidence: float | None = None
@@ -22,8 +24,8 @@ class Grounds(NamedTuple):
 NO_GROUNDS = Grounds()
 
 
-def rule(here: Workspace, a: Memory, b: Memory, verdict: str, grounds: Grounds = NO_GROUNDS) -> Relation:
-    """Record a verdict in place of any earlier one, with the write lock held. With `supersedes`, `a` replaces `b`."""
+def rule(here: WorkspaceLike, a: Memory, b: Memory, verdict: str, grounds: Grounds = NO_GROUNDS) -> Relation:
+    """Validate and record a verdict, with the write lock held. With `supersedes`, `a` replaces `b`."""
     db, verdict = here.db, known(verdict)
     if grounds.confidence is not None and not 0 <= grounds.confidence <= 1:
         raise Invalid("The confidence must be from 0 to 1.")
@@ -31,7 +33,7 @@ def rule(here: Workspace, a: Memory, b: Memory, verdict: str, grounds: Grounds =
         name: intake.accept(text or "", name, intake.REMARK, required=False) or None
         for name, text in (("reason", grounds.reason), ("evidence", grounds.evidence))
     }
-    _check(db, a, b, verdict)
+    _validate(db, a, b, verdict)
     fields = {"confidence": grounds.confidence, "judged_by": here.origin, "updated_at": clock.now()}
     id = record(db, a.id, b.id, verdict, **remarks, **fields)
     settle(db, a.id, b.id)
@@ -39,7 +41,7 @@ def rule(here: Workspace, a: Memory, b: Memory, verdict: str, grounds: Grounds =
 
 
 def record(db: Database, a: int, b: int, verdict: str, **columns: Any) -> int:
-    """The write itself, of a verdict that has been checked. `settle` must follow."""
+    """Write a validated verdict and return the pair's id. Call `update_superseded` afterwards."""
     id = relations.between(db, a, b) or relations.propose(db, a, b)
     assert id is not None
     db.update("relations", id, from_id=a, to_id=b, verdict=verdict, **columns)
@@ -51,7 +53,7 @@ def record(db: Database, a: int, b: int, verdict: str, **columns: Any) -> int:
 
 
 def log(db: Database, id: int, count: int | None = None) -> None:
-    """Its reason and evidence stay out of the log, so that erasing finds them in one place."""
+    """Log a verdict for sync. Its reason and evidence stay out of the log, so that erasing finds them in one place."""
     uid, a, b, *ruling = db.row(
         """SELECT r.uid, a.id, b.id, a.uid, b.uid, verdict, confidence, judged_by, r.updated_at
            FROM relations r JOIN memories a ON a.id = from_id JOIN memories b ON b.id = to_id WHERE r.id = ?""",
@@ -63,7 +65,7 @@ def log(db: Database, id: int, count: int | None = None) -> None:
 
 
 def settle(db: Database, *ids: int) -> None:
-    """Work out again what hides these memories and all that they supersede. Call after anything that bears on it."""
+    """Recompute `superseded_by` for these memories and all that they supersede."""
     for id in chain(db, *ids):
         settle_one(db, id)
 
@@ -73,7 +75,8 @@ def settle_all(db: Database) -> None:
 
 
 def settle_one(db: Database, id: int) -> None:
-    hider = db.value(
+    """Set a memory's `superseded_by` to the furthest live memory that supersedes it and is visible wherever it is."""
+    winner = db.value(
         """WITH RECURSIVE above (id, depth) AS (
                SELECT ?1, 0 UNION
                SELECT from_id, depth + 1 FROM above JOIN relations ON to_id = above.id AND +verdict = 'supersedes')
@@ -82,10 +85,10 @@ def settle_one(db: Database, id: int) -> None:
            ORDER BY depth DESC, m.updated_at DESC, m.uid""",
         id,
     )
-    db.update("memories", id, superseded_by=hider)
+    db.update("memories", id, superseded_by=winner)
 
 
-def remove_all(here: Workspace, id: int) -> None:
+def remove_all(here: WorkspaceLike, id: int) -> None:
     """Take a memory out of every pair. What superseded it goes on superseding what it did."""
     db = here.db
     sql = "SELECT {} FROM relations WHERE {} = ? AND +verdict = 'supersedes'"
@@ -100,12 +103,13 @@ def remove_all(here: Workspace, id: int) -> None:
 
 
 def known(verdict: str) -> str:
+    """Return the verdict that a word names, or raise `Invalid`."""
     if (word := verdict.strip().lower().replace("-", "_")) not in VERDICTS:
         raise Invalid(f"There is no verdict {verdict[:40]!r}. The verdicts are: {', '.join(VERDICTS)}.")
     return word
 
 
-def _check(db: Database, a: Memory, b: Memory, verdict: str) -> None:
+def _validate(db: Database, a: Memory, b: Memory, verdict: str) -> None:
     if a.id == b.id:
         raise Invalid(f"#{a.id} cannot be paired with itself. Name two different memories.")
     if a.project_id and b.project_id and a.project_id != b.project_id:
@@ -122,7 +126,7 @@ def _check(db: Database, a: Memory, b: Memory, verdict: str) -> None:
 
 
 def chain(db: Database, *ids: int) -> list[int]:
-    """These memories, and all that they supersede directly or not."""
+    """Return these memory ids, and all that they supersede directly or not."""
     return db.column(
         """WITH RECURSIVE chain (id) AS (
                SELECT value FROM json_each(?) UNION

@@ -1,4 +1,4 @@
-"""The first argument of every verb: an open store, a place in it, and who is acting."""
+"""The workspace, first argument of every operation: an open store, a folder on disk, and who is acting."""
 
 import os
 from contextlib import suppress
@@ -17,7 +17,7 @@ from eunoe.text import display
 
 
 class Workspace:
-    """Cheap to make, and meant to be short-lived: it sees the branch and the settings as they were when it was made."""
+    """An open store as seen from one folder by one actor. Keep it briefly: its branch and settings do not update."""
 
     def __init__(
         self,
@@ -30,23 +30,21 @@ class Workspace:
         session: str | None = None,
         may_be_project: bool = True,
     ) -> None:
-        """Without `may_be_project`, the work is in some other folder than this one, and nothing tells which."""
+        """Locate `folder`. Pass `may_be_project=False` when the work is in some other, unknown folder."""
         self.db, self.home = db, db.home
         self.settings = settings.load(db.home)
         self.place = places.locate(folder)
         self.project_name = project or os.environ.get("EUNOE_PROJECT") or None
         self.origin, self.host, self.session = origin, host, session
         confidences.choose_reader(db, origin, host)
-        self.hurry_until: float | None = (
-            None  # in a hook: when checking against the code must stop, on `time.monotonic`
-        )
+        self.hurry_until: float | None = None  # when a hook must stop checking anchors, on `time.monotonic`
         self._may_be_project = may_be_project
         self._found: dict[places.Place, Project | None] = {}
         self._missing: dict[places.Place, int] = {}
 
     @property
     def project(self) -> Project | None:
-        """None until something is stored here."""
+        """The named project, or else the folder's. None until something is stored here."""
         if self.project_name:
             return projects.named(self.db, self.project_name)
         return None if self._hides_pooled else self.project_at(self.place)
@@ -65,7 +63,7 @@ class Workspace:
 
     @property
     def project_on_disk(self) -> Project | None:
-        """The one whose code is here, whichever was named."""
+        """The project whose code is in this folder, whichever was named."""
         return self.project if os.environ.get("EUNOE_PROJECT") == self.project_name else self.project_at(self.place)
 
     @property
@@ -85,6 +83,7 @@ class Workspace:
             )
 
     def ensure_project(self) -> Project:
+        """Return the workspace's project, creating it if need be."""
         self.require_place_for_project()
         if self.project_name:
             return self.project or projects.create(self.db, self.project_name)
@@ -95,10 +94,11 @@ class Workspace:
         return project
 
     def visible_projects(self) -> tuple[int, ...]:
-        """Its own, and those of the repositories around a submodule, or of related folders that were not in git."""
+        """Return the ids of its own project, a submodule's superprojects, and related folders that were not in git."""
         found, place = [self.project], self.place
         while not self.project_name and (outer := places.superproject(place)):
-            found.append(self.project_at(place := outer))
+            found.append(self.project_at(outer))
+            place = outer
         ids = [project.id for project in found if project]
         if not self.project_name:
             ids += projects.above(self.db, self.place) + projects.from_before_git(self.db, self.place)
@@ -119,11 +119,11 @@ class Workspace:
 
     @property
     def _hides_pooled(self) -> bool:
-        """What was pooled in a scratch folder may be from any repository, so only the user gets it unasked."""
+        """Whether to hide a scratch folder's old project, which may mix repositories and so is only for the user."""
         return self.origin != "user" and self._is_scratch and self.lacks_project
 
     def project_at(self, place: places.Place) -> Project | None:
-        """The project of any place. None also while its project has to be split and the store is busy."""
+        """Return the project of any place. None also while it has to be split and the store is busy."""
         # Having none is only known until the store changes: another process may then have made it.
         if not self._found.get(place) and self._missing.get(place) != (latest := changes.latest(self.db)):
             self._missing[place] = latest
@@ -135,7 +135,7 @@ class Workspace:
 
     def _find(self, place: places.Place) -> Project | None:
         project = projects.recorded(self.db, place) or self._recognise(place)
-        if project and place.checkout and self._settle(project):
+        if project and place.checkout and self._follow_remote_changes(project):
             return projects.recorded(self.db, place) or projects.recognise(self.db, place)
         return project
 
@@ -143,18 +143,18 @@ class Workspace:
         if place.checkout and not projects.seen_before(self.db, place):
             # A new clone must not join a project by an origin that the project's checkouts have given up.
             for related in projects.related(self.db, place):
-                self._settle(related)
+                self._follow_remote_changes(related)
         if project := projects.recognise(self.db, place):
             # The record only saves time, and reading must not depend on it.
             with suppress(Busy, Unavailable), self.db.hurried(0.05):
                 projects.record(self.db, place, project)
         return project
 
-    def _settle(self, project: Project) -> bool:
-        """Split or join a project if its checkouts have changed, and return whether they had."""
+    def _follow_remote_changes(self, project: Project) -> bool:
+        """Split or merge a project if its checkouts have changed, and return whether they had."""
         if not checkouts.have_changed(self.db, project.id):
             return False
-        from eunoe.memories import divergence  # seldom needed, and it writes through a workspace
+        from eunoe.memories import divergence  # seldom needed, so hooks do not load it
 
         divergence.settle(self, project)
         return True

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from eunoe import clock
 from eunoe.memories import kinds, projects
 from eunoe.memories.read import Memory
-from eunoe.memories.workspace import Workspace
+from eunoe.memories.workspace_like import WorkspaceLike
 from eunoe.store import changes
 from eunoe.store.database import AMONG, Database, digest, new_uid
 from eunoe.text import display, intake, spelling
@@ -19,7 +19,7 @@ SHARED = "shared"  # the action of the version by which its author makes a priva
 
 
 class Draft(NamedTuple):
-    """A memory's substance, checked and redacted. Only `draft` and `draft_of` make one."""
+    """A memory's text and labels, validated and redacted. Only `draft` and `draft_of` make one."""
 
     title: str
     content: str
@@ -41,6 +41,7 @@ def draft(
     *,
     limit: int = intake.CONTENT,
 ) -> Draft:
+    """Validate and redact the fields of a memory that is to be written."""
     return Draft(
         intake.accept_line(title, "title", intake.TITLE),
         intake.accept(content, "content", limit),
@@ -55,16 +56,15 @@ def draft_of(memory: Memory) -> Draft:
 
 
 def title_for(content: str) -> str:
-    """The first line of prose, for text that came without a title."""
+    """Make a title from the first line of prose, for text that came without one."""
     lines = [line for line in intake.overhear(content, 4000).split("\n") if any(map(str.isalnum, line))]
     prose = next((line for line in lines if not line.lstrip().startswith(("#", "```", "<")) and line[-1] != ":"), None)
-    return display.line(
-        (prose or next(iter(lines), "Untitled")).replace("**", "").lstrip("#>*- \t").rstrip("#*- \t"), 90
-    )
+    first = prose or next(iter(lines), "Untitled")
+    return display.line(first.replace("**", "").lstrip("#>*- \t").rstrip("#*- \t"), 90)
 
 
-def insert(here: Workspace, draft: Draft, project_id: int | None, **fields: Any) -> int:
-    """`fields` are further columns of `memories`."""
+def insert(here: WorkspaceLike, draft: Draft, project_id: int | None, **fields: Any) -> int:
+    """Insert a memory with its first version, and return its id. `fields` are further columns of `memories`."""
     now = clock.now()
     dates = {"created_at": now, "updated_at": now, "review_at": review_date(draft.type, now)}
     id = here.db.insert("memories", uid=new_uid(), **current_columns(draft, project_id), **dates, **fields)
@@ -72,26 +72,26 @@ def insert(here: Workspace, draft: Draft, project_id: int | None, **fields: Any)
     return id
 
 
-def provenance(here: Workspace) -> dict[str, Any]:
-    """The columns that say where a memory came from."""
+def provenance(here: WorkspaceLike) -> dict[str, Any]:
+    """Return the columns that say where a memory came from."""
     place, checkout = here.place, here.place.checkout
     found = {"session_id": here.session, "host": here.host, "worktree": place.root}
     found |= {"branch": place.branch, "commit_id": checkout and checkout.commit, "subfolder": place.subfolder}
     return {name: value for name, value in found.items() if value}
 
 
-def revise(here: Workspace, memory: Memory, draft: Draft, project_id: int | None) -> None:
+def revise(here: WorkspaceLike, memory: Memory, draft: Draft, project_id: int | None) -> None:
+    """Give a memory a new version, and update its dates, its origin and its project."""
     now, fields, origin = clock.now(), current_columns(draft, project_id), memory.origin
-    # Mending a typo must not make an old memory the newer of its pair.
+    # Fixing a typo must not make an old memory the newer of its pair.
     says_more = not spelling.differ_by_slips(f"{draft.title} {draft.content}", f"{memory.title} {memory.content}")
     if says_more:
         fields |= {"updated_at": now, "unpaired": draft.type != kinds.SUMMARY}
     if says_more or draft.type != memory.type:
         fields["review_at"] = review_date(draft.type, now)
-    # Whoever rewrites a note is its author, and so is an agent that makes it a rule or widens its reach.
-    if draft.digest != memory.digest or (
-        here.origin != "user" and (draft.type, draft.scope) != (memory.type, memory.scope)
-    ):
+    # Whoever rewrites a note is its author, and so is an agent that makes it a rule or widens its scope.
+    is_relabelled = (draft.type, draft.scope) != (memory.type, memory.scope)
+    if draft.digest != memory.digest or (here.origin != "user" and is_relabelled):
         origin = here.origin
     if fields["project_id"] != memory.project_id:
         fields["anchored"] = False
@@ -100,12 +100,12 @@ def revise(here: Workspace, memory: Memory, draft: Draft, project_id: int | None
     _add_version(here, memory.id, draft, action, origin, now)
 
 
-def set_deleted(here: Workspace, memory: Memory, deleted: bool) -> None:
+def set_deleted(here: WorkspaceLike, memory: Memory, deleted: bool) -> None:
     here.db.update("memories", memory.id, deleted_at=clock.now() if deleted else None)
     _add_version(here, memory.id, draft_of(memory), "deleted" if deleted else "restored", memory.origin, clock.now())
 
 
-def share(here: Workspace, memory: Memory) -> None:
+def share(here: WorkspaceLike, memory: Memory) -> None:
     """Add a version that may go to a team, with the memory's present text."""
     _add_version(here, memory.id, draft_of(memory), SHARED, memory.origin, clock.now())
 
@@ -136,7 +136,7 @@ def set_reviewed(db: Database, memory: Memory) -> None:
 
 
 def log_marks(db: Database, id: int) -> None:
-    """For a row that was written whole, as by an import."""
+    """Log for sync the pin, mute and review of a memory whose row was written whole, as by an import."""
     uid, pinned, muted, reviewed_at = db.row("SELECT uid, pinned, muted, reviewed_at FROM memories WHERE id = ?", id)
     marks: dict[changes.Mark, object] = {"pin": bool(pinned), "mute": bool(muted), "review": reviewed_at or 0}
     for kind, value in marks.items():
@@ -145,6 +145,7 @@ def log_marks(db: Database, id: int) -> None:
 
 
 def review_date(type: str, start: float) -> float | None:
+    """Return when a memory of this type is next due for review, or None if it never is."""
     return clock.add_months(start, kinds.REVIEW_MONTHS[type]) if type in kinds.REVIEW_MONTHS else None
 
 
@@ -154,16 +155,17 @@ def stream_of(db: Database, id: int) -> str | None:
 
 
 def stream(project_uid: str | None, type: str) -> str:
+    """Return the change-log stream for a memory: its project's if it may be shared, or else the user's own."""
     return project_uid if project_uid and type not in kinds.NEVER_SHARED else changes.OWN
 
 
 def current_columns(draft: Draft, project_id: int | None) -> dict[str, Any]:
-    """What `memories` copies from the current version."""
+    """Return the columns that `memories` copies from the current version."""
     fields = {"scope": draft.scope, "type": draft.type, "topic_key": draft.topic_key, "digest": draft.digest}
     return fields | {"project_id": project_id if draft.scope == "project" else None}
 
 
-def _add_version(here: Workspace, id: int, draft: Draft, action: str, origin: str, at: float) -> None:
+def _add_version(here: WorkspaceLike, id: int, draft: Draft, action: str, origin: str, at: float) -> None:
     db = here.db
     uid, project_id, deleted_at, parents, author, project_uid, type = db.row(
         """SELECT m.uid, m.project_id, m.deleted_at, coalesce(m.heads, v.uid, ''), v.author, v.project_uid, v.type
@@ -195,11 +197,12 @@ def _add_version(here: Workspace, id: int, draft: Draft, action: str, origin: st
 
 
 def _lineage(db: Database, id: int, heads: str) -> str:
-    """Those who see a memory only while it is in their stream must still be able to tell what came before what."""
+    """Return the heads with all their ancestors, so that a reader of only one stream can still order versions."""
     parents = dict(db.run("SELECT uid, parents FROM versions WHERE memory_id = ?", id))
     found, waiting = dict[str, None](), heads.split()
     while waiting:
-        found[uid := waiting.pop()] = None
+        uid = waiting.pop()
+        found[uid] = None
         waiting += parents.pop(uid, "").split()
     return " ".join(found)
 
