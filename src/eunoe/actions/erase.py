@@ -146,12 +146,9 @@ def uncleanable(db: Database, found: Occurrences) -> list[Backup]:
     if not (copies := backups.damaged(db.home)):
         return []
     doomed, histories = found.doomed, backups.listing(db.home, backups.DAMAGED, "history")
-    first = db.value(
-        f"""SELECT min(at) FROM (SELECT created_at AS at FROM memories WHERE uid {AMONG}
-                                 UNION ALL SELECT started_at FROM sessions WHERE id {AMONG})""",
-        json.dumps(doomed.memories),
-        json.dumps(doomed.sessions),
-    )
+    sql = f"""SELECT min(at) FROM (SELECT created_at AS at FROM memories WHERE uid {AMONG}
+                                   UNION ALL SELECT started_at FROM sessions WHERE id {AMONG})"""
+    first = db.value(sql, json.dumps(doomed.memories), json.dumps(doomed.sessions))
     times = [
         *filter(None, [first, found.edited and found.edited.created_at]),
         *(message.at for message in found.going if message.kind != "turn"),

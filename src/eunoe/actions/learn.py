@@ -14,10 +14,9 @@ _MAX_ITEMS = 80
 _NEGATIONS = "not t no never cannot avoid stop nunca nao ne nicht nie не"  # as terms are: "don't" ends in "t"
 _HEADINGS = (
     "key learnings|learnings|key takeaways|lessons learned|lecciones aprendidas|aprendizajes clave|aprendizajes"
-    "|principais aprendizados|aprendizados chave"
-    "|aprendizagens chave|apprentissages cles|enseignements cles|wichtige erkenntnisse|wichtigste erkenntnisse"
-    "|apprendimenti chiave|belangrijkste lessen|ключевые выводы|kluczowe wnioski|onemli ogrenimler|关键经验|主要收获"
-    "|重要な学び|주요 학습"
+    "|principais aprendizados|aprendizados chave|aprendizagens chave|apprentissages cles|enseignements cles"
+    "|wichtige erkenntnisse|wichtigste erkenntnisse|apprendimenti chiave|belangrijkste lessen|ключевые выводы"
+    "|kluczowe wnioski|onemli ogrenimler|关键经验|主要收获|重要な学び|주요 학습"
 )
 
 
@@ -52,17 +51,12 @@ def key_learnings(text: str, *, every: bool = False) -> list[str]:
             elif items and indent > depth:
                 items[-1].append(bare)
     sections = list(filter(None, sections))
-    found = (
-        " ".join(lines).replace("**", "").strip()
-        for section in (sections if every else sections[-1:])
-        for lines in section
-    )
-    return [
-        each for each in found if len(each.encode()) >= 20 and len(terms.words(each)) >= 4 and not _is_progress(each)
-    ]
+    chosen = sections if every else sections[-1:]
+    found = (" ".join(lines).replace("**", "").strip() for section in chosen for lines in section)
+    return [item for item in found if len(item.encode()) >= 20 and len(terms.words(item)) >= 4 and not _is_status(item)]
 
 
-def _is_progress(item: str) -> bool:
+def _is_status(item: str) -> bool:
     """Return whether an item is a passing status, like "all 42 tests pass" but unlike "tests pass only with TZ set"."""
     words = set(terms.words(item))
     subject = {"build", "builds", "test", "tests", "lint", "checks", "ci", "task", "tasks", "typecheck"}

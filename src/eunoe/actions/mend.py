@@ -71,21 +71,17 @@ def _adopt_versions(db: Database) -> None:
         uid = subjects.get(first)
         if not uid or db.value("SELECT 1 FROM memories WHERE uid = ?", uid):
             uid = new_uid()
-        db.insert(
-            "memories", id=id, uid=uid, scope="", type="", digest="", created_at=at, updated_at=at, session_id=session
-        )
+        unknown = {"scope": "", "type": "", "digest": ""}  # until `_follow_newest_version`
+        db.insert("memories", id=id, uid=uid, created_at=at, updated_at=at, session_id=session, **unknown)
 
 
 def _follow_newest_version(db: Database, id: int) -> None:
-    version, project_uid, at, deleted, *substance = db.row(
-        """SELECT id, project_uid, created_at, deleted, title, content, type, scope, topic_key
-           FROM versions WHERE memory_id = ? ORDER BY id DESC""",
-        id,
-    )
+    sql = """SELECT id, project_uid, created_at, deleted, title, content, type, scope, topic_key
+             FROM versions WHERE memory_id = ? ORDER BY id DESC"""
+    version, project_uid, at, deleted, *substance = db.row(sql, id)
     fields = write.current_columns(write.Draft(*substance), project_uid and _project(db, project_uid, id))
-    db.update(
-        "memories", id, version_id=version, updated_at=at, deleted_at=at if deleted else None, heads=None, **fields
-    )
+    fields |= {"version_id": version, "heads": None, "updated_at": at, "deleted_at": at if deleted else None}
+    db.update("memories", id, **fields)
     db.run("UPDATE changes SET waiting = 1 WHERE subject = (SELECT uid FROM memories WHERE id = ?) AND version_id", id)
 
 
@@ -113,10 +109,9 @@ def _complete_change_log(db: Database) -> None:
     changes.start_over(db)
     gone = "version_id IS NOT NULL AND version_id NOT IN (SELECT id FROM versions)"
     db.run(f"UPDATE changes SET kind = 'stub', version_id = NULL, waiting = 0 WHERE {gone}")
-    for uid, version, *place in db.run(
-        """SELECT m.uid, v.id, v.project_uid, v.type FROM versions v JOIN memories m ON m.id = v.memory_id
-           WHERE v.id NOT IN (SELECT version_id FROM changes WHERE version_id IS NOT NULL) ORDER BY v.id"""
-    ):
+    sql = """SELECT m.uid, v.id, v.project_uid, v.type FROM versions v JOIN memories m ON m.id = v.memory_id
+             WHERE v.id NOT IN (SELECT version_id FROM changes WHERE version_id IS NOT NULL) ORDER BY v.id"""
+    for uid, version, *place in db.run(sql):
         changes.append(db, write.stream(*place), "version", uid, version)
     for id in db.column("SELECT id FROM memories WHERE pinned OR muted OR reviewed_at"):
         write.log_marks(db, id)

@@ -158,13 +158,13 @@ class Occurrences:
         found = set[Key]()
         for message, keys in matches:
             for key in self._incidental(keys):
-                if self._is_in_another_project(message, key) and message.at < self.quotes.sources[key].written_at:
+                if self._is_elsewhere(message, key) and message.at < self.quotes.sources[key].written_at:
                     found.add(key)
         present = (each for each in versions if each.is_current and not each.is_summary)
         counts = Counter(key for each in present for key in self._incidental(each.keys))
         return found | {key for key, count in counts.items() if count >= _UNRELATED_MEMORIES}
 
-    def _is_in_another_project(self, message: Message, key: Key) -> bool:
+    def _is_elsewhere(self, message: Message, key: Key) -> bool:
         own = self._projects[self.quotes.sources[key].memory_id]
         return bool(own and message.project_id and message.project_id not in own)
 
@@ -173,9 +173,7 @@ class Occurrences:
         keys = self.quotes.passages_in(message.text)
         if self.quotes.are_repeated_in(message.text, message.session):
             return False
-        return bool(keys) and all(
-            key in self.quotes.stock and self._is_in_another_project(message, key) for key in keys
-        )
+        return bool(keys) and keys <= self.quotes.stock and all(self._is_elsewhere(message, key) for key in keys)
 
     def _incidental(self, keys: frozenset[Key]) -> list[Key]:
         """Return those of one text's passages that come from memories of which it has less than half."""

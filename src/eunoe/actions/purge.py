@@ -139,11 +139,9 @@ def _remove(here: Workspace, uids: Sequence[str], unindex: Callable[[int], None]
 
 
 def _remove_project(db: Database, uid: str) -> list[str]:
-    gone = db.column(
-        """DELETE FROM projects WHERE uid = ? AND NOT EXISTS (SELECT 1 FROM memories WHERE reach = projects.id)
-           AND NOT EXISTS (SELECT 1 FROM sessions WHERE project_id = projects.id) RETURNING uid""",
-        uid,
-    )
+    sql = """DELETE FROM projects WHERE uid = ? AND NOT EXISTS (SELECT 1 FROM memories WHERE reach = projects.id)
+             AND NOT EXISTS (SELECT 1 FROM sessions WHERE project_id = projects.id) RETURNING uid"""
+    gone = db.column(sql, uid)
     for stream in changes.blank(db, uid) if gone else ():
         changes.append(db, stream, "tombstone", uid)
     return gone

@@ -1,7 +1,6 @@
 """Bringing the derived indexes up to date, and waiting until they are."""
 
 import time
-from collections.abc import Callable
 from contextlib import closing
 from typing import NamedTuple
 
@@ -39,9 +38,7 @@ def reindex(here: Workspace, progress: Progress, *, rebuild: bool = False) -> In
     except Unavailable as reason:
         fingerprint, words_only = None, str(reason)
     if fingerprint:
-        _wait_for_embedding(
-            here, db, "Memories", progress, lambda: bool(db.value("SELECT 1 FROM memories WHERE unpaired"))
-        )
+        _wait_for_embedding(here, db, "Memories", progress)
     return Indexed(index.size(db), words_only, _index_history(here, fingerprint, progress, rebuild))
 
 
@@ -55,14 +52,12 @@ def _index_history(here: Workspace, fingerprint: str | None, progress: Progress,
             from eunoe.recall import vectors  # it loads numpy
 
             vectors.adopt(db, fingerprint)
-            _wait_for_embedding(here, db, "History", progress, lambda: False)
+            _wait_for_embedding(here, db, "History", progress)
         return index.size(db)
 
 
-def _wait_for_embedding(
-    here: Workspace, db: Database, what: str, progress: Progress, has_more: Callable[[], bool]
-) -> None:
-    """Wait until the worker has embedded all that is in `db`."""
+def _wait_for_embedding(here: Workspace, db: Database, what: str, progress: Progress) -> None:
+    """Wait until the worker has embedded all that is in `db` and, in the store, has paired it."""
     client.record_attempt(here.home, None)  # a person is waiting, so earlier failures are no reason not to try
     most, before, moved_at = 0, 0, time.monotonic()
     while True:
@@ -73,9 +68,10 @@ def _wait_for_embedding(
             if client.attempt(here.home).tries:
                 raise Unavailable(f"{what} cannot be embedded: {error}. Search by words still works.") from error
             continue
-        most = max(most, left := index.backlog(db))
+        left = index.backlog(db)
+        most = max(most, left)
         progress(f"Embedding {what.lower()}", most - left, most)
-        if not left and not has_more():
+        if not left and not (db is here.db and db.value("SELECT 1 FROM memories WHERE unpaired")):
             return
         if left != before or db is here.db:  # a worker that fails on memories leaves, but outlives a fault in history
             before, moved_at = left, time.monotonic()

@@ -40,14 +40,11 @@ def tallies(here: Workspace, limit: int = 20, *, all_projects: bool = False) -> 
 
 def of_session(here: Workspace, id: str, limit: int = 200) -> list[Told]:
     """Return a session's last `limit` injections, oldest first."""
-    rows = here.db.run(
-        """SELECT told_at, agent, reasons, bytes, memories, coalesce(nullif(subject, ''),
-                  (SELECT substr(text, 1, 200) FROM prompts
-                   WHERE session_id = t.session_id AND created_at = told_at), '')
-           FROM tellings t WHERE session_id = ? ORDER BY id DESC LIMIT ?""",
-        sessions.require(here.db, id).id,
-        limit,
-    )
+    sql = """SELECT told_at, agent, reasons, bytes, memories, coalesce(nullif(subject, ''),
+                    (SELECT substr(text, 1, 200) FROM prompts
+                     WHERE session_id = t.session_id AND created_at = told_at), '')
+             FROM tellings t WHERE session_id = ? ORDER BY id DESC LIMIT ?"""
+    rows = here.db.run(sql, sessions.require(here.db, id).id, limit)
     shown: list[dict[int, bool]] = [dict(json.loads(row[4])) for row in rows]
     memories = {each.id: each for each in read.many(here.db, {id for ids in shown for id in ids})}
     found = []

@@ -35,10 +35,8 @@ def is_unique(remote: str) -> bool:
 
 def are_alike(first: str, second: str) -> bool:
     """Return whether two remotes are one repository, given that their checkouts share a first commit."""
-    if first == second:
-        return True
-    if not first or not second:
-        return False
+    if first == second or not (first and second):
+        return first == second
     (first_host, first_path), (second_host, second_path) = (_resolve(each) for each in (first, second))
     if first_path != second_path:
         return False

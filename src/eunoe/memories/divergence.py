@@ -27,12 +27,12 @@ def settle(here: WorkspaceLike, project: Project) -> None:
     must_split = bool(_leaving(db, project, found))
     try:
         with db.hurried(db.patience if must_split else 0.05), db.write():
-            notices = _apply(here, project) if projects.get(db, project.id) else []
+            news = _apply(here, project) if projects.get(db, project.id) else []
     except (Busy, Unavailable):
         if must_split:
             raise
         return
-    for line in notices:
+    for line in news:
         announcements.post(db.home, line)
 
 
@@ -40,7 +40,7 @@ def _apply(here: WorkspaceLike, project: Project) -> list[str]:
     """Make the splits and merges, and return the announcements for the user."""
     db = here.db
     found = checkouts.of_project(db, project.id)
-    notices = [_split_off(here, project, group) for group in _leaving(db, project, found)]
+    news = [_split_off(here, project, group) for group in _leaving(db, project, found)]
     staying = [each for each in checkouts.of_project(db, project.id) if each.exists]
     for each in staying:
         if each.has_changed:
@@ -48,7 +48,7 @@ def _apply(here: WorkspaceLike, project: Project) -> list[str]:
     regrouping.retire_remotes(db, project, [each.recorded_origin for each in found if each.has_changed])
     if any(each.is_unchecked for each in found) and not _may_be_used_elsewhere(db, project):
         regrouping.retire_remotes(db, project, projects.remotes(db, project.id))  # version 1 kept a removed remote
-    return notices + _merge_duplicates(here, project, staying)
+    return news + _merge_duplicates(here, project, staying)
 
 
 def _record(db: Database, project: Project, checkout: RecordedCheckout) -> None:
@@ -139,7 +139,7 @@ def _merge_duplicates(here: WorkspaceLike, project: Project, staying: Sequence[R
     Merging into a team's project shares memories. So it needs that project's own checkout to have moved to the other's
     remote, or a checkout of the team's repository to have followed a rename.
     """
-    db, notices = here.db, []
+    db, news = here.db, []
     for checkout in staying:
         has_moved = checkout.origin != checkout.recorded_origin
         for other in _with_same_remote(db, project, checkout.origin) if has_moved or checkout.is_unchecked else ():
@@ -154,10 +154,8 @@ def _merge_duplicates(here: WorkspaceLike, project: Project, staying: Sequence[R
             else:
                 source, project = (other, project) if is_shared or project.id < other.id else (project, other)
             regrouping.join(here, [source], project)
-            notices.append(
-                f"{source.name} and {project.name} are one repository, and are now the project {project.name}."
-            )
-    return notices
+            news.append(f"{source.name} and {project.name} are one repository, and are now the project {project.name}.")
+    return news
 
 
 def _with_same_remote(db: Database, project: Project, origin: str) -> list[Project]:

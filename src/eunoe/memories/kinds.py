@@ -36,13 +36,17 @@ _KEY_SEPARATORS = "[-\\s_,:;'\"`\u00ab\u00bb\u200b-\u2015\u2018-\u201f\u3001\u30
 REVIEW_MONTHS = {"preference": 3, "decision": 6, "policy": 12}
 
 
+def _fold(text: str) -> str:
+    from eunoe.text import terms  # most hooks handle no words
+
+    return terms.fold(text).lower()
+
+
 def known_type(word: str) -> str | None:
     """Return the type that a word, or the first half of `decision/preference`, stands for."""
     if word in _TYPE_OF:
         return _TYPE_OF[word]
-    from eunoe.text import terms  # here and below: most hooks handle no words
-
-    return _TYPE_OF.get("_".join(re.findall(r"[^\W_]+", terms.fold(word).partition("/")[0].lower())))
+    return _TYPE_OF.get("_".join(re.findall(r"[^\W_]+", _fold(word).partition("/")[0])))
 
 
 def scope(word: str) -> str:
@@ -54,16 +58,12 @@ def scope(word: str) -> str:
 
 def slug(text: str) -> str:
     """Return text in lower case without accents, with a hyphen for each run of all but letters, digits, `.` and `/`."""
-    from eunoe.text import terms
-
-    return re.sub(r"(?:[^\w./]|_)+", "-", terms.fold(text).lower()).strip("-")
+    return re.sub(r"(?:[^\w./]|_)+", "-", _fold(text)).strip("-")
 
 
 def normalise_key(text: str) -> str:
     """Spell a topic key as `slug` does, but keep the symbols that tell subjects apart, as in `c++` and `c#`."""
-    from eunoe.text import terms
-
-    text = terms.fold(text).lower().strip()
+    text = _fold(text).strip()
     if len(text.split()) > 1:  # these end a phrase, but are part of a name such as `save!`
         text = text.rstrip("!?")
     hyphenated = re.sub(_KEY_SEPARATORS, "-", text).strip("-")
@@ -72,9 +72,7 @@ def normalise_key(text: str) -> str:
 
 def key_words(text: str) -> list[str]:
     """Split a key or a title into lower-case words, with `c++` and `c#` kept whole."""
-    from eunoe.text import terms
-
-    return re.findall(r"(?:[^\W_]|\.)+(?:\+\+|#(?!\w))?", terms.fold(text).lower())
+    return re.findall(r"(?:[^\W_]|\.)+(?:\+\+|#(?!\w))?", _fold(text))
 
 
 def topic_key(text: str | None) -> str | None:

@@ -59,7 +59,7 @@ def is_followed(opened: Sequence[str], repository: str) -> bool:
         return True
     for folder in opened:
         if _is_above(folder, repository):
-            return bool(git.find(repository)) and not any(map(_is_third_party, _steps(folder, repository)))
+            return bool(git.find(repository)) and not _passes_third_party(folder, repository)
     return False
 
 
@@ -68,10 +68,8 @@ def is_other_work(opened: Sequence[str], path: str) -> bool:
     place = places.locate(os.path.dirname(path))
     if place.checkout or scratch.is_scratch(place.folder) or place.folder in map(os.path.realpath, opened):
         return False
-    return any(
-        is_inside(place.folder, folder) and not any(map(_is_third_party, _steps(folder, place.folder)))
-        for folder in opened
-    )
+    above = (folder for folder in opened if is_inside(place.folder, folder))
+    return any(not _passes_third_party(folder, place.folder) for folder in above)
 
 
 def is_inside(path: str, folder: str) -> bool:
@@ -88,10 +86,10 @@ def _is_above(folder: str, repository: str) -> bool:
     return not places.has_manifest(places.locate(folder).root) or is_above_some(folder)
 
 
-def _steps(folder: str, repository: str) -> list[str]:
-    """Return the folder names on the way to a repository, without those that its path shares with `folder`."""
+def _passes_third_party(folder: str, path: str) -> bool:
+    """Return whether the way from a folder to a path goes through a hidden folder or one of dependencies."""
     shared = git.ancestors(os.path.realpath(folder))
-    return [os.path.basename(each) for each in git.ancestors(repository) if each not in shared]
+    return any(_is_third_party(os.path.basename(each)) for each in git.ancestors(path) if each not in shared)
 
 
 def _is_third_party(name: str) -> bool:

@@ -84,14 +84,12 @@ def twins(db: Database) -> dict[str, list[str]]:
 
 def overview(db: Database) -> list[Overview]:
     """Return a summary of every project, the most recently active first."""
-    rows = db.run(
-        f"""SELECT id, name,
-                  (SELECT count(*) FROM memories WHERE reach = p.id AND deleted_at IS NULL),
-                  (SELECT count(*) FROM memories WHERE reach = p.id AND deleted_at IS NOT NULL),
-                  (SELECT count(*) FROM sessions WHERE project_id = p.id),
-                  (SELECT max(at) FROM (SELECT max(updated_at) AS at FROM memories WHERE reach = p.id
-                                        UNION SELECT max(active_at) FROM sessions WHERE project_id = p.id)) AS active
-           FROM projects p WHERE {confidences.visible_project(db, "p")} ORDER BY active DESC"""
-    )
+    sql = f"""SELECT id, name,
+                    (SELECT count(*) FROM memories WHERE reach = p.id AND deleted_at IS NULL),
+                    (SELECT count(*) FROM memories WHERE reach = p.id AND deleted_at IS NOT NULL),
+                    (SELECT count(*) FROM sessions WHERE project_id = p.id),
+                    (SELECT max(at) FROM (SELECT max(updated_at) AS at FROM memories WHERE reach = p.id
+                                          UNION SELECT max(active_at) FROM sessions WHERE project_id = p.id)) AS active
+             FROM projects p WHERE {confidences.visible_project(db, "p")} ORDER BY active DESC"""
     paths = "SELECT path FROM folders WHERE project_id = ?"
-    return [Overview._make([*counts, remotes(db, id), db.column(paths, id)]) for id, *counts in rows]
+    return [Overview._make([*counts, remotes(db, id), db.column(paths, id)]) for id, *counts in db.run(sql)]

@@ -121,18 +121,16 @@ def start(here: Workspace, id: str) -> Session:
 
 def touch(here: Workspace, at: float, *, steps: int = 0) -> None:
     """Record that the workspace's session was active, adding its row if need be. This creates no project."""
-    here.db.run(
-        """INSERT INTO sessions (id, project_id, host, worktree, branch, started_at, active_at, settled_at, steps)
-           VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?6, ?7)
-           ON CONFLICT DO UPDATE SET
-               project_id = coalesce(project_id, ?2), steps = steps + ?7,
-               worktree = iif(project_id IS NULL AND ?2 IS NOT NULL, ?4, worktree),  -- that of its first project
-               branch = iif(worktree = ?4 OR project_id IS NULL AND ?2 IS NOT NULL, ?5, branch),
-               settled_at = iif(?6 - active_at > ?8, ?6, settled_at),  -- time away is not time worked
-               active_at = max(active_at, ?6), ended_at = iif(ended_at > ?6, ended_at, NULL)""",
-        *(here.session, here.project and here.project.id, here.host, here.place.root, here.place.branch),
-        *(at, steps, _RUNNING_FOR),
-    )
+    sql = """INSERT INTO sessions (id, project_id, host, worktree, branch, started_at, active_at, settled_at, steps)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?6, ?7)
+             ON CONFLICT DO UPDATE SET
+                 project_id = coalesce(project_id, ?2), steps = steps + ?7,
+                 worktree = iif(project_id IS NULL AND ?2 IS NOT NULL, ?4, worktree),  -- that of its first project
+                 branch = iif(worktree = ?4 OR project_id IS NULL AND ?2 IS NOT NULL, ?5, branch),
+                 settled_at = iif(?6 - active_at > ?8, ?6, settled_at),  -- time away is not time worked
+                 active_at = max(active_at, ?6), ended_at = iif(ended_at > ?6, ended_at, NULL)"""
+    where = here.project and here.project.id, here.host, here.place.root, here.place.branch
+    here.db.run(sql, here.session, *where, at, steps, _RUNNING_FOR)
 
 
 def end(db: Database, id: str, at: float) -> None:

@@ -40,11 +40,9 @@ def seen(db: Database, session: str | None, agent: str = "") -> dict[int, Sighti
 
 def add(db: Database, session: str, agent: str, memories: list[Sighting]) -> None:
     """Record that an agent has been shown these memories."""
-    db.run_many(
-        """INSERT INTO shown VALUES (?1, ?2, ?3, ?4, ?5)
-           ON CONFLICT DO UPDATE SET state = ?4, with_text = max(with_text, ?5)""",
-        [(session, agent, *each) for each in memories],
-    )
+    sql = """INSERT INTO shown VALUES (?1, ?2, ?3, ?4, ?5)
+             ON CONFLICT DO UPDATE SET state = ?4, with_text = max(with_text, ?5)"""
+    db.run_many(sql, [(session, agent, *each) for each in memories])
 
 
 def add_telling(

@@ -29,9 +29,8 @@ def holders(here: Workspace, draft: Draft, project_id: int | None, subfolder: st
              AND deleted_at IS NULL AND superseded_by IS NULL ORDER BY topic_key != ?1, updated_at DESC"""
     for memory in read.many(here.db, here.db.column(sql, key, kinds.slug(key), project_id or 0, draft.scope)):
         is_old = _predates_symbols(here.db, memory)
-        if memory.topic_key != key and not is_old:
-            continue
-        if is_old and _is_about_another_language(memory, draft, key):
+        is_other_key = _is_about_another_language(memory, draft, key) if is_old else memory.topic_key != key
+        if is_other_key:
             continue
         if not _is_in_package(here, memory, subfolder):
             found.other_packages.append(memory)

@@ -54,11 +54,9 @@ def record(db: Database, a: int, b: int, verdict: str, **columns: Any) -> int:
 
 def log(db: Database, id: int, count: int | None = None) -> None:
     """Log a verdict for sync. Its reason and evidence stay out of the log, so that erasing finds them in one place."""
-    uid, a, b, *ruling = db.row(
-        """SELECT r.uid, a.id, b.id, a.uid, b.uid, verdict, confidence, judged_by, r.updated_at
-           FROM relations r JOIN memories a ON a.id = from_id JOIN memories b ON b.id = to_id WHERE r.id = ?""",
-        id,
-    )
+    sql = """SELECT r.uid, a.id, b.id, a.uid, b.uid, verdict, confidence, judged_by, r.updated_at
+             FROM relations r JOIN memories a ON a.id = from_id JOIN memories b ON b.id = to_id WHERE r.id = ?"""
+    uid, a, b, *ruling = db.row(sql, id)
     streams = {write.stream_of(db, a), write.stream_of(db, b)}
     stream = streams.pop() if len(streams) == 1 else None  # a verdict is shared only if both memories are
     changes.mark(db, stream or changes.OWN, "relation", uid, ruling, count)
@@ -76,15 +74,13 @@ def settle_all(db: Database) -> None:
 
 def settle_one(db: Database, id: int) -> None:
     """Set a memory's `superseded_by` to the furthest live memory that supersedes it and is visible wherever it is."""
-    winner = db.value(
-        """WITH RECURSIVE above (id, depth) AS (
-               SELECT ?1, 0 UNION
-               SELECT from_id, depth + 1 FROM above JOIN relations ON to_id = above.id AND +verdict = 'supersedes')
-           SELECT m.id FROM above CROSS JOIN memories m USING (id)
-           WHERE depth AND m.deleted_at IS NULL AND m.reach IN (0, (SELECT reach FROM memories WHERE id = ?1))
-           ORDER BY depth DESC, m.updated_at DESC, m.uid""",
-        id,
-    )
+    sql = """WITH RECURSIVE above (id, depth) AS (
+                 SELECT ?1, 0 UNION
+                 SELECT from_id, depth + 1 FROM above JOIN relations ON to_id = above.id AND +verdict = 'supersedes')
+             SELECT m.id FROM above CROSS JOIN memories m USING (id)
+             WHERE depth AND m.deleted_at IS NULL AND m.reach IN (0, (SELECT reach FROM memories WHERE id = ?1))
+             ORDER BY depth DESC, m.updated_at DESC, m.uid"""
+    winner = db.value(sql, id)
     db.update("memories", id, superseded_by=winner)
 
 
@@ -118,19 +114,15 @@ def _validate(db: Database, a: Memory, b: Memory, verdict: str) -> None:
         return
     if a.project_id and not b.project_id:
         raise Invalid(f"#{b.id} is {b.scope}, so a memory of one project cannot replace it. Use `scoped`, or edit it.")
-    others = db.column(
-        "SELECT to_id FROM relations WHERE from_id = ? AND to_id != ? AND +verdict = 'supersedes'", b.id, a.id
-    )
-    if a.id in chain(db, *others):
+    sql = "SELECT to_id FROM relations WHERE from_id = ? AND to_id != ? AND +verdict = 'supersedes'"
+    if a.id in chain(db, *db.column(sql, b.id, a.id)):
         raise Invalid(f"#{b.id} already supersedes #{a.id} through others; a circle would hide them all.")
 
 
 def chain(db: Database, *ids: int) -> list[int]:
     """Return these memory ids, and all that they supersede directly or not."""
-    return db.column(
-        """WITH RECURSIVE chain (id) AS (
-               SELECT value FROM json_each(?) UNION
-               SELECT to_id FROM chain JOIN relations ON from_id = chain.id AND +verdict = 'supersedes')
-           SELECT id FROM chain""",
-        str(list(ids)),
-    )
+    sql = """WITH RECURSIVE chain (id) AS (
+                 SELECT value FROM json_each(?) UNION
+                 SELECT to_id FROM chain JOIN relations ON from_id = chain.id AND +verdict = 'supersedes')
+             SELECT id FROM chain"""
+    return db.column(sql, str(list(ids)))

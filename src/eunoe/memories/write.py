@@ -167,11 +167,9 @@ def current_columns(draft: Draft, project_id: int | None) -> dict[str, Any]:
 
 def _add_version(here: WorkspaceLike, id: int, draft: Draft, action: str, origin: str, at: float) -> None:
     db = here.db
-    uid, project_id, deleted_at, parents, author, project_uid, type = db.row(
-        """SELECT m.uid, m.project_id, m.deleted_at, coalesce(m.heads, v.uid, ''), v.author, v.project_uid, v.type
-           FROM memories m LEFT JOIN versions v ON v.id = m.version_id WHERE m.id = ?""",
-        id,
-    )
+    sql = """SELECT m.uid, m.project_id, m.deleted_at, coalesce(m.heads, v.uid, ''), v.author, v.project_uid, v.type
+             FROM memories m LEFT JOIN versions v ON v.id = m.version_id WHERE m.id = ?"""
+    uid, project_id, deleted_at, parents, author, project_uid, type = db.row(sql, id)
     # A project has another uid on each device, and a change of that alone must not read as a move.
     project = projects.get(db, project_id)
     has_moved = projects.with_uid(db, project_uid) != project if project else project_uid is not None
