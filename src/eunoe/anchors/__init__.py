@@ -12,10 +12,7 @@ WAITING = (
 
 
 def checked(here: Workspace, memories: list[Memory], *, as_of_now: bool = False) -> list[Memory]:
-    """The same memories, with their `state` and `drift` in this checkout. Only its own project's can be checked.
-
-    `as_of_now` is for one that has just been written: its baseline is the working tree.
-    """
+    """Return the memories with their `state` and `drift` in this checkout. See `staleness.check`."""
     if not any(memory.state == "unchecked" for memory in memories):
         return memories
     from eunoe.anchors import verdicts
@@ -25,7 +22,7 @@ def checked(here: Workspace, memories: list[Memory], *, as_of_now: bool = False)
 
 
 def catch_up(here: Workspace) -> None:
-    """For hooks: anchor the memories that were imported, or saved in passing."""
+    """Anchor the memories that have no anchors yet, such as imported ones, within a hook's deadline."""
     if (project := here.project_on_disk) and (ids := here.db.column(f"{WAITING} LIMIT 100", project.id)):
         from eunoe.anchors import waiting
 

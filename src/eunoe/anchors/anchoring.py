@@ -1,7 +1,4 @@
-"""A text's mentions, tied to the code. What matches nothing, or more than one thing, is left unanchored.
-
-Paths come first, then definitions, because the files that they give are where the rest is looked for.
-"""
+"""Resolving a text's mentions to anchors. What matches nothing, or more than one thing, is left unanchored."""
 
 import posixpath
 import re
@@ -15,28 +12,28 @@ from eunoe.anchors.source import Source
 from eunoe.anchors.stored import NEVER_SEEN, Anchor
 from eunoe.code import languages, outline
 
-MOST = 80  # anchors of one text
-_MOST_FILES = 30
+MOST = 80  # of one text
+_MAX_FILES = 30
 _EXAMPLE = r"(?:^|[/_.-])(?i:foo|bar|xxx?|example|my|your|new|some|name|to)[/_.A-Z-]|[\[$<]|\.\.\."
 
 
 def words_to_find(mentions: list[Mention]) -> set[str]:
-    """What may have to be looked for in the whole tree."""
+    """Return the words that resolving these mentions may have to search the whole tree for."""
     wanted = [each for each in mentions if each.tense != "removed" and each.is_distinctive]
     names = {each.name for each in wanted if each.kind == "name"}
     return names | {each.longest_word for each in wanted if each.kind in ("name", "quote")}
 
 
 def anchor(scope: Scope, mentions: list[Mention]) -> dict[Anchor, Mention]:
-    """Each anchor with the mention that it came from."""
+    """Return a text's anchors, each with the mention that it came from."""
     found: dict[tuple[str, str, str], tuple[Anchor, Mention]] = {}
-    for made, mention in islice(_all(scope, mentions), MOST):
+    for made, mention in islice(_resolve_all(scope, mentions), MOST):
         found.setdefault((made.kind, made.path, made.name), (made, mention))
     return dict(found.values())
 
 
 def missing(scope: Scope, mention: Mention, *, is_link: bool = False) -> str | None:
-    """The path that a mention gives, if it plainly means one in this repository and there is none."""
+    """Return the path that a mention gives, if it plainly means one in this repository and there is none."""
     written, tree = mention.text.replace("\\", "/"), scope.tree
     is_path = is_link or ("/" in written and (written.endswith("/") or languages.ending(written).isalpha()))
     if mention.tense != "holds" or not is_path or re.search(_EXAMPLE, written) or re.match(r"[/~@]|\w:", written):
@@ -50,57 +47,59 @@ def missing(scope: Scope, mention: Mention, *, is_link: bool = False) -> str | N
     return None if is_ignored else ours
 
 
-def _all(scope: Scope, mentions: list[Mention]) -> Iterator[tuple[Anchor, Mention]]:
-    settled = set()
+def _resolve_all(scope: Scope, mentions: list[Mention]) -> Iterator[tuple[Anchor, Mention]]:
+    """Resolve paths, then definitions, then the rest, since each step gives the files that the next searches."""
+    resolved = set()
     for mention in [each for each in mentions if each.kind == "path"]:
-        meant = scope.view.names.resolve(mention.text, scope.view.exists, scope.subfolder)
-        settled.update([mention.text] * bool(meant))
-        yield from ((each, mention) for each in _of_path(scope, mention, meant))
-    rest = [each for each in mentions if each.kind != "path" and re.split(r"[:#]L?\d", each.text)[0] not in settled]
+        matches = scope.view.names.resolve(mention.text, scope.view.exists, scope.subfolder)
+        if matches:
+            resolved.add(mention.text)
+        yield from ((each, mention) for each in _resolve_path(scope, mention, matches))
+    rest = [each for each in mentions if each.kind != "path" and re.split(r"[:#]L?\d", each.text)[0] not in resolved]
     removed = {each.name for each in rest if each.tense == "removed"}
     for mention in [each for each in rest if each.kind == "name" and each.name not in removed]:
         if defined := definitions.find(scope, mention):
             rest.remove(mention)
             yield defined, mention
-    yield from ((made, mention) for mention in rest if (made := _of_other(scope, mention)))
+    yield from ((made, mention) for mention in rest if (made := _resolve_other(scope, mention)))
 
 
-def _of_path(scope: Scope, mention: Mention, meant: list[str]) -> Iterator[Anchor]:
-    if len(meant) > 1:
-        scope.doubtful += [path for path in meant[:10] if not path.endswith("/")]
-    elif not meant:
+def _resolve_path(scope: Scope, mention: Mention, matches: list[str]) -> Iterator[Anchor]:
+    if len(matches) > 1:
+        scope.ambiguous += [path for path in matches[:10] if not path.endswith("/")]
+    elif not matches:
         if scope.view is not scope.tree and (path := _never_committed(scope, mention)):
             yield Anchor("path", mention.text, path, name=NEVER_SEEN)
-    elif mention.tense != "removed" and len(scope.files) < _MOST_FILES:
-        source = None if meant[0].endswith("/") else scope.view.source(meant[0])
-        yield scope.anchor("path", mention, meant[0], fingerprint=source.sketch if source else "")
+    elif mention.tense != "removed" and len(scope.files) < _MAX_FILES:
+        source = None if matches[0].endswith("/") else scope.view.source(matches[0])
+        yield scope.anchor("path", mention, matches[0], fingerprint=source.sketch if source else "")
         if source:
             scope.files[source.path] = source
-            yield from _at_line(scope, mention, source) if mention.value else ()
+            yield from _resolve_line(scope, mention, source) if mention.value else ()
 
 
 def _never_committed(scope: Scope, mention: Mention) -> str | None:
-    """An older text's source file that no commit has: it was thrown away, or is still on someone's disk."""
+    """Return the path of a cited source file that no commit has: it was thrown away, or never pushed."""
     if not (languages.of(mention.text) and (path := missing(scope, mention))):
         return None
     is_in_known_folder = scope.view.exists(f"{posixpath.dirname(path)}/")
     return path if is_in_known_folder and not scope.tree.git("log", "-1", "--all", "--format=%h", "--", path) else None
 
 
-def _at_line(scope: Scope, mention: Mention, source: Source) -> Iterator[Anchor]:
-    """Line numbers shift, so what stands there is anchored instead."""
+def _resolve_line(scope: Scope, mention: Mention, source: Source) -> Iterator[Anchor]:
+    """Anchor the definition and the text at a cited line, since line numbers shift."""
     number = int(mention.value)
     symbol = outline.innermost(list(source.symbols.values()), number)
     if symbol and symbol.kind != "class":
         yield definitions.anchor(scope, mention._replace(value=""), source, symbol.full_name)
     text = "".join(source.code_lines[number - 1 : number]).strip()
-    is_spoken_of = evidence.telling(text) & evidence.telling(scope.text.replace(mention.text, ""))
+    is_described = evidence.telling(text) & evidence.telling(scope.text.replace(mention.text, ""))
     is_quotable = len(re.findall(r"\w+", text)) > 1 and len(text) < 200 and not (symbol and symbol.line == number)
-    if is_quotable and (is_spoken_of or not source.symbols):
+    if is_quotable and (is_described or not source.symbols):
         yield scope.anchor("line", mention, source.path, number, name=text, was=text)
 
 
-def _of_other(scope: Scope, mention: Mention) -> Anchor | None:
+def _resolve_other(scope: Scope, mention: Mention) -> Anchor | None:
     if mention.tense == "removed":
         return quotes.absence(scope, mention)
     match mention.kind:

@@ -1,4 +1,4 @@
-"""Values in text that has no definitions: a setting in a config file or a call, and a dependency's version."""
+"""Finding and comparing values by regex: a setting in a config file or a call, and a dependency's version."""
 
 import math
 import re
@@ -17,25 +17,25 @@ _SCALES = (60, 100, 1000, 1024, 3600, 60_000, 86_400, 10**6, 1 << 20, 3_600_000,
 
 
 def values(source: Source, name: str) -> dict[int, str]:
-    """What a name is set to, by line. `db.pool_size` may also be the first `pool_size` after `db`."""
+    """Return what a name is set to, by line. `db.pool_size` may also be the first `pool_size` under `db`."""
     pattern = rf"""(?<![\w-]){re.escape(name)}["']?\??(?:: ?[\w.\[\]|]+ ?=|\s*(?:[:=]|=>|:=))\s*(?![=>]){_VALUE}"""
     lines = source.find(name)[:200]
     found = ((line, re.search(pattern, source.code_lines[line - 1][:2000])) for line in lines)
-    return {line: each[1] for line, each in found if each} if lines else _nested(source, name)
+    return {line: each[1] for line, each in found if each} if lines else _nested_values(source, name)
 
 
-def _nested(source: Source, name: str) -> dict[int, str]:
+def _nested_values(source: Source, name: str) -> dict[int, str]:
     outer, _, key = name.rpartition(".")
-    if not (owner := outer.rpartition(".")[2]) or not source.mentions(key):
+    if not (owner := outer.rpartition(".")[2]) or not source.contains(key):
         return {}
     opens = rf"""{re.escape(owner)}["']?\s*(?::\s*$|[:=]\s*\{{|\]\s*$)"""
     start = next((line for line in source.find(owner) if re.search(opens, source.code_lines[line - 1][:2000])), 0)
-    inside = [each for each in values(source, key).items() if start <= each[0] < _end(source, start)] if start else []
-    return dict(inside[:1])
+    table = range(start, _table_end(source, start)) if start else ()
+    return dict([(line, value) for line, value in values(source, key).items() if line in table][:1])
 
 
-def _end(source: Source, start: int) -> int:
-    """The first line after the table that a line opens: the next `[heading]`, or the next that is no deeper."""
+def _table_end(source: Source, start: int) -> int:
+    """Return the first line after the table that a line opens: the next `[heading]`, or one no deeper."""
     opening, *rest = source.code_lines[start - 1 :]
     depth = len(opening) - len(opening.lstrip())
     closes = r"\s*\[" if opening.lstrip().startswith("[") else rf"\s{{0,{depth}}}\S"
@@ -43,13 +43,13 @@ def _end(source: Source, start: int) -> int:
 
 
 def plain(value: str) -> str:
-    """A value as a person would write it in a sentence."""
+    """Return a value as a sentence would give it: no quotes, capitals, digit separators or type suffix."""
     bare = re.sub(r"^(-?[\d_.]+)(?:[lfdn]|[uif]\d\d|[ui]size)$", r"\1", value.strip().strip("\"'`").lower())
     return re.sub(r"(?<=\d)[_,](?=\d)|\.0+$", "", bare)
 
 
 def ungrouped(text: str) -> str:
-    """With 30,000 and 30_000 as 30000."""
+    """Rewrite 30,000 and 30_000 as 30000."""
     return re.sub(r"(?<=\d)[_,](?=\d{3})", "", text)
 
 
@@ -59,7 +59,7 @@ def is_in(value: str, text: str) -> bool:
 
 
 def are_comparable(stated: str, actual: str) -> bool:
-    """Not "on" and `True`, which are of different kinds, nor 30 and 30000, which are in different units."""
+    """Return whether two values have one type and unit, unlike "on" and `True`, or 30 and 30000."""
     if actual[0] in "\"'":
         return stated[0] in "\"'"
     both = plain(stated), plain(actual)
@@ -70,9 +70,9 @@ def are_comparable(stated: str, actual: str) -> bool:
 
 
 def version(source: Source, name: str) -> tuple[int, str] | None:
-    """The line on which a manifest asks for a package, and the first version there."""
+    """Return the line on which a manifest requires a package, and the first version there."""
     spelled = re.sub(r"\\?[-_]", "[-_]", re.escape(name.removesuffix(".js"))) + r"(?:\.js)?"
-    if not source.mentions(f"(?i){spelled}", is_pattern=True):
+    if not source.contains(f"(?i){spelled}", is_pattern=True):
         return None
     pattern = rf"(?i)(?<![\w@.-])(?:requires-)?{spelled}(?![\w./-]){_UP_TO_VERSION}(\d+(?:\.\d+)*)"
     for line, (text, following) in enumerate(pairwise([*source.code_lines, ""]), 1):
@@ -83,11 +83,11 @@ def version(source: Source, name: str) -> tuple[int, str] | None:
 
 
 def major(version: str) -> str:
-    """5 of 5.2.7, and 0.27 of 0.27.2."""
-    return ".".join(version.split(".")[: 1 + version.startswith("0.")])
+    """Return the major version: 5 of 5.2.7, and 0.27 of 0.27.2."""
+    return ".".join(version.split(".")[: 2 if version.startswith("0.") else 1])
 
 
 def agree(stated: str, actual: str) -> bool:
-    """As far as the first goes: 5.2 agrees with 5.2.7, and with 5.2.0 so does 5.2."""
+    """Return whether two versions agree as far as the stated one goes, as 5.2 does with 5.2.7."""
     first, second = stated.split("."), actual.split(".")
     return first == (second + ["0"] * len(first))[: len(first)]

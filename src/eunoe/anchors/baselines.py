@@ -1,45 +1,30 @@
-"""Anchoring memories: a new one to the working tree, and an older one to the code of its day."""
+"""Making and storing memories' anchors: a new one's from the working tree, an older one's from git's history."""
 
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
 
 from eunoe import clock
-from eunoe.anchors import mentions, stored, verdicts
+from eunoe.anchors import mentions, stored
 from eunoe.anchors.stored import Anchor, Origin
-from eunoe.memories import read
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
-from eunoe.progress import Progress
-
-_AT_ONCE = 5000  # memories, which share one reading of the history
-
-
-def make_many(here: Workspace, ids: list[int], progress: Progress) -> None:
-    def report(start: int, done: int) -> None:
-        progress("Finding what memories cite", start + done, len(ids))
-
-    for start in range(0, len(ids), _AT_ONCE):
-        batch = read.many(here.db, ids[start : start + _AT_ONCE])
-        make(here, batch, float("inf"), report=partial(report, start))
-        verdicts.of(here, batch, patience=float("inf"), progress=progress)  # so that a hook finds them ready
 
 
 def make(
     here: Workspace,
     memories: list[Memory],
-    until: float,
+    deadline: float,
     *,
     as_of_now: bool = False,
     report: Callable[[int], None] = lambda _: None,
 ) -> None:
-    """Raises `TimeoutError` at `until`, with what was done by then stored."""
-    said = {each: _mentions(each) for each in memories}
-    ready = {memory: list[Anchor]() for memory, found in said.items() if not found}
+    """Anchor memories. At the deadline, store what is done and raise `TimeoutError`."""
+    mentioned = {each: _mentions(each) for each in memories}
+    ready = {memory: list[Anchor]() for memory, found in mentioned.items() if not found}
     try:
-        if citing := {memory: found for memory, found in said.items() if found}:
+        if citing := {memory: found for memory, found in mentioned.items() if found}:
             stored_at = time.monotonic()
-            for done, (memory, made) in enumerate(_anchored(here, citing, until, as_of_now), len(ready)):
+            for done, (memory, made) in enumerate(_resolve(here, citing, deadline, as_of_now), len(ready)):
                 ready[memory] = made
                 report(done)
                 if time.monotonic() > stored_at + 2:
@@ -49,22 +34,22 @@ def make(
         _store(here, ready)
 
 
-def _anchored(
-    here: Workspace, citing: dict[Memory, list[mentions.Mention]], until: float, as_of_now: bool
+def _resolve(
+    here: Workspace, citing: dict[Memory, list[mentions.Mention]], deadline: float, as_of_now: bool
 ) -> Iterator[tuple[Memory, list[Anchor]]]:
-    from eunoe.anchors import anchoring, past  # with the parsers, which a memory that cites nothing is spared
+    from eunoe.anchors import anchoring, past  # these load the parsers
     from eunoe.anchors.scope import Scope
     from eunoe.anchors.tree import Tree
 
-    tree = Tree(here.place, until, is_in_hook=bool(here.hurry_until))
-    timeline = past.Timeline(tree, min(map(_written_at, citing)))
+    tree = Tree(here.place, deadline, is_in_hook=bool(here.hurry_until))
+    history = past.Timeline(tree, min(map(_written_at, citing)))
     words = {word for found in citing.values() for word in anchoring.words_to_find(found)}
-    (tree if as_of_now else timeline).expect(words)
+    (tree if as_of_now else history).expect(words)
     for memory in sorted(citing, key=_written_at):  # neighbours in time cite the same versions of the same files
-        tree.on_time()
+        tree.check_deadline()
         text, found = _text(memory), citing[memory]
-        then = past.Then(timeline, _written_at(memory), found, tells_of_work=mentions.tells_of_work(text))
-        scope = Scope(text, tree if as_of_now else then, tree, memory.subfolder or "")
+        past_view = past.Then(history, _written_at(memory), found, describes_work=mentions.tells_of_work(text))
+        scope = Scope(text, tree if as_of_now else past_view, tree, memory.subfolder or "")
         yield memory, list(anchoring.anchor(scope, found)) if tree.paths else []
 
 

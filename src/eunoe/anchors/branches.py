@@ -1,4 +1,4 @@
-"""Code on a branch that is not merged here has not drifted. Merged is judged by content, so a squash counts."""
+"""Telling drift from work on an unmerged branch. Merging is judged by content, so a squash counts."""
 
 import os
 
@@ -9,17 +9,17 @@ from eunoe.anchors.stored import Anchor, Origin
 from eunoe.anchors.tree import Tree
 from eunoe.text.redact import redact
 
-_MOST_VERSIONS = 30
+_MAX_VERSIONS = 30
 
 
 def holding(tree: Tree, anchor: Anchor, origin: Origin) -> str | None:
-    """The branch that a missing or different thing belongs to, if it has never been here."""
+    """Name the branch that an anchor's code belongs to, if that code has never been in this checkout."""
     if not (tree.checkout and tree.head and anchor.commit and anchor.path):
         return None
     if (origin.branch, origin.worktree) == (redact(tree.checkout.branch), tree.root):
         return None
     base = tree.git("merge-base", anchor.commit, "HEAD").strip()
-    log = ("log", f"-{_MOST_VERSIONS}", "--format=%H", f"{base}..HEAD", "--", anchor.path)
+    log = ("log", f"-{_MAX_VERSIONS}", "--format=%H", f"{base}..HEAD", "--", anchor.path)
     since = tree.git(*log).split() if base else []
     if anchor.kind == "path":
         arrived = any(tree.git("ls-tree", commit, "--", anchor.path) for commit in filter(None, [base, *since]))
@@ -42,26 +42,26 @@ def holding(tree: Tree, anchor: Anchor, origin: Origin) -> str | None:
 
 
 def unmerged(tree: Tree, commit: str) -> str | None:
-    """A branch that has a commit whose work this checkout lacks."""
+    """Name a branch that has a commit, if this checkout lacks that commit's work."""
     if not tree.git("rev-list", "-1", commit, "--not", "HEAD", "--"):
         return None
     containing = ("--contains", commit, "refs/heads", "refs/remotes")
-    holders = tree.git("for-each-ref", "--format=%(refname:short)", *containing).split()
-    if not holders:  # squashed or rebased, and its branch deleted
+    branches = tree.git("for-each-ref", "--format=%(refname:short)", *containing).split()
+    if not branches:  # squashed or rebased, and its branch deleted
         return None
     files = tree.git("diff-tree", "-r", "-z", "--name-only", "--no-commit-id", commit).split("\0")[:-1][:5]
     for path in files:
-        for tip in (commit, holders[0]):
+        for tip in (commit, branches[0]):
             blob = tree.git("rev-parse", "-q", "--verify", f"{tip}:{path}").strip()
             if blob and tree.git("log", "-1", "--format=%h", f"--find-object={blob}", f"{commit}..HEAD", "--", path):
                 return None
-    return f"branch {redact(holders[0])}"
+    return f"branch {redact(branches[0])}"
 
 
 def revert_of(tree: Tree, commit: str) -> str | None:
-    """The commit that undid one, unless that was undone in its turn."""
-    said = f"--grep=This reverts commit {commit}"
-    revert = tree.git("log", "-1", "--format=%H", "-F", said, f"{commit}..HEAD", "--").strip()
+    """Return the commit that reverted one, unless that was itself reverted."""
+    message = f"--grep=This reverts commit {commit}"
+    revert = tree.git("log", "-1", "--format=%H", "-F", message, f"{commit}..HEAD", "--").strip()
     return revert if revert and not revert_of(tree, revert) else None
 
 

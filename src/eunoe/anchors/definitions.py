@@ -1,28 +1,29 @@
-"""Anchoring a name to the one function, class or constant that it means."""
+"""Resolving a mentioned name to the one function, class or constant that it means."""
 
 import re
 
-from eunoe.anchors import assignments
 from eunoe.anchors.mentions import Mention
 from eunoe.anchors.records import Kind
-from eunoe.anchors.scope import Scope, is_test
+from eunoe.anchors.scope import Scope
 from eunoe.anchors.source import Source
 from eunoe.anchors.stored import Anchor
 from eunoe.code import question
 
-_LONGEST_SOURCE = 20_000  # characters kept of a definition, to say later what changed
+_MAX_SOURCE = 20_000  # characters kept of a definition, to say later what changed
 
 
 def find(scope: Scope, mention: Mention) -> Anchor | None:
-    matches = _defining([*scope.files.values(), *scope.sources(scope.doubtful)], mention)
+    """Anchor a name if it has exactly one definition in the cited files, or else in the repository."""
+    matches = _defining([*scope.files.values(), *scope.sources(scope.ambiguous)], mention)
     if not matches and _may_be_elsewhere(scope, mention):
-        matches = _defining(scope.holding(mention, mention.name), mention)
-        matches = [each for each in matches if not is_test(each[0])] or matches
+        matches = _defining(scope.search(mention, mention.name), mention)
+        matches = [each for each in matches if not each[0].is_test] or matches
         matches = [each for each in matches if each[0].path.startswith(f"{scope.subfolder}/")] or matches
     return anchor(scope, mention, *matches[0]) if len(matches) == 1 else None
 
 
 def anchor(scope: Scope, mention: Mention, source: Source, full_name: str) -> Anchor:
+    """Make a definition's anchor, and add its file to the scope."""
     scope.files.setdefault(source.path, source)
     symbol, fingerprint, text, *_ = source.defined(full_name)
     # A long variable is a component or a schema that a call makes, and no value to quote.
@@ -32,17 +33,12 @@ def anchor(scope: Scope, mention: Mention, source: Source, full_name: str) -> An
     is_default = symbol.kind == "variable" and symbol.owner  # a field, which is there to be given other values
     if is_value and not is_default and scope.contradicts(mention, text):
         return made._replace(was=mention.value)
-    twins = "\n".join(_twins(source, full_name))
-    return made._replace(fingerprint=fingerprint, was=text[:_LONGEST_SOURCE], others=twins)
-
-
-def has_value(anchor: Anchor, text: str) -> bool:
-    """For an anchor whose baseline is what its memory stated."""
-    return not anchor.fingerprint and assignments.plain(anchor.was) == assignments.plain(text)
+    duplicates = "\n".join(_duplicates(source, full_name))
+    return made._replace(fingerprint=fingerprint, was=text[:_MAX_SOURCE], others=duplicates)
 
 
 def _may_be_elsewhere(scope: Scope, mention: Mention) -> bool:
-    """Where the cited files only use a name, the memory is about that use; unless it is a constant, or is called."""
+    """Return whether to look beyond the cited files. If they use the name, only a constant or a call may."""
     is_used = any(source.find(mention.name) for source in scope.files.values())
     return not is_used or mention.name.isupper() or f"{mention.text}(" in scope.text
 
@@ -51,7 +47,7 @@ def _defining(sources: list[Source], mention: Mention) -> list[tuple[Source, str
     owner, name = question.split_name(mention.text)
     found = [
         (source, symbol)
-        for source in {each.path: each for each in sources if each.mentions(name)}.values()
+        for source in {each.path: each for each in sources if each.contains(name)}.values()
         for symbol in source.symbols.values()
         if symbol.name == name and question.is_owned(owner, source.path, symbol.owner)
     ]
@@ -61,9 +57,9 @@ def _defining(sources: list[Source], mention: Mention) -> list[tuple[Source, str
     return [(source, symbol.full_name) for source, symbol in exact or loose]
 
 
-def _twins(source: Source, full_name: str) -> list[str]:
-    """The file's other definitions of the same shape. None of them is what this one may later be renamed to."""
+def _duplicates(source: Source, full_name: str) -> list[str]:
+    """Return the file's other definitions with the same fingerprint, which must not pass for its rename."""
     own = source.defined(full_name)
-    looks = own.symbol.kind, own.symbol.end - own.symbol.line
-    alike = [name for name, each in source.symbols.items() if (each.kind, each.end - each.line) == looks]
+    outline = own.symbol.kind, own.symbol.end - own.symbol.line
+    alike = [name for name, each in source.symbols.items() if (each.kind, each.end - each.line) == outline]
     return [name for name in alike[:200] if name != full_name and source.defined(name).fingerprint == own.fingerprint]

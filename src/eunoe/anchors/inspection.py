@@ -1,10 +1,10 @@
-"""Looking at the code again, for the anchors whose last verdict may no longer stand."""
+"""Checking anchors against the code again, when their cached status is out of date."""
 
 import json
 from contextlib import suppress
 from functools import cache
 
-from eunoe.anchors import ledger, stored, verdicts
+from eunoe.anchors import ledger, stored
 from eunoe.anchors.checking import Checker
 from eunoe.anchors.ledger import Finding
 from eunoe.anchors.stored import Anchor
@@ -16,38 +16,38 @@ from eunoe.progress import Progress
 
 
 def inspect(
-    here: Workspace, memories: dict[int, Memory], doubtful: list[Finding], until: float, progress: Progress
+    here: Workspace, memories: dict[int, Memory], outdated: list[Finding], deadline: float, progress: Progress
 ) -> dict[int, Finding]:
-    """New findings by anchor, which are also recorded if the store allows."""
-    tree, seen = Tree(here.place, until, is_in_hook=bool(here.hurry_until)), dict[str, int]()
+    """Return new statuses by anchor id, and cache them if the store is free."""
+    tree, signatures = Tree(here.place, deadline, is_in_hook=bool(here.hurry_until)), dict[str, int]()
     branch = here.place.branch
-    found = {each.anchor_id: _unchecked(each) for each in doubtful}
+    found = {each.anchor_id: _unchecked(each) for each in outdated}
     made: list[Finding] = []
 
     @cache
-    def checker_of(memory_id: int) -> tuple[Checker, dict[int, Anchor]]:
+    def load_checker(memory_id: int) -> tuple[Checker, dict[int, Anchor]]:
         (anchors, origin), memory = stored.of(here.db, memory_id), memories[memory_id]
         return Checker(tree, f"{memory.title}\n{memory.content}", list(anchors.values()), origin), anchors
 
     # File by file, so that each is parsed once.
-    for done, old in enumerate(sorted(doubtful, key=lambda each: each.verdict.path)):
-        progress("Checking", done, len(doubtful))
+    for done, old in enumerate(sorted(outdated, key=lambda each: each.verdict.path)):
+        progress("Checking", done, len(outdated))
         with suppress(TimeoutError):  # there may be time for a smaller file still
-            tree.on_time()
+            tree.check_deadline()
             is_same_commit = old.tree and (old.branch, old.head) == (branch, tree.head)
-            if is_same_commit and verdicts.has_same_files(tree.root, old, seen) and old.tree == tree.uncommitted:
+            if is_same_commit and old.has_same_files(tree.root, signatures) and old.tree == tree.uncommitted:
                 found[old.anchor_id] = old
                 continue
-            checker, anchors = checker_of(old.memory_id)
+            checker, anchors = load_checker(old.memory_id)
             if anchor := anchors.get(old.anchor_id):
                 try:
-                    verdict = checker.check(anchor)
-                except Unavailable as error:  # a parser that does not load must not cost the memory
+                    status = checker.check(anchor)
+                except Unavailable as error:  # a parser that does not load must not keep the memory from being shown
                     found[old.anchor_id] = _unchecked(old, str(error))
                     continue
-                read = {path: tree.stamp(path) for each in (anchor.path, verdict.path) if (path := each.rstrip("/"))}
-                whole = tree.uncommitted if verdict.state in ("gone", "elsewhere") else ""
-                made.append(Finding(old.anchor_id, old.memory_id, verdict, json.dumps(read), branch, tree.head, whole))
+                read = {path: tree.signature(path) for each in (anchor.path, status.path) if (path := each.rstrip("/"))}
+                whole = tree.uncommitted if status.state in ("gone", "elsewhere") else ""
+                made.append(Finding(old.anchor_id, old.memory_id, status, json.dumps(read), branch, tree.head, whole))
     with suppress(EunoeError), here.db.hurried(0.2), here.db.write(durable=False):
         ledger.record(here.db, tree.root, made)
     return found | {each.anchor_id: each for each in made}

@@ -1,9 +1,11 @@
-"""The last finding on each anchor in each checkout."""
+"""The cache of each anchor's last status in each checkout: the table `findings`."""
 
 import json
 import os
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from eunoe import stamps
 from eunoe.anchors.records import Verdict
 from eunoe.store.database import Database
 
@@ -11,16 +13,30 @@ LOCK = "anchors.lock"
 
 
 class Finding(NamedTuple):
+    """An anchor's last status, with the state of the checkout that it was found in."""
+
     anchor_id: int
     memory_id: int
-    verdict: Verdict  # `unchecked` if there has been none
-    stamps: str
+    verdict: Verdict  # `unchecked` if it has never been checked
+    stamps: str  # JSON: the signatures of the files that were read
     branch: str
     head: str
-    tree: str
+    tree: str  # a digest of all that was uncommitted, if the status came from a search of the whole tree
+
+    def has_same_files(self, root: str, signatures: dict[str, int]) -> bool:
+        """Return whether no file that was read has changed since. `signatures` caches them between calls."""
+        if self.verdict.state == "unchecked":
+            return False
+        for path, before in json.loads(self.stamps).items():
+            if path not in signatures:
+                signatures[path] = stamps.of(os.path.join(root, path))
+            if before != signatures[path] or before == stamps.UNSURE:
+                return False
+        return True
 
 
 def findings(db: Database, root: str, memory_ids: list[int]) -> list[Finding]:
+    """Return the cached status of each anchor of some memories."""
     rows = db.run(
         """SELECT a.id, a.memory_id, a.cites, a.kind, coalesce(f.state, 'unchecked'), coalesce(f.path, a.path),
                   coalesce(f.line, 0), coalesce(f.evidence, ''), f.stamps, f.branch, f.head, f.tree
@@ -32,11 +48,8 @@ def findings(db: Database, root: str, memory_ids: list[int]) -> list[Finding]:
     return [Finding(row[0], row[1], Verdict._make(row[2:8]), *row[8:]) for row in rows]
 
 
-def alike(db: Database, root: str, project_id: int) -> list[tuple[Finding, list[int]]]:
-    """One finding for all those of a project that stand or fall together, with their memories.
-
-    Of their kinds, only a commit makes a difference.
-    """
+def alike(db: Database, root: str, project_id: int) -> Iterator[tuple[Finding, list[int]]]:
+    """Yield a project's cached statuses, merging those that go out of date together, each with its memories' ids."""
     rows = db.run(
         """SELECT json_group_array(a.memory_id), iif(a.kind = 'commit', a.kind, 'path'),
                   coalesce(f.state, 'unchecked'), f.stamps, f.branch, f.head, f.tree
@@ -46,13 +59,12 @@ def alike(db: Database, root: str, project_id: int) -> list[tuple[Finding, list[
         root,
         project_id,
     )
-    return [
-        (Finding(0, 0, Verdict("", kind, state, "", 0, ""), *rest), json.loads(ids)) for ids, kind, state, *rest in rows
-    ]
+    for ids, kind, state, *rest in rows:
+        yield Finding(0, 0, Verdict("", kind, state, "", 0, ""), *rest), json.loads(ids)
 
 
 def record(db: Database, root: str, found: list[Finding]) -> None:
-    """An anchor may have been renewed or erased meanwhile."""
+    """Cache statuses, skipping any whose anchor has been renewed or erased meanwhile."""
     db.run_many(
         "INSERT OR REPLACE INTO findings SELECT id, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10 FROM anchors WHERE id = ?1",
         [(each.anchor_id, root, *each.verdict[2:], *each[3:]) for each in found],
@@ -60,10 +72,12 @@ def record(db: Database, root: str, found: list[Finding]) -> None:
 
 
 def waiting(db: Database, memory_ids: list[int]) -> list[int]:
+    """Return those of the memories that are still to be anchored."""
     sql = "SELECT m.id FROM json_each(?) wanted CROSS JOIN memories m ON m.id = wanted.value WHERE NOT m.anchored"
     return db.column(sql, json.dumps(memory_ids))
 
 
 def forget_removed_checkouts(db: Database) -> None:
+    """Delete the statuses of checkouts that are no longer on disk."""
     gone = [(root,) for root in db.column("SELECT DISTINCT root FROM findings") if not os.path.isdir(root)]
     db.run_many("DELETE FROM findings WHERE root = ?", gone)

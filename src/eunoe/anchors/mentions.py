@@ -1,4 +1,4 @@
-"""What a text may be citing. Nothing here looks at the code: most mentions will match nothing, and are dropped."""
+"""Extracting what a text may be citing, without looking at the code. Most mentions will match nothing."""
 
 import re
 from collections.abc import Iterator
@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 from eunoe.anchors import wording
 from eunoe.anchors.wording import Tense
 
-_MOST = 300  # of one text
-_MOST_REPEATED = 1500  # of one kind, counting each time that one is written
-_LONGEST = 200
+_MAX_MENTIONS = 300  # of one text
+_MAX_REPEATED = 1500  # of one kind, counting each time that one is written
+_MAX_LENGTH = 200
 
 _PART = r"(?:[\w.@+$-]|\([\w.@-]+\)(?=/)|\[{1,2}[\w.-]+\]{1,2}|\{[\w.,/-]+\})++"
 _PATH = rf"(?<![\w/\\.-])(?:[A-Za-z]:|~)?[\\/]?{_PART}(?:[\\/]{{1,2}}{_PART})*+[\\/]?"
@@ -45,14 +45,16 @@ _FAULT = r"found|missing|mismatch|bug|broken|fails?|debt|leaks?|race|todo|detect
 
 
 class Mention(NamedTuple):
+    """A piece of a text that may refer to code."""
+
     kind: Literal["path", "name", "quote", "version", "commit", "script"]
     text: str
     start: int  # in the text
     tense: Tense
-    value: str = ""  # that the text gives it; for a path, a line; for a script, the file that should have it
+    value: str = ""  # the value that the text states; for a path, a line; for a script, the file that should have it
     is_marked: bool = False  # it stands in backticks, or is written as a call
     is_plain: bool = False  # it may be a mere word, and counts only as a definition or as a setting with its value
-    is_supposed: bool = False  # its value is one that it could be given
+    is_hypothetical: bool = False  # its value is hypothetical
 
     @property
     def name(self) -> str:
@@ -65,7 +67,7 @@ class Mention(NamedTuple):
 
     @property
     def is_distinctive(self) -> bool:
-        """Enough to look for in a whole repository."""
+        """Whether it is rare enough to search a whole repository for."""
         if self.kind == "quote":
             return len(self.text) > 9 and len(self.longest_word) > 3
         if self.is_plain:
@@ -74,36 +76,36 @@ class Mention(NamedTuple):
 
 
 def find(text: str) -> list[Mention]:
-    """Each once. One that the text anywhere calls removed is removed; a plan counts only if nothing else is said."""
+    """Return a text's mentions, each once. Where tenses differ, `removed` wins, then `holds`."""
     text = re.sub(r"\w{2,12}://\S+", lambda url: " " * len(url[0]), text.replace("\xa0", " "))
     readings = dict.fromkeys([text, re.sub(_UNSPACED, " ", text)])
     kinds = (kind(reading) for reading in readings for kind in (_paths, _others, _quotes, _names))
     found: dict[tuple[str, str], Mention] = {}
-    for mention in chain.from_iterable(islice(each, _MOST_REPEATED) for each in kinds):
-        if 0 < len(mention.text) <= _LONGEST:  # a quotation of an unspaced script is blank in the second reading
+    for mention in chain.from_iterable(islice(each, _MAX_REPEATED) for each in kinds):
+        if 0 < len(mention.text) <= _MAX_LENGTH:  # a quotation of an unspaced script is blank in the second reading
             key = mention.kind, mention.text
-            found[key] = _joined(found[key], mention) if key in found else mention
-    return sorted(found.values(), key=lambda each: each.is_plain)[:_MOST]
+            found[key] = _merge(found[key], mention) if key in found else mention
+    return sorted(found.values(), key=lambda each: each.is_plain)[:_MAX_MENTIONS]
 
 
 def tells_of_work(text: str) -> bool:
-    """Its title or first words say that something was done."""
+    """Return whether a text's first words say that something was done."""
     return bool(re.search(rf"(?i)\b(?:{_DONE})\b", re.sub(r"\d \w+", "", text[:200])))
 
 
 def reports_a_fault(text: str) -> bool:
-    """One that was left as it is, so that any change to what it names may be the fix."""
+    """Return whether a text reports an unfixed fault, so that any change to what it names may be the fix."""
     return bool(re.search(rf"(?i)\b(?:{_FAULT})\b", text[:200])) and not tells_of_work(text)
 
 
-def _joined(first: Mention, again: Mention) -> Mention:
+def _merge(first: Mention, again: Mention) -> Mention:
     tenses, valued = (first.tense, again.tense), first if first.value else again
     return first._replace(
         tense="removed" if "removed" in tenses else "holds" if "holds" in tenses else "planned",
         value=valued.value,
         is_marked=first.is_marked or again.is_marked,
         is_plain=first.is_plain and again.is_plain,
-        is_supposed=valued.is_supposed,
+        is_hypothetical=valued.is_hypothetical,
     )
 
 
@@ -113,13 +115,11 @@ def _paths(text: str) -> Iterator[Mention]:
         if re.search(r"[\\/]|\.[A-Za-z]\w{0,9}$|^[A-Z]\w+file$", written):
             end, tense = found.start() + len(written), wording.tense(text, *found.span())
             line = re.match(_AT_LINE, text[end : end + 30])
-            yield from (
-                Mention("path", each, found.start(), tense, line[1] if line else "") for each in _expand(written)
-            )
+            for path in _expand(written):
+                yield Mention("path", path, found.start(), tense, line[1] if line else "")
 
 
 def _expand(path: str) -> list[str]:
-    """`src/{a,b}.ts`."""
     if braces := re.fullmatch(r"([^{]*)\{([^}]*)\}([^{]*)", path):
         return [braces[1] + each + braces[3] for each in braces[2].split(",")[:20]]
     return [path]
@@ -129,26 +129,28 @@ def _others(text: str) -> Iterator[Mention]:
     for found in re.finditer(_COMMIT, text):
         yield Mention("commit", found[0], found.start(), wording.tense(text, *found.span()))
     for found in re.finditer(_SCRIPT, text):
-        holder = "Makefile" if (command := found[0].strip("$ ")).startswith("make") else "package.json"
-        yield Mention("script", command, found.start(), wording.tense(text, *found.span()), holder)
+        command = found[0].strip("$ ")
+        file = "Makefile" if command.startswith("make") else "package.json"
+        yield Mention("script", command, found.start(), wording.tense(text, *found.span()), file)
     for found in re.finditer(_VERSION, text):
         yield Mention("version", found[1], found.start(), wording.tense(text, *found.span()), found[2])
 
 
 def _quotes(text: str) -> Iterator[Mention]:
-    """Code in backticks or fences, a sentence in double quotes, and a bare word such as `max-age-60`."""
+    """Yield code in backticks or fences, sentences in double quotes, and bare words such as `max-age-60`."""
     for block in re.finditer(r"(?ms)^[ \t]*```[^\n]*\n(.*?)(?:^[ \t]*```|\Z)", text):
         tense = wording.tense(text, block.start(), block.start())
         for line in re.finditer(r"(?m)^[ \t]*+\+?[ \t]*+([^\s-][^\n]{15,})", block[1]):
             yield Mention("quote", line[1].strip(), block.start(1) + line.start(), tense)
     for found in re.finditer(_QUOTED, text):
-        if not re.fullmatch(rf"{_NAME}(?:\(\))?", quoted := found[found.lastindex or 0].strip()):
+        quoted = found[found.lastindex or 0].strip()
+        if not re.fullmatch(rf"{_NAME}(?:\(\))?", quoted):
             yield Mention("quote", quoted, found.start(), wording.tense(text, *found.span()), is_marked=bool(found[1]))
 
 
 def _names(text: str) -> Iterator[Mention]:
     def blank(path: re.Match[str]) -> str:
-        """So that a path's parts are not taken for names."""
+        """Blank a path, so that its parts are not taken for names."""
         is_path = len(re.findall(r"[\\/]", path[0])) > 1 or re.search(r"[\\/][^\\/]*\.\w+\.*$", path[0])
         return " " * len(path[0]) if is_path else path[0]
 
@@ -170,5 +172,5 @@ def _name(text: str, found: re.Match[str]) -> Mention | None:
     value = wording.value(text, found.end())
     if is_plain and (len(name) < 4 or not (value or name.isupper() or re.match(f"{_IS_CODE}|{_IS_PLACED}", after))):
         return None
-    tense, is_supposed = wording.tense(text, *found.span()), bool(value) and wording.supposes(text, start)
-    return Mention("name", name, start, tense, value, is_marked, is_plain, is_supposed)
+    tense, is_hypothetical = wording.tense(text, *found.span()), bool(value) and wording.supposes(text, start)
+    return Mention("name", name, start, tense, value, is_marked, is_plain, is_hypothetical)

@@ -1,4 +1,4 @@
-"""The code as it was when an older memory was written, from git's history.
+"""Reading the code as it was when an older memory was written, from git's history.
 
 A memory is usually saved before the work that it describes is committed. So a file's baseline is either its last
 version before the memory or one of the next few, whichever has most of what the memory mentions.
@@ -19,15 +19,17 @@ from eunoe.anchors.paths import Paths
 from eunoe.anchors.source import Source
 from eunoe.anchors.tree import MOST_HOLDERS, Finder, Tree, is_searched
 
-_SAME_SITTING = 6 * clock.HOUR
+_SAME_SESSION = 6 * clock.HOUR
 _JUST_COMMITTED = 10 * clock.MINUTE
 _MERGED_WITHIN = 14 * clock.DAY  # a squashed branch arrives late
 _NEXT_VERSIONS = 3
-_MOST_SCANNED = 20_000  # old versions of files
+_MAX_SCANNED = 20_000  # old versions of files
 _CHANGE = r":\d+ \d+ (?:0+|(\w+)) (?:0+|(\w+)) \w+\0([^\0]+)"  # in git's raw format: two blobs and a path
 
 
 class Change(NamedTuple):
+    """One commit's change to one file."""
+
     at: float
     commit: str
     old: str  # a blob's id, or nothing if there was no file
@@ -35,14 +37,14 @@ class Change(NamedTuple):
 
 
 class OldWords:
-    """Which of some words the old versions of files hold. Each version is read once."""
+    """Searches old versions of files for some words, reading each version once."""
 
     def __init__(self, tree: Tree, words: Iterable[str]) -> None:
         self._tree, self._finder = tree, Finder(sorted(words))
         self._found: dict[str, set[str]] = {}
 
-    def of(self, blobs: Iterable[str]) -> dict[str, set[str]]:
-        ids = list(islice(blobs, _MOST_SCANNED))
+    def scan(self, blobs: Iterable[str]) -> dict[str, set[str]]:
+        ids = list(islice(blobs, _MAX_SCANNED))
         unread = [id for id in ids if id not in self._found]
         for start in range(0, len(unread), 200):
             batch = unread[start : start + 200]
@@ -58,7 +60,7 @@ class Timeline:
         self.tree = tree
         self._start = f"@{max(int(since - clock.DAY), 100_000_000)}"  # git reads no smaller number as a time
         self._expected: set[str] = set()
-        self._old_holders: dict[str, set[str]] = {}
+        self._old_files: dict[str, set[str]] = {}
 
     @cached_property
     def changes(self) -> dict[str, list[Change]]:
@@ -73,7 +75,7 @@ class Timeline:
 
     @cached_property
     def beginning(self) -> float:
-        """When the history starts. For a memory from before then, the first version is the best there is."""
+        """When the history starts, or 0 if that is earlier. An older memory gets the first versions."""
         if self.tree.git("rev-list", "-1", f"--before={self._start}", "HEAD", "--"):
             return 0
         return min((changes[0].at for changes in self.changes.values()), default=0)
@@ -82,41 +84,41 @@ class Timeline:
     def names(self) -> Paths:
         return Paths(self.tree.root, self.tree.paths | self.changes.keys())
 
-    def holders(self, word: str) -> list[str]:
-        self.look_for([word])
-        return sorted({*self.tree.holders(word), *self._old_holders[word]})
+    def files_with(self, word: str) -> list[str]:
+        self.search_words([word])
+        return sorted({*self.tree.files_with(word), *self._old_files[word]})
 
     def expect(self, words: Iterable[str]) -> None:
         self._expected.update(words)
 
-    def look_for(self, words: Iterable[str]) -> None:
-        """In today's files, and in the versions that are no more."""
-        if not (wanted := sorted(set(words) - self._old_holders.keys())):
+    def search_words(self, words: Iterable[str]) -> None:
+        """Search for words in today's files and in their earlier versions."""
+        if not (wanted := sorted(set(words) - self._old_files.keys())):
             return
-        wanted, self._expected = sorted({*wanted, *self._expected} - self._old_holders.keys()), set()
-        self.tree.look_for(wanted)
+        wanted, self._expected = sorted({*wanted, *self._expected} - self._old_files.keys()), set()
+        self.tree.search_words(wanted)
         old = {change.old: path for path, changes in self.changes.items() if is_searched(path) for change in changes}
         old |= {f"HEAD:{path}": path for path in self.tree.edited if is_searched(path)}
         found: dict[str, set[str]] = {word: set() for word in wanted}
-        for id, words in OldWords(self.tree, wanted).of(filter(None, old)).items():
+        for id, words in OldWords(self.tree, wanted).scan(filter(None, old)).items():
             for word in words:
                 found[word].add(old[id])
-        self._old_holders |= {word: paths if len(paths) <= MOST_HOLDERS else set() for word, paths in found.items()}
+        self._old_files |= {word: paths if len(paths) <= MOST_HOLDERS else set() for word, paths in found.items()}
 
 
 class Then:
-    """One memory's baseline. It answers as a `Tree` does."""
+    """The `CodeView` of the time when one memory was written."""
 
-    def __init__(self, timeline: Timeline, at: float, mentions: list[Mention], *, tells_of_work: bool) -> None:
-        self._timeline, self._tree, self._tells_of_work = timeline, timeline.tree, tells_of_work
-        self._written_at, self._at = at, max(at, timeline.beginning)
+    def __init__(self, history: Timeline, at: float, mentions: list[Mention], *, describes_work: bool) -> None:
+        self._history, self._tree, self._describes_work = history, history.tree, describes_work
+        self._written_at, self._at = at, max(at, history.beginning)
         self._mentions = [each for each in mentions if each.kind in ("name", "quote") and not each.is_plain]
         self._chosen: dict[str, tuple[str, str]] = {}
-        self.holders = timeline.holders
+        self.files_with = history.files_with
 
     @property
     def names(self) -> Paths:
-        return self._timeline.names
+        return self._history.names
 
     def exists(self, path: str) -> bool:
         if path.endswith("/"):
@@ -153,27 +155,27 @@ class Then:
         return agreeing + sum({"holds": 1, "removed": -1, "planned": 0}[each.tense] for each in found)
 
     def _versions(self, path: str) -> list[tuple[str, str]]:
-        """Blobs with their commits, the likeliest first. No blob means the file on disk."""
-        tree, changes = self._tree, self._timeline.changes.get(path, [])
+        """Return a file's candidate blobs with their commits, likeliest first. No blob means the file on disk."""
+        tree, changes = self._tree, self._history.changes.get(path, [])
         cut = bisect_right(changes, self._at, key=lambda change: change.at)
         if cut == len(changes):
             on_disk = tree.exists(path) and os.lstat(os.path.join(tree.root, path)).st_mtime <= self._written_at + 2
             if not on_disk and path in tree.edited and path in tree.paths_at(tree.head):
                 return [(f"HEAD:{path}", tree.head)]
-            return [("", tree.head)] * tree.exists(path)
+            return [("", tree.head)] if tree.exists(path) else []
         last, first = changes[cut - 1] if cut else None, changes[cut]
         before = [(last.new, last.commit)] if last else [(first.old, f"{first.commit}^")]
         later = changes[cut : cut + _NEXT_VERSIONS]
         after = [(each.new, each.commit) for each in later if each.at < self._at + _MERGED_WITHIN]
         was_committed = last and self._at - last.at < min(_JUST_COMMITTED, first.at - self._at)
-        follows = self._tells_of_work and not was_committed and first.at < self._at + _SAME_SITTING
-        if follows:  # the version before can hold the work only if it is of this sitting too
-            before = before if last and self._at - last.at < _SAME_SITTING else []
+        follows = self._describes_work and not was_committed and first.at < self._at + _SAME_SESSION
+        if follows:  # the version before can hold the work only if it is of this session too
+            before = before if last and self._at - last.at < _SAME_SESSION else []
         return [each for each in ([*after[:1], *before, *after[1:]] if follows else before + after) if each[0]]
 
 
 class AtCommit:
-    """The code at one commit. It answers as a `Tree` does."""
+    """The `CodeView` of one commit."""
 
     def __init__(self, tree: Tree, commit: str, words: OldWords) -> None:
         self._tree, self._commit, self._words = tree, commit, words
@@ -191,15 +193,15 @@ class AtCommit:
     def commit_of(self, path: str) -> str:
         return self._commit
 
-    def holders(self, word: str) -> list[str]:
+    def files_with(self, word: str) -> list[str]:
         found = [path for path, words in self._old_words.items() if word in words]
-        found += [path for path in self._tree.holders(word) if path not in self._old_words and self.exists(path)]
+        found += [path for path in self._tree.files_with(word) if path not in self._old_words and self.exists(path)]
         return sorted(found) if len(found) <= MOST_HOLDERS else []
 
     @cached_property
     def _old_words(self) -> dict[str, set[str]]:
-        """Of the files that are different today."""
+        """The expected words in each file that has changed since."""
         changes = self._tree.git("diff", "--raw", "-z", "--no-abbrev", "--no-renames", self._commit, "--")
         blobs = {path: old for old, _, path in re.findall(_CHANGE, changes) if old and is_searched(path)}
-        words = self._words.of(blobs.values())
+        words = self._words.scan(blobs.values())
         return {path: words.get(blob, set()) for path, blob in blobs.items()}

@@ -1,4 +1,4 @@
-"""Which file a written path means."""
+"""Resolving a path as it is written in a text to a repository's files and folders."""
 
 import posixpath
 import re
@@ -35,15 +35,15 @@ class Paths:
         return [path for name, paths in self._by_name.items() if re.fullmatch(_MANIFEST, name) for path in paths]
 
     def inside(self, folder: str) -> list[str]:
-        """The files under a folder, which sort from its slash to the next character, a zero."""
+        """Return the files under a folder. They sort between its slash and the next character, a zero."""
         return self._sorted[bisect_left(self._sorted, folder) : bisect_left(self._sorted, f"{folder[:-1]}0")]
 
-    def called(self, name: str) -> list[str]:
-        """Nearest the top first."""
+    def named(self, name: str) -> list[str]:
+        """Return the paths that end in a name, whatever its case, shallowest first."""
         return sorted(self._by_name.get(name.lower(), ()), key=lambda path: (path.count("/"), path))
 
     def resolve(self, written: str, exists: Callable[[str], bool], subfolder: str = "") -> list[str]:
-        """All that it could mean. `subfolder` is where its writer stood."""
+        """Return every path that a written one could mean. `subfolder` is where its writer was working."""
         path = re.sub(r"[\\/]+", "/", written)
         is_absolute = bool(re.match(r"[A-Za-z]:|~?/", path))
         plain = re.sub(r"^(?:[A-Za-z]:|[~@]|\.{1,3})?/(?:\.{1,3}/)*", "", path).rstrip("/")

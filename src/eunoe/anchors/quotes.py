@@ -1,41 +1,42 @@
-"""Anchoring what is no definition: a quoted piece of a file, a setting, a script, a dependency, a removal."""
+"""Resolving the mentions that are not definitions: quotes, settings, scripts, dependencies and removals."""
 
 import re
 
 from eunoe.anchors import assignments
 from eunoe.anchors.mentions import Mention
-from eunoe.anchors.scope import Scope, is_test
+from eunoe.anchors.scope import Scope
 from eunoe.anchors.source import PROSE, Source
 from eunoe.anchors.stored import Anchor
 from eunoe.code import languages
 
 _CONFIG = ("json", "jsonc", "yaml", "yml", "toml", "ini", "cfg", "conf", "properties", "tf", "css", "example", "")
-_MOST_MANIFESTS = 30
+_MAX_MANIFESTS = 30
 
 
 def quote(scope: Scope, mention: Mention) -> Anchor | None:
+    """Anchor a mention to a setting of that name, or else to the line that contains it."""
     if len(re.sub(r"\W", "", mention.text)) < 3:
         return None
     # `client.retryMs` may be written `this.retryMs`.
-    is_short_enough = mention.kind == "name" and mention._replace(text=mention.name).is_distinctive
-    for wanted in dict.fromkeys([mention.text, *[mention.name] * is_short_enough]):
-        holding = _holding(scope, mention, wanted)
-        for source in holding if mention.kind == "name" else ():
+    may_drop_owner = mention.kind == "name" and mention._replace(text=mention.name).is_distinctive
+    for wanted in dict.fromkeys([mention.text, mention.name] if may_drop_owner else [mention.text]):
+        files = _files_with(scope, mention, wanted)
+        for source in files if mention.kind == "name" else ():
             if setting := _setting(scope, mention, source, wanted):
                 return setting
-        if not mention.is_plain and (quoting := [source for source in holding if source.find(wanted)]):
+        if not mention.is_plain and (quoting := [source for source in files if source.find(wanted)]):
             return _text(scope, mention, wanted, quoting)
     return None
 
 
 def script(scope: Scope, mention: Mention) -> Anchor | None:
-    """`npm run build` is the key `build` of a package.json, and `make build` a target."""
-    holding = [source for source in script_files(scope, mention) if source.find(script_key(mention))]
-    return _text(scope, mention, script_key(mention), holding) if holding else None
+    """Anchor `npm run build` to the key `build` of a package.json, or `make build` to a target."""
+    files = [source for source in script_files(scope, mention) if source.find(script_key(mention))]
+    return _text(scope, mention, script_key(mention), files) if files else None
 
 
 def script_files(scope: Scope, mention: Mention) -> list[Source]:
-    return scope.sources(scope.view.names.called(mention.value)[:_MOST_MANIFESTS])
+    return scope.sources(scope.view.names.named(mention.value)[:_MAX_MANIFESTS])
 
 
 def script_key(mention: Mention) -> str:
@@ -49,18 +50,18 @@ def dependency(scope: Scope, mention: Mention) -> Anchor | None:
 
 
 def declared(scope: Scope, mention: Mention) -> tuple[str, int, str] | None:
-    """The manifest that asks for a package, the line, and the version there. The nearest that agrees, or else any."""
+    """Return the manifest, line and version that require a package: the nearest that agrees, or else any."""
 
     def distance(path: str) -> tuple[bool, bool, int, str]:
         return path not in scope.files, not path.startswith(scope.subfolder), path.count("/"), path
 
-    manifests = scope.sources(sorted(scope.view.names.manifests, key=distance)[:_MOST_MANIFESTS])
-    asking = [(each.path, *found) for each in manifests if (found := assignments.version(each, mention.text))]
-    return max(asking, key=lambda each: assignments.agree(mention.value, each[2]), default=None)
+    manifests = scope.sources(sorted(scope.view.names.manifests, key=distance)[:_MAX_MANIFESTS])
+    versions = [(each.path, *found) for each in manifests if (found := assignments.version(each, mention.text))]
+    return max(versions, key=lambda each: assignments.agree(mention.value, each[2]), default=None)
 
 
 def absence(scope: Scope, mention: Mention) -> Anchor | None:
-    """What a text says was taken out of its one file, and truly is not there. Its return would be news."""
+    """Anchor a name that the text says was removed from its one file, so that its return counts as a change."""
     if mention.kind != "name" or len(scope.files) != 1 or mention.is_plain or not mention.is_distinctive:
         return None
     (source,) = scope.files.values()
@@ -68,36 +69,36 @@ def absence(scope: Scope, mention: Mention) -> Anchor | None:
     return scope.anchor("absence", mention, source.path, name=mention.name) if is_absent else None
 
 
-def _holding(scope: Scope, mention: Mention, wanted: str) -> list[Source]:
-    """The cited files that have something. With none cited, the one file in the repository."""
+def _files_with(scope: Scope, mention: Mention, wanted: str) -> list[Source]:
+    """Return the cited files that contain `wanted`; or with none cited, the repository's only such file."""
 
-    def holds(source: Source) -> bool:
+    def has_it(source: Source) -> bool:
         if mention.kind != "name":
             return bool(source.find(wanted))
         is_prose = languages.ending(source.path) in PROSE  # which only speaks of the name
         return not is_prose and bool(source.find(wanted) or assignments.values(source, wanted))
 
     if scope.files:
-        return list(filter(holds, scope.files.values()))
+        return list(filter(has_it, scope.files.values()))
     owner = mention.text.removesuffix(wanted)[:-1]
-    holding = [each for each in scope.holding(mention, mention.longest_word) if each.mentions(owner) and holds(each)]
-    holding = [each for each in holding if not is_test(each)] or holding
-    return holding if len(holding) == 1 else []
+    files = [each for each in scope.search(mention, mention.longest_word) if each.contains(owner) and has_it(each)]
+    files = [each for each in files if not each.is_test] or files
+    return files if len(files) == 1 else []
 
 
 def _setting(scope: Scope, mention: Mention, source: Source, name: str) -> Anchor | None:
-    """A key of a config file has one value. In code, the value must be a literal that the text gives too."""
+    """Anchor a config key that has one value, or an assignment in code of a literal that the text states."""
     values, is_config = assignments.values(source, name), languages.ending(source.path) in _CONFIG
     for line, value in values.items() if mention.value or not mention.is_plain else ():
-        is_said = assignments.is_in(value, mention.value or scope.text)
-        if (is_config and (is_said or len(values) == 1)) or (is_said and re.fullmatch(assignments.LITERAL, value)):
+        is_stated = assignments.is_in(value, mention.value or scope.text)
+        if (is_config and (is_stated or len(values) == 1)) or (is_stated and re.fullmatch(assignments.LITERAL, value)):
             was = mention.value if scope.contradicts(mention, value) else value
             return scope.anchor("setting", mention, source.path, line, name=name, was=was)
     return None
 
 
-def _text(scope: Scope, mention: Mention, wanted: str, holding: list[Source]) -> Anchor:
-    first, others = holding[0], "\n".join(each.path for each in holding[1:])
+def _text(scope: Scope, mention: Mention, wanted: str, files: list[Source]) -> Anchor:
+    first, others = files[0], "\n".join(each.path for each in files[1:])
     line = first.find(wanted)[0]
     was = first.code_lines[line - 1].strip()[:300]
     return scope.anchor("text", mention, first.path, line, name=wanted, was=was, others=others)

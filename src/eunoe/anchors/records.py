@@ -1,4 +1,4 @@
-"""What checking an anchor finds."""
+"""The kinds of anchor, and the status that checking one gives."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
@@ -12,6 +12,8 @@ DRIFTED = ("changed", "gone")
 
 
 class Verdict(NamedTuple):
+    """What checking one anchor found in this checkout."""
+
     cites: str
     kind: Kind
     state: State

@@ -1,4 +1,4 @@
-"""A definition's syntax without its layout, comments, docstrings, annotations, quote style or spare brackets."""
+"""The tokens that a definition's fingerprint is made of: no layout, comments, annotations or quote style."""
 
 import re
 
@@ -19,28 +19,28 @@ _ESCAPES = {"\n": "", "'": "'", '"': '"', "n": "\n", "t": "\t", "\\": "\\"}
 
 
 def tokens(root: Node, family: str) -> list[tuple[str, int]]:
-    """Each with its row. Brackets of our own stand for the tree, so a statement that leaves an `if` is a change."""
+    """Return a node's tokens with their rows. Added brackets keep the tree, so leaving an `if` is a change."""
     dropped = _PUNCTUATION | (set() if root.type in _TYPES else _ANNOTATIONS.get(family, set()))
     found: list[tuple[str, int]] = []
-    waiting: list[Node | None] = [root]
-    while waiting:
-        if (node := waiting.pop()) is None:
+    stack: list[Node | None] = [root]
+    while stack:
+        if (node := stack.pop()) is None:
             found.append((")", found[-1][1]))
             continue
         kind, row = node.type, node.start_point[0]
         if kind in _STRINGS:
-            found.append((f'"{_string(node, family)}', row))
+            found.append((f'"{_string_value(node, family)}', row))
         elif not node.child_count:
-            found.append((_leaf(node, kind), row))
+            found.append((_leaf_text(node, kind), row))
         else:
             children = [child for child in node.children if child.type not in dropped and not _is_comment(child)]
             if family == "python":
-                children = _python(node, children)
+                children = _without_python_extras(node, children)
             # A node around one child adds nothing: so `x => x` is `(x) => x`. But `(a,)` is not `a`.
             if len(children) != 1 or (kind in _TUPLES and b"," in (node.text or b"")):
                 found.append(("(," if kind in _TUPLES else "(", row))
-                waiting.append(None)
-            waiting += reversed(children)
+                stack.append(None)
+            stack += reversed(children)
     return found
 
 
@@ -51,7 +51,7 @@ def _is_comment(node: Node) -> bool:
     return kind.endswith("comment")
 
 
-def _python(node: Node, children: list[Node]) -> list[Node]:
+def _without_python_extras(node: Node, children: list[Node]) -> list[Node]:
     if node.type in _ANNOTATED:
         return [child for child in children if child.type != ":"]
     if node.type == "block" and children and children[0].type == "expression_statement":
@@ -59,17 +59,17 @@ def _python(node: Node, children: list[Node]) -> list[Node]:
     return children
 
 
-def _leaf(node: Node, kind: str) -> str:
+def _leaf_text(node: Node, kind: str) -> str:
     text = (node.text or b"").decode(errors="replace")
     if kind in _NUMBERS:
         return re.sub(r"^\.", "0.", re.sub(r"(\.\d*?)0+$", r"\1", text.lower().replace("_", "")))
     return " ".join(text.split())
 
 
-def _string(node: Node, family: str) -> str:
-    """Its value, however it is quoted, escaped or broken over lines."""
+def _string_value(node: Node, family: str) -> str:
+    """Return a string's value, however it is quoted, escaped or broken over lines."""
     if node.type == "concatenated_string":
-        parts = [_string(child, family) for child in node.named_children if child.type in _STRINGS]
+        parts = [_string_value(child, family) for child in node.named_children if child.type in _STRINGS]
         return max((part[0] for part in parts), default=" ") + "".join(part[1:] for part in parts)
     text = (node.text or b"").decode(errors="replace")
     if not (found := re.fullmatch(r"""(?s)([A-Za-z]{0,2})("{3}|'{3}|["'`])(.*)\2""", text)):

@@ -1,28 +1,29 @@
-"""One version of one file, as anchors see it: redacted, with its definitions and its words."""
+"""Reading one version of a file for anchors: its definitions, its quoted lines and its sketch."""
 
 import re
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 from zlib import crc32
 
 from tree_sitter import Node
 
 from eunoe.anchors import shape
-from eunoe.code import analysis, languages, scrub, syntax
+from eunoe.code import analysis, languages, roles, scrub, syntax
 from eunoe.code.outline import Symbol
 from eunoe.store.database import digest
 
 _TOKEN = re.compile(r"""\w+|[^\w\s"'`,;]""")
-_SKETCH = 48  # marks that stand for a file
+_SKETCH = 48  # hashes that stand for a file
 _COMMENT = r"(?m)(?:^|(?<=\s))(?:#|//|--)(?: [^\n]*|$)"  # in what has no parser
 PROSE = ("md", "mdx", "rst", "txt", "adoc", "rdoc", "markdown")
 
 
 class Defined(NamedTuple):
-    """All that a file defines under one full name: a function's overloads are one thing."""
+    """All that a file defines under one full name, such as a function's overloads, with one fingerprint."""
 
     symbol: Symbol
     fingerprint: str  # of its value if it has one, and otherwise of all but its name
@@ -32,6 +33,8 @@ class Defined(NamedTuple):
 
 
 class Source:
+    """One version of one file, redacted and parsed at first use."""
+
     def __init__(self, path: str, data: bytes) -> None:
         self.path, self._language = path, languages.of(path, data)
         self._raw = analysis.decode(data)
@@ -39,29 +42,35 @@ class Source:
         self._ignores_case = languages.ending(path) == "sql"
         self._defined: dict[str, Defined] = {}
 
-    def mentions(self, word: str, *, is_pattern: bool = False) -> bool:
-        """Quick, and true of comments too: if not, nothing need be parsed."""
+    def contains(self, word: str, *, is_pattern: bool = False) -> bool:
+        """Search the raw text, comments included, without parsing it."""
         return bool(re.search(word, self._raw)) if is_pattern else word in self._raw
 
     @property
     def lines(self) -> list[str]:
-        return self._read[0]
+        return self._parsed[0]
+
+    @property
+    def is_test(self) -> bool:
+        return roles.of(self.path) == "test"
 
     @property
     def is_broken(self) -> bool:
-        return bool((parsed := self._read[1]) and parsed.outline.has_errors)
+        parsed = self._parsed[1]
+        return bool(parsed and parsed.outline.has_errors)
 
     @cached_property
     def symbols(self) -> dict[str, Symbol]:
-        """By full name."""
+        """Its definitions by full name."""
         return {name: definitions[0].symbol for name, definitions in self._definitions.items()}
 
     def defined(self, full_name: str) -> Defined:
+        """Return the text and the fingerprint of what is defined under a full name."""
         if full_name not in self._defined:
             definitions, family = self._definitions[full_name], self._language.family if self._language else ""
             symbol, tokens = definitions[0].symbol, []
+            is_value = symbol.kind in ("constant", "variable")
             for each in definitions:
-                is_value = symbol.kind in ("constant", "variable") and each.value
                 tokens += shape.tokens(each.value if is_value and each.value else each.node, family)
                 # The parser is spared long tables of numbers, and macros that it cannot read.
                 if (written := self._bytes[each.node.start_byte : each.node.end_byte]) != each.node.text:
@@ -69,30 +78,29 @@ class Source:
             rows = sorted({row for text, start in tokens for row in range(start, start + text.count("\n") + 1)})
             rows = [row for row in rows if row < len(self.lines)]
             text = "\n".join(self.lines[row].strip() for row in rows)
-            if symbol.kind in ("constant", "variable"):
+            if is_value:
                 text = b"\n".join(each.value.text or b"" for each in definitions if each.value).decode(errors="replace")
-            # Its own name stands once for all, so that it is known again under another.
-            named = next((n for n, (token, _) in enumerate(tokens) if token == symbol.name), None)
-            is_named = named is not None and symbol.kind not in ("constant", "variable")
-            plain = ["@" if is_named and token == symbol.name else token for token, _ in tokens]
+            # Its own name is masked, so that it is recognised after a rename.
+            plain = ["@" if token == symbol.name and not is_value else token for token, _ in tokens]
             self._defined[full_name] = Defined(symbol, digest(*plain), text, [row + 1 for row in rows], len(tokens))
         return self._defined[full_name]
 
     def find(self, quoted: str) -> list[int]:
-        """The lines on which a piece of code starts, whatever its spacing and quotes. Comments do not count."""
+        """Return the lines on which a piece of code starts, whatever its spacing and quotes, outside comments."""
         wanted, tokens = _wanted(quoted.lower() if self._ignores_case else quoted)
         if not tokens or not (self._ignores_case or all(token in self._raw for token in tokens)):
             return []
-        (text, starts), lines, at = self._squeezed, list[int](), 0
+        (text, starts), lines, at = self._spaced, list[int](), 0
         while (at := text.find(wanted, at)) >= 0:
-            lines.append(line := bisect_right(starts, at + 1))
+            line = bisect_right(starts, at + 1)
+            lines.append(line)
             at = starts[line] - 1 if line < len(starts) else len(text)
         return lines
 
     @cached_property
     def code_lines(self) -> list[str]:
         """Its lines with the comments blanked."""
-        lines, parsed = self._read
+        lines, parsed = self._parsed
         if not parsed:
             is_prose = languages.ending(self.path) in PROSE
             return lines if is_prose else re.sub(_COMMENT, "", "\n".join(lines)).split("\n")
@@ -104,23 +112,23 @@ class Source:
 
     @cached_property
     def sketch(self) -> str:
-        """A sample of its code, by which it is known again after a move. The marks are too short to give any away."""
-        return " ".join(f"{mark:x}" for mark in sorted(_marks("\n".join(self.code_lines)))[:_SKETCH])
+        """A MinHash sample of its code, to recognise it after a move. The hashes are too short to reveal any."""
+        return " ".join(f"{each:x}" for each in sorted(_shingles("\n".join(self.code_lines)))[:_SKETCH])
 
-    def keeps(self, sketch: str) -> float:
-        """The share of a sketch that is in this file's code."""
-        return share(sketch, _marks("\n".join(self.code_lines)))
+    def overlap(self, sketch: str) -> float:
+        """Return the share of a sketch that is in this file's code."""
+        return share(sketch, _shingles("\n".join(self.code_lines)))
 
-    def rough_marks(self) -> "array[int]":
-        """Without parsing, for comparing with many files."""
-        return array("I", _marks(self._raw))
+    def raw_shingles(self) -> "array[int]":
+        """Return its shingles without parsing it, for comparing many files."""
+        return array("I", _shingles(self._raw))
 
     @cached_property
-    def _read(self) -> tuple[list[str], syntax.Parsed | None]:
+    def _parsed(self) -> tuple[list[str], syntax.Parsed | None]:
         parsed = self._language and syntax.parse(self._raw.encode(), self._language)
         is_shell = self._language and self._language.family == "shell"
-        text, taken = scrub.scrub(self._raw, parsed.root if parsed and not is_shell else None)
-        return text.split("\n"), syntax.parse(text.encode(), self._language) if taken and self._language else parsed
+        text, redacted = scrub.scrub(self._raw, parsed.root if parsed and not is_shell else None)
+        return text.split("\n"), syntax.parse(text.encode(), self._language) if redacted and self._language else parsed
 
     @cached_property
     def _bytes(self) -> bytes:
@@ -129,39 +137,37 @@ class Source:
     @cached_property
     def _definitions(self) -> dict[str, list[syntax.Definition]]:
         found: dict[str, list[syntax.Definition]] = {}
-        for each in parsed.definitions if (parsed := self._read[1]) else ():
+        parsed = self._parsed[1]
+        for each in parsed.definitions if parsed else ():
             if each.symbol.kind != "prototype":
                 found.setdefault(each.symbol.full_name, []).append(each)
         return found
 
     @cached_property
-    def _squeezed(self) -> tuple[str, list[int]]:
-        pieces, starts, length = [], [], 0
-        for line in self.code_lines:
-            starts.append(length)
-            pieces.append(piece := squeeze(line.lower() if self._ignores_case else line)[:-1])
-            length += len(piece)
-        return "".join(pieces) + " ", [start + 1 for start in starts]
+    def _spaced(self) -> tuple[str, list[int]]:
+        pieces = [squeeze(line.lower() if self._ignores_case else line)[:-1] for line in self.code_lines]
+        return "".join(pieces) + " ", list(accumulate(map(len, pieces[:-1]), initial=1))
 
 
 @lru_cache(1024)
 def _wanted(quoted: str) -> tuple[str, list[str]]:
-    """Squeezed, and as its tokens with the likeliest to be missing first."""
-    return (squeezed := squeeze(quoted)), sorted(set(squeezed.split()), key=len, reverse=True)
+    """Return a quote with its tokens spaced, and those tokens, the likeliest to be missing first."""
+    spaced = squeeze(quoted)
+    return spaced, sorted(set(spaced.split()), key=len, reverse=True)
 
 
 def squeeze(code: str) -> str:
-    """Its tokens, each between spaces."""
+    """Return some code's tokens, each between single spaces, without quotes, commas or semicolons."""
     return f" {' '.join(tokens)} " if (tokens := _TOKEN.findall(code)) else " "
 
 
-def share(sketch: str, marks: Iterable[int]) -> float:
-    wanted = {int(mark, 16) for mark in sketch.split()}
-    return len(wanted.intersection(marks)) / len(wanted) if wanted else 0
+def share(sketch: str, shingles: Iterable[int]) -> float:
+    wanted = {int(each, 16) for each in sketch.split()}
+    return len(wanted.intersection(shingles)) / len(wanted) if wanted else 0
 
 
-def _marks(text: str) -> set[int]:
-    """Checksums of each run of three words, which no formatter changes."""
+def _shingles(text: str) -> set[int]:
+    """Return a checksum of each run of three words, which no formatter changes."""
     words = re.findall(r"\w+", text)
     return {crc32(" ".join(run).encode()) >> 12 for run in zip(words, words[1:], words[2:], strict=False)}
 

@@ -1,4 +1,4 @@
-"""An anchor, and anchors in the store. A hook whose verdicts still stand does not load this."""
+"""Loading and storing anchors. A hook whose cached statuses are current does not import this."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ _COLUMNS = "kind, cites, path, line, name, fingerprint, was, commit_id, others"
 
 
 class Anchor(NamedTuple):
-    """What was cited, as it was when the memory was written. All of it has been redacted."""
+    """The code that a memory cites, as it was when the memory was written. All of it has been redacted."""
 
     kind: Kind
     cites: str  # in the memory's own words
@@ -20,7 +20,7 @@ class Anchor(NamedTuple):
     name: str = ""  # a definition's full name, or what is looked for in the text
     fingerprint: str = ""
     was: str = ""  # its source or its value
-    commit: str = ""  # that the checkout was on
+    commit: str = ""  # the commit that the checkout was on
     others: str = ""  # a line each: further cited files with that text, or definitions that were just like it
 
 

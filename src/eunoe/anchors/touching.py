@@ -1,4 +1,4 @@
-"""Which memories a change touches: the change from a revision to the working tree."""
+"""Finding the memories whose cited code differs between a git revision and the working tree."""
 
 from eunoe.anchors import assignments, ledger, stored
 from eunoe.anchors.source import Source
@@ -9,7 +9,7 @@ from eunoe.memories.workspace import Workspace
 
 
 def since(here: Workspace, revision: str, ids: list[int]) -> list[int]:
-    """From where this branch left the revision, so that `main` means this branch's own work."""
+    """Return those of `ids` touched since this branch left the revision, so `main` means this branch's own work."""
     tree = Tree(here.place)
     commit = tree.git("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}").strip()
     if not commit:
@@ -17,7 +17,7 @@ def since(here: Workspace, revision: str, ids: list[int]) -> list[int]:
         raise Invalid(f"There is no revision {revision[:100]!r} here. {advice}")
     base = tree.git("merge-base", commit, "HEAD").strip() or commit
     changed = tree.differing(base) | (tree.paths - tree.paths_at(base))
-    places = {each.anchor_id: each.verdict.path for each in ledger.findings(here.db, tree.root, ids)}
+    moved_to = {each.anchor_id: each.verdict.path for each in ledger.findings(here.db, tree.root, ids)}
 
     def is_touched(id: int) -> bool:
         anchors = stored.of(here.db, id)[0]
@@ -25,16 +25,16 @@ def since(here: Workspace, revision: str, ids: list[int]) -> list[int]:
         return any(
             (anchor.path not in finer or tree.exists(path) != (path in tree.paths_at(base)))
             if anchor.kind == "path"
-            else _reading(anchor, tree.at(base, path)) != _reading(anchor, tree.source(path))
+            else _cited_content(anchor, tree.at(base, path)) != _cited_content(anchor, tree.source(path))
             for anchor_id, anchor in anchors.items()
-            for path in changed.intersection([anchor.path, places.get(anchor_id, "")])
+            for path in changed.intersection([anchor.path, moved_to.get(anchor_id, "")])
         )
 
     return list(filter(is_touched, ids))
 
 
-def _reading(anchor: Anchor, source: Source | None) -> object:
-    """What one version of a file has to say of an anchor."""
+def _cited_content(anchor: Anchor, source: Source | None) -> object:
+    """Return what one version of a file has for an anchor, to be compared with another version's."""
     if not source:
         return None
     match anchor.kind:

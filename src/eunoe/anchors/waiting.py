@@ -1,8 +1,9 @@
-"""Memories that are still to be anchored: a few at once, and many in a process of their own."""
+"""Anchoring the memories that have no anchors yet: a few at once, and many in a background process."""
 
 import os
 import sys
 from contextlib import closing, suppress
+from functools import partial
 
 from eunoe import clock, locks, spawn
 from eunoe.anchors import WAITING, ledger
@@ -13,11 +14,12 @@ from eunoe.progress import Progress, quietly
 from eunoe.store.database import Database
 
 _FEW = 20
+_BATCH = 5000  # memories, which share one reading of git's history
 _TRY_AGAIN = 5 * clock.MINUTE
 
 
 def see_to(here: Workspace, ids: list[int]) -> None:
-    """Keeps to a hook's deadline."""
+    """Anchor a few memories within a hook's deadline, or else start the background process."""
     lock = os.path.join(here.home, ledger.LOCK)
     if os.path.exists(lock) and (locks.is_held(lock) or 0 <= clock.now() - os.path.getmtime(lock) < _TRY_AGAIN):
         return
@@ -34,10 +36,18 @@ def see_to(here: Workspace, ids: list[int]) -> None:
 
 
 def finish(here: Workspace, progress: Progress) -> None:
-    while (project := here.project_on_disk) and (ids := here.db.column(WAITING, project.id)):
-        from eunoe.anchors import baselines
+    """Anchor and check every pending memory of the project, however long it takes."""
 
-        baselines.make_many(here, ids, progress)
+    def report(start: int, total: int, done: int) -> None:
+        progress("Finding what memories cite", start + done, total)
+
+    while (project := here.project_on_disk) and (ids := here.db.column(WAITING, project.id)):
+        from eunoe.anchors import baselines, verdicts
+
+        for start in range(0, len(ids), _BATCH):
+            batch = read.many(here.db, ids[start : start + _BATCH])
+            baselines.make(here, batch, float("inf"), report=partial(report, start, len(ids)))
+            verdicts.of(here, batch, patience=float("inf"), progress=progress)  # so that a hook finds them cached
 
 
 def main(home: str, folder: str) -> None:

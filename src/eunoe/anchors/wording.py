@@ -1,4 +1,4 @@
-"""What the words around a mention say of it: that it is gone, or only to come, or has some value."""
+"""Reading the words around a mention for cues: that it was removed, is only planned, or has some value."""
 
 import re
 from typing import Literal
@@ -28,27 +28,28 @@ _IS = (
     r"""["']?\s*[:=]\s*|\s+\((?=[^\s)]+\))"""
     r"|(?: in \S+)?,?\s+(?:is(?: now| set to)?|(?:set|defaults) to|equals|es|é|est|ist)\s+"
 )
-_SUPPOSES = r"(?i)\b(?:if|when|unless|with|without|set|pass|export|overrid\w+|tests?|si|cuando|con|wenn)\b"
+_HYPOTHETICAL = r"(?i)\b(?:if|when|unless|with|without|set|pass|export|overrid\w+|tests?|si|cuando|con|wenn)\b"
 
 Tense = Literal["holds", "removed", "planned"]
 
 
 def tense(text: str, start: int, end: int) -> Tense:
+    """Return whether the text says that the mention at `start:end` holds now, was removed or is planned."""
     before, after = text[max(0, start - 200) : start], text[end : end + 100]
     if _is_removed(before, after):
         return "removed"
-    return "planned" if re.search(rf"(?i)\b(?:{_PLANNED})\b", _sentence(before)) else "holds"
+    return "planned" if re.search(rf"(?i)\b(?:{_PLANNED})\b", _last_sentence(before)) else "holds"
 
 
 def value(text: str, end: int) -> str:
-    """That is given to the name which ends there."""
+    """Return the value that the text gives the name which ends at `end`, or ""."""
     stated = re.match(rf"\**(?:{_IS})[`*]*({_VALUE})", text[end : end + 160])
     return stated[1] if stated else ""
 
 
 def supposes(text: str, start: int) -> bool:
-    """As "when `DEBUG` is true" does, which claims nothing of the value in the code."""
-    return bool(re.search(_SUPPOSES, _sentence(text[max(0, start - 200) : start])))
+    """Return whether a mention is hypothetical, as in "when `DEBUG` is true", and so claims no value."""
+    return bool(re.search(_HYPOTHETICAL, _last_sentence(text[max(0, start - 200) : start])))
 
 
 def _is_removed(before: str, after: str) -> bool:
@@ -67,5 +68,5 @@ def _is_removed(before: str, after: str) -> bool:
     return bool(last and not last[1])
 
 
-def _sentence(before: str) -> str:
+def _last_sentence(before: str) -> str:
     return str(re.split(r"[.!?]\s|\n", before)[-1])

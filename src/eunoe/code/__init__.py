@@ -1,1 +1,1 @@
-"""The code index: a repository's symbols, words and imports, brought up to date at every question."""
+"""The code index: a repository's symbols, terms and imports, brought up to date at every query."""

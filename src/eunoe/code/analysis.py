@@ -1,4 +1,4 @@
-"""A file's bytes to all that the index keeps of it. It depends on nothing else, so any process can do it."""
+"""Parsing, redacting and tokenizing a file's bytes into what the index stores. It needs no database."""
 
 import io
 import json
@@ -12,7 +12,7 @@ from eunoe.text.redact import MARK
 
 
 class Analysis(NamedTuple):
-    """A row of `contents`, and its postings."""
+    """A row of `contents`, followed by its postings."""
 
     digest: str
     language: str
@@ -30,6 +30,8 @@ class Analysis(NamedTuple):
 
 
 class Source(NamedTuple):
+    """A file's bytes, waiting to be analysed."""
+
     digest: str
     language: str
     data: bytes
@@ -47,8 +49,8 @@ def _analyse(source: Source) -> Analysis:
     text, found, tree = decode(source.data), outline.NONE, None
     if language := languages.BY_NAME.get(source.language):
         tree, _, found = syntax.parse(text.encode(), language)
-    text, taken = scrub.scrub(text, None if source.language == "shell" else tree)  # a shell's words are its strings
-    found = _without(taken, found, text) if taken else found
+    text, redacted = scrub.scrub(text, None if source.language == "shell" else tree)  # a shell's words are its strings
+    found = _without_secrets(redacted, found, text) if redacted else found
     lines = text.split("\n")
     pieces = chunks.split(lines, found.symbols)
     terms = "\n".join([words.of(" ".join(lines[start - 1 : end])) for start, end, _ in pieces])
@@ -56,22 +58,22 @@ def _analyse(source: Source) -> Analysis:
         source.digest,
         source.language,
         len(source.data),
-        len(lines) - (not lines[-1]),
+        len(lines) if lines[-1] else len(lines) - 1,
         terms.count(" ") - len(pieces),
         len(found.symbols),
         found.has_errors,
         _json(found.imports),
-        _packed(_json([found.symbols, pieces])),
-        _packed(_json(found.uses)),
-        _packed(terms),
-        _packed(text),
+        _compress(_json([found.symbols, pieces])),
+        _compress(_json(found.uses)),
+        _compress(terms),
+        _compress(text),
         words.postings(terms, found),
     )
 
 
-def _without(taken: list[str], found: Outline, text: str) -> Outline:
-    """The outline was made before redaction, and a secret may have parsed as a name."""
-    secrets = "\n".join(dict.fromkeys(taken))
+def _without_secrets(redacted: list[str], found: Outline, text: str) -> Outline:
+    """Drop the names that were redacted from an outline, since a secret may have parsed as a name."""
+    secrets = "\n".join(dict.fromkeys(redacted))
     lines = text.split("\n")
     marked = {n: set(re.findall(r"\w+", line)) for n, line in enumerate(lines, 1) if len(line) > 2000 and MARK in line}
 
@@ -87,7 +89,7 @@ def _without(taken: list[str], found: Outline, text: str) -> Outline:
     )
 
 
-def _packed(text: str) -> bytes:
+def _compress(text: str) -> bytes:
     return zlib.compress(text.encode(), 1)
 
 

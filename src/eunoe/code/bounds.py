@@ -1,4 +1,4 @@
-"""The limits of a reply, which hold for text and JSON alike."""
+"""Size limits for the code tools' replies, in text and JSON alike."""
 
 import json
 from collections.abc import Iterable
@@ -6,10 +6,9 @@ from typing import TypeVar
 
 from eunoe.errors import Invalid
 
-MOST_BYTES = 24_000
 MOST_MATCHES = 20
 USUAL_MAP = 4000
-ROOM = 19_000  # for the matches; the rest is for what is said about them
+ROOM = 19_000  # for the matches, which keeps a whole reply under 24,000
 
 Item = TypeVar("Item")
 
@@ -20,16 +19,17 @@ def check(limit: int, offset: int = 0) -> None:
 
 
 def fitting(items: Iterable[Item], room: int = ROOM) -> list[Item]:
-    """As many as fit. Each is counted with room for its field names, or for the numbers of its lines."""
+    """Return the first items that fit in `room` bytes, allowing for their field names or line numbers."""
     taken = []
     for item in items:
         written = json.dumps(item, ensure_ascii=False)
         fields = 0 if isinstance(item, str) else 14 * (written.count('", ') + 6)
-        if (room := room - len(written.encode()) - 8 * (written.count("\\n") + 1) - fields) < 0:
+        room -= len(written.encode()) + 8 * (written.count("\\n") + 1) + fields
+        if room < 0:
             break
         taken.append(item)
     return taken
 
 
-def clipped(line: str, most: int) -> str:
-    return line if len(line) <= most else f"{line[:most]}…"
+def clipped(line: str, length: int) -> str:
+    return line if len(line) <= length else f"{line[:length]}…"

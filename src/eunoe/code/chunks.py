@@ -1,22 +1,24 @@
-"""A file cut into the pieces that search ranks: its definitions, and what lies between them."""
+"""Splitting a file into the chunks that search ranks: its definitions, and what lies between them."""
 
 from itertools import pairwise
 from typing import NamedTuple
 
 from eunoe.code.outline import Symbol
 
-_LONGEST = 50  # lines
-_SHORTEST = 12  # a piece of a long stretch is not cut shorter than this
+_MAX_LINES = 50
+_MIN_LINES = 12  # a piece of a long stretch is not cut shorter than this
 
 
 class Chunk(NamedTuple):
+    """A range of a file's lines, inclusive."""
+
     start: int
     end: int
     symbol: int  # the position in the outline of the definition that it is part of, or -1
 
 
 def split(lines: list[str], symbols: list[Symbol]) -> list[Chunk]:
-    """In order, without overlap, and without blank lines at either end."""
+    """Return a file's chunks in order, without overlap, and without blank lines at either end."""
     owners = [-1] * (len(lines) + 1)
     for n, symbol in enumerate(symbols):
         # A run of one-line constants reads better as one piece.
@@ -36,15 +38,16 @@ def split(lines: list[str], symbols: list[Symbol]) -> list[Chunk]:
 
 
 def _cuts(lines: list[str], low: int, high: int, *, prose: bool) -> list[int]:
-    """The lines that start a new piece: a heading, else one after a blank line, else any."""
+    """Return the lines at which to cut a long range: a heading, else one after a blank line, else any."""
     cuts = []
-    while high - low > (_SHORTEST * 2 if prose else _LONGEST):
-        choices = range(low + _SHORTEST, min(low + _LONGEST, high - 3))
+    while high - low > (_MIN_LINES * 2 if prose else _MAX_LINES):
+        choices = range(low + _MIN_LINES, min(low + _MAX_LINES, high - 3))
         after_blank = [line for line in choices if not lines[line - 2].strip()]
         headings = [line for line in after_blank if prose and _is_heading(lines[line - 1], lines[line])]
-        if not headings and high - low <= _LONGEST:
+        if not headings and high - low <= _MAX_LINES:
             break
-        cuts.append(low := headings[0] if headings else (after_blank or choices)[-1])
+        low = headings[0] if headings else (after_blank or choices)[-1]
+        cuts.append(low)
     return cuts
 
 

@@ -1,4 +1,4 @@
-"""The way in: one root, and questions put to its index after that has been brought up to date."""
+"""The entry point to the code index: refresh it, then run a query on it."""
 
 import os
 import time
@@ -16,18 +16,19 @@ from eunoe.text import display
 Result = TypeVar("Result")
 
 # Reasons for leaving a file out that its author would not expect.
-_SURPRISES = (
-    *("over 1 MiB", "UTF-16", "link", "cannot be read", "another repository", "unprintable name", "too long"),
-    exclusions.UNCLOSED_TAG,
-)
+_UNEXPECTED = ("over 1 MiB", "UTF-16", "link", "cannot be read", "another repository", "unprintable name", "too long")
 
 
 class Answer(NamedTuple, Generic[Result]):
+    """A query's result, with a warning of what the index did not cover."""
+
     result: Result
-    not_covered: str  # what it may be missing, in a line
+    not_covered: str  # one line on the files that the result may be missing
 
 
 class Codebase:
+    """A folder of source code and its index."""
+
     def __init__(self, home: str, root: str) -> None:
         self.home, self.root = home, os.path.realpath(os.path.expanduser(root))
 
@@ -38,22 +39,22 @@ class Codebase:
     def ask(
         self, question: Callable[[Index], Result], progress: Progress = quietly, patience: float = float("inf")
     ) -> Answer[Result]:
-        """Indexing stops after about `patience` seconds; the answer then says so, and the next call goes on."""
+        """Refresh the index and run `question` on it. Indexing stops at the timeout, and the next call resumes."""
         if not os.path.isdir(self.root):
             raise Invalid(f"There is no folder {self.root}.")
         if self.root in git.ancestors(os.path.realpath(os.path.expanduser("~"))):
             raise Invalid(f"{self.root} holds far more than a project. Start in a project, or name one with --repo.")
-        file, until = storage.file_for(self.root), time.monotonic() + patience
+        file, deadline = storage.file_for(self.root), time.monotonic() + patience
 
         def attempt() -> Answer[Result]:
             with closing(storage.open(self.home, file, self.root)) as db:
-                index = refresh.refresh(db, self.root, progress, until)
+                index = refresh.refresh(db, self.root, progress, deadline)
                 try:
                     return Answer(question(index), _not_covered(index))
                 except Invalid as error:
                     raise type(error)(f"{error} {_not_covered(index)}".strip()) from None
 
-        with storage.locked(self.home, file, progress, until):
+        with storage.locked(self.home, file, progress, deadline):
             try:
                 return attempt()
             except Exception as error:
@@ -63,14 +64,15 @@ class Codebase:
             return attempt()
 
     def forget(self) -> int:
-        """Delete the index, which its repository's other worktrees share. Returns the bytes freed."""
+        """Delete the index, which the repository's other worktrees share, and return the bytes freed."""
         return storage.forget(self.home, storage.file_for(self.root))
 
 
 def _not_covered(index: Index) -> str:
-    if index.waiting:
-        return f"Incomplete: {display.count(index.waiting, 'file')} still to index. Each call goes on with them."
-    missed = sorted((path, why) for path, why in index.left_out.items() if why.startswith(_SURPRISES))
+    if index.pending:
+        return f"Incomplete: {display.count(index.pending, 'file')} still to index. Each call goes on with them."
+    reasons = (*_UNEXPECTED, exclusions.UNCLOSED_TAG)
+    missed = sorted((path, why) for path, why in index.left_out.items() if why.startswith(reasons))
     listed = ", ".join(f"{bounds.clipped(path, 100)} ({why})" for path, why in missed[:2])
-    more = f" and {len(missed) - 2:,} more" * (len(missed) > 2)
+    more = f" and {len(missed) - 2:,} more" if len(missed) > 2 else ""
     return display.code(f"Not covered: {listed}{more}.") if missed else ""

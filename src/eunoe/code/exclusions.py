@@ -1,4 +1,4 @@
-"""What stays out of an index for what it is. `!name` in `.eunoeignore` brings back anything but credentials."""
+"""Built-in rules for what is never indexed. `!name` in `.eunoeignore` brings back anything but credentials."""
 
 import re
 
@@ -47,28 +47,29 @@ _BINARIES = frozenset(_BINARY_ENDINGS.split())
 _GENERATED = (".min.js", ".min.css", ".map", ".lock", "-lock.json", "-lock.yaml", "go.sum", ".log", ".tsbuildinfo")
 
 
-def for_folder(parent: str, name: str, beside: set[str]) -> str | None:
-    """Why a folder stays out, if it does. `beside` is all that its parent holds."""
+def for_folder(parent: str, name: str, siblings: set[str]) -> str | None:
+    """Return why a folder is excluded by its name, or None. `siblings` are the entries of its parent."""
     if name in _OUTSIDE_SOURCES:
-        is_source = "__init__.py" in beside or (_SOURCES & set(parent.split("/")) and not _MANIFESTS & beside)
+        is_source = "__init__.py" in siblings or (_SOURCES & set(parent.split("/")) and not _MANIFESTS & siblings)
         return None if is_source else _OUTSIDE_SOURCES[name]
-    if name.endswith((".egg-info", ".dist-info")) or (name == "bin" and any(".csproj" in each for each in beside)):
+    if name.endswith((".egg-info", ".dist-info")) or (name == "bin" and any(".csproj" in each for each in siblings)):
         return "build output"
     return _FOLDERS.get(name)
 
 
 def for_path(path: str) -> str | None:
-    """As far as its names alone tell."""
+    """Return why a file is excluded by its own name or a folder's above it, or None."""
     parent, _, name = path.rpartition("/")
     return next(filter(None, map(_FOLDERS.get, parent.split("/"))), None) or for_file(f"{parent}/", name)
 
 
 def for_contents(names: set[str]) -> str | None:
-    """Some folders say what they are, whatever they are called."""
+    """Return why a folder is excluded by a marker file in it, such as `pyvenv.cfg`, or None."""
     return next((reason for marker, reason in _MARKERS.items() if marker in names), None)
 
 
 def for_file(parent: str, name: str) -> str | None:
+    """Return why a file is excluded by its name, or None."""
     lowered = name.lower()
     is_manual = lowered.endswith(".txt") and "/docs/" in f"/{parent}"  # a page about passwords
     # One value to a file, as Docker keeps them. Code and manuals about secrets lie in such folders too.
@@ -83,6 +84,7 @@ def for_file(parent: str, name: str) -> str | None:
 
 
 def for_bytes(path: str, data: bytes) -> str | None:
+    """Return why a file is excluded by its content, or None."""
     if len(data) > LARGEST_FILE:
         return "over 1 MiB"
     if b"\0" in data:
@@ -94,12 +96,8 @@ def for_bytes(path: str, data: bytes) -> str | None:
 
 
 def _has_unclosed_tag(text: str) -> bool:
-    """A tag inside a string is a program's data, and one that follows a name is a type's parameter."""
+    """Return whether `<private>` is left open, not counting one in a string or in `Type<private>`."""
     strings = r"""(?<!\w)[bfru]{0,2}(?:"[^"\n]{0,300}+"|'[^'\n]{0,300}+'|`[^`\n]{0,300}+`)"""
     # A span that is closed inside a string is still closed.
-    kept = re.sub(rf"(?i){strings}|(?<=\w)<private>", lambda found: _closing_tags(found[0]), text)
+    kept = re.sub(rf"(?i){strings}|(?<=\w)<private>", lambda at: "</private>" * at[0].lower().count("</private>"), text)
     return redact.unclosed_tag(kept) is not None
-
-
-def _closing_tags(text: str) -> str:
-    return "</private>" * text.lower().count("</private>")

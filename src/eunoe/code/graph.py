@@ -1,4 +1,4 @@
-"""Who imports a file, and what a name means in a file, through any number of re-exports."""
+"""The import graph: which files import a file, and where a name is defined, through any re-exports."""
 
 from functools import cache, cached_property, lru_cache
 from typing import Literal, NamedTuple
@@ -10,11 +10,13 @@ from eunoe.code.outline import Import, Symbol
 
 Sureness = Literal["sure", "likely", "guess"]
 ORDER: tuple[Sureness, ...] = ("sure", "likely", "guess")
-_MOST_RE_EXPORTS = 50
+_MAX_RE_EXPORTS = 50
 
 
 class Link(NamedTuple):
-    file: File  # that depends on something
+    """A line that imports a file or uses a definition."""
+
+    file: File
     line: int
     symbol: Symbol | None  # around that line
     sureness: Sureness
@@ -26,29 +28,28 @@ def weaker(a: Sureness, b: Sureness) -> Sureness:
 
 
 class Graph:
-    """Made for one question, and keeps what it has read."""
+    """The imports and definitions of an index, read on demand and cached for one query."""
 
     def __init__(self, index: Index) -> None:
         self.index, self.resolver = index, Resolver(index)
         self.imports, self.symbols = cache(index.imports), lru_cache(4096)(index.symbols)
         self.uses, self.lines = lru_cache(4096)(index.uses), lru_cache(1024)(index.lines)
         self.top_names, self.bound = cache(self._top_names), lru_cache(4096)(self._bound)
-        self.aliases = lru_cache(4096)(self._aliases)
+        self.aliases, self.named = lru_cache(4096)(self._aliases), lru_cache(256)(self._named)
         self.family, self.default = self.resolver.family, cache(self._default)
         self.code, self.owners = lru_cache(64)(self._code), lru_cache(16)(self._owners)
-        self.named = lru_cache(256)(self._named)
         self._origins: dict[tuple[str, str], list[Target]] = {}
         self._depth = 0
 
     @cached_property
     def importers(self) -> dict[str, list[Link]]:
-        """By the path imported. Importing a whole package says nothing of any one file, and is left out."""
+        """The references to each imported path. Importing a whole package refers to no one file."""
         found: dict[str, list[Link]] = {}
         for file in self.index.files.values():
             reached: dict[str, Link] = {}
             for each in self.imports(file):
                 targets = self.resolver.resolve(file, each)
-                for target in [] if self._is_wholesale(file, targets) else [*targets, *self.through(targets)]:
+                for target in [] if self._is_package_import(file, targets) else [*targets, *self.through(targets)]:
                     link = Link(file, each.line, None, "sure" if target.is_sure else "likely", "imports")
                     reached.setdefault(target.path, link)
             for path, link in reached.items():
@@ -56,7 +57,7 @@ class Graph:
         return found
 
     def through(self, targets: list[Target], name: str = "") -> list[Target]:
-        """Where what these imports take is defined. `name` is what is taken from a module that was imported whole."""
+        """Follow imports to the definitions that they take. `name` is what is taken from a whole module."""
         return [
             origin._replace(is_sure=origin.is_sure and target.is_sure)
             for target in targets
@@ -65,8 +66,8 @@ class Graph:
         ]
 
     def origins(self, path: str, name: str) -> list[Target]:
-        """The definitions that a name stands for at the top of a file."""
-        if self._depth > _MOST_RE_EXPORTS:
+        """Return the definitions that a name stands for at the top level of a file."""
+        if self._depth > _MAX_RE_EXPORTS:
             return []
         if (path, name) not in self._origins:
             self._depth += 1
@@ -75,19 +76,16 @@ class Graph:
             found = [Target(path, True, name)] if name in self.top_names(file) else []
             for each in [] if found else self.bound(file).get(name) or self.bound(file).get("*", []):
                 targets = self.resolver.resolve(file, each)
-                is_whole = all(target.name in ("", "*", "default") for target in targets)
-                default = (
-                    self.default(self.index.files[targets[0].path])
-                    if targets and self.takes_default(file, each)
-                    else ""
-                )
-                found += self.through(targets, default or name * is_whole)
+                taken = name if all(target.name in ("", "*", "default") for target in targets) else ""
+                if targets and self.takes_default(file, each):
+                    taken = self.default(self.index.files[targets[0].path]) or taken
+                found += self.through(targets, taken)
             self._origins[path, name] = found
             self._depth -= 1
         return self._origins[path, name]
 
     def takes_default(self, file: File, found: Import) -> bool:
-        """JavaScript's `import cart from`, under whatever name."""
+        """Return whether an import takes a JavaScript module's default export, as `import cart from` does."""
         if self.family(file.path) != "javascript" or not found.alias or found.name not in ("", "default"):
             return False
         return f"* as {found.alias}" not in self.lines(file)[found.line - 1]
@@ -99,7 +97,7 @@ class Graph:
         return mentions.code(self.lines(file), self.family(file.path))
 
     def _owners(self, file: File) -> dict[int, Symbol]:
-        """The innermost definition at each line."""
+        """Return the innermost definition at each line."""
         return {line: each for each in self.symbols(file) for line in range(each.start, each.end + 1)}
 
     def _named(self, file: File) -> dict[str, list[Symbol]]:
@@ -112,14 +110,15 @@ class Graph:
         return {each.name for each in self.symbols(file) if not each.is_inner}
 
     def _aliases(self, file: File) -> dict[str, list[str]]:
-        """What a file imports by name, and what it calls each."""
+        """Return the local names of each thing that a file imports by name."""
         found: dict[str, list[str]] = {}
         for each in self.imports(file):
-            found.setdefault(name := each.name or words.module_name(each.module), []).append(each.alias or name)
+            name = each.name or words.module_name(each.module)
+            found.setdefault(name, []).append(each.alias or name)
         return found
 
     def _bound(self, file: File) -> dict[str, list[Import]]:
-        """The names that a file's imports bring in. Under `*` are the imports that bring in all there is."""
+        """Return a file's imports by the name that each binds. Wildcard imports are under `*`."""
         found: dict[str, list[Import]] = {}
         everything = self.family(file.path) in ("c", "ruby", "shell", "c#", "swift")
         for each in self.imports(file):
@@ -128,6 +127,6 @@ class Graph:
             found.setdefault(name, []).append(each)
         return found
 
-    def _is_wholesale(self, file: File, targets: list[Target]) -> bool:
+    def _is_package_import(self, file: File, targets: list[Target]) -> bool:
         family = self.family(file.path)
         return family == "go" or (family in ("jvm", "c#", "swift") and not all(each.is_sure for each in targets))

@@ -1,4 +1,4 @@
-"""`.gitignore` and `.eunoeignore`: whether an entry of a folder is ignored, by git's rules."""
+"""Matching paths against `.gitignore` and `.eunoeignore`, by git's rules."""
 
 import os
 import re
@@ -13,31 +13,31 @@ from eunoe.errors import Invalid
 
 GIT, OWN = ".gitignore", ".eunoeignore"
 
-_LARGEST = 1 << 20  # bytes, whose patterns take some seconds to compile
-_FOLDERS = "(?:.+/)?"  # pathspec's spelling of `**/`
+_MAX_BYTES = 1 << 20  # so many patterns take some seconds to compile
+_FOLDERS, _STAR = "(?:.+/)?", "[^/]*"  # pathspec's spellings of `**/` and `*`
 _CLASSES = {"digit": "0-9", "alpha": "a-zA-Z", "alnum": "a-zA-Z0-9", "upper": "A-Z", "lower": "a-z", "space": r" \t"}
 
 
 class IgnoreFile:
-    """It is read only when a folder has to be listed again."""
+    """One ignore file, read and compiled at its first use."""
 
     def __init__(self, path: str, folder: str) -> None:
         self.path, self.is_own = path, path.endswith(OWN)
         self._prefix = len(os.path.join(folder, ""))
 
     def ignores(self, path: str) -> bool | None:
-        """`path` is absolute, and ends in a slash for a folder. None if no line speaks of it."""
+        """Return whether an absolute path is ignored, or None if no line matches. A folder's ends in a slash."""
         inside = path[self._prefix :].replace(os.sep, "/")
         return next((ignores for pattern, ignores in self._compiled if pattern.fullmatch(inside)), None)
 
     @cached_property
     def _compiled(self) -> list[tuple[re.Pattern[str], bool]]:
-        """A pattern for each run of lines that agree. The last comes first, since the last that matches decides."""
+        """A pattern for each run of lines that agree, in reverse order, since the last match decides."""
         data = b""
         if os.path.isfile(self.path):  # a pipe would be waited on for ever
             with suppress(OSError), open(self.path, "rb") as file:  # git, too, goes on without one that it cannot read
-                data = file.read(_LARGEST + 1)
-        if len(data) > _LARGEST:  # going on without it would index what the user has left out
+                data = file.read(_MAX_BYTES + 1)
+        if len(data) > _MAX_BYTES:  # going on without it would index what the user has left out
             raise Invalid(f"{self.path} is over the limit of 1 MiB for an ignore file. Shorten it.")
         is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))  # as PowerShell's `>` writes it
         lines = re.split(r"[\r\n]+", data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace"))
@@ -57,6 +57,7 @@ class Outer(NamedTuple):
 
 
 def outer(root: str, checkout: git.Checkout | None) -> Outer:
+    """Find the user's, the repository's and the parent folders' ignore files for a root."""
     if not checkout:
         return Outer([], [])
     settings = os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git")
@@ -74,7 +75,7 @@ def outer(root: str, checkout: git.Checkout | None) -> Outer:
 
 
 def verdict(files: list[IgnoreFile], path: str, *, own: bool) -> bool | None:
-    """What the nearest file of one kind says, if any speaks of the path."""
+    """Return what the nearest matching `.eunoeignore` (if `own`) or `.gitignore` says of a path, or None."""
     for file in reversed(files):
         if file.is_own == own and (ignores := file.ignores(path)) is not None:
             return ignores
@@ -82,22 +83,21 @@ def verdict(files: list[IgnoreFile], path: str, *, own: bool) -> bool | None:
 
 
 def _without_retries(regex: str) -> str:
-    """What lies between two `**` is taken where it first fits, or a dozen of them would take for ever."""
+    """Remove a regex's backtracking between two `**`, which would take exponential time."""
     parts = regex.replace("(?:/.+)?/", f"/{_FOLDERS}").split(_FOLDERS)
     first, *rest = map(_without_retries_in_names, parts)
     return "".join([first, *(f"(?>(?:.+?/)??{part})" for part in rest[:-1]), *(_FOLDERS + part for part in rest[-1:])])
 
 
 def _without_retries_in_names(regex: str) -> str:
-    """The same between two stars of one name, as in `*a*a*a*b`."""
-    first, *rest = regex.split(star := "[^/]*")
-    middle = [star + part if "/" in part.replace("[^/]", "") else f"(?>{star}?{part})" for part in rest[:-1]]
-    return "".join([first, *middle, *(star + part for part in rest[-1:])])
+    """Remove a regex's backtracking between two stars of one name, as in `*a*a*a*b`."""
+    first, *rest = regex.split(_STAR)
+    middle = [_STAR + part if "/" in part.replace("[^/]", "") else f"(?>{_STAR}?{part})" for part in rest[:-1]]
+    return "".join([first, *middle, *(_STAR + part for part in rest[-1:])])
 
 
 def _translate(line: str) -> tuple[str, bool] | None:
-    """pathspec's pattern also matches all that lies under a match. Here it must match the entry itself, or `!*/`
-    would bring back every file."""
+    """Return a line's regex and whether it ignores. Unlike pathspec's, the regex matches nothing under a match."""
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
     line = re.sub(r"\[:(\w+):\]", lambda found: _CLASSES.get(found[1], found[0]), line)
@@ -109,7 +109,7 @@ def _translate(line: str) -> tuple[str, bool] | None:
         return None
     if not isinstance(regex, str) or ignores is None:
         return None
-    body, mark, rest = regex.partition("(?P<ps_d>/)")
+    body, mark, rest = regex.partition("(?P<ps_d>/)")  # kept, the rest would let `!*/` bring back every file
     if not mark:
         return f"{body.rstrip('.')}.+", ignores
     return (f"{body.removesuffix('(?:')}/?" if rest else f"{body or '.*'}/"), ignores

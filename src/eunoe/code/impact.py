@@ -1,4 +1,4 @@
-"""What a change to a file or a definition can reach: who depends on it, who depends on those, and which tests."""
+"""Impact analysis: what depends on a file or a definition, transitively, and which tests reach it."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from eunoe.code.symbols import Located
 from eunoe.errors import Invalid
 
 DEEPEST = 10
-_MOST_FOLLOWED = 400  # definitions whose users are looked for
+_MAX_FOLLOWED = 400  # definitions whose users are looked for
 
 
 class Reached(NamedTuple):
@@ -27,6 +27,8 @@ class Reached(NamedTuple):
 
 
 class Impact(NamedTuple):
+    """One page of the result of `eunoe code impact`."""
+
     target: str
     path: str
     namesakes: list[str]  # other definitions that the name could have meant
@@ -45,6 +47,7 @@ class _Step(NamedTuple):
 
 
 def impact(index: Index, target: str, path: str = "", depth: int = 3, offset: int = 0) -> Impact:
+    """Return the files and the tests that depend on a file or a definition, up to `depth` references away."""
     bounds.check(1, offset)
     if not 1 <= depth <= DEEPEST:
         raise Invalid(f"The depth must be from 1 to {DEEPEST}.")
@@ -56,24 +59,18 @@ def impact(index: Index, target: str, path: str = "", depth: int = 3, offset: in
         start, *others = symbols.locate(index, target, path)
         file, name = start.file, start.symbol.full_name
     steps = walk.run(start, depth)
-    dependents, tests = (
-        _by_file([step for step in steps if _is_test(step.link) == wanted]) for wanted in (False, True)
-    )
+    dependents = _by_file([step for step in steps if not _is_test(step.link)])
+    tests = _by_file([step for step in steps if _is_test(step.link)])
     # Half of a page is for each, and what one does not need goes to the other.
     half = bounds.MOST_MATCHES // 2
     step = max(half, bounds.MOST_MATCHES - min(len(dependents[offset:]), len(tests[offset:])))
     pages = [bounds.fitting(each[offset : offset + step], bounds.ROOM // 2) for each in (dependents, tests)]
     cut = [len(page) for page, whole in zip(pages, (dependents, tests), strict=True) if whole[offset + len(page) :]]
+    others = [each for each in others if each.file != file or each.symbol.full_name != name]
     return Impact(
         name,
         file.path,
-        list(
-            dict.fromkeys(
-                f"{each.file.path}:{each.symbol.line}"
-                for each in others
-                if each.file != file or each.symbol.full_name != name
-            )
-        )[:5],
+        list(dict.fromkeys(f"{each.file.path}:{each.symbol.line}" for each in others))[:5],
         pages[0],
         pages[1],
         {**Counter(str(each.sureness) for each in dependents), "tests": len(tests)},
@@ -85,14 +82,14 @@ def impact(index: Index, target: str, path: str = "", depth: int = 3, offset: in
 
 class _Walk:
     def __init__(self, graph: Graph) -> None:
-        self.graph, self.allowance = graph, _MOST_FOLLOWED
+        self.graph, self.allowance = graph, _MAX_FOLLOWED
 
-    def run(self, start: File | Located, deepest: int) -> list[_Step]:
-        """Breadth first. A guess is reported when it is direct, and never built upon."""
+    def run(self, start: File | Located, max_depth: int) -> list[_Step]:
+        """Follow references breadth first. A guess is reported only when it is direct, and is never followed."""
         steps: list[_Step] = []
         level: dict[File | Located, Sureness] = {start: "sure"}
         seen = {start}
-        for depth in range(1, deepest + 1):
+        for depth in range(1, max_depth + 1):
             following: dict[File | Located, Sureness] = {}
             for node, so_far in sorted(level.items(), key=lambda each: ORDER.index(each[1])):
                 via = None if depth == 1 else node.path if isinstance(node, File) else node.symbol.full_name
@@ -104,7 +101,8 @@ class _Walk:
                     onward = link.file if isinstance(node, File) else link.symbol and Located(link.file, link.symbol)
                     if onward and onward not in seen and link.sureness != "guess" and not _is_test_case(onward):
                         following[onward] = min(following.get(onward, "guess"), link.sureness, key=ORDER.index)
-            seen.update(level := following)
+            level = following
+            seen.update(level)
         return steps
 
     def _links(self, node: File | Located) -> Iterator[Link]:
@@ -115,19 +113,18 @@ class _Walk:
         yield from self.graph.importers.get(node.path, ())
         if self.graph.family(node.path) not in ("python", "javascript"):  # where a file can be used without being named
             for symbol in self.graph.symbols(node):
-                if not symbol.is_inner or symbol.kind in ("class", "type"):
+                if not symbol.is_member:
                     links = self._links(Located(node, symbol))
                     is_type = symbol.kind in ("class", "type")  # whose name is worth a guess
                     yield from (link for link in links if link.file != node and (is_type or link.sureness != "guess"))
 
 
 def _is_test(link: Link) -> bool:
-    """Rust keeps its unit tests in the file that they test."""
+    """Return whether a reference is in a test file, or in a Rust `tests` module."""
     return link.file.role == "test" or bool(link.symbol and link.symbol.full_name.startswith("tests."))
 
 
 def _is_test_case(node: File | Located) -> bool:
-    """Nothing calls one. A test's helpers are followed."""
     return isinstance(node, Located) and node.file.role == "test" and node.symbol.name.lower().startswith("test")
 
 
@@ -147,6 +144,7 @@ def _by_file(steps: list[_Step]) -> list[Reached]:
             if link.symbol and (depth, via, link.sureness) == (best.depth, best.via, best.link.sureness):
                 names.setdefault(link.symbol.full_name, link.line)
         listed = [f"{name}:{line}" for name, line in names.items()]
-        listed[3:] = [f"and {len(listed) - 3} more"] * (len(listed) > 3)
+        if len(listed) > 3:
+            listed[3:] = [f"and {len(listed) - 3} more"]
         found.append(Reached(path, best.link.line, listed, best.depth, best.link.sureness, best.link.how, best.via))
     return found

@@ -1,9 +1,9 @@
-"""Which of the repository's files an import names. Libraries from outside resolve to nothing."""
+"""Resolving an import to the repository's files, in each language. Outside libraries resolve to nothing."""
 
 import os
 import posixpath
 import re
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from eunoe.code import languages
@@ -12,24 +12,21 @@ from eunoe.code.outline import Import
 
 Parts = tuple[str, ...]
 
-_SEARCHED = ("src", "lib", "include")
+_SEARCH_PATHS = ("src", "lib", "include")
 _BY_FOLDER = ("go", "jvm", "c#", "swift")  # families whose files see their neighbours without an import
 
 
 class Target(NamedTuple):
+    """A file that an import resolves to."""
+
     path: str
     is_sure: bool
     name: str = ""  # what the import takes from that file, if it takes one thing
 
 
-@lru_cache(200_000)
-def family(path: str) -> str:
-    return language.family if (language := languages.of(path)) else ""
-
-
 def are_neighbours(a: str, b: str) -> bool:
-    """In one package, as a Java class and its test are although they lie in two trees."""
-    if (kind := family(a)) != family(b) or kind not in (*_BY_FOLDER, "php"):
+    """Return whether two files see each other without an import, as a Java class and its test do."""
+    if (kind := languages.family(a)) != languages.family(b) or kind not in (*_BY_FOLDER, "php"):
         return False
     first, second = (re.sub(r"(?:^|.*/)src/\w+/(?:java|kotlin)/", "", posixpath.dirname(path)) for path in (a, b))
     if kind == "swift":
@@ -38,12 +35,13 @@ def are_neighbours(a: str, b: str) -> bool:
 
 
 class Resolver:
+    """Resolves the imports of an index's files by their paths and manifests, and caches the results."""
+
     def __init__(self, index: Index) -> None:
         self._index = index
         self._known: dict[tuple[str, str, str, str], list[Target]] = {}
-        self._endings = cache(self._all_ending_in)
-        self._manifests: dict[str, dict[str, str]] = {}
-        # By family and last part: the modules, without their endings, and the folders.
+        self._endings, self._packages = cache(self._all_ending_in), cache(self._find_packages)
+        # By family and last part: the modules, without their extensions, and the folders.
         self._modules: dict[tuple[str, str], list[tuple[Parts, str]]] = {}
         self._folders: dict[tuple[str, str], list[tuple[Parts, str]]] = {}
         self._exact: dict[tuple[str, Parts], list[str]] = {}
@@ -55,17 +53,16 @@ class Resolver:
         for path in sorted(index.files):
             if kind := self.family(path):
                 parts = _parts(path, kind)
-                for module in (
-                    [parts, parts[:-1]] if (parts[-1] in languages.ENTRIES or path.endswith("main.rs")) else [parts]
-                ):
+                is_index = parts[-1] in languages.ENTRIES or path.endswith("main.rs")
+                for module in [parts, parts[:-1]] if is_index else [parts]:
                     self._exact.setdefault((kind, module), []).append(path)
                     self._modules.setdefault((kind, "".join(module[-1:])), []).append((module, path))
                 folder = tuple(re.split(r"[/.]", posixpath.dirname(path))) if kind == "c#" else parts[:-1]
                 self._folders.setdefault((kind, "".join(folder[-1:])), []).append((folder, path))
 
     def family(self, path: str) -> str:
-        """Also of a script, whose name does not tell."""
-        return self._scripts.get(path) or family(path)
+        """Return a file's language family, also for a script without an extension."""
+        return self._scripts.get(path) or languages.family(path)
 
     def resolve(self, file: File, found: Import) -> list[Target]:
         kind = self.family(file.path)
@@ -100,16 +97,16 @@ class Resolver:
         return [Target(path, True) for path in self._exact.get((kind, parts), [])[:1]]
 
     def _ending_in(self, kind: str, folder: Parts, parts: Parts) -> list[Target]:
-        """Of the modules whose path ends so, the one nearest the importer. It is sure if it is the only one."""
+        """Return the module nearest the importer whose path ends in `parts`. It is sure if it is the only one."""
         found = self._endings(kind, parts)
         nearest = max(found, key=lambda each: len(posixpath.commonprefix([each[0], folder])), default=None)
         if not nearest:
             return []
         # A lone word, as in `require "set"`, may be a library's unless the file lies where such names are looked for.
         above = nearest[0][: -len(parts)]
-        is_in_reach = len(parts) > 1 or folder[: len(above)] == above or above[-1] in _SEARCHED
+        is_on_path = len(parts) > 1 or folder[: len(above)] == above or above[-1] in _SEARCH_PATHS
         is_package = nearest[1].endswith("/__init__.py")
-        return [Target(nearest[1], (is_in_reach or is_package) and len({module for module, _ in found}) == 1)]
+        return [Target(nearest[1], (is_on_path or is_package) and len({module for module, _ in found}) == 1)]
 
     def _all_ending_in(self, kind: str, parts: Parts) -> list[tuple[Parts, str]]:
         found = [each for each in self._modules.get((kind, "".join(parts[-1:])), ()) if each[0][-len(parts) :] == parts]
@@ -152,11 +149,8 @@ class Resolver:
         crates = {name.replace("-", "_"): (*filter(None, at.split("/")), "src") for name, at in packages.items()}
         least = 1
         if parts[0] == "crate" or parts[0] in crates:
-            tops = [
-                own[:n]
-                for n in range(len(own))
-                if any(("rust", (*own[:n], top)) in self._exact for top in ("lib", "main"))
-            ]
+            above = [own[:n] for n in range(len(own))]
+            tops = [at for at in above if any(("rust", (*at, top)) in self._exact for top in ("lib", "main"))]
             base, parts, least = crates.get(parts[0]) or (tops[-1] if tops else own[:-1]), parts[1:], 0
         while parts[:1] in (("super",), ("self",)):
             base, parts, least = base[:-1] if parts[0] == "super" else base, parts[1:], 0
@@ -175,30 +169,25 @@ class Resolver:
         return []
 
     def _dotted(self, kind: str, folder: Parts, parts: Parts, name: str) -> list[Target]:
-        """A class, a member of one, or a whole package, by the custom that folders are named as packages are."""
+        """Resolve a class, a member of one or a whole package, assuming that folders are named as packages."""
         for length in (len(parts), len(parts) - 1) if kind == "jvm" else ():
             if length > 1 and (found := self._ending_in(kind, folder, parts[:length])):
                 return [found[0]._replace(name=parts[length - 1])]
         if kind == "swift":
-            return [Target(path, False, "*") for path in self._index.files if f"/{path}".count(f"/Sources/{parts[0]}/")]
+            return [Target(path, False, "*") for path in self._index.files if f"/Sources/{parts[0]}/" in f"/{path}"]
         package, taken = (parts[:-1], parts[-1]) if kind == "jvm" and not name else (parts, "*")
         inside = self._folders.get((kind, "".join(package[-1:])), ())
         return [Target(path, False, taken) for at, path in inside if at[-len(package) :] == package]
 
-    def _packages(self, manifest: str, pattern: str) -> dict[str, str]:
-        """The packages that the repository itself holds, by name, with their folders."""
-        if manifest not in self._manifests:
-            self._manifests[manifest] = {
-                found[1]: posixpath.dirname(path)
-                for path, file in sorted(self._index.files.items(), reverse=True)
-                if posixpath.basename(path) == manifest
-                and (found := re.search(pattern, "\n".join(self._index.lines(file))))
-            }
-        return self._manifests[manifest]
+    def _find_packages(self, manifest: str, pattern: str) -> dict[str, str]:
+        """Return the folders of the repository's own packages, by the name in their manifests."""
+        files = [file for path, file in self._index.files.items() if posixpath.basename(path) == manifest]
+        matches = ((file, re.search(pattern, "\n".join(self._index.lines(file)))) for file in sorted(files)[::-1])
+        return {found[1]: posixpath.dirname(file.path) for file, found in matches if found}
 
 
 def _parts(path: str, kind: str) -> Parts:
-    """A module's path, without the ending that imports leave out. `#include` gives it, and `a.h` is not `a.c`."""
+    """Split a module's path, without its extension, except in C and shell, whose imports give it."""
     path = posixpath.normpath(path)
     if kind not in ("c", "shell") and languages.of(path) and languages.ending(path):
         path = path.rpartition(".")[0].removesuffix(".d")

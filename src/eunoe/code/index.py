@@ -1,7 +1,4 @@
-"""An open index: what it holds of one root's files.
-
-A repository has one database. It keeps each distinct content once, so worktrees and copies share the work.
-"""
+"""The code index's schema, and reading from it. Each distinct content is kept once, so worktrees share the work."""
 
 import json
 import os
@@ -60,6 +57,8 @@ CREATE VIRTUAL TABLE instances USING fts5vocab (postings, instance);
 
 
 class File(NamedTuple):
+    """A row of `files`: one path under a root, and the content that it has."""
+
     path: str
     stamp: int
     content_id: int
@@ -71,14 +70,14 @@ class File(NamedTuple):
 
 
 class Index:
-    """`files` is as `refresh` left it. While this is open, no other process changes what it refers to."""
+    """The indexed files of one root, just refreshed. No other process changes them while it is open."""
 
     def __init__(
-        self, db: Database, root: str, files: Iterable[File], left_out: dict[str, str], parsed: int, waiting: int
+        self, db: Database, root: str, files: Iterable[File], left_out: dict[str, str], parsed: int, pending: int
     ) -> None:
         self.db, self.root, self.left_out = db, root, left_out
         self.files = {file.path: file for file in files}
-        self.parsed, self.waiting = parsed, waiting  # files parsed just now, and those that there was no time for
+        self.parsed, self.pending = parsed, pending  # files parsed just now, and those that there was no time for
 
     @cached_property
     def copies(self) -> dict[int, list[File]]:
@@ -89,19 +88,19 @@ class Index:
         return found
 
     def postings(self, term: str, role: words.Role) -> Iterator[tuple[int, list[int]]]:
-        """Counts of a term, each with the contents that have it that often. Some may be another root's."""
+        """Yield each count of a term with the ids of the contents that have it that often, in any root."""
         prefix = f"{term}_{role}"
         sql = "SELECT term, json_group_array(doc) FROM instances WHERE term >= ? AND term <= ? GROUP BY term"
         for token, ids in self.db.run(sql, prefix, f"{prefix}:"):
             yield int(token[len(prefix) :] or 1), json.loads(ids)
 
-    def naming(self, name: str, role: words.Role) -> list[File]:
-        """The files that may define a name, or use it."""
+    def files_with(self, name: str, role: words.Role) -> list[File]:
+        """Return the files that may define (`d`), use (`u`) or import (`i`) a name."""
         ids = [id for _, ids in self.postings(words.key(name), role) for id in ids]
         return sorted(file for id in ids for file in self.copies.get(id, ()))
 
     def under(self, pattern: str) -> list[File]:
-        """The files in a folder, or that match a pattern such as `*.sql`. All of them for an empty one."""
+        """Return the files in a folder, or that match a pattern such as `*.sql`. An empty one gives all."""
         if not (inside := self.relative(pattern)):
             return list(self.files.values())
         is_glob = "*" in inside or "?" in inside
@@ -115,14 +114,12 @@ class Index:
         # `api` means the folder at the top, if there is one.
         if found := [file for file in found if f"{file.path}/".startswith(f"{inside}/")] or found:
             return found
-        why = next(
-            (why for path, why in self.left_out.items() if f"{inside}/".startswith(f"{path.rstrip('/')}/")), None
-        )
-        reason = f"It is left out: {why}." if why else "It does not exist, or is ignored."
+        whys = [why for path, why in self.left_out.items() if f"{inside}/".startswith(f"{path.rstrip('/')}/")]
+        reason = f"It is left out: {whys[0]}." if whys else "It does not exist, or is ignored."
         raise NotFound(f"No indexed file is at {inside[:200]!r}. {reason}")
 
     def relative(self, path: str) -> str:
-        """A path as the index spells it. One that leads outside the root is refused."""
+        """Return a path as the index spells it, refusing one that leads outside the root."""
         whole = os.path.normpath(os.path.join(self.root, path.strip().replace("\\", "/")))
         if os.path.isabs(path) and "\0" not in path:  # the root may have been reached through a link
             whole = os.path.join(os.path.realpath(os.path.dirname(whole)), os.path.basename(whole))
@@ -141,6 +138,7 @@ class Index:
         return str(self.db.value("SELECT language FROM contents WHERE id = ?", file.content_id))
 
     def uses(self, file: File) -> dict[str, list[int]]:
+        """Return the lines on which a file uses each name."""
         return dict(json.loads(self._unpack(file, "uses")))
 
     def imports(self, file: File) -> list[Import]:

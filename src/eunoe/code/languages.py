@@ -1,14 +1,17 @@
-"""The languages whose syntax is known, and how a file is told to be in one."""
+"""The programming languages that can be parsed, and detecting a file's."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 
 class Language(NamedTuple):
+    """A programming language, with its tree-sitter grammar and queries."""
+
     name: str
     family: str  # languages of one family import and call each other
     grammar: str  # the package, and the function in it
     queries: tuple[str, ...]  # files in `queries/`
-    endings: str
+    extensions: str
 
 
 _ECMA = "javascript"
@@ -32,7 +35,7 @@ LANGUAGES = (
 )
 ENTRIES = ("__init__", "index", "mod", "lib")  # files that stand for their folder
 BY_NAME = {language.name: language for language in LANGUAGES}
-_BY_ENDING = {ending: language for language in LANGUAGES for ending in language.endings.split()}
+_BY_EXTENSION = {each: language for language in LANGUAGES for each in language.extensions.split()}
 _PROGRAMS = {"python": "py", "node": "js", "ruby": "rb", "php": "php", "sh": "sh", "bash": "sh", "zsh": "sh"}
 _NAMES = {"rakefile": "rb", "gemfile": "rb"}
 
@@ -43,9 +46,14 @@ def ending(path: str) -> str:
 
 
 def of(path: str, start: bytes = b"") -> Language | None:
-    """By its ending; a script without one is known by the `#!` line at its `start`."""
+    """Return a file's language by its extension, or else by the `#!` line in its first bytes."""
     if own := ending(path):
-        return _BY_ENDING.get(own)
+        return _BY_EXTENSION.get(own)
     words = start[:200].partition(b"\n")[0].decode(errors="replace").split() if start.startswith(b"#!") else []
     named = [_PROGRAMS.get(word.rpartition("/")[2].rstrip("0123456789.")) for word in words]
-    return _BY_ENDING.get(next(filter(None, named), _NAMES.get(path.rpartition("/")[2].lower(), "")))
+    return _BY_EXTENSION.get(next(filter(None, named), _NAMES.get(path.rpartition("/")[2].lower(), "")))
+
+
+@lru_cache(200_000)
+def family(path: str) -> str:
+    return language.family if (language := of(path)) else ""

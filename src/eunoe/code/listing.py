@@ -1,6 +1,7 @@
-"""The files under a root that may be indexed. A folder is listed again only when it, or a rule for it, has changed."""
+"""Listing and reading the files that may be indexed. A folder is listed again only if it or its rules changed."""
 
 import os
+import stat
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -11,18 +12,23 @@ from eunoe.code.ignoring import IgnoreFile
 from eunoe.errors import Invalid
 
 MOST_FILES = 100_000
-_MOST_FOLDERS = 200_000
+_MAX_FOLDERS = 200_000
+_NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)  # follow no link, and wait for no pipe
 
 
 class Folder(NamedTuple):
+    """One folder's entries, as of its signature."""
+
     stamp: int
-    rules: dict[str, int]  # its ignore files, with their stamps
+    rules: dict[str, int]  # its ignore files, with their signatures
     folders: list[str]
     files: list[str]
     left_out: dict[str, str]  # a name, with a slash for a folder, and why. What is ignored is not named at all
 
 
 class Listing(NamedTuple):
+    """Every folder under a root, as stored with the index."""
+
     outer: ignoring.Outer
     stamps: list[int]  # of the outer files, and of what is watched with them
     folders: dict[str, Folder]  # by their paths from the root, which end in a slash; the root's is empty
@@ -30,9 +36,8 @@ class Listing(NamedTuple):
     @classmethod
     def load(cls, stored: list[Any]) -> "Listing":
         outer, outer_stamps, folders = stored
-        return cls(
-            ignoring.Outer(*outer), outer_stamps, dict(zip(folders, map(Folder._make, folders.values()), strict=True))
-        )
+        folders = {prefix: Folder._make(folder) for prefix, folder in folders.items()}
+        return cls(ignoring.Outer(*outer), outer_stamps, folders)
 
     def paths(self) -> list[str]:
         return [prefix + name for prefix, folder in self.folders.items() for name in folder.files]
@@ -41,23 +46,19 @@ class Listing(NamedTuple):
 def walk(
     root: str, checkout: git.Checkout | None, known: Listing | None, on_step: Callable[[], None] = lambda: None
 ) -> Listing:
+    """List a root, reusing the folders of an earlier listing that have not changed."""
     now, base = time.time_ns(), os.path.join(root, "")
     outer = known.outer if known and bool(known.outer.files) == bool(checkout) else None
     if not (known and outer is not None and _same(known.stamps, _outer_stamps(outer, now))):
         outer, known = ignoring.outer(root, checkout), None
     found, count = Listing(outer, _outer_stamps(outer, now), {}), 0
-    waiting = [("", [IgnoreFile(*each) for each in outer.files], known.folders if known else {})]
-    while waiting:
+    stack = [("", [IgnoreFile(*each) for each in outer.files], known.folders if known else {})]
+    while stack:
         on_step()
-        prefix, rules, before = waiting.pop()
+        prefix, rules, before = stack.pop()
         path, folder = base + prefix, before.get(prefix)
         own = stamps.of(path[:-1] or path, now, follow=not prefix)
-        if (
-            not folder
-            or own != folder.stamp
-            or own == stamps.UNSURE
-            or (folder.rules and _rules_differ(folder, path, now))
-        ):
+        if not folder or own != folder.stamp or own == stamps.UNSURE or _rules_differ(folder, path, now):
             listed = _list(path, prefix, own, rules, now, in_git=bool(checkout))
             if not (folder and list(folder.rules) == list(listed.rules) and not _rules_differ(folder, path, now)):
                 before = {}  # its rules hold for all below it
@@ -65,10 +66,27 @@ def walk(
         found.folders[prefix] = folder
         if folder.rules:
             rules = rules + [IgnoreFile(path + name, path) for name in folder.rules]
-        waiting += [(f"{prefix}{name}/", rules, before) for name in folder.folders]
-        if (count := count + len(folder.files)) > MOST_FILES or len(found.folders) > _MOST_FOLDERS:
-            raise too_much(root, f"{MOST_FILES:,} files" if count > MOST_FILES else f"{_MOST_FOLDERS:,} folders")
+        stack += [(f"{prefix}{name}/", rules, before) for name in folder.folders]
+        count += len(folder.files)
+        if count > MOST_FILES or len(found.folders) > _MAX_FOLDERS:
+            raise too_much(root, f"{MOST_FILES:,} files" if count > MOST_FILES else f"{_MAX_FOLDERS:,} folders")
     return found
+
+
+def read_file(root: str, path: str) -> tuple[bytes, int, str | None]:
+    """Return a file's bytes, its signature, and why it is excluded if it is. Links are never followed."""
+
+    now = time.time_ns()
+    try:
+        with open(os.path.join(root, path), "rb", opener=lambda name, flags: os.open(name, flags | _NO_FOLLOW)) as file:
+            status = os.fstat(file.fileno())
+            stamp = stamps.stamp(status, now)
+            if status.st_nlink > 1 or not stat.S_ISREG(status.st_mode):
+                return b"", stamp, "link"
+            data = file.read(min(status.st_size, exclusions.LARGEST_FILE) + 1)
+    except OSError:
+        return b"", stamps.UNSURE, "cannot be read"
+    return data, stamp, exclusions.for_bytes(path, data)
 
 
 def too_much(root: str, limit: str) -> Invalid:
@@ -95,12 +113,12 @@ def _list(path: str, prefix: str, own: int, above: list[IgnoreFile], now: int, *
     rules = above + [IgnoreFile(path + name, path) for name in folder.rules]
     for name in sorted(names.difference(exclusions.HISTORIES)):
         is_folder = entries[name].is_dir(follow_symlinks=False)
-        shown = name + "/" * is_folder
-        own_verdict = ignoring.verdict(rules, path + shown, own=True)
-        if own_verdict or (own_verdict is None and ignoring.verdict(rules, path + shown, own=False)):
+        shown = f"{name}/" if is_folder else name
+        ignored_by_own = ignoring.verdict(rules, path + shown, own=True)
+        if ignored_by_own or (ignored_by_own is None and ignoring.verdict(rules, path + shown, own=False)):
             continue
         reason = exclusions.for_folder(prefix, name, names) if is_folder else exclusions.for_file(prefix, name)
-        if own_verdict is False and reason != exclusions.CREDENTIALS:
+        if ignored_by_own is False and reason != exclusions.CREDENTIALS:
             reason = None
         if not (is_folder or entries[name].is_file(follow_symlinks=False)):
             reason = "link" if entries[name].is_symlink() else "binary"
@@ -110,8 +128,10 @@ def _list(path: str, prefix: str, own: int, above: list[IgnoreFile], now: int, *
             reason = reason or "too long a path"
         if reason:
             folder.left_out[shown] = reason
+        elif is_folder:
+            folder.folders.append(name)
         else:
-            (folder.folders if is_folder else folder.files).append(name)
+            folder.files.append(name)
     return folder
 
 
@@ -120,7 +140,8 @@ def _outer_stamps(outer: ignoring.Outer, now: int) -> list[int]:
 
 
 def _rules_differ(folder: Folder, path: str, now: int) -> bool:
-    return not _same(list(folder.rules.values()), [stamps.of(path + name, now, follow=True) for name in folder.rules])
+    after = [stamps.of(path + name, now, follow=True) for name in folder.rules]
+    return not _same(list(folder.rules.values()), after)
 
 
 def _same(before: list[int], after: list[int]) -> bool:

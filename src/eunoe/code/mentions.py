@@ -1,4 +1,4 @@
-"""Whether a name that stands in a file's text is a use of it. The outline has only calls and types."""
+"""Reading source by regex, for what the outline lacks: comments and strings, local names, default exports."""
 
 import re
 
@@ -11,22 +11,23 @@ _PROSE = {
     "shell": rf"(?<!\S)#[^\n]*|{_STRING}",
 }
 # A lone apostrophe starts a lifetime in Rust, and is a word's in JSX.
-_USUAL_PROSE = r"""(?s)/\*.*?(?:\*/|\Z)|//[^\n]*|"(?:[^"\\\n]|\\.)*+"|(?<![\w&<])'(?:[^'\\\n<>&]|\\.)*+'"""
+_C_STYLE_PROSE = r"""(?s)/\*.*?(?:\*/|\Z)|//[^\n]*|"(?:[^"\\\n]|\\.)*+"|(?<![\w&<])'(?:[^'\\\n<>&]|\\.)*+'"""
+_EXPORT = r"(?:export default |(?:(?:export|module\.exports|exports) ?= ?+)++)(?!\{)(.{1,200})"
 
 
 def code(lines: list[str], family: str) -> list[str]:
-    """The lines without their comments and strings, but for strings that code is spliced into."""
+    """Return the lines without their comments and strings, keeping the strings that interpolate code."""
 
     def blank(found: re.Match[str]) -> str:
         before = found.string[max(found.start() - 2, 0) : found.start()].lower()
         is_spliced = "f" in before if family == "python" else re.search(r"[{$]|\\\(", found[0])
         return found[0] if is_spliced and found[0][0] in "\"'" else '""' + "\n" * found[0].count("\n")
 
-    return re.sub(_PROSE.get(family, _USUAL_PROSE), blank, "\n".join(lines)).split("\n")
+    return re.sub(_PROSE.get(family, _C_STYLE_PROSE), blank, "\n".join(lines)).split("\n")
 
 
 def is_shadowed(name: str, around: Symbol | None, lines: list[str], family: str) -> bool:
-    """A parameter or a local variable of the function has that name."""
+    """Return whether a parameter or a local variable of the enclosing function has this name."""
     if not around or around.kind not in ("function", "method") or family not in ("python", "javascript"):
         return False
     body, name = "\n".join(lines[around.line - 1 : around.end])[:20_000], re.escape(name)
@@ -40,12 +41,10 @@ def is_shadowed(name: str, around: Symbol | None, lines: list[str], family: str)
 
 
 def default_export(lines: list[str], defined: set[str]) -> str:
-    """What a JavaScript module gives to one that names nothing: `Cart` of `export default memo(Cart)`."""
+    """Return the name of a JavaScript module's default export: `Cart` in `export default memo(Cart)`."""
     for line in lines:
-        if found := re.match(
-            r"(?:export default |(?:(?:export|module\.exports|exports) ?= ?+)++)(?!\{)(.{1,200})", line
-        ):
+        if found := re.match(_EXPORT, line):
             declared = re.match(r"(?:async |abstract )?(?:function\b\*?|class\b) ?([\w$]*)", found[1])
-            names = [declared[1]] if declared else re.findall(r"[\w$]+", found[1]) * ("=>" not in found[1])
+            names = [declared[1]] if declared else [] if "=>" in found[1] else re.findall(r"[\w$]+", found[1])
             return next((name for name in reversed(names) if name in defined), "")
     return ""

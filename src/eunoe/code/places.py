@@ -1,4 +1,4 @@
-"""Where in a file the answer to a question lies, and how good an answer that is."""
+"""Reranking one file for a query: scoring its chunks and definitions to find the best lines."""
 
 from typing import NamedTuple
 
@@ -8,72 +8,74 @@ from eunoe.code.outline import Symbol
 from eunoe.code.question import Name, Question, Term
 
 _BEST_CHUNKS = (0.6, 0.18, 0.09)  # what the best three add to their file
-_USUAL_CHUNK = 600  # characters of terms
+_TYPICAL_CHUNK = 600  # characters of terms
 _PHRASE, _QUOTE = 0.4, 1.0
 _IN_NAME, _WHOLE_NAME = 0.4, 0.2
 _NAMES_READ = 12  # chunks of a file
 _DEFINES = 2.0
-_OPENING = 0.2  # a file's first words often say what it is for
+_FIRST_WORDS = 0.2  # a file's first words often say what it is for
 
 
 class Place(NamedTuple):
+    """A range of lines, scored for a query."""
+
     score: float
     start: int
     end: int
     symbol: Symbol | None
-    is_named: bool = False  # it is the definition of a name in the question
+    is_named: bool = False  # it is the definition of a name in the query
 
 
-def find(index: Index, file: File, question: Question, shares: dict[Term, float]) -> tuple[float, list[Place]]:
-    """What reading the file adds to its score, and its places, best first."""
+def find(index: Index, file: File, query: Question, shares: dict[Term, float]) -> tuple[float, list[Place]]:
+    """Return what a file's chunks and definitions add to its score, and its regions, best first."""
     symbols, chunks = index.parts(file)
     texts = index.chunk_terms(file)
     found = []
-    scores = _chunk_scores(texts, question, shares)
+    scores = _chunk_scores(texts, query, shares)
     for n, score in sorted(scores.items(), key=lambda each: (-each[1], each[0]))[:_NAMES_READ]:
         start, end, position = chunks[n]
         symbol = symbols[position] if position >= 0 else None
         found.append(Place(score + (_name_score(symbol, shares) if symbol else 0), start, end, symbol))
     found.sort(key=_order)
-    score = sum(weight * place.score for weight, place in zip(_BEST_CHUNKS, found, strict=False))
-    score += _OPENING * sum(share for term, share in shares.items() if f" {term.stem} " in texts[0][:400])
-    fits = [(fit, symbol) for name in question.names for symbol in symbols if (fit := _fit(symbol, name, file))]
+    score = sum(weight * region.score for weight, region in zip(_BEST_CHUNKS, found, strict=False))
+    score += _FIRST_WORDS * sum(share for term, share in shares.items() if f" {term.stem} " in texts[0][:400])
+    fits = [(fit, symbol) for name in query.names for symbol in symbols if (fit := _fit(symbol, name, file))]
     if fits and found:
         # A definition leads if it was asked for alone. Among other words, it gains on its own chunks.
         for fit, symbol in fits:
-            own = max((place.score for place in found if place.symbol == symbol), default=0)
-            lead = found[0].score if len(question.names) == 1 and question.names[0].sureness > 0.3 else own
+            own = max((region.score for region in found if region.symbol == symbol), default=0)
+            lead = found[0].score if len(query.names) == 1 and query.names[0].sureness > 0.3 else own
             found.append(Place(lead + fit, symbol.start, symbol.end, symbol, is_named=True))
         score += _DEFINES * max(fit for fit, _ in fits)
     return score, sorted(found, key=_order)
 
 
 def coverage(name: list[str], matched: float) -> float:
-    """The share of a name that the question holds. A name of several parts ends with their joined form."""
+    """Return the share of a name's terms that were matched. A compound name ends with its joined form."""
     return min(1, matched / max(len(name) - 1, 1))
 
 
-def _order(place: Place) -> tuple[float, int]:
-    return -place.score, place.start
+def _order(region: Place) -> tuple[float, int]:
+    return -region.score, region.start
 
 
-def _chunk_scores(texts: list[str], question: Question, shares: dict[Term, float]) -> dict[int, float]:
+def _chunk_scores(texts: list[str], query: Question, shares: dict[Term, float]) -> dict[int, float]:
     scores: dict[int, float] = {}
     for term, share in shares.items():
         counts: dict[int, float] = {}
-        for spelling, worth in term.spellings:
+        for spelling, weight in term.spellings:
             spaced = f" {spelling} "
-            counts |= {
-                n: counts.get(n, 0) + worth * text.count(spaced) for n, text in enumerate(texts) if spaced in text
-            }
+            for n, text in enumerate(texts):
+                if spaced in text:
+                    counts[n] = counts.get(n, 0) + weight * text.count(spaced)
         for n, count in counts.items():
-            scores[n] = scores.get(n, 0) + share * count / (count + 0.5 + 0.5 * len(texts[n]) / _USUAL_CHUNK)
+            scores[n] = scores.get(n, 0) + share * count / (count + 0.5 + 0.5 * len(texts[n]) / _TYPICAL_CHUNK)
     by_stem = {term.stem: share for term, share in shares.items()}
-    phrases = [(f" {a} {b} ", _PHRASE * (by_stem[a] + by_stem[b]) / 2) for a, b in question.phrases]
-    if question.whole.count(" ") > 3 and not question.names:
-        phrases.append((question.whole, _QUOTE))
-    for phrase, worth in phrases:
-        scores |= {n: score + worth for n, score in scores.items() if phrase in texts[n]}
+    phrases = [(f" {a} {b} ", _PHRASE * (by_stem[a] + by_stem[b]) / 2) for a, b in query.phrases]
+    if query.whole.count(" ") > 3 and not query.names:
+        phrases.append((query.whole, _QUOTE))
+    for phrase, weight in phrases:
+        scores |= {n: score + weight for n, score in scores.items() if phrase in texts[n]}
     return scores
 
 
@@ -89,12 +91,12 @@ def _name_score(symbol: Symbol, shares: dict[Term, float]) -> float:
 
 
 def _fit(symbol: Symbol, name: Name, file: File) -> float:
-    """How surely a definition is the one that a word of the question names."""
+    """Return how likely a definition is the one that a word of the query names."""
     if words.key(symbol.name) != words.key(name.name):
         return 0
     fit = name.sureness * (1 if symbol.name == name.name else 0.9 if symbol.name.strip("$_#") == name.name else 0.4)
     if name.owner:
         fit *= 1 if f".{symbol.owner}".endswith(f".{name.owner}") else 0.6 if name.owner in file.path else 0.3
-    elif symbol.is_inner and symbol.kind not in ("class", "type"):
+    elif symbol.is_member:
         fit *= 0.4 if "." in symbol.owner else 0.6
     return fit * (0.7 if symbol.kind in ("variable", "prototype") else 1)

@@ -10,17 +10,17 @@ from eunoe.code.analysis import Analysis, Source, analyse_all
 from eunoe.errors import Unavailable
 
 _BATCH = 200_000  # bytes of source: some 50 ms of work
-_WORTH_PROCESSES = 8  # batches. Starting the processes costs about as much as four
-_MOST_PROCESSES = 16
+_MIN_BATCHES = 8  # for a pool: starting the processes costs about as much as four
+_MAX_PROCESSES = 16
 
 
 def analyse(sources: Iterable[Source]) -> Generator[list[Analysis], None, None]:
+    """Yield the files' analyses in batches, using a process pool if there are enough of them."""
     batches = _batches(sources)
-    first = list(islice(batches, _WORTH_PROCESSES))
-    cores = min(
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, _MOST_PROCESSES
-    )
-    if len(first) < _WORTH_PROCESSES or cores == 1:
+    first = list(islice(batches, _MIN_BATCHES))
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = min(cores, _MAX_PROCESSES)
+    if len(first) < _MIN_BATCHES or cores == 1:
         yield from map(analyse_all, chain(first, batches))
         return
     import multiprocessing
@@ -28,7 +28,7 @@ def analyse(sources: Iterable[Source]) -> Generator[list[Analysis], None, None]:
 
     running: deque[Future[list[Analysis]]] = deque()
     # Not `fork`: the caller may have threads, and open databases.
-    pool = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), initializer=_begin)
+    pool = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), initializer=_init_process)
     try:
         for batch in chain(first, batches):
             running.append(pool.submit(analyse_all, batch))
@@ -46,24 +46,25 @@ def _batches(sources: Iterable[Source]) -> Iterator[list[Source]]:
     batch, size = [], 0
     for source in sources:
         batch.append(source)
-        if (size := size + len(source.data) + 200) > _BATCH:
+        size += len(source.data) + 200
+        if size > _BATCH:
             yield batch
             batch, size = [], 0
     if batch:
         yield batch
 
 
-def _begin() -> None:
-    """A helper leaves Ctrl-C to its parent, and goes when that goes, however it went."""
+def _init_process() -> None:
+    """Make a pool process ignore Ctrl-C, and exit when its parent does."""
     import multiprocessing
     import signal
     import threading
 
-    def leave_with_parent() -> None:
+    def exit_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=leave_with_parent, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()
     gc.set_threshold(200_000)  # parsing makes many objects and no cycles

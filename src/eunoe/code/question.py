@@ -1,4 +1,4 @@
-"""A query, read as terms and as names."""
+"""Parsing a code search query into terms, phrases and names."""
 
 import re
 from collections.abc import Container
@@ -9,13 +9,13 @@ from eunoe.code import roles, words
 from eunoe.errors import Invalid
 from eunoe.text import intake, languages, terms
 
-_MOST_TERMS = 24
-OTHER_SPELLING = 0.7  # what one counts for, beside the spelling that was asked
+_MAX_TERMS = 24
+OTHER_SPELLING = 0.7  # the weight of an abbreviation or a long form, beside the spelling that was asked
 # How sure it is that a definition is wanted. An identifier asked alone is 1.
 _PLAIN_WORD, _AMONG_WORDS = 0.4, 0.2
 
 # What people write out, and how code shortens it.
-_SHORT = """application:app argument:arg attribute:attr authentication:auth authorization:auth buffer:buf
+_ABBREVIATIONS = """application:app argument:arg attribute:attr authentication:auth authorization:auth buffer:buf
     command:cmd configuration:config configuration:conf configuration:cfg connection:conn context:ctx database:db
     definition:def delete:del destination:dest dictionary:dict directory:dir directory:folder document:doc element:elem
     environment:env error:err exception:exc expression:expr extension:ext function:func function:fn identifier:id
@@ -25,12 +25,13 @@ _SHORT = """application:app argument:arg attribute:attr authentication:auth auth
     specification:spec statement:stmt statistics:stats string:str synchronize:sync temporary:temp temporary:tmp
     terminal:term transaction:tx variable:var"""
 # The words with which people ask for code, and which say nothing of what code.
-_ASKING = (
-    "implemented implementation work works defined used code logic support supported via using like happen happens"
-)
+_FILLER = """implemented implementation work works defined used code logic support supported via using like
+    happen happens"""
 
 
 class Term(NamedTuple):
+    """A stemmed word of the query, with its abbreviations or long forms."""
+
     stem: str
     others: tuple[str, ...]
     weight: float
@@ -49,6 +50,8 @@ class Name(NamedTuple):
 
 
 class Question(NamedTuple):
+    """A parsed code search query."""
+
     terms: list[Term]
     phrases: list[tuple[str, str]]  # terms that stand side by side
     whole: str  # all its terms in order, as when it quotes a message
@@ -63,16 +66,12 @@ def read(query: str) -> Question:
     small = languages.small_words(languages.guess(written))
     kept = [word for word in written if word not in small] or written
     stems = words.stems(kept)
-    short = [terms.stems(pair.split(":")) for pair in _SHORT.split()]
-    found = {
-        stem: Term(
-            stem,
-            tuple(dict.fromkeys(b if a == stem else a for a, b in short if stem in (a, b))),
-            0.3 if word in _ASKING.split() else 1,
-        )
-        for word, stem in zip(kept, stems, strict=True)
-    }
-    chosen = list(found)[:_MOST_TERMS]
+    short = [terms.stems(pair.split(":")) for pair in _ABBREVIATIONS.split()]
+    found = {}
+    for word, stem in zip(kept, stems, strict=True):
+        others = tuple(dict.fromkeys(b if a == stem else a for a, b in short if stem in (a, b)))
+        found[stem] = Term(stem, others, 0.3 if word in _FILLER.split() else 1)
+    chosen = list(found)[:_MAX_TERMS]
     return Question(
         [found[stem] for stem in chosen],
         list(dict.fromkeys((a, b) for a, b in pairwise(stems) if a in chosen and b in chosen)),
@@ -83,20 +82,20 @@ def read(query: str) -> Question:
 
 
 def split_name(written: str) -> tuple[str, str]:
-    """`Cart.add`, `Cart::add()`, `Cart#add` and `$cart->add` as what owns it and its own name."""
+    """Split `Cart.add`, `Cart::add()`, `Cart#add` or `$cart->add` into its owner and its own name."""
     *outer, name = re.split(r"\.|::|#|->|\\", written.strip().strip("`").removesuffix("()"))
     return ".".join(filter(None, outer)), name
 
 
 def is_owned(written: str, path: str, owner: str) -> bool:
-    """The parts before a name are its class, or its module, with any left out."""
+    """Return whether a written owner fits a definition's path and class. It may leave out any of their parts."""
     around = iter(re.split(r"[/.]", f"{path}.{owner}".lower()))
     return all(part in around for part in written.lower().split(".") if part not in ("", "crate", "self", "this"))
 
 
 def _names(query: str, small: Container[str]) -> list[Name]:
     found = []
-    written = re.findall(r"`?\.?\$?[^\W\d][\w$]*(?:(?:\.|::|#|->)[^\W\d][\w$]*)*(?:\(\))?", query)[:_MOST_TERMS]
+    written = re.findall(r"`?\.?\$?[^\W\d][\w$]*(?:(?:\.|::|#|->)[^\W\d][\w$]*)*(?:\(\))?", query)[:_MAX_TERMS]
     for n, word in enumerate(written):
         owner, name = split_name(word)
         if len(written) == 1:

@@ -1,7 +1,4 @@
-"""Which files answer a question. All are scored by their postings and paths, and the best are then read.
-
-The weights were set on labelled questions about thirteen packages, and checked on six others (docs/measurements.md).
-"""
+"""Ranking files for a query. The weights were set on labelled questions (docs/measurements.md)."""
 
 import heapq
 import math
@@ -22,83 +19,88 @@ _FIELDS: tuple[tuple[words.Role, float, float, float], ...] = (("t", 1, 2, 0.4),
 _FILE_NAME, _FOLDER, _WHOLE_FILE_NAME = 0.7, 0.25, 0.2
 _IMPORTED = 0.08  # for each e-fold of the files that import it
 _PRIVATE, _OLDER_VERSION = 0.85, 0.65
-_READ = 20  # files beyond those asked for
+_EXTRA_RERANKED = 20  # files beyond those asked for
 
 
 class Ranked(NamedTuple):
+    """A file with its score for a query."""
+
     score: float
     file: File
     places: list[Place]  # best first
 
 
 class Ranking(NamedTuple):
+    """The best files for a query, and the term weights that ranked them."""
+
     best: list[Ranked]
-    matching: int  # files with any term of the question
-    shares: dict[Term, float]  # of the question's weight
+    matching: int  # files with any term of the query
+    shares: dict[Term, float]  # of the query's weight
     unknown: list[Term]  # in no file
 
 
-def rank(index: Index, question: Question, limit: int, within: list[File]) -> Ranking:
-    counts = {(term, role): _counts(index, term, role) for term in question.terms for role, *_ in _FIELDS}
-    rarity = {term: term.weight * _rarity(len(counts[term, "t"]), len(index.copies)) for term in question.terms}
-    shares = {term: each / sum(rarity.values()) for term, each in rarity.items()}
+def rank(index: Index, query: Question, limit: int, within: list[File]) -> Ranking:
+    """Score every file by BM25 and its path, then rerank the best by their chunks and priors."""
+    counts = {(term, role): _counts(index, term, role) for term in query.terms for role, *_ in _FIELDS}
+    idf = {term: term.weight * _idf(len(counts[term, "t"]), len(index.copies)) for term in query.terms}
+    shares = {term: each / sum(idf.values()) for term, each in idf.items()}
     by_content, by_path = _content_scores(index, shares, counts), _path_scores(within, shares)
     rough = {
         file: by_content.get(file.content_id, 0) + by_path.get(file.terms, 0)
         for file in within
         if file.content_id in by_content or file.terms in by_path
     }
-    defining = {file.content_id for name in question.names for file in index.naming(name.name, "d")}
-    worth = roles.WEIGHTS | dict.fromkeys(question.asks_for, 1)
+    defining = {file.content_id for name in query.names for file in index.files_with(name.name, "d")}
+    weight = roles.WEIGHTS | dict.fromkeys(query.asks_for, 1)
     # Among equals the path decides, so that the order never depends on how the index came to be.
     candidates = heapq.nsmallest(
-        max(limit, 10) + _READ,
+        max(limit, 10) + _EXTRA_RERANKED,
         rough,
-        key=lambda file: (-(rough[file] + (file.content_id in defining)) * worth[file.role], file.path),
+        key=lambda file: (-(rough[file] + (file.content_id in defining)) * weight[file.role], file.path),
     )
-    standing, ranked = _Standing(index, question), []
+    priors, ranked = _Priors(index, query), []
     for file in candidates:
-        closer, found = places.find(index, file, question, shares)
-        score = (rough[file] + closer + standing.imported(file)) * worth[file.role] * standing.currency(file)
+        bonus, found = places.find(index, file, query, shares)
+        score = (rough[file] + bonus + priors.import_bonus(file)) * weight[file.role] * priors.discount(file)
         ranked.append(Ranked(score, file, found))
     ranked.sort(key=lambda each: (-each.score, each.file.path))
     return Ranking(ranked[:limit], len(rough), shares, [term for term in shares if not counts[term, "t"]])
 
 
-def _rarity(holders: int, contents: int) -> float:
-    """BM25's, with a floor: in a small package the word that matters is often in most files."""
-    return 0.6 + math.log(1 + (contents - holders + 0.5) / (holders + 0.5)) if holders else 1
+def _idf(matching: int, contents: int) -> float:
+    """Return BM25's IDF with a floor, since in a small package the word that matters is often in most files."""
+    return 0.6 + math.log(1 + (contents - matching + 0.5) / (matching + 0.5)) if matching else 1
 
 
 def _counts(index: Index, term: Term, role: words.Role) -> dict[int, float]:
     live = index.copies
     found: dict[int, float] = {}
-    for spelling, worth in term.spellings:
+    for spelling, weight in term.spellings:
         for count, ids in index.postings(spelling, role):
-            found.update({id: found.get(id, 0) + count * worth for id in ids if id in live})
+            found.update({id: found.get(id, 0) + count * weight for id in ids if id in live})
     return found
 
 
 def _content_scores(
     index: Index, shares: dict[Term, float], counts: dict[tuple[Term, words.Role], dict[int, float]]
 ) -> dict[int, float]:
-    """BM25 over a file's text, and over the names that it defines."""
+    """Score each content by BM25 over its text, and over the names that it defines."""
     lengths = {id: files[0].length for id, files in index.copies.items()}
-    usual = sum(lengths.values()) / max(len(lengths), 1) or 1
+    average = sum(lengths.values()) / max(len(lengths), 1) or 1
     scores: dict[int, float] = {}
     for term, share in shares.items():
         for role, weight, k, b in _FIELDS:
-            most, fixed, by_length = weight * share, k * (1 - b), k * b / usual
+            most, fixed, by_length = weight * share, k * (1 - b), k * b / average
             for id, count in counts[term, role].items():
                 scores[id] = scores.get(id, 0) + most * count / (count + fixed + by_length * lengths[id])
     return scores
 
 
 def _path_scores(files: list[File], shares: dict[Term, float]) -> dict[str, float]:
-    """By the terms of a path. A file that is named for what is asked, and for nothing else, gains most."""
+    """Score each path by its terms. A file that is named for the query, and for nothing else, gains most."""
     paths = {file.terms for file in files}
     known = sorted(set(" ".join(paths).split()))
-    likeness = [{f" {stem} ": like for stem, like in _like(term, known)} for term in shares]
+    likeness = [{f" {stem} ": like for stem, like in _similar_stems(term, known)} for term in shares]
 
     @cache
     def likes(part: str) -> list[float]:
@@ -113,8 +115,8 @@ def _path_scores(files: list[File], shares: dict[Term, float]) -> dict[str, floa
     return scores
 
 
-def _like(term: Term, stems: list[str]) -> Iterator[tuple[str, float]]:
-    """File names are often cut short, or run together: `auth`, `formparsers`. `stems` are in order."""
+def _similar_stems(term: Term, stems: list[str]) -> Iterator[tuple[str, float]]:
+    """Yield the sorted `stems` that shorten or extend a term, as file names do: `auth`, `formparsers`."""
     start = term.stem[:4]
     yield from ((other, OTHER_SPELLING) for other in term.others)
     for stem in takewhile(lambda stem: stem[:4] == start, islice(stems, bisect_left(stems, start), None)):
@@ -122,30 +124,30 @@ def _like(term: Term, stems: list[str]) -> Iterator[tuple[str, float]]:
             yield stem, 1 if stem == term.stem else OTHER_SPELLING
 
 
-class _Standing:
-    """What a file is worth whatever it says."""
+class _Priors:
+    """The parts of a file's score that do not depend on its text."""
 
-    def __init__(self, index: Index, question: Question) -> None:
-        self._index, self._asked = index, {term.stem for term in question.terms}
+    def __init__(self, index: Index, query: Question) -> None:
+        self._index, self._asked = index, {term.stem for term in query.terms}
         self._names = Counter(file.terms.rpartition("/")[2] for file in index.files.values() if file.role == "source")
-        self._older: dict[tuple[str, int], bool] = {}
+        self._is_older = cache(self._has_newer)
 
-    def imported(self, file: File) -> float:
-        """By name alone, shared among the files of that name: resolving every import would double a search's time."""
-        importers = self._index.naming(words.module_name(file.path), "i") if file.role == "source" else []
+    def import_bonus(self, file: File) -> float:
+        """Return a bonus for being imported, judged by name: resolving imports would double a search's time."""
+        importers = self._index.files_with(words.module_name(file.path), "i") if file.role == "source" else []
         namesakes = self._names[file.terms.rpartition("/")[2]] or 1
         return _IMPORTED * math.log(1 + sum(each.role == "source" for each in importers) / namesakes)
 
-    def currency(self, file: File) -> float:
-        worth = _PRIVATE if "/_" in f"/{file.path}".rpartition("/")[0] else 1
-        if (found := re.match(r"(.*/|)v(\d{1,3})/", file.path)) and f"v{found[2]}" not in self._asked:
-            if (version := (found[1], int(found[2]))) not in self._older:
-                self._older[version] = self._is_older(*version)
-            worth *= _OLDER_VERSION if self._older[version] else 1
-        return worth
+    def discount(self, file: File) -> float:
+        """Return a factor below 1 for a file in a private folder or in an older version's."""
+        weight = _PRIVATE if "/_" in f"/{file.path}".rpartition("/")[0] else 1
+        found = re.match(r"(.*/|)v(\d{1,3})/", file.path)
+        if found and f"v{found[2]}" not in self._asked and self._is_older(found[1], int(found[2])):
+            weight *= _OLDER_VERSION
+        return weight
 
-    def _is_older(self, parent: str, number: int) -> bool:
-        """`v1/` has a `v2/` beside it, or is an earlier copy of the folder that it lies in."""
+    def _has_newer(self, parent: str, number: int) -> bool:
+        """Return whether `v1/` has a `v2/` beside it, or is an earlier copy of the folder that it lies in."""
         files, own, following = self._index.files, f"{parent}v{number}/", f"{parent}v{number + 1}/"
         twins = sum(parent + path[len(own) :] in files for path in files if path.startswith(own))
         return twins > 3 or any(path.startswith(following) for path in files)

@@ -6,10 +6,11 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from eunoe import git, stamps
-from eunoe.code import exclusions, languages, listing, reading, roles, words
+from eunoe.code import exclusions, languages, listing, roles, words
 from eunoe.code.index import File, Index
 from eunoe.code.listing import Listing
 from eunoe.code.outline import Import, Outline, Symbol
@@ -22,9 +23,12 @@ if TYPE_CHECKING:  # the parsers are loaded only when a file has changed
 MOST_BYTES = 1 << 30
 
 
-def refresh(db: Database, root: str, progress: Progress, until: float) -> Index:
-    """The caller holds the index's lock. Files that are not reached by `until` are left out, never left stale."""
-    root_id, stored = db.row("SELECT id, listing FROM roots WHERE path = ?", root) or _add_root(db, root)
+def refresh(db: Database, root: str, progress: Progress, deadline: float) -> Index:
+    """Reindex the changed files, under the caller's lock. Those not reached by the deadline are left out."""
+    root_id, stored = db.row("SELECT id, listing FROM roots WHERE path = ?", root) or (None, None)
+    if root_id is None:
+        with db.write(durable=False):
+            root_id = db.insert("roots", path=root)
     known = Listing.load(json.loads(stored)) if stored else None
     listed = listing.walk(root, git.find(root), known)
     rows = db.run(f"SELECT {', '.join(File._fields)} FROM files WHERE root_id = ?", root_id)
@@ -34,18 +38,15 @@ def refresh(db: Database, root: str, progress: Progress, until: float) -> Index:
     if changed or len(kept) < len(before) or listed != known:
         with db.write(durable=False):
             db.update("roots", root_id, listing=json.dumps(listed, separators=(",", ":")))
-            db.run_many(
-                "DELETE FROM files WHERE root_id = ? AND path = ?", [(root_id, path) for path in before.keys() - kept]
-            )
-        update.run(changed, progress, until)
-        if not update.waiting:  # until then, what is still to be read may have the content that another file lost
+            outdated = [(root_id, path) for path in before.keys() - kept]
+            db.run_many("DELETE FROM files WHERE root_id = ? AND path = ?", outdated)
+        update.run(changed, progress, deadline)
+        if not update.pending:  # a file that is still to be read may need a content that looks unused
             sweep(db)
     files = [*kept.values(), *update.files]
-    left_out = {
-        prefix + name: why for prefix, folder in listed.folders.items() for name, why in folder.left_out.items()
-    }
+    left_out = {at + name: why for at, folder in listed.folders.items() for name, why in folder.left_out.items()}
     left_out |= {file.path: file.left_out for file in files if file.left_out}
-    return Index(db, root, (file for file in files if not file.left_out), left_out, update.parsed, update.waiting)
+    return Index(db, root, (file for file in files if not file.left_out), left_out, update.parsed, update.pending)
 
 
 def sweep(db: Database) -> None:
@@ -54,7 +55,8 @@ def sweep(db: Database) -> None:
         for id, path in db.run("SELECT id, path FROM roots"):
             if not os.path.isdir(path):
                 db.run("DELETE FROM roots WHERE id = ?", id)
-        for id in (orphans := db.column("SELECT id FROM contents EXCEPT SELECT content_id FROM files")):
+        orphans = db.column("SELECT id FROM contents EXCEPT SELECT content_id FROM files")
+        for id in orphans:
             stored = db.row("DELETE FROM contents WHERE id = ? RETURNING imports, parts, uses, terms", id)
             parts, uses, terms = (zlib.decompress(each).decode() for each in stored[1:])
             symbols, imports = map(Symbol._make, json.loads(parts)[0]), map(Import._make, json.loads(stored[0]))
@@ -64,13 +66,8 @@ def sweep(db: Database) -> None:
         db.flush_log()
 
 
-def _add_root(db: Database, root: str) -> tuple[int, None]:
-    with db.write(durable=False):
-        return db.insert("roots", path=root), None
-
-
 def _compare(root: str, paths: list[str], before: dict[str, File]) -> tuple[dict[str, File], list[str]]:
-    """The files that are as they were, and the paths of the others."""
+    """Return the unchanged files by path, and the paths of the others."""
     kept, changed, size = {}, [], 0
     now, base = time.time_ns(), os.path.join(root, "")
     for path in paths:
@@ -90,40 +87,37 @@ def _compare(root: str, paths: list[str], before: dict[str, File]) -> tuple[dict
 
 
 class _Update:
-    def __init__(self, db: Database, root: str, root_id: int, waiting: int) -> None:
+    def __init__(self, db: Database, root: str, root_id: int, pending: int) -> None:
         self._db, self._root, self._root_id = db, root, root_id
         self.files: list[File] = []
-        self.parsed, self.waiting = 0, waiting
+        self.parsed, self.pending = 0, pending
         self._ready: list[File] = []
         self._parsing: dict[str, list[File]] = {}  # by digest
 
-    def run(self, paths: list[str], progress: Progress, until: float) -> None:
-        # Should time run out, the source itself is what has been indexed.
+    def run(self, paths: list[str], progress: Progress, deadline: float) -> None:
+        # Source files first, in case time runs out.
         found = sorted(((roles.of(path), path) for path in paths), key=lambda each: (-roles.WEIGHTS[each[0]], each[1]))
-        sources = self._sources(found, until)
+        sources = self._sources(found, deadline)
+        batch: list[Analysis] = []
         if first := next(sources, None):
-            from itertools import chain
-
             from eunoe.code import pool
 
-            batch: list[Analysis] = []
             with closing(pool.analyse(chain([first], sources))) as results:
                 for analyses in results:
                     batch += analyses
                     if sum(each.size for each in batch) > 3_000_000:  # each commit costs FTS5 a segment to merge
                         self._store(batch)
                     progress("Indexing files", len(self.files) + len(self._ready) + len(batch), len(paths))
-            self._store(batch)
-        self._store([])
+        self._store(batch)
 
-    def _sources(self, paths: list[tuple[roles.Role, str]], until: float) -> Iterator["Source"]:
-        """Those whose content the index does not have."""
+    def _sources(self, paths: list[tuple[roles.Role, str]], deadline: float) -> Iterator["Source"]:
+        """Read the files until the deadline, and yield those whose content the index does not have."""
         from _blake2 import blake2b
 
         for role, path in paths:
-            if time.monotonic() > until:
+            if time.monotonic() > deadline:
                 return
-            data, stamp, left_out = reading.read(self._root, path)
+            data, stamp, left_out = listing.read_file(self._root, path)
             file = File(path, stamp, 0, 0, len(data), _path_terms(path), role, left_out)
             if left_out:
                 self._ready.append(file)
@@ -146,20 +140,18 @@ class _Update:
             for analysis in analyses:
                 id = db.insert("contents", **dict(zip(analysis._fields[:-1], analysis, strict=False)))
                 db.run("INSERT INTO postings (rowid, tokens) VALUES (?, ?)", id, analysis.postings)
-                files += [
-                    file._replace(content_id=id, length=analysis.length) for file in self._parsing.pop(analysis.digest)
-                ]
-            db.run_many(
-                "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [(self._root_id, *file) for file in files]
-            )
+                for file in self._parsing.pop(analysis.digest):
+                    files.append(file._replace(content_id=id, length=analysis.length))
+            rows = [(self._root_id, *file) for file in files]
+            db.run_many("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
         self.files += files
-        self.waiting -= len(files)
+        self.pending -= len(files)
         self.parsed += len(analyses)
         analyses.clear()
 
 
 def _path_terms(path: str) -> str:
-    """Those of its folders, a slash, and those of its name. A file such as `index.js` goes by its folder's."""
+    """Return the terms of a path's folders, a slash, and those of its name. `index.js` goes by its folder's."""
     *folders, name = path.split("/")
     stem = name.rpartition(".")[0] or name
     if folders and stem in languages.ENTRIES:

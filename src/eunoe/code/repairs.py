@@ -1,10 +1,10 @@
-"""What real source holds and a grammar cannot read, blanked before parsing. All else stays where it was."""
+"""Blanking what a grammar cannot read, before parsing. All else keeps its position."""
 
 import re
 
 _MACRO = rb"[A-Z][A-Z0-9]*+_[A-Z0-9_]++"
 _EXPORT = rb"(?:[A-Z0-9]++_)++(?:API|EXPORT|EXTERN|PUBLIC|INLINE|NODISCARD|DEPRECATED)"
-# The group of each is what goes.
+# In each pattern, the group is what is blanked.
 _UNREADABLE = {
     "c": (
         rb"(?:class|struct) ++(%s)(?= ++(?!final\b)\w++\s*+(?:final\b|:(?!:)|\{))" % _MACRO,  # class SHOP_API Cart {
@@ -21,6 +21,8 @@ _WITH_DIRECTIVES = ("c", "c++", "c#")
 
 
 def readable(source: bytes, language: str) -> bytes:
+    """Blank the macros and layouts that a language's grammar is known to fail on."""
+
     def blank(found: re.Match[bytes]) -> bytes:
         gap = b"(" + _blank(found[1][:-1]) if found[1].endswith(b"(") else _blank(found[1])
         return found[0][: found.start(1) - found.start()] + gap
@@ -31,24 +33,22 @@ def readable(source: bytes, language: str) -> bytes:
 
 
 def without_tables(source: bytes) -> bytes:
-    """A long run of numbers holds no name, and each would cost a node."""
-    return re.sub(
-        rb"(?<=,)(?:\s*+-?\d[\w.]*+,)++",
-        lambda run: _blank(run[0]) if run.end() - run.start() > 1000 else run[0],
-        source,
-    )
+    """Blank long runs of numbers, which hold no name and would cost a node each."""
+    numbers = rb"(?<=,)(?:\s*+-?\d[\w.]*+,)++"
+    return re.sub(numbers, lambda run: _blank(run[0]) if len(run[0]) > 1000 else run[0], source)
 
 
 def first_branches(source: bytes, language: str) -> bytes:
-    """With one side of every `#if`. Both sides together may open a function twice, or cut a statement in two."""
+    """Blank all but the first branch of every `#if`. Together they may open a function twice."""
     if language not in _WITH_DIRECTIVES:
         return source
     lines, depth, skipped_at, goes_on = source.split(b"\n"), 0, 0, False
     for n, line in enumerate(lines):
         found = re.match(rb"\s*+#\s*+(if|el|endif)", line)
         word = found[1] if found else b""
-        depth += word == b"if"
-        if word == b"el":
+        if word == b"if":
+            depth += 1
+        elif word == b"el":
             skipped_at = skipped_at or depth
         if word or skipped_at or goes_on:
             lines[n], goes_on = b" " * len(line), line.endswith(b"\\")

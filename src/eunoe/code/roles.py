@@ -1,4 +1,4 @@
-"""What a file is for, as far as its path tells."""
+"""Classifying a file by its path as source, test, documentation and so on, and what each weighs in search."""
 
 import re
 from typing import Literal

@@ -1,12 +1,7 @@
-"""Secrets taken out of a source file, with every line left where it was.
-
-The rules are those of all stored text. Here each runs only on the lines that hold one of its cues, which is ten times
-as fast on source, and the syntax tree tells `password=given` from a password.
-"""
+"""Redacting source files by the rules of all stored text. The syntax tree tells `password=given` from a password."""
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
 from ahocorasick_rs import AhoCorasick
 from tree_sitter import Node
@@ -17,19 +12,20 @@ from eunoe.text.secret_rules import CUES, RULES, Rule
 from eunoe.text.secrets import finding
 
 _CUES = sorted(CUES)
+_CUE_FINDER = AhoCorasick(_CUES)
 _RULES = [[rule for rule in RULES if cue in rule.cues] for cue in _CUES]
 _BEFORE, _AFTER = 450, 20_000  # characters of a very long line that a rule can reach from its cue
-_CODE = ("identifier", "none", "null", "nil", "regex_pattern", "name", "constant")  # endings of node types
+_CODE = ("identifier", "none", "null", "nil", "regex_pattern", "name", "constant")  # suffixes of node types
 
 
 def scrub(text: str, tree: Node | None) -> tuple[str, list[str]]:
-    """The text as it may be stored, and what was taken out of it."""
-    kept, taken, done = [], [], 0
+    """Return the text with its secrets redacted and every line in its place, and the secrets themselves."""
+    kept, redacted, done = [], [], 0
     for start, end in redact.merged(_spans(text, tree)):
-        taken.append(text[start:end])
+        redacted.append(text[start:end])
         kept += [text[done:start], redact.MARK, "\n" * text.count("\n", start, end)]
         done = end
-    return "".join([*kept, text[done:]]), taken
+    return "".join([*kept, text[done:]]), redacted
 
 
 def _spans(text: str, tree: Node | None) -> Iterator[Span]:
@@ -50,18 +46,18 @@ def _spans(text: str, tree: Node | None) -> Iterator[Span]:
 
 
 def _windows(lowered: str) -> dict[Rule, list[Span]]:
-    """For each rule, the stretches of text that hold its cues."""
+    """Return the lines that hold each rule's cues. Running a rule only on those is ten times as fast."""
     windows: dict[Rule, list[Span]] = {}
-    for cue, start, end in _finder().find_matches_as_indexes(lowered, overlapping=True):
+    for cue, start, end in _CUE_FINDER.find_matches_as_indexes(lowered, overlapping=True):
         low = lowered.rfind("\n", max(0, start - _BEFORE), start) + 1 or max(0, start - _BEFORE)
         high = lowered.find("\n", end, end + _AFTER) + 1 or end + _AFTER
         for rule in _RULES[cue]:
             found = windows.setdefault(rule, [])
-            reach = end + _AFTER if rule.is_multiline else high
+            stop = end + _AFTER if rule.is_multiline else high
             if found and found[-1][1] > low:
-                found[-1] = found[-1][0], max(reach, found[-1][1])
+                found[-1] = found[-1][0], max(stop, found[-1][1])
             else:
-                found.append((low, reach))
+                found.append((low, stop))
     return windows
 
 
@@ -73,7 +69,7 @@ def _is_code(tree: Node, offset: int) -> bool:
 
 
 class _Offsets:
-    """Characters to bytes, counted on from the last answer, so that many secrets cost no more than the text."""
+    """Converts character offsets to bytes, counting on from the last one to stay linear."""
 
     def __init__(self, text: str) -> None:
         self._text, self._characters, self._bytes = text, 0, 0
@@ -84,8 +80,3 @@ class _Offsets:
         self._bytes += len(self._text[self._characters : offset].encode())
         self._characters = offset
         return self._bytes
-
-
-@cache
-def _finder() -> AhoCorasick:
-    return AhoCorasick(_CUES)

@@ -1,4 +1,4 @@
-"""Searching code: the best place in each of the best files, with just enough lines to judge it by."""
+"""Searching code: the best region in each of the best files, with just enough lines to judge it by."""
 
 from typing import NamedTuple
 
@@ -9,11 +9,13 @@ from eunoe.code.question import Term
 from eunoe.text import terms
 
 _LINES, _FEW_LINES = 14, 4  # for a hit near the best, and for the others
-_NEAR = 0.8
-_LONGEST_LINE = 200
+_NEAR = 0.8  # of the best score
+_MAX_LINE = 200
 
 
 class Hit(NamedTuple):
+    """A file that matches a code search, with a snippet of its best region."""
+
     path: str
     start_line: int  # of the snippet
     end_line: int
@@ -25,6 +27,8 @@ class Hit(NamedTuple):
 
 
 class Found(NamedTuple):
+    """One page of the result of `eunoe code search`."""
+
     results: list[Hit]
     more: int  # further files that have some word of the query
     next_offset: int | None
@@ -33,6 +37,7 @@ class Found(NamedTuple):
 
 
 def search(index: Index, query: str, limit: int = 10, path: str = "", offset: int = 0) -> Found:
+    """Return the best files for a query, each with a snippet. The very best get longer ones."""
     bounds.check(limit, offset)
     ranked = ranking.rank(index, question.read(query), offset + limit, index.under(path))
     hits = bounds.fitting(
@@ -51,9 +56,9 @@ def _hit(index: Index, ranked: ranking.Ranked, shares: dict[Term, float], length
     best, *others = ranked.places or [Place(0, 1, len(lines), None)]  # only its path matched
     start, end = _window(lines, best, shares, length)
     also: dict[str, int] = {}
-    for place in others:
-        if place.symbol and place.symbol != best.symbol and place.score >= 0.7 * best.score and len(also) < 3:
-            also.setdefault(place.symbol.full_name, place.symbol.line)
+    for region in others:
+        if region.symbol and region.symbol != best.symbol and region.score >= 0.7 * best.score and len(also) < 3:
+            also.setdefault(region.symbol.full_name, region.symbol.line)
     return Hit(
         ranked.file.path,
         start,
@@ -67,42 +72,40 @@ def _hit(index: Index, ranked: ranking.Ranked, shares: dict[Term, float], length
 
 
 def _shortened(line: str, shares: dict[Term, float]) -> str:
-    """Of a long line, the part with the question's rarest word. A paragraph of Markdown is often one line."""
-    if len(line) <= _LONGEST_LINE:
+    """Cut a long line to the part with the query's rarest word. A Markdown paragraph is often one line."""
+    if len(line) <= _MAX_LINE:
         return line
     lowered = line.lower()
-    places = (lowered.find(term.stem.removesuffix("i")) for term in sorted(shares, key=lambda term: -shares[term]))
-    at = next((place for place in places if place >= 0), 0)
-    return bounds.clipped(line if at < _LONGEST_LINE - 40 else f"…{line[at - 60 :]}", _LONGEST_LINE)
+    offsets = (lowered.find(term.stem.removesuffix("i")) for term in sorted(shares, key=lambda term: -shares[term]))
+    at = next((offset for offset in offsets if offset >= 0), 0)
+    return bounds.clipped(line if at < _MAX_LINE - 40 else f"…{line[at - 60 :]}", _MAX_LINE)
 
 
-def _window(lines: list[str], place: Place, shares: dict[Term, float], length: int) -> tuple[int, int]:
-    """All of a short place. Of a long one, its signature or else the stretch with most of the question in it."""
-    if (symbol := place.symbol) and (
-        symbol.end - symbol.start < length * 1.3 or place.start <= symbol.line == place.end
-    ):
-        place = place._replace(start=symbol.start, end=symbol.end, is_named=True)  # a class's first line says little
-    signature = place.symbol.line if place.symbol and place.start <= place.symbol.line <= place.end else None
-    if place.end - place.start < length * 1.3:
-        return place.start, place.end
-    if place.is_named or not place.score:
-        start = signature or place.start
+def _window(lines: list[str], region: Place, shares: dict[Term, float], length: int) -> tuple[int, int]:
+    """Choose the lines to show: all of a short region, else its signature or the part that matches best."""
+    symbol = region.symbol
+    if symbol and (symbol.end - symbol.start < length * 1.3 or region.start <= symbol.line == region.end):
+        region = region._replace(start=symbol.start, end=symbol.end, is_named=True)  # a class's first line says little
+    signature = region.symbol.line if region.symbol and region.start <= region.symbol.line <= region.end else None
+    if region.end - region.start < length * 1.3:
+        return region.start, region.end
+    if region.is_named or not region.score:
+        start = signature or region.start
     else:
-        held = {
-            line: {term for term in shares for spelling, _ in term.spellings if f" {spelling} " in said}
-            for line in range(place.start, place.end + 1)
-            for said in [words.of(lines[line - 1])]
-        }
+        matched = {}
+        for line in range(region.start, region.end + 1):
+            tokens = words.of(lines[line - 1])
+            matched[line] = {term for term in shares for spelling, _ in term.spellings if f" {spelling} " in tokens}
 
-        def worth(first: int) -> float:
-            inside = [term for line in range(first, first + length) for term in held.get(line, ())]
-            return (sum(shares[term] for term in shares if term in inside) + len(inside) / 100) * (
-                1 + 0.3 * (first == signature)
-            )
+        def score(first: int) -> float:
+            inside = [term for line in range(first, first + length) for term in matched.get(line, ())]
+            total = sum(shares[term] for term in shares if term in inside) + len(inside) / 100
+            return total * 1.3 if first == signature else total
 
-        start = max([line for line in held if held[line] or line == signature] or [place.start], key=worth)
-        start = max(place.start, min(start - (start != signature and length > _FEW_LINES), place.end + 1 - length))
-    end = min(start + length - 1, place.end)
+        start = max([line for line in matched if matched[line] or line == signature] or [region.start], key=score)
+        context = 1 if start != signature and length > _FEW_LINES else 0
+        start = max(region.start, min(start - context, region.end + 1 - length))
+    end = min(start + length - 1, region.end)
     while start < end and not lines[start - 1].strip():
         start += 1
     while start < end and not lines[end - 1].strip():

@@ -1,4 +1,4 @@
-"""What an index covers, and what it does not."""
+"""Summarising what an index covers, and what it leaves out."""
 
 import json
 from collections import Counter
@@ -11,11 +11,15 @@ _EXAMPLES = 3
 
 
 class Group(NamedTuple):
+    """A count of paths, with a few examples."""
+
     number: int
     examples: list[str]
 
 
 class Status(NamedTuple):
+    """The result of `eunoe code status`."""
+
     root: str
     indexed: bool
     files: int
@@ -29,9 +33,10 @@ class Status(NamedTuple):
 
 def examine(index: Index) -> Status:
     sql = "SELECT c.id, language, symbols, has_errors FROM json_each(?) CROSS JOIN contents c ON c.id = value"
-    spoken, symbols, broken = Counter[str](), 0, []
+    by_language, symbols, broken = Counter[str](), 0, []
     for id, language, count, has_errors in index.db.run(sql, json.dumps(list(index.copies))):
-        spoken[language or "text"] += len(files := index.copies[id])
+        files = index.copies[id]
+        by_language[language or "text"] += len(files)
         symbols += count * len(files)
         broken += [file.path for file in files if has_errors]
     reasons: dict[str, list[str]] = {}
@@ -39,11 +44,11 @@ def examine(index: Index) -> Status:
         reasons.setdefault(reason, []).append(path)
     return Status(
         index.root,
-        not index.waiting,
+        not index.pending,
         len(index.files),
         sum(file.size for file in index.files.values()),
         symbols,
-        dict(sorted(spoken.items(), key=lambda each: (-each[1], each[0]))),
+        dict(sorted(by_language.items(), key=lambda each: (-each[1], each[0]))),
         index.parsed,
         {reason: _group(paths) for reason, paths in sorted(reasons.items())},
         _group(broken),
@@ -51,7 +56,5 @@ def examine(index: Index) -> Status:
 
 
 def _group(paths: list[str]) -> Group:
-    return Group(
-        len(paths),
-        [bounds.clipped(path, 200) for path in sorted(paths, key=lambda path: (path.count("/"), path))[:_EXAMPLES]],
-    )
+    shallowest = sorted(paths, key=lambda path: (path.count("/"), path))[:_EXAMPLES]
+    return Group(len(paths), [bounds.clipped(path, 200) for path in shallowest])

@@ -1,4 +1,4 @@
-"""Where indexes are kept: one database for each repository, private to the user."""
+"""Creating, locking, listing and deleting the index files: one database for each repository."""
 
 import os
 import time
@@ -21,16 +21,20 @@ _FORMAT = f"{VERSION} 3"  # raise the number when what is stored for a file chan
 
 
 class Stored(NamedTuple):
+    """An index file in the home."""
+
     file: str
     repository: str | None  # None if it cannot be read
     bytes: int
 
 
 def file_for(root: str) -> str:
+    """Return the path, within the home, of the index of a root's repository."""
     return os.path.join(FOLDER, f"{digest(_repository(root))[:16]}.db")
 
 
 def open(home: str, file: str, root: str) -> Database:
+    """Open an index, creating it if need be. One in another format raises an error that counts as damage."""
     if not os.path.exists(os.path.join(home, file)):
         remove(home, file)  # a log without its database would be played into the new one
         # An index holds a copy of the source, which should not outlive its repository for long.
@@ -50,17 +54,17 @@ def open(home: str, file: str, root: str) -> Database:
 
 
 def is_damage(error: BaseException) -> bool:
-    """Whether making the index again may help. Everything in it is derived, so that costs only time."""
+    """Return whether rebuilding the index may cure an error. All in it is derived, so that costs only time."""
     cause = error.__cause__ if isinstance(error, EunoeError) else error
     broken = apsw.CorruptError, apsw.NotADBError, apsw.FormatError, apsw.SQLError, apsw.ConstraintError
     return isinstance(cause, (*broken, zlib.error, ValueError, TypeError, LookupError, AttributeError))
 
 
-def locked(home: str, file: str, progress: Progress, until: float) -> locks.Lock:
-    """One process at a time, so that none repeats another's work or reads what another is removing."""
+def locked(home: str, file: str, progress: Progress, deadline: float) -> locks.Lock:
+    """Return an index's lock, which keeps a process from repeating another's work or reading what it removes."""
     return locks.Lock(
         os.path.join(home, f"{file}.lock"),
-        until - time.monotonic(),
+        deadline - time.monotonic(),
         Busy("Another process is indexing this repository. Try again in a moment."),
         pause=0.02,
         meanwhile=lambda: progress("Waiting for another process to finish indexing", 0, 0),
@@ -68,8 +72,8 @@ def locked(home: str, file: str, progress: Progress, until: float) -> locks.Lock
 
 
 def stored(home: str) -> list[Stored]:
-    names = sorted(os.listdir(folder)) if os.path.isdir(folder := os.path.join(home, FOLDER)) else []
-    found = []
+    folder, found = os.path.join(home, FOLDER), []
+    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
     for file in [os.path.join(FOLDER, name) for name in names if name.endswith(".db")]:
         repository = None
         with suppress(EunoeError), closing(Database(home, 1, file=file, migrations=[index.SCHEMA])) as db:
@@ -79,6 +83,7 @@ def stored(home: str) -> list[Stored]:
 
 
 def forget(home: str, file: str) -> int:
+    """Delete an index under its lock, and return the bytes freed."""
     if freed := _size(home, file):
         with locked(home, file, quietly, time.monotonic() + 30):
             remove(home, file)

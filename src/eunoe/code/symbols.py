@@ -10,15 +10,19 @@ from eunoe.errors import Invalid, NotFound
 
 _IN_FULL = 3  # when more definitions share a name, none is likely to be the one wanted
 _LONG = 150  # lines: a longer class is given as the list of its members
-_LONGEST_LINE = 1000
+_MAX_LINE = 1000
 
 
 class Located(NamedTuple):
+    """A definition, with the file that it is in."""
+
     file: File
     symbol: Symbol
 
 
 class Definition(NamedTuple):
+    """A definition as it is shown: its source, or the list of its members."""
+
     path: str
     name: str
     kind: str
@@ -31,40 +35,38 @@ class Definition(NamedTuple):
 
 
 class Definitions(NamedTuple):
+    """The result of `eunoe code symbol`."""
+
     results: list[Definition]
     more: int
     file_bytes: int
 
 
 def locate(index: Index, written: str, path: str = "") -> list[Located]:
-    """The definitions that `add`, `Cart.add`, `shop.cart.add`, `cart.py:add` or `cart.py:12` means, likeliest first."""
+    """Find the definitions that `add`, `Cart.add`, `cart.py:add` or `cart.py:12` may mean, likeliest first."""
     if not (written := written.strip()) or len(written) > 1000:
         raise Invalid("Give the name of a function, class, type or constant, such as Cart.add.")
     if found := re.fullmatch(r"(.+\.\w+)::?([^/]+)", written):
         path, written = found.groups()
     within = index.under(path)
     if written.isdecimal():
-        symbols = (
-            (file, outline.innermost(index.symbols(file), int(written))) for file in within[: bounds.MOST_MATCHES]
-        )
-        if located := [Located(file, symbol) for file, symbol in symbols if symbol]:
+        at_line = {file: outline.innermost(index.symbols(file), int(written)) for file in within[: bounds.MOST_MATCHES]}
+        if located := [Located(file, symbol) for file, symbol in at_line.items() if symbol]:
             return located
         raise NotFound(f"No definition is at line {written} of {path}. Ask for the file alone to list what it defines.")
     owner, name = question.split_name(written)
-    files = sorted(set(index.naming(name, "d")).intersection(within))
-    named = [
-        Located(file, each) for file in files for each in index.symbols(file) if words.key(each.name) == words.key(name)
-    ]
+    files, key = sorted(set(index.files_with(name, "d")).intersection(within)), words.key(name)
+    named = [Located(file, each) for file in files for each in index.symbols(file) if words.key(each.name) == key]
     owned = [each for each in named if question.is_owned(owner, each.file.path, each.symbol.owner)]
     if not (located := [each for each in owned if each.symbol.name == name] or owned):
-        raise NotFound(_why_not(written, named))
-    holders = {each.symbol.owner.rpartition(".")[2] for each in located[:200]}
-    known = {holder: len(index.naming(holder, "u")) for holder in holders if holder}  # `Model.save` before the rest
+        raise NotFound(_not_found_message(written, named))
+    owners = {each.symbol.owner.rpartition(".")[2] for each in located[:200]}
+    known = {each: len(index.files_with(each, "u")) for each in owners if each}  # `Model.save` before the rest
     return sorted(located, key=lambda each: (_unlikeliness(each, owner), -known.get(each.symbol.owner, 0), each))
 
 
 def read(index: Index, name: str, path: str = "", start_line: int = 0) -> Definitions:
-    """`name` may be a file's path too, which gives what it defines."""
+    """Return the source of the definitions that have a name, or the outline of the file that has that path."""
     if file := file_named(index, name):
         whole = Symbol(file.path, "", "file", 1, 1, len(index.lines(file)))
         return Definitions([_definition(index, Located(file, whole), start_line, bounds.ROOM)], 0, file.size)
@@ -82,14 +84,13 @@ def read(index: Index, name: str, path: str = "", start_line: int = 0) -> Defini
 
 
 def file_named(index: Index, written: str) -> File | None:
-    """The file that a target means, if it is a path and not a name."""
+    """Return the file that a target means, or None if it is a name and not a path."""
     is_path = bool(re.fullmatch(r"(?:[A-Za-z]:)?[^:]*/[^:]*", written.replace(":\\", ":/")))
     name = written.replace("\\", "/").rpartition("/")[2]
-    if written in index.files and not index.naming(written, "d"):  # a Makefile
+    if written in index.files and not index.files_with(written, "d"):  # a Makefile
         return index.files[written]
-    if not is_path and not any(
-        f"/{path}".endswith(f"/{name}") for path in [*index.files, *index.left_out] if "." in name
-    ):
+    known = [*index.files, *index.left_out] if "." in name else []
+    if not is_path and not any(f"/{path}".endswith(f"/{name}") for path in known):
         return None
     if len(files := index.under(written)) > 1:
         listed = ", ".join(sorted(file.path for file in files)[:8])
@@ -99,19 +100,17 @@ def file_named(index: Index, written: str) -> File | None:
 
 def _unlikeliness(located: Located, owner: str) -> tuple[float, bool, bool]:
     file, symbol = located
-    is_member = symbol.is_inner and symbol.kind not in ("class", "type")
     lesser = symbol.kind in ("prototype", "variable")
     is_other = not f".{symbol.owner}".endswith(f".{owner}")
-    return -roles.WEIGHTS[file.role], lesser, is_other if owner else is_member
+    return -roles.WEIGHTS[file.role], lesser, is_other if owner else symbol.is_member
 
 
-def _why_not(written: str, named: list[Located]) -> str:
+def _not_found_message(written: str, named: list[Located]) -> str:
     if named:
         others = ", ".join(f"{each.symbol.full_name} ({each.file.path})" for each in named[:5])
         return f"There is no {written[:200]}; it may be inherited. With that name there are: {others}."
-    return (
-        f"No definition of {written[:200]} is in the index. It may be a library's, or made at run time. Search for it."
-    )
+    advice = "It may be a library's, or made at run time. Search for it."
+    return f"No definition of {written[:200]} is in the index. {advice}"
 
 
 def _definition(index: Index, located: Located, start_line: int, room: int) -> Definition:
@@ -123,15 +122,12 @@ def _definition(index: Index, located: Located, start_line: int, room: int) -> D
     inside = [each for each in index.symbols(file) if symbol.start <= each.line <= symbol.end and each != symbol]
     if symbol.kind not in ("function", "method") and symbol.end - symbol.start > _LONG and inside and not start_line:
         hidden = {each.full_name for each in inside if each.kind in ("function", "method")}
-        firsts = dict.fromkeys(
-            [symbol.line] * (symbol.kind != "file") + [each.line for each in inside if each.owner not in hidden]
-        )
+        own = [] if symbol.kind == "file" else [symbol.line]
+        firsts = dict.fromkeys(own + [each.line for each in inside if each.owner not in hidden])
         members = [f"{line} {bounds.clipped(lines[line - 1].rstrip(), 120)}" for line in firsts]
         kept = [(int(line), text) for line, _, text in (each.partition(" ") for each in bounds.fitting(members, room))]
         return listed._replace(members=kept, next_line=list(firsts)[len(kept)] if len(kept) < len(firsts) else None)
     start = min(max(start_line, symbol.start), symbol.end)
-    source = bounds.fitting((bounds.clipped(line, _LONGEST_LINE) for line in lines[start - 1 : symbol.end]), room)
-    following = start + len(source)
-    return listed._replace(
-        source="\n".join(source), source_line=start, next_line=following if following <= symbol.end else None
-    )
+    source = bounds.fitting((bounds.clipped(line, _MAX_LINE) for line in lines[start - 1 : symbol.end]), room)
+    next_line = start + len(source) if start + len(source) <= symbol.end else None
+    return listed._replace(source="\n".join(source), source_line=start, next_line=next_line)

@@ -1,4 +1,4 @@
-"""Source text to terms, and the postings that the index keeps for a file."""
+"""Tokenizing source text into terms, and building the postings that the index keeps for a file."""
 
 import re
 from collections import Counter
@@ -10,13 +10,13 @@ from eunoe.text import terms
 
 Role = Literal["t", "n", "d", "u", "i"]  # in the text, in a defined name; whole names: defined, used, imported
 
-_APART = bytes(byte if chr(byte).isalnum() or byte > 127 or byte == ord("_") else 32 for byte in range(256))
+_TO_SPACES = bytes(byte if chr(byte).isalnum() or byte > 127 or byte == ord("_") else 32 for byte in range(256))
 _STEPS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)  # BM25 can hardly tell the counts between these
 _ROUNDED = [0, *(max(step for step in _STEPS if step <= count) for count in range(1, _STEPS[-1] + 1))]
 
 
 class _Terms(dict[bytes, str]):
-    """Source repeats its words, so nearly every one is a look-up."""
+    """A cache of each word's terms. Source repeats its words, so nearly every one is a hit."""
 
     def __missing__(self, word: bytes) -> str:
         if len(self) > 100_000:
@@ -30,7 +30,7 @@ _TERMS = _Terms()
 
 
 def stems(found: list[str]) -> list[str]:
-    """`settings` must not become `set`, which is in every file."""
+    """Stem words, except that `settings` does not become `set`, which is in every file."""
     return [
         "setting" if stem == "set" and word.startswith("setting") else stem
         for word, stem in zip(found, terms.stems(found), strict=True)
@@ -38,17 +38,17 @@ def stems(found: list[str]) -> list[str]:
 
 
 def of(text: str) -> str:
-    """Its terms in order, with a space at both ends and between, so that `str.count` finds a term or a phrase."""
-    return " " + "".join(map(_TERMS.__getitem__, text.encode(errors="replace").translate(_APART).split()))
+    """Return a text's terms in order, each between spaces, so that `str.count` finds a term or a phrase."""
+    return " " + "".join(map(_TERMS.__getitem__, text.encode(errors="replace").translate(_TO_SPACES).split()))
 
 
 def key(name: str) -> str:
-    """A whole name, as it is looked up: `get_user` and `getUser` have the same."""
+    """Return the key under which a whole name is looked up: `get_user` and `getUser` have the same."""
     return name.lower() if name.isalnum() else "".join(filter(str.isalnum, name)).lower() or "0"
 
 
 def module_name(path: str) -> str:
-    """What a file is called in an import. `cart/index.js` goes by its folder's name."""
+    """Return what a file is called in an import. `cart/index.js` goes by its folder's name."""
     parts = re.split(r"[/.:\\]+", path.strip("<>.:*"))
     if len(parts) > 1 and (languages.of(path) or "/" in path.rpartition(".")[0]):
         parts.pop()
@@ -56,8 +56,7 @@ def module_name(path: str) -> str:
 
 
 def postings(chunk_terms: str, outline: Outline) -> str:
-    """Each is `term_` and then a role, and for the first two roles a count. Keeping the count in the token lets the
-    index store each term once for a file."""
+    """Return a file's FTS5 tokens, such as `cart_t3`. With its count in the token, a term is stored once a file."""
     in_names = of(" ".join(symbol.name for symbol in outline.symbols))
     most = len(_ROUNDED)
     found = [
