@@ -1,4 +1,4 @@
-"""`eunoe hook HOST`: one event in, one answer out. It exits 0, and in time, whatever is wrong."""
+"""The entry point of `eunoe hook HOST`: one event in, one answer out. It exits 0, and in time, whatever is wrong."""
 
 import _thread
 import gc
@@ -14,13 +14,14 @@ _GRACE = 2.5  # further seconds, for a prompt that may ask for a memory and has 
 _WORKER_TIME, _RECORDING_TIME = 0.8, 0.4  # to compose an answer; then to record and send it
 LARGEST_PAYLOAD = 64 << 20  # an edit's payload holds the whole file
 
-_unsafe = _thread.allocate_lock()  # held while leaving could lose what the user asked to keep
+_exit_lock = _thread.allocate_lock()  # held while exiting could lose what the user asked to keep
 
 
 def main(arguments: list[str]) -> None:
+    """Answer the payload on standard input, and end the process."""
     host = next((argument for argument in arguments if not argument.startswith("-")), "")
     try:
-        _thread.start_new_thread(_leave_at_deadline, (host,))
+        _thread.start_new_thread(_exit_at_deadline, (host,))
         sys.stdout.buffer.write(_answer(host).encode(errors="replace"))
         sys.stdout.buffer.flush()
     finally:
@@ -28,33 +29,32 @@ def main(arguments: list[str]) -> None:
 
 
 def _answer(host: str) -> str:
+    """Return the answer to the payload on standard input, from the worker if possible."""
     gc.disable()  # the process is too short-lived for collecting to pay
-    store, payload = home.locate(), sys.stdin.buffer.read(LARGEST_PAYLOAD)
+    home_folder, payload = home.locate(), sys.stdin.buffer.read(LARGEST_PAYLOAD)
     is_prompt = b'prompt"' in payload  # the end of that key in every host's payload
     if is_prompt:
-        _unsafe.acquire()
+        _exit_lock.acquire()
     try:
         folder = os.getcwd()
     except OSError:  # a worktree can be removed under its session
         folder = ""
-    if (answer := _ask_worker(store, host, payload, folder)) is None:
+    if (answer := _ask_worker(home_folder, host, payload, folder)) is None:
         from eunoe.briefing import answering
 
-        answer = answering.answer(store, host, payload, folder, on_safe=_unsafe.release if is_prompt else lambda: None)
+        on_safe = _exit_lock.release if is_prompt else lambda: None
+        answer = answering.answer(home_folder, host, payload, folder, on_safe=on_safe)
     return answer or ""
 
 
-def _ask_worker(store: str, host: str, payload: bytes, folder: str) -> str | None:
-    """A running worker has loaded what this process would spend most of its time importing.
-
-    If it fails half-way, the event is handled here again and is known as a repeat.
-    """
-    if not os.path.exists(os.path.join(store, home.WORKER_ADDRESS)):
+def _ask_worker(home_folder: str, host: str, payload: bytes, folder: str) -> str | None:
+    """Return a running worker's answer, which spares the imports. If it fails half-way, the repeat is recognised."""
+    if not os.path.exists(os.path.join(home_folder, home.WORKER_ADDRESS)):
         return None
     from eunoe.models import wire
 
     try:
-        if address := wire.address(store):
+        if address := wire.address(home_folder):
             request: dict[str, object] = {"host": host, "payload": payload, "folder": folder, "setting": wire.setting()}
             request["locale"] = {name: os.environ[name] for name in os.environ if name.startswith(("LANG", "LC_"))}
             answer: str | None = wire.Call(address, _WORKER_TIME + _RECORDING_TIME).finish(
@@ -66,15 +66,15 @@ def _ask_worker(store: str, host: str, payload: bytes, folder: str) -> str | Non
     return None
 
 
-def _leave_at_deadline(host: str) -> None:
+def _exit_at_deadline(host: str) -> None:
     time.sleep(DEADLINE)
-    _unsafe.acquire(timeout=_GRACE)
-    _thread.start_new_thread(_log_lateness, (host,))
+    _exit_lock.acquire(timeout=_GRACE)
+    _thread.start_new_thread(_log_timeout, (host,))
     time.sleep(0.1)  # the disk may be what hangs, so the log is not waited for
     os._exit(0)
 
 
-def _log_lateness(host: str) -> None:
+def _log_timeout(host: str) -> None:
     from eunoe.store import faults
 
     faults.record(home.locate(), f"hook {host[:40]!r}", TimeoutError(f"Gave up after {DEADLINE} seconds."))

@@ -1,4 +1,4 @@
-"""`eunoe mcp`: the table of tools over the Model Context Protocol."""
+"""`eunoe mcp`: the server that offers the table of tools over the Model Context Protocol."""
 
 import io
 import signal
@@ -7,6 +7,8 @@ from collections.abc import Awaitable, Callable
 from contextlib import closing
 from functools import partial
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import anyio
 import mcp_types as types
@@ -15,7 +17,8 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 from mcp.shared.message import SessionMessage
-from pydantic import ValidationError
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic import BaseModel, ValidationError
 
 from eunoe import settings, switch
 from eunoe.errors import EunoeError, Invalid
@@ -23,8 +26,8 @@ from eunoe.hosts import calls
 from eunoe.models import client
 from eunoe.setup import texts
 from eunoe.store import faults
+from eunoe.tools import locating
 from eunoe.tools.calling import Caller
-from eunoe.tools.roots import Roots
 from eunoe.tools.table import Tool
 from eunoe.version import VERSION
 
@@ -36,9 +39,55 @@ INSTRUCTIONS = (
 
 LONGEST_LINE = 16 << 20  # characters: far past the longest memory, so that a tool is what refuses one
 _UNREADABLE = f"That line is not JSON of up to {LONGEST_LINE >> 20} MiB."
+_ROOTS_TIMEOUT, _SHORT_ROOTS_TIMEOUT = 5.0, 0.25  # seconds; the second is after a request that went unanswered
+_ROOTS_KEY = "roots"
 
 # A tool's arguments, then the host, the session and the folders that the client has open.
 Run = Callable[[Tool, dict[str, Any], str, str | None, list[str]], Awaitable[str]]
+
+
+class _Root(BaseModel):
+    uri: str
+
+
+class _RootList(BaseModel):
+    """A client's list of roots. The SDK's own model refuses the whole list if one is not a file: URI."""
+
+    roots: list[_Root]
+
+
+class Roots:
+    """Asks a client for its roots at every call, because not every client says when they have changed."""
+
+    def __init__(self, started_in: str) -> None:
+        self._started_in, self._timeout = started_in, _ROOTS_TIMEOUT
+
+    async def fetch(
+        self, context: ServerRequestContext, call: types.CallToolRequestParams, host: str
+    ) -> list[str] | types.InputRequiredResult:
+        """Return the client's folders, or the result that has it repeat the call with them."""
+        capabilities = context.session.client_capabilities
+        if not capabilities or capabilities.roots is None:
+            return _codex_folders(dict(call.meta or {}))
+        if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+            return await self._ask(context)
+        # From revision 2026-07-28 on, a server sends no requests. Asking costs a second call, so it is a last resort.
+        if isinstance(answer := (call.input_responses or {}).get(_ROOTS_KEY), types.ListRootsResult):
+            return _paths([str(root.uri) for root in answer.roots])
+        if call.request_state or call.input_responses or locating.is_own_folder_open(self._started_in, host):
+            return []
+        return types.InputRequiredResult(
+            input_requests={_ROOTS_KEY: types.ListRootsRequest()}, request_state=_ROOTS_KEY
+        )
+
+    async def _ask(self, context: ServerRequestContext) -> list[str]:
+        try:
+            answer = await context.session.send_request(types.ListRootsRequest(), _RootList, self._timeout)
+        except (MCPError, ValidationError):
+            self._timeout = _SHORT_ROOTS_TIMEOUT
+            return []
+        self._timeout = _ROOTS_TIMEOUT
+        return _paths([root.uri for root in answer.roots])
 
 
 def build(
@@ -48,7 +97,7 @@ def build(
     roots: Roots | None = None,
     may_need_directory: Callable[[str], bool] = lambda host: False,
 ) -> Server:
-    """Without `roots`, a client is not asked for its folders, which may be on another machine."""
+    """Build an MCP server. Without `roots`, a client is not asked for its folders, which may be on another machine."""
     by_name = {tool.name: tool for tool in tools}
 
     async def list_tools(
@@ -68,7 +117,7 @@ def build(
                 raise Invalid(f"There is no tool {call.name[:40]!r} here. The tools are: {', '.join(by_name)}.")
             calls.note(host, "mcp")
             claimed = session if isinstance(session, str) else None
-            folders = await roots.of(context, call, host) if roots else []
+            folders = await roots.fetch(context, call, host) if roots else []
             if isinstance(folders, types.InputRequiredResult):
                 return folders
             text, failed = await run(by_name[call.name], call.arguments or {}, host, claimed, folders), False
@@ -90,8 +139,8 @@ def build(
     )
 
 
-class _Lines(io.TextIOWrapper):
-    """The SDK would hold a line of any length. Of one that is too long it gets a stand-in, which is not JSON."""
+class _BoundedLines(io.TextIOWrapper):
+    """Input that replaces an overlong line with one that is not JSON. The SDK would hold a line of any length."""
 
     _is_cut = False
 
@@ -104,8 +153,7 @@ class _Lines(io.TextIOWrapper):
 
 
 def serve(caller: Caller, tools: list[Tool]) -> None:
-    """On standard input and output, until the host closes them."""
-
+    """Serve the tools on standard input and output, until the host closes them."""
     one_at_a_time = anyio.CapacityLimiter(1)
 
     async def call(tool: Tool, given: dict[str, Any], host: str, session: str | None, roots: list[str]) -> str:
@@ -115,12 +163,12 @@ def serve(caller: Caller, tools: list[Tool]) -> None:
 
     async def run() -> None:
         server = build(caller.home, tools, call, Roots(caller.folder), caller.may_need_directory)
-        lines = anyio.wrap_file(_Lines(sys.stdin.buffer, "utf-8", "replace", newline="\n"))
+        lines = anyio.wrap_file(_BoundedLines(sys.stdin.buffer, "utf-8", "replace", newline="\n"))
         async with stdio_server(lines) as (incoming, outgoing), anyio.create_task_group() as tasks:
             passed_on, received = anyio.create_memory_object_stream[SessionMessage | Exception]()
 
             async def relay() -> None:
-                """The SDK drops a line that is not JSON without a word."""
+                """Pass messages on, and answer a line that is not JSON, which the SDK would drop silently."""
                 async with passed_on:
                     async for message in incoming:
                         if isinstance(message, ValidationError) and message.errors()[0]["type"] == "json_invalid":
@@ -161,9 +209,9 @@ async def _get_prompt(_: ServerRequestContext, asked: types.GetPromptRequestPara
 
 
 def _describe(tool: Tool, with_directory: bool) -> types.Tool:
-    # Some hosts ask for approval of any tool that is not said to be harmless. Only a merge cannot be undone.
+    # Some hosts ask for approval of any tool that is not said to be harmless.
     hints = types.ToolAnnotations(
-        read_only_hint=tool.is_read_only, destructive_hint=tool.name == "mem_merge_projects", open_world_hint=False
+        read_only_hint=tool.is_read_only, destructive_hint=tool.is_destructive, open_world_hint=False
     )
     meta = {"anthropic/alwaysLoad": True} if tool.profile == "core" else None
     schema = tool.schema(with_directory=with_directory)
@@ -173,3 +221,22 @@ def _describe(tool: Tool, with_directory: bool) -> types.Tool:
 def _host(context: ServerRequestContext) -> str:
     hello = context.session.client_params
     return calls.host_of_client(hello.client_info.name) if hello else ""
+
+
+def _codex_folders(meta: dict[str, Any]) -> list[str]:
+    """Return the repositories that Codex names in each call. It offers no roots."""
+    turn = meta.get("x-codex-turn-metadata")
+    workspaces = turn.get("workspaces") if isinstance(turn, dict) else None
+    return list(workspaces) if isinstance(workspaces, dict) else []
+
+
+def _paths(uris: list[str]) -> list[str]:
+    paths = []
+    for uri in uris:
+        scheme, machine, path, *_ = urlsplit(uri)
+        if scheme == "file":
+            share = "" if machine in ("", "localhost") else f"//{machine}"
+            paths.append(url2pathname(share + path.replace("%3A", ":")))  # VS Code escapes a drive's colon
+        elif not scheme:  # some clients send a plain path
+            paths.append(uri)
+    return paths

@@ -1,1 +1,1 @@
-"""What an agent is told and when, and what is kept from its session without being asked."""
+"""Hook handling: what is injected into an agent's context and when, and what is captured from its session."""

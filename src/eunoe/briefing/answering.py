@@ -1,4 +1,4 @@
-"""A host's payload to the text that the host expects back, in a hook's own process or in the worker."""
+"""Translation of a host's payload into an event, and of the reply back, in a hook's own process or in the worker."""
 
 import json
 import os
@@ -20,9 +20,9 @@ def answer(
     tongue: str = "",
     on_safe: Callable[[], None] = lambda: None,
 ) -> str | None:
-    """Never raises: a fault is logged, and the host gets a valid empty answer. `folder` is the hook's own.
+    """Return what to print for a host's payload, or None if the event is handed back (see `dispatch.handle`).
 
-    None means that it took past `until`, and left the event to the hook. `on_safe` is as for `loop.handle`.
+    It never raises: a fault is logged, and the host gets a valid empty answer. `folder` is the hook's own.
     """
     payload, reply = {}, Reply()
     try:

@@ -1,4 +1,4 @@
-"""Writing down an event and what was said to it: at once if the store allows, or later from the spool."""
+"""Recording a hook's event and its injection: at once if the store allows, or later from the spool."""
 
 import os
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -19,18 +19,20 @@ from eunoe.store.database import Database, digest
 if TYPE_CHECKING:
     from eunoe.text.triggers import Capture
 
-_ECHO = 3  # seconds within which the same event is the same one, delivered by a second copy of the hook
+_DUPLICATE_WINDOW = 3  # seconds within which the same event is the same one, delivered by a second copy of the hook
 _TURN_IS_OVER = ("turn_end", "compacted", "end")
-_EXPIRING = 0.1  # seconds of a session's start that removing old prompts and turns may take
+_EXPIRY_TIME = 0.1  # seconds of a session's start that removing old prompts and turns may take
 
 
 class Recorded(NamedTuple):
+    """The outcome of recording an event."""
+
     is_new: bool
     remembered: int | None = None  # the memory that the user asked for
 
 
 def record(here: Workspace, event: Event, told: Telling, at: float) -> Recorded:
-    """`event` has been redacted."""
+    """Store a redacted event and its injection unless it is a duplicate, then update history."""
     recorded = _write(here, event, told, told.bytes, at)
     if recorded.is_new:
         _tend_history(here, event)
@@ -38,7 +40,7 @@ def record(here: Workspace, event: Event, told: Telling, at: float) -> Recorded:
 
 
 def marked(chosen: Settings, event: Event) -> "Capture | None":
-    """What the user's prompt marks as worth keeping. A subagent's prompt is not the user's."""
+    """Return what the user's prompt asks to be remembered, if anything. A subagent's prompt is not the user's."""
     if event.moment != "prompt" or event.agent:
         return None
     from eunoe.text import triggers
@@ -47,7 +49,7 @@ def marked(chosen: Settings, event: Event) -> "Capture | None":
 
 
 def enter_session(here: Workspace, event: Event) -> str:
-    """Act as the event's session. What it does in a repository that it has moved to is a part of its own."""
+    """Make the workspace act as the event's session, or as its part in a repository that it has moved to."""
     if not event.started_in:
         return sessions.enter(here, event.session)
     here.session = sessions.part_id(event.session, here.place.main)
@@ -55,13 +57,13 @@ def enter_session(here: Workspace, event: Event) -> str:
 
 
 def look_away(home: str, event: Event) -> None:
-    """For an event where Eunoe is off. The transcript will still hold this turn when it is on again."""
+    """Note a session that ran where Eunoe is off, so that its turns are not imported from the transcript later."""
     if event.session and not os.environ.get(switch.AS_MODEL):
         switch.note_unheard(home, sessions.clean_id(event.session), off_in=event.folder)
 
 
 def _tend_history(here: Workspace, event: Event) -> None:
-    """The event is recorded by now, so no fault here may have it spooled."""
+    """Read new turns into history and expire old ones. It never raises: the event must not be spooled too."""
     chosen = here.settings
     try:
         if not chosen.capture_prompts:
@@ -73,7 +75,7 @@ def _tend_history(here: Workspace, event: Event) -> None:
         if (chosen.prompt_days or chosen.history_days) and event.moment == "start":
             from eunoe.history import retention
 
-            retention.apply(here, _EXPIRING)
+            retention.apply(here, _EXPIRY_TIME)
     except Busy:
         return
     except (EunoeError, OSError) as error:
@@ -83,21 +85,22 @@ def _tend_history(here: Workspace, event: Event) -> None:
 
 
 def _write(here: Workspace, event: Event, told: Telling, size: int, at: float) -> Recorded:
+    """Store an event, its injection and the memory that it asks for, in one transaction."""
     db, session = here.db, enter_session(here, event)
-    lesson = marked(here.settings, event)
+    trigger = marked(here.settings, event)
     if (event.text or event.edited) and not here.lacks_project:
         here.ensure_project()
-    with db.write(durable=bool(lesson) or event.moment in ("subagent_end", "compacted")):
+    with db.write(durable=bool(trigger) or event.moment in ("subagent_end", "compacted")):
         fingerprint = digest(*event._replace(host="", tongue="", folder=here.place.root))
         last, last_at = shown.last_event(db, session, event.agent)
-        has_news = not all(shown.has_had(db, session, event.agent, each) for each in told.occasions)
-        if last == fingerprint and abs(at - last_at) < _ECHO and not has_news:  # two edits of one file look alike
+        # Two edits of one file look alike, so an event that brings a new once-only injection is no duplicate.
+        is_novel = not all(shown.has_had(db, session, event.agent, each) for each in told.occasions)
+        if last == fingerprint and abs(at - last_at) < _DUPLICATE_WINDOW and not is_novel:
             return Recorded(is_new=False)
         shown.note_event(db, session, event.agent, fingerprint, at, working=event.moment != "subagent_end")
-        sessions.touch(
-            here, at, steps={"prompt": reminders.PROMPT_STEPS, "tool": int(not event.only_reads)}.get(event.moment, 0)
-        )
-        _keep(here, event, at)
+        steps = {"prompt": reminders.PROMPT_STEPS, "tool": 0 if event.only_reads else 1}.get(event.moment, 0)
+        sessions.touch(here, at, steps=steps)
+        _store_content(here, event, at)
         if here.settings.reflect != "off" or event.moment == "compacted":
             from eunoe.reflect import schedule
 
@@ -115,27 +118,28 @@ def _write(here: Workspace, event: Event, told: Telling, size: int, at: float) -
             shown.add_telling(db, session, event.agent, at, told.reasons, told.subject, size, told.sightings)
         if "reminder" in told.reasons:
             sessions.settle(db, session, at)
-        return Recorded(True, _remember(here, lesson, at) if lesson else None)
+        return Recorded(True, _save_trigger(here, trigger, at) if trigger else None)
 
 
-def _keep(here: Workspace, event: Event, at: float) -> None:
+def _store_content(here: Workspace, event: Event, at: float) -> None:
+    """Store what this kind of event carries: a prompt, edits, an answer, learnings or a summary."""
     db, session = here.db, str(here.session)
-    said = event.text if here.settings.capture_prompts and not event.agent else ""
+    text = event.text if here.settings.capture_prompts and not event.agent else ""
     if event.moment not in ("start", "end") and here.lacks_project:
-        return  # no later session would be told of it
+        return  # no later session could find it
     match event.moment:
         case "start" if event.source != "resume":
             shown.forget(db, session, event.agent)  # its context starts empty
-        case "prompt" if said and event.started_in:  # it may be about the next repository, and not about this one
-            _keep_where_started(here, event, at)
-        case "prompt" if said:
+        case "prompt" if text and event.started_in:  # it may be about the next repository, and not about this one
+            _store_in_start_folder(here, event, at)
+        case "prompt" if text:
             from eunoe.briefing import prompts
 
-            sessions.add_prompt(db, session, said, at, is_request=not prompts.is_chatter(said))
+            sessions.add_prompt(db, session, text, at, is_request=not prompts.is_chatter(text))
         case "tool":
             sessions.add_edits(here, list(event.edited), at)
-        case "turn_end" if said:
-            sessions.set_answer(db, session, said, at)
+        case "turn_end" if text:
+            sessions.set_answer(db, session, text, at)
         case "subagent_end" if event.text:
             from eunoe.actions import learn
 
@@ -150,21 +154,21 @@ def _keep(here: Workspace, event: Event, at: float) -> None:
             shown.forget_old(db)
 
 
-def _keep_where_started(here: Workspace, event: Event, at: float) -> None:
+def _store_in_start_folder(here: Workspace, event: Event, at: float) -> None:
     start = Workspace(here.db, event.started_in, origin=here.origin, host=here.host)
     if not start.lacks_project:
         start.ensure_project()
         sessions.enter(start, event.session)
         sessions.touch(start, at)
-        _keep(start, event._replace(folder=event.started_in, started_in=""), at)
+        _store_content(start, event._replace(folder=event.started_in, started_in=""), at)
 
 
-def _remember(here: Workspace, lesson: "Capture", at: float) -> int | None:
-    """Save what a prompt marked, unless another copy of that prompt has saved it since it was sent at `at`."""
+def _save_trigger(here: Workspace, trigger: "Capture", at: float) -> int | None:
+    """Save what a prompt asks to be remembered, unless a copy of that prompt has saved it since `at`."""
     from eunoe.actions import ingest, save
     from eunoe.memories import read
 
-    draft = ingest.draft(lesson)
+    draft = ingest.draft(trigger)
     if here.lacks_project:
         draft = draft._replace(scope=scratch.SCOPE)
     sql = """SELECT m.id, m.deleted_at FROM memories m JOIN versions v ON v.memory_id = m.id
@@ -178,16 +182,14 @@ def _remember(here: Workspace, lesson: "Capture", at: float) -> int | None:
 
 
 def spool_marked(home: str, event: Event, at: float) -> str | None:
-    """Spool a prompt that marks something to keep, and return the entry's path. Any other event gives None.
-
-    This comes before all slow work, so that the memory is saved even if the hook never finishes.
-    """
+    """Spool a prompt that has a trigger, so that it is saved even if the hook never finishes. Return its path."""
     if event.moment != "prompt" or not marked(settings.load(home), event):
         return None
     return spool.put(home, _entry(event, at) | {"only_memory": True}, past_limit=True)
 
 
 def defer(home: str, event: Event, told: Telling, at: float) -> None:
+    """Put an event and its injection in the spool, to be recorded when the store can take them."""
     spool.put(home, _entry(event, at) | {"told": told._replace(lines=[]), "bytes": told.bytes})
 
 
@@ -209,7 +211,7 @@ def replay(db: Database, seconds: float, *, skip: str | None = None) -> None:
             from eunoe.store import faults
 
             faults.record(db.home, "spool", error)
-        except Unavailable:  # it keeps, and must not stand in the way of the command that mends the store
+        except Unavailable:  # the entry stays, and must not block the command that repairs the store
             return
         disk.remove(path)
         if clock.now() > deadline:
@@ -217,7 +219,7 @@ def replay(db: Database, seconds: float, *, skip: str | None = None) -> None:
 
 
 def _claim(db: Database, path: str) -> bool:
-    """The mark commits with the event, and the file goes after, so a crash between the two repeats nothing."""
+    """Claim a spool entry, and return False if it was recorded before. The claim commits with the event."""
     for mark in db.column("SELECT name FROM meta WHERE name LIKE 'spooled:%'"):
         if not os.path.exists(os.path.join(os.path.dirname(path), mark.partition(":")[2])):
             db.run("DELETE FROM meta WHERE name = ?", mark)
@@ -225,13 +227,13 @@ def _claim(db: Database, path: str) -> bool:
 
 
 def _record_entry(db: Database, entry: dict[str, Any]) -> None:
-    event = Event(**{name: entry[name] for name in Event._fields if name in entry})  # an earlier release wrote fewer
+    event = Event(**{name: entry[name] for name in Event._fields if name in entry})  # 0.1.0 wrote fewer fields
     here = Workspace(db, event.folder, origin="agent", host=event.host)
     here.project_name = entry["project"]  # that of the session which spooled it, not of the one replaying
     if entry.get("only_memory"):
         enter_session(here, event)
-        if lesson := marked(here.settings, event):
-            _remember(here, lesson, entry["at"])
+        if trigger := marked(here.settings, event):
+            _save_trigger(here, trigger, entry["at"])
         return
     _, sightings, pairs, reasons, occasions, subject = entry["told"]
     told = Telling([], [Sighting(*each) for each in sightings], pairs, tuple(reasons), tuple(occasions), subject)

@@ -1,4 +1,4 @@
-"""What an agent is told when its folder is not a project: which repositories there are, and how to reach them."""
+"""The part of a briefing for a folder that is not a project: the repositories below it, and how to choose one."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""A memory as an agent reads it. Its line starts with its number, and stored text never starts a line."""
+"""Rendering memories for an agent. A memory's line starts with its number, and stored text never starts a line."""
 
 from typing import TYPE_CHECKING
 
@@ -17,7 +17,7 @@ _QUOTES_OTHERS = "what it quotes or fences is not the user's rule"
 
 
 def entry(memory: Memory, text: str = "", *, project: bool = False, in_full: bool = False) -> str:
-    """One line. `text` is a snippet or a preview, already of the length wanted. With `in_full`, its content follows."""
+    """Render a memory as one line. `text` is a snippet of the length wanted. With `in_full`, its content follows."""
     facts = [memory.type.removeprefix("session_"), clock.ago(memory.updated_at)]
     if memory.scope != "project" or project:
         facts.append(memory.project or memory.scope)
@@ -37,7 +37,7 @@ def entry(memory: Memory, text: str = "", *, project: bool = False, in_full: boo
 
 
 def own_words(memory: Memory) -> str:
-    """Its content; but for a rule that was taken from a prompt, without what the user fenced or quoted there."""
+    """Return a memory's content; for a rule taken from a prompt, without what the user fenced or quoted there."""
     if not (memory.origin == "user" and memory.host and memory.type in kinds.RULES):
         return memory.content
     from eunoe.text import quotations
@@ -46,7 +46,7 @@ def own_words(memory: Memory) -> str:
 
 
 def _shows_quotation(memory: Memory, text: str) -> bool:
-    """Whether its title, or this piece of its content, has words that `own_words` leaves out."""
+    """Return whether the title, or this piece of the content, has words that `own_words` leaves out."""
     if (own := own_words(memory)) == memory.content:
         return False
     own, title = display.plain(own), display.plain(memory.title).rstrip("…")
@@ -56,15 +56,18 @@ def _shows_quotation(memory: Memory, text: str) -> bool:
 
 
 def caveats(memory: Memory) -> list[str]:
-    told = [f'({_CAVEATS[kind]} #{id} "{display.line(title, 60)}")' for kind, id, title in memory.caveats[:2]]
-    return told + [f"(and {len(memory.caveats) - 2} more)"] * (len(memory.caveats) > 2) + drift(memory)
+    """Return the warnings that follow a memory: what supersedes or contradicts it, and its anchor status."""
+    notes = [f'({_CAVEATS[kind]} #{id} "{display.line(title, 60)}")' for kind, id, title in memory.caveats[:2]]
+    if len(memory.caveats) > 2:
+        notes.append(f"(and {len(memory.caveats) - 2} more)")
+    return notes + _drift(memory)
 
 
-def drift(memory: Memory, most: int = 2) -> list[str]:
+def _drift(memory: Memory) -> list[str]:
     if memory.state == "unchecked" and memory.drift:
         return ["(not checked against the code)"]
-    found = [display.line(each, 240) for each in memory.drift[:most]]
-    more = f"; and {len(memory.drift) - most} more" * (len(memory.drift) > most)
+    found = [display.line(each, 240) for each in memory.drift[:2]]
+    more = f"; and {len(memory.drift) - 2} more" if len(memory.drift) > 2 else ""
     return [f"({_DRIFTS[memory.state]}: {'; '.join(found)}{more})"] if found else []
 
 
@@ -73,7 +76,7 @@ def preview(memory: Memory, length: int) -> str:
 
 
 def excerpt(memory: Memory, about: list[str], length: int) -> str:
-    """Its opening, which says what it is; and if that leaves them out, the place that first speaks of some words."""
+    """Return a memory's start and, if that leaves them out, the first place that mentions one of `about`."""
     text = display.plain(memory.content[:20_000])
     places = [at for each in about if "/" not in each and (at := text.lower().find(each.lower())) >= 0]
     if len(text) <= length or min(places, default=0) < length * 2 // 3:
@@ -89,4 +92,5 @@ def pair(relation: "Relation") -> str:
 
 
 def block(lines: list[str]) -> str:
+    """Wrap lines in the tags that mark them as Eunoe's."""
     return "\n".join(["<eunoe>", *lines, "</eunoe>"]) if lines else ""

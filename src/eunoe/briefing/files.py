@@ -1,4 +1,4 @@
-"""What a file brings when an agent reads or edits it: the memories that cite it, and word of those its edit undid."""
+"""Hints when an agent reads or edits a file: the memories that cite it, and those that the edit made stale."""
 
 import os
 
@@ -13,33 +13,34 @@ from eunoe.store.database import digest
 from eunoe.text import display
 
 _LENGTHS = (320, 200, 200)  # characters for the first memory, the second and the third
-_CONSIDERED = 8
+_CONSIDERED = 8  # memories of a file, among which the hints are chosen
 _WATCHED = 60  # memories of an edited file
 _MOST_FILES = 5
 
 
 def tell(here: Workspace, event: Event) -> Telling:
+    """Return the hints for the files that the event read or edited."""
     anchors.catch_up(here)
-    edited, opened = (_inside(here, each) for each in (event.edited, event.read))
-    told = _undone(here, event, edited) if edited else say()
+    edited, opened = (_relative_paths(here, each) for each in (event.edited, event.read))
+    told = _newly_stale(here, event, edited) if edited else say()
     for path in list(dict.fromkeys(edited + opened))[:_MOST_FILES]:
         if len(told.sightings) < len(_LENGTHS):
-            told = told.then(_about(here, event, path, told))
+            told = told.then(_citing_file(here, event, path, told))
     return told
 
 
-def _inside(here: Workspace, paths: tuple[str, ...]) -> list[str]:
+def _relative_paths(here: Workspace, paths: tuple[str, ...]) -> list[str]:
     return [inside for path in paths if (inside := here.place.relative(os.path.join(here.place.folder, path)))]
 
 
-def _about(here: Workspace, event: Event, path: str, told: Telling) -> Telling:
+def _citing_file(here: Workspace, event: Event, path: str, told: Telling) -> Telling:
+    """Return the unseen memories that cite a file, once in a session."""
     occasion = digest("file", path)
     if not (ids := citing.file(here, path, _CONSIDERED)) or shown.has_had(here.db, here.session, event.agent, occasion):
         return say()
     from eunoe.anchors import verdicts
 
-    seen = [*shown.seen(here.db, here.session, event.agent).values(), *told.sightings]
-    known = {each.memory_id for each in seen if each.with_text}
+    known = told.read_in_full(shown.seen(here.db, here.session, event.agent))
     memories = [each for each in read.many(here.db, ids) if each.id not in known and not each.muted]
     found = verdicts.of(here, memories)
     cites = {id: [each.cites for each in found[id] if each.path == path] for id in found}
@@ -55,8 +56,8 @@ def _about(here: Workspace, event: Event, path: str, told: Telling) -> Telling:
     return about._replace(occasions=(occasion,)).because("file", path)
 
 
-def _undone(here: Workspace, event: Event, edited: list[str]) -> Telling:
-    """Memories that stood before this edit and do not now."""
+def _newly_stale(here: Workspace, event: Event, edited: list[str]) -> Telling:
+    """Return the memories whose anchors held before this edit and do not now."""
     if not (ids := list(dict.fromkeys(id for path in edited[:20] for id in citing.file(here, path, _WATCHED)))):
         return say()
     from eunoe.anchors import ledger, verdicts

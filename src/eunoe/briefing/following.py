@@ -14,15 +14,18 @@ _MOMENTS_OF_WORK = ("prompt", "tool", "subagent_start", "subagent_end")
 
 
 def follow(home: str, event: Event) -> Event:
-    """Note where the event's session is working, and return the event as of that folder."""
+    """Record where the event's session is working, and return the event moved to that folder."""
     session = event.session or event.folder
     before = live.find(home, event.host, session)
     opened = [os.path.abspath(event.folder), *filter(os.path.isabs, event.roots[1:])]
     if not before or before.opened != opened:
         before = Position(opened)
-    file = _file_of(event)
-    repository = _repository_of(file)
-    position = _after(event, before, repository, file)
+    file = repository = None
+    if paths := event.edited or event.read:
+        with suppress(Invalid, ValueError):  # no file has such a name
+            file = os.path.abspath(os.path.join(event.folder, paths[0]))
+            repository = repositories.holding(file)
+    position = _updated(event, before, repository, file)
     if event.moment == "end":
         live.end(home, event.host, session)
     elif os.path.isdir(home):
@@ -33,30 +36,17 @@ def follow(home: str, event: Event) -> Event:
         return event
     if not repositories.is_followed(opened, target):
         return event
-    edited, read = (_inside(target, event.folder, paths) for paths in (event.edited, event.read))
+    edited, read = (_paths_inside(target, event.folder, each) for each in (event.edited, event.read))
     return event._replace(folder=target, started_in=opened[0], edited=edited, read=read)
 
 
 def belongs_to_repository(event: Event) -> bool:
-    """Whether a followed event is about the work in its repository, and not about its session as a whole."""
+    """Return whether a moved event is about the work in its repository, and not about the whole session."""
     return event.moment in _MOMENTS_OF_WORK
 
 
-def _file_of(event: Event) -> str | None:
-    for path in event.edited[:1] or event.read[:1]:
-        with suppress(ValueError):  # no file has such a name
-            return os.path.abspath(os.path.join(event.folder, path))
-    return None
-
-
-def _repository_of(file: str | None) -> str | None:
-    with suppress(Invalid, ValueError):
-        return repositories.holding(file) if file else None
-    return None
-
-
-def _after(event: Event, position: Position, repository: str | None, file: str | None) -> Position:
-    """Within a turn, looking something up in one repository does not end the work on another that was edited."""
+def _updated(event: Event, position: Position, repository: str | None, file: str | None) -> Position:
+    """Return the session's place after an event. Within a turn, a read does not move it from where it edited."""
     if event.moment == "prompt" and not event.agent:
         return position._replace(has_edited=False)
     if position.has_edited and not event.edited:
@@ -72,7 +62,7 @@ def _after(event: Event, position: Position, repository: str | None, file: str |
 
 
 def _has_left_for_plain_folder(position: Position, file: str) -> bool:
-    """Such a folder may be another client's, so what follows must not be saved in the last repository."""
+    """Return whether the work has moved out of git. What follows must not be saved in the last repository."""
     if not position.touched or repositories.is_inside(position.opened[0], position.touched):
         return False
     with suppress(Invalid, ValueError):
@@ -80,6 +70,6 @@ def _has_left_for_plain_folder(position: Position, file: str) -> bool:
     return False
 
 
-def _inside(repository: str, folder: str, paths: tuple[str, ...]) -> tuple[str, ...]:
+def _paths_inside(repository: str, folder: str, paths: tuple[str, ...]) -> tuple[str, ...]:
     whole = (os.path.abspath(os.path.join(folder, path)) for path in paths if path.isprintable())
     return tuple(path for path in whole if repositories.is_inside(path, repository))

@@ -1,4 +1,4 @@
-"""The memory loop: each event of any host is answered and recorded here, once.
+"""Handling a hook's event: every host's events are answered and recorded here.
 
 What only some moments need is imported at those moments, because every event is a new process.
 """
@@ -14,16 +14,15 @@ from eunoe.briefing import capture, entries, following, protocol, reminders
 from eunoe.briefing.telling import Telling, say
 from eunoe.errors import Busy, Unavailable
 from eunoe.hosts.events import Event, Reply, is_from_the_host, without_injections
-from eunoe.memories import filters, read, scratch, sessions, shown
+from eunoe.memories import sessions, shown
 from eunoe.memories.workspace import Workspace
 from eunoe.store import announcements, tombstones
 from eunoe.store.database import Database, digest
 from eunoe.text import display, intake
 
-_PATIENCE = 0.25  # seconds to wait for another writer before spooling
-_CHECKING = 0.5  # seconds for checking memories against the code
-_REPLAY = 0.2  # seconds of a hook's time that the spool may take
-_ROOM_FOR_REMINDER = 300  # bytes
+_LOCK_TIMEOUT = 0.25  # seconds to wait for another writer before spooling
+_ANCHOR_TIME = 0.5  # seconds for checking memories against the code
+_REPLAY_TIME = 0.2  # seconds of a hook's time that the spool may take
 
 
 def handle(home: str, event: Event, until: float = float("inf"), on_safe: Callable[[], None] = lambda: None) -> Reply:
@@ -40,7 +39,7 @@ def handle(home: str, event: Event, until: float = float("inf"), on_safe: Callab
         if off_by == switch.UNREADABLE and event.moment == "start":
             return Reply(notice=display.line(switch.why_unreadable(home)))
         return Reply() if off_by else Reply(notice=_not_kept(home, followed))
-    if not (cleaned := _clean(followed if following.belongs_to_repository(event) else event)):
+    if not (cleaned := _redact(followed if following.belongs_to_repository(event) else event)):
         return Reply()
     event, at = cleaned, clock.now()
     if at > until:
@@ -58,12 +57,12 @@ def _respond(home: str, event: Event, at: float, until: float, spooled: str | No
     told = say(protocol.PROTOCOL) if event.moment == "start" else say()
     try:
         with ExitStack() as stack:
-            stack.callback((db := Database(home, _PATIENCE)).close, tidy=False)
+            stack.callback((db := Database(home, _LOCK_TIMEOUT)).close, tidy=False)
             here = Workspace(db, event.folder, origin="agent", host=event.host)
-            here.hurry_until = time.monotonic() + _CHECKING
+            here.hurry_until = time.monotonic() + _ANCHOR_TIME
             capture.enter_session(here, event)
             try:
-                capture.replay(db, _REPLAY, skip=spooled)
+                capture.replay(db, _REPLAY_TIME, skip=spooled)
                 if tombstones.are_news(db):
                     from eunoe.actions import erase
 
@@ -89,7 +88,9 @@ def _respond(home: str, event: Event, at: float, until: float, spooled: str | No
 
                 schedule.start(home)
             if recorded.remembered:
-                told = told.then(_acknowledge(here, event, recorded.remembered))
+                from eunoe.briefing import hints
+
+                told = told.then(hints.acknowledge(here, event, recorded.remembered))
             has_work = recorded.remembered or event.moment in ("start", "subagent_end", "compacted")
             if has_work and event.moment != "start":
                 anchors.catch_up(here)
@@ -97,7 +98,7 @@ def _respond(home: str, event: Event, at: float, until: float, spooled: str | No
                 from eunoe.models import client
 
                 client.wake(home, here.settings)
-            spoken = _for_the_person(here, event, told)
+            spoken = _status_lines(here, event, told)
     except Busy:
         capture.defer(home, event, told, at)
         if spooled:
@@ -117,7 +118,7 @@ def _respond(home: str, event: Event, at: float, until: float, spooled: str | No
 
 
 def _not_kept(home: str, event: Event) -> str:
-    """A notice for the user, who may not know that the session's work has moved to a folder where Eunoe is off."""
+    """Return a notice for the user, who may not know that the work has moved to a folder where Eunoe is off."""
     if not capture.marked(settings.load(home), event):
         return ""
     return f"Eunoe saved nothing: it is off in {display.line(event.folder, 200)}, where this session is working."
@@ -131,8 +132,8 @@ def _starts_reflection(here: Workspace, event: Event) -> bool:
     return schedule.starts(here, event)
 
 
-def _for_the_person(here: Workspace, event: Event, told: Telling) -> str:
-    """Announcements are of changes that the user may want to undo, so no setting silences them."""
+def _status_lines(here: Workspace, event: Event, told: Telling) -> str:
+    """Return what the user sees: the status line, and announcements of changes, which no setting silences."""
     lines = announcements.take(here.home) if event.shows_notices and not event.agent else []
     if told.reasons and here.settings.voice != "off":
         from eunoe.briefing import voice
@@ -142,7 +143,7 @@ def _for_the_person(here: Workspace, event: Event, told: Telling) -> str:
 
 
 def _look_after(home: str, event: Event) -> str:
-    """At the ends of a session or a turn: start a backup if one is due. At its start: say what keeps failing."""
+    """Start due jobs at the ends of a session or a turn. At a session's start, return any notice of failures."""
     if event.moment not in ("start", "turn_end", "end"):
         return ""
     from eunoe.store import schedule
@@ -157,8 +158,8 @@ def _look_after(home: str, event: Event) -> str:
     return ""
 
 
-def _clean(event: Event) -> Event | None:
-    """The event with nothing in it that may not be stored, or None if it is only the host talking to itself."""
+def _redact(event: Event) -> Event | None:
+    """Return the event with nothing in it that may not be stored, or None if it is only the host's own message."""
     text = without_injections(event.text)
     if event.moment == "prompt" and is_from_the_host(text):
         return None
@@ -175,27 +176,16 @@ def _clean(event: Event) -> Event | None:
 
 
 def _answer(here: Workspace, event: Event) -> Telling:
+    """Compose the injection for an event, from reads alone."""
     if event.moment in ("start", "subagent_start"):
-        return _brief(here, event).because("briefing")
-    if event.moment == "tool":
-        return _after_tool(here, event)
-    if event.moment != "prompt":
-        return say()
-    from eunoe.briefing import hints, prompts
+        from eunoe.briefing import opening
 
-    told = hints.corrections(here, seen := shown.seen(here.db, here.session, event.agent))
-    marked = capture.marked(here.settings, event)
-    if here.settings.hints and not (marked and marked.is_order) and not prompts.is_chatter(event.text):
-        told = told.then(
-            hints.hints(here, event.text, seen | {each.memory_id: each for each in told.sightings if each.with_text})
-        )
-    if marked:  # only one trigger saves, so a second lesson is left to the agent
-        from eunoe.text import triggers
+        return opening.at_start(here, event).because("briefing")
+    if event.moment == "prompt":
+        from eunoe.briefing import hints
 
-        event = event._replace(text=triggers.besides(event.text, marked))
-        if not prompts.teaches(event.text):
-            return told
-    return told.then(reminders.reminder(here, event))
+        return hints.at_prompt(here, event, capture.marked(here.settings, event))
+    return _after_tool(here, event) if event.moment == "tool" else say()
 
 
 def _after_tool(here: Workspace, event: Event) -> Telling:
@@ -208,59 +198,9 @@ def _after_tool(here: Workspace, event: Event) -> Telling:
         from eunoe.briefing import failures
 
         told = told.then(failures.tell(here, event, told))
-    if event.started_in:
-        told = told.then(_brief_on_arrival(here, event, told))
+    once_key = digest("briefing")
+    if event.started_in and not shown.has_had(here.db, here.session, event.agent, once_key):
+        from eunoe.briefing import opening
+
+        told = told.then(opening.on_arrival(here, event, told, once_key))
     return told if event.only_reads else told.then(reminders.reminder(here, event))
-
-
-def _brief_on_arrival(here: Workspace, event: Event, told: Telling) -> Telling:
-    """The briefing of a repository that the session was not started in, once. It leaves out what `told` holds."""
-    occasion = digest("briefing")
-    if shown.has_had(here.db, here.session, event.agent, occasion):
-        return say()
-    from eunoe.briefing import opening
-
-    size = opening.SUBAGENT if event.agent else opening.SIZES[here.settings.briefing]
-    room = size.ceiling - told.bytes - _ROOM_FOR_REMINDER
-    known = {*shown.seen(here.db, here.session, event.agent), *(each.memory_id for each in told.sightings)}
-    only = filters.Only(scope="project")  # the first briefing gave the rest
-    briefing = opening.compose(here, size._replace(ceiling=room), say(), only, skip=known)
-    return briefing._replace(occasions=(occasion,)).because("briefing") if briefing.lines else say()
-
-
-def _brief(here: Workspace, event: Event) -> Telling:
-    from eunoe.briefing import directions, opening
-
-    size = opening.SIZES[here.settings.briefing]
-    if event.moment == "subagent_start":
-        return opening.compose(here, opening.SUBAGENT, opening.protocol_for(here, subagent=True))
-    if event.source == "resume" and (session := sessions.find(here.db, here.session)):
-        # Its context still holds the first briefing, so it needs only what has been saved since.
-        since = filters.Only(since=clock.iso(session.active_at))
-        return opening.compose(here, size._replace(sessions=0), say(), since, skip=shown.seen(here.db, session.id))
-    first = opening.protocol_for(here).then(directions.for_briefing(here))
-    return opening.compose(here, size, first, compacted=event.source == "compact")
-
-
-def _acknowledge(here: Workspace, event: Event, id: int) -> Telling:
-    from eunoe.memories import relations
-    from eunoe.recall import pairs
-    from eunoe.text import quotations
-
-    memory = read.get(here, id)
-    with suppress(Busy, Unavailable):  # the memory is stored, and must not be spooled to be stored again
-        pairs.propose(here.db, here.settings, memory)
-    close = [entries.pair(pair) for pair in relations.pending_of(here, id)]
-    text = display.inline(quotations.own_words(memory.content), 300)
-    done = f'From the user\'s words, Eunoe has saved memory #{id}: "{text}". If they meant more or less, mem_update it.'
-    if memory.scope == scratch.SCOPE:
-        done += (
-            " No project is open, so it is personal and every project sees it. Give mem_update a project to move it."
-        )
-    elif event.started_in:
-        done += f" It is in the project {here.name}."
-    told = say(done, *[protocol.JUDGE] * bool(close), *close).because("remembered")
-    told = told._replace(sightings=[shown.sighting(memory, with_text=True)])
-    with suppress(Busy, Unavailable), here.db.write(durable=False):
-        shown.add_telling(here.db, str(here.session), "", clock.now(), told.reasons, "", told.bytes, told.sightings)
-    return told

@@ -1,4 +1,4 @@
-"""What the user is told at session start of a failure that lasts: once, and again only if it is there a week later."""
+"""Notices of lasting failures, shown to the user at session start: once, and again only a week later."""
 
 import os
 
@@ -14,22 +14,22 @@ _SEVERAL, _MANY = 3, 50  # faults: over more than a day, or within one
 
 
 def due(home: str) -> str:
-    """The notice to give now, if any. It is then noted as given."""
+    """Return the notice to show now, if any, and record it as shown."""
     path = os.path.join(home, FILE)
-    told = dict(line.partition(" ")[::2] for line in disk.read(path).splitlines())
-    lasting, now = _lasting(home), clock.now()
+    given = dict(line.partition(" ")[::2] for line in disk.read(path).splitlines())
+    lasting, now = _lasting_failures(home), clock.now()
     # A failure that has ended is forgotten, so that the next of its kind is news.
-    still = {kind: at for kind, at in told.items() if kind in lasting and at > clock.iso(now - _AGAIN_AFTER)}
+    still = {kind: at for kind, at in given.items() if kind in lasting and at > clock.iso(now - _AGAIN_AFTER)}
     news = next((kind for kind in lasting if kind not in still), None)
-    if news or still != told:
+    if news or still != given:
         noted = dict.fromkeys(lasting, clock.iso(now)) if news else still  # they are likely to have one cause
         disk.write(path, "".join(f"{kind} {at}\n" for kind, at in noted.items()))
     if not news:
         return ""
-    return f"Eunoe: {lasting[news]}" + " Run `eunoe doctor`." * ("`eunoe doctor" not in lasting[news])
+    return f"Eunoe: {lasting[news]}" + ("" if "`eunoe doctor" in lasting[news] else " Run `eunoe doctor`.")
 
 
-def _lasting(home: str) -> dict[str, str]:
+def _lasting_failures(home: str) -> dict[str, str]:
     found, now = {}, clock.now()
     if closed := settings.why_closed(home):
         found["settings"] = display.line(closed, 600)

@@ -1,20 +1,25 @@
-"""The briefing: what an agent is told before it starts, chosen by importance to fit a budget."""
+"""The briefing: the pins, rules, last session and recent memories that an agent starts with, cut to a budget."""
 
 import os
 from collections.abc import Collection
+from functools import reduce
 from typing import NamedTuple
 
-from eunoe import anchors
-from eunoe.briefing import entries, handoff, protocol
+from eunoe import anchors, clock
+from eunoe.briefing import directions, entries, protocol
 from eunoe.briefing.telling import Telling, say
-from eunoe.memories import filters, kinds, read, relations, shown
+from eunoe.hosts.events import Event
+from eunoe.memories import filters, kinds, read, relations, sessions, shown
 from eunoe.memories.filters import EVERYTHING_HERE, Filter, Only
 from eunoe.memories.read import Memory
+from eunoe.memories.sessions import Session
 from eunoe.memories.workspace import Workspace
 from eunoe.text import display
 
 
 class Size(NamedTuple):
+    """The budget of a briefing."""
+
     bytes: int  # a ceiling, not a target
     titles: int
     text: int  # characters of each preview
@@ -29,6 +34,7 @@ SUBAGENT = Size(1500, 4, 140, sessions=0, pairs=0, tree=False)
 _TIMES_ASKED = 3  # after that a pair waits for a person, in `eunoe conflicts list`
 _FILES = 0.7  # the most of the ceiling that memory files take, which leaves room for their whole budget
 _CLOSING = 120  # bytes kept for the tags and the count of what was left out
+_ROOM_FOR_REMINDER = 300  # bytes
 
 
 class _Page:
@@ -38,23 +44,24 @@ class _Page:
         self.room, self.placed, self._project = room, set(skip), project
         self.sections: dict[str, list[Telling]] = {}
 
-    def add(self, section: str, telling: Telling, *, keep: int = 0) -> bool:
-        """Take it if it fits and still leaves `keep` bytes."""
+    def add(self, section: str, part: Telling, *, keep: int = 0) -> bool:
+        """Add a part if it fits and still leaves `keep` bytes, and return whether it did."""
         heading = section and section not in self.sections
-        cost = _bytes(telling.lines) + (_bytes([section]) if heading else 0)
+        cost = _bytes(part.lines) + (_bytes([section]) if heading else 0)
         if cost > self.room - keep:
             return False
         self.room -= cost
-        self.sections.setdefault(section, []).append(telling)
-        self.placed.update(sighting.memory_id for sighting in telling.sightings)
+        self.sections.setdefault(section, []).append(part)
+        self.placed.update(sighting.memory_id for sighting in part.sightings)
         return True
 
     def fill(self, section: str, memories: list[Memory], text: int, share: float = 1) -> list[Memory]:
-        """Place as many as fit in a share of the room, with their text while they can. Returns those placed."""
+        """Place as many memories as fit in a share of the room, with text while it fits. Return those placed."""
         keep, placed = int(self.room * (1 - share)), []
         for memory in memories:
             if memory.id not in self.placed:
-                if not any(self.add(section, self._entry(memory, length), keep=keep) for length in (text, 0)):
+                fits = self.add(section, self._entry(memory, text), keep=keep)
+                if not fits and not self.add(section, self._entry(memory, 0), keep=keep):
                     break
                 placed.append(memory)
         return placed
@@ -69,12 +76,36 @@ class _Page:
 
     def _entry(self, memory: Memory, length: int) -> Telling:
         line = entries.entry(memory, entries.preview(memory, length) if length else "", project=self._project)
-        # Only its opening is shown, so the rest of a long memory can still be hinted.
+        # Only its start is shown, so the rest of a long memory can still be hinted.
         is_whole = len(memory.content) <= length * 2 and entries.own_words(memory) == memory.content
         return Telling([line], [shown.sighting(memory, with_text=is_whole)], [])
 
 
+def at_start(here: Workspace, event: Event) -> Telling:
+    """Return the briefing for a session or a subagent that starts."""
+    size = SIZES[here.settings.briefing]
+    if event.moment == "subagent_start":
+        return compose(here, SUBAGENT, protocol_for(here, subagent=True))
+    if event.source == "resume" and (session := sessions.find(here.db, here.session)):
+        # Its context still holds the first briefing, so it needs only what has been saved since.
+        since = Only(since=clock.iso(session.active_at))
+        return compose(here, size._replace(sessions=0), say(), since, skip=shown.seen(here.db, session.id))
+    preamble = protocol_for(here).then(directions.for_briefing(here))
+    return compose(here, size, preamble, compacted=event.source == "compact")
+
+
+def on_arrival(here: Workspace, event: Event, before: Telling, once_key: str) -> Telling:
+    """Return the briefing of a repository that the session has moved to, without what `before` already shows."""
+    size = SUBAGENT if event.agent else SIZES[here.settings.briefing]
+    room = size.ceiling - before.bytes - _ROOM_FOR_REMINDER
+    known = {*shown.seen(here.db, here.session, event.agent), *(each.memory_id for each in before.sightings)}
+    only = Only(scope="project")  # the first briefing gave the rest
+    told = compose(here, size._replace(ceiling=room), say(), only, skip=known)
+    return told._replace(occasions=(once_key,)).because("briefing") if told.lines else say()
+
+
 def protocol_for(here: Workspace, *, subagent: bool = False) -> Telling:
+    """Return the standing instructions for an agent or a subagent."""
     text = protocol.SUBAGENT_PROTOCOL if subagent else protocol.PROTOCOL
     return say(" ".join([text, *language_wanted(here).lines]))
 
@@ -87,18 +118,18 @@ def language_wanted(here: Workspace) -> Telling:
 def compose(
     here: Workspace,
     size: Size,
-    opening: Telling,
+    preamble: Telling,
     only: Only = EVERYTHING_HERE,
     *,
     compacted: bool = False,
     skip: Collection[int] = (),
 ) -> Telling:
-    """`opening` comes first whatever the budget. Memories in `skip` are already in the agent's context."""
+    """Build a briefing. `preamble` comes first whatever the budget, and memories in `skip` are left out."""
     db, filter = here.db, filters.build(here, only)
     header = f"Project {'(all)' if only.all_projects else here.name[:60]}. {protocol.DATA}"
-    room = size.bytes - _bytes(opening.lines)
-    opening = opening.then(_files(here, size, filter.since))
-    room = min(room, size.ceiling - _bytes(opening.lines))
+    room = size.bytes - _bytes(preamble.lines)
+    preamble = preamble.then(_files(here, size, filter.since))
+    room = min(room, size.ceiling - _bytes(preamble.lines))
     page = _Page(room - _bytes([header]) - _CLOSING, skip, only.all_projects)
     pinned, rules, recent = "Pinned:", "Rules and preferences:", "Recent:"
     most = size.bytes // 40  # more than could ever fit
@@ -109,8 +140,8 @@ def compose(
     pins = read.current_ids(db, filter, -1, "m.pinned = 1")
     page.fill(pinned, load(pins[:most]), size.text, share=0.55)
     page.fill(rules, load(_rule_ids(here, filter, most // 2)), size.text, share=0.45)
-    stops = handoff.this_session(here, size.text) if compacted else []
-    for stop in stops or (handoff.earlier_sessions(here, size.text, size.sessions) if size.sessions else []):
+    stops = _this_session(here, size.text) if compacted else []
+    for stop in stops or (_earlier_sessions(here, size.text, size.sessions) if size.sessions else []):
         page.add("", stop)
     for pair in relations.listing(here, limit=size.pairs, only=only, asked_under=_TIMES_ASKED):
         page.add(protocol.JUDGE, Telling([entries.pair(pair)], [], [pair.id]), keep=size.bytes // 10)
@@ -120,30 +151,31 @@ def compose(
 
     told = say()
     for name in (pinned, rules, "", recent, protocol.JUDGE):
-        for n, telling in enumerate(page.sections.get(name, [])):
-            told = told.then(say(name) if name and not n else say()).then(telling)
+        if name and name in page.sections:
+            told = told.then(say(name))
+        told = reduce(Telling.then, page.sections.get(name, []), told)
     if not told.lines:
-        return opening
+        return preamble
     if (left_out := total - len(page.placed)) > 0:
         unseen_pins = len(set(pins) - page.placed)
         among = f" ({unseen_pins} pinned)" if unseen_pins else ""
         told = told.then(say(f"Not shown: {display.count(left_out, 'memory')}{among}. mem_search finds them."))
-    return opening.then(say(header)).then(told)
+    return preamble.then(say(header)).then(told)
 
 
 def _files(here: Workspace, size: Size, since: float | None) -> Telling:
-    if not os.path.isdir(os.path.join(here.home, "files")):  # all that someone without any pays
+    if not os.path.isdir(os.path.join(here.home, "files")):  # spares the imports to those who have none
         return say()
     from eunoe.files import outline
     from eunoe.files.shelf import Shelf
 
     if since:
         return say(*outline.changed_since(Shelf(here), since))
-    return say(*outline.briefing(Shelf(here), int(size.ceiling * _FILES), outline.TREE * size.tree))
+    return say(*outline.briefing(Shelf(here), int(size.ceiling * _FILES), outline.TREE if size.tree else 0))
 
 
 def _rule_ids(here: Workspace, filter: Filter, limit: int) -> list[int]:
-    """Policies and preferences before conventions; and what the user said before anything said for them."""
+    """Return the rules to show: the user's own first, and policies and preferences before conventions."""
     typed = (filter._replace(type=type) for type in kinds.RULES)
     ids = [id for each in typed for id in read.current_ids(here.db, each, limit, "NOT m.muted")]
     sql = "SELECT m.id FROM json_each(?) CROSS JOIN memories m ON m.id = value JOIN versions v ON v.id = m.version_id"
@@ -151,13 +183,66 @@ def _rule_ids(here: Workspace, filter: Filter, limit: int) -> list[int]:
 
 
 def _title_ids(here: Workspace, filter: Filter, limit: int) -> list[int]:
-    """The newest; but in a monorepo, those of the package that the agent stands in come first."""
+    """Return the newest memories; in a monorepo, those of the agent's package come first."""
     offered, own = f"m.type != '{kinds.SUMMARY}' AND NOT m.muted", []
     if package := here.place.package():
         under = "m.id IN (SELECT id FROM memories WHERE subfolder = ? OR subfolder BETWEEN ? AND ?)"
         bounds = package, f"{package}/", f"{package}/\U0010ffff"
         own = read.current_ids(here.db, filter, limit, f"{offered} AND {under}", *bounds)
     return list(dict.fromkeys(own + read.current_ids(here.db, filter, limit, offered)))
+
+
+def _earlier_sessions(here: Workspace, length: int, most: int) -> list[Telling]:
+    """Describe the sessions that stopped last, then one that still runs. `length` is the room for each text."""
+    others = sessions.last_in_worktree(here, most + 5)
+    past = [each for each in others if not each.is_running][:most]
+    parts = [_handoff(here, one, "Earlier session" if n else "Last session here", length) for n, one in enumerate(past)]
+    parts = parts or _last_summary(here, length)
+    if running := next((each for each in others if each.is_running), None):
+        parts.append(_handoff(here, running, "Another session, still running here; its work is not yours", length))
+    return parts
+
+
+def _this_session(here: Workspace, length: int) -> list[Telling]:
+    """Describe the current session after a compaction, since the host's summary tends to lose these details."""
+    session = sessions.find(here.db, here.session)
+    if session and (lines := _activity_lines(here, session._replace(answer=None), length)):
+        return [say("This session so far:", *lines)]
+    return []
+
+
+def _handoff(here: Workspace, session: Session, label: str, length: int) -> Telling:
+    facts = [session.host, clock.ago(session.active_at), session.branch and f"branch {session.branch}"]
+    told = say(f"{label} ({display.inline(', '.join(filter(None, facts)), 100)}):")
+    for summary in read.many(here.db, filter(None, [sessions.summary_id(here.db, session.id)])):
+        told = told.then(_summary(summary, length))
+        if summary.updated_at >= (session.requested_at or 0):
+            return told
+    return told.then(say(*_activity_lines(here, session, length)))
+
+
+def _activity_lines(here: Workspace, session: Session, length: int) -> list[str]:
+    edited = sessions.edits(here.db, session.id)
+    named, room = list[str](), length
+    for path in edited:
+        if (room := room - len(path) - 2) >= 0 or not named:
+            named.append(path)
+    files = ", ".join(named) + (f" and {len(edited) - len(named)} more" if edited != named else "")
+    parts = ("Asked", session.request, length), ("Edited", files, length + 20), ("Answered", session.answer, length)
+    return [f"- {name}: {display.inline(display.plain(text[: length * 3]), cut)}" for name, text, cut in parts if text]
+
+
+def _last_summary(here: Workspace, length: int) -> list[Telling]:
+    """Return the latest summary that belongs to no session: an imported one, or from a host without hooks."""
+    where = "m.session_id IS NULL AND coalesce(m.worktree, ?) = ?"
+    filter = filters.build(here, Only(type=kinds.SUMMARY))
+    ids = read.current_ids(here.db, filter, 1, where, here.place.root, here.place.root)
+    return [say("Last session:").then(_summary(summary, length)) for summary in read.many(here.db, ids)]
+
+
+def _summary(summary: Memory, length: int) -> Telling:
+    line = entries.entry(summary, entries.preview(summary, length * 2))
+    return Telling([line], [shown.sighting(summary, with_text=False)], [])
 
 
 def _bytes(lines: list[str]) -> int:

@@ -1,4 +1,4 @@
-"""Reading a prompt: whether a person wrote it, and whether it teaches anything."""
+"""Telling kinds of prompt apart: chatter, and prompts that may set a rule. Also reads a compaction's summary."""
 
 import re
 
@@ -12,7 +12,7 @@ _CHATTER = (
 )
 
 # Openings of a sentence that sets a rule, takes a decision or puts the agent right.
-_LESSONS = (
+_RULE_OPENINGS = (
     "remember |note th|keep in mind|from now on|in future|in the future|going forward|always |never |don't ever"
     "|do not ever|no, |that's wrong|that is wrong|i prefer|we decided|we've decided|we always|we never|let's go with"
     "|stop using|recuerda |siempre |nunca |de ahora en |a partir de ahora|prefiero |decidimos |lembre|sempre "
@@ -21,21 +21,19 @@ _LESSONS = (
 
 
 def is_chatter(prompt: str) -> bool:
-    """As "yes, go on" is: it says nothing of what the work is."""
+    """Return whether a prompt says nothing about the work, like "yes, go on"."""
     return len(prompt) < 200 and set(_CHATTER.split()).issuperset(terms.without_small_words(terms.words(prompt)))
 
 
 def teaches(prompt: str) -> bool:
-    text = terms.fold(_own_words(prompt)[:2000]).lower().replace("’", "'").replace("please ", "")
-    openings = tuple(_LESSONS.split("|"))
+    """Return whether a prompt seems to set a rule, take a decision or correct the agent."""
+    unfenced = " ".join(prompt.split("```")[::2])
+    text = terms.fold(unfenced[:2000]).lower().replace("’", "'").replace("please ", "")
+    openings = tuple(_RULE_OPENINGS.split("|"))
     sentences = re.split(r"[.!?;] |\n", text) if any(map(text.__contains__, openings)) else []  # seldom compiled
     return "remember this" in text or any(sentence.strip().startswith(openings) for sentence in sentences)
 
 
 def summary_in(text: str) -> str:
-    """A compaction's summary, without the reasoning that the host had its model write first."""
+    """Return a compaction's summary, without the reasoning that the host had its model write first."""
     return text.rpartition("<summary>")[2].partition("</summary>")[0].strip() or text
-
-
-def _own_words(prompt: str) -> str:
-    return " ".join(prompt.split("```")[::2])

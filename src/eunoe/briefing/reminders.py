@@ -1,4 +1,4 @@
-"""When to remind an agent that a save is due."""
+"""Reminders to an agent that it may have something to save."""
 
 import re
 
@@ -15,18 +15,19 @@ _QUIET_AFTER = 5 * clock.MINUTE  # a run of commits, or a commit just after a sa
 
 
 def is_commit(command: str) -> bool:
+    """Return whether a shell command runs `git commit`."""
     pattern = r"(?:^|[;&|(\n])[ \t]*+(?:\w+=\S*\s+){0,5}git\s+(?:-[cC]\s+\S+\s+|--?[\w=-]+\s+){0,6}commit(?![\w-])"
     return "commit" in command and "--dry-run" not in command and bool(re.search(pattern, command[:10_000]))
 
 
 def reminder(here: Workspace, event: Event) -> Telling:
-    """Subagents get none: they could not tell when they had done enough."""
-    if not here.settings.reminders or event.agent or not (occasion := _occasion(here, event)):
+    """Return a reminder to save, if one is due. Subagents get none: they could not tell when they had done enough."""
+    if not here.settings.reminders or event.agent or not (reason := _reason(here, event)):
         return say()
-    return say(protocol.SAVE_IS_DUE.format(occasion=occasion)).because("reminder")
+    return say(protocol.SAVE_IS_DUE.format(reason=reason)).because("reminder")
 
 
-def _occasion(here: Workspace, event: Event) -> str | None:
+def _reason(here: Workspace, event: Event) -> str | None:
     session = sessions.find(here.db, here.session)
     since = clock.now() - session.settled_at if session else 0
     if event.moment == "prompt":
@@ -34,8 +35,8 @@ def _occasion(here: Workspace, event: Event) -> str | None:
 
         if prompts.teaches(event.text):
             return "this prompt may set a rule or correct you."
-    just_settled = session and session.settled_at > session.started_at and since < _QUIET_AFTER
-    if is_commit(event.command) and not event.failed and not just_settled:
+    was_just_reset = session and session.settled_at > session.started_at and since < _QUIET_AFTER
+    if is_commit(event.command) and not event.failed and not was_just_reset:
         return "you have just committed."
     if session and (
         session.steps >= _STEPS_DUE

@@ -1,4 +1,4 @@
-"""Something said to an agent, with what the store must note once it has been said."""
+"""The injection: text for an agent's context, with what the store must record once it has been shown."""
 
 from typing import Literal, NamedTuple
 
@@ -10,21 +10,28 @@ Reason = Literal["briefing", "hint", "correction", "file", "drift", "error", "re
 
 
 class Telling(NamedTuple):
+    """Lines for an agent, with the memories and pairs that they show and the reasons for showing them."""
+
     lines: list[str]
     sightings: list[Sighting]
     pairs: list[int]  # put to the agent for a verdict
     reasons: tuple[Reason, ...] = ()
-    occasions: tuple[str, ...] = ()  # that are spoken of once in a session
-    subject: str = ""  # the file or the tool that brought it
+    occasions: tuple[str, ...] = ()  # keys of what is injected only once in a session
+    subject: str = ""  # the file or the tool that caused it
 
     def then(self, other: "Telling") -> "Telling":
-        both = self.lines + other.lines, self.sightings + other.sightings, self.pairs + other.pairs
-        why = self.reasons + other.reasons
-        return Telling(*both, why, self.occasions + other.occasions, self.subject or other.subject)
+        """Return this injection followed by another."""
+        content = self.lines + other.lines, self.sightings + other.sightings, self.pairs + other.pairs
+        reasons, occasions = self.reasons + other.reasons, self.occasions + other.occasions
+        return Telling(*content, reasons, occasions, self.subject or other.subject)
 
     def because(self, reason: Reason, subject: str = "") -> "Telling":
-        """Saying nothing needs no reason."""
+        """Return this injection with its reason, unless it is empty."""
         return self._replace(reasons=(reason,), subject=subject) if self.lines else self
+
+    def read_in_full(self, seen: dict[int, Sighting]) -> set[int]:
+        """Return the memories whose text the agent has, from this injection or from those `seen` before."""
+        return {each.memory_id for each in [*seen.values(), *self.sightings] if each.with_text}
 
     @property
     def text(self) -> str:
@@ -36,7 +43,7 @@ class Telling(NamedTuple):
 
 
 class Searched(Telling):
-    """The answer to a search. It is never spooled, so what it adds is no part of the tuple."""
+    """The answer to a search. It is never spooled, so `confident` is no part of the tuple."""
 
     confident: bool
 
@@ -46,7 +53,6 @@ def say(*lines: str) -> Telling:
 
 
 def with_text(memory: Memory, text: str = "") -> Telling:
-    """A memory with enough of its text to act on: the piece given, or its opening."""
-    return Telling(
-        [entries.entry(memory, text or entries.preview(memory, 400))], [sighting(memory, with_text=True)], []
-    )
+    """Return an injection of one memory with enough text to act on: the piece given, or its start."""
+    line = entries.entry(memory, text or entries.preview(memory, 400))
+    return Telling([line], [sighting(memory, with_text=True)], [])

@@ -1,4 +1,4 @@
-"""The line that the person sees in the agent's conversation. What the agent is told does not depend on it."""
+"""The status line that the user sees in the agent's conversation. The agent's context does not depend on it."""
 
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class _English:
-    """What a catalogue would say, without the cost of loading gettext in a hook."""
+    """A stand-in for the English catalogue, which spares a hook loading gettext."""
 
     def gettext(self, message: str) -> str:
         return message
@@ -21,6 +21,7 @@ class _English:
 
 
 def line(told: Telling, settings: Settings, tongue: str = "") -> str:
+    """Return the line that tells the user what was injected, in their language, or ""."""
     reasons = {"all": told.reasons, "reminders": tuple({"reminder"}.intersection(told.reasons))}.get(settings.voice, ())
     ids = list(dict.fromkeys(each.memory_id for each in told.sightings))
     if (code := settings.voice_language or settings.interface or tongue or tongues.of_locale()) == "en":

@@ -1,1 +1,1 @@
-"""What people and agents said to each other. It has a database of its own, and is never synced."""
+"""History: what people and agents said to each other. It has a database of its own."""

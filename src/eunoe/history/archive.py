@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from eunoe.history import forgotten, moving
-from eunoe.store import schema
-from eunoe.store.database import PATIENCE, Database
+from eunoe.history import forgotten
+from eunoe.store import departures, schema
+from eunoe.store.database import PATIENCE, Database, digest
 
 FILE = "history.db"
 
@@ -53,19 +53,40 @@ CREATE TABLE forgotten (mark TEXT PRIMARY KEY, until REAL NOT NULL) STRICT, WITH
 # The indexes have the shape of the memories' own, so one code serves both: here `passages.memory_id` names a turn.
 MIGRATIONS = [_FIRST + schema.DERIVED]
 
+_SESSIONS = """SELECT id, root, (SELECT min(created_at) FROM turns WHERE session_id = sessions.id)
+               FROM sessions WHERE project_uid = ?"""
+
 
 def exists(home: str) -> bool:
     return os.path.exists(os.path.join(home, FILE))
 
 
 def connect(home: str, patience: float = PATIENCE) -> Database:
+    """Open `history.db` as it is. Most callers want `opened`."""
     return Database(home, patience, file=FILE, migrations=MIGRATIONS)
 
 
 @contextmanager
 def opened(home: str, patience: float = PATIENCE, deadline: float = float("inf")) -> Iterator[Database]:
-    """History without whatever was forgotten since this copy of it was made."""
+    """Open history, and apply the tombstones and project moves that this copy of it has not seen."""
     with closing(connect(home, patience)) as db:
         forgotten.catch_up(db, deadline=deadline)
-        moving.catch_up(db)
+        _apply_departures(db)
         yield db
+
+
+def _apply_departures(db: Database) -> None:
+    """Give conversations to the project that their folder has moved to."""
+    listed = departures.read(db.home)
+    if not listed or _departures_applied(db) == len(listed):
+        return
+    with db.write():
+        for departure in listed[_departures_applied(db) :]:
+            for id, root, started_at in db.run(_SESSIONS, departure.from_uid):
+                if digest(root) == departure.folder and departure.since <= (started_at or 0) < departure.until:
+                    db.update("sessions", id, project_uid=departure.to_uid)
+        db.run("INSERT OR REPLACE INTO meta VALUES ('departures', ?)", str(len(listed)))
+
+
+def _departures_applied(db: Database) -> int:
+    return int(db.value("SELECT value FROM meta WHERE name = 'departures'") or 0)

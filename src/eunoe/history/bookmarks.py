@@ -1,4 +1,4 @@
-"""How far each transcript has been read, so that a hook reads only what is new and an import resumes."""
+"""Bookmarks: how far each transcript has been read, so that a hook reads only what is new and an import resumes."""
 
 import json
 from collections.abc import Sequence
@@ -8,14 +8,14 @@ from eunoe import clock
 from eunoe.hosts.said import Said
 from eunoe.store.database import Database
 
-State = dict[str, Any]  # its reader's own
+State = dict[str, Any]  # a reader's position, in a form of its own
 
 
 class Step(NamedTuple):
-    """A little more of a transcript."""
+    """One step in reading a transcript: the turns read, and the bookmark after them."""
 
     path: str
-    done: int  # bytes of the file
+    done: int  # bytes of the file that have been read
     said: Sequence[Said] = ()
     state: State | None = None  # where to go on from, once `said` is stored
     part: str = ""  # the session, in a file that holds many
@@ -35,7 +35,7 @@ def place(db: Database, step: Step, *, passed_over: bool) -> None:
 
 
 def latest(db: Database, limit: int) -> list[tuple[str, float]]:
-    """The files read last, and when."""
+    """Return the files that were read last, and when."""
     return db.run("SELECT path, read_at FROM bookmarks WHERE part = '' ORDER BY read_at DESC LIMIT ?", limit)
 
 

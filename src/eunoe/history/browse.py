@@ -15,6 +15,8 @@ _IN_ORDER = "ORDER BY m.created_at, m.id"
 
 
 class Turn(NamedTuple):
+    """One stored message of a conversation."""
+
     id: int
     source_id: str | None
     session: str
@@ -26,6 +28,8 @@ class Turn(NamedTuple):
 
 
 class Session(NamedTuple):
+    """A conversation, as listed."""
+
     id: str
     host: str
     project: str
@@ -36,18 +40,21 @@ class Session(NamedTuple):
 
 
 class Page(NamedTuple):
+    """Consecutive turns of one session."""
+
     turns: list[Turn]
     earlier: int  # turns of the session that are not on the page
     later: int
 
 
 def number(reference: str) -> int | None:
-    """Of a turn, which is written t12."""
+    """Return the id in a reference such as t12, or None if it is not one."""
     digits = reference.strip().lower().removeprefix("t")
     return int(digits) if digits.isdecimal() and len(digits) < 16 and reference.strip()[0] in "tT" else None
 
 
 def turns(store: Database, db: Database, ids: Sequence[int]) -> dict[int, Turn]:
+    """Load turns by id from history, `db`, with their projects' names from `store`."""
     names = reach.projects_by_uid(store)
     rows = db.run(
         """SELECT t.id, source_id, name, host, project_uid, s.root, speaker, created_at, text
@@ -58,7 +65,7 @@ def turns(store: Database, db: Database, ids: Sequence[int]) -> dict[int, Turn]:
 
 
 def neighbours(db: Database, id: int, count: int) -> tuple[list[int], list[int]]:
-    """The turns before and after one in its session, nearest first."""
+    """Return the turns before and after one in its session, nearest first."""
     if not (own := db.row("SELECT session_id, created_at, id FROM turns WHERE id = ?", id)):
         return [], []
     sql = """SELECT id FROM turns WHERE session_id = ? AND (created_at, id) {} (?, ?)
@@ -67,7 +74,7 @@ def neighbours(db: Database, id: int, count: int) -> tuple[list[int], list[int]]
 
 
 def around(here: Workspace, id: int, count: int) -> Page:
-    """A turn, with that many on either side."""
+    """Return a turn, with `count` more on either side."""
     with archive.opened(here.home) as db, db.snapshot():
         own = db.value("SELECT session_id FROM turns WHERE id = ?", id)
         ids = db.column(f"SELECT id FROM turns m WHERE session_id = ? {_IN_ORDER}", own)
@@ -77,7 +84,7 @@ def around(here: Workspace, id: int, count: int) -> Page:
 
 
 def session(here: Workspace, name: str, limit: int) -> Page:
-    """The first turns of the session whose id starts with `name`."""
+    """Return the first turns of the session whose id starts with `name`."""
     if not name.strip():
         raise Invalid("Give a turn, such as t12, or a session's id. `eunoe history list` shows those.")
     with archive.opened(here.home) as db, db.snapshot():
@@ -89,7 +96,7 @@ def session(here: Workspace, name: str, limit: int) -> Page:
 
 
 def latest(here: Workspace, name: str, after: int, limit: int) -> list[Turn]:
-    """The last turns of a session that was recorded with `recording.add`, beyond the turn `after`, oldest first."""
+    """Return the last turns after the turn `after` of a session that `recording.add` stored, oldest first."""
     sql = """SELECT t.id FROM sessions s JOIN turns t ON t.session_id = s.id
              WHERE name = ? AND host = '' AND project_uid = ? AND t.id > ? AND created_at >= ?
              ORDER BY t.id DESC LIMIT ?"""
@@ -102,7 +109,7 @@ def latest(here: Workspace, name: str, after: int, limit: int) -> list[Turn]:
 
 
 def sessions(here: Workspace, limit: int, only: Only = EVERYTHING_HERE) -> tuple[list[Session], int]:
-    """The latest, and how many more there are."""
+    """Return the latest sessions, and how many more there are."""
     names = reach.projects_by_uid(here.db)
     with archive.opened(here.home) as db, db.snapshot():
         where, values = reach.build(here, db, only).sql()

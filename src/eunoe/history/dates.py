@@ -1,4 +1,4 @@
-"""The stretch of time that a question names, such as "in May", "on 3 March 2026" or "last week"."""
+"""Finding the period that a question names, such as "in May", "on 3 March 2026" or "last week"."""
 
 import re
 from collections.abc import Sequence
@@ -35,25 +35,27 @@ _RELATIVE = (
     rf"(?:on|last) (?P<weekday>{'|'.join(_WEEKDAYS)})",
     r"(?P<which>yesterday|last night|today|this morning)",
 )
-_TOLD_LATER = 7  # days: people speak of what happened on a date for about a week
+_MENTIONED_FOR = 7  # days: people speak of what happened on a date for about a week
 
 Days = tuple[date, date]  # the first, and the one after the last
 
 
 class Period(NamedTuple):
+    """A phrase of a question, and the times that it stands for."""
+
     phrase: str
     spans: list[tuple[float, float]]  # more than one when the year is left open
 
 
 def named_in(question: str, years: Sequence[int]) -> Period | None:
-    """`years` are those that a date without one may be in. Days are the user's own, not those of UTC."""
+    """Return the period that a question names, in local days. A date without a year may be in any of `years`."""
     today = date.fromtimestamp(clock.now())
     for pattern in (*_CALENDAR, *_RELATIVE):
         if found := re.search(rf"(?i)(?<![\w./-]){pattern}(?![\w/-]|\.\w)", question):
             parts = {name: value.lower() for name, value in found.groupdict().items() if value}
             try:
                 days = _calendar(parts, years) if pattern in _CALENDAR else [_relative(parts, today)]
-                return Period(found[0], [(_start(first), _start(end)) for first, end in days])
+                return Period(found[0], [(_midnight(first), _midnight(end)) for first, end in days])
             except (ValueError, OverflowError, OSError):  # no such date
                 continue
     return None
@@ -68,15 +70,16 @@ def _calendar(parts: dict[str, str], years: Sequence[int]) -> list[Days]:
         if "day" in parts:
             if not 1 <= int(parts["day"]) <= 31:
                 raise ValueError(parts["day"])
-            end = (first := first + timedelta(int(parts["day"]) - 1)) + timedelta(1)
+            first += timedelta(int(parts["day"]) - 1)
+            end = first + timedelta(1)
         else:
             end = (first + timedelta(32)).replace(day=1) if "month" in parts else date(year + 1, 1, 1)
-        spans.append((first - timedelta(1), end + timedelta(_TOLD_LATER)))
+        spans.append((first - timedelta(1), end + timedelta(_MENTIONED_FOR)))
     return spans
 
 
 def _relative(parts: dict[str, str], today: date) -> Days:
-    """The last month is the calendar's, and the past month ends today."""
+    """Return the days of a relative phrase. The last month is the calendar's, and the past month ends today."""
     tomorrow, length = today + timedelta(1), _DAYS.get(parts.get("unit", ""), 1)
     if "count" in parts:
         back = today - timedelta(length * (_COUNTS.get(parts["count"]) or int(parts["count"])))
@@ -85,18 +88,18 @@ def _relative(parts: dict[str, str], today: date) -> Days:
     if "weekday" in parts:
         day = today - timedelta((today.weekday() - _WEEKDAYS.index(parts["weekday"])) % 7 or 7)
         return day, day + timedelta(1)
-    current = _opening(today, parts.get("unit", "day"))
+    current = _first_day(today, parts.get("unit", "day"))
     if parts["which"].startswith(("this", "today")):
         return current, tomorrow
     if parts["which"] == "past":
         return today - timedelta(length), tomorrow
-    return _opening(current - timedelta(1), parts.get("unit", "day")), current
+    return _first_day(current - timedelta(1), parts.get("unit", "day")), current
 
 
-def _opening(day: date, unit: str) -> date:
+def _first_day(day: date, unit: str) -> date:
     starts = {"week": day - timedelta(day.weekday()), "month": day.replace(day=1), "year": day.replace(month=1, day=1)}
     return starts.get(unit, day)
 
 
-def _start(day: date) -> float:
+def _midnight(day: date) -> float:
     return datetime(day.year, day.month, day.day).timestamp()

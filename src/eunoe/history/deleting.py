@@ -19,7 +19,7 @@ _DUE, _MERGING = " due", " merging"
 
 
 def delete(db: Database, turn_ids: Sequence[int]) -> Iterator[object]:
-    """Yields after each commit, so a caller may stop."""
+    """Delete turns and their terms. It yields after each commit, so a caller may stop."""
     size = AT_ONCE if len(turn_ids) >= MANY else 1
     parts = (turn_ids[start : start + size] for start in range(0, len(turn_ids), size))
     yield from db.in_batches(parts, lambda part: delete_some(db, part, of_many=size > 1))
@@ -27,13 +27,13 @@ def delete(db: Database, turn_ids: Sequence[int]) -> Iterator[object]:
 
 
 def delete_some(db: Database, turn_ids: Sequence[int], *, of_many: bool) -> None:
-    """Call with the write lock held, and `clean_up` after the last."""
+    """Delete one batch of turns. Call with the write lock held, and `clean_up` after the last."""
     if of_many and turn_ids:
-        _mark(db, turn_ids)
+        _delete_lazily(db, turn_ids)
         return
     for id in turn_ids:
-        for said in _delete_rows(db, [id]):
-            indexing.remove(db, id, said)
+        for text in _delete_rows(db, [id]):
+            indexing.remove(db, id, text)
 
 
 def clean_up(db: Database) -> Iterator[object]:
@@ -41,24 +41,24 @@ def clean_up(db: Database) -> Iterator[object]:
     return db.in_batches(iter(lambda: _stage(db), None), lambda _: _clean_some(db))
 
 
-def _mark(db: Database, turn_ids: Sequence[int]) -> None:
+def _delete_lazily(db: Database, turn_ids: Sequence[int]) -> None:
     _delete_rows(db, turn_ids)
     passages = db.column(f"DELETE FROM passages WHERE memory_id {AMONG} RETURNING id", json.dumps(turn_ids))
-    cutting_out = "INSERT INTO passage_terms (passage_terms, rank) VALUES ('secure-delete', ?)"
-    db.run(cutting_out, 0)
+    set_secure_delete = "INSERT INTO passage_terms (passage_terms, rank) VALUES ('secure-delete', ?)"
+    db.run(set_secure_delete, 0)
     for table in ("passage_terms", "vectors", "unembedded"):
         db.run(f"DELETE FROM {table} WHERE rowid {AMONG}", json.dumps(passages))
-    db.run(cutting_out, 1)
+    db.run(set_secure_delete, 1)
     _set_stage(db, _DUE)
 
 
 def _delete_rows(db: Database, turn_ids: Sequence[int]) -> list[str]:
-    """A session goes with its last turn. Returns what was said."""
-    sql = "DELETE FROM turns WHERE id IN (SELECT value FROM json_each(?)) RETURNING session_id, speaker || ' ' || text"
+    """Delete turns, and any session that is left empty. Return their texts."""
+    sql = f"DELETE FROM turns WHERE id {AMONG} RETURNING session_id, speaker || ' ' || text"
     rows = db.run(sql, json.dumps(turn_ids))
     sql = "DELETE FROM sessions WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM turns WHERE session_id = ?1)"
     db.run_many(sql, {(session_id,) for session_id, _ in rows})
-    return [said for _, said in rows]
+    return [text for _, text in rows]
 
 
 def _clean_some(db: Database) -> None:

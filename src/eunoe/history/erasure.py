@@ -1,4 +1,4 @@
-"""Removing turns for good: afterwards their text is in none of history's files, and no import brings it back."""
+"""Erasing turns: afterwards their text is in none of history's files, and no import brings it back."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -13,10 +13,12 @@ from eunoe.memories.workspace import Workspace
 from eunoe.progress import Progress, quietly
 from eunoe.store import backups, tombstones
 from eunoe.store.backups import Backup
-from eunoe.store.database import Database, digest
+from eunoe.store.database import AMONG, Database, digest
 
 
 class Removed(NamedTuple):
+    """What an erasure of turns removed, or would remove."""
+
     turns: int
     sessions: int  # that they are from
     applied: bool
@@ -24,23 +26,25 @@ class Removed(NamedTuple):
     discarded: list[Backup]  # damaged copies of history, which may hold the same turns and cannot be cleaned
 
 
-class _Doomed(NamedTuple):
+class _Target(NamedTuple):
     id: int
     mark: str
     session_id: int
 
 
 def blank(home: str, is_quote: Callable[[str, str], bool]) -> bool:
-    """Remove every turn whose text and session `is_quote`. False if a reader keeps the log from being emptied."""
+    """Erase each turn whose text and session `is_quote`. Return False if a reader keeps the log from being emptied."""
     is_flushed = unfinished.blank(home, is_quote)
     if not archive.exists(home):
         return is_flushed
     with archive.opened(home) as db:
-        return _remove(db, [turn for turn, *said in _texts(db) if is_quote(*said)], quietly) and is_flushed
+        return (
+            _remove(db, [turn for turn, text, session in _texts(db) if is_quote(text, session)], quietly) and is_flushed
+        )
 
 
 def forget(home: str, *, session: str | None = None, project_uid: str | None = None, apply: bool = True) -> int:
-    """Remove a session's turns and a project's, or only count them. What of them is not yet imported never will be."""
+    """Erase a session's turns and a project's, also from future imports, and count them. Or only count them."""
     with closing(Database(home)) as store:
         sql = "SELECT path FROM folders JOIN projects p ON p.id = project_id WHERE uid = ?"
         roots = store.column(sql, project_uid)
@@ -52,49 +56,48 @@ def forget(home: str, *, session: str | None = None, project_uid: str | None = N
             return 0
         with archive.opened(home) as db:
             sessions = reach.of_projects(store, db, [project_uid], roots) if project_uid else ()
-            doomed = _select(db, Filter(sessions + (_parts(db, session) if session else ())))
+            targets = _select(db, Filter(sessions + (_session_parts(db, session) if session else ())))
             if apply:
-                _remove(db, doomed, quietly)
-            return len(doomed)
+                _remove(db, targets, quietly)
+            return len(targets)
 
 
 def remove(here: Workspace, what: Sequence[int] | Only, progress: Progress, *, apply: bool = False) -> Removed:
-    """Remove the turns with these numbers, or all that pass a filter, and the copies that hooks kept as prompts."""
+    """Erase the turns with these ids, or all that pass a filter, and the copies that hooks kept as prompts."""
     if apply:
         permissions.require_user(here, permissions.ERASE)
     with archive.opened(here.home) as db:
-        doomed = _select(db, reach.build(here, db, what)) if isinstance(what, Only) else _numbered(db, what)
-        sessions = {turn.session_id for turn in doomed}
-        discarded = _damaged_since(db, doomed)
+        targets = _select(db, reach.build(here, db, what)) if isinstance(what, Only) else _numbered(db, what)
+        sessions = {turn.session_id for turn in targets}
+        discarded = _damaged_since(db, targets)
         if not apply:
-            return Removed(len(doomed), len(sessions), False, False, discarded)
+            return Removed(len(targets), len(sessions), False, False, discarded)
         if isinstance(what, Only) and not (what.speaker or what.since or what.until):
             # The end of a running session may not have been read yet. Only a host's ids are unique enough for this.
             sql = "SELECT name FROM sessions WHERE id = ? AND host != ''"
             names = [name for id in sessions for name in db.column(sql, id)]
             forgotten.add(here.home, [forgotten.mark("session", name) for name in names], clock.now())
         marks = set[str]()
-        for _ in here.db.in_batches(doomed, lambda turn: marks.update(_remove_prompt(here.db, db, turn.id))):
+        for _ in here.db.in_batches(targets, lambda turn: marks.update(_remove_prompt(here.db, db, turn.id))):
             pass
         with here.db.write():
             tombstones.add(here.db, marks)
-        for copy in [*discarded, *backups.listing(here.home, of="history")] if doomed else ():
+        for copy in [*discarded, *backups.listing(here.home, of="history")] if targets else ():
             backups.remove(copy.path)
-        is_flushed = _remove(db, doomed, progress) & here.db.flush_log()
-        return Removed(len(doomed), len(sessions), True, not is_flushed, discarded)
+        flushed = [_remove(db, targets, progress), here.db.flush_log()]
+        return Removed(len(targets), len(sessions), True, not all(flushed), discarded)
 
 
-def _damaged_since(db: Database, doomed: list[_Doomed]) -> list[Backup]:
-    sql = "SELECT min(created_at) FROM turns WHERE id IN (SELECT value FROM json_each(?))"
-    first = db.value(sql, str([turn.id for turn in doomed]))
+def _damaged_since(db: Database, targets: list[_Target]) -> list[Backup]:
+    first = db.value(f"SELECT min(created_at) FROM turns WHERE id {AMONG}", str([turn.id for turn in targets]))
     copies = backups.listing(db.home, backups.DAMAGED, "history")
-    return [copy for copy in copies if doomed and copy.made_at >= int(first)]
+    return [copy for copy in copies if targets and copy.made_at >= int(first)]
 
 
-def _remove(db: Database, doomed: list[_Doomed], progress: Progress) -> bool:
-    its_own = db.column("SELECT id FROM sessions WHERE host = '' AND name GLOB ?", f"{unfinished.SESSION}*")
-    forgotten.add(db.home, [turn.mark for turn in doomed])  # first, so that whoever comes next finishes the job
-    is_flushed = not any(turn.session_id in its_own for turn in doomed) or unfinished.drop_derived(db.home)
+def _remove(db: Database, targets: list[_Target], progress: Progress) -> bool:
+    assistants = db.column("SELECT id FROM sessions WHERE host = '' AND name GLOB ?", f"{unfinished.SESSION}*")
+    forgotten.add(db.home, [turn.mark for turn in targets])  # first, so that whoever comes next finishes the job
+    is_flushed = not any(turn.session_id in assistants for turn in targets) or unfinished.drop_derived(db.home)
     forgotten.catch_up(db, progress)
     return db.flush_log() and is_flushed
 
@@ -102,10 +105,10 @@ def _remove(db: Database, doomed: list[_Doomed], progress: Progress) -> bool:
 def _remove_prompt(store: Database, db: Database, turn_id: int) -> Iterator[str]:
     """Remove the store's copies of a turn. Yield the tombstones by which sync knows the turn and those copies."""
     sql = "SELECT name, created_at, text FROM turns t JOIN sessions s ON s.id = session_id WHERE t.id = ?"
-    for name, said_at, text in db.run(sql, turn_id):
+    for name, created_at, text in db.run(sql, turn_id):
         its_parts = "BETWEEN ?1 AND ?1 || '@g'"
         sql = f"DELETE FROM prompts WHERE session_id {its_parts} AND text = ?2 RETURNING created_at"
-        for at in [said_at, *store.column(sql, name, text)]:
+        for at in [created_at, *store.column(sql, name, text)]:
             yield tombstones.message_mark(name, at, text)
         quoting = f"session_id {its_parts} AND instr(?2, edit ->> 'quote')"
         store.run(f"{retention.BLANK_PROPOSALS} WHERE {quoting}", name, text)
@@ -113,26 +116,26 @@ def _remove_prompt(store: Database, db: Database, turn_id: int) -> Iterator[str]
         store.run(f"{sql} WHERE id {its_parts} AND ?2 IN (request, answer)", name, text)
 
 
-def _parts(db: Database, session: str) -> tuple[int, ...]:
-    """In `eunoe.db`, what a session did in a second project has the session's id, `@` and a digest of that root."""
+def _session_parts(db: Database, session: str) -> tuple[int, ...]:
+    """Return history's rows for a session id, which for a part in a second project ends in `@` and a digest."""
     rows = db.run("SELECT id, name, root FROM sessions WHERE name IN (?, ?)", session, session.rpartition("@")[0])
     return tuple(id for id, name, root in rows if session in (name, f"{name}@{digest(root)[:8]}"))
 
 
-def _select(db: Database, filter: Filter) -> list[_Doomed]:
+def _select(db: Database, filter: Filter) -> list[_Target]:
     where, values = filter.sql()
-    return list(map(_Doomed._make, db.run(f"SELECT id, mark, session_id FROM turns m WHERE {where}", *values)))
+    return list(map(_Target._make, db.run(f"SELECT id, mark, session_id FROM turns m WHERE {where}", *values)))
 
 
-def _numbered(db: Database, ids: Sequence[int]) -> list[_Doomed]:
+def _numbered(db: Database, ids: Sequence[int]) -> list[_Target]:
     rows = {id: db.row("SELECT id, mark, session_id FROM turns WHERE id = ?", id) for id in ids}
-    for id in (id for id, row in rows.items() if not row):
-        raise NotFound(f"History has no turn t{id}. `eunoe history search` shows their numbers.")
-    return list(map(_Doomed._make, rows.values()))
+    if missing := [id for id, row in rows.items() if not row]:
+        raise NotFound(f"History has no turn t{missing[0]}. `eunoe history search` shows their numbers.")
+    return list(map(_Target._make, rows.values()))
 
 
-def _texts(db: Database) -> Iterator[tuple[_Doomed, str, str]]:
+def _texts(db: Database) -> Iterator[tuple[_Target, str, str]]:
     sql, last = "SELECT t.id, mark, session_id, text, name FROM turns t JOIN sessions s ON s.id = session_id", 0
     while rows := db.run(f"{sql} WHERE t.id > ? ORDER BY t.id LIMIT 200", last):
-        yield from ((_Doomed._make(row[:3]), row[3], row[4]) for row in rows)
+        yield from ((_Target._make(row[:3]), row[3], row[4]) for row in rows)
         last = rows[-1][0]

@@ -1,4 +1,4 @@
-"""Keeping history current from a hook: only what is new in a transcript, and only for a moment."""
+"""Importing a transcript's new turns from a hook, within a short time limit."""
 
 import os
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _LATE = 60  # seconds after its last hook in which a host may still write the en
 
 
 def follow(here: Workspace, event: Event) -> None:
-    """What there is no time for, or a busy store keeps out, is read at a later event or by an import."""
+    """Add the new turns of the event's transcript to history. What time or a busy store leaves out is read later."""
     if event.host not in records.HOSTS:
         return
     paths = [os.path.abspath(event.transcript)] if os.path.isfile(event.transcript) else []
@@ -30,7 +30,7 @@ def follow(here: Workspace, event: Event) -> None:
 
         paths = transcripts.of_session(event.host, event.session)
     with suppress(Busy), archive.opened(here.home, here.db.patience, clock.now() + SECONDS) as db:
-        steps = _for_a_moment(_steps(db, event, paths, [] if here.project_name else _left_unfinished(db)))
+        steps = _until_deadline(_steps(db, event, paths, [] if here.project_name else _maybe_unfinished(db)))
         if first := next(steps, None):
             with db.write(durable=False):
                 for _ in Recorder(here, db).take_all(chain([first], steps)):
@@ -46,7 +46,7 @@ def _steps(db: Database, event: Event, own: list[str], others: list[str]) -> Ite
             yield from reading.steps(db, path)
 
 
-def _for_a_moment(steps: Iterator[Step]) -> Iterator[Step]:
+def _until_deadline(steps: Iterator[Step]) -> Iterator[Step]:
     deadline = clock.now() + SECONDS
     for step in steps:
         yield step
@@ -54,8 +54,8 @@ def _for_a_moment(steps: Iterator[Step]) -> Iterator[Step]:
             return
 
 
-def _left_unfinished(db: Database) -> list[str]:
-    """Hosts' transcripts that were last changed about when they were read. Later changes bring their own events."""
+def _maybe_unfinished(db: Database) -> list[str]:
+    """Return transcripts that last changed about when they were read. Later changes bring their own events."""
     return [
         path
         for path, read_at in bookmarks.latest(db, _OTHERS)

@@ -1,7 +1,7 @@
-"""Marks of what was forgotten, so that reading a transcript again does not bring it back.
+"""Tombstones of erased turns, so that reading a transcript again does not bring them back.
 
-A mark is a digest that stands for a turn, or for all that a session, a project or a folder said until some moment.
-They are kept in a file beside the database, which holds when that is lost or replaced by an older copy.
+Each is a mark: a digest that stands for a turn, or for all that a session, a project or a folder said until some
+moment. They are kept in a file beside the database, which survives if that is lost or replaced by an older copy.
 """
 
 import os
@@ -22,15 +22,17 @@ _LINE = 38  # bytes that a turn takes in the file
 
 
 def mark(kind: str, name: str) -> str:
+    """Return the mark that stands for a whole session, project or root folder."""
     return digest(kind, name)
 
 
 def add(home: str, forgotten: Iterable[str], until: float = ALWAYS) -> None:
+    """Append tombstones that cover what was said up to `until`."""
     tombstones.append(os.path.join(home, FILE), "".join(f"\n{each} {until}\n" for each in forgotten))
 
 
 def read(home: str) -> dict[str, float]:
-    """Each mark and until when it holds, for a reader that has no history to look them up in."""
+    """Return each mark and until when it holds, for a reader that has no history to look them up in."""
     found: dict[str, float] = {}
     for line in disk.read(os.path.join(home, FILE)).splitlines():
         with suppress(ValueError):
@@ -39,13 +41,14 @@ def read(home: str) -> dict[str, float]:
     return found
 
 
-def covers(db: Database, at: float, *standing_for: str) -> bool:
-    sql = f"SELECT 1 FROM forgotten WHERE until >= ? AND mark IN ({marks(standing_for)})"
-    return bool(db.value(sql, at, *standing_for))
+def covers(db: Database, at: float, *candidates: str) -> bool:
+    """Return whether any of these marks has a tombstone that covers the moment `at`."""
+    sql = f"SELECT 1 FROM forgotten WHERE until >= ? AND mark IN ({marks(candidates)})"
+    return bool(db.value(sql, at, *candidates))
 
 
 def catch_up(db: Database, progress: Progress = quietly, deadline: float = ALWAYS) -> None:
-    """Take in the file's new marks, and remove the turns that they stand for. `Busy` if that runs past `deadline`."""
+    """Apply the file's new tombstones, deleting their turns. Raise `Busy` if that runs past `deadline`."""
     path = os.path.join(db.home, FILE)
     size = os.path.getsize(path) if os.path.exists(path) else 0
     known = int(db.value("SELECT value FROM meta WHERE name = 'forgotten'") or 0)
@@ -58,7 +61,7 @@ def catch_up(db: Database, progress: Progress = quietly, deadline: float = ALWAY
         start = file.seek(known)
         of_many = size - start >= deleting.MANY * _LINE
         parts = iter(lambda: file.readlines((deleting.AT_ONCE if of_many else 1) * _LINE), [])
-        for _ in db.in_batches(parts, lambda lines: _take(db, lines, file.tell(), of_many)):
+        for _ in db.in_batches(parts, lambda lines: _apply_lines(db, lines, file.tell(), of_many)):
             progress("Forgetting", file.tell() - start, size - start)
             if clock.now() > deadline and file.tell() < size:
                 raise Busy("History is still forgetting. Try again in a moment.")
@@ -68,7 +71,7 @@ def catch_up(db: Database, progress: Progress = quietly, deadline: float = ALWAY
             return
 
 
-def _take(db: Database, lines: list[bytes], end: int, of_many: bool) -> None:
+def _apply_lines(db: Database, lines: list[bytes], end: int, of_many: bool) -> None:
     if not lines[-1].endswith(b"\n"):  # it is still being written
         end -= len(lines.pop())
     turn_ids = []

@@ -12,19 +12,18 @@ from eunoe.store.database import Database
 
 _AT_ONCE = 50  # turns
 _KEPT = ("meta", "sessions", "turns", "bookmarks", "forgotten")
+_INDEX_IS_DAMAGED = "History's search index is damaged. `eunoe index --rebuild` mends it."
 _UNINDEXED = "SELECT id FROM turns WHERE id NOT IN (SELECT memory_id FROM passages)"
 
 
 def problem(home: str) -> str | None:
-    """What is wrong with history.db or its derived indexes, and what mends it."""
+    """Return what is wrong with history.db or its derived indexes and what repairs it, or None."""
     if not archive.exists(home):
         return None
     try:
         with closing(archive.connect(home)) as db, db.snapshot():
             if _are_sound(db, _KEPT):
-                return (
-                    None if _is_indexed(db) else "History's search index is damaged. `eunoe index --rebuild` mends it."
-                )
+                return None if _is_indexed(db) else _INDEX_IS_DAMAGED
     except Busy:
         return None
     except Unavailable as error:

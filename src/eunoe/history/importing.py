@@ -1,4 +1,4 @@
-"""Reading past conversations into history."""
+"""`eunoe history import`: reading whole transcripts of past conversations into history."""
 
 import os
 from collections.abc import Iterator
@@ -15,10 +15,12 @@ from eunoe.models import client
 from eunoe.progress import Progress
 from eunoe.store.database import Database
 
-_PROBLEMS_TOLD = 10
+_MOST_PROBLEMS = 10
 
 
 class Imported(NamedTuple):
+    """The counts that an import of transcripts reports."""
+
     files: int
     added: int
     turns: int  # in all of history now
@@ -31,7 +33,7 @@ class Imported(NamedTuple):
 
 
 def from_hosts(here: Workspace, progress: Progress, *, revive: bool = False) -> Imported:
-    """Every transcript of this user's hosts. Unless they have said no to that, history is kept from now on."""
+    """Import every transcript of this user's hosts, and keep history from now on unless they have declined."""
     if not settings.is_chosen(here.home, "keep_history"):
         settings.change(here.home, "keep_history", True)
     anywhere = Workspace(here.db, here.place.folder)
@@ -40,15 +42,14 @@ def from_hosts(here: Workspace, progress: Progress, *, revive: bool = False) -> 
 
 
 def from_path(here: Workspace, path: str, progress: Progress, *, revive: bool = False) -> Imported:
-    """A file, or those in a folder. `revive` brings back what was forgotten of them."""
-    if os.path.isfile(path := os.path.abspath(path)):
+    """Import a transcript, or those in a folder. `revive` brings back what was erased of them."""
+    path, advice = os.path.abspath(path), "Give a transcript, or no path for your agents' own."
+    if os.path.isfile(path):
         return _load(here, [path], progress, revive, is_named=True)
     if not os.path.isdir(path):
-        raise NotFound(f"{path} is neither a file nor a folder. Give a transcript, or no path for your agents' own.")
+        raise NotFound(f"{path} is neither a file nor a folder. {advice}")
     if not (paths := transcripts.under(path)):
-        raise Invalid(
-            f"There is no .jsonl or .json file in {path}. Give a transcript, or no path for your agents' own."
-        )
+        raise Invalid(f"There is no .jsonl or .json file in {path}. {advice}")
     return _load(here, paths, progress, revive)
 
 
@@ -63,7 +64,8 @@ def _load(here: Workspace, paths: list[str], progress: Progress, revive: bool, *
         # What `eunoe off` or `history_days` kept out is looked at again next time, when they may have changed.
         bookmarks.drop(db, paths, only_passed_over=True)
         turns = db.value("SELECT count(*) FROM turns")
-    if (counted := recorder.outcomes)["added"]:
+    counted = recorder.outcomes
+    if counted["added"]:
         client.wake(here.home, here.settings)
     left_out = counted["forgotten"], counted["expired"], counted["off"], stream.unreadable, stream.problems
     return Imported(stream.files, counted["added"], turns, *left_out, here.settings.keep_history)
@@ -85,18 +87,18 @@ class _Stream:
             try:
                 for step in reading.steps(self._db, path):
                     self.done = max(self.done, before + step.done)
-                    self._note(step.problem)
+                    self._add_problem(step.problem)
                     yield step
                 self.files += 1
             except (Invalid, OSError) as error:
                 if self._is_named:
                     raise
                 # Hosts leave files in which nothing was ever said.
-                self._note("" if isinstance(error, reading.NoConversation) else str(error))
+                self._add_problem("" if isinstance(error, reading.NoConversation) else str(error))
             self.done = before + size
             yield Step(path, size)
 
-    def _note(self, problem: str) -> None:
+    def _add_problem(self, problem: str) -> None:
         if problem:
             self.unreadable += 1
-            self.problems = [*self.problems, problem][:_PROBLEMS_TOLD]
+            self.problems = [*self.problems, problem][:_MOST_PROBLEMS]

@@ -1,18 +1,18 @@
-"""Keeping the derived indexes in step with the turns. What writes is called with the write lock held."""
+"""Keeping history's derived indexes in step with the turns. Call what writes with the write lock held."""
 
 import json
 from collections.abc import Collection
 
 from eunoe.hosts.said import ROLES
 from eunoe.recall import index, indexing
-from eunoe.store.database import Database
+from eunoe.store.database import AMONG, Database
 from eunoe.text import terms
 
 
 def add(db: Database, turn_ids: Collection[int]) -> None:
     """Index those of these turns that have no passages."""
     rows = db.run(
-        """SELECT id, speaker, text FROM turns t WHERE id IN (SELECT value FROM json_each(?))
+        f"""SELECT id, speaker, text FROM turns t WHERE id {AMONG}
            AND NOT EXISTS (SELECT 1 FROM passages WHERE memory_id = t.id) ORDER BY id""",
         json.dumps(list(turn_ids)),
     )
@@ -21,7 +21,7 @@ def add(db: Database, turn_ids: Collection[int]) -> None:
 
 
 def waiting(db: Database, limit: int) -> list[tuple[int, str]]:
-    """Passages without a vector, the last stored first, each with the text to embed."""
+    """Return passages without an embedding, the last stored first, each with the text to embed."""
     rows = db.run(
         """SELECT p.id, t.speaker, substr(t.text, p.start + 1, p.stop - p.start)
            FROM unembedded CROSS JOIN passages p ON p.id = passage_id CROSS JOIN turns t ON t.id = p.memory_id

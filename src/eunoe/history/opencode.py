@@ -8,8 +8,7 @@ from contextlib import closing
 import apsw
 
 from eunoe.errors import Invalid
-from eunoe.history import bookmarks
-from eunoe.history.bookmarks import Step
+from eunoe.history.bookmarks import State, Step
 from eunoe.hosts import records
 
 _SESSIONS = (
@@ -21,22 +20,21 @@ _MESSAGES = """SELECT id, time_updated, time_created, data ->> 'role', json_type
 _PARTS = "SELECT data FROM part WHERE message_id = ? AND json_valid(data) AND data ->> 'type' = 'text' ORDER BY id"
 
 
-def steps(
-    bookmark: Callable[[str], bookmarks.State], path: str, session: str | None, patience: float
-) -> Iterator[Step]:
+def steps(bookmark: Callable[[str], State], path: str, session: str | None, patience: float) -> Iterator[Step]:
+    """Yield a step for each message in OpenCode's database that has changed since its session's bookmark."""
     size = os.path.getsize(path)
     try:
         with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as source:
             source.set_busy_timeout(int(patience * 1000))
             sessions = source.execute(_SESSIONS, [session]).fetchall()
             for number, (name, folder) in enumerate(sessions):
-                for step in _session(source, path, str(name), folder, bookmark(str(name))):
+                for step in _session_steps(source, path, str(name), folder, bookmark(str(name))):
                     yield step._replace(done=size * number // len(sessions))
     except (apsw.Error, UnicodeDecodeError) as error:
         raise Invalid(f"{path} cannot be read as OpenCode's database: {error}.") from error
 
 
-def _session(source: apsw.Connection, path: str, name: str, folder: object, state: bookmarks.State) -> Iterator[Step]:
+def _session_steps(source: apsw.Connection, path: str, name: str, folder: object, state: State) -> Iterator[Step]:
     for id, changed, created, role, is_summary in source.execute(_MESSAGES, [name, state.get("time", 0)]).fetchall():
         about = {"id": id, "role": role, "time": {"created": created}, "summary": bool(is_summary)}
         parts = [json.loads(str(data)) for (data,) in source.execute(_PARTS, [id])]

@@ -32,15 +32,17 @@ class Named(NamedTuple):
 
 
 class Match(NamedTuple):
+    """A scored turn."""
+
     turn_id: int
     score: float
     start: int  # of its best passage
     stop: int
 
 
-def rank(db: Database, leads: Leads, named: Named, allowed: tuple[str, list[object]]) -> list[Match]:
-    """Best first. `allowed` is a condition on `turns m`, and its values."""
-    own = _own_matches(db, leads)
+def rank(db: Database, found: Leads, named: Named, allowed: tuple[str, list[object]]) -> list[Match]:
+    """Score candidate turns and their neighbours, best first. `allowed` is a condition on `turns m`, and its values."""
+    own = _own_matches(db, found)
     scores = defaultdict(float, {id: match.score for id, match in own.items()})
     for match in list(own.values())[:_SPREADING]:
         earlier, later = browse.neighbours(db, match.turn_id, len(_FROM_EARLIER))
@@ -58,25 +60,26 @@ def rank(db: Database, leads: Leads, named: Named, allowed: tuple[str, list[obje
     matches = []
     for id, session, speaker, at, length in rows:
         score = scores[id] + _FROM_SESSION * best_in[session] + _LENGTH * math.log(min(length, _LONG_ENOUGH) + 5)
-        score += _NAMED * ((speaker == named.speaker) + any(start <= at < end for start, end in named.spans))
+        cues_met = [speaker == named.speaker, any(start <= at < end for start, end in named.spans)]
+        score += _NAMED * cues_met.count(True)
         matches.append(own.get(id, Match(id, 0, 0, min(length, _LONG_ENOUGH)))._replace(score=score))
     return sorted(matches, key=lambda match: (match.score, match.turn_id), reverse=True)
 
 
-def _own_matches(db: Database, leads: Leads) -> dict[int, Match]:
-    """Each turn by its best passage, best first, and scored by how far it stands above an ordinary turn."""
+def _own_matches(db: Database, found: Leads) -> dict[int, Match]:
+    """Score each turn by how far its best passage stands above an ordinary turn's, best first."""
     rows = db.run(
         """SELECT p.id, p.memory_id, p.start, p.stop, t.terms FROM json_each(?) wanted
            CROSS JOIN passages p ON p.id = wanted.value CROSS JOIN passage_terms t ON t.rowid = p.id""",
-        json.dumps(leads.passages),
+        json.dumps(found.passages),
     )
     # A passage that has no vector yet is taken to be as near as the middling one that has.
-    similarities = sorted(leads.similarity.values()) or [0]
+    similarities = sorted(found.similarity.values()) or [0]
     usual = similarities[len(similarities) // 2]
     matches = []
     for id, turn_id, start, stop, indexed in rows:
-        by_words = words.score(leads.words, words.counts(leads.words, indexed), stop - start)
-        matches.append(Match(turn_id, leads.similarity.get(id, usual) + _WORDS * by_words, start, stop))
+        by_words = words.score(found.words, words.counts(found.words, indexed), stop - start)
+        matches.append(Match(turn_id, found.similarity.get(id, usual) + _WORDS * by_words, start, stop))
     best: dict[int, Match] = {}
     for match in sorted(matches, key=lambda match: (match.score, match.turn_id), reverse=True):
         best.setdefault(match.turn_id, match)

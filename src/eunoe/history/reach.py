@@ -1,4 +1,4 @@
-"""Which turns a search, a listing or a removal is about."""
+"""Filters that choose the turns for a search, a listing or an erasure."""
 
 import json
 from collections.abc import Sequence
@@ -8,10 +8,8 @@ from eunoe import clock
 from eunoe.errors import Invalid, NotFound
 from eunoe.history import unfinished
 from eunoe.memories.workspace import Workspace
-from eunoe.store.database import Database, marks
+from eunoe.store.database import AMONG, Database, marks
 from eunoe.text import display, intake
-
-_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class Only(NamedTuple):
@@ -28,7 +26,7 @@ EVERYTHING_HERE = Only()
 
 
 class Filter(NamedTuple):
-    """A checked filter, in plain values that can be sent to the worker."""
+    """A validated filter, in plain values that can be sent to the worker."""
 
     sessions: tuple[int, ...] | None = None  # None for all
     speaker: str | None = None
@@ -37,15 +35,16 @@ class Filter(NamedTuple):
     hidden: tuple[int, ...] = ()  # sessions
 
     def sql(self) -> tuple[str, list[Any]]:
-        """A condition on `turns m`, and its values."""
-        tests = f"m.session_id {_AMONG}", "m.speaker = ? COLLATE NOCASE", "m.created_at >= ?", "m.created_at < ?"
+        """Return a condition on `turns m`, and its values."""
+        tests = f"m.session_id {AMONG}", "m.speaker = ? COLLATE NOCASE", "m.created_at >= ?", "m.created_at < ?"
         values = None if self.sessions is None else json.dumps(self.sessions), *self[1:4]
         given = {test: value for test, value in zip(tests, values, strict=True) if value is not None}
-        given |= {f"m.session_id NOT {_AMONG}": json.dumps(self.hidden)} if self.hidden else {}
+        given |= {f"m.session_id NOT {AMONG}": json.dumps(self.hidden)} if self.hidden else {}
         return " AND ".join(given) or "1", list(given.values())
 
 
 def build(here: Workspace, db: Database, only: Only) -> Filter:
+    """Validate a filter, and limit it to the sessions that this workspace may see."""
     session, speaker, since, until = (intake.tidy(field or "") for field in only[:4])
     sessions = None
     if not only.all_projects:
@@ -54,7 +53,7 @@ def build(here: Workspace, db: Database, only: Only) -> Filter:
         sessions = of_projects(here.db, db, uids, [] if here.project_name else [here.place.main])
     unseen = hidden(here, db)
     return Filter(
-        _named(db, session, sessions, unseen) if session else sessions,
+        _find_session(db, session, sessions, unseen) if session else sessions,
         speaker or None,
         clock.parse_bound(since) if since else None,
         clock.parse_bound(until, end=True) if until else None,
@@ -63,10 +62,7 @@ def build(here: Workspace, db: Database, only: Only) -> Filter:
 
 
 def hidden(here: Workspace, db: Database) -> tuple[int, ...]:
-    """Return the sessions that the reader may not see.
-
-    No coding agent sees a conversation with the assistant, and the assistant sees only that of this home's user.
-    """
+    """Return the assistant's sessions that are hidden: all from a coding agent, and other users' from the assistant."""
     if here.db.reader == "user":
         return ()
     sql = "SELECT id FROM sessions WHERE host = '' AND (name = ?1 AND ?2 OR name GLOB ?1 || '-[0-9]*')"
@@ -74,15 +70,15 @@ def hidden(here: Workspace, db: Database) -> tuple[int, ...]:
 
 
 def of_projects(store: Database, db: Database, uids: Sequence[str], roots: Sequence[str]) -> tuple[int, ...]:
-    """The sessions of these projects, of those merged into them, and those in `roots` that have no project now."""
+    """Return the sessions of these projects, of those merged into them, and in `roots` without a project now."""
     current = projects_by_uid(store)
     wanted = [*uids, *(uid for uid, (now, _) in current.items() if now in uids)]
-    sql = f"SELECT id FROM sessions WHERE project_uid {_AMONG} OR root {_AMONG} AND project_uid NOT {_AMONG}"
+    sql = f"SELECT id FROM sessions WHERE project_uid {AMONG} OR root {AMONG} AND project_uid NOT {AMONG}"
     return tuple(db.column(sql, *map(json.dumps, (wanted, roots, list(current)))))
 
 
 def projects_by_uid(store: Database) -> dict[str, tuple[str, str]]:
-    """For every uid that a project has or had, its uid and its name today."""
+    """Map every uid that a project has or had to its uid and its name today."""
     rows = store.run(
         """SELECT uid, uid, name FROM projects UNION ALL
            SELECT substr(alias, 5), uid, name FROM aliases JOIN projects ON id = project_id WHERE alias LIKE 'uid:%'"""
@@ -90,8 +86,8 @@ def projects_by_uid(store: Database) -> dict[str, tuple[str, str]]:
     return {uid: (now, name) for uid, now, name in rows}
 
 
-def _named(db: Database, typed: str, near: tuple[int, ...] | None, unseen: tuple[int, ...]) -> tuple[int, ...]:
-    """By its whole id before its start, and in this project before any other."""
+def _find_session(db: Database, typed: str, near: tuple[int, ...] | None, unseen: tuple[int, ...]) -> tuple[int, ...]:
+    """Find a session by its whole id before the start of one, and in this project before any other."""
     found = db.run("SELECT id, name FROM sessions WHERE name >= ?1 AND name < ?1 || char(1114111)", typed)
     found = [each for each in found if each[0] not in unseen]
     found = [each for each in found if each[1] == typed] or found

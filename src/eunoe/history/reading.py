@@ -1,4 +1,4 @@
-"""A transcript as a stream of steps, from its bookmark on. Memory holds one record at a time."""
+"""Reading a transcript file as a stream of steps, from its bookmark on. Memory holds one record at a time."""
 
 import json
 import os
@@ -8,12 +8,13 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import BinaryIO, cast
 
+from eunoe import clock
 from eunoe.errors import Invalid
-from eunoe.history import bookmarks, plain
+from eunoe.history import bookmarks
 from eunoe.history.bookmarks import State, Step
 from eunoe.hosts import records
 from eunoe.hosts.records import Record
-from eunoe.hosts.said import Said
+from eunoe.hosts.said import USER, Said
 from eunoe.store.database import Database, digest
 
 LARGEST_RECORD = 20 << 20  # bytes: room for a prompt with pasted pictures, and parsed it stays far below 300 MB
@@ -21,20 +22,25 @@ _BOOKMARK_EVERY = 1 << 20  # bytes in which nothing is said
 _TAIL = 2048  # bytes before a bookmark, which show that the file has only grown since
 _FIRST_LINES = 1000  # hosts write other things before the first message
 
+_PLAIN = "plain"  # the format for conversations from anywhere but a host: JSON Lines with these keys
+_KEYS = ("id", "session", "speaker", "text", "createdat")
+_EXAMPLE = '{"session": "…", "speaker": "…", "text": "…", "created_at": "…"}'
+_MISNAMED = {"speaker": ("role", "author"), "createdat": ("timestamp", "date", "time"), "session": ("sessionid",)}
+
 
 class NoConversation(Invalid):
     """The file is in no format that history reads, or nothing has been said in it yet."""
 
 
 def steps(db: Database, path: str, *, session: str | None = None, folder: str = "") -> Iterator[Step]:
-    """`session` is the only one wanted from a file that holds many, and `folder` is where it ran, if that is known."""
+    """Yield a transcript's steps from its bookmark on. `session` picks one of many, and `folder` is where it ran."""
     return steps_after(lambda part: bookmarks.state(db, path, part), path, session, folder, db.patience)
 
 
 def steps_after(
     bookmark: Callable[[str], State], path: str, session: str | None, folder: str, patience: float
 ) -> Iterator[Step]:
-    """For a reader that keeps its own bookmarks. `bookmark` is given a step's `part`."""
+    """Yield the same for a caller that keeps its own bookmarks. `bookmark` is given a step's `part`."""
     if path.lower().endswith(".db"):
         from eunoe.history import opencode
 
@@ -48,16 +54,17 @@ def steps_after(
         # A host only adds to its files. One that a person keeps may have changed anywhere.
         is_same = state.get("stamp") == stamp or state.get("format") in records.HOSTS
         if not (is_same and _has_only_grown(file, state)):
-            state = _start(file, path, status.st_mtime, folder)
+            state = _initial_state(file, path, status.st_mtime, folder)
         state |= {"stamp": stamp, "is_finished": False}
-        if state["format"] == plain.FORMAT:
+        if state["format"] == _PLAIN:
             for step in _read(file, path, json.loads(json.dumps(state)), is_strict=True):
                 yield Step(path, step.done // 20)  # checking is about that share of the work
         for step in _read(file, path, state):
             yield step._replace(done=min(step.done, status.st_size))
 
 
-def _start(file: BinaryIO, path: str, changed_at: float, folder: str) -> State:
+def _initial_state(file: BinaryIO, path: str, changed_at: float, folder: str) -> State:
+    """Detect a file's format, and return the state for reading it from the start."""
     state: State = {"offset": 0, "line": 0, "is_document": False}
     file.seek(0)
     parsed = (_parse(line) for line, _ in islice(_lines(file, path), _FIRST_LINES))
@@ -74,7 +81,7 @@ def _start(file: BinaryIO, path: str, changed_at: float, folder: str) -> State:
     if not format:
         raise NoConversation(
             f"{path} holds no conversation. History reads the transcripts of {', '.join(records.HOSTS)}, "
-            f"and JSON Lines in UTF-8, with LF or CRLF after each line, like {plain.EXAMPLE}."
+            f"and JSON Lines in UTF-8, with LF or CRLF after each line, like {_EXAMPLE}."
         )
     context = {"session": os.path.basename(path).partition(".")[0] or "session", "time": changed_at}
     if format == "gemini-cli":
@@ -85,13 +92,13 @@ def _start(file: BinaryIO, path: str, changed_at: float, folder: str) -> State:
 
 
 def _format(found: list[Record] | None) -> str | None:
-    formats = (records.recognise(each) or plain.FORMAT * plain.recognises(each) for each in found or ())
+    formats = (records.recognise(each) or (_PLAIN if "text" in _folded(each) else None) for each in found or ())
     return next(filter(None, formats), None)
 
 
 def _read(file: BinaryIO, path: str, state: State, *, is_strict: bool = False) -> Iterator[Step]:
-    """A line that cannot be read is left out, or if `is_strict` refused. The last may be only half-written."""
-    file.seek(marked := state["offset"])
+    """Yield a step for each line. An unreadable one is skipped, or refused if `is_strict`."""
+    marked = file.seek(state["offset"])
     format, context, is_whole = state["format"], state["context"], state["is_document"]
     for line, is_ended in [(file.read(LARGEST_RECORD), True)] if is_whole else _lines(file, path):
         found, problem = _parse(line), ""
@@ -104,20 +111,44 @@ def _read(file: BinaryIO, path: str, state: State, *, is_strict: bool = False) -
             if found is None:
                 raise Invalid("It is not a JSON object in UTF-8." if line else f"It is over {LARGEST_RECORD >> 20} MB.")
             for record in found:
-                said += plain.read(record, context) if format == plain.FORMAT else records.read(format, record, context)
+                said += [_plain_turn(record, context)] if format == _PLAIN else records.read(format, record, context)
         except Invalid as error:
             problem = f"{where}: {error}"
             if is_strict:
                 raise Invalid(f"{problem} Mend that, then import the file again.") from error
-        state["offset"], state["line"] = file.tell(), state["line"] + is_ended
+        state["offset"] = file.tell()
+        if is_ended:
+            state["line"] += 1
         for each in said[:-1]:  # a whole session can be one record, and no step may be long
             yield Step(path, marked, [each])
-        if is_due := bool(said) or state["offset"] - marked > _BOOKMARK_EVERY:
+        is_due = bool(said) or state["offset"] - marked > _BOOKMARK_EVERY
+        if is_due:
             marked = state["offset"]
         if line:
             state["tail"] = [state["offset"], len(line[-_TAIL:]), digest(line[-_TAIL:])]
         yield Step(path, state["offset"], said[-1:], state if is_due else None, problem=problem)
     yield Step(path, state["offset"], state=state | {"is_finished": True})
+
+
+def _plain_turn(record: Record, context: records.Context) -> Said:
+    """Return the turn in a record of the plain format, or raise `Invalid` saying how to correct it."""
+    fields = _folded(record)
+    if "text" not in fields:
+        raise Invalid(f'It has no "text". Each line must be like {_EXAMPLE}.')
+    for name, others in _MISNAMED.items():
+        if name not in fields and (other := next((each for each in others if each in fields), None)):
+            given = next(key for key in record if records.keyword(key[:40]) == other)
+            raise Invalid(f'Rename "{given}" to "{name.replace("createdat", "created_at")}".')
+    if nested := [name for name in _KEYS if isinstance(fields.get(name), list | dict)]:
+        raise Invalid(f'"{nested[0]}" must be text.')
+    id, session, speaker, text, time = ("" if fields.get(name) is None else str(fields[name]).strip() for name in _KEYS)
+    context["turns"] = context.get("turns", 0) + 1  # without ids, their places tell one "yes" from the next
+    at = clock.parse(time) if time else None
+    return Said(session or context["session"], speaker or USER, text, at, id or str(context["turns"]))
+
+
+def _folded(record: Record) -> Record:
+    return {records.keyword(key[:40]): value for key, value in record.items()}
 
 
 def _has_only_grown(file: BinaryIO, state: State) -> bool:
@@ -127,7 +158,7 @@ def _has_only_grown(file: BinaryIO, state: State) -> bool:
 
 
 def _lines(file: BinaryIO, path: str) -> Iterator[tuple[bytes, bool]]:
-    """Each line, and whether it has its end. One that is too long is given as empty."""
+    """Yield each line, and whether it is complete. One that is too long is given as empty."""
     while line := file.readline(LARGEST_RECORD):
         end = line
         while len(end) == LARGEST_RECORD and not end.endswith(b"\n"):
@@ -138,7 +169,7 @@ def _lines(file: BinaryIO, path: str) -> Iterator[tuple[bytes, bool]]:
 
 
 def _parse(line: bytes) -> list[Record] | None:
-    """The records on a line: none if it is blank or a comment, and None if it cannot be read."""
+    """Return the records on a line: none if it is blank or a comment, and None if it cannot be read."""
     try:
         text = line.decode().lstrip("\ufeff \t\r\n")
         if line and (not text or text.startswith(("#", "//"))):

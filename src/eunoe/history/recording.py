@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import chain
 from typing import Literal, NamedTuple
 from unicodedata import normalize
@@ -42,32 +43,32 @@ def add(here: Workspace, turns: Iterable[Said]) -> Counter[Outcome]:
 
 
 def mark_of(said: Said, text: str) -> str:
-    """Of a host's turn: the same whenever and wherever it is read again."""
+    """Return the digest that identifies a host's turn, whenever and wherever it is read again."""
     return digest(*records.identity(said), said.id or text)
 
 
 class Recorder:
-    """A host's turn goes to the project of its folder, unless the workspace names one. Others go to the workspace's."""
+    """Stores turns. A host's go to their folder's project unless the workspace names one, others to its own."""
 
     def __init__(self, here: Workspace, db: Database, *, revive: bool = False) -> None:
         self._here, self._db, self._revive = here, db, revive
         self._oldest = retention.oldest(here.settings.history_days)
         self._is_quote, self._off_until = tombstones.quote_test(here.home), switch.off_until(here.home)
         self._off_periods = switch.off_periods(here.home)
-        self._owners: dict[str | None, _Owner | None] = {}
+        self._owner = cache(self._find_owner)
         self._passed_over: set[tuple[str, str]] = set()
         self._unindexed: set[int] = set()
         self.outcomes = Counter[Outcome]()
 
     def take_all(self, steps: Iterable[Step]) -> Iterator[int]:
-        """Yields after each commit. Turns, their terms and the bookmark behind them always commit together."""
+        """Store the steps, yielding after each commit. Turns, their terms and their bookmark commit together."""
         waiting = iter(steps)
-        return self._db.in_batches(waiting, lambda first: self._take_some(chain([first], waiting)))
+        return self._db.in_batches(waiting, lambda first: self._add_batch(chain([first], waiting)))
 
-    def _take_some(self, steps: Iterator[Step]) -> None:
+    def _add_batch(self, steps: Iterator[Step]) -> None:
         characters, deadline = 0, clock.now() + _SECONDS_AT_ONCE
         for step in steps:
-            self._take(step)
+            self._add_step(step)
             characters += sum(len(said.text) for said in step.said)
             if characters > _INDEXED_AT_ONCE or clock.now() > deadline:
                 break
@@ -75,8 +76,9 @@ class Recorder:
             indexing.add(self._db, self._unindexed)
             self._unindexed.clear()
 
-    def _take(self, step: Step) -> None:
-        self.outcomes.update(outcomes := [self._add(said) for said in step.said])
+    def _add_step(self, step: Step) -> None:
+        outcomes = [self._add(said) for said in step.said]
+        self.outcomes.update(outcomes)
         if "off" in outcomes or "expired" in outcomes:
             self._passed_over.add((step.path, step.part))
         if step.state is not None:
@@ -88,7 +90,7 @@ class Recorder:
             return "empty"
         if at < self._oldest:
             return "expired"
-        name, speaker = sessions.clean_id(_line(said.session) or "session"), _speaker(said.speaker)
+        name, speaker = sessions.clean_id(_clean_name(said.session) or "session"), _speaker(said.speaker)
         mark = self._mark(said, name, speaker, text, at)
         if known := db.row("SELECT id, text, created_at FROM turns WHERE mark = ?", mark):
             if known[1] != text and not self._quotes_erased(text, known[2]):
@@ -98,17 +100,16 @@ class Recorder:
             return "known"
         if said.host and said.created_at is None:
             return "empty"  # it amends a turn that was not kept
-        if self._is_forgotten(at, mark, session=name):
+        if self._is_erased(at, mark, session=name):
             return "forgotten"
         if said.host and not self._revive and self._was_said_while_off(name, said.folder, at):
             return "off"
         if not (owner := self._owner(said.folder if said.host else None)):
             return "off"
-        if self._is_forgotten(at, project=owner.project_uid, root=owner.root):
+        is_owner_erased = self._is_erased(at, project=owner.project_uid, root=owner.root)
+        if is_owner_erased or self._quotes_erased(text, said.created_at or 0):
             return "forgotten"
-        if self._quotes_erased(text, said.created_at or 0):
-            return "forgotten"
-        turn = {"created_at": at, "speaker": speaker, "source_id": said.id and _line(said.id), "text": text}
+        turn = {"created_at": at, "speaker": speaker, "source_id": said.id and _clean_name(said.id), "text": text}
         id = db.insert("turns", mark=mark, session_id=self._session(name, said.host, owner), **turn)
         self._unindexed.add(id)
         return "added"
@@ -116,7 +117,7 @@ class Recorder:
     def _was_said_while_off(self, session: str, folder: str, at: float) -> bool:
         """Return whether a turn is from a session in which Eunoe was off, or is a fork's copy of such a turn.
 
-        A copy keeps its time and folder, but need not name its parent. It is told from a turn of a session that ran
+        A copy keeps its time and folder, but need not name its parent. It differs from a turn of a session that ran
         beside the parent by its own session, which no hook had seen by then.
         """
         if at <= self._off_until(session):
@@ -127,7 +128,7 @@ class Recorder:
         return not seen or seen.started_at > at + _HOOK_DELAY
 
     def _mark(self, said: Said, session: str, speaker: str, text: str, at: float) -> str:
-        """A turn that was read before redaction knew its secret keeps the mark that it got then."""
+        """Return a turn's mark. One that was read before redaction knew its secret keeps its earlier mark."""
 
         def mark_with(words: str) -> str:
             # Other people's files use the same ids for other turns.
@@ -135,13 +136,13 @@ class Recorder:
 
         if MARK in text:
             earlier = mark_with(intake.tidy(without_injections(said.text)))
-            if self._db.value("SELECT 1 FROM turns WHERE mark = ?", earlier) or self._is_forgotten(at, earlier):
+            if self._db.value("SELECT 1 FROM turns WHERE mark = ?", earlier) or self._is_erased(at, earlier):
                 return earlier
         return mark_with(text)
 
-    def _is_forgotten(self, at: float, *marks: str, **wholes: str) -> bool:
-        standing_for = [forgotten.mark(kind, name) for kind, name in wholes.items()]
-        return not self._revive and forgotten.covers(self._db, at, *marks, *standing_for)
+    def _is_erased(self, at: float, *marks: str, **wholes: str) -> bool:
+        of_wholes = [forgotten.mark(kind, name) for kind, name in wholes.items()]
+        return not self._revive and forgotten.covers(self._db, at, *marks, *of_wholes)
 
     def _quotes_erased(self, text: str, at: float) -> bool:
         return not self._revive and self._is_quote(text, at)
@@ -151,18 +152,14 @@ class Recorder:
         id: int | None = self._db.value(sql, name, host, *owner)
         return id or self._db.insert("sessions", name=name, host=host, **owner._asdict())
 
-    def _owner(self, folder: str | None) -> _Owner | None:
-        """None where Eunoe is off."""
-        if folder not in self._owners:
-            self._owners[folder] = self._find_owner(folder)
-        return self._owners[folder]
-
     def _find_owner(self, folder: str | None) -> _Owner | None:
+        """Return the root and project for turns from a folder, or None where Eunoe is off."""
         here = self._here
         if folder is None:
             uid = "" if here.lacks_project else here.ensure_project().uid
             return _Owner("" if here.project_name else here.place.main, uid)
-        if not os.path.isabs(folder := intake.tidy(folder)):
+        folder = intake.tidy(folder)
+        if not os.path.isabs(folder):
             # Unknown, or from another kind of system: it could be any of the folders that are off.
             is_off = switch.off_by(here.home, here.home) or disk.read(os.path.join(here.home, "off")).strip()
             return None if is_off else _Owner("", here.ensure_project().uid if here.project_name else "")
@@ -178,9 +175,10 @@ class Recorder:
 
 
 def _speaker(given: str) -> str:
-    return records.role(name := _line(given)) or name
+    name = _clean_name(given)
+    return records.role(name) or name
 
 
-def _line(text: str) -> str:
+def _clean_name(text: str) -> str:
     visible = "".join(filter(str.isprintable, " ".join(normalize("NFC", text[: intake.NAME * 2]).split())))
     return intake.overhear(visible, intake.NAME * 4)[: intake.NAME]

@@ -1,4 +1,4 @@
-"""Removing prompts and turns that are older than the user wants to keep."""
+"""Expiring prompts and turns that are older than the user wants to keep."""
 
 from eunoe import clock
 from eunoe.history import archive, deleting
@@ -10,12 +10,12 @@ BLANK_PROPOSALS = """UPDATE proposals SET edit = NULL, why = '',
 
 
 def oldest(days: int) -> float:
-    """The time of the oldest thing that is kept."""
+    """Return the time before which nothing is kept, or 0 if `days` sets no limit."""
     return clock.now() - days * clock.DAY if days else 0
 
 
 def apply(here: Workspace, seconds: float = float("inf")) -> None:
-    """Work for about that long, oldest first. The rest is left for the next time."""
+    """Remove expired prompts and turns, oldest first, for about `seconds`. The rest is left for the next time."""
     deadline = clock.now() + seconds
     if limit := oldest(here.settings.prompt_days):
         _expire_prompts(here, limit, deadline)

@@ -1,4 +1,4 @@
-"""Searching history."""
+"""Searching past conversations."""
 
 import time
 from typing import NamedTuple
@@ -14,12 +14,14 @@ from eunoe.recall.gather import Leads
 from eunoe.store.database import Database
 from eunoe.text import terms
 
-_EFFORT = gather.ASKED._replace(by_words=200, by_meaning=200)
+_BUDGET = gather.ASKED._replace(by_words=200, by_meaning=200)
 # "What did we say about X?" is about X.
 _ASKING = "say said talk talked discuss discussed mention mentioned tell told"
 
 
 class Hit(NamedTuple):
+    """A matching turn, with its neighbours."""
+
     turn: Turn
     snippet: str
     score: float
@@ -28,9 +30,11 @@ class Hit(NamedTuple):
 
 
 class Found(NamedTuple):
+    """The result of a search of history."""
+
     hits: list[Hit]
     period: str | None  # the words of the query that were read as a time
-    words_only: str | None  # why meaning was not used
+    words_only: str | None  # why embeddings were not used
     unembedded: int  # passages that only words can find yet
     elsewhere: bool  # another project has a turn with all the words, and this one has none
     is_empty: bool  # history has no turn at all
@@ -43,8 +47,9 @@ def search(
     only: Only = EVERYTHING_HERE,
     *,
     snippet_length: int = 400,
-    effort: gather.Effort = _EFFORT,
+    effort: gather.Effort = _BUDGET,
 ) -> Found:
+    """Search turns by words and by embedding, favouring a speaker or a period that the query names."""
     query = gather.checked(query, limit)
     with archive.opened(here.home) as db:
         filter = reach.build(here, db, only)
@@ -54,64 +59,61 @@ def search(
         if first is None:
             return Found([], None, None, 0, False, is_empty=True)
         period = dates.named_in(query, range(time.gmtime(first).tm_year, time.gmtime(last).tm_year + 1)[-10:])
-        leads = _leads(here, db, query, filter, period, effort)
+        found = _find_candidates(here, db, query, filter, period, effort)
         with db.snapshot():
-            named = ranking.Named(_speaker(db, query, leads), period.spans if period else [])
-            matches = ranking.rank(db, leads, named, filter.sql())[:limit]
-            hits = [_hit(here, db, match, leads, snippet_length) for match in matches]
+            named = ranking.Named(_speaker(db, query, found), period.spans if period else [])
+            matches = ranking.rank(db, found, named, filter.sql())[:limit]
+            hits = [_hit(here, db, match, found, snippet_length) for match in matches]
         anywhere = filter._replace(sessions=None)
-        is_here = only.session or only.all_projects or words.holding(db, leads.words, filter, TURNS)
-        elsewhere = not is_here and bool(words.holding(db, leads.words, anywhere, TURNS))
-        unembedded = 0 if leads.words_only else index.backlog(db)
-        return Found(hits, period and period.phrase, leads.words_only, unembedded, elsewhere, is_empty=False)
+        is_here = only.session or only.all_projects or words.holding(db, found.words, filter, TURNS)
+        elsewhere = not is_here and bool(words.holding(db, found.words, anywhere, TURNS))
+        unembedded = 0 if found.words_only else index.backlog(db)
+        return Found(hits, period and period.phrase, found.words_only, unembedded, elsewhere, is_empty=False)
 
 
-def _leads(
+def _find_candidates(
     here: Workspace, db: Database, query: str, filter: Filter, period: dates.Period | None, effort: gather.Effort
 ) -> Leads:
     subject = query.replace(period.phrase, " ") if period else query
-    if terms.without_small_words(terms.words(bare := _without_asking(subject))):
+    bare = " ".join(word for word in subject.split() if word.lower().strip("?.,") not in _ASKING.split())
+    if terms.without_small_words(terms.words(bare)):
         subject = bare
 
     def within(filter: Filter) -> Leads:
         return gather.leads(db, here.settings, subject, filter, effort, {"text": query}, TURNS)
 
-    leads = within(filter)
-    # A subject that comes up every week has more matches than are looked at, so the named time gets a look of its own.
+    found = within(filter)
+    # A frequent subject has more matches than are considered, so the named period gets a search of its own.
     for start, end in period.spans[-2:] if period else ():
         then = filter._replace(since=max(start, filter.since or 0), until=min(end, filter.until or end))
         more = within(then)
-        passages = {*leads.passages, *more.passages, *(() if leads.words else _latest(db, then))}
-        leads = leads._replace(passages=sorted(passages), similarity=leads.similarity | more.similarity)
-    return leads
-
-
-def _without_asking(query: str) -> str:
-    return " ".join(word for word in query.split() if word.lower().strip("?.,") not in _ASKING.split())
+        passages = {*found.passages, *more.passages, *(() if found.words else _latest(db, then))}
+        found = found._replace(passages=sorted(passages), similarity=found.similarity | more.similarity)
+    return found
 
 
 def _latest(db: Database, filter: Filter) -> list[int]:
-    """For a question that names a time and no subject."""
+    """Return the first passages of the latest turns, for a question that names a time and no subject."""
     where, values = filter.sql()
     sql = f"SELECT p.id FROM turns m JOIN passages p ON p.memory_id = m.id WHERE {where} AND p.start = 0"
-    return db.column(f"{sql} ORDER BY m.created_at DESC LIMIT ?", *values, _EFFORT.by_words)
+    return db.column(f"{sql} ORDER BY m.created_at DESC LIMIT ?", *values, _BUDGET.by_words)
 
 
-def _speaker(db: Database, query: str, leads: Leads) -> str | None:
-    """The one whom the question names, if it names only one."""
+def _speaker(db: Database, query: str, found: Leads) -> str | None:
+    """Return the speaker whom the question names, if it names only one."""
     speakers = db.column(
         """SELECT DISTINCT speaker FROM json_each(?) wanted CROSS JOIN passages p ON p.id = wanted.value
            CROSS JOIN turns t ON t.id = p.memory_id""",
-        str(leads.passages),
+        str(found.passages),
     )
     asked = set(terms.without_small_words(terms.words(query)))
     named = [name for name in speakers if name not in ROLES and not asked.isdisjoint(terms.words(name))]
     return named[0] if len(named) == 1 else None
 
 
-def _hit(here: Workspace, db: Database, match: ranking.Match, leads: Leads, length: int) -> Hit:
+def _hit(here: Workspace, db: Database, match: ranking.Match, found: Leads, length: int) -> Hit:
     earlier, later = browse.neighbours(db, match.turn_id, 1)
     turns = browse.turns(here.db, db, [match.turn_id, *earlier, *later])
     before, after = (turns[ids[0]] if ids else None for ids in (earlier, later))
-    snippet = snippets.excerpt(turns[match.turn_id].text[match.start : match.stop], leads.words, length)
+    snippet = snippets.excerpt(turns[match.turn_id].text[match.start : match.stop], found.words, length)
     return Hit(turns[match.turn_id], snippet, match.score, before, after)

@@ -1,4 +1,4 @@
-"""The assistant's work in progress: text on its way into history, and text made from it. Erasing reaches it here."""
+"""Erasure in the assistant's state.db, which holds text on its way into history, and text made from it."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from eunoe.store.database import Database
 
 FILE = os.path.join("assistant", "state.db")
 SESSION = "assistant"  # the conversation in history. 0.1.0 kept other users' there too, as assistant-NUMBER
-_SAID = ("mail", "steps", "subagents", "outbox", "agenda", "summaries", "tags")
+_TABLES_WITH_TEXT = ("mail", "steps", "subagents", "outbox", "agenda", "summaries", "tags")
 
 
 def texts(home: str) -> list[tuple[str, str]]:
@@ -31,9 +31,7 @@ def texts(home: str) -> list[tuple[str, str]]:
 
 def blank(home: str, is_quote: Callable[[str, str], bool]) -> bool:
     """Blank the texts that `is_quote` picks. Return False if a reader keeps the log from being emptied."""
-    return _changed(
-        home, lambda db: _rewrite(db, lambda _, text: kinds.ERASED_TEXT if is_quote(text, SESSION) else text)
-    )
+    return _update(home, lambda db: _rewrite(db, lambda _, old: kinds.ERASED_TEXT if is_quote(old, SESSION) else old))
 
 
 def _rewrite(db: Database, change: Callable[[str, str], str]) -> None:
@@ -46,7 +44,7 @@ def _rewrite(db: Database, change: Callable[[str, str], str]) -> None:
             return [changed(table, each) for each in value]
         return change(table, value) if isinstance(value, str) and value not in ("", kinds.ERASED_TEXT) else value
 
-    for table in _SAID:
+    for table in _TABLES_WITH_TEXT:
         # A model's step is JSON, and its calls must stay on record so that none is made again.
         is_json = "role = 'model'" if table == "steps" else "0"
         for id, text, structured in db.run(f"SELECT rowid, text, {is_json} FROM {table}"):
@@ -57,9 +55,9 @@ def _rewrite(db: Database, change: Callable[[str, str], str]) -> None:
 
 
 def drop_derived(home: str) -> bool:
-    """A summary may say a forgotten turn in other words, so none can stay. Work that the user still awaits does."""
+    """Delete summaries, tags and finished subagents, which may repeat an erased turn in other words."""
     sql = "DELETE FROM summaries; DELETE FROM tags; DELETE FROM subagents WHERE ended_at NOTNULL"
-    return _changed(home, lambda db: db.run(sql))
+    return _update(home, lambda db: db.run(sql))
 
 
 def _exists(home: str) -> bool:
@@ -67,7 +65,7 @@ def _exists(home: str) -> bool:
     return os.path.exists(path) and os.path.getsize(path) > 0
 
 
-def _changed(home: str, change: Callable[[Database], object]) -> bool:
+def _update(home: str, change: Callable[[Database], object]) -> bool:
     if not _exists(home):
         return True
     with closing(Database(home, file=FILE, migrations=None)) as db:

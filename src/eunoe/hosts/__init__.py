@@ -1,1 +1,1 @@
-"""What each agent host is like, and how its hooks speak."""
+"""What differs between agent hosts: their hook payloads, transcripts and configuration files."""

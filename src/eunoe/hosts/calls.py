@@ -1,6 +1,7 @@
-"""When each host last called. A file's time holds it, so it is known even while the store is not working."""
+"""When each host last called Eunoe. A file's time holds it, so it is known even while the store is not working."""
 
 import os
+from contextlib import suppress
 from typing import Literal, get_args
 
 from eunoe import home
@@ -32,20 +33,19 @@ _CLIENTS = {
 
 
 def host_of_client(client_name: str) -> str:
+    """Return the host that an MCP client's name stands for, or ""."""
     words = f"-{''.join(letter if letter.isalnum() else '-' for letter in client_name.lower())}-"
     return next((host for part, host in _CLIENTS.items() if f"-{part}-" in words), "")
 
 
 def note(host: str, via: Via) -> None:
-    """Never raises: a home that cannot be written must not cost the call itself."""
+    """Record that a host has called now. It never raises: an unwritable home must not fail the call itself."""
     if host not in DIALECTS:
         return
     path = _path(host, via)
-    try:
+    with suppress(OSError):
         os.close(home.private(path, os.O_WRONLY | os.O_CREAT))
         os.utime(path)
-    except OSError:
-        return
 
 
 def last(host: str, via: Via) -> float | None:

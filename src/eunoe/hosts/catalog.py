@@ -12,6 +12,8 @@ CommandStyle = Literal["markdown", "braces", "toml", "described", "bare", "promp
 
 
 class Server(NamedTuple):
+    """Where a host lists its MCP servers, and the form of Eunoe's entry."""
+
     files: tuple[str, ...]  # the first that exists, else the last
     keys: tuple[str, ...] = ("mcpServers",)
     extra: tuple[tuple[str, Any], ...] = ()
@@ -30,6 +32,8 @@ class Allow(NamedTuple):
 
 
 class Hooks(NamedTuple):
+    """Where a host lists its hooks, and the form of Eunoe's entries."""
+
     file: str
     keys: tuple[str, ...] = ("hooks",)
     shape: Literal["groups", "handlers", "tool_groups", "triggers"] = "groups"
@@ -49,18 +53,24 @@ class Shim(NamedTuple):
 
 
 class Instructions(NamedTuple):
+    """Where a host reads the user's standing instructions."""
+
     files: tuple[str, ...]  # the first that exists, else the last
     front: str | None = None  # None for a block in the user's file; else the file is ours, with this front matter
     skips_empty: bool = False  # the host passes over an empty file, so a block there would hide the next one
 
 
 class Commands(NamedTuple):
+    """Where a host reads slash commands, and their format."""
+
     files: str  # {} is the command's name
     style: CommandStyle = "markdown"
     built_in: tuple[str, ...] = ()  # the host's own commands, which ours would hide
 
 
 class Host(NamedTuple):
+    """An agent program, with all that set-up must know to connect it."""
+
     name: str
     title: str
     signs: tuple[str, ...]  # programs, files and folders that show it is installed
@@ -77,7 +87,7 @@ class Host(NamedTuple):
     run_with: str = ""  # the version of the real client that this was tried with
 
     def path(self, path: str, moved: str = "") -> str:
-        """One of the paths above on this machine. `moved` is the value of the host's variable."""
+        """Resolve one of the host's paths on this machine. `moved` is the value of the host's variable."""
         if sys.platform == "win32":
             apps = config = os.environ.get("APPDATA") or "~/AppData/Roaming"
         else:
@@ -89,7 +99,7 @@ class Host(NamedTuple):
         return os.path.normpath(os.path.expanduser(path))
 
     def moved(self) -> str:
-        """The folder in the host's variable, unless that is where the host would look anyway."""
+        """Return the folder in the host's variable, or "" if that is where the host would look anyway."""
         value = os.environ.get(self.variable, "") if self.variable else ""
         folder = os.path.abspath(os.path.expanduser(value)) if value else ""
         return folder if any(self.path(usual, folder) != self.path(usual) for usual, _ in self.moves) else ""
@@ -120,6 +130,8 @@ _ASKS = "When it asks about Eunoe's tools, choose to always allow them."
 _ALL_HOOKS_OFF = (("disableAllHooks",), True)
 _STDIO = (("type", "stdio"),)
 _VARIABLES = ["EUNOE_AGENT", "EUNOE_HOME", "EUNOE_OFF", "EUNOE_PROJECT", "EUNOE_SEMANTIC_SEARCH", "XDG_CACHE_HOME"]
+# Codex hides other variables from a server, which must see the same store as the hooks.
+_CODEX_SERVER = (("default_tools_approval_mode", "approve"), ("env_vars", _VARIABLES))
 
 _ALL = (
     Host(
@@ -145,15 +157,7 @@ _ALL = (
         "codex",
         "Codex",
         ("codex", "~/.codex"),
-        Server(
-            ("~/.codex/config.toml",),
-            ("mcp_servers",),
-            (
-                ("default_tools_approval_mode", "approve"),
-                # Codex hides other variables from a server, which must see the same store as the hooks.
-                ("env_vars", _VARIABLES),
-            ),
-        ),
+        Server(("~/.codex/config.toml",), ("mcp_servers",), _CODEX_SERVER),
         # Any change to these entries makes every user approve them again.
         Hooks(
             "~/.codex/hooks.json",
@@ -310,7 +314,7 @@ HOSTS = {host.name: host for host in _ALL}
 
 
 def find(name: str) -> Host:
-    """The host of that name, or the only one that has it as a word: `claude`, `gemini`, `copilot`."""
+    """Return the host of that name, or the only one that has it as a word: `claude`, `gemini`, `copilot`."""
     wanted = "-".join(name.lower().replace("_", " ").split())
     matches = [wanted] if wanted in HOSTS else [known for known in HOSTS if wanted in known.split("-")]
     if len(matches) == 1:

@@ -1,4 +1,4 @@
-"""What a shell command did, as far as its words and its output tell. Some agents read and edit only through a shell."""
+"""Guessing from a shell command and its output which files it read or edited, and which errors it met."""
 
 import re
 
@@ -23,9 +23,9 @@ _STATUS = r"exit code|command:|directory:|signal:|process group|error: \(none\)|
 
 
 def files(command: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Those that it shows, and those that it changes. A word that is no file matches no memory, so it may guess."""
+    """Return the files that a command shows, and those that it changes. A wrong guess only matches no memory."""
     read, edited, folder = list[str](), list[str](), ""
-    for program, *arguments in _steps(command):
+    for program, *arguments in _simple_commands(command):
         if program == "git" and arguments[:1] in (["mv"], ["rm"]):
             program, *arguments = arguments
         paths = [each for each in arguments if each[0] != "-" and re.fullmatch(_PATH, each)]
@@ -44,14 +44,15 @@ def files(command: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
 
 
 def only_shows(command: str) -> bool:
+    """Return whether a command only shows or searches files."""
     return all(
         "".join(arguments[:1]) in _READING_GIT if program == "git" else program in _SHOWING + _SEARCHING
-        for program, *arguments in _steps(command)
+        for program, *arguments in _simple_commands(command)
     )
 
 
 def errors(output: str, failed: bool) -> tuple[str, ...]:
-    """The first and the last lines that report an error. A failure that reports none gives its last words."""
+    """Return the first and last lines that report an error. A failure that reports none gives its last lines."""
     text = output if len(output) < 40_000 else f"{output[:10_000]}\n{output[-30_000:]}"
     if not failed and not any(word in text.lower() for word in _SIGNS):  # spares most commands the patterns
         return ()
@@ -63,11 +64,11 @@ def errors(output: str, failed: bool) -> tuple[str, ...]:
     found = [line for line in lines if re.search(_ERROR, line.lower()) or re.search(r"\bE[A-Z]{4,}\b", line)]
     if found[_MOST_LINES:]:
         found = found[: _MOST_LINES // 2] + found[-_MOST_LINES // 2 :]
-    return tuple(found or lines[-2:] * failed)
+    return tuple(lines[-2:] if failed and not found else found)
 
 
-def _steps(command: str) -> list[list[str]]:
-    """Each simple command as its words. A here-document's text is not commands."""
+def _simple_commands(command: str) -> list[list[str]]:
+    """Split a command line into simple commands, each as its words. A here-document is left out."""
     steps: list[list[str]] = [[]]
     for quoted, other, bare, joint in re.findall(_WORD, command[:4000].partition("<<")[0]):
         if joint:

@@ -1,4 +1,4 @@
-"""How each host's hooks speak: what its events are called, when its model listens, and the shape of a reply."""
+"""Each host's hook dialect: what its events are called, when context reaches its model, and the shape of a reply."""
 
 from typing import Literal, NamedTuple
 
@@ -6,12 +6,14 @@ from eunoe.hosts.events import Moment
 
 
 class Dialect(NamedTuple):
+    """The hook events and the reply format of one host."""
+
     events: dict[str, Moment]  # the events that set-up registers, by the host's names
     heard: tuple[Moment, ...]  # where added context reaches the model
     reply: Literal["nested", "cursor", "steps", "text"] = "nested"
 
 
-# Most hosts took their event names from Claude Code, and the shims speak them too.
+# Most hosts took their event names from Claude Code, and the shims use them too.
 COMMON_EVENTS: dict[str, Moment] = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
@@ -30,11 +32,11 @@ def _common(*, but: str = "") -> dict[str, Moment]:
     return {name: moment for name, moment in COMMON_EVENTS.items() if name not in but.split()}
 
 
-_OPENCODE = Dialect(_common(but="PostToolUseFailure"), (*_MAIN, "subagent_start"))
+_WITHOUT_FAILURE_EVENT = Dialect(_common(but="PostToolUseFailure"), (*_MAIN, "subagent_start"))
 
 DIALECTS = {
     "claude-code": Dialect(_common(), (*_MAIN, "subagent_start")),
-    "codex": Dialect(_common(but="PostToolUseFailure"), (*_MAIN, "subagent_start")),
+    "codex": _WITHOUT_FAILURE_EVENT,
     "gemini-cli": Dialect(
         {
             "SessionStart": "start",
@@ -45,7 +47,7 @@ DIALECTS = {
         },
         _MAIN,
     ),
-    "opencode": _OPENCODE,
+    "opencode": _WITHOUT_FAILURE_EVENT,
     "pi": Dialect(_common(but="SubagentStart SubagentStop"), _MAIN),
     # Headless, it reports a compaction only beforehand.
     "qwen-code": Dialect(_common(but="SubagentStart") | {"PreCompact": "compacted"}, _MAIN),
@@ -75,7 +77,7 @@ DIALECTS = {
     "vscode-copilot": Dialect(
         _common(but="PostToolUseFailure PostCompact SessionEnd"), ("start", "tool", "subagent_start")
     ),
-    "kilo-code": _OPENCODE,
+    "kilo-code": _WITHOUT_FAILURE_EVENT,
     "kiro": Dialect(
         _common(but="PostToolUseFailure SubagentStart SubagentStop PostCompact SessionEnd"), ("start", "prompt"), "text"
     ),

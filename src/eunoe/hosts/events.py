@@ -1,4 +1,4 @@
-"""What happened in a host, and what Eunoe answers, in words that no host owns."""
+"""A hook's event and Eunoe's reply, in a form that is the same for every host."""
 
 from typing import Literal, NamedTuple
 
@@ -25,6 +25,8 @@ _INJECTED = (
 
 
 class Event(NamedTuple):
+    """Something that happened in a host. Its field names are the keys of a spool entry."""
+
     moment: Moment
     host: str
     session: str
@@ -51,12 +53,14 @@ class Event(NamedTuple):
 
 
 class Reply(NamedTuple):
+    """Eunoe's answer to an event."""
+
     context: str = ""  # for the model
     notice: str = ""  # for the person
 
 
 def without_injections(text: str) -> str:
-    """What Eunoe or the host put into a text must not be stored as though someone had said it."""
+    """Remove what Eunoe or the host put into a text, which must not be stored as though someone had said it."""
     for tag in _INJECTED:
         kept, position = [], 0
         while (start := text.find(f"<{tag}>", position)) >= 0 and (end := text.find(f"</{tag}>", start)) >= 0:
@@ -67,5 +71,6 @@ def without_injections(text: str) -> str:
 
 
 def is_from_the_host(prompt: str) -> bool:
+    """Return whether a prompt is empty, a bare slash command, or a message that the host wrote."""
     is_bare_command = prompt.startswith("/") and prompt[1:].replace("-", "").isalpha()
     return not prompt or is_bare_command or prompt.startswith(_FROM_THE_HOST)

@@ -19,6 +19,8 @@ _KEPT_FOR = clock.DAY
 
 
 class Position(NamedTuple):
+    """Where an open session is working."""
+
     opened: list[str]  # its folder, or each folder of an editor's workspace
     touched: str = ""  # the repository of the file that it last worked on
     has_edited: bool = False  # whether it has edited that repository since the last prompt

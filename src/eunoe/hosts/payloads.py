@@ -1,4 +1,4 @@
-"""A host's hook payload as an `Event`, and a `Reply` as what that host expects to read."""
+"""Parsing a host's hook payload into an `Event`, and formatting a `Reply` as that host expects it."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from eunoe.errors import Invalid
 from eunoe.hosts.dialects import COMMON_EVENTS, DIALECTS
 from eunoe.hosts.events import Event, Moment, Reply
 
-# Some hosts run Claude Code's hooks or plugins as their own. Where they keep the transcript gives them away.
+# Some hosts run Claude Code's hooks or plugins as their own. Where they keep the transcript identifies them.
 _TRANSCRIPT_FOLDERS = {
     "/github.copilot-chat/": "vscode-copilot",
     "/.zcode/": "zcode",
@@ -39,7 +39,7 @@ _SHELL_WORDS = ("bash", "shell", "terminal", "run_command")
 
 
 def read(host: str, payload: dict[str, Any]) -> Event | None:
-    """What happened, or None when it is nothing Eunoe acts on."""
+    """Return the event in a payload, or None if it is nothing that Eunoe acts on."""
     if host not in DIALECTS:
         raise Invalid(f"There is no host called {host!r}. Use one of: {', '.join(DIALECTS)}.")
     host = _sender(host, payload)
@@ -79,29 +79,31 @@ def read(host: str, payload: dict[str, Any]) -> Event | None:
 
 
 def write(host: str, payload: dict[str, Any], reply: Reply) -> str:
-    """What to print. It never blocks the host, and never asks it for another turn."""
+    """Return what to print for a reply. It never blocks the host, and never asks it for another turn."""
     if host not in DIALECTS:
         return ""
     host = _sender(host, payload)
     dialect, name = DIALECTS[host], _event_name(host, payload)
     moment = _moment(host, name)
     context, notice = reply if moment in dialect.heard else Reply()
-    answer: dict[str, Any] = {}
     if dialect.reply == "text":
         return context
     if dialect.reply == "steps":
         return json.dumps({"injectSteps": [{"ephemeralMessage": context}]} if context else {})
+    if dialect.reply == "cursor" and context:
+        return json.dumps({"additional_context": context})
     if dialect.reply == "cursor":
-        answer = {"additional_context": context} if context else {"continue": True} if moment == "prompt" else {}
-    else:
-        if context:
-            answer["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
-        if notice:
-            answer["systemMessage"] = notice
+        return json.dumps({"continue": True}) if moment == "prompt" else ""
+    answer: dict[str, Any] = {}
+    if context:
+        answer["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
+    if notice:
+        answer["systemMessage"] = notice
     return json.dumps(answer) if answer else ""
 
 
 def _sender(host: str, payload: dict[str, Any]) -> str:
+    """Return the host that really sent a payload, which may be running another host's hooks."""
     if "cursor_version" in payload:
         return "cursor"
     if host != "claude-code":
@@ -191,7 +193,7 @@ def _edited(given: dict[str, Any]) -> tuple[str, ...]:
 
 
 def _subagent_answer(result: dict[str, Any]) -> str:
-    """Gemini CLI reports a subagent as a tool result: a few lines of status, then its answer, often as JSON."""
+    """Return a subagent's answer from Gemini CLI's tool result, which has a few lines of status first."""
     content = result.get("llmContent")
     report = "\n".join(text_in(table_in(part), "text") for part in content) if isinstance(content, list) else ""
     answer = (report or text_in(result, "llmContent")).split("\nResult:\n", 1)[-1]
@@ -202,7 +204,7 @@ def _subagent_answer(result: dict[str, Any]) -> str:
 
 
 def text_in(table: dict[str, Any], *keys: str) -> str:
-    """The first of `keys` that holds text."""
+    """Return the first non-empty string under one of `keys`, or ""."""
     return next((value for key in keys if isinstance(value := table.get(key), str) and value), "")
 
 

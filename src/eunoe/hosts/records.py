@@ -1,4 +1,4 @@
-"""A record of a host's transcript as what was said in it: no tool call or output, no reasoning, no subagent."""
+"""Parsers of each host's transcript records. They keep the turns, and drop tool calls, reasoning and subagents."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -12,18 +12,15 @@ from eunoe.hosts.payloads import table_in, text_in
 from eunoe.hosts.said import AGENT, USER, Said
 
 Record = dict[str, Any]
-Context = dict[str, Any]  # what earlier records told: the session, its folder, the last time
-Heard = Iterator[tuple[str | None, str, str]]  # a speaker, a text and an id
+Context = dict[str, Any]  # what earlier records said: the session, its folder, the last time
+Utterances = Iterator[tuple[str | None, str, str]]  # a speaker, a text and an id
 
-_SPEAKERS = {
-    **dict.fromkeys(("user", "usermessage"), USER),
-    **dict.fromkeys(("agent", "assistant", "agentmessage"), AGENT),
-}
+_SPEAKERS = {"user": USER, "usermessage": USER, "agent": AGENT, "assistant": AGENT, "agentmessage": AGENT}
 _NOT_SPEECH = ("isSidechain", "isMeta", "isCompactSummary", "isApiErrorMessage")
 
 
 def recognise(record: Record) -> str | None:
-    """The host that writes such a record, if only one does."""
+    """Return the host that writes such a record, if only one does."""
     kind, message = _kind(record), table_in(record.get("message"))
     if kind in ("sessionmeta", "eventmsg") and "payload" in record:
         return "codex"
@@ -39,105 +36,106 @@ def recognise(record: Record) -> str | None:
 
 
 def read(host: str, record: Record, context: Context) -> Iterator[Said]:
-    """Raises `Invalid` for a time that cannot be read. A turn without a time amends an earlier one."""
+    """Yield the turns in a record, or raise `Invalid` for an unreadable time. A turn without one amends an earlier."""
     for speaker, text, id in _READERS[host](record, context):
-        text = _typed(text) if speaker == USER else text
+        text = _typed_part(text) if speaker == USER else text
         if speaker and text and not context.get("is_subagent"):
             at = None if "$patch" in record else clock.parse(context["time"])
             yield Said(context["session"], speaker, text, at, id or None, host, context.get("folder", ""))
 
 
 def role(word: str) -> str | None:
+    """Return the role, user or agent, that a speaker's name stands for, if any."""
     return _SPEAKERS.get(keyword(word[:40]))
 
 
 @lru_cache(maxsize=1000)
 def keyword(word: str) -> str:
-    """Whatever its case and punctuation: one host writes both `user_message` and `UserMessage`."""
+    """Return a key without case and punctuation: one host writes both `user_message` and `UserMessage`."""
     return "".join(filter(str.isalnum, normalize("NFKC", word).lower()))
 
 
 def identity(said: Said) -> tuple[object, ...]:
-    """What tells a turn from all others. A fork repeats its parent's turns, with their ids and times."""
+    """Return what tells a turn from all others. A fork repeats its parent's turns, with their ids and times."""
     # Gemini CLI writes a turn again under its id whenever it changes.
     return said.host, said.speaker, said.id, said.session if said.host == "gemini-cli" else said.created_at
 
 
-def _claude_code(record: Record, context: Context) -> Heard:
-    _note(context, record, session="sessionId", folder="cwd", time="timestamp")
+def _claude_code(record: Record, context: Context) -> Utterances:
+    _update_context(context, record, session="sessionId", folder="cwd", time="timestamp")
     message, attached = table_in(record.get("message")), table_in(record.get("attachment"))
     if any(map(record.get, _NOT_SPEECH)) or message.get("model") == "<synthetic>":
         return
     if _kind(attached) == "queuedcommand" and attached.get("commandMode", "prompt") == "prompt":
-        yield USER, _words(attached.get("prompt")), text_in(record, "uuid")  # typed while the agent was working
+        yield USER, _text_of(attached.get("prompt")), text_in(record, "uuid")  # typed while the agent was working
     elif "toolUseResult" not in record:
-        yield _speaker(record, "type"), _words(message.get("content")), text_in(record, "uuid")
+        yield _speaker(record, "type"), _text_of(message.get("content")), text_in(record, "uuid")
 
 
-def _qwen_code(record: Record, context: Context) -> Heard:
-    _note(context, record, session="sessionId", folder="cwd", time="timestamp")
+def _qwen_code(record: Record, context: Context) -> Utterances:
+    _update_context(context, record, session="sessionId", folder="cwd", time="timestamp")
     if not record.get("isSidechain") and record.get("provenance") in (None, "real_user", "assistant_output"):
         shown = text_in(table_in(record.get("systemPayload")), "displayText")
-        text = shown or _words(table_in(record.get("message")).get("parts"))
+        text = shown or _text_of(table_in(record.get("message")).get("parts"))
         yield _speaker(record, "type"), text, text_in(record, "uuid")
 
 
-def _codex(record: Record, context: Context) -> Heard:
+def _codex(record: Record, context: Context) -> Utterances:
     kind, payload = _kind(record), table_in(record.get("payload"))
-    _note(context, record, time="timestamp")
+    _update_context(context, record, time="timestamp")
     if kind == "sessionmeta" and "is_subagent" not in context:  # a fork goes on to repeat its parent's
-        _note(context, payload, session="id", folder="cwd")
+        _update_context(context, payload, session="id", folder="cwd")
         context["is_subagent"] = "subagent" in table_in(payload.get("source"))
     elif kind == "turncontext":
-        _note(context, payload, folder="cwd")
+        _update_context(context, payload, folder="cwd")
     elif kind == "eventmsg":
         # Older versions write the message as the event itself.
         item = table_in(payload.get("item")) if _kind(payload) == "itemcompleted" else payload
-        _note(context, payload, time="completed_at_ms")
-        text = _words(item.get("content") or item.get("message"))
+        _update_context(context, payload, time="completed_at_ms")
+        text = _text_of(item.get("content") or item.get("message"))
         if (speaker := _speaker(item, "type")) == USER:
             text = text.rpartition("## My request for Codex:")[2]  # an editor lists its open files first
         yield speaker, text, text_in(item, "id")
 
 
-def _gemini_cli(record: Record, context: Context) -> Heard:
+def _gemini_cli(record: Record, context: Context) -> Utterances:
     if "projectHash" in record:
-        _note(context, record, session="sessionId", time="startTime")
+        _update_context(context, record, session="sessionId", time="startTime")
         context["is_subagent"] = record.get("kind") == "subagent"
-    for update in _tables(table_in(record.get("$patch")).get("updates")):
-        yield AGENT, _words(update.get("content")), text_in(update, "id")
+    for update in _dicts(table_in(record.get("$patch")).get("updates")):
+        yield AGENT, _text_of(update.get("content")), text_in(update, "id")
     # Older versions keep all messages in the first record.
-    for message in _tables(table_in(record.get("$set", record)).get("messages")) or [record]:
-        _note(context, message, time="timestamp")
-        text = _words(message.get("displayContent") or message.get("content"))
+    for message in _dicts(table_in(record.get("$set", record)).get("messages")) or [record]:
+        _update_context(context, message, time="timestamp")
+        text = _text_of(message.get("displayContent") or message.get("content"))
         yield AGENT if _kind(message) == "gemini" else _speaker(message, "type"), text, text_in(message, "id")
 
 
-def _pi(record: Record, context: Context) -> Heard:
-    _note(context, record, time="timestamp")
+def _pi(record: Record, context: Context) -> Utterances:
+    _update_context(context, record, time="timestamp")
     if _kind(record) == "session":
-        _note(context, record, session="id", folder="cwd")
+        _update_context(context, record, session="id", folder="cwd")
     elif _kind(record) == "message":
         message = table_in(record.get("message"))
-        text = _words(message.get("content"))
+        text = _text_of(message.get("content"))
         if text.startswith("<skill name="):  # a skill's whole text comes before what was typed
             text = text.partition("</skill>")[2]
         yield _speaker(message, "role"), text, text_in(record, "id")
 
 
-def _opencode(record: Record, context: Context) -> Heard:
-    """A session as `opencode export` prints it."""
+def _opencode(record: Record, context: Context) -> Utterances:
+    """Yield the turns of a session as `opencode export` prints it."""
     session = table_in(record.get("info"))
-    _note(context, session, session="id", folder="directory")
+    _update_context(context, session, session="id", folder="directory")
     context["is_subagent"] = bool(session.get("parentID"))
-    for message in _tables(record.get("messages")):
+    for message in _dicts(record.get("messages")):
         about = table_in(message.get("info"))
-        _note(context, table_in(about.get("time")), time="created")
+        _update_context(context, table_in(about.get("time")), time="created")
         if about.get("summary") is not True:
-            yield _speaker(about, "role"), _words(message.get("parts")), text_in(about, "id")
+            yield _speaker(about, "role"), _text_of(message.get("parts")), text_in(about, "id")
 
 
-_READERS: dict[str, Callable[[Record, Context], Heard]] = {
+_READERS: dict[str, Callable[[Record, Context], Utterances]] = {
     "claude-code": _claude_code,
     "codex": _codex,
     "gemini-cli": _gemini_cli,
@@ -148,7 +146,7 @@ _READERS: dict[str, Callable[[Record, Context], Heard]] = {
 HOSTS = tuple(_READERS)
 
 
-def _note(context: Context, record: Record, **keys: str) -> None:
+def _update_context(context: Context, record: Record, **keys: str) -> None:
     for name, key in keys.items():
         if isinstance(value := record.get(key), str | int | float) and value:
             context[name] = str(value)
@@ -162,20 +160,20 @@ def _kind(record: Record) -> str:
     return keyword(text_in(record, "type")[:40])
 
 
-def _words(content: object) -> str:
-    """Text, or the text among a list of parts."""
+def _text_of(content: object) -> str:
+    """Return a string as it is, or the text among a list of parts."""
     if isinstance(content, str):
         return content
     spoken = (
         text_in(part, "text")
-        for part in _tables(content)
+        for part in _dicts(content)
         if _kind(part) in ("", "text") and not any(map(part.get, ("thought", "synthetic", "ignored")))
     )
     return "\n\n".join(filter(None, spoken))
 
 
-def _typed(prompt: str) -> str:
-    """The part of a prompt that a person wrote."""
+def _typed_part(prompt: str) -> str:
+    """Return the part of a prompt that a person wrote."""
     prompt = without_injections(prompt).partition("--- Content from referenced files ---")[0].strip()
     if prompt.startswith("<command-") and (name := re.search(r"<command-name>([^<]{1,200})<", prompt)):
         arguments = prompt.partition("<command-args>")[2].rpartition("</command-args>")[0].strip()
@@ -183,5 +181,5 @@ def _typed(prompt: str) -> str:
     return "" if is_from_the_host(prompt) else prompt
 
 
-def _tables(value: object) -> list[Record]:
+def _dicts(value: object) -> list[Record]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []

@@ -1,4 +1,4 @@
-"""A turn of a conversation, in words that no host owns."""
+"""A turn of a conversation, in a form that is the same for every host."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Where the hosts keep their transcripts."""
+"""Finding the hosts' transcript files."""
 
 import json
 import os
@@ -7,46 +7,38 @@ from glob import escape, glob
 from eunoe import home as disk
 from eunoe.hosts.catalog import HOSTS
 
-# A folder, and the files in it. Subagents' transcripts lie deeper, and are not among them.
+# A folder, the glob of all transcripts in it, and that of one session's. Subagents' transcripts lie deeper.
 _PLACES = {
-    "claude-code": ("~/.claude/projects", "*/*.jsonl"),
-    "codex": ("~/.codex", "*sessions/**/rollout-*.jsonl*"),  # archived and compressed ones too
-    "gemini-cli": ("~/.gemini/tmp", "*/chats/session-*.json*"),
-    "pi": ("~/.pi/agent/sessions", "*/*.jsonl"),
-    "qwen-code": ("~/.qwen/projects", "*/chats/*.jsonl"),
-}
-_OF_SESSION = {
-    "claude-code": "*/{0}.jsonl",
-    "codex": "*sessions/**/rollout-*-{0}.jsonl*",
-    "gemini-cli": "*/chats/session*-{1}.json*",
-    "pi": "*/*_{0}.jsonl",
-    "qwen-code": "*/chats/{0}.jsonl",
+    "claude-code": ("~/.claude/projects", "*/*.jsonl", "*/{id}.jsonl"),
+    "codex": ("~/.codex", "*sessions/**/rollout-*.jsonl*", "*sessions/**/rollout-*-{id}.jsonl*"),  # archived ones too
+    "gemini-cli": ("~/.gemini/tmp", "*/chats/session-*.json*", "*/chats/session*-{id:.8}.json*"),
+    "pi": ("~/.pi/agent/sessions", "*/*.jsonl", "*/*_{id}.jsonl"),
+    "qwen-code": ("~/.qwen/projects", "*/chats/*.jsonl", "*/chats/{id}.jsonl"),
 }
 _ENDINGS = (".jsonl", ".ndjson", ".json", ".jsonl.zst", "opencode.db")
 
 
 def find() -> dict[str, list[str]]:
-    """This user's transcripts, for each host that has any."""
-    found = {host: _in(host, pattern) for host, (_, pattern) in _PLACES.items()} | {"opencode": _opencode()}
+    """Return this user's transcripts, for each host that has any."""
+    found = {host: _host_files(host, pattern) for host, (_, pattern, _) in _PLACES.items()} | {"opencode": _opencode()}
     return {host: paths for host, paths in sorted(found.items()) if paths}
 
 
 def under(folder: str) -> list[str]:
-    """The files at any depth that may be transcripts."""
+    """Return the files at any depth of a folder that may be transcripts."""
     paths = (os.path.join(top, name) for top, _, names in os.walk(folder) for name in names)
     return sorted(path for path in paths if path.lower().endswith(_ENDINGS) and os.path.isfile(path))
 
 
 def of_session(host: str, session: str) -> list[str]:
-    """For when no event has named the transcript. Those of Pi and OpenCode never do."""
-    if host not in _OF_SESSION:
+    """Return a session's transcripts, for when no event has named one. Pi's and OpenCode's events never do."""
+    if host not in _PLACES:
         return _opencode() if host == "opencode" else []
-    name = escape(os.path.basename(session))
-    return _in(host, _OF_SESSION[host].format(name, name[:8]))
+    return _host_files(host, _PLACES[host][2].format(id=escape(os.path.basename(session))))
 
 
 def gemini_folder(path: str) -> str:
-    """Gemini CLI's transcripts do not name their folder. It is in a file beside them, or in its list of projects."""
+    """Return the project folder of a Gemini CLI transcript, from a file beside it or the list of projects."""
     from hashlib import sha256
 
     own = os.path.dirname(os.path.dirname(path))
@@ -61,7 +53,7 @@ def gemini_folder(path: str) -> str:
     return next((folder for folder in names if os.path.basename(own) in names[folder]), "")
 
 
-def _in(host: str, pattern: str) -> list[str]:
+def _host_files(host: str, pattern: str) -> list[str]:
     return _files(HOSTS[host].path(_PLACES[host][0], HOSTS[host].moved()), pattern)
 
 

@@ -1,1 +1,1 @@
-"""Finding memories: the derived indexes, and the one ranking of words and meaning."""
+"""Search: the derived indexes, then candidates by words and by embedding, scoring, ranking and confidence."""

@@ -5,9 +5,11 @@ from typing import Any, Protocol
 
 
 class Corpus:
+    """A table whose rows are indexed for search."""
+
     def __init__(self, table: str, changes: str) -> None:
         self.table = table  # its rows own the passages
-        self.changes = changes  # a query whose answer is another once any filter may let other rows through
+        self.changes = changes  # a query whose result changes whenever a filter may match other rows
 
 
 MEMORIES = Corpus("memories", "SELECT max(id) FROM changes")
@@ -18,6 +20,6 @@ class Condition(Protocol):
     """A filter on a corpus's table, as a tuple of plain values."""
 
     def sql(self) -> tuple[str, list[Any]]:
-        """A condition on that table as `m`, and its values."""
+        """Return a condition on that table as `m`, and its values."""
 
     def __iter__(self) -> Iterator[Any]: ...

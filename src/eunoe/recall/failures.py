@@ -1,4 +1,4 @@
-"""Finding the memory that explains an error. A message is mostly stock words, and known by the others."""
+"""Finding the memories that mention an error message, by those of its words that are not common to all errors."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -36,7 +36,7 @@ Passage = tuple[int, str]  # with its memory
 
 
 class Message:
-    """One line of an error."""
+    """One line of an error, with its words weighted by how particular they are."""
 
     def __init__(self, line: str) -> None:
         line = re.sub(_PLACES, " ", line)
@@ -48,8 +48,8 @@ class Message:
         self.codes = {word.lower() for word in written if re.fullmatch(_CODE, word)}.intersection(self.particular)
         self.subjects = ["".join(each) for each in re.findall(_SUBJECT, line)]  # the module or the table at fault
 
-    def likeness(self, passage: str, near: list[str]) -> float:
-        """The weight of what some words of a passage share with it, if they are about it."""
+    def match_weight(self, passage: str, near: list[str]) -> float:
+        """Return the weight of the words that `near`, a part of a passage, shares with this line, or 0."""
         text, shared = _spaced(near), self.weights.keys() & near
         weight = sum(self.weights[word] for word in shared)
         named = [each for each in self.subjects if each.lower() in passage.lower() and _spaced(_words(each)) in text]
@@ -70,13 +70,13 @@ class Message:
 
 
 def explaining(db: Database, lines: Iterable[str], filter: Filter) -> list[tuple[int, list[str]]]:
-    """Memories, best first, each with the words that it shares with the error."""
+    """Return the memories that mention an error, best first, each with the words that it shares."""
     found: dict[int, tuple[float, list[str]]] = {}
     search = cache(partial(_passages, db, filter))
     for message in map(Message, lines):
         for id, text in _candidates(search, message.particular[:6]):
             for near in _around(_words(text), message.particular):
-                if (weight := message.likeness(text, near)) > found.get(id, (0,))[0]:
+                if (weight := message.match_weight(text, near)) > found.get(id, (0,))[0]:
                     found[id] = weight, [word for word in message.particular if word in near]
     return [(id, words) for id, (_, words) in sorted(found.items(), key=lambda each: (-each[1][0], -each[0]))]
 
@@ -102,7 +102,7 @@ def _weight(word: str) -> float:
 
 
 def _candidates(search: Callable[[str, int], list[Passage]], words: list[str]) -> set[Passage]:
-    """Passages with the first of the words, with a rare one, or with two others. A word's last term is all of it."""
+    """Return passages with the first word, a rare one, or two others. A word's last term is the whole word."""
     wanted = [index.phrase(stems[-1]) for word in words if (stems := terms.stems(terms.words(word)))]
     rare = [passage for each in wanted[1:] if len(found := search(each, _RARE + 1)) <= _RARE for passage in found]
     query = " OR ".join([*wanted[:1], *(f"({a} AND {b})" for a, b in combinations(wanted[1:], 2))])
@@ -110,7 +110,7 @@ def _candidates(search: Callable[[str, int], list[Passage]], words: list[str]) -
 
 
 def _passages(db: Database, filter: Filter, query: str, limit: int) -> list[Passage]:
-    """The newest of those that may be offered unasked."""
+    """Return the newest passages that match an FTS5 query and may be offered unasked."""
     where, values = filter.sql()
     return db.run(
         f"""SELECT m.id, v.title || ' ' || substr(v.content, p.start + 1, p.stop - p.start)

@@ -37,7 +37,7 @@ def remove(db: Database, memory_id: int) -> None:
 
 
 def forget_words(db: Database, text: str) -> None:
-    """Take out of the vocabulary those words of an erased text that no remaining passage is seen to use."""
+    """Remove from the vocabulary those words of an erased text that no remaining passage is seen to use."""
     words = list(set(terms.words(text)))
     sql = """SELECT v.title || ' ' || substr(v.content, p.start + 1, p.stop - p.start)
              FROM passage_terms CROSS JOIN passages p ON p.id = passage_terms.rowid
@@ -67,6 +67,7 @@ def clear(db: Database) -> None:
 
 
 def unindexed(db: Database) -> list[int]:
+    """Return the memories that should have passages and have none."""
     sql = "SELECT id FROM memories WHERE deleted_at IS NULL AND id NOT IN (SELECT memory_id FROM passages)"
     return db.column(sql)
 
@@ -76,7 +77,7 @@ def size(db: Database) -> int:
 
 
 def backlog(db: Database) -> int:
-    """Passages that have no vector yet."""
+    """Count the passages that have no embedding yet."""
     return int(db.value("SELECT count(*) FROM unembedded"))
 
 
@@ -85,5 +86,5 @@ def for_embedding(title: str, passage: str) -> str:
 
 
 def phrase(term: str) -> str:
-    """A term for an FTS5 query. Terms hold no punctuation, and quoting keeps `and` or `near` from being operators."""
+    """Quote a term for an FTS5 query, so that `and` or `near` is no operator. Terms hold no punctuation."""
     return f'"{term}"'

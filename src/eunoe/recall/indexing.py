@@ -9,13 +9,15 @@ from eunoe.text import passages, spelling, terms
 
 
 class Text(NamedTuple):
+    """A memory's or a turn's text, to be indexed."""
+
     owner_id: int
     heading: list[str]  # words that count for each of its passages
     content: str
 
 
 def file(db: Database, texts: Iterable[Text]) -> None:
-    """Many at once cost far less each: FTS5 writes a segment whenever a statement on another table comes between."""
+    """Index texts. Many at once cost far less: FTS5 writes a segment whenever another table's statement intervenes."""
     found, vocabulary, languages = list[tuple[int, str]](), set[str](), set[str]()
     for owner_id, heading, content in texts:
         for start, stop in passages.split(content):

@@ -1,4 +1,4 @@
-"""How alike two stored texts are."""
+"""Measuring how alike two stored texts are."""
 
 from functools import cache
 from operator import mul
@@ -9,19 +9,19 @@ from eunoe.text import languages, terms
 
 
 def subject(indexed: str) -> frozenset[str]:
-    """The terms that say what a passage is about. A correction changes its numbers and its "not", so they are out."""
+    """Return the terms that say what a passage is about, without numbers and "not", which a correction changes."""
     found = indexed.split()
     small = languages.small_words(languages.guess(found))
     return frozenset(term for term in found if not term.isdigit()) - small - _stemmed(small)
 
 
 def overlap(a: frozenset[str], b: frozenset[str]) -> float:
-    """From 0 to 1 (Dice's coefficient)."""
+    """Return Dice's coefficient of two sets of terms, from 0 to 1."""
     return 2 * len(a & b) / (len(a) + len(b) or 1)
 
 
 def of_openings(db: Database, settings: Settings, a: int, b: int) -> tuple[float | None, float]:
-    """The similarity in meaning, if both are embedded, and in words, of two memories' first passages."""
+    """Return the similarity of two memories' first passages by embedding (None without both) and by words."""
     sql = """SELECT terms, vector FROM passage_terms t LEFT JOIN vectors ON passage_id = t.rowid
              WHERE t.rowid = (SELECT min(id) FROM passages WHERE memory_id = ?)"""
     (terms_a, vector_a), (terms_b, vector_b) = (db.row(sql, id) or ("", None) for id in (a, b))

@@ -1,27 +1,54 @@
 """Finding the older memories that a new one may restate or contradict."""
 
 import math
+import re
+from functools import cache
 
 from eunoe.memories import kinds, read, relations
 from eunoe.memories.filters import Filter
 from eunoe.memories.read import Memory
-from eunoe.recall import cues, index, likeness
-from eunoe.recall.gather import IN_PASSING, Effort, Passage, gather
+from eunoe.recall import gather, index, likeness
+from eunoe.recall.gather import IN_PASSING, Effort, Passage
 from eunoe.settings import Settings
 from eunoe.store.database import Database
+from eunoe.text import terms
 
 _MOST = 3
 _IN_WORDS = 0.6  # of their subjects' terms in common
 
-# By meaning, a pair must be close, and closer than the crowd: in a real store half of all saves have a neighbour
+# By embedding, a pair must be close, and closer than the crowd: in a real store half of all saves have a neighbour
 # at 0.88, because they are about the same code. Long documents about one feature all open alike, so need more.
 _IN_MEANING, _ABOVE_THE_CROWD, _PER_LENGTH = 0.865, 0.1, 0.03
 _NAMED = 0.05  # less is needed of a memory that says it has given up something which the other speaks of
 _CROWD, _UNRELATED = 10, 0.75  # the crowd is the tenth nearest, where there are ten
 
+_GIVING_UP = (
+    r"(?i)(?:\b(?:replaced|replaces|dropped|retired|abandoned|instead of|rather than|no longer uses?|stopped using"
+    r"|(?:moved|migrated|switched|away) (?:from|off)|en (?:vez|lugar) de|ya no usamos|reemplazamos|au lieu de|statt)"
+    r"|, not) ((?:\S+ ){0,2}\S+)"
+)
+_OPENING = 300  # characters: a memory that is about a change says so early
+
+# Things that a project has side by side. A fact about one does not correct the same fact about another.
+_SIBLINGS = (
+    "frontend backend worker",
+    "client server",
+    "staging production preview development",
+    "android ios web desktop",
+    "linux macos windows",
+    "chrome firefox safari",
+    "read write",
+    "min max",
+    "minimum maximum",
+    "request response",
+    "upload download",
+    "import export",
+    "primary replica",
+)
+
 
 def find(db: Database, settings: Settings, memory: Memory, effort: Effort) -> tuple[list[int], bool]:
-    """The closest older memories that have not been paired with this one, and whether meaning was compared."""
+    """Return the closest older memories not yet paired with this one, and whether embeddings were compared."""
     sql = """SELECT p.id, p.stop, t.terms FROM passages p CROSS JOIN passage_terms t ON t.rowid = p.id
              WHERE p.memory_id = ? ORDER BY p.id"""
     if memory.type == kinds.SUMMARY or not (own := db.run(sql, memory.id)):
@@ -29,11 +56,11 @@ def find(db: Database, settings: Settings, memory: Memory, effort: Effort) -> tu
     passage_id, stop, indexed = own[0]
     text = index.for_embedding(memory.title, memory.content[:stop])
     filter = Filter((0, memory.project_id or 0), until=memory.updated_at + 1)
-    found = gather(
-        db, settings, text, filter, effort._replace(repair=False), meaning={"text": text, "passage": passage_id}
-    )
-    older = [each for each in found.passages if (each.updated_at, each.memory_id) < (memory.updated_at, memory.id)]
-    close = _close(older, text, likeness.subject(indexed), len(own))
+    to_embed = {"text": text, "passage": passage_id}
+    found = gather.leads(db, settings, text, filter, effort._replace(repair=False), to_embed)
+    passages = gather.load_passages(db, found)
+    older = [each for each in passages if (each.updated_at, each.memory_id) < (memory.updated_at, memory.id)]
+    close = _close_memories(older, text, likeness.subject(indexed), len(own))
     others = [other for other in read.many(db, close) if other.type != kinds.SUMMARY and not other.superseded_by]
     # One more of a series that is written to a pattern, such as a note for each service, corrects none of the others.
     if sum(close[other.id] >= _IN_WORDS for other in others) >= _MOST:
@@ -42,42 +69,58 @@ def find(db: Database, settings: Settings, memory: Memory, effort: Effort) -> tu
     return unpaired, found.words_only is None
 
 
-def _close(older: list[Passage], text: str, subject: frozenset[str], passages: int) -> dict[int, float]:
-    """The close memories, closest first, each with its likeness in words."""
+def _close_memories(older: list[Passage], text: str, subject: frozenset[str], passages: int) -> dict[int, float]:
+    """Return the close memories, closest first, each with its overlap in words."""
     nearest = sorted((each for each in older if not each.start), key=lambda each: each.similarity or 0, reverse=True)
     crowd = next((each.similarity for each in nearest[_CROWD - 1 :]), None) or _UNRELATED
     bar = max(_IN_MEANING, crowd + _ABOVE_THE_CROWD + _PER_LENGTH * math.log(passages))
-    close, given_up = {}, cues.given_up(text)
+    close, given_up = {}, _given_up(text)
     for passage in nearest:
         other = likeness.subject(passage.terms)
         in_words, is_named = likeness.overlap(subject, other), not given_up.isdisjoint(other)
         if passage.similarity is None:
-            is_close = in_words >= _IN_WORDS / (1 + is_named)
+            is_close = in_words >= (_IN_WORDS / 2 if is_named else _IN_WORDS)
         else:
             usual = _IN_MEANING if in_words >= _IN_WORDS else bar
-            is_close = passage.similarity >= usual - _NAMED * is_named
-        if is_close and (is_named or not cues.are_siblings(subject, other)):
+            is_close = passage.similarity >= (usual - _NAMED if is_named else usual)
+        if is_close and (is_named or not _are_siblings(subject, other)):
             close[passage.memory_id] = in_words
     return close
 
 
 def propose(db: Database, settings: Settings, memory: Memory, effort: Effort = IN_PASSING) -> bool:
-    """Put a saved memory's pairs up for a verdict. If meaning was not compared, the worker comes back to it."""
+    """Store a saved memory's pairs, and return whether embeddings were compared. If not, the worker does it later."""
     older, by_meaning = find(db, settings, memory, effort)
     if older or by_meaning:
         with db.write(durable=False):
             for id in older:
                 relations.propose(db, memory.id, id)
-            db.run(
-                "UPDATE memories SET unpaired = ? WHERE id = ? AND digest = ?", not by_meaning, memory.id, memory.digest
-            )
+            sql = "UPDATE memories SET unpaired = ? WHERE id = ? AND digest = ?"
+            db.run(sql, not by_meaning, memory.id, memory.digest)
     return by_meaning
 
 
 def catch_up(db: Database, settings: Settings) -> bool:
-    """Pair a few memories that were saved while the worker was away. False when there is nothing it can do."""
+    """Pair a few memories that were saved while the worker was away. Return False if there is nothing to do."""
     ids = db.column(
         """SELECT id FROM memories m WHERE unpaired AND NOT EXISTS (
                SELECT 1 FROM passages p CROSS JOIN unembedded ON passage_id = p.id WHERE p.memory_id = m.id) LIMIT 10"""
     )
-    return sum(propose(db, settings, memory) for memory in read.many(db, ids)) > 0
+    compared = [propose(db, settings, memory) for memory in read.many(db, ids)]
+    return any(compared)
+
+
+def _given_up(text: str) -> set[str]:
+    """Return the terms for what a text says is no longer used: `pnpm` in "we replaced pnpm with bun"."""
+    named = (terms.without_small_words(terms.words(after))[:1] for after in re.findall(_GIVING_UP, text[:_OPENING]))
+    return set(terms.stems([word for words in named for word in words]))
+
+
+def _are_siblings(a: frozenset[str], b: frozenset[str]) -> bool:
+    """Return whether two subjects name different members of one family, and none in common."""
+    return any(a & family and b & family and not a & b & family for family in _families())
+
+
+@cache
+def _families() -> list[frozenset[str]]:
+    return [frozenset(terms.stems(family.split())) for family in _SIBLINGS]

@@ -15,19 +15,18 @@ _SECONDS = 20  # in all; a pattern that backtracks could otherwise take years
 
 
 class Pattern:
-    """For one search, whose time it keeps. Case counts only inside `(?-i:…)`."""
+    """A regular expression with a deadline for one whole search. Case counts only inside `(?-i:…)`."""
 
     def __init__(self, pattern: str) -> None:
         try:
             self._compiled = regex.compile(pattern, regex.IGNORECASE | regex.MULTILINE | regex.VERSION0)
         except (regex.error, RecursionError, OverflowError) as error:
-            raise Invalid(
-                f"That is not a regular expression: {error}. Put \\ before a sign that is meant as it is."
-            ) from None
+            problem = f"That is not a regular expression: {error}. Put \\ before a sign that is meant as it is."
+            raise Invalid(problem) from None
         self._deadline = time.monotonic() + _SECONDS
 
     def excerpt(self, title: str, body: str, length: int) -> str | None:
-        """The body around the first match in either, if there is one."""
+        """Return the body around the first match in the title or the body, or None."""
         text = f"{title}\n{body}"
         try:
             found = self._compiled.search(text, timeout=max(self._deadline - time.monotonic(), 0.001))
@@ -36,11 +35,11 @@ class Pattern:
         if not found:
             return None
         start = max(found.start() - length // 4, len(title) + 1)
-        return "…" * (text[start - 1] != "\n") + display.line(text[start : start + 2 * length], length)
+        return ("" if text[start - 1] == "\n" else "…") + display.line(text[start : start + 2 * length], length)
 
 
 def matches(db: Database, pattern: Pattern, filter: Filter, length: int) -> Iterator[tuple[int, str]]:
-    """Each memory that has it, with its excerpt."""
+    """Yield each memory that matches, with its excerpt."""
     where, values = filter.sql()
     # The numbers are sorted first, since sorting the texts would hold them all in memory.
     sql = f"SELECT m.id FROM memories m WHERE {where} AND m.superseded_by IS NULL"

@@ -1,7 +1,7 @@
 """The second step of a search: each memory scores by its best passage.
 
 Similarities are on the default model's scale, where unrelated texts get about 0.75 and answers about 0.88.
-The weights here and in `rank.py` were set on two real stores with `benchmarks/recall.py`; each sits on a plateau.
+The weights here and in `ranking.py` were set on two real stores with `benchmarks/recall.py`; each sits on a plateau.
 """
 
 import math
@@ -10,8 +10,8 @@ from typing import NamedTuple
 from eunoe.memories import read
 from eunoe.memories.filters import Filter
 from eunoe.memories.workspace import Workspace
-from eunoe.recall import words
-from eunoe.recall.gather import Effort, Gathered, Passage, gather
+from eunoe.recall import gather, words
+from eunoe.recall.gather import Effort, Passage
 from eunoe.recall.words import Word
 
 WORDS = 0.12  # having all the query's words counts as much as the step from unrelated to answering
@@ -35,19 +35,26 @@ class Why(NamedTuple):
     leads: int | None = None
 
 
+Best = tuple[Passage, Why]  # a memory's best passage, and its score
+
+
 class Scored(NamedTuple):
+    """A query, and its candidate memories with their scores."""
+
     text: str
     filter: Filter
     words: list[Word]
-    best: list[tuple[Passage, Why]]  # one passage for each memory, best first
+    best: list[Best]  # best first
     among: int
     words_only: str | None
 
 
 def score(here: Workspace, text: str, filter: Filter, effort: Effort, *, prompt: bool = False) -> Scored:
+    """Find the candidates for a query, and score each memory by its best passage. A `prompt` favours recent ones."""
     # A prompt says its subject early; 400 characters hint as well as 1,000 do, and encode in under half the time.
-    found = gather(here.db, here.settings, text, filter, effort, meaning={"text": text[:400] if prompt else text})
-    best = _best_passages(found, _freshness(here, filter) if prompt else {})
+    found = gather.leads(here.db, here.settings, text, filter, effort, {"text": text[:400] if prompt else text})
+    passages = gather.load_passages(here.db, found)
+    best = _score_memories(found.words, passages, _freshness(here, filter) if prompt else {})
     return Scored(text, filter, found.words, best, found.among, found.words_only)
 
 
@@ -56,11 +63,10 @@ def _freshness(here: Workspace, filter: Filter) -> dict[int, float]:
     return {id: FRESH * 0.5 ** (newer / _FRESH_HALF_LIFE) for newer, id in enumerate(newest)}
 
 
-def _best_passages(found: Gathered, freshness: dict[int, float]) -> list[tuple[Passage, Why]]:
-    query = found.words
+def _score_memories(query: list[Word], passages: list[Passage], recency: dict[int, float]) -> list[Best]:
     best: dict[int, tuple[float, float, float, Passage]] = {}
     present: dict[int, list[int]] = {}
-    for passage in found.passages:
+    for passage in passages:
         id = passage.memory_id
         present[id] = list(map(max, present[id], passage.counts)) if id in present else passage.counts
         by_words = WORDS * words.score(query, passage.counts, passage.stop - passage.start)
@@ -70,7 +76,7 @@ def _best_passages(found: Gathered, freshness: dict[int, float]) -> list[tuple[P
             best[id] = meaning + by_words, meaning, by_words, passage
     scored = []
     for id, (total, meaning, by_words, passage) in best.items():
-        length, fresh = -_LENGTH * math.log(passage.siblings), freshness.get(id, 0)
+        length, fresh = -_LENGTH * math.log(passage.siblings), recency.get(id, 0)
         matched = [word.spelled for word, count in zip(query, passage.counts, strict=True) if count]
         parts = meaning, passage.similarity is None, by_words, matched, words.coverage(query, present[id])
         scored.append((passage, Why(total + length + fresh, *parts, length=length, fresh=fresh)))

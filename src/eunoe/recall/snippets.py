@@ -1,4 +1,4 @@
-"""The part of a passage that is worth showing."""
+"""Choosing the part of a matched passage that is worth showing."""
 
 import re
 
@@ -12,25 +12,25 @@ def snippet(match: Match, query: list[Word], length: int) -> str:
 
 
 def excerpt(passage: str, query: list[Word], length: int) -> str:
-    """Up to `length` characters, from the sentence on where most of the query's weight fits."""
+    """Return up to `length` characters, starting at the sentence from which most of the query's weight fits."""
     if len(whole := display.plain(passage)) <= length:
         return whole
     pieces = [piece for line in passage.split("\n") for piece in _pieces(display.plain(line), length // 2)]
-    held = [set(terms.for_index(terms.words(piece))[0]) for piece in pieces]
-    held_by = [{word for word in query if not stems.isdisjoint(word.terms)} for stems in held]
+    stemmed = [set(terms.for_index(terms.words(piece))[0]) for piece in pieces]
+    matched = [{word for word in query if not stems.isdisjoint(word.terms)} for stems in stemmed]
 
-    def worth(first: int) -> float:
+    def weight_from(first: int) -> float:
         room, found = length, set[Word]()
-        for piece, words in zip(pieces[first:], held_by[first:], strict=True):
+        for piece, words in zip(pieces[first:], matched[first:], strict=True):
             if (room := room - len(piece) - 1) >= 0:
                 found |= words
         return sum(word.weight for word in sorted(found))
 
-    first = max(range(len(pieces)), key=worth)
+    first = max(range(len(pieces)), key=weight_from)
     return display.line(("… " if first else "") + " ".join(pieces[first:]), length)
 
 
 def _pieces(line: str, longest: int) -> list[str]:
-    """Sentences, with long ones cut at spaces."""
+    """Split a line into sentences, and long ones at spaces."""
     sentences = re.split(r"(?<=[.!?。]) ", line)
     return [part.strip() for each in sentences for part in re.findall(rf".{{1,{longest}}}(?: |$)|.{{{longest}}}", each)]

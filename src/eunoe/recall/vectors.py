@@ -1,9 +1,8 @@
-"""Passages' vectors: 8 bits a number on disk, and one table of them in the worker's memory."""
+"""Passages' embeddings: 8 bits a number on disk, and one table of them in the worker's memory."""
 
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,21 +22,16 @@ _STORED = """SELECT p.id, p.memory_id, (SELECT min(id) FROM passages WHERE memor
              FROM passages p JOIN vectors v ON v.passage_id = p.id"""
 
 
-class Waiting(NamedTuple):
-    passage_id: int
-    text: str
-
-
 def adopt(db: Database, fingerprint: str) -> None:
-    """Vectors of two models cannot be compared, so those of any other are dropped and queued again."""
+    """Record the model in use. Embeddings of any other cannot be compared, so they are dropped and queued again."""
     if db.value("SELECT value FROM meta WHERE name = 'model'") != fingerprint:
         with db.write():
             db.run("DELETE FROM vectors; INSERT OR IGNORE INTO unembedded SELECT id FROM passages")
             db.run("INSERT OR REPLACE INTO meta VALUES ('model', ?)", fingerprint)
 
 
-def waiting(db: Database, limit: int) -> list[Waiting]:
-    """Fresh saves first, then the newest, so that a large import delays neither."""
+def waiting(db: Database, limit: int) -> list[tuple[int, str]]:
+    """Return passages to embed, with their text: fresh saves first, then the newest, so an import delays neither."""
     rows = db.run(
         """WITH next (id) AS (
                SELECT * FROM (SELECT p.id FROM memories m CROSS JOIN passages p ON p.memory_id = m.id
@@ -48,11 +42,11 @@ def waiting(db: Database, limit: int) -> list[Waiting]:
            CROSS JOIN memories m ON m.id = p.memory_id CROSS JOIN versions v ON v.id = m.version_id""",
         limit,
     )
-    return list({id: Waiting(id, index.for_embedding(title, text)) for id, title, text in rows}.values())[:limit]
+    return list({id: index.for_embedding(title, text) for id, title, text in rows}.items())[:limit]
 
 
 def store(db: Database, vectors: dict[int, Vector]) -> list[Stored]:
-    """Call with the write lock held."""
+    """Store embeddings in 8 bits a number, and return the stored rows. Call with the write lock held."""
     for id, vector in vectors.items():
         # A passage that was edited or erased in the meantime is no longer in the queue.
         if db.run("DELETE FROM unembedded WHERE passage_id = ? RETURNING 1", id):
@@ -90,15 +84,13 @@ class Table:
 
     def vector_of(self, passage_id: int) -> Vector | None:
         with self._lock:
-            for row in np.flatnonzero(self._rows["passage"][: self._count] == passage_id):
-                vector: Vector = self._vectors[row] / self._rows["length"][row]
-                return vector
-        return None
+            found = np.flatnonzero(self._rows["passage"][: self._count] == passage_id)
+            return self._vectors[found[0]] / self._rows["length"][found[0]] if len(found) else None
 
     def compare(self, vector: Vector, filter: Condition) -> tuple[NDArray[np.int64], NDArray[np.int64], Vector]:
-        """The passages that the filter lets through, their memories, and their cosines to `vector`."""
+        """Return the passages that pass the filter, their memories, and their cosines to `vector`."""
         with self._lock:
-            rows, vectors, allowed = self._rows[: self._count], self._vectors[: self._count], self._allow(filter)
+            rows, vectors, allowed = self._rows[: self._count], self._vectors[: self._count], self._mask(filter)
         picked = np.flatnonzero(allowed.take(rows["memory"], mode="clip"))
         if len(picked) > len(rows) // 2:  # gathering rows costs more than the products it would save
             spans = [slice(start, start + _ROWS_A_THREAD) for start in range(0, len(rows), _ROWS_A_THREAD)]
@@ -107,8 +99,8 @@ class Table:
             products = _scan(vectors, np.array_split(picked, len(picked) // (8 * _ROWS_AT_ONCE) + 1), vector)
         return rows["passage"][picked], rows["memory"][picked], products / rows["length"][picked]
 
-    def _allow(self, filter: Condition) -> NDArray[np.bool_]:
-        """By memory id. The last entry is false, and stands for any memory made since."""
+    def _mask(self, filter: Condition) -> NDArray[np.bool_]:
+        """Return whether each memory id passes a filter. The last entry is false, and stands for newer memories."""
         if (latest := self._db.value(self._corpus.changes)) != self._allowed_at or len(self._allowed) > _FILTERS_KEPT:
             self._allowed, self._allowed_at = {}, latest
         if filter not in self._allowed:
@@ -132,10 +124,8 @@ class Table:
     def _reserve(self, count: int) -> None:
         if count > len(self._rows):
             # Pages that were never written take no memory, so room to spare is free.
-            rows, vectors = (
-                np.zeros(count * 2, self._rows.dtype),
-                np.zeros((count * 2, self._vectors.shape[1]), np.int8),
-            )
+            rows = np.zeros(count * 2, self._rows.dtype)
+            vectors = np.zeros((count * 2, self._vectors.shape[1]), np.int8)
             rows[: self._count], vectors[: self._count] = self._rows[: self._count], self._vectors[: self._count]
             self._rows, self._vectors = rows, vectors
 

@@ -21,6 +21,8 @@ _IMAGINED_PASSAGES = 500
 
 
 class Word(NamedTuple):
+    """A word of a query, with its stems and its rarity."""
+
     typed: str
     spelled: str  # as repaired, or as typed
     terms: tuple[str, ...]  # its stems, any of which is a match
@@ -31,21 +33,17 @@ class Word(NamedTuple):
 
 
 def parse(db: Database, text: str, *, repair: bool, own_aliases: str = "") -> list[Word]:
-    """The words of a query that carry its subject, each with its rarity.
-
-    The built-in aliases count as a repair. In prompts, which nobody typed as a query, they were more noise than help.
-    """
+    """Return the significant words of a query, weighted by rarity. `repair` corrects typos, with built-in aliases."""
     found = terms.words(text, query=True)
     language = languages.guess(found)
     # Bare keywords do not give their language away, so every language in the store is tried.
     stemmers = {"english", *([language] if language else db.column("SELECT name FROM languages"))}
     total = db.full_text_rows("passage_terms") + _IMAGINED_PASSAGES
-
     names = _names(text) if repair and language != "german" else set()  # German gives every noun a capital
 
     def look_up(typed: str, spelled: str, others: Sequence[str] = ()) -> Word:
-        said = [each.split() for each in (spelled, *others)]
-        stems = tuple(sorted({" ".join(terms.stems(each, stemmer)) for each in said for stemmer in stemmers}))
+        phrases = [each.split() for each in (spelled, *others)]
+        stems = tuple(sorted({" ".join(terms.stems(each, stemmer)) for each in phrases for stemmer in stemmers}))
         count = db.value("SELECT count(*) FROM passage_terms WHERE passage_terms MATCH ?", _any_of(stems))
         weight = math.log(1 + (total - count + 0.5) / (count + 0.5))
         return Word(typed, spelled, stems, tuple(f" {stem} " for stem in stems), count, weight, typed in names)
@@ -55,7 +53,7 @@ def parse(db: Database, text: str, *, repair: bool, own_aliases: str = "") -> li
     if repair or own_aliases:
         from eunoe.text import aliases
 
-        named = dict(aliases.grouped(text, found, f"{aliases.BUILT_IN * repair},{own_aliases}"))
+        named = dict(aliases.grouped(text, found, f"{aliases.BUILT_IN if repair else ''},{own_aliases}"))
     small = languages.small_words(language)
     for typed in [each for each in named if named[each] or each not in small][:_MOST_WORDS]:
         word = look_up(typed, typed, named[typed])
@@ -69,16 +67,18 @@ def parse(db: Database, text: str, *, repair: bool, own_aliases: str = "") -> li
 def candidates(
     db: Database, words: list[Word], filter: Condition, limit: int, budget: int, corpus: Corpus
 ) -> list[int]:
-    """The best passages by the rarest words, as many as have `budget` matches between them."""
+    """Return the best passages by the rarest words, using as many words as have `budget` matches in all."""
     known = sorted((word for word in words if word.passages), key=lambda word: word.passages)
     affordable = sum(total <= budget for total in accumulate(word.passages for word in known)) or 1
-    found, crowded_out = _best(db, known[:affordable], filter, limit, corpus) if known else ([], False)
+    found, crowded_out = _best_passages(db, known[:affordable], filter, limit, corpus) if known else ([], False)
     # The rare words may all be another project's.
-    return _best(db, known, filter, limit, corpus)[0] if crowded_out and known[affordable:] else found
+    return _best_passages(db, known, filter, limit, corpus)[0] if crowded_out and known[affordable:] else found
 
 
-def _best(db: Database, words: list[Word], filter: Condition, limit: int, corpus: Corpus) -> tuple[list[int], bool]:
-    """Passages, and whether the filter left too few of them."""
+def _best_passages(
+    db: Database, words: list[Word], filter: Condition, limit: int, corpus: Corpus
+) -> tuple[list[int], bool]:
+    """Return the passages that FTS5 ranks best, and whether the filter left too few of them."""
     where, values = filter.sql()
     # Most matches pass most filters, so look up only the best; if too few of those pass, look up all.
     for best in (limit * 4, -1):
@@ -98,29 +98,30 @@ def _best(db: Database, words: list[Word], filter: Condition, limit: int, corpus
 
 
 def counts(words: list[Word], indexed: str) -> list[int]:
-    """How often each word occurs in a passage's terms."""
+    """Count each word in a passage's terms."""
     return [max(map(indexed.count, word.spaced)) for word in words]
 
 
 def score(words: list[Word], found: list[int], length: int) -> float:
-    """BM25 as a share of the query's whole weight: about 1 when every word is there once, and 0 when none is."""
+    """Return BM25 as a share of the query's weight: about 1 when every word is there once, and 0 when none is."""
     damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * length / _USUAL_LENGTH)
     earned = sum(word.weight * n * (_SATURATION + 1) / (n + damping) for word, n in zip(words, found, strict=True) if n)
     return earned and earned / sum(word.weight for word in words)
 
 
 def coverage(words: list[Word], found: Sequence[int]) -> float:
-    """The share of the query's weight that is there at all."""
+    """Return the share of the query's weight that is present at all."""
     earned = sum(word.weight for word, n in zip(words, found, strict=True) if n)
     return earned and earned / sum(word.weight for word in words)
 
 
 def holders(db: Database, text: str, filter: Filter = ANYWHERE) -> list[int]:
-    """A few memories with a passage that has every word of the text."""
+    """Return a few memories with a passage that has every word of the text."""
     return holding(db, parse(db, text, repair=False), filter)
 
 
 def holding(db: Database, words: list[Word], filter: Condition, corpus: Corpus = MEMORIES) -> list[int]:
+    """Return a few memories or turns with a passage that has all these words."""
     if not words or not all(word.passages for word in words):
         return []
     where, values = filter.sql()
@@ -133,13 +134,11 @@ def holding(db: Database, words: list[Word], filter: Condition, corpus: Corpus =
 
 
 def _names(text: str) -> set[str]:
-    """The words that have a capital where no sentence starts. In a query that is mostly capitals, none."""
+    """Return the words that have a capital where no sentence starts; none if the query is mostly capitals."""
     sentences = [re.findall(r"\w+", sentence) for sentence in re.split(r"[.!?:]\s|\n", text)]
-    tokens = [
-        token if n or token[1:] != token[1:].lower() else "" for each in sentences for n, token in enumerate(each)
-    ]
+    tokens = [token for each in sentences for n, token in enumerate(each) if n or token[1:] != token[1:].lower()]
     named = [token for token in tokens if token.isascii() and token != token.lower()]
-    return set(terms.words(" ".join(named))) if len(named) * 2 < len(tokens) else set()
+    return set(terms.words(" ".join(named))) if len(named) * 2 < sum(map(len, sentences)) else set()
 
 
 def _any_of(stems: tuple[str, ...]) -> str:
@@ -147,12 +146,12 @@ def _any_of(stems: tuple[str, ...]) -> str:
 
 
 def _spellings(db: Database, typed: str) -> list[str]:
-    """The stored words nearest to an unknown one: within one slip (two if it is long), or else its completions."""
+    """Return the stored words within one typo of an unknown one (two if it is long), or else its completions."""
     from eunoe.text import spelling  # a prompt is not repaired
 
     if len(typed) < spelling.SHORTEST_REPAIRED or not typed.isalpha():
         return []
-    allowed, letters = 1 + (len(typed) > 7), set(typed)
+    allowed, letters = 2 if len(typed) > 7 else 1, set(typed)
     starting = "SELECT word FROM vocabulary WHERE word >= ?1 AND word < ?1 || char(1114111)"
     near = db.column(f"{starting} AND abs(length(word) - ?2) <= ?3", typed[0], len(typed), allowed)
     near = [word for word in near if len(letters.difference(word)) <= allowed and len(set(word) - letters) <= allowed]

@@ -1,1 +1,1 @@
-"""One table of tools, for every surface that serves tools."""
+"""The tools that agents call: one table of them, its dispatcher, and the MCP server."""

@@ -1,4 +1,4 @@
-"""A tool's arguments: read from its signature, checked on the way in, and described in as few bytes as will do."""
+"""A tool's arguments: read from its signature, validated on the way in, and described in as few bytes as will do."""
 
 import inspect
 from collections.abc import Callable, Collection, Iterable
@@ -28,54 +28,51 @@ def up_to(most: int) -> Meta:
 
 
 def one_of(words: Iterable[str]) -> Meta:
-    """Advertised here and checked by the core, whose error lists the words."""
+    """List the allowed words in the schema. The core validates them, and its error lists them too."""
     return Meta(extra_json_schema={"enum": list(words)})
 
 
 @cache
-def _record(function: Callable[..., Any], around: tuple[str, ...]) -> type[msgspec.Struct]:
+def _record(function: Callable[..., Any], context_arguments: tuple[str, ...]) -> type[msgspec.Struct]:
     fields: list[Any] = [
         (each.name, each.annotation) if each.default is each.empty else (each.name, each.annotation, each.default)
         for each in list(inspect.signature(function).parameters.values())[1:]
     ]
-    fields += [(name, str, "") for name in around]
+    fields += [(name, str, "") for name in context_arguments]
     return msgspec.defstruct(function.__name__, fields, rename=lambda name: name.rstrip("_"))
 
 
-def schema(function: Callable[..., Any], around: tuple[str, ...], unlisted: Collection[str]) -> dict[str, Any]:
-    """`around` are further text arguments, which the caller of `function` uses itself."""
-    (whole,) = msgspec.json.schema_components([_record(function, around)])[1].values()
+def schema(
+    function: Callable[..., Any], context_arguments: tuple[str, ...], unlisted: Collection[str]
+) -> dict[str, Any]:
+    """Return a tool's JSON Schema. `context_arguments` are further text arguments, for the dispatcher."""
+    (whole,) = msgspec.json.schema_components([_record(function, context_arguments)])[1].values()
     properties = {}
     for name, described in whole["properties"].items():
         described = next(iter(described.get("anyOf", ())), described)
         is_id = described.get("maximum") == _LARGEST
         dropped = ("default", "minimum", "maximum") if is_id else ("default",)
         if name not in unlisted:
-            properties[name] = {"type": "string"} | {
-                key: value for key, value in described.items() if key not in dropped
-            }
+            properties[name] = {"type": "string"} | {key: described[key] for key in described if key not in dropped}
     return {"type": "object", "properties": properties} | ({"required": whole["required"]} if whole["required"] else {})
 
 
 def check(
-    function: Callable[..., Any], around: tuple[str, ...], ignored: Collection[str], given: dict[str, Any]
+    function: Callable[..., Any], context_arguments: tuple[str, ...], ignored: Collection[str], given: dict[str, Any]
 ) -> dict[str, Any]:
-    """Models write null for "not given", and "12" or "#12" for 12; all are understood."""
-    record = _record(function, around)
+    """Validate and convert a call's arguments. Null means "not given", and "12" or "#12" means 12."""
+    record = _record(function, context_arguments)
     fields = {field.encode_name: field for field in msgspec.structs.fields(record)}
     values = {}
     for name, value in given.items():
-        name = name if name in fields else _ALIASES.get(name, name) if _ALIASES.get(name) in fields else name
+        if name not in fields and _ALIASES.get(name) in fields:
+            name = _ALIASES[name]
         if name not in fields and name not in ignored:
-            raise Invalid(
-                f"{function.__name__} has no argument {name[:40]!r}. It takes: {', '.join(fields) or 'none'}."
-            )
+            known = ", ".join(fields) or "none"
+            raise Invalid(f"{function.__name__} has no argument {name[:40]!r}. It takes: {known}.")
         if name in fields and value is not None:
-            values[name] = (
-                value
-                if fields[name].type is str or not {"id", "ids"} & set(name.split("_"))
-                else _without_hashes(value)
-            )
+            is_id = fields[name].type is not str and {"id", "ids"} & set(name.split("_"))
+            values[name] = _without_hashes(value) if is_id else value
     try:
         return msgspec.structs.asdict(msgspec.convert(values, record, strict=False))
     except msgspec.ValidationError as error:

@@ -1,4 +1,4 @@
-"""Running a tool for an agent: in the right project and session, and noting what it was shown."""
+"""Running a tool for an agent: in the right project and session, and recording what it was shown."""
 
 import os
 from collections.abc import Sequence
@@ -17,10 +17,10 @@ from eunoe.store import schedule
 from eunoe.store.database import Database
 from eunoe.tools import arguments, directory, locating
 from eunoe.tools.locating import Clues, Location
-from eunoe.tools.table import Tool, select
+from eunoe.tools.table import Tool
+from eunoe.tools.table import tool_names as tool_names
 
 _SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "QWEN_CODE_SESSION_ID")
-_READ_A_PROJECT = ("mem_search", "mem_context", "mem_history", "mem_current_project")
 
 
 class Caller:
@@ -42,8 +42,8 @@ class Caller:
         self.home, self.folder, self.project, self._remote = home, folder, project, remote
         self._repo, self._workspace = repo, workspace
         self._db: Database | None = None
-        self._opened: str | None = None  # the session that this agent started itself
-        self._opened_in: str | None = None  # the directory that it gave for that session
+        self._own_session: str | None = None  # the session that this agent started itself
+        self._own_folder: str | None = None  # the directory that it gave for that session
 
     def tell(
         self,
@@ -54,50 +54,42 @@ class Caller:
         session: str | None = None,
         roots: Sequence[str] = (),
     ) -> Telling:
-        """`session` is the one that the host says it is in, and `roots` the folders that it has open, if it tells."""
+        """Run a tool and return its answer. `session` and `roots` are the host's session and open folders."""
         values = arguments.check(tool.function, tool.context_arguments, tool.ignored, given)
-        around = {name: values.pop(name).strip() for name in tool.context_arguments}
+        context = {name: values.pop(name).strip() for name in tool.context_arguments}
         found = self._locate(host, session, roots)
-        location = directory.chosen(found, around["directory"], tool) if around["directory"] else found
+        location = directory.chosen(found, context["directory"], tool) if context["directory"] else found
         self._require_on(found, location)
         if tool.profile == "code":
             return tool.function(Codebase(self.home, self._repo or directory.for_code(found, location)), **values)
-        if tool.name == "mem_doctor":  # the store may be what is broken
+        if not tool.needs_store:  # the store may be what is broken
             return tool.function((self.home, location.folder), **values)
         db = self._database()
-        here = Workspace(
-            db,
-            location.folder,
-            project=self.project,
-            origin="agent",
-            host=host,
-            may_be_project=_may_be_project(db, location),
-        )
-        if name := around.get("expected_project") or around.get("project"):
-            _enter_project(here, name, may_be_new=tool.name == "mem_session_start")
+        folder, may_be_project = location.folder, _may_be_project(db, location)
+        here = Workspace(db, folder, project=self.project, origin="agent", host=host, may_be_project=may_be_project)
+        if name := context.get("expected_project") or context.get("project"):
+            _enter_project(here, name, may_be_new=tool.starts_session)
         has_moved = bool(location.started_in) or (location.folder != found.folder and not found.is_known)
-        self._enter_session(here, around.get("session_id"), session, named_project=bool(name), has_moved=has_moved)
+        self._enter_session(here, context.get("session_id"), session, named_project=bool(name), has_moved=has_moved)
         access.catch_up(here)
         schedule.start_if_due(self.home)  # some hosts have no hooks
         try:
             told = tool.function(here, **values)
         except NoProject:
             raise NoProject(directory.request(self.home, location, tool)) from None
-        if tool.name == "mem_session_start":
-            self._opened, self._opened_in = here.session, location.folder if around["directory"] else None
-        _note(here, told.because("asked", tool.name) if tool.is_read_only else told)
-        if tool.name in _READ_A_PROJECT and here.lacks_project and not values.get("all_projects"):
+        if tool.starts_session:
+            self._own_session, self._own_folder = here.session, location.folder if context["directory"] else None
+        _record_injection(here, told.because("asked", tool.name) if tool.is_read_only else told)
+        if tool.reads_project and here.lacks_project and not values.get("all_projects"):
             told.lines.append(directory.hint(self.home, location))
         return told
 
     def may_need_directory(self, host: str) -> bool:
-        """Whether this host's agent may be asked for the argument `directory`."""
-        if self.project or os.environ.get("EUNOE_PROJECT"):
-            return False
-        return not locating.is_own_folder_enough(self.folder, host)
+        """Return whether this host's agent may be asked for the argument `directory`."""
+        return not (self.project or os.environ.get("EUNOE_PROJECT") or locating.is_own_folder_enough(self.folder, host))
 
     def memories_in(self, told: Telling) -> list[Memory]:
-        """Those that an answer speaks of, in its order."""
+        """Return the memories that an answer shows, in its order."""
         if not (ids := dict.fromkeys(each.memory_id for each in told.sightings)):
             return []
         here = Workspace(self._database(), self.folder, project=self.project)
@@ -119,12 +111,11 @@ class Caller:
     def _locate(self, host: str, session: str | None, roots: Sequence[str]) -> Location:
         if self._remote:
             return Location(self.folder, is_known=not scratch.is_scratch(self.folder))
-        ids = list(filter(None, [session, _inherited_session()]))
-        found = locating.locate(self.home, Clues(self.folder, host, roots, self._workspace, ids))
-        return Location(self._opened_in) if self._opened_in and not found.is_known else found
+        found = locating.locate(self.home, Clues(self.folder, host, roots, self._workspace, _session_ids(session)))
+        return Location(self._own_folder) if self._own_folder and not found.is_known else found
 
     def _require_on(self, found: Location, location: Location) -> None:
-        """Naming another directory is no way out of a folder where Eunoe is off."""
+        """Raise if Eunoe is off in either folder: naming another directory is no way around that."""
         folders = {location.folder} if scratch.is_scratch(found.folder) else {location.folder, found.folder}
         if problem := switch.why_unreadable(self.home):
             raise Invalid(f"Nothing is saved or recalled. Tell the user: {problem}")
@@ -136,14 +127,12 @@ class Caller:
     def _enter_session(
         self, here: Workspace, named: str | None, claimed: str | None, *, named_project: bool, has_moved: bool
     ) -> None:
-        """With `has_moved`, the host's session was started in another folder, and its part in this one is meant."""
+        """Set the workspace's session. With `has_moved`, it is the host session's part in this folder."""
         if self._remote and not (named := named or claimed):
             return
         if not named:
-            ids = list(filter(None, [claimed, _inherited_session()]))
-            if has_moved:
-                ids = [sessions.part_id(id, here.place.main) for id in ids]
-            here.session = sessions.running_here(here, *ids, self._opened)
+            ids = [sessions.part_id(id, here.place.main) if has_moved else id for id in _session_ids(claimed)]
+            here.session = sessions.running_here(here, *ids, self._own_session)
         elif session := sessions.find(here.db, sessions.clean_id(named)):
             if not named_project and (project := projects.get(here.db, session.project_id)):
                 here.project_name = project.name
@@ -152,34 +141,25 @@ class Caller:
             here.session = sessions.clean_id(named)  # agents make ids up, and a save must not fail for that
 
 
-def tool_names(spec: str) -> list[str]:
-    """For set-up and doctor, which lie below the table of tools."""
-    return [tool.name for tool in select(spec)]
-
-
-def _inherited_session() -> str | None:
-    return next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None)
+def _session_ids(claimed: str | None) -> list[str]:
+    inherited = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None)
+    return list(filter(None, [claimed, inherited]))
 
 
 def _may_be_project(db: Database, location: Location) -> bool:
-    if location.is_known:
-        return True
-    return not location.is_elsewhere and projects.is_chosen(db, places.locate(location.folder))
+    return location.is_known or (not location.is_elsewhere and projects.is_chosen(db, places.locate(location.folder)))
 
 
 def _enter_project(here: Workspace, name: str, *, may_be_new: bool) -> None:
-    """Agents call a project by its folder's name, which another project may have taken first."""
-    if here.lacks_project:
-        own = []
-    elif here.project_name:
-        own = [here.name]
-    else:
-        own = [here.name, *projects.usual_names(here.place), os.path.basename(here.place.root)]
+    """Switch to a named project, unless that is the folder's own name, which another may have taken first."""
+    own = [] if here.lacks_project else [here.name]
+    if own and not here.project_name:
+        own += [*projects.usual_names(here.place), os.path.basename(here.place.root)]
     if projects.clean_name(name) not in map(projects.clean_name, filter(None, own)):
         here.project_name = name if may_be_new else projects.require(here.db, name).name
 
 
-def _note(here: Workspace, told: Telling) -> None:
+def _record_injection(here: Workspace, told: Telling) -> None:
     if not told.pairs and not (here.session and told.sightings):
         return
     with suppress(EunoeError), here.db.hurried(0.05), here.db.write(durable=False):  # the answer matters more
@@ -188,6 +168,5 @@ def _note(here: Workspace, told: Telling) -> None:
         if here.session and not shown.has_subagent_at_work(here.db, here.session):
             shown.add(here.db, here.session, "", told.sightings)
         if here.session and told.reasons:
-            shown.add_telling(
-                here.db, here.session, "", clock.now(), told.reasons, told.subject, told.bytes, told.sightings
-            )
+            details = told.reasons, told.subject, told.bytes, told.sightings
+            shown.add_telling(here.db, here.session, "", clock.now(), *details)

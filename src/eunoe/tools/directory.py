@@ -27,8 +27,7 @@ def chosen(found: Location, given: str, tool: Tool) -> Location:
         folder = os.path.normpath(os.path.join(found.started_in, given))
     if os.path.isfile(folder):
         folder = os.path.dirname(folder)
-    # Only mem_session_start makes a project by name, and its client may be on another machine.
-    if not os.path.isdir(folder) and tool.name != "mem_session_start":
+    if not os.path.isdir(folder) and not tool.starts_session:
         raise Invalid(f"There is no folder {display.inline(folder, 200)}. Give the absolute path of your project.")
     return found._replace(folder=folder, is_known=not scratch.is_scratch(folder), is_elsewhere=False)
 

@@ -1,4 +1,4 @@
-"""Which folder an agent is working in. A host does not always start its MCP server there."""
+"""Finding the folder that an agent is working in. A host does not always start its MCP server there."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -32,6 +32,8 @@ class Clues(NamedTuple):
 
 
 class Location(NamedTuple):
+    """The folder that a tool call is for, or the candidates if it is not known."""
+
     folder: str
     is_known: bool = True  # if not, `folder` is where a relative path starts, and no project is made of it
     candidates: Sequence[str] = ()  # the folders that it may be, when it is not known
@@ -73,17 +75,17 @@ def locate(home: str, clues: Clues) -> Location:
 
 
 def is_own_folder_enough(started_in: str, host: str) -> bool:
-    """Whether the folder that a host started its server in is a project, so that no agent will be asked for one."""
+    """Return whether the folder that a host started its server in is a project, so none need be asked for."""
     return is_own_folder_open(started_in, host) and _is_project(started_in)
 
 
 def is_own_folder_open(started_in: str, host: str) -> bool:
-    """Whether the folder that a host started its server in can be taken for one that it has open."""
+    """Return whether the folder that a host started its server in can be taken for one that it has open."""
     return not scratch.is_scratch(started_in) and (host not in _EDITORS or bool(git.find(started_in)))
 
 
 def _open_folders(clues: Clues) -> list[str]:
-    """The folders that the host has open. Variables come last, since a host that another has started inherits them."""
+    """Return the host's open folders. Variables come last, since a host that another started inherits them."""
     own = [clues.started_in] if is_own_folder_open(clues.started_in, clues.host) else []
     several = os.environ.get(_FOLDERS_VARIABLE, "")
     editors = [several] if os.path.isdir(several) else several.split(",")
@@ -95,7 +97,7 @@ def _open_folders(clues: Clues) -> list[str]:
 
 
 def _open_scratch_folder(clues: Clues) -> str | None:
-    """The one folder that the host has open, given that none of them can be a project by itself."""
+    """Return the host's only open folder, given that none of them can be a project by itself."""
     own = [] if clues.host in _EDITORS else [clues.started_in]
     folders = _existing(clues.roots) or _existing([clues.workspace or ""]) or own
     return folders[0] if len(folders) == 1 else None
@@ -106,18 +108,18 @@ def _usable(given: Iterable[str]) -> list[str]:
 
 
 def _existing(given: Iterable[str]) -> list[str]:
-    """Without what is empty, a variable that the host did not fill in, or gone."""
+    """Return the real paths of the folders that exist, leaving out variables that the host did not fill in."""
     paths = (os.path.expanduser(each.strip()) for each in given)
     return list(dict.fromkeys(os.path.realpath(path) for path in paths if os.path.isabs(path) and os.path.isdir(path)))
 
 
 def _start_in(opened: list[str], started_in: str) -> str | None:
-    """The server's own folder, if the host has it open. In a monorepo it also tells the package."""
+    """Return the server's own folder, if the host has it open. In a monorepo it also tells the package."""
     return started_in if any(repositories.is_inside(started_in, folder) for folder in opened) else None
 
 
 def _positions(home: str, clues: Clues, opened: list[str]) -> list[Position]:
-    """The hook sessions that the caller may be."""
+    """Return the live sessions that the caller may be."""
     for session in clues.sessions:
         if position := live.find(home, clues.host, session):
             return [position]
@@ -131,7 +133,7 @@ def _positions(home: str, clues: Clues, opened: list[str]) -> list[Position]:
 
 
 def _working_in(position: Position, opened: list[str]) -> list[Location]:
-    """Where a session works: the repository that it has moved to, or else any of its folders."""
+    """Return where a session works: the repository that it has moved to, or else any of its folders."""
     first, touched = position.opened[0], position.touched
     if touched and repositories.is_inside(first, touched):
         return [Location(first)]
@@ -142,7 +144,7 @@ def _working_in(position: Position, opened: list[str]) -> list[Location]:
 
 
 def _by_project(folders: Iterable[str]) -> list[str]:
-    """The first folder of each project."""
+    """Return the first folder of each project."""
     first: dict[str, str] = {}
     for folder in folders:
         first.setdefault(places.locate(folder).main, folder)

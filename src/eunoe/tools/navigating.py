@@ -15,7 +15,7 @@ from eunoe.code.index import Index
 Result = TypeVar("Result")
 Path = Annotated[str, Meta(description="Folder, file or glob")]
 
-_PATIENCE = 25.0  # seconds of indexing; some hosts give up on a tool after 60
+_INDEXING_TIMEOUT = 25.0  # seconds of indexing; some hosts give up on a tool after 60
 
 
 def search_code(
@@ -27,19 +27,19 @@ def search_code(
     stats: bool = False,
 ) -> Telling:
     """Find code by what it does, a name or a message. Cheaper than grep and reading files, and always current."""
-    return _tell(codebase, lambda index: search.search(index, query, limit, path, offset), replies.found, stats)
+    return _ask(codebase, lambda index: search.search(index, query, limit, path, offset), replies.found, stats)
 
 
 def get_symbol(codebase: Codebase, name: str, path: Path = "", start_line: int = 0, stats: bool = False) -> Telling:
     """Read one definition (Cart.add, or cart.py:12). A file's path gives its outline."""
-    return _tell(codebase, lambda index: symbols.read(index, name, path, start_line), replies.definitions, stats)
+    return _ask(codebase, lambda index: symbols.read(index, name, path, start_line), replies.definitions, stats)
 
 
 def impact(
     codebase: Codebase, target: str, path: Path = "", depth: int = 3, offset: int = 0, stats: bool = False
 ) -> Telling:
     """Before changing a file or symbol: who imports or calls it, transitively, and which tests reach it."""
-    return _tell(codebase, lambda index: impacts.impact(index, target, path, depth, offset), replies.impact, stats)
+    return _ask(codebase, lambda index: impacts.impact(index, target, path, depth, offset), replies.impact, stats)
 
 
 def architecture(
@@ -49,29 +49,27 @@ def architecture(
     stats: bool = False,
 ) -> Telling:
     """A map of the repository: folders, their imports, entry points, most used symbols."""
-    return _tell(codebase, lambda index: maps.draw(index, path, budget), replies.architecture, stats)
+    return _ask(codebase, lambda index: maps.draw(index, path, budget), replies.architecture, stats)
 
 
 def index_codebase(codebase: Codebase, rebuild: bool = False) -> Telling:
     """Index now. Optional: every query does."""
     if rebuild:
         codebase.forget()
-    return _tell(codebase, status.examine, replies.status)
+    return _ask(codebase, status.examine, replies.status)
 
 
 def codebase_status(codebase: Codebase) -> Telling:
     """What the code index covers and leaves out."""
-    return (
-        _tell(codebase, status.examine, replies.status)
-        if codebase.is_indexed
-        else say(replies.not_indexed(codebase.root))
-    )
+    if not codebase.is_indexed:
+        return say(replies.not_indexed(codebase.root))
+    return _ask(codebase, status.examine, replies.status)
 
 
-def _tell(
+def _ask(
     codebase: Codebase,
     question: Callable[[Index], Result],
     render: Callable[[Result, replies.Voice], list[str]],
     stats: bool = False,
 ) -> Telling:
-    return say(replies.text(codebase.ask(question, patience=_PATIENCE), render, replies.Voice(), stats=stats))
+    return say(replies.text(codebase.ask(question, patience=_INDEXING_TIMEOUT), render, replies.Voice(), stats=stats))

@@ -1,6 +1,5 @@
 """Tools that read. A function's signature is the tool's arguments, and its docstring the tool's description."""
 
-from contextlib import closing
 from typing import Annotated
 
 from msgspec import Meta
@@ -14,7 +13,6 @@ from eunoe.files.searching import beside_memories
 from eunoe.memories import browse, kinds, relations, roster, sessions, shown
 from eunoe.memories.filters import Only
 from eunoe.memories.workspace import Workspace
-from eunoe.progress import quietly
 from eunoe.text import display
 from eunoe.tools import filing
 from eunoe.tools.arguments import Id, up_to
@@ -71,10 +69,8 @@ def mem_get_observation(
     facts["state"] = "pinned" if memory.pinned else None
     if memory.review_at and memory.review_at <= clock.now():
         facts["state"] = "due for review"
-    lines = [
-        entries.entry(memory, in_full=True),
-        display.inline(", ".join(f"{key} {value}" for key, value in facts.items() if value)),
-    ]
+    lines = [entries.entry(memory, in_full=True)]
+    lines.append(display.inline(", ".join(f"{key} {value}" for key, value in facts.items() if value)))
     lines += [f"Also: {display.inline(each, 240)}" for each in memory.drift[2:12]]
     lines.append(display.quoted(memory.content[offset : offset + _PAGE]))
     if (left := len(memory.content) - offset - _PAGE) > 0:
@@ -83,7 +79,7 @@ def mem_get_observation(
     earlier = browse.versions(here, id)[1:] if include_history else []
     for version in earlier[:5]:
         lines.append(f"Version {version.number}, {clock.ago(version.created_at)}: {display.inline(version.title, 140)}")
-        lines.append(display.quoted(version.content[:4000] + "…" * (len(version.content) > 4000)))
+        lines.append(display.quoted(version.content[:4000] + ("…" if version.content[4000:] else "")))
     if earlier[5:]:
         lines.append(f"{len(earlier) - 5} older: `eunoe show {id} --versions`.")
     return Telling(lines, [shown.sighting(memory, with_text=True)], [])
@@ -107,7 +103,9 @@ def mem_context(
     told = opening.compose(here, size, opening.language_wanted(here), Only(scope=scope, all_projects=all_projects))
     room = ceiling - len(told.text.encode())
     for prompt in sessions.prompts(here, prompt_limit):
-        if (room := room - len((line := f"Earlier prompt: {display.inline(prompt, 160)}").encode()) - 1) >= 0:
+        line = f"Earlier prompt: {display.inline(prompt, 160)}"
+        room -= len(line.encode()) + 1
+        if room >= 0:
             told = told.then(say(line))
     if told.lines or here.lacks_project:
         return told
@@ -119,11 +117,8 @@ def mem_timeline(
 ) -> Telling:
     """What was saved just before and after a memory."""
     found = checking.timeline(here, observation_id, before, after)
-    return (
-        listed(found.before)
-        .then(listed([found.focus], text=entries.preview(found.focus, 400)))
-        .then(listed(found.after))
-    )
+    focus = listed([found.focus], text=entries.preview(found.focus, 400))
+    return listed(found.before).then(focus).then(listed(found.after))
 
 
 def mem_suggest_topic_key(here: Workspace, type: str = "", title: str = "", content: str = "") -> Telling:
@@ -140,18 +135,6 @@ def mem_current_project(here: Workspace) -> Telling:
         told = say("No project is open.")
     more = f" and {len(others) - 20} more" if others[20:] else ""
     return told.then(say(f"Others: {', '.join(others[:20])}{more}.")) if others else told
-
-
-def mem_doctor(home_and_folder: tuple[str, str], check: str = "") -> Telling:
-    """Check the store's health. Changes nothing."""
-    from eunoe.doctor import findings, table  # set-up's parsers are slow to load, and seldom needed
-    from eunoe.tools.calling import tool_names
-
-    patient = findings.Patient(*home_and_folder, tool_names)
-    with closing(patient):
-        report = table.run(patient, table.named(check), quietly)
-    lines = [display.inline(f"{code}: {severity}. {detail} {fix}") for code, severity, detail, fix in report.checks]
-    return say("Healthy." if report.healthy else "Unhealthy.", *lines)
 
 
 def mem_stats(here: Workspace) -> Telling:

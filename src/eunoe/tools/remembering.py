@@ -99,10 +99,8 @@ def mem_consolidate(
     topic_key: str = "",
 ) -> Telling:
     """Write one memory that replaces several. They are kept, but no longer shown."""
-    told = replies.saved(
-        save.consolidate(here, source_ids, title, content, type=type, scope=scope, topic_key=topic_key)
-    )
-    return told.then(replies.done(f"It replaces {', '.join(f'#{id}' for id in source_ids)}."))
+    saved = save.consolidate(here, source_ids, title, content, type=type, scope=scope, topic_key=topic_key)
+    return replies.saved(saved).then(replies.done(f"It replaces {', '.join(f'#{id}' for id in source_ids)}."))
 
 
 def mem_pin(here: Workspace, id: Id) -> Telling:
@@ -126,13 +124,12 @@ def mem_review(
         if not observation_id:
             raise Invalid("mark_reviewed needs the observation_id of the memory.")
         due = curate.mark_reviewed(here, observation_id).review_at
-        return say(
-            f"Marked #{observation_id} as reviewed." + (f" It is next due on {clock.iso(due)[:10]}." if due else "")
-        )
+        next_review = f" It is next due on {clock.iso(due)[:10]}." if due else ""
+        return say(f"Marked #{observation_id} as reviewed.{next_review}")
     page = check.to_review(here, limit)
     if not page.memories:
         return say("No memory has drifted from the code, or is due for review.")
-    more = f" {page.omitted} more after these." * bool(page.omitted)
+    more = f" {page.omitted} more after these." if page.omitted else ""
     return replies.listed(page.memories).then(say(f"For each: mem_update, mem_delete, or mark_reviewed.{more}"))
 
 
@@ -171,9 +168,8 @@ def mem_capture_passive(here: Workspace, content: str) -> Telling:
     if not found.found:
         return say('Nothing saved: there is no "## Key Learnings" list with items of four words or more.')
     ids = f" ({', '.join(f'#{id}' for id in found.saved)})" if found.saved else ""
-    return say(
-        f"Found {found.found}: {len(found.saved)} saved{ids}, {found.known} known, {found.dropped} over the limit."
-    )
+    outcome = f"{len(found.saved)} saved{ids}, {found.known} known, {found.dropped} over the limit"
+    return say(f"Found {found.found}: {outcome}.")
 
 
 def mem_merge_projects(
@@ -184,4 +180,4 @@ def mem_merge_projects(
     merge = regroup.merge_projects(here, [name for name in from_.split(",") if name.strip()], to, apply=True)
     clashes = f" {len(merge.shared_topic_keys)} topic keys are now held twice, and wait for a verdict."
     moved = f"Moved {display.count(merge.memories, 'memory')} from {', '.join(merge.sources)} into {merge.into}."
-    return say(moved + clashes * bool(merge.shared_topic_keys))
+    return say(moved + clashes if merge.shared_topic_keys else moved)

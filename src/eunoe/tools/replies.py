@@ -17,22 +17,21 @@ _STATUS = {
 
 
 def listed(memories: list[Memory], *, text: str = "", project: bool = False) -> Telling:
-    """They have been through `anchors.checked`."""
+    """Render memories a line each. Their anchors must have been checked."""
     lines = [entries.entry(memory, text, project=project) for memory in memories]
     return Telling(lines, [shown.sighting(memory, with_text=False) for memory in memories], [])
 
 
 def done(line: str, *memories: Memory) -> Telling:
-    """The agent knows of its own changes, so they must not come back to it as corrections."""
+    """Confirm a change. Its memories count as shown, so that it does not come back to the agent as a correction."""
     return Telling([line], [shown.sighting(memory, with_text=False) for memory in memories], [])
 
 
 def saved(result: Saved) -> Telling:
+    """Confirm a save, with any drift from the code and any pairs that need a verdict."""
     memory = result.memory
-    lines = [
-        _STATUS[result.status].format(id=memory.id, place=memory.project or f"{memory.scope} memory"),
-        *result.notes,
-    ]
+    place = memory.project or f"{memory.scope} memory"
+    lines = [_STATUS[result.status].format(id=memory.id, place=place), *result.notes]
     if memory.state == "changed":
         lines.append(f"The code here says otherwise: {display.inline(memory.drift[0], 240)}.")
     if result.pairs:

@@ -1,10 +1,13 @@
 """Every tool, with its profile. The names and arguments are those that users of Engram and Leteo already have."""
 
 from collections.abc import Callable
+from contextlib import closing
 from typing import Any, Literal, NamedTuple
 
-from eunoe.briefing.telling import Telling
+from eunoe.briefing.telling import Telling, say
 from eunoe.errors import Invalid
+from eunoe.progress import quietly
+from eunoe.text import display
 from eunoe.tools import arguments, conversation, filing, navigating
 from eunoe.tools import recalling as read
 from eunoe.tools import remembering as write
@@ -13,11 +16,17 @@ Profile = Literal["core", "agent", "code", "admin"]
 
 
 class Tool(NamedTuple):
+    """A row of the table: a function, and how it is offered and dispatched."""
+
     function: Callable[..., Telling]
     profile: Profile
     around: tuple[str, ...] = ()  # arguments that choose the project and the session
     unlisted: tuple[str, ...] = ()  # understood, but not worth their bytes in every session's tool list
     ignored: tuple[str, ...] = ()  # other tools' arguments that have no counterpart here
+    needs_store: bool = True  # if not, it is given the home and the folder in place of a workspace
+    reads_project: bool = False  # where there is no project, its answer says how to name one
+    starts_session: bool = False  # it may name a new project, or a folder on another machine
+    is_destructive: bool = False  # what it does cannot be undone
 
     @property
     def name(self) -> str:
@@ -33,36 +42,43 @@ class Tool(NamedTuple):
 
     @property
     def context_arguments(self) -> tuple[str, ...]:
-        """`around`, and `directory`, which every tool takes."""
+        """Return the arguments that the dispatcher uses itself. Every tool takes `directory`."""
         return tuple(dict.fromkeys([*self.around, "directory"]))
 
     def schema(self, *, with_directory: bool = False) -> dict[str, Any]:
-        """`with_directory` lists that argument if the tool works on a project. Some models send no unlisted one."""
+        """Return the listed arguments. `with_directory` adds that one: some models send none that is unlisted."""
         unlisted = self.unlisted + (self.around if self.profile == "core" else ())
         if with_directory and ("project" in self.around or self.profile == "code"):
             return arguments.schema(self.function, self.context_arguments, unlisted)
         return arguments.schema(self.function, self.around, unlisted)
 
 
+def mem_doctor(home_and_folder: tuple[str, str], check: str = "") -> Telling:
+    """Check the store's health. Changes nothing."""
+    from eunoe.doctor import findings, table  # set-up's parsers are slow to load, and seldom needed
+
+    # This tool is defined beside the table because the checks compare each host's set-up with it.
+    with closing(findings.Patient(*home_and_folder, tool_names)) as context:
+        report = table.run(context, table.named(check), quietly)
+    lines = [display.inline(f"{code}: {severity}. {detail} {fix}") for code, severity, detail, fix in report.checks]
+    return say("Healthy." if report.healthy else "Unhealthy.", *lines)
+
+
 _IN, _WRITE, _EXPECTED = ("project",), ("project", "session_id"), ("expected_project",)
 _CHOICE = ("project_choice_reason", "recovery_token")
+_LIMITS = ("limit", "session_limit", "prompt_limit", "byte_limit")
 
 TOOLS = (
     Tool(write.mem_save, "core", _WRITE, ignored=(*_CHOICE, "tool_name", "capture_prompt")),
-    Tool(read.mem_search, "core", _IN, unlisted=("scope", "until"), ignored=("match_mode",)),
+    Tool(read.mem_search, "core", _IN, unlisted=("scope", "until"), ignored=("match_mode",), reads_project=True),
     Tool(read.mem_get_observation, "core", unlisted=("offset",)),
     Tool(write.mem_update, "core", _EXPECTED, unlisted=("topic_key", "project")),
     Tool(write.mem_delete, "core", _EXPECTED, unlisted=("hard_delete",)),
     Tool(write.mem_judge, "core", (*_EXPECTED, "session_id"), unlisted=("evidence", "confidence")),
-    Tool(
-        read.mem_context,
-        "core",
-        _IN,
-        unlisted=("all_projects", "scope", "limit", "session_limit", "prompt_limit", "byte_limit"),
-    ),
+    Tool(read.mem_context, "core", _IN, unlisted=("all_projects", "scope", *_LIMITS), reads_project=True),
     Tool(write.mem_review, "core", (*_IN, *_EXPECTED), unlisted=("limit",)),
     Tool(write.mem_session_summary, "core", _WRITE, ignored=_CHOICE),
-    Tool(conversation.mem_history, "core", _IN, unlisted=conversation.UNLISTED),
+    Tool(conversation.mem_history, "core", _IN, unlisted=conversation.UNLISTED, reads_project=True),
     Tool(filing.mem_file, "core", _IN),
     Tool(read.mem_timeline, "agent", ignored=("project",)),
     Tool(write.mem_consolidate, "agent", _EXPECTED),
@@ -71,13 +87,13 @@ TOOLS = (
     Tool(write.mem_unpin, "agent", _EXPECTED),
     Tool(read.mem_suggest_topic_key, "agent"),
     Tool(write.mem_save_prompt, "agent", _WRITE, ignored=_CHOICE),
-    Tool(write.mem_session_start, "agent", (*_IN, "directory")),
+    Tool(write.mem_session_start, "agent", (*_IN, "directory"), starts_session=True),
     Tool(write.mem_session_end, "agent", ignored=_EXPECTED),
     Tool(write.mem_capture_passive, "agent", ("session_id",), ignored=("source",)),
-    Tool(read.mem_current_project, "agent"),
-    Tool(read.mem_doctor, "agent", ignored=_IN),
+    Tool(read.mem_current_project, "agent", reads_project=True),
+    Tool(mem_doctor, "agent", ignored=_IN, needs_store=False),
     Tool(read.mem_stats, "admin"),
-    Tool(write.mem_merge_projects, "admin"),
+    Tool(write.mem_merge_projects, "admin", is_destructive=True),
     Tool(navigating.search_code, "code"),
     Tool(navigating.get_symbol, "code", unlisted=("stats",)),
     Tool(navigating.impact, "code", unlisted=("stats",)),
@@ -96,7 +112,7 @@ PROFILES = {
 
 
 def select(spec: str) -> list[Tool]:
-    """The tools of a list of profiles and tool names, with commas between."""
+    """Return the tools for a list of profiles and tool names, with commas between."""
     wanted: set[str] = set()
     for word in [word.strip().lower() for word in spec.split(",") if word.strip()] or [""]:
         if word not in PROFILES and word not in PROFILES["all"]:
@@ -106,9 +122,15 @@ def select(spec: str) -> list[Tool]:
     return [tool for tool in TOOLS if tool.name in wanted]
 
 
+def tool_names(spec: str) -> list[str]:
+    """Return the names that `select` picks. Set-up and doctor are given this, since they lie below the table."""
+    return [tool.name for tool in select(spec)]
+
+
 def with_code(spec: str, wanted: bool) -> str:
-    """A list of profiles and tool names, with or without the profile `code`."""
+    """Add the profile `code` to a list of profiles and tool names, or remove it."""
     words = [word for word in spec.replace(" ", "").split(",") if word and word.lower() != "code"]
     if not wanted and "all" in words:
         words = ["agent", "admin"]
-    return ",".join((words or ["core"]) + ["code"] * (wanted and "all" not in words))
+    added = ["code"] if wanted and "all" not in words else []
+    return ",".join((words or ["core"]) + added)
