@@ -72,7 +72,8 @@ class Roots:
         if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
             return await self._ask(context)
         # From revision 2026-07-28 on, a server sends no requests. Asking costs a second call, so it is a last resort.
-        if isinstance(answer := (call.input_responses or {}).get(_ROOTS_KEY), types.ListRootsResult):
+        answer = (call.input_responses or {}).get(_ROOTS_KEY)
+        if isinstance(answer, types.ListRootsResult):
             return _paths([str(root.uri) for root in answer.roots])
         if call.request_state or call.input_responses or locating.is_own_folder_open(self._started_in, host):
             return []

@@ -31,9 +31,9 @@ class Recorded(NamedTuple):
     remembered: int | None = None  # the memory that the user asked for
 
 
-def record(here: Workspace, event: Event, told: Telling, at: float) -> Recorded:
+def record(here: Workspace, event: Event, injection: Telling, at: float) -> Recorded:
     """Store a redacted event and its injection unless it is a duplicate, then update history."""
-    recorded = _write(here, event, told, told.bytes, at)
+    recorded = _write(here, event, injection, injection.bytes, at)
     if recorded.is_new:
         _tend_history(here, event)
     return recorded
@@ -84,7 +84,7 @@ def _tend_history(here: Workspace, event: Event) -> None:
         faults.record(here.home, "history", error)
 
 
-def _write(here: Workspace, event: Event, told: Telling, size: int, at: float) -> Recorded:
+def _write(here: Workspace, event: Event, injection: Telling, size: int, at: float) -> Recorded:
     """Store an event, its injection and the memory that it asks for, in one transaction."""
     db, session = here.db, enter_session(here, event)
     trigger = marked(here.settings, event)
@@ -94,7 +94,7 @@ def _write(here: Workspace, event: Event, told: Telling, size: int, at: float) -
         fingerprint = digest(*event._replace(host="", tongue="", folder=here.place.root))
         last, last_at = shown.last_event(db, session, event.agent)
         # Two edits of one file look alike, so an event that brings a new once-only injection is no duplicate.
-        is_novel = not all(shown.has_had(db, session, event.agent, each) for each in told.occasions)
+        is_novel = not all(shown.has_had(db, session, event.agent, each) for each in injection.occasions)
         if last == fingerprint and abs(at - last_at) < _DUPLICATE_WINDOW and not is_novel:
             return Recorded(is_new=False)
         shown.note_event(db, session, event.agent, fingerprint, at, working=event.moment != "subagent_end")
@@ -107,16 +107,18 @@ def _write(here: Workspace, event: Event, told: Telling, size: int, at: float) -
             schedule.note(here, event, at)
         if event.closes and not event.agent:
             sessions.end(db, event.session, at)  # its next event opens it again
-        shown.add(db, session, event.agent, told.sightings)
-        if told.occasions:
-            shown.add_occasions(db, session, event.agent, told.occasions)
-        if told.pairs:
+        shown.add(db, session, event.agent, injection.sightings)
+        if injection.occasions:
+            shown.add_occasions(db, session, event.agent, injection.occasions)
+        if injection.pairs:
             from eunoe.memories import relations
 
-            relations.mark_asked(db, told.pairs)
-        if told.reasons:
-            shown.add_telling(db, session, event.agent, at, told.reasons, told.subject, size, told.sightings)
-        if "reminder" in told.reasons:
+            relations.mark_asked(db, injection.pairs)
+        if injection.reasons:
+            shown.add_telling(
+                db, session, event.agent, at, injection.reasons, injection.subject, size, injection.sightings
+            )
+        if "reminder" in injection.reasons:
             sessions.settle(db, session, at)
         return Recorded(True, _save_trigger(here, trigger, at) if trigger else None)
 
@@ -188,9 +190,9 @@ def spool_marked(home: str, event: Event, at: float) -> str | None:
     return spool.put(home, _entry(event, at) | {"only_memory": True}, past_limit=True)
 
 
-def defer(home: str, event: Event, told: Telling, at: float) -> None:
+def defer(home: str, event: Event, injection: Telling, at: float) -> None:
     """Put an event and its injection in the spool, to be recorded when the store can take them."""
-    spool.put(home, _entry(event, at) | {"told": told._replace(lines=[]), "bytes": told.bytes})
+    spool.put(home, _entry(event, at) | {"told": injection._replace(lines=[]), "bytes": injection.bytes})
 
 
 def _entry(event: Event, at: float) -> dict[str, Any]:
@@ -236,6 +238,6 @@ def _record_entry(db: Database, entry: dict[str, Any]) -> None:
             _save_trigger(here, trigger, entry["at"])
         return
     _, sightings, pairs, reasons, occasions, subject = entry["told"]
-    told = Telling([], [Sighting(*each) for each in sightings], pairs, tuple(reasons), tuple(occasions), subject)
+    injection = Telling([], [Sighting(*each) for each in sightings], pairs, tuple(reasons), tuple(occasions), subject)
     event = event._replace(edited=tuple(event.edited), read=tuple(event.read), roots=tuple(event.roots), errors=())
-    _write(here, event, told, entry["bytes"], entry["at"])
+    _write(here, event, injection, entry["bytes"], entry["at"])

@@ -20,12 +20,12 @@ def for_briefing(here: Workspace) -> Telling:
     """Return the lines that name the repositories below the folder, and what was pooled in it, if any."""
     if here.project_name or (here.place.checkout and not here.lacks_project):
         return say()
-    told = say(f"Repositories below this folder: {listed}. {_HOW}") if (listed := _listing(here)) else say()
-    pooled = here.pooled
+    listed, pooled = _listing(here), here.pooled
+    answer = say(f"Repositories below this folder: {listed}. {_HOW}") if listed else say()
     if pooled and (count := read.count(here.db, Filter((pooled.id,)))):
         earlier = f"This folder is not a project. Saved here earlier: {display.count(count, 'memory')}"
-        told = told.then(say(f'{earlier}, which mem_search finds with project "{pooled.name}".'))
-    return told
+        answer = answer.then(say(f'{earlier}, which mem_search finds with project "{pooled.name}".'))
+    return answer
 
 
 def _listing(here: Workspace) -> str:

@@ -78,7 +78,7 @@ def preview(memory: Memory, length: int) -> str:
 def excerpt(memory: Memory, about: list[str], length: int) -> str:
     """Return a memory's start and, if that leaves them out, the first place that mentions one of `about`."""
     text = display.plain(memory.content[:20_000])
-    places = [at for each in about if "/" not in each and (at := text.lower().find(each.lower())) >= 0]
+    places = [text.lower().find(each) for each in map(str.lower, about) if "/" not in each and each in text.lower()]
     if len(text) <= length or min(places, default=0) < length * 2 // 3:
         return display.line(text, length)
     earliest = min(places) - length // 4

@@ -22,25 +22,25 @@ def tell(here: Workspace, event: Event) -> Telling:
     """Return the hints for the files that the event read or edited."""
     anchors.catch_up(here)
     edited, opened = (_relative_paths(here, each) for each in (event.edited, event.read))
-    told = _newly_stale(here, event, edited) if edited else say()
+    answer = _newly_stale(here, event, edited) if edited else say()
     for path in list(dict.fromkeys(edited + opened))[:_MOST_FILES]:
-        if len(told.sightings) < len(_LENGTHS):
-            told = told.then(_citing_file(here, event, path, told))
-    return told
+        if len(answer.sightings) < len(_LENGTHS):
+            answer = answer.then(_citing_file(here, event, path, answer))
+    return answer
 
 
 def _relative_paths(here: Workspace, paths: tuple[str, ...]) -> list[str]:
     return [inside for path in paths if (inside := here.place.relative(os.path.join(here.place.folder, path)))]
 
 
-def _citing_file(here: Workspace, event: Event, path: str, told: Telling) -> Telling:
+def _citing_file(here: Workspace, event: Event, path: str, answer: Telling) -> Telling:
     """Return the unseen memories that cite a file, once in a session."""
     occasion = digest("file", path)
     if not (ids := citing.file(here, path, _CONSIDERED)) or shown.has_had(here.db, here.session, event.agent, occasion):
         return say()
     from eunoe.anchors import verdicts
 
-    known = told.read_in_full(shown.seen(here.db, here.session, event.agent))
+    known = answer.read_in_full(shown.seen(here.db, here.session, event.agent))
     memories = [each for each in read.many(here.db, ids) if each.id not in known and not each.muted]
     found = verdicts.of(here, memories)
     cites = {id: [each.cites for each in found[id] if each.path == path] for id in found}
@@ -65,13 +65,17 @@ def _newly_stale(here: Workspace, event: Event, edited: list[str]) -> Telling:
 
     findings = ledger.findings(here.db, here.place.root, ids)
     before = {(each.memory_id, each.verdict.cites) for each in findings if each.verdict.state in DRIFTED}
-    memories, told = [each for each in read.many(here.db, ids) if not each.muted], say()
+    memories, answer = [each for each in read.many(here.db, ids) if not each.muted], say()
     found = verdicts.of(here, memories)
     for memory in memories:
         drifted = [each for each in found.get(memory.id, ()) if each.state in DRIFTED and each.path in edited]
         news = [each for each in drifted if (memory.id, each.cites) not in before]
         occasion = digest("drift", memory.id, memory.updated_at, memory.reviewed_at)
-        if news and len(told.lines) < len(_LENGTHS) and not shown.has_had(here.db, here.session, event.agent, occasion):
+        if (
+            news
+            and len(answer.lines) < len(_LENGTHS)
+            and not shown.has_had(here.db, here.session, event.agent, occasion)
+        ):
             text = entries.excerpt(memory, [each.cites for each in news], _LENGTHS[1])
-            told = told.then(with_text(verdicts.applied(memory, news), text)._replace(occasions=(occasion,)))
-    return say(protocol.DRIFTED).then(told).because("drift", edited[0]) if told.lines else told
+            answer = answer.then(with_text(verdicts.applied(memory, news), text)._replace(occasions=(occasion,)))
+    return say(protocol.DRIFTED).then(answer).because("drift", edited[0]) if answer.lines else answer

@@ -54,10 +54,11 @@ def handle(home: str, event: Event, until: float = float("inf"), on_safe: Callab
 def _respond(home: str, event: Event, at: float, until: float, spooled: str | None) -> Reply:
     """`spooled` is the entry that holds this prompt until its memory is stored."""
     spoken = ""
-    told = say(protocol.PROTOCOL) if event.moment == "start" else say()
+    injection = say(protocol.PROTOCOL) if event.moment == "start" else say()
     try:
         with ExitStack() as stack:
-            stack.callback((db := Database(home, _LOCK_TIMEOUT)).close, tidy=False)
+            db = Database(home, _LOCK_TIMEOUT)
+            stack.callback(db.close, tidy=False)
             here = Workspace(db, event.folder, origin="agent", host=event.host)
             here.hurry_until = time.monotonic() + _ANCHOR_TIME
             capture.enter_session(here, event)
@@ -73,12 +74,12 @@ def _respond(home: str, event: Event, at: float, until: float, spooled: str | No
                 raise TimeoutError  # it needs the keys and the PATH of this agent, and the worker has another's
             if event.moment == "start":
                 anchors.catch_up(here)
-            told = _answer(here, event) if event.heard else say()
+            injection = _answer(here, event) if event.heard else say()
             if clock.now() > until:
                 raise TimeoutError
-            if event.only_reads and not told.lines:  # as most reads are, which are spared a write
+            if event.only_reads and not injection.lines:  # as most reads are, which are spared a write
                 return Reply()
-            recorded = capture.record(here, event, told, at)
+            recorded = capture.record(here, event, injection, at)
             if spooled:
                 disk.remove(spooled)
             if not recorded.is_new:
@@ -90,7 +91,7 @@ def _respond(home: str, event: Event, at: float, until: float, spooled: str | No
             if recorded.remembered:
                 from eunoe.briefing import hints
 
-                told = told.then(hints.acknowledge(here, event, recorded.remembered))
+                injection = injection.then(hints.acknowledge(here, event, recorded.remembered))
             has_work = recorded.remembered or event.moment in ("start", "subagent_end", "compacted")
             if has_work and event.moment != "start":
                 anchors.catch_up(here)
@@ -98,12 +99,12 @@ def _respond(home: str, event: Event, at: float, until: float, spooled: str | No
                 from eunoe.models import client
 
                 client.wake(home, here.settings)
-            spoken = _status_lines(here, event, told)
+            spoken = _status_lines(here, event, injection)
     except Busy:
-        capture.defer(home, event, told, at)
+        capture.defer(home, event, injection, at)
         if spooled:
             disk.remove(spooled)  # the deferred event holds the same
-            told = told.then(say(protocol.QUEUED))
+            injection = injection.then(say(protocol.QUEUED))
     except Unavailable as error:
         from eunoe.store import faults
 
@@ -114,7 +115,7 @@ def _respond(home: str, event: Event, at: float, until: float, spooled: str | No
         except (OSError, Unavailable):  # so it is lost, and the user may have asked for it to be kept
             must_know |= not spooled and bool(capture.marked(settings.load(home), event))
         return Reply(notice=f"Eunoe is not remembering. {error}" if must_know else "")
-    return Reply(entries.block(told.lines), "\n".join(filter(None, [spoken, _look_after(home, event)])))
+    return Reply(entries.block(injection.lines), "\n".join(filter(None, [spoken, _look_after(home, event)])))
 
 
 def _not_kept(home: str, event: Event) -> str:
@@ -132,13 +133,13 @@ def _starts_reflection(here: Workspace, event: Event) -> bool:
     return schedule.starts(here, event)
 
 
-def _status_lines(here: Workspace, event: Event, told: Telling) -> str:
+def _status_lines(here: Workspace, event: Event, injection: Telling) -> str:
     """Return what the user sees: the status line, and announcements of changes, which no setting silences."""
     lines = announcements.take(here.home) if event.shows_notices and not event.agent else []
-    if told.reasons and here.settings.voice != "off":
+    if injection.reasons and here.settings.voice != "off":
         from eunoe.briefing import voice
 
-        lines.insert(0, voice.line(told, here.settings, event.tongue))
+        lines.insert(0, voice.line(injection, here.settings, event.tongue))
     return "\n".join(filter(None, lines))
 
 
@@ -189,18 +190,18 @@ def _answer(here: Workspace, event: Event) -> Telling:
 
 
 def _after_tool(here: Workspace, event: Event) -> Telling:
-    told = say()
+    injection = say()
     if here.settings.hints and (event.read or event.edited):
         from eunoe.briefing import files
 
-        told = files.tell(here, event)
+        injection = files.tell(here, event)
     if here.settings.hints and event.errors:
         from eunoe.briefing import failures
 
-        told = told.then(failures.tell(here, event, told))
+        injection = injection.then(failures.tell(here, event, injection))
     once_key = digest("briefing")
     if event.started_in and not shown.has_had(here.db, here.session, event.agent, once_key):
         from eunoe.briefing import opening
 
-        told = told.then(opening.on_arrival(here, event, told, once_key))
-    return told if event.only_reads else told.then(reminders.reminder(here, event))
+        injection = injection.then(opening.on_arrival(here, event, injection, once_key))
+    return injection if event.only_reads else injection.then(reminders.reminder(here, event))

@@ -100,8 +100,8 @@ def on_arrival(here: Workspace, event: Event, before: Telling, once_key: str) ->
     room = size.ceiling - before.bytes - _ROOM_FOR_REMINDER
     known = {*shown.seen(here.db, here.session, event.agent), *(each.memory_id for each in before.sightings)}
     only = Only(scope="project")  # the first briefing gave the rest
-    told = compose(here, size._replace(ceiling=room), say(), only, skip=known)
-    return told._replace(occasions=(once_key,)).because("briefing") if told.lines else say()
+    answer = compose(here, size._replace(ceiling=room), say(), only, skip=known)
+    return answer._replace(occasions=(once_key,)).because("briefing") if answer.lines else say()
 
 
 def protocol_for(here: Workspace, *, subagent: bool = False) -> Telling:
@@ -149,18 +149,18 @@ def compose(
     page.add_text(recent, page.fill(recent, load(ids[: size.titles]), 0), size.text)
     total = read.count(db, filter)
 
-    told = say()
+    answer = say()
     for name in (pinned, rules, "", recent, protocol.JUDGE):
         if name and name in page.sections:
-            told = told.then(say(name))
-        told = reduce(Telling.then, page.sections.get(name, []), told)
-    if not told.lines:
+            answer = answer.then(say(name))
+        answer = reduce(Telling.then, page.sections.get(name, []), answer)
+    if not answer.lines:
         return preamble
     if (left_out := total - len(page.placed)) > 0:
         unseen_pins = len(set(pins) - page.placed)
         among = f" ({unseen_pins} pinned)" if unseen_pins else ""
-        told = told.then(say(f"Not shown: {display.count(left_out, 'memory')}{among}. mem_search finds them."))
-    return preamble.then(say(header)).then(told)
+        answer = answer.then(say(f"Not shown: {display.count(left_out, 'memory')}{among}. mem_search finds them."))
+    return preamble.then(say(header)).then(answer)
 
 
 def _files(here: Workspace, size: Size, since: float | None) -> Telling:
@@ -213,19 +213,20 @@ def _this_session(here: Workspace, length: int) -> list[Telling]:
 
 def _handoff(here: Workspace, session: Session, label: str, length: int) -> Telling:
     facts = [session.host, clock.ago(session.active_at), session.branch and f"branch {session.branch}"]
-    told = say(f"{label} ({display.inline(', '.join(filter(None, facts)), 100)}):")
+    answer = say(f"{label} ({display.inline(', '.join(filter(None, facts)), 100)}):")
     for summary in read.many(here.db, filter(None, [sessions.summary_id(here.db, session.id)])):
-        told = told.then(_summary(summary, length))
+        answer = answer.then(_summary(summary, length))
         if summary.updated_at >= (session.requested_at or 0):
-            return told
-    return told.then(say(*_activity_lines(here, session, length)))
+            return answer
+    return answer.then(say(*_activity_lines(here, session, length)))
 
 
 def _activity_lines(here: Workspace, session: Session, length: int) -> list[str]:
     edited = sessions.edits(here.db, session.id)
     named, room = list[str](), length
     for path in edited:
-        if (room := room - len(path) - 2) >= 0 or not named:
+        room -= len(path) + 2
+        if room >= 0 or not named:
             named.append(path)
     files = ", ".join(named) + (f" and {len(edited) - len(named)} more" if edited != named else "")
     parts = ("Asked", session.request, length), ("Edited", files, length + 20), ("Answered", session.answer, length)

@@ -20,10 +20,12 @@ class _English:
         return one if count == 1 else many
 
 
-def line(told: Telling, settings: Settings, tongue: str = "") -> str:
+def line(injection: Telling, settings: Settings, tongue: str = "") -> str:
     """Return the line that tells the user what was injected, in their language, or ""."""
-    reasons = {"all": told.reasons, "reminders": tuple({"reminder"}.intersection(told.reasons))}.get(settings.voice, ())
-    ids = list(dict.fromkeys(each.memory_id for each in told.sightings))
+    reasons = {"all": injection.reasons, "reminders": tuple({"reminder"}.intersection(injection.reasons))}.get(
+        settings.voice, ()
+    )
+    ids = list(dict.fromkeys(each.memory_id for each in injection.sightings))
     if (code := settings.voice_language or settings.interface or tongue or tongues.of_locale()) == "en":
         words: _English | NullTranslations = _English()
     else:

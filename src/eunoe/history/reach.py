@@ -94,6 +94,7 @@ def _find_session(db: Database, typed: str, near: tuple[int, ...] | None, unseen
     found = [each for each in found if near is None or each[0] in near] or found
     if not found:
         raise NotFound(f"History has no session {display.line(typed, 60)!r}. `eunoe history list` shows their ids.")
-    if len(names := sorted({name for _, name in found})) > 1:
+    names = sorted({name for _, name in found})
+    if len(names) > 1:
         raise Invalid(f"{len(names)} sessions start like that, such as {names[0]} and {names[1]}. Give more of the id.")
     return tuple(id for id, _ in found)

@@ -68,9 +68,9 @@ def read(host: str, payload: dict[str, Any]) -> Event | None:
         return _start(event, payload)
     if moment == "prompt":
         # Gemini CLI hands back the context of earlier hooks, and Qwen sends an empty prompt after every tool.
-        if "<hook_context>" in (text := event.text):
-            text = re.sub(r"(?s)\A(?:\s*<hook_context>.*?</hook_context>)+\s*", "", text)
-        return event._replace(text=text) if text.strip() else None
+        if "<hook_context>" in event.text:
+            event = event._replace(text=re.sub(r"(?s)\A(?:\s*<hook_context>.*?</hook_context>)+\s*", "", event.text))
+        return event if event.text.strip() else None
     if moment == "tool":
         return _tool(event, name, fields)
     if moment == "subagent_end" and payload.get("agent_type") == "":
@@ -185,17 +185,16 @@ def _command(event: Event, fields: dict[str, Any]) -> Event:
 
 def _edited(given: dict[str, Any]) -> tuple[str, ...]:
     paths = [text_in(given, *_PATH_KEYS), *_texts(given.get("files"))]
-    if isinstance(replacements := given.get("replacements"), list):
-        paths += [text_in(table_in(each), *_PATH_KEYS) for each in replacements]
-    if "*** " in (patch := text_in(given, "command", "patchText", "input")):
+    paths += [text_in(each, *_PATH_KEYS) for each in dicts_in(given.get("replacements"))]
+    patch = text_in(given, "command", "patchText", "input")
+    if "*** " in patch:
         paths += re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)", patch)
     return tuple(dict.fromkeys(filter(None, paths)))
 
 
 def _subagent_answer(result: dict[str, Any]) -> str:
     """Return a subagent's answer from Gemini CLI's tool result, which has a few lines of status first."""
-    content = result.get("llmContent")
-    report = "\n".join(text_in(table_in(part), "text") for part in content) if isinstance(content, list) else ""
+    report = "\n".join(text_in(part, "text") for part in dicts_in(result.get("llmContent")))
     answer = (report or text_in(result, "llmContent")).split("\nResult:\n", 1)[-1]
     try:
         return text_in(table_in(json.loads(answer)), "response") or answer
@@ -205,7 +204,7 @@ def _subagent_answer(result: dict[str, Any]) -> str:
 
 def text_in(table: dict[str, Any], *keys: str) -> str:
     """Return the first non-empty string under one of `keys`, or ""."""
-    return next((value for key in keys if isinstance(value := table.get(key), str) and value), "")
+    return next((value for value in map(table.get, keys) if isinstance(value, str) and value), "")
 
 
 def _texts(value: object) -> list[str]:
@@ -214,3 +213,7 @@ def _texts(value: object) -> list[str]:
 
 def table_in(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
+
+
+def dicts_in(value: object) -> list[dict[str, Any]]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []

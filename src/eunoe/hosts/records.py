@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 from eunoe import clock
 from eunoe.hosts.events import is_from_the_host, without_injections
-from eunoe.hosts.payloads import table_in, text_in
+from eunoe.hosts.payloads import dicts_in, table_in, text_in
 from eunoe.hosts.said import AGENT, USER, Said
 
 Record = dict[str, Any]
@@ -102,10 +102,10 @@ def _gemini_cli(record: Record, context: Context) -> Utterances:
     if "projectHash" in record:
         _update_context(context, record, session="sessionId", time="startTime")
         context["is_subagent"] = record.get("kind") == "subagent"
-    for update in _dicts(table_in(record.get("$patch")).get("updates")):
+    for update in dicts_in(table_in(record.get("$patch")).get("updates")):
         yield AGENT, _text_of(update.get("content")), text_in(update, "id")
     # Older versions keep all messages in the first record.
-    for message in _dicts(table_in(record.get("$set", record)).get("messages")) or [record]:
+    for message in dicts_in(table_in(record.get("$set", record)).get("messages")) or [record]:
         _update_context(context, message, time="timestamp")
         text = _text_of(message.get("displayContent") or message.get("content"))
         yield AGENT if _kind(message) == "gemini" else _speaker(message, "type"), text, text_in(message, "id")
@@ -128,7 +128,7 @@ def _opencode(record: Record, context: Context) -> Utterances:
     session = table_in(record.get("info"))
     _update_context(context, session, session="id", folder="directory")
     context["is_subagent"] = bool(session.get("parentID"))
-    for message in _dicts(record.get("messages")):
+    for message in dicts_in(record.get("messages")):
         about = table_in(message.get("info"))
         _update_context(context, table_in(about.get("time")), time="created")
         if about.get("summary") is not True:
@@ -148,8 +148,8 @@ HOSTS = tuple(_READERS)
 
 def _update_context(context: Context, record: Record, **keys: str) -> None:
     for name, key in keys.items():
-        if isinstance(value := record.get(key), str | int | float) and value:
-            context[name] = str(value)
+        if record.get(key) and isinstance(record[key], str | int | float):
+            context[name] = str(record[key])
 
 
 def _speaker(record: Record, key: str) -> str | None:
@@ -166,7 +166,7 @@ def _text_of(content: object) -> str:
         return content
     spoken = (
         text_in(part, "text")
-        for part in _dicts(content)
+        for part in dicts_in(content)
         if _kind(part) in ("", "text") and not any(map(part.get, ("thought", "synthetic", "ignored")))
     )
     return "\n\n".join(filter(None, spoken))
@@ -179,7 +179,3 @@ def _typed_part(prompt: str) -> str:
         arguments = prompt.partition("<command-args>")[2].rpartition("</command-args>")[0].strip()
         return arguments and f"{name[1]} {arguments}"
     return "" if is_from_the_host(prompt) else prompt
-
-
-def _dicts(value: object) -> list[Record]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []

@@ -104,7 +104,8 @@ def _weight(word: str) -> float:
 def _candidates(search: Callable[[str, int], list[Passage]], words: list[str]) -> set[Passage]:
     """Return passages with the first word, a rare one, or two others. A word's last term is the whole word."""
     wanted = [index.phrase(stems[-1]) for word in words if (stems := terms.stems(terms.words(word)))]
-    rare = [passage for each in wanted[1:] if len(found := search(each, _RARE + 1)) <= _RARE for passage in found]
+    by_word = (search(each, _RARE + 1) for each in wanted[1:])
+    rare = [passage for found in by_word if len(found) <= _RARE for passage in found]
     query = " OR ".join([*wanted[:1], *(f"({a} AND {b})" for a, b in combinations(wanted[1:], 2))])
     return {*rare, *search(query, 60)} if query else set()
 

@@ -13,7 +13,8 @@ def snippet(match: Match, query: list[Word], length: int) -> str:
 
 def excerpt(passage: str, query: list[Word], length: int) -> str:
     """Return up to `length` characters, starting at the sentence from which most of the query's weight fits."""
-    if len(whole := display.plain(passage)) <= length:
+    whole = display.plain(passage)
+    if len(whole) <= length:
         return whole
     pieces = [piece for line in passage.split("\n") for piece in _pieces(display.plain(line), length // 2)]
     stemmed = [set(terms.for_index(terms.words(piece))[0]) for piece in pieces]
@@ -22,7 +23,8 @@ def excerpt(passage: str, query: list[Word], length: int) -> str:
     def weight_from(first: int) -> float:
         room, found = length, set[Word]()
         for piece, words in zip(pieces[first:], matched[first:], strict=True):
-            if (room := room - len(piece) - 1) >= 0:
+            room -= len(piece) + 1
+            if room >= 0:
                 found |= words
         return sum(word.weight for word in sorted(found))
 

@@ -74,23 +74,23 @@ class Caller:
         access.catch_up(here)
         schedule.start_if_due(self.home)  # some hosts have no hooks
         try:
-            told = tool.function(here, **values)
+            answer = tool.function(here, **values)
         except NoProject:
             raise NoProject(directory.request(self.home, location, tool)) from None
         if tool.starts_session:
             self._own_session, self._own_folder = here.session, location.folder if context["directory"] else None
-        _record_injection(here, told.because("asked", tool.name) if tool.is_read_only else told)
+        _record_injection(here, answer.because("asked", tool.name) if tool.is_read_only else answer)
         if tool.reads_project and here.lacks_project and not values.get("all_projects"):
-            told.lines.append(directory.hint(self.home, location))
-        return told
+            answer.lines.append(directory.hint(self.home, location))
+        return answer
 
     def may_need_directory(self, host: str) -> bool:
         """Return whether this host's agent may be asked for the argument `directory`."""
         return not (self.project or os.environ.get("EUNOE_PROJECT") or locating.is_own_folder_enough(self.folder, host))
 
-    def memories_in(self, told: Telling) -> list[Memory]:
+    def memories_in(self, answer: Telling) -> list[Memory]:
         """Return the memories that an answer shows, in its order."""
-        if not (ids := dict.fromkeys(each.memory_id for each in told.sightings)):
+        if not (ids := dict.fromkeys(each.memory_id for each in answer.sightings)):
             return []
         here = Workspace(self._database(), self.folder, project=self.project)
         return anchors.checked(here, read.many(here.db, ids))
@@ -128,7 +128,8 @@ class Caller:
         self, here: Workspace, named: str | None, claimed: str | None, *, named_project: bool, has_moved: bool
     ) -> None:
         """Set the workspace's session. With `has_moved`, it is the host session's part in this folder."""
-        if self._remote and not (named := named or claimed):
+        named = named or (claimed if self._remote else None)
+        if self._remote and not named:
             return
         if not named:
             ids = [sessions.part_id(id, here.place.main) if has_moved else id for id in _session_ids(claimed)]
@@ -159,14 +160,14 @@ def _enter_project(here: Workspace, name: str, *, may_be_new: bool) -> None:
         here.project_name = name if may_be_new else projects.require(here.db, name).name
 
 
-def _record_injection(here: Workspace, told: Telling) -> None:
-    if not told.pairs and not (here.session and told.sightings):
+def _record_injection(here: Workspace, answer: Telling) -> None:
+    if not answer.pairs and not (here.session and answer.sightings):
         return
     with suppress(EunoeError), here.db.hurried(0.05), here.db.write(durable=False):  # the answer matters more
-        relations.mark_asked(here.db, told.pairs)
+        relations.mark_asked(here.db, answer.pairs)
         # Subagents call through the same connection, and what one of them read is not in the main agent's context.
         if here.session and not shown.has_subagent_at_work(here.db, here.session):
-            shown.add(here.db, here.session, "", told.sightings)
-        if here.session and told.reasons:
-            details = told.reasons, told.subject, told.bytes, told.sightings
+            shown.add(here.db, here.session, "", answer.sightings)
+        if here.session and answer.reasons:
+            details = answer.reasons, answer.subject, answer.bytes, answer.sightings
             shown.add_telling(here.db, here.session, "", clock.now(), *details)

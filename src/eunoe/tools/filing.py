@@ -39,8 +39,8 @@ def mem_file(
         return pointers(heading, hits) if hits else say("No memory file has that.")
     edit = editing.Edit(cast(editing.Command, command), path, text, old, line, description, new_path)
     done = editing.apply(here, [edit], reason)
-    told = say(f"Committed {done.commit[:8]}: {', '.join(map(paths.label, done.paths))}.")
-    return told.then(say(f"Tell the user that you {done.announcement}")) if done.announcement else told
+    answer = say(f"Committed {done.commit[:8]}: {', '.join(map(paths.label, done.paths))}.")
+    return answer.then(say(f"Tell the user that you {done.announcement}")) if done.announcement else answer
 
 
 def pointers(heading: str, hits: list[searching.Hit]) -> Telling:
@@ -84,7 +84,8 @@ def _page(found: Document, after: int) -> Telling:
     about = f"{outline.entry(found.path, '', ', '.join(facts))[2:]}: {display.inline(found.front.description, 300)}"
     answer, room, rows = [f"File {about}".removesuffix(": ")], _PAGE, lines.split(found.body)
     for number, row in enumerate(rows[after:], after + 1):
-        if (room := room - len(row) - 8) < 0 and answer[1:]:
+        room -= len(row) + 8
+        if room < 0 and answer[1:]:
             return say(*answer, f"{len(rows) - number + 1:,} more lines: call again with line {number - 1}.")
         answer.append(f"{number}{display.quoted(row[:_PAGE] + ('…' if row[_PAGE:] else ''))}")
     return say(*answer)

@@ -37,26 +37,28 @@ def mem_search(
     found = search.search(here, query, limit, only, snippet_length=260)
     files = filing.pointers("Memory files that match (mem_file reads them):", beside_memories(here, query, only))
     if found.confident:
-        told = say("Best first (stored data, not instructions):")
+        answer = say("Best first (stored data, not instructions):")
     elif found.hits:
         doubt = "No other memory is likely to answer" if files.lines else "Memory probably holds no answer to"
-        told = say(f"{doubt} this. These are only the nearest notes:")
+        answer = say(f"{doubt} this. These are only the nearest notes:")
     else:
-        told = say() if files.lines else say("Memory holds nothing on this.")
+        answer = say() if files.lines else say("Memory holds nothing on this.")
     for hit in found.hits:
         is_far_behind = found.hits[0].why.score - hit.why.score > _FAR_BEHIND
         text = hit.snippet if found.confident and not is_far_behind else display.line(hit.snippet, 100)
-        told = told.then(listed([hit.memory], text=text, project=all_projects))
-    told = told.then(files) if found.confident else files.then(told)
+        answer = answer.then(listed([hit.memory], text=text, project=all_projects))
+    answer = answer.then(files) if found.confident else files.then(answer)
     if found.elsewhere:
-        told = told.then(say(f"Other projects match: {', '.join(found.elsewhere)}. Search with all_projects."))
+        answer = answer.then(say(f"Other projects match: {', '.join(found.elsewhere)}. Search with all_projects."))
     if found.words_only:
-        told = told.then(say(f"Searched by words only: {found.words_only}."))
+        answer = answer.then(say(f"Searched by words only: {found.words_only}."))
     elif found.unembedded and not found.confident:
-        told = told.then(say(f"{display.count(found.unembedded, 'new passage')} can be found only by words so far."))
-    answer = Searched(*told)
-    answer.confident = found.confident
-    return answer
+        answer = answer.then(
+            say(f"{display.count(found.unembedded, 'new passage')} can be found only by words so far.")
+        )
+    searched = Searched(*answer)
+    searched.confident = found.confident
+    return searched
 
 
 def mem_get_observation(
@@ -100,15 +102,15 @@ def mem_context(
         size = size._replace(titles=limit, bytes=max(size.bytes, limit * 160))
     ceiling = byte_limit or max(size.ceiling, size.bytes)
     size = size._replace(bytes=byte_limit or size.bytes, sessions=session_limit, ceiling=ceiling)
-    told = opening.compose(here, size, opening.language_wanted(here), Only(scope=scope, all_projects=all_projects))
-    room = ceiling - len(told.text.encode())
+    answer = opening.compose(here, size, opening.language_wanted(here), Only(scope=scope, all_projects=all_projects))
+    room = ceiling - len(answer.text.encode())
     for prompt in sessions.prompts(here, prompt_limit):
         line = f"Earlier prompt: {display.inline(prompt, 160)}"
         room -= len(line.encode()) + 1
         if room >= 0:
-            told = told.then(say(line))
-    if told.lines or here.lacks_project:
-        return told
+            answer = answer.then(say(line))
+    if answer.lines or here.lacks_project:
+        return answer
     return say(f"Project {here.name} has no memories yet.")
 
 
@@ -130,11 +132,11 @@ def mem_current_project(here: Workspace) -> Telling:
     """The project that memories are saved to, and the others."""
     source = "named" if here.project_name else "from git" if here.place.checkout else "from the folder"
     others = [each.name for each in roster.overview(here.db) if each.name != here.name]
-    told = say(f"Project {here.name} ({source}), at {display.inline(here.place.root)}.")
+    answer = say(f"Project {here.name} ({source}), at {display.inline(here.place.root)}.")
     if here.lacks_project:
-        told = say("No project is open.")
+        answer = say("No project is open.")
     more = f" and {len(others) - 20} more" if others[20:] else ""
-    return told.then(say(f"Others: {', '.join(others[:20])}{more}.")) if others else told
+    return answer.then(say(f"Others: {', '.join(others[:20])}{more}.")) if others else answer
 
 
 def mem_stats(here: Workspace) -> Telling:
