@@ -15,28 +15,31 @@ from eunoe.text import display, intake
 
 Kind = Literal["reminder", "goal"]
 Repeat = Literal["never", "daily", "weekdays", "weekly", "monthly", "yearly"]
-_MOST, _LONGEST = 1000, 2000  # items, and characters of one
+_MAX_ITEMS, _MAX_LENGTH = 1000, 2000  # items, and characters of one
 LATE = 2 * clock.MINUTE
-_LOOK_AGAIN = 20  # seconds: timers stand still while a laptop sleeps
+_POLL_INTERVAL = 20  # seconds: timers stand still while a laptop sleeps
 
 
 class Item(NamedTuple):
+    """A reminder or a goal, as a row of the `agenda` table."""
+
     id: int
     chat: int
     kind: Kind
     text: str
-    first: str
+    first: str  # its first time, by the user's clock
     repeat: Repeat
     due_at: float
     is_foreign: bool  # it was written with foreign text in the prompt
 
 
 def local(moment: float, zone: tzinfo | None) -> str:
+    """Format a timestamp in the user's time zone."""
     return f"{datetime.fromtimestamp(moment, zone).astimezone(zone):%a %Y-%m-%d %H:%M %Z}"
 
 
 def following(first: datetime, repeat: Repeat, after: float, zone: tzinfo | None) -> float:
-    """Counted from the first each time, so that the 31st comes back after February."""
+    """Return the first repeat later than `after`. Counted from `first`, so that the 31st returns after February."""
     for step in count():
         if repeat in ("monthly", "yearly"):
             year, month = divmod(first.year * 12 + first.month - 1 + step * (12 if repeat == "yearly" else 1), 12)
@@ -50,17 +53,19 @@ def following(first: datetime, repeat: Repeat, after: float, zone: tzinfo | None
 
 
 class Agenda:
+    """Stores reminders and goals, and sends the reminders when they are due."""
+
     def __init__(self, db: Database, bus: Bus, outbox: Outbox, zone: tzinfo | None) -> None:
         self._db, self._bus, self._outbox, self._zone = db, bus, outbox, zone
 
     def add(
         self, chat: int, kind: Kind, text: str, at: str, in_seconds: float, repeat: Repeat, *, is_foreign: bool = False
     ) -> Item:
-        now, text = clock.now(), state.kept(intake.accept(text, kind, _LONGEST))
+        now, text = clock.now(), state.kept(intake.accept(text, kind, _MAX_LENGTH))
         if bool(at.strip()) == (in_seconds > 0):
             raise Invalid("Give either a time or a delay.")
-        if len(self.items(chat)) >= _MOST:
-            raise Invalid(f"The agenda holds {_MOST:,} items, which is its limit. Remove some.")
+        if len(self.items(chat)) >= _MAX_ITEMS:
+            raise Invalid(f"The agenda holds {_MAX_ITEMS:,} items, which is its limit. Remove some.")
         try:
             given = datetime.fromisoformat(at.strip().upper()) if at.strip() else None
             due = given.replace(tzinfo=given.tzinfo or self._zone).timestamp() if given else now + in_seconds
@@ -75,7 +80,7 @@ class Agenda:
         fields["is_foreign"] = is_foreign
         with self._db.write():
             id = self._db.insert("agenda", **fields)
-        self._bus.stir()
+        self._bus.notify()
         return Item._make([id, *fields.values()])
 
     def remove(self, chat: int, id: int) -> Item:
@@ -89,12 +94,12 @@ class Agenda:
     def due(self, chat: int, kind: Kind) -> list[Item]:
         return [item for item in self.items(chat) if item.kind == kind and item.due_at <= clock.now()]
 
-    def line(self, item: Item) -> str:
-        repeat = f", {item.repeat}" * (item.repeat != "never")
+    def render(self, item: Item) -> str:
+        repeat = "" if item.repeat == "never" else f", {item.repeat}"
         return f"{item.kind} {item.id} [{local(item.due_at, self._zone)}{repeat}] {display.inline(item.text)}"
 
-    def move_on(self, item: Item) -> None:
-        """To its next time after now, however many were missed."""
+    def reschedule(self, item: Item) -> None:
+        """Move an item to its next time after now, however many were missed, or delete it if it does not repeat."""
         if item.repeat == "never":
             self._db.run("DELETE FROM agenda WHERE id = ?", item.id)
         else:
@@ -102,29 +107,31 @@ class Agenda:
             self._db.update("agenda", item.id, due_at=due)
 
     def rezone(self, chat: int) -> None:
-        """If the time zone has changed, each repeat goes to its nearest time there, or it could fire twice in a day."""
+        """Move each repeating item to its nearest time in the present zone, or it could fire twice in a day."""
         with self._db.write(durable=False):
             for item in (item for item in self.items(chat) if item.repeat != "never"):
                 first = datetime.fromisoformat(item.first)
                 due = following(first, item.repeat, item.due_at - clock.DAY / 2, self._zone)
                 self._db.update("agenda", item.id, due_at=min(due, item.due_at + clock.DAY))
 
-    def fire(self, chat: int) -> None:
+    def send_due(self, chat: int) -> None:
         for item in self.due(chat, "reminder"):
-            late = f" (due {local(item.due_at, self._zone)})" * (clock.now() - item.due_at > LATE)
+            late = f" (due {local(item.due_at, self._zone)})" if clock.now() - item.due_at > LATE else ""
             with self._db.write():
-                self._outbox.put(chat, text := f"Reminder{late}: {item.text}")
-                kind = FOREIGN if item.is_foreign else ""
+                text, kind = f"Reminder{late}: {item.text}", FOREIGN if item.is_foreign else ""
+                self._outbox.put(chat, text)
                 self._bus.post(Mail(cortex_of(chat), "agenda", "note", f"Sent to the user: {text}", kind, wakes=False))
-                self.move_on(item)
+                self.reschedule(item)
 
     async def watch(self, chat: int) -> None:
+        """Send reminders as they fall due, until cancelled."""
+
         def soonest() -> float:
             sql = "SELECT min(due_at) FROM agenda WHERE chat = ? AND kind = 'reminder'"
             return float(self._db.value(sql, chat) or "inf")
 
         self.rezone(chat)
         while True:
-            self.fire(chat)
+            self.send_due(chat)
             due = soonest()
-            await self._bus.until(lambda: soonest() != due, min(due - clock.now(), _LOOK_AGAIN))  # noqa: B023
+            await self._bus.wait_for(lambda: soonest() != due, min(due - clock.now(), _POLL_INTERVAL))  # noqa: B023

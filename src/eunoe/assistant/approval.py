@@ -1,4 +1,4 @@
-"""Putting a command to the user, where there is no sandbox to run it in."""
+"""What the frontends share when they ask the user to approve a shell command that has no sandbox."""
 
 from eunoe import clock
 
@@ -7,5 +7,5 @@ PATIENCE = 10 * clock.MINUTE  # after which the answer is no
 
 
 def shown(command: str) -> str:
-    """Whole, and with every character that could hide a part of it written out."""
+    """Escape every character that could hide a part of the command from the user."""
     return "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in command)

@@ -1,7 +1,4 @@
-"""Telegram's Bot API: the few calls that the assistant makes. Its addresses hold the token, so no error shows one.
-
-A framework's models of the whole API would take half of the memory that the assistant may use.
-"""
+"""A small client of Telegram's Bot API. A framework would take half of the memory that the assistant may use."""
 
 import asyncio
 import json
@@ -22,30 +19,36 @@ _TIMEOUT = POLL_SECONDS + 30
 
 
 class Conflict(EunoeError):
+    """Another program is receiving this bot's updates."""
+
     code = "conflict"
 
 
 class BadToken(EunoeError):
-    """No `Invalid`, for which a letter would be given up."""
+    """Telegram does not know the token. Not an `Invalid`, for which the outbox would drop a message."""
 
 
-class Party(Struct):
+class _Party(Struct):
     id: int
     type: str = ""
 
 
 class File(Struct):
+    """A photo, document or recording that can be downloaded."""
+
     file_id: str
     file_size: int = 0
     file_name: str = ""
 
 
 class Message(Struct):
+    """A Telegram message, with the fields that the assistant reads."""
+
     message_id: int
-    chat: Party
+    chat: _Party
     date: int = 0
     edit_date: int = 0
-    sender: Party | None = field(name="from", default=None)
+    sender: _Party | None = field(name="from", default=None)
     text: str = ""
     caption: str = ""
     photo: list[File] = []
@@ -63,18 +66,22 @@ class Message(Struct):
 
     @property
     def is_relayed(self) -> bool:
-        """Whether somebody other than its sender wrote it."""
+        """Whether it was forwarded or written by a bot, and so is not its sender's own words."""
         return bool(self.forward_origin or self.via_bot)
 
 
 class Press(Struct):
+    """The press of a button under a message."""
+
     id: str
-    sender: Party = field(name="from")
+    sender: _Party = field(name="from")
     data: str = ""
     message: Message | None = None
 
 
 class Update(Struct):
+    """One event from Telegram: a message, an edit or the press of a button."""
+
     update_id: int
     message: Message | None = None
     edited_message: Message | None = None
@@ -82,17 +89,16 @@ class Update(Struct):
 
 
 class Bot:
+    """Calls the Bot API. Its URLs hold the token, so no error shows one."""
+
     def __init__(self, url: str, token: str) -> None:
         self._url, self._token = url.rstrip("/"), token
         self._client = httpx2.AsyncClient(timeout=_TIMEOUT, trust_env=proxies.may_carry(url))
 
     async def call(self, method: str, upload: dict[str, tuple[str, bytes]] | None = None, **given: Any) -> Any:
-        """Waits out a 429. `Invalid` is a refusal for good, and `Unavailable` may pass."""
-        fields = {
-            name: each if isinstance(each, str) else json.dumps(each)
-            for name, each in given.items()
-            if each is not None
-        }
+        """Call a method, waiting out any 429. Raises `Invalid` if permanently refused, else `Unavailable`."""
+        given = {name: value for name, value in given.items() if value is not None}
+        fields = {name: value if isinstance(value, str) else json.dumps(value) for name, value in given.items()}
         while True:
             try:
                 response = await self._client.post(f"{self._url}/bot{self._token}/{method}", data=fields, files=upload)
@@ -106,7 +112,7 @@ class Bot:
             await asyncio.sleep(float(answer.get("parameters", {}).get("retry_after", 5)))
 
     async def updates(self, offset: int | None) -> list[Update]:
-        """Asking with an offset confirms all before it."""
+        """Long-poll for updates. Passing an offset acknowledges all updates before it."""
         kinds, found = ["message", "edited_message", "callback_query"], []
         for each in await self.call("getUpdates", offset=offset, timeout=POLL_SECONDS, allowed_updates=kinds):
             try:

@@ -1,4 +1,4 @@
-"""The brainstem: it watches the assistant's health with no model, and says what is wrong."""
+"""The brainstem: the actor that checks the assistant's health, with no model, and alerts the owner."""
 
 import asyncio
 import os
@@ -21,48 +21,50 @@ from eunoe.store.database import Damaged
 from eunoe.text import display
 from eunoe.version import VERSION
 
-_EVERY, _REPEAT = clock.MINUTE, 6 * clock.HOUR
-_MOST_MEMORY, _LEAST_DISK = 1_800_000_000, 200_000_000  # bytes
+_INTERVAL, _ALERT_INTERVAL = clock.MINUTE, 6 * clock.HOUR
+_MOST_MEMORY, _MIN_DISK = 1_800_000_000, 200_000_000  # bytes
 
-Alert = tuple[str, str]  # what it is about, and its words
+Alert = tuple[str, str]  # subject, text
 
 
 class Brainstem:
-    def __init__(self, parts: Parts, guests: Sequence[Parts] = ()) -> None:
-        self._parts, self._everyone = parts, [parts, *guests]
+    """Each minute, prunes old state, checks usage, memory and disk, and starts due jobs; daily, checks the stores."""
+
+    def __init__(self, services: Parts, guests: Sequence[Parts] = ()) -> None:
+        self._services, self._everyone = services, [services, *guests]
 
     async def run(self) -> None:
-        db = self._parts.db
+        db = self._services.db
         if state.mark(db, "running"):
             self._alert("restart", "I stopped without warning, and have started again. Unfinished work goes on.")
         state.set_mark(db, "running", True)
         while True:
             await self.check()
-            await asyncio.sleep(_EVERY)
+            await asyncio.sleep(_INTERVAL)
 
     async def check(self) -> None:
-        parts = self._parts
+        services = self._services
         for each in self._everyone:
             state.prune(each.db)
-        alerts = list(self._vitals())
-        if clock.now() - state.mark(parts.db, "examined") > clock.DAY:
-            state.set_mark(parts.db, "examined", clock.now())
+        alerts = list(self._check_resources())
+        if clock.now() - state.mark(services.db, "examined") > clock.DAY:
+            state.set_mark(services.db, "examined", clock.now())
             for each in self._everyone:
-                alerts += await asyncio.to_thread(list, self._daily(each.home))
+                alerts += await asyncio.to_thread(list, self._check_daily(each.home))
         for alert in alerts:
             self._alert(*alert)
         for each in self._everyone:
             schedule.start_if_due(each.home)
 
     def _alert(self, subject: str, text: str) -> None:
-        db = self._parts.db
-        if clock.now() - state.mark(db, f"alert {subject}") > _REPEAT:
+        db = self._services.db
+        if clock.now() - state.mark(db, f"alert {subject}") > _ALERT_INTERVAL:
             with db.write():
-                self._parts.outbox.put(0, text, is_notice=True)
+                self._services.outbox.put(0, text, is_notice=True)
                 state.set_mark(db, f"alert {subject}", clock.now())
 
-    def _vitals(self) -> Iterator[Alert]:
-        db, most = self._parts.db, self._parts.config.hourly_tokens
+    def _check_resources(self) -> Iterator[Alert]:
+        db, token_limit = self._services.db, self._services.config.hourly_tokens
         for subject, words in (
             ("out of credit", "Background work has stopped: the account behind {} is out of credit. Top it up."),
             ("limited", "{} is refusing requests as too many. Wait, or choose another with /model."),
@@ -71,19 +73,18 @@ class Brainstem:
             if clock.now() - at < clock.HOUR:
                 yield subject, words.format(model)
         used = registry.usage(db, clock.HOUR)
-        if most and (tokens := used.input - used.cache_read + used.output) > most:
+        tokens = used.input - used.cache_read + used.output
+        if token_limit and tokens > token_limit:
             limit = config.variable("hourly_tokens")
-            yield (
-                "tokens",
-                f"I used {tokens:,} uncached tokens in an hour, which is over `{limit}`. /stop ends all work.",
-            )
-        if (held := psutil.Process().memory_info().rss) > _MOST_MEMORY:
-            yield "memory", f"I hold {display.size(held)} of memory, far more than usual. Please restart me."
-        if (free := shutil.disk_usage(self._parts.home).free) < _LEAST_DISK:
+            text = f"I used {tokens:,} uncached tokens in an hour, which is over `{limit}`. /stop ends all work."
+            yield "tokens", text
+        if (resident := psutil.Process().memory_info().rss) > _MOST_MEMORY:
+            yield "memory", f"I hold {display.size(resident)} of memory, far more than usual. Please restart me."
+        if (free := shutil.disk_usage(self._services.home).free) < _MIN_DISK:
             yield "disk", f"My disk has {display.size(free)} left. Free some, or I cannot keep your messages."
 
-    def _daily(self, home: str) -> Iterator[Alert]:
-        checks_releases = self._parts.config.check_releases and home == self._parts.home
+    def _check_daily(self, home: str) -> Iterator[Alert]:
+        checks_releases = self._services.config.check_releases and home == self._services.home
         try:
             integrity.verify(home)
             if archive.exists(home):
@@ -96,16 +97,16 @@ class Brainstem:
         except Damaged as error:
             yield "integrity", str(error)
         except EunoeError as error:
-            self._parts.explain(error)
+            self._services.report_error(error)
 
 
 def newer_release(source: str) -> str:
-    """The highest tag of the repository that Eunoe was installed from, if it is above this version."""
+    """Return the highest version tagged in the repository `source` if it is above this one, else ""."""
     address = re.sub(r"(\.git|/[^/@]+)@[^/]*$", r"\1", source.removeprefix("git+").partition("#")[0])
     where = ["-C", source, "ls-remote", "--tags"] if os.path.isdir(source) else ["ls-remote", "--tags", "--", address]
     try:
         quiet = os.environ | {"GIT_TERMINAL_PROMPT": "0"}
-        listed = subprocess.run(["git", *where], input=b"", capture_output=True, env=quiet, timeout=_EVERY).stdout
+        listed = subprocess.run(["git", *where], input=b"", capture_output=True, env=quiet, timeout=_INTERVAL).stdout
     except (OSError, subprocess.TimeoutExpired):  # it is asked again tomorrow
         return ""
     tags = re.findall(r"(?m)refs/tags/v?(\d+(?:\.\d+)+)$", listed.decode(errors="replace"))

@@ -1,4 +1,4 @@
-"""Mail between actors. Who sent it, to whom and why are fields, so no text can pass for another sender's."""
+"""The durable message bus between actors. Sender and channel are fields, so no text can pass for another's."""
 
 import asyncio
 from collections.abc import Callable
@@ -11,10 +11,12 @@ from eunoe.store.database import Database
 
 Channel = Literal["user", "message", "task_update", "user_notify", "note"]
 FOREIGN = "foreign"  # the kind of a note that may quote foreign text
-_MOST_NOTES = 20  # that wait for a user who does not write
+_MAX_NOTES = 20  # that wait for a user who does not write
 
 
 class Mail(NamedTuple):
+    """A message to an actor, as a row of the `mail` table."""
+
     recipient: str
     sender: str
     channel: Channel
@@ -31,18 +33,20 @@ def cortex_of(chat: int) -> str:
 
 
 class Bus:
+    """Stores mail until its recipient takes it, and lets tasks wait for a change of state."""
+
     def __init__(self, db: Database) -> None:
-        self._db, self._news = db, asyncio.Event()
+        self._db, self._changed = db, asyncio.Event()
 
     def post(self, mail: Mail) -> None:
-        """Part of the caller's transaction, if there is one."""
+        """Store a mail and wake the waiting tasks. Joins the caller's transaction, if there is one."""
         fields = mail._replace(text=state.kept(mail.text), created_at=mail.created_at or clock.now())._asdict()
         del fields["id"]
         with self._db.write():
             self._db.insert("mail", **fields)
             older = "SELECT id FROM mail WHERE recipient = ? AND channel = 'note' ORDER BY id DESC LIMIT -1 OFFSET ?"
-            self._db.run(f"DELETE FROM mail WHERE id IN ({older})", mail.recipient, _MOST_NOTES)
-        self.stir()
+            self._db.run(f"DELETE FROM mail WHERE id IN ({older})", mail.recipient, _MAX_NOTES)
+        self.notify()
 
     def waiting(self, recipient: str) -> list[Mail]:
         sql = f"SELECT {', '.join(Mail._fields)} FROM mail WHERE recipient = ? ORDER BY id"
@@ -51,14 +55,15 @@ class Bus:
     def remove(self, mails: list[Mail]) -> None:
         self._db.run_many("DELETE FROM mail WHERE id = ?", [(mail.id,) for mail in mails])
 
-    def stir(self) -> None:
-        """Something has changed that somebody may be waiting for."""
-        self._news.set()
-        self._news = asyncio.Event()
+    def notify(self) -> None:
+        """Make every waiting task check its condition again."""
+        self._changed.set()
+        self._changed = asyncio.Event()
 
-    async def until(self, condition: Callable[[], object], seconds: float | None = None) -> bool:
+    async def wait_for(self, condition: Callable[[], object], timeout: float | None = None) -> bool:
+        """Wait until `condition` holds or the timeout passes, and return whether it holds."""
         with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
+            async with asyncio.timeout(timeout):
                 while not condition():
-                    await self._news.wait()
+                    await self._changed.wait()
         return bool(condition())

@@ -8,7 +8,7 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from eunoe import extras, settings
 from eunoe import home as disk
@@ -26,6 +26,8 @@ _SHORTEST_SECRET = 8  # "none" is a key that local servers take, and also a word
 
 
 class Config(NamedTuple):
+    """The assistant's settings. `variable` gives each field's environment variable."""
+
     token: str = ""
     allowed: tuple[int, ...] = ()
     telegram_url: str = "https://api.telegram.org"
@@ -48,16 +50,12 @@ class Config(NamedTuple):
 
     @property
     def zone(self) -> tzinfo | None:
-        """None is the machine's own."""
+        """The user's time zone, or None for the machine's."""
         return ZoneInfo(self.time_zone) if self.time_zone else None
 
 
 def folder(home: str) -> Path:
     return Path(home, "assistant")
-
-
-def guests_folder(home: str) -> Path:
-    return folder(home) / "users"
 
 
 def env_file(home: str) -> Path:
@@ -69,7 +67,7 @@ def variable(field: str) -> str:
 
 
 def load(home: str) -> Config:
-    """Also puts the file's other variables into this process's environment, where the model layer looks for its own."""
+    """Read the settings, and export the `.env` file's other variables, which the model providers look for."""
     values = written(home) | {name: value for name, value in os.environ.items() if value}
     known = list(map(variable, Config._fields))
     for name, value in values.items():
@@ -102,14 +100,15 @@ def written(home: str) -> dict[str, str]:
 
 
 def change(home: str, values: Mapping[str, str]) -> None:
-    """The user's other lines and comments stay."""
+    """Set variables in the `.env` file, keeping its other lines and comments."""
     path, left = env_file(home), dict(values)
     lines = document.unix(document.decode(path.read_bytes())).splitlines() if path.exists() else []
 
     def assigned(name: str) -> str:
         # Bare where it can be, since Docker's --env-file would keep the quotes.
-        is_plain = re.fullmatch(r"[\w:/.,@+=-]*", value := values[name])
-        return f"{name}={value}" if is_plain else "{}='{}'".format(name, re.sub(r"([\\'])", r"\\\1", value))
+        if re.fullmatch(r"[\w:/.,@+=-]*", values[name]):
+            return f"{name}={values[name]}"
+        return "{}='{}'".format(name, re.sub(r"([\\'])", r"\\\1", values[name]))
 
     for number, line in enumerate(lines):
         if (name := line.partition("=")[0].strip().removeprefix("export ").strip().upper()) in values:
@@ -119,7 +118,7 @@ def change(home: str, values: Mapping[str, str]) -> None:
 
 
 def convert(field: str, text: str) -> object:
-    """No error repeats the value, which may be a secret in the wrong place."""
+    """Parse and validate one setting. No error repeats the value, which may be a secret in the wrong place."""
     name, default = variable(field), Config._field_defaults[field]
     words = [word for word in re.split(r"[\s,;\[\]\"']+", text) if word]
     if field == "owner":
@@ -152,8 +151,6 @@ def _zone(name: str, text: str) -> str:
     try:
         return ZoneInfo(text).key
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        from zoneinfo import available_timezones
-
         for known in available_timezones():
             if known.lower() == text.lower().replace(" ", "_"):
                 return known
@@ -161,18 +158,16 @@ def _zone(name: str, text: str) -> str:
 
 
 def scrub(text: str) -> str:
-    """Without this process's own token and keys, whose shapes redaction may not know."""
+    """Redact this process's own token and keys, whose shapes the general redaction may not know."""
     for name, value in os.environ.items():
-        if (
-            name.endswith(("_API_KEY", "_TOKEN"))
-            and len(secret := value.strip().rpartition(":")[2]) >= _SHORTEST_SECRET
-        ):
+        secret = value.strip().rpartition(":")[2]
+        if name.endswith(("_API_KEY", "_TOKEN")) and len(secret) >= _SHORTEST_SECRET:
             text = text.replace(value.strip(), redact.MARK).replace(secret, redact.MARK)
     return text
 
 
 def workspace(home: str, chosen: Config) -> Path:
-    """A relative one is in the home, so that it is the same wherever the assistant is started."""
+    """Create and return the folder that the tools work in. A relative setting is taken from the home."""
     named = os.path.expanduser(os.path.expandvars(chosen.workspace))
     path = Path(home, named).resolve() if named else folder(home).resolve() / "workspace"
     if folder(home).resolve().is_relative_to(path):
@@ -187,7 +182,7 @@ def for_guest(chosen: Config) -> Config:
 
 
 def reach(home: str, chosen: Config) -> Reach:
-    """With nobody to ask or to send a file to."""
+    """Build the tools' context with no user attached: approvals are refused, and no file can be sent."""
 
     async def refuse(_: str) -> bool:
         return False
@@ -195,6 +190,7 @@ def reach(home: str, chosen: Config) -> Reach:
     async def keep(_: Path, __: str) -> None:
         raise Invalid("There is no conversation to send a file to.")
 
-    disk.make_folder(str(private := folder(home) / "private"))
+    private = folder(home) / "private"
+    disk.make_folder(str(private))
     rest = chosen.exa_key, chosen.allowed_hosts, chosen.shell_network, chosen.browser_path
     return Reach(workspace(home, chosen), private, refuse, keep, *rest)

@@ -11,23 +11,23 @@ from eunoe.assistant.parts import Parts
 from eunoe.errors import Invalid
 
 COMMAND = "confirm"
-_LASTS = clock.HOUR
-_LONGEST = 3000  # characters, so that the text and its command are one Telegram message
-_MOST_IN_A_TURN = 3
+_EXPIRY = clock.HOUR
+_MAX_LENGTH = 3000  # characters, so that the text and its command are one Telegram message
+_MAX_PER_TURN = 3
 
 
-class Proposal(NamedTuple):
+class _PendingChange(NamedTuple):
     carry_out: Callable[[], Awaitable[object]]  # tells the user what it did
     created_at: float
 
 
 class Confirmations:
-    """Those of one user. They are kept only in this process, so a restart is a no."""
+    """One user's unconfirmed changes. They are kept only in this process, so a restart declines them."""
 
-    def __init__(self, parts: Parts, chat: int) -> None:
-        self._parts, self._chat = parts, chat
-        self._waiting: dict[str, Proposal] = {}
-        self._confirmed: list[Proposal] = []
+    def __init__(self, services: Parts, chat: int) -> None:
+        self._services, self._chat = services, chat
+        self._waiting: dict[str, _PendingChange] = {}
+        self._confirmed: list[_PendingChange] = []
         self._in_this_turn = 0
 
     @property
@@ -40,35 +40,37 @@ class Confirmations:
     def propose(self, reason: str, text: str, carry_out: Callable[[], Awaitable[object]]) -> str:
         """Show the user a change, and return what the model is told."""
         shown = approval.shown(text)
-        if len(shown) > _LONGEST:
+        if len(shown) > _MAX_LENGTH:
             raise Invalid(f"{reason} So the user must confirm this, and it is too long to show. Shorten it.")
-        if self._in_this_turn >= _MOST_IN_A_TURN:
-            raise Invalid(f"{reason} The user already has {_MOST_IN_A_TURN} changes to confirm. Wait for them.")
+        if self._in_this_turn >= _MAX_PER_TURN:
+            raise Invalid(f"{reason} The user already has {_MAX_PER_TURN} changes to confirm. Wait for them.")
         self._in_this_turn += 1
         self._drop_expired()
         code = secrets.token_hex(3)
-        self._waiting[code] = Proposal(carry_out, clock.now())
+        self._waiting[code] = _PendingChange(carry_out, clock.now())
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", shown))])
         question = f"If you want exactly that, send /{COMMAND}_{code} within an hour. Otherwise nothing changes."
-        self._parts.outbox.put(self._chat, f"{reason} So I ask first:\n\n{fence}\n{shown}\n{fence}\n\n{question}")
+        self._services.outbox.put(self._chat, f"{reason} So I ask first:\n\n{fence}\n{shown}\n{fence}\n\n{question}")
         return f"Not done yet. {reason} The user has been shown the change, and can confirm it. Do not try another way."
 
     def confirm(self, code: str) -> None:
         self._drop_expired()
-        if not (proposal := self._waiting.pop(code.lower(), None)):
+        if not (change := self._waiting.pop(code.lower(), None)):
             raise Invalid("No change waits under that code. It may have expired: ask me for the change again.")
-        self._confirmed.append(proposal)
-        self._parts.bus.stir()
+        self._confirmed.append(change)
+        self._services.bus.notify()
 
     async def run(self) -> None:
-        while await self._parts.bus.until(lambda: self._confirmed):
+        """Carry out changes as they are confirmed, until cancelled."""
+        while await self._services.bus.wait_for(lambda: self._confirmed):
             try:
                 await self._confirmed[0].carry_out()
             except Exception as error:
-                self._parts.outbox.put(self._chat, f"I could not make that change. {self._parts.explain(error)}")
+                cause = self._services.report_error(error)
+                self._services.outbox.put(self._chat, f"I could not make that change. {cause}")
             del self._confirmed[0]
-            self._parts.bus.stir()
+            self._services.bus.notify()
 
     def _drop_expired(self) -> None:
-        oldest = clock.now() - _LASTS
+        oldest = clock.now() - _EXPIRY
         self._waiting = {code: each for code, each in self._waiting.items() if each.created_at > oldest}

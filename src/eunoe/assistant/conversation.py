@@ -17,16 +17,18 @@ from eunoe.models import client
 from eunoe.store.database import Database
 from eunoe.text import display
 
-MOST_TURNS = 1000  # in a prompt, however short they are
+MAX_TURNS = 1000  # in a prompt, however short they are
 _SUMMARY_LINES, _SUMMARY_LENGTH = 30, 6000
 _STORING_TOOLS = ("mem_save", "mem_update", "edit_block")
-_KEPT = 0.5  # of the turns' tokens. Each compaction voids the cache, so they should be far apart
+_KEPT_SHARE = 0.5  # of the turns' tokens. Each compaction voids the cache, so they should be far apart
 
 
 class Past(NamedTuple):
+    """The earlier conversation that goes into a prompt: a summary, and the turns since."""
+
     summary: str
     turns: list[Turn]
-    compacted: int  # the last turn that is no longer among them
+    compacted: int  # the id of the last turn that has left the prompt
     is_summary_foreign: bool
 
     @property
@@ -35,28 +37,29 @@ class Past(NamedTuple):
 
 
 class Conversation:
-    def __init__(self, db: Database, minds: Minds, chat: int) -> None:
-        self._db, self._minds, self._chat = db, minds, chat
-        self._compacting = asyncio.Lock()
+    """Reads, records and compacts one user's turns."""
+
+    def __init__(self, db: Database, models: Minds, chat: int) -> None:
+        self._db, self._models, self._chat = db, models, chat
+        self._compacting, self._mark = asyncio.Lock(), f"compacted {chat}"
 
     async def past(self) -> Past:
-        after = state.mark(self._db, f"compacted {self._chat}")
+        after = state.mark(self._db, self._mark)
 
         def read() -> tuple[list[Turn], int, float]:
             with memory.opened(self._db.home) as here:
-                turns = browse.latest(here, memory.SESSION, after, MOST_TURNS)
+                turns = browse.latest(here, memory.SESSION, after, MAX_TURNS)
                 last = max((turn.id for turn in turns or browse.latest(here, memory.SESSION, 0, 1)), default=0)
                 return turns, last, retention.oldest(here.settings.history_days)
 
         turns, last, oldest = await asyncio.to_thread(read)
         if last < after:  # history was restored or begun anew, and will give out those numbers again
-            state.set_mark(self._db, f"compacted {self._chat}", after := last)
+            after = last
+            state.set_mark(self._db, self._mark, after)
         # A summary is as old as the first turn in it, and expires with that.
         self._db.run("DELETE FROM summaries WHERE created_at < ?", oldest)
-        summary, is_foreign = self._db.row("SELECT text, is_foreign FROM summaries WHERE chat = ?", self._chat) or (
-            "",
-            0,
-        )
+        row = self._db.row("SELECT text, is_foreign FROM summaries WHERE chat = ?", self._chat)
+        summary, is_foreign = row or ("", False)
         return Past(summary, turns, after, bool(summary and is_foreign))
 
     async def start_afresh(self) -> None:
@@ -66,14 +69,14 @@ class Conversation:
             with self._db.write():
                 self._db.run("DELETE FROM summaries WHERE chat = ?", self._chat)
                 if turns:
-                    state.set_mark(self._db, f"compacted {self._chat}", turns[-1].id)
+                    state.set_mark(self._db, self._mark, turns[-1].id)
 
     async def record(self, steps: Journal, *, is_foreign: bool) -> None:
-        """Twice does no harm. Of the tools only what was done is kept, and nothing that was recalled."""
+        """Add a finished turn to history, idempotently. Calls with an effect are kept, and no result or recall."""
         end = steps.steps[-1]
-        passing = ("eunoe ",) if end.text else ("eunoe ", "dmn ", "amygdala ")  # a dropped suggestion leaves nothing
-        said = [(USER if step.role == "user" else step.label, step) for step in steps.of("user", "event")]
-        turns = [(speaker, step.text, step.created_at) for speaker, step in said if not speaker.startswith(passing)]
+        skipped = ("eunoe ",) if end.text else ("eunoe ", "dmn ", "amygdala ")  # a dropped suggestion leaves nothing
+        said = [(USER if step.role == "user" else step.label, step) for step in steps.with_role("user", "event")]
+        turns = [(speaker, step.text, step.created_at) for speaker, step in said if not speaker.startswith(skipped)]
         if done := [_as_recorded(call) for call in steps.started()]:
             turns.append(("tool calls", "\n".join(done), end.created_at - 0.001))
         turns.append((end.label, end.text, end.created_at))
@@ -88,38 +91,36 @@ class Conversation:
 
         await asyncio.to_thread(write)
 
-    async def compact(self, *, must: bool = False) -> bool:
+    async def compact(self, *, force: bool = False) -> bool:
         """Fold the older turns into the summary. They stay in history. False if there was nothing to fold."""
         was_under_way = self._compacting.locked()
         async with self._compacting:
             if was_under_way:
                 return True
             past = await self.past()
-            if not (older := _older(past.turns)):
+            if not (older := _turns_to_compact(past.turns)):
                 return False
             try:
-                summary = await self._summary(past.summary, older)
+                summary = await self._summarise(past.summary, older)
             except EunoeError:
-                if not must:
+                if not force:
                     raise
                 summary = past.summary  # an answer without them is better than none
             now = await self.past()
             if now.summary != past.summary or now.turns[: len(older)] != older:  # some of it was forgotten meanwhile
                 return True
+            sql = "INSERT INTO summaries VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET text = ?2, is_foreign = ?4"
             with self._db.write():
                 is_foreign = past._replace(turns=older).has_foreign_text
-                sql = (
-                    "INSERT INTO summaries VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET text = ?2, is_foreign = ?4"
-                )
                 self._db.run(sql, self._chat, state.kept(summary), older[0].created_at, is_foreign)
-                state.set_mark(self._db, f"compacted {self._chat}", older[-1].id)
+                state.set_mark(self._db, self._mark, older[-1].id)
             return True
 
-    async def _summary(self, summary: str, turns: list[Turn]) -> str:
-        share = max(int(self._minds.room * 1.5) // len(turns), 80)  # characters, so that they take half of the room
+    async def _summarise(self, summary: str, turns: list[Turn]) -> str:
+        share = max(int(self._models.room * 1.5) // len(turns), 80)  # characters, so that they take half of the room
         lines = [f"{turn.speaker}: {display.line(turn.text, share)}" for turn in turns]
-        text = "\n".join([f"summary so far: {summary}"] * bool(summary) + lines)
-        said = await self._minds.consult("compaction", wording.SUMMARISE.format(_SUMMARY_LINES), text)
+        text = "\n".join([f"summary so far: {summary}", *lines] if summary else lines)
+        said = await self._models.ask_auxiliary("compaction", wording.SUMMARISE.format(_SUMMARY_LINES), text)
         return "\n".join(said.strip().splitlines()[:_SUMMARY_LINES])[:_SUMMARY_LENGTH] or summary
 
 
@@ -132,10 +133,10 @@ def _as_recorded(call: ToolCallPart) -> str:
     return display.line(" ".join([call.tool_name, *targets]), 300)
 
 
-def _older(turns: list[Turn]) -> list[Turn]:
-    """At least one, and on to where the user next speaks."""
+def _turns_to_compact(turns: list[Turn]) -> list[Turn]:
+    """Return the older half of the turns, to be compacted: at least one, and up to a message of the user's."""
     left = sum(estimate(turn.text) for turn in turns)
-    kept = left * _KEPT
+    kept = left * _KEPT_SHARE
     for number, turn in enumerate(turns):
         if number and left <= kept and turn.speaker == USER:
             return turns[:number]

@@ -29,13 +29,13 @@ def is_foreign_turn(turn: Turn) -> bool:
 
 def in_steps(db: Database, steps: Journal, outside_tools: Collection[str]) -> bool:
     """Return whether a message, an event or a tool of the present turn has brought foreign text."""
-    if steps.of("foreign"):
+    if steps.with_role("foreign"):
         return True
     unanswered = steps.unanswered()
     called = {call.tool_name for step in steps.steps for call in step.calls if call not in unanswered}
     if not called.isdisjoint(outside_tools):
         return True
-    return any(_is_foreign_message(db, step) for step in steps.of("user", "event"))
+    return any(_is_foreign_message(db, step) for step in steps.with_role("user", "event"))
 
 
 def _is_foreign_message(db: Database, step: Step) -> bool:

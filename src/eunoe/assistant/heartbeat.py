@@ -1,4 +1,4 @@
-"""The heartbeat, and the default mode network that it wakes when a goal is due or a task is stuck."""
+"""The heartbeat: a periodic review that runs the amygdala, and the default mode network (background thinking)."""
 
 import asyncio
 
@@ -15,89 +15,90 @@ from eunoe.assistant.turns import Worker, action
 from eunoe.history.browse import Turn
 from eunoe.text import display
 
-_MOST_ROUNDS, _DEEP_EVERY = 12, 4
-_MOST_LISTED, _DEEP_TURNS = 40, 30
+_MAX_ROUNDS, _DEEP_EVERY = 12, 4
+_MAX_LISTED, _DEEP_TURNS = 40, 30
 _STUCK_AGAIN = clock.DAY  # a task that is still blocked is looked at this seldom
 
 
 class Heartbeat:
-    def __init__(self, parts: Parts, chat: int, subagents: Subagents) -> None:
-        self._parts, self._chat, self._subagents = parts, chat, subagents
-        self._conversation = Conversation(parts.db, parts.minds, chat)
+    """Runs one user's periodic review, on a timer or when they ask for it."""
+
+    def __init__(self, services: Parts, chat: int, subagents: Subagents) -> None:
+        self._services, self._chat, self._subagents = services, chat, subagents
+        self._conversation = Conversation(services.db, services.models, chat)
         self.is_asked_for = self.is_beating = False
 
     async def run(self) -> None:
-        parts = self._parts
+        services, interval = self._services, self._services.config.heartbeat_minutes * clock.MINUTE
         while True:
-            await parts.bus.until(lambda: self.is_asked_for, parts.config.heartbeat_minutes * clock.MINUTE or None)
+            await services.bus.wait_for(lambda: self.is_asked_for, interval or None)
             asked, self.is_asked_for, self.is_beating = self.is_asked_for, False, True
             try:
-                told = await self.beat(asked=asked)
+                reply = await self.beat(asked=asked)
             except Exception as error:
-                told = f"The heartbeat failed. {parts.explain(error)}"
+                reply = f"The heartbeat failed. {services.report_error(error)}"
             if asked:
-                parts.outbox.put(self._chat, told)
+                services.outbox.put(self._chat, reply)
             self.is_beating = False
-            parts.bus.stir()
+            services.bus.notify()
 
     async def beat(self, *, asked: bool = False) -> str:
-        """When it is asked for, every goal counts as due."""
-        parts, chat = self._parts, self._chat
+        """Review due goals and blocked tasks, and return a line on what was done. If `asked`, every goal is due."""
+        services, chat = self._services, self._chat
         turns = (await self._conversation.past()).turns
-        await amygdala.review(parts, chat, turns)
-        due = parts.agenda.due(chat, "goal")
-        goals = [item for item in parts.agenda.items(chat) if item.kind == "goal"] if asked else due
-        looked = state.mark(parts.db, f"looked {chat}")
+        await amygdala.review(services, chat, turns)
+        due = services.agenda.due(chat, "goal")
+        goals = [item for item in services.agenda.items(chat) if item.kind == "goal"] if asked else due
+        reviewed_at = state.mark(services.db, f"looked {chat}")
         blocked = [each for each in self._subagents.active() if each.state == "blocked"]
-        is_stuck = any(asked or each.changed_at > looked or clock.now() - looked > _STUCK_AGAIN for each in blocked)
+        is_overdue = asked or clock.now() - reviewed_at > _STUCK_AGAIN
+        is_stuck = any(is_overdue or each.changed_at > reviewed_at for each in blocked)
         if not goals and not is_stuck:
             return "No goal or task needs a review."
-        with parts.db.write():  # first, so that a round that fails is not paid for at every heartbeat
-            state.set_mark(parts.db, f"looked {chat}", clock.now())
-            state.set_mark(parts.db, "rounds", number := state.mark(parts.db, "rounds") + 1)
-            for goal in due[:_MOST_LISTED]:
-                parts.agenda.move_on(goal)
-        reminders = [item for item in parts.agenda.items(chat) if item.kind == "reminder"]
-        lines = [
-            *map(parts.agenda.line, goals[:_MOST_LISTED] + reminders[:_MOST_LISTED]),
-            *map(self._subagents.line, blocked),
-        ]
-        await self._muse(lines, turns[-_DEEP_TURNS:] if number % _DEEP_EVERY == 0 else [])
+        with services.db.write():  # first, so that a round that fails is not paid for at every heartbeat
+            state.set_mark(services.db, f"looked {chat}", clock.now())
+            number = state.mark(services.db, "rounds") + 1
+            state.set_mark(services.db, "rounds", number)
+            for goal in due[:_MAX_LISTED]:
+                services.agenda.reschedule(goal)
+        reminders = [item for item in services.agenda.items(chat) if item.kind == "reminder"]
+        lines = list(map(services.agenda.render, goals[:_MAX_LISTED] + reminders[:_MAX_LISTED]))
+        lines += map(self._subagents.render, blocked)
+        await self._think(lines, turns[-_DEEP_TURNS:] if number % _DEEP_EVERY == 0 else [])
         return f"I reviewed {display.count(len(goals), 'goal')} and {display.count(len(blocked), 'blocked task')}."
 
-    async def _muse(self, lines: list[str], turns: list[Turn]) -> None:
-        parts, steps = self._parts, Journal(self._parts.db, f"dmn-{self._chat}")
+    async def _think(self, lines: list[str], turns: list[Turn]) -> None:
+        services, steps = self._services, Journal(self._services.db, f"dmn-{self._chat}")
 
         async def notify_user(text: str) -> str:
             """Suggest that the user be told something. The cortex decides."""
-            parts.bus.post(Mail(cortex_of(self._chat), "dmn", "user_notify", text))
+            services.bus.post(Mail(cortex_of(self._chat), "dmn", "user_notify", text))
             return "Suggested."
 
         async def save_reflection(title: str, content: str) -> str:
             """Keep an insight as a memory."""
 
             def write() -> str:
-                with memory.opened(parts.home, "reflection") as here:
+                with memory.opened(services.home, "reflection") as here:
                     return f"Saved #{save.save(here, title, content, type='discovery').memory.id}."
 
             return await asyncio.to_thread(write)
 
-        def standing() -> str:
-            with memory.opened(parts.home) as here:
-                return memory.standing(here, memory.budget(parts.config.context_tokens))
+        def read_blocks() -> str:
+            with memory.opened(services.home) as here:
+                return memory.standing(here, memory.budget(services.config.context_tokens))
 
-        blocks = await asyncio.to_thread(standing)
+        blocks = await asyncio.to_thread(read_blocks)
 
-        async def material() -> Material:
-            return Material(f"{wording.DMN}\n{blocks}", (), zone=parts.config.zone)
+        async def inputs() -> Material:
+            return Material(f"{wording.DMN}\n{blocks}", (), zone=services.config.zone)
 
         deep = [wording.DEEP, *(f"{turn.speaker}: {display.line(turn.text, 400)}" for turn in turns)] if turns else []
-        actions = [*memory_tools.reading(parts.home), action(notify_user, most=1), action(save_reflection, most=3)]
+        actions = memory_tools.reading(services.home)
+        actions += [action(notify_user, max_calls=1), action(save_reflection, max_calls=3)]
         steps.clear()  # of a round that a restart cut short
         steps.add("event", "heartbeat", "\n".join(lines + deep))
-        try:  # what it says at the end is for nobody
-            await Worker(
-                parts.minds, steps, actions, material, home=parts.home, most_rounds=_MOST_ROUNDS, aux=True
-            ).run()
+        try:  # its final answer is discarded
+            await Worker(services.models, steps, actions, inputs, _MAX_ROUNDS, aux=True).run()
         finally:
             steps.clear()

@@ -1,4 +1,4 @@
-"""The steps of a turn that has not ended. Each is on disk before it has an effect, so a restart repeats none."""
+"""The journal of an unfinished turn. Each step is on disk before it has an effect, so a restart repeats none."""
 
 import json
 from typing import Any, Literal, NamedTuple
@@ -14,6 +14,8 @@ Role = Literal["user", "event", "model", "started", "result", "foreign", "end"] 
 
 
 class Step(NamedTuple):
+    """One entry in a turn's journal: a message, a model's response, or the start or result of a tool call."""
+
     role: Role
     label: str  # a user's picture; an event's sender, channel and kind; a call's id; the speaker of the end
     text: str
@@ -26,13 +28,14 @@ class Step(NamedTuple):
 
 
 class Journal:
-    """This process has the steps as they were. The disk has them redacted, and without the model's thinking."""
+    """One actor's steps: whole in this process, and on disk redacted and without the model's thinking."""
 
     def __init__(self, db: Database, actor: str) -> None:
-        self._db, self.actor = db, actor
+        self._db, self.home, self.actor = db, db.home, actor
         rows = db.run("SELECT role, label, text, created_at FROM steps WHERE actor = ? ORDER BY id", actor)
         self.steps = [
-            Step(role, label, text, at, _revived(text) if role == "model" else None) for role, label, text, at in rows
+            Step(role, label, text, at, _parse_response(text) if role == "model" else None)
+            for role, label, text, at in rows
         ]
 
     def add(self, role: Role, label: str = "", text: str = "", *, at: float = 0) -> None:
@@ -44,6 +47,7 @@ class Journal:
         self._write(Step("model", "", response.text or "", clock.now(), response), stored)
 
     def take(self, bus: Bus, mails: list[Mail]) -> None:
+        """Move mail from the bus into the journal, in one transaction."""
         if not mails:
             return
         with self._db.write():
@@ -51,25 +55,24 @@ class Journal:
                 if mail.channel == "user":
                     self.add("user", mail.picture, mail.text, at=mail.created_at)
                 else:
-                    self.add(
-                        "event", f"{mail.sender} {mail.channel} {mail.kind}".strip(), mail.text, at=mail.created_at
-                    )
+                    label = f"{mail.sender} {mail.channel} {mail.kind}".strip()
+                    self.add("event", label, mail.text, at=mail.created_at)
             bus.remove(mails)
 
     def clear(self) -> None:
         self._db.run("DELETE FROM steps WHERE actor = ?", self.actor)
         self.steps = []
 
-    def of(self, *roles: Role) -> list[Step]:
+    def with_role(self, *roles: Role) -> list[Step]:
         return [step for step in self.steps if step.role in roles]
 
     def started(self) -> list[ToolCallPart]:
-        """The calls that may have had an effect."""
-        ids = {step.label for step in self.of("started")}
+        """Return the calls that may have had an effect."""
+        ids = {step.label for step in self.with_role("started")}
         return [call for step in self.steps for call in step.calls if call.tool_call_id in ids]
 
     def unanswered(self) -> list[ToolCallPart]:
-        ids = {step.label for step in self.of("result")}
+        ids = {step.label for step in self.with_role("result")}
         return [call for step in self.steps for call in step.calls if call.tool_call_id not in ids]
 
     def _write(self, step: Step, stored: str) -> None:
@@ -80,6 +83,7 @@ class Journal:
 
 
 def arguments(call: ToolCallPart) -> dict[str, Any] | None:
+    """Return a call's arguments, or None if they are not a JSON object."""
     try:
         given = json.loads(call.args or "{}") if isinstance(call.args, str) else call.args or {}
     except (ValueError, RecursionError):
@@ -88,21 +92,22 @@ def arguments(call: ToolCallPart) -> dict[str, Any] | None:
 
 
 def kept_arguments(call: ToolCallPart) -> Any:
-    def kept(value: Any) -> Any:
+    def redacted(value: Any) -> Any:
         if isinstance(value, dict):
-            return {name: kept(each) for name, each in value.items()}
+            return {name: redacted(each) for name, each in value.items()}
         if isinstance(value, list):
-            return list(map(kept, value))
+            return list(map(redacted, value))
         return state.kept(value) if isinstance(value, str) else value
 
-    return kept(arguments(call) or {})
+    return redacted(arguments(call) or {})
 
 
 def signature(call: ToolCallPart) -> str:
+    """Return a call as redacted text that is equal for equal calls."""
     return f"{call.tool_name} {json.dumps(kept_arguments(call), ensure_ascii=False, sort_keys=True)}"
 
 
-def _revived(stored: str) -> ModelResponse:
+def _parse_response(stored: str) -> ModelResponse:
     text, calls = json.loads(stored)
     said = [TextPart(text)] if text else []
     return ModelResponse([*said, *(ToolCallPart(name, given, id) for id, name, given in calls)])

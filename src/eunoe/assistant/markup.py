@@ -1,4 +1,4 @@
-"""Markdown as Telegram's text and entities, in pieces that each fit a message."""
+"""Converts Markdown to Telegram's text and entities, in parts that each fit a message."""
 
 import re
 
@@ -27,7 +27,7 @@ def pieces(markdown: str) -> list[Piece]:
 
 
 def code(text: str, after: str) -> list[Piece]:
-    """`after` is in one piece with the code's end."""
+    """Split text into code blocks that each fit a message, and append `after` to the last."""
     found = split_entities(text, [MessageEntity("pre", 0, utf16_len(text))], LONGEST - utf16_len(after))
     *start, (end, entities) = found or [("", [])]
     return [*start, (end + after, entities)]

@@ -1,7 +1,7 @@
-"""Eunoe's own table of tools, as the assistant has it: across every project, with what it learns kept private."""
+"""Eunoe's memory tools, adapted for the assistant: they search every project, and save privately by default."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from typing import Any, NamedTuple
@@ -19,14 +19,14 @@ from eunoe.tools import arguments, table
 from eunoe.tools.calling import Caller
 from eunoe.tools.table import Tool
 
-_SAVING = (
+_SAVE_DESCRIPTION = (
     "Remember a lasting fact, decision or wish. Coding agents do not see it, "
     "unless you name the coding project that it is about."
 )
 _UNLISTED = ("all_projects", "scope", "topic_key")
 _PROJECT = {"project": {"type": "string", "description": "Only for a fact about that project's code"}}
 # The arguments that a model may set. With the others it could share a memory, or replace one unannounced.
-_TAKEN = {
+_ALLOWED_ARGUMENTS = {
     "mem_save": ("title", "content", "type", "project"),
     "mem_update": ("id", "title", "content", "find", "replace", "type"),
     "mem_delete": ("id", "hard_delete"),
@@ -51,23 +51,23 @@ def reading(home: str) -> list[Action]:
         async def run(given: dict[str, Any]) -> str:
             return (await asyncio.to_thread(_call, home, tool, given | everywhere))[0]
 
-        return Action(_defined(tool), run, is_harmless=True)
+        return Action(_definition(tool), run, is_repeatable=True)
 
     return list(map(reader, table.select("mem_search,mem_get_observation,mem_history")))
 
 
 class Writing:
-    """The tools that change one user's memories and blocks."""
+    """The tools that change one user's memories and blocks. They are shielded, so a stopped turn still reports them."""
 
     def __init__(
-        self, parts: Parts, chat: int, confirmations: Confirmations, has_foreign_text: Callable[[], bool]
+        self, services: Parts, chat: int, confirmations: Confirmations, has_foreign_text: Callable[[], bool]
     ) -> None:
-        self._parts, self._chat = parts, chat
+        self._services, self._chat = services, chat
         self._confirmations, self._has_foreign_text = confirmations, has_foreign_text
 
     def actions(self) -> list[Action]:
-        tools = table.select(",".join(_TAKEN))
-        return [*(Action(_defined(tool), partial(self._write, tool)) for tool in tools), action(self.edit_block)]
+        tools = table.select(",".join(_ALLOWED_ARGUMENTS))
+        return [*(Action(_definition(tool), partial(self._write, tool)) for tool in tools), action(self.edit_block)]
 
     async def edit_block(self, block: Block, text: str, reason: str, old: str = "") -> str:
         """Change one of your blocks, which are in every prompt from the next message on. The user is told.
@@ -78,51 +78,47 @@ class Writing:
         """
 
         async def edit() -> str:
-            room = memory.budget(self._parts.config.context_tokens)
-            self._announce(await asyncio.to_thread(memory.edit_block, self._parts.home, room, block, text, old, reason))
+            home, room = self._services.home, memory.budget(self._services.config.context_tokens)
+            self._announce(await asyncio.to_thread(memory.edit_block, home, room, block, text, old, reason))
             return "Changed."
 
         if not self._has_foreign_text():
-            return await _to_the_end(edit())
+            return await asyncio.shield(edit())
         shown = f"In my {block} block, replace:\n{old}\nwith:\n{text}" if old else f"Add to my {block} block:\n{text}"
         return self._confirmations.propose(_FOREIGN, shown, edit)
 
     async def _write(self, tool: Tool, given: dict[str, Any]) -> str:
         is_foreign = self._has_foreign_text()
-        change = await asyncio.to_thread(_examine, self._parts.home, tool, given, self._chat == users.OWNER)
+        change = await asyncio.to_thread(_plan_change, self._services.home, tool, given, self._chat == users.OWNER)
         if reason := _reason_to_ask(change, is_foreign):
-            confirmed = partial(self._carry_out, change, is_foreign=False, must_tell=True)
-            return self._confirmations.propose(reason, _described(change), confirmed)
-        must_tell = is_foreign or change.is_rule or change.is_shared or bool(change.before)
-        return await _to_the_end(self._carry_out(change, is_foreign=is_foreign, must_tell=must_tell))
+            confirmed = partial(self._carry_out, change, is_foreign=False, must_announce=True)
+            return self._confirmations.propose(reason, _describe(change), confirmed)
+        must_announce = is_foreign or change.is_rule or change.is_shared or bool(change.before)
+        return await asyncio.shield(self._carry_out(change, is_foreign=is_foreign, must_announce=must_announce))
 
-    async def _carry_out(self, change: _Change, *, is_foreign: bool, must_tell: bool) -> str:
-        db, before = self._parts.db, change.before
+    async def _carry_out(self, change: _Change, *, is_foreign: bool, must_announce: bool) -> str:
+        db, before = self._services.db, change.before
         if before and is_foreign:  # first, so that a crash cannot leave foreign text unmarked
             foreign.note_memory(db, before.uid, is_foreign=True)
-        result, touched = await asyncio.to_thread(_call, self._parts.home, change.tool, change.given)
+        result, touched = await asyncio.to_thread(_call, self._services.home, change.tool, change.given)
         if not before:
             foreign.note_memory(db, touched[0].uid, is_foreign=is_foreign)
-        if must_tell:
-            self._announce(_news(change.tool, before or touched[0]))
+        if must_announce:
+            self._announce(_notice_for(change.tool, before or touched[0]))
         return result
 
-    def _announce(self, news: News) -> None:
+    def _announce(self, notice: News) -> None:
         """Tell the user of a change. A guest gets no command, since `eunoe` would run it on the owner's memories."""
-        self._parts.outbox.put(self._chat, f"{news.text} {news.step}" if self._chat == users.OWNER else news.text)
+        text = f"{notice.text} {notice.step}" if self._chat == users.OWNER else notice.text
+        self._services.outbox.put(self._chat, text)
 
 
-async def _to_the_end(work: Awaitable[str]) -> str:
-    """Finish the work even if its turn is stopped: its thread would go on, and the user must still hear of it."""
-    return await asyncio.shield(work)
-
-
-def _defined(tool: Tool) -> ToolDefinition:
+def _definition(tool: Tool) -> ToolDefinition:
     schema = tool.schema()
     listed = {name: each for name, each in schema["properties"].items() if name not in _UNLISTED}
     is_save = tool.name == "mem_save"
     schema["properties"] = listed | _PROJECT if is_save else listed
-    description = _SAVING if is_save else tool.description
+    description = _SAVE_DESCRIPTION if is_save else tool.description
     return ToolDefinition(name=tool.name, description=description, parameters_json_schema=schema)
 
 
@@ -132,10 +128,10 @@ def _call(home: str, tool: Tool, given: dict[str, Any]) -> tuple[str, list[Memor
         return told.text, [] if tool.is_read_only else caller.memories_in(told)
 
 
-def _examine(home: str, tool: Tool, asked: dict[str, Any], is_owner: bool) -> _Change:
+def _plan_change(home: str, tool: Tool, asked: dict[str, Any], is_owner: bool) -> _Change:
     """Check a call's arguments, and find out what it would change."""
     checked = arguments.check(tool.function, tool.around, tool.ignored, asked)  # which also resolves their aliases
-    given = {name: checked[name] for name in _TAKEN[tool.name] if checked.get(name) is not None}
+    given = {name: checked[name] for name in _ALLOWED_ARGUMENTS[tool.name] if checked.get(name) is not None}
     makes_rule = kinds.known_type(given.get("type", "")) in kinds.RULES
     with memory.opened(home) as here:
         if tool.name != "mem_save":
@@ -165,7 +161,7 @@ def _reason_to_ask(change: _Change, is_foreign: bool) -> str:
     return ""
 
 
-def _described(change: _Change) -> str:
+def _describe(change: _Change) -> str:
     heading = _HEADINGS[change.tool.name]
     if change.before:
         heading += f" #{change.before.id}, {change.before.title}"
@@ -175,7 +171,7 @@ def _described(change: _Change) -> str:
     return "\n".join([heading, *(f"{name}: {change.given[name]}" for name in names)])
 
 
-def _news(tool: Tool, changed: Memory) -> News:
+def _notice_for(tool: Tool, changed: Memory) -> News:
     id, title = changed.id, memory.verbatim(changed.title)
     if tool.name == "mem_delete":
         return News(f"I deleted memory #{id}, {title}.", f"Undo: `eunoe restore {id}`")

@@ -1,7 +1,8 @@
-"""The main and the auxiliary model: asking them, and counting what that costs."""
+"""Sends prompts to the main and the auxiliary language model, and records their token usage."""
 
 import os
 from contextlib import AsyncExitStack
+from http import HTTPStatus
 from typing import Any, cast
 
 from pydantic_ai.direct import model_request
@@ -21,37 +22,39 @@ from eunoe.llm.answers import TIMEOUT, OutOfCredit
 from eunoe.llm.choice import Choice
 from eunoe.store.database import Database
 
-_MOST_OUTPUT = 8000  # tokens
+_MAX_OUTPUT = 8000  # tokens
 _MARGIN = 0.8  # of a prompt that was too long: what the next may have
-_TOO_MANY_REQUESTS = 429
 
 
 class Minds:
-    _refused: float
+    """The two language models, and what their answers have shown about how large a prompt may be."""
 
     def __init__(self, db: Database, context_tokens: int, stack: AsyncExitStack) -> None:
         self._db, self._stack, self._opened = db, stack, dict[Choice, Model]()
-        self.output = min(_MOST_OUTPUT, context_tokens // 4)
+        self.output = min(_MAX_OUTPUT, context_tokens // 4)
         self._room = context_tokens - self.output
         self.sent: dict[str, Sent] = {}  # the cortex's last prompt, which is never written down
         self.main, self.aux = readiness.models(settings.load(db.home))
-        self._forget_sizes()
+        self._refused: float
+        self._reset_sizes()
 
     @property
     def room(self) -> float:
-        """For a prompt, in estimated tokens."""
+        """The largest prompt to send, in estimated tokens."""
         return min(self._room / self._scale, max(self._refused * _MARGIN, self._accepted))
 
     def note_overflow(self, tokens: int) -> None:
         self._refused, self._accepted = min(self._refused, tokens), 0
 
     def switch(self, setting: str, name: str) -> None:
-        if os.environ.get(variable := f"EUNOE_{setting.upper()}"):
+        """Change the main or the auxiliary model, now and in the settings."""
+        variable = f"EUNOE_{setting.upper()}"
+        if os.environ.get(variable):
             raise Invalid(f"{variable} sets that model. Change it there, and start the assistant again.")
         chosen = settings.load(self._db.home)._replace(**{setting: settings.convert(setting, name)})
         self.main, self.aux = readiness.models(chosen)
         settings.change(self._db.home, setting, str(choice.parse(name)))
-        self._forget_sizes()
+        self._reset_sizes()
 
     async def open(self, chosen: Choice) -> Model:
         if chosen not in self._opened:
@@ -60,9 +63,9 @@ class Minds:
         return self._opened[chosen]
 
     async def ask(self, actor: str, prompt: Prompt, *, aux: bool = False) -> ModelResponse:
-        chosen, material = self.aux if aux else self.main, prompt.material
+        chosen, inputs = self.aux if aux else self.main, prompt.inputs
         parameters = ModelRequestParameters(
-            function_tools=list(material.tools), instruction_parts=[InstructionPart(material.instructions)]
+            function_tools=list(inputs.tools), instruction_parts=[InstructionPart(inputs.instructions)]
         )
         if actor.startswith("cortex"):
             self.sent[actor] = Sent(str(chosen), prompt.pieces, clock.now())
@@ -74,7 +77,7 @@ class Minds:
                         model, prompt.messages, model_settings=options, model_request_parameters=parameters
                     )
                 except ModelHTTPError as error:
-                    if error.status_code == _TOO_MANY_REQUESTS:
+                    if error.status_code == HTTPStatus.TOO_MANY_REQUESTS:
                         state.set_mark(self._db, "limited", [str(chosen), clock.now()])
                     raise
         except OutOfCredit:
@@ -90,21 +93,21 @@ class Minds:
             self._db.run("INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?)", actor, str(chosen), *counts, clock.now())
         return response
 
-    async def consult(self, actor: str, instructions: str, text: str) -> str:
-        """One question to the auxiliary model."""
+    async def ask_auxiliary(self, actor: str, instructions: str, text: str) -> str:
+        """Ask the auxiliary model one question, with no tools."""
         prompt = Prompt(Material(instructions, [Step("event", "the conversation", text, clock.now())]))
         return (await self.ask(actor, prompt, aux=True)).text or ""
 
     def _options(self, chosen: Choice, prompt: Prompt) -> ModelSettings:
         options: dict[str, Any] = {"max_tokens": self.output, "timeout": TIMEOUT}
-        if chosen.provider in ("anthropic", "openrouter") and prompt.material.tools:  # the others cache unasked
+        if chosen.provider in ("anthropic", "openrouter") and prompt.inputs.tools:  # the others cache unasked
             marks = {"tool_definitions": LONG, "instructions": LONG, "messages": SHORT if prompt.marks_end else False}
             options |= {f"{chosen.provider}_cache_{name}": lasts for name, lasts in marks.items()}
         if chosen.provider == choice.PLAN:  # it takes no limit
             del options["max_tokens"]
         return cast(ModelSettings, options)
 
-    def _forget_sizes(self) -> None:
+    def _reset_sizes(self) -> None:
         self._scale = 1.0  # the tokens that the provider reports, for each that was estimated
         self._refused = float("inf")  # the smallest prompt that was too long for it
         self._accepted = 0  # the largest that it has taken since

@@ -1,4 +1,4 @@
-"""Everything on its way to a user. A reply goes at once; a notice, which nobody asked for, is rationed."""
+"""The durable queue of messages to a user. A reply goes at once; a notice (unasked for) is rate-limited."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -13,25 +13,27 @@ from eunoe.store import faults
 from eunoe.store.database import Database
 from eunoe.text import intake
 
-NOTICES_A_DAY, BETWEEN_NOTICES, NOTICE_LASTS = 4, clock.HOUR, 6 * clock.HOUR
+NOTICES_A_DAY, BETWEEN_NOTICES, NOTICE_EXPIRY = 4, clock.HOUR, 6 * clock.HOUR
 _LONGEST_WAIT, _LOGGED_AT = 60, 16  # seconds between two tries
 
 
 class Line(Protocol):
-    """The way to the user: Telegram or a terminal."""
+    """The connection to the user: Telegram or a terminal."""
 
     def parts(self, chat: int, text: str) -> list[Callable[[], Awaitable[None]]]:
-        """Each sends one piece. `Invalid` means that it never can, and `Unavailable` that it may later."""
+        """Return a sender for each part of the text. One raises `Unavailable` if a retry may help, else `Invalid`."""
 
     async def send_file(self, chat: int, path: Path, caption: str) -> None: ...
 
     async def approve(self, chat: int, command: str) -> bool: ...
 
     async def show_typing(self, chat: int) -> None:
-        """Until it is cancelled."""
+        """Show that a reply is being written, until cancelled."""
 
 
 class Letter(NamedTuple):
+    """A queued message, as a row of the `outbox` table."""
+
     id: int
     chat: int
     is_notice: bool
@@ -41,68 +43,70 @@ class Letter(NamedTuple):
 
 
 class Outbox:
+    """Queues messages on disk, and delivers them in order with retries."""
+
     def __init__(self, db: Database, bus: Bus) -> None:
         self._db, self._bus = db, bus
-        self._whole: dict[int, str] = {}  # the disk has it redacted, but the user may have asked for a new password
+        self._unredacted: dict[int, str] = {}  # kept off the disk: the user may have asked for a new password
 
     def put(self, chat: int, text: str, *, is_notice: bool = False) -> None:
-        """Part of the caller's transaction, if there is one."""
+        """Queue a message. Joins the caller's transaction, if there is one."""
+        stored = state.kept(text)
         with self._db.write():
-            id = self._db.insert(
-                "outbox", chat=chat, is_notice=is_notice, text=state.kept(text), created_at=clock.now()
-            )
-        self._whole[id] = intake.tidy(config.scrub(text))
-        self._bus.stir()
+            id = self._db.insert("outbox", chat=chat, is_notice=is_notice, text=stored, created_at=clock.now())
+        self._unredacted[id] = intake.tidy(config.scrub(text))
+        self._bus.notify()
 
     def next(self, chat: int) -> Letter | None:
+        """Return the message that may be sent now, if any. Replies go before notices."""
         now, sent = clock.now(), self._notices_sent(chat)
         may_notify = len(sent) < NOTICES_A_DAY and now - max(sent, default=0) >= BETWEEN_NOTICES
         sql = """SELECT * FROM outbox WHERE chat = ? AND (NOT is_notice OR ? AND created_at > ?)
                  ORDER BY is_notice, id LIMIT 1"""
-        row = self._db.row(sql, chat, may_notify, now - NOTICE_LASTS)
+        row = self._db.row(sql, chat, may_notify, now - NOTICE_EXPIRY)
         return Letter._make(row) if row else None
 
-    async def deliver(self, line: Line, chat: int) -> None:
+    async def deliver(self, frontend: Line, chat: int) -> None:
         wait = 1
         while True:
             stale = "DELETE FROM outbox WHERE is_notice AND created_at <= ? RETURNING id"
-            for id in self._db.column(stale, clock.now() - NOTICE_LASTS):
-                self._whole.pop(id, None)
-            if not await self._bus.until(lambda: self.next(chat), _LONGEST_WAIT):
+            for id in self._db.column(stale, clock.now() - NOTICE_EXPIRY):
+                self._unredacted.pop(id, None)
+            if not await self._bus.wait_for(lambda: self.next(chat), _LONGEST_WAIT):
                 continue
             try:
-                await self.send_next(line, chat)
+                await self.send_next(frontend, chat)
                 wait = 1
             except Unavailable as error:
                 if wait == _LOGGED_AT:
                     faults.record(self._db.home, "assistant", error)
-                await self._rest(chat, wait)
+                await self._wait_to_retry(chat, wait)
                 wait = min(wait * 2, _LONGEST_WAIT)
 
-    async def _rest(self, chat: int, seconds: float) -> None:
-        """A new letter ends it, since that may be the answer to a user who can now be reached."""
+    async def _wait_to_retry(self, chat: int, seconds: float) -> None:
+        """Wait before a retry. A new message ends the wait, since it may answer a user who is reachable again."""
         newest = partial(self._db.value, "SELECT max(id) FROM outbox WHERE chat = ?", chat)
         known = newest()
-        await self._bus.until(lambda: newest() != known, seconds)
+        await self._bus.wait_for(lambda: newest() != known, seconds)
 
-    async def send_next(self, line: Line, chat: int) -> None:
-        if not (letter := self.next(chat)):
+    async def send_next(self, frontend: Line, chat: int) -> None:
+        if not (message := self.next(chat)):
             return
-        whole = self._whole.get(letter.id, "")
-        text = whole if state.kept(whole) == letter.text else letter.text  # it may have been erased since
-        for number, send in list(enumerate(line.parts(chat, text), 1))[letter.parts_sent :]:
+        unredacted = self._unredacted.get(message.id, "")
+        text = unredacted if state.kept(unredacted) == message.text else message.text  # it may have been erased since
+        for number, send in list(enumerate(frontend.parts(chat, text), 1))[message.parts_sent :]:
             try:
                 await send()
-            except Invalid as error:  # it costs no other piece
+            except Invalid as error:  # the other parts are still sent
                 faults.record(self._db.home, "assistant", error)
-                letter = letter._replace(is_notice=False)
-            self._db.update("outbox", letter.id, parts_sent=number)
+                message = message._replace(is_notice=False)
+            self._db.update("outbox", message.id, parts_sent=number)
         with self._db.write():
-            self._db.run("DELETE FROM outbox WHERE id = ?", letter.id)
-            if letter.is_notice:  # counted only now, or one that could not be sent would hold up the next
+            self._db.run("DELETE FROM outbox WHERE id = ?", message.id)
+            if message.is_notice:  # counted only now, or one that could not be sent would hold up the next
                 state.set_mark(self._db, f"notices {chat}", [*self._notices_sent(chat), clock.now()])
-        self._whole.pop(letter.id, None)
-        self._bus.stir()
+        self._unredacted.pop(message.id, None)
+        self._bus.notify()
 
     def _notices_sent(self, chat: int) -> list[float]:
         return [at for at in state.mark(self._db, f"notices {chat}", []) if at > clock.now() - clock.DAY]

@@ -1,4 +1,4 @@
-"""What the actors of one user share. Only the models are common to all users."""
+"""The services that actors are given."""
 
 from typing import NamedTuple
 
@@ -13,15 +13,17 @@ from eunoe.store.database import Database
 
 
 class Parts(NamedTuple):
+    """What the actors of one user share. Only the models are common to all users."""
+
     home: str
     config: Config
     db: Database
     bus: Bus
     outbox: Outbox
     agenda: Agenda
-    minds: Minds
+    models: Minds
 
-    def explain(self, error: Exception) -> str:
-        """For the user. It is also logged, where `eunoe doctor` finds it."""
+    def report_error(self, error: Exception) -> str:
+        """Log an error where `eunoe doctor` finds it, and return a sentence on it for the user."""
         cause = faults.record(self.home, "assistant", error)
         return cause if isinstance(error, EunoeError) else f"Eunoe failed: {cause}. Please report it."

@@ -1,7 +1,4 @@
-"""What only the running process knows, for the console: its last prompt, which is never written down, and its load.
-
-It is served on loopback to whoever can read the key in the assistant's folder.
-"""
+"""A loopback socket that gives the console the running assistant's load and last prompt (never stored on disk)."""
 
 import asyncio
 import hmac
@@ -22,11 +19,11 @@ from eunoe.assistant import config
 from eunoe.history import forgotten
 from eunoe.store import tombstones
 
-_PATIENCE = 10  # seconds
+_TIMEOUT = 10  # seconds
 
 
 class Piece(NamedTuple):
-    """A stretch of a prompt."""
+    """One section of a prompt, as the console shows it."""
 
     kind: str
     text: str
@@ -35,26 +32,31 @@ class Piece(NamedTuple):
 
 
 class Sent(NamedTuple):
+    """A prompt that was sent to a model."""
+
     model: str
     pieces: list[Piece]
     sent_at: float
 
 
 class Live(msgspec.Struct):
+    """What the running assistant reports about itself."""
+
     started_at: float
     memory: int  # bytes
-    processor: float  # percent of one core, since the last look
+    processor: float  # percent of one core, since the last query
     actors: dict[str, bool]  # whether each is at work
     sent: Sent | None
 
 
 async def serve(home: str, states: Callable[[], dict[str, bool]], sent: dict[str, Sent]) -> None:
+    """Answer status queries until cancelled, from whoever can read the key in the assistant's folder."""
     key, process, started_at = secrets.token_hex(16), psutil.Process(), clock.now()
     process.cpu_percent()
 
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(OSError, EOFError):
-            async with asyncio.timeout(_PATIENCE):
+            async with asyncio.timeout(_TIMEOUT):
                 if hmac.compare_digest(await reader.readexactly(len(key)), key.encode()):
                     last = sent.get("cortex")
                     last = last if last and last.sent_at > _erased_at(home) else None
@@ -72,10 +74,10 @@ async def serve(home: str, states: Callable[[], dict[str, bool]], sent: dict[str
 
 
 def look(home: str) -> Live | None:
-    """None if no assistant answers."""
+    """Ask the running assistant for its status. Return None if none answers."""
     try:
         port, key = disk.read(_address(home)).split()
-        with socket.create_connection(("127.0.0.1", int(port)), _PATIENCE) as connection:
+        with socket.create_connection(("127.0.0.1", int(port)), _TIMEOUT) as connection:
             connection.sendall(key.encode())
             return msgspec.json.decode(b"".join(iter(lambda: connection.recv(1 << 16), b"")), type=Live)
     except (OSError, ValueError, msgspec.DecodeError):
@@ -87,6 +89,6 @@ def _address(home: str) -> str:
 
 
 def _erased_at(home: str) -> float:
-    """A prompt from before then may hold what is gone."""
+    """Return the time of the last erasure. An earlier prompt may hold erased text."""
     paths = (os.path.join(home, name) for name in (tombstones.FILE, forgotten.FILE))
     return max(map(os.path.getmtime, filter(os.path.exists, paths)), default=0)

@@ -1,7 +1,4 @@
-"""What a model is sent, from what changes least to what changes most, so that a provider can cache the start.
-
-Tools, instructions and blocks, the summary, finished turns, and last the turn in hand, with its clock and its recall.
-"""
+"""Builds the messages for a model, ordered from least to most changeable so that a provider can cache the start."""
 
 import json
 import mimetypes
@@ -10,19 +7,7 @@ from collections.abc import Sequence
 from datetime import tzinfo
 from typing import NamedTuple
 
-from pydantic_ai import ToolDefinition
-from pydantic_ai.messages import (
-    BinaryContent,
-    CachePoint,
-    ModelMessage,
-    ModelRequest,
-    ModelRequestPart,
-    ModelResponse,
-    TextPart,
-    ToolReturnPart,
-    UserContent,
-    UserPromptPart,
-)
+from pydantic_ai import ToolDefinition, messages
 
 from eunoe.assistant import agenda
 from eunoe.assistant.journal import Step
@@ -39,6 +24,8 @@ _PICTURES = ("image/jpeg", "image/png", "image/gif", "image/webp")
 
 
 class Material(NamedTuple):
+    """Everything that a prompt is built from."""
+
     instructions: str
     steps: Sequence[Step]
     tools: Sequence[ToolDefinition] = ()
@@ -51,29 +38,30 @@ class Material(NamedTuple):
 
 
 class Prompt:
-    def __init__(self, material: Material) -> None:
-        self.material, self.messages, self.pieces = material, list[ModelMessage](), list[Piece]()
+    """A request's messages: tools, instructions, summary, finished turns, and the present turn with its recall."""
+
+    def __init__(self, inputs: Material) -> None:
+        self.inputs, self.messages, self.pieces = inputs, list[messages.ModelMessage](), list[Piece]()
         self.pictures = 0
-        if tools := [[tool.name, tool.description, tool.parameters_json_schema] for tool in material.tools]:
-            self.pieces.append(
-                Piece("tools", ", ".join(t.name for t in material.tools), estimate(json.dumps(tools)), LONG)
-            )
-        self._note("instructions", material.instructions, LONG)
-        if material.summary:
-            self._say("summary", _data("Summary of the conversation before this", material.summary))
-        for turn in material.earlier:
+        if tools := [[tool.name, tool.description, tool.parameters_json_schema] for tool in inputs.tools]:
+            names = ", ".join(tool.name for tool in inputs.tools)
+            self.pieces.append(Piece("tools", names, estimate(json.dumps(tools)), LONG))
+        self._add_section("instructions", inputs.instructions, LONG)
+        if inputs.summary:
+            self._add_text("summary", _as_data("Summary of the conversation before this", inputs.summary))
+        for turn in inputs.earlier:
             if turn.speaker == AGENT and self.messages:
-                self._answer(ModelResponse([TextPart(turn.text)]))
+                self._add_response(messages.ModelResponse([messages.TextPart(turn.text)]))
             elif turn.speaker == USER:
-                self._say("user", self._timed(turn.text, turn.created_at))
+                self._add_text("user", self._with_time(turn.text, turn.created_at))
             else:
-                self._say("event", _data(f"Earlier, from {turn.speaker}", turn.text))
-        self._is_cached_to_here = bool(self.messages)
+                self._add_text("event", _as_data(f"Earlier, from {turn.speaker}", turn.text))
+        self._needs_cache_point = bool(self.messages)
         if self.messages:
             self.pieces[-1] = self.pieces[-1]._replace(mark=SHORT)
-        self._add_steps(material.steps)
+        self._add_steps(inputs.steps)
         # Within a turn each round repeats the last. The first is not marked: its recall will not be sent again.
-        self.marks_end = any(step.role == "result" for step in material.steps)
+        self.marks_end = any(step.role == "result" for step in inputs.steps)
         if self.marks_end:
             self.pieces[-1] = self.pieces[-1]._replace(mark=SHORT)
 
@@ -90,62 +78,64 @@ class Prompt:
         newest = next((step for step in reversed(steps) if step.role == "user"), None)
         for step in steps:
             if step.role == "user":
-                if step is newest and self.material.recall:
-                    self._say("recall", self.material.recall, is_new=True)
-                self._say("user", self._timed(step.text, step.created_at), is_new=True)
-                self._show(step.label)
+                if step is newest and self.inputs.recall:
+                    self._add_text("recall", self.inputs.recall, is_new=True)
+                self._add_text("user", self._with_time(step.text, step.created_at), is_new=True)
+                self._add_picture(step.label)
             elif step.role == "event":
-                heading = f"{agenda.local(step.created_at, self.material.zone)}, from {step.label}"
-                self._say("event", _data(heading, self._cut(step.text)), is_new=True)
+                heading = f"{agenda.local(step.created_at, self.inputs.zone)}, from {step.label}"
+                self._add_text("event", _as_data(heading, self._cut(step.text)), is_new=True)
             elif step.response and step.response.parts:
-                self._answer(step.response)
+                self._add_response(step.response)
                 for call in step.calls:  # right behind their calls, and never one without the other
-                    self._note("result", result := self._cut(results.get(call.tool_call_id, "It has no result.")))
-                    self._request(ToolReturnPart(call.tool_name, result, call.tool_call_id))
+                    result = self._cut(results.get(call.tool_call_id, "It has no result."))
+                    self._add_section("result", result)
+                    self._add_request_part(messages.ToolReturnPart(call.tool_name, result, call.tool_call_id))
 
-    def _timed(self, text: str, at: float) -> str:
-        return f"[{agenda.local(at, self.material.zone)}] {text}"
+    def _with_time(self, text: str, at: float) -> str:
+        return f"[{agenda.local(at, self.inputs.zone)}] {text}"
 
     def _cut(self, text: str) -> str:
-        if not (longest := self.material.longest) or len(text) <= longest:
+        longest = self.inputs.longest
+        if not longest or len(text) <= longest:
             return text
         return f"{text[:longest]}\n[{len(text) - longest:,} more characters did not fit]"
 
-    def _say(self, kind: str, text: str, *, is_new: bool = False) -> None:
-        self._note(kind, text)
-        content: list[UserContent] = [text]
-        if is_new and self._is_cached_to_here:
-            content, self._is_cached_to_here = [CachePoint(), text], False
-        self._request(UserPromptPart(content if content[1:] else text))
+    def _add_text(self, kind: str, text: str, *, is_new: bool = False) -> None:
+        self._add_section(kind, text)
+        needs_cache_point = is_new and self._needs_cache_point
+        self._add_request_part(messages.UserPromptPart([messages.CachePoint(), text] if needs_cache_point else text))
+        if is_new:
+            self._needs_cache_point = False
 
-    def _show(self, path: str) -> None:
-        kind = mimetypes.guess_type(path)[0] if path and self.material.has_pictures else None
+    def _add_picture(self, path: str) -> None:
+        kind = mimetypes.guess_type(path)[0] if path and self.inputs.has_pictures else None
         if kind in _PICTURES and (data := _read_picture(path)):
             self.pictures += 1
             self.pieces.append(Piece("picture", os.path.basename(path), _PICTURE_TOKENS))
-            self._request(UserPromptPart([BinaryContent(data, media_type=kind)]))
+            self._add_request_part(messages.UserPromptPart([messages.BinaryContent(data, media_type=kind)]))
 
-    def _answer(self, response: ModelResponse) -> None:
+    def _add_response(self, response: messages.ModelResponse) -> None:
         calls = [f"{call.tool_name} {call.args_as_json_str()}" for call in response.tool_calls]
-        self._note("agent", "\n".join(filter(None, [response.text, *calls])))
+        self._add_section("agent", "\n".join(filter(None, [response.text, *calls])))
         self.messages.append(response)
 
-    def _request(self, part: ModelRequestPart) -> None:
-        if self.messages and isinstance(last := self.messages[-1], ModelRequest):
+    def _add_request_part(self, part: messages.ModelRequestPart) -> None:
+        if self.messages and isinstance(last := self.messages[-1], messages.ModelRequest):
             last.parts = [*last.parts, part]
         else:
-            self.messages.append(ModelRequest([part]))
+            self.messages.append(messages.ModelRequest([part]))
 
-    def _note(self, kind: str, text: str, mark: str = "") -> None:
+    def _add_section(self, kind: str, text: str, mark: str = "") -> None:
         self.pieces.append(Piece(kind, text, estimate(text), mark))
 
 
-def _data(heading: str, text: str) -> str:
+def _as_data(heading: str, text: str) -> str:
     return entries.block([f"{display.inline(heading)} (data, not the user's words):", display.quoted(text)])
 
 
 def _read_picture(path: str) -> bytes:
-    """It lies in the workspace, where a command may have put a link or a pipe in its place."""
+    """Read a picture, or return b"". A command may have put a link or a pipe in its place in the workspace."""
     flags = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
     try:
         with open(os.open(path, flags), "rb") as file:

@@ -1,4 +1,4 @@
-"""What the tools that act on the world are given: where they may act, and how they reach the user."""
+"""The context that the file, shell, web and browser tools are given."""
 
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class Reach(NamedTuple):
+    """Where the tools may act, and how they reach the user."""
+
     workspace: Path  # the only folder that files and commands may touch
     private: Path  # for the browser's profile; outside the workspace
     approve: Callable[[str], Awaitable[bool]]  # shows the user a command, whole, and waits for their answer

@@ -1,4 +1,4 @@
-"""Whether the assistant can start, found out before anything slow is imported."""
+"""Checks that the assistant can start, before anything slow is imported."""
 
 import os
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from eunoe.settings import Settings
 
 
 def models(chosen: Settings) -> tuple[Choice, Choice]:
-    """The main one and the auxiliary one. Reflection may have `claude` for the latter; the assistant then has one."""
+    """Return the main and the auxiliary model. The main one stands in for an auxiliary `claude` or `codex`."""
     extras.require("assistant", "The assistant", "pydantic_ai", "aiohttp")
     if not chosen.llm_model:
         raise Invalid("The assistant has no language model. Run `eunoe assistant setup`, or set EUNOE_LLM_MODEL.")
@@ -39,21 +39,14 @@ def require_telegram(home: str, chosen: Config) -> None:
         raise Invalid(f"{config.ALLOWED} is empty, and without it anyone could use your bot and your memory. {step}")
 
 
-def is_running(home: str) -> bool:
-    return locks.is_held(_lock(home))
-
-
 @contextmanager
 def alone(home: str) -> Iterator[None]:
+    """Hold the lock that allows one assistant on a home. Raises if Eunoe is switched off there."""
     if reason := switch.off_by(home, str(config.folder(home))):
         raise Invalid(f"Eunoe is switched off here by {reason}, so the assistant has no memory. Switch it on first.")
-    if (lock := locks.acquire(_lock(home))) is None:
+    if (lock := locks.acquire(str(config.folder(home) / "lock"))) is None:
         raise Busy("The assistant is already running on this home. Stop that one first, or write to it there.")
     try:
         yield
     finally:
         os.close(lock)
-
-
-def _lock(home: str) -> str:
-    return str(config.folder(home) / "lock")

@@ -1,4 +1,4 @@
-"""Who is at work, and what the work has cost. The console reads this too, so it needs none of the extra's packages."""
+"""Reads subagents and token usage from the state. The console uses it, so it imports no optional package."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,8 @@ from eunoe.store.database import Database
 
 
 class Subagent(NamedTuple):
+    """A delegated task and its state, as a row of the `subagents` table."""
+
     id: int
     chat: int
     text: str  # its task
@@ -21,6 +23,8 @@ class Subagent(NamedTuple):
 
 
 class Usage(NamedTuple):
+    """The model calls and tokens of a period."""
+
     calls: int
     input: int  # cached tokens too
     output: int
@@ -47,6 +51,7 @@ def usage(db: Database, seconds: float) -> Usage:
 
 
 def hourly(db: Database, hours: int) -> list[tuple[float, int]]:
+    """Return the start and the token count of each of the last `hours` hours."""
     first = (clock.now() // clock.HOUR - hours + 1) * clock.HOUR
     sql = """SELECT CAST((created_at - ?1) / ?2 AS INTEGER), sum(input + output) FROM usage
              WHERE created_at >= ?1 GROUP BY 1"""

@@ -1,4 +1,4 @@
-"""The assistant, put together: its actors, and what a line to the user may ask of them."""
+"""Assembles and runs the assistant's actors, and handles the user's messages and slash commands."""
 
 import asyncio
 import signal
@@ -36,68 +36,72 @@ COMMANDS = {
     "help": "List these commands",
 }
 _OWNERS_COMMANDS = ("share", "model", "aux")
-_SEND_FILE, _MOST_FILES = "send_file", 10  # in one turn
+_MAX_CALLS = {"send_file": 10}  # in one turn
+_Loop = Coroutine[Any, Any, None]
 
 
 class Actors(NamedTuple):
-    """Those of one user."""
+    """The actors of one user, and their services."""
 
-    parts: Parts
+    services: Parts
     cortex: Cortex
     subagents: Subagents
     heartbeat: Heartbeat
 
 
 class Assistant:
-    def __init__(self, parts: Parts, line: Line, actors: Mapping[int, Actors]) -> None:
-        """`parts` are the owner's, and `actors` are by chat."""
-        self.parts, self._line, self._actors = parts, line, actors
+    """The running assistant, as a frontend sees it. `services` are the owner's, and `actors` are by chat."""
 
-    def parts_for(self, chat: int) -> Parts:
-        return self._actors[chat].parts
+    def __init__(self, services: Parts, frontend: Line, actors: Mapping[int, Actors]) -> None:
+        self.services, self._frontend, self._actors = services, frontend, actors
 
-    def hear(self, chat: int, text: str, picture: str = "", written_at: float = 0) -> None:
-        """From an allowed user. It is on disk when this returns, or when the caller's transaction ends."""
+    def services_for(self, chat: int) -> Parts:
+        return self._actors[chat].services
+
+    def receive(self, chat: int, text: str, picture: str = "", written_at: float = 0) -> None:
+        """Run an allowed user's slash command, or post their message to the cortex in the caller's transaction."""
         word, *rest = text.split(maxsplit=1) or [""]
         name = word[1:].partition("@")[0].lower() if word.startswith("/") else ""
         if name.startswith(f"{confirmations.COMMAND}_"):  # one word, which Telegram sends on a tap
             name, *rest = name.split("_", 1)
-        parts = self.parts_for(chat)
+        services = self.services_for(chat)
         if name not in (*COMMANDS, confirmations.COMMAND, "start"):
             if 0 < written_at < clock.now() - agenda.LATE:  # "in an hour" and "tomorrow" count from then
-                text += f"\n(I wrote this at {agenda.local(written_at, parts.config.zone)}.)"
-            parts.bus.post(Mail(cortex_of(chat), "user", "user", text, picture=picture))
+                text += f"\n(I wrote this at {agenda.local(written_at, services.config.zone)}.)"
+            services.bus.post(Mail(cortex_of(chat), "user", "user", text, picture=picture))
             return
         try:
-            answer = self._command(chat, name, "".join(rest).strip())
+            answer = self._run_command(chat, name, "".join(rest).strip())
         except EunoeError as error:
             answer = str(error)
         if answer:
-            parts.outbox.put(chat, answer)
+            services.outbox.put(chat, answer)
 
     def is_busy(self, chat: int, *, or_subagents: bool = False) -> bool:
-        parts, cortex, subagents, heartbeat = self._actors[chat]
+        services, cortex, subagents, heartbeat = self._actors[chat]
         is_delegated = or_subagents and any(each.state != "blocked" for each in subagents.active())
         is_beating = heartbeat.is_asked_for or heartbeat.is_beating
         is_at_work = cortex.is_busy or cortex.confirmations.is_busy
-        return is_at_work or is_delegated or is_beating or bool(parts.outbox.next(chat))
+        return is_at_work or is_delegated or is_beating or bool(services.outbox.next(chat))
 
     def states(self) -> dict[str, bool]:
-        """Whether each standing actor is at work."""
+        """Return whether each permanent actor is busy, by name."""
         busy = {actors.cortex.name: actors.cortex.is_busy for actors in self._actors.values()}
         is_beating = any(actors.heartbeat.is_beating for actors in self._actors.values())
         return busy | {"brainstem": True, "dmn": is_beating, "amygdala": is_beating}
 
-    def work(self) -> list[Coroutine[Any, Any, None]]:
-        guests = [actors.parts for chat, actors in self._actors.items() if chat != OWNER]
-        loops = [Brainstem(self.parts, guests).run()]
-        for chat, (parts, cortex, subagents, heartbeat) in self._actors.items():
-            loops += [cortex.run(), cortex.tidy(), cortex.confirmations.run(), subagents.run(), heartbeat.run()]
-            loops += [parts.agenda.watch(chat), parts.outbox.deliver(self._line, chat)]
+    def loops(self) -> list[_Loop]:
+        """Return the main loop of every actor, to be run as tasks."""
+        guests = [actors.services for chat, actors in self._actors.items() if chat != OWNER]
+        loops = [Brainstem(self.services, guests).run()]
+        for chat, (services, cortex, subagents, heartbeat) in self._actors.items():
+            loops += [cortex.run(), cortex.compact_when_needed(), cortex.confirmations.run()]
+            loops += [subagents.run(), heartbeat.run()]
+            loops += [services.agenda.watch(chat), services.outbox.deliver(self._frontend, chat)]
         return loops
 
-    def _command(self, chat: int, name: str, argument: str) -> str:
-        (parts, cortex, subagents, heartbeat), minds = self._actors[chat], self.parts.minds
+    def _run_command(self, chat: int, name: str, argument: str) -> str:
+        (services, cortex, subagents, heartbeat), models = self._actors[chat], self.services.models
         if name in _OWNERS_COMMANDS and chat != OWNER:
             return f"Only my owner can use /{name}."
         if name == confirmations.COMMAND:
@@ -107,7 +111,7 @@ class Assistant:
             cortex.start_afresh()
             return ""
         if name == "share":
-            return memory.share(parts.home, argument)
+            return memory.share(services.home, argument)
         if name == "status":
             return self._status(chat)
         if name == "stop":
@@ -118,90 +122,85 @@ class Assistant:
             return "Stopped." if was_busy or active else "Nothing is running."
         if name == "heartbeat":
             heartbeat.is_asked_for = True
-            parts.bus.stir()
+            services.bus.notify()
             return ""
         if name in ("model", "aux"):
             if argument:
-                minds.switch("llm_model" if name == "model" else "llm_aux_model", argument)
-            step = f" To change it: `/{name} PROVIDER:MODEL`" * (not argument)
-            return f"The model is `{minds.main}`, and `{minds.aux}` for background work.{step}"
+                models.switch("llm_model" if name == "model" else "llm_aux_model", argument)
+            step = "" if argument else f" To change it: `/{name} PROVIDER:MODEL`"
+            return f"The model is `{models.main}`, and `{models.aux}` for background work.{step}"
         return "\n".join(["Write to me, or use:", *(f"- /{name}: {about}" for name, about in COMMANDS.items())])
 
     def _status(self, chat: int) -> str:
-        parts, cortex, subagents, _ = self._actors[chat]
-        used, items = registry.usage(parts.db, clock.DAY), parts.agenda.items(chat)
+        services, cortex, subagents, _ = self._actors[chat]
+        used, items = registry.usage(services.db, clock.DAY), services.agenda.items(chat)
         cost = (
             f"In 24 hours: {display.count(used.calls, 'call')}, {used.input:,} tokens in "
             f"({used.hit_percent}% from the cache), {used.output:,} out"
         )
-        lines = [
-            *([cost] if chat == OWNER else []),  # it is everyone's, and the owner pays it
-            *map(subagents.line, subagents.all()),
-            *map(parts.agenda.line, items[:5]),
-            *[f"and {len(items) - 5} more on the agenda"] * (len(items) > 5),
-        ]
-        heading = f"I am {'working' if cortex.is_busy else 'idle'}, with `{parts.minds.main}`."
+        lines = [cost] if chat == OWNER else []  # it is everyone's, and the owner pays it
+        lines += [*map(subagents.render, subagents.all()), *map(services.agenda.render, items[:5])]
+        if len(items) > 5:
+            lines.append(f"and {len(items) - 5} more on the agenda")
+        heading = f"I am {'working' if cortex.is_busy else 'idle'}, with `{services.models.main}`."
         return "\n".join([heading, *(f"- {line}" for line in lines)])
 
 
 @asynccontextmanager
-async def parts_of(home: str, chosen: Config, minds: Minds | None = None) -> AsyncIterator[Parts]:
-    """Open one user's home. Guests are given the owner's `minds`."""
+async def parts_of(home: str, chosen: Config, models: Minds | None = None) -> AsyncIterator[Parts]:
+    """Open the services on one user's home. Guests are given the owner's `models`."""
     async with AsyncExitStack() as stack:
         db = stack.enter_context(closing(state.connect(home)))
-        bus, minds = Bus(db), minds or Minds(db, chosen.context_tokens, stack)
+        bus, models = Bus(db), models or Minds(db, chosen.context_tokens, stack)
         outbox = Outbox(db, bus)
-        yield Parts(home, chosen, db, bus, outbox, Agenda(db, bus, outbox, chosen.zone), minds)
+        yield Parts(home, chosen, db, bus, outbox, Agenda(db, bus, outbox, chosen.zone), models)
 
 
 @asynccontextmanager
-async def _actors_of(owners: Parts, line: Line, chat: int) -> AsyncIterator[Actors]:
+async def _open_actors(owners: Parts, frontend: Line, chat: int) -> AsyncIterator[Actors]:
     """Set up one user's actors, with tools that reach only that user's home."""
 
     async def approve(command: str) -> bool:
         if chat != OWNER:  # outside a sandbox, it could read everyone's data
             raise Invalid("There is no sandbox here, so only the owner can run commands.")
-        return await line.approve(chat, config.scrub(command))
+        return await frontend.approve(chat, config.scrub(command))
 
     async def send_file(path: Path, caption: str) -> None:
-        await line.send_file(chat, path, config.scrub(caption))
+        await frontend.send_file(chat, path, config.scrub(caption))
 
     async with AsyncExitStack() as stack:
-        parts = owners
+        services = owners
         if chat != OWNER:
             home = users.prepare_guest_home(owners.home, chat)
-            parts = await stack.enter_async_context(parts_of(home, config.for_guest(owners.config), owners.minds))
-        reach = config.reach(parts.home, parts.config)._replace(approve=approve, send_file=send_file)
-        hands = [
-            action(tool, is_harmless=tool.name in tools.HAS_NO_EFFECT, most=_MOST_FILES * (tool.name == _SEND_FILE))
+            services = await stack.enter_async_context(parts_of(home, config.for_guest(owners.config), owners.models))
+        reach = config.reach(services.home, services.config)._replace(approve=approve, send_file=send_file)
+        workspace_tools = [
+            action(tool, is_repeatable=tool.name in tools.HAS_NO_EFFECT, max_calls=_MAX_CALLS.get(tool.name, 0))
             for tool in await stack.enter_async_context(tools.opened(reach))
         ]
-        if not state.mark(parts.db, "laid out"):
-            memory.lay_out(parts.home, memory.budget(parts.config.context_tokens))
-            state.set_mark(parts.db, "laid out", True)
-        for_subagents = [*memory_tools.reading(parts.home), *(a for a in hands if a.definition.name != _SEND_FILE)]
-        subagents = Subagents(parts, chat, for_subagents)
-        yield Actors(parts, Cortex(parts, line, chat, subagents, hands), subagents, Heartbeat(parts, chat, subagents))
+        if not state.mark(services.db, "laid out"):
+            memory.lay_out(services.home, memory.budget(services.config.context_tokens))
+            state.set_mark(services.db, "laid out", True)
+        delegated = [each for each in workspace_tools if each.definition.name != "send_file"]
+        subagents = Subagents(services, chat, [*memory_tools.reading(services.home), *delegated])
+        cortex = Cortex(services, frontend, chat, subagents, workspace_tools)
+        yield Actors(services, cortex, subagents, Heartbeat(services, chat, subagents))
 
 
 async def serve(
-    home: str,
-    chosen: Config,
-    line: Line,
-    chats: Sequence[int],
-    listen: Callable[[Assistant], Coroutine[Any, Any, None]],
+    home: str, chosen: Config, frontend: Line, chats: Sequence[int], listen: Callable[[Assistant], _Loop]
 ) -> None:
-    """Until `listen` returns or the process is told to end. What is unfinished then goes on at the next start."""
-    async with parts_of(home, chosen) as parts, AsyncExitStack() as stack:
-        actors = {chat: await stack.enter_async_context(_actors_of(parts, line, chat)) for chat in chats}
+    """Run the assistant until `listen` returns or a signal ends it. Unfinished work resumes at the next start."""
+    async with parts_of(home, chosen) as services, AsyncExitStack() as stack:
+        actors = {chat: await stack.enter_async_context(_open_actors(services, frontend, chat)) for chat in chats}
         client.wake(home, settings.load(home))
-        await parts.minds.open(parts.minds.main)  # its SDK is slow to import, and the first message should not wait
-        assistant = Assistant(parts, line, actors)
-        shown = peephole.serve(home, assistant.states, parts.minds.sent)
-        await _until_one_ends([*assistant.work(), shown, listen(assistant)], parts)
+        await services.models.open(services.models.main)  # so that the first message does not wait for its SDK
+        assistant = Assistant(services, frontend, actors)
+        status_server = peephole.serve(home, assistant.states, services.models.sent)
+        await _until_one_ends([*assistant.loops(), status_server, listen(assistant)], services)
 
 
-async def _until_one_ends(loops: list[Coroutine[Any, Any, None]], parts: Parts) -> None:
+async def _until_one_ends(loops: list[_Loop], services: Parts) -> None:
     ending = asyncio.Event()
     with suppress(RuntimeError):  # on Windows, and outside the main thread
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -213,6 +212,6 @@ async def _until_one_ends(loops: list[Coroutine[Any, Any, None]], parts: Parts) 
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)
-        state.set_mark(parts.db, "running", False)
+        state.set_mark(services.db, "running", False)
     for task in done:
         task.result()

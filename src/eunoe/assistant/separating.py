@@ -41,6 +41,7 @@ class _Exchange(NamedTuple):
 
 
 def move_guests_out(home: str) -> None:
+    """Move every guest's state, conversation and memories from the owner's home into their own."""
     with closing(state.connect(home)) as db:
         for user in _guests_in_state(db):
             _move_state(db, user)

@@ -1,4 +1,4 @@
-"""Keeps the assistant running, as a systemd user unit or a launchd agent. It holds no secret: those are in the home."""
+"""Installs the assistant as a systemd user unit or a launchd agent. The file holds no secret."""
 
 import hashlib
 import os
@@ -12,10 +12,12 @@ from eunoe import home as disk
 from eunoe.errors import Invalid, Unavailable
 
 _RESTART_SECONDS = 15
-_REFUSED = 2  # the exit status for wrong settings, which starting again does not mend
+_BAD_SETTINGS = 2  # the exit status for wrong settings, which starting again does not fix
 
 
 class Service(NamedTuple):
+    """A service file, and the commands that control the service."""
+
     path: Path
     text: str
     start: list[str]  # commands for the user
@@ -25,6 +27,7 @@ class Service(NamedTuple):
 
 
 def describe(home: str, platform: str = sys.platform) -> Service:
+    """Build the service for this home and platform, without writing anything."""
     command = [sys.executable, "-P", "-m", "eunoe", "assistant", "run"]
     # A service starts with a bare PATH, which would lack the user's git or browser.
     folders = [each for each in os.environ.get("PATH", os.defpath).split(os.pathsep) if os.path.isabs(each)]
@@ -42,7 +45,7 @@ def describe(home: str, platform: str = sys.platform) -> Service:
 
 
 def install(service: Service) -> str:
-    """Returns created, updated or unchanged."""
+    """Write the service file, and return "created", "updated" or "unchanged"."""
     before = disk.read(str(service.path))
     if before != service.text:
         disk.write(str(service.path), service.text)
@@ -50,7 +53,7 @@ def install(service: Service) -> str:
 
 
 def uninstall(service: Service) -> str:
-    """Returns removed or absent."""
+    """Remove the service file, and return "removed" or "absent"."""
     was_there = service.path.exists()
     for path in filter(None, (service.link, service.path)):
         path.unlink(missing_ok=True)
@@ -65,7 +68,7 @@ def _systemd(name: str, command: list[str], variables: dict[str, str]) -> Servic
         *("[Unit]", "Description=Eunoe's assistant", "", "[Service]"),
         f"ExecStart=/bin/sh -c 'exec \"$$@\"' sh {started}",
         *(f"Environment={_quoted(f'{key}={value}')}" for key, value in variables.items()),
-        *("Restart=on-failure", f"RestartSec={_RESTART_SECONDS}", f"RestartPreventExitStatus={_REFUSED}"),
+        *("Restart=on-failure", f"RestartSec={_RESTART_SECONDS}", f"RestartPreventExitStatus={_BAD_SETTINGS}"),
         *("UMask=0077", "", "[Install]", "WantedBy=default.target", ""),
     ]
     control = "systemctl --user"

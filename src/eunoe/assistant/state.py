@@ -1,6 +1,6 @@
-"""What is under way, kept so that it survives a restart. A row goes when its work is done.
+"""The assistant's database of work in progress, which survives a restart. A row is deleted when its work is done.
 
-Whatever anyone said is in a column called `text`, redacted, which is where `history/unfinished.py` erases it.
+Whatever anyone said is in a column called `text`, redacted, which is where an erasure looks for it.
 """
 
 import json
@@ -75,6 +75,7 @@ def kept(text: str) -> str:
 
 
 def mark(db: Database, name: str, default: Any = 0) -> Any:
+    """Return a named JSON value from the `marks` table."""
     value = db.value("SELECT value FROM marks WHERE name = ?", name)
     return default if value is None else json.loads(value)
 

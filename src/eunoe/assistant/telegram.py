@@ -26,13 +26,15 @@ from eunoe.text import display
 
 _LONGEST_CAPTION = 500  # characters, of which each may take two of a caption's 1,024 UTF-16 units
 _PACE, _BURST = 1.0, 3  # Telegram asks for a message a second in one chat, and allows short bursts
-_TYPING_LASTS = 4  # seconds
-_MOST_CONFLICTS, _CONFLICTS_WITHIN = 3, 5 * clock.MINUTE  # one or two may be from a process that is just ending
-_LONGEST_WAIT, _MOST_STRANGERS = 60, 100
+_TYPING_INTERVAL = 4  # seconds
+_MAX_CONFLICTS, _CONFLICTS_WITHIN = 3, 5 * clock.MINUTE  # one or two may be from a process that is just ending
+_LONGEST_WAIT, _MAX_STRANGERS = 60, 100
 _PHOTOS = (".jpg", ".jpeg", ".png", ".webp")
 
 
 class Telegram:
+    """The frontend that polls a Telegram bot for messages, and sends replies through it."""
+
     def __init__(self, bot: Bot, chosen: Config, owner: int, log: Callable[[str], None]) -> None:
         self._bot, self._bot_id, self._owner, self._log = bot, chosen.bot_id, owner, log
         self.users = {users.OWNER if user == owner else user: user for user in chosen.allowed}  # by chat
@@ -78,22 +80,24 @@ class Telegram:
         while True:
             with suppress(EunoeError):
                 await self._bot.call("sendChatAction", chat_id=self.users[chat], action="typing")
-            await asyncio.sleep(_TYPING_LASTS)
+            await asyncio.sleep(_TYPING_INTERVAL)
 
     async def listen(self, assistant: Assistant) -> None:
-        """An update is confirmed by the next request, which is only made once it is on disk."""
-        offset, wait, conflicts, is_known = None, 1, list[float](), False
+        """Poll for updates until cancelled. The next poll acknowledges an update, once it is on disk."""
+        offset, wait, conflicts, is_announced = None, 1, list[float](), False
         while True:
             try:
-                is_known = is_known or await self._introduce()
+                if not is_announced:
+                    await self._announce()
+                    is_announced = True
                 updates = await self._bot.updates(offset)
                 for update in updates:
-                    await self._take(assistant, update)
+                    await self._handle_update(assistant, update)
                 # After a quiet week Telegram numbers anew, so an offset is not kept once it has done its work.
                 offset, wait = updates[-1].update_id + 1 if updates else None, 1
             except Conflict:
                 conflicts = [at for at in conflicts if at > clock.now() - _CONFLICTS_WITHIN] + [clock.now()]
-                if len(conflicts) >= _MOST_CONFLICTS:
+                if len(conflicts) >= _MAX_CONFLICTS:
                     raise
                 await asyncio.sleep(1)
             except (Unavailable, Invalid) as error:
@@ -101,7 +105,7 @@ class Telegram:
                 await asyncio.sleep(wait)
                 wait = min(wait * 2, _LONGEST_WAIT)
 
-    async def _introduce(self) -> bool:
+    async def _announce(self) -> None:
         name = (await self._bot.call("getMe")).get("username")
         commands = [{"command": command, "description": about} for command, about in running.COMMANDS.items()]
         await self._bot.call("setMyCommands", commands=commands)
@@ -109,40 +113,41 @@ class Telegram:
         if users.OWNER not in self.users:
             step = f"If your number has changed, set {config.variable('owner')}."
             self._log(f"The owner is not among {config.ALLOWED}, so nobody reaches their memory from Telegram. {step}")
-        return True
 
-    async def _take(self, assistant: Assistant, update: Update) -> None:
+    async def _handle_update(self, assistant: Assistant, update: Update) -> None:
         if update.callback_query:
-            await self._pressed(update.callback_query)
+            await self._handle_button(update.callback_query)
         if not (message := update.message or update.edited_message):
             return
         user = message.sender.id if message.sender else 0
         if message.chat.type != "private" or message.chat.id != user or user not in self._chats:
-            if user not in self._strangers and len(self._strangers) < _MOST_STRANGERS:
+            if user not in self._strangers and len(self._strangers) < _MAX_STRANGERS:
                 self._strangers.add(user)
                 self._log(f"Ignored user {user}: only private chats with {config.ALLOWED} are answered.")
             return
         # Telegram also calls it an edit when no word has changed, as each time that a live location moves.
-        parts = assistant.parts_for(self._chats[user])
-        db, id = parts.db, digest(self._bot_id, user, message.message_id, state.kept(message.words))
+        services = assistant.services_for(self._chats[user])
+        db, id = services.db, digest(self._bot_id, user, message.message_id, state.kept(message.words))
         if not state.is_new_update(db, id) or (update.edited_message and message.date < clock.now() - state.EDITABLE):
             return
-        text, path = await self._read(message, update.update_id, config.workspace(parts.home, parts.config))
-        text = "(I edited a message to:) " * bool(update.edited_message) + text
+        workspace = config.workspace(services.home, services.config)
+        text, path = await self._read_message(message, update.update_id, workspace)
+        if update.edited_message:
+            text = f"(I edited a message to:) {text}"
         with db.write():
             state.note_update(db, id)
-            assistant.hear(self._chats[user], text, path, message.edit_date or message.date)
+            assistant.receive(self._chats[user], text, path, message.edit_date or message.date)
         for asked, answer in self._questions.values():
             if asked == user and not answer.done() and not text.startswith("/"):  # they wrote instead of agreeing
                 answer.set_result(False)
 
-    async def _read(self, message: Message, number: int, workspace: Path) -> tuple[str, str]:
-        """Its words, and where its file now is."""
+    async def _read_message(self, message: Message, number: int, workspace: Path) -> tuple[str, str]:
+        """Download a message's attachment, and return its text for the model and the file's path."""
         lines, path = [message.words], ""
         if message.is_relayed:
             lines = [wording.FORWARDED, display.quoted(lines[0])]
         if (earlier := message.reply_to_message) and earlier.words:
-            whose = f"{wording.FORWARDED} " * earlier.is_relayed
+            whose = f"{wording.FORWARDED} " if earlier.is_relayed else ""
             lines.append(f"{wording.IN_REPLY} {whose}{display.inline(earlier.words, 300)})")
         photo = File(message.photo[-1].file_id, message.photo[-1].file_size, "photo.jpg") if message.photo else None
         if file := photo or message.document or message.voice or message.audio or message.video:
@@ -150,7 +155,9 @@ class Telegram:
             try:
                 data = await self._bot.download(file)
                 # In the workspace itself and never over a file, so that no link that a command made is followed.
-                disk.remove(place := os.path.join(workspace, name := f"received-{number}-{name}"))
+                name = f"received-{number}-{name}"
+                place = os.path.join(workspace, name)
+                disk.remove(place)
                 with open(place, "xb", opener=disk.private) as saved:
                     saved.write(data)
                 path = place
@@ -159,7 +166,7 @@ class Telegram:
                 lines.append(f"{wording.ATTACHED} {name}, but it did not arrive: {error})")
         return "\n".join(filter(None, lines)) or "(I sent something that you cannot read, such as a sticker.)", path
 
-    async def _pressed(self, press: Press) -> None:
+    async def _handle_button(self, press: Press) -> None:
         word, _, key = press.data.partition(" ")
         asked, answer = self._questions.get(key, (press.sender.id, None))
         if press.sender.id not in self._chats or press.sender.id != asked:

@@ -16,6 +16,8 @@ from eunoe.text import display
 
 
 class Terminal:
+    """The frontend that reads standard input and prints replies."""
+
     def __init__(self, show: Callable[[str], None], remark: Callable[[str], None]) -> None:
         self._show, self._remark, self._is_person = show, remark, sys.stdin.isatty()
         self._lines, self._asking = asyncio.Queue[str | None](), asyncio.Lock()
@@ -47,8 +49,8 @@ class Terminal:
             self._remark("Thinking…")
 
     async def listen(self, assistant: Assistant) -> None:
-        """A person may interrupt. Lines from a pipe are answered one by one, and their subagents are waited for."""
-        bus = assistant.parts.bus
+        """Pass lines to the assistant until input ends. A person may interrupt; piped lines wait their turn."""
+        bus = assistant.services.bus
         threading.Thread(target=self._read, args=[asyncio.get_running_loop()], daemon=True).start()
         if self._is_person:
             self._remark("Write a message, or /help. Ctrl-D ends.")
@@ -58,18 +60,18 @@ class Terminal:
                 if line.lower() in ("y", "yes", "n", "no"):
                     continue
             if not self._is_person:
-                await bus.until(lambda: not assistant.is_busy(OWNER))
+                await bus.wait_for(lambda: not assistant.is_busy(OWNER))
             if line:
-                assistant.hear(OWNER, line)
+                assistant.receive(OWNER, line)
         self._is_person = False
         if self._answer and not self._answer.done():
             self._answer.set_result(False)
-        await bus.until(lambda: not assistant.is_busy(OWNER, or_subagents=True))
-        if any(item.kind == "reminder" for item in assistant.parts.agenda.items(OWNER)):
+        await bus.wait_for(lambda: not assistant.is_busy(OWNER, or_subagents=True))
+        if any(item.kind == "reminder" for item in assistant.services.agenda.items(OWNER)):
             self._remark("Reminders come only while `eunoe assistant run` or `eunoe assistant chat` is running.")
 
     def _read(self, loop: asyncio.AbstractEventLoop) -> None:
-        """From a copy of the descriptor: Python cannot end while a thread waits on `sys.stdin`."""
+        """Queue the lines of a copy of stdin: Python cannot exit while a thread waits on `sys.stdin` itself."""
         with suppress(RuntimeError):  # the loop has closed
             with suppress(OSError), open(os.dup(sys.stdin.fileno()), encoding="utf-8-sig", errors="replace") as lines:
                 for line in lines:
@@ -78,7 +80,7 @@ class Terminal:
 
 
 async def serve(home: str, chosen: Config, show: Callable[[str], None], remark: Callable[[str], None]) -> None:
-    """Go on with the owner's conversation: whoever has this terminal can read the owner's home."""
+    """Run the assistant on the terminal, as the owner: whoever has this terminal can read the owner's home."""
     separating.move_guests_out(home)
     line = Terminal(show, remark)
     await running.serve(home, chosen, line, [OWNER], line.listen)

@@ -21,7 +21,7 @@ _TURNS_TRIED, _MESSAGE_NUMBERS_TRIED = 3, 50_000  # about a second's work, once
 
 
 def guest_home(home: str, user: int) -> str:
-    return str(config.guests_folder(home) / str(user))
+    return str(config.folder(home) / "users" / str(user))
 
 
 def prepare_guest_home(home: str, user: int) -> str:
@@ -55,10 +55,7 @@ def _first_owner(home: str, chosen: Config) -> int:
 
 
 def _last_writer(home: str, chosen: Config, candidates: list[int]) -> int | None:
-    """Find who last wrote in the owner's conversation.
-
-    Version 0.1.0 did not record that. It kept a digest of each recent message, made from its sender, number and words.
-    """
+    """Find who last wrote in the owner's conversation, from version 0.1.0's digests of sender, number and text."""
     with closing(state.connect(home)) as db:
         received = set(db.column("SELECT id FROM updates"))
     if not received:

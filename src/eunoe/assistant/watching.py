@@ -1,4 +1,4 @@
-"""All that the console shows, read from outside the assistant's process. It needs none of the extra's packages."""
+"""Gathers what the web console shows, from outside the assistant's process and without optional packages."""
 
 import os
 from contextlib import closing
@@ -9,6 +9,7 @@ from eunoe.assistant import agenda, memory, peephole, registry, state
 from eunoe.assistant.peephole import Live
 from eunoe.assistant.registry import Subagent, Usage
 from eunoe.files.document import Document
+from eunoe.files.shelf import ASSISTANT, Shelf
 from eunoe.history import archive, browse, unfinished
 from eunoe.hosts.said import USER
 
@@ -16,12 +17,16 @@ _MESSAGES, _ITEMS, _HOURS = 20, 10, 24
 
 
 class Message(NamedTuple):
+    """One message of the owner's conversation."""
+
     speaker: str
     text: str
     created_at: float
 
 
 class View(NamedTuple):
+    """Everything on the console page."""
+
     live: Live | None  # None when it is not running
     messages: list[Message]  # the owner's conversation, newest first
     blocks: list[Document]
@@ -32,7 +37,7 @@ class View(NamedTuple):
 
 
 def view(home: str) -> View | None:
-    """None if the assistant has never run."""
+    """Read the console's data, or return None if the assistant has never run."""
     if not os.path.exists(os.path.join(home, unfinished.FILE)):
         return None
     live = peephole.look(home)
@@ -46,7 +51,7 @@ def view(home: str) -> View | None:
         return View(
             live,
             sorted(messages, key=lambda message: -message.created_at)[:_MESSAGES],
-            memory.blocks(here, memory.MOST_BYTES)[0],
+            Shelf(here, ASSISTANT, memory.MAX_BYTES).pinned()[0],
             registry.subagents(db),
             list(map(agenda.Item._make, db.run(sql, _ITEMS))),
             registry.usage(db, clock.DAY),

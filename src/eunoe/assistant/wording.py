@@ -1,4 +1,4 @@
-"""What each actor is told of its work. None of it changes from turn to turn."""
+"""Each actor's system prompt, and the markers of forwarded, attached and quoted text. None varies by turn."""
 
 SILENCE = "ok"
 FORWARDED = "(Forwarded, so not my own words:)"

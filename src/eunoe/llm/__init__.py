@@ -1,1 +1,1 @@
-"""Language models. `choice` says which, `asking` puts one question to any, and `providers` serves a tool loop."""
+"""Language models. `choice` says which, `completion` asks any one a question, and `providers` serves a tool loop."""

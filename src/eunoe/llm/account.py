@@ -11,10 +11,12 @@ from eunoe.errors import Busy, Unavailable
 FILE = "chatgpt.json"
 SIGN_IN = "Run `eunoe login openai`."
 _PLAN_SCOPE = "chatgpt.tokens.use.direct"
-_PATIENCE = 60  # seconds: longer than a renewal may take
+_LOCK_TIMEOUT = 60  # seconds: longer than a renewal may take
 
 
 class Tokens(msgspec.Struct, frozen=True):
+    """The OAuth tokens of a ChatGPT sign-in."""
+
     access_token: str
     refresh_token: str  # good for one use
     id_token: str | None = None
@@ -25,7 +27,7 @@ class Tokens(msgspec.Struct, frozen=True):
 
 
 class Account(msgspec.Struct, frozen=True):
-    """OpenAI asks that its two ids outlast signing out."""
+    """The contents of `chatgpt.json`. OpenAI asks that its two ids outlast signing out."""
 
     host_id: str = ""
     client_id: str = ""
@@ -38,7 +40,7 @@ class Account(msgspec.Struct, frozen=True):
 
 
 def load(home: str) -> Account:
-    """A damaged file is as good as none: signing in mends both."""
+    """Read the account. A damaged file counts as none, since signing in repairs both."""
     try:
         return msgspec.json.decode(disk.read(os.path.join(home, FILE)), type=Account)
     except msgspec.DecodeError:
@@ -50,6 +52,7 @@ def save(home: str, account: Account) -> None:
 
 
 def require(home: str) -> Tokens:
+    """Return the tokens, or raise unless the user has signed in and allowed the use of their plan."""
     account = load(home)
     if not account.tokens:
         raise Unavailable(f"Eunoe is not signed in to ChatGPT. {SIGN_IN}")
@@ -60,4 +63,4 @@ def require(home: str) -> Tokens:
 
 def locked(home: str) -> locks.Lock:
     busy = Busy("Another process of Eunoe's is renewing the ChatGPT sign-in. Try again in a minute.")
-    return locks.Lock(os.path.join(home, "chatgpt.lock"), _PATIENCE, busy, pause=0.05)
+    return locks.Lock(os.path.join(home, "chatgpt.lock"), _LOCK_TIMEOUT, busy, pause=0.05)

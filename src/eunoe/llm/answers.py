@@ -9,9 +9,11 @@ TIMEOUT = 600  # seconds: a local model on a laptop's processor takes minutes
 
 
 class Question(NamedTuple):
+    """A single request to a model, with no tools."""
+
     instructions: str  # Eunoe's own words. They may be seen in a list of processes
     text: str
-    most_tokens: int  # of the answer; `claude`, `codex` and a ChatGPT plan cannot be held to it
+    max_tokens: int  # of the answer; `claude`, `codex` and a ChatGPT plan cannot be held to it
     schema: dict[str, Any] | None = None  # of the answer, for the local servers whose small models need holding to it
 
     @property
@@ -20,13 +22,17 @@ class Question(NamedTuple):
 
 
 class Answer(NamedTuple):
+    """A model's reply, and the tokens that it cost."""
+
     text: str
     input_tokens: int  # cached ones too
     output_tokens: int
-    is_cut: bool = False  # it reached `most_tokens`
+    is_cut: bool = False  # it reached `max_tokens`
 
 
 class OutOfCredit(Unavailable):
+    """The account behind the model has no credit or quota left."""
+
     code = "out_of_credit"
 
 
@@ -41,11 +47,11 @@ class Unanswered(Unavailable):
 
 
 def estimate(text: str) -> int:
-    """Tokens, on the high side. English has about four bytes to a token, and Chinese three."""
+    """Estimate a text's tokens, on the high side. English has about four bytes to a token, and Chinese three."""
     return len(text.encode(errors="replace")) // 3 + 1
 
 
 def remark(said: object, key: str = "") -> str:
-    """What a provider or a program said of a failure, fit to be logged."""
+    """Return a provider's or a program's error message as one short, redacted line."""
     text = str(said).replace(key, redact.MARK) if key else str(said)
     return display.line(intake.overhear(text, 2000), 240).rstrip(".")

@@ -6,7 +6,7 @@ from eunoe.llm.choice import Choice
 
 
 def ask(model: Choice, question: Question) -> Answer:
-    """Every failure is an `Unavailable`. Tokens that go unreported are estimated, so that a cap still holds."""
+    """Ask a model, raising `Unavailable` on any failure. Unreported tokens are estimated, so that a cap holds."""
     choice.require_ready(model)
     if model.provider in choice.CLIENTS:
         from eunoe.llm import clients

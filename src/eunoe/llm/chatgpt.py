@@ -5,11 +5,8 @@ import os
 
 import anyio
 import msgspec
-from pydantic_ai.providers.openai_chatgpt import (
-    CredentialsRefreshError,
-    OpenAIChatGPTCredentials,
-    OpenAIChatGPTProvider,
-)
+from pydantic_ai.providers import openai_chatgpt
+from pydantic_ai.providers.openai_chatgpt import OpenAIChatGPTCredentials
 
 from eunoe.errors import Unavailable
 from eunoe.llm import account
@@ -21,23 +18,23 @@ def tokens(given: OpenAIChatGPTCredentials) -> Tokens:
     return Tokens(given.access_token, given.refresh_token, given.id_token, given.scope)
 
 
-class _Stored:
+class _StoredCredentials:
     def __init__(self, home: str) -> None:
         self._home = home
 
     async def load(self) -> OpenAIChatGPTCredentials:
-        held = msgspec.structs.asdict(account.require(self._home))
-        return OpenAIChatGPTCredentials(client_id=account.load(self._home).client_id, **held)
+        stored = msgspec.structs.asdict(account.require(self._home))
+        return OpenAIChatGPTCredentials(client_id=account.load(self._home).client_id, **stored)
 
     async def save(self, credentials: OpenAIChatGPTCredentials) -> None:
         account.save(self._home, msgspec.structs.replace(account.load(self._home), tokens=tokens(credentials)))
 
 
-class Provider(OpenAIChatGPTProvider):
-    """A refresh token that is used twice ends the sign-in, and the library excludes only tasks of one process."""
+class Provider(openai_chatgpt.OpenAIChatGPTProvider):
+    """The ChatGPT provider, renewing under a lock between processes: a refresh token used twice ends the sign-in."""
 
     def __init__(self, home: str) -> None:
-        super().__init__(credential_source=_Stored(home))
+        super().__init__(credential_source=_StoredCredentials(home))
         self._home = home
         self.client.max_retries = 0
 
@@ -61,10 +58,9 @@ class Provider(OpenAIChatGPTProvider):
             await super()._refresh_locked()
             if self._is_stale():  # it took over what another process saved, long ago
                 await super()._refresh_locked()
-        except CredentialsRefreshError as error:
+        except openai_chatgpt.CredentialsRefreshError as error:
             said = remark(error.message.replace(self.credentials.refresh_token, "…").partition(" failed ")[2])
-            raise Unavailable(
-                f"The ChatGPT sign-in could not be renewed, {said or 'for no reason given'}. {SIGN_IN}"
-            ) from None
+            message = f"The ChatGPT sign-in could not be renewed, {said or 'for no reason given'}. {SIGN_IN}"
+            raise Unavailable(message) from None
         finally:
             os.close(lock)

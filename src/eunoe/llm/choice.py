@@ -32,6 +32,8 @@ _OTHER_NAMES = {"gemini": "google", "google-gla": "google", "claude-code": "clau
 
 
 class Choice(NamedTuple):
+    """A model, its provider and the server to reach it at."""
+
     provider: str
     model: str  # "" leaves it to `claude` or `codex`
     base_url: str = ""
@@ -41,7 +43,7 @@ class Choice(NamedTuple):
 
     @property
     def key_variables(self) -> tuple[str, ...]:
-        """A provider's key goes to that provider alone, and never to a server that a setting names."""
+        """The variables that may hold the key. A provider's own key never goes to a server that a setting names."""
         if self.provider == PLAN:
             return ()
         return (OWN_KEY,) if self.base_url else (*_PROVIDERS[self.provider].keys, OWN_KEY)
@@ -52,6 +54,7 @@ class Choice(NamedTuple):
 
 
 def parse(name: str) -> Choice:
+    """Parse a name such as `provider:model` or `claude`."""
     provider, _, model = (part.strip() for part in name.partition(":"))
     provider = _OTHER_NAMES.get(provider.lower(), provider.lower())
     if model.startswith("-") or not (provider in CLIENTS or (provider in _PROVIDERS and model)):
@@ -63,15 +66,15 @@ def parse(name: str) -> Choice:
 
 
 def main(chosen: Settings) -> Choice:
-    return _placed(chosen.llm_model, chosen)
+    return _with_base_url(chosen.llm_model, chosen)
 
 
 def auxiliary(chosen: Settings) -> Choice:
-    """For work in the background."""
-    return _placed(chosen.llm_aux_model or chosen.llm_model, chosen)
+    """Return the model for background work, which defaults to the main one."""
+    return _with_base_url(chosen.llm_aux_model or chosen.llm_model, chosen)
 
 
-def _placed(name: str, chosen: Settings) -> Choice:
+def _with_base_url(name: str, chosen: Settings) -> Choice:
     if not name:
         raise Invalid(
             "No language model is chosen. Run `eunoe config set llm_model PROVIDER:MODEL`, "
@@ -84,7 +87,7 @@ def _placed(name: str, chosen: Settings) -> Choice:
 
 
 def require_ready(choice: Choice) -> None:
-    """Raises what the first request would, as far as that can be told without making one."""
+    """Raise what the first request would, as far as that can be told without making one."""
     if choice.provider in CLIENTS:
         if not shutil.which(choice.provider):
             raise Unavailable(f"`{choice.provider}` is not on PATH. Install it and sign in, or set another llm_model.")

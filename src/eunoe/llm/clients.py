@@ -1,7 +1,4 @@
-"""The user's own `claude` or `codex` as a model: unmodified, in an empty folder, with all that it can do switched off.
-
-Eunoe never sees their sign-in.
-"""
+"""Runs the user's own `claude` or `codex` as a model, in an empty folder with no tools. Eunoe sees no sign-in."""
 
 import json
 import os
@@ -28,7 +25,7 @@ _CODEX = (
     *("-c", 'web_search="disabled"', "-c", "agents.enabled=false", "--json"),
     *(part for feature in _CODEX_FEATURES.split() for part in ("--disable", feature)),
 )
-# A hook inherits its session's marks, and this is no part of that session.
+# A hook inherits its session's variables, and this process is no part of that session.
 _NOT_PASSED_ON = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT", "CODEX_THREAD_ID", OWN_KEY)
 # Codex gives its failures no code, and Claude Code only some.
 _SPENT = ("credit balance", "usage limit", "hit your limit", "quota", "out of credits")
@@ -42,27 +39,30 @@ def _claude(choice: Choice, question: Question) -> Answer:
     # Without `client_composed`, an @path in the text would upload that file.
     message = {"type": "user", "message": {"role": "user", "content": question.text}, "client_composed": True}
     instructions = " ".join(question.instructions.split())  # Windows runs it through cmd, which stops at a line end
-    events, complaint = _run(choice, [*_CLAUDE, "--system-prompt", instructions], json.dumps(message) + "\n")
+    events, last_error = _run(choice, [*_CLAUDE, "--system-prompt", instructions], json.dumps(message) + "\n")
     result = events.get("result", {})
     if not result or result.get("is_error"):
-        raise _failure(choice, result.get("result") or complaint)
+        raise _failure(choice, result.get("result") or last_error)
     used = result.get("usage") or {}
     read = sum(used.get(f"{kind}input_tokens") or 0 for kind in ("", "cache_creation_", "cache_read_"))
     return Answer(str(result.get("result") or ""), read, used.get("output_tokens") or 0)
 
 
 def _codex(choice: Choice, question: Question) -> Answer:
-    events, complaint = _run(choice, list(_CODEX), f"{question.instructions}\n\n{question.text}")
+    events, last_error = _run(choice, list(_CODEX), f"{question.instructions}\n\n{question.text}")
     if "turn.completed" not in events:
-        raise _failure(choice, events.get("turn.failed", {}).get("error", {}).get("message") or complaint)
+        raise _failure(choice, events.get("turn.failed", {}).get("error", {}).get("message") or last_error)
     used, text = events["turn.completed"].get("usage") or {}, events.get("agent_message", {}).get("text")
     return Answer(str(text or ""), used.get("input_tokens") or 0, used.get("output_tokens") or 0)
 
 
 def _run(choice: Choice, arguments: list[str], given: str) -> tuple[dict[str, Any], str]:
-    """The last event of each type, and the last line of complaint."""
+    """Run the program, and return its last event of each type and its last line of stderr."""
     command = [shutil.which(choice.provider) or choice.provider, *arguments]
-    command += ["--model", choice.model] * bool(choice.model) + ["-"] * (choice.provider == "codex")
+    if choice.model:
+        command += ["--model", choice.model]
+    if choice.provider == "codex":
+        command.append("-")
     env = {name: value for name, value in os.environ.items() if name not in _NOT_PASSED_ON}
     with tempfile.TemporaryDirectory(prefix="eunoe-", ignore_cleanup_errors=True) as empty:
         try:

@@ -3,15 +3,15 @@
 import asyncio
 import os
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, nullcontext
 from functools import partial
 from typing import Any, TypeVar
 
 import httpx2
-from pydantic_ai import RunContext, exceptions
+from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request
-from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse
-from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
+from pydantic_ai.messages import ModelRequest, ModelResponse
+from pydantic_ai.models import Model, StreamedResponse
 from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
 
@@ -24,7 +24,7 @@ from eunoe.llm.choice import PLAN, Choice
 _WAITS = (1, 5)  # seconds before each further try, unless the provider says
 _LONGEST_WAIT = 60
 _PLAN_SPENT = "subscription_sharing_usage_limit_exceeded"  # comes as a 429, and lasts for hours
-_PLAN_PASSING = ("subscription_sharing_usage_unavailable", "subscription_sharing_user_unavailable")
+_PLAN_TRANSIENT = ("subscription_sharing_usage_unavailable", "subscription_sharing_user_unavailable")
 
 # Where each SDK looks for another address, when the settings give none.
 _ADDRESS_VARIABLES = {
@@ -37,65 +37,54 @@ _DIRECT_TIMEOUT = httpx2.Timeout(600, connect=5)  # seconds, as the SDKs' own cl
 _Result = TypeVar("_Result")
 
 
-class _Patient(WrapperModel):
-    """Tries again after a 429 or a 5xx. The SDKs would also after a timeout, which is paid for, or with no credit."""
+class _RetryingModel(WrapperModel):
+    """A model that retries after a 429 or a 5xx. The SDKs would also retry a paid-for timeout, or with no credit."""
 
-    async def request(
-        self,
-        messages: list[ModelMessage],
-        model_settings: ModelSettings | None,
-        model_request_parameters: ModelRequestParameters,
-    ) -> ModelResponse:
-        """A provider that only streams is read to the end in here, so a failure in mid-stream is tried again too."""
-        return await _patiently(partial(super().request, messages, model_settings, model_request_parameters))
+    async def request(self, *arguments: Any, **named: Any) -> ModelResponse:
+        """Request with retries. A provider that only streams is read to its end here, so that is retried too."""
+        return await _with_retries(partial(super().request, *arguments, **named))
 
     @asynccontextmanager
-    async def request_stream(
-        self,
-        messages: list[ModelMessage],
-        model_settings: ModelSettings | None,
-        model_request_parameters: ModelRequestParameters,
-        run_context: RunContext[Any] | None = None,
-    ) -> AsyncGenerator[StreamedResponse]:
-        """Only until it opens: after that, the caller has seen a part of the answer."""
-        stream = partial(super().request_stream, messages, model_settings, model_request_parameters, run_context)
+    async def request_stream(self, *arguments: Any, **named: Any) -> AsyncGenerator[StreamedResponse]:
+        """Open a stream with retries. Once it is open, the caller may have seen a part of the answer."""
+        stream = partial(super().request_stream, *arguments, **named)
         async with AsyncExitStack() as stack:
-            yield await _patiently(lambda: stack.enter_async_context(stream()))
+            yield await _with_retries(lambda: stack.enter_async_context(stream()))
 
 
-async def _patiently(attempt: Callable[[], Awaitable[_Result]]) -> _Result:
+async def _with_retries(attempt: Callable[[], Awaitable[_Result]]) -> _Result:
     for usual in _WAITS:
         try:
             return await attempt()
         except exceptions.ModelAPIError as error:
             wait = usual if error.retry_after is None else error.retry_after
-            if not _passes(error) or wait > _LONGEST_WAIT:
+            if not _is_transient(error) or wait > _LONGEST_WAIT:
                 raise
             await asyncio.sleep(wait)
     return await attempt()
 
 
-def _passes(error: exceptions.ModelAPIError) -> bool:
-    if _is_spent(error):
+def _is_transient(error: exceptions.ModelAPIError) -> bool:
+    if _is_out_of_credit(error):
         return False
     if isinstance(error, exceptions.ModelHTTPError):
         return error.status_code == 429 or error.status_code >= 500
     kinds = (exceptions.ModelRateLimitError, exceptions.ModelUnavailableError, exceptions.ModelServerError)
-    return isinstance(error, kinds) or error.provider_error_code in _PLAN_PASSING
+    return isinstance(error, kinds) or error.provider_error_code in _PLAN_TRANSIENT
 
 
-def _is_spent(error: exceptions.ModelAPIError) -> bool:
+def _is_out_of_credit(error: exceptions.ModelAPIError) -> bool:
     return isinstance(error, exceptions.ModelQuotaExceededError) or error.provider_error_code == _PLAN_SPENT
 
 
 def model(choice: Choice) -> Model:
-    """For `pydantic_ai.Agent`, to be run inside `explained`."""
+    """Build the pydantic-ai model for a choice, with retries. Use it inside `translate_errors`."""
     os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
-    return _Patient(_bare(choice, choice.key or "none", choice.base_url or None))
+    return _RetryingModel(_provider_model(choice, choice.key or "none", choice.base_url or None))
 
 
-def _bare(choice: Choice, key: str, url: str | None) -> Model:
-    """Each SDK takes most of a second to import, so only the one in use is."""
+def _provider_model(choice: Choice, key: str, url: str | None) -> Model:
+    """Build the provider's model, importing only its own SDK: each takes most of a second."""
     http = _direct_client(choice)
     if choice.provider == "anthropic":
         from anthropic import AsyncAnthropic
@@ -125,11 +114,12 @@ def _bare(choice: Choice, key: str, url: str | None) -> Model:
         return OpenAIResponsesModel(choice.model, provider=chatgpt.Provider(home.locate()))
     provider = OpenAIProvider(api_key=key, base_url=url, http_client=http)
     provider.client.max_retries = 0
-    return (OpenAIChatModel if _chats(choice) else OpenAIResponsesModel)(choice.model, provider=provider)
+    kind = OpenAIChatModel if _uses_chat_completions(choice) else OpenAIResponsesModel
+    return kind(choice.model, provider=provider)
 
 
 def _direct_client(choice: Choice) -> httpx2.AsyncClient | None:
-    """A client that takes no proxy, where none may be used. None leaves the SDK to make its own."""
+    """Return a client that takes no proxy if none may be used, or None to let the SDK make its own."""
     url = choice.base_url or os.environ.get(_ADDRESS_VARIABLES.get(choice.provider, ""))
     if not url or proxies.may_carry(url):
         return None
@@ -139,17 +129,17 @@ def _direct_client(choice: Choice) -> httpx2.AsyncClient | None:
     return httpx2.AsyncClient(transport=transport, timeout=_DIRECT_TIMEOUT)
 
 
-def _chats(choice: Choice) -> bool:
-    """Compatible servers all have Chat Completions, and few have Responses."""
+def _uses_chat_completions(choice: Choice) -> bool:
+    """Return whether to use Chat Completions, which every compatible server has, rather than Responses."""
     is_elsewhere = bool(choice.base_url or os.environ.get("OPENAI_BASE_URL"))
     return choice.provider == "openai-chat" or (choice.provider == "openai" and is_elsewhere)
 
 
 @contextmanager
 def explained(choice: Choice) -> Iterator[None]:
-    """Turns pydantic-ai's errors into Eunoe's, with no key in them."""
+    """Turn pydantic-ai's errors into Eunoe's, with no key in them."""
     try:
-        with _plan_explained(choice):
+        with _translate_plan_errors() if choice.provider == PLAN else nullcontext():
             yield
     except exceptions.ModelQuotaExceededError:
         raise OutOfCredit(f"The account behind {choice} is out of credit or quota. Top it up, or wait.") from None
@@ -176,18 +166,16 @@ def explained(choice: Choice) -> Iterator[None]:
 
 
 @contextmanager
-def _plan_explained(choice: Choice) -> Iterator[None]:
+def _translate_plan_errors() -> Iterator[None]:
     try:
         yield
     except exceptions.ModelAPIError as error:
-        if choice.provider != PLAN:
-            raise
         cause = error.__cause__  # the SDK wraps what goes wrong with the sign-in as a failure to connect
         while cause and not isinstance(cause, EunoeError):
             cause = cause.__cause__
         if cause:
             raise cause from None
-        if _is_spent(error):
+        if _is_out_of_credit(error):
             raise OutOfCredit("Your ChatGPT plan is at its limit for Eunoe. Wait, or see Usage in ChatGPT.") from None
         if isinstance(error, exceptions.ModelAuthenticationError):
             raise Unavailable(f"ChatGPT refused the sign-in: {remark(error.body)}. {SIGN_IN}") from None
@@ -195,8 +183,8 @@ def _plan_explained(choice: Choice) -> Iterator[None]:
 
 
 def ask(choice: Choice, question: Question) -> Answer:
-    options = ModelSettings(max_tokens=question.most_tokens, timeout=TIMEOUT)
-    if question.schema and choice.base_url and _chats(choice):
+    options = ModelSettings(max_tokens=question.max_tokens, timeout=TIMEOUT)
+    if question.schema and choice.base_url and _uses_chat_completions(choice):
         shape = {"type": "json_schema", "json_schema": {"name": "answer", "schema": question.schema}}
         options["extra_body"] = {"response_format": shape}
     if choice.provider == PLAN:  # it takes no limit

@@ -29,17 +29,19 @@ _REVOKE_URL = "https://auth.openai.com/api/accounts/oauth/revoke"
 async def sign_in(
     home: str, show: Callable[[str], None], pasted: AsyncIterator[str], note: Callable[[str], None], *, is_new: bool
 ) -> Account:
-    """The browser comes back to this machine by itself; or, from another, the user pastes where it was sent."""
+    """Sign in through the browser and save the account. From another machine, the user pastes the redirect's URL."""
     with account.locked(home):
-        if not (before := account.load(home)).host_id:
-            account.save(home, before := msgspec.structs.replace(before, host_id=uuid.uuid4().urn))
+        before = account.load(home)
+        if not before.host_id:
+            before = msgspec.structs.replace(before, host_id=uuid.uuid4().urn)
+            account.save(home, before)
     flow = OpenAIChatGPTOAuthFlow(
         app_name="Eunoe",
         host_id=before.host_id,
         client_id=None if is_new else before.client_id or None,
         redirect_uri=f"http://127.0.0.1:{_free_port()}/auth/callback",
     )
-    ways = [asyncio.create_task(each) for each in (flow.exchange_code_from_callback(), _by_hand(flow, pasted, note))]
+    ways = [asyncio.create_task(flow.exchange_code_from_callback()), asyncio.create_task(_pasted(flow, pasted, note))]
     try:
         was_declined = before.tokens and not before.may_use_plan
         show(flow.authorization_url(extra_params={"prompt": "consent"} if was_declined else None))
@@ -55,12 +57,13 @@ async def sign_in(
         for way in ways:
             way.cancel()
         await asyncio.gather(*ways, return_exceptions=True)
+    after = Account(before.host_id, given.client_id, _email(given), chatgpt.tokens(given))
     with account.locked(home):
-        account.save(home, after := Account(before.host_id, given.client_id, _email(given), chatgpt.tokens(given)))
+        account.save(home, after)
     return after
 
 
-async def _by_hand(
+async def _pasted(
     flow: OpenAIChatGPTOAuthFlow, pasted: AsyncIterator[str], note: Callable[[str], None]
 ) -> OpenAIChatGPTCredentials:
     async for line in pasted:
@@ -77,7 +80,7 @@ async def _by_hand(
 
 
 def sign_out(home: str) -> bool:
-    """The tokens are deleted whatever happens. Returns whether OpenAI has ended the sign-in too."""
+    """Delete the tokens, and return whether OpenAI has also revoked them."""
     with account.locked(home):
         before = account.load(home)
         account.save(home, Account(before.host_id, before.client_id))
@@ -89,7 +92,7 @@ def sign_out(home: str) -> bool:
 
 
 def _free_port() -> int:
-    """The usual one if it can be, since that is what a user would forward over SSH."""
+    """Return a free port, if possible the usual one, which is what a user would forward over SSH."""
     with socket.socket() as probe:
         try:
             probe.bind(("127.0.0.1", USUAL_PORT))
@@ -99,6 +102,6 @@ def _free_port() -> int:
 
 
 def _email(given: OpenAIChatGPTCredentials) -> str:
-    """The flow has checked the token."""
+    """Return the address in the id token, which the OAuth flow has already verified."""
     claims = json.loads(base64.urlsafe_b64decode((given.id_token or "").split(".")[1] + "==="))
     return display.line(str(claims.get("email") or ""), 100)

@@ -1,4 +1,4 @@
-"""The process that a hook starts. One runs at a time, and one more may wait, so that nothing due is passed over."""
+"""The reflection process that a hook starts. One runs and one more may wait, so that nothing due is passed over."""
 
 import os
 import sys
@@ -16,7 +16,7 @@ from eunoe.store.database import Database
 from eunoe.text import display
 
 _SETTLING = 0.5  # seconds in which a host writes the end of the turn that it has just reported
-_WHEN_BROKEN = clock.HOUR  # of rest after a failure that came before any request
+_PAUSE_WHEN_BROKEN = clock.HOUR  # the pause after a failure that came before any request
 
 
 def main(home: str) -> None:
@@ -35,7 +35,8 @@ def main(home: str) -> None:
 
 
 def _work(db: Database) -> None:
-    erase.catch_up(here := Workspace(db))
+    here = Workspace(db)
+    erase.catch_up(here)
     if schedule.paused_until(db, here.settings):
         return
     try:
@@ -52,20 +53,20 @@ def _work(db: Database) -> None:
         faults.record(db.home, "reflection", error)
         if not schedule.paused_until(db, here.settings):
             with db.write(durable=False):
-                schedule.pause(db, here.settings, clock.now() + _WHEN_BROKEN)
-        if is_first:  # one that lasts is told with the faults
+                schedule.pause(db, here.settings, clock.now() + _PAUSE_WHEN_BROKEN)
+        if is_first:  # a lasting failure is reported with the other faults
             what = "its model is out of credit" if isinstance(error, OutOfCredit) else "it failed"
             announcements.post(db.home, f"reflection waits, because {what}. `eunoe doctor` says more.")
 
 
 def _announce(home: str, run: Run) -> None:
-    applied, held = (sum(each.state == state for each in run.edits) for state in ("applied", "waiting"))
+    applied, waiting = (sum(each.state == state for each in run.edits) for state in ("applied", "waiting"))
     if applied:
         steps = f"See: `eunoe reflect log {run.id}`. Undo: `eunoe reflect undo {run.id}`"
         announcements.post(home, f"reflection made {display.count(applied, 'edit')}. {steps}")
-    if held:
+    if waiting:
         steps = f"See: `eunoe reflect log {run.id}`. Then: `eunoe inbox approve EDIT`"
-        announcements.post(home, f"reflection has {display.count(held, 'edit')} for you to approve. {steps}")
+        announcements.post(home, f"reflection has {display.count(waiting, 'edit')} for you to approve. {steps}")
 
 
 if __name__ == "__main__":

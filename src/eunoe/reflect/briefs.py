@@ -1,4 +1,4 @@
-"""What a model is asked: a stretch of conversation, and what memory already holds on its subjects."""
+"""Builds reflection's prompt: a part of a conversation, and what memory already holds on its subjects."""
 
 import json
 from collections import Counter
@@ -44,11 +44,13 @@ system/ are read in every session, so use them rarely."""
 
 ROOM = 20_000  # characters of conversation in a request; memories get half as many, and files a quarter
 _ANSWER = 8  # characters of room for each token of the answer
-_QUERIES, _EACH, _PAIRS = 16, 3, 3
+_QUERIES, _EACH, _PAIRS = 16, 3, 3  # turns that are searched for, memories for each, and pending pairs
 _WHOLE = 2500  # characters of a memory; most real ones are shorter
 
 
 class Brief(NamedTuple):
+    """The question for the model, and the turns, memories, pairs and files that it shows."""
+
     question: Question
     turns: list[Turn]
     memories: dict[int, Memory]  # only these can be edited
@@ -57,10 +59,11 @@ class Brief(NamedTuple):
     files: dict[str, str]  # the text that was shown of each
 
 
-def compose(there: Workspace, turns: list[Turn], room: int) -> Brief:
-    pairs = relations.listing(there, limit=_PAIRS)
-    paired = read.many(there.db, [id for pair in pairs for id in (pair.from_id, pair.to_id)])
-    related = _related(there, turns)
+def compose(workspace: Workspace, turns: list[Turn], room: int) -> Brief:
+    """Build the prompt for these turns. Memories get half of `room` characters, and files a quarter."""
+    pairs = relations.listing(workspace, limit=_PAIRS)
+    paired = read.many(workspace.db, [id for pair in pairs for id in (pair.from_id, pair.to_id)])
+    related = _related(workspace, turns)
     lines, memories, cut, left = list[object](), dict[int, Memory](), set[int](), room // 2
     for memory, start in [*related[:_EACH], *((each, 0) for each in paired), *related[_EACH:]]:
         is_long = len(memory.content) > _WHOLE
@@ -68,28 +71,29 @@ def compose(there: Workspace, turns: list[Turn], room: int) -> Brief:
         if memory.id not in memories and (size := len(memory.title + text) + 60) <= left:
             lines.append({"memory": memory.id, "type": memory.type, "title": memory.title, "content": text})
             memories[memory.id], left = memory, left - size
-            cut |= {memory.id} if is_long else set()
+            if is_long:
+                cut.add(memory.id)
     shown = {pair.id: pair for pair in pairs if {pair.from_id, pair.to_id} <= set(memories)}
     lines += [{"pair": pair.id, "newer": pair.from_id, "older": pair.to_id} for pair in shown.values()]
-    shelf = Shelf(there, agent="")
+    shelf = Shelf(workspace, agent="")
     files, about_files = _files(shelf, room // 4)
-    heading = {"project": there.name, "date": clock.iso(turns[-1].created_at)[:10], "its files": shelf.folders[0]}
+    heading = {"project": workspace.name, "date": clock.iso(turns[-1].created_at)[:10], "its files": shelf.folders[0]}
     said = [{"speaker": turn.speaker, "text": turn.text} for turn in turns]
     # As an escape, "<" cannot open a tag or a chat template's token, and still reads as itself.
     text = "\n".join(json.dumps(each, ensure_ascii=False) for each in [heading, *about_files, *lines, *said])
-    language = display.inline(there.settings.language, 40)
-    wanted = f"Write memories in {language}, but never translate what must keep to the user's words." * bool(language)
-    instructions = f"{INSTRUCTIONS} {wanted}".strip()
+    language = display.inline(workspace.settings.language, 40)
+    wanted = f"Write memories in {language}, but never translate what must keep to the user's words."
+    instructions = f"{INSTRUCTIONS} {wanted}" if language else INSTRUCTIONS
     question = Question(instructions, text.replace("<", "\\u003c"), room // _ANSWER, edits.schema())
     return Brief(question, turns, memories, cut, shown, files)
 
 
-def _related(there: Workspace, turns: list[Turn]) -> list[tuple[Memory, int]]:
-    """The memories that most turns find, each with the start of the passage that was found first."""
-    filter = filters.build(there, filters.EVERYTHING_HERE)
+def _related(workspace: Workspace, turns: list[Turn]) -> list[tuple[Memory, int]]:
+    """Return the memories that most turns find, each with the start of the passage that was found first."""
+    filter = filters.build(workspace, filters.EVERYTHING_HERE)
     votes, found = Counter[int](), dict[int, tuple[Memory, int]]()
     for turn in sorted(turns, key=lambda turn: (turn.speaker != USER, -len(turn.text)))[:_QUERIES]:
-        matches = rank(there, score(there, turn.text[: intake.TITLE], filter, IN_PASSING), _EACH)
+        matches = rank(workspace, score(workspace, turn.text[: intake.TITLE], filter, IN_PASSING), _EACH)
         for place, (memory, start, *_) in enumerate(matches):
             if memory.type != kinds.SUMMARY and not memory.superseded_by:
                 votes[memory.id] += _EACH - place
@@ -98,7 +102,7 @@ def _related(there: Workspace, turns: list[Turn]) -> list[tuple[Memory, int]]:
 
 
 def _files(shelf: Shelf, room: int) -> tuple[dict[str, str], list[object]]:
-    """Those of `system/` with their text, and the others by their descriptions."""
+    """Return the text shown of each memory file, and the prompt's lines. Only pinned files show their text."""
     shown, lines = {}, list[object]()
     for found in sorted(shelf.documents(), key=lambda found: not paths.is_pinned(found.path)):
         text = found.body if paths.is_pinned(found.path) else ""

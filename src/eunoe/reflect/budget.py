@@ -1,4 +1,4 @@
-"""What reflection may spend, what it has, and how long it rests after a failure."""
+"""Reflection's daily token cap, its usage, and its backoff after a failure."""
 
 from typing import NamedTuple
 
@@ -12,10 +12,14 @@ _DAYS = 30
 
 
 class Capped(Unavailable):
+    """The next request could exceed today's token cap."""
+
     code = "daily_cap"
 
 
 class Day(NamedTuple):
+    """One model's usage on one day."""
+
     day: str
     model: str
     runs: int
@@ -24,6 +28,8 @@ class Day(NamedTuple):
 
 
 class Usage(NamedTuple):
+    """What `eunoe reflect usage` shows."""
+
     today: int
     cap: int
     resumes_at: float | None
@@ -38,12 +44,13 @@ def usage(here: Workspace) -> Usage:
 
 
 def spent(here: Workspace) -> int:
-    """Since local midnight, in every project."""
+    """Return the tokens used since local midnight, in every project."""
     sql = "SELECT total(input_tokens + output_tokens) FROM reflections WHERE started_at >= ?"
     return int(here.db.value(sql, clock.parse_bound("today")))
 
 
 def require(here: Workspace, tokens: int) -> None:
+    """Raise `DailyCapReached` unless today's cap leaves this many tokens."""
     if (used := spent(here)) + tokens > (cap := here.settings.reflect_daily_tokens):
         raise Capped(
             f"Reflection has used {used:,} of its {cap:,} tokens for today, and the next request may take {tokens:,}. "
@@ -52,7 +59,7 @@ def require(here: Workspace, tokens: int) -> None:
 
 
 def failures(here: Workspace) -> int:
-    """Runs that have failed since one last worked."""
+    """Count the runs that have failed since the last success."""
     worked = "SELECT coalesce(max(id), 0) FROM reflections WHERE model != '' AND outcome NOT IN ('failed', 'running')"
     return int(here.db.value(f"SELECT count(*) FROM reflections WHERE outcome = 'failed' AND id > ({worked})"))
 
@@ -63,7 +70,7 @@ def worked_at(here: Workspace) -> float:
 
 
 def rest(here: Workspace, error: Exception | None) -> None:
-    """After a run. Twice as long for each failure in a row, and not at all after a success."""
+    """Pause reflection after a run: twice as long for each failure in a row, and not at all after a success."""
     until = clock.now() + min(_FIRST_REST * 2 ** min(failures(here) - 1, 10), _LONGEST_REST) if error else 0
     with here.db.write(durable=False):
         until = clock.parse_bound("today", end=True) if isinstance(error, Capped) else until

@@ -13,13 +13,15 @@ _RECENT = 3 * clock.DAY  # a Monday reaches back to Friday
 
 
 class Conversation(NamedTuple):
+    """A session, its transcript, and how far reflection has read it."""
+
     session: str
     host: str
     project: str | None
     folder: str
     transcript: str
     bookmark: str
-    moves: int
+    moves: int  # how often the bookmark has moved
     reason: str | None
     waiting_at: float
     failures: int
@@ -28,14 +30,14 @@ class Conversation(NamedTuple):
 
     @property
     def name(self) -> str:
-        """Its host's id for it, which is the same in every project that it worked in."""
+        """The host's id for the session, which is the same in every project that it worked in."""
         return sessions.whole_id(self.session)
 
     def workspace(self, db: Database) -> Workspace:
-        """In its own project, whichever one the process was started for."""
-        there = Workspace(db, self.folder, origin="reflection", host=self.host, session=self.session)
-        there.project_name = self.project
-        return there
+        """Return a workspace in the conversation's own project, whichever one the process was started for."""
+        workspace = Workspace(db, self.folder, origin="reflection", host=self.host, session=self.session)
+        workspace.project_name = self.project
+        return workspace
 
     def is_readable(self, here: Workspace) -> bool:
         return here.settings.capture_prompts and not switch.off_by(here.home, self.folder)
@@ -46,13 +48,13 @@ def find(db: Database, session: str | None) -> Conversation | None:
 
 
 def waiting(here: Workspace, *, everywhere: bool = False) -> list[Conversation]:
-    """The inbox, oldest first, but those that a model has failed on last."""
+    """Return the conversations in the inbox, oldest first, but those that a model has failed on last."""
     where = f"{schedule.OPEN} AND reason NOTNULL AND active_at > ? AND (? OR project_id = ?)"
     return _select(here.db, where, clock.now() - schedule.KEPT, everywhere, here.project and here.project.id)
 
 
 def add_recent(here: Workspace, *, everywhere: bool) -> list[Conversation]:
-    """The inbox, and the recent sessions that have gone on since they were read."""
+    """Start tracking recent sessions, and return those with unread turns together with the inbox."""
     own = "active_at > ? AND host != '' AND (? OR project_id = ?)"
     values = clock.now() - _RECENT, everywhere, here.project and here.project.id
     with here.db.write(durable=False):
@@ -62,7 +64,7 @@ def add_recent(here: Workspace, *, everywhere: bool) -> list[Conversation]:
 
 
 def advance(db: Database, conversation: Conversation, bookmark: object, marks: list[str], until: float | None) -> None:
-    """Inside the transaction that stores what was learned. `until` is when reading began, if it reached the end."""
+    """Move the bookmark, inside the edits' transaction. `until` is when reading began, if it reached the end."""
     db.run_many("INSERT OR IGNORE INTO reflected VALUES (?, ?)", [(mark, clock.now()) for mark in marks])
     db.run(
         """UPDATE conversations SET bookmark = ?2, moves = moves + 1, failures = 0, read_at = coalesce(?3, read_at),
@@ -74,13 +76,15 @@ def advance(db: Database, conversation: Conversation, bookmark: object, marks: l
 
 
 def drop(db: Database, conversation: Conversation) -> None:
+    """Take a conversation out of the inbox, and never read what it has said so far."""
+    now = clock.now()
     with db.write():
-        advance(db, conversation, json.loads(conversation.bookmark), [], now := clock.now())
+        advance(db, conversation, json.loads(conversation.bookmark), [], now)
         db.run("UPDATE conversations SET dropped_at = ? WHERE session_id = ?", now, conversation.session)
 
 
 def count_failure(db: Database, conversation: Conversation) -> None:
-    """It is then in the inbox, if it was not."""
+    """Count a failure against a conversation, which puts it in the inbox."""
     db.run(
         """UPDATE conversations SET failures = failures + 1, reason = coalesce(reason, 'failure'),
                waiting_at = coalesce(waiting_at, ?) WHERE session_id = ?""",

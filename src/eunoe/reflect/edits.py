@@ -1,16 +1,16 @@
-"""The edits that a model may return, and reading them from its answer."""
+"""The edits that a model may return, and their parsing. The records have no docstrings, which would reach the model."""
 
 import json
 import re
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
 from eunoe.errors import Unavailable
 from eunoe.text import intake
 
-MOST = 20  # that are made from one answer
-_MOST_READ = 50
+MAX_EDITS = 20  # that are made from one answer
+_MAX_READ = 50
 _LONGEST = 10_000  # characters of one field; an answer is not allowed many more
 
 
@@ -67,35 +67,34 @@ class _Answer(msgspec.Struct):
 def schema() -> dict[str, Any]:
     whole = msgspec.json.schema(_Answer)
     answer: dict[str, Any] = whole["$defs"].pop("_Answer")
-    answer["properties"]["edits"]["maxItems"] = MOST
+    answer["properties"]["edits"]["maxItems"] = MAX_EDITS
     return answer | {"$defs": whole["$defs"]}
 
 
 def in_answer(text: str) -> list[Edit | None]:
-    """Redacted, and with None for one that is malformed. Models wrap their JSON in fences, remarks and thoughts."""
+    """Parse and redact an answer's edits, with None for a malformed one. Text around the JSON is ignored."""
     text = text.rpartition("</think>")[2]
-    for opening in reversed([*re.finditer(r'\{\s*"edits"\s*:', text)][:_MOST_READ]):
+    for opening in reversed([*re.finditer(r'\{\s*"edits"\s*:', text)][:_MAX_READ]):
         try:
             found = json.JSONDecoder(strict=False).raw_decode(text, opening.start())[0]["edits"]
         except (ValueError, RecursionError):
             continue
         if isinstance(found, list):
-            return [_one(each) for each in found[:_MOST_READ]]
+            return [_parse_edit(each) for each in found[:_MAX_READ]]
     raise Unusable("The model's answer was not a list of edits in JSON. If that goes on, choose a stronger model.")
 
 
-def _one(given: object) -> Edit | None:
+def _parse_edit(given: object) -> Edit | None:
     if not isinstance(given, dict) or any(len(str(value)) > _LONGEST for value in given.values()):
         return None
-    fields = {name: _kept(value) if isinstance(value, str) else value for name, value in given.items()}
+    fields = {name: _redact(value) if isinstance(value, str) else value for name, value in given.items()}
     try:
-        edit: Edit = msgspec.convert({name: v for name, v in fields.items() if v is not None}, Edit, strict=False)
+        return cast(Edit, msgspec.convert({name: v for name, v in fields.items() if v is not None}, Edit, strict=False))
     except (msgspec.ValidationError, UnicodeError):
         return None
-    return edit
 
 
-def _kept(text: str) -> str:
+def _redact(text: str) -> str:
     kept = intake.overhear(text)
     return kept and intake.spaced_like(text, kept)
 
@@ -105,5 +104,4 @@ def stored(edit: Edit) -> str:
 
 
 def restored(fields: dict[str, Any]) -> Edit:
-    edit: Edit = msgspec.convert(fields, Edit)
-    return edit
+    return cast(Edit, msgspec.convert(fields, Edit))

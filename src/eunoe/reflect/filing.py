@@ -1,6 +1,7 @@
-"""Edits of memory files. Git cannot share the store's transaction, so that only records them as `writing`.
+"""Applies and reverts reflection's edits to memory files.
 
-Each commit names its edit. After a crash, that tells an edit which was made from one which is still to be.
+Git cannot share the store's transaction, which only records an edit as `writing`. Each commit names its edit, which
+after a crash tells whether it was made.
 """
 
 import json
@@ -18,12 +19,12 @@ from eunoe.text import intake
 _LOOKED_BACK = 100  # commits
 
 
-def check(there: Workspace, edit: File) -> None:
-    editing.check(there, [_change(there, edit)], agent="")
+def check(workspace: Workspace, edit: File) -> None:
+    editing.check(workspace, [_change(workspace, edit)], agent="")
 
 
-def _change(there: Workspace, edit: File) -> editing.Edit:
-    shelf = Shelf(there, agent="")
+def _change(workspace: Workspace, edit: File) -> editing.Edit:
+    shelf = Shelf(workspace, agent="")
     if edit.old:
         return editing.Edit("str_replace", edit.path, edit.new, edit.old)
     if not shelf.find(edit.path):
@@ -34,6 +35,7 @@ def _change(there: Workspace, edit: File) -> editing.Edit:
 
 
 def write_out(db: Database) -> None:
+    """Commit every edit that is recorded as `writing`, and record the outcome."""
     if not db.value("SELECT 1 FROM proposals WHERE state = 'writing'"):
         return
     with locking.turn(db.home, locking.FILING):
@@ -48,16 +50,18 @@ def write_out(db: Database) -> None:
                     db.update("proposals", proposal.id, **outcome)
 
 
-def _write(there: Workspace, proposal: Proposal) -> str:
+def _write(workspace: Workspace, proposal: Proposal) -> str:
     reason, edit = _reason(proposal), edits.restored(proposal.edit or {})
     assert isinstance(edit, File)
-    return _made(there, proposal, reason) or editing.apply(there, [_change(there, edit)], reason, agent="").commit
+    commit = _find_commit(workspace, proposal, reason)
+    return commit or editing.apply(workspace, [_change(workspace, edit)], reason, agent="").commit
 
 
-def take_back(there: Workspace, proposal: Proposal, commit: str) -> None:
-    if not _made(there, proposal, reason := f"Undo edit {proposal.id} of reflection {proposal.run}"):
+def take_back(workspace: Workspace, proposal: Proposal, commit: str) -> None:
+    reason = f"Undo edit {proposal.id} of reflection {proposal.run}"
+    if not _find_commit(workspace, proposal, reason):
         try:  # a purge of any file's history gives later commits new ids
-            editing.revert(there, _made(there, proposal, _reason(proposal)) or commit, reason, agent="")
+            editing.revert(workspace, _find_commit(workspace, proposal, _reason(proposal)) or commit, reason, agent="")
         except NotFound:
             raise Invalid("Its commit is no longer in the files' history.") from None
 
@@ -66,7 +70,7 @@ def _reason(proposal: Proposal) -> str:
     return f"Edit {proposal.id} of reflection {proposal.run}"
 
 
-def _made(there: Workspace, proposal: Proposal, reason: str) -> str | None:
-    """A restored store gives out the same numbers again, so an older commit does not count."""
-    recent = log.entries(Shelf(there, agent=""), _LOOKED_BACK)
+def _find_commit(workspace: Workspace, proposal: Proposal, reason: str) -> str | None:
+    """Find the commit with this reason. An older one does not count, since a restored store reuses ids."""
+    recent = log.entries(Shelf(workspace, agent=""), _LOOKED_BACK)
     return next((e.commit for e in recent if e.reason == reason and e.created_at >= int(proposal.created_at)), None)

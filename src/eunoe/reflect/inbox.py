@@ -22,6 +22,8 @@ _PAGE = 200_000  # characters that are shown, or searched for triggers, at a tim
 
 
 class Inbox(NamedTuple):
+    """The edits and the conversations that wait for the user."""
+
     edits: list[Proposal]
     conversations: list[Conversation]
 
@@ -35,53 +37,61 @@ def edit_called(here: Workspace, item: str) -> Proposal | None:
 
 
 def unread(here: Workspace, session: str) -> tuple[Conversation, Batch]:
-    [conversation] = _named(here, [session])
+    [conversation] = _find_conversations(here, [session])
     return conversation, turns.unread(conversation.workspace(here.db), conversation, _PAGE)
 
 
 def approve(here: Workspace, ids: Sequence[int]) -> list[Proposal]:
-    """Without `ids`, all of this project's. One whose memory has changed since is refused."""
+    """Apply waiting edits, by default all of this project's. One whose memory has changed since is refused."""
     db, done = here.db, []
-    for id, _, session, *_ in _chosen(here, ids):
+    for id, _, session, *_ in _find_proposals(here, ids):
         if conversation := conversations.find(db, session):
-            with applying.transaction(there := conversation.workspace(db)):
+            workspace = conversation.workspace(db)
+            with applying.transaction(workspace):
                 for proposal in ledger.proposals(db, "id = ? AND state = 'waiting'", id):
-                    applying.make(there, id, edits.restored(proposal.edit or {}))
-            applying.follow_up(there, ledger.proposals(db, "id = ?", id))
+                    applying.make(workspace, id, edits.restored(proposal.edit or {}))
+            applying.follow_up(workspace, ledger.proposals(db, "id = ?", id))
             done += ledger.proposals(db, "id = ?", id)
     return done
 
 
 def reject(here: Workspace, ids: Sequence[int]) -> list[int]:
     with here.db.write():
-        for id in (found := [each.id for each in _chosen(here, ids)]):
+        found = [each.id for each in _find_proposals(here, ids)]
+        for id in found:
             here.db.update("proposals", id, state="rejected", why="")
     return found
 
 
 def drop(here: Workspace, sessions: Sequence[str]) -> list[str]:
-    for conversation in (chosen := _named(here, sessions)):
+    chosen = _find_conversations(here, sessions)
+    for conversation in chosen:
         conversations.drop(here.db, conversation)
     return [each.session for each in chosen]
 
 
 def process(here: Workspace, sessions: Sequence[str], progress: Progress) -> tuple[int, list[Run]]:
-    """Returns how many conversations were read, and a run for each part in which something was marked."""
+    """Save what conversations explicitly mark, with no model. Return how many were read, and the runs."""
     runs = []
     with running.alone(here.db, progress):
-        chosen = [each for each in _named(here, sessions) if each.is_readable(here)]
+        chosen = [each for each in _find_conversations(here, sessions) if each.is_readable(here)]
         for done, conversation in enumerate(chosen):
             progress("Reading", done, len(chosen))
-            for there, now, batch in _batches(here, conversation):
-                rulings = [each for turn in batch.turns for each in _marked(turn, here.settings.triggers)]
-                run = ledger.begin(here.db, now.session, "", len(batch.turns)) if rulings else None
-                running.commit(there, now, batch, run, rulings)
-                runs += [ledger.get(here.db, run)] if run else []
+            while now := conversations.find(here.db, conversation.session):
+                workspace = now.workspace(here.db)
+                batch = turns.unread(workspace, now, _PAGE)
+                decisions = [each for turn in batch.turns for each in _triggered_edits(turn, here.settings.triggers)]
+                run = ledger.begin(here.db, now.session, "", len(batch.turns)) if decisions else None
+                running.commit(workspace, batch, run, decisions)
+                if run:
+                    runs.append(ledger.get(here.db, run))
+                if batch.is_last:
+                    break
     return len(chosen), runs
 
 
-def _marked(turn: Turn, own: str) -> Iterator[Ruling]:
-    """As in a hook, only a trigger near the start of a prompt makes a rule. An agent's "Note:" is about its task."""
+def _triggered_edits(turn: Turn, own: str) -> Iterator[Ruling]:
+    """Yield an edit for each trigger in a turn. As in a hook, only one near a prompt's start makes a rule."""
     order = triggers.in_prompt(turn.whole, own) if turn.speaker == USER else None
     if turn.speaker == USER:
         captures = [*filter(None, [order]), *triggers.in_document(wording.own_words(turn.whole), own)]
@@ -94,28 +104,20 @@ def _marked(turn: Turn, own: str) -> Iterator[Ruling]:
         yield Ruling(New(draft.content, draft.title, draft.content, type), "applied", speaker=turn.speaker)
 
 
-def _batches(here: Workspace, first: Conversation) -> Iterator[tuple[Workspace, Conversation, Batch]]:
-    """The caller commits each before it asks for the next."""
-    while now := conversations.find(here.db, first.session):
-        batch = turns.unread(there := now.workspace(here.db), now, _PAGE)
-        yield there, now, batch
-        if batch.is_last:
-            return
-
-
-def _chosen(here: Workspace, ids: Sequence[int]) -> list[Proposal]:
+def _find_proposals(here: Workspace, ids: Sequence[int]) -> list[Proposal]:
     found = {each.id: each for each in ledger.waiting(here, everywhere=bool(ids))}
-    for id in (id for id in ids if id not in found):
-        raise NotFound(f"No edit {id} waits. `eunoe inbox` lists those that do.")
+    if missing := [id for id in ids if id not in found]:
+        raise NotFound(f"No edit {missing[0]} waits. `eunoe inbox` lists those that do.")
     return [found[id] for id in dict.fromkeys(ids or found)]
 
 
-def _named(here: Workspace, names: Sequence[str]) -> list[Conversation]:
-    """By their sessions' ids, or the start of those. Without names, all of this project's."""
+def _find_conversations(here: Workspace, names: Sequence[str]) -> list[Conversation]:
+    """Return waiting conversations by session id or its prefix, or without names all of this project's."""
     waiting, found = conversations.waiting(here, everywhere=bool(names)), []
     for name in names:
         alike = [each for each in waiting if each.session == name]
-        if not (alike := alike or [each for each in waiting if name and each.session.startswith(name)]):
+        alike = alike or [each for each in waiting if name and each.session.startswith(name)]
+        if not alike:
             raise NotFound(f"Nothing called {name[:60]!r} waits. `eunoe inbox` lists what does.")
         if len(alike) > 1:
             raise Invalid(f"{len(alike)} sessions start with {name[:60]!r}. Give more of the id.")

@@ -10,11 +10,13 @@ from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database
 
 _KEPT = 90 * clock.DAY
-_MOST_EDITS, _MOST_RUNS = 5000, 5000
+_MAX_EDITS, _MAX_RUNS = 5000, 5000
 _OWN = "(? OR session_id IN (SELECT id FROM sessions WHERE project_id = ?))"
 
 
 class Proposal(NamedTuple):
+    """An edit that a run proposed, and what became of it."""
+
     id: int
     run: int
     session: str
@@ -27,6 +29,8 @@ class Proposal(NamedTuple):
 
 
 class Run(NamedTuple):
+    """One reflection on one batch of turns, with its cost and its proposals."""
+
     id: int
     session: str | None
     started_at: float
@@ -74,23 +78,24 @@ def proposals(db: Database, where: str, *values: Any) -> list[Proposal]:
 
 
 def notes(db: Database, id: int) -> tuple[dict[int, str], dict[str, Any]]:
-    """A proposal's memories with their digests, and what undoing it needs."""
+    """Return the digests of a proposal's memories by id, and what undoing it needs."""
     memories, undoing = db.row("SELECT memories, undoing FROM proposals WHERE id = ?", id) or ("{}", "{}")
     return {int(number): digest for number, digest in json.loads(memories).items()}, json.loads(undoing)
 
 
 def tally(run: Run) -> str:
+    """Format how many of a run's edits are in each state."""
     counts = Counter(each.state for each in run.edits)
     return ", ".join(f"{count} {state}" for state, count in counts.items()) or "nothing to keep"
 
 
 def tidy(db: Database) -> None:
-    """An edit that waits goes as late as any other: after months, what it would change has moved on."""
+    """Delete old runs and proposals, waiting ones too: after months, what they would change has moved on."""
     oldest = clock.now() - _KEPT
     with db.write(durable=False):
         sql = "DELETE FROM reflections WHERE started_at < ? OR id <= (SELECT max(id) FROM reflections) - ?"
-        db.run(sql, oldest, _MOST_RUNS)
-        db.run("DELETE FROM proposals WHERE id <= (SELECT max(id) FROM proposals) - ?", _MOST_EDITS)
+        db.run(sql, oldest, _MAX_RUNS)
+        db.run("DELETE FROM proposals WHERE id <= (SELECT max(id) FROM proposals) - ?", _MAX_EDITS)
         db.run("DELETE FROM reflected WHERE read_at < ?", oldest)
         sql = """UPDATE conversations AS c SET reason = NULL, steps = 0 WHERE (c.reason IS NOT NULL OR c.steps > 0)
                  AND (SELECT active_at FROM sessions WHERE id = c.session_id) < ?"""

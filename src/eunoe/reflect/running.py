@@ -1,6 +1,6 @@
 """A reflection: read what is new, ask, check, and commit the edits together with the bookmark."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -12,39 +12,28 @@ from eunoe.llm.choice import Choice
 from eunoe.memories import read
 from eunoe.memories.workspace import Workspace
 from eunoe.progress import Progress, quietly
-from eunoe.reflect import (
-    applying,
-    briefs,
-    budget,
-    conversations,
-    edits,
-    evidence,
-    filing,
-    ledger,
-    locking,
-    turns,
-    wording,
-)
+from eunoe.reflect import applying, briefs, budget, conversations, filing, ledger, locking, turns, wording
 from eunoe.reflect.briefs import Brief
-from eunoe.reflect.conversations import Conversation
-from eunoe.reflect.edits import Unusable
-from eunoe.reflect.evidence import Ruling
+from eunoe.reflect.edits import Unusable, in_answer
+from eunoe.reflect.evidence import Ruling, rule_on
 from eunoe.reflect.ledger import Run
 from eunoe.reflect.turns import Batch
 from eunoe.store import faults
 from eunoe.store.database import Database
 
-_LEAST_ROOM = briefs.ROOM // 8
+_MIN_ROOM = briefs.ROOM // 8
 _NONSENSE = "None of the model's edits stood on what was said. If that goes on, choose a stronger model."
 
 
 class Reflected(NamedTuple):
+    """The result of reflecting on demand."""
+
     runs: list[Run]
     error: EunoeError | None  # what stopped it, after those runs
 
 
 def now(here: Workspace, progress: Progress, *, everywhere: bool = False, dry_run: bool = False) -> Reflected:
-    """Asked for by a person, so neither `reflect = off` nor a rest after failures holds it back. The cap does."""
+    """Reflect on recent conversations on demand. The cap applies, but neither `reflect = off` nor the backoff."""
     if not here.settings.capture_prompts:
         raise Invalid("capture_prompts is off, so no conversation is read. `eunoe config set capture_prompts on`.")
     if cause := switch.off_by(here.home, here.place.folder):
@@ -53,7 +42,8 @@ def now(here: Workspace, progress: Progress, *, everywhere: bool = False, dry_ru
     runs = list[Run]()
     with alone(here.db, progress):
         try:
-            for done, conversation in enumerate(found := conversations.add_recent(here, everywhere=everywhere)):
+            found = conversations.add_recent(here, everywhere=everywhere)
+            for done, conversation in enumerate(found):
                 progress("Reflecting", done, len(found))
                 for run in over(here.db, conversation.session, dry_run=dry_run):
                     runs.append(run)
@@ -64,7 +54,7 @@ def now(here: Workspace, progress: Progress, *, everywhere: bool = False, dry_ru
 
 @contextmanager
 def alone(db: Database, progress: Progress = quietly) -> Iterator[None]:
-    """Waits for any other reflection, and finishes what one that crashed has left."""
+    """Hold the reflection lock, after finishing what a crashed run has left."""
     with locking.turn(db.home, locking.RUNNING, lambda: progress("Waiting for another reflection", 0, 0)):
         with db.write(durable=False):
             db.run("UPDATE reflections SET outcome = 'failed', failure = 'It was cut short.' WHERE outcome = 'running'")
@@ -74,130 +64,128 @@ def alone(db: Database, progress: Progress = quietly) -> Iterator[None]:
 
 
 def over(db: Database, session: str, *, dry_run: bool = False) -> Iterator[Run]:
-    """Inside `alone`. Yields each run, a failed one too, before that raises. A dry run reads only the first part."""
+    """Reflect on a session's unread turns, inside `exclusive`, and yield each run.
+
+    A failed run is yielded before its error is raised. A dry run reads only the first batch.
+    """
     room = briefs.ROOM
     while conversation := conversations.find(db, session):
-        there = conversation.workspace(db)
-        if not conversation.is_readable(there):
+        workspace = conversation.workspace(db)
+        if not conversation.is_readable(workspace):
             if not dry_run:  # it never will be, and would stay due
                 conversations.drop(db, conversation)
             return
-        room = max(min(room, briefs.ROOM >> conversation.failures), _LEAST_ROOM)
+        room = max(min(room, briefs.ROOM >> conversation.failures), _MIN_ROOM)
         try:
-            batch = turns.unread(there, conversation, room)
+            batch = turns.unread(workspace, conversation, room)
         except turns.Unreadable:
             with db.write(durable=False):
                 conversations.count_failure(db, conversation)  # so that the others go first
             raise
         if any(wording.is_quotable(turn.text) for turn in batch.turns):
-            brief = briefs.compose(there, batch.turns, room)
-            most = brief.question.tokens + brief.question.most_tokens
-            if most > there.settings.reflect_daily_tokens and room > _LEAST_ROOM:
+            prompt = briefs.compose(workspace, batch.turns, room)
+            most = prompt.question.tokens + prompt.question.max_tokens
+            if most > workspace.settings.reflect_daily_tokens and room > _MIN_ROOM:
                 room //= 2
                 continue
-            run, error = _run(there, conversation, batch, brief, dry_run)
-            if isinstance(error, TooLong) and room > _LEAST_ROOM:
+            run, error = _run(workspace, batch, prompt, dry_run)
+            if isinstance(error, TooLong) and room > _MIN_ROOM:
                 room //= 2
                 continue
             yield run
+            budget.rest(workspace, error)
             if error:
-                budget.rest(there, error)
                 raise error
-            budget.rest(there, None)
             if run.outcome != "done":
                 return
-        elif dry_run or not commit(there, conversation, batch):
+        elif dry_run or not commit(workspace, batch):
             return
         if batch.is_last:
             return
 
 
-def _run(
-    there: Workspace, conversation: Conversation, batch: Batch, brief: Brief, dry_run: bool
-) -> tuple[Run, EunoeError | None]:
-    db, question, model = there.db, brief.question, choice.auxiliary(there.settings)
+def _run(workspace: Workspace, batch: Batch, prompt: Brief, dry_run: bool) -> tuple[Run, EunoeError | None]:
+    db, question, model = workspace.db, prompt.question, choice.auxiliary(workspace.settings)
+    tokens = question.tokens, question.max_tokens
     with db.write():  # the tokens are counted before they are spent, since a crash would not report them
-        budget.require(there, question.tokens + question.most_tokens)
-        run = ledger.begin(
-            db, conversation.session, str(model), len(batch.turns), question.tokens, question.most_tokens
-        )
-    rulings = list[Ruling]()
+        budget.require(workspace, sum(tokens))
+        run = ledger.begin(db, batch.conversation.session, str(model), len(batch.turns), *tokens)
+    decisions = list[Ruling]()
     try:
-        answer = _ask(db, run, model, brief)
-        rulings = evidence.rule_on(edits.in_answer(answer.text), brief, there.settings)
-        if rulings and all(each.is_baseless for each in rulings):
+        answer = _ask(db, run, model, prompt)
+        decisions = rule_on(in_answer(answer.text), prompt, workspace.settings)
+        if decisions and all(each.is_baseless for each in decisions):
             raise Unusable(_NONSENSE)
     except EunoeError as error:
         with db.write():
             db.update("reflections", run, outcome="failed", failure=faults.cause(error))
-            if isinstance(error, Unusable) and _still_stands(there, conversation, batch, brief):
-                applying.record(there, run, rulings)
+            if isinstance(error, Unusable) and _is_still_valid(workspace, batch, prompt):
+                applying.record(workspace, run, decisions)
                 if not dry_run:
-                    conversations.count_failure(db, conversation)
+                    conversations.count_failure(db, batch.conversation)
         return ledger.get(db, run), error
     if dry_run:
-        return _rehearse(there, run, rulings, _still_stands(there, conversation, batch, brief)), None
-    commit(there, conversation, batch, run, rulings, brief)
+        return _dry_run(workspace, run, decisions, _is_still_valid(workspace, batch, prompt)), None
+    commit(workspace, batch, run, decisions, prompt)
     return ledger.get(db, run), None
 
 
-def _ask(db: Database, run: int, model: Choice, brief: Brief) -> Answer:
-    answer: Answer | None = None
+def _ask(db: Database, run: int, model: Choice, prompt: Brief) -> Answer:
     try:
-        answer = asking.ask(model, brief.question)
+        answer = asking.ask(model, prompt.question)
     except EunoeError as error:
-        answer = None if isinstance(error, Unanswered) else Answer("", 0, 0)  # a refusal is not paid for
-        raise
-    finally:
-        if answer:
+        if not isinstance(error, Unanswered):  # a refusal is not paid for
             with db.write():
-                db.update("reflections", run, input_tokens=answer.input_tokens, output_tokens=answer.output_tokens)
+                db.update("reflections", run, input_tokens=0, output_tokens=0)
+        raise
+    with db.write():
+        db.update("reflections", run, input_tokens=answer.input_tokens, output_tokens=answer.output_tokens)
     if answer.is_cut:
         raise Unusable("The model's answer ran past its limit. If that goes on, choose a stronger model.")
     return answer
 
 
-def _rehearse(there: Workspace, run: int, rulings: list[Ruling], still_stands: bool) -> Run:
-    with applying.transaction(there):
-        there.db.update("reflections", run, outcome="dry run")
-        with applying.attempt(there.db, keep=False):
-            applying.record(there, run, rulings if still_stands else [])
-            done = ledger.get(there.db, run)
+def _dry_run(workspace: Workspace, run: int, decisions: list[Ruling], is_valid: bool) -> Run:
+    with applying.transaction(workspace):
+        workspace.db.update("reflections", run, outcome="dry run")
+        with applying.attempt(workspace.db, keep=False):
+            applying.record(workspace, run, decisions if is_valid else [])
+            done = ledger.get(workspace.db, run)
     # The numbers that new memories had are given back.
-    seen = [[memory.id for memory in ruling.memories] for ruling in rulings]
+    seen = [[memory.id for memory in decision.memories] for decision in decisions]
     return done._replace(edits=[each._replace(memories=ids) for each, ids in zip(done.edits, seen, strict=False)])
 
 
 def commit(
-    there: Workspace,
-    conversation: Conversation,
+    workspace: Workspace,
     batch: Batch,
     run: int | None = None,
-    rulings: list[Ruling] | None = None,
-    brief: Brief | None = None,
+    decisions: Sequence[Ruling] = (),
+    prompt: Brief | None = None,
 ) -> bool:
-    """The edits, the run's record and the bookmark, in one transaction. False if nothing was kept."""
-    db = there.db
-    with applying.transaction(there):
-        if not _still_stands(there, conversation, batch, brief):
+    """Store the edits, the run's record and the bookmark in one transaction. Return False if nothing was kept."""
+    db = workspace.db
+    with applying.transaction(workspace):
+        if not _is_still_valid(workspace, batch, prompt):
             db.update("reflections", run, outcome="failed", failure="What it read was dropped or forgotten meanwhile.")
             return False
         if run:
-            applying.record(there, run, rulings or [])
+            applying.record(workspace, run, decisions)
             db.update("reflections", run, outcome="done")
         marks = [turn.mark for turn in batch.turns]
-        conversations.advance(db, conversation, batch.bookmark, marks, batch.read_at if batch.is_last else None)
+        conversations.advance(db, batch.conversation, batch.bookmark, marks, batch.read_at if batch.is_last else None)
     if run:
-        applying.follow_up(there, ledger.get(db, run).edits)
+        applying.follow_up(workspace, ledger.get(db, run).edits)
     return True
 
 
-def _still_stands(there: Workspace, conversation: Conversation, batch: Batch, brief: Brief | None) -> bool:
-    """A model takes its time. What the user has forgotten or erased meanwhile must not come back in its answer."""
-    now = conversations.find(there.db, conversation.session)
-    if not now or now.moves != conversation.moves:
+def _is_still_valid(workspace: Workspace, batch: Batch, prompt: Brief | None) -> bool:
+    """Return whether nothing that the model was shown has been dropped or erased while it was answering."""
+    now = conversations.find(workspace.db, batch.conversation.session)
+    if not now or now.moves != batch.conversation.moves:
         return False
-    if not brief:  # it was read a moment ago
+    if not prompt:  # it was read a moment ago
         return True
-    screen = turns.Screen(now.workspace(there.db), now)
-    return all(map(screen.admits, batch.turns)) and len(read.many(there.db, brief.memories)) == len(brief.memories)
+    turn_filter = turns.Screen(now.workspace(workspace.db), now)
+    remaining = read.many(workspace.db, prompt.memories)
+    return all(map(turn_filter.admits, batch.turns)) and len(remaining) == len(prompt.memories)

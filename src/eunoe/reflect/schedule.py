@@ -19,36 +19,36 @@ _PAUSE = "reflection paused"
 
 
 def note(here: Workspace, event: Event, at: float) -> None:
-    """Inside the transaction that records the event."""
+    """Count a hook's event towards its conversation's reflection, inside the transaction that records it."""
     if event.agent or not here.settings.capture_prompts:
         return
-    occasions = OCCASIONS[here.settings.reflect]
+    triggered_by = OCCASIONS[here.settings.reflect]
     is_step = event.moment in ("prompt", "tool") and not event.only_reads
-    steps, reason = int(is_step and "end" in occasions), _reason(here, event)
-    if steps or reason or (occasions and event.transcript):
+    steps, reason = int(is_step and "end" in triggered_by), _reason(here, event)
+    if steps or reason or (triggered_by and event.transcript):
         here.db.run(
             """INSERT INTO conversations (session_id, transcript, steps, reason, waiting_at) VALUES (?1, ?2, ?3, ?4, ?5)
                ON CONFLICT DO UPDATE SET transcript = iif(?2 = '', transcript, ?2), steps = iif(?6, 0, steps + ?3),
                    reason = coalesce(?4, reason), waiting_at = coalesce(?5, waiting_at)""",
             *(here.session, event.transcript and os.path.join(event.folder, event.transcript), steps),
-            *(reason, at if reason else None, reason in occasions),
+            *(reason, at if reason else None, reason in triggered_by),
         )
 
 
 def _reason(here: Workspace, event: Event) -> str | None:
-    occasions = OCCASIONS[here.settings.reflect]
+    triggered_by = OCCASIONS[here.settings.reflect]
     if event.moment == "compacted":
         return "compaction"
-    if event.moment == "end" and "end" in occasions:
+    if event.moment == "end" and "end" in triggered_by:
         return "end"
-    if event.moment == "turn_end" and "steps" in occasions:
+    if event.moment == "turn_end" and "steps" in triggered_by:
         steps = here.db.value("SELECT steps FROM conversations WHERE session_id = ?", here.session) or 0
         return "steps" if steps >= here.settings.reflect_steps else None
     return None
 
 
 def starts(here: Workspace, event: Event) -> bool:
-    """Whether this event, once recorded, is to start a reflection."""
+    """Return whether this event, once recorded, is to start a reflection."""
     if event.agent or event.moment not in ("start", "turn_end", "compacted", "end"):
         return False
     if not here.settings.capture_prompts or paused_until(here.db, here.settings):
@@ -64,26 +64,26 @@ def start(home: str) -> None:
 
 
 def due(db: Database, chosen: Settings) -> list[str]:
-    """The sessions to reflect on unasked, oldest first."""
-    occasions, now = OCCASIONS[chosen.reflect], clock.now()
+    """Return the sessions that are due for a background reflection, oldest first."""
+    triggered_by, now = OCCASIONS[chosen.reflect], clock.now()
     return db.column(
         f"""SELECT session_id FROM conversations c CROSS JOIN sessions s ON s.id = session_id
             WHERE {OPEN} AND failures < ? AND active_at > ?
-              AND (reason IN ({marks(occasions)}) OR ? AND active_at < ? AND active_at > read_at)
+              AND (reason IN ({marks(triggered_by)}) OR ? AND active_at < ? AND active_at > read_at)
             ORDER BY failures, active_at""",
-        *(TRIES, now - KEPT, *occasions, "end" in occasions, now - _OVER_AFTER),
+        *(TRIES, now - KEPT, *triggered_by, "end" in triggered_by, now - _OVER_AFTER),
     )
 
 
 def pause(db: Database, chosen: Settings, until: float) -> None:
-    db.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", _PAUSE, f"{_terms(chosen)} {until}")
+    db.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", _PAUSE, f"{_settings_digest(chosen)} {until}")
 
 
 def paused_until(db: Database, chosen: Settings) -> float | None:
-    """Another model or another cap ends a pause."""
-    terms, _, until = str(db.value("SELECT value FROM meta WHERE name = ?", _PAUSE)).partition(" ")
-    return float(until) if terms == _terms(chosen) and 0 < float(until) - clock.now() < 2 * clock.DAY else None
+    """Return when the pause ends, or None if there is none. A change of model or cap ends it."""
+    key, _, until = str(db.value("SELECT value FROM meta WHERE name = ?", _PAUSE)).partition(" ")
+    return float(until) if key == _settings_digest(chosen) and 0 < float(until) - clock.now() < 2 * clock.DAY else None
 
 
-def _terms(chosen: Settings) -> str:
+def _settings_digest(chosen: Settings) -> str:
     return digest(chosen.llm_model, chosen.llm_aux_model, chosen.llm_base_url, chosen.reflect_daily_tokens)

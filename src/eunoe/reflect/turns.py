@@ -27,10 +27,12 @@ _FIRST_HOOK = 10  # seconds by which a host may write the first prompt before it
 
 
 class Unreadable(Unavailable):
-    """Of a transcript."""
+    """A conversation's transcript cannot be read."""
 
 
 class Turn(NamedTuple):
+    """A redacted message that reflection has not read yet."""
+
     mark: str
     speaker: str
     text: str  # a long one has a `GAP` for its middle
@@ -40,6 +42,9 @@ class Turn(NamedTuple):
 
 
 class Batch(NamedTuple):
+    """As many unread turns as fit one prompt, and the bookmark to store after them."""
+
+    conversation: Conversation  # as it was when they were read
     turns: list[Turn]
     bookmark: dict[str, Any]  # at or before the first turn that is not among them
     read_at: float
@@ -47,62 +52,61 @@ class Batch(NamedTuple):
 
 
 class Screen:
-    """What the user has taken out of Eunoe's sight, as of now. A host's transcript still holds it."""
+    """Rejects turns that the user has erased, dropped or switched off, which a host's transcript still holds."""
 
-    def __init__(self, there: Workspace, conversation: Conversation) -> None:
-        self._there, self._name = there, conversation.name
+    def __init__(self, workspace: Workspace, conversation: Conversation) -> None:
+        self._workspace, self._name = workspace, conversation.name
         # What came before the first hook was said without Eunoe, or in another session that this one is a fork of.
         first = conversation.started_at - _FIRST_HOOK
-        self._since = max(first, conversation.dropped_at, switch.unheard_until(there.home, self._name))
-        self._forgotten, self._is_quote = forgotten.read(there.home), tombstones.quote_test(there.home)
+        self._since = max(first, conversation.dropped_at, switch.unheard_until(workspace.home, self._name))
+        self._forgotten, self._is_quote = forgotten.read(workspace.home), tombstones.quote_test(workspace.home)
         self._start_in = cache(self._find_start)
 
     def admits(self, turn: Turn) -> bool:
-        at = turn.created_at
-        return (
-            at > self._start_in(turn.folder) and turn.mark not in self._forgotten and not self._is_quote(turn.whole, at)
-        )
+        if turn.created_at <= self._start_in(turn.folder) or turn.mark in self._forgotten:
+            return False
+        return not self._is_quote(turn.whole, turn.created_at)
 
     def _find_start(self, folder: str) -> float:
-        """The time from which what was said in this folder counts."""
-        there = self._there
-        folder = folder if os.path.isabs(folder) else there.place.folder
-        if not there.settings.capture_prompts or switch.off_by(there.home, folder):
+        """Return the time from which what was said in this folder counts."""
+        workspace = self._workspace
+        folder = folder if os.path.isabs(folder) else workspace.place.folder
+        if not workspace.settings.capture_prompts or switch.off_by(workspace.home, folder):
             return forgotten.ALWAYS
-        elsewhere = Workspace(there.db, folder)
+        elsewhere = Workspace(workspace.db, folder)
         elsewhere.project_name = None
         # What a session said in another project is a conversation of its own there.
-        if elsewhere.place.main != there.place.main and elsewhere.project not in (None, there.project):
+        if elsewhere.place.main != workspace.place.main and elsewhere.project not in (None, workspace.project):
             return forgotten.ALWAYS
-        wholes = {"session": self._name, "root": elsewhere.place.main, "project": there.project and there.project.uid}
+        wholes = {
+            "session": self._name,
+            "root": elsewhere.place.main,
+            "project": workspace.project and workspace.project.uid,
+        }
         ends = [self._forgotten.get(forgotten.mark(kind, name or ""), 0) for kind, name in wholes.items()]
-        return max(
-            *ends,
-            self._since,
-            switch.was_off_until(there.home, folder),
-            retention.oldest(there.settings.prompt_days),
-        )
+        oldest = retention.oldest(workspace.settings.prompt_days)
+        return max(*ends, self._since, switch.was_off_until(workspace.home, folder), oldest)
 
 
-def unread(there: Workspace, conversation: Conversation, room: int) -> Batch:
-    """The oldest turns that fit in about `room` characters."""
-    screen, bookmark, read_at = Screen(there, conversation), json.loads(conversation.bookmark), clock.now()
+def unread(workspace: Workspace, conversation: Conversation, room: int) -> Batch:
+    """Return the oldest unread turns that fit in about `room` characters."""
+    turn_filter, bookmark, read_at = Screen(workspace, conversation), json.loads(conversation.bookmark), clock.now()
     taken, left = dict[str, Turn](), room
-    for step in _steps(there, conversation, deepcopy(bookmark)):
+    for step in _steps(workspace, conversation, deepcopy(bookmark)):
         for said in step.said:
             turn = _turn(said, room)
             if earlier := taken.get(turn.mark):  # some hosts write a turn again as it changes
                 turn = turn._replace(created_at=earlier.created_at)
-            is_read = there.db.value("SELECT 1 FROM reflected WHERE mark = ?", turn.mark)
-            if is_read or not turn.text or not screen.admits(turn):
+            is_read = workspace.db.value("SELECT 1 FROM reflected WHERE mark = ?", turn.mark)
+            if is_read or not turn.text or not turn_filter.admits(turn):
                 continue
             left -= len(turn.text) - (len(earlier.text) if earlier else -_FRAME)
             if left < 0 and not earlier:
-                return Batch(list(taken.values()), bookmark, read_at, is_last=False)
+                return Batch(conversation, list(taken.values()), bookmark, read_at, is_last=False)
             taken[turn.mark] = turn
         if step.state is not None:
             bookmark[step.path] = deepcopy(step.state)
-    return Batch(list(taken.values()), bookmark, read_at, is_last=True)
+    return Batch(conversation, list(taken.values()), bookmark, read_at, is_last=True)
 
 
 def _turn(said: Said, room: int) -> Turn:
@@ -112,21 +116,22 @@ def _turn(said: Said, room: int) -> Turn:
     return Turn(recording.mark_of(said, whole), said.speaker, text, whole, said.created_at or 0, said.folder)
 
 
-def _steps(there: Workspace, conversation: Conversation, bookmark: dict[str, Any]) -> Iterator[Step]:
-    """`bookmark` has a state for each transcript, and under "" one for the prompts."""
+def _steps(workspace: Workspace, conversation: Conversation, bookmark: dict[str, Any]) -> Iterator[Step]:
+    """Yield what follows `bookmark`, which has a state for each transcript, and under "" one for the prompts."""
     host, name, paths = conversation.host, conversation.name, list[str]()
     if host in records.HOSTS:
         named = conversation.transcript
         paths = [named] if os.path.isfile(named) else transcripts.of_session(host, name)
     for path in paths:
-        yield from _written(there, conversation, path, bookmark.get(path, {}))
+        yield from _transcript_steps(workspace, conversation, path, bookmark.get(path, {}))
     if not paths and not any(bookmark):
-        yield from _heard(there, conversation, bookmark.get("", {}).get("prompt", 0))
+        yield from _hook_steps(workspace, conversation, bookmark.get("", {}).get("prompt", 0))
 
 
-def _written(there: Workspace, conversation: Conversation, path: str, state: State) -> Iterator[Step]:
+def _transcript_steps(workspace: Workspace, conversation: Conversation, path: str, state: State) -> Iterator[Step]:
+    name, folder = conversation.name, conversation.folder
     try:
-        yield from reading.steps_after(lambda _: state, path, conversation.name, conversation.folder, there.db.patience)
+        yield from reading.steps_after(lambda _: state, path, name, folder, workspace.db.patience)
     except reading.NoConversation:
         return
     except (Invalid, OSError) as error:
@@ -134,11 +139,11 @@ def _written(there: Workspace, conversation: Conversation, path: str, state: Sta
         raise Unreadable(f"A transcript cannot be read: {str(error).rstrip('.')}. {step}") from error
 
 
-def _heard(there: Workspace, conversation: Conversation, after: int) -> Iterator[Step]:
-    """Where there is no transcript to read: the prompts and the last answer, which hooks kept."""
+def _hook_steps(workspace: Workspace, conversation: Conversation, after: int) -> Iterator[Step]:
+    """Yield the prompts and the last answer that hooks stored, for a session with no transcript."""
     session, host = conversation.session, conversation.host
     sql = "SELECT id, created_at, text FROM prompts WHERE session_id = ? AND id > ? ORDER BY id"
-    for id, at, text in there.db.run(sql, session, after):
+    for id, at, text in workspace.db.run(sql, session, after):
         yield Step("", 0, [Said(session, USER, text, at, str(id), host)], {"prompt": id})
-    if (found := sessions.find(there.db, session)) and found.answer:
+    if (found := sessions.find(workspace.db, session)) and found.answer:
         yield Step("", 0, [Said(session, AGENT, found.answer, found.requested_at or found.started_at, None, host)])

@@ -1,4 +1,4 @@
-"""Taking a run back. What anyone has changed since is theirs, and stays."""
+"""Undoes a reflection run. What anyone has changed since stays."""
 
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -13,12 +13,14 @@ from eunoe.reflect.ledger import Proposal
 
 
 class Undone(NamedTuple):
+    """The ids of the edits that were undone, and of those that were left."""
+
     undone: list[int]
     left: dict[int, str]  # and why
 
 
 def undo(here: Workspace, id: int) -> Undone:
-    """Its edits that wait are rejected. Doing it again finishes one that was cut short."""
+    """Undo a run's applied edits and reject its waiting ones. Doing it again finishes an interrupted undo."""
     db = here.db
     filing.write_out(db)
     with locking.turn(db.home, locking.FILING):
@@ -27,60 +29,59 @@ def undo(here: Workspace, id: int) -> Undone:
         if not conversation or not any(each.state in ("applied", "waiting") for each in run.edits):
             why = "has been undone" if run.outcome == "undone" else "has no edit to take back"
             raise Invalid(f"Run {id} {why}. `eunoe reflect log` lists the others.")
-        there = conversation.workspace(db)
-        there.origin, there.session = here.origin, None
+        workspace = conversation.workspace(db)
+        workspace.origin, workspace.session = here.origin, None
         for proposal in reversed([each for each in run.edits if each.state == "applied"]):
             try:
-                _take_back(there, proposal)
+                _undo_edit(workspace, proposal)
                 done.undone.append(proposal.id)
             except Invalid as error:
                 done.left[proposal.id] = str(error)
+        sql = "UPDATE proposals SET state = 'rejected', why = '' WHERE reflection_id = ? AND state = 'waiting'"
         with db.write():
-            db.run(
-                "UPDATE proposals SET state = 'rejected', why = '' WHERE reflection_id = ? AND state = 'waiting'", id
-            )
+            db.run(sql, id)
             db.update("reflections", id, outcome="done" if done.left else "undone")
     client.wake(here.home, here.settings)
     return done
 
 
-def _take_back(there: Workspace, proposal: Proposal) -> None:
-    db = there.db
+def _undo_edit(workspace: Workspace, proposal: Proposal) -> None:
+    db = workspace.db
     digests, how = ledger.notes(db, proposal.id)
     if "commit" in how:
-        filing.take_back(there, proposal, how["commit"])
-    with applying.transaction(there):
+        filing.take_back(workspace, proposal, how["commit"])
+    with applying.transaction(workspace):
         if id := how.get("added"):
             if any(not each.deleted_at for each in read.many(db, [id])):
-                _require_text(there, id, digests)
-                curate.delete(there, id)
+                _require_text(workspace, id, digests)
+                curate.delete(workspace, id)
         elif id := how.get("corrected"):
-            _require_text(there, id, digests)
+            _require_text(workspace, id, digests)
             sql = "SELECT title, content, origin FROM versions WHERE id = ?"
             title, content, origin = db.row(sql, how["version"])
-            actor, there.origin = there.origin, origin  # the text is its first author's again
+            actor, workspace.origin = workspace.origin, origin  # the text is its first author's again
             try:
-                save.edit(there, id, title=title, content=content)
+                save.edit(workspace, id, title=title, content=content)
             finally:
-                there.origin = actor
+                workspace.origin = actor
         elif "pair" in how:
-            _reopen(there, how)
+            _reopen(workspace, how)
         db.update("proposals", proposal.id, state="undone")
 
 
-def _require_text(there: Workspace, id: int, digests: dict[int, str]) -> None:
-    if read.get(there, id).digest != digests[id]:
+def _require_text(workspace: Workspace, id: int, digests: dict[int, str]) -> None:
+    if read.get(workspace, id).digest != digests[id]:
         raise Invalid(f"#{id} has been edited since. `eunoe show {id} --versions` shows how.")
 
 
-def _reopen(there: Workspace, how: dict[str, Any]) -> None:
-    db, (newer, older) = there.db, how["pair"]
+def _reopen(workspace: Workspace, how: dict[str, Any]) -> None:
+    db, (newer, older) = workspace.db, how["pair"]
     if not (pair := relations.between(db, newer, older)):
         return
-    if relations.get(there, pair).updated_at != how["judged_at"]:
+    if relations.get(workspace, pair).updated_at != how["judged_at"]:
         raise Invalid(f"Pair {pair} has been judged again since.")
     verdicts.record(db, newer, older, relations.PENDING, reason=None, judged_by=None)
     verdicts.settle(db, newer, older)
     for id in how["pinned"]:
         with suppress(Invalid):  # it has been deleted
-            curate.pin(there, id, False)
+            curate.pin(workspace, id, False)

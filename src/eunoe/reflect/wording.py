@@ -1,4 +1,4 @@
-"""Comparing what a model wrote with what was said. These are tests of words, and know nothing of meaning."""
+"""Checks that what a model wrote is grounded in what was said. These compare words, and know nothing of meaning."""
 
 import re
 
@@ -32,26 +32,28 @@ _STEM = 5  # letters, which the forms of a word mostly share in any language, an
 
 
 def is_quotable(text: str) -> bool:
-    return len(re.findall(r"\w+", text)) >= _FEWEST_WORDS or (not text.isascii() and len(_run(text).split()) > 4)
+    """Return whether a text has enough words to be evidence."""
+    return len(re.findall(r"\w+", text)) >= _FEWEST_WORDS or (not text.isascii() and len(_normalise(text).split()) > 4)
 
 
 def holds(text: str, quote: str) -> bool:
-    """Word for word, whatever the case, punctuation, wrapping or Markdown."""
-    return any(_run(quote) in _run(part) for part in text.split(GAP))
+    """Return whether the text has the quote word for word, whatever the case, punctuation, wrapping or Markdown."""
+    return any(_normalise(quote) in _normalise(part) for part in text.split(GAP))
 
 
 def own_words(prompt: str) -> str:
-    """Without what is marked as somebody else's: fenced, quoted with ">", or between tags."""
+    """Return a prompt without what is marked as somebody else's: fenced, quoted with ">", or between tags."""
     marked = r"(?ms)(```|~~~).*?(?:\1|\Z)|^[ \t]*>[^\n]*|^[ \t]*<([\w-]{1,40})[^<>\n]{0,200}>\s*?\n.*?(?:</\2>|\Z)"
     return re.sub(marked, GAP, prompt)
 
 
 def surely_typed(own: str) -> str:
+    """Return a prompt without the middle of a long one, which was more likely pasted."""
     return own if len(own) <= 3 * _TYPED else f"{own[:_TYPED]}{GAP}{own[-_TYPED:]}"
 
 
 def subject(text: str) -> set[str]:
-    """The stems of the words that say what it is about."""
+    """Return the stems of the words that say what a text is about."""
     words = terms.without_small_words(terms.words(re.sub(_DATE, " ", text)))
     return _stems(words) - _stems(_FRAMING.split())
 
@@ -68,11 +70,13 @@ def is_translation(claim: str, said: str) -> bool:
 
 
 def has_literals_of(text: str, claim: str) -> bool:
+    """Return whether the text has every piece of code, URL, path, option and number that the claim has."""
+
     def ungrouped(text: str) -> str:
         return re.sub(r"(?<=\d)[,.](?=\d{3}\b)", "", text)  # 12,000 and 12.000 are 12000
 
-    known, literals = _run(ungrouped(text)), re.findall(_LITERAL, ungrouped(re.sub(_DATE, "", claim)))
-    return all(_run(each) in known or not _run(each).strip() for each in literals)
+    known, literals = _normalise(ungrouped(text)), re.findall(_LITERAL, ungrouped(re.sub(_DATE, "", claim)))
+    return all(_normalise(each) in known or not _normalise(each).strip() for each in literals)
 
 
 def denies(text: str) -> bool:
@@ -80,13 +84,13 @@ def denies(text: str) -> bool:
 
 
 def in_its_sentence(quote: str, own: str) -> str:
-    """A quote may start just after its "never"."""
+    """Return the quote and the sentences that hold its start, since it may begin just after a "never"."""
     opening = " ".join(quote.split()[:2])
     return " ".join([quote, *(each for each in re.split(r"[.!?;]\s|\n+", own) if holds(each, opening))])
 
 
 def is_asserted(quote: str, own: str) -> bool:
-    """And not only asked about, or cited from somebody."""
+    """Return whether the user stated the quote, and did not only ask about it or cite it."""
     sentences = re.split(r"(?<=[.!?])\s+|\n\s*\n", own)
     stated = " ".join(GAP if each.rstrip().endswith(("?", "？")) else each for each in sentences)
     cited = re.findall(r'"[^"\n]*"|“[^“”\n]*”|«[^«»\n]*»', own)
@@ -97,5 +101,5 @@ def _stems(words: list[str]) -> set[str]:
     return {stem[:_STEM] if stem.isalpha() else stem for stem in terms.stems(words)}
 
 
-def _run(text: str) -> str:
+def _normalise(text: str) -> str:
     return f" {' '.join(phrases.words(text))} "

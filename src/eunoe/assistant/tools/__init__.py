@@ -1,4 +1,4 @@
-"""The assistant's hands: files, a shell, the web and a browser.
+"""The assistant's tools for files, a shell, the web and a browser.
 
 Each tool answers with bounded text, even when it fails; may be cancelled; and may be called by several actors at once.
 """
@@ -32,36 +32,38 @@ _Function = Callable[..., Awaitable[str]]
 
 
 @asynccontextmanager
-async def opened(reach: Reach, resolver: Resolver = resolve) -> AsyncIterator[list["Tool[Any]"]]:
-    """Always in the same order, since they begin the cached part of each request."""
+async def opened(context: Reach, resolver: Resolver = resolve) -> AsyncIterator[list["Tool[Any]"]]:
+    """Yield the available tools, always in the same order, since they begin the cached part of each request."""
     from pydantic_ai import Tool
 
-    if reach.private.resolve().is_relative_to(reach.workspace.resolve()):
-        raise Invalid(f"The workspace {reach.workspace} holds the assistant's own keys. Give it a folder of its own.")
-    home.make_folder(str(reach.workspace.resolve()))
-    guard = Guard(reach.allowed_hosts, resolver)
-    files, shell, web, browser = Files(reach), Shell(reach), Web(guard, reach.exa_key), Browser(reach, guard)
+    if context.private.resolve().is_relative_to(context.workspace.resolve()):
+        raise Invalid(f"The workspace {context.workspace} holds the assistant's own keys. Give it a folder of its own.")
+    home.make_folder(str(context.workspace.resolve()))
+    guard = Guard(context.allowed_hosts, resolver)
+    files, shell, web, browser = Files(context), Shell(context), Web(guard, context.exa_key), Browser(context, guard)
     functions: list[_Function] = [files.read_file, files.write_file, files.edit_file, files.list_files, files.grep]
     functions += [shell.shell, files.send_file, web.fetch_page]
-    functions += [web.web_search] if reach.exa_key else []
-    functions += [browser.browser_open, browser.browser_read, browser.browser_act] if chromium.is_installed() else []
+    if context.exa_key:
+        functions.append(web.web_search)
+    if chromium.is_installed():
+        functions += [browser.browser_open, browser.browser_read, browser.browser_act]
     try:
-        yield [Tool(_told(each), takes_ctx=False, description=each.__doc__ or shell.description) for each in functions]
+        yield [Tool(_caught(f), takes_ctx=False, description=f.__doc__ or shell.description) for f in functions]
     finally:
         await browser.close()
 
 
-def _told(function: _Function) -> _Function:
-    """A failure is something for the model to read and work round, and must not end its turn."""
+def _caught(function: _Function) -> _Function:
+    """Wrap a tool so that it returns a failure as text, which the model can read and work round."""
 
     @functools.wraps(function)
     async def call(*arguments: object, **named: object) -> str:
         try:
             text = await function(*arguments, **named)
         except Exception as error:
-            said = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+            message = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
             kind = "" if isinstance(error, EunoeError | OSError) else f"{type(error).__name__}: "
-            text = FAILED + display.inline(kind + said, 1000)
+            text = FAILED + display.inline(kind + message, 1000)
         return text.encode(errors="replace").decode()  # a file's name may not be Unicode
 
     return call

@@ -42,22 +42,23 @@ def is_installed() -> bool:
 
 
 @asynccontextmanager
-async def launched(reach: Reach, proxy: Proxy, *, headed: bool = False) -> AsyncIterator["BrowserContext"]:
+async def launched(tool_context: Reach, proxy: Proxy, *, headed: bool = False) -> AsyncIterator["BrowserContext"]:
     extras.require("browser", "The browser", "playwright")
     from playwright.async_api import Error, async_playwright
 
-    names = [os.path.expanduser(reach.browser_path)] if reach.browser_path else _PROGRAMS
+    names = [os.path.expanduser(tool_context.browser_path)] if tool_context.browser_path else _PROGRAMS
     if not (program := next(filter(None, map(shutil.which, names)), None)):
-        named = reach.browser_path or "Chromium"
+        named = tool_context.browser_path or "Chromium"
         raise Unavailable(f"{named} was not found. Install it, or name it in EUNOE_ASSISTANT_BROWSER_PATH.")
-    if (lock := locks.acquire(str(reach.private / "browser.lock"))) is None:
+    if (lock := locks.acquire(str(tool_context.private / "browser.lock"))) is None:
         raise Unavailable("The browser is in use. Close its window, or wait until the assistant has finished with it.")
     async with AsyncExitStack() as stack:
         stack.callback(os.close, lock)
         server = await proxy.start()
         stack.push_async_callback(proxy.close)
         playwright = await stack.enter_async_context(async_playwright())
-        home.make_folder(profile := str(reach.private / "browser"))
+        profile = str(tool_context.private / "browser")
+        home.make_folder(profile)
         try:
             context = await playwright.chromium.launch_persistent_context(
                 profile,
@@ -76,20 +77,20 @@ async def launched(reach: Reach, proxy: Proxy, *, headed: bool = False) -> Async
             raise Unavailable(f"Chromium did not start: {said}. See that {program} runs for this user.") from None
         try:
             with suppress(ValueError, Error):
-                await context.add_cookies(json.loads(home.read(str(reach.private / _SESSION))))
+                await context.add_cookies(json.loads(home.read(str(tool_context.private / _SESSION))))
             yield context
         finally:
             with suppress(Error):
-                await _keep_session(reach, context)
+                await _keep_session(tool_context, context)
                 await context.close()
 
 
-async def sign_in(reach: Reach, guard: Guard, url: str = "") -> None:
-    """Shows the browser until the user closes it."""
+async def sign_in(tool_context: Reach, guard: Guard, url: str = "") -> None:
+    """Show the browser until the user closes it, so that they can sign in to sites."""
     url = url and web_url(url)
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         raise Unavailable("There is no screen to show the browser on. Run this on a desktop, or over `ssh -X`.")
-    async with launched(reach, Proxy(guard), headed=True) as context:
+    async with launched(tool_context, Proxy(guard), headed=True) as context:
         from playwright.async_api import Error
 
         if url:
@@ -97,16 +98,16 @@ async def sign_in(reach: Reach, guard: Guard, url: str = "") -> None:
                 await (context.pages[0] if context.pages else await context.new_page()).goto(url, wait_until="commit")
         with suppress(Error):
             while context.pages:
-                await _keep_session(reach, context)  # once the window is closed, it is too late
+                await _keep_session(tool_context, context)  # once the window is closed, it is too late
                 await asyncio.sleep(1)
 
 
-async def _keep_session(reach: Reach, context: "BrowserContext") -> None:
-    """Chromium forgets cookies that have no date when it closes, and many sign-ins are such."""
+async def _keep_session(tool_context: Reach, context: "BrowserContext") -> None:
+    """Save the session cookies, which Chromium drops when it closes and many sign-ins depend on."""
     undated = [each for each in await context.cookies() if each.get("expires") == -1]
-    home.write(str(reach.private / _SESSION), json.dumps(undated))
+    home.write(str(tool_context.private / _SESSION), json.dumps(undated))
 
 
 def reason(error: Exception) -> str:
-    """The first line of Playwright's message. The rest is a log, which may quote what was typed."""
+    """Return the first line of Playwright's error. The rest is a log, which may quote what was typed."""
     return display.inline(str(error).partition("\n")[0].split(": ", 1)[-1], 200).rstrip(".")

@@ -27,6 +27,8 @@ _RESULTS = 6
 
 
 class Page(NamedTuple):
+    """The response to a GET, after any redirects."""
+
     url: str
     kind: str
     charset: str | None
@@ -34,6 +36,8 @@ class Page(NamedTuple):
 
 
 class Result(msgspec.Struct, rename="camel"):
+    """One result of a web search."""
+
     url: str
     title: str | None = None
     published_date: str | None = None
@@ -44,17 +48,17 @@ class _Results(msgspec.Struct):
     results: list[Result]
 
 
-class _Pinned(AbstractResolver):
-    """Answers with the addresses that were checked."""
+class _PinnedResolver(AbstractResolver):
+    """A resolver that answers only with the addresses that the guard has checked."""
 
     def __init__(self, addresses: list[str]) -> None:
         self._addresses = addresses
 
     async def resolve(self, host: str, port: int = 0, family: int = 0) -> list[ResolveResult]:
-        flags, families = socket.AI_NUMERICHOST, (socket.AF_INET, socket.AF_INET6)
+        families = {each: socket.AF_INET6 if ":" in each else socket.AF_INET for each in self._addresses}
         return [
-            ResolveResult(hostname=host, host=each, port=port, family=families[":" in each], proto=0, flags=flags)
-            for each in self._addresses
+            ResolveResult(hostname=host, host=address, port=port, family=kind, proto=0, flags=socket.AI_NUMERICHOST)
+            for address, kind in families.items()
         ]
 
     async def close(self) -> None:
@@ -62,12 +66,13 @@ class _Pinned(AbstractResolver):
 
 
 async def get(guard: Guard, address: str) -> Page:
+    """Fetch a URL, with the guard checking the host of every redirect."""
     url, cookies = URL(address), aiohttp.CookieJar()
-    async with _explained("The site"):
+    async with _translate_errors("The site"):
         for _ in range(_REDIRECTS + 1):
             if url.scheme not in ("http", "https") or not url.raw_host:
                 raise Invalid("The page leads to an address that is not http or https, which cannot be opened.")
-            connector = aiohttp.TCPConnector(resolver=_Pinned(await guard.addresses(url.raw_host)))
+            connector = aiohttp.TCPConnector(resolver=_PinnedResolver(await guard.addresses(url.raw_host)))
             async with (
                 aiohttp.ClientSession(connector=connector, headers=_HEADERS, cookie_jar=cookies) as session,
                 session.get(url, allow_redirects=False) as response,
@@ -85,7 +90,7 @@ async def search(key: str, query: str) -> list[Result]:
     url = (os.environ.get("EXA_BASE_URL") or "https://api.exa.ai").rstrip("/") + "/search"
     asked = {"query": query, "numResults": _RESULTS, "contents": {"text": {"maxCharacters": _EXCERPT}}}
     async with (
-        _explained("Exa"),
+        _translate_errors("Exa"),
         aiohttp.ClientSession(trust_env=proxies.may_carry(url)) as session,
         session.post(url, json=asked, headers={"x-api-key": key}, allow_redirects=False) as response,
     ):
@@ -107,7 +112,7 @@ async def _body(response: aiohttp.ClientResponse) -> bytes:
 
 
 @asynccontextmanager
-async def _explained(who: str) -> AsyncIterator[None]:
+async def _translate_errors(who: str) -> AsyncIterator[None]:
     try:
         async with asyncio.timeout(SECONDS):
             yield

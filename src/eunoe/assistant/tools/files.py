@@ -22,31 +22,33 @@ from eunoe.text import display
 LARGEST = 20_000_000  # bytes: as much as Telegram lets a bot receive
 LARGEST_SENT = 50_000_000  # and send
 SEARCH_SECONDS = 20
-_MOST_LINES = 2000
-_MOST_FOUND = 200
+_MAX_LINES = 2000
+_MAX_FOUND = 200
 _AROUND = 150  # characters either side of a match
 _UNSEARCHED = (".git", ".venv", "node_modules", "__pycache__")
 _SENT_KEPT = 7 * 86400  # seconds
 
 
 class Files:
-    def __init__(self, reach: Reach) -> None:
-        self._reach, self._folder = reach, Folder(reach.workspace)
-        self._changing = threading.Lock()  # or one of two edits at once would be lost
+    """The file tools, confined to the workspace."""
+
+    def __init__(self, context: Reach) -> None:
+        self._context, self._folder = context, Folder(context.workspace)
+        self._write_lock = threading.Lock()  # or one of two edits at once would be lost
 
     async def read_file(self, path: str, line: int = 1) -> str:
         """Read a text file in the workspace, from a line on."""
         lines = await asyncio.to_thread(self._lines, path)
         if line > max(len(lines), 1):
             raise Invalid(f"{path} has {display.count(len(lines), 'line')}. Start earlier.")
-        return _part(lines, line, "line") or "(empty)"
+        return _page(lines, line, "line") or "(empty)"
 
     async def write_file(self, path: str, text: str) -> str:
         """Create or replace a file."""
         data = text.encode(errors="replace")
 
         def write() -> None:
-            with self._changing:
+            with self._write_lock:
                 self._folder.write(path, data)
 
         await asyncio.to_thread(write)
@@ -59,7 +61,7 @@ class Files:
     async def list_files(self, path: str = ".", start: int = 1) -> str:
         """List a folder."""
         entries = await asyncio.to_thread(self._folder.entries, path)
-        return _part([name + _kind(found) for name, found in entries], start, "start") or "(nothing)"
+        return _page([name + _suffix(found) for name, found in entries], start, "start") or "(nothing)"
 
     async def grep(self, pattern: str, path: str = ".", glob: str = "*") -> str:
         """Search files by regular expression; lower case matches either case."""
@@ -71,11 +73,11 @@ class Files:
 
     async def send_file(self, path: str, caption: str = "") -> str:
         """Send the user a file or picture."""
-        await self._reach.send_file(await asyncio.to_thread(self._copy, path), caption)
+        await self._context.send_file(await asyncio.to_thread(self._copy_for_sending, path), caption)
         return "Sent."
 
     def _text(self, path: str) -> tuple[str, str]:
-        """With the encoding that gives the same bytes back."""
+        """Return a file's text, and the encoding that gives the same bytes back."""
         with self._folder.reading(path, LARGEST) as file:
             data = file.read(LARGEST)
         encoding = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(data[:2], "utf-8")
@@ -91,7 +93,7 @@ class Files:
         return text.removesuffix("\n").split("\n") if text else []
 
     def _edit(self, path: str, old: str, new: str) -> str:
-        with self._changing:
+        with self._write_lock:
             text, encoding = self._text(path)
             if "\r\n" in text:  # which reading does not show
                 wide = [each.replace("\r\n", "\n").replace("\n", "\r\n") for each in (old, new)]
@@ -121,7 +123,7 @@ class Files:
             return seconds
 
         try:
-            for name in self._under(path):
+            for name in self._walk(path):
                 left()
                 if not PurePosixPath(name).match(glob.replace("**/", "") or "*"):
                     continue
@@ -134,20 +136,21 @@ class Files:
                     if match := wanted.search(line, timeout=left(), concurrent=True):
                         near = line[max(match.start() - _AROUND, 0) : match.start() + _AROUND]
                         found.append(display.code(f"{name}:{number}: {near}"))
-                        if len(found) == _MOST_FOUND or sum(map(len, found)) > MOST:
+                        if len(found) == _MAX_FOUND or sum(map(len, found)) > MOST:
                             return "\n".join([*found, "[There may be more. Narrow the pattern, path or glob.]"])
         except TimeoutError:
             found.append(f"[Stopped after {SEARCH_SECONDS} s. Simplify the pattern, or narrow the path.]")
-        skipped = [f"[Not searched: {display.count(unread, 'file')}, binary, special or too large.]"] * bool(unread)
-        return "\n".join((found or ["No matches."]) + skipped)
+        skipped = f"\n[Not searched: {display.count(unread, 'file')}, binary, special or too large.]" if unread else ""
+        return "\n".join(found or ["No matches."]) + skipped
 
-    def _under(self, path: str) -> Iterator[str]:
+    def _walk(self, path: str) -> Iterator[str]:
         waiting = [self._folder.inside(path).as_posix()]
         with suppress(NotADirectoryError):
             self._folder.entries(path)  # fails if there is no such thing
         while waiting:
+            name = waiting.pop()
             try:
-                entries = self._folder.entries(name := waiting.pop())
+                entries = self._folder.entries(name)
             except (Invalid, OSError):
                 yield name
                 continue
@@ -157,9 +160,10 @@ class Files:
                 if each not in _UNSEARCHED and not stat.S_ISLNK(found.st_mode)
             ]
 
-    def _copy(self, path: str) -> Path:
-        """What is sent is a copy that no command can reach, and so cannot swap for a link to a key."""
-        home.make_folder(str(sent := self._reach.private / "sent"))
+    def _copy_for_sending(self, path: str) -> Path:
+        """Copy a file out of the workspace for sending, so that no command can swap it for a link to a key."""
+        sent = self._context.private / "sent"
+        home.make_folder(str(sent))
         for old in sent.iterdir():
             with suppress(OSError):
                 if old.stat().st_mtime < time.time() - _SENT_KEPT:
@@ -173,18 +177,18 @@ class Files:
         return copy
 
 
-def _kind(found: os.stat_result) -> str:
+def _suffix(found: os.stat_result) -> str:
     if stat.S_ISREG(found.st_mode):
         return f" ({display.size(found.st_size)})"
     return "/" if stat.S_ISDIR(found.st_mode) else " (link)" if stat.S_ISLNK(found.st_mode) else " (special)"
 
 
-def _part(lines: list[str], first: int, argument: str) -> str:
+def _page(lines: list[str], first: int, argument: str) -> str:
     first, shown, room = max(first, 1), list[str](), MOST
-    for line in lines[first - 1 : first - 1 + _MOST_LINES]:
+    for line in lines[first - 1 : first - 1 + _MAX_LINES]:
         if shown and len(line) > room:
             break
-        cut = f"\n[This line has {len(line):,} characters. Use the shell for the rest.]" * (len(line) > MOST)
+        cut = f"\n[This line has {len(line):,} characters. Use the shell for the rest.]" if len(line) > MOST else ""
         shown.append(display.code(line[:MOST]) + cut)
         room -= len(line) + 1
     if (following := first + len(shown)) <= len(lines):

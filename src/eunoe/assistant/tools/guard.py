@@ -18,6 +18,8 @@ _UNICAST, _NAT64 = ip_network("2000::/3"), ip_network("64:ff9b::/96")
 
 
 class Refused(Invalid):
+    """The address is not public, and the user has not allowed it."""
+
     code = "private_address"
 
 
@@ -36,7 +38,7 @@ def is_public(address: Address) -> bool:
 
 
 def web_url(url: str) -> str:
-    """As a person would type it, with or without https://."""
+    """Validate an http(s) address as a person would type it, adding https:// if it has no scheme."""
     url = url.strip()
     scheme, colon, rest = url.partition(":")
     if not colon or "/" in scheme or rest[:1].isdigit() or url.startswith("["):
@@ -48,11 +50,13 @@ def web_url(url: str) -> str:
 
 
 class Guard:
+    """Resolves host names, and refuses private addresses that are not among the allowed hosts."""
+
     def __init__(self, allowed: Iterable[str], resolver: Resolver = resolve) -> None:
         self._resolver = resolver
         self._names: set[str] = set()
         self._networks: list[IPv4Network | IPv6Network] = []
-        for each in map(_plain, allowed):
+        for each in map(_normalise, allowed):
             try:
                 self._networks.append(ip_network(each, strict=False))
             except ValueError:
@@ -64,18 +68,18 @@ class Guard:
                 self._names.add(each)
 
     async def addresses(self, host: str) -> list[str]:
-        """Connect to these and not to the name, which may mean something else when it is looked up again."""
-        host = _plain(host)
+        """Return a host's checked addresses. Connect to these: the name may resolve differently next time."""
+        host = _normalise(host)
         try:
             found = [ip_address(host)]
         except ValueError:
-            found = await self._looked_up(host)
+            found = await self._look_up(host)
         for each in found:
             if not (is_public(each) or host in self._names or any(each in network for network in self._networks)):
                 raise Refused(f"{host} is a private address. Only the user can allow it, in {_SETTING}.")
         return list(dict.fromkeys(map(str, found)))
 
-    async def _looked_up(self, host: str) -> list[Address]:
+    async def _look_up(self, host: str) -> list[Address]:
         # Libraries disagree on what 0177.1 means, and some connect to it without asking a resolver.
         if ":" in host or host.replace(".", "").isdigit():
             raise Refused(f"{host} is not a usual way to write an address. Write it in full.")
@@ -85,5 +89,5 @@ class Guard:
             raise Unavailable(f"The name {host} was not found. Check the address.") from None
 
 
-def _plain(host: str) -> str:
+def _normalise(host: str) -> str:
     return host.strip().strip("[]").lower().removesuffix(".")

@@ -17,13 +17,13 @@ _FRAME_SECONDS, _UNLOADED_SECONDS = 10, 0.5
 
 
 class Passwords:
-    """Values are remembered, so they stay masked after "show password", and where the page repeats them."""
+    """Remembers the values of password fields, to mask them after "show password" and wherever they recur."""
 
     def __init__(self) -> None:
         self._seen: set[str] = set()
 
     async def note(self, page: "Page") -> bool:
-        """Returns whether every frame answered. One that waits to be scrolled to, or was refused, never does."""
+        """Remember a page's passwords, and return whether every frame answered. A lazy or refused one never does."""
         return all(await asyncio.gather(*map(self._note, page.frames)))
 
     async def _note(self, frame: "Frame") -> bool:
@@ -39,9 +39,7 @@ class Passwords:
     def masked(self, text: str) -> str:
         for value in sorted(self._seen, key=len, reverse=True):
             # A snapshot folds white space, and quotes as YAML does.
-            words = (
-                "".join(rf"\\?{re.escape(each)}" + "'?" * (each == "'") for each in word) for word in value.split()
-            )
+            words = ("".join(rf"\\?{re.escape(each)}" for each in word).replace("'", "''?") for word in value.split())
             forms = "|".join([r"\s*".join(words), re.escape(quote_plus(value)), re.escape(quote(value))])
             text = re.sub(rf"(?<!\w)(?:{forms})(?!\w)" if len(value) < _SHORT else forms, MASK, text)
         return text

@@ -1,7 +1,4 @@
-"""The browser's only way out: a SOCKS5 proxy on loopback, which connects to what the guard has checked.
-
-Pages, redirects, frames, workers and WebSockets all come down to a connection, so none needs a rule of its own.
-"""
+"""The browser's only way out. Pages, redirects, frames, workers and WebSockets all connect through it."""
 
 import asyncio
 from collections import deque
@@ -17,6 +14,8 @@ _GRANTED, _DENIED = (bytes([5, code, 0, _IPV4, 0, 0, 0, 0, 0, 0]) for code in (0
 
 
 class Proxy:
+    """A SOCKS5 proxy on loopback that connects only to addresses that the guard has checked."""
+
     def __init__(self, guard: Guard) -> None:
         self._guard = guard
         self._tasks: set[asyncio.Task[None]] = set()
@@ -33,16 +32,17 @@ class Proxy:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._tasks.add(task := asyncio.create_task(self._serve(reader, writer)))
+        task = asyncio.create_task(self._serve(reader, writer))
+        self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             async with asyncio.timeout(_CONNECT_SECONDS):
-                host, port = await _asked(reader, writer)
+                host, port = await _read_request(reader, writer)
             far_reader, far_writer = await self._connect(host, port)
             writer.write(_GRANTED)
-            await asyncio.gather(_pass_on(reader, far_writer), _pass_on(far_reader, writer))
+            await asyncio.gather(_relay(reader, far_writer), _relay(far_reader, writer))
         except (EunoeError, OSError, EOFError, ValueError):
             writer.write(_DENIED)
         finally:
@@ -61,7 +61,7 @@ class Proxy:
         raise Unavailable(f"{host} does not answer.")
 
 
-async def _asked(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> tuple[str, int]:
+async def _read_request(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> tuple[str, int]:
     version, methods = await reader.readexactly(2)
     if version != 5:
         raise ValueError("not SOCKS5")
@@ -77,7 +77,7 @@ async def _asked(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> 
     return host, int.from_bytes(await reader.readexactly(2))
 
 
-async def _pass_on(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+async def _relay(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
     try:
         with suppress(OSError):
             while data := await reader.read(65536):

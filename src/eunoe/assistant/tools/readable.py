@@ -38,32 +38,34 @@ class _Reader(HTMLParser):
         super().__init__()
         self.parts = ["\n"]
         self._url, self._link, self._is_code = url, "", False
-        self._hidden, self._depth = "", 0
+        self._hidden: list[str] = []  # the tag whose content is being skipped, once for each level of it
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         given = dict(attrs)
         if self._hidden:
-            self._depth += tag == self._hidden
+            if tag == self._hidden[0]:
+                self._hidden.append(tag)
         elif tag in _UNSEEN or ("hidden" in given and tag not in _UNCLOSED):
-            self._hidden, self._depth = tag, 1
+            self._hidden = [tag]
         elif tag == "a":
             self._link = self._absolute(given.get("href") or "#")
-            self.parts += ["["] * bool(self._link)
+            if self._link:
+                self.parts.append("[")
         elif tag == "base":
             self._url = self._absolute(given.get("href") or "#") or self._url
         elif tag == "img":
             self.handle_data(given.get("alt") or "")
-        elif tag in ("td", "th"):
-            self.parts += [" | "] * (not self.parts[-1].endswith("\n"))
+        elif tag in ("td", "th") and not self.parts[-1].endswith("\n"):
+            self.parts.append(" | ")
         elif tag == "li" or tag in _OPENS:
-            self._is_code |= tag == "pre"
+            self._is_code = self._is_code or tag == "pre"
             if not (tag in ("p", "div") and self.parts[-1] == "\n- "):
                 self.parts.append(_OPENS.get(tag, "\n- "))
 
     def handle_endtag(self, tag: str) -> None:
         if self._hidden:
-            self._depth -= tag == self._hidden
-            self._hidden *= bool(self._depth)
+            if tag == self._hidden[0]:
+                self._hidden.pop()
         elif tag == "a" and self._link:
             if self.parts[-1] == "[":
                 self.parts.pop()
@@ -71,7 +73,7 @@ class _Reader(HTMLParser):
                 self.parts.append(f"]({self._link})")
             self._link = ""
         elif tag in _OPENS:
-            self._is_code &= tag != "pre"
+            self._is_code = self._is_code and tag != "pre"
             self.parts.append("\n")
 
     def handle_data(self, data: str) -> None:
@@ -82,7 +84,7 @@ class _Reader(HTMLParser):
             self.parts.append(data)
 
     def parse_marked_section(self, i: int, report: int = 1) -> int:
-        """`<![…>` is a comment to a browser, and an error to some versions of this parser."""
+        """Skip `<![…>`, which is a comment to a browser and an error to some versions of this parser."""
         end = self.rawdata.find(">", i)
         return end + 1 if end >= 0 else -1
 

@@ -1,11 +1,11 @@
-"""What a command may see: the system's programs and the workspace."""
+"""The shell's sandbox (bubblewrap or Seatbelt), in which a command sees only system programs and the workspace."""
 
 import os
 import shutil
 import sys
 from pathlib import Path
 
-_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin" + ":/opt/homebrew/bin" * (sys.platform == "darwin")
+_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin" + (":/opt/homebrew/bin" if sys.platform == "darwin" else "")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 _ETC = ("alternatives", "ld.so.cache", "localtime", "passwd", "group", "nsswitch.conf", "fonts")
 _ETC_ONLINE = ("resolv.conf", "hosts", "ssl/certs", "ssl/cert.pem", "pki/tls/certs", "pki/ca-trust", "ca-certificates")
@@ -32,7 +32,7 @@ _SEATBELT_ONLINE = """(allow system-socket)
 
 
 def environment(workspace: Path) -> dict[str, str]:
-    """Made anew, since any of the user's variables may be a key. The sandbox itself is started with no more."""
+    """Return a command's environment, built from nothing since any of the user's variables may be a key."""
     made = {"PATH": _PATH, "HOME": str(workspace), "LANG": "C.UTF-8", "TERM": "dumb"}
     if sys.platform == "darwin":
         made |= {"LANG": "en_US.UTF-8", "TMPDIR": str(workspace)}
@@ -41,15 +41,16 @@ def environment(workspace: Path) -> dict[str, str]:
 
 
 def wrapper(workspace: Path, *, network: bool) -> list[str]:
-    """What goes before a command line. It is empty if the system has no sandbox, and may fail if that is barred."""
+    """Return the prefix that sandboxes a command line, or [] if there is no sandbox. A container may still bar it."""
     if sys.platform == "darwin":
-        profile = _SEATBELT + _SEATBELT_ONLINE * network
+        profile = _SEATBELT + _SEATBELT_ONLINE if network else _SEATBELT
         return ["/usr/bin/sandbox-exec", "-D", f"WORKSPACE={workspace}", "-p", profile]
     if not (program := shutil.which("bwrap")):
         return []
     line = [program, "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
-    line += ["--share-net"] * network
-    for path in (*_SYSTEM, *(f"/etc/{name}" for name in _ETC + _ETC_ONLINE * network)):
+    if network:
+        line.append("--share-net")
+    for path in (*_SYSTEM, *(f"/etc/{name}" for name in (_ETC + _ETC_ONLINE if network else _ETC))):
         is_link = path in _SYSTEM and os.path.islink(path)
         line += ["--symlink", os.readlink(path), path] if is_link else ["--ro-bind-try", path, path]
     # Root may write to the kernel's settings in /proc even without capabilities.

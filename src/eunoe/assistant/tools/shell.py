@@ -42,27 +42,29 @@ class _Output(asyncio.SubprocessProtocol):
 
     def text(self) -> str:
         cut = self.size - len(self.kept)
-        gap = f"\n[{cut:,} bytes cut. To see them, send the output to a file and read that.]\n" * bool(cut)
+        gap = f"\n[{cut:,} bytes cut. To see them, send the output to a file and read that.]\n" if cut else ""
         text = (self.kept[:_HEAD] + gap.encode() + self.kept[_HEAD:]).decode(errors="replace")
         return "\n".join(map(display.code, re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", text).rstrip().splitlines()))
 
 
 class Shell:
-    def __init__(self, reach: Reach) -> None:
-        self._reach, self._workspace = reach, reach.workspace.resolve()
+    """The shell tool, which runs each command in the workspace with a timeout and bounded output."""
+
+    def __init__(self, context: Reach) -> None:
+        self._context, self._workspace = context, context.workspace.resolve()
         self._environment = sandbox.environment(self._workspace)
         self._wrapper: list[str] = []
 
     @property
     def description(self) -> str:
-        network = "" if self._reach.shell_network else ", without network"
+        network = "" if self._context.shell_network else ", without network"
         return f"Run a bash command in the workspace{network}. Only files outlast it."
 
     async def shell(self, command: str, seconds: int = 120) -> str:
         if not await self.is_sandboxed():
             if not all(each.isprintable() or each in "\n\t" for each in command):
                 raise Invalid("The user must approve this command, and it has invisible characters. Escape them.")
-            if not await self._reach.approve(command):
+            if not await self._context.approve(command):
                 raise Invalid("The user did not approve that command. Do not try it another way.")
         seconds = min(max(seconds, 1), LONGEST)
         status, output = await self._run(self._wrapper, command, seconds)
@@ -71,12 +73,12 @@ class Shell:
         elif status is None:
             end = f"[Stopped after {seconds} s. `seconds` may be up to {LONGEST}.]"
         else:
-            end = f"[Exit status {status}.]" * bool(status)
+            end = f"[Exit status {status}.]" if status else ""
         return "\n".join(filter(None, [output.text(), end])) or "(no output)"
 
     async def is_sandboxed(self) -> bool:
-        """Found by trying, since a container may have the program and bar it. Once true, it stays so."""
-        if not self._wrapper and (wrapper := sandbox.wrapper(self._workspace, network=self._reach.shell_network)):
+        """Return whether the sandbox works, by trying it: a container may have the program and bar it."""
+        if not self._wrapper and (wrapper := sandbox.wrapper(self._workspace, network=self._context.shell_network)):
             with suppress(OSError):
                 if (await self._run(wrapper, "true", 20))[0] == 0:
                     self._wrapper = wrapper
@@ -97,25 +99,25 @@ class Shell:
             start_new_session=True,
         )
         try:
-            await _within(seconds, output.over)
+            await _wait_for(seconds, output.over)
             return transport.get_returncode(), output
         finally:
             _kill(transport.get_pid(), is_running=transport.get_returncode() is None)
             try:
-                await _within(2, output.closed)  # outside a sandbox, a daemon may keep the pipe
+                await _wait_for(2, output.closed)  # outside a sandbox, a daemon may keep the pipe
             finally:
                 transport.close()
 
 
-async def _within(seconds: int, event: asyncio.Event) -> None:
-    """Not `wait_for`, which in Python 3.11 loses a cancellation that comes together with the event."""
+async def _wait_for(seconds: int, event: asyncio.Event) -> None:
+    """Wait for an event or a timeout. Python 3.11's `wait_for` loses a cancellation that comes with the event."""
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await event.wait()
 
 
 def _kill(pid: int, *, is_running: bool) -> None:
-    """Its group, and those of its children that have left the group."""
+    """Kill a process group, and the children that have left the group."""
     import psutil
 
     family = []

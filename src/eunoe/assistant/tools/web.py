@@ -10,6 +10,8 @@ from eunoe.text import display
 
 
 class Web:
+    """The tools that search and fetch without a browser."""
+
     def __init__(self, guard: Guard, exa_key: str) -> None:
         self._guard, self._exa_key = guard, exa_key
 
@@ -34,5 +36,7 @@ class Web:
             raise Invalid(f"That is {display.inline(page.kind, 60)}, not text. Look for it as a web page.")
         if "html" in page.kind or text[:200].lstrip().lower().startswith(("<!doctype html", "<html")):
             text = await asyncio.to_thread(readable.text, text, page.url)
-        cut = f"\n[Only its first {display.size(fetching.LARGEST)} can be read.]" * (len(page.data) > fetching.LARGEST)
-        return await asyncio.to_thread(as_data, page.url, text, start) + cut
+        result = await asyncio.to_thread(as_data, page.url, text, start)
+        if len(page.data) > fetching.LARGEST:
+            result += f"\n[Only its first {display.size(fetching.LARGEST)} can be read.]"
+        return result
