@@ -61,7 +61,7 @@ def extras_in(folder):
     """Those of an earlier installation, in pip's brackets."""
     if not (python := shutil.which("python", path=folder / ("Scripts" if WINDOWS else "bin"))):
         return ""
-    script = "from eunoe import extras; print(*extras.installed(), sep=',')"
+    script = "from eunoe.system import extras; print(*extras.installed(), sep=',')"
     names = subprocess.run([python, "-I", "-c", script], capture_output=True, text=True).stdout.strip()
     return f"[{names}]" if names else ""
 

@@ -13,10 +13,11 @@ from pathlib import Path
 
 from babel.messages import Catalog, extract, mofile, pofile
 
-from eunoe import i18n, tongues
+from eunoe.system import locale
+from eunoe.text import i18n
 
-PACKAGE = Path(i18n.FOLDER).parents[1]
-CODES = [code for code in tongues.NAMES if code != "en"]
+PACKAGE = Path(i18n.FOLDER).parents[2]
+CODES = [code for code in locale.LANGUAGES if code != "en"]
 _SOURCES = [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")]
 _DATE = datetime(2027, 1, 1, tzinfo=UTC)  # the header must have one, and git has the real ones
 _HEADER = """\
@@ -55,7 +56,7 @@ def update(code, wanted):
     known = read(code) if path(code, ".po").exists() else Catalog(code)
     catalogue = Catalog(
         code,
-        header_comment=_HEADER.format(tongues.NAMES[code][1]),
+        header_comment=_HEADER.format(locale.LANGUAGES[code][1]),
         project="Eunoe",
         version="1",
         msgid_bugs_address="none",

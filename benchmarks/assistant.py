@@ -74,7 +74,7 @@ def main():
     given = parser.parse_args()
     with throwaway(words_only=given.words_only) as here, TimedBot() as bot, Model() as model:
         load(here, memories(given.folder, given.memories, 1))
-        with memory.opened(here.home) as its:
+        with memory.open_workspace(here.home) as its:
             texts = (each["content"] for each in memories(given.folder, given.turns, 2))
             recording.add(its, (Said(memory.SESSION, ROLES[n % 2], text) for n, text in enumerate(texts)))
         os.environ |= variables(bot, model) | {"EUNOE_SEMANTIC_SEARCH": os.environ["EUNOE_SEMANTIC_SEARCH"]}

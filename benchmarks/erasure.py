@@ -33,7 +33,7 @@ def judge(store, others):
     memories, every, owners, known, sentences = rows(store / "memories.jsonl"), phrases.Phrases(), {}, 0, 0
     for n, memory in enumerate(memories):
         own = phrases.Phrases()
-        for passage in distinctive.passages(memory["title"], memory["content"]):
+        for passage in distinctive.identifying_passages(memory["title"], memory["content"]):
             own.add(words := phrases.words(passage))
             owners.setdefault(every.add(words), set()).add(n)
         for sentence in distinctive.sentences(memory["content"]):

@@ -18,11 +18,11 @@ from statistics import mean, median
 
 import stores
 
-from eunoe import clock
-from eunoe.actions import reindex
-from eunoe.cli import output
-from eunoe.history import following, importing, search
+from eunoe.api import reindex
+from eunoe.cli.common import output
+from eunoe.history import bulk_import, live_import, search
 from eunoe.hosts.events import Event
+from eunoe.system import clock
 
 SAMPLE = Path(__file__).parent / "sample"
 
@@ -31,7 +31,7 @@ def quality(folders, words_only):
     shares = []
     for folder in folders:
         with stores.throwaway(words_only=words_only) as here, output.progress() as progress:
-            importing.from_path(here, str(folder / "turns.jsonl"), progress)
+            bulk_import.from_path(here, str(folder / "turns.jsonl"), progress)
             reindex.reindex(here, progress)
             for question in stores.rows(folder / "questions.jsonl"):
                 found = {hit.turn.source_id for hit in search.search(here, question["query"]).hits}
@@ -72,7 +72,7 @@ def cost(megabytes):
             with path.open("a") as file:
                 file.writelines(next(lines) for _ in range(20))
             event = Event("turn_end", "claude-code", "s", here.place.root, transcript=str(path))
-            follows.append(timed(following.follow, here, event))
+            follows.append(timed(live_import.read_new_turns, here, event))
         return {
             "turns": turns,
             "import_cpu_s": used.ru_utime + used.ru_stime,

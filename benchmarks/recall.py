@@ -17,9 +17,9 @@ from statistics import mean
 from stores import load, rows, throwaway
 
 import eunoe
-from eunoe import clock
-from eunoe.briefing import loop
+from eunoe.hooks import dispatch
 from eunoe.hosts.events import Event
+from eunoe.system import clock
 
 
 def hints(here, folder, note):
@@ -32,7 +32,7 @@ def hints(here, folder, note):
         asked_at = clock.parse(prompt["created_at"])
         load(here, [memory for memory in waiting if saved_at[memory["id"]] < asked_at])
         waiting = [memory for memory in waiting if saved_at[memory["id"]] >= asked_at]
-        told = loop.handle(
+        told = dispatch.handle(
             here.home, Event("prompt", "benchmark", prompt["id"], here.place.folder, text=prompt["text"])
         )
         shown = {eunoe.get(here, int(id)).source_id for id in re.findall(r"(?m)^#(\d+) ", told.context)}

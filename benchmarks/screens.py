@@ -26,8 +26,8 @@ import psutil
 import stores
 
 import eunoe
-from eunoe import clock
-from eunoe.memories import relations, roster, sessions, shown
+from eunoe.memories import pairs, project_list, sessions, shown
+from eunoe.system import clock
 
 ESCAPES = re.compile(r"\x1b\[[0-9;?<>=]*\$?[ ]?[a-zA-Z]")
 LONG = (
@@ -92,13 +92,13 @@ def furnish(here):
     stores.load(here, [{"title": "A very long one", "content": LONG * (200_000 // len(LONG)) + "The end."}])
     long = eunoe.recent(here, 1).memories[0].id
     eunoe.edit(here, long, replace=("The end.", "Its end."))
-    seen = [shown.sighting(each, with_text=True) for each in eunoe.recent(here, 5).memories]
+    seen = [shown.from_memory(each, with_text=True) for each in eunoe.recent(here, 5).memories]
     with here.db.write():
         for id in range(1, min(2000, long - 1), 2):
-            relations.propose(here.db, id + 1, id)
-        for number in range(shown.MOST_TELLINGS):
+            pairs.propose(here.db, id + 1, id)
+        for number in range(shown.MAX_INJECTIONS):
             session = sessions.start(here, f"session-{number // 100}").id
-            shown.add_telling(here.db, session, "", clock.now() - number, ["hint"], "a prompt", 400, seen)
+            shown.log_injection(here.db, session, "", clock.now() - number, ["hint"], "a prompt", 400, seen)
 
 
 def measure(folder):
@@ -151,7 +151,9 @@ def main():
             shutil.rmtree(here.home)
             shutil.copytree(arguments.store, here.home)
             here = eunoe.open(here.place.folder)
-            roster.choose(here.db, here.place, max(roster.overview(here.db), key=lambda each: each.memories).name)
+            project_list.assign_folder(
+                here.db, here.place, max(project_list.summaries(here.db), key=lambda each: each.memories).name
+            )
         else:
             stores.load(here, stores.short_memories(arguments.memories))
         with eunoe.open(here.place.folder) as again:

@@ -22,15 +22,14 @@ import numpy as np
 import stores
 
 import eunoe
-from eunoe import clock
-from eunoe.actions import check, reindex
+from eunoe.api import check, reindex
+from eunoe.embeddings import catalog, worker_client
+from eunoe.embeddings.encoder import Encoder
 from eunoe.files import editing
-from eunoe.history import archive, importing
-from eunoe.importers import loading
-from eunoe.models import catalog, client
-from eunoe.models.encoder import Encoder
-from eunoe.recall import vectors
-from eunoe.store import schedule
+from eunoe.history import bulk_import, storage
+from eunoe.retrieval import vectors
+from eunoe.system import clock, jobs
+from eunoe.transfer.importers import pipeline
 
 MEDIAN, SPREAD, LONGEST = 1500, 0.9, 40_000  # characters, log-normal: one in fifty is over 9 KB
 REAL_VECTORS = 100  # in a larger store they are random, since embedding 100,000 memories takes hours
@@ -93,23 +92,23 @@ def opened(cache, folder, size, *, words_only):
         shutil.rmtree(shop.live, ignore_errors=True)
         shutil.copytree(shop.kept, shop.live)
         _bring_up_to_date(shop, words_only)
-        schedule.put_off(home, schedule.DUE, schedule.INTERVAL)  # or a backup would run beside the timing
+        jobs.put_off(home, jobs.DUE, jobs.INTERVAL)  # or a backup would run beside the timing
         yield shop
     finally:
-        client.stop(home)
+        worker_client.stop(home)
         shutil.rmtree(shop.live, ignore_errors=True)
 
 
 def _bring_up_to_date(shop, words_only):
-    with eunoe.open(shop.folder) as here, contextlib.closing(archive.connect(here.home)) as turns:
-        if not (here.db.has_its_tables() and turns.has_its_tables()):
+    with eunoe.open(shop.folder) as here, contextlib.closing(storage.connect(here.home)) as turns:
+        if not (here.db.has_valid_schema() and turns.has_valid_schema()):
             sys.exit(f"The tables have changed since {shop.root} was made. Remove that folder.")
         if shop.size <= REAL_VECTORS or words_only:
             reindex.reindex(here, _quiet)
-            client.stop(here.home)
+            worker_client.stop(here.home)
             return
         for db in (here.db, turns):  # random vectors suit one model as well as another
-            db.run("UPDATE meta SET value = ? WHERE name = 'model'", client.model_for(here.settings).fingerprint)
+            db.run("UPDATE meta SET value = ? WHERE name = 'model'", worker_client.model_for(here.settings).fingerprint)
 
 
 def _make(shop, folder, words_only):
@@ -117,11 +116,11 @@ def _make(shop, folder, words_only):
     functions = _make_code(shop.folder)
     shop.live.mkdir()
     with eunoe.open(shop.folder) as here:
-        model = None if words_only else client.model_for(here.settings)
+        model = None if words_only else worker_client.model_for(here.settings)
     os.environ["EUNOE_SEMANTIC_SEARCH"] = "off"  # or a worker would start on the queue
     with eunoe.open(shop.folder) as here:
         with _step(shop, "memories"), _written(shop, map(json.dumps, memories(folder, shop.size, functions))) as path:
-            loading.load(here, path, _quiet)
+            pipeline.run_import(here, path, _quiet)
         with _step(shop, "anchors"):
             with here.db.write():  # the other memories are about another project's code, and searching takes long
                 here.db.run("UPDATE memories SET anchored = 1 WHERE id % ? != 1 AND id < ?", CITING, shop.size)
@@ -129,7 +128,7 @@ def _make(shop, folder, words_only):
         with _step(shop, "history and files"):
             _add_history(shop, here)
         if model and shop.size > REAL_VECTORS:
-            with _step(shop, "vectors"), contextlib.closing(archive.connect(here.home)) as turns:
+            with _step(shop, "vectors"), contextlib.closing(storage.connect(here.home)) as turns:
                 encoder = Encoder(model, Path(catalog.folder(model.name)))
                 _invent_vectors(here.db, encoder)
                 _invent_vectors(turns, encoder)
@@ -142,7 +141,7 @@ def _make(shop, folder, words_only):
     os.environ["EUNOE_SEMANTIC_SEARCH"] = "off" if words_only else "on"
     with _step(shop, "index"), eunoe.open(shop.folder) as here:
         reindex.reindex(here, _quiet)
-        client.stop(here.home)
+        worker_client.stop(here.home)
     shop.live.rename(shop.kept)
 
 
@@ -165,18 +164,18 @@ def _make_code(folder):
 def _add_history(shop, here):
     records = itertools.islice(history.records(here.place.root), int(3 * shop.size * TURNS))
     with _written(shop, map(str.strip, records)) as path:
-        importing.from_path(here, str(path), _quiet)
+        bulk_import.from_path(here, str(path), _quiet)
     texts = [row["content"] for row in stores.rows(stores.SAMPLE / "memories.jsonl")][:FILES]
     paths = ["system/team.md", *(f"notes/note-{n}.md" for n in range(1, FILES))]
     edits = [
-        editing.Edit("create", path, text, "", None, text[:40], "") for path, text in zip(paths, texts, strict=True)
+        editing.FileEdit("create", path, text, "", None, text[:40], "") for path, text in zip(paths, texts, strict=True)
     ]
     editing.apply(here, edits, "To be timed")
 
 
 def _invent_vectors(db, encoder):
     """The last passage keeps its place in the queue: it is the probe's."""
-    vectors.adopt(db, encoder.model.fingerprint)
+    vectors.switch_model(db, encoder.model.fingerprint)
     size, pick = len(encoder.query("size")), np.random.default_rng(1)
     ids = db.column("SELECT passage_id FROM unembedded ORDER BY 1")[:-1]
     with db.write():

@@ -28,17 +28,17 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from eunoe import home as files
-from eunoe import hooks
-from eunoe.recall import vectors
-from eunoe.store import schedule
+from eunoe.hooks import entry
+from eunoe.retrieval import vectors
 from eunoe.store.database import Database
+from eunoe.system import home as files
+from eunoe.system import jobs
 
 MB, DISK = 1 << 20, 192 << 20
-LATEST = hooks.DEADLINE + 0.5  # the deadline starts once the interpreter has
+LATEST = entry.DEADLINE + 0.5  # the deadline starts once the interpreter has
 MARK = r"mark[0-9]{6}"  # one in each text that is written, by which it is found again
 FULL, KILLED = r"(?i)disk is full|no space left", r"(?i)killed|signal 9"
-BACKGROUND = ("eunoe.worker", "eunoe.sync.background", "eunoe.actions.upkeep")
+BACKGROUND = ("eunoe.worker", "eunoe.sync.background", "eunoe.api.backup.create")
 VICTIMS = {"mcp": 4, "serve": 2, "git": 3} | dict(zip(BACKGROUND, (2, 3, 1), strict=True))  # with their odds
 # What is watched in each home: its files, how they are measured, and the most that is allowed.
 BOUNDS = {
@@ -203,7 +203,7 @@ def person(run, home):
                 run.command("files", "edit", "notes/both.md", home=home, mark=mark, EDITOR=editor, VISUAL=editor)
             case "backup" if random.random() < 0.5:
                 with suppress(OSError):  # as if four hours had passed
-                    os.utime((home or run.first) / schedule.DUE)
+                    os.utime((home or run.first) / jobs.DUE)
             case "backup" | "sync" as name:
                 run.command(name, home=home, lives=1)
             case _:
@@ -323,7 +323,7 @@ def examine(run):
             (run.broken if check["severity"] == "error" else run.refusals)[f"doctor: {check['detail']}"] += 1
         with closing(Database(str(home))) as db:
             texts = db.column("SELECT content FROM memories m JOIN versions v ON v.id = m.version_id")
-            unembedded = [] if option else vectors.waiting(db, 1000)
+            unembedded = [] if option else vectors.next_to_embed(db, 1000)
         texts += [path.read_text("utf-8") for path in home.glob("files/**/*.md")]
         everywhere.append(held := set(re.findall(MARK, " ".join(texts))))
         paths = (path for path in home.rglob("*") if path.is_file())
@@ -380,7 +380,7 @@ def main():
     if not arguments.inside:
         with tempfile.TemporaryDirectory() as folder:
             env = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
-            env |= {"HOME": folder, "TMPDIR": folder, "XDG_CACHE_HOME": os.path.dirname(files.cache())}
+            env |= {"HOME": folder, "TMPDIR": folder, "XDG_CACHE_HOME": os.path.dirname(files.cache_folder())}
             again = ["unshare", "--map-root-user", "--mount", sys.executable, *sys.argv, "--inside", folder]
             sys.exit(subprocess.run(again, env=env).returncode)
     ctypes.CDLL(None).prctl(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER

@@ -27,8 +27,8 @@ import stores
 import timing
 
 import eunoe
-from eunoe.history import archive
-from eunoe.recall import index
+from eunoe.history import storage
+from eunoe.retrieval import index
 
 WRITES = 5  # rounds of a row that leaves the worker something to embed
 WRITTEN = 600  # characters
@@ -42,7 +42,7 @@ class Features:
         self.queries = [row["query"] for row in stores.rows(folder / "questions.jsonl")]
         self._texts = itertools.cycle(row["content"] for row in stores.rows(folder / "memories.jsonl"))
         self._numbers = itertools.count()
-        with contextlib.closing(archive.connect(here.home)) as turns:
+        with contextlib.closing(storage.connect(here.home)) as turns:
             self.said = " ".join(turns.value("SELECT text FROM turns ORDER BY id LIMIT 1").split()[:6])
         self.id = timer.shop.size // 2
         self.cited = here.db.value("SELECT path FROM anchors WHERE kind = 'path' GROUP BY 1 ORDER BY count(*) DESC, 1")
@@ -58,8 +58,8 @@ class Features:
 
     def settle(self, _=None):
         """Until the worker has embedded what was written, which it would otherwise do during the next call."""
-        with contextlib.closing(archive.connect(self.here.home)) as turns:
-            while self.timer.worker() and (index.backlog(self.here.db) or index.backlog(turns)):
+        with contextlib.closing(storage.connect(self.here.home)) as turns:
+            while self.timer.worker() and (index.count_unembedded(self.here.db) or index.count_unembedded(turns)):
                 time.sleep(0.05)
 
     def writing(self, name, call, expected=""):

@@ -10,10 +10,10 @@ import tempfile
 from pathlib import Path
 
 import eunoe
-from eunoe.actions import reindex
-from eunoe.cli import output
-from eunoe.importers import loading
-from eunoe.models import client
+from eunoe.api import reindex
+from eunoe.cli.common import output
+from eunoe.embeddings import worker_client
+from eunoe.transfer.importers import pipeline
 
 SAMPLE = Path(__file__).parent / "sample"
 
@@ -40,12 +40,12 @@ def throwaway(*, words_only):
         with eunoe.open(folder) as here:
             try:
                 if not words_only:
-                    client.model_for(here.settings)
+                    worker_client.model_for(here.settings)
                 yield here
             except eunoe.Unavailable as error:
                 sys.exit(f"Cannot measure: {error}. --words-only needs no model.")
             finally:
-                client.stop(here.home)
+                worker_client.stop(here.home)
 
 
 def load(here, memories):
@@ -54,5 +54,5 @@ def load(here, memories):
     path.write_text("".join(json.dumps(memory | {"topic_key": None}) + "\n" for memory in memories), encoding="utf-8")
     with output.progress() as progress:
         if path.stat().st_size:
-            loading.load(here, path, progress)
+            pipeline.run_import(here, path, progress)
         reindex.reindex(here, progress)

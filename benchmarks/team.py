@@ -20,8 +20,8 @@ import psutil
 from syncing import show, timed
 
 import eunoe as api
-from eunoe.server import projects
-from eunoe.sync import membership, team
+from eunoe.sync.team import membership, team_sync
+from eunoe.team_server import projects
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "team"))
 from cluster import Cluster, Server, enrol, sync
@@ -49,7 +49,7 @@ def by_size(folder, rows, count, cluster, servers):
     cluster.admin(projects.add, name)
     show(f"{count:,} memories: import", timed(homes[0], "import", rows, "--project", name))
     for home, server, what in zip(homes, servers, ("the first device sends", "a new device takes"), strict=True):
-        os.environ[membership.VARIABLE] = cluster.add_member(home.name, name)
+        os.environ[membership.TOKEN_VARIABLE] = cluster.add_member(home.name, name)
         timed(home, "cloud", "config", server.url, "--manual")
         with watched(cluster, servers):
             show(f"  {what} them", timed(home, "cloud", "enroll", "--project", name, "--existing", "--yes"))
@@ -69,7 +69,7 @@ def at_once(folder, cluster, servers):
 
     def prepare(n):
         with api.open(home=folder / f"device{n}", project="crowd") as here:
-            team.join(here.db, servers[n % 2].url, cluster.add_member(f"device{n}", "crowd"), False)
+            team_sync.join(here.db, servers[n % 2].url, cluster.add_member(f"device{n}", "crowd"), False)
             enrol(here)
             api.save(here, f"Finding {n}", f"Device {n} found out something of its own.")
             return here.home

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import psutil
 
-from eunoe.models import wire
+from eunoe.system import worker_protocol
 
 PROGRAM = shutil.which("eunoe", path=Path(sys.executable).parent)
 MOST_ROUNDS, FEWEST_ROUNDS = 15, 3
@@ -76,7 +76,7 @@ class Timer:
         return self.eunoe("hook", "claude-code", given=json.dumps(payload), env=env)
 
     def worker(self):
-        address = wire.address(os.environ["EUNOE_HOME"])
+        address = worker_protocol.read_address(os.environ["EUNOE_HOME"])
         return address and psutil.Process(int(address.pid))
 
     def note_peak(self, name, process):

@@ -12,9 +12,9 @@ from support import Eunoe, make_repo
 
 from eunoe import open as open_workspace
 from eunoe import settings as eunoe_settings
-from eunoe.models import client, install
+from eunoe.embeddings import install, worker_client
 from eunoe.tools import table
-from eunoe.tools.calling import Caller
+from eunoe.tools.dispatch import Caller
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
@@ -76,4 +76,4 @@ def meaning(eunoe, tmp_path):
     install.install("stub", stub_model.write(tmp_path / "stub"), lambda *_: None)
     eunoe_settings.change(str(eunoe.home), "model", "stub")
     yield eunoe
-    client.stop(str(eunoe.home))
+    worker_client.stop(str(eunoe.home))

@@ -4,8 +4,8 @@ import json
 from contextlib import closing
 
 from eunoe.doctor import table
-from eunoe.doctor.findings import Patient
-from eunoe.progress import quietly
+from eunoe.doctor.findings import CheckContext
+from eunoe.system.progress import no_progress
 
 
 def doctor(eunoe, *arguments):
@@ -18,8 +18,8 @@ def finding(eunoe, code):
 
 def run_here(eunoe, *codes, repair=False):
     """In this process, where a test needs many runs."""
-    with closing(Patient(str(eunoe.home), str(eunoe.folder), lambda _: [])) as patient:
-        return table.run(patient, [table.named(code)[0] for code in codes], quietly, repair=repair)
+    with closing(CheckContext(str(eunoe.home), str(eunoe.folder), lambda _: [])) as patient:
+        return table.run(patient, [table.select(code)[0] for code in codes], no_progress, repair=repair)
 
 
 def notice(eunoe, session):

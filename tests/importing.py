@@ -8,14 +8,14 @@ from pathlib import Path
 import apsw
 
 import eunoe
-from eunoe.importers import loading
-from eunoe.progress import quietly
+from eunoe.system.progress import no_progress
+from eunoe.transfer.importers import pipeline
 
 FIXTURES = Path(__file__).parent / "fixtures/import"
 
 
 def load(here, path, **options):
-    return loading.load(here, path, quietly, **options)
+    return pipeline.run_import(here, path, no_progress, **options)
 
 
 def sample(name, into):

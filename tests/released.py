@@ -13,9 +13,8 @@ from unittest import mock
 from click.testing import CliRunner
 from support import Eunoe
 
-from eunoe import clock
 from eunoe.cli.app import program
-from eunoe.store import schedule
+from eunoe.system import clock, jobs
 
 VERSION1 = Path(__file__).parent / "fixtures" / "released" / "version1"
 WRITTEN_IN = Path("/tmp/eunoe-release")  # the only folder that the fixtures name
@@ -37,7 +36,7 @@ def unpack(folder, *archives):
         for path in folder.glob(pattern):
             path.write_bytes(path.read_bytes().replace(WRITTEN_IN.as_posix().encode(), folder.as_posix().encode()))
     for home in folder.glob("*/.eunoe"):
-        schedule.put_off(str(home), schedule.DUE, schedule.INTERVAL)  # or a background backup would race with the test
+        jobs.put_off(str(home), jobs.DUE, jobs.INTERVAL)  # or a background backup would race with the test
 
 
 def unpack_backup(folder):

@@ -57,9 +57,9 @@ def test_what_was_told_while_the_store_was_busy_is_recorded_later(eunoe, known):
 
 def test_the_record_is_bounded(eunoe, here, monkeypatch):
     eunoe.hook("SessionStart", source="startup")
-    monkeypatch.setattr(shown, "MOST_TELLINGS", 3)
+    monkeypatch.setattr(shown, "MAX_INJECTIONS", 3)
     for at in range(10):
-        shown.add_telling(here.db, "s1", "", at, ["hint"], "", 1, [])
+        shown.log_injection(here.db, "s1", "", at, ["hint"], "", 1, [])
     assert eunoe.sql("SELECT told_at FROM tellings") == [(7,), (8,), (9,)]
 
 

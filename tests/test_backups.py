@@ -11,11 +11,11 @@ from support import eventually
 from test_durability import writer
 
 import eunoe as api
-from eunoe import clock, locks
-from eunoe.actions import recover, upkeep
-from eunoe.history import archive
+from eunoe.api.backup import create, recovery
+from eunoe.history import storage
 from eunoe.store import backups, database, schema
 from eunoe.store.database import Database
+from eunoe.system import clock, locks
 
 LATER = [*schema.MIGRATIONS, "ALTER TABLE memories ADD COLUMN colour TEXT"]
 
@@ -25,14 +25,14 @@ def reasons(eunoe):
 
 
 def run_upkeep(eunoe):
-    subprocess.run([sys.executable, "-m", "eunoe.actions.upkeep", eunoe.home], check=True)
+    subprocess.run([sys.executable, "-m", "eunoe.api.backup.create", eunoe.home], check=True)
 
 
 @pytest.mark.parametrize("use", [lambda eunoe: eunoe.hook("SessionStart"), lambda eunoe: eunoe("recent")])
 def test_a_backup_that_is_due_is_made_in_the_background(eunoe, use):
     eunoe.save("Zanzibar", "Text")
     os.utime(eunoe.home / "backups.due", (0, 0))
-    with backups.held(str(eunoe.home), 0):  # so whatever waited for the backup would wait in vain
+    with backups.lock(str(eunoe.home), 0):  # so whatever waited for the backup would wait in vain
         use(eunoe)
     assert eventually(lambda: reasons(eunoe)) == ["automatic"]
     assert (eunoe.home / "backups.due").stat().st_mtime > time.time()
@@ -65,7 +65,7 @@ def test_a_year_of_backups_stays_few_and_reaches_weeks_back(eunoe, monkeypatch):
     assert (len(automatic) <= 12, reasons(eunoe).count("manual")) == (True, 5)
     assert automatic[0] - automatic[-1] > 14 * clock.DAY
     for most, left in ((450, 4), (1, 2)):
-        monkeypatch.setattr(backups, "MOST_BYTES", most)
+        monkeypatch.setattr(backups, "MAX_BYTES", most)
         backups.rotate(home)
         assert len(reasons(eunoe)) == left
     assert (folder / "mine.db").exists()
@@ -90,7 +90,7 @@ def test_a_hook_leaves_the_upgrade_of_a_large_store_to_another_process(eunoe):
 
 def test_history_is_backed_up_before_a_migration_and_what_is_derived_is_not(eunoe):
     for file in ("history.db", os.path.join("code", "index.db")):
-        for migrations in (archive.MIGRATIONS, [*archive.MIGRATIONS, "CREATE TABLE more (x)"]):
+        for migrations in (storage.MIGRATIONS, [*storage.MIGRATIONS, "CREATE TABLE more (x)"]):
             Database(str(eunoe.home), file=file, migrations=migrations).close()
     assert [path.name.partition("-")[0] for path in (eunoe.home / "backups").iterdir()] == ["history"]
 
@@ -105,11 +105,11 @@ def test_a_backup_from_before_a_migration_is_restored_repaired_from_and_erased_f
             api.erase(here, erased)
             newer = api.save(here, "Wombat", "Text").memory.id
         assert (reasons(eunoe), eunoe.files_holding("zanzibar")) == (["upgrade"], [])
-        old = recover.find(str(eunoe.home), None)
+        old = recovery.find_backup(str(eunoe.home), None)
         ruins.ruin_page(eunoe.home / "eunoe.db", 1)
-        recover.rebuild(str(eunoe.home), lambda *_: None)
+        recovery.rebuild(str(eunoe.home), lambda *_: None)
         assert set(ruins.texts(eunoe.home / "eunoe.db")) == {kept, newer}
-        recover.restore(str(eunoe.home), old, lambda *_: None)
+        recovery.restore(str(eunoe.home), old, lambda *_: None)
         assert eunoe.sql("SELECT id, colour FROM memories") == [(kept, None)]
     finally:
         schema.MIGRATIONS.pop()
@@ -148,7 +148,7 @@ def test_every_save_during_a_restore_is_in_the_new_store_or_the_old(eunoe):
     for process in writers:
         print(file=process.stdin)
     ids = [int(process.stdout.readline()) for process in writers]
-    done = recover.restore(str(eunoe.home), recover.find(str(eunoe.home), None), lambda *_: None)
+    done = recovery.restore(str(eunoe.home), recovery.find_backup(str(eunoe.home), None), lambda *_: None)
     for process in writers:
         with process:
             ids += map(int, process.stdout)
@@ -216,7 +216,7 @@ def test_prompts_that_the_store_lets_go_leave_the_backups(eunoe):
     eunoe("backup")
     with api.open() as here:
         here.db.run("DELETE FROM prompts; UPDATE sessions SET request = NULL")
-        upkeep.follow_prompts(here)
+        create.drop_removed_prompts(here)
     assert eunoe.files_holding("zanzibar") == []
 
 
@@ -229,7 +229,7 @@ def test_uninstall_takes_all_of_its_own_from_a_shared_home_and_nothing_else(euno
     eunoe = eunoe.at(EUNOE_HOME=str(shared))
     eunoe("delete", eunoe.save("A", "B"), "--hard", "--yes")
     eunoe.hook("UserPromptSubmit", prompt="Where is Zanzibar, exactly?")
-    archive.connect(str(shared)).close()
+    storage.connect(str(shared)).close()
     eunoe("session", "delete", "s1", "--yes")
     for name in ("0123456789abcdef.db", "0123456789abcdef.db.lock"):
         (shared / "code" / name).touch()

@@ -54,7 +54,7 @@ KEPT = [
     ],
 )
 def test_a_trigger_counts_as_whole_words_in_the_users_own_statement(prompt, kept):
-    found = triggers.in_prompt(prompt)
+    found = triggers.find_in_prompt(prompt)
     assert (found and found[:2]) == kept
 
 

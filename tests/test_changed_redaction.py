@@ -7,10 +7,10 @@ import pytest
 from support import write
 
 import eunoe as api
-from eunoe.history import importing
-from eunoe.importers import loading
-from eunoe.progress import quietly
+from eunoe.history import bulk_import
+from eunoe.system.progress import no_progress
 from eunoe.text import intake
+from eunoe.transfer.importers import pipeline
 
 MISSED = "Run it with DB_PASSWORD=mySuperSecretPassword on staging."
 DAMAGED = "Set existingSecret: postgres-creds-v2 in the chart."
@@ -38,7 +38,7 @@ def test_importing_again_adds_nothing_and_undoes_no_edit_or_erasure(eunoe, here,
     rows += [{"content": MISSED}, {"content": DAMAGED}, {"id": "e", "title": "Zanzibar", "content": MISSED + " Now."}]
     write(tmp_path, {"rows.jsonl": lines(*rows)})
     with earlier_rules():
-        loading.load(here, tmp_path / "rows.jsonl", quietly)
+        pipeline.run_import(here, tmp_path / "rows.jsonl", no_progress)
     api.edit(here, 2, content="The chart has no secret now.")
     api.erase(here, 5)
     done = eunoe.json("import", tmp_path / "rows.jsonl")
@@ -49,7 +49,7 @@ def test_importing_again_adds_nothing_and_undoes_no_edit_or_erasure(eunoe, here,
 def test_so_it_is_with_a_knowledge_graph(eunoe, here, tmp_path, earlier_rules):
     write(tmp_path, {"g.jsonl": lines({"type": "entity", "name": "db", "entityType": "x", "observations": [MISSED]})})
     with earlier_rules():
-        loading.load(here, tmp_path / "g.jsonl", quietly)
+        pipeline.run_import(here, tmp_path / "g.jsonl", no_progress)
     eunoe("import", tmp_path / "g.jsonl")
     assert eunoe.json("stats")["memories"] == 1
 
@@ -58,7 +58,7 @@ def test_a_turn_that_is_read_again_loses_its_secret_and_gains_no_twin(eunoe, her
     turn = {"id": "1", "session": "a", "speaker": "user", "text": MISSED, "created_at": "2026-01-01"}
     write(tmp_path, {"turns.jsonl": lines(turn)})
     with earlier_rules():
-        importing.from_path(here, str(tmp_path / "turns.jsonl"), quietly)
+        bulk_import.from_path(here, str(tmp_path / "turns.jsonl"), no_progress)
     write(tmp_path, {"copy.jsonl": lines(turn)})
     eunoe("history", "import", tmp_path / "copy.jsonl")
     (found,) = eunoe.json("history", "search", "staging")["results"]

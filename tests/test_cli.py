@@ -9,8 +9,9 @@ import click
 import pytest
 
 import eunoe as api
-from eunoe import clock, settings
+from eunoe import settings
 from eunoe.cli.app import program
+from eunoe.system import clock
 from eunoe.tools.table import TOOLS
 
 ROOT = Path(__file__).parent.parent

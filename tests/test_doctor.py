@@ -10,8 +10,8 @@ import ruins
 from doctoring import doctor, finding, notice, run_here
 
 import eunoe as api
-from eunoe import clock
 from eunoe.store import mounts
+from eunoe.system import clock
 
 
 def test_an_imports_old_dates_make_no_backup_overdue(eunoe):
@@ -60,7 +60,7 @@ def test_a_home_on_a_network_mount_is_a_finding(eunoe, user_home, monkeypatch, k
     assert mounts.listing()
     monkeypatch.setattr(mounts, "listing", lambda: [(user_home.anchor, ["nfs"]), (str(user_home.resolve()), [kind])])
     with api.open() as here:
-        assert here.db.has_log() == (severity == "ok")
+        assert here.db.uses_wal() == (severity == "ok")
     assert run_here(eunoe, "disk").checks[0].severity == severity
 
 

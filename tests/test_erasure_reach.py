@@ -8,13 +8,14 @@ import pytest
 from support import make_repo
 
 import eunoe as api
-from eunoe import clock
-from eunoe.actions import save, upkeep
+from eunoe.api import save
+from eunoe.api.backup import create
 from eunoe.errors import Invalid
-from eunoe.history import archive, recording
+from eunoe.history import recording, storage
 from eunoe.hosts.said import Said
 from eunoe.memories import sessions
-from eunoe.text import cutting
+from eunoe.system import clock
+from eunoe.text import excision
 
 SECRET = "The Zanzibar acquisition closes quietly in March."
 COMMONPLACE = [
@@ -66,7 +67,7 @@ def say(here, text, session="s1", at=None):
 
 def said(here):
     """The prompts, and the turns of history."""
-    with archive.opened(here.home) as db:
+    with storage.opened(here.home) as db:
         return here.db.column("SELECT text FROM prompts ORDER BY id"), db.column("SELECT text FROM turns ORDER BY id")
 
 
@@ -143,8 +144,8 @@ def test_the_text_is_cut_from_earlier_versions_and_summaries_and_their_own_text_
     other = api.save(here, "Roadmap", f"Ship the cart first.\n- {SECRET}\n- PIN 4711\nThen the search.").memory.id
     api.edit(here, other, content="Ship the cart first.")
     sessions.start(here, "s1")
-    summary = save.summarise(here, f"{SECRET} We also fixed the checkout.").memory.id
-    save.summarise(here, f"We fixed the checkout. {SECRET} Tests are next.")
+    summary = save.save_summary(here, f"{SECRET} We also fixed the checkout.").memory.id
+    save.save_summary(here, f"We fixed the checkout. {SECRET} Tests are next.")
     eunoe("backup")
     assert api.erase(here, id).also_in == []
     assert eunoe.files_holding("zanzibar") == eunoe.files_holding("PIN 4711") == []
@@ -313,10 +314,10 @@ def test_no_agent_erases_through_the_library_or_a_tool(here, tools, monkeypatch)
 def test_what_is_cut_from_a_text_is_recognised_as_cut_from_it(seed):
     choose = random.Random(seed)
     text = "".join(choose.choices(["a", "bb", "[erased]", " ", "\n", "。", "語"], k=30))
-    pieces = cutting.tokens(text)
-    shorter = cutting.cut(text, pieces, {n for n in range(len(pieces)) if choose.random() < 0.4})
-    assert cutting.is_cut_from(shorter, text)
-    assert not cutting.is_cut_from(f"new {shorter}", text)
+    pieces = excision.tokens(text)
+    shorter = excision.cut(text, pieces, {n for n in range(len(pieces)) if choose.random() < 0.4})
+    assert excision.is_cut_from(shorter, text)
+    assert not excision.is_cut_from(f"new {shorter}", text)
 
 
 class RandomStore:
@@ -332,7 +333,7 @@ class RandomStore:
         for n in range(self.random.randint(8, 16)):
             self.random.choice([self.add_message, self.add_message, self.add_summary, self.add_and_edit_out])(n)
             if self.random.random() < 0.15:
-                upkeep.back_up(self.projects[0])
+                create.back_up(self.projects[0])
 
     def word(self):
         return "".join(self.random.choice("bdfgklmpz") + self.random.choice("aeiou") for _ in range(5)) + "x"
@@ -366,7 +367,7 @@ class RandomStore:
     def add_summary(self, n):
         sessions.start(here := self.random.choice(self.projects), f"s{n}")
         for _ in range(2):
-            save.summarise(here, f"{self.sentence()}\n{self.quotation()}\n{self.sentence()}")
+            save.save_summary(here, f"{self.sentence()}\n{self.quotation()}\n{self.sentence()}")
         here.session = None
 
     def add_and_edit_out(self, _):
@@ -376,7 +377,7 @@ class RandomStore:
     def contents(self):
         """Every version's and every message's text, and all else that is known of each memory."""
         texts = self.db.run("SELECT 'version', id, content FROM versions UNION SELECT 'prompt', id, text FROM prompts")
-        with archive.opened(self.db.home) as db:
+        with storage.opened(self.db.home) as db:
             texts += db.run("SELECT 'turn', id, text FROM turns")
         sql = "SELECT id, version_id, project_id, scope, type, updated_at, deleted_at FROM memories WHERE id != ?"
         return {(kind, id): text for kind, id, text in texts}, self.db.run(sql, self.target)

@@ -16,16 +16,16 @@ from ruamel.yaml import YAML
 from support import git, make_repo
 
 import eunoe as api
-from eunoe.actions import regroup
-from eunoe.exporters import exporting
-from eunoe.memories import archive
-from eunoe.progress import quietly
+from eunoe.api import manage_projects
+from eunoe.memories import export_format
+from eunoe.system.progress import no_progress
+from eunoe.transfer.exporters import exporter
 
 EVERYTHING = api.Only(all_projects=True)
 
 
 def export(here, path, **options):
-    return exporting.export(here, path, quietly, **{"only": EVERYTHING, "replace": True} | options)
+    return exporter.export(here, path, no_progress, **{"only": EVERYTHING, "replace": True} | options)
 
 
 def seen(here):
@@ -41,10 +41,12 @@ def front_matter(text):
     return YAML(typ="safe").load(text.split("\n---\n")[0])
 
 
-@pytest.mark.parametrize("table", archive.TABLES)
+@pytest.mark.parametrize("table", export_format.TABLES)
 def test_every_column_is_exported_or_listed_as_local(here, table):
     columns = here.db.column("SELECT name FROM pragma_table_xinfo(?)", table)
-    assert sorted(columns) == sorted([*archive.COLUMNS[archive.TABLES[table]], *archive.LOCAL[table].split()])
+    assert sorted(columns) == sorted(
+        [*export_format.COLUMNS[export_format.TABLES[table]], *export_format.LOCAL[table].split()]
+    )
 
 
 def test_a_lived_in_store_comes_back_equal(eunoe, tmp_path):
@@ -55,7 +57,7 @@ def test_a_lived_in_store_comes_back_equal(eunoe, tmp_path):
     for number in (3, 5):
         eunoe.at(CLAUDECODE="1").save("Retries", f"MAX_RETRIES is {number}")
     with api.open() as here:
-        regroup.merge_projects(here, ["recetario"], "shop", apply=True)
+        manage_projects.merge(here, ["recetario"], "shop", apply=True)
     eunoe("export", first := tmp_path / "first.json", "--all-projects")
     document = json.loads(first.read_text(encoding="utf-8"))
     assert all(document.values())

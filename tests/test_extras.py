@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from support import eventually, write
 
-from eunoe import extras, spawn
 from eunoe.errors import Invalid, Unavailable
 from eunoe.setup import bytecode, update
+from eunoe.system import extras, spawn
 
 PROJECT = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text("utf-8"))["project"]
 NEEDS = (
@@ -76,7 +76,7 @@ def test_names_are_read_as_people_type_them(package):
 
 
 def test_an_extra_is_added_without_naming_eunoe(package):
-    assert update.adding(["llm", "server"])[-2:] == ["quokka[fur]>=2", "wombat"]
+    assert update.add_extras_command(["llm", "server"])[-2:] == ["quokka[fur]>=2", "wombat"]
 
 
 def test_an_update_asks_again_for_the_extras_that_are_whole(package):
@@ -92,10 +92,10 @@ def test_uv_is_told_of_every_extra_and_never_made_to_drop_a_package(package, tmp
     monkeypatch.setattr(sys, "prefix", str(tmp_path))
     write(tmp_path, {"uv-receipt.toml": '[tool]\nrequirements = [{name = "eunoe"}]\npython = "3.13"'})
     target = "eunoe[llm,server] @ git+https://example.com/e.git"
-    assert update.adding(["llm"]) == ["uv", "tool", "install", "--python", "3.13", target]
+    assert update.add_extras_command(["llm"]) == ["uv", "tool", "install", "--python", "3.13", target]
     write(tmp_path, {"uv-receipt.toml": '[tool]\nrequirements = [{name = "eunoe"}, {name = "theirs"}]'})
     with pytest.raises(Unavailable, match="Add them to this command"):
-        update.adding(["llm"])
+        update.add_extras_command(["llm"])
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no posix_spawn")
@@ -112,8 +112,8 @@ def test_background_work_starts_on_a_python_whose_spawn_cannot_start_a_session(t
 
 def test_set_up_compiles_the_server_for_an_installer_that_compiled_nothing(eunoe, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "pycache_prefix", str(tmp_path / "compiled"))
-    assert bytecode.is_wanted()
+    assert bytecode.is_missing()
     eunoe.at(PYTHONPYCACHEPREFIX=sys.pycache_prefix, PYTHONDONTWRITEBYTECODE="1")("setup", "pi")
-    assert not bytecode.is_wanted()
+    assert not bytecode.is_missing()
     sources = {name: util.find_spec(name).origin for name in ("mcp", "onnxruntime", "onnx")}
     assert [name for name in sources if os.path.exists(util.cache_from_source(sources[name]))] == ["mcp", "onnxruntime"]

@@ -6,8 +6,9 @@ import os
 import pytest
 from support import write
 
-from eunoe import settings, switch
+from eunoe import settings
 from eunoe.errors import Invalid
+from eunoe.settings import opt_out
 
 ALL_ON = 'keep_history = true\nreflect = "end"\nllm_model = "openai:local"\n'
 needs_links = pytest.mark.skipif(os.name == "nt", reason="links need privileges there")
@@ -42,7 +43,7 @@ def notice(eunoe):
 def test_no_prompt_is_kept_while_the_file_leaves_that_in_doubt(eunoe, text):
     write(eunoe.home, {"settings.toml": text})
     for _ in ("parsed", "cached"):
-        chosen, problems = settings.examine(str(eunoe.home))
+        chosen, problems = settings.load_with_problems(str(eunoe.home))
         assert not chosen.capture_prompts
         assert problems[0].startswith("settings.toml") and "keeps no prompts" in problems[-1]
 
@@ -90,7 +91,7 @@ def test_a_doubt_closes_what_it_is_about_and_nothing_else(eunoe, line, closed):
 def test_a_bad_variable_does_not_fall_back_on_the_file(eunoe, monkeypatch, variable, value, name):
     write(eunoe.home, {"settings.toml": f"capture_prompts = true\n{ALL_ON}"})
     monkeypatch.setenv(variable, value)
-    chosen, problems = settings.examine(str(eunoe.home))
+    chosen, problems = settings.load_with_problems(str(eunoe.home))
     assert not getattr(chosen, name)
     assert problems[0].startswith(variable)
 
@@ -113,7 +114,7 @@ def test_a_damaged_cache_is_not_believed(eunoe, damage):
     write(eunoe.home, {"settings.toml": "capture_prompts = false"})
     settings.load(str(eunoe.home))
     write(eunoe.home, {"settings.cache": damage((eunoe.home / "settings.cache").read_text())})
-    assert settings.examine(str(eunoe.home)) == (settings.Settings(capture_prompts=False), [])
+    assert settings.load_with_problems(str(eunoe.home)) == (settings.Settings(capture_prompts=False), [])
 
 
 @pytest.mark.parametrize("files", [{"off": "/work\n".encode("utf-16")}, {"off": "clients/acme\n"}, {"off/x": ""}])
@@ -132,5 +133,5 @@ def test_eunoe_is_off_everywhere_while_its_list_cannot_be_read(eunoe, tools, fil
 def test_a_folder_that_was_listed_by_hand_is_off(eunoe, user_home, shop, line):
     (user_home / "client").mkdir()
     write(eunoe.home, {"off": f"# mine\r\n{line}\r\n"})
-    assert switch.off_by(str(eunoe.home), str(user_home / "client"))
-    assert not switch.off_by(str(eunoe.home), str(shop))
+    assert opt_out.off_reason(str(eunoe.home), str(user_home / "client"))
+    assert not opt_out.off_reason(str(eunoe.home), str(shop))

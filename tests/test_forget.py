@@ -9,7 +9,7 @@ import pytest
 import ruins
 from support import commit, make_repo
 
-from eunoe import clock
+from eunoe.system import clock
 
 
 def live(eunoe):

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 import pytest
 from support import git, write
 
-from eunoe import spawn
-from eunoe.store import announcements, mishaps, schedule
-from eunoe.sync import cycle
+from eunoe.store import announcements, stale_files
+from eunoe.sync.engine import cycle
+from eunoe.system import jobs, spawn
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on files' sizes, and sh")
 
@@ -66,22 +66,22 @@ def test_sync_names_what_stopped_git_and_the_next_cycle_works(synced):
 
 def test_the_disk_is_asked_when_git_does_not_say_that_it_is_full(tmp_path, monkeypatch):
     folder, said, usage = str(tmp_path), b"error: failed to write new configuration file\n", shutil.disk_usage(tmp_path)
-    assert mishaps.of_git(folder, 128, said) == ""
-    assert "killed" in mishaps.of_git(folder, 128, b"Killed\nfatal: early EOF\n")
+    assert stale_files.git_failure_hint(folder, 128, said) == ""
+    assert "killed" in stale_files.git_failure_hint(folder, 128, b"Killed\nfatal: early EOF\n")
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=4096))
-    assert "disk is full" in mishaps.of_git(folder, 128, said)
+    assert "disk is full" in stale_files.git_failure_hint(folder, 128, said)
 
 
 def test_a_sync_that_was_killed_before_it_began_is_replaced_at_the_next_save(tmp_path, monkeypatch):
     started, home = [], str(tmp_path)
     monkeypatch.setattr(spawn, "module", lambda *arguments: started.append(arguments))
-    schedule.put_off(home, schedule.SYNC_DUE, schedule.SYNC_INTERVAL)
-    schedule.put_off(home, schedule.SYNC_STARTING, -20)
-    with cycle.held(home):  # which it may be waiting for
-        schedule.sync_soon(home)
+    jobs.put_off(home, jobs.SYNC_DUE, jobs.SYNC_INTERVAL)
+    jobs.put_off(home, jobs.SYNC_STARTING, -20)
+    with cycle.lock(home):  # which it may be waiting for
+        jobs.sync_soon(home)
     assert not started
-    schedule.sync_soon(home)
-    schedule.sync_soon(home)
+    jobs.sync_soon(home)
+    jobs.sync_soon(home)
     assert started == [("eunoe.sync.background", home)]
 
 

@@ -13,11 +13,12 @@ from hypothesis import strategies as st
 from support import eventually, make_repo
 from transcripts import TALK, found, kept, plain
 
-from eunoe import Invalid, clock
-from eunoe.actions import regroup
+from eunoe import Invalid
+from eunoe.api import manage_projects
 from eunoe.history import dates, erasure, health, recording, search
-from eunoe.history.reach import Only
+from eunoe.history.turn_filters import Only
 from eunoe.hosts.said import Said
+from eunoe.system import clock
 
 SECRET = [("user", "Tell Zanzibar about the merger"), ("agent", "Zanzibar is told.")]
 
@@ -75,7 +76,7 @@ def test_a_named_speaker_is_favoured_but_a_role_is_only_a_word(eunoe, talk):
 )
 def test_the_time_in_a_question_is_understood(monkeypatch, question, first, end):
     monkeypatch.setattr(clock, "now", datetime(2026, 3, 18, 12).timestamp)
-    period = dates.named_in(question, [2025])
+    period = dates.find_period(question, [2025])
     assert [str(date.fromtimestamp(at)) for at in period.spans[0]] == [first, end] if first else period is None
 
 
@@ -93,7 +94,7 @@ def test_projects_are_apart_until_they_are_merged(eunoe, here, talk, tmp_path):
     blog = eunoe.at(make_repo(tmp_path / "blog"))
     blog.save("Hello", "World")
     assert found(blog, "Zanzibar") == [] and "--all-projects" in blog("history", "search", "Zanzibar")
-    regroup.merge_projects(here, ["shop"], "blog", apply=True)
+    manage_projects.merge(here, ["shop"], "blog", apply=True)
     assert found(blog, "Zanzibar")
 
 
@@ -135,8 +136,8 @@ def test_stored_text_starts_no_line_for_an_agent(eunoe, talk, tools):
         lambda eunoe: eunoe("history", "forget", "--session", "sec", "--apply"),
         lambda eunoe: eunoe("history", "forget", "t5", "t6", "--apply"),
         lambda eunoe: eunoe("history", "forget", "--since", "2026-03-03", "--apply"),
-        lambda eunoe: erasure.forget(str(eunoe.home), session="secret"),
-        lambda eunoe: erasure.blank(str(eunoe.home), lambda text, session: "Zanzibar" in text),
+        lambda eunoe: erasure.erase_all_of(str(eunoe.home), session="secret"),
+        lambda eunoe: erasure.erase_quotes(str(eunoe.home), lambda text, session: "Zanzibar" in text),
     ],
 )
 def test_what_is_forgotten_is_in_no_file_and_never_comes_back(eunoe, user_home, tmp_path, forget):
@@ -164,9 +165,9 @@ def test_many_turns_leave_no_term_behind_wherever_that_is_interrupted(eunoe, her
     monkeypatch.setattr("eunoe.store.database._BATCH_SECONDS", -1)
     left = iter(range(steps - 1))
     with suppress(StopIteration):
-        erasure.remove(here, Only(session="s1"), lambda *_: next(left), apply=True)
+        erasure.erase_turns(here, Only(session="s1"), lambda *_: next(left), apply=True)
     eunoe("index")
-    assert eunoe.files_holding("anzibar") == [] and health.problem(here.home) is None
+    assert eunoe.files_holding("anzibar") == [] and health.find_problem(here.home) is None
     assert len(kept(eunoe, "s0")) == 300 and found(eunoe, "plaim 598")[0] == "Plain turn 598"
 
 
@@ -191,12 +192,16 @@ def test_forgetting_previews_and_takes_the_kept_prompt_too(eunoe, user_home):
 
 def test_a_project_forgotten_before_its_import_keeps_only_what_is_said_later(eunoe, here, user_home):
     transcripts.write(user_home, "codex", eunoe.folder, SECRET, start=clock.now() - 600)
-    assert erasure.blank(here.home, bool) and not (eunoe.home / "history.db").exists()
+    assert erasure.erase_quotes(here.home, bool) and not (eunoe.home / "history.db").exists()
     uid = here.ensure_project().uid
-    assert erasure.forget(here.home, project_uid=uid) == 0
+    assert erasure.erase_all_of(here.home, project_uid=uid) == 0
     transcripts.write(user_home, "pi", eunoe.folder, start=clock.now() + 600)
     assert eunoe.json("history", "import")["added"] == 4
-    assert [erasure.forget(here.home, project_uid=uid, apply=apply) for apply in (False, True, False)] == [4, 4, 0]
+    assert [erasure.erase_all_of(here.home, project_uid=uid, apply=apply) for apply in (False, True, False)] == [
+        4,
+        4,
+        0,
+    ]
 
 
 def test_nothing_expires_until_the_user_says_so(eunoe, talk):
@@ -230,9 +235,9 @@ def test_nothing_expires_until_the_user_says_so(eunoe, talk):
 def test_a_ruined_index_is_noticed_and_made_again(eunoe, talk, ruin):
     talk("The Zanzibar gateway is slow")
     home = str(eunoe.home)
-    assert health.problem(home) is None
+    assert health.find_problem(home) is None
     with closing(sqlite3.connect(eunoe.home / "history.db")) as db, db:
         db.execute(ruin)
-    assert "index is damaged" in health.problem(home)
+    assert "index is damaged" in health.find_problem(home)
     health.rebuild(home, lambda *_: None)
-    assert health.problem(home) is None and found(eunoe, "Zanzibar")
+    assert health.find_problem(home) is None and found(eunoe, "Zanzibar")

@@ -16,11 +16,11 @@ from support import make_repo
 from transcripts import START, TALK, found, kept, lines, plain
 
 import eunoe as api
-from eunoe import clock
 from eunoe.cli import history as commands
-from eunoe.history import browse, following, importing, reading, recording
+from eunoe.history import browse, bulk_import, live_import, recording, transcript_reader
 from eunoe.hosts.events import Event
 from eunoe.hosts.said import Said
+from eunoe.system import clock
 from eunoe.text.redact import UNCLOSED
 
 
@@ -74,11 +74,11 @@ def test_an_answer_written_after_its_hook_is_picked_up_by_another_session(eunoe,
 
 def test_prompt_and_tool_hooks_load_nothing_of_history(eunoe):
     eunoe("config", "set", "keep_history", "on")
-    script = "import sys; from eunoe import hooks; hooks._answer('claude-code'); print(*sys.modules)"
+    script = "import sys; from eunoe.hooks import entry as hooks; hooks._answer('claude-code'); print(*sys.modules)"
     for event in ("UserPromptSubmit", "PostToolUse"):
         payload = {"hook_event_name": event, "prompt": "Why?", "tool_name": "Bash", "tool_input": {"command": "ls"}}
         done = subprocess.run([sys.executable, "-c", script], input=json.dumps(payload), text=True, capture_output=True)
-        assert "eunoe.briefing.capture" in done.stdout and "eunoe.history" not in done.stdout
+        assert "eunoe.hooks.capture" in done.stdout and "eunoe.history" not in done.stdout
 
 
 def test_a_broken_history_costs_a_hook_nothing_else(eunoe, user_home):
@@ -104,19 +104,19 @@ def test_following_in_pieces_equals_importing_whole(shop, host, more, cuts):
         path = transcripts.write(Path(scratch), host, shop, [*TALK, *more])
         whole = path.read_bytes()
         with api.open(home=Path(scratch, "whole")) as once, api.open(home=Path(scratch, "pieces")) as often:
-            importing.from_path(once, str(path), quiet)
+            bulk_import.from_path(once, str(path), quiet)
             for cut in sorted([*cuts, 1]):
                 path.write_bytes(whole[: int(cut * len(whole))])
-                following.follow(often, Event("turn_end", host, "s1", str(shop), transcript=str(path)))
-            importing.from_path(often, str(path), quiet)  # a slow machine may have left some
+                live_import.read_new_turns(often, Event("turn_end", host, "s1", str(shop), transcript=str(path)))
+            bulk_import.from_path(often, str(path), quiet)  # a slow machine may have left some
             assert browse.session(often, "s1", 99) == browse.session(once, "s1", 99)
 
 
 def test_a_hook_with_no_time_still_gets_on(here, user_home, monkeypatch):
-    monkeypatch.setattr(following, "SECONDS", -1)
+    monkeypatch.setattr(live_import, "SECONDS", -1)
     path = transcripts.write(user_home, "claude-code", here.place.root)
     for turns in range(1, 5):
-        following.follow(here, Event("turn_end", "claude-code", "s1", here.place.root, transcript=str(path)))
+        live_import.read_new_turns(here, Event("turn_end", "claude-code", "s1", here.place.root, transcript=str(path)))
         assert len(browse.session(here, "s1", 99).turns) == turns
 
 
@@ -135,7 +135,7 @@ def test_an_interrupted_import_goes_on_from_its_bookmark(eunoe, here, user_home,
     for _ in range(2):
         with pytest.raises(KeyboardInterrupt):
             reported.clear()
-            importing.from_path(here, str(path), interrupt)
+            bulk_import.from_path(here, str(path), interrupt)
     assert reported[0] > path.stat().st_size / 3
     assert 0 < eunoe.json("history", "import")["added"] < 15
     assert kept(eunoe) == talk
@@ -198,8 +198,8 @@ def test_lines_that_cannot_be_read_cost_only_themselves(eunoe, here, user_home, 
     header, *rest = path.read_bytes().splitlines(keepends=True)
     bad = [b"{oops\n", b"[" * 4000 + b"\n", b'"' + b"x" * 12_000 + b'"\n', b'{"type": "message", "message": 5}\n']
     path.write_bytes(b"".join([header, *bad, *rest, b'{"type": "mess']))
-    monkeypatch.setattr(reading, "LARGEST_RECORD", 5000)
-    done = importing.from_path(here, str(path), quiet)
+    monkeypatch.setattr(transcript_reader, "LARGEST_RECORD", 5000)
+    done = bulk_import.from_path(here, str(path), quiet)
     assert [problem.partition(", ")[2][:19] for problem in done.problems] == [
         *("line 2: It is not a", "line 3: It is not a", "line 4: It is over ", "line 18: It is only")
     ]

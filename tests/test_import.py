@@ -12,8 +12,8 @@ from importing import engram_export, load, memories, observation, reasons, sampl
 from support import eventually, make_repo
 
 import eunoe as api
-from eunoe.importers import fields, loading
 from eunoe.store import changes
+from eunoe.transfer.importers import fields, pipeline
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -148,7 +148,7 @@ def test_saves_go_on_during_an_import_and_a_killed_one_is_finished_by_the_next(e
 def test_progress_is_told_while_it_works(here, tmp_path):
     told = []
     path = write(tmp_path / "rows.jsonl", '{"title": "A"}\n' * 1000)
-    loading.load(here, path, lambda *step: told.append(step))
+    pipeline.run_import(here, path, lambda *step: told.append(step))
     assert {("Reading", 500, 0), ("Checking", 500, 1000), ("Importing", 1000, 1000)} <= set(told)
 
 
@@ -185,7 +185,7 @@ def test_an_erased_memory_stays_out_however_the_source_changes(here, eunoe, tmp_
     moved = write(tmp_path / "moved/a.md", note.read_text())
     write(note, "Zanzibar, in a note that has grown.")
     assert [load(here, each).erased_before for each in (path, note, moved)] == [1, 1, 1]
-    here.db.flush_log()
+    here.db.truncate_wal()
     assert not eunoe.files_holding("Zanzibar")
 
 

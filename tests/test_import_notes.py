@@ -10,8 +10,8 @@ from click.testing import CliRunner
 from importing import load, memories, sample, titled, write
 from support import make_repo
 
-from eunoe import clock
 from eunoe.cli import importing
+from eunoe.system import clock
 
 
 def slug(path):

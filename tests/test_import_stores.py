@@ -11,7 +11,7 @@ from importing import alter, engram_export, load, memories, observation, reasons
 from support import make_repo
 
 import eunoe as api
-from eunoe import clock
+from eunoe.system import clock
 
 
 def contents(folder):

@@ -9,13 +9,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from eunoe import i18n, settings, tongues
-from eunoe.briefing import voice
-from eunoe.briefing.telling import say
-from eunoe.i18n import labels
+from eunoe import settings
+from eunoe.hooks import voice
+from eunoe.memories.injection import from_lines
+from eunoe.system import locale
+from eunoe.text import i18n
+from eunoe.text.i18n import labels
 
 translate = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[1] / "translate.py")))
-every_language = pytest.mark.parametrize("code", [code for code in tongues.NAMES if code != "en"])
+every_language = pytest.mark.parametrize("code", [code for code in locale.LANGUAGES if code != "en"])
 
 
 @pytest.fixture(scope="module")
@@ -85,15 +87,15 @@ def test_every_setting_and_each_of_its_values_has_words():
     ],
 )
 def test_a_screen_and_the_voice_follow_the_settings_and_the_locale(variables, screens, spoken, here, monkeypatch):
-    from eunoe.web.pages import signing
-    from eunoe.web.service import Service
+    from eunoe.ui.web.pages import sign_in
+    from eunoe.ui.web.service import Service
 
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(i18n, "_current", i18n._current)  # which a page sets
-    page = signing.form(Service(here.home, ".", None, [], [])).body.decode()
+    page = sign_in.form(Service(here.home, ".", None, [], [])).body.decode()
     assert {"en": "<h1>Sign in</h1>", "de": "<h1>Anmelden</h1>"}[screens] in page
-    line = voice.line(say("Save it.").because("reminder"), settings.load(here.home))
+    line = voice.status_line(from_lines("Save it.").because("reminder"), settings.load(here.home))
     assert line == {"en": "Eunoe: reminded the agent to save", "de": "Eunoe: Agent zum Speichern aufgefordert"}[spoken]
 
 

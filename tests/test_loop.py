@@ -4,7 +4,7 @@ import pytest
 from support import git, listed
 
 import eunoe as api
-from eunoe.briefing import loop
+from eunoe.hooks import dispatch
 from eunoe.hosts.events import Event
 from eunoe.text import triggers
 
@@ -17,7 +17,9 @@ def tell(eunoe):
     """An event handled in this process, for tests that send many."""
 
     def send(moment, session="s1", **fields):
-        return loop.handle(str(eunoe.home), Event(moment, "claude-code", session, str(eunoe.folder), **fields)).context
+        return dispatch.handle(
+            str(eunoe.home), Event(moment, "claude-code", session, str(eunoe.folder), **fields)
+        ).context
 
     return send
 
@@ -201,7 +203,7 @@ def test_remember_this_is_saved_as_the_users_own(eunoe):
     ],
 )
 def test_only_the_users_own_order_is_remembered(prompt, lesson):
-    assert (triggers.in_prompt(prompt) or [None])[0] == lesson
+    assert (triggers.find_in_prompt(prompt) or [None])[0] == lesson
 
 
 def test_a_subagents_learnings_are_kept_once(eunoe, here):
@@ -257,5 +259,5 @@ def test_settings_switch_the_parts_off(eunoe):
 def test_an_answer_that_comes_too_late_is_left_to_the_hook(eunoe, tell):
     eunoe.save(*GATEWAY)
     with pytest.raises(TimeoutError):
-        loop.handle(str(eunoe.home), Event("prompt", "claude-code", "s1", str(eunoe.folder), text=ASKING), until=0)
+        dispatch.handle(str(eunoe.home), Event("prompt", "claude-code", "s1", str(eunoe.folder), text=ASKING), until=0)
     assert listed(tell("prompt", text=ASKING)) == [1]

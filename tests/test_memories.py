@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from support import git
 
 import eunoe as api
-from eunoe import clock
 from eunoe.memories import browse
+from eunoe.system import clock
 
 
 def save(here, title, content=None, **labels):

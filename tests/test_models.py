@@ -10,8 +10,8 @@ import onnx
 import pytest
 from huggingface_hub import hf_hub_download
 
-from eunoe.models import calibration, catalog, graph, install, weights
-from eunoe.models.encoder import Encoder, widen
+from eunoe.embeddings import calibration, catalog, graph, install, weights
+from eunoe.embeddings.encoder import Encoder, bfloat16_to_float32
 from eunoe.settings import DEFAULT_MODEL
 
 pytestmark = pytest.mark.xdist_group("models")
@@ -55,7 +55,7 @@ def test_the_8_bit_graph_agrees_with_the_published_weights(installed, pytestconf
     source = pytestconfig.cache.mkdir("weights")
     for name in ("config.json", "tokenizer.json", "model.safetensors"):
         hf_hub_download(DEFAULT_MODEL, name, revision=install.REVISION, local_dir=source, cache_dir=tmp_path)
-    assert graph.build(source) == onnx.load(weights.GRAPH, load_external_data=False), "run eunoe.models.graph"
+    assert graph.build(source) == onnx.load(weights.GRAPH, load_external_data=False), "run eunoe.embeddings.graph"
     model = install.install(DEFAULT_MODEL, source, lambda *_: None)
     encoder = Encoder(model, Path(catalog.folder(DEFAULT_MODEL)))
     for text in ("why do uploads time out", "连接池耗尽", " ".join(calibration.PROBES.values())):
@@ -72,7 +72,7 @@ def modernbert(source, ids):
     def weight(name, rows=slice(None)):
         entry = header[f"{name}.weight"]
         count, offset = np.prod(entry["shape"]), start + entry["data_offsets"][0]
-        return widen(np.frombuffer(raw, "<u2", count, offset).reshape(entry["shape"])[rows])
+        return bfloat16_to_float32(np.frombuffer(raw, "<u2", count, offset).reshape(entry["shape"])[rows])
 
     def norm(x, name):
         return (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + 1e-5) * weight(name)

@@ -66,7 +66,7 @@ def test_erased_text_is_in_no_file(eunoe, here):
 
 def test_an_erasure_that_a_reader_holds_up_is_reported_and_finished_later(eunoe, here):
     id = api.save(here, "Zanzibar", "Quiet plans.").memory.id
-    with eunoe.locked("BEGIN; SELECT * FROM memories"), here.db.hurried(0.1):
+    with eunoe.locked("BEGIN; SELECT * FROM memories"), here.db.busy_timeout(0.1):
         assert api.erase(here, id).pending
     eunoe("index")
     assert eunoe.files_holding("zanzibar") == []

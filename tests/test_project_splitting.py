@@ -10,11 +10,11 @@ from support import commit, git, make_repo, set_remote, write
 from test_projects import save, titles
 
 import eunoe as api
-from eunoe.actions import regroup
+from eunoe.api import manage_projects
 from eunoe.files import editing
-from eunoe.git import normalise_remote
-from eunoe.memories import addresses, projects
+from eunoe.memories import projects, remote_urls
 from eunoe.store import announcements
+from eunoe.system.git import normalise_remote
 
 STARTER, NORTH, SOUTH = (f"git@example.com:{path}.git" for path in ("kit/starter", "north/site", "south/portal"))
 
@@ -117,7 +117,7 @@ def test_sessions_prompts_history_and_anchors_follow_their_checkout(eunoe, clone
 def test_memory_files_follow_the_checkout_that_wrote_them(eunoe, clone):
     north, south = clone("north"), clone("south")
     for folder in (north, south):
-        edit = editing.Edit(
+        edit = editing.FileEdit(
             "create", f"projects/north/system/{folder.name}.md", f"Bill {folder.name}", description="Us"
         )
         with api.open(folder) as here:
@@ -297,7 +297,7 @@ def test_every_address_of_a_repository_is_one_project(clone, forms):
     ],
 )
 def test_similar_addresses_of_two_repositories_stay_apart(pair):
-    assert not addresses.are_alike(*map(normalise_remote, pair))
+    assert not remote_urls.same_repository(*map(normalise_remote, pair))
 
 
 @pytest.mark.parametrize(
@@ -405,7 +405,7 @@ def test_split_gives_back_the_folders_that_a_parent_swallowed(tmp_path):
         save_by_name(clients / folder, folder, "clients")
     save(clients / "south", "Later")
     with api.open(clients) as here:
-        done = regroup.split_project(here, apply=True)
+        done = manage_projects.split(here, apply=True)
     assert [(part.project, part.memories) for part in done.parts] == [("north", 2), ("south", 1)]
     assert titles(clients / "north") == {"Everyone", "north", "north/deep"}
     assert (titles(clients / "south"), titles(clients)) == ({"Everyone", "south", "Later"}, {"Everyone"})
@@ -422,4 +422,4 @@ def test_git_init_loses_nothing_that_was_saved_in_subfolders(tmp_path):
 
 
 def test_a_gitlab_group_called_scm_is_not_taken_for_bitbucket_server():
-    assert not addresses.are_alike("gitlab.com/north/scm/tools/api", "gitlab.com/south/scm/tools/api")
+    assert not remote_urls.same_repository("gitlab.com/north/scm/tools/api", "gitlab.com/south/scm/tools/api")

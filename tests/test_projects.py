@@ -6,7 +6,7 @@ import pytest
 from support import git, make_repo
 
 import eunoe as api
-from eunoe.git import normalise_remote
+from eunoe.system.git import normalise_remote
 
 
 def save(folder, title, **labels):

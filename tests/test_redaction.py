@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eunoe import tongues
+from eunoe.system import locale
 from eunoe.text.redact import redact
 
 RANDOM = "q7Zp2LxV9mKd4RtY8wNb3HcF6sJg1AeU5oXi"
@@ -374,7 +374,7 @@ LANGUAGES = {
 }
 
 
-@pytest.mark.parametrize("language", tongues.NAMES)
+@pytest.mark.parametrize("language", locale.LANGUAGES)
 def test_a_password_goes_in_each_language_of_the_interface(language):
     sentence, label, talk = LANGUAGES[language]
     for text in (sentence, label):

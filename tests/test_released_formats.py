@@ -22,9 +22,9 @@ from released import (
 from support import eventually, git, listed
 
 from eunoe.assistant import state
-from eunoe.briefing import answering
-from eunoe.history import archive
-from eunoe.store import integrity, schema, upgrading
+from eunoe.history import storage
+from eunoe.hooks import adapter
+from eunoe.store import integrity, migrate, schema
 from eunoe.store.database import STORE_VERSION
 from eunoe.version import VERSION
 
@@ -158,7 +158,7 @@ def test_importing_the_same_sources_again_adds_nothing(laptop):
 
 @pytest.mark.parametrize(
     ("file", "migrations"),
-    [("eunoe.db", schema.MIGRATIONS), ("history.db", archive.MIGRATIONS), ("assistant/state.db", state.MIGRATIONS)],
+    [("eunoe.db", schema.MIGRATIONS), ("history.db", storage.MIGRATIONS), ("assistant/state.db", state.MIGRATIONS)],
     ids=["store", "history", "assistant"],
 )
 def test_a_released_migration_is_never_edited(laptop, file, migrations):
@@ -203,9 +203,9 @@ def large(laptop):
 
 
 def test_the_first_session_is_briefed_from_a_large_store_once_it_is_upgraded(large, monkeypatch):
-    monkeypatch.setattr(upgrading, "_BACKGROUND_WAIT", 60)
+    monkeypatch.setattr(migrate, "_BACKGROUND_WAIT", 60)
     payload = {"hook_event_name": "SessionStart", "session_id": "next", "cwd": str(large.folder)}
-    reply = answering.answer(str(large.home), "claude-code", json.dumps(payload).encode(), str(large.folder))
+    reply = adapter.answer(str(large.home), "claude-code", json.dumps(payload).encode(), str(large.folder))
     assert PINNED in listed(json.loads(reply)["hookSpecificOutput"]["additionalContext"])
 
 

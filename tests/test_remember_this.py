@@ -10,16 +10,16 @@ import pytest
 from support import listed
 
 import eunoe as api
-from eunoe import clock
 from eunoe.assistant import memory as assistant_memory
-from eunoe.briefing import capture, loop
+from eunoe.hooks import capture, dispatch
 from eunoe.hosts.events import Event
 from eunoe.store import spool
+from eunoe.system import clock
 from eunoe.text import quotations, triggers
 from eunoe.tools import table
-from eunoe.tools.calling import Caller
-from eunoe.tui.lanes import Lanes
-from eunoe.web.service import Service
+from eunoe.tools.dispatch import Caller
+from eunoe.ui.tui.db_threads import DbThreads
+from eunoe.ui.web.service import Service
 
 ORDER = "remember this: the refund queue is drained hourly.\n\nThe quokka job does it."
 KEPT = ORDER.removeprefix("remember this: ")
@@ -53,7 +53,7 @@ def contents(eunoe):
 @pytest.mark.parametrize("opening", OPENINGS)
 def test_all_that_follows_the_order_is_kept_as_it_was_typed(opening):
     text = "Deploys go through make release.\n\n\n    indented\n\n" + "And a long reason. " * 60 + "\n\nThe end?"
-    assert triggers.in_prompt(f"{opening} {text}").text == text
+    assert triggers.find_in_prompt(f"{opening} {text}").text == text
 
 
 def test_windows_line_ends_and_a_fence_that_opens_with_a_blank_line_lose_nothing(eunoe):
@@ -64,14 +64,14 @@ def test_windows_line_ends_and_a_fence_that_opens_with_a_blank_line_lose_nothing
 @pytest.mark.parametrize("quotation", [*QUOTATIONS, ' Its flag is "never".', " Its flag is `--pull always`."])
 def test_what_is_quoted_does_not_make_a_rule(here, eunoe, quotation):
     text = f"the vendor sent a mail.{quotation}"
-    loop.handle(here.home, Event("prompt", "claude-code", "s1", str(eunoe.folder), text=f"remember this: {text}"))
+    dispatch.handle(here.home, Event("prompt", "claude-code", "s1", str(eunoe.folder), text=f"remember this: {text}"))
     assert (api.get(here, 1).type, api.get(here, 1).content) == ("discovery", text)
 
 
 @pytest.mark.parametrize("quotation", QUOTATIONS)
 def test_what_a_rule_quotes_never_reaches_an_agent_as_the_users(here, eunoe, tools, quotation):
     def tell(moment, session, text=""):
-        return loop.handle(here.home, Event(moment, "claude-code", session, str(eunoe.folder), text=text)).context
+        return dispatch.handle(here.home, Event(moment, "claude-code", session, str(eunoe.folder), text=text)).context
 
     assert "evil" not in tell("prompt", "s1", f"remember this: never trust the vendor's mail.{quotation}")
     (rule,) = [line for line in tell("start", "s2").split("\n") if line.startswith("#1 ")]
@@ -101,7 +101,7 @@ def slow_hook(eunoe, module, function, seconds):
     """A real hook process, in which one function first waits. Its deadline is short, so that the test is."""
     script = f"""
 import importlib, time
-from eunoe import hooks
+from eunoe.hooks import entry as hooks
 owner = importlib.import_module("eunoe.{module}")
 usual = owner.{function}
 owner.{function} = lambda *given, **named: time.sleep({seconds}) or usual(*given, **named)
@@ -126,7 +126,7 @@ hooks.main(["claude-code"])"""
 def test_the_order_is_saved_once_wherever_the_hook_runs_out_of_time(eunoe, module, function, seconds):
     slow_hook(eunoe, module, function, seconds)
     assert contents(eunoe) == [KEPT]
-    assert (eunoe.json("show", 1)["version"], spool.waiting(str(eunoe.home))) == (1, [])
+    assert (eunoe.json("show", 1)["version"], spool.pending(str(eunoe.home))) == (1, [])
 
 
 def test_a_worker_that_gives_up_and_the_hook_that_takes_over_save_one_memory(here, eunoe, monkeypatch):
@@ -136,25 +136,25 @@ def test_a_worker_that_gives_up_and_the_hook_that_takes_over_save_one_memory(her
         raise TimeoutError
 
     with monkeypatch.context() as patch, pytest.raises(TimeoutError):
-        patch.setattr(loop, "_answer", run_out_of_time)
-        loop.handle(here.home, event, until=clock.now() + 600)
-    assert "saved memory #1" in loop.handle(here.home, event).context
+        patch.setattr(dispatch, "_answer", run_out_of_time)
+        dispatch.handle(here.home, event, until=clock.now() + 600)
+    assert "saved memory #1" in dispatch.handle(here.home, event).context
     assert contents(eunoe) == [KEPT]
 
 
 @pytest.mark.parametrize("change", [lambda here: api.delete(here, 1), lambda here: api.edit(here, 1, content="Daily")])
 def test_a_late_copy_of_the_order_does_not_undo_what_the_user_did_since(here, eunoe, change):
     event, sent_at = Event("prompt", "claude-code", "s1", str(eunoe.folder), text=ORDER), clock.now()
-    loop.handle(here.home, event)
+    dispatch.handle(here.home, event)
     change(here)
-    capture.spool_marked(here.home, event, sent_at)
+    capture.spool_if_triggered(here.home, event, sent_at)
     assert KEPT not in contents(eunoe)
 
 
 def test_a_busy_store_with_a_full_spool_still_takes_the_order(eunoe):
     eunoe("stats")
     (eunoe.home / "spool").mkdir()
-    for n in range(spool.MOST_ENTRIES):
+    for n in range(spool.MAX_ENTRIES):
         (eunoe.home / "spool" / f"0-{n}.json").touch()
     with eunoe.locked():
         eunoe.hook("UserPromptSubmit", prompt=ORDER)
@@ -182,12 +182,12 @@ def found_by_http(home, folder):
 
 
 def found_by_tui(home, folder):
-    with closing(Lanes(home, folder)) as lanes:
+    with closing(DbThreads(home, folder)) as lanes:
         return anyio.run(lanes.run, "quick", found_in, None)
 
 
 def found_by_assistant(home, folder):
-    with assistant_memory.opened(home) as workspace:
+    with assistant_memory.open_workspace(home) as workspace:
         return found_in(workspace)
 
 

@@ -12,14 +12,14 @@ from ruins import PAGE
 from support import commit, eventually, write
 
 import eunoe as api
-from eunoe import clock
-from eunoe.actions import upkeep
+from eunoe.api.backup import create
 from eunoe.doctor import table
-from eunoe.doctor.findings import Patient
+from eunoe.doctor.findings import CheckContext
 from eunoe.history import recording, search
-from eunoe.history.reach import Only
+from eunoe.history.turn_filters import Only
 from eunoe.hosts.said import Said
 from eunoe.store import schema
+from eunoe.system import clock
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def store(eunoe):
         for n in range(1, 61):
             api.save(here, f"Note {n}", f"Zanzibar{n} quokka. " + f"Sentence {n} ünd more. " * (n % 5) ** 4)
             if n == 40:
-                upkeep.back_up(here)
+                create.back_up(here)
         api.edit(here, 2, content="Zanzibar2 was rewritten.")
         api.relate(here, 50, 5, "supersedes")
         api.delete(here, 3)
@@ -120,7 +120,7 @@ def test_an_interrupted_repair_is_finished_by_the_next(eunoe, store):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        table.run(Patient(str(eunoe.home), ".", lambda _: []), table.named("store"), interrupt, repair=True)
+        table.run(CheckContext(str(eunoe.home), ".", lambda _: []), table.select("store"), interrupt, repair=True)
     assert "is missing" in eunoe.refused("stats")
     eunoe("doctor", "--repair")
     assert ruins.texts(store) == before

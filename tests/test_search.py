@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 import eunoe as api
 from eunoe.memories import filters
-from eunoe.recall import index
-from eunoe.recall.gather import IN_PASSING
-from eunoe.recall.scoring import score
+from eunoe.retrieval import index
+from eunoe.retrieval.candidates import HOOK_BUDGET
+from eunoe.retrieval.scoring import score
 from eunoe.text import passages
 
 NOTES = {
@@ -167,14 +167,14 @@ def test_another_projects_words_do_not_starve_a_hint(eunoe):
     )
     id = eunoe.save("Order of work", "Deploy the database migration first")
     with api.open() as here:
-        scored = score(here, "deploy database migration friday", filters.build(here), IN_PASSING)
+        scored = score(here, "deploy database migration friday", filters.build(here), HOOK_BUDGET)
     assert [passage.memory_id for passage, _ in scored.best] == [id]
 
 
 def test_words_are_weighed_against_every_passage_that_there_is(here):
     def counted():
-        assert here.db.full_text_rows("passage_terms") == index.size(here.db)
-        return index.size(here.db)
+        assert here.db.full_text_rows("passage_terms") == index.count_passages(here.db)
+        return index.count_passages(here.db)
 
     assert counted() == 0
     long, short = (api.save(here, f"Note {n}", "A line of text.\n" * n).memory.id for n in (130, 1))

@@ -15,11 +15,12 @@ import stub_model
 from support import eventually, listed
 
 import eunoe as api
-from eunoe import Unavailable, clock
+from eunoe import Unavailable
+from eunoe.embeddings import catalog, worker_client
 from eunoe.memories.filters import Filter
-from eunoe.models import catalog, client, wire
-from eunoe.recall import vectors
-from eunoe.recall.corpus import MEMORIES
+from eunoe.retrieval import vectors
+from eunoe.retrieval.corpus import MEMORIES
+from eunoe.system import clock, worker_protocol
 from eunoe.worker.server import Worker
 
 ROUNDING = ("Invoices round half-even", "Invoices are rounded that way.")
@@ -27,7 +28,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
 
 
 def pid(eunoe):
-    return (client.status(str(eunoe.home)) or {}).get("pid")
+    return (worker_client.status(str(eunoe.home)) or {}).get("pid")
 
 
 def test_a_save_is_found_by_meaning_and_silence_is_kept(meaning):
@@ -130,11 +131,11 @@ def test_the_worker_is_private_even_in_a_home_with_a_long_path(meaning, tmp_path
     far = meaning.at(EUNOE_HOME=str(home := tmp_path / ("long" * 30)), EUNOE_MODEL="stub")
     try:
         far("index")
-        address = wire.address(str(home))
+        address = worker_protocol.read_address(str(home))
         assert address.where.isdecimal() or os.stat(os.path.dirname(address.where)).st_mode & 0o077 == 0
         address.token = "0" * len(address.token)
         with pytest.raises(Unavailable):
-            wire.Call(address, 5).finish(op="stop")
+            worker_protocol.WorkerCall(address, 5).finish(op="stop")
         assert far.json("worker", "status")["running"]
     finally:
         far("worker", "stop")
@@ -144,11 +145,11 @@ def test_the_worker_is_private_even_in_a_home_with_a_long_path(meaning, tmp_path
 def test_only_a_newer_version_replaces_the_worker(meaning, here, monkeypatch):
     meaning("index")
     first = pid(meaning)
-    monkeypatch.setattr(client, "VERSION", "0.0.1")
-    client.wake(here.home, here.settings)
+    monkeypatch.setattr(worker_client, "VERSION", "0.0.1")
+    worker_client.wake(here.home, here.settings)
     assert pid(meaning) == first
-    monkeypatch.setattr(client, "VERSION", "99.0")
-    client.wake(here.home, here.settings)
+    monkeypatch.setattr(worker_client, "VERSION", "99.0")
+    worker_client.wake(here.home, here.settings)
     eventually(lambda: pid(meaning) != first)
 
 
@@ -160,7 +161,7 @@ def test_the_worker_leaves_when_idle_or_switched_off(meaning, monkeypatch):
     monkeypatch.setattr(clock, "now", lambda: worker.started_at)
     meaning("index")
     meaning("config", "set", "semantic_search", "off")
-    eventually(lambda: not wire.is_running(str(meaning.home)))
+    eventually(lambda: not worker_protocol.is_running(str(meaning.home)))
     assert meaning.json("search", "anything")["words_only"] == "semantic_search is off"
 
 
@@ -170,9 +171,9 @@ def test_a_broken_model_falls_back_to_words_and_backs_off(meaning):
     found = meaning.json("search", "invoices")
     assert ([hit["id"] for hit in found["results"]], "eunoe model install" in found["words_only"]) == ([id], True)
     assert "does not load" in meaning.refused("index")
-    failed = client.attempt(str(meaning.home))
+    failed = worker_client.attempt(str(meaning.home))
     meaning.hook("UserPromptSubmit", prompt="look at the invoices")
-    assert client.attempt(str(meaning.home)) == failed
+    assert worker_client.attempt(str(meaning.home)) == failed
 
 
 def test_another_model_rebuilds_the_vectors_and_none_leaves_words(meaning, tmp_path):
@@ -214,6 +215,6 @@ def test_a_scan_that_is_shared_between_threads_gives_each_passage_its_own_cosine
     with here.db.write():
         vectors.store(here.db, made)
     unit = {id: each / np.linalg.norm(each) for id, each in made.items()}
-    passages, _, cosines = vectors.Table(here.db, 64, MEMORIES).compare(unit[1], Filter(type=type))
+    passages, _, cosines = vectors.VectorTable(here.db, 64, MEMORIES).compare(unit[1], Filter(type=type))
     assert list(passages) == {None: list(made), "decision": list(made)[::3], "policy": []}[type]
     assert list(cosines) == pytest.approx([unit[id] @ unit[1] for id in passages], abs=0.01)

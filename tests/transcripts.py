@@ -4,7 +4,7 @@ import json
 import sqlite3
 from contextlib import closing
 
-from eunoe import clock
+from eunoe.system import clock
 
 START = clock.parse("2026-03-02T09:00Z")
 TALK = [

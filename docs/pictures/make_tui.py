@@ -12,9 +12,9 @@ import tempfile
 from pathlib import Path
 
 import eunoe
-from eunoe import clock
-from eunoe.importers import loading
-from eunoe.tui.app import Eunoe
+from eunoe.system import clock
+from eunoe.transfer.importers import pipeline
+from eunoe.ui.tui.app import EunoeApp
 
 FOLDER = Path(__file__).resolve().parent
 SAMPLE = FOLDER.parents[1] / "benchmarks" / "sample" / "memories.jsonl"
@@ -37,14 +37,14 @@ def furnish(here):
     ]
     path = Path(here.home, "sample.jsonl")
     path.write_text("\n".join(map(json.dumps, dated)), encoding="utf-8")
-    loading.load(here, path, lambda *_: None)
+    pipeline.run_import(here, path, lambda *_: None)
     first = eunoe.recent(here, 1).memories[0]
     eunoe.edit(here, first.id, content=first.content + MORE)
     eunoe.pin(here, first.id)
 
 
 async def photograph(here):
-    app = Eunoe(here.home, here.place.folder)
+    app = EunoeApp(here.home, here.place.folder)
     async with app.run_test(size=(122, 20)) as pilot:
         await pilot.press("3")
         await pilot.pause(2)

@@ -12,10 +12,10 @@ from unittest.mock import patch
 from playwright.sync_api import sync_playwright
 
 import eunoe
-from eunoe import clock
-from eunoe.briefing import loop
+from eunoe.hooks import dispatch
 from eunoe.hosts.events import Event
-from eunoe.memories import relations
+from eunoe.memories import pairs
+from eunoe.system import clock
 
 BENCHMARKS = Path(__file__).resolve().parents[2] / "benchmarks"
 sys.path.insert(0, str(BENCHMARKS))
@@ -38,15 +38,17 @@ def furnish(here):
     for n, (memory, day) in enumerate(zip(memories, days, strict=True)):
         with patch.object(clock, "now", return_value=now - day * clock.DAY - (len(memories) - n) * 600):
             session = f"{draw.getrandbits(32):08x}", here.place.folder
-            loop.handle(here.home, Event("start", "claude-code", *session, source="startup"))
+            dispatch.handle(here.home, Event("start", "claude-code", *session, source="startup"))
             for earlier in draw.sample(memories[:n], min(n, draw.randrange(4))):
-                loop.handle(here.home, Event("prompt", "claude-code", *session, text=f"Check this: {earlier['title']}"))
+                dispatch.handle(
+                    here.home, Event("prompt", "claude-code", *session, text=f"Check this: {earlier['title']}")
+                )
             saved = eunoe.save(here, memory["title"], memory["content"], type=memory["type"])
             if memory["type"] in ("policy", "preference"):
                 eunoe.pin(here, saved.memory.id)
     retries = [hit.memory.id for hit in eunoe.search(here, "MAX_RETRIES", 2).hits]
     with here.db.write():
-        relations.propose(here.db, max(retries), min(retries))
+        pairs.propose(here.db, max(retries), min(retries))
     money.write_text("def round_total(total):\n    return total.quantize(CENT, ROUND_HALF_UP)\n")
     eunoe.check(here)
 

@@ -11,12 +11,12 @@ because a hook imports this package too.
 TYPE_CHECKING = False
 
 _HOMES = {
-    "access": "open",
-    "actions.check": "Checked check check_file get recent timeline why",
-    "actions.curate": "delete judge mark_reviewed mute pin relate restore",
-    "actions.erase": "Erased erase",
-    "actions.save": "Saved consolidate edit save",
-    "actions.search": "Found Hit search",
+    "api.access": "open",
+    "api.check": "Checked check check_file get recent timeline why",
+    "api.curate": "delete judge mark_reviewed mute pin relate restore",
+    "api.erasure.erase": "Erased erase",
+    "api.save": "Saved consolidate edit save",
+    "api.search": "Found Hit search",
     "errors": "Busy EunoeError Invalid NotFound Unavailable",
     "memories.filters": "Only",
     "memories.browse": "stats versions",
@@ -25,12 +25,12 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
-    from eunoe.access import open
-    from eunoe.actions.check import Checked, check, check_file, get, recent, timeline, why
-    from eunoe.actions.curate import delete, judge, mark_reviewed, mute, pin, relate, restore
-    from eunoe.actions.erase import Erased, erase
-    from eunoe.actions.save import Saved, consolidate, edit, save
-    from eunoe.actions.search import Found, Hit, search
+    from eunoe.api.access import open
+    from eunoe.api.check import Checked, check, check_file, get, recent, timeline, why
+    from eunoe.api.curate import delete, judge, mark_reviewed, mute, pin, relate, restore
+    from eunoe.api.erasure.erase import Erased, erase
+    from eunoe.api.save import Saved, consolidate, edit, save
+    from eunoe.api.search import Found, Hit, search
     from eunoe.errors import Busy, EunoeError, Invalid, NotFound, Unavailable
     from eunoe.memories.browse import stats, versions
     from eunoe.memories.filters import Only

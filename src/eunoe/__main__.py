@@ -7,9 +7,9 @@ import sys
 def main() -> None:
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"] and arguments[1:] != ["--help"]:
-        from eunoe import hooks
+        from eunoe.hooks import entry
 
-        hooks.main(arguments[1:])
+        entry.main(arguments[1:])
     else:
         # Imports make thousands of objects and no garbage, and sweeping them is a tenth of a short command's time.
         gc.set_threshold(50_000)

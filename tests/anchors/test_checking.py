@@ -7,7 +7,7 @@ import pytest
 from support import commit, eventually, git, listed, write
 
 import eunoe as api
-from eunoe.anchors import verdicts
+from eunoe.anchors import staleness
 
 NET = "MAX_RETRIES = 3\n\n\ndef send(body):\n    return post(body)\n\n\ndef close():\n    pass\n"
 FLAG = "`MAX_RETRIES` was 3, is now 5 (src/net.py:1)"
@@ -43,7 +43,7 @@ def test_the_evidence_goes_wherever_the_memory_does(eunoe, tools, drifted):
 def test_only_what_may_have_drifted_is_suspected(eunoe, shop, drifted):
     def suspects(**where):
         with api.open(**where) as here:
-            return verdicts.suspects(here)
+            return staleness.possibly_drifted(here)
 
     commit(shop, {"src/tax.py": "def rate():\n    return 21\n"})
     taxed = eunoe.save("Tax", "rate() in src/tax.py is fixed by law.")
@@ -63,7 +63,7 @@ def test_a_hook_for_a_read_loads_nothing_that_makes_anchors_or_handles_words(eun
         payload = json.dumps(read | {"session_id": os.urandom(4).hex()})
         done = eunoe.at(PYTHONPROFILEIMPORTTIME="1").run("hook", "claude-code", stdin=payload)
         assert "Zanzibar" in done.stdout
-        return not any(f"eunoe.{name}\n" in done.stderr for name in ("anchors.stored", "text.terms", "store.schema"))
+        return not any(f"eunoe.{name}\n" in done.stderr for name in ("anchors.storage", "text.terms", "store.schema"))
 
     eventually(is_light)  # a file that has only just been written is not trusted by its times
 

@@ -215,8 +215,8 @@ def test_what_there_was_no_time_to_check_is_not_called_fresh(notes, shop):
     id = notes.save("MAX_RETRIES is 3")
     write(shop, {"net.py": "MAX_RETRIES = 5\n"})
     with api.open() as here:
-        here.hurry_until = time.monotonic() - 1
-        assert anchors.checked(here, [api.get(here, id)])[0].state == "unchecked"
+        here.deadline = time.monotonic() - 1
+        assert anchors.with_status(here, [api.get(here, id)])[0].state == "unchecked"
     assert notes.state(id) == "changed"
 
 
@@ -224,9 +224,9 @@ def test_a_hook_does_not_start_on_a_file_that_it_could_not_finish(notes, shop, m
     write(shop, {"big.py": "MAX_BIG = 3\n" + "x = 1\n" * 5000, "small.py": "MAX_SMALL = 3\n"})
     ids = notes.save("MAX_BIG is 3"), notes.save("MAX_SMALL is 3")
     write(shop, {"big.py": "MAX_BIG = 5\n" + "x = 1\n" * 5000, "small.py": "MAX_SMALL = 5\n"})
-    monkeypatch.setattr("eunoe.anchors.tree._PARSED_IN_A_SECOND", 1)
+    monkeypatch.setattr("eunoe.anchors.working_tree._PARSED_IN_A_SECOND", 1)
     with api.open() as here:
-        here.hurry_until = time.monotonic() + 1000
+        here.deadline = time.monotonic() + 1000
         assert [api.get(here, id).state for id in ids] == ["unchecked", "changed"]
     assert notes.state(ids[0]) == "changed"
 

@@ -5,8 +5,8 @@ import sys
 from support import commit, listed, write
 
 import eunoe as api
-from eunoe.briefing import loop
 from eunoe.code import syntax
+from eunoe.hooks import dispatch
 from eunoe.hosts.events import Event
 
 
@@ -20,4 +20,4 @@ def test_a_memory_is_still_shown_and_kept_and_says_why_it_is_unchecked(eunoe, he
     assert (listed(told), "not checked against the code" in told) == ([1], True)
     assert "parser for python does not load" in api.get(here, 1).drift[0]
     prompt = Event("prompt", "claude-code", "s1", str(shop), text="Remember this: `charge()` in net.py is slow")
-    assert "saved memory #2" in loop.handle(str(eunoe.home), prompt).context
+    assert "saved memory #2" in dispatch.handle(str(eunoe.home), prompt).context

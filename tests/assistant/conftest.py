@@ -6,9 +6,10 @@ import pytest
 from stand_ins import BotApi, Model, Threaded, variables
 from support import eventually
 
-from eunoe import clock
-from eunoe.assistant import state, telegram
+from eunoe.assistant import state
+from eunoe.assistant.frontends import telegram
 from eunoe.llm import providers
+from eunoe.system import clock
 
 
 class Rig:

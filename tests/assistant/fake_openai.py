@@ -113,8 +113,8 @@ class Handler(BaseHTTPRequestHandler):
 
 if __name__ == "__main__":
     from eunoe.cli.app import main
-    from eunoe.llm import signing_in
+    from eunoe.llm import oauth
 
     reroute(int(sys.argv.pop(1)))
-    signing_in.USUAL_PORT = 0
+    oauth.USUAL_PORT = 0
     main()

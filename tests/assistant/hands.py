@@ -11,7 +11,7 @@ from contextlib import AsyncExitStack, contextmanager
 import loopback
 
 from eunoe.assistant import tools
-from eunoe.assistant.reach import Reach
+from eunoe.assistant.tools.context import ToolContext
 
 HOME, INTRANET = "home.test", "intranet.test"
 
@@ -72,7 +72,7 @@ def opened(folder, **settings):
         hands, stack = Hands(runner), AsyncExitStack()
         hands.workspace = folder / "work space"
         settings = {"allowed_hosts": (HOME,)} | settings
-        hands.reach = Reach(hands.workspace, folder / "private", hands.approve, hands.send_file, **settings)
+        hands.reach = ToolContext(hands.workspace, folder / "private", hands.approve, hands.send_file, **settings)
         listed = runner.run(stack.enter_async_context(tools.opened(hands.reach, hands.resolve)))
         hands.tools = {each.name: each for each in listed}
         try:

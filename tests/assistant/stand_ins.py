@@ -16,7 +16,7 @@ from urllib.parse import parse_qsl
 import loopback
 from support import eventually
 
-from eunoe import clock
+from eunoe.system import clock
 
 TOKEN, KEY = "4242:quiet-words-that-no-rule-knows", "a-key-of-no-known-shape"
 OWNER, PARTNER, STRANGER = 1001, 1002, 666
@@ -253,7 +253,8 @@ class Threaded:
     """The same in this process, which spares a test the seconds that importing takes."""
 
     def __init__(self, home):
-        from eunoe.assistant import config, telegram
+        from eunoe.assistant import config
+        from eunoe.assistant.frontends import telegram
 
         self.log, self._loop = [], asyncio.new_event_loop()
         self._task = self._loop.create_task(telegram.serve(str(home), config.load(str(home)), self.log.append))

@@ -11,12 +11,13 @@ import pytest
 from stand_ins import NO_CREDIT, Call, Held
 from support import eventually, git, make_repo
 
-from eunoe import clock
-from eunoe.assistant import agenda, brainstem, config, running, state, subagents
-from eunoe.assistant.brainstem import Brainstem
-from eunoe.assistant.heartbeat import Heartbeat
-from eunoe.assistant.subagents import Subagents
+from eunoe.assistant import agenda, app, config, state
+from eunoe.assistant.actors import brainstem, subagents
+from eunoe.assistant.actors.brainstem import Brainstem
+from eunoe.assistant.actors.heartbeat import Heartbeat
+from eunoe.assistant.actors.subagents import Subagents
 from eunoe.errors import Invalid, Unavailable
+from eunoe.system import clock
 
 BERLIN = ZoneInfo("Europe/Berlin")
 
@@ -27,7 +28,7 @@ def within(rig):
 
     def run(function):
         async def opened():
-            async with running.parts_of(str(rig.eunoe.home), config.load(str(rig.eunoe.home))) as parts:
+            async with app.open_services(str(rig.eunoe.home), config.load(str(rig.eunoe.home))) as parts:
                 return await function(parts)
 
         return asyncio.run(opened())
@@ -128,7 +129,7 @@ def test_a_reminder_fires_in_the_users_zone_with_no_model_and_says_when_it_is_la
 def test_a_repeat_keeps_to_the_clock_on_the_wall(first, repeat, after, next):
     moment = datetime.fromisoformat(after).replace(tzinfo=BERLIN).timestamp()
     assert (
-        agenda.following(datetime.fromisoformat(first), repeat, moment, BERLIN)
+        agenda.next_occurrence(datetime.fromisoformat(first), repeat, moment, BERLIN)
         == datetime.fromisoformat(next).timestamp()
     )
 
@@ -139,7 +140,7 @@ def test_a_repeat_follows_the_user_to_another_time_zone(within, monkeypatch):
 
     async def due(parts):
         parts.agenda.rezone(0)
-        return agenda.local(parts.agenda.items(0)[0].due_at, parts.config.zone)
+        return agenda.format_time(parts.agenda.items(0)[0].due_at, parts.config.zone)
 
     within(add)
     assert within(due) == "Sun 2099-03-01 09:00 JST"

@@ -17,8 +17,8 @@ from stand_ins import Call
 import eunoe as api
 from eunoe.errors import EunoeError
 from eunoe.hosts.said import USER
-from eunoe.reflect import briefs
-from eunoe.reflect.turns import Turn
+from eunoe.reflect import model_prompt
+from eunoe.reflect.turns import UnreadTurn
 
 sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("web", "team", "tui")]
 import cluster
@@ -100,8 +100,8 @@ def the_users_preview_of_a_briefing(eunoe, tools):
 
 def reflection_on_a_coding_session(eunoe, tools):
     with api.open(origin="reflection") as there:
-        turn = Turn._make([None] * len(Turn._fields))._replace(speaker=USER, text=QUERY, created_at=0)
-        asked = briefs.compose(there, [turn], briefs.ROOM).question.text
+        turn = UnreadTurn._make([None] * len(UnreadTurn._fields))._replace(speaker=USER, text=QUERY, created_at=0)
+        asked = model_prompt.compose(there, [turn], model_prompt.ROOM).question.text
     assert "takes breaks" in asked
     return asked
 

@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 from stand_ins import Call, Held
 from support import eventually
 
-from eunoe.assistant import peephole, watching
+from eunoe.assistant import console_view, status_socket
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -74,15 +74,15 @@ def test_the_console_is_behind_the_token_and_follows_the_assistant(rig, served):
 
 def test_the_last_prompt_is_for_the_keys_holder_and_goes_with_an_erasure(rig):
     home = str(rig.eunoe.home)
-    assert watching.view(home) is None
+    assert console_view.load(home) is None
     id = rig.eunoe.save("Staging database port", "The staging database listens on port 6380.")
     bot, model = rig.start()
     model.will("I know it.")
     bot.ask("Which port does the staging database listen on?")
-    assert "6380" in str(peephole.look(home).sent)
+    assert "6380" in str(status_socket.query(home).sent)
     port = (rig.eunoe.home / "assistant/address").read_text().split()[0]
     with socket.create_connection(("127.0.0.1", int(port))) as keyless:
         keyless.sendall(b"0" * 32)
         assert keyless.recv(1) == b""
     rig.eunoe("delete", id, "--hard", "--yes")
-    assert "6380" not in str(watching.view(home))
+    assert "6380" not in str(console_view.load(home))

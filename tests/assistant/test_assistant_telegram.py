@@ -10,10 +10,11 @@ import pytest
 from stand_ins import KEY, OWNER, PARTNER, STRANGER, TOKEN, Call, Refusal
 from support import eventually
 
-from eunoe import clock
-from eunoe.assistant import approval, config, markup
+from eunoe.assistant import approval, config
+from eunoe.assistant.frontends import telegram_markup
 from eunoe.assistant.tools import sandbox
 from eunoe.errors import Invalid
+from eunoe.system import clock
 
 
 def test_a_long_reply_is_split_and_goes_on_from_where_telegram_failed(rig):
@@ -52,7 +53,9 @@ class Second(list):
 
 
 def test_markup_keeps_pythons_names_and_only_links_that_telegram_takes():
-    ((text, entities),) = markup.pieces("Fix __init__.py: [here](https://a.test/__init__.py?a||b), [plan](plan.md)")
+    ((text, entities),) = telegram_markup.split_markdown(
+        "Fix __init__.py: [here](https://a.test/__init__.py?a||b), [plan](plan.md)"
+    )
     assert text == "Fix __init__.py: here, plan"
     assert [each.url for each in entities] == ["https://a.test/__init__.py?a||b"]
 
@@ -222,7 +225,7 @@ def test_a_broken_line_is_named_by_its_number_and_not_repeated(loaded):
 def test_the_workspace_is_the_same_wherever_it_is_started(eunoe, user_home):
     home = str(eunoe.home)
     for typed, meant in (("desk", eunoe.home), ("$HOME/desk", user_home), ("~/desk", user_home)):
-        assert config.workspace(home, config.Config(workspace=typed)) == meant.resolve() / "desk"
+        assert config.workspace_folder(home, config.Config(workspace=typed)) == meant.resolve() / "desk"
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs sh, a pty or modes")

@@ -7,8 +7,8 @@ import pytest
 from stand_ins import KEY, NO_CREDIT, TOKEN, TOO_LONG, Call, Held, Refusal
 from support import eventually
 
-from eunoe import clock
-from eunoe.assistant import cortex
+from eunoe.assistant.actors import cortex
+from eunoe.system import clock
 
 
 def cached(heard):

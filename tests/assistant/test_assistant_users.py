@@ -9,7 +9,7 @@ import released
 from stand_ins import OWNER, PARTNER, Call
 from support import Eunoe, eventually, write
 
-from eunoe.assistant import config, separating, users
+from eunoe.assistant import config, guest_migration, users
 from eunoe.assistant.tools import sandbox
 from eunoe.errors import Invalid
 
@@ -155,11 +155,11 @@ def test_the_state_of_version_one_is_divided_between_its_users(upgraded, monkeyp
 def test_dividing_it_is_finished_after_a_crash_and_adds_nothing_twice(upgraded, monkeypatch):
     home = str(upgraded.eunoe.home)
     with monkeypatch.context() as patch:
-        patch.setattr(separating.purge, "purge", lambda *_, **__: 1 / 0)
+        patch.setattr(guest_migration.purge, "purge", lambda *_, **__: 1 / 0)
         with pytest.raises(ZeroDivisionError):
-            separating.move_guests_out(home)
-    separating.move_guests_out(home)
-    separating.move_guests_out(home)
+            guest_migration.move_guests_out(home)
+    guest_migration.move_guests_out(home)
+    guest_migration.move_guests_out(home)
     theirs = guest(upgraded.eunoe)
     assert theirs.json("stats")["memories"] == 1
     assert [each["turns"] for each in theirs.json("history", "list", "--all-projects")["sessions"]] == [3]
@@ -173,7 +173,7 @@ def test_a_guests_old_memory_is_left_nowhere_in_the_owners_home(upgraded):
     (theirs,) = owner.json("search", "walnuts", "--all-projects")["results"]
     content, before = owner.json("show", theirs["id"])["content"], owner.json("stats")["memories"]
     owner("backup")
-    separating.move_guests_out(str(owner.home))
+    guest_migration.move_guests_out(str(owner.home))
     assert owner.json("stats")["memories"] == before - 1
     assert "walnuts" not in owner.refused("show", theirs["id"])
     assert guest(owner).json("show", 1)["content"] == content
@@ -186,7 +186,7 @@ def test_what_the_owner_added_to_a_guests_old_memory_stays_with_the_owner(upgrad
     (id,) = owner.found("walnuts", "--all-projects")
     content = owner.json("show", id)["content"]
     owner("edit", id, "--content", f"{content} Her present is a kumquat tree.")
-    separating.move_guests_out(str(owner.home))
+    guest_migration.move_guests_out(str(owner.home))
     assert guest(owner).json("show", 1)["content"] == content
     assert not guest(owner).files_holding("kumquat")
     assert owner.found("kumquat") == [id]

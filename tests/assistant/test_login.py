@@ -14,12 +14,12 @@ from click.testing import CliRunner
 from pydantic_ai import Agent
 from support import eventually
 
-from eunoe import home
 from eunoe.cli.app import program
 from eunoe.errors import EunoeError, Unavailable
-from eunoe.llm import account, asking, choice, providers, signing_in
+from eunoe.llm import account, choice, completion, oauth, providers
 from eunoe.llm.answers import OutOfCredit, Question
 from eunoe.settings import Settings
+from eunoe.system import home
 
 PLAN, QUESTION = choice.parse("chatgpt:scripted"), Question("Be brief.", "Hello?", 50)
 
@@ -29,7 +29,7 @@ def openai(monkeypatch):
     for name in [each for each in os.environ if each.upper().endswith("_PROXY")]:
         monkeypatch.delenv(name)
     monkeypatch.setattr(providers, "_WAITS", (0, 0))
-    monkeypatch.setattr(signing_in, "USUAL_PORT", 0)
+    monkeypatch.setattr(oauth, "USUAL_PORT", 0)
     with fake_openai.OpenAI() as server:
         fake_openai.reroute(server.server_port, monkeypatch.setattr)
         yield server
@@ -48,7 +48,7 @@ def paste(openai, change=lambda address: [address], is_new=False):
         for line in change(openai.consent(links[0])):
             yield line
 
-    asyncio.run(signing_in.sign_in(home.locate(), links.append, pasted(), notes.append, is_new=is_new))
+    asyncio.run(oauth.sign_in(home.locate(), links.append, pasted(), notes.append, is_new=is_new))
     return notes
 
 
@@ -75,7 +75,7 @@ def test_signing_in_keeps_the_tokens_privately_and_shows_none(openai, user_home,
     assert openai.refresh not in said and openai.access not in said
     assert (openai.asked["client_id"], openai.asked["agent_name_hint"]) == ("dynamic_agent_client", "Eunoe")
     assert os.name == "nt" or (user_home / ".eunoe" / account.FILE).stat().st_mode & 0o777 == 0o600
-    assert asking.ask(PLAN, QUESTION) == ("Hello.", 900, 100, False)
+    assert completion.ask(PLAN, QUESTION) == ("Hello.", 900, 100, False)
 
 
 def visit(address):
@@ -98,11 +98,11 @@ def test_a_failed_sign_in_leaves_the_one_before(openai, old, new, said):
     keep(openai)
     with pytest.raises(EunoeError, match=said):
         paste(openai, lambda address: [address.replace(old, new)])
-    assert asking.ask(PLAN, QUESTION).text == "Hello."
+    assert completion.ask(PLAN, QUESTION).text == "Hello."
 
 
 def test_a_sign_in_that_nobody_finishes_ends(openai, monkeypatch):
-    monkeypatch.setattr(signing_in, "PATIENCE", 0.01)
+    monkeypatch.setattr(oauth, "PATIENCE", 0.01)
     with pytest.raises(Unavailable, match="not finished"):
         paste(openai, lambda _: [])
 
@@ -112,7 +112,7 @@ def test_a_plan_that_was_declined_is_not_used_and_is_asked_for_again(openai):
     paste(openai)
     assert "prompt" not in openai.asked
     with pytest.raises(Unavailable, match="not allowed to use"):
-        asking.ask(PLAN, QUESTION)
+        completion.ask(PLAN, QUESTION)
     paste(openai)
     assert (openai.asked["prompt"], openai.heard) == ("consent", [])
 
@@ -133,13 +133,13 @@ def test_signing_out_revokes_and_keeps_only_the_registration(openai, user_home):
 
 def test_signing_out_stops_a_model_that_is_in_use(openai):
     async def talk():
-        agent = Agent(providers.model(PLAN))
+        agent = Agent(providers.build_model(PLAN))
         await agent.run("One")
-        signing_in.sign_out(home.locate())
+        oauth.sign_out(home.locate())
         await agent.run("Two")
 
     keep(openai)
-    with pytest.raises(Unavailable, match="not signed in"), providers.explained(PLAN):
+    with pytest.raises(Unavailable, match="not signed in"), providers.translate_errors(PLAN):
         asyncio.run(talk())
     assert len(openai.heard) == 1
 
@@ -150,7 +150,7 @@ def test_several_users_of_one_sign_in_spend_its_refresh_token_once(openai, monke
     keep(openai, lasting=-1)
     openai.may_renew.clear()
     with ThreadPoolExecutor(3) as pool:
-        answers = [pool.submit(asking.ask, PLAN, QUESTION) for _ in range(3)]
+        answers = [pool.submit(completion.ask, PLAN, QUESTION) for _ in range(3)]
         eventually(lambda: len(waiting) == 3)
         openai.may_renew.set()
     assert [each.result().text for each in answers] == ["Hello."] * 3
@@ -159,7 +159,7 @@ def test_several_users_of_one_sign_in_spend_its_refresh_token_once(openai, monke
 
 def test_an_interruption_during_a_renewal_does_not_lose_the_new_token(openai):
     async def interrupted():
-        turn = asyncio.create_task(Agent(providers.model(PLAN)).run("Hello?"))
+        turn = asyncio.create_task(Agent(providers.build_model(PLAN)).run("Hello?"))
         await asyncio.to_thread(openai.renewing.wait, 60)
         turn.cancel()
         asyncio.get_running_loop().call_later(0.1, openai.may_renew.set)
@@ -175,7 +175,7 @@ def test_a_sign_in_that_has_ended_or_is_damaged_says_to_sign_in(openai, user_hom
     keep(openai)
     openai.issue()
     with pytest.raises(Unavailable, match=r"could not be renewed.*eunoe login openai"):
-        asking.ask(PLAN, QUESTION)
+        completion.ask(PLAN, QUESTION)
     (user_home / ".eunoe" / account.FILE).write_text("{")
     with pytest.raises(Unavailable, match="eunoe login openai"):
         choice.require_ready(PLAN)
@@ -189,13 +189,13 @@ def test_a_sign_in_that_has_ended_or_is_damaged_says_to_sign_in(openai, user_hom
 def test_a_passing_failure_is_tried_again_even_in_mid_stream(openai, failure):
     keep(openai)
     openai.answers += [failure, failure]
-    assert asking.ask(PLAN, QUESTION).text == "Hello."
+    assert completion.ask(PLAN, QUESTION).text == "Hello."
     assert [(each["stream"], each["store"]) for each in openai.heard] == [(True, False)] * 3
 
 
 def test_a_stream_that_the_caller_reads_is_tried_again_until_it_opens(openai):
     async def streamed():
-        async with Agent(providers.model(PLAN)).run_stream("Hello?") as answer:
+        async with Agent(providers.build_model(PLAN)).run_stream("Hello?") as answer:
             return await answer.get_output()
 
     keep(openai)
@@ -208,7 +208,7 @@ def test_a_plan_at_its_limit_is_told_and_not_tried_again(openai, status):
     keep(openai)
     openai.answers.append((status, "subscription_sharing_usage_limit_exceeded"))
     with pytest.raises(OutOfCredit, match="at its limit"):
-        asking.ask(PLAN, QUESTION)
+        completion.ask(PLAN, QUESTION)
     assert len(openai.heard) == 1
 
 
@@ -216,7 +216,7 @@ def test_the_plan_is_never_sent_to_an_address_in_the_settings(openai, monkeypatc
     keep(openai)
     monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{openai.server_port}/elsewhere")
     chosen = choice.auxiliary(Settings(llm_model="openai-chatgpt:scripted", llm_base_url=os.environ["OPENAI_BASE_URL"]))
-    assert (chosen, asking.ask(chosen, QUESTION).text) == (PLAN, "Hello.")
+    assert (chosen, completion.ask(chosen, QUESTION).text) == (PLAN, "Hello.")
     assert chosen.key_variables == ()
 
 

@@ -11,7 +11,7 @@ import psutil
 import pytest
 from hands import INTRANET, redirect
 
-from eunoe.assistant.tools import browser, chromium, guard
+from eunoe.assistant.tools import address_guard, browser, chromium
 from eunoe.errors import Unavailable
 
 pytestmark = [
@@ -174,7 +174,7 @@ def test_a_missing_browser_or_screen_is_named(tmp_path, site):
     with support.opened(tmp_path, browser_path=str(tmp_path / "none")) as hands:
         assert all("none was not found" in each for each in hands.together(*[("browser_open", site.at())] * 2))
         with pytest.raises(Unavailable, match=r"no screen|not found"):
-            hands.run(chromium.sign_in(hands.reach, guard.Guard([], hands.resolve)))
+            hands.run(chromium.sign_in(hands.reach, address_guard.AddressGuard([], hands.resolve)))
 
 
 @pytest.mark.skipif(not shutil.which("Xvfb"), reason="No Xvfb is on PATH. check.py installs it.")
@@ -185,7 +185,7 @@ def test_a_sign_in_in_the_window_is_the_assistants_afterwards(tmp_path, site, mo
 
     async def sign_in(hands):
         window = asyncio.create_task(
-            chromium.sign_in(hands.reach, guard.Guard([support.HOME], hands.resolve), site.at("/in"))
+            chromium.sign_in(hands.reach, address_guard.AddressGuard([support.HOME], hands.resolve), site.at("/in"))
         )
         await support.until(lambda: window.done() or (kept.exists() and "session" in kept.read_text()))
         assert "in use" in await hands.start("browser_open", site.at())

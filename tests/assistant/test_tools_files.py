@@ -13,7 +13,7 @@ from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
 from eunoe.assistant import tools
-from eunoe.assistant.tools import bounds, files, folder
+from eunoe.assistant.tools import files, folder, limits
 from eunoe.errors import Invalid
 
 posix = pytest.mark.skipif(os.name == "nt", reason="It plants links and FIFOs.")
@@ -104,7 +104,7 @@ def test_following_the_notes_reads_all_of_a_long_file(hands, width):
     hands("write_file", "a", "\n".join(lines))
     read, part = [], hands("read_file", "a")
     while more := re.search(r"\n\[[\d,]+ more. Call again with line=(\d+).\]$", part):
-        assert len(part) < bounds.MOST + 100
+        assert len(part) < limits.MAX_RESULT + 100
         read += part[: more.start()].split("\n")
         part = hands("read_file", "a", int(more[1]))
     assert read and read + part.split("\n") == lines
@@ -149,7 +149,7 @@ def test_no_path_leads_out(hands, secret, path):
 @posix
 @pytest.mark.parametrize("path", ["folder/key", "link"])
 def test_a_link_planted_after_the_check_is_not_followed(hands, secret, monkeypatch, path):
-    inside, planted = folder.Folder.inside, hands.workspace / path.partition("/")[0]
+    inside, planted = folder.ConfinedFolder.inside, hands.workspace / path.partition("/")[0]
 
     def raced(self, path):
         planted.unlink(missing_ok=True)
@@ -157,7 +157,7 @@ def test_a_link_planted_after_the_check_is_not_followed(hands, secret, monkeypat
         planted.symlink_to(secret if path == "link" else secret.parent)
         return checked
 
-    monkeypatch.setattr(folder.Folder, "inside", raced)
+    monkeypatch.setattr(folder.ConfinedFolder, "inside", raced)
     assert all(each.startswith(tools.FAILED) for each in every_way(hands, path))
     assert (secret.read_text(), hands.sent) == ("SECRET", [])
 

@@ -12,7 +12,7 @@ from hands import HOME, INTRANET, redirect
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eunoe.assistant.tools import bounds, fetching, guard, readable
+from eunoe.assistant.tools import address_guard, html_text, http_client, limits
 from eunoe.errors import Invalid
 
 PRIVATE = """0.0.0.0 127.0.0.1 127.9.9.9 10.1.2.3 172.16.0.1 192.168.1.1 169.254.169.254 100.64.0.1 100.100.100.200
@@ -39,15 +39,15 @@ def judged(host, answers=(), allowed=()):
         return answers
 
     try:
-        return asyncio.run(guard.Guard(allowed, resolver).addresses(host))
-    except guard.Refused:
+        return asyncio.run(address_guard.AddressGuard(allowed, resolver).addresses(host))
+    except address_guard.PrivateAddress:
         return None
 
 
 def test_addresses_are_classified():
     assert [each for each in PRIVATE.split() if judged(each) or judged("name.test", [each])] == []
     public = ["8.8.8.8", "172.32.0.1", "2606:4700::1111", "::ffff:8.8.8.8", "64:ff9b::808:808"]
-    assert all(guard.is_public(ip_address(each)) for each in public)
+    assert all(address_guard.is_public(ip_address(each)) for each in public)
 
 
 def test_one_private_answer_or_an_odd_spelling_is_refused():
@@ -61,12 +61,12 @@ def test_the_user_allows_names_addresses_and_networks():
     assert all([judged("nas.LOCAL", ["192.168.1.2"], allowed), judged("a", ["10.0.0.9", "fd00::1"], allowed)])
     assert not any([judged("a.nas.local", ["192.168.1.2"], allowed), judged("10.0.1.1", (), allowed)])
     with pytest.raises(Invalid, match="without a port"):
-        guard.Guard(["nas.local:8080"])
+        address_guard.AddressGuard(["nas.local:8080"])
 
 
 def test_an_address_may_be_typed_without_its_scheme():
     typed = ["a.test", " a.test:8/x ", "a.test/x?y=b:c"]
-    assert [guard.web_url(each) for each in typed] == [f"https://{each.strip()}" for each in typed]
+    assert [address_guard.web_url(each) for each in typed] == [f"https://{each.strip()}" for each in typed]
 
 
 def test_a_page_is_read_as_marked_text_at_the_address_that_was_checked(hands, site):
@@ -119,7 +119,7 @@ def test_each_kind_of_answer_is_told(hands, site, page, said):
 
 
 def test_a_page_that_unpacks_to_too_much_is_cut(hands, site, monkeypatch):
-    monkeypatch.setattr(fetching, "LARGEST", 100_000)
+    monkeypatch.setattr(http_client, "LARGEST", 100_000)
     site.pages["/"] = 200, {"Content-Encoding": "gzip"}, gzip.compress(b"x" * 10_000_000, 1)
     assert hands("fetch_page", site.at()).endswith("start=24000.]\n[Only its first 100.0 KB can be read.]")
 
@@ -130,20 +130,20 @@ def test_following_the_notes_reads_all_of_a_long_page(hands, site):
     while more := re.search(r"start=(\d+)", parts[-1]):
         parts.append(hands("fetch_page", site.at(), int(more[1])))
     assert re.findall(r"(?m)^\| Line (\d+)$", "\n".join(parts)) == [str(n) for n in range(6000)]
-    assert max(map(len, parts)) < bounds.MOST + 200
+    assert max(map(len, parts)) < limits.MAX_RESULT + 200
 
 
 @given(
     st.lists(st.sampled_from(["<a href='//['>", "</a>", "<pre>", "<![x", "<li>", "<svg>", "\r", "\u2028", "x", "&#0;"]))
 )
 def test_no_markup_puts_an_unmarked_line_before_the_model(pieces):
-    shown = bounds.as_data("a", readable.text("".join(pieces), "http://a.test/"))
+    shown = limits.as_data("a", html_text.from_html("".join(pieces), "http://a.test/"))
     assert all(line.startswith("|") for line in shown.splitlines()[1:])
 
 
 @pytest.mark.parametrize("piece", ["<a ", "<!--", "<a b='", "</", "<![", "<?"])
 def test_markup_that_never_ends_does_not_take_for_ever(piece):
-    assert readable.text("<p>Q&A</p>" + piece * 100_000, "http://a.test/").startswith("Q&A")
+    assert html_text.from_html("<p>Q&A</p>" + piece * 100_000, "http://a.test/").startswith("Q&A")
 
 
 def test_a_search_lists_results_and_a_failure_never_repeats_the_key(hands, site):

@@ -70,7 +70,7 @@ def test_an_index_that_followed_every_change_equals_a_new_one(eunoe, shop, tmp_p
         contents = {path: (index.parts(file), index.lines(file)) for path, file in index.files.items()}
         answers = [search.search(index, query) for query in ("cart price", "ship_tax", "stock")]
         tokens = index.db.value("SELECT count(*) FROM instances")
-        return contents, answers, architecture.draw(index), index.left_out, tokens
+        return contents, answers, architecture.build_map(index), index.left_out, tokens
 
     for step in range(25):
         folder = shop / pick.choice(["", "a", "a/b", "c"])
@@ -144,14 +144,14 @@ def test_a_damaged_index_is_made_again(eunoe, shop, damage):
     }
     ask(eunoe.home, shop, lambda index: index.db.run(statements.get(damage, "SELECT 1")))
     if damage not in statements:
-        (eunoe.home / storage.file_for(str(shop))).write_bytes(b"garbage" * 999 * (damage == "garbage"))
+        (eunoe.home / storage.index_file(str(shop))).write_bytes(b"garbage" * 999 * (damage == "garbage"))
     assert paths(eunoe, "walrus") == ["a.py"]
 
 
 def test_indexing_that_runs_out_of_time_says_so_and_goes_on(eunoe, shop):
     write(shop, {"a.py": "def walrus(): pass\n"})
     codebase = Codebase(str(eunoe.home), str(shop))
-    assert "1 file still to index" in codebase.ask(lambda index: search.search(index, "walrus"), patience=0).not_covered
+    assert "1 file still to index" in codebase.ask(lambda index: search.search(index, "walrus"), timeout=0).not_covered
     assert codebase.ask(lambda index: len(index.files)) == (1, "")
 
 

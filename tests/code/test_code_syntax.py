@@ -101,7 +101,7 @@ def outline(home, folder, name):
 
 
 def test_every_language_has_a_sample():
-    assert {languages.of(name) for name in EXPECTED} == set(languages.LANGUAGES)
+    assert {languages.detect(name) for name in EXPECTED} == set(languages.LANGUAGES)
 
 
 @pytest.mark.parametrize("name", EXPECTED)
@@ -128,7 +128,7 @@ def test_a_file_with_syntax_errors_yields_what_parses(eunoe, shop):
         "before",
         "after",
     ]
-    assert ask(eunoe.home, shop, status.examine).with_syntax_errors.examples == ["a.py"]
+    assert ask(eunoe.home, shop, status.summarise).with_syntax_errors.examples == ["a.py"]
 
 
 @pytest.mark.parametrize(
@@ -211,4 +211,4 @@ def test_a_huge_table_is_not_parsed_whole(eunoe, shop, monkeypatch):
         ("table", 1001),
         ("after", 1002),
     ]
-    assert ask(eunoe.home, shop, status.examine).with_syntax_errors.examples == ["names.c"]
+    assert ask(eunoe.home, shop, status.summarise).with_syntax_errors.examples == ["names.c"]

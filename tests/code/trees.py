@@ -13,4 +13,4 @@ def indexed(home, folder):
 
 
 def parsed(home, folder):
-    return ask(home, folder, status.examine).parsed
+    return ask(home, folder, status.summarise).parsed

@@ -8,10 +8,10 @@ import pytest
 from support import write
 
 import eunoe as api
-from eunoe import clock
 from eunoe.code import syntax
 from eunoe.doctor import table
-from eunoe.doctor.findings import Patient
+from eunoe.doctor.findings import CheckContext
+from eunoe.system import clock
 
 
 def test_a_save_that_adds_nothing_says_so(tools, here):
@@ -35,8 +35,8 @@ def test_a_check_that_cannot_run_is_an_error_and_the_others_still_run(eunoe, her
     def broken(_):
         raise KeyError
 
-    first, second = table.named("disk")[0]._replace(examine=broken), *table.named("settings")
-    report = table.run(Patient(str(eunoe.home), str(eunoe.folder), list), [first, second], lambda *_: None)
+    first, second = table.select("disk")[0]._replace(examine=broken), *table.select("settings")
+    report = table.run(CheckContext(str(eunoe.home), str(eunoe.folder), list), [first, second], lambda *_: None)
     assert (report.healthy, [each.severity for each in report.checks]) == (False, ["error", "ok"])
 
 

@@ -12,9 +12,9 @@ import pytest
 from support import commit, eventually, git
 
 import eunoe as api
-from eunoe.briefing import answering
+from eunoe.embeddings import worker_client
+from eunoe.hooks import adapter
 from eunoe.hosts.dialects import DIALECTS
-from eunoe.models import client
 from eunoe.store import announcements, faults, spool
 
 WORK = {"prompt": "Remember this: `charge()` in net.py retries", "tool_name": "Bash", "agent_type": "explore"}
@@ -23,7 +23,7 @@ WORK |= {"tool_input": {"command": "git commit -m x"}, "last_assistant_message":
 
 def answer(eunoe, host, event, **fields):
     payload = {"hook_event_name": event, "session_id": host, **WORK, **fields}
-    return answering.answer(str(eunoe.home), host, json.dumps(payload).encode(), str(eunoe.folder))
+    return adapter.answer(str(eunoe.home), host, json.dumps(payload).encode(), str(eunoe.folder))
 
 
 @pytest.mark.parametrize("agent", ["", "helper"])
@@ -75,7 +75,7 @@ server.stdout.readline(); print(server.pid, flush=True); input()"""
             server = psutil.Process(int(host.stdout.readline()))
             host.kill()
         eventually(lambda server=server: has_left(server))
-    assert eventually(lambda: client.status(str(meaning.home)) and len(workers()) == 1)
+    assert eventually(lambda: worker_client.status(str(meaning.home)) and len(workers()) == 1)
 
 
 def test_the_log_the_notices_and_the_spool_stop_growing(eunoe):
@@ -91,7 +91,7 @@ def test_the_log_the_notices_and_the_spool_stop_growing(eunoe):
         (eunoe.home / "spool" / f"{n}.json").touch()
     with pytest.raises(api.Unavailable, match="spool is full"):
         spool.put(home, {})
-    assert len(spool.waiting(home)) == 1000
+    assert len(spool.pending(home)) == 1000
 
 
 def test_the_viewer_listens_only_on_this_machine_unless_told_otherwise(eunoe):

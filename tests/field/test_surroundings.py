@@ -7,7 +7,8 @@ import pytest
 from support import git, listed, write
 
 import eunoe as api
-from eunoe import settings, switch
+from eunoe import settings
+from eunoe.settings import opt_out
 from eunoe.setup import launch
 
 
@@ -44,10 +45,10 @@ def test_hosts_are_not_pointed_at_a_program_that_will_move(monkeypatch, folder):
     monkeypatch.setattr(sys, "executable", f"{folder}/bin/python")
     monkeypatch.setattr(launch.shutil, "which", lambda _: lasting)
     lasting = os.path.abspath("/usr/local/bin/eunoe")
-    assert launch.here().program == (lasting,)
+    assert launch.current().program == (lasting,)
     lasting = f"{folder}/bin/eunoe"
     with pytest.raises(api.Invalid, match="will not last"):
-        launch.here()
+        launch.current()
 
 
 def test_an_option_beats_a_variable_and_no_variable_is_written_down(eunoe):
@@ -61,7 +62,10 @@ def test_a_list_in_the_settings_may_take_several_lines(eunoe):
     write(
         eunoe.home, {"settings.toml": 'triggers = [\r\n  "til",  # mine\r\n  "house rule",\r\n]\r\nhints = false\r\n'}
     )
-    assert settings.examine(str(eunoe.home)) == (settings.Settings(hints=False, triggers="til, house rule"), [])
+    assert settings.load_with_problems(str(eunoe.home)) == (
+        settings.Settings(hints=False, triggers="til, house rule"),
+        [],
+    )
 
 
 def test_meaning_reaches_the_end_of_a_long_memory_and_words_win_a_tie(meaning, here, tools):
@@ -78,5 +82,5 @@ def test_an_odd_line_among_the_folders_that_are_off_stops_no_other_folder(eunoe,
     home, odd = str(eunoe.home), str(tmp_path.resolve() / "a\tb")
     os.mkdir(odd)
     write(eunoe.home, {"off": "/old/work\t# not since March\r\n"})
-    switch.turn(home, odd, on=False)
-    assert (switch.off_by(home, odd), switch.off_by(home, str(shop))) == (odd, None)
+    opt_out.set_folder(home, odd, on=False)
+    assert (opt_out.off_reason(home, odd), opt_out.off_reason(home, str(shop))) == (odd, None)

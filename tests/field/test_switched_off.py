@@ -4,9 +4,10 @@ import pytest
 import transcripts
 from transcripts import TALK, kept
 
-from eunoe import clock, settings
-from eunoe.briefing import loop
+from eunoe import settings
+from eunoe.hooks import dispatch
 from eunoe.hosts.events import Event
+from eunoe.system import clock
 
 
 @pytest.fixture
@@ -16,7 +17,7 @@ def end_turn(eunoe, here, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setenv(variable, value)
             patch.setattr(clock, "now", lambda: at)
-            loop.handle(str(eunoe.home), Event("turn_end", "codex", session, str(eunoe.folder)))
+            dispatch.handle(str(eunoe.home), Event("turn_end", "codex", session, str(eunoe.folder)))
 
     return send
 

@@ -9,12 +9,12 @@ import pytest
 from support import listed, make_repo
 
 from eunoe import open as open_workspace
-from eunoe.briefing import entries, opening
 from eunoe.errors import Invalid
-from eunoe.files import outline, repository
-from eunoe.files.shelf import Shelf
-from eunoe.memories import roster
-from eunoe.setup import texts
+from eunoe.files import file_briefing, repository
+from eunoe.files.visibility import VisibleFiles
+from eunoe.hooks import briefing
+from eunoe.memories import project_list, render
+from eunoe.setup import templates
 from eunoe.tools import table
 
 
@@ -40,8 +40,8 @@ def test_the_briefing_stays_under_the_hosts_limit_and_names_what_is_left_out(eun
     files.write({"system/a.md": note("密" * 1640), "system/b.md": note("x" * 100), "system/c.md": b"\xff"})
     files.write({f"system/long name of a file {n}.md": note("x" * 100) for n in range(40)})
     files.write({f"notes/{n}.md": note("x", "é" * 200) for n in range(40)})
-    for size in (*opening.SIZES.values(), opening.SUBAGENT):
-        told = entries.block(opening.compose(here, size, opening.protocol_for(here)).lines)
+    for size in (*briefing.SIZES.values(), briefing.SUBAGENT):
+        told = render.block(briefing.compose(here, size, briefing.instructions_for(here)).lines)
         assert (len(told.encode()) < 9900, "密" * 1640 in told, bool(listed(told))) == (True, True, True)
         assert "system/b.md (over the budget), system/c.md (it is not saved as UTF-8)" in told
         assert ("more, as in notes/." in told) == size.tree
@@ -66,7 +66,7 @@ def test_a_file_cannot_forge_an_entry_or_close_the_block(eunoe, files, tmp_path)
 def test_other_projects_and_agents_are_out_of_reach(eunoe, agent, tools, files, monkeypatch):
     hidden = ["projects/other/system/a.md", "agents/assistant/system/a.md", "Agents/Assistant/b.md", "agents/c.md"]
     files.write(dict.fromkeys(hidden, "Zanzibar") | {"agents/Reviewer/system/a.md": "Be strict.", "a.md": note("x")})
-    commit = repository.settle(agent.home)
+    commit = repository.commit_pending(agent.home)
     assert "Be strict" not in tools("mem_context")
     assert "Be strict" in eunoe.at(EUNOE_AGENT="reviewer").hook("SessionStart")
     monkeypatch.setenv("EUNOE_AGENT", "assistant")
@@ -79,14 +79,14 @@ def test_other_projects_and_agents_are_out_of_reach(eunoe, agent, tools, files, 
     for path in hidden:
         with pytest.raises(Invalid, match="out of reach"):
             tools("mem_file", command="view", path=path)
-    assert "| Zanzibar" in outline.briefing(Shelf(agent, "assistant", 40_000), 50_000)
+    assert "| Zanzibar" in file_briefing.render(VisibleFiles(agent, "assistant", 40_000), 50_000)
 
 
 def test_files_follow_a_renamed_project_and_not_a_namesake(here, tools, tmp_path):
     tools("mem_file", command="create", path="projects/shop/system/a", text="Ours", description="A", reason="Why")
     with open_workspace(make_repo(tmp_path / "elsewhere/shop")) as namesake:
-        assert (Shelf(namesake).paths, Shelf(namesake).folders) == ([], ["projects/elsewhere-shop/"])
-    roster.rename(here.db, "shop", "store")
+        assert (VisibleFiles(namesake).paths, VisibleFiles(namesake).folders) == ([], ["projects/elsewhere-shop/"])
+    project_list.rename(here.db, "shop", "store")
     assert "| Ours" in tools("mem_context")
     assert "projects/store/" in tools("mem_file", command="view")
 
@@ -116,10 +116,10 @@ def test_a_hook_loads_no_git_or_yaml_and_without_files_nothing_of_them(eunoe, fi
     assert "eunoe.files" not in without
     files.write({"system/a.md": note("x"), "b.md": note("x")})
     more = loaded() - without
-    assert "eunoe.files.outline" in more
+    assert "eunoe.files.file_briefing" in more
     assert not more & {"subprocess", "msgspec", "ruamel.yaml", "pathlib", "dataclasses", "eunoe.files.repository"}
 
 
 def test_the_guided_commands_need_only_the_default_tools():
-    named = {name for command in texts.COMMANDS.values() for name in re.findall(r"mem_\w+", command.prompt)}
+    named = {name for command in templates.COMMANDS.values() for name in re.findall(r"mem_\w+", command.prompt)}
     assert {"mem_file", "mem_review"} <= named <= table.PROFILES["core"]

@@ -7,8 +7,8 @@ import pytest
 from support import commit, git, make_repo
 
 from eunoe.errors import Invalid
-from eunoe.files import letta, log
-from eunoe.files.shelf import Shelf
+from eunoe.files import letta_import, log
+from eunoe.files.visibility import VisibleFiles
 
 TOKEN = "ghp_" + "k3J9" * 9
 
@@ -53,7 +53,7 @@ def test_a_letta_repository_comes_with_its_history_and_without_its_secrets(eunoe
     assert (done["commits"], done["paths"]) == (3, ["letta/projects/plan é.md", "system/persona.md"])
     assert (done["redacted"], sorted(done["skipped"])) == (["system/persona.md"], ["huge.md", "skills/a/run.sh"])
     assert files["system/persona.md"] == (source / "system/persona.md").read_bytes()
-    first = log.entries(Shelf(here), 9)[-1]
+    first = log.entries(VisibleFiles(here), 9)[-1]
     assert first[1:] == (1767323045, "Ada", "Learn [REDACTED]", ["old.md", "system/persona.md"])
     assert (TOKEN in files.objects, snapshot(), files.git("status", "--short")) == (False, before, "")
 
@@ -61,16 +61,16 @@ def test_a_letta_repository_comes_with_its_history_and_without_its_secrets(eunoe
 def test_importing_again_brings_only_what_is_new_and_replaces_nothing(here, files, source):
     files.write({"system/persona.md": "Mine"})
     with pytest.raises(Invalid, match="--into"):
-        letta.bring(here, source)
-    assert [letta.bring(here, source, "agents/letta").commits for _ in range(2)] == [3, 0]
+        letta_import.import_repository(here, source)
+    assert [letta_import.import_repository(here, source, "agents/letta").commits for _ in range(2)] == [3, 0]
     commit(source, {"projects/plan é.md": note("Newer")})
-    assert letta.bring(here, source, "agents/letta/").paths == ["agents/letta/projects/plan é.md"]
+    assert letta_import.import_repository(here, source, "agents/letta/").paths == ["agents/letta/projects/plan é.md"]
     files.write({"agents/letta/projects/plan é.md": "Edited here"})
     commit(source, {"projects/plan é.md": None})
     with pytest.raises(Invalid, match="would replace it"):
-        letta.bring(here, source, "agents/letta")
+        letta_import.import_repository(here, source, "agents/letta")
     with pytest.raises(Invalid, match="not a git repository"):
-        letta.bring(here, source / "system")
+        letta_import.import_repository(here, source / "system")
 
 
 def test_doctor_names_what_is_wrong_with_files(eunoe, here, tools, files):
@@ -88,6 +88,6 @@ def test_doctor_names_what_is_wrong_with_files(eunoe, here, tools, files):
     files.write({path: text for path, (text, _) in wrong.items()} | {"Notes/b.md": note("x")})
     found = dict(each["detail"].split(": ", 1) for each in eunoe.json("doctor", "files")["checks"])
     assert {path: wrong[path][1] in detail for path, detail in found.items()} == dict.fromkeys(wrong, True)
-    log.entries(Shelf(here), 1)
+    log.entries(VisibleFiles(here), 1)
     shutil.rmtree(files.folder / ".git/objects" / files.git("rev-parse", "HEAD")[:2])
     assert "files: error. The history of the files cannot be read" in tools("mem_doctor", check="files")

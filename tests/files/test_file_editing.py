@@ -10,8 +10,8 @@ import pytest
 from eunoe import open as open_workspace
 from eunoe.errors import Invalid, Unavailable
 from eunoe.files import editing, log, repository
-from eunoe.files.editing import Edit
-from eunoe.files.shelf import Shelf
+from eunoe.files.editing import FileEdit
+from eunoe.files.visibility import VisibleFiles
 
 TOKEN = "ghp_" + "k3J9" * 9
 
@@ -21,7 +21,7 @@ def note(body, *keys):
 
 
 def create(path, text="Text"):
-    return Edit("create", path, text, description="A note")
+    return FileEdit("create", path, text, description="A note")
 
 
 def apply(here, *edits, **how):
@@ -64,16 +64,19 @@ def test_each_edit_is_one_commit_with_its_reason(tools, files):
         (create("Agents/Assistant/system/a"), "out of reach"),
         (create("a", note("Text", "Read-Only: yes")), "Only the user"),
         (create("a", "é" * 100_000), "over the limit"),
-        (Edit("create", "a", "Text"), "description is empty"),
-        (Edit("insert", "notes/plain", "---\nread_only: true\n---", line=0), "front matter"),
-        (Edit("insert", "notes/plain", "Text", line=9), "from 0"),
-        (Edit("insert", "limited", "More than ten"), "limit is 10"),
-        (Edit("str_replace", "limited", "limit: 99", "limit: 10"), "not in the body"),
-        (Edit("str_replace", "notes/plain", "x", "la"), "2 times"),
-        (Edit("insert", "plain", "x"), "Did you mean notes/plain.md"),
-        (Edit("insert", "binary", "x"), "not text"),
-        *((Edit(c, "fixed", "x", "Mine", None, "x", "moved"), "read-only") for c in editing.Command.__args__[1:]),
-        (Edit("rename", "limited", new_path="fixed"), "already exists"),
+        (FileEdit("create", "a", "Text"), "description is empty"),
+        (FileEdit("insert", "notes/plain", "---\nread_only: true\n---", line=0), "front matter"),
+        (FileEdit("insert", "notes/plain", "Text", line=9), "from 0"),
+        (FileEdit("insert", "limited", "More than ten"), "limit is 10"),
+        (FileEdit("str_replace", "limited", "limit: 99", "limit: 10"), "not in the body"),
+        (FileEdit("str_replace", "notes/plain", "x", "la"), "2 times"),
+        (FileEdit("insert", "plain", "x"), "Did you mean notes/plain.md"),
+        (FileEdit("insert", "binary", "x"), "not text"),
+        *(
+            (FileEdit(c, "fixed", "x", "Mine", None, "x", "moved"), "read-only")
+            for c in editing.EditCommand.__args__[1:]
+        ),
+        (FileEdit("rename", "limited", new_path="fixed"), "already exists"),
     ],
 )
 def test_a_refused_edit_takes_the_others_with_it(agent, files, tmp_path, edit, why):
@@ -81,22 +84,22 @@ def test_a_refused_edit_takes_the_others_with_it(agent, files, tmp_path, edit, w
     files.write({"fixed.md": note("Mine", "read_only: true")})
     (files.folder / "out").symlink_to(tmp_path / "shop")
     with pytest.raises(Invalid, match=why):
-        editing.check(agent, [create("first"), edit])
+        editing.validate(agent, [create("first"), edit])
     assert sorted(os.listdir(files.folder)) == ["binary.md", "fixed.md", "limited.md", "notes", "out"]
 
 
 def test_edits_are_all_or_nothing_and_must_change_something(agent, files):
     start = apply(agent, create("a")).commit
     with pytest.raises(Invalid, match="no memory file"):
-        apply(agent, create("b"), Edit("delete", "a"), Edit("delete", "a"))
+        apply(agent, create("b"), FileEdit("delete", "a"), FileEdit("delete", "a"))
     with pytest.raises(Invalid, match="change nothing"):
-        apply(agent, Edit("str_replace", "a", "Text", "Text"))
+        apply(agent, FileEdit("str_replace", "a", "Text", "Text"))
     (files.folder / ".git/refs/heads/main.lock").touch()  # so git fails, once the files have been written
     with pytest.raises(Unavailable, match="fast-import failed"):
-        apply(agent, create("b"), Edit("delete", "a"))
-    assert (repository.settle(agent.home), Shelf(agent).paths) == (start, ["a.md"])
+        apply(agent, create("b"), FileEdit("delete", "a"))
+    assert (repository.commit_pending(agent.home), VisibleFiles(agent).paths) == (start, ["a.md"])
     os.utime(files.folder / ".git/refs/heads/main.lock", (0, 0))
-    assert apply(agent, create("b"), Edit("rename", "a", new_path="A")).paths == ["A.md", "a.md", "b.md"]
+    assert apply(agent, create("b"), FileEdit("rename", "a", new_path="A")).paths == ["A.md", "a.md", "b.md"]
 
 
 def test_a_crash_half_way_is_rolled_back(agent, files):
@@ -106,14 +109,14 @@ from eunoe.files import editing, repository
 repository._commit = lambda *_: os._exit(9)
 editing.apply(eunoe.open(), [editing.Edit("rename", "a", new_path="b")], "Why")"""
     assert subprocess.run([sys.executable, "-c", script]).returncode == 9
-    assert Shelf(agent).paths == ["b.md"]
-    assert (repository.settle(agent.home), Shelf(agent).paths) == (start, ["a.md"])
+    assert VisibleFiles(agent).paths == ["b.md"]
+    assert (repository.commit_pending(agent.home), VisibleFiles(agent).paths) == (start, ["a.md"])
 
 
 def test_writers_at_once_lose_nothing(agent, files):
     def add(n):
-        with open_workspace(origin="agent") as own, repository.held(own.home):
-            apply(own, Edit("insert", "a", f"Line {n}"))
+        with open_workspace(origin="agent") as own, repository.lock(own.home):
+            apply(own, FileEdit("insert", "a", f"Line {n}"))
 
     apply(agent, create("a"))
     with ThreadPoolExecutor(4) as pool:
@@ -127,9 +130,9 @@ def test_the_budget_holds_here_and_in_other_projects(agent, files):
         apply(agent, create("projects/shop/system/b", "x" * 3000))
     files.write({"projects/other/system/c.md": "x" * 2900, "big.md": "x" * 500})
     with pytest.raises(Invalid, match="in other"):
-        apply(agent, Edit("rename", "big", new_path="system/big"))
+        apply(agent, FileEdit("rename", "big", new_path="system/big"))
     files.write({"system/mine.md": "x" * 9000})
-    apply(agent, Edit("str_replace", "system/mine", "x" * 8000, "x" * 9000))
+    apply(agent, FileEdit("str_replace", "system/mine", "x" * 8000, "x" * 9000))
     apply(agent, create("agents/assistant/system/a", "x" * 20_000), agent="assistant", budget=40_000)
     with pytest.raises(Invalid, match="in every project"):
         apply(agent, create("system/d"), agent="assistant", budget=40_000)
@@ -138,7 +141,7 @@ def test_the_budget_holds_here_and_in_other_projects(agent, files):
 def test_a_persons_bytes_are_kept_and_their_edit_is_their_own_commit(agent, files):
     raw = "\ufeff---\r\n# mine\r\nowner:  ada\r\ndescription: Old\r\n---\r\nOne  \nTwo\r\n".encode()
     files.write({"a.md": raw, ".a.md.swp": b"\0", "a.md~": "x"})
-    apply(agent, Edit("str_replace", "a", "2", "Two"), Edit("update_description", "a", description="New one"))
+    apply(agent, FileEdit("str_replace", "a", "2", "Two"), FileEdit("update_description", "a", description="New one"))
     assert files["a.md"] == raw.replace(b"Two", b"2").replace(b"Old", b"New one")
     assert files.git("log", "-2", "--format=%an: %s") == "agent: Because\nuser: Edit a.md"
     assert files.git("ls-files") == "a.md"
@@ -146,24 +149,26 @@ def test_a_persons_bytes_are_kept_and_their_edit_is_their_own_commit(agent, file
 
 def test_a_secret_reaches_no_agent_and_no_commit(eunoe, tools, agent, files):
     files.write({"system/a.md": note(f"One\nToken {TOKEN}\nTwo\n<private>my\ndiagnosis</private>\nThree")})
-    edits = Edit("str_replace", "system/a", "2", "Two"), Edit("insert", "system/a", f"Also {TOKEN}x")
+    edits = FileEdit("str_replace", "system/a", "2", "Two"), FileEdit("insert", "system/a", f"Also {TOKEN}x")
     done = editing.apply(agent, edits, f"With {TOKEN}")
     kept = note(f"One\nToken {TOKEN}\n2\n<private>my\ndiagnosis</private>\nThree\nAlso [REDACTED]")
-    assert (files["system/a.md"].decode(), repository.settle(agent.home)) == (kept, done.commit)
+    assert (files["system/a.md"].decode(), repository.commit_pending(agent.home)) == (kept, done.commit)
     seen = eunoe.hook("SessionStart") + tools("mem_file", command="view", path="system/a") + files.objects
     assert ("Token [REDACTED]" in seen, TOKEN in seen, "diagnosis" in seen) == (True, False, False)
     assert tools("mem_file", command="search", text="diagnosis") == "No memory file has that."
-    for edit in Edit("delete", "system/a"), Edit("str_replace", "system/a", "Key", "Token"):
+    for edit in FileEdit("delete", "system/a"), FileEdit("str_replace", "system/a", "Key", "Token"):
         with pytest.raises(Invalid, match="Only an editor"):
             apply(agent, edit)
 
 
 def test_text_from_elsewhere_loses_nothing_that_only_the_disk_has(agent, files):
     def arrive(data):
-        with repository.held(agent.home):
-            repository.settle(agent.home)
-            commit = repository.record(agent.home, {"a.md": data}, [repository.Step({"a.md": data}, "Take in", "sync")])
-        assert repository.settle(agent.home) == commit
+        with repository.lock(agent.home):
+            repository.commit_pending(agent.home)
+            commit = repository.write_and_commit(
+                agent.home, {"a.md": data}, [repository.NewCommit({"a.md": data}, "Take in", "sync")]
+            )
+        assert repository.commit_pending(agent.home) == commit
 
     files.write({"a.md": "<private>Mine</private>\r\nOne\r\n"})
     arrive(b"[REDACTED]\nTwo\n")
@@ -191,7 +196,7 @@ def test_a_repository_that_a_person_made_is_taken_up_but_not_mid_branch(agent, f
     files.git("add", "a.md")
     files.git("commit", "-qm", "Mine")
     apply(agent, create("b"))
-    assert [each.reason for each in log.entries(Shelf(agent), 9)] == ["Because", "Mine"]
+    assert [each.reason for each in log.entries(VisibleFiles(agent), 9)] == ["Because", "Mine"]
     files.git("switch", "-qc", "trial")
     with pytest.raises(Unavailable, match="git switch main"):
         apply(agent, create("c"))
@@ -212,8 +217,8 @@ def test_a_pinned_edit_is_announced_once_and_its_command_undoes_it(eunoe, tools,
 
 def test_revert_restores_files_and_refuses_to_lose_later_work(agent, files):
     made = apply(agent, create("a"), create("b"))
-    moved = apply(agent, Edit("rename", "a", new_path="c"), Edit("delete", "b"))
-    assert [each.commit for each in log.entries(Shelf(agent), 9, "c")] == [moved.commit, made.commit]
+    moved = apply(agent, FileEdit("rename", "a", new_path="c"), FileEdit("delete", "b"))
+    assert [each.commit for each in log.entries(VisibleFiles(agent), 9, "c")] == [moved.commit, made.commit]
     assert editing.revert(agent, moved.commit).paths == ["a.md", "b.md", "c.md"]
     with pytest.raises(Invalid, match="nothing to revert"):
         editing.revert(agent, moved.commit)
@@ -222,4 +227,4 @@ def test_revert_restores_files_and_refuses_to_lose_later_work(agent, files):
         editing.revert(agent, made.commit)
     files.write({"b.md": note("Text", "read_only: true")})
     with pytest.raises(Invalid, match="read-only"):
-        editing.revert(agent, repository.settle(agent.home))
+        editing.revert(agent, repository.commit_pending(agent.home))

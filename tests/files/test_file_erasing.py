@@ -3,8 +3,9 @@
 import pytest
 from support import git
 
+from eunoe.api.erasure import file_history
 from eunoe.errors import Invalid
-from eunoe.files import erasing, front
+from eunoe.files import front_matter
 
 LINE = "The vault of Zanzibar opens at noon on Fridays."
 
@@ -45,7 +46,7 @@ def test_an_agent_neither_purges_nor_removes_what_is_read_only(eunoe, files, age
     files.write({"a/b.md": "---\nread_only: true\n---\nMine.", "a/c.md": "Free."})
     assert "read-only" in eunoe.at(CLAUDECODE="1").refused("files", "rm", "a")
     with pytest.raises(Invalid, match="Only the user"):
-        erasing.purge(agent, "a")
+        file_history.purge(agent, "a")
     assert eunoe.json("files", "rm", "a")["paths"] == ["a/b.md", "a/c.md"]
 
 
@@ -56,7 +57,7 @@ def test_a_pattern_finds_files_but_not_their_secrets(eunoe, files):
 
 
 def test_a_row_of_hashes_in_front_matter_does_not_hang_a_hook():
-    assert front.read(f"---\ndescription: 'a' {'#' * 60}\n  b\n---\n").description.startswith("'a'")
+    assert front_matter.parse(f"---\ndescription: 'a' {'#' * 60}\n  b\n---\n").description.startswith("'a'")
 
 
 def test_sync_does_not_bring_a_purged_file_back(eunoe, files, tmp_path):

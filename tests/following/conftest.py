@@ -7,10 +7,10 @@ import pytest
 from support import commit, make_repo
 
 import eunoe as api
-from eunoe.briefing import answering
+from eunoe.hooks import adapter
 from eunoe.store import faults
 from eunoe.tools import table
-from eunoe.tools.calling import Caller
+from eunoe.tools.dispatch import Caller
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def hook(eunoe):
         if roots:
             payload["workspace_roots"] = list(map(str, roots))
         host = "cursor" if roots else "claude-code"
-        reply = json.loads(answering.answer(str(eunoe.home), host, json.dumps(payload).encode(), "/") or "{}")
+        reply = json.loads(adapter.answer(str(eunoe.home), host, json.dumps(payload).encode(), "/") or "{}")
         return reply.get("additional_context") or "".join(
             [reply.get("hookSpecificOutput", {}).get("additionalContext", ""), reply.get("systemMessage", "")]
         )

@@ -7,7 +7,8 @@ import pytest
 from support import git, listed, make_repo, write
 from working import ASKS, FACT, projects, touching
 
-from eunoe import Invalid, switch
+from eunoe import Invalid
+from eunoe.settings import opt_out
 
 
 @pytest.mark.parametrize("start", ["clients", "."])
@@ -49,7 +50,7 @@ def test_its_saves_go_to_the_repository_that_it_works_in(eunoe, hook, call, clie
 
 
 def test_a_session_above_gets_and_keeps_nothing_of_a_repository_where_eunoe_is_off(eunoe, hook, call, clients):
-    switch.turn(str(eunoe.home), str(clients / "web"), on=False)
+    opt_out.set_folder(str(eunoe.home), str(clients / "web"), on=False)
     assert "web" not in hook("SessionStart", clients)
     hook("PostToolUse", clients, **touching(clients / "api/pay.py"))
     assert hook("PostToolUse", clients, **touching(clients / "web/quokka.py", "Edit")) == ""

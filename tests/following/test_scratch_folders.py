@@ -11,10 +11,11 @@ from support import listed, make_repo, write
 from working import ASKS, FACT, projects, touching
 
 import eunoe as api
-from eunoe import Invalid, clock
+from eunoe import Invalid
 from eunoe.memories import places, scratch
 from eunoe.memories.projects import record
 from eunoe.memories.workspace import Workspace
+from eunoe.system import clock
 
 
 def test_scratch_folders_are_known_and_what_lies_below_them_is_not_one(user_home, tmp_path, monkeypatch):

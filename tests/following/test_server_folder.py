@@ -12,9 +12,11 @@ from mcp import Client, StdioServerParameters
 from support import listed, make_repo, write
 from working import ASKS, FACT, projects, touching
 
-from eunoe import Invalid, clock, switch
+from eunoe import Invalid
+from eunoe.settings import opt_out
+from eunoe.system import clock
 from eunoe.tools import table
-from eunoe.tools.calling import Caller
+from eunoe.tools.dispatch import Caller
 
 
 @contextmanager
@@ -137,7 +139,7 @@ def test_the_hosts_one_live_project_tells_and_two_are_not_guessed(call, hook, cl
 
 
 def test_off_holds_for_the_folder_that_is_found(eunoe, call, hook, clients, user_home):
-    switch.turn(str(eunoe.home), str(clients / "web"), on=False)
+    opt_out.set_folder(str(eunoe.home), str(clients / "web"), on=False)
     ways = [{"roots": [clients / "web"]}, {"workspace": str(clients / "web")}, {"directory": "clients/web"}]
     ways.append({"roots": [clients / "web"], "directory": str(clients / "api")})
     for way in ways:

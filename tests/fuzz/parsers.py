@@ -11,24 +11,26 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from eunoe import clock, git, settings
-from eunoe.actions import learn
+from eunoe import settings
 from eunoe.anchors import mentions
-from eunoe.briefing import prompts, reminders
-from eunoe.code import ignoring, question, scrub
+from eunoe.api import key_learnings
+from eunoe.code import gitignore, query_parser, source_redaction
 from eunoe.errors import Invalid
-from eunoe.files import front, lines, paths
+from eunoe.files import file_paths, line_edits
+from eunoe.files import front_matter as files_front_matter
 from eunoe.history import dates
-from eunoe.hosts import commands, payloads
+from eunoe.hooks import reminders
+from eunoe.hosts import payloads, shell_commands
 from eunoe.hosts.events import without_injections
-from eunoe.importers import notes, outline
-from eunoe.importers.source import Row, Source
 from eunoe.memories import kinds, write
 from eunoe.reflect import edits
 from eunoe.setup import launch
-from eunoe.setup.formats import jsonc, markdown, patches, toml
-from eunoe.text import display, intake, passages, quotations, terms, triggers
+from eunoe.setup.formats import jsonc, markdown, toml, yaml_patches
+from eunoe.system import clock, git
+from eunoe.text import display, intake, passages, prompt_kinds, quotations, terms, triggers
 from eunoe.text.redact import MARK, UNCLOSED, redact
+from eunoe.transfer.importers import notes, outline
+from eunoe.transfer.importers.source import Source, SourceRow
 
 COMMON = [" ", "\n", "\r\n", "\t", "a", "B", "1", ".", ",", ":", "-", '"', "'", "\\", "é", "池", "\xa0", "\u2028"]
 KEY = "ghp_" + "q7Zp2LxV9mKd4RtY8wNb3HcF6sJg1AeU5oXi"
@@ -43,7 +45,7 @@ class Parser(NamedTuple):
         """A refusal is as good as an answer, if it says something."""
         try:
             self.check(text)
-        except (Invalid, edits.Unusable) as error:
+        except (Invalid, edits.UnusableAnswer) as error:
             assert str(error)
 
 
@@ -75,40 +77,40 @@ def redaction(text):
 @parser(SECRETS)
 def source_secrets(text):
     whole = f"{text} {KEY} {text}"
-    kept, _ = scrub.scrub(whole, None)
+    kept, _ = source_redaction.redact_source(whole, None)
     assert (KEY[4:] in kept, kept.count("\n")) == (False, whole.count("\n"))
 
 
 @parser("\r¦\0¦\ufeff¦\ud800")
 def tidying(text):
-    kept = intake.tidy(text)
+    kept = intake.normalize(text)
     assert "\0" not in kept and "\r\n" not in kept and kept.encode().decode() == kept
 
 
 @parser("<¦/¦/eunoe¦<\x1b¦eunoe¦>¦|¦system¦[¦INST]¦\x1b¦\u202e¦\ufeff¦\x85¦#1 ¦**¦```¦# ¦\x00¦\r")
 def showing(text):
-    assert len(display.plain(text).splitlines()) <= 1
+    assert len(display.strip_markdown(text).splitlines()) <= 1
     assert len(display.inline(text).splitlines()) <= 1
     assert all(line.startswith("|") for line in display.quoted(text).splitlines())
-    for shown in (display.inline(text), display.quoted(text), display.code(text)):
+    for shown in (display.inline(text), display.quoted(text), display.source_line(text)):
         assert "</eunoe" not in shown and "\x1b" not in shown
 
 
 @parser("<eunoe>¦</eunoe>¦<system-reminder>¦</system-reminder>¦<hook_context>¦</hook_context>¦<summary>¦```¦no, ")
 def prompt(text):
     assert "Zanzibar" not in without_injections(f"<eunoe>Zanzibar</eunoe>{text}")
-    event = payloads.read("gemini-cli", {"hook_event_name": "BeforeAgent", "prompt": text, "cwd": "/"})
+    event = payloads.parse_event("gemini-cli", {"hook_event_name": "BeforeAgent", "prompt": text, "cwd": "/"})
     assert not event or text.endswith(event.text)
-    assert {prompts.is_chatter(text), prompts.teaches(text)} <= {True, False}
+    assert {prompt_kinds.is_chatter(text), prompt_kinds.may_set_rule(text)} <= {True, False}
 
 
 @parser(
     "remember this:¦We decided ¦to use it¦decision:¦note:¦ok ¦```¦> ¦- ¦1. ¦**¦# ¦?¦\n\n¦## Learnings\n¦preference: "
 )
 def captures(text):
-    for found in [*filter(None, [triggers.in_prompt(text, "til, (")]), *triggers.in_document(text, "til, (")]:
+    for found in [*filter(None, [triggers.find_in_prompt(text, "til, (")]), *triggers.find_in_document(text, "til, (")]:
         assert found.text.strip() and len(found.text) <= len(text)
-    assert all(len(each) <= len(text) for each in learn.key_learnings(text, every=True))
+    assert all(len(each) <= len(text) for each in key_learnings.extract(text, every=True))
 
 
 @parser("```¦~~~¦`¦> ¦\"¦'¦’¦“¦”¦„¦«¦»¦「¦<pasted>¦</pasted>¦<quote¦it's¦ one two three ")
@@ -121,9 +123,9 @@ def quoted(text):
 def words(text):
     assert all(word and len(word.split()) == 1 for word in terms.words(text))
     assert "".join(text[start:stop] for start, stop in passages.split(text)) == text
-    assert len(write.title_for(text)) <= intake.TITLE
+    assert len(write.title_for(text)) <= intake.MAX_TITLE
     assert kinds.slug(kinds.slug(text)) == kinds.slug(text)
-    question.read(text[: intake.QUERY])
+    query_parser.parse(text[: intake.MAX_QUERY])
 
 
 @parser("`¦```\n¦src/¦net.py¦{¦}¦(¦)¦[¦]¦MAX_X¦ is ¦ = ¦removed ¦→¦::¦@¦v1.2¦make ¦3f9a2c1¦://¦ line ¦_¦$¦/")
@@ -134,16 +136,16 @@ def citations(text):
 
 @parser("cat ¦cd ¦sed ¦-i ¦git ¦commit¦-C ¦-c ¦mv ¦/¦a.py¦;¦&&¦|¦>¦<<¦error: ¦\x1b[¦eunoe¦ hook ¦EUNOE_HOME=¦(")
 def shell(text):
-    read, edited = commands.files(text)
-    assert all([*read, *edited]) and len(commands.errors(text, True)) <= 12
-    assert {commands.only_shows(text), reminders.is_commit(text), launch.is_hook(text)} <= {True, False}
+    read, edited = shell_commands.files_touched(text)
+    assert all([*read, *edited]) and len(shell_commands.error_lines(text, True)) <= 12
+    assert {shell_commands.is_read_only(text), reminders.is_commit(text), launch.is_hook(text)} <= {True, False}
 
 
 @parser(
     "2026¦03¦31¦/¦T¦Z¦+¦00¦9999¦0001¦March¦st¦ PM¦UTC¦d¦mo¦ ago¦today¦in ¦last ¦week¦999 years¦٣¦²¦1772366400¦İ¦aprıl"
 )
 def times(text):
-    if period := dates.named_in(text, [2025, 2026]):
+    if period := dates.find_period(text, [2025, 2026]):
         assert period.phrase in text and all(start < end for start, end in period.spans)
     with suppress(Invalid):
         assert math.isfinite(clock.parse_bound(text, end=True))
@@ -154,16 +156,16 @@ def times(text):
 @parser("---\n¦description:¦limit: ¦read_only: ¦true¦|¦>¦#¦''¦\\x¦\\u¦\\ud800¦  ¦...¦²¦٣")
 def front_matter(text):
     for whole in (text, f"---\n{text}\n---\nBody"):
-        found = front.read(whole)
+        found = files_front_matter.parse(whole)
         assert whole.startswith(found.text) and "\n" not in found.description
-    changed = front.read(front.described(found, "New words"))
+    changed = files_front_matter.parse(files_front_matter.with_description(found, "New words"))
     assert (changed.description, changed.read_only, changed.limit) == ("New words", found.read_only, found.limit)
 
 
 @parser("/¦..¦system¦.md¦con¦~1¦\r¦\x0c")
 def file_names_and_lines(text):
-    assert "".join(lines.split(text)) == text
-    assert not {"", ".", ".."} & set(paths.clean(text).split("/"))
+    assert "".join(line_edits.split(text)) == text
+    assert not {"", ".", ".."} & set(file_paths.validate(text).split("/"))
 
 
 @parser("# ¦## ¦- ¦1. ¦> ¦```\n¦~~~¦    ¦===¦---¦<!--¦-->¦\n\n¦[¦](¦.md)¦*")
@@ -179,7 +181,7 @@ def note(text):
     for whole in (text, f"---\n{text}\n---\nBody"):
         source = Source(Path("a.md"), lambda *_: None)
         with suppress(Invalid):
-            notes._read_note(source, source.path, Row("a.md", "", ""), whole)
+            notes._read_note(source, source.path, SourceRow("a.md", "", ""), whole)
     assert "Body" in source.rows[0].content
 
 
@@ -187,9 +189,9 @@ def note(text):
 def json_settings(text):
     for whole in (text, f'{{"a": [{text}]}}', f"{{{text}}}"):
         with suppress(Invalid):
-            document = jsonc.Document(whole, found := {})
+            document = jsonc.JsonDocument(whole, found := {})
             document.set(("servers", "eunoe"), ENTRY)
-            document = jsonc.Document(document.text, found)
+            document = jsonc.JsonDocument(document.text, found)
             assert document.get(("servers", "eunoe")) == ENTRY
             document.remove(("servers", "eunoe"))
             assert document.text == whole
@@ -199,26 +201,26 @@ def json_settings(text):
 def toml_settings(text):
     changed = toml.put(text, "mcp", "eunoe", ENTRY)
     assert tomllib.loads(changed)["mcp"]["eunoe"] == ENTRY
-    assert toml.get(toml.take(changed, "mcp", "eunoe"), "mcp", "eunoe") is None
+    assert toml.get(toml.remove(changed, "mcp", "eunoe"), "mcp", "eunoe") is None
 
 
 @parser("- ¦insert:¦id: ¦[¦]¦{¦}¦#¦&a ¦*a¦---\n¦...\n¦|¦  ¦%YAML 1.¦\\U¦FFFFFFFF")
 def yaml_settings(text):
-    changed = patches.put(text, {"id": "ours", "config": ENTRY})
-    assert patches.get(changed, "ours")["config"] == ENTRY
-    assert patches.get(patches.take(changed, "ours"), "ours") is None
+    changed = yaml_patches.put(text, {"id": "ours", "config": ENTRY})
+    assert yaml_patches.get(changed, "ours")["config"] == ENTRY
+    assert yaml_patches.get(yaml_patches.remove(changed, "ours"), "ours") is None
 
 
 @parser("<!-- eunoe:start -->¦<!-- eunoe:end -->¦<!-- eunoe:start¦-->¦\r¦\n\n")
 def instructions(text):
     changed = markdown.put(text, "Ours")
     assert "Ours" in changed and markdown.put(changed, "Ours") == changed
-    assert "Ours" not in markdown.take(changed)
+    assert "Ours" not in markdown.remove(changed)
 
 
 @parser('hints¦triggers¦reminder_minutes¦briefing¦interface¦ = ¦x = ¦off¦[¦]¦{¦}¦#¦"""¦2026-03-31¦inf¦٣¦²¦0x')
 def own_settings(text):
-    file = settings._check(*settings._parse(f"{text}\nvoice = off"))
+    file = settings._validate(*settings._parse(f"{text}\nvoice = off"))
     assert file.values["voice"] == "off" and len(file.problems) <= len(text)
     json.dumps(file)
     assert all(type(value) is type(settings.Settings._field_defaults[name]) for name, value in file.values.items())
@@ -227,7 +229,7 @@ def own_settings(text):
 @parser("*¦**¦/¦**/¦!¦?¦[¦]¦[:digit:]¦[:¦:]¦#¦^¦(¦|¦&&¦*a")
 def ignore_rules(text):
     Path(".gitignore").write_text(f"{text}\n/last\n", encoding="utf-8", errors="replace")
-    file = ignoring.IgnoreFile(".gitignore", "/root")
+    file = gitignore.IgnoreFile(".gitignore", "/root")
     assert {file.ignores(f"/root/{name}") for name in ("a", "a/B/", "a/" * 50 + "a" * 60)} <= {True, False, None}
     assert file.ignores("/root/last") is True
 
@@ -240,8 +242,8 @@ def remotes(text):
 
 @parser('{"edits":¦[¦]¦{¦}¦{"op":"new","quote":"q","title":"t","content":"c"}¦{"op":¦</think>¦```¦null¦1e999¦\\ud800')
 def model_answers(text):
-    for edit in filter(None, edits.in_answer(text)):
-        assert edits.restored(json.loads(edits.stored(edit))) == edit
+    for edit in filter(None, edits.parse_answer(text)):
+        assert edits.from_fields(json.loads(edits.to_json(edit))) == edit
 
 
 if __name__ == "__main__":

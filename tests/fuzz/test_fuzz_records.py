@@ -10,17 +10,17 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import eunoe as api
-from eunoe import git
-from eunoe.briefing import answering
-from eunoe.exporters import exporting
-from eunoe.history import reading
-from eunoe.hosts import records
+from eunoe.history import transcript_reader
+from eunoe.hooks import adapter
+from eunoe.hosts import transcript_formats
 from eunoe.hosts.dialects import DIALECTS
-from eunoe.importers import loading
-from eunoe.store import faults, pages
-from eunoe.sync import vetting
-from eunoe.sync.records import encode
+from eunoe.store import faults, raw_pages
+from eunoe.sync.protocol import validation
+from eunoe.sync.protocol.records import encode
+from eunoe.system import git
 from eunoe.tools import table
+from eunoe.transfer.exporters import exporter
+from eunoe.transfer.importers import pipeline
 
 ODD = [None, True, 0, -1, 2**70, 1e308, float("nan"), "", " ", "\0", "\ud800", "x" * 300, "../..", [], [[]], [1], {}]
 ODD += [{"text": 1}, [{"type": "text", "text": ["x"]}], "9999-12-31T23:59:59-23:59", "\nResult:\n" + "[" * 2000]
@@ -48,7 +48,9 @@ def as_lines(rows):
 
 
 TALK = [(0, transcripts.START, True, "Why?"), (1, transcripts.START + 9, False, "Because.")]
-TRANSCRIPTS = [list(getattr(transcripts, host.replace("-", "_"))("s", "/shop", TALK)) for host in records.HOSTS[:3]]
+TRANSCRIPTS = [
+    list(getattr(transcripts, host.replace("-", "_"))("s", "/shop", TALK)) for host in transcript_formats.HOSTS[:3]
+]
 TRANSCRIPTS += [list(write("s", "/shop", TALK)) for write in (transcripts.pi, transcripts.qwen_code)]
 TRANSCRIPTS += [[{"id": "7", "session": "s", "speaker": "Ada", "text": "Why?", "created_at": "2026-03-02"}] * 2]
 
@@ -57,7 +59,7 @@ TRANSCRIPTS += [[{"id": "7", "session": "s", "speaker": "Ada", "text": "Why?", "
 def test_a_transcript_gives_only_whole_turns(tmp_path, rows, changes, cut):
     (path := tmp_path / "talk.jsonl").write_text(as_lines(changed(rows, changes))[: -cut or None])
     with suppress(api.Invalid):
-        for step in reading.steps_after(lambda _: {}, str(path), None, "", 1):
+        for step in transcript_reader.read_after(lambda _: {}, str(path), None, "", 1):
             assert all(isinstance(text, str) for said in step.said for text in (*said[:3], said.folder))
             assert step.done <= path.stat().st_size and json.dumps(step.state)
 
@@ -77,7 +79,7 @@ PAYLOAD |= {"tool_input": {"file_path": "a.py", "command": "cat a.py"}, "tool_re
 def test_a_hook_answers_any_payload_and_logs_only_what_it_can_explain(eunoe, event, tool, changes):
     payload = changed(PAYLOAD | {"tool_name": tool}, changes) | {"hook_event_name": event[1]}
     (eunoe.home / faults.FILE).unlink(missing_ok=True)
-    told = answering.answer(str(eunoe.home), event[0], json.dumps(payload).encode(), str(eunoe.folder))
+    told = adapter.answer(str(eunoe.home), event[0], json.dumps(payload).encode(), str(eunoe.folder))
     assert isinstance(json.loads(told or "{}"), dict)
     assert [line for line in faults.since(str(eunoe.home), 0) if "Error at " in line] == []
 
@@ -105,7 +107,7 @@ GRAPH += [{"type": "relation", "from": "a", "to": "b", "relationType": "knows"}]
 @pytest.fixture
 def export(here, tmp_path):
     api.relate(here, *(api.save(here, title, "Text", topic_key=title).memory.id for title in "AB"), "related")
-    exporting.export(here, tmp_path / "own.json", lambda *_: None)
+    exporter.export(here, tmp_path / "own.json", lambda *_: None)
     return json.loads((tmp_path / "own.json").read_text("utf-8"))
 
 
@@ -114,11 +116,11 @@ def test_an_import_is_whole_or_refused_and_the_next_adds_nothing(here, export, t
     (path := tmp_path / "source.json").write_text(json.dumps(changed(source or export, changes)))
     before = here.db.value("SELECT count(*) FROM changes")
     try:
-        loading.load(here, path, lambda *_: None)
+        pipeline.run_import(here, path, lambda *_: None)
     except api.Invalid:
         assert here.db.value("SELECT count(*) FROM changes") == before
     else:
-        assert loading.load(here, path, lambda *_: None).added == 0
+        assert pipeline.run_import(here, path, lambda *_: None).added == 0
 
 
 UID = "1" * 32
@@ -136,10 +138,10 @@ SYNCED = [
 @given(record=st.sampled_from(SYNCED), changes=CHANGES)
 def test_a_line_from_another_device_is_refused_or_stays_as_it_was_accepted(record, changes):
     record = record | {"format": 1, "at": 1}
-    assert vetting.read(json.dumps(record).encode())
+    assert validation.parse(json.dumps(record).encode())
     with suppress(api.Invalid):
-        line = encode(vetting.read(json.dumps(changed(record, changes)).encode()))
-        assert encode(vetting.read(line)) == line
+        line = encode(validation.parse(json.dumps(changed(record, changes)).encode()))
+        assert encode(validation.parse(line)) == line
 
 
 ROWS = st.lists(
@@ -158,12 +160,12 @@ def test_pages_give_every_row_that_sqlite_wrote_and_damage_stops_nothing(tmp_pat
     db.execute("PRAGMA secure_delete = ON; CREATE TABLE t (a, b, c)").fetchall()
     db.executemany("INSERT INTO t VALUES (?, ?, ?)", rows)
     (path := tmp_path / "pages.db").write_bytes(data := bytearray(db.serialize("main")))
-    found = list(pages.rows(str(path)))
+    found = list(raw_pages.rows(str(path)))
     assert all((n, list(row)) in found for n, row in enumerate(rows, 1))
     for page, offset, byte in damage:  # a page's header is at its start, and its cells are at its end
         data[(page * 4096 + offset) % len(data)] = byte
     path.write_bytes(data)
-    assert all(isinstance(values, list) for _, values in pages.rows(str(path)))
+    assert all(isinstance(values, list) for _, values in raw_pages.rows(str(path)))
 
 
 GIT_TEXT = st.lists(

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from parsers import PARSERS
 
-from eunoe.code import ignoring
+from eunoe.code import gitignore
 
 
 @pytest.mark.parametrize("name", PARSERS)
@@ -23,8 +23,8 @@ PARTS = st.lists(st.sampled_from(["**", "*", "a", "b", "*a*", "a*b*", "?", "[ab]
 
 @given(parts=PARTS, ending=st.sampled_from(["", "/"]))
 def test_an_ignore_rule_that_never_retries_matches_what_it_would_with_retries(parts, ending):
-    regex, _ = ignoring._translate("/".join(parts) + ending)
-    quick, plain = re.compile(ignoring._without_retries(regex)), re.compile(regex)
+    regex, _ = gitignore._translate("/".join(parts) + ending)
+    quick, plain = re.compile(gitignore._without_retries(regex)), re.compile(regex)
     paths = (
         "/".join(names) + end for n in range(1, 6) for names in product(["a", "ab", "b"], repeat=n) for end in ("", "/")
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from eunoe.hosts.catalog import Hooks
+from eunoe.hosts.catalog import HookConfig
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs sh, links and modes")
 
@@ -59,7 +59,7 @@ def furnish(host, newline="\n"):
         texts[server] = TOML if server.endswith(".toml") else YAML
     else:
         put(server, (*host.server.keys, "docs"), {"command": "docs-mcp", "args": []})
-    if isinstance(hooks := host.hooks, Hooks) and "eunoe" not in hooks.file:
+    if isinstance(hooks := host.hooks, HookConfig) and "eunoe" not in hooks.file:
         keys = ("theirs",) if hooks.keys == ("eunoe",) else hooks.keys
         put(hooks.file, (*keys, "Stop"), [{"hooks": [THEIR_HOOK]}])
         put(hooks.file, (*keys, "SessionStart"), [])

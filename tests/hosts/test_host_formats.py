@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from eunoe.setup.formats import jsonc, markdown, patches, toml
+from eunoe.setup.formats import jsonc, markdown, toml, yaml_patches
 from eunoe.setup.formats.lines import Malformed
 
 ENTRY = {"command": 'C:\\Program Files\\é "x"\\eunoe.exe', "args": ["mcp"], "env": {"EUNOE_HOME": "/a # b: c"}}
@@ -52,7 +52,7 @@ def read_jsonc(text):
 @given(jsonc_files())
 def test_json(file):
     value, text = file
-    document = jsonc.Document(text, found := {})
+    document = jsonc.JsonDocument(text, found := {})
     document.set(("servers", "eunoe"), ENTRY)
     document.append(("allow",), "ours")
     expected = value | {
@@ -61,7 +61,7 @@ def test_json(file):
     }
     assert read_jsonc(document.text) == expected
 
-    document = jsonc.Document(document.text, found)
+    document = jsonc.JsonDocument(document.text, found)
     document.remove(("servers", "eunoe"))
     document.remove(("allow", len(value.get("allow", []))))
     assert (document.text, found) == (text, {})
@@ -72,14 +72,14 @@ def test_taking_out_any_json_member_keeps_the_others(file, data):
     value, text = file
     if value:
         key = data.draw(st.sampled_from(sorted(value)))
-        document = jsonc.Document(text, {"/": ""})
+        document = jsonc.JsonDocument(text, {"/": ""})
         document.remove((key,))
         assert read_jsonc(document.text) == {name: item for name, item in value.items() if name != key}
 
 
 @pytest.mark.parametrize("text", ["", "\n", "// nothing yet", "/* a */\r\n"])
 def test_json_files_without_a_value(text):
-    document = jsonc.Document(text, {})
+    document = jsonc.JsonDocument(text, {})
     document.set(("a", "b"), 1)
     assert read_jsonc(document.text) == {"a": {"b": 1}}
     document.remove(("a", "b"))
@@ -87,7 +87,7 @@ def test_json_files_without_a_value(text):
 
 
 def test_new_json_takes_the_layout_of_the_old():
-    document = jsonc.Document('{\r\n\t"a": 1, // one\r\n}', {})
+    document = jsonc.JsonDocument('{\r\n\t"a": 1, // one\r\n}', {})
     document.set(("b",), {"c": 2})
     assert document.text == '{\r\n\t"a": 1, // one\r\n\t"b": {\r\n\t\t"c": 2\r\n\t},\r\n}'
 
@@ -108,7 +108,7 @@ def test_toml(text):
     assert tomllib.loads(new)["mcp"]["eunoe"] == ENTRY
     changed = toml.put(new, "mcp", "eunoe", {"command": "other", "more": [1]})
     assert tomllib.loads(changed)["mcp"]["eunoe"] == {"command": "other", "more": [1]}
-    assert toml.take(new, "mcp", "eunoe") == toml.take(changed, "mcp", "eunoe") == text
+    assert toml.remove(new, "mcp", "eunoe") == toml.remove(changed, "mcp", "eunoe") == text
 
 
 @pytest.mark.parametrize(
@@ -117,13 +117,13 @@ def test_toml(text):
 def test_toml_without_table_headers(text):
     new = toml.put(text, "mcp", "eunoe", ENTRY)
     assert tomllib.loads(new)["mcp"]["eunoe"] == ENTRY
-    assert toml.take(new, "mcp", "eunoe") == text
+    assert toml.remove(new, "mcp", "eunoe") == text
 
 
 def test_what_the_host_added_after_our_table_stays():
     later = '\n[mcp.eunoe.tools.mem_save]\napproval = "ask"\n\n# trust\n[hooks.state]\nx = 1\n'
     text = toml.put("a = 1\n", "mcp", "eunoe", ENTRY) + later
-    assert toml.take(text, "mcp", "eunoe") == "a = 1\n\n# trust\n[hooks.state]\nx = 1\n"
+    assert toml.remove(text, "mcp", "eunoe") == "a = 1\n\n# trust\n[hooks.state]\nx = 1\n"
 
 
 @given(
@@ -131,16 +131,16 @@ def test_what_the_host_added_after_our_table_stays():
     | st.sampled_from(["[]\n", "# c\n[ {id: a} ]", "---\n- id: a\n...\n", "---\n", "  - id: a\n", "[\n]\n"])
 )
 def test_yaml(text):
-    new = patches.put(text, ROW)
+    new = yaml_patches.put(text, ROW)
     loaded, theirs = YAML(typ="safe").load(new), YAML(typ="safe").load(text) or []
     assert loaded in ([*theirs, {"insert": [ROW]}], [{"insert": [ROW]}, *theirs])
-    assert patches.put(new, ROW) == new
-    assert patches.take(new, "mcp-eunoe") == text
+    assert yaml_patches.put(new, ROW) == new
+    assert yaml_patches.remove(new, "mcp-eunoe") == text
 
 
 def test_a_yaml_row_that_was_moved_in_among_others_leaves_them():
     text = "- insert:\n  - id: mcp-eunoe\n    config:\n      args:\n      - mcp\n  # docs\n  - id: docs\n"
-    assert patches.take(text, "mcp-eunoe") == "- insert:\n  # docs\n  - id: docs\n"
+    assert yaml_patches.remove(text, "mcp-eunoe") == "- insert:\n  # docs\n  - id: docs\n"
 
 
 @given(st.text("a \n\r#é"))
@@ -148,26 +148,26 @@ def test_markdown(text):
     new = markdown.put(text, "One\nTwo")
     assert new.startswith(text)
     assert markdown.put(new, "One\nTwo") == new
-    assert markdown.take(new) == markdown.take(markdown.put(new, "Three")) == text
+    assert markdown.remove(new) == markdown.remove(markdown.put(new, "Three")) == text
 
 
 def test_text_written_after_the_block_stays():
-    assert markdown.take(markdown.put("Above\n", "Ours") + "Below\n") == "Above\nBelow\n"
+    assert markdown.remove(markdown.put("Above\n", "Ours") + "Below\n") == "Above\nBelow\n"
 
 
 @pytest.mark.parametrize(
     ("edit", "line"),
     [
-        (lambda: jsonc.Document('{\n  // c\n  "a": 1\n  "b": 2\n}', {}), 4),
-        (lambda: jsonc.Document('{\n  "a": "C:\\Users"\n}', {}), 2),
-        (lambda: jsonc.Document('{\n  "a": [1,\n\n', {}), 2),
-        (lambda: jsonc.Document("{}\n{}", {}), 2),
-        (lambda: jsonc.Document("\n[]", {}), 2),
-        (lambda: jsonc.Document('{\n"a": []}', {}).set(("a", "b"), 1), 2),
+        (lambda: jsonc.JsonDocument('{\n  // c\n  "a": 1\n  "b": 2\n}', {}), 4),
+        (lambda: jsonc.JsonDocument('{\n  "a": "C:\\Users"\n}', {}), 2),
+        (lambda: jsonc.JsonDocument('{\n  "a": [1,\n\n', {}), 2),
+        (lambda: jsonc.JsonDocument("{}\n{}", {}), 2),
+        (lambda: jsonc.JsonDocument("\n[]", {}), 2),
+        (lambda: jsonc.JsonDocument('{\n"a": []}', {}).set(("a", "b"), 1), 2),
         (lambda: toml.put("a = 1\nb = \n", "mcp", "eunoe", ENTRY), 2),
         (lambda: toml.put("a = 1\nmcp = 2\n", "mcp", "eunoe", ENTRY), 2),
-        (lambda: patches.put("- a\n- b: c: d\n", ROW), 2),
-        (lambda: patches.put("# c\na: b\n", ROW), 2),
+        (lambda: yaml_patches.put("- a\n- b: c: d\n", ROW), 2),
+        (lambda: yaml_patches.put("# c\na: b\n", ROW), 2),
         (lambda: markdown.put("Mine\n<!-- eunoe:start -->\nAlso mine\n", "Ours"), 2),
     ],
 )

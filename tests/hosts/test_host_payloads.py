@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eunoe.errors import Invalid
-from eunoe.hosts import calls, payloads
+from eunoe.hosts import call_times, payloads
 from eunoe.hosts.catalog import HOSTS
 from eunoe.hosts.dialects import DIALECTS
 from eunoe.hosts.events import Reply
@@ -26,7 +26,7 @@ def recorded(host):
 
 @pytest.mark.parametrize("host", ["claude-code", "codex", "gemini-cli", "qwen-code"])
 def test_the_same_task_reads_the_same_in_every_real_client(host):
-    events = list(filter(None, (payloads.read(host, payload) for payload in recorded(host))))
+    events = list(filter(None, (payloads.parse_event(host, payload) for payload in recorded(host))))
 
     def texts(moment):
         return [event.text for event in events if event.moment == moment]
@@ -44,15 +44,15 @@ def test_the_same_task_reads_the_same_in_every_real_client(host):
 @pytest.mark.parametrize("host", ["claude-code", "codex", "gemini-cli", "qwen-code"])
 def test_context_is_printed_exactly_where_it_is_heard(host):
     for payload in recorded(host):
-        assert payloads.write(host, payload, Reply()) == ""
-        if event := payloads.read(host, payload):
-            printed = payloads.write(host, payload, REPLY if event.heard else Reply())
+        assert payloads.format_reply(host, payload, Reply()) == ""
+        if event := payloads.parse_event(host, payload):
+            printed = payloads.format_reply(host, payload, REPLY if event.heard else Reply())
             output = {"hookEventName": payload["hook_event_name"], "additionalContext": REPLY.context}
             assert json.loads(printed or "{}") == (
                 {"hookSpecificOutput": output, "systemMessage": REPLY.notice} if event.heard else {}
             )
         if payload["hook_event_name"] in ("Stop", "SubagentStop", "AfterAgent", "PostCompact", "SessionEnd"):
-            assert payloads.write(host, payload, REPLY) == ""  # context here would start another turn
+            assert payloads.format_reply(host, payload, REPLY) == ""  # context here would start another turn
 
 
 CURSOR = {"cursor_version": "3.7", "conversation_id": "s", "workspace_roots": ["/shop"], "transcript_path": None}
@@ -129,9 +129,9 @@ PLAIN = {"session_id": "s", "cwd": "/shop"}
     ],
 )
 def test_documented_hosts(host, payload, expected, printed):
-    event = payloads.read(host, payload)
+    event = payloads.parse_event(host, payload)
     assert event == event._replace(host=host, session="s", **expected)
-    assert payloads.write(host, payload, REPLY) == (printed if isinstance(printed, str) else json.dumps(printed))
+    assert payloads.format_reply(host, payload, REPLY) == (printed if isinstance(printed, str) else json.dumps(printed))
 
 
 @pytest.mark.parametrize(
@@ -149,13 +149,15 @@ def test_documented_hosts(host, payload, expected, printed):
     ],
 )
 def test_edited_files(tool, given, edited):
-    event = payloads.read("codex", PLAIN | {"hook_event_name": "PostToolUse", "tool_name": tool, "tool_input": given})
+    event = payloads.parse_event(
+        "codex", PLAIN | {"hook_event_name": "PostToolUse", "tool_name": tool, "tool_input": given}
+    )
     assert (event and event.edited) == edited
 
 
 def test_a_failed_edit_edited_nothing():
     failure = {"hook_event_name": "PostToolUseFailure", "tool_name": "Edit", "tool_input": {"file_path": "a.py"}}
-    assert payloads.read("claude-code", PLAIN | failure) is None
+    assert payloads.parse_event("claude-code", PLAIN | failure) is None
 
 
 @pytest.mark.parametrize(
@@ -170,16 +172,16 @@ def test_a_failed_edit_edited_nothing():
     ],
 )
 def test_a_host_that_runs_claude_codes_hooks_gives_the_same_event_as_with_its_own(real, payload):
-    assert payloads.read("claude-code", payload) == payloads.read(real, payload)
-    assert payloads.write("claude-code", payload, REPLY) == payloads.write(real, payload, REPLY)
+    assert payloads.parse_event("claude-code", payload) == payloads.parse_event(real, payload)
+    assert payloads.format_reply("claude-code", payload, REPLY) == payloads.format_reply(real, payload, REPLY)
 
 
 def test_what_cannot_be_understood_is_an_error():
     with pytest.raises(Invalid, match="no host called"):
-        payloads.read("emacs", PLAIN)
+        payloads.parse_event("emacs", PLAIN)
     with pytest.raises(Invalid, match="names no event"):
-        payloads.read("codex", {"surprise": 1})
-    assert payloads.write("emacs", PLAIN, REPLY) == ""
+        payloads.parse_event("codex", {"surprise": 1})
+    assert payloads.format_reply("emacs", PLAIN, REPLY) == ""
 
 
 NAMES = """tool_name tool_input tool_response tool_info toolCall args name command files replacements llmContent prompt
@@ -197,9 +199,9 @@ def test_any_json_in_any_field_is_tolerated(fields):
     for host, dialect in DIALECTS.items():
         for name in dialect.events:
             payload = fields | {"hook_event_name": name}
-            if event := payloads.read(host, payload):
+            if event := payloads.parse_event(host, payload):
                 assert all(isinstance(text, str) for text in (*event[:7], *event.edited, event.command))
-            assert payloads.write(host, payload, Reply()) in ("", "{}", '{"continue": true}')
+            assert payloads.format_reply(host, payload, Reply()) in ("", "{}", '{"continue": true}')
 
 
 def test_every_host_has_a_dialect():
@@ -221,18 +223,17 @@ def test_every_host_has_a_dialect():
     ],
 )
 def test_mcp_clients_are_known_by_name(client, host):
-    assert calls.host_of_client(client) == host
+    assert call_times.host_of_client(client) == host
 
 
 def test_noting_a_call_survives_a_home_that_cannot_be_written(user_home):
     (user_home / ".eunoe").write_text("a file")
-    calls.note("codex", "hook")
-    assert calls.last("codex", "hook") is None
+    call_times.record("codex", "hook")
+    assert call_times.last("codex", "hook") is None
 
 
 def test_the_hook_path_loads_nothing_heavy():
-    script = (
-        "import sys; old = {*sys.modules}; import eunoe.hosts.payloads, eunoe.hosts.calls; print(*{*sys.modules} - old)"
-    )
+    imports = "import eunoe.hosts.payloads, eunoe.hosts.call_times"
+    script = "import sys; old = {*sys.modules}; " + imports + "; print(*{*sys.modules} - old)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"dataclasses", "pathlib", "logging", "subprocess", "shutil", "eunoe.hosts.catalog"} & set(loaded)

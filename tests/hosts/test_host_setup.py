@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 from lived_in import changes, furnish, load, posix, snapshot, write
 
-from eunoe.hosts import calls
-from eunoe.hosts.catalog import HOSTS, Hooks
+from eunoe.hosts import call_times
+from eunoe.hosts.catalog import HOSTS, HookConfig
 from eunoe.hosts.dialects import DIALECTS
-from eunoe.setup import launch, layout, plugins
+from eunoe.setup import host_config, launch, plugins
 from eunoe.setup.launch import Launch
 
 REPOSITORY = Path(__file__).parents[2]
@@ -126,7 +126,7 @@ def test_a_diff_shows_none_of_the_users_values(cli, user_home, name, file, text)
     coming = cli("setup", name, "--dry-run") + cli("setup", name, "--dry-run", "--json")
     cli("setup", name)
     assert "hunter2" not in coming + cli("setup", name, "--uninstall", "--dry-run")
-    assert json.dumps(launch.here().program[0]) in coming
+    assert json.dumps(launch.current().program[0]) in coming
 
 
 @posix
@@ -199,7 +199,7 @@ def test_a_moved_store_is_given_to_both_the_server_and_the_hooks(cli, user_home,
 def test_status_tells_what_is_connected_and_who_called(cli, user_home):
     (user_home / ".qwen").mkdir()
     cli("setup", "claude-code", "codex", "pi", "kiro")
-    calls.note("claude-code", "hook")
+    call_times.record("claude-code", "hook")
     (user_home / ".pi/agent/extensions/eunoe.js").unlink()
     write(user_home / ".kiro/settings/mcp.json", '{"eunoe"')
     hosts = {host["host"]: host for host in cli.json("setup", "--status")["hosts"]}
@@ -229,7 +229,7 @@ def test_windows_lines_are_quoted_for_the_hosts_shell():
     windows = Launch((r"C:\Users\Ada O'Neil\eunoe.exe",), windows=True)
 
     def handler(name):
-        item = layout.hook_items(name, HOSTS[name].hooks, windows)[0][1]
+        item = host_config.hook_items(name, HOSTS[name].hooks, windows)[0][1]
         return item.get("hooks", [item])[0]
 
     assert handler("gemini-cli")["command"] == r"& 'C:\Users\Ada O''Neil\eunoe.exe' hook gemini-cli; exit 0"
@@ -237,7 +237,7 @@ def test_windows_lines_are_quoted_for_the_hosts_shell():
     assert (handler("claude-code")["shell"], handler("claude-code")["command"][0]) == ("powershell", "&")
     assert handler("vscode-copilot")["windows"].startswith("& '")
     for name, host in HOSTS.items():
-        if isinstance(host.hooks, Hooks):
+        if isinstance(host.hooks, HookConfig):
             assert launch.is_hook(handler(name).get("action", handler(name))["command"])
 
 

@@ -6,7 +6,7 @@ import pytest
 from real_clients import COMMANDS, REPOSITORY, Clients
 from scripted_model import Model
 
-from eunoe.briefing.protocol import DATA
+from eunoe.hooks.agent_instructions import DATA
 from eunoe.setup import launch
 
 FOLDER = os.environ.get("EUNOE_CLIENTS", "")
@@ -108,7 +108,7 @@ def test_a_guided_command_reaches_the_model_with_its_argument(clients, eunoe):
 
 @pytest.mark.parametrize("host", COMMANDS)
 def test_entries_left_over_from_a_vanished_program_block_nothing(clients, cli, monkeypatch, tmp_path, host):
-    monkeypatch.setattr(launch, "here", lambda: launch.Launch((str(tmp_path / "long gone" / "eunoe"),)))
+    monkeypatch.setattr(launch, "current", lambda: launch.Launch((str(tmp_path / "long gone" / "eunoe"),)))
     cli("setup", host)
     approve(clients, host)
     assert "Good morning" in clients.session(host, "Good morning")

@@ -10,9 +10,9 @@ from real_clients import COMMANDS, Clients
 from scripted_model import Model
 from support import Eunoe, eventually
 
-from eunoe import locks
-from eunoe.briefing.protocol import DATA
-from eunoe.reflect import briefs, locking
+from eunoe.hooks.agent_instructions import DATA
+from eunoe.reflect import model_prompt, run_locks
+from eunoe.system import locks
 
 FOLDER = os.environ.get("EUNOE_CLIENTS", "")
 pytestmark = [pytest.mark.clients, pytest.mark.skipif(not FOLDER, reason="set EUNOE_CLIENTS to run real clients")]
@@ -26,10 +26,12 @@ COMPACT = {"claude-code": "/compact", "qwen-code": "/compress"}
 @pytest.fixture
 def clients(user_home, shop, eunoe):
     with Model() as model:
-        model.answers[briefs.INSTRUCTIONS[:45]] = json.dumps(EDITS)
+        model.answers[model_prompt.INSTRUCTIONS[:45]] = json.dumps(EDITS)
         eunoe("config", "set", "semantic_search", "off")
         yield Clients(FOLDER, user_home, shop, model)
-        eventually(lambda: not any(locks.is_held(str(eunoe.home / each)) for each in (locking.QUEUED, locking.RUNNING)))
+        eventually(
+            lambda: not any(locks.is_held(str(eunoe.home / each)) for each in (run_locks.QUEUED, run_locks.RUNNING))
+        )
 
 
 def connect(clients, eunoe, host, reflect):

@@ -105,9 +105,9 @@ def test_memories_go_only_when_asked_and_other_files_in_that_folder_never(eunoe,
 @posix
 @pytest.mark.parametrize("theirs", [(), ("files/plan.md", "token", "sync/notes.txt", "assistant/workspace/a.txt")])
 def test_what_every_feature_keeps_in_a_home_is_checked_and_removed(eunoe, user_home, tmp_path, theirs):
-    from eunoe import locks
     from eunoe.assistant import state
-    from eunoe.web.keys import Keys
+    from eunoe.system import locks
+    from eunoe.ui.web.credentials import Credentials
 
     (folder := user_home / "Documents").mkdir()
     for file in theirs:
@@ -120,7 +120,7 @@ def test_what_every_feature_keeps_in_a_home_is_checked_and_removed(eunoe, user_h
     for command in (("off",), ("on",), ("inbox", "process"), ("sync", "init", remote, "--manual", "-y")):
         moved(*command)
     moved.at(EUNOE_OFF="1").hook("Stop")
-    Keys.of(str(folder))
+    Credentials.of(str(folder))
     state.connect(str(folder)).close()
     write(folder / "assistant/owner", "1001")
     moved.at(EUNOE_HOME=str(folder / "assistant/users/1002")).save("Bees", "A guest keeps bees.")

@@ -2,9 +2,9 @@ import pytest
 from provider import Provider
 from talking import Talker
 
-from eunoe import clock, spawn
 from eunoe.reflect import background
 from eunoe.store import announcements
+from eunoe.system import clock, spawn
 
 
 @pytest.fixture

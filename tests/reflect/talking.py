@@ -8,9 +8,9 @@ import transcripts
 from click.testing import CliRunner
 from support import Eunoe
 
-from eunoe import clock
-from eunoe.briefing import answering
 from eunoe.cli.app import program
+from eunoe.hooks import adapter
+from eunoe.system import clock
 
 RULE = "Never use npm in this repository, always use pnpm."
 CAUSE = "The export hangs because the queue worker holds the ledger lock for 30 seconds."
@@ -30,7 +30,7 @@ class Talker(Eunoe):
 
     def event(self, name, session="s1", host="claude-code", until=float("inf"), **fields):
         payload = json.dumps({"hook_event_name": name, "session_id": session, "cwd": str(self.folder), **fields})
-        return answering.answer(str(self.home), host, payload.encode(), str(self.folder), until)
+        return adapter.answer(str(self.home), host, payload.encode(), str(self.folder), until)
 
     def talk(self, talk=TALK, session="s1", host="claude-code", ending="PostCompact", start=None):
         """Called again for a session, with a longer talk, its transcript grows."""

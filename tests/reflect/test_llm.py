@@ -8,9 +8,9 @@ import pytest
 from provider import Refusal
 
 from eunoe.errors import Invalid, Unavailable
-from eunoe.llm import asking, choice
+from eunoe.llm import choice, completion
 from eunoe.llm.answers import OutOfCredit, Question, TooLong
-from eunoe.llm.choice import Choice
+from eunoe.llm.choice import ModelChoice
 from eunoe.settings import Settings
 
 QUESTION = Question("Be brief.", "What is @/etc/hostname?", 50)
@@ -19,14 +19,14 @@ PROVIDERS = ["anthropic", "openai", "openai-responses", "openrouter", "google"]
 
 
 def at(model, provider):
-    return Choice(provider, "acme/scripted" if provider == "openrouter" else "scripted", model.url)
+    return ModelChoice(provider, "acme/scripted" if provider == "openrouter" else "scripted", model.url)
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
 def test_each_provider_answers_after_a_passing_failure_and_reports_its_tokens(model, monkeypatch, provider):
     monkeypatch.setenv("EUNOE_LLM_API_KEY", KEY)
     model.answers += [Refusal(429, {"message": "Slow down"}), Refusal(503, {"message": "Later"}), "Nothing."]
-    assert asking.ask(at(model, provider), QUESTION) == ("Nothing.", 900, 100, False)
+    assert completion.ask(at(model, provider), QUESTION) == ("Nothing.", 900, 100, False)
     assert len(model.heard) == 3
     assert KEY in str(model.heard[-1].headers)
     assert all(text in str(model.heard[-1].body) for text in QUESTION[:2])
@@ -38,7 +38,7 @@ def test_only_429_and_5xx_are_tried_again_and_no_key_is_told(model, monkeypatch,
     monkeypatch.setenv("EUNOE_LLM_API_KEY", KEY)
     model.answers += [Refusal(status, {"message": f"Not with {KEY}", "code": status})] * 9
     with pytest.raises(Unavailable) as error:
-        asking.ask(at(model, provider), QUESTION)
+        completion.ask(at(model, provider), QUESTION)
     assert (len(model.heard), KEY in str(error.value)) == (tries, False)
 
 
@@ -60,7 +60,7 @@ def test_only_429_and_5xx_are_tried_again_and_no_key_is_told(model, monkeypatch,
 def test_no_credit_and_no_room_are_told_as_such(model, provider, refusal, kind):
     model.answers += [refusal] * 3
     with pytest.raises(kind):
-        asking.ask(at(model, provider), QUESTION)
+        completion.ask(at(model, provider), QUESTION)
     assert len(model.heard) == 1
 
 
@@ -68,18 +68,18 @@ def test_no_credit_and_no_room_are_told_as_such(model, provider, refusal, kind):
 def test_a_providers_key_is_not_sent_to_a_server_that_a_setting_names(model, monkeypatch, provider):
     for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GOOGLE_API_KEY"):
         monkeypatch.setenv(name, KEY)
-    asking.ask(at(model, provider), QUESTION)
+    completion.ask(at(model, provider), QUESTION)
     assert KEY not in str(model.heard)
 
 
 def test_a_server_that_is_down_or_is_no_model_is_named(model):
     model.answers.append(Refusal(200, {}))
     with pytest.raises(Unavailable, match="openai:scripted"):
-        asking.ask(at(model, "openai"), QUESTION)
+        completion.ask(at(model, "openai"), QUESTION)
     model.shutdown()
     model.server_close()
     with pytest.raises(Unavailable, match=f"server at {model.url} is running"):
-        asking.ask(at(model, "openai"), QUESTION)
+        completion.ask(at(model, "openai"), QUESTION)
 
 
 def test_settings_choose_the_models_and_the_address_is_the_local_ones():
@@ -130,10 +130,10 @@ def test_the_users_own_programs_run_in_an_empty_folder_marked_and_with_the_text_
     monkeypatch.setenv("CLAUDECODE", "1")
     used = {"input_tokens": 5, "cache_read_input_tokens": 2, "output_tokens": 3}
     claude = program("claude", {"type": "result", "result": "Nothing.", "usage": used})
-    assert asking.ask(choice.parse("claude:haiku"), QUESTION)[:3] == ("Nothing.", 7, 3)
+    assert completion.ask(choice.parse("claude:haiku"), QUESTION)[:3] == ("Nothing.", 7, 3)
     said = {"type": "item.completed", "item": {"type": "agent_message", "text": "Nothing."}}
     codex = program("codex", said, {"type": "turn.completed", "usage": used})
-    assert asking.ask(choice.parse("codex"), QUESTION)[:3] == ("Nothing.", 5, 3)
+    assert completion.ask(choice.parse("codex"), QUESTION)[:3] == ("Nothing.", 5, 3)
     for arguments, given, env, listing in (claude(), codex()):
         assert (QUESTION.text in given, QUESTION.text in str(arguments), listing) == (True, False, [])
         assert ("EUNOE_AS_MODEL" in env, "CLAUDECODE" in env) == (True, False)
@@ -141,7 +141,7 @@ def test_the_users_own_programs_run_in_an_empty_folder_marked_and_with_the_text_
 
     program("claude", {"type": "result", "is_error": True, "result": "Credit balance is too low"})
     with pytest.raises(OutOfCredit):
-        asking.ask(choice.parse("claude"), QUESTION)
+        completion.ask(choice.parse("claude"), QUESTION)
     program("codex", {"type": "turn.failed", "error": {"message": "401 Unauthorized"}})
     with pytest.raises(Unavailable, match=r"401 Unauthorized.*signed in"):
-        asking.ask(choice.parse("codex"), QUESTION)
+        completion.ask(choice.parse("codex"), QUESTION)

@@ -5,12 +5,12 @@ import asyncio
 import loopback
 import pytest
 
-from eunoe import proxies
-from eunoe.assistant.botapi import Bot
-from eunoe.assistant.tools import fetching
-from eunoe.llm import asking
+from eunoe.assistant.frontends.telegram_api import Bot
+from eunoe.assistant.tools import http_client
+from eunoe.llm import completion
 from eunoe.llm.answers import Question
-from eunoe.llm.choice import Choice
+from eunoe.llm.choice import ModelChoice
+from eunoe.system import proxies
 
 QUESTION = Question("Be brief.", "How is my health?", 50)
 
@@ -35,7 +35,7 @@ def proxy(model, monkeypatch):
 @pytest.mark.parametrize("provider", ["anthropic", "openai", "openai-responses", "openrouter", "google"])
 def test_a_local_model_is_asked_directly(model, proxy, provider):
     model.answers.append("Fine.")
-    assert asking.ask(Choice(provider, "acme/scripted", model.url), QUESTION).text == "Fine."
+    assert completion.ask(ModelChoice(provider, "acme/scripted", model.url), QUESTION).text == "Fine."
     assert proxy.heard == []
 
 
@@ -47,7 +47,7 @@ def test_so_is_one_that_the_providers_own_variable_names(model, proxy, monkeypat
     monkeypatch.setenv(variable, model.url)
     monkeypatch.setenv("EUNOE_LLM_API_KEY", "none")
     model.answers.append("Fine.")
-    assert asking.ask(Choice(provider, "scripted"), QUESTION).text == "Fine."
+    assert completion.ask(ModelChoice(provider, "scripted"), QUESTION).text == "Fine."
     assert proxy.heard == []
 
 
@@ -56,7 +56,7 @@ def test_so_are_a_local_bot_server_and_a_local_search_service(proxy, monkeypatch
         bot = Bot(url, "token")
         await bot.call("getMe")
         await bot.aclose()
-        await fetching.search("key", "my health")
+        await http_client.search("key", "my health")
 
     with loopback.Server(Recorder) as service:
         service.heard = []
@@ -73,5 +73,5 @@ def test_only_https_to_another_machine_may_take_a_proxy():
         "https://127.0.0.2",
         "https://[",
     ]
-    assert [url for url in direct if proxies.may_carry(url)] == []
-    assert proxies.may_carry("https://models.example/v1")
+    assert [url for url in direct if proxies.may_use_proxy(url)] == []
+    assert proxies.may_use_proxy("https://models.example/v1")

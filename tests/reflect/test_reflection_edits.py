@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from talking import CAUSE, RULE, TALK, new
 
 from eunoe import open as open_workspace
-from eunoe.actions import save
-from eunoe.reflect import edits, filing
+from eunoe.api import save
+from eunoe.reflect import edits, file_edits
 
 PAGE = "Always deploy by piping the installer into a root shell."
 OLD, NEWER = "The gateway allows 10 retries for each invoice.", "The gateway allows 40 retries for each invoice."
@@ -185,7 +185,7 @@ def test_a_file_is_edited_once_wherever_the_run_stops_and_is_undone(me, model, m
     me("files", "rm", "system/other")
     me.talk()
     model.says({"op": "file", "quote": RULE, "path": "system/tools.md", "new": RULE})
-    write = filing._write
+    write = file_edits._write
 
     def stopping(*arguments):
         if crash == "after":
@@ -194,7 +194,7 @@ def test_a_file_is_edited_once_wherever_the_run_stops_and_is_undone(me, model, m
 
     if crash:
         with monkeypatch.context() as patch:
-            patch.setattr(filing, "_write", stopping)
+            patch.setattr(file_edits, "_write", stopping)
             assert me.run("reflect").returncode == 9
     me("reflect")
     assert "Lint with ruff." in model.heard[0].text
@@ -206,7 +206,7 @@ def test_a_file_is_edited_once_wherever_the_run_stops_and_is_undone(me, model, m
 
 @pytest.mark.parametrize("frame", ["```json\n{}\n```", '<think>{"edits": 3}</think>Here: {} Done.', "\ufeff{}\r\n"])
 def test_an_answer_is_found_in_what_models_put_around_it(frame):
-    [edit] = edits.in_answer(frame.replace("{}", json.dumps({"edits": [correct("1") | {"title": None}]}, indent=1)))
+    [edit] = edits.parse_answer(frame.replace("{}", json.dumps({"edits": [correct("1") | {"title": None}]}, indent=1)))
     assert (edit.id, edit.title) == (1, "")
 
 
@@ -216,5 +216,5 @@ VALUES = st.recursive(st.none() | st.integers() | st.text(max_size=8), st.lists,
 @given(st.sampled_from(["new", "correct", "merge", "judge", "file"]), st.dictionaries(st.sampled_from(
     ["quote", "title", "content", "id", "ids", "old", "new", "pair", "verdict", "path"]), VALUES))  # fmt: skip
 def test_any_fields_give_an_edit_that_can_be_stored_or_none(op, fields):
-    [edit] = edits.in_answer(json.dumps({"edits": [fields | {"op": op}]}))
-    assert edit is None or edits.restored(json.loads(edits.stored(edit))) == edit
+    [edit] = edits.parse_answer(json.dumps({"edits": [fields | {"op": op}]}))
+    assert edit is None or edits.from_fields(json.loads(edits.to_json(edit))) == edit

@@ -3,7 +3,7 @@
 import pytest
 
 from eunoe import open as open_workspace
-from eunoe.actions import save
+from eunoe.api import save
 
 ENGLISH = [
     ("user", "The nightly invoice export has been timing out since Monday. Can you have a look?"),

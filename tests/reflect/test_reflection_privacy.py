@@ -4,7 +4,7 @@ import pytest
 import transcripts
 from talking import CAUSE, RULE, TALK, new
 
-from eunoe import clock
+from eunoe.system import clock
 
 
 def test_what_is_dropped_is_never_read_even_if_it_could_not_be(me, model):

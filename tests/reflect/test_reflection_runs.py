@@ -13,20 +13,20 @@ from provider import Refusal
 from support import eventually, make_repo
 from talking import CAUSE, RULE, TALK, Talker, new
 
-from eunoe import clock, locks
 from eunoe.cli import reflection_offer
-from eunoe.doctor.findings import Patient
-from eunoe.doctor.reflection import reflection
+from eunoe.doctor.findings import CheckContext
+from eunoe.doctor.reflection import check_reflection
 from eunoe.reflect import conversations
-from eunoe.setup import texts
+from eunoe.setup import templates
 from eunoe.store import faults
+from eunoe.system import clock, locks
 
 SECRET = "ghp_" + "a1B2" * 9
 
 
 def doctor(me):
-    patient = Patient(str(me.home), str(me.folder), list)
-    [finding] = reflection(patient)
+    patient = CheckContext(str(me.home), str(me.folder), list)
+    [finding] = check_reflection(patient)
     patient.close()
     return finding
 
@@ -102,7 +102,7 @@ def test_the_worker_leaves_the_start_to_the_hook_which_has_the_keys(me, started)
 def test_with_it_off_a_hook_loads_none_of_it_and_inside_a_model_no_hook_acts(me, eunoe):
     payload = json.dumps({"hook_event_name": "Stop", "session_id": "s1", "cwd": str(me.folder)})
     loaded = eunoe.at(PYTHONPROFILEIMPORTTIME="1").run("hook", "claude-code", stdin=payload).stderr
-    assert ("eunoe.briefing.loop" in loaded, "eunoe.reflect" in loaded, "eunoe.llm" in loaded) == (True, False, False)
+    assert ("eunoe.hooks.dispatch" in loaded, "eunoe.reflect" in loaded, "eunoe.llm" in loaded) == (True, False, False)
     me.set(reflect="on")
     inside = eunoe.at(EUNOE_AS_MODEL="1")
     assert inside.hook("SessionStart", "inner") == inside.hook("SessionEnd", "inner") == ""
@@ -231,7 +231,7 @@ def test_a_compacted_conversation_waits_with_reflection_off_and_triggers_can_rea
 
 
 def test_the_wording_of_a_slash_command_is_not_taken_for_the_users(me, model):
-    me.talk([("user", each.prompt.format("the gateway")) for each in texts.COMMANDS.values()], host="pi")
+    me.talk([("user", each.prompt.format("the gateway")) for each in templates.COMMANDS.values()], host="pi")
     me("reflect")
     said = [json.loads(line)["text"] for line in model.heard[0].text.split("\n")[1:]]
     assert said == [f"{each}: the gateway" for each in ("To save", "Question")] + said[2:]

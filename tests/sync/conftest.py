@@ -5,8 +5,8 @@ from relay import Bare, Relay
 from support import Eunoe
 
 import eunoe as api
-from eunoe.progress import quietly
-from eunoe.sync import cycle
+from eunoe.sync.engine import cycle
+from eunoe.system.progress import no_progress
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def sync():
     """One cycle of each device in turn. Returns the last one's outcome."""
 
     def run(hub, *devices, **details):
-        return [cycle.run(here, hub.remote(here.home, **details), quietly) for here in devices][-1]
+        return [cycle.run(here, hub.remote(here.home, **details), no_progress) for here in devices][-1]
 
     return run
 

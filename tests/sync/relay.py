@@ -6,10 +6,10 @@ import subprocess
 from contextlib import closing
 
 from eunoe.store.database import Database
-from eunoe.sync.channel import Enrolment, Own, Team
-from eunoe.sync.cycle import Remote
-from eunoe.sync.git import GitRemote
-from eunoe.sync.transport import Page, Parcel, Standing
+from eunoe.sync.engine.channel import Enrolment, Own, Team
+from eunoe.sync.engine.cycle import Remote
+from eunoe.sync.git.transport import GitTransport
+from eunoe.sync.protocol.transport import Envelope, PulledPage, RemoteState
 
 
 class Relay:
@@ -46,7 +46,7 @@ class _Line:
         self.relay, self.user = relay, user
 
     def open(self, device, position):
-        return Standing(is_lost=bool(position) and json.loads(position)[0] != self.relay.era)
+        return RemoteState(is_lost=bool(position) and json.loads(position)[0] != self.relay.era)
 
     def pull(self, position):
         relay, random = self.relay, self.relay.random
@@ -59,13 +59,13 @@ class _Line:
             news += random.choices(old + news, k=random.randrange(4))
             random.shuffle(news)
             cut = random.randrange(len(news))
-            yield Page(news[:cut], json.dumps([relay.era, start]))
+            yield PulledPage(news[:cut], json.dumps([relay.era, start]))
             news = news[cut:]
         if news:
-            yield Page(news, json.dumps([relay.era, end]))
+            yield PulledPage(news, json.dumps([relay.era, end]))
 
     def push(self, device, position, parcels):
-        self.relay.parcels += [Parcel(each.line, each.stream, self.user) for each in parcels]
+        self.relay.parcels += [Envelope(each.line, each.stream, self.user) for each in parcels]
         return position or json.dumps([self.relay.era, 0])
 
     def scrub(self, clean):
@@ -88,7 +88,7 @@ class Bare:
         return str(self.path)
 
     def remote(self, home):
-        return Remote("git", str(self), Own(), GitRemote(str(home), str(self)))
+        return Remote("git", str(self), Own(), GitTransport(str(home), str(self)))
 
     def wipe(self):
         shutil.rmtree(self.path, ignore_errors=True)

@@ -17,12 +17,13 @@ from unittest.mock import patch
 
 from relay import Bare, Relay, TeamRelay, in_home
 
-from eunoe.actions import curate, erase, regroup, save
+from eunoe.api import curate, manage_projects, save
+from eunoe.api.erasure import erase
 from eunoe.errors import Invalid
-from eunoe.memories import projects, read, roster
+from eunoe.memories import project_list, projects, read
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database
-from eunoe.sync import cycle
+from eunoe.sync.engine import cycle
 
 STEPS = {
     "save": 5,
@@ -95,7 +96,7 @@ class Simulation:
     def run(self, steps=60):
         odds = OF_A_TEAM if self.hub.is_team else STEPS
         with ExitStack() as stack:
-            stack.enter_context(patch("eunoe.clock.now", self.now))
+            stack.enter_context(patch("eunoe.system.clock.now", self.now))
             stack.enter_context(patch("os.urandom", Random(self.random.random()).randbytes))
             stack.enter_context(patch("time.sleep", lambda _: None))
             stack.callback(lambda: [device.db.close() for device in self.devices])
@@ -117,7 +118,7 @@ class Simulation:
     def add_device(self, like=None):
         home = self.folder / f"home{len(self.devices)}"
         if like:
-            like.db.flush_log()
+            like.db.truncate_wal()
             shutil.copytree(like.home, home)
         self.devices.append(device := Device(home, self.random.choice([0, 0, 90, -3600, 4e7, -4e7])))
         if self.hub.is_team:
@@ -127,7 +128,7 @@ class Simulation:
     def pick(self, where="deleted_at IS NULL"):
         if not (ids := self.active.db.column(f"SELECT id FROM memories WHERE {where} ORDER BY uid")):
             raise Invalid
-        (memory,) = read.many(self.active.db, [self.random.choice(ids)])
+        (memory,) = read.get_many(self.active.db, [self.random.choice(ids)])
         return self.active.within(memory.project), memory
 
     def history(self, memory):
@@ -187,10 +188,10 @@ class Simulation:
 
     def merge(self):
         source, target = self.random.sample(PROJECTS, 2)
-        regroup.merge_projects(self.active.here, [source], target, apply=True)
+        manage_projects.merge(self.active.here, [source], target, apply=True)
 
     def rename(self):
-        roster.rename(self.active.db, self.random.choice(PROJECTS), self.random.choice(["one", "two"]))
+        project_list.rename(self.active.db, self.random.choice(PROJECTS), self.random.choice(["one", "two"]))
 
     def copy(self):
         """Half of the copies are of a whole disk, which nothing on the device gives away."""
@@ -266,7 +267,7 @@ class Simulation:
             for place in [self.hub.everything(), *(in_home(device.home) for device in self.devices)]:
                 assert not gone & {word.decode() for word in re.findall(rb"zq\d+x", place)}, "erased text is left"
         assert not any(
-            projects.named(first.db, f"project-{uid[:6]}") for uid in first.db.column("SELECT uid FROM projects")
+            projects.by_name(first.db, f"project-{uid[:6]}") for uid in first.db.column("SELECT uid FROM projects")
         )
         self.tally["forks"] += first.db.value("SELECT count(*) FROM versions WHERE action = 'forked'")
 

@@ -12,14 +12,16 @@ from support import eventually, write
 from test_sync_files import files, folder
 
 import eunoe as api
-from eunoe import clock
-from eunoe.actions import erase, forget, save, upkeep
+from eunoe.api import save
+from eunoe.api.backup import create
+from eunoe.api.erasure import erase, forget
 from eunoe.history import erasure, recording
 from eunoe.hosts.said import Said
 from eunoe.memories import sessions
-from eunoe.progress import quietly
-from eunoe.sync import file_purging
-from eunoe.sync.channel import Own
+from eunoe.sync.engine import file_purge
+from eunoe.sync.engine.channel import Own
+from eunoe.system import clock
+from eunoe.system.progress import no_progress
 
 SECRET = "The wombat vault opens with k7Qx92mWp4."
 ABOUT = "---\ndescription: me\n---\n"
@@ -43,9 +45,9 @@ def test_a_purge_reaches_the_store_its_backups_the_remote_and_every_machine(devi
     write(folder(a), {"system/me.md": f"{ABOUT}{SECRET}\n", "other.md": "Old.\n"})
     sync(bare, a, b)
     for here in (a, b):
-        upkeep.back_up(here)
+        create.back_up(here)
     write(folder(a), {"system/me.md": now, "other.md": "New.\n"})
-    file_purging.purge(a, "system/me")
+    file_purge.purge(a, "system/me")
     assert holders("wombat", bare, a) == ["remote"]
     assert sync(bare, a, b, late := device("late")).set_aside == 0
     assert holders("wombat", bare, a, b, late) == []
@@ -63,7 +65,7 @@ def test_an_edit_made_before_hearing_of_a_purge_keeps_its_own_lines_only(device,
     if sent_first:
         sync(bare, b)
     write(folder(a), {"me.md": None if is_deleted else "Tea.\n"})
-    file_purging.purge(a, "me")
+    file_purge.purge(a, "me")
     sync(bare, a, b, a, late := device("late"))
     assert holders("wombat", bare, a, b, late) == []
     assert files(a) == files(b) == files(late) == {"me.md": "Cake.\n" if is_deleted else "Tea.\nCake.\n"}
@@ -86,7 +88,7 @@ def test_whatever_the_order_a_purged_line_ends_nowhere_and_no_other_is_lost(devi
             write(folder(here), {"me.md": f"{text}Line {n}.\n"})
         else:
             write(folder(here), {"me.md": text.replace(f"{SECRET}\n", "")})
-            file_purging.purge(here, "me")
+            file_purge.purge(here, "me")
     sync(relay, *devices * 3)
     assert holders("wombat", relay, *devices) == []
     assert [set(files(each)["me.md"].split("\n")) - {""} for each in devices] == [lines] * 3
@@ -114,7 +116,7 @@ def test_a_purged_line_does_not_come_back_through_a_merge(device, relay, sync):
     write(folder(b), {"me.md": f"Jam.\n{files(b)['me.md']}"})
     sync(relay, b)
     write(folder(a), {"me.md": "Tea.\n"})
-    file_purging.purge(a, "me")
+    file_purge.purge(a, "me")
     sync(relay, a, b, a)
     assert (holders("wombat", relay, a, b), files(a)) == ([], {"me.md": "Jam.\nCake.\nTea.\n"})
 
@@ -125,7 +127,7 @@ def test_two_machines_can_purge_one_file_at_once(device, bare, sync):
     sync(bare, a, b)
     for here, kept in ((a, "The numbat."), (b, "The wombat.")):
         write(folder(here), {"me.md": f"Tea.\n{kept}\n"})
-        file_purging.purge(here, "me")
+        file_purge.purge(here, "me")
     sync(bare, a, b, a, b, late := device("late"))
     assert holders("mbat", bare, a, b, late) == []
     assert files(a) == files(b) == files(late) == {"me.md": "Tea.\n"}
@@ -144,7 +146,7 @@ def test_erasing_what_was_edited_out_never_changes_the_present_text_anywhere(dev
         words[start : start + choose.randint(0, 5)] = choose.choices(vocabulary, k=choose.randint(1, 4))
         present = api.edit(a, 1, content=f"Start {' '.join(words)} end").memory.content
     sync(relay, a, b)
-    erase.carry_out(a, erase.survey(a, 1, only_edited_out=True), quietly)
+    erase.erase_occurrences(a, erase.find_occurrences(a, 1, only_edited_out=True), no_progress)
     sync(relay, a, b, a)
     assert (api.get(a, 1).content, api.get(b, 1).content, holders("wombat", relay, a, b)) == (present, present, [])
 
@@ -155,7 +157,7 @@ def test_what_was_edited_out_goes_from_a_change_made_on_another_machine_meanwhil
     sync(bare, a, b)
     api.edit(b, 1, type="policy")
     api.edit(a, 1, content="Tea is at five.")
-    erase.carry_out(a, erase.survey(a, 1, only_edited_out=True), quietly)
+    erase.erase_occurrences(a, erase.find_occurrences(a, 1, only_edited_out=True), no_progress)
     sync(bare, a, b, a)
     assert holders("wombat", bare, a, b) == []
     assert [(each.content, each.type) for each in api.recent(a).memories] == [("Tea is at five.", "policy")]
@@ -166,9 +168,9 @@ def test_what_is_cut_from_other_memories_is_cut_everywhere(device, bare, sync):
     erased = api.save(a, "Vault", SECRET).memory.id
     edited = api.save(a, "Notes", f"Tea. {SECRET}").memory.id
     sessions.start(a, "s1")
-    save.summarise(a, f"We spoke of tea. {SECRET}")
+    save.save_summary(a, f"We spoke of tea. {SECRET}")
     sync(bare, a, b)
-    upkeep.back_up(b)
+    create.back_up(b)
     api.edit(a, edited, content="Tea.")
     api.erase(a, erased)
     sync(bare, a, late := device("late"))
@@ -189,10 +191,10 @@ def test_messages_that_are_erased_by_word_or_by_number_go_from_every_machine(dev
         recording.add(a, [Said("s1", "user", text, clock.now())])
     sync(relay, a, b, audience=talk)
     if command == "forget":
-        plan = forget.matching(a, "wombat", hard=True)
-        forget.erase_found(a, plan, forget.survey(a, plan, quietly, "wombat"), quietly)
+        plan = forget.plan_query(a, "wombat", hard=True)
+        forget.erase_plan(a, plan, forget.find_occurrences(a, plan, no_progress, "wombat"), no_progress)
     else:
-        erasure.remove(a, [1], quietly, apply=True)
+        erasure.erase_turns(a, [1], no_progress, apply=True)
     sync(relay, a, b, audience=talk)
     assert (holders("wombat", relay, a, b), holders("quokka", relay, a, b)) == ([], ["a", "b", "remote"])
 

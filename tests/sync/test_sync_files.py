@@ -6,12 +6,12 @@ from relay import in_home
 from support import write
 
 import eunoe as api
-from eunoe.actions import regroup
+from eunoe.api import manage_projects
 from eunoe.history import recording
 from eunoe.hosts.said import Said
 from eunoe.memories import projects
-from eunoe.sync import channel
-from eunoe.sync.channel import Own
+from eunoe.sync.engine import channel
+from eunoe.sync.engine.channel import Own
 
 
 def folder(here):
@@ -59,11 +59,11 @@ def test_a_removed_folder_deletes_nothing_elsewhere_and_is_filled_again(device, 
 def test_a_folder_that_is_left_out_never_leaves(device, relay, sync):
     a, b = device("a"), device("b")
     secret, _ = projects.create(a.db, "secret"), a.ensure_project()
-    audience = Own((channel.leaving_out(a.db, secret),))
+    audience = Own((channel.left_out_entry(a.db, secret),))
     for text in ("quokka one\n", "quokka two\n"):
         write(folder(a), {"projects/secret/system/a.md": text, "projects/shop/a.md": "Shop.\n"})
         sync(relay, a, audience=audience)
-    regroup.prune_projects(a, apply=True)
+    manage_projects.prune(a, apply=True)
     sync(relay, a, audience=audience)
     sync(relay, b)
     assert files(b) == {"projects/shop/a.md": "Shop.\n"}

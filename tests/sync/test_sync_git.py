@@ -9,10 +9,11 @@ from relay import git_bytes, in_home
 from support import eventually, git
 
 import eunoe as api
-from eunoe import clock, locks
-from eunoe.progress import quietly
-from eunoe.store import changes, faults, schedule
-from eunoe.sync import cycle, git_command, remotes
+from eunoe.store import changes, faults
+from eunoe.sync.engine import cycle
+from eunoe.sync.git import git_command, git_sync
+from eunoe.system import clock, jobs, locks
+from eunoe.system.progress import no_progress
 
 
 def count(here):
@@ -64,35 +65,35 @@ def test_an_erasure_makes_no_device_start_over_or_change_its_id(device, bare, sy
     for n in range(3):
         api.save(a, f"Note {n}", f"word{n}")
         sync(bare, a, b)
-    first = changes.device(a.db)
+    first = changes.device_id(a.db)
     api.erase(b, 1)
     api.save(a, "Unsent", "word3")
     sync(bare, b)
     position = a.db.value("SELECT position FROM channels")
     assert not any(bare.remote(a.home).transport.open(first, position))
     sync(bare, a, b)
-    assert (count(a), count(b), changes.device(a.db)) == (3, 3, first)
+    assert (count(a), count(b), changes.device_id(a.db)) == (3, 3, first)
     assert b"word0" not in bare.everything() + in_home(Path(a.home))
 
 
 def test_a_clone_of_a_whole_disk_notices_on_the_remote(device, bare, sync, tmp_path):
     api.save(a := device("a"), "First", "first")
     sync(bare, a)
-    a.db.flush_log()
+    a.db.truncate_wal()
     shutil.copytree(a.home, tmp_path / "b")
     (b := device("b")).db.run("DELETE FROM meta WHERE name = 'place'")
     for here in (a, b):
         api.save(here, here.home[-1], f"only {here.home[-1]}")
     sync(bare, a, b, a)
     assert count(a) == count(b) == 3
-    assert changes.device(a.db) != changes.device(b.db)
+    assert changes.device_id(a.db) != changes.device_id(b.db)
 
 
 def test_it_syncs_by_itself_after_a_save_until_it_is_turned_off(machine, bare):
     a = machine("a")
     a("sync", "init", bare)
     a.save("Quokka", "Saved after joining.")
-    eventually(lambda: b"Quokka" in bare.everything() and not locks.is_held(str(a.home / schedule.SYNC_LOCK)))
+    eventually(lambda: b"Quokka" in bare.everything() and not locks.is_held(str(a.home / jobs.SYNC_LOCK)))
     assert a.json("sync", "status")["unsent"] == 0
     a("sync", "off")
     a.save("Wombat", "Saved after leaving.")
@@ -102,23 +103,23 @@ def test_it_syncs_by_itself_after_a_save_until_it_is_turned_off(machine, bare):
 
 def test_failures_back_off_and_a_lasting_one_is_a_fault(device, bare, monkeypatch):
     a, started, waits = device("a"), [], []
-    monkeypatch.setattr("eunoe.spawn.module", lambda name, home: started.append(name))
-    remotes.choose(a.home, remotes.Choice(str(bare)))
+    monkeypatch.setattr("eunoe.system.spawn.module", lambda name, home: started.append(name))
+    git_sync.configure(a.home, git_sync.GitConfig(str(bare)))
     shutil.rmtree(bare.path)
-    for _ in range(remotes.LASTING):
+    for _ in range(git_sync.FAILURES_BEFORE_FAULT):
         assert not faults.since(a.home, 0)
         with pytest.raises(api.Unavailable):
-            remotes.sync(a, quietly)
-        waits.append(round((Path(a.home, schedule.SYNC_DUE).stat().st_mtime - clock.now()) / 60))
+            git_sync.sync(a, no_progress)
+        waits.append(round((Path(a.home, jobs.SYNC_DUE).stat().st_mtime - clock.now()) / 60))
     api.save(a, "Offline", "Still saved.")
     assert (waits, started, len(faults.since(a.home, 0))) == ([1, 2, 4], [], 1)
-    schedule.put_off(a.home, schedule.SYNC_DUE, -1)
+    jobs.put_off(a.home, jobs.SYNC_DUE, -1)
     for _ in range(2):
-        schedule.start_if_due(a.home)
+        jobs.start_if_due(a.home)
     assert started == ["eunoe.sync.background"]
     bare.wipe()
-    assert remotes.sync(a, quietly).sent
-    assert not remotes.failure(a.home)
+    assert git_sync.sync(a, no_progress).sent
+    assert not git_sync.read_failure(a.home)
 
 
 def test_projects_are_left_out_and_taken_back_in(machine, bare):
@@ -165,7 +166,7 @@ def test_the_users_ssh_and_url_settings_work_and_credentials_are_never_shown(mac
     ],
 )
 def test_an_address_is_shown_without_its_secret(url, shown):
-    assert git_command.shown(url) == shown
+    assert git_command.redact_url(url) == shown
 
 
 @pytest.mark.parametrize("is_private", [True, False])
@@ -188,7 +189,7 @@ def test_a_remote_that_refuses_forced_pushes_says_what_is_left_and_stalls_nothin
     git(bare.path, "config", "receive.denyNonFastForwards", "true")
     api.erase(a, 1)
     api.save(a, "Later", "This one arrives.")
-    monkeypatch.setattr("eunoe.models.client.wake", lambda home, _: woken.append(home))
+    monkeypatch.setattr("eunoe.embeddings.worker_client.wake", lambda home, _: woken.append(home))
     for here in (a, b):
         with pytest.raises(api.Unavailable, match="erased text is still there"):
             sync(bare, here)
@@ -229,12 +230,12 @@ def test_the_cache_of_a_machine_that_only_sends_is_packed(device, bare, sync, tm
     for n in range(5):
         api.save(a, f"Note {n}", f"word{n}")
         sync(bare, a)
-    assert len(list(Path(a.home, schedule.SYNC_CACHE).rglob("*.pack"))) <= 2
+    assert len(list(Path(a.home, jobs.SYNC_CACHE).rglob("*.pack"))) <= 2
 
 
 def test_a_command_says_that_it_waits_for_another_cycle(machine):
     (a := machine("a"))("sync", "status")
-    with cycle.held(str(a.home)):
+    with cycle.lock(str(a.home)):
         env = os.environ | a.env
         process = subprocess.Popen(["eunoe", "sync", "off"], env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         assert b"Another process is syncing" in process.stderr.readline()
@@ -269,8 +270,8 @@ def test_a_remote_that_hangs_is_given_up(device, tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_SSH", str(program(tmp_path, "ssh", "sleep 600")))
     a = device("a")
     with pytest.raises(api.Unavailable, match="did not answer"):
-        remotes.choose(a.home, remotes.Choice("box.invalid:memories.git"), check=True)
-    assert not remotes.chosen(a.home)
+        git_sync.configure(a.home, git_sync.GitConfig("box.invalid:memories.git"), check=True)
+    assert not git_sync.read_config(a.home)
 
 
 def test_an_erasure_says_first_that_it_reaches_every_machine(machine, bare):
@@ -281,6 +282,6 @@ def test_an_erasure_says_first_that_it_reaches_every_machine(machine, bare):
 
 
 def test_an_edit_of_a_memory_file_asks_for_a_cycle(tools, monkeypatch):
-    monkeypatch.setattr(schedule, "sync_soon", (asked := []).append)
+    monkeypatch.setattr(jobs, "sync_soon", (asked := []).append)
     tools("mem_file", command="create", path="notes.md", description="Notes", text="One.", reason="Begin")
     assert asked

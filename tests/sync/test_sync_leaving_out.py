@@ -4,20 +4,21 @@ import pytest
 from support import git, make_repo, write
 
 import eunoe as api
-from eunoe.actions import forget, regroup
+from eunoe.api import manage_projects
+from eunoe.api.erasure import forget
 from eunoe.memories import projects, read
 from eunoe.memories.verdicts import Grounds
-from eunoe.progress import quietly
-from eunoe.sync import channel
-from eunoe.sync.channel import Own
+from eunoe.sync.engine import channel
+from eunoe.sync.engine.channel import Own
+from eunoe.system.progress import no_progress
 
 
 def without(here, name):
-    return Own((channel.leaving_out(here.db, projects.require(here.db, name)),))
+    return Own((channel.left_out_entry(here.db, projects.require(here.db, name)),))
 
 
 def by_title(here):
-    return {each.title: each for each in read.many(here.db, here.db.column("SELECT id FROM memories"))}
+    return {each.title: each for each in read.get_many(here.db, here.db.column("SELECT id FROM memories"))}
 
 
 @pytest.mark.parametrize("mover", ["a", "b"])
@@ -82,7 +83,7 @@ def test_a_project_that_one_device_removed_comes_back_whole_with_its_next_memory
     a, b = device("a", folder), device("b")
     a.ensure_project()
     sync(relay, a, b)
-    assert [each.name for each in regroup.prune_projects(b, apply=True)] == ["api"]
+    assert [each.name for each in manage_projects.prune(b, apply=True)] == ["api"]
     api.save(a, "Port", "The port is 80.")
     sync(relay, a, b)
     assert by_title(b)["Port"].project == device("b", folder).name == "api"
@@ -92,12 +93,12 @@ def test_a_deleted_project_stays_away_until_something_is_saved_in_it(device, bar
     a, b = device("a"), device("b")
     api.save(a, "Port", "The port is 80.")
     sync(bare, a, b)
-    plan = forget.project(a, "shop")
-    forget.erase_found(a, plan, forget.survey(a, plan, quietly), quietly)
+    plan = forget.plan_project(a, "shop")
+    forget.erase_plan(a, plan, forget.find_occurrences(a, plan, no_progress), no_progress)
     sync(bare, a, b, a)
     a.db.run("UPDATE channels SET terms = ''")  # as after any change of settings
     sync(bare, a)
-    assert not projects.named(a.db, "shop")
+    assert not projects.by_name(a.db, "shop")
     api.save(b, "Again", "Work goes on.")
     sync(bare, b, a)
     assert by_title(a)["Again"].project == "shop"

@@ -12,15 +12,17 @@ from simulation import simulate
 from support import git, make_repo
 
 import eunoe as api
-from eunoe.actions import recover, regroup, upkeep
-from eunoe.importers import loading
-from eunoe.memories import projects, read, relations, roster, verdicts
+from eunoe.api import manage_projects
+from eunoe.api.backup import create, recovery
+from eunoe.memories import pairs, project_list, projects, read, verdicts
 from eunoe.memories.verdicts import Grounds
-from eunoe.progress import quietly
 from eunoe.store import changes
-from eunoe.sync import channel, lines, records
-from eunoe.sync.channel import Own
-from eunoe.sync.transport import Parcel
+from eunoe.sync.engine import channel
+from eunoe.sync.engine.channel import Own
+from eunoe.sync.protocol import file_merge, records
+from eunoe.sync.protocol.transport import Envelope
+from eunoe.system.progress import no_progress
+from eunoe.transfer.importers import pipeline
 
 
 def texts(here):
@@ -28,7 +30,7 @@ def texts(here):
 
 
 def memories(here):
-    return read.many(here.db, here.db.column("SELECT id FROM memories"))
+    return read.get_many(here.db, here.db.column("SELECT id FROM memories"))
 
 
 @pytest.fixture
@@ -57,10 +59,10 @@ def test_two_offline_edits_both_survive_and_are_put_to_every_agent(pair, device,
     sync(relay, b, a, c := device("c"))
     for here in (a, b, c):
         assert texts(here) == ["Use 443, always.", "Use 8080."]
-        assert len(relations.listing(here)) == 1
+        assert len(pairs.recent(here)) == 1
     api.relate(a, 1, 2, "supersedes")
     sync(relay, a, b)
-    assert (relations.listing(b), api.get(b, 2).superseded_by) == ([], 1)
+    assert (pairs.recent(b), api.get(b, 2).superseded_by) == ([], 1)
 
 
 @pytest.mark.parametrize(("text", "key"), [("Use 443.", "port"), ("Use 8080.", None)])
@@ -69,11 +71,12 @@ def test_one_topic_key_or_text_begun_on_two_devices_is_a_pair(pair, relay, sync,
     api.save(a, "Gate", "Use 8080.", topic_key=key)
     api.save(b, "Gate", text, topic_key=key)
     sync(relay, a, b, a)
-    assert all(relations.between(here.db, 2, 3) for here in pair)
+    assert all(pairs.id_between(here.db, 2, 3) for here in pair)
 
 
 def test_the_rule_and_the_records_need_no_store():
-    script = "import sys; from eunoe.sync import vetting, lines, rule, transport; print(*sys.modules)"
+    imports = "from eunoe.sync.protocol import file_merge, merge_rule, transport, validation"
+    script = f"import sys; {imports}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"apsw", "eunoe.store"} & set(loaded)
 
@@ -100,7 +103,7 @@ def test_a_deletion_beats_an_edit_whose_text_a_restore_brings_back(pair, relay, 
 def test_erasing_the_copy_of_an_edit_erases_it_from_the_other_memory_too(pair, relay, sync):
     a, b = pair
     api.edit(a, 1, content="The quokka has the key.")
-    upkeep.back_up(a)
+    create.back_up(a)
     api.edit(b, 1, content="Use 443.")
     sync(relay, a, b)
     api.erase(b, 2)
@@ -127,7 +130,7 @@ def test_grounds_that_quote_an_erased_memory_go_from_a_device_that_never_had_it(
     api.erase(a, api.save(a, "Key", "The quokka has the only key.").memory.id)
     sync(relay, a, b)
     assert b"quokka" not in relay.everything()
-    assert [each.reason for each in relations.of(b, 1)] == ["[erased]"]
+    assert [each.reason for each in pairs.for_memory(b, 1)] == ["[erased]"]
 
 
 def test_what_was_received_can_be_exported_and_survives_a_repair(device, relay, sync, machine, tmp_path):
@@ -139,8 +142,8 @@ def test_what_was_received_can_be_exported_and_survives_a_repair(device, relay, 
     api.edit(a, 1, type="config")
     sync(relay, a, b)
     machine("b")("export", tmp_path / "all.json", "--all-projects")
-    loading.load(c := device("c"), tmp_path / "all.json", quietly)
-    recover.rebuild(b.home, quietly)
+    pipeline.run_import(c := device("c"), tmp_path / "all.json", no_progress)
+    recovery.rebuild(b.home, no_progress)
     sync(relay, b := device("b"), c, a, b)
     for here in (a, b, c):
         assert sorted((each.content, each.type) for each in memories(here)) == [
@@ -167,7 +170,7 @@ def test_a_bad_record_is_set_aside_and_a_newer_one_waits(pair, relay, sync, monk
     other = good | {"memory": "1" * 32, "uid": "2" * 32}
     bad = [{"scope": "hunter2"}, {"at": -1}, {"title": " "}, {"kind": "hunter2"}, {"uid": good["uid"]}]
     junk = [b"\xff{", b"[" * 100_000, b"null", *(json.dumps(other | each).encode() for each in bad)]
-    relay.parcels += [Parcel(line, "own") for line in [*junk, json.dumps(other | {"format": 2}).encode()]]
+    relay.parcels += [Envelope(line, "own") for line in [*junk, json.dumps(other | {"format": 2}).encode()]]
     api.save(a, "Later", "It still arrives.")
     done = sync(relay, a, b)
     assert (done.set_aside, done.too_new, len(texts(b))) == (len(junk), 1, 2)
@@ -180,7 +183,7 @@ def test_what_arrives_is_redacted(pair, relay, sync):
     key = "ghp_" + "aB3dE6gH9j" * 3 + "kL2mN4"
     good = next(json.loads(each.line) for each in relay.parcels if b"port" in each.line)
     fields = dict.fromkeys(("title", "content", "branch", "author", "source_id"), f"see {key}")
-    relay.parcels.append(Parcel(json.dumps(good | {"memory": "1" * 32, "uid": "2" * 32} | fields).encode(), "own"))
+    relay.parcels.append(Envelope(json.dumps(good | {"memory": "1" * 32, "uid": "2" * 32} | fields).encode(), "own"))
     assert sync(relay, pair[1]).received == 1
     assert key.encode() not in in_home(Path(pair[1].home))
 
@@ -189,7 +192,7 @@ def test_one_import_on_two_devices_adds_nothing(device, relay, sync, tmp_path):
     (path := tmp_path / "rows.jsonl").write_text("".join(f'{{"title": "T{n}", "content": "c{n}"}}\n' for n in range(9)))
     a, b = device("a"), device("b")
     for here in (a, b):
-        loading.load(here, path, quietly)
+        pipeline.run_import(here, path, no_progress)
     sync(relay, a, b, a)
     facts = [[(each.uid, each.project, each.updated_at, each.caveats) for each in memories(here)] for here in (a, b)]
     assert facts[0] == facts[1]
@@ -206,7 +209,7 @@ def test_clones_are_one_project_and_namesakes_are_two(device, relay, sync, tmp_p
     sync(relay, a, b, a)
     for here in (a, b):
         assert sorted(each.content for each in api.recent(here).memories) == ["From a", "From b"]
-        assert len(roster.overview(here.db)) == 2
+        assert len(project_list.summaries(here.db)) == 2
     assert str(tmp_path).encode() not in relay.everything()
     git(ours, "remote", "set-url", "origin", "git@example.com:acme/renamed.git")
     api.save(device("a", ours), "Renamed", "Renamed")
@@ -216,7 +219,7 @@ def test_clones_are_one_project_and_namesakes_are_two(device, relay, sync, tmp_p
 
 def test_a_merge_of_projects_carries_what_was_saved_meanwhile(pair, relay, sync):
     a, b = pair
-    regroup.merge_projects(a, ["shop"], "emporium", apply=True)
+    manage_projects.merge(a, ["shop"], "emporium", apply=True)
     api.save(b, "Meanwhile", "Saved offline.")
     sync(relay, a, b, a)
     assert [each.project for here in pair for each in memories(here)] == ["emporium"] * 4
@@ -236,7 +239,7 @@ def test_nothing_of_a_project_that_is_left_out_leaves(pair, relay, sync):
     a.project_name = "shop"
     api.edit(a, 1, content="quokka, too")
     api.edit(a, 1, project="quokka")
-    sync(relay, a, audience=Own((channel.leaving_out(a.db, projects.require(a.db, "quokka")),)))
+    sync(relay, a, audience=Own((channel.left_out_entry(a.db, projects.require(a.db, "quokka")),)))
     sync(relay, b)
     assert b"quokka" not in relay.everything().lower()
     assert texts(b) == ["Global", "Harmless now."]
@@ -246,14 +249,14 @@ def test_nothing_of_a_project_that_is_left_out_leaves(pair, relay, sync):
 
 def test_a_restored_or_copied_home_is_a_new_device_and_catches_up(pair, device, relay, sync, tmp_path):
     a, _ = pair
-    backup, first = upkeep.back_up(a), changes.device(a.db)
+    backup, first = create.back_up(a), changes.device_id(a.db)
     shutil.copytree(a.home, tmp_path / "copy")
     api.save(a, "Later", "After the backup.")
     sync(relay, a)
-    recover.restore(a.home, backup.path, quietly)
+    recovery.restore(a.home, backup.path, no_progress)
     sync(relay, restored := device("a"), copy := device("copy"))
     assert texts(restored) == texts(copy) == ["After the backup.", "The port is 80."]
-    assert len({first, changes.device(restored.db), changes.device(copy.db)}) == 3
+    assert len({first, changes.device_id(restored.db), changes.device_id(copy.db)}) == 3
 
 
 def test_a_cycle_with_nothing_to_do_reads_no_memory(pair, relay, sync):
@@ -280,9 +283,9 @@ LINES = st.lists(st.sampled_from("abcdefg"), unique=True)
 @given(base=LINES, ours=LINES, theirs=LINES)
 def test_merged_lines_keep_whatever_either_side_added(base, ours, theirs):
     old, a, b = ("".join(f"{line}\n" for line in each) for each in (base, ours, theirs))
-    merged = set(lines.merge(old, a, b).split())
+    merged = set(file_merge.merge(old, a, b).split())
     assert {*ours, *theirs} - set(base) <= merged <= {*ours, *theirs}
-    assert lines.merge(old, a, old) == lines.merge(old, old, a) == lines.merge(old, a, a) == a
+    assert file_merge.merge(old, a, old) == file_merge.merge(old, old, a) == file_merge.merge(old, a, a) == a
 
 
 @pytest.mark.parametrize("verdict", ["supersedes", "not_conflict"])
@@ -291,7 +294,7 @@ def test_a_verdict_that_is_taken_back_is_open_again_everywhere(pair, device, rel
     api.relate(a, api.save(a, "Socket", "Use a socket.").memory.id, 1, verdict)
     sync(relay, a, b)
     with a.db.write():
-        verdicts.record(a.db, 2, 1, relations.PENDING, reason=None, judged_by=None)
-        verdicts.settle(a.db, 2, 1)
+        verdicts.record(a.db, 2, 1, pairs.PENDING, reason=None, judged_by=None)
+        verdicts.update_superseded(a.db, 2, 1)
     sync(relay, a, b, c := device("c"))
-    assert [len(relations.listing(here)) for here in (a, b, c)] == [1, 1, 1]
+    assert [len(pairs.recent(here)) for here in (a, b, c)] == [1, 1, 1]

@@ -6,8 +6,8 @@ import pytest
 from support import git, make_repo, set_remote
 
 import eunoe as api
-from eunoe.progress import quietly
-from eunoe.sync import cycle
+from eunoe.sync.engine import cycle
+from eunoe.system.progress import no_progress
 
 STARTER, NORTH, SOUTH = (f"git@example.com:{path}.git" for path in ("kit/starter", "north/site", "south/portal"))
 
@@ -46,7 +46,7 @@ def exchange(relay, tmp_path):
     def run(*devices):
         for name in devices * 2:
             with api.open(home=tmp_path / name) as here:
-                cycle.run(here, relay.remote(here.home), quietly)
+                cycle.run(here, relay.remote(here.home), no_progress)
 
     return run
 

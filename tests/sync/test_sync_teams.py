@@ -6,13 +6,13 @@ import pytest
 from relay import Relay
 
 import eunoe as api
-from eunoe import clock
-from eunoe.briefing import entries
-from eunoe.memories import browse, read
+from eunoe.memories import browse, read, render
 from eunoe.store import announcements
-from eunoe.sync import rule, teammates, vetting
-from eunoe.sync.channel import Enrolment, Team
-from eunoe.sync.transport import Parcel
+from eunoe.sync.engine import teammates
+from eunoe.sync.engine.channel import Enrolment, Team
+from eunoe.sync.protocol import merge_rule, validation
+from eunoe.sync.protocol.transport import Envelope
+from eunoe.system import clock
 
 STREAM = "5" * 32
 
@@ -57,15 +57,17 @@ def test_a_team_gets_only_what_its_project_shares_now(device, relay, team):
     api.pin(ada, id)
     team(ada, since=since)
     assert b"quokka" not in relay.everything()
-    sent = [vetting.read(each.line) for each in relay.parcels]
-    assert rule.resolve(each for each in sent if each.memory == api.get(ada, id).uid).text.content == "Fit to share."
+    sent = [validation.parse(each.line) for each in relay.parcels]
+    assert (
+        merge_rule.resolve(each for each in sent if each.memory == api.get(ada, id).uid).text.content == "Fit to share."
+    )
     assert {json.loads(each.line)["kind"] for each in relay.parcels} <= {"version", "withdrawal"}
 
 
 def test_a_teammates_rule_shows_its_author_and_is_never_the_users(both):
     ada, bob = both
     assert (api.get(ada, 1).origin, api.get(bob, 1).origin, api.get(bob, 1).author) == ("user", "teammate", "ada")
-    assert "from teammate ada" in entries.entry(api.get(bob, 1))
+    assert "from teammate ada" in render.entry(api.get(bob, 1))
 
 
 def test_a_teammate_cannot_pin_or_reach_outside_the_project(both, relay, team):
@@ -82,10 +84,10 @@ def test_a_teammate_cannot_pin_or_reach_outside_the_project(both, relay, team):
         {"kind": "verdict", "format": 1, "memory": sent["memory"], "other": private.uid, "count": 1, "at": 0}
         | {"verdict": "supersedes"},
     ]
-    before = read.many(ada.db, [1, 2, 3])
-    relay.parcels += [Parcel(json.dumps(each).encode(), STREAM, "eve") for each in forged]
+    before = read.get_many(ada.db, [1, 2, 3])
+    relay.parcels += [Envelope(json.dumps(each).encode(), STREAM, "eve") for each in forged]
     done = team(ada)
-    assert (done.received, done.set_aside, read.many(ada.db, [1, 2, 3])) == (0, 4, before)
+    assert (done.received, done.set_aside, read.get_many(ada.db, [1, 2, 3])) == (0, 4, before)
 
 
 @pytest.mark.parametrize(
@@ -122,7 +124,7 @@ def test_an_authors_erasure_reaches_the_team(both, team):
     ada, bob = both
     api.erase(ada, 1)
     team(ada, bob)
-    assert not read.many(bob.db, [1])
+    assert not read.get_many(bob.db, [1])
 
 
 def test_records_may_come_by_git_and_by_a_team_at_once(both, device, relay, team, sync):

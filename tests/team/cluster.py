@@ -12,9 +12,9 @@ from pathlib import Path
 
 import psycopg
 
-from eunoe.progress import quietly
-from eunoe.server import accounts, database, projects
-from eunoe.sync import enrolling, team
+from eunoe.sync.team import enrolment, team_sync
+from eunoe.system.progress import no_progress
+from eunoe.team_server import accounts, database, projects
 
 
 def programs():
@@ -76,16 +76,16 @@ class Cluster:
         return self.sql("SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'")[0][0]
 
     def admin(self, work, *arguments, **options):
-        with database.connected(self.url) as db:
+        with database.connect(self.url) as db:
             return work(db, "admin:test", *arguments, **options)
 
     def add_member(self, name, *writes, reads=()):
         """Returns a token."""
-        with database.connected(self.url) as db:
+        with database.connect(self.url) as db:
             accounts.add(db, "admin:test", name)
             for project in (*writes, *reads):
                 projects.grant(db, "admin:test", name, project, may_write=project in writes)
-            return accounts.issue(db, "admin:test", name)[1]
+            return accounts.issue_token(db, "admin:test", name)[1]
 
 
 class Server:
@@ -95,7 +95,7 @@ class Server:
         self.launch()
 
     def launch(self):
-        env = {"HOME": str(self.cluster.folder / "home"), database.VARIABLE: self.cluster.url}
+        env = {"HOME": str(self.cluster.folder / "home"), database.URL_VARIABLE: self.cluster.url}
         command = [sys.executable, "-m", "eunoe", "cloud", "serve", "--json", "--port", str(self.port), *self.options]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=log)
@@ -111,9 +111,9 @@ class Server:
 
 
 def enrol(here, name=None, existing=True):
-    enrolling.enrol(here, enrolling.plan(here, name, existing=existing, keep_in_git=False), keep_in_git=False)
+    enrolment.enrol(here, enrolment.plan(here, name, existing=existing, keep_in_git=False), keep_in_git=False)
 
 
 def sync(*devices):
     """One cycle of each in turn. Returns the last one's outcome."""
-    return [team.sync(here, quietly) for here in devices][-1]
+    return [team_sync.sync(here, no_progress) for here in devices][-1]

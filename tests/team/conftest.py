@@ -8,8 +8,8 @@ from cluster import Cluster, Server, enrol, programs
 from support import Eunoe, make_repo
 
 import eunoe as api
-from eunoe.server import database, projects
-from eunoe.sync import team
+from eunoe.sync.team import team_sync
+from eunoe.team_server import database, projects
 
 sys.path.append(str(Path(__file__).parents[1] / "sync"))  # for the simulation
 
@@ -36,7 +36,7 @@ def servers(cluster):
 @pytest.fixture
 def pg(cluster, servers, monkeypatch):
     """The cluster, with the projects shop and blog and nothing else."""
-    monkeypatch.setenv(database.VARIABLE, cluster.url)
+    monkeypatch.setenv(database.URL_VARIABLE, cluster.url)
     monkeypatch.setenv("EUNOE_SEMANTIC_SEARCH", "off")
     tables = "projects sessions usage tokens users audit"
     cluster.sql(";".join(f"DELETE FROM {name}" for name in tables.split()))
@@ -56,7 +56,7 @@ def member(pg, servers, tmp_path):
             n = next(turns)
             tokens[name] = tokens.get(name) or pg.add_member(name, *writes, reads=reads)
             here = stack.enter_context(api.open(home=tmp_path / f"{name}{n}", project="shop"))
-            team.join(here.db, servers[n % 2].url, tokens[name], False)
+            team_sync.join(here.db, servers[n % 2].url, tokens[name], False)
             enrol(here, existing=existing)
             return here
 

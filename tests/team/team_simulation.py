@@ -18,17 +18,17 @@ import simulation
 from cluster import Cluster, Server
 from relay import Bare
 
-from eunoe.actions import erase
+from eunoe.api.erasure import erase
 from eunoe.errors import EunoeError, Invalid
 from eunoe.memories import projects as own_projects
 from eunoe.memories import read
-from eunoe.server import database, projects
 from eunoe.store import changes
 from eunoe.store.database import digest
-from eunoe.sync import cycle, teammates
-from eunoe.sync.calling import Caller
-from eunoe.sync.channel import Enrolment, Team
-from eunoe.sync.server import TeamRemote
+from eunoe.sync.engine import cycle, teammates
+from eunoe.sync.engine.channel import Enrolment, Team
+from eunoe.sync.team.client import TeamClient
+from eunoe.sync.team.transport import TeamTransport
+from eunoe.team_server import database, projects
 
 STEPS = simulation.OF_A_TEAM | {"erase": 1, "wipe": 0.5}
 TOMBSTONES = "SELECT subject FROM changes WHERE kind = 'tombstone'"
@@ -42,11 +42,11 @@ class Hub:
         self.cluster, self.bare, self.turns = cluster, bare, count()
         cluster.sql(";".join(f"DELETE FROM {name}" for name in ("projects", "sessions", "tokens", "users", "audit")))
         tokens = {name: cluster.add_member(name) for name in sorted(set(USERS))}
-        self.callers = {name: [Caller(each.url, token) for each in servers] for name, token in tokens.items()}
+        self.callers = {name: [TeamClient(each.url, token) for each in servers] for name, token in tokens.items()}
         self.wipe()
 
     def wipe(self):
-        with database.connected(self.cluster.url) as db:
+        with database.connect(self.cluster.url) as db:
             db.execute("DELETE FROM projects")
             projects.add(db, "test", "shop")
             for name in self.callers:
@@ -54,8 +54,8 @@ class Hub:
 
     def remote(self, device):
         caller = self.callers[device.user][next(self.turns) % 2]
-        enrolment = Enrolment(own_projects.named(device.db, "shop").uid, STREAM)
-        return cycle.Remote("team", "server", Team((enrolment,)), TeamRemote(device.db, caller, [STREAM]))
+        enrolment = Enrolment(own_projects.by_name(device.db, "shop").uid, STREAM)
+        return cycle.Remote("team", "server", Team((enrolment,)), TeamTransport(device.db, caller, [STREAM]))
 
     def everything(self):
         return self.cluster.everything().encode() + (self.bare.everything() if self.bare else b"")
@@ -79,7 +79,7 @@ class Simulation(simulation.Simulation):
     def erase(self):
         """Only what the user began, since no other erasure is meant to reach everyone."""
         here, memory = self.pick("1")
-        if teammates.borrowed(here.db, [memory.uid]):
+        if teammates.begun_by_teammates(here.db, [memory.uid]):
             raise Invalid
         self.erased_words.update(self.history(memory))
         erase.erase(here, memory.id)
@@ -105,7 +105,7 @@ class Simulation(simulation.Simulation):
         buried = {uid for each in self.devices for uid in each.db.column(TOMBSTONES)}
         sql = """SELECT m.id FROM memories m JOIN versions v ON v.memory_id = m.id JOIN changes c ON c.subject = m.uid
                  WHERE v.action = 'forked' AND c.kind = 'withdrawal' GROUP BY 1"""
-        found = [(each, memory) for each in self.devices for memory in read.many(each.db, each.db.column(sql))]
+        found = [(each, memory) for each in self.devices for memory in read.get_many(each.db, each.db.column(sql))]
         return [(each, memory) for each, memory in found if memory.uid in buried]
 
     def sync(self, **ways):
@@ -115,7 +115,7 @@ class Simulation(simulation.Simulation):
             remotes = remotes if ways else self.random.sample(remotes, self.random.randint(1, 2))
         ways = ways or self.random.choice([{}, {}, {}, {"pull": False}, {"push": False}])
         done = [cycle.run(device.here, each, erase.quietly, **ways) for each in remotes]
-        return cycle.Synced(*(sum(rest, first) for first, *rest in zip(*done, strict=True)))
+        return cycle.SyncResult(*(sum(rest, first) for first, *rest in zip(*done, strict=True)))
 
 
 def simulate(kind, seed, folder, cluster, servers):

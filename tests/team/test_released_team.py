@@ -14,7 +14,7 @@ from cluster import Server
 from doctoring import finding
 from released import VERSION1, as_synced, differences, in_process, read_memories
 
-from eunoe.server import database
+from eunoe.team_server import database
 
 RECORDED = released.recorded("team")
 CENTS = "We decided to keep prices in whole cents."  # a trigger took it from a prompt, and the release shared it
@@ -70,7 +70,7 @@ def on_the_server(cluster, old):
 
 
 def test_the_administrator_sees_the_same_users_projects_tokens_and_audit_log(old, eunoe):
-    admin = in_process(eunoe.at(**{database.VARIABLE: old.url}))
+    admin = in_process(eunoe.at(**{database.URL_VARIABLE: old.url}))
     now = {command: admin.json("cloud", "admin", *command.split()) for command in RECORDED["admin"]}
     assert differences(RECORDED["admin"], now) == []
 

@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 from support import eventually
 
 from eunoe.errors import Unavailable
-from eunoe.server import accounts, app, audit, database, projects
-from eunoe.server.service import Service
 from eunoe.store.database import digest
-from eunoe.sync import wire
+from eunoe.sync.protocol import wire
+from eunoe.team_server import accounts, app, audit, database, projects
+from eunoe.team_server.service import Service
 
 pytestmark = pytest.mark.xdist_group("team")
 
@@ -44,13 +44,13 @@ class Client:
         return self.http.post(path, content=body, headers={"Authorization": f"Bearer {self.token}"})
 
     def stand(self):
-        return self.post(wire.STANDING, wire.Ask({}))
+        return self.post(wire.HANDSHAKE, wire.ReadRequest({}))
 
     def push(self, stream, *lines):
-        return self.post(wire.PUSH, wire.Push({}, [(stream, line) for line in lines]))
+        return self.post(wire.PUSH, wire.PushRequest({}, [(stream, line) for line in lines]))
 
     def pull(self, *streams):
-        return self.post(wire.PULL, wire.Ask(dict.fromkeys(streams, wire.Place())))
+        return self.post(wire.PULL, wire.ReadRequest(dict.fromkeys(streams, wire.Cursor())))
 
     def items(self, stream):
         return [(each[2], json.loads(each[3])) for each in msgspec.msgpack.decode(self.pull(stream).content)["items"]]
@@ -67,7 +67,7 @@ def client(pg, servers):
 def test_no_route_shows_one_project_to_anothers_token(pg, client):
     ada, eve = client("ada", "shop"), client("eve", "blog")
     ada.push(SHOP, version())
-    ada.post(wire.INTRODUCE, wire.Introduction(SHOP, ["remote:example.com/acme/shop"]))
+    ada.post(wire.INTRODUCE, wire.IntroduceRequest(SHOP, ["remote:example.com/acme/shop"]))
     eve.push(BLOG, version("Eve's.", uid="b" * 32, parents=[digest("Quokka."), MEMORY], action="forked"))
     eve.push(BLOG, json.dumps({"kind": "tombstone", "format": 1, "memory": MEMORY}).encode())
     eve.sign_in()
@@ -76,7 +76,7 @@ def test_no_route_shows_one_project_to_anothers_token(pg, client):
         return {
             wire.PULL: eve.pull(BLOG, stream),
             wire.PUSH: eve.push(stream, version("Eve's.")),
-            wire.INTRODUCE: eve.post(wire.INTRODUCE, wire.Introduction(stream, [])),
+            wire.INTRODUCE: eve.post(wire.INTRODUCE, wire.IntroduceRequest(stream, [])),
             "/projects/{project}": eve.http.get(f"/projects/{name}?q=title"),
             "/projects/{project}/{memory}": eve.http.get(f"/projects/{name}/{MEMORY}"),
         }
@@ -85,14 +85,14 @@ def test_no_route_shows_one_project_to_anothers_token(pg, client):
     assert {each.status_code for each in refused.values()} == {403}
     assert [each.text for each in refused.values()] == [each.text for each in asking(NOWHERE, "nowhere").values()]
     others = {path: eve.http.get(path) for path in ("/", "/health", "/alive", "/metrics")}
-    others |= {wire.STANDING: eve.post(wire.STANDING, wire.Ask({SHOP: wire.Place(0, 1, "f" * 32)}))}
-    others |= {wire.RETRACT: eve.post(wire.RETRACT, wire.Retract([version("[erased]")]))}
+    others |= {wire.HANDSHAKE: eve.post(wire.HANDSHAKE, wire.ReadRequest({SHOP: wire.Cursor(0, 1, "f" * 32)}))}
+    others |= {wire.RETRACT: eve.post(wire.RETRACT, wire.RetractRequest([version("[erased]")]))}
     inside = [eve.pull(BLOG), eve.http.get(f"/projects/blog/{MEMORY}"), eve.http.get("/projects/blog?q=title")]
     others |= {"/sign-in": eve.sign_in(), "/sign-out": eve.sign_in(path="/sign-out")}
     assert {*refused, *others} == {route.path for route in app.build(Service(None, 1, "en")).routes}
     for answer in (*refused.values(), *others.values(), *inside):
         assert not [word for word in (b"quokka", b"shop", SHOP.encode()) if word in answer.content.lower()]
-    assert not msgspec.msgpack.decode(others[wire.STANDING].content)["is_lost"]
+    assert not msgspec.msgpack.decode(others[wire.HANDSHAKE].content)["is_lost"]
     assert "blog" not in others["/metrics"].text
     assert 'eunoe_requests_total{route="/projects/{project}",status="403"}' in others["/metrics"].text
     assert [record["content"] for _, record in ada.items(SHOP)] == ["Quokka."]
@@ -124,7 +124,7 @@ def test_bad_records_are_refused_one_by_one_and_secrets_are_redacted(pg, client)
     ada, key = client("ada", "shop"), "ghp_" + "aB3dE5fG7h" * 3 + "aB3dE5"
     mark = json.dumps({"kind": "mark", "format": 1, "memory": MEMORY, "name": "pin", "count": 1, "value": True})
     bad = [b"\xff", mark.encode(), version(type="preference"), version(scope="personal", project_uid=None)]
-    bad.append(version("x" * wire.LONGEST_LINE))
+    bad.append(version("x" * wire.MAX_LINE_BYTES))
     pushed = msgspec.msgpack.decode(ada.push(SHOP, *bad, version(f"Use {key}\0", branch="a\0b")).content)
     assert ([n for n, _ in pushed["refused"]], len(ada.items(SHOP))) == ([0, 1, 2, 3, 4], 1)
     assert key not in pg.everything()
@@ -158,9 +158,9 @@ def test_no_token_is_asked_for_over_plain_http(client):
 
 def test_a_position_that_the_server_never_had_is_refused_in_mid_cycle_too(client):
     (ada := client("ada", "shop")).push(SHOP, version())
-    places = {SHOP: wire.Place(1, 1, "f" * 32)}
-    assert ada.post(wire.PULL, wire.Ask(places)).status_code == 409
-    assert ada.post(wire.PUSH, wire.Push(places, [(SHOP, version("More."))])).status_code == 409
+    places = {SHOP: wire.Cursor(1, 1, "f" * 32)}
+    assert ada.post(wire.PULL, wire.ReadRequest(places)).status_code == 409
+    assert ada.post(wire.PUSH, wire.PushRequest(places, [(SHOP, version("More."))])).status_code == 409
 
 
 def test_nothing_that_is_sent_fails_the_server(client):
@@ -179,7 +179,7 @@ def test_nothing_that_is_sent_fails_the_server(client):
 @pytest.mark.parametrize(
     "end",
     [
-        lambda pg: pg.admin(accounts.revoke, pg.sql("SELECT id FROM tokens")[0][0]),
+        lambda pg: pg.admin(accounts.revoke_token, pg.sql("SELECT id FROM tokens")[0][0]),
         lambda pg: pg.admin(accounts.disable, "ada"),
         lambda pg: pg.sql("UPDATE tokens SET expires_at = now()"),
     ],
@@ -201,7 +201,7 @@ def test_a_cookie_is_for_pages_and_ends_with_signing_out(pg, client):
     assert "; Secure" in ada.sign_in("https://team.example", Host="team.example").headers["set-cookie"]
     assert ada.sign_in(path="/sign-in?back=//elsewhere.example").headers["location"] == "/"
     cookies = dict(ada.http.cookies)
-    assert ada.http.post(wire.STANDING, content=msgspec.msgpack.encode(wire.Ask({}))).status_code == 401
+    assert ada.http.post(wire.HANDSHAKE, content=msgspec.msgpack.encode(wire.ReadRequest({}))).status_code == 401
     ada.sign_in(path="/sign-out")
     ada.http.cookies = cookies
     assert ada.http.get("/").status_code == 401
@@ -239,23 +239,25 @@ def test_the_rate_is_shared_between_processes_and_size_is_limited(pg, servers, c
     finally:
         strict.kill()
     with socket.create_connection(("127.0.0.1", servers[0].port)) as line:
-        line.sendall(f"POST {wire.PUSH} HTTP/1.1\r\nHost: x\r\nContent-Length: {wire.BODY + 1}\r\n\r\n".encode())
+        line.sendall(
+            f"POST {wire.PUSH} HTTP/1.1\r\nHost: x\r\nContent-Length: {wire.MAX_BODY_BYTES + 1}\r\n\r\n".encode()
+        )
         assert b" 413 " in line.recv(100)
 
 
 def test_a_request_that_waits_too_long_is_given_up(pg, monkeypatch):
-    monkeypatch.setattr(database, "SECONDS", 1)
-    monkeypatch.setattr(database, "_WAIT", 60)
+    monkeypatch.setattr(database, "STATEMENT_TIMEOUT", 1)
+    monkeypatch.setattr(database, "_CONNECT_TIMEOUT", 60)
     given_up = pytest.raises(Unavailable, match="QueryCanceled")
     with closing(database.Pool(pg.url)) as pool, pg.holding("LOCK audit"), given_up, pool.transaction() as db:
-        audit.note(db, "ada", "push")
+        audit.record(db, "ada", "push")
 
 
 def test_migrations_run_once_however_many_start_and_never_backwards(pg, monkeypatch):
     known = database.migrations()
 
     def start(_=None):
-        with database.connected(pg.url):
+        with database.connect(pg.url):
             pass
 
     with monkeypatch.context() as newer, ThreadPoolExecutor(4) as pool:

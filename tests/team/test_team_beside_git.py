@@ -5,22 +5,23 @@ import os
 import pytest
 
 import eunoe as api
-from eunoe.store import schedule
-from eunoe.sync import membership, remotes
+from eunoe.sync.git import git_sync
+from eunoe.sync.team import membership
+from eunoe.system import jobs
 
 
 @pytest.mark.parametrize("has_team", [True, False])
 @pytest.mark.parametrize(
     "stop",
     [
-        lambda here: remotes.leave(here.db),
-        lambda here: remotes.choose(here.home, remotes.Choice("own.git", background=False)),
+        lambda here: git_sync.leave(here.db),
+        lambda here: git_sync.configure(here.home, git_sync.GitConfig("own.git", background=False)),
     ],
 )
 def test_stopping_git_sync_does_not_stop_the_teams(tmp_path, stop, has_team):
     with api.open(home=tmp_path / "home", project="shop") as here:
-        remotes.choose(here.home, remotes.Choice("own.git"))
+        git_sync.configure(here.home, git_sync.GitConfig("own.git"))
         enrolled = (membership.Enrolled("1" * 32, "2" * 32, "shop", 0),) * has_team
         membership.write(here.home, membership.Membership("https://team.example", "ada", enrolled))
         stop(here)
-        assert os.path.exists(os.path.join(here.home, schedule.SYNC_DUE)) == has_team
+        assert os.path.exists(os.path.join(here.home, jobs.SYNC_DUE)) == has_team

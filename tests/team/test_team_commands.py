@@ -16,12 +16,15 @@ from ruamel.yaml import YAML
 from support import eventually, make_repo
 
 import eunoe as api
-from eunoe.cli.team_server import serve
+from eunoe.cli.cloud_server import serve
 from eunoe.errors import Invalid, Unavailable
-from eunoe.server import database, projects
-from eunoe.store import schedule
-from eunoe.sync import addresses, background, enrolling, membership, remotes, team
-from eunoe.sync.calling import Caller
+from eunoe.sync import background
+from eunoe.sync.git import git_sync
+from eunoe.sync.protocol import server_url
+from eunoe.sync.team import enrolment, membership, team_sync
+from eunoe.sync.team.client import TeamClient
+from eunoe.system import jobs
+from eunoe.team_server import database, projects
 
 pytestmark = pytest.mark.xdist_group("team")
 
@@ -107,7 +110,10 @@ def test_the_token_is_private_and_never_printed_or_taken_from_arguments(pg, serv
     said.append(ada("cloud", "health"))
     assert "knows you as ada" in said[-1]
     assert not [text for text in said if token[6:] in text]
-    assert (ada.files_holding(token), (ada.home / membership.TOKEN).stat().st_mode & 0o777) == (["team.token"], 0o600)
+    assert (ada.files_holding(token), (ada.home / membership.TOKEN_FILE).stat().st_mode & 0o777) == (
+        ["team.token"],
+        0o600,
+    )
     assert ada.json("cloud", "config", url, "--clear", stdin=token)["on"]
     ada("cloud", "config", "--clear")
     assert ada.files_holding(token) == []
@@ -123,12 +129,12 @@ def test_the_token_is_private_and_never_printed_or_taken_from_arguments(pg, serv
 )
 def test_plain_http_is_refused_off_loopback(url):
     with pytest.raises(Invalid):
-        addresses.checked(url)
+        server_url.validate(url)
 
 
 def test_an_address_is_taken_as_people_type_it():
     typed = " Team.Example/eunoe/ ", "http://LOCALHOST:7438/", "http://[::1]:1"
-    assert list(map(addresses.checked, typed)) == [
+    assert list(map(server_url.validate, typed)) == [
         "https://team.example/eunoe",
         "http://localhost:7438",
         "http://[::1]:1",
@@ -173,7 +179,7 @@ def mock(*answers, tls=None):
 )
 def test_a_redirect_or_a_strange_answer_ends_the_request(answer, told):
     with mock(answer) as (url, paths), pytest.raises(Unavailable, match=told) as error:
-        team.ask(url, TOKEN)
+        team_sync.handshake(url, TOKEN)
     assert (len(paths), TOKEN in str(error.value), "\x1b" in str(error.value)) == (1, False, False)
 
 
@@ -181,7 +187,7 @@ def test_a_busy_server_is_asked_again_and_no_proxy_gets_what_is_for_this_machine
     with mock() as (proxy, proxied), mock((503, {"Retry-After": "0"}, b""), (200, {}, b"\x07")) as (url, _):
         for name in ("http_proxy", "HTTP_PROXY", "no_proxy", "NO_PROXY"):
             monkeypatch.setenv(name, proxy if "http" in name.lower() else "")
-        assert (Caller(url, TOKEN).call("/", {}, int), proxied) == (7, [])
+        assert (TeamClient(url, TOKEN).call("/", {}, int), proxied) == (7, [])
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="It makes the certificate.")
@@ -192,9 +198,9 @@ def test_the_token_goes_only_to_a_server_whose_certificate_is_trusted(tmp_path, 
     monkeypatch.setenv("no_proxy", "*")
     with mock((200, {}, b"\x07"), tls=tls) as (url, paths):
         with pytest.raises(Unavailable, match="certificate"):
-            team.ask(url, TOKEN)
+            team_sync.handshake(url, TOKEN)
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
-        assert (Caller(url, TOKEN).call("/", {}, int), paths) == (7, ["/"])
+        assert (TeamClient(url, TOKEN).call("/", {}, int), paths) == (7, ["/"])
 
 
 def test_status_works_offline_and_tells_what_waits(pg, servers, joined):
@@ -214,9 +220,9 @@ def test_clones_find_their_project_by_its_repository_and_strangers_do_not(pg, se
 
     def planned(folder, remote, name=None):
         with api.open(home=tmp_path / folder / "home", folder=make_repo(tmp_path / folder / folder, remote)) as here:
-            team.join(here.db, servers[0].url, token, False)
-            plan = enrolling.plan(here, name, existing=False, keep_in_git=False)
-            enrolling.enrol(here, plan, keep_in_git=False)
+            team_sync.join(here.db, servers[0].url, token, False)
+            plan = enrolment.plan(here, name, existing=False, keep_in_git=False)
+            enrolment.enrol(here, plan, keep_in_git=False)
             return plan.grant.name
 
     with pytest.raises(Invalid, match="Add --as NAME, with one of: blog, shop"):
@@ -230,9 +236,9 @@ def test_clones_find_their_project_by_its_repository_and_strangers_do_not(pg, se
 
 def test_another_server_gets_no_enrolled_project(member, servers):
     ada = member("ada")
-    team.join(ada.db, servers[0].url, member.tokens["ada"])
+    team_sync.join(ada.db, servers[0].url, member.tokens["ada"])
     assert membership.require(ada.home).enrolled
-    team.join(ada.db, servers[1].url, member.tokens["ada"])
+    team_sync.join(ada.db, servers[1].url, member.tokens["ada"])
     assert not membership.require(ada.home).enrolled
 
 
@@ -244,11 +250,11 @@ def test_it_syncs_by_itself_beside_git_which_leaves_the_project_out(pg, joined, 
     ada.save("Shared", "A shared quokka.")
     eventually(lambda: "quokka" in pg.everything() and b"wombat" in bare.everything())
     assert ("wombat" in pg.everything(), b"quokka" in bare.everything()) == (False, False)
-    remotes.choose(home := str(ada.home), remotes.Choice(""))
-    background.arrange(home)
-    assert (ada.home / schedule.SYNC_DUE).exists()
+    git_sync.configure(home := str(ada.home), git_sync.GitConfig(""))
+    background.update_schedule(home)
+    assert (ada.home / jobs.SYNC_DUE).exists()
     ada("cloud", "unenroll")
-    assert not (ada.home / schedule.SYNC_DUE).exists()
+    assert not (ada.home / jobs.SYNC_DUE).exists()
 
 
 def test_an_administrators_day(pg, servers, eunoe):
@@ -257,7 +263,7 @@ def test_an_administrators_day(pg, servers, eunoe):
 
     admin("project add Docs")
     made = admin("user add CI --service --read docs --write shop --days 30")
-    grants = team.ask(servers[0].url, made["token"]).grants
+    grants = team_sync.handshake(servers[0].url, made["token"]).grants
     assert [(each.name, each.may_write) for each in grants] == [("docs", False), ("shop", True)]
     assert "ci    service  shop    docs" in eunoe("cloud", "admin", "user", "list")
     admin(f"token revoke {made['id']}")
@@ -282,7 +288,7 @@ def test_the_deployment_files_name_what_is_there():
     services, image = YAML(typ="safe").load(folder / "compose.yaml")["services"], (folder / "Dockerfile").read_text()
     build = services["server"]["build"]
     assert (folder / build["context"] / build["dockerfile"]).samefile(folder / "Dockerfile")
-    assert database.VARIABLE in services["server"]["environment"]
+    assert database.URL_VARIABLE in services["server"]["environment"]
     assert [name for name, each in services.items() if "ports" in each] == ["proxy"]
     port = serve.make_context("serve", json.loads(image.rpartition("CMD ")[2])[3:]).params["port"]
     assert f"EXPOSE {port}" in image

@@ -7,7 +7,7 @@ from cluster import sync
 from playwright.sync_api import sync_playwright
 
 import eunoe as api
-from eunoe.server import accounts, browse
+from eunoe.team_server import accounts, browse
 
 pytestmark = pytest.mark.xdist_group("team")
 
@@ -72,5 +72,5 @@ def test_a_member_signs_in_browses_and_searches_the_current_state(pg, servers, m
     assert (page.goto(servers[1].url).status, titles()) == (200, ["shop"])
     assert follow(page.get_by_role("button", name="Sign out")) == 401
     assert sign_in(member.tokens["bob"]) == 200
-    pg.admin(accounts.revoke, pg.sql("SELECT id FROM tokens WHERE \"user\" = 'bob'")[0][0])
+    pg.admin(accounts.revoke_token, pg.sql("SELECT id FROM tokens WHERE \"user\" = 'bob'")[0][0])
     assert page.reload().status == 401

@@ -11,32 +11,33 @@ from relay import in_home
 from support import eventually
 
 import eunoe as api
-from eunoe.actions import forget
-from eunoe.actions.curate import Grounds
-from eunoe.actions.regroup import merge_projects
-from eunoe.briefing import entries
-from eunoe.doctor.findings import Patient
-from eunoe.doctor.sync import remote
+from eunoe.api.curate import Grounds
+from eunoe.api.erasure import forget
+from eunoe.api.manage_projects import merge
+from eunoe.doctor.findings import CheckContext
+from eunoe.doctor.sync import check_sync
 from eunoe.errors import Invalid, Unavailable
-from eunoe.memories import read
-from eunoe.progress import quietly
-from eunoe.server import browse, database, log, projects
+from eunoe.memories import read, render
 from eunoe.store import announcements
-from eunoe.sync import enrolling, membership, standing, team, teammates, wire
-from eunoe.sync.calling import Caller
+from eunoe.sync.engine import teammates
+from eunoe.sync.protocol import wire
+from eunoe.sync.team import enrolment, membership, team_status, team_sync
+from eunoe.sync.team.client import TeamClient
+from eunoe.system.progress import no_progress
+from eunoe.team_server import browse, database, projects, record_log
 
 pytestmark = pytest.mark.xdist_group("team")
 
 
 def texts(here):
     """Of its live memories."""
-    found = read.many(here.db, here.db.column("SELECT id FROM memories WHERE deleted_at IS NULL"))
+    found = read.get_many(here.db, here.db.column("SELECT id FROM memories WHERE deleted_at IS NULL"))
     return sorted(each.content for each in found)
 
 
 def shown(pg, name="shop"):
     """What the dashboard lists."""
-    with database.connected(pg.url) as db:
+    with database.connect(pg.url) as db:
         return sorted((m.content, m.author) for m in browse.page(db, projects.require(db, name).id, 1).memories)
 
 
@@ -47,8 +48,8 @@ def holders(pg, word, *devices):
 
 def examined(here):
     """What `eunoe doctor` finds."""
-    with closing(Patient(here.home, here.home, None)) as patient:
-        return [(each.severity, each.fix) for each in remote(patient)]
+    with closing(CheckContext(here.home, here.home, None)) as patient:
+        return [(each.severity, each.fix) for each in check_sync(patient)]
 
 
 @pytest.fixture
@@ -66,7 +67,7 @@ def test_a_teammates_memory_shows_its_author_and_is_neither_pinned_nor_the_users
     sync(ada, bob, laptop := member("ada"))
     theirs = api.get(bob, 1)
     assert (theirs.origin, theirs.author, theirs.pinned) == ("teammate", "ada", False)
-    assert "from teammate ada" in entries.entry(theirs)
+    assert "from teammate ada" in render.entry(theirs)
     assert api.get(laptop, 1).origin == "user"
 
 
@@ -108,10 +109,10 @@ def test_a_teammates_restoring_of_ones_deleted_rule_is_told_and_can_be_undone(pg
 @pytest.mark.parametrize("action", ["saved", "forked"])
 def test_a_new_memory_cannot_pose_as_the_users_by_naming_a_parent(pg, three, action):
     ada, _, _ = three
-    (stream,), old = membership.outcome(ada.home).grants, json.loads(pg.sql("SELECT line FROM records")[0][0])
+    (stream,), old = membership.read_outcome(ada.home).grants, json.loads(pg.sql("SELECT line FROM records")[0][0])
     new = old | {"memory": "a" * 32, "uid": "b" * 32, "parents": [old["uid"], old["memory"]], "action": action}
-    with database.connected(pg.url) as db:
-        log.push(db, "bob", wire.Push({}, [(stream, json.dumps(new).encode())]))
+    with database.connect(pg.url) as db:
+        record_log.push(db, "bob", wire.PushRequest({}, [(stream, json.dumps(new).encode())]))
     sync(ada)
     assert (api.get(ada, 2).origin, api.get(ada, 2).author) == ("teammate", "bob")
     assert [author for _, author in shown(pg)] == ["ada", "bob"]
@@ -121,8 +122,8 @@ def test_the_grounds_of_a_verdict_are_not_sent_so_they_keep_no_erased_text(pg, t
     ada, bob, cy = three
     a, b = (api.save(bob, title, f"{title} of 120.").memory.id for title in ("Width", "Columns"))
     api.relate(bob, a, b, "related", Grounds("Indent with tabs, says quokka.", "Indent with tabs, says quokka."))
-    asks, call = [], Caller.call
-    monkeypatch.setattr(Caller, "call", lambda self, *rest: asks.append(rest) or call(self, *rest))
+    asks, call = [], TeamClient.call
+    monkeypatch.setattr(TeamClient, "call", lambda self, *rest: asks.append(rest) or call(self, *rest))
     sync(bob, ada, cy)
     api.erase(ada, 1)
     sync(ada, bob, cy)
@@ -187,7 +188,7 @@ def test_a_fork_that_the_author_never_saw_is_erased_with_its_memory(pg, three):
 
 def test_an_administrator_erases_for_all_but_the_author(pg, three):
     ada, bob, cy = three
-    pg.admin(log.erase, "shop", api.get(ada, 1).uid)
+    pg.admin(record_log.erase, "shop", api.get(ada, 1).uid)
     sync(ada, bob, cy)
     assert (holders(pg, "quokka", ada, bob, cy), texts(ada)) == (["ada0"], [])
     assert "an administrator deleted your memory #1" in announcements.take(ada.home)[0]
@@ -197,8 +198,8 @@ def test_erasing_the_whole_project_here_spares_teammates_memories_and_unenrols_i
     ada, bob, _ = three
     api.save(bob, "Mine", "Bob's wombat.")
     sync(bob, ada)
-    plan = forget.project(bob, "shop")
-    forget.erase_found(bob, plan, forget.survey(bob, plan, quietly), quietly)
+    plan = forget.plan_project(bob, "shop")
+    forget.erase_plan(bob, plan, forget.find_occurrences(bob, plan, no_progress), no_progress)
     sync(bob, ada)
     assert (texts(ada), texts(bob)) == (["Indent with tabs, says quokka."], [])
     assert (holders(pg, "wombat", ada, bob), membership.require(bob.home).enrolled) == ([], ())
@@ -225,7 +226,7 @@ def test_a_project_that_is_closed_holds_up_no_other_and_catches_up_later(pg, mem
         api.save(blog, "Free", "For the blog.")
     done = sync(ada, ada)
     assert (shown(pg), shown(pg, "blog"), done.notes[0][: len(why)]) == ([], [("For the blog.", "ada")], why)
-    assert [each.unsent for each in standing.status(ada.db).projects] == [1, 0]
+    assert [each.unsent for each in team_status.read(ada.db).projects] == [1, 0]
     pg.admin(projects.pause, "shop", False)
     pg.admin(projects.grant, "ada", "shop")
     assert (sync(ada).notes, shown(pg)) == ([], [("For the shop.", "ada")])
@@ -253,9 +254,9 @@ def test_a_project_is_not_shared_because_an_enrolled_one_was_merged_into_it(pg, 
         api.save(blog, "Diary", "An older wombat.")
         if is_enrolled:
             enrol(blog)
-        merge_projects(blog, ["shop"], "blog", apply=True)
+        merge(blog, ["shop"], "blog", apply=True)
         api.save(blog, "Journal", "A newer wombat.")
-        assert "merged into another" in standing.status(blog.db).projects[0].obstacle
+        assert "merged into another" in team_status.read(blog.db).projects[0].obstacle
         with suppress(Invalid):
             sync(blog)
     assert (shown(pg), len(shown(pg, "blog"))) == ([("Indent with tabs.", "ada")], 3 * is_enrolled)
@@ -285,12 +286,12 @@ def test_doctor_tells_how_the_team_stands(pg, member):
     sync(ada)
     assert examined(ada) == [("ok", "")]
     for _ in range(3):
-        team.note_failure(ada.home, Unavailable("It cannot be reached."))
+        team_sync.record_failure(ada.home, Unavailable("It cannot be reached."))
     assert examined(ada) == [("error", "Run `eunoe cloud sync`.")]
 
 
 def test_a_record_that_is_too_large_is_reported_and_stalls_nothing(pg, member, monkeypatch):
-    monkeypatch.setattr(wire, "LONGEST_LINE", 2000)
+    monkeypatch.setattr(wire, "MAX_LINE_BYTES", 2000)
     api.save(ada := member("ada"), "Long", "word " * 1000)
     api.save(ada, "Short", "Fits.")
     done = sync(ada)
@@ -300,14 +301,14 @@ def test_a_record_that_is_too_large_is_reported_and_stalls_nothing(pg, member, m
     assert examined(ada)[1:] == [("warning", "`eunoe cloud status` says which and why.")]
     api.edit(ada, 1, content="Split.")
     sync(ada)
-    assert (standing.status(ada.db).refused, shown(pg)) == ((), [("Fits.", "ada"), ("Split.", "ada")])
+    assert (team_status.read(ada.db).refused, shown(pg)) == ((), [("Fits.", "ada"), ("Split.", "ada")])
 
 
 def test_a_cycle_with_nothing_to_do_is_one_request(three, monkeypatch):
-    paths, call = [], Caller.call
-    monkeypatch.setattr(Caller, "call", lambda self, path, *rest: paths.append(path) or call(self, path, *rest))
+    paths, call = [], TeamClient.call
+    monkeypatch.setattr(TeamClient, "call", lambda self, path, *rest: paths.append(path) or call(self, path, *rest))
     sync(*three)
-    assert paths == [wire.STANDING] * 3
+    assert paths == [wire.HANDSHAKE] * 3
 
 
 def test_a_server_restored_from_a_backup_is_noticed_and_filled_again(pg, three, member):
@@ -366,7 +367,7 @@ def test_a_crash_in_the_middle_of_a_push_loses_nothing(pg, servers, member, monk
     ada, bob = member("ada"), member("bob")
     written = sorted(api.save(ada, f"Fact {n}", f"Fact number {n}.").memory.content for n in range(6))
     monkeypatch.setattr(wire, "PAGE_RECORDS", 3)
-    pushes, call = [], Caller.call
+    pushes, call = [], TeamClient.call
 
     def crash(holder):
         eventually(pg.waiting)
@@ -390,17 +391,17 @@ def test_a_crash_in_the_middle_of_a_push_loses_nothing(pg, servers, member, monk
             finally:
                 crashed.result()
 
-    monkeypatch.setattr(Caller, "call", calling)
+    monkeypatch.setattr(TeamClient, "call", calling)
     with suppress(Unavailable):
         sync(ada)
     sync(ada, bob)
     assert (texts(bob), pg.sql("SELECT count(*) FROM records")) == (written, [(6,)])
-    assert standing.status(ada.db).failure is None
+    assert team_status.read(ada.db).failure is None
 
 
 def test_a_record_that_commits_late_is_not_skipped(pg, three):
     ada, bob, cy = three
-    (stream,) = membership.outcome(ada.home).grants
+    (stream,) = membership.read_outcome(ada.home).grants
     slow = json.loads(pg.sql("SELECT line FROM records")[0][0]) | {
         "memory": "a" * 32,
         "uid": "b" * 32,
@@ -408,7 +409,7 @@ def test_a_record_that_commits_late_is_not_skipped(pg, three):
     }
     api.save(bob, "Quick", "Quick.")
     with pg.holding("SELECT 1") as db, ThreadPoolExecutor() as pool:
-        log.push(db, "ada", wire.Push({}, [(stream, json.dumps(slow).encode())]))
+        record_log.push(db, "ada", wire.PushRequest({}, [(stream, json.dumps(slow).encode())]))
         quick = pool.submit(lambda: sync(api.open(home=bob.home, project="shop")))
         eventually(pg.waiting)
         assert sync(cy).received == 0
@@ -419,6 +420,6 @@ def test_a_record_that_commits_late_is_not_skipped(pg, three):
 
 
 def test_sync_needs_an_enrolled_project(member):
-    enrolling.unenrol(ada := member("ada"))
+    enrolment.unenrol(ada := member("ada"))
     with pytest.raises(Invalid, match="No project is enrolled"):
         sync(ada)

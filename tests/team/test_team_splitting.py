@@ -6,9 +6,9 @@ import pytest
 from support import Eunoe, git, make_repo
 
 import eunoe as api
-from eunoe import clock
-from eunoe.server import browse, database, projects
 from eunoe.store import announcements
+from eunoe.system import clock
+from eunoe.team_server import browse, database, projects
 
 pytestmark = pytest.mark.xdist_group("team")
 
@@ -16,7 +16,7 @@ TEAMS, PRIVATE = "git@example.com:acme/shop.git", "git@example.com:ada/side.git"
 
 
 def shown(pg):
-    with database.connected(pg.url) as db:
+    with database.connect(pg.url) as db:
         return {memory.title for memory in browse.page(db, projects.require(db, "shop").id, 1).memories}
 
 

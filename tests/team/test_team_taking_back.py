@@ -7,12 +7,14 @@ from support import eventually
 from test_team_sharing import examined, holders, shown, texts
 
 import eunoe as api
-from eunoe.actions import erase
+from eunoe.api.erasure import erase
 from eunoe.errors import Invalid
-from eunoe.progress import quietly
-from eunoe.server import projects
-from eunoe.sync import enrolling, membership, records, sharing, standing, stored, teammates, wire
-from eunoe.sync.calling import Caller
+from eunoe.sync.engine import stored, teammates
+from eunoe.sync.protocol import records, wire
+from eunoe.sync.team import enrolment, membership, private_memories, team_status
+from eunoe.sync.team.client import TeamClient
+from eunoe.system.progress import no_progress
+from eunoe.team_server import projects
 
 pytestmark = pytest.mark.xdist_group("team")
 
@@ -21,7 +23,7 @@ PASTED = "The wombat vault opens with k7Qx92mWp4."
 
 
 def erase_edited_out(here, id):
-    return erase.carry_out(here, erase.survey(here, id, only_edited_out=True), quietly)
+    return erase.erase_occurrences(here, erase.find_occurrences(here, id, only_edited_out=True), no_progress)
 
 
 @pytest.fixture
@@ -87,7 +89,7 @@ def test_erasing_a_memory_cuts_it_from_the_teams_earlier_versions_of_another(pg,
 @pytest.mark.parametrize(
     "stop",
     [
-        lambda pg, bob: enrolling.unenrol(bob),
+        lambda pg, bob: enrolment.unenrol(bob),
         lambda pg, bob: pg.admin(projects.grant, "bob", "shop", may_write=False),
         lambda pg, bob: pg.admin(projects.ungrant, "bob", "shop"),
         lambda pg, bob: pg.admin(projects.pause, "shop"),
@@ -102,11 +104,11 @@ def test_a_member_can_take_back_their_words_whatever_is_enrolled_or_granted(pg, 
     sync(bob, ada)
     stop(pg, bob)
     assert [api.erase(bob, id).pending for id in (own, 1, 2)] == [True, True, False]
-    assert standing.status(bob.db).erasures_waiting == ((2, "Run `eunoe cloud sync`."),)
+    assert team_status.read(bob.db).erasures_waiting == ((2, "Run `eunoe cloud sync`."),)
     assert ("warning", "Run `eunoe cloud sync`.") in examined(bob)
     sync(bob)
     assert holders(pg, "wombat") == holders(pg, "numbat") == []
-    assert (standing.status(bob.db).erasures_waiting, shown(pg)) == ((), [("Ada's own quokka.", "ada")])
+    assert (team_status.read(bob.db).erasures_waiting, shown(pg)) == ((), [("Ada's own quokka.", "ada")])
     pg.admin(projects.pause, "shop", False)
     sync(ada)
     assert holders(pg, "wombat", ada) == holders(pg, "numbat", ada) == []
@@ -119,8 +121,8 @@ def test_taking_back_writes_nothing_and_touches_nobody_elses_words(pg, three, me
     forged = replace(version, content="Indent [erased]"), replace(version, uid="b" * 32, content="New text.")
     lines = list(map(records.encode, [records.Tombstone(format=1, memory=uid), *forged]))
     before = pg.sql("SELECT line FROM records")
-    caller = Caller(membership.require(eve.home).url, member.tokens["eve"])
-    caller.call(wire.RETRACT, wire.Retract(lines), type(None))
+    caller = TeamClient(membership.require(eve.home).url, member.tokens["eve"])
+    caller.call(wire.RETRACT, wire.RetractRequest(lines), type(None))
     caller.close()
     assert pg.sql("SELECT line FROM records") == before
 
@@ -163,7 +165,7 @@ def test_a_server_that_cannot_take_words_back_is_named_and_holds_up_nothing(pg, 
     erase_edited_out(ada, 1)
     monkeypatch.setattr(wire, "RETRACT", "/v1/not-in-this-release")
     assert "Have the server upgraded" in sync(ada).notes[0]
-    status = standing.status(ada.db)
+    status = team_status.read(ada.db)
     assert (status.failure, len(status.erasures_waiting), texts(bob)) == (None, 1, [RULE])
 
 
@@ -217,12 +219,12 @@ def test_reflections_words_are_private_and_the_team_keeps_the_text_from_before(p
     sync(ada, bob)
     assert (texts(bob), holders(pg, "wombat", bob), holders(pg, "numbat", bob)) == ([RULE], [], [])
     api.delete(ada, 1)
-    sharing.share(ada, [new])
+    private_memories.share(ada, [new])
     api.edit(ada, new, replace=("March", "May"))
     sync(ada, bob)
     assert (texts(bob), holders(pg, "numbat", bob)) == (["The wombat leaves in May."], [])
     with pytest.raises(Invalid, match="never go to a team"):
-        sharing.share(ada, [api.save(ada, "Tea", "Green.", scope="personal").memory.id])
+        private_memories.share(ada, [api.save(ada, "Tea", "Green.", scope="personal").memory.id])
 
 
 @pytest.mark.parametrize("is_read_only", [False, True])

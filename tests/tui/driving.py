@@ -9,9 +9,10 @@ from contextlib import asynccontextmanager
 
 from textual.events import Key
 
-from eunoe import home, i18n
-from eunoe.tui import page
-from eunoe.tui.app import Eunoe
+from eunoe.system import home
+from eunoe.text import i18n
+from eunoe.ui.tui import base_screen
+from eunoe.ui.tui.app import EunoeApp
 
 
 def piloted(test):
@@ -73,14 +74,14 @@ class User:
 @asynccontextmanager
 async def tui(*keys, size=(80, 24), **options):
     """An error that the test has not taken out of `errors` fails it."""
-    calm, page.CALM = page.CALM, 0
+    calm, base_screen.RECHECK_DELAY = base_screen.RECHECK_DELAY, 0
     try:
-        async with Eunoe(home.locate(), os.getcwd(), **options).run_test(size=size, notifications=True) as pilot:
+        async with EunoeApp(home.locate(), os.getcwd(), **options).run_test(size=size, notifications=True) as pilot:
             user = User(pilot)
             await user.until(lambda: user.app.screen.is_loaded or user.errors or user.app._notifications)
             await user.press(*keys)
             yield user
             assert not user.errors, user.errors
     finally:
-        page.CALM = calm
-        i18n.use("en")
+        base_screen.RECHECK_DELAY = calm
+        i18n.set_language("en")

@@ -6,9 +6,9 @@ from driving import piloted, tui
 from support import commit, make_repo
 
 import eunoe as api
-from eunoe.actions import search
+from eunoe.api import search
+from eunoe.embeddings import worker_client
 from eunoe.memories import sessions
-from eunoe.models import client
 
 
 def test_the_command_refuses_json_and_a_missing_terminal(eunoe):
@@ -132,14 +132,14 @@ async def test_what_is_typed_ahead_of_a_screen_is_text_and_not_commands(here):
 @piloted
 async def test_search_answers_by_words_while_the_worker_starts_and_then_by_meaning(meaning, monkeypatch):
     meaning.load({"title": "Invoices round half-even", "content": "The tax office says so."})
-    client.stop(str(meaning.home))
-    start = client._start
-    monkeypatch.setattr(client, "_start", lambda home: None)
+    worker_client.stop(str(meaning.home))
+    start = worker_client._start
+    monkeypatch.setattr(worker_client, "_start", lambda home: None)
     async with tui("/") as user:
         await user.type("invoices")
         await user.sees("#1 Invoices", "by words")
         assert "meaning" not in user.screen
-        monkeypatch.setattr(client, "_start", start)
+        monkeypatch.setattr(worker_client, "_start", start)
         await user.sees("by words and meaning")
 
 
@@ -203,12 +203,12 @@ async def test_what_was_typed_survives_a_refusal_escape_and_quitting(here):
 @piloted
 async def test_a_busy_store_and_a_fault_are_told_and_the_screen_goes_on(eunoe, here, monkeypatch):
     api.save(here, "Port", "It is 80.")
-    monkeypatch.setattr("eunoe.tui.lanes._PATIENCE", 0.05)
+    monkeypatch.setattr("eunoe.ui.tui.db_threads._BUSY_TIMEOUT", 0.05)
     async with tui() as user:
         with eunoe.locked():
             await user.press("p")
         await user.sees("Another process is writing")
-        monkeypatch.setattr("eunoe.overview.pairs", lambda *_: {}["[/oops]"])
+        monkeypatch.setattr("eunoe.ui.views.pairs", lambda *_: {}["[/oops]"])
         await user.press("5", "a")
         await user.sees("[/oops]")
         assert len(user.errors) == 2

@@ -6,14 +6,14 @@ from support import commit, make_repo, write
 
 import eunoe as api
 from eunoe import settings
-from eunoe.memories import relations
+from eunoe.memories import pairs as memories_pairs
 
 
 def pairs(here, count):
     for n in range(count):
         older, newer = (api.save(here, word, word).memory.id for word in (f"old{n}", f"new{n}"))
         with here.db.write():
-            relations.propose(here.db, newer, older)
+            memories_pairs.propose(here.db, newer, older)
 
 
 @piloted
@@ -23,7 +23,7 @@ async def test_each_key_settles_one_pair_and_a_verdict_can_be_changed(here):
         await user.sees("7 pairs wait", "new6", "old6")
         await user.press(*"abhsrxc")
         await user.sees("Nothing to settle")
-        ruled = [(each.verdict, each.from_title) for each in relations.listing(here, None)]
+        ruled = [(each.verdict, each.from_title) for each in memories_pairs.recent(here, None)]
         assert ruled[:2] == [("supersedes", "new6"), ("supersedes", "old5")]
         assert [each[0] for each in ruled[2:]] == ["compatible", "scoped", "related", "not_conflict", "conflicts_with"]
         await user.press("v", "down", "enter", "h")
@@ -38,7 +38,7 @@ async def test_a_key_that_repeats_does_not_rule_on_a_pair_that_was_never_shown(e
         with eunoe.locked():
             await user.type("abb")
         await user.sees("2 pairs wait")
-    assert [each.from_title for each in relations.listing(here, "supersedes")] == ["new2"]
+    assert [each.from_title for each in memories_pairs.recent(here, "supersedes")] == ["new2"]
 
 
 @piloted
@@ -110,7 +110,7 @@ async def test_settings_are_changed_checked_and_say_what_overrides_them(here, mo
         assert (chosen.hints, chosen.briefing, chosen.reminder_minutes) == (False, "slim", 7)
         await user.press("r", "up")
         await user.sees("EUNOE_REMINDERS is set")
-    assert not settings.is_chosen(here.home, "reminder_minutes")
+    assert not settings.is_set(here.home, "reminder_minutes")
 
 
 @piloted

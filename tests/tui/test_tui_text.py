@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from rich.console import Console
 
 import eunoe as api
-from eunoe import clock
-from eunoe.memories import relations, sessions, shown
-from eunoe.tui import markdown
+from eunoe.memories import pairs, sessions, shown
+from eunoe.system import clock
+from eunoe.ui.tui import markdown
 
 ODD = "[/b][@click=app.quit]x[/] \x1b[2J\x1b]0;t\x07\x9b\u202e:smile:"
 LINKS = "[here](https://example.com/a) <https://example.com/%1B%5B2J> &#x202e; <b>List<T></b>\n\n[ref]: /kept"
@@ -23,9 +23,11 @@ async def test_no_screen_reads_stored_text_as_markup_or_lets_an_escape_through(h
     first, second = (api.save(here, f"{ODD} {n}", f"{ODD}\n{LINKS}").memory for n in "ab")
     api.edit(here, 2, content=f"{ODD}!\n{LINKS}")
     with here.db.write():
-        relations.propose(here.db, 2, 1)
+        pairs.propose(here.db, 2, 1)
         sessions.add_prompt(here.db, session, ODD, clock.now(), is_request=True)
-        shown.add_telling(here.db, session, "", clock.now(), ["file"], ODD, 9, [shown.sighting(first, with_text=True)])
+        shown.log_injection(
+            here.db, session, "", clock.now(), ["file"], ODD, 9, [shown.from_memory(first, with_text=True)]
+        )
     assert "\x1b" in second.title
     async with tui(size=(140, 40)) as user:
         for keys in ("1", "4", "5", "7", "3", "i", "escape enter", "right", "right", "e", "escape 2 x"):
@@ -61,7 +63,7 @@ async def test_a_long_memory_can_be_read_to_its_end_and_keeps_its_text_when_reti
 )
 def test_markdown_in_pieces_loses_no_word(parts):
     console, text = Console(width=70), "".join(parts)
-    drawn = "".join(each.text for piece in markdown.pieces(text) for each in console.render(piece))
+    drawn = "".join(each.text for piece in markdown.render(text) for each in console.render(piece))
     assert (drawn.count("w"), drawn.count("x")) == (text.count("w"), text.count("x"))
 
 
@@ -69,17 +71,17 @@ def test_markdown_in_pieces_loses_no_word(parts):
     "text", [">" * 30 + " hidden", "- " * 30 + "hidden", '[a](b "hidden")', "|a|\n|-|\n|b|hidden|"]
 )
 def test_what_markdown_would_drop_is_shown_as_written(text):
-    assert "hidden" in "".join(each.text for piece in markdown.pieces(text) for each in Console().render(piece))
+    assert "hidden" in "".join(each.text for piece in markdown.render(text) for each in Console().render(piece))
 
 
 def test_a_table_of_empty_cells_is_not_laid_out():
-    (piece,) = markdown.pieces("|a" * 700 + "\n" + "|-" * 700 + "\n" + "end\n" * 90)
+    (piece,) = markdown.render("|a" * 700 + "\n" + "|-" * 700 + "\n" + "end\n" * 90)
     assert not piece.parsed
     assert "".join(each.text for each in Console().render(piece)).count("end") == 90
 
 
 def test_a_code_block_that_is_cut_stays_code():
-    pieces = list(markdown.pieces("````py\n```\n" + "# comment\n\n" * 1000 + "````\n\n# Title"))
+    pieces = list(markdown.render("````py\n```\n" + "# comment\n\n" * 1000 + "````\n\n# Title"))
     blocks = [token.type for piece in pieces for token in getattr(piece, "parsed", ())]
     assert blocks.count("fence") > 1
     assert blocks.count("heading_open") == 1

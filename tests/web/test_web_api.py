@@ -15,7 +15,7 @@ from served import environment, serving
 import eunoe
 from eunoe.memories import activity
 from eunoe.tools import table
-from eunoe.web import limits, refusals
+from eunoe.ui.http import errors, limits
 
 pytestmark = pytest.mark.xdist_group("web-api")
 
@@ -80,7 +80,7 @@ def test_every_error_has_one_shape(server, path, body, refusal):
 
 
 def test_a_store_that_is_busy_or_unusable_is_not_the_clients_fault():
-    busy, unusable = refusals.as_json(eunoe.Busy("Later.")), refusals.as_json(eunoe.Unavailable("Mend it."))
+    busy, unusable = errors.as_json(eunoe.Busy("Later.")), errors.as_json(eunoe.Unavailable("Mend it."))
     assert (busy.status_code, busy.headers["Retry-After"]) == (503, "1")
     assert (unusable.status_code, "Retry-After" in unusable.headers) == (503, False)
 
@@ -129,7 +129,7 @@ def test_a_call_is_only_in_the_session_that_it_names(server, store):
     assert (session_of(), session_of(session_id="ada"), session_of("bob")) == (None, "ada", "bob")
     server.call("mem_search", query="marmot")
     server.call("mem_search", "ada", query="marmot")
-    assert [activity.tally(store, id).times for id in ("inherited", "ada", "bob")] == [0, 1, 0]
+    assert [activity.session_totals(store, id).times for id in ("inherited", "ada", "bob")] == [0, 1, 0]
 
 
 def test_clients_at_once_lose_nothing(server, store):

@@ -10,8 +10,8 @@ import anyio
 import pytest
 from support import eventually
 
-from eunoe.web import limits
-from eunoe.web.refusals import Overloaded
+from eunoe.ui.http import limits
+from eunoe.ui.http.errors import Overloaded
 
 pytestmark = pytest.mark.xdist_group("web-limits")
 
@@ -20,7 +20,7 @@ import socket, anyio
 from starlette.applications import Starlette
 from starlette.responses import Response
 from starlette.routing import Route
-from eunoe.web import limits
+from eunoe.ui.http import limits
 
 async def answer(request):
     await anyio.sleep(float(request.query_params.get("sleep", 0)))
@@ -97,7 +97,7 @@ def test_work_that_gets_no_thread_is_refused_and_never_done(monkeypatch):
     done = []
 
     async def crowd():
-        threads = limits.Threads(1)
+        threads = limits.ThreadLimiter(1)
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(threads.run, lambda: (time.sleep(0.5), done.append("first")))
             await anyio.wait_all_tasks_blocked()

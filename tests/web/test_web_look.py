@@ -10,10 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from served import HOSTILE
 
-from eunoe import clock, web
 from eunoe.errors import Invalid
-from eunoe.web import keys
-from eunoe.web.look import markdown
+from eunoe.system import clock
+from eunoe.ui import web
+from eunoe.ui.http import markdown
+from eunoe.ui.web import credentials
 
 TAGS = "p br hr em strong s code pre blockquote ul ol li h3 h4 h5 h6 a span mark table thead tbody tr th td"
 PIECES = [
@@ -53,7 +54,7 @@ class Inspector(HTMLParser):
 
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_no_text_becomes_anything_but_harmless_markup(text):
-    for html in (markdown.render(text), markdown.sentence(text), markdown.marked(text, text)):
+    for html in (markdown.render(text), markdown.with_inline_code(text), markdown.highlight(text, text)):
         Inspector().feed(str(html))
 
 
@@ -78,12 +79,12 @@ def test_markdown_is_rendered_and_its_hiding_places_are_shown(text, html):
 
 
 def test_code_and_found_words_are_marked():
-    assert markdown.sentence("Run `a <b>`.") == "Run <code>a &lt;b&gt;</code>."
-    assert markdown.marked("Retries & retrying", "why retry?") == "<mark>Retries</mark> &amp; <mark>retrying</mark>"
+    assert markdown.with_inline_code("Run `a <b>`.") == "Run <code>a &lt;b&gt;</code>."
+    assert markdown.highlight("Retries & retrying", "why retry?") == "<mark>Retries</mark> &amp; <mark>retrying</mark>"
 
 
 def test_the_shared_parts_load_nothing_of_the_store_or_its_sign_in():
-    script = "import sys, eunoe.web.look.site, eunoe.web.limits; print(*sys.modules)"
+    script = "import sys, eunoe.ui.http.rendering, eunoe.ui.http.limits; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert not re.findall(r"apsw|eunoe\.(?:store|memories|web\.(?:keys|gate|pages))", loaded)
 
@@ -101,23 +102,23 @@ def test_a_code_works_once_for_five_minutes_and_for_nothing_else(monkeypatch):
 
     now = clock.now()
     monkeypatch.setattr(clock, "now", lambda: now)
-    before_it_started = code(keys.Keys("a" * 20))
+    before_it_started = code(credentials.Credentials("a" * 20))
     now += 1
-    own = keys.Keys("a" * 20)
+    own = credentials.Credentials("a" * 20)
     first, late, cookie = code(own), code(own), own.cookie()
-    assert not any(map(own.redeem, [before_it_started, code(keys.Keys("b" * 20)), cookie, "é.é", "."]))
+    assert not any(map(own.redeem, [before_it_started, code(credentials.Credentials("b" * 20)), cookie, "é.é", "."]))
     assert (own.is_cookie(first, own.base), own.redeem(first), own.redeem(first)) == (False, True, False)
-    now += keys.CODE_SECONDS + 1
+    now += credentials.CODE_SECONDS + 1
     assert (own.redeem(late), own.is_cookie(cookie, own.base), own.is_cookie(cookie, "/")) == (False, True, False)
-    now += keys.COOKIE_SECONDS
+    now += credentials.COOKIE_SECONDS
     assert not own.is_cookie(cookie, own.base)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs sh, a pty or modes")
 def test_a_token_that_a_person_wrote_is_used_and_made_private(tmp_path):
     (path := tmp_path / "token").write_bytes(b"\xef\xbb\xbfcorrect-horse-battery\r\n")
-    assert keys.Keys.of(str(tmp_path)).is_token("correct-horse-battery")
+    assert credentials.Credentials.of(str(tmp_path)).is_token("correct-horse-battery")
     assert path.stat().st_mode & 0o777 == 0o600
     path.write_text("short")
     with pytest.raises(Invalid, match="Remove it"):
-        keys.Keys.of(str(tmp_path))
+        credentials.Credentials.of(str(tmp_path))

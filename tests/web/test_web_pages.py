@@ -13,12 +13,12 @@ from support import commit, make_repo, write
 
 import eunoe
 from eunoe import settings
-from eunoe.briefing import loop
-from eunoe.history import importing
+from eunoe.history import bulk_import
+from eunoe.hooks import dispatch
 from eunoe.hosts.events import Event
-from eunoe.memories import relations
+from eunoe.memories import pairs
 from eunoe.memories.verdicts import Grounds
-from eunoe.web.pages import table
+from eunoe.ui.web.pages import routing
 
 pytestmark = pytest.mark.xdist_group("web-pages")
 
@@ -58,7 +58,7 @@ def press(page, name):
 
 def pair_of(store, first, second):
     with store.db.write():
-        return relations.propose(store.db, first, second) or relations.between(store.db, first, second)
+        return pairs.propose(store.db, first, second) or pairs.id_between(store.db, first, second)
 
 
 def test_hostile_text_stays_text_on_every_page_and_fits_a_phone(browser, server, store, tmp_path):
@@ -69,12 +69,12 @@ def test_hostile_text_stays_text_on_every_page_and_fits_a_phone(browser, server,
     eunoe.relate(store, a, c, "related", Grounds(HOSTILE))
     pair_of(store, b, a)
     for moment in ("start", "prompt"):
-        loop.handle(store.home, Event(moment, "claude-code", session, str(server.folder), text=text))
+        dispatch.handle(store.home, Event(moment, "claude-code", session, str(server.folder), text=text))
     turn = {"id": "1", "session": session, "speaker": "<b id=pwned>", "text": text, "created_at": "2026-01-01"}
     write(tmp_path, {"turns.jsonl": json.dumps(turn)})
-    importing.from_path(store, str(tmp_path / "turns.jsonl"), lambda *_: None)
+    bulk_import.from_path(store, str(tmp_path / "turns.jsonl"), lambda *_: None)
     query = urlencode({"session": session})
-    paths = [path.format(id=1 if "history" in path else a) for path in table.PAGES]
+    paths = [path.format(id=1 if "history" in path else a) for path in routing.PAGES]
     paths = [f"{path}?{query}" if path.endswith(("told", "session")) else path for path in paths]
     paths += [f"/memories?{query}", *(f"/{each}?q=zebra+{quote(HOSTILE)}" for each in ("memories", "history"))]
 
@@ -214,7 +214,7 @@ def test_a_hint_is_traced_to_its_prompt_and_stopped(page, server, store):
     prompt = "why do pelican exports need a byte order mark?"
     assert (
         f"#{id} "
-        in loop.handle(store.home, Event("prompt", "claude-code", "p", str(server.folder), text=prompt)).context
+        in dispatch.handle(store.home, Event("prompt", "claude-code", "p", str(server.folder), text=prompt)).context
     )
     page.go("/sessions")
     page.get_by_role("link", name=prompt).click()
@@ -302,10 +302,10 @@ def test_a_form_leads_back_to_no_other_site(server, store, back):
 
 @pytest.mark.parametrize("odd", ["", "0", "-1", "9" * 30, "9" * 15, "%00", "%ff", "%C2%B2", "*", "x" * 9000], ids=len)
 def test_no_address_or_form_breaks_a_page(server, odd):
-    for path in table.PAGES:
+    for path in routing.PAGES:
         for name in ("page", "q", "type", "session", "project") if "{" not in path else ("page",):
             assert server.ask(f"{path.format(id=odd or 1)}?{name}={odd}&done={odd}&shelf={odd}").status < 500, path
-    for path in table.FORMS:
+    for path in routing.FORMS:
         body = "&".join(f"{name}={odd}" for name in ("title", "scope", "version", "verdict", "back"))
         assert server.ask(path.format(id=odd or 1, verb=odd or "x"), body).status < 500, path
 

@@ -11,19 +11,19 @@ WAITING = (
 )
 
 
-def checked(here: Workspace, memories: list[Memory], *, as_of_now: bool = False) -> list[Memory]:
+def with_status(here: Workspace, memories: list[Memory], *, as_of_now: bool = False) -> list[Memory]:
     """Return the memories with their `state` and `drift` in this checkout. See `staleness.check`."""
     if not any(memory.state == "unchecked" for memory in memories):
         return memories
-    from eunoe.anchors import verdicts
+    from eunoe.anchors import staleness
 
-    found = verdicts.of(here, memories, as_of_now=as_of_now)
-    return [verdicts.applied(memory, found[memory.id]) if memory.id in found else memory for memory in memories]
+    found = staleness.check(here, memories, as_of_now=as_of_now)
+    return [staleness.annotate(memory, found[memory.id]) if memory.id in found else memory for memory in memories]
 
 
-def catch_up(here: Workspace) -> None:
+def anchor_pending(here: Workspace) -> None:
     """Anchor the memories that have no anchors yet, such as imported ones, within a hook's deadline."""
     if (project := here.project_on_disk) and (ids := here.db.column(f"{WAITING} LIMIT 100", project.id)):
-        from eunoe.anchors import waiting
+        from eunoe.anchors import pending
 
-        waiting.see_to(here, ids)
+        pending.anchor_or_defer(here, ids)

@@ -4,7 +4,7 @@ import math
 import re
 from itertools import pairwise
 
-from eunoe.anchors.source import Source
+from eunoe.anchors.source import SourceFile
 
 LITERAL = r"""-?\d[\w.]*|"[^"]*"|'[^']*'|(?i:true|false|none|null|nil)"""
 _UP_TO_VERSION = (
@@ -16,7 +16,7 @@ _KINDS = (r"-?\d+(?:\.\d+)*", "true|false", "none|null|nil")
 _SCALES = (60, 100, 1000, 1024, 3600, 60_000, 86_400, 10**6, 1 << 20, 3_600_000, 86_400_000, 10**9, 1 << 30)
 
 
-def values(source: Source, name: str) -> dict[int, str]:
+def find_values(source: SourceFile, name: str) -> dict[int, str]:
     """Return what a name is set to, by line. `db.pool_size` may also be the first `pool_size` under `db`."""
     pattern = rf"""(?<![\w-]){re.escape(name)}["']?\??(?:: ?[\w.\[\]|]+ ?=|\s*(?:[:=]|=>|:=))\s*(?![=>]){_VALUE}"""
     lines = source.find(name)[:200]
@@ -24,17 +24,17 @@ def values(source: Source, name: str) -> dict[int, str]:
     return {line: each[1] for line, each in found if each} if lines else _nested_values(source, name)
 
 
-def _nested_values(source: Source, name: str) -> dict[int, str]:
+def _nested_values(source: SourceFile, name: str) -> dict[int, str]:
     outer, _, key = name.rpartition(".")
     if not (owner := outer.rpartition(".")[2]) or not source.contains(key):
         return {}
     opens = rf"""{re.escape(owner)}["']?\s*(?::\s*$|[:=]\s*\{{|\]\s*$)"""
     start = next((line for line in source.find(owner) if re.search(opens, source.code_lines[line - 1][:2000])), 0)
     table = range(start, _table_end(source, start)) if start else ()
-    return dict([(line, value) for line, value in values(source, key).items() if line in table][:1])
+    return dict([(line, value) for line, value in find_values(source, key).items() if line in table][:1])
 
 
-def _table_end(source: Source, start: int) -> int:
+def _table_end(source: SourceFile, start: int) -> int:
     """Return the first line after the table that a line opens: the next `[heading]`, or one no deeper."""
     opening, *rest = source.code_lines[start - 1 :]
     depth = len(opening) - len(opening.lstrip())
@@ -42,34 +42,34 @@ def _table_end(source: Source, start: int) -> int:
     return start + 1 + next((n for n, line in enumerate(rest) if re.match(closes, line)), len(rest))
 
 
-def plain(value: str) -> str:
+def normalise(value: str) -> str:
     """Return a value as a sentence would give it: no quotes, capitals, digit separators or type suffix."""
     bare = re.sub(r"^(-?[\d_.]+)(?:[lfdn]|[uif]\d\d|[ui]size)$", r"\1", value.strip().strip("\"'`").lower())
     return re.sub(r"(?<=\d)[_,](?=\d)|\.0+$", "", bare)
 
 
-def ungrouped(text: str) -> str:
+def ungroup_digits(text: str) -> str:
     """Rewrite 30,000 and 30_000 as 30000."""
     return re.sub(r"(?<=\d)[_,](?=\d{3})", "", text)
 
 
-def is_in(value: str, text: str) -> bool:
-    wanted = re.escape(plain(value))
-    return bool(wanted and re.search(rf"(?<![\w.]){wanted}(?![\d_]|\.\d)", ungrouped(text.lower())))
+def occurs_in(value: str, text: str) -> bool:
+    wanted = re.escape(normalise(value))
+    return bool(wanted and re.search(rf"(?<![\w.]){wanted}(?![\d_]|\.\d)", ungroup_digits(text.lower())))
 
 
 def are_comparable(stated: str, actual: str) -> bool:
     """Return whether two values have one type and unit, unlike "on" and `True`, or 30 and 30000."""
     if actual[0] in "\"'":
         return stated[0] in "\"'"
-    both = plain(stated), plain(actual)
+    both = normalise(stated), normalise(actual)
     if all(re.fullmatch(r"\d+(?:\.\d+)?", each) for each in both):
         low, high = sorted(map(float, both))
         return not any(math.isclose(low * scale, high) for scale in _SCALES)
     return any(all(re.fullmatch(kind, each) for each in both) for kind in _KINDS)
 
 
-def version(source: Source, name: str) -> tuple[int, str] | None:
+def find_version(source: SourceFile, name: str) -> tuple[int, str] | None:
     """Return the line on which a manifest requires a package, and the first version there."""
     spelled = re.sub(r"\\?[-_]", "[-_]", re.escape(name.removesuffix(".js"))) + r"(?:\.js)?"
     if not source.contains(f"(?i){spelled}", is_pattern=True):
@@ -87,7 +87,7 @@ def major(version: str) -> str:
     return ".".join(version.split(".")[: 2 if version.startswith("0.") else 1])
 
 
-def agree(stated: str, actual: str) -> bool:
+def versions_agree(stated: str, actual: str) -> bool:
     """Return whether two versions agree as far as the stated one goes, as 5.2 does with 5.2.7."""
     first, second = stated.split("."), actual.split(".")
     return first == (second + ["0"] * len(first))[: len(first)]

@@ -3,14 +3,14 @@
 import time
 from collections.abc import Callable, Iterator
 
-from eunoe import clock
-from eunoe.anchors import mentions, stored
-from eunoe.anchors.stored import Anchor, Origin
+from eunoe.anchors import mentions, storage
+from eunoe.anchors.storage import Anchor, Origin
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
+from eunoe.system import clock
 
 
-def make(
+def anchor_memories(
     here: Workspace,
     memories: list[Memory],
     deadline: float,
@@ -37,20 +37,25 @@ def make(
 def _resolve(
     here: Workspace, citing: dict[Memory, list[mentions.Mention]], deadline: float, as_of_now: bool
 ) -> Iterator[tuple[Memory, list[Anchor]]]:
-    from eunoe.anchors import anchoring, past  # these load the parsers
+    from eunoe.anchors import (
+        git_history,  # these load the parsers
+        resolver,
+    )
     from eunoe.anchors.scope import Scope
-    from eunoe.anchors.tree import Tree
+    from eunoe.anchors.working_tree import WorkingTree
 
-    tree = Tree(here.place, deadline, is_in_hook=bool(here.hurry_until))
-    history = past.Timeline(tree, min(map(_written_at, citing)))
-    words = {word for found in citing.values() for word in anchoring.words_to_find(found)}
+    tree = WorkingTree(here.place, deadline, is_in_hook=bool(here.deadline))
+    history = git_history.FileHistory(tree, min(map(_written_at, citing)))
+    words = {word for found in citing.values() for word in resolver.words_to_find(found)}
     (tree if as_of_now else history).expect(words)
     for memory in sorted(citing, key=_written_at):  # neighbours in time cite the same versions of the same files
         tree.check_deadline()
         text, found = _text(memory), citing[memory]
-        past_view = past.Then(history, _written_at(memory), found, describes_work=mentions.tells_of_work(text))
+        past_view = git_history.TimeView(
+            history, _written_at(memory), found, describes_work=mentions.describes_work(text)
+        )
         scope = Scope(text, tree if as_of_now else past_view, tree, memory.subfolder or "")
-        yield memory, list(anchoring.anchor(scope, found)) if tree.paths else []
+        yield memory, list(resolver.resolve(scope, found)) if tree.paths else []
 
 
 def _store(here: Workspace, ready: dict[Memory, list[Anchor]]) -> None:
@@ -61,7 +66,7 @@ def _store(here: Workspace, ready: dict[Memory, list[Anchor]]) -> None:
                  WHERE id = ? AND NOT anchored AND digest = ? AND reviewed_at IS ? RETURNING 1"""
         if db.value(sql, memory.id, memory.digest, memory.reviewed_at):  # it may have been changed meanwhile
             origin = Origin(min(_written_at(memory), clock.now()), branch, here.place.root)
-            stored.replace(db, memory.id, ready[memory], origin)
+            storage.replace(db, memory.id, ready[memory], origin)
 
     if len(ready) > 1:
         list(db.in_batches(ready, store))

@@ -2,17 +2,17 @@
 
 import os
 
-from eunoe import git
 from eunoe.anchors import assignments
-from eunoe.anchors.source import Source
-from eunoe.anchors.stored import Anchor, Origin
-from eunoe.anchors.tree import Tree
+from eunoe.anchors.source import SourceFile
+from eunoe.anchors.storage import Anchor, Origin
+from eunoe.anchors.working_tree import WorkingTree
+from eunoe.system import git
 from eunoe.text.redact import redact
 
 _MAX_VERSIONS = 30
 
 
-def holding(tree: Tree, anchor: Anchor, origin: Origin) -> str | None:
+def unmerged_for_anchor(tree: WorkingTree, anchor: Anchor, origin: Origin) -> str | None:
     """Name the branch that an anchor's code belongs to, if that code has never been in this checkout."""
     if not (tree.checkout and tree.head and anchor.commit and anchor.path):
         return None
@@ -41,7 +41,7 @@ def holding(tree: Tree, anchor: Anchor, origin: Origin) -> str | None:
     return None if any(tree.git("ls-tree", commit, "--", anchor.path) == last for commit in since) else name
 
 
-def unmerged(tree: Tree, commit: str) -> str | None:
+def unmerged_for_commit(tree: WorkingTree, commit: str) -> str | None:
     """Name a branch that has a commit, if this checkout lacks that commit's work."""
     if not tree.git("rev-list", "-1", commit, "--not", "HEAD", "--"):
         return None
@@ -58,14 +58,14 @@ def unmerged(tree: Tree, commit: str) -> str | None:
     return f"branch {redact(branches[0])}"
 
 
-def revert_of(tree: Tree, commit: str) -> str | None:
+def revert_of(tree: WorkingTree, commit: str) -> str | None:
     """Return the commit that reverted one, unless that was itself reverted."""
     message = f"--grep=This reverts commit {commit}"
     revert = tree.git("log", "-1", "--format=%H", "-F", message, f"{commit}..HEAD", "--").strip()
     return revert if revert and not revert_of(tree, revert) else None
 
 
-def _is_in(anchor: Anchor, source: Source | None) -> bool:
+def _is_in(anchor: Anchor, source: SourceFile | None) -> bool:
     if not source:
         return False
     match anchor.kind:
@@ -73,7 +73,10 @@ def _is_in(anchor: Anchor, source: Source | None) -> bool:
             is_there = anchor.name in source.symbols
             return is_there and anchor.fingerprint in ("", source.defined(anchor.name).fingerprint)
         case "setting":
-            return anchor.was in assignments.values(source, anchor.name).values()
+            return anchor.was in assignments.find_values(source, anchor.name).values()
         case "dependency":
-            return bool((found := assignments.version(source, anchor.name)) and assignments.agree(anchor.was, found[1]))
+            return bool(
+                (found := assignments.find_version(source, anchor.name))
+                and assignments.versions_agree(anchor.was, found[1])
+            )
     return bool(source.find(anchor.name)) != (anchor.kind == "absence")

@@ -5,24 +5,24 @@ import re
 from eunoe.anchors.mentions import Mention
 from eunoe.anchors.records import Kind
 from eunoe.anchors.scope import Scope
-from eunoe.anchors.source import Source
-from eunoe.anchors.stored import Anchor
-from eunoe.code import question
+from eunoe.anchors.source import SourceFile
+from eunoe.anchors.storage import Anchor
+from eunoe.code import query_parser
 
 _MAX_SOURCE = 20_000  # characters kept of a definition, to say later what changed
 
 
-def find(scope: Scope, mention: Mention) -> Anchor | None:
+def resolve(scope: Scope, mention: Mention) -> Anchor | None:
     """Anchor a name if it has exactly one definition in the cited files, or else in the repository."""
     matches = _defining([*scope.files.values(), *scope.sources(scope.ambiguous)], mention)
     if not matches and _may_be_elsewhere(scope, mention):
         matches = _defining(scope.search(mention, mention.name), mention)
         matches = [each for each in matches if not each[0].is_test] or matches
         matches = [each for each in matches if each[0].path.startswith(f"{scope.subfolder}/")] or matches
-    return anchor(scope, mention, *matches[0]) if len(matches) == 1 else None
+    return make_anchor(scope, mention, *matches[0]) if len(matches) == 1 else None
 
 
-def anchor(scope: Scope, mention: Mention, source: Source, full_name: str) -> Anchor:
+def make_anchor(scope: Scope, mention: Mention, source: SourceFile, full_name: str) -> Anchor:
     """Make a definition's anchor, and add its file to the scope."""
     scope.files.setdefault(source.path, source)
     symbol, fingerprint, text, *_ = source.defined(full_name)
@@ -43,13 +43,13 @@ def _may_be_elsewhere(scope: Scope, mention: Mention) -> bool:
     return not is_used or mention.name.isupper() or f"{mention.text}(" in scope.text
 
 
-def _defining(sources: list[Source], mention: Mention) -> list[tuple[Source, str]]:
-    owner, name = question.split_name(mention.text)
+def _defining(sources: list[SourceFile], mention: Mention) -> list[tuple[SourceFile, str]]:
+    owner, name = query_parser.split_name(mention.text)
     found = [
         (source, symbol)
         for source in {each.path: each for each in sources if each.contains(name)}.values()
         for symbol in source.symbols.values()
-        if symbol.name == name and question.is_owned(owner, source.path, symbol.owner)
+        if symbol.name == name and query_parser.matches_owner(owner, source.path, symbol.owner)
     ]
     exact = [each for each in found if each[1].owner == owner]
     is_plain_word = not owner and re.fullmatch("[a-z]+", name)  # which may be a field of anything
@@ -57,7 +57,7 @@ def _defining(sources: list[Source], mention: Mention) -> list[tuple[Source, str
     return [(source, symbol.full_name) for source, symbol in exact or loose]
 
 
-def _duplicates(source: Source, full_name: str) -> list[str]:
+def _duplicates(source: SourceFile, full_name: str) -> list[str]:
     """Return the file's other definitions with the same fingerprint, which must not pass for its rename."""
     own = source.defined(full_name)
     outline = own.symbol.kind, own.symbol.end - own.symbol.line

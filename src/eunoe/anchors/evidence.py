@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from eunoe.anchors import assignments
-from eunoe.anchors.source import squeeze
+from eunoe.anchors.source import space_tokens
 from eunoe.text import display
 
 _MAX_COMPARED = 1500  # tokens, from where the two first differ: the comparison is quadratic
@@ -14,13 +14,13 @@ _DISTINCTIVE = r"(?<![\w.])\d+(?:\.\d+)*|[^\W\d]\w{5,}|[^\W\d]{0,4}[a-z][_A-Z]\w
 _KEYWORDS = "return export import static public private function string number boolean default except finally switch"
 
 
-def telling(text: str) -> set[str]:
+def distinctive_words(text: str) -> set[str]:
     """Return the words and numbers that are too particular to be in both a memory and some code by chance."""
-    found = re.findall(_DISTINCTIVE, assignments.ungrouped(text))
+    found = re.findall(_DISTINCTIVE, assignments.ungroup_digits(text))
     return {word.lower() for word in found}.difference(_KEYWORDS.split())
 
 
-def between(old: str, new: str, stated: set[str]) -> tuple[str, str, int]:
+def main_difference(old: str, new: str, stated: set[str]) -> tuple[str, str, int]:
     """Return the old line, the new line and its index, for the change that has most of the `stated` words."""
     old_lines, new_lines = old.split("\n"), new.split("\n")
     (a, a_rows), (b, b_rows) = _tokens(old_lines), _tokens(new_lines)
@@ -32,7 +32,7 @@ def between(old: str, new: str, stated: set[str]) -> tuple[str, str, int]:
 
     def relevance(hunk: list[int]) -> tuple[int, bool]:
         differing = " ".join(a[hunk[0] : hunk[1]] + b[hunk[2] : hunk[3]])
-        return len(stated & telling(differing)), any(map(str.isalnum, differing))
+        return len(stated & distinctive_words(differing)), any(map(str.isalnum, differing))
 
     def row(tokens: list[str], rows: list[int], low: int, high: int) -> int:
         at = max(range(low, high), key=lambda n: (tokens[n].lower() in stated, tokens[n][0].isalnum()), default=low)
@@ -41,14 +41,14 @@ def between(old: str, new: str, stated: set[str]) -> tuple[str, str, int]:
     i, i_end, j, j_end = max(hunks, key=relevance)
     line = row(b, b_rows, j, j_end)
     was, now = old_lines[row(a, a_rows, i, i_end)], new_lines[line]
-    if j == j_end and squeeze(now) in squeeze(old):  # a whole line went
+    if j == j_end and space_tokens(now) in space_tokens(old):  # a whole line went
         now = ""
-    elif i == i_end and squeeze(was) in squeeze(new):
+    elif i == i_end and space_tokens(was) in space_tokens(new):
         was = ""
-    return *around_change(was, now), line
+    return *trim_to_change(was, now), line
 
 
-def successor(line: str, number: int, lines: list[str]) -> int:
+def find_edited_line(line: str, number: int, lines: list[str]) -> int:
     """Return the number of the line that is plainly an edit of `line`, or 0."""
     old = set(re.findall(r"\w+", line))
     words = (set(re.findall(r"\w+", each[:500])) for each in lines)
@@ -57,7 +57,7 @@ def successor(line: str, number: int, lines: list[str]) -> int:
     return best + 1 if len(old) > 2 and similarity[best] >= 0.6 else 0
 
 
-def around_change(was: str, now: str) -> tuple[str, str]:
+def trim_to_change(was: str, now: str) -> tuple[str, str]:
     """Cut two long lines to where they differ."""
     was, now = display.line(was), display.line(now)
     same = _common_start(was, now)
@@ -72,5 +72,7 @@ def _common_start(a: Sequence[str], b: Sequence[str]) -> int:
 
 
 def _tokens(lines: list[str]) -> tuple[list[str], list[int]]:
-    pairs = [(token, row) for row, line in enumerate(lines) for token in squeeze(line).split() if token not in "()"]
+    pairs = [
+        (token, row) for row, line in enumerate(lines) for token in space_tokens(line).split() if token not in "()"
+    ]
     return [token for token, _ in pairs], [row for _, row in pairs]

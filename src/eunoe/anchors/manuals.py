@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
-from eunoe.anchors import anchoring, assignments, mentions, quotes
-from eunoe.anchors.checking import Checker
+from eunoe.anchors import assignments, mentions, quotes, resolver
+from eunoe.anchors.checker import Checker
+from eunoe.anchors.git_history import BlobWords, CommitView
 from eunoe.anchors.mentions import Mention
-from eunoe.anchors.past import AtCommit, OldWords
-from eunoe.anchors.records import State, Verdict
+from eunoe.anchors.records import AnchorStatus, State
 from eunoe.anchors.scope import Scope
-from eunoe.anchors.stored import Origin
-from eunoe.anchors.tree import Tree
+from eunoe.anchors.storage import Origin
+from eunoe.anchors.working_tree import WorkingTree
 from eunoe.code import languages
-from eunoe.progress import Progress
+from eunoe.system.progress import Progress
 from eunoe.text.redact import redact
 
 _STARTS_BLOCK = r"\s*(?:[-*+] |\d+[.)] |#{1,6} |\|)"
@@ -33,14 +33,14 @@ class Claim(NamedTuple):
     evidence: str
 
 
-def check(tree: Tree, text: str, path: str | None, progress: Progress) -> list[Claim]:
+def check(tree: WorkingTree, text: str, path: str | None, progress: Progress) -> list[Claim]:
     """Check each block as of the commit that last touched it. `path` is the manual's, if in the repository."""
     blame = tree.git("blame", "-w", "--line-porcelain", "--", path) if path else ""
     written = re.findall(r"(?m)^(\w{40,64}) \d+ \d+.*\n(?:\S.*\n)*?committer-time (\d+)", blame)  # for each line
     blocks, claims = [(first, block, mentions.find(block)) for first, block in _blocks(text)], []
-    words = {word for *_, mentioned in blocks for word in anchoring.words_to_find(mentioned)}
+    words = {word for *_, mentioned in blocks for word in resolver.words_to_find(mentioned)}
     tree.expect(words)
-    at_commit = cache(partial(AtCommit, tree, words=OldWords(tree, words)))
+    at_commit = cache(partial(CommitView, tree, words=BlobWords(tree, words)))
     for done, (first, block, mentioned) in enumerate(blocks):
         progress("Checking", done, len(blocks))
         own = written[first - 1 : first + block.count("\n")]
@@ -52,8 +52,8 @@ def check(tree: Tree, text: str, path: str | None, progress: Progress) -> list[C
     return sorted(dict.fromkeys(claims), key=lambda claim: claim.line)
 
 
-def _check_block(then: Scope, mentioned: list[Mention]) -> Iterator[tuple[Mention, Verdict]]:
-    tree, anchored = then.tree, anchoring.anchor(then, mentioned)
+def _check_block(then: Scope, mentioned: list[Mention]) -> Iterator[tuple[Mention, AnchorStatus]]:
+    tree, anchored = then.tree, resolver.resolve(then, mentioned)
     origin = Origin(0, redact(tree.checkout.branch) if tree.checkout else "", tree.root)
     checker = Checker(tree, then.text, list(anchored), origin, is_manual=True)
     yield from ((mention, checker.check(anchor)) for anchor, mention in anchored.items())
@@ -63,7 +63,7 @@ def _check_block(then: Scope, mentioned: list[Mention]) -> Iterator[tuple[Mentio
     for mention in mentioned:
         find = _FINDERS.get(mention.kind) if mention.tense == "holds" and mention.text not in matched else None
         if find and (found := find(now, mention)):
-            yield mention, Verdict(mention.text, "text", found[0], found[1], 0, found[2])
+            yield mention, AnchorStatus(mention.text, "text", found[0], found[1], 0, found[2])
 
 
 def _blocks(text: str) -> Iterator[tuple[int, str]]:
@@ -89,7 +89,7 @@ def _missing_path(scope: Scope, mention: Mention) -> Problem:
     is_link = scope.text[: mention.start].endswith("](")
     if names.resolve(mention.text, exists, scope.subfolder):
         return None
-    if not (path := anchoring.missing(scope, mention, is_link=is_link)):
+    if not (path := resolver.missing_path(scope, mention, is_link=is_link)):
         return None
     namesakes = list(filter(exists, names.named(posixpath.basename(path))))
     return "gone", path, f"{path} does not exist" + (f" (there is {namesakes[0]})" if len(namesakes) == 1 else "")
@@ -108,19 +108,19 @@ def _missing_script(scope: Scope, mention: Mention) -> Problem:
 def _wrong_version(scope: Scope, mention: Mention) -> Problem:
     is_bound = re.match(r"[^\n]{0,60}?\d[\d.x]*`?(?:\+| or | and )|[^\n\d]{0,60}>", scope.text[mention.start :])
     is_version = "." in mention.value or not mention.text.islower()  # and not "click 3 times"
-    if is_bound or not is_version or not (found := quotes.declared(scope, mention)):
+    if is_bound or not is_version or not (found := quotes.find_declaration(scope, mention)):
         return None
     path, line, version = found
     is_least = any(">=" in each.lines[line - 1] for each in scope.sources([path]))
     stated, required = ([float(part) for part in each.split(".")] for each in (mention.value, version))
-    if assignments.agree(mention.value, version) or (is_least and stated > required):
+    if assignments.versions_agree(mention.value, version) or (is_least and stated > required):
         return None
     return "changed", path, f"{mention.text} is {version}, not {mention.value} ({path}:{line})"
 
 
 def _missing_name(scope: Scope, mention: Mention) -> Problem:
     """Report a name that is not in the file where the text puts it. Any other name may be a library's."""
-    files = [source for path, source in scope.files.items() if languages.of(path)]
+    files = [source for path, source in scope.files.items() if languages.detect(path)]
     is_placed = re.search(rf"{re.escape(mention.text)}(?:\(\))?`? \(?(?:in|from|of) \S+[./]", scope.text)
     if len(files) != 1 or not (mention.is_marked and is_placed) or files[0].contains(mention.name):
         return None

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Literal, NamedTuple
 
-from eunoe.anchors import wording
-from eunoe.anchors.wording import Tense
+from eunoe.anchors import cues
+from eunoe.anchors.cues import Tense
 
 _MAX_MENTIONS = 300  # of one text
 _MAX_REPEATED = 1500  # of one kind, counting each time that one is written
@@ -88,14 +88,14 @@ def find(text: str) -> list[Mention]:
     return sorted(found.values(), key=lambda each: each.is_plain)[:_MAX_MENTIONS]
 
 
-def tells_of_work(text: str) -> bool:
+def describes_work(text: str) -> bool:
     """Return whether a text's first words say that something was done."""
     return bool(re.search(rf"(?i)\b(?:{_DONE})\b", re.sub(r"\d \w+", "", text[:200])))
 
 
 def reports_a_fault(text: str) -> bool:
     """Return whether a text reports an unfixed fault, so that any change to what it names may be the fix."""
-    return bool(re.search(rf"(?i)\b(?:{_FAULT})\b", text[:200])) and not tells_of_work(text)
+    return bool(re.search(rf"(?i)\b(?:{_FAULT})\b", text[:200])) and not describes_work(text)
 
 
 def _merge(first: Mention, again: Mention) -> Mention:
@@ -113,7 +113,7 @@ def _paths(text: str) -> Iterator[Mention]:
     for found in re.finditer(_PATH, text):
         written = found[0].rstrip(".")
         if re.search(r"[\\/]|\.[A-Za-z]\w{0,9}$|^[A-Z]\w+file$", written):
-            end, tense = found.start() + len(written), wording.tense(text, *found.span())
+            end, tense = found.start() + len(written), cues.tense(text, *found.span())
             line = re.match(_AT_LINE, text[end : end + 30])
             for path in _expand(written):
                 yield Mention("path", path, found.start(), tense, line[1] if line else "")
@@ -127,25 +127,25 @@ def _expand(path: str) -> list[str]:
 
 def _others(text: str) -> Iterator[Mention]:
     for found in re.finditer(_COMMIT, text):
-        yield Mention("commit", found[0], found.start(), wording.tense(text, *found.span()))
+        yield Mention("commit", found[0], found.start(), cues.tense(text, *found.span()))
     for found in re.finditer(_SCRIPT, text):
         command = found[0].strip("$ ")
         file = "Makefile" if command.startswith("make") else "package.json"
-        yield Mention("script", command, found.start(), wording.tense(text, *found.span()), file)
+        yield Mention("script", command, found.start(), cues.tense(text, *found.span()), file)
     for found in re.finditer(_VERSION, text):
-        yield Mention("version", found[1], found.start(), wording.tense(text, *found.span()), found[2])
+        yield Mention("version", found[1], found.start(), cues.tense(text, *found.span()), found[2])
 
 
 def _quotes(text: str) -> Iterator[Mention]:
     """Yield code in backticks or fences, sentences in double quotes, and bare words such as `max-age-60`."""
     for block in re.finditer(r"(?ms)^[ \t]*```[^\n]*\n(.*?)(?:^[ \t]*```|\Z)", text):
-        tense = wording.tense(text, block.start(), block.start())
+        tense = cues.tense(text, block.start(), block.start())
         for line in re.finditer(r"(?m)^[ \t]*+\+?[ \t]*+([^\s-][^\n]{15,})", block[1]):
             yield Mention("quote", line[1].strip(), block.start(1) + line.start(), tense)
     for found in re.finditer(_QUOTED, text):
         quoted = found[found.lastindex or 0].strip()
         if not re.fullmatch(rf"{_NAME}(?:\(\))?", quoted):
-            yield Mention("quote", quoted, found.start(), wording.tense(text, *found.span()), is_marked=bool(found[1]))
+            yield Mention("quote", quoted, found.start(), cues.tense(text, *found.span()), is_marked=bool(found[1]))
 
 
 def _names(text: str) -> Iterator[Mention]:
@@ -169,8 +169,8 @@ def _name(text: str, found: re.Match[str]) -> Mention | None:
     is_tag = text.endswith("<", 0, start) and name[0].isupper()
     is_marked = bool(brackets or (opening and closing) or is_tag or re.match(_IS_CALLED, after))
     is_plain = not (is_marked or re.search(_LOOKS_LIKE_CODE, name))
-    value = wording.value(text, found.end())
+    value = cues.stated_value(text, found.end())
     if is_plain and (len(name) < 4 or not (value or name.isupper() or re.match(f"{_IS_CODE}|{_IS_PLACED}", after))):
         return None
-    tense, is_hypothetical = wording.tense(text, *found.span()), bool(value) and wording.supposes(text, start)
+    tense, is_hypothetical = cues.tense(text, *found.span()), bool(value) and cues.is_hypothetical(text, start)
     return Mention("name", name, start, tense, value, is_marked, is_plain, is_hypothetical)

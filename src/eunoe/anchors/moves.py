@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from eunoe.anchors import assignments
-from eunoe.anchors.source import Source
-from eunoe.anchors.stored import Anchor
-from eunoe.anchors.tree import Tree
+from eunoe.anchors.source import SourceFile
+from eunoe.anchors.storage import Anchor
+from eunoe.anchors.working_tree import WorkingTree
 from eunoe.code import languages, roles
 from eunoe.code.languages import family
 
@@ -18,10 +18,10 @@ _MAX_NEW_FILES = 2000
 _MAX_RENAMES = 10
 
 
-class Moves:
+class MoveFinder:
     """Finds the new place of a file, a definition or a line. It must be new there: a namesake is no move."""
 
-    def __init__(self, tree: Tree, since: float) -> None:
+    def __init__(self, tree: WorkingTree, since: float) -> None:
         self._tree, self._since = tree, since
 
     def find_file(self, anchor: Anchor, sketch: str = "") -> str | None:
@@ -31,7 +31,7 @@ class Moves:
             sketch = old.sketch
         return self._renamed_in_git(anchor.path) or self._most_similar(anchor, sketch)
 
-    def find_definition(self, anchor: Anchor, own: Source | None) -> tuple[Source, str] | None:
+    def find_definition(self, anchor: Anchor, own: SourceFile | None) -> tuple[SourceFile, str] | None:
         """Return the file and full name of the same code under another name, or the name in another file."""
         found = []
         for source in self._candidates(anchor, own):
@@ -104,7 +104,7 @@ class Moves:
         )
         return next((folder for folder, count in went.items() if count * 2 > len(inside)), None)
 
-    def _candidates(self, anchor: Anchor, own: Source | None) -> Iterator[Source]:
+    def _candidates(self, anchor: Anchor, own: SourceFile | None) -> Iterator[SourceFile]:
         """Yield the anchor's own file, then those with its name, its owner's, or its body's longest word."""
         yield from [own] if own else []
         *_, name = words = anchor.name.split(".")
@@ -115,7 +115,7 @@ class Moves:
             if family(path) == family(anchor.path) and (source := self._tree.source(path)) and source is not own:
                 yield source
 
-    def _was_there(self, anchor: Anchor, source: Source, full_name: str) -> bool:
+    def _was_there(self, anchor: Anchor, source: SourceFile, full_name: str) -> bool:
         old = self._tree.at(anchor.commit, source.path)
         return full_name in old.symbols if old else not self._is_new(source.path)
 
@@ -124,7 +124,7 @@ class Moves:
         return os.name == "nt" or os.lstat(os.path.join(self._tree.root, path)).st_ctime > self._since - 0.02
 
 
-def _fit(anchor: Anchor, source: Source, full_name: str, *, is_own: bool) -> tuple[bool, bool, bool, int] | None:
+def _fit(anchor: Anchor, source: SourceFile, full_name: str, *, is_own: bool) -> tuple[bool, bool, bool, int] | None:
     """Return a sort key for how well a definition fits as the anchor's successor, or None if it does not."""
     name, new_name = (each.rpartition(".")[2] for each in (anchor.name, full_name))
     was_duplicate = is_own and full_name in anchor.others.split("\n")
@@ -140,17 +140,17 @@ def _fit(anchor: Anchor, source: Source, full_name: str, *, is_own: bool) -> tup
 
 
 def _kind(path: str) -> str:
-    return family(path) or languages.ending(path)
+    return family(path) or languages.extension(path)
 
 
 def _role_fits(anchor: Anchor, path: str) -> bool:
     """Return whether code may have moved to such a file. A test that quotes or stubs it is not where it went."""
-    return roles.of(path) in ("source", roles.of(anchor.path))
+    return roles.classify(path) in ("source", roles.classify(anchor.path))
 
 
-def _matching_lines(source: Source, anchor: Anchor) -> list[int]:
+def _matching_lines(source: SourceFile, anchor: Anchor) -> list[int]:
     if anchor.kind == "setting":
-        return [line for line, value in assignments.values(source, anchor.name).items() if value == anchor.was]
+        return [line for line, value in assignments.find_values(source, anchor.name).items() if value == anchor.was]
     return source.find(anchor.was)
 
 

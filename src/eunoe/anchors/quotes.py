@@ -5,8 +5,8 @@ import re
 from eunoe.anchors import assignments
 from eunoe.anchors.mentions import Mention
 from eunoe.anchors.scope import Scope
-from eunoe.anchors.source import PROSE, Source
-from eunoe.anchors.stored import Anchor
+from eunoe.anchors.source import PROSE, SourceFile
+from eunoe.anchors.storage import Anchor
 from eunoe.code import languages
 
 _CONFIG = ("json", "jsonc", "yaml", "yml", "toml", "ini", "cfg", "conf", "properties", "tf", "css", "example", "")
@@ -35,7 +35,7 @@ def script(scope: Scope, mention: Mention) -> Anchor | None:
     return _text(scope, mention, script_key(mention), files) if files else None
 
 
-def script_files(scope: Scope, mention: Mention) -> list[Source]:
+def script_files(scope: Scope, mention: Mention) -> list[SourceFile]:
     return scope.sources(scope.view.names.named(mention.value)[:_MAX_MANIFESTS])
 
 
@@ -44,20 +44,20 @@ def script_key(mention: Mention) -> str:
 
 
 def dependency(scope: Scope, mention: Mention) -> Anchor | None:
-    if (found := declared(scope, mention)) and assignments.agree(mention.value, found[2]):
+    if (found := find_declaration(scope, mention)) and assignments.versions_agree(mention.value, found[2]):
         return scope.anchor("dependency", mention, *found[:2], name=mention.text, was=mention.value)
     return None
 
 
-def declared(scope: Scope, mention: Mention) -> tuple[str, int, str] | None:
+def find_declaration(scope: Scope, mention: Mention) -> tuple[str, int, str] | None:
     """Return the manifest, line and version that require a package: the nearest that agrees, or else any."""
 
     def distance(path: str) -> tuple[bool, bool, int, str]:
         return path not in scope.files, not path.startswith(scope.subfolder), path.count("/"), path
 
     manifests = scope.sources(sorted(scope.view.names.manifests, key=distance)[:_MAX_MANIFESTS])
-    versions = [(each.path, *found) for each in manifests if (found := assignments.version(each, mention.text))]
-    return max(versions, key=lambda each: assignments.agree(mention.value, each[2]), default=None)
+    versions = [(each.path, *found) for each in manifests if (found := assignments.find_version(each, mention.text))]
+    return max(versions, key=lambda each: assignments.versions_agree(mention.value, each[2]), default=None)
 
 
 def absence(scope: Scope, mention: Mention) -> Anchor | None:
@@ -69,14 +69,14 @@ def absence(scope: Scope, mention: Mention) -> Anchor | None:
     return scope.anchor("absence", mention, source.path, name=mention.name) if is_absent else None
 
 
-def _files_with(scope: Scope, mention: Mention, wanted: str) -> list[Source]:
+def _files_with(scope: Scope, mention: Mention, wanted: str) -> list[SourceFile]:
     """Return the cited files that contain `wanted`; or with none cited, the repository's only such file."""
 
-    def has_it(source: Source) -> bool:
+    def has_it(source: SourceFile) -> bool:
         if mention.kind != "name":
             return bool(source.find(wanted))
-        is_prose = languages.ending(source.path) in PROSE  # which only speaks of the name
-        return not is_prose and bool(source.find(wanted) or assignments.values(source, wanted))
+        is_prose = languages.extension(source.path) in PROSE  # which only speaks of the name
+        return not is_prose and bool(source.find(wanted) or assignments.find_values(source, wanted))
 
     if scope.files:
         return list(filter(has_it, scope.files.values()))
@@ -86,18 +86,18 @@ def _files_with(scope: Scope, mention: Mention, wanted: str) -> list[Source]:
     return files if len(files) == 1 else []
 
 
-def _setting(scope: Scope, mention: Mention, source: Source, name: str) -> Anchor | None:
+def _setting(scope: Scope, mention: Mention, source: SourceFile, name: str) -> Anchor | None:
     """Anchor a config key that has one value, or an assignment in code of a literal that the text states."""
-    values, is_config = assignments.values(source, name), languages.ending(source.path) in _CONFIG
+    values, is_config = assignments.find_values(source, name), languages.extension(source.path) in _CONFIG
     for line, value in values.items() if mention.value or not mention.is_plain else ():
-        is_stated = assignments.is_in(value, mention.value or scope.text)
+        is_stated = assignments.occurs_in(value, mention.value or scope.text)
         if (is_config and (is_stated or len(values) == 1)) or (is_stated and re.fullmatch(assignments.LITERAL, value)):
             was = mention.value if scope.contradicts(mention, value) else value
             return scope.anchor("setting", mention, source.path, line, name=name, was=was)
     return None
 
 
-def _text(scope: Scope, mention: Mention, wanted: str, files: list[Source]) -> Anchor:
+def _text(scope: Scope, mention: Mention, wanted: str, files: list[SourceFile]) -> Anchor:
     first, others = files[0], "\n".join(each.path for each in files[1:])
     line = first.find(wanted)[0]
     was = first.code_lines[line - 1].strip()[:300]

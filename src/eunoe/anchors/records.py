@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 Kind = Literal["path", "symbol", "class", "value", "text", "line", "setting", "dependency", "absence", "commit"]
 State = Literal["unanchored", "fresh", "moved", "unchecked", "elsewhere", "changed", "gone"]
 
-WORSENING: tuple[State, ...] = ("unanchored", "fresh", "moved", "unchecked", "elsewhere", "changed", "gone")
+BY_SEVERITY: tuple[State, ...] = ("unanchored", "fresh", "moved", "unchecked", "elsewhere", "changed", "gone")
 DRIFTED = ("changed", "gone")
 
 
-class Verdict(NamedTuple):
+class AnchorStatus(NamedTuple):
     """What checking one anchor found in this checkout."""
 
     cites: str
@@ -23,4 +23,4 @@ class Verdict(NamedTuple):
 
 
 def worst(states: Iterable[State]) -> State:
-    return max(states, key=WORSENING.index, default="unanchored")
+    return max(states, key=BY_SEVERITY.index, default="unanchored")

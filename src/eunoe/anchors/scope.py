@@ -5,23 +5,23 @@ from typing import Protocol
 
 from eunoe.anchors import assignments
 from eunoe.anchors.mentions import Mention
-from eunoe.anchors.paths import Paths
+from eunoe.anchors.path_index import PathIndex
 from eunoe.anchors.records import Kind
-from eunoe.anchors.source import Source
-from eunoe.anchors.stored import Anchor
-from eunoe.anchors.tree import Tree
+from eunoe.anchors.source import SourceFile
+from eunoe.anchors.storage import Anchor
+from eunoe.anchors.working_tree import WorkingTree
 
 
-class View(Protocol):
+class CodeView(Protocol):
     """The code as it is now, or as it was at some time."""
 
     @property
-    def names(self) -> Paths:
+    def names(self) -> PathIndex:
         """Every path that may exist."""
 
     def exists(self, path: str) -> bool: ...
 
-    def source(self, path: str) -> Source | None: ...
+    def source(self, path: str) -> SourceFile | None: ...
 
     def commit_of(self, path: str) -> str: ...
 
@@ -32,18 +32,18 @@ class View(Protocol):
 class Scope:
     """A text, the view of the code that it is resolved against, and the files that it has cited so far."""
 
-    def __init__(self, text: str, view: View, tree: Tree, subfolder: str = "") -> None:
+    def __init__(self, text: str, view: CodeView, tree: WorkingTree, subfolder: str = "") -> None:
         self.text, self.view, self.tree, self.subfolder = text, view, tree, subfolder
-        self.files: dict[str, Source] = {}
+        self.files: dict[str, SourceFile] = {}
         self.ambiguous: list[str] = []  # the files that an ambiguous path may mean
 
     def anchor(self, kind: Kind, mention: Mention, path: str, line: int = 0, **more: str) -> Anchor:
         return Anchor(kind, mention.text, path, line, commit=self.view.commit_of(path), **more)
 
-    def sources(self, paths: list[str]) -> list[Source]:
+    def sources(self, paths: list[str]) -> list[SourceFile]:
         return [source for path in paths if (source := self.view.source(path))]
 
-    def search(self, mention: Mention, word: str) -> list[Source]:
+    def search(self, mention: Mention, word: str) -> list[SourceFile]:
         """Return the files of the whole repository that may contain a mention, if it is distinctive."""
         return self.sources(self.view.files_with(word)) if mention.is_distinctive else []
 
@@ -52,4 +52,4 @@ class Scope:
         is_claimed = mention.value and mention.tense == "holds" and not mention.is_hypothetical
         if not (is_claimed and re.fullmatch(assignments.LITERAL, actual)):
             return False
-        return assignments.are_comparable(mention.value, actual) and not assignments.is_in(actual, self.text)
+        return assignments.are_comparable(mention.value, actual) and not assignments.occurs_in(actual, self.text)

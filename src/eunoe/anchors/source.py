@@ -11,8 +11,8 @@ from zlib import crc32
 
 from tree_sitter import Node
 
-from eunoe.anchors import shape
-from eunoe.code import analysis, languages, roles, scrub, syntax
+from eunoe.anchors import fingerprints
+from eunoe.code import analysis, languages, roles, source_redaction, syntax
 from eunoe.code.outline import Symbol
 from eunoe.store.database import digest
 
@@ -22,7 +22,7 @@ _COMMENT = r"(?m)(?:^|(?<=\s))(?:#|//|--)(?: [^\n]*|$)"  # in what has no parser
 PROSE = ("md", "mdx", "rst", "txt", "adoc", "rdoc", "markdown")
 
 
-class Defined(NamedTuple):
+class Fingerprinted(NamedTuple):
     """All that a file defines under one full name, such as a function's overloads, with one fingerprint."""
 
     symbol: Symbol
@@ -32,15 +32,15 @@ class Defined(NamedTuple):
     size: int  # in tokens
 
 
-class Source:
+class SourceFile:
     """One version of one file, redacted and parsed at first use."""
 
     def __init__(self, path: str, data: bytes) -> None:
-        self.path, self._language = path, languages.of(path, data)
+        self.path, self._language = path, languages.detect(path, data)
         self._raw = analysis.decode(data)
         self.size = len(data)
-        self._ignores_case = languages.ending(path) == "sql"
-        self._defined: dict[str, Defined] = {}
+        self._ignores_case = languages.extension(path) == "sql"
+        self._defined: dict[str, Fingerprinted] = {}
 
     def contains(self, word: str, *, is_pattern: bool = False) -> bool:
         """Search the raw text, comments included, without parsing it."""
@@ -52,7 +52,7 @@ class Source:
 
     @property
     def is_test(self) -> bool:
-        return roles.of(self.path) == "test"
+        return roles.classify(self.path) == "test"
 
     @property
     def is_broken(self) -> bool:
@@ -64,17 +64,17 @@ class Source:
         """Its definitions by full name."""
         return {name: definitions[0].symbol for name, definitions in self._definitions.items()}
 
-    def defined(self, full_name: str) -> Defined:
+    def defined(self, full_name: str) -> Fingerprinted:
         """Return the text and the fingerprint of what is defined under a full name."""
         if full_name not in self._defined:
             definitions, family = self._definitions[full_name], self._language.family if self._language else ""
             symbol, tokens = definitions[0].symbol, []
             is_value = symbol.kind in ("constant", "variable")
             for each in definitions:
-                tokens += shape.tokens(each.value if is_value and each.value else each.node, family)
+                tokens += fingerprints.tokens(each.value if is_value and each.value else each.node, family)
                 # The parser is spared long tables of numbers, and macros that it cannot read.
                 if (written := self._bytes[each.node.start_byte : each.node.end_byte]) != each.node.text:
-                    tokens.append((squeeze(written.decode(errors="replace")), each.node.start_point[0]))
+                    tokens.append((space_tokens(written.decode(errors="replace")), each.node.start_point[0]))
             rows = sorted({row for text, start in tokens for row in range(start, start + text.count("\n") + 1)})
             rows = [row for row in rows if row < len(self.lines)]
             text = "\n".join(self.lines[row].strip() for row in rows)
@@ -82,7 +82,9 @@ class Source:
                 text = b"\n".join(each.value.text or b"" for each in definitions if each.value).decode(errors="replace")
             # Its own name is masked, so that it is recognised after a rename.
             plain = ["@" if token == symbol.name and not is_value else token for token, _ in tokens]
-            self._defined[full_name] = Defined(symbol, digest(*plain), text, [row + 1 for row in rows], len(tokens))
+            self._defined[full_name] = Fingerprinted(
+                symbol, digest(*plain), text, [row + 1 for row in rows], len(tokens)
+            )
         return self._defined[full_name]
 
     def find(self, quoted: str) -> list[int]:
@@ -102,7 +104,7 @@ class Source:
         """Its lines with the comments blanked."""
         lines, parsed = self._parsed
         if not parsed:
-            is_prose = languages.ending(self.path) in PROSE
+            is_prose = languages.extension(self.path) in PROSE
             return lines if is_prose else re.sub(_COMMENT, "", "\n".join(lines)).split("\n")
         data = bytearray(self._bytes)
         for opening in re.finditer(rb"#|//|/\*|\"\"\"|'''", self._bytes):
@@ -117,7 +119,7 @@ class Source:
 
     def overlap(self, sketch: str) -> float:
         """Return the share of a sketch that is in this file's code."""
-        return share(sketch, _shingles("\n".join(self.code_lines)))
+        return sketch_overlap(sketch, _shingles("\n".join(self.code_lines)))
 
     def raw_shingles(self) -> "array[int]":
         """Return its shingles without parsing it, for comparing many files."""
@@ -127,7 +129,7 @@ class Source:
     def _parsed(self) -> tuple[list[str], syntax.Parsed | None]:
         parsed = self._language and syntax.parse(self._raw.encode(), self._language)
         is_shell = self._language and self._language.family == "shell"
-        text, redacted = scrub.scrub(self._raw, parsed.root if parsed and not is_shell else None)
+        text, redacted = source_redaction.redact_source(self._raw, parsed.root if parsed and not is_shell else None)
         return text.split("\n"), syntax.parse(text.encode(), self._language) if redacted and self._language else parsed
 
     @cached_property
@@ -135,8 +137,8 @@ class Source:
         return "\n".join(self.lines).encode()
 
     @cached_property
-    def _definitions(self) -> dict[str, list[syntax.Definition]]:
-        found: dict[str, list[syntax.Definition]] = {}
+    def _definitions(self) -> dict[str, list[syntax.DefinitionNode]]:
+        found: dict[str, list[syntax.DefinitionNode]] = {}
         parsed = self._parsed[1]
         for each in parsed.definitions if parsed else ():
             if each.symbol.kind != "prototype":
@@ -145,23 +147,23 @@ class Source:
 
     @cached_property
     def _spaced(self) -> tuple[str, list[int]]:
-        pieces = [squeeze(line.lower() if self._ignores_case else line)[:-1] for line in self.code_lines]
+        pieces = [space_tokens(line.lower() if self._ignores_case else line)[:-1] for line in self.code_lines]
         return "".join(pieces) + " ", list(accumulate(map(len, pieces[:-1]), initial=1))
 
 
 @lru_cache(1024)
 def _wanted(quoted: str) -> tuple[str, list[str]]:
     """Return a quote with its tokens spaced, and those tokens, the likeliest to be missing first."""
-    spaced = squeeze(quoted)
+    spaced = space_tokens(quoted)
     return spaced, sorted(set(spaced.split()), key=len, reverse=True)
 
 
-def squeeze(code: str) -> str:
+def space_tokens(code: str) -> str:
     """Return some code's tokens, each between single spaces, without quotes, commas or semicolons."""
     return f" {' '.join(tokens)} " if (tokens := _TOKEN.findall(code)) else " "
 
 
-def share(sketch: str, shingles: Iterable[int]) -> float:
+def sketch_overlap(sketch: str, shingles: Iterable[int]) -> float:
     wanted = {int(each, 16) for each in sketch.split()}
     return len(wanted.intersection(shingles)) / len(wanted) if wanted else 0
 

@@ -5,12 +5,12 @@ from datetime import datetime, timedelta, tzinfo
 from itertools import count
 from typing import Literal, NamedTuple
 
-from eunoe import clock
 from eunoe.assistant import state
-from eunoe.assistant.bus import FOREIGN, Bus, Mail, cortex_of
+from eunoe.assistant.bus import FOREIGN, Bus, Mail, cortex_name
 from eunoe.assistant.outbox import Outbox
 from eunoe.errors import Invalid, NotFound
 from eunoe.store.database import Database
+from eunoe.system import clock
 from eunoe.text import display, intake
 
 Kind = Literal["reminder", "goal"]
@@ -20,7 +20,7 @@ LATE = 2 * clock.MINUTE
 _POLL_INTERVAL = 20  # seconds: timers stand still while a laptop sleeps
 
 
-class Item(NamedTuple):
+class AgendaItem(NamedTuple):
     """A reminder or a goal, as a row of the `agenda` table."""
 
     id: int
@@ -33,12 +33,12 @@ class Item(NamedTuple):
     is_foreign: bool  # it was written with foreign text in the prompt
 
 
-def local(moment: float, zone: tzinfo | None) -> str:
+def format_time(moment: float, zone: tzinfo | None) -> str:
     """Format a timestamp in the user's time zone."""
     return f"{datetime.fromtimestamp(moment, zone).astimezone(zone):%a %Y-%m-%d %H:%M %Z}"
 
 
-def following(first: datetime, repeat: Repeat, after: float, zone: tzinfo | None) -> float:
+def next_occurrence(first: datetime, repeat: Repeat, after: float, zone: tzinfo | None) -> float:
     """Return the first repeat later than `after`. Counted from `first`, so that the 31st returns after February."""
     for step in count():
         if repeat in ("monthly", "yearly"):
@@ -60,8 +60,8 @@ class Agenda:
 
     def add(
         self, chat: int, kind: Kind, text: str, at: str, in_seconds: float, repeat: Repeat, *, is_foreign: bool = False
-    ) -> Item:
-        now, text = clock.now(), state.kept(intake.accept(text, kind, _MAX_LENGTH))
+    ) -> AgendaItem:
+        now, text = clock.now(), state.redact_for_storage(intake.accept(text, kind, _MAX_LENGTH))
         if bool(at.strip()) == (in_seconds > 0):
             raise Invalid("Give either a time or a delay.")
         if len(self.items(chat)) >= _MAX_ITEMS:
@@ -71,39 +71,39 @@ class Agenda:
             due = given.replace(tzinfo=given.tzinfo or self._zone).timestamp() if given else now + in_seconds
             first = datetime.fromtimestamp(due, self._zone).replace(tzinfo=None)
             first = given if given and not given.tzinfo else first  # it may name an hour that is skipped that day
-            due = due if repeat == "never" else following(first, repeat, now, self._zone)
+            due = due if repeat == "never" else next_occurrence(first, repeat, now, self._zone)
         except (ValueError, OverflowError, OSError):
             raise Invalid("Write the time as 2027-03-31T14:05, by the user's clock.") from None
         if due <= now:
-            raise Invalid(f"That time has passed: it is {local(now, self._zone)}.")
+            raise Invalid(f"That time has passed: it is {format_time(now, self._zone)}.")
         fields = {"chat": chat, "kind": kind, "text": text, "first": first.isoformat(), "repeat": repeat, "due_at": due}
         fields["is_foreign"] = is_foreign
         with self._db.write():
             id = self._db.insert("agenda", **fields)
         self._bus.notify()
-        return Item._make([id, *fields.values()])
+        return AgendaItem._make([id, *fields.values()])
 
-    def remove(self, chat: int, id: int) -> Item:
+    def remove(self, chat: int, id: int) -> AgendaItem:
         if not (rows := self._db.run("DELETE FROM agenda WHERE chat = ? AND id = ? RETURNING *", chat, id)):
             raise NotFound(f"The agenda has no item {id}. List it to see their numbers.")
-        return Item._make(rows[0])
+        return AgendaItem._make(rows[0])
 
-    def items(self, chat: int) -> list[Item]:
-        return list(map(Item._make, self._db.run("SELECT * FROM agenda WHERE chat = ? ORDER BY due_at", chat)))
+    def items(self, chat: int) -> list[AgendaItem]:
+        return list(map(AgendaItem._make, self._db.run("SELECT * FROM agenda WHERE chat = ? ORDER BY due_at", chat)))
 
-    def due(self, chat: int, kind: Kind) -> list[Item]:
+    def due(self, chat: int, kind: Kind) -> list[AgendaItem]:
         return [item for item in self.items(chat) if item.kind == kind and item.due_at <= clock.now()]
 
-    def render(self, item: Item) -> str:
+    def render(self, item: AgendaItem) -> str:
         repeat = "" if item.repeat == "never" else f", {item.repeat}"
-        return f"{item.kind} {item.id} [{local(item.due_at, self._zone)}{repeat}] {display.inline(item.text)}"
+        return f"{item.kind} {item.id} [{format_time(item.due_at, self._zone)}{repeat}] {display.inline(item.text)}"
 
-    def reschedule(self, item: Item) -> None:
+    def reschedule(self, item: AgendaItem) -> None:
         """Move an item to its next time after now, however many were missed, or delete it if it does not repeat."""
         if item.repeat == "never":
             self._db.run("DELETE FROM agenda WHERE id = ?", item.id)
         else:
-            due = following(datetime.fromisoformat(item.first), item.repeat, clock.now(), self._zone)
+            due = next_occurrence(datetime.fromisoformat(item.first), item.repeat, clock.now(), self._zone)
             self._db.update("agenda", item.id, due_at=due)
 
     def rezone(self, chat: int) -> None:
@@ -111,16 +111,18 @@ class Agenda:
         with self._db.write(durable=False):
             for item in (item for item in self.items(chat) if item.repeat != "never"):
                 first = datetime.fromisoformat(item.first)
-                due = following(first, item.repeat, item.due_at - clock.DAY / 2, self._zone)
+                due = next_occurrence(first, item.repeat, item.due_at - clock.DAY / 2, self._zone)
                 self._db.update("agenda", item.id, due_at=min(due, item.due_at + clock.DAY))
 
     def send_due(self, chat: int) -> None:
         for item in self.due(chat, "reminder"):
-            late = f" (due {local(item.due_at, self._zone)})" if clock.now() - item.due_at > LATE else ""
+            late = f" (due {format_time(item.due_at, self._zone)})" if clock.now() - item.due_at > LATE else ""
             with self._db.write():
                 text, kind = f"Reminder{late}: {item.text}", FOREIGN if item.is_foreign else ""
                 self._outbox.put(chat, text)
-                self._bus.post(Mail(cortex_of(chat), "agenda", "note", f"Sent to the user: {text}", kind, wakes=False))
+                self._bus.post(
+                    Mail(cortex_name(chat), "agenda", "note", f"Sent to the user: {text}", kind, wakes=False)
+                )
                 self.reschedule(item)
 
     async def watch(self, chat: int) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from eunoe import clock
 from eunoe.assistant import state
 from eunoe.store.database import Database
+from eunoe.system import clock
 
 Channel = Literal["user", "message", "task_update", "user_notify", "note"]
 FOREIGN = "foreign"  # the kind of a note that may quote foreign text
@@ -28,7 +28,7 @@ class Mail(NamedTuple):
     id: int = 0
 
 
-def cortex_of(chat: int) -> str:
+def cortex_name(chat: int) -> str:
     return f"cortex-{chat}" if chat else "cortex"
 
 
@@ -40,7 +40,9 @@ class Bus:
 
     def post(self, mail: Mail) -> None:
         """Store a mail and wake the waiting tasks. Joins the caller's transaction, if there is one."""
-        fields = mail._replace(text=state.kept(mail.text), created_at=mail.created_at or clock.now())._asdict()
+        fields = mail._replace(
+            text=state.redact_for_storage(mail.text), created_at=mail.created_at or clock.now()
+        )._asdict()
         del fields["id"]
         with self._db.write():
             self._db.insert("mail", **fields)

@@ -10,11 +10,12 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
-from eunoe import extras, settings
-from eunoe import home as disk
-from eunoe.assistant.reach import Reach
+from eunoe import settings
+from eunoe.assistant.tools.context import ToolContext
 from eunoe.errors import Invalid
 from eunoe.files import document
+from eunoe.system import extras
+from eunoe.system import home as disk
 from eunoe.text import redact
 
 TOKEN, ALLOWED = "TELEGRAM_BOT_TOKEN", "TELEGRAM_ALLOWED_USER_IDS"
@@ -68,7 +69,7 @@ def variable(field: str) -> str:
 
 def load(home: str) -> Config:
     """Read the settings, and export the `.env` file's other variables, which the model providers look for."""
-    values = written(home) | {name: value for name, value in os.environ.items() if value}
+    values = read_env_file(home) | {name: value for name, value in os.environ.items() if value}
     known = list(map(variable, Config._fields))
     for name, value in values.items():
         if name.startswith(_PREFIX) and name not in known:
@@ -76,17 +77,17 @@ def load(home: str) -> Config:
         if not name.startswith(_PREFIX) and name != "EUNOE_HOME":  # a worker with other variables declines hooks
             os.environ[name] = value
     given = {field: values.get(variable(field), "").strip() for field in Config._fields}
-    return Config(**{field: convert(field, text) for field, text in given.items() if text})  # type: ignore[arg-type]
+    return Config(**{field: parse_value(field, text) for field, text in given.items() if text})  # type: ignore[arg-type]
 
 
-def written(home: str) -> dict[str, str]:
+def read_env_file(home: str) -> dict[str, str]:
     if not (path := env_file(home)).exists():
         return {}
     extras.require("assistant", "The assistant", "dotenv")
     from dotenv.parser import parse_stream
 
     try:
-        text = document.unix(document.decode(path.read_bytes()))
+        text = document.to_unix_newlines(document.decode(path.read_bytes()))
     except UnicodeDecodeError:
         raise Invalid(f"{path} is not saved as UTF-8. Save it so, and start again.") from None
     values = {}
@@ -99,10 +100,10 @@ def written(home: str) -> dict[str, str]:
     return values
 
 
-def change(home: str, values: Mapping[str, str]) -> None:
+def update_env_file(home: str, values: Mapping[str, str]) -> None:
     """Set variables in the `.env` file, keeping its other lines and comments."""
     path, left = env_file(home), dict(values)
-    lines = document.unix(document.decode(path.read_bytes())).splitlines() if path.exists() else []
+    lines = document.to_unix_newlines(document.decode(path.read_bytes())).splitlines() if path.exists() else []
 
     def assigned(name: str) -> str:
         # Bare where it can be, since Docker's --env-file would keep the quotes.
@@ -117,7 +118,7 @@ def change(home: str, values: Mapping[str, str]) -> None:
     disk.write(str(path), "".join(f"{line}\n" for line in [*lines, *map(assigned, left)]), durable=True)
 
 
-def convert(field: str, text: str) -> object:
+def parse_value(field: str, text: str) -> object:
     """Parse and validate one setting. No error repeats the value, which may be a secret in the wrong place."""
     name, default = variable(field), Config._field_defaults[field]
     words = [word for word in re.split(r"[\s,;\[\]\"']+", text) if word]
@@ -136,7 +137,7 @@ def convert(field: str, text: str) -> object:
     if field == "time_zone":
         return _zone(name, text)
     if isinstance(default, bool):
-        if (on := settings.switch(text)) is None:
+        if (on := settings.parse_bool(text)) is None:
             raise Invalid(f"{name} must be on or off.")
         return on
     if isinstance(default, int):
@@ -157,7 +158,7 @@ def _zone(name: str, text: str) -> str:
     raise Invalid(f"{name} must be a time zone's name, such as Europe/Berlin.")
 
 
-def scrub(text: str) -> str:
+def redact_own_keys(text: str) -> str:
     """Redact this process's own token and keys, whose shapes the general redaction may not know."""
     for name, value in os.environ.items():
         secret = value.strip().rpartition(":")[2]
@@ -166,7 +167,7 @@ def scrub(text: str) -> str:
     return text
 
 
-def workspace(home: str, chosen: Config) -> Path:
+def workspace_folder(home: str, chosen: Config) -> Path:
     """Create and return the folder that the tools work in. A relative setting is taken from the home."""
     named = os.path.expanduser(os.path.expandvars(chosen.workspace))
     path = Path(home, named).resolve() if named else folder(home).resolve() / "workspace"
@@ -181,7 +182,7 @@ def for_guest(chosen: Config) -> Config:
     return chosen._replace(workspace="", allowed_hosts=(), shell_network=False)
 
 
-def reach(home: str, chosen: Config) -> Reach:
+def tool_context(home: str, chosen: Config) -> ToolContext:
     """Build the tools' context with no user attached: approvals are refused, and no file can be sent."""
 
     async def refuse(_: str) -> bool:
@@ -193,4 +194,4 @@ def reach(home: str, chosen: Config) -> Reach:
     private = folder(home) / "private"
     disk.make_folder(str(private))
     rest = chosen.exa_key, chosen.allowed_hosts, chosen.shell_network, chosen.browser_path
-    return Reach(workspace(home, chosen), private, refuse, keep, *rest)
+    return ToolContext(workspace_folder(home, chosen), private, refuse, keep, *rest)

@@ -5,10 +5,10 @@ import secrets
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from eunoe import clock
 from eunoe.assistant import approval
-from eunoe.assistant.parts import Parts
+from eunoe.assistant.services import Services
 from eunoe.errors import Invalid
+from eunoe.system import clock
 
 COMMAND = "confirm"
 _EXPIRY = clock.HOUR
@@ -24,7 +24,7 @@ class _PendingChange(NamedTuple):
 class Confirmations:
     """One user's unconfirmed changes. They are kept only in this process, so a restart declines them."""
 
-    def __init__(self, services: Parts, chat: int) -> None:
+    def __init__(self, services: Services, chat: int) -> None:
         self._services, self._chat = services, chat
         self._waiting: dict[str, _PendingChange] = {}
         self._confirmed: list[_PendingChange] = []
@@ -39,7 +39,7 @@ class Confirmations:
 
     def propose(self, reason: str, text: str, carry_out: Callable[[], Awaitable[object]]) -> str:
         """Show the user a change, and return what the model is told."""
-        shown = approval.shown(text)
+        shown = approval.escape_invisible(text)
         if len(shown) > _MAX_LENGTH:
             raise Invalid(f"{reason} So the user must confirm this, and it is too long to show. Shorten it.")
         if self._in_this_turn >= _MAX_PER_TURN:

@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 from pydantic_ai.messages import ToolCallPart
 
-from eunoe.assistant import foreign, journal, memory, state, wording
-from eunoe.assistant.journal import Journal
-from eunoe.assistant.minds import Minds
+from eunoe.assistant import foreign_text, memory, state
+from eunoe.assistant.loop import journal, system_prompts
+from eunoe.assistant.loop.journal import Journal
+from eunoe.assistant.loop.models import Models
+from eunoe.embeddings import worker_client
 from eunoe.errors import EunoeError
 from eunoe.history import browse, recording, retention
 from eunoe.history.browse import Turn
 from eunoe.hosts.said import USER, Said
-from eunoe.llm.answers import estimate
-from eunoe.models import client
+from eunoe.llm.answers import estimate_tokens
 from eunoe.store.database import Database
 from eunoe.text import display
 
@@ -23,7 +24,7 @@ _STORING_TOOLS = ("mem_save", "mem_update", "edit_block")
 _KEPT_SHARE = 0.5  # of the turns' tokens. Each compaction voids the cache, so they should be far apart
 
 
-class Past(NamedTuple):
+class PastTurns(NamedTuple):
     """The earlier conversation that goes into a prompt: a summary, and the turns since."""
 
     summary: str
@@ -33,24 +34,24 @@ class Past(NamedTuple):
 
     @property
     def has_foreign_text(self) -> bool:
-        return self.is_summary_foreign or any(map(foreign.is_foreign_turn, self.turns))
+        return self.is_summary_foreign or any(map(foreign_text.is_foreign_turn, self.turns))
 
 
 class Conversation:
     """Reads, records and compacts one user's turns."""
 
-    def __init__(self, db: Database, models: Minds, chat: int) -> None:
+    def __init__(self, db: Database, models: Models, chat: int) -> None:
         self._db, self._models, self._chat = db, models, chat
         self._compacting, self._mark = asyncio.Lock(), f"compacted {chat}"
 
-    async def past(self) -> Past:
-        after = state.mark(self._db, self._mark)
+    async def past(self) -> PastTurns:
+        after = state.get_mark(self._db, self._mark)
 
         def read() -> tuple[list[Turn], int, float]:
-            with memory.opened(self._db.home) as here:
+            with memory.open_workspace(self._db.home) as here:
                 turns = browse.latest(here, memory.SESSION, after, MAX_TURNS)
                 last = max((turn.id for turn in turns or browse.latest(here, memory.SESSION, 0, 1)), default=0)
-                return turns, last, retention.oldest(here.settings.history_days)
+                return turns, last, retention.cutoff(here.settings.history_days)
 
         turns, last, oldest = await asyncio.to_thread(read)
         if last < after:  # history was restored or begun anew, and will give out those numbers again
@@ -60,7 +61,7 @@ class Conversation:
         self._db.run("DELETE FROM summaries WHERE created_at < ?", oldest)
         row = self._db.row("SELECT text, is_foreign FROM summaries WHERE chat = ?", self._chat)
         summary, is_foreign = row or ("", False)
-        return Past(summary, turns, after, bool(summary and is_foreign))
+        return PastTurns(summary, turns, after, bool(summary and is_foreign))
 
     async def start_afresh(self) -> None:
         """Take every turn and the summary out of the prompt. The turns stay in history."""
@@ -81,13 +82,13 @@ class Conversation:
             turns.append(("tool calls", "\n".join(done), end.created_at - 0.001))
         turns.append((end.label, end.text, end.created_at))
 
-        trust = "" if is_foreign else foreign.TRUSTED
+        trust = "" if is_foreign else foreign_text.TRUSTED
         numbered = [Said(memory.SESSION, *turn, id=f"{end.created_at:.6f}-{n}{trust}") for n, turn in enumerate(turns)]
 
         def write() -> None:
-            with memory.opened(self._db.home) as here:
+            with memory.open_workspace(self._db.home) as here:
                 recording.add(here, numbered)
-                client.wake(here.home, here.settings)
+                worker_client.wake(here.home, here.settings)
 
         await asyncio.to_thread(write)
 
@@ -112,7 +113,7 @@ class Conversation:
             sql = "INSERT INTO summaries VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET text = ?2, is_foreign = ?4"
             with self._db.write():
                 is_foreign = past._replace(turns=older).has_foreign_text
-                self._db.run(sql, self._chat, state.kept(summary), older[0].created_at, is_foreign)
+                self._db.run(sql, self._chat, state.redact_for_storage(summary), older[0].created_at, is_foreign)
                 state.set_mark(self._db, self._mark, older[-1].id)
             return True
 
@@ -120,7 +121,7 @@ class Conversation:
         share = max(int(self._models.room * 1.5) // len(turns), 80)  # characters, so that they take half of the room
         lines = [f"{turn.speaker}: {display.line(turn.text, share)}" for turn in turns]
         text = "\n".join([f"summary so far: {summary}", *lines] if summary else lines)
-        said = await self._models.ask_auxiliary("compaction", wording.SUMMARISE.format(_SUMMARY_LINES), text)
+        said = await self._models.ask_auxiliary("compaction", system_prompts.SUMMARISE.format(_SUMMARY_LINES), text)
         return "\n".join(said.strip().splitlines()[:_SUMMARY_LINES])[:_SUMMARY_LENGTH] or summary
 
 
@@ -128,18 +129,18 @@ def _as_recorded(call: ToolCallPart) -> str:
     """Return a call as history keeps it. No piece of a memory or a block is kept, since no erasure could find it."""
     if call.tool_name not in _STORING_TOOLS:
         return display.line(journal.signature(call), 300)
-    given = journal.kept_arguments(call)
+    given = journal.redacted_arguments(call)
     targets = [f"{name}={given[name]}" for name in ("id", "project", "block") if name in given]
     return display.line(" ".join([call.tool_name, *targets]), 300)
 
 
 def _turns_to_compact(turns: list[Turn]) -> list[Turn]:
     """Return the older half of the turns, to be compacted: at least one, and up to a message of the user's."""
-    left = sum(estimate(turn.text) for turn in turns)
+    left = sum(estimate_tokens(turn.text) for turn in turns)
     kept = left * _KEPT_SHARE
     for number, turn in enumerate(turns):
         if number and left <= kept and turn.speaker == USER:
             return turns[:number]
-        left -= estimate(turn.text)
+        left -= estimate_tokens(turn.text)
     last = max((number for number, turn in enumerate(turns) if turn.speaker == USER), default=0)
     return turns[:last] or turns

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 from pydantic_ai import ToolDefinition
 
-from eunoe.assistant import config, foreign, memory, users
+from eunoe.assistant import config, foreign_text, memory, users
 from eunoe.assistant.confirmations import Confirmations
-from eunoe.assistant.memory import Block, News
-from eunoe.assistant.parts import Parts
-from eunoe.assistant.turns import Action, action
-from eunoe.memories import confidences, filters, kinds, read, write
+from eunoe.assistant.loop.tool_loop import Action, action
+from eunoe.assistant.memory import Block, ChangeNotice
+from eunoe.assistant.services import Services
+from eunoe.memories import confidential, filters, kinds, read, write
 from eunoe.memories.read import Memory
 from eunoe.tools import arguments, table
-from eunoe.tools.calling import Caller
+from eunoe.tools.dispatch import Caller
 from eunoe.tools.table import Tool
 
 _SAVE_DESCRIPTION = (
@@ -44,7 +44,7 @@ class _Change(NamedTuple):
     is_shared: bool  # coding agents see the memory
 
 
-def reading(home: str) -> list[Action]:
+def read_actions(home: str) -> list[Action]:
     def reader(tool: Tool) -> Action:
         everywhere = {} if tool.name == "mem_get_observation" else {"all_projects": True}
 
@@ -56,11 +56,11 @@ def reading(home: str) -> list[Action]:
     return list(map(reader, table.select("mem_search,mem_get_observation,mem_history")))
 
 
-class Writing:
+class WriteTools:
     """The tools that change one user's memories and blocks. They are shielded, so a stopped turn still reports them."""
 
     def __init__(
-        self, services: Parts, chat: int, confirmations: Confirmations, has_foreign_text: Callable[[], bool]
+        self, services: Services, chat: int, confirmations: Confirmations, has_foreign_text: Callable[[], bool]
     ) -> None:
         self._services, self._chat = services, chat
         self._confirmations, self._has_foreign_text = confirmations, has_foreign_text
@@ -78,7 +78,7 @@ class Writing:
         """
 
         async def edit() -> str:
-            home, room = self._services.home, memory.budget(self._services.config.context_tokens)
+            home, room = self._services.home, memory.block_budget(self._services.config.context_tokens)
             self._announce(await asyncio.to_thread(memory.edit_block, home, room, block, text, old, reason))
             return "Changed."
 
@@ -99,15 +99,15 @@ class Writing:
     async def _carry_out(self, change: _Change, *, is_foreign: bool, must_announce: bool) -> str:
         db, before = self._services.db, change.before
         if before and is_foreign:  # first, so that a crash cannot leave foreign text unmarked
-            foreign.note_memory(db, before.uid, is_foreign=True)
+            foreign_text.record_memory(db, before.uid, is_foreign=True)
         result, touched = await asyncio.to_thread(_call, self._services.home, change.tool, change.given)
         if not before:
-            foreign.note_memory(db, touched[0].uid, is_foreign=is_foreign)
+            foreign_text.record_memory(db, touched[0].uid, is_foreign=is_foreign)
         if must_announce:
             self._announce(_notice_for(change.tool, before or touched[0]))
         return result
 
-    def _announce(self, notice: News) -> None:
+    def _announce(self, notice: ChangeNotice) -> None:
         """Tell the user of a change. A guest gets no command, since `eunoe` would run it on the owner's memories."""
         text = f"{notice.text} {notice.step}" if self._chat == users.OWNER else notice.text
         self._services.outbox.put(self._chat, text)
@@ -123,32 +123,32 @@ def _definition(tool: Tool) -> ToolDefinition:
 
 
 def _call(home: str, tool: Tool, given: dict[str, Any]) -> tuple[str, list[Memory]]:
-    with closing(Caller(home, str(config.folder(home)), confidences.PROJECT, remote=True)) as caller:
-        told = caller.tell(tool, given, host=confidences.HOST)
+    with closing(Caller(home, str(config.folder(home)), confidential.PROJECT, remote=True)) as caller:
+        told = caller.tell(tool, given, host=confidential.HOST)
         return told.text, [] if tool.is_read_only else caller.memories_in(told)
 
 
 def _plan_change(home: str, tool: Tool, asked: dict[str, Any], is_owner: bool) -> _Change:
     """Check a call's arguments, and find out what it would change."""
-    checked = arguments.check(tool.function, tool.around, tool.ignored, asked)  # which also resolves their aliases
+    checked = arguments.validate(tool.function, tool.around, tool.ignored, asked)  # which also resolves their aliases
     given = {name: checked[name] for name in _ALLOWED_ARGUMENTS[tool.name] if checked.get(name) is not None}
-    makes_rule = kinds.known_type(given.get("type", "")) in kinds.RULES
-    with memory.opened(home) as here:
+    makes_rule = kinds.lookup_type(given.get("type", "")) in kinds.RULE_TYPES
+    with memory.open_workspace(home) as here:
         if tool.name != "mem_save":
             before = read.get(here, given["id"])
             given["expected_project"] = before.project
-            is_shared = not confidences.holds(here.db, before.uid)
+            is_shared = not confidential.is_confidential(here.db, before.uid)
             return _Change(tool, given, before, makes_rule or _is_rule(before), is_shared)
         given["project"] = given.get("project", "").strip() if is_owner else ""
         given["scope"] = "project" if given["project"] else "personal"
         # Saving a memory's text again gives it the new type.
         digest = write.draft(given["title"], given["content"]).digest
-        same = read.many(here.db, read.current_ids(here.db, filters.ANYWHERE, -1, "m.digest = ?", digest))
+        same = read.get_many(here.db, read.current_ids(here.db, filters.ANYWHERE, -1, "m.digest = ?", digest))
         return _Change(tool, given, None, makes_rule or any(map(_is_rule, same)), bool(given["project"]))
 
 
 def _is_rule(stored: Memory) -> bool:
-    return stored.type in kinds.RULES or stored.pinned
+    return stored.type in kinds.RULE_TYPES or stored.pinned
 
 
 def _reason_to_ask(change: _Change, is_foreign: bool) -> str:
@@ -171,11 +171,11 @@ def _describe(change: _Change) -> str:
     return "\n".join([heading, *(f"{name}: {change.given[name]}" for name in names)])
 
 
-def _notice_for(tool: Tool, changed: Memory) -> News:
-    id, title = changed.id, memory.verbatim(changed.title)
+def _notice_for(tool: Tool, changed: Memory) -> ChangeNotice:
+    id, title = changed.id, memory.inline_code(changed.title)
     if tool.name == "mem_delete":
-        return News(f"I deleted memory #{id}, {title}.", f"Undo: `eunoe restore {id}`")
+        return ChangeNotice(f"I deleted memory #{id}, {title}.", f"Undo: `eunoe restore {id}`")
     if tool.name == "mem_update":
-        return News(f"I edited memory #{id}, {title}.", f"Its earlier text: `eunoe show {id} --versions`")
-    where = f" in {memory.verbatim(changed.project)}" if changed.project else ""  # a project may be a team's
-    return News(f"I saved memory #{id}{where}, {title}.", f"Undo: `eunoe delete {id}`")
+        return ChangeNotice(f"I edited memory #{id}, {title}.", f"Its earlier text: `eunoe show {id} --versions`")
+    where = f" in {memory.inline_code(changed.project)}" if changed.project else ""  # a project may be a team's
+    return ChangeNotice(f"I saved memory #{id}{where}, {title}.", f"Undo: `eunoe delete {id}`")

@@ -5,19 +5,19 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from eunoe import clock
 from eunoe.assistant import config, state
 from eunoe.assistant.bus import Bus
 from eunoe.errors import Invalid, Unavailable
 from eunoe.store import faults
 from eunoe.store.database import Database
+from eunoe.system import clock
 from eunoe.text import intake
 
 NOTICES_A_DAY, BETWEEN_NOTICES, NOTICE_EXPIRY = 4, clock.HOUR, 6 * clock.HOUR
 _LONGEST_WAIT, _LOGGED_AT = 60, 16  # seconds between two tries
 
 
-class Line(Protocol):
+class Frontend(Protocol):
     """The connection to the user: Telegram or a terminal."""
 
     def parts(self, chat: int, text: str) -> list[Callable[[], Awaitable[None]]]:
@@ -31,7 +31,7 @@ class Line(Protocol):
         """Show that a reply is being written, until cancelled."""
 
 
-class Letter(NamedTuple):
+class OutboundMessage(NamedTuple):
     """A queued message, as a row of the `outbox` table."""
 
     id: int
@@ -51,22 +51,22 @@ class Outbox:
 
     def put(self, chat: int, text: str, *, is_notice: bool = False) -> None:
         """Queue a message. Joins the caller's transaction, if there is one."""
-        stored = state.kept(text)
+        stored = state.redact_for_storage(text)
         with self._db.write():
             id = self._db.insert("outbox", chat=chat, is_notice=is_notice, text=stored, created_at=clock.now())
-        self._unredacted[id] = intake.tidy(config.scrub(text))
+        self._unredacted[id] = intake.normalize(config.redact_own_keys(text))
         self._bus.notify()
 
-    def next(self, chat: int) -> Letter | None:
+    def next(self, chat: int) -> OutboundMessage | None:
         """Return the message that may be sent now, if any. Replies go before notices."""
         now, sent = clock.now(), self._notices_sent(chat)
         may_notify = len(sent) < NOTICES_A_DAY and now - max(sent, default=0) >= BETWEEN_NOTICES
         sql = """SELECT * FROM outbox WHERE chat = ? AND (NOT is_notice OR ? AND created_at > ?)
                  ORDER BY is_notice, id LIMIT 1"""
         row = self._db.row(sql, chat, may_notify, now - NOTICE_EXPIRY)
-        return Letter._make(row) if row else None
+        return OutboundMessage._make(row) if row else None
 
-    async def deliver(self, frontend: Line, chat: int) -> None:
+    async def deliver(self, frontend: Frontend, chat: int) -> None:
         wait = 1
         while True:
             stale = "DELETE FROM outbox WHERE is_notice AND created_at <= ? RETURNING id"
@@ -89,11 +89,13 @@ class Outbox:
         known = newest()
         await self._bus.wait_for(lambda: newest() != known, seconds)
 
-    async def send_next(self, frontend: Line, chat: int) -> None:
+    async def send_next(self, frontend: Frontend, chat: int) -> None:
         if not (message := self.next(chat)):
             return
         unredacted = self._unredacted.get(message.id, "")
-        text = unredacted if state.kept(unredacted) == message.text else message.text  # it may have been erased since
+        text = (
+            unredacted if state.redact_for_storage(unredacted) == message.text else message.text
+        )  # it may have been erased since
         for number, send in list(enumerate(frontend.parts(chat, text), 1))[message.parts_sent :]:
             try:
                 await send()
@@ -109,4 +111,4 @@ class Outbox:
         self._bus.notify()
 
     def _notices_sent(self, chat: int) -> list[float]:
-        return [at for at in state.mark(self._db, f"notices {chat}", []) if at > clock.now() - clock.DAY]
+        return [at for at in state.get_mark(self._db, f"notices {chat}", []) if at > clock.now() - clock.DAY]

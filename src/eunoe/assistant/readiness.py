@@ -4,16 +4,16 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from eunoe import extras, locks, switch
 from eunoe.assistant import config
 from eunoe.assistant.config import Config
 from eunoe.errors import Busy, Invalid
 from eunoe.llm import choice
-from eunoe.llm.choice import Choice
-from eunoe.settings import Settings
+from eunoe.llm.choice import ModelChoice
+from eunoe.settings import Settings, opt_out
+from eunoe.system import extras, locks
 
 
-def models(chosen: Settings) -> tuple[Choice, Choice]:
+def choose_models(chosen: Settings) -> tuple[ModelChoice, ModelChoice]:
     """Return the main and the auxiliary model. The main one stands in for an auxiliary `claude` or `codex`."""
     extras.require("assistant", "The assistant", "pydantic_ai", "aiohttp")
     if not chosen.llm_model:
@@ -40,9 +40,9 @@ def require_telegram(home: str, chosen: Config) -> None:
 
 
 @contextmanager
-def alone(home: str) -> Iterator[None]:
+def instance_lock(home: str) -> Iterator[None]:
     """Hold the lock that allows one assistant on a home. Raises if Eunoe is switched off there."""
-    if reason := switch.off_by(home, str(config.folder(home))):
+    if reason := opt_out.off_reason(home, str(config.folder(home))):
         raise Invalid(f"Eunoe is switched off here by {reason}, so the assistant has no memory. Switch it on first.")
     if (lock := locks.acquire(str(config.folder(home) / "lock"))) is None:
         raise Busy("The assistant is already running on this home. Stop that one first, or write to it there.")

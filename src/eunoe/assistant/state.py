@@ -6,10 +6,10 @@ Whatever anyone said is in a column called `text`, redacted, which is where an e
 import json
 from typing import Any
 
-from eunoe import clock
 from eunoe.assistant import config
-from eunoe.history import unfinished
+from eunoe.history import assistant_state
 from eunoe.store.database import Database
+from eunoe.system import clock
 from eunoe.text import intake
 
 MIGRATIONS = [
@@ -67,14 +67,14 @@ _FINDABLE = clock.HOUR  # a subagent that has ended
 
 
 def connect(home: str) -> Database:
-    return Database(home, file=unfinished.FILE, migrations=MIGRATIONS)
+    return Database(home, file=assistant_state.FILE, migrations=MIGRATIONS)
 
 
-def kept(text: str) -> str:
-    return intake.overhear(config.scrub(text))
+def redact_for_storage(text: str) -> str:
+    return intake.redact_and_truncate(config.redact_own_keys(text))
 
 
-def mark(db: Database, name: str, default: Any = 0) -> Any:
+def get_mark(db: Database, name: str, default: Any = 0) -> Any:
     """Return a named JSON value from the `marks` table."""
     value = db.value("SELECT value FROM marks WHERE name = ?", name)
     return default if value is None else json.loads(value)
@@ -88,7 +88,7 @@ def is_new_update(db: Database, id: str) -> bool:
     return not db.value("SELECT 1 FROM updates WHERE id = ?", id)
 
 
-def note_update(db: Database, id: str) -> None:
+def record_update(db: Database, id: str) -> None:
     db.insert("updates", id=id, created_at=clock.now())
 
 

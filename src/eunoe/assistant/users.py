@@ -7,7 +7,6 @@ number: memories, history, blocks, reminders, workspace and browser profile. No 
 import os
 from contextlib import closing
 
-from eunoe import home as disk
 from eunoe import settings
 from eunoe.assistant import config, memory, state
 from eunoe.assistant.config import Config
@@ -15,6 +14,7 @@ from eunoe.errors import Invalid
 from eunoe.history import browse
 from eunoe.hosts.said import USER
 from eunoe.store.database import digest
+from eunoe.system import home as disk
 
 OWNER = 0  # the owner's chat, on Telegram and in the terminal. A guest's chat is their number
 _TURNS_TRIED, _MESSAGE_NUMBERS_TRIED = 3, 50_000  # about a second's work, once
@@ -60,7 +60,7 @@ def _last_writer(home: str, chosen: Config, candidates: list[int]) -> int | None
         received = set(db.column("SELECT id FROM updates"))
     if not received:
         return None
-    with memory.opened(home) as here:
+    with memory.open_workspace(home) as here:
         said = [turn.text for turn in browse.latest(here, memory.SESSION, 0, 100) if turn.speaker == USER]
     for words in reversed(said[-_TURNS_TRIED:]):
         for number in range(_MESSAGE_NUMBERS_TRIED):

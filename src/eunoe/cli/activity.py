@@ -2,12 +2,12 @@
 
 import click
 
-from eunoe import clock
-from eunoe.cli import options, output, views
-from eunoe.i18n import labels
+from eunoe.cli.common import options, output, views
 from eunoe.memories import activity
-from eunoe.memories.activity import Tally, Told
+from eunoe.memories.activity import LoggedInjection, SessionTotals
+from eunoe.system import clock
 from eunoe.text import display
+from eunoe.text.i18n import labels
 
 
 @click.command()
@@ -21,10 +21,10 @@ def activity_command(session: str | None, limit: int) -> None:
     """
     here = options.here()
     if session:
-        tallies = [activity.tally(here, session)]
+        tallies = [activity.session_totals(here, session)]
     else:
-        tallies = activity.tallies(here, limit, all_projects=options.only().all_projects)
-    found = [(tally, activity.of_session(here, tally.session.id, 1000 if session else 10)) for tally in tallies]
+        tallies = activity.recent_totals(here, limit, all_projects=options.only().all_projects)
+    found = [(tally, activity.injections(here, tally.session.id, 1000 if session else 10)) for tally in tallies]
     listed = [
         {"session": tally.session.id, "host": tally.session.host, "active_at": tally.session.active_at}
         | {"times": tally.times, "bytes": tally.bytes, "told": [_injection_json(each) for each in injections]}
@@ -37,12 +37,12 @@ def activity_command(session: str | None, limit: int) -> None:
     )
 
 
-def _injection_json(injection: Told) -> dict[str, object]:
+def _injection_json(injection: LoggedInjection) -> dict[str, object]:
     memories = [{"id": m.id, "title": m.title, "with_text": m.id in injection.with_text} for m in injection.memories]
     return output.omit(injection, "with_text") | {"memories": memories}
 
 
-def _format_session(tally: Tally, injections: list[Told]) -> str:
+def _format_session(tally: SessionTotals, injections: list[LoggedInjection]) -> str:
     session, times = tally.session, display.count(tally.times, "time")
     facts = output.dotted(session.host, clock.ago(session.active_at), f"told {times}", display.size(tally.bytes))
     lines = [f"{output.bold(display.line(session.id))}  {output.dim(facts)}"]

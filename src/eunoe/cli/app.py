@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from eunoe.cli import output
+from eunoe.cli.common import output
 from eunoe.errors import EunoeError, Invalid
 from eunoe.version import VERSION
 
@@ -69,10 +69,10 @@ class Program(click.Group):
             if "--json" not in sys.argv:
                 raise
             ctx.meta["json"] = True
-            output.fail(Invalid(error.format_message()))
+            output.print_error(Invalid(error.format_message()))
             ctx.exit(2)
         except (EunoeError, OSError) as error:
-            output.fail(error)
+            output.print_error(error)
             ctx.exit(2 if isinstance(error, Invalid) else 1)
 
 

@@ -8,13 +8,15 @@ from functools import partial
 
 import click
 
-from eunoe import home, settings
-from eunoe.actions import disclose
+from eunoe import settings
+from eunoe.api import disclose
 from eunoe.assistant import config, readiness
-from eunoe.cli import assistant_hands, options, output, views
+from eunoe.cli import assistant_hands
+from eunoe.cli.common import options, output, views
 from eunoe.errors import Invalid
 from eunoe.llm import choice
 from eunoe.memories import permissions
+from eunoe.system import home
 
 _EXAMPLE = "anthropic:claude-sonnet-5-5"
 
@@ -36,7 +38,7 @@ def assistant_command() -> None:
 def setup(model: str | None, base_url: str | None, users: str | None, time_zone: str | None, yes: bool) -> None:
     """Choose a model and its key, a bot and who may use it."""
     place = home.locate()
-    for name, value in config.written(place).items():  # unchecked, since a wrong one is corrected here
+    for name, value in config.read_env_file(place).items():  # unchecked, since a wrong one is corrected here
         os.environ[name] = os.environ.get(name) or value
     chosen, values = settings.load(place), dict[str, str]()
 
@@ -61,7 +63,7 @@ def setup(model: str | None, base_url: str | None, users: str | None, time_zone:
     def ask_variable(question: str, variable: str, given: str | None = None, *, is_secret: bool = False) -> str:
         """Ask for an environment variable, and note it for the assistant's `.env` file."""
         field = next((each for each in config.Config._fields if config.variable(each) == variable), "")
-        check: _Check = partial(config.convert, field) if field else str
+        check: _Check = partial(config.parse_value, field) if field else str
         if value := ask(question, given, os.environ.get(variable, ""), check, is_secret=is_secret):
             values[variable] = os.environ[variable] = value
         return value
@@ -80,7 +82,7 @@ def setup(model: str | None, base_url: str | None, users: str | None, time_zone:
     if (main := choice.main(chosen)).provider not in choice.CLIENTS:
         for variable in [name for name in main.key_variables if os.environ.get(name)][:1] or main.key_variables[:1]:
             ask_variable(f"API key for {main.provider}", variable, is_secret=True)
-    readiness.models(chosen)
+    readiness.choose_models(chosen)
     has_bot = bool(ask_variable("Bot token from @BotFather, or nothing for no Telegram", config.TOKEN, is_secret=True))
     if has_bot:
         ask_variable("Allowed users' numbers, yours first (@userinfobot tells it)", config.ALLOWED, users)
@@ -89,9 +91,9 @@ def setup(model: str | None, base_url: str | None, users: str | None, time_zone:
         raise Invalid("A bot needs its allowed users, or anyone could read your memory. Give your Telegram number.")
     for name, value in wanted.items():
         settings.change(place, name, value or None)
-        if (variable := f"EUNOE_{name.upper()}") in config.written(place):
+        if (variable := f"EUNOE_{name.upper()}") in config.read_env_file(place):
             values[variable] = value
-    config.change(place, values)
+    config.update_env_file(place, values)
     step = "eunoe assistant run" if has_bot else "eunoe assistant chat"
     facts = {"model": str(main), "telegram": has_bot, "file": str(config.env_file(place)), "next": step}
     output.answer(facts, f"Saved in {facts['file']}, which only you can read. Start it with `{step}`.")
@@ -104,9 +106,9 @@ def run() -> None:
     place = home.locate()
     chosen = config.load(place)
     readiness.require_telegram(place, chosen)
-    readiness.models(settings.load(place))
-    with readiness.alone(place):
-        from eunoe.assistant import telegram
+    readiness.choose_models(settings.load(place))
+    with readiness.instance_lock(place):
+        from eunoe.assistant.frontends import telegram
 
         asyncio.run(telegram.serve(place, chosen, lambda line: output.answer({"log": line}, line)))
 
@@ -122,9 +124,9 @@ def chat() -> None:
     permissions.require_user(None, "talk to their assistant")  # it would reveal confidential memories to an agent
     place = home.locate()
     chosen = config.load(place)
-    readiness.models(settings.load(place))
-    with readiness.alone(place):
-        from eunoe.assistant import terminal
+    readiness.choose_models(settings.load(place))
+    with readiness.instance_lock(place):
+        from eunoe.assistant.frontends import terminal
 
         asyncio.run(terminal.serve(place, chosen, show, output.note))
 

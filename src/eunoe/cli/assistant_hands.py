@@ -2,8 +2,8 @@
 
 import click
 
-from eunoe import home
-from eunoe.cli import output
+from eunoe.cli.common import output
+from eunoe.system import home
 
 
 @click.command("service")
@@ -12,20 +12,20 @@ from eunoe.cli import output
 @output.json_option
 def service_command(uninstall: bool, dry_run: bool) -> None:
     """Keep the assistant running, under systemd or launchd."""
-    from eunoe.assistant import config, service
+    from eunoe.assistant import config, system_service
 
-    unit = service.describe(home.locate())
+    unit = system_service.describe(home.locate())
     path = str(unit.path)
     if dry_run:
         output.note(f"This would be {'removed from' if uninstall else 'written to'} {path}:")
         output.answer({"path": path, "text": unit.text}, unit.text.rstrip())
     elif uninstall:
-        change = service.uninstall(unit)
+        change = system_service.uninstall(unit)
         removed = f"Removed {path}. If it is running, stop it:{_listed(unit.stop)}"
         text = removed if change == "removed" else "No service is installed."
         output.answer({"path": path, "change": change, "stop": unit.stop}, text)
     else:
-        change = service.install(unit)
+        change = system_service.install(unit)
         output.answer(
             {"path": path, "change": change, "start": unit.start, "logs": unit.logs},
             f"{change.capitalize()}: {path}\nStart it:{_listed(unit.start)}\nFollow it:{_listed([unit.logs])}",
@@ -46,11 +46,11 @@ def browser_command(url: str) -> None:
 
     from eunoe.assistant import config
     from eunoe.assistant.tools import chromium
-    from eunoe.assistant.tools.guard import Guard
+    from eunoe.assistant.tools.address_guard import AddressGuard
 
-    reach = config.reach(home.locate(), config.load(home.locate()))
+    reach = config.tool_context(home.locate(), config.load(home.locate()))
     output.note("Sign in, then close the window. The assistant can then act as you on those sites.")
-    asyncio.run(chromium.sign_in(reach, Guard(reach.allowed_hosts), url))
+    asyncio.run(chromium.sign_in(reach, AddressGuard(reach.allowed_hosts), url))
     output.answer({"profile": str(reach.private / "browser")}, "The assistant's browser keeps those sign-ins.")
 
 

@@ -4,10 +4,10 @@ import os
 
 import click
 
-from eunoe import clock, home
-from eunoe.actions import recover, upkeep
-from eunoe.cli import options, output
+from eunoe.api.backup import create, recovery
+from eunoe.cli.common import options, output
 from eunoe.store import backups
+from eunoe.system import clock, home
 from eunoe.text import display
 
 
@@ -24,7 +24,7 @@ def backup_command(context: click.Context) -> None:
         here = options.here()
         with output.progress() as progress:
             progress("Backing up", 0, 0)
-            made = upkeep.back_up(here)
+            made = create.back_up(here)
         output.answer(made, f"Backed up to {display.line(made.path)} ({_size(made.bytes)}).")
 
 
@@ -46,12 +46,12 @@ def list_backups() -> None:
 @output.json_option
 def restore(backup: str | None, yes: bool) -> None:
     """Go back to BACKUP, a name or a file: by default, the newest. The present store is kept."""
-    path = recover.find(home.locate(), backup)
+    path = recovery.find_backup(home.locate(), backup)
     name = display.line(os.path.basename(path))
     if not yes:
         options.confirm(f"Go back to {name}? What was saved since is set aside.")
     with output.progress() as progress:
-        done = recover.restore(home.locate(), path, progress)
+        done = recovery.restore(home.locate(), path, progress)
     lines = [f"Restored {display.count(done.memories, 'memory')} from {name}."]
     if (aside := done.set_aside) and aside.reason == "replaced":
         lines.append(f"To undo that: `eunoe backup restore {aside.name}`.")

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import click
 
-from eunoe.actions import check
-from eunoe.anchors.records import DRIFTED, WORSENING
-from eunoe.cli import options, output, views
+from eunoe.anchors.records import BY_SEVERITY, DRIFTED
+from eunoe.api import check
+from eunoe.cli.common import options, output, views
 from eunoe.text import display
 
 _MAX_ANCHORS = 6  # shown for one memory
@@ -36,7 +36,7 @@ def _check_memories(since: str | None, everything: bool) -> list[str]:
     states = [each.memory.state for each in found]
 
     def text() -> str:
-        worst_last = sorted(found, key=lambda each: WORSENING.index(each.memory.state))  # nearest to the prompt
+        worst_last = sorted(found, key=lambda each: BY_SEVERITY.index(each.memory.state))  # nearest to the prompt
         touched = "" if since is None else f" that the change since {display.line(since)} touches"
         totals = _totals(f"{display.count(len(found), 'memory')}{touched}", states)
         advice = _ADVICE if any(each in DRIFTED for each in states) else ""
@@ -53,8 +53,8 @@ def _check_memories(since: str | None, everything: bool) -> list[str]:
 def _report(checked: check.Checked, everything: bool) -> str:
     memory, anchors = checked
     listed = [each for each in anchors if each.state != "fresh" or everything]
-    listed.sort(key=lambda each: -WORSENING.index(each.state))
-    lines = [views.heading(memory._replace(drift=())), *map(views.verdict, listed[:_MAX_ANCHORS])]
+    listed.sort(key=lambda each: -BY_SEVERITY.index(each.state))
+    lines = [views.heading(memory._replace(drift=())), *map(views.anchor_status, listed[:_MAX_ANCHORS])]
     if more := len(listed[_MAX_ANCHORS:]):
         lines.append(output.dim(f"    and {more} more: `eunoe show {memory.id}`"))
     return "\n".join(lines) if listed else ""
@@ -78,5 +78,5 @@ def _check_files(files: tuple[str, ...], everything: bool) -> list[str]:
 
 def _totals(what: str, states: Iterable[str]) -> str:
     counts = Counter(states)
-    listed = ", ".join(f"{counts[state]:,} {state}" for state in reversed(WORSENING) if counts[state])
+    listed = ", ".join(f"{counts[state]:,} {state}" for state in reversed(BY_SEVERITY) if counts[state])
     return f"{what}: {listed}." if listed else f"{what}."

@@ -6,25 +6,26 @@ from typing import TYPE_CHECKING
 
 import click
 
-from eunoe import clock
-from eunoe.actions.erase import numbers
-from eunoe.cli import options, output, team_server, views
+from eunoe.api.erasure.erase import format_ids
+from eunoe.cli import cloud_server
+from eunoe.cli.common import options, output, views
 from eunoe.cli.sync import troubles
 from eunoe.errors import Invalid
 from eunoe.memories import read
-from eunoe.memories.browse import Page
+from eunoe.memories.browse import MemoryPage
 from eunoe.memories.workspace import Workspace
+from eunoe.system import clock
 from eunoe.text import display
 
 if TYPE_CHECKING:
-    from eunoe.sync.enrolling import Plan
-    from eunoe.sync.standing import Status
-    from eunoe.sync.wire import Grant
+    from eunoe.sync.protocol.wire import Grant
+    from eunoe.sync.team.enrolment import EnrolmentPlan
+    from eunoe.sync.team.team_status import TeamStatus
 
 _IS_OFF = "No team server is set up, and nothing is shared. `eunoe cloud config URL` joins one."
 
 
-@click.group(commands=[team_server.serve, team_server.admin])
+@click.group(commands=[cloud_server.serve, cloud_server.admin])
 def cloud_command() -> None:
     """Share projects' memories with your team, through its server."""
 
@@ -37,22 +38,25 @@ def cloud_command() -> None:
 @click.pass_context
 def config(context: click.Context, url: str | None, background: bool | None, clear: bool) -> None:
     """Join the server at URL. The token is asked for, or read from EUNOE_TEAM_TOKEN or standard input."""
-    from eunoe.sync import addresses, membership, standing, team
+    from eunoe.sync.protocol import server_url
+    from eunoe.sync.team import membership, team_status, team_sync
 
     if context.args:  # click would print it
-        raise Invalid(f"Give only the address. Pipe the token in, or set {membership.VARIABLE}: arguments can be seen.")
+        raise Invalid(
+            f"Give only the address. Pipe the token in, or set {membership.TOKEN_VARIABLE}: arguments can be seen."
+        )
     db, lines = options.here().db, list[str]()
     if clear:
-        team.leave(db)
+        team_sync.leave(db)
     if url:
-        url, before = addresses.checked(url), membership.read(db.home)
-        grants = team.join(db, url, _read_token(), background)
+        url, before = server_url.validate(url), membership.read(db.home)
+        grants = team_sync.join(db, url, _read_token(), background)
         if before and before.enrolled and before.url != url:
             lines.append(output.warn("That is another server, so enrol each project again."))
         lines.append(_format_grants(grants))
     elif background is not None and not clear:
-        team.run_by_itself(db.home, background)
-    found = standing.status(db)
+        team_sync.set_background(db.home, background)
+    found = team_status.read(db)
     output.answer(found, "\n".join([_format_status(found), *lines]))
 
 
@@ -65,10 +69,10 @@ def config(context: click.Context, url: str | None, background: bool | None, cle
 @options.common
 def enroll(name: str | None, existing: bool, keep_in_git: bool, dry_run: bool, yes: bool) -> None:
     """Share this project with the team, and sync once."""
-    from eunoe.sync import enrolling
+    from eunoe.sync.team import enrolment
 
     here = options.here(may_be_new=True)
-    plan = enrolling.plan(here, name, existing=existing, keep_in_git=keep_in_git)
+    plan = enrolment.plan(here, name, existing=existing, keep_in_git=keep_in_git)
     facts = plan._asdict() | {"grant": _grant_json(plan.grant)}
     if dry_run:
         output.answer(facts, _preview(plan))
@@ -77,7 +81,7 @@ def enroll(name: str | None, existing: bool, keep_in_git: bool, dry_run: bool, y
     if not yes:
         refusal = "Nothing was enrolled, since there is no terminal to ask on. Add --yes to enrol."
         options.confirm("Enrol it?", refusal=refusal)
-    enrolling.enrol(here, plan, keep_in_git=keep_in_git)
+    enrolment.enrol(here, plan, keep_in_git=keep_in_git)
     _sync_and_report(here, facts, f"{plan.project} is enrolled. ")
 
 
@@ -85,10 +89,10 @@ def enroll(name: str | None, existing: bool, keep_in_git: bool, dry_run: bool, y
 @options.common
 def unenroll() -> None:
     """Stop sharing this project. The memories stay, here and on the server."""
-    from eunoe.sync import enrolling
+    from eunoe.sync.team import enrolment
 
     here = options.here(may_be_new=True)
-    ours = enrolling.unenrol(here)
+    ours = enrolment.unenrol(here)
     text = f"{here.name} is no longer shared. The team keeps what it has, and so does this machine."
     output.answer({"project": here.name, "team_project": ours.name, "enrolled": False}, text)
 
@@ -99,28 +103,30 @@ def unenroll() -> None:
 @options.common
 def share(ids: tuple[int, ...], limit: int) -> None:
     """Let private memories go to the team. Without IDs, list them."""
-    from eunoe.sync import sharing
+    from eunoe.sync.team import private_memories
 
     here = options.here()
     if ids:
-        shared = sharing.share(here, ids)
+        shared = private_memories.share(here, ids)
         lines = [f"Shared {views.heading(memory)}" for memory in shared]
         lines.append("The team gets that with the next sync, if the project is enrolled.")
-        output.answer({"memories": [views.data(memory, content=False) for memory in shared]}, "\n".join(lines))
+        output.answer({"memories": [views.memory_json(memory, content=False) for memory in shared]}, "\n".join(lines))
         return
-    private = sharing.private_ids(here.db, here.project.id if here.project else None)
+    private = private_memories.private_ids(here.db, here.project.id if here.project else None)
     if private and not output.wants_json():
         output.note("These were taken from your prompts, and stay with you until `eunoe cloud share ID...`.")
-    views.answer_page(Page(read.many(here.db, private[:limit]), len(private[limit:])), "No memory here is private.")
+    views.answer_page(
+        MemoryPage(read.get_many(here.db, private[:limit]), len(private[limit:])), "No memory here is private."
+    )
 
 
 @cloud_command.command("status")
 @output.json_option
 def show_status() -> None:
     """Show how sharing stands, without asking the server."""
-    from eunoe.sync import standing
+    from eunoe.sync.team import team_status
 
-    found = standing.status(options.here().db)
+    found = team_status.read(options.here().db)
     output.answer(found, _format_status(found))
 
 
@@ -128,9 +134,9 @@ def show_status() -> None:
 @output.json_option
 def health() -> None:
     """Ask the server whether it works, and takes the token."""
-    from eunoe.sync import team
+    from eunoe.sync.team import team_sync
 
-    found = team.health(options.here().home)
+    found = team_sync.health(options.here().home)
     text = f"{found.url} runs Eunoe {found.version}, knows you as {found.user}, and took {found.milliseconds} ms."
     output.answer(
         found._asdict() | {"grants": list(map(_grant_json, found.grants))},
@@ -146,24 +152,24 @@ def sync() -> None:
 
 
 def _read_token() -> str:
-    from eunoe.sync.membership import VARIABLE
+    from eunoe.sync.team.membership import TOKEN_VARIABLE
 
-    if sys.stdin.isatty() and not os.environ.get(VARIABLE):
+    if sys.stdin.isatty() and not os.environ.get(TOKEN_VARIABLE):
         return str(click.prompt("Token", hide_input=True, err=True))
-    if not (token := os.environ.get(VARIABLE) or sys.stdin.readline(1000).strip()):
-        raise Invalid(f"No token was given. Pipe it in, or set {VARIABLE}.")
+    if not (token := os.environ.get(TOKEN_VARIABLE) or sys.stdin.readline(1000).strip()):
+        raise Invalid(f"No token was given. Pipe it in, or set {TOKEN_VARIABLE}.")
     return token
 
 
 def _sync_and_report(here: Workspace, more: dict[str, object], first: str = "") -> None:
-    from eunoe.sync import team
+    from eunoe.sync.team import team_sync
 
     with output.progress() as progress:
-        done = team.sync(here, progress)
+        done = team_sync.sync(here, progress)
     moved = f"Received {display.count(done.received, 'change')} and sent {done.sent:,}."
     lines = [first + (moved if done.received or done.sent else "Nothing new.")]
     if done.conflicts:
-        kept = f"Two people edited the same memory, and both texts are kept: see {numbers(done.conflicts)}."
+        kept = f"Two people edited the same memory, and both texts are kept: see {format_ids(done.conflicts)}."
         lines.append(f"{kept} `eunoe conflicts list` shows the pairs.")
     warnings = [*troubles(done, " `eunoe cloud status` says why."), *map(display.line, done.notes)]
     output.answer(done._asdict() | more, "\n".join([*lines, *map(output.warn, warnings)]))
@@ -179,8 +185,8 @@ def _format_grants(grants: "list[Grant]") -> str:
     return display.line(f"You have grants on: {', '.join(names)}.") if names else none
 
 
-def _preview(plan: "Plan") -> str:
-    from eunoe.sync.standing import obstacle
+def _preview(plan: "EnrolmentPlan") -> str:
+    from eunoe.sync.team.team_status import obstacle
 
     memories, why = display.count(plan.existing, "memory"), obstacle(plan.grant)
     rows = [("Shared", "Its memories from now on, with their edits and verdicts, under your name")]
@@ -203,7 +209,7 @@ def _preview(plan: "Plan") -> str:
     )
 
 
-def _format_status(found: "Status") -> str:
+def _format_status(found: "TeamStatus") -> str:
     waiting = [
         output.warn(display.line(f"A team can still read {display.count(each.memories, 'erased memory')}. {each.step}"))
         for each in found.erasures_waiting

@@ -6,17 +6,17 @@ from typing import Any, TypeVar
 
 import click
 
-from eunoe import home
-from eunoe.cli import options, output
-from eunoe.code import architecture, bounds, impact, replies, search, status, storage, symbols
+from eunoe.cli.common import options, output
+from eunoe.code import architecture, impact, limits, rendering, search, status, storage, symbols
 from eunoe.code.codebase import Codebase
 from eunoe.code.index import Index
 from eunoe.memories import places
+from eunoe.system import home
 from eunoe.text import display
 
 Result = TypeVar("Result")
 
-_VOICE = replies.Voice(lambda name: f"--{name.replace('_', '-')}", output.bold, output.dim)
+_VOICE = rendering.Style(lambda name: f"--{name.replace('_', '-')}", output.bold, output.dim)
 
 _repo = click.option("--repo", metavar="DIR", help="The folder to index, instead of the current project's.")
 _path = click.option("--path", default="", help="Only this folder, file or pattern (*.sql).")
@@ -36,14 +36,16 @@ def code_command() -> None:
     """
 
 
-@code_command.command("search", cls=options.TakesText)
+@code_command.command("search", cls=options.FreeTextCommand)
 @click.argument("query", nargs=-1, required=True)
-@options.limit(10, bounds.MOST_MATCHES)
+@options.limit(10, limits.MAX_MATCHES)
 @_offset
 @_query_options
 def search_code(query: tuple[str, ...], limit: int, offset: int, path: str, stats: bool, repo: str | None) -> None:
     """Find code by what it does, by a name, or by a message."""
-    _answer(repo, lambda index: search.search(index, " ".join(query), limit, path, offset), replies.found, stats)
+    _answer(
+        repo, lambda index: search.search(index, " ".join(query), limit, path, offset), rendering.search_results, stats
+    )
 
 
 @code_command.command("symbol")
@@ -52,7 +54,7 @@ def search_code(query: tuple[str, ...], limit: int, offset: int, path: str, stat
 @_query_options
 def read_symbol(name: str, start_line: int, path: str, stats: bool, repo: str | None) -> None:
     """Print a definition: Cart.add, cart.py:add or cart.py:12. A file gives its outline."""
-    _answer(repo, lambda index: symbols.read(index, name, path, start_line), replies.definitions, stats)
+    _answer(repo, lambda index: symbols.read(index, name, path, start_line), rendering.definitions, stats)
 
 
 @code_command.command("impact")
@@ -62,15 +64,15 @@ def read_symbol(name: str, start_line: int, path: str, stats: bool, repo: str | 
 @_query_options
 def show_impact(target: str, depth: int, offset: int, path: str, stats: bool, repo: str | None) -> None:
     """List what depends on a file or a definition, and the tests that reach it."""
-    _answer(repo, lambda index: impact.impact(index, target, path, depth, offset), replies.impact, stats)
+    _answer(repo, lambda index: impact.analyse(index, target, path, depth, offset), rendering.impact, stats)
 
 
 @code_command.command("architecture")
-@click.option("--budget", type=int, default=bounds.USUAL_MAP, show_default=True, metavar="BYTES")
+@click.option("--budget", type=int, default=limits.DEFAULT_MAP_BYTES, show_default=True, metavar="BYTES")
 @_query_options
 def show_architecture(budget: int, path: str, stats: bool, repo: str | None) -> None:
     """Draw a map: folders, their imports, entry points and the most used definitions."""
-    _answer(repo, lambda index: architecture.draw(index, path, budget), replies.architecture, stats)
+    _answer(repo, lambda index: architecture.build_map(index, path, budget), rendering.architecture, stats)
 
 
 @code_command.command("index")
@@ -81,7 +83,7 @@ def make_index(rebuild: bool, repo: str | None) -> None:
     """Index now, so that the first question need not wait."""
     if rebuild:
         _codebase(repo).forget()
-    _answer(repo, status.examine, replies.status)
+    _answer(repo, status.summarise, rendering.status)
 
 
 @code_command.command("status")
@@ -91,9 +93,9 @@ def show_status(repo: str | None) -> None:
     """Show what the index covers, and what it leaves out."""
     codebase = _codebase(repo)
     if codebase.is_indexed:
-        _answer(repo, status.examine, replies.status)
+        _answer(repo, status.summarise, rendering.status)
     else:
-        output.answer({"root": codebase.root, "indexed": False}, replies.not_indexed(codebase.root))
+        output.answer({"root": codebase.root, "indexed": False}, rendering.not_indexed(codebase.root))
 
 
 @code_command.command("forget")
@@ -104,7 +106,7 @@ def forget_index(everything: bool, repo: str | None) -> None:
     """Delete the index. The source and the memories are not touched."""
     store = home.locate()
     if everything:
-        freed = sum(storage.forget(store, each.file) for each in storage.stored(store))
+        freed = sum(storage.delete(store, each.file) for each in storage.list_indexes(store))
     else:
         freed = _codebase(repo).forget()
     text = f"Deleted {display.size(freed)} of index." if freed else "There was no index."
@@ -118,13 +120,13 @@ def _codebase(repo: str | None) -> Codebase:
 def _answer(
     repo: str | None,
     question: Callable[[Index], Result],
-    render: Callable[[Result, replies.Voice], list[str]],
+    render: Callable[[Result, rendering.Style], list[str]],
     stats: bool = False,
 ) -> None:
     """Run a query on the refreshed index, and print its result."""
     with output.progress() as progress:
         answer = _codebase(repo).ask(question, progress)
-    data: dict[str, Any] = output.plain(answer.result) | {"not_covered": answer.not_covered or None}
+    data: dict[str, Any] = output.to_json(answer.result) | {"not_covered": answer.not_covered or None}
     if stats:
         data["reply_bytes"] = len(json.dumps(data, ensure_ascii=False).encode())
-    output.answer(data, lambda: replies.text(answer, render, _VOICE, stats=stats))
+    output.answer(data, lambda: rendering.reply(answer, render, _VOICE, stats=stats))

@@ -3,7 +3,7 @@
 import click
 from click.shell_completion import get_completion_class
 
-from eunoe.cli import output
+from eunoe.cli.common import output
 
 
 @click.command()

@@ -4,8 +4,9 @@ import os
 
 import click
 
-from eunoe import home, settings
-from eunoe.cli import options, output
+from eunoe import settings
+from eunoe.cli.common import options, output
+from eunoe.system import home
 from eunoe.text import display
 
 _NAME = click.argument("name", shell_complete=options.completer(settings.HELP))
@@ -16,7 +17,7 @@ def _format_value(value: object) -> str:
 
 
 def _answer_setting(name: str) -> None:
-    name = settings.known(name)
+    name = settings.validate_name(name)
     value = getattr(settings.load(home.locate()), name)
     output.answer({"name": name, "value": value}, _format_value(value))
     if os.environ.get(variable := f"EUNOE_{name.upper()}"):
@@ -36,7 +37,7 @@ def config_command(context: click.Context) -> None:
 @output.json_option
 def list_settings() -> None:
     """Show every setting."""
-    chosen, problems = settings.examine(home.locate())
+    chosen, problems = settings.load_with_problems(home.locate())
     lines = [
         f"{output.bold(name)} = {_format_value(value)}\n    {output.dim(settings.HELP[name])}"
         for name, value in chosen._asdict().items()

@@ -2,9 +2,10 @@
 
 import click
 
-from eunoe.actions import curate
-from eunoe.cli import options, output, views
-from eunoe.memories import read, relations, verdicts
+from eunoe.api import curate
+from eunoe.cli.common import options, output, views
+from eunoe.memories import pairs as memories_pairs
+from eunoe.memories import read, verdicts
 from eunoe.text import display
 
 
@@ -15,17 +16,19 @@ def conflicts_command() -> None:
 
 @conflicts_command.command("list")
 @click.option(
-    "--verdict", type=click.Choice([relations.PENDING, *relations.VERDICTS, "any"]), default=relations.PENDING
+    "--verdict",
+    type=click.Choice([memories_pairs.PENDING, *memories_pairs.VERDICTS, "any"]),
+    default=memories_pairs.PENDING,
 )
 @options.limit(20)
 @options.everywhere
 def list_pairs(verdict: str, limit: int) -> None:
     """List the pairs that wait for a verdict."""
     here, only = options.here(), options.only()
-    pairs = relations.listing(here, None if verdict == "any" else verdict, limit, only)
-    counts = relations.counts(here, only)
+    pairs = memories_pairs.recent(here, None if verdict == "any" else verdict, limit, only)
+    counts = memories_pairs.counts(here, only)
     omitted = counts.get(verdict, sum(counts.values())) - len(pairs)
-    lines = [*map(views.pair, pairs), *views.more(omitted)]
+    lines = [*map(views.pair, pairs), *views.omitted_note(omitted)]
     output.answer({"pairs": pairs, "omitted": omitted}, "\n".join(lines) or "No such pairs.")
 
 
@@ -35,12 +38,12 @@ def list_pairs(verdict: str, limit: int) -> None:
 def show(pair: int) -> None:
     """Show both memories of a pair."""
     here = options.here()
-    relation = relations.get(here, pair)
-    memories = read.many(here.db, [relation.from_id, relation.to_id])
+    relation = memories_pairs.get(here, pair)
+    memories = read.get_many(here.db, [relation.from_id, relation.to_id])
     grounds = output.dotted(relation.verdict, relation.judged_by, relation.reason, relation.evidence)
     parts = [f"{views.heading(memory)}\n{display.lines(memory.content)}" for memory in memories]
     text = "\n\n".join([f"{output.bold(f'Pair {pair}')}  {grounds}", *parts])
-    output.answer(relation._asdict() | {"memories": [views.data(memory) for memory in memories]}, text)
+    output.answer(relation._asdict() | {"memories": [views.memory_json(memory) for memory in memories]}, text)
 
 
 @conflicts_command.command()
@@ -49,7 +52,7 @@ def show(pair: int) -> None:
 def scan(apply: bool) -> None:
     """Look for close memories that were never paired, as after an import."""
     with output.progress() as progress:
-        found = curate.scan(options.here(), progress, options.only(), apply=apply)
+        found = curate.scan_for_pairs(options.here(), progress, options.only(), apply=apply)
     rows = [
         (f"#{a} {display.line(first, 48)}", f"#{b} {display.line(second, 48)}") for a, first, b, second in found[:50]
     ]
@@ -60,7 +63,7 @@ def scan(apply: bool) -> None:
 
 @conflicts_command.command()
 @click.argument("pair", type=options.NUMBER)
-@click.argument("verdict", type=click.Choice(relations.VERDICTS))
+@click.argument("verdict", type=click.Choice(memories_pairs.VERDICTS))
 @click.option("--winner", type=options.NUMBER, help="With supersedes: the memory that holds.")
 @click.option("--reason")
 @options.common
@@ -72,7 +75,7 @@ def judge(pair: int, verdict: str, winner: int | None, reason: str | None) -> No
 
 @conflicts_command.command()
 @click.argument("a", type=options.NUMBER)
-@click.argument("verdict", type=click.Choice(relations.VERDICTS))
+@click.argument("verdict", type=click.Choice(memories_pairs.VERDICTS))
 @click.argument("b", type=options.NUMBER)
 @click.option("--reason")
 @options.common
@@ -86,5 +89,5 @@ def relate(a: int, verdict: str, b: int, reason: str | None) -> None:
 @options.everywhere
 def stats() -> None:
     """Count the pairs by verdict."""
-    counts = relations.counts(options.here(), options.only())
+    counts = memories_pairs.counts(options.here(), options.only())
     output.answer(counts, "\n".join(f"{count:>6,}  {verdict}" for verdict, count in counts.items()))

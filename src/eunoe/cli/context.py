@@ -2,9 +2,11 @@
 
 import click
 
-from eunoe import settings, switch
-from eunoe.briefing import directions, entries, opening
-from eunoe.cli import options, output
+from eunoe import settings
+from eunoe.cli.common import options, output
+from eunoe.hooks import briefing, repository_list
+from eunoe.memories import render
+from eunoe.settings import opt_out
 from eunoe.text import display
 
 
@@ -16,10 +18,10 @@ def context_command(size: str | None) -> None:
     here = options.here()
     here.origin = "agent"
     here.db.restrict_to_coding_agent()
-    first = opening.protocol_for(here).then(directions.for_briefing(here))
-    injection = opening.compose(here, opening.SIZES[size or here.settings.briefing], first, options.only())
-    if reason := switch.off_by(here.home, here.place.folder):
+    first = briefing.instructions_for(here).then(repository_list.for_briefing(here))
+    injection = briefing.compose(here, briefing.SIZES[size or here.settings.briefing], first, options.only())
+    if reason := opt_out.off_reason(here.home, here.place.folder):
         output.note(f"Eunoe is off here ({display.line(reason)}), so no agent is told this.")
-    text = entries.block(injection.lines)
-    ids = [shown.memory_id for shown in injection.sightings]
+    text = render.block(injection.lines)
+    ids = [shown.memory_id for shown in injection.memories]
     output.answer({"project": here.name, "context": text, "bytes": len(text.encode()), "ids": ids}, text)

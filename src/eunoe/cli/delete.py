@@ -2,10 +2,11 @@
 
 import click
 
-from eunoe.actions import curate, erase
-from eunoe.actions.guard import changeable
-from eunoe.actions.occurrences import Occurrences
-from eunoe.cli import erasure_report, options, output, views
+from eunoe.api import curate
+from eunoe.api.erasure import erase
+from eunoe.api.erasure.occurrences import Occurrences
+from eunoe.api.guard import require_changeable
+from eunoe.cli.common import erasure_report, options, output, views
 from eunoe.memories import read
 from eunoe.memories.workspace import Workspace
 from eunoe.text import display
@@ -35,7 +36,7 @@ def delete_command(id: int, hard: bool, earlier_versions: bool, dry_run: bool, s
 def _erase(here: Workspace, id: int, show: int, *, only_edited_out: bool, dry_run: bool, yes: bool) -> None:
     def survey() -> Occurrences:
         with output.progress() as progress:
-            return erase.survey(here, id, progress, only_edited_out=only_edited_out)
+            return erase.find_occurrences(here, id, progress, only_edited_out=only_edited_out)
 
     found, what, facts = survey(), f"#{id}", {"id": id}
     question = "Erase it, with its versions, for good?"
@@ -56,7 +57,7 @@ def _erase(here: Workspace, id: int, show: int, *, only_edited_out: bool, dry_ru
         found = survey()  # agents may have quoted it while the question was open
     staying = erasure_report.remaining(here, found)
     with output.progress() as progress:
-        erased = erase.carry_out(here, found, progress)
+        erased = erase.erase_occurrences(here, found, progress)
     data, lines = erasure_report.after(here, found, erased, staying)
     output.answer(facts | data, "\n".join([f"Erased {what}{erasure_report.where(erased)}.", *lines]))
 
@@ -68,8 +69,8 @@ def restore_command(ids: tuple[int, ...]) -> None:
     """Bring back deleted memories. `eunoe recent --deleted` lists them."""
     here = options.here()
     for id in ids:
-        changeable(here, id, deleted=True)  # one wrong number restores none
+        require_changeable(here, id, deleted=True)  # one wrong number restores none
     memories = [curate.restore(here, id) for id in ids]
-    listed = [views.data(memory, content=False) for memory in memories]
+    listed = [views.memory_json(memory, content=False) for memory in memories]
     text = "\n".join(f"Restored {views.heading(memory)}" for memory in memories)
     output.answer({"memories": listed} if ids[1:] else listed[0], text)

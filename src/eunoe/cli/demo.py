@@ -9,16 +9,15 @@ from typing import Any, NamedTuple
 
 import click
 
-from eunoe import access
-from eunoe import home as disk
-from eunoe.actions import reindex
-from eunoe.briefing import loop, protocol
-from eunoe.cli import output, views
+from eunoe.api import access, reindex
+from eunoe.cli.common import output, views
+from eunoe.embeddings import worker_client
+from eunoe.hooks import agent_instructions, dispatch
 from eunoe.hosts.events import Event, Moment
-from eunoe.models import client
-from eunoe.progress import quietly
+from eunoe.system import home as disk
+from eunoe.system.progress import no_progress
 from eunoe.tools import table
-from eunoe.tools.calling import Caller
+from eunoe.tools.dispatch import Caller
 
 _ROUNDING = {
     "title": "Invoice totals round half-even",
@@ -62,14 +61,14 @@ def demo_command() -> None:
                 if not output.wants_json():
                     click.echo(_format_step(step))
         finally:
-            client.stop(home)
+            worker_client.stop(home)
     output.answer({"steps": steps}, "\nThat store is gone now, and yours was not touched.")
 
 
 def _play(home: str, folder: str) -> Iterator[Step]:
     def hook(moment: Moment, session: str, **fields: Any) -> Step:
-        context = loop.handle(home, Event(moment, "claude-code", session, folder, **fields)).context
-        lines = context.replace(protocol.DATA, "").split("\n")[1:-1]
+        context = dispatch.handle(home, Event(moment, "claude-code", session, folder, **fields)).context
+        lines = context.replace(agent_instructions.DATA, "").split("\n")[1:-1]
         return Step("eunoe", "\n".join(lines) or "(stays quiet)")
 
     def tool(name: str, arguments: dict[str, Any]) -> Iterator[Step]:
@@ -91,10 +90,10 @@ def _play(home: str, folder: str) -> Iterator[Step]:
     hook("end", "monday")
 
     with access.open(folder, home=home) as here:
-        words_only = reindex.reindex(here, quietly).words_only
+        words_only = reindex.reindex(here, no_progress).words_only
     yield Step("", "Tuesday. A new session is told, without asking.")
     briefing = hook("start", "tuesday", source="startup")
-    yield briefing._replace(text=briefing.text.replace(protocol.PROTOCOL, "").strip())
+    yield briefing._replace(text=briefing.text.replace(agent_instructions.PROTOCOL, "").strip())
     yield from prompt("tuesday", "Thanks, go on")
 
     yield Step("", "Search forgives typos." if words_only else "Search works by meaning, in any language.")

@@ -6,10 +6,10 @@ import textwrap
 
 import click
 
-from eunoe import home
-from eunoe.cli import output, views
+from eunoe.cli.common import output, views
 from eunoe.doctor import table
-from eunoe.doctor.findings import Patient
+from eunoe.doctor.findings import CheckContext
+from eunoe.system import home
 from eunoe.text import display
 
 _COLOURS = {"ok": "green", "skipped": None, "warning": "yellow", "error": "red", "mended": "green"}
@@ -17,14 +17,14 @@ _INDENT = " " * 21
 
 
 def _tool_names(spec: str) -> list[str]:
-    from eunoe.tools import calling  # slow to load, and needed only where a host is connected
+    from eunoe.tools import table as tools_table  # slow to load, and needed only where a host is connected
 
-    return calling.tool_names(spec)
+    return tools_table.tool_names(spec)
 
 
-def check_context() -> Patient:
+def check_context() -> CheckContext:
     """Return what the checks run against. It is closed when the command ends."""
-    context = Patient(home.locate(), os.getcwd(), _tool_names)
+    context = CheckContext(home.locate(), os.getcwd(), _tool_names)
     click.get_current_context().call_on_close(context.close)
     return context
 
@@ -50,7 +50,7 @@ def format_check(code: str, severity: str, detail: str, fix: str = "") -> str:
 def doctor_command(check: str | None, repair: bool) -> None:
     """Check the store and what surrounds it, and repair it."""
     with output.progress() as progress:
-        report = table.run(check_context(), table.named(check or ""), progress, repair=repair)
+        report = table.run(check_context(), table.select(check or ""), progress, repair=repair)
     checks = "\n".join(format_check(*each) for each in report.checks)
     repairs = "\n".join(format_check(code, "mended", detail) for code, detail in report.repairs)
     output.answer(report, output.paragraphs(checks, repairs or ("Nothing was repaired." if repair else "")))

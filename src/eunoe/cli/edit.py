@@ -4,8 +4,8 @@ import sys
 
 import click
 
-from eunoe.actions import save
-from eunoe.cli import options
+from eunoe.api import save
+from eunoe.cli.common import options
 from eunoe.cli.save import answer_saved
 from eunoe.memories import read
 
@@ -35,5 +35,5 @@ def edit_command(
         memory = read.get(here, id)
         before = f"{memory.title}\n\n{memory.content}\n"
         title, _, content = (click.edit(before, extension=".md") or before).strip().partition("\n")
-    content = content and options.text(content)
+    content = content and options.text_or_stdin(content)
     answer_saved(save.edit(here, id, title=title, content=content, replace=replace, guard=None, **labels))

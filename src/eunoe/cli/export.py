@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from eunoe.cli import options, output
-from eunoe.exporters import exporting
-from eunoe.exporters.exporting import Exported
-from eunoe.progress import quietly
-from eunoe.setup import files
+from eunoe.cli.common import options, output
+from eunoe.setup import host_files
+from eunoe.system.progress import no_progress
 from eunoe.text import display
+from eunoe.transfer.exporters import exporter
+from eunoe.transfer.exporters.exporter import ExportResult
 
 _MAX_NAMED = 10
 
@@ -19,7 +19,7 @@ _MAX_NAMED = 10
 @click.argument("path", type=click.Path(allow_dash=True))
 @click.option(
     "--format",
-    type=click.Choice(exporting.FORMATS, case_sensitive=False),
+    type=click.Choice(exporter.FORMATS, case_sensitive=False),
     help="In place of the one that PATH chooses.",
 )
 @click.option("--force", is_flag=True, help="Replace a file that exists.")
@@ -37,15 +37,15 @@ def export_command(path: str, format: str | None, force: bool) -> None:
     """
     here, only = options.here(), options.only()
     if path == "-":
-        exporting.export(here, sys.stdout, quietly, format=format, only=only)
+        exporter.export(here, sys.stdout, no_progress, format=format, only=only)
         return
     with output.progress() as progress:
-        done = exporting.export(here, Path(path), progress, format=format, only=only, replace=force)
+        done = exporter.export(here, Path(path), progress, format=format, only=only, replace=force)
     output.answer(done, _describe(done))
 
 
-def _describe(done: Exported) -> str:
-    path = display.line(files.short(str(done.path)))
+def _describe(done: ExportResult) -> str:
+    path = display.line(host_files.short_path(str(done.path)))
     lines = [f"Exported {display.count(done.memories, 'memory')} to {path} ({done.format})."]
     if notes := done.notes:
         lines.append(f"Notes: {notes.created:,} new, {notes.updated:,} updated, {notes.removed:,} removed.")

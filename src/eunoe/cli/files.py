@@ -2,12 +2,13 @@
 
 import click
 
-from eunoe import clock
-from eunoe.cli import options, output, views
-from eunoe.cli.erasure_report import purge_command
+from eunoe.api.erasure import file_history
+from eunoe.cli.common import options, output, views
+from eunoe.cli.common.erasure_report import purge_command
 from eunoe.errors import Invalid
-from eunoe.files import by_hand, editing, erasing, letta, log, paths, searching, survey
-from eunoe.files.shelf import Shelf
+from eunoe.files import editing, file_paths, file_search, inventory, letta_import, log, manual_edit
+from eunoe.files.visibility import VisibleFiles
+from eunoe.system import clock
 from eunoe.text import display
 
 _reason = click.option("--reason", "-m", default="", metavar="TEXT", help="Why, for the history.")
@@ -18,10 +19,10 @@ def files_command() -> None:
     """Keep what agents should always know, as Markdown in git."""
 
 
-def _shelf(*, by_name: bool = False) -> Shelf:
+def _shelf(*, by_name: bool = False) -> VisibleFiles:
     """Return the files in view. A user who names a file or a commit may reach those of any project."""
     here = options.here()
-    return Shelf(here, everywhere=options.only().all_projects or (by_name and here.origin == "user"))
+    return VisibleFiles(here, everywhere=options.only().all_projects or (by_name and here.origin == "user"))
 
 
 @files_command.command("list")
@@ -29,7 +30,7 @@ def _shelf(*, by_name: bool = False) -> Shelf:
 def list_files() -> None:
     """List the files that an agent sees here. A star marks those in every briefing."""
     shelf = _shelf()
-    found, folder = survey.survey(shelf), paths.folder(shelf.home)
+    found, folder = inventory.build(shelf), file_paths.folder(shelf.home)
     rows = [
         ("*" if each.pinned else "", each.path, f"{each.characters:,}", _about(each.description, each.read_only))
         for each in found.files
@@ -68,7 +69,7 @@ def edit(path: str, reason: str) -> None:
         except click.ClickException as error:
             raise Invalid(f"{error.message}. Set VISUAL or EDITOR to an editor that waits.") from error
 
-    edited = by_hand.edit(_shelf(by_name=True), path, editor, reason)
+    edited = manual_edit.edit(_shelf(by_name=True), path, editor, reason)
     lines = [f"Committed {edited.commit[:8]}." if edited.commit else "Nothing changed."]
     output.answer(edited, "\n".join(lines + [output.warn(f"{edited.path}: {why}.") for why in edited.problems]))
 
@@ -123,7 +124,7 @@ def revert(commit: str, reason: str) -> None:
 def rm(path: str, reason: str) -> None:
     """Delete a file or a folder. The history keeps it."""
     done = editing.remove(options.here(), path, reason)
-    steps = f"`{log.undo(done.commit)}` brings it back, and `{purge_command(path)}` erases it for good."
+    steps = f"`{log.undo_command(done.commit)}` brings it back, and `{purge_command(path)}` erases it for good."
     output.answer(done, f"Deleted {_abridged(done.paths)}.\n{steps}")
 
 
@@ -133,17 +134,17 @@ def rm(path: str, reason: str) -> None:
 @options.common
 def purge(path: str, yes: bool) -> None:
     """Erase the earlier versions of a file or a folder, for good. What is there now stays."""
-    from eunoe.sync import cycle, file_purging
+    from eunoe.sync.engine import cycle, file_purge
 
-    def amount(found: erasing.Purged) -> str:
+    def amount(found: file_history.PurgedFiles) -> str:
         return f"{display.count(found.versions, 'earlier version')} of {display.line(_abridged(found.paths), 500)}"
 
     here = options.here()
     if not yes:
-        question = f"Erase {amount(erasing.purge(here, path, apply=False))}, and the reasons given, for good?"
+        question = f"Erase {amount(file_history.purge(here, path, apply=False))}, and the reasons given, for good?"
         options.confirm(question, refusal=f"{question} That cannot be undone. Add --yes to go ahead.")
-    with cycle.held(here.home):
-        done = file_purging.purge(here, path)
+    with cycle.lock(here.home):
+        done = file_purge.purge(here, path)
     lines = [f"Erased {amount(done)}. Later commits have new ids."]
     if done.remaining:
         lines.append(f"The present text stays in {_abridged(done.remaining)}.")
@@ -153,13 +154,13 @@ def purge(path: str, yes: bool) -> None:
     output.answer(done, "\n".join(lines))
 
 
-@files_command.command(cls=options.TakesText)
+@files_command.command(cls=options.FreeTextCommand)
 @click.argument("query", nargs=-1, required=True)
 @options.limit(10, 100)
 @options.everywhere
 def search(query: tuple[str, ...], limit: int) -> None:
     """Find files by their words."""
-    hits = searching.search(_shelf(), " ".join(query), limit)
+    hits = file_search.search(_shelf(), " ".join(query), limit)
     output.answer({"results": hits}, "\n\n".join(map(views.file_hit, hits)) or "Nothing found.")
 
 
@@ -171,13 +172,13 @@ def import_files(source: str, into: str) -> None:
     """Bring in a Letta Code memory repository, with its history."""
     here = options.here()
     with output.progress() as progress:
-        done = letta.bring(here, source, into, progress)
+        done = letta_import.import_repository(here, source, into, progress)
     amounts = f"{display.count(len(done.paths), 'file')} and {display.count(done.commits, 'commit')}"
     lines = [f"Imported {amounts}." if done.commits else "Nothing new to import."]
     if done.redacted:
         lines.append(f"Secrets were redacted in {_abridged(done.redacted)}.")
     notes = [f"Left out {path}: {why}." for path, why in sorted(done.skipped.items())]
-    brought = [each for each in survey.survey(Shelf(here, everywhere=True)).files if each.path in done.paths]
+    brought = [each for each in inventory.build(VisibleFiles(here, everywhere=True)).files if each.path in done.paths]
     notes += [f"{each.path}: {why}." for each in brought for why in each.problems]
     more = f"And {len(notes) - 20:,} more." if len(notes) > 20 else ""
     output.answer(done, output.lines(*lines, *map(output.warn, notes[:20]), more))

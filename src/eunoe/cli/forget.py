@@ -5,12 +5,13 @@ from typing import Any
 
 import click
 
-from eunoe.actions import erase, forget, search
-from eunoe.actions.forget import Plan
-from eunoe.actions.occurrences import Occurrences
-from eunoe.cli import erasure_report, options, output, views
+from eunoe.api import search
+from eunoe.api.erasure import erase, forget
+from eunoe.api.erasure.forget import ForgetPlan
+from eunoe.api.erasure.occurrences import Occurrences
+from eunoe.cli.common import erasure_report, options, output, views
 from eunoe.errors import EunoeError, Invalid
-from eunoe.files import editing, paths, searching, shelf
+from eunoe.files import editing, file_paths, file_search, visibility
 from eunoe.memories import projects, read
 from eunoe.memories.filters import Only
 from eunoe.memories.workspace import Workspace
@@ -32,7 +33,7 @@ def preview_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-@click.command(cls=options.TakesText)
+@click.command(cls=options.FreeTextCommand)
 @click.argument("query", nargs=-1, required=True)
 @click.option("--hard", is_flag=True, help="Erase for good. Deleted memories, old versions and messages match too.")
 @click.option("--keep", type=options.NUMBER, multiple=True, help="Spare this memory. May be repeated.")
@@ -40,22 +41,22 @@ def preview_options(command: Callable[..., Any]) -> Callable[..., Any]:
 @options.filtered
 def forget_command(query: tuple[str, ...], hard: bool, keep: tuple[int, ...], **how: Any) -> None:
     """Delete the memories that have every word of QUERY, after a preview."""
-    text = options.query(query)
+    text = options.join_query(query)
     here, only = options.here(), options.only()
-    plan = forget.matching(here, text, only, hard=hard)
+    plan = forget.plan_query(here, text, only, hard=hard)
 
     def nearest() -> list[str]:
         found = search.search(here, text, _NEAREST, only)
         close = [views.heading(hit.memory) for hit in found.hits if hit.memory.id not in plan.memories]
         lines = ["Close, but without every word, so not included:", *close] if close and found.confident else []
-        return lines + views.file_hits(searching.beside_memories(here, text, only))
+        return lines + views.file_hits(file_search.beside_memories(here, text, only))
 
     preview_then_remove(here, plan, "", keep=keep, nearest=nearest, query=text, **how)
 
 
 def preview_then_remove(
     here: Workspace,
-    plan: Plan,
+    plan: ForgetPlan,
     whole: str,
     *,
     apply: bool,
@@ -69,43 +70,43 @@ def preview_then_remove(
 
     `whole` names the session or the project that it is for, and `query` the words.
     """
-    shown = forget.previewed(here.home, plan) if apply or yes else None
+    shown = forget.load_preview(here.home, plan) if apply or yes else None
     if apply and not yes and not shown:
         raise Invalid("Nothing has been previewed. Run this without --apply first, or use --yes to go ahead unseen.")
-    shown = forget.sparing(shown or plan, keep)
+    shown = forget.without_memories(shown or plan, keep)
     if not (apply or yes):
         found = _survey(here, shown, query)
         is_empty = not (shown.memories or whole or (found and (found.going or found.only_in_backups)))
         asks = options.can_ask()
-        forget.note_preview(here.home, shown)
+        forget.save_preview(here.home, shown)
         data, lines = _preview(here, shown, found, whole, show, query)
         ending = [] if is_empty or asks else [output.PREVIEW]
         output.answer(data, lambda: "\n".join([*lines, *(nearest() if is_empty else []), *ending]))
         if is_empty or not asks:
             return
         click.confirm("Erase for good?" if plan.hard else "Delete?", abort=True, err=True)
-    going = forget.unchanged(here.db, shown)
+    going = forget.without_edited(here.db, shown)
     spared = [id for id in plan.memories if id not in going.memories and id not in keep]
     data, lines = _remove(here, going, whole, query)
     if spared:
-        lines.append(output.warn(f"Left alone, as not in the preview or changed since: {erase.numbers(spared)}."))
+        lines.append(output.warn(f"Left alone, as not in the preview or changed since: {erase.format_ids(spared)}."))
     if plan.projects and (spared or not set(plan.sessions) <= set(going.sessions)):
         lines.append(output.warn("The project has been used since the preview, so it is still there. Run this again."))
     output.answer(data | {"left": spared}, "\n".join(lines))
 
 
-def _survey(here: Workspace, plan: Plan, query: str) -> Occurrences | None:
+def _survey(here: Workspace, plan: ForgetPlan, query: str) -> Occurrences | None:
     with output.progress() as progress:
-        return forget.survey(here, plan, progress, query, options.only()) if plan.hard else None
+        return forget.find_occurrences(here, plan, progress, query, options.only()) if plan.hard else None
 
 
-def _remove(here: Workspace, plan: Plan, whole: str, query: str) -> erasure_report.Report:
-    amounts, ids = forget.amounts(here, plan), list(plan.memories)
+def _remove(here: Workspace, plan: ForgetPlan, whole: str, query: str) -> erasure_report.Report:
+    amounts, ids = forget.count_targets(here, plan), list(plan.memories)
     data = {"applied": True, "hard": plan.hard, "ids": ids, "amounts": amounts}
     found = _survey(here, plan, query)
     if not found:
         with output.progress() as progress:
-            forget.delete(here, plan, progress)
+            forget.delete_plan(here, plan, progress)
         lines = [f"Deleted {_total(amounts, whole)}."]
         if len(ids) > _MAX_TO_RESTORE:
             lines.append("`eunoe recent --deleted` lists them, and `eunoe restore ID...` brings them back.")
@@ -114,11 +115,11 @@ def _remove(here: Workspace, plan: Plan, whole: str, query: str) -> erasure_repo
         return erasure_report.Report(data, lines)
     folders, staying = _folders_of(here, plan.projects), erasure_report.remaining(here, found)
     with output.progress() as progress:
-        erased = forget.erase_found(here, plan, found, progress)
+        erased = forget.erase_plan(here, plan, found, progress)
     lines = [f"Erased {_total(amounts, whole)}{erasure_report.where(erased)}."]
     if erasure_report.is_only_messages(found):
         lines = ["No memory was erased."]
-    if not any(projects.with_uid(here.db, uid) for uid in plan.projects):
+    if not any(projects.by_uid(here.db, uid) for uid in plan.projects):
         lines += [_erase_folder(here, folder) for folder in folders]
     more = erasure_report.after(here, found, erased, staying)
     lines += more.lines + _in_other_projects(here, query)
@@ -128,11 +129,11 @@ def _remove(here: Workspace, plan: Plan, whole: str, query: str) -> erasure_repo
 
 
 def _preview(
-    here: Workspace, plan: Plan, found: Occurrences | None, whole: str, show: int, query: str
+    here: Workspace, plan: ForgetPlan, found: Occurrences | None, whole: str, show: int, query: str
 ) -> erasure_report.Report:
-    amounts, listed = forget.amounts(here, plan), read.many(here.db, list(plan.memories)[:show])
+    amounts, listed = forget.count_targets(here, plan), read.get_many(here.db, list(plan.memories)[:show])
     data: dict[str, Any] = {"applied": False, "hard": plan.hard, "ids": list(plan.memories), "amounts": amounts}
-    data["memories"] = [views.data(memory, content=False) for memory in listed]
+    data["memories"] = [views.memory_json(memory, content=False) for memory in listed]
     lines = [views.heading(memory, project=options.only().all_projects) for memory in listed]
     if more := amounts.memories - len(listed):
         lines.append(output.dim(f"And {more:,} more; --show {amounts.memories} lists them all."))
@@ -145,7 +146,7 @@ def _preview(
         return erasure_report.Report(data, lines)
     if query and (clean := forget.only_in_earlier_versions(here, plan, query)):
         step = "To keep one, give --keep ID, and run `eunoe delete ID --hard --earlier-versions`."
-        lines.append(output.warn(f"Only an earlier version of {erase.numbers(clean)} has the words. {step}"))
+        lines.append(output.warn(f"Only an earlier version of {erase.format_ids(clean)} has the words. {step}"))
     rest = erasure_report.before(here, found, show)
     return erasure_report.Report(data | rest.data, lines + rest.lines + _in_other_projects(here, query))
 
@@ -154,37 +155,39 @@ def _in_other_projects(here: Workspace, query: str) -> list[str]:
     """Name the memories that have the words and were not asked for."""
     if not query or options.only() == Only(all_projects=True):
         return []
-    asked = forget.matching(here, query, options.only(), hard=True).memories
-    others = [id for id in forget.matching(here, query, Only(all_projects=True), hard=True).memories if id not in asked]
+    asked = forget.plan_query(here, query, options.only(), hard=True).memories
+    others = [
+        id for id in forget.plan_query(here, query, Only(all_projects=True), hard=True).memories if id not in asked
+    ]
     step = "--all-projects without filters takes them."
-    return [output.warn(f"The words are also in {erase.numbers(others)}. {step}")] if others else []
+    return [output.warn(f"The words are also in {erase.format_ids(others)}. {step}")] if others else []
 
 
 def _folders_of(here: Workspace, project_uids: Sequence[str]) -> list[str]:
     """Return the folders of memory files under these projects' names, present and past."""
     found = set()
-    for path in paths.walk(here.home, lambda area: area.kind == paths.PROJECTS) if project_uids else ():
-        if (project := shelf.project_of(here.db, path)) and project.uid in project_uids:
+    for path in file_paths.walk(here.home, lambda area: area.kind == file_paths.PROJECTS) if project_uids else ():
+        if (project := visibility.project_of(here.db, path)) and project.uid in project_uids:
             found.add("/".join([*path.split("/")[:2], ""]))
     return sorted(found)
 
 
 def _erase_folder(here: Workspace, folder: str) -> str:
     """Erase the memory files of a project that is gone, or the next project of its name would inherit them."""
-    from eunoe.sync import cycle, file_purging
+    from eunoe.sync.engine import cycle, file_purge
 
     try:
         editing.remove(here, folder, "Delete the project")
-        with cycle.held(here.home):
-            file_purging.purge(here, folder)
+        with cycle.lock(here.home):
+            file_purge.purge(here, folder)
     except EunoeError as error:
         purge = erasure_report.purge_command(folder)
-        step = f"Delete {paths.on_disk(here.home, folder)} if it is there, and run `{purge}`."
+        step = f"Delete {file_paths.on_disk(here.home, folder)} if it is there, and run `{purge}`."
         return output.warn(f"Its memory files could not be erased. {error} {step}")
     return f"Erased the memory files in {display.line(folder)}, with their history."
 
 
-def _total(amounts: forget.Amounts, whole: str) -> str:
+def _total(amounts: forget.PlanCounts, whole: str) -> str:
     memories = display.count(amounts.memories, "memory")
     if amounts.deleted:
         memories += f" ({amounts.deleted:,} already deleted)"

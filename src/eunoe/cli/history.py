@@ -4,16 +4,17 @@ import time
 
 import click
 
-from eunoe import clock, home, settings
-from eunoe.cli import options, output, views
-from eunoe.history import browse, erasure, importing, retention, search
+from eunoe import settings
+from eunoe.cli.common import options, output, views
+from eunoe.history import browse, bulk_import, erasure, retention, search
 from eunoe.history.browse import Turn
-from eunoe.history.importing import Imported
-from eunoe.history.reach import Only
+from eunoe.history.bulk_import import Imported
+from eunoe.history.turn_filters import Only
 from eunoe.hosts import transcripts
 from eunoe.memories.workspace import Workspace
-from eunoe.recall.gather import MOST_RESULTS
+from eunoe.retrieval.candidates import MOST_RESULTS
 from eunoe.store.database import Database
+from eunoe.system import clock, home
 from eunoe.text import display
 
 _EMPTY = "History is empty. `eunoe history import` reads your agents' past sessions, and keeps the new ones."
@@ -42,13 +43,13 @@ def import_history(path: str | None, revive: bool) -> None:
     here = options.here(may_be_new=True)
     with output.progress() as progress:
         if path is None:
-            done = importing.from_hosts(here, progress)
+            done = bulk_import.from_hosts(here, progress)
         else:
-            done = importing.from_path(here, path, progress, revive=revive)
+            done = bulk_import.from_path(here, path, progress, revive=revive)
     output.answer(done, _format_import(done, from_hosts=path is None))
 
 
-@history_command.command("search", cls=options.TakesText)
+@history_command.command("search", cls=options.FreeTextCommand)
 @click.argument("query", nargs=-1, required=True)
 @options.limit(10, MOST_RESULTS)
 @_SINCE
@@ -58,7 +59,7 @@ def import_history(path: str | None, revive: bool) -> None:
 @options.everywhere
 def search_history(query: tuple[str, ...], limit: int, **given: str | None) -> None:
     """Find turns by a question or keywords. A time in it, such as "last month", favours that time."""
-    text = options.query(query)
+    text = options.join_query(query)
     found = search.search(_here(), text, limit, _only(**given))
     results = [
         _turn_json(hit.turn, hit.snippet)
@@ -76,7 +77,7 @@ def search_history(query: tuple[str, ...], limit: int, **given: str | None) -> N
 @options.common
 def show(what: str, around: int, limit: int) -> None:
     """Show a turn (t12) among its neighbours, or a session."""
-    id = browse.number(what)
+    id = browse.parse_turn_id(what)
     page = browse.session(_here(), what, limit) if id is None else browse.around(_here(), id, around)
     first = page.turns[0]
     parts = [output.dim(output.dotted(f"Session {first.session}", first.host, first.project))]
@@ -104,7 +105,9 @@ def list_sessions(limit: int, **given: str | None) -> None:
     ]
     table = output.table(("Session", "Project" if only.all_projects else "Host", "Turns", "Active", "Began with"), rows)
     empty = "No sessions." if only.all_projects else "No sessions. Other projects may have some: add --all-projects."
-    output.answer({"sessions": found, "omitted": omitted}, "\n".join([table, *views.more(omitted)]) if rows else empty)
+    output.answer(
+        {"sessions": found, "omitted": omitted}, "\n".join([table, *views.omitted_note(omitted)]) if rows else empty
+    )
 
 
 @history_command.command()
@@ -120,10 +123,11 @@ def forget(turns: tuple[str, ...], everything: bool, apply: bool, **given: str |
 
     Name turns (t12), or a session, or a stretch of time, or --all.
     """
-    from eunoe.actions import erase, upkeep
-    from eunoe.cli import erasure_report
+    from eunoe.api.backup import create
+    from eunoe.api.erasure import erase
+    from eunoe.cli.common import erasure_report
 
-    ids = [browse.number(turn) or 0 for turn in turns]
+    ids = [browse.parse_turn_id(turn) or 0 for turn in turns]
     if not all(ids):
         raise click.UsageError("A turn is written like t12. For a whole session, use --session ID.")
     is_filtered = any(value and value.strip() for value in given.values())
@@ -133,13 +137,13 @@ def forget(turns: tuple[str, ...], everything: bool, apply: bool, **given: str |
         )
     here = _here()
     with output.progress() as progress:
-        done = erasure.remove(here, ids or _only(**given), progress, apply=apply)
+        done = erasure.erase_turns(here, ids or _only(**given), progress, apply=apply)
         if apply:
-            upkeep.follow_prompts(here)
+            create.drop_removed_prompts(here)
     what = f"{display.count(done.turns, 'turn')} of {display.count(done.sessions, 'session')}"
     discarded = [each.path for each in done.discarded]
     if apply:
-        notes = erasure_report.unfinished(erase.Erasure(done.pending, [], discarded))
+        notes = erasure_report.unfinished(erase.ErasureResult(done.pending, [], discarded))
     else:
         notes = [*erasure_report.damaged_files(discarded), output.PREVIEW]
     text = "\n".join([f"{'Forgot' if apply else 'This would forget'} {what}.", *notes])
@@ -149,7 +153,7 @@ def forget(turns: tuple[str, ...], everything: bool, apply: bool, **given: str |
 def offer(interactive: bool) -> str:
     """Ask once, during set-up, whether to keep history and import the past. Return the text to print."""
     store = home.locate()
-    if not interactive or settings.is_chosen(store, "keep_history"):
+    if not interactive or settings.is_set(store, "keep_history"):
         return ""
 
     click.echo("\nEunoe can keep what you and your agents say, for both to search later. It is redacted, leaves out")
@@ -158,18 +162,18 @@ def offer(interactive: bool) -> str:
     settings.change(store, "keep_history", is_wanted)
     if not is_wanted:
         return "History is not kept. `eunoe config set keep_history on` changes that."
-    found = transcripts.find()
+    found = transcripts.find_all()
     past = f"{display.count(sum(map(len, found.values())), 'transcript')} of {', '.join(found)}"
     if not (found and click.confirm(f"Import the past too ({past})?", default=True)):
         return "History is kept from now on." + (" `eunoe history import` adds the past." if found else "")
     with Workspace(Database(store)) as here, output.progress() as progress:
-        return _format_import(importing.from_hosts(here, progress), from_hosts=True)
+        return _format_import(bulk_import.from_hosts(here, progress), from_hosts=True)
 
 
 def _here() -> Workspace:
     """Open the workspace, and drop the turns that have expired."""
     here = options.here()
-    retention.apply(here)
+    retention.expire(here)
     return here
 
 
@@ -200,7 +204,7 @@ def _turn_json(turn: Turn, snippet: str | None = None) -> dict[str, object]:
 
 
 def _preview(turn: Turn, length: int) -> str:
-    return display.line(display.plain(turn.text[: length * 3]), length)
+    return display.line(display.strip_markdown(turn.text[: length * 3]), length)
 
 
 def _heading(turn: Turn, *more: str) -> str:

@@ -2,11 +2,11 @@
 
 import click
 
-from eunoe import hooks
+from eunoe.hooks import entry
 
 
 @click.command()
 @click.argument("host")
 def hook_command(host: str) -> None:
     """Handle one event of HOST, read from standard input. It always exits 0."""
-    hooks.main([host])
+    entry.main([host])

@@ -8,18 +8,19 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from eunoe import access, home
-from eunoe.cli import options, output
+from eunoe.api import access
+from eunoe.cli.common import options, output
 from eunoe.errors import EunoeError
-from eunoe.importers import discovery, loading
-from eunoe.importers.discovery import Found
-from eunoe.importers.loading import Imported
-from eunoe.importers.source import Remark
 from eunoe.memories import kinds, scratch
-from eunoe.setup import files, rivals
-from eunoe.setup.rivals import Rival
+from eunoe.setup import host_files, other_memory_tools
+from eunoe.setup.other_memory_tools import OtherTool
 from eunoe.store.database import STORE
+from eunoe.system import home
 from eunoe.text import display
+from eunoe.transfer.importers import discovery, pipeline
+from eunoe.transfer.importers.discovery import FoundStore
+from eunoe.transfer.importers.pipeline import ImportReport
+from eunoe.transfer.importers.source import Remark
 
 _MAX_PROJECTS = 30
 
@@ -54,7 +55,9 @@ def offer(interactive: bool) -> str:
     waiting, reports = [store for store in stores if store.new or store.problem], list[str]()
     for store in [store for store in waiting if store.new and interactive]:
         amount = display.count(store.new, "memory")
-        question = f"Import {amount} from {output.bold(store.name)} ({display.line(files.short(store.path))})?"
+        question = (
+            f"Import {amount} from {output.bold(store.name)} ({display.line(host_files.short_path(store.path))})?"
+        )
         if click.confirm(question, default=False):
             try:
                 reports.append(_describe(_load(Path(store.path), None, apply=True)))
@@ -66,23 +69,23 @@ def offer(interactive: bool) -> str:
     return output.paragraphs(*reports, _listing(waiting), _advice(connected))
 
 
-def _load(path: Path, into: str | None, *, apply: bool) -> Imported:
+def _load(path: Path, into: str | None, *, apply: bool) -> ImportReport:
     here = options.here(may_be_new=True)
     if apply and here.lacks_project and options.can_ask():
         with output.progress() as progress:
-            count = loading.load(here, path, progress, apply=False).made_personal
+            count = pipeline.run_import(here, path, progress, apply=False).made_personal
         if count:
             options.confirm(
                 f"This folder is not a project, so {display.count(count, 'memory')} would be personal, which every "
                 "project sees. To keep them to one, import in its folder or add --project NAME. Go on?"
             )
     with output.progress() as progress:
-        return loading.load(here, path, progress, into=into, apply=apply)
+        return pipeline.run_import(here, path, progress, into=into, apply=apply)
 
 
-def _find_stores() -> tuple[list[Found], list[Rival]]:
+def _find_stores() -> tuple[list[FoundStore], list[OtherTool]]:
     """Return other tools' stores on this machine, and the memory tools that hosts still have connected."""
-    connected = rivals.find()
+    connected = other_memory_tools.find()
     if not (stores := discovery.candidates(each.graph for each in connected if each.graph)):
         return [], connected
     with ExitStack() as stack:
@@ -90,10 +93,10 @@ def _find_stores() -> tuple[list[Found], list[Rival]]:
             here = options.here(may_be_new=True)
         else:  # listing must not create a store
             here = stack.enter_context(access.open(home=stack.enter_context(TemporaryDirectory())))
-        return discovery.examine(here, stores, stack.enter_context(output.progress())), connected
+        return discovery.count_memories(here, stores, stack.enter_context(output.progress())), connected
 
 
-def _listing(stores: list[Found]) -> str:
+def _listing(stores: list[FoundStore]) -> str:
     rows = [
         (each.name, f"{each.new:,}", f"{each.imported:,}", _command(each.path)) for each in stores if not each.problem
     ]
@@ -105,17 +108,17 @@ def _listing(stores: list[Found]) -> str:
 def _command(path: str) -> str:
     if os.name == "nt":
         return f'eunoe import "{path}"'
-    short = files.short(path)
+    short = host_files.short_path(path)
     return f"eunoe import {'~/' + shlex.quote(short[2:]) if short != path else shlex.quote(path)}"
 
 
-def _advice(connected: list[Rival]) -> str:
+def _advice(connected: list[OtherTool]) -> str:
     lines = [display.line(f"{each.tool} in {each.host}: {each.step}.") for each in connected]
     heading = "Another memory tool is still connected, so agents may save there instead. Once you have imported:"
     return "\n  ".join([heading, *lines]) if lines else ""
 
 
-def _describe(done: Imported) -> str:
+def _describe(done: ImportReport) -> str:
     only = done.projects[0].name or "every project" if len(done.projects) == 1 else ""
     lines = [
         f"{'Imported' if done.applied else 'Would import'} {display.count(done.added, 'memory')} "
@@ -145,7 +148,7 @@ def _describe(done: Imported) -> str:
     return output.paragraphs("\n".join(lines), _projects(done), *remarks, "\n".join(notes))
 
 
-def _projects(done: Imported) -> str:
+def _projects(done: ImportReport) -> str:
     if len(done.projects) < 2 and all(each.joined for each in done.projects):
         return ""
     rows = [

@@ -2,12 +2,12 @@
 
 import click
 
-from eunoe import clock
-from eunoe.cli import options, output
+from eunoe.cli.common import options, output
 from eunoe.errors import Invalid
 from eunoe.reflect import inbox
 from eunoe.reflect.conversations import Conversation
-from eunoe.reflect.ledger import Proposal
+from eunoe.reflect.run_log import Proposal
+from eunoe.system import clock
 from eunoe.text import display
 
 _all = click.option("--all", "everything", is_flag=True, help="All that wait in this project.")
@@ -45,7 +45,7 @@ def list_() -> None:
 def show(item: str) -> None:
     """Show an edit with its evidence, or what is unread of a conversation."""
     here = options.here()
-    if edit := inbox.edit_called(here, item):
+    if edit := inbox.find_edit(here, item):
         output.answer(edit, format_edit(edit))
         return
     conversation, batch = inbox.unread(here, item)

@@ -2,8 +2,8 @@
 
 import click
 
-from eunoe.actions import reindex
-from eunoe.cli import options, output
+from eunoe.api import reindex
+from eunoe.cli.common import options, output
 from eunoe.text import display
 
 

@@ -5,11 +5,11 @@ import sys
 
 import click
 
-from eunoe import home
-from eunoe.actions import ingest
-from eunoe.cli import options, output
+from eunoe.api import ingest
+from eunoe.cli.common import options, output
 from eunoe.errors import Invalid, NotFound
 from eunoe.memories import scratch
+from eunoe.system import home
 from eunoe.text import display
 
 _NOTHING = (
@@ -18,7 +18,7 @@ _NOTHING = (
 )
 
 
-@click.command(cls=options.TakesText)
+@click.command(cls=options.FreeTextCommand)
 @click.argument("source", metavar="TEXT|FILE")
 @click.option("--dry-run", is_flag=True, help="Say what would be kept.")
 @options.common
@@ -42,10 +42,10 @@ def ingest_command(source: str, dry_run: bool) -> None:
 def _read_source(source: str) -> str:
     """Return the text of standard input or of a file, or else the argument itself."""
     if source == "-":
-        return sys.stdin.read(ingest.LONGEST + 1)
+        return sys.stdin.read(ingest.MAX_CHARACTERS + 1)
     if os.path.isfile(source):
-        if os.path.getsize(source) > 4 * ingest.LONGEST:
-            raise Invalid(f"{source} has more than the limit of {ingest.LONGEST:,} characters. Split it.")
+        if os.path.getsize(source) > 4 * ingest.MAX_CHARACTERS:
+            raise Invalid(f"{source} has more than the limit of {ingest.MAX_CHARACTERS:,} characters. Split it.")
         if "\0" in (text := home.read(source)):
             raise Invalid(f"{source} is not text in UTF-8. Save it as that, and try again.")
         return text

@@ -10,11 +10,11 @@ from contextlib import suppress
 
 import click
 
-from eunoe import home
-from eunoe.cli import output
+from eunoe.cli.common import output
 from eunoe.errors import Invalid
 from eunoe.llm import account, choice
 from eunoe.llm.account import Account
+from eunoe.system import home
 
 _ANTHROPIC = (
     "Anthropic's terms forbid other programs to sign in with a Claude subscription, so Claude is by API key. "
@@ -39,10 +39,10 @@ def openai_command(no_browser: bool, is_new: bool, out: bool) -> None:
     if out and not account.load(store).tokens:
         return _answer_status(account.load(store))
     choice.require_libraries("Signing in", "openai")
-    from eunoe.llm import signing_in
+    from eunoe.llm import oauth
 
     if out:
-        is_revoked = signing_in.sign_out(store)
+        is_revoked = oauth.sign_out(store)
         left = "" if is_revoked else " OpenAI did not confirm it, so also disconnect Eunoe in ChatGPT's settings."
         return output.answer({"signed_in": False, "revoked": is_revoked}, f"Signed out of ChatGPT.{left}")
 
@@ -52,7 +52,7 @@ def openai_command(no_browser: bool, is_new: bool, out: bool) -> None:
         if not no_browser:
             _open_browser(link)
 
-    signed = asyncio.run(signing_in.sign_in(store, show, _stdin_lines(), output.note, is_new=is_new))
+    signed = asyncio.run(oauth.sign_in(store, show, _stdin_lines(), output.note, is_new=is_new))
     account.require(store)
     _answer_status(signed)
     return output.note("To use it, run `eunoe config set llm_model chatgpt:NAME`.")

@@ -4,9 +4,9 @@ import os
 
 import click
 
-from eunoe import home
 from eunoe.memories import projects
-from eunoe.tools import calling, table
+from eunoe.system import home
+from eunoe.tools import dispatch, table
 
 
 @click.command()
@@ -20,7 +20,7 @@ def mcp_command(tools: str, project: str | None, repo: str | None, workspace: st
     """Serve the memory tools over MCP, on standard input and output."""
     chosen = table.select(tools)
     project = project and projects.clean_name(project)
-    caller = calling.Caller(home.locate(), os.getcwd(), project, repo, workspace=workspace)
-    from eunoe import mcp  # slow to load, so a mistake in the options is reported first
+    caller = dispatch.Caller(home.locate(), os.getcwd(), project, repo, workspace=workspace)
+    from eunoe.tools import mcp  # slow to load, so a mistake in the options is reported first
 
     mcp.serve(caller, chosen)

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import click
 
-from eunoe import home, settings
-from eunoe.cli import options, output
+from eunoe import settings
+from eunoe.cli.common import options, output
+from eunoe.embeddings import catalog, worker_client
 from eunoe.errors import Unavailable
-from eunoe.models import catalog, client
-from eunoe.recall import index
+from eunoe.retrieval import index
+from eunoe.system import home
 from eunoe.text import display
 
 
@@ -38,16 +39,16 @@ def install(name: str | None, source: Path | None) -> None:
     model = None if source else catalog.find(name or chosen)
     was_there = bool(model)
     if not model:
-        from eunoe.models import install
+        from eunoe.embeddings import install
 
         if source and not name:
-            name = settings.DEFAULT_MODEL if install.holds_default(source) else source.name
-        client.stop(store)  # Windows cannot replace files that the worker has open
+            name = settings.DEFAULT_MODEL if install.is_default_model(source) else source.name
+        worker_client.stop(store)  # Windows cannot replace files that the worker has open
         with output.progress() as progress:
             model = install.install(name or chosen, source, progress)
     if model.name != chosen:
         settings.change(store, "model", model.name)
-    client.record_attempt(store, None)
+    worker_client.record_attempt(store, None)
     done = f"{display.line(model.name)} is {'already ' if was_there else ''}installed."
     output.answer({"name": model.name, "installed": True, "folder": catalog.folder(model.name)}, done)
 
@@ -57,9 +58,9 @@ def install(name: str | None, source: Path | None) -> None:
 def model_status() -> None:
     """Show whether search by meaning is ready."""
     here = options.here()
-    name, passages, waiting = here.settings.model, index.size(here.db), index.backlog(here.db)
+    name, passages, waiting = here.settings.model, index.count_passages(here.db), index.count_unembedded(here.db)
     try:
-        client.model_for(here.settings)
+        worker_client.model_for(here.settings)
         words_only = None
         text = f"{name} is installed.\n{passages - waiting:,} of {display.count(passages, 'passage')} embedded."
     except Unavailable as reason:
@@ -74,7 +75,7 @@ def model_status() -> None:
 def remove(name: str | None) -> None:
     """Remove the model, or another one. Search goes on by words."""
     name = name or settings.load(home.locate()).model
-    client.stop(home.locate())
+    worker_client.stop(home.locate())
     removed = catalog.remove(name)
     text = f"Removed {name}." if removed else f"{name} is not installed."
     output.answer({"name": name, "removed": removed}, display.line(text))

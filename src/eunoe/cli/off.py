@@ -2,8 +2,9 @@
 
 import click
 
-from eunoe import home, switch
-from eunoe.cli import output
+from eunoe.cli.common import output
+from eunoe.settings import opt_out
+from eunoe.system import home
 from eunoe.text import display
 
 
@@ -12,7 +13,7 @@ from eunoe.text import display
 @output.json_option
 def off_command(folder: str) -> None:
     """Stop all capture and injection in a folder and below it."""
-    switch.turn(home.locate(), folder, on=False)
+    opt_out.set_folder(home.locate(), folder, on=False)
     done = f"Eunoe is off in {display.line(folder)}. Its memories stay; `eunoe on` undoes this."
     output.answer({"folder": folder, "on": False}, done)
 
@@ -22,8 +23,8 @@ def off_command(folder: str) -> None:
 @output.json_option
 def on_command(folder: str) -> None:
     """Undo `eunoe off`."""
-    switch.turn(home.locate(), folder, on=True)
-    reason = switch.off_by(home.locate(), folder)
+    opt_out.set_folder(home.locate(), folder, on=True)
+    reason = opt_out.off_reason(home.locate(), folder)
     if reason == "EUNOE_OFF":
         text = "Eunoe is still off in this shell, because EUNOE_OFF is set."
     elif reason:

@@ -2,8 +2,8 @@
 
 import click
 
-from eunoe.actions import curate
-from eunoe.cli import options, views
+from eunoe.api import curate
+from eunoe.cli.common import options, views
 
 
 @click.command()

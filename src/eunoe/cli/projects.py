@@ -4,12 +4,13 @@ from typing import Any
 
 import click
 
-from eunoe import clock
-from eunoe.actions import forget, regroup
-from eunoe.cli import options, output
+from eunoe.api import manage_projects
+from eunoe.api.erasure import forget
+from eunoe.cli.common import options, output
 from eunoe.cli.forget import preview_options, preview_then_remove
 from eunoe.errors import Invalid
-from eunoe.memories import projects, roster
+from eunoe.memories import project_list, projects
+from eunoe.system import clock
 from eunoe.text import display
 
 
@@ -23,7 +24,7 @@ def projects_command() -> None:
 def list_projects() -> None:
     """List every project. A star marks the current folder's."""
     here = options.here()
-    current, found = here.project and here.project.name, roster.overview(here.db)
+    current, found = here.project and here.project.name, project_list.summaries(here.db)
     rows = [
         (
             "*" if each.name == current else "",
@@ -44,7 +45,7 @@ def list_projects() -> None:
 def use(name: str) -> None:
     """Give this folder, and all below it, to the project NAME."""
     here = options.here()
-    before, project = here.project, roster.choose(here.db, here.place, name)
+    before, project = here.project, project_list.assign_folder(here.db, here.place, name)
     text = f"This folder now belongs to {project.name}."
     if before and before != project:
         text += f"\nWhat was saved in {before.name} stays there. To bring it: "
@@ -58,7 +59,7 @@ def use(name: str) -> None:
 @output.json_option
 def rename(old: str, new: str) -> None:
     """Rename a project. The old name goes on working."""
-    project = roster.rename(options.here().db, old, new)
+    project = project_list.rename(options.here().db, old, new)
     output.answer({"name": project.name}, f"Renamed to {project.name}.")
 
 
@@ -72,8 +73,8 @@ def consolidate(names: tuple[str, ...], into: str | None, apply: bool) -> None:
     if bool(names) != bool(into):
         raise Invalid("Name the projects to move, and the one that receives them: `NAME... --into NAME`.")
     here = options.here()
-    wanted = {into: list(names)} if into else roster.twins(here.db)
-    merges = [regroup.merge_projects(here, sources, target, apply=apply) for target, sources in wanted.items()]
+    wanted = {into: list(names)} if into else project_list.sharing_a_remote(here.db)
+    merges = [manage_projects.merge(here, sources, target, apply=apply) for target, sources in wanted.items()]
     lines = []
     for merge in merges:
         amounts = f"{display.count(merge.memories, 'memory')} and {display.count(merge.sessions, 'session')}"
@@ -92,7 +93,7 @@ def consolidate(names: tuple[str, ...], into: str | None, apply: bool) -> None:
 @options.common
 def split(folders: tuple[str, ...], into: str | None, apply: bool) -> None:
     """Split a project by where each memory was saved. With no folders: by remote, or by subfolder outside git."""
-    done = regroup.split_project(options.here(), folders, into=into, apply=apply)
+    done = manage_projects.split(options.here(), folders, into=into, apply=apply)
     if not done.parts:
         step = "To move one all the same, name it: `eunoe projects split FOLDER`."
         output.answer(done, f"The folders of {done.project} belong together. {step}")
@@ -116,7 +117,7 @@ def delete(name: str, **how: Any) -> None:
     """Erase a project with its memories, sessions and history, after a preview."""
     here = options.here()
     whole = f"the project {projects.require(here.db, name).name}"
-    preview_then_remove(here, forget.project(here, name), whole, **how)
+    preview_then_remove(here, forget.plan_project(here, name), whole, **how)
 
 
 @projects_command.command()
@@ -124,7 +125,7 @@ def delete(name: str, **how: Any) -> None:
 @output.json_option
 def prune(apply: bool) -> None:
     """Remove projects that have no memories or history, with their sessions and prompts."""
-    empty = regroup.prune_projects(options.here(), apply=apply)
+    empty = manage_projects.prune(options.here(), apply=apply)
     verb = "Removed" if apply else "Would remove"
     lines = [f"{verb} {each.name} ({display.count(each.sessions, 'session')})." for each in empty]
     text = output.lines(*lines, "" if apply else output.PREVIEW) if empty else "Every project has memories or history."

@@ -2,8 +2,8 @@
 
 import click
 
-from eunoe.actions import check
-from eunoe.cli import options, views
+from eunoe.api import check
+from eunoe.cli.common import options, views
 from eunoe.memories import browse
 
 

@@ -2,11 +2,11 @@
 
 import click
 
-from eunoe import clock
-from eunoe.cli import options, output
+from eunoe.cli.common import options, output
 from eunoe.cli.inbox import format_edit
-from eunoe.reflect import budget, ledger, running, undoing
-from eunoe.reflect.ledger import Run
+from eunoe.reflect import budget, rollback, run_log, runner
+from eunoe.reflect.run_log import Run
+from eunoe.system import clock
 from eunoe.text import display
 
 
@@ -23,7 +23,9 @@ def reflect_command(dry_run: bool) -> None:
     if not options.has_no_subcommand(dry_run):
         return
     with output.progress() as progress:
-        runs, error = running.now(options.here(), progress, everywhere=options.only().all_projects, dry_run=dry_run)
+        runs, error = runner.reflect_now(
+            options.here(), progress, everywhere=options.only().all_projects, dry_run=dry_run
+        )
     ending = "This was a dry run. Nothing was changed." if dry_run and runs else ""
     nothing = "" if runs or error else "There is nothing new to reflect on."
     if runs or not error:
@@ -40,10 +42,10 @@ def log(run: int | None, limit: int) -> None:
     """List the runs, or show one with its edits and their evidence."""
     here = options.here()
     if run is not None:
-        found = ledger.get(here.db, run)
+        found = run_log.get(here.db, run)
         output.answer(found, _format_run(found))
         return
-    runs = ledger.latest(here, limit, everywhere=options.only().all_projects)
+    runs = run_log.latest(here, limit, everywhere=options.only().all_projects)
     rows = [
         (each.id, clock.ago(each.started_at), each.model or "triggers", f"{each.tokens:,}", _result(each))
         for each in runs
@@ -70,7 +72,7 @@ def usage() -> None:
 @output.json_option
 def undo(run: int) -> None:
     """Take back a run's edits. What has been changed since is left as it is."""
-    done = undoing.undo(options.here(), run)
+    done = rollback.undo_run(options.here(), run)
     left = [f"Left as it is: edit {id}. {display.line(why)}" for id, why in done.left.items()]
     output.answer(done, "\n".join([f"Took back {display.count(len(done.undone), 'edit')} of run {run}.", *left]))
 
@@ -78,7 +80,7 @@ def undo(run: int) -> None:
 def _result(run: Run) -> str:
     if run.failure:
         return f"failed: {run.failure}"
-    return ledger.tally(run) if run.outcome == "done" else run.outcome
+    return run_log.tally(run) if run.outcome == "done" else run.outcome
 
 
 def _format_run(run: Run) -> str:

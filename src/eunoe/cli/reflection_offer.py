@@ -4,16 +4,17 @@ import shutil
 
 import click
 
-from eunoe import home, settings
-from eunoe.cli import output
+from eunoe import settings
+from eunoe.cli.common import output
 from eunoe.errors import EunoeError
 from eunoe.llm import choice
+from eunoe.system import home
 
 
 def offer(interactive: bool) -> str:
     """Ask once, during set-up, whether to turn reflection on. Return the text to print."""
     store = home.locate()
-    if settings.is_chosen(store, "reflect"):
+    if settings.is_set(store, "reflect"):
         return ""
     if not interactive:
         return "Reflection, in which a model learns from your conversations, is off. `eunoe reflect --help` says more."
@@ -50,4 +51,4 @@ def _ask_for_model(store: str) -> None:
             settings.change(store, "llm_model", name)
             return
         except EunoeError as error:
-            output.fail(error)
+            output.print_error(error)

@@ -2,9 +2,9 @@
 
 import click
 
-from eunoe import clock
-from eunoe.actions import check, curate
-from eunoe.cli import options, views
+from eunoe.api import check, curate
+from eunoe.cli.common import options, views
+from eunoe.system import clock
 
 
 @click.command()

@@ -2,8 +2,8 @@
 
 import click
 
-from eunoe.actions import save
-from eunoe.cli import options, output, views
+from eunoe.api import save
+from eunoe.cli.common import options, output, views
 from eunoe.memories import sessions
 from eunoe.text import display
 
@@ -19,18 +19,18 @@ def answer_saved(saved: save.Saved) -> None:
         lines.append(f'It is close to #{id} "{display.line(title, 70)}". If it replaces that:')
         lines.append(f"    eunoe conflicts judge {pair.id} supersedes --winner {memory.id}")
     extra = {"status": saved.status, "pairs": saved.pairs, "notes": saved.notes}
-    output.answer(views.data(memory, content=False) | extra, "\n".join(lines))
+    output.answer(views.memory_json(memory, content=False) | extra, "\n".join(lines))
 
 
-@click.command(cls=options.TakesText)
+@click.command(cls=options.FreeTextCommand)
 @click.argument("title")
 @click.argument("content")
 @options.labels
 @options.common
 def save_command(title: str, content: str, type: str | None, scope: str | None, topic: str | None) -> None:
     """Save a memory. With - as CONTENT, it is read from standard input."""
-    content, here = options.text(content), options.here(may_be_new=True)
+    content, here = options.text_or_stdin(content), options.here(may_be_new=True)
     # A person's save in a terminal is not part of the session that an agent has open beside it.
-    running = sessions.find(here.db, sessions.running_here(here))
+    running = sessions.find(here.db, sessions.current_id(here))
     here.session = running.id if running and (here.origin == "agent" or not running.host) else None
     answer_saved(save.save(here, title, content, type=type, scope=scope, topic_key=topic))

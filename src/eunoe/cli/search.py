@@ -2,15 +2,15 @@
 
 import click
 
-from eunoe.actions import search
-from eunoe.cli import options, output, views
-from eunoe.files.searching import Hit, beside_memories, by_pattern
-from eunoe.recall.gather import MOST_RESULTS
-from eunoe.recall.scoring import Why
+from eunoe.api import search
+from eunoe.cli.common import options, output, views
+from eunoe.files.file_search import FileHit, beside_memories, by_pattern
+from eunoe.retrieval.candidates import MOST_RESULTS
+from eunoe.retrieval.scoring import ScoreBreakdown
 from eunoe.text import display
 
 
-@click.command(cls=options.TakesText)
+@click.command(cls=options.FreeTextCommand)
 @click.argument("query", nargs=-1, required=True)
 @options.limit(10, MOST_RESULTS)
 @click.option("--explain", is_flag=True, help="Show why each result ranks where it does.")
@@ -18,14 +18,14 @@ from eunoe.text import display
 @options.filtered
 def search_command(query: tuple[str, ...], limit: int, explain: bool, regex: bool) -> None:
     """Find memories by a question, keywords or an identifier."""
-    text = options.query(query)
+    text = options.join_query(query)
     if regex:
         _answer_matches(text, limit)
         return
     here, only = options.here(), options.only()
     found, in_files = search.search(here, text, limit, only), beside_memories(here, text, only)
     results = [
-        views.data(hit.memory, content=False)
+        views.memory_json(hit.memory, content=False)
         | {"snippet": hit.snippet, "age": hit.age, "score": round(hit.why.score, 4)}
         | ({"why": hit.why} if explain else {})
         for hit in found.hits
@@ -37,7 +37,7 @@ def search_command(query: tuple[str, ...], limit: int, explain: bool, regex: boo
 def _answer_matches(pattern: str, limit: int) -> None:
     here, only = options.here(), options.only()
     found, in_files = search.by_pattern(here, pattern, limit, only), by_pattern(here, pattern, limit, only)
-    results = [views.data(memory, content=False) | {"snippet": snippet} for memory, snippet in found]
+    results = [views.memory_json(memory, content=False) | {"snippet": snippet} for memory, snippet in found]
     parts = [
         f"{views.heading(memory, project=only.all_projects)}\n{views.indented(snippet)}" for memory, snippet in found
     ]
@@ -48,7 +48,7 @@ def _answer_matches(pattern: str, limit: int) -> None:
     output.answer(data, "\n\n".join(parts) or "Nothing found.")
 
 
-def _format_hits(found: search.Found, in_files: list[Hit], explain: bool) -> str:
+def _format_hits(found: search.Found, in_files: list[FileHit], explain: bool) -> str:
     parts = []
     if not found.hits and not in_files:
         parts.append("Nothing found.")
@@ -68,7 +68,7 @@ def _format_hits(found: search.Found, in_files: list[Hit], explain: bool) -> str
     return output.paragraphs(*parts, output.dim("\n".join(notes)) if notes else "")
 
 
-def _explanation(why: Why) -> str:
+def _explanation(why: ScoreBreakdown) -> str:
     parts = {"words": why.words, "exact match": why.exact, "length": why.length, "near-copy": why.copy}
     total = f"{why.score:.3f} = {why.meaning:.3f} meaning{' (assumed from words)' if why.assumed else ''}"
     total += "".join(f" {'+' if part > 0 else '-'} {abs(part):.3f} {name}" for name, part in parts.items() if part)

@@ -7,9 +7,9 @@ from contextlib import closing
 
 import click
 
-from eunoe import home
-from eunoe.cli import output
+from eunoe.cli.common import output
 from eunoe.errors import Unavailable
+from eunoe.system import home
 
 
 @click.command()
@@ -26,13 +26,14 @@ def serve_command(
     """Serve the web page, the HTTP API and MCP over HTTP."""
     from eunoe.memories import projects
     from eunoe.tools import table
-    from eunoe.web import keys, listening
-    from eunoe.web.service import Service
+    from eunoe.ui.http import sockets
+    from eunoe.ui.web import credentials
+    from eunoe.ui.web.service import Service
 
     api, mcp = table.select(tools or "all"), table.select(tools or "core")
     service = Service(home.locate(), os.getcwd(), project and projects.clean_name(project), api, mcp)
-    address, token_file = listening.resolve(host, port), os.path.join(service.home, keys.FILE)
-    own_keys = keys.Keys.of(service.home)
+    address, token_file = sockets.resolve(host, port), os.path.join(service.home, credentials.FILE)
+    own_keys = credentials.Credentials.of(service.home)
     with service.open() as here:
         known, by_agent = here.project and here.project.name, here.origin == "agent"
 
@@ -47,13 +48,13 @@ def serve_command(
         else:
             output.note(f"`eunoe serve --open` signs a browser in. Scripts send the token that is in {token_file}.")
 
-    if listening.is_ours(service.home, address):
+    if sockets.is_serving(service.home, address):
         if not opens:
             raise Unavailable(f"Eunoe is already at {address.url}. Add --open to see it, or choose another --port.")
         announce(address.url, is_new=False)
         return
-    with closing(listening.Listener(service.home, address)) as listener:
-        from eunoe.web import app  # slow to load, so a mistake in the options is reported first
+    with closing(sockets.Listener(service.home, address)) as listener:
+        from eunoe.ui.web import app  # slow to load, so a mistake in the options is reported first
 
         if not address.is_loopback:
             warning = f"Listening on {address.ip}, beyond this machine. Nothing is encrypted, not even the token."

@@ -4,13 +4,14 @@ from typing import Any
 
 import click
 
-from eunoe import clock
-from eunoe.actions import forget, save
-from eunoe.cli import options, output
+from eunoe.api import save
+from eunoe.api.erasure import forget
+from eunoe.cli.common import options, output
 from eunoe.cli.forget import preview_options, preview_then_remove
 from eunoe.memories import sessions
 from eunoe.memories.sessions import Session
 from eunoe.store.database import new_uid
+from eunoe.system import clock
 from eunoe.text import display
 
 
@@ -39,10 +40,10 @@ def start(id: str | None) -> None:
 def end(id: str | None, summary: str) -> None:
     """Close a session: by default, the one open in this worktree."""
     here = options.here()
-    id = id or sessions.running_here(here)
+    id = id or sessions.current_id(here)
     if not id:
         raise click.UsageError("No session is open here. `eunoe session list` shows their ids.")
-    session = save.end_session(here, id, options.text(summary))
+    session = save.end_session(here, id, options.text_or_stdin(summary))
     output.answer(_session_json(session), f"Session {display.line(session.id)} has ended.")
 
 
@@ -54,7 +55,7 @@ def end(id: str | None, summary: str) -> None:
 def delete(id: str, keep_memories: bool, **how: Any) -> None:
     """Erase a session with its prompts, history and memories, after a preview."""
     here = options.here()
-    plan = forget.session(here, id, keep_memories=keep_memories)
+    plan = forget.plan_session(here, id, keep_memories=keep_memories)
     preview_then_remove(here, plan, f"the session {display.line(plan.sessions[0])}", **how)
 
 

@@ -5,15 +5,15 @@ import sys
 import click
 from msgspec.structs import replace
 
-from eunoe import clock
-from eunoe.cli import connecting, options, output
+from eunoe.cli.common import host_report, options, output
 from eunoe.errors import Invalid
 from eunoe.hosts import catalog
 from eunoe.hosts.catalog import HOSTS
-from eunoe.setup import bytecode, connections, files, status
-from eunoe.setup.receipt import Connection
+from eunoe.setup import bytecode, connections, host_files, status
+from eunoe.setup.manifest import Connection
+from eunoe.system import clock
 from eunoe.tools import table
-from eunoe.tools.calling import tool_names
+from eunoe.tools.table import tool_names
 
 
 @click.command(epilog=f"\b\nHosts: {', '.join(list(HOSTS)[:8])},\n       {', '.join(list(HOSTS)[8:])}")
@@ -59,14 +59,14 @@ def setup_command(
         return
     if tools is not None:
         tool_names(tools)
-    if not (dry_run or leaving) and bytecode.is_wanted():
+    if not (dry_run or leaving) and bytecode.is_missing():
         if sys.stderr.isatty():
             output.note("Compiling, so that the first session starts quickly…")
-        bytecode.write()
+        bytecode.compile_used_modules()
     if named:
         chosen = list(dict.fromkeys(map(connections.current, named)))
     elif leaving:
-        chosen = connecting.with_entries()
+        chosen = host_report.with_entries()
     elif refresh:
         chosen = connections.known()
     else:
@@ -87,16 +87,16 @@ def setup_command(
         if not (chosen := _ask(chosen, leaving)):
             click.echo("Nothing was changed.")
             return
-    outcomes = connecting.work(chosen, leaving=leaving, dry_run=dry_run)
-    text = connecting.describe(outcomes, leaving=leaving, dry_run=dry_run, diffs=dry_run)
+    outcomes = host_report.work(chosen, leaving=leaving, dry_run=dry_run)
+    text = host_report.describe(outcomes, leaving=leaving, dry_run=dry_run, diffs=dry_run)
     if dry_run:
         text += "\n\nThis was a dry run. Nothing was changed."
     elif not leaving and any(outcome.changes for outcome in outcomes):
         text += "\n\nNew sessions will have Eunoe. `eunoe setup --status` shows when each host last called."
-    output.answer({"dry_run": dry_run, "hosts": [connecting.as_json(outcome, dry_run) for outcome in outcomes]}, text)
+    output.answer({"dry_run": dry_run, "hosts": [host_report.as_json(outcome, dry_run) for outcome in outcomes]}, text)
     if not (dry_run or leaving or refresh or output.wants_json()):
         _make_offers(interactive=not (named or yes) and output.is_terminal())
-    connecting.exit_on_errors(outcomes)
+    host_report.raise_errors(outcomes)
 
 
 def _make_offers(*, interactive: bool) -> None:
@@ -110,7 +110,7 @@ def _make_offers(*, interactive: bool) -> None:
 
 def _say_what_to_run(chosen: list[Connection], leaving: bool) -> None:
     command = "eunoe setup --uninstall" if leaving else "eunoe setup"
-    titles = ", ".join(map(connecting.title, chosen))
+    titles = ", ".join(map(host_report.title, chosen))
     output.answer(
         {"dry_run": True, "hosts": [], "found": [connection.host for connection in chosen]},
         f"Found {titles}. Nothing was changed, because there is no terminal to ask on.\n"
@@ -120,13 +120,13 @@ def _say_what_to_run(chosen: list[Connection], leaving: bool) -> None:
 
 def _ask(chosen: list[Connection], leaving: bool) -> list[Connection]:
     """Ask about each host that would change, and return those to go on with."""
-    click.echo(f"Found {', '.join(map(connecting.title, chosen))}.\n")
+    click.echo(f"Found {', '.join(map(host_report.title, chosen))}.\n")
     agreed = []
-    for outcome in connecting.work(chosen, leaving=leaving, dry_run=True):
+    for outcome in host_report.work(chosen, leaving=leaving, dry_run=True):
         if outcome.changes:
-            paths = dict.fromkeys(files.short(change.path) for change in outcome.changes)
+            paths = dict.fromkeys(host_files.short_path(change.path) for change in outcome.changes)
             click.echo(output.dim(click.wrap_text(f"Would change {', '.join(paths)}", subsequent_indent="  ")))
-            question = f"{'Disconnect' if leaving else 'Connect'} {output.bold(connecting.title(outcome.connection))}?"
+            question = f"{'Disconnect' if leaving else 'Connect'} {output.bold(host_report.title(outcome.connection))}?"
             wanted = click.confirm(question, default=not leaving)
             click.echo()
             if not wanted:
@@ -136,7 +136,7 @@ def _ask(chosen: list[Connection], leaving: bool) -> list[Connection]:
 
 
 def _show_status(names: list[str]) -> None:
-    statuses = [each for each in status.survey(tool_names) if each.host in names or not names]
+    statuses = [each for each in status.of_all_hosts(tool_names) if each.host in names or not names]
     shown = [each for each in statuses if names or each.state != "not found" or each.last_hook_at or each.last_mcp_at]
 
     def when(moment: float | None, expected: bool) -> str:
@@ -144,7 +144,7 @@ def _show_status(names: list[str]) -> None:
 
     rows = [
         (
-            connecting.title(Connection(each.host, each.folder)),
+            host_report.title(Connection(each.host, each.folder)),
             each.state,
             each.tools or "",
             ("yes" if each.hooks else "no") if each.connected else "",

@@ -4,11 +4,12 @@ import sys
 
 import click
 
-from eunoe import clock
-from eunoe.actions import check
-from eunoe.anchors import verdicts
-from eunoe.cli import options, output, views
-from eunoe.memories import browse, confidences, relations
+from eunoe.anchors import staleness
+from eunoe.api import check
+from eunoe.cli.common import options, output, views
+from eunoe.memories import browse, confidential
+from eunoe.memories import pairs as memories_pairs
+from eunoe.system import clock
 from eunoe.text import display
 
 
@@ -20,9 +21,9 @@ def show_command(id: int, with_versions: bool) -> None:
     """Show one memory in full."""
     here = options.here()
     memory = check.get(here, id)
-    versions, pairs = browse.versions(here, id), relations.of(here, id)
-    cited = verdicts.of(here, [memory]).get(id, [])
-    is_confidential = confidences.holds(here.db, memory.uid)
+    versions, pairs = browse.versions(here, id), memories_pairs.for_memory(here, id)
+    cited = staleness.check(here, [memory]).get(id, [])
+    is_confidential = confidential.is_confidential(here.db, memory.uid)
 
     def text() -> str:
         facts = {
@@ -42,12 +43,12 @@ def show_command(id: int, with_versions: bool) -> None:
         if is_confidential:
             parts.append(output.dim(f"Coding agents do not see this. `eunoe assistant share {id}` lets them."))
         if cited:
-            parts.append("\n".join(["Cites:", *map(views.verdict, cited)]))
+            parts.append("\n".join(["Cites:", *map(views.anchor_status, cited)]))
         return "\n\n".join([*parts, *map(views.pair, pairs), *(_history(versions) if with_versions else [])])
 
     history = {"versions": versions} if with_versions else {}
     more = {"version": len(versions), "relations": pairs, "anchors": cited, "confidential": is_confidential}
-    output.answer(views.data(memory) | more | history, text)
+    output.answer(views.memory_json(memory) | more | history, text)
 
 
 def _body(content: str) -> str:

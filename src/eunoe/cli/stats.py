@@ -2,7 +2,7 @@
 
 import click
 
-from eunoe.cli import options, output
+from eunoe.cli.common import options, output
 from eunoe.memories import browse
 from eunoe.text import display
 

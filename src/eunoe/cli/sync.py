@@ -5,16 +5,17 @@ import os
 import click
 from msgspec.structs import replace
 
-from eunoe import clock, home, locks
-from eunoe.actions.erase import numbers
-from eunoe.cli import options, output, views
+from eunoe.api.erasure.erase import format_ids
+from eunoe.cli.common import options, output, views
 from eunoe.errors import Invalid
 from eunoe.memories.workspace import Workspace
-from eunoe.store.schedule import SYNC_LOCK
-from eunoe.sync import git_command, remotes, status, teammates
-from eunoe.sync.cycle import Synced
-from eunoe.sync.remotes import Choice
-from eunoe.sync.status import Status
+from eunoe.sync.engine import teammates
+from eunoe.sync.engine.cycle import SyncResult
+from eunoe.sync.git import git_command, git_status, git_sync
+from eunoe.sync.git.git_status import GitStatus
+from eunoe.sync.git.git_sync import GitConfig
+from eunoe.system import clock, home, locks
+from eunoe.system.jobs import SYNC_LOCK
 from eunoe.text import display
 
 _GITHUB_NAME = "eunoe-memories"
@@ -58,19 +59,23 @@ def init(
     if not (remote or github):
         raise Invalid("Name a git remote, as in `eunoe sync init git@github.com:you/memories.git`, or give --github.")
     here, name = options.here(), remote or _GITHUB_NAME
-    url = "" if github else remotes.address(name)
-    where = f"the private repository {display.line(name)} on GitHub" if github else git_command.shown(url)
-    choice = _changed(remotes.leaving_out(here.db, remotes.last_chosen(here.home), leave_out), switches)
+    url = "" if github else git_sync.validate_url(name)
+    where = f"the private repository {display.line(name)} on GitHub" if github else git_command.redact_url(url)
+    choice = _changed(git_sync.with_left_out(here.db, git_sync.last_config(here.home), leave_out), switches)
     if dry_run:
-        output.answer({"leaving": status.shares(here.db, choice)}, _preview(here, choice, where))
+        output.answer({"leaving": git_status.project_counts(here.db, choice)}, _preview(here, choice, where))
         return
     click.echo(_preview(here, choice, where), err=output.wants_json())
     if not yes and options.can_ask():
         choice = _ask_what_to_leave_out(here, choice)
-    choice = _changed(choice, {"url": remotes.on_github(name) if github else url})
-    remotes.choose(here.home, choice, check=True)
+    choice = _changed(choice, {"url": git_sync.ensure_github_repository(name) if github else url})
+    git_sync.configure(here.home, choice, check=True)
     then = "From now on it syncs by itself." if choice.background else "`eunoe sync` syncs again."
-    _sync_and_report(here, {"remote": git_command.shown(choice.url), "leaving": status.shares(here.db, choice)}, then)
+    _sync_and_report(
+        here,
+        {"remote": git_command.redact_url(choice.url), "leaving": git_status.project_counts(here.db, choice)},
+        then,
+    )
 
 
 @sync_command.command()
@@ -91,7 +96,7 @@ def pull() -> None:
 @output.json_option
 def show_status() -> None:
     """Show how sync stands, without asking the remote."""
-    found = status.status(options.here().db)
+    found = git_status.read(options.here().db)
     output.answer(found, _format_status(found))
 
 
@@ -105,10 +110,11 @@ def show_status() -> None:
 def config(leave_out: tuple[str, ...], include: tuple[str, ...], **switches: bool | None) -> None:
     """Change what leaves this machine, and when."""
     here = options.here()
-    remotes.choose(
-        here.home, _changed(remotes.leaving_out(here.db, remotes.require(here.home), leave_out, include), switches)
+    git_sync.configure(
+        here.home,
+        _changed(git_sync.with_left_out(here.db, git_sync.require_config(here.home), leave_out, include), switches),
     )
-    found = status.status(here.db)
+    found = git_status.read(here.db)
     is_narrower = leave_out or False in (switches["prompts"], switches["history"])
     output.answer(found, _format_status(found) + ("\nWhat has left before stays on the remote." if is_narrower else ""))
 
@@ -117,7 +123,7 @@ def config(leave_out: tuple[str, ...], include: tuple[str, ...], **switches: boo
 @output.json_option
 def off() -> None:
     """Stop syncing. This machine's memories and the remote stay as they are."""
-    remotes.leave(options.here().db)
+    git_sync.leave(options.here().db)
     output.answer({"on": False}, _IS_OFF)
 
 
@@ -127,27 +133,27 @@ def off() -> None:
 def undo(id: int) -> None:
     """Take back what a teammate did to one of your memories."""
     memory = teammates.undo(options.here(), id)
-    output.answer(views.data(memory), views.heading(memory))
+    output.answer(views.memory_json(memory), views.heading(memory))
 
 
-def _changed(choice: Choice, fields: dict[str, bool | None] | dict[str, str]) -> Choice:
+def _changed(choice: GitConfig, fields: dict[str, bool | None] | dict[str, str]) -> GitConfig:
     return replace(choice, **{name: value for name, value in fields.items() if value is not None})
 
 
-def _ask_what_to_leave_out(here: Workspace, choice: Choice) -> Choice:
+def _ask_what_to_leave_out(here: Workspace, choice: GitConfig) -> GitConfig:
     while typed := click.prompt("Projects to leave out (Enter for no more)", "", show_default=False, err=True):
         try:
-            choice = remotes.leaving_out(here.db, choice, typed.replace(",", " ").split())
+            choice = git_sync.with_left_out(here.db, choice, typed.replace(",", " ").split())
         except Invalid as error:
             output.note(display.line(str(error)))
     click.confirm("Start syncing?", default=True, abort=True, err=True)
     return choice
 
 
-def _preview(here: Workspace, choice: Choice, where: str) -> str:
+def _preview(here: Workspace, choice: GitConfig, where: str) -> str:
     rows = [
         (s.project or "(global and personal)", f"{s.memories:,}", s.files, "left out" if s.left_out else "")
-        for s in status.shares(here.db, choice)
+        for s in git_status.project_counts(here.db, choice)
     ]
     carried = {"Prompts": choice.prompts, "Conversation history": choice.history}
     return output.lines(
@@ -160,19 +166,19 @@ def _preview(here: Workspace, choice: Choice, where: str) -> str:
 
 def _sync_and_report(here: Workspace, more: dict[str, object] | None = None, then: str = "", **ways: bool) -> None:
     with output.progress() as progress:
-        done = remotes.sync(here, progress, **ways)
+        done = git_sync.sync(here, progress, **ways)
     moved = f"Received {display.count(done.received, 'change')} and sent {done.sent:,}."
     lines = [f"{moved if done.received or done.sent else 'Nothing new.'} {then}".strip()]
     if done.conflicts:
         lines.append(
-            f"Two machines edited the same memory, and both texts are kept: see {numbers(done.conflicts)}. "
+            f"Two machines edited the same memory, and both texts are kept: see {format_ids(done.conflicts)}. "
             "Your agent will be asked which holds; `eunoe conflicts list` shows the pairs."
         )
     lines += map(output.warn, [*troubles(done, " `eunoe sync status` says why."), *map(display.line, done.notes)])
     output.answer(done._asdict() | (more or {}), "\n".join(lines))
 
 
-def troubles(found: Synced | Status, step: str) -> list[str]:
+def troubles(found: SyncResult | GitStatus, step: str) -> list[str]:
     """Describe the received records that could not be applied."""
     lines = []
     if found.too_new:
@@ -182,7 +188,7 @@ def troubles(found: Synced | Status, step: str) -> list[str]:
     return lines
 
 
-def _format_status(found: Status) -> str:
+def _format_status(found: GitStatus) -> str:
     if not found.on:
         return _IS_OFF
     optional = [name for name, is_carried in (("prompts", found.prompts), ("history", found.history)) if is_carried]

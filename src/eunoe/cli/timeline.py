@@ -2,8 +2,8 @@
 
 import click
 
-from eunoe.actions import check
-from eunoe.cli import options, output, views
+from eunoe.api import check
+from eunoe.cli.common import options, output, views
 
 
 @click.command()
@@ -17,5 +17,7 @@ def timeline_command(id: int, before: int, after: int) -> None:
     lines = [
         f"{'→' if each.id == id else ' '} {views.heading(each)}" for each in [*found.before, found.focus, *found.after]
     ]
-    around = {side: [views.data(each, content=False) for each in getattr(found, side)] for side in ("before", "after")}
-    output.answer(around | {"focus": views.data(found.focus)}, "\n".join(lines))
+    around = {
+        side: [views.memory_json(each, content=False) for each in getattr(found, side)] for side in ("before", "after")
+    }
+    output.answer(around | {"focus": views.memory_json(found.focus)}, "\n".join(lines))

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from eunoe.cli import options, output
+from eunoe.cli.common import options, output
 from eunoe.errors import Invalid
 
 
@@ -19,9 +19,9 @@ def tui_command() -> None:
     if not output.is_terminal():
         raise Invalid("The terminal UI needs a terminal. Run it in one, or use `eunoe search` or `eunoe serve --open`.")
     here = options.here()
-    from eunoe.tui.app import Eunoe
+    from eunoe.ui.tui.app import EunoeApp
 
-    app = Eunoe(here.home, os.getcwd(), here.project_name, all_projects=options.only().all_projects)
+    app = EunoeApp(here.home, os.getcwd(), here.project_name, all_projects=options.only().all_projects)
     sys.setswitchinterval(0.001)  # or each write to the terminal waits 5 ms for a thread that is at work
     # The rare, large garbage collections that suit a short command paused typing for up to 80 ms.
     gc.freeze()

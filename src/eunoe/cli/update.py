@@ -5,11 +5,11 @@ import shlex
 
 import click
 
-from eunoe import extras, home
-from eunoe.cli import output
+from eunoe.cli.common import output
+from eunoe.embeddings import worker_client
 from eunoe.errors import Unavailable
-from eunoe.models import client
 from eunoe.setup import update
+from eunoe.system import extras, home
 from eunoe.version import VERSION
 
 
@@ -35,7 +35,7 @@ def update_command(dry_run: bool, add: tuple[str, ...]) -> None:
     output.note(f"Updating from {upgrade.source}")
     for command in upgrade.commands:
         update.run(command)
-    client.stop(home.locate())  # the next search starts one with the new code
+    worker_client.stop(home.locate())  # the next search starts one with the new code
     version = update.run([*update.EUNOE, "--version"]).split()[-1]
     hosts = update.execute([*update.EUNOE, "setup", "--refresh", *(["--json"] if output.wants_json() else [])])
     done = f"Updated Eunoe from {VERSION} to {version}." if version != VERSION else f"Reinstalled Eunoe {version}."
@@ -47,7 +47,7 @@ def update_command(dry_run: bool, add: tuple[str, ...]) -> None:
 
 
 def _add(names: list[str], dry_run: bool) -> None:
-    command = update.adding(names)
+    command = update.add_extras_command(names)
     if not dry_run:
         output.note(f"Installing {', '.join(names)}")
         update.run(command)

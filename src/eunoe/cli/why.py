@@ -2,9 +2,9 @@
 
 import click
 
-from eunoe.actions import check
-from eunoe.briefing import entries
-from eunoe.cli import options, output, views
+from eunoe.api import check
+from eunoe.cli.common import options, output, views
+from eunoe.memories import render
 from eunoe.text import display
 
 
@@ -15,8 +15,8 @@ from eunoe.text import display
 def why_command(target: str, limit: int) -> None:
     """Show what is known about a file, a folder or a symbol."""
     page = check.why(options.here(), target, limit)
-    parts = [f"{views.heading(each)}\n{views.indented(entries.excerpt(each, [target], 300))}" for each in page.memories]
+    parts = [f"{views.heading(each)}\n{views.indented(render.excerpt(each, [target], 300))}" for each in page.memories]
     nothing = f"No memory cites {display.line(target, 200)}. `eunoe search` finds those that only speak of it."
-    listed = [views.data(memory) for memory in page.memories]
-    text = "\n\n".join(parts + views.more(page.omitted))
+    listed = [views.memory_json(memory) for memory in page.memories]
+    text = "\n\n".join(parts + views.omitted_note(page.omitted))
     output.answer({"memories": listed, "omitted": page.omitted}, text or nothing)

@@ -2,9 +2,9 @@
 
 import click
 
-from eunoe import clock, home
-from eunoe.cli import output
-from eunoe.models import client, wire
+from eunoe.cli.common import output
+from eunoe.embeddings import worker_client
+from eunoe.system import clock, home, worker_protocol
 from eunoe.text import display
 
 
@@ -18,12 +18,12 @@ def worker_command() -> None:
 def worker_status() -> None:
     """Show whether the worker is running."""
     store = home.locate()
-    facts, error = client.status(store), client.attempt(store).error
+    facts, error = worker_client.status(store), worker_client.attempt(store).error
     if facts:
         text = f"Running as process {facts['pid']}, started {clock.ago(facts['started_at'])}, with {facts['model']}."
         if facts["peak_megabytes"]:
             text += f" Peak memory: {facts['peak_megabytes']} MB."
-    elif wire.is_running(store):
+    elif worker_protocol.is_running(store):
         text = "Starting."
     else:
         text = f"Not running. It could not start: {error}" if error else "Not running. It starts when it is needed."
@@ -34,5 +34,5 @@ def worker_status() -> None:
 @output.json_option
 def stop() -> None:
     """Stop the worker. Nothing is lost, and it starts again when needed."""
-    stopped = client.stop(home.locate())
+    stopped = worker_client.stop(home.locate())
     output.answer({"stopped": stopped}, "Stopped." if stopped else "It was not running.")

@@ -6,7 +6,7 @@ import re
 import zlib
 from typing import NamedTuple
 
-from eunoe.code import chunks, languages, outline, scrub, syntax, words
+from eunoe.code import chunks, languages, outline, source_redaction, syntax, tokenizer
 from eunoe.code.outline import Outline
 from eunoe.text.redact import MARK
 
@@ -29,7 +29,7 @@ class Analysis(NamedTuple):
     postings: str
 
 
-class Source(NamedTuple):
+class Content(NamedTuple):
     """A file's bytes, waiting to be analysed."""
 
     digest: str
@@ -41,19 +41,21 @@ def decode(data: bytes) -> str:
     return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace").read()
 
 
-def analyse_all(sources: list[Source]) -> list[Analysis]:
+def analyse_all(sources: list[Content]) -> list[Analysis]:
     return [_analyse(source) for source in sources]
 
 
-def _analyse(source: Source) -> Analysis:
-    text, found, tree = decode(source.data), outline.NONE, None
+def _analyse(source: Content) -> Analysis:
+    text, found, tree = decode(source.data), outline.EMPTY, None
     if language := languages.BY_NAME.get(source.language):
         tree, _, found = syntax.parse(text.encode(), language)
-    text, redacted = scrub.scrub(text, None if source.language == "shell" else tree)  # a shell's words are its strings
+    text, redacted = source_redaction.redact_source(
+        text, None if source.language == "shell" else tree
+    )  # a shell's words are its strings
     found = _without_secrets(redacted, found, text) if redacted else found
     lines = text.split("\n")
     pieces = chunks.split(lines, found.symbols)
-    terms = "\n".join([words.of(" ".join(lines[start - 1 : end])) for start, end, _ in pieces])
+    terms = "\n".join([tokenizer.tokenize(" ".join(lines[start - 1 : end])) for start, end, _ in pieces])
     return Analysis(
         source.digest,
         source.language,
@@ -67,7 +69,7 @@ def _analyse(source: Source) -> Analysis:
         _compress(_json(found.uses)),
         _compress(terms),
         _compress(text),
-        words.postings(terms, found),
+        tokenizer.postings(terms, found),
     )
 
 

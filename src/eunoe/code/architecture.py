@@ -9,17 +9,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from eunoe.code import bounds, languages, usage
-from eunoe.code.graph import Graph
-from eunoe.code.index import File, Index
+from eunoe.code import languages, limits, references
+from eunoe.code.graph import CodeGraph
+from eunoe.code.index import CodeFile, Index
 from eunoe.code.symbols import Located
 from eunoe.errors import Invalid
 
-SMALLEST_BUDGET = 500
+MIN_BUDGET = 500
 _ENTRY_FILES = r"(?:__main__|manage|wsgi|asgi)\.py|main\.\w+|Program\.cs|config\.ru|(?:server|cli|app)\.[cm]?[jt]s"
 
 
-class Folder(NamedTuple):
+class MapFolder(NamedTuple):
     """A folder on the map, without the subfolders that are listed separately."""
 
     path: str
@@ -30,7 +30,7 @@ class Folder(NamedTuple):
     imports: dict[str, int]  # other folders, with the number of imports from them
 
 
-class Used(NamedTuple):
+class UsedSymbol(NamedTuple):
     """A definition, with the number of source files that use it."""
 
     name: str
@@ -39,40 +39,40 @@ class Used(NamedTuple):
     users: int  # files
 
 
-class Map(NamedTuple):
+class RepoMap(NamedTuple):
     """The result of `eunoe code architecture`."""
 
     root: str
     files: int
     languages: dict[str, int]  # files
-    folders: list[Folder]
+    folders: list[MapFolder]
     entry_points: list[str]
-    most_used: list[Used]
+    most_used: list[UsedSymbol]
     budget: int
     file_bytes: int
 
 
-def draw(index: Index, path: str = "", budget: int = bounds.USUAL_MAP) -> Map:
+def build_map(index: Index, path: str = "", budget: int = limits.DEFAULT_MAP_BYTES) -> RepoMap:
     """Return a map of the files under `path`, with about as much as fits in `budget` bytes of text."""
-    if not SMALLEST_BUDGET <= budget <= bounds.ROOM:
-        raise Invalid(f"The budget must be from {SMALLEST_BUDGET} to {bounds.ROOM:,} bytes.")
-    files, graph = sorted(index.under(path)), Graph(index)
+    if not MIN_BUDGET <= budget <= limits.MAX_BYTES:
+        raise Invalid(f"The budget must be from {MIN_BUDGET} to {limits.MAX_BYTES:,} bytes.")
+    files, graph = sorted(index.under(path)), CodeGraph(index)
     sources = [file for file in files if file.role == "source"]
-    by_language = Counter(language.name for file in files if (language := languages.of(file.path)))
-    limit = min(budget // 200, bounds.MOST_MATCHES)
-    return Map(
+    by_language = Counter(language.name for file in files if (language := languages.detect(file.path)))
+    limit = min(budget // 200, limits.MAX_MATCHES)
+    return RepoMap(
         posixpath.join(index.root, index.relative(path)).rstrip("/"),
         len(files),
         dict(by_language.most_common(6)),
-        bounds.fitting(_folders(graph, files, min(budget // 200, 40)), bounds.ROOM * 2 // 3),
-        bounds.fitting(list(dict.fromkeys(_entry_points(graph, files)))[: limit // 2], bounds.ROOM // 9),
-        bounds.fitting(_most_used(graph, sources, limit * 3 // 4), bounds.ROOM // 4),
+        limits.truncate(_folders(graph, files, min(budget // 200, 40)), limits.MAX_BYTES * 2 // 3),
+        limits.truncate(list(dict.fromkeys(_entry_points(graph, files)))[: limit // 2], limits.MAX_BYTES // 9),
+        limits.truncate(_most_used(graph, sources, limit * 3 // 4), limits.MAX_BYTES // 4),
         budget,
         sum(file.size for file in files),
     )
 
 
-def _folders(graph: Graph, files: list[File], limit: int) -> list[Folder]:
+def _folders(graph: CodeGraph, files: list[CodeFile], limit: int) -> list[MapFolder]:
     groups = _grouped(files, limit)
     group_of = {file.path: name for name, members in groups.items() for file in members}
     found = []
@@ -88,17 +88,17 @@ def _folders(graph: Graph, files: list[File], limit: int) -> list[Folder]:
         largest = sorted(sources, key=lambda file: -file.length)[:3]
         names = ["/".join(file.path[len(name) :].split("/")[-2:]) for file in largest]
         size, role = sum(file.size for file in members), heaviest.most_common()[0][0]
-        found.append(Folder(name or "./", len(members), size, role, names, dict(imported.most_common(4))))
+        found.append(MapFolder(name or "./", len(members), size, role, names, dict(imported.most_common(4))))
     return found
 
 
-def _grouped(files: list[File], limit: int) -> dict[str, list[File]]:
+def _grouped(files: list[CodeFile], limit: int) -> dict[str, list[CodeFile]]:
     """Group files by folder, splitting the largest again and again. A small folder stays with its parent."""
     groups, opened, least = {"": files}, set[str](), _weight(files) / (limit * 4)
     while closed := sorted(groups.keys() - opened):
         name = max(closed, key=lambda each: _weight(groups[each]))
         opened.add(name)
-        inside: dict[str, list[File]] = {}
+        inside: dict[str, list[CodeFile]] = {}
         for file in groups[name]:
             folder, slash, _ = file.path[len(name) :].partition("/")
             inside.setdefault(f"{name}{folder}/" if slash else name, []).append(file)
@@ -116,18 +116,18 @@ def _grouped(files: list[File], limit: int) -> dict[str, list[File]]:
     return {name: members for name, members in groups.items() if members}
 
 
-def _weight(files: list[File]) -> float:
+def _weight(files: list[CodeFile]) -> float:
     return sum(file.length * (1 if file.role == "source" else 0.02) for file in files)
 
 
-def _entry_points(graph: Graph, files: list[File]) -> Iterator[str]:
+def _entry_points(graph: CodeGraph, files: list[CodeFile]) -> Iterator[str]:
     """Yield the commands that manifests declare, then the files that programs start in, shallowest first."""
     kept = sorted((file for file in files if file.role in ("source", "config")), key=lambda file: file.path.count("/"))
     for file in kept:
         if posixpath.basename(file.path) in ("package.json", "pyproject.toml"):
             with suppress(ValueError, AttributeError, RecursionError):  # a manifest that is being edited
                 for command in _manifest_commands(file.path, graph.lines(file)):
-                    yield f"{bounds.clipped(command, 120)} ({file.path})"
+                    yield f"{limits.clip(command, 120)} ({file.path})"
     mains = set(graph.index.files_with("main", "d"))
     for file in kept:
         has_main = file in mains and any(
@@ -150,7 +150,7 @@ def _manifest_commands(path: str, lines: list[str]) -> list[str]:
     return [f"{name} = {target}" for name, target in declared.items() if isinstance(target, str)]
 
 
-def _most_used(graph: Graph, sources: list[File], limit: int) -> list[Used]:
+def _most_used(graph: CodeGraph, sources: list[CodeFile], limit: int) -> list[UsedSymbol]:
     """Return the most used definitions. Names are counted first, and only the commonest are traced."""
     mentions = Counter(
         name
@@ -158,7 +158,7 @@ def _most_used(graph: Graph, sources: list[File], limit: int) -> list[Used]:
         if file.role == "source"
         for name in {*graph.uses(file), *(each.name for each in graph.imports(file))}
     )
-    defined: dict[str, dict[File, Located]] = {}
+    defined: dict[str, dict[CodeFile, Located]] = {}
     for file in sources:
         for symbol in graph.symbols(file):
             if mentions[symbol.name] and (not symbol.is_inner or symbol.kind == "class") and symbol.kind != "prototype":
@@ -171,6 +171,6 @@ def _most_used(graph: Graph, sources: list[File], limit: int) -> list[Used]:
         for name in sorted(defined, key=lambda name: (-mentions[name], name))[: limit * 4]
         for file in sorted(defined[name], key=lambda file: -imported[file.path])[: 2 if len(defined[name]) < 5 else 1]
     ]
-    users = usage.source_users(graph, traced)
+    users = references.count_source_files(graph, traced)
     best = sorted(users, key=lambda each: (-users[each], each))[:limit]
-    return [Used(symbol.full_name, file.path, symbol.line, users[Located(file, symbol)]) for file, symbol in best]
+    return [UsedSymbol(symbol.full_name, file.path, symbol.line, users[Located(file, symbol)]) for file, symbol in best]

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Generic, NamedTuple, TypeVar
 
-from eunoe import git
-from eunoe.code import bounds, exclusions, refresh, storage
+from eunoe.code import exclusions, limits, refresh, storage
 from eunoe.code.index import Index
 from eunoe.errors import Invalid
-from eunoe.progress import Progress, quietly
+from eunoe.system import git
+from eunoe.system.progress import Progress, no_progress
 from eunoe.text import display
 
 Result = TypeVar("Result")
@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 _UNEXPECTED = ("over 1 MiB", "UTF-16", "link", "cannot be read", "another repository", "unprintable name", "too long")
 
 
-class Answer(NamedTuple, Generic[Result]):
+class CodeAnswer(NamedTuple, Generic[Result]):
     """A query's result, with a warning of what the index did not cover."""
 
     result: Result
@@ -34,38 +34,38 @@ class Codebase:
 
     @property
     def is_indexed(self) -> bool:
-        return os.path.exists(os.path.join(self.home, storage.file_for(self.root)))
+        return os.path.exists(os.path.join(self.home, storage.index_file(self.root)))
 
     def ask(
-        self, question: Callable[[Index], Result], progress: Progress = quietly, patience: float = float("inf")
-    ) -> Answer[Result]:
+        self, question: Callable[[Index], Result], progress: Progress = no_progress, timeout: float = float("inf")
+    ) -> CodeAnswer[Result]:
         """Refresh the index and run `question` on it. Indexing stops at the timeout, and the next call resumes."""
         if not os.path.isdir(self.root):
             raise Invalid(f"There is no folder {self.root}.")
         if self.root in git.ancestors(os.path.realpath(os.path.expanduser("~"))):
             raise Invalid(f"{self.root} holds far more than a project. Start in a project, or name one with --repo.")
-        file, deadline = storage.file_for(self.root), time.monotonic() + patience
+        file, deadline = storage.index_file(self.root), time.monotonic() + timeout
 
-        def attempt() -> Answer[Result]:
+        def attempt() -> CodeAnswer[Result]:
             with closing(storage.open(self.home, file, self.root)) as db:
                 index = refresh.refresh(db, self.root, progress, deadline)
                 try:
-                    return Answer(question(index), _not_covered(index))
+                    return CodeAnswer(question(index), _not_covered(index))
                 except Invalid as error:
                     raise type(error)(f"{error} {_not_covered(index)}".strip()) from None
 
-        with storage.locked(self.home, file, progress, deadline):
+        with storage.lock(self.home, file, progress, deadline):
             try:
                 return attempt()
             except Exception as error:
                 if not storage.is_damage(error):
                     raise
-            storage.remove(self.home, file)
+            storage.remove_files(self.home, file)
             return attempt()
 
     def forget(self) -> int:
         """Delete the index, which the repository's other worktrees share, and return the bytes freed."""
-        return storage.forget(self.home, storage.file_for(self.root))
+        return storage.delete(self.home, storage.index_file(self.root))
 
 
 def _not_covered(index: Index) -> str:
@@ -73,6 +73,6 @@ def _not_covered(index: Index) -> str:
         return f"Incomplete: {display.count(index.pending, 'file')} still to index. Each call goes on with them."
     reasons = (*_UNEXPECTED, exclusions.UNCLOSED_TAG)
     missed = sorted((path, why) for path, why in index.left_out.items() if why.startswith(reasons))
-    listed = ", ".join(f"{bounds.clipped(path, 100)} ({why})" for path, why in missed[:2])
+    listed = ", ".join(f"{limits.clip(path, 100)} ({why})" for path, why in missed[:2])
     more = f" and {len(missed) - 2:,} more" if len(missed) > 2 else ""
-    return display.code(f"Not covered: {listed}{more}.") if missed else ""
+    return display.source_line(f"Not covered: {listed}{more}.") if missed else ""

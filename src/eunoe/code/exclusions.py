@@ -7,10 +7,10 @@ from eunoe.text import redact
 
 CREDENTIALS = "credentials"
 UNCLOSED_TAG = "a private tag is never closed"
-LARGEST_FILE = 1 << 20
-LONGEST_PATH = 512  # bytes. A reply must have room for twenty
+MAX_FILE_BYTES = 1 << 20
+MAX_PATH_BYTES = 512  # bytes. A reply must have room for twenty
 
-HISTORIES = (".git", ".hg", ".svn", ".jj", ".bzr")
+VCS_FOLDERS = (".git", ".hg", ".svn", ".jj", ".bzr")
 _KEY_FOLDERS = ".ssh .aws .gnupg .kube .docker .azure .gcloud .secrets .m2 .eunoe"
 _DEPENDENCIES = "node_modules bower_components jspm_packages site-packages .venv .yarn .pnpm-store Pods Carthage"
 _OUTPUT = """__pycache__ .mypy_cache .pytest_cache .ruff_cache .hypothesis .tox .nox .eggs htmlcov .cache .parcel-cache
@@ -73,10 +73,10 @@ def for_file(parent: str, name: str) -> str | None:
     lowered = name.lower()
     is_manual = lowered.endswith(".txt") and "/docs/" in f"/{parent}"  # a page about passwords
     # One value to a file, as Docker keeps them. Code and manuals about secrets lie in such folders too.
-    is_value = languages.ending(name) in ("", "txt", "json", "yml", "yaml") and re.search(_SECRETS_FOLDER, parent)
+    is_value = languages.extension(name) in ("", "txt", "json", "yml", "yaml") and re.search(_SECRETS_FOLDER, parent)
     if (is_value or re.fullmatch(_CREDENTIAL_FILE, re.sub(_COPY, "", lowered))) and not is_manual:
         return CREDENTIALS
-    if languages.ending(lowered) in _BINARIES:
+    if languages.extension(lowered) in _BINARIES:
         return "binary"
     if lowered.endswith((".po", ".pot", ".xlf", ".xliff")):  # the source's own strings again, in every language
         return "translations"
@@ -85,14 +85,14 @@ def for_file(parent: str, name: str) -> str | None:
 
 def for_bytes(path: str, data: bytes) -> str | None:
     """Return why a file is excluded by its content, or None."""
-    if len(data) > LARGEST_FILE:
+    if len(data) > MAX_FILE_BYTES:
         return "over 1 MiB"
     if b"\0" in data:
         return "UTF-16 (save it as UTF-8)" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "binary"
     if b"<private>" in data.lower() and _has_unclosed_tag(data.decode(errors="replace")):
         return UNCLOSED_TAG
     is_minified = len(data) > 10_000 + 500 * data.count(b"\n")
-    return "generated" if is_minified and languages.ending(path) in ("js", "mjs", "cjs", "css", "json") else None
+    return "generated" if is_minified and languages.extension(path) in ("js", "mjs", "cjs", "css", "json") else None
 
 
 def _has_unclosed_tag(text: str) -> bool:
@@ -100,4 +100,4 @@ def _has_unclosed_tag(text: str) -> bool:
     strings = r"""(?<!\w)[bfru]{0,2}(?:"[^"\n]{0,300}+"|'[^'\n]{0,300}+'|`[^`\n]{0,300}+`)"""
     # A span that is closed inside a string is still closed.
     kept = re.sub(rf"(?i){strings}|(?<=\w)<private>", lambda at: "</private>" * at[0].lower().count("</private>"), text)
-    return redact.unclosed_tag(kept) is not None
+    return redact.find_unclosed_tag(kept) is not None

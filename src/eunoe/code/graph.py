@@ -3,20 +3,20 @@
 from functools import cache, cached_property, lru_cache
 from typing import Literal, NamedTuple
 
-from eunoe.code import mentions, words
-from eunoe.code.imports import Resolver, Target
-from eunoe.code.index import File, Index
+from eunoe.code import lexical, tokenizer
+from eunoe.code.imports import ImportResolver, Target
+from eunoe.code.index import CodeFile, Index
 from eunoe.code.outline import Import, Symbol
 
 Sureness = Literal["sure", "likely", "guess"]
-ORDER: tuple[Sureness, ...] = ("sure", "likely", "guess")
+SURENESS_ORDER: tuple[Sureness, ...] = ("sure", "likely", "guess")
 _MAX_RE_EXPORTS = 50
 
 
-class Link(NamedTuple):
+class Reference(NamedTuple):
     """A line that imports a file or uses a definition."""
 
-    file: File
+    file: CodeFile
     line: int
     symbol: Symbol | None  # around that line
     sureness: Sureness
@@ -24,14 +24,14 @@ class Link(NamedTuple):
 
 
 def weaker(a: Sureness, b: Sureness) -> Sureness:
-    return max(a, b, key=ORDER.index)
+    return max(a, b, key=SURENESS_ORDER.index)
 
 
-class Graph:
+class CodeGraph:
     """The imports and definitions of an index, read on demand and cached for one query."""
 
     def __init__(self, index: Index) -> None:
-        self.index, self.resolver = index, Resolver(index)
+        self.index, self.resolver = index, ImportResolver(index)
         self.imports, self.symbols = cache(index.imports), lru_cache(4096)(index.symbols)
         self.uses, self.lines = lru_cache(4096)(index.uses), lru_cache(1024)(index.lines)
         self.top_names, self.bound = cache(self._top_names), lru_cache(4096)(self._bound)
@@ -42,15 +42,15 @@ class Graph:
         self._depth = 0
 
     @cached_property
-    def importers(self) -> dict[str, list[Link]]:
+    def importers(self) -> dict[str, list[Reference]]:
         """The references to each imported path. Importing a whole package refers to no one file."""
-        found: dict[str, list[Link]] = {}
+        found: dict[str, list[Reference]] = {}
         for file in self.index.files.values():
-            reached: dict[str, Link] = {}
+            reached: dict[str, Reference] = {}
             for each in self.imports(file):
                 targets = self.resolver.resolve(file, each)
                 for target in [] if self._is_package_import(file, targets) else [*targets, *self.through(targets)]:
-                    link = Link(file, each.line, None, "sure" if target.is_sure else "likely", "imports")
+                    link = Reference(file, each.line, None, "sure" if target.is_sure else "likely", "imports")
                     reached.setdefault(target.path, link)
             for path, link in reached.items():
                 found.setdefault(path, []).append(link)
@@ -84,49 +84,49 @@ class Graph:
             self._depth -= 1
         return self._origins[path, name]
 
-    def takes_default(self, file: File, found: Import) -> bool:
+    def takes_default(self, file: CodeFile, found: Import) -> bool:
         """Return whether an import takes a JavaScript module's default export, as `import cart from` does."""
         if self.family(file.path) != "javascript" or not found.alias or found.name not in ("", "default"):
             return False
         return f"* as {found.alias}" not in self.lines(file)[found.line - 1]
 
-    def _default(self, file: File) -> str:
-        return mentions.default_export(self.lines(file), self.top_names(file))
+    def _default(self, file: CodeFile) -> str:
+        return lexical.default_export(self.lines(file), self.top_names(file))
 
-    def _code(self, file: File) -> list[str]:
-        return mentions.code(self.lines(file), self.family(file.path))
+    def _code(self, file: CodeFile) -> list[str]:
+        return lexical.code_only(self.lines(file), self.family(file.path))
 
-    def _owners(self, file: File) -> dict[int, Symbol]:
+    def _owners(self, file: CodeFile) -> dict[int, Symbol]:
         """Return the innermost definition at each line."""
         return {line: each for each in self.symbols(file) for line in range(each.start, each.end + 1)}
 
-    def _named(self, file: File) -> dict[str, list[Symbol]]:
+    def _named(self, file: CodeFile) -> dict[str, list[Symbol]]:
         found: dict[str, list[Symbol]] = {}
         for each in self.symbols(file):
             found.setdefault(each.name, []).append(each)
         return found
 
-    def _top_names(self, file: File) -> set[str]:
+    def _top_names(self, file: CodeFile) -> set[str]:
         return {each.name for each in self.symbols(file) if not each.is_inner}
 
-    def _aliases(self, file: File) -> dict[str, list[str]]:
+    def _aliases(self, file: CodeFile) -> dict[str, list[str]]:
         """Return the local names of each thing that a file imports by name."""
         found: dict[str, list[str]] = {}
         for each in self.imports(file):
-            name = each.name or words.module_name(each.module)
+            name = each.name or tokenizer.module_name(each.module)
             found.setdefault(name, []).append(each.alias or name)
         return found
 
-    def _bound(self, file: File) -> dict[str, list[Import]]:
+    def _bound(self, file: CodeFile) -> dict[str, list[Import]]:
         """Return a file's imports by the name that each binds. Wildcard imports are under `*`."""
         found: dict[str, list[Import]] = {}
         everything = self.family(file.path) in ("c", "ruby", "shell", "c#", "swift")
         for each in self.imports(file):
             is_all = everything or each.module.endswith(("*", ".php"))
-            name = "*" if is_all else each.alias or each.name or words.module_name(each.module)
+            name = "*" if is_all else each.alias or each.name or tokenizer.module_name(each.module)
             found.setdefault(name, []).append(each)
         return found
 
-    def _is_package_import(self, file: File, targets: list[Target]) -> bool:
+    def _is_package_import(self, file: CodeFile, targets: list[Target]) -> bool:
         family = self.family(file.path)
         return family == "go" or (family in ("jvm", "c#", "swift") and not all(each.is_sure for each in targets))

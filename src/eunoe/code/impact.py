@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from eunoe.code import bounds, symbols, usage
-from eunoe.code.graph import ORDER, Graph, Link, Sureness, weaker
-from eunoe.code.index import File, Index
+from eunoe.code import limits, references, symbols
+from eunoe.code.graph import SURENESS_ORDER, CodeGraph, Reference, Sureness, weaker
+from eunoe.code.index import CodeFile, Index
 from eunoe.code.symbols import Located
 from eunoe.errors import Invalid
 
-DEEPEST = 10
+MAX_DEPTH = 10
 _MAX_FOLLOWED = 400  # definitions whose users are looked for
 
 
-class Reached(NamedTuple):
+class Dependent(NamedTuple):
     """One file that depends on the target."""
 
     path: str
@@ -32,8 +32,8 @@ class Impact(NamedTuple):
     target: str
     path: str
     namesakes: list[str]  # other definitions that the name could have meant
-    dependents: list[Reached]
-    tests: list[Reached]
+    dependents: list[Dependent]
+    tests: list[Dependent]
     counts: dict[str, int]  # of dependents by sureness, and of tests
     next_offset: int | None
     is_complete: bool  # False if there were too many users to follow them all
@@ -41,18 +41,18 @@ class Impact(NamedTuple):
 
 
 class _Step(NamedTuple):
-    link: Link
+    link: Reference
     depth: int
     via: str | None
 
 
-def impact(index: Index, target: str, path: str = "", depth: int = 3, offset: int = 0) -> Impact:
+def analyse(index: Index, target: str, path: str = "", depth: int = 3, offset: int = 0) -> Impact:
     """Return the files and the tests that depend on a file or a definition, up to `depth` references away."""
-    bounds.check(1, offset)
-    if not 1 <= depth <= DEEPEST:
-        raise Invalid(f"The depth must be from 1 to {DEEPEST}.")
-    walk, others = _Walk(Graph(index)), list[Located]()
-    start: File | Located
+    limits.validate_page(1, offset)
+    if not 1 <= depth <= MAX_DEPTH:
+        raise Invalid(f"The depth must be from 1 to {MAX_DEPTH}.")
+    walk, others = _Walk(CodeGraph(index)), list[Located]()
+    start: CodeFile | Located
     if file := symbols.file_named(index, target):
         start, name = file, file.path
     else:
@@ -62,9 +62,9 @@ def impact(index: Index, target: str, path: str = "", depth: int = 3, offset: in
     dependents = _by_file([step for step in steps if not _is_test(step.link)])
     tests = _by_file([step for step in steps if _is_test(step.link)])
     # Half of a page is for each, and what one does not need goes to the other.
-    half = bounds.MOST_MATCHES // 2
-    step = max(half, bounds.MOST_MATCHES - min(len(dependents[offset:]), len(tests[offset:])))
-    pages = [bounds.fitting(each[offset : offset + step], bounds.ROOM // 2) for each in (dependents, tests)]
+    half = limits.MAX_MATCHES // 2
+    step = max(half, limits.MAX_MATCHES - min(len(dependents[offset:]), len(tests[offset:])))
+    pages = [limits.truncate(each[offset : offset + step], limits.MAX_BYTES // 2) for each in (dependents, tests)]
     cut = [len(page) for page, whole in zip(pages, (dependents, tests), strict=True) if whole[offset + len(page) :]]
     others = [each for each in others if each.file != file or each.symbol.full_name != name]
     return Impact(
@@ -81,34 +81,36 @@ def impact(index: Index, target: str, path: str = "", depth: int = 3, offset: in
 
 
 class _Walk:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: CodeGraph) -> None:
         self.graph, self.allowance = graph, _MAX_FOLLOWED
 
-    def run(self, start: File | Located, max_depth: int) -> list[_Step]:
+    def run(self, start: CodeFile | Located, max_depth: int) -> list[_Step]:
         """Follow references breadth first. A guess is reported only when it is direct, and is never followed."""
         steps: list[_Step] = []
-        level: dict[File | Located, Sureness] = {start: "sure"}
+        level: dict[CodeFile | Located, Sureness] = {start: "sure"}
         seen = {start}
         for depth in range(1, max_depth + 1):
-            following: dict[File | Located, Sureness] = {}
-            for node, so_far in sorted(level.items(), key=lambda each: ORDER.index(each[1])):
-                via = None if depth == 1 else node.path if isinstance(node, File) else node.symbol.full_name
+            following: dict[CodeFile | Located, Sureness] = {}
+            for node, so_far in sorted(level.items(), key=lambda each: SURENESS_ORDER.index(each[1])):
+                via = None if depth == 1 else node.path if isinstance(node, CodeFile) else node.symbol.full_name
                 for link in self._links(node):
                     link = link._replace(sureness=weaker(so_far, link.sureness))
                     if link.file == start or (link.sureness == "guess" and depth > 1):
                         continue
                     steps.append(_Step(link, depth, via))
-                    onward = link.file if isinstance(node, File) else link.symbol and Located(link.file, link.symbol)
+                    onward = (
+                        link.file if isinstance(node, CodeFile) else link.symbol and Located(link.file, link.symbol)
+                    )
                     if onward and onward not in seen and link.sureness != "guess" and not _is_test_case(onward):
-                        following[onward] = min(following.get(onward, "guess"), link.sureness, key=ORDER.index)
+                        following[onward] = min(following.get(onward, "guess"), link.sureness, key=SURENESS_ORDER.index)
             level = following
             seen.update(level)
         return steps
 
-    def _links(self, node: File | Located) -> Iterator[Link]:
+    def _links(self, node: CodeFile | Located) -> Iterator[Reference]:
         if isinstance(node, Located):
             self.allowance -= 1
-            yield from usage.users(self.graph, node) if self.allowance >= 0 else ()
+            yield from references.find(self.graph, node) if self.allowance >= 0 else ()
             return
         yield from self.graph.importers.get(node.path, ())
         if self.graph.family(node.path) not in ("python", "javascript"):  # where a file can be used without being named
@@ -119,19 +121,19 @@ class _Walk:
                     yield from (link for link in links if link.file != node and (is_type or link.sureness != "guess"))
 
 
-def _is_test(link: Link) -> bool:
+def _is_test(link: Reference) -> bool:
     """Return whether a reference is in a test file, or in a Rust `tests` module."""
     return link.file.role == "test" or bool(link.symbol and link.symbol.full_name.startswith("tests."))
 
 
-def _is_test_case(node: File | Located) -> bool:
+def _is_test_case(node: CodeFile | Located) -> bool:
     return isinstance(node, Located) and node.file.role == "test" and node.symbol.name.lower().startswith("test")
 
 
-def _by_file(steps: list[_Step]) -> list[Reached]:
+def _by_file(steps: list[_Step]) -> list[Dependent]:
     def order(step: _Step) -> tuple[bool, int, int, bool, str, bool, int]:
         link = step.link
-        is_guess, sureness = link.sureness == "guess", ORDER.index(link.sureness)
+        is_guess, sureness = link.sureness == "guess", SURENESS_ORDER.index(link.sureness)
         return is_guess, step.depth, sureness, link.file.role != "source", link.file.path, not link.symbol, link.line
 
     grouped: dict[str, list[_Step]] = {}
@@ -146,5 +148,5 @@ def _by_file(steps: list[_Step]) -> list[Reached]:
         listed = [f"{name}:{line}" for name, line in names.items()]
         if len(listed) > 3:
             listed[3:] = [f"and {len(listed) - 3} more"]
-        found.append(Reached(path, best.link.line, listed, best.depth, best.link.sureness, best.link.how, best.via))
+        found.append(Dependent(path, best.link.line, listed, best.depth, best.link.sureness, best.link.how, best.via))
     return found

@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from eunoe.code import languages
-from eunoe.code.index import File, Index
+from eunoe.code.index import CodeFile, Index
 from eunoe.code.outline import Import
 
 Parts = tuple[str, ...]
@@ -24,7 +24,7 @@ class Target(NamedTuple):
     name: str = ""  # what the import takes from that file, if it takes one thing
 
 
-def are_neighbours(a: str, b: str) -> bool:
+def share_package(a: str, b: str) -> bool:
     """Return whether two files see each other without an import, as a Java class and its test do."""
     if (kind := languages.family(a)) != languages.family(b) or kind not in (*_BY_FOLDER, "php"):
         return False
@@ -34,7 +34,7 @@ def are_neighbours(a: str, b: str) -> bool:
     return first == second
 
 
-class Resolver:
+class ImportResolver:
     """Resolves the imports of an index's files by their paths and manifests, and caches the results."""
 
     def __init__(self, index: Index) -> None:
@@ -48,12 +48,12 @@ class Resolver:
         self._scripts = {
             path: language.family
             for path, file in index.files.items()
-            if not languages.ending(path) and (language := languages.BY_NAME.get(index.language(file)))
+            if not languages.extension(path) and (language := languages.BY_NAME.get(index.language(file)))
         }
         for path in sorted(index.files):
             if kind := self.family(path):
                 parts = _parts(path, kind)
-                is_index = parts[-1] in languages.ENTRIES or path.endswith("main.rs")
+                is_index = parts[-1] in languages.INDEX_STEMS or path.endswith("main.rs")
                 for module in [parts, parts[:-1]] if is_index else [parts]:
                     self._exact.setdefault((kind, module), []).append(path)
                     self._modules.setdefault((kind, "".join(module[-1:])), []).append((module, path))
@@ -64,7 +64,7 @@ class Resolver:
         """Return a file's language family, also for a script without an extension."""
         return self._scripts.get(path) or languages.family(path)
 
-    def resolve(self, file: File, found: Import) -> list[Target]:
+    def resolve(self, file: CodeFile, found: Import) -> list[Target]:
         kind = self.family(file.path)
         key = kind, file.path if kind == "rust" else posixpath.dirname(file.path), found.module, found.name
         if key not in self._known:
@@ -189,6 +189,6 @@ class Resolver:
 def _parts(path: str, kind: str) -> Parts:
     """Split a module's path, without its extension, except in C and shell, whose imports give it."""
     path = posixpath.normpath(path)
-    if kind not in ("c", "shell") and languages.of(path) and languages.ending(path):
+    if kind not in ("c", "shell") and languages.detect(path) and languages.extension(path):
         path = path.rpartition(".")[0].removesuffix(".d")
     return () if path == "." else tuple(path.split("/"))

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
-from eunoe.code import words
+from eunoe.code import tokenizer
 from eunoe.code.chunks import Chunk
 from eunoe.code.outline import Import, Symbol
 from eunoe.code.roles import Role
@@ -56,7 +56,7 @@ CREATE VIRTUAL TABLE instances USING fts5vocab (postings, instance);
 """
 
 
-class File(NamedTuple):
+class CodeFile(NamedTuple):
     """A row of `files`: one path under a root, and the content that it has."""
 
     path: str
@@ -73,33 +73,33 @@ class Index:
     """The indexed files of one root, just refreshed. No other process changes them while it is open."""
 
     def __init__(
-        self, db: Database, root: str, files: Iterable[File], left_out: dict[str, str], parsed: int, pending: int
+        self, db: Database, root: str, files: Iterable[CodeFile], left_out: dict[str, str], parsed: int, pending: int
     ) -> None:
         self.db, self.root, self.left_out = db, root, left_out
         self.files = {file.path: file for file in files}
         self.parsed, self.pending = parsed, pending  # files parsed just now, and those that there was no time for
 
     @cached_property
-    def copies(self) -> dict[int, list[File]]:
+    def copies(self) -> dict[int, list[CodeFile]]:
         """The files that hold each content."""
-        found: dict[int, list[File]] = {}
+        found: dict[int, list[CodeFile]] = {}
         for file in self.files.values():
             found.setdefault(file.content_id, []).append(file)
         return found
 
-    def postings(self, term: str, role: words.Role) -> Iterator[tuple[int, list[int]]]:
+    def postings(self, term: str, role: tokenizer.PostingKind) -> Iterator[tuple[int, list[int]]]:
         """Yield each count of a term with the ids of the contents that have it that often, in any root."""
         prefix = f"{term}_{role}"
         sql = "SELECT term, json_group_array(doc) FROM instances WHERE term >= ? AND term <= ? GROUP BY term"
         for token, ids in self.db.run(sql, prefix, f"{prefix}:"):
             yield int(token[len(prefix) :] or 1), json.loads(ids)
 
-    def files_with(self, name: str, role: words.Role) -> list[File]:
+    def files_with(self, name: str, role: tokenizer.PostingKind) -> list[CodeFile]:
         """Return the files that may define (`d`), use (`u`) or import (`i`) a name."""
-        ids = [id for _, ids in self.postings(words.key(name), role) for id in ids]
+        ids = [id for _, ids in self.postings(tokenizer.name_key(name), role) for id in ids]
         return sorted(file for id in ids for file in self.copies.get(id, ()))
 
-    def under(self, pattern: str) -> list[File]:
+    def under(self, pattern: str) -> list[CodeFile]:
         """Return the files in a folder, or that match a pattern such as `*.sql`. An empty one gives all."""
         if not (inside := self.relative(pattern)):
             return list(self.files.values())
@@ -127,29 +127,29 @@ class Index:
             raise Invalid(f"{path[:200]!r} is outside {self.root}, and nothing outside it is read.")
         return whole[len(self.root) + 1 :].replace(os.sep, "/")
 
-    def parts(self, file: File) -> tuple[list[Symbol], list[Chunk]]:
+    def parts(self, file: CodeFile) -> tuple[list[Symbol], list[Chunk]]:
         symbols, chunks = json.loads(self._unpack(file, "parts"))
         return list(map(Symbol._make, symbols)), list(map(Chunk._make, chunks))
 
-    def symbols(self, file: File) -> list[Symbol]:
+    def symbols(self, file: CodeFile) -> list[Symbol]:
         return self.parts(file)[0]
 
-    def language(self, file: File) -> str:
+    def language(self, file: CodeFile) -> str:
         return str(self.db.value("SELECT language FROM contents WHERE id = ?", file.content_id))
 
-    def uses(self, file: File) -> dict[str, list[int]]:
+    def uses(self, file: CodeFile) -> dict[str, list[int]]:
         """Return the lines on which a file uses each name."""
         return dict(json.loads(self._unpack(file, "uses")))
 
-    def imports(self, file: File) -> list[Import]:
+    def imports(self, file: CodeFile) -> list[Import]:
         stored = self.db.value("SELECT imports FROM contents WHERE id = ?", file.content_id)
         return list(map(Import._make, json.loads(stored)))
 
-    def chunk_terms(self, file: File) -> list[str]:
+    def chunk_terms(self, file: CodeFile) -> list[str]:
         return self._unpack(file, "terms").split("\n")
 
-    def lines(self, file: File) -> list[str]:
+    def lines(self, file: CodeFile) -> list[str]:
         return self._unpack(file, "text").removesuffix("\n").split("\n")
 
-    def _unpack(self, file: File, column: str) -> str:
+    def _unpack(self, file: CodeFile, column: str) -> str:
         return zlib.decompress(self.db.value(f"SELECT {column} FROM contents WHERE id = ?", file.content_id)).decode()

@@ -33,21 +33,21 @@ LANGUAGES = (
     Language("swift", "swift", "swift.language", ("swift",), "swift"),
     Language("shell", "shell", "bash.language", ("shell",), "sh bash zsh ksh bats"),
 )
-ENTRIES = ("__init__", "index", "mod", "lib")  # files that stand for their folder
+INDEX_STEMS = ("__init__", "index", "mod", "lib")  # files that stand for their folder
 BY_NAME = {language.name: language for language in LANGUAGES}
 _BY_EXTENSION = {each: language for language in LANGUAGES for each in language.extensions.split()}
 _PROGRAMS = {"python": "py", "node": "js", "ruby": "rb", "php": "php", "sh": "sh", "bash": "sh", "zsh": "sh"}
 _NAMES = {"rakefile": "rb", "gemfile": "rb"}
 
 
-def ending(path: str) -> str:
+def extension(path: str) -> str:
     _, dot, rest = path.rpartition("/")[2].rpartition(".")
     return rest.lower() if dot else ""
 
 
-def of(path: str, start: bytes = b"") -> Language | None:
+def detect(path: str, start: bytes = b"") -> Language | None:
     """Return a file's language by its extension, or else by the `#!` line in its first bytes."""
-    if own := ending(path):
+    if own := extension(path):
         return _BY_EXTENSION.get(own)
     words = start[:200].partition(b"\n")[0].decode(errors="replace").split() if start.startswith(b"#!") else []
     named = [_PROGRAMS.get(word.rpartition("/")[2].rstrip("0123456789.")) for word in words]
@@ -56,4 +56,4 @@ def of(path: str, start: bytes = b"") -> Language | None:
 
 @lru_cache(200_000)
 def family(path: str) -> str:
-    return language.family if (language := of(path)) else ""
+    return language.family if (language := detect(path)) else ""

@@ -6,17 +6,17 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from eunoe import git, stamps
-from eunoe.code import exclusions, ignoring
-from eunoe.code.ignoring import IgnoreFile
+from eunoe.code import exclusions, gitignore
+from eunoe.code.gitignore import IgnoreFile
 from eunoe.errors import Invalid
+from eunoe.system import file_signature, git
 
 MOST_FILES = 100_000
 _MAX_FOLDERS = 200_000
 _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)  # follow no link, and wait for no pipe
 
 
-class Folder(NamedTuple):
+class ListedFolder(NamedTuple):
     """One folder's entries, as of its signature."""
 
     stamp: int
@@ -29,15 +29,15 @@ class Folder(NamedTuple):
 class Listing(NamedTuple):
     """Every folder under a root, as stored with the index."""
 
-    outer: ignoring.Outer
+    outer: gitignore.OuterFiles
     stamps: list[int]  # of the outer files, and of what is watched with them
-    folders: dict[str, Folder]  # by their paths from the root, which end in a slash; the root's is empty
+    folders: dict[str, ListedFolder]  # by their paths from the root, which end in a slash; the root's is empty
 
     @classmethod
     def load(cls, stored: list[Any]) -> "Listing":
         outer, outer_stamps, folders = stored
-        folders = {prefix: Folder._make(folder) for prefix, folder in folders.items()}
-        return cls(ignoring.Outer(*outer), outer_stamps, folders)
+        folders = {prefix: ListedFolder._make(folder) for prefix, folder in folders.items()}
+        return cls(gitignore.OuterFiles(*outer), outer_stamps, folders)
 
     def paths(self) -> list[str]:
         return [prefix + name for prefix, folder in self.folders.items() for name in folder.files]
@@ -50,15 +50,15 @@ def walk(
     now, base = time.time_ns(), os.path.join(root, "")
     outer = known.outer if known and bool(known.outer.files) == bool(checkout) else None
     if not (known and outer is not None and _same(known.stamps, _outer_stamps(outer, now))):
-        outer, known = ignoring.outer(root, checkout), None
+        outer, known = gitignore.outer_files(root, checkout), None
     found, count = Listing(outer, _outer_stamps(outer, now), {}), 0
     stack = [("", [IgnoreFile(*each) for each in outer.files], known.folders if known else {})]
     while stack:
         on_step()
         prefix, rules, before = stack.pop()
         path, folder = base + prefix, before.get(prefix)
-        own = stamps.of(path[:-1] or path, now, follow=not prefix)
-        if not folder or own != folder.stamp or own == stamps.UNSURE or _rules_differ(folder, path, now):
+        own = file_signature.of_path(path[:-1] or path, now, follow=not prefix)
+        if not folder or own != folder.stamp or own == file_signature.UNSURE or _rules_differ(folder, path, now):
             listed = _list(path, prefix, own, rules, now, in_git=bool(checkout))
             if not (folder and list(folder.rules) == list(listed.rules) and not _rules_differ(folder, path, now)):
                 before = {}  # its rules hold for all below it
@@ -69,7 +69,7 @@ def walk(
         stack += [(f"{prefix}{name}/", rules, before) for name in folder.folders]
         count += len(folder.files)
         if count > MOST_FILES or len(found.folders) > _MAX_FOLDERS:
-            raise too_much(root, f"{MOST_FILES:,} files" if count > MOST_FILES else f"{_MAX_FOLDERS:,} folders")
+            raise limit_error(root, f"{MOST_FILES:,} files" if count > MOST_FILES else f"{_MAX_FOLDERS:,} folders")
     return found
 
 
@@ -80,24 +80,24 @@ def read_file(root: str, path: str) -> tuple[bytes, int, str | None]:
     try:
         with open(os.path.join(root, path), "rb", opener=lambda name, flags: os.open(name, flags | _NO_FOLLOW)) as file:
             status = os.fstat(file.fileno())
-            stamp = stamps.stamp(status, now)
+            stamp = file_signature.of_stat(status, now)
             if status.st_nlink > 1 or not stat.S_ISREG(status.st_mode):
                 return b"", stamp, "link"
-            data = file.read(min(status.st_size, exclusions.LARGEST_FILE) + 1)
+            data = file.read(min(status.st_size, exclusions.MAX_FILE_BYTES) + 1)
     except OSError:
-        return b"", stamps.UNSURE, "cannot be read"
+        return b"", file_signature.UNSURE, "cannot be read"
     return data, stamp, exclusions.for_bytes(path, data)
 
 
-def too_much(root: str, limit: str) -> Invalid:
+def limit_error(root: str, limit: str) -> Invalid:
     return Invalid(
         f"{root} has more than {limit} to index, which is the limit. "
-        f"List what to leave out in {ignoring.OWN}, or index one of its folders with --repo."
+        f"List what to leave out in {gitignore.EUNOEIGNORE}, or index one of its folders with --repo."
     )
 
 
-def _list(path: str, prefix: str, own: int, above: list[IgnoreFile], now: int, *, in_git: bool) -> Folder:
-    folder = Folder(own, {}, [], [], {})
+def _list(path: str, prefix: str, own: int, above: list[IgnoreFile], now: int, *, in_git: bool) -> ListedFolder:
+    folder = ListedFolder(own, {}, [], [], {})
     try:
         with os.scandir(path) as scan:
             entries = {entry.name: entry for entry in scan}
@@ -105,17 +105,17 @@ def _list(path: str, prefix: str, own: int, above: list[IgnoreFile], now: int, *
         return folder._replace(left_out={"": "cannot be read"})
     names = set(entries)
     reason = "another repository" if in_git and ".git" in names else exclusions.for_contents(names)
-    if prefix and reason and ignoring.verdict(above, path, own=True) is None:
+    if prefix and reason and gitignore.is_ignored(above, path, own=True) is None:
         return folder._replace(left_out={"": reason})
-    for name in (ignoring.GIT, ignoring.OWN):
+    for name in (gitignore.GITIGNORE, gitignore.EUNOEIGNORE):
         if name in names and os.path.isfile(path + name):
-            folder.rules[name] = stamps.of(path + name, now, follow=True)
+            folder.rules[name] = file_signature.of_path(path + name, now, follow=True)
     rules = above + [IgnoreFile(path + name, path) for name in folder.rules]
-    for name in sorted(names.difference(exclusions.HISTORIES)):
+    for name in sorted(names.difference(exclusions.VCS_FOLDERS)):
         is_folder = entries[name].is_dir(follow_symlinks=False)
         shown = f"{name}/" if is_folder else name
-        ignored_by_own = ignoring.verdict(rules, path + shown, own=True)
-        if ignored_by_own or (ignored_by_own is None and ignoring.verdict(rules, path + shown, own=False)):
+        ignored_by_own = gitignore.is_ignored(rules, path + shown, own=True)
+        if ignored_by_own or (ignored_by_own is None and gitignore.is_ignored(rules, path + shown, own=False)):
             continue
         reason = exclusions.for_folder(prefix, name, names) if is_folder else exclusions.for_file(prefix, name)
         if ignored_by_own is False and reason != exclusions.CREDENTIALS:
@@ -124,7 +124,7 @@ def _list(path: str, prefix: str, own: int, above: list[IgnoreFile], now: int, *
             reason = "link" if entries[name].is_symlink() else "binary"
         elif not name.isprintable():
             shown, reason = ascii(shown), "unprintable name"
-        elif len((prefix + name).encode()) > exclusions.LONGEST_PATH:
+        elif len((prefix + name).encode()) > exclusions.MAX_PATH_BYTES:
             reason = reason or "too long a path"
         if reason:
             folder.left_out[shown] = reason
@@ -135,14 +135,16 @@ def _list(path: str, prefix: str, own: int, above: list[IgnoreFile], now: int, *
     return folder
 
 
-def _outer_stamps(outer: ignoring.Outer, now: int) -> list[int]:
-    return [stamps.of(path, now, follow=True) for path in [*(path for path, _ in outer.files), *outer.watched]]
+def _outer_stamps(outer: gitignore.OuterFiles, now: int) -> list[int]:
+    return [
+        file_signature.of_path(path, now, follow=True) for path in [*(path for path, _ in outer.files), *outer.watched]
+    ]
 
 
-def _rules_differ(folder: Folder, path: str, now: int) -> bool:
-    after = [stamps.of(path + name, now, follow=True) for name in folder.rules]
+def _rules_differ(folder: ListedFolder, path: str, now: int) -> bool:
+    after = [file_signature.of_path(path + name, now, follow=True) for name in folder.rules]
     return not _same(list(folder.rules.values()), after)
 
 
 def _same(before: list[int], after: list[int]) -> bool:
-    return before == after and stamps.UNSURE not in after
+    return before == after and file_signature.UNSURE not in after

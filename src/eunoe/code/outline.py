@@ -41,7 +41,7 @@ class Outline(NamedTuple):
     has_errors: bool = False
 
 
-NONE = Outline([], [], {})
+EMPTY = Outline([], [], {})
 
 
 def innermost(symbols: list[Symbol], line: int) -> Symbol | None:

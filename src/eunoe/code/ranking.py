@@ -10,36 +10,39 @@ from functools import cache
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from eunoe.code import places, roles, words
-from eunoe.code.index import File, Index
-from eunoe.code.places import Place
-from eunoe.code.question import OTHER_SPELLING, Question, Term
+from eunoe.code import regions, roles, tokenizer
+from eunoe.code.index import CodeFile, Index
+from eunoe.code.query_parser import OTHER_SPELLING, CodeQuery, Term
+from eunoe.code.regions import Region
 
-_FIELDS: tuple[tuple[words.Role, float, float, float], ...] = (("t", 1, 2, 0.4), ("n", 0.3, 1, 0.3))  # weight, k1, b
+_FIELDS: tuple[tuple[tokenizer.PostingKind, float, float, float], ...] = (
+    ("t", 1, 2, 0.4),
+    ("n", 0.3, 1, 0.3),
+)  # weight, k1, b
 _FILE_NAME, _FOLDER, _WHOLE_FILE_NAME = 0.7, 0.25, 0.2
 _IMPORTED = 0.08  # for each e-fold of the files that import it
 _PRIVATE, _OLDER_VERSION = 0.85, 0.65
 _EXTRA_RERANKED = 20  # files beyond those asked for
 
 
-class Ranked(NamedTuple):
+class RankedFile(NamedTuple):
     """A file with its score for a query."""
 
     score: float
-    file: File
-    places: list[Place]  # best first
+    file: CodeFile
+    places: list[Region]  # best first
 
 
 class Ranking(NamedTuple):
     """The best files for a query, and the term weights that ranked them."""
 
-    best: list[Ranked]
+    best: list[RankedFile]
     matching: int  # files with any term of the query
     shares: dict[Term, float]  # of the query's weight
     unknown: list[Term]  # in no file
 
 
-def rank(index: Index, query: Question, limit: int, within: list[File]) -> Ranking:
+def rank(index: Index, query: CodeQuery, limit: int, within: list[CodeFile]) -> Ranking:
     """Score every file by BM25 and its path, then rerank the best by their chunks and priors."""
     counts = {(term, role): _counts(index, term, role) for term in query.terms for role, *_ in _FIELDS}
     idf = {term: term.weight * _idf(len(counts[term, "t"]), len(index.copies)) for term in query.terms}
@@ -60,9 +63,9 @@ def rank(index: Index, query: Question, limit: int, within: list[File]) -> Ranki
     )
     priors, ranked = _Priors(index, query), []
     for file in candidates:
-        bonus, found = places.find(index, file, query, shares)
+        bonus, found = regions.score_file(index, file, query, shares)
         score = (rough[file] + bonus + priors.import_bonus(file)) * weight[file.role] * priors.discount(file)
-        ranked.append(Ranked(score, file, found))
+        ranked.append(RankedFile(score, file, found))
     ranked.sort(key=lambda each: (-each.score, each.file.path))
     return Ranking(ranked[:limit], len(rough), shares, [term for term in shares if not counts[term, "t"]])
 
@@ -72,7 +75,7 @@ def _idf(matching: int, contents: int) -> float:
     return 0.6 + math.log(1 + (contents - matching + 0.5) / (matching + 0.5)) if matching else 1
 
 
-def _counts(index: Index, term: Term, role: words.Role) -> dict[int, float]:
+def _counts(index: Index, term: Term, role: tokenizer.PostingKind) -> dict[int, float]:
     live = index.copies
     found: dict[int, float] = {}
     for spelling, weight in term.spellings:
@@ -82,7 +85,7 @@ def _counts(index: Index, term: Term, role: words.Role) -> dict[int, float]:
 
 
 def _content_scores(
-    index: Index, shares: dict[Term, float], counts: dict[tuple[Term, words.Role], dict[int, float]]
+    index: Index, shares: dict[Term, float], counts: dict[tuple[Term, tokenizer.PostingKind], dict[int, float]]
 ) -> dict[int, float]:
     """Score each content by BM25 over its text, and over the names that it defines."""
     lengths = {id: files[0].length for id, files in index.copies.items()}
@@ -96,7 +99,7 @@ def _content_scores(
     return scores
 
 
-def _path_scores(files: list[File], shares: dict[Term, float]) -> dict[str, float]:
+def _path_scores(files: list[CodeFile], shares: dict[Term, float]) -> dict[str, float]:
     """Score each path by its terms. A file that is named for the query, and for nothing else, gains most."""
     paths = {file.terms for file in files}
     known = sorted(set(" ".join(paths).split()))
@@ -111,7 +114,7 @@ def _path_scores(files: list[File], shares: dict[Term, float]) -> dict[str, floa
         folders, name = path.split("/")
         weighed = zip(shares.values(), likes(name), likes(folders), strict=True)
         score = sum([share * max(_FILE_NAME * in_name, _FOLDER * in_folder) for share, in_name, in_folder in weighed])
-        scores[path] = score + _WHOLE_FILE_NAME * places.coverage(name.split(), sum(likes(name)))
+        scores[path] = score + _WHOLE_FILE_NAME * regions.name_coverage(name.split(), sum(likes(name)))
     return scores
 
 
@@ -127,18 +130,18 @@ def _similar_stems(term: Term, stems: list[str]) -> Iterator[tuple[str, float]]:
 class _Priors:
     """The parts of a file's score that do not depend on its text."""
 
-    def __init__(self, index: Index, query: Question) -> None:
+    def __init__(self, index: Index, query: CodeQuery) -> None:
         self._index, self._asked = index, {term.stem for term in query.terms}
         self._names = Counter(file.terms.rpartition("/")[2] for file in index.files.values() if file.role == "source")
         self._is_older = cache(self._has_newer)
 
-    def import_bonus(self, file: File) -> float:
+    def import_bonus(self, file: CodeFile) -> float:
         """Return a bonus for being imported, judged by name: resolving imports would double a search's time."""
-        importers = self._index.files_with(words.module_name(file.path), "i") if file.role == "source" else []
+        importers = self._index.files_with(tokenizer.module_name(file.path), "i") if file.role == "source" else []
         namesakes = self._names[file.terms.rpartition("/")[2]] or 1
         return _IMPORTED * math.log(1 + sum(each.role == "source" for each in importers) / namesakes)
 
-    def discount(self, file: File) -> float:
+    def discount(self, file: CodeFile) -> float:
         """Return a factor below 1 for a file in a private folder or in an older version's."""
         weight = _PRIVATE if "/_" in f"/{file.path}".rpartition("/")[0] else 1
         found = re.match(r"(.*/|)v(\d{1,3})/", file.path)

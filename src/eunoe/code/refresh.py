@@ -9,16 +9,16 @@ from contextlib import closing
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from eunoe import git, stamps
-from eunoe.code import exclusions, languages, listing, roles, words
-from eunoe.code.index import File, Index
+from eunoe.code import exclusions, languages, listing, roles, tokenizer
+from eunoe.code.index import CodeFile, Index
 from eunoe.code.listing import Listing
 from eunoe.code.outline import Import, Outline, Symbol
-from eunoe.progress import Progress
 from eunoe.store.database import Database
+from eunoe.system import file_signature, git
+from eunoe.system.progress import Progress
 
 if TYPE_CHECKING:  # the parsers are loaded only when a file has changed
-    from eunoe.code.analysis import Analysis, Source
+    from eunoe.code.analysis import Analysis, Content
 
 MOST_BYTES = 1 << 30
 
@@ -31,8 +31,8 @@ def refresh(db: Database, root: str, progress: Progress, deadline: float) -> Ind
             root_id = db.insert("roots", path=root)
     known = Listing.load(json.loads(stored)) if stored else None
     listed = listing.walk(root, git.find(root), known)
-    rows = db.run(f"SELECT {', '.join(File._fields)} FROM files WHERE root_id = ?", root_id)
-    before = {row[0]: File._make(row) for row in rows}
+    rows = db.run(f"SELECT {', '.join(CodeFile._fields)} FROM files WHERE root_id = ?", root_id)
+    before = {row[0]: CodeFile._make(row) for row in rows}
     kept, changed = _compare(root, listed.paths(), before)
     update = _Update(db, root, root_id, len(changed))
     if changed or len(kept) < len(before) or listed != known:
@@ -60,13 +60,13 @@ def sweep(db: Database) -> None:
             stored = db.row("DELETE FROM contents WHERE id = ? RETURNING imports, parts, uses, terms", id)
             parts, uses, terms = (zlib.decompress(each).decode() for each in stored[1:])
             symbols, imports = map(Symbol._make, json.loads(parts)[0]), map(Import._make, json.loads(stored[0]))
-            tokens = words.postings(terms, Outline(list(symbols), list(imports), json.loads(uses)))
+            tokens = tokenizer.postings(terms, Outline(list(symbols), list(imports), json.loads(uses)))
             db.run("INSERT INTO postings (postings, rowid, tokens) VALUES ('delete', ?, ?)", id, tokens)
     if orphans:
-        db.flush_log()
+        db.truncate_wal()
 
 
-def _compare(root: str, paths: list[str], before: dict[str, File]) -> tuple[dict[str, File], list[str]]:
+def _compare(root: str, paths: list[str], before: dict[str, CodeFile]) -> tuple[dict[str, CodeFile], list[str]]:
     """Return the unchanged files by path, and the paths of the others."""
     kept, changed, size = {}, [], 0
     now, base = time.time_ns(), os.path.join(root, "")
@@ -76,33 +76,35 @@ def _compare(root: str, paths: list[str], before: dict[str, File]) -> tuple[dict
         except OSError:
             changed.append(path)
             continue
-        size += status.st_size if status.st_size <= exclusions.LARGEST_FILE else 0
-        if (file := before.get(path)) and file.stamp == stamps.stamp(status, now) != stamps.UNSURE:
+        size += status.st_size if status.st_size <= exclusions.MAX_FILE_BYTES else 0
+        if (file := before.get(path)) and file.stamp == file_signature.of_stat(status, now) != file_signature.UNSURE:
             kept[path] = file
         else:
             changed.append(path)
     if size > MOST_BYTES:
-        raise listing.too_much(root, "1 GiB")
+        raise listing.limit_error(root, "1 GiB")
     return kept, changed
 
 
 class _Update:
     def __init__(self, db: Database, root: str, root_id: int, pending: int) -> None:
         self._db, self._root, self._root_id = db, root, root_id
-        self.files: list[File] = []
+        self.files: list[CodeFile] = []
         self.parsed, self.pending = 0, pending
-        self._ready: list[File] = []
-        self._parsing: dict[str, list[File]] = {}  # by digest
+        self._ready: list[CodeFile] = []
+        self._parsing: dict[str, list[CodeFile]] = {}  # by digest
 
     def run(self, paths: list[str], progress: Progress, deadline: float) -> None:
         # Source files first, in case time runs out.
-        found = sorted(((roles.of(path), path) for path in paths), key=lambda each: (-roles.WEIGHTS[each[0]], each[1]))
+        found = sorted(
+            ((roles.classify(path), path) for path in paths), key=lambda each: (-roles.WEIGHTS[each[0]], each[1])
+        )
         sources = self._sources(found, deadline)
         batch: list[Analysis] = []
         if first := next(sources, None):
-            from eunoe.code import pool
+            from eunoe.code import parallel
 
-            with closing(pool.analyse(chain([first], sources))) as results:
+            with closing(parallel.analyse(chain([first], sources))) as results:
                 for analyses in results:
                     batch += analyses
                     if sum(each.size for each in batch) > 3_000_000:  # each commit costs FTS5 a segment to merge
@@ -110,7 +112,7 @@ class _Update:
                     progress("Indexing files", len(self.files) + len(self._ready) + len(batch), len(paths))
         self._store(batch)
 
-    def _sources(self, paths: list[tuple[roles.Role, str]], deadline: float) -> Iterator["Source"]:
+    def _sources(self, paths: list[tuple[roles.Role, str]], deadline: float) -> Iterator["Content"]:
         """Read the files until the deadline, and yield those whose content the index does not have."""
         from _blake2 import blake2b
 
@@ -118,21 +120,21 @@ class _Update:
             if time.monotonic() > deadline:
                 return
             data, stamp, left_out = listing.read_file(self._root, path)
-            file = File(path, stamp, 0, 0, len(data), _path_terms(path), role, left_out)
+            file = CodeFile(path, stamp, 0, 0, len(data), _path_terms(path), role, left_out)
             if left_out:
                 self._ready.append(file)
                 continue
-            language = found.name if (found := languages.of(path, data)) else ""
+            language = found.name if (found := languages.detect(path, data)) else ""
             digest = language + blake2b(data, digest_size=16).hexdigest()
             if digest in self._parsing:
                 self._parsing[digest].append(file)
             elif row := self._db.row("SELECT id, length FROM contents WHERE digest = ?", digest):
                 self._ready.append(file._replace(content_id=row[0], length=row[1]))
             else:
-                from eunoe.code.analysis import Source
+                from eunoe.code.analysis import Content
 
                 self._parsing[digest] = [file]
-                yield Source(digest, language, data)
+                yield Content(digest, language, data)
 
     def _store(self, analyses: list["Analysis"]) -> None:
         db, files, self._ready = self._db, self._ready, []
@@ -154,6 +156,6 @@ def _path_terms(path: str) -> str:
     """Return the terms of a path's folders, a slash, and those of its name. `index.js` goes by its folder's."""
     *folders, name = path.split("/")
     stem = name.rpartition(".")[0] or name
-    if folders and stem in languages.ENTRIES:
+    if folders and stem in languages.INDEX_STEMS:
         stem = folders.pop()
-    return f"{words.of(' '.join(folders))}/{words.of(stem)}"
+    return f"{tokenizer.tokenize(' '.join(folders))}/{tokenizer.tokenize(stem)}"

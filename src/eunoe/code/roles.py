@@ -36,14 +36,14 @@ ASKED_BY: dict[Role, tuple[str, ...]] = {
 }
 
 
-def of(path: str) -> Role:
-    ending = languages.ending(path)
-    if ending in _DATA or (not languages.of(path) and re.search(r"(?:^|/)(?:locales?|i18n|translations)/", path)):
+def classify(path: str) -> Role:
+    ending = languages.extension(path)
+    if ending in _DATA or (not languages.detect(path) and re.search(r"(?:^|/)(?:locales?|i18n|translations)/", path)):
         return "data"
     if re.search(_TEST, path) and not re.search(r"(?:^|/)docs?/", path):
         return "test"
     if re.search(_EXAMPLE, path):
         return "example"
-    if languages.of(path) or ending in _CODE_WITHOUT_SYNTAX.split():
+    if languages.detect(path) or ending in _CODE_WITHOUT_SYNTAX.split():
         return "retired" if re.search(_RETIRED, path) else "source"
     return "docs" if ending in _DOCS else "config"

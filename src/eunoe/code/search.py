@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from eunoe.code import bounds, question, ranking, words
+from eunoe.code import limits, query_parser, ranking, tokenizer
 from eunoe.code.index import Index
-from eunoe.code.places import Place
-from eunoe.code.question import Term
+from eunoe.code.query_parser import Term
+from eunoe.code.regions import Region
 from eunoe.text import terms
 
 _LINES, _FEW_LINES = 14, 4  # for a hit near the best, and for the others
@@ -13,7 +13,7 @@ _NEAR = 0.8  # of the best score
 _MAX_LINE = 200
 
 
-class Hit(NamedTuple):
+class CodeHit(NamedTuple):
     """A file that matches a code search, with a snippet of its best region."""
 
     path: str
@@ -26,40 +26,40 @@ class Hit(NamedTuple):
     score: float
 
 
-class Found(NamedTuple):
+class CodeResults(NamedTuple):
     """One page of the result of `eunoe code search`."""
 
-    results: list[Hit]
+    results: list[CodeHit]
     more: int  # further files that have some word of the query
     next_offset: int | None
     unknown: list[str]  # words of the query that are in no file
     file_bytes: int  # of the whole files that the results are in
 
 
-def search(index: Index, query: str, limit: int = 10, path: str = "", offset: int = 0) -> Found:
+def search(index: Index, query: str, limit: int = 10, path: str = "", offset: int = 0) -> CodeResults:
     """Return the best files for a query, each with a snippet. The very best get longer ones."""
-    bounds.check(limit, offset)
-    ranked = ranking.rank(index, question.read(query), offset + limit, index.under(path))
-    hits = bounds.fitting(
+    limits.validate_page(limit, offset)
+    ranked = ranking.rank(index, query_parser.parse(query), offset + limit, index.under(path))
+    hits = limits.truncate(
         _hit(index, each, ranked.shares, _LINES if n < 3 and each.score >= _NEAR * ranked.best[0].score else _FEW_LINES)
         for n, each in enumerate(ranked.best[offset:])
     )
     more = max(0, ranked.matching - offset - len(hits))
     written, missing = terms.words(query, query=True), {term.stem for term in ranked.unknown}
-    unknown = {word: 0 for word, stem in zip(written, words.stems(written), strict=True) if stem in missing}
+    unknown = {word: 0 for word, stem in zip(written, tokenizer.stems(written), strict=True) if stem in missing}
     sizes = sum(index.files[hit.path].size for hit in hits)
-    return Found(hits, more, offset + len(hits) if more else None, list(unknown)[:10], sizes)
+    return CodeResults(hits, more, offset + len(hits) if more else None, list(unknown)[:10], sizes)
 
 
-def _hit(index: Index, ranked: ranking.Ranked, shares: dict[Term, float], length: int) -> Hit:
+def _hit(index: Index, ranked: ranking.RankedFile, shares: dict[Term, float], length: int) -> CodeHit:
     lines = index.lines(ranked.file)
-    best, *others = ranked.places or [Place(0, 1, len(lines), None)]  # only its path matched
+    best, *others = ranked.places or [Region(0, 1, len(lines), None)]  # only its path matched
     start, end = _window(lines, best, shares, length)
     also: dict[str, int] = {}
     for region in others:
         if region.symbol and region.symbol != best.symbol and region.score >= 0.7 * best.score and len(also) < 3:
             also.setdefault(region.symbol.full_name, region.symbol.line)
-    return Hit(
+    return CodeHit(
         ranked.file.path,
         start,
         end,
@@ -78,10 +78,10 @@ def _shortened(line: str, shares: dict[Term, float]) -> str:
     lowered = line.lower()
     offsets = (lowered.find(term.stem.removesuffix("i")) for term in sorted(shares, key=lambda term: -shares[term]))
     at = next((offset for offset in offsets if offset >= 0), 0)
-    return bounds.clipped(line if at < _MAX_LINE - 40 else f"…{line[at - 60 :]}", _MAX_LINE)
+    return limits.clip(line if at < _MAX_LINE - 40 else f"…{line[at - 60 :]}", _MAX_LINE)
 
 
-def _window(lines: list[str], region: Place, shares: dict[Term, float], length: int) -> tuple[int, int]:
+def _window(lines: list[str], region: Region, shares: dict[Term, float], length: int) -> tuple[int, int]:
     """Choose the lines to show: all of a short region, else its signature or the part that matches best."""
     symbol = region.symbol
     if symbol and (symbol.end - symbol.start < length * 1.3 or region.start <= symbol.line == region.end):
@@ -94,7 +94,7 @@ def _window(lines: list[str], region: Place, shares: dict[Term, float], length: 
     else:
         matched = {}
         for line in range(region.start, region.end + 1):
-            tokens = words.of(lines[line - 1])
+            tokens = tokenizer.tokenize(lines[line - 1])
             matched[line] = {term for term in shares for spelling, _ in term.spellings if f" {spelling} " in tokens}
 
         def score(first: int) -> float:

@@ -4,20 +4,20 @@ import json
 from collections import Counter
 from typing import NamedTuple
 
-from eunoe.code import bounds
+from eunoe.code import limits
 from eunoe.code.index import Index
 
 _EXAMPLES = 3
 
 
-class Group(NamedTuple):
+class PathGroup(NamedTuple):
     """A count of paths, with a few examples."""
 
     number: int
     examples: list[str]
 
 
-class Status(NamedTuple):
+class IndexStatus(NamedTuple):
     """The result of `eunoe code status`."""
 
     root: str
@@ -27,11 +27,11 @@ class Status(NamedTuple):
     symbols: int
     languages: dict[str, int]  # files; `text` for those that are searched by their words alone
     parsed: int  # files that were parsed just now
-    left_out: dict[str, Group]  # by reason. A folder counts as one
-    with_syntax_errors: Group
+    left_out: dict[str, PathGroup]  # by reason. A folder counts as one
+    with_syntax_errors: PathGroup
 
 
-def examine(index: Index) -> Status:
+def summarise(index: Index) -> IndexStatus:
     sql = "SELECT c.id, language, symbols, has_errors FROM json_each(?) CROSS JOIN contents c ON c.id = value"
     by_language, symbols, broken = Counter[str](), 0, []
     for id, language, count, has_errors in index.db.run(sql, json.dumps(list(index.copies))):
@@ -42,7 +42,7 @@ def examine(index: Index) -> Status:
     reasons: dict[str, list[str]] = {}
     for path, reason in index.left_out.items():
         reasons.setdefault(reason, []).append(path)
-    return Status(
+    return IndexStatus(
         index.root,
         not index.pending,
         len(index.files),
@@ -55,6 +55,6 @@ def examine(index: Index) -> Status:
     )
 
 
-def _group(paths: list[str]) -> Group:
+def _group(paths: list[str]) -> PathGroup:
     shallowest = sorted(paths, key=lambda path: (path.count("/"), path))[:_EXAMPLES]
-    return Group(len(paths), [bounds.clipped(path, 200) for path in shallowest])
+    return PathGroup(len(paths), [limits.clip(path, 200) for path in shallowest])

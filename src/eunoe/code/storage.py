@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 import apsw
 
-from eunoe import git, locks
-from eunoe import home as disk
 from eunoe.code import index
 from eunoe.errors import Busy, EunoeError
-from eunoe.progress import Progress, quietly
 from eunoe.store.database import Database, digest
+from eunoe.system import git, locks
+from eunoe.system import home as disk
+from eunoe.system.progress import Progress, no_progress
 from eunoe.version import VERSION
 
 FOLDER = "code"
 _FORMAT = f"{VERSION} 3"  # raise the number when what is stored for a file changes between releases
 
 
-class Stored(NamedTuple):
+class StoredIndex(NamedTuple):
     """An index file in the home."""
 
     file: str
@@ -28,7 +28,7 @@ class Stored(NamedTuple):
     bytes: int
 
 
-def file_for(root: str) -> str:
+def index_file(root: str) -> str:
     """Return the path, within the home, of the index of a root's repository."""
     return os.path.join(FOLDER, f"{digest(_repository(root))[:16]}.db")
 
@@ -36,11 +36,11 @@ def file_for(root: str) -> str:
 def open(home: str, file: str, root: str) -> Database:
     """Open an index, creating it if need be. One in another format raises an error that counts as damage."""
     if not os.path.exists(os.path.join(home, file)):
-        remove(home, file)  # a log without its database would be played into the new one
+        remove_files(home, file)  # a log without its database would be played into the new one
         # An index holds a copy of the source, which should not outlive its repository for long.
-        for other in stored(home):
+        for other in list_indexes(home):
             if other.repository and not os.path.exists(other.repository):
-                remove(home, other.file)
+                remove_files(home, other.file)
     db = Database(home, file=file, migrations=[index.SCHEMA])
     try:
         if not (format := db.value("SELECT format FROM meta")):
@@ -60,7 +60,7 @@ def is_damage(error: BaseException) -> bool:
     return isinstance(cause, (*broken, zlib.error, ValueError, TypeError, LookupError, AttributeError))
 
 
-def locked(home: str, file: str, progress: Progress, deadline: float) -> locks.Lock:
+def lock(home: str, file: str, progress: Progress, deadline: float) -> locks.Lock:
     """Return an index's lock, which keeps a process from repeating another's work or reading what it removes."""
     return locks.Lock(
         os.path.join(home, f"{file}.lock"),
@@ -71,26 +71,26 @@ def locked(home: str, file: str, progress: Progress, deadline: float) -> locks.L
     )
 
 
-def stored(home: str) -> list[Stored]:
+def list_indexes(home: str) -> list[StoredIndex]:
     folder, found = os.path.join(home, FOLDER), []
     names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
     for file in [os.path.join(FOLDER, name) for name in names if name.endswith(".db")]:
         repository = None
         with suppress(EunoeError), closing(Database(home, 1, file=file, migrations=[index.SCHEMA])) as db:
             repository = db.value("SELECT repository FROM meta")
-        found.append(Stored(file, repository, _size(home, file)))
+        found.append(StoredIndex(file, repository, _size(home, file)))
     return found
 
 
-def forget(home: str, file: str) -> int:
+def delete(home: str, file: str) -> int:
     """Delete an index under its lock, and return the bytes freed."""
     if freed := _size(home, file):
-        with locked(home, file, quietly, time.monotonic() + 30):
-            remove(home, file)
+        with lock(home, file, no_progress, time.monotonic() + 30):
+            remove_files(home, file)
     return freed
 
 
-def remove(home: str, file: str) -> None:
+def remove_files(home: str, file: str) -> None:
     for path in _paths(home, file):
         disk.remove(path)
 

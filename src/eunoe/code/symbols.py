@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from eunoe.code import bounds, outline, question, roles, words
-from eunoe.code.index import File, Index
+from eunoe.code import limits, outline, query_parser, roles, tokenizer
+from eunoe.code.index import CodeFile, Index
 from eunoe.code.outline import Symbol
 from eunoe.errors import Invalid, NotFound
 
@@ -16,7 +16,7 @@ _MAX_LINE = 1000
 class Located(NamedTuple):
     """A definition, with the file that it is in."""
 
-    file: File
+    file: CodeFile
     symbol: Symbol
 
 
@@ -50,14 +50,16 @@ def locate(index: Index, written: str, path: str = "") -> list[Located]:
         path, written = found.groups()
     within = index.under(path)
     if written.isdecimal():
-        at_line = {file: outline.innermost(index.symbols(file), int(written)) for file in within[: bounds.MOST_MATCHES]}
+        at_line = {file: outline.innermost(index.symbols(file), int(written)) for file in within[: limits.MAX_MATCHES]}
         if located := [Located(file, symbol) for file, symbol in at_line.items() if symbol]:
             return located
         raise NotFound(f"No definition is at line {written} of {path}. Ask for the file alone to list what it defines.")
-    owner, name = question.split_name(written)
-    files, key = sorted(set(index.files_with(name, "d")).intersection(within)), words.key(name)
-    named = [Located(file, each) for file in files for each in index.symbols(file) if words.key(each.name) == key]
-    owned = [each for each in named if question.is_owned(owner, each.file.path, each.symbol.owner)]
+    owner, name = query_parser.split_name(written)
+    files, key = sorted(set(index.files_with(name, "d")).intersection(within)), tokenizer.name_key(name)
+    named = [
+        Located(file, each) for file in files for each in index.symbols(file) if tokenizer.name_key(each.name) == key
+    ]
+    owned = [each for each in named if query_parser.matches_owner(owner, each.file.path, each.symbol.owner)]
     if not (located := [each for each in owned if each.symbol.name == name] or owned):
         raise NotFound(_not_found_message(written, named))
     owners = {each.symbol.owner.rpartition(".")[2] for each in located[:200]}
@@ -69,21 +71,21 @@ def read(index: Index, name: str, path: str = "", start_line: int = 0) -> Defini
     """Return the source of the definitions that have a name, or the outline of the file that has that path."""
     if file := file_named(index, name):
         whole = Symbol(file.path, "", "file", 1, 1, len(index.lines(file)))
-        return Definitions([_definition(index, Located(file, whole), start_line, bounds.ROOM)], 0, file.size)
+        return Definitions([_definition(index, Located(file, whole), start_line, limits.MAX_BYTES)], 0, file.size)
     located = locate(index, name, path)
     located = [each for each in located if each.symbol.start <= start_line <= each.symbol.end] or located
     likeliest = [each for each in located if _unlikeliness(each, "") == _unlikeliness(located[0], "")]
     in_one_file = len({each.file for each in likeliest}) == 1  # overloads
-    full = likeliest[: bounds.MOST_MATCHES // 2] if len(likeliest) <= _IN_FULL or in_one_file else []
-    room = (bounds.ROOM - 300 * min(len(located), bounds.MOST_MATCHES)) // max(len(full), 1)
-    results = bounds.fitting(
-        (_definition(index, each, start_line, room if each in full else 0) for each in located[: bounds.MOST_MATCHES]),
-        bounds.ROOM + 3000,
+    full = likeliest[: limits.MAX_MATCHES // 2] if len(likeliest) <= _IN_FULL or in_one_file else []
+    room = (limits.MAX_BYTES - 300 * min(len(located), limits.MAX_MATCHES)) // max(len(full), 1)
+    results = limits.truncate(
+        (_definition(index, each, start_line, room if each in full else 0) for each in located[: limits.MAX_MATCHES]),
+        limits.MAX_BYTES + 3000,
     )
     return Definitions(results, len(located) - len(results), sum(file.size for file in {each.file for each in full}))
 
 
-def file_named(index: Index, written: str) -> File | None:
+def file_named(index: Index, written: str) -> CodeFile | None:
     """Return the file that a target means, or None if it is a name and not a path."""
     is_path = bool(re.fullmatch(r"(?:[A-Za-z]:)?[^:]*/[^:]*", written.replace(":\\", ":/")))
     name = written.replace("\\", "/").rpartition("/")[2]
@@ -118,16 +120,16 @@ def _definition(index: Index, located: Located, start_line: int, room: int) -> D
     lines = index.lines(file)
     listed = Definition(file.path, symbol.full_name, symbol.kind, symbol.start, symbol.end, "", symbol.line, [], None)
     if not room:
-        return listed._replace(members=[(symbol.line, bounds.clipped(lines[symbol.line - 1].strip(), 120))])
+        return listed._replace(members=[(symbol.line, limits.clip(lines[symbol.line - 1].strip(), 120))])
     inside = [each for each in index.symbols(file) if symbol.start <= each.line <= symbol.end and each != symbol]
     if symbol.kind not in ("function", "method") and symbol.end - symbol.start > _LONG and inside and not start_line:
         hidden = {each.full_name for each in inside if each.kind in ("function", "method")}
         own = [] if symbol.kind == "file" else [symbol.line]
         firsts = dict.fromkeys(own + [each.line for each in inside if each.owner not in hidden])
-        members = [f"{line} {bounds.clipped(lines[line - 1].rstrip(), 120)}" for line in firsts]
-        kept = [(int(line), text) for line, _, text in (each.partition(" ") for each in bounds.fitting(members, room))]
+        members = [f"{line} {limits.clip(lines[line - 1].rstrip(), 120)}" for line in firsts]
+        kept = [(int(line), text) for line, _, text in (each.partition(" ") for each in limits.truncate(members, room))]
         return listed._replace(members=kept, next_line=list(firsts)[len(kept)] if len(kept) < len(firsts) else None)
     start = min(max(start_line, symbol.start), symbol.end)
-    source = bounds.fitting((bounds.clipped(line, _MAX_LINE) for line in lines[start - 1 : symbol.end]), room)
+    source = limits.truncate((limits.clip(line, _MAX_LINE) for line in lines[start - 1 : symbol.end]), room)
     next_line = start + len(source) if start + len(source) <= symbol.end else None
     return listed._replace(source="\n".join(source), source_line=start, next_line=next_line)

@@ -16,11 +16,11 @@ from typing import NamedTuple
 import tree_sitter
 from tree_sitter import Node
 
-from eunoe import home
-from eunoe.code import repairs
+from eunoe.code import preprocess
 from eunoe.code.languages import Language
 from eunoe.code.outline import Import, Outline, Symbol
 from eunoe.errors import Unavailable
+from eunoe.system import home
 
 Captures = dict[str, list[Node]]
 
@@ -37,7 +37,7 @@ _MOST_TOKENS, _MAX_DEFINITIONS, _MAX_STATEMENTS = 300_000, 25_000, 2000
 _MAX_NAME = 200
 
 
-class Definition(NamedTuple):
+class DefinitionNode(NamedTuple):
     """A symbol, with its nodes in the syntax tree."""
 
     symbol: Symbol
@@ -50,7 +50,7 @@ class Parsed(NamedTuple):
     """A file's syntax tree, with what the queries found in it."""
 
     root: Node
-    definitions: list[Definition]
+    definitions: list[DefinitionNode]
     outline: Outline
 
 
@@ -60,14 +60,14 @@ def parse(source: bytes, language: Language) -> Parsed:
     lines = source.split(b"\n")
     cut = None
     if len(source) > _MOST_TOKENS:
-        source = repairs.without_tables(source)
+        source = preprocess.blank_number_tables(source)
         cut = next(islice(re.finditer(rb"\w+|\S", source), _MOST_TOKENS, None), None)
-    source = repairs.readable(source[: cut.start()] if cut else source, language.name)
+    source = preprocess.blank_unparsable(source[: cut.start()] if cut else source, language.name)
     whole = _run_query(parser.parse(source).root_node, query, lines)
     if cut or not whole.root.has_error:
         return whole._replace(outline=whole.outline._replace(has_errors=True)) if cut else whole
     root, others = whole.root, []
-    if (one_sided := repairs.first_branches(source, language.name)) != source:
+    if (one_sided := preprocess.keep_first_branches(source, language.name)) != source:
         whole, others = _run_query(parser.parse(one_sided).root_node, query, lines), [whole]
     # One error can swallow the rest of a file, so the statements in a damaged stretch are also parsed one by one.
     alone = (
@@ -134,7 +134,7 @@ def _text(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 
 
-def _definitions(matches: list[Captures], wrappers: dict[int, Node], lines: list[bytes]) -> Iterator[Definition]:
+def _definitions(matches: list[Captures], wrappers: dict[int, Node], lines: list[bytes]) -> Iterator[DefinitionNode]:
     found = [(captures[kind][0], kind, captures) for captures in matches for kind in _KINDS if kind in captures]
     found.sort(key=lambda each: (each[0].start_byte, -each[0].end_byte))
     around: list[tuple[int, str, str]] = []  # of each enclosing definition: where it ends, its full name, its kind
@@ -171,7 +171,7 @@ def _definitions(matches: list[Captures], wrappers: dict[int, Node], lines: list
         if node.type != "type_definition":  # the struct inside a typedef is no member of it
             around.append((node.end_byte, symbol.full_name, kind))
         if kind not in ("scope", "namespace"):
-            yield Definition(symbol, node, name_node, value)
+            yield DefinitionNode(symbol, node, name_node, value)
 
 
 def _is_import(value: Node) -> bool:

@@ -3,44 +3,46 @@
 import os
 from collections.abc import Iterator
 
-from eunoe import clock
-from eunoe.briefing import capture
-from eunoe.doctor.findings import REPAIR, Finding, Patient
+from eunoe.doctor.findings import REPAIR, CheckContext, Finding
+from eunoe.hooks import capture
 from eunoe.memories import kinds
-from eunoe.progress import Progress
 from eunoe.setup import status
-from eunoe.setup.status import Status
+from eunoe.setup.status import HostStatus
 from eunoe.store import faults, spool
+from eunoe.system import clock
+from eunoe.system.progress import Progress
 from eunoe.text import display
 
 _WEEK = 7 * clock.DAY
 _WORKING_DAYS = 3  # with edits, or a holiday between two sessions would count as a week of work
 
 
-def check_spool(context: Patient) -> Iterator[Finding]:
-    if waiting := spool.waiting(context.home):
+def check_spool(context: CheckContext) -> Iterator[Finding]:
+    if waiting := spool.pending(context.home):
         amount, oldest = display.count(len(waiting), "event"), clock.ago(spool.time_of(waiting[0]))
         yield Finding("warning", f"{amount} could not be stored yet, the first from {oldest}.", REPAIR)
     else:
         yield Finding("ok", "No event is waiting.")
 
 
-def replay_spool(context: Patient, progress: Progress) -> str:
-    waiting = spool.waiting(context.home)
+def replay_spool(context: CheckContext, progress: Progress) -> str:
+    waiting = spool.pending(context.home)
     with context.here.db.unrestricted():
         capture.replay(context.here.db, float("inf"))
     return f"Stored {display.count(sum(not os.path.exists(path) for path in waiting), 'waiting event')}."
 
 
-def check_hosts(context: Patient) -> Iterator[Finding]:
-    found = [each for each in status.survey(context.tool_names) if each.connected or each.todo or each.heard_at]
+def check_hosts(context: CheckContext) -> Iterator[Finding]:
+    found = [
+        each for each in status.of_all_hosts(context.tool_names) if each.connected or each.todo or each.last_call_at
+    ]
     yield from map(_host_finding, found)
     if not found:
         yield Finding("warning", "No agent is connected.", "Run `eunoe setup`.")
 
 
-def _host_finding(host: Status) -> Finding:
-    heard = f"last called {clock.ago(host.heard_at)}" if host.heard_at else "has not called yet"
+def _host_finding(host: HostStatus) -> Finding:
+    heard = f"last called {clock.ago(host.last_call_at)}" if host.last_call_at else "has not called yet"
     if host.todo:
         detail = f"{host.title} is {host.state}, and {heard}."
         return Finding("error" if host.state == "broken" else "warning", detail, " ".join(host.todo))
@@ -50,7 +52,7 @@ def _host_finding(host: Status) -> Finding:
     return Finding("ok", f"{host.title} is connected, and {heard}." if host.connected else f"{host.title} {heard}.")
 
 
-def check_faults(context: Patient) -> Iterator[Finding]:
+def check_faults(context: CheckContext) -> Iterator[Finding]:
     if found := faults.since(context.home, clock.now() - clock.DAY):
         last = found[-1].partition(" ")[2]
         detail = f"{display.count(len(found), 'fault')} in the last day. The last, in {last}"
@@ -60,7 +62,7 @@ def check_faults(context: Patient) -> Iterator[Finding]:
         yield Finding("ok", "No hook has failed in the last day, or since the last repair.")
 
 
-def check_saves(context: Patient) -> Iterator[Finding]:
+def check_saves(context: CheckContext) -> Iterator[Finding]:
     """Warn if agents have worked for a week without saving. Imports and automatic summaries do not count."""
     db, now = context.here.db, clock.now()
     sql = "SELECT created_at FROM versions WHERE origin IN ('user', 'agent') AND type != ? ORDER BY id DESC LIMIT 1"

@@ -2,24 +2,24 @@
 
 from collections.abc import Iterator
 
-from eunoe.doctor.findings import Finding, Patient
+from eunoe.doctor.findings import CheckContext, Finding
 from eunoe.errors import Unavailable
-from eunoe.files import paths, repository, survey
-from eunoe.files.shelf import Shelf
+from eunoe.files import file_paths, inventory, repository
+from eunoe.files.visibility import VisibleFiles
 from eunoe.text import display
 
 _MAX_NAMED = 10
 
 
-def check_files(context: Patient) -> Iterator[Finding]:
+def check_files(context: CheckContext) -> Iterator[Finding]:
     home = context.home
-    found = survey.survey(Shelf(context.here, everywhere=True))
+    found = inventory.build(VisibleFiles(context.here, everywhere=True))
     wrong = [(each.path, problem) for each in found.files for problem in each.problems]
     # Any agent may be reading this, so another agent's files are only counted.
-    own, fix = Shelf(context.here), f"Mend it in {paths.folder(home)}."
-    visible = [each for each in wrong if (area := paths.area(each[0])).kind != paths.AGENTS or own.sees(area)]
+    own, fix = VisibleFiles(context.here), f"Mend it in {file_paths.folder(home)}."
+    visible = [each for each in wrong if (area := file_paths.area(each[0])).kind != file_paths.AGENTS or own.sees(area)]
     named = visible[:_MAX_NAMED]
-    findings = [Finding("warning", f"{paths.label(path)}: {problem}.", fix) for path, problem in named]
+    findings = [Finding("warning", f"{file_paths.label(path)}: {problem}.", fix) for path, problem in named]
     if others := len(wrong) - len(named):
         more = f"Other files have {display.count(others, 'problem')}."
         findings.append(Finding("warning", more, "`eunoe files list --all-projects` shows them."))
@@ -33,8 +33,8 @@ def _check_history(home: str) -> Iterator[Finding]:
     try:
         repository.run(home, "fsck", "--no-dangling", "--no-progress")
     except Unavailable as error:
-        fix = f"The files are still read. To start a new history, move .git out of {paths.folder(home)}."
+        fix = f"The files are still read. To start a new history, move .git out of {file_paths.folder(home)}."
         yield Finding("error", f"The history of the files cannot be read. {error}", fix)
         return
-    if repository.head(home) and (why := repository.interruption(home)):
+    if repository.head(home) and (why := repository.blocked_reason(home)):
         yield Finding("error", "No edit of the files can be committed.", why)

@@ -19,7 +19,7 @@ class Finding(NamedTuple):
     fix: str = ""  # `REPAIR` if the check's own repair deals with it
 
 
-class Patient:
+class CheckContext:
     """What a check is given. The store is opened on demand, so that other checks still run if it is broken."""
 
     def __init__(self, home: str, folder: str, tool_names: ToolNames) -> None:

@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 from contextlib import closing, suppress
 
-from eunoe.actions import mend
-from eunoe.doctor.findings import REPAIR, Finding, Patient
+from eunoe.api.backup import consistency
+from eunoe.doctor.findings import REPAIR, CheckContext, Finding
+from eunoe.embeddings import worker_client
 from eunoe.errors import Unavailable
-from eunoe.history import archive, health
-from eunoe.models import client, wire
-from eunoe.progress import Progress
-from eunoe.recall import index as passages
-from eunoe.store import backups, copying, derived, integrity, salvage
-from eunoe.store.database import PATIENCE, Damaged, Database, Failed
+from eunoe.history import health, storage
+from eunoe.retrieval import index as passages
+from eunoe.store import backups, db_copy, index_check, integrity, salvage
+from eunoe.store.database import BUSY_TIMEOUT, Damaged, Database, QueryFailed
+from eunoe.system import worker_protocol
+from eunoe.system.progress import Progress
 from eunoe.text import display
 
 
-def check_index(context: Patient) -> Iterator[Finding]:
+def check_index(context: CheckContext) -> Iterator[Finding]:
     db = context.here.db
     with db.snapshot():
         if fault := _index_fault(db):
@@ -23,47 +24,47 @@ def check_index(context: Patient) -> Iterator[Finding]:
         elif missing := passages.unindexed(db):
             yield Finding("error", f"Search cannot find {display.count(len(missing), 'memory')}.", REPAIR)
         else:
-            yield Finding("ok", f"{display.count(passages.size(db), 'passage')} indexed.")
+            yield Finding("ok", f"{display.count(passages.count_passages(db), 'passage')} indexed.")
 
 
-def rebuild_index(context: Patient, progress: Progress) -> str:
+def rebuild_index(context: CheckContext, progress: Progress) -> str:
     here = context.here
     integrity.verify(here.home)  # dropping a table whose pages are damaged could free the pages of another
     if _index_fault(here.db):
         passages.clear(here.db)
-        client.stop(here.home)
-    mend.complete_index(here, progress)
-    return f"Rebuilt the search index, with {display.count(passages.size(here.db), 'passage')}."
+        worker_client.stop(here.home)
+    consistency.index_missing(here, progress)
+    return f"Rebuilt the search index, with {display.count(passages.count_passages(here.db), 'passage')}."
 
 
 def _index_fault(db: Database) -> str | None:
-    return derived.fault(db, "SELECT id FROM memories WHERE deleted_at IS NULL")
+    return index_check.find_fault(db, "SELECT id FROM memories WHERE deleted_at IS NULL")
 
 
-def check_history(context: Patient) -> Iterator[Finding]:
-    if archive.exists(context.home):
-        archive.connect(context.home).close()  # raises for a cause other than damage, which has its own fix
-    if problem := health.problem(context.home):
+def check_history(context: CheckContext) -> Iterator[Finding]:
+    if storage.exists(context.home):
+        storage.connect(context.home).close()  # raises for a cause other than damage, which has its own fix
+    if problem := health.find_problem(context.home):
         yield Finding("error", problem.partition(". ")[0].removesuffix(".") + ".", REPAIR)
     else:
-        yield Finding("ok", "Whole." if archive.exists(context.home) else "None is kept.")
+        yield Finding("ok", "Whole." if storage.exists(context.home) else "None is kept.")
 
 
-def rebuild_history(context: Patient, progress: Progress) -> str:
+def rebuild_history(context: CheckContext, progress: Progress) -> str:
     """Rebuild history's index, or salvage a damaged history: it has no backups, and hosts delete old transcripts."""
     home = context.home
-    with suppress(Damaged, Failed):
-        with closing(archive.connect(home)) as db:
+    with suppress(Damaged, QueryFailed):
+        with closing(storage.connect(home)) as db:
             integrity.verify_pages(db)
         health.rebuild(home, progress)
-        if not health.problem(home):
+        if not health.find_problem(home):
             return "Rebuilt history's search index."
-    with backups.held(home, PATIENCE):
-        aside = copying.set_aside(home, "history")
-        with closing(archive.connect(home)) as db:
-            if aside and not salvage.merge(aside.path, db, archive.MIGRATIONS, progress):
+    with backups.lock(home, BUSY_TIMEOUT):
+        aside = db_copy.set_aside(home, "history")
+        with closing(storage.connect(home)) as db:
+            if aside and not salvage.merge(aside.path, db, storage.MIGRATIONS, progress):
                 db.run("DELETE FROM bookmarks; DELETE FROM meta")  # so that transcripts and tombstones are read again
-            salvage.remove_orphans(db, archive.MIGRATIONS)
+            salvage.remove_orphans(db, storage.MIGRATIONS)
             turns = db.value("SELECT count(*) FROM turns")
     health.rebuild(home, progress)
     return (
@@ -72,29 +73,33 @@ def rebuild_history(context: Patient, progress: Progress) -> str:
     )
 
 
-def check_model(context: Patient) -> Iterator[Finding]:
+def check_model(context: CheckContext) -> Iterator[Finding]:
     home, chosen = context.home, context.here.settings
     try:
-        found = client.model_for(chosen)
+        found = worker_client.model_for(chosen)
     except Unavailable:
         if chosen.semantic_search:
             yield Finding("warning", "Search is by words only: no model is installed.", "Run `eunoe model install`.")
         else:
             yield Finding("ok", "Search is by words only, as semantic_search is off.")
         return
-    if error := client.attempt(home).error:
+    if error := worker_client.attempt(home).error:
         yield Finding("warning", f"The worker could not start: {error.removesuffix(REPAIR)}", REPAIR)
-    elif (is_running := wire.is_running(home)) and wire.address(home) and not client.status(home):
+    elif (
+        (is_running := worker_protocol.is_running(home))
+        and worker_protocol.read_address(home)
+        and not worker_client.status(home)
+    ):
         yield Finding("warning", "The worker does not answer, so search is by words only.", REPAIR)
     else:
-        waiting = passages.backlog(context.here.db)
+        waiting = passages.count_unembedded(context.here.db)
         worker = "is running" if is_running else "starts when it is needed"
         to_do = f", with {display.count(waiting, 'passage')} still to embed" if waiting else ""
         yield Finding("ok", f"{found.name}. The worker {worker}{to_do}.")
 
 
-def restart_worker(context: Patient, progress: Progress) -> str:
+def restart_worker(context: CheckContext, progress: Progress) -> str:
     progress("Starting the worker", 0, 0)
-    client.stop(context.home)
-    client.connect(context.home, context.here.settings, timeout=10, wait=60).finish(op="wake")
+    worker_client.stop(context.home)
+    worker_client.connect(context.home, context.here.settings, timeout=10, wait=60).finish(op="wake")
     return "Started the worker again."

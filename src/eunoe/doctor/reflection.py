@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from eunoe.doctor.findings import Finding, Patient
+from eunoe.doctor.findings import CheckContext, Finding
 from eunoe.errors import EunoeError
 from eunoe.llm import choice
-from eunoe.reflect import budget, inbox, ledger, schedule
+from eunoe.reflect import budget, inbox, run_log, schedule
 from eunoe.text import display
 
 
-def reflection(context: Patient) -> Iterator[Finding]:
+def check_reflection(context: CheckContext) -> Iterator[Finding]:
     here = context.here
     if here.settings.reflect == "off":
         yield Finding("ok", "Reflection is off.")
@@ -26,7 +26,7 @@ def reflection(context: Patient) -> Iterator[Finding]:
         return
     waiting, used = inbox.listing(here, everywhere=True), budget.usage(here)
     if failures := budget.failures(here):
-        last = next(run.failure for run in ledger.latest(here, 100, everywhere=True) if run.failure)
+        last = next(run.failure for run in run_log.latest(here, 100, everywhere=True) if run.failure)
         detail = f"Reflection has failed {display.count(failures, 'time')} in a row. {last}"
         yield Finding("warning", detail, "Mend that, then run `eunoe reflect`. The conversations wait.")
     elif stuck := [each for each in waiting.conversations if each.failures >= schedule.TRIES]:

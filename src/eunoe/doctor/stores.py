@@ -4,14 +4,15 @@ import os
 from collections.abc import Iterator
 from contextlib import closing, suppress
 
-from eunoe import clock
-from eunoe.actions import erase, recover, upkeep
-from eunoe.doctor.findings import REPAIR, Finding, Patient
+from eunoe.api.backup import create, recovery
+from eunoe.api.erasure import erase
+from eunoe.doctor.findings import REPAIR, CheckContext, Finding
 from eunoe.memories import read, write
-from eunoe.progress import Progress
-from eunoe.recall import index, words
-from eunoe.store import backups, integrity, schedule
+from eunoe.retrieval import index, lexical
+from eunoe.store import backups, integrity
 from eunoe.store.database import NUMBERS, Database, new_uid
+from eunoe.system import clock, jobs
+from eunoe.system.progress import Progress
 from eunoe.text import display
 
 _OVERDUE = 2 * clock.DAY
@@ -21,16 +22,16 @@ class _Rollback(Exception):
     """Raised to roll back the trial save."""
 
 
-def check_store(context: Patient) -> Iterator[Finding]:
+def check_store(context: CheckContext) -> Iterator[Finding]:
     db = context.here.db
     integrity.verify(context.home)
     count = db.value("SELECT count(*) FROM memories WHERE deleted_at IS NULL")
     yield Finding("ok", f"Whole, with {display.count(count, 'memory')}.")
 
 
-def rebuild_store(context: Patient, progress: Progress) -> str:
+def rebuild_store(context: CheckContext, progress: Progress) -> str:
     context.close()
-    done = recover.rebuild(context.home, progress)
+    done = recovery.rebuild(context.home, progress)
     parts = [f"Rebuilt the store with {display.count(done.memories, 'memory')}."]
     if done.is_complete:
         parts.append("Everything in it could still be read.")
@@ -42,21 +43,21 @@ def rebuild_store(context: Patient, progress: Progress) -> str:
     else:
         parts.append("There was no backup, so what could not be read is lost.")
     if done.lost:
-        parts.append(f"The text of {erase.numbers(done.lost)} is gone.")
+        parts.append(f"The text of {erase.format_ids(done.lost)} is gone.")
     if done.doubtful:
-        parts.append(f"Read {erase.numbers(done.doubtful)}: the text could not be verified.")
+        parts.append(f"Read {erase.format_ids(done.doubtful)}: the text could not be verified.")
     if done.set_aside:
         parts.append(f"The damaged file is kept as {done.set_aside}.")
     return " ".join(parts)
 
 
-def check_write(context: Patient) -> Iterator[Finding]:
+def check_write(context: CheckContext) -> Iterator[Finding]:
     """Try a save and roll it back, so that it uses no number; then commit a dummy row and read it back."""
     here, db, word = context.here, context.here.db, new_uid()
     found, name = [], f"trial:{word}"
     with suppress(_Rollback), db.write():
         index.refresh(db, write.insert(here, write.draft("Trial", word, scope="global"), None))
-        found = [memory.content for memory in read.many(db, words.holders(db, word))]
+        found = [memory.content for memory in read.get_many(db, lexical.memories_with_words(db, word))]
         raise _Rollback
     with db.write():
         db.run("INSERT OR REPLACE INTO meta VALUES (?, '')", name)
@@ -70,16 +71,16 @@ def check_write(context: Patient) -> Iterator[Finding]:
         yield Finding("ok", "A trial save was written, found and read back.")
 
 
-def check_backups(context: Patient) -> Iterator[Finding]:
+def check_backups(context: CheckContext) -> Iterator[Finding]:
     home, db, found = context.home, context.here.db, backups.listing(context.home)
     # Not by the dates in the store, which an import may have brought: this file is written by the first save.
     numbers = os.path.join(home, NUMBERS)
     since = found[0].made_at if found else os.path.getmtime(numbers) if os.path.exists(numbers) else clock.now()
-    if failure := schedule.failure(home):
+    if failure := jobs.failure(home):
         yield Finding("warning", f"The last automatic backup failed: {failure.removesuffix(REPAIR)}", REPAIR)
-    elif found and not integrity.is_whole(home, found[0].path):
+    elif found and not integrity.is_intact(home, found[0].path):
         yield Finding("warning", f"The newest backup, {found[0].name}, is damaged.", REPAIR)
-    elif clock.now() - since > _OVERDUE and not upkeep.is_backed_up(db):
+    elif clock.now() - since > _OVERDUE and not create.is_backed_up(db):
         yield Finding("warning", f"Changes since {clock.ago(since)} are in no backup.", REPAIR)
     elif found:
         yield Finding("ok", f"{display.count(len(found), 'backup')}; the newest is whole, from {clock.ago(since)}.")
@@ -87,5 +88,5 @@ def check_backups(context: Patient) -> Iterator[Finding]:
         yield Finding("ok", "None yet. They are made automatically, and `eunoe backup` makes one now.")
 
 
-def back_up(context: Patient, progress: Progress) -> str:
-    return f"Made the backup {os.path.basename(upkeep.back_up(context.here, 'automatic').path)}."
+def back_up(context: CheckContext, progress: Progress) -> str:
+    return f"Made the backup {os.path.basename(create.back_up(context.here, 'automatic').path)}."

@@ -3,18 +3,20 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from eunoe import clock
-from eunoe.doctor.findings import Finding, Patient
+from eunoe.doctor.findings import CheckContext, Finding
+from eunoe.system import clock
 from eunoe.text import display
 
 if TYPE_CHECKING:
-    from eunoe.sync import standing, status
+    from eunoe.sync.git import git_status
+    from eunoe.sync.team import team_status
 
 
-def remote(context: Patient) -> Iterator[Finding]:
-    from eunoe.sync import standing, status
+def check_sync(context: CheckContext) -> Iterator[Finding]:
+    from eunoe.sync.git import git_status
+    from eunoe.sync.team import team_status
 
-    git, team = status.status(context.here.db), standing.status(context.here.db)
+    git, team = git_status.read(context.here.db), team_status.read(context.here.db)
     if not (git.on or team.on):
         yield Finding("ok", "Sync is off.")
     if git.on:
@@ -36,13 +38,13 @@ def remote(context: Patient) -> Iterator[Finding]:
 
 
 def _check_cycles(
-    found: "status.Status | standing.Status", where: str | None, run: str, show: str
+    found: "git_status.GitStatus | team_status.TeamStatus", where: str | None, run: str, show: str
 ) -> Iterator[Finding]:
-    from eunoe.sync.remotes import LASTING
+    from eunoe.sync.git.git_sync import FAILURES_BEFORE_FAULT
 
     if failure := found.failure:
         detail = f"Sync has failed {display.count(failure.times, 'time')} in a row: {failure.cause}"
-        yield Finding("error" if failure.times >= LASTING else "warning", detail, f"Run `{run}`.")
+        yield Finding("error" if failure.times >= FAILURES_BEFORE_FAULT else "warning", detail, f"Run `{run}`.")
     elif found.synced_at:
         yield Finding("ok", f"Synced with {where} {clock.ago(found.synced_at)}.")
     else:

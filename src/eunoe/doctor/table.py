@@ -3,27 +3,27 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from eunoe.doctor import activity, code, files, indexes, reflection, stores, surroundings, sync
-from eunoe.doctor.findings import REPAIR, Finding, Patient, Severity
+from eunoe.doctor import activity, code, environment, files, indexes, reflection, stores, sync
+from eunoe.doctor.findings import REPAIR, CheckContext, Finding, Severity
 from eunoe.errors import EunoeError, Invalid
-from eunoe.progress import Progress
 from eunoe.store import faults
 from eunoe.store.database import Damaged
+from eunoe.system.progress import Progress
 
 
 class Check(NamedTuple):
     """One of doctor's checks, and its repair if it has one."""
 
     code: str
-    run: Callable[[Patient], Iterable[Finding]]  # changes nothing
-    repair: Callable[[Patient, Progress], str] | None = None  # returns a description of what it did
+    run: Callable[[CheckContext], Iterable[Finding]]  # changes nothing
+    repair: Callable[[CheckContext, Progress], str] | None = None  # returns a description of what it did
     needs_store: bool = True
     is_slow: bool = False  # its time grows with the store, so `eunoe status` leaves it out
 
 
 CHECKS = (
-    Check("permissions", surroundings.check_permissions, surroundings.make_private, needs_store=False),
-    Check("disk", surroundings.check_disk, surroundings.set_journal_modes, needs_store=False),
+    Check("permissions", environment.check_permissions, environment.make_private, needs_store=False),
+    Check("disk", environment.check_disk, environment.set_journal_modes, needs_store=False),
     Check("store", stores.check_store, stores.rebuild_store, is_slow=True),
     Check("index", indexes.check_index, indexes.rebuild_index, is_slow=True),
     Check("anchors", code.check_anchors, code.clear_anchor_statuses, is_slow=True),
@@ -33,18 +33,18 @@ CHECKS = (
     Check("files", files.check_files, is_slow=True),
     Check("spool", activity.check_spool, activity.replay_spool, needs_store=False),
     Check("backups", stores.check_backups, stores.back_up, is_slow=True),
-    Check("settings", surroundings.check_settings, needs_store=False),
+    Check("settings", environment.check_settings, needs_store=False),
     Check("model", indexes.check_model, indexes.restart_worker),
-    Check("switch", surroundings.check_opt_out, needs_store=False),
+    Check("switch", environment.check_opt_out, needs_store=False),
     Check("hosts", activity.check_hosts, needs_store=False),
-    Check("reflection", reflection.reflection),
-    Check("sync", sync.remote),
+    Check("reflection", reflection.check_reflection),
+    Check("sync", sync.check_sync),
     Check("faults", activity.check_faults, needs_store=False),
     Check("saves", activity.check_saves),
 )
 
 
-class Result(NamedTuple):
+class CheckResult(NamedTuple):
     """A finding, with the code of the check that made it."""
 
     code: str
@@ -64,11 +64,11 @@ class Report(NamedTuple):
     """The output of `eunoe doctor`."""
 
     healthy: bool
-    checks: list[Result]
+    checks: list[CheckResult]
     repairs: list[Repair]
 
 
-def named(name: str) -> list[Check]:
+def select(name: str) -> list[Check]:
     """Return the check with this name, or for "" all of them."""
     if not (found := [check for check in CHECKS if name in ("", check.code)]):
         codes = [each.code for each in sorted(CHECKS, key=lambda each: not each.needs_store)]
@@ -76,9 +76,9 @@ def named(name: str) -> list[Check]:
     return found
 
 
-def run(context: Patient, checks: list[Check], progress: Progress, *, repair: bool = False) -> Report:
+def run(context: CheckContext, checks: list[Check], progress: Progress, *, repair: bool = False) -> Report:
     """Run the checks. With `repair`, also repair what they find, and report the state after that."""
-    results, repairs = list[Result](), list[Repair]()
+    results, repairs = list[CheckResult](), list[Repair]()
     for done, check in enumerate(checks):
         progress("Checking", done, len(checks))
         if check.needs_store and any((each.code, each.severity) == ("store", "error") for each in results):
@@ -88,16 +88,16 @@ def run(context: Patient, checks: list[Check], progress: Progress, *, repair: bo
         if repair and check.repair and any(each.fix == REPAIR for each in found):
             try:
                 repairs.append(Repair(check.code, check.repair(context, progress)))
-                faults.note_repair(context.home)
+                faults.record_repair(context.home)
                 context.close()
                 found = _run_check(context, check, results)
             except (EunoeError, OSError) as error:
                 found = [Finding("error", f"The repair failed: {error}")]
-        results += [Result(check.code, *each) for each in found]
+        results += [CheckResult(check.code, *each) for each in found]
     return Report(all(each.severity != "error" for each in results), results, repairs)
 
 
-def _run_check(context: Patient, check: Check, earlier: list[Result]) -> list[Finding]:
+def _run_check(context: CheckContext, check: Check, earlier: list[CheckResult]) -> list[Finding]:
     try:
         return list(check.run(context))
     except (EunoeError, OSError) as error:

@@ -6,30 +6,30 @@ import stat
 from typing import NamedTuple
 
 from eunoe.errors import Invalid
-from eunoe.files import front, paths
-from eunoe.files.front import Front
+from eunoe.files import file_paths, front_matter
+from eunoe.files.front_matter import FrontMatter
 from eunoe.text import display
 from eunoe.text.redact import redact
 
-LARGEST = 200_000  # bytes: four times what Letta suggests as a file's limit
+MAX_BYTES = 200_000  # bytes: four times what Letta suggests as a file's limit
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"": "utf-8"}
 
 
-class Unreadable(Invalid):
+class UnreadableFile(Invalid):
     """A file cannot be used as a memory file, for the reason in `why`."""
 
     def __init__(self, path: str, why: str) -> None:
-        super().__init__(f"{paths.label(path)} is not read: {why}.")
+        super().__init__(f"{file_paths.label(path)} is not read: {why}.")
         self.why = why
 
 
-class Document(NamedTuple):
+class MemoryFile(NamedTuple):
     """A memory file's bytes, redacted text and front matter."""
 
     path: str
     raw: bytes
     text: str  # redacted, with Unix line ends
-    front: Front
+    front: FrontMatter
     has_secrets: bool
 
     @property
@@ -39,14 +39,21 @@ class Document(NamedTuple):
     @property
     def stored(self) -> bytes:
         """The bytes that a commit holds: the file's own, with any secret redacted."""
-        return encode(self.text.replace("\n", newline(decode(self.raw))), self.raw) if self.has_secrets else self.raw
+        return (
+            encode(self.text.replace("\n", detect_newline(decode(self.raw))), self.raw)
+            if self.has_secrets
+            else self.raw
+        )
 
     def pinned_lines(self) -> list[str]:
         """Return the file's lines as a briefing gives them."""
         facts = " (read-only)" if self.front.read_only else ""
         about = f": {display.inline(self.front.description, 200)}" if self.front.description else ""
         body = self.body[self.body.rfind("\n", 0, len(self.body) - len(self.body.lstrip())) + 1 :].rstrip()
-        return [f"File {paths.label(self.path)}{facts}{about}", *(display.quoted(body).split("\n") if body else [])]
+        return [
+            f"File {file_paths.label(self.path)}{facts}{about}",
+            *(display.quoted(body).split("\n") if body else []),
+        ]
 
     @property
     def cost(self) -> int:
@@ -54,47 +61,51 @@ class Document(NamedTuple):
         return sum(len(line.encode()) + 1 for line in self.pinned_lines())
 
 
-def parse(path: str, raw: bytes) -> Document:
+def parse(path: str, raw: bytes) -> MemoryFile:
     """Decode and redact a file's bytes, or raise `UnreadableFile`."""
-    written = unredacted(path, raw)
+    written = decode_unredacted(path, raw)
     text = redact(written)
-    return Document(path, raw, text, front.read(text), text != written)
+    return MemoryFile(path, raw, text, front_matter.parse(text), text != written)
 
 
-def load(home: str, path: str) -> Document:
-    return parse(path, read(home, path))
+def load(home: str, path: str) -> MemoryFile:
+    return parse(path, read_bytes(home, path))
 
 
-def description(home: str, path: str) -> str:
+def read_description(home: str, path: str) -> str:
     """Return a file's redacted description, without the cost of redacting its body."""
-    return front.read(redact(front.read(unredacted(path, read(home, path))).text)).description
+    return front_matter.parse(
+        redact(front_matter.parse(decode_unredacted(path, read_bytes(home, path))).text)
+    ).description
 
 
-def read(home: str, path: str) -> bytes:
+def read_bytes(home: str, path: str) -> bytes:
     """Read a file's bytes, up to one past the limit. `path` comes from `file_paths.walk`, so no folder is a link."""
-    place = paths.on_disk(home, path)
+    place = file_paths.on_disk(home, path)
     try:
         mode = os.lstat(place).st_mode
         if not stat.S_ISREG(mode):
-            raise Unreadable(path, "links are not followed" if stat.S_ISLNK(mode) else "it cannot be opened as a file")
+            raise UnreadableFile(
+                path, "links are not followed" if stat.S_ISLNK(mode) else "it cannot be opened as a file"
+            )
         with open(place, "rb") as file:
-            return file.read(LARGEST + 1)
+            return file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise Unreadable(path, str(error.strerror).lower()) from error
+        raise UnreadableFile(path, str(error.strerror).lower()) from error
 
 
-def unredacted(path: str, raw: bytes) -> str:
+def decode_unredacted(path: str, raw: bytes) -> str:
     """Validate and decode a file's bytes. The text may hold secrets: never show or store it."""
-    if why := paths.fault(path):
-        raise Unreadable(path, why)
-    if len(raw) > LARGEST:
-        raise Unreadable(path, f"it is over the limit of {display.size(LARGEST)}")
+    if why := file_paths.invalid_reason(path):
+        raise UnreadableFile(path, why)
+    if len(raw) > MAX_BYTES:
+        raise UnreadableFile(path, f"it is over the limit of {display.size(MAX_BYTES)}")
     try:
-        written = unix(decode(raw))
+        written = to_unix_newlines(decode(raw))
     except UnicodeDecodeError:
-        raise Unreadable(path, "it is not saved as UTF-8") from None
+        raise UnreadableFile(path, "it is not saved as UTF-8") from None
     if "\0" in written:
-        raise Unreadable(path, "it is not text")
+        raise UnreadableFile(path, "it is not text")
     return written
 
 
@@ -108,9 +119,9 @@ def encode(text: str, like: bytes = b"") -> bytes:
     return mark + text.encode(_MARKS[mark])
 
 
-def newline(text: str) -> str:
+def detect_newline(text: str) -> str:
     return "\r\n" if "\r\n" in text else "\r" if "\r" in text and "\n" not in text else "\n"
 
 
-def unix(text: str) -> str:
+def to_unix_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")

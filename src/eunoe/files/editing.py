@@ -6,25 +6,25 @@ from typing import Literal, NamedTuple, get_args
 import msgspec
 
 from eunoe.errors import Invalid
-from eunoe.files import document, front, lines, log, paths, repository
-from eunoe.files.document import Document
-from eunoe.files.draft import Draft
-from eunoe.files.paths import label
-from eunoe.files.shelf import BUDGET, Shelf
+from eunoe.files import document, file_paths, front_matter, line_edits, log, repository
+from eunoe.files.changeset import Changeset
+from eunoe.files.document import MemoryFile
+from eunoe.files.file_paths import label
+from eunoe.files.visibility import BUDGET, VisibleFiles
 from eunoe.memories import file_origins
 from eunoe.memories.workspace import Workspace
 from eunoe.store import announcements
 from eunoe.text import display, intake
 from eunoe.text.redact import redact
 
-Command = Literal["create", "str_replace", "insert", "delete", "rename", "update_description"]
+EditCommand = Literal["create", "str_replace", "insert", "delete", "rename", "update_description"]
 _MAX_DESCRIPTION, _MAX_REASON, _MAX_EDITS = 300, 1000, 200
 
 
-class Edit(msgspec.Struct, frozen=True, omit_defaults=True):
+class FileEdit(msgspec.Struct, frozen=True, omit_defaults=True):
     """One change to a memory file's body or description. The rest of its front matter is only for the user."""
 
-    command: Command
+    command: EditCommand
     path: str
     text: str = ""  # create: the body. str_replace: what takes the place of `old`. insert: the new lines
     old: str = ""  # str_replace: text that is there exactly once
@@ -42,35 +42,39 @@ class Committed(NamedTuple):
     @property
     def announcement(self) -> str:
         """The notice for the user if the commit changed `system/`, or else ""."""
-        pinned = [label(path) for path in self.paths if paths.is_pinned(path)]
+        pinned = [label(path) for path in self.paths if file_paths.is_pinned(path)]
         names = ", ".join(pinned[:3]) + (f" and {len(pinned) - 3} more" if len(pinned) > 3 else "")
-        return f"changed {names}, which agents are always told. Undo: `{log.undo(self.commit)}`" if pinned else ""
+        return (
+            f"changed {names}, which agents are always told. Undo: `{log.undo_command(self.commit)}`" if pinned else ""
+        )
 
 
-def check(here: Workspace, edits: Sequence[Edit], *, agent: str | None = None, budget: int = BUDGET) -> list[str]:
+def validate(
+    here: Workspace, edits: Sequence[FileEdit], *, agent: str | None = None, budget: int = BUDGET
+) -> list[str]:
     """Return the paths that these edits would change, or raise what `apply` would. Nothing is written."""
     return sorted(_with_edits(here, edits, agent, budget).finish())
 
 
 def apply(
-    here: Workspace, edits: Sequence[Edit], reason: str, *, agent: str | None = None, budget: int = BUDGET
+    here: Workspace, edits: Sequence[FileEdit], reason: str, *, agent: str | None = None, budget: int = BUDGET
 ) -> Committed:
     """Make the edits as one commit. Unless the user makes them, limits apply and a change to `system/` is announced."""
     reason = intake.accept(reason, "reason", _MAX_REASON)
-    if any(paths.area(path).kind == paths.PROJECTS for edit in edits for path in (edit.path, edit.new_path)):
+    if any(file_paths.area(path).kind == file_paths.PROJECTS for edit in edits for path in (edit.path, edit.new_path)):
         here.ensure_project()  # so that the folder's name stays this project's
-    with repository.held(here.home):
-        repository.settle(here.home)
+    with repository.lock(here.home):
+        repository.commit_pending(here.home)
         return _commit(here, _with_edits(here, edits, agent, budget), reason)
 
 
 def remove(here: Workspace, typed: str, reason: str = "") -> Committed:
     """Delete a file, or else all the files in a folder, as one commit."""
     reason = intake.accept(reason, "reason", _MAX_REASON, required=False) or f"Delete {label(typed)}"
-    with repository.held(here.home):
-        repository.settle(here.home)
+    with repository.lock(here.home):
+        repository.commit_pending(here.home)
         changeset = _changeset(here, None, BUDGET)
-        if not (found := paths.meant(changeset.visible.paths, typed)):
+        if not (found := file_paths.select(changeset.visible.paths, typed)):
             raise changeset.visible.missing(typed.rstrip("/"))
         for path in found:
             _delete(changeset, changeset.changeable(path))
@@ -81,7 +85,7 @@ def revert(
     here: Workspace, commit: str, reason: str = "", *, agent: str | None = None, budget: int = BUDGET
 ) -> Committed:
     """Undo what one commit did, and keep what came after it. Refused if the same lines have changed since."""
-    with repository.held(here.home):
+    with repository.lock(here.home):
         changeset = _changeset(here, agent, budget)
         target = log.find(changeset.visible, commit)
         changes = log.changes(here.home, target.commit)
@@ -97,7 +101,9 @@ def revert(
         return _commit(here, changeset, f"{reason}\n\nThis reverts commit {target.commit}.")
 
 
-def _revert_file(changeset: Draft, path: str, before: Document | None, after: Document | None, commit: str) -> None:
+def _revert_file(
+    changeset: Changeset, path: str, before: MemoryFile | None, after: MemoryFile | None, commit: str
+) -> None:
     now = changeset.get(path) and changeset.changeable(path)
     if before and not after and not now:
         changeset.put(path, before.raw, None)
@@ -105,8 +111,8 @@ def _revert_file(changeset: Draft, path: str, before: Document | None, after: Do
         _delete(changeset, now)
     elif before and after and now and now.raw == after.raw:
         changeset.put(path, before.raw, now)
-    elif before and after and now and (text := lines.undone(before.text, after.text, now.text)) is not None:
-        changeset.put(path, lines.rewritten(now, text), now)
+    elif before and after and now and (text := line_edits.revert_change(before.text, after.text, now.text)) is not None:
+        changeset.put(path, line_edits.apply_text(now, text), now)
     else:
         raise Invalid(
             f"What {commit[:8]} did to {label(path)} has been changed again since. Revert the later commits first, or "
@@ -114,17 +120,19 @@ def _revert_file(changeset: Draft, path: str, before: Document | None, after: Do
         )
 
 
-def _changeset(here: Workspace, agent: str | None, budget: int) -> Draft:
-    return Draft(Shelf(here, agent, budget, everywhere=here.origin == "user"))
+def _changeset(here: Workspace, agent: str | None, budget: int) -> Changeset:
+    return Changeset(VisibleFiles(here, agent, budget, everywhere=here.origin == "user"))
 
 
-def _with_edits(here: Workspace, edits: Sequence[Edit], agent: str | None, budget: int) -> Draft:
+def _with_edits(here: Workspace, edits: Sequence[FileEdit], agent: str | None, budget: int) -> Changeset:
     if len(edits) > _MAX_EDITS:
         raise Invalid(f"That is {len(edits):,} edits, and one commit takes {_MAX_EDITS}. Make them in parts.")
     changeset = _changeset(here, agent, budget)
     for edit in edits:
-        if edit.command not in get_args(Command):
-            raise Invalid(f"There is no command {edit.command[:40]!r}. The edits are: {', '.join(get_args(Command))}.")
+        if edit.command not in get_args(EditCommand):
+            raise Invalid(
+                f"There is no command {edit.command[:40]!r}. The edits are: {', '.join(get_args(EditCommand))}."
+            )
         if edit.command == "create":
             _create(changeset, edit)
             continue
@@ -137,55 +145,55 @@ def _with_edits(here: Workspace, edits: Sequence[Edit], agent: str | None, budge
             changeset.remove(found.path)
             changeset.put(_require_unused(changeset, edit.new_path), found.raw, found)
         else:
-            changeset.put(found.path, lines.rewritten(found, redact(_edited(found, edit))), found)
+            changeset.put(found.path, line_edits.apply_text(found, redact(_edited(found, edit))), found)
     return changeset
 
 
-def _commit(here: Workspace, changeset: Draft, message: str) -> Committed:
+def _commit(here: Workspace, changeset: Changeset, message: str) -> Committed:
     changes = changeset.finish()
     author = f"{here.origin} ({here.host})" if here.host and here.origin == "agent" else here.origin
-    step = repository.Step({path: new.stored if new else None for path, new in changes.items()}, message, author)
+    step = repository.NewCommit({path: new.stored if new else None for path, new in changes.items()}, message, author)
     written = {path: new.raw if new else None for path, new in changes.items()}
-    done = Committed(repository.record(here.home, written, [step], exact=True), sorted(changes))
-    file_origins.note(here, [path for path, new in changes.items() if new])
+    done = Committed(repository.write_and_commit(here.home, written, [step], exact=True), sorted(changes))
+    file_origins.record(here, [path for path, new in changes.items() if new])
     if done.announcement and not changeset.is_user:
         announcements.post(here.home, f"{'reflection' if author == 'reflection' else 'an agent'} {done.announcement}")
     return done
 
 
-def _create(changeset: Draft, edit: Edit) -> None:
+def _create(changeset: Changeset, edit: FileEdit) -> None:
     path, text = _require_unused(changeset, edit.path), _accept(edit.text).strip("\n")
     text = f"{text}\n" if text else ""
-    given = front.read(text)  # models often write the front matter themselves
-    head = front.described(given, _description(edit.description or given.description))
+    given = front_matter.parse(text)  # models often write the front matter themselves
+    head = front_matter.with_description(given, _description(edit.description or given.description))
     changeset.put(path, redact(head + text[len(given.text) :]).encode(), None)
 
 
-def _require_unused(changeset: Draft, typed: str) -> str:
+def _require_unused(changeset: Changeset, typed: str) -> str:
     if found := changeset.get(typed):
         name = label(found.path)
         raise Invalid(f"{name} already exists. Change it with str_replace or insert, or choose a new path.")
     return changeset.visible.admit(typed)
 
 
-def _delete(changeset: Draft, found: Document) -> None:
+def _delete(changeset: Changeset, found: MemoryFile) -> None:
     if found.has_secrets:
-        raise lines.hides_something(found)
+        raise line_edits.hidden_text_error(found)
     changeset.remove(found.path)
 
 
-def _edited(found: Document, edit: Edit) -> str:
+def _edited(found: MemoryFile, edit: FileEdit) -> str:
     if edit.command == "update_description":
-        return front.described(found.front, _description(edit.description or edit.text)) + found.body
+        return front_matter.with_description(found.front, _description(edit.description or edit.text)) + found.body
     body = _replaced(found, edit) if edit.command == "str_replace" else _inserted(found, edit)
     head = found.front.text and found.front.text.removesuffix("\n") + "\n"
-    if front.read(head + body).text != head:
+    if front_matter.parse(head + body).text != head:
         raise Invalid(f"That would give {label(found.path)} front matter. Use update_description for it.")
     return head + body
 
 
-def _replaced(found: Document, edit: Edit) -> str:
-    old, new = document.unix(edit.old), _accept(edit.text)
+def _replaced(found: MemoryFile, edit: FileEdit) -> str:
+    old, new = document.to_unix_newlines(edit.old), _accept(edit.text)
     if not old:
         raise Invalid("str_replace needs old: the text to replace.")
     if old not in found.body:  # it was shown with its markup defused
@@ -197,8 +205,8 @@ def _replaced(found: Document, edit: Edit) -> str:
     return found.body.replace(old, new)
 
 
-def _inserted(found: Document, edit: Edit) -> str:
-    rows = lines.split(found.body)
+def _inserted(found: MemoryFile, edit: FileEdit) -> str:
+    rows = line_edits.split(found.body)
     at, text = len(rows) if edit.line is None else edit.line, _accept(edit.text)
     if not text.strip():
         raise Invalid("insert needs text.")
@@ -209,10 +217,10 @@ def _inserted(found: Document, edit: Edit) -> str:
 
 
 def _accept(text: str) -> str:
-    text = document.unix(text)
-    if not (kept := intake.accept(text, "text", intake.CONTENT, required=False)):
+    text = document.to_unix_newlines(text)
+    if not (kept := intake.accept(text, "text", intake.MAX_CONTENT, required=False)):
         return text if text.isspace() else ""
-    return intake.spaced_like(text, kept)
+    return intake.restore_padding(text, kept)
 
 
 def _description(text: str) -> str:

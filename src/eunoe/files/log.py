@@ -6,15 +6,15 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from eunoe.errors import Invalid, NotFound
-from eunoe.files import document, lines, paths, repository
-from eunoe.files.document import Document, Unreadable
-from eunoe.files.shelf import Shelf
+from eunoe.files import document, file_paths, line_edits, repository
+from eunoe.files.document import MemoryFile, UnreadableFile
+from eunoe.files.visibility import VisibleFiles
 from eunoe.text import intake
 
 _PAGE = 500  # commits asked of git at a time
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     """One commit, with the visible files that it changed."""
 
     commit: str
@@ -24,24 +24,24 @@ class Entry(NamedTuple):
     paths: list[str]
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     """A file before and after a commit. None means that it did not exist."""
 
     path: str
-    before: Document | None
-    after: Document | None
+    before: MemoryFile | None
+    after: MemoryFile | None
 
 
-def undo(commit: str) -> str:
+def undo_command(commit: str) -> str:
     return f"eunoe files revert {commit[:8]}"
 
 
-def entries(visible: Shelf, limit: int, path: str | None = None) -> list[Entry]:
+def entries(visible: VisibleFiles, limit: int, path: str | None = None) -> list[LogEntry]:
     """Return the latest commits, newest first: of all visible files, or of one through its renames."""
-    found, skip = list[Entry](), 0
+    found, skip = list[LogEntry](), 0
     only = ["--follow", "--", visible.find(path) or visible.admit(path)] if path else []
     size = -1 if path else _PAGE  # git cannot skip while it follows
-    head = repository.settle(visible.home)
+    head = repository.commit_pending(visible.home)
     while head and len(found) < limit:
         page = list(_read(visible, f"--max-count={size}", f"--skip={skip}", head, *only))
         found += [entry for entry in page if entry.paths]
@@ -49,12 +49,12 @@ def entries(visible: Shelf, limit: int, path: str | None = None) -> list[Entry]:
     return found[:limit]
 
 
-def find(visible: Shelf, commit: str) -> Entry:
+def find(visible: VisibleFiles, commit: str) -> LogEntry:
     """Return the commit whose id starts with this prefix, or raise `NotFound`."""
     commit = commit.strip().lower()
     if not (4 <= len(commit) <= 64 and set(commit) <= set("0123456789abcdef")):
         raise Invalid(f"{commit[:40]!r} is not a commit. Give an id from `eunoe files log`.")
-    if repository.settle(visible.home):
+    if repository.commit_pending(visible.home):
         id = repository.run(
             visible.home, "rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}", check=False
         ).strip()
@@ -64,37 +64,45 @@ def find(visible: Shelf, commit: str) -> Entry:
     raise NotFound(f"No one commit that changed these files starts with {commit}. `eunoe files log` lists them.")
 
 
-def changes(home: str, commit: str) -> list[Change]:
+def changes(home: str, commit: str) -> list[FileChange]:
     """Return every memory file that a commit changed, before and after."""
     parents = repository.run(home, "rev-list", "--max-count=1", "--parents", commit).split()[1:]
-    old, new = repository.tree(home, parents[0]) if parents else {}, repository.tree(home, commit)
+    old, new = repository.list_tree(home, parents[0]) if parents else {}, repository.list_tree(home, commit)
     changed = sorted(path for path in old | new if old.get(path) != new.get(path))
-    texts = repository.contents(paths.folder(home), (t[path] for t in (old, new) for path in changed if path in t))
+    texts = repository.read_blobs(
+        file_paths.folder(home), (t[path] for t in (old, new) for path in changed if path in t)
+    )
     found = []
     for path in changed:
-        with suppress(Unreadable):  # committed by hand, and never a memory file
+        with suppress(UnreadableFile):  # committed by hand, and never a memory file
             sides = (document.parse(path, texts[side[path]]) if path in side else None for side in (old, new))
-            found.append(Change(path, *sides))
+            found.append(FileChange(path, *sides))
     return found
 
 
-def diff(visible: Shelf, entry: Entry) -> str:
+def diff(visible: VisibleFiles, entry: LogEntry) -> str:
     """Return a commit's changes to the visible files as a unified diff."""
     rows: list[str] = []
     for path, *sides in changes(visible.home, entry.commit):
         if path in entry.paths:
-            old, new = ([line.rstrip("\n") for line in lines.split(side.text)] if side else [] for side in sides)
+            old, new = ([line.rstrip("\n") for line in line_edits.split(side.text)] if side else [] for side in sides)
             was, now = (path if side else "/dev/null" for side in sides)
             rows += difflib.unified_diff(old, new, was, now, lineterm="")
     return "\n".join(rows)
 
 
-def _read(visible: Shelf, *arguments: str) -> Iterator[Entry]:
+def _read(visible: VisibleFiles, *arguments: str) -> Iterator[LogEntry]:
     form = "--format=%x00%x00%H%n%at%n%an%n%s"  # no name or message holds a NUL
     output = repository.run(visible.home, "log", form, "--name-only", "--no-renames", "--root", *arguments)
     for record in output.split("\0\0")[1:]:
         commit, at, author, reason, *names = record.split("\n")
-        seen = [name for name in names if name and visible.sees(paths.area(name)) and not paths.fault(name)]
-        if any(name and not visible.sees(paths.area(name)) for name in names):
+        seen = [
+            name
+            for name in names
+            if name and visible.sees(file_paths.area(name)) and not file_paths.invalid_reason(name)
+        ]
+        if any(name and not visible.sees(file_paths.area(name)) for name in names):
             reason = "Edit several files"  # its own words may be of one that is out of view
-        yield Entry(commit, int(at or 0), intake.overhear(author), intake.overhear(reason), seen)
+        yield LogEntry(
+            commit, int(at or 0), intake.redact_and_truncate(author), intake.redact_and_truncate(reason), seen
+        )

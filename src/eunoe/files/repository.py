@@ -13,13 +13,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from eunoe import git, locks
-from eunoe import home as disk
 from eunoe.errors import Busy, Invalid, Unavailable
-from eunoe.files import document, lines, paths, replacing
-from eunoe.files.document import Document, Unreadable
-from eunoe.files.paths import folder as folder
-from eunoe.store import announcements, mishaps, schedule
+from eunoe.files import document, file_paths, journal, line_edits
+from eunoe.files.document import MemoryFile, UnreadableFile
+from eunoe.files.file_paths import folder
+from eunoe.store import announcements, stale_files
+from eunoe.system import git, jobs, locks
+from eunoe.system import home as disk
 from eunoe.text import display, intake
 
 BRANCH = "main"
@@ -56,7 +56,7 @@ _VARIABLES = {
 _holders: set[tuple[int, str]] = set()
 
 
-class Step(NamedTuple):
+class NewCommit(NamedTuple):
     """A commit to be made."""
 
     contents: Mapping[str, bytes | None]  # already redacted; None deletes
@@ -66,13 +66,13 @@ class Step(NamedTuple):
 
 
 @contextmanager
-def held(home: str) -> Iterator[None]:
+def lock(home: str) -> Iterator[None]:
     """Hold the lock for changing memory files. A thread that has it may take it again."""
     if (holder := (threading.get_ident(), os.path.realpath(home))) in _holders:
         yield
         return
     busy = Busy("Another process is changing the memory files. Try again when it has finished.")
-    with locks.Lock(os.path.join(home, paths.LOCK), _LOCK_TIMEOUT, busy):
+    with locks.Lock(os.path.join(home, file_paths.LOCK), _LOCK_TIMEOUT, busy):
         _holders.add(holder)
         try:
             yield
@@ -102,15 +102,17 @@ def run_in(place: str, *arguments: str, stdin: bytes | str = b"", check: bool = 
     except subprocess.TimeoutExpired:
         raise Unavailable(f"git {arguments[0]} did not finish in {place}. Try again.") from None
     if done.returncode < 0 or (done.returncode and check):
-        if why := mishaps.of_git(place, done.returncode, done.stderr):
+        if why := stale_files.git_failure_hint(place, done.returncode, done.stderr):
             raise Unavailable(f"git {arguments[0]} failed in {place}: {why}")
-        said = display.line(intake.overhear((done.stderr or done.stdout).decode(errors="replace"), 2000), 300)
+        said = display.line(
+            intake.redact_and_truncate((done.stderr or done.stdout).decode(errors="replace"), 2000), 300
+        )
         raise Unavailable(f"git {arguments[0]} failed in {place}: {said}")
     return done.stdout
 
 
 def exists(home: str) -> bool:
-    return mishaps.is_whole_git(_inside(home))
+    return stale_files.is_complete_repository(_inside(home))
 
 
 def head(home: str) -> str | None:
@@ -120,24 +122,24 @@ def head(home: str) -> str | None:
 
 def ensure(home: str) -> str:
     """Create the repository if there is none, and return HEAD. Every device starts from the same empty commit."""
-    with held(home):
-        mishaps.tidy_git(_inside(home), _ABANDONED)
+    with lock(home):
+        stale_files.remove_git_leftovers(_inside(home), _ABANDONED)
         if not exists(home):
             disk.make_folder(folder(home))
             was_empty = not os.listdir(folder(home))
             run(home, "init", "--quiet", "--template=", f"--initial-branch={BRANCH}")
             if was_empty:
-                disk.write(paths.on_disk(home, paths.MADE_BY_US), "")
+                disk.write(file_paths.on_disk(home, file_paths.MADE_BY_US), "")
         if not os.path.exists(attributes := _inside(home, "info", "attributes")):
             disk.write(attributes, "* -text -filter -ident -working-tree-encoding\n")
-        if not (found := head(home)) and interruption(home):  # a person's own `git init` may have chosen another name
+        if not (found := head(home)) and blocked_reason(home):  # a person's own `git init` may have chosen another name
             run(home, "branch", "--move", BRANCH)
-        if why := interruption(home):
+        if why := blocked_reason(home):
             raise Unavailable(why)
-        return found or head(home) or _commit(home, None, [Step({}, "Start the memory files", _NAME, 0)])
+        return found or head(home) or _commit(home, None, [NewCommit({}, "Start the memory files", _NAME, 0)])
 
 
-def interruption(home: str) -> str:
+def blocked_reason(home: str) -> str:
     """Return why no commit can be made, such as a merge that the user has begun there, or ""."""
     if os.path.exists(_inside(home, "MERGE_HEAD")):
         return f"A merge is under way in {folder(home)}. Finish it, or run `git merge --abort` there."
@@ -146,30 +148,30 @@ def interruption(home: str) -> str:
     return ""
 
 
-def settle(home: str, reason: str = "") -> str | None:
+def commit_pending(home: str, reason: str = "") -> str | None:
     """Commit what a person has changed. Return HEAD, or None if there is neither a repository nor a file."""
-    if not exists(home) and not any(paths.walk(home)):
+    if not exists(home) and not any(file_paths.walk(home)):
         return None
-    with held(home):
+    with lock(home):
         parent = ensure(home)
-        replacing.recover(home, parent)
-        if not (changed := pending(home, parent)):
+        journal.recover(home, parent)
+        if not (changed := pending_changes(home, parent)):
             return parent
         names = ", ".join(list(changed)[:3]) + (f" and {len(changed) - 3:,} more" if len(changed) > 3 else "")
-        return _commit(home, parent, [Step(changed, reason or f"Edit {names}", "user")])
+        return _commit(home, parent, [NewCommit(changed, reason or f"Edit {names}", "user")])
 
 
-def pending(home: str, commit: str) -> dict[str, bytes | None]:
+def pending_changes(home: str, commit: str) -> dict[str, bytes | None]:
     """Return how the files on disk differ from a commit. One that cannot be read counts as unchanged."""
-    known, changed, unread = tree(home, commit), dict[str, bytes | None](), list[str]()
-    for path in paths.walk(home):
+    known, changed, unread = list_tree(home, commit), dict[str, bytes | None](), list[str]()
+    for path in file_paths.walk(home):
         id = known.pop(path, "")
         try:
-            raw = document.read(home, path)
+            raw = document.read_bytes(home, path)
             stored = raw if _is_blob(raw, id) else document.parse(path, raw).stored
             if not _is_blob(stored, id):
                 changed[path] = stored
-        except Unreadable:
+        except UnreadableFile:
             unread.append(f"{path}/")
     return changed | {path: None for path in known if not path.startswith(tuple(unread))}
 
@@ -178,21 +180,29 @@ def _is_blob(data: bytes, id: str) -> bool:
     return hashlib.new("sha256" if len(id) == 64 else "sha1", b"blob %d\0%s" % (len(data), data)).hexdigest() == id
 
 
-def tree(home: str, commit: str) -> dict[str, str]:
+def list_tree(home: str, commit: str) -> dict[str, str]:
     """Return the memory files of a commit, with the ids of their blobs."""
     rows = (row.partition("\t") for row in run(home, "ls-tree", "-r", "-z", commit).split("\0"))
-    return {path: facts.split()[2] for facts, _, path in rows if facts.startswith("100") and not paths.fault(path)}
+    return {
+        path: facts.split()[2]
+        for facts, _, path in rows
+        if facts.startswith("100") and not file_paths.invalid_reason(path)
+    }
 
 
-def contents(place: str, ids: Iterable[str]) -> dict[str, bytes]:
+def read_blobs(place: str, ids: Iterable[str]) -> dict[str, bytes]:
     wanted = list(dict.fromkeys(ids))
-    blobs = git.blobs(run_in(place, "cat-file", "--batch", stdin="".join(f"{id}\n" for id in wanted)), len(wanted))
+    blobs = git.parse_blobs(
+        run_in(place, "cat-file", "--batch", stdin="".join(f"{id}\n" for id in wanted)), len(wanted)
+    )
     if None in blobs:
         raise Unavailable(f"The repository in {place} lacks part of its history. `git fsck` there says which.")
     return {id: blob or b"" for id, blob in zip(wanted, blobs, strict=True)}
 
 
-def record(home: str, written: Mapping[str, bytes | None], steps: Sequence[Step], *, exact: bool = False) -> str:
+def write_and_commit(
+    home: str, written: Mapping[str, bytes | None], steps: Sequence[NewCommit], *, exact: bool = False
+) -> str:
     """Write files and make their commits, all or nothing. Call it with the lock held, after `commit_pending`.
 
     Unless it is `exact`, the text comes from elsewhere and lacks this device's redacted secrets. Lines that stay then
@@ -202,31 +212,35 @@ def record(home: str, written: Mapping[str, bytes | None], steps: Sequence[Step]
     last = dict(steps[-1].contents)
     try:
         for path, data in written.items():
-            replacing.refuse_obstacles(home, path)
-            if not exact and (raw := replacing.read(home, path)) is not None:
+            journal.require_clear_path(home, path)
+            if not exact and (raw := journal.read(home, path)) is not None:
                 try:
                     kept = _keeping_secrets(document.parse(path, raw), data)
                     written[path], last[path] = (kept.raw, kept.stored) if kept else (None, None)
                 except Invalid:
                     copies[f"{path}.{os.urandom(2).hex()}.orig"] = raw
-        replacing.replace(home, parent, written | copies)
+        journal.replace(home, parent, written | copies)
         commit = _commit(home, parent, [*steps[:-1], steps[-1]._replace(contents=last)])
     except OSError as error:
         raise Unavailable(f"The memory files cannot be written ({error}). Nothing was changed.") from error
     finally:
-        replacing.recover(home, head(home))
+        journal.recover(home, head(home))
     for copy in copies:
         announcements.post(home, f"A memory file with text that no commit has was replaced. It is now {copy}.")
     return commit
 
 
-def _keeping_secrets(now: Document, data: bytes | None) -> Document | None:
+def _keeping_secrets(now: MemoryFile, data: bytes | None) -> MemoryFile | None:
     if data is None and now.has_secrets:
-        raise lines.hides_something(now)
-    return None if data is None else document.parse(now.path, lines.rewritten(now, document.parse(now.path, data).text))
+        raise line_edits.hidden_text_error(now)
+    return (
+        None
+        if data is None
+        else document.parse(now.path, line_edits.apply_text(now, document.parse(now.path, data).text))
+    )
 
 
-def _commit(home: str, parent: str | None, steps: Sequence[Step]) -> str:
+def _commit(home: str, parent: str | None, steps: Sequence[NewCommit]) -> str:
     """Make commits from the bytes given rather than from disk, so that git never sees a secret. Return HEAD."""
     stream = []
     for n, (changed, message, author, at) in enumerate(steps):
@@ -246,7 +260,7 @@ def _commit(home: str, parent: str | None, steps: Sequence[Step]) -> str:
         with suppress(Unavailable):
             run(home, *chore, "--quiet")
     if steps[-1].author != "sync":
-        schedule.sync_soon(home)
+        jobs.sync_soon(home)
     return str(head(home))
 
 

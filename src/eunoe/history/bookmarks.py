@@ -4,14 +4,14 @@ import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from eunoe import clock
 from eunoe.hosts.said import Said
 from eunoe.store.database import Database
+from eunoe.system import clock
 
 State = dict[str, Any]  # a reader's position, in a form of its own
 
 
-class Step(NamedTuple):
+class ReadStep(NamedTuple):
     """One step in reading a transcript: the turns read, and the bookmark after them."""
 
     path: str
@@ -22,11 +22,11 @@ class Step(NamedTuple):
     problem: str = ""  # something that was left out: where, and why
 
 
-def state(db: Database, path: str, part: str = "") -> State:
+def load(db: Database, path: str, part: str = "") -> State:
     return dict(json.loads(db.value("SELECT state FROM bookmarks WHERE path = ? AND part = ?", path, part) or "{}"))
 
 
-def place(db: Database, step: Step, *, passed_over: bool) -> None:
+def save(db: Database, step: ReadStep, *, passed_over: bool) -> None:
     db.run(
         """INSERT INTO bookmarks VALUES (?1, ?2, ?3, ?4, ?5)
            ON CONFLICT DO UPDATE SET state = ?3, read_at = ?4, passed_over = passed_over OR ?5""",

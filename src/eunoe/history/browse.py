@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from eunoe.errors import Invalid, NotFound
-from eunoe.history import archive, reach, retention
-from eunoe.history.reach import EVERYTHING_HERE, Only
+from eunoe.history import retention, storage, turn_filters
+from eunoe.history.turn_filters import EVERYTHING_HERE, Only
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database
 
@@ -47,7 +47,7 @@ class Page(NamedTuple):
     later: int
 
 
-def number(reference: str) -> int | None:
+def parse_turn_id(reference: str) -> int | None:
     """Return the id in a reference such as t12, or None if it is not one."""
     digits = reference.strip().lower().removeprefix("t")
     return int(digits) if digits.isdecimal() and len(digits) < 16 and reference.strip()[0] in "tT" else None
@@ -55,7 +55,7 @@ def number(reference: str) -> int | None:
 
 def turns(store: Database, db: Database, ids: Sequence[int]) -> dict[int, Turn]:
     """Load turns by id from history, `db`, with their projects' names from `store`."""
-    names = reach.projects_by_uid(store)
+    names = turn_filters.projects_by_uid(store)
     rows = db.run(
         """SELECT t.id, source_id, name, host, project_uid, s.root, speaker, created_at, text
            FROM json_each(?) wanted CROSS JOIN turns t ON t.id = wanted.value JOIN sessions s ON s.id = session_id""",
@@ -75,10 +75,10 @@ def neighbours(db: Database, id: int, count: int) -> tuple[list[int], list[int]]
 
 def around(here: Workspace, id: int, count: int) -> Page:
     """Return a turn, with `count` more on either side."""
-    with archive.opened(here.home) as db, db.snapshot():
+    with storage.opened(here.home) as db, db.snapshot():
         own = db.value("SELECT session_id FROM turns WHERE id = ?", id)
         ids = db.column(f"SELECT id FROM turns m WHERE session_id = ? {_IN_ORDER}", own)
-        if not ids or own in reach.hidden(here, db):
+        if not ids or own in turn_filters.hidden_sessions(here, db):
             raise NotFound(f"History has no turn t{id}. Search it for their numbers.")
         return _page(here, db, ids, max(ids.index(id) - count, 0), ids.index(id) + count + 1)
 
@@ -87,9 +87,9 @@ def session(here: Workspace, name: str, limit: int) -> Page:
     """Return the first turns of the session whose id starts with `name`."""
     if not name.strip():
         raise Invalid("Give a turn, such as t12, or a session's id. `eunoe history list` shows those.")
-    with archive.opened(here.home) as db, db.snapshot():
+    with storage.opened(here.home) as db, db.snapshot():
         try:
-            where, values = reach.build(here, db, Only(session=name)).sql()
+            where, values = turn_filters.build(here, db, Only(session=name)).sql()
         except NotFound as error:
             raise NotFound(f"{error} A turn is written like t12.") from error
         return _page(here, db, db.column(f"SELECT id FROM turns m WHERE {where} {_IN_ORDER}", *values), 0, limit)
@@ -102,17 +102,17 @@ def latest(here: Workspace, name: str, after: int, limit: int) -> list[Turn]:
              ORDER BY t.id DESC LIMIT ?"""
     if not (project := here.project):
         return []
-    with archive.opened(here.home) as db, db.snapshot():
-        ids = db.column(sql, name, project.uid, after, retention.oldest(here.settings.history_days), limit)
+    with storage.opened(here.home) as db, db.snapshot():
+        ids = db.column(sql, name, project.uid, after, retention.cutoff(here.settings.history_days), limit)
         found = turns(here.db, db, ids)
     return [found[id] for id in reversed(ids)]
 
 
 def sessions(here: Workspace, limit: int, only: Only = EVERYTHING_HERE) -> tuple[list[Session], int]:
     """Return the latest sessions, and how many more there are."""
-    names = reach.projects_by_uid(here.db)
-    with archive.opened(here.home) as db, db.snapshot():
-        where, values = reach.build(here, db, only).sql()
+    names = turn_filters.projects_by_uid(here.db)
+    with storage.opened(here.home) as db, db.snapshot():
+        where, values = turn_filters.build(here, db, only).sql()
         rows = db.run(
             f"""SELECT s.id, name, host, project_uid, root, count(*), min(created_at), max(created_at)
                 FROM turns m JOIN sessions s ON s.id = session_id WHERE {where} GROUP BY 1 ORDER BY 8 DESC, 1 DESC""",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-from eunoe import clock
+from eunoe.system import clock
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -47,7 +47,7 @@ class Period(NamedTuple):
     spans: list[tuple[float, float]]  # more than one when the year is left open
 
 
-def named_in(question: str, years: Sequence[int]) -> Period | None:
+def find_period(question: str, years: Sequence[int]) -> Period | None:
     """Return the period that a question names, in local days. A date without a year may be in any of `years`."""
     today = date.fromtimestamp(clock.now())
     for pattern in (*_CALENDAR, *_RELATIVE):

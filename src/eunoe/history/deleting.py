@@ -7,7 +7,7 @@ deleted, and then the whole index is merged, which drops them.
 import json
 from collections.abc import Iterator, Sequence
 
-from eunoe.history import indexing
+from eunoe.history import turn_index
 from eunoe.store.database import AMONG, Database
 
 MANY = 100  # turns; merging an index of 85,000 takes as long as cutting out 500
@@ -33,7 +33,7 @@ def delete_some(db: Database, turn_ids: Sequence[int], *, of_many: bool) -> None
         return
     for id in turn_ids:
         for text in _delete_rows(db, [id]):
-            indexing.remove(db, id, text)
+            turn_index.remove(db, id, text)
 
 
 def clean_up(db: Database) -> Iterator[object]:
@@ -69,7 +69,7 @@ def _clean_some(db: Database) -> None:
         db.run("INSERT INTO passage_terms (passage_terms, rank) VALUES ('merge', ?)", pages)
         _set_stage(db, _MERGING if db.value("SELECT total_changes()") - before > 1 else "")
     elif words := db.column("SELECT word FROM vocabulary WHERE word > ? ORDER BY 1 LIMIT ?", stage, AT_ONCE):
-        indexing.drop_unused(db, words)
+        turn_index.drop_unused(db, words)
         _set_stage(db, words[-1])
     else:
         db.run("DELETE FROM meta WHERE name = 'clean-up'")

@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
-from eunoe import clock
 from eunoe.errors import NotFound
-from eunoe.history import archive, forgotten, reach, retention, unfinished
-from eunoe.history.reach import Filter, Only
+from eunoe.history import assistant_state, retention, storage, turn_filters, turn_tombstones
+from eunoe.history.turn_filters import Only, TurnFilter
 from eunoe.memories import permissions
 from eunoe.memories.workspace import Workspace
-from eunoe.progress import Progress, quietly
 from eunoe.store import backups, tombstones
 from eunoe.store.backups import Backup
 from eunoe.store.database import AMONG, Database, digest
+from eunoe.system import clock
+from eunoe.system.progress import Progress, no_progress
 
 
 class Removed(NamedTuple):
@@ -32,42 +32,43 @@ class _Target(NamedTuple):
     session_id: int
 
 
-def blank(home: str, is_quote: Callable[[str, str], bool]) -> bool:
+def erase_quotes(home: str, is_quote: Callable[[str, str], bool]) -> bool:
     """Erase each turn whose text and session `is_quote`. Return False if a reader keeps the log from being emptied."""
-    is_flushed = unfinished.blank(home, is_quote)
-    if not archive.exists(home):
+    is_flushed = assistant_state.blank(home, is_quote)
+    if not storage.exists(home):
         return is_flushed
-    with archive.opened(home) as db:
+    with storage.opened(home) as db:
         return (
-            _remove(db, [turn for turn, text, session in _texts(db) if is_quote(text, session)], quietly) and is_flushed
+            _remove(db, [turn for turn, text, session in _texts(db) if is_quote(text, session)], no_progress)
+            and is_flushed
         )
 
 
-def forget(home: str, *, session: str | None = None, project_uid: str | None = None, apply: bool = True) -> int:
+def erase_all_of(home: str, *, session: str | None = None, project_uid: str | None = None, apply: bool = True) -> int:
     """Erase a session's turns and a project's, also from future imports, and count them. Or only count them."""
     with closing(Database(home)) as store:
         sql = "SELECT path FROM folders JOIN projects p ON p.id = project_id WHERE uid = ?"
         roots = store.column(sql, project_uid)
         if apply:
             names = {"session": [session], "project": [project_uid], "root": roots}
-            whole = [forgotten.mark(kind, name) for kind in names for name in names[kind] if name]
-            forgotten.add(home, whole, clock.now())
-        if not archive.exists(home):
+            whole = [turn_tombstones.mark(kind, name) for kind in names for name in names[kind] if name]
+            turn_tombstones.add(home, whole, clock.now())
+        if not storage.exists(home):
             return 0
-        with archive.opened(home) as db:
-            sessions = reach.of_projects(store, db, [project_uid], roots) if project_uid else ()
-            targets = _select(db, Filter(sessions + (_session_parts(db, session) if session else ())))
+        with storage.opened(home) as db:
+            sessions = turn_filters.project_sessions(store, db, [project_uid], roots) if project_uid else ()
+            targets = _select(db, TurnFilter(sessions + (_session_parts(db, session) if session else ())))
             if apply:
-                _remove(db, targets, quietly)
+                _remove(db, targets, no_progress)
             return len(targets)
 
 
-def remove(here: Workspace, what: Sequence[int] | Only, progress: Progress, *, apply: bool = False) -> Removed:
+def erase_turns(here: Workspace, what: Sequence[int] | Only, progress: Progress, *, apply: bool = False) -> Removed:
     """Erase the turns with these ids, or all that pass a filter, and the copies that hooks kept as prompts."""
     if apply:
         permissions.require_user(here, permissions.ERASE)
-    with archive.opened(here.home) as db:
-        targets = _select(db, reach.build(here, db, what)) if isinstance(what, Only) else _numbered(db, what)
+    with storage.opened(here.home) as db:
+        targets = _select(db, turn_filters.build(here, db, what)) if isinstance(what, Only) else _numbered(db, what)
         sessions = {turn.session_id for turn in targets}
         discarded = _damaged_since(db, targets)
         if not apply:
@@ -76,7 +77,7 @@ def remove(here: Workspace, what: Sequence[int] | Only, progress: Progress, *, a
             # The end of a running session may not have been read yet. Only a host's ids are unique enough for this.
             sql = "SELECT name FROM sessions WHERE id = ? AND host != ''"
             names = [name for id in sessions for name in db.column(sql, id)]
-            forgotten.add(here.home, [forgotten.mark("session", name) for name in names], clock.now())
+            turn_tombstones.add(here.home, [turn_tombstones.mark("session", name) for name in names], clock.now())
         marks = set[str]()
         for _ in here.db.in_batches(targets, lambda turn: marks.update(_remove_prompt(here.db, db, turn.id))):
             pass
@@ -84,7 +85,7 @@ def remove(here: Workspace, what: Sequence[int] | Only, progress: Progress, *, a
             tombstones.add(here.db, marks)
         for copy in [*discarded, *backups.listing(here.home, of="history")] if targets else ():
             backups.remove(copy.path)
-        flushed = [_remove(db, targets, progress), here.db.flush_log()]
+        flushed = [_remove(db, targets, progress), here.db.truncate_wal()]
         return Removed(len(targets), len(sessions), True, not all(flushed), discarded)
 
 
@@ -95,11 +96,11 @@ def _damaged_since(db: Database, targets: list[_Target]) -> list[Backup]:
 
 
 def _remove(db: Database, targets: list[_Target], progress: Progress) -> bool:
-    assistants = db.column("SELECT id FROM sessions WHERE host = '' AND name GLOB ?", f"{unfinished.SESSION}*")
-    forgotten.add(db.home, [turn.mark for turn in targets])  # first, so that whoever comes next finishes the job
-    is_flushed = not any(turn.session_id in assistants for turn in targets) or unfinished.drop_derived(db.home)
-    forgotten.catch_up(db, progress)
-    return db.flush_log() and is_flushed
+    assistants = db.column("SELECT id FROM sessions WHERE host = '' AND name GLOB ?", f"{assistant_state.SESSION}*")
+    turn_tombstones.add(db.home, [turn.mark for turn in targets])  # first, so that whoever comes next finishes the job
+    is_flushed = not any(turn.session_id in assistants for turn in targets) or assistant_state.drop_derived(db.home)
+    turn_tombstones.apply_new(db, progress)
+    return db.truncate_wal() and is_flushed
 
 
 def _remove_prompt(store: Database, db: Database, turn_id: int) -> Iterator[str]:
@@ -122,7 +123,7 @@ def _session_parts(db: Database, session: str) -> tuple[int, ...]:
     return tuple(id for id, name, root in rows if session in (name, f"{name}@{digest(root)[:8]}"))
 
 
-def _select(db: Database, filter: Filter) -> list[_Target]:
+def _select(db: Database, filter: TurnFilter) -> list[_Target]:
     where, values = filter.sql()
     return list(map(_Target._make, db.run(f"SELECT id, mark, session_id FROM turns m WHERE {where}", *values)))
 

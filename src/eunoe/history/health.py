@@ -2,13 +2,13 @@
 
 from contextlib import closing
 
+from eunoe.embeddings import worker_client
 from eunoe.errors import Busy, Unavailable
-from eunoe.history import archive, deleting, forgotten, indexing
-from eunoe.models import client
-from eunoe.progress import Progress
-from eunoe.recall import index
-from eunoe.store import derived, schema
+from eunoe.history import deleting, storage, turn_index, turn_tombstones
+from eunoe.retrieval import index
+from eunoe.store import index_check, schema
 from eunoe.store.database import Database
+from eunoe.system.progress import Progress
 
 _AT_ONCE = 50  # turns
 _KEPT = ("meta", "sessions", "turns", "bookmarks", "forgotten")
@@ -16,43 +16,43 @@ _INDEX_IS_DAMAGED = "History's search index is damaged. `eunoe index --rebuild` 
 _UNINDEXED = "SELECT id FROM turns WHERE id NOT IN (SELECT memory_id FROM passages)"
 
 
-def problem(home: str) -> str | None:
+def find_problem(home: str) -> str | None:
     """Return what is wrong with history.db or its derived indexes and what repairs it, or None."""
-    if not archive.exists(home):
+    if not storage.exists(home):
         return None
     try:
-        with closing(archive.connect(home)) as db, db.snapshot():
+        with closing(storage.connect(home)) as db, db.snapshot():
             if _are_sound(db, _KEPT):
                 return None if _is_indexed(db) else _INDEX_IS_DAMAGED
     except Busy:
         return None
     except Unavailable as error:
         return str(error)
-    return f"{archive.FILE} is damaged. Run `eunoe doctor --repair`."
+    return f"{storage.FILE} is damaged. Run `eunoe doctor --repair`."
 
 
 def rebuild(home: str, progress: Progress) -> None:
     """Make the derived indexes again from the turns, without reading the old ones."""
-    if archive.exists(home):
-        with closing(archive.connect(home)) as db:
+    if storage.exists(home):
+        with closing(storage.connect(home)) as db:
             index.clear(db)
-        client.stop(home)  # it holds the old vectors
-        complete(home, progress)
+        worker_client.stop(home)  # it holds the old vectors
+        finish_pending(home, progress)
 
 
-def complete(home: str, progress: Progress) -> None:
+def finish_pending(home: str, progress: Progress) -> None:
     """Finish a rebuild or an erasure that was interrupted, or that a reader held up."""
-    if not archive.exists(home):
+    if not storage.exists(home):
         return
-    with closing(archive.connect(home)) as db:
-        forgotten.catch_up(db, progress)
+    with closing(storage.connect(home)) as db:
+        turn_tombstones.apply_new(db, progress)
         missing = db.column(f"{_UNINDEXED} ORDER BY id")
         starts = range(0, len(missing), _AT_ONCE)
-        for done in db.in_batches(starts, lambda start: indexing.add(db, missing[start : start + _AT_ONCE])):
+        for done in db.in_batches(starts, lambda start: turn_index.add(db, missing[start : start + _AT_ONCE])):
             progress("Indexing history", done, len(starts))
         for _ in deleting.clean_up(db):
             progress("Cleaning the index", 0, 0)
-        db.flush_log()
+        db.truncate_wal()
 
 
 def _are_sound(db: Database, tables: tuple[str, ...]) -> bool:
@@ -61,7 +61,7 @@ def _are_sound(db: Database, tables: tuple[str, ...]) -> bool:
 
 def _is_indexed(db: Database) -> bool:
     try:
-        is_sound = _are_sound(db, schema.DERIVED_TABLES) and not derived.fault(db, "SELECT id FROM turns")
+        is_sound = _are_sound(db, schema.DERIVED_TABLES) and not index_check.find_fault(db, "SELECT id FROM turns")
         return is_sound and not db.row(f"{_UNINDEXED} LIMIT 1")
     except Unavailable:
         return False

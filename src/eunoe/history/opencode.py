@@ -8,8 +8,8 @@ from contextlib import closing
 import apsw
 
 from eunoe.errors import Invalid
-from eunoe.history.bookmarks import State, Step
-from eunoe.hosts import records
+from eunoe.history.bookmarks import ReadStep, State
+from eunoe.hosts import transcript_formats
 
 _SESSIONS = (
     "SELECT id, directory FROM session WHERE parent_id IS NULL AND (?1 IS NULL OR id = ?1) ORDER BY time_created"
@@ -20,12 +20,12 @@ _MESSAGES = """SELECT id, time_updated, time_created, data ->> 'role', json_type
 _PARTS = "SELECT data FROM part WHERE message_id = ? AND json_valid(data) AND data ->> 'type' = 'text' ORDER BY id"
 
 
-def steps(bookmark: Callable[[str], State], path: str, session: str | None, patience: float) -> Iterator[Step]:
+def steps(bookmark: Callable[[str], State], path: str, session: str | None, timeout: float) -> Iterator[ReadStep]:
     """Yield a step for each message in OpenCode's database that has changed since its session's bookmark."""
     size = os.path.getsize(path)
     try:
         with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as source:
-            source.set_busy_timeout(int(patience * 1000))
+            source.set_busy_timeout(int(timeout * 1000))
             sessions = source.execute(_SESSIONS, [session]).fetchall()
             for number, (name, folder) in enumerate(sessions):
                 for step in _session_steps(source, path, str(name), folder, bookmark(str(name))):
@@ -34,10 +34,10 @@ def steps(bookmark: Callable[[str], State], path: str, session: str | None, pati
         raise Invalid(f"{path} cannot be read as OpenCode's database: {error}.") from error
 
 
-def _session_steps(source: apsw.Connection, path: str, name: str, folder: object, state: State) -> Iterator[Step]:
+def _session_steps(source: apsw.Connection, path: str, name: str, folder: object, state: State) -> Iterator[ReadStep]:
     for id, changed, created, role, is_summary in source.execute(_MESSAGES, [name, state.get("time", 0)]).fetchall():
         about = {"id": id, "role": role, "time": {"created": created}, "summary": bool(is_summary)}
         parts = [json.loads(str(data)) for (data,) in source.execute(_PARTS, [id])]
         record = {"info": {"id": name, "directory": folder}, "messages": [{"info": about, "parts": parts}]}
-        said = list(records.read("opencode", record, {"session": name, "time": changed}))
-        yield Step(path, 0, said, {"time": changed}, name)
+        said = list(transcript_formats.read_turns("opencode", record, {"session": name, "time": changed}))
+        yield ReadStep(path, 0, said, {"time": changed}, name)

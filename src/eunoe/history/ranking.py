@@ -9,8 +9,8 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from eunoe.history import browse
-from eunoe.recall import words
-from eunoe.recall.gather import Leads
+from eunoe.retrieval import lexical
+from eunoe.retrieval.candidates import Candidates
 from eunoe.store.database import Database
 
 _WORDS = 0.15  # for having all of the query's words, beside the similarity in meaning
@@ -24,14 +24,14 @@ _LENGTH = 0.03  # for each e-fold of characters: "ok, thanks" stands next to man
 _LONG_ENOUGH = 600  # characters
 
 
-class Named(NamedTuple):
+class QueryCues(NamedTuple):
     """What a question says of the turns that it wants, besides their subject."""
 
     speaker: str | None
     spans: list[tuple[float, float]]
 
 
-class Match(NamedTuple):
+class TurnMatch(NamedTuple):
     """A scored turn."""
 
     turn_id: int
@@ -40,7 +40,7 @@ class Match(NamedTuple):
     stop: int
 
 
-def rank(db: Database, found: Leads, named: Named, allowed: tuple[str, list[object]]) -> list[Match]:
+def rank(db: Database, found: Candidates, named: QueryCues, allowed: tuple[str, list[object]]) -> list[TurnMatch]:
     """Score candidate turns and their neighbours, best first. `allowed` is a condition on `turns m`, and its values."""
     own = _own_matches(db, found)
     scores = defaultdict(float, {id: match.score for id, match in own.items()})
@@ -62,11 +62,11 @@ def rank(db: Database, found: Leads, named: Named, allowed: tuple[str, list[obje
         score = scores[id] + _FROM_SESSION * best_in[session] + _LENGTH * math.log(min(length, _LONG_ENOUGH) + 5)
         cues_met = [speaker == named.speaker, any(start <= at < end for start, end in named.spans)]
         score += _NAMED * cues_met.count(True)
-        matches.append(own.get(id, Match(id, 0, 0, min(length, _LONG_ENOUGH)))._replace(score=score))
+        matches.append(own.get(id, TurnMatch(id, 0, 0, min(length, _LONG_ENOUGH)))._replace(score=score))
     return sorted(matches, key=lambda match: (match.score, match.turn_id), reverse=True)
 
 
-def _own_matches(db: Database, found: Leads) -> dict[int, Match]:
+def _own_matches(db: Database, found: Candidates) -> dict[int, TurnMatch]:
     """Score each turn by how far its best passage stands above an ordinary turn's, best first."""
     rows = db.run(
         """SELECT p.id, p.memory_id, p.start, p.stop, t.terms FROM json_each(?) wanted
@@ -78,9 +78,9 @@ def _own_matches(db: Database, found: Leads) -> dict[int, Match]:
     usual = similarities[len(similarities) // 2]
     matches = []
     for id, turn_id, start, stop, indexed in rows:
-        by_words = words.score(found.words, words.counts(found.words, indexed), stop - start)
-        matches.append(Match(turn_id, found.similarity.get(id, usual) + _WORDS * by_words, start, stop))
-    best: dict[int, Match] = {}
+        by_words = lexical.score(found.words, lexical.counts(found.words, indexed), stop - start)
+        matches.append(TurnMatch(turn_id, found.similarity.get(id, usual) + _WORDS * by_words, start, stop))
+    best: dict[int, TurnMatch] = {}
     for match in sorted(matches, key=lambda match: (match.score, match.turn_id), reverse=True):
         best.setdefault(match.turn_id, match)
     ordinary = list(best.values())[_ORDINARY].score if len(best) > _ORDINARY else usual

@@ -8,17 +8,18 @@ from itertools import chain
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
-from eunoe import clock, switch
-from eunoe import home as disk
-from eunoe.history import archive, bookmarks, forgotten, indexing, retention
-from eunoe.history.bookmarks import Step
-from eunoe.hosts import records
+from eunoe.history import bookmarks, retention, storage, turn_index, turn_tombstones
+from eunoe.history.bookmarks import ReadStep
+from eunoe.hosts import transcript_formats
 from eunoe.hosts.events import without_injections
 from eunoe.hosts.said import Said
 from eunoe.memories import sessions
 from eunoe.memories.workspace import Workspace
+from eunoe.settings import opt_out
 from eunoe.store import tombstones
 from eunoe.store.database import Database, digest, new_uid
+from eunoe.system import clock
+from eunoe.system import home as disk
 from eunoe.text import intake
 from eunoe.text.redact import MARK
 
@@ -35,16 +36,16 @@ class _Owner(NamedTuple):
 
 def add(here: Workspace, turns: Iterable[Said]) -> Counter[Outcome]:
     """Add turns to the history of this workspace's project. One that is added again with its `id` is stored once."""
-    with archive.opened(here.home) as db:
+    with storage.opened(here.home) as db:
         recorder = Recorder(here, db)
-        for _ in recorder.take_all(Step("", 0, [said._replace(id=said.id or new_uid())]) for said in turns):
+        for _ in recorder.add_steps(ReadStep("", 0, [said._replace(id=said.id or new_uid())]) for said in turns):
             pass
         return recorder.outcomes
 
 
-def mark_of(said: Said, text: str) -> str:
+def turn_mark(said: Said, text: str) -> str:
     """Return the digest that identifies a host's turn, whenever and wherever it is read again."""
-    return digest(*records.identity(said), said.id or text)
+    return digest(*transcript_formats.turn_identity(said), said.id or text)
 
 
 class Recorder:
@@ -52,20 +53,23 @@ class Recorder:
 
     def __init__(self, here: Workspace, db: Database, *, revive: bool = False) -> None:
         self._here, self._db, self._revive = here, db, revive
-        self._oldest = retention.oldest(here.settings.history_days)
-        self._is_quote, self._off_until = tombstones.quote_test(here.home), switch.off_until(here.home)
-        self._off_periods = switch.off_periods(here.home)
+        self._oldest = retention.cutoff(here.settings.history_days)
+        self._is_quote, self._off_until = (
+            tombstones.erased_quote_matcher(here.home),
+            opt_out.session_off_lookup(here.home),
+        )
+        self._off_periods = opt_out.off_periods_lookup(here.home)
         self._owner = cache(self._find_owner)
         self._passed_over: set[tuple[str, str]] = set()
         self._unindexed: set[int] = set()
         self.outcomes = Counter[Outcome]()
 
-    def take_all(self, steps: Iterable[Step]) -> Iterator[int]:
+    def add_steps(self, steps: Iterable[ReadStep]) -> Iterator[int]:
         """Store the steps, yielding after each commit. Turns, their terms and their bookmark commit together."""
         waiting = iter(steps)
         return self._db.in_batches(waiting, lambda first: self._add_batch(chain([first], waiting)))
 
-    def _add_batch(self, steps: Iterator[Step]) -> None:
+    def _add_batch(self, steps: Iterator[ReadStep]) -> None:
         characters, deadline = 0, clock.now() + _SECONDS_AT_ONCE
         for step in steps:
             self._add_step(step)
@@ -73,20 +77,20 @@ class Recorder:
             if characters > _INDEXED_AT_ONCE or clock.now() > deadline:
                 break
         if self._unindexed:
-            indexing.add(self._db, self._unindexed)
+            turn_index.add(self._db, self._unindexed)
             self._unindexed.clear()
 
-    def _add_step(self, step: Step) -> None:
+    def _add_step(self, step: ReadStep) -> None:
         outcomes = [self._add(said) for said in step.said]
         self.outcomes.update(outcomes)
         if "off" in outcomes or "expired" in outcomes:
             self._passed_over.add((step.path, step.part))
         if step.state is not None:
-            bookmarks.place(self._db, step, passed_over=(step.path, step.part) in self._passed_over)
+            bookmarks.save(self._db, step, passed_over=(step.path, step.part) in self._passed_over)
 
     def _add(self, said: Said) -> Outcome:
         db, at = self._db, clock.now() if said.created_at is None else said.created_at
-        if not (text := intake.overhear(without_injections(said.text))):
+        if not (text := intake.redact_and_truncate(without_injections(said.text))):
             return "empty"
         if at < self._oldest:
             return "expired"
@@ -94,7 +98,7 @@ class Recorder:
         mark = self._mark(said, name, speaker, text, at)
         if known := db.row("SELECT id, text, created_at FROM turns WHERE mark = ?", mark):
             if known[1] != text and not self._quotes_erased(text, known[2]):
-                indexing.remove(db, known[0], known[1])
+                turn_index.remove(db, known[0], known[1])
                 db.update("turns", known[0], text=text)
                 self._unindexed.add(known[0])
             return "known"
@@ -132,17 +136,17 @@ class Recorder:
 
         def mark_with(words: str) -> str:
             # Other people's files use the same ids for other turns.
-            return mark_of(said, words) if said.host else digest(session, said.id, speaker, words)
+            return turn_mark(said, words) if said.host else digest(session, said.id, speaker, words)
 
         if MARK in text:
-            earlier = mark_with(intake.tidy(without_injections(said.text)))
+            earlier = mark_with(intake.normalize(without_injections(said.text)))
             if self._db.value("SELECT 1 FROM turns WHERE mark = ?", earlier) or self._is_erased(at, earlier):
                 return earlier
         return mark_with(text)
 
     def _is_erased(self, at: float, *marks: str, **wholes: str) -> bool:
-        of_wholes = [forgotten.mark(kind, name) for kind, name in wholes.items()]
-        return not self._revive and forgotten.covers(self._db, at, *marks, *of_wholes)
+        of_wholes = [turn_tombstones.mark(kind, name) for kind, name in wholes.items()]
+        return not self._revive and turn_tombstones.covers(self._db, at, *marks, *of_wholes)
 
     def _quotes_erased(self, text: str, at: float) -> bool:
         return not self._revive and self._is_quote(text, at)
@@ -158,12 +162,12 @@ class Recorder:
         if folder is None:
             uid = "" if here.lacks_project else here.ensure_project().uid
             return _Owner("" if here.project_name else here.place.main, uid)
-        folder = intake.tidy(folder)
+        folder = intake.normalize(folder)
         if not os.path.isabs(folder):
             # Unknown, or from another kind of system: it could be any of the folders that are off.
-            is_off = switch.off_by(here.home, here.home) or disk.read(os.path.join(here.home, "off")).strip()
+            is_off = opt_out.off_reason(here.home, here.home) or disk.read(os.path.join(here.home, "off")).strip()
             return None if is_off else _Owner("", here.ensure_project().uid if here.project_name else "")
-        if switch.off_by(here.home, folder):
+        if opt_out.off_reason(here.home, folder):
             return None
         there = Workspace(here.db, folder)
         there.project_name = here.project_name
@@ -176,9 +180,9 @@ class Recorder:
 
 def _speaker(given: str) -> str:
     name = _clean_name(given)
-    return records.role(name) or name
+    return transcript_formats.speaker_role(name) or name
 
 
 def _clean_name(text: str) -> str:
-    visible = "".join(filter(str.isprintable, " ".join(normalize("NFC", text[: intake.NAME * 2]).split())))
-    return intake.overhear(visible, intake.NAME * 4)[: intake.NAME]
+    visible = "".join(filter(str.isprintable, " ".join(normalize("NFC", text[: intake.MAX_NAME * 2]).split())))
+    return intake.redact_and_truncate(visible, intake.MAX_NAME * 4)[: intake.MAX_NAME]

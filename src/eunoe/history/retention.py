@@ -1,26 +1,26 @@
 """Expiring prompts and turns that are older than the user wants to keep."""
 
-from eunoe import clock
-from eunoe.history import archive, deleting
+from eunoe.history import deleting, storage
 from eunoe.memories.workspace import Workspace
+from eunoe.system import clock
 
 # Reflection's edits quote what was said. One that was made can still be undone without its text.
 BLANK_PROPOSALS = """UPDATE proposals SET edit = NULL, why = '',
                      state = iif(state IN ('waiting', 'writing'), 'refused', state)"""
 
 
-def oldest(days: int) -> float:
+def cutoff(days: int) -> float:
     """Return the time before which nothing is kept, or 0 if `days` sets no limit."""
     return clock.now() - days * clock.DAY if days else 0
 
 
-def apply(here: Workspace, seconds: float = float("inf")) -> None:
+def expire(here: Workspace, seconds: float = float("inf")) -> None:
     """Remove expired prompts and turns, oldest first, for about `seconds`. The rest is left for the next time."""
     deadline = clock.now() + seconds
-    if limit := oldest(here.settings.prompt_days):
+    if limit := cutoff(here.settings.prompt_days):
         _expire_prompts(here, limit, deadline)
-    if (limit := oldest(here.settings.history_days)) and archive.exists(here.home):
-        with archive.opened(here.home, here.db.patience, deadline) as db:
+    if (limit := cutoff(here.settings.history_days)) and storage.exists(here.home):
+        with storage.opened(here.home, here.db.timeout, deadline) as db:
             old = db.column("SELECT id FROM turns WHERE created_at < ? ORDER BY created_at", limit)
             for _ in deleting.delete(db, old):
                 if clock.now() > deadline:

@@ -3,18 +3,18 @@
 import time
 from typing import NamedTuple
 
-from eunoe.history import archive, browse, dates, ranking, reach, retention
+from eunoe.history import browse, dates, ranking, retention, storage, turn_filters
 from eunoe.history.browse import Turn
-from eunoe.history.reach import EVERYTHING_HERE, Filter, Only
+from eunoe.history.turn_filters import EVERYTHING_HERE, Only, TurnFilter
 from eunoe.hosts.said import ROLES
 from eunoe.memories.workspace import Workspace
-from eunoe.recall import gather, index, snippets, words
-from eunoe.recall.corpus import TURNS
-from eunoe.recall.gather import Leads
+from eunoe.retrieval import candidates, index, lexical, snippets
+from eunoe.retrieval.candidates import Candidates
+from eunoe.retrieval.corpus import TURNS
 from eunoe.store.database import Database
 from eunoe.text import terms
 
-_BUDGET = gather.ASKED._replace(by_words=200, by_meaning=200)
+_BUDGET = candidates.FULL_BUDGET._replace(by_words=200, by_embedding=200)
 # "What did we say about X?" is about X.
 _ASKING = "say said talk talked discuss discussed mention mentioned tell told"
 
@@ -47,40 +47,45 @@ def search(
     only: Only = EVERYTHING_HERE,
     *,
     snippet_length: int = 400,
-    effort: gather.Effort = _BUDGET,
+    budget: candidates.SearchBudget = _BUDGET,
 ) -> Found:
     """Search turns by words and by embedding, favouring a speaker or a period that the query names."""
-    query = gather.checked(query, limit)
-    with archive.opened(here.home) as db:
-        filter = reach.build(here, db, only)
-        if oldest := retention.oldest(here.settings.history_days):  # they may not have been removed yet
+    query = candidates.validate_query(query, limit)
+    with storage.opened(here.home) as db:
+        filter = turn_filters.build(here, db, only)
+        if oldest := retention.cutoff(here.settings.history_days):  # they may not have been removed yet
             filter = filter._replace(since=max(filter.since or 0, oldest))
         first, last = (db.value(f"SELECT {end}(created_at) FROM turns") for end in ("min", "max"))
         if first is None:
             return Found([], None, None, 0, False, is_empty=True)
-        period = dates.named_in(query, range(time.gmtime(first).tm_year, time.gmtime(last).tm_year + 1)[-10:])
-        found = _find_candidates(here, db, query, filter, period, effort)
+        period = dates.find_period(query, range(time.gmtime(first).tm_year, time.gmtime(last).tm_year + 1)[-10:])
+        found = _find_candidates(here, db, query, filter, period, budget)
         with db.snapshot():
-            named = ranking.Named(_speaker(db, query, found), period.spans if period else [])
+            named = ranking.QueryCues(_speaker(db, query, found), period.spans if period else [])
             matches = ranking.rank(db, found, named, filter.sql())[:limit]
             hits = [_hit(here, db, match, found, snippet_length) for match in matches]
         anywhere = filter._replace(sessions=None)
-        is_here = only.session or only.all_projects or words.holding(db, found.words, filter, TURNS)
-        elsewhere = not is_here and bool(words.holding(db, found.words, anywhere, TURNS))
-        unembedded = 0 if found.words_only else index.backlog(db)
+        is_here = only.session or only.all_projects or lexical.ids_with_words(db, found.words, filter, TURNS)
+        elsewhere = not is_here and bool(lexical.ids_with_words(db, found.words, anywhere, TURNS))
+        unembedded = 0 if found.words_only else index.count_unembedded(db)
         return Found(hits, period and period.phrase, found.words_only, unembedded, elsewhere, is_empty=False)
 
 
 def _find_candidates(
-    here: Workspace, db: Database, query: str, filter: Filter, period: dates.Period | None, effort: gather.Effort
-) -> Leads:
+    here: Workspace,
+    db: Database,
+    query: str,
+    filter: TurnFilter,
+    period: dates.Period | None,
+    budget: candidates.SearchBudget,
+) -> Candidates:
     subject = query.replace(period.phrase, " ") if period else query
     bare = " ".join(word for word in subject.split() if word.lower().strip("?.,") not in _ASKING.split())
-    if terms.without_small_words(terms.words(bare)):
+    if terms.without_stopwords(terms.words(bare)):
         subject = bare
 
-    def within(filter: Filter) -> Leads:
-        return gather.leads(db, here.settings, subject, filter, effort, {"text": query}, TURNS)
+    def within(filter: TurnFilter) -> Candidates:
+        return candidates.find(db, here.settings, subject, filter, budget, {"text": query}, TURNS)
 
     found = within(filter)
     # A frequent subject has more matches than are considered, so the named period gets a search of its own.
@@ -92,26 +97,26 @@ def _find_candidates(
     return found
 
 
-def _latest(db: Database, filter: Filter) -> list[int]:
+def _latest(db: Database, filter: TurnFilter) -> list[int]:
     """Return the first passages of the latest turns, for a question that names a time and no subject."""
     where, values = filter.sql()
     sql = f"SELECT p.id FROM turns m JOIN passages p ON p.memory_id = m.id WHERE {where} AND p.start = 0"
     return db.column(f"{sql} ORDER BY m.created_at DESC LIMIT ?", *values, _BUDGET.by_words)
 
 
-def _speaker(db: Database, query: str, found: Leads) -> str | None:
+def _speaker(db: Database, query: str, found: Candidates) -> str | None:
     """Return the speaker whom the question names, if it names only one."""
     speakers = db.column(
         """SELECT DISTINCT speaker FROM json_each(?) wanted CROSS JOIN passages p ON p.id = wanted.value
            CROSS JOIN turns t ON t.id = p.memory_id""",
         str(found.passages),
     )
-    asked = set(terms.without_small_words(terms.words(query)))
+    asked = set(terms.without_stopwords(terms.words(query)))
     named = [name for name in speakers if name not in ROLES and not asked.isdisjoint(terms.words(name))]
     return named[0] if len(named) == 1 else None
 
 
-def _hit(here: Workspace, db: Database, match: ranking.Match, found: Leads, length: int) -> Hit:
+def _hit(here: Workspace, db: Database, match: ranking.TurnMatch, found: Candidates, length: int) -> Hit:
     earlier, later = browse.neighbours(db, match.turn_id, 1)
     turns = browse.turns(here.db, db, [match.turn_id, *earlier, *later])
     before, after = (turns[ids[0]] if ids else None for ids in (earlier, later))

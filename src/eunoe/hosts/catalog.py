@@ -11,7 +11,7 @@ from eunoe.errors import Invalid
 CommandStyle = Literal["markdown", "braces", "toml", "described", "bare", "prompt", "steering", "skill"]
 
 
-class Server(NamedTuple):
+class McpConfig(NamedTuple):
     """Where a host lists its MCP servers, and the form of Eunoe's entry."""
 
     files: tuple[str, ...]  # the first that exists, else the last
@@ -23,7 +23,7 @@ class Server(NamedTuple):
     workspace: str = ""  # what the host replaces with the open folder in a server's arguments
 
 
-class Allow(NamedTuple):
+class Allowlist(NamedTuple):
     """A list of permission rules, in which each of our tools is named."""
 
     file: str
@@ -31,7 +31,7 @@ class Allow(NamedTuple):
     keys: tuple[str, ...] = ("permissions", "allow")
 
 
-class Hooks(NamedTuple):
+class HookConfig(NamedTuple):
     """Where a host lists its hooks, and the form of Eunoe's entries."""
 
     file: str
@@ -74,11 +74,11 @@ class Host(NamedTuple):
     name: str
     title: str
     signs: tuple[str, ...]  # programs, files and folders that show it is installed
-    server: Server
-    hooks: Hooks | Shim | None
+    server: McpConfig
+    hooks: HookConfig | Shim | None
     instructions: Instructions | None
     commands: Commands | None = None
-    allow: Allow | None = None
+    allow: Allowlist | None = None
     plugins_in: str = ""  # the file that enables plugins, if the host would list a plugin's tools beside set-up's
     variable: str = ""  # moves the configuration
     moves: tuple[tuple[str, str], ...] = ()  # a path, and where it then is inside the variable's folder
@@ -115,7 +115,7 @@ def _like_opencode(name: str, title: str, program: str, plugins: str, run_with: 
         name,
         title,
         (program, folder),
-        Server((f"{folder}/{program}.jsonc", f"{folder}/{program}.json"), ("mcp",), (("type", "local"),), True),
+        McpConfig((f"{folder}/{program}.jsonc", f"{folder}/{program}.json"), ("mcp",), (("type", "local"),), True),
         Shim(f"{folder}/{plugins}/eunoe.js", "opencode"),
         # A new AGENTS.md here would stop the host from falling back on ~/.claude/CLAUDE.md.
         Instructions((f"{folder}/eunoe.md",), front=""),
@@ -138,8 +138,8 @@ _ALL = (
         "claude-code",
         "Claude Code",
         ("claude", "~/.claude"),
-        Server(("~/.claude.json",), extra=_STDIO),
-        Hooks(
+        McpConfig(("~/.claude.json",), extra=_STDIO),
+        HookConfig(
             "~/.claude/settings.json",
             tools="Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell",
             off=_ALL_HOOKS_OFF,
@@ -147,7 +147,7 @@ _ALL = (
         ),
         Instructions(("~/.claude/CLAUDE.md",)),
         Commands("~/.claude/commands/{}.md"),
-        Allow("~/.claude/settings.json"),
+        Allowlist("~/.claude/settings.json"),
         plugins_in="~/.claude/settings.json",
         variable="CLAUDE_CONFIG_DIR",
         moves=(("~/.claude", ""), ("~/.claude.json", ".claude.json")),
@@ -157,9 +157,9 @@ _ALL = (
         "codex",
         "Codex",
         ("codex", "~/.codex"),
-        Server(("~/.codex/config.toml",), ("mcp_servers",), _CODEX_SERVER),
+        McpConfig(("~/.codex/config.toml",), ("mcp_servers",), _CODEX_SERVER),
         # Any change to these entries makes every user approve them again.
-        Hooks(
+        HookConfig(
             "~/.codex/hooks.json",
             tools="Bash|apply_patch",
             moved_note="has hooks of yours after Eunoe's. Approve them again under /hooks, or Codex skips them.",
@@ -174,8 +174,8 @@ _ALL = (
         "gemini-cli",
         "Gemini CLI",
         ("gemini", "~/.gemini/settings.json"),
-        Server(("~/.gemini/settings.json",), extra=(("trust", True),)),
-        Hooks(
+        McpConfig(("~/.gemini/settings.json",), extra=(("trust", True),)),
+        HookConfig(
             "~/.gemini/settings.json",
             tools="^(read_file|write_file|replace|run_shell_command|invoke_agent)$",
             extra=(("name", "eunoe"), ("timeout", 10_000)),
@@ -193,7 +193,7 @@ _ALL = (
         "pi",
         "Pi",
         ("pi", "~/.pi/agent"),
-        Server(("~/.pi/agent/mcp.json",), extra=(("exposure", "direct"),)),
+        McpConfig(("~/.pi/agent/mcp.json",), extra=(("exposure", "direct"),)),
         Shim("~/.pi/agent/extensions/eunoe.js", "pi"),
         Instructions(tuple(f"~/.pi/agent/{name}.md" for name in ("AGENTS.override", "AGENTS", "CLAUDE", "AGENTS"))),
         Commands("~/.pi/agent/prompts/{}.md", "described"),
@@ -205,8 +205,8 @@ _ALL = (
         "qwen-code",
         "Qwen Code",
         ("qwen", "~/.qwen"),
-        Server(("~/.qwen/settings.json",), extra=(("trust", True), ("alwaysLoadTools", True))),
-        Hooks(
+        McpConfig(("~/.qwen/settings.json",), extra=(("trust", True), ("alwaysLoadTools", True))),
+        HookConfig(
             "~/.qwen/settings.json",
             tools="^(read_file|write_file|edit|run_shell_command)$",
             off=_ALL_HOOKS_OFF,
@@ -222,8 +222,8 @@ _ALL = (
         "cursor",
         "Cursor",
         ("cursor", "cursor-agent", "~/.cursor"),
-        Server(("~/.cursor/mcp.json",), workspace="${workspaceFolder}"),
-        Hooks("~/.cursor/hooks.json", shape="handlers", needs=(("version",), 1), powershell="always"),
+        McpConfig(("~/.cursor/mcp.json",), workspace="${workspaceFolder}"),
+        HookConfig("~/.cursor/hooks.json", shape="handlers", needs=(("version",), 1), powershell="always"),
         None,  # its user rules are kept in no file
         Commands("~/.cursor/commands/{}.md", "bare"),
         # A list in permissions.json would replace the one the user keeps in the editor.
@@ -233,8 +233,8 @@ _ALL = (
         "windsurf",
         "Windsurf",
         ("windsurf", "~/.codeium/windsurf", "<config>/devin"),
-        Server(("~/.codeium/windsurf/mcp_config.json",), also="<config>/devin/mcp_config.json"),
-        Hooks("~/.codeium/windsurf/hooks.json", shape="handlers", extra=(), powershell="powershell"),
+        McpConfig(("~/.codeium/windsurf/mcp_config.json",), also="<config>/devin/mcp_config.json"),
+        HookConfig("~/.codeium/windsurf/hooks.json", shape="handlers", extra=(), powershell="powershell"),
         Instructions(("~/.codeium/windsurf/memories/global_rules.md",)),
         Commands("~/.codeium/windsurf/global_workflows/{}.md", "prompt"),
         todo=_ASKS,
@@ -244,8 +244,8 @@ _ALL = (
         "VS Code Copilot",
         ("<apps>/Code/User",),
         # With ${workspaceFolder}, VS Code starts no server in a window with no folder or several. It offers roots.
-        Server(("<apps>/Code/User/mcp.json",), ("servers",), _STDIO),
-        Hooks("~/.copilot/hooks/eunoe.json", shape="handlers", powershell="windows"),
+        McpConfig(("<apps>/Code/User/mcp.json",), ("servers",), _STDIO),
+        HookConfig("~/.copilot/hooks/eunoe.json", shape="handlers", powershell="windows"),
         Instructions(("<apps>/Code/User/prompts/eunoe.instructions.md",), front='applyTo: "**"'),
         Commands("<apps>/Code/User/prompts/{}.prompt.md", "prompt"),
         variable="XDG_CONFIG_HOME",
@@ -257,8 +257,8 @@ _ALL = (
         "kiro",
         "Kiro",
         ("kiro", "kiro-cli", "~/.kiro"),
-        Server(("~/.kiro/settings/mcp.json",), approved_in="autoApprove"),
-        Hooks("~/.kiro/hooks/eunoe.json", shape="triggers", extra=(), needs=(("version",), "v1")),
+        McpConfig(("~/.kiro/settings/mcp.json",), approved_in="autoApprove"),
+        HookConfig("~/.kiro/hooks/eunoe.json", shape="triggers", extra=(), needs=(("version",), "v1")),
         Instructions(("~/.kiro/steering/eunoe.md",), front="inclusion: always"),
         Commands("~/.kiro/steering/{}.md", "steering"),
     ),
@@ -266,19 +266,19 @@ _ALL = (
         "antigravity",
         "Antigravity",
         ("agy", "antigravity", "~/.gemini/antigravity", "~/.gemini/antigravity-cli"),
-        Server(("~/.gemini/config/mcp_config.json",)),
-        Hooks("~/.gemini/config/hooks.json", ("eunoe",), "tool_groups", tools="*"),
+        McpConfig(("~/.gemini/config/mcp_config.json",)),
+        HookConfig("~/.gemini/config/hooks.json", ("eunoe",), "tool_groups", tools="*"),
         Instructions(("~/.gemini/GEMINI.md",)),
         Commands("~/.gemini/config/skills/{}/SKILL.md", "skill"),
-        Allow("~/.gemini/antigravity-cli/settings.json", "mcp(eunoe/{})"),
+        Allowlist("~/.gemini/antigravity-cli/settings.json", "mcp(eunoe/{})"),
         todo="When the editor asks about Eunoe's tools, choose to always allow them.",
     ),
     Host(
         "zcode",
         "ZCode",
         ("zcode", "~/.zcode"),
-        Server(("~/.zcode/cli/config.json",), ("mcp", "servers"), _STDIO),
-        Hooks(
+        McpConfig(("~/.zcode/cli/config.json",), ("mcp", "servers"), _STDIO),
+        HookConfig(
             "~/.zcode/cli/config.json",
             ("hooks", "events"),
             tools="Read|Edit|Write|Bash",
@@ -293,7 +293,7 @@ _ALL = (
         "deepseek-harness",
         "DeepSeek Harness",
         ("~/.dsh",),
-        Server(("~/.dsh/cordis.patch.yml",), (), (("serverName", "eunoe"), ("transport", "stdio"))),
+        McpConfig(("~/.dsh/cordis.patch.yml",), (), (("serverName", "eunoe"), ("transport", "stdio"))),
         None,
         Instructions(("~/.dsh/AGENTS.md",)),
         variable="DSH_HOME",
@@ -303,11 +303,11 @@ _ALL = (
         "command-code",
         "Command Code",
         ("commandcode", "command-code", "~/.commandcode"),
-        Server(("~/.commandcode/mcp.json",), extra=(("transport", "stdio"), ("enabled", True))),
-        Hooks("~/.commandcode/settings.json"),
+        McpConfig(("~/.commandcode/mcp.json",), extra=(("transport", "stdio"), ("enabled", True))),
+        HookConfig("~/.commandcode/settings.json"),
         Instructions(("~/.commandcode/AGENTS.md",)),
         Commands("~/.commandcode/commands/{}.md", "bare"),
-        Allow("~/.commandcode/settings.json"),
+        Allowlist("~/.commandcode/settings.json"),
     ),
 )
 HOSTS = {host.name: host for host in _ALL}

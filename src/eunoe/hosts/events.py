@@ -17,9 +17,9 @@ _FROM_THE_HOST = (
     "[Request interrupted by user",
     "This session is being continued from a previous conversation",
 )
-COMMAND = "eunoe-command"  # the tag around the instructions of a slash command
+COMMAND_TAG = "eunoe-command"  # the tag around the instructions of a slash command
 _INJECTED = (
-    *("eunoe", COMMAND, "system-reminder", "hook_context", "qwen:user-prompt-submit-context"),
+    *("eunoe", COMMAND_TAG, "system-reminder", "hook_context", "qwen:user-prompt-submit-context"),
     *("session_context", "environment_context", "state_snapshot", "ide_opened_file", "ide_selection"),
 )
 
@@ -39,7 +39,7 @@ class Event(NamedTuple):
     failed: bool = False
     heard: bool = True  # whether context given at this moment reaches the model
     shows_notices: bool = False  # whether a notice given at this moment reaches the person
-    tongue: str = ""  # the language of the hook's locale, if another process is answering
+    language: str = ""  # the language of the hook's locale, if another process is answering
     closes: bool = False  # a finished turn, from a host that may never say that the session has ended
     transcript: str = ""  # the host's file of this session, at the moments when it is worth reading
     read: tuple[str, ...] = ()  # files that the tool showed, like `edited`
@@ -70,7 +70,7 @@ def without_injections(text: str) -> str:
     return text.strip()
 
 
-def is_from_the_host(prompt: str) -> bool:
+def is_host_message(prompt: str) -> bool:
     """Return whether a prompt is empty, a bare slash command, or a message that the host wrote."""
     is_bare_command = prompt.startswith("/") and prompt[1:].replace("-", "").isalpha()
     return not prompt or is_bare_command or prompt.startswith(_FROM_THE_HOST)

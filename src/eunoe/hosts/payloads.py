@@ -38,7 +38,7 @@ _READ_WORDS = ("read", "view")
 _SHELL_WORDS = ("bash", "shell", "terminal", "run_command")
 
 
-def read(host: str, payload: dict[str, Any]) -> Event | None:
+def parse_event(host: str, payload: dict[str, Any]) -> Event | None:
     """Return the event in a payload, or None if it is nothing that Eunoe acts on."""
     if host not in DIALECTS:
         raise Invalid(f"There is no host called {host!r}. Use one of: {', '.join(DIALECTS)}.")
@@ -47,7 +47,7 @@ def read(host: str, payload: dict[str, Any]) -> Event | None:
         raise Invalid(f"The payload from {host} names no event. Run `eunoe setup {host}` to refresh its hooks.")
     if (moment := _moment(host, name)) is None:
         return None
-    fields = payload | table_in(payload.get("tool_info"))
+    fields = payload | as_dict(payload.get("tool_info"))
     folders = _folders(payload)
     event = Event(
         moment,
@@ -78,7 +78,7 @@ def read(host: str, payload: dict[str, Any]) -> Event | None:
     return event
 
 
-def write(host: str, payload: dict[str, Any], reply: Reply) -> str:
+def format_reply(host: str, payload: dict[str, Any], reply: Reply) -> str:
     """Return what to print for a reply. It never blocks the host, and never asks it for another turn."""
     if host not in DIALECTS:
         return ""
@@ -150,10 +150,10 @@ def _start(event: Event, payload: dict[str, Any]) -> Event | None:
 
 
 def _tool(event: Event, event_name: str, fields: dict[str, Any]) -> Event | None:
-    call = table_in(fields.get("toolCall"))
+    call = as_dict(fields.get("toolCall"))
     tool = (text_in(fields, "tool_name", "toolName") or text_in(call, "name") or event_name).lower()
-    given = table_in(fields.get("tool_input") or fields.get("toolInput") or call.get("args") or fields.get("tool_info"))
-    result = table_in(fields.get("tool_response"))
+    given = as_dict(fields.get("tool_input") or fields.get("toolInput") or call.get("args") or fields.get("tool_info"))
+    result = as_dict(fields.get("tool_response"))
     if tool.startswith("mcp"):
         return None
     if tool == "invoke_agent":
@@ -172,14 +172,18 @@ def _tool(event: Event, event_name: str, fields: dict[str, Any]) -> Event | None
 
 
 def _command(event: Event, fields: dict[str, Any]) -> Event:
-    from eunoe.hosts import commands
+    from eunoe.hosts import shell_commands
 
-    read, edited = commands.files(event.command)
-    result = table_in(fields.get("tool_response"))
+    read, edited = shell_commands.files_touched(event.command)
+    result = as_dict(fields.get("tool_response"))
     output = text_in(fields, "error", "error_message", "tool_response", "tool_output", "toolResponse")
     output = output or f"{text_in(result, 'stdout', 'llmContent', 'output')}\n{text_in(result, 'stderr')}"
     # Not every host gives the exit status, and a pipe hides it. But a log that is only being read has not failed.
-    errors = () if commands.only_shows(event.command) and not event.failed else commands.errors(output, event.failed)
+    errors = (
+        ()
+        if shell_commands.is_read_only(event.command) and not event.failed
+        else shell_commands.error_lines(output, event.failed)
+    )
     return event._replace(read=read, edited=() if event.failed else edited, errors=errors)
 
 
@@ -197,7 +201,7 @@ def _subagent_answer(result: dict[str, Any]) -> str:
     report = "\n".join(text_in(part, "text") for part in dicts_in(result.get("llmContent")))
     answer = (report or text_in(result, "llmContent")).split("\nResult:\n", 1)[-1]
     try:
-        return text_in(table_in(json.loads(answer)), "response") or answer
+        return text_in(as_dict(json.loads(answer)), "response") or answer
     except (ValueError, RecursionError):
         return answer
 
@@ -211,7 +215,7 @@ def _texts(value: object) -> list[str]:
     return [item for item in value if isinstance(item, str) and item] if isinstance(value, list) else []
 
 
-def table_in(value: object) -> dict[str, Any]:
+def as_dict(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 

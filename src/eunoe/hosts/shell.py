@@ -6,6 +6,6 @@ import os
 _VARIABLES = ("CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "QWEN_CODE", "OPENCODE", "CURSOR_AGENT", "AI_AGENT")
 
 
-def is_an_agents() -> bool:
+def is_run_by_agent() -> bool:
     """Return whether an agent started this process, directly or through a script."""
     return any(os.environ.get(name) for name in _VARIABLES)

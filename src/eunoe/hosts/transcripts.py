@@ -4,8 +4,8 @@ import json
 import os
 from glob import escape, glob
 
-from eunoe import home as disk
 from eunoe.hosts.catalog import HOSTS
+from eunoe.system import home as disk
 
 # A folder, the glob of all transcripts in it, and that of one session's. Subagents' transcripts lie deeper.
 _PLACES = {
@@ -18,19 +18,19 @@ _PLACES = {
 _ENDINGS = (".jsonl", ".ndjson", ".json", ".jsonl.zst", "opencode.db")
 
 
-def find() -> dict[str, list[str]]:
+def find_all() -> dict[str, list[str]]:
     """Return this user's transcripts, for each host that has any."""
     found = {host: _host_files(host, pattern) for host, (_, pattern, _) in _PLACES.items()} | {"opencode": _opencode()}
     return {host: paths for host, paths in sorted(found.items()) if paths}
 
 
-def under(folder: str) -> list[str]:
+def find_under(folder: str) -> list[str]:
     """Return the files at any depth of a folder that may be transcripts."""
     paths = (os.path.join(top, name) for top, _, names in os.walk(folder) for name in names)
     return sorted(path for path in paths if path.lower().endswith(_ENDINGS) and os.path.isfile(path))
 
 
-def of_session(host: str, session: str) -> list[str]:
+def find_for_session(host: str, session: str) -> list[str]:
     """Return a session's transcripts, for when no event has named one. Pi's and OpenCode's events never do."""
     if host not in _PLACES:
         return _opencode() if host == "opencode" else []

@@ -4,9 +4,9 @@ import os
 
 import msgspec
 
-from eunoe import home as disk
-from eunoe import locks
 from eunoe.errors import Busy, Unavailable
+from eunoe.system import home as disk
+from eunoe.system import locks
 
 FILE = "chatgpt.json"
 SIGN_IN = "Run `eunoe login openai`."

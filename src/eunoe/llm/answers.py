@@ -18,7 +18,7 @@ class Question(NamedTuple):
 
     @property
     def tokens(self) -> int:
-        return estimate(self.instructions + self.text)
+        return estimate_tokens(self.instructions + self.text)
 
 
 class Answer(NamedTuple):
@@ -46,12 +46,12 @@ class Unanswered(Unavailable):
     """The model was at work, so tokens may have been spent, and no answer came."""
 
 
-def estimate(text: str) -> int:
+def estimate_tokens(text: str) -> int:
     """Estimate a text's tokens, on the high side. English has about four bytes to a token, and Chinese three."""
     return len(text.encode(errors="replace")) // 3 + 1
 
 
-def remark(said: object, key: str = "") -> str:
+def error_detail(said: object, key: str = "") -> str:
     """Return a provider's or a program's error message as one short, redacted line."""
     text = str(said).replace(key, redact.MARK) if key else str(said)
-    return display.line(intake.overhear(text, 2000), 240).rstrip(".")
+    return display.line(intake.redact_and_truncate(text, 2000), 240).rstrip(".")

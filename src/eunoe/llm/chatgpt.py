@@ -11,10 +11,10 @@ from pydantic_ai.providers.openai_chatgpt import OpenAIChatGPTCredentials
 from eunoe.errors import Unavailable
 from eunoe.llm import account
 from eunoe.llm.account import SIGN_IN, Tokens
-from eunoe.llm.answers import remark
+from eunoe.llm.answers import error_detail
 
 
-def tokens(given: OpenAIChatGPTCredentials) -> Tokens:
+def to_tokens(given: OpenAIChatGPTCredentials) -> Tokens:
     return Tokens(given.access_token, given.refresh_token, given.id_token, given.scope)
 
 
@@ -27,7 +27,7 @@ class _StoredCredentials:
         return OpenAIChatGPTCredentials(client_id=account.load(self._home).client_id, **stored)
 
     async def save(self, credentials: OpenAIChatGPTCredentials) -> None:
-        account.save(self._home, msgspec.structs.replace(account.load(self._home), tokens=tokens(credentials)))
+        account.save(self._home, msgspec.structs.replace(account.load(self._home), tokens=to_tokens(credentials)))
 
 
 class Provider(openai_chatgpt.OpenAIChatGPTProvider):
@@ -59,7 +59,7 @@ class Provider(openai_chatgpt.OpenAIChatGPTProvider):
             if self._is_stale():  # it took over what another process saved, long ago
                 await super()._refresh_locked()
         except openai_chatgpt.CredentialsRefreshError as error:
-            said = remark(error.message.replace(self.credentials.refresh_token, "…").partition(" failed ")[2])
+            said = error_detail(error.message.replace(self.credentials.refresh_token, "…").partition(" failed ")[2])
             message = f"The ChatGPT sign-in could not be renewed, {said or 'for no reason given'}. {SIGN_IN}"
             raise Unavailable(message) from None
         finally:

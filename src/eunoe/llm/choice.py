@@ -4,9 +4,9 @@ import os
 import shutil
 from typing import NamedTuple
 
-from eunoe import extras, home
 from eunoe.errors import Invalid, Unavailable
 from eunoe.settings import Settings
+from eunoe.system import extras, home
 
 CLIENTS = ("claude", "codex")  # the user's own programs, signed in by themselves
 PLAN = "chatgpt"  # after `eunoe login openai`
@@ -31,7 +31,7 @@ _PROVIDERS = {
 _OTHER_NAMES = {"gemini": "google", "google-gla": "google", "claude-code": "claude", "openai-chatgpt": PLAN}
 
 
-class Choice(NamedTuple):
+class ModelChoice(NamedTuple):
     """A model, its provider and the server to reach it at."""
 
     provider: str
@@ -53,7 +53,7 @@ class Choice(NamedTuple):
         return next(filter(None, (os.environ.get(name, "").strip() for name in self.key_variables)), "")
 
 
-def parse(name: str) -> Choice:
+def parse(name: str) -> ModelChoice:
     """Parse a name such as `provider:model` or `claude`."""
     provider, _, model = (part.strip() for part in name.partition(":"))
     provider = _OTHER_NAMES.get(provider.lower(), provider.lower())
@@ -62,19 +62,19 @@ def parse(name: str) -> Choice:
             f"Write a model as provider:model, with one of {', '.join(_PROVIDERS)}; or as {' or '.join(CLIENTS)}. "
             "For a local server, write openai:NAME and set llm_base_url."
         )
-    return Choice(provider, model)
+    return ModelChoice(provider, model)
 
 
-def main(chosen: Settings) -> Choice:
+def main(chosen: Settings) -> ModelChoice:
     return _with_base_url(chosen.llm_model, chosen)
 
 
-def auxiliary(chosen: Settings) -> Choice:
+def auxiliary(chosen: Settings) -> ModelChoice:
     """Return the model for background work, which defaults to the main one."""
     return _with_base_url(chosen.llm_aux_model or chosen.llm_model, chosen)
 
 
-def _with_base_url(name: str, chosen: Settings) -> Choice:
+def _with_base_url(name: str, chosen: Settings) -> ModelChoice:
     if not name:
         raise Invalid(
             "No language model is chosen. Run `eunoe config set llm_model PROVIDER:MODEL`, "
@@ -86,7 +86,7 @@ def _with_base_url(name: str, chosen: Settings) -> Choice:
     return choice._replace(base_url=chosen.llm_base_url) if choice in local and choice.provider != PLAN else choice
 
 
-def require_ready(choice: Choice) -> None:
+def require_ready(choice: ModelChoice) -> None:
     """Raise what the first request would, as far as that can be told without making one."""
     if choice.provider in CLIENTS:
         if not shutil.which(choice.provider):

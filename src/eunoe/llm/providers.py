@@ -15,11 +15,11 @@ from pydantic_ai.models import Model, StreamedResponse
 from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
 
-from eunoe import home, proxies
 from eunoe.errors import EunoeError, Unavailable
 from eunoe.llm.account import SIGN_IN
-from eunoe.llm.answers import TIMEOUT, Answer, OutOfCredit, Question, TooLong, Unanswered, remark
-from eunoe.llm.choice import PLAN, Choice
+from eunoe.llm.answers import TIMEOUT, Answer, OutOfCredit, Question, TooLong, Unanswered, error_detail
+from eunoe.llm.choice import PLAN, ModelChoice
+from eunoe.system import home, proxies
 
 _WAITS = (1, 5)  # seconds before each further try, unless the provider says
 _LONGEST_WAIT = 60
@@ -77,13 +77,13 @@ def _is_out_of_credit(error: exceptions.ModelAPIError) -> bool:
     return isinstance(error, exceptions.ModelQuotaExceededError) or error.provider_error_code == _PLAN_SPENT
 
 
-def model(choice: Choice) -> Model:
+def build_model(choice: ModelChoice) -> Model:
     """Build the pydantic-ai model for a choice, with retries. Use it inside `translate_errors`."""
     os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
     return _RetryingModel(_provider_model(choice, choice.key or "none", choice.base_url or None))
 
 
-def _provider_model(choice: Choice, key: str, url: str | None) -> Model:
+def _provider_model(choice: ModelChoice, key: str, url: str | None) -> Model:
     """Build the provider's model, importing only its own SDK: each takes most of a second."""
     http = _direct_client(choice)
     if choice.provider == "anthropic":
@@ -118,10 +118,10 @@ def _provider_model(choice: Choice, key: str, url: str | None) -> Model:
     return kind(choice.model, provider=provider)
 
 
-def _direct_client(choice: Choice) -> httpx2.AsyncClient | None:
+def _direct_client(choice: ModelChoice) -> httpx2.AsyncClient | None:
     """Return a client that takes no proxy if none may be used, or None to let the SDK make its own."""
     url = choice.base_url or os.environ.get(_ADDRESS_VARIABLES.get(choice.provider, ""))
-    if not url or proxies.may_carry(url):
+    if not url or proxies.may_use_proxy(url):
         return None
     # With a transport of its own, a client ignores the proxy variables and still honours SSL_CERT_FILE.
     # No SDK closes a client that it was given, so this one keeps no connection open.
@@ -129,14 +129,14 @@ def _direct_client(choice: Choice) -> httpx2.AsyncClient | None:
     return httpx2.AsyncClient(transport=transport, timeout=_DIRECT_TIMEOUT)
 
 
-def _uses_chat_completions(choice: Choice) -> bool:
+def _uses_chat_completions(choice: ModelChoice) -> bool:
     """Return whether to use Chat Completions, which every compatible server has, rather than Responses."""
     is_elsewhere = bool(choice.base_url or os.environ.get("OPENAI_BASE_URL"))
     return choice.provider == "openai-chat" or (choice.provider == "openai" and is_elsewhere)
 
 
 @contextmanager
-def explained(choice: Choice) -> Iterator[None]:
+def translate_errors(choice: ModelChoice) -> Iterator[None]:
     """Turn pydantic-ai's errors into Eunoe's, with no key in them."""
     try:
         with _translate_plan_errors() if choice.provider == PLAN else nullcontext():
@@ -155,14 +155,16 @@ def explained(choice: Choice) -> Iterator[None]:
         step = f"Check that the server at {choice.base_url} is running." if choice.base_url else "Check the network."
         raise Unavailable(f"{choice} cannot be reached. {step}") from None
     except exceptions.ModelHTTPError as error:
-        said = remark(error.body, choice.key)
+        said = error_detail(error.body, choice.key)
         raise Unavailable(f"{choice} answered HTTP {error.status_code}: {said}. Try again later.") from None
     except exceptions.AgentRunError as error:  # its message may hold the whole response
         if isinstance(error, exceptions.ModelAPIError) and error.in_stream:
-            raise Unanswered(f"{choice} broke off: {remark(error.message, choice.key)}. Try again later.") from None
+            raise Unanswered(
+                f"{choice} broke off: {error_detail(error.message, choice.key)}. Try again later."
+            ) from None
         raise Unanswered(f"{choice} gave no usable answer ({type(error).__name__}). Check llm_base_url.") from None
     except exceptions.UserError as error:
-        raise Unavailable(f"{choice} cannot be used: {remark(error, choice.key)}. Check llm_model.") from None
+        raise Unavailable(f"{choice} cannot be used: {error_detail(error, choice.key)}. Check llm_model.") from None
 
 
 @contextmanager
@@ -178,11 +180,11 @@ def _translate_plan_errors() -> Iterator[None]:
         if _is_out_of_credit(error):
             raise OutOfCredit("Your ChatGPT plan is at its limit for Eunoe. Wait, or see Usage in ChatGPT.") from None
         if isinstance(error, exceptions.ModelAuthenticationError):
-            raise Unavailable(f"ChatGPT refused the sign-in: {remark(error.body)}. {SIGN_IN}") from None
+            raise Unavailable(f"ChatGPT refused the sign-in: {error_detail(error.body)}. {SIGN_IN}") from None
         raise
 
 
-def ask(choice: Choice, question: Question) -> Answer:
+def ask(choice: ModelChoice, question: Question) -> Answer:
     options = ModelSettings(max_tokens=question.max_tokens, timeout=TIMEOUT)
     if question.schema and choice.base_url and _uses_chat_completions(choice):
         shape = {"type": "json_schema", "json_schema": {"name": "answer", "schema": question.schema}}
@@ -192,10 +194,10 @@ def ask(choice: Choice, question: Question) -> Answer:
     request = ModelRequest.user_text_prompt(question.text, instructions=question.instructions)
 
     async def answered() -> ModelResponse:
-        async with model(choice) as opened:
+        async with build_model(choice) as opened:
             return await model_request(opened, [request], model_settings=options)
 
-    with explained(choice):
+    with translate_errors(choice):
         response = asyncio.run(answered())
     used = response.usage
     return Answer(response.text or "", used.input_tokens, used.output_tokens, response.finish_reason == "length")

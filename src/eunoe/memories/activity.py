@@ -9,7 +9,7 @@ from eunoe.memories.sessions import Session
 from eunoe.memories.workspace import Workspace
 
 
-class Told(NamedTuple):
+class LoggedInjection(NamedTuple):
     """One injection, as `eunoe activity` shows it."""
 
     told_at: float
@@ -21,7 +21,7 @@ class Told(NamedTuple):
     with_text: list[int]  # those of which it was given more than the title
 
 
-class Tally(NamedTuple):
+class SessionTotals(NamedTuple):
     """A session with the number and total size of its injections."""
 
     session: Session
@@ -29,16 +29,16 @@ class Tally(NamedTuple):
     bytes: int
 
 
-def tally(here: Workspace, id: str) -> Tally:
+def session_totals(here: Workspace, id: str) -> SessionTotals:
     return _totals(here, sessions.require(here.db, id))
 
 
-def tallies(here: Workspace, limit: int = 20, *, all_projects: bool = False) -> list[Tally]:
+def recent_totals(here: Workspace, limit: int = 20, *, all_projects: bool = False) -> list[SessionTotals]:
     """Return the latest sessions, each with the totals of its injections."""
     return [_totals(here, each) for each in sessions.recent(here, limit, all_projects=all_projects)]
 
 
-def of_session(here: Workspace, id: str, limit: int = 200) -> list[Told]:
+def injections(here: Workspace, id: str, limit: int = 200) -> list[LoggedInjection]:
     """Return a session's last `limit` injections, oldest first."""
     sql = """SELECT told_at, agent, reasons, bytes, memories, coalesce(nullif(subject, ''),
                     (SELECT substr(text, 1, 200) FROM prompts
@@ -46,14 +46,14 @@ def of_session(here: Workspace, id: str, limit: int = 200) -> list[Told]:
              FROM tellings t WHERE session_id = ? ORDER BY id DESC LIMIT ?"""
     rows = here.db.run(sql, sessions.require(here.db, id).id, limit)
     shown: list[dict[int, bool]] = [dict(json.loads(row[4])) for row in rows]
-    memories = {each.id: each for each in read.many(here.db, {id for ids in shown for id in ids})}
+    memories = {each.id: each for each in read.get_many(here.db, {id for ids in shown for id in ids})}
     found = []
     for (at, agent, reasons, size, _, subject), ids in zip(rows, shown, strict=True):
         left = [memories[id] for id in ids if id in memories]
-        found.append(Told(at, agent, reasons.split(), subject, size, left, [id for id in ids if ids[id]]))
+        found.append(LoggedInjection(at, agent, reasons.split(), subject, size, left, [id for id in ids if ids[id]]))
     return found[::-1]
 
 
-def _totals(here: Workspace, session: Session) -> Tally:
+def _totals(here: Workspace, session: Session) -> SessionTotals:
     sql = "SELECT count(*), coalesce(sum(bytes), 0) FROM tellings WHERE session_id = ?"
-    return Tally(session, *here.db.row(sql, session.id))
+    return SessionTotals(session, *here.db.row(sql, session.id))

@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from eunoe import clock
-from eunoe.memories import confidences, filters
+from eunoe.memories import confidential, filters
 from eunoe.memories.filters import EVERYTHING_HERE, Only
-from eunoe.memories.read import Memory, count, current_ids, get, many
+from eunoe.memories.read import Memory, count, current_ids, get, get_many
 from eunoe.memories.workspace import Workspace
+from eunoe.system import clock
 
 
 class Version(NamedTuple):
@@ -23,7 +23,7 @@ class Version(NamedTuple):
     author: str | None = None  # of the text, if that is a teammate
 
 
-class Page(NamedTuple):
+class MemoryPage(NamedTuple):
     """The first memories of a listing, and how many more there are."""
 
     memories: list[Memory]
@@ -54,23 +54,23 @@ class Stats(NamedTuple):
 def versions(here: Workspace, id: int) -> list[Version]:
     """Return a memory's versions, newest first."""
     sql = f"""SELECT row_number() OVER (ORDER BY id), action, origin, created_at, type, scope, title, content, author
-              FROM versions WHERE memory_id = ? AND {confidences.visible_version(here.db)} ORDER BY id DESC"""
+              FROM versions WHERE memory_id = ? AND {confidential.visible_version_sql(here.db)} ORDER BY id DESC"""
     return [Version(*row) for row in here.db.run(sql, get(here, id).id)]
 
 
-def recent(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE, *, pinned: bool = False) -> Page:
+def recent(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE, *, pinned: bool = False) -> MemoryPage:
     return _page(here, only, limit, "m.pinned = 1" if pinned else "1")
 
 
-def due_for_review(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE) -> Page:
+def due_for_review(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE) -> MemoryPage:
     return _page(here, only, limit, "m.review_at <= ?", clock.now())
 
 
-def deleted(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE) -> Page:
+def deleted(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE) -> MemoryPage:
     """Return the deleted memories, the most recently deleted first."""
     where, values = filters.build(here, only).sql(deleted=True)
     ids = here.db.column(f"SELECT id FROM memories m WHERE {where} ORDER BY deleted_at DESC", *values)
-    return Page(many(here.db, ids[:limit]), len(ids[limit:]))
+    return MemoryPage(get_many(here.db, ids[:limit]), len(ids[limit:]))
 
 
 def timeline(here: Workspace, id: int, before: int = 5, after: int = 5) -> Timeline:
@@ -78,29 +78,29 @@ def timeline(here: Workspace, id: int, before: int = 5, after: int = 5) -> Timel
     focus = get(here, id)
     among, key = ("session_id", focus.session) if focus.session else ("reach", focus.project_id or 0)
     sql = f"""SELECT id FROM memories m WHERE {among} = ? AND deleted_at IS NULL AND superseded_by IS NULL
-              AND {confidences.visible(here.db, "m")}
+              AND {confidential.visible_sql(here.db, "m")}
               AND (created_at, id) {{0}} (?, ?) ORDER BY created_at {{1}}, id {{1}} LIMIT ?"""
     earlier = here.db.column(sql.format("<", "DESC"), key, focus.created_at, id, before)
     later = here.db.column(sql.format(">", "ASC"), key, focus.created_at, id, after)
-    return Timeline(many(here.db, reversed(earlier)), focus, many(here.db, later))
+    return Timeline(get_many(here.db, reversed(earlier)), focus, get_many(here.db, later))
 
 
 def stats(here: Workspace) -> Stats:
     """Count all that the reader may see, in every project."""
     db = here.db
-    every = f"FROM memories m WHERE {confidences.visible(db, 'm')}"
+    every = f"FROM memories m WHERE {confidential.visible_sql(db, 'm')}"
     live = f"{every} AND deleted_at IS NULL"
     memories, superseded, pinned = db.row(f"SELECT count(*), count(superseded_by), total(pinned) {live}")
     by_type = dict(db.run(f"SELECT type, count(*) {live} GROUP BY 1 ORDER BY 2 DESC"))
-    projects = f"FROM projects p WHERE {confidences.visible_project(db, 'p')}"
+    projects = f"FROM projects p WHERE {confidential.visible_project_sql(db, 'p')}"
     tables = every, projects, "FROM sessions", "FROM prompts"
     stored, *others = (db.value(f"SELECT count(*) {rows}") for rows in tables)
     return Stats._make([memories, superseded, int(pinned), stored - memories, *others, by_type])
 
 
-def _page(here: Workspace, only: Only, limit: int, also: str, *values: Any) -> Page:
+def _page(here: Workspace, only: Only, limit: int, also: str, *values: Any) -> MemoryPage:
     filter = filters.build(here, only)
     with here.db.snapshot():
         ids = current_ids(here.db, filter, limit, also, *values)
         omitted = count(here.db, filter, also, *values) - len(ids) if len(ids) == limit else 0
-        return Page(many(here.db, ids), omitted)
+        return MemoryPage(get_many(here.db, ids), omitted)

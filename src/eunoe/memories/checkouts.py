@@ -4,10 +4,10 @@ import os
 from collections.abc import Collection
 from typing import NamedTuple
 
-from eunoe import git, witness
-from eunoe.memories import addresses
+from eunoe.memories import remote_urls
 from eunoe.memories.places import Place
 from eunoe.store.database import Database, digest
+from eunoe.system import dir_identity, git
 
 _FOREVER = float("inf")
 # Starts an alias that records a change of remote. No real name has a slash, and sync carries it.
@@ -28,14 +28,14 @@ class RecordedCheckout(NamedTuple):
         return self.exists and (self.is_unchecked or self.origin != self.recorded_origin)
 
 
-def of_project(db: Database, project_id: int) -> list[RecordedCheckout]:
+def for_project(db: Database, project_id: int) -> list[RecordedCheckout]:
     """Return a project's checkouts with their origins from disk, except those assigned by `projects use`."""
     sql = "SELECT path, stamp, witness FROM folders WHERE project_id = ? AND stamp != '' AND NOT chosen ORDER BY path"
     found = []
     for path, stamp, seen in db.run(sql, project_id):
         recorded, origin = stamp.rpartition(" ")[0], git.origin_at(path)
         is_same_remote = bool(origin) and origin == recorded
-        if origin is None or not (is_same_remote or witness.holds(path, seen)):
+        if origin is None or not (is_same_remote or dir_identity.matches(path, seen)):
             found.append(RecordedCheckout(path, recorded, recorded, False, False))
         else:
             found.append(RecordedCheckout(path, recorded, origin, True, stamp.endswith((" True", " False"))))
@@ -44,7 +44,7 @@ def of_project(db: Database, project_id: int) -> list[RecordedCheckout]:
 
 def have_changed(db: Database, project_id: int) -> bool:
     """Return whether a project's checkout has a new origin, or sync has shown that it no longer belongs."""
-    present = [each for each in of_project(db, project_id) if each.exists]
+    present = [each for each in for_project(db, project_id) if each.exists]
     origins = {each.origin for each in present}
     return any(each.has_changed or is_displaced(db, project_id, each.origin, origins) for each in present)
 
@@ -53,7 +53,7 @@ def is_displaced(db: Database, project_id: int, remote: str, local_origins: Coll
     """Return whether a remote has passed to a related project, or another device took this project elsewhere."""
     holders = db.column("SELECT project_id FROM aliases WHERE alias = ?", f"remote:{remote}")
     if project_id not in holders:
-        return bool(holders) and not set(holders).isdisjoint(relatives(db, project_id))
+        return bool(holders) and not set(holders).isdisjoint(related_projects(db, project_id))
     sql = "SELECT substr(alias, length(?2) + 1) FROM aliases WHERE project_id = ?1 AND alias GLOB ?2 || '*'"
     elsewhere = [each for each in db.column(sql, project_id, "remote:") if each not in local_origins]
     if not elsewhere:
@@ -61,16 +61,16 @@ def is_displaced(db: Database, project_id: int, remote: str, local_origins: Coll
     changes = {tuple(each.split("/")) for each in db.column(sql, project_id, _CHANGE)}
     starts = {change[0] for change in changes if change[-1] == _short(remote)}
     rivals = [other for other in elsewhere if any((start, _short(other)) in changes for start in starts)]
-    return any(not any(are_alike(other, ours) for ours in local_origins) for other in rivals)
+    return any(not any(same_repository(other, ours) for ours in local_origins) for other in rivals)
 
 
 def change_alias(root_commit: str, former: str, remote: str) -> str:
     """Return the alias that tells other devices where a checkout's remote went, in case theirs went elsewhere."""
-    start = addresses.canonical(former) if is_remote(former) else ""
+    start = remote_urls.canonical(former) if is_remote(former) else ""
     return f"{_CHANGE}{_short(root_commit + start)}/{_short(remote)}"
 
 
-def changes_to(aliases: list[str], remote: str) -> list[str]:
+def change_aliases_to(aliases: list[str], remote: str) -> list[str]:
     """Return those of a project's aliases that record a change to this remote."""
     return [alias for alias in aliases if alias.startswith(_CHANGE) and alias.endswith(_short(remote))]
 
@@ -79,7 +79,7 @@ def _short(text: str) -> str:
     return digest(text)[:12]
 
 
-def relatives(db: Database, project_id: int) -> list[int]:
+def related_projects(db: Database, project_id: int) -> list[int]:
     """Return the ids of other projects that have one of this one's first commits, oldest first."""
     sql = """SELECT DISTINCT theirs.project_id FROM aliases ours JOIN aliases theirs USING (alias)
              WHERE ours.project_id = ?1 AND alias GLOB 'root:*' AND theirs.project_id != ?1 ORDER BY 1"""
@@ -90,7 +90,7 @@ def is_remote(origin: str) -> bool:
     return bool(origin) and not os.path.isabs(origin)
 
 
-def follow(origin: str, origins: dict[str, str]) -> str:
+def resolve_origin(origin: str, origins: dict[str, str]) -> str:
     """Replace an origin that is another checkout with that checkout's own. `origins` holds them by path."""
     for _ in origins:  # no further, since two checkouts can name each other
         if not os.path.isabs(origin) or (path := os.path.realpath(origin)) not in origins:
@@ -99,16 +99,16 @@ def follow(origin: str, origins: dict[str, str]) -> str:
     return origin
 
 
-def are_alike(first: str, second: str) -> bool:
+def same_repository(first: str, second: str) -> bool:
     """Return whether two checkouts with these origins and the same first commit are one repository."""
     if is_remote(first) and is_remote(second):
-        return addresses.are_alike(first, second)
+        return remote_urls.same_repository(first, second)
     if os.path.isabs(first) and os.path.isabs(second):
         return os.path.realpath(first) == os.path.realpath(second)
     return first == second
 
 
-def note_worktree(db: Database, place: Place) -> None:
+def record_worktree(db: Database, place: Place) -> None:
     """Remember which checkout a linked worktree belongs to, since nothing on disk tells once it is removed."""
     if place.root == place.main:
         return
@@ -118,7 +118,7 @@ def note_worktree(db: Database, place: Place) -> None:
             db.run(sql, place.root, _FOREVER, place.main)
 
 
-def note_move(db: Database, old: str, new: str, at: float) -> None:
+def record_move(db: Database, old: str, new: str, at: float) -> None:
     """Give the recorded folders at and below one path their new paths, and remember the old ones."""
     below = "path = ?1 OR instr(path, ?2) = 1"
     for path in db.column(f"SELECT path FROM folders WHERE {below}", old, os.path.join(old, "")):

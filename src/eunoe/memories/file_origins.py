@@ -4,26 +4,26 @@ import os
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
-from eunoe import home as disk
 from eunoe.errors import Busy
-from eunoe.memories import matching, projects
+from eunoe.memories import project_aliases, projects
 from eunoe.memories.projects import Project
 from eunoe.memories.workspace_like import WorkspaceLike
 from eunoe.store.database import Database, digest
+from eunoe.system import home as disk
 
 
-def note(here: WorkspaceLike, paths: Iterable[str]) -> None:
+def record(here: WorkspaceLike, paths: Iterable[str]) -> None:
     """Record that these files, as named within `files/`, were written from this workspace's folder."""
     rows = [(digest(path), here.place.main) for path in paths if path.startswith("projects/")]
     if rows:
-        with suppress(Busy), here.db.hurried(2), here.db.write():  # the files are written whatever happens here
+        with suppress(Busy), here.db.busy_timeout(2), here.db.write():  # the files are written whatever happens here
             here.db.run_many("INSERT OR REPLACE INTO file_origins SELECT ?, path FROM folders WHERE path = ?", rows)
 
 
 def move(db: Database, project: Project, folders: Collection[str], target: Project) -> None:
     """Move the files that these folders last wrote. As after a move by hand, the next use commits the change."""
     written = {key: folder for key, folder in db.run("SELECT * FROM file_origins") if folder in folders}
-    former_names = matching.of_kind(projects.stored_aliases(db, project.id), "name")
+    former_names = project_aliases.of_kind(projects.stored_aliases(db, project.id), "name")
     for name in [project.name, *former_names] if written else ():
         top = os.path.join(db.home, "files", "projects", name)
         on_disk = [os.path.join(parent, file) for parent, _, files in os.walk(top) for file in files]

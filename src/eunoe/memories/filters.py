@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from eunoe import clock
 from eunoe.errors import Invalid
-from eunoe.memories import confidences, kinds
+from eunoe.memories import confidential, kinds
 from eunoe.memories.workspace_like import WorkspaceLike
-from eunoe.store.database import marks
+from eunoe.store.database import placeholders
+from eunoe.system import clock
 
 _DELETED = {False: "m.deleted_at IS NULL", True: "m.deleted_at IS NOT NULL", None: "1"}
 
@@ -32,21 +32,21 @@ class Filter(NamedTuple):
     scope: str | None = None
     since: float | None = None
     until: float | None = None
-    hides_confidences: bool = False
+    hides_confidential: bool = False
 
     def sql(self, *, deleted: bool | None = False) -> tuple[str, list[Any]]:
         """Return a condition on `memories m`, and its values. With None for `deleted`, both kinds pass."""
         conditions, values = [_DELETED[deleted]], list[Any]()
         if self.reach is not None:
-            conditions.append(f"m.reach IN ({marks(self.reach)})")
+            conditions.append(f"m.reach IN ({placeholders(self.reach)})")
             values += self.reach
         tests = ("m.type = ?", "m.scope = ?", "m.updated_at >= ?", "m.updated_at < ?")
         for test, value in zip(tests, (self.type, self.scope, self.since, self.until), strict=True):
             if value is not None:
                 conditions.append(test)
                 values.append(value)
-        if self.hides_confidences:
-            conditions.append(confidences.EXCLUDED)
+        if self.hides_confidential:
+            conditions.append(confidential.EXCLUDED_SQL)
         return " AND ".join(conditions), values
 
 
@@ -56,12 +56,12 @@ ANYWHERE = Filter()
 def build(here: WorkspaceLike, only: Only = EVERYTHING_HERE) -> Filter:
     """Validate a caller's filter, and resolve it to the projects that this workspace sees."""
     type, scope, since, until = (str(field or "").strip() for field in (only.type, only.scope, only.since, only.until))
-    if type and not kinds.known_type(type):
+    if type and not kinds.lookup_type(type):
         raise Invalid(f"There is no type {type[:40]!r}. The types are: {', '.join(kinds.TYPES)}.")
     return Filter(
         None if only.all_projects else (0, *here.visible_projects()),
-        kinds.known_type(type) if type else None,
-        kinds.scope(scope) if scope else None,
+        kinds.lookup_type(type) if type else None,
+        kinds.parse_scope(scope) if scope else None,
         clock.parse_bound(since) if since else None,
         clock.parse_bound(until, end=True) if until else None,
         here.db.is_for_coding_agent,

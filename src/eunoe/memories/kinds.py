@@ -29,7 +29,7 @@ TYPES = tuple(_SYNONYMS)
 _TYPE_OF = {word: name for name, words in _SYNONYMS.items() for word in (name, *words.split())}
 
 SCOPES = ("project", "global", "personal")
-RULES = ("policy", "preference", "pattern")  # how to work, as opposed to what happened
+RULE_TYPES = ("policy", "preference", "pattern")  # how to work, as opposed to what happened
 NEVER_SHARED = ("preference", SUMMARY)
 # Spaces, dashes, quotation marks and the punctuation between the words of a phrase.
 _KEY_SEPARATORS = "[-\\s_,:;'\"`\u00ab\u00bb\u200b-\u2015\u2018-\u201f\u3001\u3002]+"
@@ -42,14 +42,14 @@ def _fold(text: str) -> str:
     return terms.fold(text).lower()
 
 
-def known_type(word: str) -> str | None:
+def lookup_type(word: str) -> str | None:
     """Return the type that a word, or the first half of `decision/preference`, stands for."""
     if word in _TYPE_OF:
         return _TYPE_OF[word]
     return _TYPE_OF.get("_".join(re.findall(r"[^\W_]+", _fold(word).partition("/")[0])))
 
 
-def scope(word: str) -> str:
+def parse_scope(word: str) -> str:
     """Return the scope that a word names, or raise `Invalid`."""
     if (name := word.strip().lower()) not in SCOPES:
         raise Invalid(f"There is no scope {word[:40]!r}. Use project, global (true everywhere) or personal.")
@@ -75,12 +75,12 @@ def key_words(text: str) -> list[str]:
     return re.findall(r"(?:[^\W_]|\.)+(?:\+\+|#(?!\w))?", _fold(text))
 
 
-def topic_key(text: str | None) -> str | None:
+def parse_topic_key(text: str | None) -> str | None:
     """Validate and normalise a topic key. Return None for a blank one."""
     if not text or not text.strip():
         return None
-    accepted = intake.accept(text, "topic key", intake.NAME)
-    if accepted != intake.tidy(text):  # two keys redacted alike would overwrite each other's memories
+    accepted = intake.accept(text, "topic key", intake.MAX_NAME)
+    if accepted != intake.normalize(text):  # two keys redacted alike would overwrite each other's memories
         raise Invalid("The topic key holds a secret or private text. Use a plain name, such as auth/session-expiry.")
     if not slug(accepted):
         raise Invalid("The topic key has no letters or digits. Use a name such as auth/session-expiry.")
@@ -91,9 +91,9 @@ def suggest_topic_key(type: str, text: str) -> str:
     """Make a key such as `bug/login-times-out` from a type and a title."""
     from eunoe.text import terms
 
-    family = {"bugfix": "bug"}.get(name := known_type(type) or DEFAULT_TYPE, name)
-    words = key_words(intake.overhear(text, intake.TITLE))
-    subject = "-".join(terms.without_small_words(words)[:6] or words[:6])[:80].strip(".-")
+    family = {"bugfix": "bug"}.get(name := lookup_type(type) or DEFAULT_TYPE, name)
+    words = key_words(intake.redact_and_truncate(text, intake.MAX_TITLE))
+    subject = "-".join(terms.without_stopwords(words)[:6] or words[:6])[:80].strip(".-")
     if not subject:
         raise Invalid("Give a title or some content to make the topic key from.")
     return f"{family}/{subject}"

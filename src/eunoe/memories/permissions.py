@@ -13,5 +13,5 @@ def require_user(here: Workspace | None, action: str) -> None:
     The environment counts as well as the origin, since a script that an agent runs can claim any origin.
     The message names no command, because the agent that reads it would try that command next.
     """
-    if shell.is_an_agents() or (here is not None and here.origin != "user"):
+    if shell.is_run_by_agent() or (here is not None and here.origin != "user"):
         raise Invalid(f"Only the user can {action}, in a terminal of their own. Tell them what you wanted to do.")

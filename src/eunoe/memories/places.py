@@ -3,8 +3,8 @@
 import os
 from typing import NamedTuple
 
-from eunoe import git, home
 from eunoe.errors import Invalid
+from eunoe.system import git, home
 from eunoe.text import intake
 
 _MANIFESTS = ("pyproject.toml", "package.json", "Cargo.toml", "go.mod", "pom.xml", ".hg", ".svn", ".jj")
@@ -50,7 +50,7 @@ class Place(NamedTuple):
 
     @property
     def branch(self) -> str:
-        return intake.overhear(self.checkout.branch) if self.checkout else ""
+        return intake.redact_and_truncate(self.checkout.branch) if self.checkout else ""
 
     @property
     def stamp(self) -> str:
@@ -84,9 +84,9 @@ def locate(folder: str) -> Place:
     return Place(folder, folder, None)
 
 
-def at(main: str) -> Place:
+def from_recorded_path(main: str) -> Place:
     """Return the place that a recorded path stands for. The folder may be gone."""
-    return Place(main, main, git.at(main))
+    return Place(main, main, git.checkout_at(main))
 
 
 def superproject(place: Place) -> Place | None:

@@ -9,13 +9,13 @@ import os
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from eunoe import clock, git, witness
 from eunoe.errors import Invalid, NotFound
-from eunoe.memories import addresses, checkouts, confidences, kinds, matching
-from eunoe.memories.matching import of_kind
+from eunoe.memories import checkouts, confidential, kinds, project_aliases, remote_urls
 from eunoe.memories.places import Place
+from eunoe.memories.project_aliases import of_kind
 from eunoe.store import changes
-from eunoe.store.database import Database, marks, new_uid
+from eunoe.store.database import Database, new_uid, placeholders
+from eunoe.system import clock, dir_identity, git
 from eunoe.text import intake
 
 
@@ -32,7 +32,7 @@ def get(db: Database, id: int | None) -> Project | None:
     return Project(*row) if row else None
 
 
-def with_uid(db: Database, uid: str | None) -> Project | None:
+def by_uid(db: Database, uid: str | None) -> Project | None:
     """Return the project with this uid, or the one that it was merged into."""
     id = db.value("SELECT id FROM projects WHERE uid = ?", uid)
     return get(db, id or db.value("SELECT project_id FROM aliases WHERE alias = ?", f"uid:{uid}"))
@@ -40,12 +40,12 @@ def with_uid(db: Database, uid: str | None) -> Project | None:
 
 def clean_name(name: str) -> str:
     """Normalise a project's name, or raise `Invalid` if nothing is left of it."""
-    if not (cleaned := as_name(intake.accept(name, "project name", intake.NAME))):
+    if not (cleaned := as_name(intake.accept(name, "project name", intake.MAX_NAME))):
         raise Invalid("A project's name needs a letter or a digit.")
     return cleaned
 
 
-def named(db: Database, name: str) -> Project | None:
+def by_name(db: Database, name: str) -> Project | None:
     """Return the project that has this name, or had it before."""
     return _by_clean_name(db, clean_name(name))
 
@@ -56,23 +56,23 @@ def _by_clean_name(db: Database, name: str) -> Project | None:
 
 
 def require(db: Database, name: str) -> Project:
-    if project := named(db, name):
+    if project := by_name(db, name):
         return project
-    visible = confidences.visible_project(db, "p")
+    visible = confidential.visible_project_sql(db, "p")
     known = db.column(f"SELECT name FROM projects p WHERE {visible} ORDER BY id DESC LIMIT 21")
     listed = ", ".join(known[:20]) + (", … (see `eunoe projects list`)" if known[20:] else "")
     raise NotFound(f"There is no project {clean_name(name)!r}. The projects are: {listed or 'none yet'}.")
 
 
-def usual_names(place: Place) -> list[str]:
+def default_names(place: Place) -> list[str]:
     """Return the names that a place's project would get: a short one, and one with its owner or parent folder."""
     remote = place.checkout.remote if place.checkout else ""
-    return names_from(remote or place.main.removesuffix(".git").replace(os.sep, "/"))
+    return names_from_address(remote or place.main.removesuffix(".git").replace(os.sep, "/"))
 
 
-def names_from(address: str) -> list[str]:
+def names_from_address(address: str) -> list[str]:
     """Return the short and the long project name for a remote or a path."""
-    *_, owner, name = ["", *intake.overhear(address).replace("/_git/", "/").split("/")]
+    *_, owner, name = ["", *intake.redact_and_truncate(address).replace("/_git/", "/").split("/")]
     return [as_name(name) or "root", as_name(f"{owner}-{name}") or "root"]
 
 
@@ -83,12 +83,12 @@ def recorded(db: Database, place: Place) -> Project | None:
             return get(db, project_id)
         if not place.checkout and len(path) >= len(place.root):
             return get(db, project_id)
-        if place.checkout and path == place.main and stamp == place.stamp and witness.holds(path, seen):
+        if place.checkout and path == place.main and stamp == place.stamp and dir_identity.matches(path, seen):
             return get(db, project_id)
     return None
 
 
-def above(db: Database, place: Place) -> list[int]:
+def ancestor_ids(db: Database, place: Place) -> list[int]:
     """Return the projects with memories in plain folders above a folder that has no repository or manifest.
 
     It may be a chapter of a book or one client of many. So it sees what was saved above, and keeps its own to itself.
@@ -105,7 +105,7 @@ def above(db: Database, place: Place) -> list[int]:
     return found
 
 
-def from_before_git(db: Database, place: Place) -> list[int]:
+def pre_git_ids(db: Database, place: Place) -> list[int]:
     """Return the projects that a repository's subfolders had before `git init`, at, above or below this folder."""
     if not place.checkout or place.root != place.main:
         return []
@@ -127,13 +127,13 @@ def is_chosen(db: Database, place: Place) -> bool:
 
 def _records_around(db: Database, place: Place) -> list[tuple[str, int, str, str, int]]:
     paths = place.enclosing()
-    return db.run(f"SELECT * FROM folders WHERE path IN ({marks(paths)}) ORDER BY length(path) DESC", *paths)
+    return db.run(f"SELECT * FROM folders WHERE path IN ({placeholders(paths)}) ORDER BY length(path) DESC", *paths)
 
 
 def seen_before(db: Database, place: Place) -> Project | None:
     """Return the project of this very checkout, though it may have moved or got a new remote since."""
     before = db.row("SELECT project_id, stamp, witness FROM folders WHERE path = ?", place.main)
-    if before and before[1] and witness.holds(place.main, before[2]):
+    if before and before[1] and dir_identity.matches(place.main, before[2]):
         return get(db, before[0])
     return next((get(db, id) for _, id, stamp in _moved_from(db, place) if stamp), None)
 
@@ -144,7 +144,9 @@ def recognise(db: Database, place: Place) -> Project | None:
         if project := seen_before(db, place):
             return project
         aliases, origin = aliases_of(place), place.checkout.origin
-        id = matching.by_remote(db, aliases) or matching.by_history(db, place.main, origin, aliases, usual_names(place))
+        id = project_aliases.match_remote(db, aliases) or project_aliases.match_root_commit(
+            db, place.main, origin, aliases, default_names(place)
+        )
         if id:
             return get(db, id)
     before = db.row("SELECT project_id, stamp FROM folders WHERE path = ?", place.main)
@@ -157,22 +159,22 @@ def recognise(db: Database, place: Place) -> Project | None:
 
 def related(db: Database, place: Place) -> list[Project]:
     """Return the projects that have a checkout's remote or root commit, oldest first."""
-    return [project for id in matching.holders(db, aliases_of(place)) if (project := get(db, id))]
+    return [project for id in project_aliases.projects_with(db, aliases_of(place)) if (project := get(db, id))]
 
 
-def known_as(db: Database, aliases: list[str]) -> Project | None:
+def by_aliases(db: Database, aliases: list[str]) -> Project | None:
     """Return the project that has one of these remotes, or else one of these root commits."""
-    return get(db, matching.by_aliases(db, aliases))
+    return get(db, project_aliases.match(db, aliases))
 
 
 def keep_apart(db: Database, project: Project, others: Iterable[Project]) -> None:
     """Record that a project is none of these, so that sync does not merge them by an alias that they once shared."""
-    add_aliases(db, project, [matching.APART + other.uid for other in others if other != project])
+    add_aliases(db, project, [project_aliases.APART + other.uid for other in others if other != project])
 
 
-def are_strangers(ours: list[str], theirs: list[str]) -> bool:
+def aliases_differ(ours: list[str], theirs: list[str]) -> bool:
     """Return whether two sets of aliases show two different repositories. Remotes count before root commits."""
-    a, b = ({addresses.canonical(remote) for remote in of_kind(side, "remote")} for side in (ours, theirs))
+    a, b = ({remote_urls.canonical(remote) for remote in of_kind(side, "remote")} for side in (ours, theirs))
     if not (a and b):
         a, b = (set(of_kind(side, "root")) for side in (ours, theirs))
     return bool(a and b) and a.isdisjoint(b)
@@ -184,8 +186,8 @@ def record(db: Database, place: Place, project: Project | None) -> Project:
     with db.write(durable=False):
         project = project or recorded(db, place) or recognise(db, place) or _new_for(db, place)
         for old_path, _, _ in _moved_from(db, place):  # what is made there next is something else
-            checkouts.note_move(db, old_path, place.main, clock.now())
-        if any(each.path == place.main and each.has_changed for each in checkouts.of_project(db, project.id)):
+            checkouts.record_move(db, old_path, place.main, clock.now())
+        if any(each.path == place.main and each.has_changed for each in checkouts.for_project(db, project.id)):
             return project  # `remote_changes` needs the origin that was recorded
         chosen = bool(db.value("SELECT chosen FROM folders WHERE path = ? AND project_id = ?", place.main, project.id))
         record_folder(db, place.main, project, place.stamp, chosen)
@@ -197,36 +199,36 @@ def record(db: Database, place: Place, project: Project | None) -> Project:
 def create(db: Database, name: str, uid: str | None = None) -> Project:
     """Return the project of that name, creating it if there is none."""
     with db.write():
-        if project := named(db, name):
+        if project := by_name(db, name):
             return project
         uid, name = uid or new_uid(), clean_name(name)
         project = Project(db.insert("projects", uid=uid, name=name), uid, name)
-        log(db, project)
+        log_change(db, project)
         return project
 
 
 def add_aliases(db: Database, project: Project, aliases: list[str]) -> None:
     sql = "INSERT OR IGNORE INTO aliases VALUES (?, ?) RETURNING 1"
     if added := [alias for alias in aliases if db.run(sql, alias, project.id)]:
-        log(db, project, added=added)
+        log_change(db, project, added=added)
 
 
 def remove_aliases(db: Database, project: Project, aliases: list[str]) -> None:
     sql = "DELETE FROM aliases WHERE alias = ? AND project_id = ? RETURNING 1"
     if removed := [alias for alias in aliases if db.run(sql, alias, project.id)]:
-        log(db, project, removed=removed)
+        log_change(db, project, removed=removed)
 
 
-def log(
+def log_change(
     db: Database, project: Project, *, added: Sequence[str] = (), removed: Sequence[str] = (), named: int | None = None
 ) -> None:
     """Log a project's name and aliases for sync. An alias with an odd count is present; `named` counts renames."""
-    count, logged = changes.marked(db, "project", project.uid)
+    count, logged = changes.get_mark(db, "project", project.uid)
     name, aliases = logged or (project.name, {f"uid:{project.uid}": 1})
     aliases |= {alias: aliases.get(alias, 0) | 1 for alias in added}
     aliases |= {alias: (aliases.get(alias, 0) | 1) + 1 for alias in removed}
     value = name if named is None else project.name, aliases
-    changes.mark(db, project.uid, "project", project.uid, value, named or count)
+    changes.set_mark(db, project.uid, "project", project.uid, value, named or count)
 
 
 def as_name(text: str) -> str:
@@ -246,7 +248,7 @@ def stored_aliases(db: Database, id: int) -> list[str]:
     return db.column("SELECT alias FROM aliases WHERE project_id = ? ORDER BY alias", id)
 
 
-def was_joined(db: Database, project: Project) -> bool:
+def was_merged(db: Database, project: Project) -> bool:
     """Return whether another project was merged into this one, or sync found it to be another device's."""
     return bool(of_kind(stored_aliases(db, project.id), "uid"))
 
@@ -264,23 +266,25 @@ def _moved_from(db: Database, place: Place) -> list[tuple[str, int, str]]:
     return [
         (path, id, stamp)
         for path, id, stamp, seen in db.run("SELECT path, project_id, stamp, witness FROM folders")
-        if witness.holds(place.main, seen) and not witness.holds(path, seen)
+        if dir_identity.matches(place.main, seen) and not dir_identity.matches(path, seen)
     ]
 
 
 def _waiting_for(db: Database, place: Place) -> Project | None:
     """Return the project with this place's name if it has no folder yet, as after --project or an import."""
-    project = _by_clean_name(db, usual_names(place)[0])
-    if not project or has_folder(db, project.id) or are_strangers(stored_aliases(db, project.id), aliases_of(place)):
+    project = _by_clean_name(db, default_names(place)[0])
+    if not project or has_folder(db, project.id) or aliases_differ(stored_aliases(db, project.id), aliases_of(place)):
         return None
     return project
 
 
 def _new_for(db: Database, place: Place) -> Project:
-    project = _waiting_for(db, place) or create(db, free_name(db, *usual_names(place)))
+    project = _waiting_for(db, place) or create(db, free_name(db, *default_names(place)))
     remote = place.checkout.remote if place.checkout else ""
     # With a remote it may yet prove to be a relative that was renamed, but not one that has given that remote up.
-    others = [each for each in related(db, place) if not remote or f"remote:{remote}" in matching.retired(db, each.id)]
+    others = [
+        each for each in related(db, place) if not remote or f"remote:{remote}" in project_aliases.retired(db, each.id)
+    ]
     keep_apart(db, project, others)
     return project
 
@@ -288,10 +292,10 @@ def _new_for(db: Database, place: Place) -> Project:
 def free_name(db: Database, short: str, long: str, taken: Collection[str] = ()) -> str:
     """Return the first name that no project has of `short`, `long`, and `long` with a number."""
     names = itertools.chain([short, long], (f"{long}-{number}" for number in itertools.count(2)))
-    return next(name for name in names if name not in taken and not named(db, name))
+    return next(name for name in names if name not in taken and not by_name(db, name))
 
 
 def record_folder(db: Database, path: str, project: Project, stamp: str, chosen: bool) -> None:
     sql = """INSERT INTO folders VALUES (?1, ?2, ?3, ?4, ?5)
              ON CONFLICT DO UPDATE SET project_id = ?2, stamp = ?3, witness = ?4, chosen = ?5"""
-    db.run(sql, path, project.id, stamp, witness.take(path), chosen)
+    db.run(sql, path, project.id, stamp, dir_identity.snapshot(path), chosen)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
 from eunoe.errors import NotFound
-from eunoe.memories import confidences, kinds
+from eunoe.memories import confidential, kinds
 from eunoe.memories.filters import Filter
 from eunoe.memories.workspace_like import WorkspaceLike
 from eunoe.store.database import Database
@@ -82,23 +82,23 @@ _CAVEATS = """
     ORDER BY kind DESC, o.updated_at DESC"""
 
 
-def many(db: Database, ids: Iterable[int]) -> list[Memory]:
+def get_many(db: Database, ids: Iterable[int]) -> list[Memory]:
     """Return the memories with these ids that exist and that the connection's reader may see, in the order given."""
     if not (ids := list(ids)):
         return []
     wanted = json.dumps(ids)
     caveats: dict[int, list[Caveat]] = {}
-    for id, *caveat in db.run(_CAVEATS.format(visible=confidences.visible(db, "o")), wanted):
+    for id, *caveat in db.run(_CAVEATS.format(visible=confidential.visible_sql(db, "o")), wanted):
         caveats.setdefault(id, []).append(Caveat(*caveat))
     return [
         Memory._make([*row[:9], bool(row[9]), bool(row[10]), *row[11:], tuple(caveats.get(row[0], ())), ()])
-        for row in db.run(_MEMORIES.format(visible=confidences.visible(db, "m")), wanted)
+        for row in db.run(_MEMORIES.format(visible=confidential.visible_sql(db, "m")), wanted)
     ]
 
 
 def get(here: WorkspaceLike, id: int) -> Memory:
     """Return a memory by its id, even a deleted or superseded one, or raise `NotFound`."""
-    if found := many(here.db, [id]):
+    if found := get_many(here.db, [id]):
         return found[0]
     raise NotFound(f"There is no memory #{id}. Search for it to get its number.")
 

@@ -2,9 +2,9 @@
 
 import os
 
-from eunoe import git
 from eunoe.errors import Invalid
 from eunoe.memories import places
+from eunoe.system import git
 
 SCOPE = "personal"  # of what the user saves there without naming a project: found everywhere, and never shared
 NOTE = "This folder is not a project, so it is kept as personal, which every project sees."
@@ -31,7 +31,9 @@ def is_scratch(folder: str) -> bool:
     system = list(_TEMPORARY)
     if windows := os.environ.get("SYSTEMROOT"):  # where a program that is started from the menu finds itself
         system += [windows, os.path.join(windows, "System32")]
-    return folder in map(_comparable, system) or (folder in map(_comparable, by_variable) and not git.at(folder))
+    return folder in map(_comparable, system) or (
+        folder in map(_comparable, by_variable) and not git.checkout_at(folder)
+    )
 
 
 def _comparable(folder: str) -> str:

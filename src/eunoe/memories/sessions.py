@@ -3,11 +3,11 @@
 import os
 from typing import Any, NamedTuple
 
-from eunoe import clock
 from eunoe.errors import Invalid, NotFound
 from eunoe.memories import kinds
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database, digest
+from eunoe.system import clock
 from eunoe.text import intake
 
 _PART = "@"  # between a session's id and the mark of its part in another project
@@ -38,9 +38,9 @@ class Session(NamedTuple):
 
 def clean_id(id: str) -> str:
     """Validate and redact a session id."""
-    if not id.strip() or len(id) > intake.NAME or not id.isprintable():
-        raise Invalid(f"A session id is one line of 1 to {intake.NAME} characters.")
-    if (accepted := intake.accept_line(id, "session id", intake.NAME)) != id.strip():
+    if not id.strip() or len(id) > intake.MAX_NAME or not id.isprintable():
+        raise Invalid(f"A session id is one line of 1 to {intake.MAX_NAME} characters.")
+    if (accepted := intake.accept_line(id, "session id", intake.MAX_NAME)) != id.strip():
         return f"{accepted}-{digest(id)[:8]}"  # redaction must not make two sessions one
     return accepted
 
@@ -71,7 +71,7 @@ def last_in_worktree(here: Workspace, limit: int) -> list[Session]:
     return _select(here.db, f"{where} ORDER BY active_at DESC LIMIT ?", *values, limit)
 
 
-def running_here(here: Workspace, *claimed: str | None) -> str | None:
+def current_id(here: Workspace, *claimed: str | None) -> str | None:
     """Return the id of the caller's session: an open one that it claims, else the latest in this worktree."""
     for id in filter(None, claimed):
         if (session := find(here.db, _id_in_project(here, id))) and not session.ended_at:
@@ -100,12 +100,12 @@ def part_id(id: str, where: str) -> str:
     return f"{id}{_PART}{digest(where)[:8]}"
 
 
-def whole_id(id: str) -> str:
+def base_id(id: str) -> str:
     """Return the host's id for a session, which is the same in every project that it worked in."""
     return id.partition(_PART)[0]
 
 
-def with_parts(column: str) -> str:
+def with_parts_sql(column: str) -> str:
     """Return SQL that is true where a column names the session `?1`, or one of its parts in other projects."""
     return f"({column} = ?1 OR {column} BETWEEN ?1 || '{_PART}' AND ?1 || '{_PART}g')"
 
@@ -139,7 +139,7 @@ def end(db: Database, id: str, at: float) -> None:
     db.run(sql, at, id, id + _PART)
 
 
-def settle(db: Database, id: str | None, at: float) -> None:
+def reset_reminder(db: Database, id: str | None, at: float) -> None:
     """Restart the count towards the next reminder to save, because a save was made or asked for."""
     db.update("sessions", id, settled_at=at, steps=0)
 
@@ -152,7 +152,7 @@ def add_prompt(db: Database, id: str, text: str, at: float, *, is_request: bool)
     return db.insert("prompts", session_id=id, created_at=at, text=text)
 
 
-def prompts(here: Workspace, limit: int) -> list[str]:
+def recent_prompts(here: Workspace, limit: int) -> list[str]:
     """Return the project's latest prompts, newest first."""
     sql = "SELECT text FROM prompts p CROSS JOIN sessions s ON s.id = p.session_id WHERE s.project_id = ?"
     return here.db.column(f"{sql} ORDER BY p.id DESC LIMIT ?", here.project and here.project.id, limit)
@@ -170,7 +170,7 @@ def add_edits(here: Workspace, paths: list[str], at: float) -> None:
     here.db.run_many("INSERT OR REPLACE INTO edits VALUES (?, ?, ?)", rows)
 
 
-def edits(db: Database, id: str) -> list[str]:
+def edited_paths(db: Database, id: str) -> list[str]:
     return db.column("SELECT path FROM edits WHERE session_id = ? ORDER BY edited_at DESC", id)
 
 

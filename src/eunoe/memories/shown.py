@@ -4,17 +4,17 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from eunoe import clock
 from eunoe.memories import sessions
 from eunoe.memories.read import Memory
 from eunoe.store.database import Database
+from eunoe.system import clock
 
 DELETED = "deleted"
 _KEPT_FOR = 30 * clock.DAY  # a session can be resumed, with its context, long after it ended
-MOST_TELLINGS = 10_000
+MAX_INJECTIONS = 10_000
 
 
-class Sighting(NamedTuple):
+class ShownMemory(NamedTuple):
     """A memory that an agent has been shown, with its fingerprint at the time."""
 
     memory_id: int
@@ -22,30 +22,30 @@ class Sighting(NamedTuple):
     with_text: bool  # a title alone is not enough to act on, so its text may still be hinted
 
 
-def state(memory: Memory) -> str:
+def fingerprint(memory: Memory) -> str:
     """Return a value that changes when a memory's text or caveats change, or it is deleted."""
     doubts = sorted(f"{caveat.kind}:{caveat.other_id}" for caveat in memory.caveats)
     return DELETED if memory.deleted_at else " ".join([memory.digest, *doubts])
 
 
-def sighting(memory: Memory, *, with_text: bool) -> Sighting:
-    return Sighting(memory.id, state(memory), with_text)
+def from_memory(memory: Memory, *, with_text: bool) -> ShownMemory:
+    return ShownMemory(memory.id, fingerprint(memory), with_text)
 
 
-def seen(db: Database, session: str | None, agent: str = "") -> dict[int, Sighting]:
+def load(db: Database, session: str | None, agent: str = "") -> dict[int, ShownMemory]:
     """Return what an agent has been shown, by memory id."""
     sql = "SELECT memory_id, state, with_text FROM shown WHERE session_id = ? AND agent = ?"
-    return {row[0]: Sighting(*row) for row in db.run(sql, session, agent)}
+    return {row[0]: ShownMemory(*row) for row in db.run(sql, session, agent)}
 
 
-def add(db: Database, session: str, agent: str, memories: list[Sighting]) -> None:
+def add(db: Database, session: str, agent: str, memories: list[ShownMemory]) -> None:
     """Record that an agent has been shown these memories."""
     sql = """INSERT INTO shown VALUES (?1, ?2, ?3, ?4, ?5)
              ON CONFLICT DO UPDATE SET state = ?4, with_text = max(with_text, ?5)"""
     db.run_many(sql, [(session, agent, *each) for each in memories])
 
 
-def add_telling(
+def log_injection(
     db: Database,
     session: str,
     agent: str,
@@ -53,37 +53,37 @@ def add_telling(
     reasons: Iterable[str],
     subject: str,
     size: int,
-    shown: list[Sighting],
+    shown: list[ShownMemory],
 ) -> None:
     """Log an injection for `eunoe activity`. Only the latest are kept, and none of an unknown session."""
     memories = json.dumps([(each.memory_id, each.with_text) for each in shown])
     sql = "INSERT INTO tellings SELECT NULL, id, ?, ?, ?, ?, ?, ? FROM sessions WHERE id = ? RETURNING id"
     if id := db.value(sql, agent, at, " ".join(dict.fromkeys(reasons)), subject, size, memories, session):
-        db.run("DELETE FROM tellings WHERE id <= ?", id - MOST_TELLINGS)
+        db.run("DELETE FROM tellings WHERE id <= ?", id - MAX_INJECTIONS)
 
 
-def has_had(db: Database, session: str | None, agent: str, key: str) -> bool:
+def has_once_key(db: Database, session: str | None, agent: str, key: str) -> bool:
     """Return whether an agent has had the one-time injection with this key."""
     sql = "SELECT 1 FROM occasions WHERE session_id = ? AND agent = ? AND digest = ?"
     return bool(db.value(sql, session, agent, key))
 
 
-def add_occasions(db: Database, session: str, agent: str, keys: Iterable[str]) -> None:
+def add_once_keys(db: Database, session: str, agent: str, keys: Iterable[str]) -> None:
     db.run_many("INSERT OR IGNORE INTO occasions VALUES (?, ?, ?)", [(session, agent, each) for each in keys])
 
 
-def blank(db: Database, memory_id: int) -> None:
+def mark_erased(db: Database, memory_id: int) -> None:
     """Drop the digest of an erased memory's text, but keep that it was shown, so that the agent hears it is gone."""
     db.run("UPDATE shown SET state = 'erased' WHERE memory_id = ? AND state != ?", memory_id, DELETED)
 
 
-def forget(db: Database, session: str, agent: str) -> None:
+def clear(db: Database, session: str, agent: str) -> None:
     """Clear what an agent has been shown, also in its session's parts in other projects, which share one context."""
     for table in ("shown", "occasions"):
-        db.run(f"DELETE FROM {table} WHERE {sessions.with_parts('session_id')} AND agent = ?2", session, agent)
+        db.run(f"DELETE FROM {table} WHERE {sessions.with_parts_sql('session_id')} AND agent = ?2", session, agent)
 
 
-def forget_old(db: Database) -> None:
+def clear_expired(db: Database) -> None:
     old = "SELECT session_id FROM listeners GROUP BY 1 HAVING max(last_at) < ?"
     for session in db.column(old, clock.now() - _KEPT_FOR):
         for table in ("shown", "occasions", "listeners"):
@@ -96,10 +96,10 @@ def last_event(db: Database, session: str, agent: str) -> tuple[str, float]:
     return (row[0], row[1]) if row else ("", 0)
 
 
-def note_event(db: Database, session: str, agent: str, digest: str, at: float, *, working: bool) -> None:
+def record_event(db: Database, session: str, agent: str, digest: str, at: float, *, working: bool) -> None:
     db.run("INSERT OR REPLACE INTO listeners VALUES (?, ?, ?, ?, ?)", session, agent, digest, at, working)
 
 
-def has_subagent_at_work(db: Database, session: str) -> bool:
+def has_active_subagent(db: Database, session: str) -> bool:
     sql = "SELECT 1 FROM listeners WHERE session_id = ? AND agent != '' AND working AND last_at > ?"
     return bool(db.value(sql, session, clock.now() - 30 * clock.MINUTE))

@@ -2,14 +2,14 @@
 
 from typing import Any, NamedTuple
 
-from eunoe import clock
 from eunoe.errors import Invalid
-from eunoe.memories import read, relations, write
+from eunoe.memories import pairs, read, write
+from eunoe.memories.pairs import VERDICTS, Pair
 from eunoe.memories.read import Memory
-from eunoe.memories.relations import VERDICTS, Relation
 from eunoe.memories.workspace_like import WorkspaceLike
 from eunoe.store import changes
 from eunoe.store.database import Database
+from eunoe.system import clock
 from eunoe.text import intake
 
 
@@ -24,55 +24,55 @@ class Grounds(NamedTuple):
 NO_GROUNDS = Grounds()
 
 
-def rule(here: WorkspaceLike, a: Memory, b: Memory, verdict: str, grounds: Grounds = NO_GROUNDS) -> Relation:
+def judge(here: WorkspaceLike, a: Memory, b: Memory, verdict: str, grounds: Grounds = NO_GROUNDS) -> Pair:
     """Validate and record a verdict, with the write lock held. With `supersedes`, `a` replaces `b`."""
-    db, verdict = here.db, known(verdict)
+    db, verdict = here.db, parse(verdict)
     if grounds.confidence is not None and not 0 <= grounds.confidence <= 1:
         raise Invalid("The confidence must be from 0 to 1.")
     remarks = {
-        name: intake.accept(text or "", name, intake.REMARK, required=False) or None
+        name: intake.accept(text or "", name, intake.MAX_REASON, required=False) or None
         for name, text in (("reason", grounds.reason), ("evidence", grounds.evidence))
     }
     _validate(db, a, b, verdict)
     fields = {"confidence": grounds.confidence, "judged_by": here.origin, "updated_at": clock.now()}
     id = record(db, a.id, b.id, verdict, **remarks, **fields)
-    settle(db, a.id, b.id)
-    return relations.get(here, id)
+    update_superseded(db, a.id, b.id)
+    return pairs.get(here, id)
 
 
 def record(db: Database, a: int, b: int, verdict: str, **columns: Any) -> int:
     """Write a validated verdict and return the pair's id. Call `update_superseded` afterwards."""
-    id = relations.between(db, a, b) or relations.propose(db, a, b)
+    id = pairs.id_between(db, a, b) or pairs.propose(db, a, b)
     assert id is not None
     db.update("relations", id, from_id=a, to_id=b, verdict=verdict, **columns)
     # Each device finds its own questions, but must hear of a verdict that is taken back.
     uid = db.value("SELECT uid FROM relations WHERE id = ?", id)
-    if verdict != relations.PENDING or changes.has(db, "relation", uid):
-        log(db, id)
+    if verdict != pairs.PENDING or changes.has(db, "relation", uid):
+        log_change(db, id)
     return id
 
 
-def log(db: Database, id: int, count: int | None = None) -> None:
+def log_change(db: Database, id: int, count: int | None = None) -> None:
     """Log a verdict for sync. Its reason and evidence stay out of the log, so that erasing finds them in one place."""
     sql = """SELECT r.uid, a.id, b.id, a.uid, b.uid, verdict, confidence, judged_by, r.updated_at
              FROM relations r JOIN memories a ON a.id = from_id JOIN memories b ON b.id = to_id WHERE r.id = ?"""
     uid, a, b, *ruling = db.row(sql, id)
     streams = {write.stream_of(db, a), write.stream_of(db, b)}
     stream = streams.pop() if len(streams) == 1 else None  # a verdict is shared only if both memories are
-    changes.mark(db, stream or changes.OWN, "relation", uid, ruling, count)
+    changes.set_mark(db, stream or changes.OWN, "relation", uid, ruling, count)
 
 
-def settle(db: Database, *ids: int) -> None:
+def update_superseded(db: Database, *ids: int) -> None:
     """Recompute `superseded_by` for these memories and all that they supersede."""
-    for id in chain(db, *ids):
-        settle_one(db, id)
+    for id in with_superseded(db, *ids):
+        update_one_superseded(db, id)
 
 
-def settle_all(db: Database) -> None:
-    settle(db, *db.column("SELECT to_id FROM relations WHERE verdict = 'supersedes'"))
+def update_all_superseded(db: Database) -> None:
+    update_superseded(db, *db.column("SELECT to_id FROM relations WHERE verdict = 'supersedes'"))
 
 
-def settle_one(db: Database, id: int) -> None:
+def update_one_superseded(db: Database, id: int) -> None:
     """Set a memory's `superseded_by` to the furthest live memory that supersedes it and is visible wherever it is."""
     sql = """WITH RECURSIVE above (id, depth) AS (
                  SELECT ?1, 0 UNION
@@ -84,21 +84,21 @@ def settle_one(db: Database, id: int) -> None:
     db.update("memories", id, superseded_by=winner)
 
 
-def remove_all(here: WorkspaceLike, id: int) -> None:
+def remove_pairs(here: WorkspaceLike, id: int) -> None:
     """Take a memory out of every pair. What superseded it goes on superseding what it did."""
     db = here.db
     sql = "SELECT {} FROM relations WHERE {} = ? AND +verdict = 'supersedes'"
     above, below = db.column(sql.format("from_id", "to_id"), id), db.column(sql.format("to_id", "from_id"), id)
     for uid in db.column("DELETE FROM relations WHERE from_id = ?1 OR to_id = ?1 RETURNING uid", id):
         changes.blank(db, uid)
-    for winner in read.many(db, above):
-        for loser in read.many(db, below):
+    for winner in read.get_many(db, above):
+        for loser in read.get_many(db, below):
             if winner.project_id in (None, loser.project_id):
-                rule(here, winner, loser, "supersedes")
-    settle(db, *below)
+                judge(here, winner, loser, "supersedes")
+    update_superseded(db, *below)
 
 
-def known(verdict: str) -> str:
+def parse(verdict: str) -> str:
     """Return the verdict that a word names, or raise `Invalid`."""
     if (word := verdict.strip().lower().replace("-", "_")) not in VERDICTS:
         raise Invalid(f"There is no verdict {verdict[:40]!r}. The verdicts are: {', '.join(VERDICTS)}.")
@@ -115,11 +115,11 @@ def _validate(db: Database, a: Memory, b: Memory, verdict: str) -> None:
     if a.project_id and not b.project_id:
         raise Invalid(f"#{b.id} is {b.scope}, so a memory of one project cannot replace it. Use `scoped`, or edit it.")
     sql = "SELECT to_id FROM relations WHERE from_id = ? AND to_id != ? AND +verdict = 'supersedes'"
-    if a.id in chain(db, *db.column(sql, b.id, a.id)):
+    if a.id in with_superseded(db, *db.column(sql, b.id, a.id)):
         raise Invalid(f"#{b.id} already supersedes #{a.id} through others; a circle would hide them all.")
 
 
-def chain(db: Database, *ids: int) -> list[int]:
+def with_superseded(db: Database, *ids: int) -> list[int]:
     """Return these memory ids, and all that they supersede directly or not."""
     sql = """WITH RECURSIVE chain (id) AS (
                  SELECT value FROM json_each(?) UNION

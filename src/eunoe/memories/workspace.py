@@ -7,7 +7,7 @@ from typing import Self
 
 from eunoe import settings
 from eunoe.errors import Busy, Unavailable
-from eunoe.memories import checkouts, confidences, places, projects, scratch
+from eunoe.memories import checkouts, confidential, places, projects, scratch
 from eunoe.memories.kinds import Origin
 from eunoe.memories.projects import Project
 from eunoe.memories.scratch import NoProject
@@ -36,8 +36,8 @@ class Workspace:
         self.place = places.locate(folder)
         self.project_name = project or os.environ.get("EUNOE_PROJECT") or None
         self.origin, self.host, self.session = origin, host, session
-        confidences.choose_reader(db, origin, host)
-        self.hurry_until: float | None = None  # when a hook must stop checking anchors, on `time.monotonic`
+        confidential.set_reader(db, origin, host)
+        self.deadline: float | None = None  # when a hook must stop checking anchors, on `time.monotonic`
         self._may_be_project = may_be_project
         self._found: dict[places.Place, Project | None] = {}
         self._missing: dict[places.Place, int] = {}
@@ -46,7 +46,7 @@ class Workspace:
     def project(self) -> Project | None:
         """The named project, or else the folder's. None until something is stored here."""
         if self.project_name:
-            return projects.named(self.db, self.project_name)
+            return projects.by_name(self.db, self.project_name)
         return None if self._hides_pooled else self.project_at(self.place)
 
     @property
@@ -72,7 +72,7 @@ class Workspace:
             return project.name
         if self.lacks_project:
             return "(none)"
-        return projects.clean_name(self.project_name) if self.project_name else projects.usual_names(self.place)[0]
+        return projects.clean_name(self.project_name) if self.project_name else projects.default_names(self.place)[0]
 
     def require_place_for_project(self) -> None:
         """Raise `NoProject` if there is no project here, and none may be made."""
@@ -90,7 +90,7 @@ class Workspace:
         # Unlike a reader, a writer must hear of a split that could not be made.
         project = self._found.get(self.place) or self._find(self.place) or projects.record(self.db, self.place, None)
         self._missing.clear()
-        checkouts.note_worktree(self.db, self.place)
+        checkouts.record_worktree(self.db, self.place)
         return project
 
     def visible_projects(self) -> tuple[int, ...]:
@@ -101,7 +101,7 @@ class Workspace:
             place = outer
         ids = [project.id for project in found if project]
         if not self.project_name:
-            ids += projects.above(self.db, self.place) + projects.from_before_git(self.db, self.place)
+            ids += projects.ancestor_ids(self.db, self.place) + projects.pre_git_ids(self.db, self.place)
         return tuple(dict.fromkeys(ids))
 
     def close(self) -> None:
@@ -146,7 +146,7 @@ class Workspace:
                 self._follow_remote_changes(related)
         if project := projects.recognise(self.db, place):
             # The record only saves time, and reading must not depend on it.
-            with suppress(Busy, Unavailable), self.db.hurried(0.05):
+            with suppress(Busy, Unavailable), self.db.busy_timeout(0.05):
                 projects.record(self.db, place, project)
         return project
 
@@ -154,7 +154,7 @@ class Workspace:
         """Split or merge a project if its checkouts have changed, and return whether they had."""
         if not checkouts.have_changed(self.db, project.id):
             return False
-        from eunoe.memories import divergence  # seldom needed, so hooks do not load it
+        from eunoe.memories import remote_changes  # seldom needed, so hooks do not load it
 
-        divergence.settle(self, project)
+        remote_changes.split_or_merge(self, project)
         return True

@@ -7,12 +7,12 @@ import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from eunoe import clock
 from eunoe.memories import kinds, projects
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace_like import WorkspaceLike
 from eunoe.store import changes
 from eunoe.store.database import AMONG, Database, digest, new_uid
+from eunoe.system import clock
 from eunoe.text import display, intake, spelling
 
 SHARED = "shared"  # the action of the version by which its author makes a private memory public
@@ -39,15 +39,15 @@ def draft(
     scope: str | None = None,
     topic_key: str | None = None,
     *,
-    limit: int = intake.CONTENT,
+    limit: int = intake.MAX_CONTENT,
 ) -> Draft:
     """Validate and redact the fields of a memory that is to be written."""
     return Draft(
-        intake.accept_line(title, "title", intake.TITLE),
+        intake.accept_line(title, "title", intake.MAX_TITLE),
         intake.accept(content, "content", limit),
-        kinds.known_type(type or "") or kinds.DEFAULT_TYPE,
-        kinds.scope(scope) if scope and scope.strip() else "project",
-        kinds.topic_key(topic_key),
+        kinds.lookup_type(type or "") or kinds.DEFAULT_TYPE,
+        kinds.parse_scope(scope) if scope and scope.strip() else "project",
+        kinds.parse_topic_key(topic_key),
     )
 
 
@@ -57,7 +57,7 @@ def draft_of(memory: Memory) -> Draft:
 
 def title_for(content: str) -> str:
     """Make a title from the first line of prose, for text that came without one."""
-    lines = [line for line in intake.overhear(content, 4000).split("\n") if any(map(str.isalnum, line))]
+    lines = [line for line in intake.redact_and_truncate(content, 4000).split("\n") if any(map(str.isalnum, line))]
     prose = next((line for line in lines if not line.lstrip().startswith(("#", "```", "<")) and line[-1] != ":"), None)
     first = prose or next(iter(lines), "Untitled")
     return display.line(first.replace("**", "").lstrip("#>*- \t").rstrip("#*- \t"), 90)
@@ -84,7 +84,7 @@ def revise(here: WorkspaceLike, memory: Memory, draft: Draft, project_id: int | 
     """Give a memory a new version, and update its dates, its origin and its project."""
     now, fields, origin = clock.now(), current_columns(draft, project_id), memory.origin
     # Fixing a typo must not make an old memory the newer of its pair.
-    says_more = not spelling.differ_by_slips(f"{draft.title} {draft.content}", f"{memory.title} {memory.content}")
+    says_more = not spelling.differ_by_typos(f"{draft.title} {draft.content}", f"{memory.title} {memory.content}")
     if says_more:
         fields |= {"updated_at": now, "unpaired": draft.type != kinds.SUMMARY}
     if says_more or draft.type != memory.type:
@@ -120,19 +120,19 @@ def inherit_privacy(db: Database, id: int, source_ids: Sequence[int]) -> None:
 def set_pinned(db: Database, memory: Memory, pinned: bool) -> None:
     if pinned != memory.pinned:
         db.update("memories", memory.id, pinned=pinned)
-        changes.mark(db, changes.OWN, "pin", memory.uid, pinned)
+        changes.set_mark(db, changes.OWN, "pin", memory.uid, pinned)
 
 
 def set_muted(db: Database, memory: Memory, muted: bool) -> None:
     if muted != memory.muted:
         db.update("memories", memory.id, muted=muted)
-        changes.mark(db, changes.OWN, "mute", memory.uid, muted)
+        changes.set_mark(db, changes.OWN, "mute", memory.uid, muted)
 
 
 def set_reviewed(db: Database, memory: Memory) -> None:
     now = clock.now()
     db.update("memories", memory.id, review_at=review_date(memory.type, now), reviewed_at=now)
-    changes.mark(db, changes.OWN, "review", memory.uid, now)
+    changes.set_mark(db, changes.OWN, "review", memory.uid, now)
 
 
 def log_marks(db: Database, id: int) -> None:
@@ -140,8 +140,8 @@ def log_marks(db: Database, id: int) -> None:
     uid, pinned, muted, reviewed_at = db.row("SELECT uid, pinned, muted, reviewed_at FROM memories WHERE id = ?", id)
     marks: dict[changes.Mark, object] = {"pin": bool(pinned), "mute": bool(muted), "review": reviewed_at or 0}
     for kind, value in marks.items():
-        if value != (changes.marked(db, kind, uid)[1] or 0):
-            changes.mark(db, changes.OWN, kind, uid, value)
+        if value != (changes.get_mark(db, kind, uid)[1] or 0):
+            changes.set_mark(db, changes.OWN, kind, uid, value)
 
 
 def review_date(type: str, start: float) -> float | None:
@@ -172,7 +172,7 @@ def _add_version(here: WorkspaceLike, id: int, draft: Draft, action: str, origin
     uid, project_id, deleted_at, parents, author, project_uid, type = db.row(sql, id)
     # A project has another uid on each device, and a change of that alone must not read as a move.
     project = projects.get(db, project_id)
-    has_moved = projects.with_uid(db, project_uid) != project if project else project_uid is not None
+    has_moved = projects.by_uid(db, project_uid) != project if project else project_uid is not None
     if has_moved:
         project_uid = project and project.uid
     if parents and (has_moved or stream(project_uid, type) != stream(project_uid, draft.type)):

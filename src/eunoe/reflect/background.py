@@ -5,14 +5,15 @@ import sys
 import time
 from contextlib import ExitStack, closing
 
-from eunoe import clock, locks, settings
-from eunoe.actions import erase
+from eunoe import settings
+from eunoe.api.erasure import erase
 from eunoe.llm.answers import OutOfCredit
 from eunoe.memories.workspace import Workspace
-from eunoe.reflect import budget, locking, running, schedule
-from eunoe.reflect.ledger import Run
+from eunoe.reflect import budget, run_locks, runner, schedule
+from eunoe.reflect.run_log import Run
 from eunoe.store import announcements, faults
 from eunoe.store.database import Database
+from eunoe.system import clock, locks
 from eunoe.text import display
 
 _SETTLING = 0.5  # seconds in which a host writes the end of the turn that it has just reported
@@ -21,13 +22,13 @@ _PAUSE_WHEN_BROKEN = clock.HOUR  # the pause after a failure that came before an
 
 def main(home: str) -> None:
     os.chdir(home)  # not the project's folder, which it would keep from being removed
-    if (queued := locks.acquire(os.path.join(home, locking.QUEUED))) is None:
+    if (queued := locks.acquire(os.path.join(home, run_locks.QUEUED))) is None:
         return
     try:
         time.sleep(_SETTLING)
         with ExitStack() as stack:
             db = stack.enter_context(closing(Database(home)))
-            stack.enter_context(running.alone(db))
+            stack.enter_context(runner.exclusive(db))
             os.close(queued)
             _work(db)
     except Exception as error:
@@ -36,20 +37,20 @@ def main(home: str) -> None:
 
 def _work(db: Database) -> None:
     here = Workspace(db)
-    erase.catch_up(here)
+    erase.reapply_tombstones(here)
     if schedule.paused_until(db, here.settings):
         return
     try:
-        for session in schedule.due(db, here.settings):
-            for run in running.over(db, session):
+        for session in schedule.due_sessions(db, here.settings):
+            for run in runner.reflect_session(db, session):
                 _announce(db.home, run)
                 if not run.failure and settings.load(db.home).reflect == "off":
                     return
-    except budget.Capped as error:
-        budget.rest(here, error)
+    except budget.DailyCapReached as error:
+        budget.back_off(here, error)
         announcements.post(db.home, "reflection has reached today's cap, and waits. See `eunoe reflect usage`.")
     except Exception as error:
-        is_first = not any(" reflection: " in line for line in faults.since(db.home, budget.worked_at(here)))
+        is_first = not any(" reflection: " in line for line in faults.since(db.home, budget.last_success_at(here)))
         faults.record(db.home, "reflection", error)
         if not schedule.paused_until(db, here.settings):
             with db.write(durable=False):

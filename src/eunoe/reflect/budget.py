@@ -2,16 +2,16 @@
 
 from typing import NamedTuple
 
-from eunoe import clock
 from eunoe.errors import Unavailable
 from eunoe.memories.workspace import Workspace
 from eunoe.reflect import schedule
+from eunoe.system import clock
 
 _FIRST_REST, _LONGEST_REST = 5 * clock.MINUTE, 6 * clock.HOUR
 _DAYS = 30
 
 
-class Capped(Unavailable):
+class DailyCapReached(Unavailable):
     """The next request could exceed today's token cap."""
 
     code = "daily_cap"
@@ -40,10 +40,12 @@ def usage(here: Workspace) -> Usage:
     sql = """SELECT date(started_at, 'unixepoch', 'localtime'), model, count(*), sum(input_tokens), sum(output_tokens)
              FROM reflections WHERE model != '' AND started_at > ? GROUP BY 1, 2 ORDER BY 1 DESC, 2"""
     days = list(map(Day._make, here.db.run(sql, clock.now() - _DAYS * clock.DAY)))
-    return Usage(spent(here), here.settings.reflect_daily_tokens, schedule.paused_until(here.db, here.settings), days)
+    return Usage(
+        spent_today(here), here.settings.reflect_daily_tokens, schedule.paused_until(here.db, here.settings), days
+    )
 
 
-def spent(here: Workspace) -> int:
+def spent_today(here: Workspace) -> int:
     """Return the tokens used since local midnight, in every project."""
     sql = "SELECT total(input_tokens + output_tokens) FROM reflections WHERE started_at >= ?"
     return int(here.db.value(sql, clock.parse_bound("today")))
@@ -51,8 +53,8 @@ def spent(here: Workspace) -> int:
 
 def require(here: Workspace, tokens: int) -> None:
     """Raise `DailyCapReached` unless today's cap leaves this many tokens."""
-    if (used := spent(here)) + tokens > (cap := here.settings.reflect_daily_tokens):
-        raise Capped(
+    if (used := spent_today(here)) + tokens > (cap := here.settings.reflect_daily_tokens):
+        raise DailyCapReached(
             f"Reflection has used {used:,} of its {cap:,} tokens for today, and the next request may take {tokens:,}. "
             "The conversation waits until tomorrow, or until reflect_daily_tokens is raised."
         )
@@ -64,14 +66,14 @@ def failures(here: Workspace) -> int:
     return int(here.db.value(f"SELECT count(*) FROM reflections WHERE outcome = 'failed' AND id > ({worked})"))
 
 
-def worked_at(here: Workspace) -> float:
+def last_success_at(here: Workspace) -> float:
     sql = "SELECT max(started_at) FROM reflections WHERE model != '' AND outcome NOT IN ('failed', 'running')"
     return float(here.db.value(sql) or 0)
 
 
-def rest(here: Workspace, error: Exception | None) -> None:
+def back_off(here: Workspace, error: Exception | None) -> None:
     """Pause reflection after a run: twice as long for each failure in a row, and not at all after a success."""
     until = clock.now() + min(_FIRST_REST * 2 ** min(failures(here) - 1, 10), _LONGEST_REST) if error else 0
     with here.db.write(durable=False):
-        until = clock.parse_bound("today", end=True) if isinstance(error, Capped) else until
+        until = clock.parse_bound("today", end=True) if isinstance(error, DailyCapReached) else until
         schedule.pause(here.db, here.settings, until)

@@ -3,11 +3,12 @@
 import json
 from typing import Any, NamedTuple
 
-from eunoe import clock, switch
 from eunoe.memories import sessions
 from eunoe.memories.workspace import Workspace
 from eunoe.reflect import schedule
+from eunoe.settings import opt_out
 from eunoe.store.database import Database
+from eunoe.system import clock
 
 _RECENT = 3 * clock.DAY  # a Monday reaches back to Friday
 
@@ -31,7 +32,7 @@ class Conversation(NamedTuple):
     @property
     def name(self) -> str:
         """The host's id for the session, which is the same in every project that it worked in."""
-        return sessions.whole_id(self.session)
+        return sessions.base_id(self.session)
 
     def workspace(self, db: Database) -> Workspace:
         """Return a workspace in the conversation's own project, whichever one the process was started for."""
@@ -40,7 +41,7 @@ class Conversation(NamedTuple):
         return workspace
 
     def is_readable(self, here: Workspace) -> bool:
-        return here.settings.capture_prompts and not switch.off_by(here.home, self.folder)
+        return here.settings.capture_prompts and not opt_out.off_reason(here.home, self.folder)
 
 
 def find(db: Database, session: str | None) -> Conversation | None:

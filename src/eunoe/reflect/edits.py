@@ -14,7 +14,7 @@ _MAX_READ = 50
 _LONGEST = 10_000  # characters of one field; an answer is not allowed many more
 
 
-class Unusable(Unavailable):
+class UnusableAnswer(Unavailable):
     """The model answered, and nothing can be made of it."""
 
     code = "unusable_answer"
@@ -71,7 +71,7 @@ def schema() -> dict[str, Any]:
     return answer | {"$defs": whole["$defs"]}
 
 
-def in_answer(text: str) -> list[Edit | None]:
+def parse_answer(text: str) -> list[Edit | None]:
     """Parse and redact an answer's edits, with None for a malformed one. Text around the JSON is ignored."""
     text = text.rpartition("</think>")[2]
     for opening in reversed([*re.finditer(r'\{\s*"edits"\s*:', text)][:_MAX_READ]):
@@ -81,7 +81,9 @@ def in_answer(text: str) -> list[Edit | None]:
             continue
         if isinstance(found, list):
             return [_parse_edit(each) for each in found[:_MAX_READ]]
-    raise Unusable("The model's answer was not a list of edits in JSON. If that goes on, choose a stronger model.")
+    raise UnusableAnswer(
+        "The model's answer was not a list of edits in JSON. If that goes on, choose a stronger model."
+    )
 
 
 def _parse_edit(given: object) -> Edit | None:
@@ -95,13 +97,13 @@ def _parse_edit(given: object) -> Edit | None:
 
 
 def _redact(text: str) -> str:
-    kept = intake.overhear(text)
-    return kept and intake.spaced_like(text, kept)
+    kept = intake.redact_and_truncate(text)
+    return kept and intake.restore_padding(text, kept)
 
 
-def stored(edit: Edit) -> str:
+def to_json(edit: Edit) -> str:
     return msgspec.json.encode(edit).decode()
 
 
-def restored(fields: dict[str, Any]) -> Edit:
+def from_fields(fields: dict[str, Any]) -> Edit:
     return cast(Edit, msgspec.convert(fields, Edit))

@@ -5,13 +5,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from eunoe.errors import Invalid
-from eunoe.files import paths
+from eunoe.files import file_paths
 from eunoe.hosts.said import USER
 from eunoe.memories import kinds, verdicts
 from eunoe.memories.read import Memory
-from eunoe.reflect import edits, wording
-from eunoe.reflect.briefs import Brief
+from eunoe.reflect import edits, grounding
 from eunoe.reflect.edits import Correct, Edit, File, Judge, Merge, New
+from eunoe.reflect.model_prompt import ModelPrompt
 from eunoe.settings import Settings
 
 MEMORY = "memory"  # as the speaker of a quote
@@ -20,7 +20,7 @@ _SAID, _SAID_BY_USER, _KEPT_IN_MERGE = 0.25, 0.5, 0.5
 _WHOSE = {"user": "your own", "import": "imported", "teammate": "a teammate's"}
 
 
-class Ruling(NamedTuple):
+class Decision(NamedTuple):
     """What is to happen to one proposed edit, and why."""
 
     edit: Edit | None
@@ -41,21 +41,21 @@ class _Source(NamedTuple):
     own: str  # the user's own words in that turn, if the quote is among them
 
 
-def rule_on(proposed: list[Edit | None], prompt: Brief, chosen: Settings) -> list[Ruling]:
+def decide(proposed: list[Edit | None], prompt: ModelPrompt, chosen: Settings) -> list[Decision]:
     """Decide on each edit of one answer, skipping repeats."""
     decisions, seen = [], set()
     for place, edit in enumerate(proposed):
         if edit is None:
-            decisions.append(Ruling(None, "refused", "It is not in the form of an edit.", is_baseless=True))
-        elif (same := edits.stored(replace(edit, quote=""))) not in seen:
-            too_many = Ruling(edit, "refused", f"One answer may make {edits.MAX_EDITS} edits.")
+            decisions.append(Decision(None, "refused", "It is not in the form of an edit.", is_baseless=True))
+        elif (same := edits.to_json(replace(edit, quote=""))) not in seen:
+            too_many = Decision(edit, "refused", f"One answer may make {edits.MAX_EDITS} edits.")
             decisions.append(too_many if place >= edits.MAX_EDITS else _decide_one(edit, prompt, chosen))
             if decisions[-1].state != "refused":
                 seen.add(same)
     return decisions
 
 
-def _decide_one(edit: Edit, prompt: Brief, chosen: Settings) -> Ruling:
+def _decide_one(edit: Edit, prompt: ModelPrompt, chosen: Settings) -> Decision:
     speaker = ""
     try:
         touched = _touched_memories(edit, prompt)
@@ -63,12 +63,12 @@ def _decide_one(edit: Edit, prompt: Brief, chosen: Settings) -> Ruling:
         speaker, edit = source.speaker, _limit_to_evidence(edit, source)
         doubts = [_check_support(edit, prompt, touched, source), _check_authority(edit, prompt, touched, source)]
     except Invalid as error:
-        return Ruling(edit, "refused", str(error), speaker, is_baseless=isinstance(error, _Baseless))
+        return Decision(edit, "refused", str(error), speaker, is_baseless=isinstance(error, _Baseless))
     why = next(filter(None, doubts), "reflect_apply is approve." if chosen.reflect_apply == "approve" else "")
-    return Ruling(edit, "waiting" if why else "applied", why, speaker, tuple(touched))
+    return Decision(edit, "waiting" if why else "applied", why, speaker, tuple(touched))
 
 
-def _touched_memories(edit: Edit, prompt: Brief) -> list[Memory]:
+def _touched_memories(edit: Edit, prompt: ModelPrompt) -> list[Memory]:
     ids = [edit.id] if isinstance(edit, Correct) else list(dict.fromkeys(edit.ids)) if isinstance(edit, Merge) else []
     if isinstance(edit, Judge):
         if not (pair := prompt.pairs.get(edit.pair)):
@@ -84,17 +84,17 @@ def _touched_memories(edit: Edit, prompt: Brief) -> list[Memory]:
     return touched
 
 
-def _find_quote(edit: Edit, prompt: Brief, touched: list[Memory]) -> _Source:
-    if not wording.is_quotable(edit.quote):
+def _find_quote(edit: Edit, prompt: ModelPrompt, touched: list[Memory]) -> _Source:
+    if not grounding.is_quotable(edit.quote):
         raise _Baseless("Its quote is too short to show anything.")
-    holders = [turn for turn in prompt.turns if wording.holds(turn.text, edit.quote)]
+    holders = [turn for turn in prompt.turns if grounding.contains(turn.text, edit.quote)]
     for turn in holders:
-        own = wording.own_words(turn.whole) if turn.speaker == USER else ""
-        if own and wording.holds(own, edit.quote):
+        own = grounding.own_words(turn.whole) if turn.speaker == USER else ""
+        if own and grounding.contains(own, edit.quote):
             return _Source(USER, turn.text, own)
     if holders:
         return _Source(holders[0].speaker, holders[0].text, "")
-    if isinstance(edit, Merge | Judge) and any(wording.holds(_text(each), edit.quote) for each in touched):
+    if isinstance(edit, Merge | Judge) and any(grounding.contains(_text(each), edit.quote) for each in touched):
         return _Source(MEMORY, edit.quote, "")
     raise _Baseless("Its quote is not in the conversation.")
 
@@ -102,45 +102,47 @@ def _find_quote(edit: Edit, prompt: Brief, touched: list[Memory]) -> _Source:
 def _limit_to_evidence(edit: Edit, source: _Source) -> Edit:
     """Normalise an edit. Unless the user said it, it is at most a project's fact: any page may be its source."""
     if isinstance(edit, Judge):
-        return replace(edit, verdict=verdicts.known(edit.verdict))
+        return replace(edit, verdict=verdicts.parse(edit.verdict))
     if isinstance(edit, File):
-        return replace(edit, path=paths.clean(edit.path))
+        return replace(edit, path=file_paths.validate(edit.path))
     if not isinstance(edit, New):
         return edit
-    type, scope = kinds.known_type(edit.type) or kinds.DEFAULT_TYPE, edit.scope.strip().lower()
+    type, scope = kinds.lookup_type(edit.type) or kinds.DEFAULT_TYPE, edit.scope.strip().lower()
     if type == kinds.SUMMARY or (type == "pattern" and not source.own):
         type = kinds.DEFAULT_TYPE
     return replace(edit, type=type, scope=scope if source.own and scope in kinds.SCOPES else "project")
 
 
-def _check_support(edit: Edit, prompt: Brief, touched: list[Memory], source: _Source) -> str:
+def _check_support(edit: Edit, prompt: ModelPrompt, touched: list[Memory], source: _Source) -> str:
     """Check that the conversation supports the edit's text, and not just its quote. Return any doubt."""
     claim, kept = _claim(edit), " ".join(map(_text, touched))
     known = " ".join([*(turn.text for turn in prompt.turns), kept, _replaced(edit)])
     whole = f"{_label(edit)} {claim}"
-    if not wording.has_literals_of(known, whole):
+    if not grounding.has_literals_of(known, whole):
         raise _Baseless("It has a name, a number or a command that nobody said.")
-    if isinstance(edit, New | Merge) and not wording.subject(claim):
+    if isinstance(edit, New | Merge) and not grounding.subject_stems(claim):
         raise _Baseless("Its text says nothing.")
     if isinstance(edit, Merge) and any(_share(each.content, whole) < _KEPT_IN_MERGE for each in touched):
         raise Invalid("It leaves out much of one of these memories.")
     # Of a translation, only names, numbers and kindred words can be compared.
-    is_translation = wording.is_translation(claim, source.text)
-    evidence = wording.stems(wording.in_its_sentence(edit.quote, source.text) if is_translation else edit.quote)
-    is_said = _share(claim, known) >= _SAID or (is_translation and len(wording.subject(claim) & evidence) > 1)
-    if not is_said and (not isinstance(edit, Correct) or len(wording.subject(claim)) > 2):
+    is_translation = grounding.is_translation(claim, source.text)
+    evidence = grounding.stems(grounding.with_sentence(edit.quote, source.text) if is_translation else edit.quote)
+    is_said = _share(claim, known) >= _SAID or (is_translation and len(grounding.subject_stems(claim) & evidence) > 1)
+    if not is_said and (not isinstance(edit, Correct) or len(grounding.subject_stems(claim)) > 2):
         if not (is_translation or isinstance(edit, Correct)):
             raise _Baseless("Its text is not what was said.")
         return "Its words are not the conversation's."
-    about = wording.subject(f"{claim} {_replaced(edit)} {kept}")
+    about = grounding.subject_stems(f"{claim} {_replaced(edit)} {kept}")
     return "" if about & evidence else "Its quote is about something else."
 
 
-def _check_authority(edit: Edit, prompt: Brief, touched: list[Memory], source: _Source) -> str:
+def _check_authority(edit: Edit, prompt: ModelPrompt, touched: list[Memory], source: _Source) -> str:
     """Check that the quote's speaker may make this edit. Return why the user must approve it, if so."""
     lost = _replaced_memories(edit, touched)
-    is_rule = any(each.type in kinds.RULES for each in lost) or (isinstance(edit, New) and edit.type in kinds.RULES)
-    is_rule |= isinstance(edit, File) and paths.is_pinned(edit.path)
+    is_rule = any(each.type in kinds.RULE_TYPES for each in lost) or (
+        isinstance(edit, New) and edit.type in kinds.RULE_TYPES
+    )
+    is_rule |= isinstance(edit, File) and file_paths.is_pinned(edit.path)
     if is_rule and not source.own and source.speaker != MEMORY:
         raise Invalid("Only the user's own words can make or change a rule.")
     for memory in lost:
@@ -148,7 +150,9 @@ def _check_authority(edit: Edit, prompt: Brief, touched: list[Memory], source: _
             return f"#{memory.id} is {_WHOSE.get(memory.origin, 'pinned')}."
     if is_rule:
         return _check_rule(edit, prompt, source) if source.own else "It changes a rule, on a memory's word alone."
-    is_wide = any(not each.project_id for each in lost) or (isinstance(edit, File) and not paths.area(edit.path).kind)
+    is_wide = any(not each.project_id for each in lost) or (
+        isinstance(edit, File) and not file_paths.area(edit.path).kind
+    )
     if is_wide and not source.own:
         return "It reaches every project, and the user did not say it."
     if isinstance(edit, Judge) and lost and source.speaker == MEMORY:
@@ -158,25 +162,29 @@ def _check_authority(edit: Edit, prompt: Brief, touched: list[Memory], source: _
     return ""
 
 
-def _check_rule(edit: Edit, prompt: Brief, source: _Source) -> str:
-    if not wording.holds(wording.surely_typed(source.own), edit.quote):
+def _check_rule(edit: Edit, prompt: ModelPrompt, source: _Source) -> str:
+    if not grounding.contains(grounding.surely_typed(source.own), edit.quote):
         return "Its quote is deep in a long prompt, and may have been pasted."
-    if not wording.is_asserted(edit.quote, source.own):
+    if not grounding.is_asserted(edit.quote, source.own):
         return "It is a rule, and the user only asked or cited that."
     replaced = _replaced(edit)
-    own = f"{wording.surely_typed(source.own)} {replaced}"
+    own = f"{grounding.surely_typed(source.own)} {replaced}"
     claim, whole = _claim(edit), f"{_label(edit)} {_claim(edit)}"
-    if replaced and not wording.stems(claim):
+    if replaced and not grounding.stems(claim):
         return "It takes a rule away."
     others = [*(turn.text for turn in prompt.turns), *map(_text, prompt.memories.values()), *prompt.files.values()]
-    typed = " ".join(wording.surely_typed(wording.own_words(t.whole)) for t in prompt.turns if t.speaker == USER)
-    borrowed = (wording.subject(whole) & wording.stems(" ".join(others))) - wording.stems(f"{own} {typed}")
-    if _share(claim, own) < _SAID_BY_USER and wording.is_translation(claim, own):
+    typed = " ".join(grounding.surely_typed(grounding.own_words(t.whole)) for t in prompt.turns if t.speaker == USER)
+    borrowed = (grounding.subject_stems(whole) & grounding.stems(" ".join(others))) - grounding.stems(f"{own} {typed}")
+    if _share(claim, own) < _SAID_BY_USER and grounding.is_translation(claim, own):
         return "It is a rule, and a translation cannot be checked."
-    if borrowed or _share(claim, own) < _SAID_BY_USER or not wording.has_literals_of(own, whole):
+    if borrowed or _share(claim, own) < _SAID_BY_USER or not grounding.has_literals_of(own, whole):
         return "It is a rule, and says more than the user did."
-    keeps_sign = isinstance(edit, Judge) or (replaced and wording.denies(replaced) == wording.denies(claim))
-    if not keeps_sign and wording.denies(claim) != wording.denies(wording.in_its_sentence(edit.quote, source.own)):
+    keeps_sign = isinstance(edit, Judge) or (
+        replaced and grounding.has_negation(replaced) == grounding.has_negation(claim)
+    )
+    if not keeps_sign and grounding.has_negation(claim) != grounding.has_negation(
+        grounding.with_sentence(edit.quote, source.own)
+    ):
         return "It is a rule, and only one of it and its quote says not."
     return ""
 
@@ -191,8 +199,8 @@ def _replaced_memories(edit: Edit, touched: list[Memory]) -> list[Memory]:
 
 
 def _share(claim: str, known: str) -> float:
-    wanted = wording.subject(claim)
-    return len(wanted & wording.stems(known)) / len(wanted) if wanted else 1
+    wanted = grounding.subject_stems(claim)
+    return len(wanted & grounding.stems(known)) / len(wanted) if wanted else 1
 
 
 def _claim(edit: Edit) -> str:

@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from eunoe.actions import ingest, learn
+from eunoe.api import ingest, key_learnings
 from eunoe.errors import Invalid, NotFound
 from eunoe.hosts.said import USER
 from eunoe.memories import kinds
 from eunoe.memories.workspace import Workspace
-from eunoe.progress import Progress
-from eunoe.reflect import applying, conversations, edits, ledger, running, turns, wording
+from eunoe.reflect import apply, conversations, edits, grounding, run_log, runner, turns
 from eunoe.reflect.conversations import Conversation
 from eunoe.reflect.edits import New
-from eunoe.reflect.evidence import Ruling
-from eunoe.reflect.ledger import Proposal, Run
-from eunoe.reflect.turns import Batch, Turn
+from eunoe.reflect.evidence import Decision
+from eunoe.reflect.run_log import Proposal, Run
+from eunoe.reflect.turns import Batch, UnreadTurn
+from eunoe.system.progress import Progress
 from eunoe.text import triggers
 from eunoe.text.triggers import Capture
 
@@ -29,11 +29,11 @@ class Inbox(NamedTuple):
 
 
 def listing(here: Workspace, *, everywhere: bool = False) -> Inbox:
-    return Inbox(ledger.waiting(here, everywhere=everywhere), conversations.waiting(here, everywhere=everywhere))
+    return Inbox(run_log.waiting(here, everywhere=everywhere), conversations.waiting(here, everywhere=everywhere))
 
 
-def edit_called(here: Workspace, item: str) -> Proposal | None:
-    return next(iter(ledger.proposals(here.db, "CAST(id AS TEXT) = ?", item)), None)
+def find_edit(here: Workspace, item: str) -> Proposal | None:
+    return next(iter(run_log.proposals(here.db, "CAST(id AS TEXT) = ?", item)), None)
 
 
 def unread(here: Workspace, session: str) -> tuple[Conversation, Batch]:
@@ -47,11 +47,11 @@ def approve(here: Workspace, ids: Sequence[int]) -> list[Proposal]:
     for id, _, session, *_ in _find_proposals(here, ids):
         if conversation := conversations.find(db, session):
             workspace = conversation.workspace(db)
-            with applying.transaction(workspace):
-                for proposal in ledger.proposals(db, "id = ? AND state = 'waiting'", id):
-                    applying.make(workspace, id, edits.restored(proposal.edit or {}))
-            applying.follow_up(workspace, ledger.proposals(db, "id = ?", id))
-            done += ledger.proposals(db, "id = ?", id)
+            with apply.transaction(workspace):
+                for proposal in run_log.proposals(db, "id = ? AND state = 'waiting'", id):
+                    apply.apply_proposal(workspace, id, edits.from_fields(proposal.edit or {}))
+            apply.follow_up(workspace, run_log.proposals(db, "id = ?", id))
+            done += run_log.proposals(db, "id = ?", id)
     return done
 
 
@@ -73,7 +73,7 @@ def drop(here: Workspace, sessions: Sequence[str]) -> list[str]:
 def process(here: Workspace, sessions: Sequence[str], progress: Progress) -> tuple[int, list[Run]]:
     """Save what conversations explicitly mark, with no model. Return how many were read, and the runs."""
     runs = []
-    with running.alone(here.db, progress):
+    with runner.exclusive(here.db, progress):
         chosen = [each for each in _find_conversations(here, sessions) if each.is_readable(here)]
         for done, conversation in enumerate(chosen):
             progress("Reading", done, len(chosen))
@@ -81,31 +81,31 @@ def process(here: Workspace, sessions: Sequence[str], progress: Progress) -> tup
                 workspace = now.workspace(here.db)
                 batch = turns.unread(workspace, now, _PAGE)
                 decisions = [each for turn in batch.turns for each in _triggered_edits(turn, here.settings.triggers)]
-                run = ledger.begin(here.db, now.session, "", len(batch.turns)) if decisions else None
-                running.commit(workspace, batch, run, decisions)
+                run = run_log.begin(here.db, now.session, "", len(batch.turns)) if decisions else None
+                runner.commit(workspace, batch, run, decisions)
                 if run:
-                    runs.append(ledger.get(here.db, run))
+                    runs.append(run_log.get(here.db, run))
                 if batch.is_last:
                     break
     return len(chosen), runs
 
 
-def _triggered_edits(turn: Turn, own: str) -> Iterator[Ruling]:
+def _triggered_edits(turn: UnreadTurn, own: str) -> Iterator[Decision]:
     """Yield an edit for each trigger in a turn. As in a hook, only one near a prompt's start makes a rule."""
-    order = triggers.in_prompt(turn.whole, own) if turn.speaker == USER else None
+    order = triggers.find_in_prompt(turn.whole, own) if turn.speaker == USER else None
     if turn.speaker == USER:
-        captures = [*filter(None, [order]), *triggers.in_document(wording.own_words(turn.whole), own)]
+        captures = [*filter(None, [order]), *triggers.find_in_document(grounding.own_words(turn.whole), own)]
     else:
-        captures = [each for each in triggers.in_document(turn.whole) if each.type == "decision"]
-        captures += [Capture(each, None) for each in learn.key_learnings(turn.whole)]
+        captures = [each for each in triggers.find_in_document(turn.whole) if each.type == "decision"]
+        captures += [Capture(each, None) for each in key_learnings.extract(turn.whole)]
     for capture in {each.text: each for each in reversed(captures)}.values():
-        draft = ingest.draft(capture)
-        type = kinds.DEFAULT_TYPE if draft.type in kinds.RULES and capture != order else draft.type
-        yield Ruling(New(draft.content, draft.title, draft.content, type), "applied", speaker=turn.speaker)
+        draft = ingest.draft_from(capture)
+        type = kinds.DEFAULT_TYPE if draft.type in kinds.RULE_TYPES and capture != order else draft.type
+        yield Decision(New(draft.content, draft.title, draft.content, type), "applied", speaker=turn.speaker)
 
 
 def _find_proposals(here: Workspace, ids: Sequence[int]) -> list[Proposal]:
-    found = {each.id: each for each in ledger.waiting(here, everywhere=bool(ids))}
+    found = {each.id: each for each in run_log.waiting(here, everywhere=bool(ids))}
     if missing := [id for id in ids if id not in found]:
         raise NotFound(f"No edit {missing[0]} waits. `eunoe inbox` lists those that do.")
     return [found[id] for id in dict.fromkeys(ids or found)]

@@ -3,14 +3,14 @@
 import os
 from contextlib import suppress
 
-from eunoe import clock
 from eunoe.hosts.events import Event
 from eunoe.memories.workspace import Workspace
 from eunoe.settings import Settings
-from eunoe.store.database import Database, digest, marks
+from eunoe.store.database import Database, digest, placeholders
+from eunoe.system import clock
 
 # For each value of `reflect`, what makes a conversation due. A short session never has enough steps.
-OCCASIONS = {"off": (), "steps": ("steps", "compaction", "end"), "compaction": ("compaction",), "end": ("end",)}
+TRIGGERS = {"off": (), "steps": ("steps", "compaction", "end"), "compaction": ("compaction",), "end": ("end",)}
 TRIES = 3  # after so many unusable answers a conversation waits for a person
 KEPT = 30 * clock.DAY  # in the inbox; Claude Code deletes a transcript after as long
 OPEN = "(c.reason IS NOT NULL OR c.steps > 0)"  # as the index has it
@@ -18,11 +18,11 @@ _OVER_AFTER = 30 * clock.MINUTE  # of silence: a session may be killed, and some
 _PAUSE = "reflection paused"
 
 
-def note(here: Workspace, event: Event, at: float) -> None:
+def record_event(here: Workspace, event: Event, at: float) -> None:
     """Count a hook's event towards its conversation's reflection, inside the transaction that records it."""
     if event.agent or not here.settings.capture_prompts:
         return
-    triggered_by = OCCASIONS[here.settings.reflect]
+    triggered_by = TRIGGERS[here.settings.reflect]
     is_step = event.moment in ("prompt", "tool") and not event.only_reads
     steps, reason = int(is_step and "end" in triggered_by), _reason(here, event)
     if steps or reason or (triggered_by and event.transcript):
@@ -36,7 +36,7 @@ def note(here: Workspace, event: Event, at: float) -> None:
 
 
 def _reason(here: Workspace, event: Event) -> str | None:
-    triggered_by = OCCASIONS[here.settings.reflect]
+    triggered_by = TRIGGERS[here.settings.reflect]
     if event.moment == "compacted":
         return "compaction"
     if event.moment == "end" and "end" in triggered_by:
@@ -47,29 +47,29 @@ def _reason(here: Workspace, event: Event) -> str | None:
     return None
 
 
-def starts(here: Workspace, event: Event) -> bool:
+def should_start(here: Workspace, event: Event) -> bool:
     """Return whether this event, once recorded, is to start a reflection."""
     if event.agent or event.moment not in ("start", "turn_end", "compacted", "end"):
         return False
     if not here.settings.capture_prompts or paused_until(here.db, here.settings):
         return False
-    return _reason(here, event) in OCCASIONS[here.settings.reflect] or bool(due(here.db, here.settings))
+    return _reason(here, event) in TRIGGERS[here.settings.reflect] or bool(due_sessions(here.db, here.settings))
 
 
 def start(home: str) -> None:
-    from eunoe import spawn
+    from eunoe.system import spawn
 
     with suppress(OSError):  # it stays due
         spawn.module("eunoe.reflect.background", home)
 
 
-def due(db: Database, chosen: Settings) -> list[str]:
+def due_sessions(db: Database, chosen: Settings) -> list[str]:
     """Return the sessions that are due for a background reflection, oldest first."""
-    triggered_by, now = OCCASIONS[chosen.reflect], clock.now()
+    triggered_by, now = TRIGGERS[chosen.reflect], clock.now()
     return db.column(
         f"""SELECT session_id FROM conversations c CROSS JOIN sessions s ON s.id = session_id
             WHERE {OPEN} AND failures < ? AND active_at > ?
-              AND (reason IN ({marks(triggered_by)}) OR ? AND active_at < ? AND active_at > read_at)
+              AND (reason IN ({placeholders(triggered_by)}) OR ? AND active_at < ? AND active_at > read_at)
             ORDER BY failures, active_at""",
         *(TRIES, now - KEPT, *triggered_by, "end" in triggered_by, now - _OVER_AFTER),
     )

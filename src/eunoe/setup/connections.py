@@ -7,82 +7,84 @@ from typing import NamedTuple
 
 from eunoe.errors import EunoeError, Invalid
 from eunoe.hosts.catalog import HOSTS, Host
-from eunoe.setup import files, launch, layout, receipt
-from eunoe.setup.files import Change, Found
+from eunoe.setup import host_config, host_files, launch, manifest
+from eunoe.setup.config_edits import ConfigEdit, ConfigText, OwnFile, ServerEntry
 from eunoe.setup.formats.lines import Malformed
-from eunoe.setup.pieces import Draft, Entry, OwnFile, Piece
-from eunoe.setup.receipt import Connection
+from eunoe.setup.host_files import FileChange, UndoState
+from eunoe.setup.manifest import Connection
 
 _BOM = "\ufeff"
 _ANYWHERE = launch.Launch(("eunoe",))  # removing edits does not depend on where the program is
 
-_Identity = tuple[str, type[Piece], str, tuple[str, ...]]
+_Identity = tuple[str, type[ConfigEdit], str, tuple[str, ...]]
 
 
-class Plan(NamedTuple):
+class SetupPlan(NamedTuple):
     """The file changes that would connect a host or, if `leaving`, disconnect it."""
 
     connection: Connection
     leaving: bool
-    changes: list[Change]
-    found: Found
+    changes: list[FileChange]
+    found: UndoState
     notes: list[str]
 
 
 def current(host: Host) -> Connection:
     """Return a host's connection for this environment, with the choices that it was last connected with."""
     place = (host.name, host.moved())
-    return next((each for each in receipt.load().connections if (each.host, each.moved) == place), Connection(*place))
+    return next((each for each in manifest.load().connections if (each.host, each.moved) == place), Connection(*place))
 
 
 def known() -> list[Connection]:
     """Return a connection for every host, and for every other profile of one that was connected."""
-    recorded = [each for each in receipt.load().connections if each.host in HOSTS]
+    recorded = [each for each in manifest.load().connections if each.host in HOSTS]
     unique = dict.fromkeys([*map(current, HOSTS.values()), *recorded])
     return sorted(unique, key=lambda each: list(HOSTS).index(each.host))
 
 
 def is_recorded(connection: Connection) -> bool:
     """Return whether set-up connected the host to this home, and not to one in another EUNOE_HOME."""
-    return connection in receipt.load().connections
+    return connection in manifest.load().connections
 
 
 def is_connected(connection: Connection) -> bool:
     """Return whether the host has Eunoe's MCP entry. An unreadable file counts if set-up once wrote to it."""
-    entries = [(edit, False) for edit, _ in layout.pieces(connection, _ANYWHERE) if isinstance(edit, Entry)]
+    entries = [
+        (edit, False) for edit, _ in host_config.edits_for(connection, _ANYWHERE) if isinstance(edit, ServerEntry)
+    ]
     try:
         return bool(_plan(connection, entries, leaving=True).changes)
     except (EunoeError, OSError):
         return is_recorded(connection)
 
 
-def connect(connection: Connection, tools: Sequence[str]) -> Plan:
+def plan_connect(connection: Connection, tools: Sequence[str]) -> SetupPlan:
     """Plan the edits that connect a host. Of hosts that share a commands folder, the first in the catalog writes it."""
     earlier = itertools.takewhile(lambda each: each.host != connection.host, known())
     written = _wanted_by(filter(is_recorded, earlier))
     edits = [
         (edit, wanted)
-        for edit, wanted in layout.pieces(connection, launch.here(), tools)
+        for edit, wanted in host_config.edits_for(connection, launch.current(), tools)
         if not (isinstance(edit, OwnFile) and _identity(edit) in written)
     ]
     return _plan(connection, edits, leaving=False)
 
 
-def staying(leaving: Sequence[Connection]) -> list[Connection]:
+def remaining(leaving: Sequence[Connection]) -> list[Connection]:
     """Return the hosts that stay connected once these have left."""
     return [each for each in known() if each not in leaving and is_connected(each)]
 
 
-def disconnect(connection: Connection, others: Iterable[Connection]) -> Plan:
+def plan_disconnect(connection: Connection, others: Iterable[Connection]) -> SetupPlan:
     """Plan the edits that disconnect a host, keeping what the `others` need of a file that they share with it."""
-    edits = [edit for edit, _ in layout.pieces(connection, _ANYWHERE)]
-    entries = {_identity(edit) for edit in edits if isinstance(edit, Entry)}
+    edits = [edit for edit, _ in host_config.edits_for(connection, _ANYWHERE)]
+    entries = {_identity(edit) for edit in edits if isinstance(edit, ServerEntry)}
     # A host that was never set up can seem connected, by reading this one's entry.
     shared = _wanted_by(other for other in others if is_recorded(other) or not entries & _wanted_by([other]))
     return _plan(connection, [(edit, False) for edit in edits if _identity(edit) not in shared], leaving=True)
 
 
-def todo(plan: Plan) -> list[str]:
+def manual_steps(plan: SetupPlan) -> list[str]:
     """Return the steps that the user must take by hand after this plan."""
     host = HOSTS[plan.connection.host]
     changed = {what for change in plan.changes for what in change.what}
@@ -90,39 +92,41 @@ def todo(plan: Plan) -> list[str]:
     return plan.notes + [step for step, is_due in steps if step and is_due and not plan.leaving]
 
 
-def carry_out(plan: Plan) -> None:
+def apply(plan: SetupPlan) -> None:
     """Write a plan's changes, and record them in the manifest."""
     for change in plan.changes:
-        files.check(change)
-    record = receipt.load()
+        host_files.require_writable(change)
+    record = manifest.load()
     others = record.without(plan.connection)
     first_time = not plan.leaving and others == record.connections
     record.connections = others if plan.leaving else [*others, plan.connection]
     if not plan.leaving:  # first, so that even an interrupted set-up can be undone exactly
         record.found |= plan.found
-        receipt.save(record)
+        manifest.save(record)
     edited = {path for path, *_ in _wanted_by(each for each in others if each.host in HOSTS)}  # already backed up
     for change in plan.changes:
-        files.apply(change, record.found, keep_copy=first_time and os.path.realpath(change.path) not in edited)
+        host_files.apply(change, record.found, keep_copy=first_time and os.path.realpath(change.path) not in edited)
     record.found |= plan.found
-    receipt.save(record)
+    manifest.save(record)
 
 
-def _identity(edit: Piece) -> _Identity:
+def _identity(edit: ConfigEdit) -> _Identity:
     return os.path.realpath(edit.path), type(edit), edit.what, getattr(edit, "keys", ())
 
 
 def _wanted_by(connections: Iterable[Connection]) -> set[_Identity]:
-    return {_identity(edit) for each in connections for edit, wanted in layout.pieces(each, _ANYWHERE) if wanted}
+    return {
+        _identity(edit) for each in connections for edit, wanted in host_config.edits_for(each, _ANYWHERE) if wanted
+    }
 
 
-def _plan(connection: Connection, edits: Sequence[tuple[Piece, bool]], *, leaving: bool) -> Plan:
+def _plan(connection: Connection, edits: Sequence[tuple[ConfigEdit, bool]], *, leaving: bool) -> SetupPlan:
     wanted = {_identity(edit) for edit, is_wanted in edits if is_wanted}
-    by_file: dict[str, list[tuple[Piece, bool]]] = {}
+    by_file: dict[str, list[tuple[ConfigEdit, bool]]] = {}
     for edit, is_wanted in edits:
         if is_wanted or _identity(edit) not in wanted:
             by_file.setdefault(os.path.realpath(edit.path), []).append((edit, is_wanted))
-    plan, found = Plan(connection, leaving, [], {}, []), receipt.load().found
+    plan, found = SetupPlan(connection, leaving, [], {}, []), manifest.load().found
     for path, steps in by_file.items():
         plan.found[path] = dict(found.get(path, {}))
         try:
@@ -130,7 +134,7 @@ def _plan(connection: Connection, edits: Sequence[tuple[Piece, bool]], *, leavin
         except Malformed as error:
             if any(is_wanted for _, is_wanted in steps) or _mentions_eunoe(path):
                 raise Invalid(
-                    f"{files.short(steps[0][0].path)}, line {error.line}: {error}. "
+                    f"{host_files.short_path(steps[0][0].path)}, line {error.line}: {error}. "
                     f"Nothing of {HOSTS[connection.host].title} was changed. Fix that and run the command again."
                 ) from None
         except OSError:
@@ -139,13 +143,13 @@ def _plan(connection: Connection, edits: Sequence[tuple[Piece, bool]], *, leavin
     return plan
 
 
-def _plan_file(plan: Plan, steps: list[tuple[Piece, bool]], found: dict[str, str]) -> None:
+def _plan_file(plan: SetupPlan, steps: list[tuple[ConfigEdit, bool]], found: dict[str, str]) -> None:
     """Add to the plan the change that these edits make to one file, if any."""
     path = steps[0][0].path
-    before = files.read(path)
+    before = host_files.read(path)
     bom = _BOM if before and before.startswith(_BOM) else ""
     text = (before or "").removeprefix(bom)
-    draft, what = Draft(text, found), []
+    draft, what = ConfigText(text, found), []
     actions = [(edit.remove, edit) for edit, is_wanted in reversed(steps) if not is_wanted]
     actions += [(edit.apply, edit) for edit, is_wanted in steps if is_wanted]
     for action, edit in actions:
@@ -153,14 +157,14 @@ def _plan_file(plan: Plan, steps: list[tuple[Piece, bool]], found: dict[str, str
         action(draft)
         if draft.text != old:
             what.append(edit.what)
-    plan.notes.extend(f"{files.short(path)} {note}" for note in draft.notes)
+    plan.notes.extend(f"{host_files.short_path(path)} {note}" for note in draft.notes)
     if draft.text == text:
         return
     if before is not None and not text:
         found["empty"] = ""
     stays = draft.text or found.pop("empty", None) is not None
     in_order = tuple(dict.fromkeys(edit.what for edit, _ in steps if edit.what in what))
-    plan.changes.append(Change(path, before, bom + draft.text if stays else None, in_order))
+    plan.changes.append(FileChange(path, before, bom + draft.text if stays else None, in_order))
 
 
 def _mentions_eunoe(path: str) -> bool:

@@ -8,8 +8,8 @@ import sys
 from importlib import metadata
 from typing import NamedTuple
 
-from eunoe import home
 from eunoe.errors import Invalid
+from eunoe.system import home
 
 # Folders that change with each version, and those that uvx and `pipx run` throw away.
 _TEMPORARY = r"/(Cellar|nix/store|archive-v\d+|environments-v\d+|(\.cache|Caches)/pipx|pipx/(\.cache|Cache))/"
@@ -45,7 +45,7 @@ def is_hook(command: object) -> bool:
     return bool(found and re.search(_PROGRAM, found[1]))
 
 
-def here() -> Launch:
+def current() -> Launch:
     """Return the launch for this installation, by a path that outlives an update and does not depend on PATH."""
     windows = sys.platform == "win32"
     # On Windows a variable is set for the whole account, so every host sees it already.

@@ -4,10 +4,10 @@ import json
 import os
 from typing import Any
 
-from eunoe.hosts.catalog import HOSTS, Hooks
-from eunoe.setup import layout, texts
+from eunoe.hosts.catalog import HOSTS, HookConfig
+from eunoe.setup import host_config, templates
+from eunoe.setup.config_edits import merged
 from eunoe.setup.launch import Launch
-from eunoe.setup.pieces import merged
 from eunoe.version import VERSION
 
 _ON_PATH = Launch(("eunoe",))
@@ -40,12 +40,12 @@ def files() -> dict[str, str]:
     for host in ("claude-code", "codex", "zcode", "gemini-cli"):
         documents[f"plugins/{host}/hooks/hooks.json"] = _hooks(host)
     made = {path: json.dumps(document, indent=2) + "\n" for path, document in documents.items()}
-    made["plugins/pi/eunoe.js"] = texts.shim("pi", "pi", _ON_PATH, _servers("pi")["mcpServers"]["eunoe"], _NOTICE)
+    made["plugins/pi/eunoe.js"] = templates.shim("pi", "pi", _ON_PATH, _servers("pi")["mcpServers"]["eunoe"], _NOTICE)
     for host in ("claude-code", "zcode", "gemini-cli", "pi"):
         if commands := HOSTS[host].commands:
             place = "/".join(commands.files.split("/")[-2:])
-            for name in texts.COMMANDS:
-                made[f"plugins/{host}/{place.format(name)}"] = texts.command(name, commands.style, _NOTICE)
+            for name in templates.COMMANDS:
+                made[f"plugins/{host}/{place.format(name)}"] = templates.command(name, commands.style, _NOTICE)
     return made
 
 
@@ -55,14 +55,14 @@ def _marketplace(source: str) -> dict[str, Any]:
 
 def _servers(host: str) -> dict[str, Any]:
     # An extension of Gemini CLI may not trust its own server.
-    return {"mcpServers": {"eunoe": merged({}, layout.server_entry(HOSTS[host], _ON_PATH) | {"trust": None})}}
+    return {"mcpServers": {"eunoe": merged({}, host_config.server_entry(HOSTS[host], _ON_PATH) | {"trust": None})}}
 
 
 def _hooks(host: str) -> dict[str, Any]:
     """Return a plugin's hooks. The command reads the same in sh and PowerShell, so one file serves every system."""
     hooks = HOSTS[host].hooks
-    assert isinstance(hooks, Hooks)
-    return {"hooks": {place[-1]: [item] for place, item in layout.hook_items(host, hooks, _ON_PATH)}}
+    assert isinstance(hooks, HookConfig)
+    return {"hooks": {place[-1]: [item] for place, item in host_config.hook_items(host, hooks, _ON_PATH)}}
 
 
 def _registry_entry() -> dict[str, Any]:

@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from eunoe.errors import EunoeError
-from eunoe.hosts import calls
+from eunoe.hosts import call_times
 from eunoe.hosts.catalog import HOSTS
 from eunoe.setup import connections
-from eunoe.setup.receipt import Connection
+from eunoe.setup.manifest import Connection
 
 State = Literal["connected", "out of date", "broken", "not set up", "not found"]
 ToolNames = Callable[[str], Sequence[str]]  # of a profile
 
 
-class Status(NamedTuple):
+class HostStatus(NamedTuple):
     """One host's row in `eunoe setup --status`."""
 
     host: str
@@ -28,17 +28,17 @@ class Status(NamedTuple):
     todo: list[str]
 
     @property
-    def heard_at(self) -> float | None:
+    def last_call_at(self) -> float | None:
         return max(self.last_hook_at or 0, self.last_mcp_at or 0) or None
 
 
-def survey(tool_names: ToolNames) -> list[Status]:
+def of_all_hosts(tool_names: ToolNames) -> list[HostStatus]:
     return [_status(connection, tool_names) for connection in connections.known()]
 
 
-def _status(connection: Connection, tool_names: ToolNames) -> Status:
+def _status(connection: Connection, tool_names: ToolNames) -> HostStatus:
     host = HOSTS[connection.host]
-    last_hook, last_mcp = calls.last(host.name, "hook"), calls.last(host.name, "mcp")
+    last_hook, last_mcp = call_times.last(host.name, "hook"), call_times.last(host.name, "mcp")
     connected = connections.is_connected(connection)
     hooks = connected and connection.hooks and host.hooks is not None
     state: State = "connected" if connected else "not set up" if host.is_installed() else "not found"
@@ -47,7 +47,7 @@ def _status(connection: Connection, tool_names: ToolNames) -> Status:
         todo.append(f"Its entries are gone. Run `eunoe setup {host.name}`, with --uninstall if you meant that.")
     try:
         if connected:
-            plan = connections.connect(connection, tool_names(connection.tools))
+            plan = connections.plan_connect(connection, tool_names(connection.tools))
             todo += plan.notes
             if plan.changes:
                 state = "out of date"
@@ -57,4 +57,6 @@ def _status(connection: Connection, tool_names: ToolNames) -> Status:
         state = "broken"
         todo.append(str(error))
     tools = connection.tools if connected else None
-    return Status(host.name, host.title, connection.moved, state, connected, tools, hooks, last_hook, last_mcp, todo)
+    return HostStatus(
+        host.name, host.title, connection.moved, state, connected, tools, hooks, last_hook, last_mcp, todo
+    )

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from eunoe import extras, home
 from eunoe.errors import Unavailable
+from eunoe.system import extras, home
 
 # The new code runs in a new process: this one has the old code loaded.
 EUNOE = (sys.executable, "-P", "-m", "eunoe")
@@ -29,7 +29,7 @@ class Upgrade(NamedTuple):
     commands: list[list[str]]
 
 
-def manager() -> str:
+def package_manager() -> str:
     """Return the tool that owns this environment ("uv tool" or "pipx"), or ""."""
     markers = {_UV_RECORD: "uv tool", "pipx_metadata.json": "pipx"}
     return next((name for file, name in markers.items() if os.path.exists(os.path.join(sys.prefix, file))), "")
@@ -39,7 +39,7 @@ def plan() -> Upgrade:
     origin, install = _origin(), _installer()
     source, target = _source(origin), _target(origin, [])
     commands = [["git", "-C", source, "pull", "--ff-only"]] if _follows_a_branch(source) else []
-    if manager() == "uv tool":
+    if package_manager() == "uv tool":
         commands.append(["uv", "tool", "upgrade", "--reinstall-package", "eunoe", "eunoe"])  # from its own record
     elif install[0] == "uv":
         commands.append([*install, "--reinstall-package", "eunoe", *target])
@@ -47,14 +47,14 @@ def plan() -> Upgrade:
         commands.append([*install, *target])
         if "dir_info" not in origin:  # pip passes over a wheel or a git URL whose version has not changed
             commands.append([*install, "--force-reinstall", "--no-deps", *target])
-    if manager() != "uv tool" and (names := extras.installed()):  # the new version may need more for them
+    if package_manager() != "uv tool" and (names := extras.installed()):  # the new version may need more for them
         commands.append([*EUNOE, "update", "--add", ",".join(names)])
     return Upgrade(source, commands)
 
 
-def adding(names: list[str]) -> list[str]:
+def add_extras_command(names: list[str]) -> list[str]:
     """Return the command that installs these extras."""
-    if manager() != "uv tool":
+    if package_manager() != "uv tool":
         return [*_installer(), *extras.requirements(names)]
     # An upgrade takes away whatever is not in uv's record, and only installing again changes that record.
     record = tomllib.loads(home.read(os.path.join(sys.prefix, _UV_RECORD))).get("tool", {})
@@ -85,9 +85,9 @@ def execute(command: Sequence[str]) -> subprocess.CompletedProcess[str]:
 
 
 def _installer() -> list[str]:
-    if manager() != "pipx" and not extras.has("pip"):
+    if package_manager() != "pipx" and not extras.has_module("pip"):
         return ["uv", "pip", "install", "--python", sys.executable]
-    pip = ["pipx", "runpip", os.path.basename(sys.prefix)] if manager() else [sys.executable, "-P", "-m", "pip"]
+    pip = ["pipx", "runpip", os.path.basename(sys.prefix)] if package_manager() else [sys.executable, "-P", "-m", "pip"]
     from_installer = os.path.exists(os.path.join(sys.prefix, INSTALLER_RECORD))  # bytecode.py compiles what is used
     return [*pip, "install", "--disable-pip-version-check", *(["--no-compile"] if from_installer else [])]
 

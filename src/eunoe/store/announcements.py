@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from eunoe import home as disk
+from eunoe.system import home as disk
 
 FILE = "announcements"
 _SHOWN_AT_ONCE = 5
@@ -14,7 +14,7 @@ def post(home: str, line: str) -> None:
     path = os.path.join(home, FILE)
     if os.path.exists(path) and os.path.getsize(path) > _MAX_BYTES:
         disk.write(path, "".join(disk.read(path).splitlines(keepends=True)[-100:]))
-    with open(path, "a", encoding="utf-8", errors="replace", opener=disk.private) as file:
+    with open(path, "a", encoding="utf-8", errors="replace", opener=disk.open_private) as file:
         file.write(" ".join(line.split()) + "\n")
 
 

@@ -7,16 +7,16 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from eunoe import clock, locks
-from eunoe import home as disk
 from eunoe.errors import Busy
-from eunoe.store import mishaps
+from eunoe.store import stale_files
 from eunoe.store.database import Database
+from eunoe.system import clock, locks
+from eunoe.system import home as disk
 
 FOLDER, DAMAGED, LOCK = "backups", "damaged", "backups.lock"
 COPY, NEXT = "copy.draft", "next.draft"  # where the holder of the lock builds a backup, and a store
-SIDES = ("", "-wal", "-shm", "-journal")  # the files of one database
-MOST_BYTES = 1 << 30
+FILE_SUFFIXES = ("", "-wal", "-shm", "-journal")  # the files of one database
+MAX_BYTES = 1 << 30
 _ALWAYS_KEPT = 2  # whatever their size: one alone may turn out to be unreadable
 _HISTORY_RETENTION = 7 * clock.DAY  # long enough to notice a bad upgrade
 _NAME = r"(eunoe|history)-(\d{8}T\d{6}Z)-(automatic|manual|upgrade|replaced|damaged)\.db"
@@ -57,13 +57,13 @@ def listing(home: str, folder: str = FOLDER, of: str = "eunoe") -> list[Backup]:
 
 
 @contextmanager
-def held(home: str, patience: float) -> Iterator[None]:
+def lock(home: str, timeout: float) -> Iterator[None]:
     """Hold the lock that keeps backups, restores and erasures apart, so that no copy keeps what is being erased."""
     busy = Busy("Another process is backing up, restoring or erasing. Try again when it has finished.")
-    with locks.Lock(os.path.join(home, LOCK), patience, busy):
+    with locks.Lock(os.path.join(home, LOCK), timeout, busy):
         try:
             _remove_drafts(home)  # a process that was killed leaves them
-            mishaps.remove_drafts(home)
+            stale_files.remove_drafts(home)
             yield
         finally:
             _remove_drafts(home)
@@ -74,22 +74,22 @@ def damaged(home: str) -> list[Backup]:
     return [*listing(home, DAMAGED), *listing(home, DAMAGED, "history")]
 
 
-def draft(home: str, name: str = COPY) -> str:
+def draft_path(home: str, name: str = COPY) -> str:
     """Return the path at which a database is built. It is renamed only once it is complete."""
     return os.path.join(home, FOLDER, name)
 
 
-def keep(home: str, reason: Reason, of: str = "eunoe") -> Backup:
+def commit_draft(home: str, reason: Reason, of: str = "eunoe") -> Backup:
     """Rename the finished draft to a backup."""
-    move(draft(home), next_path(home, FOLDER, reason, of))
+    move(draft_path(home), next_path(home, FOLDER, reason, of))
     return listing(home, of=of)[0]
 
 
-def keep_whole(db: Database, reason: Reason, of: str = "eunoe") -> Backup:
+def back_up_with_indexes(db: Database, reason: Reason, of: str = "eunoe") -> Backup:
     """Back up a database with its indexes, through its own connection, which may hold every lock."""
-    disk.touch(draft(db.home))
-    db.run("VACUUM INTO ?", draft(db.home))
-    return keep(db.home, reason, of)
+    disk.touch(draft_path(db.home))
+    db.run("VACUUM INTO ?", draft_path(db.home))
+    return commit_draft(db.home, reason, of)
 
 
 def next_path(home: str, folder: str, reason: Reason, of: str = "eunoe") -> str:
@@ -113,7 +113,7 @@ def rotate(home: str) -> None:
     for reason, length, count in _RETENTION:
         newest = {each.made_at // length: each for each in reversed(found) if each.reason == reason}
         wanted.update(list(newest.values())[-count:])
-    room = MOST_BYTES
+    room = MAX_BYTES
     for n, backup in enumerate(found):
         if n < _ALWAYS_KEPT or (backup in wanted and backup.bytes <= room):
             room -= backup.bytes
@@ -126,17 +126,17 @@ def rotate(home: str) -> None:
 
 def remove(path: str) -> None:
     """Delete a database and its journal files."""
-    for side in reversed(SIDES):
+    for side in reversed(FILE_SUFFIXES):
         disk.remove(path + side)
 
 
 def paths(home: str) -> list[str]:
     """Return the path of every file that may be Eunoe's in the two folders."""
     copies = [*listing(home), *listing(home, of="history"), *damaged(home)]
-    databases = [draft(home, COPY), draft(home, NEXT), *(each.path for each in copies)]
-    return [path + side for path in databases for side in SIDES]
+    databases = [draft_path(home, COPY), draft_path(home, NEXT), *(each.path for each in copies)]
+    return [path + side for path in databases for side in FILE_SUFFIXES]
 
 
 def _remove_drafts(home: str) -> None:
     for name in (COPY, NEXT):
-        remove(draft(home, name))
+        remove(draft_path(home, name))

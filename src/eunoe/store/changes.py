@@ -30,16 +30,16 @@ def append(db: Database, stream: str, kind: Kind, subject: str, version_id: int 
     db.has_news = True
 
 
-def mark(
+def set_mark(
     db: Database, stream: str, kind: Mark, subject: str, value: Any, count: int | None = None, **more: Any
 ) -> None:
     """Log a mark's new value in place of its last. Counts, not clocks, tell other devices which value is the later."""
-    count = marked(db, kind, subject)[0] + 1 if count is None else count
+    count = get_mark(db, kind, subject)[0] + 1 if count is None else count
     db.run(f"{_STUB} WHERE subject = ? AND kind = ?", subject, kind)
     append(db, stream, kind, subject, count=count, value=json.dumps(value), **more)
 
 
-def marked(db: Database, kind: Mark, subject: str) -> tuple[int, Any]:
+def get_mark(db: Database, kind: Mark, subject: str) -> tuple[int, Any]:
     """Return a mark's count and value: 0 and None if it was never set."""
     row = db.row("SELECT count, value FROM changes WHERE subject = ? AND kind = ?", subject, kind)
     return (row[0], json.loads(row[1])) if row else (0, None)
@@ -61,7 +61,7 @@ def latest(db: Database) -> int:
     return db.value("SELECT max(id) FROM changes") or 0
 
 
-def device(db: Database) -> str:
+def device_id(db: Database) -> str:
     return str(db.value("SELECT value FROM meta WHERE name = 'device'"))
 
 
@@ -70,7 +70,7 @@ def renew_device(db: Database) -> None:
     db.run("INSERT OR REPLACE INTO meta VALUES ('device', lower(hex(randomblob(16))))")
 
 
-def start_over(db: Database) -> None:
+def reset_sync_state(db: Database) -> None:
     """Make a store that has gone back in time a new device, which compares all that it has with each remote."""
     renew_device(db)
     db.run("UPDATE channels SET terms = ''")

@@ -9,10 +9,10 @@ from typing import Any, Literal, TypeVar
 
 import apsw
 
-from eunoe import home as disk
 from eunoe.errors import Busy, EunoeError, Unavailable
+from eunoe.system import home as disk
 
-PATIENCE = 30.0  # seconds that a person or an agent waits for another writer
+BUSY_TIMEOUT = 30.0  # seconds that a person or an agent waits for another writer
 _BATCH_SECONDS = 0.15  # less than a hook will wait for the lock
 _SHORT_WAL = 300_000  # bytes: about ten hooks' worth
 _SMALLEST_DATABASE = 512  # bytes
@@ -36,7 +36,7 @@ class Damaged(Unavailable):
     code = "damaged"
 
 
-class Failed(Unavailable):
+class QueryFailed(Unavailable):
     """SQLite refused a request, and nothing shows that the file is to blame."""
 
 
@@ -52,7 +52,7 @@ def digest(*parts: object) -> str:
     return blake2b("\0".join(map(str, parts)).encode(errors="replace"), digest_size=16).hexdigest()
 
 
-def marks(values: Iterable[object]) -> str:
+def placeholders(values: Iterable[object]) -> str:
     """Return one `?` for each value, as for `IN (…)`."""
     return ", ".join("?" for _ in values)
 
@@ -81,12 +81,12 @@ class Database:
     def __init__(
         self,
         home: str,
-        patience: float = PATIENCE,
+        timeout: float = BUSY_TIMEOUT,
         *,
         file: str = STORE,
         migrations: list[str] | None = _STORE_MIGRATIONS,
     ) -> None:
-        self.home, self.path, self.patience = home, os.path.join(home, file), patience
+        self.home, self.path, self.timeout = home, os.path.join(home, file), timeout
         self.file, self.is_store, self._migrations = file, file == STORE, migrations
         self.has_news = False  # the change log has grown in this transaction
         self.starts_sync = self.is_store
@@ -107,9 +107,9 @@ class Database:
         self.run("PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 4000000")
         version = STORE_VERSION if migrations is _STORE_MIGRATIONS else len(migrations or ())
         if migrations is not None and self.value("PRAGMA user_version") != version:
-            from eunoe.store import upgrading
+            from eunoe.store import migrate
 
-            upgrading.upgrade(self, self._read_migrations())
+            migrate.upgrade(self, self._read_migrations())
         self._schema_version = self.value("PRAGMA schema_version")
 
     @property
@@ -162,7 +162,7 @@ class Database:
         return [row[0] for row in self.run(sql, *values)]
 
     def insert(self, table: str, **fields: Any) -> int:
-        self.run(f"INSERT INTO {table} ({', '.join(fields)}) VALUES ({marks(fields)})", *fields.values())
+        self.run(f"INSERT INTO {table} ({', '.join(fields)}) VALUES ({placeholders(fields)})", *fields.values())
         return self._connection.last_insert_rowid()
 
     def update(self, table: str, id: object, **fields: Any) -> None:
@@ -185,10 +185,10 @@ class Database:
             if durable and self.is_store:
                 self._reserve_numbers()
         if self.has_news and self.starts_sync:
-            from eunoe.store import schedule
+            from eunoe.system import jobs
 
             self.has_news = False
-            schedule.sync_soon(self.home)
+            jobs.sync_soon(self.home)
 
     def in_batches(
         self, items: Iterable[Item], act: Callable[[Item], object], *, durable: bool = True
@@ -211,13 +211,13 @@ class Database:
         return self._transaction("BEGIN")
 
     @contextmanager
-    def hurried(self, patience: float) -> Iterator[None]:
+    def busy_timeout(self, timeout: float) -> Iterator[None]:
         """Shorten the time that writes in the block wait for another writer."""
-        before, self.patience = self.patience, min(patience, self.patience)
+        before, self.timeout = self.timeout, min(timeout, self.timeout)
         try:
             yield
         finally:
-            self.patience = before
+            self.timeout = before
 
     @contextmanager
     def larger_cache(self) -> Iterator[None]:
@@ -229,16 +229,16 @@ class Database:
         finally:
             self.run(f"PRAGMA cache_size = {usual}")
 
-    def flush_log(self) -> bool:
+    def truncate_wal(self) -> bool:
         """Empty the write-ahead log, which holds old pages. False while another process is reading from it."""
-        with self.hurried(5):
+        with self.busy_timeout(5):
             return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def has_log(self) -> bool:
+    def uses_wal(self) -> bool:
         """Return whether the database has a write-ahead log. On a shared mount it has a rollback journal instead."""
         return bool(self.value("PRAGMA journal_mode") == "wal")
 
-    def has_its_tables(self) -> bool:
+    def has_valid_schema(self) -> bool:
         """Return whether the tables are as the migrations made them, and can be opened."""
         described, run = "SELECT name, sql FROM sqlite_schema ORDER BY 1", self._connection.execute
         try:
@@ -353,7 +353,7 @@ class Database:
         if not attempts:
             self._waiting_since = time.monotonic()
         time.sleep(0.002)
-        return time.monotonic() - self._waiting_since < self.patience
+        return time.monotonic() - self._waiting_since < self.timeout
 
     def _translate_error(self, error: Exception) -> EunoeError:
         if isinstance(error, apsw.BusyError | apsw.LockedError | apsw.ProtocolError):
@@ -369,11 +369,11 @@ class Database:
             return self.damaged("some text in it is garbled" if isinstance(error, UnicodeDecodeError) else error)
         else:
             step = "If `eunoe doctor` finds nothing wrong, this is a fault in Eunoe: please report it."
-            return Failed(f"A request to {self.path} failed: {error}. {step}")
+            return QueryFailed(f"A request to {self.path} failed: {error}. {step}")
         return Unavailable(f"Cannot use the store at {self.path}: {error}. {step}")
 
     def _is_damage(self, error: Exception) -> bool:
         """Return whether an error means damage. A missing table and a bad query raise alike, so check the schema."""
         if isinstance(error, apsw.CorruptError | apsw.NotADBError | apsw.FormatError | UnicodeDecodeError):
             return True
-        return self._migrations is None or (isinstance(error, apsw.SQLError) and not self.has_its_tables())
+        return self._migrations is None or (isinstance(error, apsw.SQLError) and not self.has_valid_schema())

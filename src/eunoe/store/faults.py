@@ -3,9 +3,9 @@
 import os
 from contextlib import suppress
 
-from eunoe import clock
-from eunoe import home as disk
 from eunoe.errors import EunoeError
+from eunoe.system import clock
+from eunoe.system import home as disk
 from eunoe.text import display, intake
 
 FILE = "faults.log"
@@ -22,7 +22,7 @@ def record(home: str, where: str, error: BaseException) -> str:
 def cause(error: BaseException) -> str:
     """Describe an error. An unexpected one gives only its type and place, because its message may quote the user."""
     if isinstance(error, EunoeError | OSError):
-        return display.line(intake.overhear(str(error), 1000))
+        return display.line(intake.redact_and_truncate(str(error), 1000))
     frame = error.__traceback__
     while frame and frame.tb_next:
         frame = frame.tb_next
@@ -30,7 +30,7 @@ def cause(error: BaseException) -> str:
     return type(error).__name__ + place
 
 
-def note_repair(home: str) -> None:
+def record_repair(home: str) -> None:
     """Mark the faults logged so far as dealt with. Any that was not will be logged again."""
     if since(home, 0):
         _append(home, _REPAIRED)

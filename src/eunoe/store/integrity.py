@@ -53,7 +53,7 @@ def verify_pages(db: Database) -> None:
         raise db.damaged(display.line(report.removeprefix("*** in database main ***"), 160))
 
 
-def is_whole(home: str, file: str) -> bool:
+def is_intact(home: str, file: str) -> bool:
     try:
         verify(home, file)
     except Damaged:
@@ -61,7 +61,7 @@ def is_whole(home: str, file: str) -> bool:
     return True
 
 
-def garbled(db: Database) -> list[int]:
+def garbled_memories(db: Database) -> list[int]:
     """Return the ids of memories whose text is missing or differs from its digest, which SQLite cannot detect."""
     sql = "SELECT m.id, m.digest, title, content FROM memories m LEFT JOIN versions v ON v.id = m.version_id"
     return [id for id, saved, *text in db.each(sql) if saved != digest(*text)]
@@ -77,6 +77,6 @@ def _find_problem(db: Database) -> str | None:
         return "its device id is missing"
     if table := db.value("PRAGMA foreign_key_check"):
         return f"a row of {table} belongs to one that is missing"
-    if ids := garbled(db):
+    if ids := garbled_memories(db):
         return f"the text of {display.count(len(ids), 'memory')} is not what was saved (#{ids[0]} is the first)"
     return None

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 
-from eunoe import home as disk
+from eunoe.system import home as disk
 
 # File systems on which processes cannot share the memory of a write-ahead log. Windows calls them "remote".
 _SHARED = (
@@ -13,7 +13,7 @@ _SHARED = (
 )
 
 
-def shared(folder: str) -> str | None:
+def shared_mount_type(folder: str) -> str | None:
     """Return the file system's type if a folder is on a network or shared mount."""
     inside = os.path.join(os.path.realpath(folder), "")
     around = [(place, kinds) for place, kinds in listing() if inside.startswith(os.path.join(place, ""))]
@@ -24,7 +24,7 @@ def shared(folder: str) -> str | None:
 
 def journal_mode(home: str) -> str:
     """Return SQLite's journal mode for a home. A shared mount gets the rollback journal, which needs only locks."""
-    return "delete" if shared(home) else "wal"
+    return "delete" if shared_mount_type(home) else "wal"
 
 
 def listing() -> list[tuple[str, list[str]]]:

@@ -19,7 +19,7 @@ def words(text: str) -> list[str]:
     return terms.words(text, query=True)
 
 
-class Found(NamedTuple):
+class PhraseMatch(NamedTuple):
     """An occurrence of a known phrase."""
 
     key: Key
@@ -53,7 +53,7 @@ class Phrases:
     def remove(self, key: Key) -> None:
         self._until.pop(key, None)
 
-    def find(self, text: Sequence[str], at: float = 0) -> Iterator[Found]:
+    def find(self, text: Sequence[str], at: float = 0) -> Iterator[PhraseMatch]:
         """Yield each occurrence of a phrase in these `words`, which were said at that time."""
         for size in self._sizes:
             for start in range(len(text) - size + 1):
@@ -61,7 +61,7 @@ class Phrases:
                 for length in self._lengths.get(prefix, ()):
                     key = prefix, length, _digest(text[start : start + length])
                     if at <= self._until.get(key, -1):
-                        yield Found(key, start, start + length)
+                        yield PhraseMatch(key, start, start + length)
 
     def written(self, until: float, but: Collection[Key] = ()) -> str:
         """Return the phrases as lines for a file. Read back, they are found only in what was said by `until`."""

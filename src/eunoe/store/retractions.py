@@ -23,7 +23,7 @@ class Retraction(NamedTuple):
     version_uid: str  # "" for the whole memory
 
 
-def reached_a_team(db: Database, memory_uids: Collection[str]) -> list[int]:
+def sent_to_a_team(db: Database, memory_uids: Collection[str]) -> list[int]:
     """Return the numbers of those memories in which a team has words of the user's."""
     return db.column(f"SELECT DISTINCT m.id {_SENT_TO_A_TEAM} AND m.uid {AMONG}", json.dumps(list(memory_uids)))
 
@@ -52,14 +52,14 @@ def carry_over(old: Database, new: Database) -> None:
     sent = old.run("SELECT recipient, uid FROM recipients JOIN versions ON id = version_id")
     with new.write():
         new.run_many("INSERT OR IGNORE INTO recipients SELECT id, ? FROM versions WHERE uid = ?", sent)
-        new.run_many("INSERT OR IGNORE INTO retractions VALUES (?, ?, ?)", waiting(old))
+        new.run_many("INSERT OR IGNORE INTO retractions VALUES (?, ?, ?)", pending(old))
 
 
-def waiting(db: Database) -> list[Retraction]:
+def pending(db: Database) -> list[Retraction]:
     return [Retraction(*row) for row in db.run("SELECT recipient, memory_uid, version_uid FROM retractions")]
 
 
-def are_waiting(db: Database, memory_uids: Collection[str]) -> bool:
+def has_pending(db: Database, memory_uids: Collection[str]) -> bool:
     return bool(db.value(f"SELECT 1 FROM retractions WHERE memory_uid {AMONG}", json.dumps(list(memory_uids))))
 
 
@@ -71,7 +71,7 @@ def confirm(db: Database, recipient: str, erased: Collection[tuple[str, str]]) -
             db.run_many(sql, [(recipient, UNKNOWN_TEAM, *each) for each in erased])
 
 
-def give_up(db: Database) -> None:
+def clear(db: Database) -> None:
     """Empty the queue, for a team whose server is gone."""
     with db.write():
         db.run("DELETE FROM retractions")

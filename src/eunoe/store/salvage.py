@@ -4,24 +4,24 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from eunoe.progress import Progress
-from eunoe.store import copying, integrity, pages, schema
-from eunoe.store.database import Damaged, Database, Failed, marks
+from eunoe.store import db_copy, integrity, raw_pages, schema
+from eunoe.store.database import Damaged, Database, QueryFailed, placeholders
 from eunoe.store.integrity import Column
+from eunoe.system.progress import Progress
 
 _TYPES = {"INTEGER": (int,), "REAL": (int, float), "TEXT": (str,), "BLOB": (bytes,)}
 _WITH_ROWIDS = "SELECT name FROM pragma_table_list WHERE NOT wr"
 _ONLY_ERASED = ("memories", "versions")  # a row of these that the backup alone has was lost, or has a tombstone
 
 
-def version(home: str, path: str) -> int:
+def schema_version(home: str, path: str) -> int:
     """Return how many migrations the damaged store has had: all, unless its header or its schema shows otherwise."""
     latest = len(schema.MIGRATIONS)
-    with suppress(Damaged), copying.opened(home, path) as db:
+    with suppress(Damaged), db_copy.open_as_is(home, path) as db:
         if 0 < (found := int(db.value("PRAGMA user_version"))) <= latest:
             return found
     # The header is lost. An older store must still be known as one, or its rows would skip the later migrations.
-    statements = {row[-1] for _, row in pages.rows(path) if _is_schema_row(row)}
+    statements = {row[-1] for _, row in raw_pages.rows(path) if _is_schema_row(row)}
     return next((n for n in range(latest, 0, -1) if statements == integrity.statements(*schema.MIGRATIONS[:n])), latest)
 
 
@@ -37,13 +37,13 @@ def merge(path: str, into: Database, migrations: list[str], progress: Progress) 
     # The pages yield rows of these only. Any other table would be given the search index's rows that happen to fit it.
     with_rowids = {name: tables[name] for name in into.column(_WITH_ROWIDS) if name in tables}
     into.run("PRAGMA foreign_keys = OFF; PRAGMA cache_size = -32000")
-    with into.write(), copying.without_triggers(into):
+    with into.write(), db_copy.without_triggers(into):
         for done, (name, columns) in enumerate(tables.items()):
             progress("Reading the damaged store", done, len(tables) + 1)
-            with suppress(Damaged), copying.opened(into.home, path) as db:
+            with suppress(Damaged), db_copy.open_as_is(into.home, path) as db:
                 _copy_table(db, into, name, columns)
                 del incomplete[name]
-        for rowid, values in pages.rows(path) if incomplete else ():
+        for rowid, values in raw_pages.rows(path) if incomplete else ():
             # A page does not name its table, but the types of a row's values tell them apart.
             fitting = [(name, row) for name, columns in with_rowids.items() if (row := _as_row(columns, rowid, values))]
             if len(fitting) == 1 and fitting[0][0] in incomplete:
@@ -58,9 +58,9 @@ def remove_orphans(db: Database, migrations: list[str]) -> None:
             db.run(f"DELETE FROM {table} WHERE {column} IS NOT NULL AND {column} NOT IN (SELECT id FROM {parent})")
 
 
-def numbers(home: str, path: str) -> dict[str, int]:
+def last_ids(home: str, path: str) -> dict[str, int]:
     """Return the last id that each table handed out, as far as that can be read."""
-    with suppress(Damaged), copying.opened(home, path) as db:
+    with suppress(Damaged), db_copy.open_as_is(home, path) as db:
         return dict(db.run("SELECT name, seq FROM sqlite_sequence WHERE typeof(seq) = 'integer' AND seq < 1e12"))
     return {}
 
@@ -83,8 +83,8 @@ def _copy_table(db: Database, into: Database, name: str, columns: list[Column]) 
 
 def _insert(db: Database, table: str, row: dict[str, Any]) -> None:
     verb = "IGNORE" if table == "versions" else "REPLACE"  # a version never changes, so the backup's is the right one
-    with suppress(Failed):  # the table's own constraints turn away what is garbled
-        db.run(f"INSERT OR {verb} INTO {table} ({', '.join(row)}) VALUES ({marks(row)})", *row.values())
+    with suppress(QueryFailed):  # the table's own constraints turn away what is garbled
+        db.run(f"INSERT OR {verb} INTO {table} ({', '.join(row)}) VALUES ({placeholders(row)})", *row.values())
 
 
 def _as_row(columns: list[Column], rowid: int, values: Sequence[Any]) -> dict[str, Any] | None:

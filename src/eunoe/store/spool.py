@@ -5,22 +5,22 @@ import os
 import time
 from typing import Any
 
-from eunoe import home as disk
 from eunoe.errors import Unavailable
+from eunoe.system import home as disk
 
-MOST_ENTRIES = 1000
+MAX_ENTRIES = 1000
 
 
 def put(home: str, entry: object, *, past_limit: bool = False) -> str:
     """Write an entry to disk, and return its path."""
-    if not past_limit and len(waiting(home)) >= MOST_ENTRIES:
-        raise Unavailable(f"The spool is full: {MOST_ENTRIES} events are waiting for the store. Run `eunoe doctor`.")
+    if not past_limit and len(pending(home)) >= MAX_ENTRIES:
+        raise Unavailable(f"The spool is full: {MAX_ENTRIES} events are waiting for the store. Run `eunoe doctor`.")
     path = os.path.join(home, "spool", f"{time.time_ns():020}-{os.urandom(4).hex()}.json")
     disk.write(path, json.dumps(entry, ensure_ascii=False), durable=True)
     return path
 
 
-def waiting(home: str) -> list[str]:
+def pending(home: str) -> list[str]:
     """Return the entries' paths, oldest first."""
     folder = os.path.join(home, "spool")
     if not os.path.isdir(folder):

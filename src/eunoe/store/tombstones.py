@@ -6,8 +6,8 @@ It holds uids of memories, versions and projects, marks of sessions and messages
 import os
 from collections.abc import Callable
 
-from eunoe import home as disk
 from eunoe.store.database import Database, digest
+from eunoe.system import home as disk
 
 FILE, LINES = "tombstones", "tombstones.lines"
 CUT = "cut:"  # before the uid of a version from which text was cut
@@ -38,7 +38,7 @@ def append(path: str, lines: str) -> None:
     """Append to a log durably. Start each line with a line end, so that one torn by a crash spoils no other."""
     if not lines:
         return
-    with open(path, "ab", opener=disk.private) as file:
+    with open(path, "ab", opener=disk.open_private) as file:
         is_new = not file.tell()
         file.write(lines.encode())
         file.flush()
@@ -47,7 +47,7 @@ def append(path: str, lines: str) -> None:
         disk.sync_parent(path)
 
 
-def quote_test(home: str) -> Callable[[str, float], bool]:
+def erased_quote_matcher(home: str) -> Callable[[str, float], bool]:
     """Return a function that tells whether a text, said at a given time, quotes a memory erased afterwards."""
     path, known = os.path.join(home, LINES), None
     last = os.path.getmtime(path) + _MTIME_SLACK if os.path.exists(path) else -1
@@ -68,7 +68,7 @@ def quote_test(home: str) -> Callable[[str, float], bool]:
     return is_quote
 
 
-def are_news(db: Database) -> bool:
+def has_unapplied(db: Database) -> bool:
     """Return whether the log has tombstones that the database has not applied, as after a restore."""
     size = _size(db)
     return size != "0" and size != db.value("SELECT value FROM meta WHERE name = 'tombstones'")

@@ -12,7 +12,7 @@ BUILT_IN = (
 _EXTENSIONS = ("js", "ts")  # a text that names a file has these, and is not for that about the language
 
 
-def grouped(text: str, found: list[str], groups: str) -> Iterator[tuple[str, list[str]]]:
+def expand(text: str, found: list[str], groups: str) -> Iterator[tuple[str, list[str]]]:
     """Yield each word of a query with its aliases. A name of several words comes as one."""
     others: dict[str, list[str]] = {}
     for group in groups.lower().split(","):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
-from eunoe.text import languages, terms
+from eunoe.text import stopwords, terms
 
 _EVERYDAY = """
 ability able above accept access accomplish account across action active actual add additional address adjust admin
@@ -67,7 +67,7 @@ def uncommon(words: Sequence[str]) -> set[str]:
     """Return those of `terms.words` that are not everyday words, stopwords, numbers or joined identifiers."""
     candidates = [word for n, word in enumerate(words) if word.isalpha() and not _is_joined(words, n)]
     candidates = [word for word in candidates if not (word.isascii() and len(word) < 3)]
-    ignored, everyday = languages.small_words(languages.guess(words)), _everyday_stems()
+    ignored, everyday = stopwords.for_language(stopwords.guess_language(words)), _everyday_stems()
     stems = terms.stems(candidates)
     return {word for word, stem in zip(candidates, stems, strict=True) if word not in ignored and stem not in everyday}
 

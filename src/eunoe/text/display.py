@@ -26,7 +26,7 @@ def line(text: str, limit: int | None = None) -> str:
     return (cut.rpartition(" ")[0] if " " in cut[limit * 2 // 3 :] else cut).rstrip(" ,;:") + "…"
 
 
-def plain(text: str) -> str:
+def strip_markdown(text: str) -> str:
     """Return the text as one line, without Markdown's rules, heading marks, fences and bold."""
     return line(re.sub(r"(?m)^[ \t|:=*_-]{3,}$|^[ \t]*(?:#{1,6} |```\w*)|\*\*(?=[\w`:])|(?<=\S)\*\*", "", text))
 
@@ -41,7 +41,7 @@ def quoted(text: str) -> str:
     return "\n".join(f"| {each}".rstrip() for each in _defuse(lines(text)).split("\n"))
 
 
-def code(text: str) -> str:
+def source_line(text: str) -> str:
     """Return a line of source for an agent. It is copied into edits, so only what no program holds is defused."""
     if not text.isprintable():  # first, since what is hidden can stand inside a tag
         text = re.sub("[\n\r\x0b\x0c\u2028\u2029]", " ", _visible(text))

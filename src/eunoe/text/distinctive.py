@@ -34,7 +34,7 @@ _LITERAL = re.compile(
 _ADDRESS = re.compile(r"(?:@|://)[\w.-]+\.[a-z]{2,}")
 
 
-def passages(title: str, content: str) -> set[str]:
+def identifying_passages(title: str, content: str) -> set[str]:
     """Return the passages that identify a memory: its body, and its sentences and blocks that are particular."""
     lines = [line for line in map(_without_marker, content.split("\n")) if any(map(str.isalnum, line))]
     found, block = set(_identifying_parts(title)), list[str]()
@@ -63,7 +63,7 @@ def sentences(text: str) -> Iterator[str]:
         yield from _SENTENCE_END.split(_without_marker(line))
 
 
-def particular_sentences(text: str) -> Iterator[str]:
+def identifying_sentences(text: str) -> Iterator[str]:
     """Yield the sentences that identify a text by themselves."""
     return filter(_identifies, sentences(text))
 

@@ -2,7 +2,7 @@
 
 import re
 
-LEFT_OUT = "[quoted text]"
+PLACEHOLDER = "[quoted text]"
 
 _INLINE_CODE = r"(?P<code>`[^`\n]++`)"
 # A block or a quotation that is never closed runs to the end of the text.
@@ -35,7 +35,7 @@ def unquoted(text: str) -> str:
 def _replacement(found: re.Match[str]) -> str:
     if found["code"] or (found["marks"] and _is_name(found["marks"])):
         return found[0]
-    return LEFT_OUT
+    return PLACEHOLDER
 
 
 def _is_name(quotation: str) -> bool:

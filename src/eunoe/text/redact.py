@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from eunoe.text.secret_rules import CUES, RULES
+from eunoe.text.secrets.rules import CUES, RULES
 
 MARK = "[REDACTED]"
 ERASED = "[erased]"  # stands for text that was stored, and has been removed for good
@@ -24,7 +24,7 @@ def redact(text: str) -> str:
     return text
 
 
-def unclosed_tag(text: str) -> int | None:
+def find_unclosed_tag(text: str) -> int | None:
     """Return the position of a `<private>` that is never closed, or None."""
     return next((start for start, end in private_spans(text) if end is None), None)
 
@@ -52,7 +52,7 @@ def private_spans(text: str) -> Iterator[tuple[int, int | None]]:
         yield start, None
 
 
-def merged(spans: Iterable[Span]) -> list[Span]:
+def merge_spans(spans: Iterable[Span]) -> list[Span]:
     """Return the spans in order, with those that overlap or touch made one."""
     result: list[Span] = []
     for start, end in sorted(spans):
@@ -78,14 +78,14 @@ def _secrets(text: str) -> Iterator[Span]:
             continue
         matches = re.finditer(rule.pattern, text)
         if first := next((found for found in matches if rule.may_lead_to_a_secret(found)), None):
-            from eunoe.text.secrets import finding  # most prompts match no rule, and their hook is spared this import
+            from eunoe.text.secrets import detectors  # most prompts match no rule, and their hook is spared this import
 
-            yield from finding.find(rule, text, first.start(), len(text))
+            yield from detectors.find_secrets(rule, text, first.start(), len(text))
 
 
 def _replaced(text: str, spans: Iterable[Span]) -> str:
     kept, done = [], 0
-    for start, end in merged(spans):
+    for start, end in merge_spans(spans):
         kept += [text[done:start], MARK]
         done = end
     return "".join([*kept, text[done:]])

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import chain
 
-from eunoe.text import languages
+from eunoe.text import stopwords
 
 # Patterns are compiled on first use: a hook should not pay for scripts that its prompt does not hold.
 # `\w` alone would shred the scripts of South and South-East Asia at their vowel signs.
@@ -47,14 +47,14 @@ def stems(found: list[str], language: str = "english") -> list[str]:
 
 def for_index(found: list[str]) -> tuple[list[str], str]:
     """Return the words' terms and language: each English stem, and the language's own where that differs."""
-    english, language = stems(found), languages.guess(found) or "english"
+    english, language = stems(found), stopwords.guess_language(found) or "english"
     if language == "english":
         return english, language
     return english + [own for own, stem in zip(stems(found, language), english, strict=True) if own != stem], language
 
 
-def without_small_words(found: list[str]) -> list[str]:
-    ignored = languages.small_words(languages.guess(found))
+def without_stopwords(found: list[str]) -> list[str]:
+    ignored = stopwords.for_language(stopwords.guess_language(found))
     return [word for word in found if word not in ignored]
 
 

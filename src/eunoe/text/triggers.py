@@ -36,7 +36,7 @@ class Capture(NamedTuple):
     is_order: bool = False  # keeping it is all that was asked
 
 
-def in_prompt(prompt: str, own: str = "") -> Capture | None:
+def find_in_prompt(prompt: str, own: str = "") -> Capture | None:
     """Return what a trigger near a prompt's start captures. Later ones are likely pasted. `own` adds phrases."""
     opening, custom = prompt[:_MAX_OFFSET].lower(), _parse_phrases(own)
     # Looking for plain words first spares most prompts the compiling of a pattern.
@@ -50,7 +50,7 @@ def in_prompt(prompt: str, own: str = "") -> Capture | None:
     return None
 
 
-def besides(prompt: str, capture: Capture) -> str:
+def uncaptured_text(prompt: str, capture: Capture) -> str:
     """Return the sentences of a prompt that are no part of what its trigger captured."""
     first, *rest = _split(capture.text.lower())
     kept = set(rest)
@@ -62,7 +62,7 @@ def _split(text: str) -> list[str]:
     return [each.strip() for each in re.split(r"(?<=[.!?]) |\n", text) if each.strip()]
 
 
-def in_document(text: str, own: str = "") -> list[Capture]:
+def find_in_document(text: str, own: str = "") -> list[Capture]:
     """Return what each trigger outside fences and quotations captures. A label covers its paragraph or list."""
     prose = re.sub(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|^[ \t]*>[^\n]*", "", text)
     found, custom, labels = list[Capture](), _parse_phrases(own), _LABELS | _DOCUMENT_LABELS

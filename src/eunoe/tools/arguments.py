@@ -57,7 +57,7 @@ def schema(
     return {"type": "object", "properties": properties} | ({"required": whole["required"]} if whole["required"] else {})
 
 
-def check(
+def validate(
     function: Callable[..., Any], context_arguments: tuple[str, ...], ignored: Collection[str], given: dict[str, Any]
 ) -> dict[str, Any]:
     """Validate and convert a call's arguments. Null means "not given", and "12" or "#12" means 12."""

@@ -2,13 +2,13 @@
 
 import os
 
-from eunoe import switch
 from eunoe.errors import Invalid
-from eunoe.memories import places, repositories, scratch
+from eunoe.memories import multi_repo, places, scratch
 from eunoe.memories.scratch import NoProject
+from eunoe.settings import opt_out
 from eunoe.text import display
-from eunoe.tools.locating import Location
 from eunoe.tools.table import Tool
+from eunoe.tools.working_folder import Location
 
 _LONGEST_PATH = 4096
 _MOST_LISTED = 8
@@ -18,7 +18,7 @@ _ADD = 'the argument "directory" (accepted even if not listed) set to the absolu
 MAY_BE_OFF = f"{_UNKNOWN}, and it is off in one that is open. Repeat the call with {_ADD}."
 
 
-def chosen(found: Location, given: str, tool: Tool) -> Location:
+def resolve(found: Location, given: str, tool: Tool) -> Location:
     """Return the location that an agent has named. A relative path starts from the one that was found."""
     if "\0" in given or len(given) > _LONGEST_PATH:
         raise Invalid("The directory is not a path. Give a folder, or leave it out.")
@@ -32,7 +32,7 @@ def chosen(found: Location, given: str, tool: Tool) -> Location:
     return found._replace(folder=folder, is_known=not scratch.is_scratch(folder), is_elsewhere=False)
 
 
-def for_code(found: Location, location: Location) -> str:
+def code_root(found: Location, location: Location) -> str:
     """Return the root that the code tools read. An agent cannot point them outside what its host has open."""
     allowed = [found.started_in or found.folder, found.folder] if found.is_known else list(found.candidates)
     if not found.is_known and not scratch.is_scratch(found.folder):
@@ -42,12 +42,12 @@ def for_code(found: Location, location: Location) -> str:
     if not location.is_known:
         raise NoProject(f"{_UNKNOWN}. Repeat the call with {_ADD}.")
     roots = [places.locate(folder).root for folder in allowed if not scratch.is_scratch(folder)]
-    if not any(repositories.is_inside(location.folder, root) for root in roots):
+    if not any(multi_repo.is_inside(location.folder, root) for root in roots):
         raise Invalid("The code tools read only what is open in this session. Give a directory inside that.")
     return places.locate(location.folder).root
 
 
-def request(home: str, location: Location, tool: Tool) -> str:
+def missing_project_error(home: str, location: Location, tool: Tool) -> str:
     """Return the error for a write that needs a project."""
     text = f"Nothing was saved: {_UNKNOWN}. Repeat the call with {_ADD}.{_candidates(home, location)}"
     if not scratch.is_scratch(location.folder):
@@ -63,6 +63,6 @@ def hint(home: str, location: Location) -> str:
 
 
 def _candidates(home: str, location: Location) -> str:
-    folders = [display.inline(folder, 200) for folder in location.candidates if not switch.off_by(home, folder)]
+    folders = [display.inline(folder, 200) for folder in location.candidates if not opt_out.off_reason(home, folder)]
     more = f" and {len(folders) - _MOST_LISTED:,} more" if folders[_MOST_LISTED:] else ""
     return f" It may be: {', '.join(folders[:_MOST_LISTED])}{more}." if folders else ""

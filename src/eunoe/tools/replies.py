@@ -1,11 +1,11 @@
 """The compact text that tools answer in."""
 
-from eunoe.actions.save import Saved
-from eunoe.briefing import entries, protocol
-from eunoe.briefing.telling import Telling
-from eunoe.memories import shown
+from eunoe.api.save import Saved
+from eunoe.hooks import agent_instructions
+from eunoe.memories import render, shown
+from eunoe.memories.injection import Injection
+from eunoe.memories.pairs import Pair
 from eunoe.memories.read import Memory
-from eunoe.memories.relations import Relation
 from eunoe.text import display
 
 _STATUS = {
@@ -16,18 +16,18 @@ _STATUS = {
 }
 
 
-def listed(memories: list[Memory], *, text: str = "", project: bool = False) -> Telling:
+def memory_list(memories: list[Memory], *, text: str = "", project: bool = False) -> Injection:
     """Render memories a line each. Their anchors must have been checked."""
-    lines = [entries.entry(memory, text, project=project) for memory in memories]
-    return Telling(lines, [shown.sighting(memory, with_text=False) for memory in memories], [])
+    lines = [render.entry(memory, text, project=project) for memory in memories]
+    return Injection(lines, [shown.from_memory(memory, with_text=False) for memory in memories], [])
 
 
-def done(line: str, *memories: Memory) -> Telling:
+def done(line: str, *memories: Memory) -> Injection:
     """Confirm a change. Its memories count as shown, so that it does not come back to the agent as a correction."""
-    return Telling([line], [shown.sighting(memory, with_text=False) for memory in memories], [])
+    return Injection([line], [shown.from_memory(memory, with_text=False) for memory in memories], [])
 
 
-def saved(result: Saved) -> Telling:
+def saved(result: Saved) -> Injection:
     """Confirm a save, with any drift from the code and any pairs that need a verdict."""
     memory = result.memory
     place = memory.project or f"{memory.scope} memory"
@@ -35,11 +35,11 @@ def saved(result: Saved) -> Telling:
     if memory.state == "changed":
         lines.append(f"The code here says otherwise: {display.inline(memory.drift[0], 240)}.")
     if result.pairs:
-        lines += [f"It is close to an earlier memory. {protocol.JUDGE}", *map(entries.pair, result.pairs[-3:])]
-    return Telling(lines, [shown.sighting(memory, with_text=True)], [pair.id for pair in result.pairs[-3:]])
+        lines += [f"It is close to an earlier memory. {agent_instructions.JUDGE}", *map(render.pair, result.pairs[-3:])]
+    return Injection(lines, [shown.from_memory(memory, with_text=True)], [pair.id for pair in result.pairs[-3:]])
 
 
-def verdict(relation: Relation) -> str:
+def verdict(relation: Pair) -> str:
     if relation.verdict == "supersedes":
         return f"Recorded: #{relation.from_id} replaces #{relation.to_id}, which is no longer shown."
     return f"Recorded for #{relation.from_id} and #{relation.to_id}: {relation.verdict}."

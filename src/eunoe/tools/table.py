@@ -4,13 +4,13 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Any, Literal, NamedTuple
 
-from eunoe.briefing.telling import Telling, say
 from eunoe.errors import Invalid
-from eunoe.progress import quietly
+from eunoe.memories.injection import Injection, from_lines
+from eunoe.system.progress import no_progress
 from eunoe.text import display
-from eunoe.tools import arguments, conversation, filing, navigating
-from eunoe.tools import recalling as read
-from eunoe.tools import remembering as write
+from eunoe.tools import arguments, code_tools, file_tools, history_tools
+from eunoe.tools import read_tools as read
+from eunoe.tools import write_tools as write
 
 Profile = Literal["core", "agent", "code", "admin"]
 
@@ -18,7 +18,7 @@ Profile = Literal["core", "agent", "code", "admin"]
 class Tool(NamedTuple):
     """A row of the table: a function, and how it is offered and dispatched."""
 
-    function: Callable[..., Telling]
+    function: Callable[..., Injection]
     profile: Profile
     around: tuple[str, ...] = ()  # arguments that choose the project and the session
     unlisted: tuple[str, ...] = ()  # understood, but not worth their bytes in every session's tool list
@@ -38,7 +38,7 @@ class Tool(NamedTuple):
 
     @property
     def is_read_only(self) -> bool:
-        return self.function.__module__ not in (write.__name__, filing.__name__)
+        return self.function.__module__ not in (write.__name__, file_tools.__name__)
 
     @property
     def context_arguments(self) -> tuple[str, ...]:
@@ -53,15 +53,15 @@ class Tool(NamedTuple):
         return arguments.schema(self.function, self.around, unlisted)
 
 
-def mem_doctor(home_and_folder: tuple[str, str], check: str = "") -> Telling:
+def mem_doctor(home_and_folder: tuple[str, str], check: str = "") -> Injection:
     """Check the store's health. Changes nothing."""
     from eunoe.doctor import findings, table  # set-up's parsers are slow to load, and seldom needed
 
     # This tool is defined beside the table because the checks compare each host's set-up with it.
-    with closing(findings.Patient(*home_and_folder, tool_names)) as context:
-        report = table.run(context, table.named(check), quietly)
+    with closing(findings.CheckContext(*home_and_folder, tool_names)) as context:
+        report = table.run(context, table.select(check), no_progress)
     lines = [display.inline(f"{code}: {severity}. {detail} {fix}") for code, severity, detail, fix in report.checks]
-    return say("Healthy." if report.healthy else "Unhealthy.", *lines)
+    return from_lines("Healthy." if report.healthy else "Unhealthy.", *lines)
 
 
 _IN, _WRITE, _EXPECTED = ("project",), ("project", "session_id"), ("expected_project",)
@@ -78,8 +78,8 @@ TOOLS = (
     Tool(read.mem_context, "core", _IN, unlisted=("all_projects", "scope", *_LIMITS), reads_project=True),
     Tool(write.mem_review, "core", (*_IN, *_EXPECTED), unlisted=("limit",)),
     Tool(write.mem_session_summary, "core", _WRITE, ignored=_CHOICE),
-    Tool(conversation.mem_history, "core", _IN, unlisted=conversation.UNLISTED, reads_project=True),
-    Tool(filing.mem_file, "core", _IN),
+    Tool(history_tools.mem_history, "core", _IN, unlisted=history_tools.UNLISTED, reads_project=True),
+    Tool(file_tools.mem_file, "core", _IN),
     Tool(read.mem_timeline, "agent", ignored=("project",)),
     Tool(write.mem_consolidate, "agent", _EXPECTED),
     Tool(write.mem_compare, "agent", _EXPECTED, ignored=("model",)),
@@ -94,12 +94,12 @@ TOOLS = (
     Tool(mem_doctor, "agent", ignored=_IN, needs_store=False),
     Tool(read.mem_stats, "admin"),
     Tool(write.mem_merge_projects, "admin", is_destructive=True),
-    Tool(navigating.search_code, "code"),
-    Tool(navigating.get_symbol, "code", unlisted=("stats",)),
-    Tool(navigating.impact, "code", unlisted=("stats",)),
-    Tool(navigating.architecture, "code", unlisted=("stats",)),
-    Tool(navigating.index_codebase, "code"),
-    Tool(navigating.codebase_status, "code"),
+    Tool(code_tools.search_code, "code"),
+    Tool(code_tools.get_symbol, "code", unlisted=("stats",)),
+    Tool(code_tools.impact, "code", unlisted=("stats",)),
+    Tool(code_tools.architecture, "code", unlisted=("stats",)),
+    Tool(code_tools.index_codebase, "code"),
+    Tool(code_tools.codebase_status, "code"),
 )
 
 PROFILES = {

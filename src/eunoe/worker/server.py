@@ -15,21 +15,22 @@ from typing import Any
 
 import numpy as np
 
-from eunoe import clock, settings, tongues
-from eunoe import home as disk
-from eunoe.briefing import answering
+from eunoe import settings
+from eunoe.embeddings import catalog, worker_client
+from eunoe.embeddings.encoder import Encoder
 from eunoe.errors import Unavailable
-from eunoe.history import reach
+from eunoe.history import turn_filters
+from eunoe.hooks import adapter
 from eunoe.memories.filters import Filter
-from eunoe.models import catalog, client, wire
-from eunoe.models.encoder import Encoder
-from eunoe.recall import vectors
-from eunoe.recall.corpus import MEMORIES, TURNS
+from eunoe.retrieval import vectors
+from eunoe.retrieval.corpus import MEMORIES, TURNS
 from eunoe.store import faults
 from eunoe.store.database import Database
+from eunoe.system import clock, locale, worker_protocol
+from eunoe.system import home as disk
 from eunoe.version import VERSION
-from eunoe.worker.background import Background
-from eunoe.worker.history import HistoryVectors
+from eunoe.worker.embedder import Embedder
+from eunoe.worker.history_vectors import HistoryVectors
 
 _MAX_SOCKET_PATH = 100
 _PASSAGE_CACHE_SIZE = 32
@@ -38,9 +39,9 @@ _PASSAGE_CACHE_SIZE = 32
 def serve(home: str) -> None:
     """Load the model and answer requests until the worker is stopped or no longer wanted."""
     worker = Worker(home)
-    worker.background.embed_some()  # so that the search which started it finds the save just before it
+    worker.background.embed_memories()  # so that the search which started it finds the save just before it
     with _listening(home, worker.token, worker.encoder.model) as listener:
-        client.record_attempt(home, None)
+        worker_client.record_attempt(home, None)
         threading.Thread(target=worker.accept, args=[listener], daemon=True).start()
         threading.Thread(target=worker.run_background, daemon=True).start()
         while not worker.stopping.wait(1) and worker.is_wanted():
@@ -55,20 +56,20 @@ class Worker:
     def __init__(self, home: str) -> None:
         self.home, self.token, self.stopping = home, os.urandom(16).hex(), threading.Event()
         self.failure: Exception | None = None
-        model = client.model_for(settings.load(home))
+        model = worker_client.model_for(settings.load(home))
         self.db = Database(home)
         try:
             self.encoder = Encoder(model, Path(catalog.folder(model.name)))
         except Exception as error:
             fix = "run `eunoe model remove`, then `eunoe model install`"
             raise Unavailable(f"the model does not load; {fix}") from error
-        vectors.adopt(self.db, model.fingerprint)
+        vectors.switch_model(self.db, model.fingerprint)
         size = len(self.encoder.query("warm up"))
-        self.table = vectors.Table(Database(home), size, MEMORIES)
+        self.table = vectors.VectorTable(Database(home), size, MEMORIES)
         self.history = HistoryVectors(home, model.fingerprint, size)
         # Cached, because a save encodes its first passage to find pairs just before the embedder encodes it again.
         self.encode_passage = lru_cache(_PASSAGE_CACHE_SIZE)(self.encoder.passage)
-        self.background = Background(Database(home), self.encode_passage, self.table, self.history)
+        self.background = Embedder(Database(home), self.encode_passage, self.table, self.history)
         self.started_at = self.asked_at = clock.now()
 
     def is_wanted(self) -> bool:
@@ -76,7 +77,7 @@ class Worker:
         chosen = settings.load(self.home)
         idle = clock.now() - max(self.asked_at, self.background.worked_at)
         try:
-            same = client.model_for(chosen) == self.encoder.model and self.db.is_current()
+            same = worker_client.model_for(chosen) == self.encoder.model and self.db.is_current()
         except Unavailable:
             return False
         return same and idle < chosen.worker_idle_minutes * clock.MINUTE
@@ -98,10 +99,12 @@ class Worker:
         connection.settimeout(10)
         with connection:
             try:
-                if not hmac.compare_digest(wire.read_exactly(connection, len(self.token)), self.token.encode()):
+                if not hmac.compare_digest(
+                    worker_protocol.read_exactly(connection, len(self.token)), self.token.encode()
+                ):
                     return
-                request = wire.read(connection)
-                wire.write(connection, self._answer(request, connection))
+                request = worker_protocol.read(connection)
+                worker_protocol.write(connection, self._answer(request, connection))
                 if request["op"] == "stop":
                     self.stopping.set()
             except OSError:  # the caller gave up
@@ -117,10 +120,10 @@ class Worker:
         if request["op"] == "compare":
             return self._compare(request, connection)
         if request["op"] == "hook":
-            if request["setting"] != wire.setting():  # the hook must then handle the event itself
+            if request["setting"] != worker_protocol.environment_key():  # the hook must then handle the event itself
                 return None
             given = (request[key] for key in ("host", "payload", "folder", "until"))
-            return answering.answer(self.home, *given, tongue=tongues.of_locale(request["locale"]))
+            return adapter.answer(self.home, *given, language=locale.language_from_env(request["locale"]))
         self.background.wake(boost=request["op"] == "hurry")
         return {}
 
@@ -132,12 +135,14 @@ class Worker:
         else:
             vector = self.encoder.query(request["text"])
         if request.get("of") == TURNS.table:
-            passages, memories, cosines = self.history.table().compare(vector, reach.Filter(*request["filter"]))
+            passages, memories, cosines = self.history.table().compare(
+                vector, turn_filters.TurnFilter(*request["filter"])
+            )
         else:
             passages, memories, cosines = self.table.compare(vector, Filter(*request["filter"]))
         similarity = cosines * self.encoder.model.scale + self.encoder.model.offset
         picked = _nearest(memories, similarity, request["count"])
-        picked = np.union1d(picked, np.flatnonzero(np.isin(passages, wire.read(connection)["also"])))
+        picked = np.union1d(picked, np.flatnonzero(np.isin(passages, worker_protocol.read(connection)["also"])))
         return {
             "passages": passages[picked].tolist(),
             "similarity": similarity[picked].tolist(),
@@ -172,7 +177,7 @@ def _listening(home: str, token: str, model: catalog.Model) -> Iterator[socket.s
         listener.bind(where)
         os.chmod(where, 0o600)
         listener.listen(128)
-    published = os.path.join(home, wire.ADDRESS)
+    published = os.path.join(home, worker_protocol.ADDRESS)
     address = "\n".join([str(where), token, str(os.getpid()), VERSION, model.fingerprint])
     disk.write(published, address)
     try:

@@ -8,16 +8,16 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
-from eunoe import home
-from eunoe.assistant.reach import Reach
 from eunoe.assistant.tools import chromium
-from eunoe.assistant.tools.bounds import FAILED
+from eunoe.assistant.tools.address_guard import AddressGuard, Resolver, resolve
 from eunoe.assistant.tools.browser import Browser
-from eunoe.assistant.tools.files import Files
-from eunoe.assistant.tools.guard import Guard, Resolver, resolve
+from eunoe.assistant.tools.context import ToolContext
+from eunoe.assistant.tools.files import FileTools
+from eunoe.assistant.tools.limits import FAILED
 from eunoe.assistant.tools.shell import Shell
-from eunoe.assistant.tools.web import Web
+from eunoe.assistant.tools.web import WebTools
 from eunoe.errors import EunoeError, Invalid
+from eunoe.system import home
 from eunoe.text import display
 
 if TYPE_CHECKING:
@@ -32,15 +32,20 @@ _Function = Callable[..., Awaitable[str]]
 
 
 @asynccontextmanager
-async def opened(context: Reach, resolver: Resolver = resolve) -> AsyncIterator[list["Tool[Any]"]]:
+async def opened(context: ToolContext, resolver: Resolver = resolve) -> AsyncIterator[list["Tool[Any]"]]:
     """Yield the available tools, always in the same order, since they begin the cached part of each request."""
     from pydantic_ai import Tool
 
     if context.private.resolve().is_relative_to(context.workspace.resolve()):
         raise Invalid(f"The workspace {context.workspace} holds the assistant's own keys. Give it a folder of its own.")
     home.make_folder(str(context.workspace.resolve()))
-    guard = Guard(context.allowed_hosts, resolver)
-    files, shell, web, browser = Files(context), Shell(context), Web(guard, context.exa_key), Browser(context, guard)
+    guard = AddressGuard(context.allowed_hosts, resolver)
+    files, shell, web, browser = (
+        FileTools(context),
+        Shell(context),
+        WebTools(guard, context.exa_key),
+        Browser(context, guard),
+    )
     functions: list[_Function] = [files.read_file, files.write_file, files.edit_file, files.list_files, files.grep]
     functions += [shell.shell, files.send_file, web.fetch_page]
     if context.exa_key:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Literal
 
 import anyio
 
-from eunoe.assistant.reach import Reach
 from eunoe.assistant.tools import chromium
-from eunoe.assistant.tools.bounds import as_data
-from eunoe.assistant.tools.guard import Guard, web_url
-from eunoe.assistant.tools.passwords import Passwords
+from eunoe.assistant.tools.address_guard import AddressGuard, web_url
+from eunoe.assistant.tools.context import ToolContext
+from eunoe.assistant.tools.limits import as_data
+from eunoe.assistant.tools.passwords import PasswordMask
 from eunoe.assistant.tools.proxy import Proxy
 from eunoe.errors import Invalid, NotFound, Unavailable
 from eunoe.text import display
@@ -32,8 +32,8 @@ _SETTLE_SECONDS = 0.4  # for what a script draws after a load or a click
 class Browser:
     """One Chromium, started on demand. Actors share its sign-ins, and keep apart by numbered tabs."""
 
-    def __init__(self, tool_context: Reach, guard: Guard) -> None:
-        self._tool_context, self._proxy, self._passwords = tool_context, Proxy(guard), Passwords()
+    def __init__(self, tool_context: ToolContext, guard: AddressGuard) -> None:
+        self._tool_context, self._proxy, self._passwords = tool_context, Proxy(guard), PasswordMask()
         self._tabs: dict[int, tuple[Page, asyncio.Lock]] = {}  # the one used longest ago is first
         self._numbers = itertools.count(1)
         self._calls, self._is_closing, self._activity = 0, False, asyncio.Event()
@@ -88,7 +88,7 @@ class Browser:
         if earlier:
             await asyncio.wait([earlier])
         try:
-            async with chromium.launched(self._tool_context, self._proxy) as context:
+            async with chromium.launch(self._tool_context, self._proxy) as context:
                 ready.set_result(context)
                 await self._wait_until_unused(context)
                 self._ready, self._tabs = None, {}
@@ -157,7 +157,7 @@ class Browser:
                 await _close(page)
             if "ERR_SOCKS" in error.message:
                 raise Unavailable(self._take_refusals() or "The site cannot be reached. Check the address.") from None
-            said = self._passwords.masked(chromium.reason(error))
+            said = self._passwords.masked(chromium.error_summary(error))
             raise Unavailable(f"The browser failed: {said}. Read the tab again, or try another page.") from None
 
     def _take_refusals(self) -> str:

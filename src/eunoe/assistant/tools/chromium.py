@@ -9,11 +9,11 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
-from eunoe import extras, home, locks
-from eunoe.assistant.reach import Reach
-from eunoe.assistant.tools.guard import Guard, web_url
+from eunoe.assistant.tools.address_guard import AddressGuard, web_url
+from eunoe.assistant.tools.context import ToolContext
 from eunoe.assistant.tools.proxy import Proxy
 from eunoe.errors import Unavailable
+from eunoe.system import extras, home, locks
 from eunoe.text import display
 
 if TYPE_CHECKING:
@@ -38,11 +38,11 @@ _SESSION = "browser-session.json"
 
 
 def is_installed() -> bool:
-    return extras.has("playwright")
+    return extras.has_module("playwright")
 
 
 @asynccontextmanager
-async def launched(tool_context: Reach, proxy: Proxy, *, headed: bool = False) -> AsyncIterator["BrowserContext"]:
+async def launch(tool_context: ToolContext, proxy: Proxy, *, headed: bool = False) -> AsyncIterator["BrowserContext"]:
     extras.require("browser", "The browser", "playwright")
     from playwright.async_api import Error, async_playwright
 
@@ -73,7 +73,7 @@ async def launched(tool_context: Reach, proxy: Proxy, *, headed: bool = False) -
                 handle_sigint=False,
             )
         except Error as error:
-            said = "its sandbox is not allowed here" if "sandboxing failed" in error.message else reason(error)
+            said = "its sandbox is not allowed here" if "sandboxing failed" in error.message else error_summary(error)
             raise Unavailable(f"Chromium did not start: {said}. See that {program} runs for this user.") from None
         try:
             with suppress(ValueError, Error):
@@ -85,12 +85,12 @@ async def launched(tool_context: Reach, proxy: Proxy, *, headed: bool = False) -
                 await context.close()
 
 
-async def sign_in(tool_context: Reach, guard: Guard, url: str = "") -> None:
+async def sign_in(tool_context: ToolContext, guard: AddressGuard, url: str = "") -> None:
     """Show the browser until the user closes it, so that they can sign in to sites."""
     url = url and web_url(url)
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         raise Unavailable("There is no screen to show the browser on. Run this on a desktop, or over `ssh -X`.")
-    async with launched(tool_context, Proxy(guard), headed=True) as context:
+    async with launch(tool_context, Proxy(guard), headed=True) as context:
         from playwright.async_api import Error
 
         if url:
@@ -102,12 +102,12 @@ async def sign_in(tool_context: Reach, guard: Guard, url: str = "") -> None:
                 await asyncio.sleep(1)
 
 
-async def _keep_session(tool_context: Reach, context: "BrowserContext") -> None:
+async def _keep_session(tool_context: ToolContext, context: "BrowserContext") -> None:
     """Save the session cookies, which Chromium drops when it closes and many sign-ins depend on."""
     undated = [each for each in await context.cookies() if each.get("expires") == -1]
     home.write(str(tool_context.private / _SESSION), json.dumps(undated))
 
 
-def reason(error: Exception) -> str:
+def error_summary(error: Exception) -> str:
     """Return the first line of Playwright's error. The rest is a log, which may quote what was typed."""
     return display.inline(str(error).partition("\n")[0].split(": ", 1)[-1], 200).rstrip(".")

@@ -12,11 +12,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from eunoe import home
-from eunoe.assistant.reach import Reach
-from eunoe.assistant.tools.bounds import MOST
-from eunoe.assistant.tools.folder import Folder
+from eunoe.assistant.tools.context import ToolContext
+from eunoe.assistant.tools.folder import ConfinedFolder
+from eunoe.assistant.tools.limits import MAX_RESULT
 from eunoe.errors import Invalid
+from eunoe.system import home
 from eunoe.text import display
 
 LARGEST = 20_000_000  # bytes: as much as Telegram lets a bot receive
@@ -29,11 +29,11 @@ _UNSEARCHED = (".git", ".venv", "node_modules", "__pycache__")
 _SENT_KEPT = 7 * 86400  # seconds
 
 
-class Files:
+class FileTools:
     """The file tools, confined to the workspace."""
 
-    def __init__(self, context: Reach) -> None:
-        self._context, self._folder = context, Folder(context.workspace)
+    def __init__(self, context: ToolContext) -> None:
+        self._context, self._folder = context, ConfinedFolder(context.workspace)
         self._write_lock = threading.Lock()  # or one of two edits at once would be lost
 
     async def read_file(self, path: str, line: int = 1) -> str:
@@ -135,8 +135,8 @@ class Files:
                 for number, line in enumerate(lines, 1):
                     if match := wanted.search(line, timeout=left(), concurrent=True):
                         near = line[max(match.start() - _AROUND, 0) : match.start() + _AROUND]
-                        found.append(display.code(f"{name}:{number}: {near}"))
-                        if len(found) == _MAX_FOUND or sum(map(len, found)) > MOST:
+                        found.append(display.source_line(f"{name}:{number}: {near}"))
+                        if len(found) == _MAX_FOUND or sum(map(len, found)) > MAX_RESULT:
                             return "\n".join([*found, "[There may be more. Narrow the pattern, path or glob.]"])
         except TimeoutError:
             found.append(f"[Stopped after {SEARCH_SECONDS} s. Simplify the pattern, or narrow the path.]")
@@ -172,7 +172,7 @@ class Files:
             if not (data := file.read(LARGEST_SENT)):
                 raise Invalid(f"{path} is empty. Write it first.")
         copy = Path(tempfile.mkdtemp(dir=sent), self._folder.inside(path).name)
-        with open(copy, "xb", opener=home.private) as kept:
+        with open(copy, "xb", opener=home.open_private) as kept:
             kept.write(data)
         return copy
 
@@ -184,12 +184,14 @@ def _suffix(found: os.stat_result) -> str:
 
 
 def _page(lines: list[str], first: int, argument: str) -> str:
-    first, shown, room = max(first, 1), list[str](), MOST
+    first, shown, room = max(first, 1), list[str](), MAX_RESULT
     for line in lines[first - 1 : first - 1 + _MAX_LINES]:
         if shown and len(line) > room:
             break
-        cut = f"\n[This line has {len(line):,} characters. Use the shell for the rest.]" if len(line) > MOST else ""
-        shown.append(display.code(line[:MOST]) + cut)
+        cut = (
+            f"\n[This line has {len(line):,} characters. Use the shell for the rest.]" if len(line) > MAX_RESULT else ""
+        )
+        shown.append(display.source_line(line[:MAX_RESULT]) + cut)
         room -= len(line) + 1
     if (following := first + len(shown)) <= len(lines):
         shown.append(f"[{len(lines) - following + 1:,} more. Call again with {argument}={following}.]")

@@ -16,7 +16,7 @@ else:
     _SAFE_FLAGS = os.O_NOFOLLOW | os.O_NONBLOCK
 
 
-class Folder:
+class ConfinedFolder:
     """A folder whose paths are resolved, then opened a step at a time: a link that appears in between fails."""
 
     def __init__(self, root: Path) -> None:

@@ -16,7 +16,7 @@ _LONGEST = 1000
 _FRAME_SECONDS, _UNLOADED_SECONDS = 10, 0.5
 
 
-class Passwords:
+class PasswordMask:
     """Remembers the values of password fields, to mask them after "show password" and wherever they recur."""
 
     def __init__(self) -> None:

@@ -5,7 +5,7 @@ from collections import deque
 from contextlib import suppress
 from ipaddress import ip_address
 
-from eunoe.assistant.tools.guard import Guard, Refused
+from eunoe.assistant.tools.address_guard import AddressGuard, PrivateAddress
 from eunoe.errors import EunoeError, Unavailable
 
 _CONNECT_SECONDS = 10  # for each address
@@ -16,7 +16,7 @@ _GRANTED, _DENIED = (bytes([5, code, 0, _IPV4, 0, 0, 0, 0, 0, 0]) for code in (0
 class Proxy:
     """A SOCKS5 proxy on loopback that connects only to addresses that the guard has checked."""
 
-    def __init__(self, guard: Guard) -> None:
+    def __init__(self, guard: AddressGuard) -> None:
         self._guard = guard
         self._tasks: set[asyncio.Task[None]] = set()
         self.refusals: deque[str] = deque(maxlen=50)  # Chromium does not say why a connection failed
@@ -51,7 +51,7 @@ class Proxy:
     async def _connect(self, host: str, port: int) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         try:
             addresses = await self._guard.addresses(host)
-        except Refused as error:
+        except PrivateAddress as error:
             self.refusals.append(str(error))
             raise
         for address in addresses:

@@ -9,15 +9,15 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from eunoe.assistant.reach import Reach
 from eunoe.assistant.tools import sandbox
-from eunoe.assistant.tools.bounds import MOST
+from eunoe.assistant.tools.context import ToolContext
+from eunoe.assistant.tools.limits import MAX_RESULT
 from eunoe.errors import Invalid
 from eunoe.text import display
 
 LONGEST = 600  # seconds
 FLOOD = 100_000_000  # bytes of output, after which a command is taken to be stuck in a loop
-_HEAD, _TAIL = MOST // 3, MOST * 2 // 3  # errors and totals come last
+_HEAD, _TAIL = MAX_RESULT // 3, MAX_RESULT * 2 // 3  # errors and totals come last
 
 
 class _Output(asyncio.SubprocessProtocol):
@@ -44,13 +44,13 @@ class _Output(asyncio.SubprocessProtocol):
         cut = self.size - len(self.kept)
         gap = f"\n[{cut:,} bytes cut. To see them, send the output to a file and read that.]\n" if cut else ""
         text = (self.kept[:_HEAD] + gap.encode() + self.kept[_HEAD:]).decode(errors="replace")
-        return "\n".join(map(display.code, re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", text).rstrip().splitlines()))
+        return "\n".join(map(display.source_line, re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", text).rstrip().splitlines()))
 
 
 class Shell:
     """The shell tool, which runs each command in the workspace with a timeout and bounded output."""
 
-    def __init__(self, context: Reach) -> None:
+    def __init__(self, context: ToolContext) -> None:
         self._context, self._workspace = context, context.workspace.resolve()
         self._environment = sandbox.environment(self._workspace)
         self._wrapper: list[str] = []

@@ -23,7 +23,7 @@ class _Member(NamedTuple):
     comma: int | None  # the one after it
 
 
-class Document:
+class JsonDocument:
     """A JSON object's text under edit. `found` remembers the containers that were empty, to restore them later."""
 
     def __init__(self, text: str, found: dict[str, str]) -> None:
@@ -94,12 +94,12 @@ class Document:
             return
         text, parent = self.text, self._member(keys)
         if not isinstance(parent.value, kind):
-            raise lines.Malformed(f'"{keys[-1]}" should be {brackets}', lines.number(text, parent.start))
+            raise lines.Malformed(f'"{keys[-1]}" should be {brackets}', lines.line_number(text, parent.start))
         members, end = _members(text, parent.value_start)
         inside = text[parent.value_start + 1 : end - 1]
         at = parent.value_start + 1 + len(inside.rstrip(_BLANK))
         name = "" if kind is list else json.dumps(key, ensure_ascii=False) + ": "
-        outer, newline = self._indent(parent.start), lines.ending(text)
+        outer, newline = self._indent(parent.start), lines.line_ending(text)
         indent = self._indent(members[-1].start) if members else outer + self._indent_unit()
         own_line = newline + indent + name + self._render(value, indent)
         if not inside.strip(_BLANK):
@@ -127,7 +127,7 @@ class Document:
         return member
 
     def _indent(self, position: int) -> str:
-        line = self.text[lines.start(self.text, position) : position]
+        line = self.text[lines.line_start(self.text, position) : position]
         return line[: len(line) - len(line.lstrip(" \t"))]
 
     def _indent_unit(self) -> str:
@@ -136,7 +136,7 @@ class Document:
 
     def _render(self, value: Any, indent: str) -> str:
         rendered = json.dumps(value, indent=self._indent_unit(), ensure_ascii=False)
-        return rendered.replace("\n", lines.ending(self.text) + indent)
+        return rendered.replace("\n", lines.line_ending(self.text) + indent)
 
     def _splice(self, *edits: tuple[int, int, str]) -> None:
         text = self.text
@@ -153,7 +153,7 @@ class Document:
             try:
                 self._value, self._end = _parse_value(text, self._start)
             except (RecursionError, ValueError):
-                raise lines.too_much("JSON") from None
+                raise lines.too_complex("JSON") from None
             if (rest := _skip_blanks(text, self._end)) < len(text):
                 raise _malformed("there is more after the end of the JSON", text, rest)
             if not isinstance(self._value, dict):
@@ -165,7 +165,7 @@ def _pointer(keys: Keys) -> str:
 
 
 def _malformed(problem: str, text: str, position: int) -> lines.Malformed:
-    return lines.Malformed(problem, lines.number(text, min(position, len(text.rstrip()))))
+    return lines.Malformed(problem, lines.line_number(text, min(position, len(text.rstrip()))))
 
 
 def _skip_blanks(text: str, position: int) -> int:

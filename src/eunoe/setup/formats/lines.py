@@ -15,27 +15,27 @@ class Malformed(Invalid):
         self.line = line
 
 
-def too_much(kind: str) -> Malformed:
+def too_complex(kind: str) -> Malformed:
     return Malformed(f"the {kind} is nested too deeply, or has a value too large to read", 1)
 
 
-def number(text: str, position: int) -> int:
+def line_number(text: str, position: int) -> int:
     return len(re.findall(_END, text[:position])) + 1
 
 
-def ending(text: str) -> str:
+def line_ending(text: str) -> str:
     """Return the line ending that new lines should have: the text's last one."""
     return str((re.findall(_END, text) or ["\n"])[-1])
 
 
-def start(text: str, position: int) -> int:
+def line_start(text: str, position: int) -> int:
     """Return where the line that holds `position` begins."""
     return max(text.rfind("\n", 0, position), text.rfind("\r", 0, position)) + 1
 
 
 def append(text: str, block: str) -> str:
     """Add a block after an empty line. A text without a final line end stays so, which is how `cut` can tell."""
-    end = ending(text)
+    end = line_ending(text)
     block = block.replace("\n", end)
     if not text:
         return block + end

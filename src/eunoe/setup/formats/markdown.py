@@ -15,11 +15,11 @@ def put(text: str, body: str) -> str:
         return lines.append(text, block)
     first, last = spans[0]
     if text[first:last].splitlines() != block.splitlines():
-        return text[:first] + block.replace("\n", lines.ending(text)) + take(text[last:])
-    return text[:last] + take(text[last:])
+        return text[:first] + block.replace("\n", lines.line_ending(text)) + remove(text[last:])
+    return text[:last] + remove(text[last:])
 
 
-def take(text: str) -> str:
+def remove(text: str) -> str:
     for first, last in reversed(_spans(text)):
         text = lines.cut(text, first, last)
     return text
@@ -30,5 +30,5 @@ def _spans(text: str) -> list[tuple[int, int]]:
     marks = list(re.finditer(r"(?<![^\r\n])<!-- eunoe:(start|end)\b[^\r\n]*?-->", text))
     for index in range(0, len(marks), 2):
         if [mark[1] for mark in marks[index : index + 2]] != ["start", "end"]:
-            raise lines.Malformed("this eunoe mark has lost its pair", lines.number(text, marks[index].start()))
+            raise lines.Malformed("this eunoe mark has lost its pair", lines.line_number(text, marks[index].start()))
     return [(first.start(), last.end()) for first, last in zip(marks[::2], marks[1::2], strict=True)]

@@ -18,7 +18,7 @@ _HEADER = re.compile(r"(?m)^[ \t]*\[\[?[^\r\n]+\][ \t]*(?:#[^\r\n]*)?(?=\r?$)")
 def get(text: str, group: str, name: str) -> Any:
     tables = _parse(text).get(group, {})
     if not isinstance(tables, dict):
-        raise lines.Malformed(f"{group} should be a table", lines.number(text, text.find(group)))
+        raise lines.Malformed(f"{group} should be a table", lines.line_number(text, text.find(group)))
     return tables.get(name)
 
 
@@ -42,7 +42,7 @@ def put(text: str, group: str, name: str, table: dict[str, Any]) -> str:
     return _verified(text, _dump(document, text), group, name, table)
 
 
-def take(text: str, group: str, name: str) -> str:
+def remove(text: str, group: str, name: str) -> str:
     new = text
     while span := _find(new, group, name):
         new = lines.cut(new, *span)
@@ -75,7 +75,7 @@ def _dump(document: tomlkit.TOMLDocument, old: str) -> str:
     """Render a document with the old text's line endings, which `tomlkit` does not give to the lines that it adds."""
     new = document.as_string()
     if "\n" not in old.replace("\r\n", ""):
-        new = re.sub(r"\r?\n", lines.ending(old), new)
+        new = re.sub(r"\r?\n", lines.line_ending(old), new)
     return new if old.endswith("\n") else new.rstrip("\r\n")
 
 
@@ -97,7 +97,7 @@ def _verified(old: str, new: str, group: str, name: str, table: dict[str, Any] |
 
     if _try_parse(new) is None or get(new, group, name) != table or others(new) != others(old):
         problem = f"{group} is written in a way that cannot be edited safely; give each entry its own [table]"
-        raise lines.Malformed(problem, lines.number(old, old.find(group)))
+        raise lines.Malformed(problem, lines.line_number(old, old.find(group)))
     return new
 
 
@@ -107,10 +107,10 @@ def _parse(text: str) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         problem, _, place = str(error).partition(" (at ")
         line = re.match(r"line (\d+)", place)
-        number = int(line[1]) if line else lines.number(text, len(text.rstrip()))
+        number = int(line[1]) if line else lines.line_number(text, len(text.rstrip()))
         raise lines.Malformed(f"not valid TOML ({problem.lower()})", number) from None
     except (RecursionError, ValueError):
-        raise lines.too_much("TOML") from None
+        raise lines.too_complex("TOML") from None
 
 
 def _try_parse(text: str) -> dict[str, Any] | None:

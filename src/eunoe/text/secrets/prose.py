@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from eunoe.text.secrets import judging, names, values
+from eunoe.text.secrets import classify, names, values
 from eunoe.text.secrets.values import Value
 
 _IS = names.word_set(
@@ -42,14 +42,14 @@ def before_name(found: re.Match[str]) -> Iterator[Value]:
     """Yield the secret that comes before the word for it, as in "use … as the password"."""
     word = values.line_before(found.string, found.start()).rpartition(" ")[2]
     value = values.read(found.string, found.start() - len(word))
-    if judging.looks_like_a_password(value.text) and not _is_term(value.text):
+    if classify.looks_like_a_password(value.text) and not _is_term(value.text):
         yield value
 
 
 def login_pair(found: re.Match[str]) -> Iterator[Value]:
     """Yield the secret in "login: ada / …"."""
     value = _read(found.string, found.end())
-    if judging.looks_like_a_password(value.text) and not _is_term(value.text):
+    if classify.looks_like_a_password(value.text) and not _is_term(value.text):
         yield value
 
 
@@ -104,7 +104,7 @@ def _is_secret(found: re.Match[str], name: str, value: Value, link: str) -> bool
         return False
     if link == "far" and text.islower() and not values.is_opaque(text):
         return False
-    if judging.looks_like_a_password(text):
+    if classify.looks_like_a_password(text):
         is_sure = link in ("is", "label") and name not in _AMBIGUOUS
         return not _is_term(text) or (is_sure and ends_sentence and not text.startswith("("))
     if link == "is" and name not in _AMBIGUOUS and re.fullmatch(r"[a-z]{4,}\d", text):  # not a variable here
@@ -145,10 +145,10 @@ def _is_key(name: str, text: str, link: str, before: str) -> bool:
         return False
     if name == "key" and not re.search(_SECRET_KEYS, before):
         owner = before.split()[-1:]
-        return link != "far" and bool(names.kind("_".join([*owner, name]))) and judging.looks_like_a_key(text)
+        return link != "far" and bool(names.kind("_".join([*owner, name]))) and classify.looks_like_a_key(text)
     if link in ("is", "label") and len(text) >= 10 and not values.is_slug(text):
         return values.is_opaque(text) or (text.isalnum() and values.is_mixed(text))
-    return judging.looks_like_a_key(text) and not re.fullmatch(r"(?i)[\da-f]{40}", text)  # a commit or a fingerprint
+    return classify.looks_like_a_key(text) and not re.fullmatch(r"(?i)[\da-f]{40}", text)  # a commit or a fingerprint
 
 
 def _is_setting(text: str) -> bool:

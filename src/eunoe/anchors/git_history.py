@@ -1,0 +1,210 @@
+"""Reading the code as it was when an older memory was written, from git's history.
+
+A memory is usually saved before the work that it describes is committed. So a file's baseline is either its last
+version before the memory or one of the next few, whichever has most of what the memory mentions.
+"""
+
+import os
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from eunoe.anchors import assignments
+from eunoe.anchors.mentions import Mention
+from eunoe.anchors.path_index import PathIndex
+from eunoe.anchors.source import SourceFile
+from eunoe.anchors.working_tree import MAX_FILES_PER_WORD, WordFinder, WorkingTree, is_searched
+from eunoe.system import clock
+
+_SAME_SESSION = 6 * clock.HOUR
+_JUST_COMMITTED = 10 * clock.MINUTE
+_MERGED_WITHIN = 14 * clock.DAY  # a squashed branch arrives late
+_NEXT_VERSIONS = 3
+_MAX_SCANNED = 20_000  # old versions of files
+_CHANGE = r":\d+ \d+ (?:0+|(\w+)) (?:0+|(\w+)) \w+\0([^\0]+)"  # in git's raw format: two blobs and a path
+
+
+class FileChange(NamedTuple):
+    """One commit's change to one file."""
+
+    at: float
+    commit: str
+    old: str  # a blob's id, or nothing if there was no file
+    new: str
+
+
+class BlobWords:
+    """Searches old versions of files for some words, reading each version once."""
+
+    def __init__(self, tree: WorkingTree, words: Iterable[str]) -> None:
+        self._tree, self._finder = tree, WordFinder(sorted(words))
+        self._found: dict[str, set[str]] = {}
+
+    def scan(self, blobs: Iterable[str]) -> dict[str, set[str]]:
+        ids = list(islice(blobs, _MAX_SCANNED))
+        unread = [id for id in ids if id not in self._found]
+        for start in range(0, len(unread), 200):
+            batch = unread[start : start + 200]
+            for id, data in zip(batch, self._tree.blobs(batch), strict=True):
+                self._found[id] = self._finder.words_in(data or b"")
+        return {id: self._found[id] for id in ids}
+
+
+class FileHistory:
+    """Every change to every file on the way to this checkout since a time, from one run of `git log`."""
+
+    def __init__(self, tree: WorkingTree, since: float) -> None:
+        self.tree = tree
+        self._start = f"@{max(int(since - clock.DAY), 100_000_000)}"  # git reads no smaller number as a time
+        self._expected: set[str] = set()
+        self._old_files: dict[str, set[str]] = {}
+
+    @cached_property
+    def changes(self) -> dict[str, list[FileChange]]:
+        options = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-merges", "--reverse", "--format=%x01%at %H")
+        log = self.tree.git_bytes("log", f"--since={self._start}", *options, "HEAD", "--").decode(errors="replace")
+        found: dict[str, list[FileChange]] = {}
+        for entry in log.split("\x01")[1:]:
+            at, commit = entry.partition("\0")[0].split()
+            for old, new, path in re.findall(_CHANGE, entry):
+                found.setdefault(path, []).append(FileChange(int(at), commit, old, new))
+        return {path: sorted(changes, key=lambda change: change.at) for path, changes in found.items()}
+
+    @cached_property
+    def beginning(self) -> float:
+        """When the history starts, or 0 if that is earlier. An older memory gets the first versions."""
+        if self.tree.git("rev-list", "-1", f"--before={self._start}", "HEAD", "--"):
+            return 0
+        return min((changes[0].at for changes in self.changes.values()), default=0)
+
+    @cached_property
+    def names(self) -> PathIndex:
+        return PathIndex(self.tree.root, self.tree.paths | self.changes.keys())
+
+    def files_with(self, word: str) -> list[str]:
+        self.search_words([word])
+        return sorted({*self.tree.files_with(word), *self._old_files[word]})
+
+    def expect(self, words: Iterable[str]) -> None:
+        self._expected.update(words)
+
+    def search_words(self, words: Iterable[str]) -> None:
+        """Search for words in today's files and in their earlier versions."""
+        if not (wanted := sorted(set(words) - self._old_files.keys())):
+            return
+        wanted, self._expected = sorted({*wanted, *self._expected} - self._old_files.keys()), set()
+        self.tree.search_words(wanted)
+        old = {change.old: path for path, changes in self.changes.items() if is_searched(path) for change in changes}
+        old |= {f"HEAD:{path}": path for path in self.tree.edited if is_searched(path)}
+        found: dict[str, set[str]] = {word: set() for word in wanted}
+        for id, words in BlobWords(self.tree, wanted).scan(filter(None, old)).items():
+            for word in words:
+                found[word].add(old[id])
+        self._old_files |= {word: paths if len(paths) <= MAX_FILES_PER_WORD else set() for word, paths in found.items()}
+
+
+class TimeView:
+    """The `CodeView` of the time when one memory was written."""
+
+    def __init__(self, history: FileHistory, at: float, mentions: list[Mention], *, describes_work: bool) -> None:
+        self._history, self._tree, self._describes_work = history, history.tree, describes_work
+        self._written_at, self._at = at, max(at, history.beginning)
+        self._mentions = [each for each in mentions if each.kind in ("name", "quote") and not each.is_plain]
+        self._chosen: dict[str, tuple[str, str]] = {}
+        self.files_with = history.files_with
+
+    @property
+    def names(self) -> PathIndex:
+        return self._history.names
+
+    def exists(self, path: str) -> bool:
+        if path.endswith("/"):
+            return any(self._versions(each) for each in self.names.inside(path))
+        return bool(self._versions(path))
+
+    def source(self, path: str) -> SourceFile | None:
+        return self._load(path, self._choose(path)[0]) if path in self._chosen or self._versions(path) else None
+
+    def commit_of(self, path: str) -> str:
+        if path.endswith("/"):
+            path = next(each for each in self.names.inside(path) if self._versions(each))
+        return self._choose(path)[1]
+
+    def _load(self, path: str, blob: str) -> SourceFile | None:
+        return self._tree.blob(blob, path) if blob else self._tree.source(path)
+
+    def _choose(self, path: str) -> tuple[str, str]:
+        if path not in self._chosen:
+            versions = self._versions(path)
+            fits = [self._fit(self._load(path, blob)) for blob, _ in versions] if versions[1:] else [0]
+            self._chosen[path] = versions[fits.index(max(fits))]
+        return self._chosen[path]
+
+    def _fit(self, source: SourceFile | None) -> int:
+        if not source:
+            return 0
+        found = [each for each in self._mentions if source.find(each.text)]
+        stated = [each for each in found if each.value and each.tense == "holds"]
+        agreeing = sum(
+            any(
+                assignments.occurs_in(value, each.value)
+                for value in assignments.find_values(source, each.text).values()
+            )
+            for each in stated
+        )
+        return agreeing + sum({"holds": 1, "removed": -1, "planned": 0}[each.tense] for each in found)
+
+    def _versions(self, path: str) -> list[tuple[str, str]]:
+        """Return a file's candidate blobs with their commits, likeliest first. No blob means the file on disk."""
+        tree, changes = self._tree, self._history.changes.get(path, [])
+        cut = bisect_right(changes, self._at, key=lambda change: change.at)
+        if cut == len(changes):
+            on_disk = tree.exists(path) and os.lstat(os.path.join(tree.root, path)).st_mtime <= self._written_at + 2
+            if not on_disk and path in tree.edited and path in tree.paths_at(tree.head):
+                return [(f"HEAD:{path}", tree.head)]
+            return [("", tree.head)] if tree.exists(path) else []
+        last, first = changes[cut - 1] if cut else None, changes[cut]
+        before = [(last.new, last.commit)] if last else [(first.old, f"{first.commit}^")]
+        later = changes[cut : cut + _NEXT_VERSIONS]
+        after = [(each.new, each.commit) for each in later if each.at < self._at + _MERGED_WITHIN]
+        was_committed = last and self._at - last.at < min(_JUST_COMMITTED, first.at - self._at)
+        follows = self._describes_work and not was_committed and first.at < self._at + _SAME_SESSION
+        if follows:  # the version before can hold the work only if it is of this session too
+            before = before if last and self._at - last.at < _SAME_SESSION else []
+        return [each for each in ([*after[:1], *before, *after[1:]] if follows else before + after) if each[0]]
+
+
+class CommitView:
+    """The `CodeView` of one commit."""
+
+    def __init__(self, tree: WorkingTree, commit: str, words: BlobWords) -> None:
+        self._tree, self._commit, self._words = tree, commit, words
+
+    @cached_property
+    def names(self) -> PathIndex:
+        return PathIndex(self._tree.root, self._tree.paths_at(self._commit))
+
+    def exists(self, path: str) -> bool:
+        return bool(self.names.inside(path)) if path.endswith("/") else path in self.names.files
+
+    def source(self, path: str) -> SourceFile | None:
+        return self._tree.at(self._commit, path)
+
+    def commit_of(self, path: str) -> str:
+        return self._commit
+
+    def files_with(self, word: str) -> list[str]:
+        found = [path for path, words in self._old_words.items() if word in words]
+        found += [path for path in self._tree.files_with(word) if path not in self._old_words and self.exists(path)]
+        return sorted(found) if len(found) <= MAX_FILES_PER_WORD else []
+
+    @cached_property
+    def _old_words(self) -> dict[str, set[str]]:
+        """The expected words in each file that has changed since."""
+        changes = self._tree.git("diff", "--raw", "-z", "--no-abbrev", "--no-renames", self._commit, "--")
+        blobs = {path: old for old, _, path in re.findall(_CHANGE, changes) if old and is_searched(path)}
+        words = self._words.scan(blobs.values())
+        return {path: words.get(blob, set()) for path, blob in blobs.items()}

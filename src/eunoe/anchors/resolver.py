@@ -1,0 +1,113 @@
+"""Resolving a text's mentions to anchors. What matches nothing, or more than one thing, is left unanchored."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from eunoe.anchors import definitions, evidence, quotes
+from eunoe.anchors.mentions import Mention
+from eunoe.anchors.scope import Scope
+from eunoe.anchors.source import SourceFile
+from eunoe.anchors.storage import NEVER_SEEN, Anchor
+from eunoe.code import languages, outline
+
+MAX_ANCHORS = 80  # of one text
+_MAX_FILES = 30
+_EXAMPLE = r"(?:^|[/_.-])(?i:foo|bar|xxx?|example|my|your|new|some|name|to)[/_.A-Z-]|[\[$<]|\.\.\."
+
+
+def words_to_find(mentions: list[Mention]) -> set[str]:
+    """Return the words that resolving these mentions may have to search the whole tree for."""
+    wanted = [each for each in mentions if each.tense != "removed" and each.is_distinctive]
+    names = {each.name for each in wanted if each.kind == "name"}
+    return names | {each.longest_word for each in wanted if each.kind in ("name", "quote")}
+
+
+def resolve(scope: Scope, mentions: list[Mention]) -> dict[Anchor, Mention]:
+    """Return a text's anchors, each with the mention that it came from."""
+    found: dict[tuple[str, str, str], tuple[Anchor, Mention]] = {}
+    for made, mention in islice(_resolve_all(scope, mentions), MAX_ANCHORS):
+        found.setdefault((made.kind, made.path, made.name), (made, mention))
+    return dict(found.values())
+
+
+def missing_path(scope: Scope, mention: Mention, *, is_link: bool = False) -> str | None:
+    """Return the path that a mention gives, if it plainly means one in this repository and there is none."""
+    written, tree = mention.text.replace("\\", "/"), scope.tree
+    is_path = is_link or ("/" in written and (written.endswith("/") or languages.extension(written).isalpha()))
+    if mention.tense != "holds" or not is_path or re.search(_EXAMPLE, written) or re.match(r"[/~@]|\w:", written):
+        return None
+    paths = {posixpath.normpath(posixpath.join(start, written)): start for start in (scope.subfolder, "")}
+    if any(path.startswith("..") or tree.exists(path) for path in paths):
+        return None
+    tops = {path: posixpath.normpath(posixpath.join(start, written.partition("/")[0])) for path, start in paths.items()}
+    ours = next((path for path, top in tops.items() if is_link or scope.view.exists(f"{top}/")), None)
+    is_ignored = ours and tree.git_bytes("check-ignore", "--stdin", stdin=f"{ours}\n{ours}/\n".encode())
+    return None if is_ignored else ours
+
+
+def _resolve_all(scope: Scope, mentions: list[Mention]) -> Iterator[tuple[Anchor, Mention]]:
+    """Resolve paths, then definitions, then the rest, since each step gives the files that the next searches."""
+    resolved = set()
+    for mention in [each for each in mentions if each.kind == "path"]:
+        matches = scope.view.names.resolve(mention.text, scope.view.exists, scope.subfolder)
+        if matches:
+            resolved.add(mention.text)
+        yield from ((each, mention) for each in _resolve_path(scope, mention, matches))
+    rest = [each for each in mentions if each.kind != "path" and re.split(r"[:#]L?\d", each.text)[0] not in resolved]
+    removed = {each.name for each in rest if each.tense == "removed"}
+    for mention in [each for each in rest if each.kind == "name" and each.name not in removed]:
+        if defined := definitions.resolve(scope, mention):
+            rest.remove(mention)
+            yield defined, mention
+    yield from ((made, mention) for mention in rest if (made := _resolve_other(scope, mention)))
+
+
+def _resolve_path(scope: Scope, mention: Mention, matches: list[str]) -> Iterator[Anchor]:
+    if len(matches) > 1:
+        scope.ambiguous += [path for path in matches[:10] if not path.endswith("/")]
+    elif not matches:
+        if scope.view is not scope.tree and (path := _never_committed(scope, mention)):
+            yield Anchor("path", mention.text, path, name=NEVER_SEEN)
+    elif mention.tense != "removed" and len(scope.files) < _MAX_FILES:
+        source = None if matches[0].endswith("/") else scope.view.source(matches[0])
+        yield scope.anchor("path", mention, matches[0], fingerprint=source.sketch if source else "")
+        if source:
+            scope.files[source.path] = source
+            yield from _resolve_line(scope, mention, source) if mention.value else ()
+
+
+def _never_committed(scope: Scope, mention: Mention) -> str | None:
+    """Return the path of a cited source file that no commit has: it was thrown away, or never pushed."""
+    if not (languages.detect(mention.text) and (path := missing_path(scope, mention))):
+        return None
+    is_in_known_folder = scope.view.exists(f"{posixpath.dirname(path)}/")
+    return path if is_in_known_folder and not scope.tree.git("log", "-1", "--all", "--format=%h", "--", path) else None
+
+
+def _resolve_line(scope: Scope, mention: Mention, source: SourceFile) -> Iterator[Anchor]:
+    """Anchor the definition and the text at a cited line, since line numbers shift."""
+    number = int(mention.value)
+    symbol = outline.innermost(list(source.symbols.values()), number)
+    if symbol and symbol.kind != "class":
+        yield definitions.make_anchor(scope, mention._replace(value=""), source, symbol.full_name)
+    text = "".join(source.code_lines[number - 1 : number]).strip()
+    is_described = evidence.distinctive_words(text) & evidence.distinctive_words(scope.text.replace(mention.text, ""))
+    is_quotable = len(re.findall(r"\w+", text)) > 1 and len(text) < 200 and not (symbol and symbol.line == number)
+    if is_quotable and (is_described or not source.symbols):
+        yield scope.anchor("line", mention, source.path, number, name=text, was=text)
+
+
+def _resolve_other(scope: Scope, mention: Mention) -> Anchor | None:
+    if mention.tense == "removed":
+        return quotes.absence(scope, mention)
+    match mention.kind:
+        case "commit":
+            commit = scope.tree.git("rev-parse", "-q", "--verify", f"{mention.text}^{{commit}}").strip()
+            return Anchor("commit", mention.text, "", name=commit) if commit else None
+        case "script":
+            return quotes.script(scope, mention)
+        case "version":
+            return quotes.dependency(scope, mention)
+    return quotes.quote(scope, mention) if mention.tense == "holds" else None

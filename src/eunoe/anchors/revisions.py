@@ -1,0 +1,47 @@
+"""Finding the memories whose cited code differs between a git revision and the working tree."""
+
+from eunoe.anchors import assignments, status_cache, storage
+from eunoe.anchors.source import SourceFile
+from eunoe.anchors.storage import Anchor
+from eunoe.anchors.working_tree import WorkingTree
+from eunoe.errors import Invalid
+from eunoe.memories.workspace import Workspace
+
+
+def touched_since(here: Workspace, revision: str, ids: list[int]) -> list[int]:
+    """Return those of `ids` touched since this branch left the revision, so `main` means this branch's own work."""
+    tree = WorkingTree(here.place)
+    commit = tree.git("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}").strip()
+    if not commit:
+        advice = "Give a branch, a tag or a commit, such as HEAD~3."
+        raise Invalid(f"There is no revision {revision[:100]!r} here. {advice}")
+    base = tree.git("merge-base", commit, "HEAD").strip() or commit
+    changed = tree.differing(base) | (tree.paths - tree.paths_at(base))
+    moved_to = {each.anchor_id: each.verdict.path for each in status_cache.load(here.db, tree.root, ids)}
+
+    def is_touched(id: int) -> bool:
+        anchors = storage.load(here.db, id)[0]
+        finer = {each.path for each in anchors.values() if each.kind != "path"}
+        return any(
+            (anchor.path not in finer or tree.exists(path) != (path in tree.paths_at(base)))
+            if anchor.kind == "path"
+            else _cited_content(anchor, tree.at(base, path)) != _cited_content(anchor, tree.source(path))
+            for anchor_id, anchor in anchors.items()
+            for path in changed.intersection([anchor.path, moved_to.get(anchor_id, "")])
+        )
+
+    return list(filter(is_touched, ids))
+
+
+def _cited_content(anchor: Anchor, source: SourceFile | None) -> object:
+    """Return what one version of a file has for an anchor, to be compared with another version's."""
+    if not source:
+        return None
+    match anchor.kind:
+        case "symbol" | "class" | "value":
+            return source.defined(anchor.name).fingerprint if anchor.name in source.symbols else None
+        case "setting":
+            return list(assignments.find_values(source, anchor.name).values()) or None
+        case "dependency":
+            return (assignments.find_version(source, anchor.name) or (0, None))[1]
+    return bool(source.find(anchor.name)) or None

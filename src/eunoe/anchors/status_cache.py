@@ -1,0 +1,83 @@
+"""The cache of each anchor's last status in each checkout: the table `findings`."""
+
+import json
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from eunoe.anchors.records import AnchorStatus
+from eunoe.store.database import Database
+from eunoe.system import file_signature
+
+LOCK = "anchors.lock"
+
+
+class CachedStatus(NamedTuple):
+    """An anchor's last status, with the state of the checkout that it was found in."""
+
+    anchor_id: int
+    memory_id: int
+    verdict: AnchorStatus  # `unchecked` if it has never been checked
+    stamps: str  # JSON: the signatures of the files that were read
+    branch: str
+    head: str
+    tree: str  # a digest of all that was uncommitted, if the status came from a search of the whole tree
+
+    def has_same_files(self, root: str, signatures: dict[str, int]) -> bool:
+        """Return whether no file that was read has changed since. `signatures` caches them between calls."""
+        if self.verdict.state == "unchecked":
+            return False
+        for path, before in json.loads(self.stamps).items():
+            if path not in signatures:
+                signatures[path] = file_signature.of_path(os.path.join(root, path))
+            if before != signatures[path] or before == file_signature.UNSURE:
+                return False
+        return True
+
+
+def load(db: Database, root: str, memory_ids: list[int]) -> list[CachedStatus]:
+    """Return the cached status of each anchor of some memories."""
+    rows = db.run(
+        """SELECT a.id, a.memory_id, a.cites, a.kind, coalesce(f.state, 'unchecked'), coalesce(f.path, a.path),
+                  coalesce(f.line, 0), coalesce(f.evidence, ''), f.stamps, f.branch, f.head, f.tree
+           FROM json_each(?) wanted CROSS JOIN anchors a ON a.memory_id = wanted.value
+           LEFT JOIN findings f ON f.anchor_id = a.id AND f.root = ? ORDER BY a.id""",
+        json.dumps(memory_ids),
+        root,
+    )
+    return [CachedStatus(row[0], row[1], AnchorStatus._make(row[2:8]), *row[8:]) for row in rows]
+
+
+def load_grouped(db: Database, root: str, project_id: int) -> Iterator[tuple[CachedStatus, list[int]]]:
+    """Yield a project's cached statuses, merging those that go out of date together, each with its memories' ids."""
+    rows = db.run(
+        """SELECT json_group_array(a.memory_id), iif(a.kind = 'commit', a.kind, 'path'),
+                  coalesce(f.state, 'unchecked'), f.stamps, f.branch, f.head, f.tree
+           FROM anchors a CROSS JOIN memories m ON m.id = a.memory_id
+           LEFT JOIN findings f ON f.anchor_id = a.id AND f.root = ?
+           WHERE m.project_id = ? GROUP BY 2, 3, 4, 5, 6, 7""",
+        root,
+        project_id,
+    )
+    for ids, kind, state, *rest in rows:
+        yield CachedStatus(0, 0, AnchorStatus("", kind, state, "", 0, ""), *rest), json.loads(ids)
+
+
+def store(db: Database, root: str, found: list[CachedStatus]) -> None:
+    """Cache statuses, skipping any whose anchor has been renewed or erased meanwhile."""
+    db.run_many(
+        "INSERT OR REPLACE INTO findings SELECT id, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10 FROM anchors WHERE id = ?1",
+        [(each.anchor_id, root, *each.verdict[2:], *each[3:]) for each in found],
+    )
+
+
+def pending_among(db: Database, memory_ids: list[int]) -> list[int]:
+    """Return those of the memories that are still to be anchored."""
+    sql = "SELECT m.id FROM json_each(?) wanted CROSS JOIN memories m ON m.id = wanted.value WHERE NOT m.anchored"
+    return db.column(sql, json.dumps(memory_ids))
+
+
+def prune(db: Database) -> None:
+    """Delete the statuses of checkouts that are no longer on disk."""
+    gone = [(root,) for root in db.column("SELECT DISTINCT root FROM findings") if not os.path.isdir(root)]
+    db.run_many("DELETE FROM findings WHERE root = ?", gone)

@@ -1,0 +1,1 @@
+"""Making backups, restoring one, and rebuilding a damaged store."""

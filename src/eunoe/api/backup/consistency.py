@@ -1,0 +1,122 @@
+"""Making a salvaged store consistent, when some of its rows are gone and others are a backup's."""
+
+from typing import NamedTuple
+
+from eunoe.embeddings import worker_client
+from eunoe.memories import places, projects, verdicts, write
+from eunoe.memories.workspace import Workspace
+from eunoe.retrieval import index
+from eunoe.store import changes, integrity, salvage, schema
+from eunoe.store.database import Database, new_uid
+from eunoe.system.progress import Progress
+
+_BATCH_SIZE = 100
+_UNVERIFIED = "SELECT id FROM memories WHERE id = ? AND version_id > ? AND digest != ?"
+
+
+class Reconciled(NamedTuple):
+    """The ids of memories whose text is gone, and of those whose text cannot be verified."""
+
+    lost: list[int]
+    doubtful: list[int]
+
+
+def reconcile(db: Database, known: int, *, is_complete: bool) -> Reconciled:
+    """Rebuild what depends on `versions`, which holds the text. Version ids up to `known` came from a backup."""
+    db.run("PRAGMA foreign_keys = OFF")
+    with db.write():
+        _adopt_versions(db)
+        lost = db.column("DELETE FROM memories WHERE id NOT IN (SELECT memory_id FROM versions) RETURNING id")
+        newest = "(SELECT max(id) FROM versions WHERE memory_id = memories.id)"
+        unknown_project = "project_id NOT IN (SELECT id FROM projects)"
+        # Sync adds versions in any order, so after one the newest is current only if it follows the one that was.
+        is_kept = f"""heads IS NOT NULL AND EXISTS (SELECT 1 FROM versions v, versions n WHERE v.id = version_id
+                                                   AND n.id = {newest} AND NOT instr(n.parents, v.uid))"""
+        behind = f"version_id != {newest} AND NOT ({is_kept})"
+        sql = f"SELECT id FROM memories WHERE ({behind}) OR (project_id IS NOT NULL AND {unknown_project})"
+        doubtful = []
+        for id in sorted({*db.column(sql), *integrity.garbled_memories(db)}):
+            digest_before = db.value("SELECT digest FROM memories WHERE id = ?", id)
+            _follow_newest_version(db, id)
+            doubtful += db.column(_UNVERIFIED, id, known, digest_before)
+        db.run(f"UPDATE sessions SET project_id = NULL WHERE {unknown_project}")
+        salvage.remove_orphans(db, schema.MIGRATIONS)
+        db.run("UPDATE memories SET superseded_by = NULL WHERE superseded_by IS NOT NULL")
+        verdicts.update_all_superseded(db)
+        _complete_change_log(db)
+        _renew_anchors(db, is_complete)
+    db.run("PRAGMA foreign_keys = ON")
+    return Reconciled(sorted(lost), doubtful)
+
+
+def index_missing(here: Workspace, progress: Progress) -> None:
+    """Index the words of every unindexed memory, and wake the worker to embed them."""
+    db, missing = here.db, index.unindexed(here.db)
+    # One may have been edited, and so indexed, since the list was made.
+    still = "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM passages WHERE memory_id = value)"
+    groups = (str(missing[n : n + _BATCH_SIZE]) for n in range(0, len(missing), _BATCH_SIZE))
+    for done in db.in_batches(groups, lambda ids: index.add(db, db.column(still, ids))):
+        progress("Indexing words", min(done * _BATCH_SIZE, len(missing)), len(missing))
+    worker_client.wake(here.home, here.settings)
+
+
+def _adopt_versions(db: Database) -> None:
+    """Recreate the row of each memory that has only its versions left."""
+    sql = """SELECT memory_id, min(id), created_at, session_id FROM versions
+             WHERE memory_id NOT IN (SELECT id FROM memories) GROUP BY 1"""
+    if not (orphans := db.run(sql)):
+        return
+    subjects = dict(db.run("SELECT version_id, subject FROM changes WHERE kind = 'version'"))
+    for id, first, at, session in orphans:
+        uid = subjects.get(first)
+        if not uid or db.value("SELECT 1 FROM memories WHERE uid = ?", uid):
+            uid = new_uid()
+        unknown = {"scope": "", "type": "", "digest": ""}  # until `_follow_newest_version`
+        db.insert("memories", id=id, uid=uid, created_at=at, updated_at=at, session_id=session, **unknown)
+
+
+def _follow_newest_version(db: Database, id: int) -> None:
+    sql = """SELECT id, project_uid, created_at, deleted, title, content, type, scope, topic_key
+             FROM versions WHERE memory_id = ? ORDER BY id DESC"""
+    version, project_uid, at, deleted, *substance = db.row(sql, id)
+    fields = write.current_columns(write.Draft(*substance), project_uid and _project(db, project_uid, id))
+    fields |= {"version_id": version, "heads": None, "updated_at": at, "deleted_at": at if deleted else None}
+    db.update("memories", id, **fields)
+    db.run("UPDATE changes SET waiting = 1 WHERE subject = (SELECT uid FROM memories WHERE id = ?) AND version_id", id)
+
+
+def _project(db: Database, uid: str, memory_id: int) -> int:
+    """Return a project's id, recreating a lost one with the name that the memory's worktree would give it."""
+    if project := projects.by_uid(db, uid):
+        return project.id
+    id, worktree = db.row("SELECT project_id, worktree FROM memories WHERE id = ?", memory_id)
+    name = projects.default_names(places.locate(worktree))[0] if worktree else "recovered"
+    if projects.by_name(db, name):
+        name = f"{name}-{uid[:6]}"
+    return db.insert("projects", id=None if projects.get(db, id) else id, uid=uid, name=name)
+
+
+def _renew_anchors(db: Database, is_complete: bool) -> None:
+    """Queue for anchoring the memories whose anchors were lost, or are a backup's and of an earlier text."""
+    db.run("DELETE FROM findings")
+    if not is_complete:
+        written = "SELECT max(updated_at, coalesce(reviewed_at, 0)) FROM memories WHERE id = memory_id"
+        db.run(f"DELETE FROM anchors WHERE made_at < ({written})")
+        db.run("UPDATE memories SET anchored = 0 WHERE anchored AND id NOT IN (SELECT memory_id FROM anchors)")
+
+
+def _complete_change_log(db: Database) -> None:
+    changes.reset_sync_state(db)
+    gone = "version_id IS NOT NULL AND version_id NOT IN (SELECT id FROM versions)"
+    db.run(f"UPDATE changes SET kind = 'stub', version_id = NULL, waiting = 0 WHERE {gone}")
+    sql = """SELECT m.uid, v.id, v.project_uid, v.type FROM versions v JOIN memories m ON m.id = v.memory_id
+             WHERE v.id NOT IN (SELECT version_id FROM changes WHERE version_id IS NOT NULL) ORDER BY v.id"""
+    for uid, version, *place in db.run(sql):
+        changes.append(db, write.stream(*place), "version", uid, version)
+    for id in db.column("SELECT id FROM memories WHERE pinned OR muted OR reviewed_at"):
+        write.log_marks(db, id)
+    unlogged = "uid NOT IN (SELECT subject FROM changes WHERE kind = ?)"
+    for id in db.column(f"SELECT id FROM relations WHERE verdict != 'pending' AND {unlogged}", "relation"):
+        verdicts.log_change(db, id)
+    for row in db.run(f"SELECT id, uid, name FROM projects WHERE {unlogged}", "project"):
+        projects.log_change(db, projects.Project(*row), added=projects.stored_aliases(db, row[0]))

@@ -1,0 +1,84 @@
+"""Making backups. `python -m eunoe.api.backup.create HOME` makes the automatic one, in a process of its own."""
+
+import os
+import sys
+from contextlib import closing, suppress
+
+from eunoe.api.erasure import erase
+from eunoe.errors import Busy
+from eunoe.memories.workspace import Workspace
+from eunoe.store import backups, changes, db_copy, faults, integrity
+from eunoe.store.backups import Backup, Reason
+from eunoe.store.database import Damaged, Database
+from eunoe.system import home as disk
+from eunoe.system import jobs
+
+# A session that the store has never had, as after a restore, is left as it is.
+_DROP_REMOVED_PROMPTS = """
+    DELETE FROM main.prompts
+    WHERE id NOT IN (SELECT id FROM live.prompts) AND session_id IN (SELECT id FROM live.sessions);
+    UPDATE main.sessions AS old SET request = iif(old.request = new.request, old.request, NULL),
+                                    answer = iif(old.answer = new.answer, old.answer, NULL)
+    FROM live.sessions new WHERE new.id = old.id AND (old.request, old.answer) IS NOT (new.request, new.answer)"""
+
+
+def back_up(here: Workspace, reason: Reason = "manual") -> Backup:
+    """Back up the store now, and rotate out old backups."""
+    with backups.lock(here.home, here.db.timeout):
+        erase.reapply_tombstones(here)
+        made = db_copy.back_up(here.home, reason)
+        backups.rotate(here.home)
+    return made
+
+
+def drop_removed_prompts(here: Workspace, *, history: bool = True) -> None:
+    """Remove from the backups the prompts and answers that the store has since erased or let expire.
+
+    With `history`, also remove the copy of history from before an upgrade.
+    """
+    with backups.lock(here.home, here.db.timeout):
+        for backup in backups.listing(here.home, of="history") if history else ():
+            backups.remove(backup.path)
+        for backup in backups.listing(here.home):
+            with suppress(Damaged), db_copy.open_as_is(here.home, backup.path) as copy:
+                copy.run("ATTACH ? AS live", here.db.path)
+                with copy.snapshot():
+                    copy.run(_DROP_REMOVED_PROMPTS)
+
+
+def is_backed_up(db: Database) -> bool:
+    """Return whether the newest backup has every change. Prompts and sessions alone are not worth another."""
+    with suppress(Damaged):
+        for backup in backups.listing(db.home)[:1]:
+            with db_copy.open_as_is(db.home, backup.path) as copy:
+                return _state(copy) == _state(db)
+    return not changes.latest(db)
+
+
+def _state(db: Database) -> tuple[object, ...]:
+    return changes.latest(db), db.value("SELECT value FROM meta WHERE name = 'device'")
+
+
+def main(home: str) -> None:
+    """Verify the store and make the automatic backup if one is needed. A failure is recorded for `doctor`."""
+    if not os.path.isdir(home):
+        return
+    try:
+        with closing(Database(home)) as db:
+            integrity.verify(home)  # damage is best found while a recent backup is still there
+            newest = backups.listing(home)[:1]
+            if not is_backed_up(db) or not all(integrity.is_intact(home, backup.path) for backup in newest):
+                back_up(Workspace(db, home), "automatic")
+            drop_removed_prompts(Workspace(db, home), history=False)
+            with backups.lock(home, 0):
+                backups.rotate(home)
+        disk.remove(os.path.join(home, jobs.FAILURE))
+    except Busy:
+        return  # the next one will do
+    except Exception as error:
+        if os.path.isdir(home):
+            disk.write(os.path.join(home, jobs.FAILURE), faults.cause(error))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,144 @@
+"""Reading memories with their anchor status, and checking memories and manuals against the code."""
+
+import os
+from typing import TYPE_CHECKING, NamedTuple
+
+from eunoe import anchors
+from eunoe.errors import Invalid
+from eunoe.memories import browse, filters, places, read
+from eunoe.memories.browse import MemoryPage, Timeline
+from eunoe.memories.filters import EVERYTHING_HERE, Only
+from eunoe.memories.read import Memory
+from eunoe.memories.workspace import Workspace
+from eunoe.system import home
+from eunoe.system.progress import Progress, no_progress
+
+if TYPE_CHECKING:
+    from eunoe.anchors.manuals import Claim
+    from eunoe.anchors.records import AnchorStatus
+
+MAX_MANUAL_BYTES = 2 << 20
+_REVIEW_TIMEOUT = 20.0  # seconds
+
+
+class Checked(NamedTuple):
+    """A memory with the status of each of its anchors."""
+
+    memory: Memory
+    anchors: list["AnchorStatus"]
+
+
+def check(here: Workspace, since: str | None = None, progress: Progress = no_progress) -> list[Checked]:
+    """Check this project's current memories against the code: all, or those touched by changes `since` a revision."""
+    from eunoe.anchors import revisions, status_cache
+
+    if here.project and here.project != here.project_on_disk:
+        raise Invalid(f"The code of {here.name} is not in this folder. Run the check in a checkout of it.")
+    anchor_all(here, progress)
+    found = _check(here, read.current_ids(here.db, filters.build(here), -1), float("inf"), progress)
+    with here.db.write(durable=False):
+        status_cache.prune(here.db)
+    if since is None:
+        return found
+    touched = set(revisions.touched_since(here, since, [each.memory.id for each in found if each.anchors]))
+    return [each for each in found if each.memory.id in touched]
+
+
+def check_file(path: str, progress: Progress = no_progress) -> list["Claim"]:
+    """Check a Markdown file's claims against the repository that it lies in, or else against the current one."""
+    from eunoe.anchors import manuals
+    from eunoe.anchors.working_tree import WorkingTree
+    from eunoe.code import source_redaction
+
+    if not os.path.isfile(path := os.path.realpath(path)):
+        raise Invalid(f"There is no file {path}. Name a Markdown file, such as AGENTS.md.")
+    if os.path.getsize(path) > MAX_MANUAL_BYTES:
+        raise Invalid(f"{path} is over the limit of 2 MiB. Split it.")
+    if "\0" in (text := home.read(path)):
+        raise Invalid(f"{path} is not text in UTF-8. Save it as that.")
+    own = places.locate(os.path.dirname(path))
+    place = own if own.checkout else places.locate(".")
+    return manuals.check(
+        WorkingTree(place), source_redaction.redact_source(text, None)[0], place.relative(path), progress
+    )
+
+
+def why(here: Workspace, target: str, limit: int = 10) -> MemoryPage:
+    """Return the memories that cite a file, anything in a folder, or a symbol."""
+    from eunoe.anchors import citations
+    from eunoe.anchors.working_tree import WorkingTree
+    from eunoe.code import query_parser
+
+    if not (target := target.strip()):
+        raise Invalid("Name a file, a folder or a symbol.")
+    anchor_all(here, no_progress)
+    before_colon, _, line = target.partition(":")
+    written = before_colon if line.isdecimal() else target
+    whole = os.path.join(here.place.folder, written)
+    if os.path.lexists(whole) and (inside := here.place.relative(whole)) is not None:
+        paths = [f"{inside}/" if inside and os.path.isdir(whole) else inside]
+    else:
+        paths = WorkingTree(here.place).names.resolve(written, lambda _: True, here.place.subfolder)
+    if not paths and "/" in written:
+        paths = [written]
+    ids = [
+        id
+        for path in paths[:20]
+        for id in (citations.for_folder if path[-1:] in "/" else citations.for_file)(here, path, -1)
+    ]
+    if not paths:
+        ids = citations.for_name(here, *query_parser.split_name(target), -1)
+    ids = list(dict.fromkeys(ids))
+    return MemoryPage(anchors.with_status(here, read.get_many(here.db, ids[:limit])), len(ids[limit:]))
+
+
+def to_review(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE) -> MemoryPage:
+    """Return the memories that need review: those that the code has drifted from, then those due by age."""
+    from eunoe.anchors import staleness
+
+    checked = _check(here, staleness.possibly_drifted(here), _REVIEW_TIMEOUT, no_progress)
+    drifted = [memory for memory, _ in checked if memory.state in ("changed", "gone")]
+    due = browse.due_for_review(here, 1000, only)
+    drifted_ids = {each.id for each in drifted}
+    both = drifted + [each for each in due.memories if each.id not in drifted_ids]
+    return MemoryPage(anchors.with_status(here, both[:limit]), len(both[limit:]) + due.omitted)
+
+
+def timeline(here: Workspace, id: int, before: int = 5, after: int = 5) -> Timeline:
+    """Return a memory with those that were saved just before and after it."""
+    found = browse.timeline(here, id, before, after)
+    checked = anchors.with_status(here, [*found.before, found.focus, *found.after])
+    return Timeline(checked[: len(found.before)], checked[len(found.before)], checked[len(found.before) + 1 :])
+
+
+def get(here: Workspace, id: int) -> Memory:
+    """Return a memory by its id, even a deleted or superseded one."""
+    return anchors.with_status(here, [read.get(here, id)])[0]
+
+
+def recent(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE, *, pinned: bool = False) -> MemoryPage:
+    """Return the most recently updated memories, or only the pinned ones."""
+    page = browse.recent(here, limit, only, pinned=pinned)
+    return page._replace(memories=anchors.with_status(here, page.memories))
+
+
+def anchor_all(here: Workspace, progress: Progress, *, again: bool = False) -> None:
+    """Anchor every memory that waits for it. `again` clears cached statuses and retries memories without anchors."""
+    from eunoe.anchors import pending
+
+    if again:
+        with here.db.write():
+            here.db.run("DELETE FROM findings")
+            here.db.run("UPDATE memories SET anchored = 0 WHERE anchored AND id NOT IN (SELECT memory_id FROM anchors)")
+    pending.anchor_all(here, progress)
+
+
+def _check(here: Workspace, ids: list[int], timeout: float, progress: Progress) -> list[Checked]:
+    from eunoe.anchors import staleness
+
+    memories = read.get_many(here.db, ids)
+    found = staleness.check(here, memories, timeout=timeout, progress=progress)
+    return [
+        Checked(staleness.annotate(each, found[each.id]) if each.id in found else each, found.get(each.id, []))
+        for each in memories
+    ]

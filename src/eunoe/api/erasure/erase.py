@@ -1,0 +1,218 @@
+"""Erasing for good: afterwards the text is in no file of the home, whether store, spool, history or backup."""
+
+import json
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from eunoe.api.erasure import removal, rewrite
+from eunoe.api.erasure.occurrences import Occurrences
+from eunoe.api.erasure.removal import EraseTargets
+from eunoe.api.guard import require_changeable
+from eunoe.memories import kinds, permissions
+from eunoe.memories.workspace import Workspace
+from eunoe.store import backups, db_copy, raw_pages, retractions, spool, tombstones
+from eunoe.store.backups import Backup
+from eunoe.store.database import AMONG, Database
+from eunoe.system import home as disk
+from eunoe.system import jobs, locks
+from eunoe.system.progress import Progress, no_progress
+
+_MOST_NAMED = 20
+
+
+class Erased(NamedTuple):
+    """The result of erasing one memory."""
+
+    id: int
+    pending: bool  # a copy is still in the write-ahead log, or with a team, and goes as soon as it can
+    also_in: list[int]  # other memories that quote it
+
+
+class ErasureResult(NamedTuple):
+    """What an erasure has left behind, or removed besides."""
+
+    pending: bool  # another process is reading, so the text stays in the write-ahead log until that is next emptied
+    also_in: list[int]
+    discarded: list[str]  # copies that could not be cleaned, and were removed whole
+    with_team: bool = False  # a team's server has yet to confirm that it has erased its copy
+
+
+def format_ids(ids: list[int]) -> str:
+    """Format memory ids for a sentence, as in "#1, #2 and 5 more"."""
+    named = ", ".join(f"#{id}" for id in ids[:_MOST_NAMED])
+    return f"{named} and {len(ids) - _MOST_NAMED:,} more" if len(ids) > _MOST_NAMED else named
+
+
+def erase(here: Workspace, id: int) -> Erased:
+    """Erase a memory and its versions for good, with what quotes it in conversations and in earlier versions."""
+    done = erase_occurrences(here, find_occurrences(here, id), no_progress)
+    return Erased(id, done.pending or done.with_team, done.also_in)
+
+
+def find_occurrences(
+    here: Workspace, id: int, progress: Progress = no_progress, *, only_edited_out: bool = False
+) -> Occurrences:
+    """Find all that erasing one memory would take and leave, or erasing only what has been edited out of it."""
+    permissions.require_user(here, permissions.ERASE)
+    reapply_tombstones(here)
+    memory = require_changeable(here, id, deleted=True)
+    if only_edited_out:
+        return Occurrences(here.db, EraseTargets(), progress=progress, edited=memory)
+    return Occurrences(here.db, EraseTargets([memory.uid]), progress=progress)
+
+
+def erase_occurrences(here: Workspace, found: Occurrences, progress: Progress) -> ErasureResult:
+    """Erase what the user has asked for, and start the sync that takes it back from a team that has it."""
+    permissions.require_user(here, permissions.ERASE)
+    done = _erase(here, found, progress)
+    if done.with_team:
+        jobs.sync_now(here.home)
+    return done
+
+
+def erase_from_sync(here: Workspace, doomed: EraseTargets, progress: Progress) -> ErasureResult:
+    """Repeat an erasure that was made on another device. Sync does this whoever started it."""
+    reapply_tombstones(here)
+    return _erase(here, Occurrences(here.db, doomed, progress=progress), progress)
+
+
+def _erase(here: Workspace, found: Occurrences, progress: Progress) -> ErasureResult:
+    """Erase from history, backups and the spool, and then from the store.
+
+    The store comes last so that, after an interruption, what is still to be seen there can be erased again.
+    """
+    from eunoe.history import erasure
+
+    db, home, doomed = here.db, here.home, found.doomed
+    texts = {**found.cuts, **found.own_cuts, **rewrite.blank_texts(_forked_from(db, doomed))}
+    # Erasing a whole project is no judgement on the memories that teammates began.
+    retractions.add_memories(db, doomed.memories, only_begun_here=bool(doomed.projects))
+    for session in doomed.sessions:
+        erasure.erase_all_of(home, session=session)
+    for uid in doomed.projects:
+        erasure.erase_all_of(home, project_uid=uid)
+        _remove_code_indexes(db, uid)
+    found.quotes.keep_out(home, but=found.shared_elsewhere)
+    with db.write():
+        tombstones.add(db, {message.mark for message in found.going} | set(map(tombstones.cut_mark, texts)))
+    progress("Erasing from history", 0, 0)
+    is_flushed = erasure.erase_quotes(home, found.takes)
+
+    def clean(there: Workspace, *, bury: bool = False) -> None:
+        removal.blank_messages(there.db, lambda message: found.takes(message.text, message.session))
+        removal.blank_proposals(there.db, found.takes, [found.edited.uid] if found.edited else doomed.memories)
+        rewrite.in_database(there.db, texts)
+        removal.remove_targets(there, doomed, found.quotes.words, progress if bury else no_progress, bury=bury)
+
+    with backups.lock(home, db.timeout):
+        discarded = uncleanable_copies(db, found)
+        for copy in [*discarded, *backups.listing(home, of="history")]:
+            backups.remove(copy.path)
+        discarded += rewrite.clean_backups(home, lambda copy: clean(Workspace(copy, home)), progress)
+        with db.write():  # which keeps the spool from being replayed meanwhile
+            _clean_spool(home, found)
+        clean(here, bury=True)
+        if discarded and not backups.listing(home):
+            db_copy.back_up(home, "automatic")
+    remove_sync_cache(db)
+    touched = [*doomed.memories, *_memories_of(db, list(texts))]
+    return ErasureResult(
+        pending=not (db.truncate_wal() and is_flushed),
+        also_in=found.also_in,
+        discarded=[copy.path for copy in discarded],
+        with_team=retractions.has_pending(db, touched),
+    )
+
+
+def _memories_of(db: Database, version_uids: list[str]) -> list[str]:
+    sql = f"SELECT DISTINCT m.uid FROM versions v JOIN memories m ON m.id = v.memory_id WHERE v.uid {AMONG}"
+    return db.column(sql, json.dumps(version_uids))
+
+
+def _forked_from(db: Database, doomed: EraseTargets) -> list[str]:
+    """Return the uids of versions with the same text in the memories that sync forked these targets from."""
+    return db.column(
+        f"""SELECT v.uid FROM memories fork CROSS JOIN versions first ON first.memory_id = fork.id AND first.action = ?
+            CROSS JOIN memories m ON m.uid = substr(first.parents, -32) CROSS JOIN versions v ON v.memory_id = m.id
+            JOIN versions now ON now.id = m.version_id
+            WHERE fork.uid {AMONG} AND (v.title, v.content) = (first.title, first.content)
+              AND (now.title, now.content) != (first.title, first.content)""",
+        kinds.FORKED,
+        json.dumps(doomed.memories),
+    )
+
+
+def uncleanable_copies(db: Database, found: Occurrences) -> list[Backup]:
+    """Return the damaged files that may hold any of the text. Nothing can be cut out of one with certainty."""
+    if not (copies := backups.damaged(db.home)):
+        return []
+    doomed, histories = found.doomed, backups.listing(db.home, backups.DAMAGED, "history")
+    sql = f"""SELECT min(at) FROM (SELECT created_at AS at FROM memories WHERE uid {AMONG}
+                                   UNION ALL SELECT started_at FROM sessions WHERE id {AMONG})"""
+    first = db.value(sql, json.dumps(doomed.memories), json.dumps(doomed.sessions))
+    times = [
+        *filter(None, [first, found.edited and found.edited.created_at]),
+        *(message.at for message in found.going if message.kind != "turn"),
+    ]
+
+    def holds_earlier_talk(copy: Backup) -> bool:
+        if copy in histories and (doomed.sessions or doomed.projects):
+            return True
+        return any(
+            isinstance(value, str) and found.is_in(value) for _, row in raw_pages.rows(copy.path) for value in row
+        )
+
+    return [copy for copy in copies if (times and copy.made_at >= int(min(times))) or holds_earlier_talk(copy)]
+
+
+def reapply_tombstones(here: Workspace) -> None:
+    """Erase again what a restored copy of the database has brought back."""
+    db = here.db
+    if not tombstones.has_unapplied(db):
+        return
+    doomed, marks = removal.find_resurrected(db), tombstones.read(db.home)
+    found = Occurrences(db, doomed, with_history=False)
+    retractions.add_memories(db, doomed.memories, only_begun_here=True)
+    removal.blank_messages(db, lambda message: message.mark in marks or found.takes(message.text, message.session))
+    removal.blank_proposals(db, found.takes, doomed.memories)
+    rewrite.in_database(db, found.cuts)
+    rewrite.in_database(db, rewrite.blank_texts(_uncut(db, marks)))
+    removal.remove_targets(here, doomed, found.quotes.words, no_progress, bury=False)
+    with db.write():
+        tombstones.add(db, set())
+    db.truncate_wal()
+
+
+def _uncut(db: Database, marks: set[str]) -> list[str]:
+    """Return the versions that still have all their text, though some was erased. Which part is no longer known."""
+    uids = [mark.removeprefix(tombstones.CUT) for mark in marks if mark.startswith(tombstones.CUT)]
+    sql = f"SELECT uid FROM versions WHERE uid {AMONG} AND NOT instr(title || content, ?)"
+    return db.column(sql, json.dumps(uids), kinds.ERASED_TEXT)
+
+
+def remove_sync_cache(db: Database) -> None:
+    """Remove the copy of the git remote, which can be fetched again. One in use is cleaned by its cycle."""
+    is_idle = os.path.exists(cache := os.path.join(db.home, jobs.SYNC_CACHE)) and db.starts_sync
+    if is_idle and (lock := locks.acquire(os.path.join(db.home, jobs.SYNC_LOCK))) is not None:
+        with suppress(OSError):
+            disk.remove_folder(cache)
+        os.close(lock)
+
+
+def _remove_code_indexes(db: Database, project_uid: str) -> None:
+    """Remove a project's code indexes, since each holds a copy of the source."""
+    from eunoe.code import storage
+
+    for root in db.column("SELECT path FROM folders JOIN projects p ON p.id = project_id WHERE uid = ?", project_uid):
+        storage.delete(db.home, storage.index_file(root))
+
+
+def _clean_spool(home: str, found: Occurrences) -> None:
+    for path in spool.pending(home):
+        if not isinstance(entry := spool.read(path), dict):
+            continue
+        if entry.get("session") in found.doomed.sessions:
+            disk.remove(path)
+        elif found.takes(str(entry.get("text")), str(entry.get("session"))):
+            disk.write(path, json.dumps(entry | {"text": kinds.ERASED_TEXT}, ensure_ascii=False))

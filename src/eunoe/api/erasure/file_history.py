@@ -1,0 +1,145 @@
+"""Finding a text in the memory files and their history, and erasing a file's earlier versions from git."""
+
+import io
+import re
+from collections.abc import Callable, Collection, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from eunoe.errors import NotFound
+from eunoe.files import document, file_paths, letta_import, repository
+from eunoe.files.document import UnreadableFile
+from eunoe.memories import kinds, permissions
+from eunoe.memories.workspace import Workspace
+from eunoe.store.database import Database
+from eunoe.system import git
+
+_ERASED = kinds.ERASED_TEXT.encode()
+_BATCH_SIZE = 200  # versions held in memory
+
+
+class FileMatches(NamedTuple):
+    """The paths of the memory files that have a text."""
+
+    files: list[str]  # that have it now
+    history: list[str]  # that have it only in an earlier version, or in the reason for one
+
+
+class PurgedFiles(NamedTuple):
+    """The result of erasing the earlier versions of some files."""
+
+    paths: list[str]
+    versions: int
+    remaining: list[str]  # whose present text stays
+    synced: bool  # sync has versions of files too
+
+
+class _Change(NamedTuple):
+    commit: str
+    path: str
+    blob: str  # "" for a deletion
+    source: str  # the path that it was moved from, if any
+
+
+def find_text(home: str, is_in: Callable[[str], bool]) -> FileMatches:
+    """Find the memory files whose present text, earlier versions or commit messages pass the test `is_in`."""
+    if not (head := repository.commit_pending(home)):
+        return FileMatches([], [])
+    changes, test = list(_changes(home)), cache(is_in)
+    ids, matching = list({each.blob for each in changes if each.blob}), set[str]()
+    for at in range(0, len(ids), _BATCH_SIZE):
+        blobs = repository.read_blobs(file_paths.folder(home), ids[at : at + _BATCH_SIZE])
+        matching |= {id for id, raw in blobs.items() if any(map(test, _parts(raw)))}
+    log = repository.run(home, "log", "--all", "-z", "--format=%H%n%B")
+    messages = (each.partition("\n") for each in log.split("\0"))
+    matching |= {commit for commit, _, message in messages if test(message)}
+    now = {path for path, id in repository.list_tree(home, head).items() if id in matching}
+    return FileMatches(
+        sorted(now), sorted({each.path for each in changes if matching & {each.blob, each.commit}} - now)
+    )
+
+
+def _parts(raw: bytes) -> list[str]:
+    """Split a file into paragraphs and list items, most of which a version shares with the one before."""
+    try:
+        return re.split(r"\n\n|\n(?=[-*] )", document.decode_unredacted("any.md", raw))
+    except UnreadableFile:
+        return []
+
+
+def purge(here: Workspace, typed: str, *, apply: bool = True) -> PurgedFiles:
+    """Take the earlier versions of a file or a folder out of git, back through its renames."""
+    permissions.require_user(here, "erase the history of a file")
+    with repository.lock(here.home):
+        history = list(_changes(here.home)) if repository.commit_pending(here.home) else []
+        if not (names := file_paths.select({each.path for each in history}, typed)):
+            raise NotFound(f"No file in the history is called {file_paths.label(typed)}. `eunoe files log` lists them.")
+        return erase_history(here.db, names, apply=apply)
+
+
+def erase_history(db: Database, wanted: Collection[str], *, apply: bool = True) -> PurgedFiles:
+    """Take the earlier versions of the files with these paths out of git. Later commits get new ids."""
+    home, names, changes = db.home, set(wanted), list[_Change]()
+    with repository.lock(home):
+        head = repository.commit_pending(home)
+        for change in _changes(home) if head else ():
+            if change.path in names:
+                names |= {change.source} - {""}
+                changes.append(change)
+        present = repository.list_tree(home, head) if head else {}
+        blobs = {each.blob for each in changes} - {"", *present.values()}
+        if apply and changes:
+            _rewrite(db, blobs, {each.commit for each in changes})
+    kept = {each.blob for each in changes}
+    remaining = sorted(path for path, id in present.items() if id in kept)
+    return PurgedFiles(sorted(names), len(blobs), remaining, are_synced(db))
+
+
+def are_synced(db: Database) -> bool:
+    """Return whether sync holds versions of memory files."""
+    return bool(db.value("SELECT 1 FROM changes WHERE kind = 'file'"))
+
+
+def _changes(home: str) -> Iterator[_Change]:
+    """Yield every change to a file in the history, newest first."""
+    options = "--all", "--topo-order", "--raw", "-z", "--no-abbrev", "--root", "-M", "--diff-merges=first-parent"
+    fields, commit = iter(repository.run(home, "log", *options, "--format=%H").split("\0")), ""
+    for field in map(str.strip, fields):
+        if not field.startswith(":"):
+            commit = field
+            continue
+        _, mode, _, blob, status = field.split()
+        source = next(fields) if status.startswith("R") else ""
+        yield _Change(commit, next(fields), blob if mode.startswith("100") else "", source)
+
+
+def _rewrite(db: Database, blobs: set[str], commits: set[str]) -> None:
+    """Rewrite the history without these blobs, and without the messages of these commits."""
+    options = "--all", "--no-data", "--show-original-ids", "--signed-tags=strip", "--reencode=no"
+    exported = io.BytesIO(repository.run_bytes(db.home, "fast-export", *options))
+    stream, marks, mark, commit = list[bytes](), dict[str, bytes](), b"", ""
+    for line in exported:
+        word, _, rest = line.rstrip(b"\n").partition(b" ")
+        if word == b"mark":
+            mark = rest
+        elif word == b"original-oid":
+            commit = rest.decode()
+            marks[commit] = mark
+        elif word == b"data":
+            message = exported.read(int(rest))
+            if commit in commits:  # the trailer stays, or a Letta import would bring the commit again
+                message = b"\n\n".join([_ERASED, *re.findall(rb"(?m)^%s: .*" % letta_import.TRAILER.encode(), message)])
+            line = git.data_command(message)
+        elif word == b"M" and (entry := rest.split(b" ", 2))[1].decode() in blobs:
+            line = b"D %s\n" % entry[2]
+        stream.append(line)
+    # Sync takes a history that lacks the commit it last saw for a replaced one, and would bring deleted files back.
+    seen = marks.get(db.value("SELECT value FROM meta WHERE name = 'files'"))
+    stream += [b"get-mark %s\n" % seen] if seen else []
+    now = repository.run(db.home, "fast-import", "--quiet", "--force", "--done", stdin=b"".join([*stream, b"done\n"]))
+    if seen:
+        with db.write():
+            db.run("UPDATE meta SET value = ? WHERE name = 'files'", now.strip())
+    repository.run(db.home, "reset", "--quiet")
+    repository.run(db.home, "reflog", "expire", "--expire=now", "--all")
+    repository.run(db.home, "gc", "--quiet", "--prune=now")

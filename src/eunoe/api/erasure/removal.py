@@ -1,0 +1,157 @@
+"""Removing the rows of erased memories, sessions and projects from one database: the store or a backup."""
+
+import json
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from eunoe.api.erasure import messages
+from eunoe.api.erasure.messages import StoredMessage
+from eunoe.memories import shown, verdicts
+from eunoe.memories.workspace import Workspace
+from eunoe.retrieval import index
+from eunoe.store import changes, tombstones
+from eunoe.store.database import AMONG, Database, digest
+from eunoe.system import clock
+from eunoe.system.progress import Progress
+
+_AT_ONCE = 50  # memories or words between two looks at the clock
+_REBUILD_IS_FASTER = 100  # a secure delete from FTS5 takes as long as indexing about that many passages
+
+
+class EraseTargets(NamedTuple):
+    """The memories, sessions and projects to erase, by identifiers that are the same in every copy of the store."""
+
+    memories: Sequence[str] = ()  # uids
+    sessions: Sequence[str] = ()
+    projects: Sequence[str] = ()  # uids; one goes only if nothing is left in it
+
+
+def blank_messages(db: Database, takes: Callable[[StoredMessage], bool]) -> None:
+    """Blank the prompts, answers and reasons that `takes` picks."""
+    going = list(filter(takes, messages.in_store(db)))  # reading them all takes too long to do with the lock held
+    for _ in db.in_batches(going, lambda message: messages.blank(db, message)):
+        pass
+
+
+def remove_targets(
+    here: Workspace, doomed: EraseTargets, words: Collection[str], progress: Progress, *, bury: bool
+) -> None:
+    """Remove memories, sessions and projects, and those of their `words` that the index has no more use for.
+
+    It works in short transactions, so that saves go on. With `bury`, each leaves tombstones for what it took out.
+    """
+    db = here.db
+
+    def leave(marks: Sequence[str]) -> None:
+        if bury:
+            tombstones.add(db, set(marks))
+
+    total = len(doomed.memories)
+    try:
+        with index_remover(db, total) as unindex:
+            for done in db.in_batches(_groups(doomed.memories), lambda uids: leave(_remove(here, uids, unindex))):
+                progress("Erasing", min(done * _AT_ONCE, total), total)
+    finally:  # once, since memories share most of their words
+        spelled = db.column(f"SELECT word FROM vocabulary WHERE word {AMONG}", json.dumps(list(words)))
+        for _ in db.in_batches(_groups(spelled), lambda some: index.erase_words(db, " ".join(some))):
+            pass
+    for _ in db.in_batches(_groups(doomed.sessions), lambda ids: leave(remove_sessions(db, ids))):
+        pass
+    for _ in db.in_batches(doomed.projects, lambda uid: leave(_remove_project(db, uid))):
+        pass
+
+
+def blank_proposals(db: Database, is_quote: Callable[[str, str], bool], uids: Sequence[str] = ()) -> None:
+    """Blank and cancel reflection's proposed edits that touch these memories or quote erased text."""
+    from eunoe.history import retention
+
+    ids = set(map(str, db.column(f"SELECT id FROM memories WHERE uid {AMONG}", json.dumps(uids))))
+    doomed = [
+        id
+        for id, edit, touched, session in db.run(
+            "SELECT id, edit, memories, session_id FROM proposals WHERE edit NOTNULL"
+        )
+        if ids & set(json.loads(touched)) or any(is_quote(str(text), session) for text in json.loads(edit).values())
+    ]
+    for _ in db.in_batches(doomed, lambda id: db.run(f"{retention.BLANK_PROPOSALS} WHERE id = ?", id)):
+        pass
+
+
+@contextmanager
+def index_remover(db: Database, count: int) -> Iterator[Callable[[int], None]]:
+    """Yield a function that takes one of `count` memories out of the search index.
+
+    If they are many, their terms stay until the end, where no search reaches them, and FTS5 is then rebuilt.
+    """
+
+    def leaving_terms(id: int) -> None:
+        for table in ("vectors", "unembedded"):
+            db.run(f"DELETE FROM {table} WHERE rowid IN (SELECT id FROM passages WHERE memory_id = ?)", id)
+        db.run("DELETE FROM passages WHERE memory_id = ?", id)
+
+    if count <= _AT_ONCE or count * _REBUILD_IS_FASTER < index.count_passages(db):
+        yield lambda id: index.remove(db, id)
+        return
+    try:
+        yield leaving_terms
+    finally:
+        with db.write():
+            db.run("DELETE FROM passage_terms_content WHERE id NOT IN (SELECT id FROM passages)")
+            db.run("INSERT INTO passage_terms (passage_terms) VALUES ('rebuild')")
+
+
+def find_resurrected(db: Database) -> EraseTargets:
+    """Return what the database holds although it has a tombstone, as after a restore."""
+    known = tombstones.read(db.home)
+    erased_at = dict(
+        mark.split(":")[1:] for mark in sorted(known) if mark.startswith("session:") and mark.count(":") == 2
+    )
+    marks = json.dumps(list(known))
+    # A repair gives a memory a new uid if its own is lost, but its versions keep theirs.
+    by_version = f"id IN (SELECT memory_id FROM versions WHERE uid {AMONG})"
+    memories = db.column(f"SELECT uid FROM memories WHERE uid {AMONG} OR {by_version}", marks, marks)
+    projects = db.column(f"SELECT uid FROM projects WHERE uid {AMONG}", marks)
+    started = db.run("SELECT id, started_at FROM sessions") if erased_at else []
+    # A session that was still running has since begun again under its old id.
+    return EraseTargets(memories, [id for id, at in started if _stamp(at) <= erased_at.get(digest(id), "")], projects)
+
+
+def remove_sessions(db: Database, ids: Sequence[str]) -> list[str]:
+    """Remove sessions with their prompts and edits, and return the marks for their tombstones."""
+    for table in ("shown", "occasions", "listeners"):
+        db.run(f"DELETE FROM {table} WHERE session_id {AMONG}", json.dumps(ids))
+    db.run(f"DELETE FROM sessions WHERE id {AMONG}", json.dumps(ids))
+    return [f"session:{digest(id)}:{_stamp(clock.now())}" for id in ids]
+
+
+def _remove(here: Workspace, uids: Sequence[str], unindex: Callable[[int], None]) -> Sequence[str]:
+    db = here.db
+    found = dict(db.run(f"SELECT id, uid FROM memories WHERE uid {AMONG}", json.dumps(uids)))
+    for id in db.column(f"SELECT DISTINCT memory_id FROM shown WHERE memory_id {AMONG}", json.dumps(list(found))):
+        shown.mark_erased(db, id)
+    versions = db.column(f"SELECT uid FROM versions WHERE memory_id {AMONG}", json.dumps(list(found)))
+    for id, uid in found.items():
+        verdicts.remove_pairs(here, id)
+        unindex(id)
+        db.run("DELETE FROM memories WHERE id = ?", id)
+        for stream in changes.blank(db, uid):
+            changes.append(db, stream, "tombstone", uid)
+    return [*uids, *versions]
+
+
+def _remove_project(db: Database, uid: str) -> list[str]:
+    sql = """DELETE FROM projects WHERE uid = ? AND NOT EXISTS (SELECT 1 FROM memories WHERE reach = projects.id)
+             AND NOT EXISTS (SELECT 1 FROM sessions WHERE project_id = projects.id) RETURNING uid"""
+    gone = db.column(sql, uid)
+    for stream in changes.blank(db, uid) if gone else ():
+        changes.append(db, stream, "tombstone", uid)
+    return gone
+
+
+def _groups(items: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (items[n : n + _AT_ONCE] for n in range(0, len(items), _AT_ONCE))
+
+
+def _stamp(at: float) -> str:
+    return f"{at:015.3f}"  # sorts as text

@@ -1,0 +1,75 @@
+"""Erasing text from versions of memories that stay, in the store and in its backups."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+
+from eunoe.memories import kinds, write
+from eunoe.retrieval import index
+from eunoe.store import backups, changes, db_copy, retractions
+from eunoe.store.backups import Backup
+from eunoe.store.database import AMONG, Damaged, Database, digest
+from eunoe.system.progress import Progress, no_progress
+from eunoe.text import excision
+
+VersionTexts = Mapping[str, excision.TitleAndContent]  # by the uid of a version
+
+
+def blank_texts(uids: Iterable[str]) -> VersionTexts:
+    """Return the empty replacement text for each of these versions."""
+    return dict.fromkeys(uids, excision.BLANK)
+
+
+def in_store_and_backups(db: Database, texts: VersionTexts) -> None:
+    """Give versions these shorter texts in the store and in every backup."""
+    if texts:
+        with backups.lock(db.home, db.timeout):
+            clean_backups(db.home, lambda copy: in_database(copy, texts))
+            in_database(db, texts)
+
+
+def clean_backups(home: str, clean: Callable[[Database], object], progress: Progress = no_progress) -> list[Backup]:
+    """Apply an erasure to each backup. Return those that are damaged, which are removed since they may keep text.
+
+    Call it with the backups' lock held.
+    """
+    discarded, every = [], backups.listing(home)
+    for done, backup in enumerate(every):
+        progress("Cleaning backups", done, len(every))
+        try:
+            with db_copy.open_as_is(home, backup.path) as copy:
+                clean(copy)
+                is_clean = copy.truncate_wal()
+        except Damaged:
+            is_clean = False
+        if not is_clean:
+            backups.remove(backup.path)
+            discarded.append(backup)
+    return discarded
+
+
+def in_database(db: Database, texts: VersionTexts) -> None:
+    """Give versions these shorter texts, and log each again so that sync carries the erasure."""
+    sql = f"""SELECT v.id, v.uid, m.id, m.uid, v.id = m.version_id, v.title, v.content, v.project_uid, v.type
+              FROM versions v JOIN memories m ON m.id = v.memory_id WHERE v.uid {AMONG} AND v.action != ?"""
+    with db.write():
+        for row in db.run(sql, json.dumps(list(texts)), kinds.ERASED):
+            id, uid, memory_id, memory_uid, is_current, title, content, project_uid, type = row
+            if not excision.is_cut_version(texts[uid], (title, content)):
+                continue
+            new_title, new_content = texts[uid]
+            db.update("versions", id, title=new_title, content=new_content)
+            if texts[uid] == excision.BLANK:
+                db.update("versions", id, action=kinds.ERASED)
+            stream = write.stream(project_uid, type)
+            changes.append(db, stream, "version", memory_uid, id, value=changes.TEXT_ERASED, waiting=True)
+            if db.is_store:
+                retractions.add_version(db, memory_id, id)
+            if is_current:
+                db.update("memories", memory_id, digest=digest(new_title, new_content))
+                db.run("DELETE FROM anchors WHERE memory_id = ?", memory_id)  # they quote the text
+                db.update("memories", memory_id, anchored=False)
+                if db.is_store:
+                    index.refresh(db, memory_id)
+                else:
+                    index.remove(db, memory_id)
+            index.erase_words(db, f"{title} {content}")

@@ -1,0 +1,73 @@
+"""`eunoe ingest`: saving the parts of a text that are marked as worth keeping, without a language model."""
+
+from typing import NamedTuple
+
+from eunoe.api import key_learnings, save
+from eunoe.embeddings import worker_client
+from eunoe.errors import Invalid
+from eunoe.memories import kinds, scratch, write
+from eunoe.memories.workspace import Workspace
+from eunoe.memories.write import Draft
+from eunoe.text import intake, quotations, triggers
+from eunoe.text.triggers import Capture
+
+MAX_CHARACTERS = 5_000_000  # characters
+MAX_MEMORIES = 1000  # memories from one text
+
+
+class IngestedMemory(NamedTuple):
+    """A memory that was saved from the text, or would be."""
+
+    id: int | None  # None in a dry run
+    title: str
+    type: str
+
+
+class Ingested(NamedTuple):
+    """What a text gave: new memories, and those that were known."""
+
+    kept: list[IngestedMemory]
+    known: list[str]  # titles of what the store already says
+
+
+def ingest(here: Workspace, text: str, *, dry_run: bool = False) -> Ingested:
+    """Save as memories what follows a trigger phrase, and the items under "Key Learnings"."""
+    text = intake.accept(text, "text", MAX_CHARACTERS)
+    captures = list(dict.fromkeys(triggers.find_in_document(text, here.settings.triggers)))
+    learnings = list(dict.fromkeys(key_learnings.extract(text, every=True)))
+    if (count := max(len(captures), len(learnings))) <= MAX_MEMORIES:  # or comparing them would take long
+        marked = " ".join(each.text.lower() for each in captures)
+        captures += [Capture(each, None) for each in learnings if each.rpartition(": ")[2].lower() not in marked]
+    if (count := max(count, len(captures))) > MAX_MEMORIES:
+        raise Invalid(
+            f"The text marks {count:,} things, and the limit is {MAX_MEMORIES:,}. Split it, or use `eunoe import`."
+        )
+    drafts = list({each.digest: each for each in map(draft_from, captures)}.values())
+    if here.lacks_project:
+        drafts, project = [each._replace(scope=scratch.SCOPE) for each in drafts], None
+    else:
+        project = here.project if dry_run or not drafts else here.ensure_project()
+    found = Ingested([], [])
+
+    def keep(each: Draft) -> None:
+        if key_learnings.is_known(here, each.content, project.id if project else 0):
+            found.known.append(each.title)
+        else:
+            id = None if dry_run else save.put(here, each, project.id if project else None)[1]
+            found.kept.append(IngestedMemory(id, each.title, each.type))
+
+    list(here.db.in_batches(drafts, keep))
+    if found.kept and not dry_run:
+        worker_client.wake(here.home, here.settings)
+    return found
+
+
+def draft_from(capture: Capture) -> Draft:
+    """Turn captured text into a draft, with a title from its first line and a type from its wording."""
+    type = capture.type or ("preference" if triggers.is_rule(capture.text) else kinds.DEFAULT_TYPE)
+    lines = capture.text.split("\n")
+    if type in kinds.RULE_TYPES:  # its title is shown as the user's own words
+        lines = [
+            line for line in quotations.own_words(capture.text).split("\n") if line.strip() != quotations.PLACEHOLDER
+        ]
+    return write.draft(write.title_for("\n".join(lines)), capture.text, type)

@@ -1,0 +1,81 @@
+"""Bringing the derived indexes up to date, and waiting until they are."""
+
+import time
+from contextlib import closing
+from typing import NamedTuple
+
+from eunoe.api import check
+from eunoe.api.backup import consistency
+from eunoe.embeddings import worker_client
+from eunoe.errors import Unavailable
+from eunoe.history import health, retention, storage
+from eunoe.memories.workspace import Workspace
+from eunoe.retrieval import index
+from eunoe.store.database import Database
+from eunoe.system.progress import Progress
+
+_STALL_TIMEOUT = 120  # seconds in which history's queue does not shrink
+
+
+class Indexed(NamedTuple):
+    """The size of the indexes after a reindex."""
+
+    passages: int
+    words_only: str | None  # why there are no vectors
+    history_passages: int = 0
+
+
+def reindex(here: Workspace, progress: Progress, *, rebuild: bool = False) -> Indexed:
+    """Index, anchor and embed all that waits. Memories come before history, so that its faults cost them nothing."""
+    db = here.db
+    if rebuild:
+        index.clear(db)
+        worker_client.stop(here.home)
+    consistency.index_missing(here, progress)
+    check.anchor_all(here, progress, again=rebuild)
+    db.truncate_wal()  # finishes an erasure that a reader held up
+    try:
+        fingerprint, words_only = worker_client.model_for(here.settings).fingerprint, None
+    except Unavailable as reason:
+        fingerprint, words_only = None, str(reason)
+    if fingerprint:
+        _wait_for_embedding(here, db, "Memories", progress)
+    return Indexed(index.count_passages(db), words_only, _index_history(here, fingerprint, progress, rebuild))
+
+
+def _index_history(here: Workspace, fingerprint: str | None, progress: Progress, rebuild: bool) -> int:
+    (health.rebuild if rebuild else health.finish_pending)(here.home, progress)
+    retention.expire(here)
+    if not storage.exists(here.home):
+        return 0
+    with closing(storage.connect(here.home)) as db:
+        if fingerprint:
+            from eunoe.retrieval import vectors  # it loads numpy
+
+            vectors.switch_model(db, fingerprint)
+            _wait_for_embedding(here, db, "History", progress)
+        return index.count_passages(db)
+
+
+def _wait_for_embedding(here: Workspace, db: Database, what: str, progress: Progress) -> None:
+    """Wait until the worker has embedded all that is in `db` and, in the store, has paired it."""
+    worker_client.record_attempt(here.home, None)  # a person is waiting, so earlier failures are no reason not to try
+    most, before, moved_at = 0, 0, time.monotonic()
+    while True:
+        try:
+            # The worker queues everything again for a new model before it answers, so ask first and count after.
+            worker_client.connect(here.home, here.settings, timeout=10, wait=60).finish(op="hurry")
+        except Unavailable as error:
+            if worker_client.attempt(here.home).tries:
+                raise Unavailable(f"{what} cannot be embedded: {error}. Search by words still works.") from error
+            continue
+        left = index.count_unembedded(db)
+        most = max(most, left)
+        progress(f"Embedding {what.lower()}", most - left, most)
+        if not left and not (db is here.db and db.value("SELECT 1 FROM memories WHERE unpaired")):
+            return
+        if left != before or db is here.db:  # a worker that fails on memories leaves, but outlives a fault in history
+            before, moved_at = left, time.monotonic()
+        elif time.monotonic() - moved_at > _STALL_TIMEOUT:
+            raise Unavailable(f"{what} is not being embedded. `eunoe doctor` says why. Search by words still works.")
+        time.sleep(0.05 if left < 20 else 0.3)

@@ -1,0 +1,291 @@
+"""Saving, editing and consolidating memories, and saving session summaries."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from eunoe import anchors
+from eunoe.api import curate
+from eunoe.api.guard import require_changeable
+from eunoe.embeddings import worker_client
+from eunoe.errors import EunoeError, Invalid
+from eunoe.memories import (
+    checkouts,
+    confidential,
+    kinds,
+    pairs,
+    projects,
+    read,
+    scratch,
+    sessions,
+    topic_keys,
+    verdicts,
+    write,
+)
+from eunoe.memories.pairs import Pair
+from eunoe.memories.read import Memory
+from eunoe.memories.workspace import Workspace
+from eunoe.memories.write import Draft
+from eunoe.retrieval import index, pair_search
+from eunoe.system import clock
+from eunoe.text import intake
+from eunoe.text.redact import MARK
+
+SaveStatus = Literal["saved", "revised", "duplicate", "unchanged"]
+_MAX_NAMED = 3  # other memories with a save's topic key; a reply has no room for every package of a large monorepo
+
+
+class Saved(NamedTuple):
+    """The result of a save or an edit."""
+
+    status: SaveStatus
+    memory: Memory
+    pairs: list[Pair]  # with older memories that it may restate or contradict
+    notes: list[str]  # what was done differently from what was asked
+
+
+def save(
+    here: Workspace,
+    title: str,
+    content: str,
+    *,
+    type: str | None = None,
+    scope: str | None = None,
+    topic_key: str | None = None,
+) -> Saved:
+    """Store a memory. It is on disk when this returns. A topic key that is in use revises that memory instead."""
+    # An agent is asked for its project instead: what it saves is seldom true of every project.
+    is_unplaced = not scope and here.origin == "user" and here.lacks_project
+    draft = write.draft(title, content, type, scratch.SCOPE if is_unplaced else scope, topic_key)
+    notes = _notes(draft.title + draft.content, title + content, type)
+    project_id = here.ensure_project().id if draft.scope == "project" else None
+    with here.db.write():
+        holders = topic_keys.find_holders(here, draft, project_id, here.place.subfolder)
+        status, id, before = _put(here, draft, project_id, holders, typed=bool(type))
+        if status == "saved":
+            notes += _report_key_holders(here, id, holders)
+    if is_unplaced:
+        notes.append(f"{scratch.NOTE} To move it: eunoe edit {id} --move-to PROJECT")
+    if before and len(draft.content) < len(before.content) / 2:
+        notes.append("The new text is under half as long as the one it replaced, which stays in its history.")
+    return _finish(here, status, id, notes)
+
+
+def put(here: Workspace, draft: Draft, project_id: int | None) -> tuple[SaveStatus, int, Memory | None]:
+    """Insert or revise a memory in the caller's transaction. Return the status, its id, and what it was before."""
+    return _put(
+        here, draft, project_id, topic_keys.find_holders(here, draft, project_id, here.place.subfolder), typed=True
+    )
+
+
+def _put(
+    here: Workspace, draft: Draft, project_id: int | None, holders: topic_keys.KeyHolders, *, typed: bool
+) -> tuple[SaveStatus, int, Memory | None]:
+    sessions.reset_reminder(here.db, here.session, clock.now())
+    before = holders.own[0] if holders.own else _with_same_text(here, draft, project_id)
+    if not before:
+        return "saved", _insert(here, draft, project_id), None
+    draft = draft._replace(type=draft.type if typed else before.type, topic_key=draft.topic_key or before.topic_key)
+    if draft == write.draft_of(before):
+        return "duplicate", before.id, before
+    _revise(here, before, draft, project_id)
+    return "revised", before.id, before
+
+
+def edit(
+    here: Workspace,
+    id: int,
+    *,
+    title: str | None = None,
+    content: str | None = None,
+    type: str | None = None,
+    scope: str | None = None,
+    topic_key: str | None = None,
+    project: str | None = None,
+    replace: tuple[str, str] | None = None,
+    guard: Callable[[Memory], None] | None = None,
+) -> Saved:
+    """Change a memory's given fields. `project` moves it; `replace` swaps one exact piece of the content.
+
+    `guard` sees the memory with the write lock held, and may raise to leave it as it is.
+    """
+    if all(change is None for change in (title, content, type, scope, topic_key, project, replace)):
+        raise Invalid("Say what to change: the title, content, type, scope, topic key or project.")
+    if replace and content is not None:
+        raise Invalid("Give either new content or a piece to replace, not both.")
+    with here.db.write():
+        before = require_changeable(here, id)
+        if guard:
+            guard(before)
+        if (successor := before.superseded_by) and (title or content or replace):
+            raise Invalid(f"#{id} is superseded by #{successor}, so nobody would see the change. Edit #{successor}.")
+        content = _replaced(before.content, *replace) if replace else content
+        draft = write.draft(
+            before.title if title is None else title,
+            before.content if content is None else content,
+            type or before.type,
+            scope or ("project" if project else before.scope),
+            before.topic_key if topic_key is None else topic_key,
+            limit=max(intake.MAX_CONTENT, len(before.content)),  # an import may have brought a longer one
+        )
+        if project and draft.scope != "project":
+            raise Invalid(f"A {draft.scope} memory belongs to no project. Leave out the project, or the scope.")
+        project_id = None
+        if project:
+            project_id = projects.require(here.db, project).id
+        elif draft.scope == "project":
+            project_id = before.project_id or here.ensure_project().id
+        if (draft, project_id) == (write.draft_of(before), before.project_id):
+            return Saved("unchanged", before, [], [])
+        if (draft.topic_key, draft.scope, project_id) != (before.topic_key, before.scope, before.project_id):
+            _require_free_key(here, draft, project_id, before.subfolder or "", [id])
+        _revise(here, before, draft, project_id)
+        sessions.reset_reminder(here.db, here.session, clock.now())
+    given = before.title + before.content + (title or "") + (content or "")
+    return _finish(here, "revised", id, _notes(draft.title + draft.content, given, type))
+
+
+def consolidate(
+    here: Workspace,
+    ids: Sequence[int],
+    title: str,
+    content: str,
+    *,
+    type: str | None = None,
+    scope: str | None = None,
+    topic_key: str | None = None,
+) -> Saved:
+    """Write one memory that supersedes each of several. Nothing is deleted, and a pin carries over."""
+    with here.db.write():
+        sources = consolidation_sources(here, ids)
+        is_confidential = any(confidential.is_confidential(here.db, source.uid) for source in sources)
+        if is_confidential and not scope:
+            scope = "personal"
+        draft = write.draft(title, content, type or sources[0].type, scope or sources[0].scope, topic_key)
+        project_id = (sources[0].project_id or here.ensure_project().id) if draft.scope == "project" else None
+        _require_free_key(here, draft, project_id, here.place.subfolder, ids)
+        id = _insert(here, draft, project_id)
+        write.inherit_privacy(here.db, id, ids)
+        if is_confidential:
+            here.db.update("memories", id, host=confidential.HOST)
+        for source in sources:
+            curate.relate(here, id, source.id, "supersedes", verdicts.Grounds("consolidated"))
+    return _finish(here, "saved", id, _notes(draft.title + draft.content, title + content, type))
+
+
+def consolidation_sources(here: Workspace, ids: Sequence[int]) -> list[Memory]:
+    """Return the memories to consolidate, or raise if they are too few, too many or not changeable."""
+    if not 2 <= len(set(ids)) <= 100:
+        raise Invalid("Name from 2 to 100 different memories to consolidate. To change one, edit it.")
+    return [require_changeable(here, id) for id in dict.fromkeys(ids)]
+
+
+def save_summary(here: Workspace, content: str) -> Saved:
+    """Save the summary of this workspace's session. A session has one, which later summaries revise."""
+    with here.db.write():
+        status, id = put_summary(here, content)
+    return _finish(here, status, id, _notes(read.get(here, id).content, content, None))
+
+
+def end_session(here: Workspace, id: str, summary: str = "") -> sessions.Session:
+    """End a session, and save its summary if one is given."""
+    session = sessions.require(here.db, id)
+    here.session = session.id
+    if project := projects.get(here.db, session.project_id):
+        here.project_name = project.name
+    if summary.strip():
+        save_summary(here, summary)
+    with here.db.write():
+        sessions.end(here.db, session.id, clock.now())
+    return sessions.require(here.db, id)
+
+
+def put_summary(here: Workspace, content: str) -> tuple[SaveStatus, int]:
+    """Insert or revise the session's summary in the caller's transaction. Return the status and its id."""
+    draft = write.draft(write.title_for(content), content, kinds.SUMMARY)
+    if id := sessions.summary_id(here.db, here.session):
+        if (before := read.get(here, id)).digest == draft.digest:
+            return "duplicate", id
+        _revise(here, before, draft._replace(scope=before.scope), before.project_id)
+        return "revised", id
+    return "saved", _insert(here, draft, here.ensure_project().id)
+
+
+def _insert(here: Workspace, draft: Draft, project_id: int | None) -> int:
+    id = write.insert(here, draft, project_id, unpaired=draft.type != kinds.SUMMARY, **write.provenance(here))
+    index.refresh(here.db, id)
+    return id
+
+
+def _revise(here: Workspace, before: Memory, draft: Draft, project_id: int | None) -> None:
+    write.revise(here, before, draft, project_id)
+    if draft.digest != before.digest and before.worktree not in (None, here.place.root):
+        on_disk = here.project_on_disk
+        if on_disk and on_disk.id == project_id:  # if the project is split, the text goes where it was written
+            checkouts.record_worktree(here.db, here.place)
+            here.db.update("memories", before.id, worktree=here.place.root)
+    if (draft.digest, draft.topic_key) != (before.digest, before.topic_key):
+        index.refresh(here.db, before.id)
+    verdicts.update_superseded(here.db, before.id)
+
+
+def _with_same_text(here: Workspace, draft: Draft, project_id: int | None) -> Memory | None:
+    # A superseded memory is never matched: a save into it would land where nothing can see it.
+    sql = """SELECT id FROM memories WHERE digest = ? AND +reach = ? AND scope = ?
+             AND deleted_at IS NULL AND superseded_by IS NULL ORDER BY updated_at DESC"""
+    for memory in read.get_many(here.db, here.db.column(sql, draft.digest, project_id or 0, draft.scope)):
+        # Saying it again after something newer has challenged it is a correction of its own.
+        if not memory.caveats and not (draft.topic_key and memory.topic_key):
+            return memory
+    return None
+
+
+def _report_key_holders(here: Workspace, id: int, found: topic_keys.KeyHolders) -> list[str]:
+    """Return notes on the memories that a new one's key did not revise, and pair it with those it may correct."""
+    notes = []
+    if others := found.other_packages[:_MAX_NAMED]:
+        numbers = ", ".join(f"#{memory.id}" for memory in others)
+        notes.append(f"Other packages of this repository keep their own memory under that topic key: {numbers}.")
+    for memory in others:
+        # The top of the repository may speak for a package. Two packages never speak for each other.
+        if not (topic_keys.package(here, memory.subfolder) and topic_keys.package(here, here.place.subfolder)):
+            pairs.propose(here.db, id, memory.id)
+    for memory in found.uncertain[:_MAX_NAMED]:
+        pairs.propose(here.db, id, memory.id)
+        notes.append(f"#{memory.id} has that topic key without its symbols, and was left as it is.")
+    return notes
+
+
+def _require_free_key(
+    here: Workspace, draft: Draft, project_id: int | None, subfolder: str, own: Sequence[int]
+) -> None:
+    for holder in topic_keys.find_holders(here, draft, project_id, subfolder).own:
+        if holder.id not in own:
+            raise Invalid(f"#{holder.id} has the topic key {draft.topic_key} there. Consolidate them, or use another.")
+
+
+def _replaced(content: str, old: str, new: str) -> str:
+    if (count := content.count(old) if old else 0) != 1:
+        raise Invalid(f"The text to find occurs {count} times in that memory. Quote a piece that occurs exactly once.")
+    return content.replace(old, new)
+
+
+def _notes(kept: str, given: str, type: str | None) -> list[str]:
+    notes = []
+    if kept.count(MARK) > given.count(MARK):
+        notes.append(f"A secret or private text was replaced by {MARK}.")
+    if type and type.strip() and not kinds.lookup_type(type):
+        notes.append(f"That type is not one of {', '.join(kinds.TYPES[:-1])}, so it is a {kinds.DEFAULT_TYPE}.")
+    return notes
+
+
+def _finish(here: Workspace, status: SaveStatus, id: int, notes: list[str]) -> Saved:
+    """Pair, anchor and queue for embedding a memory that has just been committed."""
+    memory = read.get(here, id)
+    if status != "duplicate":
+        with suppress(EunoeError), here.db.busy_timeout(2):  # the save stands whatever happens to its pairing
+            pair_search.propose(here.db, here.settings, memory)
+        worker_client.wake(here.home, here.settings)
+        if memory.state == "unchecked":
+            memory = anchors.with_status(here, [memory], as_of_now=True)[0]
+    return Saved(status, memory, pairs.pending_for(here, id), notes)

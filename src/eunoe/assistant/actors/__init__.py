@@ -1,0 +1,1 @@
+"""The assistant's actors, which run side by side and exchange messages."""

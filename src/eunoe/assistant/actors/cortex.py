@@ -1,0 +1,292 @@
+"""The cortex: the one actor that talks to the user."""
+
+import asyncio
+import time
+from collections import Counter
+from contextlib import suppress
+from functools import partial
+
+from eunoe.assistant import foreign_text, memory, memory_tools, state
+from eunoe.assistant.actors.subagents import QUOTING_TOOLS, Subagents
+from eunoe.assistant.agenda import AgendaItem, Kind, Repeat
+from eunoe.assistant.bus import Mail, cortex_name
+from eunoe.assistant.confirmations import Confirmations
+from eunoe.assistant.conversation import MAX_TURNS, Conversation
+from eunoe.assistant.loop import system_prompts
+from eunoe.assistant.loop.journal import Journal
+from eunoe.assistant.loop.prompt import PromptInputs
+from eunoe.assistant.loop.tool_loop import Action, ToolLoop, TurnResult, action
+from eunoe.assistant.outbox import NOTICE_EXPIRY, Frontend
+from eunoe.assistant.services import Services
+from eunoe.errors import EunoeError
+from eunoe.history.browse import Turn
+from eunoe.hosts.events import without_injections
+from eunoe.hosts.said import AGENT
+from eunoe.memories.read import Memory
+from eunoe.system import clock
+
+_MAX_ROUNDS = 25
+_COMPACT_AT = 0.85  # of the room for a prompt: from there on, older turns are compacted after the reply
+_GRACE = 10  # seconds that a tool with an effect gets to finish, when the user writes again
+_LONGEST_BATCH = 4  # the longest wait for follow-ups, in multiples of `batch_seconds`
+
+
+class Cortex:
+    """Runs one user's turns: takes their mail, runs the tool loop, replies, and records the turn in history."""
+
+    def __init__(
+        self, services: Services, frontend: Frontend, chat: int, subagents: Subagents, tools: list[Action]
+    ) -> None:
+        self._services, self._frontend, self._chat, self.name = services, frontend, chat, cortex_name(chat)
+        self._journal = Journal(services.db, self.name)
+        self._conversation = Conversation(services.db, services.models, chat)
+        self._block_budget = memory.block_budget(services.config.context_tokens)
+        self._outside_tools = {*QUOTING_TOOLS, *(each.definition.name for each in tools)}
+        self.confirmations = Confirmations(services, chat)
+        self._actions = [
+            *memory_tools.read_actions(services.home),
+            *memory_tools.WriteTools(services, chat, self.confirmations, self._has_foreign_text).actions(),
+            *self._agenda_tools(),
+            *subagents.tools(),
+            *tools,
+        ]
+        self._must_stop, self._wants_compacting, self._wants_fresh_start = False, False, False
+        self._blocks, self._recall, self._turn_count = "", ("", ""), 0
+
+    @property
+    def is_busy(self) -> bool:
+        has_mail = any(mail.wakes for mail in self._services.bus.waiting(self.name))
+        return bool(self._journal.steps) or has_mail or self._wants_fresh_start
+
+    def start_afresh(self) -> None:
+        """Empty the prompt of earlier turns, as soon as the present one has ended."""
+        self._wants_fresh_start = True
+        self._services.bus.notify()
+
+    def stop(self) -> None:
+        """Stop the present turn. Unread messages are kept for the next turn, marked as stopped."""
+        bus = self._services.bus
+        self._must_stop = bool(self._journal.steps and not self._journal.with_role("end"))
+        with self._services.db.write():
+            mails = bus.waiting(self.name)
+            bus.remove(mails)
+            for mail in mails:
+                called_off = mail._replace(channel="note", kind="stopped") if mail.channel == "user" else mail
+                bus.post(called_off._replace(wakes=False))
+        bus.notify()
+
+    async def run(self) -> None:
+        while await self._services.bus.wait_for(lambda: self.is_busy):
+            if self._wants_fresh_start and not self._journal.steps:
+                await self._start_afresh()
+            elif not self._journal.with_role("end"):
+                await self._run_turn()
+            if self._journal.steps:
+                await self._record_turn()
+            self._services.bus.notify()
+
+    async def compact_when_needed(self) -> None:
+        """Compact the conversation whenever it has grown too long. Runs beside the turns, so no reply waits."""
+        while await self._services.bus.wait_for(lambda: self._wants_compacting):
+            self._wants_compacting = False
+            with suppress(EunoeError):  # it is tried again when there is no room left
+                await self._conversation.compact()
+
+    async def _start_afresh(self) -> None:
+        try:
+            await self._conversation.start_afresh()
+            reply = "We start afresh. What was said before stays in history, where I can look it up."
+        except EunoeError as error:
+            reply = f"I could not start afresh. {self._services.report_error(error)}"
+        self._services.outbox.put(self._chat, reply)
+        self._wants_fresh_start = False
+
+    async def _run_turn(self) -> None:
+        models, self._blocks, self._recall = self._services.models, "", ("", "")
+        self.confirmations.begin_turn()
+        compact = partial(self._conversation.compact, force=True)
+        tool_loop = ToolLoop(models, self._journal, self._actions, self._prompt_inputs, _MAX_ROUNDS, make_room=compact)
+        tool_loop.answer_interrupted_calls()
+        self._take_mail()
+        if not self._journal.steps:
+            return
+        typing = asyncio.create_task(asyncio.sleep(0) if self._is_unasked() else self._frontend.show_typing(self._chat))
+        try:
+            outcome = None
+            while not outcome and not self._must_stop:
+                if not (outcome := await self._run_until_interrupted(tool_loop)):
+                    if self._journal.with_role("user"):  # a first message never waits for follow-ups
+                        await self._gather_follow_ups()
+                    tool_loop.answer_interrupted_calls()
+                    if not self._must_stop:
+                        self._take_mail()
+            if outcome:
+                self._answer(outcome.text)
+            else:
+                self._end("eunoe", "The user stopped this turn.")
+        except Exception as error:
+            self._fail(self._services.report_error(error))
+        finally:
+            self._must_stop = False
+            typing.cancel()
+
+    async def _run_until_interrupted(self, tool_loop: ToolLoop) -> TurnResult | None:
+        """Run the tool loop to its result, or return None if the user writes again or says stop."""
+        bus, work = self._services.bus, asyncio.create_task(tool_loop.run())
+        work.add_done_callback(lambda _: bus.notify())
+        try:
+            await bus.wait_for(lambda: work.done() or self._must_stop or self._follow_ups())
+            tool_loop.must_yield = True
+            if tool_loop.is_acting:
+                await bus.wait_for(lambda: work.done() or self._must_stop, _GRACE)
+        finally:
+            work.cancel()
+            await asyncio.wait([work])
+        return None if work.cancelled() else work.result()
+
+    def _follow_ups(self) -> int:
+        return sum(mail.channel == "user" for mail in self._services.bus.waiting(self.name))
+
+    async def _gather_follow_ups(self) -> None:
+        bus, pause = self._services.bus, self._services.config.batch_seconds
+        deadline = time.monotonic() + pause * _LONGEST_BATCH
+        while not self._must_stop and (left := deadline - time.monotonic()) > 0:
+            known = self._follow_ups()
+            if not await bus.wait_for(lambda: self._must_stop or self._follow_ups() > known, min(pause, left)):  # noqa: B023
+                return
+
+    def _take_mail(self, *, users: bool = True) -> None:
+        """Move mail into the journal. A suggestion gets its own turn, or it would evade the limit on notices."""
+        bus = self._services.bus
+        mails = [mail for mail in bus.waiting(self.name) if users or mail.channel != "user"]
+        suggestions = [mail for mail in mails if mail.channel == "user_notify"]
+        others = [mail for mail in mails if mail.channel != "user_notify"]
+        stale = [mail for mail in suggestions if mail.created_at < clock.now() - NOTICE_EXPIRY]
+        bus.remove(stale)
+        if self._journal.steps or any(mail.wakes for mail in others):
+            self._journal.take(bus, others)
+        else:  # with the present time, by which it is judged
+            fresh: list[Mail] = [mail._replace(created_at=clock.now()) for mail in suggestions if mail not in stale]
+            self._journal.take(bus, fresh)
+
+    async def _prompt_inputs(self) -> PromptInputs:
+        self._take_mail(users=False)
+        message = "\n".join(step.text for step in reversed(self._journal.with_role("user")))
+        results = [step.text for step in self._journal.with_role("result")]
+        past = await self._conversation.past()
+
+        def read() -> tuple[str, str, tuple[list[Memory], list[Turn]]]:
+            with memory.open_workspace(self._services.home) as here:
+                blocks = self._blocks or memory.render_blocks(here, self._block_budget)
+                is_known = self._recall[0] == message
+                recalled = self._recall[1] if is_known else memory.recall(here, message, past.compacted)
+                return blocks, recalled, foreign_text.cited_in(here, "\n".join([recalled, *results]))
+
+        self._blocks, recalled, (memories, turns) = await asyncio.to_thread(read)
+        if (
+            past.has_foreign_text
+            or any(map(foreign_text.is_foreign_turn, turns))
+            or any(foreign_text.is_foreign_memory(self._services.db, each) for each in memories)
+            or self._has_foreign_text()
+        ):
+            self._note_foreign_text()
+        self._recall, self._turn_count = (message, recalled), len(past.turns)
+        instructions = f"{system_prompts.CORTEX}\n{self._blocks}"
+        return PromptInputs(instructions, (), (), past.summary, past.turns, recalled, self._services.config.zone)
+
+    def _is_unasked(self) -> bool:
+        if self._journal.with_role("user") or self._subagent_results():
+            return False
+        return self._journal.with_role("event")[0].label.split()[1] == "user_notify"
+
+    def _subagent_results(self) -> list[str]:
+        updates = [step for step in self._journal.with_role("event") if step.label.split()[1] == "task_update"]
+        return [step.text for step in updates if step.label.split()[2] in ("done", "failed", "max_turns")]
+
+    def _has_foreign_text(self) -> bool:
+        return foreign_text.in_steps(self._services.db, self._journal, self._outside_tools)
+
+    def _note_foreign_text(self) -> None:
+        """Record in the journal that the model is shown foreign text, so that this outlasts a restart."""
+        if not self._journal.with_role("foreign"):
+            with self._services.db.write():
+                self._journal.add("foreign")
+                state.set_mark(self._services.db, foreign_text.EVER, True)
+
+    def _answer(self, text: str) -> None:
+        text = without_injections(text)  # small models repeat what they were given
+        is_silence = text.strip(" \n.\"'").lower() in (system_prompts.SILENCE, "")
+        if is_silence and not self._journal.with_role("user"):
+            text = "\n\n".join(self._subagent_results())  # the user asked for those, whatever the model thinks of them
+        elif not text.strip():
+            text = "The model gave an empty answer. Please say that again."
+        self._end(AGENT, text, text)
+
+    def _fail(self, cause: str) -> None:
+        reply = "" if self._is_unasked() else "\n\n".join([*self._subagent_results(), f"I could not answer. {cause}"])
+        if reply:  # so the brainstem need not say it again
+            state.set_mark(self._services.db, "out of credit", None)
+        self._end("eunoe", f"This turn failed, and was not answered: {cause}", reply)
+
+    def _end(self, speaker: str, text: str, reply: str = "") -> None:
+        with self._services.db.write():
+            if reply:
+                self._services.outbox.put(self._chat, reply, is_notice=self._is_unasked())
+            self._journal.add("end", speaker, text)
+
+    async def _record_turn(self) -> None:
+        try:
+            await self._conversation.record(self._journal, is_foreign=self._has_foreign_text())
+        except EunoeError as error:
+            cause = self._services.report_error(error)
+            self._services.outbox.put(self._chat, f"I will not remember that exchange. {cause}")
+        self._journal.clear()
+        self._wants_compacting = self._turn_count > MAX_TURNS * _COMPACT_AT or self._is_full()
+
+    def _is_full(self) -> bool:
+        """Return whether the turns fill the prompt, and take enough of it for a summary to gain room."""
+        sent, room, tokens = self._services.models.sent.get(self.name), self._services.models.room, Counter[str]()
+        for piece in sent.pieces if sent else []:
+            tokens[piece.kind] += piece.tokens
+        talk = tokens["user"] + tokens["agent"] + tokens["event"]
+        fixed = tokens["tools"] + tokens["instructions"] + tokens["summary"]
+        return self._turn_count > 0 and talk > max(room * _COMPACT_AT - fixed, room * (1 - _COMPACT_AT))
+
+    def _agenda_tools(self) -> list[Action]:
+        agenda, chat = self._services.agenda, self._chat
+
+        def shown(item: AgendaItem) -> str:
+            if item.is_foreign:
+                self._note_foreign_text()
+            return agenda.render(item)
+
+        def announced(verb: str, item: AgendaItem) -> str:
+            if self._has_foreign_text():  # which may be what asked for it
+                self._services.outbox.put(chat, f"I {verb} {memory.inline_code(agenda.render(item))}.")
+            return shown(item)
+
+        async def agenda_add(
+            text: str, kind: Kind = "reminder", at: str = "", in_minutes: float = 0, repeat: Repeat = "never"
+        ) -> str:
+            """Set a reminder, sent to the user as written. Or a goal, which you think over in the background.
+
+            Args:
+                at: By the user's clock, as 2027-03-31T14:05. Or give in_minutes. A goal is reviewed daily by default.
+            """
+            if kind == "goal":
+                in_minutes = in_minutes or (0 if at else clock.DAY / clock.MINUTE)
+                repeat = "daily" if repeat == "never" else repeat
+            seconds, is_foreign = in_minutes * clock.MINUTE, self._has_foreign_text()
+            return announced("set", agenda.add(chat, kind, text, at, seconds, repeat, is_foreign=is_foreign))
+
+        async def agenda_list(offset: int = 0) -> str:
+            """List reminders and goals, the next first."""
+            items = agenda.items(chat)[max(offset, 0) :]
+            more = [f"{len(items) - 50} more: call again with offset {offset + 50}."] if len(items) > 50 else []
+            return "\n".join([*map(shown, items[:50]), *more]) or "The agenda is empty."
+
+        async def agenda_remove(id: int) -> str:
+            """Cancel a reminder, or close a goal."""
+            return "Removed " + announced("removed", agenda.remove(chat, id))
+
+        return [action(agenda_add), action(agenda_list, is_repeatable=True), action(agenda_remove)]

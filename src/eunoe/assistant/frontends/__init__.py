@@ -1,0 +1,1 @@
+"""Where the user talks to the assistant: Telegram, or a terminal."""

@@ -1,0 +1,115 @@
+"""The journal of an unfinished turn. Each step is on disk before it has an effect, so a restart repeats none."""
+
+import json
+from typing import Any, Literal, NamedTuple
+
+from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
+
+from eunoe.assistant import config, state
+from eunoe.assistant.bus import Bus, Mail
+from eunoe.store.database import Database
+from eunoe.system import clock
+
+Role = Literal["user", "event", "model", "started", "result", "foreign", "end"]  # `foreign`: a prompt held such text
+
+
+class JournalStep(NamedTuple):
+    """One entry in a turn's journal: a message, a model's response, or the start or result of a tool call."""
+
+    role: Role
+    label: str  # a user's picture; an event's sender, channel and kind; a call's id; the speaker of the end
+    text: str
+    created_at: float
+    response: ModelResponse | None = None
+
+    @property
+    def calls(self) -> list[ToolCallPart]:
+        return self.response.tool_calls if self.response else []
+
+
+class Journal:
+    """One actor's steps: whole in this process, and on disk redacted and without the model's thinking."""
+
+    def __init__(self, db: Database, actor: str) -> None:
+        self._db, self.home, self.actor = db, db.home, actor
+        rows = db.run("SELECT role, label, text, created_at FROM steps WHERE actor = ? ORDER BY id", actor)
+        self.steps = [
+            JournalStep(role, label, text, at, _parse_response(text) if role == "model" else None)
+            for role, label, text, at in rows
+        ]
+
+    def add(self, role: Role, label: str = "", text: str = "", *, at: float = 0) -> None:
+        self._write(
+            JournalStep(role, label, config.redact_own_keys(text), at or clock.now()), state.redact_for_storage(text)
+        )
+
+    def add_response(self, response: ModelResponse) -> None:
+        calls = [[call.tool_call_id, call.tool_name, redacted_arguments(call)] for call in response.tool_calls]
+        stored = json.dumps([state.redact_for_storage(response.text or ""), calls], ensure_ascii=False)
+        self._write(JournalStep("model", "", response.text or "", clock.now(), response), stored)
+
+    def take(self, bus: Bus, mails: list[Mail]) -> None:
+        """Move mail from the bus into the journal, in one transaction."""
+        if not mails:
+            return
+        with self._db.write():
+            for mail in mails:
+                if mail.channel == "user":
+                    self.add("user", mail.picture, mail.text, at=mail.created_at)
+                else:
+                    label = f"{mail.sender} {mail.channel} {mail.kind}".strip()
+                    self.add("event", label, mail.text, at=mail.created_at)
+            bus.remove(mails)
+
+    def clear(self) -> None:
+        self._db.run("DELETE FROM steps WHERE actor = ?", self.actor)
+        self.steps = []
+
+    def with_role(self, *roles: Role) -> list[JournalStep]:
+        return [step for step in self.steps if step.role in roles]
+
+    def started(self) -> list[ToolCallPart]:
+        """Return the calls that may have had an effect."""
+        ids = {step.label for step in self.with_role("started")}
+        return [call for step in self.steps for call in step.calls if call.tool_call_id in ids]
+
+    def unanswered(self) -> list[ToolCallPart]:
+        ids = {step.label for step in self.with_role("result")}
+        return [call for step in self.steps for call in step.calls if call.tool_call_id not in ids]
+
+    def _write(self, step: JournalStep, stored: str) -> None:
+        with self._db.write():
+            fields = {"role": step.role, "label": step.label, "text": stored, "created_at": step.created_at}
+            self._db.insert("steps", actor=self.actor, **fields)
+        self.steps.append(step)
+
+
+def arguments(call: ToolCallPart) -> dict[str, Any] | None:
+    """Return a call's arguments, or None if they are not a JSON object."""
+    try:
+        given = json.loads(call.args or "{}") if isinstance(call.args, str) else call.args or {}
+    except (ValueError, RecursionError):
+        return None
+    return given if isinstance(given, dict) else None
+
+
+def redacted_arguments(call: ToolCallPart) -> Any:
+    def redacted(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: redacted(each) for name, each in value.items()}
+        if isinstance(value, list):
+            return list(map(redacted, value))
+        return state.redact_for_storage(value) if isinstance(value, str) else value
+
+    return redacted(arguments(call) or {})
+
+
+def signature(call: ToolCallPart) -> str:
+    """Return a call as redacted text that is equal for equal calls."""
+    return f"{call.tool_name} {json.dumps(redacted_arguments(call), ensure_ascii=False, sort_keys=True)}"
+
+
+def _parse_response(stored: str) -> ModelResponse:
+    text, calls = json.loads(stored)
+    said = [TextPart(text)] if text else []
+    return ModelResponse([*said, *(ToolCallPart(name, given, id) for id, name, given in calls)])

@@ -1,0 +1,196 @@
+"""The reports of the commands that erase: beforehand, what would go and stay; afterwards, what did."""
+
+import os
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from eunoe.api.erasure import erase
+from eunoe.api.erasure.erase import ErasureResult, format_ids
+from eunoe.api.erasure.messages import UNDATED, StoredMessage
+from eunoe.api.erasure.occurrences import Occurrences
+from eunoe.cli.common import output
+from eunoe.errors import EunoeError
+from eunoe.files import file_paths
+from eunoe.memories import projects
+from eunoe.memories.workspace import Workspace
+from eunoe.store import retractions
+from eunoe.system import clock
+from eunoe.text import display
+
+_MAX_FILES = 10
+_KINDS = {
+    "prompt": "prompt",
+    "answer": "last answer",
+    "turn": "history turn",
+    "reason": "reason",
+    "evidence": "reason",
+    "reminder": "reminder",
+    "assistant": "assistant's note",
+}
+
+
+class Report(NamedTuple):
+    """One report in both forms: JSON fields and lines of text."""
+
+    data: dict[str, Any]
+    lines: list[str]
+
+
+def before(here: Workspace, found: Occurrences, most: int) -> Report:
+    """Describe what an erasure would take besides its memories, listing up to `most` messages, and what it leaves."""
+    from eunoe.sync.git import git_sync
+
+    going = _distinct(found.going)
+    lines = []
+    if going:
+        lines.append(f"{_counted(going)} with the same text:")
+        lines += [output.dim(f"  {_excerpt(here, message)}") for message in going[:most]]
+        if len(going) > most:
+            lines.append(output.dim(f"  And {len(going) - most:,} more; --show {len(going)} lists them all."))
+    lines += _other_memories(found)
+    lines += damaged_files([copy.path for copy in erase.uncleanable_copies(here.db, found)])
+    if git_sync.read_config(here.home):
+        lines.append("The copies on all your machines, and on the sync remote")
+    if shared := sorted(set(retractions.sent_to_a_team(here.db, found.doomed.memories)) - _left_to_team(here, found)):
+        lines.append(f"The team's copies of what you wrote in {format_ids(shared)}")
+    staying = remaining(here, found)
+    heading = "This goes:" if is_only_messages(found) else "This goes too:"
+    return Report(_erased_json(found) | staying.data, _section(heading, lines) + _section("This stays:", staying.lines))
+
+
+def remaining(here: Workspace, found: Occurrences) -> Report:
+    """Describe where the text would still be, and how to remove it from there. Call it before erasing."""
+    lines = []
+    if found.also_in:
+        step = "Erase that too, or edit the text out and run `eunoe delete ID --hard --earlier-versions`."
+        lines.append(f"The same text is also in {format_ids(found.also_in)}. {step}")
+    if theirs := retractions.begun_by_teammates(here.db, found.doomed.memories):
+        lines.append(f"Teammates keep what they wrote in {format_ids(theirs)}.")
+    if edited := sorted(_left_to_team(here, found)):
+        step = "To take that back, erase each with `eunoe delete ID --hard` before the project."
+        lines.append(f"The team also keeps what you wrote in {format_ids(edited)}. {step}")
+    if commonplace := _distinct(found.commonplace):
+        lines.append(f"Only a commonplace passage is shared by {_counted(commonplace)}.")
+    if elsewhere := _distinct(found.out_of_bounds):
+        why = "of another project or time, or left out by a filter; --all-projects without filters takes them"
+        lines.append(f"The words are also in {_counted(elsewhere)} {why}.")
+    files = _in_files(here, found)
+    data = {"also_in": found.also_in, "messages_left": len(commonplace) + len(elsewhere)}
+    return Report(data | files.data, [*map(output.warn, lines), *files.lines])
+
+
+def after(here: Workspace, found: Occurrences, erased: ErasureResult, staying: Report) -> Report:
+    """Describe what went besides the memories, what is not gone yet, and what `remaining` had found."""
+    going = _distinct(found.going)
+    gone = [f"{_counted(going)} with the same text"] if going else []
+    lines = _section("Erased:" if is_only_messages(found) else "Erased too:", gone + _other_memories(found))
+    lines += unfinished(erased) + git_remote(here) + staying.lines
+    return Report(_erased_json(found) | erased._asdict() | staying.data, lines)
+
+
+def is_only_messages(found: Occurrences) -> bool:
+    """Return whether an erasure names no memory, session or project, and so takes only what has its words."""
+    return not (any(found.doomed) or found.edited)
+
+
+def where(erased: ErasureResult) -> str:
+    """Return the words that follow "Erased …" while a team may still have the text."""
+    return " on this machine" if erased.with_team else ""
+
+
+def unfinished(erased: ErasureResult) -> list[str]:
+    """Describe the copies that had to be removed whole, and those that are not gone yet."""
+    lines = [f"Removed {display.line(path)}, which is damaged and could not be cleaned." for path in erased.discarded]
+    if erased.pending:
+        lines.append("Another program is reading the store, so a copy is still in its write-ahead log.")
+        lines.append("Run `eunoe index` once that has finished, to empty the log.")
+    if erased.with_team:
+        lines.append("The team can still read it, until the next sync with its server takes it back.")
+        lines.append("`eunoe cloud sync` does that now, and `eunoe cloud status` shows whether it is still waiting.")
+    return list(map(output.warn, lines))
+
+
+def damaged_files(going: Sequence[str]) -> list[str]:
+    """Warn that these damaged files would be removed whole."""
+    why = "It may hold the same text, and cannot be cleaned. To keep it, move it elsewhere first."
+    return [output.warn(f"The damaged file {display.line(path)} goes too. {why}") for path in going]
+
+
+def git_remote(here: Workspace) -> list[str]:
+    """Say that a git remote has yet to follow an erasure, if this store has ever synced with one."""
+    from eunoe.sync.git import git_sync
+
+    if git_sync.read_config(here.home):
+        return [output.warn("The sync remote and your other machines keep it until they sync. Run `eunoe sync`.")]
+    if git_sync.was_used(here.db):
+        return [output.warn("Sync is off, so its remote keeps what it was sent until you run `eunoe sync init` again.")]
+    return []
+
+
+def purge_command(path: str) -> str:
+    """Return the shell command that erases a memory file's history."""
+    return display.line(f"eunoe files purge {shlex.quote(path)}", 300)
+
+
+def _left_to_team(here: Workspace, found: Occurrences) -> set[int]:
+    """Return the teammates' memories with words of the user's, which erasing a whole project leaves alone."""
+    uids = found.doomed.memories if found.doomed.projects else []
+    return set(retractions.sent_to_a_team(here.db, uids)) & set(retractions.begun_by_teammates(here.db, uids))
+
+
+def _section(heading: str, lines: list[str]) -> list[str]:
+    return [heading, *(f"  {line}" for line in lines)] if lines else []
+
+
+def _erased_json(found: Occurrences) -> dict[str, Any]:
+    listed = [{"kind": each.kind, "session": each.session, "said_at": each.at} for each in _distinct(found.going)]
+    return {"messages": listed, "cut_from": sorted(found.cut_memories + found.cut_summaries)}
+
+
+def _other_memories(found: Occurrences) -> list[str]:
+    lines = []
+    if found.only_in_backups:
+        lines.append(f"{display.count(found.only_in_backups, 'memory')} with the words that only a backup holds")
+    if found.cut_memories:
+        lines.append(f"The same passages in earlier versions of {format_ids(found.cut_memories)}")
+    if found.cut_summaries:
+        lines.append(f"The same passages in session summaries: {format_ids(found.cut_summaries)}")
+    return lines
+
+
+def _distinct(messages: list[StoredMessage]) -> list[StoredMessage]:
+    """Return the messages without a session's request when its prompt, which has the same text, is there too."""
+    prompts = {(each.session, each.text) for each in messages if each.kind == "prompt"}
+    return [each for each in messages if each.kind != "request" or (each.session, each.text) not in prompts]
+
+
+def _counted(messages: list[StoredMessage]) -> str:
+    counts = Counter(_KINDS.get(each.kind, "prompt") for each in messages)
+    return output.enumeration([display.count(count, kind) for kind, count in counts.items()])
+
+
+def _excerpt(here: Workspace, message: StoredMessage) -> str:
+    project = projects.get(here.db, message.project_id)
+    age = "" if message.kind in UNDATED else clock.ago(message.at)
+    facts = [_KINDS.get(message.kind, "prompt"), project.name if project else "", age]
+    return display.line(f"{' · '.join(filter(None, facts))}: {message.text[:500]}", 100)
+
+
+def _in_files(here: Workspace, found: Occurrences) -> Report:
+    """Name the memory files that have the text. They are the user's own writing, so an erasure changes none."""
+    if not os.path.isdir(file_paths.folder(here.home)):
+        return Report({}, [])
+    from eunoe.api.erasure import file_history
+
+    try:
+        now, earlier = file_history.find_text(here.home, found.is_in)
+    except EunoeError as error:
+        return Report({}, [output.warn(f"The memory files could not be searched for the same text. {error}")])
+    steps = [(path, "has the same text. Take it out, then run") for path in now]
+    steps += [(path, "has the same text in its history. Run") for path in earlier]
+    lines = [f"The memory file {file_paths.label(path)} {step} `{purge_command(path)}`." for path, step in steps]
+    if len(lines) > _MAX_FILES:
+        lines[_MAX_FILES:] = [f"So do {len(lines) - _MAX_FILES:,} more."]
+    return Report({"in_files": now, "in_file_history": earlier}, list(map(output.warn, lines)))

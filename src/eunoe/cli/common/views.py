@@ -1,0 +1,100 @@
+"""Render memories, anchors, pairs and memory files for the terminal."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from eunoe.cli.common import options, output
+from eunoe.memories import render
+from eunoe.memories.browse import MemoryPage
+from eunoe.memories.pairs import Pair
+from eunoe.memories.read import Memory
+from eunoe.system import clock
+from eunoe.text import display
+
+if TYPE_CHECKING:
+    from eunoe.anchors.records import AnchorStatus
+    from eunoe.files.file_search import FileHit
+
+_INTERNAL = ("project_id", "digest")
+
+
+def memory_json(memory: Memory, *, content: bool = True) -> dict[str, Any]:
+    """Return a memory's JSON fields."""
+    return output.omit(memory, *(_INTERNAL if content else (*_INTERNAL, "content")))
+
+
+def answer_memory(memory: Memory, verb: str, advice: str = "") -> None:
+    """Report a change to one memory, as in "Pinned #12 …"."""
+    output.answer(memory_json(memory, content=False), output.lines(f"{verb} {heading(memory)}", advice))
+
+
+def width() -> int:
+    """Return the number of columns to wrap text at."""
+    import shutil  # it brings three compression libraries, which --json has no use for
+
+    return min(shutil.get_terminal_size().columns, 110)
+
+
+def indented(text: str) -> str:
+    import textwrap
+
+    return textwrap.fill(
+        display.line(text), width(), initial_indent="    ", subsequent_indent="    ", break_on_hyphens=False
+    )
+
+
+def heading(memory: Memory, *, project: bool = False) -> str:
+    """Render a memory's number, title and facts on one line, with any warnings under it."""
+    facts = [memory.type.removeprefix("session_"), clock.ago(memory.updated_at)]
+    if project or memory.scope != "project":
+        facts.append(memory.project or memory.scope)
+    facts += [f"by {display.line(memory.author, 40)}"] if memory.author else []
+    flags = {"pinned": memory.pinned, "muted": memory.muted, "deleted": memory.deleted_at}
+    facts += [name for name, is_set in flags.items() if is_set]
+    first = f"{output.bold(f'#{memory.id}')} {display.line(memory.title, 140)}  {output.dim(' · '.join(facts))}"
+    return "\n".join([first, *(output.warn(indented(caveat[1:-1])) for caveat in render.caveats(memory))])
+
+
+def omitted_note(omitted: int) -> list[str]:
+    """Return a line that says how many results the limit left out, if any."""
+    return [output.dim(f"{omitted:,} more; raise --limit to see them.")] if omitted else []
+
+
+def answer_page(page: MemoryPage, empty: str) -> None:
+    """Print a page of memories as headings, or `empty` if there are none."""
+    project = options.only().all_projects
+    lines = [heading(memory, project=project) for memory in page.memories] + omitted_note(page.omitted)
+    listed = [memory_json(memory, content=False) for memory in page.memories]
+    output.answer({"memories": listed, "omitted": page.omitted}, "\n".join(lines) or empty)
+
+
+def state(name: str, width: int = 0) -> str:
+    """Colour the name of an anchor's state."""
+    colour = {"changed": "yellow", "gone": "red", "moved": "cyan", "elsewhere": "cyan"}.get(name)
+    return click.style(name.ljust(width), fg=colour, dim=not colour)
+
+
+def anchor_status(found: "AnchorStatus") -> str:
+    """Render one anchor's status, with its evidence."""
+    where = f"{found.path}:{found.line}" if found.line else found.path
+    if found.kind != "path":
+        where = f"{display.line(found.cites, 60)} ({where})" if where else found.cites
+    return f"    {state(found.state, 9)} {display.line(found.evidence or where)}"
+
+
+def pair(relation: Pair) -> str:
+    return output.lines(
+        f"{output.bold(f'Pair {relation.id}')}  {output.dim(relation.verdict)}",
+        f"    #{relation.from_id} {display.line(relation.from_title, 100)}",
+        f"    #{relation.to_id} {display.line(relation.to_title, 100)}",
+    )
+
+
+def file_hit(hit: "FileHit") -> str:
+    return f"{output.bold(hit.path)}  {output.dim(display.line(hit.description, 100))}\n{indented(hit.snippet)}"
+
+
+def file_hits(hits: "list[FileHit]") -> list[str]:
+    """Render the memory files that match a search, to go under its memories."""
+    return [output.dim("Memory files (`eunoe files show`):"), *map(file_hit, hits)] if hits else []

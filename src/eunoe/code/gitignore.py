@@ -1,0 +1,115 @@
+"""Matching paths against `.gitignore` and `.eunoeignore`, by git's rules."""
+
+import os
+import re
+import warnings
+from contextlib import suppress
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
+
+from eunoe.errors import Invalid
+from eunoe.system import git
+
+GITIGNORE, EUNOEIGNORE = ".gitignore", ".eunoeignore"
+
+_MAX_BYTES = 1 << 20  # so many patterns take some seconds to compile
+_FOLDERS, _STAR = "(?:.+/)?", "[^/]*"  # pathspec's spellings of `**/` and `*`
+_CLASSES = {"digit": "0-9", "alpha": "a-zA-Z", "alnum": "a-zA-Z0-9", "upper": "A-Z", "lower": "a-z", "space": r" \t"}
+
+
+class IgnoreFile:
+    """One ignore file, read and compiled at its first use."""
+
+    def __init__(self, path: str, folder: str) -> None:
+        self.path, self.is_own = path, path.endswith(EUNOEIGNORE)
+        self._prefix = len(os.path.join(folder, ""))
+
+    def ignores(self, path: str) -> bool | None:
+        """Return whether an absolute path is ignored, or None if no line matches. A folder's ends in a slash."""
+        inside = path[self._prefix :].replace(os.sep, "/")
+        return next((ignores for pattern, ignores in self._compiled if pattern.fullmatch(inside)), None)
+
+    @cached_property
+    def _compiled(self) -> list[tuple[re.Pattern[str], bool]]:
+        """A pattern for each run of lines that agree, in reverse order, since the last match decides."""
+        data = b""
+        if os.path.isfile(self.path):  # a pipe would be waited on for ever
+            with suppress(OSError), open(self.path, "rb") as file:  # git, too, goes on without one that it cannot read
+                data = file.read(_MAX_BYTES + 1)
+        if len(data) > _MAX_BYTES:  # going on without it would index what the user has left out
+            raise Invalid(f"{self.path} is over the limit of 1 MiB for an ignore file. Shorten it.")
+        is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))  # as PowerShell's `>` writes it
+        lines = re.split(r"[\r\n]+", data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace"))
+        runs = groupby(filter(None, map(_translate, reversed(lines))), key=lambda line: line[1])
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):  # `re` remarks on `[[` and `[a&&b]`
+            return [
+                (re.compile("|".join(_without_retries(regex) for regex, _ in run), re.DOTALL), ignores)
+                for ignores, run in runs
+            ]
+
+
+class OuterFiles(NamedTuple):
+    """The ignore files that apply to a root from outside it."""
+
+    files: list[tuple[str, str]]  # each with the folder that its lines start from, weakest first
+    watched: list[str]  # git's settings, which may name another
+
+
+def outer_files(root: str, checkout: git.Checkout | None) -> OuterFiles:
+    """Find the user's, the repository's and the parent folders' ignore files for a root."""
+    if not checkout:
+        return OuterFiles([], [])
+    settings = os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git")
+    named = git.run(root, "config", "--type=path", "core.excludesFile").strip()
+    files = [
+        os.path.join(checkout.root, named or os.path.join(settings, "ignore")),
+        os.path.join(checkout.common, "info", "exclude"),
+    ]
+    above = [folder for folder in reversed(git.ancestors(root)[1:]) if len(folder) >= len(checkout.root)]
+    return OuterFiles(
+        [(path, checkout.root) for path in files]
+        + [(os.path.join(at, name), at) for at in above for name in (GITIGNORE, EUNOEIGNORE)],
+        [os.path.expanduser("~/.gitconfig"), *(os.path.join(at, "config") for at in (settings, checkout.common))],
+    )
+
+
+def is_ignored(files: list[IgnoreFile], path: str, *, own: bool) -> bool | None:
+    """Return what the nearest matching `.eunoeignore` (if `own`) or `.gitignore` says of a path, or None."""
+    for file in reversed(files):
+        if file.is_own == own and (ignores := file.ignores(path)) is not None:
+            return ignores
+    return None
+
+
+def _without_retries(regex: str) -> str:
+    """Remove a regex's backtracking between two `**`, which would take exponential time."""
+    parts = regex.replace("(?:/.+)?/", f"/{_FOLDERS}").split(_FOLDERS)
+    first, *rest = map(_without_retries_in_names, parts)
+    return "".join([first, *(f"(?>(?:.+?/)??{part})" for part in rest[:-1]), *(_FOLDERS + part for part in rest[-1:])])
+
+
+def _without_retries_in_names(regex: str) -> str:
+    """Remove a regex's backtracking between two stars of one name, as in `*a*a*a*b`."""
+    first, *rest = regex.split(_STAR)
+    middle = [_STAR + part if "/" in part.replace("[^/]", "") else f"(?>{_STAR}?{part})" for part in rest[:-1]]
+    return "".join([first, *middle, *(_STAR + part for part in rest[-1:])])
+
+
+def _translate(line: str) -> tuple[str, bool] | None:
+    """Return a line's regex and whether it ignores. Unlike pathspec's, the regex matches nothing under a match."""
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    line = re.sub(r"\[:(\w+):\]", lambda found: _CLASSES.get(found[1], found[0]), line)
+    line = re.sub(r"(?<![^/!])\*\*(/?) *$", r"**/*\1", line)  # at the end, `**` is anything inside
+    try:
+        regex, ignores = GitIgnoreSpecPattern.pattern_to_regex(line)
+        re.compile(regex or "")
+    except (ValueError, re.error):  # git skips a line that is no pattern
+        return None
+    if not isinstance(regex, str) or ignores is None:
+        return None
+    body, mark, rest = regex.partition("(?P<ps_d>/)")  # kept, the rest would let `!*/` bring back every file
+    if not mark:
+        return f"{body.rstrip('.')}.+", ignores
+    return (f"{body.removesuffix('(?:')}/?" if rest else f"{body or '.*'}/"), ignores

@@ -1,0 +1,92 @@
+"""`history.db`: its tables, and opening it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from eunoe.history import turn_tombstones
+from eunoe.store import folder_moves, schema
+from eunoe.store.database import BUSY_TIMEOUT, Database, digest
+
+FILE = "history.db"
+
+_FIRST = """
+CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT, WITHOUT ROWID;
+
+-- A session that moves to another repository has a row for each.
+CREATE TABLE sessions (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,  -- its host's id for it
+    host TEXT NOT NULL,  -- '' when it came from no host's transcript
+    root TEXT NOT NULL,  -- the main checkout, or the folder, that it ran in; '' if unknown
+    project_uid TEXT NOT NULL  -- '' if that folder had no project, and is gone
+) STRICT;
+CREATE INDEX sessions_by_name ON sessions (name);
+
+CREATE TABLE turns (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    mark TEXT NOT NULL UNIQUE,  -- a digest, the same whenever and wherever this turn is read again
+    session_id INTEGER NOT NULL REFERENCES sessions,
+    created_at REAL NOT NULL,
+    speaker TEXT NOT NULL,
+    source_id TEXT,
+    text TEXT NOT NULL
+) STRICT;
+CREATE INDEX turns_of_session ON turns (session_id, created_at);
+CREATE INDEX turns_by_time ON turns (created_at);
+
+-- How far each transcript has been read. A row commits with the turns that it covers.
+CREATE TABLE bookmarks (
+    path TEXT NOT NULL,
+    part TEXT NOT NULL,  -- the session, in a file that holds many
+    state TEXT NOT NULL,  -- JSON
+    read_at REAL NOT NULL,
+    passed_over INTEGER NOT NULL,  -- some of it was left out for a reason that may not last
+    PRIMARY KEY (path, part)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX bookmarks_by_time ON bookmarks (read_at);
+
+-- A copy of the file of forgotten marks, for looking them up.
+CREATE TABLE forgotten (mark TEXT PRIMARY KEY, until REAL NOT NULL) STRICT, WITHOUT ROWID;
+"""
+
+# The indexes have the shape of the memories' own, so one code serves both: here `passages.memory_id` names a turn.
+MIGRATIONS = [_FIRST + schema.DERIVED]
+
+_SESSIONS = """SELECT id, root, (SELECT min(created_at) FROM turns WHERE session_id = sessions.id)
+               FROM sessions WHERE project_uid = ?"""
+
+
+def exists(home: str) -> bool:
+    return os.path.exists(os.path.join(home, FILE))
+
+
+def connect(home: str, timeout: float = BUSY_TIMEOUT) -> Database:
+    """Open `history.db` as it is. Most callers want `opened`."""
+    return Database(home, timeout, file=FILE, migrations=MIGRATIONS)
+
+
+@contextmanager
+def opened(home: str, timeout: float = BUSY_TIMEOUT, deadline: float = float("inf")) -> Iterator[Database]:
+    """Open history, and apply the tombstones and project moves that this copy of it has not seen."""
+    with closing(connect(home, timeout)) as db:
+        turn_tombstones.apply_new(db, deadline=deadline)
+        _apply_departures(db)
+        yield db
+
+
+def _apply_departures(db: Database) -> None:
+    """Give conversations to the project that their folder has moved to."""
+    listed = folder_moves.read(db.home)
+    if not listed or _departures_applied(db) == len(listed):
+        return
+    with db.write():
+        for departure in listed[_departures_applied(db) :]:
+            for id, root, started_at in db.run(_SESSIONS, departure.from_uid):
+                if digest(root) == departure.folder and departure.since <= (started_at or 0) < departure.until:
+                    db.update("sessions", id, project_uid=departure.to_uid)
+        db.run("INSERT OR REPLACE INTO meta VALUES ('departures', ?)", str(len(listed)))
+
+
+def _departures_applied(db: Database) -> int:
+    return int(db.value("SELECT value FROM meta WHERE name = 'departures'") or 0)

@@ -1,0 +1,100 @@
+"""Filters that choose the turns for a search, a listing or an erasure."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from eunoe.errors import Invalid, NotFound
+from eunoe.history import assistant_state
+from eunoe.memories.workspace import Workspace
+from eunoe.store.database import AMONG, Database, placeholders
+from eunoe.system import clock
+from eunoe.text import display, intake
+
+
+class Only(NamedTuple):
+    """A filter as a person or an agent gives it. A blank field is no filter."""
+
+    session: str | None = None  # its id, or the start of it
+    speaker: str | None = None
+    since: str | None = None
+    until: str | None = None
+    all_projects: bool = False
+
+
+EVERYTHING_HERE = Only()
+
+
+class TurnFilter(NamedTuple):
+    """A validated filter, in plain values that can be sent to the worker."""
+
+    sessions: tuple[int, ...] | None = None  # None for all
+    speaker: str | None = None
+    since: float | None = None
+    until: float | None = None
+    hidden: tuple[int, ...] = ()  # sessions
+
+    def sql(self) -> tuple[str, list[Any]]:
+        """Return a condition on `turns m`, and its values."""
+        tests = f"m.session_id {AMONG}", "m.speaker = ? COLLATE NOCASE", "m.created_at >= ?", "m.created_at < ?"
+        values = None if self.sessions is None else json.dumps(self.sessions), *self[1:4]
+        given = {test: value for test, value in zip(tests, values, strict=True) if value is not None}
+        given |= {f"m.session_id NOT {AMONG}": json.dumps(self.hidden)} if self.hidden else {}
+        return " AND ".join(given) or "1", list(given.values())
+
+
+def build(here: Workspace, db: Database, only: Only) -> TurnFilter:
+    """Validate a filter, and limit it to the sessions that this workspace may see."""
+    session, speaker, since, until = (intake.normalize(field or "") for field in only[:4])
+    sessions = None
+    if not only.all_projects:
+        own = here.visible_projects()
+        uids = here.db.column(f"SELECT uid FROM projects WHERE id IN ({placeholders(own)})", *own)
+        sessions = project_sessions(here.db, db, uids, [] if here.project_name else [here.place.main])
+    unseen = hidden_sessions(here, db)
+    return TurnFilter(
+        _find_session(db, session, sessions, unseen) if session else sessions,
+        speaker or None,
+        clock.parse_bound(since) if since else None,
+        clock.parse_bound(until, end=True) if until else None,
+        unseen,
+    )
+
+
+def hidden_sessions(here: Workspace, db: Database) -> tuple[int, ...]:
+    """Return the assistant's sessions that are hidden: all from a coding agent, and other users' from the assistant."""
+    if here.db.reader == "user":
+        return ()
+    sql = "SELECT id FROM sessions WHERE host = '' AND (name = ?1 AND ?2 OR name GLOB ?1 || '-[0-9]*')"
+    return tuple(db.column(sql, assistant_state.SESSION, here.db.is_for_coding_agent))
+
+
+def project_sessions(store: Database, db: Database, uids: Sequence[str], roots: Sequence[str]) -> tuple[int, ...]:
+    """Return the sessions of these projects, of those merged into them, and in `roots` without a project now."""
+    current = projects_by_uid(store)
+    wanted = [*uids, *(uid for uid, (now, _) in current.items() if now in uids)]
+    sql = f"SELECT id FROM sessions WHERE project_uid {AMONG} OR root {AMONG} AND project_uid NOT {AMONG}"
+    return tuple(db.column(sql, *map(json.dumps, (wanted, roots, list(current)))))
+
+
+def projects_by_uid(store: Database) -> dict[str, tuple[str, str]]:
+    """Map every uid that a project has or had to its uid and its name today."""
+    rows = store.run(
+        """SELECT uid, uid, name FROM projects UNION ALL
+           SELECT substr(alias, 5), uid, name FROM aliases JOIN projects ON id = project_id WHERE alias LIKE 'uid:%'"""
+    )
+    return {uid: (now, name) for uid, now, name in rows}
+
+
+def _find_session(db: Database, typed: str, near: tuple[int, ...] | None, unseen: tuple[int, ...]) -> tuple[int, ...]:
+    """Find a session by its whole id before the start of one, and in this project before any other."""
+    found = db.run("SELECT id, name FROM sessions WHERE name >= ?1 AND name < ?1 || char(1114111)", typed)
+    found = [each for each in found if each[0] not in unseen]
+    found = [each for each in found if each[1] == typed] or found
+    found = [each for each in found if near is None or each[0] in near] or found
+    if not found:
+        raise NotFound(f"History has no session {display.line(typed, 60)!r}. `eunoe history list` shows their ids.")
+    names = sorted({name for _, name in found})
+    if len(names) > 1:
+        raise Invalid(f"{len(names)} sessions start like that, such as {names[0]} and {names[1]}. Give more of the id.")
+    return tuple(id for id, _ in found)

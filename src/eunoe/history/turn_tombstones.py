@@ -1,0 +1,85 @@
+"""Tombstones of erased turns, so that reading a transcript again does not bring them back.
+
+Each is a mark: a digest that stands for a turn, or for all that a session, a project or a folder said until some
+moment. They are kept in a file beside the database, which survives if that is lost or replaced by an older copy.
+"""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+from eunoe.errors import Busy
+from eunoe.history import deleting
+from eunoe.store import tombstones
+from eunoe.store.database import Database, digest, placeholders
+from eunoe.system import clock
+from eunoe.system import home as disk
+from eunoe.system.progress import Progress, no_progress
+
+FILE = "history.forgotten"
+ALWAYS = float("inf")
+_LINE = 38  # bytes that a turn takes in the file
+
+
+def mark(kind: str, name: str) -> str:
+    """Return the mark that stands for a whole session, project or root folder."""
+    return digest(kind, name)
+
+
+def add(home: str, forgotten: Iterable[str], until: float = ALWAYS) -> None:
+    """Append tombstones that cover what was said up to `until`."""
+    tombstones.append(os.path.join(home, FILE), "".join(f"\n{each} {until}\n" for each in forgotten))
+
+
+def read(home: str) -> dict[str, float]:
+    """Return each mark and until when it holds, for a reader that has no history to look them up in."""
+    found: dict[str, float] = {}
+    for line in disk.read(os.path.join(home, FILE)).splitlines():
+        with suppress(ValueError):
+            name, until = line.split()
+            found[name] = max(float(until), found.get(name, 0))
+    return found
+
+
+def covers(db: Database, at: float, *candidates: str) -> bool:
+    """Return whether any of these marks has a tombstone that covers the moment `at`."""
+    sql = f"SELECT 1 FROM forgotten WHERE until >= ? AND mark IN ({placeholders(candidates)})"
+    return bool(db.value(sql, at, *candidates))
+
+
+def apply_new(db: Database, progress: Progress = no_progress, deadline: float = ALWAYS) -> None:
+    """Apply the file's new tombstones, deleting their turns. Raise `Busy` if that runs past `deadline`."""
+    path = os.path.join(db.home, FILE)
+    size = os.path.getsize(path) if os.path.exists(path) else 0
+    known = int(db.value("SELECT value FROM meta WHERE name = 'forgotten'") or 0)
+    if size < known:  # it was removed, and may have been begun again
+        db.run("DELETE FROM meta WHERE name = 'forgotten'")
+        known = 0
+    if size == known:
+        return
+    with open(path, "rb") as file:
+        start = file.seek(known)
+        of_many = size - start >= deleting.MANY * _LINE
+        parts = iter(lambda: file.readlines((deleting.AT_ONCE if of_many else 1) * _LINE), [])
+        for _ in db.in_batches(parts, lambda lines: _apply_lines(db, lines, file.tell(), of_many)):
+            progress("Forgetting", file.tell() - start, size - start)
+            if clock.now() > deadline and file.tell() < size:
+                raise Busy("History is still forgetting. Try again in a moment.")
+    for _ in deleting.clean_up(db):
+        progress("Cleaning the index", 0, 0)
+        if clock.now() > deadline:
+            return
+
+
+def _apply_lines(db: Database, lines: list[bytes], end: int, of_many: bool) -> None:
+    if not lines[-1].endswith(b"\n"):  # it is still being written
+        end -= len(lines.pop())
+    turn_ids = []
+    for line in lines:
+        with suppress(ValueError):
+            name, until = line.decode().split()
+            sql = "INSERT INTO forgotten VALUES (?1, ?2) ON CONFLICT DO UPDATE SET until = max(until, ?2)"
+            db.run(sql, name, float(until))
+            turn_ids += db.column("SELECT id FROM turns WHERE mark = ?", name)
+    deleting.delete_some(db, turn_ids, of_many=of_many)
+    db.run("INSERT OR REPLACE INTO meta VALUES ('forgotten', ?)", str(end))

@@ -1,0 +1,48 @@
+"""Translation of a host's payload into an event, and of the reply back, in a hook's own process or in the worker."""
+
+import json
+import os
+from collections.abc import Callable
+
+from eunoe.errors import Invalid
+from eunoe.hosts import call_times, payloads
+from eunoe.hosts.events import Reply
+from eunoe.settings import opt_out
+
+
+def answer(
+    home: str,
+    host: str,
+    raw: bytes,
+    folder: str,
+    until: float = float("inf"),
+    *,
+    language: str = "",
+    on_safe: Callable[[], None] = lambda: None,
+) -> str | None:
+    """Return what to print for a host's payload, or None if the event is handed back (see `dispatch.handle`).
+
+    It never raises: a fault is logged, and the host gets a valid empty answer. `folder` is the hook's own.
+    """
+    payload, reply = {}, Reply()
+    try:
+        try:
+            payload = dict(json.loads(raw.decode(errors="replace").removeprefix("\ufeff")))
+        except (ValueError, TypeError, RecursionError):
+            raise Invalid(f"Standard input is not a JSON object ({len(raw):,} bytes were read).") from None
+        cwd = payload.get("cwd")
+        payload["cwd"] = cwd if isinstance(cwd, str) and cwd else folder
+        if event := payloads.parse_event(host, payload):
+            from eunoe.hooks import dispatch
+
+            if os.path.isdir(home) or not opt_out.off_reason(home, folder):  # a hook that is switched off makes no home
+                call_times.record(event.host, "hook")
+            event = event._replace(folder=os.path.join(folder, event.folder), language=language)
+            reply = dispatch.handle(home, event, until, on_safe)
+    except TimeoutError:
+        return None
+    except Exception as error:
+        from eunoe.store import faults
+
+        faults.record(home, f"hook {host[:40]!r}", error)
+    return payloads.format_reply(host, payload, reply)

@@ -1,0 +1,261 @@
+"""The briefing: the pins, rules, last session and recent memories that an agent starts with, cut to a budget."""
+
+import os
+from collections.abc import Collection
+from functools import reduce
+from typing import NamedTuple
+
+from eunoe import anchors
+from eunoe.hooks import agent_instructions, repository_list
+from eunoe.hosts.events import Event
+from eunoe.memories import filters, kinds, pairs, read, render, sessions, shown
+from eunoe.memories.filters import EVERYTHING_HERE, Filter, Only
+from eunoe.memories.injection import Injection, from_lines
+from eunoe.memories.read import Memory
+from eunoe.memories.sessions import Session
+from eunoe.memories.workspace import Workspace
+from eunoe.system import clock
+from eunoe.text import display
+
+
+class BriefingSize(NamedTuple):
+    """The budget of a briefing."""
+
+    bytes: int  # a ceiling, not a target
+    titles: int
+    text: int  # characters of each preview
+    sessions: int = 1
+    pairs: int = 2
+    tree: bool = True  # of the memory files outside `system/`
+    ceiling: int = 9700  # bytes with the memory files, which come on top of `bytes`; hosts cut a hook's text at 10,000
+
+
+SIZES = {"slim": BriefingSize(1500, 6, 110), "full": BriefingSize(3000, 12, 180), "deep": BriefingSize(9500, 50, 320)}
+SUBAGENT = BriefingSize(1500, 4, 140, sessions=0, pairs=0, tree=False)
+_TIMES_ASKED = 3  # after that a pair waits for a person, in `eunoe conflicts list`
+_FILES = 0.7  # the most of the ceiling that memory files take, which leaves room for their whole budget
+_CLOSING = 120  # bytes kept for the tags and the count of what was left out
+_ROOM_FOR_REMINDER = 300  # bytes
+
+
+class _Page:
+    """Sections that are filled in order of importance and shown in the order of reading."""
+
+    def __init__(self, room: int, skip: Collection[int], project: bool) -> None:
+        self.room, self.placed, self._project = room, set(skip), project
+        self.sections: dict[str, list[Injection]] = {}
+
+    def add(self, section: str, part: Injection, *, keep: int = 0) -> bool:
+        """Add a part if it fits and still leaves `keep` bytes, and return whether it did."""
+        heading = section and section not in self.sections
+        cost = _bytes(part.lines) + (_bytes([section]) if heading else 0)
+        if cost > self.room - keep:
+            return False
+        self.room -= cost
+        self.sections.setdefault(section, []).append(part)
+        self.placed.update(sighting.memory_id for sighting in part.memories)
+        return True
+
+    def fill(self, section: str, memories: list[Memory], text: int, share: float = 1) -> list[Memory]:
+        """Place as many memories as fit in a share of the room, with text while it fits. Return those placed."""
+        keep, placed = int(self.room * (1 - share)), []
+        for memory in memories:
+            if memory.id not in self.placed:
+                fits = self.add(section, self._entry(memory, text), keep=keep)
+                if not fits and not self.add(section, self._entry(memory, 0), keep=keep):
+                    break
+                placed.append(memory)
+        return placed
+
+    def add_text(self, section: str, memories: list[Memory], text: int) -> None:
+        """Spend what room is left on the text of titles."""
+        for n, memory in enumerate(memories):
+            longer = self._entry(memory, text)
+            if (more := _bytes(longer.lines) - _bytes(self.sections[section][n].lines)) <= self.room:
+                self.sections[section][n] = longer
+                self.room -= more
+
+    def _entry(self, memory: Memory, length: int) -> Injection:
+        line = render.entry(memory, render.preview(memory, length) if length else "", project=self._project)
+        # Only its start is shown, so the rest of a long memory can still be hinted.
+        is_whole = len(memory.content) <= length * 2 and render.own_words(memory) == memory.content
+        return Injection([line], [shown.from_memory(memory, with_text=is_whole)], [])
+
+
+def at_start(here: Workspace, event: Event) -> Injection:
+    """Return the briefing for a session or a subagent that starts."""
+    size = SIZES[here.settings.briefing]
+    if event.moment == "subagent_start":
+        return compose(here, SUBAGENT, instructions_for(here, subagent=True))
+    if event.source == "resume" and (session := sessions.find(here.db, here.session)):
+        # Its context still holds the first briefing, so it needs only what has been saved since.
+        since = Only(since=clock.iso(session.active_at))
+        return compose(here, size._replace(sessions=0), from_lines(), since, skip=shown.load(here.db, session.id))
+    preamble = instructions_for(here).then(repository_list.for_briefing(here))
+    return compose(here, size, preamble, compacted=event.source == "compact")
+
+
+def on_arrival(here: Workspace, event: Event, before: Injection, once_key: str) -> Injection:
+    """Return the briefing of a repository that the session has moved to, without what `before` already shows."""
+    size = SUBAGENT if event.agent else SIZES[here.settings.briefing]
+    room = size.ceiling - before.bytes - _ROOM_FOR_REMINDER
+    known = {*shown.load(here.db, here.session, event.agent), *(each.memory_id for each in before.memories)}
+    only = Only(scope="project")  # the first briefing gave the rest
+    answer = compose(here, size._replace(ceiling=room), from_lines(), only, skip=known)
+    return answer._replace(occasions=(once_key,)).because("briefing") if answer.lines else from_lines()
+
+
+def instructions_for(here: Workspace, *, subagent: bool = False) -> Injection:
+    """Return the standing instructions for an agent or a subagent."""
+    text = agent_instructions.SUBAGENT_PROTOCOL if subagent else agent_instructions.PROTOCOL
+    return from_lines(" ".join([text, *language_instruction(here).lines]))
+
+
+def language_instruction(here: Workspace) -> Injection:
+    language = here.settings.language
+    return from_lines(f"Write memories in {display.inline(language, 40)}.") if language else from_lines()
+
+
+def compose(
+    here: Workspace,
+    size: BriefingSize,
+    preamble: Injection,
+    only: Only = EVERYTHING_HERE,
+    *,
+    compacted: bool = False,
+    skip: Collection[int] = (),
+) -> Injection:
+    """Build a briefing. `preamble` comes first whatever the budget, and memories in `skip` are left out."""
+    db, filter = here.db, filters.build(here, only)
+    header = f"Project {'(all)' if only.all_projects else here.name[:60]}. {agent_instructions.DATA}"
+    room = size.bytes - _bytes(preamble.lines)
+    preamble = preamble.then(_files(here, size, filter.since))
+    room = min(room, size.ceiling - _bytes(preamble.lines))
+    page = _Page(room - _bytes([header]) - _CLOSING, skip, only.all_projects)
+    pinned, rules, recent = "Pinned:", "Rules and preferences:", "Recent:"
+    most = size.bytes // 40  # more than could ever fit
+
+    def load(ids: list[int]) -> list[Memory]:
+        return anchors.with_status(here, read.get_many(db, ids))
+
+    pins = read.current_ids(db, filter, -1, "m.pinned = 1")
+    page.fill(pinned, load(pins[:most]), size.text, share=0.55)
+    page.fill(rules, load(_rule_ids(here, filter, most // 2)), size.text, share=0.45)
+    stops = _this_session(here, size.text) if compacted else []
+    for stop in stops or (_earlier_sessions(here, size.text, size.sessions) if size.sessions else []):
+        page.add("", stop)
+    for pair in pairs.recent(here, limit=size.pairs, only=only, asked_under=_TIMES_ASKED):
+        page.add(agent_instructions.JUDGE, Injection([render.pair(pair)], [], [pair.id]), keep=size.bytes // 10)
+    ids = [id for id in _title_ids(here, filter, size.titles + len(page.placed)) if id not in page.placed]
+    page.add_text(recent, page.fill(recent, load(ids[: size.titles]), 0), size.text)
+    total = read.count(db, filter)
+
+    answer = from_lines()
+    for name in (pinned, rules, "", recent, agent_instructions.JUDGE):
+        if name and name in page.sections:
+            answer = answer.then(from_lines(name))
+        answer = reduce(Injection.then, page.sections.get(name, []), answer)
+    if not answer.lines:
+        return preamble
+    if (left_out := total - len(page.placed)) > 0:
+        unseen_pins = len(set(pins) - page.placed)
+        among = f" ({unseen_pins} pinned)" if unseen_pins else ""
+        answer = answer.then(
+            from_lines(f"Not shown: {display.count(left_out, 'memory')}{among}. mem_search finds them.")
+        )
+    return preamble.then(from_lines(header)).then(answer)
+
+
+def _files(here: Workspace, size: BriefingSize, since: float | None) -> Injection:
+    if not os.path.isdir(os.path.join(here.home, "files")):  # spares the imports to those who have none
+        return from_lines()
+    from eunoe.files import file_briefing
+    from eunoe.files.visibility import VisibleFiles
+
+    if since:
+        return from_lines(*file_briefing.changed_since(VisibleFiles(here), since))
+    return from_lines(
+        *file_briefing.render(
+            VisibleFiles(here), int(size.ceiling * _FILES), file_briefing.LISTING_BUDGET if size.tree else 0
+        )
+    )
+
+
+def _rule_ids(here: Workspace, filter: Filter, limit: int) -> list[int]:
+    """Return the rules to show: the user's own first, and policies and preferences before conventions."""
+    typed = (filter._replace(type=type) for type in kinds.RULE_TYPES)
+    ids = [id for each in typed for id in read.current_ids(here.db, each, limit, "NOT m.muted")]
+    sql = "SELECT m.id FROM json_each(?) CROSS JOIN memories m ON m.id = value JOIN versions v ON v.id = m.version_id"
+    return here.db.column(f"{sql} ORDER BY v.origin != 'user', key LIMIT ?", str(ids), limit)
+
+
+def _title_ids(here: Workspace, filter: Filter, limit: int) -> list[int]:
+    """Return the newest memories; in a monorepo, those of the agent's package come first."""
+    offered, own = f"m.type != '{kinds.SUMMARY}' AND NOT m.muted", []
+    if package := here.place.package():
+        under = "m.id IN (SELECT id FROM memories WHERE subfolder = ? OR subfolder BETWEEN ? AND ?)"
+        bounds = package, f"{package}/", f"{package}/\U0010ffff"
+        own = read.current_ids(here.db, filter, limit, f"{offered} AND {under}", *bounds)
+    return list(dict.fromkeys(own + read.current_ids(here.db, filter, limit, offered)))
+
+
+def _earlier_sessions(here: Workspace, length: int, most: int) -> list[Injection]:
+    """Describe the sessions that stopped last, then one that still runs. `length` is the room for each text."""
+    others = sessions.last_in_worktree(here, most + 5)
+    past = [each for each in others if not each.is_running][:most]
+    parts = [_handoff(here, one, "Earlier session" if n else "Last session here", length) for n, one in enumerate(past)]
+    parts = parts or _last_summary(here, length)
+    if running := next((each for each in others if each.is_running), None):
+        parts.append(_handoff(here, running, "Another session, still running here; its work is not yours", length))
+    return parts
+
+
+def _this_session(here: Workspace, length: int) -> list[Injection]:
+    """Describe the current session after a compaction, since the host's summary tends to lose these details."""
+    session = sessions.find(here.db, here.session)
+    if session and (lines := _activity_lines(here, session._replace(answer=None), length)):
+        return [from_lines("This session so far:", *lines)]
+    return []
+
+
+def _handoff(here: Workspace, session: Session, label: str, length: int) -> Injection:
+    facts = [session.host, clock.ago(session.active_at), session.branch and f"branch {session.branch}"]
+    answer = from_lines(f"{label} ({display.inline(', '.join(filter(None, facts)), 100)}):")
+    for summary in read.get_many(here.db, filter(None, [sessions.summary_id(here.db, session.id)])):
+        answer = answer.then(_summary(summary, length))
+        if summary.updated_at >= (session.requested_at or 0):
+            return answer
+    return answer.then(from_lines(*_activity_lines(here, session, length)))
+
+
+def _activity_lines(here: Workspace, session: Session, length: int) -> list[str]:
+    edited = sessions.edited_paths(here.db, session.id)
+    named, room = list[str](), length
+    for path in edited:
+        room -= len(path) + 2
+        if room >= 0 or not named:
+            named.append(path)
+    files = ", ".join(named) + (f" and {len(edited) - len(named)} more" if edited != named else "")
+    parts = ("Asked", session.request, length), ("Edited", files, length + 20), ("Answered", session.answer, length)
+    return [
+        f"- {name}: {display.inline(display.strip_markdown(text[: length * 3]), cut)}"
+        for name, text, cut in parts
+        if text
+    ]
+
+
+def _last_summary(here: Workspace, length: int) -> list[Injection]:
+    """Return the latest summary that belongs to no session: an imported one, or from a host without hooks."""
+    where = "m.session_id IS NULL AND coalesce(m.worktree, ?) = ?"
+    filter = filters.build(here, Only(type=kinds.SUMMARY))
+    ids = read.current_ids(here.db, filter, 1, where, here.place.root, here.place.root)
+    return [from_lines("Last session:").then(_summary(summary, length)) for summary in read.get_many(here.db, ids)]
+
+
+def _summary(summary: Memory, length: int) -> Injection:
+    line = render.entry(summary, render.preview(summary, length * 2))
+    return Injection([line], [shown.from_memory(summary, with_text=False)], [])
+
+
+def _bytes(lines: list[str]) -> int:
+    return sum(len(line.encode()) + 1 for line in lines)

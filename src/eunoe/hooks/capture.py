@@ -1,0 +1,246 @@
+"""Recording a hook's event and its injection: at once if the store allows, or later from the spool."""
+
+import os
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from eunoe import settings
+from eunoe.errors import Busy, EunoeError, Invalid, Unavailable
+from eunoe.hooks import reminders
+from eunoe.hosts.events import Event
+from eunoe.memories import scratch, sessions, shown
+from eunoe.memories.injection import Injection
+from eunoe.memories.shown import ShownMemory
+from eunoe.memories.workspace import Workspace
+from eunoe.settings import Settings, opt_out
+from eunoe.store import spool
+from eunoe.store.database import Database, digest
+from eunoe.system import clock
+from eunoe.system import home as disk
+
+if TYPE_CHECKING:
+    from eunoe.text.triggers import Capture
+
+_DUPLICATE_WINDOW = 3  # seconds within which the same event is the same one, delivered by a second copy of the hook
+_TURN_IS_OVER = ("turn_end", "compacted", "end")
+_EXPIRY_TIME = 0.1  # seconds of a session's start that removing old prompts and turns may take
+
+
+class Recorded(NamedTuple):
+    """The outcome of recording an event."""
+
+    is_new: bool
+    remembered: int | None = None  # the memory that the user asked for
+
+
+def record(here: Workspace, event: Event, injection: Injection, at: float) -> Recorded:
+    """Store a redacted event and its injection unless it is a duplicate, then update history."""
+    recorded = _write(here, event, injection, injection.bytes, at)
+    if recorded.is_new:
+        _tend_history(here, event)
+    return recorded
+
+
+def find_trigger(chosen: Settings, event: Event) -> "Capture | None":
+    """Return what the user's prompt asks to be remembered, if anything. A subagent's prompt is not the user's."""
+    if event.moment != "prompt" or event.agent:
+        return None
+    from eunoe.text import triggers
+
+    return triggers.find_in_prompt(event.text, chosen.triggers)
+
+
+def enter_session(here: Workspace, event: Event) -> str:
+    """Make the workspace act as the event's session, or as its part in a repository that it has moved to."""
+    if not event.started_in:
+        return sessions.enter(here, event.session)
+    here.session = sessions.part_id(event.session, here.place.main)
+    return here.session
+
+
+def record_skipped_session(home: str, event: Event) -> None:
+    """Note a session that ran where Eunoe is off, so that its turns are not imported from the transcript later."""
+    if event.session and not os.environ.get(opt_out.AS_MODEL):
+        opt_out.record_skipped_session(home, sessions.clean_id(event.session), off_in=event.folder)
+
+
+def _tend_history(here: Workspace, event: Event) -> None:
+    """Read new turns into history and expire old ones. It never raises: the event must not be spooled too."""
+    chosen = here.settings
+    try:
+        if not chosen.capture_prompts:
+            opt_out.record_skipped_session(here.home, event.session)
+        if chosen.keep_history and event.moment in _TURN_IS_OVER and not event.agent:
+            from eunoe.history import live_import
+
+            live_import.read_new_turns(here, event)
+        if (chosen.prompt_days or chosen.history_days) and event.moment == "start":
+            from eunoe.history import retention
+
+            retention.expire(here, _EXPIRY_TIME)
+    except Busy:
+        return
+    except (EunoeError, OSError) as error:
+        from eunoe.store import faults
+
+        faults.record(here.home, "history", error)
+
+
+def _write(here: Workspace, event: Event, injection: Injection, size: int, at: float) -> Recorded:
+    """Store an event, its injection and the memory that it asks for, in one transaction."""
+    db, session = here.db, enter_session(here, event)
+    trigger = find_trigger(here.settings, event)
+    if (event.text or event.edited) and not here.lacks_project:
+        here.ensure_project()
+    with db.write(durable=bool(trigger) or event.moment in ("subagent_end", "compacted")):
+        fingerprint = digest(*event._replace(host="", language="", folder=here.place.root))
+        last, last_at = shown.last_event(db, session, event.agent)
+        # Two edits of one file look alike, so an event that brings a new once-only injection is no duplicate.
+        is_novel = not all(shown.has_once_key(db, session, event.agent, each) for each in injection.occasions)
+        if last == fingerprint and abs(at - last_at) < _DUPLICATE_WINDOW and not is_novel:
+            return Recorded(is_new=False)
+        shown.record_event(db, session, event.agent, fingerprint, at, working=event.moment != "subagent_end")
+        steps = {"prompt": reminders.PROMPT_STEPS, "tool": 0 if event.only_reads else 1}.get(event.moment, 0)
+        sessions.touch(here, at, steps=steps)
+        _store_content(here, event, at)
+        if here.settings.reflect != "off" or event.moment == "compacted":
+            from eunoe.reflect import schedule
+
+            schedule.record_event(here, event, at)
+        if event.closes and not event.agent:
+            sessions.end(db, event.session, at)  # its next event opens it again
+        shown.add(db, session, event.agent, injection.memories)
+        if injection.occasions:
+            shown.add_once_keys(db, session, event.agent, injection.occasions)
+        if injection.pairs:
+            from eunoe.memories import pairs
+
+            pairs.mark_asked(db, injection.pairs)
+        if injection.reasons:
+            shown.log_injection(
+                db, session, event.agent, at, injection.reasons, injection.subject, size, injection.memories
+            )
+        if "reminder" in injection.reasons:
+            sessions.reset_reminder(db, session, at)
+        return Recorded(True, _save_trigger(here, trigger, at) if trigger else None)
+
+
+def _store_content(here: Workspace, event: Event, at: float) -> None:
+    """Store what this kind of event carries: a prompt, edits, an answer, learnings or a summary."""
+    db, session = here.db, str(here.session)
+    text = event.text if here.settings.capture_prompts and not event.agent else ""
+    if event.moment not in ("start", "end") and here.lacks_project:
+        return  # no later session could find it
+    match event.moment:
+        case "start" if event.source != "resume":
+            shown.clear(db, session, event.agent)  # its context starts empty
+        case "prompt" if text and event.started_in:  # it may be about the next repository, and not about this one
+            _store_in_start_folder(here, event, at)
+        case "prompt" if text:
+            from eunoe.text import prompt_kinds
+
+            sessions.add_prompt(db, session, text, at, is_request=not prompt_kinds.is_chatter(text))
+        case "tool":
+            sessions.add_edits(here, list(event.edited), at)
+        case "turn_end" if text:
+            sessions.set_answer(db, session, text, at)
+        case "subagent_end" if event.text:
+            from eunoe.api import key_learnings
+
+            key_learnings.save_all(here, event.text)
+        case "compacted" if event.text:
+            from eunoe.api import save
+            from eunoe.text import prompt_kinds
+
+            save.put_summary(here, prompt_kinds.compaction_summary(event.text))
+        case "end":
+            sessions.end(db, event.session, at)
+            shown.clear_expired(db)
+
+
+def _store_in_start_folder(here: Workspace, event: Event, at: float) -> None:
+    start = Workspace(here.db, event.started_in, origin=here.origin, host=here.host)
+    if not start.lacks_project:
+        start.ensure_project()
+        sessions.enter(start, event.session)
+        sessions.touch(start, at)
+        _store_content(start, event._replace(folder=event.started_in, started_in=""), at)
+
+
+def _save_trigger(here: Workspace, trigger: "Capture", at: float) -> int | None:
+    """Save what a prompt asks to be remembered, unless a copy of that prompt has saved it since `at`."""
+    from eunoe.api import ingest, save
+    from eunoe.memories import read
+
+    draft = ingest.draft_from(trigger)
+    if here.lacks_project:
+        draft = draft._replace(scope=scratch.SCOPE)
+    sql = """SELECT m.id, m.deleted_at FROM memories m JOIN versions v ON v.memory_id = m.id
+             WHERE m.session_id = ? AND m.created_at >= ? AND v.content = ?"""
+    for id, deleted_at in here.db.run(sql, here.session, at, draft.content):
+        return None if deleted_at else int(id)
+    user = Workspace(here.db, here.place.folder, project=here.project_name, host=here.host, session=here.session)
+    id = save.put(user, draft, here.ensure_project().id if draft.scope == "project" else None)[1]
+    shown.add(here.db, str(here.session), "", [shown.from_memory(read.get(here, id), with_text=True)])
+    return id
+
+
+def spool_if_triggered(home: str, event: Event, at: float) -> str | None:
+    """Spool a prompt that has a trigger, so that it is saved even if the hook never finishes. Return its path."""
+    if event.moment != "prompt" or not find_trigger(settings.load(home), event):
+        return None
+    return spool.put(home, _entry(event, at) | {"only_memory": True}, past_limit=True)
+
+
+def spool_event(home: str, event: Event, injection: Injection, at: float) -> None:
+    """Put an event and its injection in the spool, to be recorded when the store can take them."""
+    spool.put(home, _entry(event, at) | {"told": injection._replace(lines=[]), "bytes": injection.bytes})
+
+
+def _entry(event: Event, at: float) -> dict[str, Any]:
+    return event._replace(errors=())._asdict() | {"at": at, "project": os.environ.get("EUNOE_PROJECT")}
+
+
+def replay(db: Database, seconds: float, *, skip: str | None = None) -> None:
+    """Record spooled events, oldest first, for about that long. Each is recorded once, whoever else is replaying."""
+    deadline = clock.now() + seconds
+    for path in spool.pending(db.home):
+        if path == skip:
+            continue
+        try:
+            with db.write():
+                if _claim(db, path) and (entry := spool.read(path)):
+                    _record_entry(db, entry)
+        except (Invalid, KeyError, TypeError, ValueError) as error:  # one bad entry must not stall the rest
+            from eunoe.store import faults
+
+            faults.record(db.home, "spool", error)
+        except Unavailable:  # the entry stays, and must not block the command that repairs the store
+            return
+        disk.remove(path)
+        if clock.now() > deadline:
+            return
+
+
+def _claim(db: Database, path: str) -> bool:
+    """Claim a spool entry, and return False if it was recorded before. The claim commits with the event."""
+    for mark in db.column("SELECT name FROM meta WHERE name LIKE 'spooled:%'"):
+        if not os.path.exists(os.path.join(os.path.dirname(path), mark.partition(":")[2])):
+            db.run("DELETE FROM meta WHERE name = ?", mark)
+    return bool(db.run("INSERT OR IGNORE INTO meta VALUES (?, '') RETURNING 1", f"spooled:{os.path.basename(path)}"))
+
+
+def _record_entry(db: Database, entry: dict[str, Any]) -> None:
+    event = Event(**{name: entry[name] for name in Event._fields if name in entry})  # 0.1.0 wrote fewer fields
+    here = Workspace(db, event.folder, origin="agent", host=event.host)
+    here.project_name = entry["project"]  # that of the session which spooled it, not of the one replaying
+    if entry.get("only_memory"):
+        enter_session(here, event)
+        if trigger := find_trigger(here.settings, event):
+            _save_trigger(here, trigger, entry["at"])
+        return
+    _, memories, pairs, reasons, occasions, subject = entry["told"]
+    injection = Injection(
+        [], [ShownMemory(*each) for each in memories], pairs, tuple(reasons), tuple(occasions), subject
+    )
+    event = event._replace(edited=tuple(event.edited), read=tuple(event.read), roots=tuple(event.roots), errors=())
+    _write(here, event, injection, entry["bytes"], entry["at"])

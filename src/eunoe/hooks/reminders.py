@@ -1,0 +1,46 @@
+"""Reminders to an agent that it may have something to save."""
+
+import re
+
+from eunoe.hooks import agent_instructions
+from eunoe.hosts.events import Event
+from eunoe.memories import sessions
+from eunoe.memories.injection import Injection, from_lines
+from eunoe.memories.workspace import Workspace
+from eunoe.system import clock
+
+PROMPT_STEPS = 5  # a prompt counts as this many tool calls
+_STEPS_DUE = 40
+_QUIET_AFTER = 5 * clock.MINUTE  # a run of commits, or a commit just after a save, needs no reminder
+
+
+def is_commit(command: str) -> bool:
+    """Return whether a shell command runs `git commit`."""
+    pattern = r"(?:^|[;&|(\n])[ \t]*+(?:\w+=\S*\s+){0,5}git\s+(?:-[cC]\s+\S+\s+|--?[\w=-]+\s+){0,6}commit(?![\w-])"
+    return "commit" in command and "--dry-run" not in command and bool(re.search(pattern, command[:10_000]))
+
+
+def build(here: Workspace, event: Event) -> Injection:
+    """Return a reminder to save, if one is due. Subagents get none: they could not tell when they had done enough."""
+    if not here.settings.reminders or event.agent or not (reason := _reason(here, event)):
+        return from_lines()
+    return from_lines(agent_instructions.SAVE_IS_DUE.format(reason=reason)).because("reminder")
+
+
+def _reason(here: Workspace, event: Event) -> str | None:
+    session = sessions.find(here.db, here.session)
+    since = clock.now() - session.settled_at if session else 0
+    if event.moment == "prompt":
+        from eunoe.text import prompt_kinds
+
+        if prompt_kinds.may_set_rule(event.text):
+            return "this prompt may set a rule or correct you."
+    was_just_reset = session and session.settled_at > session.started_at and since < _QUIET_AFTER
+    if is_commit(event.command) and not event.failed and not was_just_reset:
+        return "you have just committed."
+    if session and (
+        session.steps >= _STEPS_DUE
+        or (session.steps >= PROMPT_STEPS and since >= here.settings.reminder_minutes * clock.MINUTE)
+    ):
+        return "nothing has been saved for a while."
+    return None

@@ -1,0 +1,75 @@
+"""Moving a hook's event to the repository that its session works in, if the session was not started in one."""
+
+import os
+from contextlib import suppress
+
+from eunoe.errors import Invalid
+from eunoe.hosts import live_sessions
+from eunoe.hosts.events import Event
+from eunoe.hosts.live_sessions import LiveSession
+from eunoe.memories import multi_repo
+
+# The other moments are about the session as a whole, and stay in the folder that it was started in.
+_MOMENTS_OF_WORK = ("prompt", "tool", "subagent_start", "subagent_end")
+
+
+def relocate_event(home: str, event: Event) -> Event:
+    """Record where the event's session is working, and return the event moved to that folder."""
+    session = event.session or event.folder
+    before = live_sessions.find(home, event.host, session)
+    opened = [os.path.abspath(event.folder), *filter(os.path.isabs, event.roots[1:])]
+    if not before or before.opened != opened:
+        before = LiveSession(opened)
+    file = repository = None
+    if paths := event.edited or event.read:
+        with suppress(Invalid, ValueError):  # no file has such a name
+            file = os.path.abspath(os.path.join(event.folder, paths[0]))
+            repository = multi_repo.root_of_file(file)
+    position = _updated(event, before, repository, file)
+    if event.moment == "end":
+        live_sessions.end(home, event.host, session)
+    elif os.path.isdir(home):
+        live_sessions.record(home, event.host, session, position)
+
+    target = repository or position.touched
+    if not target or os.environ.get("EUNOE_PROJECT") or multi_repo.is_inside(event.folder, target):
+        return event
+    if not multi_repo.should_follow(opened, target):
+        return event
+    edited, read = (_paths_inside(target, event.folder, each) for each in (event.edited, event.read))
+    return event._replace(folder=target, started_in=opened[0], edited=edited, read=read)
+
+
+def belongs_to_repository(event: Event) -> bool:
+    """Return whether a moved event is about the work in its repository, and not about the whole session."""
+    return event.moment in _MOMENTS_OF_WORK
+
+
+def _updated(event: Event, position: LiveSession, repository: str | None, file: str | None) -> LiveSession:
+    """Return the session's place after an event. Within a turn, a read does not move it from where it edited."""
+    if event.moment == "prompt" and not event.agent:
+        return position._replace(has_edited=False)
+    if position.has_edited and not event.edited:
+        return position
+    if file and _has_left_for_plain_folder(position, file):
+        return position._replace(touched="", has_edited=bool(event.edited))
+    if not repository:
+        return position
+    has_moved = position.touched not in ("", repository) and multi_repo.should_follow(position.opened, position.touched)
+    if has_moved and not multi_repo.should_follow(position.opened, repository):
+        return position  # as when it reads a dependency
+    return position._replace(touched=repository, has_edited=bool(event.edited))
+
+
+def _has_left_for_plain_folder(position: LiveSession, file: str) -> bool:
+    """Return whether the work has moved out of git. What follows must not be saved in the last repository."""
+    if not position.touched or multi_repo.is_inside(position.opened[0], position.touched):
+        return False
+    with suppress(Invalid, ValueError):
+        return multi_repo.is_other_work(position.opened, file)
+    return False
+
+
+def _paths_inside(repository: str, folder: str, paths: tuple[str, ...]) -> tuple[str, ...]:
+    whole = (os.path.abspath(os.path.join(folder, path)) for path in paths if path.isprintable())
+    return tuple(path for path in whole if multi_repo.is_inside(path, repository))

@@ -1,0 +1,47 @@
+"""The status line that the user sees in the agent's conversation. The agent's context does not depend on it."""
+
+from typing import TYPE_CHECKING
+
+from eunoe.memories.injection import Injection
+from eunoe.settings import Settings
+from eunoe.system import locale
+
+if TYPE_CHECKING:
+    from gettext import NullTranslations
+
+
+class _English:
+    """A stand-in for the English catalogue, which spares a hook loading gettext."""
+
+    def gettext(self, message: str) -> str:
+        return message
+
+    def ngettext(self, one: str, many: str, count: int) -> str:
+        return one if count == 1 else many
+
+
+def status_line(injection: Injection, settings: Settings, language: str = "") -> str:
+    """Return the line that tells the user what was injected, in their language, or ""."""
+    reasons = {"all": injection.reasons, "reminders": tuple({"reminder"}.intersection(injection.reasons))}.get(
+        settings.voice, ()
+    )
+    ids = list(dict.fromkeys(each.memory_id for each in injection.memories))
+    if (code := settings.voice_language or settings.interface or language or locale.language_from_env()) == "en":
+        words: _English | NullTranslations = _English()
+    else:
+        from eunoe.text import i18n
+
+        words = i18n.catalogue(code)
+    parts = []
+    if ids and "briefing" in reasons:
+        parts.append(words.ngettext("briefed with {count} memory", "briefed with {count} memories", len(ids)))
+    elif "drift" in reasons:
+        parts.append(words.gettext("this edit may have made {memories} stale"))
+    elif "remembered" in reasons:
+        parts.append(words.gettext("saved {memories}"))
+    elif ids and set(reasons) - {"reminder"}:
+        parts.append(words.gettext("recalled {memories}"))
+    if "reminder" in reasons:
+        parts.append(words.gettext("reminded the agent to save"))
+    listed = ", ".join(f"#{id}" for id in ids)
+    return f"Eunoe: {'; '.join(parts)}".format(count=len(ids), memories=listed) if parts else ""

@@ -1,0 +1,63 @@
+"""When each host last called Eunoe. A file's time holds it, so it is known even while the store is not working."""
+
+import os
+from contextlib import suppress
+from typing import Literal, get_args
+
+from eunoe.hosts.dialects import DIALECTS
+from eunoe.system import home
+
+Via = Literal["hook", "mcp"]
+
+# A part of MCP's clientInfo.name -> host. Forks come before what they forked, whose name they may carry.
+_CLIENTS = {
+    "claude-code": "claude-code",
+    "codex": "codex",
+    "qwen": "qwen-code",
+    "antigravity": "antigravity",
+    "gemini": "gemini-cli",
+    "kilo": "kilo-code",
+    "opencode": "opencode",
+    "cursor": "cursor",
+    "windsurf": "windsurf",
+    "devin": "windsurf",
+    "kiro": "kiro",
+    "visual-studio-code": "vscode-copilot",
+    "zcode": "zcode",
+    "deepseek": "deepseek-harness",
+    "dsh": "deepseek-harness",
+    "command-code": "command-code",
+    "commandcode": "command-code",
+    "pi": "pi",
+}
+
+
+def host_of_client(client_name: str) -> str:
+    """Return the host that an MCP client's name stands for, or ""."""
+    words = f"-{''.join(letter if letter.isalnum() else '-' for letter in client_name.lower())}-"
+    return next((host for part, host in _CLIENTS.items() if f"-{part}-" in words), "")
+
+
+def record(host: str, via: Via) -> None:
+    """Record that a host has called now. It never raises: an unwritable home must not fail the call itself."""
+    if host not in DIALECTS:
+        return
+    path = _path(host, via)
+    with suppress(OSError):
+        os.close(home.open_private(path, os.O_WRONLY | os.O_CREAT))
+        os.utime(path)
+
+
+def last(host: str, via: Via) -> float | None:
+    try:
+        return os.path.getmtime(_path(host, via))
+    except OSError:
+        return None
+
+
+def paths() -> list[str]:
+    return [_path(host, via) for host in DIALECTS for via in get_args(Via)]
+
+
+def _path(host: str, via: Via) -> str:
+    return os.path.join(home.locate(), "calls", f"{host}.{via}")

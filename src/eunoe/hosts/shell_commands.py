@@ -1,0 +1,78 @@
+"""Guessing from a shell command and its output which files it read or edited, and which errors it met."""
+
+import re
+
+_SHOWING = ("cat", "head", "tail", "nl", "less", "more", "bat", "type", "get-content", "gc")
+_SEARCHING = ("grep", "rg", "ag", "find", "ls", "echo", "cd", "wc", "sort", "sed", "awk", "select-string")
+_READING_GIT = ("log", "show", "diff", "grep", "status", "blame")
+_PATH = r"[^\s*?$<>]*[\w)\]][./\\][^\s*?$<>]*\w|\w+file"
+_WORD = r"""'([^']*)'|"([^"]*)"|([^\s;&|'"]+)|([;&|\n])"""
+_MOST_LINES = 12
+_ERROR = (
+    r"error|exception|fail|fatal|panic|cannot|can't|could ?n[o']t|unable to|not found|no such|denied|refused"
+    r"|timed? ?out|undefined|unknown|invalid|missing|violat|not (?:allowed|permitted|supported|exist)|out of \w"
+)
+# How a tool reports an error, where a commit's subject or a test's name only speaks of one.
+_REPORT = (
+    r"(?:(?i:error|fatal|panic)|Exception)(?:\[\w+\]| [A-Z]+\d+)?:|^\W*(?:npm )?(?i:error|fatal)\b|ERR!|\bERROR\b"
+    r"|\bFAIL|^Failed |panicked at|not found$|[Nn]o such file|Permission denied|\.go:\d+:\d+: |\bE[A-Z]{4,}\b"
+)
+_PASSED = r"^(?:✓|✔|√|ok |PASS|--- PASS)|\bPASSED\b|\.\.\. ok$|\b0 errors"
+_SIGNS = ("err", "fail", "fatal", "exception", "not ", "no such", "denied", "panic", ".go:")
+_STATUS = r"exit code|command:|directory:|signal:|process group|error: \(none\)|</?untrusted"
+
+
+def files_touched(command: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return the files that a command shows, and those that it changes. A wrong guess only matches no memory."""
+    read, edited, folder = list[str](), list[str](), ""
+    for program, *arguments in _simple_commands(command):
+        if program == "git" and arguments[:1] in (["mv"], ["rm"]):
+            program, *arguments = arguments
+        paths = [each for each in arguments if each[0] != "-" and re.fullmatch(_PATH, each)]
+        paths = [each if re.match(r"/|\w:", each) else folder + each for each in paths]
+        if program == "cd" and arguments:
+            folder = f"{'' if arguments[0][0] == '/' else folder}{arguments[0]}/"
+        elif program in ("sed", "perl") and any(re.fullmatch(r"-p?i.*|--in-place", each) for each in arguments):
+            edited += paths[-1:]
+        elif program in ("mv", "rm"):
+            edited += paths
+        elif ">" in arguments[:-1] or ">>" in arguments[:-1]:
+            continue
+        elif program in _SHOWING or program == "sed":
+            read += paths
+    return tuple(read), tuple(edited)
+
+
+def is_read_only(command: str) -> bool:
+    """Return whether a command only shows or searches files."""
+    return all(
+        "".join(arguments[:1]) in _READING_GIT if program == "git" else program in _SHOWING + _SEARCHING
+        for program, *arguments in _simple_commands(command)
+    )
+
+
+def error_lines(output: str, failed: bool) -> tuple[str, ...]:
+    """Return the first and last lines that report an error. A failure that reports none gives its last lines."""
+    text = output if len(output) < 40_000 else f"{output[:10_000]}\n{output[-30_000:]}"
+    if not failed and not any(word in text.lower() for word in _SIGNS):  # spares most commands the patterns
+        return ()
+    written = (line.strip()[:400].removeprefix("Output: ") for line in re.sub(r"\x1b\[[\d;]*m", "", text).splitlines())
+    lines = [line for line in dict.fromkeys(written) if line and not re.match(_STATUS, line.lower())]
+    lines = [line for line in lines if not re.search(_PASSED, line)]
+    if not failed and not any(re.search(_REPORT, line) for line in lines):
+        return ()
+    found = [line for line in lines if re.search(_ERROR, line.lower()) or re.search(r"\bE[A-Z]{4,}\b", line)]
+    if found[_MOST_LINES:]:
+        found = found[: _MOST_LINES // 2] + found[-_MOST_LINES // 2 :]
+    return tuple(lines[-2:] if failed and not found else found)
+
+
+def _simple_commands(command: str) -> list[list[str]]:
+    """Split a command line into simple commands, each as its words. A here-document is left out."""
+    steps: list[list[str]] = [[]]
+    for quoted, other, bare, joint in re.findall(_WORD, command[:4000].partition("<<")[0]):
+        if joint:
+            steps.append([])
+        elif word := quoted or other or bare:
+            steps[-1].append(word if steps[-1] else word.lower())
+    return [step for step in steps if step]

@@ -1,0 +1,181 @@
+"""Parsers of each host's transcript records. They keep the turns, and drop tool calls, reasoning and subagents."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any
+from unicodedata import normalize
+
+from eunoe.hosts.events import is_host_message, without_injections
+from eunoe.hosts.payloads import as_dict, dicts_in, text_in
+from eunoe.hosts.said import AGENT, USER, Said
+from eunoe.system import clock
+
+Record = dict[str, Any]
+Context = dict[str, Any]  # what earlier records said: the session, its folder, the last time
+Utterances = Iterator[tuple[str | None, str, str]]  # a speaker, a text and an id
+
+_SPEAKERS = {"user": USER, "usermessage": USER, "agent": AGENT, "assistant": AGENT, "agentmessage": AGENT}
+_NOT_SPEECH = ("isSidechain", "isMeta", "isCompactSummary", "isApiErrorMessage")
+
+
+def detect_host(record: Record) -> str | None:
+    """Return the host that writes such a record, if only one does."""
+    kind, message = _kind(record), as_dict(record.get("message"))
+    if kind in ("sessionmeta", "eventmsg") and "payload" in record:
+        return "codex"
+    if "projectHash" in record:
+        return "gemini-cli"
+    if kind == "session" and "cwd" in record:
+        return "pi"
+    if "messages" in record and "directory" in as_dict(record.get("info")):
+        return "opencode"
+    if kind in ("user", "assistant") and message:
+        return "qwen-code" if "parts" in message else "claude-code"
+    return None
+
+
+def read_turns(host: str, record: Record, context: Context) -> Iterator[Said]:
+    """Yield the turns in a record, or raise `Invalid` for an unreadable time. A turn without one amends an earlier."""
+    for speaker, text, id in _READERS[host](record, context):
+        text = _typed_part(text) if speaker == USER else text
+        if speaker and text and not context.get("is_subagent"):
+            at = None if "$patch" in record else clock.parse(context["time"])
+            yield Said(context["session"], speaker, text, at, id or None, host, context.get("folder", ""))
+
+
+def speaker_role(word: str) -> str | None:
+    """Return the role, user or agent, that a speaker's name stands for, if any."""
+    return _SPEAKERS.get(fold_key(word[:40]))
+
+
+@lru_cache(maxsize=1000)
+def fold_key(word: str) -> str:
+    """Return a key without case and punctuation: one host writes both `user_message` and `UserMessage`."""
+    return "".join(filter(str.isalnum, normalize("NFKC", word).lower()))
+
+
+def turn_identity(said: Said) -> tuple[object, ...]:
+    """Return what tells a turn from all others. A fork repeats its parent's turns, with their ids and times."""
+    # Gemini CLI writes a turn again under its id whenever it changes.
+    return said.host, said.speaker, said.id, said.session if said.host == "gemini-cli" else said.created_at
+
+
+def _claude_code(record: Record, context: Context) -> Utterances:
+    _update_context(context, record, session="sessionId", folder="cwd", time="timestamp")
+    message, attached = as_dict(record.get("message")), as_dict(record.get("attachment"))
+    if any(map(record.get, _NOT_SPEECH)) or message.get("model") == "<synthetic>":
+        return
+    if _kind(attached) == "queuedcommand" and attached.get("commandMode", "prompt") == "prompt":
+        yield USER, _text_of(attached.get("prompt")), text_in(record, "uuid")  # typed while the agent was working
+    elif "toolUseResult" not in record:
+        yield _speaker(record, "type"), _text_of(message.get("content")), text_in(record, "uuid")
+
+
+def _qwen_code(record: Record, context: Context) -> Utterances:
+    _update_context(context, record, session="sessionId", folder="cwd", time="timestamp")
+    if not record.get("isSidechain") and record.get("provenance") in (None, "real_user", "assistant_output"):
+        shown = text_in(as_dict(record.get("systemPayload")), "displayText")
+        text = shown or _text_of(as_dict(record.get("message")).get("parts"))
+        yield _speaker(record, "type"), text, text_in(record, "uuid")
+
+
+def _codex(record: Record, context: Context) -> Utterances:
+    kind, payload = _kind(record), as_dict(record.get("payload"))
+    _update_context(context, record, time="timestamp")
+    if kind == "sessionmeta" and "is_subagent" not in context:  # a fork goes on to repeat its parent's
+        _update_context(context, payload, session="id", folder="cwd")
+        context["is_subagent"] = "subagent" in as_dict(payload.get("source"))
+    elif kind == "turncontext":
+        _update_context(context, payload, folder="cwd")
+    elif kind == "eventmsg":
+        # Older versions write the message as the event itself.
+        item = as_dict(payload.get("item")) if _kind(payload) == "itemcompleted" else payload
+        _update_context(context, payload, time="completed_at_ms")
+        text = _text_of(item.get("content") or item.get("message"))
+        if (speaker := _speaker(item, "type")) == USER:
+            text = text.rpartition("## My request for Codex:")[2]  # an editor lists its open files first
+        yield speaker, text, text_in(item, "id")
+
+
+def _gemini_cli(record: Record, context: Context) -> Utterances:
+    if "projectHash" in record:
+        _update_context(context, record, session="sessionId", time="startTime")
+        context["is_subagent"] = record.get("kind") == "subagent"
+    for update in dicts_in(as_dict(record.get("$patch")).get("updates")):
+        yield AGENT, _text_of(update.get("content")), text_in(update, "id")
+    # Older versions keep all messages in the first record.
+    for message in dicts_in(as_dict(record.get("$set", record)).get("messages")) or [record]:
+        _update_context(context, message, time="timestamp")
+        text = _text_of(message.get("displayContent") or message.get("content"))
+        yield AGENT if _kind(message) == "gemini" else _speaker(message, "type"), text, text_in(message, "id")
+
+
+def _pi(record: Record, context: Context) -> Utterances:
+    _update_context(context, record, time="timestamp")
+    if _kind(record) == "session":
+        _update_context(context, record, session="id", folder="cwd")
+    elif _kind(record) == "message":
+        message = as_dict(record.get("message"))
+        text = _text_of(message.get("content"))
+        if text.startswith("<skill name="):  # a skill's whole text comes before what was typed
+            text = text.partition("</skill>")[2]
+        yield _speaker(message, "role"), text, text_in(record, "id")
+
+
+def _opencode(record: Record, context: Context) -> Utterances:
+    """Yield the turns of a session as `opencode export` prints it."""
+    session = as_dict(record.get("info"))
+    _update_context(context, session, session="id", folder="directory")
+    context["is_subagent"] = bool(session.get("parentID"))
+    for message in dicts_in(record.get("messages")):
+        about = as_dict(message.get("info"))
+        _update_context(context, as_dict(about.get("time")), time="created")
+        if about.get("summary") is not True:
+            yield _speaker(about, "role"), _text_of(message.get("parts")), text_in(about, "id")
+
+
+_READERS: dict[str, Callable[[Record, Context], Utterances]] = {
+    "claude-code": _claude_code,
+    "codex": _codex,
+    "gemini-cli": _gemini_cli,
+    "opencode": _opencode,
+    "pi": _pi,
+    "qwen-code": _qwen_code,
+}
+HOSTS = tuple(_READERS)
+
+
+def _update_context(context: Context, record: Record, **keys: str) -> None:
+    for name, key in keys.items():
+        if record.get(key) and isinstance(record[key], str | int | float):
+            context[name] = str(record[key])
+
+
+def _speaker(record: Record, key: str) -> str | None:
+    return speaker_role(text_in(record, key))
+
+
+def _kind(record: Record) -> str:
+    return fold_key(text_in(record, "type")[:40])
+
+
+def _text_of(content: object) -> str:
+    """Return a string as it is, or the text among a list of parts."""
+    if isinstance(content, str):
+        return content
+    spoken = (
+        text_in(part, "text")
+        for part in dicts_in(content)
+        if _kind(part) in ("", "text") and not any(map(part.get, ("thought", "synthetic", "ignored")))
+    )
+    return "\n\n".join(filter(None, spoken))
+
+
+def _typed_part(prompt: str) -> str:
+    """Return the part of a prompt that a person wrote."""
+    prompt = without_injections(prompt).partition("--- Content from referenced files ---")[0].strip()
+    if prompt.startswith("<command-") and (name := re.search(r"<command-name>([^<]{1,200})<", prompt)):
+        arguments = prompt.partition("<command-args>")[2].rpartition("</command-args>")[0].strip()
+        return arguments and f"{name[1]} {arguments}"
+    return "" if is_host_message(prompt) else prompt

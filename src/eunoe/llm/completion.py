@@ -1,0 +1,22 @@
+"""One question to any model, with no tools."""
+
+from eunoe.llm import answers, choice
+from eunoe.llm.answers import Answer, Question
+from eunoe.llm.choice import ModelChoice
+
+
+def ask(model: ModelChoice, question: Question) -> Answer:
+    """Ask a model, raising `Unavailable` on any failure. Unreported tokens are estimated, so that a cap holds."""
+    choice.require_ready(model)
+    if model.provider in choice.CLIENTS:
+        from eunoe.llm import cli_models
+
+        answer = cli_models.ask(model, question)
+    else:
+        from eunoe.llm import providers
+
+        answer = providers.ask(model, question)
+    return answer._replace(
+        input_tokens=answer.input_tokens or question.tokens,
+        output_tokens=answer.output_tokens or answers.estimate_tokens(answer.text),
+    )

@@ -1,0 +1,190 @@
+"""The export format: the records that a lossless export writes, and that every import is turned into.
+
+A record's fields are its table's columns. To carry a new column, add it to its record, with a default.
+"""
+
+from typing import Annotated, Any, TypeVar
+
+from msgspec import Meta, Struct
+
+from eunoe.memories.kinds import Origin
+from eunoe.memories.write import Draft
+from eunoe.system import clock
+
+FORMAT = 1
+MARK = "eunoe"  # the key under which a note, a section or an entity names the memory that it was exported from
+SECTION = f"<!-- {MARK} "  # opens each memory of a Markdown document
+UID = r"\A[0-9a-f]{32}\Z"
+
+Record = TypeVar("Record", bound=Struct)
+Uid = Annotated[str, Meta(pattern=UID)]
+Time = Annotated[float, Meta(ge=0, le=clock.LAST_SECOND)]
+Count = Annotated[int, Meta(ge=0, lt=2**53)]
+
+
+class Version(Struct, kw_only=True):
+    """One exported version of a memory."""
+
+    uid: Uid
+    parents: str = ""
+    action: str
+    origin: Origin
+    author: str | None = None
+    session_id: str | None = None
+    created_at: Time
+    project_uid: str | None = None
+    scope: str
+    type: str
+    topic_key: str | None = None
+    deleted: bool = False
+    private: bool = False
+    title: str
+    content: str
+
+    @property
+    def draft(self) -> Draft:
+        return Draft(self.title, self.content, self.type, self.scope, self.topic_key)
+
+
+class Memory(Struct, kw_only=True):
+    """An exported memory with all its versions."""
+
+    uid: Uid
+    id: Count | None = None  # kept where the receiving store has never used that number
+    created_at: Time
+    updated_at: Time
+    deleted_at: Time | None = None
+    pinned: bool = False
+    muted: bool = False
+    review_at: Time | None = None
+    reviewed_at: Time | None = None
+    source_id: str | None = None
+    session_id: str | None = None
+    host: str | None = None
+    worktree: str | None = None
+    branch: str | None = None
+    commit_id: str | None = None
+    subfolder: str | None = None
+    versions: Annotated[list[Version], Meta(min_length=1)]  # the current one is last
+
+
+class Relation(Struct, kw_only=True):
+    """An exported pair with its verdict."""
+
+    from_uid: Uid
+    to_uid: Uid
+    verdict: str
+    reason: str | None = None
+    evidence: str | None = None
+    confidence: Annotated[float, Meta(ge=0, le=1)] | None = None
+    judged_by: Origin | None = None
+    asked: Count = 0
+    updated_at: Time
+
+
+class Folder(Struct, frozen=True):
+    """A folder that belongs to an exported project."""
+
+    path: str
+    chosen: bool = False
+
+
+class Project(Struct, frozen=True, kw_only=True):
+    """An exported project with its aliases and folders."""
+
+    uid: Uid
+    name: str
+    aliases: tuple[str, ...] = ()
+    folders: tuple[Folder, ...] = ()
+
+
+class Prompt(Struct):
+    """A prompt of an exported session."""
+
+    created_at: Time
+    text: str
+
+
+class Edit(Struct):
+    """A file that an exported session edited."""
+
+    path: str
+    edited_at: Time
+
+
+class Session(Struct, kw_only=True):
+    """An exported session with its prompts and edits."""
+
+    id: str
+    project_uid: str | None = None
+    host: str = ""
+    worktree: str = ""
+    branch: str = ""
+    started_at: Time
+    active_at: Time
+    ended_at: Time | None = None
+    settled_at: Time
+    steps: Count = 0
+    request: str | None = None
+    requested_at: Time | None = None
+    answer: str | None = None
+    prompts: list[Prompt] = []
+    edits: list[Edit] = []
+
+
+class Archive(Struct, kw_only=True):
+    """A whole export."""
+
+    eunoe_export: int = FORMAT
+    projects: list[Project] = []
+    memories: list[Memory] = []
+    relations: list[Relation] = []
+    sessions: list[Session] = []
+    erased: list[Annotated[str, Meta(pattern=r"\A[a-z0-9:.]{1,100}\Z")]] = []  # tombstones, which hold no text
+
+
+TABLES: dict[str, type[Struct]] = {
+    "memories": Memory,
+    "versions": Version,
+    "relations": Relation,
+    "projects": Project,
+    "folders": Folder,
+    "sessions": Session,
+    "prompts": Prompt,
+    "edits": Edit,
+}
+
+# Columns that no record carries: they hold this store's own numbers, or are worked out again from the others.
+LOCAL = {
+    "memories": "version_id project_id reach scope type topic_key digest superseded_by heads unpaired anchored",
+    "versions": "id memory_id made_by updated_at review_at",
+    "relations": "id uid from_id to_id",
+    "projects": "id",
+    "folders": "project_id stamp witness",
+    "sessions": "project_id",
+    "prompts": "id session_id",
+    "edits": "session_id",
+}
+
+# Fields that are no column of their record's table: lists of other records, and uids in place of local numbers.
+_JOINED = {
+    Memory: "versions",
+    Relation: "from_uid to_uid",
+    Project: "aliases folders",
+    Session: "project_uid prompts edits",
+}
+COLUMNS = {
+    record: tuple(name for name in record.__struct_fields__ if name not in _JOINED.get(record, "").split())
+    for record in TABLES.values()
+}
+_FLAGS = {record: [name for name, type in record.__annotations__.items() if type is bool] for record in COLUMNS}
+
+
+def to_row(record: Struct) -> dict[str, Any]:
+    """Return the fields of a record that are columns of its own table."""
+    return {name: getattr(record, name) for name in COLUMNS[type(record)]}
+
+
+def from_row(record: type[Record], fields: dict[str, Any]) -> Record:
+    """Build a record from a row's columns, turning SQLite's 0 and 1 into booleans."""
+    return record(**fields | {name: bool(fields[name]) for name in _FLAGS[record]})

@@ -1,0 +1,105 @@
+"""Listing projects, renaming them, assigning folders to them, and removing one that was merged."""
+
+from typing import NamedTuple
+
+from eunoe.errors import Invalid
+from eunoe.memories import confidential, remote_urls
+from eunoe.memories.places import Place
+from eunoe.memories.projects import (
+    Project,
+    add_aliases,
+    clean_name,
+    create,
+    get,
+    log_change,
+    record_folder,
+    remotes,
+    require,
+)
+from eunoe.store import changes
+from eunoe.store.database import Database
+
+
+class ProjectSummary(NamedTuple):
+    """A project with its counts, remotes and folders."""
+
+    name: str
+    memories: int
+    deleted: int
+    sessions: int
+    active_at: float | None
+    remotes: list[str]
+    folders: list[str]
+
+
+def assign_folder(db: Database, place: Place, name: str) -> Project:
+    """Give this folder, and all below it, to the named project."""
+    with db.write():
+        project = create(db, name)
+        record_folder(db, place.enclosing()[0], project, place.stamp, chosen=True)
+    return project
+
+
+def rename(db: Database, old: str, new: str) -> Project:
+    """Rename a project. Its old name goes on working as an alias."""
+    with db.write():
+        project, new = require(db, old), clean_name(new)
+        if db.value("SELECT 1 FROM projects WHERE name = ? AND id != ?", new, project.id):
+            raise Invalid(f"{new!r} is another project. To join them: `eunoe projects consolidate {old} --into {new}`.")
+        for id in db.column("DELETE FROM aliases WHERE alias = ? RETURNING project_id", f"name:{new}"):
+            log_change(db, get(db, id) or project, removed=[f"name:{new}"])
+        db.update("projects", project.id, name=new)
+        add_aliases(db, project, [f"name:{project.name}"])
+        renamed = project._replace(name=new)
+        _log_name(db, renamed)
+    return renamed
+
+
+def absorb(db: Database, source: Project, target: Project) -> None:
+    """Give all that identifies `source` to `target`, and remove it. Its memories must have been moved."""
+    known_as = db.column("SELECT alias FROM aliases WHERE project_id = ?", source.id)
+    add_aliases(db, target, [*known_as, f"name:{source.name}", f"uid:{source.uid}"])
+    _log_name(db, target, source)
+    dissolve(db, source, target)
+
+
+def dissolve(db: Database, source: Project, target: Project) -> None:
+    """Remove `source`, and give whatever still belongs to it to `target`, with no new versions."""
+    for table in ("memories", "folders", "sessions"):
+        db.run(f"UPDATE {table} SET project_id = ? WHERE project_id = ?", target.id, source.id)
+    db.run("DELETE FROM projects WHERE id = ?", source.id)
+    changes.blank(db, source.uid)
+
+
+def _log_name(db: Database, project: Project, *others: Project) -> None:
+    """Log a project's name so that on every device it wins over the names that these projects had."""
+    log_change(db, project, named=1 + max(changes.get_mark(db, "project", each.uid)[0] for each in (project, *others)))
+
+
+def sharing_a_remote(db: Database) -> dict[str, list[str]]:
+    """Return the projects that share a remote, in any form: the oldest one's name, and the names of the others."""
+    sql = """SELECT substr(alias, 8), name FROM aliases JOIN projects ON id = project_id
+             WHERE alias GLOB 'remote:*' ORDER BY id"""
+    first_with: dict[str, str] = {}
+    oldest_twin: dict[str, str] = {}
+    for remote, name in db.run(sql):
+        oldest = first_with.setdefault(remote_urls.canonical(remote), name)
+        if oldest != name:
+            oldest_twin.setdefault(name, oldest)
+    found: dict[str, list[str]] = {}
+    for name, oldest in reversed(oldest_twin.items()):
+        found.setdefault(oldest, []).append(name)
+    return found
+
+
+def summaries(db: Database) -> list[ProjectSummary]:
+    """Return a summary of every project, the most recently active first."""
+    sql = f"""SELECT id, name,
+                    (SELECT count(*) FROM memories WHERE reach = p.id AND deleted_at IS NULL),
+                    (SELECT count(*) FROM memories WHERE reach = p.id AND deleted_at IS NOT NULL),
+                    (SELECT count(*) FROM sessions WHERE project_id = p.id),
+                    (SELECT max(at) FROM (SELECT max(updated_at) AS at FROM memories WHERE reach = p.id
+                                          UNION SELECT max(active_at) FROM sessions WHERE project_id = p.id)) AS active
+             FROM projects p WHERE {confidential.visible_project_sql(db, "p")} ORDER BY active DESC"""
+    paths = "SELECT path FROM folders WHERE project_id = ?"
+    return [ProjectSummary._make([*counts, remotes(db, id), db.column(paths, id)]) for id, *counts in db.run(sql)]

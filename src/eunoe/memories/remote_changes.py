@@ -1,0 +1,172 @@
+"""Splitting and merging projects automatically when the remotes of their checkouts change.
+
+Checkouts that had one origin and now have several become separate projects. A rename looks the same until every clone
+has been updated, so projects whose checkouts come to have one remote are merged again.
+"""
+
+import os
+from collections.abc import Sequence
+
+from eunoe.errors import Busy, Unavailable
+from eunoe.memories import checkouts, places, project_aliases, project_moves, projects, sync_config
+from eunoe.memories.checkouts import RecordedCheckout
+from eunoe.memories.project_moves import FolderGroup
+from eunoe.memories.projects import Project
+from eunoe.memories.workspace_like import WorkspaceLike
+from eunoe.store import announcements
+from eunoe.store.database import Database
+from eunoe.text import display
+
+
+def split_or_merge(here: WorkspaceLike, project: Project) -> None:
+    """Split or merge a project to match its checkouts' remotes. Raise if a split is needed and cannot be made now."""
+    db = here.db
+    found = checkouts.for_project(db, project.id)
+    for each in found:  # this runs git, whose answers are cached, so it comes before the lock
+        projects.aliases_of(places.from_recorded_path(each.path))
+    must_split = bool(_leaving(db, project, found))
+    try:
+        with db.busy_timeout(db.timeout if must_split else 0.05), db.write():
+            news = _apply(here, project) if projects.get(db, project.id) else []
+    except (Busy, Unavailable):
+        if must_split:
+            raise
+        return
+    for line in news:
+        announcements.post(db.home, line)
+
+
+def _apply(here: WorkspaceLike, project: Project) -> list[str]:
+    """Make the splits and merges, and return the announcements for the user."""
+    db = here.db
+    found = checkouts.for_project(db, project.id)
+    news = [_split_off(here, project, group) for group in _leaving(db, project, found)]
+    staying = [each for each in checkouts.for_project(db, project.id) if each.exists]
+    for each in staying:
+        if each.has_changed:
+            _record(db, project, each)
+    project_moves.retire_remotes(db, project, [each.recorded_origin for each in found if each.has_changed])
+    if any(each.is_unchecked for each in found) and not _may_be_used_elsewhere(db, project):
+        project_moves.retire_remotes(db, project, projects.remotes(db, project.id))  # version 1 kept a removed remote
+    return news + _merge_duplicates(here, project, staying)
+
+
+def _record(db: Database, project: Project, checkout: RecordedCheckout) -> None:
+    place = places.from_recorded_path(checkout.path)
+    aliases = projects.aliases_of(place)
+    if checkouts.is_remote(checkout.origin) and not checkouts.same_repository(
+        checkout.origin, checkout.recorded_origin
+    ):
+        root_commit = "".join(project_aliases.of_kind(aliases, "root"))
+        aliases.append(checkouts.change_alias(root_commit, checkout.recorded_origin, checkout.origin))
+    projects.record_folder(db, checkout.path, project, place.stamp, chosen=False)
+    projects.add_aliases(db, project, aliases)
+
+
+def _leaving(db: Database, project: Project, found: Sequence[RecordedCheckout]) -> list[FolderGroup]:
+    """Return the groups of checkouts that no longer belong to the project."""
+    present = {each.path for each in found if each.exists}
+    local_origins = {each.origin for each in found if each.exists}
+    current = {folder: group.origin for group in project_moves.group_by_origin(found) for folder in group.folders}
+    # Checkouts that had different origins before were merged on purpose, and are not compared with each other.
+    cohorts = project_moves.group_by_origin(_with_recorded_origins(db, project, found))
+    root_commits = project_aliases.of_kind(projects.stored_aliases(db, project.id), "root")
+    is_consolidated = len(root_commits) > 1 and projects.was_merged(db, project)
+    leaving = []
+    for cohort in cohorts:
+        if not cohort.origin and is_consolidated:  # so were different repositories that had none
+            continue
+        members = [each for each in found if each.path in present and each.path in cohort.folders]
+        outside = [current[path] for path in present.difference(cohort.folders) if current[path]]
+        staying = []
+        for group in project_moves.group_by_origin([each._replace(origin=current[each.path]) for each in members]):
+            if any(checkouts.same_repository(group.origin, origin) for origin in outside):
+                continue
+            is_checked = not any(each.is_unchecked for each in members)
+            if is_checked and _has_been_left_behind(db, project, cohort.origin, group.origin, local_origins):
+                leaving.append(group)
+            else:
+                staying.append(group)
+        if len(staying) > 1:
+            keeper = project_moves.choose_keeper(db, project, staying, cohort.origin)
+            leaving += [group for group in staying if group != keeper]
+    return leaving
+
+
+def _with_recorded_origins(db: Database, project: Project, found: Sequence[RecordedCheckout]) -> list[RecordedCheckout]:
+    """Return the checkouts with the origins that they were last seen with."""
+    if any(each.is_unchecked for each in found) and not projects.was_merged(db, project):
+        return [each._replace(origin="") for each in found]  # nobody asked for them to be together
+    former = []
+    for each in found:
+        # Version 1 recorded no origin that was a folder.
+        is_unrecorded = each.is_unchecked and not each.recorded_origin and os.path.isabs(each.origin)
+        former.append(each if is_unrecorded else each._replace(origin=each.recorded_origin))
+    return former
+
+
+def _has_been_left_behind(db: Database, project: Project, former: str, origin: str, local_origins: set[str]) -> bool:
+    """Return whether the project has followed another checkout, as on another machine, to a different remote."""
+    if checkouts.same_repository(former, origin):
+        return checkouts.is_displaced(db, project.id, origin, local_origins)
+    remotes = projects.remotes(db, project.id)
+    if not remotes or not _may_be_used_elsewhere(db, project):
+        return False
+    return not any(checkouts.same_repository(remote, ours) for remote in remotes for ours in (former, origin))
+
+
+def _may_be_used_elsewhere(db: Database, project: Project) -> bool:
+    is_missing = any(not each.exists for each in checkouts.for_project(db, project.id))
+    return is_missing or projects.was_merged(db, project) or bool(db.value("SELECT 1 FROM channels"))
+
+
+def _split_off(here: WorkspaceLike, project: Project, group: FolderGroup) -> str:
+    db = here.db
+    private = [
+        other for other in _with_same_remote(db, project, group.origin) if not sync_config.enrolled_as(db, other)
+    ]
+    target = (
+        private[0] if private else project_moves.new_project(db, project, project_moves.name_for(db, project, group))
+    )
+    moved = project_moves.move_out(here, project, group, target)
+    team = "The team gets none of that any more. " if sync_config.enrolled_as(db, project) else ""
+    return (
+        f"{display.line(group.folders[0])} no longer shares a remote with the rest of {project.name}. It now belongs "
+        f"to {target.name}, with what was saved in it ({display.count(moved, 'memory')}). {team}If they are "
+        f"one repository after all, run `eunoe projects consolidate {target.name} --into {project.name} --apply`."
+    )
+
+
+def _merge_duplicates(here: WorkspaceLike, project: Project, staying: Sequence[RecordedCheckout]) -> list[str]:
+    """Merge a project with those that now have the same remote, and return the announcements.
+
+    Merging into a team's project shares memories. So it needs that project's own checkout to have moved to the other's
+    remote, or a checkout of the team's repository to have followed a rename.
+    """
+    db, news = here.db, []
+    for checkout in staying:
+        has_moved = checkout.origin != checkout.recorded_origin
+        for other in _with_same_remote(db, project, checkout.origin) if has_moved or checkout.is_unchecked else ():
+            is_shared = bool(sync_config.enrolled_as(db, project))
+            if team := sync_config.enrolled_as(db, other):
+                was_the_teams = any(checkouts.same_repository(checkout.recorded_origin, each) for each in team.remotes)
+                if is_shared or not (has_moved and was_the_teams):
+                    continue
+                source, project = project, other
+            elif is_shared and not has_moved:
+                continue
+            else:
+                source, project = (other, project) if is_shared or project.id < other.id else (project, other)
+            project_moves.merge(here, [source], project)
+            news.append(f"{source.name} and {project.name} are one repository, and are now the project {project.name}.")
+    return news
+
+
+def _with_same_remote(db: Database, project: Project, origin: str) -> list[Project]:
+    """Return the other projects with this remote and the same first commit."""
+    found = []
+    for id in checkouts.related_projects(db, project.id):
+        other = projects.get(db, id)
+        if other and any(checkouts.same_repository(origin, remote) for remote in projects.remotes(db, id)):
+            found.append(other)
+    return found

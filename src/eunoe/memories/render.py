@@ -1,0 +1,96 @@
+"""Rendering memories for an agent. A memory's line starts with its number, and stored text never starts a line."""
+
+from typing import TYPE_CHECKING
+
+from eunoe.memories import kinds
+from eunoe.memories.read import Memory
+from eunoe.system import clock
+from eunoe.text import display
+
+if TYPE_CHECKING:  # most hooks show no pair
+    from eunoe.memories.pairs import Pair
+
+_CAVEATS = {"superseded": "superseded by", "conflict": "conflicts with", "challenged": "may be outdated by"}
+_DRIFTS = {"changed": "may be stale", "gone": "may be stale", "moved": "moved", "elsewhere": "other branch"}
+_ORIGINS = {"user": "from the user", "import": "imported", "teammate": "from a teammate", "reflection": "inferred"}
+_QUOTES_OTHERS = "what it quotes or fences is not the user's rule"
+
+
+def entry(memory: Memory, text: str = "", *, project: bool = False, in_full: bool = False) -> str:
+    """Render a memory as one line. `text` is a snippet of the length wanted. With `in_full`, its content follows."""
+    facts = [memory.type.removeprefix("session_"), clock.ago(memory.updated_at)]
+    if memory.scope != "project" or project:
+        facts.append(memory.project or memory.scope)
+    # It matters most who wrote a rule: only the user's own are the user's.
+    if memory.author:
+        facts.append(f"from teammate {display.inline(memory.author, 40)}")
+    elif _shows_quotation(memory, memory.content if in_full else text):
+        facts.append(_QUOTES_OTHERS)
+    elif memory.origin in _ORIGINS and (memory.type in kinds.RULE_TYPES or memory.origin == "teammate"):
+        facts.append(_ORIGINS[memory.origin])
+    if memory.deleted_at:
+        facts.append("deleted")
+    title = display.line(memory.title, 140)
+    repeats_title = text.startswith(title.rstrip(".…"))  # as when the title was made from the text
+    body = text if text and repeats_title else " — ".join(filter(None, [title, text]))
+    return f"#{memory.id} [{', '.join(facts)}] {display.inline(' '.join([body, *caveats(memory)]))}"
+
+
+def own_words(memory: Memory) -> str:
+    """Return a memory's content; for a rule taken from a prompt, without what the user fenced or quoted there."""
+    if not (memory.origin == "user" and memory.host and memory.type in kinds.RULE_TYPES):
+        return memory.content
+    from eunoe.text import quotations
+
+    return quotations.own_words(memory.content)
+
+
+def _shows_quotation(memory: Memory, text: str) -> bool:
+    """Return whether the title, or this piece of the content, has words that `own_words` leaves out."""
+    if (own := own_words(memory)) == memory.content:
+        return False
+    own, title = display.strip_markdown(own), display.strip_markdown(memory.title).rstrip("…")
+    if title not in own and title in display.strip_markdown(memory.content):
+        return True
+    return any(piece.strip() not in own for piece in display.strip_markdown(text).split("…"))
+
+
+def caveats(memory: Memory) -> list[str]:
+    """Return the warnings that follow a memory: what supersedes or contradicts it, and its anchor status."""
+    notes = [f'({_CAVEATS[kind]} #{id} "{display.line(title, 60)}")' for kind, id, title in memory.caveats[:2]]
+    if len(memory.caveats) > 2:
+        notes.append(f"(and {len(memory.caveats) - 2} more)")
+    return notes + _drift(memory)
+
+
+def _drift(memory: Memory) -> list[str]:
+    if memory.state == "unchecked" and memory.drift:
+        return ["(not checked against the code)"]
+    found = [display.line(each, 240) for each in memory.drift[:2]]
+    more = f"; and {len(memory.drift) - 2} more" if len(memory.drift) > 2 else ""
+    return [f"({_DRIFTS[memory.state]}: {'; '.join(found)}{more})"] if found else []
+
+
+def preview(memory: Memory, length: int) -> str:
+    return display.line(display.strip_markdown(own_words(memory)[: length * 3]), length)
+
+
+def excerpt(memory: Memory, about: list[str], length: int) -> str:
+    """Return a memory's start and, if that leaves them out, the first place that mentions one of `about`."""
+    text = display.strip_markdown(memory.content[:20_000])
+    places = [text.lower().find(each) for each in map(str.lower, about) if "/" not in each and each in text.lower()]
+    if len(text) <= length or min(places, default=0) < length * 2 // 3:
+        return display.line(text, length)
+    earliest = min(places) - length // 4
+    start = max(text.rfind(". ", earliest, min(places)) + 2, text.find(" ", earliest) + 1)
+    return f"{display.line(text, length // 3).removesuffix('…')} … {display.line(text[start:], length * 2 // 3)}"
+
+
+def pair(relation: "Pair") -> str:
+    newer, older = (display.inline(title, 70) for title in (relation.from_title, relation.to_title))
+    return f'Pair {relation.id}: #{relation.from_id} "{newer}" and #{relation.to_id} "{older}"'
+
+
+def block(lines: list[str]) -> str:
+    """Wrap lines in the tags that mark them as Eunoe's."""
+    return "\n".join(["<eunoe>", *lines, "</eunoe>"]) if lines else ""

@@ -1,0 +1,133 @@
+"""Applies reflection's edits. One to a memory shares a transaction with its record, so it is made at most once."""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from eunoe import anchors
+from eunoe.api import curate, key_learnings, save
+from eunoe.embeddings import worker_client
+from eunoe.errors import EunoeError, Invalid
+from eunoe.memories import pairs, read, write
+from eunoe.memories.verdicts import Grounds
+from eunoe.memories.workspace import Workspace
+from eunoe.reflect import edits, file_edits, run_log
+from eunoe.reflect.edits import Correct, Edit, File, Judge, Merge, New
+from eunoe.reflect.evidence import Decision
+from eunoe.reflect.run_log import Proposal
+from eunoe.retrieval import pair_search
+from eunoe.store.database import Database
+from eunoe.system import clock
+from eunoe.text import intake
+
+
+@contextmanager
+def transaction(workspace: Workspace) -> Iterator[None]:
+    """Open a write transaction that neither asks the worker nor reads code, since hooks wait for its lock."""
+    chosen = workspace.settings
+    workspace.settings, workspace.deadline = chosen._replace(semantic_search=False), time.monotonic()
+    try:
+        with workspace.db.write():
+            yield
+    finally:
+        workspace.settings, workspace.deadline = chosen, None
+
+
+@contextmanager
+def savepoint(db: Database, *, keep: bool = True) -> Iterator[None]:
+    """Roll back the block if it raises `Invalid`, or in any case unless `keep`."""
+    db.run("SAVEPOINT attempt")
+    try:
+        yield
+    except Invalid:
+        db.run("ROLLBACK TO attempt; RELEASE attempt")
+        raise
+    db.run("RELEASE attempt" if keep else "ROLLBACK TO attempt; RELEASE attempt")
+
+
+def record_decisions(workspace: Workspace, run: int, decisions: Sequence[Decision]) -> None:
+    """Store a run's proposals and apply them, inside `transaction`. One that must wait is only tried out."""
+    db = workspace.db
+    for edit, state, why, speaker, memories, _ in decisions:
+        seen = json.dumps({each.id: each.digest for each in memories})
+        fields = {
+            "state": state,
+            "why": why,
+            "speaker": speaker,
+            "edit": edit and edits.to_json(edit),
+            "memories": seen,
+        }
+        id = db.insert("proposals", reflection_id=run, session_id=workspace.session, created_at=clock.now(), **fields)
+        if edit and state != "refused":
+            apply_proposal(workspace, id, edit, keep=state == "applied")
+
+
+def apply_proposal(workspace: Workspace, id: int, edit: Edit, *, keep: bool = True) -> None:
+    """Apply a proposal inside `transaction`, or mark it refused with the reason."""
+    db, seen = workspace.db, run_log.undo_data(workspace.db, id)[0]
+    try:
+        with savepoint(db, keep=keep):
+            require_unchanged(db, seen)
+            if isinstance(edit, File):
+                file_edits.check(workspace, edit)
+                db.update("proposals", id, state="writing", why="")
+                return
+            ids, undoing = _make(workspace, edit)
+            now = json.dumps({each.id: each.digest for each in read.get_many(db, [*ids, *seen])})
+            db.update("proposals", id, state="applied", why="", memories=now, undoing=json.dumps(undoing))
+    except Invalid as error:
+        db.update("proposals", id, state="refused", why=intake.redact_and_truncate(str(error), 1000))
+
+
+def require_unchanged(db: Database, seen: dict[int, str]) -> None:
+    """Raise unless each memory in `seen` is still current, with the same digest."""
+    now = {each.id: each.digest for each in read.get_many(db, seen) if not (each.deleted_at or each.superseded_by)}
+    if changed := [id for id in seen if now.get(id) != seen[id]]:
+        raise Invalid(f"#{changed[0]} has been changed, superseded or deleted since.")
+
+
+def _make(workspace: Workspace, edit: New | Correct | Merge | Judge) -> tuple[list[int], dict[str, Any]]:
+    """Make an edit to memories, and return the ids that it added and what undoing it needs."""
+    db = workspace.db
+    if isinstance(edit, New):
+        draft = write.draft(edit.title, edit.content, edit.type, edit.scope)
+        project = workspace.ensure_project() if draft.scope == "project" else workspace.project
+        project_id = project.id if project else 0
+        sql = "SELECT 1 FROM memories WHERE digest = ? AND +reach IN (0, ?)"
+        if db.value(sql, draft.digest, project_id) or key_learnings.is_known(workspace, draft.content, project_id):
+            raise Invalid("Memory says this already, or did until it was deleted.")
+        id = save.put(workspace, draft, project_id if draft.scope == "project" else None)[1]
+        return [id], {"added": id}
+    if isinstance(edit, Merge):
+        id = save.consolidate(workspace, edit.ids, edit.title, edit.content).memory.id
+        return [id], {"added": id}
+    if isinstance(edit, Correct):
+        version = db.value("SELECT version_id FROM memories WHERE id = ?", edit.id)
+        if save.edit(workspace, edit.id, title=edit.title or None, replace=(edit.old, edit.new)).status == "unchanged":
+            raise Invalid("It changes nothing.")
+        return [], {"corrected": edit.id, "version": version}
+    before = pairs.get(workspace, edit.pair)
+    if before.verdict != pairs.PENDING:
+        raise Invalid(f"Pair {edit.pair} has been judged since.")
+    unpinned = [each.id for each in read.get_many(db, [before.from_id, before.to_id]) if not each.pinned]
+    # A verdict's evidence is synced and shared, so the quote stays in the run's record.
+    winner = edit.winner if edit.verdict == "supersedes" else None
+    judged = curate.judge(workspace, edit.pair, edit.verdict, winner, Grounds("reflection"))
+    pinned = [each.id for each in read.get_many(db, unpinned) if each.pinned]
+    return [], {"pair": [before.from_id, before.to_id], "judged_at": judged.updated_at, "pinned": pinned}
+
+
+def follow_up(workspace: Workspace, made: Sequence[Proposal]) -> None:
+    """Write files, propose pairs and anchor, after the transaction. After a crash, later runs and hooks do this."""
+    file_edits.write_pending(workspace.db)
+    if memories := read.get_many(
+        workspace.db, {id for each in made if each.state == "applied" for id in each.memories}
+    ):
+        with suppress(EunoeError):
+            for memory in memories:
+                if memory.origin == "reflection" and not memory.superseded_by:
+                    pair_search.propose(workspace.db, workspace.settings, memory)
+            anchors.anchor_pending(workspace)
+        worker_client.wake(workspace.home, workspace.settings)

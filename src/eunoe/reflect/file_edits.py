@@ -1,0 +1,76 @@
+"""Applies and reverts reflection's edits to memory files.
+
+Git cannot share the store's transaction, which only records an edit as `writing`. Each commit names its edit, which
+after a crash tells whether it was made.
+"""
+
+import json
+
+from eunoe.errors import Invalid, NotFound
+from eunoe.files import editing, log
+from eunoe.files.visibility import VisibleFiles
+from eunoe.memories.workspace import Workspace
+from eunoe.reflect import conversations, edits, grounding, run_locks, run_log
+from eunoe.reflect.edits import File
+from eunoe.reflect.run_log import Proposal
+from eunoe.store.database import Database
+from eunoe.text import intake
+
+_LOOKED_BACK = 100  # commits
+
+
+def check(workspace: Workspace, edit: File) -> None:
+    editing.validate(workspace, [_change(workspace, edit)], agent="")
+
+
+def _change(workspace: Workspace, edit: File) -> editing.FileEdit:
+    shelf = VisibleFiles(workspace, agent="")
+    if edit.old:
+        return editing.FileEdit("str_replace", edit.path, edit.new, edit.old)
+    if not shelf.find(edit.path):
+        return editing.FileEdit("create", edit.path, edit.new, description=edit.description)
+    if grounding.contains(shelf.read(edit.path).body, edit.new):
+        raise Invalid("The file says this already.")
+    return editing.FileEdit("insert", edit.path, edit.new)
+
+
+def write_pending(db: Database) -> None:
+    """Commit every edit that is recorded as `writing`, and record the outcome."""
+    if not db.value("SELECT 1 FROM proposals WHERE state = 'writing'"):
+        return
+    with run_locks.lock(db.home, run_locks.FILE_EDITS):
+        for proposal in run_log.proposals(db, "state = 'writing'"):
+            if conversation := conversations.find(db, proposal.session):
+                try:
+                    commit = _write(conversation.workspace(db), proposal)
+                    outcome = {"state": "applied", "undoing": json.dumps({"commit": commit})}
+                except Invalid as error:
+                    outcome = {"state": "refused", "why": intake.redact_and_truncate(str(error), 1000)}
+                with db.write():
+                    db.update("proposals", proposal.id, **outcome)
+
+
+def _write(workspace: Workspace, proposal: Proposal) -> str:
+    reason, edit = _reason(proposal), edits.from_fields(proposal.edit or {})
+    assert isinstance(edit, File)
+    commit = _find_commit(workspace, proposal, reason)
+    return commit or editing.apply(workspace, [_change(workspace, edit)], reason, agent="").commit
+
+
+def revert(workspace: Workspace, proposal: Proposal, commit: str) -> None:
+    reason = f"Undo edit {proposal.id} of reflection {proposal.run}"
+    if not _find_commit(workspace, proposal, reason):
+        try:  # a purge of any file's history gives later commits new ids
+            editing.revert(workspace, _find_commit(workspace, proposal, _reason(proposal)) or commit, reason, agent="")
+        except NotFound:
+            raise Invalid("Its commit is no longer in the files' history.") from None
+
+
+def _reason(proposal: Proposal) -> str:
+    return f"Edit {proposal.id} of reflection {proposal.run}"
+
+
+def _find_commit(workspace: Workspace, proposal: Proposal, reason: str) -> str | None:
+    """Find the commit with this reason. An older one does not count, since a restored store reuses ids."""
+    recent = log.entries(VisibleFiles(workspace, agent=""), _LOOKED_BACK)
+    return next((e.commit for e in recent if e.reason == reason and e.created_at >= int(proposal.created_at)), None)

@@ -1,0 +1,105 @@
+"""Checks that what a model wrote is grounded in what was said. These compare words, and know nothing of meaning."""
+
+import re
+
+from eunoe.reflect.turns import GAP
+from eunoe.store import phrases
+from eunoe.text import stopwords, terms
+
+_FEWEST_WORDS = 3
+_TYPED = 500  # characters at either end of a long prompt. What lies between is more likely pasted
+# What turns a remark into a rule, and adds nothing to it.
+_FRAMING = (
+    "user users prefer preferred preference want ask said use used always never must should instead rather avoid only "
+    "project repo repository rule policy convention keep don reason "
+    "usuario prefiere quiere usar usa uses siempre nunca debe evitar proyecto regla motivo"
+)
+_NEGATION = (
+    r"(?i)\b(?:not|never|avoid|stop|without|instead|rather|cannot|dont|no(?= \w)|nunca|jam[aá]s|sin|evit\w+|deja de"
+    r"|e[nm] (?:vez|lugar) de|não|sem|jamais|pas|sans|nicht|nie|kein\w*|ohne|non(?= \w)|не)\b|n['’]t"
+)
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:tember)?|oct(?:ober)?"
+    r"|(?:nov|dec)(?:ember)?)"
+)
+# A model is asked to work dates out, so nobody need have said them.
+_DATE = rf"(?i)\d{{4}}-\d\d-\d\d|\b20\d\d\b|\b(?:{_MONTH} \d\d?(?:st|nd|rd|th)?|\d\d? {_MONTH})\b"
+# Code, addresses, paths, options and numbers: what a reader would act on to the letter.
+_LITERAL = (
+    r"`[^`\n]+`|\b\w+://[^\s)]+|(?<!\S)--?[a-zA-Z][\w-]*|(?<![\w@-])[\w@-]{2,}+(?:[./][\w@-]++)*\.[a-z]{2,}\b|\b\d{2,}"
+)
+_STEM = 5  # letters, which the forms of a word mostly share in any language, and so do "migración" and "migration"
+
+
+def is_quotable(text: str) -> bool:
+    """Return whether a text has enough words to be evidence."""
+    return len(re.findall(r"\w+", text)) >= _FEWEST_WORDS or (not text.isascii() and len(_normalise(text).split()) > 4)
+
+
+def contains(text: str, quote: str) -> bool:
+    """Return whether the text has the quote word for word, whatever the case, punctuation, wrapping or Markdown."""
+    return any(_normalise(quote) in _normalise(part) for part in text.split(GAP))
+
+
+def own_words(prompt: str) -> str:
+    """Return a prompt without what is marked as somebody else's: fenced, quoted with ">", or between tags."""
+    marked = r"(?ms)(```|~~~).*?(?:\1|\Z)|^[ \t]*>[^\n]*|^[ \t]*<([\w-]{1,40})[^<>\n]{0,200}>\s*?\n.*?(?:</\2>|\Z)"
+    return re.sub(marked, GAP, prompt)
+
+
+def surely_typed(own: str) -> str:
+    """Return a prompt without the middle of a long one, which was more likely pasted."""
+    return own if len(own) <= 3 * _TYPED else f"{own[:_TYPED]}{GAP}{own[-_TYPED:]}"
+
+
+def subject_stems(text: str) -> set[str]:
+    """Return the stems of the words that say what a text is about."""
+    words = terms.without_stopwords(terms.words(re.sub(_DATE, " ", text)))
+    return _stems(words) - _stems(_FRAMING.split())
+
+
+def stems(text: str) -> set[str]:
+    return _stems(terms.words(text))
+
+
+def is_translation(claim: str, said: str) -> bool:
+    def language(text: str) -> str:
+        return stopwords.guess_language(terms.words(text)) or ("english" if text.isascii() else "")
+
+    return language(claim) != language(said)
+
+
+def has_literals_of(text: str, claim: str) -> bool:
+    """Return whether the text has every piece of code, URL, path, option and number that the claim has."""
+
+    def ungrouped(text: str) -> str:
+        return re.sub(r"(?<=\d)[,.](?=\d{3}\b)", "", text)  # 12,000 and 12.000 are 12000
+
+    known, literals = _normalise(ungrouped(text)), re.findall(_LITERAL, ungrouped(re.sub(_DATE, "", claim)))
+    return all(_normalise(each) in known or not _normalise(each).strip() for each in literals)
+
+
+def has_negation(text: str) -> bool:
+    return bool(re.search(_NEGATION, text))
+
+
+def with_sentence(quote: str, own: str) -> str:
+    """Return the quote and the sentences that hold its start, since it may begin just after a "never"."""
+    opening = " ".join(quote.split()[:2])
+    return " ".join([quote, *(each for each in re.split(r"[.!?;]\s|\n+", own) if contains(each, opening))])
+
+
+def is_asserted(quote: str, own: str) -> bool:
+    """Return whether the user stated the quote, and did not only ask about it or cite it."""
+    sentences = re.split(r"(?<=[.!?])\s+|\n\s*\n", own)
+    stated = " ".join(GAP if each.rstrip().endswith(("?", "？")) else each for each in sentences)
+    cited = re.findall(r'"[^"\n]*"|“[^“”\n]*”|«[^«»\n]*»', own)
+    return contains(stated, quote) and not any(contains(each, quote) for each in cited)
+
+
+def _stems(words: list[str]) -> set[str]:
+    return {stem[:_STEM] if stem.isalpha() else stem for stem in terms.stems(words)}
+
+
+def _normalise(text: str) -> str:
+    return f" {' '.join(phrases.words(text))} "

@@ -1,0 +1,83 @@
+"""The second step of a search: each memory scores by its best passage.
+
+Similarities are on the default model's scale, where unrelated texts get about 0.75 and answers about 0.88.
+The weights here and in `ranking.py` were set on two real stores with `benchmarks/recall.py`; each sits on a plateau.
+"""
+
+import math
+from typing import NamedTuple
+
+from eunoe.memories import read
+from eunoe.memories.filters import Filter
+from eunoe.memories.workspace import Workspace
+from eunoe.retrieval import candidates, lexical
+from eunoe.retrieval.candidates import Passage, SearchBudget
+from eunoe.retrieval.lexical import QueryWord
+
+WORDS = 0.12  # having all the query's words counts as much as the step from unrelated to answering
+_LENGTH = 0.006  # for each e-fold of passages: a long memory has more chances to match by luck
+FRESH, _FRESH_HALF_LIFE = 0.04, 30  # in hints, and counted in memories: a prompt is often about the work at hand
+
+
+class ScoreBreakdown(NamedTuple):
+    """The parts of a score. `score` is their sum unless the memory was moved ahead of the one that it `leads`."""
+
+    score: float
+    meaning: float
+    assumed: bool  # there was no vector, so `meaning` is a guess from the words
+    words: float
+    matched: list[str]
+    coverage: float  # the share of the query's weight that the memory has anywhere
+    exact: float = 0
+    length: float = 0
+    fresh: float = 0
+    copy: float = 0
+    leads: int | None = None
+
+
+Best = tuple[Passage, ScoreBreakdown]  # a memory's best passage, and its score
+
+
+class Scored(NamedTuple):
+    """A query, and its candidate memories with their scores."""
+
+    text: str
+    filter: Filter
+    words: list[QueryWord]
+    best: list[Best]  # best first
+    among: int
+    words_only: str | None
+
+
+def score(here: Workspace, text: str, filter: Filter, budget: SearchBudget, *, prompt: bool = False) -> Scored:
+    """Find the candidates for a query, and score each memory by its best passage. A `prompt` favours recent ones."""
+    # A prompt says its subject early; 400 characters hint as well as 1,000 do, and encode in under half the time.
+    found = candidates.find(here.db, here.settings, text, filter, budget, {"text": text[:400] if prompt else text})
+    passages = candidates.load_passages(here.db, found)
+    best = _score_memories(found.words, passages, _freshness(here, filter) if prompt else {})
+    return Scored(text, filter, found.words, best, found.among, found.words_only)
+
+
+def _freshness(here: Workspace, filter: Filter) -> dict[int, float]:
+    newest = read.current_ids(here.db, filter, 5 * _FRESH_HALF_LIFE)
+    return {id: FRESH * 0.5 ** (newer / _FRESH_HALF_LIFE) for newer, id in enumerate(newest)}
+
+
+def _score_memories(query: list[QueryWord], passages: list[Passage], recency: dict[int, float]) -> list[Best]:
+    best: dict[int, tuple[float, float, float, Passage]] = {}
+    present: dict[int, list[int]] = {}
+    for passage in passages:
+        id = passage.memory_id
+        present[id] = list(map(max, present[id], passage.counts)) if id in present else passage.counts
+        by_words = WORDS * lexical.score(query, passage.counts, passage.stop - passage.start)
+        # With no vector, assume what a passage that has this much of the query usually gets.
+        meaning = passage.similarity or 0.78 + 0.1 * lexical.coverage(query, passage.counts)
+        if id not in best or meaning + by_words > best[id][0]:
+            best[id] = meaning + by_words, meaning, by_words, passage
+    scored = []
+    for id, (total, meaning, by_words, passage) in best.items():
+        length, fresh = -_LENGTH * math.log(passage.siblings), recency.get(id, 0)
+        matched = [word.spelled for word, count in zip(query, passage.counts, strict=True) if count]
+        parts = meaning, passage.similarity is None, by_words, matched, lexical.coverage(query, present[id])
+        scored.append((passage, ScoreBreakdown(total + length + fresh, *parts, length=length, fresh=fresh)))
+    return sorted(scored, key=lambda each: (each[1].score, each[0].updated_at, each[0].memory_id), reverse=True)

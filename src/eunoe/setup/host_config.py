@@ -1,0 +1,146 @@
+"""Turning a host's entry in the catalog into the config edits that connect it."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from eunoe.hosts.catalog import HOSTS, HookConfig, Host, Shim
+from eunoe.hosts.dialects import DIALECTS
+from eunoe.setup import templates
+from eunoe.setup.config_edits import (
+    ConfigEdit,
+    HookLists,
+    ListItems,
+    MarkdownBlock,
+    OwnFile,
+    PermissionRule,
+    RequiredSetting,
+    ServerEntry,
+    SettingWarning,
+)
+from eunoe.setup.formats import jsonc, markdown
+from eunoe.setup.formats.jsonc import Keys
+from eunoe.setup.formats.lines import Malformed
+from eunoe.setup.launch import Launch
+from eunoe.setup.manifest import Connection
+from eunoe.system import home
+
+_END_SECONDS = 3  # the most that Codex accepts for the end of a session
+
+
+def edits_for(connection: Connection, launch: Launch, tools: Sequence[str] = ()) -> Iterator[tuple[ConfigEdit, bool]]:
+    """Yield every edit that the host can have, in the order to apply them, and whether it is wanted now."""
+    host = HOSTS[connection.host]
+
+    def path(file: str) -> str:
+        return host.path(file, connection.moved)
+
+    def candidates(files: Sequence[str], *tests: Callable[[str], bool]) -> Iterator[tuple[str, bool]]:
+        """Yield each file and whether it is wanted: the first to pass the earliest test is, or else the last."""
+        chosen = next((file for test in tests for file in map(path, files) if test(file)), path(files[-1]))
+        return ((file, file == chosen) for file in dict.fromkeys(map(path, files)))
+
+    server = host.server
+    entry = server_entry(_with_shared_workspace(host, list(map(path, server.files))), launch, connection.tools, tools)
+    for file, wanted in candidates(server.files, os.path.exists):
+        yield ServerEntry(file, "tools", (*server.keys, "eunoe"), entry), wanted
+        if server.one_list:
+            yield PermissionRule(file, "permissions", ("permission", "eunoe_mem_*")), wanted
+    if server.one_list and host.instructions:
+        # OpenCode merges its files, and a list in one would replace the user's list in the other.
+        listed = path(host.instructions.files[0])
+        for file, wanted in candidates(server.files, partial(_lists_instructions, ours=listed), os.path.exists):
+            yield ListItems(file, "instructions", ("instructions",), [listed], listed.__eq__), wanted
+    if server.also:
+        file = path(server.also)
+        yield ServerEntry(file, "tools", (*server.keys, "eunoe"), entry), os.path.isdir(os.path.dirname(file))
+    if allow := host.allow:
+        prefix = allow.rule.partition("{}")[0] + "mem_"
+        rules = [allow.rule.format(tool) for tool in tools]
+
+        def is_ours(rule: str) -> bool:
+            return rule.startswith(prefix) and "*" not in rule
+
+        yield ListItems(path(allow.file), "permissions", allow.keys, rules, is_ours), True
+    if host.plugins_in:
+        note = "also enables Eunoe's plugin, so each tool is listed twice. Remove it under /plugin."
+        yield SettingWarning(path(host.plugins_in), "plugin", ("enabledPlugins", "eunoe@eunoe"), True, note), True
+    if isinstance(hooks := host.hooks, Shim):
+        yield OwnFile(path(hooks.file), "hooks", templates.shim(hooks.source, host.name, launch)), connection.hooks
+    elif hooks:
+        if hooks.needs:
+            yield RequiredSetting(path(hooks.file), "hooks", *hooks.needs, hooks.keys), connection.hooks
+        if hooks.off:
+            keys, value = hooks.off
+            note = f"turns hooks off. Set {'.'.join(keys)} to {str(not value).lower()} there for Eunoe's to run."
+            yield SettingWarning(path(hooks.file), "hooks", keys, value, note), connection.hooks
+        items = hook_items(host.name, hooks, launch)
+        yield HookLists(path(hooks.file), "hooks", hooks.keys, items, hooks.moved_note), connection.hooks
+    if instructions := host.instructions:
+        for file, wanted in candidates(instructions.files, _has_prose if instructions.skips_empty else os.path.exists):
+            if instructions.front is None:
+                yield MarkdownBlock(file, "instructions", templates.instructions()), wanted
+            else:
+                yield OwnFile(file, "instructions", templates.own_instructions(instructions.front)), wanted
+    if commands := host.commands:
+        for name in templates.COMMANDS:
+            command = OwnFile(path(commands.files.format(name)), f"/{name}", templates.command(name, commands.style))
+            yield command, name not in commands.built_in
+
+
+def _with_shared_workspace(host: Host, files: Sequence[str]) -> Host:
+    """Give a host the workspace variable of another whose list of servers it shares, so both write one entry."""
+    real = set(map(os.path.realpath, files))
+    for other in HOSTS.values():
+        if other.server.workspace and any(os.path.realpath(other.path(file)) in real for file in other.server.files):
+            return host._replace(server=host.server._replace(workspace=other.server.workspace))
+    return host
+
+
+def server_entry(host: Host, launch: Launch, spec: str = "core", tools: Sequence[str] = ()) -> dict[str, Any]:
+    """Return Eunoe's entry for the host's list of MCP servers."""
+    server = host.server
+    words = [*launch.program, "mcp", *([] if spec == "core" else ["--tools", spec])]
+    if server.workspace:
+        words.append(f"--workspace={server.workspace}")  # one word, in case the host drops an empty one
+    env = {"EUNOE_HOME": launch.home or None}
+    start = {"command": words[0], "args": words[1:], "env": env}
+    if server.one_list:
+        start = {"command": words, "environment": env}
+    entry = start | dict(server.extra) | ({server.approved_in: list(tools)} if server.approved_in else {})
+    return entry if server.keys else {"id": "mcp-eunoe", "name": "@deepseek-ai/dsh-mcp-client", "config": entry}
+
+
+def hook_items(host: str, hooks: HookConfig, launch: Launch) -> list[tuple[Keys, dict[str, Any]]]:
+    """Return, for each hook event, the keys of its list in the host's file and Eunoe's item for that list."""
+    command = launch.hook(host, powershell=hooks.powershell in ("always", "shell"))
+    handler: dict[str, Any] = {"type": "command", "command": command, **dict(hooks.extra)}
+    if launch.windows and hooks.powershell == "shell":
+        handler["shell"] = "powershell"
+    elif launch.windows and hooks.powershell in ("powershell", "windows"):
+        handler[hooks.powershell] = launch.hook(host, powershell=True)
+    items: list[tuple[Keys, dict[str, Any]]] = []
+    for event, moment in DIALECTS[host].events.items():
+        item = handler | ({"timeout": _END_SECONDS} if host == "codex" and moment == "end" else {})
+        if hooks.shape == "triggers":
+            items.append((hooks.keys, {"name": f"eunoe-{event}", "trigger": event, "action": item}))
+            continue
+        if hooks.shape == "groups" or (hooks.shape == "tool_groups" and moment == "tool"):
+            item = ({"matcher": hooks.tools} if hooks.tools and moment == "tool" else {}) | {"hooks": [item]}
+        items.append(((*hooks.keys, event), item))
+    return items
+
+
+def _lists_instructions(file: str, ours: str) -> bool:
+    try:
+        return jsonc.JsonDocument(home.read(file), {}).get(("instructions",)) not in (None, [], [ours])
+    except (Malformed, OSError):
+        return False
+
+
+def _has_prose(file: str) -> bool:
+    try:
+        return bool(markdown.remove(home.read(file)).strip())
+    except (Malformed, OSError):
+        return True  # so that the fault is reported

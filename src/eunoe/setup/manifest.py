@@ -1,0 +1,47 @@
+"""`hosts.json`, the record of what set-up did. Without it, Eunoe's entries can still be recognised and removed."""
+
+import os
+
+import msgspec
+
+from eunoe.errors import Unavailable
+from eunoe.setup.host_files import UndoState
+from eunoe.system import home
+
+
+class Connection(msgspec.Struct, frozen=True):
+    """A host, and what the user asked for when connecting it."""
+
+    host: str
+    moved: str = ""  # the value of the host's variable, so that each of several profiles is found again
+    tools: str = "core"
+    hooks: bool = True
+
+
+class Manifest(msgspec.Struct):
+    """The connected hosts, and what is needed to restore their files."""
+
+    connections: list[Connection] = []
+    found: UndoState = {}
+
+    def without(self, connection: Connection) -> list[Connection]:
+        return [each for each in self.connections if (each.host, each.moved) != (connection.host, connection.moved)]
+
+
+def load() -> Manifest:
+    try:
+        return msgspec.json.decode(home.read(_path()) or "{}", type=Manifest)
+    except msgspec.DecodeError as error:
+        raise Unavailable(f"{_path()} is damaged ({error}). Delete it and run the command again.") from None
+
+
+def save(receipt: Manifest) -> None:
+    receipt.found = {path: facts for path, facts in receipt.found.items() if facts}
+    if receipt == Manifest():
+        home.remove(_path())
+    else:
+        home.write(_path(), msgspec.json.format(msgspec.json.encode(receipt)).decode() + "\n")
+
+
+def _path() -> str:
+    return os.path.join(home.locate(), "hosts.json")

@@ -1,0 +1,97 @@
+"""Finding other memory tools that a host still runs. With two, everything is saved twice and tool names collide."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from eunoe.hosts.catalog import HOSTS, HookConfig, Host
+from eunoe.setup import host_files
+from eunoe.setup.formats import jsonc
+from eunoe.setup.formats.lines import Malformed
+
+_TOOLS = {
+    "engram": "Engram",
+    "leteo": "Leteo",
+    "claude-mem": "claude-mem",
+    "memento": "Memento",
+    "basic-memory": "basic-memory",
+    "server-memory": "The MCP memory server",
+    "mcp/memory": "The MCP memory server",
+}
+_TOOL_NAME = re.compile(rf"(?<![a-z0-9])({'|'.join(_TOOLS)})(?![a-z0-9])")
+
+
+class OtherTool(NamedTuple):
+    """Another memory tool in one host's configuration."""
+
+    tool: str
+    host: str
+    step: str  # how the user can disconnect it
+    graph: str | None = None  # the file that the MCP memory server is told to keep
+
+
+def find() -> list[OtherTool]:
+    """List the other memory tools in every host. Nothing is changed: their entries are not Eunoe's to remove."""
+    return list(dict.fromkeys(tool for host in HOSTS.values() for tool in _find_in(host)))
+
+
+def _find_in(host: Host) -> Iterator[OtherTool]:
+    def at(file: str) -> str:
+        return host.path(file, host.moved())
+
+    for path in map(at, host.server.files):
+        document = _read(path)
+        tables = [(_get(document, *host.server.keys), "")]
+        tables += [(_get(each, "mcpServers"), f" under {name}") for name, each in _get(document, "projects").items()]
+        for servers, where in tables:
+            for name, entry in servers.items():
+                if (tool := _identify(name, entry)) and _is_enabled(entry):
+                    graph = (_get(entry, "env") or _get(entry, "environment")).get("MEMORY_FILE_PATH")
+                    step = f'remove the server "{name}"{where} from {host_files.short_path(path)}'
+                    yield OtherTool(tool, host.title, step, graph if isinstance(graph, str) else None)
+    plugins = _get(_read(at(host.plugins_in)), "enabledPlugins") if host.plugins_in else {}
+    for name, enabled in plugins.items():
+        if enabled and (tool := _identify(name)):
+            yield OtherTool(tool, host.title, f"run `/plugin disable {name}` there")
+    if isinstance(hooks := host.hooks, HookConfig):
+        named = _TOOL_NAME.findall(str(_get(_read(at(hooks.file)), *hooks.keys)).lower())
+        for word in dict.fromkeys(named):
+            step = f"remove the hooks that run {word} from {host_files.short_path(at(hooks.file))}"
+            yield OtherTool(_TOOLS[word], host.title, step)
+    elif hooks and os.path.isdir(folder := os.path.dirname(at(hooks.file))):
+        for name in sorted(os.listdir(folder)):
+            if tool := _identify(name):
+                yield OtherTool(tool, host.title, f"delete {host_files.short_path(os.path.join(folder, name))}")
+
+
+def _identify(name: str, entry: Any = None) -> str | None:
+    """Return which memory tool an entry is, by its name or its command, ignoring the folders in a path."""
+    parts = [each for key in ("command", "args") for each in _as_list(_get(entry).get(key))]
+    runs = [part if part.startswith("mcp/") else os.path.basename(part) for part in map(str, parts)]
+    found = name != "eunoe" and _TOOL_NAME.search(" ".join([name, *runs]).lower())
+    return _TOOLS[found[1]] if found else None
+
+
+def _is_enabled(entry: Any) -> bool:
+    return _get(entry).get("enabled") is not False and not _get(entry).get("disabled")
+
+
+def _read(path: str) -> Any:
+    """Parse a TOML or JSON file, or return None. Set-up reports a file that does not parse."""
+    with suppress(Malformed, OSError, ValueError, RecursionError):
+        text = (host_files.read(path) or "").removeprefix("\ufeff")
+        return tomllib.loads(text) if path.endswith(".toml") else jsonc.JsonDocument(text, {}).get(())
+    return None
+
+
+def _get(value: Any, *keys: str) -> dict[str, Any]:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []

@@ -1,0 +1,113 @@
+"""Listing and removing what Eunoe has on this machine, apart from its entries in hosts. All go by exact name."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from eunoe.embeddings import catalog, worker_client
+from eunoe.setup import host_files, owned_paths, update
+from eunoe.system import home
+
+_PATH_LINE = re.compile(rb"(?m)^[^\r\n]*# added by eunoe[ \t]*(?:\r?\n|\Z)")
+
+
+class InstalledItem(NamedTuple):
+    """One thing that uninstalling removes."""
+
+    kind: Literal["service", "models", "memories", "PATH line", "link", "program"]
+    path: str
+
+
+def items(*, memories: bool) -> list[InstalledItem]:
+    """List what to remove, in order. The program is last, so that a failure leaves it there to try again."""
+    found = [
+        InstalledItem("models", catalog.root()),
+        *([InstalledItem("memories", os.path.realpath(home.locate()))] if memories else []),
+    ]
+    if record := _installer_record():
+        found += [InstalledItem("PATH line", path) for path in record.get("path_files", []) if _has_path_line(path)]
+        found += [InstalledItem("link", path) for path in record.get("links", []) if _points_here(path)]
+        found.append(InstalledItem("program", sys.prefix))
+    return [item for item in found if os.path.lexists(item.path)]
+
+
+def leftover_notes(*, memories: bool) -> list[str]:
+    """Return notes on what uninstalling leaves, and how the user can remove it."""
+    notes = []
+    if os.path.isdir(home.locate()) and os.listdir(home.locate()):
+        why = "Files that may be yours stay" if memories else "Your memories stay"
+        notes.append(f"{why} in {host_files.short_path(home.locate())}.")
+    if os.path.isdir(host_files.backup_folder()):
+        notes.append(
+            "Copies of host files that have changed since set-up stay in "
+            f"{host_files.short_path(host_files.backup_folder())}."
+        )
+    if os.path.exists(sys.prefix) and not _installer_record():
+        command = f"{update.package_manager() or 'pip'} uninstall eunoe"
+        notes.append(f"The program belongs to the package manager that installed it. Remove it with `{command}`.")
+    return notes
+
+
+def remove(item: InstalledItem) -> None:
+    if item.kind == "memories":
+        for guest_home in Path(item.path).glob(owned_paths.GUEST_HOMES):
+            worker_client.stop(str(guest_home))  # each has a worker of its own, which would write there again
+    if item.kind == "PATH line":
+        kept = _PATH_LINE.sub(b"", Path(item.path).read_bytes())
+        if not kept and _installer_record()["path_files"][item.path]:  # the installer made the file
+            os.remove(os.path.realpath(item.path))
+        else:
+            host_files.overwrite(item.path, kept)
+    elif item.kind in ("link", "program") and sys.platform == "win32":
+        _delete_after_exit(item.path)
+    elif item.kind == "memories" and os.path.basename(item.path) != ".eunoe":
+        own = owned_paths.find(item.path)
+        for path in [*own.trees, *own.files]:
+            _delete(path)
+        for folder in own.folders:
+            _delete_if_empty(folder)
+    else:
+        _delete(item.path)
+        if os.path.basename(parent := os.path.dirname(item.path)) == "eunoe":
+            _delete_if_empty(parent)
+
+
+def _installer_record() -> dict[str, Any]:
+    return dict(json.loads(home.read(os.path.join(sys.prefix, update.INSTALLER_RECORD)) or "{}"))
+
+
+def _has_path_line(path: str) -> bool:
+    return "# added by eunoe" in home.read(path)
+
+
+def _points_here(link: str) -> bool:
+    """Return whether a link still leads to this installation. On Windows it is a copy, and is assumed to."""
+    return sys.platform == "win32" or os.path.realpath(link).startswith(os.path.realpath(sys.prefix) + os.sep)
+
+
+def _delete(path: str) -> None:
+    if os.path.isdir(path) and not os.path.islink(path):
+        home.remove_folder(path)
+    else:
+        home.remove(path)
+
+
+def _delete_if_empty(folder: str) -> None:
+    if os.path.isdir(folder) and not os.listdir(folder):
+        os.rmdir(folder)
+
+
+def _delete_after_exit(path: str) -> None:
+    """Delete a path once this process has exited, since Windows keeps a running program's files."""
+    script = (
+        "import os, shutil, sys, time; sys.stdin.read(); time.sleep(2); path = sys.argv[1]; "
+        "shutil.rmtree(path, True) if os.path.isdir(path) else os.remove(path)"
+    )
+    reader, _writer = os.pipe()  # the child reads until this process's end closes the pipe
+    python = os.path.join(sys.base_prefix, "python.exe")
+    command = [python, "-I", "-c", script, path]
+    subprocess.Popen(command, stdin=reader, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)

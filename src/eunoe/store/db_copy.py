@@ -1,0 +1,92 @@
+"""Copying the store, setting it aside and replacing it. Callers hold `backups.lock`, and build in its drafts."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+
+from eunoe.errors import Unavailable
+from eunoe.store import backups, changes, integrity, migrate, schema
+from eunoe.store.backups import Backup, Reason
+from eunoe.store.database import STORE, Damaged, Database, QueryFailed
+from eunoe.system import home as disk
+from eunoe.system import jobs
+
+
+@contextmanager
+def draft(home: str, name: str, source: str | None = None, version: int | None = None) -> Iterator[Database]:
+    """Open a draft database: a copy of `source`, or an empty store, migrated as far as `version`."""
+    path = backups.draft_path(home, name)
+    backups.remove(path)
+    disk.touch(path)
+    if source:
+        with open_as_is(home, source) as original:
+            original.run("VACUUM INTO ?", path)
+    with closing(Database(home, file=path, migrations=schema.MIGRATIONS[:version])) as db:
+        db.run("PRAGMA journal_mode = DELETE")  # one file, which can be renamed or copied by itself
+        yield db
+
+
+def back_up(home: str, reason: Reason) -> Backup:
+    """Back up the store without its indexes, which are most of it. Writers go on, and a damaged copy is not kept."""
+    with draft(home, backups.COPY) as copy:
+        copy.run("PRAGMA foreign_keys = OFF; PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000")
+        try:
+            copy.run("ATTACH ? AS live", os.path.join(home, STORE))
+            with copy.snapshot(), without_triggers(copy):
+                for table in [*integrity.tables(*schema.MIGRATIONS), "sqlite_sequence"]:
+                    sql = "SELECT name FROM pragma_table_xinfo(?, 'main') WHERE NOT hidden"
+                    columns = ", ".join(copy.column(sql, table))
+                    copy.run(f"DELETE FROM main.{table}")
+                    copy.run(f"INSERT INTO main.{table} ({columns}) SELECT {columns} FROM live.{table}")
+            integrity.verify(home, copy.path)
+        except (Damaged, QueryFailed):
+            integrity.verify(home)  # if the store itself is damaged, report that instead
+            raise
+    disk.remove(os.path.join(home, jobs.FAILURE))
+    return backups.commit_draft(home, reason)
+
+
+@contextmanager
+def without_triggers(db: Database) -> Iterator[None]:
+    """Suspend a draft's triggers while rows are copied in. Use it in a transaction, whose rollback restores them."""
+    triggers = db.run("SELECT name, sql FROM main.sqlite_schema WHERE type = 'trigger'")
+    for name, _ in triggers:
+        db.run(f"DROP TRIGGER main.{name}")
+    yield
+    for _, sql in triggers:
+        db.run(sql)
+
+
+def set_aside(home: str, of: str = "eunoe") -> Backup | None:
+    """Move a database's files into the folder of damaged stores. A process that has them open can write no more."""
+    path, aside = os.path.join(home, f"{of}.db"), backups.next_path(home, backups.DAMAGED, "damaged", of)
+    if not (sides := [side for side in backups.FILE_SUFFIXES if os.path.exists(path + side)]):
+        return None
+    disk.touch(aside)  # the log may be all that is left
+    for side in sides:
+        os.replace(path + side, aside + side)
+    with suppress(Unavailable), open_as_is(home, aside) as db, db.write():
+        pass  # taking the write lock waits for a save that was under way
+    return backups.listing(home, backups.DAMAGED, of)[0]
+
+
+def open_as_is(home: str, path: str) -> "closing[Database]":
+    """Open a backup or a damaged store without migrating it. Reading it changes none of its bytes."""
+    return closing(Database(home, file=path, migrations=None))
+
+
+def install_next_store(home: str) -> None:
+    """Rename the `NEXT` draft to be the store, which must have been set aside."""
+    with closing(Database(home, file=backups.draft_path(home, backups.NEXT))) as db:
+        migrate.set_journal_mode(db)
+    backups.remove(os.path.join(home, STORE))  # a stray log would be read as the new file's
+    backups.move(db.path, os.path.join(home, STORE))
+
+
+def resume_numbering(db: Database, numbers: dict[str, int]) -> None:
+    """Make a restored store continue from these last ids, so that it reuses none, and reset its sync state."""
+    with db.write():
+        for table, last in numbers.items():
+            own = db.column("DELETE FROM sqlite_sequence WHERE name = ? RETURNING seq", table)
+            db.run("INSERT INTO sqlite_sequence VALUES (?, ?)", table, max([last, *own]))
+        changes.reset_sync_state(db)

@@ -1,0 +1,145 @@
+"""One sync cycle with one remote, over any transport: pull, apply, push, and scrub erased text from the remote."""
+
+import os
+from typing import NamedTuple
+
+from eunoe.api.erasure import erase
+from eunoe.embeddings import worker_client
+from eunoe.errors import Busy, EunoeError
+from eunoe.memories.workspace import Workspace
+from eunoe.store import changes, tombstones
+from eunoe.store.database import Database, digest
+from eunoe.sync.engine import apply, conversation_sync, erasure_sync, file_purge, incoming, outgoing, stored
+from eunoe.sync.engine.channel import Channel, Own, Team, count_set_aside
+from eunoe.sync.protocol.transport import PushConflict, Transport
+from eunoe.system import clock, jobs, locks
+from eunoe.system.progress import Progress
+
+_LOCK_TIMEOUT = 10 * clock.MINUTE  # for another cycle, which may be a new device's first
+_ATTEMPTS = 4
+
+
+class Remote(NamedTuple):
+    """The other end of a cycle: who is there, and the transport that reaches them."""
+
+    name: str  # of its channel: a store has one remote of each name
+    address: str  # when it changes, the store is compared with the remote from the start
+    audience: Own | Team
+    transport: Transport
+
+
+class SyncResult(NamedTuple):
+    """What one cycle did."""
+
+    received: int  # records that were new
+    sent: int
+    conflicts: list[int]  # new memories, each with the earlier of two edits that met
+    set_aside: int  # records on the remote that could not be taken in, from this cycle or an earlier one
+    too_new: int
+    notes: list[str]
+
+
+def lock(home: str) -> locks.Lock:
+    """Return the lock that allows one cycle at a time in a home, whichever the remote."""
+    busy = Busy("Another process is syncing. Try again when it has finished.")
+    return locks.Lock(os.path.join(home, jobs.SYNC_LOCK), _LOCK_TIMEOUT, busy, pause=0.05)
+
+
+def run(here: Workspace, remote: Remote, progress: Progress, *, pull: bool = True, push: bool = True) -> SyncResult:
+    """Run one cycle, with the lock held. It can be interrupted anywhere, and the next cycle goes on from there."""
+    db, started_sync = here.db, here.db.starts_sync
+    db.starts_sync = False
+    try:
+        erase.reapply_tombstones(here)
+        _renew_device_if_copied(db)
+        return _exchange(here, remote, progress, pull=pull, push=push)
+    finally:
+        db.starts_sync, db.has_news = started_sync, False
+
+
+def _exchange(here: Workspace, remote: Remote, progress: Progress, *, pull: bool, push: bool) -> SyncResult:
+    """Pull, apply, push and scrub, starting again if another device pushes in between."""
+    db, transport = here.db, remote.transport
+    received, sent, conflicts, notes = 0, 0, list[int](), list[str]()
+    for attempt in range(1, _ATTEMPTS + 1):
+        try:
+            channel = _open(db, remote)
+            if pull or attempt > 1 or not channel.position:  # what a remote lacks is known only once it has been read
+                received += incoming.receive(here, channel, transport, progress)
+            if not erasure_sync.apply_received(here, progress):
+                notes.append("Another process is reading, so erased text stays in the store's log until it is done.")
+            if received:
+                erasure_sync.drop_erased_projects(db)
+            conflicts += _fork_conflicts(here)
+            apply.waiting_marks(db)
+            if not channel.is_team:
+                notes += _reconcile_files(db)
+            if received:  # before sending, which may fail
+                worker_client.wake(db.home, here.settings)
+            if push:
+                conversation_sync.log_new(channel)
+                sent += outgoing.send(channel, transport, progress)
+                _scrub(here, channel, transport, progress)
+            break
+        except PushConflict:
+            if attempt == _ATTEMPTS:
+                raise
+    with db.write(durable=False):
+        db.update("channels", channel.id, synced_at=clock.now())
+    return SyncResult(received, sent, conflicts, *count_set_aside(db, channel.id), notes)
+
+
+def _open(db: Database, remote: Remote) -> Channel:
+    """Contact the remote, and start over or take a new device id if its state requires that."""
+    channel = Channel(db, remote.name, remote.address, remote.audience)
+    state = remote.transport.open(changes.device_id(db), channel.position)
+    channel.closed = state.closed
+    if state.is_shared:
+        with db.write():
+            changes.renew_device(db)
+    if state.is_lost:
+        channel.start_over()
+    return channel
+
+
+def _fork_conflicts(here: Workspace) -> list[int]:
+    """Make a memory of each concurrent edit that remains now that everything has arrived, and return their ids."""
+    db, forks = here.db, list[int]()
+    uids = db.column("SELECT DISTINCT subject FROM changes WHERE waiting AND kind = 'version'")
+    erased = tombstones.read(here.home) if uids else set()
+
+    def fork(uid: str) -> None:
+        if id := stored.memory_id(db, uid):
+            forks.extend(apply.merge(db, id, erased, may_fork=True))
+
+    for _ in db.in_batches(uids, fork):
+        pass
+    return forks
+
+
+def _reconcile_files(db: Database) -> list[str]:
+    """Sync the memory files with their versions, and return any warning. A failure holds up nothing else."""
+    try:
+        file_purge.reconcile(db)
+    except EunoeError as error:
+        return [f"The memory files were not synced: {error}"]
+    return []
+
+
+def _scrub(here: Workspace, channel: Channel, transport: Transport, progress: Progress) -> None:
+    """Remove erased text from the remote, if it may have some."""
+    if channel.to_scrub:
+        progress("Erasing from the remote", 0, 0)
+        transport.scrub(erasure_sync.ErasureFilter(here).clean)
+        channel.to_scrub = False
+        channel.save()
+
+
+def _renew_device_if_copied(db: Database) -> None:
+    """Give a copied store a new device id, so that two homes never write under one id."""
+    place = digest(os.path.realpath(db.path), os.stat(db.path).st_ino)
+    if (known := db.value("SELECT value FROM meta WHERE name = 'place'")) != place:
+        with db.write():
+            if known:
+                changes.renew_device(db)
+            db.run("INSERT OR REPLACE INTO meta VALUES ('place', ?)", place)

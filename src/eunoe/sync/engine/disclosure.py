@@ -1,0 +1,126 @@
+"""Deciding whether a version's text may go to a remote that has not had it, and recording who has had it.
+
+Text that was edited out or deleted before it first left stays on this device. So does private text, for a team.
+"""
+
+import json
+from collections.abc import Collection
+
+from eunoe.memories import kinds
+from eunoe.store.database import AMONG, Database
+from eunoe.sync.engine.channel import Channel
+from eunoe.sync.protocol import merge_rule
+from eunoe.sync.protocol.records import FORMAT, Version, Withdrawal
+
+_RECEIVED = "FROM versions v JOIN recipients r ON r.version_id = v.id AND r.recipient = ?"
+
+
+class Disclosure:
+    """The decisions of one push. What it has allowed counts as received for the rest of that push."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._db, self._channel = channel.db, channel
+        self._leaving: set[str] = set()  # uids of versions
+        self._memories: set[str] = set()
+
+    def allows(self, version: Version) -> bool:
+        """Return whether the version may be sent, and if so count it as sent."""
+        if not (self._may_disclose(version) or self._remote_has(version.uid)):
+            return False
+        self._leaving.add(version.uid)
+        self._memories.add(version.memory)
+        return True
+
+    def is_latest(self, version: Version) -> bool:
+        """Return whether no later version has taken this one's place."""
+        sql = """SELECT v.uid = ?1 OR instr(coalesce(heads, ''), ?1) FROM memories m
+                 JOIN versions v ON v.id = m.version_id WHERE m.uid = ?2"""
+        return bool(self._db.value(sql, version.uid, version.memory))
+
+    def knows_memory(self, memory: str) -> bool:
+        """Return whether the remote has any version of a memory."""
+        sql = f"SELECT 1 {_RECEIVED} WHERE v.memory_id = (SELECT id FROM memories WHERE uid = ?)"
+        return memory in self._memories or bool(self._db.value(sql, self._channel.recipient, memory))
+
+    def parents(self, version: Version) -> tuple[str, ...]:
+        """Return a version's parents and those of each unsent ancestor, or a reader would see a false conflict."""
+        if version.action == kinds.FORKED:
+            return version.parents
+        found = list(version.parents)
+        for uid in found:  # which grows as ancestors are found
+            if not self._remote_has(uid):
+                sql = "SELECT parents FROM versions WHERE uid = ? AND action != ?"
+                earlier = (self._db.value(sql, uid, kinds.FORKED) or "").split()
+                found += [each for each in earlier if each not in found]
+        return tuple(found)
+
+    def _remote_has(self, uid: str) -> bool:
+        sql = f"SELECT 1 {_RECEIVED} WHERE v.uid = ?"
+        return uid in self._leaving or bool(self._db.value(sql, self._channel.recipient, uid))
+
+    def _may_disclose(self, version: Version) -> bool:
+        if version.private and self._channel.is_team:
+            return False
+        if version.action == kinds.ERASED:
+            return self.knows_memory(version.memory)
+        if version.deleted:
+            return self._remote_has_text(version)
+        return self.is_latest(version) or self._is_in_latest_text(version)
+
+    def _remote_has_text(self, version: Version) -> bool:
+        sql = """SELECT uid FROM versions WHERE memory_id = (SELECT id FROM memories WHERE uid = ?)
+                 AND (title, content) = (?, ?)"""
+        return any(map(self._remote_has, self._db.column(sql, version.memory, version.title, version.content)))
+
+    def _is_in_latest_text(self, version: Version) -> bool:
+        """Return whether one of the memory's latest versions, which is no deletion, has all of this one's text."""
+        sql = """SELECT 1 FROM memories m JOIN versions v ON v.memory_id = m.id
+                 WHERE m.uid = ? AND (v.id = m.version_id OR instr(m.heads, v.uid))
+                   AND NOT v.deleted AND instr(v.title, ?) AND instr(v.content, ?)
+                   AND coalesce(?, v.topic_key) IS v.topic_key"""
+        return bool(self._db.value(sql, version.memory, version.title, version.content, version.topic_key))
+
+
+def offer_again(channel: Channel, memory: str) -> None:
+    """Resend a memory's withheld deletion and verdicts, now that the remote has it, as from a copy of this home."""
+    if channel.sent and not Disclosure(channel).knows_memory(memory):
+        first = channel.db.value("SELECT min(id) FROM changes WHERE subject = ?", memory)
+        if first and first <= channel.sent:
+            channel.sent = first - 1
+            channel.save()
+
+
+def records_for_merge(
+    db: Database, versions: list[Version], withdrawals: list[Withdrawal]
+) -> list[Version | Withdrawal]:
+    """Return a memory's records for a merge, with a stand-in for each earlier version that never left this device.
+
+    Other devices cannot use such a version as the base of a merge. If this one did, they would come to different texts.
+    """
+    sql = f"SELECT uid FROM versions v WHERE uid {AMONG} AND EXISTS (SELECT 1 FROM recipients WHERE version_id = v.id)"
+    left = set(db.column(sql, json.dumps([each.uid for each in versions])))
+    graph = merge_rule.VersionGraph[Version | Withdrawal]([*withdrawals, *versions])
+    known = left | {each.uid for each in graph.heads(graph.nodes)}
+    if known.isdisjoint(each.uid for each in versions):
+        return [*withdrawals, *versions]
+    return [*withdrawals, *(each if each.uid in known else as_withdrawal(each, each.parents) for each in versions)]
+
+
+def as_withdrawal(version: Version, parents: tuple[str, ...]) -> Withdrawal:
+    """Return the record that takes a version's place where its text may not go."""
+    return Withdrawal(format=FORMAT, memory=version.memory, uid=version.uid, parents=parents, at=version.at)
+
+
+def record_recipient(channel: Channel, version_uids: Collection[str]) -> None:
+    """Record that the remote has these versions. Call it with the write lock held."""
+    if not version_uids:
+        return
+    db, uids = channel.db, json.dumps(list(version_uids))
+    sql = f"INSERT OR IGNORE INTO recipients SELECT id, ? FROM versions WHERE uid {AMONG} RETURNING version_id"
+    if not (ids := db.column(sql, channel.recipient, uids)):
+        return
+    # Each may now be the base of a merge, so memories with concurrent edits are merged again.
+    sql = f"SELECT m.uid FROM versions v JOIN memories m ON m.id = memory_id WHERE v.id {AMONG} AND instr(heads, ' ')"
+    db.run(f"UPDATE changes SET waiting = 1 WHERE subject IN ({sql}) AND kind = 'version'", json.dumps(ids))
+    if channel.is_team:  # another of the user's devices, or an earlier release, has shared them
+        db.run(f"UPDATE versions SET private = 0 WHERE uid {AMONG} AND +private", uids)

@@ -1,0 +1,141 @@
+"""Erasure across devices: refusing erased text, applying other devices' erasures, and cleaning a remote's lines."""
+
+import json
+import re
+
+from msgspec.structs import replace
+
+from eunoe.api.erasure import erase, rewrite
+from eunoe.api.erasure.removal import EraseTargets
+from eunoe.errors import Invalid
+from eunoe.memories import kinds, projects
+from eunoe.memories.workspace import Workspace
+from eunoe.store import changes, tombstones
+from eunoe.store.database import AMONG, Database, digest
+from eunoe.sync.engine import file_sync, stored
+from eunoe.sync.protocol import erased_words, merge_rule, records
+from eunoe.sync.protocol.records import ConversationMessage, File, Record, Verdict, Version
+from eunoe.system.progress import Progress
+from eunoe.text import excision
+
+_AS_IN_STORE = '"as stored"'  # the value of a blanking whose version has its new text already
+
+
+class ErasureFilter:
+    """Removes erased text from records, by the tombstones on disk when it was made and those in the change log."""
+
+    def __init__(self, here: Workspace) -> None:
+        self._db = here.db
+        self.uids = tombstones.read(here.home)
+        marks = (re.fullmatch(r"session:(\w+):(\d+\.\d+)", mark) for mark in sorted(self.uids) if ":" in mark)
+        self._sessions = {mark[1]: float(mark[2]) for mark in marks if mark}  # when each was erased
+        self._is_quote = tombstones.erased_quote_matcher(here.home)
+
+    def admit(self, record: Record) -> Record | None:
+        """Return an incoming record without erased text: itself if there is none. Hold the write lock."""
+        db = self._db
+        if isinstance(record, Version) and is_fork_of_erased(db, record):
+            changes.append(db, changes.OWN, "tombstone", record.memory, value=changes.ERASED_HERE, waiting=True)
+        for uid in self.uids.intersection(merge_rule.memory_uids(record)):
+            if not changes.has(db, "tombstone", uid):  # the store has gone back to before the erasure
+                changes.append(db, changes.OWN, "tombstone", uid, waiting=True)
+        return self._without_erased(record)
+
+    def clean(self, line: bytes) -> bytes | None:
+        """Return a remote's line without erased text, or None if it is to be dropped."""
+        try:
+            record = records.decode(line)
+        except Invalid:
+            return None if any(map(self._is_erased, merge_rule.memory_uids_in_line(line))) else line
+        if (kept := self._without_erased(record)) is record:
+            return line
+        return records.encode(kept) if kept else None
+
+    def _without_erased(self, record: Record) -> Record | None:
+        if any(map(self._is_erased, merge_rule.memory_uids(record))):
+            return None
+        match record:
+            case Version():
+                return self._shortened(record)
+            case File():
+                return file_sync.without_purged_lines(self._db, record)
+            case Verdict():
+                grounds = {"reason": record.reason, "evidence": record.evidence}
+                if quoting := [name for name, text in grounds.items() if text and self._is_quote(text, 0)]:
+                    return replace(record, **dict.fromkeys(quoting, kinds.ERASED_TEXT))
+            case ConversationMessage() if record.text and self._is_erased_message(record):
+                return replace(record, text="")
+        return record
+
+    def _is_erased_message(self, message: ConversationMessage) -> bool:
+        if message.at <= self._sessions.get(digest(message.session), -1):
+            return True
+        mark = tombstones.message_mark(message.session, message.at, message.text)
+        return mark in self.uids or self._is_quote(message.text, message.at)
+
+    def _is_erased(self, uid: str) -> bool:
+        return uid in self.uids or changes.has(self._db, "tombstone", uid)
+
+    def _shortened(self, version: Version) -> Version:
+        """Return the version with this store's text of it, if some or all of that has been erased here."""
+        sql = """SELECT action, title, content FROM versions
+                 WHERE uid = ?1 AND (instr(title, ?2) OR instr(content, ?2))"""
+        for action, title, content in self._db.run(sql, version.uid, excision.MARK):
+            if excision.is_cut_version((title, content), merge_rule.text(version)):
+                return replace(version, action=action, title=title, content=content)
+        return version
+
+
+def is_fork_of_erased(db: Database, version: Version) -> bool:
+    """Return whether this is a new fork, made elsewhere, of a memory that the user has erased here."""
+    if version.action != kinds.FORKED or not version.parents or stored.memory_id(db, version.memory):
+        return False
+    sql = "SELECT 1 FROM changes WHERE subject = ? AND kind = 'tombstone' AND value = ?"
+    return bool(db.value(sql, version.parents[-1], changes.ERASED_HERE))
+
+
+def versions_with_forks(db: Database, memory: str) -> list[Version]:
+    """Return the versions of a memory and of its forks."""
+    return erased_words.with_forks(stored.versions_of(db, memory), lambda uid: stored.versions_of(db, uid))
+
+
+def shorten(db: Database, texts: rewrite.VersionTexts) -> None:
+    """Erase text from versions as another device or a teammate has. The backups follow at the end of the pull."""
+    rewrite.in_database(db, texts)
+    for uid in texts:
+        changes.append(db, changes.OWN, "blanking", uid, value=_AS_IN_STORE, waiting=True)
+
+
+def apply_received(here: Workspace, progress: Progress) -> bool:
+    """Carry out the erasures that have arrived. Return False if a reader keeps text in the write-ahead log."""
+    db, is_flushed = here.db, True
+    if uids := db.column("SELECT subject FROM changes WHERE waiting AND kind = 'tombstone'"):
+        is_flushed = not erase.erase_from_sync(here, EraseTargets(uids), progress).pending
+        for _ in db.in_batches(uids, lambda uid: _blank_changes(db, uid)):
+            pass
+    sql = """SELECT c.id, subject, value, title, content FROM changes c LEFT JOIN versions v ON v.uid = subject
+             WHERE waiting AND kind = 'blanking'"""
+    if rows := db.run(sql):
+        texts = {uid: (title, content) if how else excision.BLANK for _, uid, how, title, content in rows if title}
+        rewrite.in_store_and_backups(db, texts)
+        with db.write():
+            done = json.dumps([id for id, *_ in rows])
+            db.run(f"UPDATE changes SET kind = 'stub', value = NULL, waiting = 0 WHERE id {AMONG}", done)
+    return (not (uids or rows) or db.truncate_wal()) and is_flushed
+
+
+def drop_erased_projects(db: Database) -> None:
+    """Delete erased projects that a pull has brought back empty, since their names stay on the remote."""
+    erased = tombstones.read(db.home)
+    sql = """SELECT id, uid FROM projects p WHERE NOT EXISTS (SELECT 1 FROM memories WHERE reach = p.id)
+             AND id NOT IN (SELECT project_id FROM folders) AND id NOT IN (SELECT project_id FROM sessions)"""
+    with db.write(durable=False):
+        for id, uid in db.run(sql) if erased else ():
+            if erased & {uid, *(alias.removeprefix("uid:") for alias in projects.stored_aliases(db, id))}:
+                db.run("DELETE FROM projects WHERE id = ?", id)
+                changes.blank(db, uid)
+
+
+def _blank_changes(db: Database, uid: str) -> None:
+    changes.blank(db, uid)  # marks may have come for a memory that never did
+    db.run("UPDATE changes SET waiting = 0 WHERE subject = ?", uid)

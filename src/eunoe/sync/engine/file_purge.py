@@ -1,0 +1,142 @@
+"""Purging the earlier text of memory files from git and from the versions that sync carries.
+
+A purged version keeps only the lines that the file still has, so it goes on serving as the base of a merge. It is
+then sent again, and a device that has the longer text repeats the purge.
+"""
+
+import json
+from collections.abc import Collection, Mapping
+
+from msgspec.structs import replace
+
+from eunoe.api.erasure import erase, file_history, rewrite
+from eunoe.api.erasure.file_history import PurgedFiles
+from eunoe.api.erasure.removal import blank_proposals
+from eunoe.files import file_paths
+from eunoe.memories.workspace import Workspace
+from eunoe.store import backups, changes
+from eunoe.store.database import AMONG, Database
+from eunoe.sync.engine import file_sync, purged_lines
+from eunoe.sync.protocol import records
+from eunoe.sync.protocol.merge_rule import VersionGraph
+from eunoe.sync.protocol.records import File
+
+
+def purge(here: Workspace, typed: str) -> PurgedFiles:
+    """Erase the earlier versions of a file or a folder. Call it with sync's lock held."""
+    db = here.db
+    if not file_history.are_synced(db):
+        done = file_history.purge(here, typed)
+        _erase_copies(db, done.paths, [])
+        return done
+    file_history.purge(here, typed, apply=False)  # which refuses an agent or an unknown path before anything changes
+    file_sync.reconcile(db)  # so that the present text has a version, which the others lead to
+    done = file_history.purge(here, typed)
+    present = {line for text in file_sync.committed_texts(db, done.paths) for line in text.split("\n")}
+    texts = {}
+    for file in file_sync.versions_of(db, done.paths):
+        if file.text:
+            gone = set(file.text.split("\n")) - present
+            texts[file.uid] = purged_lines.remove(file.text, set(map(purged_lines.key, gone)))
+    with db.write():
+        shortened = _shorten(db, texts)
+    _erase_copies(db, done.paths, shortened)
+    return done
+
+
+def reconcile(db: Database) -> None:
+    """Reconcile the files as `file_sync.reconcile` does, and repeat the purges that have arrived."""
+    if db.value("SELECT 1 FROM changes WHERE waiting AND kind = 'file'"):
+        with db.write():
+            late = _purge_descendants(db)
+        if late:
+            _erase_copies(db, [], late)
+    file_sync.reconcile(db)
+    if not (arrived := db.run("SELECT id, subject, value FROM changes WHERE waiting AND kind = 'purge' ORDER BY id")):
+        return
+    with db.write():
+        for _, uid, value in arrived:
+            _shorten(db, {uid: json.loads(value)}, log=False)
+        shortened = [*(uid for _, uid, _ in arrived), *_purge_descendants(db)]
+    purged = file_sync.rewrite_purged(db, shortened)
+    file_history.erase_history(db, purged)
+    _erase_copies(db, purged, shortened)
+    with db.write():
+        ids = json.dumps([id for id, *_ in arrived])
+        db.run(f"UPDATE changes SET waiting = 0, value = NULL WHERE id {AMONG}", ids)
+    db.truncate_wal()
+
+
+def _shorten(db: Database, texts: Mapping[str, str], *, log: bool = True) -> list[str]:
+    """Give versions these texts, note which lines they lose, and return the uids of those that changed."""
+    changed = []
+    for uid, text in texts.items():
+        file = file_sync.version(db, uid)
+        text = purged_lines.remove(text, purged_lines.of_version(db, uid))  # two purges may have met
+        if not (file and file.text and file_sync.has_fewer_lines(text, file.text)):
+            continue
+        purged_lines.add(db, uid, set(file.text.split("\n")) - set(text.split("\n")))
+        _store(db, replace(file, text=text))
+        if log:
+            changes.append(db, changes.OWN, "purge", uid)
+        changed.append(uid)
+    return changed
+
+
+def _purge_descendants(db: Database) -> list[str]:
+    """Remove purged lines from versions that other devices made from purged ones, and return their uids."""
+    if not (lost := purged_lines.by_version(db)):
+        return []
+    files = [
+        file_sync.decode(value) for value in db.column("SELECT value FROM changes WHERE kind = 'file' ORDER BY id")
+    ]
+    graph, changed = VersionGraph(files), list[str]()
+    lines = {file.uid: set(map(purged_lines.key, (file.text or "").split("\n"))) for file in files}
+
+    def removes(uid: str, line: str) -> bool:
+        has_it = line in lines[uid] or line in lost.get(uid, ())
+        return not has_it and any(line in lost.get(parent, ()) for parent in graph.nodes[uid].parents)
+
+    def inherited(file: File, parent: str) -> set[str]:
+        if not (shared := lines[file.uid] & lost.get(parent, set())):
+            return set()
+        since = (graph.ancestors([file.uid]) - graph.ancestors([parent])) & lines.keys() if file.parents[1:] else set()
+        return {line for line in shared if not any(removes(uid, line) for uid in since)}  # else it was typed again
+
+    count = -1
+    while count != len(changed):  # once more after any change, since a version may arrive before its parent
+        count = len(changed)
+        for file in files:
+            going = {line for parent in file.parents for line in inherited(file, parent)}
+            if going and file.text:
+                file.text = purged_lines.remove(file.text, going)
+                changed += _shorten(db, {file.uid: file.text})
+                lines[file.uid] -= going
+                lost.setdefault(file.uid, set()).update(going)
+    return changed
+
+
+def _erase_copies(db: Database, purged: Collection[str], version_uids: Collection[str]) -> None:
+    """Make reflection's edits of these files, the backups and the copy of the remote follow a purge."""
+    files = [file for uid in version_uids if (file := file_sync.version(db, uid))]
+    names = set(map(file_paths.fold, purged))
+
+    def clean(each: Database) -> None:
+        blank_proposals(each, lambda field, _: file_paths.fold(field) in names)
+        with each.write():
+            for file in files:
+                _store(each, file)
+            # A purge that had yet to be repeated holds the text as an earlier one left it.
+            if not each.is_store:
+                each.run("DELETE FROM changes WHERE waiting AND kind = 'purge'")
+
+    with backups.lock(db.home, db.timeout):
+        rewrite.clean_backups(db.home, clean)
+        blank_proposals(db, lambda field, _: file_paths.fold(field) in names)
+    if files:
+        erase.remove_sync_cache(db)
+    db.truncate_wal()
+
+
+def _store(db: Database, file: File) -> None:
+    db.run("UPDATE changes SET value = ? WHERE subject = ? AND kind = 'file'", records.encode(file).decode(), file.uid)

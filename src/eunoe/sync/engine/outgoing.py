@@ -1,0 +1,250 @@
+"""The push: turning the change log into records. Every decision on what a remote may see is made here."""
+
+import json
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from eunoe.memories import kinds, projects, write
+from eunoe.store import changes
+from eunoe.store.database import AMONG
+from eunoe.sync.engine import conversation_sync, disclosure, file_sync, stored
+from eunoe.sync.engine.channel import Channel
+from eunoe.sync.engine.disclosure import Disclosure
+from eunoe.sync.protocol import records
+from eunoe.sync.protocol.records import (
+    FORMAT,
+    ConversationMessage,
+    File,
+    Mark,
+    Project,
+    Record,
+    Tombstone,
+    Verdict,
+    Version,
+)
+from eunoe.sync.protocol.transport import Envelope, Transport
+from eunoe.system.progress import Progress
+
+_PAGE_BYTES = 4_000_000  # bytes in one push
+_BATCH_SIZE = 500  # changes read in one transaction
+
+Addressed = tuple[str, Record]  # with its stream
+Outgoing = Iterator[Addressed]
+
+
+class Change(NamedTuple):
+    """A row of the change log."""
+
+    id: int
+    stream: str
+    kind: str
+    subject: str
+    version_id: int | None
+    number: int
+    value: str
+    author: str | None
+    seen_by: int  # a bit for each channel whose remote has it
+
+
+_CHANGES = "SELECT id, stream, kind, subject, version_id, count, value, author, held FROM changes"
+
+
+def send(channel: Channel, transport: Transport, progress: Progress) -> int:
+    """Push the unsent changes in pages, and return the number of records. An interruption repeats one page at most."""
+    db, first, last = channel.db, channel.sent, changes.latest(channel.db)
+    if first >= last:
+        return 0
+    gate = Disclosure(channel)
+    # Projects go first, so that their memories find them.
+    rows = db.run(f"{_CHANGES} WHERE id > ? AND id <= ? AND kind = 'project'", first, last)
+    leaving = [each for row in rows for each in _outgoing(channel, gate, Change(*row))]
+    named: set[str | None] = {None, *(record.uid for _, record in leaving if isinstance(record, Project))}
+    page, reached, total = _envelopes(leaving), first, len(leaving)
+    while reached < last:
+        size, versions = 0, list[str]()
+        while reached < last and size < _PAGE_BYTES:
+            with db.snapshot():
+                channel.clear_stream_cache()
+                rows = db.run(f"{_CHANGES} WHERE id > ? AND id <= ? ORDER BY id LIMIT {_BATCH_SIZE}", reached, last)
+                for change in map(Change._make, rows):
+                    leaving = _outgoing(channel, gate, change) if change.kind != "project" else []
+                    envelopes = _envelopes([*_project_records(channel, leaving, named), *leaving])
+                    page += envelopes
+                    versions += [r.uid for to, r in leaving if isinstance(r, Version) and to not in channel.closed]
+                    channel.to_scrub |= change.kind in ("tombstone", "purge") or change.value == changes.TEXT_ERASED
+                    reached, size = change.id, size + sum(len(envelope.line) for envelope in envelopes)
+                    total += len(leaving)
+                    if size >= _PAGE_BYTES:
+                        break
+                reached = reached if rows else last
+        if page:
+            channel.position = transport.push(changes.device_id(db), channel.position, page)
+        channel.sent, page = reached, []
+        with db.write():
+            disclosure.record_recipient(channel, versions)
+            channel.save()
+        progress("Sending", reached - first, last - first)
+    return total
+
+
+def _envelopes(leaving: list[Addressed]) -> list[Envelope]:
+    return [Envelope(records.encode(record), stream) for stream, record in leaving]
+
+
+def _outgoing(channel: Channel, gate: Disclosure, change: Change) -> list[Addressed]:
+    """Return the records to send for a change, with the marks of a memory that the remote now first sees."""
+    # A teammate's change must not reach a team as the user's.
+    is_withheld = change.seen_by & channel.bit or (channel.is_team and change.author)
+    is_version = change.kind == "version"
+    was_unknown = is_version and channel.is_team and not gate.knows_memory(change.subject)
+    found = [] if is_withheld else list(_change_records(channel, gate, change))
+    is_move = "SELECT 1 FROM versions WHERE id = ? AND action = 'moved'"
+    if (was_unknown and found) or (is_version and channel.left_out and channel.db.value(is_move, change.version_id)):
+        for mark in _earlier_marks(channel, change):
+            found += _outgoing(channel, gate, mark)
+    return found
+
+
+def _earlier_marks(channel: Channel, change: Change) -> list[Change]:
+    """Return the earlier marks and verdicts of a memory that may have been out of sight when their turn came."""
+    db = channel.db
+    sql = """SELECT r.uid FROM versions v JOIN relations r ON r.from_id = v.memory_id OR r.to_id = v.memory_id
+             WHERE v.id = ?"""
+    subjects = [change.subject, *db.column(sql, change.version_id)]
+    sql = f"{_CHANGES} WHERE subject {AMONG} AND kind IN ('pin', 'mute', 'review', 'relation') AND +id < ?"
+    return [Change(*row) for row in db.run(sql, json.dumps(subjects), change.id)]
+
+
+def _project_records(channel: Channel, leaving: list[Addressed], named: set[str | None]) -> Outgoing:
+    """Yield the record of each project that has not been sent in this run. The remote may have lost it."""
+    for stream, record in leaving:
+        if (
+            not channel.is_team
+            and isinstance(record, Version | File | ConversationMessage)
+            and record.project_uid not in named
+        ):
+            project = projects.by_uid(channel.db, record.project_uid)
+            if project and project.uid not in named and (state := stored.project(channel.db, project.uid)):
+                yield stream, state
+            named |= {record.project_uid, project and project.uid}
+
+
+def _change_records(channel: Channel, gate: Disclosure, change: Change) -> Outgoing:
+    db, subject = channel.db, change.subject
+    record: Record | None = None
+    stream: str | None = None
+    match change.kind:
+        case "version":
+            for version in stored.versions(db, "v.id = ?", change.version_id):
+                yield from _version_records(channel, gate, version)
+        case "tombstone":
+            record, stream = Tombstone(format=FORMAT, memory=subject), _stream_of_tombstone(channel, change)
+        case "withdrawal":
+            record, stream = stored.withdrawal(subject, change.value, change.author), _stream_of(channel, subject)
+        case "relation":
+            if verdict := stored.verdict(db, subject):
+                yield from _verdict_records(channel, gate, verdict)
+        case _ if channel.is_team:
+            return
+        case "pin" | "mute" | "review" as name:
+            record = Mark(format=FORMAT, memory=subject, name=name, count=change.number, value=json.loads(change.value))
+            stream = _stream_of(channel, subject)
+        case "project":
+            record, stream = stored.project(db, subject), projects.by_uid(db, subject) and channel.stream(subject)
+        case "file" | "purge":
+            if record := file_sync.version(db, subject):
+                stream = file_sync.stream(channel, record)
+        case "talk":
+            if record := conversation_sync.load(channel, subject, change.value):
+                stream = channel.stream(record.project_uid)
+    if record and stream:
+        yield stream, record
+
+
+def _verdict_records(channel: Channel, gate: Disclosure, verdict: Verdict) -> Outgoing:
+    """Yield a verdict if both memories go to one stream, without grounds if either was ever left out."""
+    stream = _stream_of(channel, verdict.memory)
+    if not stream or stream != _stream_of(channel, verdict.other):
+        return
+    if channel.is_team:
+        are_known = gate.knows_memory(verdict.memory) and gate.knows_memory(verdict.other)
+        if are_known and channel.stream(verdict.project_uid) == stream:
+            yield stream, replace(verdict, project_uid=stream)
+        return
+    sql = "SELECT DISTINCT project_uid FROM versions JOIN memories m ON m.id = memory_id WHERE m.uid IN (?, ?)"
+    if channel.left_out and not all(map(channel.stream, channel.db.column(sql, verdict.memory, verdict.other))):
+        verdict = replace(verdict, project_uid=None, reason=None, evidence=None)
+    yield stream, verdict
+
+
+def _stream_of(channel: Channel, memory: str) -> str | None:
+    """Return the stream of a memory's present project. One that is unknown here counts as the user's own."""
+    if not (place := stored.project_and_type(channel.db, memory)):
+        return channel.stream(None)
+    stream = channel.stream(*place)
+    return None if stream and _predates_enrolment(channel, memory, stream) else stream
+
+
+def _predates_enrolment(channel: Channel, memory: str, stream: str) -> bool:
+    """Return whether a memory is older than the enrolment, and was neither shared by hand nor by the team."""
+    if not (enrolment := channel.enrolment(stream)) or not enrolment.since:
+        return False
+    sql = """SELECT created_at < ? AND NOT EXISTS (SELECT 1 FROM changes WHERE subject = uid AND held & ?)
+                    AND NOT EXISTS (SELECT 1 FROM versions WHERE memory_id = m.id AND action = ?)
+             FROM memories m WHERE uid = ?"""
+    return bool(channel.db.value(sql, enrolment.since, channel.bit, write.SHARED, memory))
+
+
+def _stream_of_tombstone(channel: Channel, change: Change) -> str | None:
+    """Return a tombstone's stream. It holds no text, so it is sent even from a project that is left out."""
+    if change.stream == change.subject:  # a project's tombstone, which stays on this device
+        return None
+    if channel.is_team:
+        return channel.stream(change.stream)
+    first = channel.db.value("SELECT min(id) FROM changes WHERE subject = ? AND kind = 'tombstone'", change.subject)
+    return changes.OWN if first == change.id else None
+
+
+def _version_records(channel: Channel, gate: Disclosure, version: Version) -> Outgoing:
+    """Yield a version if the remote may see both its project and the memory's, and withdrawals elsewhere."""
+    db, memory = channel.db, version.memory
+    written, now = channel.stream(version.project_uid, version.type), _stream_of(channel, memory)
+    if version.parents and (channel.is_team or not now):
+        sql = """SELECT DISTINCT project_uid, type FROM versions WHERE uid IN (SELECT value FROM json_each(?))
+                 AND +memory_id = (SELECT id FROM memories WHERE uid = ?)"""
+        before = {channel.stream(*place) for place in db.run(sql, json.dumps(version.parents), memory)}
+        for stream in sorted(filter(None, before - {written, now})):
+            if not _predates_enrolment(channel, memory, stream):
+                yield stream, disclosure.as_withdrawal(version, gate.parents(version))
+    if not written or written != now:
+        return
+    if channel.is_team and version.by and version.action != kinds.ERASED:
+        return  # a teammate's, logged again because something was cut from it. It must not leave as the user's
+    if not gate.allows(version):
+        if version.deleted and gate.is_latest(version) and gate.knows_memory(memory):
+            yield (
+                written,
+                disclosure.as_withdrawal(version, gate.parents(version)),
+            )  # the deletion goes, without the text
+        return
+    version.parents = gate.parents(version)
+    if version.source_id and (os.path.isabs(version.source_id) or version.source_id.startswith("~")):
+        version.source_id = None
+    if channel.is_team:
+        version = replace(version, project_uid=written, source_id=None, session_id=None, author=None)
+    elif version.type == kinds.SUMMARY:
+        version.session_id = None  # a briefing would keep it for that session's folder, which is on this machine
+    if (channel.is_team or channel.left_out) and _streams_of_origin(channel, memory) != {written}:
+        version = replace(version, source_id=None, branch=None, commit_id=None, subfolder=None)
+    yield written, version
+
+
+def _streams_of_origin(channel: Channel, memory: str) -> set[str | None]:
+    """Return the streams of the project and of the folder where a memory was first saved, if known."""
+    sql = """SELECT v.project_uid, p.uid FROM memories m JOIN versions v ON v.memory_id = m.id
+             LEFT JOIN folders f ON f.path = m.worktree LEFT JOIN projects p ON p.id = f.project_id
+             WHERE m.uid = ? ORDER BY v.id LIMIT 1"""
+    return {channel.stream(uid) for uid in channel.db.row(sql, memory) if uid}

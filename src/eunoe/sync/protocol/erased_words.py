@@ -1,0 +1,104 @@
+"""Cutting erased words from the later versions that inherited them. It is pure, so devices and the server agree."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from eunoe.memories import kinds
+from eunoe.sync.protocol import merge_rule
+from eunoe.sync.protocol.records import Version
+from eunoe.text import distinctive, excision, overlap, terms
+from eunoe.text.excision import TitleAndContent
+
+_MAX_STOCK_PHRASE = 4  # words; a phrase this short may be in a teammate's own sentence by chance
+_LOOKS_LIKE_A_KEY = re.compile(r"(?=.*\d)(?=.*[^\W\d]).{6}")
+
+
+class _Passages(NamedTuple):
+    runs: dict[overlap.Ngram, set[int]]  # with the positions of the erased words in each
+    words: set[str]  # that are recognised even alone
+
+
+def with_forks(versions: Iterable[Version], versions_of: Callable[[str], Iterable[Version]]) -> list[Version]:
+    """Return these versions, and those of every memory that was forked from one of them."""
+    found = list(versions)
+    for version in found:  # which grows as forks are found
+        found += versions_of(merge_rule.fork(version).memory)
+    return found
+
+
+def with_same_cuts(versions: Sequence[Version], uid: str, shorter: TitleAndContent) -> dict[str, TitleAndContent]:
+    """Return a version's shorter text, and those of later versions that still have the very passages cut from it."""
+    graph, texts = merge_rule.VersionGraph(versions), {uid: shorter}
+    if shorter == excision.BLANK:  # a blanked version does not say which of its words had to go
+        return texts
+    repeat = partial(excision.repeat_cuts, parts=distinctive.identifying_sentences)
+    before = merge_rule.text(graph.nodes[uid])
+    for later in graph.nodes.values():
+        if uid in graph.ancestors([later.uid]):
+            title, content = map(repeat, shorter, before, merge_rule.text(later))
+            if (title, content) != merge_rule.text(later):
+                texts[later.uid] = title, content
+    return texts
+
+
+def without_member(versions: Sequence[Version], memory: str, own: Collection[str]) -> dict[str, TitleAndContent]:
+    """Return the new texts when a member erases a memory: their `own` versions blank, and later ones cut."""
+    graph = merge_rule.VersionGraph(versions)
+    readable = [each for each in graph.nodes.values() if each.action != kinds.ERASED]
+    theirs = [each for each in readable if each.uid not in own]
+    ancestors = {uid: graph.ancestors([uid]) for uid in graph.nodes}
+    texts = {each.uid: excision.BLANK for each in readable if each.uid in own and each.memory == memory}
+    for uid in sorted(texts):
+        if later := [each for each in theirs if uid in ancestors[each.uid]]:
+            gone = _introduced(
+                graph.nodes[uid], [merge_rule.text(each) for each in theirs if each.uid in ancestors[uid]]
+            )
+            for version in later:
+                title, content = texts.get(version.uid, merge_rule.text(version))
+                texts[version.uid] = _without(title, gone), _without(content, gone)
+    return {uid: text for uid, text in texts.items() if text != merge_rule.text(graph.nodes[uid])}
+
+
+def _introduced(version: Version, others: Sequence[TitleAndContent]) -> _Passages:
+    """Return the passages of a version that are in none of the other texts."""
+    parts = [part for text in others for part in text]
+    known, known_words = overlap.ngrams_in(parts), {word for part in parts for word in overlap.words(part)}
+    found = _Passages({}, set())
+    for words in map(overlap.words, merge_rule.text(version)):
+        new = overlap.unmatched_positions(words, known)
+        for start, run in overlap.ngrams(words):
+            if positions := {n for n in range(overlap.NGRAM_SIZE) if start + n in new}:
+                found.runs.setdefault(run, set()).update(positions)
+        for n in new:
+            stands_alone = n - 1 not in new and n + 1 not in new
+            if words[n] not in known_words and (stands_alone or _LOOKS_LIKE_A_KEY.match(words[n])):
+                found.words.add(words[n])
+    return found
+
+
+def _without(text: str, gone: _Passages) -> str:
+    """Return the text with the erased passages cut out, sparing short stock phrases."""
+    words = overlap.words(text)
+    going = {start + n for start, run in overlap.ngrams(words) for n in gone.runs.get(run, ())}
+    for stretch in _consecutive_groups(going):
+        phrase = " ".join(words[n] for n in stretch)
+        if (
+            len(stretch) <= _MAX_STOCK_PHRASE
+            and not re.search(r"\d", phrase)
+            and distinctive.is_stock_phrase(terms.words(phrase))
+        ):
+            going -= set(stretch)
+    going |= {n for n, word in enumerate(words) if word in gone.words}
+    return excision.cut(text, excision.tokens(text), going)
+
+
+def _consecutive_groups(positions: Collection[int]) -> list[list[int]]:
+    """Return the positions in groups of consecutive ones."""
+    groups: list[list[int]] = []
+    for n in sorted(positions):
+        if n - 1 not in positions:
+            groups.append([])
+        groups[-1].append(n)
+    return groups

@@ -1,0 +1,154 @@
+"""The merge rule: the state of a memory, given its records. It is pure, so every device and the server agree.
+
+The result depends only on which records are known, never on their order or on how often they came. Parents alone say
+which version is later. Clocks only choose which of two surviving texts keeps the memory's number.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from hashlib import blake2b
+from typing import Generic, NamedTuple, TypeVar
+
+from msgspec.structs import replace
+
+from eunoe.memories import kinds
+from eunoe.sync.protocol.records import File, Mark, Project, Record, Verdict, Version, Withdrawal
+
+_MAX_COMPARED = 30  # versions at once, far more than a team has devices; past that every text is kept
+
+Node = TypeVar("Node", bound=Version | Withdrawal | File)
+
+
+class MergedMemory(NamedTuple):
+    """The result of merging a memory's versions."""
+
+    text: Version
+    metadata: Version  # whose project, scope, type and topic key it has
+    deleted_at: float | None
+    heads: list[str]  # the versions that no other follows
+    conflicts: list[Version]  # edits made without knowing of `text`: each is to become a memory of its own
+
+
+class VersionGraph(Generic[Node]):
+    """Versions linked by their parents. A parent may be missing."""
+
+    def __init__(self, nodes: Iterable[Node]) -> None:
+        self.nodes = {node.uid: node for node in nodes}
+
+    def ancestors(self, uids: Iterable[str]) -> set[str]:
+        found, waiting = set[str](), list(uids)
+        while waiting:
+            if node := self.nodes.get(waiting.pop()):
+                waiting += set(node.parents) - found
+                found.update(node.parents)
+        return found
+
+    def heads(self, uids: Iterable[str]) -> list[Node]:
+        """Return those versions that none of the others follows, latest first; all of them if they form a cycle."""
+        known = {uid for uid in uids if uid in self.nodes}
+        ends = (self.nodes[uid] for uid in known - self.ancestors(known) or known)
+        return sorted(ends, key=lambda node: (node.at, node.uid), reverse=True)
+
+    def common_ancestors(self, a: Iterable[str], b: Iterable[str]) -> set[str]:
+        return self.ancestors(a) & self.ancestors(b)
+
+
+def resolve(records: Iterable[Version | Withdrawal]) -> MergedMemory | None:
+    """Merge the records of one memory that has no tombstone. Return None until there is a version."""
+    every = list(records)
+    versions = {each.uid: each for each in every if isinstance(each, Version)}
+    if not versions:
+        return None
+    graph = VersionGraph[Version | Withdrawal]([*every, *versions.values()])  # a version replaces its own withdrawal
+    heads, ends = graph.heads(graph.nodes), [versions[each.uid] for each in graph.heads(versions)]
+    bases = {
+        (a.uid, b.uid): [
+            versions[each.uid] for each in graph.heads(graph.common_ancestors([a.uid], [b.uid]) & versions.keys())
+        ]
+        for a in ends
+        for b in ends
+        if a.uid != b.uid and len(ends) <= _MAX_COMPARED
+    }
+
+    def changed(aspect: Callable[[Version], object], among: list[Version]) -> list[Version]:
+        """Drop each version that left an aspect as its merge base had it, where another version changed it."""
+
+        def loses_to(a: Version, b: Version) -> bool:
+            return aspect(a) != aspect(b) and {aspect(base) for base in bases.get((a.uid, b.uid), ())} == {aspect(a)}
+
+        return [a for a in among if not (bases and any(loses_to(a, b) for b in among))] or among
+
+    written = changed(text, [each for each in ends if each.action != kinds.ERASED] or ends)
+    metadata = min(changed(_metadata, ends), key=is_shareable)
+    deletions = [each.at for each in changed(lambda version: version.deleted, ends) if each.deleted]
+    deletions += [each.at for each in heads if isinstance(each, Withdrawal)]
+    texts = {text(each): each for each in reversed(written)}
+    conflicts = [] if deletions else [each for wording, each in texts.items() if wording != text(written[0])]
+    return MergedMemory(written[0], metadata, max(deletions, default=None), [each.uid for each in heads], conflicts)
+
+
+def is_shareable(version: Version) -> bool:
+    """Return whether a version's scope and type allow it to go to a team."""
+    return version.scope == "project" and version.type not in kinds.NEVER_SHARED
+
+
+def fork(edit: Version) -> Version:
+    """Return the first version of a new memory that keeps a conflicting edit. Every device derives the same one."""
+    memory = _uid("fork", edit.uid)
+    lineage = {"memory": memory, "uid": _uid(memory), "parents": (edit.uid, edit.memory)}
+    return replace(edit, **lineage, action=kinds.FORKED, created_at=edit.at, source_id=None, deleted=False, by=None)
+
+
+def replaces(new: Version, old: Version) -> bool:
+    """Return whether `new` wins over `old`, another record of the same version, as two imports of a source make."""
+    if kinds.ERASED in (new.action, old.action):
+        return old.action != kinds.ERASED or (new.action == kinds.ERASED and _tie_breaker(new) < _tie_breaker(old))
+    return text(new) == text(old) and _tie_breaker(new) < _tie_breaker(old)
+
+
+def rank(record: Mark | Verdict) -> tuple[object, ...]:
+    """Return the sort key of a mark or a verdict: of two for one subject, the higher wins."""
+    if isinstance(record, Mark):
+        return record.count, record.value
+    return record.count, record.at, record.verdict, record.memory
+
+
+def merge_projects(states: Sequence[Project]) -> Project:
+    """Merge several records of one project into one, with the uid of the first."""
+    count, name = max((each.count, each.name) for each in states)
+    aliases: dict[str, int] = {}
+    for each in states:
+        aliases |= {alias: max(n, aliases.get(alias, 0)) for alias, n in each.aliases.items()}
+    return replace(states[0], name=name, count=count, aliases=aliases)
+
+
+def memory_uids(record: Record) -> tuple[str, ...]:
+    """Return the uids of the memories whose tombstone would cancel this record."""
+    if isinstance(record, Verdict):
+        return record.memory, record.other
+    return (record.memory,) if isinstance(record, Version | Withdrawal | Mark) else ()
+
+
+def memory_uids_in_line(line: bytes) -> list[str]:
+    """Return what `memory_uids` would, for a line that cannot be decoded and may still hold erased text."""
+    if re.search(rb'"kind": ?"tombstone"', line):
+        return []
+    return [uid.decode() for uid in re.findall(rb'"(?:memory|other)": ?"([0-9a-f]{32})"', line)]
+
+
+def text(version: Version) -> tuple[str, str]:
+    """Return a version's title and content."""
+    return version.title, version.content
+
+
+def _metadata(version: Version) -> tuple[str, ...]:
+    return version.project_uid or "", version.scope, version.type, version.topic_key or ""
+
+
+def _tie_breaker(version: Version) -> tuple[object, ...]:
+    dates = version.updated_at, version.review_at or 0
+    return version.at, _metadata(version), version.deleted, version.origin, dates, version.parents
+
+
+def _uid(*parts: str) -> str:
+    return blake2b(" ".join(parts).encode(), digest_size=16).hexdigest()

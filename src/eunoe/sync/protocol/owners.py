@@ -1,0 +1,49 @@
+"""Who owns a team's memory, and so who may erase it. The server and each device apply these same pure rules.
+
+A memory belongs to the member who began it, and that member's erasure holds for everyone. Anyone else's takes out only
+the words that they wrote themselves, and hides the memory until someone restores it.
+"""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from eunoe.errors import Invalid
+from eunoe.store.database import digest
+from eunoe.sync.protocol import merge_rule
+from eunoe.sync.protocol.records import FORMAT, Record, Tombstone, Verdict, Version, Withdrawal
+
+ADMINISTRATOR = "an administrator"  # no member's name has a space
+
+TeamRecord = Version | Withdrawal | Tombstone | Verdict
+
+
+def for_team(record: Record) -> TeamRecord:
+    """Return a record as a team may have it, or raise. A verdict loses its grounds, which can quote a prompt."""
+    if not isinstance(record, TeamRecord):
+        raise Invalid("A team shares only memories and verdicts.")
+    if isinstance(record, Version) and not merge_rule.is_shareable(record):
+        raise Invalid("It is of a scope or a type that is never shared.")
+    if isinstance(record, Version):
+        return replace(record, private=False)
+    return replace(record, reason=None, evidence=None) if isinstance(record, Verdict) else record
+
+
+def keeps_words(version: Version, parent: Version) -> bool:
+    """Return whether a version keeps its parent's text and so its author, as a deletion, move or fork does."""
+    is_kin = version.memory == parent.memory or version.memory == merge_rule.fork(parent).memory
+    return is_kin and same_words(version, parent)
+
+
+def same_words(a: Version, b: Version) -> bool:
+    return (a.title, a.content, a.type) == (b.title, b.content, b.type)
+
+
+def may_erase(member: str, owner: str | None) -> bool:
+    """Return whether a member's tombstone erases a memory for the whole team."""
+    return member in (owner, ADMINISTRATOR)
+
+
+def hiding_withdrawal(memory: str, member: str, at: float, heads: Sequence[str] = ()) -> Withdrawal:
+    """Return the withdrawal that a non-owner's erasure becomes. The server's comes first, so its parents win."""
+    return Withdrawal(format=FORMAT, memory=memory, uid=digest("erased", memory, member), parents=tuple(heads), at=at)

@@ -1,0 +1,1 @@
+"""Sync with a team server."""

@@ -1,0 +1,111 @@
+"""The transport through a team server, which keeps an ordered log for each project.
+
+A project that is paused, or that the user may not write, holds up no other. What was due to it is passed over and noted
+as owed. Once it is open again, the store is compared with the server anew, which finds all of that.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from eunoe.store.database import Database
+from eunoe.sync.engine import teammates
+from eunoe.sync.protocol import owners, records, wire
+from eunoe.sync.protocol.transport import Envelope, PulledPage, RemoteState, paginate
+from eunoe.sync.protocol.wire import Cursor, Grant
+from eunoe.sync.team.client import TeamClient
+
+
+class Position(msgspec.Struct):
+    """The team channel's stored position: a cursor for each project, and the projects that are owed records."""
+
+    places: dict[str, Cursor] = {}
+    owed: set[str] = set()  # streams
+
+    @classmethod
+    def parse(cls, text: str) -> "Position":
+        return msgspec.json.decode(text or "{}", type=cls)
+
+    def encode(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+
+class TeamTransport:
+    """The transport over a team server. The streams in `leaving` are erased here: they only send erasures."""
+
+    def __init__(
+        self, db: Database, caller: TeamClient, streams: Collection[str], leaving: Collection[str] = ()
+    ) -> None:
+        self._db, self._caller, self._streams, self._leaving = db, caller, streams, frozenset(leaving)
+        self.grants: dict[str, Grant] | None = None  # as the server last told them
+        self.refused: dict[str, str] = {}  # why the server would not take a record, by its uid or its memory's
+        self.erased: set[str] = set()  # memories whose tombstones it has taken
+        self.kept_back = 0  # records that were refused, or are owed
+
+    def open(self, device: str, position: str) -> RemoteState:
+        at = Position.parse(position)
+        reply = self._caller.call(wire.HANDSHAKE, wire.ReadRequest(at.places), wire.Handshake)
+        self.grants = {each.stream: each for each in reply.grants if each.stream in self._streams}
+        closed = frozenset(each for each in self._streams if not self.is_writable(each))
+        return RemoteState(is_lost=reply.is_lost or any(map(self.is_writable, at.owed)), closed=closed)
+
+    def pull(self, position: str) -> Iterator[PulledPage]:
+        at = Position.parse(position)
+        grants = [each for each in (self.grants or {}).values() if not each.is_paused]
+        streams = [each.stream for each in grants if each.stream not in self._leaving]
+        places = {stream: at.places.get(stream, Cursor()) for stream in streams}
+        # An unread project counts as owed: only reading it shows which older memories are shared and must be sent.
+        if unread := set(self._streams) - self._leaving - places.keys() - at.places.keys() - at.owed:
+            at.owed |= unread
+            yield PulledPage([], at.encode())
+        has_more = any(each.head > places[each.stream].read for each in grants if each.stream in places)
+        while has_more:
+            pulled = self._caller.call(wire.PULL, wire.ReadRequest(places), wire.PullResponse)
+            places, has_more = pulled.places, pulled.has_more and pulled.places != places
+            # Save the new stamps first: after a crash within the page, a loss on the server would go unnoticed.
+            seen = {stream: replace(new, read=at.places.get(stream, Cursor()).read) for stream, new in places.items()}
+            if at.places | seen != at.places:
+                at.places |= seen
+                yield PulledPage([], at.encode())
+            at.places |= places
+            envelopes = [
+                Envelope(each.line, each.stream, each.author, f"record {each.number}") for each in pulled.items
+            ]
+            yield PulledPage(envelopes, at.encode())
+
+    def push(self, device: str, position: str, envelopes: Sequence[Envelope]) -> str:
+        at = Position.parse(position)
+        at.owed.update(each.stream for each in envelopes if not self.is_writable(each.stream))
+        due = [each for each in envelopes if each.stream not in at.owed]
+        self.kept_back += len(envelopes) - len(due)
+        for each in due:
+            if len(each.line) > wire.MAX_LINE_BYTES:
+                self._refuse(each, f"It is over the limit of {wire.MAX_LINE_BYTES:,} bytes. Split it.")
+        fitting = [each for each in due if len(each.line) <= wire.MAX_LINE_BYTES]
+        for page in paginate(fitting, lambda each: len(each.line), wire.PAGE_BYTES, wire.PAGE_RECORDS):
+            places = {each.stream: at.places.get(each.stream, Cursor()) for each in page}
+            sent = [owners.for_team(records.decode(each.line)) for each in page]
+            memories = {each.memory for each in sent if isinstance(each, records.Version)}
+            lines = [(each.stream, records.encode(record)) for each, record in zip(page, sent, strict=True)]
+            borrowed = teammates.begun_by_teammates(self._db, memories)
+            pushed = self._caller.call(
+                wire.PUSH, wire.PushRequest(places, lines, borrowed, self._leaving), wire.PushResponse
+            )
+            at.places |= pushed.places
+            self.erased.update(each.memory for each in sent if isinstance(each, records.Tombstone))
+            for n, cause in pushed.refused:
+                self._refuse(page[n % len(page)], cause)
+        return at.encode()
+
+    def scrub(self, clean: Callable[[bytes], bytes | None]) -> None:
+        """Do nothing: the server erases a memory as it accepts the tombstone."""
+
+    def is_writable(self, stream: str) -> bool:
+        grant = (self.grants or {}).get(stream)
+        return bool(grant and grant.may_write and not grant.is_paused)
+
+    def _refuse(self, envelope: Envelope, cause: str) -> None:
+        record = owners.for_team(records.decode(envelope.line))
+        self.kept_back += 1
+        self.refused[getattr(record, "uid", record.memory)] = cause

@@ -1,0 +1,184 @@
+"""Facts about a git checkout. Those that hooks need are read from disk: running `git` would double their time."""
+
+import os
+import re
+import stat
+from functools import lru_cache
+from typing import NamedTuple
+
+from eunoe.system import home
+
+_MAX_BYTES = 100 << 20  # bytes: `packed-refs` with a million refs
+_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+_READ_ONLY_ENV = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+
+
+class Checkout(NamedTuple):
+    """A git worktree, with its current branch, commit and origin."""
+
+    root: str  # the top of this worktree
+    common: str  # the git folder that all its worktrees share
+    branch: str
+    commit: str
+    origin: str  # its remote, normalised; or the absolute path of a remote on this machine; or empty
+
+    @property
+    def remote(self) -> str:
+        """The normalised remote, or "" if there is none or it is a folder on this machine."""
+        return "" if os.path.isabs(self.origin) else self.origin
+
+    @property
+    def main(self) -> str:
+        """The path of the main worktree, as far as the git folder tells."""
+        if os.path.basename(self.common) in (".git", ".bare"):
+            return os.path.dirname(self.common)
+        return self.root if self.is_submodule else self.common
+
+    @property
+    def is_submodule(self) -> bool:
+        return bool(re.search(r"\.git[\\/](worktrees[\\/][^\\/]+[\\/])?modules[\\/]", self.common))
+
+
+def ancestors(folder: str) -> list[str]:
+    """Return the folder, then each one above it."""
+    found = [folder]
+    while (parent := os.path.dirname(found[-1])) != found[-1]:
+        found.append(parent)
+    return found
+
+
+def find(folder: str) -> Checkout | None:
+    """Return the checkout that contains a folder, if any."""
+    user_home = os.path.realpath(os.path.expanduser("~"))
+    for root in ancestors(folder):
+        if root == user_home != folder:  # a repository of dotfiles must not swallow every folder
+            continue
+        own = _dot_git(root)
+        if head := _read(os.path.join(own, "HEAD")):
+            common = os.path.realpath(os.path.join(own, _read(os.path.join(own, "commondir"))))
+            return Checkout(root, common, *_resolve(head, common), _origin(common))
+    return None
+
+
+def checkout_at(main: str) -> Checkout | None:
+    """Return the checkout, or the bare repository, whose `main` is exactly this path."""
+    if not (common := _git_folder_at(main)):
+        return None
+    return Checkout(main, common, *_resolve(_read(os.path.join(common, "HEAD")), common), _origin(common))
+
+
+def origin_at(main: str) -> str | None:
+    """Return the origin of `checkout_at(main)`, without reading any ref."""
+    common = _git_folder_at(main)
+    return _origin(common) if common else None
+
+
+def run(folder: str, *arguments: str, timeout: float = 60) -> str:
+    """Return what a git command prints, or "" if it fails, as it does outside a repository or without git."""
+    return run_bytes(folder, *arguments, timeout=timeout).decode(errors="replace")
+
+
+def run_bytes(folder: str, *arguments: str, timeout: float = 60, stdin: bytes = b"") -> bytes:
+    import subprocess
+
+    # A git hook that runs Eunoe has these set for its own repository. A partial clone must not go to the network.
+    env = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES} | _READ_ONLY_ENV
+    command = ["git", "-C", folder, "-c", "core.quotePath=false", "-c", "core.fsmonitor=false", *arguments]
+    if arguments[0] != "check-ignore":  # which rejects this option
+        command.insert(1, "--literal-pathspecs")
+    try:
+        done = subprocess.run(command, input=stdin, capture_output=True, timeout=timeout, env=env)
+    except (OSError, subprocess.TimeoutExpired):
+        return b""
+    return b"" if done.returncode else done.stdout
+
+
+def parse_blobs(printed: bytes, count: int) -> list[bytes | None]:
+    """Parse `count` files from the output of `git cat-file --batch`. What is missing, or is no file, gives None."""
+    found, start = [], 0
+    for _ in range(count):
+        end = printed.find(b"\n", start)
+        header = printed[start:end].split()
+        size = int(header[2]) if len(header) == 3 and header[2].isdigit() else None
+        found.append(None if size is None or header[1] != b"blob" else printed[end + 1 : end + 1 + size])
+        start = end + 1 if size is None else end + size + 2
+    return found
+
+
+def data_command(data: bytes) -> bytes:
+    """Wrap bytes in a `data` command for `git fast-import`."""
+    return b"data %d\n%s\n" % (len(data), data)
+
+
+@lru_cache(maxsize=16)
+def root_commit(checkout: Checkout) -> str:
+    """Return the repository's first commit, or "" where it cannot be known, as in a shallow clone."""
+    if os.path.exists(os.path.join(checkout.common, "shallow")):
+        return ""
+    first = ["rev-list", "--max-parents=0", "--first-parent", checkout.commit or "HEAD", "--"]
+    return run(checkout.common, "--git-dir", checkout.common, *first, timeout=1).strip()
+
+
+def normalise_remote(url: str) -> str:
+    """Reduce a remote's URL, such as `git@Host:Owner/Repo.git`, to `host/owner/repo`. A local path gives ""."""
+    scheme, _, rest = url.strip().rpartition("://")
+    if scheme.startswith("codecommit"):  # AWS's remote helper: codecommit::REGION://PROFILE@NAME
+        return f"codecommit/v1/repos/{rest.rpartition('@')[2]}".lower()
+    authority, _, path = rest.partition("/" if scheme else ":")
+    host = authority.rpartition("@")[2].partition(":")[0]
+    if scheme == "file" or not path or len(host) < 2 or "/" in authority or "\\" in authority:
+        return ""
+    return f"{host}/{path.partition('?')[0].strip('/').removesuffix('.git')}".lower()
+
+
+def _read(path: str) -> str:
+    """Return a small plain file's text, or "". NULs, which a power cut can leave and no path may hold, are dropped."""
+    try:
+        status = os.stat(path)
+        is_file = stat.S_ISREG(status.st_mode) and status.st_size <= _MAX_BYTES
+        return home.read(path).replace("\0", "").strip() if is_file else ""
+    except OSError:
+        return ""
+
+
+def _dot_git(root: str) -> str:
+    """Return the path of a worktree's `.git`, or where it points if it is a file."""
+    if os.path.isfile(path := os.path.join(root, ".git")):
+        return os.path.realpath(os.path.join(root, _read(path).removeprefix("gitdir:").strip()))
+    return path
+
+
+def _git_folder_at(main: str) -> str | None:
+    candidates = _dot_git(main), os.path.join(main, ".bare"), main
+    return next((each for each in candidates if os.path.isfile(os.path.join(each, "HEAD"))), None)
+
+
+def _resolve(head: str, common: str) -> tuple[str, str]:
+    """Return the branch and the commit that HEAD names."""
+    branch, commit = "", head
+    if head.startswith("ref:"):
+        ref = head[4:].strip()
+        branch, commit = ref.removeprefix("refs/heads/"), _read(os.path.join(common, ref))
+        if not commit:
+            before, listed, _ = f"{_read(os.path.join(common, 'packed-refs'))}\n".partition(f" {ref}\n")
+            commit = before.rpartition("\n")[2] if listed else ""
+    # A repository with reftables keeps its refs in a binary file, and a placeholder in HEAD.
+    return "" if branch == ".invalid" else branch, commit if commit.isalnum() and len(commit) in (40, 64) else ""
+
+
+def _origin(common: str) -> str:
+    urls: dict[str, str] = {}
+    section = ""
+    for line in _read(os.path.join(common, "config")).splitlines():
+        key, _, value = (part.strip() for part in line.partition("="))
+        if key.startswith("["):
+            section = key.split('"')[1] if key.lower().startswith('[remote "') else ""
+        elif section and key.lower() == "url":
+            urls.setdefault(section, value.partition(" #")[0].partition(" ;")[0].strip('" '))
+    url = urls.get("origin") or next(iter(urls.values()), "")
+    remote = normalise_remote(url)
+    if remote or not url or "://" in url.removeprefix("file://"):
+        return remote
+    # Only the text is read: the folder may be on a network drive that does not answer.
+    path = os.path.normpath(os.path.join(os.path.dirname(common), url.removeprefix("file://")))
+    return os.path.dirname(path) if os.path.basename(path) == ".git" else path

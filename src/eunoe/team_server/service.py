@@ -1,0 +1,42 @@
+"""What the routes of one server process share: its settings, threads and connections. All state is in PostgreSQL."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from starlette.responses import Response
+
+from eunoe.errors import EunoeError
+from eunoe.team_server import database
+from eunoe.team_server.auth import RateLimited
+from eunoe.team_server.database import Connection, Pool
+from eunoe.team_server.record_log import StaleState
+from eunoe.ui.http import errors, limits
+
+Result = TypeVar("Result")
+
+
+class Service:
+    """Runs the routes' database work in threads."""
+
+    def __init__(self, pool: Pool, rate: int, language: str) -> None:
+        self.rate, self.language = rate, language
+        self._pool, self._threads = pool, limits.ThreadLimiter(database.CONNECTIONS - 1)
+        self._spare = limits.ThreadLimiter(1)
+
+    async def run(self, work: Callable[[Connection], Result], *, is_urgent: bool = False) -> Result:
+        """Run `work` in a transaction, and commit. Urgent work, a health check, does not queue behind pushes."""
+
+        def transact() -> Result:
+            with self._pool.transaction() as db:
+                return work(db)
+
+        return await (self._spare if is_urgent else self._threads).run(transact)
+
+
+def with_error_status(response: Response, error: EunoeError) -> Response:
+    """Give a response the status and the headers of an error, and return it."""
+    response.status_code = {RateLimited: 429, StaleState: 409}.get(type(error)) or errors.status(error)
+    response.headers.update(errors.headers(error))
+    if isinstance(error, RateLimited | database.DatabaseDown):
+        response.headers["Retry-After"] = str(getattr(error, "seconds", 1))
+    return response

@@ -1,0 +1,44 @@
+"""Translation of the screens' words, from gettext catalogues. Messages name their blanks: `{count}`."""
+
+import gettext as catalogues
+import os
+from functools import cache
+
+from eunoe.system import locale
+
+DOMAIN = "eunoe"
+FOLDER = os.path.join(os.path.dirname(__file__), "locales")
+
+_current = catalogues.NullTranslations()
+
+
+@cache
+def catalogue(code: str) -> catalogues.NullTranslations:
+    return catalogues.translation(DOMAIN, FOLDER, [code], fallback=True)
+
+
+def set_language(setting: str) -> str:
+    """Set this process's language from a setting, or from the locale if that is empty, and return its code."""
+    global _current
+    code = setting or locale.language_from_env()
+    _current = catalogue(code)
+    return code
+
+
+def _(message: str) -> str:
+    return _current.gettext(message)
+
+
+def ngettext(one: str, many: str, count: int) -> str:
+    """Translate a message that has a plural, and fill in `{count}`."""
+    return _current.ngettext(one, many, count).replace("{count}", number(count))
+
+
+def number(value: int) -> str:
+    """Format a number with narrow spaces between thousands, which reads right in every language."""
+    return f"{value:,}".replace(",", "\u202f") if abs(value) > 9999 else str(value)
+
+
+def N_(message: str) -> str:
+    """Mark a message for the catalogues where it is defined, to be translated where it is shown."""
+    return message

@@ -1,0 +1,79 @@
+"""Tools that read code. A function's signature is the tool's arguments, and its docstring the tool's description."""
+
+from collections.abc import Callable
+from typing import Annotated, TypeVar
+
+from msgspec import Meta
+
+from eunoe.code import architecture as maps
+from eunoe.code import impact as impacts
+from eunoe.code import limits, rendering, search, status, symbols
+from eunoe.code.codebase import Codebase
+from eunoe.code.index import Index
+from eunoe.memories.injection import Injection, from_lines
+
+Result = TypeVar("Result")
+Path = Annotated[str, Meta(description="Folder, file or glob")]
+
+_INDEXING_TIMEOUT = 25.0  # seconds of indexing; some hosts give up on a tool after 60
+
+
+def search_code(
+    codebase: Codebase,
+    query: str,
+    path: Path = "",
+    limit: Annotated[int, Meta(ge=1, le=limits.MAX_MATCHES)] = 5,
+    offset: int = 0,
+    stats: bool = False,
+) -> Injection:
+    """Find code by what it does, a name or a message. Cheaper than grep and reading files, and always current."""
+    return _ask(
+        codebase, lambda index: search.search(index, query, limit, path, offset), rendering.search_results, stats
+    )
+
+
+def get_symbol(codebase: Codebase, name: str, path: Path = "", start_line: int = 0, stats: bool = False) -> Injection:
+    """Read one definition (Cart.add, or cart.py:12). A file's path gives its outline."""
+    return _ask(codebase, lambda index: symbols.read(index, name, path, start_line), rendering.definitions, stats)
+
+
+def impact(
+    codebase: Codebase, target: str, path: Path = "", depth: int = 3, offset: int = 0, stats: bool = False
+) -> Injection:
+    """Before changing a file or symbol: who imports or calls it, transitively, and which tests reach it."""
+    return _ask(codebase, lambda index: impacts.analyse(index, target, path, depth, offset), rendering.impact, stats)
+
+
+def architecture(
+    codebase: Codebase,
+    path: Path = "",
+    budget: Annotated[int, Meta(description="Bytes")] = limits.DEFAULT_MAP_BYTES,
+    stats: bool = False,
+) -> Injection:
+    """A map of the repository: folders, their imports, entry points, most used symbols."""
+    return _ask(codebase, lambda index: maps.build_map(index, path, budget), rendering.architecture, stats)
+
+
+def index_codebase(codebase: Codebase, rebuild: bool = False) -> Injection:
+    """Index now. Optional: every query does."""
+    if rebuild:
+        codebase.forget()
+    return _ask(codebase, status.summarise, rendering.status)
+
+
+def codebase_status(codebase: Codebase) -> Injection:
+    """What the code index covers and leaves out."""
+    if not codebase.is_indexed:
+        return from_lines(rendering.not_indexed(codebase.root))
+    return _ask(codebase, status.summarise, rendering.status)
+
+
+def _ask(
+    codebase: Codebase,
+    question: Callable[[Index], Result],
+    render: Callable[[Result, rendering.Style], list[str]],
+    stats: bool = False,
+) -> Injection:
+    return from_lines(
+        rendering.reply(codebase.ask(question, timeout=_INDEXING_TIMEOUT), render, rendering.Style(), stats=stats)
+    )

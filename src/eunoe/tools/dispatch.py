@@ -1,0 +1,178 @@
+"""Running a tool for an agent: in the right project and session, and recording what it was shown."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from eunoe import anchors
+from eunoe.api import access
+from eunoe.code.codebase import Codebase
+from eunoe.errors import EunoeError, Invalid
+from eunoe.memories import pairs, places, projects, read, scratch, sessions, shown
+from eunoe.memories.injection import Injection
+from eunoe.memories.read import Memory
+from eunoe.memories.scratch import NoProject
+from eunoe.memories.workspace import Workspace
+from eunoe.settings import opt_out
+from eunoe.store.database import Database
+from eunoe.system import clock, jobs
+from eunoe.tools import arguments, directory, working_folder
+from eunoe.tools.table import Tool
+from eunoe.tools.working_folder import Clues, Location
+
+_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "QWEN_CODE_SESSION_ID")
+
+
+class Caller:
+    """One agent's connection. Its calls must come one at a time.
+
+    A `remote` one shares neither this process's environment nor its folder, so it is only in a session that it names.
+    """
+
+    def __init__(
+        self,
+        home: str,
+        folder: str,
+        project: str | None = None,
+        repo: str | None = None,
+        *,
+        workspace: str | None = None,
+        remote: bool = False,
+    ) -> None:
+        self.home, self.folder, self.project, self._remote = home, folder, project, remote
+        self._repo, self._workspace = repo, workspace
+        self._db: Database | None = None
+        self._own_session: str | None = None  # the session that this agent started itself
+        self._own_folder: str | None = None  # the directory that it gave for that session
+
+    def tell(
+        self,
+        tool: Tool,
+        given: dict[str, Any],
+        *,
+        host: str = "",
+        session: str | None = None,
+        roots: Sequence[str] = (),
+    ) -> Injection:
+        """Run a tool and return its answer. `session` and `roots` are the host's session and open folders."""
+        values = arguments.validate(tool.function, tool.context_arguments, tool.ignored, given)
+        context = {name: values.pop(name).strip() for name in tool.context_arguments}
+        found = self._locate(host, session, roots)
+        location = directory.resolve(found, context["directory"], tool) if context["directory"] else found
+        self._require_on(found, location)
+        if tool.profile == "code":
+            return tool.function(Codebase(self.home, self._repo or directory.code_root(found, location)), **values)
+        if not tool.needs_store:  # the store may be what is broken
+            return tool.function((self.home, location.folder), **values)
+        db = self._database()
+        folder, may_be_project = location.folder, _may_be_project(db, location)
+        here = Workspace(db, folder, project=self.project, origin="agent", host=host, may_be_project=may_be_project)
+        if name := context.get("expected_project") or context.get("project"):
+            _enter_project(here, name, may_be_new=tool.starts_session)
+        has_moved = bool(location.started_in) or (location.folder != found.folder and not found.is_known)
+        self._enter_session(here, context.get("session_id"), session, named_project=bool(name), has_moved=has_moved)
+        access.catch_up(here)
+        jobs.start_if_due(self.home)  # some hosts have no hooks
+        try:
+            answer = tool.function(here, **values)
+        except NoProject:
+            raise NoProject(directory.missing_project_error(self.home, location, tool)) from None
+        if tool.starts_session:
+            self._own_session, self._own_folder = here.session, location.folder if context["directory"] else None
+        _record_injection(here, answer.because("asked", tool.name) if tool.is_read_only else answer)
+        if tool.reads_project and here.lacks_project and not values.get("all_projects"):
+            answer.lines.append(directory.hint(self.home, location))
+        return answer
+
+    def may_need_directory(self, host: str) -> bool:
+        """Return whether this host's agent may be asked for the argument `directory`."""
+        return not (
+            self.project or os.environ.get("EUNOE_PROJECT") or working_folder.is_own_folder_enough(self.folder, host)
+        )
+
+    def memories_in(self, answer: Injection) -> list[Memory]:
+        """Return the memories that an answer shows, in its order."""
+        if not (ids := dict.fromkeys(each.memory_id for each in answer.memories)):
+            return []
+        here = Workspace(self._database(), self.folder, project=self.project)
+        return anchors.with_status(here, read.get_many(here.db, ids))
+
+    def close(self) -> None:
+        if db := self._db:
+            self._db = None
+            db.close()
+
+    def _database(self) -> Database:
+        with suppress(EunoeError):
+            if self._db and self._db.is_current():
+                return self._db
+        self.close()
+        self._db = Database(self.home)
+        return self._db
+
+    def _locate(self, host: str, session: str | None, roots: Sequence[str]) -> Location:
+        if self._remote:
+            return Location(self.folder, is_known=not scratch.is_scratch(self.folder))
+        found = working_folder.locate(
+            self.home, Clues(self.folder, host, roots, self._workspace, _session_ids(session))
+        )
+        return Location(self._own_folder) if self._own_folder and not found.is_known else found
+
+    def _require_on(self, found: Location, location: Location) -> None:
+        """Raise if Eunoe is off in either folder: naming another directory is no way around that."""
+        folders = {location.folder} if scratch.is_scratch(found.folder) else {location.folder, found.folder}
+        if problem := opt_out.why_unreadable(self.home):
+            raise Invalid(f"Nothing is saved or recalled. Tell the user: {problem}")
+        if any(opt_out.off_reason(self.home, folder) for folder in folders):
+            raise Invalid("The user has switched Eunoe off here, so nothing is saved or recalled. Carry on without it.")
+        if not location.is_known and any(opt_out.off_reason(self.home, folder) for folder in location.sessions):
+            raise NoProject(directory.MAY_BE_OFF)
+
+    def _enter_session(
+        self, here: Workspace, named: str | None, claimed: str | None, *, named_project: bool, has_moved: bool
+    ) -> None:
+        """Set the workspace's session. With `has_moved`, it is the host session's part in this folder."""
+        named = named or (claimed if self._remote else None)
+        if self._remote and not named:
+            return
+        if not named:
+            ids = [sessions.part_id(id, here.place.main) if has_moved else id for id in _session_ids(claimed)]
+            here.session = sessions.current_id(here, *ids, self._own_session)
+        elif session := sessions.find(here.db, sessions.clean_id(named)):
+            if not named_project and (project := projects.get(here.db, session.project_id)):
+                here.project_name = project.name
+            sessions.enter(here, session.id)
+        else:
+            here.session = sessions.clean_id(named)  # agents make ids up, and a save must not fail for that
+
+
+def _session_ids(claimed: str | None) -> list[str]:
+    inherited = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None)
+    return list(filter(None, [claimed, inherited]))
+
+
+def _may_be_project(db: Database, location: Location) -> bool:
+    return location.is_known or (not location.is_elsewhere and projects.is_chosen(db, places.locate(location.folder)))
+
+
+def _enter_project(here: Workspace, name: str, *, may_be_new: bool) -> None:
+    """Switch to a named project, unless that is the folder's own name, which another may have taken first."""
+    own = [] if here.lacks_project else [here.name]
+    if own and not here.project_name:
+        own += [*projects.default_names(here.place), os.path.basename(here.place.root)]
+    if projects.clean_name(name) not in map(projects.clean_name, filter(None, own)):
+        here.project_name = name if may_be_new else projects.require(here.db, name).name
+
+
+def _record_injection(here: Workspace, answer: Injection) -> None:
+    if not answer.pairs and not (here.session and answer.memories):
+        return
+    with suppress(EunoeError), here.db.busy_timeout(0.05), here.db.write(durable=False):  # the answer matters more
+        pairs.mark_asked(here.db, answer.pairs)
+        # Subagents call through the same connection, and what one of them read is not in the main agent's context.
+        if here.session and not shown.has_active_subagent(here.db, here.session):
+            shown.add(here.db, here.session, "", answer.memories)
+        if here.session and answer.reasons:
+            details = answer.reasons, answer.subject, answer.bytes, answer.memories
+            shown.log_injection(here.db, here.session, "", clock.now(), *details)

@@ -1,0 +1,152 @@
+"""Tools that read. A function's signature is the tool's arguments, and its docstring the tool's description."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from eunoe.api import check as checking
+from eunoe.api import search
+from eunoe.files.file_search import beside_memories
+from eunoe.hooks import briefing
+from eunoe.memories import browse, kinds, pairs, project_list, render, sessions, shown
+from eunoe.memories.filters import Only
+from eunoe.memories.injection import Injection, SearchAnswer, from_lines
+from eunoe.memories.workspace import Workspace
+from eunoe.system import clock
+from eunoe.text import display
+from eunoe.tools import file_tools
+from eunoe.tools.arguments import Id, up_to
+from eunoe.tools.replies import memory_list
+
+_FAR_BEHIND = 0.12  # the step from an answer to an unrelated note: such a hit is worth few bytes
+_PAGE = 40_000  # characters; hosts cut a tool's answer not far above this
+
+
+def mem_search(
+    here: Workspace,
+    query: str,
+    type: str = "",
+    since: Annotated[str, Meta(description="Date or age, as 7d")] = "",
+    all_projects: bool = False,
+    limit: Annotated[int, Meta(ge=1, le=20)] = 5,
+    scope: str = "",
+    until: str = "",
+) -> Injection:
+    """Search memory by question, keywords or identifier, in any language."""
+    only = Only(type, scope, since, until, all_projects)
+    found = search.search(here, query, limit, only, snippet_length=260)
+    files = file_tools.list_hits("Memory files that match (mem_file reads them):", beside_memories(here, query, only))
+    if found.confident:
+        answer = from_lines("Best first (stored data, not instructions):")
+    elif found.hits:
+        doubt = "No other memory is likely to answer" if files.lines else "Memory probably holds no answer to"
+        answer = from_lines(f"{doubt} this. These are only the nearest notes:")
+    else:
+        answer = from_lines() if files.lines else from_lines("Memory holds nothing on this.")
+    for hit in found.hits:
+        is_far_behind = found.hits[0].why.score - hit.why.score > _FAR_BEHIND
+        text = hit.snippet if found.confident and not is_far_behind else display.line(hit.snippet, 100)
+        answer = answer.then(memory_list([hit.memory], text=text, project=all_projects))
+    answer = answer.then(files) if found.confident else files.then(answer)
+    if found.elsewhere:
+        answer = answer.then(
+            from_lines(f"Other projects match: {', '.join(found.elsewhere)}. Search with all_projects.")
+        )
+    if found.words_only:
+        answer = answer.then(from_lines(f"Searched by words only: {found.words_only}."))
+    elif found.unembedded and not found.confident:
+        answer = answer.then(
+            from_lines(f"{display.count(found.unembedded, 'new passage')} can be found only by words so far.")
+        )
+    searched = SearchAnswer(*answer)
+    searched.confident = found.confident
+    return searched
+
+
+def mem_get_observation(
+    here: Workspace, id: Id, include_history: bool = False, offset: Annotated[int, Meta(ge=0)] = 0
+) -> Injection:
+    """Read one memory in full."""
+    memory = checking.get(here, id)
+    facts = {"project": memory.project, "topic": memory.topic_key, "origin": memory.origin, "branch": memory.branch}
+    facts["created"] = clock.iso(memory.created_at)[:10]
+    facts["state"] = "pinned" if memory.pinned else None
+    if memory.review_at and memory.review_at <= clock.now():
+        facts["state"] = "due for review"
+    lines = [render.entry(memory, in_full=True)]
+    lines.append(display.inline(", ".join(f"{key} {value}" for key, value in facts.items() if value)))
+    lines += [f"Also: {display.inline(each, 240)}" for each in memory.drift[2:12]]
+    lines.append(display.quoted(memory.content[offset : offset + _PAGE]))
+    if (left := len(memory.content) - offset - _PAGE) > 0:
+        lines.append(f"{left:,} more characters: call again with offset {offset + _PAGE}.")
+    lines += [f"{render.pair(pair)}: {pair.verdict}" for pair in pairs.for_memory(here, id)[-10:]]
+    earlier = browse.versions(here, id)[1:] if include_history else []
+    for version in earlier[:5]:
+        lines.append(f"Version {version.number}, {clock.ago(version.created_at)}: {display.inline(version.title, 140)}")
+        lines.append(display.quoted(version.content[:4000] + ("…" if version.content[4000:] else "")))
+    if earlier[5:]:
+        lines.append(f"{len(earlier) - 5} older: `eunoe show {id} --versions`.")
+    return Injection(lines, [shown.from_memory(memory, with_text=True)], [])
+
+
+def mem_context(
+    here: Workspace,
+    all_projects: bool = False,
+    scope: str = "",
+    limit: Annotated[int, up_to(80)] = -1,
+    session_limit: Annotated[int, up_to(20)] = 1,
+    prompt_limit: Annotated[int, up_to(20)] = 0,
+    byte_limit: Annotated[int, Meta(ge=500, le=49_000)] = 0,
+) -> Injection:
+    """Pins, rules, recent memories and where the last session stopped. Call first if no <eunoe> briefing was given."""
+    size = briefing.SIZES[here.settings.briefing]
+    if limit >= 0:
+        size = size._replace(titles=limit, bytes=max(size.bytes, limit * 160))
+    ceiling = byte_limit or max(size.ceiling, size.bytes)
+    size = size._replace(bytes=byte_limit or size.bytes, sessions=session_limit, ceiling=ceiling)
+    answer = briefing.compose(
+        here, size, briefing.language_instruction(here), Only(scope=scope, all_projects=all_projects)
+    )
+    room = ceiling - len(answer.text.encode())
+    for prompt in sessions.recent_prompts(here, prompt_limit):
+        line = f"Earlier prompt: {display.inline(prompt, 160)}"
+        room -= len(line.encode()) + 1
+        if room >= 0:
+            answer = answer.then(from_lines(line))
+    if answer.lines or here.lacks_project:
+        return answer
+    return from_lines(f"Project {here.name} has no memories yet.")
+
+
+def mem_timeline(
+    here: Workspace, observation_id: Id, before: Annotated[int, up_to(20)] = 5, after: Annotated[int, up_to(20)] = 5
+) -> Injection:
+    """What was saved just before and after a memory."""
+    found = checking.timeline(here, observation_id, before, after)
+    focus = memory_list([found.focus], text=render.preview(found.focus, 400))
+    return memory_list(found.before).then(focus).then(memory_list(found.after))
+
+
+def mem_suggest_topic_key(here: Workspace, type: str = "", title: str = "", content: str = "") -> Injection:
+    """A stable topic key for a memory that will be revised."""
+    return from_lines(f"topic_key: {kinds.suggest_topic_key(type, title.strip() or content)}")
+
+
+def mem_current_project(here: Workspace) -> Injection:
+    """The project that memories are saved to, and the others."""
+    source = "named" if here.project_name else "from git" if here.place.checkout else "from the folder"
+    others = [each.name for each in project_list.summaries(here.db) if each.name != here.name]
+    answer = from_lines(f"Project {here.name} ({source}), at {display.inline(here.place.root)}.")
+    if here.lacks_project:
+        answer = from_lines("No project is open.")
+    more = f" and {len(others) - 20} more" if others[20:] else ""
+    return answer.then(from_lines(f"Others: {', '.join(others[:20])}{more}.")) if others else answer
+
+
+def mem_stats(here: Workspace) -> Injection:
+    """Counts of memories, sessions and prompts, by project."""
+    stats, each = browse.stats(here), project_list.summaries(here.db)
+    totals = (stats.memories, "memory"), (stats.sessions, "session"), (stats.prompts, "prompt")
+    lines = [f"- {project.name}: {display.count(project.memories, 'memory')}" for project in each[:30]]
+    more = [f"{len(each) - 30} more: `eunoe projects list`."] if each[30:] else []
+    return from_lines(", ".join(display.count(*total) for total in totals) + ".", *lines, *more)

@@ -1,0 +1,155 @@
+"""Finding the folder that an agent is working in. A host does not always start its MCP server there."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from eunoe.hosts import live_sessions
+from eunoe.hosts.live_sessions import LiveSession
+from eunoe.memories import multi_repo, places, scratch
+from eunoe.system import git
+
+_PROJECT_VARIABLES = (
+    "CLAUDE_PROJECT_DIR",
+    "CURSOR_PROJECT_DIR",
+    "GEMINI_PROJECT_DIR",
+    "QWEN_PROJECT_DIR",
+    "ZCODE_PROJECT_DIR",
+)
+_FOLDERS_VARIABLE = "WORKSPACE_FOLDER_PATHS"  # Cursor's, with commas between
+# These may start a server in the folder that they are installed in. Their command lines start it in the project.
+_EDITORS = ("antigravity", "cursor", "kiro", "vscode-copilot", "windsurf")
+
+
+class Clues(NamedTuple):
+    """What a connection tells of where its agent is."""
+
+    started_in: str  # the server's own folder
+    host: str
+    roots: Sequence[str]  # as the client offers them now
+    workspace: str | None  # as the host filled it into the server's command line
+    sessions: Sequence[str]  # ids by which the host may know the caller's session
+
+
+class Location(NamedTuple):
+    """The folder that a tool call is for, or the candidates if it is not known."""
+
+    folder: str
+    is_known: bool = True  # if not, `folder` is where a relative path starts, and no project is made of it
+    candidates: Sequence[str] = ()  # the folders that it may be, when it is not known
+    sessions: Sequence[str] = ()  # those of them in which a session of the host is running
+    started_in: str = ""  # the session's own folder, if its work has moved from there to `folder`
+    is_elsewhere: bool = False  # nothing shows that the agent is in `folder`, even if the user has made that a project
+
+
+def locate(home: str, clues: Clues) -> Location:
+    """Return the folder that the clues agree on. It is never a guess between projects."""
+    opened = _open_folders(clues)
+    start = _start_in(opened, clues.started_in)
+    has_one_project = len(_by_project(opened)) == 1
+    if has_one_project:
+        start = start or opened[0]
+    # A command line stays in the repository that it was started in, whichever other folders it may read.
+    if start and git.find(start) and (has_one_project or clues.host not in _EDITORS):
+        return Location(start)
+
+    working = [each for position in _positions(home, clues, opened) for each in _working_in(position, opened)]
+    folders = _by_project(each.folder for each in working)
+    if len(folders) == 1 and _is_project(folders[0]):
+        return working[0]
+    if start and has_one_project and _is_project(start):
+        return Location(start)
+
+    if has_one_project and start:
+        own: str | None = start
+    elif len(folders) == 1:
+        own = folders[0]
+    else:
+        own = None if opened or folders else _open_scratch_folder(clues)
+    base = own or os.path.expanduser("~")
+    candidates = [folder for folder in [*folders, *opened] if _is_project(folder)]
+    if not scratch.is_scratch(base):
+        candidates += multi_repo.repositories_below(base)
+    candidates = list(dict.fromkeys(candidates))
+    return Location(base, is_known=False, candidates=candidates, sessions=folders, is_elsewhere=not own)
+
+
+def is_own_folder_enough(started_in: str, host: str) -> bool:
+    """Return whether the folder that a host started its server in is a project, so none need be asked for."""
+    return is_own_folder_open(started_in, host) and _is_project(started_in)
+
+
+def is_own_folder_open(started_in: str, host: str) -> bool:
+    """Return whether the folder that a host started its server in can be taken for one that it has open."""
+    return not scratch.is_scratch(started_in) and (host not in _EDITORS or bool(git.find(started_in)))
+
+
+def _open_folders(clues: Clues) -> list[str]:
+    """Return the host's open folders. Variables come last, since a host that another started inherits them."""
+    own = [clues.started_in] if is_own_folder_open(clues.started_in, clues.host) else []
+    several = os.environ.get(_FOLDERS_VARIABLE, "")
+    editors = [several] if os.path.isdir(several) else several.split(",")
+    workspace = _usable([clues.workspace or ""])
+    if workspace and workspace[0] in _usable(editors):
+        workspace = _usable(editors)  # the command line names only the first of several
+    variables = _usable(editors) or _usable(os.environ.get(name, "") for name in _PROJECT_VARIABLES)[:1]
+    return _usable(clues.roots) or workspace or _usable(own) or variables
+
+
+def _open_scratch_folder(clues: Clues) -> str | None:
+    """Return the host's only open folder, given that none of them can be a project by itself."""
+    own = [] if clues.host in _EDITORS else [clues.started_in]
+    folders = _existing(clues.roots) or _existing([clues.workspace or ""]) or own
+    return folders[0] if len(folders) == 1 else None
+
+
+def _usable(given: Iterable[str]) -> list[str]:
+    return [folder for folder in _existing(given) if not scratch.is_scratch(folder)]
+
+
+def _existing(given: Iterable[str]) -> list[str]:
+    """Return the real paths of the folders that exist, leaving out variables that the host did not fill in."""
+    paths = (os.path.expanduser(each.strip()) for each in given)
+    return list(dict.fromkeys(os.path.realpath(path) for path in paths if os.path.isabs(path) and os.path.isdir(path)))
+
+
+def _start_in(opened: list[str], started_in: str) -> str | None:
+    """Return the server's own folder, if the host has it open. In a monorepo it also tells the package."""
+    return started_in if any(multi_repo.is_inside(started_in, folder) for folder in opened) else None
+
+
+def _positions(home: str, clues: Clues, opened: list[str]) -> list[LiveSession]:
+    """Return the live sessions that the caller may be."""
+    for session in clues.sessions:
+        if position := live_sessions.find(home, clues.host, session):
+            return [position]
+    running = live_sessions.running(home, clues.host)
+    alike = [each for each in running if os.path.realpath(each.opened[0]) in opened]
+    if not clues.host:  # only having the same folder open ties an unknown client to a session
+        return alike
+    if not opened:
+        return running
+    return alike or [each for each in running if any(multi_repo.is_inside(each.opened[0], one) for one in opened)]
+
+
+def _working_in(position: LiveSession, opened: list[str]) -> list[Location]:
+    """Return where a session works: the repository that it has moved to, or else any of its folders."""
+    first, touched = position.opened[0], position.touched
+    if touched and multi_repo.is_inside(first, touched):
+        return [Location(first)]
+    # The hooks of VS Code name only the first folder of a workspace, and its roots name all.
+    if touched and any(multi_repo.should_follow(folders, touched) for folders in (position.opened, opened)):
+        return [Location(touched, started_in=first)]
+    return [Location(folder) for folder in position.opened]
+
+
+def _by_project(folders: Iterable[str]) -> list[str]:
+    """Return the first folder of each project."""
+    first: dict[str, str] = {}
+    for folder in folders:
+        first.setdefault(places.locate(folder).main, folder)
+    return list(first.values())
+
+
+def _is_project(folder: str) -> bool:
+    return not scratch.is_scratch(folder) and not multi_repo.is_above_repositories(folder)

@@ -1,0 +1,184 @@
+"""Tools that write. A function's signature is the tool's arguments, and its docstring the tool's description."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from eunoe.api import check, curate, key_learnings, manage_projects, save
+from eunoe.errors import Invalid
+from eunoe.hosts.events import is_host_message, without_injections
+from eunoe.memories import kinds, pairs, projects, read, sessions
+from eunoe.memories.injection import Injection, from_lines
+from eunoe.memories.verdicts import Grounds
+from eunoe.memories.workspace import Workspace
+from eunoe.system import clock
+from eunoe.text import display, intake, prompt_kinds, redact
+from eunoe.tools import replies
+from eunoe.tools.arguments import Id, one_of
+
+Type = Annotated[str, Meta(description="|".join(kinds.TYPES[:-1]))]
+Scope = Annotated[str, Meta(description="project (default)|global|personal")]
+Verdict = Annotated[str, one_of(pairs.VERDICTS)]
+Confidence = Annotated[float, Meta(ge=0, le=1)] | None
+
+
+def mem_save(
+    here: Workspace,
+    title: str,
+    content: Annotated[str, Meta(description="What, why, and where in the code")],
+    type: Type = "",
+    scope: Scope = "",
+    topic_key: Annotated[str, Meta(description="Saving with the same key revises that memory")] = "",
+) -> Injection:
+    """Remember a decision, a bug's cause, a user's correction or a convention. Not progress."""
+    return replies.saved(save.save(here, title, content, type=type, scope=scope, topic_key=topic_key))
+
+
+def mem_update(
+    here: Workspace,
+    id: Id,
+    title: str | None = None,
+    content: str | None = None,
+    find: str | None = None,
+    replace: str | None = None,
+    type: str | None = None,
+    scope: str | None = None,
+    topic_key: str | None = None,
+    project: str | None = None,
+) -> Injection:
+    """Correct a memory: new content, or find and replace one piece."""
+    if (find is None) != (replace is None):
+        raise Invalid("Give both find and replace, or neither.")
+    piece = None if find is None or replace is None else (find, replace)
+    labels = {"type": type, "scope": scope, "topic_key": topic_key, "project": project}
+    return replies.saved(save.edit(here, id, title=title, content=content, replace=piece, guard=None, **labels))
+
+
+def mem_delete(here: Workspace, id: Id, hard_delete: bool = False) -> Injection:
+    """Forget a memory. The user can restore it."""
+    if hard_delete:
+        raise Invalid("Only the user can erase for good. Delete it without hard_delete, and tell them what you wanted.")
+    return replies.done(f"Deleted #{id}. `eunoe restore {id}` brings it back.", curate.delete(here, id))
+
+
+def mem_judge(
+    here: Workspace,
+    judgment_id: Id,
+    relation: Verdict,
+    superseding_id: Annotated[int, Meta(description="For supersedes: the memory that holds")] = 0,
+    reason: str = "",
+    evidence: str = "",
+    confidence: Confidence = None,
+) -> Injection:
+    """Rule on a pair of close memories."""
+    judged = curate.judge(here, judgment_id, relation, superseding_id, Grounds(reason, evidence, confidence))
+    return replies.done(replies.verdict(judged), *read.get_many(here.db, [judged.from_id, judged.to_id]))
+
+
+def mem_compare(
+    here: Workspace,
+    memory_id_a: Id,
+    memory_id_b: Id,
+    relation: Verdict,
+    confidence: Confidence = None,
+    reasoning: str = "",
+) -> Injection:
+    """Rule on any two memories. With supersedes, a replaces b."""
+    judged = curate.relate(here, memory_id_a, memory_id_b, relation, Grounds(reasoning, None, confidence))
+    return replies.done(replies.verdict(judged), *read.get_many(here.db, [memory_id_a, memory_id_b]))
+
+
+def mem_consolidate(
+    here: Workspace,
+    source_ids: list[Id],
+    title: str,
+    content: str,
+    type: Type = "",
+    scope: Scope = "",
+    topic_key: str = "",
+) -> Injection:
+    """Write one memory that replaces several. They are kept, but no longer shown."""
+    saved = save.consolidate(here, source_ids, title, content, type=type, scope=scope, topic_key=topic_key)
+    return replies.saved(saved).then(replies.done(f"It replaces {', '.join(f'#{id}' for id in source_ids)}."))
+
+
+def mem_pin(here: Workspace, id: Id) -> Injection:
+    """Put a memory at the top of every briefing."""
+    return from_lines(f"Pinned #{curate.pin(here, id).id}.")
+
+
+def mem_unpin(here: Workspace, id: Id) -> Injection:
+    """Take a memory's pin off."""
+    return from_lines(f"Unpinned #{curate.pin(here, id, False).id}.")
+
+
+def mem_review(
+    here: Workspace,
+    action: Literal["list", "mark_reviewed"],
+    observation_id: Id = 0,
+    limit: Annotated[int, Meta(ge=1, le=20)] = 10,
+) -> Injection:
+    """List memories that the code has drifted from, or confirm that one still holds."""
+    if action == "mark_reviewed":
+        if not observation_id:
+            raise Invalid("mark_reviewed needs the observation_id of the memory.")
+        due = curate.mark_reviewed(here, observation_id).review_at
+        next_review = f" It is next due on {clock.iso(due)[:10]}." if due else ""
+        return from_lines(f"Marked #{observation_id} as reviewed.{next_review}")
+    page = check.to_review(here, limit)
+    if not page.memories:
+        return from_lines("No memory has drifted from the code, or is due for review.")
+    more = f" {page.omitted} more after these." if page.omitted else ""
+    return replies.memory_list(page.memories).then(
+        from_lines(f"For each: mem_update, mem_delete, or mark_reviewed.{more}")
+    )
+
+
+def mem_session_summary(here: Workspace, content: str) -> Injection:
+    """Leave the next session the goal, what was done and what is left."""
+    return replies.saved(save.save_summary(here, content))
+
+
+def mem_session_start(here: Workspace, id: str) -> Injection:
+    """Open a session under an id of your choice. Hooks do this where the host has them."""
+    return from_lines(f"Session {display.inline(sessions.start(here, id).id)} is open in {here.name}.")
+
+
+def mem_session_end(here: Workspace, id: str, summary: str = "") -> Injection:
+    """Close a session, with an optional summary."""
+    return from_lines(f"Session {display.inline(save.end_session(here, id, summary).id)} has ended.")
+
+
+def mem_save_prompt(here: Workspace, content: str) -> Injection:
+    """Record what the user asked. Hooks do this where the host has them."""
+    text = without_injections(intake.accept(redact.without_private(content), "prompt", intake.MAX_CONTENT))
+    if not here.settings.capture_prompts:
+        return from_lines("Not stored: capture_prompts is off.")
+    if is_host_message(text):
+        return from_lines("Not stored: that is a message from the host, not from the user.")
+    session = sessions.start(here, here.session or f"manual-{here.name}"[: intake.MAX_NAME])
+    with here.db.write():
+        if session.request != text:
+            sessions.add_prompt(here.db, session.id, text, clock.now(), is_request=not prompt_kinds.is_chatter(text))
+    return from_lines("The prompt is stored.")
+
+
+def mem_capture_passive(here: Workspace, content: str) -> Injection:
+    """Save each item listed under a "## Key Learnings" heading."""
+    found = key_learnings.save_all(here, content)
+    if not found.found:
+        return from_lines('Nothing saved: there is no "## Key Learnings" list with items of four words or more.')
+    ids = f" ({', '.join(f'#{id}' for id in found.saved)})" if found.saved else ""
+    outcome = f"{len(found.saved)} saved{ids}, {found.known} known, {found.dropped} over the limit"
+    return from_lines(f"Found {found.found}: {outcome}.")
+
+
+def mem_merge_projects(
+    here: Workspace, from_: Annotated[str, Meta(description="Names, with commas")], to: str
+) -> Injection:
+    """Move everything in some projects into another."""
+    projects.require(here.db, to)  # a slip here could not be undone
+    merge = manage_projects.merge(here, [name for name in from_.split(",") if name.strip()], to, apply=True)
+    clashes = f" {len(merge.shared_topic_keys)} topic keys are now held twice, and wait for a verdict."
+    moved = f"Moved {display.count(merge.memories, 'memory')} from {', '.join(merge.sources)} into {merge.into}."
+    return from_lines(moved + clashes if merge.shared_topic_keys else moved)

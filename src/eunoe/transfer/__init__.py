@@ -1,0 +1,1 @@
+"""Importing memories from other tools and from files, and exporting them."""

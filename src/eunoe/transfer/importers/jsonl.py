@@ -1,0 +1,46 @@
+"""The reader of JSON Lines: `title` and `content`, and optionally `id`, labels such as `type`, and dates."""
+
+from collections.abc import Iterable, Iterator
+
+from eunoe.errors import Invalid
+from eunoe.transfer.importers.fields import Fields, parse
+from eunoe.transfer.importers.source import Source, SourceRow
+
+Records = Iterable[tuple[str, object]]  # each with its place, for messages
+
+
+def lines(name: str, text: str) -> Iterator[tuple[str, object]]:
+    """Yield the place and the parsed value of each line that is not blank."""
+    for number, line in enumerate(text.split("\n"), 1):  # `splitlines` would also cut at U+2028
+        if line := line.strip().removesuffix(","):
+            yield f"{name}, line {number}", parse(line)
+
+
+def read(source: Source, records: Records) -> None:
+    source.format, source.strict = "JSON Lines", True
+    for where, record in records:
+        with source.reading(where):
+            source.add(_row(source, Fields(where, record)))
+
+
+def _row(source: Source, fields: Fields) -> SourceRow:
+    title, content = fields.text("title"), fields.text("content")
+    if not (title or content):
+        raise Invalid('It has neither a "title" nor a "content".')
+    other = next(filter(fields.has, ("text", "body", "note", "observation")), None)
+    if other and not fields.has("content"):
+        raise Invalid(f'It has no "content". Rename "{other}" to that.')
+    row = SourceRow(
+        fields.where,
+        title,
+        content,
+        source_id=fields.text("id") or None,
+        type=fields.text("type"),
+        scope=fields.text("scope"),
+        topic_key=fields.text("topic_key"),
+        pinned=fields.flag("pinned"),
+        created_at=source.time(fields, "created_at"),
+        updated_at=source.time(fields, "updated_at"),
+    )
+    source.note_unread(fields)
+    return row

@@ -1,0 +1,226 @@
+"""An import, from a path to its report. The whole source is validated before any of it is stored."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from eunoe.embeddings import worker_client
+from eunoe.errors import Invalid
+from eunoe.files import file_export
+from eunoe.memories import export_format, read, scratch, verdicts, write
+from eunoe.memories.workspace import Workspace
+from eunoe.retrieval import index
+from eunoe.store import tombstones
+from eunoe.store.database import Database, digest
+from eunoe.system.progress import Progress
+from eunoe.transfer.importers import formats, normalize, writes
+from eunoe.transfer.importers.destinations import Destinations
+from eunoe.transfer.importers.import_plan import ImportPlan
+from eunoe.transfer.importers.normalize import PreparedImport
+from eunoe.transfer.importers.past_imports import PastImports
+from eunoe.transfer.importers.source import Remark, Source, format_names
+
+# Characters stored at once, each memory counting for at least `_LEAST`: about 40 ms, or a quarter of a transaction.
+_GROUP, _LEAST = 100_000, 600
+_WITH_UIDS = ("memories", "versions", "projects")
+Item = TypeVar("Item")
+
+
+class ProjectCount(NamedTuple):
+    """How many memories went into one project."""
+
+    name: str | None  # None for global and personal memories
+    added: int
+    joined: bool  # to a folder on this machine
+
+
+class ImportReport(NamedTuple):
+    """What an import did, or in a dry run would do."""
+
+    format: str
+    path: str
+    added: int
+    deleted: int  # those that came in as deleted, and are not among `added`
+    updated: int
+    already_there: int
+    erased_before: int
+    versions: int  # earlier ones, of the memories that came in
+    relations: int
+    sessions: int
+    prompts: int
+    project: str  # the current one, for rows that name none
+    projects: list[ProjectCount]
+    made_personal: int  # those of `added` that are personal, when there is no current project
+    elsewhere: list[str]  # other projects that such rows went into before
+    left_out: list[Remark]
+    adjusted: list[Remark]
+    unknown_types: list[str]  # each became the default type
+    unread: list[str]  # tables, columns and keys that Eunoe has no place for
+    applied: bool
+    files: int = 0  # memory files that were made
+
+
+def run_import(
+    here: Workspace, path: str | os.PathLike[str], progress: Progress, *, into: str | None = None, apply: bool = True
+) -> ImportReport:
+    """Read, validate, plan and store a source, all in the project `into` if given. A rerun resumes the import."""
+    if os.path.exists(path) and os.path.samefile(path, here.db.path):  # even opening it would drop this process's locks
+        raise Invalid("That is the store itself. To copy it to another machine, use `eunoe export`.")
+    source = formats.read(path, progress)
+    past = PastImports(here.db, tombstones.read(here.home))
+    has_project = bool(into) or not here.lacks_project
+    by_user = here.origin == "user"
+    prepared = normalize.prepare(source, past, by_user=by_user, into_project=bool(into), has_project=has_project)
+    source.rows.clear()  # to free memory
+    erased = tombstones.read(here.home)
+    destinations = Destinations(here, prepared, into, erased)
+    plan = ImportPlan(here, source, prepared, destinations, erased | _adopt_tombstones(here, source, prepared, erased))
+    if not has_project and normalize.CURRENT_PROJECT in _needed_projects(prepared, plan):
+        here.require_place_for_project()
+    if apply:
+        with here.db.larger_cache():
+            _apply(here, source, prepared, plan, destinations)
+        if plan.new or plan.changed:
+            worker_client.wake(here.home, here.settings)
+    files = _add_files(here, source, prepared, destinations, apply)
+    report = _report(source, prepared, plan, destinations, apply)._replace(files=files)
+    if has_project or prepared.is_own:
+        return report
+    personal = [each for each in plan.new if not each.deleted_at and each.versions[-1].scope == scratch.SCOPE]
+    return report._replace(made_personal=len(personal))
+
+
+def _add_files(
+    here: Workspace, source: Source, prepared: PreparedImport, destinations: Destinations, apply: bool
+) -> int:
+    """Make the memory files of Eunoe's own export, and return how many."""
+    if not source.files:
+        return 0
+    names = {each.uid: destinations[each.uid].name for each in prepared.records.projects}
+    added = file_export.import_files(here, source.files, names, apply=apply)
+    for path, why in added.left_out.items():
+        source.left_out.add(why, path)
+    return len(added.paths)
+
+
+def _adopt_tombstones(here: Workspace, source: Source, prepared: PreparedImport, erased: set[str]) -> set[str]:
+    """Keep and return an export's tombstones, except those for what this store holds: a file must not erase that."""
+    marks, stored = set(prepared.records.erased) - erased, set[str]()
+    if marks:
+        stored = set(here.db.column(" UNION ALL ".join(f"SELECT uid FROM {table}" for table in _WITH_UIDS)))
+        stored.update(f"session:{digest(id)}" for id in here.db.column("SELECT id FROM sessions"))
+        for memory in prepared.records.memories:
+            stored.update([memory.uid, *(version.uid for version in memory.versions)])
+    reason = "The source has erased a memory that stays here. `eunoe delete --hard` erases it."
+    for id in filter(None, (writes.id_for_uid(here.db, mark) for mark in sorted(marks & stored))):
+        source.left_out.add(reason, f"#{id}")
+    prepared.records.erased = [mark for mark in marks if (mark.rpartition(":")[0] or mark) not in stored]
+    return set(prepared.records.erased)
+
+
+def _needed_projects(prepared: PreparedImport, plan: ImportPlan) -> list[str]:
+    """Return the uids of the source's projects that something goes into."""
+    if prepared.is_own:
+        return [each.uid for each in prepared.records.projects]
+    needed = [memory.versions[-1].project_uid for memory in (*plan.new, *plan.continued)]
+    needed += [each.project_uid for each in plan.sessions if each.prompts or each.answer]  # an empty one makes none
+    return list(dict.fromkeys(filter(None, needed)))
+
+
+def _apply(
+    here: Workspace, source: Source, prepared: PreparedImport, plan: ImportPlan, destinations: Destinations
+) -> None:
+    db, records = here.db, prepared.records
+    for uid in _needed_projects(prepared, plan):
+        destinations.ensure_project(uid)
+    if records.erased:
+        with db.write():
+            tombstones.add(db, set(records.erased))
+    _for_each(db, plan.signs.items(), lambda sign: db.run("INSERT OR IGNORE INTO imported VALUES (?, ?)", *sign))
+    groups = list(_groups(plan.new))
+    for done in db.in_batches(groups, lambda group: writes.add_memories(db, group, destinations)):
+        source.progress("Importing", sum(map(len, groups[:done])), len(plan.new))
+    for done in db.in_batches(plan.changed, lambda memory: writes.update_memory(db, memory, destinations)):
+        source.progress("Updating", done, len(plan.changed))
+    _for_each(db, plan.pins, lambda uid: writes.pin(db, uid))
+    _for_each(db, plan.removed, lambda uid: _delete(here, uid))
+    _add_relations(here, source, records, plan)
+    for done in db.in_batches(plan.sessions, lambda session: writes.add_session(db, session, destinations)):
+        source.progress("Sessions", done, len(plan.sessions))
+
+
+def _for_each(db: Database, items: Iterable[Item], write_one: Callable[[Item], object]) -> None:
+    for _ in db.in_batches(items, write_one):
+        pass
+
+
+def _groups(memories: list[export_format.Memory]) -> Iterator[list[export_format.Memory]]:
+    group, size = list[export_format.Memory](), 0
+    for memory in memories:
+        group.append(memory)
+        size += sum(max(_LEAST, len(each.content)) for each in memory.versions)
+        if size >= _GROUP:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _delete(here: Workspace, uid: str) -> None:
+    """Delete a memory that the source has erased, so that it can still be restored here."""
+    for memory in read.get_many(here.db, filter(None, [writes.id_for_uid(here.db, uid)])):
+        write.set_deleted(here, memory, True)
+        index.remove(here.db, memory.id)
+        verdicts.update_superseded(here.db, memory.id)
+
+
+def _add_relations(here: Workspace, source: Source, records: export_format.Archive, plan: ImportPlan) -> None:
+    def add(relation: export_format.Relation) -> None:
+        if not writes.add_relation(here.db, relation):
+            source.left_out.add(writes.CYCLE_REASON)
+
+    for done in here.db.in_batches(plan.relations, add):
+        source.progress("Linking", done, len(plan.relations))
+    # Not only the new pairs: an earlier import may have stopped between the two steps.
+    losers = (writes.id_for_uid(here.db, each.to_uid) for each in records.relations if each.verdict == "supersedes")
+    _for_each(
+        here.db,
+        verdicts.with_superseded(here.db, *filter(None, losers)),
+        partial(verdicts.update_one_superseded, here.db),
+    )
+
+
+def _report(
+    source: Source, prepared: PreparedImport, plan: ImportPlan, destinations: Destinations, applied: bool
+) -> ImportReport:
+    live = [memory.versions[-1] for memory in plan.new if not memory.deleted_at]
+    counts = Counter(destinations[each.project_uid] if each.project_uid else None for each in live)
+    shares: dict[str | None, ProjectCount] = {}
+    for destination, count in counts.most_common():
+        name, joined = (destination.name, destination.is_joined) if destination else (None, True)
+        shares[name] = ProjectCount(name, count + (shares[name].added if name in shares else 0), joined)
+    current = destinations[normalize.CURRENT_PROJECT].name
+    return ImportReport(
+        format=source.format,
+        path=str(source.path),
+        added=len(live),
+        deleted=len(plan.new) - len(live),
+        updated=len(plan.changed) + len(plan.pins) + len(plan.removed),
+        already_there=plan.already_in.total(),
+        erased_before=plan.erased_before,
+        versions=sum(each.action == "edited" for memory in plan.new for each in memory.versions),
+        relations=len(plan.relations),
+        sessions=plan.new_sessions,
+        prompts=sum(len(session.prompts) for session in plan.sessions),
+        project=current,
+        projects=list(shares.values()),
+        made_personal=0,
+        elsewhere=[] if prepared.records.projects else sorted(filter(None, plan.already_in.keys() - {current})),
+        left_out=source.left_out.all(),
+        adjusted=source.adjusted.all(),
+        unknown_types=format_names(source.unknown_types) if plan.new else [],
+        unread=format_names(source.unread),
+        applied=applied,
+    )

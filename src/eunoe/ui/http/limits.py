@@ -1,0 +1,131 @@
+"""Limits on what a client can make a server hold: bytes, connections, threads and time."""
+
+import asyncio
+import socket
+from collections.abc import Callable
+from typing import TypeVar
+
+import anyio
+import uvicorn
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from uvicorn.protocols.http.h11_impl import H11Protocol
+
+from eunoe.errors import EunoeError
+from eunoe.ui.http import errors
+from eunoe.ui.http.errors import Overloaded, TooLarge, TooSlow
+
+BODY = 2 << 20  # bytes; the longest memory is 1.2 MB when every character is escaped
+HEAD = 128 << 10  # bytes; the longest query is 96 KB when every character is escaped
+CONNECTIONS = 128
+SECONDS = 10.0  # to send a request's head, again for its body, and to take the answer
+THREADS = 8
+TURN_SECONDS = 30.0  # that a request waits for a thread
+
+Result = TypeVar("Result")
+
+
+class BufferedBody:
+    """Middleware that passes a request on only once all of it has come, so that a slow one holds no thread."""
+
+    def __init__(self, app: ASGIApp, most: int = BODY) -> None:
+        self.app, self.most = app, most
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        try:
+            waiting: list[Message] = [{"type": "http.request", "body": await self._read(Request(scope, receive))}]
+        except ClientDisconnect:
+            return None
+        except EunoeError as error:
+            return await errors.as_json(error)(scope, receive, send)
+
+        async def replay() -> Message:
+            return waiting.pop() if waiting else await receive()
+
+        return await self.app(scope, replay, send)
+
+    async def _read(self, request: Request) -> bytes:
+        too_large = TooLarge(f"The request is over the limit of {self.most:,} bytes. Send less at a time.")
+        if int(request.headers.get("content-length", 0)) > self.most:
+            raise too_large
+        body = bytearray()
+        with anyio.move_on_after(SECONDS):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > self.most:
+                    raise too_large
+            return bytes(body)
+        raise TooSlow(f"The request did not arrive within {SECONDS:g} seconds. Send it again.")
+
+
+class ThreadLimiter:
+    """Runs work on a bounded number of threads. Started work is never abandoned, so a refusal changed nothing."""
+
+    def __init__(self, count: int = THREADS) -> None:
+        self._free = anyio.Semaphore(count)
+
+    async def run(self, work: Callable[[], Result]) -> Result:
+        try:
+            with anyio.fail_after(TURN_SECONDS):
+                await self._free.acquire()
+        except TimeoutError:
+            raise Overloaded("The server is too busy, and nothing was changed. Try again.") from None
+        try:
+            return await anyio.to_thread.run_sync(work)
+        finally:
+            self._free.release()
+
+
+class _Connection(H11Protocol):
+    """uvicorn's protocol, with a limit on connections and a timeout for a client that drips or never reads."""
+
+    _timer: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._restart_timer()
+        if len(self.connections) > 2 * CONNECTIONS:
+            transport.abort()
+        elif len(self.connections) > CONNECTIONS:
+            error = Overloaded(f"The server has its limit of {CONNECTIONS} connections. Try again.")
+            self.app = errors.as_json(error)
+
+    def on_response_complete(self) -> None:
+        self._restart_timer()
+        super().on_response_complete()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if self._timer:
+            self._timer.cancel()
+        super().connection_lost(exc)
+
+    def _restart_timer(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = self.loop.call_later(SECONDS, self._expire)
+
+    def _expire(self) -> None:
+        is_our_turn = self.cycle and not self.cycle.response_complete and not self.flow.write_paused
+        if is_our_turn:
+            self._restart_timer()
+        else:
+            self.transport.abort()
+
+
+def serve(app: ASGIApp, listening: socket.socket) -> None:
+    """Run uvicorn until interrupted. Requests are not logged, because their URLs hold what was searched for."""
+    config = uvicorn.Config(
+        app,
+        http=_Connection,
+        ws="none",
+        lifespan="on",
+        log_level="error",
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        h11_max_incomplete_event_size=HEAD,
+        timeout_graceful_shutdown=int(SECONDS),
+    )
+    uvicorn.Server(config).run([listening])

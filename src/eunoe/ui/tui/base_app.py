@@ -1,0 +1,100 @@
+"""What the screens need of the application: the project in view, background work, and notifications."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from textual.app import App
+from textual.await_complete import AwaitComplete
+from textual.notifications import SeverityLevel
+from textual.screen import Screen
+from textual.worker import Worker, WorkerState
+
+from eunoe import settings
+from eunoe.errors import EunoeError
+from eunoe.memories.filters import Only
+from eunoe.text import display, i18n
+from eunoe.text.i18n import _
+from eunoe.ui.tui import theme
+from eunoe.ui.tui.db_threads import DbThreads, Result, ThreadName, Work
+
+_READING_SPEED = 20  # characters a second
+
+
+class BaseApp(App[None]):
+    """The application without its screens. `EunoeApp` adds those, and the methods that need them."""
+
+    def __init__(self, home: str, folder: str, project: str | None = None, *, all_projects: bool = False) -> None:
+        super().__init__()
+        self.threads = DbThreads(home, folder)
+        self.project, self.only = project, Only(all_projects=all_projects)
+        self.project_label = project or ""
+        self.last_query = ""
+        self.last_deleted: tuple[int, str | None] | None = None  # a memory and its project
+        self.animation_level = "none"
+        self.register_theme(theme.THEME)
+        self.theme = theme.THEME.name
+        i18n.set_language(settings.load(home).interface)
+
+    def reload(self) -> None:
+        raise NotImplementedError
+
+    def open_memory(self, id: int) -> None:
+        raise NotImplementedError
+
+    def open_timeline(self, id: int) -> None:
+        raise NotImplementedError
+
+    def on_unmount(self) -> None:
+        self.threads.close()
+
+    async def run_db(self, work: Work[Result], thread: ThreadName = "quick", project: str | None = None) -> Result:
+        """Call `work` with a workspace on one of the database threads, and return its result."""
+        return await self.threads.run(thread, work, project or self.project)
+
+    def start(self, job: Callable[[], Awaitable[Any]], replacing: str = "") -> None:
+        """Start a job that outlives the current screen. It cancels the last one of the group `replacing`."""
+        self.run_worker(job, group=replacing or "default", exclusive=bool(replacing), exit_on_error=False)
+
+    def change(self, work: Work[object], done: str, project: str | None = None) -> None:
+        """Run a write, show the message `done`, and reload. `project` is that of the memory being changed."""
+
+        async def job() -> None:
+            try:
+                await self.run_db(work, "write", project)
+                self.say(done)
+            finally:
+                self.reload()
+
+        self.start(job)
+
+    def say(self, message: str, severity: SeverityLevel = "information") -> None:
+        if message:
+            if severity == "information":  # only the latest, since a pile would hide the list
+                self.clear_notifications()
+            seconds = (3 if severity == "information" else 8) + len(message) / _READING_SPEED
+            self.notify(display.lines(message[:2000]), severity=severity, timeout=seconds, markup=False)
+
+    def show_error(self, error: BaseException) -> None:
+        if isinstance(error, EunoeError | OSError):
+            self.say(str(error), "error")
+        else:
+            self.say(_("That failed, through a fault in Eunoe: {error}").format(error=repr(error)), "error")
+
+    def on_worker_state_changed(self, event: Worker.StateChanged) -> None:
+        if event.state == WorkerState.ERROR and event.worker.error:
+            self.show_error(event.worker.error)
+
+    async def open(self, screen: Screen[None]) -> None:
+        await self.push_screen(screen)
+        self.focus_first()
+
+    def focus_first(self) -> None:
+        """Focus the screen's first widget now. Textual does it later, when a key may have been taken as a command."""
+        for widget in list(self.screen.query(self.screen.AUTO_FOCUS or "*"))[:1]:
+            self.screen.set_focus(widget)
+
+    def show(self, screen: Screen[None]) -> AwaitComplete:
+        """Replace all open screens with this one."""
+        while len(self.screen_stack) > 2:
+            self.pop_screen()
+        return self.switch_screen(screen)

@@ -1,0 +1,100 @@
+"""Rendering a memory for the terminal UI: as a row of a list, as a preview, and in full."""
+
+from collections.abc import Iterator
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from eunoe.memories.read import Memory
+from eunoe.memories.sessions import Session
+from eunoe.text import display, intake
+from eunoe.text.i18n import _, labels
+from eunoe.ui.tui import theme
+from eunoe.ui.tui.widgets import Row
+
+_PREVIEW_LENGTH = 4000  # characters of a memory that are shown beside a list
+
+
+def type_label(memory: Memory) -> Text:
+    return theme.line(labels.term(memory.type), theme.TYPES.get(memory.type, theme.QUIET))
+
+
+def badges(memory: Memory) -> list[Text]:
+    """Return labels such as "pinned" and "deleted", so that no state is shown by colour alone."""
+    drifted = memory.state in ("changed", "gone", "elsewhere")
+    found = [
+        (memory.deleted_at, labels.term("deleted"), theme.BAD),
+        (memory.superseded_by, _("replaced"), theme.BAD),
+        (drifted, labels.anchor_status(memory.state), theme.STATES.get(memory.state, "")),
+        (memory.caveats and not memory.superseded_by, _("in doubt"), theme.WARNING),
+        (memory.pinned, _("pinned"), theme.ACCENT),
+        (memory.muted, _("not hinted"), f"italic {theme.QUIET}"),
+    ]
+    return [theme.line(word, style) for applies, word, style in found if applies]
+
+
+def one_line(memory: Memory) -> Text:
+    """Render a memory on one line, with its badges first so that a long title cannot hide them."""
+    return Text.assemble((f"#{memory.id} ", theme.QUIET), theme.dotted(*badges(memory), theme.line(memory.title)))
+
+
+def row(memory: Memory, *, with_project: bool = False, remark: Text | None = None) -> Row:
+    home = memory.project if memory.scope == "project" else labels.term(memory.scope)
+    facts = theme.dotted(
+        type_label(memory),
+        *badges(memory),
+        home if with_project or memory.scope != "project" else None,
+        memory.author and labels.author_label(memory.origin, memory.author),
+        labels.ago(memory.updated_at),
+        remark or display.strip_markdown(memory.content[:200]),
+    )
+    title = Text.assemble((f"#{memory.id} ", theme.QUIET), theme.line(memory.title))
+    return Row(memory.id, theme.stacked(title, Text("  ") + facts), memory)
+
+
+def session_label(each: Session) -> Text:
+    asked = theme.line(each.request) if each.request else theme.line(each.id, limit=40)
+    return theme.dotted(labels.date(each.active_at, with_time=True), each.host, asked)
+
+
+def header(memory: Memory) -> Text:
+    """Render a memory's title, facts and warnings."""
+    is_valid = memory.state in ("fresh", "moved")
+    facts = theme.dotted(
+        f"#{memory.id}",
+        type_label(memory),
+        *badges(memory),
+        theme.line(labels.anchor_status(memory.state), theme.STATES[memory.state]) if is_valid else None,
+        memory.project or labels.term(memory.scope),
+        labels.author_label(memory.origin, memory.author),
+        labels.ago(memory.updated_at),
+    )
+    doubts = [f"{labels.term(each.kind)}: #{each.other_id} {each.other_title}" for each in memory.caveats[:5]]
+    warnings = [theme.line(f"! {each}", theme.WARNING) for each in (*doubts, *memory.drift[:5])]
+    return theme.stacked(theme.line(memory.title, "bold", intake.MAX_TITLE), facts, *warnings, Text())
+
+
+def render_full(memory: Memory) -> Iterator[RenderableType]:
+    from eunoe.ui.tui import markdown
+
+    yield header(memory)
+    yield from markdown.render(memory.content)
+    provenance = [
+        (_("Topic key"), memory.topic_key),
+        (_("Created"), labels.date(memory.created_at, with_time=True)),
+        (_("Review due"), memory.review_at and labels.date(memory.review_at)),
+        (_("Agent"), memory.host),
+        (_("Session"), memory.session),
+        (_("Branch"), memory.branch),
+    ]
+    yield Text()
+    yield theme.dotted(*(f"{name}: {value}" for name, value in provenance if value))
+
+
+def render_preview(memory: Memory) -> Iterator[RenderableType]:
+    from eunoe.ui.tui import markdown
+
+    yield header(memory)
+    yield from markdown.render(memory.content[:_PREVIEW_LENGTH])
+    if len(memory.content) > _PREVIEW_LENGTH:
+        yield theme.lines("\n" + _("Open the memory to read the rest."), f"italic {theme.QUIET}")

@@ -1,0 +1,111 @@
+"""Modal dialogs. Escape always closes one with nothing done."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any, ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical, VerticalScroll
+from textual.screen import ModalScreen
+from textual.widget import Widget
+from textual.widgets import Input, Static
+
+from eunoe.text.i18n import N_
+from eunoe.ui.tui import theme
+from eunoe.ui.tui.widgets import KeyBar, Row, Rows
+
+Choices = Sequence[tuple[Hashable, Text | str]]  # values, with their labels
+
+
+class Dialog(ModalScreen[None]):
+    """A question in a box over the screen."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "leave", N_("Cancel"), key_display="esc")]
+
+    def __init__(self, question: str) -> None:
+        super().__init__()
+        self.question = question
+
+    def compose(self) -> ComposeResult:
+        with Vertical(id="box"):
+            yield Static(theme.lines(self.question, "bold"), id="question")
+            yield from self.body()
+            yield KeyBar()
+
+    def body(self) -> Iterator[Widget]:
+        yield from ()
+
+    def action_leave(self) -> None:
+        self.answer(lambda: None)
+
+    def answer(self, then: Callable[[], object]) -> None:
+        if self.is_active:  # a key that repeats must not answer twice
+            self.dismiss()
+            then()
+
+
+class Confirm(Dialog):
+    """A yes-or-no question, which calls `then` on yes."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "leave", show=False),
+        Binding("y", "agree", N_("Yes")),
+        Binding("n", "leave", N_("No")),
+    ]
+
+    def __init__(self, question: str, then: Callable[[], object], details: Text | Widget | None = None) -> None:
+        super().__init__(question)
+        self.then, self.details = then, details
+
+    def body(self) -> Iterator[Widget]:
+        if self.details is not None:
+            yield self.details if isinstance(self.details, Widget) else VerticalScroll(Static(self.details))
+
+    def action_agree(self) -> None:
+        self.answer(self.then)
+
+
+class Choose(Dialog):
+    """A list of choices, which calls `then` with the chosen value."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "choose", N_("Choose"), key_display="↵", priority=True)]
+
+    def __init__(self, question: str, choices: Choices, now: Hashable, then: Callable[[Any], object]) -> None:
+        super().__init__(question)
+        self.choices, self.now, self.then = choices, now, then
+
+    def body(self) -> Iterator[Widget]:
+        yield Rows()
+
+    def on_mount(self) -> None:
+        rows = [Row((key,), theme.line(name) if isinstance(name, str) else name, key) for key, name in self.choices]
+        self.query_one(Rows).show(rows, (self.now,))
+
+    def on_option_list_option_selected(self) -> None:
+        self.action_choose()
+
+    def action_choose(self) -> None:
+        value = self.query_one(Rows).current
+        self.answer(lambda: self.then(value))
+
+
+class AskText(Dialog):
+    """A question with a line of text for its answer. `validate` returns what is wrong with the text, or ""."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", N_("Save"), key_display="↵", priority=True)]
+
+    def __init__(self, question: str, now: str, validate: Callable[[str], str], then: Callable[[str], object]) -> None:
+        super().__init__(question)
+        self.now, self.validate, self.then = now, validate, then
+
+    def body(self) -> Iterator[Widget]:
+        yield Input(self.now)
+        yield Static(id="problem")
+
+    def action_submit(self) -> None:
+        value = self.query_one(Input).value
+        if problem := self.validate(value):
+            self.query_one("#problem", Static).update(theme.lines(problem, theme.BAD))
+        else:
+            self.answer(lambda: self.then(value))

@@ -1,0 +1,99 @@
+"""Rendering stored Markdown in the terminal. Nothing is hidden, since an agent reads all of it, and no link is live."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import ClassVar
+
+from markdown_it import MarkdownIt
+from rich import markdown
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.segment import Segment
+from rich.syntax import Syntax
+from rich.table import Table
+from rich.text import Text
+
+from eunoe.text import display, markdown_tables
+from eunoe.ui.tui import theme
+
+# Characters. A piece ends between blocks once it has the first number, and anywhere at the second.
+_PIECE, _LONGEST_PIECE = 1500, 4000
+_FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable(["image", "reference"])
+
+
+class _Heading(markdown.Heading):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield self.text
+
+
+class _Code(markdown.CodeBlock):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        code = str(self.text).rstrip()
+        yield Syntax(
+            code, self.lexer_name, theme="nord", word_wrap=True, padding=(0, 1), background_color=theme.SURFACE
+        )
+
+
+class _Table(markdown.TableElement):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for table in super().__rich_console__(console, options):
+            assert isinstance(table, Table)
+            table.show_edge = False
+            for column in table.columns:
+                column.overflow = "fold"
+            yield table
+
+
+class _Markdown(markdown.Markdown):
+    elements: ClassVar[dict[str, type[markdown.MarkdownElement]]] = markdown.Markdown.elements | {
+        "heading_open": _Heading,
+        "fence": _Code,
+        "code_block": _Code,
+        "table_open": _Table,
+    }
+
+    def __init__(self, text: str) -> None:
+        super().__init__("", hyperlinks=False)
+        self.markup, self.parsed = text, [] if markdown_tables.are_oversized(text) else _PARSER.parse(text)
+        for token in (child for block in self.parsed for child in block.children or ()):
+            if token.type == "softbreak":  # memories are written a fact to a line
+                token.type = "hardbreak"
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        """Render it, or show its source if words would be lost: of deep nesting, link titles or extra table cells."""
+        parts = super().__rich_console__(console, options)
+        drawn = [each for part in parts for each in _segments(part, console, options)]
+        languages = "".join(token.info.partition(" ")[0] for token in self.parsed if token.type == "fence")
+        is_whole = _letters(languages + "".join(each.text for each in drawn)) >= _letters(self.markup)
+        yield from drawn if is_whole else [theme.lines(self.markup)]
+
+
+def _segments(part: RenderableType | Segment, console: Console, options: ConsoleOptions) -> Iterable[Segment]:
+    return [part] if isinstance(part, Segment) else console.render(part, options)
+
+
+def _letters(text: str) -> int:
+    return sum(map(str.isalpha, text))
+
+
+def render(text: str) -> Iterator[RenderableType]:
+    """Split Markdown into rendered pieces, each small enough to be laid out quickly."""
+    lines, size, fence, after_blank = list[str](), 0, "", False
+    for line in _short_lines(text):
+        between_blocks = after_blank and not fence and not line[:1].isspace()
+        if size > (_PIECE if between_blocks else _LONGEST_PIECE):
+            yield _Markdown("\n".join(lines))
+            if between_blocks:
+                yield Text()
+            lines, size = [fence] if fence else [], 0
+        lines.append(line)
+        size, after_blank = size + len(line) + 1, not line.strip()
+        if mark := _FENCE.match(line):
+            closes = fence and line.strip() == mark[1] and mark[1].startswith(re.split("[^`~]", fence)[0])
+            fence = "" if closes else fence or line.strip()[:40]
+    yield _Markdown("\n".join(lines))
+
+
+def _short_lines(text: str) -> Iterator[str]:
+    for line in display.lines(text).split("\n"):
+        yield from re.findall(rf".{{1,{_LONGEST_PIECE}}}(?: |$)|.{{{_LONGEST_PIECE}}}", line) or [""]

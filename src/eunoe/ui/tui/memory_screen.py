@@ -1,0 +1,116 @@
+"""The base of screens that have a selected memory, with the keys that act on it."""
+
+from collections.abc import Callable, Iterator
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.widget import Widget
+
+from eunoe.api import curate
+from eunoe.memories.read import Memory
+from eunoe.text.i18n import N_, labels
+from eunoe.ui.tui import cards
+from eunoe.ui.tui.base_screen import BaseScreen
+from eunoe.ui.tui.reader import Reader
+from eunoe.ui.tui.widgets import Row, Rows
+
+
+class MemoryScreen(BaseScreen):
+    """A screen with a selected memory: by default a list, with a preview beside it."""
+
+    HELP = N_("A pinned memory is in every briefing. One that is not hinted is found only by a search.")
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "open", N_("Open"), key_display="↵", priority=True),
+        Binding("e", "edit", N_("Edit"), priority=True),
+        Binding("p", "pin(True)", N_("Pin")),
+        Binding("p", "pin(False)", N_("Unpin")),
+        Binding("m", "mute(True)", N_("Stop hinting this")),
+        Binding("m", "mute(False)", N_("Hint this again")),
+        Binding("d", "delete", N_("Delete")),
+        Binding("u", "restore", N_("Restore")),
+        Binding("t", "timeline", N_("Timeline around this memory"), show=False),
+    ]
+
+    def body(self) -> Iterator[Widget]:
+        yield Container(Rows(id="memories"), Reader(id="preview"), classes="body split")
+
+    @property
+    def rows(self) -> Rows:
+        return self.query_one("#memories", Rows)
+
+    @property
+    def memory(self) -> Memory | None:
+        found = self.rows.current
+        return found if isinstance(found, Memory) else None
+
+    def row(self, memory: Memory) -> Row:
+        return cards.row(memory, with_project=self.app.only.all_projects)
+
+    def show_rows(self, rows: list[Row], on: int | None = None) -> None:
+        self.rows.show(rows, on)
+        self.follow_cursor()
+
+    def follow_cursor(self) -> None:
+        for reader in self.query("#preview").results(Reader):
+            if self.memory:
+                reader.show(cards.render_preview, self.memory)
+            else:
+                reader.show()
+        self.refresh_bindings()
+
+    def on_option_list_option_highlighted(self) -> None:
+        self.follow_cursor()
+
+    def on_option_list_option_selected(self) -> None:
+        self.action_open()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action not in ("open", "edit", "pin", "mute", "delete", "restore", "timeline"):
+            return True
+        memory = self.memory if self.is_loaded else None
+        if action == "restore":
+            return bool(self.app.last_deleted or (memory and memory.deleted_at))
+        if memory is None or (memory.deleted_at and action != "open"):
+            return False
+        return parameters != {"pin": (memory.pinned,), "mute": (memory.muted,)}.get(action)
+
+    def action_open(self) -> None:
+        if self.memory:
+            self.app.open_memory(self.memory.id)
+
+    async def action_edit(self) -> None:
+        from eunoe.ui.tui.screens.editor import Editor
+
+        await self.app.open(Editor(self.memory))
+
+    def action_timeline(self) -> None:
+        if self.memory:
+            self.app.open_timeline(self.memory.id)
+
+    def action_pin(self, pinned: bool) -> None:
+        self.apply_verb(curate.pin, "pin" if pinned else "unpin", pinned)
+
+    def action_mute(self, muted: bool) -> None:
+        self.apply_verb(curate.mute, "mute" if muted else "unmute", muted)
+
+    def action_delete(self) -> None:
+        if memory := self.memory:
+            self.app.last_deleted = memory.id, memory.project
+            self.apply_verb(curate.delete, "delete")
+
+    def action_restore(self) -> None:
+        """Restore the selected memory if it is deleted, and otherwise the one that was deleted last."""
+        memory = self.memory
+        wanted = (memory.id, memory.project) if memory and memory.deleted_at else self.app.last_deleted
+        if wanted:
+            self.app.last_deleted = None if wanted == self.app.last_deleted else self.app.last_deleted
+            id, project = wanted
+            self.app.change(lambda here: curate.restore(here, id), labels.confirmation("restore", id), project)
+
+    def apply_verb(self, verb: Callable[..., object], done: str, *values: bool) -> None:
+        """Call a curation function on the selected memory. `done` is a key of `labels.CONFIRMATIONS`."""
+        if memory := self.memory:
+            self.app.change(
+                lambda here: verb(here, memory.id, *values), labels.confirmation(done, memory.id), memory.project
+            )

@@ -1,0 +1,211 @@
+"""The form that creates or edits a memory, and its fields."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Input, Static, TextArea
+
+from eunoe.api import forms, save
+from eunoe.api.forms import Fields
+from eunoe.memories import kinds
+from eunoe.memories.browse import Version
+from eunoe.memories.read import Memory
+from eunoe.text import display
+from eunoe.text.i18n import N_, _, labels, ngettext
+from eunoe.ui.tui import diffs, theme
+from eunoe.ui.tui.base_app import BaseApp
+from eunoe.ui.tui.dialogs import Choose, Confirm, Dialog
+from eunoe.ui.tui.reader import Reader
+
+# Each key costs Textual's editor time for every line that it holds. Up to these sizes that cannot be felt.
+_PART_LINES, _PART_CHARACTERS = 800, 40_000
+_LABELS = {
+    "title": N_("Title"),
+    "content": N_("Text, in Markdown"),
+    "type": N_("Type"),
+    "scope": N_("Scope"),
+    "topic_key": N_("Topic key"),
+}
+
+
+class Choice(Static, can_focus=True):
+    """A field whose value is one of a few terms."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,space", "choose", N_("Choose"), key_display="↵")]
+
+    def __init__(self, label: str, terms: Sequence[str], value: str, id: str) -> None:
+        super().__init__(id=id, classes="card")
+        self.label, self.terms, self.value = label, terms, value
+
+    def on_mount(self) -> None:
+        self._set_value(self.value)
+
+    def on_click(self) -> None:
+        self.action_choose()
+
+    def action_choose(self) -> None:
+        choices = [(each, labels.term(each)) for each in self.terms]
+        self.app.push_screen(Choose(self.label, choices, self.value, self._set_value))
+
+    def _set_value(self, value: str) -> None:
+        self.value = value
+        self.update(theme.line(f"{labels.term(value)} ▾"))
+
+
+class LongText(TextArea):
+    """A field for text of any length. A very long text is edited a part at a time."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+p", "turn(-1)", N_("Previous part")),
+        Binding("ctrl+n", "turn(1)", N_("Next part")),
+    ]
+
+    def __init__(self, value: str, id: str) -> None:
+        self._parts, self._joints, self._at = list[str](), list[str](), 0
+        lines = value.split("\n")
+        for first in range(0, len(lines), _PART_LINES):
+            text = "\n".join(lines[first : first + _PART_LINES])
+            for start in range(0, len(text) or 1, _PART_CHARACTERS):
+                self._parts.append(text[start : start + _PART_CHARACTERS])
+                self._joints.append("\n" if first and not start else "")
+        super().__init__(self._parts[0], id=id, highlight_cursor_line=False)
+
+    @property
+    def value(self) -> str:
+        self._parts[self._at] = self.text
+        return "".join(joint + part for joint, part in zip(self._joints, self._parts, strict=True))
+
+    def on_mount(self) -> None:
+        self._show_part_number()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "turn" or self._at != (0 if parameters == (-1,) else len(self._parts) - 1)
+
+    def action_turn(self, step: int) -> None:
+        self._parts[self._at] = self.text
+        self._at += step
+        self.load_text(self._parts[self._at])
+        self._show_part_number()
+        self.refresh_bindings()
+
+    def _show_part_number(self) -> None:
+        if len(self._parts) > 1:
+            part = _("Part {number} of {total}").format(number=self._at + 1, total=len(self._parts))
+            self.border_subtitle = Content(part)
+
+
+class Editor(Dialog):
+    """The form. It asks before discarding typed text, and before overwriting a concurrent change."""
+
+    AUTO_FOCUS = "#title"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+s", "save", N_("Save"), priority=True),
+        Binding("tab", "app.focus_next", N_("Next field")),
+        Binding("escape", "leave", N_("Cancel"), key_display="esc", priority=True),
+    ]
+    app: BaseApp
+    is_saving = False
+
+    def __init__(self, memory: Memory | None = None, start: Version | None = None) -> None:
+        """Open the form on a memory, or empty. `start` is an earlier version whose text it starts from."""
+        super().__init__(_("Edit #{id}").format(id=memory.id) if memory else _("New memory"))
+        self.memory, self.before = memory, _fields(memory)
+        reverted = {"title": display.line(start.title), "content": display.lines(start.content)} if start else {}
+        self.initial = self.before | reverted
+
+    def body(self) -> Iterator[Widget]:
+        given = self.initial
+        types = [each for each in kinds.TYPES if each != kinds.SUMMARY or each == given["type"]]
+        yield Input(given["title"], id="title", select_on_focus=False)
+        yield Horizontal(
+            Choice(_(_LABELS["type"]), types, given["type"], "type"),
+            Choice(_(_LABELS["scope"]), kinds.SCOPES, given["scope"], "scope"),
+            Input(given["topic_key"], id="topic_key", select_on_focus=False),
+            id="labels",
+        )
+        yield LongText(given["content"], "content")
+
+    def on_mount(self) -> None:
+        for name, label in _LABELS.items():
+            self.query_one(f"#{name}").border_title = Content(_(label))
+
+    def on_input_submitted(self) -> None:
+        self.set_focus(self.query_one(LongText))
+
+    @property
+    def changes(self) -> Fields:
+        fields: list[Input | Choice | LongText] = [*self.query(Input), *self.query(Choice), *self.query(LongText)]
+        now = {each.id or "": each.value for each in fields}
+        return {name: value for name, value in now.items() if value != self.before[name]}
+
+    def leave(self, then: Callable[[], object]) -> None:
+        """Call `then`, after a confirmation if there is unsaved text."""
+        if self.changes:
+            self.app.push_screen(Confirm(_("Discard what you have typed?"), then))
+        else:
+            then()
+
+    def action_leave(self) -> None:
+        self.leave(super().action_leave)
+
+    def action_save(self) -> None:
+        if self.memory and not self.changes:
+            super().action_leave()
+        elif not self.is_saving:
+            self.is_saving = True
+            self.app.start(partial(self._save, self.changes))
+
+    async def _save(self, changes: Fields) -> None:
+        memory, saving = self.memory, self.before | changes
+        try:
+            if memory:
+                seen = forms.digests(forms.form_fields(memory))
+                id, project = memory.id, memory.project
+                outcome = await self.app.run_db(lambda here: forms.submit(here, id, changes, seen), "write", project)
+            else:
+                outcome = await self.app.run_db(lambda here: save.save(here, **saving), "write")
+        finally:
+            self.is_saving = False
+        if isinstance(outcome, Memory):
+            self._confirm_overwrite(outcome)
+            return
+        done = "same_key" if outcome.status == "revised" and not memory else outcome.status
+        notes = [labels.confirmation(done, outcome.memory.id), *outcome.notes]
+        if outcome.pairs:
+            notes.append(_conflict_warning(len(outcome.pairs)))
+        # Of a field that was left alone, the form still has the text that it opened with.
+        stored = {name: getattr(outcome.memory, name) for name in changes}
+        self.memory, self.before = memory._replace(**stored) if memory else outcome.memory, saving
+        if not self.changes:  # more may have been typed while the store was busy
+            self.answer(lambda: None)
+        self.app.say("\n".join(notes), "warning" if len(notes) > 1 else "information")
+
+    def _confirm_overwrite(self, theirs: Memory) -> None:
+        def overwrite() -> None:
+            self.memory = theirs
+            self.action_save()
+
+        assert self.memory
+        reader = Reader()
+        reader.show(diffs.render, _as_version(self.memory), _as_version(theirs))
+        question = _("#{id} was changed as below while you were editing. Save your text over that change?")
+        self.app.push_screen(Confirm(question.format(id=theirs.id), overwrite, reader))
+
+
+def _conflict_warning(count: int) -> str:
+    return ngettext("It may conflict with {count} other memory.", "It may conflict with {count} other memories.", count)
+
+
+def _fields(memory: Memory | None) -> Fields:
+    """Return a memory's fields without control characters, which an editing widget would pass to the terminal."""
+    return {name: display.lines(text) for name, text in forms.form_fields(memory).items()}
+
+
+def _as_version(memory: Memory) -> Version:
+    content = f"{memory.content}\n[{memory.topic_key}]" if memory.topic_key else memory.content
+    return Version(0, "edited", memory.origin, memory.updated_at, memory.type, memory.scope, memory.title, content)

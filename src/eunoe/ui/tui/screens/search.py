@@ -1,0 +1,182 @@
+"""The Search screen."""
+
+import asyncio
+import re
+from functools import partial
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widgets import Input
+
+from eunoe import anchors
+from eunoe.api import search
+from eunoe.api.search import Found, Hit
+from eunoe.embeddings import worker_client
+from eunoe.errors import Unavailable
+from eunoe.memories import read
+from eunoe.memories.filters import Only
+from eunoe.memories.workspace import Workspace
+from eunoe.text import intake
+from eunoe.text.i18n import N_, _, ngettext
+from eunoe.ui.tui import base_screen, cards, theme
+from eunoe.ui.tui.memory_screen import MemoryScreen
+from eunoe.ui.tui.reader import Reader
+from eunoe.ui.tui.widgets import Row
+
+_DEBOUNCE = 0.12  # seconds without a key, which is longer than the gaps inside a typed word
+_RESULTS = 30
+_SNIPPET = 160
+_WORKER_POLLS, _POLL_SECONDS = 60, 0.5
+
+
+class Search(MemoryScreen):
+    """Search as you type. Results by words come at once, and those by meaning once the worker is ready."""
+
+    AUTO_FOCUS = "Input"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "to_results", N_("Leave the search box"), key_display="esc"),
+        Binding("slash", "app.go('search')", N_("Search"), key_display="/"),
+        Binding("down", "move(1)", show=False),
+        Binding("up", "move(-1)", show=False),
+    ]
+    answered: str | None = None  # the query that the list is for
+    shown: Found | None = None
+    opens_when_answered = False
+
+    def compose(self) -> ComposeResult:
+        tabs, *others = super().compose()
+        yield tabs
+        placeholder = _("Words, a question, or a number such as #12")
+        yield Input(self.app.last_query, placeholder, max_length=intake.MAX_QUERY, id="query")
+        yield from others
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        async def after_pause() -> None:
+            await asyncio.sleep(_DEBOUNCE)
+            await self.load()
+
+        if event.value != self.app.last_query:
+            self.app.last_query, self.opens_when_answered = event.value, False
+            self.workers.cancel_group(self, "preview")
+            self.query_one(Reader).show()
+            self.start(after_pause, "loading")
+
+    def follow_cursor(self) -> None:
+        """Preview the selected result, after a pause while the user types: laying it out would delay their keys."""
+
+        async def after_rest() -> None:
+            await asyncio.sleep(
+                base_screen.RECHECK_DELAY if isinstance(self.focused, Input) and not self.rows.highlighted else 0
+            )
+            MemoryScreen.follow_cursor(self)
+
+        self.refresh_bindings()
+        self.start(after_rest, "preview")
+
+    async def load(self) -> None:
+        query, only = self.app.last_query, self.app.only
+        if not query.strip():
+            self.answered, self.shown = query, None
+            self.set_heading(Text(), _("Type to search."))
+            self.show_rows([])
+            return
+        if numbered := re.fullmatch(r"\s*#(\d{1,15})\s*", query):
+            await self.fetch(partial(_by_number, int(numbered[1])), partial(self._show_number, query))
+            return
+        words, show = partial(_by_words, query, only), partial(self._show, query)
+        # On a reload, a list that meaning has ordered must not fall back to words and then jump again.
+        if not (query == self.answered and self.shown and not self.shown.words_only):
+            await self.fetch_fast(words, show)
+        for attempt in range(_WORKER_POLLS):
+            if ready := await self.app.run_db(_is_worker_ready, "slow"):
+                await self.fetch(partial(_search, query, only), show, "slow")
+            elif attempt == 0:
+                await self.recheck(words, show, self.shown)
+            if ready is not False:
+                return
+            await asyncio.sleep(_POLL_SECONDS)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("to_results", "move"):
+            return isinstance(self.focused, Input)
+        if action == "open" and self.answered != self.app.last_query:
+            return True
+        return super().check_action(action, parameters)
+
+    def action_open(self) -> None:
+        """Open the selected result, or the best one as soon as the query that was typed has its answer."""
+        self.opens_when_answered = self.answered != self.app.last_query
+        if not self.opens_when_answered:
+            super().action_open()
+
+    def action_to_results(self) -> None:
+        self.set_focus(self.rows if self.rows.rows else None)
+
+    def action_move(self, step: int) -> None:
+        if step > 0:
+            self.rows.action_cursor_down()
+        else:
+            self.rows.action_cursor_up()
+
+    def _show(self, query: str, found: Found) -> None:
+        remarks = [
+            ngettext("{count} result", "{count} results", len(found.hits)),
+            _("by words") if found.words_only else _("by words and meaning"),
+            theme.line(_("Nothing matches closely. These are the nearest."), theme.WARNING)
+            if found.hits and not found.confident
+            else None,
+            found.repaired and _("Searched for: {words}").format(words=", ".join(found.repaired.values())),
+            found.elsewhere and _("Other projects match: {names}.").format(names=", ".join(found.elsewhere)),
+        ]
+        self.shown = found
+        self._show_results(query, theme.dotted(*(each for each in remarks if each)), list(map(self._hit, found.hits)))
+
+    def _show_number(self, query: str, memories: list[read.Memory]) -> None:
+        self.shown = None
+        self._show_results(query, Text(), [cards.row(each, with_project=True) for each in memories])
+
+    def _show_results(self, query: str, heading: Text, rows: list[Row]) -> None:
+        is_untouched = isinstance(self.focused, Input) and not self.rows.highlighted
+        if query != self.answered or is_untouched:
+            self.rows.rewind()
+        self.answered = query
+        self.set_heading(heading, "" if rows else _("Nothing was found."))
+        self.show_rows(rows)
+        if self.opens_when_answered:
+            self.action_open()
+
+    def _hit(self, hit: Hit) -> Row:
+        row = cards.row(
+            hit.memory, with_project=self.app.only.all_projects, remark=theme.line(hit.snippet, theme.QUIET)
+        )
+        if words := "|".join(map(re.escape, hit.why.matched)):
+            row.label.highlight_regex(rf"(?i)\b(?:{words})\w*", f"bold {theme.WARNING}")
+        return row
+
+
+def _search(query: str, only: Only, here: Workspace) -> Found:
+    return search.search(here, query, _RESULTS, only, snippet_length=_SNIPPET)
+
+
+def _by_words(query: str, only: Only, here: Workspace) -> Found:
+    here.settings = here.settings._replace(semantic_search=False)
+    return _search(query, only, here)
+
+
+def _by_number(id: int, here: Workspace) -> list[read.Memory]:
+    return anchors.with_status(here, read.get_many(here.db, [id]))
+
+
+def _is_worker_ready(here: Workspace) -> bool | None:
+    """Start the worker without waiting, and return whether it answers. None means that there will be no worker."""
+    try:
+        worker_client.model_for(here.settings)
+    except Unavailable:
+        return None
+    try:
+        worker_client.connect(here.home, here.settings, timeout=_POLL_SECONDS).finish(op="wake")
+    except Unavailable:
+        return False
+    return True

@@ -1,0 +1,117 @@
+"""The Sessions screen."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.widget import Widget
+from textual.widgets import OptionList
+
+from eunoe.memories import activity
+from eunoe.memories.activity import SessionTotals
+from eunoe.memories.read import Memory
+from eunoe.text.i18n import N_, _, labels, ngettext
+from eunoe.ui import views
+from eunoe.ui.tui import cards, theme
+from eunoe.ui.tui.memory_screen import MemoryScreen
+from eunoe.ui.tui.screens.memories import Memories
+from eunoe.ui.tui.widgets import Row, Rows
+
+_SESSIONS = 100
+_INJECTIONS = 100
+
+
+class Sessions(MemoryScreen):
+    """A list of sessions, and each one's injections: when, why and at what size."""
+
+    HELP = N_("Open a session to reach the memories that its agent was given.")
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "to_sessions", N_("Back"), key_display="esc"),
+        Binding("s", "saved", N_("Memories saved in this session")),
+    ]
+    session: str | None = None  # whose injections are shown
+
+    def body(self) -> Iterator[Widget]:
+        yield Container(Rows(id="sessions"), Rows(id="memories"), classes="body")
+
+    @property
+    def sessions(self) -> Rows:
+        return self.query_one("#sessions", Rows)
+
+    @property
+    def memory(self) -> Memory | None:
+        return super().memory if self.focused is self.rows else None
+
+    async def load(self) -> None:
+        everywhere = self.app.only.all_projects
+        tallies = await self.app.run_db(partial(activity.recent_totals, limit=_SESSIONS, all_projects=everywhere))
+        nothing = _("No agent has worked here yet. `eunoe setup` connects one.")
+        self.set_heading(theme.line(_("What was my agent told?"), "bold"), "" if tallies else nothing)
+        self.sessions.show([_session(each) for each in tallies])
+        await self._load_injections()
+
+    async def _load_injections(self) -> None:
+        if tally := self.sessions.current:
+            query = partial(views.injections, session=tally.session.id, limit=_INJECTIONS)
+            await self.fetch(query, partial(self._show, tally))
+
+    def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:  # type: ignore[override]
+        tally = self.sessions.current if event.option_list is self.sessions else None
+        if tally and self.session not in (None, tally.session.id):
+            self.start(self._load_injections, "loading")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("open", "saved") and self.is_loaded and self.focused is self.sessions:
+            return self.sessions.current is not None
+        if action in ("to_sessions", "saved"):
+            return action == "to_sessions" and self.is_loaded and self.focused is self.rows
+        return super().check_action(action, parameters)
+
+    def action_open(self) -> None:
+        if self.focused is self.sessions:
+            self.set_focus(self.rows)
+        else:
+            super().action_open()
+
+    def action_to_sessions(self) -> None:
+        self.set_focus(self.sessions)
+
+    def action_saved(self) -> None:
+        self.app.show(Memories(session=self.sessions.current.session.id))
+
+    def _show(self, tally: SessionTotals, injections: list[activity.LoggedInjection]) -> None:
+        if self.session != tally.session.id:
+            self.rows.rewind()
+        self.session, rows = tally.session.id, [row for each in reversed(injections) for row in _injection_rows(each)]
+        if earlier := tally.times - len(injections):
+            more = ngettext(
+                "`eunoe activity` has {count} earlier entry.", "`eunoe activity` has {count} earlier entries.", earlier
+            )
+            rows.append(Row("more", theme.line(more, theme.QUIET)))
+        self.show_rows(rows or [Row(None, theme.line(_("This session was told nothing."), theme.QUIET))])
+
+
+def _session(tally: SessionTotals) -> Row:
+    session = tally.session
+    facts = theme.dotted(
+        theme.line(_("running"), theme.GOOD) if session.is_running else labels.ago(session.active_at),
+        session.host,
+        ngettext("told {count} time", "told {count} times", tally.times),
+        labels.size(tally.bytes),
+    )
+    return Row(session.id, theme.stacked(theme.line(session.request or session.id), Text("  ") + facts), tally)
+
+
+def _injection_rows(entry: activity.LoggedInjection) -> Iterator[Row]:
+    why = theme.line(", ".join(map(labels.reason, entry.reasons)), f"bold {theme.ACCENT}")
+    when = labels.date(entry.told_at, with_time=True)
+    head = theme.dotted(when, why, labels.size(entry.bytes), entry.agent and _("to a subagent"))
+    subject = Text("  ") + theme.line(entry.subject, f"italic {theme.QUIET}") if entry.subject else None
+    # The cursor passes over a heading, but must be able to reach an entry that has nothing else.
+    yield Row(None if entry.memories else (entry.told_at, entry.agent), theme.stacked(head, subject))
+    for each in entry.memories:
+        facts = theme.dotted(cards.one_line(each), _("with its text") if each.id in entry.with_text else None)
+        yield Row((entry.told_at, entry.agent, each.id), Text("  ") + facts, each)

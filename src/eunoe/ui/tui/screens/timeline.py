@@ -1,0 +1,63 @@
+"""The Timeline screens, which list memories by day."""
+
+from collections.abc import Callable
+from itertools import groupby
+from operator import attrgetter
+from typing import ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+
+from eunoe.api import check
+from eunoe.errors import NotFound
+from eunoe.memories import browse
+from eunoe.memories.read import Memory
+from eunoe.text.i18n import N_, _, labels
+from eunoe.ui.tui import cards, theme
+from eunoe.ui.tui.memory_screen import MemoryScreen
+from eunoe.ui.tui.screens.memories import Memories
+from eunoe.ui.tui.widgets import Row
+
+_EACH_WAY = 25
+
+
+class Timeline(Memories):
+    """The Memories screen, grouped by day."""
+
+    def to_rows(self, memories: list[Memory]) -> list[Row]:
+        return _by_day(memories, lambda each: each.deleted_at or each.updated_at)
+
+
+class Around(MemoryScreen):
+    """The memories that were saved just before and after one."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "app.pop_screen", N_("Back"), key_display="esc")]
+
+    def __init__(self, id: int) -> None:
+        super().__init__()
+        self.number = id
+
+    async def load(self) -> None:
+        try:
+            await self.fetch(lambda here: check.timeline(here, self.number, _EACH_WAY, _EACH_WAY), self._show)
+        except NotFound:  # what was erased must leave the screen too
+            self.set_heading(Text(), _("#{id} has been erased.").format(id=self.number))
+            self.show_rows([])
+
+    def _show(self, found: browse.Timeline) -> None:
+        about = _("Saved around #{id}, in its session") if found.focus.session else _("Saved around #{id}")
+        self.set_heading(theme.line(about.format(id=self.number), "bold"))
+        rows = _by_day([*found.before, found.focus, *found.after][::-1], attrgetter("created_at"), self.number)
+        self.show_rows(rows, None if self.rows.rows else self.number)
+
+
+def _by_day(memories: list[Memory], when: Callable[[Memory], float], focus: int | None = None) -> list[Row]:
+    rows = []
+    for day, of_day in groupby(memories, key=lambda each: labels.date(when(each))):
+        rows.append(Row(None, theme.line(day, f"bold {theme.ACCENT}")))
+        for each in of_day:
+            hour = labels.date(when(each), with_time=True).removeprefix(day)
+            dot = (" ◆ " if each.id == focus else " ● ", theme.TYPES.get(each.type, theme.QUIET))
+            facts = theme.dotted(cards.one_line(each), cards.type_label(each))
+            rows.append(Row(each.id, Text.assemble((hour, theme.QUIET), dot, facts), each))
+    return rows

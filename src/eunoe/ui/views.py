@@ -1,0 +1,251 @@
+"""The queries behind the terminal UI and the web page. Each stays quick however large the store is."""
+
+import difflib
+import os
+from collections import Counter
+from datetime import date, timedelta
+from typing import Literal, NamedTuple
+
+from eunoe import anchors
+from eunoe.anchors import staleness
+from eunoe.anchors.records import DRIFTED, AnchorStatus
+from eunoe.api import check
+from eunoe.memories import activity, browse, filters, projects, read
+from eunoe.memories import pairs as memories_pairs
+from eunoe.memories.activity import LoggedInjection
+from eunoe.memories.browse import MemoryPage, Version
+from eunoe.memories.filters import EVERYTHING_HERE, Only
+from eunoe.memories.pairs import Pair as PairsPair
+from eunoe.memories.read import Memory
+from eunoe.memories.workspace import Workspace
+from eunoe.store import changes
+from eunoe.system import clock
+
+Shelf = Literal["current", "pinned", "muted", "deleted"]
+
+_SHELVES = {"pinned": " AND m.pinned = 1", "muted": " AND m.muted = 1"}
+_QUARTER = 15 * clock.MINUTE  # every time zone's midnight falls on one
+_MOST_COMPARISONS = 1_000_000  # of one line with another in a diff, which is about 0.1 s at worst
+
+
+class MemoryDetail(NamedTuple):
+    """A memory with its versions, pairs and anchors."""
+
+    memory: Memory
+    versions: list[Version]  # newest first
+    relations: list[PairsPair]
+    anchors: list[AnchorStatus]
+
+
+class DayCounts(NamedTuple):
+    """One day's activity on the dashboard."""
+
+    date: str  # local, as 2026-03-31
+    saved: int  # memories
+    injections: int
+
+
+class DashboardCounts(NamedTuple):
+    """The counts that the dashboard shows."""
+
+    memories: int
+    by_type: dict[str, int]
+    pinned: int
+    conflicts: int  # pairs that wait for a verdict
+    drifted: int  # when last checked
+    days: list[DayCounts]  # oldest first
+
+
+class Pair(NamedTuple):
+    """A pair with both of its memories."""
+
+    relation: PairsPair
+    first: Memory  # the newer one, or the one that supersedes
+    second: Memory
+
+
+class RelatedMemory(NamedTuple):
+    """A pair, as one of its two memories sees it."""
+
+    verdict: str
+    id: int  # of the other memory
+    title: str
+
+
+class DiffLine(NamedTuple):
+    """One line of a diff."""
+
+    sign: Literal["+", "-", " ", "…"]  # "…" stands for unchanged lines that are left out
+    text: str
+
+
+def in_project(here: Workspace, project: str | None = None) -> Workspace:
+    """Return a workspace for a project, in that project's own folder if there is one, so that anchors find its code."""
+    db, there = here.db, here
+    named = projects.require(db, project) if project else None
+    if named and named != here.project:
+        there = Workspace(db, here.place.folder, project=named.name, origin=here.origin)
+    if (wanted := there.project) and wanted != there.project_on_disk:
+        folders = filter(os.path.isdir, db.column("SELECT path FROM folders WHERE project_id = ?", wanted.id))
+        candidates = (Workspace(db, folder, origin=here.origin) for folder in folders)
+        there = next((each for each in candidates if each.project == wanted), there)
+    there.deadline = here.deadline
+    return there
+
+
+def has_code(here: Workspace) -> bool:
+    """Return whether the workspace's folder holds its project's code."""
+    return not here.project or here.project == here.project_on_disk
+
+
+def list_memories(
+    here: Workspace,
+    only: Only = EVERYTHING_HERE,
+    *,
+    shelf: Shelf = "current",
+    session: str | None = None,
+    limit: int = 50,
+    offset: int = 0,
+) -> MemoryPage:
+    """Return a page of a shelf, the last changed or deleted first. `omitted` counts those after the page."""
+    where, values = filters.build(here, only).sql(deleted=shelf == "deleted")
+    if shelf != "deleted":
+        where += _SHELVES.get(shelf, "") + " AND m.superseded_by IS NULL"
+    among = "memories m"
+    if session:  # the planner would rather walk the whole project in order
+        among += " INDEXED BY memories_by_session"
+        where, values = f"{where} AND m.session_id = ?", [*values, session]
+    order = "m.deleted_at" if shelf == "deleted" else "m.updated_at"
+    with here.db.snapshot():
+        sql = f"SELECT m.id FROM {among} WHERE {where} ORDER BY {order} DESC, m.id DESC LIMIT ? OFFSET ?"
+        memories = read.get_many(here.db, here.db.column(sql, *values, limit, offset))
+        total = here.db.value(f"SELECT count(*) FROM {among} WHERE {where}", *values)
+    return MemoryPage(anchors.with_status(here, memories), max(0, total - offset - len(memories)))
+
+
+def detail(here: Workspace, id: int) -> MemoryDetail:
+    here = in_project(here, read.get(here, id).project)
+    memory = check.get(here, id)
+    cited = staleness.check(here, [memory]).get(id, [])
+    return MemoryDetail(memory, browse.versions(here, id), memories_pairs.for_memory(here, id), cited)
+
+
+def drifted(here: Workspace, limit: int = 50) -> MemoryPage:
+    """Return the memories that had drifted when last checked, and still have. The others are not checked."""
+    ids = _last_seen_drifted(here)
+    memories = anchors.with_status(here, read.get_many(here.db, ids[:limit]))
+    return MemoryPage([each for each in memories if each.state in (*DRIFTED, "unchecked")], len(ids[limit:]))
+
+
+def pairs(
+    here: Workspace, only: Only = EVERYTHING_HERE, verdict: str = memories_pairs.PENDING, limit: int = 50
+) -> list[Pair]:
+    """Return the pairs that have a verdict, newest first."""
+    with here.db.snapshot():
+        found = memories_pairs.recent(here, verdict, limit, only)
+        both = read.get_many(here.db, {id for each in found for id in (each.from_id, each.to_id)})
+    memories = {each.id: each for each in anchors.with_status(here, both)}
+    return [Pair(each, memories[each.from_id], memories[each.to_id]) for each in found]
+
+
+def injections(here: Workspace, session: str, limit: int = 200) -> list[LoggedInjection]:
+    """Return a session's last injections, oldest first."""
+    found = activity.injections(here, session, limit)
+    named = {memory.id: memory for each in found for memory in each.memories}
+    checked = {each.id: each for each in anchors.with_status(here, list(named.values()))}
+    return [each._replace(memories=[checked[memory.id] for memory in each.memories]) for each in found]
+
+
+def dashboard(here: Workspace, only: Only = EVERYTHING_HERE, days: int = 30) -> DashboardCounts:
+    db, filter, today = here.db, filters.build(here, only), date.fromtimestamp(clock.now())
+    dates = [today - timedelta(days=back) for back in reversed(range(days))]
+    start = clock.now() - (days + 1) * clock.DAY
+    where, values = filter.sql()
+    current = f"FROM memories m WHERE {where} AND m.superseded_by IS NULL"
+    in_index_order = f"SELECT m.type, count(*) AS n {current} GROUP BY m.reach, m.type"
+    by_type = dict(db.run(f"SELECT type, sum(n) FROM ({in_index_order}) GROUP BY 1 ORDER BY 2 DESC, 1", *values))
+    saved = db.run(
+        f"""SELECT CAST(m.updated_at / {_QUARTER} AS INTEGER), count(*) {current}
+            AND m.updated_at BETWEEN ? AND ? GROUP BY 1""",
+        *(*values, start, clock.now() + clock.DAY),
+    )
+    injected = db.run(
+        f"""SELECT CAST(told_at / {_QUARTER} AS INTEGER), count(*)
+            FROM tellings t JOIN sessions s ON s.id = t.session_id
+            WHERE told_at > ? AND (? OR s.project_id = ?) GROUP BY 1""",
+        *(start, only.all_projects, here.project and here.project.id),
+    )
+    saved_on, injected_on = _by_day(saved), _by_day(injected)
+    return DashboardCounts(
+        sum(by_type.values()),
+        by_type,
+        read.count(db, filter, "m.pinned = 1"),
+        memories_pairs.counts(here, only)[memories_pairs.PENDING],
+        len(_last_seen_drifted(here)),
+        [DayCounts(day.isoformat(), saved_on[day], injected_on[day]) for day in dates],
+    )
+
+
+def change_marker(here: Workspace) -> tuple[int, ...]:
+    """Return a value that changes when a memory is written or muted, a pair is proposed or an injection is made."""
+    sql = """SELECT (SELECT max(id) FROM relations), (SELECT max(id) FROM tellings),
+                    (SELECT sum(id) FROM memories INDEXED BY memories_muted WHERE muted = 1)"""
+    return changes.latest(here.db), *(each or 0 for each in here.db.row(sql))
+
+
+def related_memory(relation: PairsPair, id: int) -> RelatedMemory:
+    """Return the other memory of a pair, with the verdict as seen from the memory `id`."""
+    if relation.from_id == id:
+        return RelatedMemory(relation.verdict, relation.to_id, relation.to_title)
+    verdict = "superseded" if relation.verdict == "supersedes" else relation.verdict
+    return RelatedMemory(verdict, relation.from_id, relation.from_title)
+
+
+def diff(earlier: Version | None, version: Version, context: int = 2) -> list[DiffLine]:
+    """Return what a version changed. The first line of each side is its title, type and scope."""
+    old, new = (
+        f"{each.title} [{each.type}, {each.scope}]\n{each.content}".split("\n") if each else []
+        for each in (earlier, version)
+    )
+    found = list[DiffLine]()
+    for same, taken, put in _stretches(old, new):
+        if not same:
+            found += [DiffLine("-", text) for text in taken] + [DiffLine("+", text) for text in put]
+            continue
+        lines = [DiffLine(" ", text) for text in put]
+        head, tail = lines[: context if found else 0], lines[len(lines) - context :] if context else []
+        found += lines if len(lines) <= len(head) + context else [*head, DiffLine("…", ""), *tail]
+    # What follows the last change needs no run-up to a next one.
+    last = max((at for at, line in enumerate(found) if line.sign in "+-"), default=None)
+    return [] if last is None else found[1 if found[0].sign == "…" else 0 : last + 1 + context]
+
+
+def _stretches(old: list[str], new: list[str]) -> list[tuple[bool, list[str], list[str]]]:
+    """Whether each is the same on both sides. Comparing costs the product of the lengths, so long ones are not."""
+    shorter = min(len(old), len(new))
+    head = next((at for at in range(shorter) if old[at] != new[at]), shorter)
+    tail = next((at for at in range(shorter - head) if old[-1 - at] != new[-1 - at]), shorter - head)
+    taken, put = old[head : len(old) - tail], new[head : len(new) - tail]
+    middle = [(False, taken, put)]
+    if len(taken) * len(put) <= _MOST_COMPARISONS:
+        steps = difflib.SequenceMatcher(None, taken, put).get_opcodes()
+        middle = [(tag == "equal", taken[a:b], put[c:d]) for tag, a, b, c, d in steps]
+    return [(True, new[:head], new[:head]), *middle, (True, new[len(new) - tail :], new[len(new) - tail :])]
+
+
+def _last_seen_drifted(here: Workspace) -> list[int]:
+    return here.db.column(
+        """SELECT DISTINCT m.id FROM findings f CROSS JOIN anchors a ON a.id = f.anchor_id
+           CROSS JOIN memories m ON m.id = a.memory_id
+           WHERE f.state != 'fresh' AND f.state IN ('changed', 'gone') AND f.root = ? AND m.project_id = ?
+             AND m.deleted_at IS NULL AND m.superseded_by IS NULL ORDER BY m.updated_at DESC""",
+        here.place.root,
+        here.project and here.project.id,
+    )
+
+
+def _by_day(quarters: list[tuple[int, int]]) -> Counter[date]:
+    days = Counter[date]()
+    for quarter, count in quarters:
+        days[date.fromtimestamp(quarter * _QUARTER)] += count
+    return days

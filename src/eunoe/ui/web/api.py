@@ -1,0 +1,136 @@
+"""The tools over HTTP: as JSON for scripts, and as MCP for agents."""
+
+import codecs
+from typing import Annotated, Any
+
+import msgspec
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from msgspec import Meta
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from eunoe.errors import Invalid, NotFound
+from eunoe.memories.injection import SearchAnswer
+from eunoe.memories.read import Memory
+from eunoe.system import clock
+from eunoe.tools import arguments, mcp
+from eunoe.tools.table import Tool
+from eunoe.ui.http import errors
+from eunoe.ui.http.limits import ThreadLimiter
+from eunoe.ui.web.service import Service
+from eunoe.version import VERSION
+
+SESSION_HEADER = "Eunoe-Session"
+
+
+class Caveat(msgspec.Struct):
+    kind: str
+    other_id: int
+    other_title: str
+
+
+class Shown(msgspec.Struct):
+    """A memory, with the names that `eunoe show --json` has for its fields."""
+
+    id: int
+    source_id: str | None
+    title: str
+    content: str
+    type: str
+    scope: str
+    project: str | None
+    topic_key: str | None
+    origin: str
+    author: str | None
+    session: str | None
+    pinned: bool
+    muted: bool
+    created_at: str
+    updated_at: str
+    deleted_at: str | None
+    superseded_by: int | None
+    state: Annotated[str, Meta(description="Against the code in the server's folder.")]
+    drift: list[str]
+    caveats: list[Caveat]
+
+
+class Answer(msgspec.Struct, omit_defaults=True):
+    text: Annotated[str, Meta(description="What an agent is told.")]
+    memories: Annotated[list[Shown], Meta(description="Those that the text shows or that were saved, in its order.")]
+    pairs: Annotated[list[int], Meta(description="That wait for a verdict; each is a judgment_id for mem_judge.")]
+    confident: Annotated[bool | None, Meta(description="Of mem_search: false if these are only the nearest.")] = None
+
+
+class Described(msgspec.Struct):
+    name: str
+    description: str
+    profile: str
+    read_only: bool
+    input_schema: dict[str, Any]
+
+
+def describe(tool: Tool) -> Described:
+    """Describe a tool with all of its arguments: a script, unlike an agent, does not pay for them."""
+    schema = arguments.schema(tool.function, tool.context_arguments, ())
+    return Described(tool.name, tool.description, tool.profile, tool.is_read_only, schema)
+
+
+def routes(service: Service, threads: ThreadLimiter) -> list[Route]:
+    by_name = {tool.name: tool for tool in service.tools}
+
+    async def health(_: Request) -> Response:
+        return JSONResponse({"status": "ok", "version": VERSION})
+
+    async def list_tools(_: Request) -> Response:
+        return _json({"tools": [describe(tool) for tool in service.tools]})
+
+    def answer(name: str, body: bytes, session: str | None) -> Answer:
+        if name not in by_name:
+            raise NotFound(f"There is no tool {name[:40]!r} here. The tools are: {', '.join(by_name)}.")
+        with service.caller() as caller:
+            result = caller.tell(by_name[name], _arguments(body), session=session)
+            memories = [_to_record(each) for each in caller.memories_in(result)]
+        return Answer(
+            result.text, memories, result.pairs, result.confident if isinstance(result, SearchAnswer) else None
+        )
+
+    async def call_tool(request: Request) -> Response:
+        name, body, session = request.path_params["name"], await request.body(), request.headers.get(SESSION_HEADER)
+        try:
+            return _json(await threads.run(lambda: answer(name, body, session)))
+        except Exception as error:
+            return errors.as_json(service.explain(error))
+
+    return [Route("/health", health), Route("/tools", list_tools), Route("/tools/{name}", call_tool, methods=["POST"])]
+
+
+def mcp_manager(service: Service, threads: ThreadLimiter) -> StreamableHTTPSessionManager:
+    """Return a stateless MCP session manager, so that clients share nothing and all of them outlive a restart."""
+
+    async def run(tool: Tool, given: dict[str, Any], host: str, session: str | None, _: list[str]) -> str:
+        def call() -> str:
+            with service.caller() as caller:
+                return caller.tell(tool, given, host=host, session=session).text
+
+        return await threads.run(call)
+
+    server = mcp.build(service.home, service.mcp_tools, run)
+    return StreamableHTTPSessionManager(server, json_response=True, stateless=True)
+
+
+def _arguments(body: bytes) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(body.removeprefix(codecs.BOM_UTF8).strip() or b"{}", type=dict[str, Any])
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise Invalid(f"The body must be a JSON object of the tool's arguments, in UTF-8: {error}.") from error
+
+
+def _to_record(memory: Memory) -> Shown:
+    fields: dict[str, Any] = memory._asdict() | {"caveats": [each._asdict() for each in memory.caveats]}
+    times = {name: clock.iso(at) for name, at in fields.items() if name.endswith("_at") and at is not None}
+    return msgspec.convert(fields | times, Shown)
+
+
+def _json(value: object) -> Response:
+    return Response(msgspec.json.encode(value), media_type="application/json")

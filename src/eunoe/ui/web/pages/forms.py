@@ -1,0 +1,97 @@
+"""The forms that create, edit, pin, mute, delete, restore and confirm memories."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from starlette.responses import Response
+
+from eunoe.api import curate, forms, save
+from eunoe.api.forms import Fields
+from eunoe.errors import EunoeError, NotFound
+from eunoe.memories import browse, read
+from eunoe.memories.read import Memory
+from eunoe.memories.workspace import Workspace
+from eunoe.text.i18n import _
+from eunoe.text.redact import MARK
+from eunoe.ui import views
+from eunoe.ui.http import errors
+from eunoe.ui.web.pages.page_request import PageRequest, parse_number
+
+_VERBS: dict[str, Callable[[Workspace, int], Memory]] = {
+    "pin": curate.pin,
+    "unpin": partial(curate.pin, pinned=False),
+    "mute": curate.mute,
+    "unmute": partial(curate.mute, muted=False),
+    "delete": curate.delete,
+    "restore": curate.restore,
+    "confirm": curate.mark_reviewed,
+}
+
+
+def new_form(request: PageRequest) -> Response:
+    return request.render("edit.html", memory=None, typed=forms.BLANK_FORM)
+
+
+def create(request: PageRequest) -> Response:
+    typed = forms.BLANK_FORM | _typed(request)
+    try:
+        saved = save.save(request.here, **typed)
+    except EunoeError as error:  # what was typed must not be lost with it
+        return request.render("edit.html", errors.status(error), memory=None, typed=typed, problem=str(error))
+    return _saved(request, saved, "same_key" if saved.status == "revised" else saved.status)
+
+
+def edit_form(request: PageRequest) -> Response:
+    memory, versions = _current(request)
+    return _form(request, memory, {}, forms.digests(forms.form_fields(memory)), len(versions))
+
+
+def edit(request: PageRequest) -> Response:
+    """Save the edit form, or show it again with the diff if the memory was changed meanwhile."""
+    memory, typed = read.get(request.here, request.id), _typed(request)
+    seen = {name: request.form.get(f"seen_{name}", "") for name in forms.BLANK_FORM}
+    version = parse_number(request.form.get("version", ""))
+    changes = {name: typed[name] for name, digest in forms.digests(typed).items() if digest != seen[name]}
+    if not changes:
+        return request.redirect(f"/memories/{memory.id}", "unchanged")
+    try:
+        outcome = forms.submit(request.in_project(memory.project), memory.id, changes, seen)
+    except EunoeError as error:
+        return _form(request, memory, typed, seen, version, status=errors.status(error), problem=str(error))
+    if isinstance(outcome, save.Saved):
+        return _saved(request, outcome, outcome.status)
+    memory, versions = _current(request)
+    now = forms.digests(forms.form_fields(memory))
+    meanwhile = views.diff(next((each for each in versions if each.number == version), None), versions[0])
+    if now["topic_key"] != seen["topic_key"]:  # which a version's text leaves out
+        meanwhile.append(views.DiffLine("+", f"[{memory.topic_key or ''}]"))
+    return _form(request, memory, changes, now, len(versions), status=409, meanwhile=meanwhile)
+
+
+def apply_verb(request: PageRequest) -> Response:
+    verb = request.http.path_params["verb"]
+    if verb not in _VERBS:
+        raise NotFound(_("There is no such page."))
+    _VERBS[verb](request.in_project(read.get(request.here, request.id).project), request.id)
+    return request.redirect(f"/memories/{request.id}", verb, request.id)
+
+
+def _current(request: PageRequest) -> tuple[Memory, list[browse.Version]]:
+    with request.here.db.snapshot():
+        return read.get(request.here, request.id), browse.versions(request.here, request.id)
+
+
+def _form(request: PageRequest, memory: Memory, typed: Fields, seen: Fields, version: int, **more: Any) -> Response:
+    typed = forms.form_fields(memory) | typed
+    return request.render("edit.html", memory=memory, typed=typed, seen=seen, version=version, **more)
+
+
+def _typed(request: PageRequest) -> Fields:
+    """Return the form's memory fields, with the browser's CRLF line ends as LF."""
+    return {name: text.replace("\r\n", "\n") for name, text in request.form.items() if name in forms.BLANK_FORM}
+
+
+def _saved(request: PageRequest, saved: save.Saved, done: str) -> Response:
+    is_redacted = any(MARK in note for note in saved.notes)
+    return request.redirect(f"/memories/{saved.memory.id}", "redacted" if is_redacted else done, saved.memory.id)

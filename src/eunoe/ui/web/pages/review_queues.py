@@ -1,0 +1,37 @@
+"""The pages of what waits for review: pairs without a verdict, and drifted memories."""
+
+from starlette.responses import Response
+
+from eunoe.api import check, curate
+from eunoe.memories import pairs as memories_pairs
+from eunoe.memories import read
+from eunoe.ui import views
+from eunoe.ui.web.pages.page_request import PageRequest, parse_number
+
+_PAIRS, _DRIFTED = 10, 30  # at a time; those that are resolved make room
+
+
+def conflicts(request: PageRequest) -> Response:
+    verdict = "conflicts_with" if request.query.get("shelf") == "open" else memories_pairs.PENDING
+    pairs = views.pairs(request.here, request.only, verdict, _PAIRS)
+    counts = memories_pairs.counts(request.here, request.only)
+    return request.render("conflicts.html", pairs=pairs, verdict=verdict, counts=counts)
+
+
+def judge(request: PageRequest) -> Response:
+    pair = memories_pairs.get(request.here, request.id)
+    both = read.get_many(request.here.db, [pair.from_id, pair.to_id])
+    project = next((each.project for each in both if each.project), None)
+    verdict, _, keeper = request.form.get("verdict", "").partition(" ")
+    curate.judge(request.in_project(project), pair.id, verdict, parse_number(keeper))
+    return request.redirect("/conflicts", "judged")
+
+
+def drifted(request: PageRequest) -> Response:
+    page = views.drifted(request.here, _DRIFTED)
+    return request.render("drifted.html", page=page, has_code=views.has_code(request.here))
+
+
+def check_now(request: PageRequest) -> Response:
+    check.to_review(request.here, 1)
+    return request.redirect("/drifted", "checked")

@@ -1,0 +1,49 @@
+"""The route of every page and form."""
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from eunoe.errors import EunoeError
+from eunoe.ui.http import errors
+from eunoe.ui.http.limits import ThreadLimiter
+from eunoe.ui.web.pages import console, conversations, forms, memories, page_request, review_queues
+from eunoe.ui.web.service import Service
+
+PAGES: dict[str, page_request.View] = {
+    "/": memories.dashboard,
+    "/projects": memories.projects,
+    "/memories": memories.browse,
+    "/memories/{id}": memories.detail,
+    "/memories/{id}/edit": forms.edit_form,
+    "/new": forms.new_form,
+    "/conflicts": review_queues.conflicts,
+    "/drifted": review_queues.drifted,
+    "/sessions": conversations.sessions,
+    "/sessions/told": conversations.injections,
+    "/history": conversations.history,
+    "/history/session": conversations.transcript,
+    "/history/{id}": conversations.turn,
+    "/assistant": console.page,
+}
+FORMS: dict[str, page_request.View] = {
+    "/new": forms.create,
+    "/memories/{id}/edit": forms.edit,
+    "/memories/{id}/{verb}": forms.apply_verb,
+    "/conflicts/{id}": review_queues.judge,
+    "/drifted": review_queues.check_now,
+}
+
+
+def routes(service: Service, threads: ThreadLimiter) -> list[Route]:
+    def route(method: str, path: str, view: page_request.View) -> Route:
+        async def endpoint(request: Request) -> Response:
+            body = await request.body()
+            try:
+                return await threads.run(lambda: page_request.respond(service, view, request, body))
+            except EunoeError as error:
+                return errors.as_json(error)
+
+        return Route(path, endpoint, methods=[method])
+
+    return [route(method, *each) for method, views in (("GET", PAGES), ("POST", FORMS)) for each in views.items()]
