@@ -78,7 +78,7 @@ def test_prompt_and_tool_hooks_load_nothing_of_history(eunoe):
     for event in ("UserPromptSubmit", "PostToolUse"):
         payload = {"hook_event_name": event, "prompt": "Why?", "tool_name": "Bash", "tool_input": {"command": "ls"}}
         done = subprocess.run([sys.executable, "-c", script], input=json.dumps(payload), text=True, capture_output=True)
-        assert "eunoe.hooks.capture" in done.stdout and "eunoe.history" not in done.stdout
+        assert "eunoe.api.capture" in done.stdout and "eunoe.history" not in done.stdout
 
 
 def test_a_broken_history_costs_a_hook_nothing_else(eunoe, user_home):

@@ -10,8 +10,9 @@ import pytest
 from support import listed
 
 import eunoe as api
+from eunoe.api import capture
 from eunoe.assistant import memory as assistant_memory
-from eunoe.hooks import capture, dispatch
+from eunoe.hooks import dispatch
 from eunoe.hosts.events import Event
 from eunoe.store import spool
 from eunoe.system import clock

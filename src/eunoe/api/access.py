@@ -1,10 +1,10 @@
-"""Opening the store, and bringing it up to date before a surface uses it."""
+"""Opening a workspace. Every surface and background job does so here, so all of them obey the same rules."""
 
 import os
 from contextlib import suppress
 from typing import get_args
 
-from eunoe.errors import Busy, Invalid
+from eunoe.errors import Busy, Invalid, Unavailable
 from eunoe.hosts import shell
 from eunoe.memories import multi_repo, places, projects, scratch
 from eunoe.memories.kinds import Origin
@@ -31,35 +31,65 @@ def open(
     if origin not in get_args(Origin):
         raise Invalid(f"The origin must be one of: {', '.join(get_args(Origin))}.")
     db = Database(os.path.abspath(os.path.expanduser(home)) if home else disk.locate())
-    here = Workspace(db, folder, project=project, origin=origin)
     if shell.is_run_by_agent():
         db.restrict_to_coding_agent()
-    catch_up(here)
-    jobs.start_if_due(db.home)
+    return open_workspace(db, folder, project=project, origin=origin)
+
+
+def open_workspace(
+    db: Database,
+    folder: str,
+    *,
+    project: str | None = None,
+    origin: Origin | None = None,
+    host: str = "",
+    may_be_project: bool = True,
+    start_jobs: bool = True,
+    tolerate_damage: bool = False,
+    replay_time: float = _REPLAY_TIME,
+    skip_entry: str | None = None,
+) -> Workspace:
+    """Return a workspace on a store that is up to date, whose changes start a sync, and start the jobs that are due.
+
+    Without an `origin`, whoever started this process is acting: the user, or an agent from its shell.
+    `skip_entry` is a spool entry that the caller is about to record itself.
+    """
+    if origin is None:
+        origin = "agent" if shell.is_run_by_agent() else "user"
+        may_be_project = origin == "user" or not _is_above_repositories(db, folder)
+    here = Workspace(db, folder, project=project, origin=origin, host=host, may_be_project=may_be_project)
+    db.on_change = lambda: jobs.sync_soon(db.home)
+    try:
+        _reapply_tombstones(here)
+    except Unavailable:
+        if not tolerate_damage:
+            raise
+    _replay_spool(db, replay_time, skip_entry)
+    if start_jobs:
+        jobs.start_if_due(db.home)
     return here
 
 
-def for_starter(db: Database, folder: str, project: str | None) -> Workspace:
-    """Return a workspace for whoever started this command or screen: the user, or an agent from its shell."""
-    if not shell.is_run_by_agent():
-        return Workspace(db, folder, project=project)
-    # Above several repositories an agent must say which it means, as with its tools, or their memories would be pooled.
+def _is_above_repositories(db: Database, folder: str) -> bool:
+    """Return whether an agent here must say which repository it means, or their memories would be pooled."""
     place = places.locate(folder)
-    is_above = not scratch.is_scratch(place.folder) and multi_repo.is_above_repositories(place.folder)
-    may_be_project = not is_above or projects.is_chosen(db, place)
-    return Workspace(db, folder, project=project, origin="agent", may_be_project=may_be_project)
+    if scratch.is_scratch(place.folder) or not multi_repo.is_above_repositories(place.folder):
+        return False
+    return not projects.is_chosen(db, place)
 
 
-def catch_up(here: Workspace) -> None:
-    """Erase again what a restored copy has brought back, and store what hooks have left in the spool."""
+def _reapply_tombstones(here: Workspace) -> None:
     if tombstones.has_unapplied(here.db):
         from eunoe.api.erasure import erase
 
         with here.db.unrestricted():
             erase.reapply_tombstones(here)
-    if spool.pending(here.home):
-        from eunoe.hooks import capture
+
+
+def _replay_spool(db: Database, seconds: float, skip: str | None) -> None:
+    if spool.pending(db.home):
+        from eunoe.api import capture
 
         # Replaying acts as the hooks' agents, which must not restrict the user's connection.
-        with suppress(Busy), here.db.unrestricted(), here.db.busy_timeout(_LOCK_TIMEOUT):
-            capture.replay(here.db, _REPLAY_TIME)
+        with suppress(Busy), db.unrestricted(), db.busy_timeout(_LOCK_TIMEOUT):
+            capture.replay(db, seconds, skip=skip)

@@ -1,7 +1,7 @@
 """The assistant's use of Eunoe's memory: its blocks (pinned files), and recall for a message. These calls block."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Literal, NamedTuple
 
 from eunoe import anchors
@@ -50,9 +50,8 @@ class ChangeNotice(NamedTuple):
 @contextmanager
 def open_workspace(home: str, origin: Origin = "agent") -> Iterator[Workspace]:
     folder = str(config.folder(home))
-    with Workspace(Database(home), folder, project=confidential.PROJECT, origin=origin, host=confidential.HOST) as here:
-        access.catch_up(here)
-        yield here
+    with closing(Database(home)) as db:
+        yield access.open_workspace(db, folder, project=confidential.PROJECT, origin=origin, host=confidential.HOST)
 
 
 def share(home: str, number: str) -> str:

@@ -5,6 +5,7 @@ import time
 import click
 
 from eunoe import settings
+from eunoe.api import access
 from eunoe.cli.common import options, output, views
 from eunoe.history import browse, bulk_import, erasure, retention, search
 from eunoe.history.browse import Turn
@@ -13,7 +14,6 @@ from eunoe.history.turn_filters import Only
 from eunoe.hosts import transcripts
 from eunoe.memories.workspace import Workspace
 from eunoe.retrieval.candidates import MOST_RESULTS
-from eunoe.store.database import Database
 from eunoe.system import clock, home
 from eunoe.text import display
 
@@ -166,7 +166,7 @@ def offer(interactive: bool) -> str:
     past = f"{display.count(sum(map(len, found.values())), 'transcript')} of {', '.join(found)}"
     if not (found and click.confirm(f"Import the past too ({past})?", default=True)):
         return "History is kept from now on." + (" `eunoe history import` adds the past." if found else "")
-    with Workspace(Database(store)) as here, output.progress() as progress:
+    with access.open(home=store) as here, output.progress() as progress:
         return _format_import(bulk_import.from_hosts(here, progress), from_hosts=True)
 
 

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 
+from eunoe.api import capture
 from eunoe.doctor.findings import REPAIR, CheckContext, Finding
-from eunoe.hooks import capture
 from eunoe.memories import kinds
 from eunoe.setup import status
 from eunoe.setup.status import HostStatus

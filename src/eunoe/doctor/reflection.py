@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from eunoe.doctor.findings import CheckContext, Finding
 from eunoe.errors import EunoeError
 from eunoe.llm import choice
-from eunoe.reflect import budget, inbox, run_log, schedule
+from eunoe.memories import reflection_queue
+from eunoe.reflect import budget, inbox, run_log
 from eunoe.text import display
 
 
@@ -29,9 +30,9 @@ def check_reflection(context: CheckContext) -> Iterator[Finding]:
         last = next(run.failure for run in run_log.latest(here, 100, everywhere=True) if run.failure)
         detail = f"Reflection has failed {display.count(failures, 'time')} in a row. {last}"
         yield Finding("warning", detail, "Mend that, then run `eunoe reflect`. The conversations wait.")
-    elif stuck := [each for each in waiting.conversations if each.failures >= schedule.TRIES]:
+    elif stuck := [each for each in waiting.conversations if each.failures >= reflection_queue.TRIES]:
         amount = display.count(len(stuck), "conversation")
-        detail = f"Reflection has given up on {amount}, after {schedule.TRIES} tries."
+        detail = f"Reflection has given up on {amount}, after {reflection_queue.TRIES} tries."
         yield Finding("warning", detail, "`eunoe reflect` says why. `eunoe inbox drop` lets one go.")
     else:
         edits = f" {display.count(len(waiting.edits), 'edit')} to approve in the inbox." if waiting.edits else ""

@@ -9,14 +9,15 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 from eunoe import anchors, settings
+from eunoe.api import access, capture
 from eunoe.errors import Busy, Unavailable
-from eunoe.hooks import agent_instructions, capture, reminders, session_folder
+from eunoe.hooks import agent_instructions, reminders, session_folder
 from eunoe.hosts.events import Event, Reply, is_host_message, without_injections
 from eunoe.memories import render, sessions, shown
 from eunoe.memories.injection import Injection, from_lines
 from eunoe.memories.workspace import Workspace
 from eunoe.settings import opt_out
-from eunoe.store import announcements, tombstones
+from eunoe.store import announcements
 from eunoe.store.database import Database, digest
 from eunoe.system import clock
 from eunoe.system import home as disk
@@ -61,17 +62,17 @@ def _respond(home: str, event: Event, at: float, until: float, spooled: str | No
         with ExitStack() as stack:
             db = Database(home, _LOCK_TIMEOUT)
             stack.callback(db.close, tidy=False)
-            here = Workspace(db, event.folder, origin="agent", host=event.host)
+            here = access.open_workspace(
+                db,
+                event.folder,
+                origin="agent",
+                host=event.host,
+                start_jobs=False,
+                replay_time=_REPLAY_TIME,
+                skip_entry=spooled,
+            )
             here.deadline = time.monotonic() + _ANCHOR_TIME
             capture.enter_session(here, event)
-            try:
-                capture.replay(db, _REPLAY_TIME, skip=spooled)
-                if tombstones.has_unapplied(db):
-                    from eunoe.api.erasure import erase
-
-                    erase.reapply_tombstones(here)
-            except Busy:
-                db.timeout = 0  # it has had its wait; reading needs none
             if (reflects := _starts_reflection(here, event)) and until < float("inf"):
                 raise TimeoutError  # it needs the keys and the PATH of this agent, and the worker has another's
             if event.moment == "start":
@@ -87,9 +88,9 @@ def _respond(home: str, event: Event, at: float, until: float, spooled: str | No
             if not recorded.is_new:
                 return Reply()
             if reflects:
-                from eunoe.reflect import schedule
+                from eunoe.memories import reflection_queue
 
-                schedule.start(home)
+                reflection_queue.start(home)
             if recorded.remembered:
                 from eunoe.hooks import prompt_hints
 
@@ -130,9 +131,9 @@ def _not_kept(home: str, event: Event) -> str:
 def _starts_reflection(here: Workspace, event: Event) -> bool:
     if here.settings.reflect == "off":
         return False
-    from eunoe.reflect import schedule
+    from eunoe.memories import reflection_queue
 
-    return schedule.should_start(here, event)
+    return reflection_queue.should_start(here, event)
 
 
 def _status_lines(here: Workspace, event: Event, injection: Injection) -> str:

@@ -9,7 +9,6 @@ from eunoe.memories.injection import Injection, from_lines
 from eunoe.memories.workspace import Workspace
 from eunoe.system import clock
 
-PROMPT_STEPS = 5  # a prompt counts as this many tool calls
 _STEPS_DUE = 40
 _QUIET_AFTER = 5 * clock.MINUTE  # a run of commits, or a commit just after a save, needs no reminder
 
@@ -40,7 +39,7 @@ def _reason(here: Workspace, event: Event) -> str | None:
         return "you have just committed."
     if session and (
         session.steps >= _STEPS_DUE
-        or (session.steps >= PROMPT_STEPS and since >= here.settings.reminder_minutes * clock.MINUTE)
+        or (session.steps >= sessions.PROMPT_STEPS and since >= here.settings.reminder_minutes * clock.MINUTE)
     ):
         return "nothing has been saved for a while."
     return None

@@ -11,6 +11,7 @@ from eunoe.system import clock
 from eunoe.text import intake
 
 _PART = "@"  # between a session's id and the mark of its part in another project
+PROMPT_STEPS = 5  # of work since the last save, a prompt counts as this many tool calls
 _RUNNING_FOR = 30 * clock.MINUTE  # some hosts never say that a session has ended
 
 

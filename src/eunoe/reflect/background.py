@@ -6,10 +6,10 @@ import time
 from contextlib import ExitStack, closing
 
 from eunoe import settings
-from eunoe.api.erasure import erase
+from eunoe.api import access
 from eunoe.llm.answers import OutOfCredit
-from eunoe.memories.workspace import Workspace
-from eunoe.reflect import budget, run_locks, runner, schedule
+from eunoe.memories import reflection_queue
+from eunoe.reflect import budget, run_locks, runner
 from eunoe.reflect.run_log import Run
 from eunoe.store import announcements, faults
 from eunoe.store.database import Database
@@ -36,12 +36,11 @@ def main(home: str) -> None:
 
 
 def _work(db: Database) -> None:
-    here = Workspace(db)
-    erase.reapply_tombstones(here)
-    if schedule.paused_until(db, here.settings):
+    here = access.open_workspace(db, db.home, origin="user", start_jobs=False)
+    if reflection_queue.paused_until(db, here.settings):
         return
     try:
-        for session in schedule.due_sessions(db, here.settings):
+        for session in reflection_queue.due_sessions(db, here.settings):
             for run in runner.reflect_session(db, session):
                 _announce(db.home, run)
                 if not run.failure and settings.load(db.home).reflect == "off":
@@ -52,9 +51,9 @@ def _work(db: Database) -> None:
     except Exception as error:
         is_first = not any(" reflection: " in line for line in faults.since(db.home, budget.last_success_at(here)))
         faults.record(db.home, "reflection", error)
-        if not schedule.paused_until(db, here.settings):
+        if not reflection_queue.paused_until(db, here.settings):
             with db.write(durable=False):
-                schedule.pause(db, here.settings, clock.now() + _PAUSE_WHEN_BROKEN)
+                reflection_queue.pause(db, here.settings, clock.now() + _PAUSE_WHEN_BROKEN)
         if is_first:  # a lasting failure is reported with the other faults
             what = "its model is out of credit" if isinstance(error, OutOfCredit) else "it failed"
             announcements.post(db.home, f"reflection waits, because {what}. `eunoe doctor` says more.")

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from eunoe.errors import Unavailable
+from eunoe.memories import reflection_queue
 from eunoe.memories.workspace import Workspace
-from eunoe.reflect import schedule
 from eunoe.system import clock
 
 _FIRST_REST, _LONGEST_REST = 5 * clock.MINUTE, 6 * clock.HOUR
@@ -41,7 +41,10 @@ def usage(here: Workspace) -> Usage:
              FROM reflections WHERE model != '' AND started_at > ? GROUP BY 1, 2 ORDER BY 1 DESC, 2"""
     days = list(map(Day._make, here.db.run(sql, clock.now() - _DAYS * clock.DAY)))
     return Usage(
-        spent_today(here), here.settings.reflect_daily_tokens, schedule.paused_until(here.db, here.settings), days
+        spent_today(here),
+        here.settings.reflect_daily_tokens,
+        reflection_queue.paused_until(here.db, here.settings),
+        days,
     )
 
 
@@ -76,4 +79,4 @@ def back_off(here: Workspace, error: Exception | None) -> None:
     until = clock.now() + min(_FIRST_REST * 2 ** min(failures(here) - 1, 10), _LONGEST_REST) if error else 0
     with here.db.write(durable=False):
         until = clock.parse_bound("today", end=True) if isinstance(error, DailyCapReached) else until
-        schedule.pause(here.db, here.settings, until)
+        reflection_queue.pause(here.db, here.settings, until)

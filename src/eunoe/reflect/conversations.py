@@ -3,9 +3,8 @@
 import json
 from typing import Any, NamedTuple
 
-from eunoe.memories import sessions
+from eunoe.memories import reflection_queue, sessions
 from eunoe.memories.workspace import Workspace
-from eunoe.reflect import schedule
 from eunoe.settings import opt_out
 from eunoe.store.database import Database
 from eunoe.system import clock
@@ -50,8 +49,8 @@ def find(db: Database, session: str | None) -> Conversation | None:
 
 def waiting(here: Workspace, *, everywhere: bool = False) -> list[Conversation]:
     """Return the conversations in the inbox, oldest first, but those that a model has failed on last."""
-    where = f"{schedule.OPEN} AND reason NOTNULL AND active_at > ? AND (? OR project_id = ?)"
-    return _select(here.db, where, clock.now() - schedule.KEPT, everywhere, here.project and here.project.id)
+    where = f"{reflection_queue.OPEN} AND reason NOTNULL AND active_at > ? AND (? OR project_id = ?)"
+    return _select(here.db, where, clock.now() - reflection_queue.KEPT, everywhere, here.project and here.project.id)
 
 
 def add_recent(here: Workspace, *, everywhere: bool) -> list[Conversation]:

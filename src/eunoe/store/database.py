@@ -89,7 +89,7 @@ class Database:
         self.home, self.path, self.timeout = home, os.path.join(home, file), timeout
         self.file, self.is_store, self._migrations = file, file == STORE, migrations
         self.has_news = False  # the change log has grown in this transaction
-        self.starts_sync = self.is_store
+        self.on_change: Callable[[], None] | None = None  # called after such a transaction has committed
         self.reader: Reader = "user"
         try:
             if self._is_empty():
@@ -184,11 +184,10 @@ class Database:
             yield
             if durable and self.is_store:
                 self._reserve_numbers()
-        if self.has_news and self.starts_sync:
-            from eunoe.system import jobs
-
+        if self.has_news:
             self.has_news = False
-            jobs.sync_soon(self.home)
+            if self.on_change:
+                self.on_change()
 
     def in_batches(
         self, items: Iterable[Item], act: Callable[[Item], object], *, durable: bool = True

@@ -25,7 +25,7 @@ def main(home: str) -> None:
     if not os.path.exists(os.path.join(home, jobs.SYNC_DUE)):  # it was turned off, or the home removed
         disk.remove(starting)
         return
-    from eunoe.memories.workspace import Workspace
+    from eunoe.api import access
     from eunoe.store.database import Database
     from eunoe.sync.engine import cycle
     from eunoe.sync.git import git_sync
@@ -44,7 +44,7 @@ def main(home: str) -> None:
         ways.append(team_sync)
     for way in ways:
         try:
-            here = Workspace(Database(home), home)
+            here = access.open_workspace(Database(home), home, origin="user", start_jobs=False)
         except Exception as error:
             way.note_failure(home, error)
             continue

@@ -16,7 +16,7 @@ from eunoe.memories.scratch import NoProject
 from eunoe.memories.workspace import Workspace
 from eunoe.settings import opt_out
 from eunoe.store.database import Database
-from eunoe.system import clock, jobs
+from eunoe.system import clock
 from eunoe.tools import arguments, directory, working_folder
 from eunoe.tools.table import Tool
 from eunoe.tools.working_folder import Clues, Location
@@ -67,13 +67,13 @@ class Caller:
             return tool.function((self.home, location.folder), **values)
         db = self._database()
         folder, may_be_project = location.folder, _may_be_project(db, location)
-        here = Workspace(db, folder, project=self.project, origin="agent", host=host, may_be_project=may_be_project)
+        here = access.open_workspace(
+            db, folder, project=self.project, origin="agent", host=host, may_be_project=may_be_project
+        )
         if name := context.get("expected_project") or context.get("project"):
             _enter_project(here, name, may_be_new=tool.starts_session)
         has_moved = bool(location.started_in) or (location.folder != found.folder and not found.is_known)
         self._enter_session(here, context.get("session_id"), session, named_project=bool(name), has_moved=has_moved)
-        access.catch_up(here)
-        jobs.start_if_due(self.home)  # some hosts have no hooks
         try:
             answer = tool.function(here, **values)
         except NoProject:

@@ -193,8 +193,10 @@ def _uncut(db: Database, marks: set[str]) -> list[str]:
 
 def remove_sync_cache(db: Database) -> None:
     """Remove the copy of the git remote, which can be fetched again. One in use is cleaned by its cycle."""
-    is_idle = os.path.exists(cache := os.path.join(db.home, jobs.SYNC_CACHE)) and db.starts_sync
-    if is_idle and (lock := locks.acquire(os.path.join(db.home, jobs.SYNC_LOCK))) is not None:
+    cache = os.path.join(db.home, jobs.SYNC_CACHE)
+    if not db.is_store or not os.path.exists(cache):
+        return
+    if (lock := locks.acquire(os.path.join(db.home, jobs.SYNC_LOCK))) is not None:
         with suppress(OSError):
             disk.remove_folder(cache)
         os.close(lock)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Collection
-from contextlib import suppress
+from contextlib import closing
 from typing import Any, TypeVar
 
 import click
@@ -10,12 +10,12 @@ import click
 from eunoe import settings
 from eunoe.api import access
 from eunoe.cli.common import output
-from eunoe.errors import Invalid, Unavailable
+from eunoe.errors import Invalid
 from eunoe.memories import kinds, project_list, projects
 from eunoe.memories.filters import Only
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database
-from eunoe.system import home, jobs
+from eunoe.system import home
 from eunoe.text import display, intake
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -137,15 +137,13 @@ def here(*, may_be_new: bool = False) -> Workspace:
     name = context.meta.get("eunoe.project")
     if name and only().all_projects:
         raise Invalid("Give either --project or --all-projects, not both.")
-    db = Database(home.locate())
-    workspace = context.with_resource(access.for_starter(db, ".", name))
+    db = context.with_resource(closing(Database(home.locate())))
+    # A damaged index must not keep out the command that repairs it.
+    workspace = access.open_workspace(db, ".", project=name, tolerate_damage=True)
     if name and not may_be_new:
         projects.require(db, name)
     for problem in settings.load_with_problems(db.home)[1]:
         output.note(display.line(problem))
-    with suppress(Unavailable):  # a damaged index must not keep out the command that repairs it
-        access.catch_up(workspace)
-    jobs.start_if_due(db.home)
     return workspace
 
 

@@ -47,14 +47,14 @@ def lock(home: str) -> locks.Lock:
 
 def run(here: Workspace, remote: Remote, progress: Progress, *, pull: bool = True, push: bool = True) -> SyncResult:
     """Run one cycle, with the lock held. It can be interrupted anywhere, and the next cycle goes on from there."""
-    db, started_sync = here.db, here.db.starts_sync
-    db.starts_sync = False
+    db, on_change = here.db, here.db.on_change
+    db.on_change = None  # what a cycle receives must not start another
     try:
         erase.reapply_tombstones(here)
         _renew_device_if_copied(db)
         return _exchange(here, remote, progress, pull=pull, push=push)
     finally:
-        db.starts_sync, db.has_news = started_sync, False
+        db.on_change = on_change
 
 
 def _exchange(here: Workspace, remote: Remote, progress: Progress, *, pull: bool, push: bool) -> SyncResult:

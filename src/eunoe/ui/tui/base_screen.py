@@ -72,7 +72,9 @@ class BaseScreen(Screen[None]):
                 await job()
                 self.is_loaded = True
             except Exception as error:
-                self.app.show_error(error)
+                # Textual removes a closing screen's widgets before it cancels its jobs, so a job may find none to fill.
+                if self in self.app.screen_stack:
+                    self.app.show_error(error)
 
         self.run_worker(guarded, group=group, exclusive=True)  # type: ignore[arg-type]
 

@@ -28,8 +28,7 @@ class DbThreads:
 
     async def run(self, thread: ThreadName, work: Work[Result], project: str | None) -> Result:
         def run() -> Result:
-            here = access.for_starter(self._database(thread), self.folder, project)
-            access.catch_up(here)
+            here = access.open_workspace(self._database(thread), self.folder, project=project)
             return work(views.in_project(here))
 
         return await asyncio.wrap_future(self._threads[thread].submit(run))

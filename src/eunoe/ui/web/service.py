@@ -9,7 +9,6 @@ from eunoe.errors import EunoeError, Unavailable
 from eunoe.memories.workspace import Workspace
 from eunoe.store import faults
 from eunoe.store.database import Database
-from eunoe.system import jobs
 from eunoe.tools.dispatch import Caller
 from eunoe.tools.table import Tool
 
@@ -26,9 +25,7 @@ class Service(NamedTuple):
     @contextmanager
     def open(self) -> Iterator[Workspace]:
         with closing(Database(self.home)) as db:
-            access.catch_up(here := access.for_starter(db, self.folder, self.project))
-            jobs.start_if_due(self.home)
-            yield here
+            yield access.open_workspace(db, self.folder, project=self.project)
 
     def caller(self) -> closing[Caller]:
         return closing(Caller(self.home, self.folder, self.project, remote=True))

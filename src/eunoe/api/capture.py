@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from eunoe import settings
 from eunoe.errors import Busy, EunoeError, Invalid, Unavailable
-from eunoe.hooks import reminders
 from eunoe.hosts.events import Event
 from eunoe.memories import scratch, sessions, shown
 from eunoe.memories.injection import Injection
@@ -99,13 +98,13 @@ def _write(here: Workspace, event: Event, injection: Injection, size: int, at: f
         if last == fingerprint and abs(at - last_at) < _DUPLICATE_WINDOW and not is_novel:
             return Recorded(is_new=False)
         shown.record_event(db, session, event.agent, fingerprint, at, working=event.moment != "subagent_end")
-        steps = {"prompt": reminders.PROMPT_STEPS, "tool": 0 if event.only_reads else 1}.get(event.moment, 0)
+        steps = {"prompt": sessions.PROMPT_STEPS, "tool": 0 if event.only_reads else 1}.get(event.moment, 0)
         sessions.touch(here, at, steps=steps)
         _store_content(here, event, at)
         if here.settings.reflect != "off" or event.moment == "compacted":
-            from eunoe.reflect import schedule
+            from eunoe.memories import reflection_queue
 
-            schedule.record_event(here, event, at)
+            reflection_queue.record_event(here, event, at)
         if event.closes and not event.agent:
             sessions.end(db, event.session, at)  # its next event opens it again
         shown.add(db, session, event.agent, injection.memories)
