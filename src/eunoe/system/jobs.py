@@ -1,84 +1,184 @@
-"""When the next automatic backup or sync is due, and starting the processes that make them. Hooks load this."""
+"""Background jobs: starting one as a process, scheduling its next run, and backing off after it fails.
 
+A job's state is in small files in the home, so that a hook pays one `stat` to learn that nothing is due.
+`run_job.py` is the other end: it is what every job's process runs.
+"""
+
+import _thread
+import json
 import os
+import sys
+from contextlib import suppress
+from typing import NamedTuple
 
 from eunoe.system import clock
 from eunoe.system import home as disk
 
-DUE, FAILURE = "backups.due", "backups.failure"  # the first one's time of change is the time that it is due
-INTERVAL = 4 * clock.HOUR
-_FIRST_AFTER = 10 * clock.MINUTE  # a home that is made and thrown away, as by a script, starts no process
 
-# The first exists while sync runs in the background, and is dated like `DUE`. The second, while a run waits to start.
-SYNC_DUE, SYNC_STARTING, SYNC_FAILURE = (os.path.join("sync", name) for name in ("due", "starting", "failure"))
+class Failure(NamedTuple):
+    times: int
+    failed_at: float
+    cause: str
+
+
+class Backoff:
+    """A job's failures in a row, kept in a file. The wait before a retry starts at `first` seconds, and doubles."""
+
+    def __init__(self, file: str, first: float, longest: float) -> None:
+        self.file, self.first, self.longest = file, first, longest
+
+    def record(self, home: str, cause: str, *, times: int | None = None, until: float = 0, key: str = "") -> Failure:
+        """Record one more failure, or as many as `times`. `until` overrides the wait, and another `key` ends it."""
+        if times is None:
+            times = last.times + 1 if (last := self.failure(home)) else 1
+        failure = Failure(times, clock.now(), cause)
+        until = until or failure.failed_at + min(self.first * 2 ** min(times - 1, 20), self.longest)
+        disk.write(os.path.join(home, self.file), json.dumps([*failure, until, key]))
+        return failure
+
+    def clear(self, home: str) -> None:
+        disk.remove(os.path.join(home, self.file))
+
+    def failure(self, home: str) -> Failure | None:
+        """Return the last failure, unless the job has worked since."""
+        return self._read(home)[0]
+
+    def retry_at(self, home: str, key: str = "") -> float | None:
+        """Return when the job may run again, or None if it may now. A clock that has gone back ends the wait."""
+        failure, until, recorded_key = self._read(home)
+        return until if failure and key == recorded_key and failure.failed_at <= clock.now() < until else None
+
+    def _read(self, home: str) -> tuple[Failure | None, float, str]:
+        if not (text := disk.read(os.path.join(home, self.file))):
+            return None, 0, ""
+        try:
+            times, failed_at, cause, *rest = json.loads(text)
+            until, key = rest or (0, "")  # version 0.1.0 wrote neither for sync
+            return Failure(int(times), float(failed_at), str(cause)), float(until), key
+        except (ValueError, TypeError):  # and for a backup, only the cause
+            return Failure(1, 0, text), 0, ""
+
+
+class Job:
+    """Work that runs in a process of its own. One with an `interval` recurs, at the mtime of its `due_file`."""
+
+    def __init__(self, name: str, backoff: Backoff, due_file: str = "", interval: float = 0) -> None:
+        self.name, self.backoff, self.due_file, self.interval = name, backoff, due_file, interval
+
+    def start(self, home: str, *arguments: str, env: dict[str, str] | None = None) -> None:
+        """Start the job's process, without waiting for it. `env` holds further variables."""
+        spawn("eunoe.run_job", self.name, os.path.abspath(home), *arguments, env=env)
+
+    def schedule(self, home: str, seconds: float | None = None) -> None:
+        """Make the job due after so many seconds, by default its interval."""
+        set_mtime(os.path.join(home, self.due_file), clock.now() + (self.interval if seconds is None else seconds))
+
+    def unschedule(self, home: str) -> None:
+        disk.remove(os.path.join(home, self.due_file))
+
+    def is_scheduled(self, home: str) -> bool:
+        return os.path.exists(os.path.join(home, self.due_file))
+
+    def is_due(self, home: str) -> bool:
+        """Return whether the scheduled time has come, or lies so far ahead that the clock must have gone back."""
+        try:
+            wait = os.path.getmtime(os.path.join(home, self.due_file)) - clock.now()
+        except FileNotFoundError:
+            return False
+        return not 0 < wait <= max(self.interval, self.backoff.longest) + 2
+
+
+WORKER = Job("worker", Backoff("worker.failure", 2, 10 * clock.MINUTE))
+ANCHORS = Job("anchors", Backoff("anchors.failure", 5 * clock.MINUTE, 5 * clock.MINUTE))
+REFLECT = Job("reflect", Backoff("reflect.failure", 5 * clock.MINUTE, 6 * clock.HOUR))
+BACKUP = Job("backup", Backoff("backups.failure", 4 * clock.HOUR, 4 * clock.HOUR), "backups.due", 4 * clock.HOUR)
+# Sync is scheduled only while it is on. Its process serves the git remote and the team, which back off separately.
+SYNC = Job("sync", Backoff("sync/failure", clock.MINUTE, 30 * clock.MINUTE), "sync/due", 3 * clock.MINUTE)
+TEAM_BACKOFF = Backoff("sync/team.failure", clock.MINUTE, 30 * clock.MINUTE)
+
 SYNC_LOCK, SYNC_CACHE = "sync.lock", os.path.join("sync", "git")
-SYNC_INTERVAL, SYNC_LONGEST_WAIT = 3 * clock.MINUTE, 30 * clock.MINUTE
+SYNC_STARTING = os.path.join("sync", "starting")  # exists from the start of sync's process until its cycle begins
 _SYNC_STARTS_WITHIN = 15  # seconds, of which it spends three waiting for more saves
+_FIRST_BACKUP_AFTER = 10 * clock.MINUTE  # a home that is made and thrown away, as by a script, starts no process
 
 
 def start_if_due(home: str) -> None:
-    """Costs one `stat` for each of the two when nothing is due. Never waits, and never raises."""
-    try:
-        if _sync_is_due(home):
+    """Start the backup and the sync if their time has come. Never waits, and never raises."""
+    with suppress(OSError):  # a home that cannot be written is reported by whatever writes next
+        if SYNC.is_due(home):
             _start_sync(home)
-        if not os.path.exists(path := os.path.join(home, DUE)):
-            put_off(home, DUE, _FIRST_AFTER)
-        elif not 0 < os.path.getmtime(path) - clock.now() <= INTERVAL + 2:  # the clock may have gone back
-            start(home)
-    except OSError:  # a home that cannot be written is told by whatever writes next
-        return
-
-
-def start(home: str) -> None:
-    put_off(home, DUE, INTERVAL)
-    from eunoe.system import spawn
-
-    spawn.module("eunoe.api.backup.create", home)
-
-
-def failure(home: str) -> str:
-    """Why the last automatic backup failed, unless one has been made since."""
-    return disk.read(os.path.join(home, FAILURE))
+        if not BACKUP.is_scheduled(home):
+            BACKUP.schedule(home, _FIRST_BACKUP_AFTER)
+        elif BACKUP.is_due(home):
+            BACKUP.schedule(home)
+            BACKUP.start(home)
 
 
 def sync_soon(home: str) -> None:
-    """After a change. One `stat` when sync is off. A remote that is failing is left until its next turn."""
-    try:
-        due = _sync_is_due(home)
-        if due or (due is not None and not os.path.exists(os.path.join(home, SYNC_FAILURE))):
+    """Start a sync after a change, if sync is on. A remote that is failing is left until its next turn."""
+    with suppress(OSError):
+        if SYNC.is_scheduled(home) and (SYNC.is_due(home) or not SYNC.backoff.failure(home)):
             _start_sync(home)
-    except OSError:
-        return
 
 
 def sync_now(home: str) -> None:
-    """Start a cycle even if none is scheduled, as for an erasure in a project that is no longer enrolled."""
-    if os.path.isdir(os.path.dirname(os.path.join(home, SYNC_DUE))):
-        put_off(home, SYNC_DUE, 0)
+    """Start a sync even if none is scheduled, as for an erasure in a project that is no longer enrolled."""
+    if os.path.isdir(os.path.join(home, "sync")):
+        SYNC.schedule(home, 0)
         sync_soon(home)
 
 
-def put_off(home: str, name: str, seconds: float) -> None:
-    disk.touch(path := os.path.join(home, name))
-    os.utime(path, (clock.now() + seconds,) * 2)
-
-
-def _sync_is_due(home: str) -> bool | None:
-    """None when it is off."""
-    try:
-        return not 0 < os.path.getmtime(os.path.join(home, SYNC_DUE)) - clock.now() <= SYNC_LONGEST_WAIT + 2
-    except FileNotFoundError:
-        return None
-
-
 def _start_sync(home: str) -> None:
-    """A burst of saves starts one process. One that is late, with no cycle to wait for, was killed."""
+    """Start sync's process, unless one is about to begin a cycle. One that is late, with no lock to wait for, died."""
+    from eunoe.system import locks
+
     path = os.path.join(home, SYNC_STARTING)
     waited = abs(clock.now() - os.path.getmtime(path)) if os.path.exists(path) else float("inf")
-    if waited < _SYNC_STARTS_WITHIN:
-        return
-    from eunoe.system import locks, spawn
+    if waited > SYNC.interval or (waited >= _SYNC_STARTS_WITHIN and not locks.is_held(os.path.join(home, SYNC_LOCK))):
+        set_mtime(path, clock.now())
+        SYNC.start(home)
 
-    if waited > SYNC_INTERVAL or not locks.is_held(os.path.join(home, SYNC_LOCK)):
-        put_off(home, SYNC_STARTING, 0)
-        spawn.module("eunoe.sync.background", home)
+
+def set_mtime(path: str, moment: float) -> None:
+    """Date a marker file, creating it if necessary."""
+    disk.touch(path)
+    os.utime(path, (moment, moment))
+
+
+def spawn(module: str, *arguments: str, env: dict[str, str] | None = None) -> None:
+    """Start `python -m module` in a new session. Its streams are closed, or a host would wait for the hook's output."""
+    command, env = [sys.executable, "-P", "-m", module, *arguments], os.environ | (env or {})
+    if sys.platform != "win32":  # importing `subprocess` would take a hook longer than all of this
+        null_streams = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)]
+        with suppress(NotImplementedError):  # a Python that was built to run on old systems too, as conda's is
+            pid = os.posix_spawn(sys.executable, command, env, file_actions=null_streams, setsid=True)
+            _thread.start_new_thread(os.waitpid, (pid, 0))  # or a long-lived caller would keep a zombie
+            return
+    import subprocess
+
+    flags, null = 0, subprocess.DEVNULL
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+    child = subprocess.Popen(
+        command, stdin=null, stdout=null, stderr=null, env=env, start_new_session=True, creationflags=flags
+    )
+    _thread.start_new_thread(child.wait, ())
+
+
+# The earlier interface, which goes once its callers have moved to the table above.
+DUE, FAILURE, INTERVAL = BACKUP.due_file, BACKUP.backoff.file, BACKUP.interval
+SYNC_DUE, SYNC_FAILURE = SYNC.due_file, SYNC.backoff.file
+SYNC_INTERVAL, SYNC_LONGEST_WAIT = SYNC.interval, SYNC.backoff.longest
+
+
+def start(home: str) -> None:
+    BACKUP.schedule(home)
+    BACKUP.start(home)
+
+
+def failure(home: str) -> str:
+    return last.cause if (last := BACKUP.backoff.failure(home)) else ""
+
+
+def put_off(home: str, name: str, seconds: float) -> None:
+    set_mtime(os.path.join(home, name), clock.now() + seconds)
