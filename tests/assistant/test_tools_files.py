@@ -76,7 +76,7 @@ def test_a_file_is_written_found_edited_and_sent(hands):
     assert not copy.is_relative_to(hands.workspace)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
 def test_an_edit_keeps_a_file_as_it_was_saved(hands, encoding, end):
     (path := hands.workspace / "a").write_bytes(f"café{end}\ttwo{end}three{end}".encode(encoding))
@@ -84,6 +84,14 @@ def test_an_edit_keeps_a_file_as_it_was_saved(hands, encoding, end):
     assert hands("read_file", "a") == "café\n\ttwo\nthree"
     hands("edit_file", "a", "café\n\ttwo", "thé\n2")
     assert (path.read_bytes(), os.access(path, os.X_OK)) == (f"thé{end}2{end}three{end}".encode(encoding), True)
+
+
+def test_a_file_in_another_encoding_is_named_as_such_and_left_as_it_is(hands):
+    (path := hands.workspace / "a").write_bytes(saved := "чай: two".encode("cp1251"))
+    assert "not saved as UTF-8" in hands("read_file", "a")
+    assert "not saved as UTF-8" in hands("edit_file", "a", "two", "2")
+    assert "not UTF-8" in hands("grep", "чай")
+    assert path.read_bytes() == saved
 
 
 @pytest.mark.parametrize(("old", "said"), [("aa", "more than once"), ("b", "not in"), ("", "not in")])

@@ -12,9 +12,10 @@ from zlib import crc32
 from tree_sitter import Node
 
 from eunoe.anchors import fingerprints
-from eunoe.code import analysis, languages, roles, source_redaction, syntax
+from eunoe.code import languages, roles, source_redaction, syntax
 from eunoe.code.outline import Symbol
 from eunoe.store.database import digest
+from eunoe.text import encoding
 
 _TOKEN = re.compile(r"""\w+|[^\w\s"'`,;]""")
 _SKETCH = 48  # hashes that stand for a file
@@ -37,7 +38,7 @@ class SourceFile:
 
     def __init__(self, path: str, data: bytes) -> None:
         self.path, self._language = path, languages.detect(path, data)
-        self._raw = analysis.decode(data)
+        self._raw = encoding.to_unix_newlines(encoding.decode(data, "replace"))
         self.size = len(data)
         self._ignores_case = languages.extension(path) == "sql"
         self._defined: dict[str, Fingerprinted] = {}

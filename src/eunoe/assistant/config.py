@@ -13,10 +13,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 from eunoe import settings
 from eunoe.assistant.tools.context import ToolContext
 from eunoe.errors import Invalid
-from eunoe.files import document
 from eunoe.system import extras
 from eunoe.system import home as disk
-from eunoe.text import redact
+from eunoe.text import encoding, redact
 
 TOKEN, ALLOWED = "TELEGRAM_BOT_TOKEN", "TELEGRAM_ALLOWED_USER_IDS"
 _PREFIX = "EUNOE_ASSISTANT_"
@@ -87,7 +86,7 @@ def read_env_file(home: str) -> dict[str, str]:
     from dotenv.parser import parse_stream
 
     try:
-        text = document.to_unix_newlines(document.decode(path.read_bytes()))
+        text = encoding.to_unix_newlines(encoding.decode(path.read_bytes()))
     except UnicodeDecodeError:
         raise Invalid(f"{path} is not saved as UTF-8. Save it so, and start again.") from None
     values = {}
@@ -103,7 +102,7 @@ def read_env_file(home: str) -> dict[str, str]:
 def update_env_file(home: str, values: Mapping[str, str]) -> None:
     """Set variables in the `.env` file, keeping its other lines and comments."""
     path, left = env_file(home), dict(values)
-    lines = document.to_unix_newlines(document.decode(path.read_bytes())).splitlines() if path.exists() else []
+    lines = encoding.to_unix_newlines(encoding.decode(path.read_bytes())).splitlines() if path.exists() else []
 
     def assigned(name: str) -> str:
         # Bare where it can be, since Docker's --env-file would keep the quotes.

@@ -1,6 +1,5 @@
 """Parsing, redacting and tokenizing a file's bytes into what the index stores. It needs no database."""
 
-import io
 import json
 import re
 import zlib
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 from eunoe.code import chunks, languages, outline, source_redaction, syntax, tokenizer
 from eunoe.code.outline import Outline
+from eunoe.text import encoding
 from eunoe.text.redact import MARK
 
 
@@ -37,16 +37,13 @@ class Content(NamedTuple):
     data: bytes
 
 
-def decode(data: bytes) -> str:
-    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace").read()
-
-
 def analyse_all(sources: list[Content]) -> list[Analysis]:
     return [_analyse(source) for source in sources]
 
 
 def _analyse(source: Content) -> Analysis:
-    text, found, tree = decode(source.data), outline.EMPTY, None
+    text = encoding.to_unix_newlines(encoding.decode(source.data, "replace"))
+    found, tree = outline.EMPTY, None
     if language := languages.BY_NAME.get(source.language):
         tree, _, found = syntax.parse(text.encode(), language)
     text, redacted = source_redaction.redact_source(

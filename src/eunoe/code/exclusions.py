@@ -3,7 +3,7 @@
 import re
 
 from eunoe.code import languages
-from eunoe.text import redact
+from eunoe.text import encoding, redact
 
 CREDENTIALS = "credentials"
 UNCLOSED_TAG = "a private tag is never closed"
@@ -88,7 +88,7 @@ def for_bytes(path: str, data: bytes) -> str | None:
     if len(data) > MAX_FILE_BYTES:
         return "over 1 MiB"
     if b"\0" in data:
-        return "UTF-16 (save it as UTF-8)" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "binary"
+        return "UTF-16 (save it as UTF-8)" if encoding.detect(data) == "utf-16" else "binary"
     if b"<private>" in data.lower() and _has_unclosed_tag(data.decode(errors="replace")):
         return UNCLOSED_TAG
     is_minified = len(data) > 10_000 + 500 * data.count(b"\n")

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from eunoe.errors import Invalid
 from eunoe.system import git
+from eunoe.text import encoding
 
 GITIGNORE, EUNOEIGNORE = ".gitignore", ".eunoeignore"
 
@@ -39,8 +40,7 @@ class IgnoreFile:
                 data = file.read(_MAX_BYTES + 1)
         if len(data) > _MAX_BYTES:  # going on without it would index what the user has left out
             raise Invalid(f"{self.path} is over the limit of 1 MiB for an ignore file. Shorten it.")
-        is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))  # as PowerShell's `>` writes it
-        lines = re.split(r"[\r\n]+", data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace"))
+        lines = re.split(r"[\r\n]+", encoding.decode(data, "replace"))
         runs = groupby(filter(None, map(_translate, reversed(lines))), key=lambda line: line[1])
         with warnings.catch_warnings(action="ignore", category=FutureWarning):  # `re` remarks on `[[` and `[a&&b]`
             return [

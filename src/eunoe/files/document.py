@@ -1,6 +1,5 @@
 """Reading one memory file: the bytes that a person saved, and the redacted text that may be shown of them."""
 
-import codecs
 import os
 import stat
 from typing import NamedTuple
@@ -8,11 +7,10 @@ from typing import NamedTuple
 from eunoe.errors import Invalid
 from eunoe.files import file_paths, front_matter
 from eunoe.files.front_matter import FrontMatter
-from eunoe.text import display
+from eunoe.text import display, encoding
 from eunoe.text.redact import redact
 
 MAX_BYTES = 200_000  # bytes: four times what Letta suggests as a file's limit
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"": "utf-8"}
 
 
 class UnreadableFile(Invalid):
@@ -40,7 +38,7 @@ class MemoryFile(NamedTuple):
     def stored(self) -> bytes:
         """The bytes that a commit holds: the file's own, with any secret redacted."""
         return (
-            encode(self.text.replace("\n", detect_newline(decode(self.raw))), self.raw)
+            encoding.encode(self.text.replace("\n", encoding.detect_newline(encoding.decode(self.raw))), self.raw)
             if self.has_secrets
             else self.raw
         )
@@ -101,27 +99,9 @@ def decode_unredacted(path: str, raw: bytes) -> str:
     if len(raw) > MAX_BYTES:
         raise UnreadableFile(path, f"it is over the limit of {display.size(MAX_BYTES)}")
     try:
-        written = to_unix_newlines(decode(raw))
+        written = encoding.to_unix_newlines(encoding.decode(raw))
     except UnicodeDecodeError:
         raise UnreadableFile(path, "it is not saved as UTF-8") from None
     if "\0" in written:
         raise UnreadableFile(path, "it is not text")
     return written
-
-
-def decode(raw: bytes) -> str:
-    mark = next(filter(raw.startswith, _MARKS))
-    return raw[len(mark) :].decode(_MARKS[mark])
-
-
-def encode(text: str, like: bytes = b"") -> bytes:
-    mark = next(filter(like.startswith, _MARKS))
-    return mark + text.encode(_MARKS[mark])
-
-
-def detect_newline(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\r" if "\r" in text and "\n" not in text else "\n"
-
-
-def to_unix_newlines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, get_args
 import msgspec
 
 from eunoe.errors import Invalid
-from eunoe.files import document, file_paths, front_matter, line_edits, log, repository
+from eunoe.files import file_paths, front_matter, line_edits, log, repository
 from eunoe.files.changeset import Changeset
 from eunoe.files.document import MemoryFile
 from eunoe.files.file_paths import label
@@ -14,7 +14,7 @@ from eunoe.files.visibility import BUDGET, VisibleFiles
 from eunoe.memories import file_origins
 from eunoe.memories.workspace import Workspace
 from eunoe.store import announcements
-from eunoe.text import display, intake
+from eunoe.text import display, encoding, intake
 from eunoe.text.redact import redact
 
 EditCommand = Literal["create", "str_replace", "insert", "delete", "rename", "update_description"]
@@ -193,7 +193,7 @@ def _edited(found: MemoryFile, edit: FileEdit) -> str:
 
 
 def _replaced(found: MemoryFile, edit: FileEdit) -> str:
-    old, new = document.to_unix_newlines(edit.old), _accept(edit.text)
+    old, new = encoding.to_unix_newlines(edit.old), _accept(edit.text)
     if not old:
         raise Invalid("str_replace needs old: the text to replace.")
     if old not in found.body:  # it was shown with its markup defused
@@ -217,7 +217,7 @@ def _inserted(found: MemoryFile, edit: FileEdit) -> str:
 
 
 def _accept(text: str) -> str:
-    text = document.to_unix_newlines(text)
+    text = encoding.to_unix_newlines(text)
     if not (kept := intake.accept(text, "text", intake.MAX_CONTENT, required=False)):
         return text if text.isspace() else ""
     return intake.restore_padding(text, kept)

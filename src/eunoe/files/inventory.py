@@ -6,7 +6,7 @@ from eunoe.files import changeset, document, file_paths
 from eunoe.files.document import MemoryFile, UnreadableFile
 from eunoe.files.file_paths import PROJECTS, ROOT, Area
 from eunoe.files.visibility import ASSISTANT, VisibleFiles
-from eunoe.text import redact
+from eunoe.text import encoding, redact
 
 
 class FileInfo(NamedTuple):
@@ -60,7 +60,7 @@ def problems(each: MemoryFile) -> list[str]:
         found.append("it has no description")
     if facts.limit is not None and len(each.body) > facts.limit:
         found.append(f"it has {len(each.body):,} characters, and its limit is {facts.limit:,}")
-    written = document.to_unix_newlines(document.decode(each.raw))
+    written = encoding.to_unix_newlines(encoding.decode(each.raw))
     if (position := redact.find_unclosed_tag(written)) is not None:
         line = written.count("\n", 0, position) + 1
         found.append(f"the private tag on line {line} is never closed, so agents and commits get nothing after it")

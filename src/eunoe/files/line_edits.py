@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from eunoe.errors import Invalid
 from eunoe.files import document, file_paths
 from eunoe.files.document import MemoryFile
+from eunoe.text import encoding
 
 
 def split(text: str) -> list[str]:
@@ -16,22 +17,22 @@ def split(text: str) -> list[str]:
 
 def apply_text(before: MemoryFile, text: str) -> bytes:
     """Return the bytes of a file changed to read as `text`. Unchanged lines keep theirs, even redacted ones."""
-    source = document.decode(before.raw)
+    source = encoding.decode(before.raw)
     written, shown, wanted = split(source), split(before.text), split(text)
     behind, hiding = written.copy(), set[int]()  # what is on disk for each line that is shown
     if before.has_secrets:
         behind = []
-        for same, start, stop, first, last in _runs(shown, [document.to_unix_newlines(line) for line in written]):
+        for same, start, stop, first, last in _runs(shown, [encoding.to_unix_newlines(line) for line in written]):
             hiding.update(() if same else range(start, stop))
             behind += written[first:last] if same else ["".join(written[first:last]), *[""] * (stop - start - 1)]
-    result, ending = list[str](), document.detect_newline(source)
+    result, ending = list[str](), encoding.detect_newline(source)
     for same, start, stop, first, last in _runs(shown, wanted):
         result += behind[start:stop] if same else [line.replace("\n", ending) for line in wanted[first:last]]
         if not same and stop - start == 1 and start in hiding and wanted[first : first + 1] == [f"{shown[start]}\n"]:
             result[-(last - first)] = behind[start] + ending  # the last line, which only gains its end
         elif not same and hiding.intersection(range(start, stop)):
             raise hidden_text_error(before)
-    raw = document.encode("".join(result), before.raw)
+    raw = encoding.encode("".join(result), before.raw)
     # An edit must not take away what marks a secret as one.
     if before.has_secrets and document.parse(before.path, raw).text != text:
         raise hidden_text_error(before)

@@ -16,6 +16,7 @@ from eunoe.hosts.said import USER, Said
 from eunoe.hosts.transcript_formats import Record
 from eunoe.store.database import Database, digest
 from eunoe.system import clock
+from eunoe.text import encoding
 
 LARGEST_RECORD = 20 << 20  # bytes: room for a prompt with pasted pictures, and parsed it stays far below 300 MB
 _BOOKMARK_EVERY = 1 << 20  # bytes in which nothing is said
@@ -177,7 +178,7 @@ def _lines(file: BinaryIO, path: str) -> Iterator[tuple[bytes, bool]]:
 def _parse(line: bytes) -> list[Record] | None:
     """Return the records on a line: none if it is blank or a comment, and None if it cannot be read."""
     try:
-        text = line.decode().lstrip("\ufeff \t\r\n")
+        text = encoding.decode(line).lstrip()
         if line and (not text or text.startswith(("#", "//"))):
             return []
         value = json.loads(text)

@@ -8,6 +8,7 @@ from eunoe.errors import Invalid
 from eunoe.hosts import call_times, payloads
 from eunoe.hosts.events import Reply
 from eunoe.settings import opt_out
+from eunoe.text import encoding
 
 
 def answer(
@@ -27,7 +28,7 @@ def answer(
     payload, reply = {}, Reply()
     try:
         try:
-            payload = dict(json.loads(raw.decode(errors="replace").removeprefix("\ufeff")))
+            payload = dict(json.loads(encoding.decode(raw, "replace")))
         except (ValueError, TypeError, RecursionError):
             raise Invalid(f"Standard input is not a JSON object ({len(raw):,} bytes were read).") from None
         cwd = payload.get("cwd")

@@ -1,7 +1,6 @@
 """The tools that read, change, find and send files. Their docstrings are what the model is told."""
 
 import asyncio
-import codecs
 import os
 import shutil
 import stat
@@ -17,7 +16,7 @@ from eunoe.assistant.tools.folder import ConfinedFolder
 from eunoe.assistant.tools.limits import MAX_RESULT
 from eunoe.errors import Invalid
 from eunoe.system import home
-from eunoe.text import display
+from eunoe.text import display, encoding
 
 LARGEST = 20_000_000  # bytes: as much as Telegram lets a bot receive
 LARGEST_SENT = 50_000_000  # and send
@@ -76,25 +75,23 @@ class FileTools:
         await self._context.send_file(await asyncio.to_thread(self._copy_for_sending, path), caption)
         return "Sent."
 
-    def _text(self, path: str) -> tuple[str, str]:
-        """Return a file's text, and the encoding that gives the same bytes back."""
-        with self._folder.reading(path, LARGEST) as file:
-            data = file.read(LARGEST)
-        encoding = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(data[:2], "utf-8")
-        if encoding == "utf-8" and b"\0" in data[:8000]:
+    def _read_text(self, path: str) -> tuple[str, bytes]:
+        """Return a file's text, and its bytes."""
+        data = self._folder.read(path, LARGEST)
+        if "\0" in encoding.decode(data[:8000], "replace"):
             raise Invalid(f"{path} is not text. Use the shell on it.")
         try:
-            return data.decode(encoding), encoding
+            return encoding.decode(data), data
         except UnicodeDecodeError:
-            return data.decode("latin-1"), "latin-1"
+            raise Invalid(f"{path} is not saved as UTF-8. Use the shell on it, or convert it with iconv.") from None
 
     def _lines(self, path: str) -> list[str]:
-        text = self._text(path)[0].removeprefix("\ufeff").replace("\r\n", "\n")
+        text = self._read_text(path)[0].replace("\r\n", "\n")
         return text.removesuffix("\n").split("\n") if text else []
 
     def _edit(self, path: str, old: str, new: str) -> str:
         with self._write_lock:
-            text, encoding = self._text(path)
+            text, data = self._read_text(path)
             if "\r\n" in text:  # which reading does not show
                 wide = [each.replace("\r\n", "\n").replace("\n", "\r\n") for each in (old, new)]
                 old, new = wide if wide[0] in text else (old, new)
@@ -102,10 +99,7 @@ class FileTools:
                 raise Invalid(f"That text is not in {path}. Read the file, and copy the text exactly.")
             if text.find(old) != text.rfind(old):
                 raise Invalid(f"That text is in {path} more than once. Give more of what is around it.")
-            try:
-                self._folder.write(path, text.replace(old, new).encode(encoding))
-            except UnicodeEncodeError:
-                raise Invalid(f"{path} is in {encoding}, which cannot hold that text. Write it anew.") from None
+            self._folder.write(path, encoding.encode(text.replace(old, new), like=data))
         return "Edited."
 
     def _grep(self, pattern: str, path: str, glob: str, stop: threading.Event) -> str:
@@ -140,8 +134,10 @@ class FileTools:
                             return "\n".join([*found, "[There may be more. Narrow the pattern, path or glob.]"])
         except TimeoutError:
             found.append(f"[Stopped after {SEARCH_SECONDS} s. Simplify the pattern, or narrow the path.]")
-        skipped = f"\n[Not searched: {display.count(unread, 'file')}, binary, special or too large.]" if unread else ""
-        return "\n".join(found or ["No matches."]) + skipped
+        found = found or ["No matches."]
+        if unread:
+            found.append(f"[Not searched: {display.count(unread, 'file')}, binary, special, too large or not UTF-8.]")
+        return "\n".join(found)
 
     def _walk(self, path: str) -> Iterator[str]:
         waiting = [self._folder.inside(path).as_posix()]
@@ -168,9 +164,8 @@ class FileTools:
             with suppress(OSError):
                 if old.stat().st_mtime < time.time() - _SENT_KEPT:
                     shutil.rmtree(old)
-        with self._folder.reading(path, LARGEST_SENT) as file:
-            if not (data := file.read(LARGEST_SENT)):
-                raise Invalid(f"{path} is empty. Write it first.")
+        if not (data := self._folder.read(path, LARGEST_SENT)):
+            raise Invalid(f"{path} is empty. Write it first.")
         copy = Path(tempfile.mkdtemp(dir=sent), self._folder.inside(path).name)
         with open(copy, "xb", opener=home.open_private) as kept:
             kept.write(data)
@@ -188,10 +183,9 @@ def _page(lines: list[str], first: int, argument: str) -> str:
     for line in lines[first - 1 : first - 1 + _MAX_LINES]:
         if shown and len(line) > room:
             break
-        cut = (
-            f"\n[This line has {len(line):,} characters. Use the shell for the rest.]" if len(line) > MAX_RESULT else ""
-        )
-        shown.append(display.source_line(line[:MAX_RESULT]) + cut)
+        shown.append(display.source_line(line[:MAX_RESULT]))
+        if len(line) > MAX_RESULT:
+            shown[-1] += f"\n[This line has {len(line):,} characters. Use the shell for the rest.]"
         room -= len(line) + 1
     if (following := first + len(shown)) <= len(lines):
         shown.append(f"[{len(lines) - following + 1:,} more. Call again with {argument}={following}.]")

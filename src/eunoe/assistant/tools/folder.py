@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
 
 from eunoe.errors import Invalid, NotFound
 
@@ -29,8 +28,7 @@ class ConfinedFolder:
             raise Invalid(f"{path} is outside the workspace. Give a path within it.")
         return real.relative_to(self.root)
 
-    @contextmanager
-    def reading(self, path: str, limit: int) -> Iterator[BinaryIO]:
+    def read(self, path: str, limit: int) -> bytes:
         with self._open_parent(path) as (folder, name):
             descriptor = os.open(name, os.O_RDONLY | _SAFE_FLAGS, dir_fd=folder)
         try:
@@ -39,7 +37,7 @@ class ConfinedFolder:
             if found.st_size > limit:
                 raise Invalid(f"{path} has {found.st_size:,} bytes, and the limit is {limit:,}. Use the shell on it.")
             with open(descriptor, "rb", closefd=False) as file:
-                yield file
+                return file.read(limit)
         finally:
             os.close(descriptor)
 

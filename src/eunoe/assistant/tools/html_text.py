@@ -1,10 +1,11 @@
 """A web page as the text that a person would read, with its headings, lists and links."""
 
-import codecs
 import re
 from contextlib import suppress
 from html.parser import HTMLParser
 from urllib.parse import urljoin
+
+from eunoe.text import encoding
 
 _UNSEEN = {"script", "style", "template", "svg", "nav", "select", "iframe"}
 _BLOCKS = "p div br hr tr dt dd ul ol table section article main header footer aside blockquote pre title figure form"
@@ -14,15 +15,14 @@ _UNCLOSED = {"p", "li", "dt", "dd", "td", "th", "tr", "option", "input", "img", 
 _LONGEST_LINK = 300
 
 
-def decoded(data: bytes, charset: str | None) -> str:
-    """By its byte order mark, its header or its own word, as browsers do."""
-    if data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-16", "replace")
+def decode_page(data: bytes, charset: str | None) -> str:
+    """Decode a page by its byte-order mark, else by the charset that its header or a meta tag declares."""
     declared = re.search(rb"(?i)<meta[^<>]+charset=[\"']?([\w-]+)", data[:4096])
-    if name := charset or (declared and declared[1].decode()):
+    name = charset or (declared and declared[1].decode())
+    if name and encoding.detect(data) == "utf-8":
         with suppress(LookupError, ValueError):
             return data.decode("cp1252" if name.lower() == "iso-8859-1" else name, "replace")
-    return data.decode(errors="replace")
+    return encoding.decode(data, "replace")
 
 
 def from_html(html: str, url: str) -> str:

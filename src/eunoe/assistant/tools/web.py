@@ -31,7 +31,7 @@ class WebTools:
         from eunoe.assistant.tools import http_client
 
         page = await http_client.get(self._guard, web_url(url))
-        text = html_text.decoded(page.data[: http_client.LARGEST], page.charset)
+        text = html_text.decode_page(page.data[: http_client.LARGEST], page.charset)
         if "\0" in text[:8000] or page.kind == "application/pdf":
             raise Invalid(f"That is {display.inline(page.kind, 60)}, not text. Look for it as a web page.")
         if "html" in page.kind or text[:200].lstrip().lower().startswith(("<!doctype html", "<html")):

@@ -1,6 +1,5 @@
 """The tools over HTTP: as JSON for scripts, and as MCP for agents."""
 
-import codecs
 from typing import Annotated, Any
 
 import msgspec
@@ -14,6 +13,7 @@ from eunoe.errors import Invalid, NotFound
 from eunoe.memories.injection import SearchAnswer
 from eunoe.memories.read import Memory
 from eunoe.system import clock
+from eunoe.text import encoding
 from eunoe.tools import arguments, mcp
 from eunoe.tools.table import Tool
 from eunoe.ui.http import errors
@@ -121,7 +121,7 @@ def mcp_manager(service: Service, threads: ThreadLimiter) -> StreamableHTTPSessi
 
 def _arguments(body: bytes) -> dict[str, Any]:
     try:
-        return msgspec.json.decode(body.removeprefix(codecs.BOM_UTF8).strip() or b"{}", type=dict[str, Any])
+        return msgspec.json.decode(encoding.decode(body).strip() or "{}", type=dict[str, Any])
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise Invalid(f"The body must be a JSON object of the tool's arguments, in UTF-8: {error}.") from error
 
