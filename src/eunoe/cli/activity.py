@@ -53,7 +53,7 @@ def _format_session(tally: SessionTotals, injections: list[LoggedInjection]) -> 
     for each in injections:
         why = ", ".join(map(labels.reason, each.reasons)) + (" (to a subagent)" if each.agent else "")
         subject = f": {display.line(each.subject, views.width() - len(why) - 32)}" if each.subject else ""
-        when = output.dim(labels.date(each.told_at, with_time=True))
+        when = output.dim(clock.local_date(each.told_at, with_time=True))
         lines.append(f"  {when} {display.size(each.bytes):>9}  {why}{subject}")
         lines += [f"{'':30}#{memory.id} {display.line(memory.title, views.width() - 38)}" for memory in each.memories]
     return "\n".join(lines)

@@ -316,7 +316,7 @@ def _show_token(name: str, id: int, token: str) -> None:
 
 
 def _day(at: float | None) -> str:
-    return clock.iso(at)[:10] if at else ""
+    return clock.local_date(at) if at else ""
 
 
 def _require_extra() -> None:

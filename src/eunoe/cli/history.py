@@ -1,7 +1,5 @@
 """`eunoe history`: import, search, show and erase past conversations."""
 
-import time
-
 import click
 
 from eunoe import settings
@@ -208,7 +206,7 @@ def _preview(turn: Turn, length: int) -> str:
 
 
 def _heading(turn: Turn, *more: str) -> str:
-    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(turn.created_at))
+    when = clock.local_date(turn.created_at, with_time=True)
     about = output.dotted(when, clock.ago(turn.created_at), *more)
     return f"{output.bold(f't{turn.id}')} {display.line(turn.speaker, 40)}  {output.dim(about)}"
 

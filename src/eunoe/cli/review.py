@@ -19,5 +19,5 @@ def review_command(id: int | None, limit: int) -> None:
         views.answer_page(page, "Nothing has drifted from the code, or is due for review.")
         return
     memory = curate.mark_reviewed(here, id)
-    due = f"It is next due on {clock.iso(memory.review_at)[:10]}." if memory.review_at else "Its type is never due."
+    due = f"It is next due on {clock.local_date(memory.review_at)}." if memory.review_at else "Its type is never due."
     views.answer_memory(memory, "Reviewed", due)

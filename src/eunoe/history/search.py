@@ -58,7 +58,8 @@ def search(
         first, last = (db.value(f"SELECT {end}(created_at) FROM turns") for end in ("min", "max"))
         if first is None:
             return Found([], None, None, 0, False, is_empty=True)
-        period = dates.find_period(query, range(time.gmtime(first).tm_year, time.gmtime(last).tm_year + 1)[-10:])
+        years = range(time.localtime(first).tm_year, time.localtime(last).tm_year + 1)
+        period = dates.find_period(query, years[-10:])
         found = _find_candidates(here, db, query, filter, period, budget)
         with db.snapshot():
             named = ranking.QueryCues(_speaker(db, query, found), period.spans if period else [])

@@ -12,6 +12,7 @@ _AGE = (
     r"(\d{1,5})\s*(?:(mo)(?:nths?|ns?|s)?|(y)(?:(?:ea)?rs?)?|(w)(?:(?:ee)?ks?)?|(d)(?:ays?)?|(h)(?:(?:ou)?rs?)?"
     r"|(m)(?:in(?:ute)?s?)?)(?: ago)?"
 )
+_EPOCH = r"\d{9,13}(\.\d+)?"
 LAST_SECOND = 253402300799  # of the year 9999
 
 # Only formats that cannot be read two ways: 01/02/2026 is not among them.
@@ -26,6 +27,11 @@ def now() -> float:
 def iso(moment: float) -> str:
     """Format a time as ISO 8601 in UTC."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment))
+
+
+def local_date(moment: float, *, with_time: bool = False) -> str:
+    """Format the local date of a time, year first. `parse_bound` reads it back as the same day."""
+    return time.strftime("%Y-%m-%d %H:%M" if with_time else "%Y-%m-%d", time.localtime(moment))
 
 
 def ago(moment: float) -> str:
@@ -51,7 +57,7 @@ def add_months(moment: float, months: int) -> float:
 def parse(value: str | float, *, local: bool = False) -> float:
     """Parse a date, a date and time, or epoch seconds or milliseconds. Without a zone it is UTC, unless `local`."""
     text = str(value).strip()
-    if re.fullmatch(r"\d{9,13}(\.\d+)?", text):
+    if re.fullmatch(_EPOCH, text):
         moment = float(text) / (1000 if float(text) > 1e11 else 1)
     else:
         moment = _parse_date(text, local)
@@ -60,11 +66,34 @@ def parse(value: str | float, *, local: bool = False) -> float:
     return moment
 
 
-def _parse_date(text: str, local: bool) -> float:
+def parse_bound(text: str, *, end: bool = False) -> float:
+    """Parse one end of a range that a person gave: a date, `today`, `yesterday`, or an age such as `3d`.
+
+    Every surface reads days here. They are local unless they name a zone, and an `end` includes its whole day.
+    """
+    word = text.strip().lower()
+    if age := re.fullmatch(_AGE, word):
+        return now() - int(age[1]) * _UNITS[age[age.lastindex or 0]]
+    if word == "today":
+        text = local_date(now())
+    elif word == "yesterday":
+        text = local_date(parse_bound("today") - 1)
+    as_utc = parse(text)
+    if re.fullmatch(_EPOCH, word):
+        return as_utc
+    is_whole_day = ":" not in word and as_utc % DAY == 0
+    try:
+        return _parse_date(text.strip(), local=True, days_later=1 if end and is_whole_day else 0)
+    except Invalid:  # the first or last day of the calendar, which may have no local time
+        return as_utc
+
+
+def _parse_date(text: str, local: bool, days_later: int = 0) -> float:
     from contextlib import suppress
-    from datetime import UTC, datetime
+    from datetime import UTC, datetime, timedelta
 
     def seconds(date: datetime) -> float:
+        date += timedelta(days_later)  # on the calendar, since a day on which the clocks change has 23 or 25 hours
         return (date if date.tzinfo or local else date.replace(tzinfo=UTC)).timestamp()
 
     if text.upper().endswith(("UTC", "GMT")):
@@ -77,15 +106,3 @@ def _parse_date(text: str, local: bool) -> float:
             with suppress(ValueError, OverflowError, OSError):
                 return seconds(datetime.strptime(words, date_format + time_format))
     raise Invalid(f"Cannot read {text[:60]!r} as a date. Write the year first, as in 2026-03-31 or 2026-03-31T14:05Z.")
-
-
-def parse_bound(text: str, *, end: bool = False) -> float:
-    """Parse one end of a range: a date, `today`, `yesterday`, or an age such as `3d`. An `end` includes its day."""
-    word = text.strip().lower()
-    if age := re.fullmatch(_AGE, word):
-        return now() - int(age[1]) * _UNITS[age[age.lastindex or 0]]
-    if word in ("today", "yesterday"):
-        start = time.mktime((*time.localtime()[:3], 0, 0, 0, 0, 0, -1)) - (DAY if word == "yesterday" else 0)
-        return start + (DAY if end else 0)
-    moment = parse(text)
-    return moment + (DAY if end and ":" not in word and moment % DAY == 0 else 0)

@@ -70,5 +70,10 @@ def _read(here: Workspace, reference: str) -> Injection:
 
 
 def _heading(turn: Turn, *, project: bool) -> str:
-    facts = [clock.iso(turn.created_at)[:10], clock.ago(turn.created_at), turn.speaker, turn.project if project else ""]
+    facts = [
+        clock.local_date(turn.created_at),
+        clock.ago(turn.created_at),
+        turn.speaker,
+        turn.project if project else "",
+    ]
     return f"t{turn.id} [{', '.join(display.inline(fact, 40) for fact in facts if fact)}]"

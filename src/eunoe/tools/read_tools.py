@@ -69,7 +69,7 @@ def mem_get_observation(
     """Read one memory in full."""
     memory = checking.get(here, id)
     facts = {"project": memory.project, "topic": memory.topic_key, "origin": memory.origin, "branch": memory.branch}
-    facts["created"] = clock.iso(memory.created_at)[:10]
+    facts["created"] = clock.local_date(memory.created_at)
     facts["state"] = "pinned" if memory.pinned else None
     if memory.review_at and memory.review_at <= clock.now():
         facts["state"] = "due for review"

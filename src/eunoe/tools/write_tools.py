@@ -123,7 +123,7 @@ def mem_review(
         if not observation_id:
             raise Invalid("mark_reviewed needs the observation_id of the memory.")
         due = curate.mark_reviewed(here, observation_id).review_at
-        next_review = f" It is next due on {clock.iso(due)[:10]}." if due else ""
+        next_review = f" It is next due on {clock.local_date(due)}." if due else ""
         return from_lines(f"Marked #{observation_id} as reviewed.{next_review}")
     page = check.to_review(here, limit)
     if not page.memories:

@@ -1,7 +1,5 @@
 """The translated labels for Eunoe's own terms, shared by the terminal UI and the web page."""
 
-import time
-
 from eunoe.system import clock
 from eunoe.text.i18n import N_, _, ngettext, number
 
@@ -177,9 +175,4 @@ def ago(at: float) -> str:
         return ngettext("{count} hour ago", "{count} hours ago", int(seconds / clock.HOUR))
     if seconds < 60 * clock.DAY:
         return ngettext("{count} day ago", "{count} days ago", int(seconds / clock.DAY))
-    return date(at)
-
-
-def date(at: float, *, with_time: bool = False) -> str:
-    """Format a local date with the year first, which no reader takes for another day."""
-    return time.strftime("%Y-%m-%d %H:%M" if with_time else "%Y-%m-%d", time.localtime(at))
+    return clock.local_date(at)

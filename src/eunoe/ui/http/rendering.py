@@ -10,6 +10,7 @@ import jinja2
 from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse
 
+from eunoe.system import clock
 from eunoe.text import display, i18n
 from eunoe.text.i18n import labels
 from eunoe.ui.http import markdown
@@ -63,7 +64,7 @@ class PageRenderer:
             span=labels.page_range,
             reason=labels.reason,
             ago=labels.ago,
-            date=labels.date,
+            date=clock.local_date,
         )
 
     def page(

@@ -7,6 +7,7 @@ from rich.text import Text
 
 from eunoe.memories.read import Memory
 from eunoe.memories.sessions import Session
+from eunoe.system import clock
 from eunoe.text import display, intake
 from eunoe.text.i18n import _, labels
 from eunoe.ui.tui import theme
@@ -54,7 +55,7 @@ def row(memory: Memory, *, with_project: bool = False, remark: Text | None = Non
 
 def session_label(each: Session) -> Text:
     asked = theme.line(each.request) if each.request else theme.line(each.id, limit=40)
-    return theme.dotted(labels.date(each.active_at, with_time=True), each.host, asked)
+    return theme.dotted(clock.local_date(each.active_at, with_time=True), each.host, asked)
 
 
 def header(memory: Memory) -> Text:
@@ -81,8 +82,8 @@ def render_full(memory: Memory) -> Iterator[RenderableType]:
     yield from markdown.render(memory.content)
     provenance = [
         (_("Topic key"), memory.topic_key),
-        (_("Created"), labels.date(memory.created_at, with_time=True)),
-        (_("Review due"), memory.review_at and labels.date(memory.review_at)),
+        (_("Created"), clock.local_date(memory.created_at, with_time=True)),
+        (_("Review due"), memory.review_at and clock.local_date(memory.review_at)),
         (_("Agent"), memory.host),
         (_("Session"), memory.session),
         (_("Branch"), memory.branch),

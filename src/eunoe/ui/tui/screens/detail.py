@@ -15,6 +15,7 @@ from eunoe.errors import NotFound
 from eunoe.memories.browse import Version
 from eunoe.memories.pairs import Pair
 from eunoe.memories.read import Memory
+from eunoe.system import clock
 from eunoe.text import display
 from eunoe.text.i18n import N_, _, labels
 from eunoe.ui import views
@@ -129,7 +130,7 @@ def _remark(text: str) -> Iterator[RenderableType]:
 
 def _version(each: Version) -> Row:
     name = theme.line(_("Version {number}").format(number=each.number))
-    facts = labels.term(each.action), labels.term(each.origin), labels.date(each.created_at, with_time=True)
+    facts = labels.term(each.action), labels.term(each.origin), clock.local_date(each.created_at, with_time=True)
     return Row(each.number, theme.dotted(name, *facts), each)
 
 

@@ -13,6 +13,7 @@ from textual.widgets import OptionList
 from eunoe.memories import activity
 from eunoe.memories.activity import SessionTotals
 from eunoe.memories.read import Memory
+from eunoe.system import clock
 from eunoe.text.i18n import N_, _, labels, ngettext
 from eunoe.ui import views
 from eunoe.ui.tui import cards, theme
@@ -107,7 +108,7 @@ def _session(tally: SessionTotals) -> Row:
 
 def _injection_rows(entry: activity.LoggedInjection) -> Iterator[Row]:
     why = theme.line(", ".join(map(labels.reason, entry.reasons)), f"bold {theme.ACCENT}")
-    when = labels.date(entry.told_at, with_time=True)
+    when = clock.local_date(entry.told_at, with_time=True)
     head = theme.dotted(when, why, labels.size(entry.bytes), entry.agent and _("to a subagent"))
     subject = Text("  ") + theme.line(entry.subject, f"italic {theme.QUIET}") if entry.subject else None
     # The cursor passes over a heading, but must be able to reach an entry that has nothing else.

@@ -12,7 +12,8 @@ from eunoe.api import check
 from eunoe.errors import NotFound
 from eunoe.memories import browse
 from eunoe.memories.read import Memory
-from eunoe.text.i18n import N_, _, labels
+from eunoe.system import clock
+from eunoe.text.i18n import N_, _
 from eunoe.ui.tui import cards, theme
 from eunoe.ui.tui.memory_screen import MemoryScreen
 from eunoe.ui.tui.screens.memories import Memories
@@ -53,10 +54,10 @@ class Around(MemoryScreen):
 
 def _by_day(memories: list[Memory], when: Callable[[Memory], float], focus: int | None = None) -> list[Row]:
     rows = []
-    for day, of_day in groupby(memories, key=lambda each: labels.date(when(each))):
+    for day, of_day in groupby(memories, key=lambda each: clock.local_date(when(each))):
         rows.append(Row(None, theme.line(day, f"bold {theme.ACCENT}")))
         for each in of_day:
-            hour = labels.date(when(each), with_time=True).removeprefix(day)
+            hour = clock.local_date(when(each), with_time=True).removeprefix(day)
             dot = (" ◆ " if each.id == focus else " ● ", theme.TYPES.get(each.type, theme.QUIET))
             facts = theme.dotted(cards.one_line(each), cards.type_label(each))
             rows.append(Row(each.id, Text.assemble((hour, theme.QUIET), dot, facts), each))
