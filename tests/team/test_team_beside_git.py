@@ -1,12 +1,10 @@
 """git's settings leave the team's background sync alone."""
 
-import os
-
 import pytest
 
 import eunoe as api
 from eunoe.sync.git import git_sync
-from eunoe.sync.team import membership
+from eunoe.sync.remotes import TEAM, EnrolledProject, GitConfig, TeamConfig
 from eunoe.system import jobs
 
 
@@ -15,13 +13,13 @@ from eunoe.system import jobs
     "stop",
     [
         lambda here: git_sync.leave(here.db),
-        lambda here: git_sync.configure(here.home, git_sync.GitConfig("own.git", background=False)),
+        lambda here: git_sync.configure(here.home, GitConfig("own.git", background=False)),
     ],
 )
 def test_stopping_git_sync_does_not_stop_the_teams(tmp_path, stop, has_team):
     with api.open(home=tmp_path / "home", project="shop") as here:
-        git_sync.configure(here.home, git_sync.GitConfig("own.git"))
-        enrolled = (membership.Enrolled("1" * 32, "2" * 32, "shop", 0),) * has_team
-        membership.write(here.home, membership.Membership("https://team.example", "ada", enrolled))
+        git_sync.configure(here.home, GitConfig("own.git"))
+        enrolled = (EnrolledProject("1" * 32, "2" * 32, "shop", 0),) * has_team
+        TEAM.write(here.home, TeamConfig("https://team.example", "ada", enrolled))
         stop(here)
-        assert os.path.exists(os.path.join(here.home, jobs.SYNC_DUE)) == has_team
+        assert jobs.SYNC.is_scheduled(here.home) == has_team

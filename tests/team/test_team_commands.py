@@ -18,9 +18,9 @@ from support import eventually, make_repo
 import eunoe as api
 from eunoe.cli.cloud_server import serve
 from eunoe.errors import Invalid, Unavailable
-from eunoe.sync import background
 from eunoe.sync.git import git_sync
 from eunoe.sync.protocol import server_url
+from eunoe.sync.remotes import TEAM, GitConfig, update_schedule
 from eunoe.sync.team import enrolment, membership, team_sync
 from eunoe.sync.team.client import TeamClient
 from eunoe.system import jobs
@@ -68,7 +68,7 @@ def test_it_is_off_by_default_and_per_project_and_enrolling_previews_and_asks(pg
     assert "Add --yes" in ada.refused("cloud", "enroll")
     declined = answering(ada, "n\n", "cloud", "enroll")
     assert "1 memory from before; --existing sends them" in declined.stdout
-    assert (declined.returncode, membership.read(str(ada.home)).enrolled) == (1, ())
+    assert (declined.returncode, TEAM.read(str(ada.home)).enrolled) == (1, ())
     assert "shop is enrolled." in answering(ada, "y\n", "cloud", "enroll").stdout
     with within(ada) as here, api.open(home=ada.home, project="blog") as blog:
         api.save(here, "Newer", "From after.")
@@ -105,7 +105,7 @@ def test_the_token_is_private_and_never_printed_or_taken_from_arguments(pg, serv
         ada.refused("cloud", "config", token),
         ada.refused("cloud", "config", url, stdin=TOKEN),
     ]
-    assert ("does not know that token" in said[2], membership.read(str(ada.home))) == (True, None)
+    assert ("does not know that token" in said[2], TEAM.read(str(ada.home))) == (True, None)
     said.append(ada.at(EUNOE_TEAM_TOKEN=f"\ufeff{token}\r\n")("cloud", "config", url, "--json"))
     said.append(ada("cloud", "health"))
     assert "knows you as ada" in said[-1]
@@ -207,7 +207,7 @@ def test_status_works_offline_and_tells_what_waits(pg, servers, joined):
     ada = joined("ada", "--manual")
     ada("cloud", "enroll", "--yes")
     with mock() as (gone, _):
-        path = ada.home / membership.FILE
+        path = Path(TEAM.path(ada.home))
         path.write_text(path.read_text().replace(servers[0].url, gone))
     ada.save("Waiting", "Saved on a train.")
     assert "cannot be reached" in ada.refused("cloud", "sync")
@@ -237,9 +237,9 @@ def test_clones_find_their_project_by_its_repository_and_strangers_do_not(pg, se
 def test_another_server_gets_no_enrolled_project(member, servers):
     ada = member("ada")
     team_sync.join(ada.db, servers[0].url, member.tokens["ada"])
-    assert membership.require(ada.home).enrolled
+    assert TEAM.require(ada.home).enrolled
     team_sync.join(ada.db, servers[1].url, member.tokens["ada"])
-    assert not membership.require(ada.home).enrolled
+    assert not TEAM.require(ada.home).enrolled
 
 
 def test_it_syncs_by_itself_beside_git_which_leaves_the_project_out(pg, joined, tmp_path):
@@ -250,11 +250,11 @@ def test_it_syncs_by_itself_beside_git_which_leaves_the_project_out(pg, joined, 
     ada.save("Shared", "A shared quokka.")
     eventually(lambda: "quokka" in pg.everything() and b"wombat" in bare.everything())
     assert ("wombat" in pg.everything(), b"quokka" in bare.everything()) == (False, False)
-    git_sync.configure(home := str(ada.home), git_sync.GitConfig(""))
-    background.update_schedule(home)
-    assert (ada.home / jobs.SYNC_DUE).exists()
+    git_sync.configure(home := str(ada.home), GitConfig(""))
+    update_schedule(home)
+    assert jobs.SYNC.is_scheduled(home)
     ada("cloud", "unenroll")
-    assert not (ada.home / jobs.SYNC_DUE).exists()
+    assert not jobs.SYNC.is_scheduled(home)
 
 
 def test_an_administrators_day(pg, servers, eunoe):

@@ -21,7 +21,8 @@ from eunoe.memories import read, render
 from eunoe.store import announcements
 from eunoe.sync.engine import teammates
 from eunoe.sync.protocol import wire
-from eunoe.sync.team import enrolment, membership, team_status, team_sync
+from eunoe.sync.remotes import TEAM
+from eunoe.sync.team import enrolment, membership, team_status
 from eunoe.sync.team.client import TeamClient
 from eunoe.system.progress import no_progress
 from eunoe.team_server import browse, database, projects, record_log
@@ -202,7 +203,7 @@ def test_erasing_the_whole_project_here_spares_teammates_memories_and_unenrols_i
     forget.erase_plan(bob, plan, forget.find_occurrences(bob, plan, no_progress), no_progress)
     sync(bob, ada)
     assert (texts(ada), texts(bob)) == (["Indent with tabs, says quokka."], [])
-    assert (holders(pg, "wombat", ada, bob), membership.require(bob.home).enrolled) == ([], ())
+    assert (holders(pg, "wombat", ada, bob), TEAM.require(bob.home).enrolled) == ([], ())
 
 
 def in_blog(here):
@@ -286,7 +287,7 @@ def test_doctor_tells_how_the_team_stands(pg, member):
     sync(ada)
     assert examined(ada) == [("ok", "")]
     for _ in range(3):
-        team_sync.record_failure(ada.home, Unavailable("It cannot be reached."))
+        TEAM.record_failure(ada.home, Unavailable("It cannot be reached."))
     assert examined(ada) == [("error", "Run `eunoe cloud sync`.")]
 
 

@@ -11,7 +11,8 @@ from eunoe.api.erasure import erase
 from eunoe.errors import Invalid
 from eunoe.sync.engine import stored, teammates
 from eunoe.sync.protocol import records, wire
-from eunoe.sync.team import enrolment, membership, private_memories, team_status
+from eunoe.sync.remotes import TEAM
+from eunoe.sync.team import enrolment, private_memories, team_status
 from eunoe.sync.team.client import TeamClient
 from eunoe.system.progress import no_progress
 from eunoe.team_server import projects
@@ -121,7 +122,7 @@ def test_taking_back_writes_nothing_and_touches_nobody_elses_words(pg, three, me
     forged = replace(version, content="Indent [erased]"), replace(version, uid="b" * 32, content="New text.")
     lines = list(map(records.encode, [records.Tombstone(format=1, memory=uid), *forged]))
     before = pg.sql("SELECT line FROM records")
-    caller = TeamClient(membership.require(eve.home).url, member.tokens["eve"])
+    caller = TeamClient(TEAM.require(eve.home).url, member.tokens["eve"])
     caller.call(wire.RETRACT, wire.RetractRequest(lines), type(None))
     caller.close()
     assert pg.sql("SELECT line FROM records") == before

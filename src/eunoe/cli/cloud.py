@@ -2,27 +2,29 @@
 
 import os
 import sys
-from typing import TYPE_CHECKING
 
 import click
 
-from eunoe.api.erasure.erase import format_ids
 from eunoe.cli import cloud_server
-from eunoe.cli.common import options, output, views
-from eunoe.cli.sync import troubles
+from eunoe.cli.common import options, output, sync_report, views
 from eunoe.errors import Invalid
 from eunoe.memories import read
 from eunoe.memories.browse import MemoryPage
 from eunoe.memories.workspace import Workspace
+from eunoe.sync.protocol import server_url
+from eunoe.sync.protocol.wire import Grant
+from eunoe.sync.remotes import TEAM
+from eunoe.sync.team import enrolment, private_memories, team_status, team_sync
+from eunoe.sync.team.enrolment import EnrolmentPlan
+from eunoe.sync.team.membership import TOKEN_VARIABLE
+from eunoe.sync.team.team_status import TeamStatus
 from eunoe.system import clock
 from eunoe.text import display
 
-if TYPE_CHECKING:
-    from eunoe.sync.protocol.wire import Grant
-    from eunoe.sync.team.enrolment import EnrolmentPlan
-    from eunoe.sync.team.team_status import TeamStatus
-
 _IS_OFF = "No team server is set up, and nothing is shared. `eunoe cloud config URL` joins one."
+_CONFLICT = (
+    "Two people edited the same memory, and both texts are kept: see {}. `eunoe conflicts list` shows the pairs."
+)
 
 
 @click.group(commands=[cloud_server.serve, cloud_server.admin])
@@ -38,18 +40,13 @@ def cloud_command() -> None:
 @click.pass_context
 def config(context: click.Context, url: str | None, background: bool | None, clear: bool) -> None:
     """Join the server at URL. The token is asked for, or read from EUNOE_TEAM_TOKEN or standard input."""
-    from eunoe.sync.protocol import server_url
-    from eunoe.sync.team import membership, team_status, team_sync
-
     if context.args:  # click would print it
-        raise Invalid(
-            f"Give only the address. Pipe the token in, or set {membership.TOKEN_VARIABLE}: arguments can be seen."
-        )
+        raise Invalid(f"Give only the address. Pipe the token in, or set {TOKEN_VARIABLE}: arguments can be seen.")
     db, lines = options.here().db, list[str]()
     if clear:
         team_sync.leave(db)
     if url:
-        url, before = server_url.validate(url), membership.read(db.home)
+        url, before = server_url.validate(url), TEAM.read(db.home)
         grants = team_sync.join(db, url, _read_token(), background)
         if before and before.enrolled and before.url != url:
             lines.append(output.warn("That is another server, so enrol each project again."))
@@ -69,8 +66,6 @@ def config(context: click.Context, url: str | None, background: bool | None, cle
 @options.common
 def enroll(name: str | None, existing: bool, keep_in_git: bool, dry_run: bool, yes: bool) -> None:
     """Share this project with the team, and sync once."""
-    from eunoe.sync.team import enrolment
-
     here = options.here(may_be_new=True)
     plan = enrolment.plan(here, name, existing=existing, keep_in_git=keep_in_git)
     facts = plan._asdict() | {"grant": _grant_json(plan.grant)}
@@ -89,8 +84,6 @@ def enroll(name: str | None, existing: bool, keep_in_git: bool, dry_run: bool, y
 @options.common
 def unenroll() -> None:
     """Stop sharing this project. The memories stay, here and on the server."""
-    from eunoe.sync.team import enrolment
-
     here = options.here(may_be_new=True)
     ours = enrolment.unenrol(here)
     text = f"{here.name} is no longer shared. The team keeps what it has, and so does this machine."
@@ -103,8 +96,6 @@ def unenroll() -> None:
 @options.common
 def share(ids: tuple[int, ...], limit: int) -> None:
     """Let private memories go to the team. Without IDs, list them."""
-    from eunoe.sync.team import private_memories
-
     here = options.here()
     if ids:
         shared = private_memories.share(here, ids)
@@ -115,17 +106,14 @@ def share(ids: tuple[int, ...], limit: int) -> None:
     private = private_memories.private_ids(here.db, here.project.id if here.project else None)
     if private and not output.wants_json():
         output.note("These were taken from your prompts, and stay with you until `eunoe cloud share ID...`.")
-    views.answer_page(
-        MemoryPage(read.get_many(here.db, private[:limit]), len(private[limit:])), "No memory here is private."
-    )
+    page = MemoryPage(read.get_many(here.db, private[:limit]), len(private[limit:]))
+    views.answer_page(page, "No memory here is private.")
 
 
 @cloud_command.command("status")
 @output.json_option
 def show_status() -> None:
     """Show how sharing stands, without asking the server."""
-    from eunoe.sync.team import team_status
-
     found = team_status.read(options.here().db)
     output.answer(found, _format_status(found))
 
@@ -134,14 +122,10 @@ def show_status() -> None:
 @output.json_option
 def health() -> None:
     """Ask the server whether it works, and takes the token."""
-    from eunoe.sync.team import team_sync
-
     found = team_sync.health(options.here().home)
     text = f"{found.url} runs Eunoe {found.version}, knows you as {found.user}, and took {found.milliseconds} ms."
-    output.answer(
-        found._asdict() | {"grants": list(map(_grant_json, found.grants))},
-        f"{display.line(text)}\n{_format_grants(found.grants)}",
-    )
+    data = found._asdict() | {"grants": list(map(_grant_json, found.grants))}
+    output.answer(data, output.lines(display.line(text), _format_grants(found.grants)))
 
 
 @cloud_command.command()
@@ -152,7 +136,6 @@ def sync() -> None:
 
 
 def _read_token() -> str:
-    from eunoe.sync.team.membership import TOKEN_VARIABLE
 
     if sys.stdin.isatty() and not os.environ.get(TOKEN_VARIABLE):
         return str(click.prompt("Token", hide_input=True, err=True))
@@ -162,33 +145,24 @@ def _read_token() -> str:
 
 
 def _sync_and_report(here: Workspace, more: dict[str, object], first: str = "") -> None:
-    from eunoe.sync.team import team_sync
-
     with output.progress() as progress:
         done = team_sync.sync(here, progress)
-    moved = f"Received {display.count(done.received, 'change')} and sent {done.sent:,}."
-    lines = [first + (moved if done.received or done.sent else "Nothing new.")]
-    if done.conflicts:
-        kept = f"Two people edited the same memory, and both texts are kept: see {format_ids(done.conflicts)}."
-        lines.append(f"{kept} `eunoe conflicts list` shows the pairs.")
-    warnings = [*troubles(done, " `eunoe cloud status` says why."), *map(display.line, done.notes)]
-    output.answer(done._asdict() | more, "\n".join([*lines, *map(output.warn, warnings)]))
+    output.answer(done._asdict() | more, first + sync_report.cycle(done, "cloud", _CONFLICT))
 
 
-def _grant_json(grant: "Grant") -> dict[str, object]:
+def _grant_json(grant: Grant) -> dict[str, object]:
     return {"project": grant.name, "may_write": grant.may_write, "is_paused": grant.is_paused}
 
 
-def _format_grants(grants: "list[Grant]") -> str:
+def _format_grants(grants: list[Grant]) -> str:
     names = [f"{g.name}{'' if g.may_write else ' (read-only)'}{' (paused)' if g.is_paused else ''}" for g in grants]
     none = "You have no grant on any project yet. The server's administrator can give you one."
     return display.line(f"You have grants on: {', '.join(names)}.") if names else none
 
 
-def _preview(plan: "EnrolmentPlan") -> str:
-    from eunoe.sync.team.team_status import obstacle
+def _preview(plan: EnrolmentPlan) -> str:
 
-    memories, why = display.count(plan.existing, "memory"), obstacle(plan.grant)
+    memories, why = display.count(plan.existing, "memory"), team_status.obstacle(plan.grant)
     rows = [("Shared", "Its memories from now on, with their edits and verdicts, under your name")]
     if plan.existing and plan.sends_existing:
         rows.append(("Sent now", f"{memories}, as they read now. The latest:"))
@@ -209,18 +183,11 @@ def _preview(plan: "EnrolmentPlan") -> str:
     )
 
 
-def _format_status(found: "TeamStatus") -> str:
-    waiting = [
-        output.warn(display.line(f"A team can still read {display.count(each.memories, 'erased memory')}. {each.step}"))
-        for each in found.erasures_waiting
-    ]
+def _format_status(found: TeamStatus) -> str:
+    waiting = [output.warn(display.line(f"{each.describe()} {each.step}")) for each in found.erasures_waiting]
     if not found.on:
         return "\n".join([_IS_OFF, *waiting])
-    when = clock.ago(found.synced_at) if found.synced_at else "never"
-    rows = [
-        ("Server", f"{found.url}, as {found.user}"),
-        ("Last sync", f"{when}; runs {'by itself' if found.background else 'only when told to'}"),
-    ]
+    rows = [("Server", f"{found.url}, as {found.user}"), sync_report.last_sync(found)]
     if not found.projects:
         rows.append(("Enrolled", "no project; `eunoe cloud enroll` shares the one that you are in"))
     for each in found.projects:
@@ -232,10 +199,4 @@ def _format_status(found: "TeamStatus") -> str:
             each.obstacle,
         ]
         rows.append(("Enrolled", "; ".join(filter(None, facts))))
-    lines = [f"{output.dim(name.ljust(10))} {display.line(value)}" for name, value in rows]
-    lines += waiting
-    if failure := found.failure:
-        lines.append(output.warn(f"Failed {clock.ago(failure.failed_at)}: {display.line(failure.cause)}"))
-    lines += [output.warn(f"The server did not take {display.line(each)}") for each in found.refused]
-    lines += map(output.warn, troubles(found, ""))  # type: ignore[arg-type]
-    return "\n".join([*lines, *(f"    {display.line(f'{source}: {cause}')}" for source, cause in found.examples)])
+    return output.lines(*sync_report.rows(rows), *waiting, *sync_report.problems(found, found.refused))

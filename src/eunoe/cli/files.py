@@ -134,6 +134,7 @@ def rm(path: str, reason: str) -> None:
 @options.common
 def purge(path: str, yes: bool) -> None:
     """Erase the earlier versions of a file or a folder, for good. What is there now stays."""
+    from eunoe.sync import remote_copies
     from eunoe.sync.engine import cycle, file_purge
 
     def amount(found: file_history.PurgedFiles) -> str:
@@ -149,8 +150,7 @@ def purge(path: str, yes: bool) -> None:
     if done.remaining:
         lines.append(f"The present text stays in {_abridged(done.remaining)}.")
     if done.synced:
-        warning = "The sync remote and your other machines keep them until they sync. Run `eunoe sync`."
-        lines.append(output.warn(warning))
+        lines.append(output.warn(remote_copies.GIT_KEEPS.format("them")))
     output.answer(done, "\n".join(lines))
 
 

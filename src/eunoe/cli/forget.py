@@ -15,6 +15,7 @@ from eunoe.files import editing, file_paths, file_search, visibility
 from eunoe.memories import projects, read
 from eunoe.memories.filters import Only
 from eunoe.memories.workspace import Workspace
+from eunoe.sync import remote_copies
 from eunoe.text import display
 
 _NEAREST = 3
@@ -123,7 +124,7 @@ def _remove(here: Workspace, plan: ForgetPlan, whole: str, query: str) -> erasur
         lines += [_erase_folder(here, folder) for folder in folders]
     more = erasure_report.after(here, found, erased, staying)
     lines += more.lines + _in_other_projects(here, query)
-    if query and erasure_report.git_remote(here):
+    if query and remote_copies.on_git_remote(here.db):
         lines.append(output.warn("Run this on your other machines too, for the prompts and answers that are theirs."))
     return erasure_report.Report(data | more.data, lines)
 

@@ -1,25 +1,28 @@
 """`eunoe sync`: set up and run sync through a git remote."""
 
 import os
+from collections.abc import Mapping
 
 import click
 from msgspec.structs import replace
 
-from eunoe.api.erasure.erase import format_ids
-from eunoe.cli.common import options, output, views
+from eunoe.cli.common import options, output, sync_report, views
 from eunoe.errors import Invalid
 from eunoe.memories.workspace import Workspace
 from eunoe.sync.engine import teammates
-from eunoe.sync.engine.cycle import SyncResult
 from eunoe.sync.git import git_command, git_status, git_sync
 from eunoe.sync.git.git_status import GitStatus
-from eunoe.sync.git.git_sync import GitConfig
-from eunoe.system import clock, home, locks
+from eunoe.sync.remotes import GIT, GitConfig
+from eunoe.system import home, locks
 from eunoe.system.jobs import SYNC_LOCK
 from eunoe.text import display
 
 _GITHUB_NAME = "eunoe-memories"
 _IS_OFF = "Sync is off. `eunoe sync init REMOTE` turns it on."
+_CONFLICT = (
+    "Two machines edited the same memory, and both texts are kept: see {}. "
+    "Your agent will be asked which holds; `eunoe conflicts list` shows the pairs."
+)
 
 _leave_out = click.option(
     "--leave-out", multiple=True, metavar="PROJECT", help="Nothing of it leaves. Give its name or its folder."
@@ -71,11 +74,8 @@ def init(
     choice = _changed(choice, {"url": git_sync.ensure_github_repository(name) if github else url})
     git_sync.configure(here.home, choice, check=True)
     then = "From now on it syncs by itself." if choice.background else "`eunoe sync` syncs again."
-    _sync_and_report(
-        here,
-        {"remote": git_command.redact_url(choice.url), "leaving": git_status.project_counts(here.db, choice)},
-        then,
-    )
+    more = {"remote": git_command.redact_url(choice.url), "leaving": git_status.project_counts(here.db, choice)}
+    _sync_and_report(here, more, then)
 
 
 @sync_command.command()
@@ -110,10 +110,8 @@ def show_status() -> None:
 def config(leave_out: tuple[str, ...], include: tuple[str, ...], **switches: bool | None) -> None:
     """Change what leaves this machine, and when."""
     here = options.here()
-    git_sync.configure(
-        here.home,
-        _changed(git_sync.with_left_out(here.db, git_sync.require_config(here.home), leave_out, include), switches),
-    )
+    choice = git_sync.with_left_out(here.db, GIT.require(here.home), leave_out, include)
+    git_sync.configure(here.home, _changed(choice, switches))
     found = git_status.read(here.db)
     is_narrower = leave_out or False in (switches["prompts"], switches["history"])
     output.answer(found, _format_status(found) + ("\nWhat has left before stays on the remote." if is_narrower else ""))
@@ -164,44 +162,21 @@ def _preview(here: Workspace, choice: GitConfig, where: str) -> str:
     )
 
 
-def _sync_and_report(here: Workspace, more: dict[str, object] | None = None, then: str = "", **ways: bool) -> None:
+def _sync_and_report(here: Workspace, more: Mapping[str, object] | None = None, then: str = "", **ways: bool) -> None:
     with output.progress() as progress:
         done = git_sync.sync(here, progress, **ways)
-    moved = f"Received {display.count(done.received, 'change')} and sent {done.sent:,}."
-    lines = [f"{moved if done.received or done.sent else 'Nothing new.'} {then}".strip()]
-    if done.conflicts:
-        lines.append(
-            f"Two machines edited the same memory, and both texts are kept: see {format_ids(done.conflicts)}. "
-            "Your agent will be asked which holds; `eunoe conflicts list` shows the pairs."
-        )
-    lines += map(output.warn, [*troubles(done, " `eunoe sync status` says why."), *map(display.line, done.notes)])
-    output.answer(done._asdict() | (more or {}), "\n".join(lines))
-
-
-def troubles(found: SyncResult | GitStatus, step: str) -> list[str]:
-    """Describe the received records that could not be applied."""
-    lines = []
-    if found.too_new:
-        lines.append(f"Waiting for `eunoe update`: {display.count(found.too_new, 'record')} from a newer Eunoe.")
-    if found.set_aside:
-        lines.append(f"Set aside: {display.count(found.set_aside, 'record')} that could not be used.{step}")
-    return lines
+    output.answer(done._asdict() | dict(more or {}), sync_report.cycle(done, "sync", _CONFLICT, then))
 
 
 def _format_status(found: GitStatus) -> str:
     if not found.on:
         return _IS_OFF
     optional = [name for name, is_carried in (("prompts", found.prompts), ("history", found.history)) if is_carried]
-    facts = {
-        "Remote": found.remote,
-        "Last sync": f"{clock.ago(found.synced_at) if found.synced_at else 'never'}"
-        + ("; runs by itself" if found.background else "; runs only when told to"),
-        "Unsent": display.count(found.unsent, "change"),
-        "Carries": ", ".join(["memories", "memory files", *optional]),
-        "Left out": ", ".join(found.left_out) or "no project",
-    }
-    lines = [f"{output.dim(name.ljust(10))} {display.line(str(value))}" for name, value in facts.items()]
-    if failure := found.failure:
-        lines.append(output.warn(f"Failed {clock.ago(failure.failed_at)}: {display.line(failure.cause)}"))
-    lines += map(output.warn, troubles(found, ""))
-    return "\n".join([*lines, *(f"    {display.line(f'{source}: {cause}')}" for source, cause in found.examples)])
+    facts = [
+        ("Remote", str(found.remote)),
+        sync_report.last_sync(found),
+        ("Unsent", display.count(found.unsent, "change")),
+        ("Carries", ", ".join(["memories", "memory files", *optional])),
+        ("Left out", ", ".join(found.left_out) or "no project"),
+    ]
+    return output.lines(*sync_report.rows(facts), *sync_report.problems(found))

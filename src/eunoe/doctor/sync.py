@@ -30,8 +30,7 @@ def check_sync(context: CheckContext) -> Iterator[Finding]:
             detail = f"{each.team_project} has {display.count(each.unsent, 'memory')} unsent. It is {each.obstacle}."
             yield Finding("warning", display.line(detail), "Ask the server's administrator.")
     for waiting in team.erasures_waiting:
-        detail = f"A team can still read {display.count(waiting.memories, 'erased memory')}."
-        yield Finding("warning", detail, waiting.step)
+        yield Finding("warning", waiting.describe(), waiting.step)
     if team.refused:
         detail = f"The team's server did not take {display.count(len(team.refused), 'memory')}."
         yield Finding("warning", detail, "`eunoe cloud status` says which and why.")
@@ -40,7 +39,7 @@ def check_sync(context: CheckContext) -> Iterator[Finding]:
 def _check_cycles(
     found: "git_status.GitStatus | team_status.TeamStatus", where: str | None, run: str, show: str
 ) -> Iterator[Finding]:
-    from eunoe.sync.git.git_sync import FAILURES_BEFORE_FAULT
+    from eunoe.sync.remotes import FAILURES_BEFORE_FAULT
 
     if failure := found.failure:
         detail = f"Sync has failed {display.count(failure.times, 'time')} in a row: {failure.cause}"

@@ -15,7 +15,7 @@ from eunoe.errors import EunoeError
 from eunoe.files import file_paths
 from eunoe.memories import projects
 from eunoe.memories.workspace import Workspace
-from eunoe.store import retractions
+from eunoe.sync import remote_copies
 from eunoe.system import clock
 from eunoe.text import display
 
@@ -40,8 +40,6 @@ class Report(NamedTuple):
 
 def before(here: Workspace, found: Occurrences, most: int) -> Report:
     """Describe what an erasure would take besides its memories, listing up to `most` messages, and what it leaves."""
-    from eunoe.sync.git import git_sync
-
     going = _distinct(found.going)
     lines = []
     if going:
@@ -51,10 +49,7 @@ def before(here: Workspace, found: Occurrences, most: int) -> Report:
             lines.append(output.dim(f"  And {len(going) - most:,} more; --show {len(going)} lists them all."))
     lines += _other_memories(found)
     lines += damaged_files([copy.path for copy in erase.uncleanable_copies(here.db, found)])
-    if git_sync.read_config(here.home):
-        lines.append("The copies on all your machines, and on the sync remote")
-    if shared := sorted(set(retractions.sent_to_a_team(here.db, found.doomed.memories)) - _left_to_team(here, found)):
-        lines.append(f"The team's copies of what you wrote in {format_ids(shared)}")
+    lines += remote_copies.going(here.db, found)
     staying = remaining(here, found)
     heading = "This goes:" if is_only_messages(found) else "This goes too:"
     return Report(_erased_json(found) | staying.data, _section(heading, lines) + _section("This stays:", staying.lines))
@@ -66,11 +61,7 @@ def remaining(here: Workspace, found: Occurrences) -> Report:
     if found.also_in:
         step = "Erase that too, or edit the text out and run `eunoe delete ID --hard --earlier-versions`."
         lines.append(f"The same text is also in {format_ids(found.also_in)}. {step}")
-    if theirs := retractions.begun_by_teammates(here.db, found.doomed.memories):
-        lines.append(f"Teammates keep what they wrote in {format_ids(theirs)}.")
-    if edited := sorted(_left_to_team(here, found)):
-        step = "To take that back, erase each with `eunoe delete ID --hard` before the project."
-        lines.append(f"The team also keeps what you wrote in {format_ids(edited)}. {step}")
+    lines += remote_copies.staying(here.db, found)
     if commonplace := _distinct(found.commonplace):
         lines.append(f"Only a commonplace passage is shared by {_counted(commonplace)}.")
     if elsewhere := _distinct(found.out_of_bounds):
@@ -86,7 +77,7 @@ def after(here: Workspace, found: Occurrences, erased: ErasureResult, staying: R
     going = _distinct(found.going)
     gone = [f"{_counted(going)} with the same text"] if going else []
     lines = _section("Erased:" if is_only_messages(found) else "Erased too:", gone + _other_memories(found))
-    lines += unfinished(erased) + git_remote(here) + staying.lines
+    lines += [*unfinished(erased), *map(output.warn, remote_copies.on_git_remote(here.db)), *staying.lines]
     return Report(_erased_json(found) | erased._asdict() | staying.data, lines)
 
 
@@ -107,8 +98,7 @@ def unfinished(erased: ErasureResult) -> list[str]:
         lines.append("Another program is reading the store, so a copy is still in its write-ahead log.")
         lines.append("Run `eunoe index` once that has finished, to empty the log.")
     if erased.with_team:
-        lines.append("The team can still read it, until the next sync with its server takes it back.")
-        lines.append("`eunoe cloud sync` does that now, and `eunoe cloud status` shows whether it is still waiting.")
+        lines += remote_copies.TEAM_KEEPS
     return list(map(output.warn, lines))
 
 
@@ -118,26 +108,9 @@ def damaged_files(going: Sequence[str]) -> list[str]:
     return [output.warn(f"The damaged file {display.line(path)} goes too. {why}") for path in going]
 
 
-def git_remote(here: Workspace) -> list[str]:
-    """Say that a git remote has yet to follow an erasure, if this store has ever synced with one."""
-    from eunoe.sync.git import git_sync
-
-    if git_sync.read_config(here.home):
-        return [output.warn("The sync remote and your other machines keep it until they sync. Run `eunoe sync`.")]
-    if git_sync.was_used(here.db):
-        return [output.warn("Sync is off, so its remote keeps what it was sent until you run `eunoe sync init` again.")]
-    return []
-
-
 def purge_command(path: str) -> str:
     """Return the shell command that erases a memory file's history."""
     return display.line(f"eunoe files purge {shlex.quote(path)}", 300)
-
-
-def _left_to_team(here: Workspace, found: Occurrences) -> set[int]:
-    """Return the teammates' memories with words of the user's, which erasing a whole project leaves alone."""
-    uids = found.doomed.memories if found.doomed.projects else []
-    return set(retractions.sent_to_a_team(here.db, uids)) & set(retractions.begun_by_teammates(here.db, uids))
 
 
 def _section(heading: str, lines: list[str]) -> list[str]:

@@ -9,6 +9,8 @@ from eunoe.store import changes
 from eunoe.store.database import Database, digest
 from eunoe.sync.protocol import records
 
+_MAX_EXAMPLES = 20
+
 
 class LeftOut(NamedTuple):
     """A project that is not synced, by uid, name and aliases, so that it stays out if it is made again."""
@@ -116,10 +118,32 @@ class Channel:
         return None
 
 
-def count_set_aside(db: Database, channel_id: int) -> tuple[int, int]:
-    """Return how many of a remote's records are invalid, and how many were written by a newer release."""
-    total, too_new = db.row("SELECT count(*), total(is_newer) FROM set_aside WHERE channel_id = ?", channel_id)
-    return total - int(too_new), int(too_new)
+class SetAside(NamedTuple):
+    """A record on the remote that could not be used: where it is, and why."""
+
+    source: str
+    cause: str
+
+
+class ChannelProgress(NamedTuple):
+    """How far a channel has got, and what it has set aside."""
+
+    bit: int
+    sent: int
+    position: str
+    synced_at: float | None
+    set_aside: int  # invalid records
+    too_new: int  # records of a newer release
+    examples: tuple[SetAside, ...]
+
+
+def read_progress(db: Database, name: str) -> ChannelProgress:
+    sql = "SELECT id, sent, position, synced_at FROM channels WHERE name = ?"
+    id, sent, position, synced_at = db.row(sql, name) or (0, 0, "", None)
+    total, too_new = db.row("SELECT count(*), coalesce(sum(is_newer), 0) FROM set_aside WHERE channel_id = ?", id)
+    sql = f"SELECT source, cause FROM set_aside WHERE channel_id = ? AND NOT is_newer LIMIT {_MAX_EXAMPLES}"
+    examples = tuple(map(SetAside._make, db.run(sql, id)))
+    return ChannelProgress(1 << id, sent, position, synced_at, total - too_new, too_new, examples)
 
 
 def left_out_entry(db: Database, project: Project) -> LeftOut:

@@ -10,7 +10,7 @@ from eunoe.memories.workspace import Workspace
 from eunoe.store import changes, tombstones
 from eunoe.store.database import Database, digest
 from eunoe.sync.engine import apply, conversation_sync, erasure_sync, file_purge, incoming, outgoing, stored
-from eunoe.sync.engine.channel import Channel, Own, Team, count_set_aside
+from eunoe.sync.engine.channel import Channel, Own, Team, read_progress
 from eunoe.sync.protocol.transport import PushConflict, Transport
 from eunoe.system import clock, jobs, locks
 from eunoe.system.progress import Progress
@@ -86,7 +86,8 @@ def _exchange(here: Workspace, remote: Remote, progress: Progress, *, pull: bool
                 raise
     with db.write(durable=False):
         db.update("channels", channel.id, synced_at=clock.now())
-    return SyncResult(received, sent, conflicts, *count_set_aside(db, channel.id), notes)
+    state = read_progress(db, remote.name)
+    return SyncResult(received, sent, conflicts, state.set_aside, state.too_new, notes)
 
 
 def _open(db: Database, remote: Remote) -> Channel:

@@ -6,7 +6,6 @@ import subprocess
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 import msgspec
 
@@ -14,74 +13,31 @@ from eunoe.errors import Invalid, Unavailable
 from eunoe.files import file_paths
 from eunoe.memories import places, projects
 from eunoe.memories.workspace import Workspace
-from eunoe.store import changes, faults
 from eunoe.store.database import Database
-from eunoe.sync import background
 from eunoe.sync.engine import channel, cycle
 from eunoe.sync.engine.channel import LeftOut, Own
 from eunoe.sync.engine.cycle import Remote, SyncResult
 from eunoe.sync.git import git_command
 from eunoe.sync.git.transport import GitTransport
-from eunoe.system import clock, jobs
-from eunoe.system import home as disk
+from eunoe.sync.remotes import GIT, GitConfig
 from eunoe.system.progress import Progress
 from eunoe.text import display, intake
 
-NAME, FILE = "git", os.path.join("sync", "git.json")
-FAILURES_BEFORE_FAULT = 3  # failures in a row, after which one is logged as a fault
 
-
-class GitConfig(msgspec.Struct, frozen=True):
-    """The git remote, and what is sent to it, as stored in sync/git.json."""
-
-    url: str
-    left_out: tuple[LeftOut, ...] = ()
-    prompts: bool = False
-    history: bool = False
-    background: bool = True
-
-    @property
-    def audience(self) -> Own:
-        return Own(self.left_out, self.prompts, self.history)
-
-
-class Failure(NamedTuple):
-    """How many cycles have failed in a row, and the last cause."""
-
-    times: int
-    failed_at: float
-    cause: str
-
-    @property
-    def rest(self) -> float:
-        """Return the seconds until the next try, which double with each failure in a row."""
-        return float(min(clock.MINUTE * 2 ** min(self.times - 1, 10), jobs.SYNC_LONGEST_WAIT))
-
-
-def read_config(home: str) -> GitConfig | None:
-    """Return the config, or None if sync is off."""
-    return choice if (choice := last_config(home)).url else None
-
-
-def was_used(db: Database) -> bool:
-    """Return whether a git remote has had any memory of this store, even if sync is off now."""
-    return bool(db.value("SELECT 1 FROM recipients WHERE recipient = ?", changes.OWN))
+def sync(here: Workspace, progress: Progress, *, pull: bool = True, push: bool = True) -> SyncResult:
+    """Run one cycle with the git remote. Its outcome decides when the next starts in the background."""
+    GIT.require(here.home)  # before waiting for the lock
+    with cycle.lock(here.home):
+        config = GIT.require(here.home)
+        audience, transport = Own(config.left_out, config.prompts, config.history), GitTransport(here.home, config.url)
+        remote = Remote(GIT.name, git_command.redact_url(config.url), audience, transport)
+        with GIT.recording_outcome(here.home):
+            return cycle.run(here, remote, progress, pull=pull, push=push)
 
 
 def last_config(home: str) -> GitConfig:
     """Return the config even if sync is off, in which case its URL is empty."""
-    path = os.path.join(home, FILE)
-    text = disk.read(path)
-    try:
-        return msgspec.json.decode(text, type=GitConfig) if text else GitConfig("")
-    except msgspec.DecodeError:
-        raise Unavailable(f"{path} cannot be read. Run `eunoe sync off`, then `eunoe sync init` again.") from None
-
-
-def require_config(home: str) -> GitConfig:
-    if not (choice := read_config(home)):
-        raise Invalid("Sync is not set up. Run `eunoe sync init REMOTE`, with a private git repository as REMOTE.")
-    return choice
+    return GIT.read_even_if_off(home) or GitConfig("")
 
 
 def validate_url(typed: str) -> str:
@@ -96,9 +52,9 @@ def validate_url(typed: str) -> str:
     return url
 
 
-def with_left_out(db: Database, choice: GitConfig, add: Sequence[str] = (), remove: Sequence[str] = ()) -> GitConfig:
+def with_left_out(db: Database, config: GitConfig, add: Sequence[str] = (), remove: Sequence[str] = ()) -> GitConfig:
     """Return the config with projects added to or removed from those left out, by name or by folder."""
-    kept = choice.left_out
+    kept = config.left_out
     for name in remove:
         project = projects.by_name(db, name)
         same = [each for each in kept if each.name == name or (project and channel.is_left_out(db, project, [each]))]
@@ -112,7 +68,7 @@ def with_left_out(db: Database, choice: GitConfig, add: Sequence[str] = (), remo
             kept += (LeftOut("", projects.clean_name(name)),)
         elif not channel.is_left_out(db, projects.require(db, name), kept):
             kept += (channel.left_out_entry(db, projects.require(db, name)),)
-    return msgspec.structs.replace(choice, left_out=tuple(dict.fromkeys(kept)))
+    return msgspec.structs.replace(config, left_out=tuple(dict.fromkeys(kept)))
 
 
 def _entry_for_folder(db: Database, path: str) -> LeftOut:
@@ -128,14 +84,13 @@ def count_files(home: str) -> Counter[str]:
     return Counter(projects.as_name(area.name) if area.kind == file_paths.PROJECTS else "" for area in areas)
 
 
-def configure(home: str, choice: GitConfig, *, check: bool = False) -> None:
+def configure(home: str, config: GitConfig, *, check: bool = False) -> None:
     """Save the config. With `check`, do so only if the remote answers."""
     with cycle.lock(home):
         if check:
-            GitTransport(home, choice.url).list_branches()
-            disk.remove(os.path.join(home, jobs.SYNC_FAILURE))
-        disk.write(os.path.join(home, FILE), msgspec.json.encode(choice).decode(), durable=True)
-        background.update_schedule(home)
+            GitTransport(home, config.url).list_branches()
+            GIT.backoff.clear(home)
+        GIT.write(home, config)
 
 
 def leave(db: Database) -> None:
@@ -144,14 +99,10 @@ def leave(db: Database) -> None:
         left_out: tuple[LeftOut, ...] = ()
         with suppress(Unavailable):
             left_out = last_config(db.home).left_out
-        for name in (FILE, jobs.SYNC_FAILURE):
-            disk.remove(os.path.join(db.home, name))
+        GIT.remove(db)
         if left_out:
-            disk.write(os.path.join(db.home, FILE), msgspec.json.encode(GitConfig("", left_out)).decode(), durable=True)
+            GIT.write(db.home, GitConfig("", left_out))
         GitTransport(db.home, "").remove_cache()
-        with db.write():
-            db.run("DELETE FROM channels WHERE name = ?", NAME)
-        background.update_schedule(db.home)
 
 
 def ensure_github_repository(name: str) -> str:
@@ -188,42 +139,3 @@ def _gh(*arguments: str, check: bool = True) -> str | None:
         message = display.line(intake.redact_and_truncate(done.stderr), 300)
         raise Unavailable(f"gh {arguments[1]} failed: {message} `gh auth login` signs you in.")
     return None if done.returncode else done.stdout
-
-
-def sync(here: Workspace, progress: Progress, *, pull: bool = True, push: bool = True) -> SyncResult:
-    """Run one cycle with the git remote. Its outcome decides when the next starts in the background."""
-    require_config(home := here.home)
-    with cycle.lock(home):
-        choice = require_config(home)
-        remote = Remote(NAME, git_command.redact_url(choice.url), choice.audience, GitTransport(home, choice.url))
-        try:
-            done = cycle.run(here, remote, progress, pull=pull, push=push)
-        except Exception as error:
-            with suppress(OSError):
-                record_failure(home, error)
-            raise
-        disk.remove(os.path.join(home, jobs.SYNC_FAILURE))
-        _put_off(home, jobs.SYNC_INTERVAL)
-        return done
-
-
-def read_failure(home: str) -> Failure | None:
-    """Return the last failure, unless a cycle has worked since."""
-    try:
-        return msgspec.json.decode(disk.read(os.path.join(home, jobs.SYNC_FAILURE)), type=Failure)
-    except msgspec.DecodeError:
-        return None
-
-
-def record_failure(home: str, error: Exception) -> None:
-    times = 1 + (last.times if (last := read_failure(home)) else 0)
-    noted = Failure(times, clock.now(), faults.cause(error))
-    disk.write(os.path.join(home, jobs.SYNC_FAILURE), msgspec.json.encode(noted).decode())
-    _put_off(home, noted.rest)
-    if times == FAILURES_BEFORE_FAULT:
-        faults.record(home, "sync", error)
-
-
-def _put_off(home: str, seconds: float) -> None:
-    if os.path.exists(os.path.join(home, jobs.SYNC_DUE)):
-        jobs.put_off(home, jobs.SYNC_DUE, seconds)

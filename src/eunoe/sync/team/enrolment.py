@@ -15,9 +15,9 @@ from eunoe.sync.engine import channel, cycle
 from eunoe.sync.git import git_sync
 from eunoe.sync.protocol import wire
 from eunoe.sync.protocol.wire import Grant
+from eunoe.sync.remotes import GIT, TEAM, EnrolledProject
 from eunoe.sync.team import membership, team_sync
 from eunoe.sync.team.client import TeamClient
-from eunoe.sync.team.membership import Enrolled
 from eunoe.sync.team.private_memories import IS_PRIVATE, SHAREABLE
 from eunoe.system import clock
 from eunoe.text import display
@@ -40,7 +40,7 @@ class EnrolmentPlan(NamedTuple):
 
 def plan(here: Workspace, name: str | None, *, existing: bool, keep_in_git: bool) -> EnrolmentPlan:
     """Ask the server which project this one is, and work out what enrolling would send. Nothing changes."""
-    db, known, project = here.db, membership.require(here.home), here.project
+    db, known, project = here.db, TEAM.require(here.home), here.project
     grants, ours = team_sync.handshake(known.url, membership.read_token(here.home)).grants, _find_enrolled(db, project)
     grant = _find_grant(grants, name or (ours.name if ours else None), here.name, _repository_aliases(here))
     if ours and ours.stream != grant.stream:
@@ -55,7 +55,7 @@ def plan(here: Workspace, name: str | None, *, existing: bool, keep_in_git: bool
     shareable = db.value(f"SELECT count(*) FROM memories m WHERE {mine}", *values)
     latest = f"""SELECT title FROM memories m JOIN versions v ON v.id = version_id WHERE {mine}
                  ORDER BY m.id DESC LIMIT {_EXAMPLES}"""
-    git = git_sync.read_config(here.home)
+    git = GIT.read(here.home)
     leaves_git = bool(git and not (keep_in_git or ours or (project and channel.is_left_out(db, project, git.left_out))))
     existing = existing or bool(ours and not ours.since)
     titles = db.column(latest, *values)
@@ -66,38 +66,36 @@ def enrol(here: Workspace, planned: EnrolmentPlan, *, keep_in_git: bool) -> None
     """Enrol the workspace's project as planned, and by default leave it out of git sync."""
     db, home, grant, project = here.db, here.home, planned.grant, here.ensure_project()
     if grant.may_write and not grant.aliases and (aliases := _repository_aliases(here)):
-        with closing(TeamClient(planned.url, membership.read_token(home))) as caller:
-            caller.call(wire.INTRODUCE, wire.IntroduceRequest(grant.stream, aliases[:100]), type(None))
+        with closing(TeamClient(planned.url, membership.read_token(home))) as client:
+            client.call(wire.INTRODUCE, wire.IntroduceRequest(grant.stream, aliases[:100]), type(None))
     before = _find_enrolled(db, project)
     if not (keep_in_git or before):  # teammates' memories do not belong on a remote of one's own
-        choice = git_sync.with_left_out(db, git_sync.last_config(home), [project.name])
-        git_sync.configure(home, choice)
+        git_sync.configure(home, git_sync.with_left_out(db, git_sync.last_config(home), [project.name]))
     with cycle.lock(home):
-        known, since = membership.require(home), before.since if before else clock.now()
-        entry = Enrolled(project.uid, grant.stream, grant.name, 0 if planned.sends_existing else since)
+        known, since = TEAM.require(home), before.since if before else clock.now()
+        entry = EnrolledProject(project.uid, grant.stream, grant.name, 0 if planned.sends_existing else since)
         others = tuple(each for each in known.enrolled if each.stream != grant.stream)
         if known.url != planned.url or len(others) >= wire.MAX_PROJECTS:
             raise Invalid(f"The server has been changed, or {wire.MAX_PROJECTS:,} projects are enrolled. Try again.")
         last = membership.read_outcome(home)
         membership.save_outcome(home, replace(last, grants=last.grants | {grant.stream: grant}))
-        membership.write(home, replace(known, enrolled=(*others, entry)))
+        TEAM.write(home, replace(known, enrolled=(*others, entry)))
 
 
-def unenrol(here: Workspace) -> Enrolled:
+def unenrol(here: Workspace) -> EnrolledProject:
     """Stop sharing the workspace's project, offline too. Nothing is removed from the server or the store."""
     with cycle.lock(here.home):
-        known = membership.require(here.home)
+        known = TEAM.require(here.home)
         erased = (each for each in known.enrolled if not projects.by_uid(here.db, each.project_uid))
-        if not (
-            ours := _find_enrolled(here.db, here.project) or next((e for e in erased if e.name == here.name), None)
-        ):
+        ours = _find_enrolled(here.db, here.project) or next((each for each in erased if each.name == here.name), None)
+        if not ours:
             raise Invalid(f"{here.name} is not enrolled. `eunoe cloud status` shows what is.")
-        membership.write(here.home, replace(known, enrolled=tuple(each for each in known.enrolled if each != ours)))
+        TEAM.write(here.home, replace(known, enrolled=tuple(each for each in known.enrolled if each != ours)))
         return ours
 
 
-def _find_enrolled(db: Database, project: Project | None) -> Enrolled | None:
-    enrolled = membership.require(db.home).enrolled
+def _find_enrolled(db: Database, project: Project | None) -> EnrolledProject | None:
+    enrolled = TEAM.require(db.home).enrolled
     return next((each for each in enrolled if project and each.project_uid == project.uid), None)
 
 

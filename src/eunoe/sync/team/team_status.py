@@ -4,14 +4,14 @@ import json
 from typing import NamedTuple
 
 from eunoe.memories import kinds, projects
-from eunoe.store import retractions
 from eunoe.store.database import Database
-from eunoe.sync.git.git_status import SetAside, channel_progress
-from eunoe.sync.git.git_sync import Failure
+from eunoe.sync.engine.channel import SetAside, read_progress
 from eunoe.sync.protocol.wire import Grant
+from eunoe.sync.remote_copies import PendingErasures, pending_with_teams
+from eunoe.sync.remotes import TEAM, EnrolledProject
 from eunoe.sync.team import membership, private_memories
-from eunoe.sync.team.membership import Enrolled, Membership
 from eunoe.sync.team.private_memories import IS_PRIVATE, SHAREABLE
+from eunoe.system.jobs import Failure
 
 MERGED = "no longer shared from here, since its project was merged into another. `eunoe cloud enroll` shares that one"
 _UNSENT = f"""SELECT count(DISTINCT c.subject) FROM changes c LEFT JOIN memories m ON m.uid = c.subject
@@ -32,13 +32,6 @@ class ProjectStatus(NamedTuple):
     private: int  # memories that wait for their author to share them
 
 
-class PendingErasures(NamedTuple):
-    """Erased memories that a team can still read."""
-
-    memories: int
-    step: str  # that takes them back
-
-
 class TeamStatus(NamedTuple):
     """What `eunoe cloud status` shows."""
 
@@ -57,12 +50,12 @@ class TeamStatus(NamedTuple):
 
 
 def read(db: Database) -> TeamStatus:
-    if not (team := membership.read(db.home)):
-        return TeamStatus(on=False, erasures_waiting=_erasures_waiting(db, None))
-    last, progress = membership.read_outcome(db.home), channel_progress(db, membership.NAME)
+    if not (team := TEAM.read(db.home)):
+        return TeamStatus(on=False, erasures_waiting=pending_with_teams(db))
+    last, progress = membership.read_outcome(db.home), read_progress(db, TEAM.name)
     owed = json.loads(progress.position or "{}").get("owed", ())
 
-    def share(each: Enrolled) -> ProjectStatus:
+    def project_status(each: EnrolledProject) -> ProjectStatus:
         project = projects.by_uid(db, each.project_uid)
         where = each.project_uid, project and project.id, *kinds.NEVER_SHARED, each.since, progress.bit
         unsent = db.value(_UNSENT, 0 if each.stream in owed else progress.sent, progress.bit, *where)
@@ -76,33 +69,17 @@ def read(db: Database) -> TeamStatus:
         user=team.user,
         background=team.background,
         synced_at=progress.synced_at,
-        projects=tuple(map(share, team.enrolled)),
+        projects=tuple(map(project_status, team.enrolled)),
         set_aside=progress.set_aside,
         too_new=progress.too_new,
         examples=progress.examples,
         refused=refusals(db, last.refused),
-        failure=last.failure,
-        erasures_waiting=_erasures_waiting(db, team),
+        failure=TEAM.backoff.failure(db.home) or last.failure,
+        erasures_waiting=pending_with_teams(db),
     )
 
 
-def _erasures_waiting(db: Database, team: Membership | None) -> tuple[PendingErasures, ...]:
-    by_step: dict[str, set[str]] = {}
-    for recipient, memory, _ in retractions.pending(db):
-        user, _, url = recipient.rpartition(" ")
-        if team and recipient in (team.address, retractions.UNKNOWN_TEAM):
-            step = "Run `eunoe cloud sync`."
-        elif url:
-            step = f"Join as {user} again with `eunoe cloud config {url}`, and run `eunoe cloud sync`."
-        else:
-            step = "Join the team again with `eunoe cloud config URL`, and run `eunoe cloud sync`."
-        if not team:
-            step += " If its server is gone, `eunoe cloud config --clear` gives that up."
-        by_step.setdefault(step, set()).add(memory)
-    return tuple(PendingErasures(len(memories), step) for step, memories in by_step.items())
-
-
-def is_merged(db: Database, enrolled: Enrolled) -> bool:
+def is_merged(db: Database, enrolled: EnrolledProject) -> bool:
     """Return whether an enrolled project has been merged into another."""
     project = projects.by_uid(db, enrolled.project_uid)
     return bool(project and project.uid != enrolled.project_uid)

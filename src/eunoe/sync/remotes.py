@@ -1,0 +1,171 @@
+"""The two remotes that a home can have, git and a team: their config files, their failures, and the schedule."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import msgspec
+
+from eunoe.errors import Invalid, Unavailable
+from eunoe.store import faults, retractions
+from eunoe.store.database import Database
+from eunoe.store.retractions import Retraction
+from eunoe.sync.engine.channel import LeftOut
+from eunoe.system import clock, jobs
+from eunoe.system import home as disk
+
+FAILURES_BEFORE_FAULT = 3  # in a row, after which the cause is logged as a fault
+
+
+class GitConfig(msgspec.Struct, frozen=True):
+    """The git remote, and what is sent to it. While sync is off, it has no URL and only remembers `left_out`."""
+
+    url: str
+    left_out: tuple[LeftOut, ...] = ()
+    prompts: bool = False
+    history: bool = False
+    background: bool = True
+
+    def wants_background(self, home: str) -> bool:
+        return self.background
+
+
+class EnrolledProject(msgspec.Struct, frozen=True):
+    """A local project that is shared as one of the team's."""
+
+    project_uid: str
+    stream: str
+    name: str  # on the server
+    since: float
+
+
+class TeamConfig(msgspec.Struct, frozen=True):
+    """The team's server, the user's name there, and the enrolled projects."""
+
+    url: str
+    user: str
+    enrolled: tuple[EnrolledProject, ...] = ()
+    background: bool = True
+
+    @property
+    def address(self) -> str:
+        """Return the user and the server, which together name this team as a recipient."""
+        return f"{self.user} {self.url}"
+
+    def due_erasures(self, db: Database) -> list[Retraction]:
+        """Return the waiting erasures that can be delivered to this team."""
+        return [each for each in retractions.pending(db) if each.recipient in (self.address, retractions.UNKNOWN_TEAM)]
+
+    def wants_background(self, home: str) -> bool:
+        if self.enrolled or not self.background:
+            return self.background
+        with closing(Database(home)) as db:
+            return bool(self.due_erasures(db))
+
+
+Config = TypeVar("Config", GitConfig, TeamConfig)
+
+
+@dataclass(frozen=True)
+class RemoteKind(Generic[Config]):
+    """All that git sync and team sync do alike outside the cycle. `GIT` and `TEAM` are the two instances."""
+
+    name: str  # of its channel, and of its file in sync/
+    config_type: type[Config]
+    backoff: jobs.Backoff
+    fault_source: str
+    not_set_up: str  # the error when it has no config
+    how_to_reset: str  # when its config is damaged
+
+    def path(self, home: str) -> str:
+        return os.path.join(home, "sync", f"{self.name}.json")
+
+    def read_even_if_off(self, home: str) -> Config | None:
+        text = disk.read(self.path(home))
+        try:
+            return msgspec.json.decode(text, type=self.config_type) if text else None
+        except msgspec.DecodeError:
+            raise Unavailable(f"{self.path(home)} cannot be read. {self.how_to_reset}") from None
+
+    def read(self, home: str) -> Config | None:
+        """Return the config, or None if this remote is not set up."""
+        config = self.read_even_if_off(home)
+        return config if config and config.url else None
+
+    def require(self, home: str) -> Config:
+        """Return the config, or raise with the command that sets this remote up."""
+        if not (config := self.read(home)):
+            raise Invalid(self.not_set_up)
+        return config
+
+    def write(self, home: str, config: Config) -> None:
+        disk.write(self.path(home), msgspec.json.encode(config).decode(), durable=True)
+        update_schedule(home)
+
+    def remove(self, db: Database) -> None:
+        """Remove this remote's config, failure and channel. The memories stay."""
+        disk.remove(self.path(db.home))
+        self.backoff.clear(db.home)
+        with db.write():
+            db.run("DELETE FROM channels WHERE name = ?", self.name)
+        update_schedule(db.home)
+
+    def wants_background(self, home: str) -> bool:
+        """Return whether it is to sync in the background. A damaged config counts, so that its fault is recorded."""
+        try:
+            config = self.read(home)
+            return bool(config and config.wants_background(home))
+        except Unavailable:
+            return True
+
+    @contextmanager
+    def recording_outcome(self, home: str) -> Iterator[None]:
+        """Record an error of the block as this remote's failure, or clear the failure if there is none."""
+        try:
+            yield
+        except Exception as error:
+            with suppress(OSError):
+                self.record_failure(home, error)
+            raise
+        self.backoff.clear(home)
+        self._reschedule(home)
+
+    def record_failure(self, home: str, error: Exception) -> None:
+        """Back off, and log a fault if the failure lasts."""
+        if self.backoff.record(home, faults.cause(error)).times == FAILURES_BEFORE_FAULT:
+            faults.record(home, self.fault_source, error)
+        self._reschedule(home)
+
+    def _reschedule(self, home: str) -> None:
+        """Move the job's next run after a git cycle. A failing team only skips runs, so it never delays git."""
+        if self.backoff is jobs.SYNC.backoff and jobs.SYNC.is_scheduled(home):
+            retry_at = self.backoff.retry_at(home)
+            jobs.SYNC.schedule(home, retry_at - clock.now() if retry_at else None)
+
+
+GIT = RemoteKind(
+    "git",
+    GitConfig,
+    jobs.SYNC.backoff,
+    fault_source="sync",
+    not_set_up="Sync is not set up. Run `eunoe sync init REMOTE`, with a private git repository as REMOTE.",
+    how_to_reset="Run `eunoe sync off`, then `eunoe sync init` again.",
+)
+TEAM = RemoteKind(
+    "team",
+    TeamConfig,
+    jobs.TEAM_BACKOFF,
+    fault_source="team",
+    not_set_up="No team server is set up. Run `eunoe cloud config URL`.",
+    how_to_reset="Run `eunoe cloud config --clear`, and join again.",
+)
+
+
+def update_schedule(home: str) -> None:
+    """Schedule the background job if either remote wants it, and unschedule it if neither does."""
+    if not (GIT.wants_background(home) or TEAM.wants_background(home)):
+        jobs.SYNC.unschedule(home)
+    elif not jobs.SYNC.is_scheduled(home):
+        jobs.SYNC.schedule(home)
