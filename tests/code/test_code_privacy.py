@@ -173,6 +173,14 @@ def test_what_only_looks_like_a_secret_is_kept(eunoe, shop, name, text):
     assert eunoe.json("code", "symbol", name)["results"][0]["source"] == text
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
+def test_nothing_is_indexed_past_an_ignore_file_whose_lines_cannot_be_read(eunoe, shop, encoding):
+    write(shop, {".eunoeignore": "privé.md\n".encode(encoding), "privé.md": "quokka"})
+    assert ".eunoeignore is not saved as UTF-8" in eunoe.refused("code", "search", "quokka")
+    write(shop, {".eunoeignore": "# privé\npriv*\n.eunoeignore\n".encode("cp1252"), "a.py": "x"})
+    assert indexed(eunoe.home, shop) == {"a.py"}
+
+
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
 def test_an_ignore_file_holds_however_it_was_saved(eunoe, shop, encoding):
     write(shop, {".eunoeignore": "diary.md\r\n.eunoeignore\r\n".encode(encoding), "diary.md": "x", "a.py": "x"})

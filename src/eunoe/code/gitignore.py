@@ -41,6 +41,8 @@ class IgnoreFile:
         if len(data) > _MAX_BYTES:  # going on without it would index what the user has left out
             raise Invalid(f"{self.path} is over the limit of 1 MiB for an ignore file. Shorten it.")
         lines = re.split(r"[\r\n]+", encoding.decode(data, "replace"))
+        if self.is_own and any(re.match("(?!#).*[\0\ufffd]", line) for line in lines):  # it would match nothing
+            raise Invalid(f"{self.path} is not saved as UTF-8. Save it so, and try again.")
         runs = groupby(filter(None, map(_translate, reversed(lines))), key=lambda line: line[1])
         with warnings.catch_warnings(action="ignore", category=FutureWarning):  # `re` remarks on `[[` and `[a&&b]`
             return [
