@@ -92,7 +92,7 @@ def opened(cache, folder, size, *, words_only):
         shutil.rmtree(shop.live, ignore_errors=True)
         shutil.copytree(shop.kept, shop.live)
         _bring_up_to_date(shop, words_only)
-        jobs.put_off(home, jobs.DUE, jobs.INTERVAL)  # or a backup would run beside the timing
+        jobs.BACKUP.schedule(home)  # or a backup would run beside the timing
         yield shop
     finally:
         worker_client.stop(home)

@@ -38,7 +38,7 @@ MB, DISK = 1 << 20, 192 << 20
 LATEST = entry.DEADLINE + 0.5  # the deadline starts once the interpreter has
 MARK = r"mark[0-9]{6}"  # one in each text that is written, by which it is found again
 FULL, KILLED = r"(?i)disk is full|no space left", r"(?i)killed|signal 9"
-BACKGROUND = ("eunoe.worker", "eunoe.sync.background", "eunoe.api.backup.create")
+BACKGROUND = ("worker", "sync", "backup")
 VICTIMS = {"mcp": 4, "serve": 2, "git": 3} | dict(zip(BACKGROUND, (2, 3, 1), strict=True))  # with their odds
 # What is watched in each home: its files, how they are measured, and the most that is allowed.
 BOUNDS = {
@@ -203,7 +203,7 @@ def person(run, home):
                 run.command("files", "edit", "notes/both.md", home=home, mark=mark, EDITOR=editor, VISUAL=editor)
             case "backup" if random.random() < 0.5:
                 with suppress(OSError):  # as if four hours had passed
-                    os.utime((home or run.first) / jobs.DUE)
+                    os.utime((home or run.first) / jobs.BACKUP.due_file)
             case "backup" | "sync" as name:
                 run.command(name, home=home, lives=1)
             case _:
@@ -237,8 +237,11 @@ def descendants():
     found = defaultdict(list)
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            if words := process.cmdline()[:4]:  # a zombie has none
-                found[next((word for word in words if word in VICTIMS), "other")].append(process)
+            words = process.cmdline()  # a zombie has none
+            if "eunoe.run_job" in words:
+                found[words[words.index("eunoe.run_job") + 1]].append(process)
+            elif words:
+                found[next((word for word in words[:4] if word in ("mcp", "serve", "git")), "other")].append(process)
     return found
 
 
@@ -250,7 +253,7 @@ def killer(run):
             time.sleep(0.1)
         for victim in random.sample(found, len(found[:1])):
             with suppress(psutil.NoSuchProcess):
-                if kind == "eunoe.sync.background":  # which sleeps for its first three seconds
+                if kind == "sync":  # which sleeps for its first three seconds
                     time.sleep(random.uniform(0, 3))
                 elif kind == "git":
                     run.git_killed_at = time.monotonic() + 0.1
@@ -305,7 +308,7 @@ def prepare(run):
         run.command("save", "The cart", f"It is in cart.py, says {home or 'the first'}.", home=home, lives=0)
         run.command("sync", "init", remote, "--yes", home=home, lives=0)
     run.command("index", lives=0)
-    if run.broken or not descendants()["eunoe.worker"]:
+    if run.broken or not descendants()["worker"]:
         sys.exit(f"Cannot start: {[*run.broken] or 'no worker runs. Run `eunoe model install`.'}")
 
 

@@ -36,7 +36,7 @@ def unpack(folder, *archives):
         for path in folder.glob(pattern):
             path.write_bytes(path.read_bytes().replace(WRITTEN_IN.as_posix().encode(), folder.as_posix().encode()))
     for home in folder.glob("*/.eunoe"):
-        jobs.put_off(str(home), jobs.DUE, jobs.INTERVAL)  # or a background backup would race with the test
+        jobs.BACKUP.schedule(str(home))  # or a background backup would race with the test
 
 
 def unpack_backup(folder):

@@ -25,7 +25,7 @@ def reasons(eunoe):
 
 
 def run_upkeep(eunoe):
-    subprocess.run([sys.executable, "-m", "eunoe.api.backup.create", eunoe.home], check=True)
+    subprocess.run([sys.executable, "-m", "eunoe.run_job", "backup", eunoe.home], check=True)
 
 
 @pytest.mark.parametrize("use", [lambda eunoe: eunoe.hook("SessionStart"), lambda eunoe: eunoe("recent")])

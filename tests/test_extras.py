@@ -11,7 +11,7 @@ from support import eventually, write
 
 from eunoe.errors import Invalid, Unavailable
 from eunoe.setup import bytecode, update
-from eunoe.system import extras, spawn
+from eunoe.system import extras, jobs
 
 PROJECT = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text("utf-8"))["project"]
 NEEDS = (
@@ -106,7 +106,7 @@ def test_background_work_starts_on_a_python_whose_spawn_cannot_start_a_session(t
     write(tmp_path, {"work.py": "import os, sys; os.getsid(0) == os.getpid() and os.mkdir(sys.argv[1])"})
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     monkeypatch.setattr(os, "posix_spawn", refuse)
-    spawn.module("work", str(tmp_path / "done"))
+    jobs.spawn("work", str(tmp_path / "done"))
     eventually((tmp_path / "done").exists)
 
 

@@ -20,7 +20,7 @@ from eunoe.embeddings import catalog, worker_client
 from eunoe.memories.filters import Filter
 from eunoe.retrieval import vectors
 from eunoe.retrieval.corpus import MEMORIES
-from eunoe.system import clock, worker_protocol
+from eunoe.system import clock, jobs, worker_protocol
 from eunoe.worker.server import Worker
 
 ROUNDING = ("Invoices round half-even", "Invoices are rounded that way.")
@@ -84,7 +84,7 @@ def test_ten_hooks_at_once_leave_one_worker(meaning):
 
 
 def workers_of(home):
-    found = subprocess.run(["pgrep", "-f", f"eunoe.worker {home}$"], capture_output=True, text=True)
+    found = subprocess.run(["pgrep", "-f", f"eunoe.run_job worker {home}$"], capture_output=True, text=True)
     return [int(line) for line in found.stdout.split()]
 
 
@@ -171,9 +171,9 @@ def test_a_broken_model_falls_back_to_words_and_backs_off(meaning):
     found = meaning.json("search", "invoices")
     assert ([hit["id"] for hit in found["results"]], "eunoe model install" in found["words_only"]) == ([id], True)
     assert "does not load" in meaning.refused("index")
-    failed = worker_client.attempt(str(meaning.home))
+    failed = jobs.WORKER.backoff.failure(str(meaning.home))
     meaning.hook("UserPromptSubmit", prompt="look at the invoices")
-    assert worker_client.attempt(str(meaning.home)) == failed
+    assert jobs.WORKER.backoff.failure(str(meaning.home)) == failed
 
 
 def test_another_model_rebuilds_the_vectors_and_none_leaves_words(meaning, tmp_path):

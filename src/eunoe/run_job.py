@@ -11,9 +11,9 @@ def main(name: str, home: str, *arguments: str) -> None:
     if not os.path.isdir(home):
         return
     if name == "worker":
-        from eunoe.worker import __main__ as worker
+        from eunoe.worker import process
 
-        worker.main(home)
+        process.main(home)
     elif name == "backup":
         from eunoe.api.backup import create
 

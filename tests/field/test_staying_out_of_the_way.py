@@ -68,7 +68,7 @@ server.stdout.readline(); print(server.pid, flush=True); input()"""
 
     def workers():
         commands = (each.info["cmdline"] or () for each in psutil.process_iter(["cmdline"]))
-        return [each for each in commands if "eunoe.worker" in each and str(meaning.home) in each]
+        return [each for each in commands if {"eunoe.run_job", "worker", str(meaning.home)} <= set(each)]
 
     for _ in range(2):
         with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as host:

@@ -4,7 +4,7 @@ from talking import Talker
 
 from eunoe.reflect import background
 from eunoe.store import announcements
-from eunoe.system import clock, spawn
+from eunoe.system import clock, jobs
 
 
 @pytest.fixture
@@ -17,9 +17,9 @@ def model(monkeypatch):
 @pytest.fixture
 def started(monkeypatch):
     """What hooks in this process would have started."""
-    modules = []
-    monkeypatch.setattr(spawn, "module", lambda name, *_: modules.extend([name] * ("reflect" in name)))
-    return modules
+    names = []
+    monkeypatch.setattr(jobs, "spawn", lambda _, name, *__, **___: names.append(name) if name == "reflect" else None)
+    return names
 
 
 @pytest.fixture
@@ -36,7 +36,6 @@ def work(me, monkeypatch):
 
     def run():
         background.main(str(me.home))
-        monkeypatch.chdir(me.folder)
         return " ".join(announcements.take(str(me.home)))
 
     return run

@@ -88,7 +88,7 @@ def test_a_session_that_never_says_it_has_ended_is_read_when_another_starts(me, 
     me.event("SessionStart", "s3")
     model.says(new())
     assert "eunoe reflect undo 1" in work()
-    assert (started, me.contents()) == (["eunoe.reflect.background"], [CAUSE])
+    assert (started, me.contents()) == (["reflect"], [CAUSE])
 
 
 def test_the_worker_leaves_the_start_to_the_hook_which_has_the_keys(me, started):
@@ -120,7 +120,7 @@ def test_a_hook_does_not_wait_and_two_reflections_at_once_ask_once(me, eunoe, me
     agents = {"OPENAI_API_KEY": "the-agents-key", "OPENAI_BASE_URL": f"{model.url}/v1"}
     eunoe.at(**agents).hook("PostCompact", transcript_path=str(path))
     eventually(lambda: model.heard)
-    second = subprocess.Popen([sys.executable, "-m", "eunoe.reflect.background", me.home])
+    second = subprocess.Popen([sys.executable, "-m", "eunoe.run_job", "reflect", me.home])
     eventually(lambda: locks.is_held(str(me.home / "reflect.queued.lock")))
     me.set(llm_base_url=agents["OPENAI_BASE_URL"])
     gate.set()

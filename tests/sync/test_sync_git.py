@@ -103,20 +103,20 @@ def test_it_syncs_by_itself_after_a_save_until_it_is_turned_off(machine, bare):
 
 def test_failures_back_off_and_a_lasting_one_is_a_fault(device, bare, monkeypatch):
     a, started, waits = device("a"), [], []
-    monkeypatch.setattr("eunoe.system.spawn.module", lambda name, home: started.append(name))
+    monkeypatch.setattr(jobs, "spawn", lambda _, name, home, env: started.append(name))
     git_sync.configure(a.home, git_sync.GitConfig(str(bare)))
     shutil.rmtree(bare.path)
     for _ in range(git_sync.FAILURES_BEFORE_FAULT):
         assert not faults.since(a.home, 0)
         with pytest.raises(api.Unavailable):
             git_sync.sync(a, no_progress)
-        waits.append(round((Path(a.home, jobs.SYNC_DUE).stat().st_mtime - clock.now()) / 60))
+        waits.append(round((Path(a.home, jobs.SYNC.due_file).stat().st_mtime - clock.now()) / 60))
     api.save(a, "Offline", "Still saved.")
     assert (waits, started, len(faults.since(a.home, 0))) == ([1, 2, 4], [], 1)
-    jobs.put_off(a.home, jobs.SYNC_DUE, -1)
+    jobs.SYNC.schedule(a.home, -1)
     for _ in range(2):
         jobs.start_if_due(a.home)
-    assert started == ["eunoe.sync.background"]
+    assert started == ["sync"]
     bare.wipe()
     assert git_sync.sync(a, no_progress).sent
     assert not git_sync.read_failure(a.home)

@@ -1,7 +1,6 @@
 """Anchoring the memories that have no anchors yet: a few at once, and many in a background process."""
 
 import os
-import sys
 from contextlib import closing, suppress
 from functools import partial
 
@@ -10,18 +9,16 @@ from eunoe.errors import Busy, Unavailable
 from eunoe.memories import read
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database
-from eunoe.system import clock, locks, spawn
+from eunoe.system import jobs, locks
 from eunoe.system.progress import Progress, no_progress
 
 _FEW = 20
 _BATCH = 5000  # memories, which share one reading of git's history
-_TRY_AGAIN = 5 * clock.MINUTE
 
 
 def anchor_or_defer(here: Workspace, ids: list[int]) -> None:
     """Anchor a few memories within a hook's deadline, or else start the background process."""
-    lock = os.path.join(here.home, status_cache.LOCK)
-    if os.path.exists(lock) and (locks.is_held(lock) or 0 <= clock.now() - os.path.getmtime(lock) < _TRY_AGAIN):
+    if locks.is_held(os.path.join(here.home, status_cache.LOCK)) or jobs.ANCHORS.backoff.retry_at(here.home):
         return
     if len(ids) <= _FEW:
         from eunoe.anchors import baselines
@@ -29,10 +26,8 @@ def anchor_or_defer(here: Workspace, ids: list[int]) -> None:
         with suppress(TimeoutError, Busy, Unavailable):
             baselines.anchor_memories(here, read.get_many(here.db, ids), here.deadline or float("inf"))
             return
-    if (descriptor := locks.acquire(lock)) is not None:
-        os.utime(lock)
-        os.close(descriptor)
-        spawn.module(__name__, here.home, here.place.folder)
+    jobs.ANCHORS.backoff.record(here.home, cause="")  # a start counts as a failure until the job has worked
+    jobs.ANCHORS.start(here.home, here.place.folder)
 
 
 def anchor_all(here: Workspace, progress: Progress) -> None:
@@ -51,17 +46,13 @@ def anchor_all(here: Workspace, progress: Progress) -> None:
 
 
 def main(home: str, folder: str) -> None:
-    if os.path.isdir(home) and locks.acquire(lock := os.path.join(home, status_cache.LOCK)) is not None:
+    if locks.acquire(os.path.join(home, status_cache.LOCK)) is not None:
         try:
             with closing(Database(home)) as db:
                 anchor_all(Workspace(db, folder), no_progress)
-            os.utime(lock, (0, 0))  # only a failure puts off the next try
+            jobs.ANCHORS.backoff.clear(home)
         except Exception as error:
             from eunoe.store import faults
 
             if os.path.isdir(home):
                 faults.record(home, "anchors", error)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -12,6 +12,7 @@ from eunoe.history import health, retention, storage
 from eunoe.memories.workspace import Workspace
 from eunoe.retrieval import index
 from eunoe.store.database import Database
+from eunoe.system import jobs
 from eunoe.system.progress import Progress
 
 _STALL_TIMEOUT = 120  # seconds in which history's queue does not shrink
@@ -59,14 +60,14 @@ def _index_history(here: Workspace, fingerprint: str | None, progress: Progress,
 
 def _wait_for_embedding(here: Workspace, db: Database, what: str, progress: Progress) -> None:
     """Wait until the worker has embedded all that is in `db` and, in the store, has paired it."""
-    worker_client.record_attempt(here.home, None)  # a person is waiting, so earlier failures are no reason not to try
+    jobs.WORKER.backoff.clear(here.home)  # a person is waiting, so earlier failures are no reason not to try
     most, before, moved_at = 0, 0, time.monotonic()
     while True:
         try:
             # The worker queues everything again for a new model before it answers, so ask first and count after.
             worker_client.connect(here.home, here.settings, timeout=10, wait=60).finish(op="hurry")
         except Unavailable as error:
-            if worker_client.attempt(here.home).tries:
+            if jobs.WORKER.backoff.failure(here.home):
                 raise Unavailable(f"{what} cannot be embedded: {error}. Search by words still works.") from error
             continue
         left = index.count_unembedded(db)

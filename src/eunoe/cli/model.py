@@ -9,7 +9,7 @@ from eunoe.cli.common import options, output
 from eunoe.embeddings import catalog, worker_client
 from eunoe.errors import Unavailable
 from eunoe.retrieval import index
-from eunoe.system import home
+from eunoe.system import home, jobs
 from eunoe.text import display
 
 
@@ -48,7 +48,7 @@ def install(name: str | None, source: Path | None) -> None:
             model = install.install(name or chosen, source, progress)
     if model.name != chosen:
         settings.change(store, "model", model.name)
-    worker_client.record_attempt(store, None)
+    jobs.WORKER.backoff.clear(store)
     done = f"{display.line(model.name)} is {'already ' if was_there else ''}installed."
     output.answer({"name": model.name, "installed": True, "folder": catalog.folder(model.name)}, done)
 

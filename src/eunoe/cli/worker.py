@@ -4,7 +4,7 @@ import click
 
 from eunoe.cli.common import output
 from eunoe.embeddings import worker_client
-from eunoe.system import clock, home, worker_protocol
+from eunoe.system import clock, home, jobs, worker_protocol
 from eunoe.text import display
 
 
@@ -18,7 +18,7 @@ def worker_command() -> None:
 def worker_status() -> None:
     """Show whether the worker is running."""
     store = home.locate()
-    facts, error = worker_client.status(store), worker_client.attempt(store).error
+    facts, error = worker_client.status(store), jobs.WORKER.backoff.cause(store)
     if facts:
         text = f"Running as process {facts['pid']}, started {clock.ago(facts['started_at'])}, with {facts['model']}."
         if facts["peak_megabytes"]:

@@ -11,7 +11,7 @@ from eunoe.history import health, storage
 from eunoe.retrieval import index as passages
 from eunoe.store import backups, db_copy, index_check, integrity, salvage
 from eunoe.store.database import BUSY_TIMEOUT, Damaged, Database, QueryFailed
-from eunoe.system import worker_protocol
+from eunoe.system import jobs, worker_protocol
 from eunoe.system.progress import Progress
 from eunoe.text import display
 
@@ -83,7 +83,7 @@ def check_model(context: CheckContext) -> Iterator[Finding]:
         else:
             yield Finding("ok", "Search is by words only, as semantic_search is off.")
         return
-    if error := worker_client.attempt(home).error:
+    if error := jobs.WORKER.backoff.cause(home):
         yield Finding("warning", f"The worker could not start: {error.removesuffix(REPAIR)}", REPAIR)
     elif (
         (is_running := worker_protocol.is_running(home))

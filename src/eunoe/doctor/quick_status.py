@@ -38,7 +38,7 @@ def collect(context: CheckContext) -> QuickStatus:
         sql = f"""SELECT count(*) FILTER (WHERE reach = ?), count(*) FROM memories m
                   WHERE deleted_at IS NULL AND {confidential.visible_sql(here.db, "m")}"""
         name, (own, total) = here.name, here.db.row(sql, here.project and here.project.id)
-    if failure := jobs.failure(context.home):
+    if failure := jobs.BACKUP.backoff.cause(context.home):
         report.checks.append(CheckResult("backups", "warning", notices.BACKUP_FAILED.format(failure), ""))
     last = next((each.made_at for each in backups.listing(context.home)), None)
     return QuickStatus(report.healthy, context.home, name, own, total, last, report.checks)

@@ -76,7 +76,7 @@ def check_backups(context: CheckContext) -> Iterator[Finding]:
     # Not by the dates in the store, which an import may have brought: this file is written by the first save.
     numbers = os.path.join(home, NUMBERS)
     since = found[0].made_at if found else os.path.getmtime(numbers) if os.path.exists(numbers) else clock.now()
-    if failure := jobs.failure(home):
+    if failure := jobs.BACKUP.backoff.cause(home):
         yield Finding("warning", f"The last automatic backup failed: {failure.removesuffix(REPAIR)}", REPAIR)
     elif found and not integrity.is_intact(home, found[0].path):
         yield Finding("warning", f"The newest backup, {found[0].name}, is damaged.", REPAIR)

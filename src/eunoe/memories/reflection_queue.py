@@ -7,7 +7,7 @@ from eunoe.hosts.events import Event
 from eunoe.memories.workspace import Workspace
 from eunoe.settings import Settings
 from eunoe.store.database import Database, digest, placeholders
-from eunoe.system import clock
+from eunoe.system import clock, jobs
 
 # For each value of `reflect`, what makes a conversation due. A short session never has enough steps.
 TRIGGERS = {"off": (), "steps": ("steps", "compaction", "end"), "compaction": ("compaction",), "end": ("end",)}
@@ -15,7 +15,6 @@ TRIES = 3  # after so many unusable answers a conversation waits for a person
 KEPT = 30 * clock.DAY  # in the inbox; Claude Code deletes a transcript after as long
 OPEN = "(c.reason IS NOT NULL OR c.steps > 0)"  # as the index has it
 _OVER_AFTER = 30 * clock.MINUTE  # of silence: a session may be killed, and some hosts never say that one has ended
-_PAUSE = "reflection paused"
 
 
 def record_event(here: Workspace, event: Event, at: float) -> None:
@@ -51,16 +50,14 @@ def should_start(here: Workspace, event: Event) -> bool:
     """Return whether this event, once recorded, is to start a reflection."""
     if event.agent or event.moment not in ("start", "turn_end", "compacted", "end"):
         return False
-    if not here.settings.capture_prompts or paused_until(here.db, here.settings):
+    if not here.settings.capture_prompts or paused_until(here):
         return False
     return _reason(here, event) in TRIGGERS[here.settings.reflect] or bool(due_sessions(here.db, here.settings))
 
 
 def start(home: str) -> None:
-    from eunoe.system import spawn
-
     with suppress(OSError):  # it stays due
-        spawn.module("eunoe.reflect.background", home)
+        jobs.REFLECT.start(home)
 
 
 def due_sessions(db: Database, chosen: Settings) -> list[str]:
@@ -75,15 +72,11 @@ def due_sessions(db: Database, chosen: Settings) -> list[str]:
     )
 
 
-def pause(db: Database, chosen: Settings, until: float) -> None:
-    db.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", _PAUSE, f"{_settings_digest(chosen)} {until}")
+def paused_until(here: Workspace) -> float | None:
+    """Return when reflection's backoff ends, or None if there is none."""
+    return jobs.REFLECT.backoff.retry_at(here.home, backoff_key(here.settings))
 
 
-def paused_until(db: Database, chosen: Settings) -> float | None:
-    """Return when the pause ends, or None if there is none. A change of model or cap ends it."""
-    key, _, until = str(db.value("SELECT value FROM meta WHERE name = ?", _PAUSE)).partition(" ")
-    return float(until) if key == _settings_digest(chosen) and 0 < float(until) - clock.now() < 2 * clock.DAY else None
-
-
-def _settings_digest(chosen: Settings) -> str:
+def backoff_key(chosen: Settings) -> str:
+    """Return a digest of the model and the cap, a change of which ends the backoff."""
     return digest(chosen.llm_model, chosen.llm_aux_model, chosen.llm_base_url, chosen.reflect_daily_tokens)

@@ -1,7 +1,6 @@
 """The reflection process that a hook starts. One runs and one more may wait, so that nothing due is passed over."""
 
 import os
-import sys
 import time
 from contextlib import ExitStack, closing
 
@@ -21,7 +20,6 @@ _PAUSE_WHEN_BROKEN = clock.HOUR  # the pause after a failure that came before an
 
 
 def main(home: str) -> None:
-    os.chdir(home)  # not the project's folder, which it would keep from being removed
     if (queued := locks.acquire(os.path.join(home, run_locks.QUEUED))) is None:
         return
     try:
@@ -37,7 +35,7 @@ def main(home: str) -> None:
 
 def _work(db: Database) -> None:
     here = access.open_workspace(db, db.home, origin="user", start_jobs=False)
-    if reflection_queue.paused_until(db, here.settings):
+    if reflection_queue.paused_until(here):
         return
     try:
         for session in reflection_queue.due_sessions(db, here.settings):
@@ -51,9 +49,8 @@ def _work(db: Database) -> None:
     except Exception as error:
         is_first = not any(" reflection: " in line for line in faults.since(db.home, budget.last_success_at(here)))
         faults.record(db.home, "reflection", error)
-        if not reflection_queue.paused_until(db, here.settings):
-            with db.write(durable=False):
-                reflection_queue.pause(db, here.settings, clock.now() + _PAUSE_WHEN_BROKEN)
+        if not reflection_queue.paused_until(here):
+            budget.back_off(here, error, until=clock.now() + _PAUSE_WHEN_BROKEN)
         if is_first:  # a lasting failure is reported with the other faults
             what = "its model is out of credit" if isinstance(error, OutOfCredit) else "it failed"
             announcements.post(db.home, f"reflection waits, because {what}. `eunoe doctor` says more.")
@@ -67,7 +64,3 @@ def _announce(home: str, run: Run) -> None:
     if waiting:
         steps = f"See: `eunoe reflect log {run.id}`. Then: `eunoe inbox approve EDIT`"
         announcements.post(home, f"reflection has {display.count(waiting, 'edit')} for you to approve. {steps}")
-
-
-if __name__ == "__main__":
-    main(sys.argv[1])

@@ -5,9 +5,9 @@ from typing import NamedTuple
 from eunoe.errors import Unavailable
 from eunoe.memories import reflection_queue
 from eunoe.memories.workspace import Workspace
-from eunoe.system import clock
+from eunoe.store import faults
+from eunoe.system import clock, jobs
 
-_FIRST_REST, _LONGEST_REST = 5 * clock.MINUTE, 6 * clock.HOUR
 _DAYS = 30
 
 
@@ -40,12 +40,7 @@ def usage(here: Workspace) -> Usage:
     sql = """SELECT date(started_at, 'unixepoch', 'localtime'), model, count(*), sum(input_tokens), sum(output_tokens)
              FROM reflections WHERE model != '' AND started_at > ? GROUP BY 1, 2 ORDER BY 1 DESC, 2"""
     days = list(map(Day._make, here.db.run(sql, clock.now() - _DAYS * clock.DAY)))
-    return Usage(
-        spent_today(here),
-        here.settings.reflect_daily_tokens,
-        reflection_queue.paused_until(here.db, here.settings),
-        days,
-    )
+    return Usage(spent_today(here), here.settings.reflect_daily_tokens, reflection_queue.paused_until(here), days)
 
 
 def spent_today(here: Workspace) -> int:
@@ -74,9 +69,12 @@ def last_success_at(here: Workspace) -> float:
     return float(here.db.value(sql) or 0)
 
 
-def back_off(here: Workspace, error: Exception | None) -> None:
-    """Pause reflection after a run: twice as long for each failure in a row, and not at all after a success."""
-    until = clock.now() + min(_FIRST_REST * 2 ** min(failures(here) - 1, 10), _LONGEST_REST) if error else 0
-    with here.db.write(durable=False):
-        until = clock.parse_bound("today", end=True) if isinstance(error, DailyCapReached) else until
-        reflection_queue.pause(here.db, here.settings, until)
+def back_off(here: Workspace, error: Exception | None, until: float = 0) -> None:
+    """Pause reflection after a failure, or until tomorrow at the daily cap. A success (no `error`) ends the pause."""
+    if error is None:
+        jobs.REFLECT.backoff.clear(here.home)
+        return
+    if isinstance(error, DailyCapReached):
+        until = clock.parse_bound("today", end=True)
+    key = reflection_queue.backoff_key(here.settings)
+    jobs.REFLECT.backoff.record(here.home, faults.cause(error), times=failures(here), until=until, key=key)

@@ -42,7 +42,7 @@ def back_up(home: str, reason: Reason) -> Backup:
         except (Damaged, QueryFailed):
             integrity.verify(home)  # if the store itself is damaged, report that instead
             raise
-    disk.remove(os.path.join(home, jobs.FAILURE))
+    jobs.BACKUP.backoff.clear(home)
     return backups.commit_draft(home, reason)
 
 

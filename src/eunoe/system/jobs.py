@@ -43,6 +43,10 @@ class Backoff:
         """Return the last failure, unless the job has worked since."""
         return self._read(home)[0]
 
+    def cause(self, home: str) -> str:
+        """Return why the job last failed, or "" if it has worked since."""
+        return last.cause if (last := self.failure(home)) else ""
+
     def retry_at(self, home: str, key: str = "") -> float | None:
         """Return when the job may run again, or None if it may now. A clock that has gone back ends the wait."""
         failure, until, recorded_key = self._read(home)
@@ -177,7 +181,7 @@ def start(home: str) -> None:
 
 
 def failure(home: str) -> str:
-    return last.cause if (last := BACKUP.backoff.failure(home)) else ""
+    return BACKUP.backoff.cause(home)
 
 
 def put_off(home: str, name: str, seconds: float) -> None:

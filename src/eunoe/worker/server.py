@@ -26,7 +26,7 @@ from eunoe.retrieval import vectors
 from eunoe.retrieval.corpus import MEMORIES, TURNS
 from eunoe.store import faults
 from eunoe.store.database import Database
-from eunoe.system import clock, locale, worker_protocol
+from eunoe.system import clock, jobs, locale, worker_protocol
 from eunoe.system import home as disk
 from eunoe.version import VERSION
 from eunoe.worker.embedder import Embedder
@@ -41,7 +41,7 @@ def serve(home: str) -> None:
     worker = Worker(home)
     worker.background.embed_memories()  # so that the search which started it finds the save just before it
     with _listening(home, worker.token, worker.encoder.model) as listener:
-        worker_client.record_attempt(home, None)
+        jobs.WORKER.backoff.clear(home)
         threading.Thread(target=worker.accept, args=[listener], daemon=True).start()
         threading.Thread(target=worker.run_background, daemon=True).start()
         while not worker.stopping.wait(1) and worker.is_wanted():

@@ -1,7 +1,6 @@
-"""Making backups. `python -m eunoe.api.backup.create HOME` makes the automatic one, in a process of its own."""
+"""Making backups: on request, and automatically in the background job `jobs.BACKUP`."""
 
 import os
-import sys
 from contextlib import closing, suppress
 
 from eunoe.api.erasure import erase
@@ -10,7 +9,6 @@ from eunoe.memories.workspace import Workspace
 from eunoe.store import backups, changes, db_copy, faults, integrity
 from eunoe.store.backups import Backup, Reason
 from eunoe.store.database import Damaged, Database
-from eunoe.system import home as disk
 from eunoe.system import jobs
 
 # A session that the store has never had, as after a restore, is left as it is.
@@ -61,8 +59,6 @@ def _state(db: Database) -> tuple[object, ...]:
 
 def main(home: str) -> None:
     """Verify the store and make the automatic backup if one is needed. A failure is recorded for `doctor`."""
-    if not os.path.isdir(home):
-        return
     try:
         with closing(Database(home)) as db:
             integrity.verify(home)  # damage is best found while a recent backup is still there
@@ -72,13 +68,9 @@ def main(home: str) -> None:
             drop_removed_prompts(Workspace(db, home), history=False)
             with backups.lock(home, 0):
                 backups.rotate(home)
-        disk.remove(os.path.join(home, jobs.FAILURE))
+        jobs.BACKUP.backoff.clear(home)
     except Busy:
         return  # the next one will do
     except Exception as error:
         if os.path.isdir(home):
-            disk.write(os.path.join(home, jobs.FAILURE), faults.cause(error))
-
-
-if __name__ == "__main__":
-    main(sys.argv[1])
+            jobs.BACKUP.backoff.record(home, faults.cause(error))

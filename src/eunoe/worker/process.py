@@ -1,12 +1,10 @@
-"""`python -m eunoe.worker HOME`: take the worker's lock, then serve until idle."""
+"""The worker's process: take the lock that allows one worker for each home, then serve until idle."""
 
 import os
-import sys
 import time
 
-from eunoe.embeddings import worker_client
 from eunoe.store import faults
-from eunoe.system import locks, worker_protocol
+from eunoe.system import jobs, locks, worker_protocol
 
 
 def main(home: str) -> None:
@@ -16,17 +14,12 @@ def main(home: str) -> None:
         if time.monotonic() > deadline:
             return
         time.sleep(0.01)
-    tries = worker_client.attempt(home).tries  # serving clears them, but a failure after that is still one more
+    starts = jobs.WORKER.backoff.failure(home)  # serving clears them, but a failure after that is still one more
     try:
         from eunoe.worker import server
 
         server.serve(home)
     except Exception as error:
         if os.path.isdir(home):
-            cause = faults.record(home, "worker", error)
-            worker_client.record_attempt(home, worker_client.Attempt(max(tries, 1), time.time(), cause))
+            jobs.WORKER.backoff.record(home, faults.record(home, "worker", error), times=starts.times if starts else 1)
     os._exit(0)  # an embedding in progress is not worth waiting for
-
-
-if __name__ == "__main__":
-    main(sys.argv[1])
