@@ -2,8 +2,9 @@
 
     python translate.py [CODE ...]
 
-With no code it takes every language, and starts the catalogues that are missing. A new message comes with an empty
-translation: fill that in, in `eunoe.po`, and run this again. The same source and translations give the same bytes.
+With no code it takes every language, and starts the catalogues that are missing. It lists the messages that have no
+translation, which are shown in English: fill them in, in `eunoe.po`, and run this again. The same source and
+translations give the same bytes.
 """
 
 import sys
@@ -26,7 +27,7 @@ _HEADER = """\
 
 
 def messages():
-    """Each message of the source, with the files that use it. One with a plural is a pair."""
+    """Return each message of the source, with the files that use it. One with a plural is a pair."""
     found = {}
     for file, _, message, *_more in extract.extract_from_dir(PACKAGE, _SOURCES, {"**.html": {"silent": "false"}}):
         found.setdefault(message, set()).add(Path(file).as_posix())
@@ -41,18 +42,26 @@ def read(code):
     return pofile.read_po(BytesIO(path(code, ".po").read_bytes()), locale=code, abort_invalid=True)
 
 
+def untranslated(catalogue):
+    """Return the messages that lack a translation, or one of its plural forms."""
+    return [each.id for each in catalogue if each.id and (each.fuzzy or not all(forms(each.string)))]
+
+
 def compiled(catalogue):
+    """Return the bytes of the .mo file, after removing what is untranslated, so that English is shown for it."""
+    for message in untranslated(catalogue):
+        catalogue.delete(message)
     mofile.write_mo(file := BytesIO(), catalogue)
     return file.getvalue()
 
 
 def forms(message):
-    """Of a translation, or of a message itself."""
+    """Return the plural forms of a translation, or of a message itself."""
     return [message] if isinstance(message, str) else list(message)
 
 
 def update(code, wanted):
-    """Returns how many messages lack a translation. Babel knows each language's plural forms."""
+    """Rewrite and compile a catalogue, and return its untranslated messages."""
     known = read(code) if path(code, ".po").exists() else Catalog(code)
     catalogue = Catalog(
         code,
@@ -76,12 +85,16 @@ def update(code, wanted):
     path(code, ".po").parent.mkdir(parents=True, exist_ok=True)
     path(code, ".po").write_bytes(file.getvalue())
     path(code, ".mo").write_bytes(compiled(read(code)))
-    return sum(not all(forms(message.string)) for message in catalogue)
+    return untranslated(catalogue)
 
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(CODES):
         sys.exit(f"There is no language {min(unknown)}. The codes are: {' '.join(CODES)}.")
-    wanted = messages()
+    wanted, missing = messages(), {}
     for code in sys.argv[1:] or CODES:
-        print(f"{code}: {update(code, wanted)} of {len(wanted)} messages to translate")
+        for message in update(code, wanted):
+            missing.setdefault(forms(message)[0], []).append(code)
+    for message, codes in missing.items():
+        print(f"{message!r} is missing in: {' '.join(codes)}")
+    print(f"{len(missing)} of {len(wanted)} messages lack a translation, and are shown in English there.")

@@ -1,4 +1,4 @@
-"""The catalogues are whole, and the screens and the voice speak the language that was asked for."""
+"""The catalogues are sound, and the screens and the voice speak the language that was asked for."""
 
 import gettext
 import re
@@ -20,11 +20,6 @@ translate = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[1] / "tr
 every_language = pytest.mark.parametrize("code", [code for code in locale.LANGUAGES if code != "en"])
 
 
-@pytest.fixture(scope="module")
-def wanted():
-    return translate.messages()
-
-
 def kept(text):
     """Blanks, and commands."""
     return sorted(re.findall(r"\{\w*\}|[{}]|`[^`]*`", text))
@@ -37,11 +32,24 @@ def loaded(compiled):
 
 
 @every_language
-def test_a_catalogue_has_every_message_and_no_other(code, wanted):
-    catalogue = translate.read(code)
-    done = {each.id for each in catalogue if each.id and all(translate.forms(each.string)) and not each.fuzzy}
-    assert done == set(wanted), "Run `python translate.py`, and translate what it adds."
-    assert "Model-translated" in catalogue.header_comment
+def test_a_catalogue_says_that_a_model_translated_it(code):
+    assert "Model-translated" in translate.read(code).header_comment
+
+
+def test_messages_are_extracted_from_code_and_templates():
+    assert translate.messages()["Dashboard"] >= {"ui/tui/base_screen.py", "ui/web/pages/templates/page.html"}
+
+
+@pytest.mark.parametrize("code", ["fr", "pl"])
+def test_a_missing_translation_falls_back_to_english(code, tmp_path, monkeypatch):
+    monkeypatch.setattr(i18n, "FOLDER", str(tmp_path))
+    days, source = ("{count} day", "{count} days"), translate.path(code, ".po")
+    translate.update(code, messages := {"Yes": {"a.py"}, days: {"a.py"}})
+    source.write_text(source.read_text("utf-8").replace('msgstr[0] ""', 'msgstr[0] "{count} d"'), "utf-8")
+    assert translate.update(code, messages) == ["Yes", days]
+    monkeypatch.setattr(i18n, "_current", i18n.catalogue.__wrapped__(code))
+    assert (i18n._("Yes"), i18n._("Never extracted")) == ("Yes", "Never extracted")
+    assert [i18n.ngettext(*days, count) for count in (0, 1, 5)] == ["0 days", "1 day", "5 days"]
 
 
 @every_language
@@ -60,10 +68,10 @@ def test_the_compiled_catalogue_is_current(code):
 def test_a_catalogue_starts_with_its_plural_forms_and_keeps_what_is_translated(code, forms, tmp_path, monkeypatch):
     monkeypatch.setattr(i18n, "FOLDER", str(tmp_path))
     messages, source = {"Yes": {"a.py"}, ("{count} day", "{count} days"): {"b.py", "a.py"}}, translate.path(code, ".po")
-    assert translate.update(code, messages | {"Gone": {"a.py"}}) == 3
+    assert len(translate.update(code, messages | {"Gone": {"a.py"}})) == 3
     source.write_text(source.read_text("utf-8").replace('"Yes"\nmsgstr ""', '"Yes"\nmsgstr "Tak"'), "utf-8")
     runs = [(translate.update(code, messages), source.read_bytes()) for _ in range(2)]
-    assert (runs[0], runs[0][0], b"Gone" in runs[0][1]) == (runs[1], 1, False)
+    assert (runs[0], len(runs[0][0]), b"Gone" in runs[0][1]) == (runs[1], 1, False)
     catalogue = gettext.translation(i18n.DOMAIN, tmp_path, [code])
     assert (catalogue.gettext("Yes"), list(map(catalogue.plural, (0, 1, 2, 5, 12, 22)))) == ("Tak", forms)
 
