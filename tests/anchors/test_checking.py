@@ -183,5 +183,15 @@ never closed, in src/lost.py"""
     assert [each["path"] for each in claims if each["state"] != "fresh"] == ["docs/guides/gone.md", "src/lost.py"]
 
 
+@pytest.mark.parametrize("fence", ["```", "~~~", "````"])
+def test_changed_code_in_any_fence_is_not_fresh(eunoe, shop, fence):
+    query = "select id from orders where paid is null"
+    commit(shop, {"db/unpaid.sql": f"{query}\n"})
+    id = eunoe.save("Unpaid orders", f"In db/unpaid.sql:\n\n{fence}sql\n{query}\n{fence}")
+    assert eunoe.json("show", id)["state"] == "fresh"
+    write(shop, {"db/unpaid.sql": "select id from orders where paid = 0\n"})
+    assert eunoe.json("show", id)["state"] == "changed"
+
+
 def test_the_demo_shows_a_memory_going_stale(eunoe):
     assert "`GATEWAY_TIMEOUT` was 5, is now 30" in eunoe.json("demo")["steps"][-1]["text"]

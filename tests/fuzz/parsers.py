@@ -27,7 +27,7 @@ from eunoe.reflect import edits
 from eunoe.setup import launch
 from eunoe.setup.formats import jsonc, markdown, toml, yaml_patches
 from eunoe.system import clock, git
-from eunoe.text import display, intake, passages, prompt_kinds, quotations, terms, triggers
+from eunoe.text import display, fences, intake, passages, prompt_kinds, quotations, terms, triggers
 from eunoe.text.redact import MARK, UNCLOSED, redact
 from eunoe.transfer.importers import notes, outline
 from eunoe.transfer.importers.source import Source, SourceRow
@@ -117,6 +117,16 @@ def captures(text):
 def quoted(text):
     assert len(quotations.unquoted(text)) <= len(text)
     assert "Zanzibar" not in quotations.own_words(f"> Zanzibar\n{text}")
+
+
+@parser("```¦~~~¦`¦~¦- ¦1. ¦    ¦\n```\n¦\n    ```¦\r")
+def fenced_blocks(text):
+    lines, stop = text.split("\n"), 0
+    for fence in fences.find(lines):
+        assert stop <= fence.start < fence.code_stop <= fence.stop <= len(lines)
+        stop = fence.stop
+    assert fences.blank(text).count("\n") == text.count("\n")
+    assert len("".join(fences.typed_prose(text))) <= len(text)
 
 
 @parser("_¦C++¦#¦getUser¦\u0301¦ß¦ﬃ¦क¦ि¦の¦# ¦。¦```¦/¦::¦(")

@@ -21,6 +21,7 @@ RUNS = [
     *(("prompt", "", run) for run in ("<eunoe>", "<hook_context>", " ")),
     *(("captures", "note:", run) for run in (" ", "\n ", "```\n", "*", "ok ")),
     ("captures", "## Learnings\n- a", "\n b"),
+    *(("fenced_blocks", start, run) for start in ("", "```\n") for run in ("`", "~ ", "- ", "    ```\na\n")),
     *(("words", "", run) for run in ("aB", "\u0301", "\n", ".")),
     *(("shell", start, run) for start, run in (("git", " -c a"), ("cat ", "a."), ("error", "\x1b["), ("", "'"))),
     *(("times", "", run) for run in ("1", " ", "in ")),

@@ -16,6 +16,7 @@ from eunoe.anchors.storage import Origin
 from eunoe.anchors.working_tree import WorkingTree
 from eunoe.code import languages
 from eunoe.system.progress import Progress
+from eunoe.text import fences
 from eunoe.text.redact import redact
 
 _STARTS_BLOCK = r"\s*(?:[-*+] |\d+[.)] |#{1,6} |\|)"
@@ -69,19 +70,17 @@ def _check_block(then: Scope, mentioned: list[Mention]) -> Iterator[tuple[Mentio
 def _blocks(text: str) -> Iterator[tuple[int, str]]:
     """Yield paragraphs, items, rows and fenced blocks, each with its first line's number. Comments are skipped."""
     text = re.sub(r"(?s)(?<!`)<!--.*?(?:-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), text)
-    first, lines, is_fenced = 1, list[str](), False
-    for number, line in enumerate([*text.split("\n"), ""], 1):
-        is_fence = line.lstrip().startswith("```")
-        is_apart = not line.strip() or is_fence or re.match(_STARTS_BLOCK, line)
-        if lines and not is_fenced and (is_apart or lines[0].startswith("#")):
-            yield first, "\n".join(lines)
-            lines = []
-        if line.strip() or is_fenced:
-            first = first if lines else number
-            lines.append(line)
-        is_fenced ^= is_fence
-    if lines:  # a fence that was never closed
-        yield first, "\n".join(lines)
+    first, block, lines = 1, list[str](), text.split("\n")
+    fenced = fences.by_line(lines)
+    for number, line in enumerate([*lines, ""]):
+        is_in_fence = number in fenced and number > fenced[number].start
+        is_apart = not line.strip() or number in fenced or re.match(_STARTS_BLOCK, line)
+        if block and not is_in_fence and (is_apart or block[0].startswith("#")):
+            yield first, "\n".join(block)
+            block = []
+        if line.strip() or is_in_fence:
+            first = first if block else number + 1
+            block.append(line)
 
 
 def _missing_path(scope: Scope, mention: Mention) -> Problem:

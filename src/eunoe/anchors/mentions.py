@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from typing import Literal, NamedTuple
 
 from eunoe.anchors import cues
 from eunoe.anchors.cues import Tense
+from eunoe.text import fences
 
 _MAX_MENTIONS = 300  # of one text
 _MAX_REPEATED = 1500  # of one kind, counting each time that one is written
@@ -138,10 +139,13 @@ def _others(text: str) -> Iterator[Mention]:
 
 def _quotes(text: str) -> Iterator[Mention]:
     """Yield code in backticks or fences, sentences in double quotes, and bare words such as `max-age-60`."""
-    for block in re.finditer(r"(?ms)^[ \t]*```[^\n]*\n(.*?)(?:^[ \t]*```|\Z)", text):
-        tense = cues.tense(text, block.start(), block.start())
-        for line in re.finditer(r"(?m)^[ \t]*+\+?[ \t]*+([^\s-][^\n]{15,})", block[1]):
-            yield Mention("quote", line[1].strip(), block.start(1) + line.start(), tense)
+    lines = text.split("\n")
+    offsets = [0, *accumulate(len(line) + 1 for line in lines)]
+    for fence in fences.find(lines):
+        tense = cues.tense(text, offsets[fence.start], offsets[fence.start])
+        for number in range(fence.start + 1, fence.code_stop):
+            if code := re.match(r"[ \t]*+\+?[ \t]*+([^\s-].{15,})", lines[number]):
+                yield Mention("quote", code[1].strip(), offsets[number], tense)
     for found in re.finditer(_QUOTED, text):
         quoted = found[found.lastindex or 0].strip()
         if not re.fullmatch(rf"{_NAME}(?:\(\))?", quoted):

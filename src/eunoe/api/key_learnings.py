@@ -8,7 +8,7 @@ from eunoe.memories import read, write
 from eunoe.memories.filters import Filter
 from eunoe.memories.workspace import Workspace
 from eunoe.retrieval import lexical
-from eunoe.text import intake, terms
+from eunoe.text import fences, intake, terms
 
 _MAX_ITEMS = 80
 _NEGATIONS = "not t no never cannot avoid stop nunca nao ne nicht nie не"  # as terms are: "don't" ends in "t"
@@ -32,18 +32,14 @@ class SavedLearnings(NamedTuple):
 def extract(text: str, *, every: bool = False) -> list[str]:
     """Return the items under the last "Key Learnings" heading that has any, or under `every` one, outside code."""
     sections: list[list[list[str]]] = []  # of items, each as its lines
-    collecting, fenced, depth = False, False, 0
-    for line in text.split("\n"):
+    collecting, depth = False, 0
+    for line in fences.blank(text).split("\n"):
         bare = line.strip()
-        if bare.startswith(("```", "~~~")):
-            fenced = not fenced
-        elif fenced or not bare:
-            continue
-        elif re.match(r"#{1,6} ", bare) or re.fullmatch(r"\*\*[^*]+\*\*:?", bare):
+        if re.match(r"#{1,6} ", bare) or re.fullmatch(r"\*\*[^*]+\*\*:?", bare):
             name = " ".join(re.findall(r"\w+", terms.fold(bare).lower()))
             if collecting := name in _HEADINGS.split("|"):
                 sections.append([])
-        elif collecting:
+        elif collecting and bare:
             indent, items = len(line) - len(line.lstrip()), sections[-1]
             if (item := re.match(r"(?:\d+[.)]|[-*+•]) +(.*)", bare)) and (not items or indent <= depth):
                 items.append([item[1]])

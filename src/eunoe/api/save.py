@@ -33,6 +33,7 @@ from eunoe.text.redact import MARK
 
 SaveStatus = Literal["saved", "revised", "duplicate", "unchanged"]
 _MAX_NAMED = 3  # other memories with a save's topic key; a reply has no room for every package of a large monorepo
+_REDACTED = f"A secret or private text was replaced by {MARK}."
 
 
 class Saved(NamedTuple):
@@ -42,6 +43,10 @@ class Saved(NamedTuple):
     memory: Memory
     pairs: list[Pair]  # with older memories that it may restate or contradict
     notes: list[str]  # what was done differently from what was asked
+
+    @property
+    def was_redacted(self) -> bool:
+        return _REDACTED in self.notes
 
 
 def save(
@@ -273,7 +278,7 @@ def _replaced(content: str, old: str, new: str) -> str:
 def _notes(kept: str, given: str, type: str | None) -> list[str]:
     notes = []
     if kept.count(MARK) > given.count(MARK):
-        notes.append(f"A secret or private text was replaced by {MARK}.")
+        notes.append(_REDACTED)
     if type and type.strip() and not kinds.lookup_type(type):
         notes.append(f"That type is not one of {', '.join(kinds.TYPES[:-1])}, so it is a {kinds.DEFAULT_TYPE}.")
     return notes

@@ -65,15 +65,12 @@ def _body(content: str) -> str:
 
 
 def _history(versions: list[browse.Version]) -> list[str]:
-    import difflib
-
-    def lines(version: browse.Version | None) -> list[str]:
-        whole = version and f"{version.title} [{version.type}, {version.scope}]\n{version.content}"
-        return display.lines(whole).split("\n") if whole else []
+    from eunoe.text import diff
 
     parts = []
     for version, earlier in zip(versions, [*versions[1:], None], strict=True):
-        changed = list(difflib.unified_diff(lines(earlier), lines(version), n=1, lineterm=""))[3:]
+        old, new = (display.lines(each.text).split("\n") if each else [] for each in (earlier, version))
+        changed = diff.unified(old, new, context=1)[1:]
         coloured = [click.style(line, fg={"+": "green", "-": "red"}.get(line[0])) for line in changed]
         when = f"{version.action} {clock.iso(version.created_at)[:16].replace('T', ' ')} UTC · {version.origin}"
         parts.append("\n".join([f"{output.bold(f'Version {version.number}')}  {output.dim(when)}", *coloured]))

@@ -1,6 +1,5 @@
 """Reading the git history of the visible memory files. The user's uncommitted changes are committed first."""
 
-import difflib
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from eunoe.files import document, file_paths, line_edits, repository
 from eunoe.files.document import MemoryFile, UnreadableFile
 from eunoe.files.visibility import VisibleFiles
 from eunoe.text import intake
+from eunoe.text.diff import unified
 
 _PAGE = 500  # commits asked of git at a time
 
@@ -87,7 +87,8 @@ def diff(visible: VisibleFiles, entry: LogEntry) -> str:
         if path in entry.paths:
             old, new = ([line.rstrip("\n") for line in line_edits.split(side.text)] if side else [] for side in sides)
             was, now = (path if side else "/dev/null" for side in sides)
-            rows += difflib.unified_diff(old, new, was, now, lineterm="")
+            if hunks := unified(old, new):
+                rows += [f"--- {was}", f"+++ {now}", *hunks]
     return "\n".join(rows)
 
 

@@ -22,6 +22,11 @@ class Version(NamedTuple):
     content: str
     author: str | None = None  # of the text, if that is a teammate
 
+    @property
+    def text(self) -> str:
+        """What a diff compares: a line with the title, type and scope, and then the content."""
+        return f"{self.title} [{self.type}, {self.scope}]\n{self.content}"
+
 
 class MemoryPage(NamedTuple):
     """The first memories of a listing, and how many more there are."""

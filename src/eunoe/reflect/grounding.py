@@ -4,7 +4,7 @@ import re
 
 from eunoe.reflect.turns import GAP
 from eunoe.store import phrases
-from eunoe.text import stopwords, terms
+from eunoe.text import fences, stopwords, terms
 
 _FEWEST_WORDS = 3
 _TYPED = 500  # characters at either end of a long prompt. What lies between is more likely pasted
@@ -43,8 +43,8 @@ def contains(text: str, quote: str) -> bool:
 
 def own_words(prompt: str) -> str:
     """Return a prompt without what is marked as somebody else's: fenced, quoted with ">", or between tags."""
-    marked = r"(?ms)(```|~~~).*?(?:\1|\Z)|^[ \t]*>[^\n]*|^[ \t]*<([\w-]{1,40})[^<>\n]{0,200}>\s*?\n.*?(?:</\2>|\Z)"
-    return re.sub(marked, GAP, prompt)
+    marked = r"^[ \t]*>[^\n]*|^[ \t]*<(?P<tag>[\w-]{1,40})[^<>\n]{0,200}>\s*?\n.*?(?:</(?P=tag)>|\Z)"
+    return re.sub(f"(?ms){fences.TYPED}|{marked}", GAP, prompt)
 
 
 def surely_typed(own: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-from eunoe.text import terms
+from eunoe.text import fences, terms
 
 _CHATTER = (
     "ahead alright awesome bye carry continue cool done fine go going good great hello hey hi keep lgtm look looks "
@@ -27,7 +27,7 @@ def is_chatter(prompt: str) -> bool:
 
 def may_set_rule(prompt: str) -> bool:
     """Return whether a prompt seems to set a rule, take a decision or correct the agent."""
-    unfenced = " ".join(prompt.split("```")[::2])
+    unfenced = " ".join(fences.typed_prose(prompt))
     text = terms.fold(unfenced[:2000]).lower().replace("’", "'").replace("please ", "")
     openings = tuple(_RULE_OPENINGS.split("|"))
     sentences = re.split(r"[.!?;] |\n", text) if any(map(text.__contains__, openings)) else []  # seldom compiled

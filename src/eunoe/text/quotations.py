@@ -2,13 +2,14 @@
 
 import re
 
+from eunoe.text import fences
+
 PLACEHOLDER = "[quoted text]"
 
 _INLINE_CODE = r"(?P<code>`[^`\n]++`)"
 # A block or a quotation that is never closed runs to the end of the text.
 _BLOCKS = (
-    r"(?P<inline_fence>`{3,}+)[^`\n]++(?P=inline_fence)",
-    r"(?P<fence>`{3,}+|~{3,}+)(?s:.*?)(?:(?<![`~])(?P=fence)[`~]*+[ \t]*+$|\Z)",
+    fences.TYPED,
     r"^[ \t]*+>.*+(?:\n[ \t]*+>.*+)*+",
     r"<(?P<tag>pasted\w{0,20}|(?:block)?quote)\b(?s:.*?)(?:</(?P=tag)>|\Z)",
 )

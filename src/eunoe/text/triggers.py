@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from eunoe.text import quotations, terms
+from eunoe.text import fences, quotations, terms
 
 _ORDER = (
     r"(?:remember(?: this| that)?(?: for (?:later|next time|the future))?|recuerda(?: esto)?"
@@ -43,7 +43,7 @@ def find_in_prompt(prompt: str, own: str = "") -> Capture | None:
     if (":" in opening or "：" in opening) and (capture := _labelled(prompt, _LABELS, custom)):
         return capture
     if any(word in opening for word in (*_VERBS, *custom)):
-        first = prompt.partition("```")[0]
+        first = fences.typed_prose(prompt)[0]
         if len(prompt) > _SHORT:
             first = first.partition("\n")[0][:_MAX_OFFSET]
         return next(iter(_sentences(first, custom)), None)
@@ -64,7 +64,7 @@ def _split(text: str) -> list[str]:
 
 def find_in_document(text: str, own: str = "") -> list[Capture]:
     """Return what each trigger outside fences and quotations captures. A label covers its paragraph or list."""
-    prose = re.sub(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|^[ \t]*>[^\n]*", "", text)
+    prose = re.sub(r"(?m)^[ \t]*>.*", "", fences.blank(text))
     found, custom, labels = list[Capture](), _parse_phrases(own), _LABELS | _DOCUMENT_LABELS
     label = rf"\**(?:{_any_label(labels, custom)})\** ?[:：]"
     marker = r"(?:[-*+•]|\d+[.)]) +(?:\[[ xX]\] +)?"
@@ -118,13 +118,17 @@ def _labelled(text: str, labels: dict[str, str], custom: list[str]) -> Capture |
 def _paragraph(after: str) -> str:
     """Return the paragraph that follows a label, with the lists and code that belong to it."""
     is_block = after.lstrip(" ").startswith("\n")  # the label stands on a line of its own, over all that follows
-    kept, fences = list[str](), 0
-    for paragraph in re.split(r"\n(?:[ \t]*+\n)+", after.strip()):
-        goes_on = is_block or fences % 2 or re.match(r"[-*] |\d+[.)] |```", paragraph)
+    kept, text, start = list[str](), after.strip(), 0
+    edges = fences.typed_edges(text)[::-1]
+    for separator in re.finditer(r"\n(?:[ \t]*+\n)+|\Z", text):
+        while edges and edges[-1] <= start:
+            edges.pop()
+        paragraph, is_fenced = text[start : separator.start()], len(edges) % 2 == 1
+        goes_on = is_block or is_fenced or re.match(r"[-*] |\d+[.)] ", paragraph)
         if kept and not (goes_on or kept[-1].endswith(":")):
             break
         kept.append(paragraph)
-        fences += paragraph.count("```")
+        start = separator.end()
     return "\n\n".join(kept)
 
 

@@ -1,6 +1,5 @@
 """The queries behind the terminal UI and the web page. Each stays quick however large the store is."""
 
-import difflib
 import os
 from collections import Counter
 from datetime import date, timedelta
@@ -20,12 +19,12 @@ from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
 from eunoe.store import changes
 from eunoe.system import clock
+from eunoe.text.diff import DiffLine, changed_lines
 
 Shelf = Literal["current", "pinned", "muted", "deleted"]
 
 _SHELVES = {"pinned": " AND m.pinned = 1", "muted": " AND m.muted = 1"}
 _QUARTER = 15 * clock.MINUTE  # every time zone's midnight falls on one
-_MOST_COMPARISONS = 1_000_000  # of one line with another in a diff, which is about 0.1 s at worst
 
 
 class MemoryDetail(NamedTuple):
@@ -70,13 +69,6 @@ class RelatedMemory(NamedTuple):
     verdict: str
     id: int  # of the other memory
     title: str
-
-
-class DiffLine(NamedTuple):
-    """One line of a diff."""
-
-    sign: Literal["+", "-", " ", "…"]  # "…" stands for unchanged lines that are left out
-    text: str
 
 
 def in_project(here: Workspace, project: str | None = None) -> Workspace:
@@ -202,35 +194,8 @@ def related_memory(relation: PairsPair, id: int) -> RelatedMemory:
 
 
 def diff(earlier: Version | None, version: Version, context: int = 2) -> list[DiffLine]:
-    """Return what a version changed. The first line of each side is its title, type and scope."""
-    old, new = (
-        f"{each.title} [{each.type}, {each.scope}]\n{each.content}".split("\n") if each else []
-        for each in (earlier, version)
-    )
-    found = list[DiffLine]()
-    for same, taken, put in _stretches(old, new):
-        if not same:
-            found += [DiffLine("-", text) for text in taken] + [DiffLine("+", text) for text in put]
-            continue
-        lines = [DiffLine(" ", text) for text in put]
-        head, tail = lines[: context if found else 0], lines[len(lines) - context :] if context else []
-        found += lines if len(lines) <= len(head) + context else [*head, DiffLine("…", ""), *tail]
-    # What follows the last change needs no run-up to a next one.
-    last = max((at for at, line in enumerate(found) if line.sign in "+-"), default=None)
-    return [] if last is None else found[1 if found[0].sign == "…" else 0 : last + 1 + context]
-
-
-def _stretches(old: list[str], new: list[str]) -> list[tuple[bool, list[str], list[str]]]:
-    """Whether each is the same on both sides. Comparing costs the product of the lengths, so long ones are not."""
-    shorter = min(len(old), len(new))
-    head = next((at for at in range(shorter) if old[at] != new[at]), shorter)
-    tail = next((at for at in range(shorter - head) if old[-1 - at] != new[-1 - at]), shorter - head)
-    taken, put = old[head : len(old) - tail], new[head : len(new) - tail]
-    middle = [(False, taken, put)]
-    if len(taken) * len(put) <= _MOST_COMPARISONS:
-        steps = difflib.SequenceMatcher(None, taken, put).get_opcodes()
-        middle = [(tag == "equal", taken[a:b], put[c:d]) for tag, a, b, c, d in steps]
-    return [(True, new[:head], new[:head]), *middle, (True, new[len(new) - tail :], new[len(new) - tail :])]
+    """Return what a version changed."""
+    return changed_lines(earlier.text.split("\n") if earlier else [], version.text.split("\n"), context)
 
 
 def _last_seen_drifted(here: Workspace) -> list[int]:

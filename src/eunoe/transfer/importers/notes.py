@@ -15,6 +15,7 @@ from ruamel.yaml.error import YAMLError
 from eunoe import settings
 from eunoe.errors import Invalid
 from eunoe.memories import confidential, export_format, pairs
+from eunoe.text import fences
 from eunoe.transfer.importers import outline
 from eunoe.transfer.importers.fields import Fields, parse, read_text
 from eunoe.transfer.importers.source import Source, SourceLink, SourceProject, SourceRow
@@ -153,7 +154,7 @@ def with_labels(source: Source, fields: Fields, base: SourceRow, *, local: bool 
 def _links(fields: Fields, body: str) -> Iterator[tuple[str, str]]:
     for verdict in pairs.VERDICTS:
         yield from ((verdict, target) for each in fields.texts(verdict) for target in _WIKILINK.findall(each))
-    prose = re.sub(r"`[^`\n]*`", "", "".join(body.split("```")[::2]))  # `[[ -f x ]]` is no link
+    prose = re.sub(r"(?<!`)`++[^`\n]*+`++", "", fences.blank(body))  # `[[ -f x ]]` is no link
     for line in prose.split("\n"):
         for link in _WIKILINK.finditer(line):
             verb = link.start() < 100 and _VERB.match(line, 0, link.start())

@@ -1,6 +1,5 @@
 """Rendering the diff of two versions in the terminal UI."""
 
-import difflib
 import re
 from collections.abc import Iterator
 from itertools import groupby
@@ -9,6 +8,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from eunoe.memories.browse import Version
+from eunoe.text.diff import BoundedMatcher
 from eunoe.text.i18n import _
 from eunoe.ui import views
 from eunoe.ui.tui import theme
@@ -37,7 +37,7 @@ def _highlight_changed_words(old: Text, new: Text) -> None:
     if max(len(old), len(new)) > _LONGEST_COMPARED:
         return
     before, after = (list(re.finditer(r"(?m)(?!^)\S+", each.plain)) for each in (old, new))
-    matcher = difflib.SequenceMatcher(None, [word[0] for word in before], [word[0] for word in after])
+    matcher = BoundedMatcher([word[0] for word in before], [word[0] for word in after])
     for tag, a, b, c, d in matcher.get_opcodes():
         for sign, text, words in (("-", old, before[a:b]), ("+", new, after[c:d])):
             if words and tag != "equal":

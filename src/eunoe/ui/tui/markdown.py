@@ -12,12 +12,11 @@ from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
-from eunoe.text import display, markdown_tables
+from eunoe.text import display, fences, markdown_tables
 from eunoe.ui.tui import theme
 
 # Characters. A piece ends between blocks once it has the first number, and anywhere at the second.
 _PIECE, _LONGEST_PIECE = 1500, 4000
-_FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable(["image", "reference"])
 
 
@@ -78,20 +77,19 @@ def _letters(text: str) -> int:
 
 def render(text: str) -> Iterator[RenderableType]:
     """Split Markdown into rendered pieces, each small enough to be laid out quickly."""
-    lines, size, fence, after_blank = list[str](), 0, "", False
-    for line in _short_lines(text):
-        between_blocks = after_blank and not fence and not line[:1].isspace()
+    lines, piece, size = list(_short_lines(text)), list[str](), 0
+    fenced = fences.by_line(lines)
+    for number, line in enumerate(lines):
+        is_in_fence = number in fenced and number > fenced[number].start
+        between_blocks = not (is_in_fence or lines[number - 1].strip() or line[:1].isspace())
         if size > (_PIECE if between_blocks else _LONGEST_PIECE):
-            yield _Markdown("\n".join(lines))
+            yield _Markdown("\n".join(piece))
             if between_blocks:
                 yield Text()
-            lines, size = [fence] if fence else [], 0
-        lines.append(line)
-        size, after_blank = size + len(line) + 1, not line.strip()
-        if mark := _FENCE.match(line):
-            closes = fence and line.strip() == mark[1] and mark[1].startswith(re.split("[^`~]", fence)[0])
-            fence = "" if closes else fence or line.strip()[:40]
-    yield _Markdown("\n".join(lines))
+            piece, size = [lines[fenced[number].start].strip()[:40]] if is_in_fence else [], 0
+        piece.append(line)
+        size += len(line) + 1
+    yield _Markdown("\n".join(piece))
 
 
 def _short_lines(text: str) -> Iterator[str]:

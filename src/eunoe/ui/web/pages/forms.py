@@ -12,8 +12,8 @@ from eunoe.errors import EunoeError, NotFound
 from eunoe.memories import browse, read
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
+from eunoe.text.diff import DiffLine
 from eunoe.text.i18n import _
-from eunoe.text.redact import MARK
 from eunoe.ui import views
 from eunoe.ui.http import errors
 from eunoe.ui.web.pages.page_request import PageRequest, parse_number
@@ -65,7 +65,7 @@ def edit(request: PageRequest) -> Response:
     now = forms.digests(forms.form_fields(memory))
     meanwhile = views.diff(next((each for each in versions if each.number == version), None), versions[0])
     if now["topic_key"] != seen["topic_key"]:  # which a version's text leaves out
-        meanwhile.append(views.DiffLine("+", f"[{memory.topic_key or ''}]"))
+        meanwhile.append(DiffLine("+", f"[{memory.topic_key or ''}]"))
     return _form(request, memory, changes, now, len(versions), status=409, meanwhile=meanwhile)
 
 
@@ -93,5 +93,4 @@ def _typed(request: PageRequest) -> Fields:
 
 
 def _saved(request: PageRequest, saved: save.Saved, done: str) -> Response:
-    is_redacted = any(MARK in note for note in saved.notes)
-    return request.redirect(f"/memories/{saved.memory.id}", "redacted" if is_redacted else done, saved.memory.id)
+    return request.redirect(f"/memories/{saved.memory.id}", "redacted" if saved.was_redacted else done, saved.memory.id)
