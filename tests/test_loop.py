@@ -258,6 +258,6 @@ def test_settings_switch_the_parts_off(eunoe):
 
 def test_an_answer_that_comes_too_late_is_left_to_the_hook(eunoe, tell):
     eunoe.save(*GATEWAY)
-    with pytest.raises(TimeoutError):
-        dispatch.handle(str(eunoe.home), Event("prompt", "claude-code", "s1", str(eunoe.folder), text=ASKING), until=0)
+    event = Event("prompt", "claude-code", "s1", str(eunoe.folder), text=ASKING)
+    assert dispatch.handle(str(eunoe.home), event, deadline=0).is_handed_back
     assert listed(tell("prompt", text=ASKING)) == [1]

@@ -115,13 +115,13 @@ hooks.main(["claude-code"])"""
 @pytest.mark.parametrize(
     ("module", "function", "seconds"),
     [
-        ("hooks", "_ask_worker", 1),
-        ("text.intake", "overhear", 1),
-        ("briefing.loop", "Database", 600),
-        ("briefing.hints", "corrections", 600),
-        ("actions.save", "put", 600),
-        ("briefing.capture", "_tend_history", 600),
-        ("anchors", "catch_up", 600),
+        ("hooks.entry", "_ask_worker", 1),
+        ("text.intake", "redact_and_truncate", 1),
+        ("hooks.dispatch", "Database", 600),
+        ("hooks.prompt_hints", "corrections", 600),
+        ("api.save", "put", 600),
+        ("api.capture", "_update_history", 600),
+        ("anchors", "anchor_pending", 600),
     ],
 )
 def test_the_order_is_saved_once_wherever_the_hook_runs_out_of_time(eunoe, module, function, seconds):
@@ -133,12 +133,15 @@ def test_the_order_is_saved_once_wherever_the_hook_runs_out_of_time(eunoe, modul
 def test_a_worker_that_gives_up_and_the_hook_that_takes_over_save_one_memory(here, eunoe, monkeypatch):
     event = Event("prompt", "claude-code", "s1", str(eunoe.folder), text=ORDER)
 
-    def run_out_of_time(*_):
-        raise TimeoutError
+    deadline, compose = clock.now() + 600, dispatch._compose
 
-    with monkeypatch.context() as patch, pytest.raises(TimeoutError):
-        patch.setattr(dispatch, "_answer", run_out_of_time)
-        dispatch.handle(here.home, event, until=clock.now() + 600)
+    def run_out_of_time(*given):
+        patch.setattr(clock, "now", lambda: deadline + 1)
+        return compose(*given)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(dispatch, "_compose", run_out_of_time)
+        assert dispatch.handle(here.home, event, deadline).is_handed_back
     assert "saved memory #1" in dispatch.handle(here.home, event).context
     assert contents(eunoe) == [KEPT]
 
@@ -148,7 +151,7 @@ def test_a_late_copy_of_the_order_does_not_undo_what_the_user_did_since(here, eu
     event, sent_at = Event("prompt", "claude-code", "s1", str(eunoe.folder), text=ORDER), clock.now()
     dispatch.handle(here.home, event)
     change(here)
-    capture.spool_if_triggered(here.home, event, sent_at)
+    capture.spool_trigger(here.home, event, sent_at)
     assert KEPT not in contents(eunoe)
 
 

@@ -9,6 +9,7 @@ from eunoe.hosts import shell
 from eunoe.memories import multi_repo, places, projects, scratch
 from eunoe.memories.kinds import Origin
 from eunoe.memories.workspace import Workspace
+from eunoe.settings import Settings
 from eunoe.store import spool, tombstones
 from eunoe.store.database import Database
 from eunoe.system import home as disk
@@ -44,6 +45,7 @@ def open_workspace(
     origin: Origin | None = None,
     host: str = "",
     may_be_project: bool = True,
+    settings: Settings | None = None,
     start_jobs: bool = True,
     tolerate_damage: bool = False,
     replay_time: float = _REPLAY_TIME,
@@ -57,7 +59,9 @@ def open_workspace(
     if origin is None:
         origin = "agent" if shell.is_run_by_agent() else "user"
         may_be_project = origin == "user" or not _is_above_repositories(db, folder)
-    here = Workspace(db, folder, project=project, origin=origin, host=host, may_be_project=may_be_project)
+    here = Workspace(
+        db, folder, project=project, origin=origin, host=host, may_be_project=may_be_project, settings=settings
+    )
     db.on_change = lambda: jobs.sync_soon(db.home)
     try:
         _reapply_tombstones(here)

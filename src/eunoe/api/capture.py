@@ -1,9 +1,9 @@
 """Recording a hook's event and its injection: at once if the store allows, or later from the spool."""
 
 import os
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from eunoe import settings
 from eunoe.errors import Busy, EunoeError, Invalid, Unavailable
 from eunoe.hosts.events import Event
 from eunoe.memories import scratch, sessions, shown
@@ -27,15 +27,17 @@ _EXPIRY_TIME = 0.1  # seconds of a session's start that removing old prompts and
 class Recorded(NamedTuple):
     """The outcome of recording an event."""
 
-    is_new: bool
+    is_stored: bool  # False for a duplicate, and for a read that brought no hint
     remembered: int | None = None  # the memory that the user asked for
 
 
-def record(here: Workspace, event: Event, injection: Injection, at: float) -> Recorded:
-    """Store a redacted event and its injection unless it is a duplicate, then update history."""
-    recorded = _write(here, event, injection, injection.bytes, at)
-    if recorded.is_new:
-        _tend_history(here, event)
+def record(here: Workspace, event: Event, injection: Injection, at: float, trigger: "Capture | None") -> Recorded:
+    """Store a redacted event, its injection and the memory that its `trigger` asks for, then update history."""
+    if event.only_reads and not injection.lines:  # as most reads are, which are spared a write
+        return Recorded(is_stored=False)
+    recorded = _write(here, event, injection, injection.bytes, at, trigger)
+    if recorded.is_stored:
+        _update_history(here, event)
     return recorded
 
 
@@ -56,13 +58,7 @@ def enter_session(here: Workspace, event: Event) -> str:
     return here.session
 
 
-def record_skipped_session(home: str, event: Event) -> None:
-    """Note a session that ran where Eunoe is off, so that its turns are not imported from the transcript later."""
-    if event.session and not os.environ.get(opt_out.AS_MODEL):
-        opt_out.record_skipped_session(home, sessions.clean_id(event.session), off_in=event.folder)
-
-
-def _tend_history(here: Workspace, event: Event) -> None:
+def _update_history(here: Workspace, event: Event) -> None:
     """Read new turns into history and expire old ones. It never raises: the event must not be spooled too."""
     chosen = here.settings
     try:
@@ -84,19 +80,20 @@ def _tend_history(here: Workspace, event: Event) -> None:
         faults.record(here.home, "history", error)
 
 
-def _write(here: Workspace, event: Event, injection: Injection, size: int, at: float) -> Recorded:
-    """Store an event, its injection and the memory that it asks for, in one transaction."""
+def _write(
+    here: Workspace, event: Event, injection: Injection, size: int, at: float, trigger: "Capture | None"
+) -> Recorded:
+    """Store all of an event in one transaction, unless it is a duplicate. `size` is the injection's, in bytes."""
     db, session = here.db, enter_session(here, event)
-    trigger = find_trigger(here.settings, event)
     if (event.text or event.edited) and not here.lacks_project:
         here.ensure_project()
     with db.write(durable=bool(trigger) or event.moment in ("subagent_end", "compacted")):
         fingerprint = digest(*event._replace(host="", language="", folder=here.place.root))
         last, last_at = shown.last_event(db, session, event.agent)
         # Two edits of one file look alike, so an event that brings a new once-only injection is no duplicate.
-        is_novel = not all(shown.has_once_key(db, session, event.agent, each) for each in injection.occasions)
+        is_novel = not all(shown.has_once_key(db, session, event.agent, key) for key in injection.once_keys)
         if last == fingerprint and abs(at - last_at) < _DUPLICATE_WINDOW and not is_novel:
-            return Recorded(is_new=False)
+            return Recorded(is_stored=False)
         shown.record_event(db, session, event.agent, fingerprint, at, working=event.moment != "subagent_end")
         steps = {"prompt": sessions.PROMPT_STEPS, "tool": 0 if event.only_reads else 1}.get(event.moment, 0)
         sessions.touch(here, at, steps=steps)
@@ -107,20 +104,22 @@ def _write(here: Workspace, event: Event, injection: Injection, size: int, at: f
             reflection_queue.record_event(here, event, at)
         if event.closes and not event.agent:
             sessions.end(db, event.session, at)  # its next event opens it again
-        shown.add(db, session, event.agent, injection.memories)
-        if injection.occasions:
-            shown.add_once_keys(db, session, event.agent, injection.occasions)
-        if injection.pairs:
-            from eunoe.memories import pairs
-
-            pairs.mark_asked(db, injection.pairs)
-        if injection.reasons:
-            shown.log_injection(
-                db, session, event.agent, at, injection.reasons, injection.subject, size, injection.memories
-            )
-        if "reminder" in injection.reasons:
-            sessions.reset_reminder(db, session, at)
+        _store_injection(db, session, event.agent, injection, size, at)
         return Recorded(True, _save_trigger(here, trigger, at) if trigger else None)
+
+
+def _store_injection(db: Database, session: str, agent: str, injection: Injection, size: int, at: float) -> None:
+    shown.add(db, session, agent, injection.memories)
+    if injection.once_keys:
+        shown.add_once_keys(db, session, agent, injection.once_keys)
+    if injection.pairs:
+        from eunoe.memories import pairs
+
+        pairs.mark_asked(db, injection.pairs)
+    if injection.reasons:
+        shown.log_injection(db, session, agent, at, injection.reasons, injection.subject, size, injection.memories)
+    if "reminder" in injection.reasons:
+        sessions.reset_reminder(db, session, at)
 
 
 def _store_content(here: Workspace, event: Event, at: float) -> None:
@@ -157,7 +156,7 @@ def _store_content(here: Workspace, event: Event, at: float) -> None:
 
 
 def _store_in_start_folder(here: Workspace, event: Event, at: float) -> None:
-    start = Workspace(here.db, event.started_in, origin=here.origin, host=here.host)
+    start = Workspace(here.db, event.started_in, origin=here.origin, host=here.host, settings=here.settings)
     if not start.lacks_project:
         start.ensure_project()
         sessions.enter(start, event.session)
@@ -177,17 +176,18 @@ def _save_trigger(here: Workspace, trigger: "Capture", at: float) -> int | None:
              WHERE m.session_id = ? AND m.created_at >= ? AND v.content = ?"""
     for id, deleted_at in here.db.run(sql, here.session, at, draft.content):
         return None if deleted_at else int(id)
-    user = Workspace(here.db, here.place.folder, project=here.project_name, host=here.host, session=here.session)
+    user = Workspace(here.db, here.place.folder, project=here.project_name, host=here.host, settings=here.settings)
+    user.session = here.session
     id = save.put(user, draft, here.ensure_project().id if draft.scope == "project" else None)[1]
     shown.add(here.db, str(here.session), "", [shown.from_memory(read.get(here, id), with_text=True)])
     return id
 
 
-def spool_if_triggered(home: str, event: Event, at: float) -> str | None:
+def spool_trigger(home: str, event: Event, at: float) -> str | None:
     """Spool a prompt that has a trigger, so that it is saved even if the hook never finishes. Return its path."""
-    if event.moment != "prompt" or not find_trigger(settings.load(home), event):
-        return None
-    return spool.put(home, _entry(event, at) | {"only_memory": True}, past_limit=True)
+    with suppress(OSError):  # the store may still take it
+        return spool.put(home, _entry(event, at) | {"only_memory": True}, past_limit=True)
+    return None
 
 
 def spool_event(home: str, event: Event, injection: Injection, at: float) -> None:
@@ -229,17 +229,16 @@ def _claim(db: Database, path: str) -> bool:
 
 
 def _record_entry(db: Database, entry: dict[str, Any]) -> None:
-    event = Event(**{name: entry[name] for name in Event._fields if name in entry})  # 0.1.0 wrote fewer fields
+    event = Event(**{name: entry[name] for name in Event._fields if name in entry})  # 0.1.0 wrote other fields
     here = Workspace(db, event.folder, origin="agent", host=event.host)
     here.project_name = entry["project"]  # that of the session which spooled it, not of the one replaying
+    trigger = find_trigger(here.settings, event)
     if entry.get("only_memory"):
         enter_session(here, event)
-        if trigger := find_trigger(here.settings, event):
+        if trigger:
             _save_trigger(here, trigger, entry["at"])
         return
-    _, memories, pairs, reasons, occasions, subject = entry["told"]
-    injection = Injection(
-        [], [ShownMemory(*each) for each in memories], pairs, tuple(reasons), tuple(occasions), subject
-    )
+    _, rows, pairs, reasons, once_keys, subject = entry["told"]
+    injection = Injection([], [ShownMemory(*row) for row in rows], pairs, tuple(reasons), tuple(once_keys), subject)
     event = event._replace(edited=tuple(event.edited), read=tuple(event.read), roots=tuple(event.roots), errors=())
-    _write(here, event, injection, entry["bytes"], entry["at"])
+    _write(here, event, injection, entry["bytes"], entry["at"], trigger)

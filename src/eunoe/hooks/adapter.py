@@ -16,7 +16,7 @@ def answer(
     host: str,
     raw: bytes,
     folder: str,
-    until: float = float("inf"),
+    deadline: float = float("inf"),
     *,
     language: str = "",
     on_safe: Callable[[], None] = lambda: None,
@@ -39,11 +39,9 @@ def answer(
             if os.path.isdir(home) or not opt_out.off_reason(home, folder):  # a hook that is switched off makes no home
                 call_times.record(event.host, "hook")
             event = event._replace(folder=os.path.join(folder, event.folder), language=language)
-            reply = dispatch.handle(home, event, until, on_safe)
-    except TimeoutError:
-        return None
+            reply = dispatch.handle(home, event, deadline, on_safe)
     except Exception as error:
         from eunoe.store import faults
 
         faults.record(home, f"hook {host[:40]!r}", error)
-    return payloads.format_reply(host, payload, reply)
+    return None if reply.is_handed_back else payloads.format_reply(host, payload, reply)

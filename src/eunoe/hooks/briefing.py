@@ -53,7 +53,7 @@ class _Page:
             return False
         self.room -= cost
         self.sections.setdefault(section, []).append(part)
-        self.placed.update(sighting.memory_id for sighting in part.memories)
+        self.placed.update(each.memory_id for each in part.memories)
         return True
 
     def fill(self, section: str, memories: list[Memory], text: int, share: float = 1) -> list[Memory]:
@@ -71,7 +71,8 @@ class _Page:
         """Spend what room is left on the text of titles."""
         for n, memory in enumerate(memories):
             longer = self._entry(memory, text)
-            if (more := _bytes(longer.lines) - _bytes(self.sections[section][n].lines)) <= self.room:
+            more = _bytes(longer.lines) - _bytes(self.sections[section][n].lines)
+            if more <= self.room:
                 self.sections[section][n] = longer
                 self.room -= more
 
@@ -79,7 +80,7 @@ class _Page:
         line = render.entry(memory, render.preview(memory, length) if length else "", project=self._project)
         # Only its start is shown, so the rest of a long memory can still be hinted.
         is_whole = len(memory.content) <= length * 2 and render.own_words(memory) == memory.content
-        return Injection([line], [shown.from_memory(memory, with_text=is_whole)], [])
+        return from_lines(line, showing=[memory], with_text=is_whole)
 
 
 def at_start(here: Workspace, event: Event) -> Injection:
@@ -102,7 +103,7 @@ def on_arrival(here: Workspace, event: Event, before: Injection, once_key: str) 
     known = {*shown.load(here.db, here.session, event.agent), *(each.memory_id for each in before.memories)}
     only = Only(scope="project")  # the first briefing gave the rest
     answer = compose(here, size._replace(ceiling=room), from_lines(), only, skip=known)
-    return answer._replace(occasions=(once_key,)).because("briefing") if answer.lines else from_lines()
+    return answer._replace(once_keys=(once_key,)).because("briefing") if answer.lines else from_lines()
 
 
 def instructions_for(here: Workspace, *, subagent: bool = False) -> Injection:
@@ -141,9 +142,9 @@ def compose(
     pins = read.current_ids(db, filter, -1, "m.pinned = 1")
     page.fill(pinned, load(pins[:most]), size.text, share=0.55)
     page.fill(rules, load(_rule_ids(here, filter, most // 2)), size.text, share=0.45)
-    stops = _this_session(here, size.text) if compacted else []
-    for stop in stops or (_earlier_sessions(here, size.text, size.sessions) if size.sessions else []):
-        page.add("", stop)
+    handoffs = _this_session(here, size.text) if compacted else []
+    for handoff in handoffs or (_earlier_sessions(here, size.text, size.sessions) if size.sessions else []):
+        page.add("", handoff)
     for pair in pairs.recent(here, limit=size.pairs, only=only, asked_under=_TIMES_ASKED):
         page.add(agent_instructions.JUDGE, Injection([render.pair(pair)], [], [pair.id]), keep=size.bytes // 10)
     ids = [id for id in _title_ids(here, filter, size.titles + len(page.placed)) if id not in page.placed]
@@ -153,17 +154,15 @@ def compose(
     answer = from_lines()
     for name in (pinned, rules, "", recent, agent_instructions.JUDGE):
         if name and name in page.sections:
-            answer = answer.then(from_lines(name))
+            answer = answer.then(name)
         answer = reduce(Injection.then, page.sections.get(name, []), answer)
     if not answer.lines:
         return preamble
     if (left_out := total - len(page.placed)) > 0:
         unseen_pins = len(set(pins) - page.placed)
         among = f" ({unseen_pins} pinned)" if unseen_pins else ""
-        answer = answer.then(
-            from_lines(f"Not shown: {display.count(left_out, 'memory')}{among}. mem_search finds them.")
-        )
-    return preamble.then(from_lines(header)).then(answer)
+        answer = answer.then(f"Not shown: {display.count(left_out, 'memory')}{among}. mem_search finds them.")
+    return preamble.then(header).then(answer)
 
 
 def _files(here: Workspace, size: BriefingSize, since: float | None) -> Injection:
@@ -174,11 +173,8 @@ def _files(here: Workspace, size: BriefingSize, since: float | None) -> Injectio
 
     if since:
         return from_lines(*file_briefing.changed_since(VisibleFiles(here), since))
-    return from_lines(
-        *file_briefing.render(
-            VisibleFiles(here), int(size.ceiling * _FILES), file_briefing.LISTING_BUDGET if size.tree else 0
-        )
-    )
+    listing_room = file_briefing.LISTING_BUDGET if size.tree else 0
+    return from_lines(*file_briefing.render(VisibleFiles(here), int(size.ceiling * _FILES), listing_room))
 
 
 def _rule_ids(here: Workspace, filter: Filter, limit: int) -> list[int]:
@@ -237,11 +233,8 @@ def _activity_lines(here: Workspace, session: Session, length: int) -> list[str]
             named.append(path)
     files = ", ".join(named) + (f" and {len(edited) - len(named)} more" if edited != named else "")
     parts = ("Asked", session.request, length), ("Edited", files, length + 20), ("Answered", session.answer, length)
-    return [
-        f"- {name}: {display.inline(display.strip_markdown(text[: length * 3]), cut)}"
-        for name, text, cut in parts
-        if text
-    ]
+    plain = [(name, display.strip_markdown(text[: length * 3]), limit) for name, text, limit in parts if text]
+    return [f"- {name}: {display.inline(text, limit)}" for name, text, limit in plain]
 
 
 def _last_summary(here: Workspace, length: int) -> list[Injection]:
@@ -253,8 +246,7 @@ def _last_summary(here: Workspace, length: int) -> list[Injection]:
 
 
 def _summary(summary: Memory, length: int) -> Injection:
-    line = render.entry(summary, render.preview(summary, length * 2))
-    return Injection([line], [shown.from_memory(summary, with_text=False)], [])
+    return from_lines(render.entry(summary, render.preview(summary, length * 2)), showing=[summary])
 
 
 def _bytes(lines: list[str]) -> int:

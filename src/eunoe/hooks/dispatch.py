@@ -5,8 +5,9 @@ What only some moments need is imported at those moments, because every event is
 
 import os
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
 
 from eunoe import anchors, settings
 from eunoe.api import access, capture
@@ -16,116 +17,125 @@ from eunoe.hosts.events import Event, Reply, is_host_message, without_injections
 from eunoe.memories import render, sessions, shown
 from eunoe.memories.injection import Injection, from_lines
 from eunoe.memories.workspace import Workspace
-from eunoe.settings import opt_out
+from eunoe.settings import Settings, opt_out
 from eunoe.store import announcements
 from eunoe.store.database import Database, digest
-from eunoe.system import clock
+from eunoe.system import clock, jobs
 from eunoe.system import home as disk
 from eunoe.text import display, intake
+
+if TYPE_CHECKING:
+    from eunoe.text.triggers import Capture
 
 _LOCK_TIMEOUT = 0.25  # seconds to wait for another writer before spooling
 _ANCHOR_TIME = 0.5  # seconds for checking memories against the code
 _REPLAY_TIME = 0.2  # seconds of a hook's time that the spool may take
+_NEVER = float("inf")
+_HANDED_BACK = Reply(is_handed_back=True)
+# The other moments are about the session as a whole, and stay in the folder that it was started in.
+_MOMENTS_OF_WORK = ("prompt", "tool", "subagent_start", "subagent_end")
 
 
-def handle(home: str, event: Event, until: float = float("inf"), on_safe: Callable[[], None] = lambda: None) -> Reply:
-    """Record an event and return the answer to it.
+def handle(home: str, event: Event, deadline: float = _NEVER, on_safe: Callable[[], None] = lambda: None) -> Reply:
+    """Answer an event and record it. `on_safe` is called once ending the process would lose no memory.
 
-    Raises `TimeoutError`, with the event not recorded, if the answer is not ready by `until`. Only the worker gives
-    that, and the hook then does the work itself. `on_safe` is called once ending the process would lose no memory.
+    Only the worker gives a `deadline`. An event that it cannot answer by then is handed back to the hook, unrecorded.
     """
-    off_by = opt_out.off_reason(home, event.folder)
-    # Even where a folder is off, the tools must know that the session is in it. A variable reaches them by itself.
-    followed = event if off_by and not os.path.isabs(off_by) else session_folder.relocate_event(home, event)
-    if off_by or (followed.started_in and opt_out.off_reason(home, followed.folder)):
-        capture.record_skipped_session(home, event)
-        if off_by == opt_out.UNREADABLE and event.moment == "start":
-            return Reply(notice=display.line(opt_out.why_unreadable(home)))
-        return Reply() if off_by else Reply(notice=_not_kept(home, followed))
-    if not (cleaned := _redact(followed if session_folder.belongs_to_repository(event) else event)):
+    off_reason = opt_out.off_reason(home, event.folder)
+    moved = _follow_session(home, event, off_reason)
+    if off_reason or (moved.started_in and opt_out.off_reason(home, moved.folder)):
+        return _skip(home, event, moved, off_reason)
+    if event.moment == "prompt" and is_host_message(without_injections(event.text)):
         return Reply()
-    event, at = cleaned, clock.now()
-    if at > until:
-        raise TimeoutError
-    spooled = None
-    with suppress(OSError):  # the store may still take it
-        spooled = capture.spool_if_triggered(home, event, at)
+    event = _redact(moved if event.moment in _MOMENTS_OF_WORK else event)
+    at = clock.now()
+    if at > deadline:
+        return _HANDED_BACK
+
+    chosen = settings.load(home)
+    trigger = capture.find_trigger(chosen, event)
+    spooled = capture.spool_trigger(home, event, at) if trigger else None  # first, so that no delay can lose it
     on_safe()
-    return _respond(home, event, at, until, spooled)
 
-
-def _respond(home: str, event: Event, at: float, until: float, spooled: str | None) -> Reply:
-    """`spooled` is the entry that holds this prompt until its memory is stored."""
-    spoken = ""
     injection = from_lines(agent_instructions.PROTOCOL) if event.moment == "start" else from_lines()
     try:
-        with ExitStack() as stack:
-            db = Database(home, _LOCK_TIMEOUT)
-            stack.callback(db.close, tidy=False)
-            here = access.open_workspace(
-                db,
-                event.folder,
-                origin="agent",
-                host=event.host,
-                start_jobs=False,
-                replay_time=_REPLAY_TIME,
-                skip_entry=spooled,
-            )
-            here.deadline = time.monotonic() + _ANCHOR_TIME
-            capture.enter_session(here, event)
-            if (reflects := _starts_reflection(here, event)) and until < float("inf"):
-                raise TimeoutError  # it needs the keys and the PATH of this agent, and the worker has another's
-            if event.moment == "start":
-                anchors.anchor_pending(here)
-            injection = _answer(here, event) if event.heard else from_lines()
-            if clock.now() > until:
-                raise TimeoutError
-            if event.only_reads and not injection.lines:  # as most reads are, which are spared a write
-                return Reply()
-            recorded = capture.record(here, event, injection, at)
+        with _open_workspace(home, event, chosen, spooled) as here:
+            reflects = _starts_reflection(here, event)
+            if reflects and deadline != _NEVER:
+                return _HANDED_BACK  # reflection needs this agent's keys and PATH, and the worker has another's
+            injection = _compose(here, event, trigger)
+            if clock.now() > deadline:
+                return _HANDED_BACK
+            recorded = capture.record(here, event, injection, at, trigger)
             if spooled:
                 disk.remove(spooled)
-            if not recorded.is_new:
+            if not recorded.is_stored:
                 return Reply()
-            if reflects:
-                from eunoe.memories import reflection_queue
-
-                reflection_queue.start(home)
-            if recorded.remembered:
-                from eunoe.hooks import prompt_hints
-
-                injection = injection.then(prompt_hints.acknowledge(here, event, recorded.remembered))
-            has_work = recorded.remembered or event.moment in ("start", "subagent_end", "compacted")
-            if has_work and event.moment != "start":
-                anchors.anchor_pending(here)
-            if has_work and here.settings.semantic_search:
-                from eunoe.embeddings import worker_client
-
-                worker_client.wake(home, here.settings)
-            spoken = _status_lines(here, event, injection)
+            injection = injection.then(_acknowledge(here, event, recorded.remembered))
+            _start_follow_up(here, event, reflects=reflects, has_saved=bool(recorded.remembered))
+            status = _status_lines(here, event, injection)
     except Busy:
-        capture.spool_event(home, event, injection, at)
-        if spooled:
-            disk.remove(spooled)  # the deferred event holds the same
-            injection = injection.then(from_lines(agent_instructions.QUEUED))
+        injection, status = _spool_for_later(home, event, injection, at, spooled), []
     except Unavailable as error:
-        from eunoe.store import faults
+        return _report_failure(home, event, at, error, would_lose_memory=bool(trigger) and not spooled)
 
-        faults.record(home, f"{event.host} {event.moment}", error)
-        must_know = event.moment == "start"
-        try:
-            capture.spool_event(home, event, from_lines(), at)
-        except (OSError, Unavailable):  # so it is lost, and the user may have asked for it to be kept
-            must_know |= not spooled and bool(capture.find_trigger(settings.load(home), event))
-        return Reply(notice=f"Eunoe is not remembering. {error}" if must_know else "")
-    return Reply(render.block(injection.lines), "\n".join(filter(None, [spoken, _look_after(home, event)])))
+    if event.moment in ("start", "turn_end", "end"):
+        jobs.start_if_due(home)
+    return Reply(render.block(injection.lines), "\n".join(filter(None, [*status, _failure_notice(home, event)])))
 
 
-def _not_kept(home: str, event: Event) -> str:
-    """Return a notice for the user, who may not know that the work has moved to a folder where Eunoe is off."""
-    if not capture.find_trigger(settings.load(home), event):
-        return ""
-    return f"Eunoe saved nothing: it is off in {display.line(event.folder, 200)}, where this session is working."
+def _follow_session(home: str, event: Event, off_reason: str | None) -> Event:
+    """Record where the session works, which the tools need even where a folder is off, and move the event there."""
+    is_off_everywhere = off_reason and not os.path.isabs(off_reason)
+    return event if is_off_everywhere else session_folder.relocate_event(home, event)
+
+
+def _skip(home: str, event: Event, moved: Event, off_reason: str | None) -> Reply:
+    """Answer an event where Eunoe is off, with a notice only if the user may not know that it is."""
+    if event.session and not os.environ.get(opt_out.AS_MODEL):  # or its turns would be imported from the transcript
+        opt_out.record_skipped_session(home, sessions.clean_id(event.session), off_in=event.folder)
+    if off_reason == opt_out.UNREADABLE and event.moment == "start":
+        return Reply(notice=display.line(opt_out.why_unreadable(home)))
+    if off_reason or not capture.find_trigger(settings.load(home), moved):
+        return Reply()
+    folder = display.line(moved.folder, 200)
+    return Reply(notice=f"Eunoe saved nothing: it is off in {folder}, where this session is working.")
+
+
+def _redact(event: Event) -> Event:
+    """Return the event with nothing in it that may not be stored."""
+    return event._replace(
+        session=sessions.clean_id(event.session or f"{event.host}-{digest(event.started_in or event.folder)[:12]}"),
+        folder=os.path.abspath(event.folder),
+        agent=event.agent and sessions.clean_id(event.agent),
+        text=intake.redact_and_truncate(without_injections(event.text)),
+        edited=tuple(intake.redact_and_truncate(path, 1000) for path in event.edited[:200]),
+        read=tuple(intake.redact_and_truncate(path, 1000) for path in event.read[:20]),
+        # Commands are full of secrets, and all that is needed is to know a commit, and to tell one from the next.
+        command="git commit" if reminders.is_commit(event.command) else digest(event.command)[:4],
+    )
+
+
+@contextmanager
+def _open_workspace(home: str, event: Event, chosen: Settings, spooled: str | None) -> Iterator[Workspace]:
+    """Open the store as the event's session, with a hook's short timeouts."""
+    db = Database(home, _LOCK_TIMEOUT)
+    try:
+        here = access.open_workspace(
+            db,
+            event.folder,
+            origin="agent",
+            host=event.host,
+            settings=chosen,
+            start_jobs=False,
+            replay_time=_REPLAY_TIME,
+            skip_entry=spooled,
+        )
+        here.deadline = time.monotonic() + _ANCHOR_TIME
+        capture.enter_session(here, event)
+        yield here
+    finally:
+        db.close(tidy=False)
 
 
 def _starts_reflection(here: Workspace, event: Event) -> bool:
@@ -136,51 +146,12 @@ def _starts_reflection(here: Workspace, event: Event) -> bool:
     return reflection_queue.should_start(here, event)
 
 
-def _status_lines(here: Workspace, event: Event, injection: Injection) -> str:
-    """Return what the user sees: the status line, and announcements of changes, which no setting silences."""
-    lines = announcements.take(here.home) if event.shows_notices and not event.agent else []
-    if injection.reasons and here.settings.voice != "off":
-        from eunoe.hooks import voice
-
-        lines.insert(0, voice.status_line(injection, here.settings, event.language))
-    return "\n".join(filter(None, lines))
-
-
-def _look_after(home: str, event: Event) -> str:
-    """Start due jobs at the ends of a session or a turn. At a session's start, return any notice of failures."""
-    if event.moment not in ("start", "turn_end", "end"):
-        return ""
-    from eunoe.system import jobs
-
-    jobs.start_if_due(home)
-    if event.moment != "start":
-        return ""
-    from eunoe.hooks import notices
-
-    with suppress(OSError):  # the briefing matters more
-        return notices.take_due(home)
-    return ""
-
-
-def _redact(event: Event) -> Event | None:
-    """Return the event with nothing in it that may not be stored, or None if it is only the host's own message."""
-    text = without_injections(event.text)
-    if event.moment == "prompt" and is_host_message(text):
-        return None
-    return event._replace(
-        session=sessions.clean_id(event.session or f"{event.host}-{digest(event.started_in or event.folder)[:12]}"),
-        folder=os.path.abspath(event.folder),
-        agent=event.agent and sessions.clean_id(event.agent),
-        text=intake.redact_and_truncate(text),
-        edited=tuple(intake.redact_and_truncate(path, 1000) for path in event.edited[:200]),
-        read=tuple(intake.redact_and_truncate(path, 1000) for path in event.read[:20]),
-        # Commands are full of secrets, and all that is needed is to know a commit, and to tell one from the next.
-        command="git commit" if reminders.is_commit(event.command) else digest(event.command)[:4],
-    )
-
-
-def _answer(here: Workspace, event: Event) -> Injection:
-    """Compose the injection for an event, from reads alone."""
+def _compose(here: Workspace, event: Event, trigger: "Capture | None") -> Injection:
+    """Return what to inject for an event. Nothing is recorded as shown yet."""
+    if event.moment == "start":
+        anchors.anchor_pending(here)
+    if not event.heard:
+        return from_lines()
     if event.moment in ("start", "subagent_start"):
         from eunoe.hooks import briefing
 
@@ -188,7 +159,7 @@ def _answer(here: Workspace, event: Event) -> Injection:
     if event.moment == "prompt":
         from eunoe.hooks import prompt_hints
 
-        return prompt_hints.at_prompt(here, event, capture.find_trigger(here.settings, event))
+        return prompt_hints.at_prompt(here, event, trigger)
     return _after_tool(here, event) if event.moment == "tool" else from_lines()
 
 
@@ -208,3 +179,67 @@ def _after_tool(here: Workspace, event: Event) -> Injection:
 
         injection = injection.then(briefing.on_arrival(here, event, injection, once_key))
     return injection if event.only_reads else injection.then(reminders.build(here, event))
+
+
+def _acknowledge(here: Workspace, event: Event, memory_id: int | None) -> Injection:
+    if not memory_id:
+        return from_lines()
+    from eunoe.hooks import prompt_hints
+
+    return prompt_hints.acknowledge(here, event, memory_id)
+
+
+def _start_follow_up(here: Workspace, event: Event, *, reflects: bool, has_saved: bool) -> None:
+    """Start reflection if it is due. Where there may be new memories, anchor them and have the worker embed them."""
+    if reflects:
+        from eunoe.memories import reflection_queue
+
+        reflection_queue.start(here.home)
+    has_new_memories = has_saved or event.moment in ("subagent_end", "compacted")
+    if has_new_memories:
+        anchors.anchor_pending(here)
+    if here.settings.semantic_search and (has_new_memories or event.moment == "start"):
+        from eunoe.embeddings import worker_client
+
+        worker_client.wake(here.home, here.settings)
+
+
+def _status_lines(here: Workspace, event: Event, injection: Injection) -> list[str]:
+    """Return what the user sees: the status line, and announcements of changes, which no setting silences."""
+    lines = announcements.take(here.home) if event.shows_notices and not event.agent else []
+    if injection.reasons and here.settings.voice != "off":
+        from eunoe.hooks import voice
+
+        lines.insert(0, voice.status_line(injection, here.settings, event.language))
+    return lines
+
+
+def _spool_for_later(home: str, event: Event, injection: Injection, at: float, spooled: str | None) -> Injection:
+    """Spool an event that a busy store did not take, and return what to inject meanwhile."""
+    capture.spool_event(home, event, injection, at)
+    if not spooled:
+        return injection
+    disk.remove(spooled)  # the new entry holds the same prompt
+    return injection.then(agent_instructions.QUEUED)
+
+
+def _report_failure(home: str, event: Event, at: float, error: Unavailable, *, would_lose_memory: bool) -> Reply:
+    """Log an unusable store and spool the event. The user is told at a session's start, or if a memory is lost."""
+    from eunoe.store import faults
+
+    faults.record(home, f"{event.host} {event.moment}", error)
+    must_know = event.moment == "start"
+    try:
+        capture.spool_event(home, event, from_lines(), at)
+    except (OSError, Unavailable):
+        must_know = must_know or would_lose_memory
+    return Reply(notice=f"Eunoe is not remembering. {error}" if must_know else "")
+
+
+def _failure_notice(home: str, event: Event) -> str:
+    if event.moment == "start":
+        from eunoe.hooks import notices
+
+        with suppress(OSError):  # the briefing matters more
+            return notices.take_due(home)
+    return ""

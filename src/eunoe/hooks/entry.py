@@ -53,22 +53,16 @@ def _ask_worker(home_folder: str, host: str, payload: bytes, folder: str) -> str
         return None
     from eunoe.system import worker_protocol
 
+    if not (address := worker_protocol.read_address(home_folder)):
+        return None
+    locale = {name: os.environ[name] for name in os.environ if name.startswith(("LANG", "LC_"))}
+    request = {"host": host, "payload": payload, "folder": folder, "setting": worker_protocol.environment_key()}
     try:
-        if address := worker_protocol.read_address(home_folder):
-            request: dict[str, object] = {
-                "host": host,
-                "payload": payload,
-                "folder": folder,
-                "setting": worker_protocol.environment_key(),
-            }
-            request["locale"] = {name: os.environ[name] for name in os.environ if name.startswith(("LANG", "LC_"))}
-            answer: str | None = worker_protocol.WorkerCall(address, _WORKER_TIME + _RECORDING_TIME).finish(
-                op="hook", until=time.time() + _WORKER_TIME, **request
-            )
-            return answer
+        call = worker_protocol.WorkerCall(address, _WORKER_TIME + _RECORDING_TIME)
+        answer: str | None = call.finish(op="hook", until=time.time() + _WORKER_TIME, locale=locale, **request)
     except Unavailable:
-        pass
-    return None
+        return None
+    return answer
 
 
 def _exit_at_deadline(host: str) -> None:

@@ -35,10 +35,8 @@ def _relative_paths(here: Workspace, paths: tuple[str, ...]) -> list[str]:
 
 def _citing_file(here: Workspace, event: Event, path: str, answer: Injection) -> Injection:
     """Return the unseen memories that cite a file, once in a session."""
-    occasion = digest("file", path)
-    if not (ids := citations.for_file(here, path, _CONSIDERED)) or shown.has_once_key(
-        here.db, here.session, event.agent, occasion
-    ):
+    key, ids = digest("file", path), citations.for_file(here, path, _CONSIDERED)
+    if not ids or shown.has_once_key(here.db, here.session, event.agent, key):
         return from_lines()
     from eunoe.anchors import staleness
 
@@ -54,8 +52,8 @@ def _citing_file(here: Workspace, event: Event, path: str, answer: Injection) ->
     for memory, length in zip(memories, _LENGTHS, strict=False):
         about = about.then(memory_with_text(memory, render.excerpt(memory, cites[memory.id], length)))
     if memories[len(_LENGTHS) :]:
-        about = about.then(from_lines("There are more: mem_search the file's name."))
-    return about._replace(occasions=(occasion,)).because("file", path)
+        about = about.then("There are more: mem_search the file's name.")
+    return about._replace(once_keys=(key,)).because("file", path)
 
 
 def _newly_stale(here: Workspace, event: Event, edited: list[str]) -> Injection:
@@ -72,14 +70,9 @@ def _newly_stale(here: Workspace, event: Event, edited: list[str]) -> Injection:
     for memory in memories:
         drifted = [each for each in found.get(memory.id, ()) if each.state in DRIFTED and each.path in edited]
         news = [each for each in drifted if (memory.id, each.cites) not in before]
-        occasion = digest("drift", memory.id, memory.updated_at, memory.reviewed_at)
-        if (
-            news
-            and len(answer.lines) < len(_LENGTHS)
-            and not shown.has_once_key(here.db, here.session, event.agent, occasion)
-        ):
+        key = digest("drift", memory.id, memory.updated_at, memory.reviewed_at)
+        has_room = len(answer.lines) < len(_LENGTHS)
+        if news and has_room and not shown.has_once_key(here.db, here.session, event.agent, key):
             text = render.excerpt(memory, [each.cites for each in news], _LENGTHS[1])
-            answer = answer.then(
-                memory_with_text(staleness.annotate(memory, news), text)._replace(occasions=(occasion,))
-            )
+            answer = answer.then(memory_with_text(staleness.annotate(memory, news), text)._replace(once_keys=(key,)))
     return from_lines(agent_instructions.DRIFTED).then(answer).because("drift", edited[0]) if answer.lines else answer

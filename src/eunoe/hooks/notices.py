@@ -25,9 +25,7 @@ def take_due(home: str) -> str:
     if news or still != given:
         noted = dict.fromkeys(lasting, clock.iso(now)) if news else still  # they are likely to have one cause
         disk.write(path, "".join(f"{kind} {at}\n" for kind, at in noted.items()))
-    if not news:
-        return ""
-    return f"Eunoe: {lasting[news]}" + ("" if "`eunoe doctor" in lasting[news] else " Run `eunoe doctor`.")
+    return f"Eunoe: {lasting[news]} Run `eunoe doctor`." if news else ""
 
 
 def _lasting_failures(home: str) -> dict[str, str]:
@@ -39,9 +37,9 @@ def _lasting_failures(home: str) -> dict[str, str]:
     logged, yesterday = faults.since(home, now - _AGAIN_AFTER), clock.iso(now - clock.DAY)
     if len(logged) >= _SEVERAL and logged[-1] >= yesterday and (logged[0] < yesterday or len(logged) >= _MANY):
         last = logged[-1].partition(" ")[2].removesuffix(".")
-        found["faults"] = (
-            f"{len(logged)} failures since {logged[0][:10]}, so some work may not be remembered. The last, in {last}."
-        )
-    if (waiting := spool.pending(home)) and now - spool.time_of(waiting[0]) > clock.DAY:
+        count = f"{len(logged)} failures since {logged[0][:10]}"
+        found["faults"] = f"{count}, so some work may not be remembered. The last, in {last}."
+    waiting = spool.pending(home)
+    if waiting and now - spool.time_of(waiting[0]) > clock.DAY:
         found["spool"] = f"What agents did has been waiting to be stored since {clock.ago(spool.time_of(waiting[0]))}."
     return found

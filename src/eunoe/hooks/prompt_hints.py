@@ -61,9 +61,7 @@ def corrections(here: Workspace, seen: dict[int, ShownMemory]) -> Injection:
     for id in [id for id in seen if states[id] != seen[id].state][:_MOST_CORRECTIONS]:
         answer = answer.then(Injection([], [ShownMemory(id, states[id], with_text=False)], []))
         if states[id] == shown.DELETED:
-            answer = answer.then(
-                from_lines(f"Memory #{id}, which you were shown, has been deleted. Do not rely on it.")
-            )
+            answer = answer.then(f"Memory #{id}, which you were shown, has been deleted. Do not rely on it.")
             continue
         memory = memories[id]
         before = seen[id].state.split()
@@ -73,10 +71,10 @@ def corrections(here: Workspace, seen: dict[int, ShownMemory]) -> Injection:
         others = read.get_many(here.db, [caveat.other_id for caveat in news if caveat.other_id not in known][:1])
         if others:
             verb = "has been replaced by" if memory.superseded_by else "may be contradicted by"
-            answer = answer.then(from_lines(f"Memory #{memory.id}, which you were shown, {verb}:"))
+            answer = answer.then(f"Memory #{memory.id}, which you were shown, {verb}:")
             answer = answer.then(memory_with_text(anchors.with_status(here, others)[0]))
         elif memory.digest != before[0]:
-            answer = answer.then(from_lines(f"Memory #{memory.id} has been corrected since you were shown it:"))
+            answer = answer.then(f"Memory #{memory.id} has been corrected since you were shown it:")
             answer = answer.then(memory_with_text(anchors.with_status(here, [memory])[0]))
     return answer.because("correction")
 
@@ -98,10 +96,9 @@ def acknowledge(here: Workspace, event: Event, id: int) -> Injection:
         done += " Give mem_update a project to move it."
     elif event.started_in:
         done += f" It is in the project {here.name}."
-    answer = from_lines(done, *([agent_instructions.JUDGE, *close] if close else [])).because("remembered")
-    answer = answer._replace(memories=[shown.from_memory(memory, with_text=True)])
+    lines = [done, agent_instructions.JUDGE, *close] if close else [done]
+    answer = from_lines(*lines, showing=[memory], with_text=True).because("remembered")
     with suppress(Busy, Unavailable), here.db.write(durable=False):
-        shown.log_injection(
-            here.db, str(here.session), "", clock.now(), answer.reasons, "", answer.bytes, answer.memories
-        )
+        session = str(here.session)
+        shown.log_injection(here.db, session, "", clock.now(), answer.reasons, "", answer.bytes, answer.memories)
     return answer

@@ -37,9 +37,7 @@ def _reason(here: Workspace, event: Event) -> str | None:
     was_just_reset = session and session.settled_at > session.started_at and since < _QUIET_AFTER
     if is_commit(event.command) and not event.failed and not was_just_reset:
         return "you have just committed."
-    if session and (
-        session.steps >= _STEPS_DUE
-        or (session.steps >= sessions.PROMPT_STEPS and since >= here.settings.reminder_minutes * clock.MINUTE)
-    ):
+    is_overdue = since >= here.settings.reminder_minutes * clock.MINUTE
+    if session and session.steps >= (sessions.PROMPT_STEPS if is_overdue else _STEPS_DUE):
         return "nothing has been saved for a while."
     return None

@@ -24,7 +24,7 @@ def for_briefing(here: Workspace) -> Injection:
     answer = from_lines(f"Repositories below this folder: {listed}. {_HOW}") if listed else from_lines()
     if pooled and (count := read.count(here.db, Filter((pooled.id,)))):
         earlier = f"This folder is not a project. Saved here earlier: {display.count(count, 'memory')}"
-        answer = answer.then(from_lines(f'{earlier}, which mem_search finds with project "{pooled.name}".'))
+        answer = answer.then(f'{earlier}, which mem_search finds with project "{pooled.name}".')
     return answer
 
 
@@ -33,10 +33,8 @@ def _listing(here: Workspace) -> str:
     if scratch.is_scratch(folder):  # not searched: on macOS, each look into Documents or Desktop asks the user
         paths = [path for path in known if path != folder and os.path.isdir(path)]
     elif multi_repo.is_above_repositories(folder):
-        paths = [
-            *(path for path in known if os.path.exists(os.path.join(path, ".git"))),
-            *multi_repo.repositories_below(folder),
-        ]
+        paths = [path for path in known if os.path.exists(os.path.join(path, ".git"))]
+        paths += multi_repo.repositories_below(folder)
     else:
         return ""
     paths = [path for path in dict.fromkeys(paths) if not opt_out.off_reason(here.home, path)]

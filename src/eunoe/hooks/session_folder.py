@@ -9,17 +9,13 @@ from eunoe.hosts.events import Event
 from eunoe.hosts.live_sessions import LiveSession
 from eunoe.memories import multi_repo
 
-# The other moments are about the session as a whole, and stay in the folder that it was started in.
-_MOMENTS_OF_WORK = ("prompt", "tool", "subagent_start", "subagent_end")
-
 
 def relocate_event(home: str, event: Event) -> Event:
     """Record where the event's session is working, and return the event moved to that folder."""
     session = event.session or event.folder
-    before = live_sessions.find(home, event.host, session)
+    stored = live_sessions.find(home, event.host, session)
     opened = [os.path.abspath(event.folder), *filter(os.path.isabs, event.roots[1:])]
-    if not before or before.opened != opened:
-        before = LiveSession(opened)
+    before = stored if stored and stored.opened == opened else LiveSession(opened)
     file = repository = None
     if paths := event.edited or event.read:
         with suppress(Invalid, ValueError):  # no file has such a name
@@ -29,7 +25,7 @@ def relocate_event(home: str, event: Event) -> Event:
     if event.moment == "end":
         live_sessions.end(home, event.host, session)
     elif os.path.isdir(home):
-        live_sessions.record(home, event.host, session, position)
+        live_sessions.record(home, event.host, session, position, stored)
 
     target = repository or position.touched
     if not target or os.environ.get("EUNOE_PROJECT") or multi_repo.is_inside(event.folder, target):
@@ -38,11 +34,6 @@ def relocate_event(home: str, event: Event) -> Event:
         return event
     edited, read = (_paths_inside(target, event.folder, each) for each in (event.edited, event.read))
     return event._replace(folder=target, started_in=opened[0], edited=edited, read=read)
-
-
-def belongs_to_repository(event: Event) -> bool:
-    """Return whether a moved event is about the work in its repository, and not about the whole session."""
-    return event.moment in _MOMENTS_OF_WORK
 
 
 def _updated(event: Event, position: LiveSession, repository: str | None, file: str | None) -> LiveSession:

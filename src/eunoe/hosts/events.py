@@ -57,6 +57,7 @@ class Reply(NamedTuple):
 
     context: str = ""  # for the model
     notice: str = ""  # for the person
+    is_handed_back: bool = False  # the worker left the event unrecorded, for the hook to handle itself
 
 
 def without_injections(text: str) -> str:

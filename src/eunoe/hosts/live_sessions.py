@@ -14,7 +14,7 @@ from eunoe.system import clock
 from eunoe.system import home as disk
 
 FOLDER = "live"
-_LIVE_FOR = 30 * clock.MINUTE  # some hosts never say that a session has ended
+RUNNING_FOR = 30 * clock.MINUTE  # some hosts never say that a session has ended
 _KEPT_FOR = clock.DAY
 
 
@@ -33,19 +33,19 @@ def find(home: str, host: str, session: str) -> LiveSession | None:
 def running(home: str, host: str) -> list[LiveSession]:
     """Return where a host's recently active sessions are, the latest first. With no host, those of all hosts."""
     times = _times(home)
-    recent = [path for path in times if times[path] > clock.now() - _LIVE_FOR]
+    recent = [path for path in times if times[path] > clock.now() - RUNNING_FOR]
     own = [path for path in recent if not host or os.path.basename(path).startswith(f"{host}.")]
     return list(filter(None, map(_read, sorted(own, key=times.__getitem__, reverse=True))))
 
 
-def record(home: str, host: str, session: str, position: LiveSession) -> None:
-    """Record where a session is now. It never raises: a home that cannot be written must not cost the hook's answer."""
+def record(home: str, host: str, session: str, position: LiveSession, stored: LiveSession | None) -> None:
+    """Replace what was `stored` of a session. It never raises: an unwritable home must not cost the hook's answer."""
     path, now = _path(home, host, session), clock.now()
     with suppress(OSError):
-        if (before := _read(path)) != position:
+        if position != stored:
             disk.write(path, json.dumps(position))
         os.utime(path, (now, now))
-        if not before:
+        if not stored:
             for other, active_at in _times(home).items():
                 if active_at < now - _KEPT_FOR:
                     disk.remove(other)

@@ -85,7 +85,7 @@ def format_reply(host: str, payload: dict[str, Any], reply: Reply) -> str:
     host = _sender(host, payload)
     dialect, name = DIALECTS[host], _event_name(host, payload)
     moment = _moment(host, name)
-    context, notice = reply if moment in dialect.heard else Reply()
+    context, notice, _ = reply if moment in dialect.heard else Reply()
     if dialect.reply == "text":
         return context
     if dialect.reply == "steps":

@@ -1,5 +1,6 @@
 """The injection: text for an agent's context, with what the store must record once it has been shown."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from eunoe.memories import render
@@ -16,14 +17,15 @@ class Injection(NamedTuple):
     memories: list[ShownMemory]
     pairs: list[int]  # put to the agent for a verdict
     reasons: tuple[Reason, ...] = ()
-    occasions: tuple[str, ...] = ()  # keys of what is injected only once in a session
+    once_keys: tuple[str, ...] = ()  # of what is injected only once in a session
     subject: str = ""  # the file or the tool that caused it
 
-    def then(self, other: "Injection") -> "Injection":
-        """Return this injection followed by another."""
+    def then(self, other: "Injection | str") -> "Injection":
+        """Return this injection followed by another, or by a line."""
+        other = from_lines(other) if isinstance(other, str) else other
         content = self.lines + other.lines, self.memories + other.memories, self.pairs + other.pairs
-        reasons, occasions = self.reasons + other.reasons, self.occasions + other.occasions
-        return Injection(*content, reasons, occasions, self.subject or other.subject)
+        reasons, once_keys = self.reasons + other.reasons, self.once_keys + other.once_keys
+        return Injection(*content, reasons, once_keys, self.subject or other.subject)
 
     def because(self, reason: Reason, subject: str = "") -> "Injection":
         """Return this injection with its reason, unless it is empty."""
@@ -48,11 +50,11 @@ class SearchAnswer(Injection):
     confident: bool
 
 
-def from_lines(*lines: str) -> Injection:
-    return Injection(list(lines), [], [])
+def from_lines(*lines: str, showing: Iterable[Memory] = (), with_text: bool = False) -> Injection:
+    """Return an injection of these lines. They are `showing` some memories, by title alone or `with_text`."""
+    return Injection(list(lines), [from_memory(memory, with_text=with_text) for memory in showing], [])
 
 
 def memory_with_text(memory: Memory, text: str = "") -> Injection:
     """Return an injection of one memory with enough text to act on: the piece given, or its start."""
-    line = render.entry(memory, text or render.preview(memory, 400))
-    return Injection([line], [from_memory(memory, with_text=True)], [])
+    return from_lines(render.entry(memory, text or render.preview(memory, 400)), showing=[memory], with_text=True)

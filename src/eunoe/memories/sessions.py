@@ -4,6 +4,7 @@ import os
 from typing import Any, NamedTuple
 
 from eunoe.errors import Invalid, NotFound
+from eunoe.hosts.live_sessions import RUNNING_FOR
 from eunoe.memories import kinds
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database, digest
@@ -12,7 +13,6 @@ from eunoe.text import intake
 
 _PART = "@"  # between a session's id and the mark of its part in another project
 PROMPT_STEPS = 5  # of work since the last save, a prompt counts as this many tool calls
-_RUNNING_FOR = 30 * clock.MINUTE  # some hosts never say that a session has ended
 
 
 class Session(NamedTuple):
@@ -34,7 +34,7 @@ class Session(NamedTuple):
 
     @property
     def is_running(self) -> bool:
-        return self.ended_at is None and clock.now() - self.active_at < _RUNNING_FOR
+        return self.ended_at is None and clock.now() - self.active_at < RUNNING_FOR
 
 
 def clean_id(id: str) -> str:
@@ -131,7 +131,7 @@ def touch(here: Workspace, at: float, *, steps: int = 0) -> None:
                  settled_at = iif(?6 - active_at > ?8, ?6, settled_at),  -- time away is not time worked
                  active_at = max(active_at, ?6), ended_at = iif(ended_at > ?6, ended_at, NULL)"""
     where = here.project and here.project.id, here.host, here.place.root, here.place.branch
-    here.db.run(sql, here.session, *where, at, steps, _RUNNING_FOR)
+    here.db.run(sql, here.session, *where, at, steps, RUNNING_FOR)
 
 
 def end(db: Database, id: str, at: float) -> None:

@@ -5,12 +5,12 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Self
 
-from eunoe import settings
 from eunoe.errors import Busy, Unavailable
 from eunoe.memories import checkouts, confidential, places, projects, scratch
 from eunoe.memories.kinds import Origin
 from eunoe.memories.projects import Project
 from eunoe.memories.scratch import NoProject
+from eunoe.settings import Settings, load
 from eunoe.store import changes
 from eunoe.store.database import Database
 from eunoe.text import display
@@ -29,10 +29,11 @@ class Workspace:
         host: str = "",
         session: str | None = None,
         may_be_project: bool = True,
+        settings: Settings | None = None,
     ) -> None:
         """Locate `folder`. Pass `may_be_project=False` when the work is in some other, unknown folder."""
         self.db, self.home = db, db.home
-        self.settings = settings.load(db.home)
+        self.settings = settings or load(db.home)
         self.place = places.locate(folder)
         self.project_name = project or os.environ.get("EUNOE_PROJECT") or None
         self.origin, self.host, self.session = origin, host, session
