@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from importing import load, memories, sample, titled, write
 from support import make_repo
 
-from eunoe.cli import importing
+from eunoe.cli import import_
 from eunoe.system import clock
 
 
@@ -145,7 +145,7 @@ def lived_in(user_home, tmp_path):
 
 
 def offered(interactive, answers=""):
-    command = click.Command("setup", callback=lambda: click.echo(importing.offer(interactive), nl=False))
+    command = click.Command("setup", callback=lambda: click.echo(import_.offer(interactive), nl=False))
     return CliRunner().invoke(command, input=answers, catch_exceptions=False).output
 
 

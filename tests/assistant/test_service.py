@@ -13,9 +13,9 @@ import pytest
 from click.testing import CliRunner
 from pathspec import GitIgnoreSpec
 
-from eunoe.assistant import system_service
-from eunoe.cli.assistant_hands import service_command
+from eunoe.cli.assistant import service_command
 from eunoe.errors import Invalid, Unavailable
+from eunoe.setup import assistant_service
 
 ROOT = Path(__file__).parents[2]
 ODD = """my 100%h "$HOME" it's \\n é"""
@@ -40,16 +40,16 @@ def test_it_is_written_once_with_no_secret_and_removed(user_home, monkeypatch):
 
 
 def test_each_home_has_its_own_and_what_cannot_be_written_is_refused():
-    assert system_service.describe("/a", "linux").path != system_service.describe("/b", "linux").path
+    assert assistant_service.describe("/a", "linux").path != assistant_service.describe("/b", "linux").path
     with pytest.raises(Invalid, match="line break"):
-        system_service.describe("/a\nExecStart=x", "linux")
+        assistant_service.describe("/a\nExecStart=x", "linux")
     with pytest.raises(Unavailable, match="eunoe assistant run"):
-        system_service.describe("/a", "win32")
+        assistant_service.describe("/a", "win32")
 
 
 def test_launchd_reads_odd_paths_back(monkeypatch):
     monkeypatch.setattr(sys, "executable", f"/{ODD}/<python>")
-    job = plistlib.loads(system_service.describe(f"/{ODD}", "darwin").text.encode())
+    job = plistlib.loads(assistant_service.describe(f"/{ODD}", "darwin").text.encode())
     assert job["ProgramArguments"] == [sys.executable, "-P", "-m", "eunoe", "assistant", "run"]
     assert (job["EnvironmentVariables"]["EUNOE_HOME"], job["RunAtLoad"]) == (f"/{ODD}", True)
 
@@ -57,7 +57,7 @@ def test_launchd_reads_odd_paths_back(monkeypatch):
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="No systemd-analyze is on PATH.")
 def test_systemd_reads_odd_paths_back(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "executable", f"/{ODD}/python")
-    system_service.install(unit := system_service.describe(f"/{ODD}", "linux"))
+    assistant_service.install(unit := assistant_service.describe(f"/{ODD}", "linux"))
     command, env = ["systemd-analyze", "--user", "verify", unit.path], os.environ | {"XDG_RUNTIME_DIR": str(tmp_path)}
     plain = subprocess.run(command, env=env, capture_output=True, text=True)
     assert (plain.returncode, unit.path.name in plain.stderr) == (0, False), plain.stderr

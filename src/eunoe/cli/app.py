@@ -23,8 +23,8 @@ COMMANDS = {
     "Set up": ("setup", "update", "uninstall", "demo", "config", "off", "on", "completion", "model", "worker", "index"),
     "Agents": ("assistant", "login", "mcp", "hook"),
 }
-# A command that undoes another shares its module.
-_OTHER_MODULES = {"unpin": "pin", "unmute": "mute", "restore": "delete", "on": "off", "import": "importing"}
+# A command that undoes another shares its module, and `import` is a keyword.
+_OTHER_MODULES = {"unpin": "pin", "unmute": "mute", "restore": "delete", "on": "off", "import": "import_"}
 _FIRST = ("setup", "search", "save", "tui", "status")  # what most people need, and all that --help describes
 _MODULES = {name: _OTHER_MODULES.get(name, name) for names in COMMANDS.values() for name in names}
 

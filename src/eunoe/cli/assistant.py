@@ -1,35 +1,28 @@
 """`eunoe assistant`: set up and run the personal assistant."""
 
 import asyncio
-import os
 import sys
-from collections.abc import Callable
-from functools import partial
 
 import click
 
 from eunoe import settings
 from eunoe.api import disclose
 from eunoe.assistant import config, readiness
-from eunoe.cli import assistant_hands
+from eunoe.assistant.configure import EXAMPLE_MODEL, Check, configure
 from eunoe.cli.common import options, output, views
 from eunoe.errors import Invalid
-from eunoe.llm import choice
 from eunoe.memories import permissions
+from eunoe.setup import assistant_service
 from eunoe.system import home
 
-_EXAMPLE = "anthropic:claude-sonnet-5-5"
 
-_Check = Callable[[str], object]  # raises `Invalid`
-
-
-@click.group(commands=assistant_hands.COMMANDS)
+@click.group()
 def assistant_command() -> None:
     """A personal assistant on the same memory, on Telegram or here."""
 
 
 @assistant_command.command()
-@click.option("--model", help=f"As provider:model, such as {_EXAMPLE}.")
+@click.option("--model", help=f"As provider:model, such as {EXAMPLE_MODEL}.")
 @click.option("--base-url", help="The address of a local or compatible server.")
 @click.option("--users", help="The Telegram numbers of those who may write to it. A new assistant's owner comes first.")
 @click.option("--time-zone", help="Such as Europe/Berlin. By default this machine's.")
@@ -37,13 +30,8 @@ def assistant_command() -> None:
 @output.json_option
 def setup(model: str | None, base_url: str | None, users: str | None, time_zone: str | None, yes: bool) -> None:
     """Choose a model and its key, a bot and who may use it."""
-    place = home.locate()
-    for name, value in config.read_env_file(place).items():  # unchecked, since a wrong one is corrected here
-        os.environ[name] = os.environ.get(name) or value
-    chosen, values = settings.load(place), dict[str, str]()
 
-    def ask(question: str, given: str | None, present: str, check: _Check, *, is_secret: bool = False) -> str:
-        """Return the given or typed answer, once `check` accepts it."""
+    def ask(question: str, given: str | None, present: str, check: Check, is_secret: bool = False) -> str:
         while True:
             is_typed = given is None and not yes
             value = present if given is None else given
@@ -60,42 +48,9 @@ def setup(model: str | None, base_url: str | None, users: str | None, time_zone:
                     raise
                 output.note(str(error))  # ask again, so that the earlier answers are not lost
 
-    def ask_variable(question: str, variable: str, given: str | None = None, *, is_secret: bool = False) -> str:
-        """Ask for an environment variable, and note it for the assistant's `.env` file."""
-        field = next((each for each in config.Config._fields if config.variable(each) == variable), "")
-        check: _Check = partial(config.parse_value, field) if field else str
-        if value := ask(question, given, os.environ.get(variable, ""), check, is_secret=is_secret):
-            values[variable] = os.environ[variable] = value
-        return value
-
-    if not (model := ask(f"Model, as provider:model (such as {_EXAMPLE})", model, chosen.llm_model, choice.parse)):
-        raise Invalid(f"The assistant needs a model. Give one, as in `--model {_EXAMPLE}`.")
-    provider = choice.parse(model).provider
-    # The last provider's address is not this one's, unless the auxiliary model still needs it.
-    has_moved = chosen.llm_model and choice.parse(chosen.llm_model).provider != provider and not chosen.llm_aux_model
-    address = "" if has_moved else chosen.llm_base_url
-    if provider.startswith("openai") or address or base_url:
-        question = "Address of a local server, if it is one"
-        address = ask(question, base_url, address, partial(settings.convert, "llm_base_url"))
-    wanted = {"llm_model": model, "llm_base_url": address}
-    chosen = chosen._replace(**{name: settings.convert(name, value) for name, value in wanted.items()})
-    if (main := choice.main(chosen)).provider not in choice.CLIENTS:
-        for variable in [name for name in main.key_variables if os.environ.get(name)][:1] or main.key_variables[:1]:
-            ask_variable(f"API key for {main.provider}", variable, is_secret=True)
-    readiness.choose_models(chosen)
-    has_bot = bool(ask_variable("Bot token from @BotFather, or nothing for no Telegram", config.TOKEN, is_secret=True))
-    if has_bot:
-        ask_variable("Allowed users' numbers, yours first (@userinfobot tells it)", config.ALLOWED, users)
-    ask_variable("Time zone, or nothing for this machine's", config.variable("time_zone"), time_zone)
-    if has_bot and not values.get(config.ALLOWED):
-        raise Invalid("A bot needs its allowed users, or anyone could read your memory. Give your Telegram number.")
-    for name, value in wanted.items():
-        settings.change(place, name, value or None)
-        if (variable := f"EUNOE_{name.upper()}") in config.read_env_file(place):
-            values[variable] = value
-    config.update_env_file(place, values)
+    main, has_bot = configure(home.locate(), ask, model, base_url, users, time_zone)
     step = "eunoe assistant run" if has_bot else "eunoe assistant chat"
-    facts = {"model": str(main), "telegram": has_bot, "file": str(config.env_file(place)), "next": step}
+    facts = {"model": str(main), "telegram": has_bot, "file": str(config.env_file(home.locate())), "next": step}
     output.answer(facts, f"Saved in {facts['file']}, which only you can read. Start it with `{step}`.")
 
 
@@ -138,3 +93,46 @@ def share(id: int) -> None:
     """Let coding agents see a memory that it keeps in confidence."""
     memory = disclose.share(options.here(), id)
     views.answer_memory(memory, "Coding agents now see", f"`eunoe edit {id} --scope personal` hides it again.")
+
+
+@assistant_command.command("service")
+@click.option("--uninstall", is_flag=True, help="Remove it.")
+@click.option("--dry-run", is_flag=True, help="Change nothing, and show the file.")
+@output.json_option
+def service_command(uninstall: bool, dry_run: bool) -> None:
+    """Keep the assistant running, under systemd or launchd."""
+    unit = assistant_service.describe(home.locate())
+    path = str(unit.path)
+    if dry_run:
+        output.note(f"This would be {'removed from' if uninstall else 'written to'} {path}:")
+        output.answer({"path": path, "text": unit.text}, unit.text.rstrip())
+    elif uninstall:
+        change = assistant_service.uninstall(unit)
+        removed = f"Removed {path}. If it is running, stop it:{_listed(unit.stop)}"
+        text = removed if change == "removed" else "No service is installed."
+        output.answer({"path": path, "change": change, "stop": unit.stop}, text)
+    else:
+        change = assistant_service.install(unit)
+        output.answer(
+            {"path": path, "change": change, "start": unit.start, "logs": unit.logs},
+            f"{change.capitalize()}: {path}\nStart it:{_listed(unit.start)}\nFollow it:{_listed([unit.logs])}",
+        )
+        output.note(f"It does not get this shell's variables. Keep its keys in {config.env_file(home.locate())}.")
+
+
+def _listed(commands: list[str]) -> str:
+    return "".join(f"\n  {each}" for each in commands)
+
+
+@assistant_command.command("browser")
+@click.argument("url", default="")
+@output.json_option
+def browser_command(url: str) -> None:
+    """Show the assistant's browser, to sign in to sites for it."""
+    from eunoe.assistant.tools import chromium
+    from eunoe.assistant.tools.address_guard import AddressGuard
+
+    context = config.tool_context(home.locate(), config.load(home.locate()))
+    output.note("Sign in, then close the window. The assistant can then act as you on those sites.")
+    asyncio.run(chromium.sign_in(context, AddressGuard(context.allowed_hosts), url))
+    output.answer({"profile": str(context.private / "browser")}, "The assistant's browser keeps those sign-ins.")

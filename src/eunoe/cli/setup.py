@@ -10,10 +10,10 @@ from eunoe.errors import Invalid
 from eunoe.hosts import catalog
 from eunoe.hosts.catalog import HOSTS
 from eunoe.setup import bytecode, connections, host_files, status
+from eunoe.setup.connections import Outcome
 from eunoe.setup.manifest import Connection
 from eunoe.system import clock
 from eunoe.tools import table
-from eunoe.tools.table import tool_names
 
 
 @click.command(epilog=f"\b\nHosts: {', '.join(list(HOSTS)[:8])},\n       {', '.join(list(HOSTS)[8:])}")
@@ -49,7 +49,7 @@ def setup_command(
     A named host gets tools, hooks, instructions and slash commands, without questions. With no name, Eunoe asks about
     each host that it finds. A host keeps its --tools, --code and --no-hooks until you say otherwise.
     """
-    named = list({name: catalog.find(name) for name in names}.values())
+    named = list(map(catalog.find, names))
     choices = {name: value for name, value in (("tools", tools), ("hooks", hooks)) if value is not None}
     has_choices = choices or code is not None
     if [show_status, refresh, leaving].count(True) > 1 or (has_choices and (show_status or leaving)):
@@ -58,21 +58,12 @@ def setup_command(
         _show_status([host.name for host in named])
         return
     if tools is not None:
-        tool_names(tools)
+        table.tool_names(tools)  # refuses an unknown name
     if not (dry_run or leaving) and bytecode.is_missing():
         if sys.stderr.isatty():
             output.note("Compiling, so that the first session starts quickly…")
         bytecode.compile_used_modules()
-    if named:
-        chosen = list(dict.fromkeys(map(connections.current, named)))
-    elif leaving:
-        chosen = host_report.with_entries()
-    elif refresh:
-        chosen = connections.known()
-    else:
-        chosen = [connections.current(host) for host in HOSTS.values() if host.is_installed()]
-    if refresh:
-        chosen = [each for each in chosen if connections.is_recorded(each) and connections.is_connected(each)]
+    chosen = connections.select(named, leaving=leaving, refresh=refresh)
     if not chosen:
         nothing = "No host is connected." if refresh or leaving else "Found no coding agent on this machine."
         output.answer({"dry_run": dry_run, "hosts": []}, f"{nothing} `eunoe setup --help` lists the hosts to name.")
@@ -87,7 +78,7 @@ def setup_command(
         if not (chosen := _ask(chosen, leaving)):
             click.echo("Nothing was changed.")
             return
-    outcomes = host_report.work(chosen, leaving=leaving, dry_run=dry_run)
+    outcomes = _change(chosen, leaving=leaving, dry_run=dry_run)
     text = host_report.describe(outcomes, leaving=leaving, dry_run=dry_run, diffs=dry_run)
     if dry_run:
         text += "\n\nThis was a dry run. Nothing was changed."
@@ -99,11 +90,17 @@ def setup_command(
     host_report.raise_errors(outcomes)
 
 
+def _change(chosen: list[Connection], *, leaving: bool, dry_run: bool) -> list[Outcome]:
+    if leaving:
+        return connections.disconnect_all(chosen, dry_run=dry_run)
+    return connections.connect_all(chosen, table.tool_names, dry_run=dry_run)
+
+
 def _make_offers(*, interactive: bool) -> None:
     """Offer to import other tools' memories, to keep history and to turn reflection on."""
-    from eunoe.cli import history, importing, reflection_offer
+    from eunoe.cli import history, import_, reflection_offer
 
-    for offer in (importing.offer, history.offer, reflection_offer.offer):
+    for offer in (import_.offer, history.offer, reflection_offer.offer):
         if text := offer(interactive):
             click.echo(f"\n{text}")
 
@@ -122,7 +119,7 @@ def _ask(chosen: list[Connection], leaving: bool) -> list[Connection]:
     """Ask about each host that would change, and return those to go on with."""
     click.echo(f"Found {', '.join(map(host_report.title, chosen))}.\n")
     agreed = []
-    for outcome in host_report.work(chosen, leaving=leaving, dry_run=True):
+    for outcome in _change(chosen, leaving=leaving, dry_run=True):
         if outcome.changes:
             paths = dict.fromkeys(host_files.short_path(change.path) for change in outcome.changes)
             click.echo(output.dim(click.wrap_text(f"Would change {', '.join(paths)}", subsequent_indent="  ")))
@@ -136,7 +133,7 @@ def _ask(chosen: list[Connection], leaving: bool) -> list[Connection]:
 
 
 def _show_status(names: list[str]) -> None:
-    statuses = [each for each in status.of_all_hosts(tool_names) if each.host in names or not names]
+    statuses = [each for each in status.of_all_hosts(table.tool_names) if each.host in names or not names]
     shown = [each for each in statuses if names or each.state != "not found" or each.last_hook_at or each.last_mcp_at]
 
     def when(moment: float | None, expected: bool) -> str:

@@ -6,10 +6,9 @@ import shlex
 import click
 
 from eunoe.cli.common import output
-from eunoe.embeddings import worker_client
 from eunoe.errors import Unavailable
 from eunoe.setup import update
-from eunoe.system import extras, home
+from eunoe.system import extras
 from eunoe.version import VERSION
 
 
@@ -33,11 +32,7 @@ def update_command(dry_run: bool, add: tuple[str, ...]) -> None:
         output.answer(upgrade, "\n  ".join(["Would run:", *commands]))
         return
     output.note(f"Updating from {upgrade.source}")
-    for command in upgrade.commands:
-        update.run(command)
-    worker_client.stop(home.locate())  # the next search starts one with the new code
-    version = update.run([*update.EUNOE, "--version"]).split()[-1]
-    hosts = update.execute([*update.EUNOE, "setup", "--refresh", *(["--json"] if output.wants_json() else [])])
+    version, hosts = update.apply(upgrade, as_json=output.wants_json())
     done = f"Updated Eunoe from {VERSION} to {version}." if version != VERSION else f"Reinstalled Eunoe {version}."
     data = {"source": upgrade.source, "from": VERSION, "to": version}
     data |= json.loads(hosts.stdout or "{}") if output.wants_json() else {}

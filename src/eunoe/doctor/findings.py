@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from eunoe.memories.workspace import Workspace
-from eunoe.setup.status import ToolNames
+from eunoe.setup.connections import ToolNames
 from eunoe.store.database import Database
 
 Severity = Literal["ok", "skipped", "warning", "error"]

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from eunoe.errors import EunoeError, Invalid
@@ -16,6 +16,7 @@ from eunoe.setup.manifest import Connection
 _BOM = "\ufeff"
 _ANYWHERE = launch.Launch(("eunoe",))  # removing edits does not depend on where the program is
 
+ToolNames = Callable[[str], Sequence[str]]  # of a profile; the tool table is in a layer above
 _Identity = tuple[str, type[ConfigEdit], str, tuple[str, ...]]
 
 
@@ -27,6 +28,44 @@ class SetupPlan(NamedTuple):
     changes: list[FileChange]
     found: UndoState
     notes: list[str]
+
+
+class Outcome(NamedTuple):
+    """What connecting or disconnecting one host changed, or why it failed."""
+
+    connection: Connection
+    changes: Sequence[FileChange] = ()
+    todo: Sequence[str] = ()
+    error: Exception | None = None
+    was_connected: bool = False
+
+
+def select(named: Sequence[Host], *, leaving: bool, refresh: bool) -> list[Connection]:
+    """Return the connections to change: those named, or else all that can leave, be refreshed or be connected."""
+    chosen = list(dict.fromkeys(map(current, named)))
+    if refresh:
+        return [each for each in chosen or known() if is_recorded(each) and is_connected(each)]
+    if chosen:
+        return chosen
+    return with_entries() if leaving else [current(host) for host in HOSTS.values() if host.is_installed()]
+
+
+def with_entries() -> list[Connection]:
+    """Return the hosts that are connected, or hold leftovers that no connected host accounts for."""
+    connected = list(filter(is_connected, known()))
+    leftovers = disconnect_all([each for each in known() if each not in connected], dry_run=True)
+    return connected + [outcome.connection for outcome in leftovers if outcome.changes or outcome.error]
+
+
+def connect_all(chosen: Sequence[Connection], tool_names: ToolNames, *, dry_run: bool) -> list[Outcome]:
+    """Connect each host. One host's failure does not stop the others."""
+    return [_attempt(each, lambda host: plan_connect(host, tool_names(host.tools)), dry_run) for each in chosen]
+
+
+def disconnect_all(chosen: Sequence[Connection], *, dry_run: bool) -> list[Outcome]:
+    """Disconnect each host. One host's failure does not stop the others."""
+    staying = remaining(chosen)
+    return [_attempt(each, lambda host: plan_disconnect(host, staying), dry_run) for each in chosen]
 
 
 def current(host: Host) -> Connection:
@@ -108,6 +147,17 @@ def apply(plan: SetupPlan) -> None:
         host_files.apply(change, record.found, keep_copy=first_time and os.path.realpath(change.path) not in edited)
     record.found |= plan.found
     manifest.save(record)
+
+
+def _attempt(connection: Connection, make_plan: Callable[[Connection], SetupPlan], dry_run: bool) -> Outcome:
+    try:
+        plan = make_plan(connection)
+        was_connected = not plan.leaving and is_connected(connection)
+        if not dry_run:
+            apply(plan)
+        return Outcome(connection, plan.changes, manual_steps(plan), was_connected=was_connected)
+    except (EunoeError, OSError) as error:
+        return Outcome(connection, error=error)
 
 
 def _identity(edit: ConfigEdit) -> _Identity:

@@ -1,16 +1,15 @@
 """Which hosts are connected, and when each last called Eunoe."""
 
-from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from eunoe.errors import EunoeError
 from eunoe.hosts import call_times
 from eunoe.hosts.catalog import HOSTS
 from eunoe.setup import connections
+from eunoe.setup.connections import ToolNames
 from eunoe.setup.manifest import Connection
 
 State = Literal["connected", "out of date", "broken", "not set up", "not found"]
-ToolNames = Callable[[str], Sequence[str]]  # of a profile
 
 
 class HostStatus(NamedTuple):

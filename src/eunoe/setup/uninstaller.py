@@ -1,15 +1,19 @@
-"""Listing and removing what Eunoe has on this machine, apart from its entries in hosts. All go by exact name."""
+"""Uninstalling: removing Eunoe from every host, and then its own files, each by its exact name."""
 
 import json
 import os
 import re
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from eunoe.embeddings import catalog, worker_client
-from eunoe.setup import host_files, owned_paths, update
+from eunoe.errors import EunoeError
+from eunoe.llm import account
+from eunoe.memories import permissions
+from eunoe.setup import assistant_service, connections, host_files, owned_paths, update
 from eunoe.system import home
 
 _PATH_LINE = re.compile(rb"(?m)^[^\r\n]*# added by eunoe[ \t]*(?:\r?\n|\Z)")
@@ -22,7 +26,33 @@ class InstalledItem(NamedTuple):
     path: str
 
 
-def items(*, memories: bool) -> list[InstalledItem]:
+def uninstall(*, memories: bool, dry_run: bool) -> tuple[list[connections.Outcome], list[InstalledItem], list[str]]:
+    """Uninstall Eunoe. Return how each host went, what else goes, and what is left for the user to do."""
+    if memories and not dry_run:
+        permissions.require_user(None, permissions.ERASE)
+    outcomes = connections.disconnect_all(connections.with_entries(), dry_run=dry_run)
+    if not dry_run and any(outcome.error for outcome in outcomes):
+        return outcomes, [], []  # the program must stay, to finish the job later
+    store, services = home.locate(), []
+    with suppress(EunoeError):  # where none can be described, none was written
+        services = [unit for unit in [assistant_service.describe(store)] if unit.path.exists()]
+    notes = [f"If the assistant is running, stop it with `{' && '.join(unit.stop)}`." for unit in services]
+    if account.load(store).tokens:
+        how = "Run `eunoe login openai --out` first" if dry_run else "Disconnect Eunoe in ChatGPT's settings"
+        notes.append(f"Uninstalling does not sign out of ChatGPT. {how}.")
+    items = _items(memories=memories)
+    if not dry_run:
+        worker_client.stop(store)
+        for unit in services:
+            assistant_service.uninstall(unit)
+        for item in items:
+            _remove(item)
+    if not (dry_run and memories):
+        notes += _leftover_notes(memories=memories)
+    return outcomes, [*(InstalledItem("service", str(unit.path)) for unit in services), *items], notes
+
+
+def _items(*, memories: bool) -> list[InstalledItem]:
     """List what to remove, in order. The program is last, so that a failure leaves it there to try again."""
     found = [
         InstalledItem("models", catalog.root()),
@@ -35,7 +65,7 @@ def items(*, memories: bool) -> list[InstalledItem]:
     return [item for item in found if os.path.lexists(item.path)]
 
 
-def leftover_notes(*, memories: bool) -> list[str]:
+def _leftover_notes(*, memories: bool) -> list[str]:
     """Return notes on what uninstalling leaves, and how the user can remove it."""
     notes = []
     if os.path.isdir(home.locate()) and os.listdir(home.locate()):
@@ -52,7 +82,7 @@ def leftover_notes(*, memories: bool) -> list[str]:
     return notes
 
 
-def remove(item: InstalledItem) -> None:
+def _remove(item: InstalledItem) -> None:
     if item.kind == "memories":
         for guest_home in Path(item.path).glob(owned_paths.GUEST_HOMES):
             worker_client.stop(str(guest_home))  # each has a worker of its own, which would write there again

@@ -13,11 +13,12 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from eunoe.embeddings import worker_client
 from eunoe.errors import Unavailable
 from eunoe.system import extras, home
 
 # The new code runs in a new process: this one has the old code loaded.
-EUNOE = (sys.executable, "-P", "-m", "eunoe")
+_EUNOE = (sys.executable, "-P", "-m", "eunoe")
 INSTALLER_RECORD = "eunoe-install.json"  # in the environment that install.py made
 _UV_RECORD = "uv-receipt.toml"
 
@@ -48,8 +49,17 @@ def plan() -> Upgrade:
         if "dir_info" not in origin:  # pip passes over a wheel or a git URL whose version has not changed
             commands.append([*install, "--force-reinstall", "--no-deps", *target])
     if package_manager() != "uv tool" and (names := extras.installed()):  # the new version may need more for them
-        commands.append([*EUNOE, "update", "--add", ",".join(names)])
+        commands.append([*_EUNOE, "update", "--add", ",".join(names)])
     return Upgrade(source, commands)
+
+
+def apply(upgrade: Upgrade, *, as_json: bool) -> tuple[str, subprocess.CompletedProcess[str]]:
+    """Upgrade, then have the new code refresh the hosts. Return its version, and how that refresh went."""
+    for command in upgrade.commands:
+        run(command)
+    worker_client.stop(home.locate())  # the next search starts one with the new code
+    version = run([*_EUNOE, "--version"]).split()[-1]
+    return version, _execute([*_EUNOE, "setup", "--refresh", *(["--json"] if as_json else [])])
 
 
 def add_extras_command(names: list[str]) -> list[str]:
@@ -72,14 +82,14 @@ def run(command: Sequence[str]) -> str:
     """Run a command and return its output. Raises `Unavailable` if it fails."""
     if not shutil.which(command[0]):
         raise Unavailable(f"Changing this installation needs `{command[0]}`, which is not on PATH.")
-    done = execute(command)
+    done = _execute(command)
     if done.returncode:
         ending = "\n".join((done.stderr.strip() or done.stdout.strip()).splitlines()[-12:])
         raise Unavailable(f"`{shlex.join(command)}` failed. Fix the cause and try again.\n{ending}")
     return done.stdout
 
 
-def execute(command: Sequence[str]) -> subprocess.CompletedProcess[str]:
+def _execute(command: Sequence[str]) -> subprocess.CompletedProcess[str]:
     """Run a command with no input, capturing its output, whether it fails or not."""
     return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace")
 
@@ -126,4 +136,4 @@ def _source(origin: dict[str, Any]) -> str:
 def _follows_a_branch(folder: str) -> bool:
     if not (os.path.exists(os.path.join(folder, ".git")) and shutil.which("git")):
         return False
-    return not execute(["git", "-C", folder, "rev-parse", "--verify", "--quiet", "@{upstream}"]).returncode
+    return not _execute(["git", "-C", folder, "rev-parse", "--verify", "--quiet", "@{upstream}"]).returncode

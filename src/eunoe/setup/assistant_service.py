@@ -1,4 +1,4 @@
-"""Installs the assistant as a systemd user unit or a launchd agent. The file holds no secret."""
+"""Installing the assistant as a systemd user unit or a launchd agent. The file holds no secret."""
 
 import hashlib
 import os
