@@ -8,9 +8,9 @@ from contextlib import contextmanager
 import pytest
 from support import git, write
 
-from eunoe.store import announcements, stale_files
+from eunoe.store import announcements
 from eunoe.sync.engine import cycle
-from eunoe.system import jobs, spawn
+from eunoe.system import git_runner, jobs, spawn
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on files' sizes, and sh")
 
@@ -66,10 +66,10 @@ def test_sync_names_what_stopped_git_and_the_next_cycle_works(synced):
 
 def test_the_disk_is_asked_when_git_does_not_say_that_it_is_full(tmp_path, monkeypatch):
     folder, said, usage = str(tmp_path), b"error: failed to write new configuration file\n", shutil.disk_usage(tmp_path)
-    assert stale_files.git_failure_hint(folder, 128, said) == ""
-    assert "killed" in stale_files.git_failure_hint(folder, 128, b"Killed\nfatal: early EOF\n")
+    assert git_runner.failure_hint(folder, 128, said) == ""
+    assert "killed" in git_runner.failure_hint(folder, 128, b"Killed\nfatal: early EOF\n")
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=4096))
-    assert "disk is full" in stale_files.git_failure_hint(folder, 128, said)
+    assert "disk is full" in git_runner.failure_hint(folder, 128, said)
 
 
 def test_a_sync_that_was_killed_before_it_began_is_replaced_at_the_next_save(tmp_path, monkeypatch):

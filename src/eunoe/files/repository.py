@@ -6,10 +6,9 @@ good. So every change goes through `write_and_commit`, never through git's own a
 
 import hashlib
 import os
-import subprocess
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
@@ -18,14 +17,14 @@ from eunoe.files import document, file_paths, journal, line_edits
 from eunoe.files.document import MemoryFile, UnreadableFile
 from eunoe.files.file_paths import folder
 from eunoe.store import announcements, stale_files
-from eunoe.system import git, jobs, locks
+from eunoe.system import git, git_runner, jobs, locks
 from eunoe.system import home as disk
 from eunoe.text import display, intake
 
 BRANCH = "main"
 _REF = f"refs/heads/{BRANCH}"
 _NAME, _ADDRESS = "Eunoe", "eunoe@localhost"
-_LOCK_TIMEOUT, _TIMEOUT = 30, 300  # seconds for the lock, and for one git command
+_LOCK_TIMEOUT = 30  # seconds
 _ABANDONED = 60  # seconds after which one of git's own lock files is a killed process's
 _CONFIG = {
     "user.name": _NAME,
@@ -37,21 +36,8 @@ _CONFIG = {
     "core.excludesFile": os.devnull,
     "core.autocrlf": "false",
     "core.fileMode": "false",
-    "core.fsmonitor": "false",
-    "core.quotePath": "false",
     "core.fsync": "committed,reference",
     "gc.autoDetach": "false",
-}
-_VARIABLES = {
-    "GIT_CONFIG_GLOBAL": os.devnull,
-    "GIT_CONFIG_NOSYSTEM": "1",
-    "GIT_ATTR_NOSYSTEM": "1",
-    "GIT_TERMINAL_PROMPT": "0",
-    "GIT_EDITOR": ":",
-    "GIT_LITERAL_PATHSPECS": "1",
-    "GIT_NO_LAZY_FETCH": "1",
-    "GIT_OPTIONAL_LOCKS": "0",
-    "LC_ALL": "C",
 }
 _holders: set[tuple[int, str]] = set()
 
@@ -80,35 +66,25 @@ def lock(home: str) -> Iterator[None]:
             _holders.discard(holder)
 
 
-def run(home: str, *arguments: str, stdin: bytes | str = b"", check: bool = True) -> str:
-    """Run git on the memory files and return its output. A failure is `Unavailable`; without `check`, only a kill."""
-    return run_bytes(home, *arguments, stdin=stdin, check=check).decode(errors="replace")
+def run(home: str, *arguments: str, stdin: bytes = b"", allow: Container[int] = (), check: bool = True) -> str:
+    """Run git on the memory files and return its output. `allow` holds the exit statuses that are no failure."""
+    return run_in(folder(home), *arguments, stdin=stdin, allow=allow if check else [1]).decode(errors="replace")
 
 
-def run_bytes(home: str, *arguments: str, stdin: bytes | str = b"", check: bool = True) -> bytes:
-    return run_in(folder(home), *arguments, stdin=stdin, check=check)
+def run_bytes(home: str, *arguments: str) -> bytes:
+    return run_in(folder(home), *arguments)
 
 
-def run_in(place: str, *arguments: str, stdin: bytes | str = b"", check: bool = True) -> bytes:
-    """Run git in the repository at `place`, never one around it, without the user's settings or GIT_* variables."""
-    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | _VARIABLES
-    env["GIT_CEILING_DIRECTORIES"] = os.path.dirname(os.path.realpath(place))
-    options = [word for name, value in _CONFIG.items() for word in ("-c", f"{name}={value}")]
-    command, data = ["git", "-C", place, *options, *arguments], stdin.encode() if isinstance(stdin, str) else stdin
+def run_in(place: str, *arguments: str, stdin: bytes | str = b"", allow: Container[int] = ()) -> bytes:
+    """Run git in the repository at `place`, isolated from the user's settings. A failure is `Unavailable`."""
+    data = stdin.encode() if isinstance(stdin, str) else stdin
     try:
-        done = subprocess.run(command, input=data, capture_output=True, timeout=_TIMEOUT, env=env, umask=0o077)
-    except FileNotFoundError:
+        return git_runner.run(place, *arguments, mode="isolated", stdin=data, timeout=300, allow=allow, config=_CONFIG)
+    except git_runner.GitMissing:
         raise Unavailable("Memory files keep their history in git, which is not installed. Install it.") from None
-    except subprocess.TimeoutExpired:
-        raise Unavailable(f"git {arguments[0]} did not finish in {place}. Try again.") from None
-    if done.returncode < 0 or (done.returncode and check):
-        if why := stale_files.git_failure_hint(place, done.returncode, done.stderr):
-            raise Unavailable(f"git {arguments[0]} failed in {place}: {why}")
-        said = display.line(
-            intake.redact_and_truncate((done.stderr or done.stdout).decode(errors="replace"), 2000), 300
-        )
-        raise Unavailable(f"git {arguments[0]} failed in {place}: {said}")
-    return done.stdout
+    except git_runner.GitFailed as error:
+        cause = error.hint or display.line(intake.redact_and_truncate(error.output, 2000), 300)
+        raise Unavailable(f"{error}: {cause}") from None
 
 
 def exists(home: str) -> bool:
@@ -143,7 +119,7 @@ def blocked_reason(home: str) -> str:
     """Return why no commit can be made, such as a merge that the user has begun there, or ""."""
     if os.path.exists(_inside(home, "MERGE_HEAD")):
         return f"A merge is under way in {folder(home)}. Finish it, or run `git merge --abort` there."
-    if run(home, "symbolic-ref", "--quiet", "HEAD", check=False).strip() != _REF:
+    if run(home, "symbolic-ref", "--quiet", "HEAD", allow=[1]).strip() != _REF:
         return f"{folder(home)} is not on its branch. Run `git switch {BRANCH}` there."
     return ""
 

@@ -1,14 +1,12 @@
 """Removing the stale files that a killed process or a full disk leaves. They may hold text that is later erased."""
 
 import os
-import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 from glob import glob
 
 _ABANDONED_AFTER = 10  # seconds; a draft is written in one go
-_DISK_FULL_BELOW = 1 << 20  # bytes; a write that fails gives back what it had taken
 _DRAFT = f"*.{'[0-9a-f]' * 8}.tmp"  # as `home.write` names them
 # How the names of Eunoe's own files begin: a home that the user chose may hold other things too.
 _OWN = "announcements backups. chatgpt. eunoe. faults. forget. hosts. off settings. token worker. spool/ sync/"
@@ -28,18 +26,6 @@ def remove_git_leftovers(folder: str, older_than: float) -> None:
 def is_complete_repository(folder: str) -> bool:
     """Return whether a git folder has its essential parts. Making or removing one can stop half-way."""
     return all(os.path.exists(os.path.join(folder, name)) for name in ("HEAD", "objects", "refs"))
-
-
-def git_failure_hint(folder: str, status: int, stderr: bytes) -> str:
-    """Return the cause and the next step if git was killed or the disk is full, which git seldom says; or ""."""
-    import shutil
-
-    if status < 0 or re.search(rb"(?m)died of signal|^Killed$", stderr):
-        return "It was killed. Try again."
-    is_full = bool(re.search(rb"No space left on device|Out of diskspace|Disk quota exceeded", stderr))
-    with suppress(OSError):
-        is_full = is_full or shutil.disk_usage(folder).free < _DISK_FULL_BELOW
-    return "The disk is full. Free some space and try again." if is_full else ""
 
 
 def _remove(folder: str, patterns: Iterable[str], older_than: float) -> None:

@@ -4,7 +4,6 @@ import asyncio
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
@@ -17,7 +16,7 @@ from eunoe.history import retention, storage
 from eunoe.setup import update
 from eunoe.store import integrity
 from eunoe.store.database import Damaged
-from eunoe.system import clock, jobs
+from eunoe.system import clock, git_runner, jobs
 from eunoe.text import display
 from eunoe.version import VERSION
 
@@ -103,11 +102,10 @@ class Brainstem:
 def newer_release(source: str) -> str:
     """Return the highest version tagged in the repository `source` if it is above this one, else ""."""
     address = re.sub(r"(\.git|/[^/@]+)@[^/]*$", r"\1", source.removeprefix("git+").partition("#")[0])
-    where = ["-C", source, "ls-remote", "--tags"] if os.path.isdir(source) else ["ls-remote", "--tags", "--", address]
+    folder, remote = (source, []) if os.path.isdir(source) else (".", ["--", address])
     try:
-        quiet = os.environ | {"GIT_TERMINAL_PROMPT": "0"}
-        listed = subprocess.run(["git", *where], input=b"", capture_output=True, env=quiet, timeout=_INTERVAL).stdout
-    except (OSError, subprocess.TimeoutExpired):  # it is asked again tomorrow
+        listed = git_runner.run(folder, "ls-remote", "--tags", *remote, mode="remote")
+    except EunoeError:  # it is asked again tomorrow
         return ""
     tags = re.findall(r"(?m)refs/tags/v?(\d+(?:\.\d+)+)$", listed.decode(errors="replace"))
     best: str = max([VERSION, *tags], key=lambda version: list(map(int, re.findall(r"\d+", version)[:3])))

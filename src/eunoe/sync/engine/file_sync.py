@@ -106,7 +106,7 @@ def reconcile(db: Database) -> None:
     with repository.lock(home):
         head = repository.commit_pending(home) or repository.ensure(home)
         # In a repository that was removed or replaced, a file that is missing has not been deleted.
-        is_same = bool(seen) and repository.run(home, "merge-base", seen, head, check=False).strip() == seen
+        is_same = bool(seen) and repository.run(home, "merge-base", seen, head, allow=[1, 128]).strip() == seen
         present, (applied, known) = _committed_files(db, head), _versions_by_file(db)
         written, made = dict[str, bytes | None](), list[File]()
         for identity in sorted(present.keys() | known.keys()):

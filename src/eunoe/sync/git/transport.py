@@ -21,6 +21,7 @@ from eunoe.sync.git import git_command
 from eunoe.sync.protocol.transport import Envelope, PulledPage, PushConflict, RemoteState, paginate
 from eunoe.system import git
 from eunoe.system import home as disk
+from eunoe.system.git_runner import GitFailed
 from eunoe.system.jobs import SYNC_CACHE
 
 BRANCHES, _LOCAL = "refs/heads/eunoe/", "refs/devices/"
@@ -158,7 +159,8 @@ class GitTransport:
             return None
         if tip == cursor.commit:
             return []
-        if not git_command.run(self._cache, self._url, ["merge-base", "--is-ancestor", cursor.commit, tip]).returncode:
+        with suppress(GitFailed):  # whatever the cause, reading the whole branch is right
+            git_command.run(self._cache, self._url, ["merge-base", "--is-ancestor", cursor.commit, tip])
             return self._log({device: tip}, f"^{cursor.commit}")
         batches = self._log({device: tip})  # it was rewritten, so earlier batches that were cleaned are read again
         at = next((n for n, batch in enumerate(batches) if batch.name == cursor.name), None)
@@ -218,21 +220,20 @@ class GitTransport:
         self._tips[device] = tip
 
     def _run_remote(self, *arguments: str, step: str = _CHECK_ACCESS) -> bytes:
-        done = git_command.run(self._cache, self._url, arguments)
-        if done.returncode:
-            why = stale_files.git_failure_hint(self._cache, done.returncode, done.stderr) or step
-            error = f"{git_command.redact_stderr(done, self._url)} " if done.stderr else ""
-            raise Unavailable(f"git {arguments[0]} failed with {git_command.redact_url(self._url)}: {error}{why}")
-        return done.stdout
+        try:
+            return git_command.run(self._cache, self._url, arguments)
+        except GitFailed as error:
+            remote = git_command.redact_url(self._url)
+            cause = f"{git_command.redact_stderr(error.output, self._url)} " if error.output else ""
+            raise Unavailable(f"git {arguments[0]} failed with {remote}: {cause}{error.hint or step}") from None
 
     def _run_local(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        done = git_command.run(self._cache, self._url, arguments, stdin)
-        if done.returncode:
-            why = stale_files.git_failure_hint(self._cache, done.returncode, done.stderr)
+        try:
+            return git_command.run(self._cache, self._url, arguments, stdin)
+        except GitFailed as error:
             self.remove_cache()
-            why = why or f"{git_command.redact_stderr(done, self._url)} Run `eunoe sync` to fetch it anew."
-            raise Unavailable(f"git {arguments[0]} failed in {self._cache}: {why}")
-        return done.stdout
+            cause = f"{git_command.redact_stderr(error.output, self._url)} Run `eunoe sync` to fetch it anew."
+            raise Unavailable(f"git {arguments[0]} failed in {self._cache}: {error.hint or cause}") from None
 
 
 def _parse_position(position: str) -> dict[str, _Cursor]:
