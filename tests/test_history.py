@@ -15,7 +15,8 @@ from transcripts import TALK, found, kept, plain
 
 from eunoe import Invalid
 from eunoe.api import manage_projects
-from eunoe.history import dates, erasure, health, recording, search
+from eunoe.api.erasure import conversations
+from eunoe.history import dates, health, recording, search
 from eunoe.history.turn_filters import Only
 from eunoe.hosts.said import Said
 from eunoe.system import clock
@@ -136,8 +137,8 @@ def test_stored_text_starts_no_line_for_an_agent(eunoe, talk, tools):
         lambda eunoe: eunoe("history", "forget", "--session", "sec", "--apply"),
         lambda eunoe: eunoe("history", "forget", "t5", "t6", "--apply"),
         lambda eunoe: eunoe("history", "forget", "--since", "2026-03-03", "--apply"),
-        lambda eunoe: erasure.erase_all_of(str(eunoe.home), session="secret"),
-        lambda eunoe: erasure.erase_quotes(str(eunoe.home), lambda text, session: "Zanzibar" in text),
+        lambda eunoe: conversations.erase_all_of(str(eunoe.home), session="secret"),
+        lambda eunoe: conversations.erase_quotes(str(eunoe.home), lambda text, session: "Zanzibar" in text),
     ],
 )
 def test_what_is_forgotten_is_in_no_file_and_never_comes_back(eunoe, user_home, tmp_path, forget):
@@ -165,7 +166,7 @@ def test_many_turns_leave_no_term_behind_wherever_that_is_interrupted(eunoe, her
     monkeypatch.setattr("eunoe.store.database._BATCH_SECONDS", -1)
     left = iter(range(steps - 1))
     with suppress(StopIteration):
-        erasure.erase_turns(here, Only(session="s1"), lambda *_: next(left), apply=True)
+        conversations.erase_turns(here, Only(session="s1"), lambda *_: next(left), apply=True)
     eunoe("index")
     assert eunoe.files_holding("anzibar") == [] and health.find_problem(here.home) is None
     assert len(kept(eunoe, "s0")) == 300 and found(eunoe, "plaim 598")[0] == "Plain turn 598"
@@ -192,12 +193,12 @@ def test_forgetting_previews_and_takes_the_kept_prompt_too(eunoe, user_home):
 
 def test_a_project_forgotten_before_its_import_keeps_only_what_is_said_later(eunoe, here, user_home):
     transcripts.write(user_home, "codex", eunoe.folder, SECRET, start=clock.now() - 600)
-    assert erasure.erase_quotes(here.home, bool) and not (eunoe.home / "history.db").exists()
+    assert conversations.erase_quotes(here.home, bool) and not (eunoe.home / "history.db").exists()
     uid = here.ensure_project().uid
-    assert erasure.erase_all_of(here.home, project_uid=uid) == 0
+    assert conversations.erase_all_of(here.home, project_uid=uid) == 0
     transcripts.write(user_home, "pi", eunoe.folder, start=clock.now() + 600)
     assert eunoe.json("history", "import")["added"] == 4
-    assert [erasure.erase_all_of(here.home, project_uid=uid, apply=apply) for apply in (False, True, False)] == [
+    assert [conversations.erase_all_of(here.home, project_uid=uid, apply=apply) for apply in (False, True, False)] == [
         4,
         4,
         0,

@@ -9,6 +9,7 @@ import released
 from stand_ins import OWNER, PARTNER, Call
 from support import Eunoe, eventually, write
 
+from eunoe.api.erasure import removal
 from eunoe.assistant import config, guest_migration, users
 from eunoe.assistant.tools import sandbox
 from eunoe.errors import Invalid
@@ -155,7 +156,7 @@ def test_the_state_of_version_one_is_divided_between_its_users(upgraded, monkeyp
 def test_dividing_it_is_finished_after_a_crash_and_adds_nothing_twice(upgraded, monkeypatch):
     home = str(upgraded.eunoe.home)
     with monkeypatch.context() as patch:
-        patch.setattr(guest_migration.purge, "purge", lambda *_, **__: 1 / 0)
+        patch.setattr(removal, "apply", lambda *_, **__: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             guest_migration.move_guests_out(home)
     guest_migration.move_guests_out(home)

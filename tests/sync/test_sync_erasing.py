@@ -14,8 +14,8 @@ from test_sync_files import files, folder
 import eunoe as api
 from eunoe.api import save
 from eunoe.api.backup import create
-from eunoe.api.erasure import erase, forget
-from eunoe.history import erasure, recording
+from eunoe.api.erasure import conversations, erase, forget
+from eunoe.history import recording
 from eunoe.hosts.said import Said
 from eunoe.memories import sessions
 from eunoe.sync.engine import file_purge
@@ -194,7 +194,7 @@ def test_messages_that_are_erased_by_word_or_by_number_go_from_every_machine(dev
         plan = forget.plan_query(a, "wombat", hard=True)
         forget.erase_plan(a, plan, forget.find_occurrences(a, plan, no_progress, "wombat"), no_progress)
     else:
-        erasure.erase_turns(a, [1], no_progress, apply=True)
+        conversations.erase_turns(a, [1], no_progress, apply=True)
     sync(relay, a, b, audience=talk)
     assert (holders("wombat", relay, a, b), holders("quokka", relay, a, b)) == ([], ["a", "b", "remote"])
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from eunoe.api.erasure import conversations
 from eunoe.errors import Invalid
-from eunoe.history import erasure
 from eunoe.memories import checkouts, places, project_list, project_moves, projects
 from eunoe.memories.project_list import ProjectSummary
 from eunoe.memories.project_moves import FolderGroup
@@ -148,7 +148,7 @@ def prune(here: Workspace, *, apply: bool = False) -> list[ProjectSummary]:
     db = here.db
     uids = {each.name: projects.require(db, each.name).uid for each in _without_memories(here)}
     without_history = {
-        name for name, uid in uids.items() if not erasure.erase_all_of(here.home, project_uid=uid, apply=False)
+        name for name, uid in uids.items() if not conversations.erase_all_of(here.home, project_uid=uid, apply=False)
     }
     with db.write():
         empty = [each for each in _without_memories(here) if each.name in without_history]

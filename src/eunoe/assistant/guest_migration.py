@@ -9,9 +9,7 @@ from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from eunoe.api import curate, save
-from eunoe.api.erasure import erase, removal, rewrite
-from eunoe.api.erasure.quotes import QuoteMatcher
-from eunoe.api.erasure.removal import EraseTargets
+from eunoe.api.erasure import erase
 from eunoe.assistant import activity, memory, state, users
 from eunoe.assistant.bus import cortex_name
 from eunoe.history import browse, recording, storage, turn_tombstones
@@ -23,7 +21,6 @@ from eunoe.memories.browse import versions as versions_of
 from eunoe.memories.workspace import Workspace
 from eunoe.store import backups
 from eunoe.store.database import AMONG, Database, digest
-from eunoe.system.progress import no_progress
 from eunoe.text import display
 
 _BY_CHAT = ("subagents", "outbox", "agenda", "tags")
@@ -120,27 +117,12 @@ def _move_memories(here: Workspace, guest: Workspace, theirs: list[_Exchange]) -
                 curate.delete(guest, copy.id)
         if (last.title, last.content) == (each.title, each.content) and call not in owners_calls:
             moved.append(each.uid)
-    _erase(here, moved)
+    if moved:
+        erase.erase_without_quotes(here, moved)
 
 
 def _has_copy(guest: Workspace, version: Version) -> bool:
     return bool(guest.db.value("SELECT 1 FROM memories WHERE digest = ?", digest(version.title, version.content)))
-
-
-def _erase(here: Workspace, uids: list[str]) -> None:
-    """Erase memories from the store and its backups. The owner asked for no erasure, so what quotes them stays."""
-    if not uids:
-        return
-    doomed, words = EraseTargets(uids), QuoteMatcher(here.db, uids).words
-
-    def clean(copy: Database) -> None:
-        removal.remove_targets(Workspace(copy, here.home), doomed, words, no_progress, bury=False)
-
-    with backups.lock(here.home, here.db.timeout):
-        rewrite.clean_backups(here.home, clean)
-        removal.remove_targets(here, doomed, words, no_progress, bury=True)
-    erase.remove_sync_cache(here.db)
-    here.db.truncate_wal()
 
 
 def _exchanges(turns: list[Turn]) -> list[_Exchange]:

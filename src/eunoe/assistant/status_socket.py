@@ -3,7 +3,6 @@
 import asyncio
 import hmac
 import json
-import os
 import secrets
 import socket
 from collections.abc import Callable
@@ -92,5 +91,4 @@ def _address(home: str) -> str:
 
 def _erased_at(home: str) -> float:
     """Return the time of the last erasure. An earlier prompt may hold erased text."""
-    paths = (os.path.join(home, name) for name in (tombstones.FILE, turn_tombstones.FILE))
-    return max(map(os.path.getmtime, filter(os.path.exists, paths)), default=0)
+    return max(tombstones.LOG.modified_at(home), turn_tombstones.LOG.modified_at(home))

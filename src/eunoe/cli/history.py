@@ -4,8 +4,9 @@ import click
 
 from eunoe import settings
 from eunoe.api import access
+from eunoe.api.erasure import conversations
 from eunoe.cli.common import options, output, views
-from eunoe.history import browse, bulk_import, erasure, retention, search
+from eunoe.history import browse, bulk_import, retention, search
 from eunoe.history.browse import Turn
 from eunoe.history.bulk_import import Imported
 from eunoe.history.turn_filters import Only
@@ -135,7 +136,7 @@ def forget(turns: tuple[str, ...], everything: bool, apply: bool, **given: str |
         )
     here = _here()
     with output.progress() as progress:
-        done = erasure.erase_turns(here, ids or _only(**given), progress, apply=apply)
+        done = conversations.erase_turns(here, ids or _only(**given), progress, apply=apply)
         if apply:
             create.drop_removed_prompts(here)
     what = f"{display.count(done.turns, 'turn')} of {display.count(done.sessions, 'session')}"

@@ -1,142 +1,84 @@
-"""Erasing turns: afterwards their text is in none of history's files, and no import brings it back."""
+"""Removing turns' rows so that no term of theirs stays in the index. `api/erasure/conversations.py` picks them.
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
-from typing import NamedTuple
+FTS5 can cut a row's terms out at once, but in a large index that takes 6 ms a turn. So many turns are only marked as
+deleted, and then the whole index is merged, which drops them.
+"""
 
-from eunoe.errors import NotFound
-from eunoe.history import assistant_state, retention, storage, turn_filters, turn_tombstones
-from eunoe.history.turn_filters import Only, TurnFilter
-from eunoe.memories import permissions
-from eunoe.memories.workspace import Workspace
-from eunoe.store import backups, tombstones
-from eunoe.store.backups import Backup
-from eunoe.store.database import AMONG, Database, digest
-from eunoe.system import clock
-from eunoe.system.progress import Progress, no_progress
+import json
+from collections.abc import Iterator, Sequence
 
+from eunoe.history import turn_index
+from eunoe.store.database import AMONG, Database
 
-class Removed(NamedTuple):
-    """What an erasure of turns removed, or would remove."""
+MANY = 100  # turns; merging an index of 85,000 takes as long as cutting out 500
+AT_ONCE = 200  # turns, pages of the index, or words
 
-    turns: int
-    sessions: int  # that they are from
-    applied: bool
-    pending: bool  # another process is reading, so the text stays in the write-ahead log until that is next emptied
-    discarded: list[Backup]  # damaged copies of history, which may hold the same turns and cannot be cleaned
+# The stages of a clean-up, kept in `meta` so that whoever comes next goes on with it. After them comes the last word
+# of the vocabulary that was checked.
+_DUE, _MERGING = " due", " merging"
 
 
-class _Target(NamedTuple):
-    id: int
-    mark: str
-    session_id: int
+def delete(db: Database, turn_ids: Sequence[int]) -> Iterator[object]:
+    """Delete turns and their terms. It yields after each commit, so a caller may stop."""
+    size = AT_ONCE if len(turn_ids) >= MANY else 1
+    parts = (turn_ids[start : start + size] for start in range(0, len(turn_ids), size))
+    yield from db.in_batches(parts, lambda part: delete_some(db, part, of_many=size > 1))
+    yield from clean_up(db)
 
 
-def erase_quotes(home: str, is_quote: Callable[[str, str], bool]) -> bool:
-    """Erase each turn whose text and session `is_quote`. Return False if a reader keeps the log from being emptied."""
-    is_flushed = assistant_state.blank(home, is_quote)
-    if not storage.exists(home):
-        return is_flushed
-    with storage.opened(home) as db:
-        return (
-            _remove(db, [turn for turn, text, session in _texts(db) if is_quote(text, session)], no_progress)
-            and is_flushed
-        )
+def delete_some(db: Database, turn_ids: Sequence[int], *, of_many: bool) -> None:
+    """Delete one batch of turns. Call with the write lock held, and `clean_up` after the last."""
+    if of_many and turn_ids:
+        _delete_lazily(db, turn_ids)
+        return
+    for id in turn_ids:
+        for text in _delete_rows(db, [id]):
+            turn_index.remove(db, id, text)
 
 
-def erase_all_of(home: str, *, session: str | None = None, project_uid: str | None = None, apply: bool = True) -> int:
-    """Erase a session's turns and a project's, also from future imports, and count them. Or only count them."""
-    with closing(Database(home)) as store:
-        sql = "SELECT path FROM folders JOIN projects p ON p.id = project_id WHERE uid = ?"
-        roots = store.column(sql, project_uid)
-        if apply:
-            names = {"session": [session], "project": [project_uid], "root": roots}
-            whole = [turn_tombstones.mark(kind, name) for kind in names for name in names[kind] if name]
-            turn_tombstones.add(home, whole, clock.now())
-        if not storage.exists(home):
-            return 0
-        with storage.opened(home) as db:
-            sessions = turn_filters.project_sessions(store, db, [project_uid], roots) if project_uid else ()
-            targets = _select(db, TurnFilter(sessions + (_session_parts(db, session) if session else ())))
-            if apply:
-                _remove(db, targets, no_progress)
-            return len(targets)
+def clean_up(db: Database) -> Iterator[object]:
+    """Drop the terms of turns that were only marked. Yields after each commit."""
+    return db.in_batches(iter(lambda: _stage(db), None), lambda _: _clean_some(db))
 
 
-def erase_turns(here: Workspace, what: Sequence[int] | Only, progress: Progress, *, apply: bool = False) -> Removed:
-    """Erase the turns with these ids, or all that pass a filter, and the copies that hooks kept as prompts."""
-    if apply:
-        permissions.require_user(here, permissions.ERASE)
-    with storage.opened(here.home) as db:
-        targets = _select(db, turn_filters.build(here, db, what)) if isinstance(what, Only) else _numbered(db, what)
-        sessions = {turn.session_id for turn in targets}
-        discarded = _damaged_since(db, targets)
-        if not apply:
-            return Removed(len(targets), len(sessions), False, False, discarded)
-        if isinstance(what, Only) and not (what.speaker or what.since or what.until):
-            # The end of a running session may not have been read yet. Only a host's ids are unique enough for this.
-            sql = "SELECT name FROM sessions WHERE id = ? AND host != ''"
-            names = [name for id in sessions for name in db.column(sql, id)]
-            turn_tombstones.add(here.home, [turn_tombstones.mark("session", name) for name in names], clock.now())
-        marks = set[str]()
-        for _ in here.db.in_batches(targets, lambda turn: marks.update(_remove_prompt(here.db, db, turn.id))):
-            pass
-        with here.db.write():
-            tombstones.add(here.db, marks)
-        for copy in [*discarded, *backups.listing(here.home, of="history")] if targets else ():
-            backups.remove(copy.path)
-        flushed = [_remove(db, targets, progress), here.db.truncate_wal()]
-        return Removed(len(targets), len(sessions), True, not all(flushed), discarded)
+def _delete_lazily(db: Database, turn_ids: Sequence[int]) -> None:
+    _delete_rows(db, turn_ids)
+    passages = db.column(f"DELETE FROM passages WHERE memory_id {AMONG} RETURNING id", json.dumps(turn_ids))
+    set_secure_delete = "INSERT INTO passage_terms (passage_terms, rank) VALUES ('secure-delete', ?)"
+    db.run(set_secure_delete, 0)
+    for table in ("passage_terms", "vectors", "unembedded"):
+        db.run(f"DELETE FROM {table} WHERE rowid {AMONG}", json.dumps(passages))
+    db.run(set_secure_delete, 1)
+    _set_stage(db, _DUE)
 
 
-def _damaged_since(db: Database, targets: list[_Target]) -> list[Backup]:
-    first = db.value(f"SELECT min(created_at) FROM turns WHERE id {AMONG}", str([turn.id for turn in targets]))
-    copies = backups.listing(db.home, backups.DAMAGED, "history")
-    return [copy for copy in copies if targets and copy.made_at >= int(first)]
+def _delete_rows(db: Database, turn_ids: Sequence[int]) -> list[str]:
+    """Delete turns, and any session that is left empty. Return their texts."""
+    sql = f"DELETE FROM turns WHERE id {AMONG} RETURNING session_id, speaker || ' ' || text"
+    rows = db.run(sql, json.dumps(turn_ids))
+    sql = "DELETE FROM sessions WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM turns WHERE session_id = ?1)"
+    db.run_many(sql, {(session_id,) for session_id, _ in rows})
+    return [text for _, text in rows]
 
 
-def _remove(db: Database, targets: list[_Target], progress: Progress) -> bool:
-    assistants = db.column("SELECT id FROM sessions WHERE host = '' AND name GLOB ?", f"{assistant_state.SESSION}*")
-    turn_tombstones.add(db.home, [turn.mark for turn in targets])  # first, so that whoever comes next finishes the job
-    is_flushed = not any(turn.session_id in assistants for turn in targets) or assistant_state.drop_derived(db.home)
-    turn_tombstones.apply_new(db, progress)
-    return db.truncate_wal() and is_flushed
+def _clean_some(db: Database) -> None:
+    if (stage := _stage(db)) in (_DUE, _MERGING):
+        before = db.value("SELECT total_changes()")
+        # A negative amount starts a merge of everything, and a positive one goes on with it.
+        pages = -AT_ONCE if stage == _DUE else AT_ONCE
+        db.run("INSERT INTO passage_terms (passage_terms, rank) VALUES ('merge', ?)", pages)
+        _set_stage(db, _MERGING if db.value("SELECT total_changes()") - before > 1 else "")
+    elif words := db.column("SELECT word FROM vocabulary WHERE word > ? ORDER BY 1 LIMIT ?", stage, AT_ONCE):
+        turn_index.drop_unused(db, words)
+        _set_stage(db, words[-1])
+    else:
+        db.run("DELETE FROM meta WHERE name = 'clean-up'")
 
 
-def _remove_prompt(store: Database, db: Database, turn_id: int) -> Iterator[str]:
-    """Remove the store's copies of a turn. Yield the tombstones by which sync knows the turn and those copies."""
-    sql = "SELECT name, created_at, text FROM turns t JOIN sessions s ON s.id = session_id WHERE t.id = ?"
-    for name, created_at, text in db.run(sql, turn_id):
-        its_parts = "BETWEEN ?1 AND ?1 || '@g'"
-        sql = f"DELETE FROM prompts WHERE session_id {its_parts} AND text = ?2 RETURNING created_at"
-        for at in [created_at, *store.column(sql, name, text)]:
-            yield tombstones.message_mark(name, at, text)
-        quoting = f"session_id {its_parts} AND instr(?2, edit ->> 'quote')"
-        store.run(f"{retention.BLANK_PROPOSALS} WHERE {quoting}", name, text)
-        sql = "UPDATE sessions SET request = nullif(request, ?2), answer = nullif(answer, ?2)"
-        store.run(f"{sql} WHERE id {its_parts} AND ?2 IN (request, answer)", name, text)
+def _stage(db: Database) -> str | None:
+    stage: str | None = db.value("SELECT value FROM meta WHERE name = 'clean-up'")
+    return stage
 
 
-def _session_parts(db: Database, session: str) -> tuple[int, ...]:
-    """Return history's rows for a session id, which for a part in a second project ends in `@` and a digest."""
-    rows = db.run("SELECT id, name, root FROM sessions WHERE name IN (?, ?)", session, session.rpartition("@")[0])
-    return tuple(id for id, name, root in rows if session in (name, f"{name}@{digest(root)[:8]}"))
-
-
-def _select(db: Database, filter: TurnFilter) -> list[_Target]:
-    where, values = filter.sql()
-    return list(map(_Target._make, db.run(f"SELECT id, mark, session_id FROM turns m WHERE {where}", *values)))
-
-
-def _numbered(db: Database, ids: Sequence[int]) -> list[_Target]:
-    rows = {id: db.row("SELECT id, mark, session_id FROM turns WHERE id = ?", id) for id in ids}
-    if missing := [id for id, row in rows.items() if not row]:
-        raise NotFound(f"History has no turn t{missing[0]}. `eunoe history search` shows their numbers.")
-    return list(map(_Target._make, rows.values()))
-
-
-def _texts(db: Database) -> Iterator[tuple[_Target, str, str]]:
-    sql, last = "SELECT t.id, mark, session_id, text, name FROM turns t JOIN sessions s ON s.id = session_id", 0
-    while rows := db.run(f"{sql} WHERE t.id > ? ORDER BY t.id LIMIT 200", last):
-        yield from ((_Target._make(row[:3]), row[3], row[4]) for row in rows)
-        last = rows[-1][0]
+def _set_stage(db: Database, stage: str) -> None:
+    db.run("INSERT OR REPLACE INTO meta VALUES ('clean-up', ?)", stage)

@@ -4,7 +4,7 @@ from contextlib import closing
 
 from eunoe.embeddings import worker_client
 from eunoe.errors import Busy, Unavailable
-from eunoe.history import deleting, storage, turn_index, turn_tombstones
+from eunoe.history import erasure, storage, turn_index, turn_tombstones
 from eunoe.retrieval import index
 from eunoe.store import index_check, schema
 from eunoe.store.database import Database
@@ -50,7 +50,7 @@ def finish_pending(home: str, progress: Progress) -> None:
         starts = range(0, len(missing), _AT_ONCE)
         for done in db.in_batches(starts, lambda start: turn_index.add(db, missing[start : start + _AT_ONCE])):
             progress("Indexing history", done, len(starts))
-        for _ in deleting.clean_up(db):
+        for _ in erasure.clean_up(db):
             progress("Cleaning the index", 0, 0)
         db.truncate_wal()
 

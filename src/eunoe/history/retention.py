@@ -1,6 +1,6 @@
 """Expiring prompts and turns that are older than the user wants to keep."""
 
-from eunoe.history import deleting, storage
+from eunoe.history import erasure, storage
 from eunoe.memories.workspace import Workspace
 from eunoe.system import clock
 
@@ -22,7 +22,7 @@ def expire(here: Workspace, seconds: float = float("inf")) -> None:
     if (limit := cutoff(here.settings.history_days)) and storage.exists(here.home):
         with storage.opened(here.home, here.db.timeout, deadline) as db:
             old = db.column("SELECT id FROM turns WHERE created_at < ? ORDER BY created_at", limit)
-            for _ in deleting.delete(db, old):
+            for _ in erasure.delete(db, old):
                 if clock.now() > deadline:
                     return
 

@@ -71,22 +71,18 @@ def opened(home: str, timeout: float = BUSY_TIMEOUT, deadline: float = float("in
     """Open history, and apply the tombstones and project moves that this copy of it has not seen."""
     with closing(connect(home, timeout)) as db:
         turn_tombstones.apply_new(db, deadline=deadline)
-        _apply_departures(db)
+        _apply_folder_moves(db)
         yield db
 
 
-def _apply_departures(db: Database) -> None:
+def _apply_folder_moves(db: Database) -> None:
     """Give conversations to the project that their folder has moved to."""
-    listed = folder_moves.read(db.home)
-    if not listed or _departures_applied(db) == len(listed):
+    moves, log = folder_moves.read(db.home), folder_moves.LOG
+    if not moves or log.applied(db) == len(moves):
         return
     with db.write():
-        for departure in listed[_departures_applied(db) :]:
-            for id, root, started_at in db.run(_SESSIONS, departure.from_uid):
-                if digest(root) == departure.folder and departure.since <= (started_at or 0) < departure.until:
-                    db.update("sessions", id, project_uid=departure.to_uid)
-        db.run("INSERT OR REPLACE INTO meta VALUES ('departures', ?)", str(len(listed)))
-
-
-def _departures_applied(db: Database) -> int:
-    return int(db.value("SELECT value FROM meta WHERE name = 'departures'") or 0)
+        for move in moves[log.applied(db) :]:
+            for id, root, started_at in db.run(_SESSIONS, move.from_uid):
+                if digest(root) == move.folder and move.since <= (started_at or 0) < move.until:
+                    db.update("sessions", id, project_uid=move.to_uid)
+        log.set_applied(db, len(moves))

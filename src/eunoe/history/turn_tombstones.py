@@ -4,19 +4,17 @@ Each is a mark: a digest that stands for a turn, or for all that a session, a pr
 moment. They are kept in a file beside the database, which survives if that is lost or replaced by an older copy.
 """
 
-import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from eunoe.errors import Busy
-from eunoe.history import deleting
-from eunoe.store import tombstones
+from eunoe.history import erasure
+from eunoe.store.append_log import AppendLog
 from eunoe.store.database import Database, digest, placeholders
 from eunoe.system import clock
-from eunoe.system import home as disk
 from eunoe.system.progress import Progress, no_progress
 
-FILE = "history.forgotten"
+LOG = AppendLog("history.forgotten", "forgotten", end="\n")
 ALWAYS = float("inf")
 _LINE = 38  # bytes that a turn takes in the file
 
@@ -26,19 +24,14 @@ def mark(kind: str, name: str) -> str:
     return digest(kind, name)
 
 
-def add(home: str, forgotten: Iterable[str], until: float = ALWAYS) -> None:
+def add(home: str, marks: Iterable[str], until: float = ALWAYS) -> None:
     """Append tombstones that cover what was said up to `until`."""
-    tombstones.append(os.path.join(home, FILE), "".join(f"\n{each} {until}\n" for each in forgotten))
+    LOG.append(home, (f"{each} {until}" for each in marks))
 
 
 def read(home: str) -> dict[str, float]:
     """Return each mark and until when it holds, for a reader that has no history to look them up in."""
-    found: dict[str, float] = {}
-    for line in disk.read(os.path.join(home, FILE)).splitlines():
-        with suppress(ValueError):
-            name, until = line.split()
-            found[name] = max(float(until), found.get(name, 0))
-    return found
+    return dict(sorted(_parse(LOG.read(home))))  # the latest time of a mark comes last, and wins
 
 
 def covers(db: Database, at: float, *candidates: str) -> bool:
@@ -49,23 +42,21 @@ def covers(db: Database, at: float, *candidates: str) -> bool:
 
 def apply_new(db: Database, progress: Progress = no_progress, deadline: float = ALWAYS) -> None:
     """Apply the file's new tombstones, deleting their turns. Raise `Busy` if that runs past `deadline`."""
-    path = os.path.join(db.home, FILE)
-    size = os.path.getsize(path) if os.path.exists(path) else 0
-    known = int(db.value("SELECT value FROM meta WHERE name = 'forgotten'") or 0)
+    size, known = LOG.size(db.home), LOG.applied(db)
     if size < known:  # it was removed, and may have been begun again
-        db.run("DELETE FROM meta WHERE name = 'forgotten'")
+        LOG.set_applied(db, 0)
         known = 0
     if size == known:
         return
-    with open(path, "rb") as file:
+    with open(LOG.path(db.home), "rb") as file:
         start = file.seek(known)
-        of_many = size - start >= deleting.MANY * _LINE
-        parts = iter(lambda: file.readlines((deleting.AT_ONCE if of_many else 1) * _LINE), [])
+        of_many = size - start >= erasure.MANY * _LINE
+        parts = iter(lambda: file.readlines((erasure.AT_ONCE if of_many else 1) * _LINE), [])
         for _ in db.in_batches(parts, lambda lines: _apply_lines(db, lines, file.tell(), of_many)):
             progress("Forgetting", file.tell() - start, size - start)
             if clock.now() > deadline and file.tell() < size:
                 raise Busy("History is still forgetting. Try again in a moment.")
-    for _ in deleting.clean_up(db):
+    for _ in erasure.clean_up(db):
         progress("Cleaning the index", 0, 0)
         if clock.now() > deadline:
             return
@@ -75,11 +66,15 @@ def _apply_lines(db: Database, lines: list[bytes], end: int, of_many: bool) -> N
     if not lines[-1].endswith(b"\n"):  # it is still being written
         end -= len(lines.pop())
     turn_ids = []
-    for line in lines:
-        with suppress(ValueError):
-            name, until = line.decode().split()
-            sql = "INSERT INTO forgotten VALUES (?1, ?2) ON CONFLICT DO UPDATE SET until = max(until, ?2)"
-            db.run(sql, name, float(until))
-            turn_ids += db.column("SELECT id FROM turns WHERE mark = ?", name)
-    deleting.delete_some(db, turn_ids, of_many=of_many)
-    db.run("INSERT OR REPLACE INTO meta VALUES ('forgotten', ?)", str(end))
+    for name, until in _parse(b"".join(lines).decode(errors="replace")):
+        db.run("INSERT INTO forgotten VALUES (?1, ?2) ON CONFLICT DO UPDATE SET until = max(until, ?2)", name, until)
+        turn_ids += db.column("SELECT id FROM turns WHERE mark = ?", name)
+    erasure.delete_some(db, turn_ids, of_many=of_many)
+    LOG.set_applied(db, end)
+
+
+def _parse(text: str) -> Iterator[tuple[str, float]]:
+    for line in text.splitlines():
+        with suppress(ValueError):  # a blank line, or one that a crash cut short
+            name, until = line.split()
+            yield name, float(until)

@@ -1,14 +1,12 @@
 """The log of folders that moved to another project. History replays it on opening, and again after a restore."""
 
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from eunoe.store import tombstones
-from eunoe.system import home as disk
+from eunoe.store.append_log import AppendLog
 
-FILE = "history.moved"
+LOG = AppendLog("history.moved", "departures", end="\n")  # applied up to a count of moves
 
 
 class FolderMove(NamedTuple):
@@ -21,13 +19,13 @@ class FolderMove(NamedTuple):
     to_uid: str
 
 
-def add(home: str, departures: Iterable[FolderMove]) -> None:
-    tombstones.append(os.path.join(home, FILE), "".join(f"\n{' '.join(map(str, each))}\n" for each in departures))
+def add(home: str, moves: Iterable[FolderMove]) -> None:
+    LOG.append(home, (" ".join(map(str, each)) for each in moves))
 
 
 def read(home: str) -> list[FolderMove]:
     found = []
-    for line in disk.read(os.path.join(home, FILE)).splitlines():
+    for line in LOG.read(home).splitlines():
         with suppress(ValueError):  # a blank line, or one that a crash cut short
             folder, since, until, from_uid, to_uid = line.split()
             if len(to_uid) == len(from_uid):

@@ -63,10 +63,10 @@ class Phrases:
                     if at <= self._until.get(key, -1):
                         yield PhraseMatch(key, start, start + length)
 
-    def written(self, until: float, but: Collection[Key] = ()) -> str:
+    def to_lines(self, until: float, but: Collection[Key] = ()) -> list[str]:
         """Return the phrases as lines for a file. Read back, they are found only in what was said by `until`."""
         keys = (key for key in self._until if key not in but)
-        return "".join(f"\n{prefix} {length} {mark} {until}" for prefix, length, mark in keys)
+        return [f"{prefix} {length} {mark} {until}" for prefix, length, mark in keys]
 
     def _insert(self, key: Key, until: float) -> None:
         prefix, length, _ = key

@@ -7,7 +7,7 @@ from msgspec import Meta
 from eunoe.api import check, curate, key_learnings, manage_projects, save
 from eunoe.errors import Invalid
 from eunoe.hosts.events import is_host_message, without_injections
-from eunoe.memories import kinds, pairs, projects, read, sessions
+from eunoe.memories import kinds, pairs, permissions, projects, read, sessions
 from eunoe.memories.injection import Injection, from_lines
 from eunoe.memories.verdicts import Grounds
 from eunoe.memories.workspace import Workspace
@@ -56,8 +56,9 @@ def mem_update(
 
 def mem_delete(here: Workspace, id: Id, hard_delete: bool = False) -> Injection:
     """Forget a memory. The user can restore it."""
-    if hard_delete:
-        raise Invalid("Only the user can erase for good. Delete it without hard_delete, and tell them what you wanted.")
+    if hard_delete:  # a tool's caller is never the user, so this raises
+        refusal = "Only the user can erase for good. Delete it without hard_delete, and tell them what you wanted."
+        permissions.require_user(here, permissions.ERASE, refusal=refusal)
     return replies.done(f"Deleted #{id}. `eunoe restore {id}` brings it back.", curate.delete(here, id))
 
 

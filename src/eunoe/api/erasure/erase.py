@@ -2,12 +2,14 @@
 
 import json
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from eunoe.api.erasure import removal, rewrite
+from eunoe.api.erasure import conversations, removal, rewrite
 from eunoe.api.erasure.occurrences import Occurrences
-from eunoe.api.erasure.removal import EraseTargets
+from eunoe.api.erasure.quotes import QuoteMatcher
+from eunoe.api.erasure.removal import EraseTargets, Removal
 from eunoe.api.guard import require_changeable
 from eunoe.memories import kinds, permissions
 from eunoe.memories.workspace import Workspace
@@ -18,7 +20,7 @@ from eunoe.system import home as disk
 from eunoe.system import jobs, locks
 from eunoe.system.progress import Progress, no_progress
 
-_MOST_NAMED = 20
+_MAX_NAMED = 20
 
 
 class Erased(NamedTuple):
@@ -40,8 +42,8 @@ class ErasureResult(NamedTuple):
 
 def format_ids(ids: list[int]) -> str:
     """Format memory ids for a sentence, as in "#1, #2 and 5 more"."""
-    named = ", ".join(f"#{id}" for id in ids[:_MOST_NAMED])
-    return f"{named} and {len(ids) - _MOST_NAMED:,} more" if len(ids) > _MOST_NAMED else named
+    named = ", ".join(f"#{id}" for id in ids[:_MAX_NAMED])
+    return f"{named} and {len(ids) - _MAX_NAMED:,} more" if len(ids) > _MAX_NAMED else named
 
 
 def erase(here: Workspace, id: int) -> Erased:
@@ -71,99 +73,18 @@ def erase_occurrences(here: Workspace, found: Occurrences, progress: Progress) -
     return done
 
 
-def erase_from_sync(here: Workspace, doomed: EraseTargets, progress: Progress) -> ErasureResult:
+def erase_from_sync(here: Workspace, targets: EraseTargets, progress: Progress) -> ErasureResult:
     """Repeat an erasure that was made on another device. Sync does this whoever started it."""
     reapply_tombstones(here)
-    return _erase(here, Occurrences(here.db, doomed, progress=progress), progress)
+    return _erase(here, Occurrences(here.db, targets, progress=progress), progress)
 
 
-def _erase(here: Workspace, found: Occurrences, progress: Progress) -> ErasureResult:
-    """Erase from history, backups and the spool, and then from the store.
-
-    The store comes last so that, after an interruption, what is still to be seen there can be erased again.
-    """
-    from eunoe.history import erasure
-
-    db, home, doomed = here.db, here.home, found.doomed
-    texts = {**found.cuts, **found.own_cuts, **rewrite.blank_texts(_forked_from(db, doomed))}
-    # Erasing a whole project is no judgement on the memories that teammates began.
-    retractions.add_memories(db, doomed.memories, only_begun_here=bool(doomed.projects))
-    for session in doomed.sessions:
-        erasure.erase_all_of(home, session=session)
-    for uid in doomed.projects:
-        erasure.erase_all_of(home, project_uid=uid)
-        _remove_code_indexes(db, uid)
-    found.quotes.keep_out(home, but=found.shared_elsewhere)
-    with db.write():
-        tombstones.add(db, {message.mark for message in found.going} | set(map(tombstones.cut_mark, texts)))
-    progress("Erasing from history", 0, 0)
-    is_flushed = erasure.erase_quotes(home, found.takes)
-
-    def clean(there: Workspace, *, bury: bool = False) -> None:
-        removal.blank_messages(there.db, lambda message: found.takes(message.text, message.session))
-        removal.blank_proposals(there.db, found.takes, [found.edited.uid] if found.edited else doomed.memories)
-        rewrite.in_database(there.db, texts)
-        removal.remove_targets(there, doomed, found.quotes.words, progress if bury else no_progress, bury=bury)
-
-    with backups.lock(home, db.timeout):
-        discarded = uncleanable_copies(db, found)
-        for copy in [*discarded, *backups.listing(home, of="history")]:
-            backups.remove(copy.path)
-        discarded += rewrite.clean_backups(home, lambda copy: clean(Workspace(copy, home)), progress)
-        with db.write():  # which keeps the spool from being replayed meanwhile
-            _clean_spool(home, found)
-        clean(here, bury=True)
-        if discarded and not backups.listing(home):
-            db_copy.back_up(home, "automatic")
-    remove_sync_cache(db)
-    touched = [*doomed.memories, *_memories_of(db, list(texts))]
-    return ErasureResult(
-        pending=not (db.truncate_wal() and is_flushed),
-        also_in=found.also_in,
-        discarded=[copy.path for copy in discarded],
-        with_team=retractions.has_pending(db, touched),
-    )
-
-
-def _memories_of(db: Database, version_uids: list[str]) -> list[str]:
-    sql = f"SELECT DISTINCT m.uid FROM versions v JOIN memories m ON m.id = v.memory_id WHERE v.uid {AMONG}"
-    return db.column(sql, json.dumps(version_uids))
-
-
-def _forked_from(db: Database, doomed: EraseTargets) -> list[str]:
-    """Return the uids of versions with the same text in the memories that sync forked these targets from."""
-    return db.column(
-        f"""SELECT v.uid FROM memories fork CROSS JOIN versions first ON first.memory_id = fork.id AND first.action = ?
-            CROSS JOIN memories m ON m.uid = substr(first.parents, -32) CROSS JOIN versions v ON v.memory_id = m.id
-            JOIN versions now ON now.id = m.version_id
-            WHERE fork.uid {AMONG} AND (v.title, v.content) = (first.title, first.content)
-              AND (now.title, now.content) != (first.title, first.content)""",
-        kinds.FORKED,
-        json.dumps(doomed.memories),
-    )
-
-
-def uncleanable_copies(db: Database, found: Occurrences) -> list[Backup]:
-    """Return the damaged files that may hold any of the text. Nothing can be cut out of one with certainty."""
-    if not (copies := backups.damaged(db.home)):
-        return []
-    doomed, histories = found.doomed, backups.listing(db.home, backups.DAMAGED, "history")
-    sql = f"""SELECT min(at) FROM (SELECT created_at AS at FROM memories WHERE uid {AMONG}
-                                   UNION ALL SELECT started_at FROM sessions WHERE id {AMONG})"""
-    first = db.value(sql, json.dumps(doomed.memories), json.dumps(doomed.sessions))
-    times = [
-        *filter(None, [first, found.edited and found.edited.created_at]),
-        *(message.at for message in found.going if message.kind != "turn"),
-    ]
-
-    def holds_earlier_talk(copy: Backup) -> bool:
-        if copy in histories and (doomed.sessions or doomed.projects):
-            return True
-        return any(
-            isinstance(value, str) and found.is_in(value) for _, row in raw_pages.rows(copy.path) for value in row
-        )
-
-    return [copy for copy in copies if (times and copy.made_at >= int(min(times))) or holds_earlier_talk(copy)]
+def erase_without_quotes(here: Workspace, uids: Sequence[str]) -> None:
+    """Erase memories that have moved to another home. Nobody asked for their text to go, so what quotes them stays."""
+    what = Removal(EraseTargets(uids), QuoteMatcher(here.db, uids).words, {}, is_quote=lambda text, session: False)
+    with backups.lock(here.home, here.db.timeout):
+        _remove_everywhere(here, what, no_progress)
+    here.db.truncate_wal()
 
 
 def reapply_tombstones(here: Workspace) -> None:
@@ -171,17 +92,94 @@ def reapply_tombstones(here: Workspace) -> None:
     db = here.db
     if not tombstones.has_unapplied(db):
         return
-    doomed, marks = removal.find_resurrected(db), tombstones.read(db.home)
-    found = Occurrences(db, doomed, with_history=False)
-    retractions.add_memories(db, doomed.memories, only_begun_here=True)
-    removal.blank_messages(db, lambda message: message.mark in marks or found.takes(message.text, message.session))
-    removal.blank_proposals(db, found.takes, doomed.memories)
-    rewrite.in_database(db, found.cuts)
-    rewrite.in_database(db, rewrite.blank_texts(_uncut(db, marks)))
-    removal.remove_targets(here, doomed, found.quotes.words, no_progress, bury=False)
+    targets, marks = removal.find_resurrected(db), tombstones.read(db.home)
+    found = Occurrences(db, targets, with_history=False)
+    retractions.add_memories(db, targets.memories, only_begun_here=True)
+    texts = {**rewrite.blank_texts(_uncut(db, marks)), **found.cuts}
+    removal.apply(here, Removal(targets, found.quotes.words, texts, found.erases, marks=marks))
     with db.write():
-        tombstones.add(db, set())
+        tombstones.add(db, ())
     db.truncate_wal()
+
+
+def _erase(here: Workspace, found: Occurrences, progress: Progress) -> ErasureResult:
+    """Write the tombstones, erase from history, discard the copies that cannot be cleaned, and clean all others."""
+    db, home, targets = here.db, here.home, found.doomed
+    texts = {**found.cuts, **found.own_cuts, **rewrite.blank_texts(_forked_from(db, targets))}
+    # Erasing a whole project is no judgement on the memories that teammates began.
+    retractions.add_memories(db, targets.memories, only_begun_here=bool(targets.projects))
+    for session in targets.sessions:
+        conversations.erase_all_of(home, session=session)
+    for uid in targets.projects:
+        conversations.erase_all_of(home, project_uid=uid)
+        _remove_code_indexes(db, uid)
+    found.quotes.write_tombstones(home, but=found.shared_elsewhere)
+    with db.write():
+        tombstones.add(db, [*(message.mark for message in found.going), *(tombstones.CUT + uid for uid in texts)])
+    progress("Erasing from history", 0, 0)
+    is_flushed = conversations.erase_quotes(home, found.erases)
+    what = Removal(targets, found.quotes.words, texts, found.erases, [found.edited.uid] if found.edited else [])
+    with backups.lock(home, db.timeout):
+        discarded = uncleanable_copies(db, found)
+        for copy in [*discarded, *backups.listing(home, of="history")]:
+            backups.remove(copy.path)
+        discarded += _remove_everywhere(here, what, progress)
+        if discarded and not backups.listing(home):
+            db_copy.back_up(home, "automatic")
+    is_pending = not (db.truncate_wal() and is_flushed)
+    with_team = retractions.has_pending(db, [*targets.memories, *_memories_of(db, list(texts))])
+    return ErasureResult(is_pending, found.also_in, [copy.path for copy in discarded], with_team)
+
+
+def _remove_everywhere(here: Workspace, what: Removal, progress: Progress) -> list[Backup]:
+    """Clean the backups, the spool, the store and sync's cache. Return the backups that were damaged, and are gone.
+
+    The store follows the backups, so that after an interruption what is still there can be erased again. Call it with
+    the backups' lock held.
+    """
+    discarded = rewrite.clean_backups(here.home, lambda copy: removal.apply(Workspace(copy, here.home), what), progress)
+    with here.db.write():  # which keeps the spool from being replayed meanwhile
+        _clean_spool(here.home, what)
+    removal.apply(here, what, progress, log=True)
+    remove_sync_cache(here.db)
+    return discarded
+
+
+def _memories_of(db: Database, version_uids: list[str]) -> list[str]:
+    sql = f"SELECT DISTINCT m.uid FROM versions v JOIN memories m ON m.id = v.memory_id WHERE v.uid {AMONG}"
+    return db.column(sql, json.dumps(version_uids))
+
+
+def _forked_from(db: Database, targets: EraseTargets) -> list[str]:
+    """Return the uids of versions with the same text in the memories that sync forked these targets from."""
+    sql = f"""SELECT v.uid FROM memories fork
+              CROSS JOIN versions first ON first.memory_id = fork.id AND first.action = ?
+              CROSS JOIN memories m ON m.uid = substr(first.parents, -32) CROSS JOIN versions v ON v.memory_id = m.id
+              JOIN versions now ON now.id = m.version_id
+              WHERE fork.uid {AMONG} AND (v.title, v.content) = (first.title, first.content)
+                AND (now.title, now.content) != (first.title, first.content)"""
+    return db.column(sql, kinds.FORKED, json.dumps(targets.memories))
+
+
+def uncleanable_copies(db: Database, found: Occurrences) -> list[Backup]:
+    """Return the damaged files that may hold any of the text. Nothing can be cut out of one with certainty."""
+    if not (copies := backups.damaged(db.home)):
+        return []
+    targets = found.doomed
+    histories = backups.listing(db.home, backups.DAMAGED, "history") if targets.sessions or targets.projects else []
+    sql = f"""SELECT min(at) FROM (SELECT created_at AS at FROM memories WHERE uid {AMONG}
+                                   UNION ALL SELECT started_at FROM sessions WHERE id {AMONG})"""
+    first = db.value(sql, json.dumps(targets.memories), json.dumps(targets.sessions))
+    times = [at for at in (first, found.edited and found.edited.created_at) if at]
+    times += [message.at for message in found.going if message.kind != "turn"]
+
+    def may_have_text(copy: Backup) -> bool:
+        if (times and copy.made_at >= int(min(times))) or copy in histories:
+            return True
+        values = (value for _, row in raw_pages.rows(copy.path) for value in row)
+        return any(isinstance(value, str) and found.is_in(value) for value in values)
+
+    return list(filter(may_have_text, copies))
 
 
 def _uncut(db: Database, marks: set[str]) -> list[str]:
@@ -210,11 +208,11 @@ def _remove_code_indexes(db: Database, project_uid: str) -> None:
         storage.delete(db.home, storage.index_file(root))
 
 
-def _clean_spool(home: str, found: Occurrences) -> None:
+def _clean_spool(home: str, what: Removal) -> None:
     for path in spool.pending(home):
         if not isinstance(entry := spool.read(path), dict):
             continue
-        if entry.get("session") in found.doomed.sessions:
+        if entry.get("session") in what.targets.sessions:
             disk.remove(path)
-        elif found.takes(str(entry.get("text")), str(entry.get("session"))):
+        elif what.is_quote(str(entry.get("text")), str(entry.get("session"))):
             disk.write(path, json.dumps(entry | {"text": kinds.ERASED_TEXT}, ensure_ascii=False))

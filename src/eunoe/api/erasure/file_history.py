@@ -54,9 +54,8 @@ def find_text(home: str, is_in: Callable[[str], bool]) -> FileMatches:
     messages = (each.partition("\n") for each in log.split("\0"))
     matching |= {commit for commit, _, message in messages if test(message)}
     now = {path for path, id in repository.list_tree(home, head).items() if id in matching}
-    return FileMatches(
-        sorted(now), sorted({each.path for each in changes if matching & {each.blob, each.commit}} - now)
-    )
+    ever = {each.path for each in changes if matching & {each.blob, each.commit}}
+    return FileMatches(sorted(now), sorted(ever - now))
 
 
 def _parts(raw: bytes) -> list[str]:

@@ -9,12 +9,11 @@ from math import inf
 from typing import NamedTuple
 
 from eunoe.api import curate
-from eunoe.api.erasure import erase, removal
+from eunoe.api.erasure import conversations, erase, removal
 from eunoe.api.erasure.erase import ErasureResult
 from eunoe.api.erasure.occurrences import ForgetQuery, Occurrences
 from eunoe.api.erasure.removal import EraseTargets
 from eunoe.errors import Invalid, NotFound
-from eunoe.history import erasure
 from eunoe.memories import filters, permissions, projects, sessions
 from eunoe.memories.filters import EVERYTHING_HERE, Filter, Only
 from eunoe.memories.workspace import Workspace
@@ -74,7 +73,7 @@ def plan_session(here: Workspace, id: str, *, keep_memories: bool = False) -> Fo
     db, id = here.db, sessions.clean_id(id)
     parts = db.column(f"SELECT id FROM sessions WHERE {sessions.with_parts_sql('id')}", id)
     saved = _memories(db, sessions.with_parts_sql("session_id"), id)
-    if not (parts or saved or erasure.erase_all_of(here.home, session=id, apply=False)):
+    if not (parts or saved or conversations.erase_all_of(here.home, session=id, apply=False)):
         raise NotFound(f"There is no session {id!r}. `eunoe session list --all-projects` shows their ids.")
     memories = {} if keep_memories else saved
     return ForgetPlan(digest("session", id, keep_memories), True, memories, sorted({id, *parts}), [], clock.now())
@@ -88,14 +87,20 @@ def plan_project(here: Workspace, name: str) -> ForgetPlan:
     return ForgetPlan(digest("project", found.uid), True, memories, session_ids, [found.uid], clock.now())
 
 
+def matches_elsewhere(here: Workspace, plan: ForgetPlan, query: str) -> list[int]:
+    """Return the memories that have a query's words, and that its filters left out of its hard plan."""
+    everywhere = plan_query(here, query, Only(all_projects=True), hard=True)
+    return [id for id in everywhere.memories if id not in plan.memories]
+
+
 def count_targets(here: Workspace, plan: ForgetPlan) -> PlanCounts:
     db, ids = here.db, json.dumps(plan.sessions)
     deleted = db.value(f"SELECT count(deleted_at) FROM memories WHERE id {AMONG}", json.dumps(list(plan.memories)))
     session_count = db.value(f"SELECT count(*) FROM sessions WHERE id {AMONG}", ids)
     prompts = db.value(f"SELECT count(*) FROM prompts WHERE session_id {AMONG}", ids)
-    turns = sum(erasure.erase_all_of(here.home, project_uid=uid, apply=False) for uid in plan.projects)
+    turns = sum(conversations.erase_all_of(here.home, project_uid=uid, apply=False) for uid in plan.projects)
     if plan.sessions and not plan.projects:
-        turns = erasure.erase_all_of(here.home, session=plan.sessions[0], apply=False)
+        turns = conversations.erase_all_of(here.home, session=plan.sessions[0], apply=False)
     return PlanCounts(len(plan.memories), deleted, session_count, prompts, turns)
 
 
@@ -160,7 +165,7 @@ def _only_in_backups(db: Database, query: ForgetQuery, filter: Filter) -> list[s
 
 
 def erase_plan(here: Workspace, plan: ForgetPlan, found: Occurrences, progress: Progress) -> ErasureResult:
-    """Carry out a hard plan, with what its survey found."""
+    """Carry out a hard plan, with what `find_occurrences` found."""
     done = erase.erase_occurrences(here, found, progress)
     _write_previews(here.home, _previews(here.home, but=plan))
     return done

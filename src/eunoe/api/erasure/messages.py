@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from eunoe.history import assistant_state
-from eunoe.memories import confidential, kinds
-from eunoe.store import tombstones
-from eunoe.store.database import Database
+from eunoe.history import assistant_state, storage, turn_filters
+from eunoe.memories import confidential, kinds, sessions
+from eunoe.store.database import Database, digest
 from eunoe.system import clock
 
 MessageKind = Literal["prompt", "request", "answer", "reason", "evidence", "turn", "reminder", "assistant"]
@@ -36,7 +35,12 @@ class StoredMessage(NamedTuple):
 
     @property
     def mark(self) -> str:
-        return tombstones.message_mark(self.session, self.at, self.text)
+        return message_mark(self.session, self.at, self.text)
+
+
+def message_mark(session: str | None, at: float, text: str) -> str:
+    """Return the tombstone for a prompt, an answer or a turn, which is the same in every copy and on every device."""
+    return f"said:{digest(sessions.base_id(session or ''), float(at), text)}"
 
 
 def paged(db: Database, sql: str, *values: object) -> Iterator[Any]:
@@ -57,8 +61,6 @@ def in_store(db: Database) -> Iterator[StoredMessage]:
 
 def in_history(store: Database) -> Iterator[StoredMessage]:
     """Yield every turn of the history that is beside this store."""
-    from eunoe.history import storage, turn_filters
-
     if not storage.exists(store.home):
         return
     id_of = dict(store.run("SELECT uid, id FROM projects"))

@@ -76,7 +76,7 @@ class Occurrences:
     def __init__(
         self,
         db: Database,
-        doomed: EraseTargets,
+        targets: EraseTargets,
         query: ForgetQuery | None = None,
         progress: Progress = no_progress,
         *,
@@ -84,8 +84,8 @@ class Occurrences:
         edited: Memory | None = None,
     ) -> None:
         """Search the store. With `edited`, the erasure is of what has been edited out of that memory, which stays."""
-        self.doomed, self.edited = doomed, edited
-        self._sources = [edited.uid] if edited else doomed.memories
+        self.doomed, self.edited = targets, edited
+        self._sources = [edited.uid] if edited else targets.memories
         self.quotes = QuoteMatcher(db, self._sources, except_in=f"{edited.title}\n{edited.content}" if edited else "")
         self.own_cuts = _edited_out(db, edited) if edited else {}
         self.shared_elsewhere: set[Key] = set()  # stock passages that other projects' messages have, and keep
@@ -96,11 +96,11 @@ class Occurrences:
         self.cut_memories: list[int] = []  # whose earlier versions those are
         self.cut_summaries: list[int] = []
         self.also_in: list[int] = []  # other memories whose present text has a passage. That is the user's to judge
-        self.only_in_backups = 0  # how many of the doomed memories the store itself no longer has
+        self.only_in_backups = 0  # how many of the targets memories the store itself no longer has
         self._query = query
         self._spared: set[tuple[str, str]] = set()
         self._searched_sessions = _sessions_of(db, query.project_ids or ()) if query else set()
-        self._erased_projects = db.column(f"SELECT id FROM projects WHERE uid {AMONG}", json.dumps(doomed.projects))
+        self._erased_projects = db.column(f"SELECT id FROM projects WHERE uid {AMONG}", json.dumps(targets.projects))
         if not (self._sources or query):
             return
         progress("Searching for the same text", 0, 0)
@@ -111,19 +111,19 @@ class Occurrences:
         versions = list(self._other_versions(db)) if self.quotes.sources else []
         self._projects = _projects_of(db, self._sources)
         self.quotes.disregard(self._commonplace(matches, versions))
-        self._sort_messages(matches)
-        self._sort_versions(versions)
+        self._classify_messages(matches)
+        self._classify_versions(versions)
 
-    def takes(self, text: str, session: str | None = None) -> bool:
-        """Return whether a message goes. This also answers for copies that were not searched, as in a backup."""
-        whole = sessions.base_id(session or "")
-        if (whole, text) in self._spared:
+    def erases(self, text: str, session: str | None = None) -> bool:
+        """Return whether a message is to be erased. It may be one that was not searched, as in a backup."""
+        base_id = sessions.base_id(session or "")
+        if (base_id, text) in self._spared:
             return False
         if self.quotes.are_in(text, session):
             return True
         if not self._query:
             return False
-        return (self._query.project_ids is None or whole in self._searched_sessions) and self._query.is_in(text)
+        return (self._query.project_ids is None or base_id in self._searched_sessions) and self._query.is_in(text)
 
     def is_in(self, text: str) -> bool:
         """Return whether a text that is no message, such as a memory file's, has what is being erased."""
@@ -182,7 +182,7 @@ class Occurrences:
             shared[sources[key].memory_id] += key[1]
         return [key for key in keys if 2 * shared[sources[key].memory_id] < sources[key].length]
 
-    def _sort_messages(self, matches: list[tuple[StoredMessage, frozenset[Key]]]) -> None:
+    def _classify_messages(self, matches: list[tuple[StoredMessage, frozenset[Key]]]) -> None:
         for message, keys in matches:
             session = sessions.base_id(message.session or "")
             has_words = self._query is not None and self._query.is_in(message.text)
@@ -202,7 +202,7 @@ class Occurrences:
                 self.commonplace.append(message)
         self._spared -= {(sessions.base_id(each.session or ""), each.text) for each in self.going}
 
-    def _sort_versions(self, versions: list[_Version]) -> None:
+    def _classify_versions(self, versions: list[_Version]) -> None:
         by_memory = defaultdict[int, list[_Version]](list)
         for version in versions:
             by_memory[version.memory_id].append(version)

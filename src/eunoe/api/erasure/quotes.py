@@ -1,7 +1,6 @@
 """Recognising quotations of memories by their words, whatever the case, wrapping or Markdown around them."""
 
 import json
-import os
 import re
 import string
 from collections.abc import Collection, Iterable, Sequence
@@ -111,9 +110,9 @@ class QuoteMatcher:
         removed |= {n for n, own in enumerate(words_of) if not own and {starts[n] - 1, starts[n]} <= quoted}
         return excision.cut(text, pieces, removed)
 
-    def keep_out(self, home: str, but: Collection[Key]) -> None:
+    def write_tombstones(self, home: str, but: Collection[Key]) -> None:
         """Record the passages' digests, so that a later import leaves out what had quoted them until now."""
-        tombstones.append(os.path.join(home, tombstones.LINES), self._passages.written(clock.now(), but))
+        tombstones.PASSAGES.append(home, self._passages.to_lines(clock.now(), but))
 
     def _sentences(self, keys: Collection[Key]) -> Phrases:
         """Return the sentences that identify nothing alone, of the memories that these passages are from."""

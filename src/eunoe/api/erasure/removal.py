@@ -1,21 +1,22 @@
-"""Removing the rows of erased memories, sessions and projects from one database: the store or a backup."""
+"""The steps of an erasure within one database, which is the store or a backup."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from eunoe.api.erasure import messages
+from eunoe.api.erasure import messages, rewrite
 from eunoe.api.erasure.messages import StoredMessage
+from eunoe.history import retention
 from eunoe.memories import shown, verdicts
 from eunoe.memories.workspace import Workspace
 from eunoe.retrieval import index
 from eunoe.store import changes, tombstones
 from eunoe.store.database import AMONG, Database, digest
 from eunoe.system import clock
-from eunoe.system.progress import Progress
+from eunoe.system.progress import Progress, no_progress
 
-_AT_ONCE = 50  # memories or words between two looks at the clock
+_BATCH_SIZE = 50  # memories or words between two looks at the clock
 _REBUILD_IS_FASTER = 100  # a secure delete from FTS5 takes as long as indexing about that many passages
 
 
@@ -27,55 +28,57 @@ class EraseTargets(NamedTuple):
     projects: Sequence[str] = ()  # uids; one goes only if nothing is left in it
 
 
-def blank_messages(db: Database, takes: Callable[[StoredMessage], bool]) -> None:
-    """Blank the prompts, answers and reasons that `takes` picks."""
-    going = list(filter(takes, messages.in_store(db)))  # reading them all takes too long to do with the lock held
-    for _ in db.in_batches(going, lambda message: messages.blank(db, message)):
-        pass
+class Removal(NamedTuple):
+    """All that one erasure takes out of each copy of the store."""
+
+    targets: EraseTargets
+    words: Collection[str]  # to drop from the index's vocabulary, unless another memory has them
+    texts: rewrite.VersionTexts  # the shorter texts of versions that stay
+    is_quote: Callable[[str, str | None], bool]  # of a text and its session
+    edited: Sequence[str] = ()  # uids of memories that stay, and lose what was edited out of them
+    marks: Collection[str] = ()  # tombstones of messages that go even if they are no quote
 
 
-def remove_targets(
-    here: Workspace, doomed: EraseTargets, words: Collection[str], progress: Progress, *, bury: bool
-) -> None:
-    """Remove memories, sessions and projects, and those of their `words` that the index has no more use for.
+def apply(here: Workspace, removal: Removal, progress: Progress = no_progress, *, log: bool = False) -> None:
+    """Erase from one database: messages, reflection's proposals, other versions' text, and last the targets.
 
-    It works in short transactions, so that saves go on. With `bury`, each leaves tombstones for what it took out.
+    It works in short transactions, so that saves go on. With `log`, each writes tombstones for what it removed.
     """
-    db = here.db
+    db, targets = here.db, removal.targets
 
-    def leave(marks: Sequence[str]) -> None:
-        if bury:
-            tombstones.add(db, set(marks))
+    def is_erased(message: StoredMessage) -> bool:
+        return bool(removal.marks and message.mark in removal.marks) or removal.is_quote(message.text, message.session)
 
-    total = len(doomed.memories)
+    def note(marks: Sequence[str]) -> None:
+        if log:
+            tombstones.add(db, marks)
+
+    erased = list(filter(is_erased, messages.in_store(db)))  # reading them all takes too long to do with the lock held
+    _for_each(db, erased, lambda message: messages.blank(db, message))
+    blank_proposals(db, removal.is_quote, [*targets.memories, *removal.edited])
+    rewrite.in_database(db, removal.texts)
+    total = len(targets.memories)
     try:
         with index_remover(db, total) as unindex:
-            for done in db.in_batches(_groups(doomed.memories), lambda uids: leave(_remove(here, uids, unindex))):
-                progress("Erasing", min(done * _AT_ONCE, total), total)
+            for done in db.in_batches(_groups(targets.memories), lambda uids: note(_remove(here, uids, unindex))):
+                progress("Erasing", min(done * _BATCH_SIZE, total), total)
     finally:  # once, since memories share most of their words
-        spelled = db.column(f"SELECT word FROM vocabulary WHERE word {AMONG}", json.dumps(list(words)))
-        for _ in db.in_batches(_groups(spelled), lambda some: index.erase_words(db, " ".join(some))):
-            pass
-    for _ in db.in_batches(_groups(doomed.sessions), lambda ids: leave(remove_sessions(db, ids))):
-        pass
-    for _ in db.in_batches(doomed.projects, lambda uid: leave(_remove_project(db, uid))):
-        pass
+        words = db.column(f"SELECT word FROM vocabulary WHERE word {AMONG}", json.dumps(list(removal.words)))
+        _for_each(db, _groups(words), lambda some: index.erase_words(db, " ".join(some)))
+    _for_each(db, _groups(targets.sessions), lambda ids: note(_remove_sessions(db, ids)))
+    _for_each(db, targets.projects, lambda uid: note(_remove_project(db, uid)))
 
 
 def blank_proposals(db: Database, is_quote: Callable[[str, str], bool], uids: Sequence[str] = ()) -> None:
     """Blank and cancel reflection's proposed edits that touch these memories or quote erased text."""
-    from eunoe.history import retention
-
     ids = set(map(str, db.column(f"SELECT id FROM memories WHERE uid {AMONG}", json.dumps(uids))))
-    doomed = [
+    sql = "SELECT id, edit, memories, session_id FROM proposals WHERE edit NOTNULL"
+    erased = [
         id
-        for id, edit, touched, session in db.run(
-            "SELECT id, edit, memories, session_id FROM proposals WHERE edit NOTNULL"
-        )
+        for id, edit, touched, session in db.run(sql)
         if ids & set(json.loads(touched)) or any(is_quote(str(text), session) for text in json.loads(edit).values())
     ]
-    for _ in db.in_batches(doomed, lambda id: db.run(f"{retention.BLANK_PROPOSALS} WHERE id = ?", id)):
-        pass
+    _for_each(db, erased, lambda id: db.run(f"{retention.BLANK_PROPOSALS} WHERE id = ?", id))
 
 
 @contextmanager
@@ -90,7 +93,7 @@ def index_remover(db: Database, count: int) -> Iterator[Callable[[int], None]]:
             db.run(f"DELETE FROM {table} WHERE rowid IN (SELECT id FROM passages WHERE memory_id = ?)", id)
         db.run("DELETE FROM passages WHERE memory_id = ?", id)
 
-    if count <= _AT_ONCE or count * _REBUILD_IS_FASTER < index.count_passages(db):
+    if count <= _BATCH_SIZE or count * _REBUILD_IS_FASTER < index.count_passages(db):
         yield lambda id: index.remove(db, id)
         return
     try:
@@ -104,25 +107,22 @@ def index_remover(db: Database, count: int) -> Iterator[Callable[[int], None]]:
 def find_resurrected(db: Database) -> EraseTargets:
     """Return what the database holds although it has a tombstone, as after a restore."""
     known = tombstones.read(db.home)
-    erased_at = dict(
-        mark.split(":")[1:] for mark in sorted(known) if mark.startswith("session:") and mark.count(":") == 2
-    )
-    marks = json.dumps(list(known))
+    erased_at, marks = tombstones.erased_sessions(known), json.dumps(list(known))
     # A repair gives a memory a new uid if its own is lost, but its versions keep theirs.
     by_version = f"id IN (SELECT memory_id FROM versions WHERE uid {AMONG})"
     memories = db.column(f"SELECT uid FROM memories WHERE uid {AMONG} OR {by_version}", marks, marks)
     projects = db.column(f"SELECT uid FROM projects WHERE uid {AMONG}", marks)
     started = db.run("SELECT id, started_at FROM sessions") if erased_at else []
     # A session that was still running has since begun again under its old id.
-    return EraseTargets(memories, [id for id, at in started if _stamp(at) <= erased_at.get(digest(id), "")], projects)
+    return EraseTargets(memories, [id for id, at in started if round(at, 3) <= erased_at.get(digest(id), -1)], projects)
 
 
-def remove_sessions(db: Database, ids: Sequence[str]) -> list[str]:
+def _remove_sessions(db: Database, ids: Sequence[str]) -> list[str]:
     """Remove sessions with their prompts and edits, and return the marks for their tombstones."""
     for table in ("shown", "occasions", "listeners"):
         db.run(f"DELETE FROM {table} WHERE session_id {AMONG}", json.dumps(ids))
     db.run(f"DELETE FROM sessions WHERE id {AMONG}", json.dumps(ids))
-    return [f"session:{digest(id)}:{_stamp(clock.now())}" for id in ids]
+    return [tombstones.session_mark(id, clock.now()) for id in ids]
 
 
 def _remove(here: Workspace, uids: Sequence[str], unindex: Callable[[int], None]) -> Sequence[str]:
@@ -150,8 +150,9 @@ def _remove_project(db: Database, uid: str) -> list[str]:
 
 
 def _groups(items: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (items[n : n + _AT_ONCE] for n in range(0, len(items), _AT_ONCE))
+    return (items[n : n + _BATCH_SIZE] for n in range(0, len(items), _BATCH_SIZE))
 
 
-def _stamp(at: float) -> str:
-    return f"{at:015.3f}"  # sorts as text
+def _for_each(db: Database, items: Iterable[Any], act: Callable[[Any], object]) -> None:
+    for _ in db.in_batches(items, act):
+        pass

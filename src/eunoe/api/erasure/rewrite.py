@@ -65,9 +65,8 @@ def in_database(db: Database, texts: VersionTexts) -> None:
             if db.is_store:
                 retractions.add_version(db, memory_id, id)
             if is_current:
-                db.update("memories", memory_id, digest=digest(new_title, new_content))
+                db.update("memories", memory_id, digest=digest(new_title, new_content), anchored=False)
                 db.run("DELETE FROM anchors WHERE memory_id = ?", memory_id)  # they quote the text
-                db.update("memories", memory_id, anchored=False)
                 if db.is_store:
                     index.refresh(db, memory_id)
                 else:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 
 from eunoe.api.backup import create
+from eunoe.api.erasure import conversations
 from eunoe.errors import Invalid
-from eunoe.history import erasure, recording, storage
+from eunoe.history import recording, storage
 from eunoe.history.bookmarks import ReadStep
 from eunoe.hosts.said import Said
 from eunoe.memories import sessions
@@ -88,7 +89,7 @@ def _remove(here: Workspace, channel: Channel, uids: set[str]) -> None:
     db, sql = here.db, f"SELECT subject, value FROM changes WHERE subject {AMONG} AND kind = 'talk'"
     found = list(filter(None, (load(channel, *row) for row in db.run(sql, json.dumps(list(uids))))))
     if turns := {(each.text, each.session) for each in found if each.store == "history"}:
-        erasure.erase_quotes(here.home, lambda text, session: (text, session) in turns)
+        conversations.erase_quotes(here.home, lambda text, session: (text, session) in turns)
     if prompts := [(each.session, each.text) for each in found if each.store == "prompts"]:
         with db.write():
             db.run_many("DELETE FROM prompts WHERE session_id = ? AND text = ?", prompts)

@@ -1,11 +1,10 @@
 """Erasure across devices: refusing erased text, applying other devices' erasures, and cleaning a remote's lines."""
 
 import json
-import re
 
 from msgspec.structs import replace
 
-from eunoe.api.erasure import erase, rewrite
+from eunoe.api.erasure import erase, messages, rewrite
 from eunoe.api.erasure.removal import EraseTargets
 from eunoe.errors import Invalid
 from eunoe.memories import kinds, projects
@@ -27,8 +26,7 @@ class ErasureFilter:
     def __init__(self, here: Workspace) -> None:
         self._db = here.db
         self.uids = tombstones.read(here.home)
-        marks = (re.fullmatch(r"session:(\w+):(\d+\.\d+)", mark) for mark in sorted(self.uids) if ":" in mark)
-        self._sessions = {mark[1]: float(mark[2]) for mark in marks if mark}  # when each was erased
+        self._sessions = tombstones.erased_sessions(self.uids)
         self._is_quote = tombstones.erased_quote_matcher(here.home)
 
     def admit(self, record: Record) -> Record | None:
@@ -70,7 +68,7 @@ class ErasureFilter:
     def _is_erased_message(self, message: ConversationMessage) -> bool:
         if message.at <= self._sessions.get(digest(message.session), -1):
             return True
-        mark = tombstones.message_mark(message.session, message.at, message.text)
+        mark = messages.message_mark(message.session, message.at, message.text)
         return mark in self.uids or self._is_quote(message.text, message.at)
 
     def _is_erased(self, uid: str) -> bool:

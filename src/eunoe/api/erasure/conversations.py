@@ -1,0 +1,136 @@
+"""Erasing turns: afterwards their text is in none of history's files, and no import brings it back."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+from eunoe.api.erasure import messages
+from eunoe.errors import NotFound
+from eunoe.history import assistant_state, retention, storage, turn_filters, turn_tombstones
+from eunoe.history.turn_filters import Only, TurnFilter
+from eunoe.memories import permissions, sessions
+from eunoe.memories.workspace import Workspace
+from eunoe.store import backups, tombstones
+from eunoe.store.backups import Backup
+from eunoe.store.database import AMONG, Database
+from eunoe.system import clock
+from eunoe.system.progress import Progress, no_progress
+
+
+class ErasedTurns(NamedTuple):
+    """What an erasure of turns removed, or would remove."""
+
+    turns: int
+    sessions: int  # that they are from
+    applied: bool
+    pending: bool  # another process is reading, so the text stays in the write-ahead log until that is next emptied
+    discarded: list[Backup]  # damaged copies of history, which may hold the same turns and cannot be cleaned
+
+
+class _Target(NamedTuple):
+    id: int
+    mark: str
+    session_id: int
+
+
+def erase_quotes(home: str, is_quote: Callable[[str, str], bool]) -> bool:
+    """Erase each turn whose text and session `is_quote`. Return False if a reader keeps the log from being emptied."""
+    is_flushed = assistant_state.blank(home, is_quote)
+    if not storage.exists(home):
+        return is_flushed
+    with storage.opened(home) as db:
+        sql = """SELECT t.id, mark, session_id, text, name FROM turns t JOIN sessions s ON s.id = session_id
+                 WHERE t.id > ? ORDER BY t.id LIMIT 200"""
+        targets = [_Target(*turn) for *turn, text, session in messages.paged(db, sql) if is_quote(text, session)]
+        return _remove(db, targets, no_progress) and is_flushed
+
+
+def erase_all_of(home: str, *, session: str | None = None, project_uid: str | None = None, apply: bool = True) -> int:
+    """Erase a session's turns and a project's, also from future imports, and count them. Or only count them."""
+    with closing(Database(home)) as store:
+        sql = "SELECT path FROM folders JOIN projects p ON p.id = project_id WHERE uid = ?"
+        roots = store.column(sql, project_uid)
+        if apply:
+            names = {"session": [session], "project": [project_uid], "root": roots}
+            whole = [turn_tombstones.mark(kind, name) for kind in names for name in names[kind] if name]
+            turn_tombstones.add(home, whole, clock.now())
+        if not storage.exists(home):
+            return 0
+        with storage.opened(home) as db:
+            ids = turn_filters.project_sessions(store, db, [project_uid], roots) if project_uid else ()
+            targets = _select(db, TurnFilter(ids + (_session_parts(db, session) if session else ())))
+            if apply:
+                _remove(db, targets, no_progress)
+            return len(targets)
+
+
+def erase_turns(here: Workspace, what: Sequence[int] | Only, progress: Progress, *, apply: bool = False) -> ErasedTurns:
+    """Erase the turns with these ids, or all that pass a filter, and the copies that hooks kept as prompts."""
+    if apply:
+        permissions.require_user(here, permissions.ERASE)
+    with storage.opened(here.home) as db:
+        targets = _select(db, turn_filters.build(here, db, what)) if isinstance(what, Only) else _numbered(db, what)
+        session_ids = {turn.session_id for turn in targets}
+        discarded = _damaged_since(db, targets)
+        if not apply:
+            return ErasedTurns(len(targets), len(session_ids), False, False, discarded)
+        if isinstance(what, Only) and not (what.speaker or what.since or what.until):
+            # The end of a running session may not have been read yet. Only a host's ids are unique enough for this.
+            sql = "SELECT name FROM sessions WHERE id = ? AND host != ''"
+            names = [name for id in session_ids for name in db.column(sql, id)]
+            turn_tombstones.add(here.home, [turn_tombstones.mark("session", name) for name in names], clock.now())
+        marks = set[str]()
+        for _ in here.db.in_batches(targets, lambda turn: marks.update(_remove_prompt(here.db, db, turn.id))):
+            pass
+        with here.db.write():
+            tombstones.add(here.db, marks)
+        for copy in [*discarded, *backups.listing(here.home, of="history")] if targets else ():
+            backups.remove(copy.path)
+        flushed = [_remove(db, targets, progress), here.db.truncate_wal()]
+        return ErasedTurns(len(targets), len(session_ids), True, not all(flushed), discarded)
+
+
+def _damaged_since(db: Database, targets: list[_Target]) -> list[Backup]:
+    first = db.value(f"SELECT min(created_at) FROM turns WHERE id {AMONG}", str([turn.id for turn in targets]))
+    copies = backups.listing(db.home, backups.DAMAGED, "history")
+    return [copy for copy in copies if targets and copy.made_at >= int(first)]
+
+
+def _remove(db: Database, targets: list[_Target], progress: Progress) -> bool:
+    assistants = db.column("SELECT id FROM sessions WHERE host = '' AND name GLOB ?", f"{assistant_state.SESSION}*")
+    turn_tombstones.add(db.home, [turn.mark for turn in targets])  # first, so that whoever comes next finishes the job
+    is_flushed = not any(turn.session_id in assistants for turn in targets) or assistant_state.drop_derived(db.home)
+    turn_tombstones.apply_new(db, progress)
+    return db.truncate_wal() and is_flushed
+
+
+def _remove_prompt(store: Database, db: Database, turn_id: int) -> Iterator[str]:
+    """Remove the store's copies of a turn. Yield the tombstones by which sync knows the turn and those copies."""
+    sql = "SELECT name, created_at, text FROM turns t JOIN sessions s ON s.id = session_id WHERE t.id = ?"
+    for name, created_at, text in db.run(sql, turn_id):
+        in_session = sessions.with_parts_sql("session_id")
+        sql = f"DELETE FROM prompts WHERE {in_session} AND text = ?2 RETURNING created_at"
+        for at in [created_at, *store.column(sql, name, text)]:
+            yield messages.message_mark(name, at, text)
+        quoting = f"{in_session} AND instr(?2, edit ->> 'quote')"
+        store.run(f"{retention.BLANK_PROPOSALS} WHERE {quoting}", name, text)
+        sql = "UPDATE sessions SET request = nullif(request, ?2), answer = nullif(answer, ?2)"
+        store.run(f"{sql} WHERE {sessions.with_parts_sql('id')} AND ?2 IN (request, answer)", name, text)
+
+
+def _session_parts(db: Database, session: str) -> tuple[int, ...]:
+    """Return history's rows for a session id, which for a part in a second project ends in `@` and a digest."""
+    rows = db.run("SELECT id, name, root FROM sessions WHERE instr(?, name) = 1", session)
+    return tuple(id for id, name, root in rows if session in (name, sessions.part_id(name, root)))
+
+
+def _select(db: Database, filter: TurnFilter) -> list[_Target]:
+    where, values = filter.sql()
+    return list(map(_Target._make, db.run(f"SELECT id, mark, session_id FROM turns m WHERE {where}", *values)))
+
+
+def _numbered(db: Database, ids: Sequence[int]) -> list[_Target]:
+    rows = {id: db.row("SELECT id, mark, session_id FROM turns WHERE id = ?", id) for id in ids}
+    if missing := [id for id, row in rows.items() if not row]:
+        raise NotFound(f"History has no turn t{missing[0]}. `eunoe history search` shows their numbers.")
+    return list(map(_Target._make, rows.values()))

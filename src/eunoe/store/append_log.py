@@ -1,0 +1,45 @@
+"""Append-only files beside the databases, for facts that must outlive a restored or rebuilt database."""
+
+import os
+from collections.abc import Iterable
+
+from eunoe.store.database import Database
+from eunoe.system import home as disk
+
+
+class AppendLog:
+    """A log of one entry a line. A database notes in `meta`, under `key`, how much of it has been applied there."""
+
+    def __init__(self, file: str, key: str = "", end: str = "") -> None:
+        self.file, self._key, self._end = file, key, end
+
+    def path(self, home: str) -> str:
+        return os.path.join(home, self.file)
+
+    def append(self, home: str, entries: Iterable[str]) -> None:
+        """Add entries durably. Each starts with a line end, so that one torn by a crash spoils no other."""
+        if not (lines := "".join(f"\n{entry}{self._end}" for entry in entries)):
+            return
+        with open(self.path(home), "ab", opener=disk.open_private) as file:
+            is_new = not file.tell()
+            file.write(lines.encode())
+            file.flush()
+            os.fsync(file.fileno())
+        if is_new:
+            disk.sync_parent(self.path(home))
+
+    def read(self, home: str) -> str:
+        return disk.read(self.path(home))
+
+    def size(self, home: str) -> int:
+        return os.path.getsize(self.path(home)) if os.path.exists(self.path(home)) else 0
+
+    def modified_at(self, home: str) -> float:
+        return os.path.getmtime(self.path(home)) if os.path.exists(self.path(home)) else 0
+
+    def applied(self, db: Database) -> int:
+        """Return the position in the log up to which a database has applied it."""
+        return int(db.value("SELECT value FROM meta WHERE name = ?", self._key) or 0)
+
+    def set_applied(self, db: Database, position: int) -> None:
+        db.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", self._key, str(position))
