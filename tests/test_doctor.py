@@ -4,13 +4,15 @@ import os
 import stat
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 
 import pytest
 import ruins
 from doctoring import doctor, finding, notice, run_here
 
 import eunoe as api
-from eunoe.store import mounts
+from eunoe.store import faults, mounts
 from eunoe.system import clock
 
 
@@ -108,6 +110,18 @@ def test_a_week_of_edits_with_no_save_is_a_finding(eunoe, days_ago, severity):
     assert finding(eunoe, "saves")["severity"] == severity
     eunoe.save("A", "B")
     assert finding(eunoe, "saves")["severity"] == "ok"
+
+
+def test_faults_that_are_logged_at_the_same_moment_are_all_kept(tmp_path):
+    together = Barrier(20)
+
+    def fail(number):
+        together.wait()
+        faults.record(str(tmp_path), "hook", OSError(f"fault {number}"))
+
+    with ThreadPoolExecutor(20) as pool:
+        list(pool.map(fail, range(20)))
+    assert sorted(int(line.split()[-1]) for line in faults.since(str(tmp_path), 0)) == list(range(20))
 
 
 def test_a_lasting_failure_is_told_once_and_a_passing_one_never(eunoe):

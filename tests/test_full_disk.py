@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -10,7 +11,7 @@ from support import git, write
 
 from eunoe.store import announcements
 from eunoe.sync.engine import cycle
-from eunoe.system import git_runner, jobs, spawn
+from eunoe.system import git_runner, jobs
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on files' sizes, and sh")
 
@@ -74,15 +75,15 @@ def test_the_disk_is_asked_when_git_does_not_say_that_it_is_full(tmp_path, monke
 
 def test_a_sync_that_was_killed_before_it_began_is_replaced_at_the_next_save(tmp_path, monkeypatch):
     started, home = [], str(tmp_path)
-    monkeypatch.setattr(spawn, "module", lambda *arguments: started.append(arguments))
-    jobs.put_off(home, jobs.SYNC_DUE, jobs.SYNC_INTERVAL)
-    jobs.put_off(home, jobs.SYNC_STARTING, -20)
+    monkeypatch.setattr(jobs, "spawn", lambda _, *arguments, env: started.append(arguments))
+    jobs.SYNC.schedule(home)
+    jobs.set_mtime(os.path.join(home, jobs.SYNC_STARTING), time.time() - 20)
     with cycle.lock(home):  # which it may be waiting for
         jobs.sync_soon(home)
     assert not started
     jobs.sync_soon(home)
     jobs.sync_soon(home)
-    assert started == [("eunoe.sync.background", home)]
+    assert started == [("sync", home)]
 
 
 def test_sync_gets_past_what_a_killed_git_left_in_its_copy_of_the_remote(synced):

@@ -1,6 +1,7 @@
 """The real encoders. Each test is skipped where its model cannot be downloaded."""
 
 import json
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ import onnx
 import pytest
 from huggingface_hub import hf_hub_download
 
-from eunoe.embeddings import calibration, catalog, graph, install, weights
+from eunoe.embeddings import calibration, catalog, install, weights
 from eunoe.embeddings.encoder import Encoder, bfloat16_to_float32
 from eunoe.settings import DEFAULT_MODEL
 
@@ -55,7 +56,8 @@ def test_the_8_bit_graph_agrees_with_the_published_weights(installed, pytestconf
     source = pytestconfig.cache.mkdir("weights")
     for name in ("config.json", "tokenizer.json", "model.safetensors"):
         hf_hub_download(DEFAULT_MODEL, name, revision=install.REVISION, local_dir=source, cache_dir=tmp_path)
-    assert graph.build(source) == onnx.load(weights.GRAPH, load_external_data=False), "run eunoe.embeddings.graph"
+    build = runpy.run_path(str(script := ROOT / "scripts/build_onnx_graph.py"))["build"]
+    assert build(source) == onnx.load(weights.GRAPH, load_external_data=False), f"run {script}"
     model = install.install(DEFAULT_MODEL, source, lambda *_: None)
     encoder = Encoder(model, Path(catalog.folder(DEFAULT_MODEL)))
     for text in ("why do uploads time out", "连接池耗尽", " ".join(calibration.PROBES.values())):

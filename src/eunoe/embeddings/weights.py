@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from eunoe.embeddings.encoder import bfloat16_to_float32
 
-GRAPH = Path(__file__).with_name("modernbert.onnx")  # written by graph.py, so that users need no `onnx` package
+GRAPH = Path(__file__).with_name("modernbert.onnx")  # written by scripts/build_onnx_graph.py
 FILE = "model.onnx_data"
 MAX_TOKENS = 512
 

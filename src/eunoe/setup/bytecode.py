@@ -9,7 +9,7 @@ from contextlib import suppress
 from importlib import util
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
-_NEED_EXTRAS = ("eunoe.assistant.", "eunoe.llm.", "eunoe.team_server.", "eunoe.embeddings.graph")
+_NEED_EXTRAS = ("eunoe.assistant.", "eunoe.llm.", "eunoe.team_server.")
 _LOADED_LATE = ("anyio._backends._asyncio", "jsonschema", "rich.progress", "ruamel.yaml", "tomlkit")
 
 

@@ -6,37 +6,10 @@ from glob import glob
 from typing import NamedTuple
 
 from eunoe.errors import EunoeError
-from eunoe.files.file_paths import FOLDER, MADE_BY_US
 from eunoe.history import storage
 from eunoe.hosts import call_times
 from eunoe.store import backups, db_copy, spool
-
-GUEST_HOMES = "assistant/users/[0-9]*/"
-_HEX = "[0-9a-f]"
-# Patterns, each under the file that must be there too if its name is one that anybody might use. A database's stands
-# for its logs as well, and one that ends in "/" for a folder with all that is in it.
-_OURS = {
-    "": (
-        "eunoe.db eunoe.numbers tombstones tombstones.lines history.forgotten history.moved "
-        "forget.previews announcements "
-        "faults.log faults.noticed hosts.json settings.toml settings.cache off off.ended off.sessions/ "
-        "live/*.session "
-        "anchors.lock backups.due backups.failure backups.lock worker.address worker.lock worker.sock "
-        "worker.start files.lock reflect.lock reflect.files.lock reflect.queued.lock serve-*-[0-9]*.lock "
-        f"code/{_HEX * 16}.db code/{_HEX * 16}.db.lock sync.lock token.lock chatgpt.lock"
-    ),
-    f"{FOLDER}/{MADE_BY_US}": f"{FOLDER}/",
-    "token.lock": "token",
-    "chatgpt.lock": "chatgpt.json",
-    "sync.lock": (
-        "sync/git.json sync/git/ sync/failure sync/due sync/starting sync/team.json sync/team.token sync/team.outcome"
-    ),
-    # The owner's workspace stays: they may have put work of their own there.
-    "assistant/state.db": (
-        "assistant/state.db assistant/.env assistant/lock assistant/address assistant/owner assistant/private/ "
-        f"{GUEST_HOMES} assistant.log"
-    ),
-}
+from eunoe.system import home_files
 
 
 class OwnedPaths(NamedTuple):
@@ -48,7 +21,9 @@ class OwnedPaths(NamedTuple):
 
 
 def find(home: str) -> OwnedPaths:
-    patterns = [each for sign, own in _OURS.items() if os.path.exists(os.path.join(home, sign)) for each in own.split()]
+    """Return those of `home_files` that exist in a home and are certainly Eunoe's."""
+    marked = [names for marker, names in home_files.BY_MARKER.items() if os.path.exists(os.path.join(home, marker))]
+    patterns = " ".join(marked).split()
     if os.path.basename(home) == ".eunoe" or _has_own_history(home):
         patterns.append(storage.FILE)
     patterns += [each + side for each in patterns if each.endswith(".db") for side in backups.FILE_SUFFIXES[1:]]

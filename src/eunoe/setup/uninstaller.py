@@ -14,7 +14,7 @@ from eunoe.errors import EunoeError
 from eunoe.llm import account
 from eunoe.memories import permissions
 from eunoe.setup import assistant_service, connections, host_files, owned_paths, update
-from eunoe.system import home
+from eunoe.system import home, home_files
 
 _PATH_LINE = re.compile(rb"(?m)^[^\r\n]*# added by eunoe[ \t]*(?:\r?\n|\Z)")
 
@@ -84,7 +84,7 @@ def _leftover_notes(*, memories: bool) -> list[str]:
 
 def _remove(item: InstalledItem) -> None:
     if item.kind == "memories":
-        for guest_home in Path(item.path).glob(owned_paths.GUEST_HOMES):
+        for guest_home in Path(item.path).glob(home_files.GUEST_HOMES):
             worker_client.stop(str(guest_home))  # each has a worker of its own, which would write there again
     if item.kind == "PATH line":
         kept = _PATH_LINE.sub(b"", Path(item.path).read_bytes())

@@ -4,12 +4,13 @@ import os
 from contextlib import suppress
 
 from eunoe.errors import EunoeError
-from eunoe.system import clock
+from eunoe.system import clock, locks
 from eunoe.system import home as disk
 from eunoe.text import display, intake
 
 FILE = "faults.log"
 _MAX_LINES = 200
+_LOCK_TIMEOUT = 2  # seconds, which is less than a hook may take
 _REPAIRED = "doctor: repaired"
 
 
@@ -43,6 +44,8 @@ def since(home: str, moment: float) -> list[str]:
 
 
 def _append(home: str, line: str) -> None:
-    with suppress(OSError):
-        earlier = disk.read(path := os.path.join(home, FILE)).splitlines()[1 - _MAX_LINES :]
+    """Add a line and drop the oldest. The lock keeps processes that fail together from overwriting each other."""
+    path = os.path.join(home, FILE)
+    with suppress(OSError), locks.Lock(os.path.join(home, "faults.lock"), _LOCK_TIMEOUT, pause=0.002):
+        earlier = disk.read(path).splitlines()[1 - _MAX_LINES :]
         disk.write(path, "\n".join([*earlier, f"{clock.iso(clock.now())} {line}", ""]))

@@ -6,16 +6,16 @@ from collections.abc import Iterable
 from contextlib import suppress
 from glob import glob
 
+from eunoe.system import home_files
+
 _ABANDONED_AFTER = 10  # seconds; a draft is written in one go
-_DRAFT = f"*.{'[0-9a-f]' * 8}.tmp"  # as `home.write` names them
-# How the names of Eunoe's own files begin: a home that the user chose may hold other things too.
-_OWN = "announcements backups. chatgpt. eunoe. faults. forget. hosts. off settings. token worker. spool/ sync/"
+_DRAFT_SUFFIX = f".{'[0-9a-f]' * 8}.tmp"  # as `home.write` names them
 _GIT_LEFTOVERS = "*.lock refs/*/*.lock fast_import_crash_* objects/*/tmp_* objects/pack/.tmp-* objects/pack/*.keep"
 
 
 def remove_drafts(home: str) -> None:
     """Delete the temporary files of atomic writes that never finished."""
-    _remove(home, (start + _DRAFT for start in _OWN.split()), _ABANDONED_AFTER)
+    _remove(home, (name + _DRAFT_SUFFIX for name in home_files.ALL if not name.endswith("/")), _ABANDONED_AFTER)
 
 
 def remove_git_leftovers(folder: str, older_than: float) -> None:

@@ -1,6 +1,6 @@
-"""The default encoder as an ONNX graph without its weights. Only maintainers run this, and commit what it writes:
+"""Build the default encoder's ONNX graph, without its weights. Commit what it writes, so that users need no `onnx`:
 
-python -m eunoe.embeddings.graph FOLDER_OF_THE_PUBLISHED_MODEL
+.venv/bin/python scripts/build_onnx_graph.py FOLDER_OF_THE_PUBLISHED_MODEL
 """
 
 import sys
