@@ -19,7 +19,7 @@ from eunoe import Unavailable
 from eunoe.embeddings import catalog, worker_client
 from eunoe.memories.filters import Filter
 from eunoe.retrieval import vectors
-from eunoe.retrieval.corpus import MEMORIES
+from eunoe.retrieval.index import MEMORIES
 from eunoe.system import clock, jobs, worker_protocol
 from eunoe.worker.server import Worker
 
@@ -114,6 +114,20 @@ def test_a_worker_that_hangs_and_wakes_does_not_save_an_order_again(meaning):
         os.kill(stopped, signal.SIGCONT)
     meaning.hook("UserPromptSubmit", prompt="remember this: labels cost one cent")
     assert [each["title"] for each in meaning.json("recent")["memories"]] == ["labels cost one cent"]
+
+
+def test_the_worker_answers_a_hook_without_its_own_socket(meaning):
+    id = meaning.save(*ROUNDING)
+    meaning("index")
+    address = worker_protocol.read_address(str(meaning.home))
+    (meaning.home / worker_protocol.ADDRESS).unlink()  # so it could not find that socket
+    payload = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": "como se redondean las facturas"}).encode()
+    request = {"host": "claude-code", "payload": payload, "folder": str(meaning.folder), "locale": {}}
+    answer = worker_protocol.WorkerCall(address, 30).finish(
+        op="hook", until=clock.now() + 30, setting=worker_protocol.environment_key(), **request
+    )
+    worker_protocol.WorkerCall(address, 30).finish(op="stop")
+    assert listed(json.loads(answer)["hookSpecificOutput"]["additionalContext"]) == [id]
 
 
 def test_the_worker_answers_hooks_only_for_a_shell_with_its_own_settings(meaning):

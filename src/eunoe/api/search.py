@@ -41,10 +41,8 @@ def search(
     """Return the memories that best match a query, by words and by meaning."""
     query = validate_query(query, limit)
     filter = filters.build(here, only)
-    budget = FULL_BUDGET._replace(
-        by_words=max(FULL_BUDGET.by_words, limit * 4), by_embedding=max(FULL_BUDGET.by_embedding, limit)
-    )
-    scored = score(here, query, filter, budget)
+    by_words, by_embedding = max(FULL_BUDGET.by_words, limit * 4), max(FULL_BUDGET.by_embedding, limit)
+    scored = score(here, query, filter, FULL_BUDGET._replace(by_words=by_words, by_embedding=by_embedding))
     matches = rank(here, scored, limit)
     confident = any(confidence.is_answer(scored, match.why) for match in matches[:1])
     hits = [

@@ -1,6 +1,7 @@
 """Connecting to the worker, and starting or stopping it. Hooks import this, so it stays light."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -12,6 +13,9 @@ from eunoe.system.worker_protocol import WorkerCall
 from eunoe.version import VERSION
 
 _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2"}  # these keep its memory small
+
+# Set in the worker, which reaches itself without a socket when it answers a hook or pairs memories.
+call_in_process: Callable[[catalog.Model, float], WorkerCall] | None = None
 
 
 def model_for(settings: Settings) -> catalog.Model:
@@ -26,6 +30,8 @@ def model_for(settings: Settings) -> catalog.Model:
 def connect(home: str, settings: Settings, *, timeout: float, wait: float = 0) -> WorkerCall:
     """Open a call to the worker, starting one if necessary and waiting up to `wait` seconds for it."""
     model, deadline = model_for(settings), time.monotonic() + wait
+    if call_in_process:
+        return call_in_process(model, timeout)
     while True:
         if address := worker_protocol.read_address(home):
             with suppress(Unavailable):  # the address of a worker that was killed

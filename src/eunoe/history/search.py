@@ -10,7 +10,7 @@ from eunoe.hosts.said import ROLES
 from eunoe.memories.workspace import Workspace
 from eunoe.retrieval import candidates, index, lexical, snippets
 from eunoe.retrieval.candidates import Candidates
-from eunoe.retrieval.corpus import TURNS
+from eunoe.retrieval.index import TURNS
 from eunoe.store.database import Database
 from eunoe.text import terms
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from eunoe.errors import Invalid, Unavailable
 from eunoe.retrieval import lexical
-from eunoe.retrieval.corpus import MEMORIES, Corpus, SqlFilter
+from eunoe.retrieval.index import MEMORIES, Corpus, SqlFilter
 from eunoe.retrieval.lexical import QueryWord
 from eunoe.settings import SEMANTIC_SEARCH_IS_OFF, Settings
 from eunoe.store.database import Database
@@ -77,11 +77,11 @@ def find(
 ) -> Candidates:
     """Find candidate passages by words and by embedding. `to_embed` has a `text`, and its `passage` if it is stored."""
     request = {"op": "compare", "of": corpus.table, "filter": tuple(filter), "count": budget.by_embedding, **to_embed}
-    nearest = _EmbeddingSearch(db.home, settings, budget, request)  # the worker encodes while SQLite searches
+    by_embedding = _EmbeddingSearch(db.home, settings, budget, request)  # the worker encodes while SQLite searches
     query = lexical.parse_query(db, text, repair=budget.repair, own_aliases=settings.aliases)
     by_words = lexical.candidates(db, query, filter, budget.by_words, budget.postings, corpus)
-    similarity, among = nearest.finish(also=by_words)
-    return Candidates(query, sorted({*by_words, *similarity}), similarity, among, nearest.failure)
+    similarity, among = by_embedding.finish(also=by_words)
+    return Candidates(query, sorted({*by_words, *similarity}), similarity, among, by_embedding.failure)
 
 
 def load_passages(db: Database, found: Candidates) -> list[Passage]:
@@ -93,23 +93,23 @@ def load_passages(db: Database, found: Candidates) -> list[Passage]:
            CROSS JOIN memories m ON m.id = p.memory_id CROSS JOIN passage_terms t ON t.rowid = p.id""",
         json.dumps(found.passages),
     )
-    return [
-        Passage._make([*row[1:], lexical.counts(found.words, row[-1]), found.similarity.get(row[0])]) for row in rows
-    ]
+    query, similarity = found.words, found.similarity
+    return [Passage._make([*row, lexical.counts(query, row[-1]), similarity.get(id)]) for id, *row in rows]
 
 
 class _EmbeddingSearch:
     """A search for the nearest passages, which runs in the worker from the moment that this is made."""
 
     def __init__(self, home: str, settings: Settings, budget: SearchBudget, request: dict[str, object]) -> None:
-        self._home, self._settings, self._effort, self._request = home, settings, budget, request
+        self._home, self._settings, self._request = home, settings, request
+        self._timeout, self._wait = budget.timeout, budget.wait
         self.failure: str | None = None
         self._call = self._send()
 
     def finish(self, also: list[int]) -> tuple[dict[int, float], int]:
         """Return the similarity of the nearest passages and of those in `also`, and how many were compared."""
         answer = self._receive(self._call, also)
-        if self._call and not answer and self._effort.wait:  # the worker went away, and there is time for another
+        if self._call and not answer and self._wait:  # the worker went away, and there is time for another
             answer = self._receive(self._send(), also)
         if not answer:
             return {}, 0
@@ -123,9 +123,7 @@ class _EmbeddingSearch:
         from eunoe.embeddings import worker_client
 
         try:
-            call = worker_client.connect(
-                self._home, self._settings, timeout=self._effort.timeout, wait=self._effort.wait
-            )
+            call = worker_client.connect(self._home, self._settings, timeout=self._timeout, wait=self._wait)
             call.send(**self._request)
         except Unavailable as error:
             self.failure = str(error)

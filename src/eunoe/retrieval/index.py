@@ -1,9 +1,31 @@
 """The derived index of passages and their terms. It is written with the memory, so words find a save at once."""
 
 import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Protocol
 
 from eunoe.store.database import Database
 from eunoe.text import terms
+
+
+class Corpus(NamedTuple):
+    """What is searched: memories, or the turns of history. Each has its own database, with indexes of one shape."""
+
+    table: str  # its rows own the passages
+    changes: str  # a query whose result changes whenever a filter may match other rows
+
+
+MEMORIES = Corpus("memories", "SELECT max(id) FROM changes")
+TURNS = Corpus("turns", "PRAGMA data_version")
+
+
+class SqlFilter(Protocol):
+    """A filter on a corpus's table, as a tuple of plain values."""
+
+    def sql(self) -> tuple[str, list[Any]]:
+        """Return a condition on that table as `m`, and its values."""
+
+    def __iter__(self) -> Iterator[Any]: ...
 
 
 def refresh(db: Database, memory_id: int) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from eunoe.memories.filters import ANYWHERE, Filter
 from eunoe.retrieval import index
-from eunoe.retrieval.corpus import MEMORIES, Corpus, SqlFilter
+from eunoe.retrieval.index import MEMORIES, Corpus, SqlFilter
 from eunoe.store.database import Database
 from eunoe.text import stopwords, terms
 

@@ -5,6 +5,7 @@ The weights here and in `ranking.py` were set on two real stores with `benchmark
 """
 
 import math
+from collections import defaultdict
 from typing import NamedTuple
 
 from eunoe.memories import read
@@ -53,8 +54,12 @@ def score(here: Workspace, text: str, filter: Filter, budget: SearchBudget, *, p
     """Find the candidates for a query, and score each memory by its best passage. A `prompt` favours recent ones."""
     # A prompt says its subject early; 400 characters hint as well as 1,000 do, and encode in under half the time.
     found = candidates.find(here.db, here.settings, text, filter, budget, {"text": text[:400] if prompt else text})
-    passages = candidates.load_passages(here.db, found)
-    best = _score_memories(found.words, passages, _freshness(here, filter) if prompt else {})
+    by_memory = defaultdict[int, list[Passage]](list)
+    for passage in candidates.load_passages(here.db, found):
+        by_memory[passage.memory_id].append(passage)
+    freshness = _freshness(here, filter) if prompt else {}
+    best = [_score_memory(found.words, passages, freshness.get(id, 0)) for id, passages in by_memory.items()]
+    best.sort(key=lambda each: (each[1].score, each[0].updated_at, each[0].memory_id), reverse=True)
     return Scored(text, filter, found.words, best, found.among, found.words_only)
 
 
@@ -63,21 +68,17 @@ def _freshness(here: Workspace, filter: Filter) -> dict[int, float]:
     return {id: FRESH * 0.5 ** (newer / _FRESH_HALF_LIFE) for newer, id in enumerate(newest)}
 
 
-def _score_memories(query: list[QueryWord], passages: list[Passage], recency: dict[int, float]) -> list[Best]:
-    best: dict[int, tuple[float, float, float, Passage]] = {}
-    present: dict[int, list[int]] = {}
-    for passage in passages:
-        id = passage.memory_id
-        present[id] = list(map(max, present[id], passage.counts)) if id in present else passage.counts
-        by_words = WORDS * lexical.score(query, passage.counts, passage.stop - passage.start)
-        # With no vector, assume what a passage that has this much of the query usually gets.
-        meaning = passage.similarity or 0.78 + 0.1 * lexical.coverage(query, passage.counts)
-        if id not in best or meaning + by_words > best[id][0]:
-            best[id] = meaning + by_words, meaning, by_words, passage
-    scored = []
-    for id, (total, meaning, by_words, passage) in best.items():
-        length, fresh = -_LENGTH * math.log(passage.siblings), recency.get(id, 0)
-        matched = [word.spelled for word, count in zip(query, passage.counts, strict=True) if count]
-        parts = meaning, passage.similarity is None, by_words, matched, lexical.coverage(query, present[id])
-        scored.append((passage, ScoreBreakdown(total + length + fresh, *parts, length=length, fresh=fresh)))
-    return sorted(scored, key=lambda each: (each[1].score, each[0].updated_at, each[0].memory_id), reverse=True)
+def _score_memory(query: list[QueryWord], passages: list[Passage], fresh: float) -> Best:
+    """Score a memory by the best of its candidate passages, by its length and by how recent it is."""
+    meaning, by_words, best = max((_score_passage(query, each) for each in passages), key=lambda its: its[0] + its[1])
+    length = -_LENGTH * math.log(best.siblings)
+    matched = [word.spelled for word, count in zip(query, best.counts, strict=True) if count]
+    coverage = lexical.coverage(query, list(map(any, zip(*(each.counts for each in passages), strict=True))))
+    parts = meaning, best.similarity is None, by_words, matched, coverage
+    return best, ScoreBreakdown(meaning + by_words + length + fresh, *parts, length=length, fresh=fresh)
+
+
+def _score_passage(query: list[QueryWord], passage: Passage) -> tuple[float, float, Passage]:
+    # With no embedding, assume what a passage that has this much of the query usually gets.
+    meaning = passage.similarity or 0.78 + 0.1 * lexical.coverage(query, passage.counts)
+    return meaning, WORDS * lexical.score(query, passage.counts, passage.stop - passage.start), passage

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from eunoe.embeddings.encoder import Vector
 from eunoe.retrieval import index
-from eunoe.retrieval.corpus import Corpus, SqlFilter
+from eunoe.retrieval.index import Corpus, SqlFilter
 from eunoe.store.database import Database, placeholders
 
 _ROWS_AT_ONCE = 512  # as floats they still fit the processor's cache

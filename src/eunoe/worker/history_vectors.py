@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from eunoe.errors import Busy, EunoeError, Unavailable
 from eunoe.history import storage
 from eunoe.retrieval import vectors
-from eunoe.retrieval.corpus import TURNS
+from eunoe.retrieval.index import TURNS
 from eunoe.store import faults
 from eunoe.store.database import Database
 

@@ -7,10 +7,12 @@ import socket
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -19,11 +21,11 @@ from eunoe import settings
 from eunoe.embeddings import catalog, worker_client
 from eunoe.embeddings.encoder import Encoder
 from eunoe.errors import Unavailable
-from eunoe.history import turn_filters
+from eunoe.history.turn_filters import TurnFilter
 from eunoe.hooks import adapter
 from eunoe.memories.filters import Filter
 from eunoe.retrieval import vectors
-from eunoe.retrieval.corpus import MEMORIES, TURNS
+from eunoe.retrieval.index import MEMORIES, TURNS
 from eunoe.store import faults
 from eunoe.store.database import Database
 from eunoe.system import clock, jobs, locale, worker_protocol
@@ -34,11 +36,13 @@ from eunoe.worker.history_vectors import HistoryVectors
 
 _MAX_SOCKET_PATH = 100
 _PASSAGE_CACHE_SIZE = 32
+_REQUEST_TIMEOUT = 10  # seconds to wait for a caller's next message
 
 
 def serve(home: str) -> None:
     """Load the model and answer requests until the worker is stopped or no longer wanted."""
     worker = Worker(home)
+    worker_client.call_in_process = partial(_InProcessCall, worker)
     worker.background.embed_memories()  # so that the search which started it finds the save just before it
     with _listening(home, worker.token, worker.encoder.model) as listener:
         jobs.WORKER.backoff.clear(home)
@@ -96,15 +100,14 @@ class Worker:
         self.stopping.set()
 
     def _serve_connection(self, connection: socket.socket) -> None:
-        connection.settimeout(10)
+        connection.settimeout(_REQUEST_TIMEOUT)
         with connection:
             try:
-                if not hmac.compare_digest(
-                    worker_protocol.read_exactly(connection, len(self.token)), self.token.encode()
-                ):
+                token = worker_protocol.read_exactly(connection, len(self.token))
+                if not hmac.compare_digest(token, self.token.encode()):
                     return
                 request = worker_protocol.read(connection)
-                worker_protocol.write(connection, self._answer(request, connection))
+                worker_protocol.write(connection, self.answer(request, partial(worker_protocol.read, connection)))
                 if request["op"] == "stop":
                     self.stopping.set()
             except OSError:  # the caller gave up
@@ -112,13 +115,13 @@ class Worker:
             except Exception as error:
                 faults.record(self.home, "worker", error)
 
-    def _answer(self, request: dict[str, Any], connection: socket.socket) -> object:
+    def answer(self, request: dict[str, Any], next_message: Callable[[], Any]) -> object:
         if request["op"] == "status":
             facts = {"pid": os.getpid(), "version": VERSION, "model": self.encoder.model.name}
             return facts | {"started_at": self.started_at, "peak_megabytes": _peak_megabytes()}
         self.asked_at = clock.now()
         if request["op"] == "compare":
-            return self._compare(request, connection)
+            return self._compare(request, next_message)
         if request["op"] == "hook":
             if request["setting"] != worker_protocol.environment_key():  # the hook must then handle the event itself
                 return None
@@ -127,7 +130,7 @@ class Worker:
         self.background.wake(boost=request["op"] == "hurry")
         return {}
 
-    def _compare(self, request: dict[str, Any], connection: socket.socket) -> object:
+    def _compare(self, request: dict[str, Any], next_message: Callable[[], Any]) -> object:
         """Score the nearest passages to a text, and those that a second message names. Word search runs meanwhile."""
         if passage := request.get("passage"):
             vector = self.table.vector_of(passage)
@@ -135,19 +138,42 @@ class Worker:
         else:
             vector = self.encoder.query(request["text"])
         if request.get("of") == TURNS.table:
-            passages, memories, cosines = self.history.table().compare(
-                vector, turn_filters.TurnFilter(*request["filter"])
-            )
+            passages, memories, cosines = self.history.table().compare(vector, TurnFilter(*request["filter"]))
         else:
             passages, memories, cosines = self.table.compare(vector, Filter(*request["filter"]))
         similarity = cosines * self.encoder.model.scale + self.encoder.model.offset
         picked = _nearest(memories, similarity, request["count"])
-        picked = np.union1d(picked, np.flatnonzero(np.isin(passages, worker_protocol.read(connection)["also"])))
+        picked = np.union1d(picked, np.flatnonzero(np.isin(passages, next_message()["also"])))
         return {
             "passages": passages[picked].tolist(),
             "similarity": similarity[picked].tolist(),
             "among": len(passages),
         }
+
+
+class _InProcessCall(worker_protocol.WorkerCall):
+    """A call from the worker to itself. It is answered in another thread, so that the caller can search meanwhile."""
+
+    _threads = ThreadPoolExecutor(32)
+
+    def __init__(self, worker: Worker, model: catalog.Model, timeout: float) -> None:
+        if model.fingerprint != worker.encoder.model.fingerprint:  # this worker is about to give way
+            raise Unavailable("the worker is still starting")
+        self._home, self._timeout, self._messages = worker.home, timeout, SimpleQueue[Any]()
+        receive = partial(self._messages.get, timeout=_REQUEST_TIMEOUT)
+        self._answer = self._threads.submit(lambda: worker.answer(receive(), receive))
+
+    def send(self, **message: object) -> None:
+        self._messages.put(message)
+
+    def finish(self, **message: object) -> Any:
+        self.send(**message)
+        try:
+            return self._answer.result(self._timeout)
+        except TimeoutError as error:
+            raise Unavailable("the worker is slow") from error
+        except Exception as error:  # the hook can still search by words
+            raise Unavailable(faults.record(self._home, "worker", error)) from error
 
 
 def _nearest(memories: np.ndarray, similarity: np.ndarray, count: int) -> np.ndarray:
