@@ -75,7 +75,7 @@ def test_one_topic_key_or_text_begun_on_two_devices_is_a_pair(pair, relay, sync,
 
 
 def test_the_rule_and_the_records_need_no_store():
-    imports = "from eunoe.sync.protocol import file_merge, merge_rule, transport, validation"
+    imports = "from eunoe.sync.protocol import erased_words, file_merge, merge_rule, owners, transport, validation"
     script = f"import sys; {imports}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"apsw", "eunoe.store"} & set(loaded)

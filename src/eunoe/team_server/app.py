@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 
+from prometheus_client import generate_latest
 from starlette.applications import Starlette
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -19,8 +20,7 @@ from eunoe.store import faults
 from eunoe.sync.protocol import wire
 from eunoe.team_server import database, sync_routes
 from eunoe.team_server.dashboard import Dashboard
-from eunoe.team_server.metrics import MEDIA_TYPE, Metrics
-from eunoe.team_server.service import Service, with_error_status
+from eunoe.team_server.service import Metrics, Service, with_error_status
 from eunoe.text import i18n
 from eunoe.ui.http import errors, limits
 from eunoe.ui.http.sockets import Address, listen
@@ -31,7 +31,7 @@ _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 def build(service: Service) -> Starlette:
     """Assemble the application: health checks, metrics, the sync routes and the dashboard."""
-    metrics, dashboard = Metrics(), Dashboard(service)
+    metrics, dashboard = service.metrics, Dashboard(service)
 
     async def alive(_: Request) -> Response:
         return JSONResponse({"status": "ok", "version": VERSION})
@@ -44,7 +44,7 @@ def build(service: Service) -> Starlette:
         return await alive(request)
 
     async def scrape(_: Request) -> Response:
-        return Response(metrics.text(), media_type=MEDIA_TYPE)
+        return Response(generate_latest(metrics.registry), media_type="text/plain; version=0.0.4")
 
     async def no_route(request: Request, error: Exception) -> Response:
         assert isinstance(error, HTTPException)
@@ -53,7 +53,7 @@ def build(service: Service) -> Starlette:
 
     own = [Route(wire.HEALTH, health), Route("/alive", alive), Route("/metrics", scrape)]
     app = Starlette(
-        routes=[*own, *sync_routes.routes(service, metrics), *dashboard.routes()],
+        routes=[*own, *sync_routes.routes(service), *dashboard.routes()],
         middleware=[Middleware(_Instrumentation, metrics), Middleware(limits.BufferedBody, wire.MAX_BODY_BYTES)],
         exception_handlers={HTTPException: no_route},
     )

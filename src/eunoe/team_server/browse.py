@@ -87,10 +87,8 @@ def page(db: Connection, project_id: int, number: int, query: str = "", type: st
 
 def with_links(db: Connection, project_id: int, uid: str) -> tuple[Memory, list[Link]]:
     """Return a memory and its links, or raise NotFound."""
-    uid, sql = (
-        intake.normalize(uid),
-        f"SELECT {_COLUMNS.format('content')} FROM memories WHERE uid = %s AND project_id = %s",
-    )
+    uid = intake.normalize(uid)
+    sql = f"SELECT {_COLUMNS.format('content')} FROM memories WHERE uid = %s AND project_id = %s"
     if not (found := rows(db, sql, uid, project_id)):
         raise NotFound("")
     links = f"""SELECT CASE WHEN verdict = 'supersedes' AND other = %(uid)s THEN 'superseded' ELSE verdict END,

@@ -15,9 +15,7 @@ from eunoe.text import display
 
 URL_VARIABLE = "EUNOE_DATABASE_URL"
 CONNECTIONS = 8  # of one process
-STATEMENT_TIMEOUT = (
-    20  # for a statement, a wait for a lock included, and for a process that falls silent while it holds one
-)
+STATEMENT_TIMEOUT = 20  # seconds, including waits for locks; also for a process that idles in a transaction
 _CONNECT_TIMEOUT = 3  # seconds for a connection
 _MIGRATING = 0x45756E6F65  # the advisory lock's key, which spells Eunoe
 _OPTIONS: dict[str, Any] = {

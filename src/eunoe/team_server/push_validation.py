@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from eunoe.memories import kinds
 from eunoe.sync.protocol import erased_words, merge_rule, owners, records
-from eunoe.sync.protocol.owners import TeamRecord
+from eunoe.sync.protocol.owners import TeamRecord, subject_uids
 from eunoe.sync.protocol.records import Tombstone, Verdict, Version, Withdrawal
 from eunoe.system import clock
 from eunoe.team_server.database import Connection, rows
@@ -124,7 +124,7 @@ class PushValidator:
             return True
         if self._would_take_ownership(version, entry.sender):
             return False
-        source = _forked_from(version) or memory
+        source = merge_rule.forked_from(version) or memory
         self.load([source])
         parents = filter(None, (self._nodes.get((Version, source, uid)) for uid in version.parents[:10]))
         kept = [p for p in parents if isinstance(p.record, Version) and owners.keeps_words(version, p.record)]
@@ -153,12 +153,9 @@ class PushValidator:
 
     def _erase(self, memory: str, sender: str) -> list[LogEntry]:
         """Erase a memory, or only the sender's words if they may not. Return any withdrawal that hides it."""
-        versions, state = list(self._versions(memory)), self._state(memory)
-        hiding = (
-            [LogEntry(owners.hiding_withdrawal(memory, sender, clock.now(), state.heads), sender, sender)]
-            if state
-            else []
-        )
+        state = self._state(memory)
+        withdrawal = owners.hiding_withdrawal(memory, sender, clock.now(), state.heads if state else ())
+        hiding = [LogEntry(withdrawal, sender, sender)] if state else []
         if not owners.may_erase(sender, self._owners.get(memory)):
             family = self._family(memory)
             own = {version.uid for entry, version in family.items() if entry.author == sender}
@@ -166,7 +163,7 @@ class PushValidator:
             if hiding:
                 self.erasures.append(("hide", memory))
             return hiding
-        for _, version in versions:
+        for _, version in list(self._versions(memory)):
             self._blank_source(version)
         for each in self._live(memory):
             each.is_dropped = True
@@ -175,7 +172,7 @@ class PushValidator:
 
     def _blank_source(self, fork: Version) -> None:
         """Blank a fork's text among the versions of the memory that it came from."""
-        if source := _forked_from(fork):
+        if source := merge_rule.forked_from(fork):
             self.load([source])
             if (state := self._state(source)) and not owners.same_words(fork, state.text):
                 for entry, version in self._versions(source):
@@ -214,12 +211,3 @@ _RECORDS = """SELECT DISTINCT ON (number) number, sender, author, line
               WHERE project_id = %s ORDER BY number"""
 _OWNERS = """SELECT memory, owner FROM unnest(%s::text[]) AS wanted (uid),
              LATERAL (SELECT * FROM owners WHERE memory = uid OFFSET 0) o WHERE project_id = %s"""
-
-
-def subject_uids(record: TeamRecord) -> tuple[str, ...]:
-    """Return the uids of the memories that a record is about."""
-    return merge_rule.memory_uids(record) or (record.memory,)
-
-
-def _forked_from(version: Version) -> str | None:
-    return version.parents[-1] if version.action == kinds.FORKED and version.parents else None

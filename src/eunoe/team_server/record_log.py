@@ -1,4 +1,4 @@
-"""Each project's ordered log: appending to it, and reading on from a device's place.
+"""Each project's ordered log: appending to it, and reading on from a device's cursor.
 
 A push numbers its records while it holds its projects' rows, and moves their heads in the same transaction. So all that
 is at or before a head has been committed, and a reader that stops there skips nothing.
@@ -12,14 +12,14 @@ from msgspec.structs import replace
 
 from eunoe.errors import Busy, Invalid, NotFound
 from eunoe.sync.protocol import owners, records, validation, wire
-from eunoe.sync.protocol.owners import TeamRecord
+from eunoe.sync.protocol.owners import TeamRecord, subject_uids
 from eunoe.sync.protocol.records import Tombstone, TooNew, Verdict, Version
 from eunoe.sync.protocol.wire import Cursor, Cursors
 from eunoe.system import clock
 from eunoe.team_server import audit, browse, projects
 from eunoe.team_server.database import Connection, rows, value
 from eunoe.team_server.projects import Project
-from eunoe.team_server.push_validation import LogEntry, PushValidator, subject_uids
+from eunoe.team_server.push_validation import LogEntry, PushValidator
 from eunoe.text import display
 
 _PAGE = """SELECT project_id, number, sender, line FROM (
@@ -41,11 +41,11 @@ class StaleState(Busy):
     code = "changed"
 
 
-def handshake(db: Connection, user: str, places: Cursors) -> wire.Handshake:
+def handshake(db: Connection, user: str, request: wire.ReadRequest) -> wire.Handshake:
     """Return a user's grants, and whether the server has lost anything up to the device's cursors."""
     found = projects.granted(db, user)
     grants = [wire.Grant(p.name, p.stream, p.may_write, p.is_paused, p.head, tuple(p.aliases)) for p in found]
-    return wire.Handshake(user, grants, any(_has_lost(db, each, places) for each in found))
+    return wire.Handshake(user, grants, any(_has_lost(db, each, request.places) for each in found))
 
 
 def pull(db: Connection, user: str, places: Cursors) -> wire.PullResponse:
@@ -82,9 +82,9 @@ def push(db: Connection, user: str, request: wire.PushRequest) -> wire.PushRespo
     return wire.PushResponse(places, refused)
 
 
-def retract(db: Connection, user: str, lines: Sequence[bytes]) -> None:
+def retract(db: Connection, user: str, request: wire.RetractRequest) -> None:
     """Erase a member's own words, in whichever projects they are. This needs no grant, and a pause does not stop it."""
-    given = [owners.for_team(validation.parse(line)) for line in lines]
+    given = [owners.for_team(validation.parse(line)) for line in request.lines]
     written = rows(db, _WRITTEN, list({each.memory for each in given}), user)
     locked = projects.lock_all(db, {project_id for project_id, *_ in written})
     streams, places = {each.id: each.stream for each in locked}, defaultdict[tuple[str, str], set[str]](set)
@@ -116,11 +116,10 @@ def _validate(line: bytes, stream: str) -> TeamRecord:
         raise Invalid(f"It is over the limit of {wire.MAX_LINE_BYTES:,} bytes.")
     # Redaction can take a field over its limit. Stored like that, it would fail every later push of its memory.
     record = owners.for_team(records.decode(records.encode(validation.parse(line))))
-    match record:
-        case Version():
-            return replace(record, project_uid=stream, by=None, author=None, source_id=None, session_id=None)
-        case Verdict():
-            return replace(record, project_uid=stream, by=None)
+    if isinstance(record, Version):
+        return replace(record, project_uid=stream, by=None, author=None, source_id=None, session_id=None)
+    if isinstance(record, Verdict):
+        return replace(record, project_uid=stream, by=None)
     return record if isinstance(record, Tombstone) else replace(record, by=None)
 
 
@@ -137,10 +136,10 @@ def _require_syncable(db: Connection, user: str, places: Cursors, *, to_write: b
 
 def _has_lost(db: Connection, project: Project, places: Cursors) -> bool:
     """Return whether the log lacks the last push that the device knows of."""
-    if not (place := places.get(project.stream)) or place.stamp in (None, project.stamp):
+    if not (cursor := places.get(project.stream)) or cursor.stamp in (None, project.stamp):
         return False
     sql = "SELECT stamp FROM pushes WHERE project_id = %s AND head = %s"
-    return bool(value(db, sql, project.id, place.head) != place.stamp)
+    return bool(value(db, sql, project.id, cursor.head) != cursor.stamp)
 
 
 def _append(

@@ -1,8 +1,9 @@
-"""What the routes of one server process share: its settings, threads and connections. All state is in PostgreSQL."""
+"""What the routes of one server process share: settings, metrics, threads and connections, but no state."""
 
 from collections.abc import Callable
 from typing import TypeVar
 
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from starlette.responses import Response
 
 from eunoe.errors import EunoeError
@@ -15,11 +16,23 @@ from eunoe.ui.http import errors, limits
 Result = TypeVar("Result")
 
 
+class Metrics:
+    """The Prometheus metrics. A label is a route's pattern or a status, and never what a request held."""
+
+    def __init__(self) -> None:
+        self.registry = own = CollectorRegistry()
+        ProcessCollector(registry=own)
+        self.requests = Counter("eunoe_requests", "Requests that were answered.", ["route", "status"], registry=own)
+        self.seconds = Histogram("eunoe_request_seconds", "How long requests took.", ["route"], registry=own)
+        self.open = Gauge("eunoe_open_requests", "Requests that wait or are being answered.", registry=own)
+        self.records = Counter("eunoe_records", "Records pushed, pulled and refused.", ["way"], registry=own)
+
+
 class Service:
     """Runs the routes' database work in threads."""
 
     def __init__(self, pool: Pool, rate: int, language: str) -> None:
-        self.rate, self.language = rate, language
+        self.rate, self.language, self.metrics = rate, language, Metrics()
         self._pool, self._threads = pool, limits.ThreadLimiter(database.CONNECTIONS - 1)
         self._spare = limits.ThreadLimiter(1)
 

@@ -12,14 +12,13 @@ from eunoe.errors import EunoeError, Invalid
 from eunoe.sync.protocol import wire
 from eunoe.team_server import auth, projects, record_log
 from eunoe.team_server.database import Connection
-from eunoe.team_server.metrics import Metrics
 from eunoe.team_server.service import Service, with_error_status
 from eunoe.ui.http import errors
 
 Body = TypeVar("Body")
 
 
-def routes(service: Service, metrics: Metrics) -> list[Route]:
+def routes(service: Service) -> list[Route]:
     def route(path: str, shape: type[Body], work: Callable[[Connection, str, Body], object]) -> Route:
         decoder = msgspec.msgpack.Decoder(shape)
 
@@ -44,21 +43,19 @@ def routes(service: Service, metrics: Metrics) -> list[Route]:
 
     def pull(db: Connection, user: str, message: wire.ReadRequest) -> wire.PullResponse:
         pulled = record_log.pull(db, user, message.places)
-        metrics.records.labels("pulled").inc(len(pulled.items))
+        service.metrics.records.labels("pulled").inc(len(pulled.items))
         return pulled
 
     def push(db: Connection, user: str, message: wire.PushRequest) -> wire.PushResponse:
         pushed = record_log.push(db, user, message)
-        metrics.records.labels("pushed").inc(len(message.lines) - len(pushed.refused))
-        metrics.records.labels("refused").inc(len(pushed.refused))
+        service.metrics.records.labels("pushed").inc(len(message.lines) - len(pushed.refused))
+        service.metrics.records.labels("refused").inc(len(pushed.refused))
         return pushed
 
     return [
-        route(
-            wire.HANDSHAKE, wire.ReadRequest, lambda db, user, message: record_log.handshake(db, user, message.places)
-        ),
+        route(wire.HANDSHAKE, wire.ReadRequest, record_log.handshake),
         route(wire.PULL, wire.ReadRequest, pull),
         route(wire.PUSH, wire.PushRequest, push),
-        route(wire.RETRACT, wire.RetractRequest, lambda db, user, message: record_log.retract(db, user, message.lines)),
+        route(wire.RETRACT, wire.RetractRequest, record_log.retract),
         route(wire.INTRODUCE, wire.IntroduceRequest, projects.introduce),
     ]

@@ -55,8 +55,7 @@ def merge(db: Database, id: int, erased: set[str], *, may_fork: bool = False) ->
     """
     sql = "SELECT uid, digest, topic_key, project_id, deleted_at NOTNULL, reviewed_at FROM memories WHERE id = ?"
     uid, *before, reviewed_at = db.row(sql, id)
-    versions = stored.versions(db, "v.memory_id = ?", id)
-    state = merge_rule.resolve(disclosure.records_for_merge(db, versions, stored.withdrawals(db, uid)))
+    state = merge_rule.resolve(disclosure.records_for_merge(db, uid))
     assert state
     forks = {each.uid: merge_rule.fork(each) for each in state.conflicts}
     forks = {edit: new for edit, new in forks.items() if not _is_known(db, new.memory, erased)}

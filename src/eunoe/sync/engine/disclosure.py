@@ -8,6 +8,7 @@ from collections.abc import Collection
 
 from eunoe.memories import kinds
 from eunoe.store.database import AMONG, Database
+from eunoe.sync.engine import stored
 from eunoe.sync.engine.channel import Channel
 from eunoe.sync.protocol import merge_rule
 from eunoe.sync.protocol.records import FORMAT, Version, Withdrawal
@@ -20,14 +21,14 @@ class Disclosure:
 
     def __init__(self, channel: Channel) -> None:
         self._db, self._channel = channel.db, channel
-        self._leaving: set[str] = set()  # uids of versions
+        self._allowed: set[str] = set()  # uids of versions
         self._memories: set[str] = set()
 
     def allows(self, version: Version) -> bool:
         """Return whether the version may be sent, and if so count it as sent."""
         if not (self._may_disclose(version) or self._remote_has(version.uid)):
             return False
-        self._leaving.add(version.uid)
+        self._allowed.add(version.uid)
         self._memories.add(version.memory)
         return True
 
@@ -56,7 +57,7 @@ class Disclosure:
 
     def _remote_has(self, uid: str) -> bool:
         sql = f"SELECT 1 {_RECEIVED} WHERE v.uid = ?"
-        return uid in self._leaving or bool(self._db.value(sql, self._channel.recipient, uid))
+        return uid in self._allowed or bool(self._db.value(sql, self._channel.recipient, uid))
 
     def _may_disclose(self, version: Version) -> bool:
         if version.private and self._channel.is_team:
@@ -90,13 +91,9 @@ def offer_again(channel: Channel, memory: str) -> None:
             channel.save()
 
 
-def records_for_merge(
-    db: Database, versions: list[Version], withdrawals: list[Withdrawal]
-) -> list[Version | Withdrawal]:
-    """Return a memory's records for a merge, with a stand-in for each earlier version that never left this device.
-
-    Other devices cannot use such a version as the base of a merge. If this one did, they would come to different texts.
-    """
+def records_for_merge(db: Database, memory: str) -> list[Version | Withdrawal]:
+    """Return a memory's records, with a withdrawal for each unsent earlier version, which no peer can merge from."""
+    versions, withdrawals = stored.versions_of(db, memory), stored.withdrawals(db, memory)
     sql = f"SELECT uid FROM versions v WHERE uid {AMONG} AND EXISTS (SELECT 1 FROM recipients WHERE version_id = v.id)"
     left = set(db.column(sql, json.dumps([each.uid for each in versions])))
     graph = merge_rule.VersionGraph[Version | Withdrawal]([*withdrawals, *versions])

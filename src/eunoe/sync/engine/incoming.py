@@ -8,29 +8,11 @@ from eunoe.memories.workspace import Workspace
 from eunoe.retrieval import index
 from eunoe.store import changes
 from eunoe.store.database import digest
-from eunoe.sync.engine import (
-    apply,
-    conversation_sync,
-    disclosure,
-    erasure_sync,
-    file_sync,
-    project_sync,
-    stored,
-    teammates,
-)
+from eunoe.sync.engine import apply, conversation_sync, disclosure, file_sync, project_sync, stored, teammates
 from eunoe.sync.engine.channel import Channel
+from eunoe.sync.engine.erasure_sync import ErasureFilter, shorten, versions_with_forks
 from eunoe.sync.protocol import erased_words, merge_rule, records, validation
-from eunoe.sync.protocol.records import (
-    ConversationMessage,
-    File,
-    Mark,
-    Project,
-    Record,
-    Tombstone,
-    Verdict,
-    Version,
-    Withdrawal,
-)
+from eunoe.sync.protocol.records import File, Mark, Project, Record, Tombstone, Verdict, Version, Withdrawal
 from eunoe.sync.protocol.transport import Envelope, PulledPage, Transport, paginate
 from eunoe.system.progress import Progress
 from eunoe.text import display, excision
@@ -54,13 +36,13 @@ def receive(here: Workspace, channel: Channel, transport: Transport, progress: P
 
 class _Receiver:
     def __init__(self, here: Workspace, channel: Channel) -> None:
-        self._here, self._db, self._channel, self._erased = here, here.db, channel, erasure_sync.ErasureFilter(here)
+        self._here, self._db, self._channel, self._erased = here, here.db, channel, ErasureFilter(here)
         self._is_first_pull = not channel.position  # old memories were paired on the device that saved them
         self._had_memories = bool(here.db.value("SELECT 1 FROM memories LIMIT 1"))
         self._projects: dict[str | None, int | None] = {}  # ids by uid, cached for one transaction
         self._new: list[int] = []  # memories to index
         self._touched: set[int] = set()  # memories to merge
-        self._messages: list[ConversationMessage] = []
+        self._messages: list[records.ConversationMessage] = []
         self._versions: list[str] = []  # that the remote is seen to have
         self.count = 0  # of the records that were new
 
@@ -121,7 +103,7 @@ class _Receiver:
                 return project_sync.receive(self._channel, record)
             case File():
                 return file_sync.receive(self._channel, record)
-            case ConversationMessage():
+            case records.ConversationMessage():
                 self._messages.append(record)
         return False
 
@@ -156,8 +138,8 @@ class _Receiver:
             channel.mark_seen("subject = ? AND version_id = ?", version.memory, id)
             if channel.is_team and not teammates.is_by(ours, version.by):  # only its author can take words back
                 return False
-            family = erasure_sync.versions_with_forks(db, ours.memory)
-            erasure_sync.shorten(db, erased_words.with_same_cuts(family, ours.uid, merge_rule.text(version)))
+            family = versions_with_forks(db, ours.memory)
+            shorten(db, erased_words.with_same_cuts(family, ours.uid, merge_rule.text(version)))
             return True
         if channel.is_team or not merge_rule.replaces(version, ours):
             if channel.is_team or not merge_rule.replaces(ours, version):
@@ -185,15 +167,13 @@ class _Receiver:
         return True
 
     def _store_mark(self, mark: Mark) -> bool:
-        db, channel = self._db, self._channel
+        db, bit = self._db, self._channel.bit
         count, value = changes.get_mark(db, mark.name, mark.memory)
         if value is not None and (count, value) >= merge_rule.rank(mark):
             if (count, value) == merge_rule.rank(mark):
-                channel.mark_seen("subject = ? AND kind = ?", mark.memory, mark.name)
+                self._channel.mark_seen("subject = ? AND kind = ?", mark.memory, mark.name)
             return False
-        changes.set_mark(
-            db, changes.OWN, mark.name, mark.memory, mark.value, mark.count, held=channel.bit, waiting=True
-        )
+        changes.set_mark(db, changes.OWN, mark.name, mark.memory, mark.value, mark.count, held=bit, waiting=True)
         return True
 
     def _store_verdict(self, new: Verdict) -> bool:

@@ -14,17 +14,7 @@ from eunoe.sync.engine import conversation_sync, disclosure, file_sync, stored
 from eunoe.sync.engine.channel import Channel
 from eunoe.sync.engine.disclosure import Disclosure
 from eunoe.sync.protocol import records
-from eunoe.sync.protocol.records import (
-    FORMAT,
-    ConversationMessage,
-    File,
-    Mark,
-    Project,
-    Record,
-    Tombstone,
-    Verdict,
-    Version,
-)
+from eunoe.sync.protocol.records import FORMAT, Mark, Project, Record, Tombstone, Verdict, Version
 from eunoe.sync.protocol.transport import Envelope, Transport
 from eunoe.system.progress import Progress
 
@@ -33,6 +23,7 @@ _BATCH_SIZE = 500  # changes read in one transaction
 
 Addressed = tuple[str, Record]  # with its stream
 Outgoing = Iterator[Addressed]
+_OF_A_PROJECT = Version | records.File | records.ConversationMessage
 
 
 class Change(NamedTuple):
@@ -60,9 +51,9 @@ def send(channel: Channel, transport: Transport, progress: Progress) -> int:
     gate = Disclosure(channel)
     # Projects go first, so that their memories find them.
     rows = db.run(f"{_CHANGES} WHERE id > ? AND id <= ? AND kind = 'project'", first, last)
-    leaving = [each for row in rows for each in _outgoing(channel, gate, Change(*row))]
-    named: set[str | None] = {None, *(record.uid for _, record in leaving if isinstance(record, Project))}
-    page, reached, total = _envelopes(leaving), first, len(leaving)
+    outgoing = [each for row in rows for each in _records_to_send(channel, gate, Change(*row))]
+    introduced: set[str | None] = {None, *(record.uid for _, record in outgoing if isinstance(record, Project))}
+    page, reached, total = _envelopes(outgoing), first, len(outgoing)
     while reached < last:
         size, versions = 0, list[str]()
         while reached < last and size < _PAGE_BYTES:
@@ -70,13 +61,13 @@ def send(channel: Channel, transport: Transport, progress: Progress) -> int:
                 channel.clear_stream_cache()
                 rows = db.run(f"{_CHANGES} WHERE id > ? AND id <= ? ORDER BY id LIMIT {_BATCH_SIZE}", reached, last)
                 for change in map(Change._make, rows):
-                    leaving = _outgoing(channel, gate, change) if change.kind != "project" else []
-                    envelopes = _envelopes([*_project_records(channel, leaving, named), *leaving])
+                    outgoing = _records_to_send(channel, gate, change) if change.kind != "project" else []
+                    envelopes = _envelopes([*_project_records(channel, outgoing, introduced), *outgoing])
                     page += envelopes
-                    versions += [r.uid for to, r in leaving if isinstance(r, Version) and to not in channel.closed]
+                    versions += [r.uid for to, r in outgoing if isinstance(r, Version) and to not in channel.closed]
                     channel.to_scrub |= change.kind in ("tombstone", "purge") or change.value == changes.TEXT_ERASED
                     reached, size = change.id, size + sum(len(envelope.line) for envelope in envelopes)
-                    total += len(leaving)
+                    total += len(outgoing)
                     if size >= _PAGE_BYTES:
                         break
                 reached = reached if rows else last
@@ -90,11 +81,11 @@ def send(channel: Channel, transport: Transport, progress: Progress) -> int:
     return total
 
 
-def _envelopes(leaving: list[Addressed]) -> list[Envelope]:
-    return [Envelope(records.encode(record), stream) for stream, record in leaving]
+def _envelopes(outgoing: list[Addressed]) -> list[Envelope]:
+    return [Envelope(records.encode(record), stream) for stream, record in outgoing]
 
 
-def _outgoing(channel: Channel, gate: Disclosure, change: Change) -> list[Addressed]:
+def _records_to_send(channel: Channel, gate: Disclosure, change: Change) -> list[Addressed]:
     """Return the records to send for a change, with the marks of a memory that the remote now first sees."""
     # A teammate's change must not reach a team as the user's.
     is_withheld = change.seen_by & channel.bit or (channel.is_team and change.author)
@@ -104,12 +95,12 @@ def _outgoing(channel: Channel, gate: Disclosure, change: Change) -> list[Addres
     is_move = "SELECT 1 FROM versions WHERE id = ? AND action = 'moved'"
     if (was_unknown and found) or (is_version and channel.left_out and channel.db.value(is_move, change.version_id)):
         for mark in _earlier_marks(channel, change):
-            found += _outgoing(channel, gate, mark)
+            found += _records_to_send(channel, gate, mark)
     return found
 
 
 def _earlier_marks(channel: Channel, change: Change) -> list[Change]:
-    """Return the earlier marks and verdicts of a memory that may have been out of sight when their turn came."""
+    """Return the earlier marks and verdicts of a memory, which may have been withheld when their turn came."""
     db = channel.db
     sql = """SELECT r.uid FROM versions v JOIN relations r ON r.from_id = v.memory_id OR r.to_id = v.memory_id
              WHERE v.id = ?"""
@@ -118,18 +109,14 @@ def _earlier_marks(channel: Channel, change: Change) -> list[Change]:
     return [Change(*row) for row in db.run(sql, json.dumps(subjects), change.id)]
 
 
-def _project_records(channel: Channel, leaving: list[Addressed], named: set[str | None]) -> Outgoing:
+def _project_records(channel: Channel, outgoing: list[Addressed], introduced: set[str | None]) -> Outgoing:
     """Yield the record of each project that has not been sent in this run. The remote may have lost it."""
-    for stream, record in leaving:
-        if (
-            not channel.is_team
-            and isinstance(record, Version | File | ConversationMessage)
-            and record.project_uid not in named
-        ):
+    for stream, record in outgoing:
+        if isinstance(record, _OF_A_PROJECT) and record.project_uid not in introduced and not channel.is_team:
             project = projects.by_uid(channel.db, record.project_uid)
-            if project and project.uid not in named and (state := stored.project(channel.db, project.uid)):
+            if project and project.uid not in introduced and (state := stored.project(channel.db, project.uid)):
                 yield stream, state
-            named |= {record.project_uid, project and project.uid}
+            introduced |= {record.project_uid, project and project.uid}
 
 
 def _change_records(channel: Channel, gate: Disclosure, change: Change) -> Outgoing:
@@ -213,7 +200,7 @@ def _version_records(channel: Channel, gate: Disclosure, version: Version) -> Ou
     db, memory = channel.db, version.memory
     written, now = channel.stream(version.project_uid, version.type), _stream_of(channel, memory)
     if version.parents and (channel.is_team or not now):
-        sql = """SELECT DISTINCT project_uid, type FROM versions WHERE uid IN (SELECT value FROM json_each(?))
+        sql = f"""SELECT DISTINCT project_uid, type FROM versions WHERE uid {AMONG}
                  AND +memory_id = (SELECT id FROM memories WHERE uid = ?)"""
         before = {channel.stream(*place) for place in db.run(sql, json.dumps(version.parents), memory)}
         for stream in sorted(filter(None, before - {written, now})):
@@ -225,10 +212,7 @@ def _version_records(channel: Channel, gate: Disclosure, version: Version) -> Ou
         return  # a teammate's, logged again because something was cut from it. It must not leave as the user's
     if not gate.allows(version):
         if version.deleted and gate.is_latest(version) and gate.knows_memory(memory):
-            yield (
-                written,
-                disclosure.as_withdrawal(version, gate.parents(version)),
-            )  # the deletion goes, without the text
+            yield written, disclosure.as_withdrawal(version, gate.parents(version))  # the deletion, without the text
         return
     version.parents = gate.parents(version)
     if version.source_id and (os.path.isabs(version.source_id) or version.source_id.startswith("~")):

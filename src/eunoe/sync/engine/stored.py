@@ -51,9 +51,8 @@ def verdict(db: Database, uid: str) -> Verdict | None:
     if not (row := db.row(sql, uid)):
         return None
     value = json.loads(row[1])
-    remarks = (
-        value[VERDICT_FIELDS:] or db.row("SELECT reason, evidence FROM relations WHERE uid = ?", uid) or (None, None)
-    )
+    sql = "SELECT reason, evidence FROM relations WHERE uid = ?"
+    remarks = value[VERDICT_FIELDS:] or db.row(sql, uid) or (None, None)
     names = "memory", "other", "verdict", "confidence", "judged_by", "at", "reason", "evidence"
     fields = dict(zip(names, [*value[:VERDICT_FIELDS], *remarks], strict=True))
     return Verdict(format=FORMAT, count=row[0], by=row[2], project_uid=row[3], **fields)

@@ -23,23 +23,19 @@ from eunoe.sync.protocol.transport import Envelope
 from eunoe.system import clock
 from eunoe.text import display, intake
 
-_OUTSIDE = "It is about a memory outside its project."
-
 
 def admit(channel: Channel, envelope: Envelope, record: Record) -> Record | None:
     """Return a team's record as it counts here, or None if it concerns nothing. The envelope names its author."""
-    db, by = (
-        channel.db,
-        envelope.author and " ".join(intake.redact_and_truncate(envelope.author, intake.MAX_NAME).split()),
-    )
+    db = channel.db
+    by = envelope.author and " ".join(intake.redact_and_truncate(envelope.author, intake.MAX_NAME).split())
     if not (enrolment := channel.enrolment(envelope.stream)):
         raise Invalid("Its project is not enrolled here.")
     record = owners.for_team(record)
-    places = [stored.project_and_type(db, uid) for uid in merge_rule.memory_uids(record) or [record.memory]]
+    places = [stored.project_and_type(db, uid) for uid in owners.subject_uids(record)]
     streams = {channel.stream(*place) for place in places if place}
     if isinstance(record, Version):
         if streams - {envelope.stream} and not _may_move(db, record, streams):
-            raise Invalid(_OUTSIDE)
+            raise Invalid("It is about a memory outside its project.")
         if erasure_sync.is_fork_of_erased(db, record):  # the team must hear of that erasure too
             stream = enrolment.project_uid
             changes.append(db, stream, "tombstone", record.memory, value=changes.ERASED_HERE, waiting=True)
@@ -118,11 +114,8 @@ def announce_changes(db: Database, record: Record) -> Iterator[None]:
     for before, after in zip(known, read.get_many(db, (each.id for each in known)), strict=True):
         if before.pinned and after.digest != before.digest:
             write.set_pinned(db, after, False)  # or a teammate's words would open every briefing
-        if (
-            latest != changes.latest(db)
-            and before.origin != "teammate"
-            and (verb := _describe_change(record, before, after))
-        ):
+        verb = _describe_change(record, before, after)
+        if verb and before.origin != "teammate" and latest != changes.latest(db):
             who, id = display.line(str(by), 40), before.id
             announcements.post(db.home, f"{who} {verb} your memory #{id}. `eunoe sync undo {id}` takes that back.")
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 from eunoe.memories import kinds
@@ -52,18 +53,16 @@ def without_member(versions: Sequence[Version], memory: str, own: Collection[str
     texts = {each.uid: excision.BLANK for each in readable if each.uid in own and each.memory == memory}
     for uid in sorted(texts):
         if later := [each for each in theirs if uid in ancestors[each.uid]]:
-            gone = _introduced(
-                graph.nodes[uid], [merge_rule.text(each) for each in theirs if each.uid in ancestors[uid]]
-            )
+            gone = _introduced(graph.nodes[uid], [each for each in theirs if each.uid in ancestors[uid]])
             for version in later:
                 title, content = texts.get(version.uid, merge_rule.text(version))
                 texts[version.uid] = _without(title, gone), _without(content, gone)
     return {uid: text for uid, text in texts.items() if text != merge_rule.text(graph.nodes[uid])}
 
 
-def _introduced(version: Version, others: Sequence[TitleAndContent]) -> _Passages:
-    """Return the passages of a version that are in none of the other texts."""
-    parts = [part for text in others for part in text]
+def _introduced(version: Version, others: Sequence[Version]) -> _Passages:
+    """Return the passages of a version that are in none of the others."""
+    parts = [part for other in others for part in merge_rule.text(other)]
     known, known_words = overlap.ngrams_in(parts), {word for part in parts for word in overlap.words(part)}
     found = _Passages({}, set())
     for words in map(overlap.words, merge_rule.text(version)):
@@ -81,24 +80,17 @@ def _introduced(version: Version, others: Sequence[TitleAndContent]) -> _Passage
 def _without(text: str, gone: _Passages) -> str:
     """Return the text with the erased passages cut out, sparing short stock phrases."""
     words = overlap.words(text)
-    going = {start + n for start, run in overlap.ngrams(words) for n in gone.runs.get(run, ())}
-    for stretch in _consecutive_groups(going):
-        phrase = " ".join(words[n] for n in stretch)
-        if (
-            len(stretch) <= _MAX_STOCK_PHRASE
-            and not re.search(r"\d", phrase)
-            and distinctive.is_stock_phrase(terms.words(phrase))
-        ):
-            going -= set(stretch)
+    matched = {start + n for start, run in overlap.ngrams(words) for n in gone.runs.get(run, ())}
+    going = set[int]()
+    for is_matched, group in groupby(range(len(words)), matched.__contains__):
+        stretch = list(group)
+        if is_matched and not _is_stock_phrase([words[n] for n in stretch]):
+            going.update(stretch)
     going |= {n for n, word in enumerate(words) if word in gone.words}
     return excision.cut(text, excision.tokens(text), going)
 
 
-def _consecutive_groups(positions: Collection[int]) -> list[list[int]]:
-    """Return the positions in groups of consecutive ones."""
-    groups: list[list[int]] = []
-    for n in sorted(positions):
-        if n - 1 not in positions:
-            groups.append([])
-        groups[-1].append(n)
-    return groups
+def _is_stock_phrase(words: list[str]) -> bool:
+    phrase = " ".join(words)
+    is_short_and_plain = len(words) <= _MAX_STOCK_PHRASE and not re.search(r"\d", phrase)
+    return is_short_and_plain and distinctive.is_stock_phrase(terms.words(phrase))

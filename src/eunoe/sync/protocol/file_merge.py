@@ -12,10 +12,9 @@ _MAX_PAIRS = 25_000_000  # of lines to compare; past that, whole texts are put o
 def resolve(versions: Iterable[File]) -> tuple[str | None, list[str]]:
     """Return a file's merged text (None if deleted) and its heads. An edit wins over a concurrent deletion."""
     graph = VersionGraph(versions)
-    heads = graph.heads(graph.nodes)[::-1]
     text, merged = None, list[str]()
-    for head in heads:
-        bases = graph.heads(graph.common_ancestors(merged, [head.uid]))
+    for head in reversed(graph.heads(graph.nodes)):
+        bases = graph.merge_bases(merged, [head.uid], graph.nodes)
         base = bases[0].text if len(bases) == 1 else None  # with no base, nothing counts as removed
         if text is None:
             text = head.text

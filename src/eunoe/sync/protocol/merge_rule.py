@@ -5,8 +5,9 @@ which version is later. Clocks only choose which of two surviving texts keeps th
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from hashlib import blake2b
+from itertools import permutations
 from typing import Generic, NamedTuple, TypeVar
 
 from msgspec.structs import replace
@@ -49,8 +50,9 @@ class VersionGraph(Generic[Node]):
         ends = (self.nodes[uid] for uid in known - self.ancestors(known) or known)
         return sorted(ends, key=lambda node: (node.at, node.uid), reverse=True)
 
-    def common_ancestors(self, a: Iterable[str], b: Iterable[str]) -> set[str]:
-        return self.ancestors(a) & self.ancestors(b)
+    def merge_bases(self, a: Iterable[str], b: Iterable[str], among: Collection[str]) -> list[Node]:
+        """Return the latest common ancestors of two sets of versions, out of those in `among`."""
+        return self.heads(uid for uid in self.ancestors(a) & self.ancestors(b) if uid in among)
 
 
 def resolve(records: Iterable[Version | Withdrawal]) -> MergedMemory | None:
@@ -62,12 +64,8 @@ def resolve(records: Iterable[Version | Withdrawal]) -> MergedMemory | None:
     graph = VersionGraph[Version | Withdrawal]([*every, *versions.values()])  # a version replaces its own withdrawal
     heads, ends = graph.heads(graph.nodes), [versions[each.uid] for each in graph.heads(versions)]
     bases = {
-        (a.uid, b.uid): [
-            versions[each.uid] for each in graph.heads(graph.common_ancestors([a.uid], [b.uid]) & versions.keys())
-        ]
-        for a in ends
-        for b in ends
-        if a.uid != b.uid and len(ends) <= _MAX_COMPARED
+        (a.uid, b.uid): [versions[each.uid] for each in graph.merge_bases([a.uid], [b.uid], versions)]
+        for a, b in permutations(ends if len(ends) <= _MAX_COMPARED else [], 2)
     }
 
     def changed(aspect: Callable[[Version], object], among: list[Version]) -> list[Version]:
@@ -94,9 +92,14 @@ def is_shareable(version: Version) -> bool:
 
 def fork(edit: Version) -> Version:
     """Return the first version of a new memory that keeps a conflicting edit. Every device derives the same one."""
-    memory = _uid("fork", edit.uid)
-    lineage = {"memory": memory, "uid": _uid(memory), "parents": (edit.uid, edit.memory)}
+    memory = derive_uid(f"fork {edit.uid}")
+    lineage = {"memory": memory, "uid": derive_uid(memory), "parents": (edit.uid, edit.memory)}
     return replace(edit, **lineage, action=kinds.FORKED, created_at=edit.at, source_id=None, deleted=False, by=None)
+
+
+def forked_from(version: Version) -> str | None:
+    """Return the uid of the memory that a fork's first version came from, or None for any other version."""
+    return version.parents[-1] if version.action == kinds.FORKED and version.parents else None
 
 
 def replaces(new: Version, old: Version) -> bool:
@@ -150,5 +153,6 @@ def _tie_breaker(version: Version) -> tuple[object, ...]:
     return version.at, _metadata(version), version.deleted, version.origin, dates, version.parents
 
 
-def _uid(*parts: str) -> str:
-    return blake2b(" ".join(parts).encode(), digest_size=16).hexdigest()
+def derive_uid(seed: str) -> str:
+    """Return a uid that every device derives alike from the same text."""
+    return blake2b(seed.encode(errors="replace"), digest_size=16).hexdigest()

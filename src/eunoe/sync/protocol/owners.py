@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from eunoe.errors import Invalid
-from eunoe.store.database import digest
 from eunoe.sync.protocol import merge_rule
 from eunoe.sync.protocol.records import FORMAT, Record, Tombstone, Verdict, Version, Withdrawal
 
@@ -29,6 +28,11 @@ def for_team(record: Record) -> TeamRecord:
     return replace(record, reason=None, evidence=None) if isinstance(record, Verdict) else record
 
 
+def subject_uids(record: TeamRecord) -> tuple[str, ...]:
+    """Return the uids of the memories that a record is about."""
+    return (record.memory, record.other) if isinstance(record, Verdict) else (record.memory,)
+
+
 def keeps_words(version: Version, parent: Version) -> bool:
     """Return whether a version keeps its parent's text and so its author, as a deletion, move or fork does."""
     is_kin = version.memory == parent.memory or version.memory == merge_rule.fork(parent).memory
@@ -46,4 +50,5 @@ def may_erase(member: str, owner: str | None) -> bool:
 
 def hiding_withdrawal(memory: str, member: str, at: float, heads: Sequence[str] = ()) -> Withdrawal:
     """Return the withdrawal that a non-owner's erasure becomes. The server's comes first, so its parents win."""
-    return Withdrawal(format=FORMAT, memory=memory, uid=digest("erased", memory, member), parents=tuple(heads), at=at)
+    uid = merge_rule.derive_uid(f"erased\0{memory}\0{member}")
+    return Withdrawal(format=FORMAT, memory=memory, uid=uid, parents=tuple(heads), at=at)

@@ -11,45 +11,37 @@ from eunoe.text import intake
 _MAX_CONTENT = 100 * intake.MAX_CONTENT  # as for an import
 _MAX_TITLE = 10 * intake.MAX_TITLE  # redaction can have made it longer than a title may be typed
 _VERDICTS = ("pending", "supersedes", "conflicts_with", "related", "compatible", "scoped", "not_conflict")
+_LABELS = "by author source_id session_id session host branch commit_id subfolder speaker"
 _ALIAS = r"(remote|root|name):[^\n]+|uid:[0-9a-f]{32}"
 
 
-def validate(record: Record) -> Record:
-    """Validate, normalise and redact a record in place, and return it. `file_sync` validates a file's content."""
-    _redact_labels(
-        record, "by", "author", "source_id", "session_id", "host", "branch", "commit_id", "subfolder", "speaker"
-    )
+def parse(line: bytes) -> Record:
+    """Decode a line into a valid and redacted record, or raise. `file_sync` validates a file's content."""
+    record = records.decode(line)
+    for name in _LABELS.split():
+        if value := getattr(record, name, None):
+            setattr(record, name, " ".join(intake.redact_and_truncate(value).split()))
     match record:
         case Version():
             _validate_version(record)
         case Verdict():
             if record.verdict not in _VERDICTS or record.memory == record.other:
                 raise Invalid("It is no verdict on two memories.")
-            remarks = (
-                intake.redact_and_truncate(text or "", 2 * intake.MAX_REASON)
-                for text in (record.reason, record.evidence)
-            )
-            record.reason, record.evidence = (text or None for text in remarks)
+            record.reason = intake.redact_and_truncate(record.reason or "", 2 * intake.MAX_REASON) or None
+            record.evidence = intake.redact_and_truncate(record.evidence or "", 2 * intake.MAX_REASON) or None
         case Mark():
             if record.value and isinstance(record.value, bool) == (record.name == "review"):  # only a review has a time
                 raise Invalid("Its value is not valid.")
         case Project():
-            record.name = kinds.slug(intake.redact_and_truncate(record.name).replace("/", "-"))[
-                : intake.MAX_NAME
-            ].strip(".-")
+            slug = kinds.slug(intake.redact_and_truncate(record.name).replace("/", "-"))
+            record.name = slug[: intake.MAX_NAME].strip(".-")
             if not record.name or not all(re.fullmatch(_ALIAS, alias) for alias in record.aliases):
                 raise Invalid("A name of the project is not valid.")
             record.aliases = {intake.redact_and_truncate(alias): count for alias, count in record.aliases.items()}
             record.aliases.setdefault(f"uid:{record.uid}", 1)
         case ConversationMessage():
-            _redact_labels(record, "session")
             record.text = intake.redact_and_truncate(record.text)
     return record
-
-
-def parse(line: bytes) -> Record:
-    """Decode and validate one line."""
-    return validate(records.decode(line))
 
 
 def _validate_version(version: Version) -> None:
@@ -64,9 +56,3 @@ def _validate_version(version: Version) -> None:
         raise Invalid("Its scope and its project do not agree.")
     if version.action == kinds.ERASED:
         version.title = version.content = kinds.ERASED_TEXT
-
-
-def _redact_labels(record: Record, *names: str) -> None:
-    for name in names:
-        if value := getattr(record, name, None):
-            setattr(record, name, " ".join(intake.redact_and_truncate(value).split()))

@@ -91,8 +91,8 @@ class TeamClient:
                 continue
             if response.status_code == 200:
                 return data
-            asked = response.headers.get("retry-after", "")
-            pause = (int(asked) if asked.isdecimal() and len(asked) < 9 else 1) + random.random()
+            wait = response.headers.get("retry-after", "")
+            pause = (int(wait) if wait.isdecimal() and len(wait) < 9 else 1) + random.random()
             if response.status_code not in _BUSY or time.monotonic() + pause > deadline:
                 raise self._error_for(response.status_code, data)
             time.sleep(pause)
@@ -112,9 +112,8 @@ class TeamClient:
             step = "Give `eunoe cloud config` the address that it leads to."
             return Unavailable(f"{self.url} redirects, and the token does not follow redirects. {step}")
         if status == 413:
-            return Unavailable(
-                f"A proxy before {self.url} refuses large requests. Have it allow {wire.MAX_BODY_BYTES >> 20} MB."
-            )
+            step = f"Have it allow {wire.MAX_BODY_BYTES >> 20} MB."
+            return Unavailable(f"A proxy before {self.url} refuses large requests. {step}")
         try:
             message = self._redact(msgspec.json.decode(data, type=_ErrorBody).error.get("message", ""))
         except (msgspec.DecodeError, UnicodeError):
@@ -125,9 +124,9 @@ class TeamClient:
             return NoSuchRoute(f"{self.url} does not know that request. {step}")
         if status == 401:
             return TokenRefused(f"{message} Ask the server's administrator for one, and run `eunoe cloud config`.")
-        return (
-            PushConflict(message) if status in (403, 409) else Unavailable(f"{self.url} answered {status}: {message}")
-        )
+        if status in (403, 409):
+            return PushConflict(message)
+        return Unavailable(f"{self.url} answered {status}: {message}")
 
     def _redact(self, text: str) -> str:
         return display.line(text.replace(self._token, "…") if self._token else text, 300)

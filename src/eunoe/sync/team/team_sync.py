@@ -1,4 +1,4 @@
-"""Sync with the user's team: joining its server, running a cycle, checking its health, and leaving it."""
+"""Sync with the user's team: joining its server, running a cycle, delivering erasures, and leaving it."""
 
 import os
 import time
@@ -8,25 +8,27 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from eunoe.errors import Invalid
-from eunoe.memories import projects
+from eunoe.memories import kinds, projects
 from eunoe.memories.workspace import Workspace
 from eunoe.store import announcements, retractions
 from eunoe.store.database import Database
 from eunoe.sync.engine import cycle
 from eunoe.sync.engine.channel import Enrolment, Team
 from eunoe.sync.engine.cycle import Remote, SyncResult
-from eunoe.sync.protocol import server_url, wire
+from eunoe.sync.protocol import records, server_url, wire
+from eunoe.sync.protocol.records import FORMAT, Tombstone, Version
+from eunoe.sync.protocol.transport import paginate
 from eunoe.sync.protocol.wire import Grant
 from eunoe.sync.remotes import TEAM, TeamConfig, update_schedule
-from eunoe.sync.team import membership, retract, team_status
-from eunoe.sync.team.client import TeamClient
+from eunoe.sync.team import membership, team_status
+from eunoe.sync.team.client import NoSuchRoute, TeamClient
 from eunoe.sync.team.membership import Outcome
 from eunoe.sync.team.transport import TeamTransport
 from eunoe.system import home as disk
 from eunoe.system.progress import Progress
-from eunoe.text import display
+from eunoe.text import display, excision
 
-_HANDSHAKE_TIMEOUT = 5  # seconds that a question waits for a busy server
+_HANDSHAKE_TIMEOUT = 5  # seconds of retrying a busy server
 _MAX_REFUSED = 20
 _NOTHING = SyncResult(received=0, sent=0, conflicts=[], set_aside=0, too_new=0, notes=[])
 
@@ -104,9 +106,9 @@ def sync(here: Workspace, progress: Progress) -> SyncResult:
         try:
             with TEAM.recording_outcome(home), closing(TeamClient(team.url, membership.read_token(home))) as client:
                 # Erasures go first, so that no edit which still has the erased words is taken in as a conflict.
-                retracted, _ = retract.send(db, team, client)
+                retracted, _ = _retract(db, team, client)
                 done = _exchange(here, team, client, progress) if team.enrolled else _NOTHING
-                retracted_later, notes = retract.send(db, team, client)
+                retracted_later, notes = _retract(db, team, client)
                 membership.save_outcome(home, replace(membership.read_outcome(home), failure=None))
                 return done._replace(sent=done.sent + retracted + retracted_later, notes=done.notes + notes)
         finally:
@@ -139,8 +141,37 @@ def _exchange(here: Workspace, team: TeamConfig, client: TeamClient, progress: P
     retractions.confirm(db, team.address, [(memory, "") for memory in transport.erased])
     if gone := set(filter(transport.is_writable, leaving)):
         TEAM.write(here.home, replace(team, enrolled=tuple(e for e in team.enrolled if e.stream not in gone)))
-    stopped = [(each.name, team_status.obstacle(grants.get(each.stream))) for each in team.enrolled]
-    notes = [f"{name} is {why}." for name, why in stopped if why]
+    obstacles = [(each.name, team_status.obstacle(grants.get(each.stream))) for each in team.enrolled]
+    notes = [f"{name} is {why}." for name, why in obstacles if why]
     refusals = team_status.refusals(db, transport.refused)[:_MAX_REFUSED]
     notes += [f"The server did not take {display.line(each, 200)}" for each in refusals]
-    return done._replace(sent=max(0, done.sent - transport.kept_back), notes=[*done.notes, *notes])
+    return done._replace(sent=max(0, done.sent - transport.undelivered), notes=[*done.notes, *notes])
+
+
+def _retract(db: Database, team: TeamConfig, client: TeamClient) -> tuple[int, list[str]]:
+    """Deliver the waiting erasures. Return their number, and a warning if the server is too old to take them."""
+    waiting = list(dict.fromkeys((each.memory_uid, each.version_uid) for each in team.due_erasures(db)))
+    lines = ((each, _retraction_line(db, team, *each)) for each in waiting)
+    try:
+        for page in paginate(lines, lambda each: len(each[1]), wire.PAGE_BYTES, wire.PAGE_RECORDS):
+            client.call(wire.RETRACT, wire.RetractRequest([line for _, line in page]), type(None))
+            retractions.confirm(db, team.address, [uids for uids, _ in page])
+    except NoSuchRoute as error:
+        if not team.enrolled:  # there is no cycle to go on with
+            raise
+        return 0, [f"The team can still read what you have erased. {error}"]
+    return len(waiting), []
+
+
+def _retraction_line(db: Database, team: TeamConfig, memory: str, version: str) -> bytes:
+    """Encode one erasure. A version's remaining text goes only to a server that has had it; another gets it blank."""
+    if not version:
+        return records.encode(Tombstone(format=FORMAT, memory=memory))
+    sql = "SELECT title, content FROM versions JOIN recipients ON version_id = id WHERE uid = ? AND recipient = ?"
+    title, content = db.row(sql, version, team.address) or excision.BLANK
+    # The server reads only the uids and the text.
+    record = Version(
+        format=FORMAT, memory=memory, uid=version, title=title, content=content, action="edited", origin="user",
+        project_uid=memory, scope="project", type=kinds.DEFAULT_TYPE, at=0, created_at=0, updated_at=0,
+    )  # fmt: skip
+    return records.encode(record)

@@ -35,17 +35,17 @@ class TeamTransport:
     """The transport over a team server. The streams in `leaving` are erased here: they only send erasures."""
 
     def __init__(
-        self, db: Database, caller: TeamClient, streams: Collection[str], leaving: Collection[str] = ()
+        self, db: Database, client: TeamClient, streams: Collection[str], leaving: Collection[str] = ()
     ) -> None:
-        self._db, self._caller, self._streams, self._leaving = db, caller, streams, frozenset(leaving)
-        self.grants: dict[str, Grant] | None = None  # as the server last told them
+        self._db, self._client, self._streams, self._leaving = db, client, streams, frozenset(leaving)
+        self.grants: dict[str, Grant] | None = None  # from the last handshake
         self.refused: dict[str, str] = {}  # why the server would not take a record, by its uid or its memory's
         self.erased: set[str] = set()  # memories whose tombstones it has taken
-        self.kept_back = 0  # records that were refused, or are owed
+        self.undelivered = 0  # records that were refused, or are owed
 
     def open(self, device: str, position: str) -> RemoteState:
         at = Position.parse(position)
-        reply = self._caller.call(wire.HANDSHAKE, wire.ReadRequest(at.places), wire.Handshake)
+        reply = self._client.call(wire.HANDSHAKE, wire.ReadRequest(at.places), wire.Handshake)
         self.grants = {each.stream: each for each in reply.grants if each.stream in self._streams}
         closed = frozenset(each for each in self._streams if not self.is_writable(each))
         return RemoteState(is_lost=reply.is_lost or any(map(self.is_writable, at.owed)), closed=closed)
@@ -61,7 +61,7 @@ class TeamTransport:
             yield PulledPage([], at.encode())
         has_more = any(each.head > places[each.stream].read for each in grants if each.stream in places)
         while has_more:
-            pulled = self._caller.call(wire.PULL, wire.ReadRequest(places), wire.PullResponse)
+            pulled = self._client.call(wire.PULL, wire.ReadRequest(places), wire.PullResponse)
             places, has_more = pulled.places, pulled.has_more and pulled.places != places
             # Save the new stamps first: after a crash within the page, a loss on the server would go unnoticed.
             seen = {stream: replace(new, read=at.places.get(stream, Cursor()).read) for stream, new in places.items()}
@@ -69,16 +69,14 @@ class TeamTransport:
                 at.places |= seen
                 yield PulledPage([], at.encode())
             at.places |= places
-            envelopes = [
-                Envelope(each.line, each.stream, each.author, f"record {each.number}") for each in pulled.items
-            ]
+            envelopes = [Envelope(r.line, r.stream, r.author, f"record {r.number}") for r in pulled.items]
             yield PulledPage(envelopes, at.encode())
 
     def push(self, device: str, position: str, envelopes: Sequence[Envelope]) -> str:
         at = Position.parse(position)
         at.owed.update(each.stream for each in envelopes if not self.is_writable(each.stream))
         due = [each for each in envelopes if each.stream not in at.owed]
-        self.kept_back += len(envelopes) - len(due)
+        self.undelivered += len(envelopes) - len(due)
         for each in due:
             if len(each.line) > wire.MAX_LINE_BYTES:
                 self._refuse(each, f"It is over the limit of {wire.MAX_LINE_BYTES:,} bytes. Split it.")
@@ -88,10 +86,8 @@ class TeamTransport:
             sent = [owners.for_team(records.decode(each.line)) for each in page]
             memories = {each.memory for each in sent if isinstance(each, records.Version)}
             lines = [(each.stream, records.encode(record)) for each, record in zip(page, sent, strict=True)]
-            borrowed = teammates.begun_by_teammates(self._db, memories)
-            pushed = self._caller.call(
-                wire.PUSH, wire.PushRequest(places, lines, borrowed, self._leaving), wire.PushResponse
-            )
+            request = wire.PushRequest(places, lines, teammates.begun_by_teammates(self._db, memories), self._leaving)
+            pushed = self._client.call(wire.PUSH, request, wire.PushResponse)
             at.places |= pushed.places
             self.erased.update(each.memory for each in sent if isinstance(each, records.Tombstone))
             for n, cause in pushed.refused:
@@ -107,5 +103,5 @@ class TeamTransport:
 
     def _refuse(self, envelope: Envelope, cause: str) -> None:
         record = owners.for_team(records.decode(envelope.line))
-        self.kept_back += 1
+        self.undelivered += 1
         self.refused[getattr(record, "uid", record.memory)] = cause

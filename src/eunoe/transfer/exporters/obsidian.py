@@ -86,10 +86,8 @@ def _assign_paths(vault: Path, notes: list[Note], present: dict[Path, str]) -> d
     placed, found, taken = {uid: path for path, uid in reversed(present.items())}, dict[str, Path](), set[str]()
     for note in notes:
         if not (path := placed.get(note.memory.uid)):
-            folder, name = (
-                vault / FOLDER / _file_name(note.project or documents.EVERYWHERE),
-                _file_name(note.current.title),
-            )
+            folder = vault / FOLDER / _file_name(note.project or documents.EVERYWHERE)
+            name = _file_name(note.current.title)
             path, number = folder / f"{name}.md", note.memory.id or 0
             # Some file systems tell neither case nor spellings of an accent apart.
             while os.path.lexists(path) or unicodedata.normalize("NFKC", str(path)).casefold() in taken:

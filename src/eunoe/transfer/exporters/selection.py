@@ -1,4 +1,4 @@
-"""Reading the part of the store that an export covers, as archive records. Use it within one snapshot."""
+"""Reading the part of the store that an export covers, as export records. Use it within one snapshot."""
 
 import json
 from collections import defaultdict
@@ -59,9 +59,8 @@ class Selection:
             if self._reach is None or id in self._reach:
                 folders = tuple(self._records(export_format.Folder, "folders WHERE project_id = ? ORDER BY path", id))
                 aliases = tuple(projects.stored_aliases(self._db, id))
-                yield from self._records(
-                    export_format.Project, "projects WHERE id = ?", id, aliases=aliases, folders=folders
-                )
+                source = "projects WHERE id = ?"
+                yield from self._records(export_format.Project, source, id, aliases=aliases, folders=folders)
 
     def sessions(self) -> Iterator[export_format.Session]:
         """Yield the sessions, or none if the filter narrows by more than the project."""
@@ -75,9 +74,8 @@ class Selection:
 
     def _memory(self, id: int, which: str) -> export_format.Memory:
         order = "id = (SELECT version_id FROM memories WHERE id = ?1), id"
-        versions = self._records(
-            export_format.Version, f"versions WHERE memory_id = ?1 AND {which} ORDER BY {order}", id
-        )
+        source = f"versions WHERE memory_id = ?1 AND {which} ORDER BY {order}"
+        versions = self._records(export_format.Version, source, id)
         # After a sync, the current text may have another device's uid for its project, or another version's labels.
         sql = """SELECT p.uid, scope, type, topic_key, deleted_at FROM memories m
                  LEFT JOIN projects p ON p.id = project_id WHERE m.id = ?"""
@@ -89,7 +87,7 @@ class Selection:
     def _records(
         self, record: type[Record], source: str, key: object, computed: dict[str, str] | None = None, **lists: Any
     ) -> list[Record]:
-        """Read rows as archive records. `computed` gives the SQL of further fields."""
+        """Read rows as export records. `computed` gives the SQL of further fields."""
         fields = {name: name for name in export_format.COLUMNS[record]} | (computed or {})
         rows = self._db.run(f"SELECT {', '.join(fields.values())} FROM {source}", key)
         return [export_format.from_row(record, dict(zip(fields, row, strict=True)) | lists) for row in rows]
