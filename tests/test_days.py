@@ -81,6 +81,8 @@ def test_commands_and_tools_find_and_show_the_local_day(offset, eunoe, tools, tm
     for answer in answers:
         assert [name for name in at if f"at {name}" in answer] == ["dawn", "dusk"]
     assert answers[-1].count("2026-03-02") == 2
+    for memory in eunoe.json("recent", *options)["memories"]:
+        assert "created 2026-03-02" in eunoe("show", memory["id"])
 
 
 def test_imported_rows_without_a_zone_are_in_utc(offset, eunoe, tmp_path):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from eunoe import anchors
 from eunoe.errors import Invalid
-from eunoe.memories import browse, filters, places, read
+from eunoe.memories import browse, filters, pairs, places, read
 from eunoe.memories.browse import MemoryPage, Timeline
 from eunoe.memories.filters import EVERYTHING_HERE, Only
 from eunoe.memories.read import Memory
@@ -25,6 +25,15 @@ class Checked(NamedTuple):
     """A memory with the status of each of its anchors."""
 
     memory: Memory
+    anchors: list["AnchorStatus"]
+
+
+class MemoryDetail(NamedTuple):
+    """A memory with its versions, pairs and anchors."""
+
+    memory: Memory
+    versions: list[browse.Version]  # newest first
+    relations: list[pairs.Pair]
     anchors: list["AnchorStatus"]
 
 
@@ -114,6 +123,14 @@ def timeline(here: Workspace, id: int, before: int = 5, after: int = 5) -> Timel
 def get(here: Workspace, id: int) -> Memory:
     """Return a memory by its id, even a deleted or superseded one."""
     return anchors.with_status(here, [read.get(here, id)])[0]
+
+
+def detail(here: Workspace, id: int) -> MemoryDetail:
+    from eunoe.anchors import staleness
+
+    memory = get(here, id)
+    cited = staleness.check(here, [memory]).get(id, [])
+    return MemoryDetail(memory, browse.versions(here, id), pairs.for_memory(here, id), cited)
 
 
 def recent(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE, *, pinned: bool = False) -> MemoryPage:

@@ -1,5 +1,6 @@
 """Changing a memory's state but not its text: pinning, muting, reviewing, deleting, restoring and judging pairs."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from eunoe import anchors
@@ -57,6 +58,13 @@ def restore(here: Workspace, id: int) -> Memory:
     memory = _set_deleted(here, id, False)
     worker_client.wake(here.home, here.settings)
     return memory
+
+
+def restore_all(here: Workspace, ids: Sequence[int]) -> list[Memory]:
+    """Bring back several deleted memories. One wrong id restores none."""
+    for id in ids:
+        require_changeable(here, id, deleted=True)
+    return [restore(here, id) for id in ids]
 
 
 def judge(

@@ -1,13 +1,15 @@
 """`eunoe ingest`: saving the parts of a text that are marked as worth keeping, without a language model."""
 
+import os
 from typing import NamedTuple
 
 from eunoe.api import key_learnings, save
 from eunoe.embeddings import worker_client
-from eunoe.errors import Invalid
+from eunoe.errors import Invalid, NotFound
 from eunoe.memories import kinds, scratch, write
 from eunoe.memories.workspace import Workspace
 from eunoe.memories.write import Draft
+from eunoe.system import home
 from eunoe.text import intake, quotations, triggers
 from eunoe.text.triggers import Capture
 
@@ -60,6 +62,27 @@ def ingest(here: Workspace, text: str, *, dry_run: bool = False) -> Ingested:
     if found.kept and not dry_run:
         worker_client.wake(here.home, here.settings)
     return found
+
+
+def ingest_document(here: Workspace, text: str, *, dry_run: bool = False) -> Ingested:
+    """Ingest a text that the user may not have written, so that nothing in it becomes their own rule."""
+    here.origin = "import"
+    return ingest(here, text, dry_run=dry_run)
+
+
+def read_file(path: str) -> str:
+    """Return the text of a file to ingest."""
+    if os.path.isdir(path):
+        raise Invalid(f"{path} is a folder. Name a file, or use `eunoe import` for a folder of notes.")
+    if not os.path.exists(path):
+        raise NotFound(f"There is no file {path[:200]!r}.")
+    if not os.path.isfile(path):
+        raise Invalid(f"{path} is not a plain file. To read a pipe, give it to `eunoe ingest -`.")
+    if os.path.getsize(path) > 4 * MAX_CHARACTERS:
+        raise Invalid(f"{path} has more than the limit of {MAX_CHARACTERS:,} characters. Split it.")
+    if "\0" in (text := home.read(path)):
+        raise Invalid(f"{path} is not text in UTF-8. Save it as that, and try again.")
+    return text
 
 
 def draft_from(capture: Capture) -> Draft:

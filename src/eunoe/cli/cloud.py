@@ -195,7 +195,7 @@ def _format_status(found: TeamStatus) -> str:
             (each.project or "(erased)") + (f" as {each.team_project}" if each.project != each.team_project else ""),
             f"{display.count(each.unsent, 'memory')} unsent" if each.unsent else "",
             f"{each.private:,} private (`eunoe cloud share`)" if each.private else "",
-            f"from {clock.iso(each.since_at)[:10]} on" if each.since_at else "",
+            f"from {clock.local_date(each.since_at)} on" if each.since_at else "",
             each.obstacle,
         ]
         rows.append(("Enrolled", "; ".join(filter(None, facts))))

@@ -4,8 +4,7 @@ import click
 
 from eunoe.api import curate
 from eunoe.cli.common import options, output, views
-from eunoe.memories import pairs as memories_pairs
-from eunoe.memories import read, verdicts
+from eunoe.memories import pairs, read, verdicts
 from eunoe.text import display
 
 
@@ -15,21 +14,17 @@ def conflicts_command() -> None:
 
 
 @conflicts_command.command("list")
-@click.option(
-    "--verdict",
-    type=click.Choice([memories_pairs.PENDING, *memories_pairs.VERDICTS, "any"]),
-    default=memories_pairs.PENDING,
-)
+@click.option("--verdict", type=click.Choice([pairs.PENDING, *pairs.VERDICTS, "any"]), default=pairs.PENDING)
 @options.limit(20)
 @options.everywhere
 def list_pairs(verdict: str, limit: int) -> None:
     """List the pairs that wait for a verdict."""
     here, only = options.here(), options.only()
-    pairs = memories_pairs.recent(here, None if verdict == "any" else verdict, limit, only)
-    counts = memories_pairs.counts(here, only)
-    omitted = counts.get(verdict, sum(counts.values())) - len(pairs)
-    lines = [*map(views.pair, pairs), *views.omitted_note(omitted)]
-    output.answer({"pairs": pairs, "omitted": omitted}, "\n".join(lines) or "No such pairs.")
+    found = pairs.recent(here, None if verdict == "any" else verdict, limit, only)
+    counts = pairs.counts(here, only)
+    omitted = counts.get(verdict, sum(counts.values())) - len(found)
+    lines = [*map(views.pair, found), *views.omitted_note(omitted)]
+    output.answer({"pairs": found, "omitted": omitted}, "\n".join(lines) or "No such pairs.")
 
 
 @conflicts_command.command()
@@ -38,7 +33,7 @@ def list_pairs(verdict: str, limit: int) -> None:
 def show(pair: int) -> None:
     """Show both memories of a pair."""
     here = options.here()
-    relation = memories_pairs.get(here, pair)
+    relation = pairs.get(here, pair)
     memories = read.get_many(here.db, [relation.from_id, relation.to_id])
     grounds = output.dotted(relation.verdict, relation.judged_by, relation.reason, relation.evidence)
     parts = [f"{views.heading(memory)}\n{display.lines(memory.content)}" for memory in memories]
@@ -63,7 +58,7 @@ def scan(apply: bool) -> None:
 
 @conflicts_command.command()
 @click.argument("pair", type=options.NUMBER)
-@click.argument("verdict", type=click.Choice(memories_pairs.VERDICTS))
+@click.argument("verdict", type=click.Choice(pairs.VERDICTS))
 @click.option("--winner", type=options.NUMBER, help="With supersedes: the memory that holds.")
 @click.option("--reason")
 @options.common
@@ -75,7 +70,7 @@ def judge(pair: int, verdict: str, winner: int | None, reason: str | None) -> No
 
 @conflicts_command.command()
 @click.argument("a", type=options.NUMBER)
-@click.argument("verdict", type=click.Choice(memories_pairs.VERDICTS))
+@click.argument("verdict", type=click.Choice(pairs.VERDICTS))
 @click.argument("b", type=options.NUMBER)
 @click.option("--reason")
 @options.common
@@ -89,5 +84,5 @@ def relate(a: int, verdict: str, b: int, reason: str | None) -> None:
 @options.everywhere
 def stats() -> None:
     """Count the pairs by verdict."""
-    counts = memories_pairs.counts(options.here(), options.only())
+    counts = pairs.counts(options.here(), options.only())
     output.answer(counts, "\n".join(f"{count:>6,}  {verdict}" for verdict, count in counts.items()))

@@ -4,7 +4,7 @@ import click
 
 from eunoe import settings
 from eunoe.cli.common import options, output
-from eunoe.hooks import briefing, repository_list
+from eunoe.hooks import briefing
 from eunoe.memories import render
 from eunoe.settings import opt_out
 from eunoe.text import display
@@ -16,10 +16,7 @@ from eunoe.text import display
 def context_command(size: str | None) -> None:
     """Show the briefing that an agent would get here."""
     here = options.here()
-    here.origin = "agent"
-    here.db.restrict_to_coding_agent()
-    first = briefing.instructions_for(here).then(repository_list.for_briefing(here))
-    injection = briefing.compose(here, briefing.SIZES[size or here.settings.briefing], first, options.only())
+    injection = briefing.preview(here, size, options.only())
     if reason := opt_out.off_reason(here.home, here.place.folder):
         output.note(f"Eunoe is off here ({display.line(reason)}), so no agent is told this.")
     text = render.block(injection.lines)

@@ -5,7 +5,6 @@ import click
 from eunoe.api import curate
 from eunoe.api.erasure import erase
 from eunoe.api.erasure.occurrences import Occurrences
-from eunoe.api.guard import require_changeable
 from eunoe.cli.common import erasure_report, options, output, views
 from eunoe.memories import read
 from eunoe.memories.workspace import Workspace
@@ -67,10 +66,7 @@ def _erase(here: Workspace, id: int, show: int, *, only_edited_out: bool, dry_ru
 @options.common
 def restore_command(ids: tuple[int, ...]) -> None:
     """Bring back deleted memories. `eunoe recent --deleted` lists them."""
-    here = options.here()
-    for id in ids:
-        require_changeable(here, id, deleted=True)  # one wrong number restores none
-    memories = [curate.restore(here, id) for id in ids]
+    memories = curate.restore_all(options.here(), ids)
     listed = [views.memory_json(memory, content=False) for memory in memories]
     text = "\n".join(f"Restored {views.heading(memory)}" for memory in memories)
     output.answer({"memories": listed} if ids[1:] else listed[0], text)

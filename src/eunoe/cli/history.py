@@ -76,8 +76,8 @@ def search_history(query: tuple[str, ...], limit: int, **given: str | None) -> N
 @options.common
 def show(what: str, around: int, limit: int) -> None:
     """Show a turn (t12) among its neighbours, or a session."""
-    id = browse.parse_turn_id(what)
-    page = browse.session(_here(), what, limit) if id is None else browse.around(_here(), id, around)
+    here, id = options.here(), browse.parse_turn_id(what)
+    page = browse.session(here, what, limit) if id is None else browse.around(here, id, around)
     first = page.turns[0]
     parts = [output.dim(output.dotted(f"Session {first.session}", first.host, first.project))]
     if page.earlier:
@@ -97,7 +97,7 @@ def show(what: str, around: int, limit: int) -> None:
 def list_sessions(limit: int, **given: str | None) -> None:
     """List the latest sessions in history."""
     only = _only(**given)
-    found, omitted = browse.sessions(_here(), limit, only)
+    found, omitted = browse.sessions(options.here(), limit, only)
     rows = [
         (s.id, s.project if only.all_projects else s.host, s.turns, clock.ago(s.active_at), display.line(s.opening, 40))
         for s in found
@@ -154,7 +154,6 @@ def offer(interactive: bool) -> str:
     store = home.locate()
     if not interactive or settings.is_set(store, "keep_history"):
         return ""
-
     click.echo("\nEunoe can keep what you and your agents say, for both to search later. It is redacted, leaves out")
     click.echo("tool output, and stays on this machine.")
     is_wanted = click.confirm("Keep conversation history?", default=False)

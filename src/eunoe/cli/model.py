@@ -5,11 +5,10 @@ from pathlib import Path
 import click
 
 from eunoe import settings
+from eunoe.api import embedding_model
 from eunoe.cli.common import options, output
-from eunoe.embeddings import catalog, worker_client
-from eunoe.errors import Unavailable
-from eunoe.retrieval import index
-from eunoe.system import home, jobs
+from eunoe.embeddings import catalog
+from eunoe.system import home
 from eunoe.text import display
 
 
@@ -33,40 +32,20 @@ def install(name: str | None, source: Path | None) -> None:
     NAME is another sentence encoder in ONNX form on the Hugging Face hub, or `default`. It becomes the `model`
     setting, and memories are embedded again.
     """
-    store = home.locate()
-    chosen = settings.load(store).model
-    name = settings.DEFAULT_MODEL if name == "default" else name and settings.convert("model", name)
-    model = None if source else catalog.find(name or chosen)
-    was_there = bool(model)
-    if not model:
-        from eunoe.embeddings import install
-
-        if source and not name:
-            name = settings.DEFAULT_MODEL if install.is_default_model(source) else source.name
-        worker_client.stop(store)  # Windows cannot replace files that the worker has open
-        with output.progress() as progress:
-            model = install.install(name or chosen, source, progress)
-    if model.name != chosen:
-        settings.change(store, "model", model.name)
-    jobs.WORKER.backoff.clear(store)
-    done = f"{display.line(model.name)} is {'already ' if was_there else ''}installed."
-    output.answer({"name": model.name, "installed": True, "folder": catalog.folder(model.name)}, done)
+    with output.progress() as progress:
+        name, was_there = embedding_model.install(home.locate(), name, source, progress)
+    done = f"{display.line(name)} is {'already ' if was_there else ''}installed."
+    output.answer({"name": name, "installed": True, "folder": catalog.folder(name)}, done)
 
 
 @model_command.command("status")
 @output.json_option
 def model_status() -> None:
     """Show whether search by meaning is ready."""
-    here = options.here()
-    name, passages, waiting = here.settings.model, index.count_passages(here.db), index.count_unembedded(here.db)
-    try:
-        worker_client.model_for(here.settings)
-        words_only = None
-        text = f"{name} is installed.\n{passages - waiting:,} of {display.count(passages, 'passage')} embedded."
-    except Unavailable as reason:
-        words_only, text = str(reason), f"Search is by words only: {reason}."
-    facts = {"name": name, "installed": bool(catalog.find(name)), "folder": catalog.folder(name)}
-    output.answer(facts | {"words_only": words_only, "passages": passages, "unembedded": waiting}, text)
+    found = embedding_model.status(options.here())
+    embedded = f"{found.passages - found.unembedded:,} of {display.count(found.passages, 'passage')} embedded"
+    ready = f"{found.name} is installed.\n{embedded}."
+    output.answer(found, f"Search is by words only: {found.words_only}." if found.words_only else ready)
 
 
 @model_command.command()
@@ -75,7 +54,6 @@ def model_status() -> None:
 def remove(name: str | None) -> None:
     """Remove the model, or another one. Search goes on by words."""
     name = name or settings.load(home.locate()).model
-    worker_client.stop(home.locate())
-    removed = catalog.remove(name)
+    removed = embedding_model.remove(home.locate(), name)
     text = f"Removed {name}." if removed else f"{name} is not installed."
     output.answer({"name": name, "removed": removed}, display.line(text))

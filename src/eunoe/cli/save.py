@@ -30,7 +30,5 @@ def answer_saved(saved: save.Saved) -> None:
 def save_command(title: str, content: str, type: str | None, scope: str | None, topic: str | None) -> None:
     """Save a memory. With - as CONTENT, it is read from standard input."""
     content, here = options.text_or_stdin(content), options.here(may_be_new=True)
-    # A person's save in a terminal is not part of the session that an agent has open beside it.
-    running = sessions.find(here.db, sessions.current_id(here))
-    here.session = running.id if running and (here.origin == "agent" or not running.host) else None
+    sessions.join_current(here)
     answer_saved(save.save(here, title, content, type=type, scope=scope, topic_key=topic))

@@ -98,9 +98,9 @@ def _change(chosen: list[Connection], *, leaving: bool, dry_run: bool) -> list[O
 
 def _make_offers(*, interactive: bool) -> None:
     """Offer to import other tools' memories, to keep history and to turn reflection on."""
-    from eunoe.cli import history, import_, reflection_offer
+    from eunoe.cli import history, import_, reflect
 
-    for offer in (import_.offer, history.offer, reflection_offer.offer):
+    for offer in (import_.offer, history.offer, reflect.offer):
         if text := offer(interactive):
             click.echo(f"\n{text}")
 

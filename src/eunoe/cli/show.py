@@ -4,11 +4,9 @@ import sys
 
 import click
 
-from eunoe.anchors import staleness
 from eunoe.api import check
 from eunoe.cli.common import options, output, views
 from eunoe.memories import browse, confidential
-from eunoe.memories import pairs as memories_pairs
 from eunoe.system import clock
 from eunoe.text import display
 
@@ -20,26 +18,22 @@ from eunoe.text import display
 def show_command(id: int, with_versions: bool) -> None:
     """Show one memory in full."""
     here = options.here()
-    memory = check.get(here, id)
-    versions, pairs = browse.versions(here, id), memories_pairs.for_memory(here, id)
-    cited = staleness.check(here, [memory]).get(id, [])
+    memory, versions, pairs, cited = check.detail(here, id)
     is_confidential = confidential.is_confidential(here.db, memory.uid)
 
     def text() -> str:
         facts = {
             "origin": " through ".join(filter(None, [memory.origin, memory.host])),
-            "created": clock.iso(memory.created_at)[:10],
+            "created": clock.local_date(memory.created_at),
             "topic": memory.topic_key,
             "branch": memory.branch and f"{memory.branch} {(memory.commit or '')[:7]}",
             "folder": memory.subfolder,
-            "review": memory.review_at and clock.iso(memory.review_at)[:10],
+            "review": memory.review_at and clock.local_date(memory.review_at),
             "versions": len(versions) > 1 and len(versions),
         }
         about = display.line(" · ".join(f"{name} {value}" for name, value in facts.items() if value))
-        parts = [
-            f"{views.heading(memory._replace(drift=()), project=True)}\n{output.dim(about)}",
-            _body(memory.content),
-        ]
+        heading = views.heading(memory._replace(drift=()), project=True)
+        parts = [f"{heading}\n{output.dim(about)}", _body(memory.content)]
         if is_confidential:
             parts.append(output.dim(f"Coding agents do not see this. `eunoe assistant share {id}` lets them."))
         if cited:

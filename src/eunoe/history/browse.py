@@ -1,4 +1,4 @@
-"""Reading history: turns, their neighbours, and sessions."""
+"""Reading history: turns, their neighbours, and sessions. Expired turns are removed before any is shown."""
 
 import json
 import os
@@ -75,6 +75,7 @@ def neighbours(db: Database, id: int, count: int) -> tuple[list[int], list[int]]
 
 def around(here: Workspace, id: int, count: int) -> Page:
     """Return a turn, with `count` more on either side."""
+    retention.expire(here)
     with storage.opened(here.home) as db, db.snapshot():
         own = db.value("SELECT session_id FROM turns WHERE id = ?", id)
         ids = db.column(f"SELECT id FROM turns m WHERE session_id = ? {_IN_ORDER}", own)
@@ -87,6 +88,7 @@ def session(here: Workspace, name: str, limit: int) -> Page:
     """Return the first turns of the session whose id starts with `name`."""
     if not name.strip():
         raise Invalid("Give a turn, such as t12, or a session's id. `eunoe history list` shows those.")
+    retention.expire(here)
     with storage.opened(here.home) as db, db.snapshot():
         try:
             where, values = turn_filters.build(here, db, Only(session=name)).sql()
@@ -110,6 +112,7 @@ def latest(here: Workspace, name: str, after: int, limit: int) -> list[Turn]:
 
 def sessions(here: Workspace, limit: int, only: Only = EVERYTHING_HERE) -> tuple[list[Session], int]:
     """Return the latest sessions, and how many more there are."""
+    retention.expire(here)
     names = turn_filters.projects_by_uid(here.db)
     with storage.opened(here.home) as db, db.snapshot():
         where, values = turn_filters.build(here, db, only).sql()

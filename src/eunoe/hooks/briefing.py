@@ -92,8 +92,18 @@ def at_start(here: Workspace, event: Event) -> Injection:
         # Its context still holds the first briefing, so it needs only what has been saved since.
         since = Only(since=clock.iso(session.active_at))
         return compose(here, size._replace(sessions=0), from_lines(), since, skip=shown.load(here.db, session.id))
-    preamble = instructions_for(here).then(repository_list.for_briefing(here))
-    return compose(here, size, preamble, compacted=event.source == "compact")
+    return compose(here, size, _preamble(here), compacted=event.source == "compact")
+
+
+def preview(here: Workspace, size: str | None, only: Only) -> Injection:
+    """Return the briefing that an agent would get here. The workspace acts as that agent from then on."""
+    here.origin = "agent"
+    here.db.restrict_to_coding_agent()
+    return compose(here, SIZES[size or here.settings.briefing], _preamble(here), only)
+
+
+def _preamble(here: Workspace) -> Injection:
+    return instructions_for(here).then(repository_list.for_briefing(here))
 
 
 def on_arrival(here: Workspace, event: Event, before: Injection, once_key: str) -> Injection:

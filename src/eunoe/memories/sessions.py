@@ -82,6 +82,12 @@ def current_id(here: Workspace, *claimed: str | None) -> str | None:
     return next((session.id for session in latest if session.is_running), None)
 
 
+def join_current(here: Workspace) -> None:
+    """Make the workspace act as this worktree's running session. A person does not join one that an agent has open."""
+    running = find(here.db, current_id(here))
+    here.session = running.id if running and (here.origin == "agent" or not running.host) else None
+
+
 def enter(here: Workspace, id: str) -> str:
     """Make the workspace act as this session from now on, and return the session's id in this project."""
     here.session = _id_in_project(here, id)

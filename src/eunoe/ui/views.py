@@ -6,10 +6,9 @@ from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
 from eunoe import anchors
-from eunoe.anchors import staleness
-from eunoe.anchors.records import DRIFTED, AnchorStatus
+from eunoe.anchors.records import DRIFTED
 from eunoe.api import check
-from eunoe.memories import activity, browse, filters, projects, read
+from eunoe.memories import activity, filters, projects, read
 from eunoe.memories import pairs as memories_pairs
 from eunoe.memories.activity import LoggedInjection
 from eunoe.memories.browse import MemoryPage, Version
@@ -25,15 +24,6 @@ Shelf = Literal["current", "pinned", "muted", "deleted"]
 
 _SHELVES = {"pinned": " AND m.pinned = 1", "muted": " AND m.muted = 1"}
 _QUARTER = 15 * clock.MINUTE  # every time zone's midnight falls on one
-
-
-class MemoryDetail(NamedTuple):
-    """A memory with its versions, pairs and anchors."""
-
-    memory: Memory
-    versions: list[Version]  # newest first
-    relations: list[PairsPair]
-    anchors: list[AnchorStatus]
 
 
 class DayCounts(NamedTuple):
@@ -115,11 +105,8 @@ def list_memories(
     return MemoryPage(anchors.with_status(here, memories), max(0, total - offset - len(memories)))
 
 
-def detail(here: Workspace, id: int) -> MemoryDetail:
-    here = in_project(here, read.get(here, id).project)
-    memory = check.get(here, id)
-    cited = staleness.check(here, [memory]).get(id, [])
-    return MemoryDetail(memory, browse.versions(here, id), memories_pairs.for_memory(here, id), cited)
+def detail(here: Workspace, id: int) -> check.MemoryDetail:
+    return check.detail(in_project(here, read.get(here, id).project), id)
 
 
 def drifted(here: Workspace, limit: int = 50) -> MemoryPage:

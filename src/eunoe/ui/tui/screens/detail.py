@@ -11,6 +11,7 @@ from textual.containers import Vertical
 from textual.widget import Widget
 
 from eunoe.anchors.records import AnchorStatus
+from eunoe.api.check import MemoryDetail
 from eunoe.errors import NotFound
 from eunoe.memories.browse import Version
 from eunoe.memories.pairs import Pair
@@ -39,7 +40,7 @@ class Detail(MemoryScreen):
         Binding("r", "revert", N_("Edit from this version"), priority=True),
         Binding("c", "copy", N_("Copy the text"), show=False),
     ]
-    found: views.MemoryDetail | None = None
+    found: MemoryDetail | None = None
     part = "text"
 
     def __init__(self, id: int) -> None:
@@ -101,7 +102,7 @@ class Detail(MemoryScreen):
         if self.found:
             self._show(self.found)
 
-    def _show(self, found: views.MemoryDetail) -> None:
+    def _show(self, found: MemoryDetail) -> None:
         self.found, reader = found, self.query_one(Reader)
         items = [Clickable(theme.line(f"#{self.number}", theme.QUIET), "part('text')", self)]
         for name, label in _PARTS.items():

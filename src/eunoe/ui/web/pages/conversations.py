@@ -34,19 +34,17 @@ def history(request: PageRequest) -> Response:
     only = Only(all_projects=request.everywhere)
     if not storage.exists(request.here.home):
         return request.render("history.html", query=query, found=None, sessions=[], has_older=False)
-    retention.expire(request.here)
     if query:
+        retention.expire(request.here)
         return request.render("history.html", query=query, found=search.search(request.here, query, _HITS, only))
     found, more = browse.sessions(request.here, end, only)
     return request.render("history.html", query="", found=None, sessions=found[end - _SESSIONS :], has_older=bool(more))
 
 
 def transcript(request: PageRequest) -> Response:
-    retention.expire(request.here)
     page = browse.session(request.here, request.query.get("session", ""), _TURNS)
     return request.render("turns.html", page=page, chosen=None)
 
 
 def turn(request: PageRequest) -> Response:
-    retention.expire(request.here)
     return request.render("turns.html", page=browse.around(request.here, request.id, _AROUND), chosen=request.id)
