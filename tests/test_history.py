@@ -191,6 +191,14 @@ def test_forgetting_previews_and_takes_the_kept_prompt_too(eunoe, user_home):
     assert eunoe.files_holding("zanzibar") == []
 
 
+def test_forgetting_a_turn_leaves_the_same_prompt_in_a_session_whose_id_is_longer(eunoe, here):
+    for session in ("s1", "s10"):
+        eunoe.hook("UserPromptSubmit", prompt="Deploy the Zanzibar build", session_id=session)
+    recording.add(here, [Said("s1", "user", "Deploy the Zanzibar build")])
+    eunoe("history", "forget", "t1", "--apply")
+    assert here.db.column("SELECT session_id FROM prompts") == ["s10"]
+
+
 def test_a_project_forgotten_before_its_import_keeps_only_what_is_said_later(eunoe, here, user_home):
     transcripts.write(user_home, "codex", eunoe.folder, SECRET, start=clock.now() - 600)
     assert conversations.erase_quotes(here.home, bool) and not (eunoe.home / "history.db").exists()

@@ -37,7 +37,10 @@ def sync():
     """One cycle of each device in turn. Returns the last one's outcome."""
 
     def run(hub, *devices, **details):
-        return [cycle.run(here, hub.remote(here.home, **details), no_progress) for here in devices][-1]
+        for here in devices:
+            with cycle.lock(here.home):
+                outcome = cycle.run(here, hub.remote(here.home, **details), no_progress)
+        return outcome
 
     return run
 
