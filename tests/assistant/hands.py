@@ -10,7 +10,7 @@ from contextlib import AsyncExitStack, contextmanager
 
 import loopback
 
-from eunoe.assistant import tools
+from eunoe.assistant.tools import toolset
 from eunoe.assistant.tools.context import ToolContext
 
 HOME, INTRANET = "home.test", "intranet.test"
@@ -73,7 +73,7 @@ def opened(folder, **settings):
         hands.workspace = folder / "work space"
         settings = {"allowed_hosts": (HOME,)} | settings
         hands.reach = ToolContext(hands.workspace, folder / "private", hands.approve, hands.send_file, **settings)
-        listed = runner.run(stack.enter_async_context(tools.opened(hands.reach, hands.resolve)))
+        listed = runner.run(stack.enter_async_context(toolset.open_tools(hands.reach, hands.resolve)))
         hands.tools = {each.name: each for each in listed}
         try:
             yield hands

@@ -24,12 +24,12 @@ BERLIN = ZoneInfo("Europe/Berlin")
 
 @pytest.fixture
 def within(rig):
-    """Runs a function of the assistant's parts, with no actor at work."""
+    """Runs a function of the assistant's services, with no actor at work."""
 
     def run(function):
         async def opened():
-            async with app.open_services(str(rig.eunoe.home), config.load(str(rig.eunoe.home))) as parts:
-                return await function(parts)
+            async with app.open_services(str(rig.eunoe.home), config.load(str(rig.eunoe.home))) as services:
+                return await function(services)
 
         return asyncio.run(opened())
 
@@ -135,12 +135,12 @@ def test_a_repeat_keeps_to_the_clock_on_the_wall(first, repeat, after, next):
 
 
 def test_a_repeat_follows_the_user_to_another_time_zone(within, monkeypatch):
-    async def add(parts):
-        parts.agenda.add(0, "reminder", "Pill", "2099-03-01T09:00", 0, "daily")
+    async def add(services):
+        services.agenda.add(0, "reminder", "Pill", "2099-03-01T09:00", 0, "daily")
 
-    async def due(parts):
-        parts.agenda.rezone(0)
-        return agenda.format_time(parts.agenda.items(0)[0].due_at, parts.config.zone)
+    async def due(services):
+        services.agenda.rezone(0)
+        return agenda.format_time(services.agenda.items(0)[0].due_at, services.config.zone)
 
     within(add)
     assert within(due) == "Sun 2099-03-01 09:00 JST"
@@ -150,11 +150,11 @@ def test_a_repeat_follows_the_user_to_another_time_zone(within, monkeypatch):
 
 
 def test_a_time_that_cannot_be_meant_is_refused(within):
-    async def check(parts):
+    async def check(services):
         for at, delay in [("", 0), ("2099-01-01", 60), ("tomorrow", 0), ("2001-01-01T09:00", 0), ("", 1e30)]:
             with pytest.raises(Invalid):
-                parts.agenda.add(0, "reminder", "x", at, delay, "never")
-        assert not parts.agenda.items(0)
+                services.agenda.add(0, "reminder", "x", at, delay, "never")
+        assert not services.agenda.items(0)
 
     within(check)
 
@@ -163,7 +163,7 @@ class Flaky:
     def __init__(self, seed):
         self.random, self.got = random.Random(seed), []
 
-    def parts(self, chat, text):
+    def senders(self, chat, text):
         async def send(part):
             if self.random.random() < 0.3:
                 raise Unavailable("down")
@@ -176,17 +176,17 @@ def test_the_outbox_loses_and_repeats_no_reply_and_rations_notices_by_delivery(r
     line, now = Flaky(7), [clock.now()]
     monkeypatch.setattr(clock, "now", lambda: now[0])
 
-    async def a_day(parts, day):
+    async def a_day(services, day):
         for step in range(day * 72, day * 72 + 72):
             now[0] += 20 * clock.MINUTE
             if step < 130:
-                parts.outbox.put(0, f"{'notice' if step % 2 else 'reply'} {step}", is_notice=step % 2)
+                services.outbox.put(0, f"{'notice' if step % 2 else 'reply'} {step}", is_notice=step % 2)
             for _ in range(4):
-                await asyncio.gather(parts.outbox.send_next(line, 0), return_exceptions=True)
+                await asyncio.gather(services.outbox.send_next(line, 0), return_exceptions=True)
 
     start = now[0]
     for day in range(2):  # with a restart between
-        within(lambda parts, day=day: a_day(parts, day))
+        within(lambda services, day=day: a_day(services, day))
     assert [part for _, part in line.got if "reply" in part] == [
         f"reply {n}.{m}" for n in range(0, 130, 2) for m in range(2)
     ]
@@ -199,12 +199,12 @@ def test_the_outbox_loses_and_repeats_no_reply_and_rations_notices_by_delivery(r
 
 
 def test_with_nothing_due_no_model_is_called_and_a_due_goal_is_reviewed_once(rig, within):
-    async def check(parts):
-        heartbeat = Heartbeat(parts, 0, Subagents(parts, 0, []))
-        parts.agenda.add(0, "goal", "Learn Greek", "", clock.HOUR, "daily")
-        parts.agenda.add(0, "reminder", "Dentist", "", 30 * clock.DAY, "never")
+    async def check(services):
+        heartbeat = Heartbeat(services, 0, Subagents(services, 0, []))
+        services.agenda.add(0, "goal", "Learn Greek", "", clock.HOUR, "daily")
+        services.agenda.add(0, "reminder", "Dentist", "", 30 * clock.DAY, "never")
         await heartbeat.beat()
-        await Brainstem(parts).check()
+        await Brainstem(services).check()
         assert not rig.model.heard
         rig.model.will("ok", NO_CREDIT, actor="dmn")
         rig.skip(2 * clock.HOUR)
@@ -213,14 +213,14 @@ def test_with_nothing_due_no_model_is_called_and_a_due_goal_is_reviewed_once(rig
         assert len(rig.model.heard) == 1
         assert all(words in rig.model.heard[0].text for words in ("Learn Greek", "Dentist"))
 
-        parts.db.insert("subagents", chat=0, text="Stuck", state="blocked", created_at=0, changed_at=clock.now())
+        services.db.insert("subagents", chat=0, text="Stuck", state="blocked", created_at=0, changed_at=clock.now())
         with pytest.raises(Unavailable):
             await heartbeat.beat()
         await heartbeat.beat()
         assert "subagent-1 [blocked] Stuck" in rig.model.heard[-1].text
         assert len(rig.model.heard) == 2
-        await Brainstem(parts).check()
-        assert "out of credit" in parts.outbox.next(0).text
+        await Brainstem(services).check()
+        assert "out of credit" in services.outbox.next(0).text
 
     within(check)
 
@@ -276,13 +276,13 @@ def test_the_brainstem_tells_of_each_trouble_once_in_six_hours(rig, within, monk
         store.seek(8192)
         store.write(b"\xff" * 20_000)
 
-    async def check(parts):
-        parts.db.run("INSERT INTO usage VALUES ('cortex', 'm', 200000, 1, 0, 0, ?)", clock.now())
-        state.set_mark(parts.db, "limited", ["m", clock.now()])
+    async def check(services):
+        services.db.run("INSERT INTO usage VALUES ('cortex', 'm', 200000, 1, 0, 0, ?)", clock.now())
+        state.set_mark(services.db, "limited", ["m", clock.now()])
         for seconds in (0, 60, 7 * clock.HOUR):
             rig.skip(seconds)
-            await Brainstem(parts).check()
-        return parts.db.column("SELECT text FROM outbox WHERE is_notice")
+            await Brainstem(services).check()
+        return services.db.column("SELECT text FROM outbox WHERE is_notice")
 
     told = within(check)
     words = ["too many", "200,001 uncached tokens", "of memory", "eunoe doctor --repair", "of memory"]

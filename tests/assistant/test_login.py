@@ -102,7 +102,7 @@ def test_a_failed_sign_in_leaves_the_one_before(openai, old, new, said):
 
 
 def test_a_sign_in_that_nobody_finishes_ends(openai, monkeypatch):
-    monkeypatch.setattr(oauth, "PATIENCE", 0.01)
+    monkeypatch.setattr(oauth, "TIMEOUT", 0.01)
     with pytest.raises(Unavailable, match="not finished"):
         paste(openai, lambda _: [])
 

@@ -12,8 +12,7 @@ from pydantic_ai import Agent
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
-from eunoe.assistant import tools
-from eunoe.assistant.tools import files, folder, limits
+from eunoe.assistant.tools import files, folder, limits, toolset
 from eunoe.errors import Invalid
 
 posix = pytest.mark.skipif(os.name == "nt", reason="It plants links and FIFOs.")
@@ -41,11 +40,14 @@ def test_the_tools_keep_their_order_and_cost_little(tmp_path, hands):
         told = [(each.name, each.description, each.tool_def.parameters_json_schema) for each in all_.tools.values()]
     assert len(json.dumps(told, separators=(",", ":"))) < 3100
     assert set(all_.tools) - set(hands.tools) == {"web_search"}
-    assert set(all_.tools) > tools.HAS_NO_EFFECT
+    assert set(all_.tools) > toolset.HAS_NO_EFFECT
 
 
 def test_nothing_heavy_is_loaded_before_it_is_used():
-    script = "import sys, eunoe.assistant.tools; print(*{'playwright', 'aiohttp', 'regex', 'psutil'} & {*sys.modules})"
+    script = (
+        "import sys, eunoe.assistant.tools.toolset; "
+        "print(*{'playwright', 'aiohttp', 'regex', 'psutil'} & {*sys.modules})"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
 
 
@@ -60,7 +62,7 @@ def test_an_agent_reads_a_failure_and_carries_on(hands):
 
 def test_a_workspace_that_holds_the_assistants_own_files_is_refused(hands, tmp_path):
     with pytest.raises(Invalid, match="folder of its own"):
-        hands.run(tools.opened(hands.reach._replace(workspace=tmp_path)).__aenter__())
+        hands.run(toolset.open_tools(hands.reach._replace(workspace=tmp_path)).__aenter__())
 
 
 def test_a_file_is_written_found_edited_and_sent(hands):
@@ -149,7 +151,7 @@ def every_way(hands, path):
 def test_no_path_leads_out(hands, secret, path):
     for name, target in {"link": secret, "folder": secret.parent, "loop": "loop"}.items():
         (hands.workspace / name).symlink_to(target)
-    assert all(each.startswith(tools.FAILED) for each in every_way(hands, path.format(secret=secret)))
+    assert all(each.startswith(limits.FAILED) for each in every_way(hands, path.format(secret=secret)))
     assert (hands("grep", "secret"), "outside" in hands("list_files", "folder")) == ("No matches.", True)
     assert (secret.read_text(), os.listdir(secret.parent), hands.sent) == ("SECRET", ["key"], [])
 
@@ -166,7 +168,7 @@ def test_a_link_planted_after_the_check_is_not_followed(hands, secret, monkeypat
         return checked
 
     monkeypatch.setattr(folder.ConfinedFolder, "inside", raced)
-    assert all(each.startswith(tools.FAILED) for each in every_way(hands, path))
+    assert all(each.startswith(limits.FAILED) for each in every_way(hands, path))
     assert (secret.read_text(), hands.sent) == ("SECRET", [])
 
 

@@ -61,7 +61,7 @@ class Agenda:
     def add(
         self, chat: int, kind: Kind, text: str, at: str, in_seconds: float, repeat: Repeat, *, is_foreign: bool = False
     ) -> AgendaItem:
-        now, text = clock.now(), state.redact_for_storage(intake.accept(text, kind, _MAX_LENGTH))
+        now, text = clock.now(), state.redact(intake.accept(text, kind, _MAX_LENGTH))
         if bool(at.strip()) == (in_seconds > 0):
             raise Invalid("Give either a time or a delay.")
         if len(self.items(chat)) >= _MAX_ITEMS:
@@ -117,12 +117,11 @@ class Agenda:
     def send_due(self, chat: int) -> None:
         for item in self.due(chat, "reminder"):
             late = f" (due {format_time(item.due_at, self._zone)})" if clock.now() - item.due_at > LATE else ""
+            text, kind = f"Reminder{late}: {item.text}", FOREIGN if item.is_foreign else ""
+            note = Mail(cortex_name(chat), "agenda", "note", f"Sent to the user: {text}", kind, wakes=False)
             with self._db.write():
-                text, kind = f"Reminder{late}: {item.text}", FOREIGN if item.is_foreign else ""
                 self._outbox.put(chat, text)
-                self._bus.post(
-                    Mail(cortex_name(chat), "agenda", "note", f"Sent to the user: {text}", kind, wakes=False)
-                )
+                self._bus.post(note)
                 self.reschedule(item)
 
     async def watch(self, chat: int) -> None:

@@ -8,18 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from eunoe import settings
-from eunoe.assistant import (
-    activity,
-    agenda,
-    config,
-    confirmations,
-    memory,
-    memory_tools,
-    state,
-    status_socket,
-    tools,
-    users,
-)
+from eunoe.assistant import activity, agenda, config, confirmations, memory, memory_tools, state, status_socket, users
 from eunoe.assistant.actors.brainstem import Brainstem
 from eunoe.assistant.actors.cortex import Cortex
 from eunoe.assistant.actors.heartbeat import Heartbeat
@@ -31,6 +20,7 @@ from eunoe.assistant.loop.models import Models
 from eunoe.assistant.loop.tool_loop import action
 from eunoe.assistant.outbox import Frontend, Outbox
 from eunoe.assistant.services import Services
+from eunoe.assistant.tools import toolset
 from eunoe.assistant.users import OWNER
 from eunoe.embeddings import worker_client
 from eunoe.errors import EunoeError, Invalid
@@ -184,20 +174,19 @@ async def _open_actors(owners: Services, frontend: Frontend, chat: int) -> Async
         services = owners
         if chat != OWNER:
             home = users.prepare_guest_home(owners.home, chat)
-            services = await stack.enter_async_context(
-                open_services(home, config.for_guest(owners.config), owners.models)
-            )
-        reach = config.tool_context(services.home, services.config)._replace(approve=approve, send_file=send_file)
-        workspace_tools = [
-            action(tool, is_repeatable=tool.name in tools.HAS_NO_EFFECT, max_calls=_MAX_CALLS.get(tool.name, 0))
-            for tool in await stack.enter_async_context(tools.opened(reach))
+            guest = open_services(home, config.for_guest(owners.config), owners.models)
+            services = await stack.enter_async_context(guest)
+        context = config.tool_context(services.home, services.config)._replace(approve=approve, send_file=send_file)
+        tools = [
+            action(tool, is_repeatable=tool.name in toolset.HAS_NO_EFFECT, max_calls=_MAX_CALLS.get(tool.name, 0))
+            for tool in await stack.enter_async_context(toolset.open_tools(context))
         ]
         if not state.get_mark(services.db, "laid out"):
             memory.create_blocks(services.home, memory.block_budget(services.config.context_tokens))
             state.set_mark(services.db, "laid out", True)
-        delegated = [each for each in workspace_tools if each.definition.name != "send_file"]
+        delegated = [each for each in tools if each.definition.name != "send_file"]
         subagents = Subagents(services, chat, [*memory_tools.read_actions(services.home), *delegated])
-        cortex = Cortex(services, frontend, chat, subagents, workspace_tools)
+        cortex = Cortex(services, frontend, chat, subagents, tools)
         yield Actors(services, cortex, subagents, Heartbeat(services, chat, subagents))
 
 

@@ -40,9 +40,7 @@ class Bus:
 
     def post(self, mail: Mail) -> None:
         """Store a mail and wake the waiting tasks. Joins the caller's transaction, if there is one."""
-        fields = mail._replace(
-            text=state.redact_for_storage(mail.text), created_at=mail.created_at or clock.now()
-        )._asdict()
+        fields = mail._replace(text=state.redact(mail.text), created_at=mail.created_at or clock.now())._asdict()
         del fields["id"]
         with self._db.write():
             self._db.insert("mail", **fields)

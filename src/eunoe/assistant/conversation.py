@@ -76,8 +76,8 @@ class Conversation:
         """Add a finished turn to history, idempotently. Calls with an effect are kept, and no result or recall."""
         end = steps.steps[-1]
         skipped = ("eunoe ",) if end.text else ("eunoe ", "dmn ", "amygdala ")  # a dropped suggestion leaves nothing
-        said = [(USER if step.role == "user" else step.label, step) for step in steps.with_role("user", "event")]
-        turns = [(speaker, step.text, step.created_at) for speaker, step in said if not speaker.startswith(skipped)]
+        received = [(USER if step.role == "user" else step.label, step) for step in steps.with_role("user", "event")]
+        turns = [(speaker, step.text, step.created_at) for speaker, step in received if not speaker.startswith(skipped)]
         if done := [_as_recorded(call) for call in steps.started()]:
             turns.append(("tool calls", "\n".join(done), end.created_at - 0.001))
         turns.append((end.label, end.text, end.created_at))
@@ -113,7 +113,7 @@ class Conversation:
             sql = "INSERT INTO summaries VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET text = ?2, is_foreign = ?4"
             with self._db.write():
                 is_foreign = past._replace(turns=older).has_foreign_text
-                self._db.run(sql, self._chat, state.redact_for_storage(summary), older[0].created_at, is_foreign)
+                self._db.run(sql, self._chat, state.redact(summary), older[0].created_at, is_foreign)
                 state.set_mark(self._db, self._mark, older[-1].id)
             return True
 
@@ -121,8 +121,8 @@ class Conversation:
         share = max(int(self._models.room * 1.5) // len(turns), 80)  # characters, so that they take half of the room
         lines = [f"{turn.speaker}: {display.line(turn.text, share)}" for turn in turns]
         text = "\n".join([f"summary so far: {summary}", *lines] if summary else lines)
-        said = await self._models.ask_auxiliary("compaction", system_prompts.SUMMARISE.format(_SUMMARY_LINES), text)
-        return "\n".join(said.strip().splitlines()[:_SUMMARY_LINES])[:_SUMMARY_LENGTH] or summary
+        answer = await self._models.ask_auxiliary("compaction", system_prompts.SUMMARISE.format(_SUMMARY_LINES), text)
+        return "\n".join(answer.strip().splitlines()[:_SUMMARY_LINES])[:_SUMMARY_LENGTH] or summary
 
 
 def _as_recorded(call: ToolCallPart) -> str:

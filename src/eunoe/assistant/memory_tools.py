@@ -124,8 +124,8 @@ def _definition(tool: Tool) -> ToolDefinition:
 
 def _call(home: str, tool: Tool, given: dict[str, Any]) -> tuple[str, list[Memory]]:
     with closing(Caller(home, str(config.folder(home)), confidential.PROJECT, remote=True)) as caller:
-        told = caller.tell(tool, given, host=confidential.HOST)
-        return told.text, [] if tool.is_read_only else caller.memories_in(told)
+        result = caller.tell(tool, given, host=confidential.HOST)
+        return result.text, [] if tool.is_read_only else caller.memories_in(result)
 
 
 def _plan_change(home: str, tool: Tool, asked: dict[str, Any], is_owner: bool) -> _Change:

@@ -20,7 +20,7 @@ _LONGEST_WAIT, _LOGGED_AT = 60, 16  # seconds between two tries
 class Frontend(Protocol):
     """The connection to the user: Telegram or a terminal."""
 
-    def parts(self, chat: int, text: str) -> list[Callable[[], Awaitable[None]]]:
+    def senders(self, chat: int, text: str) -> list[Callable[[], Awaitable[None]]]:
         """Return a sender for each part of the text. One raises `Unavailable` if a retry may help, else `Invalid`."""
 
     async def send_file(self, chat: int, path: Path, caption: str) -> None: ...
@@ -51,7 +51,7 @@ class Outbox:
 
     def put(self, chat: int, text: str, *, is_notice: bool = False) -> None:
         """Queue a message. Joins the caller's transaction, if there is one."""
-        stored = state.redact_for_storage(text)
+        stored = state.redact(text)
         with self._db.write():
             id = self._db.insert("outbox", chat=chat, is_notice=is_notice, text=stored, created_at=clock.now())
         self._unredacted[id] = intake.normalize(config.redact_own_keys(text))
@@ -92,11 +92,10 @@ class Outbox:
     async def send_next(self, frontend: Frontend, chat: int) -> None:
         if not (message := self.next(chat)):
             return
-        unredacted = self._unredacted.get(message.id, "")
-        text = (
-            unredacted if state.redact_for_storage(unredacted) == message.text else message.text
-        )  # it may have been erased since
-        for number, send in list(enumerate(frontend.parts(chat, text), 1))[message.parts_sent :]:
+        text = self._unredacted.get(message.id, "")
+        if state.redact(text) != message.text:  # it is from before a restart, or has been erased since
+            text = message.text
+        for number, send in list(enumerate(frontend.senders(chat, text), 1))[message.parts_sent :]:
             try:
                 await send()
             except Invalid as error:  # the other parts are still sent

@@ -70,7 +70,7 @@ def connect(home: str) -> Database:
     return Database(home, file=assistant_state.FILE, migrations=MIGRATIONS)
 
 
-def redact_for_storage(text: str) -> str:
+def redact(text: str) -> str:
     return intake.redact_and_truncate(config.redact_own_keys(text))
 
 

@@ -61,8 +61,8 @@ def _last_writer(home: str, chosen: Config, candidates: list[int]) -> int | None
     if not received:
         return None
     with memory.open_workspace(home) as here:
-        said = [turn.text for turn in browse.latest(here, memory.SESSION, 0, 100) if turn.speaker == USER]
-    for words in reversed(said[-_TURNS_TRIED:]):
+        messages = [turn.text for turn in browse.latest(here, memory.SESSION, 0, 100) if turn.speaker == USER]
+    for words in reversed(messages[-_TURNS_TRIED:]):
         for number in range(_MESSAGE_NUMBERS_TRIED):
             for user in candidates:
                 if digest(chosen.bot_id, user, number, words) in received:

@@ -51,7 +51,7 @@ def estimate_tokens(text: str) -> int:
     return len(text.encode(errors="replace")) // 3 + 1
 
 
-def error_detail(said: object, key: str = "") -> str:
+def error_detail(error: object, key: str = "") -> str:
     """Return a provider's or a program's error message as one short, redacted line."""
-    text = str(said).replace(key, redact.MARK) if key else str(said)
+    text = str(error).replace(key, redact.MARK) if key else str(error)
     return display.line(intake.redact_and_truncate(text, 2000), 240).rstrip(".")

@@ -59,8 +59,8 @@ class Provider(openai_chatgpt.OpenAIChatGPTProvider):
             if self._is_stale():  # it took over what another process saved, long ago
                 await super()._refresh_locked()
         except openai_chatgpt.CredentialsRefreshError as error:
-            said = error_detail(error.message.replace(self.credentials.refresh_token, "…").partition(" failed ")[2])
-            message = f"The ChatGPT sign-in could not be renewed, {said or 'for no reason given'}. {SIGN_IN}"
+            detail = error_detail(error.message.replace(self.credentials.refresh_token, "…").partition(" failed ")[2])
+            message = f"The ChatGPT sign-in could not be renewed, {detail or 'for no reason given'}. {SIGN_IN}"
             raise Unavailable(message) from None
         finally:
             os.close(lock)

@@ -87,8 +87,8 @@ def _run(choice: ModelChoice, arguments: list[str], given: str) -> tuple[dict[st
     return events, done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"exit status {done.returncode}"
 
 
-def _failure(choice: ModelChoice, said: object) -> Unavailable:
-    name, told = choice.provider, error_detail(said)
-    if any(sign in told.lower() for sign in _SPENT):
-        return OutOfCredit(f"`{name}` is out of credit or at its plan's limit: {told}. Top it up, or wait.")
-    return Unavailable(f"`{name}` failed: {told}. Run it yourself, to see that it is up to date and signed in.")
+def _failure(choice: ModelChoice, error: object) -> Unavailable:
+    name, detail = choice.provider, error_detail(error)
+    if any(sign in detail.lower() for sign in _SPENT):
+        return OutOfCredit(f"`{name}` is out of credit or at its plan's limit: {detail}. Top it up, or wait.")
+    return Unavailable(f"`{name}` failed: {detail}. Run it yourself, to see that it is up to date and signed in.")

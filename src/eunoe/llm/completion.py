@@ -1,6 +1,6 @@
 """One question to any model, with no tools."""
 
-from eunoe.llm import answers, choice
+from eunoe.llm import answers, choice, cli_models
 from eunoe.llm.answers import Answer, Question
 from eunoe.llm.choice import ModelChoice
 
@@ -9,8 +9,6 @@ def ask(model: ModelChoice, question: Question) -> Answer:
     """Ask a model, raising `Unavailable` on any failure. Unreported tokens are estimated, so that a cap holds."""
     choice.require_ready(model)
     if model.provider in choice.CLIENTS:
-        from eunoe.llm import cli_models
-
         answer = cli_models.ask(model, question)
     else:
         from eunoe.llm import providers

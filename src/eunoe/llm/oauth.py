@@ -21,14 +21,13 @@ from eunoe.llm.account import SIGN_IN, Account
 from eunoe.llm.answers import error_detail
 from eunoe.text import display
 
-PATIENCE = 600.0  # seconds
+TIMEOUT = 600.0  # seconds
 USUAL_PORT = 1455
 _REVOKE_URL = "https://auth.openai.com/api/accounts/oauth/revoke"
+_Print = Callable[[str], None]
 
 
-async def sign_in(
-    home: str, show: Callable[[str], None], pasted: AsyncIterator[str], note: Callable[[str], None], *, is_new: bool
-) -> Account:
+async def sign_in(home: str, show: _Print, pasted: AsyncIterator[str], note: _Print, *, is_new: bool) -> Account:
     """Sign in through the browser and save the account. From another machine, the user pastes the redirect's URL."""
     with account.locked(home):
         before = account.load(home)
@@ -45,14 +44,13 @@ async def sign_in(
     try:
         was_declined = before.tokens and not before.may_use_plan
         show(flow.authorization_url(extra_params={"prompt": "consent"} if was_declined else None))
-        done, _ = await asyncio.wait(ways, timeout=PATIENCE, return_when=asyncio.FIRST_COMPLETED)
+        done, _ = await asyncio.wait(ways, timeout=TIMEOUT, return_when=asyncio.FIRST_COMPLETED)
         if not done:
             raise Unavailable(f"The sign-in was not finished in ten minutes. {SIGN_IN}")
         given = done.pop().result()
     except (UserError, ModelAPIError) as error:
-        raise Unavailable(
-            f"The sign-in failed: {error_detail(error)}. {SIGN_IN} For another account, add --new."
-        ) from None
+        detail = error_detail(error)
+        raise Unavailable(f"The sign-in failed: {detail}. {SIGN_IN} For another account, add --new.") from None
     except httpx2.HTTPError:
         raise Unavailable("OpenAI cannot be reached. Check the network, and sign in again.") from None
     finally:
@@ -65,9 +63,8 @@ async def sign_in(
     return after
 
 
-async def _pasted(
-    flow: OpenAIChatGPTOAuthFlow, pasted: AsyncIterator[str], note: Callable[[str], None]
-) -> OpenAIChatGPTCredentials:
+async def _pasted(flow: OpenAIChatGPTOAuthFlow, pasted: AsyncIterator[str], note: _Print) -> OpenAIChatGPTCredentials:
+    """Finish the sign-in from the first pasted URL that belongs to it."""
     async for line in pasted:
         if not line.strip():
             continue

@@ -155,13 +155,12 @@ def translate_errors(choice: ModelChoice) -> Iterator[None]:
         step = f"Check that the server at {choice.base_url} is running." if choice.base_url else "Check the network."
         raise Unavailable(f"{choice} cannot be reached. {step}") from None
     except exceptions.ModelHTTPError as error:
-        said = error_detail(error.body, choice.key)
-        raise Unavailable(f"{choice} answered HTTP {error.status_code}: {said}. Try again later.") from None
+        detail = error_detail(error.body, choice.key)
+        raise Unavailable(f"{choice} answered HTTP {error.status_code}: {detail}. Try again later.") from None
     except exceptions.AgentRunError as error:  # its message may hold the whole response
         if isinstance(error, exceptions.ModelAPIError) and error.in_stream:
-            raise Unanswered(
-                f"{choice} broke off: {error_detail(error.message, choice.key)}. Try again later."
-            ) from None
+            detail = error_detail(error.message, choice.key)
+            raise Unanswered(f"{choice} broke off: {detail}. Try again later.") from None
         raise Unanswered(f"{choice} gave no usable answer ({type(error).__name__}). Check llm_base_url.") from None
     except exceptions.UserError as error:
         raise Unavailable(f"{choice} cannot be used: {error_detail(error, choice.key)}. Check llm_model.") from None

@@ -49,17 +49,11 @@ def savepoint(db: Database, *, keep: bool = True) -> Iterator[None]:
 
 def record_decisions(workspace: Workspace, run: int, decisions: Sequence[Decision]) -> None:
     """Store a run's proposals and apply them, inside `transaction`. One that must wait is only tried out."""
-    db = workspace.db
     for edit, state, why, speaker, memories, _ in decisions:
         seen = json.dumps({each.id: each.digest for each in memories})
-        fields = {
-            "state": state,
-            "why": why,
-            "speaker": speaker,
-            "edit": edit and edits.to_json(edit),
-            "memories": seen,
-        }
-        id = db.insert("proposals", reflection_id=run, session_id=workspace.session, created_at=clock.now(), **fields)
+        fields = {"state": state, "why": why, "speaker": speaker, "memories": seen, "created_at": clock.now()}
+        stored = edit and edits.to_json(edit)
+        id = workspace.db.insert("proposals", reflection_id=run, session_id=workspace.session, edit=stored, **fields)
         if edit and state != "refused":
             apply_proposal(workspace, id, edit, keep=state == "applied")
 
@@ -69,7 +63,10 @@ def apply_proposal(workspace: Workspace, id: int, edit: Edit, *, keep: bool = Tr
     db, seen = workspace.db, run_log.undo_data(workspace.db, id)[0]
     try:
         with savepoint(db, keep=keep):
-            require_unchanged(db, seen)
+            current = read.get_many(db, seen)
+            digests = {each.id: each.digest for each in current if not (each.deleted_at or each.superseded_by)}
+            if changed := [number for number in seen if digests.get(number) != seen[number]]:
+                raise Invalid(f"#{changed[0]} has been changed, superseded or deleted since.")
             if isinstance(edit, File):
                 file_edits.check(workspace, edit)
                 db.update("proposals", id, state="writing", why="")
@@ -79,13 +76,6 @@ def apply_proposal(workspace: Workspace, id: int, edit: Edit, *, keep: bool = Tr
             db.update("proposals", id, state="applied", why="", memories=now, undoing=json.dumps(undoing))
     except Invalid as error:
         db.update("proposals", id, state="refused", why=intake.redact_and_truncate(str(error), 1000))
-
-
-def require_unchanged(db: Database, seen: dict[int, str]) -> None:
-    """Raise unless each memory in `seen` is still current, with the same digest."""
-    now = {each.id: each.digest for each in read.get_many(db, seen) if not (each.deleted_at or each.superseded_by)}
-    if changed := [id for id in seen if now.get(id) != seen[id]]:
-        raise Invalid(f"#{changed[0]} has been changed, superseded or deleted since.")
 
 
 def _make(workspace: Workspace, edit: New | Correct | Merge | Judge) -> tuple[list[int], dict[str, Any]]:
@@ -122,9 +112,8 @@ def _make(workspace: Workspace, edit: New | Correct | Merge | Judge) -> tuple[li
 def follow_up(workspace: Workspace, made: Sequence[Proposal]) -> None:
     """Write files, propose pairs and anchor, after the transaction. After a crash, later runs and hooks do this."""
     file_edits.write_pending(workspace.db)
-    if memories := read.get_many(
-        workspace.db, {id for each in made if each.state == "applied" for id in each.memories}
-    ):
+    ids = {id for each in made if each.state == "applied" for id in each.memories}
+    if memories := read.get_many(workspace.db, ids):
         with suppress(EunoeError):
             for memory in memories:
                 if memory.origin == "reflection" and not memory.superseded_by:

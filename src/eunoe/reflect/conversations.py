@@ -26,7 +26,7 @@ class Conversation(NamedTuple):
     waiting_at: float
     failures: int
     dropped_at: float
-    started_at: float  # when a hook first heard of it
+    started_at: float  # when a hook first saw it
 
     @property
     def name(self) -> str:

@@ -12,6 +12,7 @@ from eunoe.text import intake
 MAX_EDITS = 20  # that are made from one answer
 _MAX_READ = 50
 _LONGEST = 10_000  # characters of one field; an answer is not allowed many more
+_NOT_JSON = "The model's answer was not a list of edits in JSON. If that goes on, choose a stronger model."
 
 
 class UnusableAnswer(Unavailable):
@@ -81,9 +82,7 @@ def parse_answer(text: str) -> list[Edit | None]:
             continue
         if isinstance(found, list):
             return [_parse_edit(each) for each in found[:_MAX_READ]]
-    raise UnusableAnswer(
-        "The model's answer was not a list of edits in JSON. If that goes on, choose a stronger model."
-    )
+    raise UnusableAnswer(_NOT_JSON)
 
 
 def _parse_edit(given: object) -> Edit | None:

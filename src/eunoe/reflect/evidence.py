@@ -139,9 +139,8 @@ def _check_support(edit: Edit, prompt: ModelPrompt, touched: list[Memory], sourc
 def _check_authority(edit: Edit, prompt: ModelPrompt, touched: list[Memory], source: _Source) -> str:
     """Check that the quote's speaker may make this edit. Return why the user must approve it, if so."""
     lost = _replaced_memories(edit, touched)
-    is_rule = any(each.type in kinds.RULE_TYPES for each in lost) or (
-        isinstance(edit, New) and edit.type in kinds.RULE_TYPES
-    )
+    is_rule = any(each.type in kinds.RULE_TYPES for each in lost)
+    is_rule |= isinstance(edit, New) and edit.type in kinds.RULE_TYPES
     is_rule |= isinstance(edit, File) and file_paths.is_pinned(edit.path)
     if is_rule and not source.own and source.speaker != MEMORY:
         raise Invalid("Only the user's own words can make or change a rule.")
@@ -150,10 +149,8 @@ def _check_authority(edit: Edit, prompt: ModelPrompt, touched: list[Memory], sou
             return f"#{memory.id} is {_WHOSE.get(memory.origin, 'pinned')}."
     if is_rule:
         return _check_rule(edit, prompt, source) if source.own else "It changes a rule, on a memory's word alone."
-    is_wide = any(not each.project_id for each in lost) or (
-        isinstance(edit, File) and not file_paths.area(edit.path).kind
-    )
-    if is_wide and not source.own:
+    is_global_file = isinstance(edit, File) and not file_paths.area(edit.path).kind
+    if (is_global_file or any(not each.project_id for each in lost)) and not source.own:
         return "It reaches every project, and the user did not say it."
     if isinstance(edit, Judge) and lost and source.speaker == MEMORY:
         winner = next(each for each in touched if each not in lost)
@@ -179,12 +176,9 @@ def _check_rule(edit: Edit, prompt: ModelPrompt, source: _Source) -> str:
         return "It is a rule, and a translation cannot be checked."
     if borrowed or _share(claim, own) < _SAID_BY_USER or not grounding.has_literals_of(own, whole):
         return "It is a rule, and says more than the user did."
-    keeps_sign = isinstance(edit, Judge) or (
-        replaced and grounding.has_negation(replaced) == grounding.has_negation(claim)
-    )
-    if not keeps_sign and grounding.has_negation(claim) != grounding.has_negation(
-        grounding.with_sentence(edit.quote, source.own)
-    ):
+    is_negated = grounding.has_negation(claim)
+    keeps_sign = isinstance(edit, Judge) or (replaced and grounding.has_negation(replaced) == is_negated)
+    if not keeps_sign and is_negated != grounding.has_negation(grounding.with_sentence(edit.quote, source.own)):
         return "It is a rule, and only one of it and its quote says not."
     return ""
 

@@ -8,8 +8,7 @@ from eunoe.files import file_paths
 from eunoe.files.visibility import VisibleFiles
 from eunoe.hosts.said import USER
 from eunoe.llm.answers import Question
-from eunoe.memories import filters, kinds, read
-from eunoe.memories import pairs as memories_pairs
+from eunoe.memories import filters, kinds, pairs, read
 from eunoe.memories.pairs import Pair
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
@@ -62,8 +61,8 @@ class ModelPrompt(NamedTuple):
 
 def compose(workspace: Workspace, turns: list[UnreadTurn], room: int) -> ModelPrompt:
     """Build the prompt for these turns. Memories get half of `room` characters, and files a quarter."""
-    pairs = memories_pairs.recent(workspace, limit=_PAIRS)
-    paired = read.get_many(workspace.db, [id for pair in pairs for id in (pair.from_id, pair.to_id)])
+    pending = pairs.recent(workspace, limit=_PAIRS)
+    paired = read.get_many(workspace.db, [id for pair in pending for id in (pair.from_id, pair.to_id)])
     related = _related(workspace, turns)
     lines, memories, cut, left = list[object](), dict[int, Memory](), set[int](), room // 2
     for memory, start in [*related[:_EACH], *((each, 0) for each in paired), *related[_EACH:]]:
@@ -74,14 +73,14 @@ def compose(workspace: Workspace, turns: list[UnreadTurn], room: int) -> ModelPr
             memories[memory.id], left = memory, left - size
             if is_long:
                 cut.add(memory.id)
-    shown = {pair.id: pair for pair in pairs if {pair.from_id, pair.to_id} <= set(memories)}
+    shown = {pair.id: pair for pair in pending if {pair.from_id, pair.to_id} <= set(memories)}
     lines += [{"pair": pair.id, "newer": pair.from_id, "older": pair.to_id} for pair in shown.values()]
-    shelf = VisibleFiles(workspace, agent="")
-    files, about_files = _files(shelf, room // 4)
-    heading = {"project": workspace.name, "date": clock.iso(turns[-1].created_at)[:10], "its files": shelf.folders[0]}
-    said = [{"speaker": turn.speaker, "text": turn.text} for turn in turns]
+    visible = VisibleFiles(workspace, agent="")
+    files, about_files = _files(visible, room // 4)
+    heading = {"project": workspace.name, "date": clock.iso(turns[-1].created_at)[:10], "its files": visible.folders[0]}
+    spoken = [{"speaker": turn.speaker, "text": turn.text} for turn in turns]
     # As an escape, "<" cannot open a tag or a chat template's token, and still reads as itself.
-    text = "\n".join(json.dumps(each, ensure_ascii=False) for each in [heading, *about_files, *lines, *said])
+    text = "\n".join(json.dumps(each, ensure_ascii=False) for each in [heading, *about_files, *lines, *spoken])
     language = display.inline(workspace.settings.language, 40)
     wanted = f"Write memories in {language}, but never translate what must keep to the user's words."
     instructions = f"{INSTRUCTIONS} {wanted}" if language else INSTRUCTIONS
@@ -102,10 +101,10 @@ def _related(workspace: Workspace, turns: list[UnreadTurn]) -> list[tuple[Memory
     return [found[id] for id, _ in votes.most_common()]
 
 
-def _files(shelf: VisibleFiles, room: int) -> tuple[dict[str, str], list[object]]:
+def _files(visible: VisibleFiles, room: int) -> tuple[dict[str, str], list[object]]:
     """Return the text shown of each memory file, and the prompt's lines. Only pinned files show their text."""
     shown, lines = {}, list[object]()
-    for found in sorted(shelf.documents(), key=lambda found: not file_paths.is_pinned(found.path)):
+    for found in sorted(visible.documents(), key=lambda found: not file_paths.is_pinned(found.path)):
         text = found.body if file_paths.is_pinned(found.path) else ""
         line = {"file": found.path, "description": found.front.description} | ({"text": text} if text else {})
         if (size := len(str(line))) <= room:

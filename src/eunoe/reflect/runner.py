@@ -1,12 +1,12 @@
 """A reflection: read what is new, ask, check, and commit the edits together with the bookmark."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from eunoe.errors import EunoeError, Invalid
 from eunoe.llm import choice, completion
-from eunoe.llm.answers import Answer, TooLong, Unanswered
+from eunoe.llm.answers import Answer, Question, TooLong, Unanswered
 from eunoe.llm.choice import ModelChoice
 from eunoe.memories import read
 from eunoe.memories.workspace import Workspace
@@ -98,7 +98,7 @@ def reflect_session(db: Database, session: str, *, dry_run: bool = False) -> Ite
                 raise error
             if run.outcome != "done":
                 return
-        elif dry_run or not commit(workspace, batch):
+        elif dry_run or not commit(workspace, batch, None, []):
             return
         if batch.is_last:
             return
@@ -112,7 +112,7 @@ def _run(workspace: Workspace, batch: Batch, prompt: ModelPrompt, dry_run: bool)
         run = run_log.begin(db, batch.conversation.session, str(model), len(batch.turns), *tokens)
     decisions = list[Decision]()
     try:
-        answer = _ask(db, run, model, prompt)
+        answer = _ask(db, run, model, prompt.question)
         decisions = decide(parse_answer(answer.text), prompt, workspace.settings)
         if decisions and all(each.is_baseless for each in decisions):
             raise UnusableAnswer(_NONSENSE)
@@ -130,9 +130,9 @@ def _run(workspace: Workspace, batch: Batch, prompt: ModelPrompt, dry_run: bool)
     return run_log.get(db, run), None
 
 
-def _ask(db: Database, run: int, model: ModelChoice, prompt: ModelPrompt) -> Answer:
+def _ask(db: Database, run: int, model: ModelChoice, question: Question) -> Answer:
     try:
-        answer = completion.ask(model, prompt.question)
+        answer = completion.ask(model, question)
     except EunoeError as error:
         if not isinstance(error, Unanswered):  # a refusal is not paid for
             with db.write():
@@ -157,11 +157,7 @@ def _dry_run(workspace: Workspace, run: int, decisions: list[Decision], is_valid
 
 
 def commit(
-    workspace: Workspace,
-    batch: Batch,
-    run: int | None = None,
-    decisions: Sequence[Decision] = (),
-    prompt: ModelPrompt | None = None,
+    workspace: Workspace, batch: Batch, run: int | None, decisions: list[Decision], prompt: ModelPrompt | None = None
 ) -> bool:
     """Store the edits, the run's record and the bookmark in one transaction. Return False if nothing was kept."""
     db = workspace.db

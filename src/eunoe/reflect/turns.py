@@ -60,14 +60,12 @@ class TurnFilter:
         # What came before the first hook was said without Eunoe, or in another session that this one is a fork of.
         first = conversation.started_at - _FIRST_HOOK
         self._since = max(first, conversation.dropped_at, opt_out.skipped_until(workspace.home, self._name))
-        self._forgotten, self._is_quote = (
-            turn_tombstones.read(workspace.home),
-            tombstones.erased_quote_matcher(workspace.home),
-        )
+        self._tombstones = turn_tombstones.read(workspace.home)
+        self._is_quote = tombstones.erased_quote_matcher(workspace.home)
         self._start_in = cache(self._find_start)
 
     def admits(self, turn: UnreadTurn) -> bool:
-        if turn.created_at <= self._start_in(turn.folder) or turn.mark in self._forgotten:
+        if turn.created_at <= self._start_in(turn.folder) or turn.mark in self._tombstones:
             return False
         return not self._is_quote(turn.whole, turn.created_at)
 
@@ -82,12 +80,9 @@ class TurnFilter:
         # What a session said in another project is a conversation of its own there.
         if elsewhere.place.main != workspace.place.main and elsewhere.project not in (None, workspace.project):
             return turn_tombstones.ALWAYS
-        wholes = {
-            "session": self._name,
-            "root": elsewhere.place.main,
-            "project": workspace.project and workspace.project.uid,
-        }
-        ends = [self._forgotten.get(turn_tombstones.mark(kind, name or ""), 0) for kind, name in wholes.items()]
+        project = workspace.project and workspace.project.uid
+        scopes = {"session": self._name, "root": elsewhere.place.main, "project": project}
+        ends = [self._tombstones.get(turn_tombstones.mark(kind, name or ""), 0) for kind, name in scopes.items()]
         oldest = retention.cutoff(workspace.settings.prompt_days)
         return max(*ends, self._since, opt_out.was_off_until(workspace.home, folder), oldest)
 

@@ -33,9 +33,8 @@ class _Tag(msgspec.Struct):
 async def review(services: Services, chat: int, turns: list[Turn]) -> None:
     """Tag the user's new messages, and suggest a follow-up to the cortex for an urgent or recurring theme."""
     db, cursor = services.db, f"tagged {chat}"
-    fresh = [
-        turn for turn in turns if turn.id > state.get_mark(db, cursor) and turn.created_at > clock.now() - clock.DAY
-    ]
+    last, oldest = state.get_mark(db, cursor), clock.now() - clock.DAY
+    fresh = [turn for turn in turns if turn.id > last and turn.created_at > oldest]
     messages = [turn for turn in fresh if turn.speaker == USER and not prompt_kinds.is_chatter(turn.text)][-_MAX_READ:]
     if not messages:
         return
@@ -45,7 +44,7 @@ async def review(services: Services, chat: int, turns: list[Turn]) -> None:
     text = "\n".join([f"Known themes: {known}", *lines])
     answer = await services.models.ask_auxiliary("amygdala", system_prompts.AMYGDALA, text)
     tags = sorted(_parse_tags(answer), key=lambda tag: tag.arousal)
-    strongest = {state.redact_for_storage(display.line(tag.theme, 60).lower()): tag for tag in tags}
+    strongest = {state.redact(display.line(tag.theme, 60).lower()): tag for tag in tags}
     with db.write():
         for theme, tag in strongest.items():
             sql = "SELECT count(*), total(escalated AND created_at > ?) FROM tags WHERE chat = ? AND text = ?"

@@ -43,13 +43,9 @@ class Cortex:
         self._block_budget = memory.block_budget(services.config.context_tokens)
         self._outside_tools = {*QUOTING_TOOLS, *(each.definition.name for each in tools)}
         self.confirmations = Confirmations(services, chat)
-        self._actions = [
-            *memory_tools.read_actions(services.home),
-            *memory_tools.WriteTools(services, chat, self.confirmations, self._has_foreign_text).actions(),
-            *self._agenda_tools(),
-            *subagents.tools(),
-            *tools,
-        ]
+        write_tools = memory_tools.WriteTools(services, chat, self.confirmations, self._has_foreign_text)
+        self._actions = [*memory_tools.read_actions(services.home), *write_tools.actions()]
+        self._actions += [*self._agenda_tools(), *subagents.tools(), *tools]
         self._must_stop, self._wants_compacting, self._wants_fresh_start = False, False, False
         self._blocks, self._recall, self._turn_count = "", ("", ""), 0
 
@@ -183,12 +179,9 @@ class Cortex:
                 return blocks, recalled, foreign_text.cited_in(here, "\n".join([recalled, *results]))
 
         self._blocks, recalled, (memories, turns) = await asyncio.to_thread(read)
-        if (
-            past.has_foreign_text
-            or any(map(foreign_text.is_foreign_turn, turns))
-            or any(foreign_text.is_foreign_memory(self._services.db, each) for each in memories)
-            or self._has_foreign_text()
-        ):
+        cites_foreign = any(map(foreign_text.is_foreign_turn, turns))
+        cites_foreign |= any(foreign_text.is_foreign_memory(self._services.db, each) for each in memories)
+        if cites_foreign or past.has_foreign_text or self._has_foreign_text():
             self._note_foreign_text()
         self._recall, self._turn_count = (message, recalled), len(past.turns)
         instructions = f"{system_prompts.CORTEX}\n{self._blocks}"

@@ -27,7 +27,6 @@ class Heartbeat:
 
     def __init__(self, services: Services, chat: int, subagents: Subagents) -> None:
         self._services, self._chat, self._subagents = services, chat, subagents
-        self._conversation = Conversation(services.db, services.models, chat)
         self.is_asked_for = self.is_beating = False
 
     async def run(self) -> None:
@@ -47,7 +46,7 @@ class Heartbeat:
     async def beat(self, *, asked: bool = False) -> str:
         """Review due goals and blocked tasks, and return a line on what was done. If `asked`, every goal is due."""
         services, chat = self._services, self._chat
-        turns = (await self._conversation.past()).turns
+        turns = (await Conversation(services.db, services.models, chat).past()).turns
         await amygdala.review(services, chat, turns)
         due = services.agenda.due(chat, "goal")
         goals = [item for item in services.agenda.items(chat) if item.kind == "goal"] if asked else due
@@ -93,17 +92,14 @@ class Heartbeat:
         blocks = await asyncio.to_thread(read_blocks)
 
         async def inputs() -> PromptInputs:
-            return PromptInputs(f"{system_prompts.DMN}\n{blocks}", (), zone=services.config.zone)
+            return PromptInputs(f"{system_prompts.DMN}\n{blocks}", zone=services.config.zone)
 
-        deep = (
-            [system_prompts.DEEP, *(f"{turn.speaker}: {display.line(turn.text, 400)}" for turn in turns)]
-            if turns
-            else []
-        )
+        if turns:
+            lines += [system_prompts.DEEP, *(f"{turn.speaker}: {display.line(turn.text, 400)}" for turn in turns)]
         actions = memory_tools.read_actions(services.home)
         actions += [action(notify_user, max_calls=1), action(save_reflection, max_calls=3)]
         steps.clear()  # of a round that a restart cut short
-        steps.add("event", "heartbeat", "\n".join(lines + deep))
+        steps.add("event", "heartbeat", "\n".join(lines))
         try:  # its final answer is discarded
             await ToolLoop(services.models, steps, actions, inputs, _MAX_ROUNDS, aux=True).run()
         finally:

@@ -36,12 +36,12 @@ class Subagents:
     async def run(self) -> None:
         """Keep a task running for each unfinished subagent, whether it is new or from before a restart."""
 
-        def waiting() -> list[Subagent]:
+        def unstarted() -> list[Subagent]:
             return [each for each in self.active() if each.id not in self._tasks]
 
         async with asyncio.TaskGroup() as group:
-            while await self._services.bus.wait_for(waiting):
-                for each in waiting():
+            while await self._services.bus.wait_for(unstarted):
+                for each in unstarted():
                     self._tasks[each.id] = group.create_task(self._run_subagent(each))
 
     def kill(self, subagent: Subagent) -> None:
@@ -65,7 +65,7 @@ class Subagents:
                 raise Invalid(f"{MAX_ACTIVE} subagents are at work, which is the limit. Wait for one, or kill one.")
             if len(self.all()) >= _MOST_RECENT:
                 raise Invalid(f"{_MOST_RECENT} subagents have run within an hour. Tell the user where things stand.")
-            text, now = state.redact_for_storage(intake.accept(task, "task", intake.MAX_CONTENT)), clock.now()
+            text, now = state.redact(intake.accept(task, "task", intake.MAX_CONTENT)), clock.now()
             with db.write():
                 id = db.insert("subagents", chat=self._chat, text=text, state="planned", created_at=now, changed_at=now)
                 bus.post(Mail(activity.subagent_name(id), cortex, "message", text, "task"))
@@ -126,7 +126,7 @@ class Subagents:
             with services.db.write(durable=False):
                 self._set_state(subagent, "running")
                 steps.take(services.bus, services.bus.waiting(subagent.name))
-            return PromptInputs(system_prompts.SUBAGENT, (), zone=services.config.zone)
+            return PromptInputs(system_prompts.SUBAGENT, zone=services.config.zone)
 
         try:
             actions = [*self._actions, action(tell_cortex, max_calls=10)]

@@ -18,15 +18,7 @@ from eunoe.assistant import app, approval, config, guest_migration, state, users
 from eunoe.assistant.app import Assistant
 from eunoe.assistant.config import Config
 from eunoe.assistant.frontends import telegram_api, telegram_markup
-from eunoe.assistant.frontends.telegram_api import (
-    Attachment,
-    BadToken,
-    Bot,
-    CallbackQuery,
-    Message,
-    PollingConflict,
-    Update,
-)
+from eunoe.assistant.frontends.telegram_api import Bot, CallbackQuery, Message, Update
 from eunoe.assistant.loop import system_prompts
 from eunoe.errors import EunoeError, Invalid, Unavailable
 from eunoe.store.database import digest
@@ -51,15 +43,12 @@ class Telegram:
         self._chats = {user: chat for chat, user in self.users.items()}
         self._sent = defaultdict[int, deque[float]](lambda: deque(maxlen=_BURST))
         self._questions: dict[str, tuple[int, asyncio.Future[bool]]] = {}
-        self._asking = asyncio.Lock()  # or the pieces of two long commands would be mixed
+        self._asking = asyncio.Lock()  # or the parts of two long commands would be mixed
         self._strangers: set[int] = set()
 
-    def parts(self, chat: int, text: str) -> list[Callable[[], Awaitable[None]]]:
-        return [
-            partial(self._send_piece, chat, *piece)
-            for piece in telegram_markup.split_markdown(text)
-            if piece[0].strip()
-        ]
+    def senders(self, chat: int, text: str) -> list[Callable[[], Awaitable[None]]]:
+        parts = telegram_markup.split_markdown(text)
+        return [partial(self._send_part, chat, part, entities) for part, entities in parts if part.strip()]
 
     async def send_file(self, chat: int, path: Path, caption: str) -> None:
         if (size := path.stat().st_size) > telegram_api.LARGEST_UPLOAD:
@@ -80,9 +69,9 @@ class Telegram:
             # The buttons are on the command itself, so that no other message can come between the two.
             *start, end = telegram_markup.split_code(approval.escape_invisible(command), f"\n\n{approval.QUESTION}")
             async with self._asking:
-                for piece in start:
-                    await self._send_piece(chat, *piece)
-                await self._send_piece(chat, *end, reply_markup={"inline_keyboard": [buttons]})
+                for part in start:
+                    await self._send_part(chat, *part)
+                await self._send_part(chat, *end, reply_markup={"inline_keyboard": [buttons]})
             async with asyncio.timeout(approval.TIMEOUT):
                 return bool(await answer)
         except (EunoeError, TimeoutError):
@@ -109,7 +98,7 @@ class Telegram:
                     await self._handle_update(assistant, update)
                 # After a quiet week Telegram numbers anew, so an offset is not kept once it has done its work.
                 offset, wait = updates[-1].update_id + 1 if updates else None, 1
-            except PollingConflict:
+            except telegram_api.PollingConflict:
                 conflicts = [at for at in conflicts if at > clock.now() - _CONFLICTS_WITHIN] + [clock.now()]
                 if len(conflicts) >= _MAX_CONFLICTS:
                     raise
@@ -141,7 +130,7 @@ class Telegram:
             return
         # Telegram also calls it an edit when no word has changed, as each time that a live location moves.
         services = assistant.services_for(self._chats[user])
-        db, id = services.db, digest(self._bot_id, user, message.message_id, state.redact_for_storage(message.words))
+        db, id = services.db, digest(self._bot_id, user, message.message_id, state.redact(message.words))
         if not state.is_new_update(db, id) or (update.edited_message and message.date < clock.now() - state.EDITABLE):
             return
         workspace = config.workspace_folder(services.home, services.config)
@@ -163,11 +152,10 @@ class Telegram:
         if (earlier := message.reply_to_message) and earlier.words:
             whose = f"{system_prompts.FORWARDED} " if earlier.is_relayed else ""
             lines.append(f"{system_prompts.IN_REPLY} {whose}{display.inline(earlier.words, 300)})")
-        photo = (
-            Attachment(message.photo[-1].file_id, message.photo[-1].file_size, "photo.jpg") if message.photo else None
-        )
+        photo = message.photo[-1] if message.photo else None  # the largest size
         if file := photo or message.document or message.voice or message.audio or message.video:
-            name = re.sub(r"[^\w.-]+", "_", file.file_name or ("voice.ogg" if message.voice else "file"))[-50:]
+            name = "photo.jpg" if photo else file.file_name or ("voice.ogg" if message.voice else "file")
+            name = re.sub(r"[^\w.-]+", "_", name)[-50:]
             try:
                 data = await self._bot.download(file)
                 # In the workspace itself and never over a file, so that no link that a command made is followed.
@@ -187,16 +175,16 @@ class Telegram:
         asked, answer = self._questions.get(key, (press.sender.id, None))
         if press.sender.id not in self._chats or press.sender.id != asked:
             return
-        said = "That question has expired."
+        reply = "That question has expired."
         if answer and not answer.done():
             answer.set_result(word == "yes")
-            said = "Approved." if word == "yes" else "Refused."
+            reply = "Approved." if word == "yes" else "Refused."
         with suppress(Invalid, Unavailable):
-            await self._bot.call("answerCallbackQuery", callback_query_id=press.id, text=said)
+            await self._bot.call("answerCallbackQuery", callback_query_id=press.id, text=reply)
             if press.message:
                 await self._bot.call("editMessageReplyMarkup", chat_id=asked, message_id=press.message.message_id)
 
-    async def _send_piece(self, chat: int, text: str, entities: list[MessageEntity], **more: Any) -> None:
+    async def _send_part(self, chat: int, text: str, entities: list[MessageEntity], **more: Any) -> None:
         # A preview would have Telegram fetch an address that a page may have talked the model into writing.
         send = partial(self._send, chat, "sendMessage", text=text, link_preview_options={"is_disabled": True}, **more)
         try:
@@ -218,8 +206,8 @@ async def serve(home: str, chosen: Config, log: Callable[[str], None]) -> None:
     guest_migration.move_guests_out(home)  # first, since it shows who was not the owner
     owner = users.owner(home, chosen)
     async with aclosing(Bot(chosen.telegram_url, chosen.token)) as bot:
-        line = Telegram(bot, chosen, owner, log)
+        frontend = Telegram(bot, chosen, owner, log)
         try:
-            await app.serve(home, chosen, line, list(line.users), line.listen)
-        except BadToken as error:  # a wrong setting, for which a service is not started again
+            await app.serve(home, chosen, frontend, list(frontend.users), frontend.listen)
+        except telegram_api.BadToken as error:  # a wrong setting, for which a service is not started again
             raise Invalid(str(error)) from None

@@ -134,14 +134,14 @@ class Bot:
         await self._client.aclose()
 
 
-def _refusal(status: int, said: str) -> EunoeError:
+def _refusal(status: int, detail: str) -> EunoeError:
     if status in (401, 404):
         return BadToken(f"Telegram does not know this bot's token. Check {config.TOKEN} with @BotFather.")
     if status == 409:
         return PollingConflict(
-            f"Something else is taking this bot's messages ({said}). Stop the other program or delete its webhook, "
+            f"Something else is taking this bot's messages ({detail}). Stop the other program or delete its webhook, "
             "or give the assistant a bot of its own."
         )
-    if status == 403 or "chat not found" in said:  # only its words tell the latter from other 400s
-        return Unavailable(f"Telegram answered {status}: {said}. The user must send the bot /start, or unblock it.")
-    return (Unavailable if status >= 500 else Invalid)(f"Telegram answered {status}: {said}.")
+    if status == 403 or "chat not found" in detail:  # only its words tell the latter from other 400s
+        return Unavailable(f"Telegram answered {status}: {detail}. The user must send the bot /start, or unblock it.")
+    return (Unavailable if status >= 500 else Invalid)(f"Telegram answered {status}: {detail}.")

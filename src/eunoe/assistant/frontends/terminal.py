@@ -23,7 +23,7 @@ class Terminal:
         self._lines, self._asking = asyncio.Queue[str | None](), asyncio.Lock()
         self._answer: asyncio.Future[bool] | None = None
 
-    def parts(self, chat: int, text: str) -> list[Callable[[], Awaitable[None]]]:
+    def senders(self, chat: int, text: str) -> list[Callable[[], Awaitable[None]]]:
         async def show() -> None:
             self._show(display.lines(text))
 
@@ -82,5 +82,5 @@ class Terminal:
 async def serve(home: str, chosen: Config, show: Callable[[str], None], remark: Callable[[str], None]) -> None:
     """Run the assistant on the terminal, as the owner: whoever has this terminal can read the owner's home."""
     guest_migration.move_guests_out(home)
-    line = Terminal(show, remark)
-    await app.serve(home, chosen, line, [OWNER], line.listen)
+    frontend = Terminal(show, remark)
+    await app.serve(home, chosen, frontend, [OWNER], frontend.listen)

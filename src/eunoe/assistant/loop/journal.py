@@ -39,13 +39,11 @@ class Journal:
         ]
 
     def add(self, role: Role, label: str = "", text: str = "", *, at: float = 0) -> None:
-        self._write(
-            JournalStep(role, label, config.redact_own_keys(text), at or clock.now()), state.redact_for_storage(text)
-        )
+        self._write(JournalStep(role, label, config.redact_own_keys(text), at or clock.now()), state.redact(text))
 
     def add_response(self, response: ModelResponse) -> None:
         calls = [[call.tool_call_id, call.tool_name, redacted_arguments(call)] for call in response.tool_calls]
-        stored = json.dumps([state.redact_for_storage(response.text or ""), calls], ensure_ascii=False)
+        stored = json.dumps([state.redact(response.text or ""), calls], ensure_ascii=False)
         self._write(JournalStep("model", "", response.text or "", clock.now(), response), stored)
 
     def take(self, bus: Bus, mails: list[Mail]) -> None:
@@ -99,7 +97,7 @@ def redacted_arguments(call: ToolCallPart) -> Any:
             return {name: redacted(each) for name, each in value.items()}
         if isinstance(value, list):
             return list(map(redacted, value))
-        return state.redact_for_storage(value) if isinstance(value, str) else value
+        return state.redact(value) if isinstance(value, str) else value
 
     return redacted(arguments(call) or {})
 
@@ -111,5 +109,5 @@ def signature(call: ToolCallPart) -> str:
 
 def _parse_response(stored: str) -> ModelResponse:
     text, calls = json.loads(stored)
-    said = [TextPart(text)] if text else []
-    return ModelResponse([*said, *(ToolCallPart(name, given, id) for id, name, given in calls)])
+    parts = [TextPart(text)] if text else []
+    return ModelResponse([*parts, *(ToolCallPart(name, given, id) for id, name, given in calls)])

@@ -65,18 +65,16 @@ class Models:
 
     async def ask(self, actor: str, prompt: Prompt, *, aux: bool = False) -> ModelResponse:
         chosen, inputs = self.aux if aux else self.main, prompt.inputs
-        parameters = ModelRequestParameters(
-            function_tools=list(inputs.tools), instruction_parts=[InstructionPart(inputs.instructions)]
-        )
+        instructions = [InstructionPart(inputs.instructions)]
+        parameters = ModelRequestParameters(function_tools=list(inputs.tools), instruction_parts=instructions)
         if actor.startswith("cortex"):
             self.sent[actor] = SentPrompt(str(chosen), prompt.pieces, clock.now())
         model, options = await self.open(chosen), self._options(chosen, prompt)
+        request = model_request(model, prompt.messages, model_settings=options, model_request_parameters=parameters)
         try:
             with providers.translate_errors(chosen):
                 try:
-                    response = await model_request(
-                        model, prompt.messages, model_settings=options, model_request_parameters=parameters
-                    )
+                    response = await request
                 except ModelHTTPError as error:
                     if error.status_code == HTTPStatus.TOO_MANY_REQUESTS:
                         state.set_mark(self._db, "limited", [str(chosen), clock.now()])

@@ -27,7 +27,7 @@ class PromptInputs(NamedTuple):
     """Everything that a prompt is built from."""
 
     instructions: str
-    steps: Sequence[JournalStep]
+    steps: Sequence[JournalStep] = ()
     tools: Sequence[ToolDefinition] = ()
     summary: str = ""
     earlier: Sequence[Turn] = ()

@@ -12,7 +12,7 @@ from eunoe.assistant.loop import journal
 from eunoe.assistant.loop.journal import Journal
 from eunoe.assistant.loop.models import Models
 from eunoe.assistant.loop.prompt import Prompt, PromptInputs
-from eunoe.assistant.tools import FAILED
+from eunoe.assistant.tools.limits import FAILED
 from eunoe.errors import EunoeError, Invalid, Unavailable
 from eunoe.llm.answers import OutOfCredit, TooLong
 from eunoe.store import faults
@@ -92,8 +92,8 @@ class ToolLoop:
             inputs = await self._inputs()
             if limit := self._limit_reached():
                 self._journal.add("event", "eunoe limit", _CHECKPOINT.format(limit))
-                said = (await self._ask(inputs)).text
-                return TurnResult(said or f"I stopped before I had finished: {limit}.", is_checkpoint=True)
+                summary = (await self._ask(inputs)).text
+                return TurnResult(summary or f"I stopped before I had finished: {limit}.", is_checkpoint=True)
             response = await self._ask(inputs)
             self._assign_call_ids(response)
             self._journal.add_response(response)

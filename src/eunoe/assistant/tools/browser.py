@@ -6,6 +6,7 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Literal
+from urllib.parse import quote, quote_plus
 
 import anyio
 
@@ -13,13 +14,12 @@ from eunoe.assistant.tools import chromium
 from eunoe.assistant.tools.address_guard import AddressGuard, web_url
 from eunoe.assistant.tools.context import ToolContext
 from eunoe.assistant.tools.limits import as_data
-from eunoe.assistant.tools.passwords import PasswordMask
 from eunoe.assistant.tools.proxy import Proxy
 from eunoe.errors import Invalid, NotFound, Unavailable
 from eunoe.text import display
 
 if TYPE_CHECKING:
-    from playwright.async_api import BrowserContext, Page
+    from playwright.async_api import BrowserContext, Frame, Page
 
 IDLE_SECONDS = 300.0
 MOST_TABS = 8
@@ -27,13 +27,18 @@ _CALL_SECONDS = 60  # a page whose script never ends answers nothing
 _ACT_MS = 10_000
 _PARTIAL_MS = 3000  # a snapshot waits all of its time for a frame that does not answer, then leaves it out
 _SETTLE_SECONDS = 0.4  # for what a script draws after a load or a click
+_MASK = "••••"
+_PASSWORD_FIELDS = "input[type=password i], input[autocomplete*=password i]"
+_SHORT_PASSWORD = 6  # characters: a shorter one may be part of an ordinary word
+_MAX_PASSWORD = 1000
+_FRAME_SECONDS, _UNLOADED_SECONDS = 10, 0.5
 
 
 class Browser:
     """One Chromium, started on demand. Actors share its sign-ins, and keep apart by numbered tabs."""
 
     def __init__(self, tool_context: ToolContext, guard: AddressGuard) -> None:
-        self._tool_context, self._proxy, self._passwords = tool_context, Proxy(guard), PasswordMask()
+        self._tool_context, self._proxy, self._passwords = tool_context, Proxy(guard), _PasswordMask()
         self._tabs: dict[int, tuple[Page, asyncio.Lock]] = {}  # the one used longest ago is first
         self._numbers = itertools.count(1)
         self._calls, self._is_closing, self._activity = 0, False, asyncio.Event()
@@ -157,8 +162,8 @@ class Browser:
                 await _close(page)
             if "ERR_SOCKS" in error.message:
                 raise Unavailable(self._take_refusals() or "The site cannot be reached. Check the address.") from None
-            said = self._passwords.masked(chromium.error_summary(error))
-            raise Unavailable(f"The browser failed: {said}. Read the tab again, or try another page.") from None
+            cause = self._passwords.masked(chromium.error_summary(error))
+            raise Unavailable(f"The browser failed: {cause}. Read the tab again, or try another page.") from None
 
     def _take_refusals(self) -> str:
         reasons = list(dict.fromkeys(self._proxy.refusals))
@@ -192,3 +197,32 @@ async def _close(page: "Page") -> None:
     # An agent's run cancels again at every wait, unless it is shielded.
     with suppress(Error), anyio.move_on_after(5, shield=True):
         await page.close()
+
+
+class _PasswordMask:
+    """Remembers the values of password fields, to mask them after "show password" and wherever they recur."""
+
+    def __init__(self) -> None:
+        self._seen: set[str] = set()
+
+    async def note(self, page: "Page") -> bool:
+        """Remember a page's passwords, and return whether every frame answered. A lazy or refused one never does."""
+        return all(await asyncio.gather(*map(self._note, page.frames)))
+
+    async def _note(self, frame: "Frame") -> bool:
+        from playwright.async_api import Error
+
+        with suppress(Error, TimeoutError):
+            async with asyncio.timeout(_FRAME_SECONDS if frame.url else _UNLOADED_SECONDS):
+                values = await frame.locator(_PASSWORD_FIELDS).evaluate_all("all => all.map(field => field.value)")
+            self._seen |= {each[:_MAX_PASSWORD] for each in values if isinstance(each, str) and each.strip()}
+            return True
+        return False
+
+    def masked(self, text: str) -> str:
+        for value in sorted(self._seen, key=len, reverse=True):
+            # A snapshot folds white space, and quotes as YAML does.
+            words = ("".join(rf"\\?{re.escape(each)}" for each in word).replace("'", "''?") for word in value.split())
+            forms = "|".join([r"\s*".join(words), re.escape(quote_plus(value)), re.escape(quote(value))])
+            text = re.sub(rf"(?<!\w)(?:{forms})(?!\w)" if len(value) < _SHORT_PASSWORD else forms, _MASK, text)
+        return text

@@ -73,8 +73,8 @@ async def launch(tool_context: ToolContext, proxy: Proxy, *, headed: bool = Fals
                 handle_sigint=False,
             )
         except Error as error:
-            said = "its sandbox is not allowed here" if "sandboxing failed" in error.message else error_summary(error)
-            raise Unavailable(f"Chromium did not start: {said}. See that {program} runs for this user.") from None
+            detail = "its sandbox is not allowed here" if "sandboxing failed" in error.message else error_summary(error)
+            raise Unavailable(f"Chromium did not start: {detail}. See that {program} runs for this user.") from None
         try:
             with suppress(ValueError, Error):
                 await context.add_cookies(json.loads(home.read(str(tool_context.private / _SESSION))))

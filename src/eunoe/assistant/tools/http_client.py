@@ -100,8 +100,8 @@ async def search(key: str, query: str) -> list[WebResult]:
     try:
         return msgspec.json.decode(body, type=_Results).results
     except msgspec.DecodeError:
-        said = error_detail(body.decode(errors="replace"), key)
-        raise Unavailable(f"Exa answered HTTP {status}: {said}. Try again later.") from None
+        detail = error_detail(body.decode(errors="replace"), key)
+        raise Unavailable(f"Exa answered HTTP {status}: {detail}. Try again later.") from None
 
 
 async def _body(response: aiohttp.ClientResponse) -> bytes:
