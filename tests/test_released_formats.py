@@ -23,8 +23,8 @@ from support import eventually, git, listed
 
 from eunoe.assistant import state
 from eunoe.history import storage
-from eunoe.hooks import adapter
-from eunoe.store import integrity, migrate, schema
+from eunoe.hooks import adapter, store_upgrade
+from eunoe.store import integrity, schema
 from eunoe.store.database import STORE_VERSION
 from eunoe.version import VERSION
 
@@ -203,7 +203,7 @@ def large(laptop):
 
 
 def test_the_first_session_is_briefed_from_a_large_store_once_it_is_upgraded(large, monkeypatch):
-    monkeypatch.setattr(migrate, "_BACKGROUND_WAIT", 60)
+    monkeypatch.setattr(store_upgrade, "_WAIT", 60)
     payload = {"hook_event_name": "SessionStart", "session_id": "next", "cwd": str(large.folder)}
     reply = adapter.answer(str(large.home), "claude-code", json.dumps(payload).encode(), str(large.folder))
     assert PINNED in listed(json.loads(reply)["hookSpecificOutput"]["additionalContext"])

@@ -25,6 +25,10 @@ class Busy(EunoeError):
     code = "store_busy"
 
 
+class UpgradeNeeded(Busy):
+    """The store needs a migration that would take longer than the caller's timeout allows."""
+
+
 class Unavailable(EunoeError):
     """Something Eunoe needs cannot be read, written or fetched."""
 

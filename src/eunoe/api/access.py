@@ -10,7 +10,8 @@ from eunoe.memories import multi_repo, places, projects, scratch
 from eunoe.memories.kinds import Origin
 from eunoe.memories.workspace import Workspace
 from eunoe.settings import Settings
-from eunoe.store import spool, tombstones
+from eunoe.store import spool
+from eunoe.store.append_log import TOMBSTONES
 from eunoe.store.database import Database
 from eunoe.system import home as disk
 from eunoe.system import jobs
@@ -83,7 +84,7 @@ def _is_above_repositories(db: Database, folder: str) -> bool:
 
 
 def _reapply_tombstones(here: Workspace) -> None:
-    if tombstones.has_unapplied(here.db):
+    if TOMBSTONES.has_unapplied(here.db):
         from eunoe.api.erasure import erase
 
         with here.db.unrestricted():

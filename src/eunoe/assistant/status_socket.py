@@ -14,7 +14,7 @@ import psutil
 
 from eunoe.assistant import config
 from eunoe.history import turn_tombstones
-from eunoe.store import tombstones
+from eunoe.store.append_log import TOMBSTONES
 from eunoe.system import clock
 from eunoe.system import home as disk
 
@@ -91,4 +91,4 @@ def _address(home: str) -> str:
 
 def _erased_at(home: str) -> float:
     """Return the time of the last erasure. An earlier prompt may hold erased text."""
-    return max(tombstones.LOG.modified_at(home), turn_tombstones.LOG.modified_at(home))
+    return max(TOMBSTONES.modified_at(home), turn_tombstones.LOG.modified_at(home))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from eunoe import anchors, settings
 from eunoe.api import access, capture
-from eunoe.errors import Busy, Unavailable
+from eunoe.errors import Busy, Unavailable, UpgradeNeeded
 from eunoe.hooks import agent_instructions, reminders, session_folder
 from eunoe.hosts.events import Event, Reply, is_host_message, without_injections
 from eunoe.memories import render, sessions, shown
@@ -119,7 +119,13 @@ def _redact(event: Event) -> Event:
 @contextmanager
 def _open_workspace(home: str, event: Event, chosen: Settings, spooled: str | None) -> Iterator[Workspace]:
     """Open the store as the event's session, with a hook's short timeouts."""
-    db = Database(home, _LOCK_TIMEOUT)
+    try:
+        db = Database(home, _LOCK_TIMEOUT)
+    except UpgradeNeeded:
+        from eunoe.hooks import store_upgrade
+
+        store_upgrade.start_and_wait(home, _LOCK_TIMEOUT)
+        db = Database(home, _LOCK_TIMEOUT)  # if it is not done yet, this raises `Busy` and the event is spooled
     try:
         here = access.open_workspace(
             db,
@@ -192,9 +198,8 @@ def _acknowledge(here: Workspace, event: Event, memory_id: int | None) -> Inject
 def _start_follow_up(here: Workspace, event: Event, *, reflects: bool, has_saved: bool) -> None:
     """Start reflection if it is due. Where there may be new memories, anchor them and have the worker embed them."""
     if reflects:
-        from eunoe.memories import reflection_queue
-
-        reflection_queue.start(here.home)
+        with suppress(OSError):  # it stays due
+            jobs.REFLECT.start(here.home)
     has_new_memories = has_saved or event.moment in ("subagent_end", "compacted")
     if has_new_memories:
         anchors.anchor_pending(here)

@@ -32,7 +32,7 @@ def _lasting_failures(home: str) -> dict[str, str]:
     found, now = {}, clock.now()
     if closed := settings.why_restricted(home):
         found["settings"] = display.line(closed, 600)
-    if failure := jobs.failure(home):
+    if failure := jobs.BACKUP.backoff.cause(home):
         found["backups"] = BACKUP_FAILED.format(failure)
     logged, yesterday = faults.since(home, now - _AGAIN_AFTER), clock.iso(now - clock.DAY)
     if len(logged) >= _SEVERAL and logged[-1] >= yesterday and (logged[0] < yesterday or len(logged) >= _MANY):

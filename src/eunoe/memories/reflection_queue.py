@@ -1,7 +1,6 @@
-"""The hook's part of reflection: noting that a conversation waits, and starting the process that reads it."""
+"""The hook's part of reflection: noting that a conversation waits, and deciding when to start the job."""
 
 import os
-from contextlib import suppress
 
 from eunoe.hosts.events import Event
 from eunoe.memories.workspace import Workspace
@@ -53,11 +52,6 @@ def should_start(here: Workspace, event: Event) -> bool:
     if not here.settings.capture_prompts or paused_until(here):
         return False
     return _reason(here, event) in TRIGGERS[here.settings.reflect] or bool(due_sessions(here.db, here.settings))
-
-
-def start(home: str) -> None:
-    with suppress(OSError):  # it stays due
-        jobs.REFLECT.start(home)
 
 
 def due_sessions(db: Database, chosen: Settings) -> list[str]:

@@ -2,9 +2,12 @@
 
 import os
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from eunoe.store.database import Database
 from eunoe.system import home as disk
+
+if TYPE_CHECKING:
+    from eunoe.store.connection import Connection
 
 
 class AppendLog:
@@ -37,9 +40,17 @@ class AppendLog:
     def modified_at(self, home: str) -> float:
         return os.path.getmtime(self.path(home)) if os.path.exists(self.path(home)) else 0
 
-    def applied(self, db: Database) -> int:
+    def applied(self, db: "Connection") -> int:
         """Return the position in the log up to which a database has applied it."""
         return int(db.value("SELECT value FROM meta WHERE name = ?", self._key) or 0)
 
-    def set_applied(self, db: Database, position: int) -> None:
+    def set_applied(self, db: "Connection", position: int) -> None:
         db.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", self._key, str(position))
+
+    def has_unapplied(self, db: "Connection") -> bool:
+        """Return whether a database lacks some of a log whose positions are bytes, as after a restore."""
+        size = self.size(db.home)
+        return size > 0 and size != self.applied(db)
+
+
+TOMBSTONES = AppendLog("tombstones", "tombstones")  # `tombstones.py` has its format

@@ -27,7 +27,7 @@ def append(db: Database, stream: str, kind: Kind, subject: str, version_id: int 
         if not (erased_in or more) and db.is_store:
             more = {"value": ERASED_HERE}
     db.insert("changes", stream=stream, kind=kind, subject=subject, version_id=version_id, **more)
-    db.has_news = True
+    db.has_changes = True
 
 
 def set_mark(

@@ -88,7 +88,7 @@ class Database:
     ) -> None:
         self.home, self.path, self.timeout = home, os.path.join(home, file), timeout
         self.file, self.is_store, self._migrations = file, file == STORE, migrations
-        self.has_news = False  # the change log has grown in this transaction
+        self.has_changes = False  # the change log has grown in this transaction
         self.on_change: Callable[[], None] | None = None  # called after such a transaction has committed
         self.reader: Reader = "user"
         try:
@@ -184,8 +184,8 @@ class Database:
             yield
             if durable and self.is_store:
                 self._reserve_numbers()
-        if self.has_news:
-            self.has_news = False
+        if self.has_changes:
+            self.has_changes = False
             if self.on_change:
                 self.on_change()
 

@@ -6,29 +6,22 @@ It holds uids of memories, versions and projects, marks of sessions and messages
 import re
 from collections.abc import Callable, Iterable
 
-from eunoe.store.append_log import AppendLog
+from eunoe.store.append_log import TOMBSTONES, AppendLog
 from eunoe.store.database import Database, digest
 
-LOG = AppendLog("tombstones", "tombstones")
 PASSAGES = AppendLog("tombstones.lines")
 CUT = "cut:"  # before the uid of a version from which text was cut
 _MTIME_SLACK = 2  # seconds by which a file's time may be behind
 
 
 def read(home: str) -> set[str]:
-    return set(LOG.read(home).split())
+    return set(TOMBSTONES.read(home).split())
 
 
 def add(db: Database, marks: Iterable[str]) -> None:
     """Log tombstones, and record that the database has applied them. Hold the write lock, which guards the file."""
-    LOG.append(db.home, sorted(set(marks)))
-    LOG.set_applied(db, LOG.size(db.home))
-
-
-def has_unapplied(db: Database) -> bool:
-    """Return whether the log has tombstones that the database has not applied, as after a restore."""
-    size = LOG.size(db.home)
-    return size > 0 and size != LOG.applied(db)
+    TOMBSTONES.append(db.home, sorted(set(marks)))
+    TOMBSTONES.set_applied(db, TOMBSTONES.size(db.home))
 
 
 def session_mark(id: str, at: float) -> str:

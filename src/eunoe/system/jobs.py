@@ -167,22 +167,3 @@ def spawn(module: str, *arguments: str, env: dict[str, str] | None = None) -> No
         command, stdin=null, stdout=null, stderr=null, env=env, start_new_session=True, creationflags=flags
     )
     _thread.start_new_thread(child.wait, ())
-
-
-# The earlier interface, which goes once its callers have moved to the table above.
-DUE, FAILURE, INTERVAL = BACKUP.due_file, BACKUP.backoff.file, BACKUP.interval
-SYNC_DUE, SYNC_FAILURE = SYNC.due_file, SYNC.backoff.file
-SYNC_INTERVAL, SYNC_LONGEST_WAIT = SYNC.interval, SYNC.backoff.longest
-
-
-def start(home: str) -> None:
-    BACKUP.schedule(home)
-    BACKUP.start(home)
-
-
-def failure(home: str) -> str:
-    return BACKUP.backoff.cause(home)
-
-
-def put_off(home: str, name: str, seconds: float) -> None:
-    set_mtime(os.path.join(home, name), clock.now() + seconds)

@@ -14,6 +14,7 @@ from eunoe.api.guard import require_changeable
 from eunoe.memories import kinds, permissions
 from eunoe.memories.workspace import Workspace
 from eunoe.store import backups, db_copy, raw_pages, retractions, spool, tombstones
+from eunoe.store.append_log import TOMBSTONES
 from eunoe.store.backups import Backup
 from eunoe.store.database import AMONG, Database
 from eunoe.system import home as disk
@@ -90,7 +91,7 @@ def erase_without_quotes(here: Workspace, uids: Sequence[str]) -> None:
 def reapply_tombstones(here: Workspace) -> None:
     """Erase again what a restored copy of the database has brought back."""
     db = here.db
-    if not tombstones.has_unapplied(db):
+    if not TOMBSTONES.has_unapplied(db):
         return
     targets, marks = removal.find_resurrected(db), tombstones.read(db.home)
     found = Occurrences(db, targets, with_history=False)

@@ -1,0 +1,51 @@
+"""How every background job is started, scheduled and backed off."""
+
+import json
+
+import psutil
+import pytest
+
+from eunoe.embeddings import worker_client
+from eunoe.system import clock, jobs
+
+
+@pytest.fixture
+def now(monkeypatch):
+    moment = [clock.now()]
+    monkeypatch.setattr(clock, "now", lambda: moment[0])
+    return moment
+
+
+def test_the_wait_doubles_up_to_its_limit_and_a_success_ends_it(tmp_path, now):
+    backoff, home, waits = jobs.Backoff("job.failure", 60, 300), str(tmp_path), []
+    for _ in range(4):
+        backoff.record(home, "No route.")
+        waits.append(round(backoff.retry_at(home) - now[0]))
+    assert (waits, backoff.failure(home)) == ([60, 120, 240, 300], (4, now[0], "No route."))
+    backoff.clear(home)
+    assert (backoff.retry_at(home), backoff.failure(home)) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "key", "waits"), [(59, "a", True), (61, "a", False), (-1, "a", False), (0, "b", False)]
+)
+def test_a_wait_ends_with_time_with_a_clock_that_went_back_or_with_another_key(tmp_path, now, seconds, key, waits):
+    backoff = jobs.Backoff("job.failure", 60, 300)
+    backoff.record(str(tmp_path), "No route.", key="a")
+    now[0] += seconds
+    assert bool(backoff.retry_at(str(tmp_path), key)) == waits
+
+
+def test_the_failures_that_the_first_release_recorded_are_still_read(tmp_path):
+    (tmp_path / "sync").mkdir()
+    (tmp_path / "sync/failure").write_text(json.dumps([2, 1700000000.5, "No route."]))
+    (tmp_path / "backups.failure").write_text("The disk is full.")
+    assert jobs.SYNC.backoff.record(str(tmp_path), "Still none.").times == 3
+    assert jobs.BACKUP.backoff.cause(str(tmp_path)) == "The disk is full."
+
+
+def test_a_job_does_not_stay_in_the_folder_that_started_it(meaning):
+    meaning.save("Invoices round half-even", "The tax office says so.")
+    meaning("index")
+    folder = psutil.Process(worker_client.status(str(meaning.home))["pid"]).cwd()
+    assert folder == meaning.folder.anchor
