@@ -200,6 +200,15 @@ def test_without_a_model_it_says_so_once(me, work, later):
     assert "llm_model" in me.refused("reflect")
 
 
+def test_a_failure_is_announced_although_the_cap_was_reached_before(me, model, work):
+    me.set(reflect="compaction", reflect_daily_tokens=100)
+    me.talk()
+    assert "today's cap" in work()
+    me.set(reflect_daily_tokens=1_000_000)
+    model.answers.append("Nonsense.")
+    assert "it failed" in work()
+
+
 def test_an_exhausted_cap_asks_nothing_and_the_conversation_waits(me, model, started, work):
     me.set(reflect="compaction", reflect_daily_tokens=4000)
     me.talk(session="s1")

@@ -2,7 +2,7 @@
 
 import os
 import time
-from contextlib import ExitStack, closing
+from contextlib import closing
 
 from eunoe import settings
 from eunoe.api import access
@@ -20,13 +20,12 @@ _PAUSE_WHEN_BROKEN = clock.HOUR  # the pause after a failure that came before an
 
 
 def main(home: str) -> None:
+    """Wait for any running reflection, then reflect on the due sessions. Exit at once if another process waits."""
     if (queued := locks.acquire(os.path.join(home, run_locks.QUEUED))) is None:
         return
     try:
         time.sleep(_SETTLING)
-        with ExitStack() as stack:
-            db = stack.enter_context(closing(Database(home)))
-            stack.enter_context(runner.exclusive(db))
+        with closing(Database(home)) as db, runner.exclusive(db):
             os.close(queued)
             _work(db)
     except Exception as error:
@@ -37,21 +36,22 @@ def _work(db: Database) -> None:
     here = access.open_workspace(db, db.home, origin="user", start_jobs=False)
     if reflection_queue.paused_until(here):
         return
+    was_failing = budget.is_failing(here)
     try:
         for session in reflection_queue.due_sessions(db, here.settings):
             for run in runner.reflect_session(db, session):
                 _announce(db.home, run)
+                was_failing = was_failing and bool(run.failure)
                 if not run.failure and settings.load(db.home).reflect == "off":
                     return
     except budget.DailyCapReached as error:
         budget.back_off(here, error)
         announcements.post(db.home, "reflection has reached today's cap, and waits. See `eunoe reflect usage`.")
     except Exception as error:
-        is_first = not any(" reflection: " in line for line in faults.since(db.home, budget.last_success_at(here)))
         faults.record(db.home, "reflection", error)
         if not reflection_queue.paused_until(here):
             budget.back_off(here, error, until=clock.now() + _PAUSE_WHEN_BROKEN)
-        if is_first:  # a lasting failure is reported with the other faults
+        if not was_failing:  # a lasting failure is reported with the other faults
             what = "its model is out of credit" if isinstance(error, OutOfCredit) else "it failed"
             announcements.post(db.home, f"reflection waits, because {what}. `eunoe doctor` says more.")
 

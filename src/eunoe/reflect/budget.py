@@ -64,9 +64,10 @@ def failures(here: Workspace) -> int:
     return int(here.db.value(f"SELECT count(*) FROM reflections WHERE outcome = 'failed' AND id > ({worked})"))
 
 
-def last_success_at(here: Workspace) -> float:
-    sql = "SELECT max(started_at) FROM reflections WHERE model != '' AND outcome NOT IN ('failed', 'running')"
-    return float(here.db.value(sql) or 0)
+def is_failing(here: Workspace) -> bool:
+    """Return whether the last attempt failed. Reaching the daily cap is no failure."""
+    last = jobs.REFLECT.backoff.failure(here.home)
+    return bool(last and last.times)
 
 
 def back_off(here: Workspace, error: Exception | None, until: float = 0) -> None:
@@ -74,7 +75,8 @@ def back_off(here: Workspace, error: Exception | None, until: float = 0) -> None
     if error is None:
         jobs.REFLECT.backoff.clear(here.home)
         return
+    times = max(failures(here), 1)  # a failure before any request leaves no run
     if isinstance(error, DailyCapReached):
-        until = clock.parse_bound("today", end=True)
+        times, until = failures(here), clock.parse_bound("today", end=True)
     key = reflection_queue.backoff_key(here.settings)
-    jobs.REFLECT.backoff.record(here.home, faults.cause(error), times=failures(here), until=until, key=key)
+    jobs.REFLECT.backoff.record(here.home, faults.cause(error), times=times, until=until, key=key)
