@@ -3,12 +3,9 @@
 Every hook loads this file. It loads the rest only for memories that have something to check.
 """
 
+from eunoe.memories import read
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
-
-WAITING = (
-    "SELECT id FROM memories INDEXED BY memories_to_anchor WHERE project_id = ? AND NOT anchored AND deleted_at IS NULL"
-)
 
 
 def with_status(here: Workspace, memories: list[Memory], *, as_of_now: bool = False) -> list[Memory]:
@@ -23,7 +20,7 @@ def with_status(here: Workspace, memories: list[Memory], *, as_of_now: bool = Fa
 
 def anchor_pending(here: Workspace) -> None:
     """Anchor the memories that have no anchors yet, such as imported ones, within a hook's deadline."""
-    if (project := here.project_on_disk) and (ids := here.db.column(f"{WAITING} LIMIT 100", project.id)):
+    if (project := here.project_on_disk) and (ids := read.ids_to_anchor(here.db, project.id, 100)):
         from eunoe.anchors import pending
 
         pending.anchor_or_defer(here, ids)

@@ -37,24 +37,19 @@ def anchor_memories(
 def _resolve(
     here: Workspace, citing: dict[Memory, list[mentions.Mention]], deadline: float, as_of_now: bool
 ) -> Iterator[tuple[Memory, list[Anchor]]]:
-    from eunoe.anchors import (
-        git_history,  # these load the parsers
-        resolver,
-    )
+    from eunoe.anchors import git_history, resolver  # these load the parsers
     from eunoe.anchors.scope import Scope
     from eunoe.anchors.working_tree import WorkingTree
 
     tree = WorkingTree(here.place, deadline, is_in_hook=bool(here.deadline))
-    history = git_history.FileHistory(tree, min(map(_written_at, citing)))
     words = {word for found in citing.values() for word in resolver.words_to_find(found)}
-    (tree if as_of_now else history).expect(words)
+    tree.expect(words)
+    history = git_history.FileHistory(tree, min(map(_written_at, citing)), words)
     for memory in sorted(citing, key=_written_at):  # neighbours in time cite the same versions of the same files
         tree.check_deadline()
         text, found = _text(memory), citing[memory]
-        past_view = git_history.TimeView(
-            history, _written_at(memory), found, describes_work=mentions.describes_work(text)
-        )
-        scope = Scope(text, tree if as_of_now else past_view, tree, memory.subfolder or "")
+        view = tree if as_of_now else git_history.TimeView(history, _written_at(memory), found, text)
+        scope = Scope(text, view, tree, memory.subfolder or "")
         yield memory, list(resolver.resolve(scope, found)) if tree.paths else []
 
 

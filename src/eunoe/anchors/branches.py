@@ -6,7 +6,7 @@ from eunoe.anchors import assignments
 from eunoe.anchors.source import SourceFile
 from eunoe.anchors.storage import Anchor, Origin
 from eunoe.anchors.working_tree import WorkingTree
-from eunoe.system import git
+from eunoe.memories import places
 from eunoe.text.redact import redact
 
 _MAX_VERSIONS = 30
@@ -14,11 +14,10 @@ _MAX_VERSIONS = 30
 
 def unmerged_for_anchor(tree: WorkingTree, anchor: Anchor, origin: Origin) -> str | None:
     """Name the branch that an anchor's code belongs to, if that code has never been in this checkout."""
-    if not (tree.checkout and tree.head and anchor.commit and anchor.path):
+    is_from_here = (origin.branch, origin.worktree) == (tree.branch, tree.root)
+    if is_from_here or not (tree.head and anchor.commit and anchor.path):
         return None
-    if (origin.branch, origin.worktree) == (redact(tree.checkout.branch), tree.root):
-        return None
-    base = tree.git("merge-base", anchor.commit, "HEAD").strip()
+    base = tree.git("merge-base", anchor.commit, "HEAD").strip() if tree.find_commit(anchor.commit) else ""
     log = ("log", f"-{_MAX_VERSIONS}", "--format=%H", f"{base}..HEAD", "--", anchor.path)
     since = tree.git(*log).split() if base else []
     if anchor.kind == "path":
@@ -29,9 +28,9 @@ def unmerged_for_anchor(tree: WorkingTree, anchor: Anchor, origin: Origin) -> st
         return None
     name = f"branch {origin.branch}" if origin.branch else f"commit {anchor.commit[:10]}"
     # It may have been edited again before it was merged.
-    other = git.find(origin.worktree) if os.path.isdir(origin.worktree) else None
-    is_on_it = other and redact(other.branch) == origin.branch
-    if other and is_on_it and tree.git("-C", other.root, "status", "-s", "--", anchor.path):
+    other = places.locate(origin.worktree) if os.path.isdir(origin.worktree) else None
+    is_on_it = other and other.checkout and other.branch == origin.branch
+    if other and is_on_it and tree.git_bytes("status", "-s", "--", anchor.path, folder=other.root):
         return name
     refs = (f"refs/heads/{origin.branch}", f"refs/remotes/origin/{origin.branch}")
     tips = tree.git("for-each-ref", "--format=%(objectname)", *refs).split() if origin.branch else []
@@ -75,8 +74,6 @@ def _is_in(anchor: Anchor, source: SourceFile | None) -> bool:
         case "setting":
             return anchor.was in assignments.find_values(source, anchor.name).values()
         case "dependency":
-            return bool(
-                (found := assignments.find_version(source, anchor.name))
-                and assignments.versions_agree(anchor.was, found[1])
-            )
+            found = assignments.find_version(source, anchor.name)
+            return bool(found and assignments.versions_agree(anchor.was, found[1]))
     return bool(source.find(anchor.name)) != (anchor.kind == "absence")

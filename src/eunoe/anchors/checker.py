@@ -151,6 +151,8 @@ class Checker:
         return _status(anchor, "changed", f"{anchor.name} was {anchor.was}, is now {found[1]}", source.path, found[0])
 
     def _check_commit(self, anchor: Anchor) -> AnchorStatus:
+        if not (self._tree.has_commits and self._tree.find_commit(anchor.name)):  # squashed or rebased, and pruned
+            return _status(anchor, "fresh")
         if revert := branches.revert_of(self._tree, anchor.name):
             return _status(anchor, "changed", f"commit {anchor.cites[:10]} was reverted in {revert[:7]}")
         if branch := branches.unmerged_for_commit(self._tree, anchor.name):

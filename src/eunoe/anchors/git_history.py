@@ -13,7 +13,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from eunoe.anchors import assignments
-from eunoe.anchors.mentions import Mention
+from eunoe.anchors.mentions import Mention, describes_work
 from eunoe.anchors.path_index import PathIndex
 from eunoe.anchors.source import SourceFile
 from eunoe.anchors.working_tree import MAX_FILES_PER_WORD, WordFinder, WorkingTree, is_searched
@@ -56,16 +56,14 @@ class BlobWords:
 class FileHistory:
     """Every change to every file on the way to this checkout since a time, from one run of `git log`."""
 
-    def __init__(self, tree: WorkingTree, since: float) -> None:
-        self.tree = tree
+    def __init__(self, tree: WorkingTree, since: float, words: set[str]) -> None:
+        self.tree, self._words = tree, words
         self._start = f"@{max(int(since - clock.DAY), 100_000_000)}"  # git reads no smaller number as a time
-        self._expected: set[str] = set()
-        self._old_files: dict[str, set[str]] = {}
 
     @cached_property
     def changes(self) -> dict[str, list[FileChange]]:
         options = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-merges", "--reverse", "--format=%x01%at %H")
-        log = self.tree.git_bytes("log", f"--since={self._start}", *options, "HEAD", "--").decode(errors="replace")
+        log = self.tree.git("log", f"--since={self._start}", *options, "HEAD", "--") if self.tree.has_commits else ""
         found: dict[str, list[FileChange]] = {}
         for entry in log.split("\x01")[1:]:
             at, commit = entry.partition("\0")[0].split()
@@ -76,7 +74,7 @@ class FileHistory:
     @cached_property
     def beginning(self) -> float:
         """When the history starts, or 0 if that is earlier. An older memory gets the first versions."""
-        if self.tree.git("rev-list", "-1", f"--before={self._start}", "HEAD", "--"):
+        if self.tree.has_commits and self.tree.git("rev-list", "-1", f"--before={self._start}", "HEAD", "--"):
             return 0
         return min((changes[0].at for changes in self.changes.values()), default=0)
 
@@ -85,32 +83,26 @@ class FileHistory:
         return PathIndex(self.tree.root, self.tree.paths | self.changes.keys())
 
     def files_with(self, word: str) -> list[str]:
-        self.search_words([word])
-        return sorted({*self.tree.files_with(word), *self._old_files[word]})
+        """Return the files that contain one of the expected words, today or in an earlier version."""
+        old = self._old_files.get(word, ())
+        return sorted({*self.tree.files_with(word), *(old if len(old) <= MAX_FILES_PER_WORD else ())})
 
-    def expect(self, words: Iterable[str]) -> None:
-        self._expected.update(words)
-
-    def search_words(self, words: Iterable[str]) -> None:
-        """Search for words in today's files and in their earlier versions."""
-        if not (wanted := sorted(set(words) - self._old_files.keys())):
-            return
-        wanted, self._expected = sorted({*wanted, *self._expected} - self._old_files.keys()), set()
-        self.tree.search_words(wanted)
+    @cached_property
+    def _old_files(self) -> dict[str, set[str]]:
         old = {change.old: path for path, changes in self.changes.items() if is_searched(path) for change in changes}
         old |= {f"HEAD:{path}": path for path in self.tree.edited if is_searched(path)}
-        found: dict[str, set[str]] = {word: set() for word in wanted}
-        for id, words in BlobWords(self.tree, wanted).scan(filter(None, old)).items():
+        found: dict[str, set[str]] = {}
+        for id, words in BlobWords(self.tree, self._words).scan(filter(None, old)).items():
             for word in words:
-                found[word].add(old[id])
-        self._old_files |= {word: paths if len(paths) <= MAX_FILES_PER_WORD else set() for word, paths in found.items()}
+                found.setdefault(word, set()).add(old[id])
+        return found
 
 
 class TimeView:
     """The `CodeView` of the time when one memory was written."""
 
-    def __init__(self, history: FileHistory, at: float, mentions: list[Mention], *, describes_work: bool) -> None:
-        self._history, self._tree, self._describes_work = history, history.tree, describes_work
+    def __init__(self, history: FileHistory, at: float, mentions: list[Mention], text: str) -> None:
+        self._history, self._tree, self._describes_work = history, history.tree, describes_work(text)
         self._written_at, self._at = at, max(at, history.beginning)
         self._mentions = [each for each in mentions if each.kind in ("name", "quote") and not each.is_plain]
         self._chosen: dict[str, tuple[str, str]] = {}
@@ -147,15 +139,12 @@ class TimeView:
         if not source:
             return 0
         found = [each for each in self._mentions if source.find(each.text)]
-        stated = [each for each in found if each.value and each.tense == "holds"]
-        agreeing = sum(
-            any(
-                assignments.occurs_in(value, each.value)
-                for value in assignments.find_values(source, each.text).values()
-            )
-            for each in stated
-        )
-        return agreeing + sum({"holds": 1, "removed": -1, "planned": 0}[each.tense] for each in found)
+        score = sum({"holds": 1, "removed": -1, "planned": 0}[each.tense] for each in found)
+        for each in found:
+            values = assignments.find_values(source, each.text) if each.value and each.tense == "holds" else {}
+            if any(assignments.occurs_in(value, each.value) for value in values.values()):
+                score += 1
+        return score
 
     def _versions(self, path: str) -> list[tuple[str, str]]:
         """Return a file's candidate blobs with their commits, likeliest first. No blob means the file on disk."""

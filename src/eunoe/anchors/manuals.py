@@ -17,7 +17,6 @@ from eunoe.anchors.working_tree import WorkingTree
 from eunoe.code import languages
 from eunoe.system.progress import Progress
 from eunoe.text import fences
-from eunoe.text.redact import redact
 
 _STARTS_BLOCK = r"\s*(?:[-*+] |\d+[.)] |#{1,6} |\|)"
 
@@ -36,7 +35,8 @@ class Claim(NamedTuple):
 
 def check(tree: WorkingTree, text: str, path: str | None, progress: Progress) -> list[Claim]:
     """Check each block as of the commit that last touched it. `path` is the manual's, if in the repository."""
-    blame = tree.git("blame", "-w", "--line-porcelain", "--", path) if path else ""
+    is_tracked = path and tree.git("ls-files", "--", path) and tree.has_commits
+    blame = tree.git("blame", "-w", "--line-porcelain", "--", path) if is_tracked else ""
     written = re.findall(r"(?m)^(\w{40,64}) \d+ \d+.*\n(?:\S.*\n)*?committer-time (\d+)", blame)  # for each line
     blocks, claims = [(first, block, mentions.find(block)) for first, block in _blocks(text)], []
     words = {word for *_, mentioned in blocks for word in resolver.words_to_find(mentioned)}
@@ -55,8 +55,7 @@ def check(tree: WorkingTree, text: str, path: str | None, progress: Progress) ->
 
 def _check_block(then: Scope, mentioned: list[Mention]) -> Iterator[tuple[Mention, AnchorStatus]]:
     tree, anchored = then.tree, resolver.resolve(then, mentioned)
-    origin = Origin(0, redact(tree.checkout.branch) if tree.checkout else "", tree.root)
-    checker = Checker(tree, then.text, list(anchored), origin, is_manual=True)
+    checker = Checker(tree, then.text, list(anchored), Origin(0, tree.branch, tree.root), is_manual=True)
     yield from ((mention, checker.check(anchor)) for anchor, mention in anchored.items())
     # A manual speaks of the present, so what matched nothing even when it was written may be stale too.
     now, matched = Scope(then.text, tree, tree, then.subfolder), {mention.text for mention in anchored.values()}

@@ -68,7 +68,8 @@ class MoveFinder:
         else:
             is_committed = path not in tree.paths_at(tree.head)
             how = ["--full-history", "--no-renames", "--diff-filter=D"]
-        return tree.git("log", "-1", "--format=%h", *how, "HEAD", "--", path).strip() if is_committed else ""
+        log = ("log", "-1", "--format=%h", *how, "HEAD", "--", path)
+        return tree.git(*log).strip() if is_committed and tree.has_commits else ""
 
     def _renamed_in_git(self, path: str) -> str | None:
         for _ in range(_MAX_RENAMES):

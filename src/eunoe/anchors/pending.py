@@ -4,7 +4,7 @@ import os
 from contextlib import closing, suppress
 from functools import partial
 
-from eunoe.anchors import WAITING, status_cache
+from eunoe.anchors import status_cache
 from eunoe.errors import Busy, Unavailable
 from eunoe.memories import read
 from eunoe.memories.workspace import Workspace
@@ -36,7 +36,7 @@ def anchor_all(here: Workspace, progress: Progress) -> None:
     def report(start: int, total: int, done: int) -> None:
         progress("Finding what memories cite", start + done, total)
 
-    while (project := here.project_on_disk) and (ids := here.db.column(WAITING, project.id)):
+    while (project := here.project_on_disk) and (ids := read.ids_to_anchor(here.db, project.id)):
         from eunoe.anchors import baselines, staleness
 
         for start in range(0, len(ids), _BATCH):

@@ -20,40 +20,36 @@ def run(
 ) -> dict[int, CachedStatus]:
     """Return new statuses by anchor id, and cache them if the store is free."""
     tree, signatures = WorkingTree(here.place, deadline, is_in_hook=bool(here.deadline)), dict[str, int]()
-    branch = here.place.branch
-    found = {each.anchor_id: _unchecked(each) for each in outdated}
-    made: list[CachedStatus] = []
+    found, to_cache = {}, []
 
     @cache
     def load_checker(memory_id: int) -> tuple[Checker, dict[int, Anchor]]:
         (anchors, origin), memory = storage.load(here.db, memory_id), memories[memory_id]
         return Checker(tree, f"{memory.title}\n{memory.content}", list(anchors.values()), origin), anchors
 
-    # File by file, so that each is parsed once.
-    for done, old in enumerate(sorted(outdated, key=lambda each: each.verdict.path)):
+    for done, old in enumerate(sorted(outdated, key=lambda each: each.status.path)):  # so that a file is parsed once
         progress("Checking", done, len(outdated))
-        with suppress(TimeoutError):  # there may be time for a smaller file still
+        try:
             tree.check_deadline()
-            is_same_commit = old.tree and (old.branch, old.head) == (branch, tree.head)
+            is_same_commit = old.tree and (old.branch, old.head) == (tree.branch, tree.head)
             if is_same_commit and old.has_same_files(tree.root, signatures) and old.tree == tree.uncommitted:
-                found[old.anchor_id] = old
                 continue
             checker, anchors = load_checker(old.memory_id)
-            if anchor := anchors.get(old.anchor_id):
-                try:
-                    status = checker.check(anchor)
-                except Unavailable as error:  # a parser that does not load must not keep the memory from being shown
-                    found[old.anchor_id] = _unchecked(old, str(error))
-                    continue
-                read = {path: tree.signature(path) for each in (anchor.path, status.path) if (path := each.rstrip("/"))}
-                whole = tree.uncommitted if status.state in ("gone", "elsewhere") else ""
-                made.append(
-                    CachedStatus(old.anchor_id, old.memory_id, status, json.dumps(read), branch, tree.head, whole)
-                )
+            if old.anchor_id not in anchors:
+                raise Unavailable("it was changed while it was being checked")
+            found[old.anchor_id] = _check(tree, checker, anchors[old.anchor_id], old)
+            to_cache.append(found[old.anchor_id])
+        except (TimeoutError, Unavailable) as error:  # git or a parser failed, or there is time only for a smaller file
+            why = "there was no time to check it" if isinstance(error, TimeoutError) else str(error)
+            found[old.anchor_id] = old._replace(status=old.status._replace(state="unchecked", evidence=why))
     with suppress(EunoeError), here.db.busy_timeout(0.2), here.db.write(durable=False):
-        status_cache.store(here.db, tree.root, made)
-    return found | {each.anchor_id: each for each in made}
+        status_cache.store(here.db, tree.root, to_cache)
+    return found
 
 
-def _unchecked(old: CachedStatus, why: str = "there was no time to check it") -> CachedStatus:
-    return old._replace(verdict=old.verdict._replace(state="unchecked", evidence=why))
+def _check(tree: WorkingTree, checker: Checker, anchor: Anchor, old: CachedStatus) -> CachedStatus:
+    """Check one anchor, and note what its status rests on."""
+    status = checker.check(anchor)
+    read = {path: tree.signature(path) for each in (anchor.path, status.path) if (path := each.rstrip("/"))}
+    whole = tree.uncommitted if status.state in ("gone", "elsewhere") else ""
+    return old._replace(status=status, signatures=json.dumps(read), branch=tree.branch, head=tree.head, tree=whole)

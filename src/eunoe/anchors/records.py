@@ -1,6 +1,5 @@
 """The kinds of anchor, and the status that checking one gives."""
 
-from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 # `text` is quoted from a file, `line` cited by its number, `setting` a name with its value, and `absence` a removal.
@@ -20,7 +19,3 @@ class AnchorStatus(NamedTuple):
     path: str  # where it is now, or last was
     line: int
     evidence: str  # in a line; when fresh, only of an edit that left alone what the memory says
-
-
-def worst(states: Iterable[State]) -> State:
-    return max(states, key=BY_SEVERITY.index, default="unanchored")

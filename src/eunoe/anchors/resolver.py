@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 from eunoe.anchors import definitions, evidence, quotes
@@ -11,6 +12,7 @@ from eunoe.anchors.scope import Scope
 from eunoe.anchors.source import SourceFile
 from eunoe.anchors.storage import NEVER_SEEN, Anchor
 from eunoe.code import languages, outline
+from eunoe.errors import Unavailable
 
 MAX_ANCHORS = 80  # of one text
 _MAX_FILES = 30
@@ -43,8 +45,10 @@ def missing_path(scope: Scope, mention: Mention, *, is_link: bool = False) -> st
         return None
     tops = {path: posixpath.normpath(posixpath.join(start, written.partition("/")[0])) for path, start in paths.items()}
     ours = next((path for path, top in tops.items() if is_link or scope.view.exists(f"{top}/")), None)
-    is_ignored = ours and tree.git_bytes("check-ignore", "--stdin", stdin=f"{ours}\n{ours}/\n".encode())
-    return None if is_ignored else ours
+    with suppress(Unavailable):  # git cannot tell of a path in a submodule or beyond a link
+        if ours and not tree.git_bytes("check-ignore", "--stdin", stdin=f"{ours}\n{ours}/\n".encode()):
+            return ours
+    return None
 
 
 def _resolve_all(scope: Scope, mentions: list[Mention]) -> Iterator[tuple[Anchor, Mention]]:
@@ -104,7 +108,7 @@ def _resolve_other(scope: Scope, mention: Mention) -> Anchor | None:
         return quotes.absence(scope, mention)
     match mention.kind:
         case "commit":
-            commit = scope.tree.git("rev-parse", "-q", "--verify", f"{mention.text}^{{commit}}").strip()
+            commit = scope.tree.find_commit(mention.text)
             return Anchor("commit", mention.text, "", name=commit) if commit else None
         case "script":
             return quotes.script(scope, mention)

@@ -1,23 +1,27 @@
 """Finding the memories whose cited code differs between a git revision and the working tree."""
 
+from contextlib import suppress
+
 from eunoe.anchors import assignments, status_cache, storage
 from eunoe.anchors.source import SourceFile
 from eunoe.anchors.storage import Anchor
 from eunoe.anchors.working_tree import WorkingTree
-from eunoe.errors import Invalid
+from eunoe.errors import Invalid, Unavailable
 from eunoe.memories.workspace import Workspace
 
 
 def touched_since(here: Workspace, revision: str, ids: list[int]) -> list[int]:
     """Return those of `ids` touched since this branch left the revision, so `main` means this branch's own work."""
     tree = WorkingTree(here.place)
-    commit = tree.git("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}").strip()
+    paths, commit = tree.paths, ""  # raises if git does not work here
+    with suppress(Unavailable):  # git dies of some revisions, such as `@{upstream}` without one
+        commit = "" if revision.startswith("-") else tree.find_commit(revision)
     if not commit:
         advice = "Give a branch, a tag or a commit, such as HEAD~3."
         raise Invalid(f"There is no revision {revision[:100]!r} here. {advice}")
-    base = tree.git("merge-base", commit, "HEAD").strip() or commit
-    changed = tree.differing(base) | (tree.paths - tree.paths_at(base))
-    moved_to = {each.anchor_id: each.verdict.path for each in status_cache.load(here.db, tree.root, ids)}
+    base = (tree.has_commits and tree.git("merge-base", commit, "HEAD").strip()) or commit
+    changed = tree.differing(base) | (paths - tree.paths_at(base))
+    moved_to = {each.anchor_id: each.status.path for each in status_cache.load(here.db, tree.root, ids)}
 
     def is_touched(id: int) -> bool:
         anchors = storage.load(here.db, id)[0]

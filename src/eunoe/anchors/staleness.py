@@ -1,13 +1,13 @@
 """Checking memories against the code. An anchor's status is reused while the files that it rests on are unchanged."""
 
 import time
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from eunoe.anchors import WAITING, status_cache
-from eunoe.anchors.records import BY_SEVERITY, DRIFTED, AnchorStatus, worst
+from eunoe.anchors import status_cache
+from eunoe.anchors.records import BY_SEVERITY, DRIFTED, AnchorStatus, State
 from eunoe.anchors.status_cache import CachedStatus
-from eunoe.errors import EunoeError
+from eunoe.errors import EunoeError, Unavailable
+from eunoe.memories import read
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from eunoe.system.progress import Progress
 
 TIMEOUT = 2.0  # seconds that a search or a save may spend on the code
-_NOT_ANCHORED = AnchorStatus("", "path", "unchecked", "", 0, "there was no time to find what it cites")
 
 
 def check(
@@ -34,12 +33,15 @@ def check(
     anchorable = (each for each in memories if each.state != "unanchored")
     own = {each.id: each for each in anchorable if project and each.project_id == project.id}
     # 1. Anchor those that have no anchors yet. A hook has done what it had time for.
-    pending_ids = status_cache.pending_among(here.db, list(own))
+    pending_ids, why = status_cache.pending_among(here.db, list(own)), "there was no time to find what it cites"
     if pending_ids and not here.deadline:
         from eunoe.anchors import baselines
 
-        with suppress(TimeoutError, EunoeError), here.db.busy_timeout(2):  # what is shown must not depend on writing
-            baselines.anchor_memories(here, [own[id] for id in pending_ids], deadline, as_of_now=as_of_now)
+        try:
+            with here.db.busy_timeout(2):
+                baselines.anchor_memories(here, [own[id] for id in pending_ids], deadline, as_of_now=as_of_now)
+        except (TimeoutError, EunoeError) as error:  # the memory is shown all the same, and anchored later
+            why = str(error) if isinstance(error, Unavailable) else why
         pending_ids = status_cache.pending_among(here.db, pending_ids)
     # 2. Take each anchor's last status from the cache.
     cached, signatures = status_cache.load(here.db, here.place.root, list(own)), dict[str, int]()
@@ -49,9 +51,9 @@ def check(
 
         new = recheck.run(here, own, outdated, deadline, progress)
         cached = [new.get(each.anchor_id, each) for each in cached]
-    statuses = {id: [_NOT_ANCHORED] if id in pending_ids else [] for id in own}
+    statuses = {id: [AnchorStatus("", "path", "unchecked", "", 0, why)] if id in pending_ids else [] for id in own}
     for each in cached:
-        statuses[each.memory_id].append(each.verdict)
+        statuses[each.memory_id].append(each.status)
     return statuses
 
 
@@ -59,9 +61,9 @@ def possibly_drifted(here: Workspace) -> list[int]:
     """Return the ids of the current memories that have drifted or need checking again, newest first."""
     if not (project := here.project_on_disk) or project != here.project:
         return []
-    ids, signatures = set(here.db.column(WAITING, project.id)), dict[str, int]()
+    ids, signatures = set(read.ids_to_anchor(here.db, project.id)), dict[str, int]()
     for cached, memory_ids in status_cache.load_grouped(here.db, here.place.root, project.id):
-        if cached.verdict.state in DRIFTED or not _is_current(here, cached, signatures):
+        if cached.status.state in DRIFTED or not _is_current(here, cached, signatures):
             ids.update(memory_ids)
     sql = """SELECT m.id FROM json_each(?) CROSS JOIN memories m ON m.id = value
              WHERE m.deleted_at IS NULL AND m.superseded_by IS NULL ORDER BY m.updated_at DESC, m.id DESC"""
@@ -70,7 +72,7 @@ def possibly_drifted(here: Workspace) -> list[int]:
 
 def annotate(memory: Memory, statuses: list[AnchorStatus]) -> Memory:
     """Return a memory with the worst of its anchors' states, and the evidence as its `drift`."""
-    state = worst(each.state for each in statuses)
+    state: State = max((each.state for each in statuses), key=BY_SEVERITY.index, default="unanchored")
     # Only the worst state and drift are reported, and nothing inside a file that is itself gone or moved.
     shown = [each for each in statuses if each.state == state != "fresh" or each.state in DRIFTED]
     whole = {each.path for each in shown if each.kind == "path" and each.state != "changed"}
@@ -82,7 +84,7 @@ def annotate(memory: Memory, statuses: list[AnchorStatus]) -> Memory:
 
 
 def _is_current(here: Workspace, cached: CachedStatus, signatures: dict[str, int]) -> bool:
-    checkout, (_, kind, state, *_) = here.place.checkout, cached.verdict
+    checkout, (_, kind, state, *_) = here.place.checkout, cached.status
     if not cached.has_same_files(here.place.root, signatures):
         return False
     if state in ("fresh", "moved") and kind != "commit":

@@ -17,20 +17,20 @@ class CachedStatus(NamedTuple):
 
     anchor_id: int
     memory_id: int
-    verdict: AnchorStatus  # `unchecked` if it has never been checked
-    stamps: str  # JSON: the signatures of the files that were read
+    status: AnchorStatus  # `unchecked` if it has never been checked
+    signatures: str  # as JSON, of the files that were read
     branch: str
     head: str
     tree: str  # a digest of all that was uncommitted, if the status came from a search of the whole tree
 
-    def has_same_files(self, root: str, signatures: dict[str, int]) -> bool:
-        """Return whether no file that was read has changed since. `signatures` caches them between calls."""
-        if self.verdict.state == "unchecked":
+    def has_same_files(self, root: str, current: dict[str, int]) -> bool:
+        """Return whether no file that was read has changed since. `current` caches their signatures between calls."""
+        if self.status.state == "unchecked":
             return False
-        for path, before in json.loads(self.stamps).items():
-            if path not in signatures:
-                signatures[path] = file_signature.of_path(os.path.join(root, path))
-            if before != signatures[path] or before == file_signature.UNSURE:
+        for path, before in json.loads(self.signatures).items():
+            if path not in current:
+                current[path] = file_signature.of_path(os.path.join(root, path))
+            if before != current[path] or before == file_signature.UNSURE:
                 return False
         return True
 
@@ -67,7 +67,7 @@ def store(db: Database, root: str, found: list[CachedStatus]) -> None:
     """Cache statuses, skipping any whose anchor has been renewed or erased meanwhile."""
     db.run_many(
         "INSERT OR REPLACE INTO findings SELECT id, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10 FROM anchors WHERE id = ?1",
-        [(each.anchor_id, root, *each.verdict[2:], *each[3:]) for each in found],
+        [(each.anchor_id, root, *each.status[2:], *each[3:]) for each in found],
     )
 
 

@@ -5,20 +5,24 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache, partial
+from glob import glob
 
 from ahocorasick_rs import BytesAhoCorasick
 
 from eunoe.anchors.path_index import PathIndex
 from eunoe.anchors.source import PROSE, SourceFile, sketch_overlap
 from eunoe.code import exclusions, languages, listing, roles
-from eunoe.errors import Invalid
+from eunoe.errors import Invalid, Unavailable
 from eunoe.memories.places import Place
 from eunoe.store.database import digest
-from eunoe.system import file_signature, git
+from eunoe.system import file_signature, git, git_runner
+from eunoe.text import display, intake
 
 MAX_FILES_PER_WORD = 40  # a word in more is too common to follow
 _MAX_CACHED = 8 << 20  # bytes of source, whose syntax trees take some thirty times that
 _PARSED_IN_A_SECOND = 400_000  # bytes, on a slow machine
+_MAY_ANSWER_NO = ("check-ignore", "grep", "merge-base", "rev-parse")  # git commands whose status 1 is no failure
+_NEED_OLD_OBJECTS = ("blame", "cat-file", "diff", "diff-tree", "log", "ls-tree", "show")
 _NOT_IN_WORDS = bytes(byte for byte in range(128) if not chr(byte).isalnum() and byte != ord("_"))
 
 
@@ -26,8 +30,8 @@ class WorkingTree:
     """A checkout's files, cached for one task. Past the deadline it raises `TimeoutError`, never half an answer."""
 
     def __init__(self, place: Place, deadline: float = float("inf"), *, is_in_hook: bool = False) -> None:
-        self._is_in_hook = is_in_hook
-        self.root, self.checkout, self._deadline = place.root, place.checkout, deadline
+        self._deadline, self._is_in_hook = deadline, is_in_hook
+        self.root, self.checkout, self.branch = place.root, place.checkout, place.branch
         self.head = place.checkout.commit if place.checkout else ""
         self._signatures: dict[str, int] = {}
         self._shingles: dict[str, Iterable[int]] = {}
@@ -138,21 +142,37 @@ class WorkingTree:
         """Return the blobs' bytes, with None for one that is missing, as in a partial clone."""
         return git.parse_blobs(self.git_bytes("cat-file", "--batch", stdin="\n".join([*ids, ""]).encode()), len(ids))
 
-    def git_bytes(self, *arguments: str, stdin: bytes = b"") -> bytes:
+    def find_commit(self, revision: str) -> str:
+        """Return a revision's commit, or "" if there is none, as after a rebase or before the first commit."""
+        return self.git("rev-parse", "-q", "--verify", f"{revision}^{{commit}}").strip()
+
+    @cached_property
+    def has_commits(self) -> bool:
+        return bool(self.head or self.find_commit("HEAD"))  # with reftables, `head` cannot be read from disk
+
+    def git_bytes(self, *arguments: str, stdin: bytes = b"", folder: str = "") -> bytes:
+        """Run git. A failure raises `Unavailable`, so that it never reads as a missing file or an empty history."""
         self.check_deadline()
         if not self.checkout:
             return b""
-        started, timeout = time.monotonic(), min(self._deadline - time.monotonic(), 600)
-        output = git.run_bytes(self.root, *arguments, timeout=timeout, stdin=stdin)
-        if time.monotonic() - started >= timeout:
-            raise TimeoutError
-        return output
+        timeout, allow = min(self._deadline - time.monotonic(), 600), [1] if arguments[0] in _MAY_ANSWER_NO else []
+        try:
+            return git_runner.run(folder or self.root, *arguments, stdin=stdin, timeout=timeout, allow=allow)
+        except git_runner.GitTimeout:
+            raise TimeoutError from None
+        except git_runner.GitFailed as error:
+            is_partial = glob("objects/pack/*.promisor", root_dir=self.checkout.common)
+            if is_partial and error.status == 128 and arguments[0] in _NEED_OLD_OBJECTS:
+                return b""  # a partial clone lacks them and may not fetch, so it counts as shallow
+            cause = error.hint or display.line(intake.redact_and_truncate(error.output, 2000), 300)
+            raise Unavailable(f"{error}: {cause}") from None
 
     def _git(self, *arguments: str) -> str:
         return self.git_bytes(*arguments).decode(errors="replace")
 
     def _paths_at(self, commit: str) -> set[str]:
-        return self._listed("ls-tree", "-r", "-z", "--name-only", commit) if commit else set()
+        exists = commit and (commit == self.head or self.find_commit(commit))
+        return self._listed("ls-tree", "-r", "-z", "--name-only", commit) if exists else set()
 
     def _listed(self, *arguments: str) -> set[str]:
         return set(self.git(*arguments).split("\0")) - {""}

@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from eunoe.errors import Invalid
-from eunoe.system import git
+from eunoe.errors import Invalid, Unavailable
+from eunoe.system import git, git_runner
 from eunoe.text import encoding
 
 GITIGNORE, EUNOEIGNORE = ".gitignore", ".eunoeignore"
@@ -63,7 +63,12 @@ def outer_files(root: str, checkout: git.Checkout | None) -> OuterFiles:
     if not checkout:
         return OuterFiles([], [])
     settings = os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git")
-    named = git.run(root, "config", "--type=path", "core.excludesFile").strip()
+    try:
+        named = os.fsdecode(git_runner.run(root, "config", "--type=path", "core.excludesFile", allow=[1])).strip()
+    except git_runner.GitMissing:
+        named = ""
+    except git_runner.GitFailed as error:  # going on would index what the user has left out
+        raise Unavailable(f"{error}. Run `git config --list` there to see why.") from None
     files = [
         os.path.join(checkout.root, named or os.path.join(settings, "ignore")),
         os.path.join(checkout.common, "info", "exclude"),

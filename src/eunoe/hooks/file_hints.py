@@ -64,7 +64,7 @@ def _newly_stale(here: Workspace, event: Event, edited: list[str]) -> Injection:
     from eunoe.anchors.records import DRIFTED
 
     findings = status_cache.load(here.db, here.place.root, ids)
-    before = {(each.memory_id, each.verdict.cites) for each in findings if each.verdict.state in DRIFTED}
+    before = {(each.memory_id, each.status.cites) for each in findings if each.status.state in DRIFTED}
     memories, answer = [each for each in read.get_many(here.db, ids) if not each.muted], from_lines()
     found = staleness.check(here, memories)
     for memory in memories:

@@ -110,6 +110,11 @@ def current_ids(db: Database, filter: Filter, limit: int, also: str = "1", *valu
     return db.column(f"{sql} ORDER BY m.updated_at DESC, m.id DESC LIMIT ?", *known, *values, limit)
 
 
+def ids_to_anchor(db: Database, project_id: int, limit: int = -1) -> list[int]:
+    sql = "SELECT id FROM memories INDEXED BY memories_to_anchor WHERE project_id = ? AND NOT anchored"
+    return db.column(f"{sql} AND deleted_at IS NULL LIMIT ?", project_id, limit)
+
+
 def count(db: Database, filter: Filter, also: str = "1", *values: Any) -> int:
     """Count the memories that `current_ids` would return without a limit."""
     where, known = filter.sql()

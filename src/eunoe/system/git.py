@@ -6,11 +6,10 @@ import stat
 from functools import lru_cache
 from typing import NamedTuple
 
+from eunoe.errors import Unavailable
 from eunoe.system import home
 
 _MAX_BYTES = 100 << 20  # bytes: `packed-refs` with a million refs
-_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
-_READ_ONLY_ENV = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 
 
 class Checkout(NamedTuple):
@@ -73,26 +72,6 @@ def origin_at(main: str) -> str | None:
     return _origin(common) if common else None
 
 
-def run(folder: str, *arguments: str, timeout: float = 60) -> str:
-    """Return what a git command prints, or "" if it fails, as it does outside a repository or without git."""
-    return run_bytes(folder, *arguments, timeout=timeout).decode(errors="replace")
-
-
-def run_bytes(folder: str, *arguments: str, timeout: float = 60, stdin: bytes = b"") -> bytes:
-    import subprocess
-
-    # A git hook that runs Eunoe has these set for its own repository. A partial clone must not go to the network.
-    env = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES} | _READ_ONLY_ENV
-    command = ["git", "-C", folder, "-c", "core.quotePath=false", "-c", "core.fsmonitor=false", *arguments]
-    if arguments[0] != "check-ignore":  # which rejects this option
-        command.insert(1, "--literal-pathspecs")
-    try:
-        done = subprocess.run(command, input=stdin, capture_output=True, timeout=timeout, env=env)
-    except (OSError, subprocess.TimeoutExpired):
-        return b""
-    return b"" if done.returncode else done.stdout
-
-
 def parse_blobs(printed: bytes, count: int) -> list[bytes | None]:
     """Parse `count` files from the output of `git cat-file --batch`. What is missing, or is no file, gives None."""
     found, start = [], 0
@@ -113,10 +92,15 @@ def data_command(data: bytes) -> bytes:
 @lru_cache(maxsize=16)
 def root_commit(checkout: Checkout) -> str:
     """Return the repository's first commit, or "" where it cannot be known, as in a shallow clone."""
+    from eunoe.system import git_runner
+
     if os.path.exists(os.path.join(checkout.common, "shallow")):
         return ""
     first = ["rev-list", "--max-parents=0", "--first-parent", checkout.commit or "HEAD", "--"]
-    return run(checkout.common, "--git-dir", checkout.common, *first, timeout=1).strip()
+    try:
+        return git_runner.run(checkout.common, *first, timeout=1, env={"GIT_DIR": checkout.common}).decode().strip()
+    except Unavailable:  # projects are told apart only by first commits that are both known
+        return ""
 
 
 def normalise_remote(url: str) -> str:
