@@ -1,7 +1,7 @@
 """Bringing the derived indexes up to date, and waiting until they are."""
 
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import NamedTuple
 
 from eunoe.api import check
@@ -33,7 +33,8 @@ def reindex(here: Workspace, progress: Progress, *, rebuild: bool = False) -> In
         index.clear(db)
         worker_client.stop(here.home)
     consistency.index_missing(here, progress)
-    check.anchor_all(here, progress, again=rebuild)
+    with suppress(Unavailable):  # git or a parser fails: the memories stay `unchecked`, and say why
+        check.anchor_all(here, progress, again=rebuild)
     db.truncate_wal()  # finishes an erasure that a reader held up
     try:
         fingerprint, words_only = worker_client.model_for(here.settings).fingerprint, None

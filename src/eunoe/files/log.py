@@ -55,9 +55,7 @@ def find(visible: VisibleFiles, commit: str) -> LogEntry:
     if not (4 <= len(commit) <= 64 and set(commit) <= set("0123456789abcdef")):
         raise Invalid(f"{commit[:40]!r} is not a commit. Give an id from `eunoe files log`.")
     if repository.commit_pending(visible.home):
-        id = repository.run(
-            visible.home, "rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}", check=False
-        ).strip()
+        id = repository.run(visible.home, "rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}", allow=[1]).strip()
         for entry in _read(visible, "--max-count=1", "--diff-merges=first-parent", id) if id else ():
             if entry.paths:
                 return entry

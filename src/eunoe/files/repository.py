@@ -66,9 +66,9 @@ def lock(home: str) -> Iterator[None]:
             _holders.discard(holder)
 
 
-def run(home: str, *arguments: str, stdin: bytes = b"", allow: Container[int] = (), check: bool = True) -> str:
+def run(home: str, *arguments: str, stdin: bytes = b"", allow: Container[int] = ()) -> str:
     """Run git on the memory files and return its output. `allow` holds the exit statuses that are no failure."""
-    return run_in(folder(home), *arguments, stdin=stdin, allow=allow if check else [1]).decode(errors="replace")
+    return run_in(folder(home), *arguments, stdin=stdin, allow=allow).decode(errors="replace")
 
 
 def run_bytes(home: str, *arguments: str) -> bytes:
