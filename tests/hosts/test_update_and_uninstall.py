@@ -120,7 +120,7 @@ def test_what_every_feature_keeps_in_a_home_is_checked_and_removed(eunoe, user_h
     for command in (("off",), ("on",), ("inbox", "process"), ("sync", "init", remote, "--manual", "-y")):
         moved(*command)
     moved.at(EUNOE_OFF="1").hook("Stop")
-    Credentials.of(str(folder))
+    Credentials.load(str(folder))
     state.connect(str(folder)).close()
     write(folder / "assistant/owner", "1001")
     moved.at(EUNOE_HOME=str(folder / "assistant/users/1002")).save("Bees", "A guest keeps bees.")

@@ -30,13 +30,13 @@ def piloted(test):
 class User:
     def __init__(self, pilot):
         self.pilot, self.app, self.errors = pilot, pilot.app, []
-        say = self.app.say
+        toast = self.app.toast
 
         def note(message, severity="information"):
             self.errors += [message] * (severity == "error")
-            say(message, severity)
+            toast(message, severity)
 
-        self.app.say = note
+        self.app.toast = note
 
     @property
     def strips(self):

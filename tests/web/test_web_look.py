@@ -117,8 +117,8 @@ def test_a_code_works_once_for_five_minutes_and_for_nothing_else(monkeypatch):
 @pytest.mark.skipif(os.name == "nt", reason="needs sh, a pty or modes")
 def test_a_token_that_a_person_wrote_is_used_and_made_private(tmp_path):
     (path := tmp_path / "token").write_bytes(b"\xef\xbb\xbfcorrect-horse-battery\r\n")
-    assert credentials.Credentials.of(str(tmp_path)).is_token("correct-horse-battery")
+    assert credentials.Credentials.load(str(tmp_path)).is_token("correct-horse-battery")
     assert path.stat().st_mode & 0o777 == 0o600
     path.write_text("short")
     with pytest.raises(Invalid, match="Remove it"):
-        credentials.Credentials.of(str(tmp_path))
+        credentials.Credentials.load(str(tmp_path))

@@ -33,7 +33,7 @@ def serve_command(
     api, mcp = table.select(tools or "all"), table.select(tools or "core")
     service = Service(home.locate(), os.getcwd(), project and projects.clean_name(project), api, mcp)
     address, token_file = sockets.resolve(host, port), os.path.join(service.home, credentials.FILE)
-    own_keys = credentials.Credentials.of(service.home)
+    own_keys = credentials.Credentials.load(service.home)
     with service.open() as here:
         known, by_agent = here.project and here.project.name, here.origin == "agent"
 

@@ -8,12 +8,11 @@ from typing import Literal, NamedTuple
 from eunoe import anchors
 from eunoe.anchors.records import DRIFTED
 from eunoe.api import check
-from eunoe.memories import activity, filters, projects, read
-from eunoe.memories import pairs as memories_pairs
+from eunoe.memories import activity, filters, pairs, projects, read
 from eunoe.memories.activity import LoggedInjection
 from eunoe.memories.browse import MemoryPage, Version
 from eunoe.memories.filters import EVERYTHING_HERE, Only
-from eunoe.memories.pairs import Pair as PairsPair
+from eunoe.memories.pairs import Pair
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
 from eunoe.store import changes
@@ -45,10 +44,10 @@ class DashboardCounts(NamedTuple):
     days: list[DayCounts]  # oldest first
 
 
-class Pair(NamedTuple):
+class PairView(NamedTuple):
     """A pair with both of its memories."""
 
-    relation: PairsPair
+    relation: Pair
     first: Memory  # the newer one, or the one that supersedes
     second: Memory
 
@@ -116,18 +115,16 @@ def drifted(here: Workspace, limit: int = 50) -> MemoryPage:
     return MemoryPage([each for each in memories if each.state in (*DRIFTED, "unchecked")], len(ids[limit:]))
 
 
-def pairs(
-    here: Workspace, only: Only = EVERYTHING_HERE, verdict: str = memories_pairs.PENDING, limit: int = 50
-) -> list[Pair]:
+def list_pairs(here: Workspace, only: Only, verdict: str, limit: int = 50) -> list[PairView]:
     """Return the pairs that have a verdict, newest first."""
     with here.db.snapshot():
-        found = memories_pairs.recent(here, verdict, limit, only)
+        found = pairs.recent(here, verdict, limit, only)
         both = read.get_many(here.db, {id for each in found for id in (each.from_id, each.to_id)})
     memories = {each.id: each for each in anchors.with_status(here, both)}
-    return [Pair(each, memories[each.from_id], memories[each.to_id]) for each in found]
+    return [PairView(each, memories[each.from_id], memories[each.to_id]) for each in found]
 
 
-def injections(here: Workspace, session: str, limit: int = 200) -> list[LoggedInjection]:
+def injections(here: Workspace, session: str, limit: int) -> list[LoggedInjection]:
     """Return a session's last injections, oldest first."""
     found = activity.injections(here, session, limit)
     named = {memory.id: memory for each in found for memory in each.memories}
@@ -159,7 +156,7 @@ def dashboard(here: Workspace, only: Only = EVERYTHING_HERE, days: int = 30) -> 
         sum(by_type.values()),
         by_type,
         read.count(db, filter, "m.pinned = 1"),
-        memories_pairs.counts(here, only)[memories_pairs.PENDING],
+        pairs.counts(here, only)[pairs.PENDING],
         len(_last_seen_drifted(here)),
         [DayCounts(day.isoformat(), saved_on[day], injected_on[day]) for day in dates],
     )
@@ -172,7 +169,7 @@ def change_marker(here: Workspace) -> tuple[int, ...]:
     return changes.latest(here.db), *(each or 0 for each in here.db.row(sql))
 
 
-def related_memory(relation: PairsPair, id: int) -> RelatedMemory:
+def related_memory(relation: Pair, id: int) -> RelatedMemory:
     """Return the other memory of a pair, with the verdict as seen from the memory `id`."""
     if relation.from_id == id:
         return RelatedMemory(relation.verdict, relation.to_id, relation.to_title)

@@ -26,11 +26,7 @@ _BOOKKEEPING = (
 def read(source: Source, tables: Tables) -> None:
     """Add the database's sessions, observations, summaries and prompts to the source."""
     source.format = "claude-mem"
-    by_number, by_memory_id, by_own_id = (
-        dict[str, SourceSession](),
-        dict[str, SourceSession](),
-        dict[str, SourceSession](),
-    )
+    by_number, by_memory_id, by_own_id = (dict[str, SourceSession]() for _ in range(3))
     for fields in tables.rows("sdk_sessions"):
         with source.reading(fields.where):
             id, host = fields.text("content_session_id", "claude_session_id"), fields.text("platform_source")

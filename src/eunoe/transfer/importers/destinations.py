@@ -3,6 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from contextlib import suppress
+from dataclasses import dataclass
 
 from eunoe.errors import Invalid
 from eunoe.memories import export_format, places, projects, scratch
@@ -13,13 +14,14 @@ from eunoe.store.database import Database, digest
 from eunoe.transfer.importers.normalize import CURRENT_PROJECT, PreparedImport
 
 
+@dataclass(eq=False)
 class Destination:
     """Where one of the source's projects goes: a project that exists, or one to create."""
 
-    def __init__(
-        self, db: Database, wanted: export_format.Project, project: Project | None, place: Place | None
-    ) -> None:
-        self._db, self.wanted, self.project, self.place = db, wanted, project, place
+    db: Database
+    wanted: export_format.Project
+    project: Project | None
+    place: Place | None
 
     @property
     def name(self) -> str:
@@ -30,7 +32,7 @@ class Destination:
     @property
     def is_joined(self) -> bool:
         """Whether a folder on this machine is known to belong to this project."""
-        return bool(self.place or (self.project and projects.has_folder(self._db, self.project.id)))
+        return bool(self.place or (self.project and projects.has_folder(self.db, self.project.id)))
 
 
 class Destinations:
@@ -42,17 +44,17 @@ class Destinations:
         wanted = prepared.records.projects
         current = export_format.Project(uid=CURRENT_PROJECT, name=projects.clean_name(into) if into else here.name)
         if into or here.project_name:
-            self._current = Destination(here.db, current, projects.by_name(here.db, current.name), None)
+            default = Destination(here.db, current, projects.by_name(here.db, current.name), None)
         else:
-            self._current = Destination(here.db, current, here.project, here.place)
+            default = Destination(here.db, current, here.project, here.place)
         if into:
             self._refuse_several(prepared)
-            self._by_uid = {each.uid: self._current for each in wanted}
+            self._by_uid = {each.uid: default for each in wanted}
         elif prepared.is_own:
             self._by_uid = {each.uid: self._match_own(each) for each in wanted}
         else:
             self._by_uid = self._match_foreign(wanted)
-        self._by_uid[CURRENT_PROJECT] = self._current
+        self._by_uid[CURRENT_PROJECT] = default
 
     def __getitem__(self, uid: str) -> Destination:
         return self._by_uid[uid]
@@ -70,11 +72,8 @@ class Destinations:
         db, destination = self._db, self._by_uid[uid]
         if destination.project and destination in self._created:
             return destination.project
-        wanted, place, is_own = (
-            destination.wanted,
-            destination.place,
-            self._is_own and destination.wanted.uid != CURRENT_PROJECT,
-        )
+        wanted, place = destination.wanted, destination.place
+        is_own = self._is_own and wanted.uid != CURRENT_PROJECT
         if place and not is_own:
             project = projects.record(db, place, destination.project)
         else:

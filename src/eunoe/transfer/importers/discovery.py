@@ -28,8 +28,7 @@ class FoundStore(NamedTuple):
 
 def candidates(graphs: Iterable[str] = ()) -> list[tuple[str, Path]]:
     """Return the tool's name and the path of each store. `graphs` are files that hosts give the MCP memory server."""
-    present = ((name, path) for name, path in _usual_places(graphs) if os.path.isdir(path) or _has_content(path))
-    return list({path.resolve(): (name, path) for name, path in present}.values())
+    return list({path.resolve(): (name, path) for name, path in _usual_places(graphs) if _has_content(path)}.values())
 
 
 def count_memories(here: Workspace, stores: list[tuple[str, Path]], progress: Progress) -> list[FoundStore]:
@@ -46,8 +45,8 @@ def count_memories(here: Workspace, stores: list[tuple[str, Path]], progress: Pr
     return found
 
 
-def _has_content(file: Path) -> bool:
-    return os.path.isfile(file) and os.path.getsize(file) > 0
+def _has_content(path: Path) -> bool:
+    return os.path.isdir(path) or (os.path.isfile(path) and os.path.getsize(path) > 0)
 
 
 def _usual_places(graphs: Iterable[str]) -> Iterator[tuple[str, Path]]:

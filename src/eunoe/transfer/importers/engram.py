@@ -66,11 +66,10 @@ def read_chunks(source: Source, folder: Path) -> None:
                 _apply_mutation(source, latest, Fields(file.name, mutation))
     read_export(source, Fields("", {table: list(records.values()) for table, records in latest.items()}))
     # The repository that holds the chunks identifies the project better than a path from another machine.
-    if len({row.project.name for row in source.rows if row.project}) == 1:
-        root = str(folder.parent)
-        source.rows = [
-            row._replace(project=row.project and SourceProject(row.project.name, root)) for row in source.rows
-        ]
+    names = {row.project.name for row in source.rows if row.project}
+    if len(names) == 1:
+        project = SourceProject(names.pop(), str(folder.parent))
+        source.rows = [row._replace(project=row.project and project) for row in source.rows]
 
 
 def _apply_mutation(source: Source, latest: dict[str, dict[str, Any]], mutation: Fields) -> None:
@@ -132,16 +131,8 @@ def _row(source: Source, fields: Fields, project: SourceProject, earlier: dict[s
         deleted_at = source.time(fields, "deleted_at") or updated_at or source.path.stat().st_mtime
     if successor := fields.text("superseded_by_sync_id"):
         source.links.append(SourceLink(fields.where, successor, key, "supersedes", updated_at=updated_at))
-    row = SourceRow(
-        fields.where,
-        fields.text("title"),
-        fields.text("content"),
+    row = source.plain_row(fields)._replace(
         source_id=fields.text("sync_id") or id or None,
-        type=fields.text("type"),
-        scope=fields.text("scope"),
-        topic_key=fields.text("topic_key"),
-        pinned=fields.flag("pinned"),
-        created_at=source.time(fields, "created_at"),
         updated_at=updated_at,
         deleted_at=deleted_at,
         review_at=source.time(fields, "review_after"),

@@ -40,12 +40,9 @@ def _note_unknown(source: Source, given: dict[str, Any], record: msgspec.Struct,
 def validate(source: Source, found: export_format.Archive, *, by_user: bool) -> export_format.Archive:
     """Validate and redact an export in place. Unless `by_user`, no version keeps the origin `user`."""
     with source.reading("projects"):
-        found.projects = [
-            replace(
-                each, name=projects.clean_name(each.name), aliases=tuple(map(intake.redact_and_truncate, each.aliases))
-            )
-            for each in found.projects
-        ]
+        for n, each in enumerate(found.projects):
+            aliases = tuple(map(intake.redact_and_truncate, each.aliases))
+            found.projects[n] = replace(each, name=projects.clean_name(each.name), aliases=aliases)
     known, seen = {project.uid for project in found.projects}, set[str]()
     for number, memory in enumerate(found.memories, 1):
         with source.reading(f"{source.path.name}, memory {number}"):

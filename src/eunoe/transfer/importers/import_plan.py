@@ -21,7 +21,8 @@ class ImportPlan:
     def __init__(
         self, here: Workspace, source: Source, prepared: PreparedImport, destinations: Destinations, erased: set[str]
     ) -> None:
-        self._db, self._source, self._destinations, self._erased = here.db, source, destinations, erased
+        self.source, self.prepared, self.destinations = source, prepared, destinations
+        self._db, self._erased = here.db, erased
         self.new: list[export_format.Memory] = []
         self.changed: list[export_format.Memory] = []
         self.continued: list[export_format.Memory] = []  # those of them that take the source's project too
@@ -72,7 +73,7 @@ class ImportPlan:
     def _is_another_projects(self, uid: str, arriving: export_format.Memory) -> bool:
         """Return whether the memory with this uid belongs elsewhere than where the arriving one would go."""
         db, wanted = self._db, arriving.versions[-1].project_uid
-        destination = self._destinations[wanted] if wanted else None
+        destination = self.destinations[wanted] if wanted else None
         sql = """SELECT m.project_id, m.worktree, v.project_uid FROM memories m JOIN versions v ON v.memory_id = m.id
                  WHERE m.uid = ? ORDER BY v.id LIMIT 1"""
         if not (row := db.row(sql, uid)):
@@ -109,7 +110,7 @@ class ImportPlan:
                 self.already_in[None] += 1
             else:
                 self.new.append(memory)
-            self._source.report("Comparing", done, len(memories))
+            self.source.report("Comparing", done, len(memories))
         never_deleted = "NOT EXISTS (SELECT 1 FROM versions WHERE memory_id = memories.id AND deleted)"
         sql = f"SELECT 1 FROM memories WHERE uid = ? AND {never_deleted}"
         self.removed = [uid for uid in sorted(prepared.removed) if db.value(sql, uid)]
@@ -129,12 +130,12 @@ class ImportPlan:
         else:
             self.already_in[None if is_copy else project] += 1
         if is_copy and change.kind != "none":
-            self._source.left_out.add("Changes to an exported note are not read back. Use `eunoe edit`.", where)
+            self.source.left_out.add("Changes to an exported note are not read back. Use `eunoe edit`.", where)
         elif change.kind == "loses":
-            self._source.left_out.add("The source's text is older than the one here, which stays.", where)
+            self.source.left_out.add("The source's text is older than the one here, which stays.", where)
 
     def _plan_relations(self, wanted: list[export_format.Relation]) -> None:
-        left_out, seen, below = self._source.left_out, set[str](), defaultdict[str, list[str]](list)
+        left_out, seen, below = self.source.left_out, set[str](), defaultdict[str, list[str]](list)
         arriving = {memory.uid for memory in self.new} if wanted else set()
         for relation in wanted:
             ends = start, end = relation.from_uid, relation.to_uid
@@ -161,13 +162,13 @@ class ImportPlan:
         erased = {mark.split(":")[1] for mark in self._erased if mark.startswith("session:")}
         for session in wanted:
             if digest(session.id) in erased:
-                self._source.left_out.add("You have erased the session.", session.id)
+                self.source.left_out.add("You have erased the session.", session.id)
                 continue
             unseen, is_known = writes.unseen_part(self._db, session)
             if not keep_text or session.id in self._erased_sources or self._quotes_erased(unseen):
                 why = "may quote a memory that you have erased" if keep_text else "is not kept: capture_prompts is off"
                 for _ in unseen.prompts:
-                    self._source.left_out.add(f"The prompt {why}.")
+                    self.source.left_out.add(f"The prompt {why}.")
                 unseen = replace(unseen, prompts=[], request=None, requested_at=None, answer=None)
             if not is_known:
                 self.new_sessions += 1

@@ -24,23 +24,11 @@ def read(source: Source, records: Records) -> None:
 
 
 def _row(source: Source, fields: Fields) -> SourceRow:
-    title, content = fields.text("title"), fields.text("content")
-    if not (title or content):
+    if not fields.text("title", "content"):
         raise Invalid('It has neither a "title" nor a "content".')
     other = next(filter(fields.has, ("text", "body", "note", "observation")), None)
     if other and not fields.has("content"):
         raise Invalid(f'It has no "content". Rename "{other}" to that.')
-    row = SourceRow(
-        fields.where,
-        title,
-        content,
-        source_id=fields.text("id") or None,
-        type=fields.text("type"),
-        scope=fields.text("scope"),
-        topic_key=fields.text("topic_key"),
-        pinned=fields.flag("pinned"),
-        created_at=source.time(fields, "created_at"),
-        updated_at=source.time(fields, "updated_at"),
-    )
+    row = source.plain_row(fields)._replace(updated_at=source.time(fields, "updated_at"))
     source.note_unread(fields)
     return row

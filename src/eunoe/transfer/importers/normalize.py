@@ -6,7 +6,7 @@ Every uid comes from the source, so it is the same in each import and on each de
 import os
 import re
 from collections import Counter, defaultdict
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from eunoe.errors import Invalid
 from eunoe.hosts.events import is_host_message, without_injections
@@ -22,15 +22,16 @@ from eunoe.transfer.importers.source import Source, SourceProject, SourcePrompt,
 CURRENT_PROJECT = digest("the current project")  # in place of a project's uid
 
 
-class PreparedImport(NamedTuple):
+@dataclass
+class PreparedImport:
     """A source's records, validated and redacted, and what planning needs to know about them."""
 
     records: export_format.Archive
     is_own: bool  # Eunoe's export, whose uids of projects and versions are real
-    files: dict[str, str]  # by a memory's uid, a digest of the place of its file
-    copies: set[str]  # the uids of memories that were read back from a lossy export
-    removed: set[str]  # the uids of memories that the source has deleted outright
-    redacted_otherwise: set[str]  # the uids of those whose text differs from the stored one only by its redaction
+    files: dict[str, str] = field(default_factory=dict)  # by a memory's uid, a digest of the place of its file
+    copies: set[str] = field(default_factory=set)  # the uids of memories that were read back from a lossy export
+    removed: set[str] = field(default_factory=set)  # the uids of memories that the source has erased
+    redacted_otherwise: set[str] = field(default_factory=set)  # the uids of those stored under other redaction rules
 
 
 def prepare(
@@ -42,9 +43,7 @@ def prepare(
     user's rows that name no project become personal.
     """
     if source.archive:
-        return PreparedImport(
-            eunoe_export.validate(source, source.archive, by_user=by_user), True, {}, set(), set(), set()
-        )
+        return PreparedImport(eunoe_export.validate(source, source.archive, by_user=by_user), is_own=True)
     preparer = _Preparer(source, past, into_project, has_project or not by_user)
     for done, row in enumerate(source.rows, 1):
         with source.reading(row.where):
@@ -52,10 +51,9 @@ def prepare(
         source.report("Checking", done, len(source.rows))
     preparer.add_relations()
     preparer.add_sessions()
-    removed = {_uid_for_key(key, 1) for key in source.removed} - {memory.uid for memory in preparer.records.memories}
-    return PreparedImport(
-        preparer.records, False, preparer.files, preparer.copies, removed, preparer.redacted_otherwise
-    )
+    present = {memory.uid for memory in preparer.records.memories}
+    preparer.result.removed = {_uid_for_key(key, 1) for key in source.removed} - present
+    return preparer.result
 
 
 def version_uid(parent: str, draft: Draft, deleted: bool) -> str:
@@ -80,9 +78,7 @@ class _Preparer:
     def __init__(self, source: Source, past: PastImports, into_project: bool, may_go_here: bool) -> None:
         self._past, self._may_go_here = past, may_go_here
         self.source, self.records, self._into_project = source, export_format.Archive(), into_project
-        self.files: dict[str, str] = {}
-        self.copies: set[str] = set()
-        self.redacted_otherwise: set[str] = set()
+        self.result = PreparedImport(self.records, is_own=False)
         self._repeats, self._named = Counter[str](), dict[str, export_format.Memory]()
         self._projects: dict[SourceProject, export_format.Project] = {}
         self._on_this_machine = {each.id for each in source.sessions if os.path.isdir(_absolute_folder(each.project))}
@@ -118,18 +114,18 @@ class _Preparer:
             self.source.unknown_types.add(row.type)
 
     def _uid(self, row: SourceRow, draft: Draft, source_id: str | None) -> str:
-        if row.uid and re.match(export_format.UID, row.uid) and row.uid not in self.copies:
-            self.copies.add(row.uid)
+        if row.uid and re.match(export_format.UID, row.uid) and row.uid not in self.result.copies:
+            self.result.copies.add(row.uid)
             return row.uid
         today = row.key or _identity(row, source_id, draft.digest)
         identity = self._earlier_identity(row, draft, source_id, today) or today
         self._repeats[identity] += 1
         uid = _uid_for(row, identity, self._repeats[identity])
         if identity != today:
-            self.redacted_otherwise.add(uid)
+            self.result.redacted_otherwise.add(uid)
         if row.file:
             self._repeats[row.file] += 1
-            self.files[uid] = digest(row.file, self._repeats[row.file])
+            self.result.files[uid] = digest(row.file, self._repeats[row.file])
         return uid
 
     def _earlier_identity(self, row: SourceRow, draft: Draft, source_id: str | None, today: str) -> str | None:
@@ -150,12 +146,10 @@ class _Preparer:
         if len(title) > intake.MAX_TITLE:
             title, content = write.title_for(title), f"{title}\n\n{content}"
         labels = {"scope": "global" if row.everywhere and not self._into_project else None, "topic_key": None}
-        for name, given, check in (
-            ("scope", row.scope, kinds.parse_scope),
-            ("topic_key", row.topic_key, kinds.parse_topic_key),
-        ):
+        for name, parse in (("scope", kinds.parse_scope), ("topic_key", kinds.parse_topic_key)):
+            given = getattr(row, name)
             try:
-                labels[name] = check(given) if given else labels[name]
+                labels[name] = parse(given) if given else labels[name]
             except Invalid as error:
                 self.source.adjust(error, f"A {name.replace('_', ' ')} that Eunoe cannot use was dropped.", row.where)
         if not (row.project or self._may_go_here) and labels["scope"] in (None, "project"):

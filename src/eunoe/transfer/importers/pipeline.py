@@ -22,8 +22,8 @@ from eunoe.transfer.importers.normalize import PreparedImport
 from eunoe.transfer.importers.past_imports import PastImports
 from eunoe.transfer.importers.source import Remark, Source, format_names
 
-# Characters stored at once, each memory counting for at least `_LEAST`: about 40 ms, or a quarter of a transaction.
-_GROUP, _LEAST = 100_000, 600
+# Characters stored at once, each memory counting for at least `_MIN_SIZE`: about 40 ms, a quarter of a transaction.
+_GROUP_SIZE, _MIN_SIZE = 100_000, 600
 _WITH_UIDS = ("memories", "versions", "projects")
 Item = TypeVar("Item")
 
@@ -77,31 +77,24 @@ def run_import(
     erased = tombstones.read(here.home)
     destinations = Destinations(here, prepared, into, erased)
     plan = ImportPlan(here, source, prepared, destinations, erased | _adopt_tombstones(here, source, prepared, erased))
-    if not has_project and normalize.CURRENT_PROJECT in _needed_projects(prepared, plan):
+    if not has_project and normalize.CURRENT_PROJECT in _needed_projects(plan):
         here.require_place_for_project()
     if apply:
         with here.db.larger_cache():
-            _apply(here, source, prepared, plan, destinations)
+            _apply(here, plan)
         if plan.new or plan.changed:
             worker_client.wake(here.home, here.settings)
-    files = _add_files(here, source, prepared, destinations, apply)
-    report = _report(source, prepared, plan, destinations, apply)._replace(files=files)
-    if has_project or prepared.is_own:
-        return report
-    personal = [each for each in plan.new if not each.deleted_at and each.versions[-1].scope == scratch.SCOPE]
-    return report._replace(made_personal=len(personal))
+    return _report(plan, _add_files(here, plan, apply), has_project, apply)
 
 
-def _add_files(
-    here: Workspace, source: Source, prepared: PreparedImport, destinations: Destinations, apply: bool
-) -> int:
+def _add_files(here: Workspace, plan: ImportPlan, apply: bool) -> int:
     """Make the memory files of Eunoe's own export, and return how many."""
-    if not source.files:
+    if not plan.source.files:
         return 0
-    names = {each.uid: destinations[each.uid].name for each in prepared.records.projects}
-    added = file_export.import_files(here, source.files, names, apply=apply)
+    names = {each.uid: plan.destinations[each.uid].name for each in plan.prepared.records.projects}
+    added = file_export.import_files(here, plan.source.files, names, apply=apply)
     for path, why in added.left_out.items():
-        source.left_out.add(why, path)
+        plan.source.left_out.add(why, path)
     return len(added.paths)
 
 
@@ -120,20 +113,18 @@ def _adopt_tombstones(here: Workspace, source: Source, prepared: PreparedImport,
     return set(prepared.records.erased)
 
 
-def _needed_projects(prepared: PreparedImport, plan: ImportPlan) -> list[str]:
+def _needed_projects(plan: ImportPlan) -> list[str]:
     """Return the uids of the source's projects that something goes into."""
-    if prepared.is_own:
-        return [each.uid for each in prepared.records.projects]
+    if plan.prepared.is_own:
+        return [each.uid for each in plan.prepared.records.projects]
     needed = [memory.versions[-1].project_uid for memory in (*plan.new, *plan.continued)]
     needed += [each.project_uid for each in plan.sessions if each.prompts or each.answer]  # an empty one makes none
     return list(dict.fromkeys(filter(None, needed)))
 
 
-def _apply(
-    here: Workspace, source: Source, prepared: PreparedImport, plan: ImportPlan, destinations: Destinations
-) -> None:
-    db, records = here.db, prepared.records
-    for uid in _needed_projects(prepared, plan):
+def _apply(here: Workspace, plan: ImportPlan) -> None:
+    db, source, records, destinations = here.db, plan.source, plan.prepared.records, plan.destinations
+    for uid in _needed_projects(plan):
         destinations.ensure_project(uid)
     if records.erased:
         with db.write():
@@ -146,7 +137,7 @@ def _apply(
         source.progress("Updating", done, len(plan.changed))
     _for_each(db, plan.pins, lambda uid: writes.pin(db, uid))
     _for_each(db, plan.removed, lambda uid: _delete(here, uid))
-    _add_relations(here, source, records, plan)
+    _add_relations(here.db, plan)
     for done in db.in_batches(plan.sessions, lambda session: writes.add_session(db, session, destinations)):
         source.progress("Sessions", done, len(plan.sessions))
 
@@ -160,8 +151,8 @@ def _groups(memories: list[export_format.Memory]) -> Iterator[list[export_format
     group, size = list[export_format.Memory](), 0
     for memory in memories:
         group.append(memory)
-        size += sum(max(_LEAST, len(each.content)) for each in memory.versions)
-        if size >= _GROUP:
+        size += sum(max(_MIN_SIZE, len(each.content)) for each in memory.versions)
+        if size >= _GROUP_SIZE:
             yield group
             group, size = [], 0
     if group:
@@ -169,32 +160,28 @@ def _groups(memories: list[export_format.Memory]) -> Iterator[list[export_format
 
 
 def _delete(here: Workspace, uid: str) -> None:
-    """Delete a memory that the source has erased, so that it can still be restored here."""
+    """Delete a memory that the source has erased. Here it can still be restored."""
     for memory in read.get_many(here.db, filter(None, [writes.id_for_uid(here.db, uid)])):
         write.set_deleted(here, memory, True)
         index.remove(here.db, memory.id)
         verdicts.update_superseded(here.db, memory.id)
 
 
-def _add_relations(here: Workspace, source: Source, records: export_format.Archive, plan: ImportPlan) -> None:
+def _add_relations(db: Database, plan: ImportPlan) -> None:
     def add(relation: export_format.Relation) -> None:
-        if not writes.add_relation(here.db, relation):
-            source.left_out.add(writes.CYCLE_REASON)
+        if not writes.add_relation(db, relation):
+            plan.source.left_out.add(writes.CYCLE_REASON)
 
-    for done in here.db.in_batches(plan.relations, add):
-        source.progress("Linking", done, len(plan.relations))
+    for done in db.in_batches(plan.relations, add):
+        plan.source.progress("Linking", done, len(plan.relations))
     # Not only the new pairs: an earlier import may have stopped between the two steps.
-    losers = (writes.id_for_uid(here.db, each.to_uid) for each in records.relations if each.verdict == "supersedes")
-    _for_each(
-        here.db,
-        verdicts.with_superseded(here.db, *filter(None, losers)),
-        partial(verdicts.update_one_superseded, here.db),
-    )
+    relations = plan.prepared.records.relations
+    losers = (writes.id_for_uid(db, each.to_uid) for each in relations if each.verdict == "supersedes")
+    _for_each(db, verdicts.with_superseded(db, *filter(None, losers)), partial(verdicts.update_one_superseded, db))
 
 
-def _report(
-    source: Source, prepared: PreparedImport, plan: ImportPlan, destinations: Destinations, applied: bool
-) -> ImportReport:
+def _report(plan: ImportPlan, files: int, has_project: bool, applied: bool) -> ImportReport:
+    source, prepared, destinations = plan.source, plan.prepared, plan.destinations
     live = [memory.versions[-1] for memory in plan.new if not memory.deleted_at]
     counts = Counter(destinations[each.project_uid] if each.project_uid else None for each in live)
     shares: dict[str | None, ProjectCount] = {}
@@ -216,11 +203,12 @@ def _report(
         prompts=sum(len(session.prompts) for session in plan.sessions),
         project=current,
         projects=list(shares.values()),
-        made_personal=0,
+        made_personal=0 if has_project or prepared.is_own else sum(each.scope == scratch.SCOPE for each in live),
         elsewhere=[] if prepared.records.projects else sorted(filter(None, plan.already_in.keys() - {current})),
         left_out=source.left_out.all(),
         adjusted=source.adjusted.all(),
         unknown_types=format_names(source.unknown_types) if plan.new else [],
         unread=format_names(source.unread),
         applied=applied,
+        files=files,
     )

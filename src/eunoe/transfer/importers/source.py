@@ -176,6 +176,13 @@ class Source:
                 self.adjust(error, remedy, f"{fields.where} ({text[:40]})")
         return None
 
+    def plain_row(self, fields: Fields) -> SourceRow:
+        """Return a row of the fields that JSON Lines and Engram name as Eunoe does, apart from `updated_at`."""
+        title, content, id = map(fields.text, ("title", "content", "id"))
+        type, scope, topic_key = map(fields.text, ("type", "scope", "topic_key"))
+        pinned, created_at = fields.flag("pinned"), self.time(fields, "created_at")
+        return SourceRow(fields.where, title, content, id or None, type, scope, topic_key, pinned, created_at)
+
     def note_unread(self, fields: Fields, within: str = "", known: str = "") -> None:
         """Note the fields that nothing has read. Those in `known` hold nothing that a memory needs."""
         self.unread.update(f"{within}.{name}" if within else name for name in fields.unread(known))

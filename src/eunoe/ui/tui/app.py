@@ -2,9 +2,9 @@
 
 import importlib
 from contextlib import suppress
-from typing import Any, ClassVar
 
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
+from textual.screen import Screen
 
 from eunoe.errors import EunoeError
 from eunoe.memories import project_list
@@ -25,7 +25,7 @@ class EunoeApp(BaseApp):
     CSS_PATH = "eunoe.tcss"
     TITLE = "Eunoe"
     ENABLE_COMMAND_PALETTE = False
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         # With priority a key is acted on before the next is read, so what is typed ahead reaches the new screen.
         *(Binding(str(key), f"go('{name}')", show=False, priority=True) for key, name in enumerate(TABS, 1)),
         Binding("slash", "go('search')", N_("Search"), key_display="/", show=False, priority=True),
@@ -39,22 +39,22 @@ class EunoeApp(BaseApp):
 
     def on_mount(self) -> None:
         self.start(self._load_project_name)
-        self.push_screen(_screen_class("dashboard")())
+        self.push_screen(self.new_screen("dashboard"))
         self.set_interval(_WATCH_EVERY, lambda: self.start(self.follow_store, "following"))
 
     def reload(self) -> None:
         if self.screen_stack and isinstance(self.screen, BaseScreen):
             self.screen.reload()
 
-    def open_memory(self, id: int) -> None:
-        self.push_screen(_screen_class("detail")(id))
-
-    def open_timeline(self, id: int) -> None:
-        self.push_screen(_screen_class("timeline", "Around")(id))
+    def new_screen(self, name: str, *arguments: object) -> Screen[None]:
+        module_name, _dot, class_name = name.partition(".")
+        module = importlib.import_module(f"{__package__}.screens.{module_name}")  # only now, for a quick start
+        screen: Screen[None] = getattr(module, class_name or module_name.title())(*arguments)
+        return screen
 
     async def follow_store(self) -> None:
         """Reload the screen if another process has changed the store."""
-        with suppress(EunoeError, OSError):  # the next thing that is asked for will say so, once
+        with suppress(EunoeError, OSError):  # the next query will report it, once
             before, self._marker = self._marker, await self.run_db(views.change_marker)
             if before != self._marker:
                 self.reload()
@@ -64,15 +64,15 @@ class EunoeApp(BaseApp):
 
     async def action_go(self, name: str) -> None:
         if name != "search" or not self.screen.query("#query"):
-            await self.show(_screen_class(name)())
+            await self.show(self.new_screen(name))
         self.focus_first()
 
     async def action_new(self) -> None:
-        await self.open(_screen_class("editor")())
+        await self.open(self.new_screen("editor"))
 
     def action_help(self) -> None:
-        if not isinstance(self.screen, _screen_class("help")):
-            self.push_screen(_screen_class("help")())
+        if type(self.screen).__name__ != "Help":
+            self.push_screen(self.new_screen("help"))
 
     async def action_quit(self) -> None:
         """Quit, after a confirmation if any open screen has unsaved text."""
@@ -102,8 +102,3 @@ class EunoeApp(BaseApp):
         self.project_label, self._marker = await self.run_db(lambda here: (here.name, views.change_marker(here)))
         if isinstance(self.screen, BaseScreen) and self.screen.is_mounted:
             self.screen.show_tabs()
-
-
-def _screen_class(module: str, name: str = "") -> Any:
-    """Import a screen when it is first needed, to keep the start quick. By default it is named as its module."""
-    return getattr(importlib.import_module(f"{__package__}.screens.{module}"), name or module.title())

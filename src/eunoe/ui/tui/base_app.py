@@ -38,10 +38,8 @@ class BaseApp(App[None]):
     def reload(self) -> None:
         raise NotImplementedError
 
-    def open_memory(self, id: int) -> None:
-        raise NotImplementedError
-
-    def open_timeline(self, id: int) -> None:
+    def new_screen(self, name: str, *arguments: object) -> Screen[None]:
+        """Return a new screen from `screens`. `name` is "module.Class", or "module" if the class is named as that."""
         raise NotImplementedError
 
     def on_unmount(self) -> None:
@@ -61,13 +59,13 @@ class BaseApp(App[None]):
         async def job() -> None:
             try:
                 await self.run_db(work, "write", project)
-                self.say(done)
+                self.toast(done)
             finally:
                 self.reload()
 
         self.start(job)
 
-    def say(self, message: str, severity: SeverityLevel = "information") -> None:
+    def toast(self, message: str, severity: SeverityLevel = "information") -> None:
         if message:
             if severity == "information":  # only the latest, since a pile would hide the list
                 self.clear_notifications()
@@ -76,9 +74,9 @@ class BaseApp(App[None]):
 
     def show_error(self, error: BaseException) -> None:
         if isinstance(error, EunoeError | OSError):
-            self.say(str(error), "error")
+            self.toast(str(error), "error")
         else:
-            self.say(_("That failed, through a fault in Eunoe: {error}").format(error=repr(error)), "error")
+            self.toast(_("That failed, through a fault in Eunoe: {error}").format(error=repr(error)), "error")
 
     def on_worker_state_changed(self, event: Worker.StateChanged) -> None:
         if event.state == WorkerState.ERROR and event.worker.error:

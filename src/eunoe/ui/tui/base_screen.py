@@ -38,7 +38,7 @@ RECHECK_DELAY = 0.3  # seconds before the rest of that checking, which would com
 class BaseScreen(Screen[None]):
     """A full screen. A subclass composes its `body`, and fills it in `load`."""
 
-    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (WIDE, "wide")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (WIDE, "wide")]
     AUTO_FOCUS = "Rows"
     app: BaseApp
     is_loaded = False
@@ -78,12 +78,12 @@ class BaseScreen(Screen[None]):
 
         self.run_worker(guarded, group=group, exclusive=True)  # type: ignore[arg-type]
 
-    async def fetch(self, work: Work[Result], show: Callable[[Result], object], thread: ThreadName = "quick") -> None:
+    async def fetch(self, work: Work[Result], show: Callable[[Result], object], on: ThreadName = "quick") -> None:
         """Show the result of `work` at once, and again if checking its memories against the code changes it."""
-        await self.recheck(work, show, await self.fetch_fast(work, show, thread))
+        await self.recheck(work, show, await self.fetch_fast(work, show, on))
 
     async def fetch_fast(
-        self, work: Work[Result], show: Callable[[Result], object], thread: ThreadName = "quick"
+        self, work: Work[Result], show: Callable[[Result], object], on: ThreadName = "quick"
     ) -> Result:
         """Show and return the result of `work`, with only a short time for checking anchors."""
 
@@ -91,7 +91,7 @@ class BaseScreen(Screen[None]):
             here.deadline = time.monotonic() + _FIRST_CHECK_TIMEOUT
             return work(here)
 
-        found = await self.app.run_db(with_deadline, thread)
+        found = await self.app.run_db(with_deadline, on)
         show(found)
         self.is_loaded = True
         self.refresh_bindings()

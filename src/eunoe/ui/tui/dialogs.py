@@ -1,11 +1,11 @@
 """Modal dialogs. Escape always closes one with nothing done."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Vertical, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widget import Widget
@@ -21,7 +21,7 @@ Choices = Sequence[tuple[Hashable, Text | str]]  # values, with their labels
 class Dialog(ModalScreen[None]):
     """A question in a box over the screen."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "leave", N_("Cancel"), key_display="esc")]
+    BINDINGS = [Binding("escape", "leave", N_("Cancel"), key_display="esc")]
 
     def __init__(self, question: str) -> None:
         super().__init__()
@@ -48,7 +48,7 @@ class Dialog(ModalScreen[None]):
 class Confirm(Dialog):
     """A yes-or-no question, which calls `then` on yes."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("escape", "leave", show=False),
         Binding("y", "agree", N_("Yes")),
         Binding("n", "leave", N_("No")),
@@ -69,7 +69,7 @@ class Confirm(Dialog):
 class Choose(Dialog):
     """A list of choices, which calls `then` with the chosen value."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "choose", N_("Choose"), key_display="↵", priority=True)]
+    BINDINGS = [Binding("enter", "choose", N_("Choose"), key_display="↵", priority=True)]
 
     def __init__(self, question: str, choices: Choices, now: Hashable, then: Callable[[Any], object]) -> None:
         super().__init__(question)
@@ -93,7 +93,7 @@ class Choose(Dialog):
 class AskText(Dialog):
     """A question with a line of text for its answer. `validate` returns what is wrong with the text, or ""."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", N_("Save"), key_display="↵", priority=True)]
+    BINDINGS = [Binding("enter", "submit", N_("Save"), key_display="↵", priority=True)]
 
     def __init__(self, question: str, now: str, validate: Callable[[str], str], then: Callable[[str], object]) -> None:
         super().__init__(question)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import ClassVar
 
 from markdown_it import MarkdownIt
 from rich import markdown
@@ -14,6 +13,7 @@ from rich.text import Text
 
 from eunoe.text import display, fences, markdown_tables
 from eunoe.ui.tui import theme
+from eunoe.ui.tui.theme import SURFACE
 
 # Characters. A piece ends between blocks once it has the first number, and anywhere at the second.
 _PIECE, _LONGEST_PIECE = 1500, 4000
@@ -28,9 +28,7 @@ class _Heading(markdown.Heading):
 class _Code(markdown.CodeBlock):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         code = str(self.text).rstrip()
-        yield Syntax(
-            code, self.lexer_name, theme="nord", word_wrap=True, padding=(0, 1), background_color=theme.SURFACE
-        )
+        yield Syntax(code, self.lexer_name, theme="nord", word_wrap=True, padding=(0, 1), background_color=SURFACE)
 
 
 class _Table(markdown.TableElement):
@@ -44,7 +42,7 @@ class _Table(markdown.TableElement):
 
 
 class _Markdown(markdown.Markdown):
-    elements: ClassVar[dict[str, type[markdown.MarkdownElement]]] = markdown.Markdown.elements | {
+    elements = markdown.Markdown.elements | {
         "heading_open": _Heading,
         "fence": _Code,
         "code_block": _Code,

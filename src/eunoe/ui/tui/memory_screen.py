@@ -1,9 +1,8 @@
 """The base of screens that have a selected memory, with the keys that act on it."""
 
 from collections.abc import Callable, Iterator
-from typing import ClassVar
 
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Container
 from textual.widget import Widget
 
@@ -20,7 +19,7 @@ class MemoryScreen(BaseScreen):
     """A screen with a selected memory: by default a list, with a preview beside it."""
 
     HELP = N_("A pinned memory is in every briefing. One that is not hinted is found only by a search.")
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("enter", "open", N_("Open"), key_display="↵", priority=True),
         Binding("e", "edit", N_("Edit"), priority=True),
         Binding("p", "pin(True)", N_("Pin")),
@@ -77,16 +76,14 @@ class MemoryScreen(BaseScreen):
 
     def action_open(self) -> None:
         if self.memory:
-            self.app.open_memory(self.memory.id)
+            self.app.push_screen(self.app.new_screen("detail", self.memory.id))
 
     async def action_edit(self) -> None:
-        from eunoe.ui.tui.screens.editor import Editor
-
-        await self.app.open(Editor(self.memory))
+        await self.app.open(self.app.new_screen("editor", self.memory))
 
     def action_timeline(self) -> None:
         if self.memory:
-            self.app.open_timeline(self.memory.id)
+            self.app.push_screen(self.app.new_screen("timeline.Around", self.memory.id))
 
     def action_pin(self, pinned: bool) -> None:
         self.apply_verb(curate.pin, "pin" if pinned else "unpin", pinned)
@@ -111,6 +108,5 @@ class MemoryScreen(BaseScreen):
     def apply_verb(self, verb: Callable[..., object], done: str, *values: bool) -> None:
         """Call a curation function on the selected memory. `done` is a key of `labels.CONFIRMATIONS`."""
         if memory := self.memory:
-            self.app.change(
-                lambda here: verb(here, memory.id, *values), labels.confirmation(done, memory.id), memory.project
-            )
+            message = labels.confirmation(done, memory.id)
+            self.app.change(lambda here: verb(here, memory.id, *values), message, memory.project)

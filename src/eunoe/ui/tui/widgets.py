@@ -1,11 +1,11 @@
 """The widgets that the screens share."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 from rich.text import Text
 from textual import events
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.content import Content
 from textual.dom import DOMNode
 from textual.style import Style
@@ -55,11 +55,11 @@ class KeyBar(LabelBar):
         self.update_keys()
 
     def update_keys(self) -> None:
-        shown = [each for each in self.screen.active_bindings.values() if each.binding.show]
         items = []
-        for node, binding, *_more in shown:
-            label = Text.assemble((key_name(binding), f"bold {theme.ACCENT}"), " ", _(binding.description))
-            items.append(Clickable(label, binding.action, node))
+        for node, binding, *_more in self.screen.active_bindings.values():
+            if binding.show:
+                label = Text.assemble((key_name(binding), f"bold {theme.ACCENT}"), " ", _(binding.description))
+                items.append(Clickable(label, binding.action, node))
         if items != self.items:
             self.show(items)
 
@@ -79,7 +79,7 @@ class Row(NamedTuple):
 class Rows(OptionList):
     """A list whose cursor stays on its row when the rows change."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("j", "cursor_down", show=False),
         Binding("k", "cursor_up", show=False),
     ]

@@ -91,9 +91,8 @@ def routes(service: Service, threads: ThreadLimiter) -> list[Route]:
         with service.caller() as caller:
             result = caller.tell(by_name[name], _arguments(body), session=session)
             memories = [_to_record(each) for each in caller.memories_in(result)]
-        return Answer(
-            result.text, memories, result.pairs, result.confident if isinstance(result, SearchAnswer) else None
-        )
+        confident = result.confident if isinstance(result, SearchAnswer) else None
+        return Answer(result.text, memories, result.pairs, confident)
 
     async def call_tool(request: Request) -> Response:
         name, body, session = request.path_params["name"], await request.body(), request.headers.get(SESSION_HEADER)

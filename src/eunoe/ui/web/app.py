@@ -37,12 +37,13 @@ def build(service: Service, keys: Credentials, names: list[str], started: Callab
     async def describe(_: Request) -> Response:
         return JSONResponse(description)
 
-    async def unrouted(request: Request, error: Exception) -> Response:
+    async def http_error(request: Request, error: Exception) -> Response:
         assert isinstance(error, HTTPException)
         if auth.wants_page(request):
-            return page_request.render_http_error(service, request, error)
+            return page_request.render_failure(service, request, error.status_code)
         return errors.as_json(error)
 
+    authentication = Middleware(auth.AuthMiddleware, keys, names, lambda: sign_in.form(service))
     return Starlette(
         routes=[
             *api.routes(service, threads),
@@ -51,17 +52,14 @@ def build(service: Service, keys: Credentials, names: list[str], started: Callab
             *sign_in.routes(service, keys),
             *routing.routes(service, threads),
         ],
-        middleware=[
-            Middleware(auth.AuthMiddleware, keys, names, lambda: sign_in.form(service)),
-            Middleware(limits.BufferedBody),
-        ],
-        exception_handlers={HTTPException: unrouted},
+        middleware=[authentication, Middleware(limits.BufferedBody)],
+        exception_handlers={HTTPException: http_error},
         lifespan=lifespan,
     )
 
 
 def run(
-    service: Service, keys: Credentials, listening: socket.socket, names: list[str], started: Callable[[], None]
+    service: Service, keys: Credentials, sock: socket.socket, names: list[str], started: Callable[[], None]
 ) -> None:
     """Serve until interrupted or terminated. Calls that have begun are finished first."""
     chosen = settings.load(service.home)
@@ -69,4 +67,4 @@ def run(
     worker_client.wake(service.home, chosen)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # uvicorn raises it again when it has stopped
     with suppress(KeyboardInterrupt):
-        limits.serve(build(service, keys, names, started), listening)
+        limits.serve(build(service, keys, names, started), sock)

@@ -25,10 +25,8 @@ _HEADERS = {
 class AuthMiddleware:
     """Middleware that checks Host and Origin, and then the bearer token or the cookie."""
 
-    def __init__(
-        self, app: ASGIApp, keys: Credentials, names: Iterable[str], ask_to_sign_in: Callable[[], Response]
-    ) -> None:
-        self.app, self.keys, self.ask_to_sign_in = app, keys, ask_to_sign_in
+    def __init__(self, app: ASGIApp, keys: Credentials, names: Iterable[str], sign_in: Callable[[], Response]) -> None:
+        self.app, self.keys, self.sign_in = app, keys, sign_in
         self.names = {*_LOOPBACK, *map(_host_name, names)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -47,7 +45,7 @@ class AuthMiddleware:
         except Forbidden as error:
             answer = errors.as_json(error)
         except Unauthorized as error:
-            answer = self.ask_to_sign_in() if wants_page(request) else errors.as_json(error)
+            answer = self.sign_in() if wants_page(request) else errors.as_json(error)
         return await answer(scope, receive, send_with_headers)
 
     def _check_host_and_origin(self, request: Request) -> None:

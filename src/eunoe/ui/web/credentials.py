@@ -28,7 +28,7 @@ class Credentials:
         self.base = "/" + self._signature("base")[:20]
 
     @classmethod
-    def of(cls, home: str) -> Self:
+    def load(cls, home: str) -> Self:
         """Load the home's token, after creating one if there is none."""
         path = os.path.join(home, FILE)
         if not (token := disk.read(path).strip()):

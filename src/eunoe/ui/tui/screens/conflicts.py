@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import ClassVar
 
-from textual.binding import Binding, BindingType
+from rich.text import Text
+from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widget import Widget
@@ -19,14 +19,14 @@ from eunoe.ui.tui.base_screen import BaseScreen
 from eunoe.ui.tui.dialogs import Choose
 from eunoe.ui.tui.reader import Reader
 from eunoe.ui.tui.widgets import Row, Rows
-from eunoe.ui.views import Pair
+from eunoe.ui.views import PairView
 
 
 class Conflicts(BaseScreen):
     """The queue of pairs. One key gives a verdict, and the next pair comes up."""
 
     HELP = N_("Two memories may contradict each other. The one that is right replaces the other, which is kept.")
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("a", "judge('supersedes', 0)", N_("A is right")),
         Binding("b", "judge('supersedes', 1)", N_("B is right")),
         Binding("h", "judge('compatible')", N_("Both hold")),
@@ -45,13 +45,13 @@ class Conflicts(BaseScreen):
         yield Vertical(Rows(), sides, classes="body")
 
     @property
-    def pair(self) -> Pair | None:
-        found: Pair | None = self.query_one(Rows).current if self.is_loaded else None
+    def pair(self) -> PairView | None:
+        found: PairView | None = self.query_one(Rows).current if self.is_loaded else None
         return found
 
     async def load(self) -> None:
         only, verdict = self.app.only, self.verdict
-        await self.fetch(lambda here: (views.pairs(here, only, verdict), pairs.counts(here, only)), self._show)
+        await self.fetch(lambda here: (views.list_pairs(here, only, verdict), pairs.counts(here, only)), self._show)
 
     def on_option_list_option_highlighted(self) -> None:
         if pair := self.query_one(Rows).current:
@@ -71,11 +71,11 @@ class Conflicts(BaseScreen):
         self.is_judging = True
         self.app.start(partial(self._judge, pair, verdict, winner.id, done.format(first=winner.id, second=other.id)))
 
-    async def _judge(self, pair: Pair, verdict: str, winner: int, done: str) -> None:
+    async def _judge(self, pair: PairView, verdict: str, winner: int, done: str) -> None:
         project = pair.first.project or pair.second.project
         try:
             await self.app.run_db(lambda here: curate.judge(here, pair.relation.id, verdict, winner), "write", project)
-            self.app.say(done)
+            self.app.toast(done)
         finally:
             self.is_judging = self.is_loaded = False
             self.app.reload()
@@ -88,7 +88,7 @@ class Conflicts(BaseScreen):
         choices = [(each, theme.dotted(theme.line(labels.term(each)), number(n))) for each, n in self.counts.items()]
         self.app.push_screen(Choose(_("Earlier verdicts"), choices, self.verdict, take))
 
-    def _show(self, found: tuple[list[Pair], dict[str, int]]) -> None:
+    def _show(self, found: tuple[list[PairView], dict[str, int]]) -> None:
         pairs, self.counts = found
         total = self.counts[self.verdict]
         if self.verdict == PENDING:
@@ -104,8 +104,6 @@ class Conflicts(BaseScreen):
         self.on_option_list_option_highlighted()
 
 
-def _row(pair: Pair) -> Row:
-    names = [theme.line(f"#{each.id} {each.title}", limit=60) for each in (pair.first, pair.second)]
-    return Row(
-        pair.relation.id, theme.line("⇄", theme.WARNING).append(" ").join([names[0].append(" "), names[1]]), pair
-    )
+def _row(pair: PairView) -> Row:
+    first, second = (theme.line(f"#{each.id} {each.title}", limit=60) for each in (pair.first, pair.second))
+    return Row(pair.relation.id, Text.assemble(first, " ", ("⇄", theme.WARNING), " ", second), pair)

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import ClassVar
 
 from rich.text import Text
 from textual import events
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widget import Widget
@@ -29,7 +28,7 @@ _TILES = ("total", "pinned", "conflicts", "drifted")
 class Dashboard(MemoryScreen):
     """Counts, charts and the latest memories."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("o", "app.choose_project", N_("Choose a project"))]
+    BINDINGS = [Binding("o", "app.choose_project", N_("Choose a project"))]
 
     def body(self) -> Iterator[Widget]:
         yield Vertical(

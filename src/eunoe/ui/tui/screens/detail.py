@@ -1,12 +1,11 @@
 """The screen of one memory."""
 
 from collections.abc import Iterator
-from typing import ClassVar
 
 from rich.console import RenderableType
 from rich.padding import Padding
 from rich.text import Text
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Vertical
 from textual.widget import Widget
 
@@ -33,7 +32,7 @@ class Detail(MemoryScreen):
 
     AUTO_FOCUS = "Reader"
     HELP = N_("Every edit keeps the version before it.")
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("escape", "app.pop_screen", N_("Back"), key_display="esc"),
         Binding("right", "turn(1)", N_("Next tab"), key_display="→", priority=True),
         Binding("left", "turn(-1)", show=False, priority=True),
@@ -81,14 +80,12 @@ class Detail(MemoryScreen):
             self.app.push_screen(Detail(views.related_memory(relation, self.number).id))
 
     async def action_revert(self) -> None:
-        from eunoe.ui.tui.screens.editor import Editor
-
-        await self.app.open(Editor(self.memory, self.rows.current))
+        await self.app.open(self.app.new_screen("editor", self.memory, self.rows.current))
 
     def action_copy(self) -> None:
         if self.memory:
             self.app.copy_to_clipboard(display.lines(self.memory.content))
-            self.app.say(_("The text was sent to the clipboard."))
+            self.app.toast(_("The text was sent to the clipboard."))
 
     def action_turn(self, step: int) -> None:
         names = list(_PARTS)
@@ -145,8 +142,7 @@ def _relation(each: Pair, id: int) -> Row:
 def _anchors(verdicts: list[AnchorStatus]) -> Iterator[RenderableType]:
     for each in verdicts:
         state = theme.line(labels.anchor_status(each.state), theme.STATES.get(each.state, theme.QUIET))
-        yield theme.dotted(
-            state, theme.line(each.cites, "bold"), f"{each.path}:{each.line}" if each.line else each.path
-        )
+        place = f"{each.path}:{each.line}" if each.line else each.path
+        yield theme.dotted(state, theme.line(each.cites, "bold"), place)
         if each.evidence:
             yield Padding(theme.line(each.evidence), (0, 0, 0, 2))

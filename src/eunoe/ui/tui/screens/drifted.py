@@ -1,8 +1,6 @@
 """The Drifted screen: memories whose code has changed or gone since they were written."""
 
-from typing import ClassVar
-
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 
 from eunoe.api import check, curate
 from eunoe.errors import Unavailable
@@ -20,7 +18,7 @@ class Drifted(MemoryScreen):
     """The queue of drifted memories, which checks a small project's anchors when it opens."""
 
     HELP = N_("The code that a memory cites has changed or gone. Confirm the memory, edit it or delete it.")
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("y", "confirm", N_("It still holds")),
         Binding("c", "check_all", N_("Check now")),
     ]

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import ClassVar
 
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.widget import Widget
@@ -36,7 +35,7 @@ _LABELS = {
 class Choice(Static, can_focus=True):
     """A field whose value is one of a few terms."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,space", "choose", N_("Choose"), key_display="↵")]
+    BINDINGS = [Binding("enter,space", "choose", N_("Choose"), key_display="↵")]
 
     def __init__(self, label: str, terms: Sequence[str], value: str, id: str) -> None:
         super().__init__(id=id, classes="card")
@@ -60,7 +59,7 @@ class Choice(Static, can_focus=True):
 class LongText(TextArea):
     """A field for text of any length. A very long text is edited a part at a time."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("ctrl+p", "turn(-1)", N_("Previous part")),
         Binding("ctrl+n", "turn(1)", N_("Next part")),
     ]
@@ -103,7 +102,7 @@ class Editor(Dialog):
     """The form. It asks before discarding typed text, and before overwriting a concurrent change."""
 
     AUTO_FOCUS = "#title"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("ctrl+s", "save", N_("Save"), priority=True),
         Binding("tab", "app.focus_next", N_("Next field")),
         Binding("escape", "leave", N_("Cancel"), key_display="esc", priority=True),
@@ -183,7 +182,7 @@ class Editor(Dialog):
         self.memory, self.before = memory._replace(**stored) if memory else outcome.memory, saving
         if not self.changes:  # more may have been typed while the store was busy
             self.answer(lambda: None)
-        self.app.say("\n".join(notes), "warning" if len(notes) > 1 else "information")
+        self.app.toast("\n".join(notes), "warning" if len(notes) > 1 else "information")
 
     def _confirm_overwrite(self, theirs: Memory) -> None:
         def overwrite() -> None:

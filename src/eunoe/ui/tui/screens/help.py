@@ -1,7 +1,6 @@
 """The Help screen."""
 
 from collections.abc import Iterator
-from typing import ClassVar
 
 from rich.console import RenderableType
 from rich.table import Table
@@ -31,7 +30,7 @@ class Help(BaseScreen):
     """A list of the keys, read from the screens' own bindings so that it cannot fall behind them."""
 
     AUTO_FOCUS = "Reader"
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "app.pop_screen", N_("Back"), key_display="esc")]
+    BINDINGS = [Binding("escape", "app.pop_screen", N_("Back"), key_display="esc")]
 
     def body(self) -> Iterator[Widget]:
         yield Reader().add_class("body")

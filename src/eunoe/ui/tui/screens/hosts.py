@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import ClassVar
 
 from rich.text import Text
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Vertical
 from textual.widget import Widget
 from textual.widgets import Static
@@ -34,7 +33,7 @@ _CHANGES = {"create": N_("Create {path}"), "update": N_("Change {path}"), "delet
 class Hosts(BaseScreen):
     """A list of hosts. Their files change only after the user has seen which, and agreed."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("enter", "plan(False)", N_("Connect"), key_display="↵", priority=True),
         Binding("d", "plan(True)", N_("Disconnect")),
     ]
@@ -75,7 +74,7 @@ class Hosts(BaseScreen):
     async def _confirm(self, host: HostStatus, removes: bool) -> None:
         plan = await self.app.run_db(lambda here: _plan(host, removes))
         if not plan.changes:
-            self.app.say(labels.confirmation("unchanged"))
+            self.app.toast(labels.confirmation("unchanged"))
             return
         question = _("Disconnect {host}? Memories stay.") if removes else _("Connect {host}?")
         changes = "\n".join(

@@ -1,9 +1,9 @@
 """The Memories screen."""
 
 from functools import partial
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 
 from eunoe.memories import kinds, sessions
 from eunoe.memories.browse import MemoryPage
@@ -31,7 +31,7 @@ class Memories(MemoryScreen):
     """A paged list of memories, filtered by shelf, type and session."""
 
     HELP = N_("Deleted memories wait on their shelf until you restore them.")
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("s", "choose_shelf", N_("Shelf")),
         Binding("f", "choose_type", N_("Type")),
         Binding("i", "choose_session", N_("Session")),

@@ -3,11 +3,10 @@
 import asyncio
 import re
 from functools import partial
-from typing import ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.widgets import Input
 
 from eunoe import anchors
@@ -35,7 +34,7 @@ class Search(MemoryScreen):
     """Search as you type. Results by words come at once, and those by meaning once the worker is ready."""
 
     AUTO_FOCUS = "Input"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("escape", "to_results", N_("Leave the search box"), key_display="esc"),
         Binding("slash", "app.go('search')", N_("Search"), key_display="/"),
         Binding("down", "move(1)", show=False),
@@ -52,6 +51,10 @@ class Search(MemoryScreen):
         yield Input(self.app.last_query, placeholder, max_length=intake.MAX_QUERY, id="query")
         yield from others
 
+    @property
+    def _is_typing(self) -> bool:
+        return isinstance(self.focused, Input) and not self.rows.highlighted
+
     def on_input_changed(self, event: Input.Changed) -> None:
         async def after_pause() -> None:
             await asyncio.sleep(_DEBOUNCE)
@@ -67,9 +70,7 @@ class Search(MemoryScreen):
         """Preview the selected result, after a pause while the user types: laying it out would delay their keys."""
 
         async def after_rest() -> None:
-            await asyncio.sleep(
-                base_screen.RECHECK_DELAY if isinstance(self.focused, Input) and not self.rows.highlighted else 0
-            )
+            await asyncio.sleep(base_screen.RECHECK_DELAY if self._is_typing else 0)
             MemoryScreen.follow_cursor(self)
 
         self.refresh_bindings()
@@ -138,8 +139,7 @@ class Search(MemoryScreen):
         self._show_results(query, Text(), [cards.row(each, with_project=True) for each in memories])
 
     def _show_results(self, query: str, heading: Text, rows: list[Row]) -> None:
-        is_untouched = isinstance(self.focused, Input) and not self.rows.highlighted
-        if query != self.answered or is_untouched:
+        if query != self.answered or self._is_typing:
             self.rows.rewind()
         self.answered = query
         self.set_heading(heading, "" if rows else _("Nothing was found."))
@@ -148,9 +148,8 @@ class Search(MemoryScreen):
             self.action_open()
 
     def _hit(self, hit: Hit) -> Row:
-        row = cards.row(
-            hit.memory, with_project=self.app.only.all_projects, remark=theme.line(hit.snippet, theme.QUIET)
-        )
+        snippet = theme.line(hit.snippet, theme.QUIET)
+        row = cards.row(hit.memory, with_project=self.app.only.all_projects, remark=snippet)
         if words := "|".join(map(re.escape, hit.why.matched)):
             row.label.highlight_regex(rf"(?i)\b(?:{words})\w*", f"bold {theme.WARNING}")
         return row

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import ClassVar
 
 from rich.text import Text
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Container
 from textual.widget import Widget
 from textual.widgets import OptionList
@@ -29,7 +28,7 @@ class Sessions(MemoryScreen):
     """A list of sessions, and each one's injections: when, why and at what size."""
 
     HELP = N_("Open a session to reach the memories that its agent was given.")
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("escape", "to_sessions", N_("Back"), key_display="esc"),
         Binding("s", "saved", N_("Memories saved in this session")),
     ]

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any
 
 from rich.text import Text
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Vertical
 from textual.widget import Widget
 from textual.widgets import Static
@@ -25,7 +25,7 @@ from eunoe.ui.tui.widgets import KeyBar, Row, Rows
 class Settings(BaseScreen):
     """Every setting with its value. The list is made from `settings.Settings`, so a new one needs nothing here."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("enter", "change", N_("Change"), key_display="↵", priority=True),
         Binding("r", "reset", N_("Back to the default")),
     ]

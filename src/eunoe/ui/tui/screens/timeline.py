@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from itertools import groupby
 from operator import attrgetter
-from typing import ClassVar
 
 from rich.text import Text
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 
 from eunoe.api import check
 from eunoe.errors import NotFound
@@ -32,7 +31,7 @@ class Timeline(Memories):
 class Around(MemoryScreen):
     """The memories that were saved just before and after one."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "app.pop_screen", N_("Back"), key_display="esc")]
+    BINDINGS = [Binding("escape", "app.pop_screen", N_("Back"), key_display="esc")]
 
     def __init__(self, id: int) -> None:
         super().__init__()

@@ -20,10 +20,8 @@ def sessions(request: PageRequest) -> Response:
 
 
 def injections(request: PageRequest) -> Response:
-    tally, skipped = (
-        activity.session_totals(request.here, request.query.get("session", "")),
-        (request.page - 1) * _INJECTIONS,
-    )
+    tally = activity.session_totals(request.here, request.query.get("session", ""))
+    skipped = (request.page - 1) * _INJECTIONS
     latest = views.injections(request.here, tally.session.id, skipped + _INJECTIONS)[::-1]
     has_older = tally.times > len(latest)
     return request.render("injections.html", tally=tally, injections=latest[skipped:], has_older=has_older)

@@ -5,12 +5,11 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from eunoe import settings
-from eunoe.errors import EunoeError, Invalid, NotFound
+from eunoe.errors import Invalid, NotFound
 from eunoe.memories import kinds
 from eunoe.memories.filters import Only
 from eunoe.memories.workspace import Workspace
@@ -93,11 +92,15 @@ def respond(service: Service, view: View, request: Request, body: bytes) -> Resp
             i18n.set_language(here.settings.interface)
             return view(PageRequest(request, body, here))
     except Exception as error:
-        return _failure(service, request, body, service.explain(error))
+        failure, typed = service.explain(error), ""
+        with suppress(Invalid):  # what was typed must outlive a store that is damaged, or a memory that was erased
+            typed = "\n\n".join(text for name, text in parse_form(body).items() if name in ("title", "content"))
+        return render_failure(service, request, errors.status(failure), str(failure), typed)
 
 
-def render_http_error(service: Service, request: Request, error: HTTPException) -> Response:
-    return render_standalone(service, "failure.html", error.status_code, base=request.scope["root_path"], message="")
+def render_failure(service: Service, request: Request, status: int, message: str = "", typed: str = "") -> Response:
+    base = request.scope["root_path"]
+    return render_standalone(service, "failure.html", status, base=base, message=message, typed=typed)
 
 
 def render_standalone(service: Service, template: str, status: int, **values: Any) -> Response:
@@ -116,11 +119,3 @@ def parse_form(body: bytes) -> dict[str, str]:
 def parse_number(text: str) -> int:
     """Parse a decimal number, or return 0."""
     return int(text) if text.isdecimal() and len(text) < 16 else 0
-
-
-def _failure(service: Service, request: Request, body: bytes, error: EunoeError) -> Response:
-    typed = ""
-    with suppress(Invalid):  # what was typed must outlive a store that is damaged, or a memory that was erased
-        typed = "\n\n".join(text for name, text in parse_form(body).items() if name in ("title", "content"))
-    base, status = request.scope["root_path"], errors.status(error)
-    return render_standalone(service, "failure.html", status, base=base, message=str(error), typed=typed)

@@ -3,8 +3,7 @@
 from starlette.responses import Response
 
 from eunoe.api import check, curate
-from eunoe.memories import pairs as memories_pairs
-from eunoe.memories import read
+from eunoe.memories import pairs, read
 from eunoe.ui import views
 from eunoe.ui.web.pages.page_request import PageRequest, parse_number
 
@@ -12,14 +11,14 @@ _PAIRS, _DRIFTED = 10, 30  # at a time; those that are resolved make room
 
 
 def conflicts(request: PageRequest) -> Response:
-    verdict = "conflicts_with" if request.query.get("shelf") == "open" else memories_pairs.PENDING
-    pairs = views.pairs(request.here, request.only, verdict, _PAIRS)
-    counts = memories_pairs.counts(request.here, request.only)
-    return request.render("conflicts.html", pairs=pairs, verdict=verdict, counts=counts)
+    verdict = "conflicts_with" if request.query.get("shelf") == "open" else pairs.PENDING
+    found = views.list_pairs(request.here, request.only, verdict, _PAIRS)
+    counts = pairs.counts(request.here, request.only)
+    return request.render("conflicts.html", pairs=found, verdict=verdict, counts=counts)
 
 
 def judge(request: PageRequest) -> Response:
-    pair = memories_pairs.get(request.here, request.id)
+    pair = pairs.get(request.here, request.id)
     both = read.get_many(request.here.db, [pair.from_id, pair.to_id])
     project = next((each.project for each in both if each.project), None)
     verdict, _, keeper = request.form.get("verdict", "").partition(" ")
