@@ -15,6 +15,7 @@ import eunoe as api
 from eunoe.api import save
 from eunoe.api.backup import create
 from eunoe.api.erasure import conversations, erase, forget
+from eunoe.files import repository
 from eunoe.history import recording
 from eunoe.hosts.said import Said
 from eunoe.memories import sessions
@@ -53,6 +54,16 @@ def test_a_purge_reaches_the_store_its_backups_the_remote_and_every_machine(devi
     assert holders("wombat", bare, a, b, late) == []
     assert files(a) == files(b) == files(late) == {"other.md": "New.\n"} | ({"system/me.md": now} if now else {})
     assert holders("Old.", bare, a, b) == ["a", "b", "remote"]
+
+
+def test_a_purge_lists_the_history_once_to_check_and_once_to_erase(device, relay, sync, monkeypatch):
+    write(folder(a := device("a")), {"me.md": f"{SECRET}\n"})
+    sync(relay, a)
+    write(folder(a), {"me.md": "Tea.\n"})
+    commands, run = [], repository.run
+    monkeypatch.setattr(repository, "run", lambda *given, **more: commands.append(given[1]) or run(*given, **more))
+    assert file_purge.purge(a, "me").versions == 1
+    assert commands.count("log") == 2
 
 
 @pytest.mark.parametrize("sent_first", [True, False])

@@ -12,6 +12,7 @@ import eunoe as api
 from eunoe.store import changes, faults
 from eunoe.sync.engine import cycle
 from eunoe.sync.git import git_command, git_sync
+from eunoe.sync.remotes import FAILURES_BEFORE_FAULT, GIT, GitConfig
 from eunoe.system import clock, jobs, locks
 from eunoe.system.progress import no_progress
 
@@ -104,9 +105,9 @@ def test_it_syncs_by_itself_after_a_save_until_it_is_turned_off(machine, bare):
 def test_failures_back_off_and_a_lasting_one_is_a_fault(device, bare, monkeypatch):
     a, started, waits = device("a"), [], []
     monkeypatch.setattr(jobs, "spawn", lambda _, name, home, env: started.append(name))
-    git_sync.configure(a.home, git_sync.GitConfig(str(bare)))
+    git_sync.configure(a.home, GitConfig(str(bare)))
     shutil.rmtree(bare.path)
-    for _ in range(git_sync.FAILURES_BEFORE_FAULT):
+    for _ in range(FAILURES_BEFORE_FAULT):
         assert not faults.since(a.home, 0)
         with pytest.raises(api.Unavailable):
             git_sync.sync(a, no_progress)
@@ -119,7 +120,7 @@ def test_failures_back_off_and_a_lasting_one_is_a_fault(device, bare, monkeypatc
     assert started == ["sync"]
     bare.wipe()
     assert git_sync.sync(a, no_progress).sent
-    assert not git_sync.read_failure(a.home)
+    assert not GIT.backoff.failure(a.home)
 
 
 def test_projects_are_left_out_and_taken_back_in(machine, bare):
@@ -270,8 +271,8 @@ def test_a_remote_that_hangs_is_given_up(device, tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_SSH", str(program(tmp_path, "ssh", "sleep 600")))
     a = device("a")
     with pytest.raises(api.Unavailable, match="did not answer"):
-        git_sync.configure(a.home, git_sync.GitConfig("box.invalid:memories.git"), check=True)
-    assert not git_sync.read_config(a.home)
+        git_sync.configure(a.home, GitConfig("box.invalid:memories.git"), check=True)
+    assert not GIT.read(a.home)
 
 
 def test_an_erasure_says_first_that_it_reaches_every_machine(machine, bare):

@@ -70,28 +70,35 @@ def purge(here: Workspace, typed: str, *, apply: bool = True) -> PurgedFiles:
     """Take the earlier versions of a file or a folder out of git, back through its renames."""
     permissions.require_user(here, "erase the history of a file")
     with repository.lock(here.home):
-        history = list(_changes(here.home)) if repository.commit_pending(here.home) else []
+        history = _history(here.home)
         if not (names := file_paths.select({each.path for each in history}, typed)):
             raise NotFound(f"No file in the history is called {file_paths.label(typed)}. `eunoe files log` lists them.")
-        return erase_history(here.db, names, apply=apply)
+        return _erase(here.db, history, names, apply=apply)
 
 
-def erase_history(db: Database, wanted: Collection[str], *, apply: bool = True) -> PurgedFiles:
+def erase_history(db: Database, wanted: Collection[str]) -> None:
     """Take the earlier versions of the files with these paths out of git. Later commits get new ids."""
-    home, names, changes = db.home, set(wanted), list[_Change]()
-    with repository.lock(home):
-        head = repository.commit_pending(home)
-        for change in _changes(home) if head else ():
-            if change.path in names:
-                names |= {change.source} - {""}
-                changes.append(change)
-        present = repository.list_tree(home, head) if head else {}
-        blobs = {each.blob for each in changes} - {"", *present.values()}
-        if apply and changes:
-            _rewrite(db, blobs, {each.commit for each in changes})
-    kept = {each.blob for each in changes}
-    remaining = sorted(path for path, id in present.items() if id in kept)
-    return PurgedFiles(sorted(names), len(blobs), remaining, are_synced(db))
+    with repository.lock(db.home):
+        _erase(db, _history(db.home), wanted, apply=True)
+
+
+def _history(home: str) -> list[_Change]:
+    return list(_changes(home)) if repository.commit_pending(home) else []
+
+
+def _erase(db: Database, history: list[_Change], wanted: Collection[str], *, apply: bool) -> PurgedFiles:
+    names, changes = set(wanted), list[_Change]()
+    for change in history:
+        if change.path in names:
+            names |= {change.source} - {""}
+            changes.append(change)
+    present = repository.list_tree(db.home, str(repository.head(db.home))) if changes else {}
+    blobs = {each.blob for each in changes}
+    earlier = blobs - {"", *present.values()}
+    if apply and changes:
+        _rewrite(db, earlier, {each.commit for each in changes})
+    remaining = sorted(path for path, id in present.items() if id in blobs)
+    return PurgedFiles(sorted(names), len(earlier), remaining, are_synced(db))
 
 
 def are_synced(db: Database) -> bool:

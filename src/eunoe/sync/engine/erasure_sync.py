@@ -11,7 +11,7 @@ from eunoe.memories import kinds, projects
 from eunoe.memories.workspace import Workspace
 from eunoe.store import changes, tombstones
 from eunoe.store.database import AMONG, Database, digest
-from eunoe.sync.engine import file_sync, stored
+from eunoe.sync.engine import file_purge, stored
 from eunoe.sync.protocol import erased_words, merge_rule, records
 from eunoe.sync.protocol.records import ConversationMessage, File, Record, Verdict, Version
 from eunoe.system.progress import Progress
@@ -56,7 +56,7 @@ class ErasureFilter:
             case Version():
                 return self._shortened(record)
             case File():
-                return file_sync.without_purged_lines(self._db, record)
+                return file_purge.without_purged_lines(self._db, record)
             case Verdict():
                 grounds = {"reason": record.reason, "evidence": record.evidence}
                 if quoting := [name for name, text in grounds.items() if text and self._is_quote(text, 0)]:
@@ -86,10 +86,11 @@ class ErasureFilter:
 
 def is_fork_of_erased(db: Database, version: Version) -> bool:
     """Return whether this is a new fork, made elsewhere, of a memory that the user has erased here."""
-    if version.action != kinds.FORKED or not version.parents or stored.memory_id(db, version.memory):
+    source = merge_rule.forked_from(version)
+    if not source or stored.memory_id(db, version.memory):
         return False
     sql = "SELECT 1 FROM changes WHERE subject = ? AND kind = 'tombstone' AND value = ?"
-    return bool(db.value(sql, version.parents[-1], changes.ERASED_HERE))
+    return bool(db.value(sql, source, changes.ERASED_HERE))
 
 
 def versions_with_forks(db: Database, memory: str) -> list[Version]:

@@ -15,8 +15,8 @@ from eunoe.api.erasure.removal import blank_proposals
 from eunoe.files import file_paths
 from eunoe.memories.workspace import Workspace
 from eunoe.store import backups, changes
-from eunoe.store.database import AMONG, Database
-from eunoe.sync.engine import file_sync, purged_lines
+from eunoe.store.database import AMONG, Database, digest
+from eunoe.sync.engine import file_sync
 from eunoe.sync.protocol import records
 from eunoe.sync.protocol.merge_rule import VersionGraph
 from eunoe.sync.protocol.records import File
@@ -25,19 +25,14 @@ from eunoe.sync.protocol.records import File
 def purge(here: Workspace, typed: str) -> PurgedFiles:
     """Erase the earlier versions of a file or a folder. Call it with sync's lock held."""
     db = here.db
-    if not file_history.are_synced(db):
-        done = file_history.purge(here, typed)
-        _erase_copies(db, done.paths, [])
-        return done
-    file_history.purge(here, typed, apply=False)  # which refuses an agent or an unknown path before anything changes
-    file_sync.reconcile(db)  # so that the present text has a version, which the others lead to
+    if file_history.are_synced(db):
+        file_history.purge(here, typed, apply=False)  # refuses an agent or an unknown path before anything changes
+        file_sync.reconcile(db)  # gives the present text a version, and may commit what has arrived
     done = file_history.purge(here, typed)
-    present = {line for text in file_sync.committed_texts(db, done.paths) for line in text.split("\n")}
-    texts = {}
-    for file in file_sync.versions_of(db, done.paths):
-        if file.text:
-            gone = set(file.text.split("\n")) - present
-            texts[file.uid] = purged_lines.remove(file.text, set(map(purged_lines.key, gone)))
+    files = file_sync.versions_of(db, done.paths)
+    present = file_sync.committed_lines(db, done.paths) if files else set()
+    gone = {_key(line) for file in files for line in (file.text or "").split("\n") if line not in present}
+    texts = {file.uid: _without_keys(file.text, gone) for file in files if file.text}
     with db.write():
         shortened = _shorten(db, texts)
     _erase_copies(db, done.paths, shortened)
@@ -67,15 +62,37 @@ def reconcile(db: Database) -> None:
     db.truncate_wal()
 
 
+def without_purged_lines(db: Database, file: File) -> File:
+    """Return a received version without the lines that have been purged from this store's copy of it."""
+    text = file.text and _without_purged(db, file.uid, file.text)
+    return file if text == file.text else replace(file, text=text)
+
+
+def _key(line: str) -> str:
+    """Return the short digest by which the table `purged_lines` knows a line."""
+    return digest("purged", line)[:10]
+
+
+def _without_purged(db: Database, uid: str, text: str) -> str:
+    keys = set(db.column("SELECT digest FROM purged_lines WHERE version_uid = ?", uid))
+    return _without_keys(text, keys) if keys else text
+
+
+def _without_keys(text: str, keys: Collection[str]) -> str:
+    """Return the text without these lines. Blank lines and rules stay, since they hold its structure."""
+    return "\n".join(line for line in text.split("\n") if not any(map(str.isalnum, line)) or _key(line) not in keys)
+
+
 def _shorten(db: Database, texts: Mapping[str, str], *, log: bool = True) -> list[str]:
     """Give versions these texts, note which lines they lose, and return the uids of those that changed."""
     changed = []
     for uid, text in texts.items():
         file = file_sync.version(db, uid)
-        text = purged_lines.remove(text, purged_lines.of_version(db, uid))  # two purges may have met
+        text = _without_purged(db, uid, text)  # two purges may have met
         if not (file and file.text and file_sync.has_fewer_lines(text, file.text)):
             continue
-        purged_lines.add(db, uid, set(file.text.split("\n")) - set(text.split("\n")))
+        gone = set(file.text.split("\n")) - set(text.split("\n"))
+        db.run_many("INSERT OR IGNORE INTO purged_lines VALUES (?, ?)", [(uid, _key(line)) for line in gone])
         _store(db, replace(file, text=text))
         if log:
             changes.append(db, changes.OWN, "purge", uid)
@@ -85,13 +102,14 @@ def _shorten(db: Database, texts: Mapping[str, str], *, log: bool = True) -> lis
 
 def _purge_descendants(db: Database) -> list[str]:
     """Remove purged lines from versions that other devices made from purged ones, and return their uids."""
-    if not (lost := purged_lines.by_version(db)):
+    lost: dict[str, set[str]] = {}
+    for uid, key in db.run("SELECT version_uid, digest FROM purged_lines"):
+        lost.setdefault(uid, set()).add(key)
+    if not lost:
         return []
-    files = [
-        file_sync.decode(value) for value in db.column("SELECT value FROM changes WHERE kind = 'file' ORDER BY id")
-    ]
+    files = list(map(file_sync.decode, db.column("SELECT value FROM changes WHERE kind = 'file' ORDER BY id")))
     graph, changed = VersionGraph(files), list[str]()
-    lines = {file.uid: set(map(purged_lines.key, (file.text or "").split("\n"))) for file in files}
+    lines = {file.uid: set(map(_key, (file.text or "").split("\n"))) for file in files}
 
     def removes(uid: str, line: str) -> bool:
         has_it = line in lines[uid] or line in lost.get(uid, ())
@@ -109,7 +127,7 @@ def _purge_descendants(db: Database) -> list[str]:
         for file in files:
             going = {line for parent in file.parents for line in inherited(file, parent)}
             if going and file.text:
-                file.text = purged_lines.remove(file.text, going)
+                file.text = _without_keys(file.text, going)
                 changed += _shorten(db, {file.uid: file.text})
                 lines[file.uid] -= going
                 lost.setdefault(file.uid, set()).update(going)

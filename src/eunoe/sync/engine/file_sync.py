@@ -17,7 +17,6 @@ from eunoe.memories import projects
 from eunoe.memories.projects import Project
 from eunoe.store import announcements, changes
 from eunoe.store.database import Database, new_uid
-from eunoe.sync.engine import purged_lines
 from eunoe.sync.engine.channel import Channel
 from eunoe.sync.protocol import file_merge, records
 from eunoe.sync.protocol.records import FORMAT, File
@@ -40,25 +39,18 @@ def versions_of(db: Database, wanted: Collection[str]) -> list[File]:
     return [file for file in files if _identity(_project_of(db, file), file.path) in identities]
 
 
-def committed_texts(db: Database, wanted: Collection[str]) -> list[str]:
-    """Return the present texts of those of these files that exist."""
+def committed_lines(db: Database, wanted: Collection[str]) -> set[str]:
+    """Return the lines that these files have now."""
     tree = repository.list_tree(db.home, str(repository.head(db.home)))
-    contents = repository.read_blobs(file_paths.folder(db.home), [tree[path] for path in wanted if path in tree])
-    return [document.parse(path, contents[tree[path]]).text for path in wanted if path in tree]
+    ids = {path: tree[path] for path in wanted if path in tree}
+    contents = repository.read_blobs(file_paths.folder(db.home), ids.values())
+    return {line for path, id in ids.items() for line in document.parse(path, contents[id]).text.split("\n")}
 
 
 def has_fewer_lines(shorter: str, text: str) -> bool:
     """Return whether `shorter` is `text` with some lines taken out."""
     remaining = iter(text.split("\n"))
     return len(shorter) < len(text) and all(line in remaining for line in shorter.split("\n") if line)
-
-
-def without_purged_lines(db: Database, file: File) -> File:
-    """Return the version without the lines that have been purged from this store's copy of it."""
-    if not (file.text and (lost := purged_lines.of_version(db, file.uid))):
-        return file
-    text = purged_lines.remove(file.text, lost)
-    return file if text == file.text else msgspec.structs.replace(file, text=text)
 
 
 def _project_of(db: Database, file: File) -> Project | None:
@@ -81,9 +73,8 @@ def receive(channel: Channel, file: File) -> bool:
         text = document.parse(file.path, (file.text or "").encode()).text
     except UnreadableFile as error:
         raise Invalid(f"It cannot be a memory file: {error.why}.") from None
-    if file.project_uid and not (
-        file_paths.area(file.path).kind == file_paths.PROJECTS and file_paths.area(file.path).name
-    ):
+    area = file_paths.area(file.path)
+    if file.project_uid and not (area.kind == file_paths.PROJECTS and area.name):
         raise Invalid("It is a project's file, and not in a project's folder.")
     if ours := version(channel.db, file.uid):
         channel.mark_seen("subject = ? AND kind = 'file'", file.uid)
@@ -115,28 +106,24 @@ def reconcile(db: Database) -> None:
                 text = None if raw is None else document.parse(path, raw).text
             except UnreadableFile:
                 continue
-            (expected, parents), (wanted, heads) = (
-                file_merge.resolve(applied[identity]),
-                file_merge.resolve(known[identity]),
-            )
+            expected, parents = file_merge.resolve(applied[identity])
+            wanted, heads = file_merge.resolve(known[identity])
             if text not in (expected, wanted) and (text is not None or is_same):
                 made.append(_new_version(db, identity, path, text, parents))
                 wanted, heads = file_merge.resolve([*known[identity], made[-1]])
             if wanted != text and (raw is not None or _is_free(home, path, written)):
                 written[path] = None if wanted is None else wanted.encode()
                 if len(heads) > 1 and text is not None:
-                    announcements.post(
-                        home, f"Two machines changed {file_paths.label(path)}. It now has the lines of both."
-                    )
+                    label = file_paths.label(path)
+                    announcements.post(home, f"Two machines changed {label}. It now has the lines of both.")
             elif wanted != text:
                 known[identity] = []  # it goes on waiting
         with db.write():
             for file in made:
                 _log(db, file)
         if written:
-            head = repository.write_and_commit(
-                home, written, [repository.NewCommit(written, "Take in changes from sync", "sync")]
-            )
+            commit = repository.NewCommit(written, "Take in changes from sync", "sync")
+            head = repository.write_and_commit(home, written, [commit])
         with db.write():
             done = [(file.uid,) for versions in known.values() for file in versions]
             db.run_many("UPDATE changes SET waiting = 0 WHERE subject = ? AND kind = 'file' AND waiting", done)
@@ -157,9 +144,8 @@ def rewrite_purged(db: Database, version_uids: Collection[str]) -> list[str]:
                 if wanted != document.parse(path, raw).text:
                     written[path] = wanted.encode()
         if written:
-            head = repository.write_and_commit(
-                home, written, [repository.NewCommit(written, "Take in a purge from sync", "sync")]
-            )
+            commit = repository.NewCommit(written, "Take in a purge from sync", "sync")
+            head = repository.write_and_commit(home, written, [commit])
             with db.write():
                 db.run("INSERT OR REPLACE INTO meta VALUES ('files', ?)", head)
     return sorted(named)

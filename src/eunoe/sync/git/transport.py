@@ -208,10 +208,8 @@ class GitTransport:
         tip = self._run_local("fast-import", "--quiet", "--force", "--done", stdin=b"".join(stream)).decode().strip()
         try:
             options = "--quiet", "--no-verify", "--no-signed", "--no-follow-tags", "--no-recurse-submodules"
-            lease, step = (
-                f"--force-with-lease={branch}:{expected}",
-                _CHECK_ACCESS if (parent or "") == expected else _ALLOW_FORCE,
-            )
+            lease = f"--force-with-lease={branch}:{expected}"
+            step = _CHECK_ACCESS if (parent or "") == expected else _ALLOW_FORCE
             self._run_remote("push", *options, lease, git_command.REMOTE, f"{tip}:{branch}", step=step)
         except Unavailable:
             if self.list_branches().get(device, "") != expected:
