@@ -67,9 +67,8 @@ def check_file(path: str, progress: Progress = no_progress) -> list["Claim"]:
         raise Invalid(f"{path} is not text in UTF-8. Save it as that.")
     own = places.locate(os.path.dirname(path))
     place = own if own.checkout else places.locate(".")
-    return manuals.check(
-        WorkingTree(place), source_redaction.redact_source(text, None)[0], place.relative(path), progress
-    )
+    redacted = source_redaction.redact_source(text, None)[0]
+    return manuals.check(WorkingTree(place), redacted, place.relative(path), progress)
 
 
 def why(here: Workspace, target: str, limit: int = 10) -> MemoryPage:
@@ -90,13 +89,9 @@ def why(here: Workspace, target: str, limit: int = 10) -> MemoryPage:
         paths = WorkingTree(here.place).names.resolve(written, lambda _: True, here.place.subfolder)
     if not paths and "/" in written:
         paths = [written]
-    ids = [
-        id
-        for path in paths[:20]
-        for id in (citations.for_folder if path[-1:] in "/" else citations.for_file)(here, path, -1)
-    ]
-    if not paths:
-        ids = citations.for_name(here, *query_parser.split_name(target), -1)
+    ids = [] if paths else citations.for_name(here, *query_parser.split_name(target), -1)
+    for path in paths[:20]:
+        ids += citations.for_folder(here, path, -1) if path[-1:] in ("", "/") else citations.for_file(here, path, -1)
     ids = list(dict.fromkeys(ids))
     return MemoryPage(anchors.with_status(here, read.get_many(here.db, ids[:limit])), len(ids[limit:]))
 

@@ -72,8 +72,8 @@ def judge(
 ) -> Pair:
     """Record the verdict on a pair. For `supersedes`, `superseding_id` names the memory that holds."""
     with here.db.write():
-        relation = pairs.get(here, pair)
-        a, b = relation.from_id, relation.to_id
+        judged = pairs.get(here, pair)
+        a, b = judged.from_id, judged.to_id
         # How the pair was filed is no evidence of which one is right.
         if verdicts.parse(verdict) == "supersedes" and superseding_id not in (a, b):
             raise Invalid(f"Say which memory is right, {a} or {b}, as the superseding id.")
@@ -86,10 +86,10 @@ def relate(here: Workspace, a: int, b: int, verdict: str, grounds: Grounds = NO_
     """Record a verdict on any two memories, replacing an earlier one. If `a` supersedes `b`, it takes its pin."""
     with here.db.write():
         first, second = require_changeable(here, a), require_changeable(here, b)
-        relation = verdicts.judge(here, first, second, verdict, grounds)
-        if relation.verdict == "supersedes" and second.pinned:
+        judged = verdicts.judge(here, first, second, verdict, grounds)
+        if judged.verdict == "supersedes" and second.pinned:
             write.set_pinned(here.db, first, True)
-        return relation
+        return judged
 
 
 def scan_for_pairs(

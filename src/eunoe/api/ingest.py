@@ -13,8 +13,8 @@ from eunoe.system import home
 from eunoe.text import intake, quotations, triggers
 from eunoe.text.triggers import Capture
 
-MAX_CHARACTERS = 5_000_000  # characters
-MAX_MEMORIES = 1000  # memories from one text
+MAX_CHARACTERS = 5_000_000
+MAX_MEMORIES = 1000  # from one text
 
 
 class IngestedMemory(NamedTuple):
@@ -90,7 +90,6 @@ def draft_from(capture: Capture) -> Draft:
     type = capture.type or ("preference" if triggers.is_rule(capture.text) else kinds.DEFAULT_TYPE)
     lines = capture.text.split("\n")
     if type in kinds.RULE_TYPES:  # its title is shown as the user's own words
-        lines = [
-            line for line in quotations.own_words(capture.text).split("\n") if line.strip() != quotations.PLACEHOLDER
-        ]
+        own = quotations.own_words(capture.text)
+        lines = [line for line in own.split("\n") if line.strip() != quotations.PLACEHOLDER]
     return write.draft(write.title_for("\n".join(lines)), capture.text, type)

@@ -80,9 +80,9 @@ def is_known(here: Workspace, item: str, project_id: int) -> bool:
     sql = "SELECT 1 FROM memories WHERE digest = ? AND +reach IN (0, ?)"
     if re.match(r"#\d+ \[", item) or here.db.value(sql, draft.digest, project_id):
         return True
-    said = " ".join(terms.words(item))
+    words = " ".join(terms.words(item))
     holders = read.get_many(here.db, lexical.memories_with_words(here.db, item, Filter((0, project_id))))
     texts = (f" {' '.join(terms.words(f'{each.title} {each.content}'))} " for each in holders)
     # "Do not use Docker" has the words of "use Docker", and says the opposite.
-    befores = (text.partition(f" {said} ")[0].split()[-3:] for text in texts if f" {said} " in text)
+    befores = (text.partition(f" {words} ")[0].split()[-3:] for text in texts if f" {words} " in text)
     return any(set(_NEGATIONS.split()).isdisjoint(before) for before in befores)

@@ -140,18 +140,16 @@ def _own_project(db: Database, project: Project, group: FolderGroup) -> Project 
 def _shares_remote(db: Database, project: Project, group: FolderGroup) -> bool:
     """Return whether a checkout that stays has the group's remote, so that only the user's choice separates them."""
     staying = (each.origin for each in checkouts.for_project(db, project.id) if each.path not in group.folders)
-    return checkouts.is_remote(group.origin) and any(checkouts.same_repository(group.origin, each) for each in staying)
+    return checkouts.is_remote(group.origin) and checkouts.is_among(group.origin, staying)
 
 
 def prune(here: Workspace, *, apply: bool = False) -> list[ProjectSummary]:
     """Return the projects with no history and no memory, even deleted. `apply` removes them and their sessions."""
     db = here.db
     uids = {each.name: projects.require(db, each.name).uid for each in _without_memories(here)}
-    without_history = {
-        name for name, uid in uids.items() if not conversations.erase_all_of(here.home, project_uid=uid, apply=False)
-    }
+    turns = {name: conversations.erase_all_of(here.home, project_uid=uid, apply=False) for name, uid in uids.items()}
     with db.write():
-        empty = [each for each in _without_memories(here) if each.name in without_history]
+        empty = [each for each in _without_memories(here) if turns.get(each.name) == 0]
         for project in empty if apply else ():
             id, uid, _ = projects.require(db, project.name)
             changes.blank(db, uid)

@@ -9,21 +9,10 @@ from eunoe.api import curate
 from eunoe.api.guard import require_changeable
 from eunoe.embeddings import worker_client
 from eunoe.errors import EunoeError, Invalid
-from eunoe.memories import (
-    checkouts,
-    confidential,
-    kinds,
-    pairs,
-    projects,
-    read,
-    scratch,
-    sessions,
-    topic_keys,
-    verdicts,
-    write,
-)
+from eunoe.memories import checkouts, confidential, kinds, pairs, projects, read, scratch, sessions, verdicts, write
 from eunoe.memories.pairs import Pair
 from eunoe.memories.read import Memory
+from eunoe.memories.topic_keys import KeyHolders, find_holders, package
 from eunoe.memories.workspace import Workspace
 from eunoe.memories.write import Draft
 from eunoe.retrieval import index, pair_search
@@ -65,8 +54,8 @@ def save(
     notes = _notes(draft.title + draft.content, title + content, type)
     project_id = here.ensure_project().id if draft.scope == "project" else None
     with here.db.write():
-        holders = topic_keys.find_holders(here, draft, project_id, here.place.subfolder)
-        status, id, before = _put(here, draft, project_id, holders, typed=bool(type))
+        holders = find_holders(here, draft, project_id, here.place.subfolder)
+        status, id, before = put(here, draft, project_id, holders, typed=bool(type))
         if status == "saved":
             notes += _report_key_holders(here, id, holders)
     if is_unplaced:
@@ -76,17 +65,12 @@ def save(
     return _finish(here, status, id, notes)
 
 
-def put(here: Workspace, draft: Draft, project_id: int | None) -> tuple[SaveStatus, int, Memory | None]:
-    """Insert or revise a memory in the caller's transaction. Return the status, its id, and what it was before."""
-    return _put(
-        here, draft, project_id, topic_keys.find_holders(here, draft, project_id, here.place.subfolder), typed=True
-    )
-
-
-def _put(
-    here: Workspace, draft: Draft, project_id: int | None, holders: topic_keys.KeyHolders, *, typed: bool
+def put(
+    here: Workspace, draft: Draft, project_id: int | None, holders: KeyHolders | None = None, *, typed: bool = True
 ) -> tuple[SaveStatus, int, Memory | None]:
+    """Insert or revise a memory in the caller's transaction. Return the status, its id, and what it was before."""
     sessions.reset_reminder(here.db, here.session, clock.now())
+    holders = holders or find_holders(here, draft, project_id, here.place.subfolder)
     before = holders.own[0] if holders.own else _with_same_text(here, draft, project_id)
     if not before:
         return "saved", _insert(here, draft, project_id), None
@@ -245,7 +229,7 @@ def _with_same_text(here: Workspace, draft: Draft, project_id: int | None) -> Me
     return None
 
 
-def _report_key_holders(here: Workspace, id: int, found: topic_keys.KeyHolders) -> list[str]:
+def _report_key_holders(here: Workspace, id: int, found: KeyHolders) -> list[str]:
     """Return notes on the memories that a new one's key did not revise, and pair it with those it may correct."""
     notes = []
     if others := found.other_packages[:_MAX_NAMED]:
@@ -253,7 +237,7 @@ def _report_key_holders(here: Workspace, id: int, found: topic_keys.KeyHolders) 
         notes.append(f"Other packages of this repository keep their own memory under that topic key: {numbers}.")
     for memory in others:
         # The top of the repository may speak for a package. Two packages never speak for each other.
-        if not (topic_keys.package(here, memory.subfolder) and topic_keys.package(here, here.place.subfolder)):
+        if not (package(here, memory.subfolder) and package(here, here.place.subfolder)):
             pairs.propose(here.db, id, memory.id)
     for memory in found.uncertain[:_MAX_NAMED]:
         pairs.propose(here.db, id, memory.id)
@@ -264,7 +248,7 @@ def _report_key_holders(here: Workspace, id: int, found: topic_keys.KeyHolders) 
 def _require_free_key(
     here: Workspace, draft: Draft, project_id: int | None, subfolder: str, own: Sequence[int]
 ) -> None:
-    for holder in topic_keys.find_holders(here, draft, project_id, subfolder).own:
+    for holder in find_holders(here, draft, project_id, subfolder).own:
         if holder.id not in own:
             raise Invalid(f"#{holder.id} has the topic key {draft.topic_key} there. Consolidate them, or use another.")
 

@@ -61,9 +61,8 @@ def by_pattern(
     from eunoe.retrieval import regex_search
 
     validate_query(pattern, limit)
-    found = dict(
-        islice(regex_search.matches(here.db, regex_search.TimedPattern(pattern), filters.build(here, only), 400), limit)
-    )
+    matches = regex_search.matches(here.db, regex_search.TimedPattern(pattern), filters.build(here, only), 400)
+    found = dict(islice(matches, limit))
     return [(memory, found[memory.id]) for memory in anchors.with_status(here, read.get_many(here.db, found))]
 
 
@@ -71,11 +70,8 @@ def _repairs(here: Workspace, scored: Scored) -> dict[str, str]:
     """Return each mistyped word with its repair, unless that would give away a word of a confidential memory."""
     repaired = [word for word in scored.words if word.typed != word.spelled]
     if scored.filter.hides_confidential:
-        repaired = [
-            word
-            for word in repaired
-            if lexical.ids_with_words(here.db, [word], filters.Filter(hides_confidential=True))
-        ]
+        visible = filters.Filter(hides_confidential=True)
+        repaired = [word for word in repaired if lexical.ids_with_words(here.db, [word], visible)]
     return {word.typed: word.spelled for word in repaired}
 
 

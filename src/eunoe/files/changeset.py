@@ -24,9 +24,7 @@ class Changeset:
         """Return a file as these changes would leave it, matching its path in any letter case."""
         if (path := self.visible.admit(typed)) not in self._existing:
             path = min((each for each in self._existing if file_paths.fold(each) == file_paths.fold(path)), default="")
-        if not path:
-            return None
-        return self.changes.get(path) or document.load(self.visible.home, path)
+        return (self.changes.get(path) or document.load(self.visible.home, path)) if path else None
 
     def changeable(self, typed: str) -> MemoryFile:
         """Return a file, or raise if it is missing, or read-only for this caller."""
@@ -84,9 +82,8 @@ class Changeset:
     def _require_budget(self, changes: dict[str, MemoryFile | None]) -> None:
         """Raise if `system/` would grow past the budget, here or in any other project, since all get the root's."""
         visible, before, growth = self.visible, Counter[Area](), Counter[Area]()
-        for path in filter(
-            file_paths.is_pinned, file_paths.walk(visible.home, lambda a: a.kind == PROJECTS or visible.sees(a))
-        ):
+        paths = file_paths.walk(visible.home, lambda area: area.kind == PROJECTS or visible.sees(area))
+        for path in filter(file_paths.is_pinned, paths):
             with suppress(UnreadableFile):
                 cost = document.load(visible.home, path).cost
                 before[file_paths.area(path)] += cost

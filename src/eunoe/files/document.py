@@ -10,7 +10,7 @@ from eunoe.files.front_matter import FrontMatter
 from eunoe.text import display, encoding
 from eunoe.text.redact import redact
 
-MAX_BYTES = 200_000  # bytes: four times what Letta suggests as a file's limit
+MAX_BYTES = 200_000  # four times what Letta suggests as a file's limit
 
 
 class UnreadableFile(Invalid):
@@ -37,21 +37,18 @@ class MemoryFile(NamedTuple):
     @property
     def stored(self) -> bytes:
         """The bytes that a commit holds: the file's own, with any secret redacted."""
-        return (
-            encoding.encode(self.text.replace("\n", encoding.detect_newline(encoding.decode(self.raw))), self.raw)
-            if self.has_secrets
-            else self.raw
-        )
+        if not self.has_secrets:
+            return self.raw
+        newline = encoding.detect_newline(encoding.decode(self.raw))
+        return encoding.encode(self.text.replace("\n", newline), self.raw)
 
     def pinned_lines(self) -> list[str]:
         """Return the file's lines as a briefing gives them."""
         facts = " (read-only)" if self.front.read_only else ""
         about = f": {display.inline(self.front.description, 200)}" if self.front.description else ""
         body = self.body[self.body.rfind("\n", 0, len(self.body) - len(self.body.lstrip())) + 1 :].rstrip()
-        return [
-            f"File {file_paths.label(self.path)}{facts}{about}",
-            *(display.quoted(body).split("\n") if body else []),
-        ]
+        heading = f"File {file_paths.label(self.path)}{facts}{about}"
+        return [heading, *display.quoted(body).split("\n")] if body else [heading]
 
     @property
     def cost(self) -> int:
@@ -72,9 +69,8 @@ def load(home: str, path: str) -> MemoryFile:
 
 def read_description(home: str, path: str) -> str:
     """Return a file's redacted description, without the cost of redacting its body."""
-    return front_matter.parse(
-        redact(front_matter.parse(decode_unredacted(path, read_bytes(home, path))).text)
-    ).description
+    unredacted = front_matter.parse(decode_unredacted(path, read_bytes(home, path)))
+    return front_matter.parse(redact(unredacted.text)).description
 
 
 def read_bytes(home: str, path: str) -> bytes:
@@ -83,9 +79,8 @@ def read_bytes(home: str, path: str) -> bytes:
     try:
         mode = os.lstat(place).st_mode
         if not stat.S_ISREG(mode):
-            raise UnreadableFile(
-                path, "links are not followed" if stat.S_ISLNK(mode) else "it cannot be opened as a file"
-            )
+            why = "links are not followed" if stat.S_ISLNK(mode) else "it cannot be opened as a file"
+            raise UnreadableFile(path, why)
         with open(place, "rb") as file:
             return file.read(MAX_BYTES + 1)
     except OSError as error:

@@ -18,6 +18,7 @@ from eunoe.text import display, encoding, intake
 from eunoe.text.redact import redact
 
 EditCommand = Literal["create", "str_replace", "insert", "delete", "rename", "update_description"]
+_COMMANDS = get_args(EditCommand)
 _MAX_DESCRIPTION, _MAX_REASON, _MAX_EDITS = 300, 1000, 200
 
 
@@ -44,16 +45,13 @@ class Committed(NamedTuple):
         """The notice for the user if the commit changed `system/`, or else ""."""
         pinned = [label(path) for path in self.paths if file_paths.is_pinned(path)]
         names = ", ".join(pinned[:3]) + (f" and {len(pinned) - 3} more" if len(pinned) > 3 else "")
-        return (
-            f"changed {names}, which agents are always told. Undo: `{log.undo_command(self.commit)}`" if pinned else ""
-        )
+        undo = log.undo_command(self.commit)
+        return f"changed {names}, which agents are always told. Undo: `{undo}`" if pinned else ""
 
 
-def validate(
-    here: Workspace, edits: Sequence[FileEdit], *, agent: str | None = None, budget: int = BUDGET
-) -> list[str]:
+def validate(here: Workspace, edits: Sequence[FileEdit], *, agent: str | None = None) -> list[str]:
     """Return the paths that these edits would change, or raise what `apply` would. Nothing is written."""
-    return sorted(_with_edits(here, edits, agent, budget).finish())
+    return sorted(_with_edits(_changeset(here, agent), edits).finish())
 
 
 def apply(
@@ -65,7 +63,7 @@ def apply(
         here.ensure_project()  # so that the folder's name stays this project's
     with repository.lock(here.home):
         repository.commit_pending(here.home)
-        return _commit(here, _with_edits(here, edits, agent, budget), reason)
+        return _commit(here, _with_edits(_changeset(here, agent, budget), edits), reason)
 
 
 def remove(here: Workspace, typed: str, reason: str = "") -> Committed:
@@ -73,7 +71,7 @@ def remove(here: Workspace, typed: str, reason: str = "") -> Committed:
     reason = intake.accept(reason, "reason", _MAX_REASON, required=False) or f"Delete {label(typed)}"
     with repository.lock(here.home):
         repository.commit_pending(here.home)
-        changeset = _changeset(here, None, BUDGET)
+        changeset = _changeset(here)
         if not (found := file_paths.select(changeset.visible.paths, typed)):
             raise changeset.visible.missing(typed.rstrip("/"))
         for path in found:
@@ -81,30 +79,28 @@ def remove(here: Workspace, typed: str, reason: str = "") -> Committed:
         return _commit(here, changeset, reason)
 
 
-def revert(
-    here: Workspace, commit: str, reason: str = "", *, agent: str | None = None, budget: int = BUDGET
-) -> Committed:
+def revert(here: Workspace, commit: str, reason: str = "", *, agent: str | None = None) -> Committed:
     """Undo what one commit did, and keep what came after it. Refused if the same lines have changed since."""
     with repository.lock(here.home):
-        changeset = _changeset(here, agent, budget)
+        changeset = _changeset(here, agent)
         target = log.find(changeset.visible, commit)
         changes = log.changes(here.home, target.commit)
         if not {change.path for change in changes} <= set(target.paths):
             raise Invalid(f"{target.commit[:8]} also changed files that are out of reach here. Ask the user to do it.")
-        for path, before, after in sorted(changes, key=lambda change: change.before is not None):
-            now = changeset.get(path)
-            if (now.stored if now and now.path == path else None) != (before and before.stored):
-                _revert_file(changeset, path, before, after, target.commit)
+        for change in sorted(changes, key=lambda change: change.before is not None):
+            _revert_file(changeset, change, target.commit)
         if not changeset.changes:
             raise Invalid(f"There is nothing to revert: the files are as they were before {target.commit[:8]}.")
         reason = intake.accept(reason, "reason", _MAX_REASON, required=False) or f'Revert "{target.reason}"'
         return _commit(here, changeset, f"{reason}\n\nThis reverts commit {target.commit}.")
 
 
-def _revert_file(
-    changeset: Changeset, path: str, before: MemoryFile | None, after: MemoryFile | None, commit: str
-) -> None:
-    now = changeset.get(path) and changeset.changeable(path)
+def _revert_file(changeset: Changeset, change: log.FileChange, commit: str) -> None:
+    path, before, after = change
+    now = changeset.get(path)
+    if (now.stored if now and now.path == path else None) == (before and before.stored):
+        return
+    now = now and changeset.changeable(path)
     if before and not after and not now:
         changeset.put(path, before.raw, None)
     elif after and now and not before and now.text == after.text:
@@ -120,19 +116,16 @@ def _revert_file(
         )
 
 
-def _changeset(here: Workspace, agent: str | None, budget: int) -> Changeset:
+def _changeset(here: Workspace, agent: str | None = None, budget: int = BUDGET) -> Changeset:
     return Changeset(VisibleFiles(here, agent, budget, everywhere=here.origin == "user"))
 
 
-def _with_edits(here: Workspace, edits: Sequence[FileEdit], agent: str | None, budget: int) -> Changeset:
+def _with_edits(changeset: Changeset, edits: Sequence[FileEdit]) -> Changeset:
     if len(edits) > _MAX_EDITS:
         raise Invalid(f"That is {len(edits):,} edits, and one commit takes {_MAX_EDITS}. Make them in parts.")
-    changeset = _changeset(here, agent, budget)
     for edit in edits:
-        if edit.command not in get_args(EditCommand):
-            raise Invalid(
-                f"There is no command {edit.command[:40]!r}. The edits are: {', '.join(get_args(EditCommand))}."
-            )
+        if edit.command not in _COMMANDS:
+            raise Invalid(f"There is no command {edit.command[:40]!r}. The edits are: {', '.join(_COMMANDS)}.")
         if edit.command == "create":
             _create(changeset, edit)
             continue

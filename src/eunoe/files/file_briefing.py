@@ -16,13 +16,13 @@ LISTING_BUDGET = 1000  # bytes: about a dozen descriptions
 _LEFT_OUT, _COUNT = 500, 110  # bytes for naming what is left out, and for a line that only counts
 
 
-def render(visible: VisibleFiles, room: int, tree: int = LISTING_BUDGET) -> list[str]:
-    """Return the briefing's lines about memory files, in at most `room` bytes, `tree` of them for the listing."""
+def render(visible: VisibleFiles, room: int, listing: int = LISTING_BUDGET) -> list[str]:
+    """Return the briefing's lines about memory files, in at most `room` bytes, `listing` of them for the listing."""
     shown, left_out = visible.pinned(min(visible.budget, room - byte_size([PINNED]) - _COUNT))
     lines = [PINNED, *(line for each in shown for line in each.pinned_lines())] if shown else []
     if left_out:
         lines.append(_left_out(left_out, min(_LEFT_OUT, room - byte_size(lines))))
-    return lines + _listing(visible, min(tree, room - byte_size(lines)))
+    return lines + _listing(visible, min(listing, room - byte_size(lines)))
 
 
 def changed_since(visible: VisibleFiles, moment: float) -> list[str]:

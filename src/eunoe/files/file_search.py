@@ -35,19 +35,17 @@ def search(visible: VisibleFiles, query: str, limit: int = 10, *, coverage: floa
     if not visible.paths:
         return []
     here = visible.here
-    query_words = lexical.parse_query(
-        here.db, query[: intake.MAX_QUERY], repair=False, own_aliases=here.settings.aliases
-    )
+    words = lexical.parse_query(here.db, query[: intake.MAX_QUERY], repair=False, own_aliases=here.settings.aliases)
     best: dict[str, tuple[float, str, str]] = {}
-    for path, description, passage in _candidates(visible, query_words, coverage, max(_MAX_CANDIDATES, limit * 3)):
+    for path, description, passage in _candidates(visible, words, coverage, max(_MAX_CANDIDATES, limit * 3)):
         indexed = terms.for_index(terms.words(f"{_name(path)} {description} {passage}"))[0]
-        counts = lexical.counts(query_words, f" {' '.join(indexed)} ")
-        score = lexical.score(query_words, counts, len(passage))
-        if lexical.coverage(query_words, counts) >= coverage and score > best.get(path, (0,))[0]:
+        counts = lexical.counts(words, f" {' '.join(indexed)} ")
+        score = lexical.score(words, counts, len(passage))
+        if lexical.coverage(words, counts) >= coverage and score > best.get(path, (0,))[0]:
             best[path] = score, description, passage
     ranked = sorted(best.items(), key=lambda each: -each[1][0])[:limit]
     return [
-        FileHit(path, display.line(description), snippets.excerpt(passage, query_words, 200), round(score, 4))
+        FileHit(path, display.line(description), snippets.excerpt(passage, words, 200), round(score, 4))
         for path, (score, description, passage) in ranked
     ]
 
@@ -73,23 +71,20 @@ def by_pattern(here: Workspace, pattern: str, limit: int, only: Only) -> list[Fi
 
 def _files_for(here: Workspace, only: Only) -> VisibleFiles | None:
     """Return the files to search, or None if the filter has a type, scope or date, which files lack."""
-    return (
-        None
-        if only.type or only.scope or only.since or only.until
-        else VisibleFiles(here, everywhere=only.all_projects)
-    )
+    is_filtered = only.type or only.scope or only.since or only.until
+    return None if is_filtered else VisibleFiles(here, everywhere=only.all_projects)
 
 
 def _candidates(
-    visible: VisibleFiles, query_words: list[QueryWord], coverage: float, most: int
+    visible: VisibleFiles, words: list[QueryWord], coverage: float, most: int
 ) -> list[tuple[str, str, str]]:
     """Return the likeliest passages, scored by the starts of the query's stems, which is far quicker than stemming."""
-    starts = [{_start(each.split()[0]) for each in (word.typed, *word.terms)} for word in query_words]
+    starts = [{_start(each.split()[0]) for each in (word.typed, *word.terms)} for word in words]
 
     def estimate(text: str) -> tuple[float, float]:
         text = terms.fold(text).casefold().replace("_", "")
         counts = [max(map(text.count, each)) for each in starts]
-        return lexical.coverage(query_words, counts), lexical.score(query_words, counts, len(text))
+        return lexical.coverage(words, counts), lexical.score(words, counts, len(text))
 
     files, found = [], []
     for path in visible.paths:

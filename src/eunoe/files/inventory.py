@@ -30,6 +30,7 @@ class Inventory(NamedTuple):
 
 
 def build(visible: VisibleFiles) -> Inventory:
+    """Return the size and the problems of every visible file."""
     found, costs = dict[str, FileInfo](), dict[str, int]()
     for path in visible.paths:
         try:
@@ -37,29 +38,28 @@ def build(visible: VisibleFiles) -> Inventory:
         except UnreadableFile as error:
             found[path] = FileInfo(file_paths.label(path), "", 0, None, False, False, [f"it is not read: {error.why}"])
             continue
-        facts, is_pinned = each.front, file_paths.is_pinned(path)
-        found[path] = FileInfo(path, facts.description, len(each.body), facts.limit, facts.read_only, is_pinned, [])
-        found[path].problems.extend(problems(each))
-        if is_pinned:
+        front, pinned = each.front, file_paths.is_pinned(path)
+        info = FileInfo(path, front.description, len(each.body), front.limit, front.read_only, pinned, problems(each))
+        found[path] = info
+        if pinned:
             costs[path] = each.cost
     for path, why in _clashes(visible.paths).items():
         found[path].problems.append(why)
     own = VisibleFiles(visible.here, visible.agent, visible.budget)
     for path in _over_budget(own, costs):
         found[path].problems.append(f"it is left out of briefings, since system/ is over {visible.budget:,} bytes")
-    return Inventory(
-        list(found.values()), sum(cost for p, cost in costs.items() if own.sees(file_paths.area(p))), visible.budget
-    )
+    used = sum(cost for path, cost in costs.items() if own.sees(file_paths.area(path)))
+    return Inventory(list(found.values()), used, visible.budget)
 
 
 def problems(each: MemoryFile) -> list[str]:
     """Return what is wrong with one file, as phrases for the user."""
-    facts, area = each.front, file_paths.area(each.path)
-    found = list(facts.problems)
-    if not facts.description and (facts.text or not found):
+    front, area = each.front, file_paths.area(each.path)
+    found = list(front.problems)
+    if not front.description and (front.text or not found):
         found.append("it has no description")
-    if facts.limit is not None and len(each.body) > facts.limit:
-        found.append(f"it has {len(each.body):,} characters, and its limit is {facts.limit:,}")
+    if front.limit is not None and len(each.body) > front.limit:
+        found.append(f"it has {len(each.body):,} characters, and its limit is {front.limit:,}")
     written = encoding.to_unix_newlines(encoding.decode(each.raw))
     if (position := redact.find_unclosed_tag(written)) is not None:
         line = written.count("\n", 0, position) + 1

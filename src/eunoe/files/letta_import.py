@@ -64,9 +64,8 @@ def import_repository(here: Workspace, source: str, into: str = "", progress: Pr
                 reason = intake.redact_and_truncate(message, intake.MAX_REASON) or "Edit"
                 message = f"{reason}\n\n{TRAILER}: {id} {prefix or '/'}"
                 stored = {path: new.raw if new else None for path, new in changed.items()}
-                steps.append(
-                    NewCommit(stored, message, intake.redact_and_truncate(author, intake.MAX_NAME), max(at, 0))
-                )
+                author = intake.redact_and_truncate(author, intake.MAX_NAME)
+                steps.append(NewCommit(stored, message, author, max(at, 0)))
         if not (before or after):
             raise Invalid(f"{place} has no committed Markdown file that can be a memory file.")
         if steps:

@@ -19,18 +19,18 @@ def apply_text(before: MemoryFile, text: str) -> bytes:
     """Return the bytes of a file changed to read as `text`. Unchanged lines keep theirs, even redacted ones."""
     source = encoding.decode(before.raw)
     written, shown, wanted = split(source), split(before.text), split(text)
-    behind, hiding = written.copy(), set[int]()  # what is on disk for each line that is shown
+    on_disk, redacted = written.copy(), set[int]()  # what is on disk for each line that is shown
     if before.has_secrets:
-        behind = []
+        on_disk = []
         for same, start, stop, first, last in _runs(shown, [encoding.to_unix_newlines(line) for line in written]):
-            hiding.update(() if same else range(start, stop))
-            behind += written[first:last] if same else ["".join(written[first:last]), *[""] * (stop - start - 1)]
+            redacted.update(() if same else range(start, stop))
+            on_disk += written[first:last] if same else ["".join(written[first:last]), *[""] * (stop - start - 1)]
     result, ending = list[str](), encoding.detect_newline(source)
     for same, start, stop, first, last in _runs(shown, wanted):
-        result += behind[start:stop] if same else [line.replace("\n", ending) for line in wanted[first:last]]
-        if not same and stop - start == 1 and start in hiding and wanted[first : first + 1] == [f"{shown[start]}\n"]:
-            result[-(last - first)] = behind[start] + ending  # the last line, which only gains its end
-        elif not same and hiding.intersection(range(start, stop)):
+        result += on_disk[start:stop] if same else [line.replace("\n", ending) for line in wanted[first:last]]
+        if not same and stop - start == 1 and start in redacted and wanted[first : first + 1] == [f"{shown[start]}\n"]:
+            result[-(last - first)] = on_disk[start] + ending  # the last line, which only gains its end
+        elif not same and redacted.intersection(range(start, stop)):
             raise hidden_text_error(before)
     raw = encoding.encode("".join(result), before.raw)
     # An edit must not take away what marks a secret as one.

@@ -50,8 +50,7 @@ class VisibleFiles:
         else:  # the name that it will get: its folder's may be another project's
             names = [projects.free_name(db, *projects.default_names(here.place))]
         for project in filter(None, (projects.get(db, id) for id in here.visible_projects())):
-            aliases = projects.stored_aliases(db, project.id)
-            names += [project.name, *(each.removeprefix("name:") for each in aliases if each.startswith("name:"))]
+            names += [project.name, *projects.alias_values(db, project.id, "name")]
         return list(dict.fromkeys(names))
 
     @property

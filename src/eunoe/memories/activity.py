@@ -15,7 +15,7 @@ class LoggedInjection(NamedTuple):
     told_at: float
     agent: str  # a subagent's id, or nothing for the main one
     reasons: list[str]
-    subject: str  # the file or the tool; for a hint, the opening of the prompt while that is kept
+    subject: str  # the file or the tool; for a hint, the start of the prompt while that is kept
     bytes: int
     memories: list[Memory]  # as they are now, less any that have been erased
     with_text: list[int]  # those of which it was given more than the title

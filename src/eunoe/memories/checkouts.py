@@ -1,7 +1,7 @@
 """The checkouts of a project on this machine: the origin that each was last seen with, and the one it has now."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from eunoe.memories import remote_urls
@@ -60,8 +60,8 @@ def is_displaced(db: Database, project_id: int, remote: str, local_origins: Coll
         return False
     changes = {tuple(each.split("/")) for each in db.column(sql, project_id, _CHANGE)}
     starts = {change[0] for change in changes if change[-1] == _short(remote)}
-    rivals = [other for other in elsewhere if any((start, _short(other)) in changes for start in starts)]
-    return any(not any(same_repository(other, ours) for ours in local_origins) for other in rivals)
+    alternatives = [other for other in elsewhere if any((start, _short(other)) in changes for start in starts)]
+    return any(not is_among(other, local_origins) for other in alternatives)
 
 
 def change_alias(root_commit: str, former: str, remote: str) -> str:
@@ -108,11 +108,15 @@ def same_repository(first: str, second: str) -> bool:
     return first == second
 
 
+def is_among(origin: str, others: Iterable[str]) -> bool:
+    """Return whether an origin is the same repository as any of the others."""
+    return any(same_repository(origin, other) for other in others)
+
+
 def record_worktree(db: Database, place: Place) -> None:
     """Remember which checkout a linked worktree belongs to, since nothing on disk tells once it is removed."""
-    if place.root == place.main:
-        return
-    if db.value("SELECT folder FROM other_paths WHERE path = ? AND until = ?", place.root, _FOREVER) != place.main:
+    sql = "SELECT folder FROM other_paths WHERE path = ? AND until = ?"
+    if place.root != place.main and db.value(sql, place.root, _FOREVER) != place.main:
         with db.write(durable=False):
             sql = "INSERT OR REPLACE INTO other_paths SELECT ?, ?, path FROM folders WHERE path = ?"
             db.run(sql, place.root, _FOREVER, place.main)

@@ -1,11 +1,12 @@
 """Which checkout last wrote each memory file of a project, so that the file can follow it when the project splits."""
 
+import itertools
 import os
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from eunoe.errors import Busy
-from eunoe.memories import project_aliases, projects
+from eunoe.memories import projects
 from eunoe.memories.projects import Project
 from eunoe.memories.workspace_like import WorkspaceLike
 from eunoe.store.database import Database, digest
@@ -23,8 +24,7 @@ def record(here: WorkspaceLike, paths: Iterable[str]) -> None:
 def move(db: Database, project: Project, folders: Collection[str], target: Project) -> None:
     """Move the files that these folders last wrote. As after a move by hand, the next use commits the change."""
     written = {key: folder for key, folder in db.run("SELECT * FROM file_origins") if folder in folders}
-    former_names = project_aliases.of_kind(projects.stored_aliases(db, project.id), "name")
-    for name in [project.name, *former_names] if written else ():
+    for name in [project.name, *projects.alias_values(db, project.id, "name")] if written else ():
         top = os.path.join(db.home, "files", "projects", name)
         on_disk = [os.path.join(parent, file) for parent, _, files in os.walk(top) for file in files]
         for path in on_disk:
@@ -40,8 +40,5 @@ def move(db: Database, project: Project, folders: Collection[str], target: Proje
 
 def _free_path(home: str, wanted: str) -> str:
     stem, suffix = os.path.splitext(wanted)
-    path, number = wanted, 1
-    while os.path.lexists(os.path.join(home, "files", path)):
-        number += 1
-        path = f"{stem}-{number}{suffix}"
-    return path
+    paths = itertools.chain([wanted], (f"{stem}-{number}{suffix}" for number in itertools.count(2)))
+    return next(path for path in paths if not os.path.lexists(os.path.join(home, "files", path)))

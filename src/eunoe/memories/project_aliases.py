@@ -20,9 +20,8 @@ def of_kind(aliases: Iterable[str], kind: str) -> list[str]:
 
 def projects_with(db: Database, aliases: Sequence[str]) -> list[int]:
     """Return the ids of the projects that have any of these aliases, oldest first."""
-    return db.column(
-        f"SELECT DISTINCT project_id FROM aliases WHERE alias IN ({placeholders(aliases)}) ORDER BY 1", *aliases
-    )
+    sql = f"SELECT DISTINCT project_id FROM aliases WHERE alias IN ({placeholders(aliases)}) ORDER BY 1"
+    return db.column(sql, *aliases)
 
 
 def retired(db: Database, id: int) -> set[str]:
@@ -39,10 +38,8 @@ def match(db: Database, aliases: list[str]) -> int | None:
     """
     uids = of_kind(aliases, "uid")
     named = db.column(f"SELECT id FROM projects WHERE uid IN ({placeholders(uids)})", *uids)
-    for id in {
-        *named,
-        *projects_with(db, [f"uid:{uid}" for uid in uids]),
-    }:  # the record may be older than what is known here
+    named += projects_with(db, [f"uid:{uid}" for uid in uids])
+    for id in set(named):  # the record may be older than what is known here
         outdated = retired(db, id)
         aliases = [alias for alias in (*aliases, *_all_aliases(db, id)) if alias not in outdated]
     if found := match_remote(db, aliases):
@@ -66,10 +63,9 @@ def match_remote(db: Database, aliases: list[str]) -> int | None:
         if ours.rpartition("/")[2] not in names:
             continue
         our_roots = set(of_kind(_all_aliases(db, id), "root"))
+        shares_root = not their_roots.isdisjoint(our_roots)
         if their_roots and our_roots:
-            is_same = bool(their_roots & our_roots) and any(
-                remote_urls.same_repository(ours, remote) for remote in theirs
-            )
+            is_same = shares_root and any(remote_urls.same_repository(ours, each) for each in theirs)
         else:
             is_same = remote_urls.canonical(ours) in map(remote_urls.canonical, theirs)
         if is_same and not _are_apart(db, id, aliases):
@@ -88,7 +84,7 @@ def match_root_commit(db: Database, path: str, origin: str, aliases: list[str], 
         origins = {each.path: each.origin for each in found} | {path: origin}
         own = checkouts.resolve_origin(origin, origins)
         present = [checkouts.resolve_origin(each.origin, origins) for each in found if each.exists]
-        if any(checkouts.same_repository(own, each) for each in present):
+        if checkouts.is_among(own, present):
             return id
         if present or of_kind(_all_aliases(db, id), "remote"):
             continue

@@ -3,19 +3,9 @@
 from typing import NamedTuple
 
 from eunoe.errors import Invalid
-from eunoe.memories import confidential, remote_urls
+from eunoe.memories import confidential, projects, remote_urls
 from eunoe.memories.places import Place
-from eunoe.memories.projects import (
-    Project,
-    add_aliases,
-    clean_name,
-    create,
-    get,
-    log_change,
-    record_folder,
-    remotes,
-    require,
-)
+from eunoe.memories.projects import Project, add_aliases, log_change
 from eunoe.store import changes
 from eunoe.store.database import Database
 
@@ -35,19 +25,19 @@ class ProjectSummary(NamedTuple):
 def assign_folder(db: Database, place: Place, name: str) -> Project:
     """Give this folder, and all below it, to the named project."""
     with db.write():
-        project = create(db, name)
-        record_folder(db, place.enclosing()[0], project, place.stamp, chosen=True)
+        project = projects.create(db, name)
+        projects.record_folder(db, place.enclosing()[0], project, place.stamp, chosen=True)
     return project
 
 
 def rename(db: Database, old: str, new: str) -> Project:
     """Rename a project. Its old name goes on working as an alias."""
     with db.write():
-        project, new = require(db, old), clean_name(new)
+        project, new = projects.require(db, old), projects.clean_name(new)
         if db.value("SELECT 1 FROM projects WHERE name = ? AND id != ?", new, project.id):
             raise Invalid(f"{new!r} is another project. To join them: `eunoe projects consolidate {old} --into {new}`.")
         for id in db.column("DELETE FROM aliases WHERE alias = ? RETURNING project_id", f"name:{new}"):
-            log_change(db, get(db, id) or project, removed=[f"name:{new}"])
+            log_change(db, projects.get(db, id) or project, removed=[f"name:{new}"])
         db.update("projects", project.id, name=new)
         add_aliases(db, project, [f"name:{project.name}"])
         renamed = project._replace(name=new)
@@ -57,8 +47,7 @@ def rename(db: Database, old: str, new: str) -> Project:
 
 def absorb(db: Database, source: Project, target: Project) -> None:
     """Give all that identifies `source` to `target`, and remove it. Its memories must have been moved."""
-    known_as = db.column("SELECT alias FROM aliases WHERE project_id = ?", source.id)
-    add_aliases(db, target, [*known_as, f"name:{source.name}", f"uid:{source.uid}"])
+    add_aliases(db, target, [*projects.stored_aliases(db, source.id), f"name:{source.name}", f"uid:{source.uid}"])
     _log_name(db, target, source)
     dissolve(db, source, target)
 
@@ -81,13 +70,13 @@ def sharing_a_remote(db: Database) -> dict[str, list[str]]:
     sql = """SELECT substr(alias, 8), name FROM aliases JOIN projects ON id = project_id
              WHERE alias GLOB 'remote:*' ORDER BY id"""
     first_with: dict[str, str] = {}
-    oldest_twin: dict[str, str] = {}
+    oldest_of: dict[str, str] = {}
     for remote, name in db.run(sql):
         oldest = first_with.setdefault(remote_urls.canonical(remote), name)
         if oldest != name:
-            oldest_twin.setdefault(name, oldest)
+            oldest_of.setdefault(name, oldest)
     found: dict[str, list[str]] = {}
-    for name, oldest in reversed(oldest_twin.items()):
+    for name, oldest in reversed(oldest_of.items()):
         found.setdefault(oldest, []).append(name)
     return found
 
@@ -102,4 +91,5 @@ def summaries(db: Database) -> list[ProjectSummary]:
                                           UNION SELECT max(active_at) FROM sessions WHERE project_id = p.id)) AS active
              FROM projects p WHERE {confidential.visible_project_sql(db, "p")} ORDER BY active DESC"""
     paths = "SELECT path FROM folders WHERE project_id = ?"
-    return [ProjectSummary._make([*counts, remotes(db, id), db.column(paths, id)]) for id, *counts in db.run(sql)]
+    rows = ([*counts, projects.remotes(db, id), db.column(paths, id)] for id, *counts in db.run(sql))
+    return list(map(ProjectSummary._make, rows))

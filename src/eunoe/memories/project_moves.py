@@ -6,23 +6,13 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from eunoe.memories import (
-    checkouts,
-    file_origins,
-    pairs,
-    places,
-    project_aliases,
-    project_list,
-    projects,
-    read,
-    sync_config,
-    verdicts,
-    write,
-)
+from eunoe.memories import checkouts, file_origins, pairs, places, projects, read, sync_config, verdicts, write
+from eunoe.memories.project_list import absorb
 from eunoe.memories.projects import Project
 from eunoe.memories.workspace_like import WorkspaceLike
 from eunoe.store import folder_moves
 from eunoe.store.database import AMONG, Database, digest
+from eunoe.store.folder_moves import FolderMove
 from eunoe.system import clock, git
 
 # A clone of a template gets its own remote within days. One that was the only working copy this long is not such.
@@ -103,9 +93,7 @@ def choose_keeper(
     """
 
     def with_origin(*origins: str) -> list[FolderGroup]:
-        return [
-            group for group in groups if any(checkouts.same_repository(group.origin, each) for each in origins if each)
-        ]
+        return [group for group in groups if checkouts.is_among(group.origin, filter(None, origins))]
 
     def called(name: str) -> list[FolderGroup]:
         return [group for group in groups if name in _names(group.folders)]
@@ -183,7 +171,7 @@ def move_out(
     for folder in group.folders:
         sql = f"UPDATE sessions SET project_id = ? WHERE id {AMONG}"
         db.run(sql, target.id, json.dumps(by_folder[folder].sessions))
-        folder_moves.add(db.home, _departures(db, folder, by_folder[folder].paths, project, target))
+        folder_moves.add(db.home, _folder_moves(db, folder, by_folder[folder].paths, project, target))
         place = places.from_recorded_path(folder)
         if db.value("SELECT project_id FROM folders WHERE path = ?", folder) != target.id:
             projects.record_folder(db, folder, target, place.stamp, chosen)
@@ -200,9 +188,9 @@ def move_out(
 def retire_remotes(db: Database, project: Project, origins: Sequence[str]) -> None:
     """Drop these remotes from a project unless a checkout has them, so that a template's next clone stays out."""
     in_use = [each.origin for each in checkouts.for_project(db, project.id) if each.exists]
-    unused = [origin for origin in origins if not any(checkouts.same_repository(origin, each) for each in in_use)]
+    unused = [origin for origin in origins if not checkouts.is_among(origin, in_use)]
     for remote in projects.remotes(db, project.id):
-        if any(checkouts.same_repository(remote, each) for each in unused):
+        if checkouts.is_among(remote, unused):
             changes = checkouts.change_aliases_to(projects.stored_aliases(db, project.id), remote)
             projects.remove_aliases(db, project, [f"remote:{remote}", *changes])
 
@@ -224,7 +212,7 @@ def merge(here: WorkspaceLike, sources: Sequence[Project], target: Project) -> N
         _move_memories(here, ids, target, is_same_code=source.id in checkouts.related_projects(db, target.id))
     verdicts.update_all_superseded(db)
     for source in sources:
-        project_list.absorb(db, source, target)
+        absorb(db, source, target)
     for newest, *older in clashes.values():
         for id in older:
             pairs.propose(db, newest, id)
@@ -239,9 +227,7 @@ def _move_memories(here: WorkspaceLike, ids: list[int], target: Project, *, is_s
         here.db.run(f"UPDATE memories SET anchored = 1 WHERE id {AMONG}", json.dumps(anchored))
 
 
-def _departures(
-    db: Database, folder: str, paths: set[str], project: Project, target: Project
-) -> list[folder_moves.FolderMove]:
+def _folder_moves(db: Database, folder: str, paths: set[str], project: Project, target: Project) -> list[FolderMove]:
     """Return the records that move a folder's history: one for each path it had, and each uid of the project."""
     sql = """SELECT path, until, (SELECT max(until) FROM other_paths WHERE path = o.path AND until < o.until)
              FROM other_paths o WHERE folder = ?"""
@@ -249,12 +235,8 @@ def _departures(
     for path in {folder, *paths} - {path for path, _, _ in spans}:
         since = db.value("SELECT max(until) FROM other_paths WHERE path = ? AND until < 9e999", path)
         spans.add((path, since or 0, float("inf")))
-    uids = [project.uid, *project_aliases.of_kind(projects.stored_aliases(db, project.id), "uid")]
-    return [
-        folder_moves.FolderMove(digest(path), since, until, uid, target.uid)
-        for path, since, until in sorted(spans)
-        for uid in uids
-    ]
+    uids = [project.uid, *projects.alias_values(db, project.id, "uid")]
+    return [FolderMove(digest(path), start, end, uid, target.uid) for path, start, end in sorted(spans) for uid in uids]
 
 
 def _names(folders: Collection[str]) -> set[str]:

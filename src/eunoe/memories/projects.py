@@ -78,12 +78,12 @@ def names_from_address(address: str) -> list[str]:
 
 def recorded(db: Database, place: Place) -> Project | None:
     """Return the project that this place was last found to have, if nothing suggests that it has changed."""
-    for path, project_id, stamp, seen, chosen in _records_around(db, place):
-        if chosen and (path != place.main or not place.checkout):
-            return get(db, project_id)
-        if not place.checkout and len(path) >= len(place.root):
-            return get(db, project_id)
-        if place.checkout and path == place.main and stamp == place.stamp and dir_identity.matches(path, seen):
+    for path, project_id, stamp, identity, chosen in _records_around(db, place):
+        if place.checkout and path == place.main:
+            is_current = stamp == place.stamp and dir_identity.matches(path, identity)
+        else:
+            is_current = chosen or (not place.checkout and len(path) >= len(place.root))
+        if is_current:
             return get(db, project_id)
     return None
 
@@ -144,9 +144,8 @@ def recognise(db: Database, place: Place) -> Project | None:
         if project := seen_before(db, place):
             return project
         aliases, origin = aliases_of(place), place.checkout.origin
-        id = project_aliases.match_remote(db, aliases) or project_aliases.match_root_commit(
-            db, place.main, origin, aliases, default_names(place)
-        )
+        id = project_aliases.match_remote(db, aliases)
+        id = id or project_aliases.match_root_commit(db, place.main, origin, aliases, default_names(place))
         if id:
             return get(db, id)
     before = db.row("SELECT project_id, stamp FROM folders WHERE path = ?", place.main)
@@ -154,7 +153,7 @@ def recognise(db: Database, place: Place) -> Project | None:
         return get(db, before[0])
     if moved := _moved_from(db, place):
         return get(db, moved[0][1])
-    return _waiting_for(db, place) if place.checkout else None  # a plain folder must save before it claims one
+    return _folderless_namesake(db, place) if place.checkout else None  # a plain folder must save before it claims one
 
 
 def related(db: Database, place: Place) -> list[Project]:
@@ -250,11 +249,16 @@ def stored_aliases(db: Database, id: int) -> list[str]:
 
 def was_merged(db: Database, project: Project) -> bool:
     """Return whether another project was merged into this one, or sync found it to be another device's."""
-    return bool(of_kind(stored_aliases(db, project.id), "uid"))
+    return bool(alias_values(db, project.id, "uid"))
 
 
 def has_folder(db: Database, id: int) -> bool:
     return bool(db.value("SELECT 1 FROM folders WHERE project_id = ?", id))
+
+
+def alias_values(db: Database, id: int, kind: str) -> list[str]:
+    """Return the values of a project's aliases of one kind: `remote`, `root`, `name` or `uid`."""
+    return of_kind(stored_aliases(db, id), kind)
 
 
 def remotes(db: Database, id: int) -> list[str]:
@@ -263,28 +267,26 @@ def remotes(db: Database, id: int) -> list[str]:
 
 def _moved_from(db: Database, place: Place) -> list[tuple[str, int, str]]:
     """Return the recorded paths, with their projects and stamps, whose folder is now at this place."""
-    return [
-        (path, id, stamp)
-        for path, id, stamp, seen in db.run("SELECT path, project_id, stamp, witness FROM folders")
-        if dir_identity.matches(place.main, seen) and not dir_identity.matches(path, seen)
-    ]
+    rows = db.run("SELECT path, project_id, stamp, witness FROM folders")
+    here_now = (row for row in rows if dir_identity.matches(place.main, row[3]))
+    return [(path, id, stamp) for path, id, stamp, identity in here_now if not dir_identity.matches(path, identity)]
 
 
-def _waiting_for(db: Database, place: Place) -> Project | None:
+def _folderless_namesake(db: Database, place: Place) -> Project | None:
     """Return the project with this place's name if it has no folder yet, as after --project or an import."""
     project = _by_clean_name(db, default_names(place)[0])
-    if not project or has_folder(db, project.id) or aliases_differ(stored_aliases(db, project.id), aliases_of(place)):
+    if not project or has_folder(db, project.id):
         return None
-    return project
+    return None if aliases_differ(stored_aliases(db, project.id), aliases_of(place)) else project
 
 
 def _new_for(db: Database, place: Place) -> Project:
-    project = _waiting_for(db, place) or create(db, free_name(db, *default_names(place)))
+    project = _folderless_namesake(db, place) or create(db, free_name(db, *default_names(place)))
     remote = place.checkout.remote if place.checkout else ""
     # With a remote it may yet prove to be a relative that was renamed, but not one that has given that remote up.
-    others = [
-        each for each in related(db, place) if not remote or f"remote:{remote}" in project_aliases.retired(db, each.id)
-    ]
+    others = related(db, place)
+    if remote:
+        others = [each for each in others if f"remote:{remote}" in project_aliases.retired(db, each.id)]
     keep_apart(db, project, others)
     return project
 

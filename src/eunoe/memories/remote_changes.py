@@ -54,11 +54,9 @@ def _apply(here: WorkspaceLike, project: Project) -> list[str]:
 def _record(db: Database, project: Project, checkout: RecordedCheckout) -> None:
     place = places.from_recorded_path(checkout.path)
     aliases = projects.aliases_of(place)
-    if checkouts.is_remote(checkout.origin) and not checkouts.same_repository(
-        checkout.origin, checkout.recorded_origin
-    ):
-        root_commit = "".join(project_aliases.of_kind(aliases, "root"))
-        aliases.append(checkouts.change_alias(root_commit, checkout.recorded_origin, checkout.origin))
+    former, origin = checkout.recorded_origin, checkout.origin
+    if checkouts.is_remote(origin) and not checkouts.same_repository(origin, former):
+        aliases.append(checkouts.change_alias("".join(project_aliases.of_kind(aliases, "root")), former, origin))
     projects.record_folder(db, checkout.path, project, place.stamp, chosen=False)
     projects.add_aliases(db, project, aliases)
 
@@ -70,8 +68,7 @@ def _leaving(db: Database, project: Project, found: Sequence[RecordedCheckout]) 
     current = {folder: group.origin for group in project_moves.group_by_origin(found) for folder in group.folders}
     # Checkouts that had different origins before were merged on purpose, and are not compared with each other.
     cohorts = project_moves.group_by_origin(_with_recorded_origins(db, project, found))
-    root_commits = project_aliases.of_kind(projects.stored_aliases(db, project.id), "root")
-    is_consolidated = len(root_commits) > 1 and projects.was_merged(db, project)
+    is_consolidated = len(projects.alias_values(db, project.id, "root")) > 1 and projects.was_merged(db, project)
     leaving = []
     for cohort in cohorts:
         if not cohort.origin and is_consolidated:  # so were different repositories that had none
@@ -80,7 +77,7 @@ def _leaving(db: Database, project: Project, found: Sequence[RecordedCheckout]) 
         outside = [current[path] for path in present.difference(cohort.folders) if current[path]]
         staying = []
         for group in project_moves.group_by_origin([each._replace(origin=current[each.path]) for each in members]):
-            if any(checkouts.same_repository(group.origin, origin) for origin in outside):
+            if checkouts.is_among(group.origin, outside):
                 continue
             is_checked = not any(each.is_unchecked for each in members)
             if is_checked and _has_been_left_behind(db, project, cohort.origin, group.origin, local_origins):
@@ -122,12 +119,8 @@ def _may_be_used_elsewhere(db: Database, project: Project) -> bool:
 
 def _split_off(here: WorkspaceLike, project: Project, group: FolderGroup) -> str:
     db = here.db
-    private = [
-        other for other in _with_same_remote(db, project, group.origin) if not sync_config.enrolled_as(db, other)
-    ]
-    target = (
-        private[0] if private else project_moves.new_project(db, project, project_moves.name_for(db, project, group))
-    )
+    private = (each for each in _with_same_remote(db, project, group.origin) if not sync_config.enrolled_as(db, each))
+    target = next(private, None) or project_moves.new_project(db, project, project_moves.name_for(db, project, group))
     moved = project_moves.move_out(here, project, group, target)
     team = "The team gets none of that any more. " if sync_config.enrolled_as(db, project) else ""
     return (
@@ -149,8 +142,7 @@ def _merge_duplicates(here: WorkspaceLike, project: Project, staying: Sequence[R
         for other in _with_same_remote(db, project, checkout.origin) if has_moved or checkout.is_unchecked else ():
             is_shared = bool(sync_config.enrolled_as(db, project))
             if team := sync_config.enrolled_as(db, other):
-                was_the_teams = any(checkouts.same_repository(checkout.recorded_origin, each) for each in team.remotes)
-                if is_shared or not (has_moved and was_the_teams):
+                if is_shared or not (has_moved and checkouts.is_among(checkout.recorded_origin, team.remotes)):
                     continue
                 source, project = project, other
             elif is_shared and not has_moved:
@@ -164,9 +156,5 @@ def _merge_duplicates(here: WorkspaceLike, project: Project, staying: Sequence[R
 
 def _with_same_remote(db: Database, project: Project, origin: str) -> list[Project]:
     """Return the other projects with this remote and the same first commit."""
-    found = []
-    for id in checkouts.related_projects(db, project.id):
-        other = projects.get(db, id)
-        if other and any(checkouts.same_repository(origin, remote) for remote in projects.remotes(db, id)):
-            found.append(other)
-    return found
+    related = filter(None, (projects.get(db, id) for id in checkouts.related_projects(db, project.id)))
+    return [other for other in related if checkouts.is_among(origin, projects.remotes(db, other.id))]

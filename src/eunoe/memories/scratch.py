@@ -31,9 +31,9 @@ def is_scratch(folder: str) -> bool:
     system = list(_TEMPORARY)
     if windows := os.environ.get("SYSTEMROOT"):  # where a program that is started from the menu finds itself
         system += [windows, os.path.join(windows, "System32")]
-    return folder in map(_comparable, system) or (
-        folder in map(_comparable, by_variable) and not git.checkout_at(folder)
-    )
+    if folder in map(_comparable, system):
+        return True
+    return folder in map(_comparable, by_variable) and not git.checkout_at(folder)
 
 
 def _comparable(folder: str) -> str:

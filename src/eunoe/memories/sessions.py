@@ -142,8 +142,7 @@ def touch(here: Workspace, at: float, *, steps: int = 0) -> None:
 
 def end(db: Database, id: str, at: float) -> None:
     """End a session and its parts, unless they were active after `at`."""
-    sql = "UPDATE sessions SET ended_at = ?1 WHERE (id = ?2 OR id BETWEEN ?3 AND ?3 || 'g') AND active_at <= ?1"
-    db.run(sql, at, id, id + _PART)
+    db.run(f"UPDATE sessions SET ended_at = ?2 WHERE {with_parts_sql('id')} AND active_at <= ?2", id, at)
 
 
 def reset_reminder(db: Database, id: str | None, at: float) -> None:

@@ -24,8 +24,8 @@ class ShownMemory(NamedTuple):
 
 def fingerprint(memory: Memory) -> str:
     """Return a value that changes when a memory's text or caveats change, or it is deleted."""
-    doubts = sorted(f"{caveat.kind}:{caveat.other_id}" for caveat in memory.caveats)
-    return DELETED if memory.deleted_at else " ".join([memory.digest, *doubts])
+    caveats = sorted(f"{caveat.kind}:{caveat.other_id}" for caveat in memory.caveats)
+    return DELETED if memory.deleted_at else " ".join([memory.digest, *caveats])
 
 
 def from_memory(memory: Memory, *, with_text: bool) -> ShownMemory:

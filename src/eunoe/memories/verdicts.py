@@ -45,7 +45,7 @@ def record(db: Database, a: int, b: int, verdict: str, **columns: Any) -> int:
     id = pairs.id_between(db, a, b) or pairs.propose(db, a, b)
     assert id is not None
     db.update("relations", id, from_id=a, to_id=b, verdict=verdict, **columns)
-    # Each device finds its own questions, but must hear of a verdict that is taken back.
+    # Each device finds its own pending pairs, so one is logged only when it withdraws a verdict.
     uid = db.value("SELECT uid FROM relations WHERE id = ?", id)
     if verdict != pairs.PENDING or changes.has(db, "relation", uid):
         log_change(db, id)
@@ -80,8 +80,7 @@ def update_one_superseded(db: Database, id: int) -> None:
              SELECT m.id FROM above CROSS JOIN memories m USING (id)
              WHERE depth AND m.deleted_at IS NULL AND m.reach IN (0, (SELECT reach FROM memories WHERE id = ?1))
              ORDER BY depth DESC, m.updated_at DESC, m.uid"""
-    winner = db.value(sql, id)
-    db.update("memories", id, superseded_by=winner)
+    db.update("memories", id, superseded_by=db.value(sql, id))
 
 
 def remove_pairs(here: WorkspaceLike, id: int) -> None:

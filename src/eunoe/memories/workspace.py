@@ -88,7 +88,7 @@ class Workspace:
         self.require_place_for_project()
         if self.project_name:
             return self.project or projects.create(self.db, self.project_name)
-        # Unlike a reader, a writer must hear of a split that could not be made.
+        # Unlike a reader, a writer gets the error of a split that could not be made.
         project = self._found.get(self.place) or self._find(self.place) or projects.record(self.db, self.place, None)
         self._missing.clear()
         checkouts.record_worktree(self.db, self.place)

@@ -177,21 +177,10 @@ def _add_version(here: WorkspaceLike, id: int, draft: Draft, action: str, origin
         project_uid = project and project.uid
     if parents and (has_moved or stream(project_uid, type) != stream(project_uid, draft.type)):
         parents = _lineage(db, id, parents)
-    append_version(
-        db,
-        id,
-        uid,
-        uid=new_uid() if parents else digest(uid, "first"),
-        parents=parents,
-        action=action,
-        origin=origin,
-        author=author if origin == "teammate" else None,
-        session_id=here.session,
-        created_at=at,
-        project_uid=project_uid,
-        deleted=deleted_at is not None,
-        **draft._asdict(),
-    )
+    columns = {"parents": parents, "action": action, "origin": origin, "created_at": at, "project_uid": project_uid}
+    columns |= {"author": author if origin == "teammate" else None, "session_id": here.session}
+    version_uid = new_uid() if parents else digest(uid, "first")
+    append_version(db, id, uid, uid=version_uid, deleted=deleted_at is not None, **columns, **draft._asdict())
 
 
 def _lineage(db: Database, id: int, heads: str) -> str:

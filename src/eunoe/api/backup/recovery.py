@@ -11,6 +11,7 @@ from eunoe.errors import Invalid, NotFound, Unavailable
 from eunoe.memories.workspace import Workspace
 from eunoe.retrieval import index
 from eunoe.store import backups, db_copy, faults, integrity, retractions, salvage, schema
+from eunoe.store.append_log import TOMBSTONES
 from eunoe.store.backups import Backup
 from eunoe.store.database import BUSY_TIMEOUT, STORE, Damaged, Database, highest_number
 from eunoe.system.progress import Progress
@@ -121,9 +122,8 @@ def _open_if_usable(home: str, stack: ExitStack) -> Database | None:
 
 def _is_usable(home: str, path: str, version: int | None = None) -> bool:
     with suppress(Damaged), db_copy.open_as_is(home, path) as db:
-        return db.value("PRAGMA user_version") <= (version or len(schema.MIGRATIONS)) and integrity.is_intact(
-            home, path
-        )
+        is_too_new = db.value("PRAGMA user_version") > (version or len(schema.MIGRATIONS))
+        return not is_too_new and integrity.is_intact(home, path)
     return False
 
 
@@ -136,7 +136,7 @@ def _interrupted_repair(home: str) -> Backup | None:
 def _prepare(new: Database) -> None:
     """Clear a new store's index and reapply the tombstones, so that erased text is never in the live store."""
     index.clear(new)
-    new.run("DELETE FROM meta WHERE name = 'tombstones'")
+    TOMBSTONES.set_applied(new, 0)
     erase.reapply_tombstones(Workspace(new))
 
 

@@ -41,14 +41,12 @@ class QuoteMatcher:
         self._by_session: dict[str, Phrases] = {}
         self._found: dict[int, frozenset[Key]] = {}  # by a text's hash: each backup holds much the same texts
         prefixes, staying = set[bytes](), fold_alphanumeric(except_in)
-        for memory_id, session, written_at, title, content, topic_key in db.each(
-            """SELECT m.id, coalesce(m.session_id, iif(m.host = ?2, ?2, NULL)), v.created_at, v.title, v.content,
-                      coalesce(v.topic_key, '')
-               FROM json_each(?1) wanted CROSS JOIN memories m ON m.uid = wanted.value
-               JOIN versions v ON v.memory_id = m.id ORDER BY v.created_at""",
-            json.dumps(uids),
-            confidential.HOST,  # which also names the assistant's one session
-        ):
+        sql = """SELECT m.id, coalesce(m.session_id, iif(m.host = ?2, ?2, NULL)), v.created_at, v.title, v.content,
+                        coalesce(v.topic_key, '')
+                 FROM json_each(?1) wanted CROSS JOIN memories m ON m.uid = wanted.value
+                 JOIN versions v ON v.memory_id = m.id ORDER BY v.created_at"""
+        rows = db.each(sql, json.dumps(uids), confidential.HOST)  # the host's name is also the assistant's session
+        for memory_id, session, written_at, title, content, topic_key in rows:
             body = phrases.words(content)
             self.words.update(terms.words(f"{title} {content} {topic_key}"))
             source = PassageSource(memory_id, written_at, len(body))
@@ -71,9 +69,9 @@ class QuoteMatcher:
 
     def passages_in(self, text: str) -> frozenset[Key]:
         """Return the keys of the passages that a text has."""
-        if not self.sources or (
-            self._prefilter and not self._prefilter.find_matches_as_indexes(fold_alphanumeric(text))
-        ):
+        if not self.sources:
+            return frozenset()
+        if self._prefilter and not self._prefilter.find_matches_as_indexes(fold_alphanumeric(text)):
             return frozenset()
         if hash(text) not in self._found:
             self._found[hash(text)] = frozenset(each.key for each in self._passages.find(phrases.words(text)))
