@@ -56,10 +56,6 @@ def _until_deadline(steps: Iterator[ReadStep]) -> Iterator[ReadStep]:
 
 def _maybe_unfinished(db: Database) -> list[str]:
     """Return transcripts that last changed about when they were read. Later changes bring their own events."""
-    return [
-        path
-        for path, read_at in bookmarks.latest(db, _OTHERS)
-        if bookmarks.load(db, path).get("format") in transcript_formats.HOSTS
-        and os.path.isfile(path)
-        and os.path.getmtime(path) < read_at + _LATE
-    ]
+    recent = bookmarks.latest(db, _OTHERS)
+    paths = [path for path, read_at in recent if os.path.isfile(path) and os.path.getmtime(path) < read_at + _LATE]
+    return [path for path in paths if bookmarks.load(db, path).get("format") in transcript_formats.HOSTS]

@@ -11,9 +11,7 @@ from eunoe.errors import Invalid
 from eunoe.history.bookmarks import ReadStep, State
 from eunoe.hosts import transcript_formats
 
-_SESSIONS = (
-    "SELECT id, directory FROM session WHERE parent_id IS NULL AND (?1 IS NULL OR id = ?1) ORDER BY time_created"
-)
+_SESSIONS = "SELECT id, directory FROM session WHERE parent_id ISNULL AND (?1 ISNULL OR id = ?1) ORDER BY time_created"
 # By the time of their last change, so that an answer which was still being written is read again.
 _MESSAGES = """SELECT id, time_updated, time_created, data ->> 'role', json_type(data, '$.summary') = 'true'
                FROM message WHERE session_id = ? AND time_updated >= ? AND json_valid(data) ORDER BY 2, 1"""

@@ -9,6 +9,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from eunoe.history import browse
+from eunoe.history.turn_filters import TurnFilter
 from eunoe.retrieval import lexical
 from eunoe.retrieval.candidates import Candidates
 from eunoe.store.database import Database
@@ -23,12 +24,7 @@ _NAMED = 0.12  # for being by the speaker, or from the time, that the question n
 _LENGTH = 0.03  # for each e-fold of characters: "ok, thanks" stands next to many matches
 _LONG_ENOUGH = 600  # characters
 
-
-class QueryCues(NamedTuple):
-    """What a question says of the turns that it wants, besides their subject."""
-
-    speaker: str | None
-    spans: list[tuple[float, float]]
+Spans = list[tuple[float, float]]  # of time
 
 
 class TurnMatch(NamedTuple):
@@ -40,27 +36,25 @@ class TurnMatch(NamedTuple):
     stop: int
 
 
-def rank(db: Database, found: Candidates, named: QueryCues, allowed: tuple[str, list[object]]) -> list[TurnMatch]:
-    """Score candidate turns and their neighbours, best first. `allowed` is a condition on `turns m`, and its values."""
+def rank(db: Database, found: Candidates, filter: TurnFilter, speaker: str | None, spans: Spans) -> list[TurnMatch]:
+    """Score candidate turns and their neighbours, best first. `speaker` and `spans` are what the question names."""
     own = _own_matches(db, found)
     scores = defaultdict(float, {id: match.score for id, match in own.items()})
     for match in list(own.values())[:_SPREADING]:
         earlier, later = browse.neighbours(db, match.turn_id, len(_FROM_EARLIER))
         for id, share in (*zip(later, _FROM_EARLIER, strict=False), *zip(earlier, _FROM_LATER, strict=False)):
             scores[id] += share * max(match.score, 0)
-    rows = db.run(
-        f"""SELECT m.id, session_id, speaker, created_at, length(text)
-            FROM json_each(?) wanted CROSS JOIN turns m ON m.id = wanted.value WHERE {allowed[0]}""",
-        json.dumps(list(scores)),
-        *allowed[1],
-    )
+    where, values = filter.sql()
+    sql = f"""SELECT m.id, session_id, speaker, created_at, length(text)
+              FROM json_each(?) wanted CROSS JOIN turns m ON m.id = wanted.value WHERE {where}"""
+    rows = db.run(sql, json.dumps(list(scores)), *values)
     best_in: dict[int, float] = defaultdict(float)
     for id, session, *_ in rows:
         best_in[session] = max(best_in[session], own[id].score if id in own else 0)
     matches = []
-    for id, session, speaker, at, length in rows:
+    for id, session, said_by, at, length in rows:
         score = scores[id] + _FROM_SESSION * best_in[session] + _LENGTH * math.log(min(length, _LONG_ENOUGH) + 5)
-        cues_met = [speaker == named.speaker, any(start <= at < end for start, end in named.spans)]
+        cues_met = [said_by == speaker, any(start <= at < end for start, end in spans)]
         score += _NAMED * cues_met.count(True)
         matches.append(own.get(id, TurnMatch(id, 0, 0, min(length, _LONG_ENOUGH)))._replace(score=score))
     return sorted(matches, key=lambda match: (match.score, match.turn_id), reverse=True)
@@ -68,16 +62,13 @@ def rank(db: Database, found: Candidates, named: QueryCues, allowed: tuple[str, 
 
 def _own_matches(db: Database, found: Candidates) -> dict[int, TurnMatch]:
     """Score each turn by how far its best passage stands above an ordinary turn's, best first."""
-    rows = db.run(
-        """SELECT p.id, p.memory_id, p.start, p.stop, t.terms FROM json_each(?) wanted
-           CROSS JOIN passages p ON p.id = wanted.value CROSS JOIN passage_terms t ON t.rowid = p.id""",
-        json.dumps(found.passages),
-    )
+    sql = """SELECT p.id, p.memory_id, p.start, p.stop, t.terms FROM json_each(?) wanted
+             CROSS JOIN passages p ON p.id = wanted.value CROSS JOIN passage_terms t ON t.rowid = p.id"""
     # A passage that has no vector yet is taken to be as near as the middling one that has.
     similarities = sorted(found.similarity.values()) or [0]
     usual = similarities[len(similarities) // 2]
     matches = []
-    for id, turn_id, start, stop, indexed in rows:
+    for id, turn_id, start, stop, indexed in db.run(sql, json.dumps(found.passages)):
         by_words = lexical.score(found.words, lexical.counts(found.words, indexed), stop - start)
         matches.append(TurnMatch(turn_id, found.similarity.get(id, usual) + _WORDS * by_words, start, stop))
     best: dict[int, TurnMatch] = {}

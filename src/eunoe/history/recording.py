@@ -54,10 +54,8 @@ class Recorder:
     def __init__(self, here: Workspace, db: Database, *, revive: bool = False) -> None:
         self._here, self._db, self._revive = here, db, revive
         self._oldest = retention.cutoff(here.settings.history_days)
-        self._is_quote, self._off_until = (
-            tombstones.erased_quote_matcher(here.home),
-            opt_out.session_off_lookup(here.home),
-        )
+        self._is_quote = tombstones.erased_quote_matcher(here.home)
+        self._off_until = opt_out.session_off_lookup(here.home)
         self._off_periods = opt_out.off_periods_lookup(here.home)
         self._owner = cache(self._find_owner)
         self._passed_over: set[tuple[str, str]] = set()

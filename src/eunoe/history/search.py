@@ -9,7 +9,7 @@ from eunoe.history.turn_filters import EVERYTHING_HERE, Only, TurnFilter
 from eunoe.hosts.said import ROLES
 from eunoe.memories.workspace import Workspace
 from eunoe.retrieval import candidates, index, lexical, snippets
-from eunoe.retrieval.candidates import Candidates
+from eunoe.retrieval.candidates import Candidates, SearchBudget
 from eunoe.retrieval.index import TURNS
 from eunoe.store.database import Database
 from eunoe.text import terms
@@ -47,7 +47,7 @@ def search(
     only: Only = EVERYTHING_HERE,
     *,
     snippet_length: int = 400,
-    budget: candidates.SearchBudget = _BUDGET,
+    budget: SearchBudget = _BUDGET,
 ) -> Found:
     """Search turns by words and by embedding, favouring a speaker or a period that the query names."""
     query = candidates.validate_query(query, limit)
@@ -62,9 +62,8 @@ def search(
         period = dates.find_period(query, years[-10:])
         found = _find_candidates(here, db, query, filter, period, budget)
         with db.snapshot():
-            named = ranking.QueryCues(_speaker(db, query, found), period.spans if period else [])
-            matches = ranking.rank(db, found, named, filter.sql())[:limit]
-            hits = [_hit(here, db, match, found, snippet_length) for match in matches]
+            matches = ranking.rank(db, found, filter, _speaker(db, query, found), period.spans if period else [])
+            hits = [_hit(here, db, match, found, snippet_length) for match in matches[:limit]]
         anywhere = filter._replace(sessions=None)
         is_here = only.session or only.all_projects or lexical.ids_with_words(db, found.words, filter, TURNS)
         elsewhere = not is_here and bool(lexical.ids_with_words(db, found.words, anywhere, TURNS))
@@ -73,12 +72,7 @@ def search(
 
 
 def _find_candidates(
-    here: Workspace,
-    db: Database,
-    query: str,
-    filter: TurnFilter,
-    period: dates.Period | None,
-    budget: candidates.SearchBudget,
+    here: Workspace, db: Database, query: str, filter: TurnFilter, period: dates.Period | None, budget: SearchBudget
 ) -> Candidates:
     subject = query.replace(period.phrase, " ") if period else query
     bare = " ".join(word for word in subject.split() if word.lower().strip("?.,") not in _ASKING.split())
@@ -107,11 +101,9 @@ def _latest(db: Database, filter: TurnFilter) -> list[int]:
 
 def _speaker(db: Database, query: str, found: Candidates) -> str | None:
     """Return the speaker whom the question names, if it names only one."""
-    speakers = db.column(
-        """SELECT DISTINCT speaker FROM json_each(?) wanted CROSS JOIN passages p ON p.id = wanted.value
-           CROSS JOIN turns t ON t.id = p.memory_id""",
-        str(found.passages),
-    )
+    sql = """SELECT DISTINCT speaker FROM json_each(?) wanted CROSS JOIN passages p ON p.id = wanted.value
+             CROSS JOIN turns t ON t.id = p.memory_id"""
+    speakers = db.column(sql, str(found.passages))
     asked = set(terms.without_stopwords(terms.words(query)))
     named = [name for name in speakers if name not in ROLES and not asked.isdisjoint(terms.words(name))]
     return named[0] if len(named) == 1 else None

@@ -11,9 +11,8 @@ from typing import BinaryIO, cast
 from eunoe.errors import Invalid
 from eunoe.history import bookmarks
 from eunoe.history.bookmarks import ReadStep, State
-from eunoe.hosts import transcript_formats
 from eunoe.hosts.said import USER, Said
-from eunoe.hosts.transcript_formats import Record
+from eunoe.hosts.transcript_formats import HOSTS, Context, Record, detect_host, fold_key, read_turns
 from eunoe.store.database import Database, digest
 from eunoe.system import clock
 from eunoe.text import encoding
@@ -53,7 +52,7 @@ def read_after(
         return
     with _open(path) as file:
         # A host only adds to its files. One that a person keeps may have changed anywhere.
-        is_same = state.get("stamp") == stamp or state.get("format") in transcript_formats.HOSTS
+        is_same = state.get("stamp") == stamp or state.get("format") in HOSTS
         if not (is_same and _has_only_grown(file, state)):
             state = _initial_state(file, path, status.st_mtime, folder)
         state |= {"stamp": stamp, "is_finished": False}
@@ -81,7 +80,7 @@ def _initial_state(file: BinaryIO, path: str, changed_at: float, folder: str) ->
             raise Invalid(f"{path} is not a JSON object in UTF-8 of up to {LARGEST_RECORD >> 20} MB.")
     if not format:
         raise NoConversation(
-            f"{path} holds no conversation. History reads the transcripts of {', '.join(transcript_formats.HOSTS)}, "
+            f"{path} holds no conversation. History reads the transcripts of {', '.join(HOSTS)}, "
             f"and JSON Lines in UTF-8, with LF or CRLF after each line, like {_EXAMPLE}."
         )
     context = {"session": os.path.basename(path).partition(".")[0] or "session", "time": changed_at}
@@ -93,9 +92,7 @@ def _initial_state(file: BinaryIO, path: str, changed_at: float, folder: str) ->
 
 
 def _format(found: list[Record] | None) -> str | None:
-    formats = (
-        transcript_formats.detect_host(each) or (_PLAIN if "text" in _folded(each) else None) for each in found or ()
-    )
+    formats = (detect_host(each) or (_PLAIN if "text" in _folded(each) else None) for each in found or ())
     return next(filter(None, formats), None)
 
 
@@ -114,11 +111,7 @@ def _read(file: BinaryIO, path: str, state: State, *, is_strict: bool = False) -
             if found is None:
                 raise Invalid("It is not a JSON object in UTF-8." if line else f"It is over {LARGEST_RECORD >> 20} MB.")
             for record in found:
-                said += (
-                    [_plain_turn(record, context)]
-                    if format == _PLAIN
-                    else transcript_formats.read_turns(format, record, context)
-                )
+                said += [_plain_turn(record, context)] if format == _PLAIN else read_turns(format, record, context)
         except Invalid as error:
             problem = f"{where}: {error}"
             if is_strict:
@@ -137,14 +130,14 @@ def _read(file: BinaryIO, path: str, state: State, *, is_strict: bool = False) -
     yield ReadStep(path, state["offset"], state=state | {"is_finished": True})
 
 
-def _plain_turn(record: Record, context: transcript_formats.Context) -> Said:
+def _plain_turn(record: Record, context: Context) -> Said:
     """Return the turn in a record of the plain format, or raise `Invalid` saying how to correct it."""
     fields = _folded(record)
     if "text" not in fields:
         raise Invalid(f'It has no "text". Each line must be like {_EXAMPLE}.')
     for name, others in _MISNAMED.items():
         if name not in fields and (other := next((each for each in others if each in fields), None)):
-            given = next(key for key in record if transcript_formats.fold_key(key[:40]) == other)
+            given = next(key for key in record if fold_key(key[:40]) == other)
             raise Invalid(f'Rename "{given}" to "{name.replace("createdat", "created_at")}".')
     if nested := [name for name in _KEYS if isinstance(fields.get(name), list | dict)]:
         raise Invalid(f'"{nested[0]}" must be text.')
@@ -155,7 +148,7 @@ def _plain_turn(record: Record, context: transcript_formats.Context) -> Said:
 
 
 def _folded(record: Record) -> Record:
-    return {transcript_formats.fold_key(key[:40]): value for key, value in record.items()}
+    return {fold_key(key[:40]): value for key, value in record.items()}
 
 
 def _has_only_grown(file: BinaryIO, state: State) -> bool:

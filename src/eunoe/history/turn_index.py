@@ -4,22 +4,18 @@ import json
 from collections.abc import Collection
 
 from eunoe.hosts.said import ROLES
-from eunoe.retrieval import index, indexing
+from eunoe.retrieval import index
 from eunoe.store.database import AMONG, Database
 from eunoe.text import terms
 
 
 def add(db: Database, turn_ids: Collection[int]) -> None:
     """Index those of these turns that have no passages."""
-    rows = db.run(
-        f"""SELECT id, speaker, text FROM turns t WHERE id {AMONG}
-           AND NOT EXISTS (SELECT 1 FROM passages WHERE memory_id = t.id) ORDER BY id""",
-        json.dumps(list(turn_ids)),
-    )
+    sql = f"""SELECT id, speaker, text FROM turns t WHERE id {AMONG}
+              AND NOT EXISTS (SELECT 1 FROM passages WHERE memory_id = t.id) ORDER BY id"""
+    rows = db.run(sql, json.dumps(list(turn_ids)))
     # A name says whom a turn is about. A role does not: "user" would match half of all turns.
-    indexing.index_texts(
-        db, [indexing.IndexedText(id, [] if who in ROLES else terms.words(who), text) for id, who, text in rows]
-    )
+    index.add_texts(db, [(id, [] if who in ROLES else terms.words(who), text) for id, who, text in rows])
 
 
 def next_to_embed(db: Database, limit: int) -> list[tuple[int, str]]:

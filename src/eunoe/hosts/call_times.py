@@ -40,12 +40,10 @@ def host_of_client(client_name: str) -> str:
 
 def record(host: str, via: Via) -> None:
     """Record that a host has called now. It never raises: an unwritable home must not fail the call itself."""
-    if host not in DIALECTS:
-        return
-    path = _path(host, via)
-    with suppress(OSError):
-        os.close(home.open_private(path, os.O_WRONLY | os.O_CREAT))
-        os.utime(path)
+    if host in DIALECTS:
+        with suppress(OSError):
+            home.touch(_path(host, via))
+            os.utime(_path(host, via))
 
 
 def last(host: str, via: Via) -> float | None:

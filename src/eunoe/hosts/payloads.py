@@ -179,12 +179,9 @@ def _command(event: Event, fields: dict[str, Any]) -> Event:
     output = text_in(fields, "error", "error_message", "tool_response", "tool_output", "toolResponse")
     output = output or f"{text_in(result, 'stdout', 'llmContent', 'output')}\n{text_in(result, 'stderr')}"
     # Not every host gives the exit status, and a pipe hides it. But a log that is only being read has not failed.
-    errors = (
-        ()
-        if shell_commands.is_read_only(event.command) and not event.failed
-        else shell_commands.error_lines(output, event.failed)
-    )
-    return event._replace(read=read, edited=() if event.failed else edited, errors=errors)
+    if event.failed or not shell_commands.is_read_only(event.command):
+        event = event._replace(errors=shell_commands.error_lines(output, event.failed))
+    return event._replace(read=read, edited=() if event.failed else edited)
 
 
 def _edited(given: dict[str, Any]) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """Parsers of each host's transcript records. They keep the turns, and drop tool calls, reasoning and subagents."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 from unicodedata import normalize
@@ -17,6 +17,7 @@ Utterances = Iterator[tuple[str | None, str, str]]  # a speaker, a text and an i
 
 _SPEAKERS = {"user": USER, "usermessage": USER, "agent": AGENT, "assistant": AGENT, "agentmessage": AGENT}
 _NOT_SPEECH = ("isSidechain", "isMeta", "isCompactSummary", "isApiErrorMessage")
+_UNSPOKEN = ("thought", "synthetic", "ignored")  # flags of a message's part
 
 
 def detect_host(record: Record) -> str | None:
@@ -135,7 +136,7 @@ def _opencode(record: Record, context: Context) -> Utterances:
             yield _speaker(about, "role"), _text_of(message.get("parts")), text_in(about, "id")
 
 
-_READERS: dict[str, Callable[[Record, Context], Utterances]] = {
+_READERS = {
     "claude-code": _claude_code,
     "codex": _codex,
     "gemini-cli": _gemini_cli,
@@ -164,12 +165,8 @@ def _text_of(content: object) -> str:
     """Return a string as it is, or the text among a list of parts."""
     if isinstance(content, str):
         return content
-    spoken = (
-        text_in(part, "text")
-        for part in dicts_in(content)
-        if _kind(part) in ("", "text") and not any(map(part.get, ("thought", "synthetic", "ignored")))
-    )
-    return "\n\n".join(filter(None, spoken))
+    parts = [part for part in dicts_in(content) if _kind(part) in ("", "text") and not any(map(part.get, _UNSPOKEN))]
+    return "\n\n".join(filter(None, (text_in(part, "text") for part in parts)))
 
 
 def _typed_part(prompt: str) -> str:

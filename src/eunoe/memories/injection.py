@@ -58,3 +58,8 @@ def from_lines(*lines: str, showing: Iterable[Memory] = (), with_text: bool = Fa
 def memory_with_text(memory: Memory, text: str = "") -> Injection:
     """Return an injection of one memory with enough text to act on: the piece given, or its start."""
     return from_lines(render.entry(memory, text or render.preview(memory, 400)), showing=[memory], with_text=True)
+
+
+def memory_list(memories: list[Memory], *, text: str = "", project: bool = False) -> Injection:
+    """Return an injection of memories, a line each. Their anchors must have been checked."""
+    return from_lines(*(render.entry(memory, text, project=project) for memory in memories), showing=memories)

@@ -1,7 +1,7 @@
 """The derived index of passages and their terms. It is written with the memory, so words find a save at once."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, Protocol
 
 from eunoe.store.database import Database
@@ -36,20 +36,36 @@ def refresh(db: Database, memory_id: int) -> None:
 
 def add(db: Database, memory_ids: list[int]) -> None:
     """Index memories that have no passages. Many at once cost far less each."""
-    from eunoe.retrieval import indexing  # most hooks only search
-
-    rows = db.run(
-        """SELECT m.id, v.title, v.content, coalesce(m.topic_key, '')
-           FROM json_each(?) wanted CROSS JOIN memories m ON m.id = wanted.value JOIN versions v ON v.id = m.version_id
-           WHERE m.deleted_at IS NULL""",
-        json.dumps(memory_ids),
-    )
+    sql = """SELECT m.id, v.title, v.content, coalesce(m.topic_key, '') FROM json_each(?) wanted
+             CROSS JOIN memories m ON m.id = wanted.value JOIN versions v ON v.id = m.version_id
+             WHERE m.deleted_at IS NULL"""
     texts = []
-    for memory_id, title, content, topic_key in rows:
+    for memory_id, title, content, topic_key in db.run(sql, json.dumps(memory_ids)):
         heading = terms.words(title)
         heading += [word for word in terms.words(topic_key) if word not in heading]
-        texts.append(indexing.IndexedText(memory_id, heading, content))
-    indexing.index_texts(db, texts)
+        texts.append((memory_id, heading, content))
+    add_texts(db, texts)
+
+
+def add_texts(db: Database, texts: Iterable[tuple[int, list[str], str]]) -> None:
+    """Index texts, each as its owner's id, the words that count for all its passages, and its content."""
+    from eunoe.text import passages, spelling  # most hooks only search
+
+    found, vocabulary, languages = list[tuple[int, str]](), set[str](), set[str]()
+    for owner_id, heading, content in texts:
+        for start, stop in passages.split(content):
+            words = heading + terms.words(content[start:stop])
+            indexed, language = terms.for_index(words)
+            id = db.insert("passages", memory_id=owner_id, start=start, stop=stop)
+            found.append((id, f" {'  '.join(indexed)} "))  # spaces at both ends let `str.count` count a term
+            languages.add(language)
+            vocabulary.update(words)
+    # All at once: FTS5 writes a segment whenever a statement on another table comes between.
+    db.run_many("INSERT INTO passage_terms (rowid, terms) VALUES (?, ?)", found)
+    db.run_many("INSERT INTO unembedded VALUES (?)", [(id,) for id, _ in found])
+    db.run_many("INSERT OR IGNORE INTO languages VALUES (?)", [(name,) for name in languages - {"english"}])
+    spelled = [word for word in vocabulary if len(word) >= spelling.MIN_CORRECTED_LENGTH and word.isalpha()]
+    db.run("INSERT OR IGNORE INTO vocabulary SELECT value FROM json_each(?)", json.dumps(spelled))
 
 
 def remove(db: Database, memory_id: int) -> None:
@@ -90,8 +106,7 @@ def clear(db: Database) -> None:
 
 def unindexed(db: Database) -> list[int]:
     """Return the memories that should have passages and have none."""
-    sql = "SELECT id FROM memories WHERE deleted_at IS NULL AND id NOT IN (SELECT memory_id FROM passages)"
-    return db.column(sql)
+    return db.column("SELECT id FROM memories WHERE deleted_at IS NULL AND id NOT IN (SELECT memory_id FROM passages)")
 
 
 def count_passages(db: Database) -> int:

@@ -54,9 +54,8 @@ def _demote_copies(best: list[Best], wanted: int) -> list[Best]:
         if len(sets) == wanted and best[0][1].score - why.score > _NOT_FAR_BEHIND:
             break
         own = frozenset(term for term in passage.terms.split() if not term.isdigit())
-        if members := next(
-            (members for first, members in sets if text_similarity.overlap(own, first) >= _COPY_OVERLAP), None
-        ):
+        alike = (members for first, members in sets if text_similarity.overlap(own, first) >= _COPY_OVERLAP)
+        if members := next(alike, None):
             members.append((passage, why))
         elif len(sets) < wanted:
             sets.append((own, [(passage, why)]))
@@ -86,9 +85,8 @@ def _boost_exact(here: Workspace, scored: Scored, matches: list[Match]) -> list[
     where, values = scored.filter.sql()
     sql = f"SELECT id FROM memories m INDEXED BY memories_by_topic WHERE topic_key = ? AND {where} LIMIT 20"
     keyed = read.get_many(here.db, here.db.column(sql, kinds.normalise_key(text), *values)) if len(tokens) <= 8 else []
-    whole = ScoreBreakdown(
-        1 + WORDS + 2 * _EXACT, 1, False, WORDS, [word.spelled for word in query], 1, exact=2 * _EXACT
-    )
+    matched = [word.spelled for word in query]
+    whole = ScoreBreakdown(1 + WORDS + 2 * _EXACT, 1, False, WORDS, matched, coverage=1, exact=2 * _EXACT)
     return [_match_whole(memory, whole) for memory in keyed] + [match for match in raised if match.memory not in keyed]
 
 
@@ -119,9 +117,11 @@ def _newer_first(here: Workspace, matches: list[Match]) -> list[Match]:
 
 
 def _on_one_subject(here: Workspace, a: Memory, b: Memory) -> bool:
-    if a.type == kinds.SUMMARY != b.type:  # a session's summary is newer than what it saved, and corrects none of it
+    if a.type == kinds.SUMMARY and b.type != kinds.SUMMARY:  # a summary is newer than what its session saved
         return False
-    if (pair := pairs.id_between(here.db, a.id, b.id)) and (verdict := pairs.get(here, pair).verdict) != "pending":
+    pair_id = pairs.id_between(here.db, a.id, b.id)
+    verdict = pairs.get(here, pair_id).verdict if pair_id else "pending"
+    if verdict != "pending":
         return verdict == "conflicts_with"
     meaning, in_words = text_similarity.compare_first_passages(here.db, here.settings, a.id, b.id)
     return in_words >= _SAME_SUBJECT_IN_WORDS if meaning is None else meaning >= _SAME_SUBJECT

@@ -33,20 +33,18 @@ def one_of(words: Iterable[str]) -> Meta:
 
 
 @cache
-def _record(function: Callable[..., Any], context_arguments: tuple[str, ...]) -> type[msgspec.Struct]:
+def _record(function: Callable[..., Any], context: tuple[str, ...]) -> type[msgspec.Struct]:
     fields: list[Any] = [
         (each.name, each.annotation) if each.default is each.empty else (each.name, each.annotation, each.default)
         for each in list(inspect.signature(function).parameters.values())[1:]
     ]
-    fields += [(name, str, "") for name in context_arguments]
+    fields += [(name, str, "") for name in context]
     return msgspec.defstruct(function.__name__, fields, rename=lambda name: name.rstrip("_"))
 
 
-def schema(
-    function: Callable[..., Any], context_arguments: tuple[str, ...], unlisted: Collection[str]
-) -> dict[str, Any]:
-    """Return a tool's JSON Schema. `context_arguments` are further text arguments, for the dispatcher."""
-    (whole,) = msgspec.json.schema_components([_record(function, context_arguments)])[1].values()
+def schema(function: Callable[..., Any], context: tuple[str, ...], unlisted: Collection[str]) -> dict[str, Any]:
+    """Return a tool's JSON Schema. `context` names further text arguments, for the dispatcher."""
+    (whole,) = msgspec.json.schema_components([_record(function, context)])[1].values()
     properties = {}
     for name, described in whole["properties"].items():
         described = next(iter(described.get("anyOf", ())), described)
@@ -58,10 +56,10 @@ def schema(
 
 
 def validate(
-    function: Callable[..., Any], context_arguments: tuple[str, ...], ignored: Collection[str], given: dict[str, Any]
+    function: Callable[..., Any], context: tuple[str, ...], ignored: Collection[str], given: dict[str, Any]
 ) -> dict[str, Any]:
     """Validate and convert a call's arguments. Null means "not given", and "12" or "#12" means 12."""
-    record = _record(function, context_arguments)
+    record = _record(function, context)
     fields = {field.encode_name: field for field in msgspec.structs.fields(record)}
     values = {}
     for name, value in given.items():

@@ -1,6 +1,7 @@
 """Tools that read code. A function's signature is the tool's arguments, and its docstring the tool's description."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, TypeVar
 
 from msgspec import Meta
@@ -27,9 +28,8 @@ def search_code(
     stats: bool = False,
 ) -> Injection:
     """Find code by what it does, a name or a message. Cheaper than grep and reading files, and always current."""
-    return _ask(
-        codebase, lambda index: search.search(index, query, limit, path, offset), rendering.search_results, stats
-    )
+    question = partial(search.search, query=query, limit=limit, path=path, offset=offset)
+    return _ask(codebase, question, rendering.search_results, stats)
 
 
 def get_symbol(codebase: Codebase, name: str, path: Path = "", start_line: int = 0, stats: bool = False) -> Injection:
@@ -74,6 +74,5 @@ def _ask(
     render: Callable[[Result, rendering.Style], list[str]],
     stats: bool = False,
 ) -> Injection:
-    return from_lines(
-        rendering.reply(codebase.ask(question, timeout=_INDEXING_TIMEOUT), render, rendering.Style(), stats=stats)
-    )
+    answer = codebase.ask(question, timeout=_INDEXING_TIMEOUT)
+    return from_lines(rendering.reply(answer, render, rendering.Style(), stats=stats))

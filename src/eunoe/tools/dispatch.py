@@ -17,7 +17,7 @@ from eunoe.memories.workspace import Workspace
 from eunoe.settings import opt_out
 from eunoe.store.database import Database
 from eunoe.system import clock
-from eunoe.tools import arguments, directory, working_folder
+from eunoe.tools import arguments, working_folder
 from eunoe.tools.table import Tool
 from eunoe.tools.working_folder import Clues, Location
 
@@ -58,17 +58,18 @@ class Caller:
         """Run a tool and return its answer. `session` and `roots` are the host's session and open folders."""
         values = arguments.validate(tool.function, tool.context_arguments, tool.ignored, given)
         context = {name: values.pop(name).strip() for name in tool.context_arguments}
-        found = self._locate(host, session, roots)
-        location = directory.resolve(found, context["directory"], tool) if context["directory"] else found
+        location = found = self._locate(host, session, roots)
+        if context["directory"]:
+            location = working_folder.resolve_directory(found, context["directory"], must_exist=not tool.starts_session)
         self._require_on(found, location)
         if tool.profile == "code":
-            return tool.function(Codebase(self.home, self._repo or directory.code_root(found, location)), **values)
+            return tool.function(Codebase(self.home, self._repo or working_folder.code_root(found, location)), **values)
         if not tool.needs_store:  # the store may be what is broken
             return tool.function((self.home, location.folder), **values)
         db = self._database()
-        folder, may_be_project = location.folder, _may_be_project(db, location)
+        may_be_project = _may_be_project(db, location)
         here = access.open_workspace(
-            db, folder, project=self.project, origin="agent", host=host, may_be_project=may_be_project
+            db, location.folder, project=self.project, origin="agent", host=host, may_be_project=may_be_project
         )
         if name := context.get("expected_project") or context.get("project"):
             _enter_project(here, name, may_be_new=tool.starts_session)
@@ -77,19 +78,20 @@ class Caller:
         try:
             answer = tool.function(here, **values)
         except NoProject:
-            raise NoProject(directory.missing_project_error(self.home, location, tool)) from None
+            takes_scope = "scope" in tool.schema()["properties"]
+            message = working_folder.missing_project_error(self.home, location, takes_scope=takes_scope)
+            raise NoProject(message) from None
         if tool.starts_session:
             self._own_session, self._own_folder = here.session, location.folder if context["directory"] else None
         _record_injection(here, answer.because("asked", tool.name) if tool.is_read_only else answer)
         if tool.reads_project and here.lacks_project and not values.get("all_projects"):
-            answer.lines.append(directory.hint(self.home, location))
+            answer.lines.append(working_folder.missing_project_hint(self.home, location))
         return answer
 
     def may_need_directory(self, host: str) -> bool:
         """Return whether this host's agent may be asked for the argument `directory`."""
-        return not (
-            self.project or os.environ.get("EUNOE_PROJECT") or working_folder.is_own_folder_enough(self.folder, host)
-        )
+        is_named = self.project or os.environ.get("EUNOE_PROJECT")
+        return not is_named and not working_folder.is_own_folder_enough(self.folder, host)
 
     def memories_in(self, answer: Injection) -> list[Memory]:
         """Return the memories that an answer shows, in its order."""
@@ -114,9 +116,8 @@ class Caller:
     def _locate(self, host: str, session: str | None, roots: Sequence[str]) -> Location:
         if self._remote:
             return Location(self.folder, is_known=not scratch.is_scratch(self.folder))
-        found = working_folder.locate(
-            self.home, Clues(self.folder, host, roots, self._workspace, _session_ids(session))
-        )
+        clues = Clues(self.folder, host, roots, self._workspace, _session_ids(session))
+        found = working_folder.locate(self.home, clues)
         return Location(self._own_folder) if self._own_folder and not found.is_known else found
 
     def _require_on(self, found: Location, location: Location) -> None:
@@ -127,7 +128,7 @@ class Caller:
         if any(opt_out.off_reason(self.home, folder) for folder in folders):
             raise Invalid("The user has switched Eunoe off here, so nothing is saved or recalled. Carry on without it.")
         if not location.is_known and any(opt_out.off_reason(self.home, folder) for folder in location.sessions):
-            raise NoProject(directory.MAY_BE_OFF)
+            raise NoProject(working_folder.MAY_BE_OFF)
 
     def _enter_session(
         self, here: Workspace, named: str | None, claimed: str | None, *, named_project: bool, has_moved: bool

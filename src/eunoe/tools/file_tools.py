@@ -40,7 +40,7 @@ def mem_file(
     edit = editing.FileEdit(cast(editing.EditCommand, command), path, text, old, line, description, new_path)
     done = editing.apply(here, [edit], reason)
     answer = from_lines(f"Committed {done.commit[:8]}: {', '.join(map(file_paths.label, done.paths))}.")
-    return answer.then(from_lines(f"Tell the user that you {done.announcement}")) if done.announcement else answer
+    return answer.then(f"Tell the user that you {done.announcement}") if done.announcement else answer
 
 
 def list_hits(heading: str, hits: list[file_search.FileHit]) -> Injection:
@@ -49,30 +49,29 @@ def list_hits(heading: str, hits: list[file_search.FileHit]) -> Injection:
     return from_lines(heading, *found) if found else from_lines()
 
 
-def _view(shelf: VisibleFiles, path: str, after: int) -> Injection:
+def _view(files: VisibleFiles, path: str, after: int) -> Injection:
     folder = file_paths.fold(path.removeprefix("./").strip("/") + "/").lstrip("./")
     if path.endswith("/") or not folder:
-        return _list(shelf, folder, after)
+        return _list(files, folder, after)
     try:
-        return _page(shelf.read(path), max(after, 0))
+        return _page(files.read(path), max(after, 0))
     except NotFound:
-        if any(file_paths.fold(each).startswith(folder) for each in shelf.paths):
-            return _list(shelf, folder, after)
+        if any(file_paths.fold(each).startswith(folder) for each in files.paths):
+            return _list(files, folder, after)
         raise
 
 
-def _list(shelf: VisibleFiles, folder: str, after: int) -> Injection:
-    found = inventory.build(shelf)
+def _list(files: VisibleFiles, folder: str, after: int) -> Injection:
+    found = inventory.build(files)
     listed = [each for each in found.files if file_paths.fold(each.path).startswith(folder)][max(after, 0) :]
     answer = [
         f"system/ takes {found.used:,} of its {found.budget:,} bytes. Files in the root are for every project; "
-        f"{' and '.join(shelf.folders)} can have a system/ too."
+        f"{' and '.join(files.folders)} can have a system/ too."
     ]
     for each in listed[:_LISTED]:
         size = f"{each.characters:,}{f' of {each.limit:,}' if each.limit else ''} characters"
-        answer.append(
-            file_briefing.format_entry(each.path, each.description, f"{size}, read-only" if each.read_only else size)
-        )
+        facts = f"{size}, read-only" if each.read_only else size
+        answer.append(file_briefing.format_entry(each.path, each.description, facts))
         answer += [f"  Problem: {problem}." for problem in each.problems]
     if listed[_LISTED:]:
         answer.append(f"{len(listed) - _LISTED:,} more: view a folder, or call again with line {after + _LISTED}.")

@@ -70,10 +70,6 @@ def _read(here: Workspace, reference: str) -> Injection:
 
 
 def _heading(turn: Turn, *, project: bool) -> str:
-    facts = [
-        clock.local_date(turn.created_at),
-        clock.ago(turn.created_at),
-        turn.speaker,
-        turn.project if project else "",
-    ]
+    at = turn.created_at
+    facts = [clock.local_date(at), clock.ago(at), turn.speaker, turn.project if project else ""]
     return f"t{turn.id} [{', '.join(display.inline(fact, 40) for fact in facts if fact)}]"

@@ -24,6 +24,7 @@ from eunoe import settings
 from eunoe.embeddings import worker_client
 from eunoe.errors import EunoeError, Invalid
 from eunoe.hosts import call_times
+from eunoe.hosts.payloads import as_dict
 from eunoe.settings import opt_out
 from eunoe.setup import templates
 from eunoe.store import faults
@@ -41,7 +42,7 @@ INSTRUCTIONS = (
 LONGEST_LINE = 16 << 20  # characters: far past the longest memory, so that a tool is what refuses one
 _UNREADABLE = f"That line is not JSON of up to {LONGEST_LINE >> 20} MiB."
 _ROOTS_TIMEOUT, _SHORT_ROOTS_TIMEOUT = 5.0, 0.25  # seconds; the second is after a request that went unanswered
-_ROOTS_KEY = "roots"
+_ROOTS = "roots"
 
 # A tool's arguments, then the host, the session and the folders that the client has open.
 Run = Callable[[Tool, dict[str, Any], str, str | None, list[str]], Awaitable[str]]
@@ -69,18 +70,17 @@ class Roots:
         """Return the client's folders, or the result that has it repeat the call with them."""
         capabilities = context.session.client_capabilities
         if not capabilities or capabilities.roots is None:
-            return _codex_folders(dict(call.meta or {}))
+            turn = as_dict(dict(call.meta or {}).get("x-codex-turn-metadata"))
+            return list(as_dict(turn.get("workspaces")))  # Codex offers no roots, but names its repositories so
         if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
             return await self._ask(context)
         # From revision 2026-07-28 on, a server sends no requests. Asking costs a second call, so it is a last resort.
-        answer = (call.input_responses or {}).get(_ROOTS_KEY)
+        answer = (call.input_responses or {}).get(_ROOTS)
         if isinstance(answer, types.ListRootsResult):
             return _paths([str(root.uri) for root in answer.roots])
         if call.request_state or call.input_responses or working_folder.is_own_folder_open(self._started_in, host):
             return []
-        return types.InputRequiredResult(
-            input_requests={_ROOTS_KEY: types.ListRootsRequest()}, request_state=_ROOTS_KEY
-        )
+        return types.InputRequiredResult(input_requests={_ROOTS: types.ListRootsRequest()}, request_state=_ROOTS)
 
     async def _ask(self, context: ServerRequestContext) -> list[str]:
         try:
@@ -102,9 +102,7 @@ def build(
     """Build an MCP server. Without `roots`, a client is not asked for its folders, which may be on another machine."""
     by_name = {tool.name: tool for tool in tools}
 
-    async def list_tools(
-        context: ServerRequestContext, _: types.PaginatedRequestParams | None
-    ) -> types.ListToolsResult:
+    async def list_tools(context: ServerRequestContext, _: object) -> types.ListToolsResult:
         host = _host(context)
         call_times.record(host, "mcp")
         with_directory = may_need_directory(host)
@@ -188,9 +186,7 @@ def serve(caller: Caller, tools: list[Tool]) -> None:
         anyio.run(run)
 
 
-async def _list_prompts(
-    context: ServerRequestContext, _: types.PaginatedRequestParams | None
-) -> types.ListPromptsResult:
+async def _list_prompts(context: ServerRequestContext, _: object) -> types.ListPromptsResult:
     if _host(context) == "gemini-cli":  # it renames both a prompt and the slash command of the same name
         return types.ListPromptsResult(prompts=[])
     prompts = []
@@ -205,9 +201,8 @@ async def _get_prompt(_: ServerRequestContext, asked: types.GetPromptRequestPara
         known = ", ".join(templates.COMMANDS)
         raise MCPError(types.INVALID_PARAMS, f"There is no prompt {asked.name[:40]!r}. The prompts are: {known}.")
     text = types.TextContent(type="text", text=command.prompt.format((asked.arguments or {}).get("text", "")))
-    return types.GetPromptResult(
-        description=command.description, messages=[types.PromptMessage(role="user", content=text)]
-    )
+    message = types.PromptMessage(role="user", content=text)
+    return types.GetPromptResult(description=command.description, messages=[message])
 
 
 def _describe(tool: Tool, with_directory: bool) -> types.Tool:
@@ -223,13 +218,6 @@ def _describe(tool: Tool, with_directory: bool) -> types.Tool:
 def _host(context: ServerRequestContext) -> str:
     hello = context.session.client_params
     return call_times.host_of_client(hello.client_info.name) if hello else ""
-
-
-def _codex_folders(meta: dict[str, Any]) -> list[str]:
-    """Return the repositories that Codex names in each call. It offers no roots."""
-    turn = meta.get("x-codex-turn-metadata")
-    workspaces = turn.get("workspaces") if isinstance(turn, dict) else None
-    return list(workspaces) if isinstance(workspaces, dict) else []
 
 
 def _paths(uris: list[str]) -> list[str]:

@@ -4,19 +4,17 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from eunoe.api import check as checking
-from eunoe.api import search
+from eunoe.api import check, search
 from eunoe.files.file_search import beside_memories
 from eunoe.hooks import briefing
-from eunoe.memories import browse, kinds, pairs, project_list, render, sessions, shown
+from eunoe.memories import browse, kinds, pairs, project_list, render, sessions
 from eunoe.memories.filters import Only
-from eunoe.memories.injection import Injection, SearchAnswer, from_lines
+from eunoe.memories.injection import Injection, SearchAnswer, from_lines, memory_list
 from eunoe.memories.workspace import Workspace
 from eunoe.system import clock
 from eunoe.text import display
 from eunoe.tools import file_tools
 from eunoe.tools.arguments import Id, up_to
-from eunoe.tools.replies import memory_list
 
 _FAR_BEHIND = 0.12  # the step from an answer to an unrelated note: such a hit is worth few bytes
 _PAGE = 40_000  # characters; hosts cut a tool's answer not far above this
@@ -49,15 +47,11 @@ def mem_search(
         answer = answer.then(memory_list([hit.memory], text=text, project=all_projects))
     answer = answer.then(files) if found.confident else files.then(answer)
     if found.elsewhere:
-        answer = answer.then(
-            from_lines(f"Other projects match: {', '.join(found.elsewhere)}. Search with all_projects.")
-        )
+        answer = answer.then(f"Other projects match: {', '.join(found.elsewhere)}. Search with all_projects.")
     if found.words_only:
-        answer = answer.then(from_lines(f"Searched by words only: {found.words_only}."))
+        answer = answer.then(f"Searched by words only: {found.words_only}.")
     elif found.unembedded and not found.confident:
-        answer = answer.then(
-            from_lines(f"{display.count(found.unembedded, 'new passage')} can be found only by words so far.")
-        )
+        answer = answer.then(f"{display.count(found.unembedded, 'new passage')} can be found only by words so far.")
     searched = SearchAnswer(*answer)
     searched.confident = found.confident
     return searched
@@ -67,7 +61,7 @@ def mem_get_observation(
     here: Workspace, id: Id, include_history: bool = False, offset: Annotated[int, Meta(ge=0)] = 0
 ) -> Injection:
     """Read one memory in full."""
-    memory = checking.get(here, id)
+    memory = check.get(here, id)
     facts = {"project": memory.project, "topic": memory.topic_key, "origin": memory.origin, "branch": memory.branch}
     facts["created"] = clock.local_date(memory.created_at)
     facts["state"] = "pinned" if memory.pinned else None
@@ -86,7 +80,7 @@ def mem_get_observation(
         lines.append(display.quoted(version.content[:4000] + ("…" if version.content[4000:] else "")))
     if earlier[5:]:
         lines.append(f"{len(earlier) - 5} older: `eunoe show {id} --versions`.")
-    return Injection(lines, [shown.from_memory(memory, with_text=True)], [])
+    return from_lines(*lines, showing=[memory], with_text=True)
 
 
 def mem_context(
@@ -104,15 +98,14 @@ def mem_context(
         size = size._replace(titles=limit, bytes=max(size.bytes, limit * 160))
     ceiling = byte_limit or max(size.ceiling, size.bytes)
     size = size._replace(bytes=byte_limit or size.bytes, sessions=session_limit, ceiling=ceiling)
-    answer = briefing.compose(
-        here, size, briefing.language_instruction(here), Only(scope=scope, all_projects=all_projects)
-    )
+    only = Only(scope=scope, all_projects=all_projects)
+    answer = briefing.compose(here, size, briefing.language_instruction(here), only)
     room = ceiling - len(answer.text.encode())
     for prompt in sessions.recent_prompts(here, prompt_limit):
         line = f"Earlier prompt: {display.inline(prompt, 160)}"
         room -= len(line.encode()) + 1
         if room >= 0:
-            answer = answer.then(from_lines(line))
+            answer = answer.then(line)
     if answer.lines or here.lacks_project:
         return answer
     return from_lines(f"Project {here.name} has no memories yet.")
@@ -122,7 +115,7 @@ def mem_timeline(
     here: Workspace, observation_id: Id, before: Annotated[int, up_to(20)] = 5, after: Annotated[int, up_to(20)] = 5
 ) -> Injection:
     """What was saved just before and after a memory."""
-    found = checking.timeline(here, observation_id, before, after)
+    found = check.timeline(here, observation_id, before, after)
     focus = memory_list([found.focus], text=render.preview(found.focus, 400))
     return memory_list(found.before).then(focus).then(memory_list(found.after))
 
@@ -136,11 +129,10 @@ def mem_current_project(here: Workspace) -> Injection:
     """The project that memories are saved to, and the others."""
     source = "named" if here.project_name else "from git" if here.place.checkout else "from the folder"
     others = [each.name for each in project_list.summaries(here.db) if each.name != here.name]
-    answer = from_lines(f"Project {here.name} ({source}), at {display.inline(here.place.root)}.")
-    if here.lacks_project:
-        answer = from_lines("No project is open.")
+    current = f"Project {here.name} ({source}), at {display.inline(here.place.root)}."
+    answer = from_lines("No project is open." if here.lacks_project else current)
     more = f" and {len(others) - 20} more" if others[20:] else ""
-    return answer.then(from_lines(f"Others: {', '.join(others[:20])}{more}.")) if others else answer
+    return answer.then(f"Others: {', '.join(others[:20])}{more}.") if others else answer
 
 
 def mem_stats(here: Workspace) -> Injection:

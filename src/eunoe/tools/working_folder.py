@@ -1,13 +1,17 @@
-"""Finding the folder that an agent is working in. A host does not always start its MCP server there."""
+"""Finding the folder that an agent works in, or asking it for one. A host may start its MCP server elsewhere."""
 
 import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from eunoe.errors import Invalid
 from eunoe.hosts import live_sessions
 from eunoe.hosts.live_sessions import LiveSession
 from eunoe.memories import multi_repo, places, scratch
+from eunoe.memories.scratch import NoProject
+from eunoe.settings import opt_out
 from eunoe.system import git
+from eunoe.text import display
 
 _PROJECT_VARIABLES = (
     "CLAUDE_PROJECT_DIR",
@@ -19,6 +23,12 @@ _PROJECT_VARIABLES = (
 _FOLDERS_VARIABLE = "WORKSPACE_FOLDER_PATHS"  # Cursor's, with commas between
 # These may start a server in the folder that they are installed in. Their command lines start it in the project.
 _EDITORS = ("antigravity", "cursor", "kiro", "vscode-copilot", "windsurf")
+
+_LONGEST_PATH = 4096
+_MOST_LISTED = 8
+_UNKNOWN = "Eunoe cannot tell which project you are working in"
+_ADD = 'the argument "directory" (accepted even if not listed) set to the absolute path of your project\'s folder'
+MAY_BE_OFF = f"{_UNKNOWN}, and it is off in one that is open. Repeat the call with {_ADD}."
 
 
 class Clues(NamedTuple):
@@ -45,7 +55,8 @@ class Location(NamedTuple):
 def locate(home: str, clues: Clues) -> Location:
     """Return the folder that the clues agree on. It is never a guess between projects."""
     opened = _open_folders(clues)
-    start = _start_in(opened, clues.started_in)
+    # The server's own folder comes first if the host has it open: in a monorepo it also tells the package.
+    start = clues.started_in if any(multi_repo.is_inside(clues.started_in, folder) for folder in opened) else None
     has_one_project = len(_by_project(opened)) == 1
     if has_one_project:
         start = start or opened[0]
@@ -53,7 +64,7 @@ def locate(home: str, clues: Clues) -> Location:
     if start and git.find(start) and (has_one_project or clues.host not in _EDITORS):
         return Location(start)
 
-    working = [each for position in _positions(home, clues, opened) for each in _working_in(position, opened)]
+    working = [each for live in _own_sessions(home, clues, opened) for each in _working_in(live, opened)]
     folders = _by_project(each.folder for each in working)
     if len(folders) == 1 and _is_project(folders[0]):
         return working[0]
@@ -82,6 +93,56 @@ def is_own_folder_enough(started_in: str, host: str) -> bool:
 def is_own_folder_open(started_in: str, host: str) -> bool:
     """Return whether the folder that a host started its server in can be taken for one that it has open."""
     return not scratch.is_scratch(started_in) and (host not in _EDITORS or bool(git.find(started_in)))
+
+
+def resolve_directory(found: Location, given: str, *, must_exist: bool) -> Location:
+    """Return the location in the argument `directory`. A relative path starts from the one that was found."""
+    if "\0" in given or len(given) > _LONGEST_PATH:
+        raise Invalid("The directory is not a path. Give a folder, or leave it out.")
+    folder = os.path.normpath(os.path.join(found.folder, os.path.expanduser(given)))
+    if found.started_in and not os.path.exists(folder):
+        folder = os.path.normpath(os.path.join(found.started_in, given))
+    if os.path.isfile(folder):
+        folder = os.path.dirname(folder)
+    if must_exist and not os.path.isdir(folder):
+        raise Invalid(f"There is no folder {display.inline(folder, 200)}. Give the absolute path of your project.")
+    return found._replace(folder=folder, is_known=not scratch.is_scratch(folder), is_elsewhere=False)
+
+
+def code_root(found: Location, location: Location) -> str:
+    """Return the root that the code tools read. An agent cannot point them outside what its host has open."""
+    allowed = [found.started_in or found.folder, found.folder] if found.is_known else list(found.candidates)
+    if not found.is_known and not scratch.is_scratch(found.folder):
+        allowed.append(found.folder)
+    if not allowed:
+        raise NoProject("No project is open, so there is no code to read. Ask the user to open one, or to give --repo.")
+    if not location.is_known:
+        raise NoProject(f"{_UNKNOWN}. Repeat the call with {_ADD}.")
+    roots = [places.locate(folder).root for folder in allowed if not scratch.is_scratch(folder)]
+    if not any(multi_repo.is_inside(location.folder, root) for root in roots):
+        raise Invalid("The code tools read only what is open in this session. Give a directory inside that.")
+    return places.locate(location.folder).root
+
+
+def missing_project_error(home: str, location: Location, *, takes_scope: bool) -> str:
+    """Return the error for a write that needs a project."""
+    text = f"Nothing was saved: {_UNKNOWN}. Repeat the call with {_ADD}.{_list_candidates(home, location)}"
+    if not scratch.is_scratch(location.folder):
+        text += f" Only if this is about all of {display.inline(location.folder, 200)}, give that."
+    if takes_scope:
+        text += ' If this is about no project, give scope "global" or "personal" instead.'
+    return text
+
+
+def missing_project_hint(home: str, location: Location) -> str:
+    """Return the line that follows a read which could not look into the agent's project."""
+    return f"{_UNKNOWN}. For its memories, repeat the call with {_ADD}.{_list_candidates(home, location)}"
+
+
+def _list_candidates(home: str, location: Location) -> str:
+    folders = [display.inline(folder, 200) for folder in location.candidates if not opt_out.off_reason(home, folder)]
+    more = f" and {len(folders) - _MOST_LISTED:,} more" if folders[_MOST_LISTED:] else ""
+    return f" It may be: {', '.join(folders[:_MOST_LISTED])}{more}." if folders else ""
 
 
 def _open_folders(clues: Clues) -> list[str]:
@@ -113,16 +174,11 @@ def _existing(given: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(os.path.realpath(path) for path in paths if os.path.isabs(path) and os.path.isdir(path)))
 
 
-def _start_in(opened: list[str], started_in: str) -> str | None:
-    """Return the server's own folder, if the host has it open. In a monorepo it also tells the package."""
-    return started_in if any(multi_repo.is_inside(started_in, folder) for folder in opened) else None
-
-
-def _positions(home: str, clues: Clues, opened: list[str]) -> list[LiveSession]:
+def _own_sessions(home: str, clues: Clues, opened: list[str]) -> list[LiveSession]:
     """Return the live sessions that the caller may be."""
     for session in clues.sessions:
-        if position := live_sessions.find(home, clues.host, session):
-            return [position]
+        if live := live_sessions.find(home, clues.host, session):
+            return [live]
     running = live_sessions.running(home, clues.host)
     alike = [each for each in running if os.path.realpath(each.opened[0]) in opened]
     if not clues.host:  # only having the same folder open ties an unknown client to a session
@@ -132,15 +188,15 @@ def _positions(home: str, clues: Clues, opened: list[str]) -> list[LiveSession]:
     return alike or [each for each in running if any(multi_repo.is_inside(each.opened[0], one) for one in opened)]
 
 
-def _working_in(position: LiveSession, opened: list[str]) -> list[Location]:
+def _working_in(live: LiveSession, opened: list[str]) -> list[Location]:
     """Return where a session works: the repository that it has moved to, or else any of its folders."""
-    first, touched = position.opened[0], position.touched
+    first, touched = live.opened[0], live.touched
     if touched and multi_repo.is_inside(first, touched):
         return [Location(first)]
     # The hooks of VS Code name only the first folder of a workspace, and its roots name all.
-    if touched and any(multi_repo.should_follow(folders, touched) for folders in (position.opened, opened)):
+    if touched and any(multi_repo.should_follow(folders, touched) for folders in (live.opened, opened)):
         return [Location(touched, started_in=first)]
-    return [Location(folder) for folder in position.opened]
+    return [Location(folder) for folder in live.opened]
 
 
 def _by_project(folders: Iterable[str]) -> list[str]:

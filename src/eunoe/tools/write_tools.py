@@ -1,4 +1,7 @@
-"""Tools that write. A function's signature is the tool's arguments, and its docstring the tool's description."""
+"""Tools that write. A function's signature is the tool's arguments, and its docstring the tool's description.
+
+An answer counts the memories that it changed as shown, or the change would come back to the agent as a correction.
+"""
 
 from typing import Annotated, Literal
 
@@ -6,20 +9,27 @@ from msgspec import Meta
 
 from eunoe.api import check, curate, key_learnings, manage_projects, save
 from eunoe.errors import Invalid
+from eunoe.hooks import agent_instructions
 from eunoe.hosts.events import is_host_message, without_injections
-from eunoe.memories import kinds, pairs, permissions, projects, read, sessions
-from eunoe.memories.injection import Injection, from_lines
+from eunoe.memories import kinds, pairs, permissions, projects, read, render, sessions
+from eunoe.memories.injection import Injection, from_lines, memory_list
 from eunoe.memories.verdicts import Grounds
 from eunoe.memories.workspace import Workspace
 from eunoe.system import clock
 from eunoe.text import display, intake, prompt_kinds, redact
-from eunoe.tools import replies
 from eunoe.tools.arguments import Id, one_of
 
 Type = Annotated[str, Meta(description="|".join(kinds.TYPES[:-1]))]
 Scope = Annotated[str, Meta(description="project (default)|global|personal")]
 Verdict = Annotated[str, one_of(pairs.VERDICTS)]
 Confidence = Annotated[float, Meta(ge=0, le=1)] | None
+
+_STATUS = {
+    "saved": "Saved #{id} in {place}.",
+    "revised": "Revised #{id} in {place}; the earlier text stays in its history.",
+    "duplicate": "Not saved again: #{id} already says exactly this.",
+    "unchanged": "Nothing changed: #{id} already is as asked.",
+}
 
 
 def mem_save(
@@ -31,7 +41,7 @@ def mem_save(
     topic_key: Annotated[str, Meta(description="Saving with the same key revises that memory")] = "",
 ) -> Injection:
     """Remember a decision, a bug's cause, a user's correction or a convention. Not progress."""
-    return replies.saved(save.save(here, title, content, type=type, scope=scope, topic_key=topic_key))
+    return _confirm_save(save.save(here, title, content, type=type, scope=scope, topic_key=topic_key))
 
 
 def mem_update(
@@ -51,7 +61,7 @@ def mem_update(
         raise Invalid("Give both find and replace, or neither.")
     piece = None if find is None or replace is None else (find, replace)
     labels = {"type": type, "scope": scope, "topic_key": topic_key, "project": project}
-    return replies.saved(save.edit(here, id, title=title, content=content, replace=piece, guard=None, **labels))
+    return _confirm_save(save.edit(here, id, title=title, content=content, replace=piece, guard=None, **labels))
 
 
 def mem_delete(here: Workspace, id: Id, hard_delete: bool = False) -> Injection:
@@ -59,7 +69,7 @@ def mem_delete(here: Workspace, id: Id, hard_delete: bool = False) -> Injection:
     if hard_delete:  # a tool's caller is never the user, so this raises
         refusal = "Only the user can erase for good. Delete it without hard_delete, and tell them what you wanted."
         permissions.require_user(here, permissions.ERASE, refusal=refusal)
-    return replies.done(f"Deleted #{id}. `eunoe restore {id}` brings it back.", curate.delete(here, id))
+    return from_lines(f"Deleted #{id}. `eunoe restore {id}` brings it back.", showing=[curate.delete(here, id)])
 
 
 def mem_judge(
@@ -73,7 +83,7 @@ def mem_judge(
 ) -> Injection:
     """Rule on a pair of close memories."""
     judged = curate.judge(here, judgment_id, relation, superseding_id, Grounds(reason, evidence, confidence))
-    return replies.done(replies.verdict(judged), *read.get_many(here.db, [judged.from_id, judged.to_id]))
+    return _confirm_verdict(here, judged, [judged.from_id, judged.to_id])
 
 
 def mem_compare(
@@ -86,7 +96,7 @@ def mem_compare(
 ) -> Injection:
     """Rule on any two memories. With supersedes, a replaces b."""
     judged = curate.relate(here, memory_id_a, memory_id_b, relation, Grounds(reasoning, None, confidence))
-    return replies.done(replies.verdict(judged), *read.get_many(here.db, [memory_id_a, memory_id_b]))
+    return _confirm_verdict(here, judged, [memory_id_a, memory_id_b])
 
 
 def mem_consolidate(
@@ -100,7 +110,7 @@ def mem_consolidate(
 ) -> Injection:
     """Write one memory that replaces several. They are kept, but no longer shown."""
     saved = save.consolidate(here, source_ids, title, content, type=type, scope=scope, topic_key=topic_key)
-    return replies.saved(saved).then(replies.done(f"It replaces {', '.join(f'#{id}' for id in source_ids)}."))
+    return _confirm_save(saved).then(f"It replaces {', '.join(f'#{id}' for id in source_ids)}.")
 
 
 def mem_pin(here: Workspace, id: Id) -> Injection:
@@ -130,14 +140,12 @@ def mem_review(
     if not page.memories:
         return from_lines("No memory has drifted from the code, or is due for review.")
     more = f" {page.omitted} more after these." if page.omitted else ""
-    return replies.memory_list(page.memories).then(
-        from_lines(f"For each: mem_update, mem_delete, or mark_reviewed.{more}")
-    )
+    return memory_list(page.memories).then(f"For each: mem_update, mem_delete, or mark_reviewed.{more}")
 
 
 def mem_session_summary(here: Workspace, content: str) -> Injection:
     """Leave the next session the goal, what was done and what is left."""
-    return replies.saved(save.save_summary(here, content))
+    return _confirm_save(save.save_summary(here, content))
 
 
 def mem_session_start(here: Workspace, id: str) -> Injection:
@@ -183,3 +191,22 @@ def mem_merge_projects(
     clashes = f" {len(merge.shared_topic_keys)} topic keys are now held twice, and wait for a verdict."
     moved = f"Moved {display.count(merge.memories, 'memory')} from {', '.join(merge.sources)} into {merge.into}."
     return from_lines(moved + clashes if merge.shared_topic_keys else moved)
+
+
+def _confirm_save(result: save.Saved) -> Injection:
+    """Report a save, with any drift from the code and any pairs that need a verdict."""
+    memory, close = result.memory, result.pairs[-3:]
+    place = memory.project or f"{memory.scope} memory"
+    lines = [_STATUS[result.status].format(id=memory.id, place=place), *result.notes]
+    if memory.state == "changed":
+        lines.append(f"The code here says otherwise: {display.inline(memory.drift[0], 240)}.")
+    if close:
+        lines += [f"It is close to an earlier memory. {agent_instructions.JUDGE}", *map(render.pair, close)]
+    return from_lines(*lines, showing=[memory], with_text=True)._replace(pairs=[pair.id for pair in close])
+
+
+def _confirm_verdict(here: Workspace, pair: pairs.Pair, memory_ids: list[int]) -> Injection:
+    line = f"Recorded for #{pair.from_id} and #{pair.to_id}: {pair.verdict}."
+    if pair.verdict == "supersedes":
+        line = f"Recorded: #{pair.from_id} replaces #{pair.to_id}, which is no longer shown."
+    return from_lines(line, showing=read.get_many(here.db, memory_ids))
