@@ -6,9 +6,9 @@ import shutil
 import sys
 import uuid
 
-import hands as support
 import psutil
 import pytest
+import toolboxes as support
 from support import eventually
 
 from eunoe.assistant.tools import limits, sandbox, shell
@@ -22,9 +22,9 @@ KEY = "a-key-of-no-known-shape"
 @pytest.fixture
 def boxed(tmp_path, monkeypatch):
     monkeypatch.setenv("SOME_SERVICE", KEY)
-    with support.opened(tmp_path) as hands:
-        yield hands
-    assert hands.asked == []
+    with support.opened(tmp_path) as toolbox:
+        yield toolbox
+    assert toolbox.asked == []
 
 
 @pytest.fixture
@@ -34,13 +34,13 @@ def bare(tmp_path, monkeypatch):
     program.chmod(0o700)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("SOME_SERVICE", KEY)
-    with support.opened(tmp_path) as hands:
-        hands.approves = True
-        yield hands
+    with support.opened(tmp_path) as toolbox:
+        toolbox.approves = True
+        yield toolbox
 
 
 @pytest.fixture(params=["boxed", "bare"])
-def hands(request):
+def toolbox(request):
     return request.getfixturevalue(request.param)
 
 
@@ -53,12 +53,12 @@ def sleeper():
     )
 
 
-def test_a_command_works_in_the_workspace_with_no_keys(hands):
-    assert hands("shell", r"echo é > a; cat a; printf '\033[31mred\033[0m\n' >&2; cat; exit 3") == (
+def test_a_command_works_in_the_workspace_with_no_keys(toolbox):
+    assert toolbox("shell", r"echo é > a; cat a; printf '\033[31mred\033[0m\n' >&2; cat; exit 3") == (
         "é\nred\n[Exit status 3.]"
     )
-    assert hands("read_file", "a") == "é"
-    seen = hands("shell", "env")
+    assert toolbox("read_file", "a") == "é"
+    seen = toolbox("shell", "env")
     assert "PATH=" in seen and KEY not in seen
 
 
@@ -80,37 +80,37 @@ def test_the_sandbox_shows_nothing_of_the_users(boxed, tmp_path, user_home):
 
 @pytest.mark.parametrize("is_on", [False, True])
 def test_there_is_no_network_unless_it_is_turned_on(tmp_path, is_on):
-    with support.Site() as site, support.opened(tmp_path, shell_network=is_on) as hands:
-        said = hands(
+    with support.Site() as site, support.opened(tmp_path, shell_network=is_on) as toolbox:
+        said = toolbox(
             "shell", f"exec 3<>/dev/tcp/127.0.0.1/{site.server_port} && printf 'GET / HTTP/1.0\\n\\n' >&3 && cat <&3"
         )
-        assert ("404" in said.split(), site.connections, hands.asked) == (is_on, is_on, [])
+        assert ("404" in said.split(), site.connections, toolbox.asked) == (is_on, is_on, [])
 
 
-def test_long_output_keeps_its_ends_and_endless_output_is_stopped(hands, monkeypatch):
-    said = hands("shell", "seq 100000")
+def test_long_output_keeps_its_ends_and_endless_output_is_stopped(toolbox, monkeypatch):
+    said = toolbox("shell", "seq 100000")
     assert said.startswith("1\n2\n") and said.endswith("\n100000") and len(said) < limits.MAX_RESULT + 200
     assert f"[{588_895 - limits.MAX_RESULT:,} bytes cut." in said
     monkeypatch.setattr(shell, "FLOOD", 1_000_000)
-    assert hands("shell", "yes").endswith("[Stopped after 1.0 MB of output.]")
+    assert toolbox("shell", "yes").endswith("[Stopped after 1.0 MB of output.]")
 
 
-def test_a_command_that_takes_too_long_is_killed_with_its_children(hands, sleeper):
+def test_a_command_that_takes_too_long_is_killed_with_its_children(toolbox, sleeper):
     command, running = sleeper
-    said = hands("shell", f"echo begun; {command} & setsid {command} & wait", 1)
+    said = toolbox("shell", f"echo begun; {command} & setsid {command} & wait", 1)
     assert said.removeprefix("begun\n").startswith("[Stopped after 1 s.")  # a slow machine may not have begun
     eventually(lambda: not running())
 
 
-def test_cancelling_kills_what_was_started(hands, sleeper):
+def test_cancelling_kills_what_was_started(toolbox, sleeper):
     command, running = sleeper
-    assert hands.cancelled(lambda: running() == 2, "shell", f"{command} & setsid {command} & wait")
+    assert toolbox.cancelled(lambda: running() == 2, "shell", f"{command} & setsid {command} & wait")
     eventually(lambda: not running())
 
 
-def test_nothing_is_left_in_the_background(hands, sleeper):
+def test_nothing_is_left_in_the_background(toolbox, sleeper):
     command, running = sleeper
-    assert hands("shell", f"{command} & echo done") == "done"
+    assert toolbox("shell", f"{command} & echo done") == "done"
     eventually(lambda: not running())
 
 

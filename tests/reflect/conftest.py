@@ -32,7 +32,7 @@ def me(eunoe, model, started):
 @pytest.fixture
 def work(me, monkeypatch):
     """The background process's work, in this one. Returns what the user is then told."""
-    monkeypatch.setattr(background, "_SETTLING", 0)
+    monkeypatch.setattr(background, "_START_DELAY", 0)
 
     def run():
         background.main(str(me.home))

@@ -21,8 +21,8 @@ TOKEN, ALLOWED = "TELEGRAM_BOT_TOKEN", "TELEGRAM_ALLOWED_USER_IDS"
 _PREFIX = "EUNOE_ASSISTANT_"
 _NAMES = {"token": TOKEN, "allowed": ALLOWED, "telegram_url": "TELEGRAM_API_URL", "exa_key": "EXA_API_KEY"}
 _USER = r"[1-9][0-9]{0,15}"
-_LEAST = {"context_tokens": 2000}
-_SHORTEST_SECRET = 8  # "none" is a key that local servers take, and also a word
+_MINIMUMS = {"context_tokens": 2000}
+_MIN_SECRET = 8  # "none" is a key that local servers take, and also a word
 
 
 class Config(NamedTuple):
@@ -140,7 +140,7 @@ def parse_value(field: str, text: str) -> object:
             raise Invalid(f"{name} must be on or off.")
         return on
     if isinstance(default, int):
-        digits, least = re.sub(r"(?<=\d)[_, ](?=\d{3})", "", text), _LEAST.get(field, 0)
+        digits, least = re.sub(r"(?<=\d)[_, ](?=\d{3})", "", text), _MINIMUMS.get(field, 0)
         if not (digits.isdecimal() and len(digits) < 10 and int(digits) >= least):
             raise Invalid(f"{name} must be a whole number, from {least:,} up.")
         return int(digits)
@@ -161,7 +161,7 @@ def redact_own_keys(text: str) -> str:
     """Redact this process's own token and keys, whose shapes the general redaction may not know."""
     for name, value in os.environ.items():
         secret = value.strip().rpartition(":")[2]
-        if name.endswith(("_API_KEY", "_TOKEN")) and len(secret) >= _SHORTEST_SECRET:
+        if name.endswith(("_API_KEY", "_TOKEN")) and len(secret) >= _MIN_SECRET:
             text = text.replace(value.strip(), redact.MARK).replace(secret, redact.MARK)
     return text
 

@@ -12,12 +12,10 @@ from eunoe.api import curate, save
 from eunoe.api.erasure import erase
 from eunoe.assistant import activity, memory, state, users
 from eunoe.assistant.bus import cortex_name
-from eunoe.history import browse, recording, storage, turn_tombstones
-from eunoe.history.browse import Turn
+from eunoe.history import recording, storage, turn_tombstones
+from eunoe.history.browse import Turn, latest
 from eunoe.hosts.said import Said
-from eunoe.memories import confidential, read
-from eunoe.memories.browse import Version
-from eunoe.memories.browse import versions as versions_of
+from eunoe.memories import browse, confidential, read
 from eunoe.memories.workspace import Workspace
 from eunoe.store import backups
 from eunoe.store.database import AMONG, Database, digest
@@ -82,7 +80,7 @@ def _guests_in_history(home: str) -> set[int]:
 
 def _move_conversation(home: str, user: int) -> None:
     with memory.open_workspace(home) as here, memory.open_workspace(users.prepare_guest_home(home, user)) as guest:
-        turns = browse.latest(here, f"{memory.SESSION}-{user}", 0, -1)
+        turns = latest(here, f"{memory.SESSION}-{user}", 0, -1)
         said = (Said(memory.SESSION, each.speaker, each.text, each.created_at, id=each.source_id) for each in turns)
         recording.add(guest, said)
         _move_memories(here, guest, _exchanges(turns))
@@ -101,17 +99,17 @@ def _move_memories(here: Workspace, guest: Workspace, theirs: list[_Exchange]) -
     The guest gets only the text that was written in those exchanges. A memory that the owner has since rewritten, or
     has had saved in the same words, is the owner's as well, and stays.
     """
-    owners_calls = "\n".join(each.calls for each in _exchanges(browse.latest(here, memory.SESSION, 0, -1)))
+    owners_calls = "\n".join(each.calls for each in _exchanges(latest(here, memory.SESSION, 0, -1)))
     ids = here.db.column("SELECT id FROM memories WHERE scope = 'personal' AND host = ?", confidential.HOST)
     moved = []
     for each in read.get_many(here.db, ids):
-        versions = versions_of(here, each.id)[::-1]
+        versions = browse.versions(here, each.id)[::-1]
         call = _saving_call(versions[0].content)
         if not any(exchange.spans(each.created_at) and call in exchange.calls for exchange in theirs):
             continue
         written = takewhile(lambda version: any(one.spans(version.created_at) for one in theirs), versions)
         last = [versions[0], *written][-1]
-        if not _has_copy(guest, last):
+        if not guest.db.value("SELECT 1 FROM memories WHERE digest = ?", digest(last.title, last.content)):
             copy = save.save(guest, last.title, last.content, type=last.type, scope="personal").memory
             if last.action == "deleted":
                 curate.delete(guest, copy.id)
@@ -119,10 +117,6 @@ def _move_memories(here: Workspace, guest: Workspace, theirs: list[_Exchange]) -
             moved.append(each.uid)
     if moved:
         erase.erase_without_quotes(here, moved)
-
-
-def _has_copy(guest: Workspace, version: Version) -> bool:
-    return bool(guest.db.value("SELECT 1 FROM memories WHERE digest = ?", digest(version.title, version.content)))
 
 
 def _exchanges(turns: list[Turn]) -> list[_Exchange]:

@@ -31,7 +31,7 @@ _BLOCKS: dict[Block, tuple[str, str]] = {
     "project": ("What the user is working on now", ""),
     "tools": ("What has been learned about using the tools", ""),
 }
-_LONGEST_BLOCK = 20_000  # characters
+_MAX_BLOCK = 20_000  # characters
 MAX_BYTES = 100_000  # of all that is pinned
 _LENGTHS = (1200, 700, 500, 400, 400)  # characters of the first memory that is recalled, the second, and so on
 _MAX_TURNS = 3
@@ -93,8 +93,8 @@ def edit_block(home: str, budget_bytes: int, name: Block, text: str, old: str, r
     with open_workspace(home) as here:
         shelf, path = VisibleFiles(here, ASSISTANT), f"{FOLDER}{name}.md"
         body = shelf.read(path).body if shelf.find(path) else None
-        if len(text) > len(old) and len(body or "") - len(old) + len(text) > _LONGEST_BLOCK:
-            raise Invalid(f"A block holds {_LONGEST_BLOCK:,} characters. Shorten it, or use mem_save.")
+        if len(text) > len(old) and len(body or "") - len(old) + len(text) > _MAX_BLOCK:
+            raise Invalid(f"A block holds {_MAX_BLOCK:,} characters. Shorten it, or use mem_save.")
         edit = FileEdit("str_replace" if old else "insert", path, text, old)
         edit = FileEdit("create", path, text, description=_BLOCKS[name][0]) if body is None else edit
         done = editing.apply(here, [edit], reason, agent=ASSISTANT, budget=budget_bytes)

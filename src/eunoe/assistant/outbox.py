@@ -14,7 +14,7 @@ from eunoe.system import clock
 from eunoe.text import intake
 
 NOTICES_A_DAY, BETWEEN_NOTICES, NOTICE_EXPIRY = 4, clock.HOUR, 6 * clock.HOUR
-_LONGEST_WAIT, _LOGGED_AT = 60, 16  # seconds between two tries
+_MAX_WAIT, _LOGGED_AT = 60, 16  # seconds between two tries
 
 
 class Frontend(Protocol):
@@ -72,7 +72,7 @@ class Outbox:
             stale = "DELETE FROM outbox WHERE is_notice AND created_at <= ? RETURNING id"
             for id in self._db.column(stale, clock.now() - NOTICE_EXPIRY):
                 self._unredacted.pop(id, None)
-            if not await self._bus.wait_for(lambda: self.next(chat), _LONGEST_WAIT):
+            if not await self._bus.wait_for(lambda: self.next(chat), _MAX_WAIT):
                 continue
             try:
                 await self.send_next(frontend, chat)
@@ -81,7 +81,7 @@ class Outbox:
                 if wait == _LOGGED_AT:
                     faults.record(self._db.home, "assistant", error)
                 await self._wait_to_retry(chat, wait)
-                wait = min(wait * 2, _LONGEST_WAIT)
+                wait = min(wait * 2, _MAX_WAIT)
 
     async def _wait_to_retry(self, chat: int, seconds: float) -> None:
         """Wait before a retry. A new message ends the wait, since it may answer a user who is reachable again."""

@@ -59,10 +59,8 @@ async def serve(home: str, states: Callable[[], dict[str, bool]], sent: dict[str
                 if hmac.compare_digest(await reader.readexactly(len(key)), key.encode()):
                     last = sent.get("cortex")
                     last = last if last and last.sent_at > _erased_at(home) else None
-                    load = process.memory_info().rss, process.cpu_percent()
-                    writer.write(
-                        json.dumps(msgspec.structs.asdict(LiveStatus(started_at, *load, states(), last))).encode()
-                    )
+                    status = LiveStatus(started_at, process.memory_info().rss, process.cpu_percent(), states(), last)
+                    writer.write(json.dumps(msgspec.structs.asdict(status)).encode())
                     await writer.drain()
         writer.close()
 

@@ -31,11 +31,7 @@ _NOT_PASSED_ON = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOIN
 _SPENT = ("credit balance", "usage limit", "hit your limit", "quota", "out of credits")
 
 
-def ask(choice: ModelChoice, question: Question) -> Answer:
-    return _claude(choice, question) if choice.provider == "claude" else _codex(choice, question)
-
-
-def _claude(choice: ModelChoice, question: Question) -> Answer:
+def ask_claude(choice: ModelChoice, question: Question) -> Answer:
     # Without `client_composed`, an @path in the text would upload that file.
     message = {"type": "user", "message": {"role": "user", "content": question.text}, "client_composed": True}
     instructions = " ".join(question.instructions.split())  # Windows runs it through cmd, which stops at a line end
@@ -48,7 +44,7 @@ def _claude(choice: ModelChoice, question: Question) -> Answer:
     return Answer(str(result.get("result") or ""), read, used.get("output_tokens") or 0)
 
 
-def _codex(choice: ModelChoice, question: Question) -> Answer:
+def ask_codex(choice: ModelChoice, question: Question) -> Answer:
     events, last_error = _run(choice, list(_CODEX), f"{question.instructions}\n\n{question.text}")
     if "turn.completed" not in events:
         raise _failure(choice, events.get("turn.failed", {}).get("error", {}).get("message") or last_error)

@@ -8,8 +8,10 @@ from eunoe.llm.choice import ModelChoice
 def ask(model: ModelChoice, question: Question) -> Answer:
     """Ask a model, raising `Unavailable` on any failure. Unreported tokens are estimated, so that a cap holds."""
     choice.require_ready(model)
-    if model.provider in choice.CLIENTS:
-        answer = cli_models.ask(model, question)
+    if model.provider == "claude":
+        answer = cli_models.ask_claude(model, question)
+    elif model.provider == "codex":
+        answer = cli_models.ask_codex(model, question)
     else:
         from eunoe.llm import providers
 

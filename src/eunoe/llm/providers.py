@@ -22,7 +22,7 @@ from eunoe.llm.choice import PLAN, ModelChoice
 from eunoe.system import home, proxies
 
 _WAITS = (1, 5)  # seconds before each further try, unless the provider says
-_LONGEST_WAIT = 60
+_MAX_WAIT = 60
 _PLAN_SPENT = "subscription_sharing_usage_limit_exceeded"  # comes as a 429, and lasts for hours
 _PLAN_TRANSIENT = ("subscription_sharing_usage_unavailable", "subscription_sharing_user_unavailable")
 
@@ -58,7 +58,7 @@ async def _with_retries(attempt: Callable[[], Awaitable[_Result]]) -> _Result:
             return await attempt()
         except exceptions.ModelAPIError as error:
             wait = usual if error.retry_after is None else error.retry_after
-            if not _is_transient(error) or wait > _LONGEST_WAIT:
+            if not _is_transient(error) or wait > _MAX_WAIT:
                 raise
             await asyncio.sleep(wait)
     return await attempt()

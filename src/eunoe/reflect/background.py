@@ -15,7 +15,7 @@ from eunoe.store.database import Database
 from eunoe.system import clock, locks
 from eunoe.text import display
 
-_SETTLING = 0.5  # seconds in which a host writes the end of the turn that it has just reported
+_START_DELAY = 0.5  # seconds in which a host writes the end of the turn that it has just reported
 _PAUSE_WHEN_BROKEN = clock.HOUR  # the pause after a failure that came before any request
 
 
@@ -24,7 +24,7 @@ def main(home: str) -> None:
     if (queued := locks.acquire(os.path.join(home, run_locks.QUEUED))) is None:
         return
     try:
-        time.sleep(_SETTLING)
+        time.sleep(_START_DELAY)
         with closing(Database(home)) as db, runner.exclusive(db):
             os.close(queued)
             _work(db)

@@ -11,7 +11,7 @@ from eunoe.text import intake
 
 MAX_EDITS = 20  # that are made from one answer
 _MAX_READ = 50
-_LONGEST = 10_000  # characters of one field; an answer is not allowed many more
+_MAX_FIELD = 10_000  # characters of one field; an answer is not allowed many more
 _NOT_JSON = "The model's answer was not a list of edits in JSON. If that goes on, choose a stronger model."
 
 
@@ -86,7 +86,7 @@ def parse_answer(text: str) -> list[Edit | None]:
 
 
 def _parse_edit(given: object) -> Edit | None:
-    if not isinstance(given, dict) or any(len(str(value)) > _LONGEST for value in given.values()):
+    if not isinstance(given, dict) or any(len(str(value)) > _MAX_FIELD for value in given.values()):
         return None
     fields = {name: _redact(value) if isinstance(value, str) else value for name, value in given.items()}
     try:

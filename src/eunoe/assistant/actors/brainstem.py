@@ -21,7 +21,7 @@ from eunoe.text import display
 from eunoe.version import VERSION
 
 _INTERVAL, _ALERT_INTERVAL = clock.MINUTE, 6 * clock.HOUR
-_MOST_MEMORY, _MIN_DISK = 1_800_000_000, 200_000_000  # bytes
+_MAX_MEMORY, _MIN_DISK = 1_800_000_000, 200_000_000  # bytes
 
 Alert = tuple[str, str]  # subject, text
 
@@ -77,7 +77,7 @@ class Brainstem:
             limit = config.variable("hourly_tokens")
             text = f"I used {tokens:,} uncached tokens in an hour, which is over `{limit}`. /stop ends all work."
             yield "tokens", text
-        if (resident := psutil.Process().memory_info().rss) > _MOST_MEMORY:
+        if (resident := psutil.Process().memory_info().rss) > _MAX_MEMORY:
             yield "memory", f"I hold {display.size(resident)} of memory, far more than usual. Please restart me."
         if (free := shutil.disk_usage(self._services.home).free) < _MIN_DISK:
             yield "disk", f"My disk has {display.size(free)} left. Free some, or I cannot keep your messages."

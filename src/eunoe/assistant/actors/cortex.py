@@ -28,7 +28,7 @@ from eunoe.system import clock
 _MAX_ROUNDS = 25
 _COMPACT_AT = 0.85  # of the room for a prompt: from there on, older turns are compacted after the reply
 _GRACE = 10  # seconds that a tool with an effect gets to finish, when the user writes again
-_LONGEST_BATCH = 4  # the longest wait for follow-ups, in multiples of `batch_seconds`
+_MAX_BATCH = 4  # the longest wait for follow-ups, in multiples of `batch_seconds`
 
 
 class Cortex:
@@ -145,7 +145,7 @@ class Cortex:
 
     async def _gather_follow_ups(self) -> None:
         bus, pause = self._services.bus, self._services.config.batch_seconds
-        deadline = time.monotonic() + pause * _LONGEST_BATCH
+        deadline = time.monotonic() + pause * _MAX_BATCH
         while not self._must_stop and (left := deadline - time.monotonic()) > 0:
             known = self._follow_ups()
             if not await bus.wait_for(lambda: self._must_stop or self._follow_ups() > known, min(pause, left)):  # noqa: B023

@@ -14,9 +14,9 @@ from eunoe.errors import Invalid, NotFound
 from eunoe.system import clock
 from eunoe.text import display, intake
 
-MAX_ACTIVE, MOST_ROUNDS = 5, 50
-_MOST_RECENT = 30  # or results that each start more work could go on for ever, with nobody watching
-_LONGEST_WAIT = 120  # seconds
+MAX_ACTIVE, MAX_ROUNDS = 5, 50
+_MAX_RECENT = 30  # or results that each start more work could go on for ever, with nobody watching
+_MAX_WAIT = 120  # seconds
 QUOTING_TOOLS = ("ping_actor", "wait_actor")  # their results quote a subagent's task and its calls
 
 
@@ -63,8 +63,8 @@ class Subagents:
             """Give a task to a subagent. It knows nothing of this conversation, so say all that it needs."""
             if len(self.active()) >= MAX_ACTIVE:
                 raise Invalid(f"{MAX_ACTIVE} subagents are at work, which is the limit. Wait for one, or kill one.")
-            if len(self.all()) >= _MOST_RECENT:
-                raise Invalid(f"{_MOST_RECENT} subagents have run within an hour. Tell the user where things stand.")
+            if len(self.all()) >= _MAX_RECENT:
+                raise Invalid(f"{_MAX_RECENT} subagents have run within an hour. Tell the user where things stand.")
             text, now = state.redact(intake.accept(task, "task", intake.MAX_CONTENT)), clock.now()
             with db.write():
                 id = db.insert("subagents", chat=self._chat, text=text, state="planned", created_at=now, changed_at=now)
@@ -85,7 +85,7 @@ class Subagents:
 
         async def wait_actor(name: str, seconds: int = 30) -> str:
             """Wait for a subagent, when your answer needs its result and that is about to come."""
-            timeout = min(seconds, _LONGEST_WAIT)
+            timeout = min(seconds, _MAX_WAIT)
             await bus.wait_for(lambda: self._find(name).state not in ("planned", "running"), timeout)
             return self.render(self._find(name))
 
@@ -130,7 +130,7 @@ class Subagents:
 
         try:
             actions = [*self._actions, action(tell_cortex, max_calls=10)]
-            tool_loop = ToolLoop(services.models, steps, actions, inputs, MOST_ROUNDS)
+            tool_loop = ToolLoop(services.models, steps, actions, inputs, MAX_ROUNDS)
             outcome = await tool_loop.run()
             while outcome and not outcome.is_checkpoint and services.bus.waiting(subagent.name):  # late mail
                 await inputs()

@@ -26,11 +26,11 @@ from eunoe.system import clock
 from eunoe.system import home as disk
 from eunoe.text import display
 
-_LONGEST_CAPTION = 500  # characters, of which each may take two of a caption's 1,024 UTF-16 units
+_MAX_CAPTION = 500  # characters, of which each may take two of a caption's 1,024 UTF-16 units
 _PACE, _BURST = 1.0, 3  # Telegram asks for a message a second in one chat, and allows short bursts
 _TYPING_INTERVAL = 4  # seconds
 _MAX_CONFLICTS, _CONFLICTS_WITHIN = 3, 5 * clock.MINUTE  # one or two may be from a process that is just ending
-_LONGEST_WAIT, _MAX_STRANGERS = 60, 100
+_MAX_WAIT, _MAX_STRANGERS = 60, 100
 _PHOTOS = (".jpg", ".jpeg", ".png", ".webp")
 
 
@@ -51,11 +51,11 @@ class Telegram:
         return [partial(self._send_part, chat, part, entities) for part, entities in parts if part.strip()]
 
     async def send_file(self, chat: int, path: Path, caption: str) -> None:
-        if (size := path.stat().st_size) > telegram_api.LARGEST_UPLOAD:
+        if (size := path.stat().st_size) > telegram_api.MAX_UPLOAD:
             raise Invalid(f"The file has {display.size(size)}, and Telegram takes 50 MB from a bot.")
         file = (path.name, await asyncio.to_thread(path.read_bytes))
-        caption = display.line(caption, _LONGEST_CAPTION)
-        if path.suffix.lower() in _PHOTOS and size <= telegram_api.LARGEST_PHOTO:
+        caption = display.line(caption, _MAX_CAPTION)
+        if path.suffix.lower() in _PHOTOS and size <= telegram_api.MAX_PHOTO:
             with suppress(Invalid):  # its shape may not do for a photo
                 await self._send(chat, "sendPhoto", upload={"photo": file}, caption=caption)
                 return
@@ -106,7 +106,7 @@ class Telegram:
             except (Unavailable, Invalid) as error:
                 self._log(f"{error} Trying again in {wait} s.")
                 await asyncio.sleep(wait)
-                wait = min(wait * 2, _LONGEST_WAIT)
+                wait = min(wait * 2, _MAX_WAIT)
 
     async def _announce(self) -> None:
         name = (await self._bot.call("getMe")).get("username")

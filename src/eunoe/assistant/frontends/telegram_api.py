@@ -13,7 +13,7 @@ from eunoe.errors import EunoeError, Invalid, Unavailable
 from eunoe.llm.answers import error_detail
 from eunoe.system import proxies
 
-LARGEST_DOWNLOAD, LARGEST_UPLOAD, LARGEST_PHOTO = 20 * 2**20, 50 * 2**20, 10 * 2**20
+MAX_DOWNLOAD, MAX_UPLOAD, MAX_PHOTO = 20 * 2**20, 50 * 2**20, 10 * 2**20
 POLL_SECONDS = 30
 _TIMEOUT = POLL_SECONDS + 30
 
@@ -122,7 +122,7 @@ class Bot:
         return found
 
     async def download(self, file: Attachment) -> bytes:
-        if file.file_size > LARGEST_DOWNLOAD:
+        if file.file_size > MAX_DOWNLOAD:
             raise Invalid("Telegram gives bots no file over 20 MB.")
         path = (await self.call("getFile", file_id=file.file_id)).get("file_path")
         try:

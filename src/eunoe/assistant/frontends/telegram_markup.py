@@ -4,7 +4,7 @@ import re
 
 from telegramify_markdown import MessageEntity, convert, split_entities, utf16_len
 
-LONGEST = 4096  # UTF-16 units
+MAX_LENGTH = 4096  # UTF-16 units
 
 # The converter would drop these from `Vec<String>`, `2*3*4`, `a || b || c` and `__init__.py`.
 # They pass it as non-characters.
@@ -18,16 +18,16 @@ MessagePart = tuple[str, list[MessageEntity]]
 def split_markdown(markdown: str) -> list[MessagePart]:
     text, entities = convert(_MEANT.sub(lambda found: _STAND_INS[found[0]], markdown), latex_escape=False)
     if not text.strip():
-        return split_entities(markdown, [], LONGEST)
+        return split_entities(markdown, [], MAX_LENGTH)
     # A link to a file is none to Telegram, which would refuse the whole message's markup for it.
     entities = [each for each in entities if each.url is None or each.url.lower().startswith(("http:", "https:"))]
     for each in entities:
         each.url = each.url and each.url.translate(_BACK)
-    return split_entities(text.translate(_BACK), entities, LONGEST)
+    return split_entities(text.translate(_BACK), entities, MAX_LENGTH)
 
 
 def split_code(text: str, after: str) -> list[MessagePart]:
     """Split text into code blocks that each fit a message, and append `after` to the last."""
-    found = split_entities(text, [MessageEntity("pre", 0, utf16_len(text))], LONGEST - utf16_len(after))
+    found = split_entities(text, [MessageEntity("pre", 0, utf16_len(text))], MAX_LENGTH - utf16_len(after))
     *start, (end, entities) = found or [("", [])]
     return [*start, (end + after, entities)]

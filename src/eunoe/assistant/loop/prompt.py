@@ -19,7 +19,7 @@ from eunoe.memories import render
 from eunoe.text import display
 
 LONG, SHORT = "1h", "5m"  # how long a provider is asked to cache
-_PICTURE_TOKENS, _LARGEST_PICTURE = 1600, 3_750_000  # bytes, which are 5 MB in base64
+_PICTURE_TOKENS, _MAX_PICTURE = 1600, 3_750_000  # bytes, which are 5 MB in base64
 _PICTURES = ("image/jpeg", "image/png", "image/gif", "image/webp")
 
 
@@ -139,7 +139,7 @@ def _read_picture(path: str) -> bytes:
     flags = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
     try:
         with open(os.open(path, flags), "rb") as file:
-            data = file.read(_LARGEST_PICTURE + 1) or b""
+            data = file.read(_MAX_PICTURE + 1) or b""
     except OSError:
         return b""
-    return data if len(data) <= _LARGEST_PICTURE else b""
+    return data if len(data) <= _MAX_PICTURE else b""

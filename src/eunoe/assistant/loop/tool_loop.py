@@ -19,7 +19,7 @@ from eunoe.store import faults
 from eunoe.store.database import new_uid
 
 _MAX_ERRORS, _MAX_REPEATS, _MAX_IDLE_ROUNDS, _MAX_OVERFLOWS = 8, 4, 4, 3
-_SHORTEST_CUT, _LONGEST_CUT = 300, 16_000  # characters of a result, when there is no room for them all
+_MIN_CUT, _MAX_CUT = 300, 16_000  # characters of a result, when there is no room for them all
 _UNKNOWN = "This was cut short, and may have had its effect. Find out before you do anything like it again."
 _NOT_RUN = "This was not run, because the turn was interrupted. Call it again if it is still wanted."
 _CHECKPOINT = "You may call no more tools: {}. Say what is done, what you found and what is left."
@@ -197,8 +197,8 @@ class ToolLoop:
         if self._make_room and await self._make_room():
             return True
         longest = max((len(step.text) for step in self._journal.with_role("result", "event")), default=0)
-        shorter = min((self._longest or longest) // 2, _LONGEST_CUT)
-        if shorter < _SHORTEST_CUT:
+        shorter = min((self._longest or longest) // 2, _MAX_CUT)
+        if shorter < _MIN_CUT:
             return False
         self._longest = shorter
         return True

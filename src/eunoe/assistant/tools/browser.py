@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from playwright.async_api import BrowserContext, Frame, Page
 
 IDLE_SECONDS = 300.0
-MOST_TABS = 8
+MAX_TABS = 8
 _CALL_SECONDS = 60  # a page whose script never ends answers nothing
 _ACT_MS = 10_000
 _PARTIAL_MS = 3000  # a snapshot waits all of its time for a frame that does not answer, then leaves it out
@@ -119,7 +119,7 @@ class Browser:
             self._chromium_task = asyncio.create_task(self._run_chromium(self._ready, self._chromium_task))
         context = await asyncio.shield(self._ready)
         idle = [page for page, lock in self._tabs.values() if not (lock.locked() or page.is_closed())]
-        for page in idle[: max(len(context.pages) - MOST_TABS, 0)]:  # its first, blank page stands for the new one
+        for page in idle[: max(len(context.pages) - MAX_TABS, 0)]:  # its first, blank page stands for the new one
             await page.close()
         return await context.new_page()
 

@@ -18,8 +18,8 @@ from eunoe.errors import Invalid
 from eunoe.system import home
 from eunoe.text import display, encoding
 
-LARGEST = 20_000_000  # bytes: as much as Telegram lets a bot receive
-LARGEST_SENT = 50_000_000  # and send
+MAX_BYTES = 20_000_000  # bytes: as much as Telegram lets a bot receive
+MAX_SENT_BYTES = 50_000_000  # and send
 SEARCH_SECONDS = 20
 _MAX_LINES = 2000
 _MAX_FOUND = 200
@@ -77,7 +77,7 @@ class FileTools:
 
     def _read_text(self, path: str) -> tuple[str, bytes]:
         """Return a file's text, and its bytes."""
-        data = self._folder.read(path, LARGEST)
+        data = self._folder.read(path, MAX_BYTES)
         if "\0" in encoding.decode(data[:8000], "replace"):
             raise Invalid(f"{path} is not text. Use the shell on it.")
         try:
@@ -164,7 +164,7 @@ class FileTools:
             with suppress(OSError):
                 if old.stat().st_mtime < time.time() - _SENT_KEPT:
                     shutil.rmtree(old)
-        if not (data := self._folder.read(path, LARGEST_SENT)):
+        if not (data := self._folder.read(path, MAX_SENT_BYTES)):
             raise Invalid(f"{path} is empty. Write it first.")
         copy = Path(tempfile.mkdtemp(dir=sent), self._folder.inside(path).name)
         with open(copy, "xb", opener=home.open_private) as kept:

@@ -12,7 +12,7 @@ _BLOCKS = "p div br hr tr dt dd ul ol table section article main header footer a
 _OPENS = dict.fromkeys(_BLOCKS.split(), "\n") | {f"h{level}": f"\n{'#' * level} " for level in range(1, 7)}
 # These may have no end tag, so it cannot be waited for.
 _UNCLOSED = {"p", "li", "dt", "dd", "td", "th", "tr", "option", "input", "img", "br", "hr", "meta", "link", "source"}
-_LONGEST_LINK = 300
+_MAX_LINK = 300
 
 
 def decode_page(data: bytes, charset: str | None) -> str:
@@ -91,6 +91,6 @@ class _Reader(HTMLParser):
     def _absolute(self, link: str) -> str:
         with suppress(ValueError):
             whole = urljoin(self._url, link.strip())
-            if whole.startswith(("http", "mailto:")) and not link.startswith("#") and len(whole) <= _LONGEST_LINK:
+            if whole.startswith(("http", "mailto:")) and not link.startswith("#") and len(whole) <= _MAX_LINK:
                 return whole
         return ""

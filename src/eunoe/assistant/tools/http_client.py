@@ -19,7 +19,7 @@ from eunoe.system import proxies
 from eunoe.version import VERSION
 
 SECONDS = 30
-LARGEST = 5_000_000  # bytes, after decompression
+MAX_BYTES = 5_000_000  # bytes, after decompression
 _REDIRECTS = 10
 _HEADERS = {"User-Agent": f"Mozilla/5.0 (compatible; Eunoe/{VERSION})", "Accept": "text/*, */*;q=0.5"}
 _EXCERPT = 1200  # characters of each result
@@ -32,7 +32,7 @@ class FetchedPage(NamedTuple):
     url: str
     kind: str
     charset: str | None
-    data: bytes  # more than LARGEST only if it was cut
+    data: bytes  # more than MAX_BYTES only if it was cut
 
 
 class WebResult(msgspec.Struct, rename="camel"):
@@ -106,7 +106,7 @@ async def search(key: str, query: str) -> list[WebResult]:
 
 async def _body(response: aiohttp.ClientResponse) -> bytes:
     data = bytearray()
-    while len(data) <= LARGEST and (chunk := await response.content.read(65536)):
+    while len(data) <= MAX_BYTES and (chunk := await response.content.read(65536)):
         data += chunk
     return bytes(data)
 

@@ -15,7 +15,7 @@ from eunoe.assistant.tools.limits import MAX_RESULT
 from eunoe.errors import Invalid
 from eunoe.text import display
 
-LONGEST = 600  # seconds
+MAX_SECONDS = 600  # seconds
 FLOOD = 100_000_000  # bytes of output, after which a command is taken to be stuck in a loop
 _HEAD, _TAIL = MAX_RESULT // 3, MAX_RESULT * 2 // 3  # errors and totals come last
 
@@ -66,12 +66,12 @@ class Shell:
                 raise Invalid("The user must approve this command, and it has invisible characters. Escape them.")
             if not await self._context.approve(command):
                 raise Invalid("The user did not approve that command. Do not try it another way.")
-        seconds = min(max(seconds, 1), LONGEST)
+        seconds = min(max(seconds, 1), MAX_SECONDS)
         status, output = await self._run(self._wrapper, command, seconds)
         if output.size > FLOOD:
             end = f"[Stopped after {display.size(FLOOD)} of output.]"
         elif status is None:
-            end = f"[Stopped after {seconds} s. `seconds` may be up to {LONGEST}.]"
+            end = f"[Stopped after {seconds} s. `seconds` may be up to {MAX_SECONDS}.]"
         else:
             end = f"[Exit status {status}.]" if status else ""
         return "\n".join(filter(None, [output.text(), end])) or "(no output)"

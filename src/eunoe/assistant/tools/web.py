@@ -31,12 +31,12 @@ class WebTools:
         from eunoe.assistant.tools import http_client
 
         page = await http_client.get(self._guard, web_url(url))
-        text = html_text.decode_page(page.data[: http_client.LARGEST], page.charset)
+        text = html_text.decode_page(page.data[: http_client.MAX_BYTES], page.charset)
         if "\0" in text[:8000] or page.kind == "application/pdf":
             raise Invalid(f"That is {display.inline(page.kind, 60)}, not text. Look for it as a web page.")
         if "html" in page.kind or text[:200].lstrip().lower().startswith(("<!doctype html", "<html")):
             text = await asyncio.to_thread(html_text.from_html, text, page.url)
         result = await asyncio.to_thread(as_data, page.url, text, start)
-        if len(page.data) > http_client.LARGEST:
-            result += f"\n[Only its first {display.size(http_client.LARGEST)} can be read.]"
+        if len(page.data) > http_client.MAX_BYTES:
+            result += f"\n[Only its first {display.size(http_client.MAX_BYTES)} can be read.]"
         return result

@@ -16,7 +16,7 @@ from eunoe.assistant.tools.context import ToolContext
 HOME, INTRANET = "home.test", "intranet.test"
 
 
-class Hands:
+class Toolbox:
     def __init__(self, runner):
         self.run, self.tools = runner.run, {}
         self.looked_up, self.asked, self.sent, self.approves = [], [], [], False
@@ -69,14 +69,15 @@ async def until(condition):
 @contextmanager
 def opened(folder, **settings):
     with asyncio.Runner() as runner:
-        hands, stack = Hands(runner), AsyncExitStack()
-        hands.workspace = folder / "work space"
+        toolbox, stack = Toolbox(runner), AsyncExitStack()
+        toolbox.workspace = folder / "work space"
         settings = {"allowed_hosts": (HOME,)} | settings
-        hands.reach = ToolContext(hands.workspace, folder / "private", hands.approve, hands.send_file, **settings)
-        listed = runner.run(stack.enter_async_context(toolset.open_tools(hands.reach, hands.resolve)))
-        hands.tools = {each.name: each for each in listed}
+        private = folder / "private"
+        toolbox.context = ToolContext(toolbox.workspace, private, toolbox.approve, toolbox.send_file, **settings)
+        listed = runner.run(stack.enter_async_context(toolset.open_tools(toolbox.context, toolbox.resolve)))
+        toolbox.tools = {each.name: each for each in listed}
         try:
-            yield hands
+            yield toolbox
         finally:
             runner.run(stack.aclose())
 
