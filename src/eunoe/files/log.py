@@ -55,7 +55,7 @@ def find(visible: VisibleFiles, commit: str) -> LogEntry:
     if not (4 <= len(commit) <= 64 and set(commit) <= set("0123456789abcdef")):
         raise Invalid(f"{commit[:40]!r} is not a commit. Give an id from `eunoe files log`.")
     if repository.commit_pending(visible.home):
-        id = repository.run(visible.home, "rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}", allow=[1]).strip()
+        id = repository.run(visible.home, "rev-parse", "-q", "--verify", f"{commit}^{{commit}}", allow=[1]).strip()
         for entry in _read(visible, "--max-count=1", "--diff-merges=first-parent", id) if id else ():
             if entry.paths:
                 return entry
@@ -67,9 +67,8 @@ def changes(home: str, commit: str) -> list[FileChange]:
     parents = repository.run(home, "rev-list", "--max-count=1", "--parents", commit).split()[1:]
     old, new = repository.list_tree(home, parents[0]) if parents else {}, repository.list_tree(home, commit)
     changed = sorted(path for path in old | new if old.get(path) != new.get(path))
-    texts = repository.read_blobs(
-        file_paths.folder(home), (t[path] for t in (old, new) for path in changed if path in t)
-    )
+    blobs = (side[path] for side in (old, new) for path in changed if path in side)
+    texts = repository.read_blobs(file_paths.folder(home), blobs)
     found = []
     for path in changed:
         with suppress(UnreadableFile):  # committed by hand, and never a memory file
@@ -95,13 +94,9 @@ def _read(visible: VisibleFiles, *arguments: str) -> Iterator[LogEntry]:
     output = repository.run(visible.home, "log", form, "--name-only", "--no-renames", "--root", *arguments)
     for record in output.split("\0\0")[1:]:
         commit, at, author, reason, *names = record.split("\n")
-        seen = [
-            name
-            for name in names
-            if name and visible.sees(file_paths.area(name)) and not file_paths.invalid_reason(name)
-        ]
-        if any(name and not visible.sees(file_paths.area(name)) for name in names):
+        hidden = {name for name in names if name and not visible.sees(file_paths.area(name))}
+        paths = [name for name in names if name and name not in hidden and not file_paths.invalid_reason(name)]
+        if hidden:
             reason = "Edit several files"  # its own words may be of one that is out of view
-        yield LogEntry(
-            commit, int(at or 0), intake.redact_and_truncate(author), intake.redact_and_truncate(reason), seen
-        )
+        author, reason = map(intake.redact_and_truncate, (author, reason))
+        yield LogEntry(commit, int(at or 0), author, reason, paths)

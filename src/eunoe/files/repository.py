@@ -71,10 +71,6 @@ def run(home: str, *arguments: str, stdin: bytes = b"", allow: Container[int] = 
     return run_in(folder(home), *arguments, stdin=stdin, allow=allow).decode(errors="replace")
 
 
-def run_bytes(home: str, *arguments: str) -> bytes:
-    return run_in(folder(home), *arguments)
-
-
 def run_in(place: str, *arguments: str, stdin: bytes | str = b"", allow: Container[int] = ()) -> bytes:
     """Run git in the repository at `place`, isolated from the user's settings. A failure is `Unavailable`."""
     data = stdin.encode() if isinstance(stdin, str) else stdin
@@ -159,18 +155,14 @@ def _is_blob(data: bytes, id: str) -> bool:
 def list_tree(home: str, commit: str) -> dict[str, str]:
     """Return the memory files of a commit, with the ids of their blobs."""
     rows = (row.partition("\t") for row in run(home, "ls-tree", "-r", "-z", commit).split("\0"))
-    return {
-        path: facts.split()[2]
-        for facts, _, path in rows
-        if facts.startswith("100") and not file_paths.invalid_reason(path)
-    }
+    files = {path: facts.split()[2] for facts, _, path in rows if facts.startswith("100")}
+    return {path: id for path, id in files.items() if not file_paths.invalid_reason(path)}
 
 
 def read_blobs(place: str, ids: Iterable[str]) -> dict[str, bytes]:
     wanted = list(dict.fromkeys(ids))
-    blobs = git.parse_blobs(
-        run_in(place, "cat-file", "--batch", stdin="".join(f"{id}\n" for id in wanted)), len(wanted)
-    )
+    output = run_in(place, "cat-file", "--batch", stdin="".join(f"{id}\n" for id in wanted))
+    blobs = git.parse_blobs(output, len(wanted))
     if None in blobs:
         raise Unavailable(f"The repository in {place} lacks part of its history. `git fsck` there says which.")
     return {id: blob or b"" for id, blob in zip(wanted, blobs, strict=True)}
@@ -207,13 +199,11 @@ def write_and_commit(
 
 
 def _keeping_secrets(now: MemoryFile, data: bytes | None) -> MemoryFile | None:
-    if data is None and now.has_secrets:
+    if data is not None:
+        return document.parse(now.path, line_edits.apply_text(now, document.parse(now.path, data).text))
+    if now.has_secrets:
         raise line_edits.hidden_text_error(now)
-    return (
-        None
-        if data is None
-        else document.parse(now.path, line_edits.apply_text(now, document.parse(now.path, data).text))
-    )
+    return None
 
 
 def _commit(home: str, parent: str | None, steps: Sequence[NewCommit]) -> str:

@@ -82,7 +82,7 @@ def recorded(db: Database, place: Place) -> Project | None:
         if place.checkout and path == place.main:
             is_current = stamp == place.stamp and dir_identity.matches(path, identity)
         else:
-            is_current = chosen or (not place.checkout and len(path) >= len(place.root))
+            is_current = bool(chosen) or (not place.checkout and len(path) >= len(place.root))
         if is_current:
             return get(db, project_id)
     return None

@@ -122,7 +122,7 @@ def _changes(home: str) -> Iterator[_Change]:
 def _rewrite(db: Database, blobs: set[str], commits: set[str]) -> None:
     """Rewrite the history without these blobs, and without the messages of these commits."""
     options = "--all", "--no-data", "--show-original-ids", "--signed-tags=strip", "--reencode=no"
-    exported = io.BytesIO(repository.run_bytes(db.home, "fast-export", *options))
+    exported = io.BytesIO(repository.run_in(file_paths.folder(db.home), "fast-export", *options))
     stream, marks, mark, commit = list[bytes](), dict[str, bytes](), b"", ""
     for line in exported:
         word, _, rest = line.rstrip(b"\n").partition(b" ")
