@@ -1,12 +1,18 @@
 """How every background job is started, scheduled and backed off."""
 
 import json
+from contextlib import closing
+from importlib import import_module
 
 import psutil
 import pytest
 
+from eunoe import run_job
+from eunoe.doctor import table
+from eunoe.doctor.findings import CheckContext
 from eunoe.embeddings import worker_client
 from eunoe.system import clock, jobs
+from eunoe.system.progress import no_progress
 
 
 @pytest.fixture
@@ -42,6 +48,23 @@ def test_the_failures_that_the_first_release_recorded_are_still_read(tmp_path):
     (tmp_path / "backups.failure").write_text("The disk is full.")
     assert jobs.SYNC.backoff.record(str(tmp_path), "Still none.").times == 3
     assert jobs.BACKUP.backoff.cause(str(tmp_path)) == "The disk is full."
+
+
+def test_every_job_has_code_to_run():
+    assert {each.name for each in vars(jobs).values() if isinstance(each, jobs.Job)} == set(run_job.MODULES)
+    assert all(callable(import_module(module).main) for module in run_job.MODULES.values())
+
+
+def test_a_repair_that_stores_a_memory_asks_for_a_sync(eunoe, monkeypatch):
+    eunoe.save("Zanzibar", "Text")
+    with eunoe.locked():
+        eunoe.hook("UserPromptSubmit", prompt="remember this: vouchers are single-use")
+    monkeypatch.setattr(jobs, "sync_soon", (asked := []).append)
+    with closing(CheckContext(str(eunoe.home), str(eunoe.folder), lambda _: [])) as context:
+        table.run(context, table.select("write"), no_progress)
+        assert asked == []
+        table.run(context, table.select("spool"), no_progress, repair=True)
+    assert asked == [str(eunoe.home)]
 
 
 def test_a_job_does_not_stay_in_the_folder_that_started_it(meaning):

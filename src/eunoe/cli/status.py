@@ -4,7 +4,7 @@ import click
 
 from eunoe.cli.common import output
 from eunoe.cli.doctor import check_context, format_check
-from eunoe.doctor import quick_status
+from eunoe.doctor import table
 from eunoe.system import clock
 from eunoe.text import display
 
@@ -13,7 +13,7 @@ from eunoe.text import display
 @output.json_option
 def status_command() -> None:
     """Show at a glance whether Eunoe is working."""
-    seen = quick_status.collect(check_context())
+    seen = table.quick_status(check_context())
     facts = [("Home", seen.home)]
     if seen.memories is not None:
         facts.append(("Memories", f"{seen.project_memories:,} in {seen.project}, {seen.memories:,} in all"))

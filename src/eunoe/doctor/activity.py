@@ -33,23 +33,24 @@ def replay_spool(context: CheckContext, progress: Progress) -> str:
 
 
 def check_hosts(context: CheckContext) -> Iterator[Finding]:
-    found = [
-        each for each in status.of_all_hosts(context.tool_names) if each.connected or each.todo or each.last_call_at
-    ]
+    hosts = status.of_all_hosts(context.tool_names)
+    found = [each for each in hosts if each.connected or each.todo or each.last_call_at]
     yield from map(_host_finding, found)
     if not found:
         yield Finding("warning", "No agent is connected.", "Run `eunoe setup`.")
 
 
 def _host_finding(host: HostStatus) -> Finding:
-    heard = f"last called {clock.ago(host.last_call_at)}" if host.last_call_at else "has not called yet"
+    last_call = f"last called {clock.ago(host.last_call_at)}" if host.last_call_at else "has not called yet"
     if host.todo:
-        detail = f"{host.title} is {host.state}, and {heard}."
+        detail = f"{host.title} is {host.state}, and {last_call}."
         return Finding("error" if host.state == "broken" else "warning", detail, " ".join(host.todo))
     if host.hooks and (host.last_mcp_at or 0) - (host.last_hook_at or 0) > clock.DAY:
         fix = "Check that hooks are allowed in its settings, then restart it."
         return Finding("warning", f"{host.title} starts Eunoe's tools, but does not run its hooks.", fix)
-    return Finding("ok", f"{host.title} is connected, and {heard}." if host.connected else f"{host.title} {heard}.")
+    return Finding(
+        "ok", f"{host.title} is connected, and {last_call}." if host.connected else f"{host.title} {last_call}."
+    )
 
 
 def check_faults(context: CheckContext) -> Iterator[Finding]:

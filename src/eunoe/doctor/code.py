@@ -13,7 +13,7 @@ from eunoe.text import display
 
 def check_code_indexes(context: CheckContext) -> Iterator[Finding]:
     found = storage.list_indexes(context.home)
-    if damaged := _damaged(context.home):
+    if damaged := [each for each in found if not _is_intact(context.home, each.file)]:
         whose = damaged[0].repository or damaged[0].file
         yield Finding("error", f"The code index of {whose} is damaged. No memory is lost.", REPAIR)
     else:
@@ -21,14 +21,10 @@ def check_code_indexes(context: CheckContext) -> Iterator[Finding]:
 
 
 def remove_damaged_indexes(context: CheckContext, progress: Progress) -> str:
-    damaged = _damaged(context.home)
+    damaged = [each for each in storage.list_indexes(context.home) if not _is_intact(context.home, each.file)]
     for each in damaged:
         storage.delete(context.home, each.file)
     return f"Removed {len(damaged):,} damaged. The next question about that code indexes it again."
-
-
-def _damaged(home: str) -> list[storage.StoredIndex]:
-    return [each for each in storage.list_indexes(home) if not _is_intact(home, each.file)]
 
 
 def _is_intact(home: str, file: str) -> bool:
@@ -43,10 +39,8 @@ def check_anchors(context: CheckContext) -> Iterator[Finding]:
     """Check the cached anchor statuses. The anchors themselves are checked and salvaged with the store."""
     db = context.here.db
     is_valid = "iif(json_valid(stamps), json_type(stamps), '') = 'object'"
-    if db.row(
-        f"SELECT 1 FROM findings WHERE NOT ({is_valid} AND state IN ({placeholders(BY_SEVERITY)})) LIMIT 1",
-        *BY_SEVERITY,
-    ):
+    sql = f"SELECT 1 FROM findings WHERE NOT ({is_valid} AND state IN ({placeholders(BY_SEVERITY)})) LIMIT 1"
+    if db.row(sql, *BY_SEVERITY):
         yield Finding("error", "What was last found of the cited code is garbled. No memory is lost.", REPAIR)
     else:
         yield Finding("ok", f"{display.count(db.value('SELECT count(*) FROM anchors'), 'anchor')} in the code.")

@@ -24,9 +24,8 @@ _MIN_FREE = 100 << 20  # bytes
 
 def check_permissions(context: CheckContext) -> Iterator[Finding]:
     modes = _wrong_modes(context.home)
-    if barred := [
-        path for path in _owned_paths(context.home) if path not in modes and not os.access(path, os.R_OK | os.W_OK)
-    ]:
+    others = [path for path in _owned_paths(context.home) if path not in modes]
+    if barred := [path for path in others if not os.access(path, os.R_OK | os.W_OK)]:
         fix = f"Make yourself the owner of {context.home} and all in it, on a disk that can be written."
         yield Finding("error", f"You cannot write to {barred[0]}.", fix)
     elif modes:
@@ -103,9 +102,8 @@ def set_journal_modes(context: CheckContext, progress: Progress) -> str:
 def _with_wrong_journal(home: str) -> list[str]:
     """Return the readable databases whose journal mode does not suit the disk, as after the home was moved."""
     found, wants_wal = [], mounts.journal_mode(home) == "wal"
-    for path in sorted(
-        {path for path in owned_paths.find(home).files if path.endswith(".db")} - {*backups.paths(home)}
-    ):
+    databases = {path for path in owned_paths.find(home).files if path.endswith(".db")}
+    for path in sorted(databases.difference(backups.paths(home))):
         with suppress(EunoeError), closing(Database(home, 1, file=os.path.relpath(path, home), migrations=None)) as db:
             if db.uses_wal() != wants_wal:
                 found.append(db.path)

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from eunoe.memories.workspace import Workspace
 from eunoe.setup.connections import ToolNames
 from eunoe.store.database import Database
+from eunoe.system import jobs
 
 Severity = Literal["ok", "skipped", "warning", "error"]
 REPAIR = "Run `eunoe doctor --repair`."
@@ -28,7 +29,9 @@ class CheckContext:
 
     @property
     def here(self) -> Workspace:
-        self._here = self._here or Workspace(Database(self.home, _BUSY_TIMEOUT), self.folder)
+        if not self._here:  # not by `access.open_workspace`, which would replay the spool that a check is to report
+            self._here = Workspace(Database(self.home, _BUSY_TIMEOUT), self.folder)
+            self._here.db.on_change = lambda: jobs.sync_soon(self.home)
         return self._here
 
     def close(self) -> None:

@@ -83,13 +83,10 @@ def check_model(context: CheckContext) -> Iterator[Finding]:
         else:
             yield Finding("ok", "Search is by words only, as semantic_search is off.")
         return
+    is_running = worker_protocol.is_running(home)
     if error := jobs.WORKER.backoff.cause(home):
         yield Finding("warning", f"The worker could not start: {error.removesuffix(REPAIR)}", REPAIR)
-    elif (
-        (is_running := worker_protocol.is_running(home))
-        and worker_protocol.read_address(home)
-        and not worker_client.status(home)
-    ):
+    elif is_running and worker_protocol.read_address(home) and not worker_client.status(home):
         yield Finding("warning", "The worker does not answer, so search is by words only.", REPAIR)
     else:
         waiting = passages.count_unembedded(context.here.db)

@@ -12,6 +12,7 @@ from eunoe.retrieval import index, lexical
 from eunoe.store import backups, integrity
 from eunoe.store.database import NUMBERS, Database, new_uid
 from eunoe.system import clock, jobs
+from eunoe.system import home as disk
 from eunoe.system.progress import Progress
 from eunoe.text import display
 
@@ -37,9 +38,8 @@ def rebuild_store(context: CheckContext, progress: Progress) -> str:
         parts.append("Everything in it could still be read.")
     elif done.backup:
         parts.append(f"It has all of the last backup ({clock.ago(done.backup.made_at)}) and")
-        parts.append(
-            f"{display.count(done.salvaged, 'memory')} saved or changed since; any other change since is lost."
-        )
+        parts.append(display.count(done.salvaged, "memory") + " saved or changed since;")
+        parts.append("any other change since is lost.")
     else:
         parts.append("There was no backup, so what could not be read is lost.")
     if done.lost:
@@ -74,8 +74,7 @@ def check_write(context: CheckContext) -> Iterator[Finding]:
 def check_backups(context: CheckContext) -> Iterator[Finding]:
     home, db, found = context.home, context.here.db, backups.listing(context.home)
     # Not by the dates in the store, which an import may have brought: this file is written by the first save.
-    numbers = os.path.join(home, NUMBERS)
-    since = found[0].made_at if found else os.path.getmtime(numbers) if os.path.exists(numbers) else clock.now()
+    since = found[0].made_at if found else disk.mtime(os.path.join(home, NUMBERS)) or clock.now()
     if failure := jobs.BACKUP.backoff.cause(home):
         yield Finding("warning", f"The last automatic backup failed: {failure.removesuffix(REPAIR)}", REPAIR)
     elif found and not integrity.is_intact(home, found[0].path):

@@ -1,21 +1,18 @@
 """The check of sync, from what its last cycles recorded. It contacts neither the remote nor the team server."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from eunoe.doctor.findings import CheckContext, Finding
+from eunoe.sync.git import git_status
+from eunoe.sync.git.git_status import GitStatus
+from eunoe.sync.remotes import FAILURES_BEFORE_FAULT
+from eunoe.sync.team import team_status
+from eunoe.sync.team.team_status import TeamStatus
 from eunoe.system import clock
 from eunoe.text import display
 
-if TYPE_CHECKING:
-    from eunoe.sync.git import git_status
-    from eunoe.sync.team import team_status
-
 
 def check_sync(context: CheckContext) -> Iterator[Finding]:
-    from eunoe.sync.git import git_status
-    from eunoe.sync.team import team_status
-
     git, team = git_status.read(context.here.db), team_status.read(context.here.db)
     if not (git.on or team.on):
         yield Finding("ok", "Sync is off.")
@@ -36,11 +33,7 @@ def check_sync(context: CheckContext) -> Iterator[Finding]:
         yield Finding("warning", detail, "`eunoe cloud status` says which and why.")
 
 
-def _check_cycles(
-    found: "git_status.GitStatus | team_status.TeamStatus", where: str | None, run: str, show: str
-) -> Iterator[Finding]:
-    from eunoe.sync.remotes import FAILURES_BEFORE_FAULT
-
+def _check_cycles(found: GitStatus | TeamStatus, where: str | None, run: str, show: str) -> Iterator[Finding]:
     if failure := found.failure:
         detail = f"Sync has failed {display.count(failure.times, 'time')} in a row: {failure.cause}"
         yield Finding("error" if failure.times >= FAILURES_BEFORE_FAULT else "warning", detail, f"Run `{run}`.")

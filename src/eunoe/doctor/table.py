@@ -1,14 +1,19 @@
 """The table of checks, and running them. They are in the order of repair: what others depend on comes first."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from eunoe.doctor import activity, code, environment, files, indexes, reflection, stores, sync
 from eunoe.doctor.findings import REPAIR, CheckContext, Finding, Severity
 from eunoe.errors import EunoeError, Invalid
-from eunoe.store import faults
+from eunoe.hooks import notices
+from eunoe.hosts import shell
+from eunoe.memories import confidential
+from eunoe.store import backups, faults
 from eunoe.store.database import Damaged
-from eunoe.system.progress import Progress
+from eunoe.system import jobs
+from eunoe.system.progress import Progress, no_progress
 
 
 class Check(NamedTuple):
@@ -95,6 +100,35 @@ def run(context: CheckContext, checks: list[Check], progress: Progress, *, repai
                 found = [Finding("error", f"The repair failed: {error}")]
         results += [CheckResult(check.code, *each) for each in found]
     return Report(all(each.severity != "error" for each in results), results, repairs)
+
+
+class QuickStatus(NamedTuple):
+    """The output of `eunoe status`."""
+
+    healthy: bool
+    home: str
+    project: str | None  # these three are None when the store cannot be read
+    project_memories: int | None
+    memories: int | None
+    last_backup_at: float | None
+    checks: list[CheckResult]
+
+
+def quick_status(context: CheckContext) -> QuickStatus:
+    """Run the quick checks, and count the memories."""
+    report = run(context, [check for check in CHECKS if not check.is_slow], no_progress)
+    name = own = total = None
+    with suppress(EunoeError, OSError):  # one of the checks reports this failure
+        here = context.here
+        if shell.is_run_by_agent():
+            here.db.restrict_to_coding_agent()
+        sql = f"""SELECT count(*) FILTER (WHERE reach = ?), count(*) FROM memories m
+                  WHERE deleted_at IS NULL AND {confidential.visible_sql(here.db, "m")}"""
+        name, (own, total) = here.name, here.db.row(sql, here.project and here.project.id)
+    if failure := jobs.BACKUP.backoff.cause(context.home):
+        report.checks.append(CheckResult("backups", "warning", notices.BACKUP_FAILED.format(failure), ""))
+    last = next((each.made_at for each in backups.listing(context.home)), None)
+    return QuickStatus(report.healthy, context.home, name, own, total, last, report.checks)
 
 
 def _run_check(context: CheckContext, check: Check, earlier: list[CheckResult]) -> list[Finding]:

@@ -261,8 +261,8 @@ def _language_code(name: str, written: str) -> str:
     from eunoe.system import locale
 
     if not (code := locale.find_language(written)):
-        spoken = ", ".join(english for _, english in locale.LANGUAGES.values())
-        raise Invalid(f"{name} cannot be {written[:40]!r}. The languages are: {spoken}.")
+        names = ", ".join(english for _, english in locale.LANGUAGES.values())
+        raise Invalid(f"{name} cannot be {written[:40]!r}. The languages are: {names}.")
     return code
 
 
@@ -272,14 +272,15 @@ def _normalise(name: str) -> str:
 
 def _read(home: str) -> _File:
     """Return the validated file, from a cache if possible: importing a TOML parser takes longer than a hook runs."""
-    if not _exists(home):
-        return _File({}, [], [])
     cache = os.path.join(home, "settings.cache")
     try:
-        status = _stat(home)
+        if not (status := _stat(home)):
+            return _File({}, [], [])
         signature = [VERSION, status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino]
-        if cached := _read_cache(cache, signature):
-            return cached
+        with suppress(ValueError, TypeError, OSError):
+            cached_signature, values, problems, doubted = json.loads(disk.read(cache))
+            if cached_signature == signature and Settings(**values):  # which raises if the cache is garbled
+                return _File(values, problems, doubted)
         file = _validate(*_parse(_read_text(home)))
     except Invalid as error:
         return _File({}, [str(error)], _PROTECTED)
@@ -288,36 +289,18 @@ def _read(home: str) -> _File:
     return file
 
 
-def _read_cache(cache: str, signature: list[object]) -> _File | None:
-    try:
-        cached_signature, values, problems, doubted = json.loads(disk.read(cache))
-        Settings(**values)
-    except (ValueError, TypeError, OSError):
-        return None
-    return _File(values, problems, doubted) if cached_signature == signature else None
-
-
-def _exists(home: str) -> bool:
-    """Return whether the settings file may exist. A broken link and an unsearchable folder both count."""
-    try:
-        os.lstat(path(home))
-    except OSError as error:
-        return not isinstance(error, FileNotFoundError | NotADirectoryError)
-    return True
-
-
-def _stat(home: str) -> os.stat_result:
+def _stat(home: str) -> os.stat_result | None:
+    """Return the file's status, or None if there is certainly none. A broken link raises `Invalid`."""
     try:
         return os.stat(path(home))
     except OSError as error:
+        if isinstance(error, FileNotFoundError | NotADirectoryError) and not os.path.islink(path(home)):
+            return None
         raise _unreadable(home, f"cannot be read ({error.strerror})") from error
 
 
 def _read_text(home: str) -> str:
-    if not _exists(home):
-        return ""
-    status = _stat(home)
-    if not stat.S_ISREG(status.st_mode) or status.st_size > _MAX_BYTES:
+    if (status := _stat(home)) and (not stat.S_ISREG(status.st_mode) or status.st_size > _MAX_BYTES):
         raise _unreadable(home, f"is not a plain file of up to {_MAX_BYTES:,} bytes")
     try:
         text = disk.read(path(home), newline="")
@@ -362,7 +345,7 @@ def _validate(given: list[tuple[str, Any]], broken: dict[int, str]) -> _File:
     for written, value in given:
         name = _normalise(written)
         try:
-            converted = convert(validate_name(written), value)
+            converted = convert(written, value)
             if values.setdefault(name, converted) != converted:
                 values[name] = converted
                 raise Invalid(f"{name} is given twice, with different values. Keep one.")

@@ -1,4 +1,4 @@
-"""`eunoe off`: folders and sessions in which nothing is captured or injected. It needs no store and no settings."""
+"""`eunoe off`: folders and sessions in which nothing is captured or injected. It works without the store."""
 
 import os
 from collections.abc import Callable
@@ -31,9 +31,8 @@ def off_reason(home: str, folder: str) -> str | None:
         return UNREADABLE
     if not listed:
         return None
-    return next(
-        (each for each in _enclosing_folders(folder) for entry in listed.items() if _is_same_folder(each, *entry)), None
-    )
+    above = _enclosing_folders(folder)
+    return next((each for each in above for entry in listed.items() if _is_same_folder(each, *entry)), None)
 
 
 def why_unreadable(home: str) -> str:
@@ -80,7 +79,7 @@ def _expire_sessions(home: str) -> None:
 def skipped_until(home: str, session: str) -> float:
     """Return when a hook last skipped a session. Anything older than the records counts as skipped."""
     note = _session_file(home, session)
-    return max(_mtime(note), _mtime(note + _OFF), clock.now() - SKIPPED_RETENTION)
+    return max(disk.mtime(note), disk.mtime(note + _OFF), clock.now() - SKIPPED_RETENTION)
 
 
 def session_off_lookup(home: str) -> Callable[[str], float]:
@@ -91,7 +90,7 @@ def session_off_lookup(home: str) -> Callable[[str], float]:
     def until(session: str) -> float:
         note = _session_file(home, session) + _OFF
         with suppress(ValueError):  # a crash has torn its line
-            return _mtime(note) or float(expired.get(os.path.basename(note), 0))
+            return disk.mtime(note) or float(expired.get(os.path.basename(note), 0))
         return clock.now() - SKIPPED_RETENTION
 
     return until
@@ -103,7 +102,7 @@ def off_periods_lookup(home: str) -> Callable[[str], list[tuple[float, float]]]:
     ends = _read_list(home, os.path.join(SKIPPED_SESSIONS, _EXPIRED))
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
         if name.endswith(_OFF):
-            ends[disk.read(os.path.join(folder, name))] = str(_mtime(os.path.join(folder, name)))
+            ends[disk.read(os.path.join(folder, name))] = str(disk.mtime(os.path.join(folder, name)))
     by_folder: dict[str, list[tuple[float, float]]] = {}
     for note, end in ends.items():
         with suppress(ValueError):  # it is a session's name, a torn line, or an empty note of version 0.1.0
@@ -129,12 +128,6 @@ def _digest(text: str) -> str:
     return f"{crc32(data):08x}{crc32(data[::-1]):08x}"
 
 
-def _mtime(path: str) -> float:
-    with suppress(FileNotFoundError):
-        return os.path.getmtime(path)
-    return 0
-
-
 def _enclosing_folders(folder: str) -> list[str]:
     """Return the folders whose being off would apply to this one."""
     folder = os.path.realpath(folder)
@@ -157,9 +150,7 @@ def set_folder(home: str, folder: str, *, on: bool) -> None:
 
 
 def _write_list(home: str, name: str, listed: dict[str, str]) -> None:
-    disk.write(
-        os.path.join(home, name), "".join(f"{path}\t{identity}\n" for path, identity in listed.items()), durable=True
-    )
+    disk.write(os.path.join(home, name), (f"{path}\t{value}\n" for path, value in listed.items()), durable=True)
 
 
 def _off_folders(home: str) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The kinds of edit that Eunoe makes to a host's files. Each can be applied repeatedly, and removed."""
+"""The kinds of edit that Eunoe makes to a host's files. Each can be applied repeatedly, and undone."""
 
 import hashlib
 import json
@@ -20,29 +20,28 @@ class ConfigText:
     """A config file's text while edits are applied to it."""
 
     text: str
-    found: dict[str, str]  # what uninstalling must know to restore the file exactly
+    undo: dict[str, str]  # what uninstalling must know to restore the file exactly
     notes: list[str] = field(default_factory=list)  # for the user; each follows the file's name
 
     @contextmanager
     def json(self) -> Iterator[jsonc.JsonDocument]:
         """Edit the text as JSON within the block."""
-        document = jsonc.JsonDocument(self.text, self.found)
+        document = jsonc.JsonDocument(self.text, self.undo)
         yield document
         self.text = document.text
 
 
 @dataclass
 class ConfigEdit:
-    """One edit of one of a host's files."""
+    """One thing that Eunoe keeps in one of a host's files."""
 
     path: str
     what: str  # its label in set-up's output
+    is_wanted: bool
 
-    def apply(self, draft: ConfigText) -> None:
+    def apply(self, config: ConfigText) -> None:
+        """Put it into the file if it is wanted, and otherwise remove it."""
         raise NotImplementedError
-
-    def remove(self, draft: ConfigText) -> None:
-        """Undo `apply`, if it changed anything."""
 
 
 @dataclass
@@ -51,11 +50,8 @@ class MarkdownBlock(ConfigEdit):
 
     body: str
 
-    def apply(self, draft: ConfigText) -> None:
-        draft.text = markdown.put(draft.text, self.body)
-
-    def remove(self, draft: ConfigText) -> None:
-        draft.text = markdown.remove(draft.text)
+    def apply(self, config: ConfigText) -> None:
+        config.text = markdown.put(config.text, self.body) if self.is_wanted else markdown.remove(config.text)
 
 
 @dataclass
@@ -64,15 +60,14 @@ class OwnFile(ConfigEdit):
 
     content: str
 
-    def apply(self, draft: ConfigText) -> None:
-        if draft.text and templates.MARK not in draft.text:
-            draft.notes.append("is your own, so it was left as it is.")
-        elif draft.text.splitlines() != self.content.splitlines():
-            draft.text = self.content
-
-    def remove(self, draft: ConfigText) -> None:
-        if templates.MARK in draft.text:
-            draft.text = ""
+    def apply(self, config: ConfigText) -> None:
+        if config.text and templates.MARK not in config.text:
+            if self.is_wanted:
+                config.notes.append("is your own, so it was left as it is.")
+        elif not self.is_wanted:
+            config.text = ""
+        elif config.text.splitlines() != self.content.splitlines():
+            config.text = self.content
 
 
 @dataclass
@@ -82,34 +77,35 @@ class ServerEntry(ConfigEdit):
     keys: tuple[str, ...]
     value: dict[str, Any]
 
-    def apply(self, draft: ConfigText) -> None:
+    def apply(self, config: ConfigText) -> None:
+        text = config.text
         if self.path.endswith(".toml"):
             group, name = self.keys
-            draft.text = toml.put(draft.text, group, name, merged(toml.get(draft.text, group, name), self.value))
+            if self.is_wanted:
+                config.text = toml.put(text, group, name, merged(toml.get(text, group, name), self.value))
+            else:
+                config.text = toml.remove(text, group, name)
         elif self.path.endswith(".yml"):
-            draft.text = yaml_patches.put(
-                draft.text, merged(yaml_patches.get(draft.text, self.value["id"]), self.value)
-            )
+            if self.is_wanted:
+                config.text = yaml_patches.put(text, merged(yaml_patches.get(text, self.value["id"]), self.value))
+            else:
+                config.text = yaml_patches.remove(text, self.value["id"])
         else:
-            with draft.json() as document:
-                old = document.get(self.keys)
-                new = merged(old, self.value)
-                if isinstance(old, dict) and old:
-                    for key, value in new.items():
-                        document.set((*self.keys, key), value)
-                    for key in old.keys() - new.keys():
-                        document.remove((*self.keys, key))
-                else:
-                    document.set(self.keys, new)
+            with config.json() as document:
+                self._apply_to_json(document)
 
-    def remove(self, draft: ConfigText) -> None:
-        if self.path.endswith(".toml"):
-            draft.text = toml.remove(draft.text, *self.keys)
-        elif self.path.endswith(".yml"):
-            draft.text = yaml_patches.remove(draft.text, self.value["id"])
+    def _apply_to_json(self, document: jsonc.JsonDocument) -> None:
+        old = document.get(self.keys)
+        new = merged(old, self.value)
+        if not self.is_wanted:
+            document.remove(self.keys)
+        elif isinstance(old, dict) and old:  # key by key, so that the user's comments inside it stay
+            for key, value in new.items():
+                document.set((*self.keys, key), value)
+            for key in old.keys() - new.keys():
+                document.remove((*self.keys, key))
         else:
-            with draft.json() as document:
-                document.remove(self.keys)
+            document.set(self.keys, new)
 
 
 @dataclass
@@ -118,14 +114,11 @@ class PermissionRule(ConfigEdit):
 
     keys: tuple[str, ...]
 
-    def apply(self, draft: ConfigText) -> None:
-        with draft.json() as document:
-            if not isinstance(document.get(self.keys[:-1]), str) and document.get(self.keys) is None:
+    def apply(self, config: ConfigText) -> None:
+        with config.json() as document:
+            if self.is_wanted and document.get(self.keys) is None and not isinstance(document.get(self.keys[:-1]), str):
                 document.set(self.keys, "allow")
-
-    def remove(self, draft: ConfigText) -> None:
-        with draft.json() as document:
-            if document.get(self.keys) == "allow":
+            elif not self.is_wanted and document.get(self.keys) == "allow":
                 document.remove(self.keys)
 
 
@@ -137,15 +130,9 @@ class ListItems(ConfigEdit):
     items: list[str]
     is_ours: Callable[[str], bool]
 
-    def apply(self, draft: ConfigText) -> None:
-        self._replace_ours(draft, self.items)
-
-    def remove(self, draft: ConfigText) -> None:
-        self._replace_ours(draft, [])
-
-    def _replace_ours(self, draft: ConfigText, wanted: list[str]) -> None:
-        with draft.json() as document:
-            present = _list(document.get(self.keys))
+    def apply(self, config: ConfigText) -> None:
+        with config.json() as document:
+            present, wanted = _list(document.get(self.keys)), self.items if self.is_wanted else []
             for item in wanted:
                 if item not in present:
                     document.append(self.keys, item)
@@ -162,16 +149,10 @@ class HookLists(ConfigEdit):
     hooks: list[tuple[Keys, dict[str, Any]]]  # a list's place, and our item in it
     moved_note: str = ""  # for when ours go, and a hook of the user's moves up
 
-    def apply(self, draft: ConfigText) -> None:
-        self._replace_ours(draft, self.hooks)
-
-    def remove(self, draft: ConfigText) -> None:
-        self._replace_ours(draft, [])
-
-    def _replace_ours(self, draft: ConfigText, wanted: list[tuple[Keys, dict[str, Any]]]) -> None:
-        with draft.json() as document:
+    def apply(self, config: ConfigText) -> None:
+        with config.json() as document:
             ours = list(_our_hooks(document.get(self.keys), self.keys))
-            for place, item in wanted:
+            for place, item in self.hooks if self.is_wanted else []:
                 if old := next((keys for keys in ours if keys[:-1] == place), None):
                     ours.remove(old)
                     document.set(old, item)
@@ -179,8 +160,8 @@ class HookLists(ConfigEdit):
                     document.append(place, item)
             for keys in reversed(ours):
                 document.remove(keys)
-                if self.moved_note and document.get(keys) and self.moved_note not in draft.notes:
-                    draft.notes.append(self.moved_note)
+                if self.moved_note and document.get(keys) and self.moved_note not in config.notes:
+                    config.notes.append(self.moved_note)
 
 
 @dataclass
@@ -191,22 +172,15 @@ class RequiredSetting(ConfigEdit):
     value: Any
     hooks: tuple[str, ...]
 
-    def apply(self, draft: ConfigText) -> None:
-        with draft.json() as document:
-            if document.get(self.keys) is None:
-                draft.found["switch"] = self._hooks_digest(document)
+    def apply(self, config: ConfigText) -> None:
+        with config.json() as document:
+            hooks = hashlib.sha256(json.dumps(document.get(self.hooks), sort_keys=True).encode()).hexdigest()
+            if not self.is_wanted:
+                if config.undo.pop("switch", None) == hooks and document.get(self.keys) == self.value:
+                    document.remove(self.keys)
+            elif document.get(self.keys) is None:
+                config.undo["switch"] = hooks
                 document.set(self.keys, self.value)
-
-    def remove(self, draft: ConfigText) -> None:
-        with draft.json() as document:
-            if (
-                draft.found.pop("switch", None) == self._hooks_digest(document)
-                and document.get(self.keys) == self.value
-            ):
-                document.remove(self.keys)
-
-    def _hooks_digest(self, document: jsonc.JsonDocument) -> str:
-        return hashlib.sha256(json.dumps(document.get(self.hooks), sort_keys=True).encode()).hexdigest()
 
 
 @dataclass
@@ -217,10 +191,9 @@ class SettingWarning(ConfigEdit):
     value: bool
     note: str
 
-    def apply(self, draft: ConfigText) -> None:
-        with draft.json() as document:
-            if document.get(self.keys) is self.value:
-                draft.notes.append(self.note)
+    def apply(self, config: ConfigText) -> None:
+        if self.is_wanted and jsonc.JsonDocument(config.text, {}).get(self.keys) is self.value:
+            config.notes.append(self.note)
 
 
 def merged(old: object, ours: dict[str, Any]) -> dict[str, Any]:

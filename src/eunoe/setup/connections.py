@@ -3,6 +3,7 @@
 import itertools
 import os
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from eunoe.errors import EunoeError, Invalid
@@ -26,7 +27,7 @@ class SetupPlan(NamedTuple):
     connection: Connection
     leaving: bool
     changes: list[FileChange]
-    found: UndoState
+    undo: UndoState
     notes: list[str]
 
 
@@ -88,9 +89,7 @@ def is_recorded(connection: Connection) -> bool:
 
 def is_connected(connection: Connection) -> bool:
     """Return whether the host has Eunoe's MCP entry. An unreadable file counts if set-up once wrote to it."""
-    entries = [
-        (edit, False) for edit, _ in host_config.edits_for(connection, _ANYWHERE) if isinstance(edit, ServerEntry)
-    ]
+    entries = [edit for edit in host_config.edits_for(connection, _ANYWHERE) if isinstance(edit, ServerEntry)]
     try:
         return bool(_plan(connection, entries, leaving=True).changes)
     except (EunoeError, OSError):
@@ -101,12 +100,9 @@ def plan_connect(connection: Connection, tools: Sequence[str]) -> SetupPlan:
     """Plan the edits that connect a host. Of hosts that share a commands folder, the first in the catalog writes it."""
     earlier = itertools.takewhile(lambda each: each.host != connection.host, known())
     written = _wanted_by(filter(is_recorded, earlier))
-    edits = [
-        (edit, wanted)
-        for edit, wanted in host_config.edits_for(connection, launch.current(), tools)
-        if not (isinstance(edit, OwnFile) and _identity(edit) in written)
-    ]
-    return _plan(connection, edits, leaving=False)
+    edits = host_config.edits_for(connection, launch.current(), tools)
+    own = [edit for edit in edits if not (isinstance(edit, OwnFile) and _identity(edit) in written)]
+    return _plan(connection, own, leaving=False)
 
 
 def remaining(leaving: Sequence[Connection]) -> list[Connection]:
@@ -116,11 +112,11 @@ def remaining(leaving: Sequence[Connection]) -> list[Connection]:
 
 def plan_disconnect(connection: Connection, others: Iterable[Connection]) -> SetupPlan:
     """Plan the edits that disconnect a host, keeping what the `others` need of a file that they share with it."""
-    edits = [edit for edit, _ in host_config.edits_for(connection, _ANYWHERE)]
+    edits = list(host_config.edits_for(connection, _ANYWHERE))
     entries = {_identity(edit) for edit in edits if isinstance(edit, ServerEntry)}
     # A host that was never set up can seem connected, by reading this one's entry.
     shared = _wanted_by(other for other in others if is_recorded(other) or not entries & _wanted_by([other]))
-    return _plan(connection, [(edit, False) for edit in edits if _identity(edit) not in shared], leaving=True)
+    return _plan(connection, [edit for edit in edits if _identity(edit) not in shared], leaving=True)
 
 
 def manual_steps(plan: SetupPlan) -> list[str]:
@@ -140,12 +136,12 @@ def apply(plan: SetupPlan) -> None:
     first_time = not plan.leaving and others == record.connections
     record.connections = others if plan.leaving else [*others, plan.connection]
     if not plan.leaving:  # first, so that even an interrupted set-up can be undone exactly
-        record.found |= plan.found
+        record.found |= plan.undo
         manifest.save(record)
     edited = {path for path, *_ in _wanted_by(each for each in others if each.host in HOSTS)}  # already backed up
     for change in plan.changes:
         host_files.apply(change, record.found, keep_copy=first_time and os.path.realpath(change.path) not in edited)
-    record.found |= plan.found
+    record.found |= plan.undo
     manifest.save(record)
 
 
@@ -165,26 +161,28 @@ def _identity(edit: ConfigEdit) -> _Identity:
 
 
 def _wanted_by(connections: Iterable[Connection]) -> set[_Identity]:
-    return {
-        _identity(edit) for each in connections for edit, wanted in host_config.edits_for(each, _ANYWHERE) if wanted
-    }
+    edits = (edit for each in connections for edit in host_config.edits_for(each, _ANYWHERE))
+    return {_identity(edit) for edit in edits if edit.is_wanted}
 
 
-def _plan(connection: Connection, edits: Sequence[tuple[ConfigEdit, bool]], *, leaving: bool) -> SetupPlan:
-    wanted = {_identity(edit) for edit, is_wanted in edits if is_wanted}
-    by_file: dict[str, list[tuple[ConfigEdit, bool]]] = {}
-    for edit, is_wanted in edits:
-        if is_wanted or _identity(edit) not in wanted:
-            by_file.setdefault(os.path.realpath(edit.path), []).append((edit, is_wanted))
-    plan, found = SetupPlan(connection, leaving, [], {}, []), manifest.load().found
+def _plan(connection: Connection, edits: Sequence[ConfigEdit], *, leaving: bool) -> SetupPlan:
+    """Work out what these edits do to each file. If the host is `leaving`, none of them is wanted."""
+    if leaving:
+        edits = [replace(edit, is_wanted=False) for edit in edits]
+    wanted = {_identity(edit) for edit in edits if edit.is_wanted}
+    by_file: dict[str, list[ConfigEdit]] = {}
+    for edit in edits:
+        if edit.is_wanted or _identity(edit) not in wanted:
+            by_file.setdefault(os.path.realpath(edit.path), []).append(edit)
+    plan, recorded = SetupPlan(connection, leaving, [], {}, []), manifest.load().found
     for path, steps in by_file.items():
-        plan.found[path] = dict(found.get(path, {}))
+        plan.undo[path] = dict(recorded.get(path, {}))
         try:
-            _plan_file(plan, steps, plan.found[path])
+            _plan_file(plan, steps, plan.undo[path])
         except Malformed as error:
-            if any(is_wanted for _, is_wanted in steps) or _mentions_eunoe(path):
+            if any(edit.is_wanted for edit in steps) or _mentions_eunoe(path):
                 raise Invalid(
-                    f"{host_files.short_path(steps[0][0].path)}, line {error.line}: {error}. "
+                    f"{host_files.short_path(steps[0].path)}, line {error.line}: {error}. "
                     f"Nothing of {HOSTS[connection.host].title} was changed. Fix that and run the command again."
                 ) from None
         except OSError:
@@ -193,28 +191,26 @@ def _plan(connection: Connection, edits: Sequence[tuple[ConfigEdit, bool]], *, l
     return plan
 
 
-def _plan_file(plan: SetupPlan, steps: list[tuple[ConfigEdit, bool]], found: dict[str, str]) -> None:
-    """Add to the plan the change that these edits make to one file, if any."""
-    path = steps[0][0].path
+def _plan_file(plan: SetupPlan, edits: list[ConfigEdit], undo: dict[str, str]) -> None:
+    """Add to the plan the change that these edits make to one file, if any. Removals go first, in reverse order."""
+    path = edits[0].path
     before = host_files.read(path)
     bom = _BOM if before and before.startswith(_BOM) else ""
     text = (before or "").removeprefix(bom)
-    draft, what = ConfigText(text, found), []
-    actions = [(edit.remove, edit) for edit, is_wanted in reversed(steps) if not is_wanted]
-    actions += [(edit.apply, edit) for edit, is_wanted in steps if is_wanted]
-    for action, edit in actions:
-        old = draft.text
-        action(draft)
-        if draft.text != old:
-            what.append(edit.what)
-    plan.notes.extend(f"{host_files.short_path(path)} {note}" for note in draft.notes)
-    if draft.text == text:
+    config, changed = ConfigText(text, undo), set()
+    for edit in [each for each in reversed(edits) if not each.is_wanted] + [each for each in edits if each.is_wanted]:
+        old = config.text
+        edit.apply(config)
+        if config.text != old:
+            changed.add(edit.what)
+    plan.notes.extend(f"{host_files.short_path(path)} {note}" for note in config.notes)
+    if config.text == text:
         return
     if before is not None and not text:
-        found["empty"] = ""
-    stays = draft.text or found.pop("empty", None) is not None
-    in_order = tuple(dict.fromkeys(edit.what for edit, _ in steps if edit.what in what))
-    plan.changes.append(FileChange(path, before, bom + draft.text if stays else None, in_order))
+        undo["empty"] = ""
+    stays = config.text or undo.pop("empty", None) is not None
+    in_order = tuple(dict.fromkeys(edit.what for edit in edits if edit.what in changed))
+    plan.changes.append(FileChange(path, before, bom + config.text if stays else None, in_order))
 
 
 def _mentions_eunoe(path: str) -> bool:

@@ -7,18 +7,8 @@ from typing import Any
 
 from eunoe.hosts.catalog import HOSTS, HookConfig, Host, Shim
 from eunoe.hosts.dialects import DIALECTS
+from eunoe.setup import config_edits as edits
 from eunoe.setup import templates
-from eunoe.setup.config_edits import (
-    ConfigEdit,
-    HookLists,
-    ListItems,
-    MarkdownBlock,
-    OwnFile,
-    PermissionRule,
-    RequiredSetting,
-    ServerEntry,
-    SettingWarning,
-)
 from eunoe.setup.formats import jsonc, markdown
 from eunoe.setup.formats.jsonc import Keys
 from eunoe.setup.formats.lines import Malformed
@@ -29,8 +19,8 @@ from eunoe.system import home
 _END_SECONDS = 3  # the most that Codex accepts for the end of a session
 
 
-def edits_for(connection: Connection, launch: Launch, tools: Sequence[str] = ()) -> Iterator[tuple[ConfigEdit, bool]]:
-    """Yield every edit that the host can have, in the order to apply them, and whether it is wanted now."""
+def edits_for(connection: Connection, launch: Launch, tools: Sequence[str] = ()) -> Iterator[edits.ConfigEdit]:
+    """Yield every edit that the host can have, wanted now or not, in the order to apply them."""
     host = HOSTS[connection.host]
 
     def path(file: str) -> str:
@@ -44,49 +34,46 @@ def edits_for(connection: Connection, launch: Launch, tools: Sequence[str] = ())
     server = host.server
     entry = server_entry(_with_shared_workspace(host, list(map(path, server.files))), launch, connection.tools, tools)
     for file, wanted in candidates(server.files, os.path.exists):
-        yield ServerEntry(file, "tools", (*server.keys, "eunoe"), entry), wanted
+        yield edits.ServerEntry(file, "tools", wanted, (*server.keys, "eunoe"), entry)
         if server.one_list:
-            yield PermissionRule(file, "permissions", ("permission", "eunoe_mem_*")), wanted
+            yield edits.PermissionRule(file, "permissions", wanted, ("permission", "eunoe_mem_*"))
     if server.one_list and host.instructions:
         # OpenCode merges its files, and a list in one would replace the user's list in the other.
         listed = path(host.instructions.files[0])
         for file, wanted in candidates(server.files, partial(_lists_instructions, ours=listed), os.path.exists):
-            yield ListItems(file, "instructions", ("instructions",), [listed], listed.__eq__), wanted
+            yield edits.ListItems(file, "instructions", wanted, ("instructions",), [listed], listed.__eq__)
     if server.also:
         file = path(server.also)
-        yield ServerEntry(file, "tools", (*server.keys, "eunoe"), entry), os.path.isdir(os.path.dirname(file))
+        yield edits.ServerEntry(file, "tools", os.path.isdir(os.path.dirname(file)), (*server.keys, "eunoe"), entry)
     if allow := host.allow:
-        prefix = allow.rule.partition("{}")[0] + "mem_"
-        rules = [allow.rule.format(tool) for tool in tools]
-
-        def is_ours(rule: str) -> bool:
-            return rule.startswith(prefix) and "*" not in rule
-
-        yield ListItems(path(allow.file), "permissions", allow.keys, rules, is_ours), True
+        rules, prefix = [allow.rule.format(tool) for tool in tools], allow.rule.partition("{}")[0] + "mem_"
+        yield edits.ListItems(path(allow.file), "permissions", True, allow.keys, rules, partial(_is_our_rule, prefix))
     if host.plugins_in:
         note = "also enables Eunoe's plugin, so each tool is listed twice. Remove it under /plugin."
-        yield SettingWarning(path(host.plugins_in), "plugin", ("enabledPlugins", "eunoe@eunoe"), True, note), True
+        yield edits.SettingWarning(path(host.plugins_in), "plugin", True, ("enabledPlugins", "eunoe@eunoe"), True, note)
     if isinstance(hooks := host.hooks, Shim):
-        yield OwnFile(path(hooks.file), "hooks", templates.shim(hooks.source, host.name, launch)), connection.hooks
+        yield edits.OwnFile(
+            path(hooks.file), "hooks", connection.hooks, templates.shim(hooks.source, host.name, launch)
+        )
     elif hooks:
+        file, wanted = path(hooks.file), connection.hooks
         if hooks.needs:
-            yield RequiredSetting(path(hooks.file), "hooks", *hooks.needs, hooks.keys), connection.hooks
+            yield edits.RequiredSetting(file, "hooks", wanted, *hooks.needs, hooks.keys)
         if hooks.off:
             keys, value = hooks.off
             note = f"turns hooks off. Set {'.'.join(keys)} to {str(not value).lower()} there for Eunoe's to run."
-            yield SettingWarning(path(hooks.file), "hooks", keys, value, note), connection.hooks
-        items = hook_items(host.name, hooks, launch)
-        yield HookLists(path(hooks.file), "hooks", hooks.keys, items, hooks.moved_note), connection.hooks
+            yield edits.SettingWarning(file, "hooks", wanted, keys, value, note)
+        yield edits.HookLists(file, "hooks", wanted, hooks.keys, hook_items(host.name, hooks, launch), hooks.moved_note)
     if instructions := host.instructions:
         for file, wanted in candidates(instructions.files, _has_prose if instructions.skips_empty else os.path.exists):
             if instructions.front is None:
-                yield MarkdownBlock(file, "instructions", templates.instructions()), wanted
+                yield edits.MarkdownBlock(file, "instructions", wanted, templates.instructions())
             else:
-                yield OwnFile(file, "instructions", templates.own_instructions(instructions.front)), wanted
+                yield edits.OwnFile(file, "instructions", wanted, templates.own_instructions(instructions.front))
     if commands := host.commands:
         for name in templates.COMMANDS:
-            command = OwnFile(path(commands.files.format(name)), f"/{name}", templates.command(name, commands.style))
-            yield command, name not in commands.built_in
+            text = templates.command(name, commands.style)
+            yield edits.OwnFile(path(commands.files.format(name)), f"/{name}", name not in commands.built_in, text)
 
 
 def _with_shared_workspace(host: Host, files: Sequence[str]) -> Host:
@@ -130,6 +117,10 @@ def hook_items(host: str, hooks: HookConfig, launch: Launch) -> list[tuple[Keys,
             item = ({"matcher": hooks.tools} if hooks.tools and moment == "tool" else {}) | {"hooks": [item]}
         items.append(((*hooks.keys, event), item))
     return items
+
+
+def _is_our_rule(prefix: str, rule: str) -> bool:
+    return rule.startswith(prefix) and "*" not in rule
 
 
 def _lists_instructions(file: str, ours: str) -> bool:

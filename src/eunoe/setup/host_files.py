@@ -96,20 +96,20 @@ def require_writable(change: FileChange) -> None:
         )
 
 
-def apply(change: FileChange, found: UndoState, *, keep_copy: bool) -> None:
+def apply(change: FileChange, undo: UndoState, *, keep_copy: bool) -> None:
     """Write or delete the file, with `keep_copy` after backing it up. A backup goes once the file equals it again."""
     path = os.path.realpath(change.path)
     backup = os.path.join(
         backup_folder(), f"{hashlib.sha256(os.fsencode(path)).hexdigest()[:8]}-{os.path.basename(path)}"
     )
     if keep_copy and change.before:
-        _write(backup, change.before, found)
+        _write(backup, change.before, undo)
     if change.after is None:
-        _remove(path, found)
+        _remove(path, undo)
     else:
-        _write(path, change.after, found)
+        _write(path, change.after, undo)
         if read(backup) == change.after:
-            _remove(backup, found)
+            _remove(backup, undo)
 
 
 def backup_folder() -> str:
@@ -124,9 +124,9 @@ def overwrite(path: str, data: bytes) -> None:
         file.truncate()
 
 
-def _write(path: str, text: str, found: UndoState) -> None:
+def _write(path: str, text: str, undo: UndoState) -> None:
     if not os.listdir(folder := _existing_folder(path)):
-        found[folder] = {"empty": ""}
+        undo[folder] = {"empty": ""}
     old = os.stat(path) if os.path.exists(path) else None
     if old and (old.st_nlink > 1 or (sys.platform != "win32" and old.st_uid != os.geteuid())):
         overwrite(path, text.encode())  # replacing it would break its hard links, or change its owner
@@ -141,12 +141,12 @@ def _write(path: str, text: str, found: UndoState) -> None:
         os.chmod(path, stat.S_IMODE(old.st_mode))
 
 
-def _remove(path: str, found: UndoState) -> None:
+def _remove(path: str, undo: UndoState) -> None:
     """Delete a file, and the folders that set-up made for it if they are now empty."""
     os.remove(path)
     user = os.path.realpath(os.path.expanduser("~"))
     for folder in git.ancestors(path)[1:]:
-        if os.listdir(folder) or found.pop(folder, None) is not None or folder == user:
+        if os.listdir(folder) or undo.pop(folder, None) is not None or folder == user:
             break
         os.rmdir(folder)
 

@@ -37,11 +37,11 @@ def of_all_hosts(tool_names: ToolNames) -> list[HostStatus]:
 
 def _status(connection: Connection, tool_names: ToolNames) -> HostStatus:
     host = HOSTS[connection.host]
-    last_hook, last_mcp = call_times.last(host.name, "hook"), call_times.last(host.name, "mcp")
+    hook_at, mcp_at = call_times.last(host.name, "hook"), call_times.last(host.name, "mcp")
     connected = connections.is_connected(connection)
     hooks = connected and connection.hooks and host.hooks is not None
     state: State = "connected" if connected else "not set up" if host.is_installed() else "not found"
-    todo = [host.hooks_todo] if hooks and host.hooks_todo and last_hook is None else []
+    todo = [host.hooks_todo] if hooks and host.hooks_todo and hook_at is None else []
     if not connected and connections.is_recorded(connection):
         todo.append(f"Its entries are gone. Run `eunoe setup {host.name}`, with --uninstall if you meant that.")
     try:
@@ -56,6 +56,4 @@ def _status(connection: Connection, tool_names: ToolNames) -> HostStatus:
         state = "broken"
         todo.append(str(error))
     tools = connection.tools if connected else None
-    return HostStatus(
-        host.name, host.title, connection.moved, state, connected, tools, hooks, last_hook, last_mcp, todo
-    )
+    return HostStatus(host.name, host.title, connection.moved, state, connected, tools, hooks, hook_at, mcp_at, todo)

@@ -54,12 +54,12 @@ def uninstall(*, memories: bool, dry_run: bool) -> tuple[list[connections.Outcom
 
 def _items(*, memories: bool) -> list[InstalledItem]:
     """List what to remove, in order. The program is last, so that a failure leaves it there to try again."""
-    found = [
-        InstalledItem("models", catalog.root()),
-        *([InstalledItem("memories", os.path.realpath(home.locate()))] if memories else []),
-    ]
+    found = [InstalledItem("models", catalog.root())]
+    if memories:
+        found.append(InstalledItem("memories", os.path.realpath(home.locate())))
     if record := _installer_record():
-        found += [InstalledItem("PATH line", path) for path in record.get("path_files", []) if _has_path_line(path)]
+        profiles = [path for path in record.get("path_files", []) if "# added by eunoe" in home.read(path)]
+        found += [InstalledItem("PATH line", path) for path in profiles]
         found += [InstalledItem("link", path) for path in record.get("links", []) if _points_here(path)]
         found.append(InstalledItem("program", sys.prefix))
     return [item for item in found if os.path.lexists(item.path)]
@@ -71,11 +71,8 @@ def _leftover_notes(*, memories: bool) -> list[str]:
     if os.path.isdir(home.locate()) and os.listdir(home.locate()):
         why = "Files that may be yours stay" if memories else "Your memories stay"
         notes.append(f"{why} in {host_files.short_path(home.locate())}.")
-    if os.path.isdir(host_files.backup_folder()):
-        notes.append(
-            "Copies of host files that have changed since set-up stay in "
-            f"{host_files.short_path(host_files.backup_folder())}."
-        )
+    if os.path.isdir(copies := host_files.backup_folder()):
+        notes.append(f"Copies of host files that have changed since set-up stay in {host_files.short_path(copies)}.")
     if os.path.exists(sys.prefix) and not _installer_record():
         command = f"{update.package_manager() or 'pip'} uninstall eunoe"
         notes.append(f"The program belongs to the package manager that installed it. Remove it with `{command}`.")
@@ -108,10 +105,6 @@ def _remove(item: InstalledItem) -> None:
 
 def _installer_record() -> dict[str, Any]:
     return dict(json.loads(home.read(os.path.join(sys.prefix, update.INSTALLER_RECORD)) or "{}"))
-
-
-def _has_path_line(path: str) -> bool:
-    return "# added by eunoe" in home.read(path)
 
 
 def _points_here(link: str) -> bool:

@@ -38,7 +38,7 @@ class AppendLog:
         return os.path.getsize(self.path(home)) if os.path.exists(self.path(home)) else 0
 
     def modified_at(self, home: str) -> float:
-        return os.path.getmtime(self.path(home)) if os.path.exists(self.path(home)) else 0
+        return disk.mtime(self.path(home))
 
     def applied(self, db: "Connection") -> int:
         """Return the position in the log up to which a database has applied it."""

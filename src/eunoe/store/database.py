@@ -178,16 +178,15 @@ class Database:
             yield
             return
         self.run(f"PRAGMA synchronous = {'EXTRA' if durable else 'NORMAL'}")
+        self.has_changes = False
         with self._transaction("BEGIN IMMEDIATE"):
             if self._is_replaced():
                 raise Busy(f"{self.path} was replaced while it was open. Nothing was changed; open it again.")
             yield
             if durable and self.is_store:
                 self._reserve_numbers()
-        if self.has_changes:
-            self.has_changes = False
-            if self.on_change:
-                self.on_change()
+        if self.has_changes and self.on_change:
+            self.on_change()
 
     def in_batches(
         self, items: Iterable[Item], act: Callable[[Item], object], *, durable: bool = True

@@ -81,6 +81,14 @@ def read(path: str, *, newline: str | None = None) -> str:
         return ""
 
 
+def mtime(path: str) -> float:
+    """Return when a file was last modified, or 0 if it does not exist."""
+    try:
+        return os.path.getmtime(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return 0
+
+
 def remove(path: str) -> None:
     """Delete a file, if it exists."""
     try:

@@ -1,6 +1,6 @@
 """Background jobs: starting one as a process, scheduling its next run, and backing off after it fails.
 
-A job's state is in small files in the home, so that a hook pays one `stat` to learn that nothing is due.
+A job's state is in small files in the home, so that a hook pays only a `stat` or two to learn that nothing is due.
 `run_job.py` is the other end: it is what every job's process runs.
 """
 
@@ -84,11 +84,8 @@ class Job:
         return os.path.exists(os.path.join(home, self.due_file))
 
     def is_due(self, home: str) -> bool:
-        """Return whether the scheduled time has come, or lies so far ahead that the clock must have gone back."""
-        try:
-            wait = os.path.getmtime(os.path.join(home, self.due_file)) - clock.now()
-        except FileNotFoundError:
-            return False
+        """Return whether a scheduled job's time has come, or lies so far ahead that the clock must have gone back."""
+        wait = disk.mtime(os.path.join(home, self.due_file)) - clock.now()
         return not 0 < wait <= max(self.interval, self.backoff.longest) + 2
 
 
@@ -109,7 +106,7 @@ _FIRST_BACKUP_AFTER = 10 * clock.MINUTE  # a home that is made and thrown away, 
 def start_if_due(home: str) -> None:
     """Start the backup and the sync if their time has come. Never waits, and never raises."""
     with suppress(OSError):  # a home that cannot be written is reported by whatever writes next
-        if SYNC.is_due(home):
+        if SYNC.is_scheduled(home) and SYNC.is_due(home):
             _start_sync(home)
         if not BACKUP.is_scheduled(home):
             BACKUP.schedule(home, _FIRST_BACKUP_AFTER)
@@ -137,7 +134,7 @@ def _start_sync(home: str) -> None:
     from eunoe.system import locks
 
     path = os.path.join(home, SYNC_STARTING)
-    waited = abs(clock.now() - os.path.getmtime(path)) if os.path.exists(path) else float("inf")
+    waited = abs(clock.now() - disk.mtime(path))
     if waited > SYNC.interval or (waited >= _SYNC_STARTS_WITHIN and not locks.is_held(os.path.join(home, SYNC_LOCK))):
         set_mtime(path, clock.now())
         SYNC.start(home)

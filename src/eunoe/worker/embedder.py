@@ -1,5 +1,6 @@
 """The worker's background thread: embedding new memories and pairing them by meaning, then embedding history."""
 
+import ctypes
 import os
 import sys
 import threading
@@ -86,13 +87,9 @@ def _lower_priority() -> None:
     """Lower this thread's priority, and only this thread's: queries keep theirs."""
     with suppress(OSError):
         if sys.platform == "win32":
-            import ctypes
-
             this_thread, lowest = ctypes.c_void_p(-2), -2
             ctypes.windll.kernel32.SetThreadPriority(this_thread, lowest)
         elif sys.platform == "darwin":
-            import ctypes
-
             utility = 0x11  # QOS_CLASS_UTILITY
             ctypes.CDLL(None).pthread_set_qos_class_self_np(utility, 0)
         elif sys.platform == "linux":

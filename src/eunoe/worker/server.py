@@ -43,11 +43,11 @@ def serve(home: str) -> None:
     """Load the model and answer requests until the worker is stopped or no longer wanted."""
     worker = Worker(home)
     worker_client.call_in_process = partial(_InProcessCall, worker)
-    worker.background.embed_memories()  # so that the search which started it finds the save just before it
+    worker.embedder.embed_memories()  # so that the search which started it finds the save just before it
     with _listening(home, worker.token, worker.encoder.model) as listener:
         jobs.WORKER.backoff.clear(home)
         threading.Thread(target=worker.accept, args=[listener], daemon=True).start()
-        threading.Thread(target=worker.run_background, daemon=True).start()
+        threading.Thread(target=worker.run_embedder, daemon=True).start()
         while not worker.stopping.wait(1) and worker.is_wanted():
             pass
     if worker.failure:
@@ -73,22 +73,22 @@ class Worker:
         self.history = HistoryVectors(home, model.fingerprint, size)
         # Cached, because a save encodes its first passage to find pairs just before the embedder encodes it again.
         self.encode_passage = lru_cache(_PASSAGE_CACHE_SIZE)(self.encoder.passage)
-        self.background = Embedder(Database(home), self.encode_passage, self.table, self.history)
+        self.embedder = Embedder(Database(home), self.encode_passage, self.table, self.history)
         self.started_at = self.asked_at = clock.now()
 
     def is_wanted(self) -> bool:
         """Return False once the worker has been idle too long, or its model or store has changed."""
         chosen = settings.load(self.home)
-        idle = clock.now() - max(self.asked_at, self.background.worked_at)
+        idle = clock.now() - max(self.asked_at, self.embedder.worked_at)
         try:
             same = worker_client.model_for(chosen) == self.encoder.model and self.db.is_current()
         except Unavailable:
             return False
         return same and idle < chosen.worker_idle_minutes * clock.MINUTE
 
-    def run_background(self) -> None:
+    def run_embedder(self) -> None:
         try:
-            self.background.run()
+            self.embedder.run()
         except Exception as error:
             self.failure = error
             self.stopping.set()
@@ -127,7 +127,7 @@ class Worker:
                 return None
             given = (request[key] for key in ("host", "payload", "folder", "until"))
             return adapter.answer(self.home, *given, language=locale.language_from_env(request["locale"]))
-        self.background.wake(boost=request["op"] == "hurry")
+        self.embedder.wake(boost=request["op"] == "hurry")
         return {}
 
     def _compare(self, request: dict[str, Any], next_message: Callable[[], Any]) -> object:
@@ -144,11 +144,8 @@ class Worker:
         similarity = cosines * self.encoder.model.scale + self.encoder.model.offset
         picked = _nearest(memories, similarity, request["count"])
         picked = np.union1d(picked, np.flatnonzero(np.isin(passages, next_message()["also"])))
-        return {
-            "passages": passages[picked].tolist(),
-            "similarity": similarity[picked].tolist(),
-            "among": len(passages),
-        }
+        ids, scores = passages[picked].tolist(), similarity[picked].tolist()
+        return {"passages": ids, "similarity": scores, "among": len(passages)}
 
 
 class _InProcessCall(worker_protocol.WorkerCall):

@@ -24,10 +24,10 @@ class _Member(NamedTuple):
 
 
 class JsonDocument:
-    """A JSON object's text under edit. `found` remembers the containers that were empty, to restore them later."""
+    """A JSON object's text under edit. `undo` remembers the containers that were empty, to restore them later."""
 
-    def __init__(self, text: str, found: dict[str, str]) -> None:
-        self.found = found
+    def __init__(self, text: str, undo: dict[str, str]) -> None:
+        self.undo = undo
         self._load(text)
 
     def get(self, keys: Keys) -> Any:
@@ -73,7 +73,7 @@ class JsonDocument:
         """Remove an object or array that has become empty, or restore it if it was empty to begin with."""
         member = self._member(keys)
         first, last = member.value_start + 1, member.end - 1
-        blanks = self.found.pop(_pointer(keys), None)
+        blanks = self.undo.pop(_pointer(keys), None)
         if self.text[first:last].strip(_BLANK):
             return  # it holds comments
         if blanks is not None:
@@ -103,7 +103,7 @@ class JsonDocument:
         indent = self._indent(members[-1].start) if members else outer + self._indent_unit()
         own_line = newline + indent + name + self._render(value, indent)
         if not inside.strip(_BLANK):
-            self.found[_pointer(keys)] = inside
+            self.undo[_pointer(keys)] = inside
             self._splice((at, end - 1, own_line + newline + outer))
             return
         around = text[parent.value_start : members[-1].start] + text[members[-1].end : end] if members else inside
