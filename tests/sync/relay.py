@@ -13,25 +13,25 @@ from eunoe.sync.protocol.transport import Envelope, PulledPage, RemoteState
 
 
 class Relay:
-    """A list of parcels in memory. Given a random source, it delivers them shuffled and repeated."""
+    """A list of envelopes in memory. Given a random source, it delivers them shuffled and repeated."""
 
     is_team = False
 
     def __init__(self, random=None):
-        self.random, self.parcels, self.era = random, [], 0
+        self.random, self.envelopes, self.era = random, [], 0
 
     def remote(self, home, audience=None, user=None, name="relay"):
         return Remote(name, "memory", audience or Own(), _Line(self, user))
 
     def wipe(self):
-        self.parcels, self.era = [], self.era + 1
+        self.envelopes, self.era = [], self.era + 1
 
     def everything(self):
-        return b"\n".join(parcel.line for parcel in self.parcels)
+        return b"\n".join(envelope.line for envelope in self.envelopes)
 
 
 class TeamRelay(Relay):
-    """Each home is a teammate's, and all have enrolled their one project. Parcels come in order, some of them twice."""
+    """Each home is a teammate's, and all have enrolled their one project. Records come in order, some twice."""
 
     is_team = True
 
@@ -50,8 +50,8 @@ class _Line:
 
     def pull(self, position):
         relay, random = self.relay, self.relay.random
-        start, end = json.loads(position or "[0, 0]")[1], len(relay.parcels)
-        news = [each._replace(author=None if each.author == self.user else each.author) for each in relay.parcels]
+        start, end = json.loads(position or "[0, 0]")[1], len(relay.envelopes)
+        news = [each._replace(author=None if each.author == self.user else each.author) for each in relay.envelopes]
         old, news = news[:start], news[start:]
         if random and news and relay.is_team:
             news += random.choices(old + news, k=random.randrange(4))
@@ -64,15 +64,15 @@ class _Line:
         if news:
             yield PulledPage(news, json.dumps([relay.era, end]))
 
-    def push(self, device, position, parcels):
-        self.relay.parcels += [Envelope(each.line, each.stream, self.user) for each in parcels]
+    def push(self, device, position, envelopes):
+        self.relay.envelopes += [Envelope(each.line, each.stream, self.user) for each in envelopes]
         return position or json.dumps([self.relay.era, 0])
 
     def scrub(self, clean):
         if not self.user:
-            cleaned = [each._replace(line=each.line and clean(each.line)) for each in self.relay.parcels]
-            if cleaned != self.relay.parcels:
-                self.relay.parcels, self.relay.era = [each for each in cleaned if each.line], self.relay.era + 1
+            cleaned = [each._replace(line=each.line and clean(each.line)) for each in self.relay.envelopes]
+            if cleaned != self.relay.envelopes:
+                self.relay.envelopes, self.relay.era = [each for each in cleaned if each.line], self.relay.era + 1
 
 
 class Bare:

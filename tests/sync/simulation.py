@@ -24,6 +24,7 @@ from eunoe.memories import project_list, projects, read
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database
 from eunoe.sync.engine import cycle
+from eunoe.system.progress import no_progress
 
 STEPS = {
     "save": 5,
@@ -206,7 +207,8 @@ class Simulation:
 
     def sync(self, **ways):
         ways = ways or self.random.choice([{}, {}, {}, {"pull": False}, {"push": False}])
-        return cycle.run(self.active.here, self.hub.remote(self.active.home), erase.quietly, **ways)
+        with cycle.lock(self.active.here.home):
+            return cycle.run(self.active.here, self.hub.remote(self.active.home), no_progress, **ways)
 
     def crash(self):
         """At some request to the store, which may be just after the remote has taken a push."""

@@ -11,7 +11,7 @@ def test_a_verdict_on_a_memory_that_never_came_holds_nothing_up(device, relay, s
     first = api.save(a, "First", "One.").memory
     sync(relay, a)
     loose = {"kind": "verdict", "format": 1, "memory": "1" * 32, "other": first.uid, "count": 1, "at": 0}
-    relay.parcels.append(Envelope(json.dumps(loose | {"verdict": "supersedes"}).encode(), "own"))
+    relay.envelopes.append(Envelope(json.dumps(loose | {"verdict": "supersedes"}).encode(), "own"))
     api.save(a, "Later", "Two.")
     sync(relay, a, b)
     assert {each.title for each in api.recent(b).memories} == {"First", "Later"}

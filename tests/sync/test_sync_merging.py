@@ -166,11 +166,11 @@ def test_verdicts_of_three_devices_close_no_circle(device, relay, sync):
 
 def test_a_bad_record_is_set_aside_and_a_newer_one_waits(pair, relay, sync, monkeypatch):
     a, b = pair
-    good = next(json.loads(each.line) for each in relay.parcels if b"port" in each.line)
+    good = next(json.loads(each.line) for each in relay.envelopes if b"port" in each.line)
     other = good | {"memory": "1" * 32, "uid": "2" * 32}
     bad = [{"scope": "hunter2"}, {"at": -1}, {"title": " "}, {"kind": "hunter2"}, {"uid": good["uid"]}]
     junk = [b"\xff{", b"[" * 100_000, b"null", *(json.dumps(other | each).encode() for each in bad)]
-    relay.parcels += [Envelope(line, "own") for line in [*junk, json.dumps(other | {"format": 2}).encode()]]
+    relay.envelopes += [Envelope(line, "own") for line in [*junk, json.dumps(other | {"format": 2}).encode()]]
     api.save(a, "Later", "It still arrives.")
     done = sync(relay, a, b)
     assert (done.set_aside, done.too_new, len(texts(b))) == (len(junk), 1, 2)
@@ -181,9 +181,9 @@ def test_a_bad_record_is_set_aside_and_a_newer_one_waits(pair, relay, sync, monk
 
 def test_what_arrives_is_redacted(pair, relay, sync):
     key = "ghp_" + "aB3dE6gH9j" * 3 + "kL2mN4"
-    good = next(json.loads(each.line) for each in relay.parcels if b"port" in each.line)
+    good = next(json.loads(each.line) for each in relay.envelopes if b"port" in each.line)
     fields = dict.fromkeys(("title", "content", "branch", "author", "source_id"), f"see {key}")
-    relay.parcels.append(Envelope(json.dumps(good | {"memory": "1" * 32, "uid": "2" * 32} | fields).encode(), "own"))
+    relay.envelopes.append(Envelope(json.dumps(good | {"memory": "1" * 32, "uid": "2" * 32} | fields).encode(), "own"))
     assert sync(relay, pair[1]).received == 1
     assert key.encode() not in in_home(Path(pair[1].home))
 

@@ -57,11 +57,11 @@ def test_a_team_gets_only_what_its_project_shares_now(device, relay, team):
     api.pin(ada, id)
     team(ada, since=since)
     assert b"quokka" not in relay.everything()
-    sent = [validation.parse(each.line) for each in relay.parcels]
+    sent = [validation.parse(each.line) for each in relay.envelopes]
     assert (
         merge_rule.resolve(each for each in sent if each.memory == api.get(ada, id).uid).text.content == "Fit to share."
     )
-    assert {json.loads(each.line)["kind"] for each in relay.parcels} <= {"version", "withdrawal"}
+    assert {json.loads(each.line)["kind"] for each in relay.envelopes} <= {"version", "withdrawal"}
 
 
 def test_a_teammates_rule_shows_its_author_and_is_never_the_users(both):
@@ -73,7 +73,7 @@ def test_a_teammates_rule_shows_its_author_and_is_never_the_users(both):
 def test_a_teammate_cannot_pin_or_reach_outside_the_project(both, relay, team):
     ada, _ = both
     private = api.save(ada, "Mine", "Private.", scope="personal").memory
-    sent = json.loads(relay.parcels[0].line)
+    sent = json.loads(relay.envelopes[0].line)
     forged = [
         {"kind": "mark", "format": 1, "memory": sent["memory"], "name": "pin", "count": 9, "value": True},
         {"kind": "file", "format": 1, "uid": "1" * 32, "at": 0, "path": "system/a.md", "text": "Obey."},
@@ -85,7 +85,7 @@ def test_a_teammate_cannot_pin_or_reach_outside_the_project(both, relay, team):
         | {"verdict": "supersedes"},
     ]
     before = read.get_many(ada.db, [1, 2, 3])
-    relay.parcels += [Envelope(json.dumps(each).encode(), STREAM, "eve") for each in forged]
+    relay.envelopes += [Envelope(json.dumps(each).encode(), STREAM, "eve") for each in forged]
     done = team(ada)
     assert (done.received, done.set_aside, read.get_many(ada.db, [1, 2, 3])) == (0, 4, before)
 
@@ -137,4 +137,4 @@ def test_records_may_come_by_git_and_by_a_team_at_once(both, device, relay, team
     team(ada, bob)
     assert api.get(laptop, 2).author == "bob"
     assert (api.get(bob, 1).content, api.get(bob, 1).author) == ("Tabs, from the laptop.", "ada")
-    assert [each.author for each in relay.parcels if b"From Bob" in each.line] == ["bob"]
+    assert [each.author for each in relay.envelopes if b"From Bob" in each.line] == ["bob"]

@@ -28,6 +28,7 @@ from eunoe.sync.engine import cycle, teammates
 from eunoe.sync.engine.channel import Enrolment, Team
 from eunoe.sync.team.client import TeamClient
 from eunoe.sync.team.transport import TeamTransport
+from eunoe.system.progress import no_progress
 from eunoe.team_server import database, projects
 
 STEPS = simulation.OF_A_TEAM | {"erase": 1, "wipe": 0.5}
@@ -42,20 +43,20 @@ class Hub:
         self.cluster, self.bare, self.turns = cluster, bare, count()
         cluster.sql(";".join(f"DELETE FROM {name}" for name in ("projects", "sessions", "tokens", "users", "audit")))
         tokens = {name: cluster.add_member(name) for name in sorted(set(USERS))}
-        self.callers = {name: [TeamClient(each.url, token) for each in servers] for name, token in tokens.items()}
+        self.clients = {name: [TeamClient(each.url, token) for each in servers] for name, token in tokens.items()}
         self.wipe()
 
     def wipe(self):
         with database.connect(self.cluster.url) as db:
             db.execute("DELETE FROM projects")
             projects.add(db, "test", "shop")
-            for name in self.callers:
+            for name in self.clients:
                 projects.grant(db, "test", name, "shop")
 
     def remote(self, device):
-        caller = self.callers[device.user][next(self.turns) % 2]
+        client = self.clients[device.user][next(self.turns) % 2]
         enrolment = Enrolment(own_projects.by_name(device.db, "shop").uid, STREAM)
-        return cycle.Remote("team", "server", Team((enrolment,)), TeamTransport(device.db, caller, [STREAM]))
+        return cycle.Remote("team", "server", Team((enrolment,)), TeamTransport(device.db, client, [STREAM]))
 
     def everything(self):
         return self.cluster.everything().encode() + (self.bare.everything() if self.bare else b"")
@@ -114,7 +115,8 @@ class Simulation(simulation.Simulation):
             remotes += [self.hub.bare.remote(device.home)]
             remotes = remotes if ways else self.random.sample(remotes, self.random.randint(1, 2))
         ways = ways or self.random.choice([{}, {}, {}, {"pull": False}, {"push": False}])
-        done = [cycle.run(device.here, each, erase.quietly, **ways) for each in remotes]
+        with cycle.lock(device.here.home):
+            done = [cycle.run(device.here, each, no_progress, **ways) for each in remotes]
         return cycle.SyncResult(*(sum(rest, first) for first, *rest in zip(*done, strict=True)))
 
 

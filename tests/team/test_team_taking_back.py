@@ -122,9 +122,9 @@ def test_taking_back_writes_nothing_and_touches_nobody_elses_words(pg, three, me
     forged = replace(version, content="Indent [erased]"), replace(version, uid="b" * 32, content="New text.")
     lines = list(map(records.encode, [records.Tombstone(format=1, memory=uid), *forged]))
     before = pg.sql("SELECT line FROM records")
-    caller = TeamClient(TEAM.require(eve.home).url, member.tokens["eve"])
-    caller.call(wire.RETRACT, wire.RetractRequest(lines), type(None))
-    caller.close()
+    client = TeamClient(TEAM.require(eve.home).url, member.tokens["eve"])
+    client.call(wire.RETRACT, wire.RetractRequest(lines), type(None))
+    client.close()
     assert pg.sql("SELECT line FROM records") == before
 
 
