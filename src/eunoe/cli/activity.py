@@ -10,7 +10,7 @@ from eunoe.text import display
 from eunoe.text.i18n import labels
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.argument("session", required=False)
 @options.limit(5, 200)
 @options.everywhere
@@ -21,20 +21,19 @@ def activity_command(session: str | None, limit: int) -> None:
     """
     here = options.here()
     if session:
-        tallies = [activity.session_totals(here, session)]
+        sessions = [activity.session_totals(here, session)]
     else:
-        tallies = activity.recent_totals(here, limit, all_projects=options.only().all_projects)
-    found = [(tally, activity.injections(here, tally.session.id, 1000 if session else 10)) for tally in tallies]
+        sessions = activity.recent_totals(here, limit, all_projects=options.only().all_projects)
+    found = [(totals, activity.injections(here, totals.session.id, 1000 if session else 10)) for totals in sessions]
     listed = [
-        {"session": tally.session.id, "host": tally.session.host, "active_at": tally.session.active_at}
-        | {"times": tally.times, "bytes": tally.bytes, "told": [_injection_json(each) for each in injections]}
-        for tally, injections in found
+        {"session": totals.session.id, "host": totals.session.host, "active_at": totals.session.active_at}
+        | {"times": totals.times, "bytes": totals.bytes, "told": [_injection_json(each) for each in injections]}
+        for totals, injections in found
     ]
     text = "\n\n".join(_format_session(*each) for each in reversed(found))
     advice = "\n\n`eunoe mute ID` stops a memory from being offered unasked."
-    output.answer(
-        {"sessions": listed}, text + output.dim(advice if text else "No agent has been told anything here yet.")
-    )
+    nothing = "No agent has been told anything here yet."
+    output.answer({"sessions": listed}, text + output.dim(advice if text else nothing))
 
 
 def _injection_json(injection: LoggedInjection) -> dict[str, object]:
@@ -42,14 +41,12 @@ def _injection_json(injection: LoggedInjection) -> dict[str, object]:
     return output.omit(injection, "with_text") | {"memories": memories}
 
 
-def _format_session(tally: SessionTotals, injections: list[LoggedInjection]) -> str:
-    session, times = tally.session, display.count(tally.times, "time")
-    facts = output.dotted(session.host, clock.ago(session.active_at), f"told {times}", display.size(tally.bytes))
+def _format_session(totals: SessionTotals, injections: list[LoggedInjection]) -> str:
+    session, times = totals.session, display.count(totals.times, "time")
+    facts = output.dotted(session.host, clock.ago(session.active_at), f"told {times}", display.size(totals.bytes))
     lines = [f"{output.bold(display.line(session.id))}  {output.dim(facts)}"]
-    if tally.times > len(injections):
-        lines.append(
-            output.dim(f"  {tally.times - len(injections):,} earlier: `eunoe activity {display.line(session.id)}`")
-        )
+    if (earlier := totals.times - len(injections)) > 0:
+        lines.append(output.dim(f"  {earlier:,} earlier: `eunoe activity {display.line(session.id)}`"))
     for each in injections:
         why = ", ".join(map(labels.reason, each.reasons)) + (" (to a subagent)" if each.agent else "")
         subject = f": {display.line(each.subject, views.width() - len(why) - 32)}" if each.subject else ""

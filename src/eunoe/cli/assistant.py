@@ -16,7 +16,7 @@ from eunoe.setup import assistant_service
 from eunoe.system import home
 
 
-@click.group()
+@click.group(cls=output.JsonGroup)
 def assistant_command() -> None:
     """A personal assistant on the same memory, on Telegram or here."""
 
@@ -27,7 +27,6 @@ def assistant_command() -> None:
 @click.option("--users", help="The Telegram numbers of those who may write to it. A new assistant's owner comes first.")
 @click.option("--time-zone", help="Such as Europe/Berlin. By default this machine's.")
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing. The key and the token come from the environment.")
-@output.json_option
 def setup(model: str | None, base_url: str | None, users: str | None, time_zone: str | None, yes: bool) -> None:
     """Choose a model and its key, a bot and who may use it."""
 
@@ -55,7 +54,6 @@ def setup(model: str | None, base_url: str | None, users: str | None, time_zone:
 
 
 @assistant_command.command()
-@output.json_option
 def run() -> None:
     """Serve Telegram until it is stopped."""
     place = home.locate()
@@ -69,7 +67,6 @@ def run() -> None:
 
 
 @assistant_command.command()
-@output.json_option
 def chat() -> None:
     """Talk to it here, or give it a message on each line of standard input."""
 
@@ -88,7 +85,6 @@ def chat() -> None:
 
 @assistant_command.command()
 @click.argument("id", type=options.NUMBER)
-@output.json_option
 def share(id: int) -> None:
     """Let coding agents see a memory that it keeps in confidence."""
     memory = disclose.share(options.here(), id)
@@ -98,7 +94,6 @@ def share(id: int) -> None:
 @assistant_command.command("service")
 @click.option("--uninstall", is_flag=True, help="Remove it.")
 @click.option("--dry-run", is_flag=True, help="Change nothing, and show the file.")
-@output.json_option
 def service_command(uninstall: bool, dry_run: bool) -> None:
     """Keep the assistant running, under systemd or launchd."""
     unit = assistant_service.describe(home.locate())
@@ -126,7 +121,6 @@ def _listed(commands: list[str]) -> str:
 
 @assistant_command.command("browser")
 @click.argument("url", default="")
-@output.json_option
 def browser_command(url: str) -> None:
     """Show the assistant's browser, to sign in to sites for it."""
     from eunoe.assistant.tools import chromium

@@ -15,8 +15,7 @@ def _size(bytes: int) -> str:
     return f"{max(bytes / 1e6, 0.1):,.1f} MB"
 
 
-@click.group(invoke_without_command=True)
-@output.json_option
+@click.group(cls=output.JsonGroup, invoke_without_command=True)
 @click.pass_context
 def backup_command(context: click.Context) -> None:
     """Back up the store now, or list or restore its backups."""
@@ -29,7 +28,6 @@ def backup_command(context: click.Context) -> None:
 
 
 @backup_command.command("list")
-@output.json_option
 def list_backups() -> None:
     """List the backups, and the damaged files that were set aside."""
     found, damaged = backups.listing(home.locate()), backups.damaged(home.locate())
@@ -43,7 +41,6 @@ def list_backups() -> None:
 @backup_command.command()
 @click.argument("backup", required=False)
 @options.yes
-@output.json_option
 def restore(backup: str | None, yes: bool) -> None:
     """Go back to BACKUP, a name or a file: by default, the newest. The present store is kept."""
     path = recovery.find_backup(home.locate(), backup)

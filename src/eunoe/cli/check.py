@@ -14,12 +14,12 @@ _MAX_ANCHORS = 6  # shown for one memory
 _ADVICE = "\nCorrect one with `eunoe edit ID`, or confirm it with `eunoe review ID`."
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.argument("files", nargs=-1, metavar="[FILE]...")
 @click.option("--strict", is_flag=True, help="Exit 1 if anything has changed or is gone.")
 @click.option("--since", metavar="REV", help="Only the memories that the change since a revision touches.")
 @click.option("--all", "everything", is_flag=True, help="List what is fresh too.")
-@options.common
+@options.in_project
 def check_command(files: tuple[str, ...], strict: bool, since: str | None, everything: bool) -> None:
     """Check memories, or the claims in Markdown files, against the code."""
     if files and since is not None:

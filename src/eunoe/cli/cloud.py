@@ -27,7 +27,7 @@ _CONFLICT = (
 )
 
 
-@click.group(commands=[cloud_server.serve, cloud_server.admin])
+@click.group(cls=output.JsonGroup, commands=[cloud_server.serve, cloud_server.admin])
 def cloud_command() -> None:
     """Share projects' memories with your team, through its server."""
 
@@ -36,7 +36,6 @@ def cloud_command() -> None:
 @click.argument("url", required=False)
 @click.option("--background/--manual", default=None, help="Sync by itself, or only when told to.")
 @click.option("--clear", is_flag=True, help="Forget the server, the token and what is enrolled.")
-@output.json_option
 @click.pass_context
 def config(context: click.Context, url: str | None, background: bool | None, clear: bool) -> None:
     """Join the server at URL. The token is asked for, or read from EUNOE_TEAM_TOKEN or standard input."""
@@ -63,7 +62,7 @@ def config(context: click.Context, url: str | None, background: bool | None, cle
 @click.option("--keep-in-git", is_flag=True, help="Let `eunoe sync` carry it too, with teammates' memories.")
 @click.option("--dry-run", is_flag=True, help="Only show what would be shared.")
 @options.yes
-@options.common
+@options.in_project
 def enroll(name: str | None, existing: bool, keep_in_git: bool, dry_run: bool, yes: bool) -> None:
     """Share this project with the team, and sync once."""
     here = options.here(may_be_new=True)
@@ -81,7 +80,7 @@ def enroll(name: str | None, existing: bool, keep_in_git: bool, dry_run: bool, y
 
 
 @cloud_command.command()
-@options.common
+@options.in_project
 def unenroll() -> None:
     """Stop sharing this project. The memories stay, here and on the server."""
     here = options.here(may_be_new=True)
@@ -93,7 +92,7 @@ def unenroll() -> None:
 @cloud_command.command()
 @click.argument("ids", metavar="[ID]...", type=options.NUMBER, nargs=-1)
 @options.limit(50)
-@options.common
+@options.in_project
 def share(ids: tuple[int, ...], limit: int) -> None:
     """Let private memories go to the team. Without IDs, list them."""
     here = options.here()
@@ -101,7 +100,7 @@ def share(ids: tuple[int, ...], limit: int) -> None:
         shared = private_memories.share(here, ids)
         lines = [f"Shared {views.heading(memory)}" for memory in shared]
         lines.append("The team gets that with the next sync, if the project is enrolled.")
-        output.answer({"memories": [views.memory_json(memory, content=False) for memory in shared]}, "\n".join(lines))
+        output.answer({"memories": [views.summary_json(memory) for memory in shared]}, "\n".join(lines))
         return
     private = private_memories.private_ids(here.db, here.project.id if here.project else None)
     if private and not output.wants_json():
@@ -111,7 +110,6 @@ def share(ids: tuple[int, ...], limit: int) -> None:
 
 
 @cloud_command.command("status")
-@output.json_option
 def show_status() -> None:
     """Show how sharing stands, without asking the server."""
     found = team_status.read(options.here().db)
@@ -119,7 +117,6 @@ def show_status() -> None:
 
 
 @cloud_command.command()
-@output.json_option
 def health() -> None:
     """Ask the server whether it works, and takes the token."""
     found = team_sync.health(options.here().home)
@@ -129,14 +126,12 @@ def health() -> None:
 
 
 @cloud_command.command()
-@output.json_option
 def sync() -> None:
     """Exchange the enrolled projects' changes now."""
     _sync_and_report(options.here(), {})
 
 
 def _read_token() -> str:
-
     if sys.stdin.isatty() and not os.environ.get(TOKEN_VARIABLE):
         return str(click.prompt("Token", hide_input=True, err=True))
     if not (token := os.environ.get(TOKEN_VARIABLE) or sys.stdin.readline(1000).strip()):
@@ -161,7 +156,6 @@ def _format_grants(grants: list[Grant]) -> str:
 
 
 def _preview(plan: EnrolmentPlan) -> str:
-
     memories, why = display.count(plan.existing, "memory"), team_status.obstacle(plan.grant)
     rows = [("Shared", "Its memories from now on, with their edits and verdicts, under your name")]
     if plan.existing and plan.sends_existing:

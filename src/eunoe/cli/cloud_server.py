@@ -21,12 +21,11 @@ _RATE = 1_200  # a new device reads 100,000 memories in 100 requests, and an idl
 _days = click.option("--days", type=click.IntRange(1, 36_500), metavar="N", help="The token expires after so many.")
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.option("--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=7438, show_default=True, help="0 takes a free one.")
 @click.option("--rate", type=click.IntRange(1), default=_RATE, show_default=True, help="Requests a minute, per token.")
 @click.option("--language", type=click.Choice(list(locale.LANGUAGES)), default="en", help="Of the dashboard.")
-@output.json_option
 def serve(host: str, port: int, rate: int, language: str) -> None:
     """Run one process of the team server, on the database in EUNOE_DATABASE_URL."""
     _require_extra()
@@ -41,7 +40,7 @@ def serve(host: str, port: int, rate: int, language: str) -> None:
     app.run(database.url_from_environment(), sockets.resolve(host, port), rate, language, announce)
 
 
-@click.group()
+@click.group(cls=output.JsonGroup)
 def admin() -> None:
     """Manage the team server's users, tokens and projects, in EUNOE_DATABASE_URL."""
     _require_extra()
@@ -68,7 +67,6 @@ def project() -> None:
 @click.option("--write", "writes", multiple=True, metavar="PROJECT", help="Grant reading and writing.")
 @click.option("--read", "reads", multiple=True, metavar="PROJECT", help="Grant reading only.")
 @_days
-@output.json_option
 def add_user(name: str, service: bool, writes: tuple[str, ...], reads: tuple[str, ...], days: int | None) -> None:
     """Add NAME, and show a first token."""
     from eunoe.team_server import accounts, projects
@@ -82,7 +80,6 @@ def add_user(name: str, service: bool, writes: tuple[str, ...], reads: tuple[str
 
 
 @user.command("list")
-@output.json_option
 def list_users() -> None:
     """List them with their grants."""
     from eunoe.team_server import accounts
@@ -98,7 +95,6 @@ def list_users() -> None:
 
 @user.command()
 @click.argument("name")
-@output.json_option
 def disable(name: str) -> None:
     """Refuse all of NAME's tokens. Their memories stay."""
     from eunoe.team_server import accounts
@@ -110,7 +106,6 @@ def disable(name: str) -> None:
 
 @user.command()
 @click.argument("name")
-@output.json_option
 def enable(name: str) -> None:
     """Take NAME's tokens again."""
     from eunoe.team_server import accounts
@@ -124,7 +119,6 @@ def enable(name: str) -> None:
 @click.argument("name", metavar="USER")
 @click.option("--label", default="", help="What it is for, such as a machine's name.")
 @_days
-@output.json_option
 def new_token(name: str, label: str, days: int | None) -> None:
     """Make a token for USER, and show it once."""
     from eunoe.team_server import accounts
@@ -137,7 +131,6 @@ def new_token(name: str, label: str, days: int | None) -> None:
 
 @token.command("list")
 @click.argument("name", metavar="[USER]", required=False)
-@output.json_option
 def list_tokens(name: str | None) -> None:
     """List their numbers, and when each was last used."""
     from eunoe.team_server import accounts
@@ -153,7 +146,6 @@ def list_tokens(name: str | None) -> None:
 
 @token.command()
 @click.argument("id", type=options.NUMBER)
-@output.json_option
 def revoke(id: int) -> None:
     """Refuse a token from now on, in browsers too."""
     from eunoe.team_server import accounts
@@ -165,7 +157,6 @@ def revoke(id: int) -> None:
 
 @project.command("add")
 @click.argument("name")
-@output.json_option
 def add_project(name: str) -> None:
     """Add NAME. The first member to enrol tells the server its repository."""
     from eunoe.team_server import projects
@@ -176,7 +167,6 @@ def add_project(name: str) -> None:
 
 
 @project.command("list")
-@output.json_option
 def list_projects() -> None:
     """List them with their sizes and repositories."""
     from eunoe.team_server import browse, projects
@@ -190,7 +180,6 @@ def list_projects() -> None:
 
 @project.command()
 @click.argument("name")
-@output.json_option
 def pause(name: str) -> None:
     """Stop NAME's sync. Changes wait on their devices."""
     from eunoe.team_server import projects
@@ -202,7 +191,6 @@ def pause(name: str) -> None:
 
 @project.command()
 @click.argument("name")
-@output.json_option
 def resume(name: str) -> None:
     """Let NAME sync again."""
     from eunoe.team_server import projects
@@ -215,7 +203,6 @@ def resume(name: str) -> None:
 @project.command()
 @click.argument("name")
 @options.yes
-@output.json_option
 def remove(name: str, yes: bool) -> None:
     """Remove NAME, its grants and its memories from the server. Devices keep theirs."""
     from eunoe.team_server import projects
@@ -231,7 +218,6 @@ def remove(name: str, yes: bool) -> None:
 @click.argument("name", metavar="USER")
 @click.argument("to", metavar="PROJECT")
 @click.option("--read-only", is_flag=True, help="USER receives and browses, and sends nothing.")
-@output.json_option
 def grant(name: str, to: str, read_only: bool) -> None:
     """Let USER read and write PROJECT."""
     from eunoe.team_server import projects
@@ -245,7 +231,6 @@ def grant(name: str, to: str, read_only: bool) -> None:
 @admin.command()
 @click.argument("name", metavar="USER")
 @click.argument("to", metavar="PROJECT")
-@output.json_option
 def ungrant(name: str, to: str) -> None:
     """Take PROJECT from USER, whose devices keep what they have."""
     from eunoe.team_server import projects
@@ -259,7 +244,6 @@ def ungrant(name: str, to: str) -> None:
 @click.argument("name", metavar="PROJECT")
 @click.argument("memory")
 @options.yes
-@output.json_option
 def erase(name: str, memory: str, yes: bool) -> None:
     """Erase MEMORY, whoever wrote it. Give the address of its page on the dashboard, or the id that ends it."""
     from eunoe.team_server import record_log
@@ -277,7 +261,6 @@ def erase(name: str, memory: str, yes: bool) -> None:
 @click.option("--project", "of", metavar="NAME", help="Only what concerns it.")
 @click.option("--before", type=options.NUMBER, help="Only entries before this one.")
 @options.limit(50, 100_000)
-@output.json_option
 def show_audit(name: str | None, of: str | None, before: int | None, limit: int) -> None:
     """Show who did what, the latest first."""
     from eunoe.team_server import audit

@@ -16,7 +16,7 @@ from eunoe.text import display
 
 Result = TypeVar("Result")
 
-_VOICE = rendering.Style(lambda name: f"--{name.replace('_', '-')}", output.bold, output.dim)
+_STYLE = rendering.Style(lambda name: f"--{name.replace('_', '-')}", output.bold, output.dim)
 
 _repo = click.option("--repo", metavar="DIR", help="The folder to index, instead of the current project's.")
 _path = click.option("--path", default="", help="Only this folder, file or pattern (*.sql).")
@@ -25,10 +25,10 @@ _offset = click.option("--offset", type=int, default=0, metavar="N", help="Skip 
 
 def _query_options(command: options.Command) -> options.Command:
     stats = click.option("--stats", is_flag=True, help="Give the reply's size beside that of the whole files.")
-    return _path(stats(_repo(output.json_option(command))))
+    return _path(stats(_repo(command)))
 
 
-@click.group()
+@click.group(cls=output.JsonGroup)
 def code_command() -> None:
     """Search the code, and read just the part that is needed.
 
@@ -43,9 +43,8 @@ def code_command() -> None:
 @_query_options
 def search_code(query: tuple[str, ...], limit: int, offset: int, path: str, stats: bool, repo: str | None) -> None:
     """Find code by what it does, by a name, or by a message."""
-    _answer(
-        repo, lambda index: search.search(index, " ".join(query), limit, path, offset), rendering.search_results, stats
-    )
+    text = " ".join(query)
+    _answer(repo, lambda index: search.search(index, text, limit, path, offset), rendering.search_results, stats)
 
 
 @code_command.command("symbol")
@@ -78,7 +77,6 @@ def show_architecture(budget: int, path: str, stats: bool, repo: str | None) -> 
 @code_command.command("index")
 @click.option("--rebuild", is_flag=True, help="Start again from nothing.")
 @_repo
-@output.json_option
 def make_index(rebuild: bool, repo: str | None) -> None:
     """Index now, so that the first question need not wait."""
     if rebuild:
@@ -88,7 +86,6 @@ def make_index(rebuild: bool, repo: str | None) -> None:
 
 @code_command.command("status")
 @_repo
-@output.json_option
 def show_status(repo: str | None) -> None:
     """Show what the index covers, and what it leaves out."""
     codebase = _codebase(repo)
@@ -101,7 +98,6 @@ def show_status(repo: str | None) -> None:
 @code_command.command("forget")
 @click.option("--all", "everything", is_flag=True, help="Every repository's.")
 @_repo
-@output.json_option
 def forget_index(everything: bool, repo: str | None) -> None:
     """Delete the index. The source and the memories are not touched."""
     store = home.locate()
@@ -129,4 +125,4 @@ def _answer(
     data: dict[str, Any] = output.to_json(answer.result) | {"not_covered": answer.not_covered or None}
     if stats:
         data["reply_bytes"] = len(json.dumps(data, ensure_ascii=False).encode())
-    output.answer(data, lambda: rendering.reply(answer, render, _VOICE, stats=stats))
+    output.answer(data, lambda: rendering.reply(answer, render, _STYLE, stats=stats))

@@ -6,9 +6,8 @@ from click.shell_completion import get_completion_class
 from eunoe.cli.common import output
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
-@output.json_option
 @click.pass_context
 def completion_command(context: click.Context, shell: str) -> None:
     """Print a shell's completion script.

@@ -24,8 +24,7 @@ def _answer_setting(name: str) -> None:
         output.note(f"{variable} is set, and overrides the file.")
 
 
-@click.group(invoke_without_command=True)
-@output.json_option
+@click.group(cls=output.JsonGroup, invoke_without_command=True)
 @click.pass_context
 def config_command(context: click.Context) -> None:
     """Show or change settings. They are kept in settings.toml."""
@@ -34,7 +33,6 @@ def config_command(context: click.Context) -> None:
 
 
 @config_command.command("list")
-@output.json_option
 def list_settings() -> None:
     """Show every setting."""
     chosen, problems = settings.load_with_problems(home.locate())
@@ -49,7 +47,6 @@ def list_settings() -> None:
 
 @config_command.command()
 @_NAME
-@output.json_option
 def get(name: str) -> None:
     """Show one setting."""
     _answer_setting(name)
@@ -58,7 +55,6 @@ def get(name: str) -> None:
 @config_command.command("set")
 @_NAME
 @click.argument("value")
-@output.json_option
 def set_setting(name: str, value: str) -> None:
     """Change one setting."""
     settings.change(home.locate(), name, value)
@@ -67,7 +63,6 @@ def set_setting(name: str, value: str) -> None:
 
 @config_command.command()
 @_NAME
-@output.json_option
 def unset(name: str) -> None:
     """Put one setting back to its default."""
     settings.change(home.locate(), name, None)

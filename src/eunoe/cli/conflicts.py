@@ -8,7 +8,7 @@ from eunoe.memories import pairs, read, verdicts
 from eunoe.text import display
 
 
-@click.group()
+@click.group(cls=output.JsonGroup)
 def conflicts_command() -> None:
     """Pairs of memories that may restate or contradict each other."""
 
@@ -29,16 +29,16 @@ def list_pairs(verdict: str, limit: int) -> None:
 
 @conflicts_command.command()
 @click.argument("pair", type=options.NUMBER)
-@options.common
+@options.in_project
 def show(pair: int) -> None:
     """Show both memories of a pair."""
     here = options.here()
-    relation = pairs.get(here, pair)
-    memories = read.get_many(here.db, [relation.from_id, relation.to_id])
-    grounds = output.dotted(relation.verdict, relation.judged_by, relation.reason, relation.evidence)
+    found = pairs.get(here, pair)
+    memories = read.get_many(here.db, [found.from_id, found.to_id])
+    grounds = output.dotted(found.verdict, found.judged_by, found.reason, found.evidence)
     parts = [f"{views.heading(memory)}\n{display.lines(memory.content)}" for memory in memories]
     text = "\n\n".join([f"{output.bold(f'Pair {pair}')}  {grounds}", *parts])
-    output.answer(relation._asdict() | {"memories": [views.memory_json(memory) for memory in memories]}, text)
+    output.answer(found._asdict() | {"memories": [views.memory_json(memory) for memory in memories]}, text)
 
 
 @conflicts_command.command()
@@ -61,11 +61,11 @@ def scan(apply: bool) -> None:
 @click.argument("verdict", type=click.Choice(pairs.VERDICTS))
 @click.option("--winner", type=options.NUMBER, help="With supersedes: the memory that holds.")
 @click.option("--reason")
-@options.common
+@options.in_project
 def judge(pair: int, verdict: str, winner: int | None, reason: str | None) -> None:
     """Give a verdict on a pair."""
-    relation = curate.judge(options.here(), pair, verdict, winner, verdicts.Grounds(reason))
-    output.answer(relation, views.pair(relation))
+    found = curate.judge(options.here(), pair, verdict, winner, verdicts.Grounds(reason))
+    output.answer(found, views.pair(found))
 
 
 @conflicts_command.command()
@@ -73,11 +73,11 @@ def judge(pair: int, verdict: str, winner: int | None, reason: str | None) -> No
 @click.argument("verdict", type=click.Choice(pairs.VERDICTS))
 @click.argument("b", type=options.NUMBER)
 @click.option("--reason")
-@options.common
+@options.in_project
 def relate(a: int, verdict: str, b: int, reason: str | None) -> None:
     """Give a verdict on any two memories, as in `relate 12 supersedes 7`."""
-    relation = curate.relate(options.here(), a, b, verdict, verdicts.Grounds(reason))
-    output.answer(relation, views.pair(relation))
+    found = curate.relate(options.here(), a, b, verdict, verdicts.Grounds(reason))
+    output.answer(found, views.pair(found))
 
 
 @conflicts_command.command()

@@ -1,5 +1,7 @@
 """`eunoe consolidate`: replace several memories with one."""
 
+from typing import Any
+
 import click
 
 from eunoe.api import save
@@ -9,22 +11,20 @@ from eunoe.memories import write
 from eunoe.text import display
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.argument("ids", type=options.NUMBER, nargs=-1, required=True)
 @click.option("--title", required=True)
 @click.option("--content", required=True, help="The text, or - for standard input.")
 @options.labels
 @options.apply
-@options.common
-def consolidate_command(
-    ids: tuple[int, ...], title: str, content: str, type: str | None, scope: str | None, topic: str | None, apply: bool
-) -> None:
+@options.in_project
+def consolidate_command(ids: tuple[int, ...], title: str, content: str, apply: bool, **labels: Any) -> None:
     """Replace several memories with one."""
     here, content = options.here(), options.text_or_stdin(content)
     if apply:
-        answer_saved(save.consolidate(here, ids, title, content, type=type, scope=scope, topic_key=topic))
+        answer_saved(save.consolidate(here, ids, title, content, **labels))
         return
-    draft, sources = write.draft(title, content, type, scope, topic), save.consolidation_sources(here, ids)
+    draft, sources = write.draft(title, content, **labels), save.consolidation_sources(here, ids)
     lines = [f'"{display.line(draft.title)}" would replace:', *map(views.heading, sources), output.PREVIEW]
-    listed = [views.memory_json(source, content=False) for source in sources]
+    listed = [views.summary_json(source) for source in sources]
     output.answer({"applied": False, "title": draft.title, "sources": listed}, "\n".join(lines))

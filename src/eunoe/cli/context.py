@@ -10,7 +10,7 @@ from eunoe.settings import opt_out
 from eunoe.text import display
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.option("--size", type=click.Choice(settings.CHOICES["briefing"]), help="Instead of the `briefing` setting.")
 @options.everywhere
 def context_command(size: str | None) -> None:

@@ -13,14 +13,14 @@ from eunoe.text import display
 _NEEDS_YES = "Erasing cannot be undone. Add --dry-run to see all that would go, or --yes to go ahead."
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.argument("id", type=options.NUMBER)
 @click.option("--hard", is_flag=True, help="Erase it, with every version, for good.")
 @click.option("--earlier-versions", is_flag=True, help="With --hard: keep the memory, and erase what was edited out.")
 @click.option("--dry-run", is_flag=True, help="With --hard: only show what would go and what would stay.")
 @click.option("--show", type=click.IntRange(1), default=50, metavar="N", help="List this many messages that go too.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before erasing.")
-@options.common
+@options.in_project
 def delete_command(id: int, hard: bool, earlier_versions: bool, dry_run: bool, show: int, yes: bool) -> None:
     """Delete a memory. It can be restored, unless --hard is given."""
     if not hard and (earlier_versions or dry_run):
@@ -61,12 +61,12 @@ def _erase(here: Workspace, id: int, show: int, *, only_edited_out: bool, dry_ru
     output.answer(facts | data, "\n".join([f"Erased {what}{erasure_report.where(erased)}.", *lines]))
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.argument("ids", metavar="ID...", type=options.NUMBER, nargs=-1, required=True)
-@options.common
+@options.in_project
 def restore_command(ids: tuple[int, ...]) -> None:
     """Bring back deleted memories. `eunoe recent --deleted` lists them."""
     memories = curate.restore_all(options.here(), ids)
-    listed = [views.memory_json(memory, content=False) for memory in memories]
+    listed = [views.summary_json(memory) for memory in memories]
     text = "\n".join(f"Restored {views.heading(memory)}" for memory in memories)
     output.answer({"memories": listed} if ids[1:] else listed[0], text)

@@ -43,8 +43,7 @@ class Step(NamedTuple):
     text: str
 
 
-@click.command()
-@output.json_option
+@click.command(cls=output.JsonCommand)
 def demo_command() -> None:
     """Watch the memory loop work, in a throwaway store."""
     # The demo is of the defaults, whatever this shell has set.

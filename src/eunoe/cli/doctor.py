@@ -3,6 +3,7 @@
 import os
 import sys
 import textwrap
+from contextlib import closing
 
 import click
 
@@ -17,16 +18,14 @@ _INDENT = " " * 21
 
 
 def _tool_names(spec: str) -> list[str]:
-    from eunoe.tools import table as tools_table  # slow to load, and needed only where a host is connected
+    from eunoe.tools import table  # slow to load, and needed only where a host is connected
 
-    return tools_table.tool_names(spec)
+    return table.tool_names(spec)
 
 
 def check_context() -> CheckContext:
     """Return what the checks run against. It is closed when the command ends."""
-    context = CheckContext(home.locate(), os.getcwd(), _tool_names)
-    click.get_current_context().call_on_close(context.close)
-    return context
+    return click.get_current_context().with_resource(closing(CheckContext(home.locate(), os.getcwd(), _tool_names)))
 
 
 def format_check(code: str, severity: str, detail: str, fix: str = "") -> str:
@@ -43,10 +42,9 @@ def format_check(code: str, severity: str, detail: str, fix: str = "") -> str:
     return output.lines(label + wrapped(detail).lstrip(), output.bold(wrapped(fix)) if fix else "")
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.argument("check", required=False, type=click.Choice([check.code for check in table.CHECKS]), metavar="[CHECK]")
 @click.option("--repair", is_flag=True, help="Mend what can be mended. A damaged store is set aside and rebuilt.")
-@output.json_option
 def doctor_command(check: str | None, repair: bool) -> None:
     """Check the store and what surrounds it, and repair it."""
     with output.progress() as progress:

@@ -15,7 +15,7 @@ from eunoe.transfer.exporters.exporter import ExportResult
 _MAX_NAMED = 10
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.argument("path", type=click.Path(allow_dash=True))
 @click.option(
     "--format",

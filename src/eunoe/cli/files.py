@@ -14,12 +14,12 @@ from eunoe.text import display
 _reason = click.option("--reason", "-m", default="", metavar="TEXT", help="Why, for the history.")
 
 
-@click.group()
+@click.group(cls=output.JsonGroup)
 def files_command() -> None:
     """Keep what agents should always know, as Markdown in git."""
 
 
-def _shelf(*, by_name: bool = False) -> VisibleFiles:
+def _visible_files(*, by_name: bool = False) -> VisibleFiles:
     """Return the files in view. A user who names a file or a commit may reach those of any project."""
     here = options.here()
     return VisibleFiles(here, everywhere=options.only().all_projects or (by_name and here.origin == "user"))
@@ -29,12 +29,12 @@ def _shelf(*, by_name: bool = False) -> VisibleFiles:
 @options.everywhere
 def list_files() -> None:
     """List the files that an agent sees here. A star marks those in every briefing."""
-    shelf = _shelf()
-    found, folder = inventory.build(shelf), file_paths.folder(shelf.home)
-    rows = [
-        ("*" if each.pinned else "", each.path, f"{each.characters:,}", _about(each.description, each.read_only))
-        for each in found.files
-    ]
+    visible = _visible_files()
+    found, folder = inventory.build(visible), file_paths.folder(visible.home)
+    rows = []
+    for each in found.files:
+        about = ("(read-only) " if each.read_only else "") + display.line(each.description, 70)
+        rows.append(("*" if each.pinned else "", each.path, f"{each.characters:,}", about))
     lines = [output.table(("", "File", "Characters", "Description"), rows), ""]
     lines += [output.warn(display.line(f"{each.path}: {why}.")) for each in found.files for why in each.problems]
     lines.append(output.dim(f"system/ takes {found.used:,} of its {found.budget:,} bytes here. Files are in {folder}."))
@@ -42,16 +42,12 @@ def list_files() -> None:
     output.answer({"folder": folder} | found._asdict(), "\n".join(lines) if rows else empty)
 
 
-def _about(description: str, read_only: bool) -> str:
-    return ("(read-only) " if read_only else "") + display.line(description, 70)
-
-
 @files_command.command()
 @click.argument("path")
-@options.common
+@options.in_project
 def show(path: str) -> None:
     """Print a file, as an agent would get it."""
-    found = _shelf(by_name=True).read(path)
+    found = _visible_files(by_name=True).read(path)
     facts = {name: getattr(found.front, name) for name in ("description", "limit", "read_only")}
     output.answer({"path": found.path, **facts, "body": found.body, "text": found.text}, display.lines(found.text))
 
@@ -59,7 +55,7 @@ def show(path: str) -> None:
 @files_command.command()
 @click.argument("path")
 @_reason
-@options.common
+@options.in_project
 def edit(path: str, reason: str) -> None:
     """Open a file, or a new one, in your editor, and commit it."""
 
@@ -69,7 +65,7 @@ def edit(path: str, reason: str) -> None:
         except click.ClickException as error:
             raise Invalid(f"{error.message}. Set VISUAL or EDITOR to an editor that waits.") from error
 
-    edited = manual_edit.edit(_shelf(by_name=True), path, editor, reason)
+    edited = manual_edit.edit(_visible_files(by_name=True), path, editor, reason)
     lines = [f"Committed {edited.commit[:8]}." if edited.commit else "Nothing changed."]
     output.answer(edited, "\n".join(lines + [output.warn(f"{edited.path}: {why}.") for why in edited.problems]))
 
@@ -80,7 +76,7 @@ def edit(path: str, reason: str) -> None:
 @options.everywhere
 def show_log(path: str | None, limit: int) -> None:
     """List the changes, the newest first, with who made each and why."""
-    found = log.entries(_shelf(by_name=bool(path)), limit, path)
+    found = log.entries(_visible_files(by_name=bool(path)), limit, path)
     rows = [
         (c.commit[:8], clock.ago(c.created_at), c.author, display.line(c.reason, 60), _abridged(c.paths)) for c in found
     ]
@@ -97,12 +93,12 @@ def _abridged(names: list[str]) -> str:
 @options.everywhere
 def diff(commit: str | None) -> None:
     """Show what a commit changed. With none, the latest."""
-    shelf = _shelf(by_name=bool(commit))
-    if not (found := [log.find(shelf, commit)] if commit else log.entries(shelf, 1)):
+    visible = _visible_files(by_name=bool(commit))
+    if not (found := [log.find(visible, commit)] if commit else log.entries(visible, 1)):
         output.answer({"commit": None, "diff": ""}, "No changes yet.")
         return
     entry = found[0]
-    text = log.diff(shelf, entry)
+    text = log.diff(visible, entry)
     heading = display.line(f"{entry.commit[:8]} {entry.reason} ({entry.author}, {clock.ago(entry.created_at)})")
     output.answer(entry._asdict() | {"diff": text}, "\n".join([output.bold(heading), *output.diff(text)]))
 
@@ -110,7 +106,7 @@ def diff(commit: str | None) -> None:
 @files_command.command()
 @click.argument("commit")
 @_reason
-@options.common
+@options.in_project
 def revert(commit: str, reason: str) -> None:
     """Undo one commit, and keep what came after it."""
     done = editing.revert(options.here(), commit, reason)
@@ -120,7 +116,7 @@ def revert(commit: str, reason: str) -> None:
 @files_command.command()
 @click.argument("path")
 @_reason
-@options.common
+@options.in_project
 def rm(path: str, reason: str) -> None:
     """Delete a file or a folder. The history keeps it."""
     done = editing.remove(options.here(), path, reason)
@@ -131,7 +127,7 @@ def rm(path: str, reason: str) -> None:
 @files_command.command()
 @click.argument("path")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before erasing.")
-@options.common
+@options.in_project
 def purge(path: str, yes: bool) -> None:
     """Erase the earlier versions of a file or a folder, for good. What is there now stays."""
     from eunoe.sync import remote_copies
@@ -160,14 +156,13 @@ def purge(path: str, yes: bool) -> None:
 @options.everywhere
 def search(query: tuple[str, ...], limit: int) -> None:
     """Find files by their words."""
-    hits = file_search.search(_shelf(), " ".join(query), limit)
+    hits = file_search.search(_visible_files(), " ".join(query), limit)
     output.answer({"results": hits}, "\n\n".join(map(views.file_hit, hits)) or "Nothing found.")
 
 
 @files_command.command("import")
 @click.argument("source", type=click.Path())
 @click.option("--into", default="", metavar="FOLDER", help="Such as projects/shop or agents/letta, not the root.")
-@output.json_option
 def import_files(source: str, into: str) -> None:
     """Bring in a Letta Code memory repository, with its history."""
     here = options.here()

@@ -134,7 +134,7 @@ def _preview(
 ) -> erasure_report.Report:
     amounts, listed = forget.count_targets(here, plan), read.get_many(here.db, list(plan.memories)[:show])
     data: dict[str, Any] = {"applied": False, "hard": plan.hard, "ids": list(plan.memories), "amounts": amounts}
-    data["memories"] = [views.memory_json(memory, content=False) for memory in listed]
+    data["memories"] = [views.summary_json(memory) for memory in listed]
     lines = [views.heading(memory, project=options.only().all_projects) for memory in listed]
     if more := amounts.memories - len(listed):
         lines.append(output.dim(f"And {more:,} more; --show {amounts.memories} lists them all."))

@@ -22,7 +22,7 @@ _SINCE = click.option("--since", metavar="WHEN", help="Said since a date (2026-0
 _UNTIL = click.option("--until", metavar="WHEN", help="Said by then.")
 
 
-@click.group()
+@click.group(cls=output.JsonGroup)
 def history_command() -> None:
     """Import, search and forget what was said in past sessions."""
 
@@ -30,7 +30,7 @@ def history_command() -> None:
 @history_command.command("import")
 @click.argument("path", required=False, type=click.Path())
 @click.option("--revive", is_flag=True, help="Read all of PATH again, and bring back what was forgotten of it.")
-@options.common
+@options.in_project
 def import_history(path: str | None, revive: bool) -> None:
     """Read your agents' transcripts, and keep history from now on.
 
@@ -73,7 +73,7 @@ def search_history(query: tuple[str, ...], limit: int, **given: str | None) -> N
 @click.argument("what", metavar="TURN|SESSION")
 @click.option("--around", type=click.IntRange(0, 10_000), default=2, show_default=True, help="Turns on either side.")
 @options.limit(200, 1_000_000)
-@options.common
+@options.in_project
 def show(what: str, around: int, limit: int) -> None:
     """Show a turn (t12) among its neighbours, or a session."""
     here, id = options.here(), browse.parse_turn_id(what)
@@ -104,9 +104,8 @@ def list_sessions(limit: int, **given: str | None) -> None:
     ]
     table = output.table(("Session", "Project" if only.all_projects else "Host", "Turns", "Active", "Began with"), rows)
     empty = "No sessions." if only.all_projects else "No sessions. Other projects may have some: add --all-projects."
-    output.answer(
-        {"sessions": found, "omitted": omitted}, "\n".join([table, *views.omitted_note(omitted)]) if rows else empty
-    )
+    text = output.lines(table, *views.omitted_note(omitted)) if rows else empty
+    output.answer({"sessions": found, "omitted": omitted}, text)
 
 
 @history_command.command()
@@ -198,11 +197,11 @@ def _format_import(done: Imported, *, from_hosts: bool) -> str:
 
 
 def _turn_json(turn: Turn, snippet: str | None = None) -> dict[str, object]:
-    return output.omit(turn, "text") | {"snippet": _preview(turn, 200) if snippet is None else snippet}
+    return output.omit(turn, "text") | {"snippet": _preview(turn) if snippet is None else snippet}
 
 
-def _preview(turn: Turn, length: int) -> str:
-    return display.line(display.strip_markdown(turn.text[: length * 3]), length)
+def _preview(turn: Turn) -> str:
+    return display.line(display.strip_markdown(turn.text[:600]), 200)
 
 
 def _heading(turn: Turn, *more: str) -> str:
@@ -215,7 +214,7 @@ def _format_hits(found: search.Found) -> str:
     def neighbour(word: str, turn: Turn | None) -> str:
         if not turn:
             return ""
-        line = f"{word}, {display.line(turn.speaker, 40)}: {_preview(turn, 200)}"
+        line = f"{word}, {display.line(turn.speaker, 40)}: {_preview(turn)}"
         return output.dim(f"    {display.line(line, max(views.width() - 4, 20))}")
 
     parts = [] if found.hits else [_EMPTY if found.is_empty else "Nothing found."]
@@ -228,8 +227,4 @@ def _format_hits(found: search.Found) -> str:
         notes.append(f'Turns from around "{display.line(found.period)}" were favoured. --since and --until are strict.')
     if found.elsewhere:
         notes.append("Other projects match. Add --all-projects.")
-    if found.words_only:
-        notes.append(f"Searched by words only: {display.line(found.words_only)}.")
-    if found.unembedded:
-        notes.append(f"{display.count(found.unembedded, 'passage')} can be found only by words so far.")
-    return output.paragraphs(*parts, output.dim("\n".join(notes)) if notes else "")
+    return output.paragraphs(*parts, views.search_notes(notes, found.words_only, found.unembedded, "passage"))

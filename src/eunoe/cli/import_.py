@@ -25,10 +25,10 @@ from eunoe.transfer.importers.source import Remark
 _MAX_PROJECTS = 30
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.argument("path", required=False, type=click.Path(path_type=Path))
 @click.option("--dry-run", is_flag=True, help="Check the source and count, but store nothing.")
-@options.common
+@options.in_project
 def import_command(path: Path | None, dry_run: bool) -> None:
     """Bring in memories from another tool or a file.
 
@@ -54,11 +54,8 @@ def offer(interactive: bool) -> str:
         return output.warn(display.line(f"Could not look for memories to import: {error}"))
     waiting, reports = [store for store in stores if store.new or store.problem], list[str]()
     for store in [store for store in waiting if store.new and interactive]:
-        amount = display.count(store.new, "memory")
-        question = (
-            f"Import {amount} from {output.bold(store.name)} ({display.line(host_files.short_path(store.path))})?"
-        )
-        if click.confirm(question, default=False):
+        amount, where = display.count(store.new, "memory"), display.line(host_files.short_path(store.path))
+        if click.confirm(f"Import {amount} from {output.bold(store.name)} ({where})?", default=False):
             try:
                 reports.append(_describe(_load(Path(store.path), None, apply=True)))
                 waiting.remove(store)
@@ -119,11 +116,9 @@ def _advice(connected: list[OtherTool]) -> str:
 
 
 def _describe(done: ImportReport) -> str:
-    only = done.projects[0].name or "every project" if len(done.projects) == 1 else ""
-    lines = [
-        f"{'Imported' if done.applied else 'Would import'} {display.count(done.added, 'memory')} "
-        f"from {done.format}{f' into {only}' if only else ''}."
-    ]
+    verb = "Imported" if done.applied else "Would import"
+    into = f" into {done.projects[0].name or 'every project'}" if len(done.projects) == 1 else ""
+    lines = [f"{verb} {display.count(done.added, 'memory')} from {done.format}{into}."]
     if not done.added:
         lines = [f"There are no new memories from {done.format}."]
     others = {"deleted memory": done.deleted, "earlier version": done.versions, "link": done.relations}
@@ -151,14 +146,10 @@ def _describe(done: ImportReport) -> str:
 def _projects(done: ImportReport) -> str:
     if len(done.projects) < 2 and all(each.joined for each in done.projects):
         return ""
-    rows = [
-        (
-            each.name or "(every project)",
-            f"{each.added:,}",
-            "" if each.joined else f"eunoe projects use {shlex.quote(str(each.name))}",
-        )
-        for each in done.projects[:_MAX_PROJECTS]
-    ]
+    rows = []
+    for each in done.projects[:_MAX_PROJECTS]:
+        step = "" if each.joined else f"eunoe projects use {shlex.quote(str(each.name))}"
+        rows.append((each.name or "(every project)", f"{each.added:,}", step))
     unjoined = not all(each.joined for each in done.projects)
     lines = [output.table(("Project", "Memories", "To join it, run in its folder" if unjoined else ""), rows)]
     if more := done.projects[_MAX_PROJECTS:]:

@@ -16,7 +16,7 @@ _WOULD = {"applied": "would apply", "writing": "would apply", "waiting": "would 
 _SPEAKERS = {"user": "You said", "agent": "The agent said", "memory": "A memory says", "": "Its quote"}
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=output.JsonGroup, invoke_without_command=True)
 @options.everywhere
 def inbox_command() -> None:
     """Compacted conversations, and edits that wait for your approval."""
@@ -41,7 +41,6 @@ def list_() -> None:
 
 @inbox_command.command()
 @click.argument("item", metavar="EDIT|SESSION")
-@output.json_option
 def show(item: str) -> None:
     """Show an edit with its evidence, or what is unread of a conversation."""
     here = options.here()
@@ -60,7 +59,7 @@ def show(item: str) -> None:
 @inbox_command.command()
 @click.argument("edits", metavar="EDIT...", type=options.NUMBER, nargs=-1)
 @_all
-@options.common
+@options.in_project
 def approve(edits: tuple[int, ...], everything: bool) -> None:
     """Make edits that wait."""
     _require_names_or_all(edits, everything)
@@ -73,7 +72,7 @@ def approve(edits: tuple[int, ...], everything: bool) -> None:
 @inbox_command.command()
 @click.argument("edits", metavar="EDIT...", type=options.NUMBER, nargs=-1)
 @_all
-@options.common
+@options.in_project
 def reject(edits: tuple[int, ...], everything: bool) -> None:
     """Turn down edits that wait."""
     _require_names_or_all(edits, everything)
@@ -83,7 +82,7 @@ def reject(edits: tuple[int, ...], everything: bool) -> None:
 
 @inbox_command.command()
 @click.argument("sessions", metavar="[SESSION]...", nargs=-1)
-@options.common
+@options.in_project
 def process(sessions: tuple[str, ...]) -> None:
     """Keep what triggers mark in the waiting conversations, with no model."""
     with output.progress() as progress:
@@ -97,7 +96,7 @@ def process(sessions: tuple[str, ...]) -> None:
 @inbox_command.command()
 @click.argument("sessions", metavar="SESSION...", nargs=-1)
 @_all
-@options.common
+@options.in_project
 def drop(sessions: tuple[str, ...], everything: bool) -> None:
     """Let conversations go unread. What has been said in them so far is never reflected on."""
     _require_names_or_all(sessions, everything)

@@ -7,9 +7,8 @@ from eunoe.cli.common import options, output
 from eunoe.text import display
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.option("--rebuild", is_flag=True, help="Throw the indexes away and make them again.")
-@output.json_option
 def index_command(rebuild: bool) -> None:
     """Bring the search indexes up to date, and wait until they are."""
     with output.progress() as progress:

@@ -19,7 +19,7 @@ _NOTHING = (
 @click.command(cls=options.FreeTextCommand)
 @click.argument("source", metavar="TEXT|FILE")
 @click.option("--dry-run", is_flag=True, help="Say what would be kept.")
-@options.common
+@options.in_project
 def ingest_command(source: str, dry_run: bool) -> None:
     """Keep the decisions and lessons that a text or a file marks. With -, it is read from standard input."""
     here = options.here(may_be_new=True)

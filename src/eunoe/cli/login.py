@@ -22,7 +22,7 @@ _ANTHROPIC = (
 )
 
 
-@click.group()
+@click.group(cls=output.JsonGroup)
 @output.json_option
 def login_command() -> None:
     """Sign in with a ChatGPT plan, in place of an API key."""
@@ -32,7 +32,6 @@ def login_command() -> None:
 @click.option("--no-browser", is_flag=True, help="Only print the link.")
 @click.option("--new", "is_new", is_flag=True, help="With another account than last time.")
 @click.option("--out", is_flag=True, help="Sign out.")
-@output.json_option
 def openai_command(no_browser: bool, is_new: bool, out: bool) -> None:
     """Sign in with ChatGPT. It works over SSH too."""
     store = home.locate()
@@ -59,14 +58,12 @@ def openai_command(no_browser: bool, is_new: bool, out: bool) -> None:
 
 
 @login_command.command("anthropic")
-@output.json_option
 def anthropic_command() -> None:
     """Claude is by API key. This says why."""
     raise Invalid(_ANTHROPIC)
 
 
 @login_command.command("status")
-@output.json_option
 def status_command() -> None:
     """Say who is signed in, without asking OpenAI."""
     _answer_status(account.load(home.locate()))

@@ -12,7 +12,7 @@ from eunoe.system import home
 from eunoe.text import display
 
 
-@click.group()
+@click.group(cls=output.JsonGroup)
 def model_command() -> None:
     """Install, show or remove the model for search by meaning."""
 
@@ -25,7 +25,6 @@ def model_command() -> None:
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
     help="Take the model's files from this folder instead of downloading them.",
 )
-@output.json_option
 def install(name: str | None, source: Path | None) -> None:
     """Download and prepare the model (220 MB, once for each user).
 
@@ -39,7 +38,6 @@ def install(name: str | None, source: Path | None) -> None:
 
 
 @model_command.command("status")
-@output.json_option
 def model_status() -> None:
     """Show whether search by meaning is ready."""
     found = embedding_model.status(options.here())
@@ -50,7 +48,6 @@ def model_status() -> None:
 
 @model_command.command()
 @click.argument("name", required=False)
-@output.json_option
 def remove(name: str | None) -> None:
     """Remove the model, or another one. Search goes on by words."""
     name = name or settings.load(home.locate()).model

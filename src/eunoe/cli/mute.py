@@ -3,12 +3,12 @@
 import click
 
 from eunoe.api import curate
-from eunoe.cli.common import options, views
+from eunoe.cli.common import options, output, views
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.argument("id", type=options.NUMBER)
-@options.common
+@options.in_project
 def mute_command(id: int) -> None:
     """Stop offering a memory to agents unasked. A search still finds it."""
     memory = curate.mute(options.here(), id)
@@ -16,9 +16,9 @@ def mute_command(id: int) -> None:
     views.answer_memory(memory, "Muted", advice)
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.argument("id", type=options.NUMBER)
-@options.common
+@options.in_project
 def unmute_command(id: int) -> None:
     """Offer a muted memory again."""
     views.answer_memory(curate.mute(options.here(), id, False), "Unmuted")

@@ -8,9 +8,8 @@ from eunoe.system import home
 from eunoe.text import display
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, resolve_path=True), default=".")
-@output.json_option
 def off_command(folder: str) -> None:
     """Stop all capture and injection in a folder and below it."""
     opt_out.set_folder(home.locate(), folder, on=False)
@@ -18,9 +17,8 @@ def off_command(folder: str) -> None:
     output.answer({"folder": folder, "on": False}, done)
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.argument("folder", type=click.Path(file_okay=False, resolve_path=True), default=".")
-@output.json_option
 def on_command(folder: str) -> None:
     """Undo `eunoe off`."""
     opt_out.set_folder(home.locate(), folder, on=True)

@@ -3,20 +3,20 @@
 import click
 
 from eunoe.api import curate
-from eunoe.cli.common import options, views
+from eunoe.cli.common import options, output, views
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.argument("id", type=options.NUMBER)
-@options.common
+@options.in_project
 def pin_command(id: int) -> None:
     """Put a memory at the top of every briefing."""
     views.answer_memory(curate.pin(options.here(), id), "Pinned")
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.argument("id", type=options.NUMBER)
-@options.common
+@options.in_project
 def unpin_command(id: int) -> None:
     """Take a memory's pin off."""
     views.answer_memory(curate.pin(options.here(), id, False), "Unpinned")

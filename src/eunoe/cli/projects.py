@@ -14,34 +14,27 @@ from eunoe.system import clock
 from eunoe.text import display
 
 
-@click.group()
+@click.group(cls=output.JsonGroup)
 def projects_command() -> None:
     """List, name, join, split and delete projects."""
 
 
 @projects_command.command("list")
-@output.json_option
 def list_projects() -> None:
     """List every project. A star marks the current folder's."""
     here = options.here()
     current, found = here.project and here.project.name, project_list.summaries(here.db)
-    rows = [
-        (
-            "*" if each.name == current else "",
-            each.name,
-            f"{each.memories:,}",
-            clock.ago(each.active_at) if each.active_at else "",
-            next(iter(each.remotes + each.folders), ""),
-        )
-        for each in found
-    ]
+    rows = []
+    for each in found:
+        active = clock.ago(each.active_at) if each.active_at else ""
+        known_by = next(iter(each.remotes + each.folders), "")
+        rows.append(("*" if each.name == current else "", each.name, f"{each.memories:,}", active, known_by))
     text = output.table(("", "Project", "Memories", "Active", "Known by"), rows)
     output.answer({"current": current, "projects": found}, text if rows else "No projects yet. A save makes the first.")
 
 
 @projects_command.command()
 @click.argument("name")
-@output.json_option
 def use(name: str) -> None:
     """Give this folder, and all below it, to the project NAME."""
     here = options.here()
@@ -56,7 +49,6 @@ def use(name: str) -> None:
 @projects_command.command()
 @click.argument("old")
 @click.argument("new")
-@output.json_option
 def rename(old: str, new: str) -> None:
     """Rename a project. The old name goes on working."""
     project = project_list.rename(options.here().db, old, new)
@@ -67,7 +59,6 @@ def rename(old: str, new: str) -> None:
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @click.option("--into", metavar="NAME", help="The project that receives them.")
 @options.apply
-@output.json_option
 def consolidate(names: tuple[str, ...], into: str | None, apply: bool) -> None:
     """Join projects into one. With no names: those that have come to share a remote."""
     if bool(names) != bool(into):
@@ -90,7 +81,7 @@ def consolidate(names: tuple[str, ...], into: str | None, apply: bool) -> None:
 @click.argument("folders", metavar="[FOLDER]...", nargs=-1, type=click.Path())
 @click.option("--into", metavar="NAME", help="One project that receives them all.")
 @options.apply
-@options.common
+@options.in_project
 def split(folders: tuple[str, ...], into: str | None, apply: bool) -> None:
     """Split a project by where each memory was saved. With no folders: by remote, or by subfolder outside git."""
     done = manage_projects.split(options.here(), folders, into=into, apply=apply)
@@ -112,7 +103,6 @@ def split(folders: tuple[str, ...], into: str | None, apply: bool) -> None:
 @projects_command.command()
 @click.argument("name")
 @preview_options
-@output.json_option
 def delete(name: str, **how: Any) -> None:
     """Erase a project with its memories, sessions and history, after a preview."""
     here = options.here()
@@ -122,7 +112,6 @@ def delete(name: str, **how: Any) -> None:
 
 @projects_command.command()
 @options.apply
-@output.json_option
 def prune(apply: bool) -> None:
     """Remove projects that have no memories or history, with their sessions and prompts."""
     empty = manage_projects.prune(options.here(), apply=apply)

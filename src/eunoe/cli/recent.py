@@ -3,11 +3,11 @@
 import click
 
 from eunoe.api import check
-from eunoe.cli.common import options, views
+from eunoe.cli.common import options, output, views
 from eunoe.memories import browse
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @options.limit(20)
 @click.option("--pinned", is_flag=True, help="Only pinned memories.")
 @click.option("--deleted", is_flag=True, help="Deleted memories instead.")

@@ -15,7 +15,7 @@ from eunoe.system import clock, home
 from eunoe.text import display
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=output.JsonGroup, invoke_without_command=True)
 @click.option("--dry-run", is_flag=True, help="Ask the model and show its edits, but make none. It costs tokens.")
 @options.everywhere
 def reflect_command(dry_run: bool) -> None:
@@ -27,10 +27,9 @@ def reflect_command(dry_run: bool) -> None:
     """
     if not options.has_no_subcommand(dry_run):
         return
+    here, everywhere = options.here(), options.only().all_projects
     with output.progress() as progress:
-        runs, error = runner.reflect_now(
-            options.here(), progress, everywhere=options.only().all_projects, dry_run=dry_run
-        )
+        runs, error = runner.reflect_now(here, progress, everywhere=everywhere, dry_run=dry_run)
     ending = "This was a dry run. Nothing was changed." if dry_run and runs else ""
     nothing = "" if runs or error else "There is nothing new to reflect on."
     if runs or not error:
@@ -51,16 +50,12 @@ def log(run: int | None, limit: int) -> None:
         output.answer(found, _format_run(found))
         return
     runs = run_log.latest(here, limit, everywhere=options.only().all_projects)
-    rows = [
-        (each.id, clock.ago(each.started_at), each.model or "triggers", f"{each.tokens:,}", _result(each))
-        for each in runs
-    ]
+    rows = [(r.id, clock.ago(r.started_at), r.model or "triggers", f"{r.tokens:,}", _result(r)) for r in runs]
     table = output.table(("Run", "When", "Model", "Tokens", "Result"), rows)
     output.answer({"runs": runs}, table if runs else "There has been no reflection here.")
 
 
 @reflect_command.command()
-@output.json_option
 def usage() -> None:
     """Show the tokens used each day, against the cap."""
     used = budget.usage(options.here())
@@ -74,7 +69,6 @@ def usage() -> None:
 
 @reflect_command.command()
 @click.argument("run", type=options.NUMBER, metavar="RUN")
-@output.json_option
 def undo(run: int) -> None:
     """Take back a run's edits. What has been changed since is left as it is."""
     done = rollback.undo_run(options.here(), run)

@@ -3,11 +3,11 @@
 import click
 
 from eunoe.api import check, curate
-from eunoe.cli.common import options, views
+from eunoe.cli.common import options, output, views
 from eunoe.system import clock
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.argument("id", type=options.NUMBER, required=False)
 @options.limit(20)
 @options.everywhere

@@ -19,16 +19,16 @@ def answer_saved(saved: save.Saved) -> None:
         lines.append(f'It is close to #{id} "{display.line(title, 70)}". If it replaces that:')
         lines.append(f"    eunoe conflicts judge {pair.id} supersedes --winner {memory.id}")
     extra = {"status": saved.status, "pairs": saved.pairs, "notes": saved.notes}
-    output.answer(views.memory_json(memory, content=False) | extra, "\n".join(lines))
+    output.answer(views.summary_json(memory) | extra, "\n".join(lines))
 
 
 @click.command(cls=options.FreeTextCommand)
 @click.argument("title")
 @click.argument("content")
 @options.labels
-@options.common
-def save_command(title: str, content: str, type: str | None, scope: str | None, topic: str | None) -> None:
+@options.in_project
+def save_command(title: str, content: str, **labels: str | None) -> None:
     """Save a memory. With - as CONTENT, it is read from standard input."""
     content, here = options.text_or_stdin(content), options.here(may_be_new=True)
     sessions.join_current(here)
-    answer_saved(save.save(here, title, content, type=type, scope=scope, topic_key=topic))
+    answer_saved(save.save(here, title, content, **labels))

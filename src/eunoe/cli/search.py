@@ -7,7 +7,6 @@ from eunoe.cli.common import options, output, views
 from eunoe.files.file_search import FileHit, beside_memories, by_pattern
 from eunoe.retrieval.candidates import MOST_RESULTS
 from eunoe.retrieval.scoring import ScoreBreakdown
-from eunoe.text import display
 
 
 @click.command(cls=options.FreeTextCommand)
@@ -25,7 +24,7 @@ def search_command(query: tuple[str, ...], limit: int, explain: bool, regex: boo
     here, only = options.here(), options.only()
     found, in_files = search.search(here, text, limit, only), beside_memories(here, text, only)
     results = [
-        views.memory_json(hit.memory, content=False)
+        views.summary_json(hit.memory)
         | {"snippet": hit.snippet, "age": hit.age, "score": round(hit.why.score, 4)}
         | ({"why": hit.why} if explain else {})
         for hit in found.hits
@@ -37,7 +36,7 @@ def search_command(query: tuple[str, ...], limit: int, explain: bool, regex: boo
 def _answer_matches(pattern: str, limit: int) -> None:
     here, only = options.here(), options.only()
     found, in_files = search.by_pattern(here, pattern, limit, only), by_pattern(here, pattern, limit, only)
-    results = [views.memory_json(memory, content=False) | {"snippet": snippet} for memory, snippet in found]
+    results = [views.summary_json(memory) | {"snippet": snippet} for memory, snippet in found]
     parts = [
         f"{views.heading(memory, project=only.all_projects)}\n{views.indented(snippet)}" for memory, snippet in found
     ]
@@ -61,11 +60,7 @@ def _format_hits(found: search.Found, in_files: list[FileHit], explain: bool) ->
     notes = [f"Read {typed!r} as {spelled!r}." for typed, spelled in found.repaired.items() if explain]
     if found.elsewhere:
         notes.append(f"Other projects match: {', '.join(found.elsewhere)}. Add --all-projects.")
-    if found.words_only:
-        notes.append(f"Searched by words only: {display.line(found.words_only)}.")
-    if found.unembedded:
-        notes.append(f"{display.count(found.unembedded, 'new passage')} can be found only by words so far.")
-    return output.paragraphs(*parts, output.dim("\n".join(notes)) if notes else "")
+    return output.paragraphs(*parts, views.search_notes(notes, found.words_only, found.unembedded, "new passage"))
 
 
 def _explanation(why: ScoreBreakdown) -> str:

@@ -12,14 +12,13 @@ from eunoe.errors import Unavailable
 from eunoe.system import home
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.option("--port", type=click.IntRange(0, 65535), default=7437, show_default=True, help="0 takes a free one.")
 @click.option("--host", default="127.0.0.1", show_default=True, metavar="ADDRESS", help="The address to listen on.")
 @click.option("--allow-host", "names", multiple=True, metavar="NAME", help="Another name that clients know it by.")
 @click.option("--open", "opens", is_flag=True, help="Open the page in your browser, signed in.")
 @click.option("--tools", metavar="PROFILE|NAME,...", help="Serve only these. Otherwise all, and core over MCP.")
 @click.option("--project", metavar="NAME", help="Serve this project instead of the current folder's.")
-@output.json_option
 def serve_command(
     port: int, host: str, names: tuple[str, ...], opens: bool, tools: str | None, project: str | None
 ) -> None:

@@ -19,14 +19,14 @@ def _session_json(session: Session) -> dict[str, object]:
     return output.omit(session, "project_id", "settled_at", "steps")
 
 
-@click.group()
+@click.group(cls=output.JsonGroup)
 def session_command() -> None:
     """Sessions by hand, for scripts. Hooks keep an agent's own."""
 
 
 @session_command.command()
 @click.argument("id", required=False)
-@options.common
+@options.in_project
 def start(id: str | None) -> None:
     """Open a session. Until it ends, what is saved from this worktree joins it."""
     session = sessions.start(options.here(may_be_new=True), id or new_uid()[:12])
@@ -36,7 +36,7 @@ def start(id: str | None) -> None:
 @session_command.command()
 @click.argument("id", required=False)
 @click.option("--summary", default="", help="What the next session should know, or - for standard input.")
-@options.common
+@options.in_project
 def end(id: str | None, summary: str) -> None:
     """Close a session: by default, the one open in this worktree."""
     here = options.here()
@@ -51,7 +51,6 @@ def end(id: str | None, summary: str) -> None:
 @click.argument("id")
 @click.option("--keep-memories", is_flag=True, help="Erase only what was said.")
 @preview_options
-@output.json_option
 def delete(id: str, keep_memories: bool, **how: Any) -> None:
     """Erase a session with its prompts, history and memories, after a preview."""
     here = options.here()

@@ -16,7 +16,9 @@ from eunoe.system import clock
 from eunoe.tools import table
 
 
-@click.command(epilog=f"\b\nHosts: {', '.join(list(HOSTS)[:8])},\n       {', '.join(list(HOSTS)[8:])}")
+@click.command(
+    cls=output.JsonCommand, epilog=f"\b\nHosts: {', '.join(list(HOSTS)[:8])},\n       {', '.join(list(HOSTS)[8:])}"
+)
 @click.argument("names", metavar="[HOST]...", nargs=-1, shell_complete=options.completer(HOSTS))
 @click.option("--yes", "-y", is_flag=True, help="Take every host that is found, without asking.")
 @click.option("--dry-run", is_flag=True, help="Show the changes as a diff, and make none.")
@@ -32,7 +34,6 @@ from eunoe.tools import table
 )
 @click.option("--refresh", is_flag=True, help="Bring the connected hosts up to date, and connect no others.")
 @click.option("--uninstall", "leaving", is_flag=True, help="Take Eunoe's entries out again. Memories stay.")
-@output.json_option
 def setup_command(
     names: tuple[str, ...],
     yes: bool,
@@ -73,7 +74,7 @@ def setup_command(
         chosen = [replace(each, tools=table.with_code(each.tools, code)) for each in chosen]
     if not (named or yes or dry_run or refresh):
         if output.wants_json() or not output.is_terminal():
-            _say_what_to_run(chosen, leaving)
+            _print_what_to_run(chosen, leaving)
             return
         if not (chosen := _ask(chosen, leaving)):
             click.echo("Nothing was changed.")
@@ -105,7 +106,7 @@ def _make_offers(*, interactive: bool) -> None:
             click.echo(f"\n{text}")
 
 
-def _say_what_to_run(chosen: list[Connection], leaving: bool) -> None:
+def _print_what_to_run(chosen: list[Connection], leaving: bool) -> None:
     command = "eunoe setup --uninstall" if leaving else "eunoe setup"
     titles = ", ".join(map(host_report.title, chosen))
     output.answer(
@@ -139,17 +140,12 @@ def _show_status(names: list[str]) -> None:
     def when(moment: float | None, expected: bool) -> str:
         return clock.ago(moment) if moment else "never" if expected else ""
 
-    rows = [
-        (
-            host_report.title(Connection(each.host, each.folder)),
-            each.state,
-            each.tools or "",
-            ("yes" if each.hooks else "no") if each.connected else "",
-            when(each.last_hook_at, each.hooks),
-            when(each.last_mcp_at, each.connected),
-        )
-        for each in shown
-    ]
+    rows = []
+    for each in shown:
+        title = host_report.title(Connection(each.host, each.folder))
+        hooks = ("yes" if each.hooks else "no") if each.connected else ""
+        calls = when(each.last_hook_at, each.hooks), when(each.last_mcp_at, each.connected)
+        rows.append((title, each.state, each.tools or "", hooks, *calls))
     missing = ", ".join(each.title for each in statuses if each not in shown)
     parts = [
         output.table(("Host", "State", "Tools", "Hooks", "Last hook", "Last MCP"), rows) if rows else "",

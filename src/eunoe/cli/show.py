@@ -11,10 +11,10 @@ from eunoe.system import clock
 from eunoe.text import display
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.argument("id", type=options.NUMBER)
 @click.option("--versions", "with_versions", is_flag=True, help="Show what each version changed.")
-@options.common
+@options.in_project
 def show_command(id: int, with_versions: bool) -> None:
     """Show one memory in full."""
     here = options.here()

@@ -7,8 +7,7 @@ from eunoe.memories import browse
 from eunoe.text import display
 
 
-@click.command()
-@output.json_option
+@click.command(cls=output.JsonCommand)
 def stats_command() -> None:
     """Count what the store holds, in all projects."""
     stats = browse.stats(options.here())

@@ -32,8 +32,7 @@ _history = click.option("--history/--no-history", default=None, help="Carry the 
 _background = click.option("--background/--manual", default=None, help="Sync by itself, or only when told to.")
 
 
-@click.group(invoke_without_command=True)
-@output.json_option
+@click.group(cls=output.JsonGroup, invoke_without_command=True)
 @click.pass_context
 def sync_command(context: click.Context) -> None:
     """Keep your machines' memories the same, through a git remote."""
@@ -54,7 +53,6 @@ def sync_command(context: click.Context) -> None:
 @_background
 @click.option("--dry-run", is_flag=True, help="Only list what would leave.")
 @options.yes
-@output.json_option
 def init(
     remote: str | None, github: bool, leave_out: tuple[str, ...], dry_run: bool, yes: bool, **switches: bool | None
 ) -> None:
@@ -79,21 +77,18 @@ def init(
 
 
 @sync_command.command()
-@output.json_option
 def push() -> None:
     """Send this machine's changes."""
     _sync_and_report(options.here(), pull=False)
 
 
 @sync_command.command()
-@output.json_option
 def pull() -> None:
     """Take in the other machines' changes."""
     _sync_and_report(options.here(), push=False)
 
 
 @sync_command.command("status")
-@output.json_option
 def show_status() -> None:
     """Show how sync stands, without asking the remote."""
     found = git_status.read(options.here().db)
@@ -106,7 +101,6 @@ def show_status() -> None:
 @_prompts
 @_history
 @_background
-@output.json_option
 def config(leave_out: tuple[str, ...], include: tuple[str, ...], **switches: bool | None) -> None:
     """Change what leaves this machine, and when."""
     here = options.here()
@@ -118,7 +112,6 @@ def config(leave_out: tuple[str, ...], include: tuple[str, ...], **switches: boo
 
 
 @sync_command.command()
-@output.json_option
 def off() -> None:
     """Stop syncing. This machine's memories and the remote stay as they are."""
     git_sync.leave(options.here().db)
@@ -127,7 +120,7 @@ def off() -> None:
 
 @sync_command.command()
 @click.argument("id", type=options.NUMBER)
-@options.common
+@options.in_project
 def undo(id: int) -> None:
     """Take back what a teammate did to one of your memories."""
     memory = teammates.undo(options.here(), id)

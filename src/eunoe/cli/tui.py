@@ -10,7 +10,7 @@ from eunoe.cli.common import options, output
 from eunoe.errors import Invalid
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @options.everywhere
 def tui_command() -> None:
     """Search, read and correct memories in a terminal UI."""

@@ -6,10 +6,9 @@ from eunoe.cli.common import host_report, output
 from eunoe.setup import host_files, uninstaller
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.option("--yes", "-y", is_flag=True, help="Remove it. Without this, only list what would go.")
 @click.option("--memories", is_flag=True, help="Erase the memories too. This cannot be undone.")
-@output.json_option
 def uninstall_command(yes: bool, memories: bool) -> None:
     """Remove Eunoe from every host and from this machine.
 

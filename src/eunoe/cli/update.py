@@ -12,12 +12,11 @@ from eunoe.system import extras
 from eunoe.version import VERSION
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.option("--dry-run", is_flag=True, help="Show what would be run, and run nothing.")
 @click.option(
     "--add", metavar="EXTRA,...", multiple=True, help="Only install extras: llm, assistant, browser or server."
 )
-@output.json_option
 def update_command(dry_run: bool, add: tuple[str, ...]) -> None:
     """Upgrade Eunoe from where it was installed, or add an extra.
 

@@ -8,10 +8,10 @@ from eunoe.memories import render
 from eunoe.text import display
 
 
-@click.command()
+@click.command(cls=output.JsonCommand)
 @click.argument("target", metavar="PATH|SYMBOL")
 @options.limit(10)
-@options.common
+@options.in_project
 def why_command(target: str, limit: int) -> None:
     """Show what is known about a file, a folder or a symbol."""
     page = check.why(options.here(), target, limit)

@@ -8,13 +8,12 @@ from eunoe.system import clock, home, jobs, worker_protocol
 from eunoe.text import display
 
 
-@click.group()
+@click.group(cls=output.JsonGroup)
 def worker_command() -> None:
     """Show or stop the background process that holds the model."""
 
 
 @worker_command.command("status")
-@output.json_option
 def worker_status() -> None:
     """Show whether the worker is running."""
     store = home.locate()
@@ -31,7 +30,6 @@ def worker_status() -> None:
 
 
 @worker_command.command()
-@output.json_option
 def stop() -> None:
     """Stop the worker. Nothing is lost, and it starts again when needed."""
     stopped = worker_client.stop(home.locate())

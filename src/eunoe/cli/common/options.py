@@ -16,12 +16,13 @@ from eunoe.memories.filters import Only
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database
 from eunoe.system import home
-from eunoe.text import display, intake
+from eunoe.text import display
+from eunoe.text.intake import MAX_CONTENT
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-class FreeTextCommand(click.Command):
+class FreeTextCommand(output.JsonCommand):
     """A command whose arguments may start with a hyphen, as `--no-verify` and a list of bullets do."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -79,15 +80,15 @@ _TYPE = {"shell_complete": completer(kinds.TYPES), "help": ", ".join(kinds.TYPES
 _SCOPE = {"shell_complete": completer(kinds.SCOPES), "help": "project, global (true everywhere) or personal."}
 
 
-def common(command: Command) -> Command:
-    """Add --project and --json."""
+def in_project(command: Command) -> Command:
+    """Add --project."""
     help = "Work on this project instead of the current folder's."
-    return _shared("--project", metavar="NAME", shell_complete=_project_names, help=help)(output.json_option(command))
+    return _shared("--project", metavar="NAME", shell_complete=_project_names, help=help)(command)
 
 
 def everywhere(command: Command) -> Command:
-    """Add --all-projects, --project and --json."""
-    return _shared("--all-projects", is_flag=True, help="Look in every project.")(common(command))
+    """Add --all-projects and --project."""
+    return _shared("--all-projects", is_flag=True, help="Look in every project.")(in_project(command))
 
 
 def filtered(command: Command) -> Command:
@@ -100,7 +101,8 @@ def filtered(command: Command) -> Command:
 
 def labels(command: Command) -> Command:
     """Add --type, --scope and --topic, for a memory being written."""
-    topic = click.option("--topic", metavar="KEY", help="A stable key: saving with it again revises the memory.")
+    help = "A stable key: saving with it again revises the memory."
+    topic = click.option("--topic", "topic_key", metavar="KEY", help=help)
     return click.option("--type", **_TYPE)(click.option("--scope", **_SCOPE)(topic(command)))  # type: ignore[arg-type]
 
 
@@ -133,11 +135,10 @@ def only() -> Only:
 
 def here(*, may_be_new: bool = False) -> Workspace:
     """Open the workspace that the options ask for. It is closed when the command ends."""
-    context = click.get_current_context()
-    name = context.meta.get("eunoe.project")
+    name = project()
     if name and only().all_projects:
         raise Invalid("Give either --project or --all-projects, not both.")
-    db = context.with_resource(closing(Database(home.locate())))
+    db = click.get_current_context().with_resource(closing(Database(home.locate())))
     # A damaged index must not keep out the command that repairs it.
     workspace = access.open_workspace(db, ".", project=name, tolerate_damage=True)
     if name and not may_be_new:
@@ -171,8 +172,6 @@ def text_or_stdin(given: str) -> str:
     """Return the given text, or standard input if it is `-`."""
     if given != "-":
         return given
-    if len(piped := sys.stdin.read(intake.MAX_CONTENT + 1)) > intake.MAX_CONTENT:
-        raise Invalid(
-            f"Standard input has more than the limit of {intake.MAX_CONTENT:,} characters. Shorten or split it."
-        )
+    if len(piped := sys.stdin.read(MAX_CONTENT + 1)) > MAX_CONTENT:
+        raise Invalid(f"Standard input has more than the limit of {MAX_CONTENT:,} characters. Shorten or split it.")
     return piped

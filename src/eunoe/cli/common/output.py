@@ -28,6 +28,26 @@ json_option = click.option(
 )
 
 
+class JsonCommand(click.Command):
+    """A command that takes --json, as all do that answer a person."""
+
+    def __init__(self, *arguments: Any, **details: Any) -> None:
+        super().__init__(*arguments, **details)
+        json_option(self)
+
+
+class JsonGroup(click.Group):
+    """A group whose commands take --json. So does the group, if it runs without one."""
+
+    command_class = JsonCommand
+    group_class = type
+
+    def __init__(self, *arguments: Any, **details: Any) -> None:
+        super().__init__(*arguments, **details)
+        if self.invoke_without_command:
+            json_option(self)
+
+
 def wants_json() -> bool:
     return bool(click.get_current_context().meta.get("json"))
 

@@ -16,17 +16,20 @@ if TYPE_CHECKING:
     from eunoe.anchors.records import AnchorStatus
     from eunoe.files.file_search import FileHit
 
-_INTERNAL = ("project_id", "digest")
 
-
-def memory_json(memory: Memory, *, content: bool = True) -> dict[str, Any]:
+def memory_json(memory: Memory) -> dict[str, Any]:
     """Return a memory's JSON fields."""
-    return output.omit(memory, *(_INTERNAL if content else (*_INTERNAL, "content")))
+    return output.omit(memory, "project_id", "digest")
+
+
+def summary_json(memory: Memory) -> dict[str, Any]:
+    """Return a memory's JSON fields, without its content."""
+    return output.omit(memory, "project_id", "digest", "content")
 
 
 def answer_memory(memory: Memory, verb: str, advice: str = "") -> None:
     """Report a change to one memory, as in "Pinned #12 …"."""
-    output.answer(memory_json(memory, content=False), output.lines(f"{verb} {heading(memory)}", advice))
+    output.answer(summary_json(memory), output.lines(f"{verb} {heading(memory)}", advice))
 
 
 def width() -> int:
@@ -37,11 +40,10 @@ def width() -> int:
 
 
 def indented(text: str) -> str:
+    """Wrap text under a heading."""
     import textwrap
 
-    return textwrap.fill(
-        display.line(text), width(), initial_indent="    ", subsequent_indent="    ", break_on_hyphens=False
-    )
+    return textwrap.TextWrapper(width(), "    ", "    ", break_on_hyphens=False).fill(display.line(text))
 
 
 def heading(memory: Memory, *, project: bool = False) -> str:
@@ -65,7 +67,7 @@ def answer_page(page: MemoryPage, empty: str) -> None:
     """Print a page of memories as headings, or `empty` if there are none."""
     project = options.only().all_projects
     lines = [heading(memory, project=project) for memory in page.memories] + omitted_note(page.omitted)
-    listed = [memory_json(memory, content=False) for memory in page.memories]
+    listed = [summary_json(memory) for memory in page.memories]
     output.answer({"memories": listed, "omitted": page.omitted}, "\n".join(lines) or empty)
 
 
@@ -83,12 +85,21 @@ def anchor_status(found: "AnchorStatus") -> str:
     return f"    {state(found.state, 9)} {display.line(found.evidence or where)}"
 
 
-def pair(relation: Pair) -> str:
+def pair(found: Pair) -> str:
     return output.lines(
-        f"{output.bold(f'Pair {relation.id}')}  {output.dim(relation.verdict)}",
-        f"    #{relation.from_id} {display.line(relation.from_title, 100)}",
-        f"    #{relation.to_id} {display.line(relation.to_title, 100)}",
+        f"{output.bold(f'Pair {found.id}')}  {output.dim(found.verdict)}",
+        f"    #{found.from_id} {display.line(found.from_title, 100)}",
+        f"    #{found.to_id} {display.line(found.to_title, 100)}",
     )
+
+
+def search_notes(notes: list[str], words_only: str | None, unembedded: int, noun: str) -> str:
+    """Render the notes under a search's results, adding how far it could go by meaning."""
+    if words_only:
+        notes = [*notes, f"Searched by words only: {display.line(words_only)}."]
+    if unembedded:
+        notes = [*notes, f"{display.count(unembedded, noun)} can be found only by words so far."]
+    return output.dim("\n".join(notes)) if notes else ""
 
 
 def file_hit(hit: "FileHit") -> str:
