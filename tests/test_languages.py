@@ -11,7 +11,7 @@ import pytest
 
 from eunoe import settings
 from eunoe.hooks import voice
-from eunoe.memories.injection import from_lines
+from eunoe.memories.render import from_lines
 from eunoe.system import locale
 from eunoe.text import i18n
 from eunoe.text.i18n import labels

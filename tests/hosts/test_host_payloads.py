@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eunoe.errors import Invalid
-from eunoe.hosts import call_times, payloads
+from eunoe.hosts import callers, payloads
 from eunoe.hosts.catalog import HOSTS
 from eunoe.hosts.dialects import DIALECTS
 from eunoe.hosts.events import Reply
@@ -223,17 +223,17 @@ def test_every_host_has_a_dialect():
     ],
 )
 def test_mcp_clients_are_known_by_name(client, host):
-    assert call_times.host_of_client(client) == host
+    assert callers.host_of_client(client) == host
 
 
 def test_noting_a_call_survives_a_home_that_cannot_be_written(user_home):
     (user_home / ".eunoe").write_text("a file")
-    call_times.record("codex", "hook")
-    assert call_times.last("codex", "hook") is None
+    callers.record_call("codex", "hook")
+    assert callers.last_call("codex", "hook") is None
 
 
 def test_the_hook_path_loads_nothing_heavy():
-    imports = "import eunoe.hosts.payloads, eunoe.hosts.call_times"
+    imports = "import eunoe.hosts.payloads, eunoe.hosts.callers"
     script = "import sys; old = {*sys.modules}; " + imports + "; print(*{*sys.modules} - old)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"dataclasses", "pathlib", "logging", "subprocess", "shutil", "eunoe.hosts.catalog"} & set(loaded)

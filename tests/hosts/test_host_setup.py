@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from lived_in import changes, furnish, load, posix, snapshot, write
 
-from eunoe.hosts import call_times
+from eunoe.hosts import callers
 from eunoe.hosts.catalog import HOSTS, HookConfig
 from eunoe.hosts.dialects import DIALECTS
 from eunoe.setup import host_config, launch, plugins
@@ -199,7 +199,7 @@ def test_a_moved_store_is_given_to_both_the_server_and_the_hooks(cli, user_home,
 def test_status_tells_what_is_connected_and_who_called(cli, user_home):
     (user_home / ".qwen").mkdir()
     cli("setup", "claude-code", "codex", "pi", "kiro")
-    call_times.record("claude-code", "hook")
+    callers.record_call("claude-code", "hook")
     (user_home / ".pi/agent/extensions/eunoe.js").unlink()
     write(user_home / ".kiro/settings/mcp.json", '{"eunoe"')
     hosts = {host["host"]: host for host in cli.json("setup", "--status")["hosts"]}

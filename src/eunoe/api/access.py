@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import get_args
 
 from eunoe.errors import Busy, Invalid, Unavailable
-from eunoe.hosts import shell
+from eunoe.hosts import callers
 from eunoe.memories import multi_repo, places, projects, scratch
 from eunoe.memories.kinds import Origin
 from eunoe.memories.workspace import Workspace
@@ -33,7 +33,7 @@ def open(
     if origin not in get_args(Origin):
         raise Invalid(f"The origin must be one of: {', '.join(get_args(Origin))}.")
     db = Database(os.path.abspath(os.path.expanduser(home)) if home else disk.locate())
-    if shell.is_run_by_agent():
+    if callers.is_run_by_agent():
         db.restrict_to_coding_agent()
     return open_workspace(db, folder, project=project, origin=origin)
 
@@ -58,7 +58,7 @@ def open_workspace(
     `skip_entry` is a spool entry that the caller is about to record itself.
     """
     if origin is None:
-        origin = "agent" if shell.is_run_by_agent() else "user"
+        origin = "agent" if callers.is_run_by_agent() else "user"
         may_be_project = origin == "user" or not _is_above_repositories(db, folder)
     here = Workspace(
         db, folder, project=project, origin=origin, host=host, may_be_project=may_be_project, settings=settings

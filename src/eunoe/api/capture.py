@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from eunoe.errors import Busy, EunoeError, Invalid, Unavailable
 from eunoe.hosts.events import Event
 from eunoe.memories import scratch, sessions, shown
-from eunoe.memories.injection import Injection
+from eunoe.memories.render import Injection
 from eunoe.memories.shown import ShownMemory
 from eunoe.memories.workspace import Workspace
 from eunoe.settings import Settings, opt_out

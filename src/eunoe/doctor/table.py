@@ -8,7 +8,7 @@ from eunoe.doctor import activity, code, environment, files, indexes, reflection
 from eunoe.doctor.findings import REPAIR, CheckContext, Finding, Severity
 from eunoe.errors import EunoeError, Invalid
 from eunoe.hooks import notices
-from eunoe.hosts import shell
+from eunoe.hosts import callers
 from eunoe.memories import confidential
 from eunoe.store import backups, faults
 from eunoe.store.database import Damaged
@@ -120,7 +120,7 @@ def quick_status(context: CheckContext) -> QuickStatus:
     name = own = total = None
     with suppress(EunoeError, OSError):  # one of the checks reports this failure
         here = context.here
-        if shell.is_run_by_agent():
+        if callers.is_run_by_agent():
             here.db.restrict_to_coding_agent()
         sql = f"""SELECT count(*) FILTER (WHERE reach = ?), count(*) FROM memories m
                   WHERE deleted_at IS NULL AND {confidential.visible_sql(here.db, "m")}"""

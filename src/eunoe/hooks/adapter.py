@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 
 from eunoe.errors import Invalid
-from eunoe.hosts import call_times, payloads
+from eunoe.hosts import callers, payloads
 from eunoe.hosts.events import Reply
 from eunoe.settings import opt_out
 from eunoe.text import encoding
@@ -37,7 +37,7 @@ def answer(
             from eunoe.hooks import dispatch
 
             if os.path.isdir(home) or not opt_out.off_reason(home, folder):  # a hook that is switched off makes no home
-                call_times.record(event.host, "hook")
+                callers.record_call(event.host, "hook")
             event = event._replace(folder=os.path.join(folder, event.folder), language=language)
             reply = dispatch.handle(home, event, deadline, on_safe)
     except Exception as error:

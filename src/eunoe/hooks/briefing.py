@@ -10,8 +10,8 @@ from eunoe.hooks import agent_instructions, repository_list
 from eunoe.hosts.events import Event
 from eunoe.memories import filters, kinds, pairs, read, render, sessions, shown
 from eunoe.memories.filters import EVERYTHING_HERE, Filter, Only
-from eunoe.memories.injection import Injection, from_lines
 from eunoe.memories.read import Memory
+from eunoe.memories.render import Injection, from_lines
 from eunoe.memories.sessions import Session
 from eunoe.memories.workspace import Workspace
 from eunoe.system import clock

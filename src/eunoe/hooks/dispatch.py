@@ -15,7 +15,7 @@ from eunoe.errors import Busy, Unavailable, UpgradeNeeded
 from eunoe.hooks import agent_instructions, reminders, session_folder
 from eunoe.hosts.events import Event, Reply, is_host_message, without_injections
 from eunoe.memories import render, sessions, shown
-from eunoe.memories.injection import Injection, from_lines
+from eunoe.memories.render import Injection, from_lines
 from eunoe.memories.workspace import Workspace
 from eunoe.settings import Settings, opt_out
 from eunoe.store import announcements

@@ -3,7 +3,7 @@
 from eunoe import anchors
 from eunoe.hosts.events import Event
 from eunoe.memories import filters, read, render, shown
-from eunoe.memories.injection import Injection, from_lines, memory_with_text
+from eunoe.memories.render import Injection, from_lines, memory_with_text
 from eunoe.memories.workspace import Workspace
 from eunoe.retrieval import error_search
 

@@ -7,7 +7,7 @@ from eunoe.anchors import citations
 from eunoe.hooks import agent_instructions
 from eunoe.hosts.events import Event
 from eunoe.memories import read, render, shown
-from eunoe.memories.injection import Injection, from_lines, memory_with_text
+from eunoe.memories.render import Injection, from_lines, memory_with_text
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import digest
 from eunoe.text import display

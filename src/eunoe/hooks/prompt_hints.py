@@ -7,7 +7,7 @@ from eunoe.errors import Busy, Unavailable
 from eunoe.hooks import agent_instructions, reminders
 from eunoe.hosts.events import Event
 from eunoe.memories import filters, read, render, scratch, shown
-from eunoe.memories.injection import Injection, from_lines, memory_with_text
+from eunoe.memories.render import Injection, from_lines, memory_with_text
 from eunoe.memories.shown import ShownMemory
 from eunoe.memories.workspace import Workspace
 from eunoe.retrieval import confidence, scoring

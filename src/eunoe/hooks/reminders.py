@@ -5,7 +5,7 @@ import re
 from eunoe.hooks import agent_instructions
 from eunoe.hosts.events import Event
 from eunoe.memories import sessions
-from eunoe.memories.injection import Injection, from_lines
+from eunoe.memories.render import Injection, from_lines
 from eunoe.memories.workspace import Workspace
 from eunoe.system import clock
 

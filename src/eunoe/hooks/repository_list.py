@@ -4,7 +4,7 @@ import os
 
 from eunoe.memories import multi_repo, read, scratch
 from eunoe.memories.filters import Filter
-from eunoe.memories.injection import Injection, from_lines
+from eunoe.memories.render import Injection, from_lines
 from eunoe.memories.workspace import Workspace
 from eunoe.settings import opt_out
 from eunoe.text import display

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from eunoe.memories.injection import Injection
+from eunoe.memories.render import Injection
 from eunoe.settings import Settings
 from eunoe.system import locale
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from eunoe.errors import EunoeError
 from eunoe.history import storage
-from eunoe.hosts import call_times
+from eunoe.hosts import callers
 from eunoe.store import backups, db_copy, spool
 from eunoe.system import home_files
 
@@ -29,7 +29,7 @@ def find(home: str) -> OwnedPaths:
     patterns += [each + side for each in patterns if each.endswith(".db") for side in backups.FILE_SUFFIXES[1:]]
     names = [(each, name) for each in patterns for name in glob(each, root_dir=home)]
     trees = [os.path.normpath(os.path.join(home, name)) for each, name in names if each.endswith("/")]
-    named = [os.path.normpath(os.path.join(home, name)) for _, name in names] + call_times.paths()
+    named = [os.path.normpath(os.path.join(home, name)) for _, name in names] + callers.paths()
     with suppress(PermissionError):
         named += [*spool.pending(home), *backups.paths(home)]
     files = [path for path in dict.fromkeys(named) if os.path.lexists(path) and not os.path.isdir(path)]

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from eunoe.errors import EunoeError
-from eunoe.hosts import call_times
+from eunoe.hosts import callers
 from eunoe.hosts.catalog import HOSTS
 from eunoe.setup import connections
 from eunoe.setup.connections import ToolNames
@@ -37,7 +37,7 @@ def of_all_hosts(tool_names: ToolNames) -> list[HostStatus]:
 
 def _status(connection: Connection, tool_names: ToolNames) -> HostStatus:
     host = HOSTS[connection.host]
-    hook_at, mcp_at = call_times.last(host.name, "hook"), call_times.last(host.name, "mcp")
+    hook_at, mcp_at = callers.last_call(host.name, "hook"), callers.last_call(host.name, "mcp")
     connected = connections.is_connected(connection)
     hooks = connected and connection.hooks and host.hooks is not None
     state: State = "connected" if connected else "not set up" if host.is_installed() else "not found"

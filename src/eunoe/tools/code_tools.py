@@ -11,7 +11,7 @@ from eunoe.code import impact as impacts
 from eunoe.code import limits, rendering, search, status, symbols
 from eunoe.code.codebase import Codebase
 from eunoe.code.index import Index
-from eunoe.memories.injection import Injection, from_lines
+from eunoe.memories.render import Injection, from_lines
 
 Result = TypeVar("Result")
 Path = Annotated[str, Meta(description="Folder, file or glob")]

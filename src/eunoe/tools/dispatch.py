@@ -10,8 +10,8 @@ from eunoe.api import access
 from eunoe.code.codebase import Codebase
 from eunoe.errors import EunoeError, Invalid
 from eunoe.memories import pairs, places, projects, read, scratch, sessions, shown
-from eunoe.memories.injection import Injection
 from eunoe.memories.read import Memory
+from eunoe.memories.render import Injection
 from eunoe.memories.scratch import NoProject
 from eunoe.memories.workspace import Workspace
 from eunoe.settings import opt_out

@@ -8,7 +8,7 @@ from eunoe.errors import Invalid, NotFound
 from eunoe.files import editing, file_briefing, file_paths, file_search, inventory, line_edits
 from eunoe.files.document import MemoryFile
 from eunoe.files.visibility import VisibleFiles
-from eunoe.memories.injection import Injection, from_lines
+from eunoe.memories.render import Injection, from_lines
 from eunoe.memories.workspace import Workspace
 from eunoe.text import display
 from eunoe.tools.arguments import one_of

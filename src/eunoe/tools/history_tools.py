@@ -8,7 +8,7 @@ from eunoe.errors import Invalid
 from eunoe.history import browse, search
 from eunoe.history.browse import Turn
 from eunoe.history.turn_filters import Only
-from eunoe.memories.injection import Injection, from_lines
+from eunoe.memories.render import Injection, from_lines
 from eunoe.memories.workspace import Workspace
 from eunoe.system import clock
 from eunoe.text import display

@@ -23,7 +23,7 @@ from pydantic import BaseModel, ValidationError
 from eunoe import settings
 from eunoe.embeddings import worker_client
 from eunoe.errors import EunoeError, Invalid
-from eunoe.hosts import call_times
+from eunoe.hosts import callers
 from eunoe.hosts.payloads import as_dict
 from eunoe.settings import opt_out
 from eunoe.setup import templates
@@ -104,7 +104,7 @@ def build(
 
     async def list_tools(context: ServerRequestContext, _: object) -> types.ListToolsResult:
         host = _host(context)
-        call_times.record(host, "mcp")
+        callers.record_call(host, "mcp")
         with_directory = may_need_directory(host)
         return types.ListToolsResult(tools=[_describe(tool, with_directory) for tool in tools])
 
@@ -115,7 +115,7 @@ def build(
         try:
             if call.name not in by_name:
                 raise Invalid(f"There is no tool {call.name[:40]!r} here. The tools are: {', '.join(by_name)}.")
-            call_times.record(host, "mcp")
+            callers.record_call(host, "mcp")
             claimed = session if isinstance(session, str) else None
             folders = await roots.fetch(context, call, host) if roots else []
             if isinstance(folders, types.InputRequiredResult):
@@ -217,7 +217,7 @@ def _describe(tool: Tool, with_directory: bool) -> types.Tool:
 
 def _host(context: ServerRequestContext) -> str:
     hello = context.session.client_params
-    return call_times.host_of_client(hello.client_info.name) if hello else ""
+    return callers.host_of_client(hello.client_info.name) if hello else ""
 
 
 def _paths(uris: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ from eunoe.files.file_search import beside_memories
 from eunoe.hooks import briefing
 from eunoe.memories import browse, kinds, pairs, project_list, render, sessions
 from eunoe.memories.filters import Only
-from eunoe.memories.injection import Injection, SearchAnswer, from_lines, memory_list
+from eunoe.memories.render import Injection, SearchAnswer, from_lines, memory_list
 from eunoe.memories.workspace import Workspace
 from eunoe.system import clock
 from eunoe.text import display

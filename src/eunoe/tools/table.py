@@ -5,7 +5,7 @@ from contextlib import closing
 from typing import Any, Literal, NamedTuple
 
 from eunoe.errors import Invalid
-from eunoe.memories.injection import Injection, from_lines
+from eunoe.memories.render import Injection, from_lines
 from eunoe.system.progress import no_progress
 from eunoe.text import display
 from eunoe.tools import arguments, code_tools, file_tools, history_tools

@@ -12,7 +12,7 @@ from eunoe.errors import Invalid
 from eunoe.hooks import agent_instructions
 from eunoe.hosts.events import is_host_message, without_injections
 from eunoe.memories import kinds, pairs, permissions, projects, read, render, sessions
-from eunoe.memories.injection import Injection, from_lines, memory_list
+from eunoe.memories.render import Injection, from_lines, memory_list
 from eunoe.memories.verdicts import Grounds
 from eunoe.memories.workspace import Workspace
 from eunoe.system import clock

@@ -10,8 +10,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from eunoe.errors import Invalid, NotFound
-from eunoe.memories.injection import SearchAnswer
 from eunoe.memories.read import Memory
+from eunoe.memories.render import SearchAnswer
 from eunoe.system import clock
 from eunoe.text import encoding
 from eunoe.tools import arguments, mcp

@@ -1,4 +1,4 @@
-"""When each host last called Eunoe. A file's time holds it, so it is known even while the store is not working."""
+"""Which host is calling Eunoe, and when each last did. A file's time holds that, so it needs no working store."""
 
 import os
 from contextlib import suppress
@@ -8,6 +8,9 @@ from eunoe.hosts.dialects import DIALECTS
 from eunoe.system import home
 
 Via = Literal["hook", "mcp"]
+
+# Hosts set these in the shells that their agents run commands in.
+_SHELL_VARIABLES = ("CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "QWEN_CODE", "OPENCODE", "CURSOR_AGENT", "AI_AGENT")
 
 # A part of MCP's clientInfo.name -> host. Forks come before what they forked, whose name they may carry.
 _CLIENTS = {
@@ -32,13 +35,18 @@ _CLIENTS = {
 }
 
 
+def is_run_by_agent() -> bool:
+    """Return whether an agent started this process, directly or through a script."""
+    return any(os.environ.get(name) for name in _SHELL_VARIABLES)
+
+
 def host_of_client(client_name: str) -> str:
     """Return the host that an MCP client's name stands for, or ""."""
     words = f"-{''.join(letter if letter.isalnum() else '-' for letter in client_name.lower())}-"
     return next((host for part, host in _CLIENTS.items() if f"-{part}-" in words), "")
 
 
-def record(host: str, via: Via) -> None:
+def record_call(host: str, via: Via) -> None:
     """Record that a host has called now. It never raises: an unwritable home must not fail the call itself."""
     if host in DIALECTS:
         with suppress(OSError):
@@ -46,7 +54,7 @@ def record(host: str, via: Via) -> None:
             os.utime(_path(host, via))
 
 
-def last(host: str, via: Via) -> float | None:
+def last_call(host: str, via: Via) -> float | None:
     try:
         return os.path.getmtime(_path(host, via))
     except OSError:
