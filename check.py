@@ -1,8 +1,9 @@
 """Run the lint, the type check, the import rules and the tests, installing what they need.
 
-python3 check.py [ARGUMENTS FOR PYTEST]
+python3 check.py [--quick] [ARGUMENTS FOR PYTEST]
 
 Python packages go into .venv. A missing program is installed with apt-get if this runs as root; otherwise it says how.
+--quick leaves out the slow tests, and needs no program but git.
 """
 
 import os
@@ -16,7 +17,7 @@ from install import SOURCE, make_environment, step
 
 
 class Program(NamedTuple):
-    """One that tests look for on PATH. They are skipped without it, so its absence fails the check."""
+    """A program that tests look for on PATH. They are skipped without it, so its absence fails the check."""
 
     names: str  # any of them will do
     debian: str  # its package
@@ -27,12 +28,13 @@ class Program(NamedTuple):
 PROGRAMS = [
     Program("chromium chromium-browser google-chrome", "chromium", "install Chromium or Chrome, and put it on PATH"),
     Program("initdb", "postgresql", "install PostgreSQL 14 or newer, with initdb on PATH", "/usr/lib/postgresql/*/bin"),
-    *[Program("bwrap", "bubblewrap", "install bubblewrap, and put it on PATH")] * (sys.platform == "linux"),
 ]
+if sys.platform == "linux":
+    PROGRAMS.append(Program("bwrap", "bubblewrap", "install bubblewrap, and put it on PATH"))
 
 
 def is_found(program):
-    """If it is only in its package's own folder, that is added to PATH."""
+    """Return whether a program is installed. If it is only in its package's own folder, that is added to PATH."""
     for folder in [None, *sorted(glob(program.folders), reverse=True)]:
         if any(shutil.which(name, path=folder) for name in program.names.split()):
             os.environ["PATH"] += os.pathsep + folder if folder else ""
@@ -41,7 +43,7 @@ def is_found(program):
 
 
 def provide(programs):
-    """Returns those that are still missing."""
+    """Install the programs that are missing, if this may, and return those that still are."""
     packages = [each.debian for each in programs if not is_found(each)]
     if packages and shutil.which("apt-get") and os.geteuid() == 0:
         step(f"Installing {', '.join(packages)}")
@@ -59,7 +61,8 @@ def main():
         step("Installing into .venv")
         programs = make_environment(environment, "--editable", f"{SOURCE}[dev]")
         installed.write_bytes(wanted)
-    missing, failed = provide(PROGRAMS), []
+    missing = [] if "--quick" in sys.argv else provide(PROGRAMS)
+    failed = []
     # With no cache mypy takes most of a minute on one core, so it runs beside the tests.
     types = subprocess.Popen([str(programs / "mypy")], cwd=SOURCE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     commands = [
@@ -74,7 +77,8 @@ def main():
             failed.append(name)
     step("mypy")
     print(types.communicate()[0].decode(errors="replace"), end="")
-    failed += ["mypy"] * bool(types.returncode)
+    if types.returncode:
+        failed.append("mypy")
     for each in missing:
         how = f"Run `sudo apt-get install {each.debian}`, or {each.elsewhere}."
         print(f"The tests that need {each.debian} were skipped. {how}")

@@ -2,9 +2,10 @@
 
 import os
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
+import psutil
 import pytest
 import stub_model
 from hypothesis import HealthCheck, settings
@@ -23,6 +24,44 @@ settings.load_profile("quick")
 
 # What the system, and a download through a proxy, need in order to work.
 KEPT = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP", "SSL_", "REQUESTS_CA", "HF_HUB_", "PYTEST_")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out slow tests, and those that start `eunoe`")
+
+
+def pytest_configure(config):
+    if config.getoption("quick"):
+        Eunoe.run = lambda *_, **__: pytest.skip("It starts the `eunoe` program.")
+
+
+def pytest_collection_modifyitems(config, items):
+    """With --quick, leave out slow tests. Those in an xdist group share a server, a browser or a model."""
+    if config.getoption("quick"):
+        items[:] = [item for item in items if not {"slow", "xdist_group"} & {mark.name for mark in item.iter_markers()}]
+
+
+@pytest.fixture(autouse=True)
+def background_jobs(tmp_path):
+    """End the background jobs of a test's homes. A worker that does not leave by itself fails the test."""
+    yield
+    workers = []
+    for process in psutil.process_iter(["cmdline"]):
+        match process.info["cmdline"]:
+            case [_, "-P", "-m", "eunoe.run_job", name, home, *_] if Path(home).is_relative_to(tmp_path):
+                if name == "worker":
+                    workers.append(process)
+                else:
+                    kill(process)
+    _, running = psutil.wait_procs(workers, timeout=30)
+    for process in running:
+        kill(process)
+    assert not running, "The test left a worker running."
+
+
+def kill(process):
+    with suppress(psutil.NoSuchProcess):
+        process.kill()
 
 
 @pytest.fixture(autouse=True)

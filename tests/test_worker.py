@@ -98,7 +98,8 @@ def test_a_worker_that_hangs_then_dies_in_mid_query_loses_nothing(meaning):
             assert listed(meaning.hook("UserPromptSubmit", prompt="do invoices round half-even?")) == [id]
         finally:
             os.kill(first, signal.SIGKILL)
-        assert [hit["id"] for hit in json.load(search.stdout)["results"]] == [id]
+        found = json.load(search.stdout)
+        assert ([hit["id"] for hit in found["results"]], found["words_only"]) == ([id], None)
     assert pid(meaning) not in (None, first)
     assert meaning.json("stats")["prompts"] == 1
 
@@ -177,6 +178,24 @@ def test_the_worker_leaves_when_idle_or_switched_off(meaning, monkeypatch):
     meaning("config", "set", "semantic_search", "off")
     eventually(lambda: not worker_protocol.is_running(str(meaning.home)))
     assert meaning.json("search", "anything")["words_only"] == "semantic_search is off"
+
+
+def test_a_start_that_is_slower_than_the_stop_after_it_is_cancelled(meaning):
+    meaning.save(*ROUNDING)
+    worker_client.stop(home := str(meaning.home))
+    jobs.WORKER.backoff.record(home, cause="")  # as a start does, just before its process
+    assert worker_client.stop(home)
+    subprocess.run([sys.executable, "-m", "eunoe.run_job", "worker", home], check=True, timeout=60)
+    assert pid(meaning) is None
+
+
+@posix
+def test_a_new_worker_withdraws_the_address_of_a_killed_one_before_it_listens(meaning):
+    meaning("index")
+    os.kill(pid(meaning), signal.SIGKILL)
+    Path(catalog.folder("stub"), "model.onnx").write_text("noise")  # so the new one never gets to listen
+    assert "does not load" in meaning.json("search", "invoices")["words_only"]
+    assert worker_protocol.read_address(str(meaning.home)) is None
 
 
 def test_a_broken_model_falls_back_to_words_and_backs_off(meaning):

@@ -35,7 +35,7 @@ def test_a_check_that_cannot_run_is_an_error_and_the_others_still_run(eunoe, her
     def broken(_):
         raise KeyError
 
-    first, second = table.select("disk")[0]._replace(examine=broken), *table.select("settings")
+    first, second = table.select("disk")[0]._replace(run=broken), *table.select("settings")
     report = table.run(CheckContext(str(eunoe.home), str(eunoe.folder), list), [first, second], lambda *_: None)
     assert (report.healthy, [each.severity for each in report.checks]) == (False, ["error", "ok"])
 

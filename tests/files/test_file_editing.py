@@ -107,7 +107,7 @@ def test_a_crash_half_way_is_rolled_back(agent, files):
     script = """import os, eunoe
 from eunoe.files import editing, repository
 repository._commit = lambda *_: os._exit(9)
-editing.apply(eunoe.open(), [editing.Edit("rename", "a", new_path="b")], "Why")"""
+editing.apply(eunoe.open(), [editing.FileEdit("rename", "a", new_path="b")], "Why")"""
     assert subprocess.run([sys.executable, "-c", script]).returncode == 9
     assert VisibleFiles(agent).paths == ["b.md"]
     assert (repository.commit_pending(agent.home), VisibleFiles(agent).paths) == (start, ["a.md"])

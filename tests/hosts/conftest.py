@@ -7,10 +7,6 @@ from eunoe.cli.app import program
 from eunoe.hosts.catalog import HOSTS
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "clients: runs real agent clients; set EUNOE_CLIENTS to their bin folder")
-
-
 class Cli:
     """The command line in this process, which is many times quicker than starting the program."""
 

@@ -7,6 +7,7 @@ import os
 import time
 from contextlib import asynccontextmanager
 
+import pytest
 from textual.events import Key
 
 from eunoe.system import home
@@ -24,7 +25,7 @@ def piloted(test):
         finally:
             gc.enable()
 
-    return run
+    return pytest.mark.slow(run)
 
 
 class User:

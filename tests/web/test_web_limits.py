@@ -28,7 +28,7 @@ async def answer(request):
 
 limits.SECONDS, limits.CONNECTIONS = 1, 4
 print((listening := socket.create_server(("127.0.0.1", 0))).getsockname()[1], flush=True)
-limits.serve(limits.WholeBody(Starlette(routes=[Route("/", answer, methods=["GET", "POST"])])), listening)
+limits.serve(limits.BufferedBody(Starlette(routes=[Route("/", answer, methods=["GET", "POST"])])), listening)
 """
 
 

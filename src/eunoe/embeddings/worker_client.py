@@ -61,8 +61,10 @@ def status(home: str) -> dict[str, Any] | None:
 
 def stop(home: str) -> bool:
     """Stop the worker and wait until it is gone. Returns whether there was one."""
-    deadline, found = time.monotonic() + 20, False
-    while worker_protocol.is_running(home) or _has_just_started(home):
+    start = jobs.WORKER.backoff.failure(home)
+    jobs.WORKER.backoff.clear(home)  # a worker that does not hold its lock yet then leaves as soon as it does
+    deadline, found = time.monotonic() + 20, bool(start and not start.cause)
+    while worker_protocol.is_running(home):
         found, address = True, worker_protocol.read_address(home)
         if time.monotonic() > deadline:
             pid = address.pid if address else "unknown"
@@ -71,14 +73,7 @@ def stop(home: str) -> bool:
             with suppress(Unavailable):
                 WorkerCall(address, 2).finish(op="stop")
         time.sleep(0.02)
-    jobs.WORKER.backoff.clear(home)
     return found
-
-
-def _has_just_started(home: str) -> bool:
-    """Return whether a worker was started so recently that it may not hold its lock yet."""
-    last = jobs.WORKER.backoff.failure(home)
-    return last is not None and not last.cause and 0 <= time.time() - last.failed_at < 1
 
 
 def _is_outdated(version: str) -> bool:

@@ -4,6 +4,7 @@ import os
 import time
 
 from eunoe.store import faults
+from eunoe.system import home as disk
 from eunoe.system import jobs, locks, worker_protocol
 
 
@@ -15,11 +16,15 @@ def main(home: str) -> None:
             return
         time.sleep(0.01)
     starts = jobs.WORKER.backoff.failure(home)  # serving clears them, but a failure after that is still one more
+    if not starts:  # `worker_client.stop` has cancelled this start
+        return
     try:
+        # The address of a worker that was killed names the same socket, so its old token would be sent to this one.
+        disk.remove(os.path.join(home, disk.WORKER_ADDRESS))
         from eunoe.worker import server
 
         server.serve(home)
     except Exception as error:
         if os.path.isdir(home):
-            jobs.WORKER.backoff.record(home, faults.record(home, "worker", error), times=starts.times if starts else 1)
+            jobs.WORKER.backoff.record(home, faults.record(home, "worker", error), times=starts.times)
     os._exit(0)  # an embedding in progress is not worth waiting for
