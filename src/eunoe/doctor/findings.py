@@ -35,6 +35,6 @@ class CheckContext:
         return self._here
 
     def close(self) -> None:
-        if here := self._here:
-            self._here = None
+        here, self._here = self._here, None
+        if here:
             here.close()

@@ -30,6 +30,7 @@ def root() -> str:
 
 
 def folder(name: str) -> str:
+    """Return the folder in which a model is, or would be, installed."""
     safe = "".join(letter if letter.isalnum() or letter in "-_." else "--" for letter in name)
     return os.path.join(root(), safe.strip(".") or "unnamed")
 

@@ -35,12 +35,12 @@ def load() -> Manifest:
         raise Unavailable(f"{_path()} is damaged ({error}). Delete it and run the command again.") from None
 
 
-def save(receipt: Manifest) -> None:
-    receipt.found = {path: facts for path, facts in receipt.found.items() if facts}
-    if receipt == Manifest():
+def save(manifest: Manifest) -> None:
+    manifest.found = {path: facts for path, facts in manifest.found.items() if facts}
+    if manifest == Manifest():
         home.remove(_path())
     else:
-        home.write(_path(), msgspec.json.format(msgspec.json.encode(receipt)).decode() + "\n")
+        home.write(_path(), msgspec.json.format(msgspec.json.encode(manifest)).decode() + "\n")
 
 
 def _path() -> str:

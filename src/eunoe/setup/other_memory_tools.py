@@ -39,29 +39,30 @@ def find() -> list[OtherTool]:
 
 
 def _find_in(host: Host) -> Iterator[OtherTool]:
-    def at(file: str) -> str:
+    def locate(file: str) -> str:
         return host.path(file, host.moved())
 
-    for path in map(at, host.server.files):
+    for path in map(locate, host.server.files):
         document = _read(path)
         tables = [(_get(document, *host.server.keys), "")]
         tables += [(_get(each, "mcpServers"), f" under {name}") for name, each in _get(document, "projects").items()]
         for servers, where in tables:
             for name, entry in servers.items():
-                if (tool := _identify(name, entry)) and _is_enabled(entry):
+                is_enabled = _get(entry).get("enabled") is not False and not _get(entry).get("disabled")
+                if is_enabled and (tool := _identify(name, entry)):
                     graph = (_get(entry, "env") or _get(entry, "environment")).get("MEMORY_FILE_PATH")
                     step = f'remove the server "{name}"{where} from {host_files.short_path(path)}'
                     yield OtherTool(tool, host.title, step, graph if isinstance(graph, str) else None)
-    plugins = _get(_read(at(host.plugins_in)), "enabledPlugins") if host.plugins_in else {}
+    plugins = _get(_read(locate(host.plugins_in)), "enabledPlugins") if host.plugins_in else {}
     for name, enabled in plugins.items():
         if enabled and (tool := _identify(name)):
             yield OtherTool(tool, host.title, f"run `/plugin disable {name}` there")
     if isinstance(hooks := host.hooks, HookConfig):
-        named = _TOOL_NAME.findall(str(_get(_read(at(hooks.file)), *hooks.keys)).lower())
+        named = _TOOL_NAME.findall(str(_get(_read(locate(hooks.file)), *hooks.keys)).lower())
         for word in dict.fromkeys(named):
-            step = f"remove the hooks that run {word} from {host_files.short_path(at(hooks.file))}"
+            step = f"remove the hooks that run {word} from {host_files.short_path(locate(hooks.file))}"
             yield OtherTool(_TOOLS[word], host.title, step)
-    elif hooks and os.path.isdir(folder := os.path.dirname(at(hooks.file))):
+    elif hooks and os.path.isdir(folder := os.path.dirname(locate(hooks.file))):
         for name in sorted(os.listdir(folder)):
             if tool := _identify(name):
                 yield OtherTool(tool, host.title, f"delete {host_files.short_path(os.path.join(folder, name))}")
@@ -73,10 +74,6 @@ def _identify(name: str, entry: Any = None) -> str | None:
     runs = [part if part.startswith("mcp/") else os.path.basename(part) for part in map(str, parts)]
     found = name != "eunoe" and _TOOL_NAME.search(" ".join([name, *runs]).lower())
     return _TOOLS[found[1]] if found else None
-
-
-def _is_enabled(entry: Any) -> bool:
-    return _get(entry).get("enabled") is not False and not _get(entry).get("disabled")
 
 
 def _read(path: str) -> Any:

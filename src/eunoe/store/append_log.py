@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from eunoe.system import home as disk
 
 if TYPE_CHECKING:
-    from eunoe.store.connection import Connection
+    from eunoe.store.database_protocol import DatabaseProtocol
 
 
 class AppendLog:
@@ -40,14 +40,14 @@ class AppendLog:
     def modified_at(self, home: str) -> float:
         return disk.mtime(self.path(home))
 
-    def applied(self, db: "Connection") -> int:
+    def applied(self, db: "DatabaseProtocol") -> int:
         """Return the position in the log up to which a database has applied it."""
         return int(db.value("SELECT value FROM meta WHERE name = ?", self._key) or 0)
 
-    def set_applied(self, db: "Connection", position: int) -> None:
+    def set_applied(self, db: "DatabaseProtocol", position: int) -> None:
         db.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", self._key, str(position))
 
-    def has_unapplied(self, db: "Connection") -> bool:
+    def has_unapplied(self, db: "DatabaseProtocol") -> bool:
         """Return whether a database lacks some of a log whose positions are bytes, as after a restore."""
         size = self.size(db.home)
         return size > 0 and size != self.applied(db)

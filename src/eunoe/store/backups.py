@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from eunoe.errors import Busy
 from eunoe.store import stale_files
-from eunoe.store.connection import Connection
+from eunoe.store.database_protocol import DatabaseProtocol
 from eunoe.system import clock, locks
 from eunoe.system import home as disk
 
@@ -85,7 +85,7 @@ def commit_draft(home: str, reason: Reason, of: str = "eunoe") -> Backup:
     return listing(home, of=of)[0]
 
 
-def back_up_with_indexes(db: Connection, reason: Reason, of: str = "eunoe") -> Backup:
+def back_up_with_indexes(db: DatabaseProtocol, reason: Reason, of: str = "eunoe") -> Backup:
     """Back up a database with its indexes, through its own connection, which may hold every lock."""
     disk.touch(draft_path(db.home))
     db.run("VACUUM INTO ?", draft_path(db.home))

@@ -71,10 +71,6 @@ def in_memory(migrations: Iterable[str]) -> apsw.Connection:
     return model
 
 
-def _row_count(index: apsw.FTS5ExtensionApi, /, *_: object) -> int:
-    return index.row_count
-
-
 class Database:
     """A SQLite connection for one thread at a time. Opening migrates the file, unless `migrations` is None."""
 
@@ -117,13 +113,13 @@ class Database:
         return self.reader == "coding agent"
 
     def restrict_to_coding_agent(self) -> None:
-        """Hide the assistant's confidences for as long as this connection lasts, unless it is the assistant's own."""
+        """Hide confidential memories for the life of this connection, unless it is the assistant's own."""
         if self.reader == "user":
             self.reader = "coding agent"
 
     @contextmanager
     def unrestricted(self) -> Iterator[None]:
-        """See every memory within the block, for upkeep that shows nothing. The reader is then as it was before."""
+        """See every memory within the block, for maintenance that shows nothing."""
         before, self.reader = self.reader, "user"
         try:
             yield
@@ -251,11 +247,8 @@ class Database:
 
     def is_current(self) -> bool:
         """Return False once the file was removed or replaced, or its schema changed: it must be opened again."""
-        return (
-            not self._is_replaced()
-            and not self._is_empty()
-            and self.value("PRAGMA schema_version") == self._schema_version
-        )
+        is_gone = self._is_replaced() or self._is_empty()
+        return not is_gone and self.value("PRAGMA schema_version") == self._schema_version
 
     @contextmanager
     def overwritten_by(self, source: "Database") -> Iterator[None]:
@@ -272,7 +265,7 @@ class Database:
         """Return an FTS5 table's own count of its rows. `count(*)` would read every page of the index."""
         if not self._counts_rows:
             try:
-                self._connection.register_fts5_function("all_rows", _row_count)
+                self._connection.register_fts5_function("all_rows", lambda index, *_: index.row_count)
             except apsw.Error as error:
                 raise self._translate_error(error) from error
             self._counts_rows = True
@@ -309,7 +302,7 @@ class Database:
     def _create(self, *, may_be_new: bool) -> None:
         """Create the file, but raise `Damaged` for a lost or emptied store: SQLite would delete its log."""
         exists, numbers = os.path.exists(self.path), os.path.join(self.home, NUMBERS)
-        if self.file == STORE:
+        if self.is_store:
             copies = (os.path.join(self.home, folder) for folder in ("backups", "damaged"))
             names = (name for folder in copies if os.path.isdir(folder) for name in os.listdir(folder))
             if (exists and os.path.exists(numbers)) or any(name.startswith("eunoe-") for name in names):
@@ -319,7 +312,7 @@ class Database:
         # SQLite gives its side files the mode of the main one. Closing a descriptor of a file that is in use would
         # drop this process's locks on it, so only a new file is touched.
         if not os.path.exists(self.path):
-            if self.file == STORE:
+            if self.is_store:
                 disk.remove(numbers)
             disk.touch(self.path)
 

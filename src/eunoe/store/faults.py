@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 
 from eunoe.errors import EunoeError
-from eunoe.system import clock, locks
+from eunoe.system import clock
 from eunoe.system import home as disk
 from eunoe.text import display, intake
 
@@ -45,6 +45,8 @@ def since(home: str, moment: float) -> list[str]:
 
 def _append(home: str, line: str) -> None:
     """Add a line and drop the oldest. The lock keeps processes that fail together from overwriting each other."""
+    from eunoe.system import locks  # which a hook that only reads the log is spared
+
     path = os.path.join(home, FILE)
     with suppress(OSError), locks.Lock(os.path.join(home, "faults.lock"), _LOCK_TIMEOUT, pause=0.002):
         earlier = disk.read(path).splitlines()[1 - _MAX_LINES :]

@@ -6,13 +6,13 @@ import time
 from eunoe.errors import Busy, Unavailable, UpgradeNeeded
 from eunoe.store import mounts
 from eunoe.store.append_log import TOMBSTONES
-from eunoe.store.connection import Connection
+from eunoe.store.database_protocol import DatabaseProtocol
 
 _NOT_DERIVED = {"eunoe.db": "eunoe", "history.db": "history"}  # and what their backups are called
 _QUICKLY_COPIED = 4_000_000  # bytes that a hook has the time to back up
 
 
-def upgrade(db: Connection, migrations: list[str]) -> None:
+def upgrade(db: DatabaseProtocol, migrations: list[str]) -> None:
     """Apply the migrations that a database lacks, in one transaction."""
     if not (name := _NOT_DERIVED.get(db.file)) or not 0 < db.value("PRAGMA user_version") < len(migrations):
         return _migrate(db, migrations)
@@ -29,7 +29,7 @@ def upgrade(db: Connection, migrations: list[str]) -> None:
         return _migrate(db, migrations)
 
 
-def set_journal_mode(db: Connection) -> None:
+def set_journal_mode(db: DatabaseProtocol) -> None:
     """Set the journal mode that suits the home's disk. Leaving the write-ahead log needs the file to itself."""
     mode, deadline = mounts.journal_mode(db.home), time.monotonic() + db.timeout
     while True:
@@ -42,7 +42,7 @@ def set_journal_mode(db: Connection) -> None:
             time.sleep(0.005)
 
 
-def _migrate(db: Connection, migrations: list[str]) -> None:
+def _migrate(db: DatabaseProtocol, migrations: list[str]) -> None:
     if not db.value("PRAGMA user_version"):
         set_journal_mode(db)
     with db.write():

@@ -23,9 +23,8 @@ def put(home: str, entry: object, *, past_limit: bool = False) -> str:
 def pending(home: str) -> list[str]:
     """Return the entries' paths, oldest first."""
     folder = os.path.join(home, "spool")
-    if not os.path.isdir(folder):
-        return []
-    return [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith(".json")]
+    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    return [os.path.join(folder, name) for name in names if name.endswith(".json")]
 
 
 def time_of(path: str) -> float:

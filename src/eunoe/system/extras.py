@@ -68,11 +68,8 @@ def _is_installed(requirement: "Requirement") -> bool:
     """Return whether a requirement is installed, in any version, together with its own extras."""
     from importlib import metadata
 
-    if not any(metadata.distributions(name=requirement.name)):
-        return False
-    return all(
-        _is_installed(each) for extra in requirement.extras for each in _requirements_of(requirement.name, extra)
-    )
+    inner = (each for extra in requirement.extras for each in _requirements_of(requirement.name, extra))
+    return any(metadata.distributions(name=requirement.name)) and all(map(_is_installed, inner))
 
 
 def _program() -> str:

@@ -49,12 +49,8 @@ def environment_key() -> list[str]:
     """Return the version and environment that a hook and the worker must share for the worker to handle its event."""
     ignored = ("EUNOE_HOME", "EUNOE_LLM_API_KEY", "EUNOE_TEAM_TOKEN", "EUNOE_ASSISTANT_")  # these change no answer
     names = (name for name in os.environ if name.startswith("EUNOE_") and not name.startswith(ignored))
-    return [
-        VERSION,
-        os.path.expanduser("~"),
-        disk.cache_folder(),
-        *sorted(f"{name}={os.environ[name]}" for name in names),
-    ]
+    variables = sorted(f"{name}={os.environ[name]}" for name in names)
+    return [VERSION, os.path.expanduser("~"), disk.cache_folder(), *variables]
 
 
 class WorkerCall:

@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 
-class Connection(Protocol):
+class DatabaseProtocol(Protocol):
     """An open `Database`."""
 
     home: str
