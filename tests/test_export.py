@@ -41,12 +41,23 @@ def front_matter(text):
     return YAML(typ="safe").load(text.split("\n---\n")[0])
 
 
+# Columns that no record carries: they hold this store's own numbers, or are worked out again from the others.
+LOCAL = {
+    "memories": "version_id project_id reach scope type topic_key digest superseded_by heads unpaired anchored",
+    "versions": "id memory_id made_by updated_at review_at",
+    "relations": "id uid from_id to_id",
+    "projects": "id",
+    "folders": "project_id stamp witness",
+    "sessions": "project_id",
+    "prompts": "id session_id",
+    "edits": "session_id",
+}
+
+
 @pytest.mark.parametrize("table", export_format.TABLES)
 def test_every_column_is_exported_or_listed_as_local(here, table):
     columns = here.db.column("SELECT name FROM pragma_table_xinfo(?)", table)
-    assert sorted(columns) == sorted(
-        [*export_format.COLUMNS[export_format.TABLES[table]], *export_format.LOCAL[table].split()]
-    )
+    assert sorted(columns) == sorted([*export_format.COLUMNS[export_format.TABLES[table]], *LOCAL[table].split()])
 
 
 def test_a_lived_in_store_comes_back_equal(eunoe, tmp_path):

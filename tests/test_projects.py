@@ -112,11 +112,11 @@ def test_a_folder_that_becomes_a_repository_keeps_its_memories(tmp_path):
     assert titles(tmp_path / "copy") == {"Early"}
 
 
-def test_a_session_in_the_home_or_a_shelf_does_not_swallow_what_is_below(user_home):
+def test_a_session_in_the_home_or_a_generic_folder_does_not_swallow_what_is_below(user_home):
     with pytest.raises(api.Invalid, match="not a project"):
         save(make_repo(user_home), "Dotfiles", scope="project")
-    save(shelf := folder(user_home / "Projects"), "Shelf")
-    assert titles(folder(shelf / "a")) == titles(folder(user_home / "b")) == set()
+    save(generic := folder(user_home / "Projects"), "Shelf")
+    assert titles(folder(generic / "a")) == titles(folder(user_home / "b")) == set()
 
 
 def test_a_submodule_also_gets_its_parents_memories(shop, tmp_path):

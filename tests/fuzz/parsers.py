@@ -16,8 +16,7 @@ from eunoe.anchors import mentions
 from eunoe.api import key_learnings
 from eunoe.code import gitignore, query_parser, source_redaction
 from eunoe.errors import Invalid
-from eunoe.files import file_paths, line_edits
-from eunoe.files import front_matter as files_front_matter
+from eunoe.files import file_paths, front_matter, line_edits
 from eunoe.history import dates
 from eunoe.hooks import reminders
 from eunoe.hosts import payloads, shell_commands
@@ -164,11 +163,11 @@ def times(text):
 
 
 @parser("---\n¦description:¦limit: ¦read_only: ¦true¦|¦>¦#¦''¦\\x¦\\u¦\\ud800¦  ¦...¦²¦٣")
-def front_matter(text):
+def file_front_matter(text):
     for whole in (text, f"---\n{text}\n---\nBody"):
-        found = files_front_matter.parse(whole)
+        found = front_matter.parse(whole)
         assert whole.startswith(found.text) and "\n" not in found.description
-    changed = files_front_matter.parse(files_front_matter.with_description(found, "New words"))
+    changed = front_matter.parse(front_matter.with_description(found, "New words"))
     assert (changed.description, changed.read_only, changed.limit) == ("New words", found.read_only, found.limit)
 
 

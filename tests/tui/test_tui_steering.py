@@ -6,24 +6,24 @@ from support import commit, make_repo, write
 
 import eunoe as api
 from eunoe import settings
-from eunoe.memories import pairs as memories_pairs
+from eunoe.memories import pairs
 
 
-def pairs(here, count):
+def make_pairs(here, count):
     for n in range(count):
         older, newer = (api.save(here, word, word).memory.id for word in (f"old{n}", f"new{n}"))
         with here.db.write():
-            memories_pairs.propose(here.db, newer, older)
+            pairs.propose(here.db, newer, older)
 
 
 @piloted
 async def test_each_key_settles_one_pair_and_a_verdict_can_be_changed(here):
-    pairs(here, 7)
+    make_pairs(here, 7)
     async with tui("5") as user:
         await user.sees("7 pairs wait", "new6", "old6")
         await user.press(*"abhsrxc")
         await user.sees("Nothing to settle")
-        ruled = [(each.verdict, each.from_title) for each in memories_pairs.recent(here, None)]
+        ruled = [(each.verdict, each.from_title) for each in pairs.recent(here, None)]
         assert ruled[:2] == [("supersedes", "new6"), ("supersedes", "old5")]
         assert [each[0] for each in ruled[2:]] == ["compatible", "scoped", "related", "not_conflict", "conflicts_with"]
         await user.press("v", "down", "enter", "h")
@@ -33,12 +33,12 @@ async def test_each_key_settles_one_pair_and_a_verdict_can_be_changed(here):
 
 @piloted
 async def test_a_key_that_repeats_does_not_rule_on_a_pair_that_was_never_shown(eunoe, here):
-    pairs(here, 3)
+    make_pairs(here, 3)
     async with tui("5") as user:
         with eunoe.locked():
             await user.type("abb")
         await user.sees("2 pairs wait")
-    assert [each.from_title for each in memories_pairs.recent(here, "supersedes")] == ["new2"]
+    assert [each.from_title for each in pairs.recent(here, "supersedes")] == ["new2"]
 
 
 @piloted
@@ -140,7 +140,7 @@ async def test_another_project_is_checked_against_its_own_folder(here, tmp_path)
 @pytest.mark.parametrize("size", [(20, 6), (140, 40)])
 @piloted
 async def test_tabs_can_be_clicked_and_any_size_can_be_drawn(here, size):
-    pairs(here, 1)
+    make_pairs(here, 1)
     async with tui(size=size) as user:
         await user.press("5", "3", "enter", "e", "escape", "9")
         await user.pilot.resize_terminal(80, 24)

@@ -169,6 +169,14 @@ def consolidation_sources(here: Workspace, ids: Sequence[int]) -> list[Memory]:
     return [require_changeable(here, id) for id in dict.fromkeys(ids)]
 
 
+def share_confidential(here: Workspace, id: int) -> Memory:
+    """Make a confidential memory global, so that every coding agent sees its present text."""
+    memory = read.get(here, id)
+    if not confidential.is_confidential(here.db, memory.uid):
+        raise Invalid(f"#{id} is not kept in confidence: coding agents already see it.")
+    return edit(Workspace(here.db, here.place.folder, project=memory.project), id, scope="global").memory
+
+
 def save_summary(here: Workspace, content: str) -> Saved:
     """Save the summary of this workspace's session. A session has one, which later summaries revise."""
     with here.db.write():

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from typing import Literal, NamedTuple
 
 from eunoe import anchors
-from eunoe.api import access, disclose
+from eunoe.api import access, save
 from eunoe.assistant import config
 from eunoe.errors import Invalid
 from eunoe.files import editing, log
@@ -60,7 +60,7 @@ def share(home: str, number: str) -> str:
     if not number.isdecimal() or len(number) > 15:
         raise Invalid("Give a memory's number, as in `/share 12`. Ask me if you do not know it.")
     with open_workspace(home, "user") as here:
-        shared = disclose.share(here, int(number))
+        shared = save.share_confidential(here, int(number))
     undo = f"eunoe edit {shared.id} --scope personal"
     title, content = inline_code(shared.title), inline_code(shared.content)
     return f"Coding agents now see #{shared.id}, {title}: {content}. Undo: `{undo}`"

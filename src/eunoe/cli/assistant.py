@@ -6,7 +6,7 @@ import sys
 import click
 
 from eunoe import settings
-from eunoe.api import disclose
+from eunoe.api import save
 from eunoe.assistant import config, readiness
 from eunoe.assistant.configure import EXAMPLE_MODEL, Check, configure
 from eunoe.cli.common import options, output, views
@@ -87,7 +87,7 @@ def chat() -> None:
 @click.argument("id", type=options.NUMBER)
 def share(id: int) -> None:
     """Let coding agents see a memory that it keeps in confidence."""
-    memory = disclose.share(options.here(), id)
+    memory = save.share_confidential(options.here(), id)
     views.answer_memory(memory, "Coding agents now see", f"`eunoe edit {id} --scope personal` hides it again.")
 
 

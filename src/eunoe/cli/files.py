@@ -6,7 +6,7 @@ from eunoe.api.erasure import file_history
 from eunoe.cli.common import options, output, views
 from eunoe.cli.common.erasure_report import purge_command
 from eunoe.errors import Invalid
-from eunoe.files import editing, file_paths, file_search, inventory, letta_import, log, manual_edit
+from eunoe.files import editing, file_paths, file_search, inventory, letta_import, log
 from eunoe.files.visibility import VisibleFiles
 from eunoe.system import clock
 from eunoe.text import display
@@ -65,7 +65,7 @@ def edit(path: str, reason: str) -> None:
         except click.ClickException as error:
             raise Invalid(f"{error.message}. Set VISUAL or EDITOR to an editor that waits.") from error
 
-    edited = manual_edit.edit(_visible_files(by_name=True), path, editor, reason)
+    edited = editing.open_in_editor(_visible_files(by_name=True), path, editor, reason)
     lines = [f"Committed {edited.commit[:8]}." if edited.commit else "Nothing changed."]
     output.answer(edited, "\n".join(lines + [output.warn(f"{edited.path}: {why}.") for why in edited.problems]))
 

@@ -77,10 +77,11 @@ def preview_then_remove(
     shown = forget.without_memories(shown or plan, keep)
     if not (apply or yes):
         found = _survey(here, shown, query)
-        is_empty = not (shown.memories or whole or (found and (found.going or found.only_in_backups)))
+        is_empty = not (shown.memories or whole or (found and (found.erased_messages or found.only_in_backups)))
         asks = options.can_ask()
         forget.save_preview(here.home, shown)
         data, lines = _preview(here, shown, found, whole, show, query)
+        lines += _in_other_projects(here, plan, query)
         ending = [] if is_empty or asks else [output.PREVIEW]
         output.answer(data, lambda: "\n".join([*lines, *(nearest() if is_empty else []), *ending]))
         if is_empty or not asks:
@@ -89,6 +90,9 @@ def preview_then_remove(
     going = forget.without_edited(here.db, shown)
     spared = [id for id in plan.memories if id not in going.memories and id not in keep]
     data, lines = _remove(here, going, whole, query)
+    lines += _in_other_projects(here, plan, query)
+    if plan.hard and query and remote_copies.on_git_remote(here.db):
+        lines.append(output.warn("Run this on your other machines too, for the prompts and answers that are theirs."))
     if spared:
         lines.append(output.warn(f"Left alone, as not in the preview or changed since: {erase.format_ids(spared)}."))
     if plan.projects and (spared or not set(plan.sessions) <= set(going.sessions)):
@@ -123,9 +127,7 @@ def _remove(here: Workspace, plan: ForgetPlan, whole: str, query: str) -> erasur
     if not any(projects.by_uid(here.db, uid) for uid in plan.projects):
         lines += [_erase_folder(here, folder) for folder in folders]
     more = erasure_report.after(here, found, erased, staying)
-    lines += more.lines + _in_other_projects(here, query)
-    if query and remote_copies.on_git_remote(here.db):
-        lines.append(output.warn("Run this on your other machines too, for the prompts and answers that are theirs."))
+    lines += more.lines
     return erasure_report.Report(data | more.data, lines)
 
 
@@ -149,17 +151,14 @@ def _preview(
         step = "To keep one, give --keep ID, and run `eunoe delete ID --hard --earlier-versions`."
         lines.append(output.warn(f"Only an earlier version of {erase.format_ids(clean)} has the words. {step}"))
     rest = erasure_report.before(here, found, show)
-    return erasure_report.Report(data | rest.data, lines + rest.lines + _in_other_projects(here, query))
+    return erasure_report.Report(data | rest.data, lines + rest.lines)
 
 
-def _in_other_projects(here: Workspace, query: str) -> list[str]:
+def _in_other_projects(here: Workspace, plan: ForgetPlan, query: str) -> list[str]:
     """Name the memories that have the words and were not asked for."""
-    if not query or options.only() == Only(all_projects=True):
+    if not (plan.hard and query) or options.only() == Only(all_projects=True):
         return []
-    asked = forget.plan_query(here, query, options.only(), hard=True).memories
-    others = [
-        id for id in forget.plan_query(here, query, Only(all_projects=True), hard=True).memories if id not in asked
-    ]
+    others = forget.matches_elsewhere(here, plan, query)
     step = "--all-projects without filters takes them."
     return [output.warn(f"The words are also in {erase.format_ids(others)}. {step}")] if others else []
 

@@ -22,7 +22,7 @@ class Changeset:
 
     def get(self, typed: str) -> MemoryFile | None:
         """Return a file as these changes would leave it, matching its path in any letter case."""
-        if (path := self.visible.admit(typed)) not in self._existing:
+        if (path := self.visible.validate(typed)) not in self._existing:
             path = min((each for each in self._existing if file_paths.fold(each) == file_paths.fold(path)), default="")
         return (self.changes.get(path) or document.load(self.visible.home, path)) if path else None
 
@@ -82,7 +82,7 @@ class Changeset:
     def _require_budget(self, changes: dict[str, MemoryFile | None]) -> None:
         """Raise if `system/` would grow past the budget, here or in any other project, since all get the root's."""
         visible, before, growth = self.visible, Counter[Area](), Counter[Area]()
-        paths = file_paths.walk(visible.home, lambda area: area.kind == PROJECTS or visible.sees(area))
+        paths = file_paths.walk(visible.home, lambda area: area.kind == PROJECTS or visible.covers(area))
         for path in filter(file_paths.is_pinned, paths):
             with suppress(UnreadableFile):
                 cost = document.load(visible.home, path).cost
@@ -90,7 +90,7 @@ class Changeset:
                 growth[file_paths.area(path)] -= cost if path in changes else 0
         for path, new in changes.items():
             growth[file_paths.area(path)] += new.cost if new and file_paths.is_pinned(path) else 0
-        views = [("here", list(filter(visible.sees, growth)), visible.budget), ("in every project", [ROOT], BUDGET)]
+        views = [("here", list(filter(visible.covers, growth)), visible.budget), ("in every project", [ROOT], BUDGET)]
         views += [(f"in {label(a.name)}", [ROOT, a], BUDGET) for a in growth if a.kind == PROJECTS]
         for where, areas, budget in views:
             more = sum(growth[area] for area in areas)

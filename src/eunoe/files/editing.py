@@ -1,12 +1,13 @@
 """Changing memory files. A list of edits is validated as a whole, and becomes one commit or nothing."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, get_args
 
 import msgspec
 
 from eunoe.errors import Invalid
-from eunoe.files import file_paths, front_matter, line_edits, log, repository
+from eunoe.files import file_paths, front_matter, inventory, line_edits, log, repository
 from eunoe.files.changeset import Changeset
 from eunoe.files.document import MemoryFile
 from eunoe.files.file_paths import label
@@ -14,10 +15,12 @@ from eunoe.files.visibility import BUDGET, VisibleFiles
 from eunoe.memories import file_origins
 from eunoe.memories.workspace import Workspace
 from eunoe.store import announcements
+from eunoe.system import home
 from eunoe.text import display, encoding, intake
 from eunoe.text.redact import redact
 
 EditCommand = Literal["create", "str_replace", "insert", "delete", "rename", "update_description"]
+_BLANK = "---\ndescription: \n---\n"
 _COMMANDS = get_args(EditCommand)
 _MAX_DESCRIPTION, _MAX_REASON, _MAX_EDITS = 300, 1000, 200
 
@@ -47,6 +50,14 @@ class Committed(NamedTuple):
         names = ", ".join(pinned[:3]) + (f" and {len(pinned) - 3} more" if len(pinned) > 3 else "")
         undo = log.undo_command(self.commit)
         return f"changed {names}, which agents are always told. Undo: `{undo}`" if pinned else ""
+
+
+class Edited(NamedTuple):
+    """The result of an edit in the user's editor."""
+
+    path: str
+    commit: str | None  # None if nothing changed
+    problems: list[str]
 
 
 def validate(here: Workspace, edits: Sequence[FileEdit], *, agent: str | None = None) -> list[str]:
@@ -93,6 +104,30 @@ def revert(here: Workspace, commit: str, reason: str = "", *, agent: str | None 
             raise Invalid(f"There is nothing to revert: the files are as they were before {target.commit[:8]}.")
         reason = intake.accept(reason, "reason", _MAX_REASON, required=False) or f'Revert "{target.reason}"'
         return _commit(here, changeset, f"{reason}\n\nThis reverts commit {target.commit}.")
+
+
+def open_in_editor(visible: VisibleFiles, typed: str, editor: Callable[[str], None], reason: str = "") -> Edited:
+    """Call `editor` on a new or existing file, and commit the result. No lock is held while it runs."""
+    if visible.here.origin != "user":
+        raise Invalid("This opens the user's editor. An agent edits memory files with the tool mem_file.")
+    reason = intake.accept(reason, "reason", intake.MAX_REASON, required=False)
+    path = visible.find(typed) or visible.validate(typed)
+    before = repository.commit_pending(visible.home) or repository.ensure(visible.home)
+    place, is_new = file_paths.on_disk(visible.home, path), path not in visible.paths
+    if is_new:
+        Changeset(visible).put(path, b"", None)  # for its checks of the name
+        home.write(place, _BLANK)
+    try:
+        editor(place)
+    finally:
+        if is_new and home.read(place) == _BLANK:
+            os.remove(place)
+    after = repository.commit_pending(visible.home, reason)
+    if after != before:
+        file_origins.record(visible.here, [path])
+    files = inventory.build(VisibleFiles(visible.here, everywhere=True)).files
+    problems = next((each.problems for each in files if each.path == path), [])
+    return Edited(path, after if after != before else None, problems)
 
 
 def _revert_file(changeset: Changeset, change: log.FileChange, commit: str) -> None:
@@ -166,7 +201,7 @@ def _require_unused(changeset: Changeset, typed: str) -> str:
     if found := changeset.get(typed):
         name = label(found.path)
         raise Invalid(f"{name} already exists. Change it with str_replace or insert, or choose a new path.")
-    return changeset.visible.admit(typed)
+    return changeset.visible.validate(typed)
 
 
 def _delete(changeset: Changeset, found: MemoryFile) -> None:

@@ -48,7 +48,7 @@ def build(visible: VisibleFiles) -> Inventory:
     own = VisibleFiles(visible.here, visible.agent, visible.budget)
     for path in _over_budget(own, costs):
         found[path].problems.append(f"it is left out of briefings, since system/ is over {visible.budget:,} bytes")
-    used = sum(cost for path, cost in costs.items() if own.sees(file_paths.area(path)))
+    used = sum(cost for path, cost in costs.items() if own.covers(file_paths.area(path)))
     return Inventory(list(found.values()), used, visible.budget)
 
 
@@ -77,7 +77,7 @@ def _over_budget(own: VisibleFiles, costs: dict[str, int]) -> list[str]:
     left = own.budget - sum(cost for path, cost in costs.items() if file_paths.area(path) == ROOT and path not in over)
     rooms: dict[Area, int] = {}
     for path, cost in costs.items():
-        if not own.sees(area := file_paths.area(path)) and (area.kind == PROJECTS or area.name != ASSISTANT):
+        if not own.covers(area := file_paths.area(path)) and (area.kind == PROJECTS or area.name != ASSISTANT):
             if cost > rooms.setdefault(area, left):
                 over.add(path)
             else:

@@ -39,7 +39,7 @@ def undo_command(commit: str) -> str:
 def entries(visible: VisibleFiles, limit: int, path: str | None = None) -> list[LogEntry]:
     """Return the latest commits, newest first: of all visible files, or of one through its renames."""
     found, skip = list[LogEntry](), 0
-    only = ["--follow", "--", visible.find(path) or visible.admit(path)] if path else []
+    only = ["--follow", "--", visible.find(path) or visible.validate(path)] if path else []
     size = -1 if path else _PAGE  # git cannot skip while it follows
     head = repository.commit_pending(visible.home)
     while head and len(found) < limit:
@@ -94,7 +94,7 @@ def _read(visible: VisibleFiles, *arguments: str) -> Iterator[LogEntry]:
     output = repository.run(visible.home, "log", form, "--name-only", "--no-renames", "--root", *arguments)
     for record in output.split("\0\0")[1:]:
         commit, at, author, reason, *names = record.split("\n")
-        hidden = {name for name in names if name and not visible.sees(file_paths.area(name))}
+        hidden = {name for name in names if name and not visible.covers(file_paths.area(name))}
         paths = [name for name in names if name and name not in hidden and not file_paths.invalid_reason(name)]
         if hidden:
             reason = "Edit several files"  # its own words may be of one that is out of view

@@ -59,7 +59,7 @@ class VisibleFiles:
         project_folder = f"{PROJECTS}/{self.projects[0]}/"
         return [project_folder, f"{AGENTS}/{self.agent}/"] if self.agent else [project_folder]
 
-    def sees(self, area: Area) -> bool:
+    def covers(self, area: Area) -> bool:
         if area == ROOT or (self._everywhere and (area.kind == PROJECTS or self.here.origin == "user")):
             return True
         name = projects.as_name(area.name)
@@ -69,19 +69,19 @@ class VisibleFiles:
     def paths(self) -> list[str]:
         """The visible files' paths: the root's, then the project's, then the agent's."""
         order = ["", PROJECTS, AGENTS]
-        return sorted(file_paths.walk(self.home, self.sees), key=lambda path: order.index(file_paths.area(path).kind))
+        return sorted(file_paths.walk(self.home, self.covers), key=lambda path: order.index(file_paths.area(path).kind))
 
-    def admit(self, typed: str) -> str:
+    def validate(self, typed: str) -> str:
         """Validate a typed path and require its area to be visible. The error does not reveal whether a file exists."""
         path = file_paths.validate(typed)
-        if not self.sees(file_paths.area(path)):
+        if not self.covers(file_paths.area(path)):
             folders = " or ".join(self.folders)
             raise Invalid(f"{file_paths.label(path)} is out of reach here. Files go in the root, or in {folders}.")
         return path
 
     def find(self, typed: str) -> str | None:
         """Return the path of the existing file that was typed, in whatever letter case."""
-        if (path := self.admit(typed)) in self.paths:
+        if (path := self.validate(typed)) in self.paths:
             return path
         return next((each for each in self.paths if file_paths.fold(each) == file_paths.fold(path)), None)
 

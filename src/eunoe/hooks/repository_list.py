@@ -20,7 +20,7 @@ def for_briefing(here: Workspace) -> Injection:
     """Return the lines that name the repositories below the folder, and what was pooled in it, if any."""
     if here.project_name or (here.place.checkout and not here.lacks_project):
         return from_lines()
-    listed, pooled = _listing(here), here.pooled
+    listed, pooled = _listing(here), here.scratch_project
     answer = from_lines(f"Repositories below this folder: {listed}. {_HOW}") if listed else from_lines()
     if pooled and (count := read.count(here.db, Filter((pooled.id,)))):
         earlier = f"This folder is not a project. Saved here earlier: {display.count(count, 'memory')}"

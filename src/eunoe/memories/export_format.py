@@ -154,18 +154,6 @@ TABLES: dict[str, type[Struct]] = {
     "edits": Edit,
 }
 
-# Columns that no record carries: they hold this store's own numbers, or are worked out again from the others.
-LOCAL = {
-    "memories": "version_id project_id reach scope type topic_key digest superseded_by heads unpaired anchored",
-    "versions": "id memory_id made_by updated_at review_at",
-    "relations": "id uid from_id to_id",
-    "projects": "id",
-    "folders": "project_id stamp witness",
-    "sessions": "project_id",
-    "prompts": "id session_id",
-    "edits": "session_id",
-}
-
 # Fields that are no column of their record's table: lists of other records, and uids in place of local numbers.
 _JOINED = {
     Memory: "versions",

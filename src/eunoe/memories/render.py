@@ -145,9 +145,9 @@ def excerpt(memory: Memory, about: list[str], length: int) -> str:
     return f"{display.line(text, length // 3).removesuffix('…')} … {display.line(text[start:], length * 2 // 3)}"
 
 
-def pair(relation: "Pair") -> str:
-    newer, older = (display.inline(title, 70) for title in (relation.from_title, relation.to_title))
-    return f'Pair {relation.id}: #{relation.from_id} "{newer}" and #{relation.to_id} "{older}"'
+def pair(found: "Pair") -> str:
+    newer, older = (display.inline(title, 70) for title in (found.from_title, found.to_title))
+    return f'Pair {found.id}: #{found.from_id} "{newer}" and #{found.to_id} "{older}"'
 
 
 def block(lines: list[str]) -> str:

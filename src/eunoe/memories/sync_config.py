@@ -1,4 +1,4 @@
-"""What the user has told sync about a project, for when that project is split or joined.
+"""Reading and extending sync's settings for a project, when that project is split or merged.
 
 A split can happen in a hook, which cannot load `sync`, so its files are read here as plain JSON.
 """

@@ -48,7 +48,7 @@ class Workspace:
         """The named project, or else the folder's. None until something is stored here."""
         if self.project_name:
             return projects.by_name(self.db, self.project_name)
-        return None if self._hides_pooled else self.project_at(self.place)
+        return None if self._hides_scratch_project else self.project_at(self.place)
 
     @property
     def lacks_project(self) -> bool:
@@ -58,7 +58,7 @@ class Workspace:
         return not self._may_be_project or (self._is_scratch and not projects.is_chosen(self.db, self.place))
 
     @property
-    def pooled(self) -> Project | None:
+    def scratch_project(self) -> Project | None:
         """The project that Eunoe 0.1.0 made of a scratch folder."""
         return self.project_at(self.place) if self._is_scratch and self.lacks_project else None
 
@@ -119,7 +119,7 @@ class Workspace:
         return scratch.is_scratch(self.place.folder)
 
     @property
-    def _hides_pooled(self) -> bool:
+    def _hides_scratch_project(self) -> bool:
         """Whether to hide a scratch folder's old project, which may mix repositories and so is only for the user."""
         return self.origin != "user" and self._is_scratch and self.lacks_project
 

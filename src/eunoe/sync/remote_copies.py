@@ -29,7 +29,7 @@ class PendingErasures(NamedTuple):
 def going(db: Database, found: Occurrences) -> list[str]:
     """List the copies on other machines that an erasure would take."""
     lines = ["The copies on all your machines, and on the sync remote"] if GIT.read(db.home) else []
-    if shared := sorted(set(retractions.sent_to_a_team(db, found.doomed.memories)) - _left_to_team(db, found)):
+    if shared := sorted(set(retractions.sent_to_a_team(db, found.targets.memories)) - _left_to_team(db, found)):
         lines.append(f"The team's copies of what you wrote in {format_ids(shared)}")
     return lines
 
@@ -37,7 +37,7 @@ def going(db: Database, found: Occurrences) -> list[str]:
 def staying(db: Database, found: Occurrences) -> list[str]:
     """Say what a team would keep after an erasure. Call it before erasing."""
     lines = []
-    if theirs := retractions.begun_by_teammates(db, found.doomed.memories):
+    if theirs := retractions.begun_by_teammates(db, found.targets.memories):
         lines.append(f"Teammates keep what they wrote in {format_ids(theirs)}.")
     if edited := sorted(_left_to_team(db, found)):
         step = "To take that back, erase each with `eunoe delete ID --hard` before the project."
@@ -73,5 +73,5 @@ def pending_with_teams(db: Database) -> tuple[PendingErasures, ...]:
 
 def _left_to_team(db: Database, found: Occurrences) -> set[int]:
     """Return the teammates' memories with words of the user's, which erasing a whole project leaves alone."""
-    uids = found.doomed.memories if found.doomed.projects else []
+    uids = found.targets.memories if found.targets.projects else []
     return set(retractions.sent_to_a_team(db, uids)) & set(retractions.begun_by_teammates(db, uids))

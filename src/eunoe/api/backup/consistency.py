@@ -1,7 +1,5 @@
 """Making a salvaged store consistent, when some of its rows are gone and others are a backup's."""
 
-from typing import NamedTuple
-
 from eunoe.embeddings import worker_client
 from eunoe.memories import places, projects, verdicts, write
 from eunoe.memories.workspace import Workspace
@@ -14,15 +12,11 @@ _BATCH_SIZE = 100
 _UNVERIFIED = "SELECT id FROM memories WHERE id = ? AND version_id > ? AND digest != ?"
 
 
-class Reconciled(NamedTuple):
-    """The ids of memories whose text is gone, and of those whose text cannot be verified."""
+def reconcile(db: Database, known: int, *, is_complete: bool) -> tuple[list[int], list[int]]:
+    """Rebuild what depends on `versions`, which holds the text. Version ids up to `known` came from a backup.
 
-    lost: list[int]
-    doubtful: list[int]
-
-
-def reconcile(db: Database, known: int, *, is_complete: bool) -> Reconciled:
-    """Rebuild what depends on `versions`, which holds the text. Version ids up to `known` came from a backup."""
+    Return the ids of the memories whose text is gone, and of those whose text cannot be verified.
+    """
     db.run("PRAGMA foreign_keys = OFF")
     with db.write():
         _adopt_versions(db)
@@ -46,7 +40,7 @@ def reconcile(db: Database, known: int, *, is_complete: bool) -> Reconciled:
         _complete_change_log(db)
         _renew_anchors(db, is_complete)
     db.run("PRAGMA foreign_keys = ON")
-    return Reconciled(sorted(lost), doubtful)
+    return sorted(lost), doubtful
 
 
 def index_missing(here: Workspace, progress: Progress) -> None:

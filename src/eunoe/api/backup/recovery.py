@@ -81,20 +81,20 @@ def rebuild(home: str, progress: Progress) -> Rebuilt:
     with backups.lock(home, BUSY_TIMEOUT):
         # First, so that no save lands in it after it has been read. If a repair was interrupted, it is aside already.
         aside = db_copy.set_aside(home) or _interrupted_repair(home)
+        path = aside.path if aside else None
         version = salvage.schema_version(home, aside.path) if aside else len(schema.MIGRATIONS)
         base = next((each for each in backups.listing(home) if _is_usable(home, each.path, version)), None)
         with db_copy.draft(home, backups.NEXT, base and base.path, version) as new:
             known = new.value("SELECT max(id) FROM versions") or 0
             is_complete = bool(aside and salvage.merge(aside.path, new, schema.MIGRATIONS[:version], progress))
         with closing(Database(home, file=new.path)) as new:
-            reconciled = consistency.reconcile(new, known, is_complete=is_complete)
+            lost, doubtful = consistency.reconcile(new, known, is_complete=is_complete)
             _prepare(new)
-            _continue_ids_after(new, aside and aside.path)
+            _continue_ids_after(new, path)
             salvaged = new.value("SELECT count(*) FROM memories WHERE version_id > ?", known)
         db_copy.install_next_store(home)
         _finish_recovery(home)
-    found = base, salvaged, is_complete and not reconciled.lost, reconciled.lost, reconciled.doubtful
-    return Rebuilt(_index(home, progress), *found, aside and aside.path)
+    return Rebuilt(_index(home, progress), base, salvaged, is_complete and not lost, lost, doubtful, path)
 
 
 def _overwrite(present: Database, new: Database) -> Backup:

@@ -105,7 +105,7 @@ def reapply_tombstones(here: Workspace) -> None:
 
 def _erase(here: Workspace, found: Occurrences, progress: Progress) -> ErasureResult:
     """Write the tombstones, erase from history, discard the copies that cannot be cleaned, and clean all others."""
-    db, home, targets = here.db, here.home, found.doomed
+    db, home, targets = here.db, here.home, found.targets
     texts = {**found.cuts, **found.own_cuts, **rewrite.blank_texts(_forked_from(db, targets))}
     # Erasing a whole project is no judgement on the memories that teammates began.
     retractions.add_memories(db, targets.memories, only_begun_here=bool(targets.projects))
@@ -116,7 +116,9 @@ def _erase(here: Workspace, found: Occurrences, progress: Progress) -> ErasureRe
         _remove_code_indexes(db, uid)
     found.quotes.write_tombstones(home, but=found.shared_elsewhere)
     with db.write():
-        tombstones.add(db, [*(message.mark for message in found.going), *(tombstones.CUT + uid for uid in texts)])
+        tombstones.add(
+            db, [*(message.mark for message in found.erased_messages), *(tombstones.CUT + uid for uid in texts)]
+        )
     progress("Erasing from history", 0, 0)
     is_flushed = conversations.erase_quotes(home, found.erases)
     what = Removal(targets, found.quotes.words, texts, found.erases, [found.edited.uid] if found.edited else [])
@@ -166,13 +168,13 @@ def uncleanable_copies(db: Database, found: Occurrences) -> list[Backup]:
     """Return the damaged files that may hold any of the text. Nothing can be cut out of one with certainty."""
     if not (copies := backups.damaged(db.home)):
         return []
-    targets = found.doomed
+    targets = found.targets
     histories = backups.listing(db.home, backups.DAMAGED, "history") if targets.sessions or targets.projects else []
     sql = f"""SELECT min(at) FROM (SELECT created_at AS at FROM memories WHERE uid {AMONG}
                                    UNION ALL SELECT started_at FROM sessions WHERE id {AMONG})"""
     first = db.value(sql, json.dumps(targets.memories), json.dumps(targets.sessions))
     times = [at for at in (first, found.edited and found.edited.created_at) if at]
-    times += [message.at for message in found.going if message.kind != "turn"]
+    times += [message.at for message in found.erased_messages if message.kind != "turn"]
 
     def may_have_text(copy: Backup) -> bool:
         if (times and copy.made_at >= int(min(times))) or copy in histories:

@@ -84,12 +84,12 @@ class Occurrences:
         edited: Memory | None = None,
     ) -> None:
         """Search the store. With `edited`, the erasure is of what has been edited out of that memory, which stays."""
-        self.doomed, self.edited = targets, edited
+        self.targets, self.edited = targets, edited
         self._sources = [edited.uid] if edited else targets.memories
         self.quotes = QuoteMatcher(db, self._sources, except_in=f"{edited.title}\n{edited.content}" if edited else "")
         self.own_cuts = _edited_out(db, edited) if edited else {}
         self.shared_elsewhere: set[Key] = set()  # stock passages that other projects' messages have, and keep
-        self.going: list[StoredMessage] = []
+        self.erased_messages: list[StoredMessage] = []
         self.commonplace: list[StoredMessage] = []  # they share only a commonplace passage, and stay
         self.out_of_bounds: list[StoredMessage] = []  # they have the query's words in another project or time, and stay
         self.cuts: dict[str, TitleAndContent] = {}  # the new text of other memories' versions, by uid
@@ -131,7 +131,7 @@ class Occurrences:
 
     def _candidates(self, stored: Iterable[StoredMessage]) -> Iterator[StoredMessage]:
         """Yield the messages that may go. Those of a session that is erased whole need no decision."""
-        erased_sessions = set(self.doomed.sessions)
+        erased_sessions = set(self.targets.sessions)
         for message in stored:
             if message.session in erased_sessions or message.project_id in self._erased_projects:
                 continue
@@ -187,20 +187,20 @@ class Occurrences:
             session = sessions.base_id(message.session or "")
             has_words = self._query is not None and self._query.is_in(message.text)
             if self._query and has_words and self._query.covers(message):
-                self.going.append(message)
+                self.erased_messages.append(message)
                 self._searched_sessions.add(session)
             elif self._has_only_stock_passages(message):
                 self.commonplace.append(message)
                 self.shared_elsewhere |= keys
                 self._spared.add((session, message.text))
             elif self.quotes.are_in(message.text, message.session):
-                self.going.append(message)
+                self.erased_messages.append(message)
             elif has_words:
                 self.out_of_bounds.append(message)
                 self._spared.add((session, message.text))
             elif keys:
                 self.commonplace.append(message)
-        self._spared -= {(sessions.base_id(each.session or ""), each.text) for each in self.going}
+        self._spared -= {(sessions.base_id(each.session or ""), each.text) for each in self.erased_messages}
 
     def _classify_versions(self, versions: list[_Version]) -> None:
         by_memory = defaultdict[int, list[_Version]](list)

@@ -40,7 +40,7 @@ class Report(NamedTuple):
 
 def before(here: Workspace, found: Occurrences, most: int) -> Report:
     """Describe what an erasure would take besides its memories, listing up to `most` messages, and what it leaves."""
-    going = _distinct(found.going)
+    going = _distinct(found.erased_messages)
     lines = []
     if going:
         lines.append(f"{_counted(going)} with the same text:")
@@ -74,7 +74,7 @@ def remaining(here: Workspace, found: Occurrences) -> Report:
 
 def after(here: Workspace, found: Occurrences, erased: ErasureResult, staying: Report) -> Report:
     """Describe what went besides the memories, what is not gone yet, and what `remaining` had found."""
-    going = _distinct(found.going)
+    going = _distinct(found.erased_messages)
     gone = [f"{_counted(going)} with the same text"] if going else []
     lines = _section("Erased:" if is_only_messages(found) else "Erased too:", gone + _other_memories(found))
     lines += [*unfinished(erased), *map(output.warn, remote_copies.on_git_remote(here.db)), *staying.lines]
@@ -83,7 +83,7 @@ def after(here: Workspace, found: Occurrences, erased: ErasureResult, staying: R
 
 def is_only_messages(found: Occurrences) -> bool:
     """Return whether an erasure names no memory, session or project, and so takes only what has its words."""
-    return not (any(found.doomed) or found.edited)
+    return not (any(found.targets) or found.edited)
 
 
 def where(erased: ErasureResult) -> str:
@@ -118,7 +118,8 @@ def _section(heading: str, lines: list[str]) -> list[str]:
 
 
 def _erased_json(found: Occurrences) -> dict[str, Any]:
-    listed = [{"kind": each.kind, "session": each.session, "said_at": each.at} for each in _distinct(found.going)]
+    erased = _distinct(found.erased_messages)
+    listed = [{"kind": each.kind, "session": each.session, "said_at": each.at} for each in erased]
     return {"messages": listed, "cut_from": sorted(found.cut_memories + found.cut_summaries)}
 
 
