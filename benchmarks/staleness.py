@@ -1,4 +1,4 @@
-"""Verdicts on real releases: a memory cites each function and constant of one, and the next is put in its place.
+"""Statuses on real releases: a memory cites each function and constant of one, and the next is put in its place.
 
     python benchmarks/staleness.py [requests:2.27.1:2.28.0 ...] [--misses] [--cache DIR]
 
@@ -42,8 +42,8 @@ def fetch(package, version, cache):
     return folder
 
 
-def verdicts(package, old, new, cited):
-    """For each cited thing, the memory's state and the verdict on the thing itself; and the seconds of
+def statuses(package, old, new, cited):
+    """For each cited thing, the memory's state and the status of the thing itself; and the seconds of
     loading, of a check, of a check after the swap and of one more."""
     with throwaway(words_only=True) as here:
         root, seconds = Path(here.place.root), []
@@ -84,7 +84,7 @@ def counts(fate, state, anchors):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("pairs", nargs="*", default=PAIRS.split())
-    parser.add_argument("--misses", action="store_true", help="list each wrong verdict")
+    parser.add_argument("--misses", action="store_true", help="list each wrong status")
     parser.add_argument("--cache", type=Path, help="keep the releases here")
     arguments = parser.parse_args()
     results = defaultdict(list)
@@ -92,7 +92,7 @@ def main():
         for package, *versions in (pair.split(":") for pair in arguments.pairs):
             old, new = (fetch(package, version, arguments.cache or Path(scratch)) for version in versions)
             fates = releases.fates(old, new)
-            found, seconds = verdicts(package, old, new, list(fates))
+            found, seconds = statuses(package, old, new, list(fates))
             print(package, *versions, dict(Counter(fate.kind for fate in fates.values())), seconds, file=sys.stderr)
             for key, fate in fates.items():
                 for figure in [figure for figure, kinds in FIGURES.items() if fate.kind in kinds]:

@@ -1,4 +1,4 @@
-"""Verdicts on every surface, `eunoe check`, reviews, and claims in manuals."""
+"""Anchor statuses on every surface, `eunoe check`, reviews, and claims in manuals."""
 
 import json
 import os

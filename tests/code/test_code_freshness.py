@@ -166,7 +166,7 @@ def test_many_files_are_indexed_by_several_processes_at_once(eunoe, shop):
 
 def test_past_a_limit_it_refuses_and_says_what_to_do(eunoe, shop, monkeypatch):
     write(shop, {f"m{n}.py": "x = 1\n" for n in range(4)})
-    for module, limit, named in ((listing, "MOST_FILES", "3 files"), (refresh, "MOST_BYTES", "1 GiB")):
+    for module, limit, named in ((listing, "MAX_FILES", "3 files"), (refresh, "MAX_BYTES", "1 GiB")):
         with monkeypatch.context() as patch:
             patch.setattr(module, limit, 3)
             with pytest.raises(Exception, match=rf"more than {named}.*\.eunoeignore"):

@@ -204,7 +204,7 @@ def test_a_definition_is_no_comment_on_the_next(eunoe, shop):
 
 
 def test_a_huge_table_is_not_parsed_whole(eunoe, shop, monkeypatch):
-    monkeypatch.setattr(syntax, "_MOST_TOKENS", 100)
+    monkeypatch.setattr(syntax, "_MAX_TOKENS", 100)
     numbers, names = (f"int table[] = {{{cell * 1000}}};\nint after() {{}}\n" for cell in ("0x1,\n", "walrus,\n"))
     write(shop, {"numbers.c": numbers, "names.c": names})
     assert [(each.name, each.end) for each in outline(eunoe.home, shop, "numbers.c")[0]] == [

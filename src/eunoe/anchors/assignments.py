@@ -82,11 +82,6 @@ def find_version(source: SourceFile, name: str) -> tuple[int, str] | None:
     return None
 
 
-def major(version: str) -> str:
-    """Return the major version: 5 of 5.2.7, and 0.27 of 0.27.2."""
-    return ".".join(version.split(".")[: 2 if version.startswith("0.") else 1])
-
-
 def versions_agree(stated: str, actual: str) -> bool:
     """Return whether two versions agree as far as the stated one goes, as 5.2 does with 5.2.7."""
     first, second = stated.split("."), actual.split(".")

@@ -23,7 +23,7 @@ def unmerged_for_anchor(tree: WorkingTree, anchor: Anchor, origin: Origin) -> st
     if anchor.kind == "path":
         arrived = any(tree.git("ls-tree", commit, "--", anchor.path) for commit in filter(None, [base, *since]))
     else:
-        arrived = any(_is_in(anchor, tree.at(commit, anchor.path)) for commit in [base, *reversed(since)])
+        arrived = any(_is_in(anchor, tree.source_at(commit, anchor.path)) for commit in [base, *reversed(since)])
     if arrived:
         return None
     name = f"branch {origin.branch}" if origin.branch else f"commit {anchor.commit[:10]}"

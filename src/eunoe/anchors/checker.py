@@ -134,7 +134,7 @@ class Checker:
         if moved := self._moves.find_text(anchor):
             return _unchanged(anchor, *moved)
         if source and (line := evidence.find_edited_line(anchor.was, anchor.line, source.code_lines)):
-            text, old = source.code_lines[line - 1], self._tree.at(anchor.commit, anchor.path)
+            text, old = source.code_lines[line - 1], self._tree.source_at(anchor.commit, anchor.path)
             if not (old and old.find(text)):  # a line that was there all along is only a neighbour
                 matters = anchor.kind != "line" or self._is_brief or self._lost(anchor.was, text)
                 what = "`{}` is now `{}`".format(*evidence.trim_to_change(anchor.was, text))
@@ -146,16 +146,16 @@ class Checker:
         if not source or not (found := assignments.find_version(source, anchor.name)):
             return self._gone(anchor, f"{anchor.name} is gone from {anchor.path}", anchor.name)
         is_exact = self._is_brief or self._is_manual  # a long memory gives the version of its day, and outlives a patch
-        if assignments.versions_agree(anchor.was if is_exact else assignments.major(anchor.was), found[1]):
+        major = ".".join(anchor.was.split(".")[: 2 if anchor.was.startswith("0.") else 1])  # 5 of 5.2.7; 0.27 of 0.27.2
+        if assignments.versions_agree(anchor.was if is_exact else major, found[1]):
             return _unchanged(anchor, source.path, found[0])
         return _status(anchor, "changed", f"{anchor.name} was {anchor.was}, is now {found[1]}", source.path, found[0])
 
     def _check_commit(self, anchor: Anchor) -> AnchorStatus:
-        if not (self._tree.has_commits and self._tree.find_commit(anchor.name)):  # squashed or rebased, and pruned
-            return _status(anchor, "fresh")
-        if revert := branches.revert_of(self._tree, anchor.name):
+        exists = self._tree.has_commits and self._tree.find_commit(anchor.name)  # it may be rebased and pruned
+        if exists and (revert := branches.revert_of(self._tree, anchor.name)):
             return _status(anchor, "changed", f"commit {anchor.cites[:10]} was reverted in {revert[:7]}")
-        if branch := branches.unmerged_for_commit(self._tree, anchor.name):
+        if exists and (branch := branches.unmerged_for_commit(self._tree, anchor.name)):
             return _status(anchor, "elsewhere", f"commit {anchor.cites[:10]} is on {branch}, which is not merged here")
         return _status(anchor, "fresh")
 
@@ -178,10 +178,9 @@ def _status(anchor: Anchor, state: State, what: str = "", path: str = "", line: 
 
 
 def _check_setting(anchor: Anchor, path: str, values: dict[int, str]) -> AnchorStatus:
-    if same := [
-        line for line, value in values.items() if assignments.normalise(value) == assignments.normalise(anchor.was)
-    ]:
-        return _unchanged(anchor, path, same[0])
+    for line, value in values.items():
+        if assignments.normalise(value) == assignments.normalise(anchor.was):
+            return _unchanged(anchor, path, line)
     line = min(values, key=lambda each: abs(each - anchor.line))
     was, now = evidence.trim_to_change(anchor.was, values[line])
     return _status(anchor, "changed", f"`{anchor.name}` was {was}, is now {now}", path, line)

@@ -72,7 +72,5 @@ def _common_start(a: Sequence[str], b: Sequence[str]) -> int:
 
 
 def _tokens(lines: list[str]) -> tuple[list[str], list[int]]:
-    pairs = [
-        (token, row) for row, line in enumerate(lines) for token in space_tokens(line).split() if token not in "()"
-    ]
+    pairs = [(each, row) for row, line in enumerate(lines) for each in space_tokens(line).split() if each not in "()"]
     return [token for token, _ in pairs], [row for _, row in pairs]

@@ -118,20 +118,17 @@ class TimeView:
         return bool(self._versions(path))
 
     def source(self, path: str) -> SourceFile | None:
-        return self._load(path, self._choose(path)[0]) if path in self._chosen or self._versions(path) else None
+        return self._tree.source(path, self._choose(path)[0]) if path in self._chosen or self._versions(path) else None
 
     def commit_of(self, path: str) -> str:
         if path.endswith("/"):
             path = next(each for each in self.names.inside(path) if self._versions(each))
         return self._choose(path)[1]
 
-    def _load(self, path: str, blob: str) -> SourceFile | None:
-        return self._tree.blob(blob, path) if blob else self._tree.source(path)
-
     def _choose(self, path: str) -> tuple[str, str]:
         if path not in self._chosen:
             versions = self._versions(path)
-            fits = [self._fit(self._load(path, blob)) for blob, _ in versions] if versions[1:] else [0]
+            fits = [self._fit(self._tree.source(path, blob)) for blob, _ in versions] if versions[1:] else [0]
             self._chosen[path] = versions[fits.index(max(fits))]
         return self._chosen[path]
 
@@ -180,7 +177,7 @@ class CommitView:
         return bool(self.names.inside(path)) if path.endswith("/") else path in self.names.files
 
     def source(self, path: str) -> SourceFile | None:
-        return self._tree.at(self._commit, path)
+        return self._tree.source_at(self._commit, path)
 
     def commit_of(self, path: str) -> str:
         return self._commit

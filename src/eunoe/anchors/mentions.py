@@ -116,14 +116,9 @@ def _paths(text: str) -> Iterator[Mention]:
         if re.search(r"[\\/]|\.[A-Za-z]\w{0,9}$|^[A-Z]\w+file$", written):
             end, tense = found.start() + len(written), cues.tense(text, *found.span())
             line = re.match(_AT_LINE, text[end : end + 30])
-            for path in _expand(written):
+            braces = re.fullmatch(r"([^{]*)\{([^}]*)\}([^{]*)", written)  # `src/{a,b}.ts`
+            for path in [braces[1] + each + braces[3] for each in braces[2].split(",")[:20]] if braces else [written]:
                 yield Mention("path", path, found.start(), tense, line[1] if line else "")
-
-
-def _expand(path: str) -> list[str]:
-    if braces := re.fullmatch(r"([^{]*)\{([^}]*)\}([^{]*)", path):
-        return [braces[1] + each + braces[3] for each in braces[2].split(",")[:20]]
-    return [path]
 
 
 def _others(text: str) -> Iterator[Mention]:

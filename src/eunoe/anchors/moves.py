@@ -27,7 +27,7 @@ class MoveFinder:
     def find_file(self, anchor: Anchor, sketch: str = "") -> str | None:
         if anchor.path.endswith("/"):
             return self._find_folder(anchor)
-        if not sketch and (old := self._tree.at(anchor.commit, anchor.path)):
+        if not sketch and (old := self._tree.source_at(anchor.commit, anchor.path)):
             sketch = old.sketch
         return self._renamed_in_git(anchor.path) or self._most_similar(anchor, sketch)
 
@@ -54,7 +54,7 @@ class MoveFinder:
             may_be_there = path != anchor.path and family(path) == family(anchor.path) and _role_fits(anchor, path)
             source = self._tree.source(path) if may_be_there else None
             if source and (lines := _matching_lines(source, anchor)):
-                old = self._tree.at(anchor.commit, path)
+                old = self._tree.source_at(anchor.commit, path)
                 is_new_there = not old.find(anchor.name) if old else self._is_new(path)
                 if is_new_there:
                     return path, lines[0]
@@ -63,7 +63,7 @@ class MoveFinder:
     def removal_commit(self, path: str, text: str = "") -> str:
         """Return the commit that removed a file, or some text in it; or "" if that is not committed."""
         tree = self._tree
-        if text and (committed := tree.at(tree.head, path)):
+        if text and (committed := tree.source_at(tree.head, path)):
             is_committed, how = not committed.find(text), [f"-S{text}"]
         else:
             is_committed = path not in tree.paths_at(tree.head)
@@ -98,11 +98,8 @@ class MoveFinder:
     def _find_folder(self, anchor: Anchor) -> str | None:
         """Return the folder that most of a sample of its files moved to."""
         inside = sorted(each for each in self._tree.paths_at(anchor.commit) if each.startswith(anchor.path))[:5]
-        went = Counter(
-            new.removesuffix(each[len(anchor.path) :])
-            for each in inside
-            if (new := self.find_file(anchor._replace(path=each))) and new.endswith(each[len(anchor.path) - 1 :])
-        )
+        moved = {each.removeprefix(anchor.path): self.find_file(anchor._replace(path=each)) for each in inside}
+        went = Counter(new.removesuffix(name) for name, new in moved.items() if new and new.endswith(f"/{name}"))
         return next((folder for folder, count in went.items() if count * 2 > len(inside)), None)
 
     def _candidates(self, anchor: Anchor, own: SourceFile | None) -> Iterator[SourceFile]:
@@ -117,7 +114,7 @@ class MoveFinder:
                 yield source
 
     def _was_there(self, anchor: Anchor, source: SourceFile, full_name: str) -> bool:
-        old = self._tree.at(anchor.commit, source.path)
+        old = self._tree.source_at(anchor.commit, source.path)
         return full_name in old.symbols if old else not self._is_new(source.path)
 
     def _is_new(self, path: str) -> bool:

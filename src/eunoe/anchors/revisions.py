@@ -26,13 +26,14 @@ def touched_since(here: Workspace, revision: str, ids: list[int]) -> list[int]:
     def is_touched(id: int) -> bool:
         anchors = storage.load(here.db, id)[0]
         finer = {each.path for each in anchors.values() if each.kind != "path"}
-        return any(
-            (anchor.path not in finer or tree.exists(path) != (path in tree.paths_at(base)))
-            if anchor.kind == "path"
-            else _cited_content(anchor, tree.at(base, path)) != _cited_content(anchor, tree.source(path))
-            for anchor_id, anchor in anchors.items()
-            for path in changed.intersection([anchor.path, moved_to.get(anchor_id, "")])
-        )
+        for anchor_id, anchor in anchors.items():
+            for path in changed.intersection([anchor.path, moved_to.get(anchor_id, "")]):
+                if anchor.kind == "path":  # any edit counts, unless something in the file is cited too
+                    if anchor.path not in finer or tree.exists(path) != (path in tree.paths_at(base)):
+                        return True
+                elif _cited_content(anchor, tree.source_at(base, path)) != _cited_content(anchor, tree.source(path)):
+                    return True
+        return False
 
     return list(filter(is_touched, ids))
 

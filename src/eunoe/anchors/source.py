@@ -83,9 +83,7 @@ class SourceFile:
                 text = b"\n".join(each.value.text or b"" for each in definitions if each.value).decode(errors="replace")
             # Its own name is masked, so that it is recognised after a rename.
             plain = ["@" if token == symbol.name and not is_value else token for token, _ in tokens]
-            self._defined[full_name] = Fingerprinted(
-                symbol, digest(*plain), text, [row + 1 for row in rows], len(tokens)
-            )
+            self._defined[full_name] = Fingerprinted(symbol, digest(*plain), text, [n + 1 for n in rows], len(plain))
         return self._defined[full_name]
 
     def find(self, quoted: str) -> list[int]:

@@ -3,8 +3,8 @@
 import os
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Iterable
-from functools import cached_property, lru_cache, partial
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
 from glob import glob
 
 from ahocorasick_rs import BytesAhoCorasick
@@ -62,12 +62,9 @@ class WorkingTree:
         files = self.names.inside(path) if path.endswith("/") else [path]
         return any(each in self.paths_at(self.head) and each not in self.edited for each in files)
 
-    def source(self, path: str) -> SourceFile | None:
-        """Return a file, or None if it is missing or may not be read: credentials, links, binaries."""
-        return self._cached("", path, self._read) if self.exists(path) else None
-
-    def blob(self, id: str, path: str) -> SourceFile | None:
-        return self._cached(id, path, partial(self._blob, id))
+    def source(self, path: str, blob: str = "") -> SourceFile | None:
+        """Return a file, from disk or from a blob; or None if it is missing, or is credentials, a link or a binary."""
+        return self._cached(blob, path) if blob or self.exists(path) else None
 
     def commit_of(self, path: str) -> str:
         return self.head
@@ -134,9 +131,9 @@ class WorkingTree:
                 found[word].append(path)
         self._files_with |= {word: paths if len(paths) <= MAX_FILES_PER_WORD else [] for word, paths in found.items()}
 
-    def at(self, commit: str, path: str) -> SourceFile | None:
+    def source_at(self, commit: str, path: str) -> SourceFile | None:
         """Return a file as it was in a commit, or None."""
-        return self.blob(f"{commit}:{path}", path) if commit and "\n" not in path else None
+        return self.source(path, f"{commit}:{path}") if commit and "\n" not in path else None
 
     def blobs(self, ids: list[str]) -> list[bytes | None]:
         """Return the blobs' bytes, with None for one that is missing, as in a partial clone."""
@@ -177,12 +174,12 @@ class WorkingTree:
     def _listed(self, *arguments: str) -> set[str]:
         return set(self.git(*arguments).split("\0")) - {""}
 
-    def _cached(self, version: str, path: str, read: Callable[[str], SourceFile | None]) -> SourceFile | None:
+    def _cached(self, blob: str, path: str) -> SourceFile | None:
         """Read a file through the cache. A parse cannot be interrupted, so a hook needs time left for one."""
-        if (key := (version, path)) in self._sources:
+        if (key := (blob, path)) in self._sources:
             self._sources.move_to_end(key)
             return self._sources[key]
-        if source := read(path):
+        if source := self._read_blob(blob, path) if blob else self._read(path):
             self.check_deadline(source.size / _PARSED_IN_A_SECOND if self._is_in_hook else 0)
             self._cached_bytes += source.size
         self._sources[key] = source
@@ -199,7 +196,7 @@ class WorkingTree:
         data, _, left_out = listing.read_file(self.root, path)
         return None if left_out else SourceFile(path, data)
 
-    def _blob(self, id: str, path: str) -> SourceFile | None:
+    def _read_blob(self, id: str, path: str) -> SourceFile | None:
         data = None if exclusions.for_path(path) else self.blobs([id])[0]
         return None if data is None or exclusions.for_bytes(path, data) else SourceFile(path, data)
 

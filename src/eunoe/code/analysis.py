@@ -46,9 +46,8 @@ def _analyse(source: Content) -> Analysis:
     found, tree = outline.EMPTY, None
     if language := languages.BY_NAME.get(source.language):
         tree, _, found = syntax.parse(text.encode(), language)
-    text, redacted = source_redaction.redact_source(
-        text, None if source.language == "shell" else tree
-    )  # a shell's words are its strings
+    tree = None if source.language == "shell" else tree  # a shell's words are its strings, not names
+    text, redacted = source_redaction.redact_source(text, tree)
     found = _without_secrets(redacted, found, text) if redacted else found
     lines = text.split("\n")
     pieces = chunks.split(lines, found.symbols)

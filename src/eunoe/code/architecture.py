@@ -130,9 +130,8 @@ def _entry_points(graph: CodeGraph, files: list[CodeFile]) -> Iterator[str]:
                     yield f"{limits.clip(command, 120)} ({file.path})"
     mains = set(graph.index.files_with("main", "d"))
     for file in kept:
-        has_main = file in mains and any(
-            each.name in ("main", "Main") and each.kind in ("function", "method") for each in graph.symbols(file)
-        )
+        symbols = graph.symbols(file) if file in mains else []
+        has_main = any(each.name in ("main", "Main") and each.kind in ("function", "method") for each in symbols)
         is_entry_file = re.fullmatch(_ENTRY_FILES, posixpath.basename(file.path)) and file.path.count("/") < 3
         if file.role == "source" and (has_main or is_entry_file):
             yield file.path
@@ -152,20 +151,17 @@ def _manifest_commands(path: str, lines: list[str]) -> list[str]:
 
 def _most_used(graph: CodeGraph, sources: list[CodeFile], limit: int) -> list[UsedSymbol]:
     """Return the most used definitions. Names are counted first, and only the commonest are traced."""
-    mentions = Counter(
-        name
-        for file in graph.index.files.values()
-        if file.role == "source"
-        for name in {*graph.uses(file), *(each.name for each in graph.imports(file))}
-    )
+    mentions = Counter[str]()
+    for file in graph.index.files.values():
+        if file.role == "source":
+            mentions.update({*graph.uses(file), *(each.name for each in graph.imports(file))})
     defined: dict[str, dict[CodeFile, Located]] = {}
     for file in sources:
         for symbol in graph.symbols(file):
             if mentions[symbol.name] and (not symbol.is_inner or symbol.kind == "class") and symbol.kind != "prototype":
                 defined.setdefault(symbol.name, {}).setdefault(file, Located(file, symbol))
-    imported = Counter(
-        target.path for file in sources for each in graph.imports(file) for target in graph.resolver.resolve(file, each)
-    )
+    resolved = (graph.resolver.resolve(file, each) for file in sources for each in graph.imports(file))
+    imported = Counter(target.path for targets in resolved for target in targets)
     traced = [
         defined[name][file]
         for name in sorted(defined, key=lambda name: (-mentions[name], name))[: limit * 4]

@@ -44,11 +44,9 @@ class IgnoreFile:
         if self.is_own and any(re.match("(?!#).*[\0\ufffd]", line) for line in lines):  # it would match nothing
             raise Invalid(f"{self.path} is not saved as UTF-8. Save it so, and try again.")
         runs = groupby(filter(None, map(_translate, reversed(lines))), key=lambda line: line[1])
+        joined = (("|".join(_without_retries(regex) for regex, _ in run), ignores) for ignores, run in runs)
         with warnings.catch_warnings(action="ignore", category=FutureWarning):  # `re` remarks on `[[` and `[a&&b]`
-            return [
-                (re.compile("|".join(_without_retries(regex) for regex, _ in run), re.DOTALL), ignores)
-                for ignores, run in runs
-            ]
+            return [(re.compile(regex, re.DOTALL), ignores) for regex, ignores in joined]
 
 
 class OuterFiles(NamedTuple):
@@ -56,6 +54,10 @@ class OuterFiles(NamedTuple):
 
     files: list[tuple[str, str]]  # each with the folder that its lines start from, weakest first
     watched: list[str]  # git's settings, which may name another
+
+    @property
+    def paths(self) -> list[str]:
+        return [*(path for path, _ in self.files), *self.watched]
 
 
 def outer_files(root: str, checkout: git.Checkout | None) -> OuterFiles:
@@ -69,16 +71,12 @@ def outer_files(root: str, checkout: git.Checkout | None) -> OuterFiles:
         named = ""
     except git_runner.GitFailed as error:  # going on would index what the user has left out
         raise Unavailable(f"{error}. Run `git config --list` there to see why.") from None
-    files = [
-        os.path.join(checkout.root, named or os.path.join(settings, "ignore")),
-        os.path.join(checkout.common, "info", "exclude"),
-    ]
+    users = os.path.join(checkout.root, named or os.path.join(settings, "ignore"))
+    files = [(path, checkout.root) for path in (users, os.path.join(checkout.common, "info", "exclude"))]
     above = [folder for folder in reversed(git.ancestors(root)[1:]) if len(folder) >= len(checkout.root)]
-    return OuterFiles(
-        [(path, checkout.root) for path in files]
-        + [(os.path.join(at, name), at) for at in above for name in (GITIGNORE, EUNOEIGNORE)],
-        [os.path.expanduser("~/.gitconfig"), *(os.path.join(at, "config") for at in (settings, checkout.common))],
-    )
+    files += [(os.path.join(at, name), at) for at in above for name in (GITIGNORE, EUNOEIGNORE)]
+    configs = [os.path.join(folder, "config") for folder in (settings, checkout.common)]
+    return OuterFiles(files, [os.path.expanduser("~/.gitconfig"), *configs])
 
 
 def is_ignored(files: list[IgnoreFile], path: str, *, own: bool) -> bool | None:

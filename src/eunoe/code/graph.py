@@ -34,10 +34,10 @@ class CodeGraph:
         self.index, self.resolver = index, ImportResolver(index)
         self.imports, self.symbols = cache(index.imports), lru_cache(4096)(index.symbols)
         self.uses, self.lines = lru_cache(4096)(index.uses), lru_cache(1024)(index.lines)
-        self.top_names, self.bound = cache(self._top_names), lru_cache(4096)(self._bound)
+        self.top_names, self.bindings = cache(self._top_names), lru_cache(4096)(self._bindings)
         self.aliases, self.named = lru_cache(4096)(self._aliases), lru_cache(256)(self._named)
-        self.family, self.default = self.resolver.family, cache(self._default)
-        self.code, self.owners = lru_cache(64)(self._code), lru_cache(16)(self._owners)
+        self.family, self.default_name = self.resolver.family, cache(self._default_name)
+        self.code, self.symbol_at = lru_cache(64)(self._code), lru_cache(16)(self._symbol_at)
         self._origins: dict[tuple[str, str], list[Target]] = {}
         self._depth = 0
 
@@ -49,14 +49,14 @@ class CodeGraph:
             reached: dict[str, Reference] = {}
             for each in self.imports(file):
                 targets = self.resolver.resolve(file, each)
-                for target in [] if self._is_package_import(file, targets) else [*targets, *self.through(targets)]:
+                for target in [] if self._is_package_import(file, targets) else [*targets, *self.follow(targets)]:
                     link = Reference(file, each.line, None, "sure" if target.is_sure else "likely", "imports")
                     reached.setdefault(target.path, link)
             for path, link in reached.items():
                 found.setdefault(path, []).append(link)
         return found
 
-    def through(self, targets: list[Target], name: str = "") -> list[Target]:
+    def follow(self, targets: list[Target], name: str = "") -> list[Target]:
         """Follow imports to the definitions that they take. `name` is what is taken from a whole module."""
         return [
             origin._replace(is_sure=origin.is_sure and target.is_sure)
@@ -74,12 +74,12 @@ class CodeGraph:
             self._origins[path, name] = []  # modules may import each other
             file = self.index.files[path]
             found = [Target(path, True, name)] if name in self.top_names(file) else []
-            for each in [] if found else self.bound(file).get(name) or self.bound(file).get("*", []):
+            for each in [] if found else self.bindings(file).get(name) or self.bindings(file).get("*", []):
                 targets = self.resolver.resolve(file, each)
                 taken = name if all(target.name in ("", "*", "default") for target in targets) else ""
                 if targets and self.takes_default(file, each):
-                    taken = self.default(self.index.files[targets[0].path]) or taken
-                found += self.through(targets, taken)
+                    taken = self.default_name(self.index.files[targets[0].path]) or taken
+                found += self.follow(targets, taken)
             self._origins[path, name] = found
             self._depth -= 1
         return self._origins[path, name]
@@ -90,13 +90,13 @@ class CodeGraph:
             return False
         return f"* as {found.alias}" not in self.lines(file)[found.line - 1]
 
-    def _default(self, file: CodeFile) -> str:
+    def _default_name(self, file: CodeFile) -> str:
         return lexical.default_export(self.lines(file), self.top_names(file))
 
     def _code(self, file: CodeFile) -> list[str]:
         return lexical.code_only(self.lines(file), self.family(file.path))
 
-    def _owners(self, file: CodeFile) -> dict[int, Symbol]:
+    def _symbol_at(self, file: CodeFile) -> dict[int, Symbol]:
         """Return the innermost definition at each line."""
         return {line: each for each in self.symbols(file) for line in range(each.start, each.end + 1)}
 
@@ -117,7 +117,7 @@ class CodeGraph:
             found.setdefault(name, []).append(each.alias or name)
         return found
 
-    def _bound(self, file: CodeFile) -> dict[str, list[Import]]:
+    def _bindings(self, file: CodeFile) -> dict[str, list[Import]]:
         """Return a file's imports by the name that each binds. Wildcard imports are under `*`."""
         found: dict[str, list[Import]] = {}
         everything = self.family(file.path) in ("c", "ruby", "shell", "c#", "swift")

@@ -98,9 +98,8 @@ class _Walk:
                     if link.file == start or (link.sureness == "guess" and depth > 1):
                         continue
                     steps.append(_Step(link, depth, via))
-                    onward = (
-                        link.file if isinstance(node, CodeFile) else link.symbol and Located(link.file, link.symbol)
-                    )
+                    user = link.symbol and Located(link.file, link.symbol)
+                    onward = link.file if isinstance(node, CodeFile) else user
                     if onward and onward not in seen and link.sureness != "guess" and not _is_test_case(onward):
                         following[onward] = min(following.get(onward, "guess"), link.sureness, key=SURENESS_ORDER.index)
             level = following

@@ -60,7 +60,7 @@ class CodeFile(NamedTuple):
     """A row of `files`: one path under a root, and the content that it has."""
 
     path: str
-    stamp: int
+    stamp: int  # its file signature
     content_id: int
     length: int
     size: int
@@ -87,16 +87,16 @@ class Index:
             found.setdefault(file.content_id, []).append(file)
         return found
 
-    def postings(self, term: str, role: tokenizer.PostingKind) -> Iterator[tuple[int, list[int]]]:
+    def postings(self, term: str, kind: tokenizer.PostingKind) -> Iterator[tuple[int, list[int]]]:
         """Yield each count of a term with the ids of the contents that have it that often, in any root."""
-        prefix = f"{term}_{role}"
+        prefix = f"{term}_{kind}"
         sql = "SELECT term, json_group_array(doc) FROM instances WHERE term >= ? AND term <= ? GROUP BY term"
         for token, ids in self.db.run(sql, prefix, f"{prefix}:"):
             yield int(token[len(prefix) :] or 1), json.loads(ids)
 
-    def files_with(self, name: str, role: tokenizer.PostingKind) -> list[CodeFile]:
+    def files_with(self, name: str, kind: tokenizer.PostingKind) -> list[CodeFile]:
         """Return the files that may define (`d`), use (`u`) or import (`i`) a name."""
-        ids = [id for _, ids in self.postings(tokenizer.name_key(name), role) for id in ids]
+        ids = [id for _, ids in self.postings(tokenizer.name_key(name), kind) for id in ids]
         return sorted(file for id in ids for file in self.copies.get(id, ()))
 
     def under(self, pattern: str) -> list[CodeFile]:

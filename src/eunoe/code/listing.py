@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from eunoe.code import exclusions, gitignore
@@ -11,7 +11,7 @@ from eunoe.code.gitignore import IgnoreFile
 from eunoe.errors import Invalid
 from eunoe.system import file_signature, git
 
-MOST_FILES = 100_000
+MAX_FILES = 100_000
 _MAX_FOLDERS = 200_000
 _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)  # follow no link, and wait for no pipe
 
@@ -19,7 +19,7 @@ _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)  # foll
 class ListedFolder(NamedTuple):
     """One folder's entries, as of its signature."""
 
-    stamp: int
+    signature: int
     rules: dict[str, int]  # its ignore files, with their signatures
     folders: list[str]
     files: list[str]
@@ -30,14 +30,14 @@ class Listing(NamedTuple):
     """Every folder under a root, as stored with the index."""
 
     outer: gitignore.OuterFiles
-    stamps: list[int]  # of the outer files, and of what is watched with them
+    signatures: list[int]  # of the outer files, and of what is watched with them
     folders: dict[str, ListedFolder]  # by their paths from the root, which end in a slash; the root's is empty
 
     @classmethod
     def load(cls, stored: list[Any]) -> "Listing":
-        outer, outer_stamps, folders = stored
+        outer, signatures, folders = stored
         folders = {prefix: ListedFolder._make(folder) for prefix, folder in folders.items()}
-        return cls(gitignore.OuterFiles(*outer), outer_stamps, folders)
+        return cls(gitignore.OuterFiles(*outer), signatures, folders)
 
     def paths(self) -> list[str]:
         return [prefix + name for prefix, folder in self.folders.items() for name in folder.files]
@@ -48,19 +48,22 @@ def walk(
 ) -> Listing:
     """List a root, reusing the folders of an earlier listing that have not changed."""
     now, base = time.time_ns(), os.path.join(root, "")
-    outer = known.outer if known and bool(known.outer.files) == bool(checkout) else None
-    if not (known and outer is not None and _same(known.stamps, _outer_stamps(outer, now))):
+    if known and bool(known.outer.files) == bool(checkout) and _are_unchanged(known.outer.paths, known.signatures, now):
+        outer = known.outer
+    else:
         outer, known = gitignore.outer_files(root, checkout), None
-    found, count = Listing(outer, _outer_stamps(outer, now), {}), 0
+    found, count = Listing(outer, _signatures(outer.paths, now), {}), 0
     stack = [("", [IgnoreFile(*each) for each in outer.files], known.folders if known else {})]
     while stack:
         on_step()
         prefix, rules, before = stack.pop()
         path, folder = base + prefix, before.get(prefix)
         own = file_signature.of_path(path[:-1] or path, now, follow=not prefix)
-        if not folder or own != folder.stamp or own == file_signature.UNSURE or _rules_differ(folder, path, now):
+        rules_before = folder.rules if folder else {}
+        same_rules = _are_unchanged([path + name for name in rules_before], rules_before.values(), now)
+        if not (folder and same_rules and own == folder.signature != file_signature.UNSURE):
             listed = _list(path, prefix, own, rules, now, in_git=bool(checkout))
-            if not (folder and list(folder.rules) == list(listed.rules) and not _rules_differ(folder, path, now)):
+            if not (folder and same_rules and list(folder.rules) == list(listed.rules)):
                 before = {}  # its rules hold for all below it
             folder = listed
         found.folders[prefix] = folder
@@ -68,32 +71,29 @@ def walk(
             rules = rules + [IgnoreFile(path + name, path) for name in folder.rules]
         stack += [(f"{prefix}{name}/", rules, before) for name in folder.folders]
         count += len(folder.files)
-        if count > MOST_FILES or len(found.folders) > _MAX_FOLDERS:
-            raise limit_error(root, f"{MOST_FILES:,} files" if count > MOST_FILES else f"{_MAX_FOLDERS:,} folders")
+        if count > MAX_FILES or len(found.folders) > _MAX_FOLDERS:
+            raise limit_error(root, f"{MAX_FILES:,} files" if count > MAX_FILES else f"{_MAX_FOLDERS:,} folders")
     return found
 
 
 def read_file(root: str, path: str) -> tuple[bytes, int, str | None]:
     """Return a file's bytes, its signature, and why it is excluded if it is. Links are never followed."""
-
     now = time.time_ns()
     try:
         with open(os.path.join(root, path), "rb", opener=lambda name, flags: os.open(name, flags | _NO_FOLLOW)) as file:
             status = os.fstat(file.fileno())
-            stamp = file_signature.of_stat(status, now)
+            signature = file_signature.of_stat(status, now)
             if status.st_nlink > 1 or not stat.S_ISREG(status.st_mode):
-                return b"", stamp, "link"
+                return b"", signature, "link"
             data = file.read(min(status.st_size, exclusions.MAX_FILE_BYTES) + 1)
     except OSError:
         return b"", file_signature.UNSURE, "cannot be read"
-    return data, stamp, exclusions.for_bytes(path, data)
+    return data, signature, exclusions.for_bytes(path, data)
 
 
 def limit_error(root: str, limit: str) -> Invalid:
-    return Invalid(
-        f"{root} has more than {limit} to index, which is the limit. "
-        f"List what to leave out in {gitignore.EUNOEIGNORE}, or index one of its folders with --repo."
-    )
+    advice = f"List what to leave out in {gitignore.EUNOEIGNORE}, or index one of its folders with --repo."
+    return Invalid(f"{root} has more than {limit} to index, which is the limit. {advice}")
 
 
 def _list(path: str, prefix: str, own: int, above: list[IgnoreFile], now: int, *, in_git: bool) -> ListedFolder:
@@ -135,16 +135,10 @@ def _list(path: str, prefix: str, own: int, above: list[IgnoreFile], now: int, *
     return folder
 
 
-def _outer_stamps(outer: gitignore.OuterFiles, now: int) -> list[int]:
-    return [
-        file_signature.of_path(path, now, follow=True) for path in [*(path for path, _ in outer.files), *outer.watched]
-    ]
+def _signatures(paths: Iterable[str], now: int) -> list[int]:
+    return [file_signature.of_path(path, now, follow=True) for path in paths]
 
 
-def _rules_differ(folder: ListedFolder, path: str, now: int) -> bool:
-    after = [file_signature.of_path(path + name, now, follow=True) for name in folder.rules]
-    return not _same(list(folder.rules.values()), after)
-
-
-def _same(before: list[int], after: list[int]) -> bool:
-    return before == after and file_signature.UNSURE not in after
+def _are_unchanged(paths: Iterable[str], before: Iterable[int], now: int) -> bool:
+    after = _signatures(paths, now)
+    return after == list(before) and file_signature.UNSURE not in after

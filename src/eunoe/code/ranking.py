@@ -44,15 +44,12 @@ class Ranking(NamedTuple):
 
 def rank(index: Index, query: CodeQuery, limit: int, within: list[CodeFile]) -> Ranking:
     """Score every file by BM25 and its path, then rerank the best by their chunks and priors."""
-    counts = {(term, role): _counts(index, term, role) for term in query.terms for role, *_ in _FIELDS}
+    counts = {(term, kind): _counts(index, term, kind) for term in query.terms for kind, *_ in _FIELDS}
     idf = {term: term.weight * _idf(len(counts[term, "t"]), len(index.copies)) for term in query.terms}
     shares = {term: each / sum(idf.values()) for term, each in idf.items()}
     by_content, by_path = _content_scores(index, shares, counts), _path_scores(within, shares)
-    rough = {
-        file: by_content.get(file.content_id, 0) + by_path.get(file.terms, 0)
-        for file in within
-        if file.content_id in by_content or file.terms in by_path
-    }
+    matching = (file for file in within if file.content_id in by_content or file.terms in by_path)
+    rough = {file: by_content.get(file.content_id, 0) + by_path.get(file.terms, 0) for file in matching}
     defining = {file.content_id for name in query.names for file in index.files_with(name.name, "d")}
     weight = roles.WEIGHTS | dict.fromkeys(query.asks_for, 1)
     # Among equals the path decides, so that the order never depends on how the index came to be.
@@ -75,11 +72,11 @@ def _idf(matching: int, contents: int) -> float:
     return 0.6 + math.log(1 + (contents - matching + 0.5) / (matching + 0.5)) if matching else 1
 
 
-def _counts(index: Index, term: Term, role: tokenizer.PostingKind) -> dict[int, float]:
+def _counts(index: Index, term: Term, kind: tokenizer.PostingKind) -> dict[int, float]:
     live = index.copies
     found: dict[int, float] = {}
     for spelling, weight in term.spellings:
-        for count, ids in index.postings(spelling, role):
+        for count, ids in index.postings(spelling, kind):
             found.update({id: found.get(id, 0) + count * weight for id in ids if id in live})
     return found
 
@@ -92,9 +89,9 @@ def _content_scores(
     average = sum(lengths.values()) / max(len(lengths), 1) or 1
     scores: dict[int, float] = {}
     for term, share in shares.items():
-        for role, weight, k, b in _FIELDS:
+        for kind, weight, k, b in _FIELDS:
             most, fixed, by_length = weight * share, k * (1 - b), k * b / average
-            for id, count in counts[term, role].items():
+            for id, count in counts[term, kind].items():
                 scores[id] = scores.get(id, 0) + most * count / (count + fixed + by_length * lengths[id])
     return scores
 

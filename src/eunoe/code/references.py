@@ -33,14 +33,15 @@ def find(graph: CodeGraph, located: Located) -> Iterator[Reference]:
 
 def count_source_files(graph: CodeGraph, definitions: list[Located]) -> Counter[Located]:
     """Count the other source files that use each definition, reading each file once."""
-    waiting: dict[CodeFile, list[tuple[Located, _Usage]]] = {}
+    by_file: dict[CodeFile, list[tuple[Located, _Usage]]] = {}
     for located in definitions:
-        for file in (use := _Usage(graph, located)).candidates():
+        use = _Usage(graph, located)
+        for file in use.candidates():
             if file.role == "source" and file != located.file:
-                waiting.setdefault(file, []).append((located, use))
+                by_file.setdefault(file, []).append((located, use))
     return Counter(
         located
-        for file, uses in waiting.items()
+        for file, uses in by_file.items()
         for located, use in uses
         if any(link.sureness != "guess" for link in _links(use, file))
     )
@@ -49,7 +50,7 @@ def count_source_files(graph: CodeGraph, definitions: list[Located]) -> Counter[
 def _links(use: "_Usage", file: CodeFile) -> Iterator[Reference]:
     seen = set()
     for line, before, name in use.occurrences(file):
-        around = use.graph.owners(file).get(line)
+        around = use.graph.symbol_at(file).get(line)
         is_declaration = around and (around.name, around.line) == (use.name, line)
         if is_declaration or (file, around) == (use.file, use.symbol) or (around, "sure") in seen:
             continue
@@ -77,7 +78,7 @@ class _Usage:
             for file in rivals
             for each in graph.named(file).get(self.name, ())
         )
-        self._is_default = self.family == "javascript" and not self.owner and graph.default(self.file) == self.name
+        self._is_default = self.family == "javascript" and not self.owner and graph.default_name(self.file) == self.name
 
     def candidates(self) -> list[CodeFile]:
         index = self.graph.index
@@ -121,7 +122,7 @@ class _Usage:
         first = before[0] if before else name
         if found and not self._is_local and lexical.is_shadowed(first, around, self.graph.lines(file), self.family):
             return "guess"
-        if found and self.symbol.kind == "variable" and name not in self.graph.bound(file):
+        if found and self.symbol.kind == "variable" and name not in self.graph.bindings(file):
             return weaker(found, "likely")  # a local variable may have the name of a global one
         return found
 
@@ -145,7 +146,7 @@ class _Usage:
         if leads := self._rate_origins(self.graph.origins(file.path, name)):
             return leads
         own = (each for each in self.graph.named(file).get(name, ()) if not each.is_inner)
-        if name in self.graph.bound(file) or any(each.kind != "prototype" for each in own):
+        if name in self.graph.bindings(file) or any(each.kind != "prototype" for each in own):
             return None  # it has a namesake of its own
         if share_package(file.path, self.file.path):
             return "sure"
@@ -155,20 +156,20 @@ class _Usage:
         receiver = before[-1]
         if len(before) > 1 and before[0] in (*_SELF, _EXPRESSION) and self.family != "rust":
             return "guess" if self.is_unique else None  # a field, whatever module has its name
-        if imports := self.graph.bound(file).get(receiver):
+        if imports := self.graph.bindings(file).get(receiver):
             targets = [target for each in imports for target in self.graph.resolver.resolve(file, each)]
-            return self._rate_origins(self.graph.through(targets, self.name))
+            return self._rate_origins(self.graph.follow(targets, self.name))
         if self.family == "rust":  # a path can stand anywhere that an import can
-            start = [each.module for each in self.graph.bound(file).get(before[0], [])][:1] or before[:1]
+            start = [each.module for each in self.graph.bindings(file).get(before[0], [])][:1] or before[:1]
             path = Import("::".join([*start, *before[1:], self.name]), "", "", 0)
-            return self._rate_origins(self.graph.through(self.graph.resolver.resolve(file, path)))
+            return self._rate_origins(self.graph.follow(self.graph.resolver.resolve(file, path)))
         if receiver in (self.owner, tokenizer.module_name(self.file.path)):
             return "likely"
         return "guess" if self.is_unique and receiver not in _SELF else None
 
     def _rate_member(self, file: CodeFile, around: outline.Symbol | None, receiver: str) -> Sureness | None:
         graph = self.graph
-        knows_class = file == self.file or self.owner in graph.uses(file) or self.owner in graph.bound(file)
+        knows_class = file == self.file or self.owner in graph.uses(file) or self.owner in graph.bindings(file)
         if receiver in _SELF or not receiver:
             if not receiver and self.family in _MUST_IMPORT:
                 return None
@@ -180,14 +181,11 @@ class _Usage:
                 return None
         elif receiver == self.owner:
             return "sure" if self.is_unique or self._sees_class(file) else "likely"
-        elif (imports := graph.bound(file).get(receiver)) and not graph.resolver.resolve(file, imports[0]):
+        elif (imports := graph.bindings(file).get(receiver)) and not graph.resolver.resolve(file, imports[0]):
             return None  # a library's
         is_distinctive = self.is_unique and len(tokenizer.tokenize(self.name).split()) > 1
-        return (
-            "likely"
-            if knows_class or is_distinctive or tokenizer.name_key(receiver) == tokenizer.name_key(self.owner)
-            else "guess"
-        )
+        is_named_after_class = tokenizer.name_key(receiver) == tokenizer.name_key(self.owner)
+        return "likely" if knows_class or is_distinctive or is_named_after_class else "guess"
 
     def _sees_class(self, file: CodeFile) -> bool:
         origins = self.graph.origins(file.path, self.owner)

@@ -20,7 +20,7 @@ from eunoe.system.progress import Progress
 if TYPE_CHECKING:  # the parsers are loaded only when a file has changed
     from eunoe.code.analysis import Analysis, Content
 
-MOST_BYTES = 1 << 30
+MAX_BYTES = 1 << 30
 
 
 def refresh(db: Database, root: str, progress: Progress, deadline: float) -> Index:
@@ -42,14 +42,14 @@ def refresh(db: Database, root: str, progress: Progress, deadline: float) -> Ind
             db.run_many("DELETE FROM files WHERE root_id = ? AND path = ?", outdated)
         update.run(changed, progress, deadline)
         if not update.pending:  # a file that is still to be read may need a content that looks unused
-            sweep(db)
+            _remove_unused(db)
     files = [*kept.values(), *update.files]
     left_out = {at + name: why for at, folder in listed.folders.items() for name, why in folder.left_out.items()}
     left_out |= {file.path: file.left_out for file in files if file.left_out}
     return Index(db, root, (file for file in files if not file.left_out), left_out, update.parsed, update.pending)
 
 
-def sweep(db: Database) -> None:
+def _remove_unused(db: Database) -> None:
     """Drop the roots that are gone from the disk, and erase the contents that no file has any more."""
     with db.write(durable=False):
         for id, path in db.run("SELECT id, path FROM roots"):
@@ -81,7 +81,7 @@ def _compare(root: str, paths: list[str], before: dict[str, CodeFile]) -> tuple[
             kept[path] = file
         else:
             changed.append(path)
-    if size > MOST_BYTES:
+    if size > MAX_BYTES:
         raise listing.limit_error(root, "1 GiB")
     return kept, changed
 
@@ -95,11 +95,7 @@ class _Update:
         self._parsing: dict[str, list[CodeFile]] = {}  # by digest
 
     def run(self, paths: list[str], progress: Progress, deadline: float) -> None:
-        # Source files first, in case time runs out.
-        found = sorted(
-            ((roles.classify(path), path) for path in paths), key=lambda each: (-roles.WEIGHTS[each[0]], each[1])
-        )
-        sources = self._sources(found, deadline)
+        sources = self._sources(paths, deadline)
         batch: list[Analysis] = []
         if first := next(sources, None):
             from eunoe.code import parallel
@@ -112,15 +108,16 @@ class _Update:
                     progress("Indexing files", len(self.files) + len(self._ready) + len(batch), len(paths))
         self._store(batch)
 
-    def _sources(self, paths: list[tuple[roles.Role, str]], deadline: float) -> Iterator["Content"]:
+    def _sources(self, paths: list[str], deadline: float) -> Iterator["Content"]:
         """Read the files until the deadline, and yield those whose content the index does not have."""
         from _blake2 import blake2b
 
-        for role, path in paths:
+        role = {path: roles.classify(path) for path in paths}
+        for path in sorted(paths, key=lambda path: (-roles.WEIGHTS[role[path]], path)):  # sources first
             if time.monotonic() > deadline:
                 return
-            data, stamp, left_out = listing.read_file(self._root, path)
-            file = CodeFile(path, stamp, 0, 0, len(data), _path_terms(path), role, left_out)
+            data, signature, left_out = listing.read_file(self._root, path)
+            file = CodeFile(path, signature, 0, 0, len(data), _path_terms(path), role[path], left_out)
             if left_out:
                 self._ready.append(file)
                 continue

@@ -87,9 +87,8 @@ def _name_score(symbol: Symbol, shares: dict[Term, float]) -> float:
             matched.append(share)
         elif term.stem in owner:
             around += share / 2
-    return float(
-        _IN_NAME * (sum(matched) + around) + _WHOLE_NAME * name_coverage(own, len(matched)) * sum(matched) ** 0.5
-    )
+    total = sum(matched)
+    return float(_IN_NAME * (total + around) + _WHOLE_NAME * name_coverage(own, len(matched)) * total**0.5)
 
 
 def _fit(symbol: Symbol, name: QueryName, file: CodeFile) -> float:

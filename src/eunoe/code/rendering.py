@@ -25,9 +25,7 @@ class Style(NamedTuple):
     aside: Callable[[str], str] = str
 
 
-def reply(
-    answer: CodeAnswer[Result], render: Callable[[Result, Style], list[str]], style: Style, *, stats: bool
-) -> str:
+def reply(answer: CodeAnswer[Result], render: Callable[[Result, Style], list[str]], style: Style, stats: bool) -> str:
     """Render an answer with `render`, adding what the index did not cover and, with `stats`, the sizes."""
     lines = render(answer.result, style)
     if answer.not_covered:
@@ -77,10 +75,8 @@ def definitions(answer: "Definitions", style: Style) -> list[str]:
 def impact(answer: "Impact", style: Style) -> list[str]:
     counts = ", ".join(f"{answer.counts[key]:,} {key}" for key in ("sure", "likely", "guess") if key in answer.counts)
     where = "" if answer.target == answer.path else f" ({answer.path})"
-    lines = [
-        style.heading(display.source_line(f"Files that depend on {answer.target}{where}: {counts or 'none found'}."))
-    ]
-    lines += [_dependent_line(each, style) for each in answer.dependents]
+    heading = display.source_line(f"Files that depend on {answer.target}{where}: {counts or 'none found'}.")
+    lines = [style.heading(heading), *(_dependent_line(each, style) for each in answer.dependents)]
     lines.append(style.heading(f"Test files that reach it: {answer.counts['tests'] or 'none found'}."))
     lines += [_dependent_line(each, style) for each in answer.tests]
     asides = ["Calls made by reflection, configuration or templates are not seen."]
@@ -95,9 +91,9 @@ def impact(answer: "Impact", style: Style) -> list[str]:
 
 def architecture(answer: "RepoMap", style: Style) -> list[str]:
     languages = ", ".join(f"{name} {files:,}" for name, files in answer.languages.items())
-    head = display.source_line(
-        f"{answer.root}: {display.count(answer.files, 'file')}" + (f" ({languages})" if languages else "")
-    )
+    head = f"{answer.root}: {display.count(answer.files, 'file')}"
+    head = display.source_line(f"{head} ({languages})" if languages else head)
+    most_used = [f"- {each.name} {each.path}:{each.line} ({each.users})" for each in answer.most_used]
     sections = {
         "Entry points:": [f"- {each}" for each in answer.entry_points],
         "Folders, less those listed apart (largest files → folders imported):": [
@@ -107,16 +103,11 @@ def architecture(answer: "RepoMap", style: Style) -> list[str]:
             + ", ".join(f"{folder or './'} {count}" for folder, count in each.imports.items())
             for each in answer.folders
         ],
-        "Most used (by how many files):": [
-            f"- {each.name} {each.path}:{each.line} ({each.users})" for each in answer.most_used
-        ],
+        "Most used (by how many files):": most_used,
     }
     tail = f"For more, raise {style.option('budget')} or give a {style.option('path')}."
-
-    def size() -> int:
-        return len("\n".join(chain([head, tail], sections, *sections.values())).encode())
-
-    while size() > answer.budget - 150 and any(sections.values()):
+    room = answer.budget - 150 - len(f"{head}\n{tail}\n".encode())
+    while any(sections.values()) and len("\n".join(chain(sections, *sections.values())).encode()) > room:
         max(sections.values(), key=len).pop()
     listed = ([style.heading(name), *map(display.source_line, lines)] for name, lines in sections.items() if lines)
     return [head, *chain(*listed), style.aside(tail)]

@@ -56,9 +56,8 @@ def locate(index: Index, written: str, path: str = "") -> list[Located]:
         raise NotFound(f"No definition is at line {written} of {path}. Ask for the file alone to list what it defines.")
     owner, name = query_parser.split_name(written)
     files, key = sorted(set(index.files_with(name, "d")).intersection(within)), tokenizer.name_key(name)
-    named = [
-        Located(file, each) for file in files for each in index.symbols(file) if tokenizer.name_key(each.name) == key
-    ]
+    defined = (Located(file, each) for file in files for each in index.symbols(file))
+    named = [each for each in defined if tokenizer.name_key(each.symbol.name) == key]
     owned = [each for each in named if query_parser.matches_owner(owner, each.file.path, each.symbol.owner)]
     if not (located := [each for each in owned if each.symbol.name == name] or owned):
         raise NotFound(_not_found_message(written, named))

@@ -33,7 +33,7 @@ _DIRECTIVES = (b"#!", b"#include", b"#define", b"#if", b"#else", b"#endif", b"#p
 _TEST_MACRO = r"(?:[A-Z]+_)*TEST(?:_[A-Z]+)*"  # in `TEST_F(CartTest, Adds) {`, the name is the last argument
 _MAX_DEPTH = 200  # levels of syntax. Queries slow down with depth, and nothing below this is written by hand
 # Only generated tables come near these, and their trees would not fit in memory. The rest is searched as text.
-_MOST_TOKENS, _MAX_DEFINITIONS, _MAX_STATEMENTS = 300_000, 25_000, 2000
+_MAX_TOKENS, _MAX_DEFINITIONS, _MAX_STATEMENTS = 300_000, 25_000, 2000
 _MAX_NAME = 200
 
 
@@ -59,9 +59,9 @@ def parse(source: bytes, language: Language) -> Parsed:
     parser, query = _load(language)
     lines = source.split(b"\n")
     cut = None
-    if len(source) > _MOST_TOKENS:
+    if len(source) > _MAX_TOKENS:
         source = preprocess.blank_number_tables(source)
-        cut = next(islice(re.finditer(rb"\w+|\S", source), _MOST_TOKENS, None), None)
+        cut = next(islice(re.finditer(rb"\w+|\S", source), _MAX_TOKENS, None), None)
     source = preprocess.blank_unparsable(source[: cut.start()] if cut else source, language.name)
     whole = _run_query(parser.parse(source).root_node, query, lines)
     if cut or not whole.root.has_error:

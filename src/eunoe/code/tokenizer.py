@@ -31,10 +31,8 @@ _TERMS = _Terms()
 
 def stems(found: list[str]) -> list[str]:
     """Stem words, except that `settings` does not become `set`, which is in every file."""
-    return [
-        "setting" if stem == "set" and word.startswith("setting") else stem
-        for word, stem in zip(found, terms.stems(found), strict=True)
-    ]
+    pairs = zip(found, terms.stems(found), strict=True)
+    return ["setting" if stem == "set" and word.startswith("setting") else stem for word, stem in pairs]
 
 
 def tokenize(text: str) -> str:
@@ -60,12 +58,11 @@ def postings(chunk_terms: str, outline: Outline) -> str:
     in_names = tokenize(" ".join(symbol.name for symbol in outline.symbols))
     most = len(_ROUNDED)
     found = [
-        f"{term}_{role}{_ROUNDED[count] if count < most else _STEPS[-1]}"
-        for role, text in (("t", chunk_terms), ("n", in_names))
+        f"{term}_{kind}{_ROUNDED[count] if count < most else _STEPS[-1]}"
+        for kind, text in (("t", chunk_terms), ("n", in_names))
         for term, count in Counter(text.split()).items()
     ]
-    found += {f"{name_key(symbol.name)}_d": 0 for symbol in outline.symbols}
-    found += {
-        f"{name_key(name)}_i": 0 for each in outline.imports for name in (module_name(each.module), each.name) if name
-    }
+    imported = (name for each in outline.imports for name in (module_name(each.module), each.name) if name)
+    found += dict.fromkeys(f"{name_key(symbol.name)}_d" for symbol in outline.symbols)
+    found += dict.fromkeys(f"{name_key(name)}_i" for name in imported)
     return " ".join(found + [f"{name_key(name)}_u" for name in outline.uses])

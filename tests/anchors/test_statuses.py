@@ -1,4 +1,4 @@
-"""Verdicts, for each kind of edit and in each language."""
+"""Anchor statuses, for each kind of edit and in each language."""
 
 import random
 import time
@@ -17,7 +17,7 @@ PY = SOURCES["pay.py"][0]
 
 
 @pytest.mark.parametrize("name", SOURCES)
-def test_each_kind_of_edit_gets_its_verdict_and_a_revert_heals(notes, shop, name):
+def test_each_kind_of_edit_gets_its_status_and_a_revert_heals(notes, shop, name):
     source, reformatted = SOURCES[name]
     commit(shop, {name: source})
     id = notes.save(f"`charge()` in {name} waits 30 s, and MAX_RETRIES is 3.")
@@ -199,7 +199,7 @@ def test_a_branch_is_no_drift_until_it_is_merged_and_a_squash_is_a_merge(notes, 
     assert [notes.state(id) for id in ids] == ["changed", "gone"]
 
 
-def test_a_verdict_belongs_to_its_checkout(notes, shop, tmp_path):
+def test_a_status_belongs_to_its_checkout(notes, shop, tmp_path):
     commit(shop, {"net.py": "MAX_RETRIES = 3\n"})
     git(shop, "worktree", "add", "-qb", "side", other := tmp_path / "side")
     shared = notes.save("MAX_RETRIES is 3")
