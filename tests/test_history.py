@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from support import eventually, make_repo
 from transcripts import TALK, found, kept, plain
 
-from eunoe import Invalid
+from eunoe import Invalid, NotFound
 from eunoe.api import manage_projects
 from eunoe.api.erasure import conversations
 from eunoe.history import dates, health, recording, search
@@ -228,6 +228,14 @@ def test_nothing_expires_until_the_user_says_so(eunoe, talk):
     assert "1 turn older than history_days" in talk(*turns, session="s1")
     eunoe("config", "set", "history_days", "0")
     assert eunoe.json("history", "import", eunoe.folder.parent / "talk.jsonl")["added"] == 1
+
+
+def test_a_tool_cannot_read_an_expired_turn_by_its_number(eunoe, talk, tools):
+    talk("Ask Zanzibar", session="s1", created_at=days_ago(40))
+    assert "Zanzibar" in tools("mem_history", turn="t1")
+    eunoe("config", "set", "history_days", "30")
+    with pytest.raises(NotFound):
+        tools("mem_history", turn="t1")
 
 
 @pytest.mark.parametrize(

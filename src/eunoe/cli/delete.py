@@ -33,11 +33,11 @@ def delete_command(id: int, hard: bool, earlier_versions: bool, dry_run: bool, s
 
 
 def _erase(here: Workspace, id: int, show: int, *, only_edited_out: bool, dry_run: bool, yes: bool) -> None:
-    def survey() -> Occurrences:
+    def find() -> Occurrences:
         with output.progress() as progress:
             return erase.find_occurrences(here, id, progress, only_edited_out=only_edited_out)
 
-    found, what, facts = survey(), f"#{id}", {"id": id}
+    found, what, facts = find(), f"#{id}", {"id": id}
     question = "Erase it, with its versions, for good?"
     if only_edited_out and not found.own_cuts:
         output.answer(facts | {"applied": False, "versions": 0}, f"No earlier version of #{id} has any other text.")
@@ -53,7 +53,7 @@ def _erase(here: Workspace, id: int, show: int, *, only_edited_out: bool, dry_ru
             output.answer(facts | {"applied": False} | data, "\n".join(lines))
             return
         options.confirm("\n".join([*lines, question]), refusal=_NEEDS_YES)
-        found = survey()  # agents may have quoted it while the question was open
+        found = find()  # agents may have quoted it while the question was open
     staying = erasure_report.remaining(here, found)
     with output.progress() as progress:
         erased = erase.erase_occurrences(here, found, progress)

@@ -41,7 +41,7 @@ def _spans(text: str, tree: Node | None) -> Iterator[Span]:
             if rule.needs and not any(each in lowered[low:high] for each in rule.needs):
                 continue
             for start, end in detectors.find_secrets(rule, text, low, high):
-                if not (tree and rule.judge != "token" and _is_code(tree, offsets.in_bytes(start))):
+                if not (tree and rule.detector != "token" and _is_code(tree, offsets.in_bytes(start))):
                     yield start, end
 
 

@@ -298,7 +298,7 @@ def find_secrets(rule: SecretRule, text: str, start: int, end: int) -> Iterator[
     compiled, position = re.compile(rule.pattern), start
     while position < end and (found := compiled.search(text, position, end)):
         position = found.end()
-        for value in DETECTORS[rule.judge](found):
+        for value in DETECTORS[rule.detector](found):
             stop, is_in_match = value.end, found.start() <= value.start < found.end()
             is_cut = len(value.text) >= values.MAX_EXAMINED - 5 and not value.is_quoted and not is_in_match
             if is_cut and (rest := re.compile(r"[^\s\"'`]*").match(text, stop)):

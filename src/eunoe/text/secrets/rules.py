@@ -11,7 +11,7 @@ from typing import NamedTuple
 class SecretRule(NamedTuple):
     """A pattern, the cues that a text must hold before it is tried, and the detector for its matches."""
 
-    judge: str  # a key of `detectors.DETECTORS`
+    detector: str  # a key of `detectors.DETECTORS`
     cues: tuple[str, ...]  # in lower case; the line of a match holds one of them
     pattern: str  # matches within one line, unless `is_multiline`; the detector may read on
     needs: tuple[str, ...] = ()  # if given, the match holds one of these too
