@@ -291,6 +291,14 @@ def test_doctor_tells_how_the_team_stands(pg, member):
     assert examined(ada) == [("error", "Run `eunoe cloud sync`.")]
 
 
+def test_a_failure_that_the_first_release_stored_shows_until_a_cycle_works(member):
+    path = Path((ada := member("ada")).home, membership.OUTCOME_FILE)
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"failure": [2, 5.0, "Offline."]}))
+    assert team_status.read(ada.db).failure == (2, 5.0, "Offline.")
+    sync(ada)
+    assert team_status.read(ada.db).failure is None
+
+
 def test_a_record_that_is_too_large_is_reported_and_stalls_nothing(pg, member, monkeypatch):
     monkeypatch.setattr(wire, "MAX_LINE_BYTES", 2000)
     api.save(ada := member("ada"), "Long", "word " * 1000)

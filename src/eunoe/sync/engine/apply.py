@@ -13,7 +13,7 @@ from eunoe.sync.protocol.records import Version
 
 _MARK_COLUMNS = {"pin": "pinned", "mute": "muted", "review": "reviewed_at"}
 # Only the latest few are looked at: an import can give one key or text to thousands.
-_HOLDERS = """SELECT id FROM (SELECT * FROM memories WHERE {} = ? ORDER BY id DESC LIMIT 20) m
+_LOCAL_MATCHES = """SELECT id FROM (SELECT * FROM memories WHERE {} = ? ORDER BY id DESC LIMIT 20) m
               WHERE reach = ? AND scope = ? AND id != ? AND deleted_at IS NULL AND superseded_by IS NULL
                 AND EXISTS (SELECT 1 FROM changes WHERE subject = m.uid AND kind = 'version' AND NOT held)"""
 
@@ -28,7 +28,7 @@ def add_memory(db: Database, version: Version, project_id: int | None, seen_by: 
 
 
 def ensure_project_id(db: Database, version: Version) -> int | None:
-    """Return the id of a version's project, creating a placeholder if the project is not known yet."""
+    """Return the id of a version's project, creating a placematch if the project is not known yet."""
     return project_sync.ensure(db, version.project_uid).id if version.project_uid else None
 
 
@@ -57,8 +57,11 @@ def merge(db: Database, id: int, erased: set[str], *, may_fork: bool = False) ->
     uid, *before, reviewed_at = db.row(sql, id)
     state = merge_rule.resolve(disclosure.records_for_merge(db, uid))
     assert state
-    forks = {each.uid: merge_rule.fork(each) for each in state.conflicts}
-    forks = {edit: new for edit, new in forks.items() if not _is_known(db, new.memory, erased)}
+    forks = {}  # by the uid of the conflicting edit
+    for edit in state.conflicts:
+        new = merge_rule.fork(edit)
+        if not (new.memory in erased or changes.has(db, "tombstone", new.memory) or stored.memory_id(db, new.memory)):
+            forks[edit.uid] = new
     # Until it is forked, a conflicting edit is no head: a local edit would follow it, and it would never be seen.
     heads = [each for each in dict.fromkeys([*state.heads, state.text.uid]) if may_fork or each not in forks]
     fields = _columns(state.text, state.metadata, ensure_project_id(db, state.metadata), reviewed_at)
@@ -74,8 +77,8 @@ def merge(db: Database, id: int, erased: set[str], *, may_fork: bool = False) ->
     if fields["project_id"] != before[2]:
         db.update("memories", id, anchored=False)
     verdicts.update_superseded(db, id)
-    is_open = bool(forks) and not may_fork
-    db.run("UPDATE changes SET waiting = ?1 WHERE subject = ?2 AND kind = 'version' AND waiting != ?1", is_open, uid)
+    waits = bool(forks) and not may_fork
+    db.run("UPDATE changes SET waiting = ?1 WHERE subject = ?2 AND kind = 'version' AND waiting != ?1", waits, uid)
     return [_add_fork(db, id, new) for new in forks.values()] if may_fork else []
 
 
@@ -118,10 +121,6 @@ def _apply_verdict(db: Database, id: int, a: int, b: int, verdict: str, *grounds
     verdicts.update_superseded(db, a, b)
 
 
-def _is_known(db: Database, memory: str, erased: set[str]) -> bool:
-    return memory in erased or changes.has(db, "tombstone", memory) or bool(stored.memory_id(db, memory))
-
-
 def _add_fork(db: Database, winner: int, version: Version) -> int:
     id = add_memory(db, version, ensure_project_id(db, version), 0)
     index.add(db, [id])
@@ -141,8 +140,8 @@ def pair_with_local(db: Database, id: int) -> None:
     sql = "SELECT topic_key, digest, reach, scope FROM memories WHERE id = ? AND deleted_at IS NULL"
     for topic_key, digest, *place in db.run(sql, id):
         for column, value in (("topic_key", topic_key), ("digest", digest)):
-            for holder in db.column(_HOLDERS.format(column), value, *place, id) if value else ():
-                _propose_pair(db, id, holder)
+            for match in db.column(_LOCAL_MATCHES.format(column), value, *place, id) if value else ():
+                _propose_pair(db, id, match)
 
 
 def _columns(text: Version, meta: Version, project_id: int | None, reviewed_at: float | None = None) -> dict[str, Any]:

@@ -108,14 +108,19 @@ def shorten(db: Database, texts: rewrite.VersionTexts) -> None:
 def apply_received(here: Workspace, progress: Progress) -> bool:
     """Carry out the erasures that have arrived. Return False if a reader keeps text in the write-ahead log."""
     db, is_flushed = here.db, True
+
+    def blank(uid: str) -> None:
+        changes.blank(db, uid)  # marks may have come for a memory that never did
+        db.run("UPDATE changes SET waiting = 0 WHERE subject = ?", uid)
+
     if uids := db.column("SELECT subject FROM changes WHERE waiting AND kind = 'tombstone'"):
         is_flushed = not erase.erase_from_sync(here, EraseTargets(uids), progress).pending
-        for _ in db.in_batches(uids, lambda uid: _blank_changes(db, uid)):
+        for _ in db.in_batches(uids, blank):
             pass
     sql = """SELECT c.id, subject, value, title, content FROM changes c LEFT JOIN versions v ON v.uid = subject
              WHERE waiting AND kind = 'blanking'"""
     if rows := db.run(sql):
-        texts = {uid: (title, content) if how else excision.BLANK for _, uid, how, title, content in rows if title}
+        texts = {uid: (title, content) if value else excision.BLANK for _, uid, value, title, content in rows if title}
         rewrite.in_store_and_backups(db, texts)
         with db.write():
             done = json.dumps([id for id, *_ in rows])
@@ -133,8 +138,3 @@ def drop_erased_projects(db: Database) -> None:
             if erased & {uid, *(alias.removeprefix("uid:") for alias in projects.stored_aliases(db, id))}:
                 db.run("DELETE FROM projects WHERE id = ?", id)
                 changes.blank(db, uid)
-
-
-def _blank_changes(db: Database, uid: str) -> None:
-    changes.blank(db, uid)  # marks may have come for a memory that never did
-    db.run("UPDATE changes SET waiting = 0 WHERE subject = ?", uid)

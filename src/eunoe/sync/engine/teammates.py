@@ -15,7 +15,7 @@ from eunoe.memories.workspace import Workspace
 from eunoe.retrieval import index
 from eunoe.store import announcements, changes
 from eunoe.store.database import AMONG, Database
-from eunoe.sync.engine import apply, erasure_sync, project_sync, stored
+from eunoe.sync.engine import apply, erasure_sync, stored
 from eunoe.sync.engine.channel import Channel
 from eunoe.sync.protocol import erased_words, merge_rule, owners
 from eunoe.sync.protocol.records import Record, Tombstone, Verdict, Version, Withdrawal
@@ -78,10 +78,9 @@ def _owner(versions: list[Version]) -> str | None:
 
 def begun_by_teammates(db: Database, memories: Collection[str]) -> frozenset[str]:
     """Return those of these memories' uids that a teammate began."""
-    sql = f"""SELECT DISTINCT m.id, m.uid FROM memories m CROSS JOIN versions v ON v.memory_id = m.id
+    sql = f"""SELECT DISTINCT m.uid FROM memories m CROSS JOIN versions v ON v.memory_id = m.id
               WHERE m.uid {AMONG} AND v.origin = 'teammate'"""
-    mixed = db.run(sql, json.dumps(list(memories)))
-    return frozenset(uid for id, uid in mixed if _owner(stored.versions(db, "v.memory_id = ? ORDER BY v.id", id)))
+    return frozenset(uid for uid in db.column(sql, json.dumps(list(memories))) if _owner(stored.versions_of(db, uid)))
 
 
 def _may_move(db: Database, version: Version, streams: set[str | None]) -> bool:
@@ -94,10 +93,10 @@ def _may_move(db: Database, version: Version, streams: set[str | None]) -> bool:
 
 def _with_author(db: Database, version: Version, by: str | None) -> Version:
     """Return the version credited to its sender, or to its parent's author if the text is unchanged."""
-    project = project_sync.ensure(db, version.project_uid or "")
+    project_id = apply.ensure_project_id(db, version)
     for uid in version.parents[:10]:
         for parent in stored.versions(db, "v.uid = ?", uid):
-            is_here = merge_rule.is_shareable(parent) and project_sync.ensure(db, parent.project_uid or "") == project
+            is_here = merge_rule.is_shareable(parent) and apply.ensure_project_id(db, parent) == project_id
             if is_here and owners.keeps_words(version, parent):
                 return replace(version, by=by, origin=parent.origin, author=parent.author)
     return replace(version, by=by, author=by, origin="teammate" if by else version.origin)
@@ -105,7 +104,7 @@ def _with_author(db: Database, version: Version, by: str | None) -> Version:
 
 @contextmanager
 def announce_changes(db: Database, record: Record) -> Iterator[None]:
-    """Around the storing of a teammate's record: announce a change to the user's memory, and unpin a changed one."""
+    """Announce it if the block, storing a teammate's record, changes the user's memory. Changed text loses its pin."""
     by = getattr(record, "by", None)
     ids = [stored.memory_id(db, uid) for uid in merge_rule.memory_uids(record)[-1:]] if by else []
     known = read.get_many(db, filter(None, ids))
@@ -139,20 +138,20 @@ def undo(here: Workspace, id: int) -> Memory:
         if not own:
             raise Invalid(f"#{id} is a teammate's, so there is nothing of yours to go back to. Edit or delete it.")
         sql = "SELECT from_id FROM relations WHERE to_id = ? AND verdict = 'supersedes' AND judged_by = 'teammate'"
-        last, hiders = own[-1], read.get_many(db, db.column(sql, id))
+        last, winners = own[-1], read.get_many(db, db.column(sql, id))
         draft = write.Draft(last.title, last.content, last.type, last.scope, last.topic_key)
         project_id = apply.ensure_project_id(db, last)
         is_changed = (draft, project_id) != (write.draft_of(memory), memory.project_id)
         is_deleted = bool(memory.deleted_at) and not last.deleted
         is_restored = last.deleted and not memory.deleted_at
-        if not (hiders or is_changed or is_deleted or is_restored):
+        if not (winners or is_changed or is_deleted or is_restored):
             raise Invalid(f"No teammate has changed #{id} since you did.")
         if is_deleted:
             memory = curate.restore(here, id)
         if is_changed:
             write.revise(here, memory, draft, project_id)
             index.refresh(db, id)
-        for hider in hiders:
-            verdicts.judge(here, hider, memory, "conflicts_with", verdicts.Grounds("overruled by its author"))
+        for winner in winners:
+            verdicts.judge(here, winner, memory, "conflicts_with", verdicts.Grounds("overruled by its author"))
         verdicts.update_superseded(db, id)
         return curate.delete(here, id) if is_restored else read.get(here, id)

@@ -46,10 +46,11 @@ def project_counts(db: Database, config: GitConfig) -> list[ProjectCounts]:
     counts = dict(db.run("SELECT reach, count(*) FROM memories GROUP BY 1"))
     files, folders = Counter[int](), list[ProjectCounts]()
     for name, count in git_sync.count_files(db.home).items():
-        if name and not (owner := projects.by_name(db, name)):
+        owner = projects.by_name(db, name) if name else None
+        if name and not owner:
             folders.append(ProjectCounts(name, 0, count, any(each.name == name for each in config.left_out)))
         else:
-            files[owner.id if name and owner else 0] += count
+            files[owner.id if owner else 0] += count
     named = [
         ProjectCounts(each.name, counts.get(each.id, 0), files[each.id], channel.is_left_out(db, each, config.left_out))
         for each in _projects(db)

@@ -37,10 +37,6 @@ def read_token(home: str) -> str:
     return parse_token(kept)
 
 
-def save_token(home: str, token: str) -> None:
-    disk.write(os.path.join(home, TOKEN_FILE), token + "\n", durable=True)
-
-
 def read_outcome(home: str) -> Outcome:
     try:
         return msgspec.json.decode(disk.read(os.path.join(home, OUTCOME_FILE)), type=Outcome)

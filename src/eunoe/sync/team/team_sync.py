@@ -57,7 +57,7 @@ def join(db: Database, url: str, token: str, in_background: bool | None = None) 
         if not (known := TEAM.read(home)) or known.url != url:
             _clear(db)  # first, so that no crash leaves the new token beside the old address
             known = TeamConfig(url, found.user)
-        membership.save_token(home, token)
+        disk.write(os.path.join(home, membership.TOKEN_FILE), token + "\n", durable=True)
         TEAM.backoff.clear(home)
         membership.save_outcome(home, Outcome({each.stream: each for each in found.grants}))
         in_background = known.background if in_background is None else in_background
