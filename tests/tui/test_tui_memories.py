@@ -201,7 +201,7 @@ async def test_what_was_typed_survives_a_refusal_escape_and_quitting(here):
 
 
 @piloted
-async def test_a_busy_store_and_a_fault_are_told_and_the_screen_goes_on(eunoe, here, monkeypatch):
+async def test_a_busy_store_and_a_fault_are_reported_and_the_screen_goes_on(eunoe, here, monkeypatch):
     api.save(here, "Port", "It is 80.")
     monkeypatch.setattr("eunoe.ui.tui.db_threads._BUSY_TIMEOUT", 0.05)
     async with tui() as user:
@@ -259,7 +259,7 @@ async def test_a_teammate_is_named_and_an_erased_memory_leaves_its_timeline(euno
 
 
 @piloted
-async def test_a_store_that_is_damaged_under_the_screen_is_told_of_and_costs_no_edit(eunoe):
+async def test_a_store_that_is_damaged_under_the_screen_is_reported_and_costs_no_edit(eunoe):
     eunoe.load({"title": "Port", "content": "It is 80."})
     async with tui("e", "s") as user:
         for path in eunoe.home.glob("eunoe.db*"):

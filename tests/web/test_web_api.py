@@ -171,7 +171,7 @@ def test_threads_share_the_worker(meaning):
         )
 
 
-def test_a_port_in_use_is_told_plainly(server, tmp_path):
+def test_a_port_in_use_is_reported_plainly(server, tmp_path):
     assert "Add --open" in server.run("serve", "--port", server.port).stderr
     other = server.run("serve", "--port", server.port, "--open", EUNOE_HOME=str(tmp_path / "other"))
     assert (other.returncode, f"Port {server.port} is in use" in other.stderr, other.stdout) == (1, True, "")
@@ -192,7 +192,7 @@ def test_beyond_loopback_it_warns_and_keeps_every_check(shop, user_home):
     assert not list(server.home.glob("serve-*"))
 
 
-def test_open_prints_its_link_if_no_browser_opens_and_a_store_damaged_later_is_told_of(shop, user_home):
+def test_open_prints_its_link_if_no_browser_opens_and_a_store_damaged_later_is_reported(shop, user_home):
     with serving(shop, environment(user_home, EUNOE_SEMANTIC_SEARCH="off", BROWSER="false"), "--open") as server:
         link = next(line for line in server.process.stderr if "?code=" in line).strip().removeprefix(server.url)
         assert [server.ask(link, token=False).status for _ in range(2)] == [303, 401]

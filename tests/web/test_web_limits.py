@@ -83,7 +83,7 @@ def test_one_that_does_not_take_its_answer_is_cut_off(connect):
     assert len(rest(connection)) < 50_000_000
 
 
-def test_connections_past_the_limit_are_told_to_come_back(connect):
+def test_connections_past_the_limit_are_asked_to_retry(connect):
     held = [connect(get("sleep=2")) for _ in range(4)]
     refused = rest(connect(get()))
     assert (refused[:12], b'"overloaded"' in refused) == (b"HTTP/1.1 503", True)

@@ -87,7 +87,7 @@ class ImportPlan:
             return True
         if project_id == destination.project.id:
             return False
-        # One that the user has moved goes on following its source. One that left with its checkout does not.
+        # A memory that the user moved still takes updates from its source. One that moved with its checkout does not.
         has_left = db.value("SELECT 1 FROM folders WHERE path = ? AND project_id = ?", worktree, project_id)
         return bool(has_left) or projects.by_uid(db, first_uid) != destination.project
 

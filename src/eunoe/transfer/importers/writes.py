@@ -19,7 +19,7 @@ _FURTHEST_NUMBER = 1_000_000  # beyond the store's last: a number is meant to be
 class Update(NamedTuple):
     """How the source's history of a memory relates to the stored one, and the versions to add."""
 
-    kind: Literal["none", "continues", "follows", "loses"]
+    kind: Literal["none", "continues", "follows", "loses"]  # "continues" our history; "follows" a local edit
     versions: list[export_format.Version]  # to append
 
 
@@ -149,7 +149,7 @@ def unseen_part(db: Database, session: export_format.Session) -> tuple[export_fo
     Earlier prompts are not looked for: one that is missing has been removed on purpose.
     """
     known = sessions.find(db, session.id)
-    if known and not known.host and known.started_at != session.started_at:  # another store's catch-all, of one name
+    if known and not known.host and known.started_at != session.started_at:  # another store's session of the same id
         session = replace(session, id=sessions.part_id(session.id, str(session.started_at)))
         known = sessions.find(db, session.id)
     if not known:

@@ -78,12 +78,12 @@ class BaseScreen(Screen[None]):
 
         self.run_worker(guarded, group=group, exclusive=True)  # type: ignore[arg-type]
 
-    async def fetch(self, work: Work[Result], show: Callable[[Result], object], on: ThreadName = "quick") -> None:
+    async def fetch(self, work: Work[Result], show: Callable[[Result], object], thread: ThreadName = "quick") -> None:
         """Show the result of `work` at once, and again if checking its memories against the code changes it."""
-        await self.recheck(work, show, await self.fetch_fast(work, show, on))
+        await self.recheck(work, show, await self.fetch_fast(work, show, thread))
 
     async def fetch_fast(
-        self, work: Work[Result], show: Callable[[Result], object], on: ThreadName = "quick"
+        self, work: Work[Result], show: Callable[[Result], object], thread: ThreadName = "quick"
     ) -> Result:
         """Show and return the result of `work`, with only a short time for checking anchors."""
 
@@ -91,7 +91,7 @@ class BaseScreen(Screen[None]):
             here.deadline = time.monotonic() + _FIRST_CHECK_TIMEOUT
             return work(here)
 
-        found = await self.app.run_db(with_deadline, on)
+        found = await self.app.run_db(with_deadline, thread)
         show(found)
         self.is_loaded = True
         self.refresh_bindings()

@@ -48,6 +48,7 @@ class Credentials:
         return f"{url}{SIGN_IN}?{urlencode(query)}"
 
     def redeem(self, code: str) -> bool:
+        """Return whether a sign-in code is valid, and spend it."""
         # Which codes were spent is forgotten at a restart, so none from before it counts.
         if code in self._spent or not self._is_issued("code", code, max(self._since, clock.now() - CODE_SECONDS)):
             return False

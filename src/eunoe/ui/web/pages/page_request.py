@@ -67,6 +67,7 @@ class PageRequest:
         return self.link(self.path, **kept | changes)
 
     def render(self, template: str, status: int = 200, **values: Any) -> Response:
+        """Render a template in the user's language, with the confirmation that `?done=` names."""
         # An address names what was done and never gives the words, so that no link can put its own on the page.
         name, _dash, id = self.query.get("done", "").partition("-")
         done = labels.confirmation(name, parse_number(id)) if name in labels.CONFIRMATIONS else ""
