@@ -25,7 +25,7 @@ RUNS = [
     *(("words", "", run) for run in ("aB", "\u0301", "\n", ".")),
     *(("shell", start, run) for start, run in (("git", " -c a"), ("cat ", "a."), ("error", "\x1b["), ("", "'"))),
     *(("times", "", run) for run in ("1", " ", "in ")),
-    *(("front_matter", "description: ", run) for run in ("'", '"\\', " #", "\n ", "\nlimit:")),
+    *(("file_front_matter", "description: ", run) for run in ("'", '"\\', " #", "\n ", "\nlimit:")),
     ("file_names_and_lines", "", "a"),
     *(("outlines", "", run) for run in (">", "- ", "[", " ")),
     *(("note", "", run) for run in ("[[", "`", "\n", " ")),

@@ -36,7 +36,7 @@ def test_an_ignore_rule_that_never_retries_matches_what_it_would_with_retries(pa
     ("name", "text"),
     [
         ("showing", "<\x1b/eunoe>"),
-        ("front_matter", " ---\n"),
+        ("file_front_matter", " ---\n"),
         ("ignore_rules", "[[:]"),
         ("note", "a: &a [&a b]"),
         ("note", 'a: "\\UFFFFFFFF"'),

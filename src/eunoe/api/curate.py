@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from eunoe import anchors
-from eunoe.api.guard import require_changeable
 from eunoe.embeddings import worker_client
 from eunoe.errors import Invalid
 from eunoe.memories import filters, pairs, read, verdicts, write
 from eunoe.memories.filters import EVERYTHING_HERE, Only
 from eunoe.memories.pairs import Pair
+from eunoe.memories.permissions import require_changeable
 from eunoe.memories.read import Memory
 from eunoe.memories.verdicts import NO_GROUNDS, Grounds
 from eunoe.memories.workspace import Workspace

@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple
 
 from eunoe import anchors
 from eunoe.api import curate
-from eunoe.api.guard import require_changeable
 from eunoe.embeddings import worker_client
 from eunoe.errors import EunoeError, Invalid
 from eunoe.memories import checkouts, confidential, kinds, pairs, projects, read, scratch, sessions, verdicts, write
 from eunoe.memories.pairs import Pair
+from eunoe.memories.permissions import require_changeable
 from eunoe.memories.read import Memory
 from eunoe.memories.topic_keys import KeyHolders, find_holders, package
 from eunoe.memories.workspace import Workspace

@@ -1,7 +1,9 @@
-"""Who may do what: only the user erases for good, or publishes what is private."""
+"""Who may do what: only the user erases or publishes, and nobody changes another project's memory by its id alone."""
 
 from eunoe.errors import Invalid
 from eunoe.hosts import callers
+from eunoe.memories import read
+from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
 
 ERASE = "erase anything for good"
@@ -16,3 +18,16 @@ def require_user(here: Workspace | None, action: str, *, refusal: str = "") -> N
     if callers.is_run_by_agent() or (here is not None and here.origin != "user"):
         usual = f"Only the user can {action}, in a terminal of their own. Tell them what you wanted to do."
         raise Invalid(refusal or usual)
+
+
+def require_changeable(here: Workspace, id: int, *, deleted: bool = False) -> Memory:
+    """Return a memory, or raise if it is another project's or is deleted. Call it inside the write transaction."""
+    memory = read.get(here, id)
+    if memory.project_id and memory.project_id not in here.visible_projects():
+        raise Invalid(
+            f"#{id} belongs to the project {memory.project}, not {here.name}. "
+            "To change it from here, name that project (--project, or a tool's expected_project)."
+        )
+    if memory.deleted_at and not deleted:
+        raise Invalid(f"#{id} is deleted. `eunoe restore {id}` brings it back.")
+    return memory

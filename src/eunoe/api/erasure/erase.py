@@ -10,7 +10,6 @@ from eunoe.api.erasure import conversations, removal, rewrite
 from eunoe.api.erasure.occurrences import Occurrences
 from eunoe.api.erasure.quotes import QuoteMatcher
 from eunoe.api.erasure.removal import EraseTargets, Removal
-from eunoe.api.guard import require_changeable
 from eunoe.memories import kinds, permissions
 from eunoe.memories.workspace import Workspace
 from eunoe.store import backups, db_copy, raw_pages, retractions, spool, tombstones
@@ -59,7 +58,7 @@ def find_occurrences(
     """Find all that erasing one memory would take and leave, or erasing only what has been edited out of it."""
     permissions.require_user(here, permissions.ERASE)
     reapply_tombstones(here)
-    memory = require_changeable(here, id, deleted=True)
+    memory = permissions.require_changeable(here, id, deleted=True)
     if only_edited_out:
         return Occurrences(here.db, EraseTargets(), progress=progress, edited=memory)
     return Occurrences(here.db, EraseTargets([memory.uid]), progress=progress)

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from eunoe.api import curate
-from eunoe.api.guard import require_changeable
 from eunoe.errors import Invalid
 from eunoe.memories import kinds, read, verdicts, write
+from eunoe.memories.permissions import require_changeable
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
 from eunoe.retrieval import index

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from eunoe.api.guard import require_changeable
 from eunoe.errors import Invalid
 from eunoe.memories import kinds, permissions, read, write
+from eunoe.memories.permissions import require_changeable
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
 from eunoe.store import changes
