@@ -106,7 +106,7 @@ def here(shop):
 def tools(eunoe):
     """Every tool, called as the MCP server calls it."""
     with closing(Caller(str(eunoe.home), str(eunoe.folder))) as caller:
-        yield lambda name, /, **arguments: caller.tell(table.select(name)[0], arguments).text
+        yield lambda name, /, **arguments: caller.call(table.select(name)[0], arguments).text
 
 
 @pytest.fixture

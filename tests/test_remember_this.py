@@ -168,7 +168,7 @@ def test_a_busy_store_with_a_full_spool_still_takes_the_order(eunoe):
 
 def found_by_tools(home, folder):
     with closing(Caller(home, folder)) as caller:
-        return listed(caller.tell(table.select("mem_search")[0], {"query": "quokka"}).text)
+        return listed(caller.call(table.select("mem_search")[0], {"query": "quokka"}).text)
 
 
 def found_in(workspace):

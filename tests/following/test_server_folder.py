@@ -175,8 +175,8 @@ def test_when_nothing_tells_only_what_needs_a_project_asks(eunoe, call, clients,
 
 def test_the_directory_of_a_session_that_the_agent_opened_holds_for_its_later_calls(eunoe, clients, user_home):
     with closing(Caller(str(eunoe.home), str(user_home))) as caller:
-        caller.tell(table.select("mem_session_start")[0], {"id": "day", "directory": str(clients / "web")})
-        assert caller.tell(table.select("mem_save")[0], FACT).text == "Saved #5 in web."
+        caller.call(table.select("mem_session_start")[0], {"id": "day", "directory": str(clients / "web")})
+        assert caller.call(table.select("mem_save")[0], FACT).text == "Saved #5 in web."
     assert eunoe.json("show", 5)["session"] == "day"
 
 

@@ -192,7 +192,8 @@ def spool_trigger(home: str, event: Event, at: float) -> str | None:
 
 def spool_event(home: str, event: Event, injection: Injection, at: float) -> None:
     """Put an event and its injection in the spool, to be recorded when the store can take them."""
-    spool.put(home, _entry(event, at) | {"told": injection._replace(lines=[]), "bytes": injection.bytes})
+    fields = injection.memories, injection.pairs, injection.reasons, injection.once_keys, injection.subject
+    spool.put(home, _entry(event, at) | {"told": [[], *fields], "bytes": injection.bytes})
 
 
 def _entry(event: Event, at: float) -> dict[str, Any]:

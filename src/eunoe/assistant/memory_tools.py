@@ -124,7 +124,7 @@ def _definition(tool: Tool) -> ToolDefinition:
 
 def _call(home: str, tool: Tool, given: dict[str, Any]) -> tuple[str, list[Memory]]:
     with closing(Caller(home, str(config.folder(home)), confidential.PROJECT, remote=True)) as caller:
-        result = caller.tell(tool, given, host=confidential.HOST)
+        result = caller.call(tool, given, host=confidential.HOST)
         return result.text, [] if tool.is_read_only else caller.memories_in(result)
 
 

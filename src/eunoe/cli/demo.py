@@ -73,7 +73,7 @@ def _play(home: str, folder: str) -> Iterator[Step]:
     def tool(name: str, arguments: dict[str, Any]) -> Iterator[Step]:
         yield Step("agent", f"{name}: {next(iter(arguments.values()))}")
         with closing(Caller(home, folder)) as caller:
-            yield Step("eunoe", caller.tell(table.select(name)[0], arguments).text)
+            yield Step("eunoe", caller.call(table.select(name)[0], arguments).text)
 
     def prompt(session: str, text: str) -> Iterator[Step]:
         yield Step("you", text)

@@ -27,11 +27,9 @@ def load(db: Database, path: str, part: str = "") -> State:
 
 
 def save(db: Database, step: ReadStep, *, passed_over: bool) -> None:
-    db.run(
-        """INSERT INTO bookmarks VALUES (?1, ?2, ?3, ?4, ?5)
-           ON CONFLICT DO UPDATE SET state = ?3, read_at = ?4, passed_over = passed_over OR ?5""",
-        *(step.path, step.part, json.dumps(step.state), clock.now(), passed_over),
-    )
+    sql = """INSERT INTO bookmarks VALUES (?1, ?2, ?3, ?4, ?5)
+             ON CONFLICT DO UPDATE SET state = ?3, read_at = ?4, passed_over = passed_over OR ?5"""
+    db.run(sql, step.path, step.part, json.dumps(step.state), clock.now(), passed_over)
 
 
 def latest(db: Database, limit: int) -> list[tuple[str, float]]:

@@ -56,11 +56,9 @@ def parse_turn_id(reference: str) -> int | None:
 def turns(store: Database, db: Database, ids: Sequence[int]) -> dict[int, Turn]:
     """Load turns by id from history, `db`, with their projects' names from `store`."""
     names = turn_filters.projects_by_uid(store)
-    rows = db.run(
-        """SELECT t.id, source_id, name, host, project_uid, s.root, speaker, created_at, text
-           FROM json_each(?) wanted CROSS JOIN turns t ON t.id = wanted.value JOIN sessions s ON s.id = session_id""",
-        json.dumps(list(ids)),
-    )
+    sql = """SELECT t.id, source_id, name, host, project_uid, s.root, speaker, created_at, text
+             FROM json_each(?) wanted CROSS JOIN turns t ON t.id = wanted.value JOIN sessions s ON s.id = session_id"""
+    rows = db.run(sql, json.dumps(list(ids)))
     return {row[0]: Turn._make([*row[:4], _project(names, *row[4:6]), *row[6:]]) for row in rows}
 
 
@@ -116,11 +114,9 @@ def sessions(here: Workspace, limit: int, only: Only = EVERYTHING_HERE) -> tuple
     names = turn_filters.projects_by_uid(here.db)
     with storage.opened(here.home) as db, db.snapshot():
         where, values = turn_filters.build(here, db, only).sql()
-        rows = db.run(
-            f"""SELECT s.id, name, host, project_uid, root, count(*), min(created_at), max(created_at)
-                FROM turns m JOIN sessions s ON s.id = session_id WHERE {where} GROUP BY 1 ORDER BY 8 DESC, 1 DESC""",
-            *values,
-        )
+        sql = f"""SELECT s.id, name, host, project_uid, root, count(*), min(created_at), max(created_at)
+                  FROM turns m JOIN sessions s ON s.id = session_id WHERE {where} GROUP BY 1 ORDER BY 8 DESC, 1 DESC"""
+        rows = db.run(sql, *values)
         opening = f"SELECT substr(text, 1, 200) FROM turns m WHERE session_id = ? {_IN_ORDER} LIMIT 1"
         listed = [
             Session._make([name, host, _project(names, uid, root), *counted, db.value(opening, id)])

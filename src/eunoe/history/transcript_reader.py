@@ -4,9 +4,11 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import islice
 from typing import BinaryIO, cast
+
+import apsw
 
 from eunoe.errors import Invalid
 from eunoe.history import bookmarks
@@ -27,6 +29,15 @@ _KEYS = ("id", "session", "speaker", "text", "createdat")
 _EXAMPLE = '{"session": "…", "speaker": "…", "text": "…", "created_at": "…"}'
 _MISNAMED = {"speaker": ("role", "author"), "createdat": ("timestamp", "date", "time"), "session": ("sessionid",)}
 
+# OpenCode's database is read a message at a time, in the shape of its export.
+_SESSIONS = "SELECT id, directory FROM session WHERE parent_id ISNULL AND (?1 ISNULL OR id = ?1) ORDER BY time_created"
+# By the time of their last change, so that an answer which was still being written is read again.
+_MESSAGES = """SELECT id, time_updated, time_created, data ->> 'role', json_type(data, '$.summary') = 'true'
+               FROM message WHERE session_id = ? AND time_updated >= ? AND json_valid(data) ORDER BY 2, 1"""
+_PARTS = "SELECT data FROM part WHERE message_id = ? AND json_valid(data) AND data ->> 'type' = 'text' ORDER BY id"
+
+LoadBookmark = Callable[[str], State]  # is given a step's `part`
+
 
 class NoConversation(Invalid):
     """The file is in no format that history reads, or nothing has been said in it yet."""
@@ -38,13 +49,11 @@ def read(db: Database, path: str, *, session: str | None = None, folder: str = "
 
 
 def read_after(
-    bookmark: Callable[[str], State], path: str, session: str | None, folder: str, timeout: float
+    bookmark: LoadBookmark, path: str, session: str | None, folder: str, timeout: float
 ) -> Iterator[ReadStep]:
-    """Yield the same for a caller that keeps its own bookmarks. `bookmark` is given a step's `part`."""
+    """Yield a transcript's steps for a caller that keeps its own bookmarks."""
     if path.lower().endswith(".db"):
-        from eunoe.history import opencode
-
-        yield from opencode.steps(bookmark, path, session, timeout)
+        yield from _read_opencode(bookmark, path, session, timeout)
         return
     status, state = os.stat(path), bookmark("")
     stamp = [status.st_size, status.st_mtime_ns]
@@ -61,6 +70,29 @@ def read_after(
                 yield ReadStep(path, step.done // 20)  # checking is about that share of the work
         for step in _read(file, path, state):
             yield step._replace(done=min(step.done, status.st_size))
+
+
+def _read_opencode(bookmark: LoadBookmark, path: str, session: str | None, timeout: float) -> Iterator[ReadStep]:
+    """Yield a step for each message in OpenCode's database that has changed since its session's bookmark."""
+    size = os.path.getsize(path)
+    try:
+        with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as db:
+            db.set_busy_timeout(int(timeout * 1000))
+            sessions = db.execute(_SESSIONS, [session]).fetchall()
+            for number, (name, folder) in enumerate(sessions):
+                for step in _opencode_session(db, path, str(name), folder, bookmark(str(name))):
+                    yield step._replace(done=size * number // len(sessions))
+    except (apsw.Error, UnicodeDecodeError) as error:
+        raise Invalid(f"{path} cannot be read as OpenCode's database: {error}.") from error
+
+
+def _opencode_session(db: apsw.Connection, path: str, name: str, folder: object, state: State) -> Iterator[ReadStep]:
+    for id, changed, created, role, is_summary in db.execute(_MESSAGES, [name, state.get("time", 0)]).fetchall():
+        about = {"id": id, "role": role, "time": {"created": created}, "summary": bool(is_summary)}
+        parts = [json.loads(str(data)) for (data,) in db.execute(_PARTS, [id])]
+        record = {"info": {"id": name, "directory": folder}, "messages": [{"info": about, "parts": parts}]}
+        said = list(read_turns("opencode", record, {"session": name, "time": changed}))
+        yield ReadStep(path, 0, said, {"time": changed}, name)
 
 
 def _initial_state(file: BinaryIO, path: str, changed_at: float, folder: str) -> State:

@@ -20,12 +20,10 @@ def add(db: Database, turn_ids: Collection[int]) -> None:
 
 def next_to_embed(db: Database, limit: int) -> list[tuple[int, str]]:
     """Return passages without an embedding, the last stored first, each with the text to embed."""
-    rows = db.run(
-        """SELECT p.id, t.speaker, substr(t.text, p.start + 1, p.stop - p.start)
-           FROM unembedded CROSS JOIN passages p ON p.id = passage_id CROSS JOIN turns t ON t.id = p.memory_id
-           ORDER BY passage_id DESC LIMIT ?""",
-        limit,
-    )
+    sql = """SELECT p.id, t.speaker, substr(t.text, p.start + 1, p.stop - p.start)
+             FROM unembedded CROSS JOIN passages p ON p.id = passage_id CROSS JOIN turns t ON t.id = p.memory_id
+             ORDER BY passage_id DESC LIMIT ?"""
+    rows = db.run(sql, limit)
     return [(id, text.strip() if speaker in ROLES else f"{speaker}: {text.strip()}") for id, speaker, text in rows]
 
 
@@ -37,9 +35,7 @@ def remove(db: Database, turn_id: int, text: str) -> None:
 
 def drop_unused(db: Database, words: list[str]) -> None:
     """Take out of the vocabulary those of the words whose stem no passage has."""
-    db.run(
-        """DELETE FROM vocabulary WHERE word IN (
-               SELECT key FROM json_each(?)
-               WHERE NOT EXISTS (SELECT 1 FROM passage_terms WHERE passage_terms MATCH value))""",
-        json.dumps(dict(zip(words, map(index.phrase, terms.stems(words)), strict=True))),
-    )
+    sql = """DELETE FROM vocabulary WHERE word IN (
+                 SELECT key FROM json_each(?)
+                 WHERE NOT EXISTS (SELECT 1 FROM passage_terms WHERE passage_terms MATCH value))"""
+    db.run(sql, json.dumps(dict(zip(words, map(index.phrase, terms.stems(words)), strict=True))))

@@ -6,14 +6,15 @@ from functools import reduce
 from typing import NamedTuple
 
 from eunoe import anchors
-from eunoe.hooks import agent_instructions, repository_list
+from eunoe.hooks import agent_instructions
 from eunoe.hosts.events import Event
-from eunoe.memories import filters, kinds, pairs, read, render, sessions, shown
+from eunoe.memories import filters, kinds, multi_repo, pairs, read, render, scratch, sessions, shown
 from eunoe.memories.filters import EVERYTHING_HERE, Filter, Only
 from eunoe.memories.read import Memory
 from eunoe.memories.render import Injection, from_lines
 from eunoe.memories.sessions import Session
 from eunoe.memories.workspace import Workspace
+from eunoe.settings import opt_out
 from eunoe.system import clock
 from eunoe.text import display
 
@@ -36,6 +37,11 @@ _TIMES_ASKED = 3  # after that a pair waits for a person, in `eunoe conflicts li
 _FILES = 0.7  # the most of the ceiling that memory files take, which leaves room for their whole budget
 _CLOSING = 120  # bytes kept for the tags and the count of what was left out
 _ROOM_FOR_REMINDER = 300  # bytes
+_MOST_REPOSITORIES = 12
+_HOW_TO_CHOOSE = (
+    "Opening a file in one brings its memories, and saves then go there. "
+    'To choose one, add "directory" to a call of any mem_ tool.'
+)
 
 
 class _Page:
@@ -88,6 +94,7 @@ def at_start(here: Workspace, event: Event) -> Injection:
     size = SIZES[here.settings.briefing]
     if event.moment == "subagent_start":
         return compose(here, SUBAGENT, instructions_for(here, subagent=True))
+    anchors.anchor_pending(here)
     if event.source == "resume" and (session := sessions.find(here.db, here.session)):
         # Its context still holds the first briefing, so it needs only what has been saved since.
         since = Only(since=clock.iso(session.active_at))
@@ -103,7 +110,7 @@ def preview(here: Workspace, size: str | None, only: Only) -> Injection:
 
 
 def _preamble(here: Workspace) -> Injection:
-    return instructions_for(here).then(repository_list.for_briefing(here))
+    return instructions_for(here).then(_outside_project(here))
 
 
 def on_arrival(here: Workspace, event: Event, before: Injection, once_key: str) -> Injection:
@@ -173,6 +180,38 @@ def compose(
         among = f" ({unseen_pins} pinned)" if unseen_pins else ""
         answer = answer.then(f"Not shown: {display.count(left_out, 'memory')}{among}. mem_search finds them.")
     return preamble.then(header).then(answer)
+
+
+def _outside_project(here: Workspace) -> Injection:
+    """Return the lines that name the repositories below the folder, and what was pooled in it, if any."""
+    if here.project_name or (here.place.checkout and not here.lacks_project):
+        return from_lines()
+    listed, pooled = _list_repositories(here), here.scratch_project
+    answer = from_lines(f"Repositories below this folder: {listed}. {_HOW_TO_CHOOSE}") if listed else from_lines()
+    if pooled and (count := read.count(here.db, Filter((pooled.id,)))):
+        earlier = f"This folder is not a project. Saved here earlier: {display.count(count, 'memory')}"
+        answer = answer.then(f'{earlier}, which mem_search finds with project "{pooled.name}".')
+    return answer
+
+
+def _list_repositories(here: Workspace) -> str:
+    folder, known = here.place.folder, multi_repo.recorded_below(here.db, here.place.folder)
+    if scratch.is_scratch(folder):  # not searched: on macOS, each look into Documents or Desktop asks the user
+        paths = [path for path in known if path != folder and os.path.isdir(path)]
+    elif multi_repo.is_above_repositories(folder):
+        paths = [path for path in known if os.path.exists(os.path.join(path, ".git"))]
+        paths += multi_repo.repositories_below(folder)
+    else:
+        return ""
+    paths = [path for path in dict.fromkeys(paths) if not opt_out.off_reason(here.home, path)]
+    names = []
+    for path in paths[:_MOST_REPOSITORIES]:
+        name = display.inline(os.path.relpath(path, folder), 50)
+        count = read.count(here.db, Filter((known[path].id,))) if path in known else 0
+        names.append(f"{name} ({display.count(count, 'memory')})" if count else name)
+    if paths[_MOST_REPOSITORIES:]:
+        names.append(f"and {len(paths) - _MOST_REPOSITORIES:,} more")
+    return ", ".join(names)
 
 
 def _files(here: Workspace, size: BriefingSize, since: float | None) -> Injection:

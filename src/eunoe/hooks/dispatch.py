@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from eunoe import anchors, settings
+from eunoe import settings
 from eunoe.api import access, capture
 from eunoe.errors import Busy, Unavailable, UpgradeNeeded
 from eunoe.hooks import agent_instructions, reminders, session_folder
@@ -154,8 +154,6 @@ def _starts_reflection(here: Workspace, event: Event) -> bool:
 
 def _compose(here: Workspace, event: Event, trigger: "Capture | None") -> Injection:
     """Return what to inject for an event. Nothing is recorded as shown yet."""
-    if event.moment == "start":
-        anchors.anchor_pending(here)
     if not event.heard:
         return from_lines()
     if event.moment in ("start", "subagent_start"):
@@ -202,6 +200,8 @@ def _start_follow_up(here: Workspace, event: Event, *, reflects: bool, has_saved
             jobs.REFLECT.start(here.home)
     has_new_memories = has_saved or event.moment in ("subagent_end", "compacted")
     if has_new_memories:
+        from eunoe import anchors
+
         anchors.anchor_pending(here)
     if here.settings.semantic_search and (has_new_memories or event.moment == "start"):
         from eunoe.embeddings import worker_client

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from eunoe.memories import kinds
-from eunoe.memories.read import Memory
 from eunoe.memories.shown import ShownMemory, from_memory
 from eunoe.system import clock
 from eunoe.text import display
 
-if TYPE_CHECKING:  # most hooks show no pair
+if TYPE_CHECKING:  # most hooks show no memory
     from eunoe.memories.pairs import Pair
+    from eunoe.memories.read import Memory
 
 Reason = Literal["briefing", "hint", "correction", "file", "drift", "error", "reminder", "remembered", "asked"]
 
@@ -29,13 +29,14 @@ class Injection(NamedTuple):
     reasons: tuple[Reason, ...] = ()
     once_keys: tuple[str, ...] = ()  # of what is injected only once in a session
     subject: str = ""  # the file or the tool that caused it
+    confident: bool | None = None  # of a search: whether its first hit is likely an answer
 
     def then(self, other: "Injection | str") -> "Injection":
         """Return this injection followed by another, or by a line."""
         other = from_lines(other) if isinstance(other, str) else other
         content = self.lines + other.lines, self.memories + other.memories, self.pairs + other.pairs
         reasons, once_keys = self.reasons + other.reasons, self.once_keys + other.once_keys
-        return Injection(*content, reasons, once_keys, self.subject or other.subject)
+        return Injection(*content, reasons, once_keys, self.subject or other.subject, self.confident)
 
     def because(self, reason: Reason, subject: str = "") -> "Injection":
         """Return this injection with its reason, unless it is empty."""
@@ -54,28 +55,22 @@ class Injection(NamedTuple):
         return len(block(self.lines).encode(errors="replace"))
 
 
-class SearchAnswer(Injection):
-    """The answer to a search. It is never spooled, so `confident` is no part of the tuple."""
-
-    confident: bool
-
-
-def from_lines(*lines: str, showing: Iterable[Memory] = (), with_text: bool = False) -> Injection:
+def from_lines(*lines: str, showing: Iterable["Memory"] = (), with_text: bool = False) -> Injection:
     """Return an injection of these lines. They are `showing` some memories, by title alone or `with_text`."""
     return Injection(list(lines), [from_memory(memory, with_text=with_text) for memory in showing], [])
 
 
-def memory_with_text(memory: Memory, text: str = "") -> Injection:
+def memory_with_text(memory: "Memory", text: str = "") -> Injection:
     """Return an injection of one memory with enough text to act on: the piece given, or its start."""
     return from_lines(entry(memory, text or preview(memory, 400)), showing=[memory], with_text=True)
 
 
-def memory_list(memories: list[Memory], *, text: str = "", project: bool = False) -> Injection:
+def memory_list(memories: list["Memory"], *, text: str = "", project: bool = False) -> Injection:
     """Return an injection of memories, a line each. Their anchors must have been checked."""
     return from_lines(*(entry(memory, text, project=project) for memory in memories), showing=memories)
 
 
-def entry(memory: Memory, text: str = "", *, project: bool = False, in_full: bool = False) -> str:
+def entry(memory: "Memory", text: str = "", *, project: bool = False, in_full: bool = False) -> str:
     """Render a memory as one line. `text` is a snippet of the length wanted. With `in_full`, its content follows."""
     facts = [memory.type.removeprefix("session_"), clock.ago(memory.updated_at)]
     if memory.scope != "project" or project:
@@ -95,7 +90,7 @@ def entry(memory: Memory, text: str = "", *, project: bool = False, in_full: boo
     return f"#{memory.id} [{', '.join(facts)}] {display.inline(' '.join([body, *caveats(memory)]))}"
 
 
-def own_words(memory: Memory) -> str:
+def own_words(memory: "Memory") -> str:
     """Return a memory's content; for a rule taken from a prompt, without what the user fenced or quoted there."""
     if not (memory.origin == "user" and memory.host and memory.type in kinds.RULE_TYPES):
         return memory.content
@@ -104,7 +99,7 @@ def own_words(memory: Memory) -> str:
     return quotations.own_words(memory.content)
 
 
-def _shows_quotation(memory: Memory, text: str) -> bool:
+def _shows_quotation(memory: "Memory", text: str) -> bool:
     """Return whether the title, or this piece of the content, has words that `own_words` leaves out."""
     if (own := own_words(memory)) == memory.content:
         return False
@@ -114,7 +109,7 @@ def _shows_quotation(memory: Memory, text: str) -> bool:
     return any(piece.strip() not in own for piece in display.strip_markdown(text).split("…"))
 
 
-def caveats(memory: Memory) -> list[str]:
+def caveats(memory: "Memory") -> list[str]:
     """Return the warnings that follow a memory: what supersedes or contradicts it, and its anchor status."""
     notes = [f'({_CAVEATS[kind]} #{id} "{display.line(title, 60)}")' for kind, id, title in memory.caveats[:2]]
     if len(memory.caveats) > 2:
@@ -122,7 +117,7 @@ def caveats(memory: Memory) -> list[str]:
     return notes + _drift(memory)
 
 
-def _drift(memory: Memory) -> list[str]:
+def _drift(memory: "Memory") -> list[str]:
     if memory.state == "unchecked" and memory.drift:
         return ["(not checked against the code)"]
     found = [display.line(each, 240) for each in memory.drift[:2]]
@@ -130,11 +125,11 @@ def _drift(memory: Memory) -> list[str]:
     return [f"({_DRIFTS[memory.state]}: {'; '.join(found)}{more})"] if found else []
 
 
-def preview(memory: Memory, length: int) -> str:
+def preview(memory: "Memory", length: int) -> str:
     return display.line(display.strip_markdown(own_words(memory)[: length * 3]), length)
 
 
-def excerpt(memory: Memory, about: list[str], length: int) -> str:
+def excerpt(memory: "Memory", about: list[str], length: int) -> str:
     """Return a memory's start and, if that leaves them out, the first place that mentions one of `about`."""
     text = display.strip_markdown(memory.content[:20_000])
     places = [text.lower().find(each) for each in map(str.lower, about) if "/" not in each and each in text.lower()]

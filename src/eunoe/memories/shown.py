@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from eunoe.memories import sessions
-from eunoe.memories.read import Memory
 from eunoe.store.database import Database
 from eunoe.system import clock
+
+if TYPE_CHECKING:  # most hooks show no memory
+    from eunoe.memories.read import Memory
 
 DELETED = "deleted"
 _KEPT_FOR = 30 * clock.DAY  # a session can be resumed, with its context, long after it ended
@@ -22,13 +24,13 @@ class ShownMemory(NamedTuple):
     with_text: bool  # a title alone is not enough to act on, so its text may still be hinted
 
 
-def fingerprint(memory: Memory) -> str:
+def fingerprint(memory: "Memory") -> str:
     """Return a value that changes when a memory's text or caveats change, or it is deleted."""
     caveats = sorted(f"{caveat.kind}:{caveat.other_id}" for caveat in memory.caveats)
     return DELETED if memory.deleted_at else " ".join([memory.digest, *caveats])
 
 
-def from_memory(memory: Memory, *, with_text: bool) -> ShownMemory:
+def from_memory(memory: "Memory", *, with_text: bool) -> ShownMemory:
     return ShownMemory(memory.id, fingerprint(memory), with_text)
 
 

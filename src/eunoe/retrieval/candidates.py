@@ -86,13 +86,11 @@ def find(
 
 def load_passages(db: Database, found: Candidates) -> list[Passage]:
     """Load what scoring needs of each candidate passage of a memory."""
-    rows = db.run(
-        """SELECT p.id, p.memory_id, p.start, p.stop, (SELECT count(*) FROM passages WHERE memory_id = p.memory_id),
-                  m.updated_at, t.terms
-           FROM json_each(?) wanted CROSS JOIN passages p ON p.id = wanted.value
-           CROSS JOIN memories m ON m.id = p.memory_id CROSS JOIN passage_terms t ON t.rowid = p.id""",
-        json.dumps(found.passages),
-    )
+    sql = """SELECT p.id, p.memory_id, p.start, p.stop, (SELECT count(*) FROM passages WHERE memory_id = p.memory_id),
+                    m.updated_at, t.terms
+             FROM json_each(?) wanted CROSS JOIN passages p ON p.id = wanted.value
+             CROSS JOIN memories m ON m.id = p.memory_id CROSS JOIN passage_terms t ON t.rowid = p.id"""
+    rows = db.run(sql, json.dumps(found.passages))
     query, similarity = found.words, found.similarity
     return [Passage._make([*row, lexical.counts(query, row[-1]), similarity.get(id)]) for id, *row in rows]
 

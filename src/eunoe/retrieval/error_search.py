@@ -73,11 +73,12 @@ def find_memories(db: Database, lines: Iterable[str], filter: Filter) -> list[tu
     """Return the memories that mention an error, best first, each with the words that it shares."""
     found: dict[int, tuple[float, list[str]]] = {}
     search = cache(partial(_passages, db, filter))
-    for message in map(ErrorLine, lines):
-        for id, text in _candidates(search, message.particular[:6]):
-            for near in _around(_words(text), message.particular):
-                if (weight := message.match_weight(text, near)) > found.get(id, (0,))[0]:
-                    found[id] = weight, [word for word in message.particular if word in near]
+    for line in map(ErrorLine, lines):
+        for id, text in _candidates(search, line.particular[:6]):
+            for near in _around(_words(text), line.particular):
+                weight = line.match_weight(text, near)
+                if weight > found.get(id, (0,))[0]:
+                    found[id] = weight, [word for word in line.particular if word in near]
     return [(id, words) for id, (_, words) in sorted(found.items(), key=lambda each: (-each[1][0], -each[0]))]
 
 
@@ -94,7 +95,8 @@ def _around(words: list[str], wanted: list[str]) -> list[list[str]]:
 
 
 def _weight(word: str) -> float:
-    if (lowered := word.lower()) in stopwords.for_language("english") or len(word) < 3:
+    lowered = word.lower()
+    if lowered in stopwords.for_language("english") or len(word) < 3:
         return 0
     if word.isdigit() or lowered in _STOCK_WORDS:
         return 0.3
@@ -113,14 +115,10 @@ def _candidates(search: Callable[[str, int], list[Passage]], words: list[str]) -
 def _passages(db: Database, filter: Filter, query: str, limit: int) -> list[Passage]:
     """Return the newest passages that match an FTS5 query and may be offered unasked."""
     where, values = filter.sql()
-    return db.run(
-        f"""SELECT m.id, v.title || ' ' || substr(v.content, p.start + 1, p.stop - p.start)
-            FROM passage_terms t CROSS JOIN passages p ON p.id = t.rowid CROSS JOIN memories m ON m.id = p.memory_id
-            JOIN versions v ON v.id = m.version_id
-            WHERE passage_terms MATCH ? AND {where} AND m.superseded_by IS NULL AND m.type != '{kinds.SUMMARY}'
-              AND NOT m.muted
-            ORDER BY t.rowid DESC LIMIT ?""",
-        query,
-        *values,
-        limit,
-    )
+    sql = f"""SELECT m.id, v.title || ' ' || substr(v.content, p.start + 1, p.stop - p.start)
+              FROM passage_terms t CROSS JOIN passages p ON p.id = t.rowid CROSS JOIN memories m ON m.id = p.memory_id
+              JOIN versions v ON v.id = m.version_id
+              WHERE passage_terms MATCH ? AND {where} AND m.superseded_by IS NULL AND m.type != '{kinds.SUMMARY}'
+                AND NOT m.muted
+              ORDER BY t.rowid DESC LIMIT ?"""
+    return db.run(sql, query, *values, limit)

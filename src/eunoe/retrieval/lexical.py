@@ -80,20 +80,16 @@ def _best_passages(
 ) -> tuple[list[int], bool]:
     """Return the passages that FTS5 ranks best, and whether the filter left too few of them."""
     where, values = filter.sql()
+    query = _any_of(tuple(term for word in words for term in word.terms))
+    sql = f"""SELECT found.id, {where} FROM (SELECT rowid AS id, bm25(passage_terms) AS score FROM passage_terms
+                                             WHERE passage_terms MATCH ? ORDER BY 2, 1 DESC LIMIT ?) found
+              CROSS JOIN passages p USING (id) CROSS JOIN {corpus.table} m ON m.id = p.memory_id
+              ORDER BY score, 1 DESC"""
     # Most matches pass most filters, so look up only the best; if too few of those pass, look up all.
-    for best in (limit * 4, -1):
-        rows = db.run(
-            f"""SELECT found.id, {where} FROM (SELECT rowid AS id, bm25(passage_terms) AS score FROM passage_terms
-                                               WHERE passage_terms MATCH ? ORDER BY 2, 1 DESC LIMIT ?) found
-                CROSS JOIN passages p USING (id) CROSS JOIN {corpus.table} m ON m.id = p.memory_id
-                ORDER BY score, 1 DESC""",
-            *values,
-            _any_of(tuple(term for word in words for term in word.terms)),
-            best,
-        )
-        passed = [id for id, allowed in rows if allowed]
-        if len(passed) >= limit or len(rows) < best:
-            break
+    rows = db.run(sql, *values, query, limit * 4)
+    if len(rows) == limit * 4 and sum(1 for _, allowed in rows if allowed) < limit:
+        rows = db.run(sql, *values, query, -1)
+    passed = [id for id, allowed in rows if allowed]
     return passed[:limit], len(passed) < min(limit, len(rows))
 
 
@@ -125,12 +121,9 @@ def ids_with_words(db: Database, words: list[QueryWord], filter: SqlFilter, corp
     if not words or not all(word.passages for word in words):
         return []
     where, values = filter.sql()
-    return db.column(
-        f"""SELECT DISTINCT m.id FROM passage_terms t CROSS JOIN passages p ON p.id = t.rowid
-            CROSS JOIN {corpus.table} m ON m.id = p.memory_id WHERE passage_terms MATCH ? AND {where} LIMIT 20""",
-        " AND ".join(f"({_any_of(word.terms)})" for word in words),
-        *values,
-    )
+    sql = f"""SELECT DISTINCT m.id FROM passage_terms t CROSS JOIN passages p ON p.id = t.rowid
+              CROSS JOIN {corpus.table} m ON m.id = p.memory_id WHERE passage_terms MATCH ? AND {where} LIMIT 20"""
+    return db.column(sql, " AND ".join(f"({_any_of(word.terms)})" for word in words), *values)
 
 
 def _names(text: str) -> set[str]:

@@ -32,16 +32,14 @@ def switch_model(db: Database, fingerprint: str) -> None:
 
 def next_to_embed(db: Database, limit: int) -> list[tuple[int, str]]:
     """Return passages to embed, with their text: fresh saves first, then the newest, so an import delays neither."""
-    rows = db.run(
-        """WITH next (id) AS (
-               SELECT * FROM (SELECT p.id FROM memories m CROSS JOIN passages p ON p.memory_id = m.id
-                              CROSS JOIN unembedded ON passage_id = p.id WHERE m.unpaired LIMIT ?1)
-               UNION ALL SELECT * FROM (SELECT passage_id FROM unembedded ORDER BY 1 DESC LIMIT ?1))
-           SELECT p.id, v.title, substr(v.content, p.start + 1, p.stop - p.start)
-           FROM next CROSS JOIN passages p USING (id)
-           CROSS JOIN memories m ON m.id = p.memory_id CROSS JOIN versions v ON v.id = m.version_id""",
-        limit,
-    )
+    sql = """WITH next (id) AS (
+                 SELECT * FROM (SELECT p.id FROM memories m CROSS JOIN passages p ON p.memory_id = m.id
+                                CROSS JOIN unembedded ON passage_id = p.id WHERE m.unpaired LIMIT ?1)
+                 UNION ALL SELECT * FROM (SELECT passage_id FROM unembedded ORDER BY 1 DESC LIMIT ?1))
+             SELECT p.id, v.title, substr(v.content, p.start + 1, p.stop - p.start)
+             FROM next CROSS JOIN passages p USING (id)
+             CROSS JOIN memories m ON m.id = p.memory_id CROSS JOIN versions v ON v.id = m.version_id"""
+    rows = db.run(sql, limit)
     return list({id: index.embedding_text(title, text) for id, title, text in rows}.items())[:limit]
 
 
@@ -101,7 +99,8 @@ class VectorTable:
 
     def _mask(self, filter: SqlFilter) -> NDArray[np.bool_]:
         """Return whether each memory id passes a filter. The last entry is false, and stands for newer memories."""
-        if (latest := self._db.value(self._corpus.changes)) != self._allowed_at or len(self._allowed) > _FILTERS_KEPT:
+        latest = self._db.value(self._corpus.changes)
+        if latest != self._allowed_at or len(self._allowed) > _FILTERS_KEPT:
             self._allowed, self._allowed_at = {}, latest
         if filter not in self._allowed:
             where, values = filter.sql()

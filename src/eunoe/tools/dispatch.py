@@ -46,7 +46,7 @@ class Caller:
         self._own_session: str | None = None  # the session that this agent started itself
         self._own_folder: str | None = None  # the directory that it gave for that session
 
-    def tell(
+    def call(
         self,
         tool: Tool,
         given: dict[str, Any],
@@ -85,7 +85,7 @@ class Caller:
             self._own_session, self._own_folder = here.session, location.folder if context["directory"] else None
         _record_injection(here, answer.because("asked", tool.name) if tool.is_read_only else answer)
         if tool.reads_project and here.lacks_project and not values.get("all_projects"):
-            answer.lines.append(working_folder.missing_project_hint(self.home, location))
+            return answer.then(working_folder.missing_project_hint(self.home, location))
         return answer
 
     def may_need_directory(self, host: str) -> bool:

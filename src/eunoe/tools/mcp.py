@@ -158,7 +158,7 @@ def serve(caller: Caller, tools: list[Tool]) -> None:
 
     async def call(tool: Tool, given: dict[str, Any], host: str, session: str | None, roots: list[str]) -> str:
         # In a thread, so that a ping or a cancellation is answered while a tool waits for the store.
-        work = partial(caller.tell, tool, given, host=host, session=session, roots=roots)
+        work = partial(caller.call, tool, given, host=host, session=session, roots=roots)
         return (await anyio.to_thread.run_sync(work, limiter=one_at_a_time)).text
 
     async def run() -> None:

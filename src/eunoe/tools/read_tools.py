@@ -9,7 +9,7 @@ from eunoe.files.file_search import beside_memories
 from eunoe.hooks import briefing
 from eunoe.memories import browse, kinds, pairs, project_list, render, sessions
 from eunoe.memories.filters import Only
-from eunoe.memories.render import Injection, SearchAnswer, from_lines, memory_list
+from eunoe.memories.render import Injection, from_lines, memory_list
 from eunoe.memories.workspace import Workspace
 from eunoe.system import clock
 from eunoe.text import display
@@ -52,9 +52,7 @@ def mem_search(
         answer = answer.then(f"Searched by words only: {found.words_only}.")
     elif found.unembedded and not found.confident:
         answer = answer.then(f"{display.count(found.unembedded, 'new passage')} can be found only by words so far.")
-    searched = SearchAnswer(*answer)
-    searched.confident = found.confident
-    return searched
+    return answer._replace(confident=found.confident)
 
 
 def mem_get_observation(

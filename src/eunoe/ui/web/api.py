@@ -11,7 +11,6 @@ from starlette.routing import Route
 
 from eunoe.errors import Invalid, NotFound
 from eunoe.memories.read import Memory
-from eunoe.memories.render import SearchAnswer
 from eunoe.system import clock
 from eunoe.text import encoding
 from eunoe.tools import arguments, mcp
@@ -89,10 +88,9 @@ def routes(service: Service, threads: ThreadLimiter) -> list[Route]:
         if name not in by_name:
             raise NotFound(f"There is no tool {name[:40]!r} here. The tools are: {', '.join(by_name)}.")
         with service.caller() as caller:
-            result = caller.tell(by_name[name], _arguments(body), session=session)
+            result = caller.call(by_name[name], _arguments(body), session=session)
             memories = [_to_record(each) for each in caller.memories_in(result)]
-        confident = result.confident if isinstance(result, SearchAnswer) else None
-        return Answer(result.text, memories, result.pairs, confident)
+        return Answer(result.text, memories, result.pairs, result.confident)
 
     async def call_tool(request: Request) -> Response:
         name, body, session = request.path_params["name"], await request.body(), request.headers.get(SESSION_HEADER)
@@ -110,7 +108,7 @@ def mcp_manager(service: Service, threads: ThreadLimiter) -> StreamableHTTPSessi
     async def run(tool: Tool, given: dict[str, Any], host: str, session: str | None, _: list[str]) -> str:
         def call() -> str:
             with service.caller() as caller:
-                return caller.tell(tool, given, host=host, session=session).text
+                return caller.call(tool, given, host=host, session=session).text
 
         return await threads.run(call)
 
