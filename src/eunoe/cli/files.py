@@ -8,6 +8,7 @@ from eunoe.cli.common.erasure_report import purge_command
 from eunoe.errors import Invalid
 from eunoe.files import editing, file_paths, file_search, inventory, letta_import, log
 from eunoe.files.visibility import VisibleFiles
+from eunoe.sync import remote_copies
 from eunoe.system import clock
 from eunoe.text import display
 
@@ -130,7 +131,6 @@ def rm(path: str, reason: str) -> None:
 @options.in_project
 def purge(path: str, yes: bool) -> None:
     """Erase the earlier versions of a file or a folder, for good. What is there now stays."""
-    from eunoe.sync import remote_copies
     from eunoe.sync.engine import cycle, file_purge
 
     def amount(found: file_history.PurgedFiles) -> str:

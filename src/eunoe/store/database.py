@@ -200,6 +200,11 @@ class Database:
             yield done
             time.sleep(0.005)  # long enough for a waiting writer to get in
 
+    def for_each(self, items: Iterable[Item], act: Callable[[Item], object], *, durable: bool = True) -> None:
+        """Run `in_batches` to its end."""
+        for _ in self.in_batches(items, act, durable=durable):
+            pass
+
     def snapshot(self) -> AbstractContextManager[None]:
         """Open a read transaction, so that the reads in the block see one state of the store."""
         return self._transaction("BEGIN")

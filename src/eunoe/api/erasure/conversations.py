@@ -80,8 +80,7 @@ def erase_turns(here: Workspace, what: Sequence[int] | Only, progress: Progress,
             names = [name for id in session_ids for name in db.column(sql, id)]
             turn_tombstones.add(here.home, [turn_tombstones.mark("session", name) for name in names], clock.now())
         marks = set[str]()
-        for _ in here.db.in_batches(targets, lambda turn: marks.update(_remove_prompt(here.db, db, turn.id))):
-            pass
+        here.db.for_each(targets, lambda turn: marks.update(_remove_prompt(here.db, db, turn.id)))
         with here.db.write():
             tombstones.add(here.db, marks)
         for copy in [*discarded, *backups.listing(here.home, of="history")] if targets else ():

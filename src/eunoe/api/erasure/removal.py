@@ -1,9 +1,9 @@
 """The steps of an erasure within one database, which is the store or a backup."""
 
 import json
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from eunoe.api.erasure import messages, rewrite
 from eunoe.api.erasure.messages import StoredMessage
@@ -54,7 +54,7 @@ def apply(here: Workspace, removal: Removal, progress: Progress = no_progress, *
             tombstones.add(db, marks)
 
     erased = list(filter(is_erased, messages.in_store(db)))  # reading them all takes too long to do with the lock held
-    _for_each(db, erased, lambda message: messages.blank(db, message))
+    db.for_each(erased, lambda message: messages.blank(db, message))
     blank_proposals(db, removal.is_quote, [*targets.memories, *removal.edited])
     rewrite.in_database(db, removal.texts)
     total = len(targets.memories)
@@ -64,9 +64,9 @@ def apply(here: Workspace, removal: Removal, progress: Progress = no_progress, *
                 progress("Erasing", min(done * _BATCH_SIZE, total), total)
     finally:  # once, since memories share most of their words
         words = db.column(f"SELECT word FROM vocabulary WHERE word {AMONG}", json.dumps(list(removal.words)))
-        _for_each(db, _groups(words), lambda some: index.erase_words(db, " ".join(some)))
-    _for_each(db, _groups(targets.sessions), lambda ids: note(_remove_sessions(db, ids)))
-    _for_each(db, targets.projects, lambda uid: note(_remove_project(db, uid)))
+        db.for_each(_groups(words), lambda some: index.erase_words(db, " ".join(some)))
+    db.for_each(_groups(targets.sessions), lambda ids: note(_remove_sessions(db, ids)))
+    db.for_each(targets.projects, lambda uid: note(_remove_project(db, uid)))
 
 
 def blank_proposals(db: Database, is_quote: Callable[[str, str], bool], uids: Sequence[str] = ()) -> None:
@@ -78,7 +78,7 @@ def blank_proposals(db: Database, is_quote: Callable[[str, str], bool], uids: Se
         for id, edit, touched, session in db.run(sql)
         if ids & set(json.loads(touched)) or any(is_quote(str(text), session) for text in json.loads(edit).values())
     ]
-    _for_each(db, erased, lambda id: db.run(f"{retention.BLANK_PROPOSALS} WHERE id = ?", id))
+    db.for_each(erased, lambda id: db.run(f"{retention.BLANK_PROPOSALS} WHERE id = ?", id))
 
 
 @contextmanager
@@ -151,8 +151,3 @@ def _remove_project(db: Database, uid: str) -> list[str]:
 
 def _groups(items: Sequence[str]) -> Iterator[Sequence[str]]:
     return (items[n : n + _BATCH_SIZE] for n in range(0, len(items), _BATCH_SIZE))
-
-
-def _for_each(db: Database, items: Iterable[Any], act: Callable[[Any], object]) -> None:
-    for _ in db.in_batches(items, act):
-        pass

@@ -1,20 +1,17 @@
 """The output that `eunoe sync` and `eunoe cloud` share: the result of a cycle, and the parts of a status."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from eunoe.api.erasure.erase import format_ids
 from eunoe.cli.common import output
+from eunoe.sync.engine.cycle import SyncResult
+from eunoe.sync.git.git_status import GitStatus
+from eunoe.sync.team.team_status import TeamStatus
 from eunoe.system import clock
 from eunoe.text import display
 
-if TYPE_CHECKING:
-    from eunoe.sync.engine.cycle import SyncResult
-    from eunoe.sync.git.git_status import GitStatus
-    from eunoe.sync.team.team_status import TeamStatus
 
-
-def cycle(done: "SyncResult", command: str, conflict: str, then: str = "") -> str:
+def cycle(done: SyncResult, command: str, conflict: str, then: str = "") -> str:
     """Describe a cycle of `eunoe COMMAND`. `conflict` has a blank for numbers, and `then` ends the first line."""
     moved = f"Received {display.count(done.received, 'change')} and sent {done.sent:,}."
     warnings = [*_unusable_records(done, f" `eunoe {command} status` says why."), *map(display.line, done.notes)]
@@ -25,7 +22,7 @@ def cycle(done: "SyncResult", command: str, conflict: str, then: str = "") -> st
     )
 
 
-def last_sync(status: "GitStatus | TeamStatus") -> tuple[str, str]:
+def last_sync(status: GitStatus | TeamStatus) -> tuple[str, str]:
     when = clock.ago(status.synced_at) if status.synced_at else "never"
     return "Last sync", f"{when}; runs {'by itself' if status.background else 'only when told to'}"
 
@@ -34,7 +31,7 @@ def rows(facts: Iterable[tuple[str, str]]) -> list[str]:
     return [f"{output.dim(name.ljust(10))} {display.line(value)}" for name, value in facts]
 
 
-def problems(status: "GitStatus | TeamStatus", refused: Iterable[str] = ()) -> list[str]:
+def problems(status: GitStatus | TeamStatus, refused: Iterable[str] = ()) -> list[str]:
     """Describe the last failure, and the records that were refused or set aside."""
     lines = [f"The server did not take {display.line(each)}" for each in refused] + _unusable_records(status)
     if failure := status.failure:
@@ -43,7 +40,7 @@ def problems(status: "GitStatus | TeamStatus", refused: Iterable[str] = ()) -> l
     return [*map(output.warn, lines), *examples]
 
 
-def _unusable_records(found: "SyncResult | GitStatus | TeamStatus", step: str = "") -> list[str]:
+def _unusable_records(found: SyncResult | GitStatus | TeamStatus, step: str = "") -> list[str]:
     lines = []
     if found.too_new:
         lines.append(f"Waiting for `eunoe update`: {display.count(found.too_new, 'record')} from a newer Eunoe.")

@@ -87,8 +87,7 @@ def waiting_marks(db: Database) -> None:
     # New `supersedes` verdicts go last, or they might form a cycle with one that is about to be lifted.
     sql = """SELECT id FROM changes WHERE waiting AND kind IN ('pin', 'mute', 'review', 'relation')
              ORDER BY instr(value, '"supersedes"') > 0, id"""
-    for _ in db.in_batches(db.column(sql), lambda id: _apply_mark(db, id)):
-        pass
+    db.for_each(db.column(sql), lambda id: _apply_mark(db, id))
 
 
 def _apply_mark(db: Database, change: int) -> None:

@@ -78,8 +78,7 @@ def receive(here: Workspace, channel: Channel, arrived: Sequence[ConversationMes
         _log(db, uid, None)
         channel.mark_seen("subject = ? AND kind = 'talk'", uid)
 
-    for _ in db.in_batches(wanted, store):
-        pass
+    db.for_each(wanted, store)
     return len(new)
 
 

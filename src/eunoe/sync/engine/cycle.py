@@ -113,8 +113,7 @@ def _fork_conflicts(here: Workspace) -> list[int]:
         if id := stored.memory_id(db, uid):
             forks.extend(apply.merge(db, id, erased, may_fork=True))
 
-    for _ in db.in_batches(uids, fork):
-        pass
+    db.for_each(uids, fork)
     return forks
 
 

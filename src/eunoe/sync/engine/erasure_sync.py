@@ -115,8 +115,7 @@ def apply_received(here: Workspace, progress: Progress) -> bool:
 
     if uids := db.column("SELECT subject FROM changes WHERE waiting AND kind = 'tombstone'"):
         is_flushed = not erase.erase_from_sync(here, EraseTargets(uids), progress).pending
-        for _ in db.in_batches(uids, blank):
-            pass
+        db.for_each(uids, blank)
     sql = """SELECT c.id, subject, value, title, content FROM changes c LEFT JOIN versions v ON v.uid = subject
              WHERE waiting AND kind = 'blanking'"""
     if rows := db.run(sql):

@@ -49,8 +49,7 @@ class _Receiver:
     def store_page(self, page: PulledPage) -> None:
         groups = paginate(page.envelopes, lambda each: max(_MIN_RECORD_BYTES, len(each.line)), _GROUP_BYTES)
         # The position is saved durably, and what a power cut loses before that is read again.
-        for _ in self._db.in_batches(groups, self._store_group, durable=False):
-            pass
+        self._db.for_each(groups, self._store_group, durable=False)
         self.count += conversation_sync.receive(self._here, self._channel, self._messages)
         self._messages.clear()
         self._channel.position = page.position

@@ -143,8 +143,7 @@ def _apply(here: Workspace, plan: ImportPlan) -> None:
 
 
 def _for_each(db: Database, items: Iterable[Item], write_one: Callable[[Item], object]) -> None:
-    for _ in db.in_batches(items, write_one):
-        pass
+    db.for_each(items, write_one)
 
 
 def _groups(memories: list[export_format.Memory]) -> Iterator[list[export_format.Memory]]:
