@@ -13,6 +13,7 @@ from test_durability import writer
 import eunoe as api
 from eunoe.api.backup import create, recovery
 from eunoe.history import storage
+from eunoe.hooks import store_upgrade
 from eunoe.store import backups, database, schema
 from eunoe.store.database import Database
 from eunoe.system import clock, locks
@@ -85,6 +86,7 @@ def test_a_hook_leaves_the_upgrade_of_a_large_store_to_another_process(eunoe):
     eunoe.sql("INSERT INTO meta VALUES ('ballast', hex(zeroblob(3000000)))")
     with pytest.raises(api.Busy, match="upgraded"):
         Database(str(eunoe.home), 0.25, migrations=LATER)
+    store_upgrade.start_and_wait(str(eunoe.home), 0.25)  # as a hook does next
     assert eventually(lambda: reasons(eunoe)) == ["automatic"]  # that process is of this version, with no more to do
 
 
