@@ -141,7 +141,7 @@ def _open_workspace(home: str, event: Event, chosen: Settings, spooled: str | No
         capture.enter_session(here, event)
         yield here
     finally:
-        db.close(tidy=False)
+        db.close(checkpoint=False)
 
 
 def _starts_reflection(here: Workspace, event: Event) -> bool:

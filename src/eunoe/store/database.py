@@ -287,9 +287,9 @@ class Database:
         """Return the error that reports this file as damaged."""
         return Damaged(f"{self.path} is damaged: {cause}. Run `eunoe doctor --repair`.")
 
-    def close(self, *, tidy: bool = True) -> None:
-        """Close the connection. Without `tidy`, a short write-ahead log is not checkpointed, which is slow."""
-        if not tidy and os.path.exists(log := f"{self.path}-wal") and os.path.getsize(log) < _SHORT_WAL:
+    def close(self, *, checkpoint: bool = True) -> None:
+        """Close the connection. Without `checkpoint`, which is slow, a short write-ahead log is left as it is."""
+        if not checkpoint and os.path.exists(log := f"{self.path}-wal") and os.path.getsize(log) < _SHORT_WAL:
             self._keep_wal_on_close()
         self._connection.close()
 
