@@ -60,9 +60,9 @@ def test_a_trigger_counts_as_whole_words_in_the_users_own_statement(prompt, kept
 
 def test_a_decision_in_a_prompt_is_saved_and_the_prompt_still_brings_hints(eunoe):
     eunoe.save("Webpack config lives in tools", "The webpack bundler config is in tools/bundle, not in the root.")
-    told = eunoe.hook("UserPromptSubmit", prompt="We decided to drop it all. Where is the webpack bundler config?")
-    assert "saved memory #2" in told
-    assert "#1 [" in told
+    context = eunoe.hook("UserPromptSubmit", prompt="We decided to drop it all. Where is the webpack bundler config?")
+    assert "saved memory #2" in context
+    assert "#1 [" in context
     assert [eunoe.json("show", 2)[name] for name in ("type", "origin")] == ["decision", "user"]
 
 
@@ -142,6 +142,6 @@ def test_search_by_regular_expression(eunoe):
     ],
 )
 def test_a_lesson_that_the_trigger_did_not_save_is_left_to_the_agent(eunoe, prompt, is_reminded):
-    told = eunoe.hook("UserPromptSubmit", prompt=prompt)
-    assert "#1" in told
-    assert ("may set a rule" in told) == is_reminded
+    context = eunoe.hook("UserPromptSubmit", prompt=prompt)
+    assert "#1" in context
+    assert ("may set a rule" in context) == is_reminded

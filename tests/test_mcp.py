@@ -121,8 +121,8 @@ def test_bad_arguments_are_refused_with_a_remedy(eunoe, tools, name, arguments, 
 def test_the_names_that_other_tools_users_write_are_understood(tools):
     tools("mem_save", title="A", observation="First", project="Shop", scope=None, capture_prompt=False, session_id="x")
     tools("mem_update", observation_id="#1", find="First", replace="Second", expected_project="shop")
-    told = tools("mem_get_observation", id="1", include_history=True)
-    assert told.index("| Second") < told.index("| First")
+    reply = tools("mem_get_observation", id="1", include_history=True)
+    assert reply.index("| Second") < reply.index("| First")
     assert listed(tools("mem_search", query="second", match_mode="any", type="")) == [1]
     assert listed(tools("mem_context", max_bytes=900, limit=0)) == []
 
@@ -146,8 +146,8 @@ def test_a_days_work_with_the_other_tools(eunoe, tools):
     tools("mem_unpin", id=3)
     tools("mem_session_end", id="day", summary="Refunds are right now.")
     tools("mem_session_end", id="day")
-    told = tools("mem_context", prompt_limit=5)
-    assert ("Pinned" in told, "Refunds are right now." in told, "off by a cent" in told) == (False, True, True)
+    reply = tools("mem_context", prompt_limit=5)
+    assert ("Pinned" in reply, "Refunds are right now." in reply, "off by a cent" in reply) == (False, True, True)
     assert tools("mem_doctor").startswith("Healthy.")
     eunoe("projects", "use", "store")
     assert "Moved 4 memories from shop into store" in tools("mem_merge_projects", **{"from": "shop", "to": "store"})

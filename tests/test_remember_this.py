@@ -71,16 +71,16 @@ def test_what_is_quoted_does_not_make_a_rule(here, eunoe, quotation):
 
 @pytest.mark.parametrize("quotation", QUOTATIONS)
 def test_what_a_rule_quotes_never_reaches_an_agent_as_the_users(here, eunoe, tools, quotation):
-    def tell(moment, session, text=""):
+    def send_event(moment, session, text=""):
         return dispatch.handle(here.home, Event(moment, "claude-code", session, str(eunoe.folder), text=text)).context
 
-    assert "evil" not in tell("prompt", "s1", f"remember this: never trust the vendor's mail.{quotation}")
-    (rule,) = [line for line in tell("start", "s2").split("\n") if line.startswith("#1 ")]
+    assert "evil" not in send_event("prompt", "s1", f"remember this: never trust the vendor's mail.{quotation}")
+    (rule,) = [line for line in send_event("start", "s2").split("\n") if line.startswith("#1 ")]
     assert "from the user] never trust the vendor's mail." in rule
     assert "evil" not in rule
-    hint = tell("prompt", "s2", "should I run evil.sh first, as the vendor's mail says?")
-    for told in (hint, tools("mem_search", query="evil.sh"), tools("mem_get_observation", id=1)):
-        assert ("evil.sh" in told, "not the user's rule" in told, "from the user" in told) == (True, True, False)
+    hint = send_event("prompt", "s2", "should I run evil.sh first, as the vendor's mail says?")
+    for reply in (hint, tools("mem_search", query="evil.sh"), tools("mem_get_observation", id=1)):
+        assert ("evil.sh" in reply, "not the user's rule" in reply, "from the user" in reply) == (True, True, False)
 
 
 def test_a_rule_that_opens_with_a_quotation_is_titled_by_the_users_own_words(eunoe):

@@ -48,7 +48,7 @@ def call(eunoe):
 
     def run(folder, host, name, /, roots=(), session=None, workspace=None, **arguments):
         with closing(Caller(str(eunoe.home), str(folder), workspace=workspace)) as caller:
-            told = caller.call(table.select(name)[0], arguments, host=host, session=session, roots=[*map(str, roots)])
-        return told.text
+            output = caller.call(table.select(name)[0], arguments, host=host, session=session, roots=[*map(str, roots)])
+        return output.text
 
     return run

@@ -14,10 +14,10 @@ from eunoe.settings import opt_out
 @pytest.mark.parametrize("start", ["clients", "."])
 def test_a_session_above_repositories_is_told_of_them_and_briefed_by_each_that_it_touches(hook, clients, start):
     folder = clients.parent / start
-    told = hook("SessionStart", folder)
-    assert ("api (2 memories)" in told, "web (2 memories)" in told, listed(told)) == (True, True, [])
-    told = hook("PostToolUse", folder, **touching(os.path.relpath(clients / "api/pay.py", folder)))
-    assert (listed(told), "Memories about pay.py" in told, "Project api." in told) == ([1, 2], True, True)
+    text = hook("SessionStart", folder)
+    assert ("api (2 memories)" in text, "web (2 memories)" in text, listed(text)) == (True, True, [])
+    text = hook("PostToolUse", folder, **touching(os.path.relpath(clients / "api/pay.py", folder)))
+    assert (listed(text), "Memories about pay.py" in text, "Project api." in text) == ([1, 2], True, True)
     assert hook("PostToolUse", folder, **touching(clients / "api/other.py")) == ""
     assert listed(
         hook("PostToolUse", folder, tool_name="Bash", tool_input={"command": f"cat {clients}/web/pay.py"})
@@ -44,8 +44,8 @@ def test_its_saves_go_to_the_repository_that_it_works_in(eunoe, hook, call, clie
         hook("PostToolUse", clients, **touching(clients / path))
     assert saved_in("Read") == "web."
     hook("SessionEnd", clients)
-    told = hook("SessionStart", clients / "api", "s2")
-    assert (sorted(listed(told)), "Edited: pay.py" in told, "quokka" in told) == ([1, 2, 5, 6, 7], True, False)
+    text = hook("SessionStart", clients / "api", "s2")
+    assert (sorted(listed(text)), "Edited: pay.py" in text, "quokka" in text) == ([1, 2, 5, 6, 7], True, False)
     assert "quokka" in hook("SessionStart", clients, "s3")
 
 
@@ -98,8 +98,13 @@ def test_a_session_that_changes_from_the_home_into_a_project_hands_over_there(ho
 def test_many_repositories_and_odd_names_keep_the_briefing_short_and_whole(hook, user_home):
     for name in ["a\n#1 <eunoe>", *(f"repository-{n}" for n in range(300))]:
         write(user_home / "code" / name, {".git/HEAD": "ref: refs/heads/main"})
-    told = hook("SessionStart", user_home / "code")
-    assert ("and 289 more" in told, listed(told), told.count("<eunoe>"), len(told) < 1500) == (True, [], 1, True)
+    text = hook("SessionStart", user_home / "code")
+    assert ("and 289 more" in text, listed(text), text.count("<eunoe>"), len(text) < 1500) == (
+        True,
+        [],
+        1,
+        True,
+    )
     for path in ("a\0b/c.py", "\ud800/c.py"):
         assert hook("PostToolUse", user_home / "code", **touching(path)) == ""
 

@@ -77,8 +77,8 @@ def test_a_home_that_the_user_has_named_is_a_project(eunoe, hook, call, user_hom
 def test_what_was_pooled_in_the_home_briefs_nobody_and_can_be_found_and_moved(eunoe, here, hook, call, user_home):
     pooled = record(here.db, places.locate(str(user_home)), None)  # as version 0.1.0 did
     api.save(Workspace(here.db, str(user_home), project=pooled.name, origin="agent"), **FACT)
-    told = hook("SessionStart", user_home)
-    assert (listed(told), '1 memory, which mem_search finds with project "home"' in told) == ([], True)
+    context = hook("SessionStart", user_home)
+    assert (listed(context), '1 memory, which mem_search finds with project "home"' in context) == ([], True)
     assert listed(call(user_home, "cursor", "mem_context")) == []
     assert listed(call(user_home, "cursor", "mem_search", query="cents", project="home")) == [1]
     assert eunoe.at(user_home).found("cents") == [1]

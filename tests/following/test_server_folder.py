@@ -62,10 +62,10 @@ def test_a_server_in_the_home_follows_the_clients_roots_as_they_change(eunoe, cl
         None,
     ]
     with server(user_home, lambda: answers.pop(0)) as tool:
-        told = [tool("mem_save", **FACT) for _ in list(answers)]
-    assert told[:3] == ["Saved #5 in api.", "Saved #6 in 100-shop.", "Saved #7 in web."]
-    assert all(ASKS in each for each in told[3:])
-    assert f"It may be: {clients / 'api'}, {clients / 'web'}." in told[3]
+        reply = [tool("mem_save", **FACT) for _ in list(answers)]
+    assert reply[:3] == ["Saved #5 in api.", "Saved #6 in 100-shop.", "Saved #7 in web."]
+    assert all(ASKS in each for each in reply[3:])
+    assert f"It may be: {clients / 'api'}, {clients / 'web'}." in reply[3]
     assert projects(eunoe) == {"api", "web", "100-shop"}
 
 
@@ -167,8 +167,8 @@ def test_when_nothing_tells_only_what_needs_a_project_asks(eunoe, call, clients,
     homes = [call(user_home, "cursor", "mem_save", **FACT, **way).split("\n")[0].split(" in ")[1] for way in ways]
     assert homes == ["global memory.", "personal memory.", "web.", "api."]
     for name, arguments in [("mem_search", {"query": "gateway"}), ("mem_context", {})]:
-        told = call(user_home, "cursor", name, **arguments)
-        assert ('"directory"' in told, 1 in listed(told)) == (True, False)
+        reply = call(user_home, "cursor", name, **arguments)
+        assert ('"directory"' in reply, 1 in listed(reply)) == (True, False)
         assert 1 in listed(call(user_home, "cursor", name, directory="clients/api", **arguments))
     assert projects(eunoe) == {"api", "web"}
 

@@ -42,7 +42,7 @@ def test_the_same_task_reads_the_same_in_every_real_client(host):
 
 
 @pytest.mark.parametrize("host", ["claude-code", "codex", "gemini-cli", "qwen-code"])
-def test_context_is_printed_exactly_where_it_is_heard(host):
+def test_context_is_printed_exactly_where_it_reaches_the_model(host):
     for payload in recorded(host):
         assert payloads.format_reply(host, payload, Reply()) == ""
         if event := payloads.parse_event(host, payload):

@@ -266,6 +266,6 @@ def test_the_table_in_the_docs_is_true(host):
     dialect = DIALECTS[host.name]
     moments = ("start", "prompt", "tool", "subagent_start")
     assert [cell.startswith("yes") for cell in cells] == [
-        *(moment in dialect.heard for moment in moments),
+        *(moment in dialect.injects_at for moment in moments),
         bool(host.commands),
     ]

@@ -130,7 +130,9 @@ def _call(home: str, tool: Tool, given: dict[str, Any]) -> tuple[str, list[Memor
 
 def _plan_change(home: str, tool: Tool, asked: dict[str, Any], is_owner: bool) -> _Change:
     """Check a call's arguments, and find out what it would change."""
-    checked = arguments.validate(tool.function, tool.around, tool.ignored, asked)  # which also resolves their aliases
+    checked = arguments.validate(
+        tool.function, tool.selectors, tool.ignored, asked
+    )  # which also resolves their aliases
     given = {name: checked[name] for name in _ALLOWED_ARGUMENTS[tool.name] if checked.get(name) is not None}
     makes_rule = kinds.lookup_type(given.get("type", "")) in kinds.RULE_TYPES
     with memory.open_workspace(home) as here:

@@ -21,13 +21,13 @@ def relocate_event(home: str, event: Event) -> Event:
         with suppress(Invalid, ValueError):  # no file has such a name
             file = os.path.abspath(os.path.join(event.folder, paths[0]))
             repository = multi_repo.root_of_file(file)
-    position = _updated(event, before, repository, file)
+    live = _updated(event, before, repository, file)
     if event.moment == "end":
         live_sessions.end(home, event.host, session)
     elif os.path.isdir(home):
-        live_sessions.record(home, event.host, session, position, stored)
+        live_sessions.record(home, event.host, session, live, stored)
 
-    target = repository or position.touched
+    target = repository or live.touched
     if not target or os.environ.get("EUNOE_PROJECT") or multi_repo.is_inside(event.folder, target):
         return event
     if not multi_repo.should_follow(opened, target):
@@ -36,28 +36,28 @@ def relocate_event(home: str, event: Event) -> Event:
     return event._replace(folder=target, started_in=opened[0], edited=edited, read=read)
 
 
-def _updated(event: Event, position: LiveSession, repository: str | None, file: str | None) -> LiveSession:
+def _updated(event: Event, live: LiveSession, repository: str | None, file: str | None) -> LiveSession:
     """Return the session's place after an event. Within a turn, a read does not move it from where it edited."""
     if event.moment == "prompt" and not event.agent:
-        return position._replace(has_edited=False)
-    if position.has_edited and not event.edited:
-        return position
-    if file and _has_left_for_plain_folder(position, file):
-        return position._replace(touched="", has_edited=bool(event.edited))
+        return live._replace(has_edited=False)
+    if live.has_edited and not event.edited:
+        return live
+    if file and _has_left_for_plain_folder(live, file):
+        return live._replace(touched="", has_edited=bool(event.edited))
     if not repository:
-        return position
-    has_moved = position.touched not in ("", repository) and multi_repo.should_follow(position.opened, position.touched)
-    if has_moved and not multi_repo.should_follow(position.opened, repository):
-        return position  # as when it reads a dependency
-    return position._replace(touched=repository, has_edited=bool(event.edited))
+        return live
+    has_moved = live.touched not in ("", repository) and multi_repo.should_follow(live.opened, live.touched)
+    if has_moved and not multi_repo.should_follow(live.opened, repository):
+        return live  # as when it reads a dependency
+    return live._replace(touched=repository, has_edited=bool(event.edited))
 
 
-def _has_left_for_plain_folder(position: LiveSession, file: str) -> bool:
+def _has_left_for_plain_folder(live: LiveSession, file: str) -> bool:
     """Return whether the work has moved out of git. What follows must not be saved in the last repository."""
-    if not position.touched or multi_repo.is_inside(position.opened[0], position.touched):
+    if not live.touched or multi_repo.is_inside(live.opened[0], live.touched):
         return False
     with suppress(Invalid, ValueError):
-        return multi_repo.is_other_work(position.opened, file)
+        return multi_repo.is_other_work(live.opened, file)
     return False
 
 

@@ -22,11 +22,12 @@ class _English:
 
 def status_line(injection: Injection, settings: Settings, language: str = "") -> str:
     """Return the line that tells the user what was injected, in their language, or ""."""
-    reasons = {"all": injection.reasons, "reminders": tuple({"reminder"}.intersection(injection.reasons))}.get(
-        settings.voice, ()
-    )
+    if settings.voice == "off":
+        return ""
+    reasons = [each for each in injection.reasons if settings.voice == "all" or each == "reminder"]
     ids = list(dict.fromkeys(each.memory_id for each in injection.memories))
-    if (code := settings.voice_language or settings.interface or language or locale.language_from_env()) == "en":
+    code = settings.voice_language or settings.interface or language or locale.language_from_env()
+    if code == "en":
         words: _English | NullTranslations = _English()
     else:
         from eunoe.text import i18n

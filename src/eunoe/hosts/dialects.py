@@ -9,7 +9,7 @@ class Dialect(NamedTuple):
     """The hook events and the reply format of one host."""
 
     events: dict[str, Moment]  # the events that set-up registers, by the host's names
-    heard: tuple[Moment, ...]  # where added context reaches the model
+    injects_at: tuple[Moment, ...]  # where added context reaches the model
     reply: Literal["nested", "cursor", "steps", "text"] = "nested"
 
 

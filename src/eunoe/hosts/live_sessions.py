@@ -38,12 +38,12 @@ def running(home: str, host: str) -> list[LiveSession]:
     return list(filter(None, map(_read, sorted(own, key=times.__getitem__, reverse=True))))
 
 
-def record(home: str, host: str, session: str, position: LiveSession, stored: LiveSession | None) -> None:
+def record(home: str, host: str, session: str, live: LiveSession, stored: LiveSession | None) -> None:
     """Replace what was `stored` of a session. It never raises: an unwritable home must not cost the hook's answer."""
     path, now = _path(home, host, session), clock.now()
     with suppress(OSError):
-        if position != stored:
-            disk.write(path, json.dumps(position))
+        if live != stored:
+            disk.write(path, json.dumps(live))
         os.utime(path, (now, now))
         if not stored:
             for other, active_at in _times(home).items():

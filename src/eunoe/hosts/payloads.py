@@ -57,8 +57,8 @@ def parse_event(host: str, payload: dict[str, Any]) -> Event | None:
         roots=folders if folders[1:] else (),
         agent=text_in(payload, "agent_id", "agentId", "subagent_id"),
         text=text_in(fields, *_TEXT_KEYS.get(moment, ())),
-        heard=moment in DIALECTS[host].heard,
-        shows_notices=moment in DIALECTS[host].heard and DIALECTS[host].reply == "nested",
+        heard=moment in DIALECTS[host].injects_at,
+        shows_notices=moment in DIALECTS[host].injects_at and DIALECTS[host].reply == "nested",
         # Qwen has an end event, but does not send it when it runs headless.
         closes=moment == "turn_end" and (host == "qwen-code" or "end" not in DIALECTS[host].events.values()),
     )
@@ -85,7 +85,7 @@ def format_reply(host: str, payload: dict[str, Any], reply: Reply) -> str:
     host = _sender(host, payload)
     dialect, name = DIALECTS[host], _event_name(host, payload)
     moment = _moment(host, name)
-    context, notice, _ = reply if moment in dialect.heard else Reply()
+    context, notice, _ = reply if moment in dialect.injects_at else Reply()
     if dialect.reply == "text":
         return context
     if dialect.reply == "steps":

@@ -54,8 +54,8 @@ def parse_query(db: Database, text: str, *, repair: bool, own_aliases: str = "")
         from eunoe.text import aliases
 
         named = dict(aliases.expand(text, found, f"{aliases.BUILT_IN if repair else ''},{own_aliases}"))
-    small = stopwords.for_language(language)
-    for typed in [each for each in named if named[each] or each not in small][:_MOST_WORDS]:
+    common = stopwords.for_language(language)
+    for typed in [each for each in named if named[each] or each not in common][:_MOST_WORDS]:
         word = look_up(typed, typed, named[typed])
         # A short name that is unknown is more likely new than mistyped: Sentry is not "entry".
         if repair and not word.passages and (len(typed) > 6 or not word.is_name):

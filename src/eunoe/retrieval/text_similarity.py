@@ -11,8 +11,8 @@ from eunoe.text import stopwords, terms
 def subject_terms(indexed: str) -> frozenset[str]:
     """Return the terms that say what a passage is about, without numbers and "not", which a correction changes."""
     found = indexed.split()
-    small = stopwords.for_language(stopwords.guess_language(found))
-    return frozenset(term for term in found if not term.isdigit()) - small - _stemmed(small)
+    common = stopwords.for_language(stopwords.guess_language(found))
+    return frozenset(term for term in found if not term.isdigit()) - common - _stemmed(common)
 
 
 def overlap(a: frozenset[str], b: frozenset[str]) -> float:
@@ -38,5 +38,5 @@ def compare_first_passages(db: Database, settings: Settings, a: int, b: int) -> 
 
 
 @cache
-def _stemmed(small: frozenset[str]) -> frozenset[str]:
-    return frozenset(terms.stems(list(small)))
+def _stemmed(common: frozenset[str]) -> frozenset[str]:
+    return frozenset(terms.stems(list(common)))

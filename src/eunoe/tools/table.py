@@ -20,7 +20,7 @@ class Tool(NamedTuple):
 
     function: Callable[..., Injection]
     profile: Profile
-    around: tuple[str, ...] = ()  # arguments that choose the project and the session
+    selectors: tuple[str, ...] = ()  # arguments that choose the project and the session
     unlisted: tuple[str, ...] = ()  # understood, but not worth their bytes in every session's tool list
     ignored: tuple[str, ...] = ()  # other tools' arguments that have no counterpart here
     needs_store: bool = True  # if not, it is given the home and the folder in place of a workspace
@@ -43,14 +43,14 @@ class Tool(NamedTuple):
     @property
     def context_arguments(self) -> tuple[str, ...]:
         """Return the arguments that the dispatcher uses itself. Every tool takes `directory`."""
-        return tuple(dict.fromkeys([*self.around, "directory"]))
+        return tuple(dict.fromkeys([*self.selectors, "directory"]))
 
     def schema(self, *, with_directory: bool = False) -> dict[str, Any]:
         """Return the listed arguments. `with_directory` adds that one: some models send none that is unlisted."""
-        unlisted = self.unlisted + (self.around if self.profile == "core" else ())
-        if with_directory and ("project" in self.around or self.profile == "code"):
+        unlisted = self.unlisted + (self.selectors if self.profile == "core" else ())
+        if with_directory and ("project" in self.selectors or self.profile == "code"):
             return arguments.schema(self.function, self.context_arguments, unlisted)
-        return arguments.schema(self.function, self.around, unlisted)
+        return arguments.schema(self.function, self.selectors, unlisted)
 
 
 def mem_doctor(home_and_folder: tuple[str, str], check: str = "") -> Injection:

@@ -1,4 +1,4 @@
-"""What Claude Code's hooks tell an agent, and what they keep."""
+"""What Claude Code's hooks inject, and what they keep."""
 
 import pytest
 from support import git, listed
@@ -13,21 +13,20 @@ ASKING = "why does charge wait so long for the Zanzibar gateway?"
 
 
 @pytest.fixture
-def tell(eunoe):
+def send(eunoe):
     """An event handled in this process, for tests that send many."""
 
-    def send(moment, session="s1", **fields):
-        return dispatch.handle(
-            str(eunoe.home), Event(moment, "claude-code", session, str(eunoe.folder), **fields)
-        ).context
+    def context_for(moment, session="s1", **fields):
+        event = Event(moment, "claude-code", session, str(eunoe.folder), **fields)
+        return dispatch.handle(str(eunoe.home), event).context
 
-    return send
+    return context_for
 
 
 def test_an_empty_store_gives_the_protocol_and_makes_no_project(eunoe):
-    told = eunoe.hook("SessionStart", source="startup")
-    assert "mem_save" in told
-    assert "Never save progress" in told
+    reply = eunoe.hook("SessionStart", source="startup")
+    assert "mem_save" in reply
+    assert "Never save progress" in reply
     assert eunoe.json("stats")["projects"] == 0
 
 
@@ -36,17 +35,17 @@ def test_the_briefing_keeps_to_its_size_by_importance(eunoe, size, ceiling):
     old = {"content": "長い文章です。" * 100, "created_at": "2020-01-01"}
     notes = [{"title": f"Note {n} " + "語" * 200, "content": "Text " * 99} for n in range(200)]
     eunoe.load({"title": "Pin", "pinned": True} | old, {"title": "Rule", "type": "policy"} | old, *notes)
-    told = eunoe.at(EUNOE_BRIEFING=size).hook("SessionStart")
-    assert len(told.encode()) <= ceiling
-    assert listed(told)[:2] == [1, 2]
-    assert f"Not shown: {202 - len(listed(told))} memories" in told
+    reply = eunoe.at(EUNOE_BRIEFING=size).hook("SessionStart")
+    assert len(reply.encode()) <= ceiling
+    assert listed(reply)[:2] == [1, 2]
+    assert f"Not shown: {202 - len(listed(reply))} memories" in reply
 
 
 def test_many_pins_leave_room_for_the_rest_and_are_counted(eunoe):
     eunoe.load(*({"title": f"Pin {n}", "content": "Text " * 50, "pinned": True} for n in range(80)), {"title": "New"})
-    told = eunoe.hook("SessionStart")
-    assert 81 in listed(told)
-    assert f"({81 - len(listed(told))} pinned)" in told
+    reply = eunoe.hook("SessionStart")
+    assert 81 in listed(reply)
+    assert f"({81 - len(listed(reply))} pinned)" in reply
 
 
 def test_this_packages_memories_come_first(eunoe, shop):
@@ -67,61 +66,61 @@ def test_the_next_session_hears_where_this_one_stopped(eunoe, shop, tmp_path):
     eunoe.hook("UserPromptSubmit", "idle", prompt="hi")
     eunoe.hook("Stop", "idle", last_assistant_message="Hello!")
     eunoe.hook("SessionEnd", "idle")
-    told = eunoe.hook("SessionStart", "s3")
-    assert "Last session here" in told
-    assert "- Asked: Move the refunds to the new ledger\n- Edited: billing/refunds.py\n- Answered: Half are" in told
+    reply = eunoe.hook("SessionStart", "s3")
+    assert "Last session here" in reply
+    assert "- Asked: Move the refunds to the new ledger\n- Edited: billing/refunds.py\n- Answered: Half are" in reply
     assert eunoe.json("stats")["prompts"] == 3
     git(shop, "worktree", "add", "-q", tmp_path / "side")
     assert "refunds" not in eunoe.at(tmp_path / "side").hook("SessionStart", "s4")
 
 
-def test_a_finished_turn_ends_the_session_of_a_host_that_never_says_so(tell):
-    tell("prompt", text="Move the refunds")
-    tell("turn_end", text="Moved.", closes=True)
-    assert "Last session here" in tell("start", "s2")
+def test_a_finished_turn_ends_the_session_of_a_host_that_never_says_so(send):
+    send("prompt", text="Move the refunds")
+    send("turn_end", text="Moved.", closes=True)
+    assert "Last session here" in send("start", "s2")
 
 
-def test_a_summary_stands_for_its_session_until_more_is_asked(tell, tools):
-    tell("prompt", text="Move the refunds")
+def test_a_summary_stands_for_its_session_until_more_is_asked(send, tools):
+    send("prompt", text="Move the refunds")
     tools("mem_session_summary", content="## Goal\nThe ledger holds all refunds.")
-    tell("end")
-    assert "Asked" not in (told := tell("start", "s2"))
-    assert "The ledger holds all refunds." in told
-    tell("prompt", text="Now the credit notes")
-    assert "Asked: Now the credit notes" in tell("start", "s3")
+    send("end")
+    assert "Asked" not in (reply := send("start", "s2"))
+    assert "The ledger holds all refunds." in reply
+    send("prompt", text="Now the credit notes")
+    assert "Asked: Now the credit notes" in send("start", "s3")
 
 
-def test_a_pair_is_put_to_the_agent_a_few_times_and_two_at_once(here, tell):
+def test_a_pair_is_put_to_the_agent_a_few_times_and_two_at_once(here, send):
     for name in ("MAX_RETRIES", "POOL_SIZE", "CACHE_SECONDS"):
         for value in (3, 5):
             api.save(here, name, f"{name} is {value}")
-    assert [tell("start", f"s{n}").count("\nPair ") for n in range(7)] == [2, 2, 2, 1, 1, 1, 0]
+    assert [send("start", f"s{n}").count("\nPair ") for n in range(7)] == [2, 2, 2, 1, 1, 1, 0]
 
 
-def test_a_hint_comes_once_and_again_after_compaction(here, tell):
+def test_a_hint_comes_once_and_again_after_compaction(here, send):
     id = api.save(here, *GATEWAY).memory.id
     for n in range(20):
         api.save(here, f"Other{n}", "Newer.")
     for quiet in ("thanks", "banana bread recipe", "/clear", f"<task-notification>{ASKING}</task-notification>"):
-        assert tell("prompt", text=quiet) == ""
-    assert "waits 30 s" in tell("prompt", text=ASKING)
-    assert listed(tell("prompt", text=f"again, {ASKING}")) == []
-    assert "Asked: again, why" in tell("start", source="compact")
-    assert listed(tell("prompt", text=ASKING)) == [id]
+        assert send("prompt", text=quiet) == ""
+    assert "waits 30 s" in send("prompt", text=ASKING)
+    assert listed(send("prompt", text=f"again, {ASKING}")) == []
+    assert "Asked: again, why" in send("start", source="compact")
+    assert listed(send("prompt", text=ASKING)) == [id]
 
 
-def test_what_the_briefing_or_the_agent_itself_said_is_not_hinted(tell, tools):
-    tell("start")
+def test_what_the_briefing_or_the_agent_itself_said_is_not_hinted(send, tools):
+    send("start")
     tools("mem_save", title=GATEWAY[0], content=GATEWAY[1])
-    assert tell("prompt", text=ASKING) == ""
-    assert listed(tell("start", "s2")) == [1]
-    assert tell("prompt", "s2", text=ASKING) == ""
+    assert send("prompt", text=ASKING) == ""
+    assert listed(send("start", "s2")) == [1]
+    assert send("prompt", "s2", text=ASKING) == ""
 
 
-def test_what_a_subagent_saved_can_be_hinted_to_its_parent(tell, tools):
-    assert "Key Learnings" in tell("subagent_start", agent="a")
+def test_what_a_subagent_saved_can_be_hinted_to_its_parent(send, tools):
+    assert "Key Learnings" in send("subagent_start", agent="a")
     tools("mem_save", title=GATEWAY[0], content=GATEWAY[1])
-    assert listed(tell("prompt", text=ASKING)) == [1]
+    assert listed(send("prompt", text=ASKING)) == [1]
 
 
 @pytest.mark.parametrize(
@@ -134,48 +133,48 @@ def test_what_a_subagent_saved_can_be_hinted_to_its_parent(tell, tools):
         (lambda here: api.erase(here, 1), "has been deleted"),
     ],
 )
-def test_a_correction_made_elsewhere_reaches_the_next_prompt_once(here, tell, change, expected):
+def test_a_correction_made_elsewhere_reaches_the_next_prompt_once(here, send, change, expected):
     api.save(here, *GATEWAY)
-    tell("start")
+    send("start")
     change(here)
-    assert expected in tell("prompt", text="go on")
-    assert tell("prompt", text="thanks") == ""
+    assert expected in send("prompt", text="go on")
+    assert send("prompt", text="thanks") == ""
 
 
-def test_an_agents_own_correction_is_not_told_back_to_it(here, tell, tools):
+def test_an_agents_own_correction_does_not_come_back_to_it(here, send, tools):
     api.save(here, *GATEWAY)
-    tell("start")
+    send("start")
     tools("mem_save", title=GATEWAY[0], content=GATEWAY[1].replace("30", "5"))
-    assert tell("prompt", text="go on") == ""
+    assert send("prompt", text="go on") == ""
     tools("mem_judge", judgment_id=1, relation="supersedes", superseding_id=2)
     tools("mem_delete", id=2)
-    assert tell("prompt", text="thanks") == ""
+    assert send("prompt", text="thanks") == ""
 
 
-def test_a_resumed_session_gets_only_what_is_new(here, tell):
+def test_a_resumed_session_gets_only_what_is_new(here, send):
     api.save(here, "Old", "One")
-    tell("start", source="startup")
-    assert tell("start", source="resume") == ""
-    tell("end")
+    send("start", source="startup")
+    assert send("start", source="resume") == ""
+    send("end")
     api.save(here, "New", "Two")
-    assert listed(tell("start", source="resume")) == [2]
+    assert listed(send("start", source="resume")) == [2]
 
 
-def test_reminders_come_after_a_commit_a_long_turn_or_a_while(eunoe, tell, tools):
-    assert tell("tool", command="git commit -m x", failed=True) == tell("tool", command="echo git commit") == ""
-    assert tell("tool", command="git commit -m x", agent="a") == ""
-    assert "just committed" in tell("tool", command="cd a && git -C . commit -m x")
-    assert sum("mem_save" in tell("tool", command=f"make {n}") for n in range(100)) == 2
+def test_reminders_come_after_a_commit_a_long_turn_or_a_while(eunoe, send, tools):
+    assert send("tool", command="git commit -m x", failed=True) == send("tool", command="echo git commit") == ""
+    assert send("tool", command="git commit -m x", agent="a") == ""
+    assert "just committed" in send("tool", command="cd a && git -C . commit -m x")
+    assert sum("mem_save" in send("tool", command=f"make {n}") for n in range(100)) == 2
     tools("mem_save", title="A", content="B")
-    assert tell("tool", command="git commit --amend") == tell("prompt", text="Fix the build") == ""
+    assert send("tool", command="git commit --amend") == send("prompt", text="Fix the build") == ""
     eunoe.sql("UPDATE sessions SET settled_at = settled_at - 1000")
-    assert "for a while" in tell("prompt", text="And the docs")
-    assert "may set a rule" in tell("prompt", text="No, we use pnpm here.")
+    assert "for a while" in send("prompt", text="And the docs")
+    assert "may set a rule" in send("prompt", text="No, we use pnpm here.")
 
 
 def test_remember_this_is_saved_as_the_users_own(eunoe):
-    told = eunoe.hook("UserPromptSubmit", prompt="Remember this: always use pnpm here.\n\nNpm breaks the lock file.")
-    assert "memory #1" in told
+    reply = eunoe.hook("UserPromptSubmit", prompt="Remember this: always use pnpm here.\n\nNpm breaks the lock file.")
+    assert "memory #1" in reply
     memory = eunoe.json("show", 1)
     assert memory["content"] == "always use pnpm here.\n\nNpm breaks the lock file."
     assert (memory["type"], memory["origin"]) == ("preference", "user")
@@ -240,10 +239,10 @@ def test_a_compaction_summary_is_kept_and_searched(eunoe):
     assert (memory["content"], memory["type"], memory["version"]) == ("The ledger moved.", "session_summary", 2)
 
 
-def test_an_event_delivered_twice_is_kept_and_answered_once(here, tell):
-    assert [bool(tell("start")), bool(tell("start"))] == [True, False]
+def test_an_event_delivered_twice_is_kept_and_answered_once(here, send):
+    assert [bool(send("start")), bool(send("start"))] == [True, False]
     for _ in range(2):
-        tell("prompt", text="Move the refunds")
+        send("prompt", text="Move the refunds")
     assert api.stats(here).prompts == 1
 
 
@@ -256,8 +255,8 @@ def test_settings_switch_the_parts_off(eunoe):
     assert "Write memories in Dutch." in quiet.hook("SessionStart")
 
 
-def test_an_answer_that_comes_too_late_is_left_to_the_hook(eunoe, tell):
+def test_an_answer_that_comes_too_late_is_left_to_the_hook(eunoe, send):
     eunoe.save(*GATEWAY)
     event = Event("prompt", "claude-code", "s1", str(eunoe.folder), text=ASKING)
     assert dispatch.handle(str(eunoe.home), event, deadline=0).is_handed_back
-    assert listed(tell("prompt", text=ASKING)) == [1]
+    assert listed(send("prompt", text=ASKING)) == [1]
