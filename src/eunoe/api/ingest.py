@@ -58,7 +58,7 @@ def ingest(here: Workspace, text: str, *, dry_run: bool = False) -> Ingested:
             id = None if dry_run else save.put(here, each, project.id if project else None)[1]
             found.kept.append(IngestedMemory(id, each.title, each.type))
 
-    list(here.db.in_batches(drafts, keep))
+    here.db.for_each(drafts, keep)
     if found.kept and not dry_run:
         worker_client.wake(here.home, here.settings)
     return found

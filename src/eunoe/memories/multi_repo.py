@@ -73,7 +73,7 @@ def is_other_work(opened: Sequence[str], path: str) -> bool:
 
 
 def is_inside(path: str, folder: str) -> bool:
-    """Return whether a path is a folder or lies below it."""
+    """Return whether a path is the given folder or lies below it."""
     return os.path.normcase(os.path.realpath(folder)) in git.ancestors(os.path.normcase(os.path.realpath(path)))
 
 

@@ -106,7 +106,7 @@ def _all_aliases(db: Database, id: int) -> list[str]:
 
 
 def _are_apart(db: Database, id: int, theirs: list[str]) -> bool:
-    """Return whether a project, or the other side's aliases, say that they are not the same."""
+    """Return whether either side has an `APART` alias for the other."""
     ours = _all_aliases(db, id)
     our_uids, their_uids = of_kind(ours, "uid"), of_kind(theirs, "uid")
     if set(our_uids) & set(their_uids):

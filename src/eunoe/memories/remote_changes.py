@@ -91,7 +91,6 @@ def _leaving(db: Database, project: Project, found: Sequence[RecordedCheckout]) 
 
 
 def _with_recorded_origins(db: Database, project: Project, found: Sequence[RecordedCheckout]) -> list[RecordedCheckout]:
-    """Return the checkouts with the origins that they were last seen with."""
     if any(each.is_unchecked for each in found) and not projects.was_merged(db, project):
         return [each._replace(origin="") for each in found]  # nobody asked for them to be together
     former = []

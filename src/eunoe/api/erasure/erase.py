@@ -19,6 +19,7 @@ from eunoe.store.database import AMONG, Database
 from eunoe.system import home as disk
 from eunoe.system import jobs, locks
 from eunoe.system.progress import Progress, no_progress
+from eunoe.text.excision import BLANK
 
 _MAX_NAMED = 20
 
@@ -95,7 +96,7 @@ def reapply_tombstones(here: Workspace) -> None:
     targets, marks = removal.find_resurrected(db), tombstones.read(db.home)
     found = Occurrences(db, targets, with_history=False)
     retractions.add_memories(db, targets.memories, only_begun_here=True)
-    texts = {**rewrite.blank_texts(_uncut(db, marks)), **found.cuts}
+    texts = dict.fromkeys(_uncut(db, marks), BLANK) | found.cuts
     removal.apply(here, Removal(targets, found.quotes.words, texts, found.erases, marks=marks))
     with db.write():
         tombstones.add(db, ())
@@ -105,7 +106,7 @@ def reapply_tombstones(here: Workspace) -> None:
 def _erase(here: Workspace, found: Occurrences, progress: Progress) -> ErasureResult:
     """Write the tombstones, erase from history, discard the copies that cannot be cleaned, and clean all others."""
     db, home, targets = here.db, here.home, found.targets
-    texts = {**found.cuts, **found.own_cuts, **rewrite.blank_texts(_forked_from(db, targets))}
+    texts = found.cuts | found.own_cuts | dict.fromkeys(_forked_from(db, targets), BLANK)
     # Erasing a whole project is no judgement on the memories that teammates began.
     retractions.add_memories(db, targets.memories, only_begun_here=bool(targets.projects))
     for session in targets.sessions:
@@ -115,9 +116,7 @@ def _erase(here: Workspace, found: Occurrences, progress: Progress) -> ErasureRe
         _remove_code_indexes(db, uid)
     found.quotes.write_tombstones(home, but=found.shared_elsewhere)
     with db.write():
-        tombstones.add(
-            db, [*(message.mark for message in found.erased_messages), *(tombstones.CUT + uid for uid in texts)]
-        )
+        tombstones.add(db, [each.mark for each in found.erased_messages] + [tombstones.CUT + uid for uid in texts])
     progress("Erasing from history", 0, 0)
     is_flushed = conversations.erase_quotes(home, found.erases)
     what = Removal(targets, found.quotes.words, texts, found.erases, [found.edited.uid] if found.edited else [])
@@ -129,7 +128,8 @@ def _erase(here: Workspace, found: Occurrences, progress: Progress) -> ErasureRe
         if discarded and not backups.listing(home):
             db_copy.back_up(home, "automatic")
     is_pending = not (db.truncate_wal() and is_flushed)
-    with_team = retractions.has_pending(db, [*targets.memories, *_memories_of(db, list(texts))])
+    sql = f"SELECT DISTINCT m.uid FROM versions v JOIN memories m ON m.id = v.memory_id WHERE v.uid {AMONG}"
+    with_team = retractions.has_pending(db, [*targets.memories, *db.column(sql, json.dumps(list(texts)))])
     return ErasureResult(is_pending, found.also_in, [copy.path for copy in discarded], with_team)
 
 
@@ -145,11 +145,6 @@ def _remove_everywhere(here: Workspace, what: Removal, progress: Progress) -> li
     removal.apply(here, what, progress, log=True)
     remove_sync_cache(here.db)
     return discarded
-
-
-def _memories_of(db: Database, version_uids: list[str]) -> list[str]:
-    sql = f"SELECT DISTINCT m.uid FROM versions v JOIN memories m ON m.id = v.memory_id WHERE v.uid {AMONG}"
-    return db.column(sql, json.dumps(version_uids))
 
 
 def _forked_from(db: Database, targets: EraseTargets) -> list[str]:

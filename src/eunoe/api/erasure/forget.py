@@ -63,7 +63,9 @@ def plan_query(here: Workspace, query: str, only: Only = EVERYTHING_HERE, *, har
     with db.snapshot():
         ids = set.intersection(*(_with_word(db, word, filter) for word in wanted))
         if hard:
-            ids |= _unindexed_matches(db, wanted, filter) | _with_literals(db, _literals(query), filter)
+            ids |= _unindexed_matches(db, wanted, filter)
+        if hard and (literals := _literals(query)):
+            ids |= _with_literals(db, literals, filter)
         memories = _memories(db, f"id {AMONG}", json.dumps(list(ids)))
     return ForgetPlan(digest("query", query, here.name, only, hard), hard, memories, [], [], clock.now())
 
@@ -106,7 +108,7 @@ def count_targets(here: Workspace, plan: ForgetPlan) -> PlanCounts:
 
 def save_preview(home: str, plan: ForgetPlan) -> None:
     """Store a plan that was shown, so that `--apply` removes only what the user saw."""
-    _write_previews(home, [*_previews(home, but=plan)[1 - _PREVIEWS_KEPT :], plan])
+    _replace_preview(home, plan.request, plan)
 
 
 def load_preview(home: str, plan: ForgetPlan) -> ForgetPlan | None:
@@ -167,7 +169,7 @@ def _only_in_backups(db: Database, query: ForgetQuery, filter: Filter) -> list[s
 def erase_plan(here: Workspace, plan: ForgetPlan, found: Occurrences, progress: Progress) -> ErasureResult:
     """Carry out a hard plan, with what `find_occurrences` found."""
     done = erase.erase_occurrences(here, found, progress)
-    _write_previews(here.home, _previews(here.home, but=plan))
+    _replace_preview(here.home, plan.request)
     return done
 
 
@@ -185,7 +187,7 @@ def delete_plan(here: Workspace, plan: ForgetPlan, progress: Progress) -> None:
 
         for done in db.in_batches(rows, delete_one):
             progress("Deleting", done, len(rows))
-    _write_previews(here.home, _previews(here.home, but=plan))
+    _replace_preview(here.home, plan.request)
 
 
 def _words(db: Database, query: str) -> list[QueryWord]:
@@ -205,8 +207,6 @@ def _may_be_secret(part: str) -> bool:
 
 
 def _with_literals(db: Database, literals: list[str], filter: Filter) -> set[int]:
-    if not literals:
-        return set()
     where, values = filter.sql(deleted=None)
     has_all = " AND ".join(f"instr(lower({_TEXT}), ?)" for _ in literals)
     sql = f"SELECT m.id FROM memories m CROSS JOIN versions v ON v.memory_id = m.id WHERE {where} AND {has_all}"
@@ -242,17 +242,16 @@ def _unindexed_matches(db: Database, wanted: list[QueryWord], filter: Filter) ->
     return {id for id, present in indexed if all(present.intersection(word.terms) for word in wanted)}
 
 
-def _previews(home: str, but: ForgetPlan | None = None) -> list[ForgetPlan]:
+def _previews(home: str) -> list[ForgetPlan]:
     try:
         plans = [ForgetPlan(*fields) for fields in json.loads(disk.read(os.path.join(home, PREVIEWS)))]
-        plans = [plan._replace(memories={int(id): at for id, at in plan.memories.items()}) for plan in plans]
+        return [plan._replace(memories={int(id): uid for id, uid in plan.memories.items()}) for plan in plans]
     except (ValueError, TypeError, AttributeError):
         return []
-    return [plan for plan in plans if not but or plan.request != but.request]
 
 
-def _write_previews(home: str, plans: list[ForgetPlan]) -> None:
-    if plans:
+def _replace_preview(home: str, request: str, *new: ForgetPlan) -> None:
+    if plans := [*(plan for plan in _previews(home) if plan.request != request), *new][-_PREVIEWS_KEPT:]:
         disk.write(os.path.join(home, PREVIEWS), json.dumps(plans))
     else:
         disk.remove(os.path.join(home, PREVIEWS))

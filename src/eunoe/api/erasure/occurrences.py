@@ -99,7 +99,9 @@ class Occurrences:
         self.only_in_backups = 0  # how many of the targets memories the store itself no longer has
         self._query = query
         self._spared: set[tuple[str, str]] = set()
-        self._searched_sessions = _sessions_of(db, query.project_ids or ()) if query else set()
+        project_ids = (query.project_ids if query else None) or ()
+        rows = db.run("SELECT id, project_id FROM sessions") if project_ids else []
+        self._searched_sessions = {sessions.base_id(id) for id, project_id in rows if project_id in project_ids}
         self._erased_projects = db.column(f"SELECT id FROM projects WHERE uid {AMONG}", json.dumps(targets.projects))
         if not (self._sources or query):
             return
@@ -121,9 +123,8 @@ class Occurrences:
             return False
         if self.quotes.are_in(text, session):
             return True
-        if not self._query:
-            return False
-        return (self._query.project_ids is None or base_id in self._searched_sessions) and self._query.is_in(text)
+        query = self._query
+        return bool(query and (query.project_ids is None or base_id in self._searched_sessions) and query.is_in(text))
 
     def is_in(self, text: str) -> bool:
         """Return whether a text that is no message, such as a memory file's, has what is being erased."""
@@ -135,8 +136,7 @@ class Occurrences:
         for message in stored:
             if message.session in erased_sessions or message.project_id in self._erased_projects:
                 continue
-            is_quote = self.quotes.are_in(message.text, message.session)
-            if is_quote or (self._query and self._query.is_in(message.text)):
+            if self.quotes.are_in(message.text, message.session) or (self._query and self._query.is_in(message.text)):
                 yield message
 
     def _other_versions(self, db: Database) -> Iterator[_Version]:
@@ -211,9 +211,8 @@ class Occurrences:
             kept = {key for each in own_versions if each.is_current and not each.is_summary for key in each.keys}
             if kept & self.quotes.sources.keys():
                 self.also_in.append(memory_id)
-            cuts = {each.uid: self._cut(each, (each.keys - kept) & self.quotes.sources.keys()) for each in own_versions}
-            cuts = {each.uid: cuts[each.uid] for each in own_versions if cuts[each.uid] != each.text}
-            if cuts:
+            cut = ((each, self._cut(each, (each.keys - kept) & self.quotes.sources.keys())) for each in own_versions)
+            if cuts := {each.uid: text for each, text in cut if text != each.text}:
                 self.cuts |= cuts
                 (self.cut_summaries if own_versions[0].is_summary else self.cut_memories).append(memory_id)
 
@@ -235,11 +234,6 @@ def _edited_out(db: Database, memory: Memory) -> dict[str, TitleAndContent]:
         if excision.is_cut_version(text, (title, content)):
             cuts[uid] = text
     return cuts
-
-
-def _sessions_of(db: Database, project_ids: Collection[int | None]) -> set[str]:
-    rows = db.run("SELECT id, project_id FROM sessions")
-    return {sessions.base_id(id) for id, project_id in rows if project_id in project_ids}
 
 
 def _projects_of(db: Database, uids: Sequence[str]) -> dict[int, set[int]]:

@@ -1,7 +1,7 @@
 """Erasing text from versions of memories that stay, in the store and in its backups."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 
 from eunoe.memories import kinds, write
 from eunoe.retrieval import index
@@ -12,11 +12,6 @@ from eunoe.system.progress import Progress, no_progress
 from eunoe.text import excision
 
 VersionTexts = Mapping[str, excision.TitleAndContent]  # by the uid of a version
-
-
-def blank_texts(uids: Iterable[str]) -> VersionTexts:
-    """Return the empty replacement text for each of these versions."""
-    return dict.fromkeys(uids, excision.BLANK)
 
 
 def in_store_and_backups(db: Database, texts: VersionTexts) -> None:
