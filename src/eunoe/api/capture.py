@@ -147,9 +147,9 @@ def _store_content(here: Workspace, event: Event, at: float) -> None:
             key_learnings.save_all(here, event.text)
         case "compacted" if event.text:
             from eunoe.api import save
-            from eunoe.text import prompt_kinds
 
-            save.put_summary(here, prompt_kinds.compaction_summary(event.text))
+            summary = event.text.rpartition("<summary>")[2].partition("</summary>")[0]  # the model's reasoning is first
+            save.put_summary(here, summary.strip() or event.text)
         case "end":
             sessions.end(db, event.session, at)
             shown.clear_expired(db)

@@ -71,7 +71,8 @@ def handle(home: str, event: Event, deadline: float = _NEVER, on_safe: Callable[
                 disk.remove(spooled)
             if not recorded.is_stored:
                 return Reply()
-            injection = injection.then(_acknowledge(here, event, recorded.remembered))
+            if recorded.remembered:
+                injection = injection.then(_acknowledge(here, event, recorded.remembered))
             _start_follow_up(here, event, reflects=reflects, has_saved=bool(recorded.remembered))
             status = _status_lines(here, event, injection)
     except Busy:
@@ -185,9 +186,7 @@ def _after_tool(here: Workspace, event: Event) -> Injection:
     return injection if event.only_reads else injection.then(reminders.build(here, event))
 
 
-def _acknowledge(here: Workspace, event: Event, memory_id: int | None) -> Injection:
-    if not memory_id:
-        return from_lines()
+def _acknowledge(here: Workspace, event: Event, memory_id: int) -> Injection:
     from eunoe.hooks import prompt_hints
 
     return prompt_hints.acknowledge(here, event, memory_id)

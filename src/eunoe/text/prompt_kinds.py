@@ -1,4 +1,4 @@
-"""Telling kinds of prompt apart: chatter, and prompts that may set a rule. Also reads a compaction's summary."""
+"""Telling kinds of prompt apart: chatter, and prompts that may set a rule."""
 
 import re
 
@@ -32,8 +32,3 @@ def may_set_rule(prompt: str) -> bool:
     openings = tuple(_RULE_OPENINGS.split("|"))
     sentences = re.split(r"[.!?;] |\n", text) if any(map(text.__contains__, openings)) else []  # seldom compiled
     return "remember this" in text or any(sentence.strip().startswith(openings) for sentence in sentences)
-
-
-def compaction_summary(text: str) -> str:
-    """Return a compaction's summary, without the reasoning that the host had its model write first."""
-    return text.rpartition("<summary>")[2].partition("</summary>")[0].strip() or text
