@@ -10,7 +10,7 @@ import pytest
 from support import git, write
 
 from eunoe.store import announcements
-from eunoe.sync.engine import cycle
+from eunoe.sync.engine import sync_lock
 from eunoe.system import git_runner, jobs
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on files' sizes, and sh")
@@ -78,7 +78,7 @@ def test_a_sync_that_was_killed_before_it_began_is_replaced_at_the_next_save(tmp
     monkeypatch.setattr(jobs, "spawn", lambda _, *arguments, env: started.append(arguments))
     jobs.SYNC.schedule(home)
     jobs.set_mtime(os.path.join(home, jobs.SYNC_STARTING), time.time() - 20)
-    with cycle.lock(home):  # which it may be waiting for
+    with sync_lock.hold(home):  # which it may be waiting for
         jobs.sync_soon(home)
     assert not started
     jobs.sync_soon(home)

@@ -5,7 +5,7 @@ from relay import Bare, Relay
 from support import Eunoe
 
 import eunoe as api
-from eunoe.sync.engine import cycle
+from eunoe.sync.engine import cycle, sync_lock
 from eunoe.system.progress import no_progress
 
 
@@ -38,7 +38,7 @@ def sync():
 
     def run(hub, *devices, **details):
         for here in devices:
-            with cycle.lock(here.home):
+            with sync_lock.hold(here.home):
                 outcome = cycle.run(here, hub.remote(here.home, **details), no_progress)
         return outcome
 

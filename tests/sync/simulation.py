@@ -23,7 +23,7 @@ from eunoe.errors import Invalid
 from eunoe.memories import project_list, projects, read
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database
-from eunoe.sync.engine import cycle
+from eunoe.sync.engine import cycle, sync_lock
 from eunoe.system.progress import no_progress
 
 STEPS = {
@@ -207,7 +207,7 @@ class Simulation:
 
     def sync(self, **ways):
         ways = ways or self.random.choice([{}, {}, {}, {"pull": False}, {"push": False}])
-        with cycle.lock(self.active.here.home):
+        with sync_lock.hold(self.active.here.home):
             return cycle.run(self.active.here, self.hub.remote(self.active.home), no_progress, **ways)
 
     def crash(self):

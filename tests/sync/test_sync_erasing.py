@@ -117,6 +117,16 @@ def test_a_deleted_projects_files_are_erased_everywhere(machine, bare):
     assert holders("wombat", bare, a, b) == []
 
 
+def test_the_command_purges_the_copy_of_the_remote_without_waiting_for_a_sync(machine, bare):
+    a = machine("a")
+    a.save("Tea", "Green.")
+    write(a.home / "files", {"me.md": f"{SECRET}\n"})
+    a("sync", "init", bare, "--manual")
+    write(a.home / "files", {"me.md": "Tea.\n"})
+    a("files", "purge", "me", "--yes")
+    assert holders("wombat", bare, a) == ["remote"]
+
+
 def test_a_purged_line_does_not_come_back_through_a_merge(device, relay, sync):
     a, b = device("a"), device("b")
     write(folder(a), {"me.md": "Tea.\n"})

@@ -10,7 +10,7 @@ from support import eventually, git
 
 import eunoe as api
 from eunoe.store import changes, faults
-from eunoe.sync.engine import cycle
+from eunoe.sync.engine import sync_lock
 from eunoe.sync.git import git_command, git_sync
 from eunoe.sync.remotes import FAILURES_BEFORE_FAULT, GIT, GitConfig
 from eunoe.system import clock, jobs, locks
@@ -236,7 +236,7 @@ def test_the_cache_of_a_machine_that_only_sends_is_packed(device, bare, sync, tm
 
 def test_a_command_says_that_it_waits_for_another_cycle(machine):
     (a := machine("a"))("sync", "status")
-    with cycle.lock(str(a.home)):
+    with sync_lock.hold(str(a.home)):
         env = os.environ | a.env
         process = subprocess.Popen(["eunoe", "sync", "off"], env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         assert b"Another process is syncing" in process.stderr.readline()

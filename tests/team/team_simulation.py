@@ -24,7 +24,7 @@ from eunoe.memories import projects as own_projects
 from eunoe.memories import read
 from eunoe.store import changes
 from eunoe.store.database import digest
-from eunoe.sync.engine import cycle, teammates
+from eunoe.sync.engine import cycle, sync_lock, teammates
 from eunoe.sync.engine.channel import Enrolment, Team
 from eunoe.sync.team.client import TeamClient
 from eunoe.sync.team.transport import TeamTransport
@@ -115,7 +115,7 @@ class Simulation(simulation.Simulation):
             remotes += [self.hub.bare.remote(device.home)]
             remotes = remotes if ways else self.random.sample(remotes, self.random.randint(1, 2))
         ways = ways or self.random.choice([{}, {}, {}, {"pull": False}, {"push": False}])
-        with cycle.lock(device.here.home):
+        with sync_lock.hold(device.here.home):
             done = [cycle.run(device.here, each, no_progress, **ways) for each in remotes]
         return cycle.SyncResult(*(sum(rest, first) for first, *rest in zip(*done, strict=True)))
 

@@ -131,7 +131,7 @@ def rm(path: str, reason: str) -> None:
 @options.in_project
 def purge(path: str, yes: bool) -> None:
     """Erase the earlier versions of a file or a folder, for good. What is there now stays."""
-    from eunoe.sync.engine import cycle, file_purge
+    from eunoe.sync.engine import file_purge
 
     def amount(found: file_history.PurgedFiles) -> str:
         return f"{display.count(found.versions, 'earlier version')} of {display.line(_abridged(found.paths), 500)}"
@@ -140,8 +140,7 @@ def purge(path: str, yes: bool) -> None:
     if not yes:
         question = f"Erase {amount(file_history.purge(here, path, apply=False))}, and the reasons given, for good?"
         options.confirm(question, refusal=f"{question} That cannot be undone. Add --yes to go ahead.")
-    with cycle.lock(here.home):
-        done = file_purge.purge(here, path)
+    done = file_purge.purge(here, path)
     lines = [f"Erased {amount(done)}. Later commits have new ids."]
     if done.remaining:
         lines.append(f"The present text stays in {_abridged(done.remaining)}.")

@@ -174,12 +174,11 @@ def _folders_of(here: Workspace, project_uids: Sequence[str]) -> list[str]:
 
 def _erase_folder(here: Workspace, folder: str) -> str:
     """Erase the memory files of a project that is gone, or the next project of its name would inherit them."""
-    from eunoe.sync.engine import cycle, file_purge
+    from eunoe.sync.engine import file_purge
 
     try:
         editing.remove(here, folder, "Delete the project")
-        with cycle.lock(here.home):
-            file_purge.purge(here, folder)
+        file_purge.purge(here, folder)
     except EunoeError as error:
         purge = erasure_report.purge_command(folder)
         step = f"Delete {file_paths.on_disk(here.home, folder)} if it is there, and run `{purge}`."

@@ -19,13 +19,13 @@ def main(home: str) -> None:
         return
     from eunoe.api import access
     from eunoe.store.database import Database
-    from eunoe.sync.engine import cycle
+    from eunoe.sync.engine import sync_lock
     from eunoe.sync.git import git_sync
     from eunoe.sync.remotes import GIT, TEAM, update_schedule
     from eunoe.sync.team import team_sync
     from eunoe.system.progress import no_progress
 
-    with cycle.lock(home):  # while another cycle runs, this process stands for every save that is made
+    with sync_lock.hold(home):  # while another cycle runs, this process stands for every save that is made
         jobs.SYNC.schedule(home)
         disk.remove(starting)
     update_schedule(home)  # an erasure starts this job even if the user syncs by hand

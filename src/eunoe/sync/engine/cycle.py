@@ -5,17 +5,16 @@ from typing import NamedTuple
 
 from eunoe.api.erasure import erase
 from eunoe.embeddings import worker_client
-from eunoe.errors import Busy, EunoeError
+from eunoe.errors import EunoeError
 from eunoe.memories.workspace import Workspace
 from eunoe.store import changes, tombstones
 from eunoe.store.database import Database, digest
 from eunoe.sync.engine import apply, conversation_sync, erasure_sync, file_purge, incoming, outgoing, stored
 from eunoe.sync.engine.channel import Channel, Own, Team, read_progress
 from eunoe.sync.protocol.transport import PushConflict, Transport
-from eunoe.system import clock, jobs, locks
+from eunoe.system import clock
 from eunoe.system.progress import Progress
 
-_LOCK_TIMEOUT = 10 * clock.MINUTE  # for another cycle, which may be a new device's first
 _ATTEMPTS = 4
 
 
@@ -37,12 +36,6 @@ class SyncResult(NamedTuple):
     set_aside: int  # records on the remote that could not be taken in, from this cycle or an earlier one
     too_new: int
     notes: list[str]
-
-
-def lock(home: str) -> locks.Lock:
-    """Return the lock that allows one cycle at a time in a home, whichever the remote."""
-    busy = Busy("Another process is syncing. Try again when it has finished.")
-    return locks.Lock(os.path.join(home, jobs.SYNC_LOCK), _LOCK_TIMEOUT, busy, pause=0.05)
 
 
 def run(here: Workspace, remote: Remote, progress: Progress, *, pull: bool = True, push: bool = True) -> SyncResult:

@@ -16,14 +16,22 @@ from eunoe.files import file_paths
 from eunoe.memories.workspace import Workspace
 from eunoe.store import backups, changes
 from eunoe.store.database import AMONG, Database, digest
-from eunoe.sync.engine import file_sync
+from eunoe.sync.engine import file_sync, sync_lock
 from eunoe.sync.protocol import records
 from eunoe.sync.protocol.merge_rule import VersionGraph
 from eunoe.sync.protocol.records import File
 
 
 def purge(here: Workspace, typed: str) -> PurgedFiles:
-    """Erase the earlier versions of a file or a folder. Call it with sync's lock held."""
+    """Erase the earlier versions of a file or a folder, once no sync cycle is running."""
+    with sync_lock.hold(here.home):
+        done = _purge(here, typed)
+    if done.synced:
+        erase.remove_sync_cache(here.db)  # which needs the lock itself
+    return done
+
+
+def _purge(here: Workspace, typed: str) -> PurgedFiles:
     db = here.db
     if file_history.are_synced(db):
         file_history.purge(here, typed, apply=False)  # refuses an agent or an unknown path before anything changes
@@ -135,7 +143,7 @@ def _purge_descendants(db: Database) -> list[str]:
 
 
 def _erase_copies(db: Database, purged: Collection[str], version_uids: Collection[str]) -> None:
-    """Make reflection's edits of these files, the backups and the copy of the remote follow a purge."""
+    """Make reflection's edits of these files, and the backups, follow a purge."""
     files = [file for uid in version_uids if (file := file_sync.version(db, uid))]
     names = set(map(file_paths.fold, purged))
 
@@ -151,8 +159,6 @@ def _erase_copies(db: Database, purged: Collection[str], version_uids: Collectio
     with backups.lock(db.home, db.timeout):
         rewrite.clean_backups(db.home, clean)
         blank_proposals(db, lambda field, _: file_paths.fold(field) in names)
-    if files:
-        erase.remove_sync_cache(db)
     db.truncate_wal()
 
 

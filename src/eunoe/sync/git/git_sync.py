@@ -14,7 +14,7 @@ from eunoe.files import file_paths
 from eunoe.memories import places, projects
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database
-from eunoe.sync.engine import channel, cycle
+from eunoe.sync.engine import channel, cycle, sync_lock
 from eunoe.sync.engine.channel import LeftOut, Own
 from eunoe.sync.engine.cycle import Remote, SyncResult
 from eunoe.sync.git import git_command
@@ -27,7 +27,7 @@ from eunoe.text import display, intake
 def sync(here: Workspace, progress: Progress, *, pull: bool = True, push: bool = True) -> SyncResult:
     """Run one cycle with the git remote. Its outcome decides when the next starts in the background."""
     GIT.require(here.home)  # before waiting for the lock
-    with cycle.lock(here.home):
+    with sync_lock.hold(here.home):
         config = GIT.require(here.home)
         audience, transport = Own(config.left_out, config.prompts, config.history), GitTransport(here.home, config.url)
         remote = Remote(GIT.name, git_command.redact_url(config.url), audience, transport)
@@ -86,7 +86,7 @@ def count_files(home: str) -> Counter[str]:
 
 def configure(home: str, config: GitConfig, *, check: bool = False) -> None:
     """Save the config. With `check`, do so only if the remote answers."""
-    with cycle.lock(home):
+    with sync_lock.hold(home):
         if check:
             GitTransport(home, config.url).list_branches()
             GIT.backoff.clear(home)
@@ -95,7 +95,7 @@ def configure(home: str, config: GitConfig, *, check: bool = False) -> None:
 
 def leave(db: Database) -> None:
     """Turn git sync off, leaving the remote and the store as they are. What is left out is kept for the next time."""
-    with cycle.lock(db.home):
+    with sync_lock.hold(db.home):
         left_out: tuple[LeftOut, ...] = ()
         with suppress(Unavailable):
             left_out = last_config(db.home).left_out

@@ -11,7 +11,7 @@ from eunoe.memories import kinds, projects
 from eunoe.memories.projects import Project
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database
-from eunoe.sync.engine import channel, cycle
+from eunoe.sync.engine import channel, sync_lock
 from eunoe.sync.git import git_sync
 from eunoe.sync.protocol import wire
 from eunoe.sync.protocol.wire import Grant
@@ -71,7 +71,7 @@ def enrol(here: Workspace, planned: EnrolmentPlan, *, keep_in_git: bool) -> None
     before = _find_enrolled(db, project)
     if not (keep_in_git or before):  # teammates' memories do not belong on a remote of one's own
         git_sync.configure(home, git_sync.with_left_out(db, git_sync.last_config(home), [project.name]))
-    with cycle.lock(home):
+    with sync_lock.hold(home):
         known, since = TEAM.require(home), before.since if before else clock.now()
         entry = EnrolledProject(project.uid, grant.stream, grant.name, 0 if planned.sends_existing else since)
         others = tuple(each for each in known.enrolled if each.stream != grant.stream)
@@ -84,7 +84,7 @@ def enrol(here: Workspace, planned: EnrolmentPlan, *, keep_in_git: bool) -> None
 
 def unenrol(here: Workspace) -> EnrolledProject:
     """Stop sharing the workspace's project, offline too. Nothing is removed from the server or the store."""
-    with cycle.lock(here.home):
+    with sync_lock.hold(here.home):
         known = TEAM.require(here.home)
         erased = (each for each in known.enrolled if not projects.by_uid(here.db, each.project_uid))
         ours = _find_enrolled(here.db, here.project) or next((each for each in erased if each.name == here.name), None)

@@ -12,7 +12,7 @@ from eunoe.memories import kinds, projects
 from eunoe.memories.workspace import Workspace
 from eunoe.store import announcements, retractions
 from eunoe.store.database import Database
-from eunoe.sync.engine import cycle
+from eunoe.sync.engine import cycle, sync_lock
 from eunoe.sync.engine.channel import Enrolment, Team
 from eunoe.sync.engine.cycle import Remote, SyncResult
 from eunoe.sync.protocol import records, server_url, wire
@@ -53,7 +53,7 @@ def join(db: Database, url: str, token: str, in_background: bool | None = None) 
     """Save the server and token, if it accepts the token, and return the grants. A new server unenrols all projects."""
     url, token, home = server_url.validate(url), membership.parse_token(token), db.home
     found = handshake(url, token)
-    with cycle.lock(home):
+    with sync_lock.hold(home):
         if not (known := TEAM.read(home)) or known.url != url:
             _clear(db)  # first, so that no crash leaves the new token beside the old address
             known = TeamConfig(url, found.user)
@@ -66,13 +66,13 @@ def join(db: Database, url: str, token: str, in_background: bool | None = None) 
 
 
 def set_background(home: str, in_background: bool) -> None:
-    with cycle.lock(home):
+    with sync_lock.hold(home):
         TEAM.write(home, replace(TEAM.require(home), background=in_background))
 
 
 def leave(db: Database) -> None:
     """Remove the config and the token. Erasures go on waiting, unless this is called again with no team."""
-    with cycle.lock(db.home):
+    with sync_lock.hold(db.home):
         if not os.path.exists(TEAM.path(db.home)):
             retractions.clear(db)
         _clear(db)
@@ -99,7 +99,7 @@ def sync(here: Workspace, progress: Progress) -> SyncResult:
     """Run one cycle with the team server, deliver the waiting erasures, and record the outcome."""
     db, home = here.db, here.home
     TEAM.require(home)  # before waiting for the lock
-    with cycle.lock(home):
+    with sync_lock.hold(home):
         team = _unenrol_merged(db)
         if not (team.enrolled or team.due_erasures(db)):
             raise Invalid("No project is enrolled. Run `eunoe cloud enroll` in one.")
