@@ -31,7 +31,7 @@ import psutil
 from eunoe.hooks import entry
 from eunoe.retrieval import vectors
 from eunoe.store.database import Database
-from eunoe.system import home as files
+from eunoe.system import disk as files
 from eunoe.system import jobs
 
 MB, DISK = 1 << 20, 192 << 20

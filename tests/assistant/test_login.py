@@ -19,7 +19,7 @@ from eunoe.errors import EunoeError, Unavailable
 from eunoe.llm import account, choice, completion, oauth, providers
 from eunoe.llm.answers import OutOfCredit, Question
 from eunoe.settings import Settings
-from eunoe.system import home
+from eunoe.system import disk
 
 PLAN, QUESTION = choice.parse("chatgpt:scripted"), Question("Be brief.", "Hello?", 50)
 
@@ -38,7 +38,7 @@ def openai(monkeypatch):
 
 def keep(openai, lasting=3600):
     tokens = account.Tokens(**openai.issue(lasting))
-    account.save(home.locate(), account.Account("urn:uuid:1", "oaiapp_1", "ada@example.com", tokens))
+    account.save(disk.locate_home(), account.Account("urn:uuid:1", "oaiapp_1", "ada@example.com", tokens))
 
 
 def paste(openai, change=lambda address: [address], is_new=False):
@@ -48,7 +48,7 @@ def paste(openai, change=lambda address: [address], is_new=False):
         for line in change(openai.consent(links[0])):
             yield line
 
-    asyncio.run(oauth.sign_in(home.locate(), links.append, pasted(), notes.append, is_new=is_new))
+    asyncio.run(oauth.sign_in(disk.locate_home(), links.append, pasted(), notes.append, is_new=is_new))
     return notes
 
 
@@ -135,7 +135,7 @@ def test_signing_out_stops_a_model_that_is_in_use(openai):
     async def talk():
         agent = Agent(providers.build_model(PLAN))
         await agent.run("One")
-        oauth.sign_out(home.locate())
+        oauth.sign_out(disk.locate_home())
         await agent.run("Two")
 
     keep(openai)
@@ -154,7 +154,7 @@ def test_several_users_of_one_sign_in_spend_its_refresh_token_once(openai, monke
         eventually(lambda: len(waiting) == 3)
         openai.may_renew.set()
     assert [each.result().text for each in answers] == ["Hello."] * 3
-    assert (openai.grants, account.require(home.locate()).refresh_token) == (["refresh_token"], openai.refresh)
+    assert (openai.grants, account.require(disk.locate_home()).refresh_token) == (["refresh_token"], openai.refresh)
 
 
 def test_an_interruption_during_a_renewal_does_not_lose_the_new_token(openai):
@@ -168,7 +168,7 @@ def test_an_interruption_during_a_renewal_does_not_lose_the_new_token(openai):
     keep(openai, lasting=-1)
     openai.may_renew.clear()
     asyncio.run(interrupted())
-    assert account.require(home.locate()).refresh_token == openai.refresh == "refresh-2"
+    assert account.require(disk.locate_home()).refresh_token == openai.refresh == "refresh-2"
 
 
 def test_a_sign_in_that_has_ended_or_is_damaged_says_to_sign_in(openai, user_home):

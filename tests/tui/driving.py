@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager
 import pytest
 from textual.events import Key
 
-from eunoe.system import home
+from eunoe.system import disk
 from eunoe.text import i18n
 from eunoe.ui.tui import base_screen
 from eunoe.ui.tui.app import EunoeApp
@@ -77,7 +77,9 @@ async def tui(*keys, size=(80, 24), **options):
     """An error that the test has not taken out of `errors` fails it."""
     calm, base_screen.RECHECK_DELAY = base_screen.RECHECK_DELAY, 0
     try:
-        async with EunoeApp(home.locate(), os.getcwd(), **options).run_test(size=size, notifications=True) as pilot:
+        async with EunoeApp(disk.locate_home(), os.getcwd(), **options).run_test(
+            size=size, notifications=True
+        ) as pilot:
             user = User(pilot)
             await user.until(lambda: user.app.screen.is_loaded or user.errors or user.app._notifications)
             await user.press(*keys)

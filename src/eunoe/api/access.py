@@ -13,8 +13,7 @@ from eunoe.settings import Settings
 from eunoe.store import spool
 from eunoe.store.append_log import TOMBSTONES
 from eunoe.store.database import Database
-from eunoe.system import home as disk
-from eunoe.system import jobs
+from eunoe.system import disk, jobs
 
 _LOCK_TIMEOUT = 0.1  # seconds; a read must not wait long for a store that is still busy
 _REPLAY_TIME = 2  # seconds; what is left of the spool waits for the next request
@@ -32,7 +31,7 @@ def open(
         raise Invalid(f"There is no folder {folder}.")
     if origin not in get_args(Origin):
         raise Invalid(f"The origin must be one of: {', '.join(get_args(Origin))}.")
-    db = Database(os.path.abspath(os.path.expanduser(home)) if home else disk.locate())
+    db = Database(os.path.abspath(os.path.expanduser(home)) if home else disk.locate_home())
     if callers.is_run_by_agent():
         db.restrict_to_coding_agent()
     return open_workspace(db, folder, project=project, origin=origin)

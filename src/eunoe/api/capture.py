@@ -13,8 +13,7 @@ from eunoe.memories.workspace import Workspace
 from eunoe.settings import Settings, opt_out
 from eunoe.store import spool
 from eunoe.store.database import Database, digest
-from eunoe.system import clock
-from eunoe.system import home as disk
+from eunoe.system import clock, disk
 
 if TYPE_CHECKING:
     from eunoe.text.triggers import Capture

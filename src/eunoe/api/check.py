@@ -10,7 +10,7 @@ from eunoe.memories.browse import MemoryPage, Timeline
 from eunoe.memories.filters import EVERYTHING_HERE, Only
 from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
-from eunoe.system import home
+from eunoe.system import disk
 from eunoe.system.progress import Progress, no_progress
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ def check_file(path: str, progress: Progress = no_progress) -> list["Claim"]:
         raise Invalid(f"There is no file {path}. Name a Markdown file, such as AGENTS.md.")
     if os.path.getsize(path) > MAX_MANUAL_BYTES:
         raise Invalid(f"{path} is over the limit of 2 MiB. Split it.")
-    if "\0" in (text := home.read(path)):
+    if "\0" in (text := disk.read(path)):
         raise Invalid(f"{path} is not text in UTF-8. Save it as that.")
     own = places.locate(os.path.dirname(path))
     place = own if own.checkout else places.locate(".")

@@ -9,7 +9,7 @@ from eunoe.errors import Invalid, NotFound
 from eunoe.memories import kinds, scratch, write
 from eunoe.memories.workspace import Workspace
 from eunoe.memories.write import Draft
-from eunoe.system import home
+from eunoe.system import disk
 from eunoe.text import intake, quotations, triggers
 from eunoe.text.triggers import Capture
 
@@ -80,7 +80,7 @@ def read_file(path: str) -> str:
         raise Invalid(f"{path} is not a plain file. To read a pipe, give it to `eunoe ingest -`.")
     if os.path.getsize(path) > 4 * MAX_CHARACTERS:
         raise Invalid(f"{path} has more than the limit of {MAX_CHARACTERS:,} characters. Split it.")
-    if "\0" in (text := home.read(path)):
+    if "\0" in (text := disk.read(path)):
         raise Invalid(f"{path} is not text in UTF-8. Save it as that, and try again.")
     return text
 

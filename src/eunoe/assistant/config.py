@@ -13,8 +13,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 from eunoe import settings
 from eunoe.assistant.tools.context import ToolContext
 from eunoe.errors import Invalid
-from eunoe.system import extras
-from eunoe.system import home as disk
+from eunoe.system import disk, extras
 from eunoe.text import encoding, redact
 
 TOKEN, ALLOWED = "TELEGRAM_BOT_TOKEN", "TELEGRAM_ALLOWED_USER_IDS"

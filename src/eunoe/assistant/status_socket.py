@@ -15,8 +15,7 @@ import psutil
 from eunoe.assistant import config
 from eunoe.history import turn_tombstones
 from eunoe.store.append_log import TOMBSTONES
-from eunoe.system import clock
-from eunoe.system import home as disk
+from eunoe.system import clock, disk
 
 _TIMEOUT = 10  # seconds
 

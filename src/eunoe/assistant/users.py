@@ -14,7 +14,7 @@ from eunoe.errors import Invalid
 from eunoe.history import browse
 from eunoe.hosts.said import USER
 from eunoe.store.database import digest
-from eunoe.system import home as disk
+from eunoe.system import disk
 
 OWNER = 0  # the owner's chat, on Telegram and in the terminal. A guest's chat is their number
 _TURNS_TRIED, _MESSAGE_NUMBERS_TRIED = 3, 50_000  # about a second's work, once

@@ -13,7 +13,7 @@ from eunoe.cli.common import options, output, views
 from eunoe.errors import Invalid
 from eunoe.memories import permissions
 from eunoe.setup import assistant_service
-from eunoe.system import home
+from eunoe.system import disk
 
 
 @click.group(cls=output.JsonGroup)
@@ -47,16 +47,16 @@ def setup(model: str | None, base_url: str | None, users: str | None, time_zone:
                     raise
                 output.note(str(error))  # ask again, so that the earlier answers are not lost
 
-    main, has_bot = configure(home.locate(), ask, model, base_url, users, time_zone)
+    main, has_bot = configure(disk.locate_home(), ask, model, base_url, users, time_zone)
     step = "eunoe assistant run" if has_bot else "eunoe assistant chat"
-    facts = {"model": str(main), "telegram": has_bot, "file": str(config.env_file(home.locate())), "next": step}
+    facts = {"model": str(main), "telegram": has_bot, "file": str(config.env_file(disk.locate_home())), "next": step}
     output.answer(facts, f"Saved in {facts['file']}, which only you can read. Start it with `{step}`.")
 
 
 @assistant_command.command()
 def run() -> None:
     """Serve Telegram until it is stopped."""
-    place = home.locate()
+    place = disk.locate_home()
     chosen = config.load(place)
     readiness.require_telegram(place, chosen)
     readiness.choose_models(settings.load(place))
@@ -74,7 +74,7 @@ def chat() -> None:
         output.answer({"text": text}, f"{text}\n" if sys.stdout.isatty() else text)
 
     permissions.require_user(None, "talk to their assistant")  # it would reveal confidential memories to an agent
-    place = home.locate()
+    place = disk.locate_home()
     chosen = config.load(place)
     readiness.choose_models(settings.load(place))
     with readiness.instance_lock(place):
@@ -96,7 +96,7 @@ def share(id: int) -> None:
 @click.option("--dry-run", is_flag=True, help="Change nothing, and show the file.")
 def service_command(uninstall: bool, dry_run: bool) -> None:
     """Keep the assistant running, under systemd or launchd."""
-    unit = assistant_service.describe(home.locate())
+    unit = assistant_service.describe(disk.locate_home())
     path = str(unit.path)
     if dry_run:
         output.note(f"This would be {'removed from' if uninstall else 'written to'} {path}:")
@@ -112,7 +112,7 @@ def service_command(uninstall: bool, dry_run: bool) -> None:
             {"path": path, "change": change, "start": unit.start, "logs": unit.logs},
             f"{change.capitalize()}: {path}\nStart it:{_listed(unit.start)}\nFollow it:{_listed([unit.logs])}",
         )
-        output.note(f"It does not get this shell's variables. Keep its keys in {config.env_file(home.locate())}.")
+        output.note(f"It does not get this shell's variables. Keep its keys in {config.env_file(disk.locate_home())}.")
 
 
 def _listed(commands: list[str]) -> str:
@@ -126,7 +126,7 @@ def browser_command(url: str) -> None:
     from eunoe.assistant.tools import chromium
     from eunoe.assistant.tools.address_guard import AddressGuard
 
-    context = config.tool_context(home.locate(), config.load(home.locate()))
+    context = config.tool_context(disk.locate_home(), config.load(disk.locate_home()))
     output.note("Sign in, then close the window. The assistant can then act as you on those sites.")
     asyncio.run(chromium.sign_in(context, AddressGuard(context.allowed_hosts), url))
     output.answer({"profile": str(context.private / "browser")}, "The assistant's browser keeps those sign-ins.")

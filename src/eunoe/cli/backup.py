@@ -7,7 +7,7 @@ import click
 from eunoe.api.backup import create, recovery
 from eunoe.cli.common import options, output
 from eunoe.store import backups
-from eunoe.system import clock, home
+from eunoe.system import clock, disk
 from eunoe.text import display
 
 
@@ -30,7 +30,7 @@ def backup_command(context: click.Context) -> None:
 @backup_command.command("list")
 def list_backups() -> None:
     """List the backups, and the damaged files that were set aside."""
-    found, damaged = backups.listing(home.locate()), backups.damaged(home.locate())
+    found, damaged = backups.listing(disk.locate_home()), backups.damaged(disk.locate_home())
     rows = [(each.name, clock.ago(each.made_at), _size(each.bytes)) for each in found]
     parts = [output.table(("Backup", "Made", "Size"), rows) if rows else "No backups yet. `eunoe backup` makes one."]
     if damaged:
@@ -43,12 +43,12 @@ def list_backups() -> None:
 @options.yes
 def restore(backup: str | None, yes: bool) -> None:
     """Go back to BACKUP, a name or a file: by default, the newest. The present store is kept."""
-    path = recovery.find_backup(home.locate(), backup)
+    path = recovery.find_backup(disk.locate_home(), backup)
     name = display.line(os.path.basename(path))
     if not yes:
         options.confirm(f"Go back to {name}? What was saved since is set aside.")
     with output.progress() as progress:
-        done = recovery.restore(home.locate(), path, progress)
+        done = recovery.restore(disk.locate_home(), path, progress)
     lines = [f"Restored {display.count(done.memories, 'memory')} from {name}."]
     if (aside := done.set_aside) and aside.reason == "replaced":
         lines.append(f"To undo that: `eunoe backup restore {aside.name}`.")

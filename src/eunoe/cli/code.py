@@ -11,7 +11,7 @@ from eunoe.code import architecture, impact, limits, rendering, search, status, 
 from eunoe.code.codebase import Codebase
 from eunoe.code.index import Index
 from eunoe.memories import places
-from eunoe.system import home
+from eunoe.system import disk
 from eunoe.text import display
 
 Result = TypeVar("Result")
@@ -100,7 +100,7 @@ def show_status(repo: str | None) -> None:
 @_repo
 def forget_index(everything: bool, repo: str | None) -> None:
     """Delete the index. The source and the memories are not touched."""
-    store = home.locate()
+    store = disk.locate_home()
     if everything:
         freed = sum(storage.delete(store, each.file) for each in storage.list_indexes(store))
     else:
@@ -110,7 +110,7 @@ def forget_index(everything: bool, repo: str | None) -> None:
 
 
 def _codebase(repo: str | None) -> Codebase:
-    return Codebase(home.locate(), repo or places.locate(".").root)
+    return Codebase(disk.locate_home(), repo or places.locate(".").root)
 
 
 def _answer(

@@ -6,7 +6,7 @@ import click
 
 from eunoe import settings
 from eunoe.cli.common import options, output
-from eunoe.system import home
+from eunoe.system import disk
 from eunoe.text import display
 
 _NAME = click.argument("name", shell_complete=options.completer(settings.HELP))
@@ -18,7 +18,7 @@ def _format_value(value: object) -> str:
 
 def _answer_setting(name: str) -> None:
     name = settings.validate_name(name)
-    value = getattr(settings.load(home.locate()), name)
+    value = getattr(settings.load(disk.locate_home()), name)
     output.answer({"name": name, "value": value}, _format_value(value))
     if os.environ.get(variable := f"EUNOE_{name.upper()}"):
         output.note(f"{variable} is set, and overrides the file.")
@@ -35,13 +35,13 @@ def config_command(context: click.Context) -> None:
 @config_command.command("list")
 def list_settings() -> None:
     """Show every setting."""
-    chosen, problems = settings.load_with_problems(home.locate())
+    chosen, problems = settings.load_with_problems(disk.locate_home())
     lines = [
         f"{output.bold(name)} = {_format_value(value)}\n    {output.dim(settings.HELP[name])}"
         for name, value in chosen._asdict().items()
     ]
     lines += [output.warn(display.line(problem)) for problem in problems]
-    path = settings.path(home.locate())
+    path = settings.path(disk.locate_home())
     output.answer({"path": path, "settings": chosen, "problems": problems}, "\n".join([*lines, f"\nFile: {path}"]))
 
 
@@ -57,7 +57,7 @@ def get(name: str) -> None:
 @click.argument("value")
 def set_setting(name: str, value: str) -> None:
     """Change one setting."""
-    settings.change(home.locate(), name, value)
+    settings.change(disk.locate_home(), name, value)
     _answer_setting(name)
 
 
@@ -65,5 +65,5 @@ def set_setting(name: str, value: str) -> None:
 @_NAME
 def unset(name: str) -> None:
     """Put one setting back to its default."""
-    settings.change(home.locate(), name, None)
+    settings.change(disk.locate_home(), name, None)
     _answer_setting(name)

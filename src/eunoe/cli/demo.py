@@ -14,7 +14,7 @@ from eunoe.cli.common import output, views
 from eunoe.embeddings import worker_client
 from eunoe.hooks import agent_instructions, dispatch
 from eunoe.hosts.events import Event, Moment
-from eunoe.system import home as disk
+from eunoe.system import disk
 from eunoe.system.progress import no_progress
 from eunoe.tools import table
 from eunoe.tools.dispatch import Caller

@@ -10,7 +10,7 @@ import click
 from eunoe.cli.common import output, views
 from eunoe.doctor import table
 from eunoe.doctor.findings import CheckContext
-from eunoe.system import home
+from eunoe.system import disk
 from eunoe.text import display
 
 _COLOURS = {"ok": "green", "skipped": None, "warning": "yellow", "error": "red", "mended": "green"}
@@ -25,7 +25,9 @@ def _tool_names(spec: str) -> list[str]:
 
 def check_context() -> CheckContext:
     """Return what the checks run against. It is closed when the command ends."""
-    return click.get_current_context().with_resource(closing(CheckContext(home.locate(), os.getcwd(), _tool_names)))
+    return click.get_current_context().with_resource(
+        closing(CheckContext(disk.locate_home(), os.getcwd(), _tool_names))
+    )
 
 
 def format_check(code: str, severity: str, detail: str, fix: str = "") -> str:

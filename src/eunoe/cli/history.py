@@ -13,7 +13,7 @@ from eunoe.history.turn_filters import Only
 from eunoe.hosts import transcripts
 from eunoe.memories.workspace import Workspace
 from eunoe.retrieval.candidates import MOST_RESULTS
-from eunoe.system import clock, home
+from eunoe.system import clock, disk
 from eunoe.text import display
 
 _EMPTY = "History is empty. `eunoe history import` reads your agents' past sessions, and keeps the new ones."
@@ -150,7 +150,7 @@ def forget(turns: tuple[str, ...], everything: bool, apply: bool, **given: str |
 
 def offer(interactive: bool) -> str:
     """Ask once, during set-up, whether to keep history and import the past. Return the text to print."""
-    store = home.locate()
+    store = disk.locate_home()
     if not interactive or settings.is_set(store, "keep_history"):
         return ""
     click.echo("\nEunoe can keep what you and your agents say, for both to search later. It is redacted, leaves out")

@@ -15,7 +15,7 @@ from eunoe.memories import kinds, scratch
 from eunoe.setup import host_files, other_memory_tools
 from eunoe.setup.other_memory_tools import OtherTool
 from eunoe.store.database import STORE
-from eunoe.system import home
+from eunoe.system import disk
 from eunoe.text import display
 from eunoe.transfer.importers import discovery, pipeline
 from eunoe.transfer.importers.discovery import FoundStore
@@ -86,7 +86,7 @@ def _find_stores() -> tuple[list[FoundStore], list[OtherTool]]:
     if not (stores := discovery.candidates(each.graph for each in connected if each.graph)):
         return [], connected
     with ExitStack() as stack:
-        if os.path.exists(os.path.join(home.locate(), STORE)):
+        if os.path.exists(os.path.join(disk.locate_home(), STORE)):
             here = options.here(may_be_new=True)
         else:  # listing must not create a store
             here = stack.enter_context(access.open(home=stack.enter_context(TemporaryDirectory())))

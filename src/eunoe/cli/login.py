@@ -14,7 +14,7 @@ from eunoe.cli.common import output
 from eunoe.errors import Invalid
 from eunoe.llm import account, choice
 from eunoe.llm.account import Account
-from eunoe.system import home
+from eunoe.system import disk
 
 _ANTHROPIC = (
     "Anthropic's terms forbid other programs to sign in with a Claude subscription, so Claude is by API key. "
@@ -34,7 +34,7 @@ def login_command() -> None:
 @click.option("--out", is_flag=True, help="Sign out.")
 def openai_command(no_browser: bool, is_new: bool, out: bool) -> None:
     """Sign in with ChatGPT. It works over SSH too."""
-    store = home.locate()
+    store = disk.locate_home()
     if out and not account.load(store).tokens:
         return _answer_status(account.load(store))
     choice.require_libraries("Signing in", "openai")
@@ -66,7 +66,7 @@ def anthropic_command() -> None:
 @login_command.command("status")
 def status_command() -> None:
     """Say who is signed in, without asking OpenAI."""
-    _answer_status(account.load(home.locate()))
+    _answer_status(account.load(disk.locate_home()))
 
 
 def _answer_status(saved: Account) -> None:

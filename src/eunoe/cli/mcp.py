@@ -5,7 +5,7 @@ import os
 import click
 
 from eunoe.memories import projects
-from eunoe.system import home
+from eunoe.system import disk
 from eunoe.tools import dispatch, table
 
 
@@ -20,7 +20,7 @@ def mcp_command(tools: str, project: str | None, repo: str | None, workspace: st
     """Serve the memory tools over MCP, on standard input and output."""
     chosen = table.select(tools)
     project = project and projects.clean_name(project)
-    caller = dispatch.Caller(home.locate(), os.getcwd(), project, repo, workspace=workspace)
+    caller = dispatch.Caller(disk.locate_home(), os.getcwd(), project, repo, workspace=workspace)
     from eunoe.tools import mcp  # slow to load, so a mistake in the options is reported first
 
     mcp.serve(caller, chosen)

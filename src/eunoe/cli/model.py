@@ -8,7 +8,7 @@ from eunoe import settings
 from eunoe.api import embedding_model
 from eunoe.cli.common import options, output
 from eunoe.embeddings import catalog
-from eunoe.system import home
+from eunoe.system import disk
 from eunoe.text import display
 
 
@@ -32,7 +32,7 @@ def install(name: str | None, source: Path | None) -> None:
     setting, and memories are embedded again.
     """
     with output.progress() as progress:
-        name, was_there = embedding_model.install(home.locate(), name, source, progress)
+        name, was_there = embedding_model.install(disk.locate_home(), name, source, progress)
     done = f"{display.line(name)} is {'already ' if was_there else ''}installed."
     output.answer({"name": name, "installed": True, "folder": catalog.folder(name)}, done)
 
@@ -50,7 +50,7 @@ def model_status() -> None:
 @click.argument("name", required=False)
 def remove(name: str | None) -> None:
     """Remove the model, or another one. Search goes on by words."""
-    name = name or settings.load(home.locate()).model
-    removed = embedding_model.remove(home.locate(), name)
+    name = name or settings.load(disk.locate_home()).model
+    removed = embedding_model.remove(disk.locate_home(), name)
     text = f"Removed {name}." if removed else f"{name} is not installed."
     output.answer({"name": name, "removed": removed}, display.line(text))

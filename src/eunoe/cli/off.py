@@ -4,7 +4,7 @@ import click
 
 from eunoe.cli.common import output
 from eunoe.settings import opt_out
-from eunoe.system import home
+from eunoe.system import disk
 from eunoe.text import display
 
 
@@ -12,7 +12,7 @@ from eunoe.text import display
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, resolve_path=True), default=".")
 def off_command(folder: str) -> None:
     """Stop all capture and injection in a folder and below it."""
-    opt_out.set_folder(home.locate(), folder, on=False)
+    opt_out.set_folder(disk.locate_home(), folder, on=False)
     done = f"Eunoe is off in {display.line(folder)}. Its memories stay; `eunoe on` undoes this."
     output.answer({"folder": folder, "on": False}, done)
 
@@ -21,8 +21,8 @@ def off_command(folder: str) -> None:
 @click.argument("folder", type=click.Path(file_okay=False, resolve_path=True), default=".")
 def on_command(folder: str) -> None:
     """Undo `eunoe off`."""
-    opt_out.set_folder(home.locate(), folder, on=True)
-    reason = opt_out.off_reason(home.locate(), folder)
+    opt_out.set_folder(disk.locate_home(), folder, on=True)
+    reason = opt_out.off_reason(disk.locate_home(), folder)
     if reason == "EUNOE_OFF":
         text = "Eunoe is still off in this shell, because EUNOE_OFF is set."
     elif reason:

@@ -11,7 +11,7 @@ from eunoe.errors import EunoeError
 from eunoe.llm import choice
 from eunoe.reflect import budget, rollback, run_log, runner
 from eunoe.reflect.run_log import Run
-from eunoe.system import clock, home
+from eunoe.system import clock, disk
 from eunoe.text import display
 
 
@@ -93,7 +93,7 @@ def _format_run(run: Run) -> str:
 
 def offer(interactive: bool) -> str:
     """Ask once, during set-up, whether to turn reflection on. Return the text to print."""
-    store = home.locate()
+    store = disk.locate_home()
     if settings.is_set(store, "reflect"):
         return ""
     if not interactive:

@@ -9,7 +9,7 @@ import click
 
 from eunoe.cli.common import output
 from eunoe.errors import Unavailable
-from eunoe.system import home
+from eunoe.system import disk
 
 
 @click.command(cls=output.JsonCommand)
@@ -30,7 +30,7 @@ def serve_command(
     from eunoe.ui.web.service import Service
 
     api, mcp = table.select(tools or "all"), table.select(tools or "core")
-    service = Service(home.locate(), os.getcwd(), project and projects.clean_name(project), api, mcp)
+    service = Service(disk.locate_home(), os.getcwd(), project and projects.clean_name(project), api, mcp)
     address, token_file = sockets.resolve(host, port), os.path.join(service.home, credentials.FILE)
     own_keys = credentials.Credentials.load(service.home)
     with service.open() as here:

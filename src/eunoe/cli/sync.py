@@ -13,7 +13,7 @@ from eunoe.sync.engine import teammates
 from eunoe.sync.git import git_command, git_status, git_sync
 from eunoe.sync.git.git_status import GitStatus
 from eunoe.sync.remotes import GIT, GitConfig
-from eunoe.system import home, locks
+from eunoe.system import disk, locks
 from eunoe.system.jobs import SYNC_LOCK
 from eunoe.text import display
 
@@ -36,7 +36,9 @@ _background = click.option("--background/--manual", default=None, help="Sync by 
 @click.pass_context
 def sync_command(context: click.Context) -> None:
     """Keep your machines' memories the same, through a git remote."""
-    if context.invoked_subcommand not in ("status", "undo") and locks.is_held(os.path.join(home.locate(), SYNC_LOCK)):
+    if context.invoked_subcommand not in ("status", "undo") and locks.is_held(
+        os.path.join(disk.locate_home(), SYNC_LOCK)
+    ):
         output.note("Another process is syncing. This waits for it.")
     if not context.invoked_subcommand:
         _sync_and_report(options.here())

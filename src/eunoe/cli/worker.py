@@ -4,7 +4,7 @@ import click
 
 from eunoe.cli.common import output
 from eunoe.embeddings import worker_client
-from eunoe.system import clock, home, jobs, worker_protocol
+from eunoe.system import clock, disk, jobs, worker_protocol
 from eunoe.text import display
 
 
@@ -16,7 +16,7 @@ def worker_command() -> None:
 @worker_command.command("status")
 def worker_status() -> None:
     """Show whether the worker is running."""
-    store = home.locate()
+    store = disk.locate_home()
     facts, error = worker_client.status(store), jobs.WORKER.backoff.cause(store)
     if facts:
         text = f"Running as process {facts['pid']}, started {clock.ago(facts['started_at'])}, with {facts['model']}."
@@ -32,5 +32,5 @@ def worker_status() -> None:
 @worker_command.command()
 def stop() -> None:
     """Stop the worker. Nothing is lost, and it starts again when needed."""
-    stopped = worker_client.stop(home.locate())
+    stopped = worker_client.stop(disk.locate_home())
     output.answer({"stopped": stopped}, "Stopped." if stopped else "It was not running.")

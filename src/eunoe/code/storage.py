@@ -11,8 +11,7 @@ import apsw
 from eunoe.code import index
 from eunoe.errors import Busy, EunoeError
 from eunoe.store.database import Database, digest
-from eunoe.system import git, locks
-from eunoe.system import home as disk
+from eunoe.system import disk, git, locks
 from eunoe.system.progress import Progress, no_progress
 from eunoe.version import VERSION
 

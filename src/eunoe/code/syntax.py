@@ -20,7 +20,7 @@ from eunoe.code import preprocess
 from eunoe.code.languages import Language
 from eunoe.code.outline import Import, Outline, Symbol
 from eunoe.errors import Unavailable
-from eunoe.system import home
+from eunoe.system import disk
 
 Captures = dict[str, list[Node]]
 
@@ -125,7 +125,7 @@ def _load(language: Language) -> tuple[tree_sitter.Parser, tree_sitter.Query]:
     paths = [os.path.join(os.path.dirname(__file__), "queries", f"{name}.scm") for name in language.queries]
     try:
         grammar = tree_sitter.Language(getattr(importlib.import_module(f"tree_sitter_{package}"), function)())
-        return tree_sitter.Parser(grammar), tree_sitter.Query(grammar, "".join(map(home.read, paths)))
+        return tree_sitter.Parser(grammar), tree_sitter.Query(grammar, "".join(map(disk.read, paths)))
     except (ImportError, AttributeError, ValueError) as error:
         raise Unavailable(f"The parser for {language.name} does not load ({error}). Run `eunoe update`.") from error
 

@@ -11,8 +11,7 @@ from eunoe.memories import read, write
 from eunoe.retrieval import index, lexical
 from eunoe.store import backups, integrity
 from eunoe.store.database import NUMBERS, Database, new_uid
-from eunoe.system import clock, jobs
-from eunoe.system import home as disk
+from eunoe.system import clock, disk, jobs
 from eunoe.system.progress import Progress
 from eunoe.text import display
 

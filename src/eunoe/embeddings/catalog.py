@@ -4,7 +4,7 @@ import json
 import os
 from typing import NamedTuple
 
-from eunoe.system import home
+from eunoe.system import disk
 
 MANIFEST = "eunoe-model.json"
 
@@ -26,7 +26,7 @@ class Model(NamedTuple):
 
 def root() -> str:
     """Return the folder that holds all installed models."""
-    return os.path.join(home.cache_folder(), "models")
+    return os.path.join(disk.cache_folder(), "models")
 
 
 def folder(name: str) -> str:
@@ -37,7 +37,7 @@ def folder(name: str) -> str:
 
 def find(name: str) -> Model | None:
     try:
-        return Model(**json.loads(home.read(os.path.join(folder(name), MANIFEST))))
+        return Model(**json.loads(disk.read(os.path.join(folder(name), MANIFEST))))
     except (ValueError, TypeError):
         return None
 
@@ -47,6 +47,6 @@ def remove(name: str) -> bool:
     import shutil
 
     if found := os.path.isdir(folder(name)):
-        home.remove(os.path.join(folder(name), MANIFEST))  # first, so that half a model is no model
+        disk.remove(os.path.join(folder(name), MANIFEST))  # first, so that half a model is no model
         shutil.rmtree(folder(name))
     return found

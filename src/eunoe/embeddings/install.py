@@ -13,7 +13,7 @@ from eunoe.embeddings.catalog import Model
 from eunoe.embeddings.encoder import Encoder
 from eunoe.errors import Invalid, Unavailable
 from eunoe.settings import DEFAULT_MODEL
-from eunoe.system import home
+from eunoe.system import disk
 from eunoe.system.progress import Progress
 
 REVISION = "d0638e6c9b1f30388df3fd3187951b547c422883"
@@ -28,14 +28,14 @@ _POOLING, _PROMPTS = "1_Pooling/config.json", "config_sentence_transformers.json
 
 def install(name: str, source: Path | None, progress: Progress) -> Model:
     """Prepare `name` from a folder, or from the Hugging Face hub. A failure leaves what was there before."""
-    home.make_folder(catalog.root())
+    disk.make_folder(catalog.root())
     with tempfile.TemporaryDirectory(prefix=".preparing-", dir=catalog.root(), ignore_cleanup_errors=True) as scratch:
         target = Path(scratch, "model")
         target.mkdir()
         source = source or _download(name, Path(scratch, "download"), progress)
         progress("Preparing", 0, 1)
         model = _prepare_default(source, target) if name == DEFAULT_MODEL else _prepare_onnx(name, source, target)
-        home.write(str(target / catalog.MANIFEST), json.dumps(model._asdict(), indent=2), durable=True)
+        disk.write(str(target / catalog.MANIFEST), json.dumps(model._asdict(), indent=2), durable=True)
         catalog.remove(name)
         target.rename(catalog.folder(name))
     return model
@@ -121,7 +121,7 @@ def _find_graph(folder: Path) -> Path | None:
 
 
 def _read_json(path: Path) -> Any:
-    return json.loads(home.read(str(path)) or "{}")
+    return json.loads(disk.read(str(path)) or "{}")
 
 
 def _sha256(path: Path) -> str:

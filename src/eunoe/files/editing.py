@@ -15,7 +15,7 @@ from eunoe.files.visibility import BUDGET, VisibleFiles
 from eunoe.memories import file_origins
 from eunoe.memories.workspace import Workspace
 from eunoe.store import announcements
-from eunoe.system import home
+from eunoe.system import disk
 from eunoe.text import display, encoding, intake
 from eunoe.text.redact import redact
 
@@ -116,11 +116,11 @@ def open_in_editor(visible: VisibleFiles, typed: str, editor: Callable[[str], No
     place, is_new = file_paths.on_disk(visible.home, path), path not in visible.paths
     if is_new:
         Changeset(visible).put(path, b"", None)  # for its checks of the name
-        home.write(place, _BLANK)
+        disk.write(place, _BLANK)
     try:
         editor(place)
     finally:
-        if is_new and home.read(place) == _BLANK:
+        if is_new and disk.read(place) == _BLANK:
             os.remove(place)
     after = repository.commit_pending(visible.home, reason)
     if after != before:

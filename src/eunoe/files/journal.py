@@ -8,7 +8,7 @@ import msgspec
 
 from eunoe.errors import Invalid
 from eunoe.files import file_paths
-from eunoe.system import home as disk
+from eunoe.system import disk
 
 _JOURNAL = ".git/eunoe-journal"
 

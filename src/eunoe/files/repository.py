@@ -17,8 +17,7 @@ from eunoe.files import document, file_paths, journal, line_edits
 from eunoe.files.document import MemoryFile, UnreadableFile
 from eunoe.files.file_paths import folder
 from eunoe.store import announcements, stale_files
-from eunoe.system import git, git_runner, jobs, locks
-from eunoe.system import home as disk
+from eunoe.system import disk, git, git_runner, jobs, locks
 from eunoe.text import display, intake
 
 BRANCH = "main"

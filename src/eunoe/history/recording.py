@@ -18,8 +18,7 @@ from eunoe.memories.workspace import Workspace
 from eunoe.settings import opt_out
 from eunoe.store import tombstones
 from eunoe.store.database import Database, digest, new_uid
-from eunoe.system import clock
-from eunoe.system import home as disk
+from eunoe.system import clock, disk
 from eunoe.text import intake
 from eunoe.text.redact import MARK
 

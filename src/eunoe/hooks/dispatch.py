@@ -20,8 +20,7 @@ from eunoe.memories.workspace import Workspace
 from eunoe.settings import Settings, opt_out
 from eunoe.store import announcements
 from eunoe.store.database import Database, digest
-from eunoe.system import clock, jobs
-from eunoe.system import home as disk
+from eunoe.system import clock, disk, jobs
 from eunoe.text import display, intake
 
 if TYPE_CHECKING:

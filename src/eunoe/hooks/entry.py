@@ -7,7 +7,7 @@ import sys
 import time
 
 from eunoe.errors import Unavailable
-from eunoe.system import home
+from eunoe.system import disk
 
 DEADLINE = 2.5  # seconds; the hosts are told to allow more
 _GRACE = 2.5  # further seconds, for a prompt that may ask for a memory and has not reached the spool yet
@@ -31,7 +31,7 @@ def main(arguments: list[str]) -> None:
 def _answer(host: str) -> str:
     """Return the answer to the payload on standard input, from the worker if possible."""
     gc.disable()  # the process is too short-lived for collecting to pay
-    home_folder, payload = home.locate(), sys.stdin.buffer.read(LARGEST_PAYLOAD)
+    home_folder, payload = disk.locate_home(), sys.stdin.buffer.read(LARGEST_PAYLOAD)
     is_prompt = b'prompt"' in payload  # the end of that key in every host's payload
     if is_prompt:
         _exit_lock.acquire()
@@ -49,7 +49,7 @@ def _answer(host: str) -> str:
 
 def _ask_worker(home_folder: str, host: str, payload: bytes, folder: str) -> str | None:
     """Return a running worker's answer, which spares the imports. If it fails half-way, the repeat is recognised."""
-    if not os.path.exists(os.path.join(home_folder, home.WORKER_ADDRESS)):
+    if not os.path.exists(os.path.join(home_folder, disk.WORKER_ADDRESS)):
         return None
     from eunoe.system import worker_protocol
 
@@ -76,4 +76,4 @@ def _exit_at_deadline(host: str) -> None:
 def _log_timeout(host: str) -> None:
     from eunoe.store import faults
 
-    faults.record(home.locate(), f"hook {host[:40]!r}", TimeoutError(f"Gave up after {DEADLINE} seconds."))
+    faults.record(disk.locate_home(), f"hook {host[:40]!r}", TimeoutError(f"Gave up after {DEADLINE} seconds."))

@@ -4,8 +4,7 @@ import os
 
 from eunoe import settings
 from eunoe.store import faults, spool
-from eunoe.system import clock, jobs
-from eunoe.system import home as disk
+from eunoe.system import clock, disk, jobs
 from eunoe.text import display
 
 FILE = "faults.noticed"

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Literal, get_args
 
 from eunoe.hosts.dialects import DIALECTS
-from eunoe.system import home
+from eunoe.system import disk
 
 Via = Literal["hook", "mcp"]
 
@@ -50,7 +50,7 @@ def record_call(host: str, via: Via) -> None:
     """Record that a host has called now. It never raises: an unwritable home must not fail the call itself."""
     if host in DIALECTS:
         with suppress(OSError):
-            home.touch(_path(host, via))
+            disk.touch(_path(host, via))
             os.utime(_path(host, via))
 
 
@@ -66,4 +66,4 @@ def paths() -> list[str]:
 
 
 def _path(host: str, via: Via) -> str:
-    return os.path.join(home.locate(), "calls", f"{host}.{via}")
+    return os.path.join(disk.locate_home(), "calls", f"{host}.{via}")

@@ -10,8 +10,7 @@ from _blake2 import blake2b  # `hashlib` loads OpenSSL, which a hook cannot affo
 from contextlib import suppress
 from typing import NamedTuple
 
-from eunoe.system import clock
-from eunoe.system import home as disk
+from eunoe.system import clock, disk
 
 FOLDER = "live"
 RUNNING_FOR = 30 * clock.MINUTE  # some hosts never say that a session has ended

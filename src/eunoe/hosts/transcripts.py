@@ -5,7 +5,7 @@ import os
 from glob import escape, glob
 
 from eunoe.hosts.catalog import HOSTS
-from eunoe.system import home as disk
+from eunoe.system import disk
 
 # A folder, the glob of all transcripts in it, and that of one session's. Subagents' transcripts lie deeper.
 _PLACES = {

@@ -5,8 +5,7 @@ import os
 import msgspec
 
 from eunoe.errors import Busy, Unavailable
-from eunoe.system import home as disk
-from eunoe.system import locks
+from eunoe.system import disk, locks
 
 FILE = "chatgpt.json"
 SIGN_IN = "Run `eunoe login openai`."

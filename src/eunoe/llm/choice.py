@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from eunoe.errors import Invalid, Unavailable
 from eunoe.settings import Settings
-from eunoe.system import extras, home
+from eunoe.system import disk, extras
 
 CLIENTS = ("claude", "codex")  # the user's own programs, signed in by themselves
 PLAN = "chatgpt"  # after `eunoe login openai`
@@ -96,7 +96,7 @@ def require_ready(choice: ModelChoice) -> None:
     if choice.provider == PLAN:
         from eunoe.llm import account
 
-        account.require(home.locate())
+        account.require(disk.locate_home())
     elif not (choice.key or choice.base_url):
         raise Unavailable(
             f"{choice} needs a key. Set {choice.key_variables[0]} or {OWN_KEY} where you start Eunoe and your agents."

@@ -19,7 +19,7 @@ from eunoe.errors import EunoeError, Unavailable
 from eunoe.llm.account import SIGN_IN
 from eunoe.llm.answers import TIMEOUT, Answer, OutOfCredit, Question, TooLong, Unanswered, error_detail
 from eunoe.llm.choice import PLAN, ModelChoice
-from eunoe.system import home, proxies
+from eunoe.system import disk, proxies
 
 _WAITS = (1, 5)  # seconds before each further try, unless the provider says
 _MAX_WAIT = 60
@@ -111,7 +111,7 @@ def _provider_model(choice: ModelChoice, key: str, url: str | None) -> Model:
     if choice.provider == PLAN:
         from eunoe.llm import chatgpt
 
-        return OpenAIResponsesModel(choice.model, provider=chatgpt.Provider(home.locate()))
+        return OpenAIResponsesModel(choice.model, provider=chatgpt.Provider(disk.locate_home()))
     provider = OpenAIProvider(api_key=key, base_url=url, http_client=http)
     provider.client.max_retries = 0
     kind = OpenAIChatModel if _uses_chat_completions(choice) else OpenAIResponsesModel

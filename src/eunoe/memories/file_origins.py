@@ -10,7 +10,7 @@ from eunoe.memories import projects
 from eunoe.memories.projects import Project
 from eunoe.memories.workspace_like import WorkspaceLike
 from eunoe.store.database import Database, digest
-from eunoe.system import home as disk
+from eunoe.system import disk
 
 
 def record(here: WorkspaceLike, paths: Iterable[str]) -> None:

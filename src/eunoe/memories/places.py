@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from eunoe.errors import Invalid
-from eunoe.system import git, home
+from eunoe.system import disk, git
 from eunoe.text import intake
 
 _MANIFESTS = ("pyproject.toml", "package.json", "Cargo.toml", "go.mod", "pom.xml", ".hg", ".svn", ".jj")
@@ -117,7 +117,7 @@ def is_package(folder: str) -> bool:
 def _lists_submodule(outer: str, inner: str) -> bool:
     """Return whether `.gitmodules` lists `inner`. One cloned before `git submodule add` keeps its own git folder."""
     wanted = ["path", "=", *os.path.relpath(inner, outer).replace(os.sep, "/").split()]
-    return any(line.split() == wanted for line in home.read(os.path.join(outer, ".gitmodules")).splitlines())
+    return any(line.split() == wanted for line in disk.read(os.path.join(outer, ".gitmodules")).splitlines())
 
 
 def _is_generic_folder(folder: str) -> bool:

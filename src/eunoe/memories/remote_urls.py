@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from eunoe.system import home
+from eunoe.system import disk
 
 # Endings that people give their SSH aliases, as in `gh.work`.
 _ALIAS_ENDINGS = (".work", ".personal", ".private", ".home", ".job")
@@ -96,7 +96,7 @@ def _ssh_settings(pattern: str, depth: int) -> Iterator[list[str]]:
 
     for path in sorted(glob(os.path.join(os.path.expanduser("~/.ssh"), os.path.expanduser(pattern)))):
         try:
-            lines = home.read(path).splitlines()
+            lines = disk.read(path).splitlines()
         except OSError:
             continue
         for words in filter(None, (line.replace("=", " ").replace('"', "").split() for line in lines)):

@@ -11,7 +11,7 @@ from eunoe.errors import Unavailable
 from eunoe.memories import project_aliases, projects
 from eunoe.memories.projects import Project
 from eunoe.store.database import Database
-from eunoe.system import home as disk
+from eunoe.system import disk
 
 
 class TeamProject(NamedTuple):

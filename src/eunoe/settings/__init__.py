@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from eunoe.errors import Invalid
-from eunoe.system import home as disk
+from eunoe.system import disk
 from eunoe.version import VERSION
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"

@@ -7,8 +7,7 @@ from functools import cache
 
 from eunoe import settings
 from eunoe.errors import Invalid
-from eunoe.system import clock, dir_identity, git
-from eunoe.system import home as disk
+from eunoe.system import clock, dir_identity, disk, git
 
 AS_MODEL = "EUNOE_AS_MODEL"  # set for an agent's program that Eunoe runs as its model, whose hooks must do nothing
 UNREADABLE = "the list of folders where it is off, which cannot be read"  # so any folder may be on it

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from eunoe.errors import Invalid, Unavailable
-from eunoe.system import home as disk
+from eunoe.system import disk
 
 _RESTART_SECONDS = 15
 _BAD_SETTINGS = 2  # the exit status for wrong settings, which starting again does not fix

@@ -14,7 +14,7 @@ from eunoe.setup.formats.jsonc import Keys
 from eunoe.setup.formats.lines import Malformed
 from eunoe.setup.launch import Launch
 from eunoe.setup.manifest import Connection
-from eunoe.system import home
+from eunoe.system import disk
 
 _END_SECONDS = 3  # the most that Codex accepts for the end of a session
 
@@ -125,13 +125,13 @@ def _is_our_rule(prefix: str, rule: str) -> bool:
 
 def _lists_instructions(file: str, ours: str) -> bool:
     try:
-        return jsonc.JsonDocument(home.read(file), {}).get(("instructions",)) not in (None, [], [ours])
+        return jsonc.JsonDocument(disk.read(file), {}).get(("instructions",)) not in (None, [], [ours])
     except (Malformed, OSError):
         return False
 
 
 def _has_prose(file: str) -> bool:
     try:
-        return bool(markdown.remove(home.read(file)).strip())
+        return bool(markdown.remove(disk.read(file)).strip())
     except (Malformed, OSError):
         return True  # so that the fault is reported

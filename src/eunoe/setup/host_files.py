@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from eunoe.errors import Busy, Unavailable
 from eunoe.setup.formats import lines
-from eunoe.system import git, home
+from eunoe.system import disk, git
 from eunoe.text import redact
 
 # For each real path, what uninstalling must know to restore it exactly.
@@ -114,7 +114,7 @@ def apply(change: FileChange, undo: UndoState, *, keep_copy: bool) -> None:
 
 def backup_folder() -> str:
     """Return the folder for copies of host files. They may hold secrets, so it is outside the home and repositories."""
-    return os.path.realpath(os.path.join(home.cache_folder(), "host-backups"))
+    return os.path.realpath(os.path.join(disk.cache_folder(), "host-backups"))
 
 
 def overwrite(path: str, data: bytes) -> None:
@@ -132,7 +132,7 @@ def _write(path: str, text: str, undo: UndoState) -> None:
         overwrite(path, text.encode())  # replacing it would break its hard links, or change its owner
         return
     try:
-        home.write(path, text, durable=True)
+        disk.write(path, text, durable=True)
     except OSError as error:
         if error.errno != errno.EBUSY:
             raise

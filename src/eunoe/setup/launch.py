@@ -9,7 +9,7 @@ from importlib import metadata
 from typing import NamedTuple
 
 from eunoe.errors import Invalid
-from eunoe.system import home
+from eunoe.system import disk
 
 # Folders that change with each version, and those that uvx and `pipx run` throw away.
 _TEMPORARY = r"/(Cellar|nix/store|archive-v\d+|environments-v\d+|(\.cache|Caches)/pipx|pipx/(\.cache|Cache))/"
@@ -49,7 +49,7 @@ def current() -> Launch:
     """Return the launch for this installation, by a path that outlives an update and does not depend on PATH."""
     windows = sys.platform == "win32"
     # On Windows a variable is set for the whole account, so every host sees it already.
-    moved = home.locate() if os.environ.get("EUNOE_HOME") and not windows else ""
+    moved = disk.locate_home() if os.environ.get("EUNOE_HOME") and not windows else ""
     return Launch(_program(), moved, windows)
 
 

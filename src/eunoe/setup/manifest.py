@@ -6,7 +6,7 @@ import msgspec
 
 from eunoe.errors import Unavailable
 from eunoe.setup.host_files import UndoState
-from eunoe.system import home
+from eunoe.system import disk
 
 
 class Connection(msgspec.Struct, frozen=True):
@@ -30,7 +30,7 @@ class Manifest(msgspec.Struct):
 
 def load() -> Manifest:
     try:
-        return msgspec.json.decode(home.read(_path()) or "{}", type=Manifest)
+        return msgspec.json.decode(disk.read(_path()) or "{}", type=Manifest)
     except msgspec.DecodeError as error:
         raise Unavailable(f"{_path()} is damaged ({error}). Delete it and run the command again.") from None
 
@@ -38,10 +38,10 @@ def load() -> Manifest:
 def save(manifest: Manifest) -> None:
     manifest.found = {path: facts for path, facts in manifest.found.items() if facts}
     if manifest == Manifest():
-        home.remove(_path())
+        disk.remove(_path())
     else:
-        home.write(_path(), msgspec.json.format(msgspec.json.encode(manifest)).decode() + "\n")
+        disk.write(_path(), msgspec.json.format(msgspec.json.encode(manifest)).decode() + "\n")
 
 
 def _path() -> str:
-    return os.path.join(home.locate(), "hosts.json")
+    return os.path.join(disk.locate_home(), "hosts.json")

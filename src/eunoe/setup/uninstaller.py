@@ -14,7 +14,7 @@ from eunoe.errors import EunoeError
 from eunoe.llm import account
 from eunoe.memories import permissions
 from eunoe.setup import assistant_service, connections, host_files, owned_paths, update
-from eunoe.system import home, home_files
+from eunoe.system import disk, home_files
 
 _PATH_LINE = re.compile(rb"(?m)^[^\r\n]*# added by eunoe[ \t]*(?:\r?\n|\Z)")
 
@@ -33,7 +33,7 @@ def uninstall(*, memories: bool, dry_run: bool) -> tuple[list[connections.Outcom
     outcomes = connections.disconnect_all(connections.with_entries(), dry_run=dry_run)
     if not dry_run and any(outcome.error for outcome in outcomes):
         return outcomes, [], []  # the program must stay, to finish the job later
-    store, services = home.locate(), []
+    store, services = disk.locate_home(), []
     with suppress(EunoeError):  # where none can be described, none was written
         services = [unit for unit in [assistant_service.describe(store)] if unit.path.exists()]
     notes = [f"If the assistant is running, stop it with `{' && '.join(unit.stop)}`." for unit in services]
@@ -56,9 +56,9 @@ def _items(*, memories: bool) -> list[InstalledItem]:
     """List what to remove, in order. The program is last, so that a failure leaves it there to try again."""
     found = [InstalledItem("models", catalog.root())]
     if memories:
-        found.append(InstalledItem("memories", os.path.realpath(home.locate())))
+        found.append(InstalledItem("memories", os.path.realpath(disk.locate_home())))
     if record := _installer_record():
-        profiles = [path for path in record.get("path_files", []) if "# added by eunoe" in home.read(path)]
+        profiles = [path for path in record.get("path_files", []) if "# added by eunoe" in disk.read(path)]
         found += [InstalledItem("PATH line", path) for path in profiles]
         found += [InstalledItem("link", path) for path in record.get("links", []) if _points_here(path)]
         found.append(InstalledItem("program", sys.prefix))
@@ -68,9 +68,9 @@ def _items(*, memories: bool) -> list[InstalledItem]:
 def _leftover_notes(*, memories: bool) -> list[str]:
     """Return notes on what uninstalling leaves, and how the user can remove it."""
     notes = []
-    if os.path.isdir(home.locate()) and os.listdir(home.locate()):
+    if os.path.isdir(disk.locate_home()) and os.listdir(disk.locate_home()):
         why = "Files that may be yours stay" if memories else "Your memories stay"
-        notes.append(f"{why} in {host_files.short_path(home.locate())}.")
+        notes.append(f"{why} in {host_files.short_path(disk.locate_home())}.")
     if os.path.isdir(copies := host_files.backup_folder()):
         notes.append(f"Copies of host files that have changed since set-up stay in {host_files.short_path(copies)}.")
     if os.path.exists(sys.prefix) and not _installer_record():
@@ -104,7 +104,7 @@ def _remove(item: InstalledItem) -> None:
 
 
 def _installer_record() -> dict[str, Any]:
-    return dict(json.loads(home.read(os.path.join(sys.prefix, update.INSTALLER_RECORD)) or "{}"))
+    return dict(json.loads(disk.read(os.path.join(sys.prefix, update.INSTALLER_RECORD)) or "{}"))
 
 
 def _points_here(link: str) -> bool:
@@ -114,9 +114,9 @@ def _points_here(link: str) -> bool:
 
 def _delete(path: str) -> None:
     if os.path.isdir(path) and not os.path.islink(path):
-        home.remove_folder(path)
+        disk.remove_folder(path)
     else:
-        home.remove(path)
+        disk.remove(path)
 
 
 def _delete_if_empty(folder: str) -> None:

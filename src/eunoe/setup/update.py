@@ -15,7 +15,7 @@ from urllib.request import url2pathname
 
 from eunoe.embeddings import worker_client
 from eunoe.errors import Unavailable
-from eunoe.system import extras, home
+from eunoe.system import disk, extras
 
 # The new code runs in a new process: this one has the old code loaded.
 _EUNOE = (sys.executable, "-P", "-m", "eunoe")
@@ -57,7 +57,7 @@ def apply(upgrade: Upgrade, *, as_json: bool) -> tuple[str, subprocess.Completed
     """Upgrade, then have the new code refresh the hosts. Return its version, and how that refresh went."""
     for command in upgrade.commands:
         run(command)
-    worker_client.stop(home.locate())  # the next search starts one with the new code
+    worker_client.stop(disk.locate_home())  # the next search starts one with the new code
     version = run([*_EUNOE, "--version"]).split()[-1]
     return version, _execute([*_EUNOE, "setup", "--refresh", *(["--json"] if as_json else [])])
 
@@ -67,7 +67,7 @@ def add_extras_command(names: list[str]) -> list[str]:
     if package_manager() != "uv tool":
         return [*_installer(), *extras.requirements(names)]
     # An upgrade takes away whatever is not in uv's record, and only installing again changes that record.
-    record = tomllib.loads(home.read(os.path.join(sys.prefix, _UV_RECORD))).get("tool", {})
+    record = tomllib.loads(disk.read(os.path.join(sys.prefix, _UV_RECORD))).get("tool", {})
     python = ["--python", record["python"]] if "python" in record else []
     command = ["uv", "tool", "install", *python, *_target(_origin(), sorted({*extras.installed(), *names}))]
     if record.get("requirements", [])[1:] or record.get("constraints") or record.get("overrides"):

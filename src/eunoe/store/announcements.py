@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from eunoe.system import home as disk
+from eunoe.system import disk
 
 FILE = "announcements"
 _SHOWN_AT_ONCE = 5

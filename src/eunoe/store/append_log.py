@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from eunoe.system import home as disk
+from eunoe.system import disk
 
 if TYPE_CHECKING:
     from eunoe.store.database_protocol import DatabaseProtocol

@@ -10,8 +10,7 @@ from typing import Literal, NamedTuple
 from eunoe.errors import Busy
 from eunoe.store import stale_files
 from eunoe.store.database_protocol import DatabaseProtocol
-from eunoe.system import clock, locks
-from eunoe.system import home as disk
+from eunoe.system import clock, disk, locks
 
 FOLDER, DAMAGED, LOCK = "backups", "damaged", "backups.lock"
 COPY, NEXT = "copy.draft", "next.draft"  # where the holder of the lock builds a backup, and a store

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 import apsw
 
 from eunoe.errors import Busy, EunoeError, Unavailable
-from eunoe.system import home as disk
+from eunoe.system import disk
 
 BUSY_TIMEOUT = 30.0  # seconds that a person or an agent waits for another writer
 _BATCH_SECONDS = 0.15  # less than a hook will wait for the lock

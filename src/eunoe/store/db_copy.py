@@ -8,8 +8,7 @@ from eunoe.errors import Unavailable
 from eunoe.store import backups, changes, integrity, migrate, schema
 from eunoe.store.backups import Backup, Reason
 from eunoe.store.database import STORE, Damaged, Database, QueryFailed
-from eunoe.system import home as disk
-from eunoe.system import jobs
+from eunoe.system import disk, jobs
 
 
 @contextmanager

@@ -4,8 +4,7 @@ import os
 from contextlib import suppress
 
 from eunoe.errors import EunoeError
-from eunoe.system import clock
-from eunoe.system import home as disk
+from eunoe.system import clock, disk
 from eunoe.text import display, intake
 
 FILE = "faults.log"

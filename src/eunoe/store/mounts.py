@@ -4,7 +4,7 @@ import os
 import re
 import sys
 
-from eunoe.system import home as disk
+from eunoe.system import disk
 
 # File systems on which processes cannot share the memory of a write-ahead log. Windows calls them "remote".
 _SHARED = (

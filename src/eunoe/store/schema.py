@@ -2,7 +2,7 @@
 
 import os
 
-from eunoe.system import home as disk
+from eunoe.system import disk
 
 # Derived from the memories, and dropped and filled again by `eunoe index --rebuild`.
 DERIVED_TABLES = (

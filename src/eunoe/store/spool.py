@@ -6,7 +6,7 @@ import time
 from typing import Any
 
 from eunoe.errors import Unavailable
-from eunoe.system import home as disk
+from eunoe.system import disk
 
 MAX_ENTRIES = 1000
 

@@ -4,8 +4,7 @@ import os
 import time
 from contextlib import suppress
 
-from eunoe.system import home as disk
-from eunoe.system import jobs
+from eunoe.system import disk, jobs
 
 _DEBOUNCE = 3  # seconds in which more saves may join this cycle
 

@@ -13,8 +13,7 @@ from eunoe.store import faults, retractions
 from eunoe.store.database import Database
 from eunoe.store.retractions import Retraction
 from eunoe.sync.engine.channel import LeftOut
-from eunoe.system import clock, jobs
-from eunoe.system import home as disk
+from eunoe.system import clock, disk, jobs
 
 FAILURES_BEFORE_FAULT = 3  # in a row, after which the cause is logged as a fault
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from eunoe.errors import Unavailable
-from eunoe.system import home
+from eunoe.system import disk
 
 _MAX_BYTES = 100 << 20  # bytes: `packed-refs` with a million refs
 
@@ -120,7 +120,7 @@ def _read(path: str) -> str:
     try:
         status = os.stat(path)
         is_file = stat.S_ISREG(status.st_mode) and status.st_size <= _MAX_BYTES
-        return home.read(path).replace("\0", "").strip() if is_file else ""
+        return disk.read(path).replace("\0", "").strip() if is_file else ""
     except OSError:
         return ""
 

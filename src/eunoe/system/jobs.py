@@ -11,8 +11,7 @@ import sys
 from contextlib import suppress
 from typing import NamedTuple
 
-from eunoe.system import clock
-from eunoe.system import home as disk
+from eunoe.system import clock, disk
 
 
 class Failure(NamedTuple):

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 
-from eunoe.system import home
+from eunoe.system import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def acquire(path: str) -> int | None:
     """Take the lock without waiting, or return None. It is held until the returned descriptor is closed."""
-    descriptor = home.open_private(path, os.O_RDWR | os.O_CREAT)
+    descriptor = disk.open_private(path, os.O_RDWR | os.O_CREAT)
     try:
         if sys.platform == "win32":
             import msvcrt

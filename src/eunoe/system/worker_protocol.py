@@ -10,7 +10,7 @@ import marshal
 import os
 
 from eunoe.errors import Unavailable
-from eunoe.system import home as disk
+from eunoe.system import disk
 from eunoe.version import VERSION
 
 TYPE_CHECKING = False

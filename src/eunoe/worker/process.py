@@ -4,8 +4,7 @@ import os
 import time
 
 from eunoe.store import faults
-from eunoe.system import home as disk
-from eunoe.system import jobs, locks, worker_protocol
+from eunoe.system import disk, jobs, locks, worker_protocol
 
 
 def main(home: str) -> None:

@@ -28,8 +28,7 @@ from eunoe.retrieval import vectors
 from eunoe.retrieval.index import MEMORIES, TURNS
 from eunoe.store import faults
 from eunoe.store.database import Database
-from eunoe.system import clock, jobs, locale, worker_protocol
-from eunoe.system import home as disk
+from eunoe.system import clock, disk, jobs, locale, worker_protocol
 from eunoe.version import VERSION
 from eunoe.worker.embedder import Embedder
 from eunoe.worker.history_vectors import HistoryVectors

@@ -16,8 +16,7 @@ from eunoe.store import backups, db_copy, raw_pages, retractions, spool, tombsto
 from eunoe.store.append_log import TOMBSTONES
 from eunoe.store.backups import Backup
 from eunoe.store.database import AMONG, Database
-from eunoe.system import home as disk
-from eunoe.system import jobs, locks
+from eunoe.system import disk, jobs, locks
 from eunoe.system.progress import Progress, no_progress
 from eunoe.text.excision import BLANK
 

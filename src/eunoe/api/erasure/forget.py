@@ -21,8 +21,7 @@ from eunoe.retrieval import index, lexical
 from eunoe.retrieval.lexical import QueryWord
 from eunoe.store import backups, db_copy
 from eunoe.store.database import AMONG, Damaged, Database, digest
-from eunoe.system import clock
-from eunoe.system import home as disk
+from eunoe.system import clock, disk
 from eunoe.system.progress import Progress
 from eunoe.text import intake, terms
 

@@ -22,8 +22,7 @@ from eunoe.assistant.frontends.telegram_api import Bot, CallbackQuery, Message, 
 from eunoe.assistant.loop import system_prompts
 from eunoe.errors import EunoeError, Invalid, Unavailable
 from eunoe.store.database import digest
-from eunoe.system import clock
-from eunoe.system import home as disk
+from eunoe.system import clock, disk
 from eunoe.text import display
 
 _MAX_CAPTION = 500  # characters, of which each may take two of a caption's 1,024 UTF-16 units

@@ -13,7 +13,7 @@ from eunoe.assistant.tools.address_guard import AddressGuard, web_url
 from eunoe.assistant.tools.context import ToolContext
 from eunoe.assistant.tools.proxy import Proxy
 from eunoe.errors import Unavailable
-from eunoe.system import extras, home, locks
+from eunoe.system import disk, extras, locks
 from eunoe.text import display
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ async def launch(tool_context: ToolContext, proxy: Proxy, *, headed: bool = Fals
         stack.push_async_callback(proxy.close)
         playwright = await stack.enter_async_context(async_playwright())
         profile = str(tool_context.private / "browser")
-        home.make_folder(profile)
+        disk.make_folder(profile)
         try:
             context = await playwright.chromium.launch_persistent_context(
                 profile,
@@ -77,7 +77,7 @@ async def launch(tool_context: ToolContext, proxy: Proxy, *, headed: bool = Fals
             raise Unavailable(f"Chromium did not start: {detail}. See that {program} runs for this user.") from None
         try:
             with suppress(ValueError, Error):
-                await context.add_cookies(json.loads(home.read(str(tool_context.private / _SESSION))))
+                await context.add_cookies(json.loads(disk.read(str(tool_context.private / _SESSION))))
             yield context
         finally:
             with suppress(Error):
@@ -105,7 +105,7 @@ async def sign_in(tool_context: ToolContext, guard: AddressGuard, url: str = "")
 async def _keep_session(tool_context: ToolContext, context: "BrowserContext") -> None:
     """Save the session cookies, which Chromium drops when it closes and many sign-ins depend on."""
     undated = [each for each in await context.cookies() if each.get("expires") == -1]
-    home.write(str(tool_context.private / _SESSION), json.dumps(undated))
+    disk.write(str(tool_context.private / _SESSION), json.dumps(undated))
 
 
 def error_summary(error: Exception) -> str:

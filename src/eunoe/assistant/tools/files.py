@@ -15,7 +15,7 @@ from eunoe.assistant.tools.context import ToolContext
 from eunoe.assistant.tools.folder import ConfinedFolder
 from eunoe.assistant.tools.limits import MAX_RESULT
 from eunoe.errors import Invalid
-from eunoe.system import home
+from eunoe.system import disk
 from eunoe.text import display, encoding
 
 MAX_BYTES = 20_000_000  # bytes: as much as Telegram lets a bot receive
@@ -159,7 +159,7 @@ class FileTools:
     def _copy_for_sending(self, path: str) -> Path:
         """Copy a file out of the workspace for sending, so that no command can swap it for a link to a key."""
         sent = self._context.private / "sent"
-        home.make_folder(str(sent))
+        disk.make_folder(str(sent))
         for old in sent.iterdir():
             with suppress(OSError):
                 if old.stat().st_mtime < time.time() - _SENT_KEPT:
@@ -167,7 +167,7 @@ class FileTools:
         if not (data := self._folder.read(path, MAX_SENT_BYTES)):
             raise Invalid(f"{path} is empty. Write it first.")
         copy = Path(tempfile.mkdtemp(dir=sent), self._folder.inside(path).name)
-        with open(copy, "xb", opener=home.open_private) as kept:
+        with open(copy, "xb", opener=disk.open_private) as kept:
             kept.write(data)
         return copy
 

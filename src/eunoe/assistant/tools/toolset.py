@@ -16,7 +16,7 @@ from eunoe.assistant.tools.limits import FAILED
 from eunoe.assistant.tools.shell import Shell
 from eunoe.assistant.tools.web import WebTools
 from eunoe.errors import EunoeError, Invalid
-from eunoe.system import home
+from eunoe.system import disk
 from eunoe.text import display
 
 # Safe to repeat. Opening a page in the browser is not, since it carries the user's sign-ins.
@@ -30,7 +30,7 @@ async def open_tools(context: ToolContext, resolver: Resolver = resolve) -> Asyn
     """Yield the available tools, always in the same order, since they begin the cached part of each request."""
     if context.private.resolve().is_relative_to(context.workspace.resolve()):
         raise Invalid(f"The workspace {context.workspace} holds the assistant's own keys. Give it a folder of its own.")
-    home.make_folder(str(context.workspace.resolve()))
+    disk.make_folder(str(context.workspace.resolve()))
     guard = AddressGuard(context.allowed_hosts, resolver)
     files, shell = FileTools(context), Shell(context)
     web, browser = WebTools(guard, context.exa_key), Browser(context, guard)

@@ -15,7 +15,7 @@ from eunoe.memories import kinds, project_list, projects
 from eunoe.memories.filters import Only
 from eunoe.memories.workspace import Workspace
 from eunoe.store.database import Database
-from eunoe.system import home
+from eunoe.system import disk
 from eunoe.text import display
 from eunoe.text.intake import MAX_CONTENT
 
@@ -73,7 +73,7 @@ def completer(words: Collection[str]) -> Callable[[object, object, str], list[st
 
 
 def _project_names(ctx: object, parameter: object, typed: str) -> list[str]:
-    return [each.name for each in project_list.summaries(Database(home.locate())) if each.name.startswith(typed)]
+    return [each.name for each in project_list.summaries(Database(disk.locate_home())) if each.name.startswith(typed)]
 
 
 _TYPE = {"shell_complete": completer(kinds.TYPES), "help": ", ".join(kinds.TYPES[:-1]) + "."}
@@ -138,7 +138,7 @@ def here(*, may_be_new: bool = False) -> Workspace:
     name = project()
     if name and only().all_projects:
         raise Invalid("Give either --project or --all-projects, not both.")
-    db = click.get_current_context().with_resource(closing(Database(home.locate())))
+    db = click.get_current_context().with_resource(closing(Database(disk.locate_home())))
     # A damaged index must not keep out the command that repairs it.
     workspace = access.open_workspace(db, ".", project=name, tolerate_damage=True)
     if name and not may_be_new:

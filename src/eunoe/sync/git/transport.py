@@ -19,8 +19,7 @@ from eunoe.store.changes import OWN
 from eunoe.store.database import new_uid
 from eunoe.sync.git import git_command
 from eunoe.sync.protocol.transport import Envelope, PulledPage, PushConflict, RemoteState, paginate
-from eunoe.system import git
-from eunoe.system import home as disk
+from eunoe.system import disk, git
 from eunoe.system.git_runner import GitFailed
 from eunoe.system.jobs import SYNC_CACHE
 

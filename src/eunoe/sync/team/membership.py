@@ -8,7 +8,7 @@ import msgspec
 from eunoe.errors import Invalid
 from eunoe.sync.protocol import wire
 from eunoe.sync.protocol.wire import Grant
-from eunoe.system import home as disk
+from eunoe.system import disk
 from eunoe.system.jobs import Failure
 
 TOKEN_FILE, OUTCOME_FILE = os.path.join("sync", "team.token"), os.path.join("sync", "team.outcome")

@@ -24,7 +24,7 @@ from eunoe.sync.team import membership, team_status
 from eunoe.sync.team.client import NoSuchRoute, TeamClient
 from eunoe.sync.team.membership import Outcome
 from eunoe.sync.team.transport import TeamTransport
-from eunoe.system import home as disk
+from eunoe.system import disk
 from eunoe.system.progress import Progress
 from eunoe.text import display, excision
 

@@ -12,7 +12,7 @@ from eunoe.memories import filters
 from eunoe.memories.filters import EVERYTHING_HERE, Only
 from eunoe.memories.workspace import Workspace
 from eunoe.store import tombstones
-from eunoe.system import home
+from eunoe.system import disk
 from eunoe.system.progress import Progress
 from eunoe.transfer.exporters import documents, obsidian
 from eunoe.transfer.exporters.selection import Selection
@@ -53,7 +53,7 @@ def export(
         others = db.value(f"SELECT count(*) FROM memories m WHERE {where}", *values) - live
         if path and format == "obsidian":
             with _reporting_write_errors(path):
-                home.make_folder(str(path))
+                disk.make_folder(str(path))
                 written = obsidian.update(db, selection, path, progress)
             return ExportResult(format, str(path), written.memories, others, written)
         if format == "json":
@@ -65,7 +65,7 @@ def export(
         pieces = _with_progress(pieces, len(selection.ids), progress)
         if isinstance(to, Path):
             with _reporting_write_errors(to):
-                home.write(str(path), pieces, durable=True)
+                disk.write(str(path), pieces, durable=True)
         else:
             to.writelines(pieces)
     return ExportResult(format, str(path) if path else None, live, others)

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from eunoe.memories import confidential, export_format, pairs
 from eunoe.store import tombstones
 from eunoe.store.database import AMONG, Database, digest
-from eunoe.system import home
+from eunoe.system import disk
 from eunoe.system.progress import Progress
 from eunoe.transfer.exporters import documents
 from eunoe.transfer.exporters.selection import Note, Selection
@@ -50,18 +50,18 @@ def update(db: Database, selection: Selection, vault: Path, progress: Progress) 
     counts, edited = Counter[str](), list[Path]()
     for done, note in enumerate(notes, 1):
         path = paths[note.memory.uid]
-        text, before = _render(note, paths, vault), home.read(str(path))
+        text, before = _render(note, paths, vault), disk.read(str(path))
         if before and not _is_untouched(before):
             edited.append(path)
         elif text != before:
-            home.write(str(path), text)
+            disk.write(str(path), text)
             counts["updated" if before else "created"] += 1
         if not done % 100:
             progress("Writing", done, len(notes))
     gone = (known.keys() | tombstones.read(db.home)) - paths.keys()  # a note from another store is neither
     for path in (path for path, uid in present.items() if uid in gone):
-        if _is_untouched(home.read(str(path))):
-            home.remove(str(path))
+        if _is_untouched(disk.read(str(path))):
+            disk.remove(str(path))
             counts["removed"] += 1
         else:
             edited.append(path)

@@ -7,8 +7,7 @@ import socket
 from typing import NamedTuple
 
 from eunoe.errors import Invalid, Unavailable
-from eunoe.system import home as disk
-from eunoe.system import locks
+from eunoe.system import disk, locks
 
 
 class Address(NamedTuple):

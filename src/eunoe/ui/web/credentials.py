@@ -8,8 +8,7 @@ from typing import Self
 from urllib.parse import urlencode
 
 from eunoe.errors import Invalid
-from eunoe.system import clock, locks
-from eunoe.system import home as disk
+from eunoe.system import clock, disk, locks
 
 FILE = "token"
 SIGN_IN = "/sign-in"

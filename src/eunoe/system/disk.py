@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 WORKER_ADDRESS = "worker.address"
 
 
-def locate() -> str:
+def locate_home() -> str:
     """Return the home: `EUNOE_HOME`, or else `~/.eunoe`."""
     return os.path.abspath(os.path.expanduser(os.environ.get("EUNOE_HOME") or os.path.join("~", ".eunoe")))
 
