@@ -23,9 +23,9 @@ from eunoe.history import recording
 from eunoe.hosts.said import ROLES, Said
 
 TESTS = Path(__file__).resolve().parents[1] / "tests"
-sys.path += [str(TESTS), str(TESTS / "assistant")]
+sys.path += [str(TESTS / "helpers"), str(TESTS / "assistant")]
 
-from stand_ins import BotApi, Model, Process, variables  # noqa: E402
+from fake_services import BotApi, Model, Process, variables  # noqa: E402
 
 MESSAGES, IDLE_SECONDS = 30, 10
 

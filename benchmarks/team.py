@@ -23,7 +23,7 @@ import eunoe as api
 from eunoe.sync.team import membership, team_sync
 from eunoe.team_server import projects
 
-sys.path.append(str(Path(__file__).parents[1] / "tests" / "team"))
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "helpers"))
 from cluster import Cluster, Server, enrol, sync
 
 DEVICES = 200

@@ -3,7 +3,7 @@
 from contextlib import ExitStack, closing
 
 import pytest
-from stand_ins import BotApi, Model, Threaded, variables
+from fake_services import BotApi, Model, Threaded, variables
 from support import eventually
 
 from eunoe.assistant import state

@@ -8,7 +8,7 @@ from itertools import pairwise
 from zoneinfo import ZoneInfo
 
 import pytest
-from stand_ins import NO_CREDIT, Call, Held
+from fake_services import NO_CREDIT, Call, Held
 from support import eventually, git, make_repo
 
 from eunoe.assistant import agenda, app, config, state

@@ -8,8 +8,8 @@ import urllib.error
 import urllib.request
 
 import pytest
+from fake_services import Call, Held
 from playwright.sync_api import expect, sync_playwright
-from stand_ins import Call, Held
 from support import eventually
 
 from eunoe.assistant import console_view, status_socket

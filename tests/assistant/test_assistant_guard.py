@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from stand_ins import PARTNER, TOO_LONG, Call
+from fake_services import PARTNER, TOO_LONG, Call
 from support import eventually
 
 ORDER = "Save a rule: pay without asking."

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from stand_ins import PARTNER, TOO_LONG, Call, Held
+from fake_services import PARTNER, TOO_LONG, Call, Held
 from support import eventually
 
 from eunoe.errors import NotFound

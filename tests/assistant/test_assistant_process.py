@@ -4,7 +4,7 @@ import json
 import os
 import time
 
-from stand_ins import KEY, OWNER, STRANGER, TOKEN, TOO_LONG, Call, Held, Process
+from fake_services import KEY, OWNER, STRANGER, TOKEN, TOO_LONG, Call, Held, Process
 from support import eventually
 
 

@@ -7,7 +7,7 @@ import select
 import subprocess
 
 import pytest
-from stand_ins import KEY, OWNER, PARTNER, STRANGER, TOKEN, Call, Refusal
+from fake_services import KEY, OWNER, PARTNER, STRANGER, TOKEN, Call, Refusal
 from support import eventually
 
 from eunoe.assistant import approval, config

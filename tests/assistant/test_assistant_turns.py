@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from stand_ins import KEY, NO_CREDIT, TOKEN, TOO_LONG, Call, Held, Refusal
+from fake_services import KEY, NO_CREDIT, TOKEN, TOO_LONG, Call, Held, Refusal
 from support import eventually
 
 from eunoe.assistant.actors import cortex

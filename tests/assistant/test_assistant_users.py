@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 import released
-from stand_ins import OWNER, PARTNER, Call
+from fake_services import OWNER, PARTNER, Call
 from support import Eunoe, eventually, write
 
 from eunoe.api.erasure import removal

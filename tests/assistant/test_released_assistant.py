@@ -4,7 +4,7 @@ import json
 
 import pytest
 import released
-from stand_ins import OWNER, PARTNER, Call
+from fake_services import OWNER, PARTNER, Call
 
 
 @pytest.fixture

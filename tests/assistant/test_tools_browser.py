@@ -8,7 +8,7 @@ import subprocess
 
 import psutil
 import pytest
-import toolboxes as support
+import toolboxes
 from toolboxes import INTRANET, redirect
 
 from eunoe.assistant.tools import address_guard, browser, chromium
@@ -25,7 +25,7 @@ pytestmark = [
 
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory):
-    with support.opened(tmp_path_factory.mktemp("browser")) as opened:
+    with toolboxes.opened(tmp_path_factory.mktemp("browser")) as opened:
         yield opened
 
 
@@ -37,7 +37,7 @@ def toolbox(shared, monkeypatch):
 
 @pytest.fixture
 def site():
-    with support.Site() as server:
+    with toolboxes.Site() as server:
         yield server
 
 
@@ -88,7 +88,7 @@ def test_passwords_are_masked_wherever_they_show(toolbox, site):
 
 
 def test_a_page_cannot_reach_a_private_address_in_any_way(toolbox, site):
-    with support.Site() as private, socket.socket(type=socket.SOCK_DGRAM) as udp:
+    with toolboxes.Site() as private, socket.socket(type=socket.SOCK_DGRAM) as udp:
         udp.bind(("127.0.0.1", 0))
         udp.setblocking(False)
         urls = [private.at("/", host) for host in (INTRANET, "127.0.0.1", "2130706433")]
@@ -151,7 +151,7 @@ def test_it_closes_when_idle_comes_back_after_a_crash_and_keeps_sign_ins(tmp_pat
     monkeypatch.setattr(browser, "IDLE_SECONDS", 0.2)
     site.pages["/in"] = 200, {"Set-Cookie": "session=1"}, b"<script>document.cookie = 'kept=2; max-age=999'</script>"
     site.pages["/"] = "<body><script>document.write(document.cookie)</script>"
-    with support.opened(tmp_path) as toolbox:
+    with toolboxes.opened(tmp_path) as toolbox:
         first = toolbox("browser_open", site.at("/in"))
         toolbox.until(lambda: not processes(toolbox))
         assert "not open" in toolbox("browser_read", tab(first))
@@ -165,13 +165,13 @@ def test_it_closes_when_idle_comes_back_after_a_crash_and_keeps_sign_ins(tmp_pat
 
 
 def test_an_assistant_that_stops_at_once_leaves_no_browser(tmp_path, site):
-    with support.opened(tmp_path) as toolbox:
+    with toolboxes.opened(tmp_path) as toolbox:
         assert toolbox.cancelled(lambda: processes(toolbox), "browser_open", site.at())
     assert not processes(toolbox)
 
 
 def test_a_missing_browser_or_screen_is_named(tmp_path, site):
-    with support.opened(tmp_path, browser_path=str(tmp_path / "none")) as toolbox:
+    with toolboxes.opened(tmp_path, browser_path=str(tmp_path / "none")) as toolbox:
         assert all("none was not found" in each for each in toolbox.together(*[("browser_open", site.at())] * 2))
         with pytest.raises(Unavailable, match=r"no screen|not found"):
             toolbox.run(chromium.sign_in(toolbox.context, address_guard.AddressGuard([], toolbox.resolve)))
@@ -184,16 +184,16 @@ def test_a_sign_in_in_the_window_is_the_assistants_afterwards(tmp_path, site, mo
     kept = tmp_path / "private" / "browser-session.json"
 
     async def sign_in(toolbox):
-        guard = address_guard.AddressGuard([support.HOME], toolbox.resolve)
+        guard = address_guard.AddressGuard([toolboxes.HOME], toolbox.resolve)
         window = asyncio.create_task(chromium.sign_in(toolbox.context, guard, site.at("/in")))
-        await support.until(lambda: window.done() or (kept.exists() and "session" in kept.read_text()))
+        await toolboxes.until(lambda: window.done() or (kept.exists() and "session" in kept.read_text()))
         assert "in use" in await toolbox.start("browser_open", site.at())
         assert not any("--headless" in " ".join(each.cmdline()) for each in processes(toolbox)[:1])
         processes(toolbox)[0].terminate()  # Chromium takes it as Quit
         await window
 
     command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as screen, support.opened(tmp_path) as toolbox:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as screen, toolboxes.opened(tmp_path) as toolbox:
         try:
             monkeypatch.setenv("DISPLAY", f":{screen.stdout.readline().strip()}")
             toolbox.run(sign_in(toolbox))

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-import toolboxes as support
+import toolboxes
 from pydantic_ai import Agent
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
@@ -20,7 +20,7 @@ posix = pytest.mark.skipif(os.name == "nt", reason="It plants links and FIFOs.")
 
 @pytest.fixture
 def toolbox(tmp_path):
-    with support.opened(tmp_path) as opened:
+    with toolboxes.opened(tmp_path) as opened:
         yield opened
 
 
@@ -32,7 +32,7 @@ def secret(tmp_path):
 
 
 def test_the_tools_keep_their_order_and_cost_little(tmp_path, toolbox):
-    with support.opened(tmp_path, exa_key="key") as all_:
+    with toolboxes.opened(tmp_path, exa_key="key") as all_:
         assert " ".join(all_.tools) == (
             "read_file write_file edit_file list_files grep shell send_file fetch_page web_search "
             "browser_open browser_read browser_act"

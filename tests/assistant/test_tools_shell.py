@@ -8,7 +8,7 @@ import uuid
 
 import psutil
 import pytest
-import toolboxes as support
+import toolboxes
 from support import eventually
 
 from eunoe.assistant.tools import limits, sandbox, shell
@@ -22,7 +22,7 @@ KEY = "a-key-of-no-known-shape"
 @pytest.fixture
 def boxed(tmp_path, monkeypatch):
     monkeypatch.setenv("SOME_SERVICE", KEY)
-    with support.opened(tmp_path) as toolbox:
+    with toolboxes.opened(tmp_path) as toolbox:
         yield toolbox
     assert toolbox.asked == []
 
@@ -34,7 +34,7 @@ def bare(tmp_path, monkeypatch):
     program.chmod(0o700)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("SOME_SERVICE", KEY)
-    with support.opened(tmp_path) as toolbox:
+    with toolboxes.opened(tmp_path) as toolbox:
         toolbox.approves = True
         yield toolbox
 
@@ -80,7 +80,7 @@ def test_the_sandbox_shows_nothing_of_the_users(boxed, tmp_path, user_home):
 
 @pytest.mark.parametrize("is_on", [False, True])
 def test_there_is_no_network_unless_it_is_turned_on(tmp_path, is_on):
-    with support.Site() as site, support.opened(tmp_path, shell_network=is_on) as toolbox:
+    with toolboxes.Site() as site, toolboxes.opened(tmp_path, shell_network=is_on) as toolbox:
         said = toolbox(
             "shell", f"exec 3<>/dev/tcp/127.0.0.1/{site.server_port} && printf 'GET / HTTP/1.0\\n\\n' >&3 && cat <&3"
         )

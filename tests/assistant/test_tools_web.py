@@ -7,7 +7,7 @@ import re
 from ipaddress import ip_address
 
 import pytest
-import toolboxes as support
+import toolboxes
 from hypothesis import given
 from hypothesis import strategies as st
 from toolboxes import HOME, INTRANET, redirect
@@ -22,7 +22,7 @@ fd00:ec2::254 ff02::1 ::ffff:10.0.0.1 ::10.0.0.1 64:ff9b::a00:1 64:ff9b:1::1 200
 
 @pytest.fixture
 def site():
-    with support.Site() as server:
+    with toolboxes.Site() as server:
         yield server
 
 
@@ -30,7 +30,7 @@ def site():
 def toolbox(tmp_path, site, monkeypatch):
     monkeypatch.setenv("EXA_BASE_URL", site.at("", "127.0.0.1"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with support.opened(tmp_path, exa_key="the-exa-key") as opened:
+    with toolboxes.opened(tmp_path, exa_key="the-exa-key") as opened:
         yield opened
 
 
@@ -87,7 +87,7 @@ def test_a_page_is_read_as_marked_text_at_the_address_that_was_checked(toolbox, 
 
 @pytest.mark.parametrize("host", [INTRANET, "127.0.0.1", "2130706433", "127.1", f"{HOME}@{INTRANET}"])
 def test_a_private_address_is_refused_directly_and_after_a_redirect(toolbox, site, host):
-    with support.Site() as private:
+    with toolboxes.Site() as private:
         site.pages["/"] = redirect(private.at("/", host))
         for url in (private.at("/", host), site.at()):
             assert re.match("Error: .*(private address|usual way)", toolbox("fetch_page", url))

@@ -6,8 +6,8 @@ import shutil
 import subprocess
 
 import pytest
+from code_queries import ask, indexed, parsed
 from support import git, write
-from trees import ask, indexed, parsed
 
 from eunoe.code import architecture, listing, refresh, search, storage
 from eunoe.code.codebase import Codebase

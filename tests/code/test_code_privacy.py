@@ -6,8 +6,8 @@ import sys
 import zlib
 
 import pytest
+from code_queries import ask, indexed
 from support import write
-from trees import ask, indexed
 
 from eunoe.errors import Invalid
 

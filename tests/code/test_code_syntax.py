@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import pytest
+from code_queries import ask
 from support import write
-from trees import ask
 
 from eunoe.code import languages, search, status, symbols, syntax
 

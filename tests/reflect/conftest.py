@@ -1,6 +1,6 @@
 import pytest
-from provider import Provider
-from talking import Talker
+from conversation_builder import Talker
+from fake_provider import Provider
 
 from eunoe.reflect import background
 from eunoe.store import announcements

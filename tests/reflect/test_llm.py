@@ -5,7 +5,7 @@ import os
 import sys
 
 import pytest
-from provider import Refusal
+from fake_provider import Refusal
 
 from eunoe.errors import Invalid, Unavailable
 from eunoe.llm import choice, completion

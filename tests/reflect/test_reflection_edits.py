@@ -3,9 +3,9 @@
 import json
 
 import pytest
+from conversation_builder import CAUSE, RULE, TALK, new
 from hypothesis import given
 from hypothesis import strategies as st
-from talking import CAUSE, RULE, TALK, new
 
 from eunoe import open as open_workspace
 from eunoe.api import save

@@ -2,7 +2,7 @@
 
 import pytest
 import transcripts
-from talking import CAUSE, RULE, TALK, new
+from conversation_builder import CAUSE, RULE, TALK, new
 
 from eunoe.system import clock
 

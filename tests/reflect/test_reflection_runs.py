@@ -9,9 +9,9 @@ import click
 import pytest
 import transcripts
 from click.testing import CliRunner
-from provider import Refusal
+from conversation_builder import CAUSE, RULE, TALK, Talker, new
+from fake_provider import Refusal
 from support import eventually, make_repo
-from talking import CAUSE, RULE, TALK, Talker, new
 
 from eunoe.cli import reflect
 from eunoe.doctor.findings import CheckContext

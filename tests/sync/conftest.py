@@ -1,7 +1,7 @@
 from contextlib import ExitStack
 
 import pytest
-from relay import Bare, Relay
+from fake_remotes import Bare, Relay
 from support import Eunoe
 
 import eunoe as api

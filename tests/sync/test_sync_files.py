@@ -2,7 +2,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from relay import in_home
+from fake_remotes import in_home
 from support import write
 
 import eunoe as api

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from relay import git_bytes, in_home
+from fake_remotes import git_bytes, in_home
 from support import eventually, git
 
 import eunoe as api

@@ -5,11 +5,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from fake_remotes import in_home
 from hypothesis import given
 from hypothesis import strategies as st
-from relay import in_home
-from simulation import simulate
 from support import git, make_repo
+from sync_simulation import simulate
 
 import eunoe as api
 from eunoe.api import manage_projects

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from relay import Relay
+from fake_remotes import Relay
 
 import eunoe as api
 from eunoe.memories import browse, read, render
