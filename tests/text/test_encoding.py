@@ -15,7 +15,9 @@ def test_text_is_read_without_its_mark_and_written_as_it_was_saved(text, mark, c
     assert encoding.encode("thé", like=saved) == f"{mark}thé".encode(codec)
 
 
-@pytest.mark.parametrize("saved", [b"#\0 key = abcd", b"\0\1\2\3", "text".encode("utf-16-le"), "a".encode("utf-32")])
+@pytest.mark.parametrize(
+    "saved", [b"#\0 key = abcd", b"\0\1\2\3", b"a\0", "text".encode("utf-16-le"), "a".encode("utf-32")]
+)
 def test_no_encoding_is_guessed_from_nul_bytes(saved):
     assert "\0" in encoding.decode(saved)
 

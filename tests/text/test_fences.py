@@ -5,7 +5,7 @@ import random
 import pytest
 from markdown_it import MarkdownIt
 
-from eunoe.text import fences
+from eunoe.text import fences, prompt_kinds, triggers
 
 PARSER = MarkdownIt("commonmark")
 MARKERS = ["```", "````", "`````", "~~~", "~~~~", "``", "~~"]
@@ -75,3 +75,11 @@ def test_blanking_leaves_the_prose_on_its_lines(text, prose):
 )
 def test_a_typed_fence_may_start_and_end_in_a_line(prompt, parts):
     assert fences.typed_prose(prompt) == parts
+
+
+def test_the_underlining_in_a_traceback_opens_no_fence():
+    traceback = "    return cart[0]\n           ~~~~^^^\nIndexError"
+    assert prompt_kinds.may_set_rule(f"{traceback}\nNever index a cart.")
+    assert triggers.find_in_prompt(f"{traceback}\nWe decided to allow empty carts.").type == "decision"
+    captured = triggers.find_in_prompt(f"Lesson learned: carts can be empty\n{traceback}\n\nNow fix the header.")
+    assert captured.text.endswith("IndexError")

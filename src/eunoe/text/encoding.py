@@ -6,7 +6,7 @@ import json
 
 def detect(data: bytes) -> str:
     """Return the codec that the byte-order mark names: "utf-8-sig" or "utf-16", or "utf-8" if there is no mark."""
-    return json.detect_encoding(data[:3])  # given a fourth byte, it would take a stray NUL for a sign of UTF-16
+    return json.detect_encoding(data[:3].ljust(3))  # in two bytes or four, it would take a NUL for a sign of UTF-16
 
 
 def decode(data: bytes, errors: str = "strict") -> str:

@@ -73,7 +73,8 @@ def typed_edges(prompt: str) -> list[int]:
     """Return the offsets at which a prompt's fenced blocks start and end, alternately."""
     if "```" not in prompt and "~~~" not in prompt:  # spares a hook the compiling
         return []
-    return [edge for found in re.finditer(TYPED, prompt) for edge in found.span()]
+    # Tildes count only at the margin, since compilers and tracebacks underline with them.
+    return [edge for found in re.finditer(f"(?m:^|(?=`))(?:{TYPED})", prompt) for edge in found.span()]
 
 
 def typed_prose(prompt: str) -> list[str]:
