@@ -135,3 +135,28 @@ def test_a_setting_to_recurse_into_submodules_does_not_stop_the_search(notes, sh
     git(shop, "config", "submodule.recurse", "true")
     commit(shop, {"net.py": NET})
     assert notes.cited("`charge_card()` retries") == {("symbol", "net.py")}
+
+
+def test_a_setting_that_names_a_missing_file_of_revisions_does_not_stop_a_manuals_check(shop):
+    git(shop, "config", "blame.ignoreRevsFile", ".git-blame-ignore-revs")
+    commit(shop, {"net.py": NET, "AGENTS.md": "Call `charge_card()` to charge.\n"})
+    commit(shop, {"net.py": "MAX_RETRIES = 3\n"})
+    assert [claim.state for claim in api.check_file("AGENTS.md")] == ["gone"]
+
+
+def test_a_broken_ref_does_not_stop_a_check(notes, shop):
+    commit(shop, {"src/net.py": NET, "AGENTS.md": "See src/lost.py.\n"})
+    git(shop, "switch", "-qc", "work")
+    unmerged = commit(shop, {"src/net.py": "MAX_RETRIES = 3\n"})
+    git(shop, "switch", "-q", "main")
+    write(shop, {".git/refs/heads/lost": f"{'1' * 40}\n"})
+    assert [claim.state for claim in api.check_file("AGENTS.md")] == ["gone"]
+    assert notes.state(notes.save(f"Charging stopped in {git(shop, 'rev-parse', unmerged)}")) == "elsewhere"
+
+
+def test_outside_git_a_memory_waits_for_an_ignore_file_that_cannot_be_read(notes, tmp_path):
+    write(plain := tmp_path / "plain", {"pyproject.toml": "", "net.py": NET, ".eunoeignore": b"priv\xe9\n"})
+    id = notes.save("`charge_card()` in net.py retries", plain)
+    assert "not saved as UTF-8" in notes.get(id, plain).drift[0]
+    write(plain, {".eunoeignore": "privé\n"})
+    assert notes.state(id, plain) == "fresh"

@@ -177,8 +177,14 @@ def test_what_only_looks_like_a_secret_is_kept(eunoe, shop, name, text):
 def test_nothing_is_indexed_past_an_ignore_file_whose_lines_cannot_be_read(eunoe, shop, encoding):
     write(shop, {".eunoeignore": "privé.md\n".encode(encoding), "privé.md": "quokka"})
     assert ".eunoeignore is not saved as UTF-8" in eunoe.refused("code", "search", "quokka")
-    write(shop, {".eunoeignore": "# privé\npriv*\n.eunoeignore\n".encode("cp1252"), "a.py": "x"})
+    write(shop, {".eunoeignore": "# privé\n  # privé\npriv*\n.eunoeignore\n".encode("cp1252"), "a.py": "x"})
     assert indexed(eunoe.home, shop) == {"a.py"}
+
+
+@pytest.mark.parametrize(("saved", "appended"), [("utf-16", "utf-8"), ("utf-8", "utf-16-le")])
+def test_nothing_is_indexed_past_a_line_that_was_appended_in_another_encoding(eunoe, shop, saved, appended):
+    write(shop, {".eunoeignore": "a.md\r\n".encode(saved) + "diary.txt\n".encode(appended), "diary.txt": "quokka"})
+    assert ".eunoeignore is not saved as UTF-8" in eunoe.refused("code", "search", "quokka")
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])

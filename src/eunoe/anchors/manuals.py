@@ -15,6 +15,7 @@ from eunoe.anchors.scope import Scope
 from eunoe.anchors.storage import Origin
 from eunoe.anchors.working_tree import WorkingTree
 from eunoe.code import languages
+from eunoe.errors import Unavailable
 from eunoe.system.progress import Progress
 from eunoe.text import fences
 
@@ -35,8 +36,7 @@ class Claim(NamedTuple):
 
 def check(tree: WorkingTree, text: str, path: str | None, progress: Progress) -> list[Claim]:
     """Check each block as of the commit that last touched it. `path` is the manual's, if in the repository."""
-    is_tracked = path and tree.git("ls-files", "--", path) and tree.has_commits
-    blame = tree.git("blame", "-w", "--line-porcelain", "--", path) if is_tracked else ""
+    blame = _blame(tree, path) if path and tree.git("ls-files", "--", path) and tree.has_commits else ""
     written = re.findall(r"(?m)^(\w{40,64}) \d+ \d+.*\n(?:\S.*\n)*?committer-time (\d+)", blame)  # for each line
     blocks, claims = [(first, block, mentions.find(block)) for first, block in _blocks(text)], []
     words = {word for *_, mentioned in blocks for word in resolver.words_to_find(mentioned)}
@@ -51,6 +51,13 @@ def check(tree: WorkingTree, text: str, path: str | None, progress: Progress) ->
             line = first + block.count("\n", 0, mention.start)
             claims.append(Claim(line, status.cites, status.state, status.path, status.evidence))
     return sorted(dict.fromkeys(claims), key=lambda claim: claim.line)
+
+
+def _blame(tree: WorkingTree, path: str) -> str:
+    try:
+        return tree.git("blame", "-w", "--line-porcelain", "--", path)
+    except Unavailable:  # many set `blame.ignoreRevsFile` for all repositories, and git dies in one without that file
+        return tree.git("blame", "-w", "--line-porcelain", "--no-ignore-revs-file", "--", path)
 
 
 def _check_block(then: Scope, mentioned: list[Mention]) -> Iterator[tuple[Mention, AnchorStatus]]:

@@ -86,8 +86,8 @@ def _never_committed(scope: Scope, mention: Mention) -> str | None:
     """Return the path of a cited source file that no commit has: it was thrown away, or never pushed."""
     if not (languages.detect(mention.text) and (path := missing_path(scope, mention))):
         return None
-    is_in_known_folder = scope.view.exists(f"{posixpath.dirname(path)}/")
-    return path if is_in_known_folder and not scope.tree.git("log", "-1", "--all", "--format=%h", "--", path) else None
+    log = ("log", "-1", "--ignore-missing", "--all", "--format=%h", "--", path)  # one broken ref must not stop it
+    return path if scope.view.exists(f"{posixpath.dirname(path)}/") and not scope.tree.git(*log) else None
 
 
 def _resolve_line(scope: Scope, mention: Mention, source: SourceFile) -> Iterator[Anchor]:

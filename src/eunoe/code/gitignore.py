@@ -16,6 +16,7 @@ GITIGNORE, EUNOEIGNORE = ".gitignore", ".eunoeignore"
 
 _MAX_BYTES = 1 << 20  # so many patterns take some seconds to compile
 _FOLDERS, _STAR = "(?:.+/)?", "[^/]*"  # pathspec's spellings of `**/` and `*`
+_MISREAD = r"(?![ \t]*#).*[\0\ufffd]"  # a line in another encoding, unless it is a comment
 _CLASSES = {"digit": "0-9", "alpha": "a-zA-Z", "alnum": "a-zA-Z0-9", "upper": "A-Z", "lower": "a-z", "space": r" \t"}
 
 
@@ -41,8 +42,9 @@ class IgnoreFile:
         if len(data) > _MAX_BYTES:  # going on without it would index what the user has left out
             raise Invalid(f"{self.path} is over the limit of 1 MiB for an ignore file. Shorten it.")
         lines = re.split(r"[\r\n]+", encoding.decode(data, "replace"))
-        if self.is_own and any(re.match("(?!#).*[\0\ufffd]", line) for line in lines):  # it would match nothing
-            raise Invalid(f"{self.path} is not saved as UTF-8. Save it so, and try again.")
+        is_mixed = data.endswith(b"\n") and lines[-1]  # a line in UTF-8 was appended to a file in UTF-16
+        if self.is_own and (is_mixed or any(re.match(_MISREAD, line) for line in lines)):  # it would match nothing
+            raise Unavailable(f"{self.path} is not saved as UTF-8. Save it so, and try again.")
         runs = groupby(filter(None, map(_translate, reversed(lines))), key=lambda line: line[1])
         joined = (("|".join(_without_retries(regex) for regex, _ in run), ignores) for ignores, run in runs)
         with warnings.catch_warnings(action="ignore", category=FutureWarning):  # `re` remarks on `[[` and `[a&&b]`
