@@ -103,13 +103,16 @@ class RemoteKind(Generic[Config]):
         disk.write(self.path(home), msgspec.json.encode(config).decode(), durable=True)
         update_schedule(home)
 
-    def remove(self, db: Database) -> None:
-        """Remove this remote's config, failure and channel. The memories stay."""
-        disk.remove(self.path(db.home))
+    def remove(self, db: Database, remainder: Config | None = None) -> None:
+        """Turn this remote off: remove its failure, its channel and its config, or replace that with `remainder`."""
         self.backoff.clear(db.home)
-        with db.write():
-            db.run("DELETE FROM channels WHERE name = ?", self.name)
+        if remainder:
+            self.write(db.home, remainder)
+        else:
+            disk.remove(self.path(db.home))
         update_schedule(db.home)
+        with db.write():  # last, since the store may be busy
+            db.run("DELETE FROM channels WHERE name = ?", self.name)
 
     def wants_background(self, home: str) -> bool:
         """Return whether it is to sync in the background. A damaged config counts, so that its fault is recorded."""

@@ -99,10 +99,8 @@ def leave(db: Database) -> None:
         left_out: tuple[LeftOut, ...] = ()
         with suppress(Unavailable):
             left_out = last_config(db.home).left_out
-        GIT.remove(db)
-        if left_out:
-            GIT.write(db.home, GitConfig("", left_out))
         GitTransport(db.home, "").remove_cache()
+        GIT.remove(db, GitConfig("", left_out) if left_out else None)
 
 
 def ensure_github_repository(name: str) -> str:

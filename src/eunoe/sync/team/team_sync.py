@@ -79,9 +79,9 @@ def leave(db: Database) -> None:
 
 
 def _clear(db: Database) -> None:
-    TEAM.remove(db)
     for name in (membership.TOKEN_FILE, membership.OUTCOME_FILE):
         disk.remove(os.path.join(db.home, name))
+    TEAM.remove(db)
 
 
 def health(home: str) -> HealthReport:
