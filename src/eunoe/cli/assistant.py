@@ -56,14 +56,14 @@ def setup(model: str | None, base_url: str | None, users: str | None, time_zone:
 @assistant_command.command()
 def run() -> None:
     """Serve Telegram until it is stopped."""
-    place = disk.locate_home()
-    chosen = config.load(place)
-    readiness.require_telegram(place, chosen)
-    readiness.choose_models(settings.load(place))
-    with readiness.instance_lock(place):
+    home = disk.locate_home()
+    chosen = config.load(home)
+    readiness.require_telegram(home, chosen)
+    readiness.choose_models(settings.load(home))
+    with readiness.instance_lock(home):
         from eunoe.assistant.frontends import telegram
 
-        asyncio.run(telegram.serve(place, chosen, lambda line: output.answer({"log": line}, line)))
+        asyncio.run(telegram.serve(home, chosen, lambda line: output.answer({"log": line}, line)))
 
 
 @assistant_command.command()
@@ -74,13 +74,13 @@ def chat() -> None:
         output.answer({"text": text}, f"{text}\n" if sys.stdout.isatty() else text)
 
     permissions.require_user(None, "talk to their assistant")  # it would reveal confidential memories to an agent
-    place = disk.locate_home()
-    chosen = config.load(place)
-    readiness.choose_models(settings.load(place))
-    with readiness.instance_lock(place):
+    home = disk.locate_home()
+    chosen = config.load(home)
+    readiness.choose_models(settings.load(home))
+    with readiness.instance_lock(home):
         from eunoe.assistant.frontends import terminal
 
-        asyncio.run(terminal.serve(place, chosen, show, output.note))
+        asyncio.run(terminal.serve(home, chosen, show, output.note))
 
 
 @assistant_command.command()
@@ -103,19 +103,17 @@ def service_command(uninstall: bool, dry_run: bool) -> None:
         output.answer({"path": path, "text": unit.text}, unit.text.rstrip())
     elif uninstall:
         change = assistant_service.uninstall(unit)
-        removed = f"Removed {path}. If it is running, stop it:{_listed(unit.stop)}"
+        removed = f"Removed {path}. If it is running, stop it:{_indented(unit.stop)}"
         text = removed if change == "removed" else "No service is installed."
         output.answer({"path": path, "change": change, "stop": unit.stop}, text)
     else:
         change = assistant_service.install(unit)
-        output.answer(
-            {"path": path, "change": change, "start": unit.start, "logs": unit.logs},
-            f"{change.capitalize()}: {path}\nStart it:{_listed(unit.start)}\nFollow it:{_listed([unit.logs])}",
-        )
+        text = f"{change.capitalize()}: {path}\nStart it:{_indented(unit.start)}\nFollow it:{_indented([unit.logs])}"
+        output.answer({"path": path, "change": change, "start": unit.start, "logs": unit.logs}, text)
         output.note(f"It does not get this shell's variables. Keep its keys in {config.env_file(disk.locate_home())}.")
 
 
-def _listed(commands: list[str]) -> str:
+def _indented(commands: list[str]) -> str:
     return "".join(f"\n  {each}" for each in commands)
 
 

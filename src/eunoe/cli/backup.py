@@ -16,10 +16,9 @@ def _size(bytes: int) -> str:
 
 
 @click.group(cls=output.JsonGroup, invoke_without_command=True)
-@click.pass_context
-def backup_command(context: click.Context) -> None:
+def backup_command() -> None:
     """Back up the store now, or list or restore its backups."""
-    if not context.invoked_subcommand:
+    if options.has_no_subcommand():
         here = options.here()
         with output.progress() as progress:
             progress("Backing up", 0, 0)

@@ -56,8 +56,8 @@ def token() -> None:
     """What devices and browsers sign in with."""
 
 
-@admin.group()
-def project() -> None:
+@admin.group("project")
+def project_group() -> None:
     """What is shared."""
 
 
@@ -155,7 +155,7 @@ def revoke(id: int) -> None:
     output.answer({"id": id, "state": "revoked"}, f"Token {id} is revoked.")
 
 
-@project.command("add")
+@project_group.command("add")
 @click.argument("name")
 def add_project(name: str) -> None:
     """Add NAME. The first member to enrol tells the server its repository."""
@@ -166,7 +166,7 @@ def add_project(name: str) -> None:
     output.answer({"project": name}, f"Added {name}. `eunoe cloud admin grant USER {name}` lets someone in.")
 
 
-@project.command("list")
+@project_group.command("list")
 def list_projects() -> None:
     """List them with their sizes and repositories."""
     from eunoe.team_server import browse, projects
@@ -178,7 +178,7 @@ def list_projects() -> None:
     output.answer({"projects": data}, output.table(("Name", "Memories", "Repository", ""), rows))
 
 
-@project.command()
+@project_group.command()
 @click.argument("name")
 def pause(name: str) -> None:
     """Stop NAME's sync. Changes wait on their devices."""
@@ -189,7 +189,7 @@ def pause(name: str) -> None:
     output.answer({"project": name, "is_paused": True}, f"{name} is paused.")
 
 
-@project.command()
+@project_group.command()
 @click.argument("name")
 def resume(name: str) -> None:
     """Let NAME sync again."""
@@ -200,7 +200,7 @@ def resume(name: str) -> None:
     output.answer({"project": name, "is_paused": False}, f"{name} syncs again.")
 
 
-@project.command()
+@project_group.command()
 @click.argument("name")
 @options.yes
 def remove(name: str, yes: bool) -> None:
@@ -216,28 +216,30 @@ def remove(name: str, yes: bool) -> None:
 
 @admin.command()
 @click.argument("name", metavar="USER")
-@click.argument("to", metavar="PROJECT")
+@click.argument("project")
 @click.option("--read-only", is_flag=True, help="USER receives and browses, and sends nothing.")
-def grant(name: str, to: str, read_only: bool) -> None:
+def grant(name: str, project: str, read_only: bool) -> None:
     """Let USER read and write PROJECT."""
     from eunoe.team_server import projects
 
     with _database() as (db, actor):
-        name, to = projects.grant(db, actor, name, to, may_write=not read_only)
-    text = f"{name} may {'read' if read_only else 'read and write'} {to}."
-    output.answer({"user": name, "project": to, "may_write": not read_only}, text)
+        name, project = projects.grant(db, actor, name, project, may_write=not read_only)
+    text = f"{name} may {'read' if read_only else 'read and write'} {project}."
+    output.answer({"user": name, "project": project, "may_write": not read_only}, text)
 
 
 @admin.command()
 @click.argument("name", metavar="USER")
-@click.argument("to", metavar="PROJECT")
-def ungrant(name: str, to: str) -> None:
+@click.argument("project")
+def ungrant(name: str, project: str) -> None:
     """Take PROJECT from USER, whose devices keep what they have."""
     from eunoe.team_server import projects
 
     with _database() as (db, actor):
-        name, to = projects.ungrant(db, actor, name, to)
-    output.answer({"user": name, "project": to, "granted": False}, f"{name} may no longer read or write {to}.")
+        name, project = projects.ungrant(db, actor, name, project)
+    output.answer(
+        {"user": name, "project": project, "granted": False}, f"{name} may no longer read or write {project}."
+    )
 
 
 @admin.command()
@@ -258,18 +260,16 @@ def erase(name: str, memory: str, yes: bool) -> None:
 
 @admin.command("audit")
 @click.option("--user", "name", metavar="NAME", help="Only what they did.")
-@click.option("--project", "of", metavar="NAME", help="Only what concerns it.")
+@click.option("--project", metavar="NAME", help="Only what concerns it.")
 @click.option("--before", type=options.NUMBER, help="Only entries before this one.")
 @options.limit(50, 100_000)
-def show_audit(name: str | None, of: str | None, before: int | None, limit: int) -> None:
+def show_audit(name: str | None, project: str | None, before: int | None, limit: int) -> None:
     """Show who did what, the latest first."""
     from eunoe.team_server import audit
 
     with _database() as (db, _):
-        found = audit.latest(db, limit, name and name.lower(), of and of.lower(), before)
-    rows = [
-        (each.id, clock.iso(each.done_at), each.actor, each.action, each.project or "", each.detail) for each in found
-    ]
+        found = audit.latest(db, limit, name and name.lower(), project and project.lower(), before)
+    rows = [(row.id, clock.iso(row.done_at), row.actor, row.action, row.project or "", row.detail) for row in found]
     output.answer({"entries": found}, output.table(("Id", "When", "Who", "Did", "Project", ""), rows))
 
 

@@ -15,6 +15,7 @@ from eunoe.system import disk
 from eunoe.text import display
 
 Result = TypeVar("Result")
+Renderer = Callable[[Result, rendering.Style], list[str]]
 
 _STYLE = rendering.Style(lambda name: f"--{name.replace('_', '-')}", output.bold, output.dim)
 
@@ -113,15 +114,10 @@ def _codebase(repo: str | None) -> Codebase:
     return Codebase(disk.locate_home(), repo or places.locate(".").root)
 
 
-def _answer(
-    repo: str | None,
-    question: Callable[[Index], Result],
-    render: Callable[[Result, rendering.Style], list[str]],
-    stats: bool = False,
-) -> None:
+def _answer(repo: str | None, query: Callable[[Index], Result], render: Renderer[Result], stats: bool = False) -> None:
     """Run a query on the refreshed index, and print its result."""
     with output.progress() as progress:
-        answer = _codebase(repo).ask(question, progress)
+        answer = _codebase(repo).ask(query, progress)
     data: dict[str, Any] = output.to_json(answer.result) | {"not_covered": answer.not_covered or None}
     if stats:
         data["reply_bytes"] = len(json.dumps(data, ensure_ascii=False).encode())

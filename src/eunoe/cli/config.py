@@ -18,8 +18,11 @@ def _format_value(value: object) -> str:
 
 def _answer_setting(name: str) -> None:
     name = settings.validate_name(name)
-    value = getattr(settings.load(disk.locate_home()), name)
+    chosen, problems = settings.load_with_problems(disk.locate_home())
+    value = getattr(chosen, name)
     output.answer({"name": name, "value": value}, _format_value(value))
+    for problem in problems:  # or a default would pass for what the file says
+        output.note(display.line(problem))
     if os.environ.get(variable := f"EUNOE_{name.upper()}"):
         output.note(f"{variable} is set, and overrides the file.")
 

@@ -48,9 +48,7 @@ def scan(apply: bool) -> None:
     """Look for close memories that were never paired, as after an import."""
     with output.progress() as progress:
         found = curate.scan_for_pairs(options.here(), progress, options.only(), apply=apply)
-    rows = [
-        (f"#{a} {display.line(first, 48)}", f"#{b} {display.line(second, 48)}") for a, first, b, second in found[:50]
-    ]
+    rows = [(f"#{a} {display.line(newer, 48)}", f"#{b} {display.line(older, 48)}") for a, newer, b, older in found[:50]]
     ending = "They now wait in `eunoe conflicts list`." if apply else output.PREVIEW
     text = f"{output.table(('Newer', 'Older'), rows)}\n{display.count(len(found), 'pair')} in all. {ending}"
     output.answer({"applied": apply, "pairs": found}, text if found else "No new pairs.")

@@ -96,10 +96,8 @@ def _play(home: str, folder: str) -> Iterator[Step]:
     yield from prompt("tuesday", "Thanks, go on")
 
     yield Step("", "Search forgives typos." if words_only else "Search works by meaning, in any language.")
-    question = (
-        "why did chekout reqests pile up?" if words_only else "¿por qué se colgaba el checkout con la pasarela de pago?"
-    )
-    yield from tool("mem_search", {"query": question, "limit": 1})
+    misspelt, spanish = "why did chekout reqests pile up?", "¿por qué se colgaba el checkout con la pasarela de pago?"
+    yield from tool("mem_search", {"query": misspelt if words_only else spanish, "limit": 1})
 
     yield Step("", "Opening a file brings what is known about it.")
     yield Step("agent", "Read: billing.py")

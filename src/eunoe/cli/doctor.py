@@ -25,9 +25,8 @@ def _tool_names(spec: str) -> list[str]:
 
 def check_context() -> CheckContext:
     """Return what the checks run against. It is closed when the command ends."""
-    return click.get_current_context().with_resource(
-        closing(CheckContext(disk.locate_home(), os.getcwd(), _tool_names))
-    )
+    context = CheckContext(disk.locate_home(), os.getcwd(), _tool_names)
+    return click.get_current_context().with_resource(closing(context))
 
 
 def format_check(code: str, severity: str, detail: str, fix: str = "") -> str:

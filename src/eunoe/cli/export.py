@@ -13,15 +13,12 @@ from eunoe.transfer.exporters import exporter
 from eunoe.transfer.exporters.exporter import ExportResult
 
 _MAX_NAMED = 10
+_FORMATS = click.Choice(exporter.FORMATS, case_sensitive=False)
 
 
 @click.command(cls=output.JsonCommand)
 @click.argument("path", type=click.Path(allow_dash=True))
-@click.option(
-    "--format",
-    type=click.Choice(exporter.FORMATS, case_sensitive=False),
-    help="In place of the one that PATH chooses.",
-)
+@click.option("--format", type=_FORMATS, help="In place of the one that PATH chooses.")
 @click.option("--force", is_flag=True, help="Replace a file that exists.")
 @options.filtered
 def export_command(path: str, format: str | None, force: bool) -> None:

@@ -59,7 +59,7 @@ def import_history(path: str | None, revive: bool) -> None:
 def search_history(query: tuple[str, ...], limit: int, **given: str | None) -> None:
     """Find turns by a question or keywords. A time in it, such as "last month", favours that time."""
     text = options.join_query(query)
-    found = search.search(_here(), text, limit, _only(**given))
+    found = search.search(_open_and_expire(), text, limit, _only(**given))
     results = [
         _turn_json(hit.turn, hit.snippet)
         | {"score": round(hit.score, 4)}
@@ -130,10 +130,9 @@ def forget(turns: tuple[str, ...], everything: bool, apply: bool, **given: str |
         raise click.UsageError("A turn is written like t12. For a whole session, use --session ID.")
     is_filtered = any(value and value.strip() for value in given.values())
     if [bool(ids), everything, is_filtered].count(True) != 1:
-        raise click.UsageError(
-            "Say what to forget in one way: turns such as t12; --session, --since or --until; or --all."
-        )
-    here = _here()
+        ways = "turns such as t12; --session, --since or --until; or --all"
+        raise click.UsageError(f"Say what to forget in one way: {ways}.")
+    here = _open_and_expire()
     with output.progress() as progress:
         done = conversations.erase_turns(here, ids or _only(**given), progress, apply=apply)
         if apply:
@@ -150,24 +149,24 @@ def forget(turns: tuple[str, ...], everything: bool, apply: bool, **given: str |
 
 def offer(interactive: bool) -> str:
     """Ask once, during set-up, whether to keep history and import the past. Return the text to print."""
-    store = disk.locate_home()
-    if not interactive or settings.is_set(store, "keep_history"):
+    home = disk.locate_home()
+    if not interactive or settings.is_set(home, "keep_history"):
         return ""
     click.echo("\nEunoe can keep what you and your agents say, for both to search later. It is redacted, leaves out")
     click.echo("tool output, and stays on this machine.")
     is_wanted = click.confirm("Keep conversation history?", default=False)
-    settings.change(store, "keep_history", is_wanted)
+    settings.change(home, "keep_history", is_wanted)
     if not is_wanted:
         return "History is not kept. `eunoe config set keep_history on` changes that."
     found = transcripts.find_all()
     past = f"{display.count(sum(map(len, found.values())), 'transcript')} of {', '.join(found)}"
     if not (found and click.confirm(f"Import the past too ({past})?", default=True)):
         return "History is kept from now on." + (" `eunoe history import` adds the past." if found else "")
-    with access.open(home=store) as here, output.progress() as progress:
+    with access.open(home=home) as here, output.progress() as progress:
         return _format_import(bulk_import.from_hosts(here, progress), from_hosts=True)
 
 
-def _here() -> Workspace:
+def _open_and_expire() -> Workspace:
     """Open the workspace, and drop the turns that have expired."""
     here = options.here()
     retention.expire(here)

@@ -37,7 +37,7 @@ def import_command(path: Path | None, dry_run: bool) -> None:
     again adds only what is new. With no PATH, the stores on this machine are listed.
     """
     if path:
-        done = _load(path, options.project(), apply=not dry_run)
+        done = _run_import(path, options.project(), apply=not dry_run)
         output.answer(done, _describe(done))
         return
     stores, connected = _find_stores()
@@ -57,7 +57,7 @@ def offer(interactive: bool) -> str:
         amount, where = display.count(store.new, "memory"), display.line(host_files.short_path(store.path))
         if click.confirm(f"Import {amount} from {output.bold(store.name)} ({where})?", default=False):
             try:
-                reports.append(_describe(_load(Path(store.path), None, apply=True)))
+                reports.append(_describe(_run_import(Path(store.path), None, apply=True)))
                 waiting.remove(store)
             except click.Abort:  # it stays in the list of what can be imported
                 continue
@@ -66,7 +66,7 @@ def offer(interactive: bool) -> str:
     return output.paragraphs(*reports, _listing(waiting), _advice(connected))
 
 
-def _load(path: Path, into: str | None, *, apply: bool) -> ImportReport:
+def _run_import(path: Path, into: str | None, *, apply: bool) -> ImportReport:
     here = options.here(may_be_new=True)
     if apply and here.lacks_project and options.can_ask():
         with output.progress() as progress:
@@ -94,9 +94,8 @@ def _find_stores() -> tuple[list[FoundStore], list[OtherTool]]:
 
 
 def _listing(stores: list[FoundStore]) -> str:
-    rows = [
-        (each.name, f"{each.new:,}", f"{each.imported:,}", _command(each.path)) for each in stores if not each.problem
-    ]
+    readable = [each for each in stores if not each.problem]
+    rows = [(each.name, f"{each.new:,}", f"{each.imported:,}", _command(each.path)) for each in readable]
     table = output.table(("Found", "New", "Imported", "To import"), rows) if rows else ""
     problems = [output.warn(display.line(f"{each.name}: {each.problem}")) for each in stores if each.problem]
     return output.lines(table, *problems)

@@ -34,14 +34,14 @@ def login_command() -> None:
 @click.option("--out", is_flag=True, help="Sign out.")
 def openai_command(no_browser: bool, is_new: bool, out: bool) -> None:
     """Sign in with ChatGPT. It works over SSH too."""
-    store = disk.locate_home()
-    if out and not account.load(store).tokens:
-        return _answer_status(account.load(store))
+    home = disk.locate_home()
+    if out and not account.load(home).tokens:
+        return _answer_status(account.load(home))
     choice.require_libraries("Signing in", "openai")
     from eunoe.llm import oauth
 
     if out:
-        is_revoked = oauth.sign_out(store)
+        is_revoked = oauth.sign_out(home)
         left = "" if is_revoked else " OpenAI did not confirm it, so also disconnect Eunoe in ChatGPT's settings."
         return output.answer({"signed_in": False, "revoked": is_revoked}, f"Signed out of ChatGPT.{left}")
 
@@ -51,8 +51,8 @@ def openai_command(no_browser: bool, is_new: bool, out: bool) -> None:
         if not no_browser:
             _open_browser(link)
 
-    signed = asyncio.run(oauth.sign_in(store, show, _stdin_lines(), output.note, is_new=is_new))
-    account.require(store)
+    signed = asyncio.run(oauth.sign_in(home, show, _stdin_lines(), output.note, is_new=is_new))
+    account.require(home)
     _answer_status(signed)
     return output.note("To use it, run `eunoe config set llm_model chatgpt:NAME`.")
 
@@ -73,10 +73,9 @@ def _answer_status(saved: Account) -> None:
     who = f" as {saved.email}" if saved.email else ""
     if not saved.may_use_plan:
         who += ", but not allowed to use the plan"
-    output.answer(
-        {"signed_in": bool(saved.tokens), "email": saved.email or None, "may_use_plan": saved.may_use_plan},
-        f"Signed in to ChatGPT{who}." if saved.tokens else "Not signed in to ChatGPT. `eunoe login openai` signs in.",
-    )
+    text = f"Signed in to ChatGPT{who}." if saved.tokens else "Not signed in to ChatGPT. `eunoe login openai` signs in."
+    facts = {"signed_in": bool(saved.tokens), "email": saved.email or None, "may_use_plan": saved.may_use_plan}
+    output.answer(facts, text)
 
 
 def _open_browser(link: str) -> None:

@@ -11,6 +11,9 @@ from eunoe.embeddings import catalog
 from eunoe.system import disk
 from eunoe.text import display
 
+_DIR = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
+_FROM_HELP = "Take the model's files from this folder instead of downloading them."
+
 
 @click.group(cls=output.JsonGroup)
 def model_command() -> None:
@@ -19,12 +22,7 @@ def model_command() -> None:
 
 @model_command.command()
 @click.argument("name", required=False)
-@click.option(
-    "--from",
-    "source",
-    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
-    help="Take the model's files from this folder instead of downloading them.",
-)
+@click.option("--from", "source", type=_DIR, help=_FROM_HELP)
 def install(name: str | None, source: Path | None) -> None:
     """Download and prepare the model (220 MB, once for each user).
 

@@ -37,9 +37,7 @@ def _answer_matches(pattern: str, limit: int) -> None:
     here, only = options.here(), options.only()
     found, in_files = search.by_pattern(here, pattern, limit, only), by_pattern(here, pattern, limit, only)
     results = [views.summary_json(memory) | {"snippet": snippet} for memory, snippet in found]
-    parts = [
-        f"{views.heading(memory, project=only.all_projects)}\n{views.indented(snippet)}" for memory, snippet in found
-    ]
+    parts = [f"{views.heading(memory, project=only.all_projects)}\n{views.indented(text)}" for memory, text in found]
     parts += views.file_hits(in_files)
     if limit in (len(found), len(in_files)):
         parts.append(output.dim("There may be more; raise --limit to see them."))

@@ -1,6 +1,7 @@
 """`eunoe setup`: connect and disconnect hosts, and show their status."""
 
 import sys
+from typing import Any
 
 import click
 from msgspec.structs import replace
@@ -15,35 +16,23 @@ from eunoe.setup.manifest import Connection
 from eunoe.system import clock
 from eunoe.tools import table
 
+_HOSTS_HELP = f"\b\nHosts: {', '.join(list(HOSTS)[:8])},\n       {', '.join(list(HOSTS)[8:])}"
+_TOOLS_HELP = "The tools to offer: core (the default), agent, code, admin, all, or names."
+_HOOKS_HELP = "Without hooks, the instructions tell the agent to ask for itself."
 
-@click.command(
-    cls=output.JsonCommand, epilog=f"\b\nHosts: {', '.join(list(HOSTS)[:8])},\n       {', '.join(list(HOSTS)[8:])}"
-)
+
+@click.command(cls=output.JsonCommand, epilog=_HOSTS_HELP)
 @click.argument("names", metavar="[HOST]...", nargs=-1, shell_complete=options.completer(HOSTS))
 @click.option("--yes", "-y", is_flag=True, help="Take every host that is found, without asking.")
 @click.option("--dry-run", is_flag=True, help="Show the changes as a diff, and make none.")
 @click.option("--status", "show_status", is_flag=True, help="Show what is connected and when each host last called.")
-@click.option(
-    "--tools",
-    metavar="PROFILE|NAME,...",
-    help="The tools to offer: core (the default), agent, code, admin, all, or names.",
-)
+@click.option("--tools", metavar="PROFILE|NAME,...", help=_TOOLS_HELP)
 @click.option("--code/--no-code", default=None, help="Add the code index's tools to those that a host has.")
-@click.option(
-    "--hooks/--no-hooks", default=None, help="Without hooks, the instructions tell the agent to ask for itself."
-)
+@click.option("--hooks/--no-hooks", default=None, help=_HOOKS_HELP)
 @click.option("--refresh", is_flag=True, help="Bring the connected hosts up to date, and connect no others.")
 @click.option("--uninstall", "leaving", is_flag=True, help="Take Eunoe's entries out again. Memories stay.")
 def setup_command(
-    names: tuple[str, ...],
-    yes: bool,
-    dry_run: bool,
-    show_status: bool,
-    tools: str | None,
-    code: bool | None,
-    hooks: bool | None,
-    refresh: bool,
-    leaving: bool,
+    names: tuple[str, ...], yes: bool, dry_run: bool, show_status: bool, refresh: bool, leaving: bool, **given: Any
 ) -> None:
     """Connect coding agents to Eunoe.
 
@@ -51,15 +40,14 @@ def setup_command(
     each host that it finds. A host keeps its --tools, --code and --no-hooks until you say otherwise.
     """
     named = list(map(catalog.find, names))
-    choices = {name: value for name, value in (("tools", tools), ("hooks", hooks)) if value is not None}
-    has_choices = choices or code is not None
-    if [show_status, refresh, leaving].count(True) > 1 or (has_choices and (show_status or leaving)):
+    choices = {name: value for name, value in given.items() if value is not None}  # --tools, --code and --hooks
+    if [show_status, refresh, leaving].count(True) > 1 or (choices and (show_status or leaving)):
         raise Invalid("Those options cannot be combined. --status and --uninstall each stand alone.")
     if show_status:
         _show_status([host.name for host in named])
         return
-    if tools is not None:
-        table.tool_names(tools)  # refuses an unknown name
+    if "tools" in choices:
+        table.tool_names(choices["tools"])  # refuses an unknown name
     if not (dry_run or leaving) and bytecode.is_missing():
         if sys.stderr.isatty():
             output.note("Compiling, so that the first session starts quickly…")
@@ -69,6 +57,7 @@ def setup_command(
         nothing = "No host is connected." if refresh or leaving else "Found no coding agent on this machine."
         output.answer({"dry_run": dry_run, "hosts": []}, f"{nothing} `eunoe setup --help` lists the hosts to name.")
         return
+    code = choices.pop("code", None)
     chosen = [replace(connection, **choices) for connection in chosen]
     if code is not None:
         chosen = [replace(each, tools=table.with_code(each.tools, code)) for each in chosen]
@@ -109,11 +98,9 @@ def _make_offers(*, interactive: bool) -> None:
 def _print_what_to_run(chosen: list[Connection], leaving: bool) -> None:
     command = "eunoe setup --uninstall" if leaving else "eunoe setup"
     titles = ", ".join(map(host_report.title, chosen))
-    output.answer(
-        {"dry_run": True, "hosts": [], "found": [connection.host for connection in chosen]},
-        f"Found {titles}. Nothing was changed, because there is no terminal to ask on.\n"
-        f"Run `{command} --yes` for all of them, or name one: `{command} {chosen[0].host}`.",
-    )
+    text = f"Found {titles}. Nothing was changed, because there is no terminal to ask on.\n"
+    text += f"Run `{command} --yes` for all of them, or name one: `{command} {chosen[0].host}`."
+    output.answer({"dry_run": True, "hosts": [], "found": [connection.host for connection in chosen]}, text)
 
 
 def _ask(chosen: list[Connection], leaving: bool) -> list[Connection]:
@@ -147,9 +134,7 @@ def _show_status(names: list[str]) -> None:
         calls = when(each.last_hook_at, each.hooks), when(each.last_mcp_at, each.connected)
         rows.append((title, each.state, each.tools or "", hooks, *calls))
     missing = ", ".join(each.title for each in statuses if each not in shown)
-    parts = [
-        output.table(("Host", "State", "Tools", "Hooks", "Last hook", "Last MCP"), rows) if rows else "",
-        "\n".join(f"{output.warn(each.title + ':')} {note}" for each in shown for note in each.todo),
-        output.dim(click.wrap_text(f"Not found: {missing}.", 100)) if missing else "",
-    ]
-    output.answer({"hosts": statuses}, output.paragraphs(*parts))
+    listing = output.table(("Host", "State", "Tools", "Hooks", "Last hook", "Last MCP"), rows) if rows else ""
+    todo = "\n".join(f"{output.warn(each.title + ':')} {note}" for each in shown for note in each.todo)
+    not_found = output.dim(click.wrap_text(f"Not found: {missing}.", 100)) if missing else ""
+    output.answer({"hosts": statuses}, output.paragraphs(listing, todo, not_found))

@@ -1,7 +1,6 @@
 """`eunoe sync`: set up and run sync through a git remote."""
 
 import os
-from collections.abc import Mapping
 
 import click
 from msgspec.structs import replace
@@ -36,12 +35,11 @@ _background = click.option("--background/--manual", default=None, help="Sync by 
 @click.pass_context
 def sync_command(context: click.Context) -> None:
     """Keep your machines' memories the same, through a git remote."""
-    if context.invoked_subcommand not in ("status", "undo") and locks.is_held(
-        os.path.join(disk.locate_home(), SYNC_LOCK)
-    ):
+    lock = os.path.join(disk.locate_home(), SYNC_LOCK)
+    if context.invoked_subcommand not in ("status", "undo") and locks.is_held(lock):
         output.note("Another process is syncing. This waits for it.")
     if not context.invoked_subcommand:
-        _sync_and_report(options.here())
+        _sync_and_report(options.here(), {})
 
 
 @sync_command.command()
@@ -64,30 +62,30 @@ def init(
     here, name = options.here(), remote or _GITHUB_NAME
     url = "" if github else git_sync.validate_url(name)
     where = f"the private repository {display.line(name)} on GitHub" if github else git_command.redact_url(url)
-    choice = _changed(git_sync.with_left_out(here.db, git_sync.last_config(here.home), leave_out), switches)
+    choice = _with_options(git_sync.with_left_out(here.db, git_sync.last_config(here.home), leave_out), switches)
     if dry_run:
         output.answer({"leaving": git_status.project_counts(here.db, choice)}, _preview(here, choice, where))
         return
     click.echo(_preview(here, choice, where), err=output.wants_json())
     if not yes and options.can_ask():
         choice = _ask_what_to_leave_out(here, choice)
-    choice = _changed(choice, {"url": git_sync.ensure_github_repository(name) if github else url})
+    choice = _with_options(choice, {"url": git_sync.ensure_github_repository(name) if github else url})
     git_sync.configure(here.home, choice, check=True)
     then = "From now on it syncs by itself." if choice.background else "`eunoe sync` syncs again."
-    more = {"remote": git_command.redact_url(choice.url), "leaving": git_status.project_counts(here.db, choice)}
-    _sync_and_report(here, more, then)
+    leaving = git_status.project_counts(here.db, choice)
+    _sync_and_report(here, {"remote": git_command.redact_url(choice.url), "leaving": leaving}, then)
 
 
 @sync_command.command()
 def push() -> None:
     """Send this machine's changes."""
-    _sync_and_report(options.here(), pull=False)
+    _sync_and_report(options.here(), {}, pull=False)
 
 
 @sync_command.command()
 def pull() -> None:
     """Take in the other machines' changes."""
-    _sync_and_report(options.here(), push=False)
+    _sync_and_report(options.here(), {}, push=False)
 
 
 @sync_command.command("status")
@@ -107,7 +105,7 @@ def config(leave_out: tuple[str, ...], include: tuple[str, ...], **switches: boo
     """Change what leaves this machine, and when."""
     here = options.here()
     choice = git_sync.with_left_out(here.db, GIT.require(here.home), leave_out, include)
-    git_sync.configure(here.home, _changed(choice, switches))
+    git_sync.configure(here.home, _with_options(choice, switches))
     found = git_status.read(here.db)
     is_narrower = leave_out or False in (switches["prompts"], switches["history"])
     output.answer(found, _format_status(found) + ("\nWhat has left before stays on the remote." if is_narrower else ""))
@@ -129,7 +127,7 @@ def undo(id: int) -> None:
     output.answer(views.memory_json(memory), views.heading(memory))
 
 
-def _changed(choice: GitConfig, fields: dict[str, bool | None] | dict[str, str]) -> GitConfig:
+def _with_options(choice: GitConfig, fields: dict[str, bool | None] | dict[str, str]) -> GitConfig:
     return replace(choice, **{name: value for name, value in fields.items() if value is not None})
 
 
@@ -157,10 +155,10 @@ def _preview(here: Workspace, choice: GitConfig, where: str) -> str:
     )
 
 
-def _sync_and_report(here: Workspace, more: Mapping[str, object] | None = None, then: str = "", **ways: bool) -> None:
+def _sync_and_report(here: Workspace, more: dict[str, object], then: str = "", **directions: bool) -> None:
     with output.progress() as progress:
-        done = git_sync.sync(here, progress, **ways)
-    output.answer(done._asdict() | dict(more or {}), sync_report.cycle(done, "sync", _CONFLICT, then))
+        done = git_sync.sync(here, progress, **directions)
+    output.answer(done._asdict() | more, sync_report.cycle(done, "sync", _CONFLICT, then))
 
 
 def _format_status(found: GitStatus) -> str:

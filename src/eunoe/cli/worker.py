@@ -16,13 +16,13 @@ def worker_command() -> None:
 @worker_command.command("status")
 def worker_status() -> None:
     """Show whether the worker is running."""
-    store = disk.locate_home()
-    facts, error = worker_client.status(store), jobs.WORKER.backoff.cause(store)
+    home = disk.locate_home()
+    facts, error = worker_client.status(home), jobs.WORKER.backoff.cause(home)
     if facts:
         text = f"Running as process {facts['pid']}, started {clock.ago(facts['started_at'])}, with {facts['model']}."
         if facts["peak_megabytes"]:
             text += f" Peak memory: {facts['peak_megabytes']} MB."
-    elif worker_protocol.is_running(store):
+    elif worker_protocol.is_running(home):
         text = "Starting."
     else:
         text = f"Not running. It could not start: {error}" if error else "Not running. It starts when it is needed."

@@ -20,15 +20,9 @@ from eunoe.system import clock
 from eunoe.text import display
 
 _MAX_FILES = 10
-_KINDS = {
-    "prompt": "prompt",
-    "answer": "last answer",
-    "turn": "history turn",
-    "reason": "reason",
-    "evidence": "reason",
-    "reminder": "reminder",
-    "assistant": "assistant's note",
-}
+# The kinds of message that are shown under another name.
+_LABELS = {"request": "prompt", "answer": "last answer", "turn": "history turn", "evidence": "reason"}
+_LABELS["assistant"] = "assistant's note"
 
 
 class Report(NamedTuple):
@@ -38,15 +32,15 @@ class Report(NamedTuple):
     lines: list[str]
 
 
-def before(here: Workspace, found: Occurrences, most: int) -> Report:
-    """Describe what an erasure would take besides its memories, listing up to `most` messages, and what it leaves."""
+def before(here: Workspace, found: Occurrences, limit: int) -> Report:
+    """Describe what an erasure would take besides its memories, listing up to `limit` messages, and what it leaves."""
     going = _distinct(found.erased_messages)
     lines = []
     if going:
-        lines.append(f"{_counted(going)} with the same text:")
-        lines += [output.dim(f"  {_excerpt(here, message)}") for message in going[:most]]
-        if len(going) > most:
-            lines.append(output.dim(f"  And {len(going) - most:,} more; --show {len(going)} lists them all."))
+        lines.append(f"{_format_counts(going)} with the same text:")
+        lines += [output.dim(f"  {_excerpt(here, message)}") for message in going[:limit]]
+        if len(going) > limit:
+            lines.append(output.dim(f"  And {len(going) - limit:,} more; --show {len(going)} lists them all."))
     lines += _other_memories(found)
     lines += damaged_files([copy.path for copy in erase.uncleanable_copies(here.db, found)])
     lines += remote_copies.going(here.db, found)
@@ -63,10 +57,10 @@ def remaining(here: Workspace, found: Occurrences) -> Report:
         lines.append(f"The same text is also in {format_ids(found.also_in)}. {step}")
     lines += remote_copies.staying(here.db, found)
     if commonplace := _distinct(found.commonplace):
-        lines.append(f"Only a commonplace passage is shared by {_counted(commonplace)}.")
+        lines.append(f"Only a commonplace passage is shared by {_format_counts(commonplace)}.")
     if elsewhere := _distinct(found.out_of_bounds):
         why = "of another project or time, or left out by a filter; --all-projects without filters takes them"
-        lines.append(f"The words are also in {_counted(elsewhere)} {why}.")
+        lines.append(f"The words are also in {_format_counts(elsewhere)} {why}.")
     files = _in_files(here, found)
     data = {"also_in": found.also_in, "messages_left": len(commonplace) + len(elsewhere)}
     return Report(data | files.data, [*map(output.warn, lines), *files.lines])
@@ -75,7 +69,7 @@ def remaining(here: Workspace, found: Occurrences) -> Report:
 def after(here: Workspace, found: Occurrences, erased: ErasureResult, staying: Report) -> Report:
     """Describe what went besides the memories, what is not gone yet, and what `remaining` had found."""
     going = _distinct(found.erased_messages)
-    gone = [f"{_counted(going)} with the same text"] if going else []
+    gone = [f"{_format_counts(going)} with the same text"] if going else []
     lines = _section("Erased:" if is_only_messages(found) else "Erased too:", gone + _other_memories(found))
     lines += [*unfinished(erased), *map(output.warn, remote_copies.on_git_remote(here.db)), *staying.lines]
     return Report(_erased_json(found) | erased._asdict() | staying.data, lines)
@@ -140,15 +134,15 @@ def _distinct(messages: list[StoredMessage]) -> list[StoredMessage]:
     return [each for each in messages if each.kind != "request" or (each.session, each.text) not in prompts]
 
 
-def _counted(messages: list[StoredMessage]) -> str:
-    counts = Counter(_KINDS.get(each.kind, "prompt") for each in messages)
+def _format_counts(messages: list[StoredMessage]) -> str:
+    counts = Counter(_LABELS.get(each.kind, each.kind) for each in messages)
     return output.enumeration([display.count(count, kind) for kind, count in counts.items()])
 
 
 def _excerpt(here: Workspace, message: StoredMessage) -> str:
     project = projects.get(here.db, message.project_id)
     age = "" if message.kind in UNDATED else clock.ago(message.at)
-    facts = [_KINDS.get(message.kind, "prompt"), project.name if project else "", age]
+    facts = [_LABELS.get(message.kind, message.kind), project.name if project else "", age]
     return display.line(f"{' · '.join(filter(None, facts))}: {message.text[:500]}", 100)
 
 

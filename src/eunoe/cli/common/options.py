@@ -106,8 +106,10 @@ def labels(command: Command) -> Command:
     return click.option("--type", **_TYPE)(click.option("--scope", **_SCOPE)(topic(command)))  # type: ignore[arg-type]
 
 
-def limit(default: int, most: int = 10_000) -> Callable[[Command], Command]:
-    return click.option("--limit", "-n", type=click.IntRange(1, most), default=default, show_default=True, metavar="N")
+def limit(default: int, maximum: int = 10_000) -> Callable[[Command], Command]:
+    return click.option(
+        "--limit", "-n", type=click.IntRange(1, maximum), default=default, show_default=True, metavar="N"
+    )
 
 
 apply = click.option("--apply", is_flag=True, help="Make the change. Without it, only a preview is shown.")

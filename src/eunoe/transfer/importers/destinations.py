@@ -40,7 +40,7 @@ class Destinations:
 
     def __init__(self, here: Workspace, prepared: PreparedImport, into: str | None, erased: set[str]) -> None:
         self._db, self._here, self._is_own, self._erased = here.db, here, prepared.is_own, erased
-        self._created, self._project_at = set[Destination](), here.project_at
+        self._ensured = set[Destination]()
         wanted = prepared.records.projects
         current = export_format.Project(uid=CURRENT_PROJECT, name=projects.clean_name(into) if into else here.name)
         if into or here.project_name:
@@ -70,7 +70,7 @@ class Destinations:
     def ensure_project(self, uid: str) -> Project:
         """Return the destination's project, after creating it and recording its aliases and folders if need be."""
         db, destination = self._db, self._by_uid[uid]
-        if destination.project and destination in self._created:
+        if destination.project and destination in self._ensured:
             return destination.project
         wanted, place = destination.wanted, destination.place
         is_own = self._is_own and wanted.uid != CURRENT_PROJECT
@@ -80,17 +80,17 @@ class Destinations:
             with db.write():
                 project = destination.project or self._create(wanted, is_own)
                 former = [f"uid:{wanted.uid}"] if is_own and wanted.uid != project.uid else []
-                names = [each for each in wanted.aliases if each.startswith("name:") and self._is_free(each)]
+                names = [each for each in wanted.aliases if each.startswith("name:") and self._is_free_name(each)]
                 others = [each for each in wanted.aliases if not each.startswith("name:")]
                 projects.add_aliases(db, project, former + names + others)
         for folder in wanted.folders if is_own else ():
             found = _place(folder.path)
-            is_free = found and self._project_at(found) in (None, project)
+            is_free = found and self._here.project_at(found) in (None, project)
             if found and is_free and (folder.chosen or _remotes_agree(wanted, found)):
                 with db.write():
                     projects.record_folder(db, folder.path, project, found.stamp, folder.chosen)
         destination.project = project
-        self._created.add(destination)
+        self._ensured.add(destination)
         return project
 
     def _create(self, wanted: export_format.Project, is_own: bool) -> Project:
@@ -104,7 +104,7 @@ class Destinations:
         name = projects.free_name(db, wanted.name, wanted.name[:190])
         return projects.create(db, name, None if uid in self._erased else uid)
 
-    def _is_free(self, alias: str) -> bool:
+    def _is_free_name(self, alias: str) -> bool:
         with suppress(Invalid):
             return not projects.by_name(self._db, alias.removeprefix("name:"))
         return False
@@ -123,7 +123,7 @@ class Destinations:
         project = projects.by_uid(self._db, wanted.uid) or projects.by_aliases(self._db, aliases)
         there = (_place(each.path) for each in wanted.folders if not each.chosen)
         place = next((each for each in there if each and _remotes_agree(wanted, each)), None)
-        project = project or (self._project_at(place) if place else None) or self._named(wanted)
+        project = project or (self._here.project_at(place) if place else None) or self._project_with_name(wanted)
         return Destination(self._db, wanted, project, None)
 
     def _match_foreign(self, wanted: list[export_format.Project]) -> dict[str, Destination]:
@@ -137,34 +137,34 @@ class Destinations:
         found, known = dict[str, Destination](), dict[tuple[str, ...], Destination]()
         for each in wanted:
             place = located.get(each.uid)
-            if place and not _is_called(place, each.name):
+            if place and not _has_name(place, each.name):
                 # A session can run in one repository and save into another, so name and folder must pair one to one.
                 is_sole = place.checkout and len(names_at[place.main]) == len(places_of[each.name]) == 1
                 place = place if is_sole else None
             if place and _remotes_agree(each, place):
-                destination = Destination(self._db, each, self._project_at(place), place)
+                destination = Destination(self._db, each, self._here.project_at(place), place)
                 found[each.uid] = known.setdefault((place.main,), destination)
             elif each.aliases:
-                found[each.uid] = known.setdefault(each.aliases, self._by_name(each))
+                found[each.uid] = known.setdefault(each.aliases, self._match_by_name(each))
         usual = defaultdict[str, Counter[Destination]](Counter)
         for each in (each for each in wanted if each.uid in found):
             usual[each.name][found[each.uid]] += 1
         for each in (each for each in wanted if each.uid not in found):
-            usual[each.name] = usual[each.name] or Counter([self._by_name(each)])
+            usual[each.name] = usual[each.name] or Counter([self._match_by_name(each)])
             found[each.uid] = usual[each.name].most_common(1)[0][0]
         return found
 
-    def _by_name(self, wanted: export_format.Project) -> Destination:
+    def _match_by_name(self, wanted: export_format.Project) -> Destination:
         if project := projects.by_aliases(self._db, list(wanted.aliases)):
             return Destination(self._db, wanted, project, None)
         place = self._here.place
         shares_remote = not set(wanted.aliases).isdisjoint(projects.aliases_of(place))
-        shares_name = place.checkout and _is_called(place, wanted.name) and _remotes_agree(wanted, place)
+        shares_name = place.checkout and _has_name(place, wanted.name) and _remotes_agree(wanted, place)
         if (shares_remote or shares_name) and self._may_be_project(place):
-            return Destination(self._db, wanted, self._project_at(place), place)
-        return Destination(self._db, wanted, self._named(wanted), None)
+            return Destination(self._db, wanted, self._here.project_at(place), place)
+        return Destination(self._db, wanted, self._project_with_name(wanted), None)
 
-    def _named(self, wanted: export_format.Project) -> Project | None:
+    def _project_with_name(self, wanted: export_format.Project) -> Project | None:
         project = projects.by_name(self._db, wanted.name)
         known = projects.stored_aliases(self._db, project.id) if project else []
         return None if projects.aliases_differ(known, list(wanted.aliases)) else project
@@ -184,6 +184,6 @@ def _place(path: str) -> Place | None:
     return None
 
 
-def _is_called(place: Place, name: str) -> bool:
+def _has_name(place: Place, name: str) -> bool:
     folders = (projects.as_name(os.path.basename(path)) for path in (place.main, place.root, place.folder))
     return name in (*projects.default_names(place), *folders)

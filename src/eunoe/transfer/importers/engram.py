@@ -9,15 +9,7 @@ from typing import Any
 
 from eunoe.errors import Invalid
 from eunoe.transfer.importers.fields import Fields, parse, read_object, read_text
-from eunoe.transfer.importers.source import (
-    Source,
-    SourceLink,
-    SourceProject,
-    SourcePrompt,
-    SourceRow,
-    SourceSession,
-    SourceVersion,
-)
+from eunoe.transfer.importers.source import Source, SourceLink, SourceProject, SourcePrompt, SourceRow, SourceSession
 from eunoe.transfer.importers.sqlite import Tables
 
 Table = Callable[[str], Iterable[Fields]]
@@ -123,7 +115,7 @@ def _read(source: Source, table: Table) -> None:
             source.links.append(_link(source, fields))
 
 
-def _row(source: Source, fields: Fields, project: SourceProject, earlier: dict[str, list[SourceVersion]]) -> SourceRow:
+def _row(source: Source, fields: Fields, project: SourceProject, earlier: dict[str, list[SourceRow]]) -> SourceRow:
     key, id = _key(fields), fields.text("id")
     updated_at = source.time(fields, "updated_at")
     deleted_at = None
@@ -156,15 +148,15 @@ def _project(fields: Fields, sessions: dict[str, SourceSession]) -> SourceProjec
     return default._replace(folder=folder) if os.path.isabs(folder) else default
 
 
-def _versions(source: Source, table: Table) -> dict[str, list[SourceVersion]]:
+def _versions(source: Source, table: Table) -> dict[str, list[SourceRow]]:
     """Return earlier versions by their memory's portable id, or its local one: the table comes in three shapes."""
-    found = defaultdict[str, list[tuple[int, SourceVersion]]](list)
+    found = defaultdict[str, list[tuple[int, SourceRow]]](list)
     for fields in table("observation_versions"):
         with source.reading(fields.where):
             number = fields.text("revision", "version", "revision_count")
             replaced_at = source.time(fields, "replaced_at", "captured_at", "created_at")
             key = fields.text("observation_sync_id", "observation_id")
-            version = SourceVersion(fields.text("title"), fields.text("content"), replaced_at)
+            version = SourceRow(fields.where, fields.text("title"), fields.text("content"), updated_at=replaced_at)
             found[key].append((int(number[:9]) if number.isdecimal() else 0, version))
     return {key: [each for _, each in sorted(pairs, key=lambda pair: pair[0])] for key, pairs in found.items() if key}
 

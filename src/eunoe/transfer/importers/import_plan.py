@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from eunoe.memories import export_format, pairs, projects
 from eunoe.memories.workspace import Workspace
-from eunoe.store import tombstones
+from eunoe.store import changes, tombstones
 from eunoe.store.database import digest
 from eunoe.transfer.importers import writes
 from eunoe.transfer.importers.destinations import Destinations
@@ -25,13 +25,13 @@ class ImportPlan:
         self._db, self._erased = here.db, erased
         self.new: list[export_format.Memory] = []
         self.changed: list[export_format.Memory] = []
-        self.continued: list[export_format.Memory] = []  # those of them that take the source's project too
+        self.continued: list[export_format.Memory] = []  # those of `changed` that also move to the source's project
         self.pins: list[str] = []  # uids of memories to pin
         self.removed: list[str] = []  # uids of memories to delete
         self.relations: list[export_format.Relation] = []
         self.sessions: list[export_format.Session] = []
         self.new_sessions = self.erased_before = 0
-        self.signs: dict[str, str] = {}  # rows of the table `imported`: a digest of a note's path or text, and its uid
+        self.note_keys: dict[str, str] = {}  # new rows of `imported`: a digest of a note's path or text, and its uid
         self.already_in = Counter[str | None]()  # the projects of the memories that are already there
         self._erased_sources: set[str | None] = set()  # sessions that an erased memory came from, and may quote
         self._is_quote = tombstones.erased_quote_matcher(here.home)
@@ -45,30 +45,30 @@ class ImportPlan:
         renamed, taken = dict[str, str](), set[str]()
         arriving = {memory.uid: memory for memory in prepared.records.memories} if prepared.files else {}
         for uid, path in prepared.files.items():
-            place = self._file_sign(path, arriving[uid])
-            known = [self._uid_for_sign(sign) for sign in (place, uid)]
+            place = self._file_key(path, arriving[uid])
+            known = [self._uid_for_key(key) for key in (place, uid)]
             free = (each for each in (*known, uid, digest(uid, place)) if each and each not in taken)
             taken.add(renamed.setdefault(uid, next(free)))
-            self.signs |= {sign: renamed[uid] for sign, had in zip((place, uid), known, strict=True) if not had}
+            self.note_keys |= {key: renamed[uid] for key, had in zip((place, uid), known, strict=True) if not had}
         for memory in prepared.records.memories if renamed else ():
             memory.uid, (only,) = renamed.get(memory.uid, memory.uid), memory.versions
             only.uid = version_uid(memory.uid, only.draft, False)
         for each in prepared.records.relations if renamed else ():
             each.from_uid, each.to_uid = (renamed.get(uid, uid) for uid in (each.from_uid, each.to_uid))
 
-    def _uid_for_sign(self, sign: str) -> str | None:
-        uid: str | None = self._db.value("SELECT memory_uid FROM imported WHERE sign = ?", sign)
+    def _uid_for_key(self, key: str) -> str | None:
+        uid: str | None = self._db.value("SELECT memory_uid FROM imported WHERE sign = ?", key)
         return uid
 
-    def _file_sign(self, path: str, memory: export_format.Memory) -> str:
+    def _file_key(self, path: str, memory: export_format.Memory) -> str:
         """Return the key of a file in `imported`. One path, such as ~/notes.md, has one for each project."""
-        sign, numbers = path, count(2)
-        while (uid := self._uid_for_sign(sign)) and self._is_another_projects(uid, memory):
+        key, numbers = path, count(2)
+        while (uid := self._uid_for_key(key)) and self._is_another_projects(uid, memory):
             text = self._db.value("SELECT digest FROM memories WHERE uid = ?", uid)
-            if uid == self._uid_for_sign(memory.uid) or text == memory.versions[-1].draft.digest:
+            if uid == self._uid_for_key(memory.uid) or text == memory.versions[-1].draft.digest:
                 break  # it is the same note after all
-            sign = digest(path, next(numbers))
-        return sign
+            key = digest(path, next(numbers))
+        return key
 
     def _is_another_projects(self, uid: str, arriving: export_format.Memory) -> bool:
         """Return whether the memory with this uid belongs elsewhere than where the arriving one would go."""
@@ -117,7 +117,6 @@ class ImportPlan:
 
     def _plan_known(self, memory: export_format.Memory, id: int, project: str | None, *, is_copy: bool) -> None:
         change = writes.compare(self._db, id, memory)
-        where = f"#{id}"
         names_no_project = memory.versions[-1].project_uid == CURRENT_PROJECT
         if change.versions and not is_copy and names_no_project and self._is_another_projects(memory.uid, memory):
             self.already_in[project] += 1
@@ -125,17 +124,17 @@ class ImportPlan:
             self.changed.append(memory)
             if change.kind == "continues":
                 self.continued.append(memory)
-        elif memory.pinned and not is_copy and writes.wants_pin(self._db, memory.uid):
+        elif memory.pinned and not is_copy and not changes.has(self._db, "pin", memory.uid):  # never (un)pinned here
             self.pins.append(memory.uid)
         else:
             self.already_in[None if is_copy else project] += 1
         if is_copy and change.kind != "none":
-            self.source.left_out.add("Changes to an exported note are not read back. Use `eunoe edit`.", where)
+            self.source.left_out.add("Changes to an exported note are not read back. Use `eunoe edit`.", f"#{id}")
         elif change.kind == "loses":
-            self.source.left_out.add("The source's text is older than the one here, which stays.", where)
+            self.source.left_out.add("The source's text is older than the one here, which stays.", f"#{id}")
 
     def _plan_relations(self, wanted: list[export_format.Relation]) -> None:
-        left_out, seen, below = self.source.left_out, set[str](), defaultdict[str, list[str]](list)
+        left_out, seen, superseded = self.source.left_out, set[str](), defaultdict[str, list[str]](list)
         arriving = {memory.uid for memory in self.new} if wanted else set()
         for relation in wanted:
             ends = start, end = relation.from_uid, relation.to_uid
@@ -146,12 +145,12 @@ class ImportPlan:
                 left_out.add("A link joins a memory to itself.")
             elif not all(uid in arriving or writes.id_for_uid(self._db, uid) for uid in ends):
                 left_out.add("A link points at something that is not in the source.")
-            elif relation.verdict == "supersedes" and _reaches(below, end, start):
+            elif relation.verdict == "supersedes" and _has_path(superseded, end, start):
                 left_out.add(writes.CYCLE_REASON)
             else:
                 seen.add(pair)
                 if relation.verdict == "supersedes":
-                    below[start].append(end)
+                    superseded[start].append(end)
                 for name in ("reason", "evidence"):
                     if self._is_quote(getattr(relation, name) or "", relation.updated_at):
                         setattr(relation, name, None)
@@ -180,10 +179,10 @@ class ImportPlan:
         return any(self._is_quote(text, session.started_at) for text in texts if text)
 
 
-def _reaches(below: dict[str, list[str]], start: str, goal: str) -> bool:
+def _has_path(edges: dict[str, list[str]], start: str, goal: str) -> bool:
     waiting, seen = [start], {start}
     while waiting and goal not in seen:
-        further = set(below.get(waiting.pop(), ())) - seen
+        further = set(edges.get(waiting.pop(), ())) - seen
         waiting += further
         seen |= further
     return goal in seen

@@ -75,8 +75,8 @@ def _uid_for(row: SourceRow, identity: str, repeat: int) -> str:
 
 
 class _Preparer:
-    def __init__(self, source: Source, past: PastImports, into_project: bool, may_go_here: bool) -> None:
-        self._past, self._may_go_here = past, may_go_here
+    def __init__(self, source: Source, past: PastImports, into_project: bool, has_project: bool) -> None:
+        self._past, self._has_project = past, has_project
         self.source, self.records, self._into_project = source, export_format.Archive(), into_project
         self.result = PreparedImport(self.records, is_own=False)
         self._repeats, self._named = Counter[str](), dict[str, export_format.Memory]()
@@ -85,9 +85,9 @@ class _Preparer:
         self._undated = clock.now() if source.strict else source.path.stat().st_mtime
 
     def add_memory(self, row: SourceRow) -> None:
-        draft = self._draft(row, row.title, row.content)
+        draft = self._draft(row)
         source_id = row.source_id
-        if source_id and not (source_id.isdecimal() and len(source_id) < 10):  # most are numbers
+        if source_id and not (source_id.isdecimal() and len(source_id) < 10):  # a short number needs no redaction
             source_id = intake.accept_line(source_id, "id", intake.MAX_TITLE)
         uid = self._uid(row, draft, source_id)
         created = row.created_at or row.updated_at or row.file_time or self._undated
@@ -117,20 +117,20 @@ class _Preparer:
         if row.uid and re.match(export_format.UID, row.uid) and row.uid not in self.result.copies:
             self.result.copies.add(row.uid)
             return row.uid
-        today = row.key or _identity(row, source_id, draft.digest)
-        identity = self._earlier_identity(row, draft, source_id, today) or today
+        identity_now = row.key or _identity(row, source_id, draft.digest)
+        identity = self._earlier_identity(row, draft, source_id, identity_now) or identity_now
         self._repeats[identity] += 1
         uid = _uid_for(row, identity, self._repeats[identity])
-        if identity != today:
+        if identity != identity_now:
             self.result.redacted_otherwise.add(uid)
         if row.file:
             self._repeats[row.file] += 1
             self.result.files[uid] = digest(row.file, self._repeats[row.file])
         return uid
 
-    def _earlier_identity(self, row: SourceRow, draft: Draft, source_id: str | None, today: str) -> str | None:
+    def _earlier_identity(self, row: SourceRow, draft: Draft, source_id: str | None, identity_now: str) -> str | None:
         """Return the identity under which a row was imported when redaction had other rules, if it was."""
-        if row.file or self._past.has(_uid_for(row, today, 1)):
+        if row.file or self._past.has(_uid_for(row, identity_now, 1)):
             return None
         if row.key:
             identities = [row.unredacted_key] if row.unredacted_key else []
@@ -139,10 +139,10 @@ class _Preparer:
             identities = [_identity(row, source_id, each) for each in digests]
         return next((each for each in identities if self._past.has(_uid_for(row, each, self._repeats[each] + 1))), None)
 
-    def _draft(self, row: SourceRow, title: str, content: str) -> Draft:
-        if not (intake.normalize(title) or intake.normalize(content)):
+    def _draft(self, row: SourceRow) -> Draft:
+        title, content = intake.normalize(row.title), row.content if intake.normalize(row.content) else ""
+        if not (title or content):
             raise Invalid("It holds no text.")
-        title, content = intake.normalize(title), content if intake.normalize(content) else ""
         if len(title) > intake.MAX_TITLE:
             title, content = write.title_for(title), f"{title}\n\n{content}"
         labels = {"scope": "global" if row.everywhere and not self._into_project else None, "topic_key": None}
@@ -152,18 +152,18 @@ class _Preparer:
                 labels[name] = parse(given) if given else labels[name]
             except Invalid as error:
                 self.source.adjust(error, f"A {name.replace('_', ' ')} that Eunoe cannot use was dropped.", row.where)
-        if not (row.project or self._may_go_here) and labels["scope"] in (None, "project"):
+        if not (row.project or self._has_project) and labels["scope"] in (None, "project"):
             labels["scope"] = scratch.SCOPE
         title, content = title or write.title_for(content), content or title
         return write.draft(title, content, row.type, **labels, limit=eunoe_export.LONGEST_CONTENT)
 
     def _add_versions(self, memory: export_format.Memory, row: SourceRow, current: Draft) -> None:
         states, at = list[tuple[Draft, str, float]](), memory.created_at
-        for title, content, replaced_at in row.earlier:
+        for earlier in row.earlier:
             with self.source.reading(f"{row.where}, an earlier version"):
-                draft = self._draft(SourceRow(row.where, "", ""), title or current.title, content)
+                draft = self._draft(earlier._replace(title=earlier.title or current.title))
                 states.append((current._replace(title=draft.title, content=draft.content), "edited", at))
-            at = replaced_at or at
+            at = earlier.updated_at or at
         states.append((current, "edited", memory.updated_at))
         if memory.deleted_at:
             states.append((current, "deleted", memory.deleted_at))
@@ -234,7 +234,7 @@ class _Preparer:
                 by_id.setdefault(id, SourceSession(id, prompt.project, prompt.created_at))
             prompts[id].append(prompt._replace(text=intake.redact_and_truncate(text)))
         for each in by_id.values():
-            if each.project or self._may_go_here:
+            if each.project or self._has_project:
                 self.records.sessions.append(self._session(each, prompts[each.id]))
             else:
                 self.source.left_out.add("The session needs a project. Add --project NAME to import it.", each.id)

@@ -29,11 +29,12 @@ INDEX = "memory.md"  # in lower case
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _PLAIN_VALUE = re.compile(r"""(?m)^([ \t]*[\w-]+:)[ \t]+([^\s"'\[{|>].*)$""")
 _BARE_LINK = re.compile(r"(?m)^([ \t]*(?:[\w-]+:|-))[ \t]+(\[\[.*\]\])[ \t]*$")
+_QUOTE_MARKS = re.compile(r"(?m)^(?: {0,3}> ?)++")
 _HEADING = re.compile(r"#[ \t\xa0]+(\S.*)")
 _WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,300})[^\[\]\n]{0,300}\]\]")
 _VERB = re.compile(r"""\s*[-*+] +(?:"([^"]{1,80})"|(\w{1,80})) +$""")
 _INDEX_LINE = re.compile(r"(?im)^[ \t]*(?:[-*+] +)?\[[^\]\n]{0,300}\]\((?!\w+://)[^)\n]{1,300}\.md\).*$")
-_NO_MEMORY = "checksum superseded_by aliases cssclasses originSessionId"
+_BOOKKEEPING = "checksum superseded_by aliases cssclasses originSessionId"
 
 
 class _Properties(Fields):
@@ -132,7 +133,7 @@ def _read_note(source: Source, file: Path, base: SourceRow, text: str) -> None:
         verdict, reason = (verb, "") if verb in pairs.VERDICTS else ("related", verb)
         target = target.strip().lower().removesuffix(".md")
         source.links.append(SourceLink(base.where, str(base.file), within + target, verdict, reason))
-    source.note_unread(fields, "front matter", _NO_MEMORY)
+    source.note_unread(fields, "front matter", _BOOKKEEPING)
 
 
 def with_labels(source: Source, fields: Fields, base: SourceRow, *, local: bool = False) -> SourceRow:
@@ -154,8 +155,9 @@ def with_labels(source: Source, fields: Fields, base: SourceRow, *, local: bool 
 def _links(fields: Fields, body: str) -> Iterator[tuple[str, str]]:
     for verdict in pairs.VERDICTS:
         yield from ((verdict, target) for each in fields.texts(verdict) for target in _WIKILINK.findall(each))
-    prose = re.sub(r"(?<!`)`++[^`\n]*+`++", "", fences.blank(body))  # `[[ -f x ]]` is no link
-    for line in prose.split("\n"):
+    fenced = fences.by_line(_QUOTE_MARKS.sub("", body).split("\n"))  # a callout can hold code too
+    prose = re.sub(r"(?<!`)`++[^`\n]*+`++", "", body)  # `[[ -f x ]]` is no link
+    for line in (line for number, line in enumerate(prose.split("\n")) if number not in fenced):
         for link in _WIKILINK.finditer(line):
             verb = link.start() < 100 and _VERB.match(line, 0, link.start())
             if PurePosixPath(link[1]).suffix.lower() not in (".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf"):

@@ -2,9 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from eunoe.embeddings import worker_client
 from eunoe.errors import Invalid
@@ -25,7 +25,6 @@ from eunoe.transfer.importers.source import Remark, Source, format_names
 # Characters stored at once, each memory counting for at least `_MIN_SIZE`: about 40 ms, a quarter of a transaction.
 _GROUP_SIZE, _MIN_SIZE = 100_000, 600
 _WITH_UIDS = ("memories", "versions", "projects")
-Item = TypeVar("Item")
 
 
 class ProjectCount(NamedTuple):
@@ -129,24 +128,20 @@ def _apply(here: Workspace, plan: ImportPlan) -> None:
     if records.erased:
         with db.write():
             tombstones.add(db, set(records.erased))
-    _for_each(db, plan.signs.items(), lambda sign: db.run("INSERT OR IGNORE INTO imported VALUES (?, ?)", *sign))
-    groups = list(_groups(plan.new))
+    db.for_each(plan.note_keys.items(), lambda row: db.run("INSERT OR IGNORE INTO imported VALUES (?, ?)", *row))
+    groups = list(_group_by_size(plan.new))
     for done in db.in_batches(groups, lambda group: writes.add_memories(db, group, destinations)):
         source.progress("Importing", sum(map(len, groups[:done])), len(plan.new))
     for done in db.in_batches(plan.changed, lambda memory: writes.update_memory(db, memory, destinations)):
         source.progress("Updating", done, len(plan.changed))
-    _for_each(db, plan.pins, lambda uid: writes.pin(db, uid))
-    _for_each(db, plan.removed, lambda uid: _delete(here, uid))
-    _add_relations(here.db, plan)
+    db.for_each(plan.pins, lambda uid: writes.pin(db, uid))
+    db.for_each(plan.removed, lambda uid: _delete(here, uid))
+    _add_relations(db, plan)
     for done in db.in_batches(plan.sessions, lambda session: writes.add_session(db, session, destinations)):
         source.progress("Sessions", done, len(plan.sessions))
 
 
-def _for_each(db: Database, items: Iterable[Item], write_one: Callable[[Item], object]) -> None:
-    db.for_each(items, write_one)
-
-
-def _groups(memories: list[export_format.Memory]) -> Iterator[list[export_format.Memory]]:
+def _group_by_size(memories: list[export_format.Memory]) -> Iterator[list[export_format.Memory]]:
     group, size = list[export_format.Memory](), 0
     for memory in memories:
         group.append(memory)
@@ -176,17 +171,17 @@ def _add_relations(db: Database, plan: ImportPlan) -> None:
     # Not only the new pairs: an earlier import may have stopped between the two steps.
     relations = plan.prepared.records.relations
     losers = (writes.id_for_uid(db, each.to_uid) for each in relations if each.verdict == "supersedes")
-    _for_each(db, verdicts.with_superseded(db, *filter(None, losers)), partial(verdicts.update_one_superseded, db))
+    db.for_each(verdicts.with_superseded(db, *filter(None, losers)), partial(verdicts.update_one_superseded, db))
 
 
 def _report(plan: ImportPlan, files: int, has_project: bool, applied: bool) -> ImportReport:
     source, prepared, destinations = plan.source, plan.prepared, plan.destinations
     live = [memory.versions[-1] for memory in plan.new if not memory.deleted_at]
     counts = Counter(destinations[each.project_uid] if each.project_uid else None for each in live)
-    shares: dict[str | None, ProjectCount] = {}
+    by_name: dict[str | None, ProjectCount] = {}
     for destination, count in counts.most_common():
         name, joined = (destination.name, destination.is_joined) if destination else (None, True)
-        shares[name] = ProjectCount(name, count + (shares[name].added if name in shares else 0), joined)
+        by_name[name] = ProjectCount(name, count + (by_name[name].added if name in by_name else 0), joined)
     current = destinations[normalize.CURRENT_PROJECT].name
     return ImportReport(
         format=source.format,
@@ -201,7 +196,7 @@ def _report(plan: ImportPlan, files: int, has_project: bool, applied: bool) -> I
         sessions=plan.new_sessions,
         prompts=sum(len(session.prompts) for session in plan.sessions),
         project=current,
-        projects=list(shares.values()),
+        projects=list(by_name.values()),
         made_personal=0 if has_project or prepared.is_own else sum(each.scope == scratch.SCOPE for each in live),
         elsewhere=[] if prepared.records.projects else sorted(filter(None, plan.already_in.keys() - {current})),
         left_out=source.left_out.all(),

@@ -15,8 +15,8 @@ from eunoe.text import display, intake
 from eunoe.transfer.importers.fields import Fields
 
 _PROGRESS_EVERY = 500  # rows
-_EXAMPLES = 3
-_MOST_KINDS = 20  # of remarks, and of names in a list: a report must stay readable
+_MAX_EXAMPLES = 3
+_MAX_KINDS = 20  # of remarks, and of names in a list: a report must stay readable
 
 
 class SourceProject(NamedTuple):
@@ -25,14 +25,6 @@ class SourceProject(NamedTuple):
     name: str
     folder: str = ""
     remote: str = ""
-
-
-class SourceVersion(NamedTuple):
-    """An earlier version of a memory."""
-
-    title: str
-    content: str
-    replaced_at: float | None
 
 
 class SourceRow(NamedTuple):
@@ -54,12 +46,12 @@ class SourceRow(NamedTuple):
     project: SourceProject | None = None  # None for the current one
     everywhere: bool = False  # its tool has no projects, and showed it in all
     session: str | None = None
-    earlier: tuple[SourceVersion, ...] = ()  # oldest first
+    earlier: tuple["SourceRow", ...] = ()  # its earlier texts, oldest first, each updated when it was replaced
     uid: str | None = None  # Eunoe's, in something that Eunoe exported
     key: str | None = None  # the source's, which lasts through edits and is the same on every device
     unredacted_key: str | None = None  # for a key that is made of its text; never stored
     file: str | None = None  # its place on this machine, which lasts through edits
-    names: tuple[str, ...] = ()  # by which links point at it
+    names: tuple[str, ...] = ()  # that links may use to point at it
     host: str | None = None  # only the assistant is named, since that keeps its memories from coding agents
 
 
@@ -112,11 +104,11 @@ class Remarks:
         self._counts, self._examples = Counter[str](), dict[str, list[str]]()
 
     def add(self, reason: str, where: str = "") -> None:
-        if reason not in self._counts and len(self._counts) >= _MOST_KINDS:
+        if reason not in self._counts and len(self._counts) >= _MAX_KINDS:
             reason = "Other reasons."
         self._counts[reason] += 1
         examples = self._examples.setdefault(reason, [])
-        if where and len(examples) < _EXAMPLES:
+        if where and len(examples) < _MAX_EXAMPLES:
             examples.append(_safe_line(where))
 
     def all(self) -> list[Remark]:
@@ -190,7 +182,7 @@ class Source:
 
 def format_names(names: set[str]) -> list[str]:
     """Return the first few names, sorted, redacted and shortened for a report."""
-    return [display.line(_safe_line(name), 60) for name in sorted(names)[:_MOST_KINDS]]
+    return [display.line(_safe_line(name), 60) for name in sorted(names)[:_MAX_KINDS]]
 
 
 def _safe_line(text: str) -> str:

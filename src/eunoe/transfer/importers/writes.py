@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from eunoe.memories import export_format, kinds, pairs, projects, sessions, verdicts, write
-from eunoe.memories.projects import Project
+from eunoe.memories.export_format import Version
 from eunoe.retrieval import index
 from eunoe.store import changes
 from eunoe.store.database import Database
@@ -13,28 +13,15 @@ from eunoe.transfer.importers.destinations import Destinations
 from eunoe.transfer.importers.normalize import version_uid
 
 CYCLE_REASON = "The verdict would close a circle of memories that supersede each other."
-_FURTHEST_NUMBER = 1_000_000  # beyond the store's last: a number is meant to be short
+_MAX_ID_GAP = 1_000_000  # an exported id is kept only this far beyond the store's last, so that ids stay short
 
 
 class Update(NamedTuple):
     """How the source's history of a memory relates to the stored one, and the versions to add."""
 
-    kind: Literal["none", "continues", "follows", "loses"]  # "continues" our history; "follows" a local edit
-    versions: list[export_format.Version]  # to append
-
-
-class _Stored(NamedTuple):
-    uid: str
-    action: str
-    origin: str
-    created_at: float
-    project_uid: str | None
-    deleted: int
-    title: str
-    content: str
-    type: str
-    scope: str
-    topic_key: str | None
+    # The source has nothing new; extends the stored versions; is newer than a local edit; is older than one.
+    kind: Literal["none", "continues", "follows", "loses"]
+    versions: list[Version]  # to append
 
 
 def id_for_uid(db: Database, uid: str) -> int | None:
@@ -48,14 +35,15 @@ def add_memories(db: Database, memories: list[export_format.Memory], destination
     for memory in memories:
         if not id_for_uid(db, memory.uid):
             current = memory.versions[-1]
-            columns = export_format.to_row(memory) | _current_columns(current, destinations.find(current.project_uid))
+            project = destinations.find(current.project_uid)
+            columns = export_format.to_row(memory) | write.current_columns(current.draft, project and project.id)
             if current.type != kinds.SUMMARY:  # a summary with a folder would be briefed only in that folder
                 columns["worktree"] = memory.worktree or destinations.folder(current.project_uid)
-            if not last < (memory.id or 0) <= last + _FURTHEST_NUMBER:
+            if not last < (memory.id or 0) <= last + _MAX_ID_GAP:
                 columns["id"] = None
             last = db.insert("memories", **columns)
             added.append(last)
-            _append(db, last, memory, memory.versions, destinations)
+            _append(db, last, memory.uid, memory.versions, destinations)
             if memory.pinned or memory.muted or memory.reviewed_at:
                 write.log_marks(db, last)
     index.add(db, added)
@@ -63,9 +51,11 @@ def add_memories(db: Database, memories: list[export_format.Memory], destination
 
 def compare(db: Database, id: int, memory: export_format.Memory) -> Update:
     """Decide how a stored memory is updated. The later text wins, both are kept, and a deletion here stays."""
-    sql = f"SELECT {', '.join(_Stored._fields)} FROM versions WHERE memory_id = ?1"
+    columns = export_format.COLUMNS[Version]
+    sql = f"SELECT {', '.join(columns)} FROM versions WHERE memory_id = ?1"
     current_last = "ORDER BY id = (SELECT version_id FROM memories WHERE id = ?1), id"
-    history = list(map(_Stored._make, db.run(f"{sql} {current_last}", id)))
+    rows = db.run(f"{sql} {current_last}", id)
+    history = [export_format.from_row(Version, dict(zip(columns, row, strict=True))) for row in rows]
     ours, theirs, uids = history[-1], memory.versions[-1], [version.uid for version in memory.versions]
     if ours.uid in uids:
         later = memory.versions[uids.index(ours.uid) + 1 :]
@@ -95,30 +85,23 @@ def compare(db: Database, id: int, memory: export_format.Memory) -> Update:
 
 def update_memory(db: Database, memory: export_format.Memory, destinations: Destinations) -> None:
     id = id_for_uid(db, memory.uid)
-    if not id:
-        return
-    change = compare(db, id, memory)
-    if not change.versions:
+    change = compare(db, id, memory) if id else None
+    if not (id and change and change.versions):
         return
     current = change.versions[-1]
     columns = {"updated_at": memory.updated_at, "deleted_at": memory.deleted_at, "review_at": memory.review_at}
     db.update("memories", id, **columns)
     if change.kind == "continues":
         project = destinations.find(current.project_uid)
-        _append(db, id, memory, change.versions, destinations)
+        _append(db, id, memory.uid, change.versions, destinations)
         columns = {name: value for name, value in export_format.to_row(memory).items() if name not in ("id", "pinned")}
     else:
         project = projects.by_uid(db, current.project_uid)
         write.append_version(db, id, memory.uid, **export_format.to_row(current))
-    db.update("memories", id, **columns | _current_columns(current, project))
+    db.update("memories", id, **columns | write.current_columns(current.draft, project and project.id))
     write.log_marks(db, id)
     index.refresh(db, id)
     verdicts.update_superseded(db, id)
-
-
-def wants_pin(db: Database, uid: str) -> bool:
-    """Return whether the memory was never pinned or unpinned here."""
-    return not changes.has(db, "pin", uid)
 
 
 def pin(db: Database, uid: str) -> None:
@@ -172,19 +155,9 @@ def add_session(db: Database, session: export_format.Session, destinations: Dest
     db.run_many("INSERT OR REPLACE INTO edits VALUES (?, ?, ?)", rows)
 
 
-def _current_columns(current: export_format.Version, project: Project | None) -> dict[str, object]:
-    return write.current_columns(current.draft, project.id if project else None)
-
-
-def _append(
-    db: Database,
-    id: int,
-    memory: export_format.Memory,
-    versions: list[export_format.Version],
-    destinations: Destinations,
-) -> None:
+def _append(db: Database, id: int, uid: str, versions: list[Version], destinations: Destinations) -> None:
     for version in versions:
         columns = export_format.to_row(version)
         if project := destinations.find(version.project_uid):  # an old version's project may no longer exist
             columns["project_uid"] = project.uid
-        write.append_version(db, id, memory.uid, **columns)
+        write.append_version(db, id, uid, **columns)
