@@ -48,6 +48,13 @@ def test_no_prompt_is_kept_while_the_file_leaves_that_in_doubt(eunoe, text):
         assert problems[0].startswith("settings.toml") and "keeps no prompts" in problems[-1]
 
 
+@pytest.mark.parametrize("command", ["config", "config get hints", "config set hints off"])
+def test_config_says_why_it_does_not_use_the_file(eunoe, command):
+    write(eunoe.home, {"settings.toml": "hints = false".encode("utf-16")})
+    done = eunoe.run(*command.split())
+    assert "settings.toml is not saved as UTF-8" in done.stdout + done.stderr
+
+
 def test_the_user_is_told_why_and_mending_it_is_enough(eunoe):
     write(eunoe.home, {"settings.toml": "capture_prompts: false\n"})
     assert "line 1: cannot be read" in (said := notice(eunoe)) and "keeps no prompts" in said

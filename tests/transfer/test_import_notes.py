@@ -49,6 +49,16 @@ def test_a_folder_of_notes_keeps_titles_labels_and_links(here, tmp_path):
     assert (done.unread, titled(here, "e").content) == (["front matter.mood"], notes["e.md"])
 
 
+@pytest.mark.parametrize(
+    "code", ["```\n[[ -f x ]]\n```", "~~~\n[[ -f x ]]\n~~~", "> [!tip]\n> ```sh\n> [[ -f x ]]\n> ```", "``[[ -f x ]]``"]
+)
+def test_brackets_in_code_are_no_link(here, tmp_path, code):
+    write(tmp_path / "notes/a.md", f"{code}\n\n> See [[b]].")
+    write(tmp_path / "notes/b.md", "Text")
+    done = load(here, tmp_path / "notes")
+    assert (done.relations, done.left_out) == (1, [])
+
+
 @pytest.mark.parametrize("front", ["a: " + "[" * 9000, "a: &a [x, x]\ntopic: [*a, b]", "a: !!python/name:os.system"])
 def test_odd_front_matter_never_costs_the_note(here, tmp_path, front):
     load(here, write(tmp_path / "a.md", f"---\n{front}\n---\nText"))

@@ -101,11 +101,7 @@ def show_status(repo: str | None) -> None:
 @_repo
 def forget_index(everything: bool, repo: str | None) -> None:
     """Delete the index. The source and the memories are not touched."""
-    store = disk.locate_home()
-    if everything:
-        freed = sum(storage.delete(store, each.file) for each in storage.list_indexes(store))
-    else:
-        freed = _codebase(repo).forget()
+    freed = storage.delete_all(disk.locate_home()) if everything else _codebase(repo).forget()
     text = f"Deleted {display.size(freed)} of index." if freed else "There was no index."
     output.answer({"freed_bytes": freed}, text)
 

@@ -121,7 +121,6 @@ def forget(turns: tuple[str, ...], everything: bool, apply: bool, **given: str |
 
     Name turns (t12), or a session, or a stretch of time, or --all.
     """
-    from eunoe.api.backup import create
     from eunoe.api.erasure import erase
     from eunoe.cli.common import erasure_report
 
@@ -132,11 +131,8 @@ def forget(turns: tuple[str, ...], everything: bool, apply: bool, **given: str |
     if [bool(ids), everything, is_filtered].count(True) != 1:
         ways = "turns such as t12; --session, --since or --until; or --all"
         raise click.UsageError(f"Say what to forget in one way: {ways}.")
-    here = _open_and_expire()
     with output.progress() as progress:
-        done = conversations.erase_turns(here, ids or _only(**given), progress, apply=apply)
-        if apply:
-            create.drop_removed_prompts(here)
+        done = conversations.erase_turns(_open_and_expire(), ids or _only(**given), progress, apply=apply)
     what = f"{display.count(done.turns, 'turn')} of {display.count(done.sessions, 'session')}"
     discarded = [each.path for each in done.discarded]
     if apply:

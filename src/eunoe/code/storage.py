@@ -89,6 +89,11 @@ def delete(home: str, file: str) -> int:
     return freed
 
 
+def delete_all(home: str) -> int:
+    """Delete every repository's index, and return the bytes freed."""
+    return sum(delete(home, each.file) for each in list_indexes(home))
+
+
 def remove_files(home: str, file: str) -> None:
     for path in _paths(home, file):
         disk.remove(path)

@@ -3,21 +3,13 @@
 import os
 from contextlib import closing, suppress
 
-from eunoe.api.erasure import erase
+from eunoe.api.erasure import erase, rewrite
 from eunoe.errors import Busy
 from eunoe.memories.workspace import Workspace
 from eunoe.store import backups, changes, db_copy, faults, integrity
 from eunoe.store.backups import Backup, Reason
 from eunoe.store.database import Damaged, Database
 from eunoe.system import jobs
-
-# A session that the store has never had, as after a restore, is left as it is.
-_DROP_REMOVED_PROMPTS = """
-    DELETE FROM main.prompts
-    WHERE id NOT IN (SELECT id FROM live.prompts) AND session_id IN (SELECT id FROM live.sessions);
-    UPDATE main.sessions AS old SET request = iif(old.request = new.request, old.request, NULL),
-                                    answer = iif(old.answer = new.answer, old.answer, NULL)
-    FROM live.sessions new WHERE new.id = old.id AND (old.request, old.answer) IS NOT (new.request, new.answer)"""
 
 
 def back_up(here: Workspace, reason: Reason = "manual") -> Backup:
@@ -27,21 +19,6 @@ def back_up(here: Workspace, reason: Reason = "manual") -> Backup:
         made = db_copy.back_up(here.home, reason)
         backups.rotate(here.home)
     return made
-
-
-def drop_removed_prompts(here: Workspace, *, history: bool = True) -> None:
-    """Remove from the backups the prompts and answers that the store has since erased or let expire.
-
-    With `history`, also remove the copy of history from before an upgrade.
-    """
-    with backups.lock(here.home, here.db.timeout):
-        for backup in backups.listing(here.home, of="history") if history else ():
-            backups.remove(backup.path)
-        for backup in backups.listing(here.home):
-            with suppress(Damaged), db_copy.open_as_is(here.home, backup.path) as copy:
-                copy.run("ATTACH ? AS live", here.db.path)
-                with copy.snapshot():
-                    copy.run(_DROP_REMOVED_PROMPTS)
 
 
 def is_backed_up(db: Database) -> bool:
@@ -65,7 +42,7 @@ def main(home: str) -> None:
             newest = backups.listing(home)[:1]
             if not is_backed_up(db) or not all(integrity.is_intact(home, backup.path) for backup in newest):
                 back_up(Workspace(db, home), "automatic")
-            drop_removed_prompts(Workspace(db, home), history=False)
+            rewrite.drop_removed_prompts(Workspace(db, home), history=False)
             with backups.lock(home, 0):
                 backups.rotate(home)
         jobs.BACKUP.backoff.clear(home)

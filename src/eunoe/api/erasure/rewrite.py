@@ -1,9 +1,11 @@
-"""Erasing text from versions of memories that stay, in the store and in its backups."""
+"""Erasing text from what stays: from versions of memories, in the store and its backups, and from backups' prompts."""
 
 import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 from eunoe.memories import kinds, write
+from eunoe.memories.workspace import Workspace
 from eunoe.retrieval import index
 from eunoe.store import backups, changes, db_copy, retractions
 from eunoe.store.backups import Backup
@@ -12,6 +14,14 @@ from eunoe.system.progress import Progress, no_progress
 from eunoe.text import excision
 
 VersionTexts = Mapping[str, excision.TitleAndContent]  # by the uid of a version
+
+# A session that the store has never had, as after a restore, is left as it is.
+_DROP_REMOVED_PROMPTS = """
+    DELETE FROM main.prompts
+    WHERE id NOT IN (SELECT id FROM live.prompts) AND session_id IN (SELECT id FROM live.sessions);
+    UPDATE main.sessions AS old SET request = iif(old.request = new.request, old.request, NULL),
+                                    answer = iif(old.answer = new.answer, old.answer, NULL)
+    FROM live.sessions new WHERE new.id = old.id AND (old.request, old.answer) IS NOT (new.request, new.answer)"""
 
 
 def in_store_and_backups(db: Database, texts: VersionTexts) -> None:
@@ -40,6 +50,21 @@ def clean_backups(home: str, clean: Callable[[Database], object], progress: Prog
             backups.remove(backup.path)
             discarded.append(backup)
     return discarded
+
+
+def drop_removed_prompts(here: Workspace, *, history: bool = True) -> None:
+    """Remove from the backups the prompts and answers that the store has since erased or let expire.
+
+    With `history`, also remove the copy of history from before an upgrade.
+    """
+    with backups.lock(here.home, here.db.timeout):
+        for backup in backups.listing(here.home, of="history") if history else ():
+            backups.remove(backup.path)
+        for backup in backups.listing(here.home):
+            with suppress(Damaged), db_copy.open_as_is(here.home, backup.path) as copy:
+                copy.run("ATTACH ? AS live", here.db.path)
+                with copy.snapshot():
+                    copy.run(_DROP_REMOVED_PROMPTS)
 
 
 def in_database(db: Database, texts: VersionTexts) -> None:

@@ -4,8 +4,7 @@ import json
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 
-from eunoe.api.backup import create
-from eunoe.api.erasure import conversations
+from eunoe.api.erasure import conversations, rewrite
 from eunoe.errors import Invalid
 from eunoe.history import recording, storage
 from eunoe.history.bookmarks import ReadStep
@@ -93,7 +92,7 @@ def _remove(here: Workspace, channel: Channel, uids: set[str]) -> None:
         with db.write():
             db.run_many("DELETE FROM prompts WHERE session_id = ? AND text = ?", prompts)
             db.run_many("UPDATE sessions SET request = NULL WHERE id = ? AND request = ?", prompts)
-        create.drop_removed_prompts(here)
+        rewrite.drop_removed_prompts(here)
         db.truncate_wal()
     channel.to_scrub |= bool(found)
 
