@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import subprocess
 import sys
 import sysconfig
@@ -186,6 +187,34 @@ def test_a_clone_is_pulled_if_it_follows_a_branch(came_from, tmp_path):
     assert (pull, install[-1]) == (["git", "-C", str(clone), "pull", "--ff-only"], str(clone))
     came_from({"url": upstream.as_uri(), "dir_info": {"editable": True}})
     assert [command[-2:] for command in update.plan().commands] == [["--editable", str(upstream)]]
+
+
+def test_an_update_imports_nothing_from_the_package_once_it_has_been_replaced():
+    script = """
+import subprocess, sys
+from eunoe.cli import app
+from eunoe.setup import update
+
+def replace_package(command):
+    for name, module in sys.modules.items():
+        if name.startswith("eunoe"):
+            getattr(module, "__path__", []).clear()
+    return subprocess.CompletedProcess(command, 0, "eunoe 99.0", "")
+
+update.plan, update._execute = lambda: update.Upgrade("a wheel", [[sys.executable]]), replace_package
+app.main()
+"""
+    done = subprocess.run([sys.executable, "-c", script, "update"], capture_output=True, text=True)
+    assert "to 99.0" in done.stdout, done.stderr
+
+
+@posix
+@pytest.mark.parametrize("module", ["extras.py", "system/extras.py"], ids=["0.1.0", "later"])
+def test_the_installer_keeps_the_extras_of_an_earlier_installation(tmp_path, module):
+    venv.create(environment := tmp_path / "env", symlinks=True)
+    write(next(environment.glob("lib/*/site-packages")) / "eunoe" / module, "def installed(): return ['llm', 'server']")
+    installer = runpy.run_path(str(Path(__file__).parents[2] / "install.py"))
+    assert installer["extras_in"](environment) == "[llm,server]"
 
 
 def test_a_git_url_keeps_its_branch(came_from):

@@ -11,7 +11,7 @@ from eunoe import run_job
 from eunoe.doctor import table
 from eunoe.doctor.findings import CheckContext
 from eunoe.embeddings import worker_client
-from eunoe.system import clock, jobs
+from eunoe.system import clock, jobs, worker_protocol
 from eunoe.system.progress import no_progress
 
 
@@ -48,6 +48,22 @@ def test_the_failures_that_the_first_release_recorded_are_still_read(tmp_path):
     (tmp_path / "backups.failure").write_text("The disk is full.")
     assert jobs.SYNC.backoff.record(str(tmp_path), "Still none.").times == 3
     assert jobs.BACKUP.backoff.cause(str(tmp_path)) == "The disk is full."
+
+
+def test_a_worker_that_died_while_starting_long_ago_is_not_reported_as_stopped(tmp_path, now):
+    jobs.WORKER.backoff.record(str(tmp_path), cause="")
+    now[0] += clock.HOUR
+    assert not worker_client.stop(str(tmp_path))
+
+
+def test_a_worker_that_fails_while_it_is_being_stopped_does_not_delay_the_next(tmp_path, monkeypatch):
+    def fail_and_leave(home):
+        jobs.WORKER.backoff.record(home, "the model does not load", times=9)
+        return False
+
+    monkeypatch.setattr(worker_protocol, "is_running", fail_and_leave)
+    worker_client.stop(str(tmp_path))
+    assert jobs.WORKER.backoff.retry_at(str(tmp_path)) is None
 
 
 def test_every_job_has_code_to_run():

@@ -61,9 +61,9 @@ def status(home: str) -> dict[str, Any] | None:
 
 def stop(home: str) -> bool:
     """Stop the worker and wait until it is gone. Returns whether there was one."""
-    start = jobs.WORKER.backoff.failure(home)
-    jobs.WORKER.backoff.clear(home)  # a worker that does not hold its lock yet then leaves as soon as it does
-    deadline, found = time.monotonic() + 20, bool(start and not start.cause)
+    backoff, deadline = jobs.WORKER.backoff, time.monotonic() + 20
+    found = bool(backoff.retry_at(home)) and not backoff.cause(home)  # one was started a moment ago
+    backoff.clear(home)  # a worker that does not hold its lock yet then leaves as soon as it does
     while worker_protocol.is_running(home):
         found, address = True, worker_protocol.read_address(home)
         if time.monotonic() > deadline:
@@ -73,6 +73,7 @@ def stop(home: str) -> bool:
             with suppress(Unavailable):
                 WorkerCall(address, 2).finish(op="stop")
         time.sleep(0.02)
+    backoff.clear(home)  # it may have failed meanwhile
     return found
 
 

@@ -8,14 +8,15 @@ import subprocess
 import sys
 import tomllib
 from collections.abc import Sequence
-from importlib import metadata
+from contextlib import suppress
+from importlib import import_module, metadata
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from eunoe.embeddings import worker_client
 from eunoe.errors import Unavailable
-from eunoe.system import disk, extras
+from eunoe.system import disk, extras, git_runner
 
 # The new code runs in a new process: this one has the old code loaded.
 _EUNOE = (sys.executable, "-P", "-m", "eunoe")
@@ -39,6 +40,7 @@ def package_manager() -> str:
 def plan() -> Upgrade:
     origin, install = _origin(), _installer()
     source, target = _source(origin), _target(origin, [])
+    # Not through `git_runner`: the user is shown this command, and it may ask them for a passphrase.
     commands = [["git", "-C", source, "pull", "--ff-only"]] if _follows_a_branch(source) else []
     if package_manager() == "uv tool":
         commands.append(["uv", "tool", "upgrade", "--reinstall-package", "eunoe", "eunoe"])  # from its own record
@@ -55,6 +57,7 @@ def plan() -> Upgrade:
 
 def apply(upgrade: Upgrade, *, as_json: bool) -> tuple[str, subprocess.CompletedProcess[str]]:
     """Upgrade, then have the new code refresh the hosts. Return its version, and how that refresh went."""
+    import_module("eunoe.system.locks")  # stopping the worker imports it late, when this version's file is gone
     for command in upgrade.commands:
         run(command)
     worker_client.stop(disk.locate_home())  # the next search starts one with the new code
@@ -134,6 +137,7 @@ def _source(origin: dict[str, Any]) -> str:
 
 
 def _follows_a_branch(folder: str) -> bool:
-    if not (os.path.exists(os.path.join(folder, ".git")) and shutil.which("git")):
-        return False
-    return not _execute(["git", "-C", folder, "rev-parse", "--verify", "--quiet", "@{upstream}"]).returncode
+    """Return whether a folder is a clone whose branch has an upstream. Git fails if it has none."""
+    with suppress(Unavailable):
+        return os.path.exists(os.path.join(folder, ".git")) and bool(git_runner.run(folder, "rev-parse", "@{upstream}"))
+    return False
