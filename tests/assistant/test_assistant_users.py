@@ -13,6 +13,7 @@ from eunoe.api.erasure import removal
 from eunoe.assistant import config, guest_migration, users
 from eunoe.assistant.tools import sandbox
 from eunoe.errors import Invalid
+from eunoe.system import jobs
 
 LOOKING = [
     Call("mem_search", query="note of a user"),
@@ -180,6 +181,14 @@ def test_a_guests_old_memory_is_left_nowhere_in_the_owners_home(upgraded):
     assert guest(owner).json("show", 1)["content"] == content
     shutil.rmtree(guest(owner).home)
     assert not owner.files_holding("walnuts")
+
+
+def test_no_backup_starts_while_a_guests_words_are_still_in_the_owners_home(upgraded, monkeypatch):
+    home, started = str(upgraded.eunoe.home), []
+    monkeypatch.setattr(jobs, "spawn", lambda _, name, *__, **___: started.append(name))
+    jobs.BACKUP.schedule(home, 0)
+    guest_migration.move_guests_out(home)
+    assert "backup" not in started
 
 
 def test_what_the_owner_added_to_a_guests_old_memory_stays_with_the_owner(upgraded):

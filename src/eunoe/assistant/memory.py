@@ -49,9 +49,10 @@ class ChangeNotice(NamedTuple):
 
 @contextmanager
 def open_workspace(home: str, origin: Origin = "agent") -> Iterator[Workspace]:
-    folder = str(config.folder(home))
+    """Open the assistant's workspace. The brainstem starts the due jobs, so that no backup precedes a guest's move."""
+    folder, project, host = str(config.folder(home)), confidential.PROJECT, confidential.HOST
     with closing(Database(home)) as db:
-        yield access.open_workspace(db, folder, project=confidential.PROJECT, origin=origin, host=confidential.HOST)
+        yield access.open_workspace(db, folder, project=project, origin=origin, host=host, start_jobs=False)
 
 
 def share(home: str, number: str) -> str:
