@@ -209,6 +209,28 @@ def test_a_failure_is_announced_although_the_cap_was_reached_before(me, model, w
     assert "it failed" in work()
 
 
+def test_the_first_failure_in_the_background_is_announced_although_one_on_demand_came_before(me, model, work, later):
+    me.set(reflect="compaction")
+    me.talk()
+    model.answers += [Refusal(401, {"message": "No"})] * 4
+    me.refused("reflect")
+    later(clock.HOUR)
+    assert "it failed" in work()
+    me.refused("reflect")
+    later(clock.HOUR)
+    assert (work(), len(model.heard)) == ("", 4)
+
+
+def test_a_lasting_failure_is_announced_again_after_a_repair(me, work, later):
+    me("config", "unset", "llm_model")
+    me.set(reflect="on")
+    me.talk()
+    assert "it failed" in work()
+    faults.record_repair(str(me.home))
+    later(2 * clock.HOUR)
+    assert "it failed" in work()
+
+
 def test_an_exhausted_cap_asks_nothing_and_the_conversation_waits(me, model, started, work):
     me.set(reflect="compaction", reflect_daily_tokens=4000)
     me.talk(session="s1")

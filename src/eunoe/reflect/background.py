@@ -12,7 +12,7 @@ from eunoe.reflect import budget, run_locks, runner
 from eunoe.reflect.run_log import Run
 from eunoe.store import announcements, faults
 from eunoe.store.database import Database
-from eunoe.system import clock, locks
+from eunoe.system import clock, jobs, locks
 from eunoe.text import display
 
 _START_DELAY = 0.5  # seconds in which a host writes the end of the turn that it has just reported
@@ -36,22 +36,20 @@ def _work(db: Database) -> None:
     here = access.open_workspace(db, db.home, origin="user", start_jobs=False)
     if reflection_queue.paused_until(here):
         return
-    was_failing = budget.is_failing(here)
     try:
         for session in reflection_queue.due_sessions(db, here.settings):
             for run in runner.reflect_session(db, session):
                 _announce(db.home, run)
-                was_failing = was_failing and bool(run.failure)
                 if not run.failure and settings.load(db.home).reflect == "off":
                     return
-    except budget.DailyCapReached as error:
-        budget.back_off(here, error)
+    except budget.DailyCapReached:
+        budget.back_off(here, until=clock.parse_bound("today", end=True))
         announcements.post(db.home, "reflection has reached today's cap, and waits. See `eunoe reflect usage`.")
     except Exception as error:
-        faults.record(db.home, "reflection", error)
-        if not reflection_queue.paused_until(here):
-            budget.back_off(here, error, until=clock.now() + _PAUSE_WHEN_BROKEN)
-        if not was_failing:  # a lasting failure is reported with the other faults
+        is_known = jobs.REFLECT.backoff.cause(db.home) and faults.since(db.home, 0)  # a repair clears the faults
+        until = reflection_queue.paused_until(here) or clock.now() + _PAUSE_WHEN_BROKEN
+        budget.back_off(here, until=until, announced=faults.record(db.home, "reflection", error))
+        if not is_known:  # a lasting failure is reported with the other faults
             what = "its model is out of credit" if isinstance(error, OutOfCredit) else "it failed"
             announcements.post(db.home, f"reflection waits, because {what}. `eunoe doctor` says more.")
 

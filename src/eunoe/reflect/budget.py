@@ -5,7 +5,6 @@ from typing import NamedTuple
 from eunoe.errors import Unavailable
 from eunoe.memories import reflection_queue
 from eunoe.memories.workspace import Workspace
-from eunoe.store import faults
 from eunoe.system import clock, jobs
 
 _DAYS = 30
@@ -64,19 +63,10 @@ def failures(here: Workspace) -> int:
     return int(here.db.value(f"SELECT count(*) FROM reflections WHERE outcome = 'failed' AND id > ({worked})"))
 
 
-def is_failing(here: Workspace) -> bool:
-    """Return whether the last attempt failed. Reaching the daily cap is no failure."""
-    last = jobs.REFLECT.backoff.failure(here.home)
-    return bool(last and last.times)
+def back_off(here: Workspace, *, until: float = 0, announced: str = "") -> None:
+    """Pause background reflection `until` a time, or else for twice as long after each failed run in a row.
 
-
-def back_off(here: Workspace, error: Exception | None, until: float = 0) -> None:
-    """Pause reflection after a failure, or until tomorrow at the daily cap. A success (no `error`) ends the pause."""
-    if error is None:
-        jobs.REFLECT.backoff.clear(here.home)
-        return
-    times = max(failures(here), 1)  # a failure before any request leaves no run
-    if isinstance(error, DailyCapReached):
-        times, until = failures(here), clock.parse_bound("today", end=True)
-    key = reflection_queue.backoff_key(here.settings)
-    jobs.REFLECT.backoff.record(here.home, faults.cause(error), times=times, until=until, key=key)
+    The backoff's cause is the failure that was `announced` to the user, and stays until a run succeeds.
+    """
+    backoff, key = jobs.REFLECT.backoff, reflection_queue.backoff_key(here.settings)
+    backoff.record(here.home, announced or backoff.cause(here.home), times=failures(here), until=until, key=key)

@@ -19,6 +19,7 @@ from eunoe.reflect.turns import Batch
 from eunoe.settings import opt_out
 from eunoe.store import faults
 from eunoe.store.database import Database
+from eunoe.system import jobs
 from eunoe.system.progress import Progress, no_progress
 
 _MIN_ROOM = model_prompt.ROOM // 8
@@ -92,10 +93,12 @@ def reflect_session(db: Database, session: str, *, dry_run: bool = False) -> Ite
             if isinstance(error, TooLong) and room > _MIN_ROOM:
                 room //= 2
                 continue
-            yield run
-            budget.back_off(workspace, error)
             if error:
+                budget.back_off(workspace)
+                yield run
                 raise error
+            jobs.REFLECT.backoff.clear(db.home)
+            yield run
             if run.outcome != "done":
                 return
         elif dry_run or not commit(workspace, batch, None, []):
