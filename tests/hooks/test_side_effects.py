@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from contextlib import suppress
+from importlib.util import find_spec
 
 import psutil
 import pytest
@@ -16,6 +17,8 @@ from eunoe.embeddings import worker_client
 from eunoe.hooks import adapter
 from eunoe.hosts.dialects import DIALECTS
 from eunoe.store import announcements, faults, spool
+from eunoe.store.database import Database
+from eunoe.system import jobs
 
 WORK = {"prompt": "Remember this: `charge()` in net.py retries", "tool_name": "Bash", "agent_type": "explore"}
 WORK |= {"tool_input": {"command": "git commit -m x"}, "last_assistant_message": "Done", "compact_summary": "So far"}
@@ -92,6 +95,40 @@ def test_the_log_the_notices_and_the_spool_stop_growing(eunoe):
     with pytest.raises(api.Unavailable, match="spool is full"):
         spool.put(home, {})
     assert len(spool.pending(home)) == 1000
+
+
+def test_a_hook_waits_only_once_for_a_busy_store_with_a_pending_spool(eunoe, monkeypatch):
+    eunoe.save("Charging", "It retries")
+    timeouts, write = [], Database.write
+
+    def timed_write(db, **options):
+        timeouts.append(db.timeout)
+        return write(db, **options)
+
+    with eunoe.locked():
+        answer(eunoe, "claude-code", "Stop")
+        monkeypatch.setattr(Database, "write", timed_write)
+        answer(eunoe, "claude-code", "PostToolUse")
+    assert list(filter(None, timeouts)) == [0.25]
+    assert len(spool.pending(str(eunoe.home))) == 2
+
+
+@pytest.mark.parametrize("cause", ["The disk is full.", "It is damaged. Run `eunoe doctor --repair`."])
+def test_a_notice_of_a_failure_gives_one_next_step(eunoe, cause):
+    jobs.BACKUP.backoff.record(str(eunoe.home), cause)
+    notice = json.loads(answer(eunoe, "claude-code", "SessionStart"))["systemMessage"]
+    assert (cause in notice, notice.count("`eunoe doctor")) == (True, 1)
+
+
+def test_a_plain_prompt_loads_nothing_that_only_some_prompts_need(eunoe):
+    script = "import sys; from eunoe.hooks import entry; entry._answer('claude-code'); print(*sys.modules)"
+    eunoe("config", "set", "semantic_search", "off")
+    eunoe.save("Charging", "It retries")
+    payload = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": "Refactor the parser"})
+    loaded = subprocess.check_output([sys.executable, "-c", script], input=payload, text=True).split()
+    spared = "anchors", "system.jobs", "store.announcements", "text.quotations", "memories.workspace_like"
+    assert "eunoe.hooks.prompt_hints" in loaded
+    assert not [name for name in spared if f"eunoe.{name}" in loaded or not find_spec(f"eunoe.{name}")]
 
 
 def test_the_viewer_listens_only_on_this_machine_unless_told_otherwise(eunoe):

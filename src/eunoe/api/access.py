@@ -13,7 +13,7 @@ from eunoe.settings import Settings
 from eunoe.store import spool
 from eunoe.store.append_log import TOMBSTONES
 from eunoe.store.database import Database
-from eunoe.system import disk, jobs
+from eunoe.system import disk
 
 _LOCK_TIMEOUT = 0.1  # seconds; a read must not wait long for a store that is still busy
 _REPLAY_TIME = 2  # seconds; what is left of the spool waits for the next request
@@ -48,13 +48,12 @@ def open_workspace(
     settings: Settings | None = None,
     start_jobs: bool = True,
     tolerate_damage: bool = False,
-    replay_time: float = _REPLAY_TIME,
-    skip_entry: str | None = None,
+    replay_spool: bool = True,
 ) -> Workspace:
     """Return a workspace on a store that is up to date, whose changes start a sync, and start the jobs that are due.
 
     Without an `origin`, whoever started this process is acting: the user, or an agent from its shell.
-    `skip_entry` is a spool entry that the caller is about to record itself.
+    Only a hook turns `replay_spool` off: it replays the spool itself, within its own time limits.
     """
     if origin is None:
         origin = "agent" if callers.is_run_by_agent() else "user"
@@ -62,16 +61,25 @@ def open_workspace(
     here = Workspace(
         db, folder, project=project, origin=origin, host=host, may_be_project=may_be_project, settings=settings
     )
-    db.on_change = lambda: jobs.sync_soon(db.home)
+    db.on_change = lambda: _sync_soon(db.home)
     try:
         _reapply_tombstones(here)
     except Unavailable:
         if not tolerate_damage:
             raise
-    _replay_spool(db, replay_time, skip_entry)
+    if replay_spool:
+        _replay_spool(db)
     if start_jobs:
+        from eunoe.system import jobs
+
         jobs.start_if_due(db.home)
     return here
+
+
+def _sync_soon(home: str) -> None:
+    from eunoe.system import jobs  # most hooks change nothing that is synced
+
+    jobs.sync_soon(home)
 
 
 def _is_above_repositories(db: Database, folder: str) -> bool:
@@ -90,10 +98,10 @@ def _reapply_tombstones(here: Workspace) -> None:
             erase.reapply_tombstones(here)
 
 
-def _replay_spool(db: Database, seconds: float, skip: str | None) -> None:
+def _replay_spool(db: Database) -> None:
     if spool.pending(db.home):
         from eunoe.api import capture
 
         # Replaying acts as the hooks' agents, which must not restrict the user's connection.
         with suppress(Busy), db.unrestricted(), db.busy_timeout(_LOCK_TIMEOUT):
-            capture.replay(db, seconds, skip=skip)
+            capture.replay(db, _REPLAY_TIME)

@@ -8,7 +8,6 @@ from eunoe.errors import Invalid
 from eunoe.hosts import callers, payloads
 from eunoe.hosts.events import Reply
 from eunoe.settings import opt_out
-from eunoe.text import encoding
 
 
 def answer(
@@ -28,7 +27,7 @@ def answer(
     payload, reply = {}, Reply()
     try:
         try:
-            payload = dict(json.loads(encoding.decode(raw, "replace")))
+            payload = dict(json.loads(raw.decode(errors="replace").removeprefix("\ufeff")))
         except (ValueError, TypeError, RecursionError):
             raise Invalid(f"Standard input is not a JSON object ({len(raw):,} bytes were read).") from None
         cwd = payload.get("cwd")

@@ -18,9 +18,8 @@ from eunoe.memories import render, sessions, shown
 from eunoe.memories.render import Injection, from_lines
 from eunoe.memories.workspace import Workspace
 from eunoe.settings import Settings, opt_out
-from eunoe.store import announcements
 from eunoe.store.database import Database, digest
-from eunoe.system import clock, disk, jobs
+from eunoe.system import clock, disk
 from eunoe.text import display, intake
 
 if TYPE_CHECKING:
@@ -80,6 +79,8 @@ def handle(home: str, event: Event, deadline: float = _NEVER, on_safe: Callable[
         return _report_failure(home, event, at, error, would_lose_memory=bool(trigger) and not spooled)
 
     if event.moment in ("start", "turn_end", "end"):
+        from eunoe.system import jobs
+
         jobs.start_if_due(home)
     return Reply(render.block(injection.lines), "\n".join(filter(None, [*status, _failure_notice(home, event)])))
 
@@ -118,7 +119,7 @@ def _redact(event: Event) -> Event:
 
 @contextmanager
 def _open_workspace(home: str, event: Event, chosen: Settings, spooled: str | None) -> Iterator[Workspace]:
-    """Open the store as the event's session, with a hook's short timeouts."""
+    """Open the store as the event's session, with a hook's short timeouts, and replay some of the spool."""
     try:
         db = Database(home, _LOCK_TIMEOUT)
     except UpgradeNeeded:
@@ -128,16 +129,13 @@ def _open_workspace(home: str, event: Event, chosen: Settings, spooled: str | No
         db = Database(home, _LOCK_TIMEOUT)  # if it is not done yet, this raises `Busy` and the event is spooled
     try:
         here = access.open_workspace(
-            db,
-            event.folder,
-            origin="agent",
-            host=event.host,
-            settings=chosen,
-            start_jobs=False,
-            replay_time=_REPLAY_TIME,
-            skip_entry=spooled,
+            db, event.folder, origin="agent", host=event.host, settings=chosen, start_jobs=False, replay_spool=False
         )
         here.deadline = time.monotonic() + _ANCHOR_TIME
+        try:
+            capture.replay(db, _REPLAY_TIME, skip=spooled)
+        except Busy:
+            db.timeout = 0  # a hook waits only once, and reading needs no lock
         capture.enter_session(here, event)
         yield here
     finally:
@@ -194,6 +192,8 @@ def _acknowledge(here: Workspace, event: Event, memory_id: int) -> Injection:
 def _start_follow_up(here: Workspace, event: Event, *, reflects: bool, has_saved: bool) -> None:
     """Start reflection if it is due. Where there may be new memories, anchor them and have the worker embed them."""
     if reflects:
+        from eunoe.system import jobs
+
         with suppress(OSError):  # it stays due
             jobs.REFLECT.start(here.home)
     has_new_memories = has_saved or event.moment in ("subagent_end", "compacted")
@@ -209,7 +209,11 @@ def _start_follow_up(here: Workspace, event: Event, *, reflects: bool, has_saved
 
 def _status_lines(here: Workspace, event: Event, injection: Injection) -> list[str]:
     """Return what the user sees: the status line, and announcements of changes, which no setting silences."""
-    lines = announcements.take(here.home) if event.shows_notices and not event.agent else []
+    lines = []
+    if event.shows_notices and not event.agent and os.path.exists(os.path.join(here.home, disk.ANNOUNCEMENTS)):
+        from eunoe.store import announcements
+
+        lines = announcements.take(here.home)
     if injection.reasons and here.settings.voice != "off":
         from eunoe.hooks import voice
 

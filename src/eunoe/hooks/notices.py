@@ -24,13 +24,16 @@ def take_due(home: str) -> str:
     if news or still != given:
         noted = dict.fromkeys(lasting, clock.iso(now)) if news else still  # they are likely to have one cause
         disk.write(path, "".join(f"{kind} {at}\n" for kind, at in noted.items()))
-    return f"Eunoe: {lasting[news]} Run `eunoe doctor`." if news else ""
+    if not news:
+        return ""
+    has_next_step = "`eunoe doctor" in lasting[news]  # it quotes a logged cause, of which only the text is kept
+    return f"Eunoe: {lasting[news]}" if has_next_step else f"Eunoe: {lasting[news]} Run `eunoe doctor`."
 
 
 def _lasting_failures(home: str) -> dict[str, str]:
     found, now = {}, clock.now()
-    if closed := settings.why_restricted(home):
-        found["settings"] = display.line(closed, 600)
+    if restriction := settings.why_restricted(home):
+        found["settings"] = display.line(restriction, 600)
     if failure := jobs.BACKUP.backoff.cause(home):
         found["backups"] = BACKUP_FAILED.format(failure)
     logged, yesterday = faults.since(home, now - _AGAIN_AFTER), clock.iso(now - clock.DAY)

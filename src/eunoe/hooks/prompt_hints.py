@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 
-from eunoe import anchors
 from eunoe.errors import Busy, Unavailable
 from eunoe.hooks import agent_instructions, reminders
 from eunoe.hosts.events import Event
@@ -40,6 +39,7 @@ def build(here: Workspace, prompt: str, known: set[int]) -> Injection:
     scored = scoring.score(here, prompt[:_PROMPT_USED], filters.build(here), HOOK_BUDGET, prompt=True)
     if not any(confidence.is_worth_a_hint(scored, why) for _, why in scored.best[:10]):
         return from_lines()  # as for most prompts, which are spared loading the rest
+    from eunoe import anchors
     from eunoe.retrieval import ranking, snippets
 
     matches = ranking.rank(here, scored, 6)
@@ -63,8 +63,9 @@ def corrections(here: Workspace, seen: dict[int, ShownMemory]) -> Injection:
         if states[id] == shown.DELETED:
             answer = answer.then(f"Memory #{id}, which you were shown, has been deleted. Do not rely on it.")
             continue
-        memory = memories[id]
-        before = seen[id].state.split()
+        from eunoe import anchors
+
+        memory, before = memories[id], seen[id].state.split()
         news = [caveat for caveat in memory.caveats if f"{caveat.kind}:{caveat.other_id}" not in before]
         # The agent knows what it saved itself, and what was just injected.
         known = answer.read_in_full(seen)

@@ -1,12 +1,14 @@
 """Filters that limit a listing or a search by project, type, scope and date."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from eunoe.errors import Invalid
 from eunoe.memories import confidential, kinds
-from eunoe.memories.workspace_like import WorkspaceLike
 from eunoe.store.database import placeholders
 from eunoe.system import clock
+
+if TYPE_CHECKING:  # hooks load this module
+    from eunoe.memories.workspace_like import WorkspaceLike
 
 _DELETED = {False: "m.deleted_at IS NULL", True: "m.deleted_at IS NOT NULL", None: "1"}
 
@@ -53,7 +55,7 @@ class Filter(NamedTuple):
 ANYWHERE = Filter()
 
 
-def build(here: WorkspaceLike, only: Only = EVERYTHING_HERE) -> Filter:
+def build(here: "WorkspaceLike", only: Only = EVERYTHING_HERE) -> Filter:
     """Validate a caller's filter, and resolve it to the projects that this workspace sees."""
     type, scope, since, until = (str(field or "").strip() for field in (only.type, only.scope, only.since, only.until))
     if type and not kinds.lookup_type(type):

@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from eunoe.errors import NotFound
 from eunoe.memories import confidential, kinds
 from eunoe.memories.filters import Filter
-from eunoe.memories.workspace_like import WorkspaceLike
 from eunoe.store.database import Database
+
+if TYPE_CHECKING:  # hooks load this module
+    from eunoe.memories.workspace_like import WorkspaceLike
 
 
 class Caveat(NamedTuple):
@@ -96,7 +98,7 @@ def get_many(db: Database, ids: Iterable[int]) -> list[Memory]:
     ]
 
 
-def get(here: WorkspaceLike, id: int) -> Memory:
+def get(here: "WorkspaceLike", id: int) -> Memory:
     """Return a memory by its id, even a deleted or superseded one, or raise `NotFound`."""
     if found := get_many(here.db, [id]):
         return found[0]

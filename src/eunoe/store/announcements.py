@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from eunoe.system import disk
 
-FILE = "announcements"
+FILE = disk.ANNOUNCEMENTS
 _SHOWN_AT_ONCE = 5
 _MAX_BYTES = 100_000  # bytes; a user whose agents show no notices never takes any
 

@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
-WORKER_ADDRESS = "worker.address"
+WORKER_ADDRESS, ANNOUNCEMENTS = "worker.address", "announcements"  # hooks look for these before importing
 
 
 def locate_home() -> str:

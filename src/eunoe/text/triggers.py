@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from eunoe.text import fences, quotations, terms
+from eunoe.text import fences, terms
 
 _ORDER = (
     r"(?:remember(?: this| that)?(?: for (?:later|next time|the future))?|recuerda(?: esto)?"
@@ -84,6 +84,8 @@ def find_in_document(text: str, own: str = "") -> list[Capture]:
 
 def is_rule(lesson: str) -> bool:
     """Return whether a lesson says how to work, and is not only a fact. Text that it quotes does not count."""
+    from eunoe.text import quotations
+
     modal = "always never must prefer only avoid don should siempre nunca prefiero sempre toujours jamais immer nie"
     words = terms.words(quotations.unquoted(lesson).strip()[:300])
     return not set(modal.split()).isdisjoint(words) or words[:1] in (["use"], ["do"], ["no"], ["usa"])
@@ -102,6 +104,8 @@ def _labelled(text: str, labels: dict[str, str], custom: list[str]) -> Capture |
     pattern = rf"(?i)(?:^|\n|[.!?,] ){_LEAD_IN}({_any_label(labels, custom)})[ \u00a0\u202f]?[:：]"
     if not (found := re.search(pattern, text[:_MAX_OFFSET])):
         return None
+    from eunoe.text import quotations  # most prompts have no label
+
     before, after = text[: found.start()], text[found.end() :]
     opens = not before or bool(re.fullmatch(_COURTESY, before))
     if not opens and (len(text) > _SHORT or "\n" in before or any(sign in before for sign in '"“>`:')):
