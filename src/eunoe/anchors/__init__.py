@@ -9,7 +9,7 @@ from eunoe.memories.workspace import Workspace
 
 
 def with_status(here: Workspace, memories: list[Memory], *, as_of_now: bool = False) -> list[Memory]:
-    """Return the memories with their `state` and `drift` in this checkout. See `staleness.check`."""
+    """Check memories against the code in this checkout, and return them with their `state` and `drift` set."""
     if not any(memory.state == "unchecked" for memory in memories):
         return memories
     from eunoe.anchors import staleness

@@ -17,7 +17,7 @@ _SCALES = (60, 100, 1000, 1024, 3600, 60_000, 86_400, 10**6, 1 << 20, 3_600_000,
 
 
 def find_values(source: SourceFile, name: str) -> dict[int, str]:
-    """Return what a name is set to, by line. `db.pool_size` may also be the first `pool_size` under `db`."""
+    """Return the values assigned to a name in a file, by line. `db.pool_size` may also be `pool_size` under `db`."""
     pattern = rf"""(?<![\w-]){re.escape(name)}["']?\??(?:: ?[\w.\[\]|]+ ?=|\s*(?:[:=]|=>|:=))\s*(?![=>]){_VALUE}"""
     lines = source.find(name)[:200]
     found = ((line, re.search(pattern, source.code_lines[line - 1][:2000])) for line in lines)
@@ -35,7 +35,7 @@ def _nested_values(source: SourceFile, name: str) -> dict[int, str]:
 
 
 def _table_end(source: SourceFile, start: int) -> int:
-    """Return the first line after the table that a line opens: the next `[heading]`, or one no deeper."""
+    """Return the first line after the config section that starts at a line: the next `[heading]`, or one no deeper."""
     opening, *rest = source.code_lines[start - 1 :]
     depth = len(opening) - len(opening.lstrip())
     closes = r"\s*\[" if opening.lstrip().startswith("[") else rf"\s{{0,{depth}}}\S"
@@ -43,7 +43,7 @@ def _table_end(source: SourceFile, start: int) -> int:
 
 
 def normalise(value: str) -> str:
-    """Return a value as a sentence would give it: no quotes, capitals, digit separators or type suffix."""
+    """Return a value without quotes, capitals, digit separators or type suffix, so that two can be compared."""
     bare = re.sub(r"^(-?[\d_.]+)(?:[lfdn]|[uif]\d\d|[ui]size)$", r"\1", value.strip().strip("\"'`").lower())
     return re.sub(r"(?<=\d)[_,](?=\d)|\.0+$", "", bare)
 
@@ -54,6 +54,7 @@ def ungroup_digits(text: str) -> str:
 
 
 def occurs_in(value: str, text: str) -> bool:
+    """Return whether a text states a value as a whole word or number, however either is quoted or grouped."""
     wanted = re.escape(normalise(value))
     return bool(wanted and re.search(rf"(?<![\w.]){wanted}(?![\d_]|\.\d)", ungroup_digits(text.lower())))
 

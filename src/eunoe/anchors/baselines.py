@@ -18,7 +18,7 @@ def anchor_memories(
     as_of_now: bool = False,
     report: Callable[[int], None] = lambda _: None,
 ) -> None:
-    """Anchor memories. At the deadline, store what is done and raise `TimeoutError`."""
+    """Find and store the code that each memory cites. At the deadline, store what is done and raise `TimeoutError`."""
     mentioned = {each: _mentions(each) for each in memories}
     ready = {memory: list[Anchor]() for memory, found in mentioned.items() if not found}
     try:

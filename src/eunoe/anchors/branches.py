@@ -13,7 +13,7 @@ _MAX_VERSIONS = 30
 
 
 def unmerged_for_anchor(tree: WorkingTree, anchor: Anchor, origin: Origin) -> str | None:
-    """Name the branch that an anchor's code belongs to, if that code has never been in this checkout."""
+    """Return the name of the unmerged branch that has an anchor's code, if that code was never in this checkout."""
     is_from_here = (origin.branch, origin.worktree) == (tree.branch, tree.root)
     if is_from_here or not (tree.head and anchor.commit and anchor.path):
         return None
@@ -41,7 +41,7 @@ def unmerged_for_anchor(tree: WorkingTree, anchor: Anchor, origin: Origin) -> st
 
 
 def unmerged_for_commit(tree: WorkingTree, commit: str) -> str | None:
-    """Name a branch that has a commit, if this checkout lacks that commit's work."""
+    """Return the name of a branch that has a commit, if the commit's work is not merged into this checkout."""
     if not tree.git("rev-list", "-1", commit, "--not", "HEAD", "--"):
         return None
     containing = ("--contains", commit, "refs/heads", "refs/remotes")
@@ -69,8 +69,7 @@ def _is_in(anchor: Anchor, source: SourceFile | None) -> bool:
         return False
     match anchor.kind:
         case "symbol" | "class" | "value":
-            is_there = anchor.name in source.symbols
-            return is_there and anchor.fingerprint in ("", source.defined(anchor.name).fingerprint)
+            return anchor.name in source.symbols and anchor.fingerprint in ("", source.defined(anchor.name).fingerprint)
         case "setting":
             return anchor.was in assignments.find_values(source, anchor.name).values()
         case "dependency":

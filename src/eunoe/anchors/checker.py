@@ -164,7 +164,7 @@ class Checker:
         return _status(anchor, "gone", f"{what} (removed in {commit})" if commit else what)
 
     def _lost(self, old: str, new: str) -> set[str]:
-        """Return the memory's words that the old code had, and the new does not."""
+        """Return the memory's distinctive words that the old code had and the new code lacks."""
         return (self._stated_words & evidence.distinctive_words(old)) - evidence.distinctive_words(new)
 
     @cached_property

@@ -30,24 +30,22 @@ def for_file(here: Workspace, path: str, limit: int) -> list[int]:
 
 
 def for_folder(here: Workspace, prefix: str, limit: int) -> list[int]:
+    """Return the ids of the memories that cite a path under a folder."""
     hits = "SELECT memory_id, kind FROM anchors WHERE substr(path, 1, length(?)) = ?"
     return _ranked(here, limit, hits, prefix, prefix)
 
 
-def for_name(here: Workspace, owner: str, own: str, limit: int) -> list[int]:
+def for_name(here: Workspace, owner: str, name: str, limit: int) -> list[int]:
+    """Return the ids of the memories that cite a definition or a setting. `owner` is its class or module, or ""."""
     hits = """SELECT memory_id, kind FROM anchors WHERE kind NOT IN ('path', 'commit')
               AND (name = ? OR substr('.' || name, -length(?)) = ? OR (name = ? AND instr(path, ?)))"""
-    whole = f".{owner}.{own}" if owner else f".{own}"
-    return _ranked(here, limit, hits, whole[1:], whole, whole, own, owner.replace(".", "/"))
+    whole = f".{owner}.{name}" if owner else f".{name}"
+    return _ranked(here, limit, hits, whole[1:], whole, whole, name, owner.replace(".", "/"))
 
 
 def _ranked(here: Workspace, limit: int, hits: str, *values: str) -> list[int]:
     if not (project := here.project_on_disk):
         return []
-    return here.db.column(
-        f"""SELECT m.id FROM (SELECT memory_id, max(kind != 'path') AS is_specific FROM ({hits}) GROUP BY 1) hit
-            CROSS JOIN memories m ON m.id = hit.memory_id WHERE {_CURRENT} ORDER BY {_SCORE} DESC, m.id DESC LIMIT ?""",
-        *values,
-        project.id,
-        limit,
-    )
+    sql = f"""SELECT m.id FROM (SELECT memory_id, max(kind != 'path') AS is_specific FROM ({hits}) GROUP BY 1) hit
+              CROSS JOIN memories m ON m.id = hit.memory_id WHERE {_CURRENT} ORDER BY {_SCORE} DESC, m.id DESC"""
+    return here.db.column(f"{sql} LIMIT ?", *values, project.id, limit)

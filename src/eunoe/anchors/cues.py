@@ -42,7 +42,7 @@ def tense(text: str, start: int, end: int) -> Tense:
 
 
 def stated_value(text: str, end: int) -> str:
-    """Return the value that the text gives the name which ends at `end`, or ""."""
+    """Return the value that a text states for the name ending at `end`, such as 30 in "TIMEOUT is 30"; or ""."""
     stated = re.match(rf"\**(?:{_IS})[`*]*({_VALUE})", text[end : end + 160])
     return stated[1] if stated else ""
 

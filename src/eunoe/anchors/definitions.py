@@ -7,23 +7,23 @@ from eunoe.anchors.records import Kind
 from eunoe.anchors.scope import Scope
 from eunoe.anchors.source import SourceFile
 from eunoe.anchors.storage import Anchor
-from eunoe.code import query_parser
+from eunoe.code import query_parser, roles
 
 _MAX_SOURCE = 20_000  # characters kept of a definition, to say later what changed
 
 
 def resolve(scope: Scope, mention: Mention) -> Anchor | None:
-    """Anchor a name if it has exactly one definition in the cited files, or else in the repository."""
+    """Return the anchor for a mentioned name, if it has one definition in the cited files, or else in any file."""
     matches = _defining([*scope.files.values(), *scope.sources(scope.ambiguous)], mention)
     if not matches and _may_be_elsewhere(scope, mention):
         matches = _defining(scope.search(mention, mention.name), mention)
-        matches = [each for each in matches if not each[0].is_test] or matches
+        matches = [each for each in matches if roles.classify(each[0].path) != "test"] or matches
         matches = [each for each in matches if each[0].path.startswith(f"{scope.subfolder}/")] or matches
     return make_anchor(scope, mention, *matches[0]) if len(matches) == 1 else None
 
 
 def make_anchor(scope: Scope, mention: Mention, source: SourceFile, full_name: str) -> Anchor:
-    """Make a definition's anchor, and add its file to the scope."""
+    """Return the anchor for a definition, with its fingerprint, and add its file to the text's cited files."""
     scope.files.setdefault(source.path, source)
     symbol, fingerprint, text, *_ = source.defined(full_name)
     # A long variable is a component or a schema that a call makes, and no value to quote.
@@ -38,7 +38,7 @@ def make_anchor(scope: Scope, mention: Mention, source: SourceFile, full_name: s
 
 
 def _may_be_elsewhere(scope: Scope, mention: Mention) -> bool:
-    """Return whether to look beyond the cited files. If they use the name, only a constant or a call may."""
+    """Return whether to seek a name beyond the cited files: if they do not use it, or it is a constant or a call."""
     is_used = any(source.find(mention.name) for source in scope.files.values())
     return not is_used or mention.name.isupper() or f"{mention.text}(" in scope.text
 

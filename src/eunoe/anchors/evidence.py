@@ -21,7 +21,7 @@ def distinctive_words(text: str) -> set[str]:
 
 
 def main_difference(old: str, new: str, stated: set[str]) -> tuple[str, str, int]:
-    """Return the old line, the new line and its index, for the change that has most of the `stated` words."""
+    """Return the old line, the new line and its index, for the edit that has most of a memory's `stated` words."""
     old_lines, new_lines = old.split("\n"), new.split("\n")
     (a, a_rows), (b, b_rows) = _tokens(old_lines), _tokens(new_lines)
     start = _common_start(a, b)
@@ -58,7 +58,7 @@ def find_edited_line(line: str, number: int, lines: list[str]) -> int:
 
 
 def trim_to_change(was: str, now: str) -> tuple[str, str]:
-    """Cut two long lines to where they differ."""
+    """Shorten the old and the new version of a line for display, to the part where they differ."""
     was, now = display.line(was), display.line(now)
     same = _common_start(was, now)
     if max(len(was), len(now)) > _SHOWN and same > 25:

@@ -1,4 +1,4 @@
-"""The tokens that a definition's fingerprint is made of: no layout, comments, annotations or quote style."""
+"""Tokenizing a definition for its fingerprint, ignoring layout, comments, annotations and quote style."""
 
 import re
 
@@ -19,7 +19,7 @@ _ESCAPES = {"\n": "", "'": "'", '"': '"', "n": "\n", "t": "\t", "\\": "\\"}
 
 
 def tokens(root: Node, family: str) -> list[tuple[str, int]]:
-    """Return a node's tokens with their rows. Added brackets keep the tree, so leaving an `if` is a change."""
+    """Return a syntax node's tokens with their rows. Added brackets show nesting, so that leaving an `if` counts."""
     dropped = _PUNCTUATION | (set() if root.type in _TYPES else _ANNOTATIONS.get(family, set()))
     found: list[tuple[str, int]] = []
     stack: list[Node | None] = [root]

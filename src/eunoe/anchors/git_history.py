@@ -37,13 +37,14 @@ class FileChange(NamedTuple):
 
 
 class BlobWords:
-    """Searches old versions of files for some words, reading each version once."""
+    """Searches git blobs for a fixed set of words, reading each blob once."""
 
     def __init__(self, tree: WorkingTree, words: Iterable[str]) -> None:
         self._tree, self._finder = tree, WordFinder(sorted(words))
         self._found: dict[str, set[str]] = {}
 
     def scan(self, blobs: Iterable[str]) -> dict[str, set[str]]:
+        """Return the words that each blob contains, by its id."""
         ids = list(islice(blobs, _MAX_SCANNED))
         unread = [id for id in ids if id not in self._found]
         for start in range(0, len(unread), 200):
@@ -73,7 +74,7 @@ class FileHistory:
 
     @cached_property
     def beginning(self) -> float:
-        """When the history starts, or 0 if that is earlier. An older memory gets the first versions."""
+        """The time of the first commit, or 0 if there are commits from before the period that is read."""
         if self.tree.has_commits and self.tree.git("rev-list", "-1", f"--before={self._start}", "HEAD", "--"):
             return 0
         return min((changes[0].at for changes in self.changes.values()), default=0)
@@ -83,7 +84,7 @@ class FileHistory:
         return PathIndex(self.tree.root, self.tree.paths | self.changes.keys())
 
     def files_with(self, word: str) -> list[str]:
-        """Return the files that contain one of the expected words, today or in an earlier version."""
+        """Return the files that contain a word, today or in an earlier version. It must be one of the given `words`."""
         old = self._old_files.get(word, ())
         return sorted({*self.tree.files_with(word), *(old if len(old) <= MAX_FILES_PER_WORD else ())})
 
@@ -99,7 +100,7 @@ class FileHistory:
 
 
 class TimeView:
-    """The `CodeView` of the time when one memory was written."""
+    """A view of the repository's files as they were when one memory was written."""
 
     def __init__(self, history: FileHistory, at: float, mentions: list[Mention], text: str) -> None:
         self._history, self._tree, self._describes_work = history, history.tree, describes_work(text)
@@ -144,7 +145,7 @@ class TimeView:
         return score
 
     def _versions(self, path: str) -> list[tuple[str, str]]:
-        """Return a file's candidate blobs with their commits, likeliest first. No blob means the file on disk."""
+        """Return the (blob, commit) pairs that a file may have been then, likeliest first. No blob means on disk."""
         tree, changes = self._tree, self._history.changes.get(path, [])
         cut = bisect_right(changes, self._at, key=lambda change: change.at)
         if cut == len(changes):
@@ -164,7 +165,7 @@ class TimeView:
 
 
 class CommitView:
-    """The `CodeView` of one commit."""
+    """A view of the repository's files as they are in one commit."""
 
     def __init__(self, tree: WorkingTree, commit: str, words: BlobWords) -> None:
         self._tree, self._commit, self._words = tree, commit, words
@@ -189,7 +190,7 @@ class CommitView:
 
     @cached_property
     def _old_words(self) -> dict[str, set[str]]:
-        """The expected words in each file that has changed since."""
+        """The searched words that each file had in this commit, for the files that have changed since."""
         changes = self._tree.git("diff", "--raw", "-z", "--no-abbrev", "--no-renames", self._commit, "--")
         blobs = {path: old for old, _, path in re.findall(_CHANGE, changes) if old and is_searched(path)}
         words = self._words.scan(blobs.values())

@@ -35,7 +35,10 @@ class Claim(NamedTuple):
 
 
 def check(tree: WorkingTree, text: str, path: str | None, progress: Progress) -> list[Claim]:
-    """Check each block as of the commit that last touched it. `path` is the manual's, if in the repository."""
+    """Return a Markdown file's claims about the code, with their states. `path` is its own, if in the repository.
+
+    Each block is anchored as of the commit that last touched it.
+    """
     blame = _blame(tree, path) if path and tree.git("ls-files", "--", path) and tree.has_commits else ""
     written = re.findall(r"(?m)^(\w{40,64}) \d+ \d+.*\n(?:\S.*\n)*?committer-time (\d+)", blame)  # for each line
     blocks, claims = [(first, block, mentions.find(block)) for first, block in _blocks(text)], []
@@ -74,7 +77,7 @@ def _check_block(then: Scope, mentioned: list[Mention]) -> Iterator[tuple[Mentio
 
 
 def _blocks(text: str) -> Iterator[tuple[int, str]]:
-    """Yield paragraphs, items, rows and fenced blocks, each with its first line's number. Comments are skipped."""
+    """Yield a Markdown text's paragraphs, items, rows and fenced blocks, each with its first line's number."""
     text = re.sub(r"(?s)(?<!`)<!--.*?(?:-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), text)
     first, block, lines = 1, list[str](), text.split("\n")
     fenced = fences.by_line(lines)
@@ -92,9 +95,8 @@ def _blocks(text: str) -> Iterator[tuple[int, str]]:
 def _missing_path(scope: Scope, mention: Mention) -> Problem:
     names, exists = scope.tree.names, scope.tree.exists
     is_link = scope.text[: mention.start].endswith("](")
-    if names.resolve(mention.text, exists, scope.subfolder):
-        return None
-    if not (path := resolver.missing_path(scope, mention, is_link=is_link)):
+    is_found = names.resolve(mention.text, exists, scope.subfolder)
+    if is_found or not (path := resolver.missing_path(scope, mention, is_link=is_link)):
         return None
     namesakes = list(filter(exists, names.named(posixpath.basename(path))))
     return "gone", path, f"{path} does not exist" + (f" (there is {namesakes[0]})" if len(namesakes) == 1 else "")
@@ -124,7 +126,7 @@ def _wrong_version(scope: Scope, mention: Mention) -> Problem:
 
 
 def _missing_name(scope: Scope, mention: Mention) -> Problem:
-    """Report a name that is not in the file where the text puts it. Any other name may be a library's."""
+    """Return a problem if a name is not in the file that the text says it is in. Other names may be a library's."""
     files = [source for path, source in scope.files.items() if languages.detect(path)]
     is_placed = re.search(rf"{re.escape(mention.text)}(?:\(\))?`? \(?(?:in|from|of) \S+[./]", scope.text)
     if len(files) != 1 or not (mention.is_marked and is_placed) or files[0].contains(mention.name):

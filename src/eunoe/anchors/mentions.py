@@ -59,7 +59,7 @@ class Mention(NamedTuple):
 
     @property
     def name(self) -> str:
-        """The last part of `Cart.add`."""
+        """The last part of a qualified name: `add` in `Cart.add`."""
         return re.split(r"\.|::|#|->", self.text)[-1]
 
     @property
@@ -68,7 +68,7 @@ class Mention(NamedTuple):
 
     @property
     def is_distinctive(self) -> bool:
-        """Whether it is rare enough to search a whole repository for."""
+        """Whether the mention is rare enough to search a whole repository for."""
         if self.kind == "quote":
             return len(self.text) > 9 and len(self.longest_word) > 3
         if self.is_plain:
@@ -77,10 +77,10 @@ class Mention(NamedTuple):
 
 
 def find(text: str) -> list[Mention]:
-    """Return a text's mentions, each once. Where tenses differ, `removed` wins, then `holds`."""
+    """Return the paths, names, quotes, versions, commits and scripts that a text mentions, each once."""
     text = re.sub(r"\w{2,12}://\S+", lambda url: " " * len(url[0]), text.replace("\xa0", " "))
     readings = dict.fromkeys([text, re.sub(_UNSPACED, " ", text)])
-    kinds = (kind(reading) for reading in readings for kind in (_paths, _others, _quotes, _names))
+    kinds = (kind(each) for each in readings for kind in (_paths, _commits_scripts_and_versions, _quotes, _names))
     found: dict[tuple[str, str], Mention] = {}
     for mention in chain.from_iterable(islice(each, _MAX_REPEATED) for each in kinds):
         if 0 < len(mention.text) <= _MAX_LENGTH:  # a quotation of an unspaced script is blank in the second reading
@@ -121,7 +121,7 @@ def _paths(text: str) -> Iterator[Mention]:
                 yield Mention("path", path, found.start(), tense, line[1] if line else "")
 
 
-def _others(text: str) -> Iterator[Mention]:
+def _commits_scripts_and_versions(text: str) -> Iterator[Mention]:
     for found in re.finditer(_COMMIT, text):
         yield Mention("commit", found[0], found.start(), cues.tense(text, *found.span()))
     for found in re.finditer(_SCRIPT, text):

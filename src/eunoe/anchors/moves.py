@@ -25,6 +25,7 @@ class MoveFinder:
         self._tree, self._since = tree, since
 
     def find_file(self, anchor: Anchor, sketch: str = "") -> str | None:
+        """Return where a missing file or folder was moved to, by git's renames or else by its content."""
         if anchor.path.endswith("/"):
             return self._find_folder(anchor)
         if not sketch and (old := self._tree.source_at(anchor.commit, anchor.path)):
@@ -32,7 +33,7 @@ class MoveFinder:
         return self._renamed_in_git(anchor.path) or self._most_similar(anchor, sketch)
 
     def find_definition(self, anchor: Anchor, own: SourceFile | None) -> tuple[SourceFile, str] | None:
-        """Return the file and full name of the same code under another name, or the name in another file."""
+        """Return the file and full name that a missing definition was moved or renamed to, or None."""
         found = []
         for source in self._candidates(anchor, own):
             fits = {name: fit for name in source.symbols if (fit := _fit(anchor, source, name, is_own=source is own))}
@@ -55,8 +56,8 @@ class MoveFinder:
             source = self._tree.source(path) if may_be_there else None
             if source and (lines := _matching_lines(source, anchor)):
                 old = self._tree.source_at(anchor.commit, path)
-                is_new_there = not old.find(anchor.name) if old else self._is_new(path)
-                if is_new_there:
+                was_there = old.find(anchor.name) if old else not self._is_new(path)
+                if not was_there:
                     return path, lines[0]
         return None
 
@@ -82,10 +83,10 @@ class MoveFinder:
         return None
 
     def _most_similar(self, anchor: Anchor, sketch: str) -> str | None:
-        """Return the new file of the same kind that is most like the sketch. A namesake needs less overlap."""
+        """Return the new file whose content is most like a missing file's `sketch`. One of the same name needs less."""
         tree, name = self._tree, posixpath.basename(anchor.path)
-        new = sorted(each for each in tree.paths - tree.paths_at(anchor.commit) if _kind(each) == _kind(name))
-        new = [each for each in new if tree.exists(each) and self._is_new(each)]
+        new = sorted(tree.paths - tree.paths_at(anchor.commit))
+        new = [each for each in new if _kind(each) == _kind(name) and tree.exists(each) and self._is_new(each)]
         named = [each for each in new if posixpath.basename(each) == name]
         if len(named) == 1 and not sketch:  # empty, or not text
             return named[0]
@@ -96,14 +97,14 @@ class MoveFinder:
         return None
 
     def _find_folder(self, anchor: Anchor) -> str | None:
-        """Return the folder that most of a sample of its files moved to."""
+        """Return where a missing folder was moved to, going by a sample of its files."""
         inside = sorted(each for each in self._tree.paths_at(anchor.commit) if each.startswith(anchor.path))[:5]
         moved = {each.removeprefix(anchor.path): self.find_file(anchor._replace(path=each)) for each in inside}
-        went = Counter(new.removesuffix(name) for name, new in moved.items() if new and new.endswith(f"/{name}"))
-        return next((folder for folder, count in went.items() if count * 2 > len(inside)), None)
+        folders = Counter(new.removesuffix(name) for name, new in moved.items() if new and new.endswith(f"/{name}"))
+        return next((folder for folder, count in folders.items() if count * 2 > len(inside)), None)
 
     def _candidates(self, anchor: Anchor, own: SourceFile | None) -> Iterator[SourceFile]:
-        """Yield the anchor's own file, then those with its name, its owner's, or its body's longest word."""
+        """Yield the files that a definition may be in now: its own, then those with its name or its longest word."""
         yield from [own] if own else []
         *_, name = words = anchor.name.split(".")
         words.append(name[1:] if name.startswith("_") and name[1:] else f"_{name}")  # made public, or private

@@ -46,6 +46,7 @@ def anchor_all(here: Workspace, progress: Progress) -> None:
 
 
 def main(home: str, folder: str) -> None:
+    """Run the background job that anchors a folder's project, unless another process is doing so."""
     if locks.acquire(os.path.join(home, status_cache.LOCK)) is not None:
         try:
             with closing(Database(home)) as db:

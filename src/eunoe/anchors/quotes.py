@@ -7,14 +7,14 @@ from eunoe.anchors.mentions import Mention
 from eunoe.anchors.scope import Scope
 from eunoe.anchors.source import PROSE, SourceFile
 from eunoe.anchors.storage import Anchor
-from eunoe.code import languages
+from eunoe.code import languages, roles
 
 _CONFIG = ("json", "jsonc", "yaml", "yml", "toml", "ini", "cfg", "conf", "properties", "tf", "css", "example", "")
 _MAX_MANIFESTS = 30
 
 
 def quote(scope: Scope, mention: Mention) -> Anchor | None:
-    """Anchor a mention to a setting of that name, or else to the line that contains it."""
+    """Return the anchor for a mention that is no definition: a setting of that name, or the line that contains it."""
     if len(re.sub(r"\W", "", mention.text)) < 3:
         return None
     # `client.retryMs` may be written `this.retryMs`.
@@ -36,6 +36,7 @@ def script(scope: Scope, mention: Mention) -> Anchor | None:
 
 
 def script_files(scope: Scope, mention: Mention) -> list[SourceFile]:
+    """Return the Makefiles or package.json files that could define a mentioned script."""
     return scope.sources(scope.view.names.named(mention.value)[:_MAX_MANIFESTS])
 
 
@@ -44,6 +45,7 @@ def script_key(mention: Mention) -> str:
 
 
 def dependency(scope: Scope, mention: Mention) -> Anchor | None:
+    """Anchor a package's version to the manifest that requires that version."""
     if (found := find_declaration(scope, mention)) and assignments.versions_agree(mention.value, found[2]):
         return scope.anchor("dependency", mention, *found[:2], name=mention.text, was=mention.value)
     return None
@@ -61,7 +63,7 @@ def find_declaration(scope: Scope, mention: Mention) -> tuple[str, int, str] | N
 
 
 def absence(scope: Scope, mention: Mention) -> Anchor | None:
-    """Anchor a name that the text says was removed from its one file, so that its return counts as a change."""
+    """Anchor a name that the text says was removed from the one file it cites, so that its return is a change."""
     if mention.kind != "name" or len(scope.files) != 1 or mention.is_plain or not mention.is_distinctive:
         return None
     (source,) = scope.files.values()
@@ -82,7 +84,7 @@ def _files_with(scope: Scope, mention: Mention, wanted: str) -> list[SourceFile]
         return list(filter(has_it, scope.files.values()))
     owner = mention.text.removesuffix(wanted)[:-1]
     files = [each for each in scope.search(mention, mention.longest_word) if each.contains(owner) and has_it(each)]
-    files = [each for each in files if not each.is_test] or files
+    files = [each for each in files if roles.classify(each.path) != "test"] or files
     return files if len(files) == 1 else []
 
 

@@ -18,8 +18,8 @@ from eunoe.system.progress import Progress
 def run(
     here: Workspace, memories: dict[int, Memory], outdated: list[CachedStatus], deadline: float, progress: Progress
 ) -> dict[int, CachedStatus]:
-    """Return new statuses by anchor id, and cache them if the store is free."""
-    tree, signatures = WorkingTree(here.place, deadline, is_in_hook=bool(here.deadline)), dict[str, int]()
+    """Check outdated anchors against the code, cache their statuses if the store is free, and return them by id."""
+    tree = WorkingTree(here.place, deadline, is_in_hook=bool(here.deadline))
     found, to_cache = {}, []
 
     @cache
@@ -32,7 +32,7 @@ def run(
         try:
             tree.check_deadline()
             is_same_commit = old.tree and (old.branch, old.head) == (tree.branch, tree.head)
-            if is_same_commit and old.has_same_files(tree.root, signatures) and old.tree == tree.uncommitted:
+            if is_same_commit and old.has_same_files(tree.signature) and old.tree == tree.uncommitted:
                 continue
             checker, anchors = load_checker(old.memory_id)
             if old.anchor_id not in anchors:
@@ -48,7 +48,7 @@ def run(
 
 
 def _check(tree: WorkingTree, checker: Checker, anchor: Anchor, old: CachedStatus) -> CachedStatus:
-    """Check one anchor, and note what its status rests on."""
+    """Check one anchor, and return its status with the file signatures and the commit that it depends on."""
     status = checker.check(anchor)
     read = {path: tree.signature(path) for each in (anchor.path, status.path) if (path := each.rstrip("/"))}
     whole = tree.uncommitted if status.state in ("gone", "elsewhere") else ""

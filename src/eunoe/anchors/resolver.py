@@ -35,7 +35,7 @@ def resolve(scope: Scope, mentions: list[Mention]) -> dict[Anchor, Mention]:
 
 
 def missing_path(scope: Scope, mention: Mention, *, is_link: bool = False) -> str | None:
-    """Return the path that a mention gives, if it plainly means one in this repository and there is none."""
+    """Return the repository path that a mention plainly means, if no such path exists and git does not ignore it."""
     written, tree = mention.text.replace("\\", "/"), scope.tree
     is_path = is_link or ("/" in written and (written.endswith("/") or languages.extension(written).isalpha()))
     if mention.tense != "holds" or not is_path or re.search(_EXAMPLE, written) or re.match(r"[/~@]|\w:", written):
@@ -52,11 +52,10 @@ def missing_path(scope: Scope, mention: Mention, *, is_link: bool = False) -> st
 
 
 def _resolve_all(scope: Scope, mentions: list[Mention]) -> Iterator[tuple[Anchor, Mention]]:
-    """Resolve paths, then definitions, then the rest, since each step gives the files that the next searches."""
+    """Yield each mention's anchors: paths first, then definitions, then the rest, which are sought in their files."""
     resolved = set()
     for mention in [each for each in mentions if each.kind == "path"]:
-        matches = scope.view.names.resolve(mention.text, scope.view.exists, scope.subfolder)
-        if matches:
+        if matches := scope.view.names.resolve(mention.text, scope.view.exists, scope.subfolder):
             resolved.add(mention.text)
         yield from ((each, mention) for each in _resolve_path(scope, mention, matches))
     rest = [each for each in mentions if each.kind != "path" and re.split(r"[:#]L?\d", each.text)[0] not in resolved]

@@ -11,7 +11,7 @@ from eunoe.memories.workspace import Workspace
 
 
 def touched_since(here: Workspace, revision: str, ids: list[int]) -> list[int]:
-    """Return those of `ids` touched since this branch left the revision, so `main` means this branch's own work."""
+    """Return those memory `ids` whose cited code has changed since this branch forked from a git revision."""
     tree = WorkingTree(here.place)
     paths, commit = tree.paths, ""  # raises if git does not work here
     with suppress(Unavailable):  # git dies of some revisions, such as `@{upstream}` without one

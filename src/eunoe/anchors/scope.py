@@ -38,6 +38,7 @@ class Scope:
         self.ambiguous: list[str] = []  # the files that an ambiguous path may mean
 
     def anchor(self, kind: Kind, mention: Mention, path: str, line: int = 0, **more: str) -> Anchor:
+        """Return a new anchor from a mention to a place in the code, at the commit that the view has for it."""
         return Anchor(kind, mention.text, path, line, commit=self.view.commit_of(path), **more)
 
     def sources(self, paths: list[str]) -> list[SourceFile]:
@@ -48,7 +49,7 @@ class Scope:
         return self.sources(self.view.files_with(word)) if mention.is_distinctive else []
 
     def contradicts(self, mention: Mention, actual: str) -> bool:
-        """Return whether the text states a value that the code does not have. Then the text's is the baseline."""
+        """Return whether the text states another value for a mention than the `actual` one in the code."""
         is_claimed = mention.value and mention.tense == "holds" and not mention.is_hypothetical
         if not (is_claimed and re.fullmatch(assignments.LITERAL, actual)):
             return False

@@ -12,7 +12,7 @@ from zlib import crc32
 from tree_sitter import Node
 
 from eunoe.anchors import fingerprints
-from eunoe.code import languages, roles, source_redaction, syntax
+from eunoe.code import languages, source_redaction, syntax
 from eunoe.code.outline import Symbol
 from eunoe.store.database import digest
 from eunoe.text import encoding
@@ -39,21 +39,16 @@ class SourceFile:
     def __init__(self, path: str, data: bytes) -> None:
         self.path, self._language = path, languages.detect(path, data)
         self._raw = encoding.to_unix_newlines(encoding.decode(data, "replace"))
-        self.size = len(data)
-        self._ignores_case = languages.extension(path) == "sql"
+        self.size, self._ignores_case = len(data), languages.extension(path) == "sql"
         self._defined: dict[str, Fingerprinted] = {}
 
     def contains(self, word: str, *, is_pattern: bool = False) -> bool:
-        """Search the raw text, comments included, without parsing it."""
+        """Return whether the raw text, comments included, has a word or a pattern. It needs no parsing."""
         return bool(re.search(word, self._raw)) if is_pattern else word in self._raw
 
     @property
     def lines(self) -> list[str]:
         return self._parsed[0]
-
-    @property
-    def is_test(self) -> bool:
-        return roles.classify(self.path) == "test"
 
     @property
     def is_broken(self) -> bool:
@@ -62,7 +57,7 @@ class SourceFile:
 
     @cached_property
     def symbols(self) -> dict[str, Symbol]:
-        """Its definitions by full name."""
+        """The file's definitions by full name."""
         return {name: definitions[0].symbol for name, definitions in self._definitions.items()}
 
     def defined(self, full_name: str) -> Fingerprinted:
@@ -100,7 +95,7 @@ class SourceFile:
 
     @cached_property
     def code_lines(self) -> list[str]:
-        """Its lines with the comments blanked."""
+        """The file's lines with the comments blanked."""
         lines, parsed = self._parsed
         if not parsed:
             is_prose = languages.extension(self.path) in PROSE
@@ -113,15 +108,15 @@ class SourceFile:
 
     @cached_property
     def sketch(self) -> str:
-        """A MinHash sample of its code, to recognise it after a move. The hashes are too short to reveal any."""
+        """A MinHash sample of the file's code, to recognise it after a move. The hashes are too short to reveal any."""
         return " ".join(f"{each:x}" for each in sorted(_shingles("\n".join(self.code_lines)))[:_SKETCH])
 
     def overlap(self, sketch: str) -> float:
-        """Return the share of a sketch that is in this file's code."""
+        """Return the share of another file's MinHash sketch that is in this file's code, from 0 to 1."""
         return sketch_overlap(sketch, _shingles("\n".join(self.code_lines)))
 
     def raw_shingles(self) -> "array[int]":
-        """Return its shingles without parsing it, for comparing many files."""
+        """Return a hash of each run of three words in the file, without parsing it, for comparing many files."""
         return array("I", _shingles(self._raw))
 
     @cached_property
@@ -163,6 +158,7 @@ def space_tokens(code: str) -> str:
 
 
 def sketch_overlap(sketch: str, shingles: Iterable[int]) -> float:
+    """Return the share of a MinHash sketch's hashes that are among a file's shingles, from 0 to 1."""
     wanted = {int(each, 16) for each in sketch.split()}
     return len(wanted.intersection(shingles)) / len(wanted) if wanted else 0
 

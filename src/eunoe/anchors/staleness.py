@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from eunoe.anchors import status_cache
 from eunoe.anchors.records import BY_SEVERITY, DRIFTED, AnchorStatus, State
-from eunoe.anchors.status_cache import CachedStatus
+from eunoe.anchors.status_cache import CachedStatus, Signatures, signatures_under
 from eunoe.errors import EunoeError, Unavailable
 from eunoe.memories import read
 from eunoe.memories.read import Memory
@@ -44,7 +44,7 @@ def check(
             why = str(error) if isinstance(error, Unavailable) else why
         pending_ids = status_cache.pending_among(here.db, pending_ids)
     # 2. Take each anchor's last status from the cache.
-    cached, signatures = status_cache.load(here.db, here.place.root, list(own)), dict[str, int]()
+    cached, signatures = status_cache.load(here.db, here.place.root, list(own)), signatures_under(here.place.root)
     # 3. Compare with the code again where that has changed. Only this loads the parsers.
     if outdated := [each for each in cached if not _is_current(here, each, signatures)]:
         from eunoe.anchors import recheck
@@ -61,7 +61,7 @@ def possibly_drifted(here: Workspace) -> list[int]:
     """Return the ids of the current memories that have drifted or need checking again, newest first."""
     if not (project := here.project_on_disk) or project != here.project:
         return []
-    ids, signatures = set(read.ids_to_anchor(here.db, project.id)), dict[str, int]()
+    ids, signatures = set(read.ids_to_anchor(here.db, project.id)), signatures_under(here.place.root)
     for cached, memory_ids in status_cache.load_grouped(here.db, here.place.root, project.id):
         if cached.status.state in DRIFTED or not _is_current(here, cached, signatures):
             ids.update(memory_ids)
@@ -83,9 +83,9 @@ def annotate(memory: Memory, statuses: list[AnchorStatus]) -> Memory:
     return memory._replace(state=state, drift=tuple(drift))
 
 
-def _is_current(here: Workspace, cached: CachedStatus, signatures: dict[str, int]) -> bool:
+def _is_current(here: Workspace, cached: CachedStatus, signatures: Signatures) -> bool:
     checkout, (_, kind, state, *_) = here.place.checkout, cached.status
-    if not cached.has_same_files(here.place.root, signatures):
+    if not cached.has_same_files(signatures):
         return False
     if state in ("fresh", "moved") and kind != "commit":
         return True

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from eunoe.anchors.records import AnchorStatus
@@ -10,6 +11,7 @@ from eunoe.store.database import Database
 from eunoe.system import file_signature
 
 LOCK = "anchors.lock"
+Signatures = Callable[[str], int]
 
 
 class CachedStatus(NamedTuple):
@@ -23,52 +25,44 @@ class CachedStatus(NamedTuple):
     head: str
     tree: str  # a digest of all that was uncommitted, if the status came from a search of the whole tree
 
-    def has_same_files(self, root: str, current: dict[str, int]) -> bool:
-        """Return whether no file that was read has changed since. `current` caches their signatures between calls."""
+    def has_same_files(self, signature: Signatures) -> bool:
+        """Return whether the anchor has been checked, and no file that the check read has changed since."""
         if self.status.state == "unchecked":
             return False
-        for path, before in json.loads(self.signatures).items():
-            if path not in current:
-                current[path] = file_signature.of_path(os.path.join(root, path))
-            if before != current[path] or before == file_signature.UNSURE:
-                return False
-        return True
+        read = json.loads(self.signatures)
+        return all(before == signature(path) != file_signature.UNSURE for path, before in read.items())
+
+
+def signatures_under(root: str) -> Signatures:
+    """Return a function that gives the signature of a path in a checkout, and reads each from disk only once."""
+    return cache(lambda path: file_signature.of_path(os.path.join(root, path)))
 
 
 def load(db: Database, root: str, memory_ids: list[int]) -> list[CachedStatus]:
     """Return the cached status of each anchor of some memories."""
-    rows = db.run(
-        """SELECT a.id, a.memory_id, a.cites, a.kind, coalesce(f.state, 'unchecked'), coalesce(f.path, a.path),
-                  coalesce(f.line, 0), coalesce(f.evidence, ''), f.stamps, f.branch, f.head, f.tree
-           FROM json_each(?) wanted CROSS JOIN anchors a ON a.memory_id = wanted.value
-           LEFT JOIN findings f ON f.anchor_id = a.id AND f.root = ? ORDER BY a.id""",
-        json.dumps(memory_ids),
-        root,
-    )
+    sql = """SELECT a.id, a.memory_id, a.cites, a.kind, coalesce(f.state, 'unchecked'), coalesce(f.path, a.path),
+                    coalesce(f.line, 0), coalesce(f.evidence, ''), f.stamps, f.branch, f.head, f.tree
+             FROM json_each(?) wanted CROSS JOIN anchors a ON a.memory_id = wanted.value
+             LEFT JOIN findings f ON f.anchor_id = a.id AND f.root = ? ORDER BY a.id"""
+    rows = db.run(sql, json.dumps(memory_ids), root)
     return [CachedStatus(row[0], row[1], AnchorStatus._make(row[2:8]), *row[8:]) for row in rows]
 
 
 def load_grouped(db: Database, root: str, project_id: int) -> Iterator[tuple[CachedStatus, list[int]]]:
     """Yield a project's cached statuses, merging those that go out of date together, each with its memories' ids."""
-    rows = db.run(
-        """SELECT json_group_array(a.memory_id), iif(a.kind = 'commit', a.kind, 'path'),
-                  coalesce(f.state, 'unchecked'), f.stamps, f.branch, f.head, f.tree
-           FROM anchors a CROSS JOIN memories m ON m.id = a.memory_id
-           LEFT JOIN findings f ON f.anchor_id = a.id AND f.root = ?
-           WHERE m.project_id = ? GROUP BY 2, 3, 4, 5, 6, 7""",
-        root,
-        project_id,
-    )
-    for ids, kind, state, *rest in rows:
+    sql = """SELECT json_group_array(a.memory_id), iif(a.kind = 'commit', a.kind, 'path'),
+                    coalesce(f.state, 'unchecked'), f.stamps, f.branch, f.head, f.tree
+             FROM anchors a CROSS JOIN memories m ON m.id = a.memory_id
+             LEFT JOIN findings f ON f.anchor_id = a.id AND f.root = ?
+             WHERE m.project_id = ? GROUP BY 2, 3, 4, 5, 6, 7"""
+    for ids, kind, state, *rest in db.run(sql, root, project_id):
         yield CachedStatus(0, 0, AnchorStatus("", kind, state, "", 0, ""), *rest), json.loads(ids)
 
 
 def store(db: Database, root: str, found: list[CachedStatus]) -> None:
     """Cache statuses, skipping any whose anchor has been renewed or erased meanwhile."""
-    db.run_many(
-        "INSERT OR REPLACE INTO findings SELECT id, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10 FROM anchors WHERE id = ?1",
-        [(each.anchor_id, root, *each.status[2:], *each[3:]) for each in found],
-    )
+    sql = "INSERT OR REPLACE INTO findings SELECT id, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10 FROM anchors WHERE id = ?1"
+    db.run_many(sql, [(each.anchor_id, root, *each.status[2:], *each[3:]) for each in found])
 
 
 def pending_among(db: Database, memory_ids: list[int]) -> list[int]:

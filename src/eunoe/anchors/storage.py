@@ -33,13 +33,12 @@ class Origin(NamedTuple):
 
 
 def load(db: Database, memory_id: int) -> tuple[dict[int, Anchor], Origin]:
+    """Return a memory's anchors by id, and when and where they were made."""
     rows = db.run(f"SELECT id, made_at, branch, worktree, {_COLUMNS} FROM anchors WHERE memory_id = ?", memory_id)
     return {row[0]: Anchor._make(row[4:]) for row in rows}, Origin(*rows[0][1:4]) if rows else Origin(0, "", "")
 
 
 def replace(db: Database, memory_id: int, made: list[Anchor], origin: Origin) -> None:
     db.run("DELETE FROM anchors WHERE memory_id = ?", memory_id)
-    db.run_many(
-        f"INSERT INTO anchors (memory_id, made_at, branch, worktree, file_name, {_COLUMNS}) VALUES ({'?, ' * 13}?)",
-        [(memory_id, *origin, each.path.rpartition("/")[2], *each) for each in made],
-    )
+    sql = f"INSERT INTO anchors (memory_id, made_at, branch, worktree, file_name, {_COLUMNS}) VALUES ({'?, ' * 13}?)"
+    db.run_many(sql, [(memory_id, *origin, each.path.rpartition("/")[2], *each) for each in made])

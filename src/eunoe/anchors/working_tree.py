@@ -11,6 +11,7 @@ from ahocorasick_rs import BytesAhoCorasick
 
 from eunoe.anchors.path_index import PathIndex
 from eunoe.anchors.source import PROSE, SourceFile, sketch_overlap
+from eunoe.anchors.status_cache import signatures_under
 from eunoe.code import exclusions, languages, listing, roles
 from eunoe.errors import Invalid, Unavailable
 from eunoe.memories.places import Place
@@ -33,7 +34,7 @@ class WorkingTree:
         self._deadline, self._is_in_hook = deadline, is_in_hook
         self.root, self.checkout, self.branch = place.root, place.checkout, place.branch
         self.head = place.checkout.commit if place.checkout else ""
-        self._signatures: dict[str, int] = {}
+        self.signature = signatures_under(self.root)
         self._shingles: dict[str, Iterable[int]] = {}
         self._expected: set[str] = set()
         self._files_with: dict[str, list[str]] = {}
@@ -44,11 +45,6 @@ class WorkingTree:
     def check_deadline(self, needed: float = 0) -> None:
         if time.monotonic() + needed > self._deadline:
             raise TimeoutError
-
-    def signature(self, path: str) -> int:
-        if path not in self._signatures:
-            self._signatures[path] = file_signature.of_path(os.path.join(self.root, path))
-        return self._signatures[path]
 
     def exists(self, path: str) -> bool:
         """Return whether a file exists, or a folder holds one that is not ignored."""
@@ -94,6 +90,7 @@ class WorkingTree:
         return PathIndex(self.root, self.paths)
 
     def overlap(self, path: str, sketch: str) -> float:
+        """Return the share of a MinHash sketch that is in the file at `path`, from 0 to 1."""
         if path not in self._shingles:
             self._shingles[path] = source.raw_shingles() if (source := self._read(path)) else ()
         return sketch_overlap(sketch, self._shingles[path])
@@ -111,7 +108,7 @@ class WorkingTree:
         return self._files_with[word]
 
     def expect(self, words: Iterable[str]) -> None:
-        """Note words to include in the next search, should there be one."""
+        """Queue words for the next search of the tree, so that one pass serves them all."""
         self._expected.update(words)
 
     def search_words(self, words: Iterable[str]) -> None:
@@ -148,7 +145,7 @@ class WorkingTree:
         return bool(self.head or self.find_commit("HEAD"))  # with reftables, `head` cannot be read from disk
 
     def git_bytes(self, *arguments: str, stdin: bytes = b"", folder: str = "") -> bytes:
-        """Run git. A failure raises `Unavailable`, so that it never reads as a missing file or an empty history."""
+        """Run git and return its output. A failure raises `Unavailable`, so that it never reads as an empty history."""
         self.check_deadline()
         if not self.checkout:
             return b""

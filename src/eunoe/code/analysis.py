@@ -5,14 +5,14 @@ import re
 import zlib
 from typing import NamedTuple
 
-from eunoe.code import chunks, languages, outline, source_redaction, syntax, tokenizer
+from eunoe.code import chunks, languages, source_redaction, syntax, tokenizer
 from eunoe.code.outline import Outline
 from eunoe.text import encoding
 from eunoe.text.redact import MARK
 
 
 class Analysis(NamedTuple):
-    """A row of `contents`, followed by its postings."""
+    """What the index stores for one file's content: a row of `contents`, followed by its full-text tokens."""
 
     digest: str
     language: str
@@ -43,7 +43,7 @@ def analyse_all(sources: list[Content]) -> list[Analysis]:
 
 def _analyse(source: Content) -> Analysis:
     text = encoding.to_unix_newlines(encoding.decode(source.data, "replace"))
-    found, tree = outline.EMPTY, None
+    found, tree = Outline([], [], {}), None
     if language := languages.BY_NAME.get(source.language):
         tree, _, found = syntax.parse(text.encode(), language)
     tree = None if source.language == "shell" else tree  # a shell's words are its strings, not names
@@ -52,21 +52,11 @@ def _analyse(source: Content) -> Analysis:
     lines = text.split("\n")
     pieces = chunks.split(lines, found.symbols)
     terms = "\n".join([tokenizer.tokenize(" ".join(lines[start - 1 : end])) for start, end, _ in pieces])
-    return Analysis(
-        source.digest,
-        source.language,
-        len(source.data),
-        len(lines) if lines[-1] else len(lines) - 1,
-        terms.count(" ") - len(pieces),
-        len(found.symbols),
-        found.has_errors,
-        _json(found.imports),
-        _compress(_json([found.symbols, pieces])),
-        _compress(_json(found.uses)),
-        _compress(terms),
-        _compress(text),
-        tokenizer.postings(terms, found),
-    )
+    line_count, length = len(lines) if lines[-1] else len(lines) - 1, terms.count(" ") - len(pieces)
+    facts = source.digest, source.language, len(source.data), line_count, length, len(found.symbols), found.has_errors
+    parts, uses = _compress(_json([found.symbols, pieces])), _compress(_json(found.uses))
+    postings = tokenizer.postings(terms, found)
+    return Analysis(*facts, _json(found.imports), parts, uses, _compress(terms), _compress(text), postings)
 
 
 def _without_secrets(redacted: list[str], found: Outline, text: str) -> Outline:

@@ -20,7 +20,7 @@ _ENTRY_FILES = r"(?:__main__|manage|wsgi|asgi)\.py|main\.\w+|Program\.cs|config\
 
 
 class MapFolder(NamedTuple):
-    """A folder on the map, without the subfolders that are listed separately."""
+    """A folder in the repository's map, not counting the subfolders that are listed separately."""
 
     path: str
     files: int
@@ -40,7 +40,7 @@ class UsedSymbol(NamedTuple):
 
 
 class RepoMap(NamedTuple):
-    """The result of `eunoe code architecture`."""
+    """An overview of a repository, which `eunoe code architecture` shows."""
 
     root: str
     files: int
@@ -60,16 +60,11 @@ def build_map(index: Index, path: str = "", budget: int = limits.DEFAULT_MAP_BYT
     sources = [file for file in files if file.role == "source"]
     by_language = Counter(language.name for file in files if (language := languages.detect(file.path)))
     limit = min(budget // 200, limits.MAX_MATCHES)
-    return RepoMap(
-        posixpath.join(index.root, index.relative(path)).rstrip("/"),
-        len(files),
-        dict(by_language.most_common(6)),
-        limits.truncate(_folders(graph, files, min(budget // 200, 40)), limits.MAX_BYTES * 2 // 3),
-        limits.truncate(list(dict.fromkeys(_entry_points(graph, files)))[: limit // 2], limits.MAX_BYTES // 9),
-        limits.truncate(_most_used(graph, sources, limit * 3 // 4), limits.MAX_BYTES // 4),
-        budget,
-        sum(file.size for file in files),
-    )
+    folders = limits.truncate(_folders(graph, files, min(budget // 200, 40)), limits.MAX_BYTES * 2 // 3)
+    entries = limits.truncate(list(dict.fromkeys(_entry_points(graph, files)))[: limit // 2], limits.MAX_BYTES // 9)
+    most_used = limits.truncate(_most_used(graph, sources, limit * 3 // 4), limits.MAX_BYTES // 4)
+    root, size = posixpath.join(index.root, index.relative(path)).rstrip("/"), sum(file.size for file in files)
+    return RepoMap(root, len(files), dict(by_language.most_common(6)), folders, entries, most_used, budget, size)
 
 
 def _folders(graph: CodeGraph, files: list[CodeFile], limit: int) -> list[MapFolder]:
@@ -93,7 +88,7 @@ def _folders(graph: CodeGraph, files: list[CodeFile], limit: int) -> list[MapFol
 
 
 def _grouped(files: list[CodeFile], limit: int) -> dict[str, list[CodeFile]]:
-    """Group files by folder, splitting the largest again and again. A small folder stays with its parent."""
+    """Group files into about `limit` folders by splitting the largest repeatedly. Small ones stay with the parent."""
     groups, opened, least = {"": files}, set[str](), _weight(files) / (limit * 4)
     while closed := sorted(groups.keys() - opened):
         name = max(closed, key=lambda each: _weight(groups[each]))

@@ -15,11 +15,8 @@ _KEY_FOLDERS = ".ssh .aws .gnupg .kube .docker .azure .gcloud .secrets .m2 .euno
 _DEPENDENCIES = "node_modules bower_components jspm_packages site-packages .venv .yarn .pnpm-store Pods Carthage"
 _OUTPUT = """__pycache__ .mypy_cache .pytest_cache .ruff_cache .hypothesis .tox .nox .eggs htmlcov .cache .parcel-cache
     .next .nuxt .svelte-kit .turbo .angular .output .vercel .gradle .build .dart_tool .terraform DerivedData .idea"""
-_FOLDERS = {
-    name: reason
-    for reason, names in ((CREDENTIALS, _KEY_FOLDERS), ("dependencies", _DEPENDENCIES), ("build output", _OUTPUT))
-    for name in names.split()
-}
+_FOLDERS = dict.fromkeys(_KEY_FOLDERS.split(), CREDENTIALS) | dict.fromkeys(_DEPENDENCIES.split(), "dependencies")
+_FOLDERS |= dict.fromkeys(_OUTPUT.split(), "build output")
 # These are also ordinary words: among sources, `build` is the code that builds and `vendor` is someone who sells.
 _OUTSIDE_SOURCES = dict.fromkeys(("build", "dist", "out", "target", "obj", "coverage", "_build"), "build output")
 _OUTSIDE_SOURCES |= dict.fromkeys(("vendor", "third_party", "venv"), "dependencies")

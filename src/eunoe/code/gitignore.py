@@ -34,7 +34,7 @@ class IgnoreFile:
 
     @cached_property
     def _compiled(self) -> list[tuple[re.Pattern[str], bool]]:
-        """A pattern for each run of lines that agree, in reverse order, since the last match decides."""
+        """The file's lines as regexes, each with whether it ignores. Last first, since the last match decides."""
         data = b""
         if os.path.isfile(self.path):  # a pipe would be waited on for ever
             with suppress(OSError), open(self.path, "rb") as file:  # git, too, goes on without one that it cannot read
@@ -55,11 +55,7 @@ class OuterFiles(NamedTuple):
     """The ignore files that apply to a root from outside it."""
 
     files: list[tuple[str, str]]  # each with the folder that its lines start from, weakest first
-    watched: list[str]  # git's settings, which may name another
-
-    @property
-    def paths(self) -> list[str]:
-        return [*(path for path, _ in self.files), *self.watched]
+    watched: list[str]  # those, and git's settings, which may name another
 
 
 def outer_files(root: str, checkout: git.Checkout | None) -> OuterFiles:
@@ -78,7 +74,7 @@ def outer_files(root: str, checkout: git.Checkout | None) -> OuterFiles:
     above = [folder for folder in reversed(git.ancestors(root)[1:]) if len(folder) >= len(checkout.root)]
     files += [(os.path.join(at, name), at) for at in above for name in (GITIGNORE, EUNOEIGNORE)]
     configs = [os.path.join(folder, "config") for folder in (settings, checkout.common)]
-    return OuterFiles(files, [os.path.expanduser("~/.gitconfig"), *configs])
+    return OuterFiles(files, [*(path for path, _ in files), os.path.expanduser("~/.gitconfig"), *configs])
 
 
 def is_ignored(files: list[IgnoreFile], path: str, *, own: bool) -> bool | None:
@@ -104,7 +100,7 @@ def _without_retries_in_names(regex: str) -> str:
 
 
 def _translate(line: str) -> tuple[str, bool] | None:
-    """Return a line's regex and whether it ignores. Unlike pathspec's, the regex matches nothing under a match."""
+    """Return a gitignore line's regex and whether it ignores. Unlike pathspec's, it matches nothing under a match."""
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
     line = re.sub(r"\[:(\w+):\]", lambda found: _CLASSES.get(found[1], found[0]), line)

@@ -57,7 +57,7 @@ class CodeGraph:
         return found
 
     def follow(self, targets: list[Target], name: str = "") -> list[Target]:
-        """Follow imports to the definitions that they take. `name` is what is taken from a whole module."""
+        """Return the definitions that resolved imports lead to. `name` is what is taken from a whole module."""
         return [
             origin._replace(is_sure=origin.is_sure and target.is_sure)
             for target in targets

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from eunoe.code import limits, references, symbols
@@ -15,7 +16,7 @@ _MAX_FOLLOWED = 400  # definitions whose users are looked for
 
 
 class Dependent(NamedTuple):
-    """One file that depends on the target."""
+    """A file that depends on the file or the definition that was asked about."""
 
     path: str
     line: int
@@ -27,7 +28,7 @@ class Dependent(NamedTuple):
 
 
 class Impact(NamedTuple):
-    """One page of the result of `eunoe code impact`."""
+    """One page of the files and tests that depend on a target, which `eunoe code impact` shows."""
 
     target: str
     path: str
@@ -67,25 +68,18 @@ def analyse(index: Index, target: str, path: str = "", depth: int = 3, offset: i
     pages = [limits.truncate(each[offset : offset + step], limits.MAX_BYTES // 2) for each in (dependents, tests)]
     cut = [len(page) for page, whole in zip(pages, (dependents, tests), strict=True) if whole[offset + len(page) :]]
     others = [each for each in others if each.file != file or each.symbol.full_name != name]
-    return Impact(
-        name,
-        file.path,
-        list(dict.fromkeys(f"{each.file.path}:{each.symbol.line}" for each in others))[:5],
-        pages[0],
-        pages[1],
-        {**Counter(str(each.sureness) for each in dependents), "tests": len(tests)},
-        offset + min(cut) if cut else None,
-        walk.allowance >= 0,
-        sum(index.files[each.path].size for page in pages for each in page),
-    )
+    namesakes = list(dict.fromkeys(f"{each.file.path}:{each.symbol.line}" for each in others))[:5]
+    counts = {**Counter(str(each.sureness) for each in dependents), "tests": len(tests)}
+    next_offset, size = offset + min(cut) if cut else None, sum(index.files[each.path].size for each in chain(*pages))
+    return Impact(name, file.path, namesakes, pages[0], pages[1], counts, next_offset, walk.budget >= 0, size)
 
 
 class _Walk:
     def __init__(self, graph: CodeGraph) -> None:
-        self.graph, self.allowance = graph, _MAX_FOLLOWED
+        self.graph, self.budget = graph, _MAX_FOLLOWED
 
     def run(self, start: CodeFile | Located, max_depth: int) -> list[_Step]:
-        """Follow references breadth first. A guess is reported only when it is direct, and is never followed."""
+        """Return the references that lead to `start`, breadth first. A guess counts only if it is direct."""
         steps: list[_Step] = []
         level: dict[CodeFile | Located, Sureness] = {start: "sure"}
         seen = {start}
@@ -108,8 +102,8 @@ class _Walk:
 
     def _links(self, node: CodeFile | Located) -> Iterator[Reference]:
         if isinstance(node, Located):
-            self.allowance -= 1
-            yield from references.find(self.graph, node) if self.allowance >= 0 else ()
+            self.budget -= 1
+            yield from references.find(self.graph, node) if self.budget >= 0 else ()
             return
         yield from self.graph.importers.get(node.path, ())
         if self.graph.family(node.path) not in ("python", "javascript"):  # where a file can be used without being named

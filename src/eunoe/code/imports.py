@@ -45,11 +45,8 @@ class ImportResolver:
         self._modules: dict[tuple[str, str], list[tuple[Parts, str]]] = {}
         self._folders: dict[tuple[str, str], list[tuple[Parts, str]]] = {}
         self._exact: dict[tuple[str, Parts], list[str]] = {}
-        self._scripts = {
-            path: language.family
-            for path, file in index.files.items()
-            if not languages.extension(path) and (language := languages.BY_NAME.get(index.language(file)))
-        }
+        scripts = {path: index.language(file) for path, file in index.files.items() if not languages.extension(path)}
+        self._scripts = {path: languages.BY_NAME[name].family for path, name in scripts.items() if name}
         for path in sorted(index.files):
             if kind := self.family(path):
                 parts = _parts(path, kind)
@@ -65,6 +62,7 @@ class ImportResolver:
         return self._scripts.get(path) or languages.family(path)
 
     def resolve(self, file: CodeFile, found: Import) -> list[Target]:
+        """Return the repository's files that one of a file's imports refers to."""
         kind = self.family(file.path)
         key = kind, file.path if kind == "rust" else posixpath.dirname(file.path), found.module, found.name
         if key not in self._known:
@@ -187,7 +185,7 @@ class ImportResolver:
 
 
 def _parts(path: str, kind: str) -> Parts:
-    """Split a module's path, without its extension, except in C and shell, whose imports give it."""
+    """Split a module's path at its slashes, dropping the extension except in C and shell, whose imports give it."""
     path = posixpath.normpath(path)
     if kind not in ("c", "shell") and languages.detect(path) and languages.extension(path):
         path = path.rpartition(".")[0].removesuffix(".d")

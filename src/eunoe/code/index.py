@@ -81,7 +81,7 @@ class Index:
 
     @cached_property
     def copies(self) -> dict[int, list[CodeFile]]:
-        """The files that hold each content."""
+        """The files by content id. Identical files share one."""
         found: dict[int, list[CodeFile]] = {}
         for file in self.files.values():
             found.setdefault(file.content_id, []).append(file)
@@ -128,6 +128,7 @@ class Index:
         return whole[len(self.root) + 1 :].replace(os.sep, "/")
 
     def parts(self, file: CodeFile) -> tuple[list[Symbol], list[Chunk]]:
+        """Return a file's definitions and its chunks."""
         symbols, chunks = json.loads(self._unpack(file, "parts"))
         return list(map(Symbol._make, symbols)), list(map(Chunk._make, chunks))
 

@@ -17,7 +17,7 @@ _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)  # foll
 
 
 class ListedFolder(NamedTuple):
-    """One folder's entries, as of its signature."""
+    """One folder's files, subfolders and exclusions, with the signatures that tell whether they are out of date."""
 
     signature: int
     rules: dict[str, int]  # its ignore files, with their signatures
@@ -27,10 +27,10 @@ class ListedFolder(NamedTuple):
 
 
 class Listing(NamedTuple):
-    """Every folder under a root, as stored with the index."""
+    """The listed contents of every folder under a root, which are stored with the index."""
 
     outer: gitignore.OuterFiles
-    signatures: list[int]  # of the outer files, and of what is watched with them
+    signatures: list[int]  # of `outer.watched`
     folders: dict[str, ListedFolder]  # by their paths from the root, which end in a slash; the root's is empty
 
     @classmethod
@@ -46,13 +46,14 @@ class Listing(NamedTuple):
 def walk(
     root: str, checkout: git.Checkout | None, known: Listing | None, on_step: Callable[[], None] = lambda: None
 ) -> Listing:
-    """List a root, reusing the folders of an earlier listing that have not changed."""
+    """List the indexable files under a root, reusing the folders of an earlier listing that have not changed."""
     now, base = time.time_ns(), os.path.join(root, "")
-    if known and bool(known.outer.files) == bool(checkout) and _are_unchanged(known.outer.paths, known.signatures, now):
+    is_same_kind = known and bool(known.outer.files) == bool(checkout)  # a folder may have become a repository
+    if known and is_same_kind and _are_unchanged(known.outer.watched, known.signatures, now):
         outer = known.outer
     else:
         outer, known = gitignore.outer_files(root, checkout), None
-    found, count = Listing(outer, _signatures(outer.paths, now), {}), 0
+    found, count = Listing(outer, _signatures(outer.watched, now), {}), 0
     stack = [("", [IgnoreFile(*each) for each in outer.files], known.folders if known else {})]
     while stack:
         on_step()

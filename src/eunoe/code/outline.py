@@ -41,8 +41,5 @@ class Outline(NamedTuple):
     has_errors: bool = False
 
 
-EMPTY = Outline([], [], {})
-
-
 def innermost(symbols: list[Symbol], line: int) -> Symbol | None:
     return next((symbol for symbol in reversed(symbols) if symbol.start <= line <= symbol.end), None)

@@ -39,7 +39,7 @@ def blank_number_tables(source: bytes) -> bytes:
 
 
 def keep_first_branches(source: bytes, language: str) -> bytes:
-    """Blank all but the first branch of every `#if`. Together they may open a function twice."""
+    """Blank all but the first branch of every `#if` in C-like source, since both together may not parse."""
     if language not in _WITH_DIRECTIVES:
         return source
     lines, depth, skipped_at, goes_on = source.split(b"\n"), 0, 0, False

@@ -63,22 +63,19 @@ def parse(query: str) -> CodeQuery:
     intake.validate_query(query)
     if not (written := terms.words(query, query=True)):
         raise Invalid("The query has no word in it. Give a name, or say what the code does.")
-    small = stopwords.for_language(stopwords.guess_language(written))
-    kept = [word for word in written if word not in small] or written
+    ignored = stopwords.for_language(stopwords.guess_language(written))
+    kept = [word for word in written if word not in ignored] or written
     stems = tokenizer.stems(kept)
-    short = [terms.stems(pair.split(":")) for pair in _ABBREVIATIONS.split()]
+    abbreviations = [terms.stems(pair.split(":")) for pair in _ABBREVIATIONS.split()]
     found = {}
     for word, stem in zip(kept, stems, strict=True):
-        others = tuple(dict.fromkeys(b if a == stem else a for a, b in short if stem in (a, b)))
+        others = tuple(dict.fromkeys(b if a == stem else a for a, b in abbreviations if stem in (a, b)))
         found[stem] = Term(stem, others, 0.3 if word in _FILLER.split() else 1)
     chosen = list(found)[:_MAX_TERMS]
-    return CodeQuery(
-        [found[stem] for stem in chosen],
-        list(dict.fromkeys((a, b) for a, b in pairwise(stems) if a in chosen and b in chosen)),
-        tokenizer.tokenize(query),
-        _names(query, small),
-        {role for role, asking in roles.ASKED_BY.items() if not found.keys().isdisjoint(asking)},
-    )
+    phrases = list(dict.fromkeys((a, b) for a, b in pairwise(stems) if a in chosen and b in chosen))
+    asks_for = {role for role, asking in roles.ASKED_BY.items() if not found.keys().isdisjoint(asking)}
+    names = _names(query, ignored)
+    return CodeQuery([found[stem] for stem in chosen], phrases, tokenizer.tokenize(query), names, asks_for)
 
 
 def split_name(written: str) -> tuple[str, str]:
@@ -88,12 +85,12 @@ def split_name(written: str) -> tuple[str, str]:
 
 
 def matches_owner(written: str, path: str, owner: str) -> bool:
-    """Return whether a written owner fits a definition's path and class. It may leave out any of their parts."""
+    """Return whether a qualifier, such as `cart` in `cart.add`, names parts of a definition's path and class."""
     around = iter(re.split(r"[/.]", f"{path}.{owner}".lower()))
     return all(part in around for part in written.lower().split(".") if part not in ("", "crate", "self", "this"))
 
 
-def _names(query: str, small: Container[str]) -> list[QueryName]:
+def _names(query: str, ignored: Container[str]) -> list[QueryName]:
     found = []
     written = re.findall(r"`?\.?\$?[^\W\d][\w$]*(?:(?:\.|::|#|->)[^\W\d][\w$]*)*(?:\(\))?", query)[:_MAX_TERMS]
     for n, word in enumerate(written):
@@ -102,6 +99,6 @@ def _names(query: str, small: Container[str]) -> list[QueryName]:
             found.append(QueryName(name, owner, _PLAIN_WORD if word.isalpha() and word.islower() else 1))
         elif not word.isalnum() or re.search(r"[a-z][A-Z]|[A-Z]{2}[a-z]{2}", word):
             found.append(QueryName(name, owner, _AMONG_WORDS))
-        elif word.istitle() and word.lower() not in small and n:
+        elif word.istitle() and word.lower() not in ignored and n:
             found.append(QueryName(name, owner, _AMONG_WORDS / 2))
     return found

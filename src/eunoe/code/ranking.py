@@ -15,10 +15,8 @@ from eunoe.code.index import CodeFile, Index
 from eunoe.code.query_parser import OTHER_SPELLING, CodeQuery, Term
 from eunoe.code.regions import Region
 
-_FIELDS: tuple[tuple[tokenizer.PostingKind, float, float, float], ...] = (
-    ("t", 1, 2, 0.4),
-    ("n", 0.3, 1, 0.3),
-)  # weight, k1, b
+# BM25's weight, k1 and b, for a file's text and for the names that it defines.
+_FIELDS: dict[tokenizer.PostingKind, tuple[float, float, float]] = {"t": (1, 2, 0.4), "n": (0.3, 1, 0.3)}
 _FILE_NAME, _FOLDER, _WHOLE_FILE_NAME = 0.7, 0.25, 0.2
 _IMPORTED = 0.08  # for each e-fold of the files that import it
 _PRIVATE, _OLDER_VERSION = 0.85, 0.65
@@ -30,7 +28,7 @@ class RankedFile(NamedTuple):
 
     score: float
     file: CodeFile
-    places: list[Region]  # best first
+    regions: list[Region]  # best first
 
 
 class Ranking(NamedTuple):
@@ -44,7 +42,7 @@ class Ranking(NamedTuple):
 
 def rank(index: Index, query: CodeQuery, limit: int, within: list[CodeFile]) -> Ranking:
     """Score every file by BM25 and its path, then rerank the best by their chunks and priors."""
-    counts = {(term, kind): _counts(index, term, kind) for term in query.terms for kind, *_ in _FIELDS}
+    counts = {(term, kind): _counts(index, term, kind) for term in query.terms for kind in _FIELDS}
     idf = {term: term.weight * _idf(len(counts[term, "t"]), len(index.copies)) for term in query.terms}
     shares = {term: each / sum(idf.values()) for term, each in idf.items()}
     by_content, by_path = _content_scores(index, shares, counts), _path_scores(within, shares)
@@ -52,12 +50,9 @@ def rank(index: Index, query: CodeQuery, limit: int, within: list[CodeFile]) -> 
     rough = {file: by_content.get(file.content_id, 0) + by_path.get(file.terms, 0) for file in matching}
     defining = {file.content_id for name in query.names for file in index.files_with(name.name, "d")}
     weight = roles.WEIGHTS | dict.fromkeys(query.asks_for, 1)
+    first = {file: (rough[file] + (1 if file.content_id in defining else 0)) * weight[file.role] for file in rough}
     # Among equals the path decides, so that the order never depends on how the index came to be.
-    candidates = heapq.nsmallest(
-        max(limit, 10) + _EXTRA_RERANKED,
-        rough,
-        key=lambda file: (-(rough[file] + (file.content_id in defining)) * weight[file.role], file.path),
-    )
+    candidates = heapq.nsmallest(max(limit, 10) + _EXTRA_RERANKED, rough, key=lambda file: (-first[file], file.path))
     priors, ranked = _Priors(index, query), []
     for file in candidates:
         bonus, found = regions.score_file(index, file, query, shares)
@@ -89,7 +84,7 @@ def _content_scores(
     average = sum(lengths.values()) / max(len(lengths), 1) or 1
     scores: dict[int, float] = {}
     for term, share in shares.items():
-        for kind, weight, k, b in _FIELDS:
+        for kind, (weight, k, b) in _FIELDS.items():
             most, fixed, by_length = weight * share, k * (1 - b), k * b / average
             for id, count in counts[term, kind].items():
                 scores[id] = scores.get(id, 0) + most * count / (count + fixed + by_length * lengths[id])

@@ -28,7 +28,7 @@ _STRING = r"""(?:"[^"{}]*"|'[^'{}<>&]*')"""  # not one that code may be spliced 
 def find(graph: CodeGraph, located: Located) -> Iterator[Reference]:
     """Yield a reference for each definition, or file's top level, that uses a definition."""
     use = _Usage(graph, located)
-    return (link for file in use.candidates() for link in _links(use, file))
+    return (link for file in use.candidates() for link in _references_in(use, file))
 
 
 def count_source_files(graph: CodeGraph, definitions: list[Located]) -> Counter[Located]:
@@ -39,15 +39,11 @@ def count_source_files(graph: CodeGraph, definitions: list[Located]) -> Counter[
         for file in use.candidates():
             if file.role == "source" and file != located.file:
                 by_file.setdefault(file, []).append((located, use))
-    return Counter(
-        located
-        for file, uses in by_file.items()
-        for located, use in uses
-        if any(link.sureness != "guess" for link in _links(use, file))
-    )
+    pairs = ((located, _references_in(use, file)) for file, uses in by_file.items() for located, use in uses)
+    return Counter(located for located, links in pairs if any(link.sureness != "guess" for link in links))
 
 
-def _links(use: "_Usage", file: CodeFile) -> Iterator[Reference]:
+def _references_in(use: "_Usage", file: CodeFile) -> Iterator[Reference]:
     seen = set()
     for line, before, name in use.occurrences(file):
         around = use.graph.symbol_at(file).get(line)
@@ -69,15 +65,11 @@ class _Usage:
         self.name, self.owner = self.symbol.name, self.symbol.owner.rpartition(".")[2]
         self.family = graph.family(self.file.path)
         self.is_value = self.symbol.kind in ("constant", "variable")
-        rivals = (
-            file for file in graph.index.files_with(self.name, "d") if file.role == "source" and file != self.file
-        )
-        # A property called `Logger` is no rival to the class.
-        self.is_unique = not any(
-            each.kind != "prototype" and (self.symbol.is_member or not each.is_member)
-            for file in rivals
-            for each in graph.named(file).get(self.name, ())
-        )
+        others = (file for file in graph.index.files_with(self.name, "d") if file != self.file)
+        named = (each for file in others if file.role == "source" for each in graph.named(file).get(self.name, ()))
+        namesakes = (each for each in named if each.kind != "prototype")
+        # A property called `Logger` does not compete with the class.
+        self.is_unique = not any(self.symbol.is_member or not each.is_member for each in namesakes)
         self._is_default = self.family == "javascript" and not self.owner and graph.default_name(self.file) == self.name
 
     def candidates(self) -> list[CodeFile]:
@@ -134,7 +126,7 @@ class _Usage:
 
     @property
     def _is_static(self) -> bool:
-        """Whether C's `static` keeps it to its own file."""
+        """Whether C's `static` keeps the definition to its own file."""
         if languages.extension(self.file.path) not in ("c", "cc", "cpp", "cxx") or self.symbol.is_inner:
             return False
         header = self.graph.lines(self.file)[self.symbol.start - 1 : self.symbol.line]

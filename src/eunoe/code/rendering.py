@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
-from eunoe.code.codebase import CodeAnswer
+from eunoe.code.codebase import CodeAnswer, Result
 from eunoe.text import display
 
 if TYPE_CHECKING:  # a search should not load the others
@@ -13,8 +13,6 @@ if TYPE_CHECKING:  # a search should not load the others
     from eunoe.code.search import CodeResults
     from eunoe.code.status import IndexStatus
     from eunoe.code.symbols import Definitions
-
-Result = TypeVar("Result")
 
 
 class Style(NamedTuple):

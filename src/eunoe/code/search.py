@@ -27,7 +27,7 @@ class CodeHit(NamedTuple):
 
 
 class CodeResults(NamedTuple):
-    """One page of the result of `eunoe code search`."""
+    """One page of a code search's hits, with how many more there are."""
 
     results: list[CodeHit]
     more: int  # further files that have some word of the query
@@ -46,29 +46,23 @@ def search(index: Index, query: str, limit: int = 10, path: str = "", offset: in
     )
     more = max(0, ranked.matching - offset - len(hits))
     written, missing = terms.words(query, query=True), {term.stem for term in ranked.unknown}
-    unknown = {word: 0 for word, stem in zip(written, tokenizer.stems(written), strict=True) if stem in missing}
+    unknown = [word for word, stem in zip(written, tokenizer.stems(written), strict=True) if stem in missing]
     sizes = sum(index.files[hit.path].size for hit in hits)
-    return CodeResults(hits, more, offset + len(hits) if more else None, list(unknown)[:10], sizes)
+    return CodeResults(hits, more, offset + len(hits) if more else None, list(dict.fromkeys(unknown))[:10], sizes)
 
 
 def _hit(index: Index, ranked: ranking.RankedFile, shares: dict[Term, float], length: int) -> CodeHit:
     lines = index.lines(ranked.file)
-    best, *others = ranked.places or [Region(0, 1, len(lines), None)]  # only its path matched
+    best, *others = ranked.regions or [Region(0, 1, len(lines), None)]  # only its path matched
     start, end = _window(lines, best, shares, length)
     also: dict[str, int] = {}
     for region in others:
         if region.symbol and region.symbol != best.symbol and region.score >= 0.7 * best.score and len(also) < 3:
             also.setdefault(region.symbol.full_name, region.symbol.line)
-    return CodeHit(
-        ranked.file.path,
-        start,
-        end,
-        "\n".join(_shortened(line, shares) for line in lines[start - 1 : end]),
-        best.symbol.full_name if best.symbol else None,
-        (best.symbol.start, best.symbol.end) if best.symbol else None,
-        [f"{name}:{line}" for name, line in also.items()],
-        round(ranked.score, 4),
-    )
+    snippet = "\n".join(_shortened(line, shares) for line in lines[start - 1 : end])
+    symbol, span = (best.symbol.full_name, (best.symbol.start, best.symbol.end)) if best.symbol else (None, None)
+    listed = [f"{name}:{line}" for name, line in also.items()]
+    return CodeHit(ranked.file.path, start, end, snippet, symbol, span, listed, round(ranked.score, 4))
 
 
 def _shortened(line: str, shares: dict[Term, float]) -> str:
@@ -82,7 +76,7 @@ def _shortened(line: str, shares: dict[Term, float]) -> str:
 
 
 def _window(lines: list[str], region: Region, shares: dict[Term, float], length: int) -> tuple[int, int]:
-    """Choose the lines to show: all of a short region, else its signature or the part that matches best."""
+    """Return a snippet's first and last line: all of a short region, else its signature or its best-matching part."""
     symbol = region.symbol
     if symbol and (symbol.end - symbol.start < length * 1.3 or region.start <= symbol.line == region.end):
         region = region._replace(start=symbol.start, end=symbol.end, is_named=True)  # a class's first line says little

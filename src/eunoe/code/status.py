@@ -18,7 +18,7 @@ class PathGroup(NamedTuple):
 
 
 class IndexStatus(NamedTuple):
-    """The result of `eunoe code status`."""
+    """The totals of a code index and what it leaves out, which `eunoe code status` shows."""
 
     root: str
     indexed: bool
@@ -42,17 +42,10 @@ def summarise(index: Index) -> IndexStatus:
     reasons: dict[str, list[str]] = {}
     for path, reason in index.left_out.items():
         reasons.setdefault(reason, []).append(path)
-    return IndexStatus(
-        index.root,
-        not index.pending,
-        len(index.files),
-        sum(file.size for file in index.files.values()),
-        symbols,
-        dict(sorted(by_language.items(), key=lambda each: (-each[1], each[0]))),
-        index.parsed,
-        {reason: _group(paths) for reason, paths in sorted(reasons.items())},
-        _group(broken),
-    )
+    languages = dict(sorted(by_language.items(), key=lambda each: (-each[1], each[0])))
+    left_out = {reason: _group(paths) for reason, paths in sorted(reasons.items())}
+    totals = len(index.files), sum(file.size for file in index.files.values()), symbols
+    return IndexStatus(index.root, not index.pending, *totals, languages, index.parsed, left_out, _group(broken))
 
 
 def _group(paths: list[str]) -> PathGroup:

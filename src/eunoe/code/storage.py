@@ -61,13 +61,9 @@ def is_damage(error: BaseException) -> bool:
 
 def lock(home: str, file: str, progress: Progress, deadline: float) -> locks.Lock:
     """Return an index's lock, which keeps a process from repeating another's work or reading what it removes."""
-    return locks.Lock(
-        os.path.join(home, f"{file}.lock"),
-        deadline - time.monotonic(),
-        Busy("Another process is indexing this repository. Try again in a moment."),
-        pause=0.02,
-        meanwhile=lambda: progress("Waiting for another process to finish indexing", 0, 0),
-    )
+    busy = Busy("Another process is indexing this repository. Try again in a moment.")
+    path, report = os.path.join(home, f"{file}.lock"), "Waiting for another process to finish indexing"
+    return locks.Lock(path, deadline - time.monotonic(), busy, pause=0.02, meanwhile=lambda: progress(report, 0, 0))
 
 
 def list_indexes(home: str) -> list[StoredIndex]:

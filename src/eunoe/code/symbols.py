@@ -1,6 +1,7 @@
 """Finding a definition by its name, and reading it."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from eunoe.code import limits, outline, query_parser, roles, tokenizer
@@ -35,7 +36,7 @@ class Definition(NamedTuple):
 
 
 class Definitions(NamedTuple):
-    """The result of `eunoe code symbol`."""
+    """The definitions found for a name, which `eunoe code symbol` shows."""
 
     results: list[Definition]
     more: int
@@ -77,10 +78,8 @@ def read(index: Index, name: str, path: str = "", start_line: int = 0) -> Defini
     in_one_file = len({each.file for each in likeliest}) == 1  # overloads
     full = likeliest[: limits.MAX_MATCHES // 2] if len(likeliest) <= _IN_FULL or in_one_file else []
     room = (limits.MAX_BYTES - 300 * min(len(located), limits.MAX_MATCHES)) // max(len(full), 1)
-    results = limits.truncate(
-        (_definition(index, each, start_line, room if each in full else 0) for each in located[: limits.MAX_MATCHES]),
-        limits.MAX_BYTES + 3000,
-    )
+    shown = (_definition(index, each, start_line, room if each in full else 0) for each in located)
+    results = limits.truncate(islice(shown, limits.MAX_MATCHES), limits.MAX_BYTES + 3000)
     return Definitions(results, len(located) - len(results), sum(file.size for file in {each.file for each in full}))
 
 

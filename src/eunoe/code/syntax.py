@@ -109,7 +109,7 @@ def _run_query(root: Node, query: tree_sitter.Query, lines: list[bytes]) -> Pars
 
 
 def _statements(root: Node, source: bytes) -> Iterator[tree_sitter.Range]:
-    """Yield each range that starts with a word at the margin, within what did not parse."""
+    """Yield the range of each top-level statement in the parts that did not parse, going by unindented lines."""
     for node in [root] if root.is_error else [child for child in root.children if child.has_error]:
         starts = [at.end() for at in re.compile(rb"\n(?=[A-Za-z])").finditer(source, node.start_byte, node.end_byte)]
         row = node.start_point[0] + source.count(b"\n", node.start_byte, starts[0]) if starts else 0
@@ -206,7 +206,7 @@ def _parts(name: str) -> list[str]:
 
 
 def _first_line(node: Node, lines: list[bytes], floor: int) -> int:
-    """Return where a definition starts, with the comments above it, but below the line `floor`."""
+    """Return a definition's first line, counting the comments above it, but no line up to `floor`."""
     row = node.start_point[0]
     while row > floor and lines[row - 1].lstrip().startswith(_PREAMBLE) and not lines[row - 1].startswith(_DIRECTIVES):
         row -= 1

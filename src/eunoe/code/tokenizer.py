@@ -56,9 +56,8 @@ def module_name(path: str) -> str:
 def postings(chunk_terms: str, outline: Outline) -> str:
     """Return a file's FTS5 tokens, such as `cart_t3`. With its count in the token, a term is stored once a file."""
     in_names = tokenize(" ".join(symbol.name for symbol in outline.symbols))
-    most = len(_ROUNDED)
     found = [
-        f"{term}_{kind}{_ROUNDED[count] if count < most else _STEPS[-1]}"
+        f"{term}_{kind}{_ROUNDED[count] if count < _STEPS[-1] else _STEPS[-1]}"
         for kind, text in (("t", chunk_terms), ("n", in_names))
         for term, count in Counter(text.split()).items()
     ]

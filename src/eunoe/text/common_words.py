@@ -1,7 +1,6 @@
 """The everyday words of software work. A short phrase made only of these identifies no text."""
 
 from collections.abc import Sequence
-from functools import cache
 
 from eunoe.text import stopwords, terms
 
@@ -60,16 +59,16 @@ kubernetes linux mit md mvn mypy mysql nextjs nginx node noreply npm npx numpy o
 postgres postgresql prettier prisma py pytest python react redis ruff rust sh sql sqlite sudo tailwind terraform toml ts
 tsc tsconfig tsx txt typescript uv venv vite vitest vue webpack www xml yaml yarn yml
 """
+_STEMS = frozenset(terms.stems(_EVERYDAY.split()))
 _MAX_PARTS = 8  # of an identifier whose joined form is recognised
 
 
 def uncommon(words: Sequence[str]) -> set[str]:
-    """Return those of `terms.words` that are not everyday words, stopwords, numbers or joined identifiers."""
+    """Return the words that are not everyday words of software work, stopwords, numbers or joined identifiers."""
     candidates = [word for n, word in enumerate(words) if word.isalpha() and not _is_joined(words, n)]
     candidates = [word for word in candidates if not (word.isascii() and len(word) < 3)]
-    ignored, everyday = stopwords.for_language(stopwords.guess_language(words)), _everyday_stems()
-    stems = terms.stems(candidates)
-    return {word for word, stem in zip(candidates, stems, strict=True) if word not in ignored and stem not in everyday}
+    ignored, stems = stopwords.for_language(stopwords.guess_language(words)), terms.stems(candidates)
+    return {word for word, stem in zip(candidates, stems, strict=True) if word not in ignored and stem not in _STEMS}
 
 
 def _is_joined(words: Sequence[str], n: int) -> bool:
@@ -77,8 +76,3 @@ def _is_joined(words: Sequence[str], n: int) -> bool:
     if n < 2 or not words[n].endswith(words[n - 1]):
         return False
     return any("".join(words[n - parts : n]) == words[n] for parts in range(2, min(n, _MAX_PARTS) + 1))
-
-
-@cache
-def _everyday_stems() -> frozenset[str]:
-    return frozenset(terms.stems(_EVERYDAY.split()))

@@ -64,7 +64,7 @@ def sentences(text: str) -> Iterator[str]:
 
 
 def identifying_sentences(text: str) -> Iterator[str]:
-    """Yield the sentences that identify a text by themselves."""
+    """Yield the sentences of a text that are so particular that meeting one elsewhere means it was quoted."""
     return filter(_identifies, sentences(text))
 
 
@@ -117,7 +117,7 @@ def _is_prose(sentence: str) -> bool:
 
 
 def _windows(sentence: str) -> Iterator[str]:
-    """Yield the parts of a long sentence, since a snippet or a title quotes only some of it."""
+    """Yield a long sentence's parts of twelve words, since a snippet or a title quotes only some of it."""
     words = sentence.split()
     if len(words) >= 2 * _WINDOW:
         for start in [*range(0, len(words) - _WINDOW, _WINDOW), len(words) - _WINDOW]:
@@ -129,11 +129,8 @@ def _windows(sentence: str) -> Iterator[str]:
 def _body(content: str) -> str:
     """Return the content from its first to its last line that is neither a heading nor an import."""
     lines = content.split("\n")
-    own = [
-        n
-        for n, line in enumerate(map(_without_marker, lines))
-        if any(map(str.isalnum, line)) and not (line.startswith(("#", "```", "~~~")) or _IS_IMPORT.match(line))
-    ]
+    worded = ((n, line) for n, line in enumerate(map(_without_marker, lines)) if any(map(str.isalnum, line)))
+    own = [n for n, line in worded if not (line.startswith(("#", "```", "~~~")) or _IS_IMPORT.match(line))]
     return "\n".join(lines[own[0] : own[-1] + 1]) if own else ""
 
 

@@ -19,7 +19,7 @@ def tokens(text: str) -> list[re.Match[str]]:
 
 
 def cut(text: str, pieces: Sequence[re.Match[str]], positions: Collection[int]) -> str:
-    """Put `MARK` in place of each run of the text's `tokens` whose positions are in `positions`."""
+    """Return the text with the erasure mark in place of each run of its `pieces` whose indexes are in `positions`."""
     parts, end = [], 0
     for n in sorted(positions):
         if n - 1 not in positions:
@@ -29,7 +29,7 @@ def cut(text: str, pieces: Sequence[re.Match[str]], positions: Collection[int]) 
 
 
 def without_cut_title(old: TitleAndContent, new: TitleAndContent) -> TitleAndContent:
-    """Return the new text, without its title if that was made from the start of a passage which has been cut."""
+    """Return the new title and content, with the title erased if it was taken from a passage that has been cut."""
     (title, content), (_, new_content) = old, new
     words = title.split()[:-1] if title.endswith("…") else title.split()
 
@@ -78,7 +78,7 @@ def repeat_cuts(shorter: str, text: str, other: str, parts: Callable[[str], Iter
 
 
 def _cuts(shorter: str, text: str) -> list[tuple[int, int]] | None:
-    """Return where the parts of `text` are that `shorter` has `MARK` for, or None if it was not cut from it."""
+    """Return the spans of `text` that `shorter` has the erasure mark for, or None if it was not cut from it."""
     if MARK not in shorter:
         return [] if shorter == text else None
     first, *middle, last = shorter.split(MARK)

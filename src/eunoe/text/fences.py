@@ -44,7 +44,7 @@ def find(lines: list[str]) -> Iterator[Fence]:
 
 
 def _close(lines: list[str], start: int, marker: str, indent: int, in_list: bool) -> Fence:
-    """Find a block's end. One that is indented as code, or for a nested list, also ends with that indentation."""
+    """Return the fenced block that opens at line `start`. An indented one also ends where its indentation does."""
     margin = indent if in_list or indent >= _CODE_INDENT else 0
     for number in range(start + 1, len(lines)):
         line = lines[number].expandtabs(_CODE_INDENT).rstrip(" \r")
@@ -58,7 +58,7 @@ def _close(lines: list[str], start: int, marker: str, indent: int, in_list: bool
 
 
 def by_line(lines: list[str]) -> dict[int, Fence]:
-    """Return the block of each line that is in one, its two fences included."""
+    """Map the number of each line in a fenced block, its two fences included, to that block."""
     return {number: fence for fence in find(lines) for number in range(fence.start, fence.stop)}
 
 

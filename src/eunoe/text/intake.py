@@ -47,7 +47,7 @@ def restore_padding(text: str, kept: str) -> str:
 
 
 def accept_line(text: str, what: str, limit: int) -> str:
-    """Return the text as `accept` does, joined into one line."""
+    """Return a text validated, redacted and joined into one line. Raise `Invalid` if it is too long or empty."""
     return " ".join(accept(text, what, limit).split())
 
 

@@ -12,7 +12,7 @@ Ngram = tuple[str, ...]
 
 
 def words(text: str) -> list[str]:
-    """Return the text's `cutting.tokens`, without the case and punctuation that an edit nearby may change."""
+    """Split a text as `excision.tokens` does, without the case and punctuation that an edit nearby may change."""
     return [token[0].strip(string.punctuation).casefold() or token[0] for token in excision.tokens(text)]
 
 
@@ -34,9 +34,9 @@ def unmatched_positions(sequence: Sequence[str], known: set[Ngram]) -> set[int]:
 
 
 def keep_shared(text: str, other: str) -> str:
-    """Cut from a text whatever another does not have."""
+    """Return a text with the erasure mark in place of every passage that `other` does not have."""
     pieces = excision.tokens(text)
     spelled = {token[0].strip(string.punctuation) for token in excision.tokens(other)}
     # A password may differ from its successor only in case.
-    going = {n for n, piece in enumerate(pieces) if piece[0].strip(string.punctuation) not in spelled}
-    return excision.cut(text, pieces, going | unmatched_positions(words(text), ngrams_in([other])))
+    absent = {n for n, piece in enumerate(pieces) if piece[0].strip(string.punctuation) not in spelled}
+    return excision.cut(text, pieces, absent | unmatched_positions(words(text), ngrams_in([other])))

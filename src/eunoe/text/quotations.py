@@ -34,14 +34,11 @@ def unquoted(text: str) -> str:
 
 
 def _replacement(found: re.Match[str]) -> str:
-    if found["code"] or (found["marks"] and _is_name(found["marks"])):
-        return found[0]
-    return PLACEHOLDER
+    return found[0] if found["code"] or (found["marks"] and _is_name(found["marks"])) else PLACEHOLDER
 
 
 def _is_name(quotation: str) -> bool:
     inside = quotation[1:-1]
-    if len(inside.split()) > _MAX_WORDS_IN_A_NAME:
-        return False
     # Some scripts put no spaces between words.
-    return inside.isascii() or len(inside.encode(errors="replace")) <= _MAX_BYTES_IN_A_NAME
+    is_short = inside.isascii() or len(inside.encode(errors="replace")) <= _MAX_BYTES_IN_A_NAME
+    return is_short and len(inside.split()) <= _MAX_WORDS_IN_A_NAME

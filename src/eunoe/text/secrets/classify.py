@@ -59,7 +59,7 @@ def looks_like_a_key(text: str) -> bool:
 
 
 def _is_constant(name: str, text: str, format: Format) -> bool:
-    """Return whether it is set as in `GITHUB_TOKEN: value`. `TOKEN = "word"` may well be a parser's."""
+    """Return whether a config sets an upper-case name, as in `GITHUB_TOKEN: value`. `TOKEN` alone may be a parser's."""
     return name.isupper() and "_" in name and format == "config" and not re.fullmatch(r"[a-z-]+", text)
 
 
@@ -69,13 +69,11 @@ def _is_password(name: str, text: str, format: Format) -> bool:
     if format == "string":
         if " " in text.strip():
             return not _is_message(text) and ("phrase" in name.lower() or name.isupper() or not _is_sentence(text))
-        is_label = names.means_password(text.strip(" :"))
-        is_own_name = _repeats_name(name, text)
-        return not (is_label or is_own_name or text.lower() in ("true", "false", "null", "none", "string", "required"))
+        is_label = names.means_password(text.strip(" :")) or _repeats_name(name, text)
+        return not (is_label or text.lower() in ("true", "false", "null", "none", "string", "required"))
     if format == "config":
-        if _repeats_name(name, text):
-            return False
-        return len(text) >= 3 and not values.is_state(text) and not values.is_technical_term(text)
+        is_description = _repeats_name(name, text) or values.is_state(text) or values.is_technical_term(text)
+        return len(text) >= 3 and not is_description
     return looks_like_a_password(text) or bool(re.fullmatch(r"\d{6,}", text))
 
 

@@ -2,13 +2,13 @@
 
 import base64
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from eunoe.text.secrets import classify, formats, names, prose, values
 from eunoe.text.secrets.rules import SecretRule
 from eunoe.text.secrets.values import Value
 
-_STAND_INS = names.word_set("password pass passwd pwd secret token contraseña")  # as in user:password@host
+_PLACEHOLDER_WORDS = names.word_set("password pass passwd pwd secret token contraseña")  # as in user:password@host
 _AFTER_AN_OPTION = names.word_set(
     "flag flags option options argument arguments requires description is was and or to for with in on if when as "
     "instead the can will"
@@ -18,7 +18,7 @@ _MANIFEST_DISTANCE = 4000  # characters from `kind: Secret` to its data
 
 
 def _token(found: re.Match[str]) -> Iterator[Value]:
-    """Yield a match that is a secret by its shape, unless it is made of words, as `sk-learn-estimators` is."""
+    """Yield a matched API token or key, unless it is made of words, as `sk-learn-estimators` is."""
     value = _matched(found)
     if not re.fullmatch(r"[a-z]{1,14}(?:[-_][a-z]{1,14}\d{0,2}){2,}", value.text):
         yield value
@@ -32,14 +32,14 @@ def _encoded_key(found: re.Match[str]) -> Iterator[Value]:
 
 
 def _password(found: re.Match[str]) -> Iterator[Value]:
-    """Yield the value in a place where only a password can stand, unless it is a placeholder."""
+    """Yield the matched password, as in `user:password@host`, unless it is a placeholder."""
     value = _matched(found)
-    if not values.is_placeholder(value.text) and value.text.lower() not in _STAND_INS:
+    if not values.is_placeholder(value.text) and value.text.lower() not in _PLACEHOLDER_WORDS:
         yield value
 
 
 def _opaque(found: re.Match[str]) -> Iterator[Value]:
-    """Yield the value in a token's place, if it looks like a token and not like a word about one."""
+    """Yield the matched value, as after `Bearer`, if it looks like a token and not like a word about one."""
     value = values.without_punctuation(_matched(found))
     text = value.text
     if values.is_placeholder(text) or values.is_code(text) or values.is_technical_term(text):
@@ -57,11 +57,11 @@ def _cookies(found: re.Match[str]) -> Iterator[Value]:
 
 
 def _argument(found: re.Match[str]) -> Iterator[Value]:
-    """Yield the command-line word after the match, where only a password can stand."""
+    """Yield the password that follows a matched command-line option, as in `mysql -p`, unless it is a placeholder."""
     value = _shell_word(found)
     text = value.text
     is_other_argument = not value.is_quoted and re.fullmatch(r"--?[a-zA-Z][a-z-]*|[\d.]+(?::\d+)+|https|ssh", text)
-    is_word = text.lower() in _STAND_INS | _AFTER_AN_OPTION
+    is_word = text.lower() in _PLACEHOLDER_WORDS | _AFTER_AN_OPTION
     if not (is_other_argument or is_word or values.is_placeholder(text) or values.is_location(text)):
         yield value
 
@@ -129,21 +129,17 @@ def _is_test_result(found: re.Match[str], value: Value) -> bool:
 
 
 def _directive(found: re.Match[str]) -> Iterator[Value]:
+    """Yield the secret in a directive without an equals sign, such as `ENV DB_PASSWORD value`."""
     value = values.read(found.string, found.end())
-    if value.is_quoted:
-        is_secret = classify.is_secret(found["name"], value, "string")
-    else:
-        is_secret = "#define" not in found[0] and classify.is_secret(found["name"], value, "config")
-    if is_secret and value.text.lower() not in _AFTER_AN_OPTION:
+    is_other = value.text.lower() in _AFTER_AN_OPTION or ("#define" in found[0] and not value.is_quoted)
+    if not is_other and classify.is_secret(found["name"], value, "string" if value.is_quoted else "config"):
         yield value
 
 
 def _element(found: re.Match[str]) -> Iterator[Value]:
     """Yield the secret in `<password>value</password>`."""
-    content = re.compile(
-        r"\s{0,80}+(?:<!\[CDATA\[)?([^<\n]{1,1000}?)(?:\]\]>)?\s{0,80}+</(?:\w{1,20}:)?([\w.-]{1,80})>"
-    )
-    if names.kind(found["name"]) and (inside := content.match(found.string, found.end())):
+    content = r"\s{0,80}+(?:<!\[CDATA\[)?([^<\n]{1,1000}?)(?:\]\]>)?\s{0,80}+</(?:\w{1,20}:)?([\w.-]{1,80})>"
+    if names.kind(found["name"]) and (inside := re.compile(content).match(found.string, found.end())):
         value = Value(inside.start(1), inside[1], is_quoted=True)
         if inside[2] == found["name"] and classify.is_secret(found["name"], value, "string"):
             yield value
@@ -199,7 +195,7 @@ def _call(found: re.Match[str]) -> Iterator[Value]:
 def _login_call(found: re.Match[str]) -> Iterator[Value]:
     """Yield the secret in `login("ada", "value")`."""
     value = values.quoted(found.string, found.end())
-    if value and value.text.lower() not in _STAND_INS and classify.is_secret("password", value, "string"):
+    if value and value.text.lower() not in _PLACEHOLDER_WORDS and classify.is_secret("password", value, "string"):
         yield value
 
 
@@ -207,14 +203,11 @@ def _manifest(found: re.Match[str]) -> Iterator[Value]:
     """Yield every value in a Kubernetes Secret's data, which `kubectl get` prints above the kind."""
     text = found.string
     low, high = max(0, found.start() - _MANIFEST_DISTANCE), found.start() + _MANIFEST_DISTANCE
-    nearby = text[low:high]
-    if "data:" not in nearby and "stringData:" not in nearby:
+    nearby, indent = text[low:high], values.line_before(text, found.start())
+    if indent.strip() or ("data:" not in nearby and "stringData:" not in nearby):
         return
     above = re.split(r"\n---|kind: |```", text[low : found.start()])[-1]
     below = re.split(r"\n---|\n *kind: |```", text[found.start() : high])[0]
-    indent = values.line_before(text, found.start())
-    if indent.strip():
-        return
     heading = re.compile(rf"(?m)^{indent}(?:data|stringData):[ \r]*$")
     for data in heading.finditer(text, found.start() - len(above), found.start() + len(below)):
         position = data.end()
@@ -271,26 +264,10 @@ def _matched(found: re.Match[str]) -> Value:
     return Value(found.start(group), found[group])
 
 
-DETECTORS: dict[str, Callable[[re.Match[str]], Iterator[Value]]] = {
-    "token": _token,
-    "encoded_key": _encoded_key,
-    "password": _password,
-    "opaque": _opaque,
-    "cookies": _cookies,
-    "argument": _argument,
-    "option": _option,
-    "assigned": _assigned,
-    "directive": _directive,
-    "element": _element,
-    "entry": _entry,
-    "call": _call,
-    "login_call": _login_call,
-    "manifest": _manifest,
-    "table": _table,
-    "after_name": prose.after_name,
-    "before_name": prose.before_name,
-    "login_pair": prose.login_pair,
-}
+_BY_PLACE = (_token, _encoded_key, _password, _opaque, _cookies, _argument, _login_call, _manifest)
+_BY_NAME = (_option, _assigned, _directive, _element, _entry, _call, _table)
+_IN_PROSE = (prose.after_name, prose.before_name, prose.login_pair)
+DETECTORS = {detector.__name__.lstrip("_"): detector for detector in (*_BY_PLACE, *_BY_NAME, *_IN_PROSE)}
 
 
 def find_secrets(rule: SecretRule, text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

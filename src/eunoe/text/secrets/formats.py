@@ -20,7 +20,7 @@ _SECTION_DISTANCE = 1500  # characters to look back for an INI file's [section]
 
 
 def read_assignment(found: re.Match[str]) -> tuple[Value, Format]:
-    """Return the value, and its format, after a match that has the groups `name` and `sign`."""
+    """Return the value that follows a match of `name =`, and its format: env, string, config or free."""
     text, name, sign = found.string, found["name"], found["sign"]
     before = values.line_before(text, found.start("name"))
     start = _start_of_value(text, found.end())
@@ -51,7 +51,7 @@ def read_assignment(found: re.Match[str]) -> tuple[Value, Format]:
 
 
 def _start_of_value(text: str, position: int) -> int:
-    """Skip a YAML block's header, a wrapper such as `String::from(`, or a line break before a string."""
+    """Return where a value starts, past a YAML block's header, a wrapper such as `String::from(`, or a line break."""
     pattern = (
         r"(?:[>|][+-]?|(?<=:)(?:\r?\n```\w{0,9})?)\r?\n(?:[ \t]{1,40}+|(?=\S{1,200}\r?\n```))"
         r"(?=\S{1,200}+(?<![:,])\r?(?:\n|$))"

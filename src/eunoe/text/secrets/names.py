@@ -123,11 +123,8 @@ def qualified(name: str, before: str) -> str:
 def may_name_a_resource(name: str) -> bool:
     """Return whether this key may hold the name of a Kubernetes Secret, as `tlsSecret` does."""
     parts = words(name.rpartition(".")[2])
-    if name.isupper():
-        return False
-    if parts in (["secret"], ["secret", "key"]):
-        return True
-    return parts[-1:] == ["secret"] and parts[-2] not in _OWN_SECRETS
+    is_bare = parts in (["secret"], ["secret", "key"])
+    return not name.isupper() and (is_bare or (parts[-1:] == ["secret"] and parts[-2] not in _OWN_SECRETS))
 
 
 def mentions_a_secret(text: str) -> bool:

@@ -27,11 +27,8 @@ def after_name(found: re.Match[str]) -> Iterator[Value]:
     following = text[found.end() : found.end() + 1]
     if following.isalnum() and following.isascii():
         return
-    if unspaced := re.compile(r" ?(?:是|为|為|は|[은는]|[:：](?=\S)(?<=[^\x00-\x7f].)) ?").match(text, found.end()):
-        candidates = [(unspaced.end(), "is")]
-    else:
-        candidates = list(_candidates(text, found.end()))
-    for start, link in candidates:
+    unspaced = re.compile(r" ?(?:是|为|為|は|[은는]|[:：](?=\S)(?<=[^\x00-\x7f].)) ?").match(text, found.end())
+    for start, link in [(unspaced.end(), "is")] if unspaced else _candidates(text, found.end()):
         value = _read(text, start)
         if _is_secret(found, name, value, link):
             yield value
@@ -54,7 +51,7 @@ def login_pair(found: re.Match[str]) -> Iterator[Value]:
 
 
 def _candidates(text: str, position: int) -> Iterator[tuple[int, str]]:
-    """Yield each place where the value may start, with its link: "", "is", "to", "label" or "far" (a later verb)."""
+    """Yield where a secret may start after the word for it, with the link: "", "is", "to", "label" or "far"."""
     words = [(position + word.start(), word[0]) for word in re.finditer(r"\S+", values.line_after(text, position))]
     if words and words[0][0] == position:  # punctuation attached to the name
         attached = words.pop(0)[1].strip("*`\"'")

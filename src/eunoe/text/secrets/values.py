@@ -101,8 +101,7 @@ def quoted(text: str, start: int) -> Value | None:
 
 def bare(text: str, start: int) -> Value:
     """Return the characters up to a space, the end of an enclosing string, or Chinese or Japanese text."""
-    word = re.compile(rf"[^\s\u2e80-\U0010ffff]{{0,{MAX_EXAMINED}}}").match(text, start)
-    value = word[0] if word else ""
+    value = re.split(r"[\s\u2e80-\U0010ffff]", text[start : start + MAX_EXAMINED], maxsplit=1)[0]
     before = line_before(text, start)
     for quote in _QUOTES:
         if quote in value and before.count(quote) % 2:
@@ -143,9 +142,7 @@ def is_location(value: str) -> bool:
 
 def is_expression(value: str) -> bool:
     """Return whether the value is code beyond doubt: a call, a look-up, or a well-known attribute."""
-    if re.fullmatch(rf"(?:{_OBJECTS})(?:\??\.[A-Za-z_]\w*+)+!?[,;]?", value):
-        return True
-    if re.match(_START_OF_CODE, value):
+    if re.fullmatch(rf"(?:{_OBJECTS})(?:\??\.[A-Za-z_]\w*+)+!?[,;]?", value) or re.match(_START_OF_CODE, value):
         return True
     return bool(re.fullmatch(rf"[&*!]?{_CALLEE}!?(?:{_ARGUMENTS})", value)) and not is_opaque(value)
 
