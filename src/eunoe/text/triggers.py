@@ -36,9 +36,9 @@ class Capture(NamedTuple):
     is_order: bool = False  # keeping it is all that was asked
 
 
-def find_in_prompt(prompt: str, own: str = "") -> Capture | None:
-    """Return what a trigger near a prompt's start captures. Later ones are likely pasted. `own` adds phrases."""
-    opening, custom = prompt[:_MAX_OFFSET].lower(), _parse_phrases(own)
+def find_in_prompt(prompt: str, phrases: str = "") -> Capture | None:
+    """Return the text that a trigger near a prompt's start marks for saving, or None. `phrases` adds triggers."""
+    opening, custom = prompt[:_MAX_OFFSET].lower(), _parse_phrases(phrases)
     # Looking for plain words first spares most prompts the compiling of a pattern.
     if (":" in opening or "：" in opening) and (capture := _labelled(prompt, _LABELS, custom)):
         return capture
@@ -62,10 +62,10 @@ def _split(text: str) -> list[str]:
     return [each.strip() for each in re.split(r"(?<=[.!?]) |\n", text) if each.strip()]
 
 
-def find_in_document(text: str, own: str = "") -> list[Capture]:
+def find_in_document(text: str, phrases: str = "") -> list[Capture]:
     """Return what each trigger outside fences and quotations captures. A label covers its paragraph or list."""
     prose = re.sub(r"(?m)^[ \t]*>.*", "", fences.blank(text))
-    found, custom, labels = list[Capture](), _parse_phrases(own), _LABELS | _DOCUMENT_LABELS
+    found, custom, labels = list[Capture](), _parse_phrases(phrases), _LABELS | _DOCUMENT_LABELS
     label = rf"\**(?:{_any_label(labels, custom)})\** ?[:：]"
     marker = r"(?:[-*+•]|\d+[.)]) +(?:\[[ xX]\] +)?"
     heading, breaks = "", rf"(?i)\n(?:\s*\n|(?=[ \t]*+(?:{label}|{marker}|#{{1,6}} )))"
@@ -100,7 +100,7 @@ def _any_label(labels: dict[str, str], custom: list[str]) -> str:
 
 
 def _labelled(text: str, labels: dict[str, str], custom: list[str]) -> Capture | None:
-    """Capture what follows a label: all of it if "remember this:" opens the text, else its paragraph or list."""
+    """Return what follows a label such as "decision:": its paragraph or list, or all if "remember this:" is first."""
     pattern = rf"(?i)(?:^|\n|[.!?,] ){_LEAD_IN}({_any_label(labels, custom)})[ \u00a0\u202f]?[:：]"
     if not (found := re.search(pattern, text[:_MAX_OFFSET])):
         return None
@@ -137,7 +137,7 @@ def _paragraph(after: str) -> str:
 
 
 def _sentences(text: str, custom: list[str], learned: str = "(?!)") -> list[Capture]:
-    """Capture the statements that open with a trigger. "If we decided…" and questions state nothing."""
+    """Return the statements that open with a trigger such as "we decided". Questions and conditions are skipped."""
     own = "|".join(map(re.escape, custom)) or "(?!)"
     pattern, found = rf"(?i){_LEAD_IN}((?:({_DECIDED})|{learned}|{own})(?!\w)(.*))", []
     for sentence in re.split(r"(?<=[.!?])(?<!\.\w\.)(?<! vs\.)\s+|\n", text):
