@@ -59,7 +59,7 @@ def converse(bot, model, process, questions):
         model.will(answer)
         bot.ask(question)
         time.sleep(1)  # as a person would, and as Telegram asks
-    recalled = sum("may bear on" in each.text for each in model.of())
+    recalled = sum("may bear on" in each.text for each in model.requests_by())
     print(f"{MESSAGES} messages, {recalled} with recall; the first took {delays[0]:.0f} ms")
     print(f"delay: median {median(delays):.0f} ms, 90th percentile {quantiles(delays, n=10)[-1]:.0f} ms")
     print(f"processor time in it: median {median(processor):.0f} ms")

@@ -32,11 +32,11 @@ def hints(here, folder, note):
         asked_at = clock.parse(prompt["created_at"])
         load(here, [memory for memory in waiting if saved_at[memory["id"]] < asked_at])
         waiting = [memory for memory in waiting if saved_at[memory["id"]] >= asked_at]
-        told = dispatch.handle(
+        reply = dispatch.handle(
             here.home, Event("prompt", "benchmark", prompt["id"], here.place.folder, text=prompt["text"])
         )
-        shown = {eunoe.get(here, int(id)).source_id for id in re.findall(r"(?m)^#(\d+) ", told.context)}
-        note("hint_bytes", len(told.context.encode()))
+        shown = {eunoe.get(here, int(id)).source_id for id in re.findall(r"(?m)^#(\d+) ", reply.context)}
+        note("hint_bytes", len(reply.context.encode()))
         if not label["relevant"]:
             note("hint_noise", bool(shown), prompt["text"], wanted=False)
             continue

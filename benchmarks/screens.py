@@ -87,8 +87,8 @@ class Terminal:
         return sum(psutil.Process(self.process.pid).cpu_times()[:2])
 
 
-def furnish(here):
-    """A 200 KB memory with two versions, 1,000 waiting pairs, and the most tellings that are kept."""
+def populate(here):
+    """A 200 KB memory with two versions, 1,000 waiting pairs, and the most injections that are kept."""
     stores.load(here, [{"title": "A very long one", "content": LONG * (200_000 // len(LONG)) + "The end."}])
     long = eunoe.recent(here, 1).memories[0].id
     eunoe.edit(here, long, replace=("The end.", "Its end."))
@@ -157,7 +157,7 @@ def main():
         else:
             stores.load(here, stores.short_memories(arguments.memories))
         with eunoe.open(here.place.folder) as again:
-            furnish(again)
+            populate(again)
             print(f"{eunoe.stats(again).memories:,} memories, load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
         measure(here.place.folder)
 

@@ -31,8 +31,7 @@ import psutil
 from eunoe.hooks import entry
 from eunoe.retrieval import vectors
 from eunoe.store.database import Database
-from eunoe.system import disk as files
-from eunoe.system import jobs
+from eunoe.system import disk, jobs
 
 MB, DISK = 1 << 20, 192 << 20
 LATEST = entry.DEADLINE + 0.5  # the deadline starts once the interpreter has
@@ -63,7 +62,13 @@ class Run:
         self.over, self.numbers = threading.Event(), iter(range(1_000_000))
         self.full_until = self.git_killed_at = 0.0
         self.counts, self.refusals, self.broken, self.peaks = Counter(), Counter(), Counter(), defaultdict(int)
-        self.acknowledged, self.refused, self.doomed, self.erased, self.hook_times = set(), set(), set(), set(), []
+        self.acknowledged, self.refused, self.being_erased, self.erased, self.hook_times = (
+            set(),
+            set(),
+            set(),
+            set(),
+            [],
+        )
 
     def rest(self, seconds):
         """For about that long. False once the run is over."""
@@ -80,22 +85,22 @@ class Run:
 
     def finish(self, process, kind, stdin="", *, lives):
         """Its output and errors, or None if it was one of those that are killed within `lives` seconds."""
-        is_doomed = random.random() < (0.05 if kind == "hook" else 0.12) and lives and not self.over.is_set()
+        is_victim = random.random() < (0.05 if kind == "hook" else 0.12) and lives and not self.over.is_set()
         try:
-            return process.communicate(stdin, random.uniform(0.2, 1) * lives if is_doomed else 120)
+            return process.communicate(stdin, random.uniform(0.2, 1) * lives if is_victim else 120)
         except subprocess.TimeoutExpired:
             process.kill()
             process.communicate()
-            (self.counts if is_doomed else self.broken)[f"killed: {kind}" if is_doomed else f"a {kind} hung"] += 1
+            (self.counts if is_victim else self.broken)[f"killed: {kind}" if is_victim else f"a {kind} hung"] += 1
             return None
 
     def command(self, *arguments, home=None, mark=None, lives=0.5, **env):
         began, process = time.monotonic(), self.start(*arguments, "--json", home=home, **env)
         if said := self.finish(process, "command", lives=lives):
-            self.heard(f"eunoe {arguments[0]}", began, not process.returncode, said[1], mark)
+            self.record_outcome(f"eunoe {arguments[0]}", began, not process.returncode, said[1], mark)
         return json.loads(said[0]) if said and not process.returncode else None
 
-    def heard(self, who, began, worked, message, mark=None):
+    def record_outcome(self, who, began, worked, message, mark=None):
         """The only causes of a refusal here are the full disk and a git that was killed."""
         self.counts[who] += 1
         if mark and worked:
@@ -118,7 +123,7 @@ class Run:
         if process.returncode or said[1] or took > LATEST:
             self.broken[f"{event} exited {process.returncode} after {took:.0f} s {said[1][-300:]}"] += 1
         notice = json.loads(said[0] or "{}").get("systemMessage", "")
-        self.heard("hook", began, "not remembering" not in notice, notice)
+        self.record_outcome("hook", began, "not remembering" not in notice, notice)
         return said[0]
 
     def use_tool(self, who, call):
@@ -127,7 +132,9 @@ class Run:
         note = {"path": f"notes/{mark}.md", "text": content, "description": "A note", "reason": "Worth keeping"}
         choices = [("mem_save", {"title": title, "content": content}), ("mem_search", {"query": title[:-11]})]
         tool, arguments = random.choices([*choices, ("mem_file", {"command": "create"} | note)], [10, 9, 1])[0]
-        self.heard(f"{who} {tool}", time.monotonic(), *call(tool, arguments), mark if tool != "mem_search" else None)
+        self.record_outcome(
+            f"{who} {tool}", time.monotonic(), *call(tool, arguments), mark if tool != "mem_search" else None
+        )
 
     def ended(self, server, who):
         with suppress(BrokenPipeError):
@@ -193,7 +200,7 @@ def person(run, home):
                 own[id].append(mark)
                 run.command("edit", id, "--replace", "Seen in", f"{mark}. Seen in", home=home, mark=mark)
             case "erase" if id:
-                run.doomed.update(marks := own.pop(id))
+                run.being_erased.update(marks := own.pop(id))
                 if run.command("delete", id, "--hard", "--yes", home=home, lives=1):
                     run.erased.update(marks)
             case "search":
@@ -226,7 +233,7 @@ def http_client(run):
                 while run.rest(1.5):
                     run.use_tool("http", call)
         elif server.wait() == 1:
-            run.heard("eunoe serve", began, False, server.communicate()[1])
+            run.record_outcome("eunoe serve", began, False, server.communicate()[1])
             continue
         server.terminate()
         run.ended(server, "eunoe serve")
@@ -332,7 +339,7 @@ def examine(run):
         paths = (path for path in home.rglob("*") if path.is_file())
         traces = {mark for path in paths for mark in re.findall(MARK, path.read_text("latin-1"))}
         wrong = {
-            "acknowledged but lost": run.acknowledged - run.doomed - held,
+            "acknowledged but lost": run.acknowledged - run.being_erased - held,
             "not as in the other home": held ^ everywhere[0],
             "refused but stored": run.refused & held,
             "erased but in a file": run.erased & traces,
@@ -383,7 +390,7 @@ def main():
     if not arguments.inside:
         with tempfile.TemporaryDirectory() as folder:
             env = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
-            env |= {"HOME": folder, "TMPDIR": folder, "XDG_CACHE_HOME": os.path.dirname(files.cache_folder())}
+            env |= {"HOME": folder, "TMPDIR": folder, "XDG_CACHE_HOME": os.path.dirname(disk.cache_folder())}
             again = ["unshare", "--map-root-user", "--mount", sys.executable, *sys.argv, "--inside", folder]
             sys.exit(subprocess.run(again, env=env).returncode)
     ctypes.CDLL(None).prctl(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER

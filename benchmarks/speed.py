@@ -56,15 +56,15 @@ class Features:
     def text(self):
         return f"{self.unique()}. {next(self._texts)[:WRITTEN]}"
 
-    def settle(self, _=None):
+    def wait_for_vectors(self, _=None):
         """Until the worker has embedded what was written, which it would otherwise do during the next call."""
         with contextlib.closing(storage.connect(self.here.home)) as turns:
             while self.timer.worker() and (index.count_unembedded(self.here.db) or index.count_unembedded(turns)):
                 time.sleep(0.05)
 
     def writing(self, name, call, expected=""):
-        self.row(name, call, expected, before=self.settle, rounds=WRITES)
-        self.settle()
+        self.row(name, call, expected, before=self.wait_for_vectors, rounds=WRITES)
+        self.wait_for_vectors()
 
     def hooks(self, group, env=None):
         def row(name, event, fields, expected="", **options):
@@ -91,7 +91,7 @@ class Features:
         transcript, records = self.timer.shop.live / f"{group}.jsonl", history.records(self.here.place.root)
 
         def talk(_):
-            self.settle()
+            self.wait_for_vectors()
             with transcript.open("a", encoding="utf-8") as file:
                 for record in map(json.loads, itertools.islice(records, 6)):
                     print(json.dumps(record | {"sessionId": group, "uuid": self.unique()}), file=file)
@@ -151,7 +151,7 @@ class Features:
         if not n:
             self.eunoe("sync")  # what the rows before have left
         eunoe.save(self.here, self.unique(), "To be sent.")
-        self.settle()
+        self.wait_for_vectors()
 
     def tools(self, group, server):
         def row(name, tool, expected, **arguments):
@@ -185,7 +185,7 @@ def measure(shop, folder, wanted):
             timer.row("Worker: start, and a search", lambda n: timer.eunoe("search", "Zanzibar"), "slow", rounds=1)
             timer.eunoe("search", "Zanzibar")  # in case that row was not asked for
             features.hooks("Hook")
-            features.settle()
+            features.wait_for_vectors()
         features.terminal()
         with timing.mcp(shop.folder) as server:
             features.tools("MCP", server)

@@ -30,7 +30,7 @@ total = round_total(sum(amounts))
 ```"""
 
 
-def furnish(here):
+def populate(here):
     memories = [json.loads(line) for line in SAMPLE.read_text(encoding="utf-8").splitlines()]
     dated = [
         each | {"created_at": clock.iso(clock.now() - (n + 1) * 17 * clock.HOUR)} for n, each in enumerate(memories)
@@ -64,7 +64,7 @@ def main():
         (shop / "billing").mkdir()
         (shop / "billing" / "money.py").write_text(MONEY)
         with eunoe.open(shop, home=Path(scratch, "home")) as here:
-            furnish(here)
+            populate(here)
             svg = pinned_to_cells(asyncio.run(photograph(here)))
     subprocess.run(["rsvg-convert", "--width", "900", "--output", FOLDER / "tui.png"], input=svg.encode(), check=True)
 

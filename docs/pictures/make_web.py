@@ -26,7 +26,7 @@ from stores import rows, throwaway  # noqa: E402
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
-def furnish(here):
+def populate(here):
     """A month of work on a shop: the sample's memories, sessions that were told of them, and an edit to the code."""
     memories, draw, now = rows(BENCHMARKS / "sample" / "memories.jsonl"), random.Random(4), clock.now()
     memories = [each for each in memories[1:] if each["title"].isascii()] + memories[:1]
@@ -55,7 +55,7 @@ def furnish(here):
 
 def main():
     with throwaway(words_only=True) as here, sync_playwright() as playwright:
-        furnish(here)
+        populate(here)
         with serving(here.place.folder) as server:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
             page = browser.new_page(viewport={"width": 1280, "height": 860})

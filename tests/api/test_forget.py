@@ -199,7 +199,7 @@ def test_a_memory_of_a_word_or_two_is_erased_from_the_history_of_its_own_session
 def test_erasing_reaches_history_that_was_set_aside_before_the_memory_was_saved(eunoe, command):
     line = "The Zanzibar acquisition closes quietly in March"
     said(eunoe, {"session": "s", "text": line, "created_at": "2026-03-02"})
-    db_damage.ruin_root(eunoe.home / "history.db", "passage_terms_data")
+    db_damage.corrupt_root(eunoe.home / "history.db", "passage_terms_data")
     eunoe("doctor", "--repair")
     (aside,) = eunoe.home.glob("damaged/*.db")
     aside = aside.rename(aside.with_name("history-20260303T000000Z-damaged.db"))

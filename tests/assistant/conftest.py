@@ -3,7 +3,7 @@
 from contextlib import ExitStack, closing
 
 import pytest
-from fake_services import BotApi, Model, Threaded, variables
+from fake_services import BotApi, Model, ThreadedAssistant, variables
 from support import eventually
 
 from eunoe.assistant import state
@@ -22,7 +22,7 @@ class Rig:
             self._patch.setenv(f"EUNOE_ASSISTANT_{name.upper()}", str(value))
         self._patch.setattr(telegram, "_PACE", 0)
         self._patch.setattr(providers, "_WAITS", (0, 0))
-        self.running = Threaded(self.eunoe.home)
+        self.running = ThreadedAssistant(self.eunoe.home)
         self._stack.callback(self.running.stop)
         return self.bot, self.model
 
@@ -39,8 +39,8 @@ class Rig:
         with closing(state.connect(str(home or self.eunoe.home))) as db:
             return db.run(statement, *values)
 
-    def settle(self):
-        """Until every user's turns are in history, and every reply is sent."""
+    def wait_until_idle(self):
+        """Wait until every user's turns are in history, and every reply is sent."""
         busy = """SELECT 1 FROM mail WHERE wakes UNION SELECT 1 FROM steps WHERE actor LIKE 'cortex%'
                   UNION SELECT 1 FROM outbox WHERE NOT is_notice"""
         homes = [self.eunoe.home, *self.eunoe.home.glob("assistant/users/*")]
@@ -52,7 +52,7 @@ class Rig:
         self.model.will(*answers)
         self.bot.says(text, **more)
         eventually(lambda: len(self.bot.texts) > sent)
-        self.settle()
+        self.wait_until_idle()
         return self.bot.texts[sent:]
 
 

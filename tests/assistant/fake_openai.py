@@ -35,7 +35,7 @@ class OpenAI(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.scope = "openid offline_access chatgpt.tokens.use.direct"
-        self.answers, self.heard, self.grants, self.revoked = [], [], [], []
+        self.answers, self.requests, self.grants, self.revoked = [], [], [], []
         self.issued, self.access, self.refresh = 0, None, None
         self.renewing, self.may_renew = threading.Event(), threading.Event()
         self.may_renew.set()
@@ -72,7 +72,7 @@ class OpenAI(ThreadingHTTPServer):
         """A scripted answer is a text, a status with a code, or a code alone for a failure in mid-stream."""
         if bearer != f"Bearer {self.access}":
             return 401, {"error": {"message": "Expired", "code": "token_expired"}}
-        self.heard.append(body)
+        self.requests.append(body)
         answer = self.answers.pop(0) if self.answers else "Hello."
         if isinstance(answer, tuple) and answer[0] != 200:
             return answer[0], {"error": {"message": "No", "code": answer[1]}}

@@ -1,4 +1,4 @@
-"""Stand-ins on loopback for Telegram's Bot API and for a model's provider, and an assistant between them."""
+"""Fakes on loopback for Telegram's Bot API and for a model's provider, and an assistant that runs between them."""
 
 import asyncio
 import json
@@ -43,7 +43,7 @@ class Handler(loopback.Handler):
 
 
 class BotApi(Server):
-    """Like Telegram, it keeps an update until a higher offset confirms it, and refuses a text that is too long."""
+    """A fake Bot API. It keeps an update until a higher offset confirms it, and refuses a text that is too long."""
 
     def __init__(self):
         super().__init__()
@@ -58,7 +58,7 @@ class BotApi(Server):
         return self.push(message=self.message(text, **more))
 
     def says_at_once(self, *texts):
-        """In one answer to a poll, however slow the machine."""
+        """Deliver several messages in one answer to a poll, however slow the machine."""
         self.updates += [{"update_id": next(self._numbers), "message": self.message(text)} for text in texts]
 
     def push(self, **content):
@@ -73,7 +73,7 @@ class BotApi(Server):
         return [each["text"] for each in self.sent()]
 
     def reply(self):
-        """The next message that has not been looked at."""
+        """Wait for the bot's next unread message, and return its text."""
         self._read += 1
         return eventually(lambda: self.texts[self._read - 1 :])[0]
 
@@ -134,8 +134,8 @@ TOO_LONG = Refusal(400, "prompt is too long: 210000 tokens > 200000 maximum")
 NO_CREDIT = Refusal(400, "Your credit balance is too low to access the Anthropic API.")
 
 
-class Held:
-    """An answer that does not come until it is let go."""
+class BlockedAnswer:
+    """A model's answer that does not come until `release` is set."""
 
     def __init__(self, answer="Too late."):
         self.answer, self.reached, self.release = answer, threading.Event(), threading.Event()
@@ -149,7 +149,7 @@ class Held:
         assert self.reached.wait(60)
 
 
-class Heard(NamedTuple):
+class ModelRequest(NamedTuple):
     actor: str
     body: dict
 
@@ -172,24 +172,24 @@ class Model(Server):
 
     def __init__(self):
         super().__init__()
-        self.scripts, self.heard, self.faults, self._ids = defaultdict(list), [], [], count(1)
+        self.scripts, self.requests, self.faults, self._ids = defaultdict(list), [], [], count(1)
 
     def will(self, *answers, actor="cortex"):
-        """Each is a text, a `Call` or a list of them, a `Refusal`, or a function that gives one."""
+        """Script answers. Each is a text, a `Call` or a list of them, a `Refusal`, or a function that gives one."""
         self.scripts[actor] += answers
 
-    def of(self, actor="cortex"):
-        return [each for each in self.heard if each.actor == actor]
+    def requests_by(self, actor="cortex"):
+        return [each for each in self.requests if each.actor == actor]
 
     @property
     def last(self):
-        return self.of()[-1]
+        return self.requests_by()[-1]
 
     def answer(self, path, headers, raw):
         body = json.loads(raw)
         opening = json.dumps(body["system"])[:120]
         actor = next((name for words, name in _ACTORS.items() if words in opening), "compaction")
-        self.heard.append(Heard(actor, body))
+        self.requests.append(ModelRequest(actor, body))
         answer = _fault(body) or (self.scripts[actor].pop(0) if self.scripts[actor] else Refusal(400, "Unscripted"))
         answer = answer() if callable(answer) else answer
         if isinstance(answer, Refusal):
@@ -249,8 +249,8 @@ class Process(subprocess.Popen):
         super().__exit__(*_)
 
 
-class Threaded:
-    """The same in this process, which spares a test the seconds that importing takes."""
+class ThreadedAssistant:
+    """The assistant on a thread of this process, which spares a test the seconds that importing takes."""
 
     def __init__(self, home):
         from eunoe.assistant import config

@@ -8,7 +8,7 @@ import urllib.error
 import urllib.request
 
 import pytest
-from fake_services import Call, Held
+from fake_services import BlockedAnswer, Call
 from playwright.sync_api import expect, sync_playwright
 from support import eventually
 
@@ -40,7 +40,7 @@ def test_the_console_is_behind_the_token_and_follows_the_assistant(rig, served):
     bot, model = rig.start()
     work = [Call("spawn_actor", task="Compare flights to Kyoto"), Call("agenda_add", text="Dentist", in_minutes=90)]
     model.will(work, "I am comparing them, and will remind you.", "It is <script>alert(1)</script> 6380.")
-    model.will(Held(), actor="subagent")
+    model.will(BlockedAnswer(), actor="subagent")
     bot.ask("Find me a flight, and remind me of the dentist")
     with pytest.raises(urllib.error.HTTPError, match="401"):
         urllib.request.urlopen(f"{served}/assistant")

@@ -132,7 +132,7 @@ def test_the_user_confirms_the_exact_text_and_nobody_else_can(rig):
     command = re.search(r"/confirm_\w+", question)[0]
 
     assert rig.exchange(command, user=PARTNER)[0].startswith("No change waits")
-    assert command not in json.dumps([each.body for each in model.heard])
+    assert command not in json.dumps([each.body for each in model.requests])
     rig.exchange(command, "Hm.", forward_origin={"type": "hidden_user"})
     rig.exchange("yes", command)
     assert rig.eunoe.json("stats")["memories"] == 0

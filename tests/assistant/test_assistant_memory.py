@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from fake_services import PARTNER, TOO_LONG, Call, Held
+from fake_services import PARTNER, TOO_LONG, BlockedAnswer, Call
 from support import eventually
 
 from eunoe.errors import NotFound
@@ -18,7 +18,7 @@ def test_a_block_is_announced_with_its_undo_and_is_hidden_from_coding_sessions(r
     announcement = bot.ask("I have a tortoise")
     assert bot.reply() == "Noted."
     assert announcement.startswith("I changed my human block: added Has a tortoise called Ada.")
-    assert model.heard[0].body["system"] == model.heard[1].body["system"]  # not within the turn
+    assert model.requests[0].body["system"] == model.requests[1].body["system"]  # not within the turn
 
     path = eunoe.home / "files/agents/assistant/system/identity.md"
     path.write_text(path.read_text() + "I speak like a sailor.\n")
@@ -115,8 +115,8 @@ def test_a_hard_delete_reaches_work_in_progress(rig):
     id = rig.eunoe.save("Vault", line)
     bot, model = rig.start()
     calls = [Call("agenda_add", text=line, in_minutes=60), Call("spawn_actor", task=f"Check:\n{line}")]
-    model.will(line, calls, held := Held(), "Where was I?")
-    model.will(digging := Held(), Held(), actor="subagent")
+    model.will(line, calls, held := BlockedAnswer(), "Where was I?")
+    model.will(digging := BlockedAnswer(), BlockedAnswer(), actor="subagent")
     bot.ask("Say it")
     bot.says(f"Remind me that {line}")
     held.wait()
@@ -134,7 +134,7 @@ def test_forgotten_turns_leave_the_prompt_and_take_the_summary_with_them(rig):
     model.will("The user grows quinces.", actor="compaction")
     bot.ask("I have an orchard")
     bot.ask("And a vineyard")
-    rig.settle()
+    rig.wait_until_idle()
     assert rig.eunoe.files_holding("quinces")
     rig.eunoe("history", "forget", "--session", "assistant", "--all-projects", "--apply")
     assert not any(map(rig.eunoe.files_holding, ("quinces", "orchard", "vineyard")))

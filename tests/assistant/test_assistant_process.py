@@ -4,7 +4,7 @@ import json
 import os
 import time
 
-from fake_services import KEY, OWNER, STRANGER, TOKEN, TOO_LONG, Call, Held, Process
+from fake_services import KEY, OWNER, STRANGER, TOKEN, TOO_LONG, BlockedAnswer, Call, Process
 from support import eventually
 
 
@@ -21,14 +21,16 @@ def test_a_day_on_telegram(rig):
         # It recalls what a coding agent saved, in one call of the model.
         model.will("It is **6380**.")
         assert bot.ask("Which port does the staging database listen on?") == "It is 6380."
-        assert len(model.heard) == 1
+        assert len(model.requests) == 1
         assert "#1 [discovery, just now, shop]" in model.last.text
         assert json.loads(bot.sent()[0]["entities"]) == [{"type": "bold", "offset": 6, "length": 4}]
         assert eventually(lambda: bot.sent("sendChatAction"))
 
         # A delegated task, whose result meets a 429.
         model.will(
-            work := Held(Call("write_file", path="plan.md", text="Kyoto")), "The plan is in plan.md.", actor="subagent"
+            work := BlockedAnswer(Call("write_file", path="plan.md", text="Kyoto")),
+            "The plan is in plan.md.",
+            actor="subagent",
         )
         model.will(Call("spawn_actor", task="Plan the trip"), "I am on it.", "Your plan is ready.")
         assert bot.ask("Plan my trip") == "I am on it."
@@ -40,7 +42,7 @@ def test_a_day_on_telegram(rig):
         assert (rig.workspace / "plan.md").read_text() == "Kyoto"
 
         # Follow-ups interrupt, and are answered together.
-        model.will(slow := Held(), "Sushi for three at eight.")
+        model.will(slow := BlockedAnswer(), "Sushi for three at eight.")
         bot.says("Book a table")
         slow.wait()
         bot.says_at_once("for three", "at eight")
@@ -65,7 +67,7 @@ def test_a_day_on_telegram(rig):
     assert len(bot.texts) == 5
     assert {each["chat_id"] for each in bot.sent()} == {str(OWNER)}
     for secret in (TOKEN.partition(":")[2], KEY):
-        assert secret not in log + json.dumps(model.heard)
+        assert secret not in log + json.dumps(model.requests)
         assert not eunoe.files_holding(secret)
     assert "Traceback" not in log
 
@@ -77,9 +79,9 @@ def test_a_kill_in_mid_turn_loses_no_message_and_repeats_no_effect(rig):
     pay = Call("edit_file", path="ledger", old="END", new="paid END")
     with Process() as process:
         ledger.write_text("END")
-        model.will(Call("read_file", path="ledger"), research := Held(), actor="subagent")
+        model.will(Call("read_file", path="ledger"), research := BlockedAnswer(), actor="subagent")
         remind = Call("agenda_add", text="Water the plants", in_minutes=60)
-        model.will([remind, Call("spawn_actor", task="Compare the flights"), pay], last := Held())
+        model.will([remind, Call("spawn_actor", task="Compare the flights"), pay], last := BlockedAnswer())
         update = bot.says("Pay the bill, compare flights and remind me of the plants")
         last.wait()
         research.wait()
@@ -92,18 +94,18 @@ def test_a_kill_in_mid_turn_loses_no_message_and_repeats_no_effect(rig):
     rig.sql("UPDATE agenda SET due_at = ?", time.time() + 1)
     bot.updates.append(update)  # as if its confirmation had been lost too
     model.will(pay, "The bill is paid.", "The 9:40 is best.")
-    model.will(research := Held("Take the 9:40."), actor="subagent")
+    model.will(research := BlockedAnswer("Take the 9:40."), actor="subagent")
     with Process() as process:
         eventually(lambda: "The bill is paid." in bot.texts)
         assert "not run again" in model.last.results[-1]
         assert model.last.text.count("Pay the bill") == 1
         research.release.set()
         eventually(lambda: len(bot.texts) == 4)
-        rig.settle()
+        rig.wait_until_idle()
         process.terminate()
         assert process.wait() == 0
     assert ledger.read_text() == "paid END"
-    assert len(model.of("subagent")[-1].results) == 1  # it went on from where it was
+    assert len(model.requests_by("subagent")[-1].results) == 1  # it went on from where it was
     restarted = "I stopped without warning, and have started again. Unfinished work goes on."
     assert sorted(bot.texts) == [restarted, "Reminder: Water the plants", "The 9:40 is best.", "The bill is paid."]
     assert not rig.sql("SELECT 1 FROM agenda UNION ALL SELECT 1 FROM steps")

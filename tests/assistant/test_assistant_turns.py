@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from fake_services import KEY, NO_CREDIT, TOKEN, TOO_LONG, Call, Held, Refusal
+from fake_services import KEY, NO_CREDIT, TOKEN, TOO_LONG, BlockedAnswer, Call, Refusal
 from support import eventually
 
 from eunoe.assistant.actors import cortex
@@ -31,7 +31,7 @@ def test_the_cached_prefix_stays_the_same_and_recall_is_never_kept(rig):
     ):
         bot.ask(text)
         rig.skip(90)
-    first, second, third, round_two, round_three, fourth = model.heard
+    first, second, third, round_two, round_three, fourth = model.requests
     for earlier, later in [
         (first, second),
         (second, third),
@@ -47,7 +47,7 @@ def test_the_cached_prefix_stays_the_same_and_recall_is_never_kept(rig):
     assert "bastion" in second.body["messages"][-1]["content"][0]["text"]
     assert "JST] Which port" in second.blocks[-1]["text"]
     assert "bastion" not in json.dumps(fourth.body)
-    rig.settle()
+    rig.wait_until_idle()
     assert {name.partition("-")[0] for name in rig.eunoe.files_holding("bastion")} == {"eunoe.db"}
     assert "75% from the cache" in bot.ask("/status")
 
@@ -55,7 +55,7 @@ def test_the_cached_prefix_stays_the_same_and_recall_is_never_kept(rig):
 def test_a_reply_does_not_wait_for_compaction_and_the_summary_is_short(rig):
     bot, model = rig.start(context_tokens=8000)
     model.will("Noted.", "Noted again.", "Quick.", "With the summary.")
-    model.will(summary := Held("\n".join(f"line {n}" for n in range(50))), summary, actor="compaction")
+    model.will(summary := BlockedAnswer("\n".join(f"line {n}" for n in range(50))), summary, actor="compaction")
     bot.ask("alpha " * 620)
     bot.ask("beta " * 620)
     summary.wait()
@@ -75,7 +75,7 @@ def test_overflow_drops_recall_first_then_old_turns_then_cuts_results_and_gives_
     model.will(Refusal(400, "No summary today"), actor="compaction")
     bot.ask("My first words")
     assert "does not fit the context" in bot.ask("Which port does the staging database listen on?")
-    tries = model.of()[2:]
+    tries = model.requests_by()[2:]
     assert len(tries) == 4
     assert ["bastion" in each.text for each in tries] == [True, False, False, False]
     assert "My first words" in tries[0].text
@@ -88,7 +88,7 @@ def test_a_failure_is_told_and_the_message_is_kept(rig):
     model.will(NO_CREDIT, Refusal(403, f"Not for {KEY}"), Refusal(429, "Slow"), Refusal(503, "Down"), "Paris.")
     assert "out of credit" in bot.ask("What is the capital of France?")
     assert KEY not in bot.ask("Again")
-    assert len(model.heard) == 2
+    assert len(model.requests) == 2
     assert bot.ask("Once more") == "Paris."
     assert "capital of France" in model.last.text
 
@@ -145,14 +145,14 @@ def test_a_turn_that_goes_nowhere_ends_with_a_checkpoint(rig, calls, reason):
 
 def test_stop_ends_the_turn_and_every_subagent_and_calls_no_model(rig):
     bot, model = rig.start()
-    model.will(Call("spawn_actor", task="Dig"), thinking := Held(), "Yes.")
-    model.will(digging := Held(), actor="subagent")
+    model.will(Call("spawn_actor", task="Dig"), thinking := BlockedAnswer(), "Yes.")
+    model.will(digging := BlockedAnswer(), actor="subagent")
     bot.says("Go")
     thinking.wait()
     digging.wait()
     assert "subagent-1 [running] Dig" in bot.ask("/status")
     assert bot.ask("/STOP@eunoe_bot") == "Stopped."
-    rig.settle()
+    rig.wait_until_idle()
     assert bot.ask("/stop") == "Nothing is running."
     assert bot.ask("Did you stop?") == "Yes."
     assert [model.last.text.count(words) for words in ("spawn_actor", "stopped this turn", "killed")] == [1, 1, 1]
@@ -177,14 +177,15 @@ def test_secrets_reach_neither_the_model_nor_the_disk(rig):
     bot, model = rig.start()
     (rig.workspace / "notes").write_text(f"{TOKEN} {KEY}")
     model.will(
-        [Call("read_file", path="notes"), Call("write_file", path="new", text=made)], held := Held(f"Use {made}")
+        [Call("read_file", path="notes"), Call("write_file", path="new", text=made)],
+        held := BlockedAnswer(f"Use {made}"),
     )
     bot.says(f"Mine is {pasted}")
     held.wait()
     assert rig.eunoe.files_holding(made) == ["new"]
     held.release.set()
     assert bot.reply() == f"Use {made}"
-    rig.settle()
+    rig.wait_until_idle()
     assert rig.eunoe.files_holding(made) == ["new"]
     assert not rig.eunoe.files_holding(pasted)
     assert not any(secret in model.last.text for secret in (pasted, KEY, TOKEN[5:]))
@@ -198,7 +199,7 @@ def test_history_days_also_ends_the_summary(rig, monkeypatch):
     model.will("They like quinces.", actor="compaction")
     bot.ask("I like quinces")
     bot.ask("And pears")
-    rig.settle()
+    rig.wait_until_idle()
     rig.skip(3 * clock.DAY)
     bot.ask("What do I like?")
     assert "quinces" not in model.last.text
@@ -216,7 +217,7 @@ def test_the_conversation_goes_on_when_history_has_begun_anew(rig):
 
 def test_stop_calls_off_what_came_before_it_and_not_what_comes_after(rig):
     bot, model = rig.start()
-    model.will(thinking := Held(), "Tea it is.")
+    model.will(thinking := BlockedAnswer(), "Tea it is.")
     bot.says("Order coffee")
     thinking.wait()
     bot.says_at_once("and cake", "/stop", "Order tea")

@@ -47,13 +47,13 @@ def leave_traces(rig, word, user):
 
 def seen_by(rig, user):
     """Returns all that the models and the user are shown when that user has the assistant look everywhere."""
-    asked = len(rig.model.heard)
+    asked = len(rig.model.requests)
     rig.model.will(LOOKING[:2], "ok", actor="dmn")
     rig.model.will("[]", actor="amygdala")
     told = rig.exchange("What note of a user do you have?", LOOKING, "Looked.", user=user)
     told += rig.exchange("/status", user=user) + rig.exchange("/heartbeat", user=user)
     assert rig.bot.sent()[-1]["chat_id"] == str(user)
-    return json.dumps([told, [each.body for each in rig.model.heard[asked:]]])
+    return json.dumps([told, [each.body for each in rig.model.requests[asked:]]])
 
 
 def guest(eunoe):

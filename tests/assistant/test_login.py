@@ -114,7 +114,7 @@ def test_a_plan_that_was_declined_is_not_used_and_is_asked_for_again(openai):
     with pytest.raises(Unavailable, match="not allowed to use"):
         completion.ask(PLAN, QUESTION)
     paste(openai)
-    assert (openai.asked["prompt"], openai.heard) == ("consent", [])
+    assert (openai.asked["prompt"], openai.requests) == ("consent", [])
 
 
 def test_signing_out_revokes_and_keeps_only_the_registration(openai, user_home):
@@ -141,7 +141,7 @@ def test_signing_out_stops_a_model_that_is_in_use(openai):
     keep(openai)
     with pytest.raises(Unavailable, match="not signed in"), providers.translate_errors(PLAN):
         asyncio.run(talk())
-    assert len(openai.heard) == 1
+    assert len(openai.requests) == 1
 
 
 def test_several_users_of_one_sign_in_spend_its_refresh_token_once(openai, monkeypatch):
@@ -190,7 +190,7 @@ def test_a_passing_failure_is_tried_again_even_in_mid_stream(openai, failure):
     keep(openai)
     openai.answers += [failure, failure]
     assert completion.ask(PLAN, QUESTION).text == "Hello."
-    assert [(each["stream"], each["store"]) for each in openai.heard] == [(True, False)] * 3
+    assert [(each["stream"], each["store"]) for each in openai.requests] == [(True, False)] * 3
 
 
 def test_a_stream_that_the_caller_reads_is_tried_again_until_it_opens(openai):
@@ -200,7 +200,7 @@ def test_a_stream_that_the_caller_reads_is_tried_again_until_it_opens(openai):
 
     keep(openai)
     openai.answers += [(429, "rate_limit_exceeded"), (500, "x")]
-    assert (asyncio.run(streamed()), len(openai.heard)) == ("Hello.", 3)
+    assert (asyncio.run(streamed()), len(openai.requests)) == ("Hello.", 3)
 
 
 @pytest.mark.parametrize("status", [429, 200])
@@ -209,7 +209,7 @@ def test_a_plan_at_its_limit_is_told_and_not_tried_again(openai, status):
     openai.answers.append((status, "subscription_sharing_usage_limit_exceeded"))
     with pytest.raises(OutOfCredit, match="at its limit"):
         completion.ask(PLAN, QUESTION)
-    assert len(openai.heard) == 1
+    assert len(openai.requests) == 1
 
 
 def test_the_plan_is_never_sent_to_an_address_in_the_settings(openai, monkeypatch):
@@ -228,7 +228,7 @@ def test_reflection_can_use_the_plan(openai, eunoe, monkeypatch):
     eunoe.hook("Stop", last_assistant_message="Understood, pnpm from now on.")
     openai.answers.append(json.dumps({"edits": [{"op": "new", "quote": rule, "title": "Use pnpm", "content": rule}]}))
     assert "Use pnpm" in CliRunner().invoke(program, ["reflect"], catch_exceptions=False).output
-    assert rule in str(openai.heard)
+    assert rule in str(openai.requests)
 
 
 def test_claude_is_by_key():

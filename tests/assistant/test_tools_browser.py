@@ -103,7 +103,7 @@ def test_a_page_cannot_reach_a_private_address_in_any_way(toolbox, site):
             const tries = {urls}.flatMap(url => [fetch(url), socket(url), worker(url)])
             Promise.allSettled([...tries, socket("{site.at("/socket")}")]).then(() => fetch("/tried"))</script>"""
         shown = toolbox("browser_open", site.at())
-        toolbox.until(lambda: {"/tried", "/socket"} <= {each.path for each in site.heard})
+        toolbox.until(lambda: {"/tried", "/socket"} <= {each.path for each in site.requests})
         assert "[Not loaded: " in shown
         for said in (
             act(toolbox, shown, "click", "Go"),

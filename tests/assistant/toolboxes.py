@@ -83,11 +83,11 @@ def opened(folder, **settings):
 
 
 class Site(loopback.Server):
-    """`pages` holds HTML, or a status with headers and bytes, by path."""
+    """A web site on loopback. `pages` holds HTML, or a status with headers and bytes, by path."""
 
     def __init__(self):
         super().__init__(Handler)
-        self.pages, self.heard, self.connections = {}, [], 0
+        self.pages, self.requests, self.connections = {}, [], 0
 
     def at(self, path="/", host=HOME):
         return f"http://{host}:{self.server_port}{path}"
@@ -103,7 +103,7 @@ class Site(loopback.Server):
 class Handler(loopback.Handler):
     def do_GET(self):
         self.body = self.received()
-        self.server.heard.append(self)
+        self.server.requests.append(self)
         page = self.server.pages.get(self.path.partition("?")[0], (404, {}, b"None"))
         status, headers, body = (200, {}, page.encode()) if isinstance(page, str) else page
         self.reply(status, {"Content-Type": "text/html; charset=utf-8"} | headers, body)

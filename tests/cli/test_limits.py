@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import resource_limits
-from resource_limits import NO_FILES, sparse
+from resource_limits import SPECIAL_FILES, sparse
 
 import eunoe as api
 
@@ -29,7 +29,7 @@ def one_long_memory(path):
     Path(path).write_text(json.dumps({"title": "Short"}) + "\n" + json.dumps({"content": "word " * 2_000_001}))
 
 
-PIPE, ENDLESS, HUGE = (made("given.md", make) for make in NO_FILES.values())
+PIPE, ENDLESS, HUGE = (made("given.md", make) for make in SPECIAL_FILES.values())
 PAST_A_LIMIT = {
     "content on standard input": (["save", "Title", "-"], "100,000"),
     "an edit on standard input": (["edit", "1", "--content", "-"], "100,000"),
@@ -83,21 +83,21 @@ def test_past_a_limit_the_refusal_is_cheap_and_nothing_changes(eunoe, here, case
     assert state() == before
 
 
-@pytest.mark.parametrize("kind", NO_FILES)
+@pytest.mark.parametrize("kind", SPECIAL_FILES)
 def test_settings_that_are_no_file_cost_only_the_settings(eunoe, kind):
     eunoe.home.mkdir()
-    NO_FILES[kind](eunoe.home / "settings.toml")
+    SPECIAL_FILES[kind](eunoe.home / "settings.toml")
     done = resource_limits.run("eunoe", "save", "Title", "Text")
     assert (done.returncode, "settings.toml is not" in done.stderr) == (0, True), done
     assert "settings.toml is not" in resource_limits.run("eunoe", "config", "set", "hints", "off").stderr
 
 
-@pytest.mark.parametrize("kind", NO_FILES)
+@pytest.mark.parametrize("kind", SPECIAL_FILES)
 def test_source_and_memory_files_that_are_no_files_are_passed_over(eunoe, shop, kind):
     (shop / "cart.py").write_text("def total():\n    return 0\n")
     (eunoe.home / "files/system").mkdir(parents=True)
     for path in (shop / "odd.py", eunoe.home / "files/system/odd.md"):
-        NO_FILES[kind](path)
+        SPECIAL_FILES[kind](path)
     assert "cart.py" in resource_limits.run("eunoe", "code", "search", "total").stdout
     assert resource_limits.run("eunoe", "save", "Totals", "`total()` in odd.py and cart.py").returncode == 0
     assert "system/odd.md" in resource_limits.run("eunoe", "context").stdout

@@ -1,4 +1,4 @@
-"""Source trees to ask about."""
+"""Querying the code index of a folder."""
 
 from eunoe.code import status
 from eunoe.code.codebase import Codebase

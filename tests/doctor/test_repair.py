@@ -40,23 +40,23 @@ def store(eunoe):
 # Each of these leaves every row somewhere in the file.
 MENDABLE = {
     "header": lambda path: db_damage.overwrite(path, 0, 100),
-    "first page": lambda path: db_damage.ruin_page(path, 1),
-    "root of versions": lambda path: db_damage.ruin_root(path, "versions"),
-    "root of memories": lambda path: db_damage.ruin_root(path, "memories"),
-    "an index of memories": lambda path: db_damage.ruin_root(path, "memories_by_time"),
-    "pages of the search index": lambda path: db_damage.ruin_root(path, "passage_terms_data"),
-    "projects": lambda path: db_damage.ruin_root(path, "projects"),
-    "change log": lambda path: db_damage.ruin_root(path, "changes"),
+    "first page": lambda path: db_damage.corrupt_page(path, 1),
+    "root of versions": lambda path: db_damage.corrupt_root(path, "versions"),
+    "root of memories": lambda path: db_damage.corrupt_root(path, "memories"),
+    "an index of memories": lambda path: db_damage.corrupt_root(path, "memories_by_time"),
+    "pages of the search index": lambda path: db_damage.corrupt_root(path, "passage_terms_data"),
+    "projects": lambda path: db_damage.corrupt_root(path, "projects"),
+    "change log": lambda path: db_damage.corrupt_root(path, "changes"),
     "memories dropped": lambda path: db_damage.sql(path, "DROP TABLE memories"),
     "sessions dropped": lambda path: db_damage.sql(path, "DROP TABLE sessions"),
     "old text altered": lambda path: db_damage.sql(path, "UPDATE versions SET content = 'x' WHERE memory_id = 7"),
 }
 
 
-@pytest.mark.parametrize("ruin", MENDABLE)
-def test_a_ruined_store_comes_back_with_what_was_saved_since_the_backup(eunoe, store, ruin):
+@pytest.mark.parametrize("damage", MENDABLE)
+def test_a_corrupt_store_comes_back_with_what_was_saved_since_the_backup(eunoe, store, damage):
     before = db_damage.texts(store)
-    MENDABLE[ruin](store)
+    MENDABLE[damage](store)
     damaged = store.read_bytes()
     found = finding(eunoe, "store")
     assert (found["severity"], found["fix"]) == ("error", "Run `eunoe doctor --repair`.")
@@ -76,10 +76,10 @@ LOSSES = {
 }
 
 
-@pytest.mark.parametrize("ruin", LOSSES)
-def test_a_lost_store_is_never_taken_for_a_new_one(eunoe, store, ruin):
+@pytest.mark.parametrize("damage", LOSSES)
+def test_a_lost_store_is_never_taken_for_a_new_one(eunoe, store, damage):
     device = eunoe.sql("SELECT value FROM meta WHERE name = 'device'")
-    LOSSES[ruin](store)
+    LOSSES[damage](store)
     assert "doctor --repair" in eunoe.refused("save", "Title", "Text")
     assert "doctor --repair" in notice(eunoe, "s")
     eunoe.hook("UserPromptSubmit", prompt="remember this: wombats dig burrows")
@@ -115,7 +115,7 @@ def test_repair_names_the_memories_that_it_could_not_bring_back(eunoe, store):
 
 def test_an_interrupted_repair_is_finished_by_the_next(eunoe, store):
     before = db_damage.texts(store)
-    db_damage.ruin_page(store, 1)
+    db_damage.corrupt_page(store, 1)
 
     def interrupt(step, done, total):
         if step != "Checking":
@@ -151,7 +151,7 @@ def test_any_damage_is_repaired_and_loses_nothing_that_was_backed_up(eunoe, stor
             assert api.save(here, "New", "Text").memory.id > 60, seed
 
 
-INDEX_RUINS = [
+INDEX_DAMAGE = [
     *(f"DROP TABLE {name}" for name in (*schema.DERIVED_TABLES, "passage_terms")),
     *(f"DELETE FROM {name}" for name in ("passages", "vocabulary", "unembedded", "passage_terms")),
     "DELETE FROM passage_terms_data WHERE id > 10",
@@ -162,11 +162,11 @@ INDEX_RUINS = [
 ]
 
 
-@pytest.mark.parametrize("ruin", INDEX_RUINS)
-def test_each_ruined_index_is_rebuilt(eunoe, ruin):
+@pytest.mark.parametrize("damage", INDEX_DAMAGE)
+def test_each_corrupt_index_is_rebuilt(eunoe, damage):
     with api.open() as here:
         api.save(here, "Zanzibar gateway", "It takes thirty seconds.")
-    eunoe.sql(ruin)
+    eunoe.sql(damage)
     assert [each.severity for each in run_here(eunoe, "store", "index").checks] == ["ok", "error"]
     report = run_here(eunoe, "store", "index", "write", repair=True)
     assert (report.healthy, [each.code for each in report.repairs]) == (True, ["index"])
@@ -174,16 +174,16 @@ def test_each_ruined_index_is_rebuilt(eunoe, ruin):
         assert [hit.memory.id for hit in api.search(here, "zanzibra").hits] == [1]
 
 
-@pytest.mark.parametrize("ruin", INDEX_RUINS)
-def test_each_ruined_index_of_history_is_rebuilt(eunoe, here, ruin):
+@pytest.mark.parametrize("damage", INDEX_DAMAGE)
+def test_each_corrupt_index_of_history_is_rebuilt(eunoe, here, damage):
     recording.add(here, [Said("s", "user", "The Zanzibar gateway takes thirty seconds.")])
-    db_damage.sql(eunoe.home / "history.db", ruin)
+    db_damage.sql(eunoe.home / "history.db", damage)
     assert not run_here(eunoe, "history").healthy
     assert run_here(eunoe, "history", repair=True).healthy
     assert len(search.search(here, "zanzibar", 5, Only()).hits) == 1
 
 
-def test_ruined_vectors_are_made_again_while_the_worker_runs(meaning):
+def test_corrupt_vectors_are_made_again_while_the_worker_runs(meaning):
     meaning.save("Zanzibar", "Text")
     meaning("index")
     assert doctor(meaning)["healthy"]
@@ -195,26 +195,26 @@ def test_ruined_vectors_are_made_again_while_the_worker_runs(meaning):
 
 
 @pytest.mark.parametrize(
-    "ruin",
+    "damage",
     [
         lambda path: db_damage.sql(path, "DROP TABLE passage_terms_data"),
-        lambda path: db_damage.ruin_root(path, "passage_terms_data"),
-        lambda path: db_damage.ruin_page(path, 1),
+        lambda path: db_damage.corrupt_root(path, "passage_terms_data"),
+        lambda path: db_damage.corrupt_page(path, 1),
     ],
 )
-def test_ruined_history_comes_back(eunoe, tmp_path, ruin):
+def test_corrupt_history_comes_back(eunoe, tmp_path, damage):
     turn = {"id": "t", "session": "s", "speaker": "Ada", "text": "Zanzibar is far.", "created_at": clock.now()}
     (path := tmp_path / "turns.jsonl").write_text(json.dumps(turn))
     eunoe("history", "import", path)
     assert finding(eunoe, "history")["severity"] == "ok"
-    ruin(eunoe.home / "history.db")
+    damage(eunoe.home / "history.db")
     assert finding(eunoe, "history")["severity"] == "error"
     eunoe("doctor", "--repair")
     assert [each["source_id"] for each in eunoe.json("history", "search", "zanzibar")["results"]] == ["t"]
 
 
 @pytest.mark.parametrize(
-    "ruin",
+    "damage",
     [
         "DROP TABLE findings",
         "DROP TABLE anchors",
@@ -225,7 +225,7 @@ def test_ruined_history_comes_back(eunoe, tmp_path, ruin):
         "anchors",
     ],
 )
-def test_ruined_anchors_and_findings_come_back(eunoe, shop, ruin):
+def test_corrupt_anchors_and_findings_come_back(eunoe, shop, damage):
     commit(shop, {"net.py": "MAX_RETRIES = 3\nTIMEOUT = 30\nPORT = 80\n"})
     eunoe.save("Retries", "MAX_RETRIES is 3.")
     eunoe.save("Limits", "PORT is 80.")
@@ -236,33 +236,33 @@ def test_ruined_anchors_and_findings_come_back(eunoe, shop, ruin):
     eunoe("check")
     write(shop, {"net.py": "MAX_RETRIES = 3\nTIMEOUT = 5\nPORT = 81\n"})
     before = eunoe.json("check")
-    (db_damage.sql if " " in ruin else db_damage.ruin_root)(eunoe.home / "eunoe.db", ruin)
+    (db_damage.sql if " " in damage else db_damage.corrupt_root)(eunoe.home / "eunoe.db", damage)
     assert not doctor(eunoe)["healthy"]
     assert doctor(eunoe, "--repair")["healthy"]
     assert eunoe.json("check") == before
 
 
 @pytest.mark.parametrize(
-    "ruin",
+    "damage",
     [
         lambda path: db_damage.sql(path, "DROP TABLE files"),
         lambda path: db_damage.sql(path, "DROP TABLE postings_config"),
-        lambda path: db_damage.ruin_root(path, "contents"),
-        lambda path: db_damage.ruin_page(path, 1),
+        lambda path: db_damage.corrupt_root(path, "contents"),
+        lambda path: db_damage.corrupt_page(path, 1),
     ],
 )
-def test_a_ruined_code_index_comes_back(eunoe, shop, ruin):
+def test_a_corrupt_code_index_comes_back(eunoe, shop, damage):
     commit(shop, {"net.py": "def zanzibar():\n    pass\n"})
     before = eunoe.json("code", "search", "zanzibar")["results"]
     assert finding(eunoe, "code")["severity"] == "ok"
-    ruin(next(eunoe.home.glob("code/*.db")))
+    damage(next(eunoe.home.glob("code/*.db")))
     assert finding(eunoe, "code")["severity"] == "error"
     assert doctor(eunoe, "--repair")["healthy"]
     assert eunoe.json("code", "search", "zanzibar")["results"] == before
 
 
 def test_an_agent_gets_every_check_of_a_store_that_cannot_be_opened(eunoe, tools, store):
-    db_damage.ruin_page(store, 1)
+    db_damage.corrupt_page(store, 1)
     told = tools("mem_doctor")
     assert told.startswith("Unhealthy.") and "store: error" in told and "settings: ok" in told
 
@@ -292,7 +292,7 @@ def test_a_memory_whose_identity_was_lost_is_neither_imported_twice_nor_back_onc
 
 def test_damage_that_no_hook_meets_is_found_in_the_background_and_told(eunoe, store):
     eunoe.hook("SessionStart")
-    db_damage.ruin_page(store, db_damage.pages_of(store, "vocabulary")[-1])
+    db_damage.corrupt_page(store, db_damage.table_pages(store, "vocabulary")[-1])
     os.utime(eunoe.home / "backups.due", (0, 0))
     eunoe.hook("Stop")
     eventually((eunoe.home / "backups.failure").exists)

@@ -18,7 +18,7 @@ from eunoe.team_server import accounts, database, projects
 
 
 def programs():
-    """The folder of PostgreSQL's, or None."""
+    """Return the folder of PostgreSQL's programs, or None."""
     found = shutil.which("initdb") or max(glob("/usr/lib/postgresql/*/bin/initdb"), default=None)
     return found and Path(found).resolve().parent
 
@@ -44,7 +44,7 @@ class Cluster:
         self.run("pg_ctl", "-D", "data", "-l", "log", "-o", f"-k {self.folder} -c listen_addresses=''", "start")
 
     def stop(self):
-        """As in a crash: with no checkpoint."""
+        """Stop without a checkpoint, as in a crash."""
         self.run("pg_ctl", "-D", "data", "-m", "immediate", "stop")
 
     def close(self):
@@ -58,7 +58,7 @@ class Cluster:
             return cursor.fetchall() if cursor.description else None
 
     def everything(self):
-        """Every row of every table, and the planner's samples."""
+        """Return every row of every table, and the planner's samples."""
         with psycopg.connect(self.url) as db:
             tables = [name for (name,) in db.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")]
             selects = [f"SELECT t::text FROM {name} t" for name in [*tables, "pg_stats"]]
@@ -66,13 +66,13 @@ class Cluster:
 
     @contextmanager
     def holding(self, statement):
-        """A transaction that has run this, and is still open."""
+        """Run a statement, and keep its transaction open for the block."""
         with closing(psycopg.connect(self.url)) as db:
             db.execute(statement)
             yield db
 
     def waiting(self):
-        """How many sessions wait for a lock."""
+        """Count the sessions that wait for a lock."""
         return self.sql("SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'")[0][0]
 
     def admin(self, work, *arguments, **options):
@@ -80,7 +80,7 @@ class Cluster:
             return work(db, "admin:test", *arguments, **options)
 
     def add_member(self, name, *writes, reads=()):
-        """Returns a token."""
+        """Add a user who may write to some projects and read others, and return their token."""
         with database.connect(self.url) as db:
             accounts.add(db, "admin:test", name)
             for project in (*writes, *reads):
@@ -115,5 +115,5 @@ def enrol(here, name=None, existing=True):
 
 
 def sync(*devices):
-    """One cycle of each in turn. Returns the last one's outcome."""
+    """Run one cycle of each device in turn, and return the last one's result."""
     return [team_sync.sync(here, no_progress) for here in devices][-1]

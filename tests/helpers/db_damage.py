@@ -1,4 +1,4 @@
-"""Ways to damage a database, and what a store holds."""
+"""Corrupting a database file, and reading what it still holds."""
 
 import random
 from contextlib import closing
@@ -8,8 +8,8 @@ import apsw
 PAGE = 4096
 
 
-def pages_of(path, table):
-    """Their numbers, the root first."""
+def table_pages(path, table):
+    """Return the numbers of a table's pages, the root first."""
     with closing(apsw.Connection(str(path))) as connection:
         return [number for (number,) in connection.execute("SELECT pageno FROM dbstat WHERE name = ?", [table])]
 
@@ -20,12 +20,12 @@ def overwrite(path, start, length, seed=1):
         file.write(random.Random(seed).randbytes(length))
 
 
-def ruin_page(path, number):
+def corrupt_page(path, number):
     overwrite(path, (number - 1) * PAGE, PAGE)
 
 
-def ruin_root(path, table):
-    ruin_page(path, pages_of(path, table)[0])
+def corrupt_root(path, table):
+    corrupt_page(path, table_pages(path, table)[0])
 
 
 def sql(path, statement):
@@ -35,6 +35,6 @@ def sql(path, statement):
 
 
 def texts(path):
-    """The title and content of each memory that is not deleted, by its number."""
+    """Return the title and content of each memory that is not deleted, by id."""
     rows = sql(path, "SELECT m.id, title, content FROM memories m JOIN versions v ON v.id = version_id AND NOT deleted")
     return {id: (title, content) for id, title, content in rows}

@@ -1,4 +1,4 @@
-"""Asking `doctor`, and hearing what a session is told of a fault."""
+"""Running `eunoe doctor`, and reading the notice of a fault that a new session gets."""
 
 import json
 from contextlib import closing
@@ -17,9 +17,9 @@ def finding(eunoe, code):
 
 
 def run_here(eunoe, *codes, repair=False):
-    """In this process, where a test needs many runs."""
-    with closing(CheckContext(str(eunoe.home), str(eunoe.folder), lambda _: [])) as patient:
-        return table.run(patient, [table.select(code)[0] for code in codes], no_progress, repair=repair)
+    """Run checks in this process, for a test that needs many runs."""
+    with closing(CheckContext(str(eunoe.home), str(eunoe.folder), lambda _: [])) as context:
+        return table.run(context, [table.select(code)[0] for code in codes], no_progress, repair=repair)
 
 
 def notice(eunoe, session):

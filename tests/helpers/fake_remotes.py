@@ -1,4 +1,4 @@
-"""Remotes for tests. Each has `remote(home)`, a device's way there, `wipe()`, `everything()` and `is_team`."""
+"""Sync remotes for tests. Each has `remote(home)` for a device to sync with, `wipe()`, `everything()` and `is_team`."""
 
 import json
 import shutil
@@ -18,20 +18,20 @@ class Relay:
     is_team = False
 
     def __init__(self, random=None):
-        self.random, self.envelopes, self.era = random, [], 0
+        self.random, self.envelopes, self.generation = random, [], 0
 
     def remote(self, home, audience=None, user=None, name="relay"):
-        return Remote(name, "memory", audience or Own(), _Line(self, user))
+        return Remote(name, "memory", audience or Own(), _RelayTransport(self, user))
 
     def wipe(self):
-        self.envelopes, self.era = [], self.era + 1
+        self.envelopes, self.generation = [], self.generation + 1
 
     def everything(self):
         return b"\n".join(envelope.line for envelope in self.envelopes)
 
 
 class TeamRelay(Relay):
-    """Each home is a teammate's, and all have enrolled their one project. Records come in order, some twice."""
+    """A relay for a team: each home is a teammate's, with one enrolled project. Records come in order, some twice."""
 
     is_team = True
 
@@ -41,12 +41,12 @@ class TeamRelay(Relay):
         return super().remote(home, Team((enrolment,)), home.name, "team")
 
 
-class _Line:
+class _RelayTransport:
     def __init__(self, relay, user):
         self.relay, self.user = relay, user
 
     def open(self, device, position):
-        return RemoteState(is_lost=bool(position) and json.loads(position)[0] != self.relay.era)
+        return RemoteState(is_lost=bool(position) and json.loads(position)[0] != self.relay.generation)
 
     def pull(self, position):
         relay, random = self.relay, self.relay.random
@@ -59,20 +59,23 @@ class _Line:
             news += random.choices(old + news, k=random.randrange(4))
             random.shuffle(news)
             cut = random.randrange(len(news))
-            yield PulledPage(news[:cut], json.dumps([relay.era, start]))
+            yield PulledPage(news[:cut], json.dumps([relay.generation, start]))
             news = news[cut:]
         if news:
-            yield PulledPage(news, json.dumps([relay.era, end]))
+            yield PulledPage(news, json.dumps([relay.generation, end]))
 
     def push(self, device, position, envelopes):
         self.relay.envelopes += [Envelope(each.line, each.stream, self.user) for each in envelopes]
-        return position or json.dumps([self.relay.era, 0])
+        return position or json.dumps([self.relay.generation, 0])
 
     def scrub(self, clean):
         if not self.user:
             cleaned = [each._replace(line=each.line and clean(each.line)) for each in self.relay.envelopes]
             if cleaned != self.relay.envelopes:
-                self.relay.envelopes, self.relay.era = [each for each in cleaned if each.line], self.relay.era + 1
+                self.relay.envelopes, self.relay.generation = (
+                    [each for each in cleaned if each.line],
+                    self.relay.generation + 1,
+                )
 
 
 class Bare:
@@ -95,7 +98,7 @@ class Bare:
         subprocess.run(["git", "init", "-q", "--bare", "--template=", self.path], check=True)
 
     def everything(self):
-        """All that its refs lead to."""
+        """Return the bytes of every object that its refs reach."""
         ids = git_bytes(self.path, "rev-list", "--all", "--objects", "--no-object-names")
         return git_bytes(self.path, "cat-file", "--batch", stdin=ids)
 
@@ -105,7 +108,7 @@ def git_bytes(folder, *arguments, stdin=b""):
 
 
 def in_home(home):
-    """Every byte of a home, and every object of its git cache, whether or not anything leads to it."""
+    """Return every byte of a home, and every object of its git cache, reachable or not."""
     found = [path.read_bytes() for path in home.rglob("*") if path.is_file()]
     if (cache := home / "sync" / "git").exists():
         found.append(git_bytes(cache, "cat-file", "--batch-all-objects", "--batch"))

@@ -1,4 +1,4 @@
-"""What every stand-in for a remote service is built on: a server on a free port of this machine."""
+"""The base of every fake remote service: an HTTP server on a free port of this machine."""
 
 import threading
 from contextlib import suppress
@@ -9,7 +9,7 @@ EVENTS = {"Content-Type": "text/event-stream"}
 
 
 class Server(ThreadingHTTPServer):
-    """It serves from the moment that it is made until the end of its `with`."""
+    """A server that runs from its creation until the end of its `with`."""
 
     def __init__(self, handler):
         super().__init__(("127.0.0.1", 0), handler)

@@ -16,17 +16,17 @@ def _cap():
 
 
 def run(*command, stdin=os.devnull):
-    """`stdin` is a path. The timeout is only for a program that waits for ever, which uses no processor time."""
+    """Run a command within the limits. `stdin` is a path. The timeout catches a wait, which uses no processor time."""
     with open(stdin, "rb") as file:
         return subprocess.run(command, stdin=file, capture_output=True, text=True, preexec_fn=_cap, timeout=120)
 
 
 def sparse(path, size=1 << 40):
-    """Zeros that take no room on the disk."""
+    """Create a huge file of zeros that takes no room on the disk."""
     with open(path, "wb") as file:
         file.truncate(size)
     return path
 
 
 # What can stand where a file is expected.
-NO_FILES = {"pipe": os.mkfifo, "endless": lambda path: os.symlink("/dev/zero", path), "huge": sparse}
+SPECIAL_FILES = {"pipe": os.mkfifo, "endless": lambda path: os.symlink("/dev/zero", path), "huge": sparse}

@@ -41,7 +41,7 @@ def make_repo(folder, remote=None, commit=True):
 
 
 def write(folder, files):
-    """Text or bytes by path. None deletes."""
+    """Write text or bytes to each path. None deletes the file."""
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         if text is None:
@@ -51,7 +51,7 @@ def write(folder, files):
 
 
 def commit(folder, files, at=None):
-    """Returns the commit's short id."""
+    """Write and commit the files, and return the commit's short id."""
     write(folder, files)
     git(folder, "add", "-A")
     dates = {"GIT_AUTHOR_DATE": at, "GIT_COMMITTER_DATE": at} if at else {}
@@ -60,12 +60,12 @@ def commit(folder, files, at=None):
 
 
 def listed(text):
-    """The memories that a text for an agent lists."""
+    """Return the ids of the memories that a text for an agent lists."""
     return [int(id) for id in re.findall(r"(?m)^#(\d+) ", text)]
 
 
 def eventually(condition):
-    """For what another process does in its own time."""
+    """Poll until a condition is true, and return its value. For work that another process does."""
     deadline = time.monotonic() + 60
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
@@ -74,11 +74,13 @@ def eventually(condition):
 
 
 class Eunoe:
+    """Runs the `eunoe` program in a folder. Calling it asserts success, and returns the output."""
+
     def __init__(self, folder, home, **env):
         self.folder, self.home, self.env = folder, home, env
 
     def at(self, folder=None, **env):
-        """The same store, from another folder or with more variables."""
+        """Return a runner for the same store, in another folder or with more variables."""
         return Eunoe(folder or self.folder, self.home, **self.env | env)
 
     def run(self, *arguments, stdin=""):
@@ -98,7 +100,7 @@ class Eunoe:
         return json.loads(self(*arguments, "--json", stdin=stdin))
 
     def refused(self, *arguments, stdin=""):
-        """The error message of a command that must fail cleanly."""
+        """Run a command that must fail cleanly, and return its error message."""
         done = self.run(*arguments, stdin=stdin)
         assert done.returncode != 0, done.stdout
         assert "Traceback" not in done.stderr, done.stderr
@@ -108,10 +110,11 @@ class Eunoe:
         return self.json("save", title, content, *options)["id"]
 
     def found(self, query, *options):
+        """Return the ids that a search finds."""
         return [hit["id"] for hit in self.json("search", query, *options)["results"]]
 
     def hook(self, event, session="s1", **fields):
-        """The context that Claude Code would be given."""
+        """Send a hook event as Claude Code, and return the context that is injected."""
         payload = {"hook_event_name": event, "session_id": session, "cwd": str(self.folder), **fields}
         reply = json.loads(self("hook", "claude-code", stdin=json.dumps(payload)) or "{}")
         return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
@@ -130,7 +133,7 @@ class Eunoe:
 
     @contextmanager
     def locked(self, statement="BEGIN IMMEDIATE"):
-        """Another process holding the store. Reading its files from this one would drop the lock."""
+        """Lock the store from another process, since reading its files from this one would drop the lock."""
         script = (
             "import apsw, sys; c = apsw.Connection(sys.argv[1]); c.execute(sys.argv[2]).fetchall(); print(); input()"
         )
@@ -143,6 +146,7 @@ class Eunoe:
                 holder.communicate(b"\n")
 
     def load(self, *memories):
+        """Import memories, each given as a dict."""
         path = self.folder.parent / "memories.jsonl"
         path.write_text("".join(json.dumps(memory) + "\n" for memory in memories), encoding="utf-8")
         return self.json("import", path)

@@ -1,4 +1,4 @@
-"""Devices that work offline, crash, are copied and sync in any order, over any remote of `relay.py`'s shape.
+"""Devices that work offline, crash, are copied and sync in any order, over any remote of `fake_remotes.py`.
 
 python tests/helpers/sync_simulation.py memory|git|team FIRST_SEED LAST_SEED
 """
@@ -57,7 +57,7 @@ class Device:
         self.db = Database(str(home))
         self.here = Workspace(self.db, str(home))
 
-    def within(self, project):
+    def in_project(self, project):
         self.here.project_name = project or PROJECTS[0]
         return self.here
 
@@ -108,7 +108,7 @@ class Simulation:
                 with suppress(Invalid):
                     getattr(self, step)()
                     self.tally[step] += 1
-            self.come_to_rest()
+            self.converge()
             self.check()
         return self.tally
 
@@ -123,14 +123,14 @@ class Simulation:
             shutil.copytree(like.home, home)
         self.devices.append(device := Device(home, self.random.choice([0, 0, 90, -3600, 4e7, -4e7])))
         if self.hub.is_team:
-            device.within(None).ensure_project()
+            device.in_project(None).ensure_project()
         return device
 
     def pick(self, where="deleted_at IS NULL"):
         if not (ids := self.active.db.column(f"SELECT id FROM memories WHERE {where} ORDER BY uid")):
             raise Invalid
         (memory,) = read.get_many(self.active.db, [self.random.choice(ids)])
-        return self.active.within(memory.project), memory
+        return self.active.in_project(memory.project), memory
 
     def history(self, memory):
         return set(self.active.db.column("SELECT content FROM versions WHERE memory_id = ?", memory.id))
@@ -146,7 +146,7 @@ class Simulation:
         project = choice(PROJECTS)
         if self.hub.is_team:
             project, labels["scope"] = None, "project"
-        self.wrote(word, save.save(self.active.within(project), word, word, **labels).memory)
+        self.wrote(word, save.save(self.active.in_project(project), word, word, **labels).memory)
 
     def edit(self):
         (here, memory), word = self.pick(), next(self.words)
@@ -195,7 +195,7 @@ class Simulation:
         project_list.rename(self.active.db, self.random.choice(PROJECTS), self.random.choice(["one", "two"]))
 
     def copy(self):
-        """Half of the copies are of a whole disk, which nothing on the device gives away."""
+        """Copy a device's home. Half of the copies are of a whole disk, which the device cannot detect."""
         if len(self.devices) == 5:
             raise Invalid
         twin = self.add_device(like=self.active)
@@ -211,7 +211,7 @@ class Simulation:
             return cycle.run(self.active.here, self.hub.remote(self.active.home), no_progress, **ways)
 
     def crash(self):
-        """At some request to the store, which may be just after the remote has taken a push."""
+        """Crash a sync at a random request to the store, perhaps just after the remote has taken a push."""
         db, left = self.active.db, int(2 ** self.random.uniform(2, 8.5))
 
         def run(sql, *values):
@@ -224,7 +224,7 @@ class Simulation:
             self.sync()
         self.tally["crashed"] += left < 0
 
-    def come_to_rest(self):
+    def converge(self):
         for _ in range(8):
             moved = 0
             for device in self.devices:

@@ -129,15 +129,17 @@ def _opencode(path, session, folder, talk):
 
 
 def plain(path, *turns, **shared):
-    """JSON Lines of turns, each a text or its fields."""
+    """Write JSON Lines of turns, each given as a text or as its fields."""
     rows = [shared | ({"text": turn} if isinstance(turn, str) else turn) for turn in turns]
     path.write_bytes(lines(rows))
     return path
 
 
 def kept(eunoe, session="s1"):
+    """Return the speaker and text of each turn that history has of a session."""
     return [(turn["speaker"], turn["text"]) for turn in eunoe.json("history", "show", session, "-n", 99_999)["turns"]]
 
 
 def found(eunoe, query, *options):
+    """Return the snippets that a search of history finds."""
     return [hit["snippet"] for hit in eunoe.json("history", "search", query, *options)["results"]]

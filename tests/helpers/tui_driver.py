@@ -16,7 +16,9 @@ from eunoe.ui.tui import base_screen
 from eunoe.ui.tui.app import EunoeApp
 
 
-def piloted(test):
+def async_test(test):
+    """Make an async test a plain one, and mark it slow."""
+
     @functools.wraps(test)
     def run(*arguments, **fixtures):
         gc.disable()  # Textual makes so many objects that sweeping pytest's heap with them is much of a test's time
@@ -29,6 +31,8 @@ def piloted(test):
 
 
 class User:
+    """Presses keys and reads the screen, as a user would."""
+
     def __init__(self, pilot):
         self.pilot, self.app, self.errors = pilot, pilot.app, []
         toast = self.app.toast
@@ -48,13 +52,13 @@ class User:
         return "\n".join(strip.text for strip in self.strips)
 
     async def press(self, *keys):
-        """Each key waits for the work that the last one started."""
+        """Press keys, and after each wait for the work that it started."""
         for key in keys:
             await self.pilot.press(key)
             await self.until(lambda: all(worker.is_finished for worker in self.app.workers))
 
     async def type(self, text):
-        """All at once, with no wait for what a key starts."""
+        """Type a text all at once, without waiting for what a key starts."""
         for letter in text:
             self.app.post_message(Key({" ": "space", "#": "number_sign", "/": "slash"}.get(letter, letter), letter))
         await self.pilot.pause()
@@ -74,8 +78,8 @@ class User:
 
 @asynccontextmanager
 async def tui(*keys, size=(80, 24), **options):
-    """An error that the test has not taken out of `errors` fails it."""
-    calm, base_screen.RECHECK_DELAY = base_screen.RECHECK_DELAY, 0
+    """Start the terminal UI, press the keys, and yield a `User`. An error left in its `errors` fails the test."""
+    delay, base_screen.RECHECK_DELAY = base_screen.RECHECK_DELAY, 0
     try:
         async with EunoeApp(disk.locate_home(), os.getcwd(), **options).run_test(
             size=size, notifications=True
@@ -86,5 +90,5 @@ async def tui(*keys, size=(80, 24), **options):
             yield user
             assert not user.errors, user.errors
     finally:
-        base_screen.RECHECK_DELAY = calm
+        base_screen.RECHECK_DELAY = delay
         i18n.set_language("en")

@@ -59,13 +59,13 @@ class Server:
         return eunoe.open(folder or self.folder, home=self.home, **options)
 
     def run(self, *arguments, **env):
-        """Another command on the same store."""
+        """Run another command on the same store."""
         command = [sys.executable, "-m", "eunoe", *map(str, arguments)]
         return subprocess.run(command, cwd=self.folder, env=self.env | env, capture_output=True, text=True, timeout=60)
 
 
 def environment(home, **more):
-    """For a server that outlives one test, and so cannot take that test's."""
+    """Return the variables for a server that outlives one test, and so cannot use that test's."""
     kept = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT", "TEMP") if name in os.environ}
     return kept | {"HOME": str(home), "USERPROFILE": str(home), "GIT_CONFIG_NOSYSTEM": "1"} | more
 

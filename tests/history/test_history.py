@@ -239,7 +239,7 @@ def test_a_tool_cannot_read_an_expired_turn_by_its_number(eunoe, talk, tools):
 
 
 @pytest.mark.parametrize(
-    "ruin",
+    "damage",
     [
         "DROP TABLE vocabulary",
         "DROP TABLE vectors",
@@ -249,12 +249,12 @@ def test_a_tool_cannot_read_an_expired_turn_by_its_number(eunoe, talk, tools):
         "DROP TABLE passage_terms_config",
     ],
 )
-def test_a_ruined_index_is_noticed_and_made_again(eunoe, talk, ruin):
+def test_a_corrupt_index_is_noticed_and_made_again(eunoe, talk, damage):
     talk("The Zanzibar gateway is slow")
     home = str(eunoe.home)
     assert health.find_problem(home) is None
     with closing(sqlite3.connect(eunoe.home / "history.db")) as db, db:
-        db.execute(ruin)
+        db.execute(damage)
     assert "index is damaged" in health.find_problem(home)
     health.rebuild(home, lambda *_: None)
     assert health.find_problem(home) is None and found(eunoe, "Zanzibar")

@@ -5,7 +5,7 @@ import json
 import pytest
 import resource_limits
 
-DAMAGE = resource_limits.NO_FILES | {
+DAMAGE = resource_limits.SPECIAL_FILES | {
     "zeros": lambda path: path.write_bytes(bytes(9)),
     "a word": lambda path: path.write_text("a"),
 }

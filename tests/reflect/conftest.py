@@ -1,5 +1,5 @@
 import pytest
-from conversation_builder import Talker
+from conversation_builder import ConversationBuilder
 from fake_provider import Provider
 
 from eunoe.reflect import background
@@ -16,7 +16,7 @@ def model(monkeypatch):
 
 @pytest.fixture
 def started(monkeypatch):
-    """What hooks in this process would have started."""
+    """The reflection jobs that hooks in this process would have started."""
     names = []
     monkeypatch.setattr(jobs, "spawn", lambda _, name, *__, **___: names.append(name) if name == "reflect" else None)
     return names
@@ -24,14 +24,14 @@ def started(monkeypatch):
 
 @pytest.fixture
 def me(eunoe, model, started):
-    talker = Talker(eunoe.folder, eunoe.home)
-    talker.set(llm_model="openai:scripted", llm_base_url=f"{model.url}/v1", semantic_search="off")
-    return talker
+    builder = ConversationBuilder(eunoe.folder, eunoe.home)
+    builder.set(llm_model="openai:scripted", llm_base_url=f"{model.url}/v1", semantic_search="off")
+    return builder
 
 
 @pytest.fixture
 def work(me, monkeypatch):
-    """The background process's work, in this one. Returns what the user is then told."""
+    """A function that runs the background job in this process, and returns its announcements."""
     monkeypatch.setattr(background, "_START_DELAY", 0)
 
     def run():

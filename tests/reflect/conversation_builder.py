@@ -1,4 +1,4 @@
-"""Conversations that hooks have heard of, and the edits that a model makes of them."""
+"""Building conversations through hooks and transcripts, and the edits that a model proposes for them."""
 
 import json
 import os
@@ -21,7 +21,7 @@ def new(content=CAUSE, quote=None, **fields):
     return {"op": "new", "quote": quote or content, "title": content[:40], "content": content, **fields}
 
 
-class Talker(Eunoe):
+class ConversationBuilder(Eunoe):
     """Runs commands and hooks in this process, which loads the providers' libraries once."""
 
     def run(self, *arguments, stdin=""):
@@ -33,7 +33,7 @@ class Talker(Eunoe):
         return adapter.answer(str(self.home), host, payload.encode(), str(self.folder), until)
 
     def talk(self, talk=TALK, session="s1", host="claude-code", ending="PostCompact", start=None):
-        """Called again for a session, with a longer talk, its transcript grows."""
+        """Write a transcript and send its hook events. Called again with a longer talk, it extends the session."""
         self.starts = getattr(self, "starts", {})
         start = self.starts.setdefault(session, start or clock.now() - 60 * len(talk))
         path = transcripts.write(self.home.parent, host, self.folder, talk, session, start)
@@ -50,7 +50,7 @@ class Talker(Eunoe):
             self("config", "set", name, value)
 
     def edits(self, *options):
-        """What a reflection now makes of each edit."""
+        """Run a reflection, and return each edit with its outcome."""
         return [edit for run in self.json("reflect", *options)["runs"] for edit in run["edits"]]
 
     def contents(self):

@@ -11,7 +11,7 @@ class Refusal(NamedTuple):
     error: dict
 
 
-class Heard(NamedTuple):
+class ModelRequest(NamedTuple):
     path: str
     headers: dict
     body: dict
@@ -52,7 +52,7 @@ class Provider(loopback.Server):
     def __init__(self):
         super().__init__(Request)
         self.answers = []  # each a list of edits, a text, a `Refusal`, or a function that gives one
-        self.heard = []
+        self.requests = []
 
     def says(self, *edits):
         self.answers.append(list(edits))
@@ -61,7 +61,9 @@ class Provider(loopback.Server):
 class Request(loopback.Handler):
     def do_POST(self):
         body = json.loads(self.received())
-        self.server.heard.append(Heard(self.path, {name.lower(): each for name, each in self.headers.items()}, body))
+        self.server.requests.append(
+            ModelRequest(self.path, {name.lower(): each for name, each in self.headers.items()}, body)
+        )
         answer = self.server.answers.pop(0) if self.server.answers else []
         answer = answer() if callable(answer) else answer
         if isinstance(answer, Refusal):

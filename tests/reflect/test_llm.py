@@ -27,9 +27,9 @@ def test_each_provider_answers_after_a_passing_failure_and_reports_its_tokens(mo
     monkeypatch.setenv("EUNOE_LLM_API_KEY", KEY)
     model.answers += [Refusal(429, {"message": "Slow down"}), Refusal(503, {"message": "Later"}), "Nothing."]
     assert completion.ask(at(model, provider), QUESTION) == ("Nothing.", 900, 100, False)
-    assert len(model.heard) == 3
-    assert KEY in str(model.heard[-1].headers)
-    assert all(text in str(model.heard[-1].body) for text in QUESTION[:2])
+    assert len(model.requests) == 3
+    assert KEY in str(model.requests[-1].headers)
+    assert all(text in str(model.requests[-1].body) for text in QUESTION[:2])
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
@@ -39,7 +39,7 @@ def test_only_429_and_5xx_are_tried_again_and_no_key_is_told(model, monkeypatch,
     model.answers += [Refusal(status, {"message": f"Not with {KEY}", "code": status})] * 9
     with pytest.raises(Unavailable) as error:
         completion.ask(at(model, provider), QUESTION)
-    assert (len(model.heard), KEY in str(error.value)) == (tries, False)
+    assert (len(model.requests), KEY in str(error.value)) == (tries, False)
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_no_credit_and_no_room_are_told_as_such(model, provider, refusal, kind):
     model.answers += [refusal] * 3
     with pytest.raises(kind):
         completion.ask(at(model, provider), QUESTION)
-    assert len(model.heard) == 1
+    assert len(model.requests) == 1
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
@@ -69,7 +69,7 @@ def test_a_providers_key_is_not_sent_to_a_server_that_a_setting_names(model, mon
     for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GOOGLE_API_KEY"):
         monkeypatch.setenv(name, KEY)
     completion.ask(at(model, provider), QUESTION)
-    assert KEY not in str(model.heard)
+    assert KEY not in str(model.requests)
 
 
 def test_a_server_that_is_down_or_is_no_model_is_named(model):

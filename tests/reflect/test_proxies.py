@@ -17,14 +17,14 @@ QUESTION = Question("Be brief.", "How is my health?", 50)
 
 class Recorder(loopback.Handler):
     def do_POST(self):
-        self.server.heard.append((self.path, self.received()))
+        self.server.requests.append((self.path, self.received()))
         self.reply(200, loopback.JSON, b'{"ok": true, "result": 1, "results": []}')
 
 
 @pytest.fixture
 def proxy(model, monkeypatch):
     with loopback.Server(Recorder) as server:
-        server.heard = []
+        server.requests = []
         for name in ("no_proxy", "NO_PROXY"):
             monkeypatch.delenv(name, raising=False)
         for name in ("http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"):
@@ -36,7 +36,7 @@ def proxy(model, monkeypatch):
 def test_a_local_model_is_asked_directly(model, proxy, provider):
     model.answers.append("Fine.")
     assert completion.ask(ModelChoice(provider, "acme/scripted", model.url), QUESTION).text == "Fine."
-    assert proxy.heard == []
+    assert proxy.requests == []
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_so_is_one_that_the_providers_own_variable_names(model, proxy, monkeypat
     monkeypatch.setenv("EUNOE_LLM_API_KEY", "none")
     model.answers.append("Fine.")
     assert completion.ask(ModelChoice(provider, "scripted"), QUESTION).text == "Fine."
-    assert proxy.heard == []
+    assert proxy.requests == []
 
 
 def test_so_are_a_local_bot_server_and_a_local_search_service(proxy, monkeypatch):
@@ -59,10 +59,10 @@ def test_so_are_a_local_bot_server_and_a_local_search_service(proxy, monkeypatch
         await http_client.search("key", "my health")
 
     with loopback.Server(Recorder) as service:
-        service.heard = []
+        service.requests = []
         monkeypatch.setenv("EXA_BASE_URL", service.url)
         asyncio.run(call(service.url))
-    assert (len(service.heard), proxy.heard) == (2, [])
+    assert (len(service.requests), proxy.requests) == (2, [])
 
 
 def test_only_https_to_another_machine_may_take_a_proxy():

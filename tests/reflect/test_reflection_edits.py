@@ -40,12 +40,12 @@ def test_a_reflection_is_told_to_the_next_session_read_once_and_undone(me, model
     assert "1,000 of 200,000" in me("reflect", "usage")
 
     me("reflect", "undo", 1)
-    assert (me.contents(), len(model.heard)) == ([], 1)
+    assert (me.contents(), len(model.requests)) == ([], 1)
     assert "has been undone" in me.refused("reflect", "undo", 1)
     me.talk([*TALK, ("user", "And why is the import slow?"), ("agent", CAUSE + " So it is.")])
     model.says(new())
     assert [edit["state"] for edit in me.edits()] == ["refused"], "what was undone does not come back"
-    assert ("import slow" in model.heard[-1].text, RULE in model.heard[-1].text) == (True, False)
+    assert ("import slow" in model.requests[-1].text, RULE in model.requests[-1].text) == (True, False)
 
 
 def test_a_dry_run_changes_nothing_but_the_tokens_used(me, model):
@@ -197,8 +197,8 @@ def test_a_file_is_edited_once_wherever_the_run_stops_and_is_undone(me, model, m
             patch.setattr(file_edits, "_write", stopping)
             assert me.run("reflect").returncode == 9
     me("reflect")
-    assert "Lint with ruff." in model.heard[0].text
-    assert (path.read_text(), len(model.heard)) == (f"{before}{RULE}\n", 1)
+    assert "Lint with ruff." in model.requests[0].text
+    assert (path.read_text(), len(model.requests)) == (f"{before}{RULE}\n", 1)
     me("files", "purge", "system/other", "--yes")
     me("reflect", "undo", 1)
     assert path.read_text() == before

@@ -18,7 +18,7 @@ def test_what_is_dropped_is_never_read_even_if_it_could_not_be(me, model):
     broken.unlink()
     me.talk([*TALK, ("user", "Then this was said"), ("user", "And this came later")])
     me("reflect")
-    assert ("came later" in model.heard[0].text, CAUSE in model.heard[0].text) == (True, False)
+    assert ("came later" in model.requests[0].text, CAUSE in model.requests[0].text) == (True, False)
 
 
 @pytest.mark.parametrize("how", ["capture", "off", "was off", "off for a turn", "forgotten", "erased", "expired"])
@@ -41,7 +41,7 @@ def test_what_the_user_keeps_from_eunoe_reaches_no_model(me, model, work, monkey
     me.talk()
     work()
     me.run("reflect")
-    assert (model.heard, me.waiting()) == ([], []), "nor does it stay due"
+    assert (model.requests, me.waiting()) == ([], []), "nor does it stay due"
 
 
 @pytest.mark.parametrize("how", ["off", "no prompts", "no home yet", "forked"])
@@ -65,7 +65,7 @@ def test_what_was_said_unheard_stays_out_when_the_session_is_resumed(me, model, 
     me.event("UserPromptSubmit", prompt="What came later?")
     me.event("PostCompact", transcript_path=str(path))
     me("reflect")
-    assert [word in model.heard[0].text for word in ("pnpm", "ledger", "came later")] == [False, False, True]
+    assert [word in model.requests[0].text for word in ("pnpm", "ledger", "came later")] == [False, False, True]
 
 
 def test_the_notes_of_unheard_sessions_do_not_pile_up(me, monkeypatch, later):

@@ -44,7 +44,7 @@ MARKDOWN = "# Rules\n\n- Prefer tabs. 日本語 is fine.  \n- Never force-push."
 THEIR_HOOK = {"type": "command", "command": "notify-send done"}
 
 
-def furnish(host, newline="\n"):
+def write_user_config(host, newline="\n"):
     """Give the host a user's configuration in every file that Eunoe shares with them."""
     settings = {}
 
@@ -80,7 +80,7 @@ def write(path, text):
 
 
 def snapshot(folder):
-    """Every file, link and folder, with its mode, except Eunoe's own home."""
+    """Return every file, link and folder, with its mode, except Eunoe's own home."""
     return {
         str(path.relative_to(folder)): (path.lstat().st_mode, path.is_file() and path.read_bytes())
         for path in folder.rglob("*")

@@ -89,14 +89,14 @@ class Clients:
         assert process.returncode == 0, output
 
     def session(self, host, prompt, *calls):
-        """Everything that the model was sent in the session's last request."""
-        self.model.calls, self.model.heard = list(calls), []
+        """Run a session, and return everything that the model was sent in its last request."""
+        self.model.calls, self.model.requests = list(calls), []
         self.run(*COMMANDS[host], prompt)
         assert not self.model.calls, "the client did not offer this tool"
-        return self.model.heard[-1]
+        return self.model.requests[-1]
 
     def approve_codex_hooks(self):
-        """What a user does under /hooks."""
+        """Trust Eunoe's hooks in Codex, as a user does under /hooks."""
         with self.start("codex", "app-server") as server:
 
             def ask(method, **parameters):

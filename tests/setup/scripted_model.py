@@ -59,7 +59,7 @@ class Model(loopback.Server):
     def __init__(self):
         super().__init__(Request)
         self.calls = []  # (a pattern for the end of a tool's name, its arguments)
-        self.heard = []  # the requests that offered tools, which a client's side requests do not
+        self.requests = []  # the requests that offered tools, which a client's side requests do not
         self.answers = {}  # what to say instead to a request that holds some words
         self.asked = []  # those requests
 
@@ -72,7 +72,7 @@ class Model(loopback.Server):
 
     def next_call(self, body):
         if body.get("tools"):
-            self.heard.append(json.dumps(body, ensure_ascii=False))
+            self.requests.append(json.dumps(body, ensure_ascii=False))
         for tool in offered(body.get("tools") or []):
             if self.calls and re.search(f"({self.calls[0][0]})$", tool["name"]):
                 return tool | {"arguments": json.dumps(self.calls.pop(0)[1])}

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from host_configs import changes, furnish, load, posix, snapshot, write
+from host_configs import changes, load, posix, snapshot, write, write_user_config
 
 from eunoe.hosts import callers
 from eunoe.hosts.catalog import HOSTS, HookConfig
@@ -19,8 +19,8 @@ REPOSITORY = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_a_lived_in_config_gets_its_bytes_back(cli, host, user_home, newline):
-    theirs = {path: path.read_bytes() for path in furnish(host, newline)}
+def test_a_users_config_gets_its_bytes_back(cli, host, user_home, newline):
+    theirs = {path: path.read_bytes() for path in write_user_config(host, newline)}
     before = snapshot(user_home)
     planned = changes(cli.json("setup", host.name, "--dry-run"))
     assert snapshot(user_home) == before
@@ -100,7 +100,7 @@ def test_a_bad_request_changes_nothing(cli, user_home, arguments, message):
 
 def test_bare_setup_takes_the_hosts_it_finds_and_only_when_told(cli, user_home):
     assert "Found no coding agent" in cli("setup")
-    furnish(HOSTS["codex"])
+    write_user_config(HOSTS["codex"])
     before = snapshot(user_home)
     assert "`eunoe setup --yes`" in cli("setup")
     assert "+[mcp_servers.eunoe]" in cli("setup", "--dry-run")

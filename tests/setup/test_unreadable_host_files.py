@@ -12,11 +12,11 @@ TEXTS = {
 }
 
 
-@pytest.mark.parametrize("kind", [*TEXTS, *resource_limits.NO_FILES])
+@pytest.mark.parametrize("kind", [*TEXTS, *resource_limits.SPECIAL_FILES])
 def test_set_up_names_a_file_that_is_past_reading(user_home, kind):
     host, name, text = TEXTS.get(kind, ("claude-code", ".claude/settings.json", ""))
     (path := user_home / name).parent.mkdir()
-    path.write_text(text) if text else resource_limits.NO_FILES[kind](path)
+    path.write_text(text) if text else resource_limits.SPECIAL_FILES[kind](path)
     done = resource_limits.run("eunoe", "setup", host)
     assert (done.returncode > 0, "Traceback" in done.stderr, os.listdir(path.parent)) == (True, False, [path.name])
     assert path.name in done.stderr

@@ -49,7 +49,7 @@ def test_only_a_store_that_has_changed_or_a_damaged_backup_makes_another(eunoe):
     eunoe("pin", 1)
     run_upkeep(eunoe)
     assert len(reasons(eunoe)) == 2
-    db_damage.ruin_root(sorted((eunoe.home / "backups").iterdir())[-1], "versions")
+    db_damage.corrupt_root(sorted((eunoe.home / "backups").iterdir())[-1], "versions")
     run_upkeep(eunoe)
     assert len(reasons(eunoe)) == 3
 
@@ -109,7 +109,7 @@ def test_a_backup_from_before_a_migration_is_restored_repaired_from_and_erased_f
             newer = api.save(here, "Wombat", "Text").memory.id
         assert (reasons(eunoe), eunoe.files_holding("zanzibar")) == (["upgrade"], [])
         old = recovery.find_backup(str(eunoe.home), None)
-        db_damage.ruin_page(eunoe.home / "eunoe.db", 1)
+        db_damage.corrupt_page(eunoe.home / "eunoe.db", 1)
         recovery.rebuild(str(eunoe.home), lambda *_: None)
         assert set(db_damage.texts(eunoe.home / "eunoe.db")) == {kept, newer}
         recovery.restore(str(eunoe.home), old, lambda *_: None)
@@ -183,7 +183,7 @@ def test_a_restore_passes_over_a_damaged_backup_and_refuses_what_is_none(eunoe, 
     assert "no backup" in eunoe.refused("backup", "restore")
     eunoe.save("Zanzibar", "Text")
     good, bad = eunoe.json("backup"), eunoe.json("backup")
-    db_damage.ruin_root(eunoe.home / "backups" / bad["name"], "versions")
+    db_damage.corrupt_root(eunoe.home / "backups" / bad["name"], "versions")
     (text := tmp_path / "notes.txt").write_text("Not a database. " * 100)
     db_damage.sql(other := tmp_path / "other.db", "CREATE TABLE t (x); PRAGMA user_version = 1")
     for given in (bad["name"], text, other, tmp_path, eunoe.home / "eunoe.db", "nothing"):
@@ -200,8 +200,8 @@ def test_hard_delete_reaches_backups_and_damaged_copies(eunoe, tmp_path):
     id, other = eunoe.save("Plan", line), eunoe.save("Quokka", "Stays.")
     unreadable, clean = (eunoe.home / "backups" / eunoe.json("backup")["name"] for _ in range(2))
     (outside := tmp_path / "copy.db").write_bytes(clean.read_bytes())
-    db_damage.ruin_page(unreadable, 1)
-    db_damage.ruin_page(eunoe.home / "eunoe.db", 1)
+    db_damage.corrupt_page(unreadable, 1)
+    db_damage.corrupt_page(eunoe.home / "eunoe.db", 1)
     eunoe("doctor", "--repair")
     (eunoe.home / "backups" / "copy.draft").write_text(line)
     assert len(eunoe.json("delete", id, "--hard", "--yes")["discarded"]) == 2
@@ -213,7 +213,7 @@ def test_hard_delete_reaches_backups_and_damaged_copies(eunoe, tmp_path):
 
 def test_a_backup_with_a_damaged_leaf_is_not_left_holding_erased_text(eunoe):
     id = eunoe.save("Zanzibar", "Quiet plans.")
-    db_damage.ruin_root(eunoe.home / "backups" / eunoe.json("backup")["name"], "sqlite_autoindex_memories_1")
+    db_damage.corrupt_root(eunoe.home / "backups" / eunoe.json("backup")["name"], "sqlite_autoindex_memories_1")
     eunoe("delete", id, "--hard", "--yes")
     assert (eunoe.files_holding("zanzibar"), reasons(eunoe)) == ([], ["automatic"])
 
@@ -240,7 +240,7 @@ def test_uninstall_takes_all_of_its_own_from_a_shared_home_and_nothing_else(euno
     eunoe("session", "delete", "s1", "--yes")
     for name in ("0123456789abcdef.db", "0123456789abcdef.db.lock"):
         (shared / "code" / name).touch()
-    db_damage.ruin_page(shared / "eunoe.db", 1)
+    db_damage.corrupt_page(shared / "eunoe.db", 1)
     eunoe("doctor", "--repair")
     eunoe("forget", "anything at all, quokka")
     eunoe("uninstall", "--yes", "--memories")

@@ -71,24 +71,24 @@ def test_hooks_make_a_missing_store(eunoe):
     assert eunoe.found("zanzibar") == [1]
 
 
-@pytest.mark.parametrize("ruin", ["noise", "noise inside", "a folder", "newer", "home is a file"])
-def test_hooks_exit_0_on_a_ruined_store_and_leave_it_as_it_is(eunoe, ruin):
+@pytest.mark.parametrize("damage", ["noise", "noise inside", "a folder", "newer", "home is a file"])
+def test_hooks_exit_0_on_a_corrupt_store_and_leave_it_as_it_is(eunoe, damage):
     eunoe.save("Title", "Text")
     path, noise = eunoe.home / "eunoe.db", random.Random(1).randbytes
-    if ruin == "newer":
+    if damage == "newer":
         eunoe.sql("PRAGMA user_version = 99")
-    elif ruin == "a folder":
+    elif damage == "a folder":
         path.unlink()
         path.mkdir()
-    elif ruin == "home is a file":
+    elif damage == "home is a file":
         eunoe = eunoe.at(EUNOE_HOME=str(path))
     else:
-        kept = path.read_bytes()[: 4096 * (ruin == "noise inside")]
+        kept = path.read_bytes()[: 4096 * (damage == "noise inside")]
         path.write_bytes(kept + noise(path.stat().st_size - len(kept)))
     before = path.is_file() and path.read_bytes()
     at_start, *others = every_event(eunoe)
     assert "not remembering" in at_start["systemMessage"]
-    assert bool(others[0]) == (ruin == "home is a file")  # with no spool either, what the prompt asks to keep is lost
+    assert bool(others[0]) == (damage == "home is a file")  # with no spool either, what the prompt asks to keep is lost
     assert others[1:] == [{}] * 5
     assert "eunoe.db" in eunoe.refused("save", "Title", "More")
     assert "Every setting is valid" in eunoe.run("doctor").stdout
@@ -159,7 +159,7 @@ def test_hooks_import_nothing_heavy(eunoe):
 
 
 @pytest.mark.parametrize("table", ["passage_terms_data", "passage_terms_config", "passage_terms_idx", "passages"])
-def test_a_ruined_index_is_rebuilt_without_reading_it(eunoe, table):
+def test_a_corrupt_index_is_rebuilt_without_reading_it(eunoe, table):
     id = eunoe.save("Zanzibar", "Text")
     eunoe.sql(f"DROP TABLE {table}")
     eunoe.hook("UserPromptSubmit", prompt="remember this: quokkas")

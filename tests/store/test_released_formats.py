@@ -247,7 +247,7 @@ def test_an_old_backup_restores_over_the_upgraded_store(laptop, reason):
 def test_a_damaged_store_is_repaired_from_an_old_backup(laptop, is_upgraded, damaged):
     if is_upgraded:
         laptop("stats")
-    db_damage.ruin_root(laptop.home / "eunoe.db", damaged)
+    db_damage.corrupt_root(laptop.home / "eunoe.db", damaged)
     assert "store" in [repair["code"] for repair in doctor(laptop, "--repair")["repairs"]]
     assert changed_memories(laptop) == []
     assert differences_from_the_export(laptop) == []
@@ -256,7 +256,7 @@ def test_a_damaged_store_is_repaired_from_an_old_backup(laptop, is_upgraded, dam
 
 def test_an_old_store_that_has_lost_its_header_is_still_migrated(laptop):
     shutil.rmtree(laptop.home / "backups")
-    db_damage.ruin_page(laptop.home / "eunoe.db", 1)
+    db_damage.corrupt_page(laptop.home / "eunoe.db", 1)
     laptop("doctor", "store", "--repair")
     assert changed_memories(laptop) == []
     # Only the migration tells that the release's `style/c` may have been `style/c++`.

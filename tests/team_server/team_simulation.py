@@ -1,4 +1,4 @@
-"""The simulation of `tests/sync`, over two processes of the team server, and with git beside it.
+"""The simulation of `sync_simulation.py`, over two processes of the team server, and with git beside it.
 
 PYTHONPATH=tests/helpers python tests/team_server/team_simulation.py team|both FIRST_SEED SECONDS_OF_CPU
 """
@@ -64,7 +64,7 @@ class Hub:
 
 class Device(sync_simulation.Device):
     def state(self, is_team):
-        """A verdict's reason does not go to a team."""
+        """Return the state without verdicts' reasons, which do not go to a team."""
         memories, verdicts, versions = super().state(is_team)
         return [memories, {each[:3] for each in verdicts}, versions]
 
@@ -78,7 +78,7 @@ class Simulation(sync_simulation.Simulation):
         return device
 
     def erase(self):
-        """Only what the user began, since no other erasure is meant to reach everyone."""
+        """Erase a memory that this user began, since no other erasure is meant to reach everyone."""
         here, memory = self.pick("1")
         if teammates.begun_by_teammates(here.db, [memory.uid]):
             raise Invalid
@@ -88,12 +88,12 @@ class Simulation(sync_simulation.Simulation):
 
     def check(self):
         """A device keeps no tombstone for a teammate's memory that never reached it, and the checks go by one's."""
-        while strays := self.strays():
-            for device, memory in strays:
+        while erase_forks := self.erase_forks():
+            for device, memory in erase_forks:
                 self.active = device
                 self.erased_words.update(self.history(memory))
-                erase.erase(self.active.within(None), memory.id)
-            self.come_to_rest()
+                erase.erase(self.active.in_project(None), memory.id)
+            self.converge()
         first = self.devices[0].db
         with first.write():
             for device in self.devices:
@@ -101,8 +101,8 @@ class Simulation(sync_simulation.Simulation):
                     changes.append(first, changes.OWN, "tombstone", uid)
         super().check()
 
-    def strays(self):
-        """A teammate's fork of an erased memory is only hidden by that erasure. Here its holders then erase it."""
+    def erase_forks(self):
+        """Have teammates erase their forks of an erased memory, which that erasure only hides."""
         buried = {uid for each in self.devices for uid in each.db.column(TOMBSTONES)}
         sql = """SELECT m.id FROM memories m JOIN versions v ON v.memory_id = m.id JOIN changes c ON c.subject = m.uid
                  WHERE v.action = 'forked' AND c.kind = 'withdrawal' GROUP BY 1"""

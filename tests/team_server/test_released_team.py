@@ -126,7 +126,7 @@ def test_a_backup_and_a_repair_keep_which_old_prompts_the_team_has(members):
     before = ada.sql(private)
     assert before == [("We decided to move Bob to the night shift.",)]
     assert db_damage.sql(ada.json("backup")["path"], private) == before
-    db_damage.ruin_root(ada.home / "eunoe.db", "passages")
+    db_damage.corrupt_root(ada.home / "eunoe.db", "passages")
     ada("doctor", "store", "--repair")
     assert ada.sql(private) == before
 

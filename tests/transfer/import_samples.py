@@ -19,7 +19,7 @@ def load(here, path, **options):
 
 
 def sample(name, into):
-    """A copy, since a test may change it."""
+    """Copy a sample, which a test may change, and return its folder and its expected results."""
     folder = shutil.copytree(FIXTURES / name, into / name)
     return folder, json.loads((folder / "expected.json").read_text(encoding="utf-8"))
 
@@ -37,7 +37,7 @@ def write(path, content):
 
 
 def memories(here):
-    """Deleted and superseded ones too."""
+    """Return all memories, deleted and superseded ones too."""
     return [eunoe.get(here, id) for id in here.db.column("SELECT id FROM memories ORDER BY id")]
 
 

@@ -3,7 +3,7 @@
 import threading
 
 from support import commit, make_repo
-from tui_driver import piloted, tui
+from tui_driver import async_test, tui
 
 import eunoe as api
 from eunoe.api import search
@@ -16,7 +16,7 @@ def test_the_command_refuses_json_and_a_missing_terminal(eunoe):
     assert '"code": "invalid"' in eunoe.refused("tui", "--json")
 
 
-@piloted
+@async_test
 async def test_an_empty_store_says_how_to_start_and_every_screen_opens(here):
     async with tui() as user:
         await user.sees("no memories here yet", "Connect your coding agent")
@@ -33,7 +33,7 @@ async def test_an_empty_store_says_how_to_start_and_every_screen_opens(here):
     assert (api.get(here, 1).title, api.get(here, 1).content, api.get(here, 1).origin) == ("Tabs", "x", "user")
 
 
-@piloted
+@async_test
 async def test_keys_pin_mute_delete_and_restore(here):
     api.save(here, "Invoices round half-even", "The tax office says so.")
     api.save(here, "Deploys are on Tuesdays", "Never on a Friday.")
@@ -52,7 +52,7 @@ async def test_keys_pin_mute_delete_and_restore(here):
     assert not any(each.pinned or each.muted or each.deleted_at for each in (api.get(here, 1), api.get(here, 2)))
 
 
-@piloted
+@async_test
 async def test_memories_are_paged_and_narrowed_by_type_and_session(eunoe, here):
     eunoe.load(*({"title": f"Note {n}", "content": f"Text {n}", "created_at": 1.7e9 + n} for n in range(1, 52)))
     sessions.start(here, "morning")
@@ -69,7 +69,7 @@ async def test_memories_are_paged_and_narrowed_by_type_and_session(eunoe, here):
         await user.sees("Saved around #50", "◆ #50 Note 50", "● #49")
 
 
-@piloted
+@async_test
 async def test_another_projects_memory_can_be_found_and_changed(here, tmp_path):
     with api.open(make_repo(tmp_path / "blog")) as blog:
         api.save(blog, "Posts are in Markdown", "No HTML.")
@@ -79,7 +79,7 @@ async def test_another_projects_memory_can_be_found_and_changed(here, tmp_path):
     assert (api.get(here, 1).pinned, api.get(here, 1).title[-3:], api.get(here, 1).project) == (True, "wns", "blog")
 
 
-@piloted
+@async_test
 async def test_search_drops_a_late_answer_and_enter_opens_the_best_for_all_that_was_typed(here, monkeypatch):
     api.save(here, "Invoices round half-even", "The tax office says so.")
     api.save(here, "Deploys are on Tuesdays", "Never on a Friday.")
@@ -107,7 +107,7 @@ async def test_search_drops_a_late_answer_and_enter_opens_the_best_for_all_that_
         await user.sees("#1 Invoices")
 
 
-@piloted
+@async_test
 async def test_the_best_result_is_shown_beside_the_list_once_typing_rests(here):
     api.save(here, "Deploys are on Tuesdays", "Never on a Friday.")
     async with tui("/", size=(120, 24)) as user:
@@ -117,7 +117,7 @@ async def test_the_best_result_is_shown_beside_the_list_once_typing_rests(here):
         await user.misses("#1 · discovery")
 
 
-@piloted
+@async_test
 async def test_what_is_typed_ahead_of_a_screen_is_text_and_not_commands(here):
     api.save(here, "Deploys are on Tuesdays", "Never on a Friday.")
     async with tui() as user:
@@ -129,7 +129,7 @@ async def test_what_is_typed_ahead_of_a_screen_is_text_and_not_commands(here):
     assert not api.get(here, 1).deleted_at
 
 
-@piloted
+@async_test
 async def test_search_answers_by_words_while_the_worker_starts_and_then_by_meaning(meaning, monkeypatch):
     meaning.load({"title": "Invoices round half-even", "content": "The tax office says so."})
     worker_client.stop(str(meaning.home))
@@ -143,7 +143,7 @@ async def test_search_answers_by_words_while_the_worker_starts_and_then_by_meani
         await user.sees("by words and meaning")
 
 
-@piloted
+@async_test
 async def test_an_open_memory_has_its_diffs_relations_and_anchors_and_can_go_back_a_version(shop, here):
     commit(shop, {"money.py": "def round_total(x):\n    return x\n"})
     api.save(here, "Totals", "Rounded by the line.")
@@ -171,7 +171,7 @@ async def test_an_open_memory_has_its_diffs_relations_and_anchors_and_can_go_bac
         assert "round_total" not in user.screen
 
 
-@piloted
+@async_test
 async def test_an_edit_never_overwrites_a_change_made_meanwhile_unasked(here):
     api.save(here, "Port", "It is 80.")
     async with tui("e", "s") as user:
@@ -190,7 +190,7 @@ async def test_an_edit_never_overwrites_a_change_made_meanwhile_unasked(here):
     assert api.get(here, 1).content == "xIt is 443."
 
 
-@piloted
+@async_test
 async def test_what_was_typed_survives_a_refusal_escape_and_quitting(here):
     async with tui("n", "3", "q", "ctrl+s") as user:
         assert "content is empty" in user.errors.pop()
@@ -200,7 +200,7 @@ async def test_what_was_typed_survives_a_refusal_escape_and_quitting(here):
     assert [(each.title, each.type) for each in api.recent(here).memories] == [("3q", "decision")]
 
 
-@piloted
+@async_test
 async def test_a_busy_store_and_a_fault_are_reported_and_the_screen_goes_on(eunoe, here, monkeypatch):
     api.save(here, "Port", "It is 80.")
     monkeypatch.setattr("eunoe.ui.tui.db_threads._BUSY_TIMEOUT", 0.05)
@@ -217,7 +217,7 @@ async def test_a_busy_store_and_a_fault_are_reported_and_the_screen_goes_on(euno
     assert api.get(here, 1).pinned
 
 
-@piloted
+@async_test
 async def test_what_another_process_saves_appears_and_the_cursor_keeps_its_memory(here):
     api.save(here, "Port", "It is 80.")
     async with tui() as user:
@@ -227,13 +227,13 @@ async def test_what_another_process_saves_appears_and_the_cursor_keeps_its_memor
     assert (api.get(here, 1).pinned, api.get(here, 2).pinned) == (True, False)
 
 
-@piloted
+@async_test
 async def test_quitting_from_a_dialog_over_the_editor_asks_too(here):
     async with tui("n", "x", "tab", "enter", "ctrl+q") as user:
         await user.sees("Discard what you have typed?")
 
 
-@piloted
+@async_test
 async def test_what_is_typed_while_a_save_waits_for_the_store_stays_in_the_editor(eunoe, here):
     api.save(here, "Port", "It is 80.")
     async with tui("e", "s") as user:
@@ -244,7 +244,7 @@ async def test_what_is_typed_while_a_save_waits_for_the_store_stays_in_the_edito
     assert [each.title for each in api.versions(here, 1)] == ["Portsx", "Ports", "Port"]
 
 
-@piloted
+@async_test
 async def test_a_teammate_is_named_and_an_erased_memory_leaves_its_timeline(eunoe, here):
     api.save(here, "Port", "It is 80.")
     eunoe.sql("UPDATE versions SET origin = 'teammate', author = '[b]Ada'")
@@ -258,7 +258,7 @@ async def test_a_teammate_is_named_and_an_erased_memory_leaves_its_timeline(euno
         assert "Port" not in user.screen
 
 
-@piloted
+@async_test
 async def test_a_store_that_is_damaged_under_the_screen_is_reported_and_costs_no_edit(eunoe):
     eunoe.load({"title": "Port", "content": "It is 80."})
     async with tui("e", "s") as user:

@@ -2,7 +2,7 @@
 
 import pytest
 from support import commit, make_repo, write
-from tui_driver import piloted, tui
+from tui_driver import async_test, tui
 
 import eunoe as api
 from eunoe import settings
@@ -16,7 +16,7 @@ def make_pairs(here, count):
             pairs.propose(here.db, newer, older)
 
 
-@piloted
+@async_test
 async def test_each_key_settles_one_pair_and_a_verdict_can_be_changed(here):
     make_pairs(here, 7)
     async with tui("5") as user:
@@ -31,7 +31,7 @@ async def test_each_key_settles_one_pair_and_a_verdict_can_be_changed(here):
     assert api.get(here, 13).superseded_by is None
 
 
-@piloted
+@async_test
 async def test_a_key_that_repeats_does_not_rule_on_a_pair_that_was_never_shown(eunoe, here):
     make_pairs(here, 3)
     async with tui("5") as user:
@@ -41,7 +41,7 @@ async def test_a_key_that_repeats_does_not_rule_on_a_pair_that_was_never_shown(e
     assert [each.from_title for each in pairs.recent(here, "supersedes")] == ["new2"]
 
 
-@piloted
+@async_test
 async def test_drift_is_found_unasked_and_settled_with_a_key(shop, here):
     commit(shop, {"limits.py": "RETRIES = 3\n", "old.py": "def legacy_sum():\n    return 1\n"})
     api.save(here, "Sums", "`legacy_sum()` in old.py adds up.")
@@ -56,7 +56,7 @@ async def test_drift_is_found_unasked_and_settled_with_a_key(shop, here):
     assert api.get(here, 2).reviewed_at and api.get(here, 1).deleted_at
 
 
-@piloted
+@async_test
 async def test_a_hint_is_listed_under_its_session_and_can_be_stopped_there(eunoe, here):
     api.save(here, "Checkout hung on the payment gateway", "charge() had no timeout, so the gateway held every worker.")
     prompt = "why does checkout hang on the payment gateway?"
@@ -73,7 +73,7 @@ async def test_a_hint_is_listed_under_its_session_and_can_be_stopped_there(eunoe
     assert "#1" not in eunoe.hook("UserPromptSubmit", "third", prompt=prompt)
 
 
-@piloted
+@async_test
 async def test_a_host_is_connected_and_disconnected_only_after_a_yes(here, user_home):
     write(user_home, {".claude.json": (theirs := '{"theme": "dark"}\n'), ".claude/x": ""})
     config = user_home / ".claude.json"
@@ -94,7 +94,7 @@ async def go_to(user, name):
     await user.press("enter")
 
 
-@piloted
+@async_test
 async def test_settings_are_changed_checked_and_say_what_overrides_them(here, monkeypatch):
     monkeypatch.setenv("EUNOE_REMINDERS", "off")
     async with tui("9") as user:
@@ -113,7 +113,7 @@ async def test_settings_are_changed_checked_and_say_what_overrides_them(here, mo
     assert not settings.is_set(here.home, "reminder_minutes")
 
 
-@piloted
+@async_test
 async def test_a_change_of_language_takes_effect_at_once(here):
     async with tui("9") as user:
         await go_to(user, "interface")
@@ -123,7 +123,7 @@ async def test_a_change_of_language_takes_effect_at_once(here):
         await user.sees("Hier gibt es noch keine Erinnerungen.")
 
 
-@piloted
+@async_test
 async def test_another_project_is_checked_against_its_own_folder(here, tmp_path):
     commit(depot := make_repo(tmp_path / "depot"), {"limits.py": "RETRIES = 3\n"})
     with api.open(depot) as there, api.open(project="faraway") as faraway:
@@ -138,7 +138,7 @@ async def test_another_project_is_checked_against_its_own_folder(here, tmp_path)
 
 
 @pytest.mark.parametrize("size", [(20, 6), (140, 40)])
-@piloted
+@async_test
 async def test_tabs_can_be_clicked_and_any_size_can_be_drawn(here, size):
     make_pairs(here, 1)
     async with tui(size=size) as user:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.console import Console
-from tui_driver import piloted, tui
+from tui_driver import async_test, tui
 
 import eunoe as api
 from eunoe.memories import pairs, sessions, shown
@@ -17,7 +17,7 @@ ODD = "[/b][@click=app.quit]x[/] \x1b[2J\x1b]0;t\x07\x9b\u202e:smile:"
 LINKS = "[here](https://example.com/a) <https://example.com/%1B%5B2J> &#x202e; <b>List<T></b>\n\n[ref]: /kept"
 
 
-@piloted
+@async_test
 async def test_no_screen_reads_stored_text_as_markup_or_lets_an_escape_through(here):
     session = sessions.start(here, "[/b]").id
     first, second = (api.save(here, f"{ODD} {n}", f"{ODD}\n{LINKS}").memory for n in "ab")
@@ -39,7 +39,7 @@ async def test_no_screen_reads_stored_text_as_markup_or_lets_an_escape_through(h
         await user.sees("here (https://example.com/a)", "<b>List<T></b>", "[ref]: /kept")
 
 
-@piloted
+@async_test
 async def test_a_long_memory_can_be_read_to_its_end_and_keeps_its_text_when_retitled(eunoe, here):
     content = "\x07" + "A line of a long log, which goes on for some time and says little.\n" * 1600 + "The end."
     eunoe.load({"title": "Long", "content": content})
