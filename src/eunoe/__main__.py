@@ -1,4 +1,4 @@
-"""The `eunoe` program. Hooks are routed before the command-line framework loads."""
+"""The `eunoe` program's entry. It routes hooks before the command-line framework loads."""
 
 import gc
 import sys

@@ -25,20 +25,20 @@ def activity_command(session: str | None, limit: int) -> None:
     else:
         sessions = activity.recent_totals(here, limit, all_projects=options.only().all_projects)
     found = [(totals, activity.injections(here, totals.session.id, 1000 if session else 10)) for totals in sessions]
-    listed = [
-        {"session": totals.session.id, "host": totals.session.host, "active_at": totals.session.active_at}
-        | {"times": totals.times, "bytes": totals.bytes, "told": [_injection_json(each) for each in injections]}
-        for totals, injections in found
-    ]
+    listed = [_session_json(*each) for each in found]
     text = "\n\n".join(_format_session(*each) for each in reversed(found))
     advice = "\n\n`eunoe mute ID` stops a memory from being offered unasked."
     nothing = "No agent has been told anything here yet."
     output.answer({"sessions": listed}, text + output.dim(advice if text else nothing))
 
 
-def _injection_json(injection: LoggedInjection) -> dict[str, object]:
-    memories = [{"id": m.id, "title": m.title, "with_text": m.id in injection.with_text} for m in injection.memories]
-    return output.omit(injection, "with_text") | {"memories": memories}
+def _session_json(totals: SessionTotals, injections: list[LoggedInjection]) -> dict[str, object]:
+    listed = []
+    for each in injections:
+        memories = [{"id": m.id, "title": m.title, "with_text": m.id in each.with_text} for m in each.memories]
+        listed.append(output.omit(each, "with_text") | {"memories": memories})
+    session = {"session": totals.session.id} | output.pick(totals.session, "host", "active_at")
+    return session | {"times": totals.times, "bytes": totals.bytes, "told": listed}
 
 
 def _format_session(totals: SessionTotals, injections: list[LoggedInjection]) -> str:

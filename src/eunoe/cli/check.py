@@ -1,7 +1,6 @@
 """`eunoe check`: check memories or Markdown files against the code."""
 
 from collections import Counter
-from collections.abc import Iterable
 
 import click
 
@@ -30,27 +29,24 @@ def check_command(files: tuple[str, ...], strict: bool, since: str | None, every
 
 
 def _check_memories(since: str | None, everything: bool) -> list[str]:
-    """Print the report on memories, and return each one's state."""
+    """Check the memories against the code, print the report, and return each memory's state."""
     with output.progress() as progress:
         found = check.check(options.here(), since, progress)
-    states = [each.memory.state for each in found]
+    states: list[str] = [each.memory.state for each in found]
 
     def text() -> str:
         worst_last = sorted(found, key=lambda each: BY_SEVERITY.index(each.memory.state))  # nearest to the prompt
         touched = "" if since is None else f" that the change since {display.line(since)} touches"
-        totals = _totals(f"{display.count(len(found), 'memory')}{touched}", states)
+        totals = _format_totals(f"{display.count(len(found), 'memory')}{touched}", states)
         advice = _ADVICE if any(each in DRIFTED for each in states) else ""
-        return output.paragraphs(*(_report(each, everything) for each in worst_last), totals + advice)
+        return output.paragraphs(*(_format_memory(each, everything) for each in worst_last), totals + advice)
 
-    listed = [
-        {"id": m.id, "source_id": m.source_id, "title": m.title, "state": m.state, "anchors": anchors}
-        for m, anchors in found
-    ]
+    listed = [output.pick(memory, "id", "source_id", "title", "state") | {"anchors": cited} for memory, cited in found]
     output.answer({"memories": listed, "counts": Counter(states)}, text)
     return states
 
 
-def _report(checked: check.Checked, everything: bool) -> str:
+def _format_memory(checked: check.Checked, everything: bool) -> str:
     memory, anchors = checked
     listed = [each for each in anchors if each.state != "fresh" or everything]
     listed.sort(key=lambda each: -BY_SEVERITY.index(each.state))
@@ -61,22 +57,22 @@ def _report(checked: check.Checked, everything: bool) -> str:
 
 
 def _check_files(files: tuple[str, ...], everything: bool) -> list[str]:
-    """Print the report on files, and return each claim's state."""
+    """Check the Markdown files' claims against the code, print the report, and return each claim's state."""
     with output.progress() as progress:
         claims = [(file, claim) for file in files for claim in check.check_file(file, progress)]
     states: list[str] = [claim.state for _, claim in claims]
-    lines = [
-        " ".join([output.bold(f"{display.line(file)}:{line}:"), views.state(state), display.line(evidence or cites)])
-        for file, (line, cites, state, _, evidence) in claims
-        if state != "fresh" or everything
-    ]
+    lines = []
+    for file, (line, cites, state, _, evidence) in claims:
+        if state != "fresh" or everything:
+            place = output.bold(f"{display.line(file)}:{line}:")
+            lines.append(f"{place} {views.state(state)} {display.line(evidence or cites)}")
     listed = [{"file": file} | claim._asdict() for file, claim in claims]
-    summary = _totals(f"{display.count(len(claims), 'claim')} about the code", states)
+    summary = _format_totals(f"{display.count(len(claims), 'claim')} about the code", states)
     output.answer({"claims": listed, "counts": Counter(states)}, "\n".join([*lines, summary]))
     return states
 
 
-def _totals(what: str, states: Iterable[str]) -> str:
+def _format_totals(what: str, states: list[str]) -> str:
     counts = Counter(states)
     listed = ", ".join(f"{counts[state]:,} {state}" for state in reversed(BY_SEVERITY) if counts[state])
     return f"{what}: {listed}." if listed else f"{what}."

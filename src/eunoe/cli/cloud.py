@@ -170,11 +170,9 @@ def _preview(plan: EnrolmentPlan) -> str:
     ]
     if plan.leaves_git:
         rows.append(("Git sync", "Leaves it out from now on; --keep-in-git keeps it in"))
-    return output.lines(
-        display.line(f"{plan.project} joins the team's project {plan.grant.name} at {plan.url}.") + "\n",
-        *(f"{output.dim(name.ljust(10))} {value}" for name, value in rows),
-        output.warn(f"It is {why}.") if why else "",
-    )
+    heading = display.line(f"{plan.project} joins the team's project {plan.grant.name} at {plan.url}.")
+    table = (f"{output.dim(name.ljust(10))} {value}" for name, value in rows)
+    return output.paragraphs(heading, output.lines(*table, output.warn(f"It is {why}.") if why else ""))
 
 
 def _format_status(found: TeamStatus) -> str:

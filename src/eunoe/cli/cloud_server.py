@@ -140,7 +140,8 @@ def list_tokens(name: str | None) -> None:
     rows = []
     for each in found:
         used = clock.ago(each.used_at) if each.used_at else ""
-        rows.append((each.id, each.user, each.state, used, _day(each.created_at), _day(each.expires_at), each.label))
+        expires = clock.local_date(each.expires_at) if each.expires_at else ""
+        rows.append((each.id, each.user, each.state, used, clock.local_date(each.created_at), expires, each.label))
     output.answer({"tokens": found}, output.table(("Id", "User", "State", "Used", "Made", "Expires", "Label"), rows))
 
 
@@ -275,7 +276,7 @@ def show_audit(name: str | None, project: str | None, before: int | None, limit:
 
 @contextmanager
 def _database() -> Iterator[tuple["Connection", str]]:
-    """Yield a connection, and this administrator's name for the audit log."""
+    """Connect to the team server's database, and yield that with the administrator's name for the audit log."""
     from eunoe.team_server import database
 
     try:
@@ -287,7 +288,7 @@ def _database() -> Iterator[tuple["Connection", str]]:
 
 
 def _confirm(question: str, yes: bool) -> None:
-    """Ask before erasing from the server."""
+    """Refuse an agent, and unless `yes` ask the user to confirm an erasure on the server."""
     permissions.require_user(None, permissions.ERASE)
     if not yes:
         options.confirm(question, refusal="That cannot be undone, and there is no terminal to ask on. Add --yes.")
@@ -296,10 +297,6 @@ def _confirm(question: str, yes: bool) -> None:
 def _show_token(name: str, id: int, token: str) -> None:
     output.answer({"user": name, "id": id, "token": token}, token)
     output.note(f"That is token {id}, for {name}. It is not shown again. `eunoe cloud config URL` asks for it.")
-
-
-def _day(at: float | None) -> str:
-    return clock.local_date(at) if at else ""
 
 
 def _require_extra() -> None:

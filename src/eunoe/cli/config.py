@@ -39,10 +39,9 @@ def config_command(context: click.Context) -> None:
 def list_settings() -> None:
     """Show every setting."""
     chosen, problems = settings.load_with_problems(disk.locate_home())
-    lines = [
-        f"{output.bold(name)} = {_format_value(value)}\n    {output.dim(settings.HELP[name])}"
-        for name, value in chosen._asdict().items()
-    ]
+    lines = []
+    for name, value in chosen._asdict().items():
+        lines += [f"{output.bold(name)} = {_format_value(value)}", f"    {output.dim(settings.HELP[name])}"]
     lines += [output.warn(display.line(problem)) for problem in problems]
     path = settings.path(disk.locate_home())
     output.answer({"path": path, "settings": chosen, "problems": problems}, "\n".join([*lines, f"\nFile: {path}"]))

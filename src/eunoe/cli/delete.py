@@ -14,13 +14,12 @@ _NEEDS_YES = "Erasing cannot be undone. Add --dry-run to see all that would go, 
 
 
 @click.command(cls=output.JsonCommand)
-@click.argument("id", type=options.NUMBER)
 @click.option("--hard", is_flag=True, help="Erase it, with every version, for good.")
 @click.option("--earlier-versions", is_flag=True, help="With --hard: keep the memory, and erase what was edited out.")
 @click.option("--dry-run", is_flag=True, help="With --hard: only show what would go and what would stay.")
 @click.option("--show", type=click.IntRange(1), default=50, metavar="N", help="List this many messages that go too.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before erasing.")
-@options.in_project
+@options.one_memory
 def delete_command(id: int, hard: bool, earlier_versions: bool, dry_run: bool, show: int, yes: bool) -> None:
     """Delete a memory. It can be restored, unless --hard is given."""
     if not hard and (earlier_versions or dry_run):

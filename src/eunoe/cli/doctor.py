@@ -24,7 +24,7 @@ def _tool_names(spec: str) -> list[str]:
 
 
 def check_context() -> CheckContext:
-    """Return what the checks run against. It is closed when the command ends."""
+    """Return the home and folder that the health checks examine, to be closed when the command ends."""
     context = CheckContext(disk.locate_home(), os.getcwd(), _tool_names)
     return click.get_current_context().with_resource(closing(context))
 

@@ -12,13 +12,12 @@ from eunoe.memories import read
 
 
 @click.command(cls=output.JsonCommand)
-@click.argument("id", type=options.NUMBER)
 @click.option("--title")
 @click.option("--content", help="The new text, or - for standard input.")
 @click.option("--replace", nargs=2, metavar="OLD NEW", help="Change a piece that occurs exactly once.")
 @options.labels
 @click.option("--move-to", metavar="PROJECT", help="Give it to another project.")
-@options.in_project
+@options.one_memory
 def edit_command(id: int, move_to: str | None, **changes: Any) -> None:
     """Change a memory. With no option, it opens in your editor."""
     here = options.here()

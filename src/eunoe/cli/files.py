@@ -21,7 +21,7 @@ def files_command() -> None:
 
 
 def _visible_files(*, by_name: bool = False) -> VisibleFiles:
-    """Return the files in view. A user who names a file or a commit may reach those of any project."""
+    """Return the memory files that the command may see: every project's, if the user gave one `by_name`."""
     here = options.here()
     return VisibleFiles(here, everywhere=options.only().all_projects or (by_name and here.origin == "user"))
 
@@ -49,7 +49,7 @@ def list_files() -> None:
 def show(path: str) -> None:
     """Print a file, as an agent would get it."""
     found = _visible_files(by_name=True).read(path)
-    facts = {name: getattr(found.front, name) for name in ("description", "limit", "read_only")}
+    facts = output.pick(found.front, "description", "limit", "read_only")
     output.answer({"path": found.path, **facts, "body": found.body, "text": found.text}, display.lines(found.text))
 
 

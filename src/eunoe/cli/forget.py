@@ -13,7 +13,7 @@ from eunoe.cli.common import erasure_report, options, output, views
 from eunoe.cli.common.erasure_report import Report
 from eunoe.errors import EunoeError, Invalid
 from eunoe.files import file_paths, file_search
-from eunoe.memories import read
+from eunoe.memories import projects, read
 from eunoe.memories.filters import Only
 from eunoe.memories.workspace import Workspace
 from eunoe.sync import project_erasure, remote_copies
@@ -27,10 +27,8 @@ def preview_options(command: options.Command) -> options.Command:
     """Add --apply, --yes and --show to a command that previews what it removes."""
     apply = click.option("--apply", is_flag=True, help="Remove what the last preview of this command showed.")
     yes = click.option("--yes", "-y", is_flag=True, help="As --apply, but go ahead even if there was no preview.")
-    # Not --limit, which would seem to limit what is removed.
-    show = click.option(
-        "--show", type=click.IntRange(1), default=50, metavar="N", help="List this many in the preview."
-    )
+    help = "List this many in the preview."  # not --limit, which would seem to limit what is removed
+    show = click.option("--show", type=click.IntRange(1), default=50, metavar="N", help=help)
     return apply(yes(show(command)))
 
 
@@ -45,44 +43,31 @@ def forget_command(query: tuple[str, ...], hard: bool, keep: tuple[int, ...], **
     text = options.join_query(query)
     here = options.here()
     plan = forget.plan_query(here, text, options.only(), hard=hard)
-    preview_then_remove(here, plan, "", keep=keep, query=text, **how)
+    preview_then_remove(here, plan, keep=keep, query=text, **how)
 
 
 def preview_then_remove(
-    here: Workspace,
-    plan: ForgetPlan,
-    whole: str,
-    apply: bool,
-    yes: bool,
-    show: int,
-    keep: Sequence[int] = (),
-    query: str = "",
+    here: Workspace, plan: ForgetPlan, apply: bool, yes: bool, show: int, keep: Sequence[int] = (), query: str = ""
 ) -> None:
-    """Preview a plan, or carry out the one that was previewed. On a terminal the preview ends in a question.
-
-    `whole` names the session or the project that the plan is for. `query` is given if it is for words instead.
-    """
+    """Preview a plan for a `query`, a session or a project, and ask on a terminal; or carry out the last preview."""
     shown = forget.load_preview(here.home, plan) if apply or yes else None
     if apply and not yes and not shown:
         raise Invalid("Nothing has been previewed. Run this without --apply first, or use --yes to go ahead unseen.")
     shown = forget.without_memories(shown or plan, keep)
     if not (apply or yes):
         found = _find_occurrences(here, shown, query)
-        is_empty = not (shown.memories or whole or (found and (found.erased_messages or found.only_in_backups)))
-        asks = options.can_ask()
         forget.save_preview(here.home, shown)
-        data, lines = _preview(here, shown, found, whole, show, query)
+        data, lines = _preview(here, shown, found, show, query)
         lines += _in_other_projects(here, plan, query)
-        ending = [] if is_empty or asks else [output.PREVIEW]
-        output.answer(
-            data, lambda: "\n".join([*lines, *(_near_misses(here, plan, query) if is_empty else []), *ending])
-        )
-        if is_empty or not asks:
-            return
+        if query and not (shown.memories or (found and (found.erased_messages or found.only_in_backups))):
+            return output.answer(data, lambda: output.lines(*lines, *_near_misses(here, plan, query)))
+        if not options.can_ask():
+            return output.answer(data, output.lines(*lines, output.PREVIEW))
+        output.answer(data, output.lines(*lines))
         click.confirm("Erase for good?" if plan.hard else "Delete?", abort=True, err=True)
     going = forget.without_edited(here.db, shown)
     spared = [id for id in plan.memories if id not in going.memories and id not in keep]
-    data, lines = _remove(here, going, whole, query)
+    data, lines = _remove(here, going, query)
     lines += _in_other_projects(here, plan, query)
     if plan.hard and query and remote_copies.on_git_remote(here.db):
         lines.append(output.warn("Run this on your other machines too, for the prompts and answers that are theirs."))
@@ -90,7 +75,7 @@ def preview_then_remove(
         lines.append(output.warn(f"Left alone, as not in the preview or changed since: {erase.format_ids(spared)}."))
     if plan.projects and (spared or not set(plan.sessions) <= set(going.sessions)):
         lines.append(output.warn("The project has been used since the preview, so it is still there. Run this again."))
-    output.answer(data | {"left": spared}, "\n".join(lines))
+    return output.answer(data | {"left": spared}, "\n".join(lines))
 
 
 def _find_occurrences(here: Workspace, plan: ForgetPlan, query: str) -> Occurrences | None:
@@ -98,14 +83,14 @@ def _find_occurrences(here: Workspace, plan: ForgetPlan, query: str) -> Occurren
         return forget.find_occurrences(here, plan, progress, query, options.only()) if plan.hard else None
 
 
-def _remove(here: Workspace, plan: ForgetPlan, whole: str, query: str) -> Report:
+def _remove(here: Workspace, plan: ForgetPlan, query: str) -> Report:
     amounts, ids = forget.count_targets(here, plan), list(plan.memories)
     data = {"applied": True, "hard": plan.hard, "ids": ids, "amounts": amounts}
-    found = _find_occurrences(here, plan, query)
+    total, found = _format_counts(here, plan, amounts), _find_occurrences(here, plan, query)
     if not found:
         with output.progress() as progress:
             forget.delete_plan(here, plan, progress)
-        lines = [f"Deleted {_format_counts(amounts, whole)}."]
+        lines = [f"Deleted {total}."]
         if len(ids) > _MAX_TO_RESTORE:
             lines.append("`eunoe recent --deleted` lists them, and `eunoe restore ID...` brings them back.")
         elif ids:
@@ -114,7 +99,7 @@ def _remove(here: Workspace, plan: ForgetPlan, whole: str, query: str) -> Report
     staying = erasure_report.remaining(here, found)
     with output.progress() as progress:
         erased, folders = project_erasure.erase_with_files(here, plan, found, progress)
-    lines = [f"Erased {_format_counts(amounts, whole)}{erasure_report.where(erased)}."]
+    lines = [f"Erased {total}{erasure_report.where(erased)}."]
     if erasure_report.is_only_messages(found):
         lines = ["No memory was erased."]
     lines += [_format_folder(here.home, folder, error) for folder, error in folders.items()]
@@ -122,15 +107,15 @@ def _remove(here: Workspace, plan: ForgetPlan, whole: str, query: str) -> Report
     return Report(data | more.data, lines + more.lines)
 
 
-def _preview(here: Workspace, plan: ForgetPlan, found: Occurrences | None, whole: str, show: int, query: str) -> Report:
+def _preview(here: Workspace, plan: ForgetPlan, found: Occurrences | None, show: int, query: str) -> Report:
     amounts, listed = forget.count_targets(here, plan), read.get_many(here.db, list(plan.memories)[:show])
     data: dict[str, Any] = {"applied": False, "hard": plan.hard, "ids": list(plan.memories), "amounts": amounts}
     data["memories"] = [views.summary_json(memory) for memory in listed]
     lines = [views.heading(memory, project=options.only().all_projects) for memory in listed]
     if more := amounts.memories - len(listed):
         lines.append(output.dim(f"And {more:,} more; --show {amounts.memories} lists them all."))
-    if listed or whole:
-        lines.append(f"This {'erases' if plan.hard else 'deletes'} {_format_counts(amounts, whole)}.")
+    if listed or not query:
+        lines.append(f"This {'erases' if plan.hard else 'deletes'} {_format_counts(here, plan, amounts)}.")
     else:
         lines.append("No memory has every word of that.")
     folders = project_erasure.file_folders(here, plan)
@@ -169,11 +154,16 @@ def _format_folder(home: str, folder: str, error: EunoeError | None) -> str:
     return output.warn(f"Its memory files could not be erased. {error} {step}")
 
 
-def _format_counts(amounts: forget.PlanCounts, whole: str) -> str:
+def _format_counts(here: Workspace, plan: ForgetPlan, amounts: forget.PlanCounts) -> str:
     memories = display.count(amounts.memories, "memory")
     if amounts.deleted:
         memories += f" ({amounts.deleted:,} already deleted)"
-    if not whole:
+    if plan.projects:
+        project = projects.by_uid(here.db, plan.projects[0])  # another process may have erased it meanwhile
+        whole = f"the project {project.name if project else '(erased)'}"
+    elif plan.sessions:
+        whole = f"the session {display.line(plan.sessions[0])}"
+    else:
         return memories
     rest = (amounts.sessions, "session"), (amounts.prompts, "prompt"), (amounts.turns, "history turn")
     return f"{whole}: {', '.join([memories, *(display.count(*each) for each in rest if each[0])])}"

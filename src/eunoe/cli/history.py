@@ -60,12 +60,10 @@ def search_history(query: tuple[str, ...], limit: int, **given: str | None) -> N
     """Find turns by a question or keywords. A time in it, such as "last month", favours that time."""
     text = options.join_query(query)
     found = search.search(_open_and_expire(), text, limit, _only(**given))
-    results = [
-        _turn_json(hit.turn, hit.snippet)
-        | {"score": round(hit.score, 4)}
-        | {"before": hit.before and _turn_json(hit.before), "after": hit.after and _turn_json(hit.after)}
-        for hit in found.hits
-    ]
+    results = []
+    for hit in found.hits:
+        around = {"before": hit.before and _turn_json(hit.before), "after": hit.after and _turn_json(hit.after)}
+        results.append(_turn_json(hit.turn, hit.snippet) | {"score": round(hit.score, 4)} | around)
     output.answer(output.omit(found, "hits") | {"results": results}, lambda: _format_hits(found))
 
 
@@ -98,11 +96,9 @@ def list_sessions(limit: int, **given: str | None) -> None:
     """List the latest sessions in history."""
     only = _only(**given)
     found, omitted = browse.sessions(options.here(), limit, only)
-    rows = [
-        (s.id, s.project if only.all_projects else s.host, s.turns, clock.ago(s.active_at), display.line(s.opening, 40))
-        for s in found
-    ]
-    table = output.table(("Session", "Project" if only.all_projects else "Host", "Turns", "Active", "Began with"), rows)
+    column = "project" if only.all_projects else "host"
+    rows = [(s.id, getattr(s, column), s.turns, clock.ago(s.active_at), display.line(s.opening, 40)) for s in found]
+    table = output.table(("Session", column.capitalize(), "Turns", "Active", "Began with"), rows)
     empty = "No sessions." if only.all_projects else "No sessions. Other projects may have some: add --all-projects."
     text = output.lines(table, *views.omitted_note(omitted)) if rows else empty
     output.answer({"sessions": found, "omitted": omitted}, text)
@@ -163,7 +159,7 @@ def offer(interactive: bool) -> str:
 
 
 def _open_and_expire() -> Workspace:
-    """Open the workspace, and drop the turns that have expired."""
+    """Open the workspace, and remove the turns that are older than `history_days`."""
     here = options.here()
     retention.expire(here)
     return here

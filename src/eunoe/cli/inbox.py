@@ -5,14 +5,14 @@ import click
 from eunoe.cli.common import options, output
 from eunoe.errors import Invalid
 from eunoe.reflect import inbox
-from eunoe.reflect.conversations import Conversation
 from eunoe.reflect.run_log import Proposal
 from eunoe.system import clock
 from eunoe.text import display
 
 _all = click.option("--all", "everything", is_flag=True, help="All that wait in this project.")
 _STEPS = "`eunoe reflect` reads them with a model, and `eunoe inbox process` without. `eunoe inbox drop` lets go."
-_WOULD = {"applied": "would apply", "writing": "would apply", "waiting": "would wait"}
+_CONVERSATION = ("session", "host", "project", "reason", "waiting_at")  # its fields in JSON
+_DRY_RUN_STATES = {"applied": "would apply", "writing": "would apply", "waiting": "would wait"}
 _SPEAKERS = {"user": "You said", "agent": "The agent said", "memory": "A memory says", "": "Its quote"}
 
 
@@ -35,7 +35,7 @@ def list_() -> None:
         parts.append(output.lines(table, output.dim("eunoe inbox show|approve|reject N")))
     if waiting := [(each.session, each.host, each.reason, clock.ago(each.waiting_at)) for each in found.conversations]:
         parts.append(output.lines(output.table(("Session", "Host", "After", "When"), waiting), output.dim(_STEPS)))
-    data = {"edits": found.edits, "conversations": list(map(_conversation_json, found.conversations))}
+    data = {"edits": found.edits, "conversations": [output.pick(each, *_CONVERSATION) for each in found.conversations]}
     output.answer(data, "\n\n".join(parts) or "The inbox is empty.")
 
 
@@ -51,8 +51,8 @@ def show(item: str) -> None:
     lines = [f"{output.bold(turn.speaker)}\n{display.lines(turn.text)}" for turn in batch.turns]
     if not batch.is_last:
         lines.append(output.dim("There is more."))
-    turns = [{"speaker": turn.speaker, "text": turn.text, "created_at": turn.created_at} for turn in batch.turns]
-    data = _conversation_json(conversation) | {"turns": turns, "more": not batch.is_last}
+    turns = [output.pick(turn, "speaker", "text", "created_at") for turn in batch.turns]
+    data = output.pick(conversation, *_CONVERSATION) | {"turns": turns, "more": not batch.is_last}
     output.answer(data, "\n\n".join(lines) or "Nothing of it is unread, or its transcript is gone.")
 
 
@@ -105,8 +105,8 @@ def drop(sessions: tuple[str, ...], everything: bool) -> None:
 
 
 def format_edit(proposal: Proposal, *, dry_run: bool = False) -> str:
-    """Render a proposed edit as a diff, with its evidence."""
-    state = _WOULD.get(proposal.state, proposal.state) if dry_run else f"{proposal.state} (edit {proposal.id})"
+    """Render an edit that reflection proposed as a diff, with its state and the quotation that supports it."""
+    state = _DRY_RUN_STATES.get(proposal.state, proposal.state) if dry_run else f"{proposal.state} (edit {proposal.id})"
     edit, lines = proposal.edit or {}, [f"  {state}: {display.line(_summary(proposal), 120)}"]
     for sign, colour, text in (("-", "red", edit.get("old")), ("+", "green", edit.get("new") or edit.get("content"))):
         lines += [click.style(f"    {sign} {line}", fg=colour) for line in display.lines(text or "").splitlines()]
@@ -131,10 +131,6 @@ def _summary(proposal: Proposal) -> str:
         case "file":
             return f"file {edit['path']}"
     return "(its text is not kept)"
-
-
-def _conversation_json(conversation: Conversation) -> dict[str, object]:
-    return {name: getattr(conversation, name) for name in ("session", "host", "project", "reason", "waiting_at")}
 
 
 def _require_names_or_all(named: tuple[object, ...], everything: bool) -> None:

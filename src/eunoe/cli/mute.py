@@ -7,8 +7,7 @@ from eunoe.cli.common import options, output, views
 
 
 @click.command(cls=output.JsonCommand)
-@click.argument("id", type=options.NUMBER)
-@options.in_project
+@options.one_memory
 def mute_command(id: int) -> None:
     """Stop offering a memory to agents unasked. A search still finds it."""
     memory = curate.mute(options.here(), id)
@@ -17,8 +16,7 @@ def mute_command(id: int) -> None:
 
 
 @click.command(cls=output.JsonCommand)
-@click.argument("id", type=options.NUMBER)
-@options.in_project
+@options.one_memory
 def unmute_command(id: int) -> None:
     """Offer a muted memory again."""
     views.answer_memory(curate.mute(options.here(), id, False), "Unmuted")

@@ -9,7 +9,7 @@ from eunoe.api.erasure import forget
 from eunoe.cli.common import options, output
 from eunoe.cli.forget import preview_options, preview_then_remove
 from eunoe.errors import Invalid
-from eunoe.memories import project_list, projects
+from eunoe.memories import project_list
 from eunoe.system import clock
 from eunoe.text import display
 
@@ -106,8 +106,7 @@ def split(folders: tuple[str, ...], into: str | None, apply: bool) -> None:
 def delete(name: str, **how: Any) -> None:
     """Erase a project with its memories, sessions and history, after a preview."""
     here = options.here()
-    whole = f"the project {projects.require(here.db, name).name}"
-    preview_then_remove(here, forget.plan_project(here, name), whole, **how)
+    preview_then_remove(here, forget.plan_project(here, name), **how)
 
 
 @projects_command.command()

@@ -11,7 +11,7 @@ _STATUS = {"saved": "Saved", "revised": "Revised", "duplicate": "Already saved a
 
 
 def answer_saved(saved: save.Saved) -> None:
-    """Print the result of a save, with the close memories that it may replace."""
+    """Print the result of a save, with the similar memories that it may replace."""
     memory = saved.memory
     lines = [f"{_STATUS[saved.status]} {views.heading(memory, project=True)}", *map(output.warn, saved.notes)]
     for pair in saved.pairs:

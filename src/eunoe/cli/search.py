@@ -23,12 +23,10 @@ def search_command(query: tuple[str, ...], limit: int, explain: bool, regex: boo
         return
     here, only = options.here(), options.only()
     found, in_files = search.search(here, text, limit, only), beside_memories(here, text, only)
-    results = [
-        views.summary_json(hit.memory)
-        | {"snippet": hit.snippet, "age": hit.age, "score": round(hit.why.score, 4)}
-        | ({"why": hit.why} if explain else {})
-        for hit in found.hits
-    ]
+    results = []
+    for hit in found.hits:
+        match = {"snippet": hit.snippet, "age": hit.age, "score": round(hit.why.score, 4)}
+        results.append(views.summary_json(hit.memory) | match | ({"why": hit.why} if explain else {}))
     data = output.omit(found, "hits") | {"results": results, "files": in_files}
     output.answer(data, lambda: _format_hits(found, in_files, explain))
 

@@ -54,8 +54,7 @@ def end(id: str | None, summary: str) -> None:
 def delete(id: str, keep_memories: bool, **how: Any) -> None:
     """Erase a session with its prompts, history and memories, after a preview."""
     here = options.here()
-    plan = forget.plan_session(here, id, keep_memories=keep_memories)
-    preview_then_remove(here, plan, f"the session {display.line(plan.sessions[0])}", **how)
+    preview_then_remove(here, forget.plan_session(here, id, keep_memories=keep_memories), **how)
 
 
 @session_command.command("list")
@@ -64,9 +63,9 @@ def delete(id: str, keep_memories: bool, **how: Any) -> None:
 def list_sessions(limit: int) -> None:
     """List the latest sessions."""
     found = sessions.recent(options.here(), limit, all_projects=options.only().all_projects)
-    rows = [
-        (s.id, s.host, "running" if s.is_running else clock.ago(s.active_at), display.line(s.request or "", 50))
-        for s in found
-    ]
+    rows = []
+    for each in found:
+        active = "running" if each.is_running else clock.ago(each.active_at)
+        rows.append((each.id, each.host, active, display.line(each.request or "", 50)))
     text = output.table(("Session", "Host", "Active", "Last request"), rows) if rows else "No sessions yet."
     output.answer({"sessions": list(map(_session_json, found))}, text)

@@ -104,7 +104,7 @@ def _print_what_to_run(chosen: list[Connection], leaving: bool) -> None:
 
 
 def _ask(chosen: list[Connection], leaving: bool) -> list[Connection]:
-    """Ask about each host that would change, and return those to go on with."""
+    """Ask the user about each host that would change, and return those agreed to and those that need no change."""
     click.echo(f"Found {', '.join(map(host_report.title, chosen))}.\n")
     agreed = []
     for outcome in _change(chosen, leaving=leaving, dry_run=True):
@@ -124,14 +124,14 @@ def _show_status(names: list[str]) -> None:
     statuses = [each for each in status.of_all_hosts(table.tool_names) if each.host in names or not names]
     shown = [each for each in statuses if names or each.state != "not found" or each.last_hook_at or each.last_mcp_at]
 
-    def when(moment: float | None, expected: bool) -> str:
+    def last_call(moment: float | None, expected: bool) -> str:
         return clock.ago(moment) if moment else "never" if expected else ""
 
     rows = []
     for each in shown:
         title = host_report.title(Connection(each.host, each.folder))
         hooks = ("yes" if each.hooks else "no") if each.connected else ""
-        calls = when(each.last_hook_at, each.hooks), when(each.last_mcp_at, each.connected)
+        calls = last_call(each.last_hook_at, each.hooks), last_call(each.last_mcp_at, each.connected)
         rows.append((title, each.state, each.tools or "", hooks, *calls))
     missing = ", ".join(each.title for each in statuses if each not in shown)
     listing = output.table(("Host", "State", "Tools", "Hooks", "Last hook", "Last MCP"), rows) if rows else ""

@@ -12,9 +12,8 @@ from eunoe.text import display
 
 
 @click.command(cls=output.JsonCommand)
-@click.argument("id", type=options.NUMBER)
 @click.option("--versions", "with_versions", is_flag=True, help="Show what each version changed.")
-@options.in_project
+@options.one_memory
 def show_command(id: int, with_versions: bool) -> None:
     """Show one memory in full."""
     here = options.here()
@@ -33,19 +32,19 @@ def show_command(id: int, with_versions: bool) -> None:
         }
         about = display.line(" · ".join(f"{name} {value}" for name, value in facts.items() if value))
         heading = views.heading(memory._replace(drift=()), project=True)
-        parts = [f"{heading}\n{output.dim(about)}", _body(memory.content)]
+        parts = [f"{heading}\n{output.dim(about)}", _highlighted(memory.content)]
         if is_confidential:
             parts.append(output.dim(f"Coding agents do not see this. `eunoe assistant share {id}` lets them."))
         if cited:
             parts.append("\n".join(["Cites:", *map(views.anchor_status, cited)]))
-        return "\n\n".join([*parts, *map(views.pair, pairs), *(_history(versions) if with_versions else [])])
+        return "\n\n".join([*parts, *map(views.pair, pairs), *(_format_versions(versions) if with_versions else [])])
 
     history = {"versions": versions} if with_versions else {}
     more = {"version": len(versions), "relations": pairs, "anchors": cited, "confidential": is_confidential}
     output.answer(views.memory_json(memory) | more | history, text)
 
 
-def _body(content: str) -> str:
+def _highlighted(content: str) -> str:
     if not sys.stdout.isatty():
         return display.lines(content)
     from rich.console import Console
@@ -58,7 +57,7 @@ def _body(content: str) -> str:
     return captured.get().rstrip("\n")
 
 
-def _history(versions: list[browse.Version]) -> list[str]:
+def _format_versions(versions: list[browse.Version]) -> list[str]:
     from eunoe.text import diff
 
     parts = []

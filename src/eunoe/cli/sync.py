@@ -17,15 +17,15 @@ from eunoe.system.jobs import SYNC_LOCK
 from eunoe.text import display
 
 _GITHUB_NAME = "eunoe-memories"
+_GITHUB_HELP = f"Use or make a private repository with gh. REMOTE is its name ({_GITHUB_NAME})."
+_LEAVE_OUT_HELP = "Nothing of it leaves. Give its name or its folder."
 _IS_OFF = "Sync is off. `eunoe sync init REMOTE` turns it on."
 _CONFLICT = (
     "Two machines edited the same memory, and both texts are kept: see {}. "
     "Your agent will be asked which holds; `eunoe conflicts list` shows the pairs."
 )
 
-_leave_out = click.option(
-    "--leave-out", multiple=True, metavar="PROJECT", help="Nothing of it leaves. Give its name or its folder."
-)
+_leave_out = click.option("--leave-out", multiple=True, metavar="PROJECT", help=_LEAVE_OUT_HELP)
 _prompts = click.option("--prompts/--no-prompts", default=None, help="Carry prompts too.")
 _history = click.option("--history/--no-history", default=None, help="Carry the history of conversations too.")
 _background = click.option("--background/--manual", default=None, help="Sync by itself, or only when told to.")
@@ -44,9 +44,7 @@ def sync_command(context: click.Context) -> None:
 
 @sync_command.command()
 @click.argument("remote", required=False)
-@click.option(
-    "--github", is_flag=True, help=f"Use or make a private repository with gh. REMOTE is its name ({_GITHUB_NAME})."
-)
+@click.option("--github", is_flag=True, help=_GITHUB_HELP)
 @_leave_out
 @_prompts
 @_history
@@ -119,8 +117,7 @@ def off() -> None:
 
 
 @sync_command.command()
-@click.argument("id", type=options.NUMBER)
-@options.in_project
+@options.one_memory
 def undo(id: int) -> None:
     """Take back what a teammate did to one of your memories."""
     memory = teammates.undo(options.here(), id)
@@ -142,17 +139,15 @@ def _ask_what_to_leave_out(here: Workspace, choice: GitConfig) -> GitConfig:
 
 
 def _preview(here: Workspace, choice: GitConfig, where: str) -> str:
-    rows = [
-        (s.project or "(global and personal)", f"{s.memories:,}", s.files, "left out" if s.left_out else "")
-        for s in git_status.project_counts(here.db, choice)
-    ]
+    rows, unnamed = [], "(global and personal)"
+    for each in git_status.project_counts(here.db, choice):
+        rows.append((each.project or unnamed, f"{each.memories:,}", each.files, "left out" if each.left_out else ""))
     carried = {"Prompts": choice.prompts, "Conversation history": choice.history}
-    return output.lines(
-        f"This goes to {where}, with earlier versions, deleted memories and whatever is saved later:\n",
-        output.table(("Project", "Memories", "Files", ""), rows),
-        "\n" + " ".join(f"{name}: {'sent too' if is_sent else 'kept here'}." for name, is_sent in carried.items()),
-        output.warn("It is not encrypted: whoever can read the remote can read all of it.") + "\n",
-    )
+    heading = f"This goes to {where}, with earlier versions, deleted memories and whatever is saved later:"
+    optional = " ".join(f"{name}: {'sent too' if is_sent else 'kept here'}." for name, is_sent in carried.items())
+    warning = output.warn("It is not encrypted: whoever can read the remote can read all of it.")
+    table = output.table(("Project", "Memories", "Files", ""), rows)
+    return output.paragraphs(heading, table, f"{optional}\n{warning}\n")
 
 
 def _sync_and_report(here: Workspace, more: dict[str, object], then: str = "", **directions: bool) -> None:

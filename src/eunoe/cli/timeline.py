@@ -7,10 +7,9 @@ from eunoe.cli.common import options, output, views
 
 
 @click.command(cls=output.JsonCommand)
-@click.argument("id", type=options.NUMBER)
 @click.option("--before", type=click.IntRange(0, 1000), default=5, show_default=True, metavar="N")
 @click.option("--after", type=click.IntRange(0, 1000), default=5, show_default=True, metavar="N")
-@options.in_project
+@options.one_memory
 def timeline_command(id: int, before: int, after: int) -> None:
     """Show what was saved around a memory."""
     found = check.timeline(options.here(), id, before, after)

@@ -20,11 +20,9 @@ def uninstall_command(yes: bool, memories: bool) -> None:
         command = "eunoe uninstall --yes --memories" if memories else "eunoe uninstall --yes"
         notes.append(f"Nothing was changed. Run `{command}` to go ahead.")
     is_stuck = yes and any(outcome.error for outcome in outcomes)
-    text = output.paragraphs(
-        host_report.describe(outcomes, leaving=True, dry_run=not yes),
-        "\n".join([output.bold("Removed" if yes else "Would remove"), *listed]) if items else "",
-        "Eunoe itself stays until every host can be left." if is_stuck else "\n".join(notes),
-    )
+    hosts = host_report.describe(outcomes, leaving=True, dry_run=not yes)
+    removed = output.lines(output.bold("Removed" if yes else "Would remove"), *listed) if items else ""
+    ending = "Eunoe itself stays until every host can be left." if is_stuck else "\n".join(notes)
     data = {"dry_run": not yes, "hosts": list(map(host_report.as_json, outcomes)), "items": items, "notes": notes}
-    output.answer(data, text or "Eunoe is gone.")
+    output.answer(data, output.paragraphs(hosts, removed, ending) or "Eunoe is gone.")
     host_report.raise_errors(outcomes)

@@ -3,7 +3,6 @@
 import os
 import shlex
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from eunoe.api.erasure import erase
@@ -33,7 +32,7 @@ class Report(NamedTuple):
 
 
 def before(here: Workspace, found: Occurrences, limit: int) -> Report:
-    """Describe what an erasure would take besides its memories, listing up to `limit` messages, and what it leaves."""
+    """Preview an erasure: what goes besides its memories, with up to `limit` messages listed, and what stays."""
     going = _distinct(found.erased_messages)
     lines = []
     if going:
@@ -67,7 +66,7 @@ def remaining(here: Workspace, found: Occurrences) -> Report:
 
 
 def after(here: Workspace, found: Occurrences, erased: ErasureResult, staying: Report) -> Report:
-    """Describe what went besides the memories, what is not gone yet, and what `remaining` had found."""
+    """Report a finished erasure: what went besides its memories, what has yet to go, and what is `staying`."""
     going = _distinct(found.erased_messages)
     gone = [f"{_format_counts(going)} with the same text"] if going else []
     lines = _section("Erased:" if is_only_messages(found) else "Erased too:", gone + _other_memories(found))
@@ -81,12 +80,12 @@ def is_only_messages(found: Occurrences) -> bool:
 
 
 def where(erased: ErasureResult) -> str:
-    """Return the words that follow "Erased …" while a team may still have the text."""
+    """Return " on this machine" if a team may still have the erased text, and otherwise ""."""
     return " on this machine" if erased.with_team else ""
 
 
 def unfinished(erased: ErasureResult) -> list[str]:
-    """Describe the copies that had to be removed whole, and those that are not gone yet."""
+    """Return warnings about the damaged files that an erasure removed, and the copies that it has yet to reach."""
     lines = [f"Removed {display.line(path)}, which is damaged and could not be cleaned." for path in erased.discarded]
     if erased.pending:
         lines.append("Another program is reading the store, so a copy is still in its write-ahead log.")
@@ -96,8 +95,8 @@ def unfinished(erased: ErasureResult) -> list[str]:
     return list(map(output.warn, lines))
 
 
-def damaged_files(going: Sequence[str]) -> list[str]:
-    """Warn that these damaged files would be removed whole."""
+def damaged_files(going: list[str]) -> list[str]:
+    """Return a warning for each damaged file that an erasure would remove whole."""
     why = "It may hold the same text, and cannot be cleaned. To keep it, move it elsewhere first."
     return [output.warn(f"The damaged file {display.line(path)} goes too. {why}") for path in going]
 
@@ -129,7 +128,7 @@ def _other_memories(found: Occurrences) -> list[str]:
 
 
 def _distinct(messages: list[StoredMessage]) -> list[StoredMessage]:
-    """Return the messages without a session's request when its prompt, which has the same text, is there too."""
+    """Return the messages without duplicates: a session's `request` is dropped if its prompt is there too."""
     prompts = {(each.session, each.text) for each in messages if each.kind == "prompt"}
     return [each for each in messages if each.kind != "request" or (each.session, each.text) not in prompts]
 
@@ -147,7 +146,7 @@ def _excerpt(here: Workspace, message: StoredMessage) -> str:
 
 
 def _in_files(here: Workspace, found: Occurrences) -> Report:
-    """Name the memory files that have the text. They are the user's own writing, so an erasure changes none."""
+    """Report the memory files that have the erased text, and how to purge them. An erasure changes none of them."""
     if not os.path.isdir(file_paths.folder(here.home)):
         return Report({}, [])
     from eunoe.api.erasure import file_history

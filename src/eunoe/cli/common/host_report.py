@@ -11,11 +11,12 @@ from eunoe.setup.manifest import Connection
 
 
 def title(connection: Connection) -> str:
+    """Return a host's display name, with its folder if that is not the usual one."""
     return HOSTS[connection.host].title + (f" in {host_files.short_path(connection.moved)}" if connection.moved else "")
 
 
 def describe(outcomes: list[Outcome], *, leaving: bool, dry_run: bool, diffs: bool = False) -> str:
-    """Render each host's state, changed files and steps left to do."""
+    """Render what connecting or disconnecting did to each host: its state, its changed files and the steps left."""
     parts = []
     for connection, changes, todo, error, was_connected in outcomes:
         verb = "disconnected" if leaving else "updated" if was_connected else "connected"
@@ -37,7 +38,7 @@ def describe(outcomes: list[Outcome], *, leaving: bool, dry_run: bool, diffs: bo
 
 def as_json(outcome: Outcome, diffs: bool = False) -> dict[str, Any]:
     changes = [
-        {"path": change.path, "action": change.action, "what": change.what} | ({"diff": change.diff()} if diffs else {})
+        output.pick(change, "path", "action", "what") | ({"diff": change.diff()} if diffs else {})
         for change in outcome.changes
     ]
     error = outcome.error and str(outcome.error)

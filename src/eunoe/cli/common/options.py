@@ -63,7 +63,7 @@ def _store_in_context(ctx: click.Context, parameter: click.Parameter, value: obj
 
 
 def _shared(*names: str, **details: Any) -> Callable[[Command], Command]:
-    """Declare an option whose value goes to the context, for `project` and `only`, and not to the command."""
+    """Declare an option whose value is kept in click's context, where `project()` and `only()` read it."""
     return click.option(*names, expose_value=False, callback=_store_in_context, **details)
 
 
@@ -81,18 +81,23 @@ _SCOPE = {"shell_complete": completer(kinds.SCOPES), "help": "project, global (t
 
 
 def in_project(command: Command) -> Command:
-    """Add --project."""
+    """Add the option --project."""
     help = "Work on this project instead of the current folder's."
     return _shared("--project", metavar="NAME", shell_complete=_project_names, help=help)(command)
 
 
+def one_memory(command: Command) -> Command:
+    """Add the argument ID, a memory's number, and --project."""
+    return click.argument("id", type=NUMBER)(in_project(command))
+
+
 def everywhere(command: Command) -> Command:
-    """Add --all-projects and --project."""
+    """Add the options --all-projects and --project."""
     return _shared("--all-projects", is_flag=True, help="Look in every project.")(in_project(command))
 
 
 def filtered(command: Command) -> Command:
-    """Add --type, --scope, --since and --until to the options of `everywhere`."""
+    """Add the options that filter memories: --type, --scope, --since, --until, --project and --all-projects."""
     command = everywhere(command)
     command = _shared("--until", metavar="WHEN", help="Last changed by then.")(command)
     command = _shared("--since", metavar="WHEN", help="Last changed since a date (2026-03-31) or an age (7d).")(command)
@@ -100,13 +105,14 @@ def filtered(command: Command) -> Command:
 
 
 def labels(command: Command) -> Command:
-    """Add --type, --scope and --topic, for a memory being written."""
+    """Add the options --type, --scope and --topic, for a memory that is being written."""
     help = "A stable key: saving with it again revises the memory."
     topic = click.option("--topic", "topic_key", metavar="KEY", help=help)
     return click.option("--type", **_TYPE)(click.option("--scope", **_SCOPE)(topic(command)))  # type: ignore[arg-type]
 
 
 def limit(default: int, maximum: int = 10_000) -> Callable[[Command], Command]:
+    """Return the option --limit, with this default and maximum."""
     return click.option(
         "--limit", "-n", type=click.IntRange(1, maximum), default=default, show_default=True, metavar="N"
     )
@@ -122,7 +128,7 @@ def project() -> str | None:
 
 
 def has_no_subcommand(*own_options: object) -> bool:
-    """Return whether a group runs by itself. Options before a subcommand are refused, as it would not see them."""
+    """Return whether a group was called without a subcommand. Refuse options that stand before one."""
     subcommand = click.get_current_context().invoked_subcommand
     if subcommand and any([*own_options, project(), only().all_projects]):
         raise Invalid(f"Put options after `{subcommand}`. Its --help lists those that it takes.")
@@ -130,13 +136,13 @@ def has_no_subcommand(*own_options: object) -> bool:
 
 
 def only() -> Only:
-    """Return the filter that the options describe."""
+    """Return the memory filter that the running command's options describe."""
     meta = click.get_current_context().meta
     return Only(**{name: meta[f"eunoe.{name}"] for name in Only._fields if meta.get(f"eunoe.{name}")})
 
 
 def here(*, may_be_new: bool = False) -> Workspace:
-    """Open the workspace that the options ask for. It is closed when the command ends."""
+    """Open the workspace that --project or the current folder selects. It is closed when the command ends."""
     name = project()
     if name and only().all_projects:
         raise Invalid("Give either --project or --all-projects, not both.")

@@ -29,7 +29,7 @@ json_option = click.option(
 
 
 class JsonCommand(click.Command):
-    """A command that takes --json, as all do that answer a person."""
+    """A click command that has the option --json."""
 
     def __init__(self, *arguments: Any, **details: Any) -> None:
         super().__init__(*arguments, **details)
@@ -37,7 +37,7 @@ class JsonCommand(click.Command):
 
 
 class JsonGroup(click.Group):
-    """A group whose commands take --json. So does the group, if it runs without one."""
+    """A click group whose commands have the option --json, as it has itself if it can run without one."""
 
     command_class = JsonCommand
     group_class = type
@@ -109,6 +109,11 @@ def dotted(*facts: str | None) -> str:
 def enumeration(items: Sequence[str]) -> str:
     """Join items as in "a, b and c"."""
     return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else items[0]
+
+
+def pick(record: object, *names: str) -> dict[str, Any]:
+    """Return the named attributes of a record, for a JSON answer."""
+    return {name: getattr(record, name) for name in names}
 
 
 def omit(record: Any, *names: str) -> dict[str, Any]:

@@ -12,27 +12,27 @@ from eunoe.text import display
 
 
 def cycle(done: SyncResult, command: str, conflict: str, then: str = "") -> str:
-    """Describe a cycle of `eunoe COMMAND`. `conflict` has a blank for numbers, and `then` ends the first line."""
+    """Render what one sync sent, received and warned of. `conflict` is the sentence for conflicting edits."""
     moved = f"Received {display.count(done.received, 'change')} and sent {done.sent:,}."
     warnings = [*_unusable_records(done, f" `eunoe {command} status` says why."), *map(display.line, done.notes)]
-    return output.lines(
-        f"{moved if done.received or done.sent else 'Nothing new.'} {then}".strip(),
-        conflict.format(format_ids(done.conflicts)) if done.conflicts else "",
-        *map(output.warn, warnings),
-    )
+    summary = f"{moved if done.received or done.sent else 'Nothing new.'} {then}".strip()
+    conflicts = conflict.format(format_ids(done.conflicts)) if done.conflicts else ""
+    return output.lines(summary, conflicts, *map(output.warn, warnings))
 
 
 def last_sync(status: GitStatus | TeamStatus) -> tuple[str, str]:
+    """Return the status row that says when the last sync ran, and whether syncing is automatic."""
     when = clock.ago(status.synced_at) if status.synced_at else "never"
     return "Last sync", f"{when}; runs {'by itself' if status.background else 'only when told to'}"
 
 
 def rows(facts: Iterable[tuple[str, str]]) -> list[str]:
+    """Render labels and their values in two aligned columns."""
     return [f"{output.dim(name.ljust(10))} {display.line(value)}" for name, value in facts]
 
 
 def problems(status: GitStatus | TeamStatus, refused: Iterable[str] = ()) -> list[str]:
-    """Describe the last failure, and the records that were refused or set aside."""
+    """Return warnings about the last failed sync, and about records that were refused or could not be used."""
     lines = [f"The server did not take {display.line(each)}" for each in refused] + _unusable_records(status)
     if failure := status.failure:
         lines.insert(0, f"Failed {clock.ago(failure.failed_at)}: {display.line(failure.cause)}")

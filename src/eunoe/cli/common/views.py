@@ -40,7 +40,7 @@ def width() -> int:
 
 
 def indented(text: str) -> str:
-    """Wrap text under a heading."""
+    """Wrap and indent text to go under a heading."""
     import textwrap
 
     return textwrap.TextWrapper(width(), "    ", "    ", break_on_hyphens=False).fill(display.line(text))
@@ -59,7 +59,7 @@ def heading(memory: Memory, *, project: bool = False) -> str:
 
 
 def omitted_note(omitted: int) -> list[str]:
-    """Return a line that says how many results the limit left out, if any."""
+    """Return the line that says how many results --limit left out, in a list that is empty if none were."""
     return [output.dim(f"{omitted:,} more; raise --limit to see them.")] if omitted else []
 
 
@@ -72,7 +72,7 @@ def answer_page(page: MemoryPage, empty: str) -> None:
 
 
 def state(name: str, width: int = 0) -> str:
-    """Colour the name of an anchor's state."""
+    """Colour the name of an anchor's state, such as `fresh` or `gone`, padded to `width`."""
     colour = {"changed": "yellow", "gone": "red", "moved": "cyan", "elsewhere": "cyan"}.get(name)
     return click.style(name.ljust(width), fg=colour, dim=not colour)
 
@@ -86,15 +86,13 @@ def anchor_status(found: "AnchorStatus") -> str:
 
 
 def pair(found: Pair) -> str:
-    return output.lines(
-        f"{output.bold(f'Pair {found.id}')}  {output.dim(found.verdict)}",
-        f"    #{found.from_id} {display.line(found.from_title, 100)}",
-        f"    #{found.to_id} {display.line(found.to_title, 100)}",
-    )
+    heading = f"{output.bold(f'Pair {found.id}')}  {output.dim(found.verdict)}"
+    sides = (found.from_id, found.from_title), (found.to_id, found.to_title)
+    return output.lines(heading, *(f"    #{id} {display.line(title, 100)}" for id, title in sides))
 
 
 def search_notes(notes: list[str], words_only: str | None, unembedded: int, noun: str) -> str:
-    """Render the notes under a search's results, adding how far it could go by meaning."""
+    """Render the notes under a search's results, saying also if search by meaning was off or incomplete."""
     if words_only:
         notes = [*notes, f"Searched by words only: {display.line(words_only)}."]
     if unembedded:

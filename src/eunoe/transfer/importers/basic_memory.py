@@ -1,4 +1,4 @@
-"""The reader of basic-memory: Markdown notes, in folders that its settings assign to projects."""
+"""Importing from basic-memory: Markdown notes, in folders that its settings assign to projects."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The reader of claude-mem's database."""
+"""Importing from claude-mem's SQLite database."""
 
 from eunoe.errors import Invalid
 from eunoe.memories import kinds

@@ -36,7 +36,7 @@ class Destination:
 
 
 class Destinations:
-    """The destination of each of the source's projects, by its uid."""
+    """Maps the uid of each of a source's projects to its destination in this store."""
 
     def __init__(self, here: Workspace, prepared: PreparedImport, into: str | None, erased: set[str]) -> None:
         self._db, self._here, self._is_own, self._erased = here.db, here, prepared.is_own, erased
@@ -60,6 +60,7 @@ class Destinations:
         return self._by_uid[uid]
 
     def find(self, uid: str | None) -> Project | None:
+        """Return the existing project that a source's project goes into, if there is one."""
         return self._by_uid[uid].project if uid in self._by_uid else None
 
     def folder(self, uid: str | None) -> str | None:
@@ -127,7 +128,7 @@ class Destinations:
         return Destination(self._db, wanted, project, None)
 
     def _match_foreign(self, wanted: list[export_format.Project]) -> dict[str, Destination]:
-        """Match another tool's projects. One is listed for each folder, since a name can stand for two repositories."""
+        """Return a destination for each of another tool's projects, by its folder, remote or name."""
         first_places = {each.uid: _place(each.folders[0].path) for each in wanted if each.folders}
         located = {uid: place for uid, place in first_places.items() if place and self._may_be_project(place)}
         names_at, places_of = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
@@ -146,6 +147,7 @@ class Destinations:
                 found[each.uid] = known.setdefault((place.main,), destination)
             elif each.aliases:
                 found[each.uid] = known.setdefault(each.aliases, self._match_by_name(each))
+        # The rest go where most others of the same name went.
         usual = defaultdict[str, Counter[Destination]](Counter)
         for each in (each for each in wanted if each.uid in found):
             usual[each.name][found[each.uid]] += 1
@@ -170,7 +172,7 @@ class Destinations:
         return None if projects.aliases_differ(known, list(wanted.aliases)) else project
 
     def _may_be_project(self, place: Place) -> bool:
-        """Return False for the home or a scratch folder, whose imported project is kept by name alone."""
+        """Return whether a folder may be a project: not the home or scratch, unless the user chose it."""
         return not scratch.is_scratch(place.folder) or projects.is_chosen(self._db, place)
 
 

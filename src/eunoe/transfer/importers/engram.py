@@ -1,4 +1,4 @@
-"""The reader of Engram and Leteo, whose databases and exports share their columns. Older versions lack some."""
+"""Importing from Engram and Leteo, whose databases and exports share their columns. Older versions lack some."""
 
 import os
 from collections import defaultdict
@@ -41,7 +41,7 @@ def read_export(source: Source, export: Fields) -> None:
 
 
 def read_chunks(source: Source, folder: Path) -> None:
-    """Read a repository's `.engram` folder: an export in chunks, of which the later amend the earlier."""
+    """Add a repository's `.engram` folder to the source: an export in chunks, the later amending the earlier."""
     source.format = "Engram"
     listed = (Fields("", each) for each in read_object(folder / "manifest.json").items("chunks") if type(each) is dict)
     order = {f"{each.text('id')}.jsonl.gz": number for number, each in enumerate(listed)}
@@ -82,7 +82,7 @@ def _apply_mutation(source: Source, latest: dict[str, dict[str, Any]], mutation:
 
 
 def _key(fields: Fields) -> str:
-    """Return a row's lasting key. Early versions have no portable id, and their own may be missing or repeated."""
+    """Return the key that identifies a row across imports: its `sync_id`, or in early versions several fields."""
     if not fields.has("session_id"):
         return fields.text("sync_id", "id")
     return fields.text("sync_id") or " ".join(fields.text(name) for name in ("id", "session_id", "created_at"))
@@ -139,7 +139,7 @@ def _row(source: Source, fields: Fields, project: SourceProject, earlier: dict[s
 
 
 def _project(fields: Fields, sessions: dict[str, SourceSession]) -> SourceProject:
-    """Return a row's project, with its session's folder only if the session was in that project."""
+    """Return a row's project. It has the folder of the row's session only if that session was in the same project."""
     session = sessions.get(fields.text("session_id"))
     default = (session and session.project) or SourceProject("")
     name, folder = fields.text("project") or default.name, fields.text("directory")
@@ -149,7 +149,7 @@ def _project(fields: Fields, sessions: dict[str, SourceSession]) -> SourceProjec
 
 
 def _versions(source: Source, table: Table) -> dict[str, list[SourceRow]]:
-    """Return earlier versions by their memory's portable id, or its local one: the table comes in three shapes."""
+    """Return memories' earlier versions, oldest first, by the memory's sync id or else its local id."""
     found = defaultdict[str, list[tuple[int, SourceRow]]](list)
     for fields in table("observation_versions"):
         with source.reading(fields.where):

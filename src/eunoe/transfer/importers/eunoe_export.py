@@ -1,4 +1,4 @@
-"""The reader of Eunoe's own export. The file may have been edited, so it is validated and redacted like any other."""
+"""Importing Eunoe's own export. The file may have been edited, so it is validated and redacted like any other."""
 
 from typing import Any
 
@@ -15,6 +15,7 @@ LONGEST_CONTENT = 100 * intake.MAX_CONTENT  # what another tool let through shou
 
 
 def read(source: Source, document: dict[str, Any]) -> None:
+    """Convert a parsed export into the source's archive. Raises `Invalid` if it is malformed or too new."""
     source.format, source.strict = "Eunoe", True
     number = document.get("eunoe_export")
     if isinstance(number, int) and number > export_format.FORMAT:

@@ -14,7 +14,7 @@ from eunoe import settings
 from eunoe.errors import Invalid
 
 LARGEST_FILE = 1_000_000_000  # bytes, once unpacked: all of a source is held in memory while it is checked
-_PIECE = 1_000_000
+_CHUNK_SIZE = 1_000_000
 
 
 class BadJson(NamedTuple):
@@ -25,7 +25,7 @@ class BadJson(NamedTuple):
 
 
 class Fields:
-    """A record whose keys match in any case and punctuation. It tracks which of them have been read."""
+    """A parsed record whose keys match in any case and punctuation. It tracks which of them have been read."""
 
     def __init__(self, where: str, record: object) -> None:
         if isinstance(record, BadJson):
@@ -86,8 +86,8 @@ def read_text(path: Path) -> str:
         if (_unpacked_size(path) if is_packed else path.stat().st_size) > LARGEST_FILE:
             raise Invalid(f"{path.name} holds over {LARGEST_FILE:,} bytes, which is the limit. Split it.")
         with (gzip.open if is_packed else open)(path, "rt", encoding="utf-8-sig") as file:
-            while piece := file.read(_PIECE):
-                if piece.count("\0") == _PIECE:  # as in a preallocated download that never finished
+            while piece := file.read(_CHUNK_SIZE):
+                if piece.count("\0") == _CHUNK_SIZE:  # as in a preallocated download that never finished
                     raise Invalid(f"{path.name} is not text: it has a megabyte of zeros. Get a whole copy.")
                 pieces.append(piece)
     except UnicodeDecodeError as error:
@@ -98,12 +98,9 @@ def read_text(path: Path) -> str:
 
 
 def _unpacked_size(path: Path) -> int:
-    """Count a gzip file's unpacked bytes, up to the limit, without holding them."""
-    size = 0
+    """Return a gzip file's unpacked size, counting no further than just past the limit, and holding none of it."""
     with gzip.open(path) as file:
-        while size <= LARGEST_FILE and (piece := file.read(_PIECE)):
-            size += len(piece)
-    return size
+        return file.seek(LARGEST_FILE + 1)
 
 
 def parse(text: str) -> Any:
@@ -124,7 +121,7 @@ def read_json_text(path: Path) -> str:
 
 
 def read_object(path: Path) -> Fields:
-    """Read another tool's JSON settings, as empty if they cannot be read: they only help to find its store."""
+    """Read another tool's JSON settings. They count as empty if they cannot be read."""
     try:
         return Fields(path.name, parse(read_json_text(path)))
     except (Invalid, OSError):

@@ -48,7 +48,7 @@ def read(path: str | os.PathLike[str], progress: Progress) -> Source:
 
 
 def _read_folder(source: Source, folder: Path) -> None:
-    for file in filter(Path.is_file, (folder / name for name in _STORES)):
+    if file := next(filter(Path.is_file, (folder / name for name in _STORES)), None):
         source.path = file
         return _read_file(source, file)
     for each in (folder, folder / ".engram"):
@@ -74,7 +74,7 @@ def _read_file(source: Source, file: Path) -> None:
     if file.suffix.lower() not in notes.SUFFIXES:
         return _read_json(source, file)
     if memento.owns_markdown(file, read_text(file)):
-        return memento.read_markdown(source, file)
+        return memento.add_entries(source, memento.markdown_entries(file))
     source.format = "Markdown"
     with source.reading(file.name):
         return notes.read_file(source, file, SourceRow(file.name, "", ""))
@@ -125,7 +125,7 @@ def _read_records(source: Source, records: Iterator[tuple[str, object]]) -> None
     first = list(islice(records, _SAMPLE))
     objects = [Fields(where, record) for where, record in first if isinstance(record, dict)]
     if any(map(memento.is_entry, objects)):
-        memento.read_graph(source, chain(first, records))
+        memento.add_entries(source, memento.graph_entries(source, chain(first, records)))
     elif any(map(mcp_graph.is_graph, objects)):
         source.format = "MCP memory server"
         mcp_graph.read(source, chain(first, records))

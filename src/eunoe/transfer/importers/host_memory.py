@@ -1,4 +1,4 @@
-"""The reader of hosts' built-in memory: where each keeps its notes, and which project a folder is about."""
+"""Importing hosts' built-in memory: where each host keeps its notes, and which project a folder is about."""
 
 import os
 import re
@@ -22,7 +22,7 @@ _ADDED = "Added Memories"  # the heading under which Gemini CLI and Qwen Code ap
 
 
 def _from_slug(folder: Path) -> SourceProject:
-    """Find a slug's project, from a transcript or by searching the disk: a slug has a hyphen for every sign."""
+    """Find the project whose path, with hyphens for punctuation, names a memory folder's parent."""
     slug = folder.parent.name
     path = next((cwd for cwd in _transcript_folders(folder.parent) if _slug(cwd) == _slug(slug)), "")
     drive = re.match(r"[A-Za-z](?=--)", slug)
@@ -71,12 +71,13 @@ LAYOUTS = (
 
 
 def root_of(layout: Layout) -> Path:
+    """Return the host's own folder on this machine, such as ~/.claude."""
     host = HOSTS[layout.host]
     return Path(host.path(layout.root, host.moved()))
 
 
 def stores_in(path: Path) -> list[tuple[Layout, Path]]:
-    """Return the memory folders at or below a path in a host's own folder, or in a copy with the same name."""
+    """Return the hosts' memory folders and files at or below a path, each with its layout."""
     found = []
     for layout in LAYOUTS:
         own, name = root_of(layout), Path(layout.root).name

@@ -41,7 +41,7 @@ class ImportPlan:
         self._plan_sessions(prepared.records.sessions, here.settings.capture_prompts)
 
     def _match_files(self, prepared: PreparedImport) -> None:
-        """Give each edited note its old uid, found by its path: a note's uid otherwise comes from its text."""
+        """Give each note that was imported before its earlier uid, found by its path or its text."""
         renamed, taken = dict[str, str](), set[str]()
         arriving = {memory.uid: memory for memory in prepared.records.memories} if prepared.files else {}
         for uid, path in prepared.files.items():
@@ -61,7 +61,7 @@ class ImportPlan:
         return uid
 
     def _file_key(self, path: str, memory: export_format.Memory) -> str:
-        """Return the key of a file in `imported`. One path, such as ~/notes.md, has one for each project."""
+        """Return a note's key in the table `imported`: its path's digest, varied if another project has that."""
         key, numbers = path, count(2)
         while (uid := self._uid_for_key(key)) and self._is_another_projects(uid, memory):
             text = self._db.value("SELECT digest FROM memories WHERE uid = ?", uid)
@@ -71,7 +71,7 @@ class ImportPlan:
         return key
 
     def _is_another_projects(self, uid: str, arriving: export_format.Memory) -> bool:
-        """Return whether the memory with this uid belongs elsewhere than where the arriving one would go."""
+        """Return whether the memory with this uid is in another project than the arriving one's."""
         db, wanted = self._db, arriving.versions[-1].project_uid
         destination = self.destinations[wanted] if wanted else None
         sql = """SELECT m.project_id, m.worktree, v.project_uid FROM memories m JOIN versions v ON v.memory_id = m.id

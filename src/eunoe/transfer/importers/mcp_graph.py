@@ -1,4 +1,4 @@
-"""The reader of the MCP memory server's graph. Each observation becomes a memory, titled with its entity."""
+"""Importing the MCP memory server's graph. Each observation becomes a memory, titled with its entity."""
 
 import re
 from collections import defaultdict
@@ -48,7 +48,7 @@ def read(source: Source, records: Records) -> None:
 
 
 def _sentences(source: Source, relations: list[Fields], described: set[str]) -> dict[str, list[str]]:
-    """Return relations as sentences, by the entity whose first observation takes them: their verbs are free text."""
+    """Turn the graph's relations into sentences, by the entity whose first observation will include them."""
     sentences = defaultdict[str, list[str]](list)
     for fields in relations:
         with source.reading(fields.where):

@@ -1,4 +1,4 @@
-"""The reader of Memento, which writes each entry to a Markdown file and to a graph. Either can lack some."""
+"""Importing from Memento, which writes each entry to a Markdown file and to a graph. Either can lack some."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -35,6 +35,7 @@ def is_entry(fields: Fields) -> bool:
 
 
 def owns_markdown(path: Path, text: str) -> bool:
+    """Return whether a Markdown file is Memento's, judging by its name and headings."""
     headings = (line.strip("# ").lower() for line in text.split("\n") if line.startswith("##"))
     return path.name == "memories.md" and any(heading in _TYPES for heading in headings)
 
@@ -48,21 +49,14 @@ def read_folder(source: Source, folder: Path) -> None:
     for file in filter(Path.is_file, (*(folder / "global" / name for name in _FILES), folder / _GRAPH)):
         with source.reading(file.name):
             if file.suffix == ".md":
-                entries += _in_markdown(file)
+                entries += markdown_entries(file)
             else:
-                entries += _in_graph(source, jsonl.lines(file.name, read_json_text(file)))
-    _add(source, entries)
+                entries += graph_entries(source, jsonl.lines(file.name, read_json_text(file)))
+    add_entries(source, entries)
 
 
-def read_markdown(source: Source, file: Path) -> None:
-    _add(source, _in_markdown(file))
-
-
-def read_graph(source: Source, records: jsonl.Records) -> None:
-    _add(source, _in_graph(source, records))
-
-
-def _add(source: Source, entries: Iterable[_Entry]) -> None:
+def add_entries(source: Source, entries: Iterable[_Entry]) -> None:
+    """Add Memento's entries to the source, oldest first and each text once."""
     source.format = "Memento"
     rows: dict[str, SourceRow] = {}
     for where, category, text in entries:
@@ -75,14 +69,15 @@ def _add(source: Source, entries: Iterable[_Entry]) -> None:
         source.add(row)
 
 
-def _in_markdown(file: Path) -> Iterator[_Entry]:
+def markdown_entries(file: Path) -> Iterator[_Entry]:
     for line, headings, text in outline.entries(read_text(file)):
         known = [name for name in map(str.lower, headings) if name in _TYPES]
         if not text.startswith(">"):  # its templates explain each section in a quotation
             yield f"{file.name}, line {line}", known[-1] if known else _FILES.get(file.name, ""), text
 
 
-def _in_graph(source: Source, records: jsonl.Records) -> Iterator[_Entry]:
+def graph_entries(source: Source, records: jsonl.Records) -> Iterator[_Entry]:
+    """Yield Memento's entries in a graph, and add its other records to the source as the MCP memory server's."""
     others = []
     for where, record in records:
         with source.reading(where):

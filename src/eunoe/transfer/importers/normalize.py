@@ -57,6 +57,7 @@ def prepare(
 
 
 def version_uid(parent: str, draft: Draft, deleted: bool) -> str:
+    """Derive a version's uid from its parent and its text, so that every device computes the same one."""
     return digest(parent, draft.digest, deleted)
 
 
@@ -65,7 +66,7 @@ def _uid_for_key(key: str, repeat: int) -> str:
 
 
 def _identity(row: SourceRow, source_id: str | None, text_digest: str) -> str:
-    """Return a digest that identifies a row which has no key."""
+    """Return a digest of a row's id, text, date and project, which identifies it if it has no key."""
     project = [row.project.name] if row.project else []
     return digest(source_id, text_digest, row.created_at, *project)
 
@@ -75,6 +76,8 @@ def _uid_for(row: SourceRow, identity: str, repeat: int) -> str:
 
 
 class _Preparer:
+    """Turns a source's rows, links and sessions into validated and redacted records."""
+
     def __init__(self, source: Source, past: PastImports, into_project: bool, has_project: bool) -> None:
         self._past, self._has_project = past, has_project
         self.source, self.records, self._into_project = source, export_format.Archive(), into_project
@@ -183,7 +186,7 @@ class _Preparer:
             parent = version.uid
 
     def _project(self, given: SourceProject | None) -> str:
-        """Return the uid for a source's project. One with no name is called after the source's format."""
+        """Return the uid of a source's project, adding it if new. An unnamed one is called after the tool."""
         if not given:
             return CURRENT_PROJECT
         if given not in self._projects:
@@ -200,7 +203,7 @@ class _Preparer:
         return self._projects[given].uid
 
     def add_relations(self) -> None:
-        """Add the links as pairs. A pair keeps one verdict, so the latest comes first, and a mere link last."""
+        """Add the source's links as pairs. A pair keeps one verdict, so the latest comes first."""
         for link in sorted(self.source.links, key=lambda link: (-(link.updated_at or 0), link.verdict == "related")):
             with self.source.reading(link.where):
                 start, end = self._named.get(link.from_name), self._named.get(link.to_name)

@@ -1,4 +1,4 @@
-"""The reader of Markdown notes, one memory each: a plain folder, an Obsidian vault, or a project of basic-memory."""
+"""Importing Markdown notes, one memory each: a plain folder, an Obsidian vault, or a project of basic-memory."""
 
 import json
 import os
@@ -38,7 +38,7 @@ _BOOKKEEPING = "checksum superseded_by aliases cssclasses originSessionId"
 
 
 class _Properties(Fields):
-    """Front matter, in which any property may be a list."""
+    """The fields of a note's front matter, any of which may be a list."""
 
     def text(self, *names: str) -> str:
         return next(filter(None, [", ".join(self.texts(name)) for name in names]), "")
@@ -80,6 +80,7 @@ def read_folder(source: Source, folder: Path, base: SourceRow) -> None:
 
 
 def read_file(source: Source, file: Path, base: SourceRow) -> None:
+    """Add a Markdown file to the source: as one note, or as several if it is a MEMORY.md or Eunoe's export."""
     text, base = open_note(file, base)
     if file.name.lower() == INDEX:
         for row in sections(base, without_index(text)):
@@ -105,6 +106,7 @@ def without_index(text: str) -> str:
 
 
 def sections(base: SourceRow, text: str) -> Iterator[SourceRow]:
+    """Yield a row for each section of a Markdown text, titled with its heading."""
     for line, (heading,), body in outline.sections(text):
         where = f"{base.where}, line {line}"
         yield base._replace(where=where, title=heading, content=body, file=f"{base.file}#{heading}")
@@ -176,7 +178,7 @@ def _front_matter(source: Source, where: str, text: str) -> tuple[Fields, str]:
 
 
 def _yaml(text: str) -> dict[object, object] | None:
-    """Parse front matter, or return None. `description: Deploys: use the script` and `related: [[Tea]]` are text."""
+    """Parse YAML front matter, or return None. Values such as `Deploys: use it` and `[[Tea]]` are read as text."""
 
     def quoted(line: re.Match[str]) -> str:
         return f"{line[1]} {json.dumps(line[2], ensure_ascii=False)}"
@@ -196,7 +198,7 @@ def _yaml(text: str) -> dict[object, object] | None:
 
 
 def _read_document(source: Source, base: SourceRow, text: str) -> None:
-    """Read Eunoe's Markdown export: for each memory a comment with its labels, a heading and a quotation."""
+    """Add the memories of Eunoe's Markdown export: each is a comment with labels, a heading and a quotation."""
     for number, section in enumerate(text.split(f"\n{export_format.SECTION}")[1:], 1):
         where = f"{base.where}, memory {number}"
         with source.reading(where):

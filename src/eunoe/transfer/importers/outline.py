@@ -31,7 +31,7 @@ class _Block(NamedTuple):
 
 
 def entries(text: str) -> list[Part]:
-    """Return each outermost bullet with its further lines, and each paragraph or quotation with the code after it."""
+    """Split Markdown into entries: each outermost bullet, and each paragraph or quotation with the code after it."""
     text = _without_private(text)
     lines, found, above = text.split("\n"), list[Part](), dict[int, str]()
     for block in _blocks(text):
@@ -50,7 +50,7 @@ def entries(text: str) -> list[Part]:
 
 
 def sections(text: str) -> list[Part]:
-    """Split at the outermost heading level that is used twice. Sections that hold only a heading are dropped."""
+    """Split Markdown into sections, at the outermost heading level that is used twice. Empty ones are dropped."""
     text = _without_private(text)
     lines, headings = text.split("\n"), [block for block in _blocks(text) if block.level]
     used = Counter(block.level for block in headings)
@@ -61,7 +61,7 @@ def sections(text: str) -> list[Part]:
 
 
 def _without_private(text: str) -> str:
-    """Remove private spans before splitting, since a part cut from inside one has no tag of its own."""
+    """Remove `<private>` spans. That comes before splitting, since a part cut from one has no tag."""
     intake.require_closed_tags(text, "file")
     return redact.without_private(text)
 

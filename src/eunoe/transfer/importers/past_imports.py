@@ -17,16 +17,17 @@ _FIRST_VERSIONS = "SELECT title, content FROM versions WHERE origin = 'import' A
 
 
 class PastImports:
-    """What earlier imports stored, and what was erased since."""
+    """Looks up what earlier imports stored, and what has been erased since."""
 
     def __init__(self, db: Database, erased: set[str]) -> None:
         self._db, self._erased = db, erased
 
     def has(self, uid: str) -> bool:
+        """Return whether a memory with this uid is stored, or was erased."""
         return uid in self._erased or bool(self._db.value("SELECT 1 FROM memories WHERE uid = ?", uid))
 
     def digests(self, title: str, content: str, today: Draft) -> Iterator[str]:
-        """Yield the digests that a text may have been stored under. One with no title got it from its content."""
+        """Yield the digests that a title and content may have been stored under, with other redaction."""
         title, content = " ".join(intake.normalize(title).split()), intake.normalize(content)
         stored = list[tuple[str, str]]()
         if MARK in today.title + today.content:  # the earlier rules may have taken nothing out
@@ -38,7 +39,7 @@ class PastImports:
 
     @cached_property
     def _titles(self) -> dict[str, list[str]]:
-        """Stored titles, by the digest of their content."""
+        """The titles of imported memories, by the digest of their content."""
         titles = defaultdict(list)
         for title, content in self._db.run(_FIRST_VERSIONS):
             titles[digest(content)].append(title)
@@ -46,7 +47,7 @@ class PastImports:
 
     @cached_property
     def _marked(self) -> dict[str, list[tuple[str, str]]]:
-        """Stored titles and contents that were redacted, by how the content starts."""
+        """The titles and contents of imported memories that were redacted, by how the content starts."""
         marked = defaultdict(list)
         for title, content in self._db.run(f"{_FIRST_VERSIONS} AND instr(title || content, ?)", MARK):
             marked[content.partition(MARK)[0][:_PREFIX]].append((title, content))

@@ -1,4 +1,4 @@
-"""An import, from a path to its report. The whole source is validated before any of it is stored."""
+"""Running an import, from a path to its report. The whole source is validated before any of it is stored."""
 
 import os
 from collections import Counter
@@ -24,7 +24,6 @@ from eunoe.transfer.importers.source import Remark, Source, format_names
 
 # Characters stored at once, each memory counting for at least `_MIN_SIZE`: about 40 ms, a quarter of a transaction.
 _GROUP_SIZE, _MIN_SIZE = 100_000, 600
-_WITH_UIDS = ("memories", "versions", "projects")
 
 
 class ProjectCount(NamedTuple):
@@ -49,22 +48,22 @@ class ImportReport(NamedTuple):
     relations: int
     sessions: int
     prompts: int
-    project: str  # the current one, for rows that name none
+    project: str  # the current one, which takes the rows that name none
     projects: list[ProjectCount]
     made_personal: int  # those of `added` that are personal, when there is no current project
-    elsewhere: list[str]  # other projects that such rows went into before
+    elsewhere: list[str]  # other projects that the same rows went into in an earlier import
     left_out: list[Remark]
     adjusted: list[Remark]
     unknown_types: list[str]  # each became the default type
     unread: list[str]  # tables, columns and keys that Eunoe has no place for
     applied: bool
-    files: int = 0  # memory files that were made
+    files: int  # memory files that were made
 
 
 def run_import(
     here: Workspace, path: str | os.PathLike[str], progress: Progress, *, into: str | None = None, apply: bool = True
 ) -> ImportReport:
-    """Read, validate, plan and store a source, all in the project `into` if given. A rerun resumes the import."""
+    """Import a file or folder, into the project `into` if given. Without `apply`, only report what it would do."""
     if os.path.exists(path) and os.path.samefile(path, here.db.path):  # even opening it would drop this process's locks
         raise Invalid("That is the store itself. To copy it to another machine, use `eunoe export`.")
     source = formats.read(path, progress)
@@ -87,7 +86,7 @@ def run_import(
 
 
 def _add_files(here: Workspace, plan: ImportPlan, apply: bool) -> int:
-    """Make the memory files of Eunoe's own export, and return how many."""
+    """Write the memory files that Eunoe's own export carries, and return how many."""
     if not plan.source.files:
         return 0
     names = {each.uid: plan.destinations[each.uid].name for each in plan.prepared.records.projects}
@@ -98,10 +97,11 @@ def _add_files(here: Workspace, plan: ImportPlan, apply: bool) -> int:
 
 
 def _adopt_tombstones(here: Workspace, source: Source, prepared: PreparedImport, erased: set[str]) -> set[str]:
-    """Keep and return an export's tombstones, except those for what this store holds: a file must not erase that."""
+    """Return the export's tombstones to adopt, dropping those that would erase what this store holds."""
     marks, stored = set(prepared.records.erased) - erased, set[str]()
     if marks:
-        stored = set(here.db.column(" UNION ALL ".join(f"SELECT uid FROM {table}" for table in _WITH_UIDS)))
+        for table in ("memories", "versions", "projects"):
+            stored.update(here.db.column(f"SELECT uid FROM {table}"))
         stored.update(f"session:{digest(id)}" for id in here.db.column("SELECT id FROM sessions"))
         for memory in prepared.records.memories:
             stored.update([memory.uid, *(version.uid for version in memory.versions)])
@@ -154,7 +154,7 @@ def _group_by_size(memories: list[export_format.Memory]) -> Iterator[list[export
 
 
 def _delete(here: Workspace, uid: str) -> None:
-    """Delete a memory that the source has erased. Here it can still be restored."""
+    """Delete, reversibly, a memory that the source has erased."""
     for memory in read.get_many(here.db, filter(None, [writes.id_for_uid(here.db, uid)])):
         write.set_deleted(here, memory, True)
         index.remove(here.db, memory.id)

@@ -98,7 +98,7 @@ class Remark(NamedTuple):
 
 
 class Remarks:
-    """A bounded collection of remarks, counted by reason."""
+    """Counts the reasons why rows were skipped or adjusted, with a few examples of each."""
 
     def __init__(self) -> None:
         self._counts, self._examples = Counter[str](), dict[str, list[str]]()
@@ -169,14 +169,14 @@ class Source:
         return None
 
     def plain_row(self, fields: Fields) -> SourceRow:
-        """Return a row of the fields that JSON Lines and Engram name as Eunoe does, apart from `updated_at`."""
+        """Build a row from a record's title, content, id, type, scope, topic key, pin and creation date."""
         title, content, id = map(fields.text, ("title", "content", "id"))
         type, scope, topic_key = map(fields.text, ("type", "scope", "topic_key"))
         pinned, created_at = fields.flag("pinned"), self.time(fields, "created_at")
         return SourceRow(fields.where, title, content, id or None, type, scope, topic_key, pinned, created_at)
 
     def note_unread(self, fields: Fields, within: str = "", known: str = "") -> None:
-        """Note the fields that nothing has read. Those in `known` hold nothing that a memory needs."""
+        """Record, for the report, the fields that no reader used, apart from the space-separated `known`."""
         self.unread.update(f"{within}.{name}" if within else name for name in fields.unread(known))
 
 

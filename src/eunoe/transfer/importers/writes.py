@@ -30,6 +30,7 @@ def id_for_uid(db: Database, uid: str) -> int | None:
 
 
 def add_memories(db: Database, memories: list[export_format.Memory], destinations: Destinations) -> None:
+    """Insert and index the memories that the store lacks, keeping their exported ids where it can."""
     last = db.value("SELECT seq FROM sqlite_sequence WHERE name = 'memories'") or 0
     added = []
     for memory in memories:
@@ -50,7 +51,7 @@ def add_memories(db: Database, memories: list[export_format.Memory], destination
 
 
 def compare(db: Database, id: int, memory: export_format.Memory) -> Update:
-    """Decide how a stored memory is updated. The later text wins, both are kept, and a deletion here stays."""
+    """Compare a source's memory with the stored one, and return the versions to add. A deletion here stays."""
     columns = export_format.COLUMNS[Version]
     sql = f"SELECT {', '.join(columns)} FROM versions WHERE memory_id = ?1"
     current_last = "ORDER BY id = (SELECT version_id FROM memories WHERE id = ?1), id"
@@ -84,6 +85,7 @@ def compare(db: Database, id: int, memory: export_format.Memory) -> Update:
 
 
 def update_memory(db: Database, memory: export_format.Memory, destinations: Destinations) -> None:
+    """Append the source's newer versions to a stored memory, and reindex it."""
     id = id_for_uid(db, memory.uid)
     change = compare(db, id, memory) if id else None
     if not (id and change and change.versions):
@@ -142,6 +144,7 @@ def unseen_part(db: Database, session: export_format.Session) -> tuple[export_fo
 
 
 def add_session(db: Database, session: export_format.Session, destinations: Destinations) -> None:
+    """Store a session, or add its new prompts and edits to the one that is stored."""
     session, is_known = unseen_part(db, session)
     columns = export_format.to_row(session)
     if not is_known:
