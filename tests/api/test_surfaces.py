@@ -7,12 +7,14 @@ import subprocess
 from contextlib import suppress
 
 import pytest
-from support import HELLO, eventually, git
+from support import HELLO, eventually, git, set_remote
 from tui_driver import tui
 from web_server import serving
 
 import eunoe as api
+from eunoe.anchors import pending
 from eunoe.api import capture
+from eunoe.api.backup import create
 from eunoe.assistant import memory_tools
 from eunoe.errors import EunoeError
 from eunoe.hosts.events import Event
@@ -85,11 +87,8 @@ def contents(eunoe):
 @pytest.mark.slow
 @pytest.mark.parametrize("save", SURFACES)
 def test_every_surface_redacts_applies_tombstones_replays_the_spool_and_starts_jobs(eunoe, tmp_path, save):
-    home, store = str(eunoe.home), eunoe.home / "eunoe.db"
-    eunoe.save("Zanzibar", "Quiet plans.")
-    restored = store.read_bytes()
-    eunoe("delete", 1, "--hard", "--yes")
-    store.write_bytes(restored)
+    home = str(eunoe.home)
+    restore_an_erased_memory(eunoe)
     waiting = Event("prompt", "claude-code", "s0", str(eunoe.folder), text="remember this: labels cost one cent")
     capture.spool_trigger(home, waiting, clock.now())
     jobs.BACKUP.schedule(home, 0)
@@ -111,6 +110,35 @@ def test_a_save_through_any_surface_starts_a_sync(eunoe, tmp_path, save):
     jobs.SYNC.schedule(str(eunoe.home))  # so that only a change can start it
     save(eunoe, "Deploys", "Deploys wait for Tuesday")
     eventually(lambda: git(remote, "for-each-ref") != before)
+
+
+def restore_an_erased_memory(eunoe):
+    store = eunoe.home / "eunoe.db"
+    eunoe.save("Zanzibar", "Quiet plans.")
+    restored = store.read_bytes()
+    eunoe("delete", 1, "--hard", "--yes")
+    store.write_bytes(restored)
+
+
+def test_a_hook_shows_no_erased_memory_while_a_restored_store_is_busy(eunoe):
+    restore_an_erased_memory(eunoe)
+    with eunoe.locked():
+        assert "Zanzibar" not in eunoe.hook("SessionStart")
+
+
+def test_what_the_backup_job_erases_again_starts_a_sync(eunoe, monkeypatch):
+    restore_an_erased_memory(eunoe)
+    monkeypatch.setattr(jobs, "sync_soon", (started := []).append)
+    create.main(str(eunoe.home))
+    assert started
+
+
+def test_a_new_remote_that_the_anchoring_job_finds_starts_a_sync(eunoe, monkeypatch):
+    eunoe.save("Deploys", "Deploys wait for Tuesday")
+    set_remote(eunoe.folder, "https://git.example/acme/renamed")
+    monkeypatch.setattr(jobs, "sync_soon", (started := []).append)
+    pending.main(str(eunoe.home), str(eunoe.folder))
+    assert started
 
 
 @pytest.mark.slow

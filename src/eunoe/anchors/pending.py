@@ -50,6 +50,7 @@ def main(home: str, folder: str) -> None:
     if locks.acquire(os.path.join(home, status_cache.LOCK)) is not None:
         try:
             with closing(Database(home)) as db:
+                db.on_change = lambda: jobs.sync_soon(home)  # finding the project may split or merge it
                 anchor_all(Workspace(db, folder), no_progress)
             jobs.ANCHORS.backoff.clear(home)
         except Exception as error:

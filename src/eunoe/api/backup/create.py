@@ -22,27 +22,26 @@ def back_up(here: Workspace, reason: Reason = "manual") -> Backup:
 
 
 def is_backed_up(db: Database) -> bool:
-    """Return whether the newest backup has every change. Prompts and sessions alone are not worth another."""
+    """Return whether the newest backup has every logged change. New prompts and sessions alone do not count."""
     with suppress(Damaged):
         for backup in backups.listing(db.home)[:1]:
             with db_copy.open_as_is(db.home, backup.path) as copy:
-                return _state(copy) == _state(db)
+                device = "SELECT value FROM meta WHERE name = 'device'"
+                return changes.latest(copy) == changes.latest(db) and copy.value(device) == db.value(device)
     return not changes.latest(db)
-
-
-def _state(db: Database) -> tuple[object, ...]:
-    return changes.latest(db), db.value("SELECT value FROM meta WHERE name = 'device'")
 
 
 def main(home: str) -> None:
     """Verify the store and make the automatic backup if one is needed. A failure is recorded for `doctor`."""
     try:
         with closing(Database(home)) as db:
+            here = Workspace(db, home)
+            db.on_change = lambda: jobs.sync_soon(home)  # a backup first reapplies the tombstones
             integrity.verify(home)  # damage is best found while a recent backup is still there
             newest = backups.listing(home)[:1]
             if not is_backed_up(db) or not all(integrity.is_intact(home, backup.path) for backup in newest):
-                back_up(Workspace(db, home), "automatic")
-            rewrite.drop_removed_prompts(Workspace(db, home), history=False)
+                back_up(here, "automatic")
+            rewrite.drop_removed_prompts(here, history=False)
             with backups.lock(home, 0):
                 backups.rotate(home)
         jobs.BACKUP.backoff.clear(home)
