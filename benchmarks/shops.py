@@ -22,7 +22,8 @@ import numpy as np
 import stores
 
 import eunoe
-from eunoe.api import check, reindex
+from eunoe.anchors import pending
+from eunoe.api import reindex
 from eunoe.embeddings import catalog, worker_client
 from eunoe.embeddings.encoder import Encoder
 from eunoe.files import editing
@@ -124,7 +125,7 @@ def _make(shop, folder, words_only):
         with _step(shop, "anchors"):
             with here.db.write():  # the other memories are about another project's code, and searching takes long
                 here.db.run("UPDATE memories SET anchored = 1 WHERE id % ? != 1 AND id < ?", CITING, shop.size)
-            check.anchor_all(here, _quiet)
+            pending.anchor_all(here, _quiet)
         with _step(shop, "history and files"):
             _add_history(shop, here)
         if model and shop.size > REAL_VECTORS:

@@ -10,7 +10,7 @@ because a hook imports this package too.
 
 TYPE_CHECKING = False
 
-_HOMES = {
+_EXPORTS = {
     "api.access": "open",
     "api.check": "Checked check check_file get recent timeline why",
     "api.curate": "delete judge mark_reviewed mute pin relate restore",
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        for module, names in _HOMES.items():
+        for module, names in _EXPORTS.items():
             if name in names.split():
                 return getattr(__import__(f"eunoe.{module}", fromlist=[name]), name)
         raise AttributeError(f"module 'eunoe' has no attribute {name!r}")

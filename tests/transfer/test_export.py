@@ -54,10 +54,10 @@ LOCAL = {
 }
 
 
-@pytest.mark.parametrize("table", export_format.TABLES)
-def test_every_column_is_exported_or_listed_as_local(here, table):
+@pytest.mark.parametrize(("table", "record"), list(zip(LOCAL, export_format.COLUMNS, strict=True)))
+def test_every_column_is_exported_or_listed_as_local(here, table, record):
     columns = here.db.column("SELECT name FROM pragma_table_xinfo(?)", table)
-    assert sorted(columns) == sorted([*export_format.COLUMNS[export_format.TABLES[table]], *LOCAL[table].split()])
+    assert sorted(columns) == sorted([*export_format.COLUMNS[record], *LOCAL[table].split()])
 
 
 def test_a_lived_in_store_comes_back_equal(eunoe, tmp_path):

@@ -1,7 +1,7 @@
 """Opening a workspace. Every surface and background job does so here, so all of them obey the same rules."""
 
 import os
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import get_args
 
 from eunoe.errors import Busy, Invalid, Unavailable
@@ -50,7 +50,7 @@ def open_workspace(
     tolerate_damage: bool = False,
     replay_spool: bool = True,
 ) -> Workspace:
-    """Return a workspace on a store that is up to date, whose changes start a sync, and start the jobs that are due.
+    """Open a workspace: reapply tombstones, replay the spool, make changes start a sync, and start the due jobs.
 
     Without an `origin`, whoever started this process is acting: the user, or an agent from its shell.
     Only a hook turns `replay_spool` off: it replays the spool itself, within its own time limits.
@@ -62,13 +62,17 @@ def open_workspace(
         db, folder, project=project, origin=origin, host=host, may_be_project=may_be_project, settings=settings
     )
     db.on_change = lambda: _sync_soon(db.home)
-    try:
-        _reapply_tombstones(here)
-    except Unavailable:
-        if not tolerate_damage:
-            raise
-    if replay_spool:
-        _replay_spool(db)
+    if TOMBSTONES.has_unapplied(db):
+        from eunoe.api.erasure import erase
+
+        with suppress(Unavailable) if tolerate_damage else nullcontext(), db.unrestricted():
+            erase.reapply_tombstones(here)
+    if replay_spool and spool.pending(db.home):
+        from eunoe.api import capture
+
+        # Replaying acts as the hooks' agents, which must not restrict the user's connection.
+        with suppress(Busy), db.unrestricted(), db.busy_timeout(_LOCK_TIMEOUT):
+            capture.replay(db, _REPLAY_TIME)
     if start_jobs:
         from eunoe.system import jobs
 
@@ -83,25 +87,8 @@ def _sync_soon(home: str) -> None:
 
 
 def _is_above_repositories(db: Database, folder: str) -> bool:
-    """Return whether an agent here must say which repository it means, or their memories would be pooled."""
+    """Return whether a folder only holds repositories, and has not been given a project of its own."""
     place = places.locate(folder)
     if scratch.is_scratch(place.folder) or not multi_repo.is_above_repositories(place.folder):
         return False
     return not projects.is_chosen(db, place)
-
-
-def _reapply_tombstones(here: Workspace) -> None:
-    if TOMBSTONES.has_unapplied(here.db):
-        from eunoe.api.erasure import erase
-
-        with here.db.unrestricted():
-            erase.reapply_tombstones(here)
-
-
-def _replay_spool(db: Database) -> None:
-    if spool.pending(db.home):
-        from eunoe.api import capture
-
-        # Replaying acts as the hooks' agents, which must not restrict the user's connection.
-        with suppress(Busy), db.unrestricted(), db.busy_timeout(_LOCK_TIMEOUT):
-            capture.replay(db, _REPLAY_TIME)

@@ -32,7 +32,7 @@ class Recorded(NamedTuple):
 
 def record(here: Workspace, event: Event, injection: Injection, at: float, trigger: "Capture | None") -> Recorded:
     """Store a redacted event, its injection and the memory that its `trigger` asks for, then update history."""
-    if event.only_reads and not injection.lines:  # as most reads are, which are spared a write
+    if event.only_reads and not injection.lines:  # most reads bring no hint, and are spared a write
         return Recorded(is_stored=False)
     recorded = _write(here, event, injection, injection.bytes, at, trigger)
     if recorded.is_stored:
@@ -40,17 +40,17 @@ def record(here: Workspace, event: Event, injection: Injection, at: float, trigg
     return recorded
 
 
-def find_trigger(chosen: Settings, event: Event) -> "Capture | None":
-    """Return what the user's prompt asks to be remembered, if anything. A subagent's prompt is not the user's."""
+def find_trigger(settings: Settings, event: Event) -> "Capture | None":
+    """Return the text that a prompt asks to remember, as after "remember this:". A subagent's prompt has none."""
     if event.moment != "prompt" or event.agent:
         return None
     from eunoe.text import triggers
 
-    return triggers.find_in_prompt(event.text, chosen.triggers)
+    return triggers.find_in_prompt(event.text, settings.triggers)
 
 
 def enter_session(here: Workspace, event: Event) -> str:
-    """Make the workspace act as the event's session, or as its part in a repository that it has moved to."""
+    """Set `here.session` from a hook's event and return it. A session that moved to a repository gets a part's id."""
     if not event.started_in:
         return sessions.enter(here, event.session)
     here.session = sessions.part_id(event.session, here.place.main)
@@ -59,15 +59,15 @@ def enter_session(here: Workspace, event: Event) -> str:
 
 def _update_history(here: Workspace, event: Event) -> None:
     """Read new turns into history and expire old ones. It never raises: the event must not be spooled too."""
-    chosen = here.settings
+    settings = here.settings
     try:
-        if not chosen.capture_prompts:
+        if not settings.capture_prompts:
             opt_out.record_skipped_session(here.home, event.session)
-        if chosen.keep_history and event.moment in _TURN_IS_OVER and not event.agent:
+        if settings.keep_history and event.moment in _TURN_IS_OVER and not event.agent:
             from eunoe.history import live_import
 
             live_import.read_new_turns(here, event)
-        if (chosen.prompt_days or chosen.history_days) and event.moment == "start":
+        if (settings.prompt_days or settings.history_days) and event.moment == "start":
             from eunoe.history import retention
 
             retention.expire(here, _EXPIRY_TIME)
@@ -109,8 +109,7 @@ def _write(
 
 def _store_injection(db: Database, session: str, agent: str, injection: Injection, size: int, at: float) -> None:
     shown.add(db, session, agent, injection.memories)
-    if injection.once_keys:
-        shown.add_once_keys(db, session, agent, injection.once_keys)
+    shown.add_once_keys(db, session, agent, injection.once_keys)
     if injection.pairs:
         from eunoe.memories import pairs
 
@@ -164,7 +163,7 @@ def _store_in_start_folder(here: Workspace, event: Event, at: float) -> None:
 
 
 def _save_trigger(here: Workspace, trigger: "Capture", at: float) -> int | None:
-    """Save what a prompt asks to be remembered, unless a copy of that prompt has saved it since `at`."""
+    """Save the memory that a prompt asks for, and return its id. A replayed prompt does not save it twice."""
     from eunoe.api import ingest, save
     from eunoe.memories import read
 
@@ -183,7 +182,7 @@ def _save_trigger(here: Workspace, trigger: "Capture", at: float) -> int | None:
 
 
 def spool_trigger(home: str, event: Event, at: float) -> str | None:
-    """Spool a prompt that has a trigger, so that it is saved even if the hook never finishes. Return its path."""
+    """Spool a prompt that asks to remember something, so that it survives a killed hook. Return the entry's path."""
     with suppress(OSError):  # the store may still take it
         return spool.put(home, _entry(event, at) | {"only_memory": True}, past_limit=True)
     return None

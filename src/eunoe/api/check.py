@@ -4,6 +4,8 @@ import os
 from typing import TYPE_CHECKING, NamedTuple
 
 from eunoe import anchors
+from eunoe.anchors import citations, pending, staleness, status_cache
+from eunoe.anchors.records import AnchorStatus
 from eunoe.errors import Invalid
 from eunoe.memories import browse, filters, pairs, places, read
 from eunoe.memories.browse import MemoryPage, Timeline
@@ -15,7 +17,6 @@ from eunoe.system.progress import Progress, no_progress
 
 if TYPE_CHECKING:
     from eunoe.anchors.manuals import Claim
-    from eunoe.anchors.records import AnchorStatus
 
 MAX_MANUAL_BYTES = 2 << 20
 _REVIEW_TIMEOUT = 20.0  # seconds
@@ -25,7 +26,7 @@ class Checked(NamedTuple):
     """A memory with the status of each of its anchors."""
 
     memory: Memory
-    anchors: list["AnchorStatus"]
+    anchors: list[AnchorStatus]
 
 
 class MemoryDetail(NamedTuple):
@@ -34,16 +35,16 @@ class MemoryDetail(NamedTuple):
     memory: Memory
     versions: list[browse.Version]  # newest first
     relations: list[pairs.Pair]
-    anchors: list["AnchorStatus"]
+    anchors: list[AnchorStatus]
 
 
 def check(here: Workspace, since: str | None = None, progress: Progress = no_progress) -> list[Checked]:
     """Check this project's current memories against the code: all, or those touched by changes `since` a revision."""
-    from eunoe.anchors import revisions, status_cache
+    from eunoe.anchors import revisions  # it loads the parsers
 
     if here.project and here.project != here.project_on_disk:
         raise Invalid(f"The code of {here.name} is not in this folder. Run the check in a checkout of it.")
-    anchor_all(here, progress)
+    pending.anchor_all(here, progress)
     found = _check(here, read.current_ids(here.db, filters.build(here), -1), float("inf"), progress)
     with here.db.write(durable=False):
         status_cache.prune(here.db)
@@ -72,14 +73,13 @@ def check_file(path: str, progress: Progress = no_progress) -> list["Claim"]:
 
 
 def why(here: Workspace, target: str, limit: int = 10) -> MemoryPage:
-    """Return the memories that cite a file, anything in a folder, or a symbol."""
-    from eunoe.anchors import citations
+    """Return the memories that cite the given file, folder or symbol."""
     from eunoe.anchors.working_tree import WorkingTree
     from eunoe.code import query_parser
 
     if not (target := target.strip()):
         raise Invalid("Name a file, a folder or a symbol.")
-    anchor_all(here, no_progress)
+    pending.anchor_all(here, no_progress)
     before_colon, _, line = target.partition(":")
     written = before_colon if line.isdecimal() else target
     whole = os.path.join(here.place.folder, written)
@@ -98,8 +98,6 @@ def why(here: Workspace, target: str, limit: int = 10) -> MemoryPage:
 
 def to_review(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE) -> MemoryPage:
     """Return the memories that need review: those that the code has drifted from, then those due by age."""
-    from eunoe.anchors import staleness
-
     checked = _check(here, staleness.possibly_drifted(here), _REVIEW_TIMEOUT, no_progress)
     drifted = [memory for memory, _ in checked if memory.state in ("changed", "gone")]
     due = browse.due_for_review(here, 1000, only)
@@ -121,8 +119,7 @@ def get(here: Workspace, id: int) -> Memory:
 
 
 def detail(here: Workspace, id: int) -> MemoryDetail:
-    from eunoe.anchors import staleness
-
+    """Return a memory with its versions, its pairs and the status of each anchor."""
     memory = get(here, id)
     cited = staleness.check(here, [memory]).get(id, [])
     return MemoryDetail(memory, browse.versions(here, id), pairs.for_memory(here, id), cited)
@@ -134,23 +131,8 @@ def recent(here: Workspace, limit: int = 20, only: Only = EVERYTHING_HERE, *, pi
     return page._replace(memories=anchors.with_status(here, page.memories))
 
 
-def anchor_all(here: Workspace, progress: Progress, *, again: bool = False) -> None:
-    """Anchor every memory that waits for it. `again` clears cached statuses and retries memories without anchors."""
-    from eunoe.anchors import pending
-
-    if again:
-        with here.db.write():
-            here.db.run("DELETE FROM findings")
-            here.db.run("UPDATE memories SET anchored = 0 WHERE anchored AND id NOT IN (SELECT memory_id FROM anchors)")
-    pending.anchor_all(here, progress)
-
-
 def _check(here: Workspace, ids: list[int], timeout: float, progress: Progress) -> list[Checked]:
-    from eunoe.anchors import staleness
-
     memories = read.get_many(here.db, ids)
     found = staleness.check(here, memories, timeout=timeout, progress=progress)
-    return [
-        Checked(staleness.annotate(each, found[each.id]) if each.id in found else each, found.get(each.id, []))
-        for each in memories
-    ]
+    annotated = (staleness.annotate(each, found[each.id]) if each.id in found else each for each in memories)
+    return [Checked(each, found.get(each.id, [])) for each in annotated]

@@ -70,7 +70,7 @@ def restore_all(here: Workspace, ids: Sequence[int]) -> list[Memory]:
 def judge(
     here: Workspace, pair: int, verdict: str, superseding_id: int | None = None, grounds: Grounds = NO_GROUNDS
 ) -> Pair:
-    """Record the verdict on a pair. For `supersedes`, `superseding_id` names the memory that holds."""
+    """Record the verdict on a pair. For `supersedes`, `superseding_id` names the memory that is right."""
     with here.db.write():
         judged = pairs.get(here, pair)
         a, b = judged.from_id, judged.to_id

@@ -13,7 +13,7 @@ from eunoe.system.progress import Progress
 
 
 class ModelStatus(NamedTuple):
-    """How ready search by meaning is."""
+    """Whether the embedding model is installed and usable, and how many passages wait for it."""
 
     name: str
     installed: bool
@@ -24,7 +24,7 @@ class ModelStatus(NamedTuple):
 
 
 def install(home: str, name: str | None, source: Path | None, progress: Progress) -> tuple[str, bool]:
-    """Install a model, from the hub or a `source` folder, and choose it. Return its name and whether it was there."""
+    """Install an embedding model and make it the setting. Return its name, and whether it was already installed."""
     chosen = settings.load(home).model
     name = settings.DEFAULT_MODEL if name == "default" else name and settings.convert("model", name)
     model = None if source else catalog.find(name or chosen)
@@ -43,7 +43,7 @@ def install(home: str, name: str | None, source: Path | None, progress: Progress
 
 
 def remove(home: str, name: str) -> bool:
-    """Stop the worker and delete a model. Return whether it was installed."""
+    """Stop the worker and delete an embedding model. Return whether it was installed."""
     worker_client.stop(home)
     return catalog.remove(name)
 

@@ -14,10 +14,11 @@ BLANK_FORM = {"title": "", "content": "", "type": kinds.DEFAULT_TYPE, "scope": "
 
 
 class _ChangedMeanwhile(Exception):
-    pass
+    """Someone else has changed a field that the form changes too."""
 
 
 def form_fields(memory: Memory | None) -> Fields:
+    """Return the values that the edit form starts with: a memory's, or blank ones."""
     return {name: getattr(memory, name) or "" for name in BLANK_FORM} if memory else BLANK_FORM
 
 
@@ -27,7 +28,7 @@ def digests(texts: Mapping[str, str]) -> Fields:
 
 
 def submit(here: Workspace, id: int, changes: Fields, seen: Fields) -> Saved | Memory:
-    """Save a form's changes, or return the current memory if one of those fields differs from its digest in `seen`."""
+    """Save an edit form. If someone changed the same field since its digest in `seen`, return their memory instead."""
 
     def guard(now: Memory) -> None:
         theirs = digests(form_fields(now))

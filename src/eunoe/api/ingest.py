@@ -26,7 +26,7 @@ class IngestedMemory(NamedTuple):
 
 
 class Ingested(NamedTuple):
-    """What a text gave: new memories, and those that were known."""
+    """The result of ingesting a text: the new memories, and those that the store already had."""
 
     kept: list[IngestedMemory]
     known: list[str]  # titles of what the store already says
@@ -51,21 +51,21 @@ def ingest(here: Workspace, text: str, *, dry_run: bool = False) -> Ingested:
         project = here.project if dry_run or not drafts else here.ensure_project()
     found = Ingested([], [])
 
-    def keep(each: Draft) -> None:
+    def save_if_new(each: Draft) -> None:
         if key_learnings.is_known(here, each.content, project.id if project else 0):
             found.known.append(each.title)
         else:
             id = None if dry_run else save.put(here, each, project.id if project else None)[1]
             found.kept.append(IngestedMemory(id, each.title, each.type))
 
-    here.db.for_each(drafts, keep)
+    here.db.for_each(drafts, save_if_new)
     if found.kept and not dry_run:
         worker_client.wake(here.home, here.settings)
     return found
 
 
 def ingest_document(here: Workspace, text: str, *, dry_run: bool = False) -> Ingested:
-    """Ingest a text that the user may not have written, so that nothing in it becomes their own rule."""
+    """Save the marked parts of a text as imported memories, so that none counts as the user's own rule."""
     here.origin = "import"
     return ingest(here, text, dry_run=dry_run)
 
@@ -86,7 +86,7 @@ def read_file(path: str) -> str:
 
 
 def draft_from(capture: Capture) -> Draft:
-    """Turn captured text into a draft, with a title from its first line and a type from its wording."""
+    """Turn text that was marked to remember into a draft memory, with a title and a type from its wording."""
     type = capture.type or ("preference" if triggers.is_rule(capture.text) else kinds.DEFAULT_TYPE)
     lines = capture.text.split("\n")
     if type in kinds.RULE_TYPES:  # its title is shown as the user's own words

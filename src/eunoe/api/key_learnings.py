@@ -62,7 +62,7 @@ def _is_status(item: str) -> bool:
 
 
 def save_all(here: Workspace, text: str) -> SavedLearnings:
-    """Save the Key Learnings of a text, each as a discovery."""
+    """Save each new item under a text's "Key Learnings" heading as a memory."""
     items = extract(intake.accept(text, "content", intake.MAX_CONTENT))
     if not items:
         return SavedLearnings(0, [], 0, 0)
@@ -75,14 +75,14 @@ def save_all(here: Workspace, text: str) -> SavedLearnings:
 
 
 def is_known(here: Workspace, item: str, project_id: int) -> bool:
-    """Return whether a memory already says this. Deleted ones count, so that they do not come back."""
+    """Return whether a memory already has this text. Deleted ones count, so that they do not come back."""
     draft = write.draft(write.title_for(item), item)
     sql = "SELECT 1 FROM memories WHERE digest = ? AND +reach IN (0, ?)"
     if re.match(r"#\d+ \[", item) or here.db.value(sql, draft.digest, project_id):
         return True
     words = " ".join(terms.words(item))
-    holders = read.get_many(here.db, lexical.memories_with_words(here.db, item, Filter((0, project_id))))
-    texts = (f" {' '.join(terms.words(f'{each.title} {each.content}'))} " for each in holders)
+    similar = read.get_many(here.db, lexical.memories_with_words(here.db, item, Filter((0, project_id))))
+    texts = (f" {' '.join(terms.words(f'{each.title} {each.content}'))} " for each in similar)
     # "Do not use Docker" has the words of "use Docker", and says the opposite.
-    befores = (text.partition(f" {words} ")[0].split()[-3:] for text in texts if f" {words} " in text)
-    return any(set(_NEGATIONS.split()).isdisjoint(before) for before in befores)
+    preceding = (text.partition(f" {words} ")[0].split()[-3:] for text in texts if f" {words} " in text)
+    return any(set(_NEGATIONS.split()).isdisjoint(each) for each in preceding)

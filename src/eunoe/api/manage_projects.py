@@ -68,10 +68,9 @@ def merge(here: Workspace, names: Sequence[str], into: str, *, apply: bool = Fal
 def split(
     here: Workspace, folders: Sequence[str] = (), *, into: str | None = None, apply: bool = False
 ) -> ProjectSplit:
-    """Give folders of this workspace's project their own projects, with the memories, sessions and history from each.
+    """Split folders off this workspace's project into their own, with the memories, sessions and history from each.
 
-    By default these are its checkouts with different remotes, and the folders below one that is no repository.
-    `into` names one project for all of `folders`, which is made if need be.
+    Without `folders`, it picks those that seem to be other projects. `into` names one project for all of them.
     """
     db = here.db
     if not (project := here.project):
@@ -101,6 +100,7 @@ def split(
 
 
 def _default_groups(db: Database, project: Project) -> list[FolderGroup]:
+    """Return the folders that a split takes by default: clones with other remotes, and a plain folder's subfolders."""
     groups = project_moves.group_by_origin(checkouts.for_project(db, project.id))
     keeper = project_moves.choose_keeper(db, project, groups, "") if len(groups) > 1 else next(iter(groups), None)
     below: set[str] = set()
@@ -132,7 +132,7 @@ def _named_groups(db: Database, project: Project, typed: Sequence[str], *, toget
 
 
 def _own_project(db: Database, project: Project, group: FolderGroup) -> Project | None:
-    """Return the project that a group's folder has been given since its memories were saved, if any."""
+    """Return the other project that a group's first folder now belongs to, if any."""
     sql = "SELECT project_id FROM folders WHERE path = ? AND project_id != ?"
     return projects.get(db, db.value(sql, group.folders[0], project.id))
 
@@ -144,7 +144,7 @@ def _shares_remote(db: Database, project: Project, group: FolderGroup) -> bool:
 
 
 def prune(here: Workspace, *, apply: bool = False) -> list[ProjectSummary]:
-    """Return the projects with no history and no memory, even deleted. `apply` removes them and their sessions."""
+    """Return the projects with no memory, even deleted, and no history. With `apply`, remove them."""
     db = here.db
     uids = {each.name: projects.require(db, each.name).uid for each in _without_memories(here)}
     turns = {name: conversations.erase_all_of(here.home, project_uid=uid, apply=False) for name, uid in uids.items()}
@@ -159,4 +159,4 @@ def prune(here: Workspace, *, apply: bool = False) -> list[ProjectSummary]:
 
 
 def _without_memories(here: Workspace) -> list[ProjectSummary]:
-    return [each for each in project_list.summaries(here.db) if not each.memories + each.deleted]
+    return [each for each in project_list.summaries(here.db) if not each.memories and not each.deleted]

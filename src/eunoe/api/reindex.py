@@ -4,7 +4,7 @@ import time
 from contextlib import closing, suppress
 from typing import NamedTuple
 
-from eunoe.api import check
+from eunoe.anchors import pending
 from eunoe.api.backup import consistency
 from eunoe.embeddings import worker_client
 from eunoe.errors import Unavailable
@@ -27,14 +27,17 @@ class Indexed(NamedTuple):
 
 
 def reindex(here: Workspace, progress: Progress, *, rebuild: bool = False) -> Indexed:
-    """Index, anchor and embed all that waits. Memories come before history, so that its faults cost them nothing."""
+    """Index, anchor and embed every memory that waits, and then history. `rebuild` first clears the indexes."""
     db = here.db
     if rebuild:
         index.clear(db)
         worker_client.stop(here.home)
+        with db.write():  # clear the cached anchor statuses, and retry the memories that have no anchors
+            db.run("DELETE FROM findings")
+            db.run(consistency.RETRY_ANCHORING)
     consistency.index_missing(here, progress)
     with suppress(Unavailable):  # git or a parser fails: the memories stay `unchecked`, and say why
-        check.anchor_all(here, progress, again=rebuild)
+        pending.anchor_all(here, progress)
     db.truncate_wal()  # finishes an erasure that a reader held up
     try:
         fingerprint, words_only = worker_client.model_for(here.settings).fingerprint, None
@@ -60,9 +63,9 @@ def _index_history(here: Workspace, fingerprint: str | None, progress: Progress,
 
 
 def _wait_for_embedding(here: Workspace, db: Database, what: str, progress: Progress) -> None:
-    """Wait until the worker has embedded all that is in `db` and, in the store, has paired it."""
+    """Wait until the worker has embedded every passage in `db`, and has looked for the new memories' pairs."""
     jobs.WORKER.backoff.clear(here.home)  # a person is waiting, so earlier failures are no reason not to try
-    most, before, moved_at = 0, 0, time.monotonic()
+    total, before, moved_at = 0, 0, time.monotonic()
     while True:
         try:
             # The worker queues everything again for a new model before it answers, so ask first and count after.
@@ -72,11 +75,11 @@ def _wait_for_embedding(here: Workspace, db: Database, what: str, progress: Prog
                 raise Unavailable(f"{what} cannot be embedded: {error}. Search by words still works.") from error
             continue
         left = index.count_unembedded(db)
-        most = max(most, left)
-        progress(f"Embedding {what.lower()}", most - left, most)
+        total = max(total, left)
+        progress(f"Embedding {what.lower()}", total - left, total)
         if not left and not (db is here.db and db.value("SELECT 1 FROM memories WHERE unpaired")):
             return
-        if left != before or db is here.db:  # a worker that fails on memories leaves, but outlives a fault in history
+        if left != before or db is here.db:  # only history can stall: the worker exits if it fails on memories
             before, moved_at = left, time.monotonic()
         elif time.monotonic() - moved_at > _STALL_TIMEOUT:
             raise Unavailable(f"{what} is not being embedded. `eunoe doctor` says why. Search by words still works.")

@@ -94,7 +94,7 @@ def edit(
     replace: tuple[str, str] | None = None,
     guard: Callable[[Memory], None] | None = None,
 ) -> Saved:
-    """Change a memory's given fields. `project` moves it; `replace` swaps one exact piece of the content.
+    """Change the given fields of a memory. `project` moves it; `replace` swaps one exact piece of the content.
 
     `guard` sees the memory with the write lock held, and may raise to leave it as it is.
     """
@@ -238,7 +238,7 @@ def _with_same_text(here: Workspace, draft: Draft, project_id: int | None) -> Me
 
 
 def _report_key_holders(here: Workspace, id: int, found: KeyHolders) -> list[str]:
-    """Return notes on the memories that a new one's key did not revise, and pair it with those it may correct."""
+    """Pair a new memory with others that have its topic key but were not revised, and return notes that name them."""
     notes = []
     if others := found.other_packages[:_MAX_NAMED]:
         numbers = ", ".join(f"#{memory.id}" for memory in others)
@@ -277,7 +277,7 @@ def _notes(kept: str, given: str, type: str | None) -> list[str]:
 
 
 def _finish(here: Workspace, status: SaveStatus, id: int, notes: list[str]) -> Saved:
-    """Pair, anchor and queue for embedding a memory that has just been committed."""
+    """Find pairs for a memory that was just saved, anchor it, wake the worker, and return the save's result."""
     memory = read.get(here, id)
     if status != "duplicate":
         with suppress(EunoeError), here.db.busy_timeout(2):  # the save stands whatever happens to its pairing

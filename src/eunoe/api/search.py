@@ -67,7 +67,7 @@ def by_pattern(
 
 
 def _repairs(here: Workspace, scored: Scored) -> dict[str, str]:
-    """Return each mistyped word with its repair, unless that would give away a word of a confidential memory."""
+    """Return the query's typos with their corrections, except any that only a confidential memory has."""
     repaired = [word for word in scored.words if word.typed != word.spelled]
     if scored.filter.hides_confidential:
         visible = filters.Filter(hides_confidential=True)
@@ -79,5 +79,5 @@ def _other_projects(here: Workspace, scored: Scored) -> list[str]:
     """Return the names of other projects that have a passage with every word of the query."""
     if (filter := scored.filter).reach is None:
         return []
-    holders = read.get_many(here.db, lexical.ids_with_words(here.db, scored.words, filter._replace(reach=None)))
-    return sorted({each.project for each in holders if each.project and each.project_id not in filter.reach})
+    matching = read.get_many(here.db, lexical.ids_with_words(here.db, scored.words, filter._replace(reach=None)))
+    return sorted({each.project for each in matching if each.project and each.project_id not in filter.reach})

@@ -1,4 +1,4 @@
-"""Validating changes to memory files before they are written. The user is bound only by the rules on names."""
+"""Validating changes to memory files before they are written. Only the rules on names and size bind the user too."""
 
 from collections import Counter
 from contextlib import suppress
@@ -60,7 +60,7 @@ class Changeset:
         self.changes[path] = None
 
     def finish(self) -> dict[str, MemoryFile | None]:
-        """Return the files that really change, or raise if none does or the budget would be exceeded."""
+        """Return the files that really change, or raise if none does or `system/` would exceed its budget."""
         was = {path: document.load(self.visible.home, path).raw for path in self.changes if path in self.visible.paths}
         changes = {path: new for path, new in self.changes.items() if was.get(path) != (new.raw if new else None)}
         if not changes:
@@ -80,7 +80,7 @@ class Changeset:
                 raise Invalid(f"{label(path)} cannot be made: {why}.")
 
     def _require_budget(self, changes: dict[str, MemoryFile | None]) -> None:
-        """Raise if `system/` would grow past the budget, here or in any other project, since all get the root's."""
+        """Raise if the changes grow `system/` past the briefing's budget, in this project or any other."""
         visible, before, growth = self.visible, Counter[Area](), Counter[Area]()
         paths = file_paths.walk(visible.home, lambda area: area.kind == PROJECTS or visible.covers(area))
         for path in filter(file_paths.is_pinned, paths):

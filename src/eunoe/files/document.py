@@ -43,7 +43,7 @@ class MemoryFile(NamedTuple):
         return encoding.encode(self.text.replace("\n", newline), self.raw)
 
     def pinned_lines(self) -> list[str]:
-        """Return the file's lines as a briefing gives them."""
+        """Return the file as it appears in a briefing: a heading line, and its body quoted."""
         facts = " (read-only)" if self.front.read_only else ""
         about = f": {display.inline(self.front.description, 200)}" if self.front.description else ""
         body = self.body[self.body.rfind("\n", 0, len(self.body) - len(self.body.lstrip())) + 1 :].rstrip()
@@ -74,7 +74,7 @@ def read_description(home: str, path: str) -> str:
 
 
 def read_bytes(home: str, path: str) -> bytes:
-    """Read a file's bytes, up to one past the limit. `path` comes from `file_paths.walk`, so no folder is a link."""
+    """Read a memory file's bytes, up to one past the size limit. A link is `UnreadableFile`."""
     place = file_paths.on_disk(home, path)
     try:
         mode = os.lstat(place).st_mode

@@ -68,7 +68,7 @@ def validate(here: Workspace, edits: Sequence[FileEdit], *, agent: str | None = 
 def apply(
     here: Workspace, edits: Sequence[FileEdit], reason: str, *, agent: str | None = None, budget: int = BUDGET
 ) -> Committed:
-    """Make the edits as one commit. Unless the user makes them, limits apply and a change to `system/` is announced."""
+    """Make edits to memory files as one commit. An agent's are limited, and announced if they change `system/`."""
     reason = intake.accept(reason, "reason", _MAX_REASON)
     if any(file_paths.area(path).kind == file_paths.PROJECTS for edit in edits for path in (edit.path, edit.new_path)):
         here.ensure_project()  # so that the folder's name stays this project's
@@ -107,7 +107,7 @@ def revert(here: Workspace, commit: str, reason: str = "", *, agent: str | None 
 
 
 def open_in_editor(visible: VisibleFiles, typed: str, editor: Callable[[str], None], reason: str = "") -> Edited:
-    """Call `editor` on a new or existing file, and commit the result. No lock is held while it runs."""
+    """Call `editor` on a new or existing memory file, and commit the result. No lock is held while it runs."""
     if visible.here.origin != "user":
         raise Invalid("This opens the user's editor. An agent edits memory files with the tool mem_file.")
     reason = intake.accept(reason, "reason", intake.MAX_REASON, required=False)
@@ -180,9 +180,9 @@ def _with_edits(changeset: Changeset, edits: Sequence[FileEdit]) -> Changeset:
 def _commit(here: Workspace, changeset: Changeset, message: str) -> Committed:
     changes = changeset.finish()
     author = f"{here.origin} ({here.host})" if here.host and here.origin == "agent" else here.origin
-    step = repository.NewCommit({path: new.stored if new else None for path, new in changes.items()}, message, author)
+    commit = repository.NewCommit({path: new.stored if new else None for path, new in changes.items()}, message, author)
     written = {path: new.raw if new else None for path, new in changes.items()}
-    done = Committed(repository.write_and_commit(here.home, written, [step], exact=True), sorted(changes))
+    done = Committed(repository.write_and_commit(here.home, written, [commit], exact=True), sorted(changes))
     file_origins.record(here, [path for path, new in changes.items() if new])
     if done.announcement and not changeset.is_user:
         announcements.post(here.home, f"{'reflection' if author == 'reflection' else 'an agent'} {done.announcement}")

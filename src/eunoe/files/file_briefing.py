@@ -13,16 +13,16 @@ from eunoe.text import display
 PINNED = "Memory files: standing notes that the user and earlier sessions keep. What the user says now comes first."
 OTHERS = "Memory files to read when needed, with mem_file:"
 LISTING_BUDGET = 1000  # bytes: about a dozen descriptions
-_LEFT_OUT, _COUNT = 500, 110  # bytes for naming what is left out, and for a line that only counts
+_LEFT_OUT_ROOM, _COUNT_ROOM = 500, 110  # bytes for naming what is left out, and for a line that only counts
 
 
 def render(visible: VisibleFiles, room: int, listing: int = LISTING_BUDGET) -> list[str]:
-    """Return the briefing's lines about memory files, in at most `room` bytes, `listing` of them for the listing."""
-    shown, left_out = visible.pinned(min(visible.budget, room - byte_size([PINNED]) - _COUNT))
+    """Return the briefing's lines for memory files in `room` bytes: `system/` whole, then a listing of the rest."""
+    shown, left_out = visible.pinned(min(visible.budget, room - _byte_size([PINNED]) - _COUNT_ROOM))
     lines = [PINNED, *(line for each in shown for line in each.pinned_lines())] if shown else []
     if left_out:
-        lines.append(_left_out(left_out, min(_LEFT_OUT, room - byte_size(lines))))
-    return lines + _listing(visible, min(listing, room - byte_size(lines)))
+        lines.append(_left_out(left_out, min(_LEFT_OUT_ROOM, room - _byte_size(lines))))
+    return lines + _listing(visible, min(listing, room - _byte_size(lines)))
 
 
 def changed_since(visible: VisibleFiles, moment: float) -> list[str]:
@@ -36,10 +36,12 @@ def changed_since(visible: VisibleFiles, moment: float) -> list[str]:
 
 
 def format_entry(path: str, description: str, facts: str = "") -> str:
-    return f"- {label(path)}{facts and f' ({facts})'}{description and f': {display.inline(description, 120)}'}"
+    """Format a memory file as an item of a list: its path, any `facts` in brackets, and its description."""
+    name = f"{label(path)} ({facts})" if facts else label(path)
+    return f"- {name}: {display.inline(description, 120)}" if description else f"- {name}"
 
 
-def byte_size(lines: list[str]) -> int:
+def _byte_size(lines: list[str]) -> int:
     return sum(len(line.encode()) + 1 for line in lines)
 
 
@@ -50,7 +52,7 @@ def _left_out(reasons: dict[str, str], room: int) -> str:
         named.append(f"{label(path)} ({why})")
         more = f" and {len(reasons) - len(named):,} more" if len(named) < len(reasons) else ""
         longer = f"Left out of this briefing: {', '.join(named)}{more}. mem_file view lists them."
-        if byte_size([longer]) > room:
+        if _byte_size([longer]) > room:
             break
         line = longer
     return line
@@ -61,17 +63,17 @@ def _listing(visible: VisibleFiles, room: int) -> list[str]:
     others = [path for path in visible.paths if not file_paths.is_pinned(path)]
     others.sort(key=lambda path: file_paths.area(path) == ROOT)
     lines = [OTHERS]
-    if byte_size(lines) + _COUNT > room:
+    if _byte_size(lines) + _COUNT_ROOM > room:
         return []
     for n, path in enumerate(others):
         try:
             line = format_entry(path, document.read_description(visible.home, path))
         except UnreadableFile:
             continue
-        if byte_size([*lines, line]) + _COUNT > room:
+        if _byte_size([*lines, line]) + _COUNT_ROOM > room:
             folders = Counter(each.rpartition("/")[0] for each in others[n:]).most_common(4)
             places = ", ".join(f"{label(name)}/" if name else "the root" for name, _ in folders)
-            where = places.encode()[: _COUNT - 30].decode(errors="ignore")
+            where = places.encode()[: _COUNT_ROOM - 30].decode(errors="ignore")
             return [*lines, f"{len(others) - n:,} more, as in {where}."]
         lines.append(line)
     return lines if lines[1:] else []

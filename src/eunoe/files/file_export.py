@@ -28,7 +28,7 @@ class ImportedFiles(NamedTuple):
 
 
 def export_files(here: Workspace) -> list[ExportedFile]:
-    """Return every readable file that this workspace's user or agent may see."""
+    """Return every memory file that this workspace may see, as records for an export."""
     found = []
     for each in VisibleFiles(here, everywhere=True).documents():
         project = project_of(here.db, each.path)
@@ -39,7 +39,7 @@ def export_files(here: Workspace) -> list[ExportedFile]:
 def import_files(
     here: Workspace, files: Sequence[ExportedFile], names: Mapping[str, str], *, apply: bool
 ) -> ImportedFiles:
-    """Make the files that have never been here, in one commit. `names` gives each project's name here, by its uid."""
+    """Create the exported memory files that were never here, in one commit. `names` maps project uids to names."""
     if here.origin != "user":
         return ImportedFiles([], {each.path: "Only the user imports memory files." for each in files})
     with repository.lock(here.home):
@@ -54,8 +54,8 @@ def import_files(
                 left_out[each.path] = str(error)
         written = {path: new.raw for path, new in changeset.changes.items() if new}
         if apply and written:
-            step = repository.NewCommit(written, "Import from an export", "import")
-            repository.write_and_commit(here.home, written, [step], exact=True)
+            commit = repository.NewCommit(written, "Import from an export", "import")
+            repository.write_and_commit(here.home, written, [commit], exact=True)
     return ImportedFiles(sorted(written), left_out)
 
 
@@ -71,7 +71,7 @@ def _add_one(changeset: Changeset, path: str, text: str, committed: set[str]) ->
 
 
 def _path_here(here: Workspace, file: ExportedFile, names: Mapping[str, str]) -> str:
-    """Return where a file belongs. Its folder's name may be another project's in this store."""
+    """Return an imported file's path in this home, where its project's folder may have another name."""
     path, name = file_paths.validate(file.path), names.get(file.project_uid or "")
     if not name or file_paths.area(path).kind != file_paths.PROJECTS:
         return path

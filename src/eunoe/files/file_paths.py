@@ -46,26 +46,22 @@ def label(path: str) -> str:
 
 
 def area(path: str) -> Area:
-    """Return the area that a path is in. A file directly in `projects/` or `agents/` is in a nameless one."""
+    """Return which part of the memory files a path is in: the root, or one project's or agent's folder."""
     kind, *rest = fold(path).split("/")
     return Area(kind, rest[0] if rest[1:] else "") if kind in (PROJECTS, AGENTS) and rest else ROOT
 
 
 def is_pinned(path: str) -> bool:
-    """Return whether a file is in its area's `system/`, and so is given whole in every briefing."""
+    """Return whether a memory file is in a `system/` folder, and so is given whole in every briefing."""
     inside = fold(path).split("/")[0 if area(path) == ROOT else 2 :]
     return len(inside) > 1 and inside[0] == SYSTEM
 
 
 def select(known: Collection[str], typed: str) -> list[str]:
-    """Return the known path that was typed, or else all those in that folder."""
+    """Return the known paths that match what was typed: one file, or else all the files in that folder."""
     name = fold(typed.strip().replace("\\", "/").removeprefix("./"))
     found = [path for path in known if fold(path) in (name, f"{name}.md")]
     return found or [path for path in known if fold(path).startswith(f"{name.removesuffix('/')}/")]
-
-
-def is_markdown(path: str) -> bool:
-    return path.lower().endswith(".md")
 
 
 def invalid_reason(path: str) -> str:
@@ -77,7 +73,7 @@ def invalid_reason(path: str) -> str:
         return "a path is relative, and no part of it starts with a dot"
     if not path.isprintable() or not _FORBIDDEN.isdisjoint(path) or any(map(_is_odd_on_windows, parts)):
         return "not every system allows that name"
-    if not is_markdown(path):
+    if not path.lower().endswith(".md"):
         return "a memory file's name ends in .md"
     return "its name looks like a secret" if redact(path) != path else ""
 
@@ -93,7 +89,7 @@ def validate(typed: str) -> str:
 
 
 def walk(home: str, wanted: Callable[[Area], bool] = lambda _: True, under: str = "") -> Iterator[str]:
-    """Yield the paths of Markdown files and links, in order. No link is followed, and dotted names are skipped."""
+    """Yield the paths of the memory files on disk, in order. Links are listed, not followed; dotfiles are skipped."""
     try:
         entries = sorted(os.scandir(on_disk(home, under)), key=lambda entry: entry.name)
     except (FileNotFoundError, NotADirectoryError):
@@ -106,7 +102,7 @@ def walk(home: str, wanted: Callable[[Area], bool] = lambda _: True, under: str 
         if entry.name.startswith("."):
             continue
         if not entry.is_dir(follow_symlinks=False):
-            if (is_markdown(path) or entry.is_symlink()) and wanted(area(path)):
+            if (path.lower().endswith(".md") or entry.is_symlink()) and wanted(area(path)):
                 yield path
         elif not under or wanted(area(f"{path}/")):
             yield from walk(home, wanted, f"{path}/") if path.count("/") < MAX_DEPTH else [path]

@@ -38,7 +38,7 @@ def search(visible: VisibleFiles, query: str, limit: int = 10, *, coverage: floa
     words = lexical.parse_query(here.db, query[: intake.MAX_QUERY], repair=False, own_aliases=here.settings.aliases)
     best: dict[str, tuple[float, str, str]] = {}
     for path, description, passage in _candidates(visible, words, coverage, max(_MAX_CANDIDATES, limit * 3)):
-        indexed = terms.for_index(terms.words(f"{_name(path)} {description} {passage}"))[0]
+        indexed = terms.for_index(terms.words(f"{_file_name(path)} {description} {passage}"))[0]
         counts = lexical.counts(words, f" {' '.join(indexed)} ")
         score = lexical.score(words, counts, len(passage))
         if lexical.coverage(words, counts) >= coverage and score > best.get(path, (0,))[0]:
@@ -76,10 +76,10 @@ def _files_for(here: Workspace, only: Only) -> VisibleFiles | None:
 
 
 def _candidates(
-    visible: VisibleFiles, words: list[QueryWord], coverage: float, most: int
+    visible: VisibleFiles, words: list[QueryWord], coverage: float, limit: int
 ) -> list[tuple[str, str, str]]:
-    """Return the likeliest passages, scored by the starts of the query's stems, which is far quicker than stemming."""
-    starts = [{_start(each.split()[0]) for each in (word.typed, *word.terms)} for word in words]
+    """Return the passages likeliest to match, with path and description, by a quick count of the stems' prefixes."""
+    starts = [{_stem_prefix(each.split()[0]) for each in (word.typed, *word.terms)} for word in words]
 
     def estimate(text: str) -> tuple[float, float]:
         text = terms.fold(text).casefold().replace("_", "")
@@ -90,20 +90,20 @@ def _candidates(
     for path in visible.paths:
         with suppress(UnreadableFile):  # redacting is most of the cost, so it waits until a file is among the likeliest
             raw = document.read_bytes(visible.home, path)
-            files.append((estimate(f"{_name(path)} {document.decode_unredacted(path, raw)}"), path, raw))
-    for (share, _), path, raw in heapq.nlargest(most, files):
+            files.append((estimate(f"{_file_name(path)} {document.decode_unredacted(path, raw)}"), path, raw))
+    for (share, _), path, raw in heapq.nlargest(limit, files):
         if share and share >= coverage:
             each = document.parse(path, raw)
             body, about = each.body, each.front.description
             pieces = (body[start:stop] for start, stop in passages.split(body))
-            found += heapq.nlargest(3, ((estimate(f"{_name(path)} {about} {p}"), path, about, p) for p in pieces))
-    return [(path, about, piece) for _, path, about, piece in heapq.nlargest(most, found)]
+            found += heapq.nlargest(3, ((estimate(f"{_file_name(path)} {about} {p}"), path, about, p) for p in pieces))
+    return [(path, about, piece) for _, path, about, piece in heapq.nlargest(limit, found)]
 
 
-def _start(term: str) -> str:
-    """Return the part of a stem that the word itself starts with. Its last letter may differ; C++ is spelled out."""
+def _stem_prefix(term: str) -> str:
+    """Return the prefix that every form of a stemmed word has, as `stud` for `studi`, and `c` for `cplusplus`."""
     return term[:-1] if term.endswith("i") and len(term) > 3 else term.removesuffix("plusplus").removesuffix("sharp")
 
 
-def _name(path: str) -> str:
+def _file_name(path: str) -> str:
     return path.rpartition("/")[2][: -len(".md")]

@@ -51,13 +51,10 @@ def parse(text: str) -> FrontMatter:
     limit = re.fullmatch(r"\d{1,3}(?:[,_ ]\d{3}){1,2}|\d{1,9}", values.get("limit", ""))
     if values.get("limit") and not limit:
         problems.append("limit must be a whole number of characters")
-    return FrontMatter(
-        "\n".join([*lines[: last + 1], ""])[: len(text)],
-        " ".join(values.get("description", "").split()),
-        int(re.sub(r"\D", "", limit[0])) if limit else None,
-        read_only is not False,
-        tuple(problems),
-    )
+    written = "\n".join([*lines[: last + 1], ""])[: len(text)]
+    description = " ".join(values.get("description", "").split())
+    characters = int(re.sub(r"\D", "", limit[0])) if limit else None
+    return FrontMatter(written, description, characters, read_only is not False, tuple(problems))
 
 
 def with_description(front: FrontMatter, description: str) -> str:

@@ -39,11 +39,11 @@ def build(visible: VisibleFiles) -> Inventory:
             found[path] = FileInfo(file_paths.label(path), "", 0, None, False, False, [f"it is not read: {error.why}"])
             continue
         front, pinned = each.front, file_paths.is_pinned(path)
-        info = FileInfo(path, front.description, len(each.body), front.limit, front.read_only, pinned, problems(each))
-        found[path] = info
+        problems = _problems(each)
+        found[path] = FileInfo(path, front.description, len(each.body), front.limit, front.read_only, pinned, problems)
         if pinned:
             costs[path] = each.cost
-    for path, why in _clashes(visible.paths).items():
+    for path, why in _case_conflicts(visible.paths).items():
         found[path].problems.append(why)
     own = VisibleFiles(visible.here, visible.agent, visible.budget)
     for path in _over_budget(own, costs):
@@ -52,7 +52,7 @@ def build(visible: VisibleFiles) -> Inventory:
     return Inventory(list(found.values()), used, visible.budget)
 
 
-def problems(each: MemoryFile) -> list[str]:
+def _problems(each: MemoryFile) -> list[str]:
     """Return what is wrong with one file, as phrases for the user."""
     front, area = each.front, file_paths.area(each.path)
     found = list(front.problems)
@@ -72,7 +72,7 @@ def problems(each: MemoryFile) -> list[str]:
 
 
 def _over_budget(own: VisibleFiles, costs: dict[str, int]) -> list[str]:
-    """Return the pinned files that miss the budget here or in another area. The assistant has its own budget."""
+    """Return the `system/` files that do not fit a briefing, in this project or in another."""
     over = {path for path in own.pinned()[1] if path in costs}
     left = own.budget - sum(cost for path, cost in costs.items() if file_paths.area(path) == ROOT and path not in over)
     rooms: dict[Area, int] = {}
@@ -85,7 +85,7 @@ def _over_budget(own: VisibleFiles, costs: dict[str, int]) -> list[str]:
     return sorted(over)
 
 
-def _clashes(all_paths: list[str]) -> dict[str, str]:
+def _case_conflicts(all_paths: list[str]) -> dict[str, str]:
     first: dict[str, str] = {}  # for each folder and file, as a system without letter case sees it
     found = {}
     for path in all_paths:

@@ -19,7 +19,7 @@ class _Journal(msgspec.Struct):
 
 
 def replace(home: str, parent: str, written: Mapping[str, bytes | None]) -> None:
-    """Journal and then write these files. Call `recover` afterwards, whether or not the commit was made."""
+    """Write or delete memory files, after journalling their old bytes. Call `recover` afterwards in any case."""
     for path in written:
         require_clear_path(home, path)
     journal = _Journal(parent, {path: (read(home, path), data) for path, data in written.items()})
@@ -29,7 +29,7 @@ def replace(home: str, parent: str, written: Mapping[str, bytes | None]) -> None
 
 
 def recover(home: str, head: str | None) -> None:
-    """Remove the journal, first rolling its files back if the branch has not moved on to their commit."""
+    """Undo the journalled writes if their commit was never made, and remove the journal."""
     if data := read(home, _JOURNAL):
         journal = msgspec.msgpack.decode(data, type=_Journal)
         for path, (before, after) in journal.changes.items() if journal.parent == head else ():

@@ -50,7 +50,7 @@ def import_repository(here: Workspace, source: str, into: str = "", progress: Pr
         repository.ensure(here.home)
         log = repository.run(here.home, "log", "--format=%B", str(repository.commit_pending(here.home)))
         done = set(re.findall(rf"(?m)^{TRAILER}: (\w+) {re.escape(prefix or '/')}$", log))
-        before, after, steps = dict[str, MemoryFile | None](), dict[str, MemoryFile | None](), list[NewCommit]()
+        before, after, commits = dict[str, MemoryFile | None](), dict[str, MemoryFile | None](), list[NewCommit]()
         for id, at, author, message, blobs in history:
             changed = {
                 targets[path]: versions[path, blob] if blob else None
@@ -58,27 +58,27 @@ def import_repository(here: Workspace, source: str, into: str = "", progress: Pr
                 if path in targets and (not blob or (path, blob) in versions)
             }
             if id in done:  # and so is all before it
-                before, after, steps = before | after | changed, {}, []
+                before, after, commits = before | after | changed, {}, []
             elif changed:
                 after |= changed
                 reason = intake.redact_and_truncate(message, intake.MAX_REASON) or "Edit"
                 message = f"{reason}\n\n{TRAILER}: {id} {prefix or '/'}"
                 stored = {path: new.raw if new else None for path, new in changed.items()}
                 author = intake.redact_and_truncate(author, intake.MAX_NAME)
-                steps.append(NewCommit(stored, message, author, max(at, 0)))
+                commits.append(NewCommit(stored, message, author, max(at, 0)))
         if not (before or after):
             raise Invalid(f"{place} has no committed Markdown file that can be a memory file.")
-        if steps:
-            _refuse_clashes(here, before, after)
+        if commits:
+            _require_no_overwrite(here, before, after)
             written = {path: new.raw if new else None for path, new in after.items()}
-            repository.write_and_commit(here.home, written, steps, exact=True)
+            repository.write_and_commit(here.home, written, commits, exact=True)
     changed_now = sorted(path for path, new in after.items() if new or before.get(path))
     redacted = sorted({each.path for each in versions.values() if each.has_secrets and each.path in after})
-    return LettaImport(len(steps), changed_now, redacted, {label(path): why for path, why in skipped.items()})
+    return LettaImport(len(commits), changed_now, redacted, {label(path): why for path, why in skipped.items()})
 
 
 def _locate(home: str, source: str) -> str:
-    """Return the path of the repository, given it or the agent's folder that holds it."""
+    """Return the path of a Letta memory repository, given it or the agent's folder that holds it."""
     source = os.path.realpath(os.path.expanduser(source))
     for place in (source, os.path.join(source, "memory")):
         if place == os.path.realpath(file_paths.folder(home)):
@@ -89,7 +89,7 @@ def _locate(home: str, source: str) -> str:
 
 
 def _history(place: str, skipped: dict[str, str]) -> list[_Commit]:
-    """Return the source's commits, oldest first. A merge counts as one commit, with all that it brought."""
+    """Return a git repository's commits, oldest first, each with the files that it changed. A merge is one commit."""
     try:
         ids = repository.run_in(place, "rev-list", "--first-parent", "--reverse", "HEAD", "--")
     except Unavailable as error:
@@ -113,7 +113,7 @@ def _history(place: str, skipped: dict[str, str]) -> list[_Commit]:
 
 
 def _targets(history: list[_Commit], prefix: str, skipped: dict[str, str]) -> dict[str, str]:
-    """Return each file's new path. A folder of Letta's that is called `projects` or `agents` means nothing special."""
+    """Map each file of a Letta history to its path here. One with an invalid path is added to `skipped`."""
     found = {}
     for path in {path for commit in history for path in commit.blobs if not path.startswith(".")}:
         target = prefix + path if prefix or file_paths.area(path) == ROOT else f"letta/{path}"
@@ -127,7 +127,7 @@ def _targets(history: list[_Commit], prefix: str, skipped: dict[str, str]) -> di
 def _versions(
     place: str, history: list[_Commit], targets: dict[str, str], skipped: dict[str, str], progress: Progress
 ) -> dict[tuple[str, str], MemoryFile]:
-    """Return each version that can be a memory file, by path and blob, with no secret left even in its bytes."""
+    """Read and redact every version of the files to import, and return them by path and blob id."""
     wanted = {(path, blob) for commit in history for path, blob in commit.blobs.items() if blob and path in targets}
     asked = "".join(f"{blob}\n" for _, blob in wanted)
     rows = repository.run_in(place, "cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=asked).decode()
@@ -146,7 +146,9 @@ def _versions(
     return found
 
 
-def _refuse_clashes(here: Workspace, before: dict[str, MemoryFile | None], after: dict[str, MemoryFile | None]) -> None:
+def _require_no_overwrite(
+    here: Workspace, before: dict[str, MemoryFile | None], after: dict[str, MemoryFile | None]
+) -> None:
     """Raise if the import would overwrite a file of ours, or one edited here since the last import."""
     changeset = Changeset(VisibleFiles(here, everywhere=True))
     for path in after:

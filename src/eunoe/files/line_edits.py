@@ -16,7 +16,7 @@ def split(text: str) -> list[str]:
 
 
 def apply_text(before: MemoryFile, text: str) -> bytes:
-    """Return the bytes of a file changed to read as `text`. Unchanged lines keep theirs, even redacted ones."""
+    """Return a file's bytes after editing it to read as `text`. Unchanged lines keep their hidden secrets."""
     source = encoding.decode(before.raw)
     written, shown, wanted = split(source), split(before.text), split(text)
     on_disk, redacted = written.copy(), set[int]()  # what is on disk for each line that is shown
@@ -40,6 +40,7 @@ def apply_text(before: MemoryFile, text: str) -> bytes:
 
 
 def hidden_text_error(found: MemoryFile) -> Invalid:
+    """Return the error for an edit that would lose or expose a file's redacted text."""
     return Invalid(
         f"{file_paths.label(found.path)} holds text, shown as [REDACTED], that no commit has and this would lose or "
         "expose. Only an editor can change those lines."
@@ -47,14 +48,11 @@ def hidden_text_error(found: MemoryFile) -> Invalid:
 
 
 def revert_change(before: str, after: str, now: str) -> str | None:
-    """Return `now` without the change from `before` to `after`, or None if the same lines have changed again.
-
-    Git's merge gives up when a neighbouring line has changed, as it has after two additions to one list.
-    """
+    """Return `now` without the change from `before` to `after`, or None if the same lines have changed again."""
+    # Git's own merge gives up when a neighbouring line has changed, as after two additions to one list.
     old, new, current = (split(text.removesuffix("\n") + "\n") for text in (before, after, now))
-    moved = {
-        n: n - start + first for same, start, stop, first, _ in _runs(new, current) if same for n in range(start, stop)
-    }
+    unchanged = ((start, stop, first) for same, start, stop, first, _ in _runs(new, current) if same)
+    moved = {n: n - start + first for start, stop, first in unchanged for n in range(start, stop)}
     for same, start, stop, first, last in reversed(list(_runs(new, old))):
         if same:
             continue
@@ -68,7 +66,7 @@ def revert_change(before: str, after: str, now: str) -> str | None:
 
 
 def _runs(a: list[str], b: list[str]) -> Iterator[tuple[bool, int, int, int, int]]:
-    """Yield, for each stretch of a diff, whether it is equal and its span in both. Common ends skip the matcher."""
+    """Diff two lists of lines, and yield each run as: whether it is equal, its span in `a`, its span in `b`."""
     head = next((n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
     most = min(len(a), len(b)) - head
     tail = next((n for n in range(most) if a[-1 - n] != b[-1 - n]), most)

@@ -1,7 +1,7 @@
 """The git repository under `files/`. The files on disk are authoritative, and git is their history.
 
-A file in which a person typed a secret is committed redacted and left as it is on disk, so git sees it as modified for
-good. So every change goes through `write_and_commit`, never through git's own add, merge or checkout.
+A file in which a person typed a secret is committed redacted and left as it is on disk, so git always sees it as
+modified. Every change therefore goes through `write_and_commit`, never git's own add, merge or checkout.
 """
 
 import hashlib
@@ -38,7 +38,7 @@ _CONFIG = {
     "core.fsync": "committed,reference",
     "gc.autoDetach": "false",
 }
-_holders: set[tuple[int, str]] = set()
+_lock_holders: set[tuple[int, str]] = set()
 
 
 class NewCommit(NamedTuple):
@@ -53,16 +53,16 @@ class NewCommit(NamedTuple):
 @contextmanager
 def lock(home: str) -> Iterator[None]:
     """Hold the lock for changing memory files. A thread that has it may take it again."""
-    if (holder := (threading.get_ident(), os.path.realpath(home))) in _holders:
+    if (holder := (threading.get_ident(), os.path.realpath(home))) in _lock_holders:
         yield
         return
     busy = Busy("Another process is changing the memory files. Try again when it has finished.")
     with locks.Lock(os.path.join(home, file_paths.LOCK), _LOCK_TIMEOUT, busy):
-        _holders.add(holder)
+        _lock_holders.add(holder)
         try:
             yield
         finally:
-            _holders.discard(holder)
+            _lock_holders.discard(holder)
 
 
 def run(home: str, *arguments: str, stdin: bytes = b"", allow: Container[int] = ()) -> str:
@@ -83,7 +83,7 @@ def run_in(place: str, *arguments: str, stdin: bytes | str = b"", allow: Contain
 
 
 def exists(home: str) -> bool:
-    return stale_files.is_complete_repository(_inside(home))
+    return stale_files.is_complete_repository(_git_path(home))
 
 
 def head(home: str) -> str | None:
@@ -94,14 +94,14 @@ def head(home: str) -> str | None:
 def ensure(home: str) -> str:
     """Create the repository if there is none, and return HEAD. Every device starts from the same empty commit."""
     with lock(home):
-        stale_files.remove_git_leftovers(_inside(home), _ABANDONED)
+        stale_files.remove_git_leftovers(_git_path(home), _ABANDONED)
         if not exists(home):
             disk.make_folder(folder(home))
             was_empty = not os.listdir(folder(home))
             run(home, "init", "--quiet", "--template=", f"--initial-branch={BRANCH}")
             if was_empty:
                 disk.write(file_paths.on_disk(home, file_paths.MADE_BY_US), "")
-        if not os.path.exists(attributes := _inside(home, "info", "attributes")):
+        if not os.path.exists(attributes := _git_path(home, "info", "attributes")):
             disk.write(attributes, "* -text -filter -ident -working-tree-encoding\n")
         if not (found := head(home)) and blocked_reason(home):  # a person's own `git init` may have chosen another name
             run(home, "branch", "--move", BRANCH)
@@ -112,7 +112,7 @@ def ensure(home: str) -> str:
 
 def blocked_reason(home: str) -> str:
     """Return why no commit can be made, such as a merge that the user has begun there, or ""."""
-    if os.path.exists(_inside(home, "MERGE_HEAD")):
+    if os.path.exists(_git_path(home, "MERGE_HEAD")):
         return f"A merge is under way in {folder(home)}. Finish it, or run `git merge --abort` there."
     if run(home, "symbolic-ref", "--quiet", "HEAD", allow=[1]).strip() != _REF:
         return f"{folder(home)} is not on its branch. Run `git switch {BRANCH}` there."
@@ -120,7 +120,7 @@ def blocked_reason(home: str) -> str:
 
 
 def commit_pending(home: str, reason: str = "") -> str | None:
-    """Commit what a person has changed. Return HEAD, or None if there is neither a repository nor a file."""
+    """Commit the user's own edits to memory files. Return HEAD, or None if there is no repository and no file."""
     if not exists(home) and not any(file_paths.walk(home)):
         return None
     with lock(home):
@@ -133,21 +133,21 @@ def commit_pending(home: str, reason: str = "") -> str | None:
 
 
 def pending_changes(home: str, commit: str) -> dict[str, bytes | None]:
-    """Return how the files on disk differ from a commit. One that cannot be read counts as unchanged."""
+    """Return the memory files that differ on disk from a commit, as redacted bytes, or None if deleted."""
     known, changed, unread = list_tree(home, commit), dict[str, bytes | None](), list[str]()
     for path in file_paths.walk(home):
         id = known.pop(path, "")
         try:
             raw = document.read_bytes(home, path)
-            stored = raw if _is_blob(raw, id) else document.parse(path, raw).stored
-            if not _is_blob(stored, id):
+            stored = raw if _has_blob_id(raw, id) else document.parse(path, raw).stored
+            if not _has_blob_id(stored, id):
                 changed[path] = stored
         except UnreadableFile:
             unread.append(f"{path}/")
     return changed | {path: None for path in known if not path.startswith(tuple(unread))}
 
 
-def _is_blob(data: bytes, id: str) -> bool:
+def _has_blob_id(data: bytes, id: str) -> bool:
     return hashlib.new("sha256" if len(id) == 64 else "sha1", b"blob %d\0%s" % (len(data), data)).hexdigest() == id
 
 
@@ -168,7 +168,7 @@ def read_blobs(place: str, ids: Iterable[str]) -> dict[str, bytes]:
 
 
 def write_and_commit(
-    home: str, written: Mapping[str, bytes | None], steps: Sequence[NewCommit], *, exact: bool = False
+    home: str, written: Mapping[str, bytes | None], commits: Sequence[NewCommit], *, exact: bool = False
 ) -> str:
     """Write files and make their commits, all or nothing. Call it with the lock held, after `commit_pending`.
 
@@ -176,18 +176,18 @@ def write_and_commit(
     keep their bytes here. Where that cannot be, the file is first copied to one that ends in `.orig`.
     """
     parent, written, copies = head(home) or ensure(home), dict(written), dict[str, bytes]()
-    last = dict(steps[-1].contents)
+    last = dict(commits[-1].contents)
     try:
         for path, data in written.items():
             journal.require_clear_path(home, path)
             if not exact and (raw := journal.read(home, path)) is not None:
                 try:
-                    kept = _keeping_secrets(document.parse(path, raw), data)
+                    kept = _apply_keeping_secrets(document.parse(path, raw), data)
                     written[path], last[path] = (kept.raw, kept.stored) if kept else (None, None)
                 except Invalid:
                     copies[f"{path}.{os.urandom(2).hex()}.orig"] = raw
         journal.replace(home, parent, written | copies)
-        commit = _commit(home, parent, [*steps[:-1], steps[-1]._replace(contents=last)])
+        commit = _commit(home, parent, [*commits[:-1], commits[-1]._replace(contents=last)])
     except OSError as error:
         raise Unavailable(f"The memory files cannot be written ({error}). Nothing was changed.") from error
     finally:
@@ -197,7 +197,7 @@ def write_and_commit(
     return commit
 
 
-def _keeping_secrets(now: MemoryFile, data: bytes | None) -> MemoryFile | None:
+def _apply_keeping_secrets(now: MemoryFile, data: bytes | None) -> MemoryFile | None:
     if data is not None:
         return document.parse(now.path, line_edits.apply_text(now, document.parse(now.path, data).text))
     if now.has_secrets:
@@ -205,10 +205,10 @@ def _keeping_secrets(now: MemoryFile, data: bytes | None) -> MemoryFile | None:
     return None
 
 
-def _commit(home: str, parent: str | None, steps: Sequence[NewCommit]) -> str:
+def _commit(home: str, parent: str | None, commits: Sequence[NewCommit]) -> str:
     """Make commits from the bytes given rather than from disk, so that git never sees a secret. Return HEAD."""
     stream = []
-    for n, (changed, message, author, at) in enumerate(steps):
+    for n, (changed, message, author, at) in enumerate(commits):
         name = display.line(author.replace("<", "").replace(">", ""), 80) or _NAME
         when = f"<{_ADDRESS}> {int(time.time() if at is None else at)} +0000"
         stream.append(f"commit {_REF}\nauthor {name} {when}\ncommitter {_NAME} {when}\n".encode())
@@ -221,13 +221,13 @@ def _commit(home: str, parent: str | None, steps: Sequence[NewCommit]) -> str:
             else:
                 stream += [f"M 100644 inline {path}\n".encode(), git.data_command(data)]
     run(home, "fast-import", "--quiet", "--done", stdin=b"".join([*stream, b"done\n"]))
-    for chore in (["reset"], ["gc", "--auto"]):  # the index only serves whoever runs git there
+    for command in (["reset"], ["gc", "--auto"]):  # the index only serves whoever runs git there
         with suppress(Unavailable):
-            run(home, *chore, "--quiet")
-    if steps[-1].author != "sync":
+            run(home, *command, "--quiet")
+    if commits[-1].author != "sync":
         jobs.sync_soon(home)
     return str(head(home))
 
 
-def _inside(home: str, *names: str) -> str:
+def _git_path(home: str, *names: str) -> str:
     return os.path.join(folder(home), ".git", *names)

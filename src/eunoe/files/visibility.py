@@ -43,7 +43,7 @@ class VisibleFiles:
 
     @cached_property
     def projects(self) -> list[str]:
-        """The names of its folders under `projects/`: its own first, then former names and related projects."""
+        """The names of the visible folders under `projects/`: this project's, its former ones and related ones."""
         here, db = self.here, self.here.db
         if here.project or here.project_name:
             names = [here.name]
@@ -60,6 +60,7 @@ class VisibleFiles:
         return [project_folder, f"{AGENTS}/{self.agent}/"] if self.agent else [project_folder]
 
     def covers(self, area: Area) -> bool:
+        """Return whether this workspace may see the files of an area."""
         if area == ROOT or (self._everywhere and (area.kind == PROJECTS or self.here.origin == "user")):
             return True
         name = projects.as_name(area.name)

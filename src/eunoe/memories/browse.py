@@ -24,7 +24,7 @@ class Version(NamedTuple):
 
     @property
     def text(self) -> str:
-        """What a diff compares: a line with the title, type and scope, and then the content."""
+        """The version as one text for a diff: a line with the title, type and scope, and then the content."""
         return f"{self.title} [{self.type}, {self.scope}]\n{self.content}"
 
 
@@ -91,7 +91,7 @@ def timeline(here: Workspace, id: int, before: int = 5, after: int = 5) -> Timel
 
 
 def stats(here: Workspace) -> Stats:
-    """Count all that the reader may see, in every project."""
+    """Count the memories, projects, sessions and prompts of the whole store that the caller may see."""
     db = here.db
     every = f"FROM memories m WHERE {confidential.visible_sql(db, 'm')}"
     live = f"{every} AND deleted_at IS NULL"

@@ -32,10 +32,10 @@ def for_project(db: Database, project_id: int) -> list[RecordedCheckout]:
     """Return a project's checkouts with their origins from disk, except those assigned by `projects use`."""
     sql = "SELECT path, stamp, witness FROM folders WHERE project_id = ? AND stamp != '' AND NOT chosen ORDER BY path"
     found = []
-    for path, stamp, seen in db.run(sql, project_id):
+    for path, stamp, identity in db.run(sql, project_id):
         recorded, origin = stamp.rpartition(" ")[0], git.origin_at(path)
         is_same_remote = bool(origin) and origin == recorded
-        if origin is None or not (is_same_remote or dir_identity.matches(path, seen)):
+        if origin is None or not (is_same_remote or dir_identity.matches(path, identity)):
             found.append(RecordedCheckout(path, recorded, recorded, False, False))
         else:
             found.append(RecordedCheckout(path, recorded, origin, True, stamp.endswith((" True", " False"))))
@@ -50,14 +50,15 @@ def have_changed(db: Database, project_id: int) -> bool:
 
 
 def is_displaced(db: Database, project_id: int, remote: str, local_origins: Collection[str]) -> bool:
-    """Return whether a remote has passed to a related project, or another device took this project elsewhere."""
-    holders = db.column("SELECT project_id FROM aliases WHERE alias = ?", f"remote:{remote}")
-    if project_id not in holders:
-        return bool(holders) and not set(holders).isdisjoint(related_projects(db, project_id))
+    """Return whether a checkout with this remote no longer belongs to the project, as another device may have shown."""
+    owners = db.column("SELECT project_id FROM aliases WHERE alias = ?", f"remote:{remote}")
+    if project_id not in owners:  # a related project may have taken the remote
+        return bool(owners) and not set(owners).isdisjoint(related_projects(db, project_id))
     sql = "SELECT substr(alias, length(?2) + 1) FROM aliases WHERE project_id = ?1 AND alias GLOB ?2 || '*'"
     elsewhere = [each for each in db.column(sql, project_id, "remote:") if each not in local_origins]
     if not elsewhere:
         return False
+    # Another device may have changed the same former remote to a different one.
     changes = {tuple(each.split("/")) for each in db.column(sql, project_id, _CHANGE)}
     starts = {change[0] for change in changes if change[-1] == _short(remote)}
     alternatives = [other for other in elsewhere if any((start, _short(other)) in changes for start in starts)]
@@ -65,7 +66,7 @@ def is_displaced(db: Database, project_id: int, remote: str, local_origins: Coll
 
 
 def change_alias(root_commit: str, former: str, remote: str) -> str:
-    """Return the alias that tells other devices where a checkout's remote went, in case theirs went elsewhere."""
+    """Return the project alias that records a checkout's change of remote, for other devices to compare."""
     start = remote_urls.canonical(former) if is_remote(former) else ""
     return f"{_CHANGE}{_short(root_commit + start)}/{_short(remote)}"
 
@@ -87,11 +88,12 @@ def related_projects(db: Database, project_id: int) -> list[int]:
 
 
 def is_remote(origin: str) -> bool:
+    """Return whether an origin is a remote's address, rather than a local folder or nothing."""
     return bool(origin) and not os.path.isabs(origin)
 
 
 def resolve_origin(origin: str, origins: dict[str, str]) -> str:
-    """Replace an origin that is another checkout with that checkout's own. `origins` holds them by path."""
+    """Follow an origin that is another local checkout to that one's own origin. `origins` maps paths to origins."""
     for _ in origins:  # no further, since two checkouts can name each other
         if not os.path.isabs(origin) or (path := os.path.realpath(origin)) not in origins:
             break
@@ -123,7 +125,7 @@ def record_worktree(db: Database, place: Place) -> None:
 
 
 def record_move(db: Database, old: str, new: str, at: float) -> None:
-    """Give the recorded folders at and below one path their new paths, and remember the old ones."""
+    """Update the recorded paths of a folder that was moved, and of those below it. The old paths are kept too."""
     below = "path = ?1 OR instr(path, ?2) = 1"
     for path in db.column(f"SELECT path FROM folders WHERE {below}", old, os.path.join(old, "")):
         db.run("UPDATE OR REPLACE folders SET path = ? WHERE path = ?", new + path[len(old) :], path)

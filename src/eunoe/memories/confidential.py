@@ -11,7 +11,7 @@ PROJECT = "eunoe-assistant"  # holds the assistant's conversation and its reflec
 
 
 def set_reader(db: Database, origin: str, host: str) -> None:
-    """Set what a connection may show, from who is acting. Once it has served a coding agent, it stays restricted."""
+    """Set whether a connection shows confidential memories, by who is acting. A restriction is never lifted."""
     if host == HOST and db.reader == "user":
         db.reader = "assistant"
     elif origin in ("agent", "reflection"):

@@ -143,17 +143,6 @@ class Archive(Struct, kw_only=True):
     erased: list[Annotated[str, Meta(pattern=r"\A[a-z0-9:.]{1,100}\Z")]] = []  # tombstones, which hold no text
 
 
-TABLES: dict[str, type[Struct]] = {
-    "memories": Memory,
-    "versions": Version,
-    "relations": Relation,
-    "projects": Project,
-    "folders": Folder,
-    "sessions": Session,
-    "prompts": Prompt,
-    "edits": Edit,
-}
-
 # Fields that are no column of their record's table: lists of other records, and uids in place of local numbers.
 _JOINED = {
     Memory: "versions",
@@ -161,9 +150,9 @@ _JOINED = {
     Project: "aliases folders",
     Session: "project_uid prompts edits",
 }
-COLUMNS = {
+COLUMNS: dict[type[Struct], tuple[str, ...]] = {
     record: tuple(name for name in record.__struct_fields__ if name not in _JOINED.get(record, "").split())
-    for record in TABLES.values()
+    for record in (Memory, Version, Relation, Project, Folder, Session, Prompt, Edit)
 }
 _FLAGS = {record: [name for name, type in record.__annotations__.items() if type is bool] for record in COLUMNS}
 

@@ -14,7 +14,7 @@ from eunoe.system import disk
 
 
 def record(here: WorkspaceLike, paths: Iterable[str]) -> None:
-    """Record that these files, as named within `files/`, were written from this workspace's folder."""
+    """Record that this workspace's checkout wrote these memory files."""
     rows = [(digest(path), here.place.main) for path in paths if path.startswith("projects/")]
     if rows:
         with suppress(Busy), here.db.busy_timeout(2), here.db.write():  # the files are written whatever happens here
@@ -22,7 +22,7 @@ def record(here: WorkspaceLike, paths: Iterable[str]) -> None:
 
 
 def move(db: Database, project: Project, folders: Collection[str], target: Project) -> None:
-    """Move the files that these folders last wrote. As after a move by hand, the next use commits the change."""
+    """Move to another project's folder the memory files that these checkouts last wrote. Nothing is committed yet."""
     written = {key: folder for key, folder in db.run("SELECT * FROM file_origins") if folder in folders}
     for name in [project.name, *projects.alias_values(db, project.id, "name")] if written else ():
         top = os.path.join(db.home, "files", "projects", name)

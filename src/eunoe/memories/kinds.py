@@ -43,7 +43,7 @@ def _fold(text: str) -> str:
 
 
 def lookup_type(word: str) -> str | None:
-    """Return the type that a word, or the first half of `decision/preference`, stands for."""
+    """Return the memory type that a word or a synonym names, or None. Of `a/b`, only `a` counts."""
     if word in _TYPE_OF:
         return _TYPE_OF[word]
     return _TYPE_OF.get("_".join(re.findall(r"[^\W_]+", _fold(word).partition("/")[0])))
@@ -57,12 +57,12 @@ def parse_scope(word: str) -> str:
 
 
 def slug(text: str) -> str:
-    """Return text in lower case without accents, with a hyphen for each run of all but letters, digits, `.` and `/`."""
+    """Return text in lower case and without accents, with hyphens for all but letters, digits, `.` and `/`."""
     return re.sub(r"(?:[^\w./]|_)+", "-", _fold(text)).strip("-")
 
 
 def normalise_key(text: str) -> str:
-    """Spell a topic key as `slug` does, but keep the symbols that tell subjects apart, as in `c++` and `c#`."""
+    """Return a topic key in lower case with hyphens between words. Symbols stay, as in `c++` and `c#`."""
     text = _fold(text).strip()
     if len(text.split()) > 1:  # these end a phrase, but are part of a name such as `save!`
         text = text.rstrip("!?")

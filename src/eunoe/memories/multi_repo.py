@@ -51,20 +51,17 @@ def root_of_file(path: str) -> str | None:
 
 
 def should_follow(opened: Sequence[str], repository: str) -> bool:
-    """Return whether a session with these folders open moves to a repository when it touches a file there.
-
-    One that was started in a project stays in it: reading another client's code must not mix their memories.
-    """
+    """Return whether a session that touches a file in a repository moves to that repository's project."""
     if opened[1:] and any(is_inside(folder, repository) for folder in opened):
         return True
     for folder in opened:
-        if _is_above(folder, repository):
+        if _is_above(folder, repository):  # one started in a project stays: two clients' memories must not mix
             return bool(git.find(repository)) and not _passes_third_party(folder, repository)
     return False
 
 
 def is_other_work(opened: Sequence[str], path: str) -> bool:
-    """Return whether a file is in a folder of the user's that is below a session's folders, and in no repository."""
+    """Return whether a file lies in a plain folder, outside any repository, below one that the session has open."""
     place = places.locate(os.path.dirname(path))
     if place.checkout or scratch.is_scratch(place.folder) or place.folder in map(os.path.realpath, opened):
         return False
@@ -78,7 +75,7 @@ def is_inside(path: str, folder: str) -> bool:
 
 
 def _is_above(folder: str, repository: str) -> bool:
-    """Return whether a repository counts as below a folder. From a scratch folder, all in the user's home do."""
+    """Return whether a folder is a mere container above a repository. A scratch folder is above all in `~`."""
     if scratch.is_scratch(folder):
         return is_inside(repository, folder) or is_inside(repository, os.path.expanduser("~"))
     if not is_inside(repository, folder) or git.find(folder):
@@ -97,9 +94,9 @@ def _is_third_party(name: str) -> bool:
     return name.startswith(".") or name in _DEPENDENCIES
 
 
-def _entries(folder: str, most: int) -> list[os.DirEntry[str]]:
+def _entries(folder: str, limit: int) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as entries:
-            return list(islice(entries, most))
+            return list(islice(entries, limit))
     except OSError:
         return []

@@ -58,7 +58,7 @@ def recent(
     *,
     asked_under: int | None = None,
 ) -> list[Pair]:
-    """Return the newest pairs with a verdict, or with any for None. `asked_under` limits how often they were shown."""
+    """Return the newest pairs with this verdict (None for any), that were shown under `asked_under` times."""
     where, values = filters.build(here, only).sql()
     for test, value in (("r.verdict = ?", verdict), ("r.asked < ?", asked_under)):
         if value:
@@ -94,7 +94,7 @@ def propose(db: Database, newer: int, older: int) -> int | None:
 
 
 def mark_asked(db: Database, ids: list[int]) -> None:
-    """Count that an agent was asked once more for a verdict on each of these pairs."""
+    """Add one to the number of times that an agent was asked for a verdict on each of these pairs."""
     db.run_many("UPDATE relations SET asked = asked + 1 WHERE id = ?", [(id,) for id in ids])
 
 

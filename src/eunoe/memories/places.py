@@ -38,11 +38,6 @@ class Place(NamedTuple):
         whole, top = os.path.join(os.path.realpath(path), ""), os.path.join(self.root, "")
         return whole[len(top) : -1].replace(os.sep, "/") if whole.startswith(top) else None
 
-    @property
-    def has_bounds(self) -> bool:
-        """Whether a repository or a manifest shows that the folders below its root belong with it."""
-        return bool(self.checkout) or has_manifest(self.root)
-
     def package(self) -> str:
         """Return the nearest subfolder at or above this one that has a manifest, or else this subfolder."""
         inside = (each for each in git.ancestors(self.folder) if len(each) > len(self.root) and has_manifest(each))
@@ -54,13 +49,13 @@ class Place(NamedTuple):
 
     @property
     def stamp(self) -> str:
-        """The checkout's origin and whether it has a commit. When this changes, its project is looked up again."""
+        """The checkout's origin and whether it has a commit, as text. If it changes, the project is looked up again."""
         if not self.checkout:
             return ""
         return f"{self.checkout.origin} {'committed' if self.checkout.commit else 'empty'}"
 
     def enclosing(self) -> list[str]:
-        """Return the paths under which its project may be recorded, nearest first."""
+        """Return this folder and those above it under which its project may be recorded, nearest first."""
         if not self.checkout:
             return [each for each in git.ancestors(self.folder) if each == self.folder or not _is_generic_folder(each)]
         inside = git.ancestors(os.path.normpath(os.path.join(self.main, self.subfolder)))
@@ -85,7 +80,7 @@ def locate(folder: str) -> Place:
 
 
 def from_recorded_path(main: str) -> Place:
-    """Return the place that a recorded path stands for. The folder may be gone."""
+    """Return a `Place` for a project folder's stored path, even if the folder is gone."""
     return Place(main, main, git.checkout_at(main))
 
 

@@ -14,7 +14,7 @@ APART = "name:not/"
 
 
 def of_kind(aliases: Iterable[str], kind: str) -> list[str]:
-    """Return the values of the aliases of one kind."""
+    """Return the values of the aliases that start with `kind:`, without that prefix."""
     return [alias.partition(":")[2] for alias in aliases if alias.startswith(f"{kind}:")]
 
 
@@ -31,11 +31,7 @@ def retired(db: Database, id: int) -> set[str]:
 
 
 def match(db: Database, aliases: list[str]) -> int | None:
-    """Return the id of the project that has one of these remotes, or else one of these root commits.
-
-    Aliases with a uid are another store's record of a project. If only one side has a remote they are then two
-    projects, such as two clones of a starter: the other store will tell when its checkout gets that remote.
-    """
+    """Return the id of the project that has one of these aliases' remotes, or else one of their root commits."""
     uids = of_kind(aliases, "uid")
     named = db.column(f"SELECT id FROM projects WHERE uid IN ({placeholders(uids)})", *uids)
     named += projects_with(db, [f"uid:{uid}" for uid in uids])
@@ -44,6 +40,8 @@ def match(db: Database, aliases: list[str]) -> int | None:
         aliases = [alias for alias in (*aliases, *_all_aliases(db, id)) if alias not in outdated]
     if found := match_remote(db, aliases):
         return found
+    # With a uid, the aliases are another store's record. If only one side has a remote they are then two projects,
+    # such as two clones of a template: the other store will tell when its checkout gets that remote.
     for id in _with_root(db, aliases):
         sides_with_remote = [side for side in (aliases, _all_aliases(db, id)) if of_kind(side, "remote")]
         if len(sides_with_remote) < (1 if uids else 2) and not _are_apart(db, id, aliases):
@@ -52,7 +50,7 @@ def match(db: Database, aliases: list[str]) -> int | None:
 
 
 def match_remote(db: Database, aliases: list[str]) -> int | None:
-    """Return the oldest project with one of these remotes: as spelled, or in a form that root commits confirm."""
+    """Return the id of the oldest project with one of these aliases' remotes, even in another spelling."""
     theirs, their_roots = of_kind(aliases, "remote"), set(of_kind(aliases, "root"))
     for id in projects_with(db, [f"remote:{remote}" for remote in theirs if remote_urls.is_unique(remote)]):
         if not _are_apart(db, id, aliases):
@@ -73,11 +71,8 @@ def match_remote(db: Database, aliases: list[str]) -> int | None:
     return None
 
 
-def match_root_commit(db: Database, path: str, origin: str, aliases: list[str], names: list[str]) -> int | None:
-    """Return a project with a checkout's root commit, unless origins show a fork or another copy of one starter.
-
-    `names` are those that the checkout's own project would get.
-    """
+def match_root_commit(db: Database, path: str, origin: str, aliases: list[str], own_names: list[str]) -> int | None:
+    """Return the id of the project with a checkout's first commit, unless origins show a fork or a template's copy."""
     last_here = db.value("SELECT project_id FROM folders WHERE path = ?", path)
     for id in sorted(_with_root(db, aliases), key=lambda each: each != last_here):
         found = checkouts.for_project(db, id)
@@ -90,7 +85,7 @@ def match_root_commit(db: Database, path: str, origin: str, aliases: list[str], 
             continue
         # Its checkouts are gone. One may have been pushed and cloned again before its remote was ever seen.
         name = db.value("SELECT name FROM projects WHERE id = ?", id)
-        if not checkouts.is_remote(origin) or id == last_here or name in names:
+        if not checkouts.is_remote(origin) or id == last_here or name in own_names:
             return id
     return None
 
@@ -106,7 +101,7 @@ def _all_aliases(db: Database, id: int) -> list[str]:
 
 
 def _are_apart(db: Database, id: int, theirs: list[str]) -> bool:
-    """Return whether either side has an `APART` alias for the other."""
+    """Return whether a project and another's aliases are recorded as separate projects, by either side."""
     ours = _all_aliases(db, id)
     our_uids, their_uids = of_kind(ours, "uid"), of_kind(theirs, "uid")
     if set(our_uids) & set(their_uids):

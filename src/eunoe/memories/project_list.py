@@ -5,7 +5,7 @@ from typing import NamedTuple
 from eunoe.errors import Invalid
 from eunoe.memories import confidential, projects, remote_urls
 from eunoe.memories.places import Place
-from eunoe.memories.projects import Project, add_aliases, log_change
+from eunoe.memories.projects import Project
 from eunoe.store import changes
 from eunoe.store.database import Database
 
@@ -37,32 +37,26 @@ def rename(db: Database, old: str, new: str) -> Project:
         if db.value("SELECT 1 FROM projects WHERE name = ? AND id != ?", new, project.id):
             raise Invalid(f"{new!r} is another project. To join them: `eunoe projects consolidate {old} --into {new}`.")
         for id in db.column("DELETE FROM aliases WHERE alias = ? RETURNING project_id", f"name:{new}"):
-            log_change(db, projects.get(db, id) or project, removed=[f"name:{new}"])
+            projects.log_change(db, projects.get(db, id) or project, removed=[f"name:{new}"])
         db.update("projects", project.id, name=new)
-        add_aliases(db, project, [f"name:{project.name}"])
+        projects.add_aliases(db, project, [f"name:{project.name}"])
         renamed = project._replace(name=new)
-        _log_name(db, renamed)
+        log_name(db, renamed)
     return renamed
 
 
-def absorb(db: Database, source: Project, target: Project) -> None:
-    """Give all that identifies `source` to `target`, and remove it. Its memories must have been moved."""
-    add_aliases(db, target, [*projects.stored_aliases(db, source.id), f"name:{source.name}", f"uid:{source.uid}"])
-    _log_name(db, target, source)
-    dissolve(db, source, target)
-
-
 def dissolve(db: Database, source: Project, target: Project) -> None:
-    """Remove `source`, and give whatever still belongs to it to `target`, with no new versions."""
+    """Remove the project `source`, and give its memories, folders and sessions to `target`, with no new versions."""
     for table in ("memories", "folders", "sessions"):
         db.run(f"UPDATE {table} SET project_id = ? WHERE project_id = ?", target.id, source.id)
     db.run("DELETE FROM projects WHERE id = ?", source.id)
     changes.blank(db, source.uid)
 
 
-def _log_name(db: Database, project: Project, *others: Project) -> None:
-    """Log a project's name so that on every device it wins over the names that these projects had."""
-    log_change(db, project, named=1 + max(changes.get_mark(db, "project", each.uid)[0] for each in (project, *others)))
+def log_name(db: Database, project: Project, *others: Project) -> None:
+    """Log a project's name for sync, with a count that beats every earlier name of it and of the `others`."""
+    renames = max(changes.get_mark(db, "project", each.uid)[0] for each in (project, *others))
+    projects.log_change(db, project, named=renames + 1)
 
 
 def sharing_a_remote(db: Database) -> dict[str, list[str]]:
@@ -72,8 +66,7 @@ def sharing_a_remote(db: Database) -> dict[str, list[str]]:
     first_with: dict[str, str] = {}
     oldest_of: dict[str, str] = {}
     for remote, name in db.run(sql):
-        oldest = first_with.setdefault(remote_urls.canonical(remote), name)
-        if oldest != name:
+        if (oldest := first_with.setdefault(remote_urls.canonical(remote), name)) != name:
             oldest_of.setdefault(name, oldest)
     found: dict[str, list[str]] = {}
     for name, oldest in reversed(oldest_of.items()):

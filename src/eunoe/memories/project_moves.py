@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from eunoe.memories import checkouts, file_origins, pairs, places, projects, read, sync_config, verdicts, write
-from eunoe.memories.project_list import absorb
+from eunoe.memories.project_list import dissolve, log_name
 from eunoe.memories.projects import Project
 from eunoe.memories.workspace_like import WorkspaceLike
 from eunoe.store import folder_moves
@@ -15,7 +15,7 @@ from eunoe.store.database import AMONG, Database, digest
 from eunoe.store.folder_moves import FolderMove
 from eunoe.system import clock, git
 
-# A clone of a template gets its own remote within days. One that was the only working copy this long is not such.
+# A clone of a template gets its own remote within days. One that was the only working copy this long is no such clone.
 _SOLE_USE = 30 * clock.DAY
 
 
@@ -50,10 +50,7 @@ def group_by_origin(found: Sequence[checkouts.RecordedCheckout]) -> list[FolderG
 def contents_by_folder(
     db: Database, project: Project, folders: Collection[str] = ()
 ) -> defaultdict[str | None, FolderContents]:
-    """Group a project's memories and sessions by the nearest of its folders, or of these, to where each was saved.
-
-    Those from another machine, or from anywhere else, are under None.
-    """
+    """Group a project's memories and sessions by the folder that each was saved in, or under None if unknown."""
     known = {*folders, *db.column("SELECT path FROM folders WHERE project_id = ?", project.id)}
     other_paths = defaultdict[str, list[tuple[float, str]]](list)
     for path, until, folder in db.run("SELECT path, until, folder FROM other_paths ORDER BY until"):
@@ -86,7 +83,7 @@ def contents_by_folder(
 def choose_keeper(
     db: Database, project: Project, groups: Sequence[FolderGroup], shared_origin: str
 ) -> FolderGroup | None:
-    """Choose the group that keeps the project, and with it all whose origin is unknown, such as synced memories.
+    """Choose which group of folders keeps a project when it is split. All of unknown origin stays with it.
 
     `shared_origin` is the one that they all had. A team's project stays only with a group that is shown to be the
     team's, and with none if that is in doubt.
@@ -95,32 +92,29 @@ def choose_keeper(
     def with_origin(*origins: str) -> list[FolderGroup]:
         return [group for group in groups if checkouts.is_among(group.origin, filter(None, origins))]
 
-    def called(name: str) -> list[FolderGroup]:
+    def named(name: str) -> list[FolderGroup]:
         return [group for group in groups if name in _names(group.folders)]
 
     if team := sync_config.enrolled_as(db, project):
         in_use = _in_sole_use(db, project, groups) if checkouts.is_remote(shared_origin) else []
-        clues = in_use, with_origin(shared_origin), with_origin(*team.remotes), called(team.name)
+        clues = in_use, with_origin(shared_origin), with_origin(*team.remotes), named(team.name)
         return next((found[0] for found in clues if len(found) == 1), None)
-    if not checkouts.is_remote(shared_origin) and len(namesakes := called(project.name)) == 1:
+    if not checkouts.is_remote(shared_origin) and len(namesakes := named(project.name)) == 1:
         return namesakes[0]
     by_folder = contents_by_folder(db, project)
 
-    def use(group: FolderGroup) -> tuple[int, int]:
+    def usage(group: FolderGroup) -> tuple[int, int]:
         own = [by_folder[folder] for folder in group.folders]
         return sum(len(each.memories) for each in own), sum(len(each.sessions) for each in own)
 
-    return max(groups, key=use)
+    return max(groups, key=usage)
 
 
 def _in_sole_use(db: Database, project: Project, groups: Sequence[FolderGroup]) -> list[FolderGroup]:
-    """Return the group that has been worked in for a month since any other last was, if there is one.
-
-    The others are then stale clones, and a change of its remote is taken for a rename, as if it were the only clone.
-    """
+    """Return the one group that has been used for a month since any other last was, so that those are stale clones."""
     by_folder = contents_by_folder(db, project)
 
-    def times(group: FolderGroup) -> list[float]:
+    def times_used(group: FolderGroup) -> list[float]:
         memories = json.dumps([id for folder in group.folders for id in by_folder[folder].memories])
         sessions = json.dumps([id for folder in group.folders for id in by_folder[folder].sessions])
         saved = db.column(f"SELECT created_at FROM memories WHERE id {AMONG}", memories)
@@ -129,19 +123,19 @@ def _in_sole_use(db: Database, project: Project, groups: Sequence[FolderGroup]) 
     def last_used(group: FolderGroup) -> float:
         """Return when a group was last used. Git's own work counts too, since a new clone has no sessions yet."""
         git_folders = [checkout.common for folder in group.folders if (checkout := git.checkout_at(folder))]
-        return max([*times(group), *map(os.path.getmtime, git_folders)], default=0)
+        return max([*times_used(group), *map(os.path.getmtime, git_folders)], default=0)
 
     latest = [last_used(group) for group in groups]
     for group in groups:
         last_elsewhere = max((at for other, at in zip(groups, latest, strict=True) if other != group), default=0)
-        since = [at for at in times(group) if at > last_elsewhere]
+        since = [at for at in times_used(group) if at > last_elsewhere]
         if since and max(since) - min(since) >= _SOLE_USE:
             return [group]
     return []
 
 
 def name_for(db: Database, project: Project, group: FolderGroup, taken: Collection[str] = ()) -> str:
-    """Choose a name for a group's new project. One that was merged in gets back its name, and so its memory files."""
+    """Choose the name of the new project for folders that are split off. One that was merged in gets its old name."""
     short, long = projects.default_names(places.from_recorded_path(group.folders[0]))
     if checkouts.is_remote(group.origin):
         short, long = projects.names_from_address(group.origin)
@@ -153,7 +147,7 @@ def name_for(db: Database, project: Project, group: FolderGroup, taken: Collecti
 
 
 def new_project(db: Database, project: Project, name: str) -> Project:
-    """Create a project for a part of another, which gives up that name if it had it before."""
+    """Create a project for folders split off from `project`, which gives up that name if it had it as an alias."""
     projects.remove_aliases(db, project, [f"name:{name}"])
     return projects.create(db, name)
 
@@ -186,7 +180,7 @@ def move_out(
 
 
 def retire_remotes(db: Database, project: Project, origins: Sequence[str]) -> None:
-    """Drop these remotes from a project unless a checkout has them, so that a template's next clone stays out."""
+    """Remove these remotes from a project's aliases, unless one of its checkouts still has them."""
     in_use = [each.origin for each in checkouts.for_project(db, project.id) if each.exists]
     unused = [origin for origin in origins if not checkouts.is_among(origin, in_use)]
     for remote in projects.remotes(db, project.id):
@@ -212,7 +206,10 @@ def merge(here: WorkspaceLike, sources: Sequence[Project], target: Project) -> N
         _move_memories(here, ids, target, is_same_code=source.id in checkouts.related_projects(db, target.id))
     verdicts.update_all_superseded(db)
     for source in sources:
-        absorb(db, source, target)
+        aliases = [*projects.stored_aliases(db, source.id), f"name:{source.name}", f"uid:{source.uid}"]
+        projects.add_aliases(db, target, aliases)
+        log_name(db, target, source)
+        dissolve(db, source, target)
     for newest, *older in clashes.values():
         for id in older:
             pairs.propose(db, newest, id)
@@ -228,7 +225,7 @@ def _move_memories(here: WorkspaceLike, ids: list[int], target: Project, *, is_s
 
 
 def _folder_moves(db: Database, folder: str, paths: set[str], project: Project, target: Project) -> list[FolderMove]:
-    """Return the records that move a folder's history: one for each path it had, and each uid of the project."""
+    """Return the records by which history follows a folder to its new project, for each path that it has had."""
     sql = """SELECT path, until, (SELECT max(until) FROM other_paths WHERE path = o.path AND until < o.until)
              FROM other_paths o WHERE folder = ?"""
     spans = {(path, since or 0, until) for path, until, since in db.run(sql, folder)}
@@ -240,6 +237,6 @@ def _folder_moves(db: Database, folder: str, paths: set[str], project: Project, 
 
 
 def _names(folders: Collection[str]) -> set[str]:
-    """Return what projects in these folders might be called."""
+    """Return the project names that these folders' remotes and paths suggest."""
     usual = {projects.default_names(places.from_recorded_path(folder))[0] for folder in folders}
     return usual | {projects.as_name(os.path.basename(folder)) for folder in folders}

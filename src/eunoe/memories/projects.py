@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from eunoe.errors import Invalid, NotFound
 from eunoe.memories import checkouts, confidential, kinds, project_aliases, remote_urls
-from eunoe.memories.places import Place
+from eunoe.memories.places import Place, has_manifest
 from eunoe.memories.project_aliases import of_kind
 from eunoe.store import changes
 from eunoe.store.database import Database, new_uid, placeholders
@@ -77,7 +77,7 @@ def names_from_address(address: str) -> list[str]:
 
 
 def recorded(db: Database, place: Place) -> Project | None:
-    """Return the project that this place was last found to have, if nothing suggests that it has changed."""
+    """Return the project that the `folders` table records for a place, unless that record is out of date."""
     for path, project_id, stamp, identity, chosen in _records_around(db, place):
         if place.checkout and path == place.main:
             is_current = stamp == place.stamp and dir_identity.matches(path, identity)
@@ -89,11 +89,8 @@ def recorded(db: Database, place: Place) -> Project | None:
 
 
 def ancestor_ids(db: Database, place: Place) -> list[int]:
-    """Return the projects with memories in plain folders above a folder that has no repository or manifest.
-
-    It may be a chapter of a book or one client of many. So it sees what was saved above, and keeps its own to itself.
-    """
-    if place.has_bounds:
+    """Return the ids of projects in the plain folders above a plain folder, whose memories it also sees."""
+    if place.checkout or has_manifest(place.root):
         return []
     found = []
     for path, project_id, stamp, _, chosen in _records_around(db, place):
@@ -106,7 +103,7 @@ def ancestor_ids(db: Database, place: Place) -> list[int]:
 
 
 def pre_git_ids(db: Database, place: Place) -> list[int]:
-    """Return the projects that a repository's subfolders had before `git init`, at, above or below this folder."""
+    """Return the ids of projects that a repository's subfolders had before `git init`, above or below this folder."""
     if not place.checkout or place.root != place.main:
         return []
     sql = """SELECT path, project_id FROM folders WHERE instr(path, ?) = 1 AND stamp = '' AND NOT chosen
@@ -131,7 +128,7 @@ def _records_around(db: Database, place: Place) -> list[tuple[str, int, str, str
 
 
 def seen_before(db: Database, place: Place) -> Project | None:
-    """Return the project of this very checkout, though it may have moved or got a new remote since."""
+    """Return the project that this checkout was recorded with, even if it has since moved or changed its remote."""
     before = db.row("SELECT project_id, stamp, witness FROM folders WHERE path = ?", place.main)
     if before and before[1] and dir_identity.matches(place.main, before[2]):
         return get(db, before[0])
@@ -139,7 +136,7 @@ def seen_before(db: Database, place: Place) -> Project | None:
 
 
 def recognise(db: Database, place: Place) -> Project | None:
-    """Find the project of a place that is not recorded, or whose record is out of date."""
+    """Find the project of an unrecorded place: by the checkout's identity, remote, first commit, path or name."""
     if place.checkout:
         if project := seen_before(db, place):
             return project
@@ -224,14 +221,14 @@ def log_change(
     """Log a project's name and aliases for sync. An alias with an odd count is present; `named` counts renames."""
     count, logged = changes.get_mark(db, "project", project.uid)
     name, aliases = logged or (project.name, {f"uid:{project.uid}": 1})
-    aliases |= {alias: aliases.get(alias, 0) | 1 for alias in added}
-    aliases |= {alias: (aliases.get(alias, 0) | 1) + 1 for alias in removed}
+    aliases |= {alias: aliases.get(alias, 0) | 1 for alias in added}  # up to the next odd count
+    aliases |= {alias: (aliases.get(alias, 0) | 1) + 1 for alias in removed}  # and then to the even one
     value = name if named is None else project.name, aliases
     changes.set_mark(db, project.uid, "project", project.uid, value, named or count)
 
 
 def as_name(text: str) -> str:
-    """Spell any text as a project's name. The result may be empty."""
+    """Convert any text to the spelling of a project's name: lower case, with hyphens. The result may be empty."""
     return kinds.slug(text.replace("/", "-")).strip(".-")
 
 
@@ -292,12 +289,13 @@ def _new_for(db: Database, place: Place) -> Project:
 
 
 def free_name(db: Database, short: str, long: str, taken: Collection[str] = ()) -> str:
-    """Return the first name that no project has of `short`, `long`, and `long` with a number."""
+    """Return an unused project name: `short`, else `long`, else `long` with a number."""
     names = itertools.chain([short, long], (f"{long}-{number}" for number in itertools.count(2)))
     return next(name for name in names if name not in taken and not by_name(db, name))
 
 
 def record_folder(db: Database, path: str, project: Project, stamp: str, chosen: bool) -> None:
+    """Store that a folder belongs to a project. `chosen` means that the user assigned it."""
     sql = """INSERT INTO folders VALUES (?1, ?2, ?3, ?4, ?5)
              ON CONFLICT DO UPDATE SET project_id = ?2, stamp = ?3, witness = ?4, chosen = ?5"""
     db.run(sql, path, project.id, stamp, dir_identity.snapshot(path), chosen)

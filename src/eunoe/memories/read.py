@@ -113,12 +113,13 @@ def current_ids(db: Database, filter: Filter, limit: int, also: str = "1", *valu
 
 
 def ids_to_anchor(db: Database, project_id: int, limit: int = -1) -> list[int]:
+    """Return the ids of a project's memories that have not been anchored yet."""
     sql = "SELECT id FROM memories INDEXED BY memories_to_anchor WHERE project_id = ? AND NOT anchored"
     return db.column(f"{sql} AND deleted_at IS NULL LIMIT ?", project_id, limit)
 
 
 def count(db: Database, filter: Filter, also: str = "1", *values: Any) -> int:
-    """Count the memories that `current_ids` would return without a limit."""
+    """Count the memories that pass a filter and the SQL condition `also`, and are not deleted or superseded."""
     where, known = filter.sql()
     sql = f"SELECT count(*) FROM memories m WHERE {where} AND m.superseded_by IS NULL AND {also}"
     return int(db.value(sql, *known, *values))

@@ -12,25 +12,24 @@ from eunoe.system import clock, jobs
 TRIGGERS = {"off": (), "steps": ("steps", "compaction", "end"), "compaction": ("compaction",), "end": ("end",)}
 TRIES = 3  # after so many unusable answers a conversation waits for a person
 KEPT = 30 * clock.DAY  # in the inbox; Claude Code deletes a transcript after as long
-OPEN = "(c.reason IS NOT NULL OR c.steps > 0)"  # as the index has it
+OPEN = "(c.reason IS NOT NULL OR c.steps > 0)"  # spelled as in the partial index, so that SQLite uses it
 _OVER_AFTER = 30 * clock.MINUTE  # of silence: a session may be killed, and some hosts never say that one has ended
 
 
 def record_event(here: Workspace, event: Event, at: float) -> None:
-    """Count a hook's event towards its conversation's reflection, inside the transaction that records it."""
+    """Count a hook's event towards its session's next reflection, and mark the session as waiting if one is due."""
     if event.agent or not here.settings.capture_prompts:
         return
     triggered_by = TRIGGERS[here.settings.reflect]
     is_step = event.moment in ("prompt", "tool") and not event.only_reads
     steps, reason = int(is_step and "end" in triggered_by), _reason(here, event)
     if steps or reason or (triggered_by and event.transcript):
-        here.db.run(
-            """INSERT INTO conversations (session_id, transcript, steps, reason, waiting_at) VALUES (?1, ?2, ?3, ?4, ?5)
-               ON CONFLICT DO UPDATE SET transcript = iif(?2 = '', transcript, ?2), steps = iif(?6, 0, steps + ?3),
-                   reason = coalesce(?4, reason), waiting_at = coalesce(?5, waiting_at)""",
-            *(here.session, event.transcript and os.path.join(event.folder, event.transcript), steps),
-            *(reason, at if reason else None, reason in triggered_by),
-        )
+        sql = """INSERT INTO conversations (session_id, transcript, steps, reason, waiting_at)
+                 VALUES (?1, ?2, ?3, ?4, ?5)
+                 ON CONFLICT DO UPDATE SET transcript = iif(?2 = '', transcript, ?2), steps = iif(?6, 0, steps + ?3),
+                     reason = coalesce(?4, reason), waiting_at = coalesce(?5, waiting_at)"""
+        transcript = event.transcript and os.path.join(event.folder, event.transcript)
+        here.db.run(sql, here.session, transcript, steps, reason, at if reason else None, reason in triggered_by)
 
 
 def _reason(here: Workspace, event: Event) -> str | None:
@@ -46,7 +45,7 @@ def _reason(here: Workspace, event: Event) -> str | None:
 
 
 def should_start(here: Workspace, event: Event) -> bool:
-    """Return whether this event, once recorded, is to start a reflection."""
+    """Return whether a hook's event should start the background reflection job."""
     if event.agent or event.moment not in ("start", "turn_end", "compacted", "end"):
         return False
     if not here.settings.capture_prompts or paused_until(here):
@@ -54,16 +53,14 @@ def should_start(here: Workspace, event: Event) -> bool:
     return _reason(here, event) in TRIGGERS[here.settings.reflect] or bool(due_sessions(here.db, here.settings))
 
 
-def due_sessions(db: Database, chosen: Settings) -> list[str]:
+def due_sessions(db: Database, settings: Settings) -> list[str]:
     """Return the sessions that are due for a background reflection, oldest first."""
-    triggered_by, now = TRIGGERS[chosen.reflect], clock.now()
-    return db.column(
-        f"""SELECT session_id FROM conversations c CROSS JOIN sessions s ON s.id = session_id
-            WHERE {OPEN} AND failures < ? AND active_at > ?
-              AND (reason IN ({placeholders(triggered_by)}) OR ? AND active_at < ? AND active_at > read_at)
-            ORDER BY failures, active_at""",
-        *(TRIES, now - KEPT, *triggered_by, "end" in triggered_by, now - _OVER_AFTER),
-    )
+    triggered_by, now = TRIGGERS[settings.reflect], clock.now()
+    sql = f"""SELECT session_id FROM conversations c CROSS JOIN sessions s ON s.id = session_id
+              WHERE {OPEN} AND failures < ? AND active_at > ?
+                AND (reason IN ({placeholders(triggered_by)}) OR ? AND active_at < ? AND active_at > read_at)
+              ORDER BY failures, active_at"""
+    return db.column(sql, TRIES, now - KEPT, *triggered_by, "end" in triggered_by, now - _OVER_AFTER)
 
 
 def paused_until(here: Workspace) -> float | None:
@@ -71,6 +68,6 @@ def paused_until(here: Workspace) -> float | None:
     return jobs.REFLECT.backoff.retry_at(here.home, backoff_key(here.settings))
 
 
-def backoff_key(chosen: Settings) -> str:
-    """Return a digest of the model and the cap, a change of which ends the backoff."""
-    return digest(chosen.llm_model, chosen.llm_aux_model, chosen.llm_base_url, chosen.reflect_daily_tokens)
+def backoff_key(settings: Settings) -> str:
+    """Return a digest of reflection's model and token cap. Changing either ends the job's backoff."""
+    return digest(settings.llm_model, settings.llm_aux_model, settings.llm_base_url, settings.reflect_daily_tokens)

@@ -27,20 +27,20 @@ def split_or_merge(here: WorkspaceLike, project: Project) -> None:
     must_split = bool(_leaving(db, project, found))
     try:
         with db.busy_timeout(db.timeout if must_split else 0.05), db.write():
-            news = _apply(here, project) if projects.get(db, project.id) else []
+            lines = _apply(here, project) if projects.get(db, project.id) else []
     except (Busy, Unavailable):
         if must_split:
             raise
         return
-    for line in news:
+    for line in lines:
         announcements.post(db.home, line)
 
 
 def _apply(here: WorkspaceLike, project: Project) -> list[str]:
-    """Make the splits and merges, and return the announcements for the user."""
+    """Split and merge a project to match its checkouts' remotes, and return the announcements for the user."""
     db = here.db
     found = checkouts.for_project(db, project.id)
-    news = [_split_off(here, project, group) for group in _leaving(db, project, found)]
+    lines = [_split_off(here, project, group) for group in _leaving(db, project, found)]
     staying = [each for each in checkouts.for_project(db, project.id) if each.exists]
     for each in staying:
         if each.has_changed:
@@ -48,7 +48,7 @@ def _apply(here: WorkspaceLike, project: Project) -> list[str]:
     project_moves.retire_remotes(db, project, [each.recorded_origin for each in found if each.has_changed])
     if any(each.is_unchecked for each in found) and not _may_be_used_elsewhere(db, project):
         project_moves.retire_remotes(db, project, projects.remotes(db, project.id))  # version 1 kept a removed remote
-    return news + _merge_duplicates(here, project, staying)
+    return lines + _merge_duplicates(here, project, staying)
 
 
 def _record(db: Database, project: Project, checkout: RecordedCheckout) -> None:
@@ -71,7 +71,7 @@ def _leaving(db: Database, project: Project, found: Sequence[RecordedCheckout]) 
     is_consolidated = len(projects.alias_values(db, project.id, "root")) > 1 and projects.was_merged(db, project)
     leaving = []
     for cohort in cohorts:
-        if not cohort.origin and is_consolidated:  # so were different repositories that had none
+        if not cohort.origin and is_consolidated:  # different repositories without an origin, also merged on purpose
             continue
         members = [each for each in found if each.path in present and each.path in cohort.folders]
         outside = [current[path] for path in present.difference(cohort.folders) if current[path]]
@@ -80,7 +80,7 @@ def _leaving(db: Database, project: Project, found: Sequence[RecordedCheckout]) 
             if checkouts.is_among(group.origin, outside):
                 continue
             is_checked = not any(each.is_unchecked for each in members)
-            if is_checked and _has_been_left_behind(db, project, cohort.origin, group.origin, local_origins):
+            if is_checked and _has_project_moved_on(db, project, cohort.origin, group.origin, local_origins):
                 leaving.append(group)
             else:
                 staying.append(group)
@@ -101,8 +101,8 @@ def _with_recorded_origins(db: Database, project: Project, found: Sequence[Recor
     return former
 
 
-def _has_been_left_behind(db: Database, project: Project, former: str, origin: str, local_origins: set[str]) -> bool:
-    """Return whether the project has followed another checkout, as on another machine, to a different remote."""
+def _has_project_moved_on(db: Database, project: Project, former: str, origin: str, local_origins: set[str]) -> bool:
+    """Return whether a project now has a different remote than this checkout's, as when another machine changed it."""
     if checkouts.same_repository(former, origin):
         return checkouts.is_displaced(db, project.id, origin, local_origins)
     remotes = projects.remotes(db, project.id)
@@ -130,15 +130,13 @@ def _split_off(here: WorkspaceLike, project: Project, group: FolderGroup) -> str
 
 
 def _merge_duplicates(here: WorkspaceLike, project: Project, staying: Sequence[RecordedCheckout]) -> list[str]:
-    """Merge a project with those that now have the same remote, and return the announcements.
-
-    Merging into a team's project shares memories. So it needs that project's own checkout to have moved to the other's
-    remote, or a checkout of the team's repository to have followed a rename.
-    """
-    db, news = here.db, []
+    """Merge a project with those that now have the same remote, and return the announcements."""
+    db, lines = here.db, []
     for checkout in staying:
         has_moved = checkout.origin != checkout.recorded_origin
         for other in _with_same_remote(db, project, checkout.origin) if has_moved or checkout.is_unchecked else ():
+            # Merging into a team's project shares memories. So that project's own checkout must have moved to the
+            # other's remote, or a checkout of the team's repository must have followed a rename.
             is_shared = bool(sync_config.enrolled_as(db, project))
             if team := sync_config.enrolled_as(db, other):
                 if is_shared or not (has_moved and checkouts.is_among(checkout.recorded_origin, team.remotes)):
@@ -149,11 +147,12 @@ def _merge_duplicates(here: WorkspaceLike, project: Project, staying: Sequence[R
             else:
                 source, project = (other, project) if is_shared or project.id < other.id else (project, other)
             project_moves.merge(here, [source], project)
-            news.append(f"{source.name} and {project.name} are one repository, and are now the project {project.name}.")
-    return news
+            name = project.name
+            lines.append(f"{source.name} and {name} are one repository, and are now the project {name}.")
+    return lines
 
 
 def _with_same_remote(db: Database, project: Project, origin: str) -> list[Project]:
-    """Return the other projects with this remote and the same first commit."""
+    """Return the other projects that have this origin as a remote, and share a first commit with `project`."""
     related = filter(None, (projects.get(db, id) for id in checkouts.related_projects(db, project.id)))
     return [other for other in related if checkouts.is_among(origin, projects.remotes(db, other.id))]

@@ -37,7 +37,7 @@ def same_repository(first: str, second: str) -> bool:
     """Return whether two remotes are one repository, given that their checkouts share a first commit."""
     if first == second or not (first and second):
         return first == second
-    (first_host, first_path), (second_host, second_path) = (_resolve(each) for each in (first, second))
+    (first_host, first_path), (second_host, second_path) = _resolve(first), _resolve(second)
     if first_path != second_path:
         return False
     return first_host == second_host or _is_ssh_alias(first_host, second_host) or _is_ssh_alias(second_host, first_host)

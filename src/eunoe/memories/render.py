@@ -39,11 +39,11 @@ class Injection(NamedTuple):
         return Injection(*content, reasons, once_keys, self.subject or other.subject, self.confident)
 
     def because(self, reason: Reason, subject: str = "") -> "Injection":
-        """Return this injection with its reason, unless it is empty."""
+        """Return this injection, unless empty, marked with its reason and the file or tool that caused it."""
         return self._replace(reasons=(reason,), subject=subject) if self.lines else self
 
     def read_in_full(self, seen: dict[int, ShownMemory]) -> set[int]:
-        """Return the memories whose text the agent has, from this injection or from those `seen` before."""
+        """Return the ids of memories whose text the agent has, from this injection or from those `seen` before."""
         return {each.memory_id for each in [*seen.values(), *self.memories] if each.with_text}
 
     @property
@@ -56,12 +56,12 @@ class Injection(NamedTuple):
 
 
 def from_lines(*lines: str, showing: Iterable["Memory"] = (), with_text: bool = False) -> Injection:
-    """Return an injection of these lines. They are `showing` some memories, by title alone or `with_text`."""
+    """Make an injection of these lines, noting the memories that they are `showing`, by title or `with_text`."""
     return Injection(list(lines), [from_memory(memory, with_text=with_text) for memory in showing], [])
 
 
 def memory_with_text(memory: "Memory", text: str = "") -> Injection:
-    """Return an injection of one memory with enough text to act on: the piece given, or its start."""
+    """Make an injection of one memory with a snippet of its text: the one given, or else its start."""
     return from_lines(entry(memory, text or preview(memory, 400)), showing=[memory], with_text=True)
 
 
@@ -71,7 +71,7 @@ def memory_list(memories: list["Memory"], *, text: str = "", project: bool = Fal
 
 
 def entry(memory: "Memory", text: str = "", *, project: bool = False, in_full: bool = False) -> str:
-    """Render a memory as one line. `text` is a snippet of the length wanted. With `in_full`, its content follows."""
+    """Render a memory as one line for an agent: id, type, age, title, the snippet `text` and caveats."""
     facts = [memory.type.removeprefix("session_"), clock.ago(memory.updated_at)]
     if memory.scope != "project" or project:
         facts.append(memory.project or memory.scope)
@@ -100,7 +100,7 @@ def own_words(memory: "Memory") -> str:
 
 
 def _shows_quotation(memory: "Memory", text: str) -> bool:
-    """Return whether the title, or this piece of the content, has words that `own_words` leaves out."""
+    """Return whether a rule's title or snippet shows text that the user only quoted or fenced in their prompt."""
     if (own := own_words(memory)) == memory.content:
         return False
     own, title = display.strip_markdown(own), display.strip_markdown(memory.title).rstrip("…")
@@ -114,18 +114,17 @@ def caveats(memory: "Memory") -> list[str]:
     notes = [f'({_CAVEATS[kind]} #{id} "{display.line(title, 60)}")' for kind, id, title in memory.caveats[:2]]
     if len(memory.caveats) > 2:
         notes.append(f"(and {len(memory.caveats) - 2} more)")
-    return notes + _drift(memory)
-
-
-def _drift(memory: "Memory") -> list[str]:
-    if memory.state == "unchecked" and memory.drift:
-        return ["(not checked against the code)"]
-    found = [display.line(each, 240) for each in memory.drift[:2]]
-    more = f"; and {len(memory.drift) - 2} more" if len(memory.drift) > 2 else ""
-    return [f"({_DRIFTS[memory.state]}: {'; '.join(found)}{more})"] if found else []
+    if memory.drift and memory.state == "unchecked":
+        notes.append("(not checked against the code)")
+    elif memory.drift:
+        evidence = "; ".join(display.line(each, 240) for each in memory.drift[:2])
+        more = f"; and {len(memory.drift) - 2} more" if len(memory.drift) > 2 else ""
+        notes.append(f"({_DRIFTS[memory.state]}: {evidence}{more})")
+    return notes
 
 
 def preview(memory: "Memory", length: int) -> str:
+    """Return the start of a memory's text as one plain line."""
     return display.line(display.strip_markdown(own_words(memory)[: length * 3]), length)
 
 
@@ -146,5 +145,5 @@ def pair(found: "Pair") -> str:
 
 
 def block(lines: list[str]) -> str:
-    """Wrap lines in the tags that mark them as Eunoe's."""
+    """Join lines and wrap them in `<eunoe>` tags, or return "" if there are none."""
     return "\n".join(["<eunoe>", *lines, "</eunoe>"]) if lines else ""

@@ -19,7 +19,7 @@ class NoProject(Invalid):
 
 
 def is_scratch(folder: str) -> bool:
-    """Return whether this is the home folder, the top of a disk, or one like /tmp. Folders below them are not."""
+    """Return whether a folder is no place for a project: `~`, the top of a disk, or one like /tmp or ~/Desktop."""
     folder, user_home = _comparable(folder), _comparable(os.path.expanduser("~"))
     parent, name = os.path.split(folder)
     if folder in (user_home, parent):

@@ -83,19 +83,19 @@ def current_id(here: Workspace, *claimed: str | None) -> str | None:
 
 
 def join_current(here: Workspace) -> None:
-    """Make the workspace act as this worktree's running session. A person does not join one that an agent has open."""
+    """Set `here.session` to this worktree's running session. The user does not join one that an agent has open."""
     running = find(here.db, current_id(here))
     here.session = running.id if running and (here.origin == "agent" or not running.host) else None
 
 
 def enter(here: Workspace, id: str) -> str:
-    """Make the workspace act as this session from now on, and return the session's id in this project."""
+    """Set `here.session` to this session, or to its part in this project if it began in another, and return it."""
     here.session = _id_in_project(here, id)
     return here.session
 
 
 def _id_in_project(here: Workspace, id: str) -> str:
-    """Return a session's id here. Outside its first project it has a part's id, so that neither briefs the other."""
+    """Return the id that a session has in this project: its own in the first, and a part's id in any other."""
     first = find(here.db, id)
     if first and first.project_id and first.project_id not in here.visible_projects():
         return part_id(id, here.project_name or here.place.main)
@@ -103,12 +103,12 @@ def _id_in_project(here: Workspace, id: str) -> str:
 
 
 def part_id(id: str, where: str) -> str:
-    """Return the id for what a session did in a further project, named by `where`."""
+    """Return the id for the part of a session that worked in a second project: its own id, `@` and a digest."""
     return f"{id}{_PART}{digest(where)[:8]}"
 
 
 def base_id(id: str) -> str:
-    """Return the host's id for a session, which is the same in every project that it worked in."""
+    """Return a session's id without the suffix that marks its part in a second project."""
     return id.partition(_PART)[0]
 
 
@@ -118,7 +118,7 @@ def with_parts_sql(column: str) -> str:
 
 
 def start(here: Workspace, id: str) -> Session:
-    """Open a session, or take up one that exists."""
+    """Start a session with this id, or resume it if it exists, and make it the workspace's."""
     here.ensure_project()
     id = enter(here, clean_id(id))
     with here.db.write():
@@ -151,7 +151,7 @@ def reset_reminder(db: Database, id: str | None, at: float) -> None:
 
 
 def add_prompt(db: Database, id: str, text: str, at: float, *, is_request: bool) -> int:
-    """Store a redacted prompt. One that `is_request`, unlike "thanks", also becomes the session's request."""
+    """Store a redacted prompt. With `is_request`, it also becomes the session's current request."""
     if is_request:
         sql = "UPDATE sessions SET request = ?1, requested_at = ?2, answer = NULL WHERE id = ?3"
         db.run(f"{sql} AND coalesce(requested_at, 0) <= ?2", text, at, id)

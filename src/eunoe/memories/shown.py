@@ -75,7 +75,7 @@ def add_once_keys(db: Database, session: str, agent: str, keys: Iterable[str]) -
 
 
 def mark_erased(db: Database, memory_id: int) -> None:
-    """Drop the digest of an erased memory's text, but keep that it was shown, so that the agent hears it is gone."""
+    """Mark an erased memory in the record of what agents were shown, so that they are told that it is gone."""
     db.run("UPDATE shown SET state = 'erased' WHERE memory_id = ? AND state != ?", memory_id, DELETED)
 
 
@@ -86,6 +86,7 @@ def clear(db: Database, session: str, agent: str) -> None:
 
 
 def clear_expired(db: Database) -> None:
+    """Delete the record of what was shown in sessions that have been silent for 30 days."""
     old = "SELECT session_id FROM listeners GROUP BY 1 HAVING max(last_at) < ?"
     for session in db.column(old, clock.now() - _KEPT_FOR):
         for table in ("shown", "occasions", "listeners"):
@@ -93,12 +94,13 @@ def clear_expired(db: Database) -> None:
 
 
 def last_event(db: Database, session: str, agent: str) -> tuple[str, float]:
-    """Return the digest and time of an agent's last hook event, by which a repeat is detected."""
+    """Return the digest and time of an agent's last hook event, by which a duplicate is detected."""
     row = db.row("SELECT last_event, last_at FROM listeners WHERE session_id = ? AND agent = ?", session, agent)
     return (row[0], row[1]) if row else ("", 0)
 
 
 def record_event(db: Database, session: str, agent: str, digest: str, at: float, *, working: bool) -> None:
+    """Store the digest and time of an agent's latest hook event, and whether the agent is still working."""
     db.run("INSERT OR REPLACE INTO listeners VALUES (?, ?, ?, ?, ?)", session, agent, digest, at, working)
 
 

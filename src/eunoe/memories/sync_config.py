@@ -22,7 +22,7 @@ class TeamProject(NamedTuple):
 
 
 def enrolled_as(db: Database, project: Project) -> TeamProject | None:
-    """Return the team's project that this one is enrolled as, if any."""
+    """Return the name and remotes of the team's project that a local one is enrolled as, or None."""
     for each in _read(db, "team.json").get("enrolled", ()):
         if projects.by_uid(db, each["project_uid"]) == project:
             grant = _read(db, "team.outcome").get("grants", {}).get(each["stream"], {})

@@ -12,7 +12,7 @@ from eunoe.text import terms
 
 
 class KeyHolders(NamedTuple):
-    """The current memories that have a key, newest first."""
+    """The current memories that have a topic key, newest first."""
 
     own: list[Memory]  # a save under the key revises the first
     other_packages: list[Memory]
@@ -59,14 +59,14 @@ def _is_in_package(here: Workspace, memory: Memory, subfolder: str) -> bool:
 
 
 def _predates_symbols(db: Database, memory: Memory) -> bool:
-    """Return whether a memory was last written when keys were stored without their symbols."""
+    """Return whether a memory was last written by 0.1.0, which dropped symbols such as `++` from topic keys."""
     sql = """SELECT max(v.id) <= CAST(meta.value AS INTEGER) FROM versions v, meta
              WHERE memory_id = ? AND action IN ('saved', 'edited') AND name = 'last_version_without_key_symbols'"""
     return bool(db.value(sql, memory.id))
 
 
 def _is_about_another_language(memory: Memory, draft: Draft, key: str) -> bool:
-    """Return whether the memory's title has `c++`, say, where the key and the new title have `c` or `c#`."""
+    """Return whether a memory's title names another language than the key does, such as `c++` against `c#`."""
     in_title = set(kinds.key_words(memory.title))
     wanted = set(kinds.key_words(f"{key} {draft.title}"))
     for word in kinds.key_words(key):
@@ -78,7 +78,7 @@ def _is_about_another_language(memory: Memory, draft: Draft, key: str) -> bool:
 
 
 def _shows_symbols(memory: Memory, draft: Draft, key: str) -> bool:
-    """Return whether the memory has the draft's title, or spells out the parts of the key that have symbols."""
+    """Return whether a memory whose key lost its symbols is about this key, judging by its title and text."""
     text = terms.fold(f"{memory.title}\n{memory.content}").lower()
     with_symbols = [part for part in key.replace("/", "-").split("-") if part != kinds.slug(part)]
     return memory.title == draft.title or all(part in text for part in with_symbols)

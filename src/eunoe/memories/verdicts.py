@@ -29,13 +29,11 @@ def judge(here: WorkspaceLike, a: Memory, b: Memory, verdict: str, grounds: Grou
     db, verdict = here.db, parse(verdict)
     if grounds.confidence is not None and not 0 <= grounds.confidence <= 1:
         raise Invalid("The confidence must be from 0 to 1.")
-    remarks = {
-        name: intake.accept(text or "", name, intake.MAX_REASON, required=False) or None
-        for name, text in (("reason", grounds.reason), ("evidence", grounds.evidence))
-    }
+    reason = intake.accept(grounds.reason or "", "reason", intake.MAX_REASON, required=False) or None
+    evidence = intake.accept(grounds.evidence or "", "evidence", intake.MAX_REASON, required=False) or None
     _validate(db, a, b, verdict)
     fields = {"confidence": grounds.confidence, "judged_by": here.origin, "updated_at": clock.now()}
-    id = record(db, a.id, b.id, verdict, **remarks, **fields)
+    id = record(db, a.id, b.id, verdict, reason=reason, evidence=evidence, **fields)
     update_superseded(db, a.id, b.id)
     return pairs.get(here, id)
 
@@ -56,10 +54,10 @@ def log_change(db: Database, id: int, count: int | None = None) -> None:
     """Log a verdict for sync. Its reason and evidence stay out of the log, so that erasing finds them in one place."""
     sql = """SELECT r.uid, a.id, b.id, a.uid, b.uid, verdict, confidence, judged_by, r.updated_at
              FROM relations r JOIN memories a ON a.id = from_id JOIN memories b ON b.id = to_id WHERE r.id = ?"""
-    uid, a, b, *ruling = db.row(sql, id)
+    uid, a, b, *judgement = db.row(sql, id)
     streams = {write.stream_of(db, a), write.stream_of(db, b)}
     stream = streams.pop() if len(streams) == 1 else None  # a verdict is shared only if both memories are
-    changes.set_mark(db, stream or changes.OWN, "relation", uid, ruling, count)
+    changes.set_mark(db, stream or changes.OWN, "relation", uid, judgement, count)
 
 
 def update_superseded(db: Database, *ids: int) -> None:
@@ -73,7 +71,7 @@ def update_all_superseded(db: Database) -> None:
 
 
 def update_one_superseded(db: Database, id: int) -> None:
-    """Set a memory's `superseded_by` to the furthest live memory that supersedes it and is visible wherever it is."""
+    """Set a memory's `superseded_by` to the last live memory in the chain that supersedes it, if any."""
     sql = """WITH RECURSIVE above (id, depth) AS (
                  SELECT ?1, 0 UNION
                  SELECT from_id, depth + 1 FROM above JOIN relations ON to_id = above.id AND +verdict = 'supersedes')
@@ -84,7 +82,7 @@ def update_one_superseded(db: Database, id: int) -> None:
 
 
 def remove_pairs(here: WorkspaceLike, id: int) -> None:
-    """Take a memory out of every pair. What superseded it goes on superseding what it did."""
+    """Delete every pair that a memory is in. What superseded it then supersedes what it did."""
     db = here.db
     sql = "SELECT {} FROM relations WHERE {} = ? AND +verdict = 'supersedes'"
     above, below = db.column(sql.format("from_id", "to_id"), id), db.column(sql.format("to_id", "from_id"), id)

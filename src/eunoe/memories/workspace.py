@@ -31,7 +31,7 @@ class Workspace:
         may_be_project: bool = True,
         settings: Settings | None = None,
     ) -> None:
-        """Locate `folder`. Pass `may_be_project=False` when the work is in some other, unknown folder."""
+        """Open a workspace in `folder`. `may_be_project=False` means that the work is in some other folder."""
         self.db, self.home = db, db.home
         self.settings = settings or load(db.home)
         self.place = places.locate(folder)
@@ -52,7 +52,7 @@ class Workspace:
 
     @property
     def lacks_project(self) -> bool:
-        """Whether its folder may not become a project, and no option, variable or `eunoe projects use` names one."""
+        """Whether there is no project to save to: the folder may not become one, and none was named."""
         if self.project_name:
             return False
         return not self._may_be_project or (self._is_scratch and not projects.is_chosen(self.db, self.place))
@@ -95,7 +95,7 @@ class Workspace:
         return project
 
     def visible_projects(self) -> tuple[int, ...]:
-        """Return the ids of its own project, a submodule's superprojects, and related folders that were not in git."""
+        """Return the ids of the projects whose memories are seen here: its own, and those of enclosing folders."""
         found, place = [self.project], self.place
         while not self.project_name and (outer := places.superproject(place)):
             found.append(self.project_at(outer))
@@ -120,18 +120,16 @@ class Workspace:
 
     @property
     def _hides_scratch_project(self) -> bool:
-        """Whether to hide a scratch folder's old project, which may mix repositories and so is only for the user."""
+        """Whether to hide from an agent the project that 0.1.0 made of a scratch folder, which may mix repositories."""
         return self.origin != "user" and self._is_scratch and self.lacks_project
 
     def project_at(self, place: places.Place) -> Project | None:
-        """Return the project of any place. None also while it has to be split and the store is busy."""
-        # Having none is only known until the store changes: another process may then have made it.
+        """Return the project of any place, or None if it has none, or needs a split while the store is busy."""
+        # That a place has no project is cached only until the store changes, since another process may create it.
         if not self._found.get(place) and self._missing.get(place) != (latest := changes.latest(self.db)):
             self._missing[place] = latest
-            try:
+            with suppress(Busy):
                 self._found[place] = self._find(place)
-            except Busy:
-                self._found[place] = None
         return self._found.get(place)
 
     def _find(self, place: places.Place) -> Project | None:

@@ -42,13 +42,10 @@ def draft(
     limit: int = intake.MAX_CONTENT,
 ) -> Draft:
     """Validate and redact the fields of a memory that is to be written."""
-    return Draft(
-        intake.accept_line(title, "title", intake.MAX_TITLE),
-        intake.accept(content, "content", limit),
-        kinds.lookup_type(type or "") or kinds.DEFAULT_TYPE,
-        kinds.parse_scope(scope) if scope and scope.strip() else "project",
-        kinds.parse_topic_key(topic_key),
-    )
+    title, content = intake.accept_line(title, "title", intake.MAX_TITLE), intake.accept(content, "content", limit)
+    type = kinds.lookup_type(type or "") or kinds.DEFAULT_TYPE
+    scope = kinds.parse_scope(scope) if scope and scope.strip() else "project"
+    return Draft(title, content, type, scope, kinds.parse_topic_key(topic_key))
 
 
 def draft_of(memory: Memory) -> Draft:
@@ -84,10 +81,10 @@ def revise(here: WorkspaceLike, memory: Memory, draft: Draft, project_id: int | 
     """Give a memory a new version, and update its dates, its origin and its project."""
     now, fields, origin = clock.now(), current_columns(draft, project_id), memory.origin
     # Fixing a typo must not make an old memory the newer of its pair.
-    says_more = not spelling.differ_by_typos(f"{draft.title} {draft.content}", f"{memory.title} {memory.content}")
-    if says_more:
+    is_new_text = not spelling.differ_by_typos(f"{draft.title} {draft.content}", f"{memory.title} {memory.content}")
+    if is_new_text:
         fields |= {"updated_at": now, "unpaired": draft.type != kinds.SUMMARY}
-    if says_more or draft.type != memory.type:
+    if is_new_text or draft.type != memory.type:
         fields["review_at"] = review_date(draft.type, now)
     # Whoever rewrites a note is its author, and so is an agent that makes it a rule or widens its scope.
     is_relabelled = (draft.type, draft.scope) != (memory.type, memory.scope)
@@ -106,7 +103,7 @@ def set_deleted(here: WorkspaceLike, memory: Memory, deleted: bool) -> None:
 
 
 def share(here: WorkspaceLike, memory: Memory) -> None:
-    """Add a version that may go to a team, with the memory's present text."""
+    """Make a private memory shareable with a team, by adding a version with its present text."""
     _add_version(here, memory.id, draft_of(memory), SHARED, memory.origin, clock.now())
 
 
@@ -155,12 +152,12 @@ def stream_of(db: Database, id: int) -> str | None:
 
 
 def stream(project_uid: str | None, type: str) -> str:
-    """Return the change-log stream for a memory: its project's if it may be shared, or else the user's own."""
+    """Return which stream of the change log a memory goes in: its project's if shareable, or else the user's own."""
     return project_uid if project_uid and type not in kinds.NEVER_SHARED else changes.OWN
 
 
 def current_columns(draft: Draft, project_id: int | None) -> dict[str, Any]:
-    """Return the columns that `memories` copies from the current version."""
+    """Return the values that a row of `memories` copies from its current version."""
     fields = {"scope": draft.scope, "type": draft.type, "topic_key": draft.topic_key, "digest": draft.digest}
     return fields | {"project_id": project_id if draft.scope == "project" else None}
 
@@ -176,15 +173,15 @@ def _add_version(here: WorkspaceLike, id: int, draft: Draft, action: str, origin
     if has_moved:
         project_uid = project and project.uid
     if parents and (has_moved or stream(project_uid, type) != stream(project_uid, draft.type)):
-        parents = _lineage(db, id, parents)
+        parents = _with_ancestors(db, id, parents)
     columns = {"parents": parents, "action": action, "origin": origin, "created_at": at, "project_uid": project_uid}
     columns |= {"author": author if origin == "teammate" else None, "session_id": here.session}
     version_uid = new_uid() if parents else digest(uid, "first")
     append_version(db, id, uid, uid=version_uid, deleted=deleted_at is not None, **columns, **draft._asdict())
 
 
-def _lineage(db: Database, id: int, heads: str) -> str:
-    """Return the heads with all their ancestors, so that a reader of only one stream can still order versions."""
+def _with_ancestors(db: Database, id: int, heads: str) -> str:
+    """Return these version uids with those of all their ancestors, so that a partial copy can still order them."""
     parents = dict(db.run("SELECT uid, parents FROM versions WHERE memory_id = ?", id))
     found, waiting = dict[str, None](), heads.split()
     while waiting:
@@ -195,7 +192,7 @@ def _lineage(db: Database, id: int, heads: str) -> str:
 
 
 def append_version(db: Database, memory_id: int, memory_uid: str, **columns: Any) -> None:
-    """Make a row of `versions` the memory's current one, and log it. The memory's dates must have been set."""
+    """Insert a version as a memory's current one, and log it for sync. The memory's dates must have been set."""
     updated_at, review_at, heads = db.row("SELECT updated_at, review_at, heads FROM memories WHERE id = ?", memory_id)
     version = db.insert("versions", memory_id=memory_id, updated_at=updated_at, review_at=review_at, **columns)
     db.update("memories", memory_id, version_id=version, heads=None)

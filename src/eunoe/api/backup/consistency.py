@@ -1,4 +1,4 @@
-"""Making a salvaged store consistent, when some of its rows are gone and others are a backup's."""
+"""Making a salvaged store consistent, when some of its rows are lost and others come from a backup."""
 
 from eunoe.embeddings import worker_client
 from eunoe.memories import places, projects, verdicts, write
@@ -8,18 +8,15 @@ from eunoe.store import changes, integrity, salvage, schema
 from eunoe.store.database import Database, new_uid
 from eunoe.system.progress import Progress
 
+RETRY_ANCHORING = "UPDATE memories SET anchored = 0 WHERE anchored AND id NOT IN (SELECT memory_id FROM anchors)"
 _BATCH_SIZE = 100
-_UNVERIFIED = "SELECT id FROM memories WHERE id = ? AND version_id > ? AND digest != ?"
 
 
-def reconcile(db: Database, known: int, *, is_complete: bool) -> tuple[list[int], list[int]]:
-    """Rebuild what depends on `versions`, which holds the text. Version ids up to `known` came from a backup.
-
-    Return the ids of the memories whose text is gone, and of those whose text cannot be verified.
-    """
+def reconcile(db: Database, last_backed_up: int, *, is_complete: bool) -> tuple[list[int], list[int]]:
+    """Rebuild a salvaged store's rows from `versions`. Return the ids of memories with lost and with doubtful text."""
     db.run("PRAGMA foreign_keys = OFF")
     with db.write():
-        _adopt_versions(db)
+        _recreate_lost_rows(db)
         lost = db.column("DELETE FROM memories WHERE id NOT IN (SELECT memory_id FROM versions) RETURNING id")
         newest = "(SELECT max(id) FROM versions WHERE memory_id = memories.id)"
         unknown_project = "project_id NOT IN (SELECT id FROM projects)"
@@ -32,7 +29,8 @@ def reconcile(db: Database, known: int, *, is_complete: bool) -> tuple[list[int]
         for id in sorted({*db.column(sql), *integrity.garbled_memories(db)}):
             digest_before = db.value("SELECT digest FROM memories WHERE id = ?", id)
             _follow_newest_version(db, id)
-            doubtful += db.column(_UNVERIFIED, id, known, digest_before)
+            unverified = "SELECT id FROM memories WHERE id = ? AND version_id > ? AND digest != ?"
+            doubtful += db.column(unverified, id, last_backed_up, digest_before)
         db.run(f"UPDATE sessions SET project_id = NULL WHERE {unknown_project}")
         salvage.remove_orphans(db, schema.MIGRATIONS)
         db.run("UPDATE memories SET superseded_by = NULL WHERE superseded_by IS NOT NULL")
@@ -54,8 +52,7 @@ def index_missing(here: Workspace, progress: Progress) -> None:
     worker_client.wake(here.home, here.settings)
 
 
-def _adopt_versions(db: Database) -> None:
-    """Recreate the row of each memory that has only its versions left."""
+def _recreate_lost_rows(db: Database) -> None:
     sql = """SELECT memory_id, min(id), created_at, session_id FROM versions
              WHERE memory_id NOT IN (SELECT id FROM memories) GROUP BY 1"""
     if not (orphans := db.run(sql)):
@@ -72,14 +69,14 @@ def _adopt_versions(db: Database) -> None:
 def _follow_newest_version(db: Database, id: int) -> None:
     sql = """SELECT id, project_uid, created_at, deleted, title, content, type, scope, topic_key
              FROM versions WHERE memory_id = ? ORDER BY id DESC"""
-    version, project_uid, at, deleted, *substance = db.row(sql, id)
-    fields = write.current_columns(write.Draft(*substance), project_uid and _project(db, project_uid, id))
+    version, project_uid, at, deleted, *draft = db.row(sql, id)
+    fields = write.current_columns(write.Draft(*draft), project_uid and _ensure_project(db, project_uid, id))
     fields |= {"version_id": version, "heads": None, "updated_at": at, "deleted_at": at if deleted else None}
     db.update("memories", id, **fields)
     db.run("UPDATE changes SET waiting = 1 WHERE subject = (SELECT uid FROM memories WHERE id = ?) AND version_id", id)
 
 
-def _project(db: Database, uid: str, memory_id: int) -> int:
+def _ensure_project(db: Database, uid: str, memory_id: int) -> int:
     """Return a project's id, recreating a lost one with the name that the memory's worktree would give it."""
     if project := projects.by_uid(db, uid):
         return project.id
@@ -96,17 +93,18 @@ def _renew_anchors(db: Database, is_complete: bool) -> None:
     if not is_complete:
         written = "SELECT max(updated_at, coalesce(reviewed_at, 0)) FROM memories WHERE id = memory_id"
         db.run(f"DELETE FROM anchors WHERE made_at < ({written})")
-        db.run("UPDATE memories SET anchored = 0 WHERE anchored AND id NOT IN (SELECT memory_id FROM anchors)")
+        db.run(RETRY_ANCHORING)
 
 
 def _complete_change_log(db: Database) -> None:
+    """Reset sync's state, and log every version, mark, verdict and project whose change record was lost."""
     changes.reset_sync_state(db)
     gone = "version_id IS NOT NULL AND version_id NOT IN (SELECT id FROM versions)"
     db.run(f"UPDATE changes SET kind = 'stub', version_id = NULL, waiting = 0 WHERE {gone}")
     sql = """SELECT m.uid, v.id, v.project_uid, v.type FROM versions v JOIN memories m ON m.id = v.memory_id
              WHERE v.id NOT IN (SELECT version_id FROM changes WHERE version_id IS NOT NULL) ORDER BY v.id"""
-    for uid, version, *place in db.run(sql):
-        changes.append(db, write.stream(*place), "version", uid, version)
+    for uid, version, *project_and_type in db.run(sql):
+        changes.append(db, write.stream(*project_and_type), "version", uid, version)
     for id in db.column("SELECT id FROM memories WHERE pinned OR muted OR reviewed_at"):
         write.log_marks(db, id)
     unlogged = "uid NOT IN (SELECT subject FROM changes WHERE kind = ?)"

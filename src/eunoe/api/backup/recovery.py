@@ -38,7 +38,7 @@ class Rebuilt(NamedTuple):
 
 
 def find_backup(home: str, name: str | None) -> str:
-    """Return the path of the backup with this name or path; by default, the newest usable one not made by a restore."""
+    """Return the path of the named backup, or else of the newest usable one that no restore made."""
     found = backups.listing(home)
     if not name:
         usable = (each.path for each in found if each.reason != "replaced" and _is_usable(home, each.path))
@@ -57,7 +57,7 @@ def find_backup(home: str, name: str | None) -> str:
 
 
 def restore(home: str, path: str, progress: Progress) -> Restored:
-    """Replace the store with a backup. A save that another process makes meanwhile is in the new store or the old."""
+    """Replace the store with a backup, and keep the old store as another. No concurrent save is lost from both."""
     with ExitStack() as stack:
         present = _open_if_usable(home, stack)
         stack.enter_context(backups.lock(home, BUSY_TIMEOUT))
@@ -73,7 +73,7 @@ def restore(home: str, path: str, progress: Progress) -> Restored:
         if not present:
             db_copy.install_next_store(home)
         _finish_recovery(home)
-    return Restored(path, _index(home, progress), aside)
+    return Restored(path, _index_and_count(home, progress), aside)
 
 
 def rebuild(home: str, progress: Progress) -> Rebuilt:
@@ -85,16 +85,16 @@ def rebuild(home: str, progress: Progress) -> Rebuilt:
         version = salvage.schema_version(home, aside.path) if aside else len(schema.MIGRATIONS)
         base = next((each for each in backups.listing(home) if _is_usable(home, each.path, version)), None)
         with db_copy.draft(home, backups.NEXT, base and base.path, version) as new:
-            known = new.value("SELECT max(id) FROM versions") or 0
+            last_backed_up = new.value("SELECT max(id) FROM versions") or 0
             is_complete = bool(aside and salvage.merge(aside.path, new, schema.MIGRATIONS[:version], progress))
         with closing(Database(home, file=new.path)) as new:
-            lost, doubtful = consistency.reconcile(new, known, is_complete=is_complete)
+            lost, doubtful = consistency.reconcile(new, last_backed_up, is_complete=is_complete)
             _prepare(new)
             _continue_ids_after(new, path)
-            salvaged = new.value("SELECT count(*) FROM memories WHERE version_id > ?", known)
+            salvaged = new.value("SELECT count(*) FROM memories WHERE version_id > ?", last_backed_up)
         db_copy.install_next_store(home)
         _finish_recovery(home)
-    return Rebuilt(_index(home, progress), base, salvaged, is_complete and not lost, lost, doubtful, path)
+    return Rebuilt(_index_and_count(home, progress), base, salvaged, is_complete and not lost, lost, doubtful, path)
 
 
 def _overwrite(present: Database, new: Database) -> Backup:
@@ -134,7 +134,7 @@ def _interrupted_repair(home: str) -> Backup | None:
 
 
 def _prepare(new: Database) -> None:
-    """Clear a new store's index and reapply the tombstones, so that erased text is never in the live store."""
+    """Clear a restored store's index and reapply the tombstones, before it replaces the live store."""
     index.clear(new)
     TOMBSTONES.set_applied(new, 0)
     erase.reapply_tombstones(Workspace(new))
@@ -154,7 +154,7 @@ def _finish_recovery(home: str) -> None:
     faults.record_repair(home)
 
 
-def _index(home: str, progress: Progress) -> int:
+def _index_and_count(home: str, progress: Progress) -> int:
     with suppress(Unavailable):  # it leaves by itself once it sees that the store is another
         worker_client.stop(home)
     with Workspace(Database(home)) as here:

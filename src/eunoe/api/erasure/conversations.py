@@ -34,7 +34,7 @@ class _Target(NamedTuple):
 
 
 def erase_quotes(home: str, is_quote: Callable[[str, str], bool]) -> bool:
-    """Erase each turn whose text and session `is_quote`. Return False if a reader keeps the log from being emptied."""
+    """Erase the history turns for which `is_quote` is true. Return False if the write-ahead log still has them."""
     is_flushed = assistant_state.blank(home, is_quote)
     if not storage.exists(home):
         return is_flushed
@@ -42,11 +42,11 @@ def erase_quotes(home: str, is_quote: Callable[[str, str], bool]) -> bool:
         sql = """SELECT t.id, mark, session_id, text, name FROM turns t JOIN sessions s ON s.id = session_id
                  WHERE t.id > ? ORDER BY t.id LIMIT 200"""
         targets = [_Target(*turn) for *turn, text, session in messages.paged(db, sql) if is_quote(text, session)]
-        return _remove(db, targets, no_progress) and is_flushed
+        return _erase(db, targets, no_progress) and is_flushed
 
 
 def erase_all_of(home: str, *, session: str | None = None, project_uid: str | None = None, apply: bool = True) -> int:
-    """Erase a session's turns and a project's, also from future imports, and count them. Or only count them."""
+    """Erase all history turns of a session or a project, and return their number. Without `apply`, only count them."""
     with closing(Database(home)) as store:
         sql = "SELECT path FROM folders JOIN projects p ON p.id = project_id WHERE uid = ?"
         roots = store.column(sql, project_uid)
@@ -60,18 +60,20 @@ def erase_all_of(home: str, *, session: str | None = None, project_uid: str | No
             ids = turn_filters.project_sessions(store, db, [project_uid], roots) if project_uid else ()
             targets = _select(db, TurnFilter(ids + (_session_parts(db, session) if session else ())))
             if apply:
-                _remove(db, targets, no_progress)
+                _erase(db, targets, no_progress)
             return len(targets)
 
 
 def erase_turns(here: Workspace, what: Sequence[int] | Only, progress: Progress, *, apply: bool = False) -> ErasedTurns:
-    """Erase the turns with these ids, or all that pass a filter, and the copies that hooks kept as prompts."""
+    """Erase the history turns with these ids or that pass a filter, and their copies as prompts, if `apply` is set."""
     if apply:
         permissions.require_user(here, permissions.ERASE)
     with storage.opened(here.home) as db:
-        targets = _select(db, turn_filters.build(here, db, what)) if isinstance(what, Only) else _numbered(db, what)
+        targets = (
+            _select(db, turn_filters.build(here, db, what)) if isinstance(what, Only) else _select_by_ids(db, what)
+        )
         session_ids = {turn.session_id for turn in targets}
-        discarded = _damaged_since(db, targets)
+        discarded = _damaged_copies_with(db, targets)
         if not apply:
             return ErasedTurns(len(targets), len(session_ids), False, False, discarded)
         if isinstance(what, Only) and not (what.speaker or what.since or what.until):
@@ -85,27 +87,27 @@ def erase_turns(here: Workspace, what: Sequence[int] | Only, progress: Progress,
             tombstones.add(here.db, marks)
         for copy in [*discarded, *backups.listing(here.home, of="history")] if targets else ():
             backups.remove(copy.path)
-        flushed = [_remove(db, targets, progress), here.db.truncate_wal()]
+        flushed = [_erase(db, targets, progress), here.db.truncate_wal()]
     rewrite.drop_removed_prompts(here)
     return ErasedTurns(len(targets), len(session_ids), True, not all(flushed), discarded)
 
 
-def _damaged_since(db: Database, targets: list[_Target]) -> list[Backup]:
+def _damaged_copies_with(db: Database, targets: list[_Target]) -> list[Backup]:
     first = db.value(f"SELECT min(created_at) FROM turns WHERE id {AMONG}", str([turn.id for turn in targets]))
     copies = backups.listing(db.home, backups.DAMAGED, "history")
     return [copy for copy in copies if targets and copy.made_at >= int(first)]
 
 
-def _remove(db: Database, targets: list[_Target], progress: Progress) -> bool:
+def _erase(db: Database, targets: list[_Target], progress: Progress) -> bool:
     assistants = db.column("SELECT id FROM sessions WHERE host = '' AND name GLOB ?", f"{assistant_state.SESSION}*")
-    turn_tombstones.add(db.home, [turn.mark for turn in targets])  # first, so that whoever comes next finishes the job
+    turn_tombstones.add(db.home, [turn.mark for turn in targets])  # first, so that the next process can finish
     is_flushed = not any(turn.session_id in assistants for turn in targets) or assistant_state.drop_derived(db.home)
     turn_tombstones.apply_new(db, progress)
     return db.truncate_wal() and is_flushed
 
 
 def _remove_prompt(store: Database, db: Database, turn_id: int) -> Iterator[str]:
-    """Remove the store's copies of a turn. Yield the tombstones by which sync knows the turn and those copies."""
+    """Remove the store's copies of a history turn, and yield the tombstones for the turn and those copies."""
     sql = "SELECT name, created_at, text FROM turns t JOIN sessions s ON s.id = session_id WHERE t.id = ?"
     for name, created_at, text in db.run(sql, turn_id):
         in_session = sessions.with_parts_sql("session_id")
@@ -119,7 +121,7 @@ def _remove_prompt(store: Database, db: Database, turn_id: int) -> Iterator[str]
 
 
 def _session_parts(db: Database, session: str) -> tuple[int, ...]:
-    """Return history's rows for a session id, which for a part in a second project ends in `@` and a digest."""
+    """Return the ids of history's rows for a session id, which may name its part in a second project."""
     rows = db.run("SELECT id, name, root FROM sessions WHERE instr(?, name) = 1", session)
     return tuple(id for id, name, root in rows if session in (name, sessions.part_id(name, root)))
 
@@ -129,7 +131,7 @@ def _select(db: Database, filter: TurnFilter) -> list[_Target]:
     return list(map(_Target._make, db.run(f"SELECT id, mark, session_id FROM turns m WHERE {where}", *values)))
 
 
-def _numbered(db: Database, ids: Sequence[int]) -> list[_Target]:
+def _select_by_ids(db: Database, ids: Sequence[int]) -> list[_Target]:
     rows = {id: db.row("SELECT id, mark, session_id FROM turns WHERE id = ?", id) for id in ids}
     if missing := [id for id, row in rows.items() if not row]:
         raise NotFound(f"History has no turn t{missing[0]}. `eunoe history search` shows their numbers.")

@@ -32,7 +32,7 @@ class Erased(NamedTuple):
 
 
 class ErasureResult(NamedTuple):
-    """What an erasure has left behind, or removed besides."""
+    """What an erasure could not remove yet, and the damaged copies that it removed whole."""
 
     pending: bool  # another process is reading, so the text stays in the write-ahead log until that is next emptied
     also_in: list[int]
@@ -55,7 +55,7 @@ def erase(here: Workspace, id: int) -> Erased:
 def find_occurrences(
     here: Workspace, id: int, progress: Progress = no_progress, *, only_edited_out: bool = False
 ) -> Occurrences:
-    """Find all that erasing one memory would take and leave, or erasing only what has been edited out of it."""
+    """Find every copy and quotation of a memory's text, or only of what was edited out of it. Nothing is erased."""
     permissions.require_user(here, permissions.ERASE)
     reapply_tombstones(here)
     memory = permissions.require_changeable(here, id, deleted=True)
@@ -65,7 +65,7 @@ def find_occurrences(
 
 
 def erase_occurrences(here: Workspace, found: Occurrences, progress: Progress) -> ErasureResult:
-    """Erase what the user has asked for, and start the sync that takes it back from a team that has it."""
+    """Erase for good all that `find_occurrences` found, and start a sync if a team has a copy."""
     permissions.require_user(here, permissions.ERASE)
     done = _erase(here, found, progress)
     if done.with_team:
@@ -74,13 +74,13 @@ def erase_occurrences(here: Workspace, found: Occurrences, progress: Progress) -
 
 
 def erase_from_sync(here: Workspace, targets: EraseTargets, progress: Progress) -> ErasureResult:
-    """Repeat an erasure that was made on another device. Sync does this whoever started it."""
+    """Repeat here an erasure that was made on another device. It needs no permission from the user."""
     reapply_tombstones(here)
     return _erase(here, Occurrences(here.db, targets, progress=progress), progress)
 
 
 def erase_without_quotes(here: Workspace, uids: Sequence[str]) -> None:
-    """Erase memories that have moved to another home. Nobody asked for their text to go, so what quotes them stays."""
+    """Erase memories for good, but leave what quotes them, as when they have moved to another home."""
     what = Removal(EraseTargets(uids), QuoteMatcher(here.db, uids).words, {}, is_quote=lambda text, session: False)
     with backups.lock(here.home, here.db.timeout):
         _remove_everywhere(here, what, no_progress)
@@ -113,7 +113,7 @@ def _erase(here: Workspace, found: Occurrences, progress: Progress) -> ErasureRe
     for uid in targets.projects:
         conversations.erase_all_of(home, project_uid=uid)
         _remove_code_indexes(db, uid)
-    found.quotes.write_tombstones(home, but=found.shared_elsewhere)
+    found.quotes.write_tombstones(home, except_for=found.shared_elsewhere)
     with db.write():
         tombstones.add(db, [each.mark for each in found.erased_messages] + [tombstones.CUT + uid for uid in texts])
     progress("Erasing from history", 0, 0)
@@ -133,21 +133,17 @@ def _erase(here: Workspace, found: Occurrences, progress: Progress) -> ErasureRe
 
 
 def _remove_everywhere(here: Workspace, what: Removal, progress: Progress) -> list[Backup]:
-    """Clean the backups, the spool, the store and sync's cache. Return the backups that were damaged, and are gone.
-
-    The store follows the backups, so that after an interruption what is still there can be erased again. Call it with
-    the backups' lock held.
-    """
+    """Erase from the locked backups, the spool, the store and sync's cache. Return the backups removed as damaged."""
     discarded = rewrite.clean_backups(here.home, lambda copy: removal.apply(Workspace(copy, here.home), what), progress)
     with here.db.write():  # which keeps the spool from being replayed meanwhile
         _clean_spool(here.home, what)
-    removal.apply(here, what, progress, log=True)
+    removal.apply(here, what, progress, log=True)  # after the backups, so that an interrupted erasure can be run again
     remove_sync_cache(here.db)
     return discarded
 
 
 def _forked_from(db: Database, targets: EraseTargets) -> list[str]:
-    """Return the uids of versions with the same text in the memories that sync forked these targets from."""
+    """Return the uids of earlier versions that have a target's text, in the memory that sync forked it from."""
     sql = f"""SELECT v.uid FROM memories fork
               CROSS JOIN versions first ON first.memory_id = fork.id AND first.action = ?
               CROSS JOIN memories m ON m.uid = substr(first.parents, -32) CROSS JOIN versions v ON v.memory_id = m.id
@@ -158,7 +154,7 @@ def _forked_from(db: Database, targets: EraseTargets) -> list[str]:
 
 
 def uncleanable_copies(db: Database, found: Occurrences) -> list[Backup]:
-    """Return the damaged files that may hold any of the text. Nothing can be cut out of one with certainty."""
+    """Return the damaged database files that may hold the erased text, and so must be removed whole."""
     if not (copies := backups.damaged(db.home)):
         return []
     targets = found.targets
@@ -179,14 +175,14 @@ def uncleanable_copies(db: Database, found: Occurrences) -> list[Backup]:
 
 
 def _uncut(db: Database, marks: set[str]) -> list[str]:
-    """Return the versions that still have all their text, though some was erased. Which part is no longer known."""
+    """Return the uids of versions that a tombstone says were cut, but that have all their text, as after a restore."""
     uids = [mark.removeprefix(tombstones.CUT) for mark in marks if mark.startswith(tombstones.CUT)]
     sql = f"SELECT uid FROM versions WHERE uid {AMONG} AND NOT instr(title || content, ?)"
     return db.column(sql, json.dumps(uids), kinds.ERASED_TEXT)
 
 
 def remove_sync_cache(db: Database) -> None:
-    """Remove the copy of the git remote, which can be fetched again. One in use is cleaned by its cycle."""
+    """Delete the local clone of the sync remote, unless a running sync is using it and will clean it."""
     cache = os.path.join(db.home, jobs.SYNC_CACHE)
     if not db.is_store or not os.path.exists(cache):
         return

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from functools import cache
 from typing import NamedTuple
 
@@ -45,7 +45,7 @@ def find_text(home: str, is_in: Callable[[str], bool]) -> FileMatches:
     """Find the memory files whose present text, earlier versions or commit messages pass the test `is_in`."""
     if not (head := repository.commit_pending(home)):
         return FileMatches([], [])
-    changes, test = list(_changes(home)), cache(is_in)
+    changes, test = _changes(home), cache(is_in)
     ids, matching = list({each.blob for each in changes if each.blob}), set[str]()
     for at in range(0, len(ids), _BATCH_SIZE):
         blobs = repository.read_blobs(file_paths.folder(home), ids[at : at + _BATCH_SIZE])
@@ -67,23 +67,20 @@ def _parts(raw: bytes) -> list[str]:
 
 
 def purge(here: Workspace, typed: str, *, apply: bool = True) -> PurgedFiles:
-    """Take the earlier versions of a file or a folder out of git, back through its renames."""
+    """Erase the earlier versions of a memory file or folder from git, back through its renames."""
     permissions.require_user(here, "erase the history of a file")
     with repository.lock(here.home):
-        history = _history(here.home)
+        history = _changes(here.home) if repository.commit_pending(here.home) else []
         if not (names := file_paths.select({each.path for each in history}, typed)):
             raise NotFound(f"No file in the history is called {file_paths.label(typed)}. `eunoe files log` lists them.")
         return _erase(here.db, history, names, apply=apply)
 
 
 def erase_history(db: Database, wanted: Collection[str]) -> None:
-    """Take the earlier versions of the files with these paths out of git. Later commits get new ids."""
+    """Erase the earlier versions of these memory files from git. Later commits get new ids."""
     with repository.lock(db.home):
-        _erase(db, _history(db.home), wanted, apply=True)
-
-
-def _history(home: str) -> list[_Change]:
-    return list(_changes(home)) if repository.commit_pending(home) else []
+        if repository.commit_pending(db.home):
+            _erase(db, _changes(db.home), wanted, apply=True)
 
 
 def _erase(db: Database, history: list[_Change], wanted: Collection[str], *, apply: bool) -> PurgedFiles:
@@ -102,25 +99,26 @@ def _erase(db: Database, history: list[_Change], wanted: Collection[str], *, app
 
 
 def are_synced(db: Database) -> bool:
-    """Return whether sync holds versions of memory files."""
+    """Return whether the change log holds versions of memory files, which sync may have sent."""
     return bool(db.value("SELECT 1 FROM changes WHERE kind = 'file'"))
 
 
-def _changes(home: str) -> Iterator[_Change]:
-    """Yield every change to a file in the history, newest first."""
+def _changes(home: str) -> list[_Change]:
+    """Return every change to a file in the git history, newest first."""
     options = "--all", "--topo-order", "--raw", "-z", "--no-abbrev", "--root", "-M", "--diff-merges=first-parent"
-    fields, commit = iter(repository.run(home, "log", *options, "--format=%H").split("\0")), ""
+    fields, commit, found = iter(repository.run(home, "log", *options, "--format=%H").split("\0")), "", []
     for field in map(str.strip, fields):
         if not field.startswith(":"):
             commit = field
             continue
         _, mode, _, blob, status = field.split()
         source = next(fields) if status.startswith("R") else ""
-        yield _Change(commit, next(fields), blob if mode.startswith("100") else "", source)
+        found.append(_Change(commit, next(fields), blob if mode.startswith("100") else "", source))
+    return found
 
 
 def _rewrite(db: Database, blobs: set[str], commits: set[str]) -> None:
-    """Rewrite the history without these blobs, and without the messages of these commits."""
+    """Rewrite the memory files' git history without these blobs, and without the messages of these commits."""
     options = "--all", "--no-data", "--show-original-ids", "--signed-tags=strip", "--reencode=no"
     exported = io.BytesIO(repository.run_in(file_paths.folder(db.home), "fast-export", *options))
     stream, marks, mark, commit = list[bytes](), dict[str, bytes](), b"", ""

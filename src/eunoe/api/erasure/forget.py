@@ -53,10 +53,7 @@ class PlanCounts(NamedTuple):
 
 
 def plan_query(here: Workspace, query: str, only: Only = EVERYTHING_HERE, *, hard: bool = False) -> ForgetPlan:
-    """Plan to remove the memories that have every word of a query. Similar meanings and typos do not match.
-
-    A `hard` plan also matches deleted memories and earlier versions.
-    """
+    """Plan to remove the memories with every word of a query; if `hard`, also in deleted ones and earlier versions."""
     db, filter = here.db, filters.build(here, only)
     wanted = _words(db, query)
     with db.snapshot():
@@ -89,7 +86,7 @@ def plan_project(here: Workspace, name: str) -> ForgetPlan:
 
 
 def matches_elsewhere(here: Workspace, plan: ForgetPlan, query: str) -> list[int]:
-    """Return the memories that have a query's words, and that its filters left out of its hard plan."""
+    """Return the ids of memories that match a query but are not in its plan, because of the plan's filters."""
     everywhere = plan_query(here, query, Only(all_projects=True), hard=True)
     return [id for id in everywhere.memories if id not in plan.memories]
 
@@ -128,7 +125,7 @@ def without_edited(db: Database, shown: ForgetPlan) -> ForgetPlan:
 def find_occurrences(
     here: Workspace, plan: ForgetPlan, progress: Progress, query: str = "", only: Only = EVERYTHING_HERE
 ) -> Occurrences:
-    """Find what else a hard plan would take and leave. With its `query`, messages that have every word go too."""
+    """Find every copy and quotation of what a hard plan erases, and the messages with every word of `query`."""
     permissions.require_user(here, permissions.ERASE)
     db = here.db
     erase.reapply_tombstones(here)
@@ -166,23 +163,23 @@ def _only_in_backups(db: Database, query: ForgetQuery, filter: Filter) -> list[s
 
 
 def erase_plan(here: Workspace, plan: ForgetPlan, found: Occurrences, progress: Progress) -> ErasureResult:
-    """Carry out a hard plan, with what `find_occurrences` found."""
+    """Erase for good what a hard plan covers, with the occurrences `found` for it, and drop its preview."""
     done = erase.erase_occurrences(here, found, progress)
     _replace_preview(here.home, plan.request)
     return done
 
 
 def delete_plan(here: Workspace, plan: ForgetPlan, progress: Progress) -> None:
-    """Carry out a plan that is not hard. Its memories can be restored."""
+    """Delete a plan's memories so that they can be restored, and drop its preview."""
     db = here.db
-    inside = cache(lambda name: Workspace(db, project=name, origin=here.origin))
+    workspace_for = cache(lambda name: Workspace(db, project=name, origin=here.origin))
     sql = f"SELECT m.id, p.name FROM memories m LEFT JOIN projects p ON p.id = project_id WHERE m.id {AMONG}"
     rows = db.run(sql, json.dumps(list(plan.memories)))
     with removal.index_remover(db, len(rows)) as unindex:
 
         def delete_one(row: tuple[int, str | None]) -> None:
             unindex(row[0])
-            curate.delete(inside(row[1]), row[0])
+            curate.delete(workspace_for(row[1]), row[0])
 
         for done in db.in_batches(rows, delete_one):
             progress("Deleting", done, len(rows))
@@ -196,13 +193,11 @@ def _words(db: Database, query: str) -> list[QueryWord]:
 
 
 def _literals(query: str) -> list[str]:
-    """Return the query's parts in lower case, if one is a secret that may stand inside a longer word or an address."""
+    """Return a query's parts in lower case, to match as substrings, if one looks like a secret; or else none."""
     parts = [part.strip("\"'`") for part in query.lower().split()]
-    return parts if any(map(_may_be_secret, parts)) and len(parts) <= _MAX_LITERALS else []
-
-
-def _may_be_secret(part: str) -> bool:
-    return len(part) >= _MIN_LITERAL_LENGTH and any(map(str.isalpha, part)) and any(map(str.isdigit, part))
+    long_parts = (part for part in parts if len(part) >= _MIN_LITERAL_LENGTH)
+    has_secret = any(any(map(str.isalpha, part)) and any(map(str.isdigit, part)) for part in long_parts)
+    return parts if has_secret and len(parts) <= _MAX_LITERALS else []
 
 
 def _with_literals(db: Database, literals: list[str], filter: Filter) -> set[int]:
@@ -213,7 +208,7 @@ def _with_literals(db: Database, literals: list[str], filter: Filter) -> set[int
 
 
 def only_in_earlier_versions(here: Workspace, plan: ForgetPlan, query: str) -> list[int]:
-    """Return the plan's memories whose present text does not have the words."""
+    """Return the ids of a plan's memories that match the query only in an earlier version."""
     wanted = ForgetQuery(_words(here.db, query), None, 0, inf, _literals(query))
     sql = f"SELECT m.id, {_TEXT} FROM memories m JOIN versions v ON v.id = m.version_id WHERE m.id {AMONG} ORDER BY 1"
     rows = here.db.each(sql, json.dumps(list(plan.memories)))

@@ -44,7 +44,7 @@ def message_mark(session: str | None, at: float, text: str) -> str:
 
 
 def paged(db: Database, sql: str, *values: object) -> Iterator[Any]:
-    """Yield a query's rows a page at a time, so that writers go on. Its first parameter is the last id read."""
+    """Yield a query's rows a page at a time, so that writers go on. The query's first parameter is the last id read."""
     last = 0
     while rows := db.run(sql, last, *values):
         yield from rows
@@ -52,7 +52,7 @@ def paged(db: Database, sql: str, *values: object) -> Iterator[Any]:
 
 
 def in_store(db: Database) -> Iterator[StoredMessage]:
-    """Yield every message of a store or a backup."""
+    """Yield every prompt, answer and reason for a verdict that a store or a backup holds."""
     for kind, (table, session, project, at, column) in _IN_STORE.items():
         sql = f"""SELECT rowid, {session}, {project}, {at}, {column} FROM {table}
                   WHERE rowid > ? AND {column} != ? ORDER BY 1 LIMIT 1000"""
@@ -60,7 +60,7 @@ def in_store(db: Database) -> Iterator[StoredMessage]:
 
 
 def in_history(store: Database) -> Iterator[StoredMessage]:
-    """Yield every turn of the history that is beside this store."""
+    """Yield every turn of conversation history as a message, with its project's id in this store."""
     if not storage.exists(store.home):
         return
     id_of = dict(store.run("SELECT uid, id FROM projects"))
@@ -82,7 +82,7 @@ def in_assistant(store: Database) -> Iterator[StoredMessage]:
 
 
 def blank(db: Database, message: StoredMessage) -> None:
-    """Replace the text of a message of the store, unless a newer one has taken its place since it was read."""
+    """Replace a stored message's text with `[erased]`, unless a newer one has taken its place since it was read."""
     table, *_, column = _IN_STORE[message.kind]
     sql = f"UPDATE {table} SET {column} = ? WHERE rowid = ? AND {column} = ?"
     db.run(sql, kinds.ERASED_TEXT, message.row, message.text)

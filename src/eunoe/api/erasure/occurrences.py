@@ -33,21 +33,21 @@ class ForgetQuery(NamedTuple):
     literals: Sequence[str] = ()  # the query as typed, in lower case, if it has a part that no word contains by chance
 
     def is_in(self, text: str) -> bool:
-        """Return whether a text has every word in any form, or a secret as it was typed."""
+        """Return whether a message matches: by the literals alone if there are any, or else by every word."""
         return self._has_literals(text) if self.literals else self._has_words(text)
 
     def is_in_memory(self, text: str) -> bool:
-        """Return whether a memory's text has every word, or a secret as it was typed."""
+        """Return whether a memory's text has all of the query's literals, or all of its words."""
         return self._has_literals(text) or self._has_words(text)
 
     def _has_literals(self, text: str) -> bool:
         return bool(self.literals) and all(each in text.lower() for each in self.literals)
 
     def _has_words(self, text: str) -> bool:
-        squeezed = fold_alphanumeric(text)
+        folded = fold_alphanumeric(text)
         for word in self.words:
             starts = [term[:_STEM_PREFIX] for term in (word.typed, *word.terms)]
-            if word.typed.isascii() and not any(start.encode() in squeezed for start in starts):
+            if word.typed.isascii() and not any(start.encode() in folded for start in starts):
                 return False
         present = set(terms.for_index(terms.words(text))[0])
         return all(present.intersection(word.terms) for word in self.words)
@@ -71,7 +71,7 @@ class _Version(NamedTuple):
 
 
 class Occurrences:
-    """What an erasure would take besides its memories, and what it would leave. Making one changes nothing."""
+    """The result of searching for an erasure's text: the messages and versions that go with it, and those that stay."""
 
     def __init__(
         self,
@@ -83,7 +83,7 @@ class Occurrences:
         with_history: bool = True,
         edited: Memory | None = None,
     ) -> None:
-        """Search the store. With `edited`, the erasure is of what has been edited out of that memory, which stays."""
+        """Search for the targets' text, and change nothing. With `edited`, search for what was edited out of it."""
         self.targets, self.edited = targets, edited
         self._sources = [edited.uid] if edited else targets.memories
         self.quotes = QuoteMatcher(db, self._sources, except_in=f"{edited.title}\n{edited.content}" if edited else "")
@@ -96,7 +96,7 @@ class Occurrences:
         self.cut_memories: list[int] = []  # whose earlier versions those are
         self.cut_summaries: list[int] = []
         self.also_in: list[int] = []  # other memories whose present text has a passage. That is the user's to judge
-        self.only_in_backups = 0  # how many of the targets memories the store itself no longer has
+        self.only_in_backups = 0  # how many of the targeted memories the store itself no longer has
         self._query = query
         self._spared: set[tuple[str, str]] = set()
         project_ids = (query.project_ids if query else None) or ()
@@ -117,7 +117,7 @@ class Occurrences:
         self._classify_versions(versions)
 
     def erases(self, text: str, session: str | None = None) -> bool:
-        """Return whether a message is to be erased. It may be one that was not searched, as in a backup."""
+        """Return whether this erasure takes a message with this text, even one not searched, as in a backup."""
         base_id = sessions.base_id(session or "")
         if (base_id, text) in self._spared:
             return False
@@ -127,11 +127,11 @@ class Occurrences:
         return bool(query and (query.project_ids is None or base_id in self._searched_sessions) and query.is_in(text))
 
     def is_in(self, text: str) -> bool:
-        """Return whether a text that is no message, such as a memory file's, has what is being erased."""
+        """Return whether a text, such as a memory file's, quotes the erased memories or matches the query."""
         return self.quotes.are_in(text) or bool(self._query and self._query.is_in(text))
 
     def _candidates(self, stored: Iterable[StoredMessage]) -> Iterator[StoredMessage]:
-        """Yield the messages that may go. Those of a session that is erased whole need no decision."""
+        """Yield the messages that quote the targets or match the query, outside sessions that are erased whole."""
         erased_sessions = set(self.targets.sessions)
         for message in stored:
             if message.session in erased_sessions or message.project_id in self._erased_projects:
@@ -150,12 +150,8 @@ class Occurrences:
                 yield _Version(uid, memory_id, *facts, (title, content), keys)
 
     def _commonplace(self, matches: list[tuple[StoredMessage, frozenset[Key]]], versions: list[_Version]) -> set[Key]:
-        """Return the passages that are shown to exist apart from the erased memories.
-
-        The evidence is that several other memories have one, or that it was said in another project before it was
-        saved. A text with most of the erased memory is no such evidence: it is a copy.
-        """
-        found = set[Key]()
+        """Return the passages too common to erase: in several other memories, or said in another project first."""
+        found = set[Key]()  # a text with most of the erased memory is a copy, and does not count
         for message, keys in matches:
             for key in self._incidental(keys):
                 if self._is_elsewhere(message, key) and message.at < self.quotes.sources[key].written_at:
@@ -169,14 +165,14 @@ class Occurrences:
         return bool(own and message.project_id and message.project_id not in own)
 
     def _has_only_stock_passages(self, message: StoredMessage) -> bool:
-        """Return whether a message is another project's, and shares only what it may well have by itself."""
+        """Return whether a message is another project's, and shares only boilerplate such as an error or a command."""
         keys = self.quotes.passages_in(message.text)
         if self.quotes.are_repeated_in(message.text, message.session):
             return False
         return bool(keys) and keys <= self.quotes.stock and all(self._is_elsewhere(message, key) for key in keys)
 
     def _incidental(self, keys: frozenset[Key]) -> list[Key]:
-        """Return those of one text's passages that come from memories of which it has less than half."""
+        """Filter a text's passages to those from erased memories of which the text quotes less than half."""
         sources, shared = self.quotes.sources, Counter[int]()
         for key in keys:
             shared[sources[key].memory_id] += key[1]
@@ -226,7 +222,7 @@ class Occurrences:
 
 
 def _edited_out(db: Database, memory: Memory) -> dict[str, TitleAndContent]:
-    """Return the text of each version of a memory that has words which the present one lacks, without those words."""
+    """Return a memory's earlier versions, by uid, with the words cut out that its present text no longer has."""
     sql = "SELECT uid, title, content FROM versions WHERE memory_id = ? AND action != ?"
     cuts = {}
     for uid, title, content in db.run(sql, memory.id, kinds.ERASED):
@@ -237,7 +233,7 @@ def _edited_out(db: Database, memory: Memory) -> dict[str, TitleAndContent]:
 
 
 def _projects_of(db: Database, uids: Sequence[str]) -> dict[int, set[int]]:
-    """Return, by memory, the projects that it has been in and that of the session which saved it."""
+    """Return for each of these memories the ids of the projects that it, or the session that saved it, was in."""
     found = defaultdict[int, set[int]](set)
     sql = f"""SELECT m.id, m.project_id, p.id, s.project_id FROM memories m JOIN versions v ON v.memory_id = m.id
               LEFT JOIN projects p ON p.uid = v.project_uid LEFT JOIN sessions s ON s.id = m.session_id

@@ -68,7 +68,7 @@ class QuoteMatcher:
             self._prefilter = BytesAhoCorasick(list(prefixes))
 
     def passages_in(self, text: str) -> frozenset[Key]:
-        """Return the keys of the passages that a text has."""
+        """Return the keys of the memories' distinctive passages that occur in a text."""
         if not self.sources:
             return frozenset()
         if self._prefilter and not self._prefilter.find_matches_as_indexes(fold_alphanumeric(text)):
@@ -82,18 +82,18 @@ class QuoteMatcher:
         return bool(self.passages_in(text)) or self.are_repeated_in(text, session)
 
     def are_repeated_in(self, text: str, session: str | None) -> bool:
-        """Return whether a text has all of a memory that was saved in the same session."""
+        """Return whether a text has the whole of one of the memories, and is from the session that saved it."""
         own = self._by_session.get(sessions.base_id(session or ""))
         return own is not None and any(own.find(phrases.words(text)))
 
     def disregard(self, keys: Iterable[Key]) -> None:
-        """Stop counting passages that have turned out to be commonplace."""
+        """Stop treating these passages as quotations, since they have turned out to be commonplace."""
         for key in keys:
             self._passages.remove(key)
             del self.sources[key]
 
     def cut_from(self, text: str, keys: Collection[Key]) -> str:
-        """Return the text without these passages, nor the memories' other sentences that adjoin them."""
+        """Return a text with `[erased]` in place of these passages, and of the memories' sentences next to them."""
         pieces = excision.tokens(text)
         words_of = [phrases.words(piece[0]) for piece in pieces]
         words, starts = list(chain.from_iterable(words_of)), list(accumulate(map(len, words_of), initial=0))
@@ -108,12 +108,12 @@ class QuoteMatcher:
         removed |= {n for n, own in enumerate(words_of) if not own and {starts[n] - 1, starts[n]} <= quoted}
         return excision.cut(text, pieces, removed)
 
-    def write_tombstones(self, home: str, but: Collection[Key]) -> None:
-        """Record the passages' digests, so that a later import leaves out what had quoted them until now."""
-        tombstones.PASSAGES.append(home, self._passages.to_lines(clock.now(), but))
+    def write_tombstones(self, home: str, except_for: Collection[Key]) -> None:
+        """Log the passages' digests, so that a later import leaves out earlier messages that quote them."""
+        tombstones.PASSAGES.append(home, self._passages.to_lines(clock.now(), except_for))
 
     def _sentences(self, keys: Collection[Key]) -> Phrases:
-        """Return the sentences that identify nothing alone, of the memories that these passages are from."""
+        """Return the sentences of these passages' memories, except those that hold another distinctive passage."""
         found, ids = Phrases(), list({self.sources[key].memory_id for key in keys})
         sql = f"SELECT content FROM versions WHERE memory_id {AMONG}"
         for content in self._db.column(sql, json.dumps(ids)):

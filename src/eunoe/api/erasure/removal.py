@@ -16,7 +16,7 @@ from eunoe.store.database import AMONG, Database, digest
 from eunoe.system import clock
 from eunoe.system.progress import Progress, no_progress
 
-_BATCH_SIZE = 50  # memories or words between two looks at the clock
+_BATCH_SIZE = 50  # memories or words that are removed between two checks of the time
 _REBUILD_IS_FASTER = 100  # a secure delete from FTS5 takes as long as indexing about that many passages
 
 
@@ -40,16 +40,13 @@ class Removal(NamedTuple):
 
 
 def apply(here: Workspace, removal: Removal, progress: Progress = no_progress, *, log: bool = False) -> None:
-    """Erase from one database: messages, reflection's proposals, other versions' text, and last the targets.
-
-    It works in short transactions, so that saves go on. With `log`, each writes tombstones for what it removed.
-    """
+    """Erase the targets and what quotes them from one database, in short transactions. `log` writes tombstones."""
     db, targets = here.db, removal.targets
 
     def is_erased(message: StoredMessage) -> bool:
         return bool(removal.marks and message.mark in removal.marks) or removal.is_quote(message.text, message.session)
 
-    def note(marks: Sequence[str]) -> None:
+    def log_tombstones(marks: Sequence[str]) -> None:
         if log:
             tombstones.add(db, marks)
 
@@ -60,35 +57,32 @@ def apply(here: Workspace, removal: Removal, progress: Progress = no_progress, *
     total = len(targets.memories)
     try:
         with index_remover(db, total) as unindex:
-            for done in db.in_batches(_groups(targets.memories), lambda uids: note(_remove(here, uids, unindex))):
+            groups = _groups(targets.memories)
+            for done in db.in_batches(groups, lambda uids: log_tombstones(_remove_memories(here, uids, unindex))):
                 progress("Erasing", min(done * _BATCH_SIZE, total), total)
     finally:  # once, since memories share most of their words
         words = db.column(f"SELECT word FROM vocabulary WHERE word {AMONG}", json.dumps(list(removal.words)))
         db.for_each(_groups(words), lambda some: index.erase_words(db, " ".join(some)))
-    db.for_each(_groups(targets.sessions), lambda ids: note(_remove_sessions(db, ids)))
-    db.for_each(targets.projects, lambda uid: note(_remove_project(db, uid)))
+    db.for_each(_groups(targets.sessions), lambda ids: log_tombstones(_remove_sessions(db, ids)))
+    db.for_each(targets.projects, lambda uid: log_tombstones(_remove_project(db, uid)))
 
 
 def blank_proposals(db: Database, is_quote: Callable[[str, str], bool], uids: Sequence[str] = ()) -> None:
     """Blank and cancel reflection's proposed edits that touch these memories or quote erased text."""
     ids = set(map(str, db.column(f"SELECT id FROM memories WHERE uid {AMONG}", json.dumps(uids))))
     sql = "SELECT id, edit, memories, session_id FROM proposals WHERE edit NOTNULL"
-    erased = [
-        id
-        for id, edit, touched, session in db.run(sql)
-        if ids & set(json.loads(touched)) or any(is_quote(str(text), session) for text in json.loads(edit).values())
-    ]
+    erased = []
+    for id, edit, touched, session in db.run(sql):
+        if ids & set(json.loads(touched)) or any(is_quote(str(text), session) for text in json.loads(edit).values()):
+            erased.append(id)
     db.for_each(erased, lambda id: db.run(f"{retention.BLANK_PROPOSALS} WHERE id = ?", id))
 
 
 @contextmanager
 def index_remover(db: Database, count: int) -> Iterator[Callable[[int], None]]:
-    """Yield a function that takes one of `count` memories out of the search index.
+    """Yield a function that unindexes one of `count` memories. If they are many, FTS5 is rebuilt once at the end."""
 
-    If they are many, their terms stay until the end, where no search reaches them, and FTS5 is then rebuilt.
-    """
-
-    def leaving_terms(id: int) -> None:
+    def remove_all_but_terms(id: int) -> None:
         for table in ("vectors", "unembedded"):
             db.run(f"DELETE FROM {table} WHERE rowid IN (SELECT id FROM passages WHERE memory_id = ?)", id)
         db.run("DELETE FROM passages WHERE memory_id = ?", id)
@@ -97,7 +91,7 @@ def index_remover(db: Database, count: int) -> Iterator[Callable[[int], None]]:
         yield lambda id: index.remove(db, id)
         return
     try:
-        yield leaving_terms
+        yield remove_all_but_terms
     finally:
         with db.write():
             db.run("DELETE FROM passage_terms_content WHERE id NOT IN (SELECT id FROM passages)")
@@ -125,7 +119,7 @@ def _remove_sessions(db: Database, ids: Sequence[str]) -> list[str]:
     return [tombstones.session_mark(id, clock.now()) for id in ids]
 
 
-def _remove(here: Workspace, uids: Sequence[str], unindex: Callable[[int], None]) -> Sequence[str]:
+def _remove_memories(here: Workspace, uids: Sequence[str], unindex: Callable[[int], None]) -> Sequence[str]:
     db = here.db
     found = dict(db.run(f"SELECT id, uid FROM memories WHERE uid {AMONG}", json.dumps(uids)))
     for id in db.column(f"SELECT DISTINCT memory_id FROM shown WHERE memory_id {AMONG}", json.dumps(list(found))):

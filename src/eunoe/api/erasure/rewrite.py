@@ -1,4 +1,4 @@
-"""Erasing text from what stays: from versions of memories, in the store and its backups, and from backups' prompts."""
+"""Cutting erased text out of what stays: versions of other memories, and the backups."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -25,7 +25,7 @@ _DROP_REMOVED_PROMPTS = """
 
 
 def in_store_and_backups(db: Database, texts: VersionTexts) -> None:
-    """Give versions these shorter texts in the store and in every backup."""
+    """Replace versions' texts with these cut ones, in the store and in every backup."""
     if texts:
         with backups.lock(db.home, db.timeout):
             clean_backups(db.home, lambda copy: in_database(copy, texts))
@@ -33,10 +33,7 @@ def in_store_and_backups(db: Database, texts: VersionTexts) -> None:
 
 
 def clean_backups(home: str, clean: Callable[[Database], object], progress: Progress = no_progress) -> list[Backup]:
-    """Apply an erasure to each backup. Return those that are damaged, which are removed since they may keep text.
-
-    Call it with the backups' lock held.
-    """
+    """Call `clean` on each backup, with their lock held. Remove the damaged ones, and return those."""
     discarded, every = [], backups.listing(home)
     for done, backup in enumerate(every):
         progress("Cleaning backups", done, len(every))
@@ -46,19 +43,16 @@ def clean_backups(home: str, clean: Callable[[Database], object], progress: Prog
                 is_clean = copy.truncate_wal()
         except Damaged:
             is_clean = False
-        if not is_clean:
+        if not is_clean:  # it may keep the text
             backups.remove(backup.path)
             discarded.append(backup)
     return discarded
 
 
 def drop_removed_prompts(here: Workspace, *, history: bool = True) -> None:
-    """Remove from the backups the prompts and answers that the store has since erased or let expire.
-
-    With `history`, also remove the copy of history from before an upgrade.
-    """
+    """Remove from the backups the prompts and answers that the store no longer has, and with `history`, its copies."""
     with backups.lock(here.home, here.db.timeout):
-        for backup in backups.listing(here.home, of="history") if history else ():
+        for backup in backups.listing(here.home, of="history") if history else ():  # made before an upgrade
             backups.remove(backup.path)
         for backup in backups.listing(here.home):
             with suppress(Damaged), db_copy.open_as_is(here.home, backup.path) as copy:
@@ -68,7 +62,7 @@ def drop_removed_prompts(here: Workspace, *, history: bool = True) -> None:
 
 
 def in_database(db: Database, texts: VersionTexts) -> None:
-    """Give versions these shorter texts, and log each again so that sync carries the erasure."""
+    """Replace versions' texts with these cut ones in one database, and log each again so that sync carries the cut."""
     sql = f"""SELECT v.id, v.uid, m.id, m.uid, v.id = m.version_id, v.title, v.content, v.project_uid, v.type
               FROM versions v JOIN memories m ON m.id = v.memory_id WHERE v.uid {AMONG} AND v.action != ?"""
     with db.write():
