@@ -1,7 +1,9 @@
-"""Reminders, which fire with no model, and goals, which come up for review."""
+"""The agenda: reminders, which are sent without a model, and goals, which the heartbeat reviews."""
 
 import calendar
+import math
 from datetime import datetime, timedelta, tzinfo
+from functools import partial
 from itertools import count
 from typing import Literal, NamedTuple
 
@@ -16,7 +18,7 @@ from eunoe.text import display, intake
 Kind = Literal["reminder", "goal"]
 Repeat = Literal["never", "daily", "weekdays", "weekly", "monthly", "yearly"]
 _MAX_ITEMS, _MAX_LENGTH = 1000, 2000  # items, and characters of one
-LATE = 2 * clock.MINUTE
+LATE = 2 * clock.MINUTE  # a reminder or a message that is later than this says when it was due or written
 _POLL_INTERVAL = 20  # seconds: timers stand still while a laptop sleeps
 
 
@@ -61,6 +63,7 @@ class Agenda:
     def add(
         self, chat: int, kind: Kind, text: str, at: str, in_seconds: float, repeat: Repeat, *, is_foreign: bool = False
     ) -> AgendaItem:
+        """Add a reminder or a goal, due `at` a time by the user's clock or else `in_seconds`."""
         now, text = clock.now(), state.redact(intake.accept(text, kind, _MAX_LENGTH))
         if bool(at.strip()) == (in_seconds > 0):
             raise Invalid("Give either a time or a delay.")
@@ -107,7 +110,7 @@ class Agenda:
             self._db.update("agenda", item.id, due_at=due)
 
     def rezone(self, chat: int) -> None:
-        """Move each repeating item to its nearest time in the present zone, or it could fire twice in a day."""
+        """Recompute when each repeating item is due, in case the user's time zone has changed."""
         with self._db.write(durable=False):
             for item in (item for item in self.items(chat) if item.repeat != "never"):
                 first = datetime.fromisoformat(item.first)
@@ -126,13 +129,8 @@ class Agenda:
 
     async def watch(self, chat: int) -> None:
         """Send reminders as they fall due, until cancelled."""
-
-        def soonest() -> float:
-            sql = "SELECT min(due_at) FROM agenda WHERE chat = ? AND kind = 'reminder'"
-            return float(self._db.value(sql, chat) or "inf")
-
+        soonest = partial(self._db.value, "SELECT min(due_at) FROM agenda WHERE chat = ? AND kind = 'reminder'", chat)
         self.rezone(chat)
         while True:
             self.send_due(chat)
-            due = soonest()
-            await self._bus.wait_for(lambda: soonest() != due, min(due - clock.now(), _POLL_INTERVAL))  # noqa: B023
+            await self._bus.wait_for_change(soonest, min((soonest() or math.inf) - clock.now(), _POLL_INTERVAL))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from eunoe import settings
-from eunoe.assistant import activity, agenda, config, confirmations, memory, memory_tools, state, status_socket, users
+from eunoe.assistant import agenda, config, confirmations, memory, memory_tools, state, status_socket, users
 from eunoe.assistant.actors.brainstem import Brainstem
 from eunoe.assistant.actors.cortex import Cortex
 from eunoe.assistant.actors.heartbeat import Heartbeat
@@ -52,7 +52,7 @@ class Actors(NamedTuple):
 
 
 class Assistant:
-    """The running assistant, as a frontend sees it. `services` are the owner's, and `actors` are by chat."""
+    """The running assistant, to which a frontend passes messages. `services` are the owner's."""
 
     def __init__(self, services: Services, frontend: Frontend, actors: Mapping[int, Actors]) -> None:
         self.services, self._frontend, self._actors = services, frontend, actors
@@ -106,12 +106,6 @@ class Assistant:
         (services, cortex, subagents, heartbeat), models = self._actors[chat], self.services.models
         if name in _OWNERS_COMMANDS and chat != OWNER:
             return f"Only my owner can use /{name}."
-        if name == confirmations.COMMAND:
-            cortex.confirmations.confirm(argument)
-            return ""
-        if name == "new":
-            cortex.start_afresh()
-            return ""
         if name == "share":
             return memory.share(services.home, argument)
         if name == "status":
@@ -122,25 +116,28 @@ class Assistant:
             for each in active:
                 subagents.kill(each)
             return "Stopped." if was_busy or active else "Nothing is running."
-        if name == "heartbeat":
-            heartbeat.is_asked_for = True
-            services.bus.notify()
-            return ""
         if name in ("model", "aux"):
             if argument:
                 models.switch("llm_model" if name == "model" else "llm_aux_model", argument)
             step = "" if argument else f" To change it: `/{name} PROVIDER:MODEL`"
             return f"The model is `{models.main}`, and `{models.aux}` for background work.{step}"
-        return "\n".join(["Write to me, or use:", *(f"- /{name}: {about}" for name, about in COMMANDS.items())])
+        if name == confirmations.COMMAND:
+            cortex.confirmations.confirm(argument)
+        elif name == "new":
+            cortex.start_afresh()
+        elif name == "heartbeat":
+            heartbeat.is_asked_for = True
+            services.bus.notify()
+        else:
+            return "\n".join(["Write to me, or use:", *(f"- /{name}: {about}" for name, about in COMMANDS.items())])
+        return ""  # the actor replies when it is done
 
     def _status(self, chat: int) -> str:
         services, cortex, subagents, _ = self._actors[chat]
-        used, items = activity.usage(services.db, clock.DAY), services.agenda.items(chat)
-        cost = (
-            f"In 24 hours: {display.count(used.calls, 'call')}, {used.input:,} tokens in "
-            f"({used.hit_percent}% from the cache), {used.output:,} out"
-        )
-        lines = [cost] if chat == OWNER else []  # it is everyone's, and the owner pays it
+        used, items = state.usage(services.db, clock.DAY), services.agenda.items(chat)
+        tokens = f"{used.input:,} tokens in ({used.hit_percent}% from the cache), {used.output:,} out"
+        cost = f"In 24 hours: {display.count(used.calls, 'call')}, {tokens}"
+        lines = [cost] if chat == OWNER else []  # it covers all users, and the owner pays it
         lines += [*map(subagents.render, subagents.all()), *map(services.agenda.render, items[:5])]
         if len(items) > 5:
             lines.append(f"and {len(items) - 5} more on the agenda")
@@ -181,7 +178,7 @@ async def _open_actors(owners: Services, frontend: Frontend, chat: int) -> Async
             action(tool, is_repeatable=tool.name in toolset.HAS_NO_EFFECT, max_calls=_MAX_CALLS.get(tool.name, 0))
             for tool in await stack.enter_async_context(toolset.open_tools(context))
         ]
-        if not state.get_mark(services.db, "laid out"):
+        if not state.get_mark(services.db, "laid out"):  # the blocks are created only once
             memory.create_blocks(services.home, memory.block_budget(services.config.context_tokens))
             state.set_mark(services.db, "laid out", True)
         delegated = [each for each in tools if each.definition.name != "send_file"]

@@ -1,4 +1,4 @@
-"""What the frontends share when they ask the user to approve a shell command that has no sandbox."""
+"""The question, timeout and escaping used to ask the user's approval of a shell command that has no sandbox."""
 
 from eunoe.system import clock
 

@@ -67,3 +67,8 @@ class Bus:
                 while not condition():
                     await self._changed.wait()
         return bool(condition())
+
+    async def wait_for_change(self, read: Callable[[], object], timeout: float) -> bool:
+        """Wait until `read` returns another value or the timeout passes, and return whether it does."""
+        before = read()
+        return await self.wait_for(lambda: read() != before, timeout)

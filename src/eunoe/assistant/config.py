@@ -1,4 +1,4 @@
-"""The assistant's settings. They come from the environment, or else from the `.env` in its folder."""
+"""The assistant's settings, from the environment or else from the `.env` in its folder."""
 
 import io
 import os
@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from datetime import tzinfo
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
@@ -62,6 +62,7 @@ def env_file(home: str) -> Path:
 
 
 def variable(field: str) -> str:
+    """Return the name of the environment variable that sets a field of `Config`."""
     return _NAMES.get(field) or _PREFIX + field.upper()
 
 
@@ -103,7 +104,7 @@ def update_env_file(home: str, values: Mapping[str, str]) -> None:
     path, left = env_file(home), dict(values)
     lines = encoding.to_unix_newlines(encoding.decode(path.read_bytes())).splitlines() if path.exists() else []
 
-    def assigned(name: str) -> str:
+    def assignment(name: str) -> str:
         # Bare where it can be, since Docker's --env-file would keep the quotes.
         if re.fullmatch(r"[\w:/.,@+=-]*", values[name]):
             return f"{name}={values[name]}"
@@ -111,9 +112,9 @@ def update_env_file(home: str, values: Mapping[str, str]) -> None:
 
     for number, line in enumerate(lines):
         if (name := line.partition("=")[0].strip().removeprefix("export ").strip().upper()) in values:
-            lines[number] = assigned(name)
+            lines[number] = assignment(name)
             left.pop(name, None)
-    disk.write(str(path), "".join(f"{line}\n" for line in [*lines, *map(assigned, left)]), durable=True)
+    disk.write(str(path), "".join(f"{line}\n" for line in [*lines, *map(assignment, left)]), durable=True)
 
 
 def parse_value(field: str, text: str) -> object:
@@ -181,15 +182,12 @@ def for_guest(chosen: Config) -> Config:
 
 
 def tool_context(home: str, chosen: Config) -> ToolContext:
-    """Build the tools' context with no user attached: approvals are refused, and no file can be sent."""
+    """Build the tools' context from the settings. A caller that has a user replaces `approve` and `send_file`."""
 
-    async def refuse(_: str) -> bool:
-        return False
-
-    async def keep(_: Path, __: str) -> None:
-        raise Invalid("There is no conversation to send a file to.")
+    async def refuse(*_: object) -> NoReturn:
+        raise Invalid("There is no user to ask, or to send a file to.")
 
     private = folder(home) / "private"
     disk.make_folder(str(private))
     rest = chosen.exa_key, chosen.allowed_hosts, chosen.shell_network, chosen.browser_path
-    return ToolContext(workspace_folder(home, chosen), private, refuse, keep, *rest)
+    return ToolContext(workspace_folder(home, chosen), private, refuse, refuse, *rest)

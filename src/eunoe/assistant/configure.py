@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from functools import partial
-from typing import Protocol
 
 from eunoe import settings
 from eunoe.assistant import config, readiness
@@ -13,12 +12,8 @@ from eunoe.llm import choice
 EXAMPLE_MODEL = "anthropic:claude-sonnet-5-5"
 
 Check = Callable[[str], object]  # raises `Invalid`
-
-
-class Ask(Protocol):
-    """Return the answer that was `given`, or else typed, or else is `present`, once `check` accepts it."""
-
-    def __call__(self, question: str, given: str | None, present: str, check: Check, is_secret: bool = ...) -> str: ...
+# Given a question, an option's value, the present value, a check and whether it is secret, returns an accepted answer.
+Ask = Callable[[str, str | None, str, Check, bool], str]
 
 
 def configure(
@@ -37,7 +32,8 @@ def configure(
             values[variable] = os.environ[variable] = value
         return value
 
-    if not (model := ask(f"Model, as provider:model (such as {EXAMPLE_MODEL})", model, chosen.llm_model, choice.parse)):
+    model = ask(f"Model, as provider:model (such as {EXAMPLE_MODEL})", model, chosen.llm_model, choice.parse, False)
+    if not model:
         raise Invalid(f"The assistant needs a model. Give one, as in `--model {EXAMPLE_MODEL}`.")
     provider = choice.parse(model).provider
     # The last provider's address is not this one's, unless the auxiliary model still needs it.
@@ -45,7 +41,7 @@ def configure(
     address = "" if has_moved else chosen.llm_base_url
     if provider.startswith("openai") or address or base_url:
         question = "Address of a local server, if it is one"
-        address = ask(question, base_url, address, partial(settings.convert, "llm_base_url"))
+        address = ask(question, base_url, address, partial(settings.convert, "llm_base_url"), False)
     wanted = {"llm_model": model, "llm_base_url": address}
     chosen = chosen._replace(**{name: settings.convert(name, value) for name, value in wanted.items()})
     if (main := choice.main(chosen)).provider not in choice.CLIENTS:

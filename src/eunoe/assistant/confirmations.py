@@ -3,7 +3,6 @@
 import re
 import secrets
 from collections.abc import Awaitable, Callable
-from typing import NamedTuple
 
 from eunoe.assistant import approval
 from eunoe.assistant.services import Services
@@ -14,11 +13,7 @@ COMMAND = "confirm"
 _EXPIRY = clock.HOUR
 _MAX_LENGTH = 3000  # characters, so that the text and its command are one Telegram message
 _MAX_PER_TURN = 3
-
-
-class _PendingChange(NamedTuple):
-    carry_out: Callable[[], Awaitable[object]]  # tells the user what it did
-    created_at: float
+_CarryOut = Callable[[], Awaitable[object]]  # makes the change, and tells the user
 
 
 class Confirmations:
@@ -26,8 +21,8 @@ class Confirmations:
 
     def __init__(self, services: Services, chat: int) -> None:
         self._services, self._chat = services, chat
-        self._waiting: dict[str, _PendingChange] = {}
-        self._confirmed: list[_PendingChange] = []
+        self._waiting: dict[str, tuple[_CarryOut, float]] = {}  # by code, with the time at which each expires
+        self._confirmed: list[_CarryOut] = []
         self._in_this_turn = 0
 
     @property
@@ -37,8 +32,8 @@ class Confirmations:
     def begin_turn(self) -> None:
         self._in_this_turn = 0
 
-    def propose(self, reason: str, text: str, carry_out: Callable[[], Awaitable[object]]) -> str:
-        """Show the user a change, and return what the model is told."""
+    def propose(self, reason: str, text: str, change: _CarryOut) -> str:
+        """Ask the user to confirm a change, and return the tool's result that tells the model so."""
         shown = approval.escape_invisible(text)
         if len(shown) > _MAX_LENGTH:
             raise Invalid(f"{reason} So the user must confirm this, and it is too long to show. Shorten it.")
@@ -47,24 +42,25 @@ class Confirmations:
         self._in_this_turn += 1
         self._drop_expired()
         code = secrets.token_hex(3)
-        self._waiting[code] = _PendingChange(carry_out, clock.now())
+        self._waiting[code] = change, clock.now() + _EXPIRY
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", shown))])
         question = f"If you want exactly that, send /{COMMAND}_{code} within an hour. Otherwise nothing changes."
         self._services.outbox.put(self._chat, f"{reason} So I ask first:\n\n{fence}\n{shown}\n{fence}\n\n{question}")
         return f"Not done yet. {reason} The user has been shown the change, and can confirm it. Do not try another way."
 
     def confirm(self, code: str) -> None:
+        """Queue the change with this code to be carried out. Raises if it is unknown or has expired."""
         self._drop_expired()
-        if not (change := self._waiting.pop(code.lower(), None)):
+        if code.lower() not in self._waiting:
             raise Invalid("No change waits under that code. It may have expired: ask me for the change again.")
-        self._confirmed.append(change)
+        self._confirmed.append(self._waiting.pop(code.lower())[0])
         self._services.bus.notify()
 
     async def run(self) -> None:
         """Carry out changes as they are confirmed, until cancelled."""
         while await self._services.bus.wait_for(lambda: self._confirmed):
             try:
-                await self._confirmed[0].carry_out()
+                await self._confirmed[0]()
             except Exception as error:
                 cause = self._services.report_error(error)
                 self._services.outbox.put(self._chat, f"I could not make that change. {cause}")
@@ -72,5 +68,4 @@ class Confirmations:
             self._services.bus.notify()
 
     def _drop_expired(self) -> None:
-        oldest = clock.now() - _EXPIRY
-        self._waiting = {code: each for code, each in self._waiting.items() if each.created_at > oldest}
+        self._waiting = {code: (change, end) for code, (change, end) in self._waiting.items() if end > clock.now()}

@@ -4,8 +4,9 @@ import os
 from contextlib import closing
 from typing import NamedTuple
 
-from eunoe.assistant import activity, agenda, memory, state, status_socket
-from eunoe.assistant.activity import Subagent, TokenUsage
+from eunoe.assistant import memory, state, status_socket
+from eunoe.assistant.agenda import AgendaItem
+from eunoe.assistant.state import Subagent, TokenUsage
 from eunoe.assistant.status_socket import LiveStatus
 from eunoe.files.document import MemoryFile
 from eunoe.files.visibility import ASSISTANT, VisibleFiles
@@ -25,13 +26,13 @@ class ConsoleMessage(NamedTuple):
 
 
 class ConsoleView(NamedTuple):
-    """Everything on the console page."""
+    """The data of the assistant's console page."""
 
     live: LiveStatus | None  # None when it is not running
     messages: list[ConsoleMessage]  # the owner's conversation, newest first
     blocks: list[MemoryFile]
     subagents: list[Subagent]
-    agenda: list[agenda.AgendaItem]
+    agenda: list[AgendaItem]
     usage: TokenUsage  # of the last day
     hourly: list[tuple[float, int]]  # the start of each hour, and its tokens
 
@@ -47,13 +48,8 @@ def load(home: str) -> ConsoleView | None:
         messages = {ConsoleMessage(USER, *row) for row in db.run(sql)}
         turns = browse.latest(here, memory.SESSION, 0, _MESSAGES) if storage.exists(home) else []
         messages |= {ConsoleMessage(turn.speaker, turn.text, turn.created_at) for turn in turns}
-        sql = "SELECT * FROM agenda WHERE chat = 0 ORDER BY due_at LIMIT ?"
-        return ConsoleView(
-            live,
-            sorted(messages, key=lambda message: -message.created_at)[:_MESSAGES],
-            VisibleFiles(here, ASSISTANT, memory.MAX_BYTES).pinned()[0],
-            activity.subagents(db),
-            list(map(agenda.AgendaItem._make, db.run(sql, _ITEMS))),
-            activity.usage(db, clock.DAY),
-            activity.hourly_tokens(db, _HOURS),
-        )
+        newest = sorted(messages, key=lambda message: -message.created_at)[:_MESSAGES]
+        blocks = VisibleFiles(here, ASSISTANT, memory.MAX_BYTES).pinned()[0]
+        rows = db.run("SELECT * FROM agenda WHERE chat = 0 ORDER BY due_at LIMIT ?", _ITEMS)
+        usage, hourly = state.usage(db, clock.DAY), state.hourly_tokens(db, _HOURS)
+        return ConsoleView(live, newest, blocks, state.subagents(db), [*map(AgendaItem._make, rows)], usage, hourly)

@@ -1,4 +1,4 @@
-"""One user's conversation. Its finished turns are history's, so what is forgotten there leaves the prompt too."""
+"""One user's conversation with the assistant. It is kept in history, so what is erased there leaves the prompt."""
 
 import asyncio
 from typing import NamedTuple
@@ -45,6 +45,7 @@ class Conversation:
         self._compacting, self._mark = asyncio.Lock(), f"compacted {chat}"
 
     async def past(self) -> PastTurns:
+        """Return the summary and the turns since the last compaction."""
         after = state.get_mark(self._db, self._mark)
 
         def read() -> tuple[list[Turn], int, float]:
@@ -73,7 +74,7 @@ class Conversation:
                     state.set_mark(self._db, self._mark, turns[-1].id)
 
     async def record(self, steps: Journal, *, is_foreign: bool) -> None:
-        """Add a finished turn to history, idempotently. Calls with an effect are kept, and no result or recall."""
+        """Add a finished turn's messages, reply and calls with an effect to history. Adding it twice is harmless."""
         end = steps.steps[-1]
         skipped = ("eunoe ",) if end.text else ("eunoe ", "dmn ", "amygdala ")  # a dropped suggestion leaves nothing
         received = [(USER if step.role == "user" else step.label, step) for step in steps.with_role("user", "event")]
@@ -93,7 +94,7 @@ class Conversation:
         await asyncio.to_thread(write)
 
     async def compact(self, *, force: bool = False) -> bool:
-        """Fold the older turns into the summary. They stay in history. False if there was nothing to fold."""
+        """Replace the older turns in the prompt with a summary. Return False if there were none to replace."""
         was_under_way = self._compacting.locked()
         async with self._compacting:
             if was_under_way:
@@ -126,7 +127,7 @@ class Conversation:
 
 
 def _as_recorded(call: ToolCallPart) -> str:
-    """Return a call as history keeps it. No piece of a memory or a block is kept, since no erasure could find it."""
+    """Format a tool call for history, leaving out any text of a memory or block, since no erasure could find it."""
     if call.tool_name not in _STORING_TOOLS:
         return display.line(journal.signature(call), 300)
     given = journal.redacted_arguments(call)
@@ -135,7 +136,7 @@ def _as_recorded(call: ToolCallPart) -> str:
 
 
 def _turns_to_compact(turns: list[Turn]) -> list[Turn]:
-    """Return the older half of the turns, to be compacted: at least one, and up to a message of the user's."""
+    """Return about the older half of the turns, ending before a message of the user's where possible."""
     left = sum(estimate_tokens(turn.text) for turn in turns)
     kept = left * _KEPT_SHARE
     for number, turn in enumerate(turns):

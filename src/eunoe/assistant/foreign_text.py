@@ -25,11 +25,12 @@ _MEMORY_NUMBER, _TURN_NUMBER = re.compile(r"#([0-9]{1,15})\b"), re.compile(r"\bt
 
 
 def is_foreign_turn(turn: Turn) -> bool:
+    """Return whether a turn of history may hold text that the user did not write."""
     return bool(turn.host) or not (turn.source_id or "").endswith(TRUSTED)
 
 
 def in_steps(db: Database, steps: Journal, outside_tools: Collection[str]) -> bool:
-    """Return whether a message, an event or a tool of the present turn has brought foreign text."""
+    """Return whether a message, an event or a tool's result in this turn holds text that the user did not write."""
     if steps.with_role("foreign"):
         return True
     unanswered = steps.unanswered()
@@ -51,7 +52,7 @@ def _is_foreign_message(db: Database, step: JournalStep) -> bool:
 
 
 def cited_in(here: Workspace, text: str) -> tuple[list[Memory], list[Turn]]:
-    """Return the memories and the turns that recall, or a tool's result, shows in this text."""
+    """Return the memories and the history turns whose numbers appear in this text."""
     memories = read.get_many(here.db, set(map(int, _MEMORY_NUMBER.findall(text))))
     if not (numbers := set(map(int, _TURN_NUMBER.findall(text)))):
         return memories, []
@@ -60,6 +61,7 @@ def cited_in(here: Workspace, text: str) -> tuple[list[Memory], list[Turn]]:
 
 
 def is_foreign_memory(db: Database, memory: Memory) -> bool:
+    """Return whether a memory may hold text that the user did not write."""
     if memory.origin == "user":
         return False
     if memory.origin in ("import", "teammate"):
@@ -69,6 +71,6 @@ def is_foreign_memory(db: Database, memory: Memory) -> bool:
 
 
 def record_memory(db: Database, uid: str, *, is_foreign: bool) -> None:
-    """Record how a memory was written. Once foreign it stays so, since an edit may leave part of its text."""
+    """Record whether a memory was written with foreign text in the prompt. Once it was, it stays marked."""
     sql = "INSERT INTO written VALUES (?1, ?2) ON CONFLICT DO UPDATE SET is_foreign = max(is_foreign, ?2)"
     db.run(sql, uid, is_foreign)

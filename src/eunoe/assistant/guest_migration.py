@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from eunoe.api import curate, save
 from eunoe.api.erasure import erase
-from eunoe.assistant import activity, memory, state, users
+from eunoe.assistant import memory, state, users
 from eunoe.assistant.bus import cortex_name
 from eunoe.history import recording, storage, turn_tombstones
 from eunoe.history.browse import Turn, latest
@@ -53,7 +53,7 @@ def _guests_in_state(db: Database) -> set[int]:
 
 
 def _move_state(db: Database, user: int) -> None:
-    subagents = [each.name for each in activity.subagents(db) if each.chat == user]
+    subagents = [each.name for each in state.subagents(db) if each.chat == user]
     actors = json.dumps([cortex_name(user), f"dmn-{user}", *subagents])
     theirs: dict[str, tuple[str, object]] = dict.fromkeys(_BY_CHAT, ("chat = ?", user))
     theirs |= {"mail": (f"recipient {AMONG}", actors), "steps": (f"actor {AMONG}", actors)}
@@ -120,7 +120,7 @@ def _move_memories(here: Workspace, guest: Workspace, theirs: list[_Exchange]) -
 
 
 def _exchanges(turns: list[Turn]) -> list[_Exchange]:
-    """Return the exchanges in which tools were called."""
+    """Group turns into exchanges (a message and its answer), and return those in which tools were called."""
     found = []
     for _, group in groupby(turns, key=lambda turn: (turn.source_id or "").partition("-")[0]):
         exchange = list(group)
@@ -130,5 +130,5 @@ def _exchanges(turns: list[Turn]) -> list[_Exchange]:
 
 
 def _saving_call(content: str) -> str:
-    """Return the start of the call that saved this text, as version 0.1.0 wrote it into history."""
+    """Return the start of the `mem_save` call for this content, as version 0.1.0 wrote it into history."""
     return display.line(f'mem_save {{"content": {json.dumps(content, ensure_ascii=False)}')[:_COMPARED]

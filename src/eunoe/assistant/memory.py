@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from eunoe import anchors
 from eunoe.api import access, save
@@ -36,15 +36,8 @@ MAX_BYTES = 100_000  # of all that is pinned
 _LENGTHS = (1200, 700, 500, 400, 400)  # characters of the first memory that is recalled, the second, and so on
 _MAX_TURNS = 3
 # Most messages come after the worker has exited. Unlike a hook, a reply can afford to wait for it to start.
-_EFFORT = HOOK_BUDGET._replace(wait=5, timeout=2)
-_MESSAGE_USED, _SCORE_MARGIN = 1000, 0.12  # characters; how far behind the first another may score
-
-
-class ChangeNotice(NamedTuple):
-    """What the user is told of a change to a memory or a block."""
-
-    text: str
-    step: str  # the command that undoes or shows it
+_SEARCH_BUDGET = HOOK_BUDGET._replace(wait=5, timeout=2)
+_MAX_QUERY, _SCORE_MARGIN = 1000, 0.12  # characters; how far behind the first another may score
 
 
 @contextmanager
@@ -68,32 +61,32 @@ def share(home: str, number: str) -> str:
 
 
 def block_budget(context_tokens: int) -> int:
-    """Return the bytes that all blocks together may take: at most a third of the context."""
+    """Return how many bytes the pinned blocks may take in a prompt: at most a third of the context."""
     return min(MAX_BYTES, context_tokens)
 
 
 def create_blocks(home: str, budget_bytes: int) -> None:
-    """Create the blocks that are missing, so that the user finds them to edit."""
+    """Create any of the assistant's four blocks (pinned files) that is missing, so that the user can edit it."""
     with open_workspace(home, "user") as here:
-        shelf = VisibleFiles(here, ASSISTANT)
-        missing = {f"{FOLDER}{name}.md": about for name, about in _BLOCKS.items() if not shelf.find(FOLDER + name)}
+        visible = VisibleFiles(here, ASSISTANT)
+        missing = {f"{FOLDER}{name}.md": about for name, about in _BLOCKS.items() if not visible.find(FOLDER + name)}
         edits = [FileEdit("create", path, text, description=about) for path, (about, text) in missing.items()]
         if edits:
             editing.apply(here, edits, "Lay out the assistant's blocks", agent=ASSISTANT, budget=budget_bytes)
 
 
 def render_blocks(here: Workspace, budget_bytes: int) -> str:
-    """Render the blocks and the files pinned for every agent, naming any that is left out."""
+    """Render the assistant's pinned files for its prompt, naming any that does not fit."""
     shown, left_out = VisibleFiles(here, ASSISTANT, budget_bytes).pinned()
     lines = [line for each in shown for line in each.pinned_lines()]
     return render.block(lines + [f"Left out, {why}: {display.inline(path)}" for path, why in left_out.items()])
 
 
-def edit_block(home: str, budget_bytes: int, name: Block, text: str, old: str, reason: str) -> ChangeNotice:
-    """Replace `old` with `text` in a block, or append `text` if `old` is empty."""
+def edit_block(home: str, budget_bytes: int, name: Block, text: str, old: str, reason: str) -> tuple[str, str]:
+    """Replace `old` with `text` in a block (a pinned file), or append it. Return a notice, and how to undo it."""
     with open_workspace(home) as here:
-        shelf, path = VisibleFiles(here, ASSISTANT), f"{FOLDER}{name}.md"
-        body = shelf.read(path).body if shelf.find(path) else None
+        visible, path = VisibleFiles(here, ASSISTANT), f"{FOLDER}{name}.md"
+        body = visible.read(path).body if visible.find(path) else None
         if len(text) > len(old) and len(body or "") - len(old) + len(text) > _MAX_BLOCK:
             raise Invalid(f"A block holds {_MAX_BLOCK:,} characters. Shorten it, or use mem_save.")
         edit = FileEdit("str_replace" if old else "insert", path, text, old)
@@ -101,7 +94,7 @@ def edit_block(home: str, budget_bytes: int, name: Block, text: str, old: str, r
         done = editing.apply(here, [edit], reason, agent=ASSISTANT, budget=budget_bytes)
     change = f"added {inline_code(text)}" if not old else f"replaced {inline_code(old)} with {inline_code(text)}"
     change = change if text.strip() else f"removed {inline_code(old)}"
-    return ChangeNotice(f"I changed my {name} block: {change}.", f"Undo: `{log.undo_command(done.commit)}`")
+    return f"I changed my {name} block: {change}.", f"Undo: `{log.undo_command(done.commit)}`"
 
 
 def inline_code(text: str) -> str:
@@ -110,8 +103,8 @@ def inline_code(text: str) -> str:
 
 
 def recall(here: Workspace, message: str, compacted: int) -> str:
-    """Render the memories of any project, and the turns up to `compacted`, that bear on a message."""
-    message = message[:_MESSAGE_USED].strip()
+    """Search memories and already compacted turns for a message, and render the good matches for the prompt."""
+    message = message[:_MAX_QUERY].strip()
     if not message or prompt_kinds.is_chatter(message):
         return ""
     lines = _recall_memories(here, message) + (_recall_turns(here, message, compacted) if compacted else [])
@@ -119,7 +112,7 @@ def recall(here: Workspace, message: str, compacted: int) -> str:
 
 
 def _recall_memories(here: Workspace, message: str) -> list[str]:
-    scored = scoring.score(here, message, filters.ANYWHERE, _EFFORT, prompt=True)
+    scored = scoring.score(here, message, filters.ANYWHERE, _SEARCH_BUDGET, prompt=True)
     matches = [match for match in ranking.rank(here, scored, len(_LENGTHS)) if not match.memory.muted]
     tests = confidence.is_answer, confidence.is_worth_a_hint
     if not any(test(scored, match.why) for match in matches for test in tests):
@@ -133,13 +126,13 @@ def _recall_memories(here: Workspace, message: str) -> list[str]:
 
 
 def _recall_turns(here: Workspace, message: str, compacted: int) -> list[str]:
-    """Render compacted turns that have half of the message's words. History always has some nearest turn."""
+    """Search the compacted turns, and render those that share at least half of the message's words."""
 
     def stems(text: str) -> set[str]:
         return set(terms.stems(terms.without_stopwords(terms.words(text))))
 
     try:
-        hits, asked = search.search(here, message, only=Only(SESSION), budget=_EFFORT).hits, stems(message)
+        hits, asked = search.search(here, message, only=Only(SESSION), budget=_SEARCH_BUDGET).hits, stems(message)
     except Invalid:  # the whole conversation was forgotten, or the message has no word
         return []
     close = [hit for hit in hits if hit.turn.id <= compacted and 2 * len(asked & stems(hit.snippet)) >= len(asked) > 0]

@@ -11,7 +11,7 @@ from pydantic_ai import ToolDefinition
 from eunoe.assistant import config, foreign_text, memory, users
 from eunoe.assistant.confirmations import Confirmations
 from eunoe.assistant.loop.tool_loop import Action, action
-from eunoe.assistant.memory import Block, ChangeNotice
+from eunoe.assistant.memory import Block
 from eunoe.assistant.services import Services
 from eunoe.memories import confidential, filters, kinds, read, write
 from eunoe.memories.read import Memory
@@ -45,15 +45,14 @@ class _Change(NamedTuple):
 
 
 def read_actions(home: str) -> list[Action]:
-    def reader(tool: Tool) -> Action:
+    """Return the tools that search and read the memories and the history of every project."""
+
+    async def run(tool: Tool, given: dict[str, Any]) -> str:
         everywhere = {} if tool.name == "mem_get_observation" else {"all_projects": True}
+        return (await asyncio.to_thread(_call, home, tool, given | everywhere))[0]
 
-        async def run(given: dict[str, Any]) -> str:
-            return (await asyncio.to_thread(_call, home, tool, given | everywhere))[0]
-
-        return Action(_definition(tool), run, is_repeatable=True)
-
-    return list(map(reader, table.select("mem_search,mem_get_observation,mem_history")))
+    tools = table.select("mem_search,mem_get_observation,mem_history")
+    return [Action(_definition(tool), partial(run, tool), is_repeatable=True) for tool in tools]
 
 
 class WriteTools:
@@ -79,7 +78,7 @@ class WriteTools:
 
         async def edit() -> str:
             home, room = self._services.home, memory.block_budget(self._services.config.context_tokens)
-            self._announce(await asyncio.to_thread(memory.edit_block, home, room, block, text, old, reason))
+            self._announce(*await asyncio.to_thread(memory.edit_block, home, room, block, text, old, reason))
             return "Changed."
 
         if not self._has_foreign_text():
@@ -104,13 +103,12 @@ class WriteTools:
         if not before:
             foreign_text.record_memory(db, touched[0].uid, is_foreign=is_foreign)
         if must_announce:
-            self._announce(_notice_for(change.tool, before or touched[0]))
+            self._announce(*_notice_for(change.tool, before or touched[0]))
         return result
 
-    def _announce(self, notice: ChangeNotice) -> None:
+    def _announce(self, notice: str, command: str) -> None:
         """Tell the user of a change. A guest gets no command, since `eunoe` would run it on the owner's memories."""
-        text = f"{notice.text} {notice.step}" if self._chat == users.OWNER else notice.text
-        self._services.outbox.put(self._chat, text)
+        self._services.outbox.put(self._chat, f"{notice} {command}" if self._chat == users.OWNER else notice)
 
 
 def _definition(tool: Tool) -> ToolDefinition:
@@ -129,10 +127,8 @@ def _call(home: str, tool: Tool, given: dict[str, Any]) -> tuple[str, list[Memor
 
 
 def _plan_change(home: str, tool: Tool, asked: dict[str, Any], is_owner: bool) -> _Change:
-    """Check a call's arguments, and find out what it would change."""
-    checked = arguments.validate(
-        tool.function, tool.selectors, tool.ignored, asked
-    )  # which also resolves their aliases
+    """Validate the arguments of a tool that writes memory, and return what the call would change."""
+    checked = arguments.validate(tool.function, tool.selectors, tool.ignored, asked)  # and resolves aliases
     given = {name: checked[name] for name in _ALLOWED_ARGUMENTS[tool.name] if checked.get(name) is not None}
     makes_rule = kinds.lookup_type(given.get("type", "")) in kinds.RULE_TYPES
     with memory.open_workspace(home) as here:
@@ -173,11 +169,12 @@ def _describe(change: _Change) -> str:
     return "\n".join([heading, *(f"{name}: {change.given[name]}" for name in names)])
 
 
-def _notice_for(tool: Tool, changed: Memory) -> ChangeNotice:
+def _notice_for(tool: Tool, changed: Memory) -> tuple[str, str]:
+    """Return what the user is told of a change to a memory, and the command that undoes or shows it."""
     id, title = changed.id, memory.inline_code(changed.title)
     if tool.name == "mem_delete":
-        return ChangeNotice(f"I deleted memory #{id}, {title}.", f"Undo: `eunoe restore {id}`")
+        return f"I deleted memory #{id}, {title}.", f"Undo: `eunoe restore {id}`"
     if tool.name == "mem_update":
-        return ChangeNotice(f"I edited memory #{id}, {title}.", f"Its earlier text: `eunoe show {id} --versions`")
+        return f"I edited memory #{id}, {title}.", f"Its earlier text: `eunoe show {id} --versions`"
     where = f" in {memory.inline_code(changed.project)}" if changed.project else ""  # a project may be a team's
-    return ChangeNotice(f"I saved memory #{id}{where}, {title}.", f"Undo: `eunoe delete {id}`")
+    return f"I saved memory #{id}{where}, {title}.", f"Undo: `eunoe delete {id}`"

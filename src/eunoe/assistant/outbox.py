@@ -14,14 +14,14 @@ from eunoe.system import clock
 from eunoe.text import intake
 
 NOTICES_A_DAY, BETWEEN_NOTICES, NOTICE_EXPIRY = 4, clock.HOUR, 6 * clock.HOUR
-_MAX_WAIT, _LOGGED_AT = 60, 16  # seconds between two tries
+_MAX_WAIT, _LOGGED_AT = 60, 16  # seconds between two tries: the longest, and the wait at which a fault is logged
 
 
 class Frontend(Protocol):
     """The connection to the user: Telegram or a terminal."""
 
     def senders(self, chat: int, text: str) -> list[Callable[[], Awaitable[None]]]:
-        """Return a sender for each part of the text. One raises `Unavailable` if a retry may help, else `Invalid`."""
+        """Split a message, and return a function that sends each part. It raises `Unavailable` if a retry may help."""
 
     async def send_file(self, chat: int, path: Path, caption: str) -> None: ...
 
@@ -50,7 +50,7 @@ class Outbox:
         self._unredacted: dict[int, str] = {}  # kept off the disk: the user may have asked for a new password
 
     def put(self, chat: int, text: str, *, is_notice: bool = False) -> None:
-        """Queue a message. Joins the caller's transaction, if there is one."""
+        """Queue a message to the user. Joins the caller's transaction, if there is one."""
         stored = state.redact(text)
         with self._db.write():
             id = self._db.insert("outbox", chat=chat, is_notice=is_notice, text=stored, created_at=clock.now())
@@ -67,7 +67,8 @@ class Outbox:
         return OutboundMessage._make(row) if row else None
 
     async def deliver(self, frontend: Frontend, chat: int) -> None:
-        wait = 1
+        """Send a chat's queued messages until cancelled, backing off while the frontend is unavailable."""
+        wait, newest = 1, partial(self._db.value, "SELECT max(id) FROM outbox WHERE chat = ?", chat)
         while True:
             stale = "DELETE FROM outbox WHERE is_notice AND created_at <= ? RETURNING id"
             for id in self._db.column(stale, clock.now() - NOTICE_EXPIRY):
@@ -80,16 +81,11 @@ class Outbox:
             except Unavailable as error:
                 if wait == _LOGGED_AT:
                     faults.record(self._db.home, "assistant", error)
-                await self._wait_to_retry(chat, wait)
+                await self._bus.wait_for_change(newest, wait)  # a new reply suggests that the user is reachable again
                 wait = min(wait * 2, _MAX_WAIT)
 
-    async def _wait_to_retry(self, chat: int, seconds: float) -> None:
-        """Wait before a retry. A new message ends the wait, since it may answer a user who is reachable again."""
-        newest = partial(self._db.value, "SELECT max(id) FROM outbox WHERE chat = ?", chat)
-        known = newest()
-        await self._bus.wait_for(lambda: newest() != known, seconds)
-
     async def send_next(self, frontend: Frontend, chat: int) -> None:
+        """Send the unsent parts of the next message, and take it out of the queue."""
         if not (message := self.next(chat)):
             return
         text = self._unredacted.get(message.id, "")

@@ -1,9 +1,5 @@
 """Checks that the assistant can start, before anything slow is imported."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from eunoe.assistant import config
 from eunoe.assistant.config import Config
 from eunoe.errors import Busy, Invalid
@@ -20,13 +16,11 @@ def choose_models(chosen: Settings) -> tuple[ModelChoice, ModelChoice]:
         raise Invalid("The assistant has no language model. Run `eunoe assistant setup`, or set EUNOE_LLM_MODEL.")
     main, aux = choice.main(chosen), choice.auxiliary(chosen)
     if main.provider in choice.CLIENTS:
-        raise Invalid(
-            f"`{main.provider}` cannot run the assistant's tools. Choose a model behind an API with "
-            "`eunoe assistant setup`, or set EUNOE_LLM_MODEL=PROVIDER:MODEL."
-        )
+        step = "Choose a model behind an API with `eunoe assistant setup`, or set EUNOE_LLM_MODEL=PROVIDER:MODEL."
+        raise Invalid(f"`{main.provider}` cannot run the assistant's tools. {step}")
     aux = main if aux.provider in choice.CLIENTS else aux
-    for each in (main, aux):
-        choice.require_ready(each)
+    choice.require_ready(main)
+    choice.require_ready(aux)
     return main, aux
 
 
@@ -39,14 +33,9 @@ def require_telegram(home: str, chosen: Config) -> None:
         raise Invalid(f"{config.ALLOWED} is empty, and without it anyone could use your bot and your memory. {step}")
 
 
-@contextmanager
-def instance_lock(home: str) -> Iterator[None]:
-    """Hold the lock that allows one assistant on a home. Raises if Eunoe is switched off there."""
+def instance_lock(home: str) -> locks.Lock:
+    """Return the lock that allows one assistant on a home. Raises if Eunoe is switched off there."""
     if reason := opt_out.off_reason(home, str(config.folder(home))):
         raise Invalid(f"Eunoe is switched off here by {reason}, so the assistant has no memory. Switch it on first.")
-    if (lock := locks.acquire(str(config.folder(home) / "lock"))) is None:
-        raise Busy("The assistant is already running on this home. Stop that one first, or write to it there.")
-    try:
-        yield
-    finally:
-        os.close(lock)
+    busy = Busy("The assistant is already running on this home. Stop that one first, or write to it there.")
+    return locks.Lock(str(config.folder(home) / "lock"), 0, busy)

@@ -1,4 +1,4 @@
-"""The services that actors are given."""
+"""The record of services that the assistant's actors share."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from eunoe.store.database import Database
 
 
 class Services(NamedTuple):
-    """What the actors of one user share. Only the models are common to all users."""
+    """The database, bus, outbox and other services of one user's actors. Only the models are common to all users."""
 
     home: str
     config: Config

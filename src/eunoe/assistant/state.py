@@ -1,10 +1,11 @@
 """The assistant's database of work in progress, which survives a restart. A row is deleted when its work is done.
 
 Whatever anyone said is in a column called `text`, redacted, which is where an erasure looks for it.
+The web console reads it too, so this module imports no optional package.
 """
 
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 from eunoe.assistant import config
 from eunoe.history import assistant_state
@@ -51,7 +52,7 @@ CREATE TABLE usage (
 ) STRICT;
 CREATE INDEX usage_by_time ON usage (created_at);
 """,
-    # What was written before this migration may have been made from foreign text (see `foreign.py`).
+    # What was written before this migration may have been made from foreign text (see `foreign_text.py`).
     """
 ALTER TABLE summaries ADD COLUMN is_foreign INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE agenda ADD COLUMN is_foreign INTEGER NOT NULL DEFAULT 1;
@@ -63,7 +64,37 @@ INSERT INTO marks SELECT 'foreign text seen', 'true' FROM marks WHERE name = 'la
 
 EDITABLE = 2 * clock.DAY  # how long a message is known, so that an edit can be told from a repeat
 _KEPT = {"updates": EDITABLE, "tags": 7 * clock.DAY, "usage": 30 * clock.DAY, "outbox": 30 * clock.DAY}
-_FINDABLE = clock.HOUR  # a subagent that has ended
+_SUBAGENT_KEPT = clock.HOUR  # after it has ended
+
+
+class Subagent(NamedTuple):
+    """A delegated task and its state, as a row of the `subagents` table."""
+
+    id: int
+    chat: int
+    text: str  # its task
+    state: str  # planned, running or blocked; then done, failed, max_turns or killed
+    created_at: float
+    changed_at: float
+    ended_at: float | None
+
+    @property
+    def name(self) -> str:
+        return f"subagent-{self.id}"
+
+
+class TokenUsage(NamedTuple):
+    """The model calls and tokens of a period."""
+
+    calls: int
+    input: int  # cached tokens too
+    output: int
+    cache_read: int
+    cache_write: int
+
+    @property
+    def hit_percent(self) -> int:
+        return round(100 * self.cache_read / self.input) if self.input else 0
 
 
 def connect(home: str) -> Database:
@@ -92,8 +123,27 @@ def record_update(db: Database, id: str) -> None:
     db.insert("updates", id=id, created_at=clock.now())
 
 
+def subagents(db: Database) -> list[Subagent]:
+    return list(map(Subagent._make, db.run("SELECT * FROM subagents ORDER BY id")))
+
+
+def usage(db: Database, seconds: float) -> TokenUsage:
+    sql = """SELECT count(*), total(input), total(output), total(cache_read), total(cache_write)
+             FROM usage WHERE created_at > ?"""
+    return TokenUsage._make(map(int, db.row(sql, clock.now() - seconds)))
+
+
+def hourly_tokens(db: Database, hours: int) -> list[tuple[float, int]]:
+    """Return the start and the token count of each of the last `hours` hours."""
+    first = (clock.now() // clock.HOUR - hours + 1) * clock.HOUR
+    sql = """SELECT CAST((created_at - ?1) / ?2 AS INTEGER), sum(input + output) FROM usage
+             WHERE created_at >= ?1 GROUP BY 1"""
+    tokens = dict(db.run(sql, first, clock.HOUR))
+    return [(first + hour * clock.HOUR, tokens.get(hour, 0)) for hour in range(hours)]
+
+
 def prune(db: Database) -> None:
     with db.write(durable=False):
         for table, seconds in _KEPT.items():
             db.run(f"DELETE FROM {table} WHERE created_at < ?", clock.now() - seconds)
-        db.run("DELETE FROM subagents WHERE ended_at < ?", clock.now() - _FINDABLE)
+        db.run("DELETE FROM subagents WHERE ended_at < ?", clock.now() - _SUBAGENT_KEPT)

@@ -57,24 +57,25 @@ async def serve(home: str, states: Callable[[], dict[str, bool]], sent: dict[str
             async with asyncio.timeout(_TIMEOUT):
                 if hmac.compare_digest(await reader.readexactly(len(key)), key.encode()):
                     last = sent.get("cortex")
-                    last = last if last and last.sent_at > _erased_at(home) else None
+                    erased_at = max(TOMBSTONES.modified_at(home), turn_tombstones.LOG.modified_at(home))
+                    last = last if last and last.sent_at > erased_at else None  # an earlier one may hold erased text
                     status = LiveStatus(started_at, process.memory_info().rss, process.cpu_percent(), states(), last)
                     writer.write(json.dumps(msgspec.structs.asdict(status)).encode())
                     await writer.drain()
         writer.close()
 
     async with await asyncio.start_server(answer, "127.0.0.1", 0) as server:
-        disk.write(_address(home), f"{server.sockets[0].getsockname()[1]} {key}")
+        disk.write(_address_file(home), f"{server.sockets[0].getsockname()[1]} {key}")
         try:
             await asyncio.Event().wait()
         finally:
-            disk.remove(_address(home))
+            disk.remove(_address_file(home))
 
 
 def query(home: str) -> LiveStatus | None:
     """Ask the running assistant for its status. Return None if none answers."""
     try:
-        port, key = disk.read(_address(home)).split()
+        port, key = disk.read(_address_file(home)).split()
         with socket.create_connection(("127.0.0.1", int(port)), _TIMEOUT) as connection:
             connection.sendall(key.encode())
             return msgspec.json.decode(b"".join(iter(lambda: connection.recv(1 << 16), b"")), type=LiveStatus)
@@ -82,10 +83,5 @@ def query(home: str) -> LiveStatus | None:
         return None
 
 
-def _address(home: str) -> str:
+def _address_file(home: str) -> str:
     return str(config.folder(home) / "address")
-
-
-def _erased_at(home: str) -> float:
-    """Return the time of the last erasure. An earlier prompt may hold erased text."""
-    return max(TOMBSTONES.modified_at(home), turn_tombstones.LOG.modified_at(home))

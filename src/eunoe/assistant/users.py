@@ -45,7 +45,7 @@ def owner(home: str, chosen: Config) -> int:
 
 
 def _first_owner(home: str, chosen: Config) -> int:
-    """Choose the first allowed user, unless what is stored shows that the list has been reordered."""
+    """Guess the owner: whoever last wrote in the owner's conversation, or else the first allowed non-guest."""
     candidates = [user for user in chosen.allowed if not os.path.isdir(guest_home(home, user))]
     if not candidates:
         raise Invalid(f"All of {config.ALLOWED} have been guests, so none is known as the owner. {_how_to_name(home)}")
@@ -55,7 +55,7 @@ def _first_owner(home: str, chosen: Config) -> int:
 
 
 def _last_writer(home: str, chosen: Config, candidates: list[int]) -> int | None:
-    """Find who last wrote in the owner's conversation, from version 0.1.0's digests of sender, number and text."""
+    """Return which candidate last wrote in the owner's conversation, by matching version 0.1.0's message digests."""
     with closing(state.connect(home)) as db:
         received = set(db.column("SELECT id FROM updates"))
     if not received:

@@ -1,1 +1,1 @@
-"""Language models. `choice` says which, `completion` asks any one a question, and `providers` serves a tool loop."""
+"""Access to language models: choosing one, signing in, and sending it requests."""

@@ -1,4 +1,4 @@
-"""The ChatGPT sign-in that is kept in the home. Whoever changes it holds the lock."""
+"""Stores the ChatGPT sign-in in the home. Whoever changes it must hold the lock from `locked`."""
 
 import os
 
@@ -26,7 +26,7 @@ class Tokens(msgspec.Struct, frozen=True):
 
 
 class Account(msgspec.Struct, frozen=True):
-    """The contents of `chatgpt.json`. OpenAI asks that its two ids outlast signing out."""
+    """The stored ChatGPT sign-in: its tokens, and two ids that OpenAI wants kept after signing out."""
 
     host_id: str = ""
     client_id: str = ""
@@ -39,7 +39,7 @@ class Account(msgspec.Struct, frozen=True):
 
 
 def load(home: str) -> Account:
-    """Read the account. A damaged file counts as none, since signing in repairs both."""
+    """Read the stored ChatGPT sign-in, or return an empty one if the file is missing or damaged."""
     try:
         return msgspec.json.decode(disk.read(os.path.join(home, FILE)), type=Account)
     except msgspec.DecodeError:
@@ -56,7 +56,7 @@ def require(home: str) -> Tokens:
     if not account.tokens:
         raise Unavailable(f"Eunoe is not signed in to ChatGPT. {SIGN_IN}")
     if not account.may_use_plan:
-        raise Unavailable(f"Eunoe was not allowed to use your ChatGPT plan. {SIGN_IN[:-1]}, and allow it.")
+        raise Unavailable("Eunoe was not allowed to use your ChatGPT plan. Run `eunoe login openai`, and allow it.")
     return account.tokens
 
 

@@ -1,4 +1,4 @@
-"""What a model is asked, what it answers, and how that fails."""
+"""The records of a question to a model and of its answer, and the errors that a request can raise."""
 
 from typing import Any, NamedTuple
 
@@ -43,7 +43,7 @@ class TooLong(Unavailable):
 
 
 class Unanswered(Unavailable):
-    """The model was at work, so tokens may have been spent, and no answer came."""
+    """A request got no answer, although the model may have spent tokens on it."""
 
 
 def estimate_tokens(text: str) -> int:

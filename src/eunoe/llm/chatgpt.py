@@ -1,4 +1,4 @@
-"""A ChatGPT plan as a provider, on the sign-in that is kept in the home."""
+"""The pydantic-ai provider for a ChatGPT plan, which uses and renews the stored sign-in."""
 
 import asyncio
 import os

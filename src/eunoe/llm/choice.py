@@ -11,24 +11,15 @@ from eunoe.system import disk, extras
 CLIENTS = ("claude", "codex")  # the user's own programs, signed in by themselves
 PLAN = "chatgpt"  # after `eunoe login openai`
 OWN_KEY = "EUNOE_LLM_API_KEY"
-
-
-class _Provider(NamedTuple):
-    package: str
-    keys: tuple[str, ...]
-
-
-_OPENAI = _Provider("openai", ("OPENAI_API_KEY",))
-_PROVIDERS = {
-    "anthropic": _Provider("anthropic", ("ANTHROPIC_API_KEY",)),
-    "openai": _OPENAI,
-    "openai-chat": _OPENAI,
-    "openai-responses": _OPENAI,
-    "openrouter": _Provider("openai", ("OPENROUTER_API_KEY",)),
-    "google": _Provider("google.genai", ("GOOGLE_API_KEY", "GEMINI_API_KEY")),
-    PLAN: _Provider("openai", ()),
+_PROVIDERS: dict[str, tuple[str, ...]] = {  # and the variables that hold their keys
+    "anthropic": ("ANTHROPIC_API_KEY",),
+    **dict.fromkeys(("openai", "openai-chat", "openai-responses"), ("OPENAI_API_KEY",)),
+    "openrouter": ("OPENROUTER_API_KEY",),
+    "google": ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+    PLAN: (),
 }
-_OTHER_NAMES = {"gemini": "google", "google-gla": "google", "claude-code": "claude", "openai-chatgpt": PLAN}
+_PACKAGES = {"anthropic": "anthropic", "google": "google.genai"}  # the other providers use OpenAI's
+_ALIASES = {"gemini": "google", "google-gla": "google", "claude-code": "claude", "openai-chatgpt": PLAN}
 
 
 class ModelChoice(NamedTuple):
@@ -46,7 +37,7 @@ class ModelChoice(NamedTuple):
         """The variables that may hold the key. A provider's own key never goes to a server that a setting names."""
         if self.provider == PLAN:
             return ()
-        return (OWN_KEY,) if self.base_url else (*_PROVIDERS[self.provider].keys, OWN_KEY)
+        return (OWN_KEY,) if self.base_url else (*_PROVIDERS[self.provider], OWN_KEY)
 
     @property
     def key(self) -> str:
@@ -56,12 +47,10 @@ class ModelChoice(NamedTuple):
 def parse(name: str) -> ModelChoice:
     """Parse a name such as `provider:model` or `claude`."""
     provider, _, model = (part.strip() for part in name.partition(":"))
-    provider = _OTHER_NAMES.get(provider.lower(), provider.lower())
+    provider = _ALIASES.get(provider.lower(), provider.lower())
     if model.startswith("-") or not (provider in CLIENTS or (provider in _PROVIDERS and model)):
-        raise Invalid(
-            f"Write a model as provider:model, with one of {', '.join(_PROVIDERS)}; or as {' or '.join(CLIENTS)}. "
-            "For a local server, write openai:NAME and set llm_base_url."
-        )
+        forms = f"as provider:model, with one of {', '.join(_PROVIDERS)}; or as {' or '.join(CLIENTS)}"
+        raise Invalid(f"Write a model {forms}. For a local server, write openai:NAME and set llm_base_url.")
     return ModelChoice(provider, model)
 
 
@@ -76,31 +65,28 @@ def auxiliary(chosen: Settings) -> ModelChoice:
 
 def _with_base_url(name: str, chosen: Settings) -> ModelChoice:
     if not name:
-        raise Invalid(
-            "No language model is chosen. Run `eunoe config set llm_model PROVIDER:MODEL`, "
-            f"or give it {' or '.join(CLIENTS)} to use your own signed-in program."
-        )
+        other = f"or give it {' or '.join(CLIENTS)} to use your own signed-in program"
+        raise Invalid(f"No language model is chosen. Run `eunoe config set llm_model PROVIDER:MODEL`, {other}.")
     choice, both = parse(name), [parse(each) for each in (chosen.llm_model, chosen.llm_aux_model) if each]
-    # Beside a hosted model, the address is that of the local one.
+    # If only one of the two models is OpenAI-compatible, `llm_base_url` is meant for that one.
     local = [each for each in both if each.provider.startswith("openai")] or both
     return choice._replace(base_url=chosen.llm_base_url) if choice in local and choice.provider != PLAN else choice
 
 
 def require_ready(choice: ModelChoice) -> None:
-    """Raise what the first request would, as far as that can be told without making one."""
+    """Raise unless the model's program, or its libraries and its key or sign-in, are there. Makes no request."""
     if choice.provider in CLIENTS:
         if not shutil.which(choice.provider):
             raise Unavailable(f"`{choice.provider}` is not on PATH. Install it and sign in, or set another llm_model.")
         return
-    require_libraries(str(choice), _PROVIDERS[choice.provider].package)
+    require_libraries(str(choice), _PACKAGES.get(choice.provider, "openai"))
     if choice.provider == PLAN:
         from eunoe.llm import account
 
         account.require(disk.locate_home())
     elif not (choice.key or choice.base_url):
-        raise Unavailable(
-            f"{choice} needs a key. Set {choice.key_variables[0]} or {OWN_KEY} where you start Eunoe and your agents."
-        )
+        variables = f"{choice.key_variables[0]} or {OWN_KEY}"
+        raise Unavailable(f"{choice} needs a key. Set {variables} where you start Eunoe and your agents.")
 
 
 def require_libraries(who: str, package: str) -> None:

@@ -28,7 +28,7 @@ _CODEX = (
 # A hook inherits its session's variables, and this process is no part of that session.
 _NOT_PASSED_ON = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT", "CODEX_THREAD_ID", OWN_KEY)
 # Codex gives its failures no code, and Claude Code only some.
-_SPENT = ("credit balance", "usage limit", "hit your limit", "quota", "out of credits")
+_OUT_OF_CREDIT_SIGNS = ("credit balance", "usage limit", "hit your limit", "quota", "out of credits")
 
 
 def ask_claude(choice: ModelChoice, question: Question) -> Answer:
@@ -59,17 +59,12 @@ def _run(choice: ModelChoice, arguments: list[str], given: str) -> tuple[dict[st
         command += ["--model", choice.model]
     if choice.provider == "codex":
         command.append("-")
+    stdin = given.encode(errors="replace")
     env = {name: value for name, value in os.environ.items() if name not in _NOT_PASSED_ON}
     with tempfile.TemporaryDirectory(prefix="eunoe-", ignore_cleanup_errors=True) as empty:
+        env |= {opt_out.AS_MODEL: "1", "PWD": empty}  # hooks that an administrator set up still run
         try:
-            done = subprocess.run(
-                command,
-                input=given.encode(errors="replace"),
-                cwd=empty,
-                env=env | {opt_out.AS_MODEL: "1", "PWD": empty},  # hooks that an administrator set up still run
-                capture_output=True,
-                timeout=TIMEOUT,
-            )
+            done = subprocess.run(command, input=stdin, cwd=empty, env=env, capture_output=True, timeout=TIMEOUT)
         except subprocess.TimeoutExpired:
             raise Unanswered(f"`{choice.provider}` did not answer in {TIMEOUT} seconds. Try again later.") from None
         except OSError as error:
@@ -85,6 +80,6 @@ def _run(choice: ModelChoice, arguments: list[str], given: str) -> tuple[dict[st
 
 def _failure(choice: ModelChoice, error: object) -> Unavailable:
     name, detail = choice.provider, error_detail(error)
-    if any(sign in detail.lower() for sign in _SPENT):
+    if any(sign in detail.lower() for sign in _OUT_OF_CREDIT_SIGNS):
         return OutOfCredit(f"`{name}` is out of credit or at its plan's limit: {detail}. Top it up, or wait.")
     return Unavailable(f"`{name}` failed: {detail}. Run it yourself, to see that it is up to date and signed in.")

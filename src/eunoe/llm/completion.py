@@ -1,4 +1,4 @@
-"""One question to any model, with no tools."""
+"""Asks any kind of model one question, with no tools."""
 
 from eunoe.llm import answers, choice, cli_models
 from eunoe.llm.answers import Answer, Question
@@ -16,7 +16,5 @@ def ask(model: ModelChoice, question: Question) -> Answer:
         from eunoe.llm import providers
 
         answer = providers.ask(model, question)
-    return answer._replace(
-        input_tokens=answer.input_tokens or question.tokens,
-        output_tokens=answer.output_tokens or answers.estimate_tokens(answer.text),
-    )
+    output_tokens = answer.output_tokens or answers.estimate_tokens(answer.text)
+    return answer._replace(input_tokens=answer.input_tokens or question.tokens, output_tokens=output_tokens)

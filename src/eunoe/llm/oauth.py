@@ -34,17 +34,13 @@ async def sign_in(home: str, show: _Print, pasted: AsyncIterator[str], note: _Pr
         if not before.host_id:
             before = msgspec.structs.replace(before, host_id=uuid.uuid4().urn)
             account.save(home, before)
-    flow = OpenAIChatGPTOAuthFlow(
-        app_name="Eunoe",
-        host_id=before.host_id,
-        client_id=None if is_new else before.client_id or None,
-        redirect_uri=f"http://127.0.0.1:{_free_port()}/auth/callback",
-    )
-    ways = [asyncio.create_task(flow.exchange_code_from_callback()), asyncio.create_task(_pasted(flow, pasted, note))]
+    client_id, redirect = None if is_new else before.client_id or None, f"http://127.0.0.1:{_free_port()}/auth/callback"
+    flow = OpenAIChatGPTOAuthFlow(app_name="Eunoe", host_id=before.host_id, client_id=client_id, redirect_uri=redirect)
+    tasks = [asyncio.create_task(way) for way in (flow.exchange_code_from_callback(), _from_paste(flow, pasted, note))]
     try:
         was_declined = before.tokens and not before.may_use_plan
         show(flow.authorization_url(extra_params={"prompt": "consent"} if was_declined else None))
-        done, _ = await asyncio.wait(ways, timeout=TIMEOUT, return_when=asyncio.FIRST_COMPLETED)
+        done, _ = await asyncio.wait(tasks, timeout=TIMEOUT, return_when=asyncio.FIRST_COMPLETED)
         if not done:
             raise Unavailable(f"The sign-in was not finished in ten minutes. {SIGN_IN}")
         given = done.pop().result()
@@ -54,18 +50,18 @@ async def sign_in(home: str, show: _Print, pasted: AsyncIterator[str], note: _Pr
     except httpx2.HTTPError:
         raise Unavailable("OpenAI cannot be reached. Check the network, and sign in again.") from None
     finally:
-        for way in ways:
-            way.cancel()
-        await asyncio.gather(*ways, return_exceptions=True)
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
     after = Account(before.host_id, given.client_id, _email(given), chatgpt.to_tokens(given))
     with account.locked(home):
         account.save(home, after)
     return after
 
 
-async def _pasted(flow: OpenAIChatGPTOAuthFlow, pasted: AsyncIterator[str], note: _Print) -> OpenAIChatGPTCredentials:
+async def _from_paste(flow: OpenAIChatGPTOAuthFlow, urls: AsyncIterator[str], note: _Print) -> OpenAIChatGPTCredentials:
     """Finish the sign-in from the first pasted URL that belongs to it."""
-    async for line in pasted:
+    async for line in urls:
         if not line.strip():
             continue
         given = dict(parse_qsl(line.strip().strip("\"'<>").partition("?")[2].partition("#")[0]))

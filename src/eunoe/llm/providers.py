@@ -23,7 +23,7 @@ from eunoe.system import disk, proxies
 
 _WAITS = (1, 5)  # seconds before each further try, unless the provider says
 _MAX_WAIT = 60
-_PLAN_SPENT = "subscription_sharing_usage_limit_exceeded"  # comes as a 429, and lasts for hours
+_PLAN_EXHAUSTED = "subscription_sharing_usage_limit_exceeded"  # comes as a 429, and lasts for hours
 _PLAN_TRANSIENT = ("subscription_sharing_usage_unavailable", "subscription_sharing_user_unavailable")
 
 # Where each SDK looks for another address, when the settings give none.
@@ -38,15 +38,15 @@ _Result = TypeVar("_Result")
 
 
 class _RetryingModel(WrapperModel):
-    """A model that retries after a 429 or a 5xx. The SDKs would also retry a paid-for timeout, or with no credit."""
+    """A model wrapper that retries after a 429 or a 5xx. The SDKs' own retries would also repeat a paid timeout."""
 
     async def request(self, *arguments: Any, **named: Any) -> ModelResponse:
-        """Request with retries. A provider that only streams is read to its end here, so that is retried too."""
+        """Send a request, retrying transient failures, even those in the middle of a streamed answer."""
         return await _with_retries(partial(super().request, *arguments, **named))
 
     @asynccontextmanager
     async def request_stream(self, *arguments: Any, **named: Any) -> AsyncGenerator[StreamedResponse]:
-        """Open a stream with retries. Once it is open, the caller may have seen a part of the answer."""
+        """Open a response stream, retrying transient failures only until it is open."""
         stream = partial(super().request_stream, *arguments, **named)
         async with AsyncExitStack() as stack:
             yield await _with_retries(lambda: stack.enter_async_context(stream()))
@@ -74,7 +74,7 @@ def _is_transient(error: exceptions.ModelAPIError) -> bool:
 
 
 def _is_out_of_credit(error: exceptions.ModelAPIError) -> bool:
-    return isinstance(error, exceptions.ModelQuotaExceededError) or error.provider_error_code == _PLAN_SPENT
+    return isinstance(error, exceptions.ModelQuotaExceededError) or error.provider_error_code == _PLAN_EXHAUSTED
 
 
 def build_model(choice: ModelChoice) -> Model:
@@ -119,7 +119,7 @@ def _provider_model(choice: ModelChoice, key: str, url: str | None) -> Model:
 
 
 def _direct_client(choice: ModelChoice) -> httpx2.AsyncClient | None:
-    """Return a client that takes no proxy if none may be used, or None to let the SDK make its own."""
+    """Return an HTTP client that bypasses proxies if the model's URL must, or None to let the SDK make its own."""
     url = choice.base_url or os.environ.get(_ADDRESS_VARIABLES.get(choice.provider, ""))
     if not url or proxies.may_use_proxy(url):
         return None
@@ -156,7 +156,7 @@ def translate_errors(choice: ModelChoice) -> Iterator[None]:
         raise Unavailable(f"{choice} cannot be reached. {step}") from None
     except exceptions.ModelHTTPError as error:
         detail = error_detail(error.body, choice.key)
-        raise Unavailable(f"{choice} answered HTTP {error.status_code}: {detail}. Try again later.") from None
+        raise Unavailable(f"{choice} send HTTP {error.status_code}: {detail}. Try again later.") from None
     except exceptions.AgentRunError as error:  # its message may hold the whole response
         if isinstance(error, exceptions.ModelAPIError) and error.in_stream:
             detail = error_detail(error.message, choice.key)
@@ -184,6 +184,7 @@ def _translate_plan_errors() -> Iterator[None]:
 
 
 def ask(choice: ModelChoice, question: Question) -> Answer:
+    """Ask a model behind an API one question, and wait for its answer."""
     options = ModelSettings(max_tokens=question.max_tokens, timeout=TIMEOUT)
     if question.schema and choice.base_url and _uses_chat_completions(choice):
         shape = {"type": "json_schema", "json_schema": {"name": "answer", "schema": question.schema}}
@@ -192,11 +193,11 @@ def ask(choice: ModelChoice, question: Question) -> Answer:
         del options["max_tokens"]
     request = ModelRequest.user_text_prompt(question.text, instructions=question.instructions)
 
-    async def answered() -> ModelResponse:
+    async def send() -> ModelResponse:
         async with build_model(choice) as opened:
             return await model_request(opened, [request], model_settings=options)
 
     with translate_errors(choice):
-        response = asyncio.run(answered())
+        response = asyncio.run(send())
     used = response.usage
     return Answer(response.text or "", used.input_tokens, used.output_tokens, response.finish_reason == "length")

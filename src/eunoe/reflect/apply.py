@@ -1,4 +1,4 @@
-"""Applies reflection's edits. One to a memory shares a transaction with its record, so it is made at most once."""
+"""Applies reflection's edits. An edit to a memory commits together with its record, so it is made at most once."""
 
 import json
 import time
@@ -25,7 +25,7 @@ from eunoe.text import intake
 
 @contextmanager
 def transaction(workspace: Workspace) -> Iterator[None]:
-    """Open a write transaction that neither asks the worker nor reads code, since hooks wait for its lock."""
+    """Open a write transaction in which nothing is embedded or anchored, since hooks wait for its lock."""
     chosen = workspace.settings
     workspace.settings, workspace.deadline = chosen._replace(semantic_search=False), time.monotonic()
     try:
@@ -48,7 +48,7 @@ def savepoint(db: Database, *, keep: bool = True) -> Iterator[None]:
 
 
 def record_decisions(workspace: Workspace, run: int, decisions: Sequence[Decision]) -> None:
-    """Store a run's proposals and apply them, inside `transaction`. One that must wait is only tried out."""
+    """Store a run's proposals and apply them, inside `transaction`. One that needs approval is only tried out."""
     for edit, state, why, speaker, memories, _ in decisions:
         seen = json.dumps({each.id: each.digest for each in memories})
         fields = {"state": state, "why": why, "speaker": speaker, "memories": seen, "created_at": clock.now()}
@@ -110,7 +110,7 @@ def _make(workspace: Workspace, edit: New | Correct | Merge | Judge) -> tuple[li
 
 
 def follow_up(workspace: Workspace, made: Sequence[Proposal]) -> None:
-    """Write files, propose pairs and anchor, after the transaction. After a crash, later runs and hooks do this."""
+    """Finish applied edits after their transaction: write memory files, propose pairs, anchor, and wake the worker."""
     file_edits.write_pending(workspace.db)
     ids = {id for each in made if each.state == "applied" for id in each.memories}
     if memories := read.get_many(workspace.db, ids):

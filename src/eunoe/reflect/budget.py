@@ -7,7 +7,7 @@ from eunoe.memories import reflection_queue
 from eunoe.memories.workspace import Workspace
 from eunoe.system import clock, jobs
 
-_DAYS = 30
+_USAGE_DAYS = 30
 
 
 class DailyCapReached(Unavailable):
@@ -27,7 +27,7 @@ class Day(NamedTuple):
 
 
 class Usage(NamedTuple):
-    """What `eunoe reflect usage` shows."""
+    """Today's tokens against the cap, the end of any pause, and the last month's usage by day."""
 
     today: int
     cap: int
@@ -38,12 +38,12 @@ class Usage(NamedTuple):
 def usage(here: Workspace) -> Usage:
     sql = """SELECT date(started_at, 'unixepoch', 'localtime'), model, count(*), sum(input_tokens), sum(output_tokens)
              FROM reflections WHERE model != '' AND started_at > ? GROUP BY 1, 2 ORDER BY 1 DESC, 2"""
-    days = list(map(Day._make, here.db.run(sql, clock.now() - _DAYS * clock.DAY)))
+    days = list(map(Day._make, here.db.run(sql, clock.now() - _USAGE_DAYS * clock.DAY)))
     return Usage(spent_today(here), here.settings.reflect_daily_tokens, reflection_queue.paused_until(here), days)
 
 
 def spent_today(here: Workspace) -> int:
-    """Return the tokens used since local midnight, in every project."""
+    """Return the tokens that reflection has used since local midnight, in every project."""
     sql = "SELECT total(input_tokens + output_tokens) FROM reflections WHERE started_at >= ?"
     return int(here.db.value(sql, clock.parse_bound("today")))
 
@@ -51,14 +51,12 @@ def spent_today(here: Workspace) -> int:
 def require(here: Workspace, tokens: int) -> None:
     """Raise `DailyCapReached` unless today's cap leaves this many tokens."""
     if (used := spent_today(here)) + tokens > (cap := here.settings.reflect_daily_tokens):
-        raise DailyCapReached(
-            f"Reflection has used {used:,} of its {cap:,} tokens for today, and the next request may take {tokens:,}. "
-            "The conversation waits until tomorrow, or until reflect_daily_tokens is raised."
-        )
+        why = f"Reflection has used {used:,} of its {cap:,} tokens for today, and the next request may take {tokens:,}."
+        raise DailyCapReached(f"{why} The conversation waits until tomorrow, or until reflect_daily_tokens is raised.")
 
 
 def failures(here: Workspace) -> int:
-    """Count the runs that have failed since the last success."""
+    """Count the reflection runs that have failed since the last success."""
     worked = "SELECT coalesce(max(id), 0) FROM reflections WHERE model != '' AND outcome NOT IN ('failed', 'running')"
     return int(here.db.value(f"SELECT count(*) FROM reflections WHERE outcome = 'failed' AND id > ({worked})"))
 

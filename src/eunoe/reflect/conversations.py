@@ -1,4 +1,4 @@
-"""Sessions as reflection knows them: where their words are, and how far they have been read."""
+"""The queue of conversations for reflection: where each transcript is, and how far it has been read."""
 
 import json
 from typing import Any, NamedTuple
@@ -22,7 +22,7 @@ class Conversation(NamedTuple):
     transcript: str
     bookmark: str
     moves: int  # how often the bookmark has moved
-    reason: str | None
+    reason: str | None  # why it is in the inbox, if it is
     waiting_at: float
     failures: int
     dropped_at: float
@@ -40,6 +40,7 @@ class Conversation(NamedTuple):
         return workspace
 
     def is_readable(self, here: Workspace) -> bool:
+        """Return whether reflection may read it: prompts are captured, and Eunoe is on in its folder."""
         return here.settings.capture_prompts and not opt_out.off_reason(here.home, self.folder)
 
 
@@ -48,7 +49,7 @@ def find(db: Database, session: str | None) -> Conversation | None:
 
 
 def waiting(here: Workspace, *, everywhere: bool = False) -> list[Conversation]:
-    """Return the conversations in the inbox, oldest first, but those that a model has failed on last."""
+    """Return the conversations in the inbox, oldest first, with those that reflection has failed on at the end."""
     where = f"{reflection_queue.OPEN} AND reason NOTNULL AND active_at > ? AND (? OR project_id = ?)"
     return _select(here.db, where, clock.now() - reflection_queue.KEPT, everywhere, here.project and here.project.id)
 
@@ -64,19 +65,17 @@ def add_recent(here: Workspace, *, everywhere: bool) -> list[Conversation]:
 
 
 def advance(db: Database, conversation: Conversation, bookmark: object, marks: list[str], until: float | None) -> None:
-    """Move the bookmark, inside the edits' transaction. `until` is when reading began, if it reached the end."""
+    """Store a conversation's new bookmark and the turns read. `until` is when reading began, if it reached the end."""
     db.run_many("INSERT OR IGNORE INTO reflected VALUES (?, ?)", [(mark, clock.now()) for mark in marks])
-    db.run(
-        """UPDATE conversations SET bookmark = ?2, moves = moves + 1, failures = 0, read_at = coalesce(?3, read_at),
-               reason = iif(?3 >= waiting_at, NULL, reason),
-               steps = iif(?3 >= (SELECT active_at FROM sessions WHERE id = ?1), 0, steps)
-           WHERE session_id = ?1""",
-        *(conversation.session, json.dumps(bookmark), until),
-    )
+    sql = """UPDATE conversations SET bookmark = ?2, moves = moves + 1, failures = 0, read_at = coalesce(?3, read_at),
+                 reason = iif(?3 >= waiting_at, NULL, reason),
+                 steps = iif(?3 >= (SELECT active_at FROM sessions WHERE id = ?1), 0, steps)
+             WHERE session_id = ?1"""
+    db.run(sql, conversation.session, json.dumps(bookmark), until)
 
 
 def drop(db: Database, conversation: Conversation) -> None:
-    """Take a conversation out of the inbox, and never read what it has said so far."""
+    """Take a conversation out of the inbox, so that what was said so far is never reflected on."""
     now = clock.now()
     with db.write():
         advance(db, conversation, json.loads(conversation.bookmark), [], now)
@@ -84,12 +83,10 @@ def drop(db: Database, conversation: Conversation) -> None:
 
 
 def count_failure(db: Database, conversation: Conversation) -> None:
-    """Count a failure against a conversation, which puts it in the inbox."""
-    db.run(
-        """UPDATE conversations SET failures = failures + 1, reason = coalesce(reason, 'failure'),
-               waiting_at = coalesce(waiting_at, ?) WHERE session_id = ?""",
-        *(clock.now(), conversation.session),
-    )
+    """Count a failed reflection against a conversation, and put it in the inbox."""
+    sql = """UPDATE conversations SET failures = failures + 1, reason = coalesce(reason, 'failure'),
+                 waiting_at = coalesce(waiting_at, ?) WHERE session_id = ?"""
+    db.run(sql, clock.now(), conversation.session)
 
 
 def _select(db: Database, where: str, *values: Any) -> list[Conversation]:

@@ -10,7 +10,7 @@ from eunoe.errors import Unavailable
 from eunoe.text import intake
 
 MAX_EDITS = 20  # that are made from one answer
-_MAX_READ = 50
+_MAX_READ = 50  # that are parsed, to be refused with a reason
 _MAX_FIELD = 10_000  # characters of one field; an answer is not allowed many more
 _NOT_JSON = "The model's answer was not a list of edits in JSON. If that goes on, choose a stronger model."
 
@@ -66,6 +66,7 @@ class _Answer(msgspec.Struct):
 
 
 def schema() -> dict[str, Any]:
+    """Return the JSON schema of a model's answer."""
     whole = msgspec.json.schema(_Answer)
     answer: dict[str, Any] = whole["$defs"].pop("_Answer")
     answer["properties"]["edits"]["maxItems"] = MAX_EDITS
@@ -73,11 +74,11 @@ def schema() -> dict[str, Any]:
 
 
 def parse_answer(text: str) -> list[Edit | None]:
-    """Parse and redact an answer's edits, with None for a malformed one. Text around the JSON is ignored."""
+    """Parse and redact the edits in a model's answer, with None for a malformed one. Other text is ignored."""
     text = text.rpartition("</think>")[2]
-    for opening in reversed([*re.finditer(r'\{\s*"edits"\s*:', text)][:_MAX_READ]):
+    for start in reversed([*re.finditer(r'\{\s*"edits"\s*:', text)][:_MAX_READ]):
         try:
-            found = json.JSONDecoder(strict=False).raw_decode(text, opening.start())[0]["edits"]
+            found = json.JSONDecoder(strict=False).raw_decode(text, start.start())[0]["edits"]
         except (ValueError, RecursionError):
             continue
         if isinstance(found, list):

@@ -15,16 +15,16 @@ from eunoe.reflect.model_prompt import ModelPrompt
 from eunoe.settings import Settings
 
 MEMORY = "memory"  # as the speaker of a quote
-# Shares of a text's subject, set by hand: a paraphrase keeps well over the first, and a faithful rule over the second.
-_SAID, _SAID_BY_USER, _KEPT_IN_MERGE = 0.25, 0.5, 0.5
-_WHOSE = {"user": "your own", "import": "imported", "teammate": "a teammate's"}
+# Shares of a text's subject words, set by hand: a paraphrase keeps well over the first, a faithful rule the second.
+_MIN_COVERAGE, _MIN_RULE_COVERAGE, _MIN_MERGE_COVERAGE = 0.25, 0.5, 0.5
+_PROTECTED_ORIGINS = {"user": "your own", "import": "imported", "teammate": "a teammate's"}
 
 
 class Decision(NamedTuple):
     """What is to happen to one proposed edit, and why."""
 
     edit: Edit | None
-    state: str  # applied (as it is to be), waiting or refused
+    state: str  # applied (once it is committed), waiting or refused
     why: str = ""  # never a piece of the edit
     speaker: str = ""
     memories: tuple[Memory, ...] = ()
@@ -42,7 +42,7 @@ class _Source(NamedTuple):
 
 
 def decide(proposed: list[Edit | None], prompt: ModelPrompt, chosen: Settings) -> list[Decision]:
-    """Decide on each edit of one answer, skipping repeats."""
+    """Decide whether each edit in a model's answer is applied, waits or is refused. Repeats are skipped."""
     decisions, seen = [], set()
     for place, edit in enumerate(proposed):
         if edit is None:
@@ -87,20 +87,20 @@ def _touched_memories(edit: Edit, prompt: ModelPrompt) -> list[Memory]:
 def _find_quote(edit: Edit, prompt: ModelPrompt, touched: list[Memory]) -> _Source:
     if not grounding.is_quotable(edit.quote):
         raise _Baseless("Its quote is too short to show anything.")
-    holders = [turn for turn in prompt.turns if grounding.contains(turn.text, edit.quote)]
-    for turn in holders:
+    quoted = [turn for turn in prompt.turns if grounding.contains(turn.text, edit.quote)]
+    for turn in quoted:
         own = grounding.own_words(turn.whole) if turn.speaker == USER else ""
         if own and grounding.contains(own, edit.quote):
             return _Source(USER, turn.text, own)
-    if holders:
-        return _Source(holders[0].speaker, holders[0].text, "")
+    if quoted:
+        return _Source(quoted[0].speaker, quoted[0].text, "")
     if isinstance(edit, Merge | Judge) and any(grounding.contains(_text(each), edit.quote) for each in touched):
         return _Source(MEMORY, edit.quote, "")
     raise _Baseless("Its quote is not in the conversation.")
 
 
 def _limit_to_evidence(edit: Edit, source: _Source) -> Edit:
-    """Normalise an edit. Unless the user said it, it is at most a project's fact: any page may be its source."""
+    """Normalise an edit's verdict, path, type and scope. Only the user's words may make a pattern or a wider scope."""
     if isinstance(edit, Judge):
         return replace(edit, verdict=verdicts.parse(edit.verdict))
     if isinstance(edit, File):
@@ -114,21 +114,21 @@ def _limit_to_evidence(edit: Edit, source: _Source) -> Edit:
 
 
 def _check_support(edit: Edit, prompt: ModelPrompt, touched: list[Memory], source: _Source) -> str:
-    """Check that the conversation supports the edit's text, and not just its quote. Return any doubt."""
+    """Return why the conversation may not support an edit's text, or "". Raises if it clearly does not."""
     claim, kept = _claim(edit), " ".join(map(_text, touched))
     known = " ".join([*(turn.text for turn in prompt.turns), kept, _replaced(edit)])
-    whole = f"{_label(edit)} {claim}"
+    whole, subject = f"{_label(edit)} {claim}", grounding.subject_stems(claim)
     if not grounding.has_literals_of(known, whole):
         raise _Baseless("It has a name, a number or a command that nobody said.")
-    if isinstance(edit, New | Merge) and not grounding.subject_stems(claim):
+    if isinstance(edit, New | Merge) and not subject:
         raise _Baseless("Its text says nothing.")
-    if isinstance(edit, Merge) and any(_share(each.content, whole) < _KEPT_IN_MERGE for each in touched):
+    if isinstance(edit, Merge) and any(_coverage(each.content, whole) < _MIN_MERGE_COVERAGE for each in touched):
         raise Invalid("It leaves out much of one of these memories.")
     # Of a translation, only names, numbers and kindred words can be compared.
     is_translation = grounding.is_translation(claim, source.text)
     evidence = grounding.stems(grounding.with_sentence(edit.quote, source.text) if is_translation else edit.quote)
-    is_said = _share(claim, known) >= _SAID or (is_translation and len(grounding.subject_stems(claim) & evidence) > 1)
-    if not is_said and (not isinstance(edit, Correct) or len(grounding.subject_stems(claim)) > 2):
+    is_said = _coverage(claim, known) >= _MIN_COVERAGE or (is_translation and len(subject & evidence) > 1)
+    if not is_said and (not isinstance(edit, Correct) or len(subject) > 2):
         if not (is_translation or isinstance(edit, Correct)):
             raise _Baseless("Its text is not what was said.")
         return "Its words are not the conversation's."
@@ -137,7 +137,7 @@ def _check_support(edit: Edit, prompt: ModelPrompt, touched: list[Memory], sourc
 
 
 def _check_authority(edit: Edit, prompt: ModelPrompt, touched: list[Memory], source: _Source) -> str:
-    """Check that the quote's speaker may make this edit. Return why the user must approve it, if so."""
+    """Return why the user must approve an edit, or "". Raises if the quote's speaker may not make it at all."""
     lost = _replaced_memories(edit, touched)
     is_rule = any(each.type in kinds.RULE_TYPES for each in lost)
     is_rule |= isinstance(edit, New) and edit.type in kinds.RULE_TYPES
@@ -145,8 +145,8 @@ def _check_authority(edit: Edit, prompt: ModelPrompt, touched: list[Memory], sou
     if is_rule and not source.own and source.speaker != MEMORY:
         raise Invalid("Only the user's own words can make or change a rule.")
     for memory in lost:
-        if memory.pinned or memory.origin in _WHOSE:
-            return f"#{memory.id} is {_WHOSE.get(memory.origin, 'pinned')}."
+        if memory.pinned or memory.origin in _PROTECTED_ORIGINS:
+            return f"#{memory.id} is {_PROTECTED_ORIGINS.get(memory.origin, 'pinned')}."
     if is_rule:
         return _check_rule(edit, prompt, source) if source.own else "It changes a rule, on a memory's word alone."
     is_global_file = isinstance(edit, File) and not file_paths.area(edit.path).kind
@@ -160,6 +160,7 @@ def _check_authority(edit: Edit, prompt: ModelPrompt, touched: list[Memory], sou
 
 
 def _check_rule(edit: Edit, prompt: ModelPrompt, source: _Source) -> str:
+    """Return why a rule that quotes the user still needs their approval, or "" if it keeps to their words."""
     if not grounding.contains(grounding.surely_typed(source.own), edit.quote):
         return "Its quote is deep in a long prompt, and may have been pasted."
     if not grounding.is_asserted(edit.quote, source.own):
@@ -172,19 +173,20 @@ def _check_rule(edit: Edit, prompt: ModelPrompt, source: _Source) -> str:
     others = [*(turn.text for turn in prompt.turns), *map(_text, prompt.memories.values()), *prompt.files.values()]
     typed = " ".join(grounding.surely_typed(grounding.own_words(t.whole)) for t in prompt.turns if t.speaker == USER)
     borrowed = (grounding.subject_stems(whole) & grounding.stems(" ".join(others))) - grounding.stems(f"{own} {typed}")
-    if _share(claim, own) < _SAID_BY_USER and grounding.is_translation(claim, own):
+    is_loose = _coverage(claim, own) < _MIN_RULE_COVERAGE
+    if is_loose and grounding.is_translation(claim, own):
         return "It is a rule, and a translation cannot be checked."
-    if borrowed or _share(claim, own) < _SAID_BY_USER or not grounding.has_literals_of(own, whole):
+    if borrowed or is_loose or not grounding.has_literals_of(own, whole):
         return "It is a rule, and says more than the user did."
     is_negated = grounding.has_negation(claim)
-    keeps_sign = isinstance(edit, Judge) or (replaced and grounding.has_negation(replaced) == is_negated)
-    if not keeps_sign and is_negated != grounding.has_negation(grounding.with_sentence(edit.quote, source.own)):
+    keeps_negation = isinstance(edit, Judge) or (replaced and grounding.has_negation(replaced) == is_negated)
+    if not keeps_negation and is_negated != grounding.has_negation(grounding.with_sentence(edit.quote, source.own)):
         return "It is a rule, and only one of it and its quote says not."
     return ""
 
 
 def _replaced_memories(edit: Edit, touched: list[Memory]) -> list[Memory]:
-    """Return the memories whose text would no longer be seen."""
+    """Return the memories that an edit would overwrite or supersede."""
     if not isinstance(edit, Judge):
         return touched
     if edit.verdict == "supersedes" and edit.winner not in [each.id for each in touched]:
@@ -192,7 +194,7 @@ def _replaced_memories(edit: Edit, touched: list[Memory]) -> list[Memory]:
     return [each for each in touched if edit.verdict == "supersedes" and each.id != edit.winner]
 
 
-def _share(claim: str, known: str) -> float:
+def _coverage(claim: str, known: str) -> float:
     wanted = grounding.subject_stems(claim)
     return len(wanted & grounding.stems(known)) / len(wanted) if wanted else 1
 

@@ -16,26 +16,27 @@ from eunoe.reflect.run_log import Proposal
 from eunoe.store.database import Database
 from eunoe.text import intake
 
-_LOOKED_BACK = 100  # commits
+_COMMITS_SEARCHED = 100
 
 
 def check(workspace: Workspace, edit: File) -> None:
-    editing.validate(workspace, [_change(workspace, edit)], agent="")
+    """Raise `Invalid` unless an edit to a memory file could be made now."""
+    editing.validate(workspace, [_to_file_edit(workspace, edit)], agent="")
 
 
-def _change(workspace: Workspace, edit: File) -> editing.FileEdit:
-    shelf = VisibleFiles(workspace, agent="")
+def _to_file_edit(workspace: Workspace, edit: File) -> editing.FileEdit:
+    visible = VisibleFiles(workspace, agent="")
     if edit.old:
         return editing.FileEdit("str_replace", edit.path, edit.new, edit.old)
-    if not shelf.find(edit.path):
+    if not visible.find(edit.path):
         return editing.FileEdit("create", edit.path, edit.new, description=edit.description)
-    if grounding.contains(shelf.read(edit.path).body, edit.new):
+    if grounding.contains(visible.read(edit.path).body, edit.new):
         raise Invalid("The file says this already.")
     return editing.FileEdit("insert", edit.path, edit.new)
 
 
 def write_pending(db: Database) -> None:
-    """Commit every edit that is recorded as `writing`, and record the outcome."""
+    """Commit to the memory files every edit that is recorded as `writing`, and record the outcome."""
     if not db.value("SELECT 1 FROM proposals WHERE state = 'writing'"):
         return
     with run_locks.lock(db.home, run_locks.FILE_EDITS):
@@ -54,10 +55,11 @@ def _write(workspace: Workspace, proposal: Proposal) -> str:
     reason, edit = _reason(proposal), edits.from_fields(proposal.edit or {})
     assert isinstance(edit, File)
     commit = _find_commit(workspace, proposal, reason)
-    return commit or editing.apply(workspace, [_change(workspace, edit)], reason, agent="").commit
+    return commit or editing.apply(workspace, [_to_file_edit(workspace, edit)], reason, agent="").commit
 
 
 def revert(workspace: Workspace, proposal: Proposal, commit: str) -> None:
+    """Revert the commit that a proposal made to the memory files, unless that has been done."""
     reason = f"Undo edit {proposal.id} of reflection {proposal.run}"
     if not _find_commit(workspace, proposal, reason):
         try:  # a purge of any file's history gives later commits new ids
@@ -71,6 +73,6 @@ def _reason(proposal: Proposal) -> str:
 
 
 def _find_commit(workspace: Workspace, proposal: Proposal, reason: str) -> str | None:
-    """Find the commit with this reason. An older one does not count, since a restored store reuses ids."""
-    recent = log.entries(VisibleFiles(workspace, agent=""), _LOOKED_BACK)
+    """Return the memory files' commit with this reason, if it is newer than the proposal: a restore reuses ids."""
+    recent = log.entries(VisibleFiles(workspace, agent=""), _COMMITS_SEARCHED)
     return next((e.commit for e in recent if e.reason == reason and e.created_at >= int(proposal.created_at)), None)

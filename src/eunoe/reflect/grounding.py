@@ -6,9 +6,9 @@ from eunoe.reflect.turns import GAP
 from eunoe.store import phrases
 from eunoe.text import fences, stopwords, terms
 
-_FEWEST_WORDS = 3
+_MIN_WORDS = 3
 _TYPED = 500  # characters at either end of a long prompt. What lies between is more likely pasted
-# What turns a remark into a rule, and adds nothing to it.
+# Words that phrase a remark as a rule, and say nothing about its subject.
 _FRAMING = (
     "user users prefer preferred preference want ask said use used always never must should instead rather avoid only "
     "project repo repository rule policy convention keep don reason "
@@ -28,12 +28,13 @@ _DATE = rf"(?i)\d{{4}}-\d\d-\d\d|\b20\d\d\b|\b(?:{_MONTH} \d\d?(?:st|nd|rd|th)?|
 _LITERAL = (
     r"`[^`\n]+`|\b\w+://[^\s)]+|(?<!\S)--?[a-zA-Z][\w-]*|(?<![\w@-])[\w@-]{2,}+(?:[./][\w@-]++)*\.[a-z]{2,}\b|\b\d{2,}"
 )
+_THOUSANDS = r"(?<=\d)[,.](?=\d{3}\b)"  # 12,000 and 12.000 are 12000
 _STEM = 5  # letters, which the forms of a word mostly share in any language, and so do "migración" and "migration"
 
 
 def is_quotable(text: str) -> bool:
-    """Return whether a text has enough words to be evidence."""
-    return len(re.findall(r"\w+", text)) >= _FEWEST_WORDS or (not text.isascii() and len(_normalise(text).split()) > 4)
+    """Return whether a text has enough words to be quoted as evidence."""
+    return len(re.findall(r"\w+", text)) >= _MIN_WORDS or (not text.isascii() and len(_normalise(text).split()) > 4)
 
 
 def contains(text: str, quote: str) -> bool:
@@ -42,13 +43,13 @@ def contains(text: str, quote: str) -> bool:
 
 
 def own_words(prompt: str) -> str:
-    """Return a prompt without what is marked as somebody else's: fenced, quoted with ">", or between tags."""
+    """Return a prompt without the text that it marks as somebody else's: fenced, quoted with ">", or in tags."""
     marked = r"^[ \t]*>[^\n]*|^[ \t]*<(?P<tag>[\w-]{1,40})[^<>\n]{0,200}>\s*?\n.*?(?:</(?P=tag)>|\Z)"
     return re.sub(f"(?ms){fences.TYPED}|{marked}", GAP, prompt)
 
 
 def surely_typed(own: str) -> str:
-    """Return a prompt without the middle of a long one, which was more likely pasted."""
+    """Return a prompt with the middle cut out if it is long, since that part was more likely pasted than typed."""
     return own if len(own) <= 3 * _TYPED else f"{own[:_TYPED]}{GAP}{own[-_TYPED:]}"
 
 
@@ -63,19 +64,15 @@ def stems(text: str) -> set[str]:
 
 
 def is_translation(claim: str, said: str) -> bool:
-    def language(text: str) -> str:
-        return stopwords.guess_language(terms.words(text)) or ("english" if text.isascii() else "")
-
-    return language(claim) != language(said)
+    """Return whether two texts seem to be in different languages."""
+    guesses = {stopwords.guess_language(terms.words(t)) or ("english" if t.isascii() else "") for t in (claim, said)}
+    return len(guesses) > 1
 
 
 def has_literals_of(text: str, claim: str) -> bool:
     """Return whether the text has every piece of code, URL, path, option and number that the claim has."""
-
-    def ungrouped(text: str) -> str:
-        return re.sub(r"(?<=\d)[,.](?=\d{3}\b)", "", text)  # 12,000 and 12.000 are 12000
-
-    known, literals = _normalise(ungrouped(text)), re.findall(_LITERAL, ungrouped(re.sub(_DATE, "", claim)))
+    known = _normalise(re.sub(_THOUSANDS, "", text))
+    literals = re.findall(_LITERAL, re.sub(_THOUSANDS, "", re.sub(_DATE, "", claim)))
     return all(_normalise(each) in known or not _normalise(each).strip() for each in literals)
 
 
@@ -84,9 +81,9 @@ def has_negation(text: str) -> bool:
 
 
 def with_sentence(quote: str, own: str) -> str:
-    """Return the quote and the sentences that hold its start, since it may begin just after a "never"."""
-    opening = " ".join(quote.split()[:2])
-    return " ".join([quote, *(each for each in re.split(r"[.!?;]\s|\n+", own) if contains(each, opening))])
+    """Return the quote joined with the sentences in which it starts, since a "never" may come just before it."""
+    first_words = " ".join(quote.split()[:2])
+    return " ".join([quote, *(each for each in re.split(r"[.!?;]\s|\n+", own) if contains(each, first_words))])
 
 
 def is_asserted(quote: str, own: str) -> bool:

@@ -1,4 +1,4 @@
-"""What waits for the user: compacted conversations, and edits to approve."""
+"""The inbox: edits that wait for the user's approval, and conversations that wait for reflection."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -37,12 +37,13 @@ def find_edit(here: Workspace, item: str) -> Proposal | None:
 
 
 def unread(here: Workspace, session: str) -> tuple[Conversation, Batch]:
+    """Return a waiting conversation and the first batch of its unread turns."""
     [conversation] = _find_conversations(here, [session])
     return conversation, turns.unread(conversation.workspace(here.db), conversation, _PAGE)
 
 
 def approve(here: Workspace, ids: Sequence[int]) -> list[Proposal]:
-    """Apply waiting edits, by default all of this project's. One whose memory has changed since is refused."""
+    """Apply edits that wait for approval, by default all of this project's. One whose memory has changed is refused."""
     db, done = here.db, []
     for id, _, session, *_ in _find_proposals(here, ids):
         if conversation := conversations.find(db, session):
@@ -71,7 +72,7 @@ def drop(here: Workspace, sessions: Sequence[str]) -> list[str]:
 
 
 def process(here: Workspace, sessions: Sequence[str], progress: Progress) -> tuple[int, list[Run]]:
-    """Save what conversations explicitly mark, with no model. Return how many were read, and the runs."""
+    """Save what trigger phrases mark in waiting conversations, with no model. Return their count, and the runs."""
     runs = []
     with runner.exclusive(here.db, progress):
         chosen = [each for each in _find_conversations(here, sessions) if each.is_readable(here)]
@@ -90,17 +91,17 @@ def process(here: Workspace, sessions: Sequence[str], progress: Progress) -> tup
     return len(chosen), runs
 
 
-def _triggered_edits(turn: UnreadTurn, own: str) -> Iterator[Decision]:
-    """Yield an edit for each trigger in a turn. As in a hook, only one near a prompt's start makes a rule."""
-    order = triggers.find_in_prompt(turn.whole, own) if turn.speaker == USER else None
+def _triggered_edits(turn: UnreadTurn, custom: str) -> Iterator[Decision]:
+    """Yield a new memory for each trigger phrase in a turn. As in a hook, only one at a prompt's start makes a rule."""
+    command = triggers.find_in_prompt(turn.whole, custom) if turn.speaker == USER else None
     if turn.speaker == USER:
-        captures = [*filter(None, [order]), *triggers.find_in_document(grounding.own_words(turn.whole), own)]
+        captures = [*filter(None, [command]), *triggers.find_in_document(grounding.own_words(turn.whole), custom)]
     else:
         captures = [each for each in triggers.find_in_document(turn.whole) if each.type == "decision"]
         captures += [Capture(each, None) for each in key_learnings.extract(turn.whole)]
     for capture in {each.text: each for each in reversed(captures)}.values():
         draft = ingest.draft_from(capture)
-        type = kinds.DEFAULT_TYPE if draft.type in kinds.RULE_TYPES and capture != order else draft.type
+        type = kinds.DEFAULT_TYPE if draft.type in kinds.RULE_TYPES and capture != command else draft.type
         yield Decision(New(draft.content, draft.title, draft.content, type), "applied", speaker=turn.speaker)
 
 

@@ -37,15 +37,14 @@ not_conflict", "winner": 0}
 {"op": "file", "quote": "", "path": "", "old": "a piece of it, or empty to add at the end", "new": "", "description": \
 "only for a new file"}
 The quote is your evidence: at least three words copied exactly from one turn or, for merge and judge, from one of \
-those memories. It is checked. Write a new memory in the language of the quote, and \
-add nothing that was not said. A preference, \
-policy or pattern, and a file under system/, must quote the user and keep to the user's own words. Files under \
-system/ are read in every session, so use them rarely."""
+those memories. It is checked. Write a new memory in the language of the quote, and add nothing that was not said. A \
+preference, policy or pattern, and a file under system/, must quote the user and keep to the user's own words. Files \
+under system/ are read in every session, so use them rarely."""
 
 ROOM = 20_000  # characters of conversation in a request; memories get half as many, and files a quarter
-_ANSWER = 8  # characters of room for each token of the answer
-_QUERIES, _EACH, _PAIRS = 16, 3, 3  # turns that are searched for, memories for each, and pending pairs
-_WHOLE = 2500  # characters of a memory; most real ones are shorter
+_ROOM_PER_ANSWER_TOKEN = 8  # characters
+_QUERIES, _MATCHES, _PAIRS = 16, 3, 3  # turns that are searched for, memories for each, and pending pairs
+_MAX_MEMORY = 2500  # characters of a memory; most real ones are shorter
 
 
 class ModelPrompt(NamedTuple):
@@ -60,14 +59,14 @@ class ModelPrompt(NamedTuple):
 
 
 def compose(workspace: Workspace, turns: list[UnreadTurn], room: int) -> ModelPrompt:
-    """Build the prompt for these turns. Memories get half of `room` characters, and files a quarter."""
+    """Build reflection's prompt from these turns, with related memories in half of `room` and files in a quarter."""
     pending = pairs.recent(workspace, limit=_PAIRS)
     paired = read.get_many(workspace.db, [id for pair in pending for id in (pair.from_id, pair.to_id)])
     related = _related(workspace, turns)
     lines, memories, cut, left = list[object](), dict[int, Memory](), set[int](), room // 2
-    for memory, start in [*related[:_EACH], *((each, 0) for each in paired), *related[_EACH:]]:
-        is_long = len(memory.content) > _WHOLE
-        text = f"{GAP} {memory.content[start : start + _WHOLE // 2]} {GAP}" if is_long else memory.content
+    for memory, start in [*related[:_MATCHES], *((each, 0) for each in paired), *related[_MATCHES:]]:
+        is_long = len(memory.content) > _MAX_MEMORY
+        text = f"{GAP} {memory.content[start : start + _MAX_MEMORY // 2]} {GAP}" if is_long else memory.content
         if memory.id not in memories and (size := len(memory.title + text) + 60) <= left:
             lines.append({"memory": memory.id, "type": memory.type, "title": memory.title, "content": text})
             memories[memory.id], left = memory, left - size
@@ -79,24 +78,24 @@ def compose(workspace: Workspace, turns: list[UnreadTurn], room: int) -> ModelPr
     files, about_files = _files(visible, room // 4)
     heading = {"project": workspace.name, "date": clock.iso(turns[-1].created_at)[:10], "its files": visible.folders[0]}
     spoken = [{"speaker": turn.speaker, "text": turn.text} for turn in turns]
-    # As an escape, "<" cannot open a tag or a chat template's token, and still reads as itself.
     text = "\n".join(json.dumps(each, ensure_ascii=False) for each in [heading, *about_files, *lines, *spoken])
     language = display.inline(workspace.settings.language, 40)
     wanted = f"Write memories in {language}, but never translate what must keep to the user's words."
     instructions = f"{INSTRUCTIONS} {wanted}" if language else INSTRUCTIONS
-    question = Question(instructions, text.replace("<", "\\u003c"), room // _ANSWER, edits.schema())
+    # Escaped, "<" cannot open a tag or a chat template's token, and still reads as itself.
+    question = Question(instructions, text.replace("<", "\\u003c"), room // _ROOM_PER_ANSWER_TOKEN, edits.schema())
     return ModelPrompt(question, turns, memories, cut, shown, files)
 
 
 def _related(workspace: Workspace, turns: list[UnreadTurn]) -> list[tuple[Memory, int]]:
-    """Return the memories that most turns find, each with the start of the passage that was found first."""
+    """Search memory for each turn, and return the memories found most often, with where each one's match starts."""
     filter = filters.build(workspace, filters.EVERYTHING_HERE)
     votes, found = Counter[int](), dict[int, tuple[Memory, int]]()
     for turn in sorted(turns, key=lambda turn: (turn.speaker != USER, -len(turn.text)))[:_QUERIES]:
-        matches = rank(workspace, score(workspace, turn.text[: intake.MAX_TITLE], filter, HOOK_BUDGET), _EACH)
+        matches = rank(workspace, score(workspace, turn.text[: intake.MAX_TITLE], filter, HOOK_BUDGET), _MATCHES)
         for place, (memory, start, *_) in enumerate(matches):
             if memory.type != kinds.SUMMARY and not memory.superseded_by:
-                votes[memory.id] += _EACH - place
+                votes[memory.id] += _MATCHES - place
                 found.setdefault(memory.id, (memory, start))
     return [found[id] for id, _ in votes.most_common()]
 

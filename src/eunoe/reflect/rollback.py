@@ -1,4 +1,4 @@
-"""Undoes a reflection run. What anyone has changed since stays."""
+"""Undoes a reflection run, except where its memories have been changed since."""
 
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -47,41 +47,41 @@ def undo_run(here: Workspace, id: int) -> Undone:
 
 def _undo_edit(workspace: Workspace, proposal: Proposal) -> None:
     db = workspace.db
-    digests, how = run_log.undo_data(db, proposal.id)
-    if "commit" in how:
-        file_edits.revert(workspace, proposal, how["commit"])
+    digests, undo_data = run_log.undo_data(db, proposal.id)
+    if "commit" in undo_data:
+        file_edits.revert(workspace, proposal, undo_data["commit"])
     with apply.transaction(workspace):
-        if id := how.get("added"):
+        if id := undo_data.get("added"):
             if any(not each.deleted_at for each in read.get_many(db, [id])):
-                _require_text(workspace, id, digests)
+                _require_unedited(workspace, id, digests)
                 curate.delete(workspace, id)
-        elif id := how.get("corrected"):
-            _require_text(workspace, id, digests)
+        elif id := undo_data.get("corrected"):
+            _require_unedited(workspace, id, digests)
             sql = "SELECT title, content, origin FROM versions WHERE id = ?"
-            title, content, origin = db.row(sql, how["version"])
+            title, content, origin = db.row(sql, undo_data["version"])
             actor, workspace.origin = workspace.origin, origin  # the text is its first author's again
             try:
                 save.edit(workspace, id, title=title, content=content)
             finally:
                 workspace.origin = actor
-        elif "pair" in how:
-            _reopen(workspace, how)
+        elif "pair" in undo_data:
+            _reopen_pair(workspace, undo_data)
         db.update("proposals", proposal.id, state="undone")
 
 
-def _require_text(workspace: Workspace, id: int, digests: dict[int, str]) -> None:
+def _require_unedited(workspace: Workspace, id: int, digests: dict[int, str]) -> None:
     if read.get(workspace, id).digest != digests[id]:
         raise Invalid(f"#{id} has been edited since. `eunoe show {id} --versions` shows how.")
 
 
-def _reopen(workspace: Workspace, how: dict[str, Any]) -> None:
-    db, (newer, older) = workspace.db, how["pair"]
+def _reopen_pair(workspace: Workspace, undo_data: dict[str, Any]) -> None:
+    db, (newer, older) = workspace.db, undo_data["pair"]
     if not (pair := pairs.id_between(db, newer, older)):
         return
-    if pairs.get(workspace, pair).updated_at != how["judged_at"]:
+    if pairs.get(workspace, pair).updated_at != undo_data["judged_at"]:
         raise Invalid(f"Pair {pair} has been judged again since.")
     verdicts.record(db, newer, older, pairs.PENDING, reason=None, judged_by=None)
     verdicts.update_superseded(db, newer, older)
-    for id in how["pinned"]:
+    for id in undo_data["pinned"]:
         with suppress(Invalid):  # it has been deleted
             curate.pin(workspace, id, False)

@@ -1,4 +1,4 @@
-"""The record of runs and of the edits that each proposed."""
+"""The log of reflection's runs, and of the edits that each proposed."""
 
 import json
 from collections import Counter
@@ -11,7 +11,7 @@ from eunoe.system import clock
 
 _KEPT = 90 * clock.DAY
 _MAX_EDITS, _MAX_RUNS = 5000, 5000
-_OWN = "(? OR session_id IN (SELECT id FROM sessions WHERE project_id = ?))"
+_HERE = "(? OR session_id IN (SELECT id FROM sessions WHERE project_id = ?))"  # takes `everywhere`, and a project
 
 
 class Proposal(NamedTuple):
@@ -48,6 +48,7 @@ class Run(NamedTuple):
 
 
 def begin(db: Database, session: str, model: str, turns: int, input_tokens: int = 0, output_tokens: int = 0) -> int:
+    """Record that a run has started, and return its id."""
     fields = {"model": model, "turns": turns, "input_tokens": input_tokens, "output_tokens": output_tokens}
     with db.write():
         known = db.value("SELECT id FROM sessions WHERE id = ?", session)  # it may just have been forgotten
@@ -61,14 +62,15 @@ def get(db: Database, id: int) -> Run:
 
 
 def latest(here: Workspace, limit: int, *, everywhere: bool = False) -> list[Run]:
-    return _runs(here.db, f"{_OWN} ORDER BY id DESC LIMIT ?", everywhere, here.project and here.project.id, limit)
+    return _runs(here.db, f"{_HERE} ORDER BY id DESC LIMIT ?", everywhere, here.project and here.project.id, limit)
 
 
 def waiting(here: Workspace, *, everywhere: bool = False) -> list[Proposal]:
-    return proposals(here.db, f"state = 'waiting' AND {_OWN}", everywhere, here.project and here.project.id)
+    return proposals(here.db, f"state = 'waiting' AND {_HERE}", everywhere, here.project and here.project.id)
 
 
 def proposals(db: Database, where: str, *values: Any) -> list[Proposal]:
+    """Return the proposals that match an SQL condition, oldest first."""
     sql = f"""SELECT id, reflection_id, session_id, created_at, state, why, speaker, edit, memories
               FROM proposals WHERE {where} ORDER BY id"""
     return [
@@ -90,7 +92,7 @@ def tally(run: Run) -> str:
 
 
 def prune(db: Database) -> None:
-    """Delete old runs and proposals, waiting ones too: after months, what they would change has moved on."""
+    """Delete old runs and proposals, even those that wait for approval, and take old conversations off the queue."""
     oldest = clock.now() - _KEPT
     with db.write(durable=False):
         sql = "DELETE FROM reflections WHERE started_at < ? OR id <= (SELECT max(id) FROM reflections) - ?"

@@ -1,8 +1,7 @@
-"""A reflection: read what is new, ask, check, and commit the edits together with the bookmark."""
+"""Runs reflection: reads a session's new turns, asks the model, checks its edits, and commits them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from eunoe.errors import EunoeError, Invalid
 from eunoe.llm import choice, completion
@@ -23,18 +22,13 @@ from eunoe.system import jobs
 from eunoe.system.progress import Progress, no_progress
 
 _MIN_ROOM = model_prompt.ROOM // 8
-_NONSENSE = "None of the model's edits stood on what was said. If that goes on, choose a stronger model."
+_ALL_BASELESS = "None of the model's edits stood on what was said. If that goes on, choose a stronger model."
 
 
-class Reflected(NamedTuple):
-    """The result of reflecting on demand."""
-
-    runs: list[Run]
-    error: EunoeError | None  # what stopped it, after those runs
-
-
-def reflect_now(here: Workspace, progress: Progress, *, everywhere: bool = False, dry_run: bool = False) -> Reflected:
-    """Reflect on recent conversations on demand. The cap applies, but neither `reflect = off` nor the backoff."""
+def reflect_now(
+    here: Workspace, progress: Progress, *, everywhere: bool = False, dry_run: bool = False
+) -> tuple[list[Run], EunoeError | None]:
+    """Reflect on recent conversations, even if reflection is off or paused. Return the runs, and what stopped them."""
     if not here.settings.capture_prompts:
         raise Invalid("capture_prompts is off, so no conversation is read. `eunoe config set capture_prompts on`.")
     if cause := opt_out.off_reason(here.home, here.place.folder):
@@ -49,13 +43,13 @@ def reflect_now(here: Workspace, progress: Progress, *, everywhere: bool = False
                 for run in reflect_session(here.db, conversation.session, dry_run=dry_run):
                     runs.append(run)
         except EunoeError as error:
-            return Reflected(runs, error)
-    return Reflected(runs, None)
+            return runs, error
+    return runs, None
 
 
 @contextmanager
 def exclusive(db: Database, progress: Progress = no_progress) -> Iterator[None]:
-    """Hold the reflection lock, after finishing what a crashed run has left."""
+    """Hold the reflection lock for the block, first cleaning up after any run that crashed."""
     with run_locks.lock(db.home, run_locks.RUNNING, lambda: progress("Waiting for another reflection", 0, 0)):
         with db.write(durable=False):
             db.run("UPDATE reflections SET outcome = 'failed', failure = 'It was cut short.' WHERE outcome = 'running'")
@@ -85,8 +79,8 @@ def reflect_session(db: Database, session: str, *, dry_run: bool = False) -> Ite
             raise
         if any(grounding.is_quotable(turn.text) for turn in batch.turns):
             prompt = model_prompt.compose(workspace, batch.turns, room)
-            most = prompt.question.tokens + prompt.question.max_tokens
-            if most > workspace.settings.reflect_daily_tokens and room > _MIN_ROOM:
+            worst_case = prompt.question.tokens + prompt.question.max_tokens
+            if worst_case > workspace.settings.reflect_daily_tokens and room > _MIN_ROOM:
                 room //= 2
                 continue
             run, error = _run(workspace, batch, prompt, dry_run)
@@ -115,10 +109,10 @@ def _run(workspace: Workspace, batch: Batch, prompt: ModelPrompt, dry_run: bool)
         run = run_log.begin(db, batch.conversation.session, str(model), len(batch.turns), *tokens)
     decisions = list[Decision]()
     try:
-        answer = _ask(db, run, model, prompt.question)
+        answer = _ask(db, run, model, question)
         decisions = decide(parse_answer(answer.text), prompt, workspace.settings)
         if decisions and all(each.is_baseless for each in decisions):
-            raise UnusableAnswer(_NONSENSE)
+            raise UnusableAnswer(_ALL_BASELESS)
     except EunoeError as error:
         with db.write():
             db.update("reflections", run, outcome="failed", failure=faults.cause(error))
@@ -149,12 +143,13 @@ def _ask(db: Database, run: int, model: ModelChoice, question: Question) -> Answ
 
 
 def _dry_run(workspace: Workspace, run: int, decisions: list[Decision], is_valid: bool) -> Run:
+    """Try out a run's edits, roll them back, and return the run as it would have been."""
     with apply.transaction(workspace):
         workspace.db.update("reflections", run, outcome="dry run")
         with apply.savepoint(workspace.db, keep=False):
             apply.record_decisions(workspace, run, decisions if is_valid else [])
             done = run_log.get(workspace.db, run)
-    # The numbers that new memories had are given back.
+    # New memories were rolled back, so their ids are left out.
     seen = [[memory.id for memory in decision.memories] for decision in decisions]
     return done._replace(edits=[each._replace(memories=ids) for each, ids in zip(done.edits, seen, strict=False)])
 
@@ -162,7 +157,7 @@ def _dry_run(workspace: Workspace, run: int, decisions: list[Decision], is_valid
 def commit(
     workspace: Workspace, batch: Batch, run: int | None, decisions: list[Decision], prompt: ModelPrompt | None = None
 ) -> bool:
-    """Store the edits, the run's record and the bookmark in one transaction. Return False if nothing was kept."""
+    """Store a batch's edits, run record and bookmark in one transaction. Return False if the batch is out of date."""
     db = workspace.db
     with apply.transaction(workspace):
         if not _is_still_valid(workspace, batch, prompt):

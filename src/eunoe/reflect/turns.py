@@ -1,4 +1,4 @@
-"""What has been said in a conversation and not yet reflected on: redacted, and without what may not be read."""
+"""Reads the turns of a conversation that reflection has not seen, redacted and without what it may not read."""
 
 import json
 import os
@@ -22,7 +22,7 @@ from eunoe.system import clock
 from eunoe.text import intake
 
 GAP = "[…]"
-_SHARES = {USER: 4, AGENT: 8}  # one turn takes at most this part of the room
+_SHARES = {USER: 4, AGENT: 8}  # one turn takes at most a quarter, or an eighth, of a batch
 _FRAME = 30  # characters around each turn in a request
 _FIRST_HOOK = 10  # seconds by which a host may write the first prompt before its hook is recorded
 
@@ -34,7 +34,7 @@ class UnreadableTranscript(Unavailable):
 class UnreadTurn(NamedTuple):
     """A redacted message that reflection has not read yet."""
 
-    mark: str
+    mark: str  # a digest that identifies it
     speaker: str
     text: str  # a long one has a `GAP` for its middle
     whole: str
@@ -70,7 +70,7 @@ class TurnFilter:
         return not self._is_quote(turn.whole, turn.created_at)
 
     def _find_start(self, folder: str) -> float:
-        """Return the time from which what was said in this folder counts."""
+        """Return the time after which turns from this folder may be read."""
         workspace = self._workspace
         folder = folder if os.path.isabs(folder) else workspace.place.folder
         if not workspace.settings.capture_prompts or opt_out.off_reason(workspace.home, folder):
@@ -116,7 +116,7 @@ def _turn(said: Said, room: int) -> UnreadTurn:
 
 
 def _steps(workspace: Workspace, conversation: Conversation, bookmark: dict[str, Any]) -> Iterator[ReadStep]:
-    """Yield what follows `bookmark`, which has a state for each transcript, and under "" one for the prompts."""
+    """Yield what was said after `bookmark`, from the session's transcripts or else from what its hooks stored."""
     host, name, paths = conversation.host, conversation.name, list[str]()
     if host in transcript_formats.HOSTS:
         named = conversation.transcript

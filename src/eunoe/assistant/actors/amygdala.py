@@ -16,8 +16,8 @@ from eunoe.hosts.said import USER
 from eunoe.system import clock
 from eunoe.text import display, prompt_kinds
 
-_URGENT, _SURE = 0.75, 0.5  # the least arousal that is escalated, and the least confidence that counts
-_RECURS = 3  # heartbeats in a week that had the theme
+_URGENT, _MIN_CONFIDENCE = 0.75, 0.5  # the least arousal that is escalated, and the least confidence that counts
+_RECURS = 3  # heartbeats in a week with a theme, from which it counts as recurring
 _MAX_READ, _MAX_THEMES = 40, 30
 
 _Fraction = Annotated[float, Meta(ge=0, le=1)]
@@ -64,4 +64,4 @@ def _parse_tags(answer: str) -> list[_Tag]:
     for written in re.findall(r"\{[^{}]*\}", answer)[:_MAX_READ]:
         with suppress(msgspec.DecodeError):
             tags.append(msgspec.json.decode(written, type=_Tag, strict=False))
-    return [tag for tag in tags if tag.confidence >= _SURE and tag.theme.strip()]
+    return [tag for tag in tags if tag.confidence >= _MIN_CONFIDENCE and tag.theme.strip()]

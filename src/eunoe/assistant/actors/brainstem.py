@@ -9,7 +9,7 @@ from contextlib import closing
 
 import psutil
 
-from eunoe.assistant import activity, config, memory, state
+from eunoe.assistant import config, memory, state, users
 from eunoe.assistant.services import Services
 from eunoe.errors import EunoeError
 from eunoe.history import retention, storage
@@ -27,7 +27,7 @@ Alert = tuple[str, str]  # subject, text
 
 
 class Brainstem:
-    """Each minute, prunes old state, checks usage, memory and disk, and starts due jobs; daily, checks the stores."""
+    """The actor that prunes old state, checks resources and the stores, alerts the owner, and starts due jobs."""
 
     def __init__(self, services: Services, guests: Sequence[Services] = ()) -> None:
         self._services, self._everyone = services, [services, *guests]
@@ -42,6 +42,7 @@ class Brainstem:
             await asyncio.sleep(_INTERVAL)
 
     async def check(self) -> None:
+        """Prune old state, alert the owner to low resources (and daily, to a damaged store), and start due jobs."""
         services = self._services
         for each in self._everyone:
             state.prune(each.db)
@@ -50,8 +51,8 @@ class Brainstem:
             state.set_mark(services.db, "examined", clock.now())
             for each in self._everyone:
                 alerts += await asyncio.to_thread(list, self._check_daily(each.home))
-        for alert in alerts:
-            self._alert(*alert)
+        for subject, text in alerts:
+            self._alert(subject, text)
         for each in self._everyone:
             jobs.start_if_due(each.home)
 
@@ -59,7 +60,7 @@ class Brainstem:
         db = self._services.db
         if clock.now() - state.get_mark(db, f"alert {subject}") > _ALERT_INTERVAL:
             with db.write():
-                self._services.outbox.put(0, text, is_notice=True)
+                self._services.outbox.put(users.OWNER, text, is_notice=True)
                 state.set_mark(db, f"alert {subject}", clock.now())
 
     def _check_resources(self) -> Iterator[Alert]:
@@ -71,7 +72,7 @@ class Brainstem:
             model, at = state.get_mark(db, subject, None) or ("", 0)
             if clock.now() - at < clock.HOUR:
                 yield subject, words.format(model)
-        used = activity.usage(db, clock.HOUR)
+        used = state.usage(db, clock.HOUR)
         tokens = used.input - used.cache_read + used.output
         if token_limit and tokens > token_limit:
             limit = config.variable("hourly_tokens")

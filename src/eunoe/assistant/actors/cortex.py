@@ -55,7 +55,7 @@ class Cortex:
         return bool(self._journal.steps) or has_mail or self._wants_fresh_start
 
     def start_afresh(self) -> None:
-        """Empty the prompt of earlier turns, as soon as the present one has ended."""
+        """Ask for the earlier turns to be dropped from the prompt, as soon as the present turn has ended."""
         self._wants_fresh_start = True
         self._services.bus.notify()
 
@@ -67,11 +67,12 @@ class Cortex:
             mails = bus.waiting(self.name)
             bus.remove(mails)
             for mail in mails:
-                called_off = mail._replace(channel="note", kind="stopped") if mail.channel == "user" else mail
-                bus.post(called_off._replace(wakes=False))
+                stopped = mail._replace(channel="note", kind="stopped") if mail.channel == "user" else mail
+                bus.post(stopped._replace(wakes=False))
         bus.notify()
 
     async def run(self) -> None:
+        """Run a turn whenever there is mail or an unfinished one, until cancelled."""
         while await self._services.bus.wait_for(lambda: self.is_busy):
             if self._wants_fresh_start and not self._journal.steps:
                 await self._start_afresh()
@@ -112,7 +113,7 @@ class Cortex:
             while not outcome and not self._must_stop:
                 if not (outcome := await self._run_until_interrupted(tool_loop)):
                     if self._journal.with_role("user"):  # a first message never waits for follow-ups
-                        await self._gather_follow_ups()
+                        await self._wait_for_follow_ups()
                     tool_loop.answer_interrupted_calls()
                     if not self._must_stop:
                         self._take_mail()
@@ -131,7 +132,7 @@ class Cortex:
         bus, work = self._services.bus, asyncio.create_task(tool_loop.run())
         work.add_done_callback(lambda _: bus.notify())
         try:
-            await bus.wait_for(lambda: work.done() or self._must_stop or self._follow_ups())
+            await bus.wait_for(lambda: work.done() or self._must_stop or self._count_follow_ups())
             tool_loop.must_yield = True
             if tool_loop.is_acting:
                 await bus.wait_for(lambda: work.done() or self._must_stop, _GRACE)
@@ -140,19 +141,18 @@ class Cortex:
             await asyncio.wait([work])
         return None if work.cancelled() else work.result()
 
-    def _follow_ups(self) -> int:
+    def _count_follow_ups(self) -> int:
         return sum(mail.channel == "user" for mail in self._services.bus.waiting(self.name))
 
-    async def _gather_follow_ups(self) -> None:
+    async def _wait_for_follow_ups(self) -> None:
         bus, pause = self._services.bus, self._services.config.batch_seconds
         deadline = time.monotonic() + pause * _MAX_BATCH
         while not self._must_stop and (left := deadline - time.monotonic()) > 0:
-            known = self._follow_ups()
-            if not await bus.wait_for(lambda: self._must_stop or self._follow_ups() > known, min(pause, left)):  # noqa: B023
+            if not await bus.wait_for_change(lambda: (self._must_stop, self._count_follow_ups()), min(pause, left)):
                 return
 
     def _take_mail(self, *, users: bool = True) -> None:
-        """Move mail into the journal. A suggestion gets its own turn, or it would evade the limit on notices."""
+        """Move waiting mail into the turn's journal. A suggestion gets a turn of its own, which is rate-limited."""
         bus = self._services.bus
         mails = [mail for mail in bus.waiting(self.name) if users or mail.channel != "user"]
         suggestions = [mail for mail in mails if mail.channel == "user_notify"]
@@ -161,7 +161,7 @@ class Cortex:
         bus.remove(stale)
         if self._journal.steps or any(mail.wakes for mail in others):
             self._journal.take(bus, others)
-        else:  # with the present time, by which it is judged
+        else:  # dated now, since the model judges whether this is a good hour to interrupt
             fresh: list[Mail] = [mail._replace(created_at=clock.now()) for mail in suggestions if mail not in stale]
             self._journal.take(bus, fresh)
 
@@ -182,12 +182,13 @@ class Cortex:
         cites_foreign = any(map(foreign_text.is_foreign_turn, turns))
         cites_foreign |= any(foreign_text.is_foreign_memory(self._services.db, each) for each in memories)
         if cites_foreign or past.has_foreign_text or self._has_foreign_text():
-            self._note_foreign_text()
+            self._record_foreign_text()
         self._recall, self._turn_count = (message, recalled), len(past.turns)
         instructions = f"{system_prompts.CORTEX}\n{self._blocks}"
         return PromptInputs(instructions, (), (), past.summary, past.turns, recalled, self._services.config.zone)
 
     def _is_unasked(self) -> bool:
+        """Return whether this turn began with a background suggestion, so that its reply is a notice."""
         if self._journal.with_role("user") or self._subagent_results():
             return False
         return self._journal.with_role("event")[0].label.split()[1] == "user_notify"
@@ -199,7 +200,7 @@ class Cortex:
     def _has_foreign_text(self) -> bool:
         return foreign_text.in_steps(self._services.db, self._journal, self._outside_tools)
 
-    def _note_foreign_text(self) -> None:
+    def _record_foreign_text(self) -> None:
         """Record in the journal that the model is shown foreign text, so that this outlasts a restart."""
         if not self._journal.with_role("foreign"):
             with self._services.db.write():
@@ -237,26 +238,26 @@ class Cortex:
         self._wants_compacting = self._turn_count > MAX_TURNS * _COMPACT_AT or self._is_full()
 
     def _is_full(self) -> bool:
-        """Return whether the turns fill the prompt, and take enough of it for a summary to gain room."""
+        """Return whether the conversation takes so much of the prompt that it should be compacted."""
         sent, room, tokens = self._services.models.sent.get(self.name), self._services.models.room, Counter[str]()
         for piece in sent.pieces if sent else []:
             tokens[piece.kind] += piece.tokens
-        talk = tokens["user"] + tokens["agent"] + tokens["event"]
+        turns = tokens["user"] + tokens["agent"] + tokens["event"]
         fixed = tokens["tools"] + tokens["instructions"] + tokens["summary"]
-        return self._turn_count > 0 and talk > max(room * _COMPACT_AT - fixed, room * (1 - _COMPACT_AT))
+        return self._turn_count > 0 and turns > max(room * _COMPACT_AT - fixed, room * (1 - _COMPACT_AT))
 
     def _agenda_tools(self) -> list[Action]:
         agenda, chat = self._services.agenda, self._chat
 
-        def shown(item: AgendaItem) -> str:
+        def render_item(item: AgendaItem) -> str:
             if item.is_foreign:
-                self._note_foreign_text()
+                self._record_foreign_text()
             return agenda.render(item)
 
-        def announced(verb: str, item: AgendaItem) -> str:
+        def announce(verb: str, item: AgendaItem) -> str:
             if self._has_foreign_text():  # which may be what asked for it
                 self._services.outbox.put(chat, f"I {verb} {memory.inline_code(agenda.render(item))}.")
-            return shown(item)
+            return render_item(item)
 
         async def agenda_add(
             text: str, kind: Kind = "reminder", at: str = "", in_minutes: float = 0, repeat: Repeat = "never"
@@ -270,16 +271,16 @@ class Cortex:
                 in_minutes = in_minutes or (0 if at else clock.DAY / clock.MINUTE)
                 repeat = "daily" if repeat == "never" else repeat
             seconds, is_foreign = in_minutes * clock.MINUTE, self._has_foreign_text()
-            return announced("set", agenda.add(chat, kind, text, at, seconds, repeat, is_foreign=is_foreign))
+            return announce("set", agenda.add(chat, kind, text, at, seconds, repeat, is_foreign=is_foreign))
 
         async def agenda_list(offset: int = 0) -> str:
             """List reminders and goals, the next first."""
             items = agenda.items(chat)[max(offset, 0) :]
             more = [f"{len(items) - 50} more: call again with offset {offset + 50}."] if len(items) > 50 else []
-            return "\n".join([*map(shown, items[:50]), *more]) or "The agenda is empty."
+            return "\n".join([*map(render_item, items[:50]), *more]) or "The agenda is empty."
 
         async def agenda_remove(id: int) -> str:
             """Cancel a reminder, or close a goal."""
-            return "Removed " + announced("removed", agenda.remove(chat, id))
+            return "Removed " + announce("removed", agenda.remove(chat, id))
 
         return [action(agenda_add), action(agenda_list, is_repeatable=True), action(agenda_remove)]

@@ -17,8 +17,8 @@ from eunoe.history.browse import Turn
 from eunoe.system import clock
 from eunoe.text import display
 
-_MAX_ROUNDS, _DEEP_EVERY = 12, 4
-_MAX_LISTED, _DEEP_TURNS = 40, 30
+_MAX_ROUNDS, _MAX_LISTED = 12, 40
+_DEEP_EVERY, _DEEP_TURNS = 4, 30  # every fourth review also reads the latest turns
 _STUCK_AGAIN = clock.DAY  # a task that is still blocked is looked at this seldom
 
 
@@ -30,6 +30,7 @@ class Heartbeat:
         self.is_asked_for = self.is_beating = False
 
     async def run(self) -> None:
+        """Run a review at each interval, or as soon as the user asks for one, until cancelled."""
         services, interval = self._services, self._services.config.heartbeat_minutes * clock.MINUTE
         while True:
             await services.bus.wait_for(lambda: self.is_asked_for, interval or None)

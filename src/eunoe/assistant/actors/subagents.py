@@ -1,21 +1,21 @@
-"""Subagents: each does one task, survives a restart, and ends with exactly one result."""
+"""Subagents: background tasks that the cortex delegates. Each survives a restart, and ends with exactly one result."""
 
 import asyncio
 
-from eunoe.assistant import activity, state
-from eunoe.assistant.activity import Subagent
+from eunoe.assistant import state
 from eunoe.assistant.bus import Mail, cortex_name
 from eunoe.assistant.loop import system_prompts
 from eunoe.assistant.loop.journal import Journal
 from eunoe.assistant.loop.prompt import PromptInputs
 from eunoe.assistant.loop.tool_loop import Action, ToolLoop, action
 from eunoe.assistant.services import Services
+from eunoe.assistant.state import Subagent
 from eunoe.errors import Invalid, NotFound
 from eunoe.system import clock
 from eunoe.text import display, intake
 
 MAX_ACTIVE, MAX_ROUNDS = 5, 50
-_MAX_RECENT = 30  # or results that each start more work could go on for ever, with nobody watching
+_MAX_RECENT = 30  # in an hour; without a limit, results that each start more work could go on for ever
 _MAX_WAIT = 120  # seconds
 QUOTING_TOOLS = ("ping_actor", "wait_actor")  # their results quote a subagent's task and its calls
 
@@ -28,7 +28,7 @@ class Subagents:
         self._tasks: dict[int, asyncio.Task[None]] = {}
 
     def all(self) -> list[Subagent]:
-        return [each for each in activity.subagents(self._services.db) if each.chat == self._chat]
+        return [each for each in state.subagents(self._services.db) if each.chat == self._chat]
 
     def active(self) -> list[Subagent]:
         return [each for each in self.all() if not each.ended_at]
@@ -68,8 +68,9 @@ class Subagents:
             text, now = state.redact(intake.accept(task, "task", intake.MAX_CONTENT)), clock.now()
             with db.write():
                 id = db.insert("subagents", chat=self._chat, text=text, state="planned", created_at=now, changed_at=now)
-                bus.post(Mail(activity.subagent_name(id), cortex, "message", text, "task"))
-            return f"{activity.subagent_name(id)} has started. Its result will come to you, so do not poll."
+                name = self._find(str(id)).name
+                bus.post(Mail(name, cortex, "message", text, "task"))
+            return f"{name} has started. Its result will come to you, so do not poll."
 
         async def ping_actor(name: str = "") -> str:
             """How far a subagent is. Without a name, list them all."""
@@ -94,8 +95,8 @@ class Subagents:
             self.kill(self._find(name, active=True))
             return "Stopped."
 
-        looking = [action(each, is_repeatable=True) for each in (ping_actor, wait_actor)]
-        return [action(spawn_actor), action(send_message), action(kill_actor), *looking]
+        repeatable = [action(each, is_repeatable=True) for each in (ping_actor, wait_actor)]
+        return [action(spawn_actor), action(send_message), action(kill_actor), *repeatable]
 
     def _find(self, name: str, *, active: bool = False) -> Subagent:
         for each in self.all():

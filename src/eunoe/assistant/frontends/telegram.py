@@ -85,7 +85,7 @@ class Telegram:
             await asyncio.sleep(_TYPING_INTERVAL)
 
     async def listen(self, assistant: Assistant) -> None:
-        """Poll for updates until cancelled. The next poll acknowledges an update, once it is on disk."""
+        """Poll Telegram and pass its updates to the assistant until cancelled, backing off on failure."""
         offset, wait, conflicts, is_announced = None, 1, list[float](), False
         while True:
             try:
@@ -195,9 +195,9 @@ class Telegram:
 
     async def _send(self, chat: int, method: str, **given: Any) -> None:
         sent, now = self._sent[chat], time.monotonic()
-        turn = max(now, sent[0] + _PACE * _BURST) if len(sent) == _BURST else now
-        sent.append(turn)
-        await asyncio.sleep(turn - now)
+        slot = max(now, sent[0] + _PACE * _BURST) if len(sent) == _BURST else now
+        sent.append(slot)
+        await asyncio.sleep(slot - now)
         await self._bot.call(method, chat_id=self.users[chat], **given)
 
 

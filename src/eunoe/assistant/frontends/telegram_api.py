@@ -25,7 +25,7 @@ class PollingConflict(EunoeError):
 
 
 class BadToken(EunoeError):
-    """Telegram does not know the token. Not an `Invalid`, for which the outbox would drop a message."""
+    """Telegram does not know the bot's token. Not an `Invalid`, for which the outbox would drop a message."""
 
 
 class _Party(Struct):
@@ -96,7 +96,7 @@ class Bot:
         self._client = httpx2.AsyncClient(timeout=_TIMEOUT, trust_env=proxies.may_use_proxy(url))
 
     async def call(self, method: str, upload: dict[str, tuple[str, bytes]] | None = None, **given: Any) -> Any:
-        """Call a method, waiting out any 429. Raises `Invalid` if permanently refused, else `Unavailable`."""
+        """Call a Bot API method, waiting out any 429. Raises `Invalid` if permanently refused, else `Unavailable`."""
         given = {name: value for name, value in given.items() if value is not None}
         fields = {name: value if isinstance(value, str) else json.dumps(value) for name, value in given.items()}
         while True:
@@ -138,10 +138,8 @@ def _refusal(status: int, detail: str) -> EunoeError:
     if status in (401, 404):
         return BadToken(f"Telegram does not know this bot's token. Check {config.TOKEN} with @BotFather.")
     if status == 409:
-        return PollingConflict(
-            f"Something else is taking this bot's messages ({detail}). Stop the other program or delete its webhook, "
-            "or give the assistant a bot of its own."
-        )
+        step = "Stop the other program or delete its webhook, or give the assistant a bot of its own."
+        return PollingConflict(f"Something else is taking this bot's messages ({detail}). {step}")
     if status == 403 or "chat not found" in detail:  # only its words tell the latter from other 400s
         return Unavailable(f"Telegram answered {status}: {detail}. The user must send the bot /start, or unblock it.")
     return (Unavailable if status >= 500 else Invalid)(f"Telegram answered {status}: {detail}.")

@@ -71,7 +71,7 @@ class Terminal:
             self._remark("Reminders come only while `eunoe assistant run` or `eunoe assistant chat` is running.")
 
     def _read(self, loop: asyncio.AbstractEventLoop) -> None:
-        """Queue the lines of a copy of stdin: Python cannot exit while a thread waits on `sys.stdin` itself."""
+        """Queue the lines of stdin, read from a duplicate: Python cannot exit while a thread reads `sys.stdin`."""
         with suppress(RuntimeError):  # the loop has closed
             with suppress(OSError), open(os.dup(sys.stdin.fileno()), encoding="utf-8-sig", errors="replace") as lines:
                 for line in lines:

@@ -28,7 +28,7 @@ class JournalStep(NamedTuple):
 
 
 class Journal:
-    """One actor's steps: whole in this process, and on disk redacted and without the model's thinking."""
+    """The steps of one actor's present turn. The copy on disk is redacted, and lacks the model's thinking."""
 
     def __init__(self, db: Database, actor: str) -> None:
         self._db, self.home, self.actor = db, db.home, actor
@@ -67,7 +67,7 @@ class Journal:
         return [step for step in self.steps if step.role in roles]
 
     def started(self) -> list[ToolCallPart]:
-        """Return the calls that may have had an effect."""
+        """Return the tool calls with side effects that have been started in this turn."""
         ids = {step.label for step in self.with_role("started")}
         return [call for step in self.steps for call in step.calls if call.tool_call_id in ids]
 
@@ -103,7 +103,7 @@ def redacted_arguments(call: ToolCallPart) -> Any:
 
 
 def signature(call: ToolCallPart) -> str:
-    """Return a call as redacted text that is equal for equal calls."""
+    """Return a tool call's name and redacted arguments as one string, by which repeats are recognised."""
     return f"{call.tool_name} {json.dumps(redacted_arguments(call), ensure_ascii=False, sort_keys=True)}"
 
 

@@ -28,7 +28,7 @@ _MARGIN = 0.8  # of a prompt that was too long: what the next may have
 
 
 class Models:
-    """The two language models, and what their answers have shown about how large a prompt may be."""
+    """The main and the auxiliary model, with a running estimate of how large a prompt may be."""
 
     def __init__(self, db: Database, context_tokens: int, stack: AsyncExitStack) -> None:
         self._db, self._stack, self._opened = db, stack, dict[ModelChoice, Model]()
@@ -44,7 +44,8 @@ class Models:
         """The largest prompt to send, in estimated tokens."""
         return min(self._room / self._scale, max(self._refused * _MARGIN, self._accepted))
 
-    def note_overflow(self, tokens: int) -> None:
+    def record_overflow(self, tokens: int) -> None:
+        """Record that a prompt of this size was too long for the model, so that later ones are smaller."""
         self._refused, self._accepted = min(self._refused, tokens), 0
 
     def switch(self, setting: str, name: str) -> None:
@@ -64,6 +65,7 @@ class Models:
         return self._opened[chosen]
 
     async def ask(self, actor: str, prompt: Prompt, *, aux: bool = False) -> ModelResponse:
+        """Send a prompt and return the response, recording its token usage and any rate limit or lack of credit."""
         chosen, inputs = self.aux if aux else self.main, prompt.inputs
         instructions = [InstructionPart(inputs.instructions)]
         parameters = ModelRequestParameters(function_tools=list(inputs.tools), instruction_parts=instructions)

@@ -12,6 +12,7 @@ from pydantic_ai import ToolDefinition, messages
 from eunoe.assistant import agenda
 from eunoe.assistant.loop.journal import JournalStep
 from eunoe.assistant.status_socket import PromptSection
+from eunoe.assistant.tools.folder import SAFE_FLAGS
 from eunoe.history.browse import Turn
 from eunoe.hosts.said import AGENT, USER
 from eunoe.llm.answers import estimate_tokens
@@ -135,10 +136,9 @@ def _as_data(heading: str, text: str) -> str:
 
 
 def _read_picture(path: str) -> bytes:
-    """Read a picture, or return b"". A command may have put a link or a pipe in its place in the workspace."""
-    flags = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+    """Return a picture's bytes, or b"" if it is unreadable or too large. A link in its place is not followed."""
     try:
-        with open(os.open(path, flags), "rb") as file:
+        with open(os.open(path, os.O_RDONLY | SAFE_FLAGS), "rb") as file:
             data = file.read(_MAX_PICTURE + 1) or b""
     except OSError:
         return b""

@@ -59,7 +59,7 @@ class TurnResult(NamedTuple):
 
 
 class ToolLoop:
-    """The tool loop of one turn. It may be cancelled anywhere, and `run` then resumes from its journal."""
+    """Runs one turn's model requests and tool calls. It may be cancelled anywhere, and resumes from its journal."""
 
     def __init__(
         self,
@@ -79,7 +79,7 @@ class ToolLoop:
         self._errors, self._idle_rounds, self._seen = 0, 0, Counter[tuple[str, str]]()
         self._longest, self._has_recall, self._has_pictures = 0, True, True
         self.is_acting = False  # an effect is under way
-        self.must_yield = False
+        self.must_yield = False  # the caller wants the loop to return after the present call
 
     async def run(self) -> TurnResult | None:
         """Ask the model and run its calls until it answers. Return None if `must_yield` was set first."""
@@ -160,15 +160,11 @@ class ToolLoop:
         return await chosen.run(arguments)
 
     async def _ask(self, inputs: PromptInputs) -> ModelResponse:
-        overflows = 0
+        overflows, tools = 0, [each.definition for each in self._actions.values()]
         while True:
-            inputs = inputs._replace(
-                steps=self._journal.steps,
-                tools=[each.definition for each in self._actions.values()],
-                recall=inputs.recall if self._has_recall else "",
-                longest=self._longest,
-                has_pictures=self._has_pictures,
-            )
+            recall = inputs.recall if self._has_recall else ""
+            inputs = inputs._replace(steps=self._journal.steps, tools=tools, recall=recall)
+            inputs = inputs._replace(longest=self._longest, has_pictures=self._has_pictures)
             prompt = Prompt(inputs)
             # If not even the tools fit, the estimate is of no use, and it is left to the provider to say.
             if prompt.tokens > self._models.room > prompt.fixed_tokens and await self._shrink(inputs):
@@ -178,7 +174,7 @@ class ToolLoop:
                 return await self._models.ask(self._journal.actor, prompt, aux=self._aux)
             except TooLong:
                 if not self._aux:
-                    self._models.note_overflow(prompt.tokens)
+                    self._models.record_overflow(prompt.tokens)
                 overflows += 1
                 if overflows > _MAX_OVERFLOWS or not await self._shrink(inputs):
                     raise

@@ -38,7 +38,7 @@ def is_public(address: Address) -> bool:
 
 
 def web_url(url: str) -> str:
-    """Validate an http(s) address as a person would type it, adding https:// if it has no scheme."""
+    """Return what a person typed as an http(s) URL, adding https:// if it has no scheme. Raises for other schemes."""
     url = url.strip()
     scheme, colon, rest = url.partition(":")
     if not colon or "/" in scheme or rest[:1].isdigit() or url.startswith("["):
@@ -61,14 +61,12 @@ class AddressGuard:
                 self._networks.append(ip_network(each, strict=False))
             except ValueError:
                 if set(each) & set(":/* "):
-                    raise Invalid(
-                        f"The allowed host {each!r} is not a name, an address or a network. "
-                        "Write it like nas.local, 192.168.1.5 or 10.0.0.0/8, without a port."
-                    ) from None
+                    step = "Write it like nas.local, 192.168.1.5 or 10.0.0.0/8, without a port."
+                    raise Invalid(f"The allowed host {each!r} is not a name, an address or a network. {step}") from None
                 self._names.add(each)
 
     async def addresses(self, host: str) -> list[str]:
-        """Return a host's checked addresses. Connect to these: the name may resolve differently next time."""
+        """Resolve a host, refusing private addresses. Connect to the result: the name may resolve differently later."""
         host = _normalise(host)
         try:
             found = [ip_address(host)]

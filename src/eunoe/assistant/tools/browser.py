@@ -26,7 +26,7 @@ MAX_TABS = 8
 _CALL_SECONDS = 60  # a page whose script never ends answers nothing
 _ACT_MS = 10_000
 _PARTIAL_MS = 3000  # a snapshot waits all of its time for a frame that does not answer, then leaves it out
-_SETTLE_SECONDS = 0.4  # for what a script draws after a load or a click
+_RENDER_SECONDS = 0.4  # for what a script draws after a load or a click
 _MASK = "••••"
 _PASSWORD_FIELDS = "input[type=password i], input[autocomplete*=password i]"
 _SHORT_PASSWORD = 6  # characters: a shorter one may be part of an ordinary word
@@ -35,7 +35,7 @@ _FRAME_SECONDS, _UNLOADED_SECONDS = 10, 0.5
 
 
 class Browser:
-    """One Chromium, started on demand. Actors share its sign-ins, and keep apart by numbered tabs."""
+    """The browser tools, on one Chromium that starts on demand. Actors share its sign-ins, but use separate tabs."""
 
     def __init__(self, tool_context: ToolContext, guard: AddressGuard) -> None:
         self._tool_context, self._proxy, self._passwords = tool_context, Proxy(guard), _PasswordMask()
@@ -66,7 +66,7 @@ class Browser:
             element = page.locator(f"aria-ref={named[1]}") if named else None
             if element is None or not await element.count():
                 raise NotFound("The page has no such ref now. Read the tab again.")
-            await self._passwords.note(page)
+            await self._passwords.collect(page)
             before = set(page.context.pages)
             if action == "click":
                 await element.click(timeout=_ACT_MS)
@@ -76,7 +76,7 @@ class Browser:
                 await element.select_option(text, timeout=_ACT_MS)
             else:
                 await element.press(text, timeout=_ACT_MS)
-            await asyncio.sleep(_SETTLE_SECONDS)
+            await asyncio.sleep(_RENDER_SECONDS)
             opened = [each for each in set(page.context.pages) - before if await each.opener() is page]
             if page.is_closed() and not opened:
                 return f"Tab {tab} closed itself."
@@ -180,11 +180,11 @@ class Browser:
 
     async def _snapshot(self, page: "Page", start: int = 0) -> str:
         number = self._tab_number(page)
-        is_whole = await self._passwords.note(page)
+        is_whole = await self._passwords.collect(page)
         tree = await page.aria_snapshot(mode="ai", timeout=None if is_whole else _PARTIAL_MS)
         if not page.url.startswith(("http:", "https:", "about:blank", "blob:http")):
             raise Invalid(f"Tab {number} shows no web page. {self._take_refusals() or 'The site cannot be reached.'}")
-        await self._passwords.note(page)
+        await self._passwords.collect(page)
         text = self._passwords.masked(f"{await page.title()}\n{tree.replace(' [cursor=pointer]', '')}")
         shown = as_data(self._passwords.masked(page.url), text, start, "Call browser_read")
         refused = self._take_refusals()
@@ -205,11 +205,11 @@ class _PasswordMask:
     def __init__(self) -> None:
         self._seen: set[str] = set()
 
-    async def note(self, page: "Page") -> bool:
-        """Remember a page's passwords, and return whether every frame answered. A lazy or refused one never does."""
-        return all(await asyncio.gather(*map(self._note, page.frames)))
+    async def collect(self, page: "Page") -> bool:
+        """Remember the values of a page's password fields, and return whether every frame answered."""
+        return all(await asyncio.gather(*map(self._collect_in, page.frames)))
 
-    async def _note(self, frame: "Frame") -> bool:
+    async def _collect_in(self, frame: "Frame") -> bool:
         from playwright.async_api import Error
 
         with suppress(Error, TimeoutError):

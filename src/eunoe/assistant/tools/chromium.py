@@ -1,4 +1,4 @@
-"""Starts Chromium on the assistant's own profile, behind the guard."""
+"""Starts Chromium on the assistant's own profile, behind the proxy that refuses private addresses."""
 
 import asyncio
 import json
@@ -37,12 +37,9 @@ _KEPT_VARIABLES = (
 _SESSION = "browser-session.json"
 
 
-def is_installed() -> bool:
-    return extras.has_module("playwright")
-
-
 @asynccontextmanager
 async def launch(tool_context: ToolContext, proxy: Proxy, *, headed: bool = False) -> AsyncIterator["BrowserContext"]:
+    """Run Chromium for the block, restoring its session cookies first and saving them afterwards."""
     extras.require("browser", "The browser", "playwright")
     from playwright.async_api import Error, async_playwright
 
@@ -50,10 +47,9 @@ async def launch(tool_context: ToolContext, proxy: Proxy, *, headed: bool = Fals
     if not (program := next(filter(None, map(shutil.which, names)), None)):
         named = tool_context.browser_path or "Chromium"
         raise Unavailable(f"{named} was not found. Install it, or name it in EUNOE_ASSISTANT_BROWSER_PATH.")
-    if (lock := locks.acquire(str(tool_context.private / "browser.lock"))) is None:
-        raise Unavailable("The browser is in use. Close its window, or wait until the assistant has finished with it.")
+    busy = Unavailable("The browser is in use. Close its window, or wait until the assistant has finished with it.")
     async with AsyncExitStack() as stack:
-        stack.callback(os.close, lock)
+        stack.enter_context(locks.Lock(str(tool_context.private / "browser.lock"), 0, busy))
         server = await proxy.start()
         stack.push_async_callback(proxy.close)
         playwright = await stack.enter_async_context(async_playwright())
@@ -81,7 +77,7 @@ async def launch(tool_context: ToolContext, proxy: Proxy, *, headed: bool = Fals
             yield context
         finally:
             with suppress(Error):
-                await _keep_session(tool_context, context)
+                await _save_session_cookies(tool_context, context)
                 await context.close()
 
 
@@ -98,11 +94,11 @@ async def sign_in(tool_context: ToolContext, guard: AddressGuard, url: str = "")
                 await (context.pages[0] if context.pages else await context.new_page()).goto(url, wait_until="commit")
         with suppress(Error):
             while context.pages:
-                await _keep_session(tool_context, context)  # once the window is closed, it is too late
+                await _save_session_cookies(tool_context, context)  # once the window is closed, it is too late
                 await asyncio.sleep(1)
 
 
-async def _keep_session(tool_context: ToolContext, context: "BrowserContext") -> None:
+async def _save_session_cookies(tool_context: ToolContext, context: "BrowserContext") -> None:
     """Save the session cookies, which Chromium drops when it closes and many sign-ins depend on."""
     undated = [each for each in await context.cookies() if each.get("expires") == -1]
     disk.write(str(tool_context.private / _SESSION), json.dumps(undated))

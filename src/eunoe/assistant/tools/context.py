@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class ToolContext(NamedTuple):
-    """Where the tools may act, and how they reach the user."""
+    """The folders and settings of the assistant's tools, and their callbacks to the user."""
 
     workspace: Path  # the only folder that files and commands may touch
     private: Path  # for the browser's profile; outside the workspace

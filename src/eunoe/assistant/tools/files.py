@@ -18,7 +18,7 @@ from eunoe.errors import Invalid
 from eunoe.system import disk
 from eunoe.text import display, encoding
 
-MAX_BYTES = 20_000_000  # bytes: as much as Telegram lets a bot receive
+MAX_BYTES = 20_000_000  # as much as Telegram lets a bot receive
 MAX_SENT_BYTES = 50_000_000  # and send
 SEARCH_SECONDS = 20
 _MAX_LINES = 2000
@@ -33,7 +33,6 @@ class FileTools:
 
     def __init__(self, context: ToolContext) -> None:
         self._context, self._folder = context, ConfinedFolder(context.workspace)
-        self._write_lock = threading.Lock()  # or one of two edits at once would be lost
 
     async def read_file(self, path: str, line: int = 1) -> str:
         """Read a text file in the workspace, from a line on."""
@@ -45,12 +44,7 @@ class FileTools:
     async def write_file(self, path: str, text: str) -> str:
         """Create or replace a file."""
         data = text.encode(errors="replace")
-
-        def write() -> None:
-            with self._write_lock:
-                self._folder.write(path, data)
-
-        await asyncio.to_thread(write)
+        await asyncio.to_thread(self._folder.write, path, data)
         return f"Wrote {display.size(len(data))}."
 
     async def edit_file(self, path: str, old: str, new: str) -> str:
@@ -90,11 +84,11 @@ class FileTools:
         return text.removesuffix("\n").split("\n") if text else []
 
     def _edit(self, path: str, old: str, new: str) -> str:
-        with self._write_lock:
+        with self._folder.write_lock:
             text, data = self._read_text(path)
             if "\r\n" in text:  # which reading does not show
-                wide = [each.replace("\r\n", "\n").replace("\n", "\r\n") for each in (old, new)]
-                old, new = wide if wide[0] in text else (old, new)
+                crlf = [each.replace("\r\n", "\n").replace("\n", "\r\n") for each in (old, new)]
+                old, new = crlf if crlf[0] in text else (old, new)
             if not old or old not in text:
                 raise Invalid(f"That text is not in {path}. Read the file, and copy the text exactly.")
             if text.find(old) != text.rfind(old):
@@ -111,14 +105,14 @@ class FileTools:
             raise Invalid(f"That is not a regular expression: {error}. Escape what is meant literally.") from None
         deadline, found, unread = time.monotonic() + SEARCH_SECONDS, list[str](), 0
 
-        def left() -> float:
+        def time_left() -> float:
             if stop.is_set() or (seconds := deadline - time.monotonic()) <= 0:
                 raise TimeoutError
             return seconds
 
         try:
             for name in self._walk(path):
-                left()
+                time_left()
                 if not PurePosixPath(name).match(glob.replace("**/", "") or "*"):
                     continue
                 try:
@@ -127,7 +121,7 @@ class FileTools:
                     unread += 1
                     continue
                 for number, line in enumerate(lines, 1):
-                    if match := wanted.search(line, timeout=left(), concurrent=True):
+                    if match := wanted.search(line, timeout=time_left(), concurrent=True):
                         near = line[max(match.start() - _AROUND, 0) : match.start() + _AROUND]
                         found.append(display.source_line(f"{name}:{number}: {near}"))
                         if len(found) == _MAX_FOUND or sum(map(len, found)) > MAX_RESULT:

@@ -3,23 +3,22 @@
 import os
 import stat
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from eunoe.errors import Invalid, NotFound
 
-if sys.platform == "win32":
-    _SAFE_FLAGS = os.O_BINARY
-else:
-    _SAFE_FLAGS = os.O_NOFOLLOW | os.O_NONBLOCK
+SAFE_FLAGS = sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))  # those that the OS has
 
 
 class ConfinedFolder:
-    """A folder whose paths are resolved, then opened a step at a time: a link that appears in between fails."""
+    """Reads and writes only inside one folder. Paths are opened a step at a time, so a planted link fails."""
 
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
+        self.write_lock = threading.RLock()  # an edit holds it from its read on, or one of two at once would be lost
 
     def inside(self, path: str) -> Path:
         """Resolve a path's links and return it relative to the root. Raises if it leads outside."""
@@ -30,7 +29,7 @@ class ConfinedFolder:
 
     def read(self, path: str, limit: int) -> bytes:
         with self._open_parent(path) as (folder, name):
-            descriptor = os.open(name, os.O_RDONLY | _SAFE_FLAGS, dir_fd=folder)
+            descriptor = os.open(name, os.O_RDONLY | SAFE_FLAGS, dir_fd=folder)
         try:
             found = os.fstat(descriptor)
             _require_file(path, found)
@@ -43,7 +42,7 @@ class ConfinedFolder:
 
     def write(self, path: str, data: bytes) -> None:
         """Write a file atomically. One that is replaced keeps its mode."""
-        with self._open_parent(path, make=True) as (folder, name):
+        with self.write_lock, self._open_parent(path, make=True) as (folder, name):
             mode = 0o600
             with suppress(FileNotFoundError):
                 found = os.lstat(name, dir_fd=folder)
@@ -51,7 +50,7 @@ class ConfinedFolder:
                 mode = found.st_mode & 0o777
             draft = os.path.join(os.path.dirname(name), f".{os.urandom(6).hex()}.tmp")
             try:
-                flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _SAFE_FLAGS
+                flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | SAFE_FLAGS
                 with open(os.open(draft, flags, mode, dir_fd=folder), "wb") as file:
                     file.write(data)
                 os.replace(draft, name, src_dir_fd=folder, dst_dir_fd=folder)
@@ -60,7 +59,7 @@ class ConfinedFolder:
                     os.unlink(draft, dir_fd=folder)
 
     def entries(self, path: str) -> list[tuple[str, os.stat_result]]:
-        """List a folder by name, without following links."""
+        """Return a folder's entries with their `stat` results, sorted by name, without following links."""
         found = []
         with self._open_folder(path, self.inside(path)) as folder:
             for entry in list(os.scandir(self.root / path if folder is None else folder)):
@@ -88,7 +87,7 @@ class ConfinedFolder:
                 if make:
                     with suppress(FileExistsError):
                         os.mkdir(part, 0o700, dir_fd=folder)
-                folder, parent = os.open(part, os.O_RDONLY | os.O_DIRECTORY | _SAFE_FLAGS, dir_fd=folder), folder
+                folder, parent = os.open(part, os.O_RDONLY | os.O_DIRECTORY | SAFE_FLAGS, dir_fd=folder), folder
                 os.close(parent)
             yield folder
         except FileNotFoundError:

@@ -1,4 +1,4 @@
-"""A web page as the text that a person would read, with its headings, lists and links."""
+"""Converts a web page to the text that a person would read, with its headings, lists and links."""
 
 import re
 from contextlib import suppress
@@ -7,9 +7,9 @@ from urllib.parse import urljoin
 
 from eunoe.text import encoding
 
-_UNSEEN = {"script", "style", "template", "svg", "nav", "select", "iframe"}
+_HIDDEN_TAGS = {"script", "style", "template", "svg", "nav", "select", "iframe"}
 _BLOCKS = "p div br hr tr dt dd ul ol table section article main header footer aside blockquote pre title figure form"
-_OPENS = dict.fromkeys(_BLOCKS.split(), "\n") | {f"h{level}": f"\n{'#' * level} " for level in range(1, 7)}
+_PREFIXES = dict.fromkeys(_BLOCKS.split(), "\n") | {f"h{level}": f"\n{'#' * level} " for level in range(1, 7)}
 # These may have no end tag, so it cannot be waited for.
 _UNCLOSED = {"p", "li", "dt", "dd", "td", "th", "tr", "option", "input", "img", "br", "hr", "meta", "link", "source"}
 _MAX_LINK = 300
@@ -45,7 +45,7 @@ class _Reader(HTMLParser):
         if self._hidden:
             if tag == self._hidden[0]:
                 self._hidden.append(tag)
-        elif tag in _UNSEEN or ("hidden" in given and tag not in _UNCLOSED):
+        elif tag in _HIDDEN_TAGS or ("hidden" in given and tag not in _UNCLOSED):
             self._hidden = [tag]
         elif tag == "a":
             self._link = self._absolute(given.get("href") or "#")
@@ -57,10 +57,10 @@ class _Reader(HTMLParser):
             self.handle_data(given.get("alt") or "")
         elif tag in ("td", "th") and not self.parts[-1].endswith("\n"):
             self.parts.append(" | ")
-        elif tag == "li" or tag in _OPENS:
+        elif tag == "li" or tag in _PREFIXES:
             self._is_code = self._is_code or tag == "pre"
             if not (tag in ("p", "div") and self.parts[-1] == "\n- "):
-                self.parts.append(_OPENS.get(tag, "\n- "))
+                self.parts.append(_PREFIXES.get(tag, "\n- "))
 
     def handle_endtag(self, tag: str) -> None:
         if self._hidden:
@@ -72,7 +72,7 @@ class _Reader(HTMLParser):
             else:
                 self.parts.append(f"]({self._link})")
             self._link = ""
-        elif tag in _OPENS:
+        elif tag in _PREFIXES:
             self._is_code = self._is_code and tag != "pre"
             self.parts.append("\n")
 

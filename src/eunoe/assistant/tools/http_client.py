@@ -19,7 +19,7 @@ from eunoe.system import proxies
 from eunoe.version import VERSION
 
 SECONDS = 30
-MAX_BYTES = 5_000_000  # bytes, after decompression
+MAX_BYTES = 5_000_000  # after decompression
 _REDIRECTS = 10
 _HEADERS = {"User-Agent": f"Mozilla/5.0 (compatible; Eunoe/{VERSION})", "Accept": "text/*, */*;q=0.5"}
 _EXCERPT = 1200  # characters of each result
@@ -87,6 +87,7 @@ async def get(guard: AddressGuard, address: str) -> FetchedPage:
 
 
 async def search(key: str, query: str) -> list[WebResult]:
+    """Search the web through Exa's API."""
     url = (os.environ.get("EXA_BASE_URL") or "https://api.exa.ai").rstrip("/") + "/search"
     asked = {"query": query, "numResults": _RESULTS, "contents": {"text": {"maxCharacters": _EXCERPT}}}
     async with (

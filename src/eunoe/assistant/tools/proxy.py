@@ -1,8 +1,8 @@
-"""The browser's only way out. Pages, redirects, frames, workers and WebSockets all connect through it."""
+"""The SOCKS proxy through which all of the browser's traffic goes, so that it cannot reach private addresses."""
 
 import asyncio
 from collections import deque
-from contextlib import suppress
+from contextlib import closing, suppress
 from ipaddress import ip_address
 
 from eunoe.assistant.tools.address_guard import AddressGuard, PrivateAddress
@@ -78,10 +78,7 @@ async def _read_request(reader: asyncio.StreamReader, writer: asyncio.StreamWrit
 
 
 async def _relay(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    try:
-        with suppress(OSError):
-            while data := await reader.read(65536):
-                writer.write(data)
-                await writer.drain()
-    finally:
-        writer.close()
+    with closing(writer), suppress(OSError):
+        while data := await reader.read(65536):
+            writer.write(data)
+            await writer.drain()

@@ -32,7 +32,7 @@ _SEATBELT_ONLINE = """(allow system-socket)
 
 
 def environment(workspace: Path) -> dict[str, str]:
-    """Return a command's environment, built from nothing since any of the user's variables may be a key."""
+    """Return a shell command's variables. Almost none of the user's is passed on, since any may be a key."""
     made = {"PATH": _PATH, "HOME": str(workspace), "LANG": "C.UTF-8", "TERM": "dumb"}
     if sys.platform == "darwin":
         made |= {"LANG": "en_US.UTF-8", "TMPDIR": str(workspace)}

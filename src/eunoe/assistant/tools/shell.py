@@ -5,9 +5,10 @@ import os
 import re
 import shutil
 import signal
-import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
+from subprocess import DEVNULL, STDOUT
 
 from eunoe.assistant.tools import sandbox
 from eunoe.assistant.tools.context import ToolContext
@@ -15,27 +16,27 @@ from eunoe.assistant.tools.limits import MAX_RESULT
 from eunoe.errors import Invalid
 from eunoe.text import display
 
-MAX_SECONDS = 600  # seconds
+MAX_SECONDS = 600
 FLOOD = 100_000_000  # bytes of output, after which a command is taken to be stuck in a loop
 _HEAD, _TAIL = MAX_RESULT // 3, MAX_RESULT * 2 // 3  # errors and totals come last
 
 
 class _Output(asyncio.SubprocessProtocol):
-    """Keeps the two ends of what a command prints."""
+    """Collects a command's output, keeping only its start and its end."""
 
     def __init__(self) -> None:
         self.kept, self.size = bytearray(), 0
-        self.over, self.closed = asyncio.Event(), asyncio.Event()
+        self.ended, self.closed = asyncio.Event(), asyncio.Event()
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         self.size += len(data)
         self.kept += data
         del self.kept[_HEAD:-_TAIL]
         if self.size > FLOOD:
-            self.over.set()
+            self.ended.set()
 
     def process_exited(self) -> None:
-        self.over.set()
+        self.ended.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.closed.set()
@@ -60,7 +61,7 @@ class Shell:
         network = "" if self._context.shell_network else ", without network"
         return f"Run a bash command in the workspace{network}. Only files outlast it."
 
-    async def shell(self, command: str, seconds: int = 120) -> str:
+    async def shell(self, command: str, seconds: int = 120) -> str:  # no docstring: a model is told `description`
         if not await self.is_sandboxed():
             if not all(each.isprintable() or each in "\n\t" for each in command):
                 raise Invalid("The user must approve this command, and it has invisible characters. Escape them.")
@@ -89,17 +90,12 @@ class Shell:
         program = shutil.which("bash", path=path) or shutil.which("sh", path=path)
         if not program:
             raise Invalid("This machine has no bash. Ask the user to install it.")
-        transport, output = await asyncio.get_running_loop().subprocess_exec(
-            _Output,
-            *[*wrapper, program, "-c", command],
-            stdin=subprocess.DEVNULL,
-            stderr=subprocess.STDOUT,
-            cwd=self._workspace,
-            env=self._environment,
-            start_new_session=True,
+        start = partial(asyncio.get_running_loop().subprocess_exec, _Output, *wrapper, program, "-c", command)
+        transport, output = await start(
+            stdin=DEVNULL, stderr=STDOUT, cwd=self._workspace, env=self._environment, start_new_session=True
         )
         try:
-            await _wait_for(seconds, output.over)
+            await _wait_for(seconds, output.ended)
             return transport.get_returncode(), output
         finally:
             _kill(transport.get_pid(), is_running=transport.get_returncode() is None)

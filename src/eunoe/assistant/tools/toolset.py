@@ -7,7 +7,6 @@ from typing import Any
 
 from pydantic_ai import Tool
 
-from eunoe.assistant.tools import chromium
 from eunoe.assistant.tools.address_guard import AddressGuard, Resolver, resolve
 from eunoe.assistant.tools.browser import Browser
 from eunoe.assistant.tools.context import ToolContext
@@ -16,7 +15,7 @@ from eunoe.assistant.tools.limits import FAILED
 from eunoe.assistant.tools.shell import Shell
 from eunoe.assistant.tools.web import WebTools
 from eunoe.errors import EunoeError, Invalid
-from eunoe.system import disk
+from eunoe.system import disk, extras
 from eunoe.text import display
 
 # Safe to repeat. Opening a page in the browser is not, since it carries the user's sign-ins.
@@ -27,7 +26,7 @@ _Function = Callable[..., Awaitable[str]]
 
 @asynccontextmanager
 async def open_tools(context: ToolContext, resolver: Resolver = resolve) -> AsyncIterator[list[Tool[Any]]]:
-    """Yield the available tools, always in the same order, since they begin the cached part of each request."""
+    """Yield the file, shell, web and browser tools, in a fixed order so that a provider can cache them."""
     if context.private.resolve().is_relative_to(context.workspace.resolve()):
         raise Invalid(f"The workspace {context.workspace} holds the assistant's own keys. Give it a folder of its own.")
     disk.make_folder(str(context.workspace.resolve()))
@@ -38,15 +37,15 @@ async def open_tools(context: ToolContext, resolver: Resolver = resolve) -> Asyn
     functions += [shell.shell, files.send_file, web.fetch_page]
     if context.exa_key:
         functions.append(web.web_search)
-    if chromium.is_installed():
+    if extras.has_module("playwright"):
         functions += [browser.browser_open, browser.browser_read, browser.browser_act]
     try:
-        yield [Tool(_caught(f), takes_ctx=False, description=f.__doc__ or shell.description) for f in functions]
+        yield [Tool(_catching(f), takes_ctx=False, description=f.__doc__ or shell.description) for f in functions]
     finally:
         await browser.close()
 
 
-def _caught(function: _Function) -> _Function:
+def _catching(function: _Function) -> _Function:
     """Wrap a tool so that it returns a failure as text, which the model can read and work round."""
 
     @functools.wraps(function)
