@@ -207,7 +207,7 @@ def replay(db: Database, seconds: float, *, skip: str | None = None) -> None:
         try:
             with db.write():
                 if _claim(db, path) and (entry := spool.read(path)):
-                    _record_entry(db, entry)
+                    _record_spooled(db, entry)
         except (Invalid, KeyError, TypeError, ValueError) as error:  # one bad entry must not stall the rest
             from eunoe.store import faults
 
@@ -227,7 +227,7 @@ def _claim(db: Database, path: str) -> bool:
     return bool(db.run("INSERT OR IGNORE INTO meta VALUES (?, '') RETURNING 1", f"spooled:{os.path.basename(path)}"))
 
 
-def _record_entry(db: Database, entry: dict[str, Any]) -> None:
+def _record_spooled(db: Database, entry: dict[str, Any]) -> None:
     event = Event(**{name: entry[name] for name in Event._fields if name in entry})  # 0.1.0 wrote other fields
     here = Workspace(db, event.folder, origin="agent", host=event.host)
     here.project_name = entry["project"]  # that of the session which spooled it, not of the one replaying

@@ -49,6 +49,7 @@ def remove(home: str, name: str) -> bool:
 
 
 def status(here: Workspace) -> ModelStatus:
+    """Return whether the chosen embedding model is installed and in use, and how many passages wait for it."""
     name, words_only = here.settings.model, None
     try:
         worker_client.model_for(here.settings)

@@ -173,7 +173,7 @@ def _with_edits(changeset: Changeset, edits: Sequence[FileEdit]) -> Changeset:
             changeset.remove(found.path)
             changeset.put(_require_unused(changeset, edit.new_path), found.raw, found)
         else:
-            changeset.put(found.path, line_edits.apply_text(found, redact(_edited(found, edit))), found)
+            changeset.put(found.path, line_edits.apply_text(found, redact(_edited_text(found, edit))), found)
     return changeset
 
 
@@ -210,17 +210,17 @@ def _delete(changeset: Changeset, found: MemoryFile) -> None:
     changeset.remove(found.path)
 
 
-def _edited(found: MemoryFile, edit: FileEdit) -> str:
+def _edited_text(found: MemoryFile, edit: FileEdit) -> str:
     if edit.command == "update_description":
         return front_matter.with_description(found.front, _description(edit.description or edit.text)) + found.body
-    body = _replaced(found, edit) if edit.command == "str_replace" else _inserted(found, edit)
+    body = _replaced_body(found, edit) if edit.command == "str_replace" else _inserted_body(found, edit)
     head = found.front.text and found.front.text.removesuffix("\n") + "\n"
     if front_matter.parse(head + body).text != head:
         raise Invalid(f"That would give {label(found.path)} front matter. Use update_description for it.")
     return head + body
 
 
-def _replaced(found: MemoryFile, edit: FileEdit) -> str:
+def _replaced_body(found: MemoryFile, edit: FileEdit) -> str:
     old, new = encoding.to_unix_newlines(edit.old), _accept(edit.text)
     if not old:
         raise Invalid("str_replace needs old: the text to replace.")
@@ -233,7 +233,7 @@ def _replaced(found: MemoryFile, edit: FileEdit) -> str:
     return found.body.replace(old, new)
 
 
-def _inserted(found: MemoryFile, edit: FileEdit) -> str:
+def _inserted_body(found: MemoryFile, edit: FileEdit) -> str:
     rows = line_edits.split(found.body)
     at, text = len(rows) if edit.line is None else edit.line, _accept(edit.text)
     if not text.strip():

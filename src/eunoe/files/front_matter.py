@@ -41,7 +41,7 @@ def parse(text: str) -> FrontMatter:
     if last is None:
         return FrontMatter(read_only=True, problems=("its front matter has no closing --- line",))
     values, problems = dict[str, str](), []
-    for field in _fields(lines[:last]):
+    for field in _known_fields(lines[:last]):
         if field.name in values:
             problems.append(f"{field.name} is given twice")
         if field.name != "read_only" or settings.parse_bool(values.get(field.name) or False) is False:
@@ -63,7 +63,7 @@ def with_description(front: FrontMatter, description: str) -> str:
     is_plain = re.fullmatch(r"[^\W\d_][\w ,.;'()/-]* [\w ,.;'()/-]*", description)  # one word may be a YAML value
     line = f"description: {description if is_plain else json.dumps(description, ensure_ascii=False)}"
     after_fence = next(n for n, each in enumerate(lines) if each.strip()) + 1
-    spans = [(each.start, each.stop) for each in _fields(lines) if each.name == "description"]
+    spans = [(each.start, each.stop) for each in _known_fields(lines) if each.name == "description"]
     start, stop = spans[-1] if spans else (after_fence, after_fence)
     lines[start:stop] = [" " * _margin(lines) + line]
     return "\n".join(lines)
@@ -79,7 +79,7 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def _fields(lines: list[str]) -> list[_Field]:
+def _known_fields(lines: list[str]) -> list[_Field]:
     found, margin = [], _margin(lines)
     for start, line in enumerate(lines):
         name, colon, value = line.partition(":")
@@ -91,11 +91,11 @@ def _fields(lines: list[str]) -> list[_Field]:
                     if _indent(lines[n]) <= margin:
                         break
                     stop = n + 1
-            found.append(_Field(known, start, stop, _scalar([value, *lines[start + 1 : stop]])))
+            found.append(_Field(known, start, stop, _parse_yaml_scalar([value, *lines[start + 1 : stop]])))
     return found
 
 
-def _scalar(lines: list[str]) -> str:
+def _parse_yaml_scalar(lines: list[str]) -> str:
     if re.fullmatch(r"\s*[|>][-+\d]{0,2}\s*(#.*)?", lines[0]):
         return " ".join(lines[1:]).strip()
     whole = "\n".join(line.strip() for line in lines).strip()

@@ -43,7 +43,7 @@ def entries(visible: VisibleFiles, limit: int, path: str | None = None) -> list[
     size = -1 if path else _PAGE  # git cannot skip while it follows
     head = repository.commit_pending(visible.home)
     while head and len(found) < limit:
-        page = list(_read(visible, f"--max-count={size}", f"--skip={skip}", head, *only))
+        page = list(_read_log(visible, f"--max-count={size}", f"--skip={skip}", head, *only))
         found += [entry for entry in page if entry.paths]
         head, skip = head if len(page) == size else None, skip + size
     return found[:limit]
@@ -56,7 +56,7 @@ def find(visible: VisibleFiles, commit: str) -> LogEntry:
         raise Invalid(f"{commit[:40]!r} is not a commit. Give an id from `eunoe files log`.")
     if repository.commit_pending(visible.home):
         id = repository.run(visible.home, "rev-parse", "-q", "--verify", f"{commit}^{{commit}}", allow=[1]).strip()
-        for entry in _read(visible, "--max-count=1", "--diff-merges=first-parent", id) if id else ():
+        for entry in _read_log(visible, "--max-count=1", "--diff-merges=first-parent", id) if id else ():
             if entry.paths:
                 return entry
     raise NotFound(f"No one commit that changed these files starts with {commit}. `eunoe files log` lists them.")
@@ -89,7 +89,7 @@ def diff(visible: VisibleFiles, entry: LogEntry) -> str:
     return "\n".join(rows)
 
 
-def _read(visible: VisibleFiles, *arguments: str) -> Iterator[LogEntry]:
+def _read_log(visible: VisibleFiles, *arguments: str) -> Iterator[LogEntry]:
     form = "--format=%x00%x00%H%n%at%n%an%n%s"  # no name or message holds a NUL
     output = repository.run(visible.home, "log", form, "--name-only", "--no-renames", "--root", *arguments)
     for record in output.split("\0\0")[1:]:

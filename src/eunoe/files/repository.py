@@ -159,6 +159,7 @@ def list_tree(home: str, commit: str) -> dict[str, str]:
 
 
 def read_blobs(place: str, ids: Iterable[str]) -> dict[str, bytes]:
+    """Return the contents of git blobs by id, from the repository at `place`."""
     wanted = list(dict.fromkeys(ids))
     output = run_in(place, "cat-file", "--batch", stdin="".join(f"{id}\n" for id in wanted))
     blobs = git.parse_blobs(output, len(wanted))

@@ -60,11 +60,7 @@ def build(here: "WorkspaceLike", only: Only = EVERYTHING_HERE) -> Filter:
     type, scope, since, until = (str(field or "").strip() for field in (only.type, only.scope, only.since, only.until))
     if type and not kinds.lookup_type(type):
         raise Invalid(f"There is no type {type[:40]!r}. The types are: {', '.join(kinds.TYPES)}.")
-    return Filter(
-        None if only.all_projects else (0, *here.visible_projects()),
-        kinds.lookup_type(type) if type else None,
-        kinds.parse_scope(scope) if scope else None,
-        clock.parse_bound(since) if since else None,
-        clock.parse_bound(until, end=True) if until else None,
-        here.db.is_for_coding_agent,
-    )
+    reach = None if only.all_projects else (0, *here.visible_projects())
+    labels = kinds.lookup_type(type) if type else None, kinds.parse_scope(scope) if scope else None
+    dates = clock.parse_bound(since) if since else None, clock.parse_bound(until, end=True) if until else None
+    return Filter(reach, *labels, *dates, here.db.is_for_coding_agent)

@@ -91,7 +91,7 @@ def suggest_topic_key(type: str, text: str) -> str:
     """Make a key such as `bug/login-times-out` from a type and a title."""
     from eunoe.text import terms
 
-    family = {"bugfix": "bug"}.get(name := lookup_type(type) or DEFAULT_TYPE, name)
+    family = (lookup_type(type) or DEFAULT_TYPE).replace("bugfix", "bug")
     words = key_words(intake.redact_and_truncate(text, intake.MAX_TITLE))
     subject = "-".join(terms.without_stopwords(words)[:6] or words[:6])[:80].strip(".-")
     if not subject:

@@ -83,7 +83,7 @@ def contents_by_folder(
 def choose_keeper(
     db: Database, project: Project, groups: Sequence[FolderGroup], shared_origin: str
 ) -> FolderGroup | None:
-    """Choose which group of folders keeps a project when it is split. All of unknown origin stays with it.
+    """Choose the group of folders that keeps a project, and its memories of unknown origin, when it is split.
 
     `shared_origin` is the one that they all had. A team's project stays only with a group that is shown to be the
     team's, and with none if that is in doubt.

@@ -180,7 +180,7 @@ def record(db: Database, place: Place, project: Project | None) -> Project:
     """Record which project a place belongs to, finding or creating it if none is given."""
     aliases = aliases_of(place)  # this may run git, so it comes before the lock
     with db.write(durable=False):
-        project = project or recorded(db, place) or recognise(db, place) or _new_for(db, place)
+        project = project or recorded(db, place) or recognise(db, place) or _create_for_place(db, place)
         for old_path, _, _ in _moved_from(db, place):  # what is made there next is something else
             checkouts.record_move(db, old_path, place.main, clock.now())
         if any(each.path == place.main and each.has_changed for each in checkouts.for_project(db, project.id)):
@@ -277,7 +277,7 @@ def _folderless_namesake(db: Database, place: Place) -> Project | None:
     return None if aliases_differ(stored_aliases(db, project.id), aliases_of(place)) else project
 
 
-def _new_for(db: Database, place: Place) -> Project:
+def _create_for_place(db: Database, place: Place) -> Project:
     project = _folderless_namesake(db, place) or create(db, free_name(db, *default_names(place)))
     remote = place.checkout.remote if place.checkout else ""
     # With a remote it may yet prove to be a relative that was renamed, but not one that has given that remote up.

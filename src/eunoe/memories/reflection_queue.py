@@ -22,7 +22,7 @@ def record_event(here: Workspace, event: Event, at: float) -> None:
         return
     triggered_by = TRIGGERS[here.settings.reflect]
     is_step = event.moment in ("prompt", "tool") and not event.only_reads
-    steps, reason = int(is_step and "end" in triggered_by), _reason(here, event)
+    steps, reason = int(is_step and "end" in triggered_by), _due_reason(here, event)
     if steps or reason or (triggered_by and event.transcript):
         sql = """INSERT INTO conversations (session_id, transcript, steps, reason, waiting_at)
                  VALUES (?1, ?2, ?3, ?4, ?5)
@@ -32,7 +32,7 @@ def record_event(here: Workspace, event: Event, at: float) -> None:
         here.db.run(sql, here.session, transcript, steps, reason, at if reason else None, reason in triggered_by)
 
 
-def _reason(here: Workspace, event: Event) -> str | None:
+def _due_reason(here: Workspace, event: Event) -> str | None:
     triggered_by = TRIGGERS[here.settings.reflect]
     if event.moment == "compacted":
         return "compaction"
@@ -50,7 +50,7 @@ def should_start(here: Workspace, event: Event) -> bool:
         return False
     if not here.settings.capture_prompts or paused_until(here):
         return False
-    return _reason(here, event) in TRIGGERS[here.settings.reflect] or bool(due_sessions(here.db, here.settings))
+    return _due_reason(here, event) in TRIGGERS[here.settings.reflect] or bool(due_sessions(here.db, here.settings))
 
 
 def due_sessions(db: Database, settings: Settings) -> list[str]:

@@ -44,14 +44,14 @@ def _apply(here: WorkspaceLike, project: Project) -> list[str]:
     staying = [each for each in checkouts.for_project(db, project.id) if each.exists]
     for each in staying:
         if each.has_changed:
-            _record(db, project, each)
+            _record_new_origin(db, project, each)
     project_moves.retire_remotes(db, project, [each.recorded_origin for each in found if each.has_changed])
     if any(each.is_unchecked for each in found) and not _may_be_used_elsewhere(db, project):
         project_moves.retire_remotes(db, project, projects.remotes(db, project.id))  # version 1 kept a removed remote
     return lines + _merge_duplicates(here, project, staying)
 
 
-def _record(db: Database, project: Project, checkout: RecordedCheckout) -> None:
+def _record_new_origin(db: Database, project: Project, checkout: RecordedCheckout) -> None:
     place = places.from_recorded_path(checkout.path)
     aliases = projects.aliases_of(place)
     former, origin = checkout.recorded_origin, checkout.origin

@@ -69,6 +69,7 @@ class Workspace:
 
     @property
     def name(self) -> str:
+        """The name of this workspace's project, or the name that it would get, or "(none)"."""
         if project := self.project:
             return project.name
         if self.lacks_project:

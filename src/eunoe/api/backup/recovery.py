@@ -57,7 +57,7 @@ def find_backup(home: str, name: str | None) -> str:
 
 
 def restore(home: str, path: str, progress: Progress) -> Restored:
-    """Replace the store with a backup, and keep the old store as another. No concurrent save is lost from both."""
+    """Replace the store with a backup, and set the old store aside. A concurrent save ends up in one or the other."""
     with ExitStack() as stack:
         present = _open_if_usable(home, stack)
         stack.enter_context(backups.lock(home, BUSY_TIMEOUT))

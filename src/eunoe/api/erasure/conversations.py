@@ -69,9 +69,7 @@ def erase_turns(here: Workspace, what: Sequence[int] | Only, progress: Progress,
     if apply:
         permissions.require_user(here, permissions.ERASE)
     with storage.opened(here.home) as db:
-        targets = (
-            _select(db, turn_filters.build(here, db, what)) if isinstance(what, Only) else _select_by_ids(db, what)
-        )
+        targets = _select(db, turn_filters.build(here, db, what)) if isinstance(what, Only) else _by_ids(db, what)
         session_ids = {turn.session_id for turn in targets}
         discarded = _damaged_copies_with(db, targets)
         if not apply:
@@ -131,7 +129,7 @@ def _select(db: Database, filter: TurnFilter) -> list[_Target]:
     return list(map(_Target._make, db.run(f"SELECT id, mark, session_id FROM turns m WHERE {where}", *values)))
 
 
-def _select_by_ids(db: Database, ids: Sequence[int]) -> list[_Target]:
+def _by_ids(db: Database, ids: Sequence[int]) -> list[_Target]:
     rows = {id: db.row("SELECT id, mark, session_id FROM turns WHERE id = ?", id) for id in ids}
     if missing := [id for id, row in rows.items() if not row]:
         raise NotFound(f"History has no turn t{missing[0]}. `eunoe history search` shows their numbers.")

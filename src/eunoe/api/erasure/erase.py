@@ -55,7 +55,7 @@ def erase(here: Workspace, id: int) -> Erased:
 def find_occurrences(
     here: Workspace, id: int, progress: Progress = no_progress, *, only_edited_out: bool = False
 ) -> Occurrences:
-    """Find every copy and quotation of a memory's text, or only of what was edited out of it. Nothing is erased."""
+    """Find every copy and quotation of a memory's text, or only of what was edited out of it, for an erasure."""
     permissions.require_user(here, permissions.ERASE)
     reapply_tombstones(here)
     memory = permissions.require_changeable(here, id, deleted=True)
@@ -133,7 +133,7 @@ def _erase(here: Workspace, found: Occurrences, progress: Progress) -> ErasureRe
 
 
 def _remove_everywhere(here: Workspace, what: Removal, progress: Progress) -> list[Backup]:
-    """Erase from the locked backups, the spool, the store and sync's cache. Return the backups removed as damaged."""
+    """Erase from the backups, whose lock is held, the spool, the store and sync's cache. Return the damaged backups."""
     discarded = rewrite.clean_backups(here.home, lambda copy: removal.apply(Workspace(copy, here.home), what), progress)
     with here.db.write():  # which keeps the spool from being replayed meanwhile
         _clean_spool(here.home, what)

@@ -92,6 +92,7 @@ def matches_elsewhere(here: Workspace, plan: ForgetPlan, query: str) -> list[int
 
 
 def count_targets(here: Workspace, plan: ForgetPlan) -> PlanCounts:
+    """Count the memories, sessions, prompts and history turns that a plan would remove."""
     db, ids = here.db, json.dumps(plan.sessions)
     deleted = db.value(f"SELECT count(deleted_at) FROM memories WHERE id {AMONG}", json.dumps(list(plan.memories)))
     session_count = db.value(f"SELECT count(*) FROM sessions WHERE id {AMONG}", ids)

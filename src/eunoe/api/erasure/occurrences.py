@@ -114,7 +114,7 @@ class Occurrences:
         self._projects = _projects_of(db, self._sources)
         self.quotes.disregard(self._commonplace(matches, versions))
         self._classify_messages(matches)
-        self._classify_versions(versions)
+        self._plan_cuts(versions)
 
     def erases(self, text: str, session: str | None = None) -> bool:
         """Return whether this erasure takes a message with this text, even one not searched, as in a backup."""
@@ -179,6 +179,7 @@ class Occurrences:
         return [key for key in keys if 2 * shared[sources[key].memory_id] < sources[key].length]
 
     def _classify_messages(self, matches: list[tuple[StoredMessage, frozenset[Key]]]) -> None:
+        """Sort the matching messages into those to erase, and those that stay as commonplace or out of bounds."""
         for message, keys in matches:
             session = sessions.base_id(message.session or "")
             has_words = self._query is not None and self._query.is_in(message.text)
@@ -198,7 +199,8 @@ class Occurrences:
                 self.commonplace.append(message)
         self._spared -= {(sessions.base_id(each.session or ""), each.text) for each in self.erased_messages}
 
-    def _classify_versions(self, versions: list[_Version]) -> None:
+    def _plan_cuts(self, versions: list[_Version]) -> None:
+        """Work out the cut text of other memories' earlier versions and of summaries, and note who else has it."""
         by_memory = defaultdict[int, list[_Version]](list)
         for version in versions:
             by_memory[version.memory_id].append(version)
