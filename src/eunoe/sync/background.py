@@ -24,7 +24,7 @@ def main(home: str) -> None:
     from eunoe.sync.team import team_sync
     from eunoe.system.progress import no_progress
 
-    with sync_lock.hold(home):  # while another cycle runs, this process stands for every save that is made
+    with sync_lock.hold(home):  # while it waits for another cycle, the marker keeps saves from starting more jobs
         jobs.SYNC.schedule(home)
         disk.remove(starting)
     update_schedule(home)  # an erasure starts this job even if the user syncs by hand

@@ -16,6 +16,7 @@ from eunoe.sync.engine.channel import LeftOut
 from eunoe.system import clock, disk, jobs
 
 FAILURES_BEFORE_FAULT = 3  # in a row, after which the cause is logged as a fault
+TOKEN_FILE, OUTCOME_FILE = os.path.join("sync", "team.token"), os.path.join("sync", "team.outcome")
 
 
 class GitConfig(msgspec.Struct, frozen=True):
@@ -26,9 +27,6 @@ class GitConfig(msgspec.Struct, frozen=True):
     prompts: bool = False
     history: bool = False
     background: bool = True
-
-    def wants_background(self, home: str) -> bool:
-        return self.background
 
 
 class EnrolledProject(msgspec.Struct, frozen=True):
@@ -57,12 +55,6 @@ class TeamConfig(msgspec.Struct, frozen=True):
         """Return the waiting erasures that can be delivered to this team."""
         return [each for each in retractions.pending(db) if each.recipient in (self.address, retractions.UNKNOWN_TEAM)]
 
-    def wants_background(self, home: str) -> bool:
-        if self.enrolled or not self.background:
-            return self.background
-        with closing(Database(home)) as db:
-            return bool(self.due_erasures(db))
-
 
 Config = TypeVar("Config", GitConfig, TeamConfig)
 
@@ -77,6 +69,7 @@ class RemoteKind(Generic[Config]):
     fault_source: str
     not_set_up: str  # the error when it has no config
     how_to_reset: str  # when its config is damaged
+    other_files: tuple[str, ...] = ()  # in the home, which go when it is turned off
 
     def path(self, home: str) -> str:
         return os.path.join(home, "sync", f"{self.name}.json")
@@ -105,7 +98,8 @@ class RemoteKind(Generic[Config]):
 
     def remove(self, db: Database, remainder: Config | None = None) -> None:
         """Turn this remote off: remove its failure, its channel and its config, or replace that with `remainder`."""
-        self.backoff.clear(db.home)
+        for name in (self.backoff.file, *self.other_files):
+            disk.remove(os.path.join(db.home, name))
         if remainder:
             self.write(db.home, remainder)
         else:
@@ -118,7 +112,10 @@ class RemoteKind(Generic[Config]):
         """Return whether it is to sync in the background. A damaged config counts, so that its fault is recorded."""
         try:
             config = self.read(home)
-            return bool(config and config.wants_background(home))
+            if isinstance(config, TeamConfig) and config.background and not config.enrolled:
+                with closing(Database(home)) as db:
+                    return bool(config.due_erasures(db))
+            return bool(config and config.background)
         except Unavailable:
             return True
 
@@ -162,6 +159,7 @@ TEAM = RemoteKind(
     fault_source="team",
     not_set_up="No team server is set up. Run `eunoe cloud config URL`.",
     how_to_reset="Run `eunoe cloud config --clear`, and join again.",
+    other_files=(TOKEN_FILE, OUTCOME_FILE),
 )
 
 

@@ -15,10 +15,10 @@ SESSION_SECONDS = 8 * clock.HOUR
 
 _VALID = """SELECT id, name, is_service FROM tokens JOIN users ON name = "user"
             WHERE revoked_at IS NULL AND expires_at > now() AND NOT is_disabled"""
-_IS_OVER = "usage.since NOT BETWEEN now() - interval '1 minute' AND now() + interval '1 minute'"
+_IS_NEW_MINUTE = "usage.since NOT BETWEEN now() - interval '1 minute' AND now() + interval '1 minute'"
 _COUNT = f"""INSERT INTO usage VALUES (%s, now(), 1) ON CONFLICT (token_id) DO UPDATE
-             SET since = CASE WHEN {_IS_OVER} THEN now() ELSE usage.since END,
-                 requests = CASE WHEN {_IS_OVER} THEN 1 ELSE usage.requests + 1 END
+             SET since = CASE WHEN {_IS_NEW_MINUTE} THEN now() ELSE usage.since END,
+                 requests = CASE WHEN {_IS_NEW_MINUTE} THEN 1 ELSE usage.requests + 1 END
              RETURNING requests, 60 - date_part('epoch', now() - since)"""
 
 
@@ -47,9 +47,8 @@ def by_token(db: Connection, token: str, rate: int) -> Member:
 
 def by_session(db: Connection, cookie: str, rate: int) -> Member:
     """Authenticate a session's cookie, which is valid only while its token is."""
-    return _authenticate(
-        db, "id = (SELECT token_id FROM sessions s WHERE s.hash = %s AND s.expires_at > now())", cookie, rate
-    )
+    where = "id = (SELECT token_id FROM sessions s WHERE s.hash = %s AND s.expires_at > now())"
+    return _authenticate(db, where, cookie, rate)
 
 
 def _authenticate(db: Connection, where: str, secret: str, rate: int) -> Member:

@@ -11,7 +11,7 @@ PAGE = 30
 _MAX_LINKS = 100
 
 _COLUMNS = "uid, title, {}, type, topic_key, author, branch, created_at, updated_at"
-# As on a device: what a live memory supersedes is hidden, and so is all that this supersedes.
+# As on a device, a memory is hidden if a live one supersedes it, directly or through others.
 _CURRENT = """WITH RECURSIVE hidden (uid) AS (
                   SELECT other FROM verdicts v JOIN memories m ON m.uid = v.memory AND m.project_id = v.project_id
                   WHERE v.project_id = %(project)s AND verdict = 'supersedes'

@@ -16,8 +16,8 @@ from eunoe.text import display
 URL_VARIABLE = "EUNOE_DATABASE_URL"
 CONNECTIONS = 8  # of one process
 STATEMENT_TIMEOUT = 20  # seconds, including waits for locks; also for a process that idles in a transaction
-_CONNECT_TIMEOUT = 3  # seconds for a connection
-_MIGRATING = 0x45756E6F65  # the advisory lock's key, which spells Eunoe
+_CONNECT_TIMEOUT = 3  # seconds
+_MIGRATION_LOCK = 0x45756E6F65  # the advisory lock's key, which spells Eunoe
 _OPTIONS: dict[str, Any] = {
     "application_name": "eunoe",
     "client_encoding": "UTF8",
@@ -69,7 +69,7 @@ def _migrate(db: Connection) -> None:
     """Run the missing migrations in one transaction, one process at a time."""
     if value(db, "SHOW server_encoding") != "UTF8":
         raise Invalid("The database's encoding is not UTF8. Make one with `createdb -E UTF8 -T template0`.")
-    db.execute("SELECT pg_advisory_xact_lock(%s)", [_MIGRATING])
+    db.execute("SELECT pg_advisory_xact_lock(%s)", [_MIGRATION_LOCK])
     db.execute("CREATE TABLE IF NOT EXISTS migrations (number integer PRIMARY KEY, at timestamptz DEFAULT now())")
     done, known = value(db, "SELECT count(*) FROM migrations"), migrations()
     if done > len(known):
@@ -89,34 +89,23 @@ def rows(db: Connection, sql: str, *values: object) -> list[tuple[Any, ...]]:
     return db.execute(sql, values).fetchall()
 
 
-class Pool:
-    """The connections of one server process."""
+class Pool(ConnectionPool[Connection]):
+    """The pool of database connections of one server process."""
 
     def __init__(self, url: str) -> None:
         # Giving up soon keeps the pauses between attempts short. The next request starts again.
-        self._pool = ConnectionPool(
-            url,
-            kwargs=_OPTIONS,
-            min_size=1,
-            max_size=CONNECTIONS,
-            timeout=_CONNECT_TIMEOUT,
-            reconnect_timeout=_CONNECT_TIMEOUT,
-            configure=_configure,
-            open=True,
-        )
-
-    def close(self) -> None:
-        self._pool.close()
+        limits: dict[str, Any] = {"min_size": 1, "timeout": _CONNECT_TIMEOUT, "reconnect_timeout": _CONNECT_TIMEOUT}
+        super().__init__(url, kwargs=_OPTIONS, max_size=CONNECTIONS, configure=_configure, open=True, **limits)
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """Open a transaction. Errors omit PostgreSQL's message, which may quote a row or name its host."""
         try:
-            with self._pool.connection() as db:
+            with self.connection() as db:
                 yield db
         except psycopg.Error as error:
             if not isinstance(error, PoolTimeout):
-                self._pool.check()  # after a restart, the other connections are dead too
+                self.check()  # after a restart, the other connections are dead too
             cause = type(error).__name__
             raise DatabaseDown(f"The server cannot use its database ({cause}). Try again shortly.") from None
 

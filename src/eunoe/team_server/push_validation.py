@@ -24,7 +24,7 @@ class LogEntry:
 
     record: TeamRecord
     sender: str
-    author: str  # of its words
+    author: str  # of its text, which the sender may have taken over unchanged
     number: int | None = None  # None until it is stored
     is_dropped: bool = False
     is_blanked: bool = False
@@ -36,12 +36,12 @@ class PushValidator:
     def __init__(self, db: Connection, project_id: int) -> None:
         self._db, self._project_id = db, project_id
         self.stored: dict[int, LogEntry] = {}  # by number
-        self._by_memory: dict[str, list[LogEntry]] = {}  # a verdict is under both of its own
+        self._by_memory: dict[str, list[LogEntry]] = {}  # a verdict is under both of its memories
         self._erasers: dict[str, set[str]] = defaultdict(set)
         self._nodes: dict[tuple[type, str, str], LogEntry] = {}  # versions and withdrawals, by memory and uid
         self._owners: dict[str, str] = {}
         self.new_owners: dict[str, str] = {}
-        self.touched: set[str] = set()  # memories that may look different now
+        self.touched: set[str] = set()  # memories whose merged state may have changed
         self.erasures: list[tuple[str, str]] = []  # for the audit log: what was done, and to which memory
 
     def load(self, memories: Collection[str]) -> None:
@@ -204,7 +204,7 @@ class PushValidator:
             self.touched.add(version.memory)
 
 
-# OFFSET 0 keeps each a look-up by memory. While a project fills, the planner still takes it for a small one.
+# OFFSET 0 forces an index look-up for each memory. The planner would scan a project that has only just grown large.
 _RECORDS = """SELECT DISTINCT ON (number) number, sender, author, line
               FROM unnest(%s::text[]) AS wanted (uid),
                    LATERAL (SELECT * FROM records WHERE memory = uid OR other = uid OFFSET 0) r

@@ -14,7 +14,7 @@ from eunoe.errors import Busy, Invalid, NotFound
 from eunoe.sync.protocol import owners, records, validation, wire
 from eunoe.sync.protocol.owners import TeamRecord, subject_uids
 from eunoe.sync.protocol.records import Tombstone, TooNew, Verdict, Version
-from eunoe.sync.protocol.wire import Cursor, Cursors
+from eunoe.sync.protocol.wire import Cursor, Cursors, PulledRecord
 from eunoe.system import clock
 from eunoe.team_server import audit, browse, projects
 from eunoe.team_server.database import Connection, rows, value
@@ -54,9 +54,7 @@ def pull(db: Connection, user: str, places: Cursors) -> wire.PullResponse:
     read = {id: places[each.stream].read for id, each in found.items()}
     bounds = list(found), list(read.values()), [each.head for each in found.values()]
     page = rows(db, _PAGE, *bounds, wire.PAGE_RECORDS, wire.PAGE_RECORDS, wire.PAGE_BYTES)
-    items = [
-        wire.PulledRecord(found[id].stream, n, None if by == user else by, line.encode()) for id, n, by, line in page
-    ]
+    items = [PulledRecord(found[id].stream, n, None if by == user else by, line.encode()) for id, n, by, line in page]
     has_more = len(items) == wire.PAGE_RECORDS or sum(len(each.line) for each in items) >= wire.PAGE_BYTES
     read |= {id: number for id, number, *_ in page} if has_more else {id: each.head for id, each in found.items()}
     return wire.PullResponse(items, {p.stream: Cursor(read[id], p.head, p.stamp) for id, p in found.items()}, has_more)
@@ -68,7 +66,7 @@ def push(db: Connection, user: str, request: wire.PushRequest) -> wire.PushRespo
     for n, (stream, line) in enumerate(request.lines):
         try:
             given.append((stream, _validate(line, stream)))
-        except TooNew:  # refused for good, it would never be sent again
+        except TooNew:  # fail the whole push, since a refused record is never sent again
             raise TooNew("This device's Eunoe is newer than the server's. Have the server upgraded.") from None
         except Invalid as error:
             refused.append((n, str(error)))
@@ -92,12 +90,10 @@ def retract(db: Connection, user: str, request: wire.RetractRequest) -> None:
         if project_id in streams:  # unless it has just been removed
             places[memory, version].add(streams[project_id])
             places[memory, ""].add(streams[project_id])
-    addressed = [
-        (stream, record)
-        for record in given
-        if isinstance(record, Tombstone | Version)
-        for stream in sorted(places[record.memory, record.uid if isinstance(record, Version) else ""])
-    ]
+    addressed = list[tuple[str, TeamRecord]]()
+    for record in given:
+        if isinstance(record, Tombstone | Version):
+            addressed += [(stream, record) for stream in sorted(places[record.memory, getattr(record, "uid", "")])]
     _append(db, user, locked, addressed, wire.PushRequest({}, []))
 
 
@@ -170,7 +166,7 @@ def _assign_numbers(db: Connection, entries: Sequence[LogEntry]) -> None:
 def _write(db: Connection, project: Project, validator: PushValidator, added: list[LogEntry], actor: str) -> Project:
     """Write a validator's result to the tables, and return the project with its new head."""
     added, id = [each for each in added if not each.is_dropped], project.id
-    # While a server is filled again, what concerns a memory can come before the memory. Readers need it afterwards.
+    # As devices refill a server, records about a memory can precede its first version. They move to after it.
     kept = [each for each in validator.stored.values() if not each.is_dropped]
     early = [each for each in kept if validator.new_owners.keys() & subject_uids(each.record)]
     early.sort(key=lambda each: each.number or 0)

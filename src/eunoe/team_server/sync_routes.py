@@ -22,8 +22,8 @@ def routes(service: Service) -> list[Route]:
     def route(path: str, shape: type[Body], work: Callable[[Connection, str, Body], object]) -> Route:
         decoder = msgspec.msgpack.Decoder(shape)
 
-        def answer(db: Connection, authorization: str, body: bytes) -> bytes:
-            scheme, _, token = authorization.partition(" ")
+        def answer(db: Connection, request: Request, body: bytes) -> bytes:
+            scheme, _, token = request.headers.get("authorization", "").partition(" ")
             member = auth.by_token(db, token.strip() if scheme.lower() == "bearer" else "", service.rate)
             try:
                 message = decoder.decode(body)
@@ -32,9 +32,9 @@ def routes(service: Service) -> list[Route]:
             return msgspec.msgpack.encode(work(db, member.name, message))
 
         async def endpoint(request: Request) -> Response:
-            authorization, body = request.headers.get("authorization", ""), await request.body()
+            body = await request.body()
             try:
-                reply = await service.run(lambda db: answer(db, authorization, body))
+                reply = await service.run(lambda db: answer(db, request, body))
             except EunoeError as error:
                 return with_error_status(errors.as_json(error), error)
             return Response(reply, media_type=wire.MEDIA_TYPE)

@@ -12,7 +12,7 @@ from eunoe.sync.protocol import merge_rule
 from eunoe.sync.protocol.records import Version
 
 _MARK_COLUMNS = {"pin": "pinned", "mute": "muted", "review": "reviewed_at"}
-# Only the latest few are looked at: an import can give one key or text to thousands.
+# Only the latest few are compared: an import can give one key or text to thousands.
 _LOCAL_MATCHES = """SELECT id FROM (SELECT * FROM memories WHERE {} = ? ORDER BY id DESC LIMIT 20) m
               WHERE reach = ? AND scope = ? AND id != ? AND deleted_at IS NULL AND superseded_by IS NULL
                 AND EXISTS (SELECT 1 FROM changes WHERE subject = m.uid AND kind = 'version' AND NOT held)"""
@@ -57,7 +57,7 @@ def merge(db: Database, id: int, erased: set[str], *, may_fork: bool = False) ->
     uid, *before, reviewed_at = db.row(sql, id)
     state = merge_rule.resolve(disclosure.records_for_merge(db, uid))
     assert state
-    forks = {}  # by the uid of the conflicting edit
+    forks = {}  # by the uid of the conflicting edit; made only with `may_fork`, once a pull has brought all records
     for edit in state.conflicts:
         new = merge_rule.fork(edit)
         if not (new.memory in erased or changes.has(db, "tombstone", new.memory) or stored.memory_id(db, new.memory)):

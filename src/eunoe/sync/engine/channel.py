@@ -10,6 +10,9 @@ from eunoe.store.database import Database, digest
 from eunoe.sync.protocol import records
 
 _MAX_EXAMPLES = 20
+_ADD_STUBS = """INSERT INTO changes (stream, kind, subject, held)
+                SELECT ?1, 'stub', subject, ?2 FROM changes JOIN memories ON uid = subject
+                WHERE held & ?2 AND created_at < ?3 GROUP BY subject HAVING NOT max(kind = 'stub')"""
 
 
 class LeftOut(NamedTuple):
@@ -48,7 +51,7 @@ class Channel:
     def __init__(self, db: Database, name: str, address: str, audience: Own | Team) -> None:
         self.db, self.audience, self.is_team = db, audience, isinstance(audience, Team)
         self.recipient = address if self.is_team else changes.OWN  # as the table `recipients` names it
-        self.closed: frozenset[str] = frozenset()  # streams in which the remote takes nothing for now
+        self.closed: frozenset[str] = frozenset()  # streams that the remote refuses for now
         # This is stored, and made from the audience's repr: renaming its classes or fields makes devices start over.
         self._terms = digest(records.FORMAT, address, audience)
         self._enrolled = audience.enrolled if isinstance(audience, Team) else ()
@@ -61,26 +64,21 @@ class Channel:
         self.id, terms, self.position, self.sent, self.to_scrub = row
         self.bit = 1 << self.id
         if terms != self._terms:
-            self.start_over(is_same=False)
+            self.start_over(is_same_remote=False)
 
-    def start_over(self, *, is_same: bool = True) -> None:
+    def start_over(self, *, is_same_remote: bool = True) -> None:
         """Reset the position, so that the whole remote is read again and whatever it lacks is sent."""
         with self.db.write():
-            sparing = " AND kind != 'stub'" if is_same and self._stub_shared_memories() else ""
+            since, sparing = max((each.since for each in self._enrolled), default=0), ""
+            if is_same_remote and since:
+                # A memory from before the enrolment is shared only because the team has had it. A stub remembers that.
+                self.db.run(_ADD_STUBS, changes.OWN, self.bit, since)
+                sparing = " AND kind != 'stub'"
             self.db.run(f"UPDATE changes SET held = held & ~?1 WHERE held & ?1{sparing}", self.bit)
             self.db.run("DELETE FROM set_aside WHERE channel_id = ?", self.id)
             self.db.update("channels", self.id, terms=self._terms)
             self.position, self.sent = "", 0
             self.save()
-
-    def _stub_shared_memories(self) -> bool:
-        """Log a stub for each memory that is shared only because the team had it. False if no enrolment has a date."""
-        if since := max((each.since for each in self._enrolled), default=0):
-            sql = """INSERT INTO changes (stream, kind, subject, held)
-                     SELECT ?1, 'stub', subject, ?2 FROM changes JOIN memories ON uid = subject
-                     WHERE held & ?2 AND created_at < ?3 GROUP BY subject HAVING NOT max(kind = 'stub')"""
-            self.db.run(sql, changes.OWN, self.bit, since)
-        return bool(since)
 
     def save(self) -> None:
         """Store the position, unless a restore has meanwhile put a store with other terms in this one's place."""

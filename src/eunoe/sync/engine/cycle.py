@@ -32,8 +32,8 @@ class SyncResult(NamedTuple):
 
     received: int  # records that were new
     sent: int
-    conflicts: list[int]  # new memories, each with the earlier of two edits that met
-    set_aside: int  # records on the remote that could not be taken in, from this cycle or an earlier one
+    conflicts: list[int]  # new memories, each with the earlier of two concurrent edits
+    set_aside: int  # records on the remote that could not be used, from this cycle or an earlier one
     too_new: int
     notes: list[str]
 
@@ -72,7 +72,11 @@ def _exchange(here: Workspace, remote: Remote, progress: Progress, *, pull: bool
             if push:
                 conversation_sync.log_new(channel)
                 sent += outgoing.send(channel, transport, progress)
-                _scrub(here, channel, transport, progress)
+            if push and channel.to_scrub:
+                progress("Erasing from the remote", 0, 0)
+                transport.scrub(erasure_sync.ErasureFilter(here).clean)
+                channel.to_scrub = False
+                channel.save()
             break
         except PushConflict:
             if attempt == _ATTEMPTS:
@@ -117,15 +121,6 @@ def _reconcile_files(db: Database) -> list[str]:
     except EunoeError as error:
         return [f"The memory files were not synced: {error}"]
     return []
-
-
-def _scrub(here: Workspace, channel: Channel, transport: Transport, progress: Progress) -> None:
-    """Remove erased text from the remote, if it may have some."""
-    if channel.to_scrub:
-        progress("Erasing from the remote", 0, 0)
-        transport.scrub(erasure_sync.ErasureFilter(here).clean)
-        channel.to_scrub = False
-        channel.save()
 
 
 def _renew_device_if_copied(db: Database) -> None:

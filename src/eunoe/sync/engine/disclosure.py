@@ -95,9 +95,9 @@ def records_for_merge(db: Database, memory: str) -> list[Version | Withdrawal]:
     """Return a memory's records, with a withdrawal for each unsent earlier version, which no peer can merge from."""
     versions, withdrawals = stored.versions_of(db, memory), stored.withdrawals(db, memory)
     sql = f"SELECT uid FROM versions v WHERE uid {AMONG} AND EXISTS (SELECT 1 FROM recipients WHERE version_id = v.id)"
-    left = set(db.column(sql, json.dumps([each.uid for each in versions])))
+    sent = set(db.column(sql, json.dumps([each.uid for each in versions])))
     graph = merge_rule.VersionGraph[Version | Withdrawal]([*withdrawals, *versions])
-    known = left | {each.uid for each in graph.heads(graph.nodes)}
+    known = sent | {each.uid for each in graph.heads(graph.nodes)}
     if known.isdisjoint(each.uid for each in versions):
         return [*withdrawals, *versions]
     return [*withdrawals, *(each if each.uid in known else as_withdrawal(each, each.parents) for each in versions)]

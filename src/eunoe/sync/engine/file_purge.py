@@ -24,26 +24,21 @@ from eunoe.sync.protocol.records import File
 
 def purge(here: Workspace, typed: str) -> PurgedFiles:
     """Erase the earlier versions of a file or a folder, once no sync cycle is running."""
-    with sync_lock.hold(here.home):
-        done = _purge(here, typed)
-    if done.synced:
-        erase.remove_sync_cache(here.db)  # which needs the lock itself
-    return done
-
-
-def _purge(here: Workspace, typed: str) -> PurgedFiles:
     db = here.db
-    if file_history.are_synced(db):
-        file_history.purge(here, typed, apply=False)  # refuses an agent or an unknown path before anything changes
-        file_sync.reconcile(db)  # gives the present text a version, and may commit what has arrived
-    done = file_history.purge(here, typed)
-    files = file_sync.versions_of(db, done.paths)
-    present = file_sync.committed_lines(db, done.paths) if files else set()
-    gone = {_key(line) for file in files for line in (file.text or "").split("\n") if line not in present}
-    texts = {file.uid: _without_keys(file.text, gone) for file in files if file.text}
-    with db.write():
-        shortened = _shorten(db, texts)
-    _erase_copies(db, done.paths, shortened)
+    with sync_lock.hold(here.home):
+        if file_history.are_synced(db):
+            file_history.purge(here, typed, apply=False)  # refuses an agent or an unknown path before anything changes
+            file_sync.reconcile(db)  # gives the present text a version, and may commit what has arrived
+        done = file_history.purge(here, typed)
+        files = file_sync.versions_of(db, done.paths)
+        present = file_sync.committed_lines(db, done.paths) if files else set()
+        gone = {_key(line) for file in files for line in (file.text or "").split("\n") if line not in present}
+        texts = {file.uid: _without_keys(file.text, gone) for file in files if file.text}
+        with db.write():
+            shortened = _shorten(db, texts)
+        _erase_copies(db, done.paths, shortened)
+    if done.synced:
+        erase.remove_sync_cache(db)  # which needs the lock itself
     return done
 
 
@@ -119,7 +114,7 @@ def _purge_descendants(db: Database) -> list[str]:
     graph, changed = VersionGraph(files), list[str]()
     lines = {file.uid: set(map(_key, (file.text or "").split("\n"))) for file in files}
 
-    def removes(uid: str, line: str) -> bool:
+    def drops_purged(uid: str, line: str) -> bool:
         has_it = line in lines[uid] or line in lost.get(uid, ())
         return not has_it and any(line in lost.get(parent, ()) for parent in graph.nodes[uid].parents)
 
@@ -127,18 +122,18 @@ def _purge_descendants(db: Database) -> list[str]:
         if not (shared := lines[file.uid] & lost.get(parent, set())):
             return set()
         since = (graph.ancestors([file.uid]) - graph.ancestors([parent])) & lines.keys() if file.parents[1:] else set()
-        return {line for line in shared if not any(removes(uid, line) for uid in since)}  # else it was typed again
+        return {line for line in shared if not any(drops_purged(uid, line) for uid in since)}  # else it was typed again
 
     count = -1
     while count != len(changed):  # once more after any change, since a version may arrive before its parent
         count = len(changed)
         for file in files:
-            going = {line for parent in file.parents for line in inherited(file, parent)}
-            if going and file.text:
-                file.text = _without_keys(file.text, going)
+            keys = {line for parent in file.parents for line in inherited(file, parent)}
+            if keys and file.text:
+                file.text = _without_keys(file.text, keys)
                 changed += _shorten(db, {file.uid: file.text})
-                lines[file.uid] -= going
-                lost.setdefault(file.uid, set()).update(going)
+                lines[file.uid] -= keys
+                lost.setdefault(file.uid, set()).update(keys)
     return changed
 
 
@@ -152,7 +147,7 @@ def _erase_copies(db: Database, purged: Collection[str], version_uids: Collectio
         with each.write():
             for file in files:
                 _store(each, file)
-            # A purge that had yet to be repeated holds the text as an earlier one left it.
+            # In a backup, a purge that had arrived but was not applied holds text that this one removes.
             if not each.is_store:
                 each.run("DELETE FROM changes WHERE waiting AND kind = 'purge'")
 

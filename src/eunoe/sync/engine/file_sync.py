@@ -22,7 +22,7 @@ from eunoe.sync.protocol import file_merge, records
 from eunoe.sync.protocol.records import FORMAT, File
 from eunoe.system import clock
 
-_Identity = tuple[int, str]  # a project's number or 0, and the path within its folder
+_Identity = tuple[int, str]  # a project's id or 0, and the path within its folder
 decode = msgspec.json.Decoder(File).decode  # a version, from its value in the change log
 
 

@@ -43,7 +43,7 @@ class _Receiver:
         self._new: list[int] = []  # memories to index
         self._touched: set[int] = set()  # memories to merge
         self._messages: list[records.ConversationMessage] = []
-        self._versions: list[str] = []  # that the remote is seen to have
+        self._versions: list[str] = []  # uids of the versions that the remote is seen to have
         self.count = 0  # of the records that were new
 
     def store_page(self, page: PulledPage) -> None:
@@ -68,17 +68,16 @@ class _Receiver:
                         self._merge_touched()
             except Invalid as error:
                 self._set_aside(envelope, error)
-        self._merge_touched(index_new=True)
+        self._merge_touched()
+        index.add(self._db, self._new)
+        self._new = []
 
-    def _merge_touched(self, *, index_new: bool = False) -> None:
+    def _merge_touched(self) -> None:
         disclosure.record_recipient(self._channel, self._versions)
         self._versions = []
         self._new = [id for id in self._new if id not in self._touched]
         while self._touched:
             apply.merge(self._db, self._touched.pop(), self._erased.uids)
-        if index_new:
-            index.add(self._db, self._new)
-            self._new = []
 
     def _store(self, given: Record) -> bool:
         """Store one record, and return whether it was new."""

@@ -18,7 +18,7 @@ from eunoe.sync.protocol.records import FORMAT, Mark, Project, Record, Tombstone
 from eunoe.sync.protocol.transport import Envelope, Transport
 from eunoe.system.progress import Progress
 
-_PAGE_BYTES = 4_000_000  # bytes in one push
+_PAGE_BYTES = 4_000_000  # in one push
 _BATCH_SIZE = 500  # changes read in one transaction
 
 Addressed = tuple[str, Record]  # with its stream
@@ -46,12 +46,10 @@ _CHANGES = "SELECT id, stream, kind, subject, version_id, count, value, author, 
 def send(channel: Channel, transport: Transport, progress: Progress) -> int:
     """Push the unsent changes in pages, and return the number of records. An interruption repeats one page at most."""
     db, first, last = channel.db, channel.sent, changes.latest(channel.db)
-    if first >= last:
-        return 0
-    gate = Disclosure(channel)
+    policy = Disclosure(channel)
     # Projects go first, so that their memories find them.
     rows = db.run(f"{_CHANGES} WHERE id > ? AND id <= ? AND kind = 'project'", first, last)
-    outgoing = [each for row in rows for each in _records_to_send(channel, gate, Change(*row))]
+    outgoing = [each for row in rows for each in _records_to_send(channel, policy, Change(*row))]
     introduced: set[str | None] = {None, *(record.uid for _, record in outgoing if isinstance(record, Project))}
     page, reached, total = _envelopes(outgoing), first, len(outgoing)
     while reached < last:
@@ -61,7 +59,7 @@ def send(channel: Channel, transport: Transport, progress: Progress) -> int:
                 channel.clear_stream_cache()
                 rows = db.run(f"{_CHANGES} WHERE id > ? AND id <= ? ORDER BY id LIMIT {_BATCH_SIZE}", reached, last)
                 for change in map(Change._make, rows):
-                    outgoing = _records_to_send(channel, gate, change) if change.kind != "project" else []
+                    outgoing = _records_to_send(channel, policy, change) if change.kind != "project" else []
                     envelopes = _envelopes([*_project_records(channel, outgoing, introduced), *outgoing])
                     page += envelopes
                     versions += [r.uid for to, r in outgoing if isinstance(r, Version) and to not in channel.closed]
@@ -85,17 +83,17 @@ def _envelopes(outgoing: list[Addressed]) -> list[Envelope]:
     return [Envelope(records.encode(record), stream) for stream, record in outgoing]
 
 
-def _records_to_send(channel: Channel, gate: Disclosure, change: Change) -> list[Addressed]:
+def _records_to_send(channel: Channel, policy: Disclosure, change: Change) -> list[Addressed]:
     """Return the records to send for a change, with the marks of a memory that the remote now first sees."""
     # A teammate's change must not reach a team as the user's.
     is_withheld = change.seen_by & channel.bit or (channel.is_team and change.author)
     is_version = change.kind == "version"
-    was_unknown = is_version and channel.is_team and not gate.knows_memory(change.subject)
-    found = [] if is_withheld else list(_change_records(channel, gate, change))
+    was_unknown = is_version and channel.is_team and not policy.knows_memory(change.subject)
+    found = [] if is_withheld else list(_change_records(channel, policy, change))
     is_move = "SELECT 1 FROM versions WHERE id = ? AND action = 'moved'"
     if (was_unknown and found) or (is_version and channel.left_out and channel.db.value(is_move, change.version_id)):
         for mark in _earlier_marks(channel, change):
-            found += _records_to_send(channel, gate, mark)
+            found += _records_to_send(channel, policy, mark)
     return found
 
 
@@ -119,21 +117,21 @@ def _project_records(channel: Channel, outgoing: list[Addressed], introduced: se
             introduced |= {record.project_uid, project and project.uid}
 
 
-def _change_records(channel: Channel, gate: Disclosure, change: Change) -> Outgoing:
+def _change_records(channel: Channel, policy: Disclosure, change: Change) -> Outgoing:
     db, subject = channel.db, change.subject
     record: Record | None = None
     stream: str | None = None
     match change.kind:
         case "version":
             for version in stored.versions(db, "v.id = ?", change.version_id):
-                yield from _version_records(channel, gate, version)
+                yield from _version_records(channel, policy, version)
         case "tombstone":
             record, stream = Tombstone(format=FORMAT, memory=subject), _stream_of_tombstone(channel, change)
         case "withdrawal":
             record, stream = stored.withdrawal(subject, change.value, change.author), _stream_of(channel, subject)
         case "relation":
             if verdict := stored.verdict(db, subject):
-                yield from _verdict_records(channel, gate, verdict)
+                yield from _verdict_records(channel, policy, verdict)
         case _ if channel.is_team:
             return
         case "pin" | "mute" | "review" as name:
@@ -151,13 +149,13 @@ def _change_records(channel: Channel, gate: Disclosure, change: Change) -> Outgo
         yield stream, record
 
 
-def _verdict_records(channel: Channel, gate: Disclosure, verdict: Verdict) -> Outgoing:
+def _verdict_records(channel: Channel, policy: Disclosure, verdict: Verdict) -> Outgoing:
     """Yield a verdict if both memories go to one stream, without grounds if either was ever left out."""
     stream = _stream_of(channel, verdict.memory)
     if not stream or stream != _stream_of(channel, verdict.other):
         return
     if channel.is_team:
-        are_known = gate.knows_memory(verdict.memory) and gate.knows_memory(verdict.other)
+        are_known = policy.knows_memory(verdict.memory) and policy.knows_memory(verdict.other)
         if are_known and channel.stream(verdict.project_uid) == stream:
             yield stream, replace(verdict, project_uid=stream)
         return
@@ -195,7 +193,7 @@ def _stream_of_tombstone(channel: Channel, change: Change) -> str | None:
     return changes.OWN if first == change.id else None
 
 
-def _version_records(channel: Channel, gate: Disclosure, version: Version) -> Outgoing:
+def _version_records(channel: Channel, policy: Disclosure, version: Version) -> Outgoing:
     """Yield a version if the remote may see both its project and the memory's, and withdrawals elsewhere."""
     db, memory = channel.db, version.memory
     written, now = channel.stream(version.project_uid, version.type), _stream_of(channel, memory)
@@ -205,16 +203,16 @@ def _version_records(channel: Channel, gate: Disclosure, version: Version) -> Ou
         before = {channel.stream(*place) for place in db.run(sql, json.dumps(version.parents), memory)}
         for stream in sorted(filter(None, before - {written, now})):
             if not _predates_enrolment(channel, memory, stream):
-                yield stream, disclosure.as_withdrawal(version, gate.parents(version))
+                yield stream, disclosure.as_withdrawal(version, policy.parents(version))
     if not written or written != now:
         return
     if channel.is_team and version.by and version.action != kinds.ERASED:
         return  # a teammate's, logged again because something was cut from it. It must not leave as the user's
-    if not gate.allows(version):
-        if version.deleted and gate.is_latest(version) and gate.knows_memory(memory):
-            yield written, disclosure.as_withdrawal(version, gate.parents(version))  # the deletion, without the text
+    if not policy.allows(version):
+        if version.deleted and policy.is_latest(version) and policy.knows_memory(memory):
+            yield written, disclosure.as_withdrawal(version, policy.parents(version))  # the deletion, without the text
         return
-    version.parents = gate.parents(version)
+    version.parents = policy.parents(version)
     if version.source_id and (os.path.isabs(version.source_id) or version.source_id.startswith("~")):
         version.source_id = None
     if channel.is_team:

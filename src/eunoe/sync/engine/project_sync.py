@@ -61,8 +61,8 @@ def _find_matches(db: Database, record: records.Project) -> list[Project]:
 
 def _was_only_named(db: Database, project: Project) -> bool:
     """Return whether a project was made here by name alone, as by an import or by --project."""
-    has_come = db.value("SELECT held FROM changes WHERE subject = ? AND kind = 'project'", project.uid)
-    return not (has_come or projects.was_merged(db, project) or projects.has_folder(db, project.id))
+    was_received = db.value("SELECT held FROM changes WHERE subject = ? AND kind = 'project'", project.uid)
+    return not (was_received or projects.was_merged(db, project) or projects.has_folder(db, project.id))
 
 
 def _has_repository(aliases: list[str]) -> bool:

@@ -1,7 +1,7 @@
 """Reading the store's rows as sync records."""
 
 import json
-from typing import Any
+from typing import Any, cast
 
 from eunoe.store.database import Database
 from eunoe.sync.protocol.records import FORMAT, Project, Verdict, Version, Withdrawal
@@ -52,9 +52,9 @@ def verdict(db: Database, uid: str) -> Verdict | None:
         return None
     value = json.loads(row[1])
     sql = "SELECT reason, evidence FROM relations WHERE uid = ?"
-    remarks = value[VERDICT_FIELDS:] or db.row(sql, uid) or (None, None)
+    grounds = value[VERDICT_FIELDS:] or db.row(sql, uid) or (None, None)
     names = "memory", "other", "verdict", "confidence", "judged_by", "at", "reason", "evidence"
-    fields = dict(zip(names, [*value[:VERDICT_FIELDS], *remarks], strict=True))
+    fields = dict(zip(names, [*value[:VERDICT_FIELDS], *grounds], strict=True))
     return Verdict(format=FORMAT, count=row[0], by=row[2], project_uid=row[3], **fields)
 
 
@@ -67,12 +67,10 @@ def project(db: Database, uid: str) -> Project | None:
 
 
 def memory_id(db: Database, uid: str) -> int | None:
-    id: int | None = db.value("SELECT id FROM memories WHERE uid = ?", uid)
-    return id
+    return cast(int | None, db.value("SELECT id FROM memories WHERE uid = ?", uid))
 
 
 def project_and_type(db: Database, uid: str) -> tuple[str | None, str] | None:
     """Return the uid of a memory's present project, and its type. None if the memory is unknown."""
     sql = "SELECT p.uid, type FROM memories m LEFT JOIN projects p ON p.id = project_id WHERE m.uid = ?"
-    found: tuple[str | None, str] | None = db.row(sql, uid)
-    return found
+    return cast(tuple[str | None, str] | None, db.row(sql, uid))

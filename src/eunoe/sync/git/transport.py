@@ -25,9 +25,9 @@ from eunoe.system.jobs import SYNC_CACHE
 
 BRANCHES, _LOCAL = "refs/heads/eunoe/", "refs/devices/"
 _FILE = "records.jsonl"
-_READ_BYTES = 8_000_000  # bytes read by one git process
+_READ_BYTES = 8_000_000  # read by one git process
 _SUBJECT = r"Batch ([0-9a-f]{32})( \(cleaned\))? .*"
-# A folder's side of a fetch runs here too, and would spend most of its time looking for what batches have in common.
+# For a remote that is a folder, upload-pack runs locally too, and would spend most of its time looking for deltas.
 _FROM_A_FOLDER = "--upload-pack=git -c pack.window=0 -c core.compression=1 upload-pack"
 _CHECK_ACCESS = "Nothing here is lost. Check that git can push there without asking anything, and run `eunoe sync`."
 _ALLOW_FORCE = (
@@ -175,7 +175,7 @@ class GitTransport:
         for device, commit in tips.items():
             while commit in commits:
                 parent, subject = commits[commit]
-                named = re.fullmatch(_SUBJECT, subject)  # a person may have committed there
+                named = re.fullmatch(_SUBJECT, subject)  # no match for a commit made by hand
                 found.append(_Batch(device, commit, named[1] if named else commit[:32], bool(named and named[2])))
                 commit = parent
         return found[::-1]

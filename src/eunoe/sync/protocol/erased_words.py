@@ -17,8 +17,8 @@ _LOOKS_LIKE_A_KEY = re.compile(r"(?=.*\d)(?=.*[^\W\d]).{6}")
 
 
 class _Passages(NamedTuple):
-    runs: dict[overlap.Ngram, set[int]]  # with the positions of the erased words in each
-    words: set[str]  # that are recognised even alone
+    ngrams: dict[overlap.Ngram, set[int]]  # with the positions of the erased words in each
+    words: set[str]  # erased words that are cut even where they stand alone
 
 
 def with_forks(versions: Iterable[Version], versions_of: Callable[[str], Iterable[Version]]) -> list[Version]:
@@ -53,10 +53,10 @@ def without_member(versions: Sequence[Version], memory: str, own: Collection[str
     texts = {each.uid: excision.BLANK for each in readable if each.uid in own and each.memory == memory}
     for uid in sorted(texts):
         if later := [each for each in theirs if uid in ancestors[each.uid]]:
-            gone = _introduced(graph.nodes[uid], [each for each in theirs if each.uid in ancestors[uid]])
+            erased = _introduced(graph.nodes[uid], [each for each in theirs if each.uid in ancestors[uid]])
             for version in later:
                 title, content = texts.get(version.uid, merge_rule.text(version))
-                texts[version.uid] = _without(title, gone), _without(content, gone)
+                texts[version.uid] = _without(title, erased), _without(content, erased)
     return {uid: text for uid, text in texts.items() if text != merge_rule.text(graph.nodes[uid])}
 
 
@@ -67,9 +67,9 @@ def _introduced(version: Version, others: Sequence[Version]) -> _Passages:
     found = _Passages({}, set())
     for words in map(overlap.words, merge_rule.text(version)):
         new = overlap.unmatched_positions(words, known)
-        for start, run in overlap.ngrams(words):
+        for start, ngram in overlap.ngrams(words):
             if positions := {n for n in range(overlap.NGRAM_SIZE) if start + n in new}:
-                found.runs.setdefault(run, set()).update(positions)
+                found.ngrams.setdefault(ngram, set()).update(positions)
         for n in new:
             stands_alone = n - 1 not in new and n + 1 not in new
             if words[n] not in known_words and (stands_alone or _LOOKS_LIKE_A_KEY.match(words[n])):
@@ -77,17 +77,17 @@ def _introduced(version: Version, others: Sequence[Version]) -> _Passages:
     return found
 
 
-def _without(text: str, gone: _Passages) -> str:
+def _without(text: str, erased: _Passages) -> str:
     """Return the text with the erased passages cut out, sparing short stock phrases."""
     words = overlap.words(text)
-    matched = {start + n for start, run in overlap.ngrams(words) for n in gone.runs.get(run, ())}
-    going = set[int]()
+    matched = {start + n for start, ngram in overlap.ngrams(words) for n in erased.ngrams.get(ngram, ())}
+    to_cut = set[int]()
     for is_matched, group in groupby(range(len(words)), matched.__contains__):
         stretch = list(group)
         if is_matched and not _is_stock_phrase([words[n] for n in stretch]):
-            going.update(stretch)
-    going |= {n for n, word in enumerate(words) if word in gone.words}
-    return excision.cut(text, excision.tokens(text), going)
+            to_cut.update(stretch)
+    to_cut |= {n for n, word in enumerate(words) if word in erased.words}
+    return excision.cut(text, excision.tokens(text), to_cut)
 
 
 def _is_stock_phrase(words: list[str]) -> bool:

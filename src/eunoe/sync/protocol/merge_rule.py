@@ -1,7 +1,7 @@
 """The merge rule: the state of a memory, given its records. It is pure, so every device and the server agree.
 
 The result depends only on which records are known, never on their order or on how often they came. Parents alone say
-which version is later. Clocks only choose which of two surviving texts keeps the memory's number.
+which version is later. Clocks only choose which of two surviving texts keeps the memory's id.
 """
 
 import re

@@ -35,8 +35,8 @@ def subject_uids(record: TeamRecord) -> tuple[str, ...]:
 
 def keeps_words(version: Version, parent: Version) -> bool:
     """Return whether a version keeps its parent's text and so its author, as a deletion, move or fork does."""
-    is_kin = version.memory == parent.memory or version.memory == merge_rule.fork(parent).memory
-    return is_kin and same_words(version, parent)
+    is_same_or_fork = version.memory == parent.memory or version.memory == merge_rule.fork(parent).memory
+    return is_same_or_fork and same_words(version, parent)
 
 
 def same_words(a: Version, b: Version) -> bool:

@@ -3,7 +3,7 @@
 Every record stands alone and carries its own id, so it may arrive twice, late, or by two routes.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 
 import msgspec
 from msgspec import Meta, Struct
@@ -13,7 +13,7 @@ from eunoe.memories.kinds import Origin
 from eunoe.system import clock
 
 FORMAT = 1
-MAX_LINE_BYTES = 64_000_000  # bytes: the longest memory that an import takes, in any script
+MAX_LINE_BYTES = 64_000_000  # the longest memory that an import takes, in any script
 
 Uid = Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
 Time = Annotated[float, Meta(ge=0, le=clock.LAST_SECOND)]
@@ -161,8 +161,7 @@ def decode(line: bytes) -> Record:
     if format > FORMAT:
         raise TooNew("A newer Eunoe wrote it.")
     try:
-        record: Record = _records.decode(line)
+        return cast(Record, _records.decode(line))
     except _UNREADABLE as error:
         field = str(error).rpartition("at `$.")[2].rstrip("`")
         raise Invalid(f"Its {field if field.isidentifier() else 'shape'} is not valid.") from None
-    return record

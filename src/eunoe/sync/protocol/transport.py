@@ -25,7 +25,7 @@ class PulledPage(NamedTuple):
     """One page of pulled records."""
 
     envelopes: Sequence[Envelope]
-    position: str  # from where to go on, once they are stored
+    position: str  # where to resume, once they are stored
 
 
 class RemoteState(NamedTuple):
@@ -33,7 +33,7 @@ class RemoteState(NamedTuple):
 
     is_lost: bool = False  # the remote may no longer have all that it had at the position
     is_shared: bool = False  # another home writes under this device's id
-    closed: frozenset[str] = frozenset()  # streams in which it takes nothing for now
+    closed: frozenset[str] = frozenset()  # streams that it refuses for now
 
 
 class Transport(Protocol):

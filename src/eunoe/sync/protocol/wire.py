@@ -11,7 +11,7 @@ RETRACT = "/v1/retract"
 HEALTH, MEDIA_TYPE = "/health", "application/vnd.msgpack"
 TOKEN = r"eunoe_[0-9a-f]{64}"
 
-MAX_LINE_BYTES = 2_000_000  # bytes; the longest memory that can be typed has 600,000 when every character is escaped
+MAX_LINE_BYTES = 2_000_000  # the longest memory that can be typed has 600,000 when every character is escaped
 PAGE_BYTES, PAGE_RECORDS = 2_000_000, 1_000  # a push or a pull ends with the record that reaches either
 MAX_BODY_BYTES = 8 << 20
 MAX_PROJECTS = 1_000  # that one device enrols

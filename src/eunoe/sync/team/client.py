@@ -1,6 +1,8 @@
 """The HTTP client of a team server. Every request is safe to repeat, so it retries a busy or restarting server."""
 
+import os
 import random
+import re
 import time
 from typing import TypeVar
 
@@ -10,9 +12,12 @@ import msgspec
 from eunoe.errors import Invalid, Unavailable
 from eunoe.sync.protocol import server_url, wire
 from eunoe.sync.protocol.transport import PushConflict
+from eunoe.sync.remotes import TOKEN_FILE
+from eunoe.system import disk
 from eunoe.text import display
 from eunoe.version import VERSION
 
+TOKEN_VARIABLE = "EUNOE_TEAM_TOKEN"
 _CONNECT_TIMEOUT, _READ_TIMEOUT = 10, 90  # seconds; a server lets a request wait 30 for its turn
 _RETRY_TIMEOUT = 90  # seconds of retrying a busy server, which is longer than a rate limit lasts
 _ATTEMPTS = 3  # without any answer: enough to reach another process behind a balancer, and quick when offline
@@ -39,6 +44,20 @@ class _HealthBody(msgspec.Struct):
 
 class _ErrorBody(msgspec.Struct):
     error: dict[str, str]
+
+
+def parse_token(typed: str) -> str:
+    """Validate a pasted token, after stripping white space, quotes and a byte-order mark."""
+    token = typed.strip().lstrip("\ufeff").strip("\"'")
+    if not re.fullmatch(wire.TOKEN, token):
+        raise Invalid("That is no team token. One starts with eunoe_, and comes from the server's administrator.")
+    return token
+
+
+def read_token(home: str) -> str:
+    if not (kept := disk.read(os.path.join(home, TOKEN_FILE))):
+        raise Invalid("The team's token is missing. Run `eunoe cloud config URL` again.")
+    return parse_token(kept)
 
 
 class TeamClient:

@@ -1,16 +1,20 @@
 """The status of team sync, from what its last cycle stored. The server is not contacted."""
 
 import json
+import os
 from typing import NamedTuple
+
+import msgspec
 
 from eunoe.memories import kinds, projects
 from eunoe.store.database import Database
 from eunoe.sync.engine.channel import SetAside, read_progress
 from eunoe.sync.protocol.wire import Grant
 from eunoe.sync.remote_copies import PendingErasures, pending_with_teams
-from eunoe.sync.remotes import TEAM, EnrolledProject
-from eunoe.sync.team import membership, private_memories
+from eunoe.sync.remotes import OUTCOME_FILE, TEAM, EnrolledProject
+from eunoe.sync.team import private_memories
 from eunoe.sync.team.private_memories import IS_PRIVATE, SHAREABLE
+from eunoe.system import disk
 from eunoe.system.jobs import Failure
 
 MERGED = "no longer shared from here, since its project was merged into another. `eunoe cloud enroll` shares that one"
@@ -21,10 +25,18 @@ _UNSENT = f"""SELECT count(DISTINCT c.subject) FROM changes c LEFT JOIN memories
                         AND (m.created_at >= ? OR EXISTS (SELECT 1 FROM changes WHERE subject = m.uid AND held & ?)))"""
 
 
+class Outcome(msgspec.Struct):
+    """What the last cycle learned from the server, for `eunoe cloud status`."""
+
+    grants: dict[str, Grant] = {}  # by stream
+    refused: dict[str, str] = {}  # why, by the uid of a version
+    failure: Failure | None = None  # written only by version 0.1.0
+
+
 class ProjectStatus(NamedTuple):
     """The status of one enrolled project."""
 
-    project: str | None  # here; None once it has been erased
+    project: str | None  # its local name; None once it has been erased
     team_project: str
     since_at: float | None  # older memories stay here
     unsent: int  # memories
@@ -52,7 +64,7 @@ class TeamStatus(NamedTuple):
 def read(db: Database) -> TeamStatus:
     if not (team := TEAM.read(db.home)):
         return TeamStatus(on=False, erasures_waiting=pending_with_teams(db))
-    last, progress = membership.read_outcome(db.home), read_progress(db, TEAM.name)
+    last, progress = read_outcome(db.home), read_progress(db, TEAM.name)
     owed = json.loads(progress.position or "{}").get("owed", ())
 
     def project_status(each: EnrolledProject) -> ProjectStatus:
@@ -77,6 +89,17 @@ def read(db: Database) -> TeamStatus:
         failure=TEAM.backoff.failure(db.home) or last.failure,
         erasures_waiting=pending_with_teams(db),
     )
+
+
+def read_outcome(home: str) -> Outcome:
+    try:
+        return msgspec.json.decode(disk.read(os.path.join(home, OUTCOME_FILE)), type=Outcome)
+    except msgspec.DecodeError:
+        return Outcome()
+
+
+def save_outcome(home: str, outcome: Outcome) -> None:
+    disk.write(os.path.join(home, OUTCOME_FILE), msgspec.json.encode(outcome).decode())
 
 
 def is_merged(db: Database, enrolled: EnrolledProject) -> bool:

@@ -19,10 +19,10 @@ from eunoe.sync.protocol import records, server_url, wire
 from eunoe.sync.protocol.records import FORMAT, Tombstone, Version
 from eunoe.sync.protocol.transport import paginate
 from eunoe.sync.protocol.wire import Grant
-from eunoe.sync.remotes import TEAM, TeamConfig, update_schedule
-from eunoe.sync.team import membership, team_status
-from eunoe.sync.team.client import NoSuchRoute, TeamClient
-from eunoe.sync.team.membership import Outcome
+from eunoe.sync.remotes import TEAM, TOKEN_FILE, TeamConfig, update_schedule
+from eunoe.sync.team import team_status
+from eunoe.sync.team.client import NoSuchRoute, TeamClient, parse_token, read_token
+from eunoe.sync.team.team_status import Outcome, read_outcome, save_outcome
 from eunoe.sync.team.transport import TeamTransport
 from eunoe.system import disk
 from eunoe.system.progress import Progress
@@ -51,17 +51,17 @@ def handshake(url: str, token: str) -> wire.Handshake:
 
 def join(db: Database, url: str, token: str, in_background: bool | None = None) -> list[Grant]:
     """Save the server and token, if it accepts the token, and return the grants. A new server unenrols all projects."""
-    url, token, home = server_url.validate(url), membership.parse_token(token), db.home
+    url, token, home = server_url.validate(url), parse_token(token), db.home
     found = handshake(url, token)
     with sync_lock.hold(home):
-        if not (known := TEAM.read(home)) or known.url != url:
-            _clear(db)  # first, so that no crash leaves the new token beside the old address
-            known = TeamConfig(url, found.user)
-        disk.write(os.path.join(home, membership.TOKEN_FILE), token + "\n", durable=True)
+        if not (team := TEAM.read(home)) or team.url != url:
+            TEAM.remove(db)  # first, so that no crash leaves the new token beside the old address
+            team = TeamConfig(url, found.user)
+        disk.write(os.path.join(home, TOKEN_FILE), token + "\n", durable=True)
         TEAM.backoff.clear(home)
-        membership.save_outcome(home, Outcome({each.stream: each for each in found.grants}))
-        in_background = known.background if in_background is None else in_background
-        TEAM.write(home, replace(known, user=found.user, background=in_background))
+        save_outcome(home, Outcome({each.stream: each for each in found.grants}))
+        in_background = team.background if in_background is None else in_background
+        TEAM.write(home, replace(team, user=found.user, background=in_background))
     return found.grants
 
 
@@ -75,18 +75,12 @@ def leave(db: Database) -> None:
     with sync_lock.hold(db.home):
         if not os.path.exists(TEAM.path(db.home)):
             retractions.clear(db)
-        _clear(db)
-
-
-def _clear(db: Database) -> None:
-    for name in (membership.TOKEN_FILE, membership.OUTCOME_FILE):
-        disk.remove(os.path.join(db.home, name))
-    TEAM.remove(db)
+        TEAM.remove(db)
 
 
 def health(home: str) -> HealthReport:
     """Check that the server answers and accepts the token."""
-    url, token = TEAM.require(home).url, membership.read_token(home)
+    url, token = TEAM.require(home).url, read_token(home)
     with closing(TeamClient(url, "", 0)) as client:
         start = time.monotonic()
         version = client.server_version()
@@ -104,12 +98,12 @@ def sync(here: Workspace, progress: Progress) -> SyncResult:
         if not (team.enrolled or team.due_erasures(db)):
             raise Invalid("No project is enrolled. Run `eunoe cloud enroll` in one.")
         try:
-            with TEAM.recording_outcome(home), closing(TeamClient(team.url, membership.read_token(home))) as client:
+            with TEAM.recording_outcome(home), closing(TeamClient(team.url, read_token(home))) as client:
                 # Erasures go first, so that no edit which still has the erased words is taken in as a conflict.
                 retracted, _ = _retract(db, team, client)
                 done = _exchange(here, team, client, progress) if team.enrolled else _NOTHING
                 retracted_later, notes = _retract(db, team, client)
-                membership.save_outcome(home, replace(membership.read_outcome(home), failure=None))
+                save_outcome(home, replace(read_outcome(home), failure=None))
                 return done._replace(sent=done.sent + retracted + retracted_later, notes=done.notes + notes)
         finally:
             update_schedule(home)
@@ -128,7 +122,7 @@ def _unenrol_merged(db: Database) -> TeamConfig:
 
 def _exchange(here: Workspace, team: TeamConfig, client: TeamClient, progress: Progress) -> SyncResult:
     """Run the cycle, store the grants and refusals, and unenrol each erased project once its erasures are sent."""
-    db, last = here.db, membership.read_outcome(here.home)
+    db, last = here.db, read_outcome(here.home)
     audience = Team(tuple(Enrolment(each.project_uid, each.stream, each.since) for each in team.enrolled))
     leaving = {each.stream for each in team.enrolled if not projects.by_uid(db, each.project_uid)}
     transport = TeamTransport(db, client, {each.stream for each in team.enrolled}, leaving)
@@ -137,7 +131,7 @@ def _exchange(here: Workspace, team: TeamConfig, client: TeamClient, progress: P
     finally:
         refused = dict(list((last.refused | transport.refused).items())[-_MAX_REFUSED:])
         grants = last.grants if transport.grants is None else transport.grants
-        membership.save_outcome(here.home, Outcome(grants, refused))
+        save_outcome(here.home, Outcome(grants, refused))
     retractions.confirm(db, team.address, [(memory, "") for memory in transport.erased])
     if gone := set(filter(transport.is_writable, leaving)):
         TEAM.write(here.home, replace(team, enrolled=tuple(e for e in team.enrolled if e.stream not in gone)))

@@ -4,7 +4,7 @@ A project that is paused, or that the user may not write, holds up no other. Wha
 as owed. Once it is open again, the store is compared with the server anew, which finds all of that.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import msgspec
 from msgspec.structs import replace
@@ -34,65 +34,63 @@ class Position(msgspec.Struct):
 class TeamTransport:
     """The transport over a team server. The streams in `leaving` are erased here: they only send erasures."""
 
-    def __init__(
-        self, db: Database, client: TeamClient, streams: Collection[str], leaving: Collection[str] = ()
-    ) -> None:
-        self._db, self._client, self._streams, self._leaving = db, client, streams, frozenset(leaving)
+    def __init__(self, db: Database, client: TeamClient, streams: Iterable[str], leaving: Iterable[str] = ()) -> None:
+        self._db, self._client, self._streams, self._leaving = db, client, set(streams), frozenset(leaving)
         self.grants: dict[str, Grant] | None = None  # from the last handshake
         self.refused: dict[str, str] = {}  # why the server would not take a record, by its uid or its memory's
-        self.erased: set[str] = set()  # memories whose tombstones it has taken
+        self.erased: set[str] = set()  # memories whose tombstones the server has accepted
         self.undelivered = 0  # records that were refused, or are owed
 
     def open(self, device: str, position: str) -> RemoteState:
-        at = Position.parse(position)
-        reply = self._client.call(wire.HANDSHAKE, wire.ReadRequest(at.places), wire.Handshake)
+        state = Position.parse(position)
+        reply = self._client.call(wire.HANDSHAKE, wire.ReadRequest(state.places), wire.Handshake)
         self.grants = {each.stream: each for each in reply.grants if each.stream in self._streams}
         closed = frozenset(each for each in self._streams if not self.is_writable(each))
-        return RemoteState(is_lost=reply.is_lost or any(map(self.is_writable, at.owed)), closed=closed)
+        return RemoteState(is_lost=reply.is_lost or any(map(self.is_writable, state.owed)), closed=closed)
 
     def pull(self, position: str) -> Iterator[PulledPage]:
-        at = Position.parse(position)
+        state = Position.parse(position)
         grants = [each for each in (self.grants or {}).values() if not each.is_paused]
         streams = [each.stream for each in grants if each.stream not in self._leaving]
-        places = {stream: at.places.get(stream, Cursor()) for stream in streams}
+        places = {stream: state.places.get(stream, Cursor()) for stream in streams}
         # An unread project counts as owed: only reading it shows which older memories are shared and must be sent.
-        if unread := set(self._streams) - self._leaving - places.keys() - at.places.keys() - at.owed:
-            at.owed |= unread
-            yield PulledPage([], at.encode())
+        if unread := self._streams - self._leaving - places.keys() - state.places.keys() - state.owed:
+            state.owed |= unread
+            yield PulledPage([], state.encode())
         has_more = any(each.head > places[each.stream].read for each in grants if each.stream in places)
         while has_more:
             pulled = self._client.call(wire.PULL, wire.ReadRequest(places), wire.PullResponse)
             places, has_more = pulled.places, pulled.has_more and pulled.places != places
             # Save the new stamps first: after a crash within the page, a loss on the server would go unnoticed.
-            seen = {stream: replace(new, read=at.places.get(stream, Cursor()).read) for stream, new in places.items()}
-            if at.places | seen != at.places:
-                at.places |= seen
-                yield PulledPage([], at.encode())
-            at.places |= places
+            seen = {key: replace(new, read=state.places.get(key, Cursor()).read) for key, new in places.items()}
+            if state.places | seen != state.places:
+                state.places |= seen
+                yield PulledPage([], state.encode())
+            state.places |= places
             envelopes = [Envelope(r.line, r.stream, r.author, f"record {r.number}") for r in pulled.items]
-            yield PulledPage(envelopes, at.encode())
+            yield PulledPage(envelopes, state.encode())
 
     def push(self, device: str, position: str, envelopes: Sequence[Envelope]) -> str:
-        at = Position.parse(position)
-        at.owed.update(each.stream for each in envelopes if not self.is_writable(each.stream))
-        due = [each for each in envelopes if each.stream not in at.owed]
+        state = Position.parse(position)
+        state.owed.update(each.stream for each in envelopes if not self.is_writable(each.stream))
+        due = [each for each in envelopes if each.stream not in state.owed]
         self.undelivered += len(envelopes) - len(due)
         for each in due:
             if len(each.line) > wire.MAX_LINE_BYTES:
                 self._refuse(each, f"It is over the limit of {wire.MAX_LINE_BYTES:,} bytes. Split it.")
         fitting = [each for each in due if len(each.line) <= wire.MAX_LINE_BYTES]
         for page in paginate(fitting, lambda each: len(each.line), wire.PAGE_BYTES, wire.PAGE_RECORDS):
-            places = {each.stream: at.places.get(each.stream, Cursor()) for each in page}
+            places = {each.stream: state.places.get(each.stream, Cursor()) for each in page}
             sent = [owners.for_team(records.decode(each.line)) for each in page]
             memories = {each.memory for each in sent if isinstance(each, records.Version)}
             lines = [(each.stream, records.encode(record)) for each, record in zip(page, sent, strict=True)]
             request = wire.PushRequest(places, lines, teammates.begun_by_teammates(self._db, memories), self._leaving)
             pushed = self._client.call(wire.PUSH, request, wire.PushResponse)
-            at.places |= pushed.places
+            state.places |= pushed.places
             self.erased.update(each.memory for each in sent if isinstance(each, records.Tombstone))
             for n, cause in pushed.refused:
                 self._refuse(page[n % len(page)], cause)
-        return at.encode()
+        return state.encode()
 
     def scrub(self, clean: Callable[[bytes], bytes | None]) -> None:
         """Do nothing: the server erases a memory as it accepts the tombstone."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from eunoe.files.file_export import ExportedFile
-from eunoe.memories import confidential, export_format, pairs
+from eunoe.memories import confidential, export_format
 from eunoe.system import clock
 from eunoe.transfer.exporters.selection import Note, Selection
 
@@ -65,7 +65,7 @@ def graph(notes: list[Note]) -> Iterator[str]:
         yield json.dumps(entity | {export_format.MARK: labels(note)}, ensure_ascii=False) + "\n"
     for note in notes:
         for verdict, other in note.links:
-            if other in names and verdict not in (pairs.PENDING, "not_conflict"):
+            if other in names:
                 relation = {"type": "relation", "from": names[note.memory.uid], "to": names[other]}
                 yield json.dumps(relation | {"relationType": verdict}, ensure_ascii=False) + "\n"
 
@@ -73,13 +73,8 @@ def graph(notes: list[Note]) -> Iterator[str]:
 def labels(note: Note) -> dict[str, object]:
     """Return the metadata that an exported note carries, for an import to read back."""
     memory, current = note.memory, note.current
-    found: dict[str, object] = {export_format.MARK: memory.uid, "type": current.type, "scope": current.scope}
-    found |= {
-        "project": note.project,
-        "topic": current.topic_key,
-        "host": memory.host if memory.host == confidential.HOST else None,
-        "created": clock.iso(memory.created_at),
-        "updated": clock.iso(memory.updated_at),
-        "pinned": memory.pinned,
-    }
+    host = memory.host if memory.host == confidential.HOST else None
+    identity = {export_format.MARK: memory.uid, "type": current.type, "scope": current.scope, "project": note.project}
+    dates = {"created": clock.iso(memory.created_at), "updated": clock.iso(memory.updated_at)}
+    found = {**identity, "topic": current.topic_key, "host": host, **dates, "pinned": memory.pinned}
     return {name: value for name, value in found.items() if value}

@@ -47,10 +47,9 @@ def export(
     _validate_destination(here, path, format, replace)
     with db.snapshot():
         selection = Selection(db, filter)
-        where, values = filter.sql()
-        live = db.value(f"SELECT count(*) FROM memories m WHERE {where}", *values)
-        where, values = filter._replace(reach=None).sql()
-        others = db.value(f"SELECT count(*) FROM memories m WHERE {where}", *values) - live
+        conditions = filter.sql(), filter._replace(reach=None).sql()
+        live, total = (db.value(f"SELECT count(*) FROM memories m WHERE {sql}", *values) for sql, values in conditions)
+        others = total - live
         if path and format == "obsidian":
             with _reporting_write_errors(path):
                 disk.make_folder(str(path))
@@ -97,7 +96,7 @@ def _validate_destination(here: Workspace, path: Path | None, format: str, repla
     elif path and path.exists():
         if not path.is_file():
             raise Invalid(f"A {format} export is one file, and {path} is not one. Name a file, or - to print it.")
-        # A graph is the server's own store once it is in use, and an export is all that some people have of a project.
+        # The file may be an MCP memory server's live store, or the only copy of a project.
         if not replace and path.stat().st_size:
             raise Invalid(f"{path} exists. Add --force to replace it, or name another file.")
 

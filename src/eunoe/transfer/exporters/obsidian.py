@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from eunoe.memories import confidential, export_format, pairs
+from eunoe.memories import confidential, export_format
 from eunoe.store import tombstones
 from eunoe.store.database import AMONG, Database, digest
 from eunoe.system import disk
@@ -25,7 +25,7 @@ FOLDER = "Eunoe"
 _MEMORY_UID = re.compile(rf'^{export_format.MARK}: "?([0-9a-f]{{32}})\b', re.MULTILINE)
 _CHECKSUM = re.compile(r"\A---\nchecksum: (\w+)\n")
 _HEAD_LENGTH = 300  # characters in which a note names its memory
-_MAX_NAME_BYTES = 100  # bytes
+_MAX_NAME_BYTES = 100
 _NOT_IN_A_NAME = re.compile(r'[\x00-\x1f\x7f-\x9f\\/:*?"<>|#^\[\]%\u202a-\u202e\u2066-\u2069]')
 _RESERVED_NAMES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\.|$)")  # names that Windows keeps for itself
 
@@ -58,7 +58,7 @@ def update(db: Database, selection: Selection, vault: Path, progress: Progress) 
             counts["updated" if before else "created"] += 1
         if not done % 100:
             progress("Writing", done, len(notes))
-    gone = (known.keys() | tombstones.read(db.home)) - paths.keys()  # a note from another store is neither
+    gone = (known.keys() | tombstones.read(db.home)) - paths.keys()  # another store's notes stay
     for path in (path for path, uid in present.items() if uid in gone):
         if _is_untouched(disk.read(str(path))):
             disk.remove(str(path))
@@ -109,7 +109,7 @@ def _render(note: Note, paths: dict[str, Path], vault: Path) -> str:
     links = [*note.links, *([("superseded_by", note.superseded_by)] if note.superseded_by else [])]
     listed: dict[str, list[str]] = {}
     for verdict, uid in links:
-        if uid in paths and verdict not in (pairs.PENDING, "not_conflict"):
+        if uid in paths:
             listed.setdefault(verdict, []).append(f"[[{paths[uid].relative_to(vault).with_suffix('').as_posix()}]]")
     front = "".join(f"{name}: {_yaml(value)}\n" for name, value in (properties | listed).items())
     rest = f"{front}---\n\n{note.current.content.replace(chr(13), chr(10))}\n"

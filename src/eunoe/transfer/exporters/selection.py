@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from eunoe.memories import confidential, export_format, projects
+from eunoe.memories import confidential, export_format, pairs, projects
 from eunoe.memories.export_format import Record
 from eunoe.memories.filters import Filter
 from eunoe.store.database import Database
@@ -31,13 +31,13 @@ class Selection:
         self.ids: list[int] = db.column(f"SELECT id FROM memories m WHERE {live} OR {deleted} ORDER BY id", *values * 2)
 
     def memories(self) -> Iterator[export_format.Memory]:
-        for id in self.ids:
-            yield self._memory(id, confidential.visible_version_sql(self._db))
+        return (self._memory(id, confidential.visible_version_sql(self._db)) for id in self.ids)
 
     def notes(self, ids: list[int]) -> Iterator[Note]:
         names, links = dict(self._db.run("SELECT uid, name FROM projects")), defaultdict(list)
         for relation in self.relations(ids):
-            links[relation.from_uid].append((relation.verdict, relation.to_uid))
+            if relation.verdict not in (pairs.PENDING, "not_conflict"):
+                links[relation.from_uid].append((relation.verdict, relation.to_uid))
         sql = """SELECT m.id, winner.uid FROM json_each(?) wanted CROSS JOIN memories m ON m.id = wanted.value
                  LEFT JOIN memories winner ON winner.id = m.superseded_by WHERE m.deleted_at IS NULL"""
         for id, winner in self._db.run(sql, json.dumps(ids)):
