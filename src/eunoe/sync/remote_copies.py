@@ -1,13 +1,10 @@
 """The sentences that tell the user what a git remote or a team still holds of erased text."""
 
-from typing import NamedTuple
-
 from eunoe.api.erasure.erase import format_ids
 from eunoe.api.erasure.occurrences import Occurrences
 from eunoe.store import changes, retractions
 from eunoe.store.database import Database
-from eunoe.sync.remotes import GIT, TEAM
-from eunoe.text import display
+from eunoe.sync.remotes import GIT
 
 GIT_KEEPS = "The sync remote and your other machines keep {} until they sync. Run `eunoe sync`."
 TEAM_KEEPS = (
@@ -16,18 +13,8 @@ TEAM_KEEPS = (
 )
 
 
-class PendingErasures(NamedTuple):
-    """Erased memories that a team can still read."""
-
-    memories: int
-    step: str  # that takes them back
-
-    def describe(self) -> str:
-        return f"A team can still read {display.count(self.memories, 'erased memory')}."
-
-
 def going(db: Database, found: Occurrences) -> list[str]:
-    """List the copies on other machines that an erasure would take."""
+    """Return the lines that tell the user which copies on remotes and other machines an erasure would remove."""
     lines = ["The copies on all your machines, and on the sync remote"] if GIT.read(db.home) else []
     if shared := sorted(set(retractions.sent_to_a_team(db, found.targets.memories)) - _left_to_team(db, found)):
         lines.append(f"The team's copies of what you wrote in {format_ids(shared)}")
@@ -35,7 +22,7 @@ def going(db: Database, found: Occurrences) -> list[str]:
 
 
 def staying(db: Database, found: Occurrences) -> list[str]:
-    """Say what a team would keep after an erasure. Call it before erasing."""
+    """Return the lines that tell the user what a team would keep after an erasure. Call it before erasing."""
     lines = []
     if theirs := retractions.begun_by_teammates(db, found.targets.memories):
         lines.append(f"Teammates keep what they wrote in {format_ids(theirs)}.")
@@ -46,7 +33,7 @@ def staying(db: Database, found: Occurrences) -> list[str]:
 
 
 def on_git_remote(db: Database) -> list[str]:
-    """Say that a git remote has yet to follow an erasure, if this store has ever synced with one."""
+    """Return a warning that the git remote still has erased text, or nothing if this store never synced with one."""
     if GIT.read(db.home):
         return [GIT_KEEPS.format("it")]
     if db.value("SELECT 1 FROM recipients WHERE recipient = ?", changes.OWN):
@@ -54,24 +41,7 @@ def on_git_remote(db: Database) -> list[str]:
     return []
 
 
-def pending_with_teams(db: Database) -> tuple[PendingErasures, ...]:
-    """Count the erasures that no team server has confirmed yet, by the step that would deliver them."""
-    team, by_step = TEAM.read(db.home), dict[str, set[str]]()
-    for recipient, memory, _ in retractions.pending(db):
-        user, _, url = recipient.rpartition(" ")
-        if team and recipient in (team.address, retractions.UNKNOWN_TEAM):
-            step = "Run `eunoe cloud sync`."
-        elif url:
-            step = f"Join as {user} again with `eunoe cloud config {url}`, and run `eunoe cloud sync`."
-        else:
-            step = "Join the team again with `eunoe cloud config URL`, and run `eunoe cloud sync`."
-        if not team:
-            step += " If its server is gone, `eunoe cloud config --clear` gives that up."
-        by_step.setdefault(step, set()).add(memory)
-    return tuple(PendingErasures(len(memories), step) for step, memories in by_step.items())
-
-
 def _left_to_team(db: Database, found: Occurrences) -> set[int]:
-    """Return the teammates' memories with words of the user's, which erasing a whole project leaves alone."""
+    """Return the ids of teammates' memories with the user's edits, which erasing a whole project does not retract."""
     uids = found.targets.memories if found.targets.projects else []
     return set(retractions.sent_to_a_team(db, uids)) & set(retractions.begun_by_teammates(db, uids))

@@ -20,7 +20,7 @@ TOKEN_FILE, OUTCOME_FILE = os.path.join("sync", "team.token"), os.path.join("syn
 
 
 class GitConfig(msgspec.Struct, frozen=True):
-    """The git remote, and what is sent to it. While sync is off, it has no URL and only remembers `left_out`."""
+    """The settings of git sync: its remote, and what is sent. While it is off, only `left_out` is kept."""
 
     url: str
     left_out: tuple[LeftOut, ...] = ()
@@ -33,13 +33,13 @@ class EnrolledProject(msgspec.Struct, frozen=True):
     """A local project that is shared as one of the team's."""
 
     project_uid: str
-    stream: str
+    stream: str  # its id on the server
     name: str  # on the server
-    since: float
+    since: float  # memories from before then are not shared
 
 
 class TeamConfig(msgspec.Struct, frozen=True):
-    """The team's server, the user's name there, and the enrolled projects."""
+    """The settings of team sync: the server, the user's name there, and the enrolled projects."""
 
     url: str
     user: str
@@ -48,7 +48,7 @@ class TeamConfig(msgspec.Struct, frozen=True):
 
     @property
     def address(self) -> str:
-        """Return the user and the server, which together name this team as a recipient."""
+        """Return "USER URL", the key under which the store records what this team has been sent."""
         return f"{self.user} {self.url}"
 
     def due_erasures(self, db: Database) -> list[Retraction]:
@@ -61,7 +61,7 @@ Config = TypeVar("Config", GitConfig, TeamConfig)
 
 @dataclass(frozen=True)
 class RemoteKind(Generic[Config]):
-    """All that git sync and team sync do alike outside the cycle. `GIT` and `TEAM` are the two instances."""
+    """The config file, failures and schedule of one kind of remote. `GIT` and `TEAM` are the two instances."""
 
     name: str  # of its channel, and of its file in sync/
     config_type: type[Config]
@@ -93,11 +93,12 @@ class RemoteKind(Generic[Config]):
         return config
 
     def write(self, home: str, config: Config) -> None:
+        """Save the config, and schedule or unschedule the background job to match."""
         disk.write(self.path(home), msgspec.json.encode(config).decode(), durable=True)
         update_schedule(home)
 
     def remove(self, db: Database, remainder: Config | None = None) -> None:
-        """Turn this remote off: remove its failure, its channel and its config, or replace that with `remainder`."""
+        """Turn this remote off: remove its files and its sync position. A `remainder` is saved as its config."""
         for name in (self.backoff.file, *self.other_files):
             disk.remove(os.path.join(db.home, name))
         if remainder:
@@ -109,7 +110,7 @@ class RemoteKind(Generic[Config]):
             db.run("DELETE FROM channels WHERE name = ?", self.name)
 
     def wants_background(self, home: str) -> bool:
-        """Return whether it is to sync in the background. A damaged config counts, so that its fault is recorded."""
+        """Return whether this remote is to sync in the background. A damaged config counts, so that it is reported."""
         try:
             config = self.read(home)
             if isinstance(config, TeamConfig) and config.background and not config.enrolled:
@@ -132,13 +133,13 @@ class RemoteKind(Generic[Config]):
         self._reschedule(home)
 
     def record_failure(self, home: str, error: Exception) -> None:
-        """Back off, and log a fault if the failure lasts."""
+        """Record a failed sync and put off the next one. The third in a row is also logged as a fault."""
         if self.backoff.record(home, faults.cause(error)).times == FAILURES_BEFORE_FAULT:
             faults.record(home, self.fault_source, error)
         self._reschedule(home)
 
     def _reschedule(self, home: str) -> None:
-        """Move the job's next run after a git cycle. A failing team only skips runs, so it never delays git."""
+        """Set the job's next run after a git cycle, by git's backoff. A failing team only skips runs instead."""
         if self.backoff is jobs.SYNC.backoff and jobs.SYNC.is_scheduled(home):
             retry_at = self.backoff.retry_at(home)
             jobs.SYNC.schedule(home, retry_at - clock.now() if retry_at else None)

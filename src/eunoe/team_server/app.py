@@ -52,17 +52,15 @@ def build(service: Service) -> Starlette:
         return dashboard.failure(NotFound()) if is_page else errors.as_json(error)
 
     own = [Route(wire.HEALTH, health), Route("/alive", alive), Route("/metrics", scrape)]
-    app = Starlette(
-        routes=[*own, *sync_routes.routes(service), *dashboard.routes()],
-        middleware=[Middleware(_Instrumentation, metrics), Middleware(limits.BufferedBody, wire.MAX_BODY_BYTES)],
-        exception_handlers={HTTPException: no_route},
-    )
+    routes = [*own, *sync_routes.routes(service), *dashboard.routes()]
+    middleware = [Middleware(_Instrumentation, metrics), Middleware(limits.BufferedBody, wire.MAX_BODY_BYTES)]
+    app = Starlette(routes=routes, middleware=middleware, exception_handlers={HTTPException: no_route})
     app.router.redirect_slashes = False  # behind a proxy, that would lead to plain HTTP
     return app
 
 
 class _Instrumentation:
-    """Counts each request, and keeps an unexpected error's message, which may quote a memory, out of the log."""
+    """Middleware that measures requests, and logs an unexpected error without its message, which may quote a memory."""
 
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
         self.app, self.metrics = app, metrics
@@ -92,7 +90,7 @@ class _Instrumentation:
 
 
 def run(url: str, address: Address, rate: int, language: str, announce: Callable[[Address], None]) -> None:
-    """Migrate the database, and serve until interrupted."""
+    """Migrate the database, and run the team server until interrupted."""
     with database.connect(url):
         pass  # connecting runs the migrations
     with listen(address) as listening, closing(database.Pool(url)) as pool:

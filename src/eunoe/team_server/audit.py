@@ -22,7 +22,7 @@ def record(db: Connection, actor: str, action: str, detail: object = "", project
 
 
 def latest(db: Connection, limit: int, actor: str | None, project: str | None, before: int | None) -> list[AuditEntry]:
-    """Return the newest entries, optionally of one actor or project, or from before an id."""
+    """Return the newest audit entries, optionally of one actor or project, or from before an id."""
     sql = """SELECT id, date_part('epoch', at), actor, action, project, detail FROM audit
              WHERE coalesce(actor = %s, true) AND (%s::text IS NULL OR project = %s) AND coalesce(id < %s, true)
              ORDER BY id DESC LIMIT %s"""

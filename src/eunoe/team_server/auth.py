@@ -46,13 +46,13 @@ def by_token(db: Connection, token: str, rate: int) -> Member:
 
 
 def by_session(db: Connection, cookie: str, rate: int) -> Member:
-    """Authenticate a session's cookie, which is valid only while its token is."""
+    """Authenticate a dashboard session's cookie, which is valid only while its token is."""
     where = "id = (SELECT token_id FROM sessions s WHERE s.hash = %s AND s.expires_at > now())"
     return _authenticate(db, where, cookie, rate)
 
 
 def _authenticate(db: Connection, where: str, secret: str, rate: int) -> Member:
-    """Find the member and count the request. The count commits at once, so that a failed request counts too."""
+    """Return the member with this secret, or raise. The request counts against the rate limit even if it fails."""
     if not (found := rows(db, f"{_VALID} AND {where}", hash_secret(secret))):
         raise Unauthorized("The server does not know that token, or it has been revoked or has expired.")
     member = Member(*found[0])

@@ -86,7 +86,7 @@ def page(db: Connection, project_id: int, number: int, query: str = "", type: st
 
 
 def with_links(db: Connection, project_id: int, uid: str) -> tuple[Memory, list[Link]]:
-    """Return a memory and its links, or raise NotFound."""
+    """Return a memory and the verdicts that link it to others, or raise NotFound."""
     uid = intake.normalize(uid)
     sql = f"SELECT {_COLUMNS.format('content')} FROM memories WHERE uid = %s AND project_id = %s"
     if not (found := rows(db, sql, uid, project_id)):

@@ -51,7 +51,7 @@ def _memory(db: Connection, user: str, request: Request) -> View:
 
 
 class Dashboard:
-    """The routes of the pages, and of signing in and out."""
+    """The dashboard's routes: its pages, and signing in and out."""
 
     def __init__(self, service: Service) -> None:
         self._service, self._site = service, PageRenderer(__package__, link=_link, TYPES=_TYPES)

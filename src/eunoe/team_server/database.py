@@ -48,7 +48,7 @@ def url_from_environment() -> str:
 
 @contextmanager
 def connect(url: str) -> Iterator[Connection]:
-    """Connect, migrate and open one transaction, for a command. Errors quote PostgreSQL, for an administrator."""
+    """Connect to PostgreSQL, migrate it and open one transaction, for an administrator's command."""
     try:
         with psycopg.connect(url, **_OPTIONS) as db:
             _migrate(db)

@@ -35,7 +35,7 @@ _GRANTED = f'SELECT {_COLUMNS}, may_write FROM projects JOIN grants ON project_i
 
 
 def add(db: Connection, actor: str, name: str) -> Project:
-    """Create a project. Its stream derives from its name, so devices recognise it on a server that was rebuilt."""
+    """Create a team project. Its stream id derives from its name, so devices recognise it on a rebuilt server."""
     name = clean_name(name)
     sql = "INSERT INTO projects (name, stream) VALUES (%s, %s) ON CONFLICT DO NOTHING RETURNING 1"
     if not value(db, sql, name, digest("team", name)):
@@ -45,7 +45,7 @@ def add(db: Connection, actor: str, name: str) -> Project:
 
 
 def require(db: Connection, name: str) -> Project:
-    """Return a project by name, locked until the transaction ends."""
+    """Return a project by name, locked until the transaction ends, or raise NotFound."""
     if not (found := rows(db, f"SELECT {_COLUMNS} FROM projects WHERE name = %s FOR NO KEY UPDATE", clean_name(name))):
         raise NotFound(f"There is no project {clean_name(name)}. `eunoe cloud admin project add` makes one.")
     return Project(*found[0])
@@ -96,7 +96,7 @@ def require_readable(db: Connection, user: str, name: str) -> Project:
 
 
 def require_granted(db: Connection, user: str, streams: Collection[str], *, to_write: bool) -> list[Project]:
-    """Return the projects of these streams, or raise unless all are granted. To write, lock them in id order."""
+    """Return the projects of these streams, or raise unless the user has a grant on all. To write, lock them too."""
     locking = "AND may_write ORDER BY id FOR NO KEY UPDATE OF projects" if to_write else ""
     found = [Project(*row) for row in rows(db, f"{_GRANTED} AND stream = ANY(%s) {locking}", user, list(streams))]
     if lacking := set(streams) - {each.stream for each in found}:
@@ -105,13 +105,13 @@ def require_granted(db: Connection, user: str, streams: Collection[str], *, to_w
 
 
 def lock_all(db: Connection, ids: Collection[int]) -> list[Project]:
-    """Lock these projects, in the same order as a push does."""
+    """Lock and return these projects, in id order as a push does, to avoid deadlocks."""
     sql = f"SELECT {_COLUMNS} FROM projects WHERE id = ANY(%s) ORDER BY id FOR NO KEY UPDATE"
     return [Project(*row) for row in rows(db, sql, list(ids))]
 
 
 def introduce(db: Connection, user: str, request: wire.IntroduceRequest) -> None:
-    """Record a project's repository, only once, so that no member can later draw others' clones into it."""
+    """Record a project's repository unless it has one, so that no member can later redirect others' clones to it."""
     (project,) = require_granted(db, user, [request.stream], to_write=True)
     if request.aliases and not project.aliases:
         aliases = list(map(intake.redact_and_truncate, request.aliases))
@@ -120,7 +120,7 @@ def introduce(db: Connection, user: str, request: wire.IntroduceRequest) -> None
 
 
 def _audit_refusal(db: Connection, user: str, verb: str, column: str, keys: list[str]) -> Forbidden:
-    """Audit a refusal and return its error, which does not reveal whether the project exists."""
+    """Log a denied access in the audit log, and return an error that does not reveal whether the project exists."""
     db.rollback()
     audit.record(db, user, "refused", verb, value(db, f"SELECT name FROM projects WHERE {column} = ANY(%s)", keys))
     db.commit()

@@ -31,7 +31,7 @@ class LogEntry:
 
 
 class PushValidator:
-    """One locked project's records of the memories that a push touches. `record_log` writes what it ends with."""
+    """Decides in memory which pushed records one project's log accepts. `record_log` then writes the result."""
 
     def __init__(self, db: Connection, project_id: int) -> None:
         self._db, self._project_id = db, project_id
@@ -59,7 +59,7 @@ class PushValidator:
         self._owners.update(rows(self._db, _OWNERS, wanted, self._project_id))
 
     def accept(self, record: TeamRecord, sender: str, *, is_borrowed: bool, is_leaving: bool) -> list[LogEntry]:
-        """Return the entries to append for a record: none for a repeat, or for a record of an erased memory."""
+        """Return the log entries to append for a pushed record: none for a repeat, or for one of an erased memory."""
         for uid in subject_uids(record):
             if any(each == sender or owners.may_erase(each, self._owners.get(uid)) for each in self._erasers[uid]):
                 return []
@@ -117,7 +117,7 @@ class PushValidator:
                 return False
             if not excision.is_cut_version(merge_rule.text(version), merge_rule.text(existing.record)):
                 return False
-            family = self._family(memory)
+            family = self._versions_with_forks(memory)
             texts = erased_words.with_same_cuts(list(family.values()), version.uid, merge_rule.text(version))
             self._shorten_all(family, texts)
             entry.record = existing.record  # appended again, so that the devices which have read it follow
@@ -134,7 +134,7 @@ class PushValidator:
         return True
 
     def _would_take_ownership(self, version: Version, sender: str) -> bool:
-        """Return whether a version poses as the unsent parent of another member's first one."""
+        """Return whether a version would steal another's memory, by posing as the parent of its first version."""
         if (owner := self._owners.get(version.memory, sender)) == sender:
             return False
         first = next((each for entry, each in self._versions(version.memory) if entry.author == owner), None)
@@ -152,12 +152,12 @@ class PushValidator:
         return new.count <= count + _MAX_COUNT_STEP
 
     def _erase(self, memory: str, sender: str) -> list[LogEntry]:
-        """Erase a memory, or only the sender's words if they may not. Return any withdrawal that hides it."""
+        """Erase a memory, or only the sender's words if they do not own it. Return any entry that hides it."""
         state = self._state(memory)
         withdrawal = owners.hiding_withdrawal(memory, sender, clock.now(), state.heads if state else ())
         hiding = [LogEntry(withdrawal, sender, sender)] if state else []
         if not owners.may_erase(sender, self._owners.get(memory)):
-            family = self._family(memory)
+            family = self._versions_with_forks(memory)
             own = {version.uid for entry, version in family.items() if entry.author == sender}
             self._shorten_all(family, erased_words.without_member(list(family.values()), memory, own))
             if hiding:
@@ -171,7 +171,7 @@ class PushValidator:
         return hiding if sender == owners.ADMINISTRATOR else []
 
     def _blank_source(self, fork: Version) -> None:
-        """Blank a fork's text among the versions of the memory that it came from."""
+        """Blank the versions with an erased fork's text in the memory that it was forked from."""
         if source := merge_rule.forked_from(fork):
             self.load([source])
             if (state := self._state(source)) and not owners.same_words(fork, state.text):
@@ -179,17 +179,13 @@ class PushValidator:
                     if owners.same_words(fork, version):
                         self._shorten(entry, BLANK)
 
-    def _family(self, memory: str) -> dict[LogEntry, Version]:
-        """Return the versions of a memory and of its forks."""
-        found: dict[LogEntry, Version] = {}
-
+    def _versions_with_forks(self, memory: str) -> dict[LogEntry, Version]:
         def versions_of(uid: str) -> list[Version]:
             self.load([uid])
-            found.update(self._versions(uid))
             return [version for _, version in self._versions(uid)]
 
-        erased_words.with_forks(versions_of(memory), versions_of)
-        return found
+        memories = dict.fromkeys(each.memory for each in erased_words.with_forks(versions_of(memory), versions_of))
+        return {entry: version for uid in memories for entry, version in self._versions(uid)}
 
     def _shorten_all(self, family: dict[LogEntry, Version], texts: dict[str, TitleAndContent]) -> None:
         for entry, version in family.items():

@@ -36,7 +36,7 @@ _Addressed = Sequence[tuple[str, TeamRecord]]  # records, each with its project'
 
 
 class StaleState(Busy):
-    """The project's state differs from what the device was last told, so it must handshake again."""
+    """The project was paused or has lost records since the device's handshake, so the device must begin again."""
 
     code = "changed"
 
@@ -49,7 +49,7 @@ def handshake(db: Connection, user: str, request: wire.ReadRequest) -> wire.Hand
 
 
 def pull(db: Connection, user: str, places: Cursors) -> wire.PullResponse:
-    """Return the next page of records, in one order across projects, so that a move is read in sequence."""
+    """Return the next page of records after a device's cursors, in one order across projects, for the sake of moves."""
     found = {each.id: each for each in _require_syncable(db, user, places, to_write=False)}
     read = {id: places[each.stream].read for id, each in found.items()}
     bounds = list(found), list(read.values()), [each.head for each in found.values()]
@@ -61,7 +61,7 @@ def pull(db: Connection, user: str, places: Cursors) -> wire.PullResponse:
 
 
 def push(db: Connection, user: str, request: wire.PushRequest) -> wire.PushResponse:
-    """Validate and append records. An invalid one is refused by itself, and the others are stored."""
+    """Validate a device's records and append them to their projects' logs. An invalid one is refused by itself."""
     given, refused = list[tuple[str, TeamRecord]](), list[tuple[int, str]]()
     for n, (stream, line) in enumerate(request.lines):
         try:
@@ -81,7 +81,7 @@ def push(db: Connection, user: str, request: wire.PushRequest) -> wire.PushRespo
 
 
 def retract(db: Connection, user: str, request: wire.RetractRequest) -> None:
-    """Erase a member's own words, in whichever projects they are. This needs no grant, and a pause does not stop it."""
+    """Erase a member's own words from whichever projects have them. This needs no grant, and works while paused."""
     given = [owners.for_team(validation.parse(line)) for line in request.lines]
     written = rows(db, _WRITTEN, list({each.memory for each in given}), user)
     locked = projects.lock_all(db, {project_id for project_id, *_ in written})
@@ -120,7 +120,7 @@ def _validate(line: bytes, stream: str) -> TeamRecord:
 
 
 def _require_syncable(db: Connection, user: str, places: Cursors, *, to_write: bool) -> list[Project]:
-    """Return the granted projects, or raise if one is paused or has lost records."""
+    """Return the projects of these cursors, or raise if one is not granted, is paused, or has lost records."""
     found = projects.require_granted(db, user, places, to_write=to_write)
     for each in found:
         if each.is_paused:
@@ -131,7 +131,7 @@ def _require_syncable(db: Connection, user: str, places: Cursors, *, to_write: b
 
 
 def _has_lost(db: Connection, project: Project, places: Cursors) -> bool:
-    """Return whether the log lacks the last push that the device knows of."""
+    """Return whether a project's log lacks the last push that the device knows of, as after a restore."""
     if not (cursor := places.get(project.stream)) or cursor.stamp in (None, project.stamp):
         return False
     sql = "SELECT stamp FROM pushes WHERE project_id = %s AND head = %s"
@@ -145,16 +145,14 @@ def _append(
     validators = {each.stream: PushValidator(db, each.id) for each in locked}
     for stream, validator in validators.items():
         validator.load([uid for to, record in given if to == stream for uid in subject_uids(record)])
-    added = list[tuple[str, LogEntry]]()
+    added, in_order = {stream: list[LogEntry]() for stream in validators}, list[LogEntry]()
     for stream, record in given:
         is_borrowed, is_leaving = record.memory in request.borrowed, stream in request.leaving
-        taken = validators[stream].accept(record, sender, is_borrowed=is_borrowed, is_leaving=is_leaving)
-        added += [(stream, entry) for entry in taken]
-    _assign_numbers(db, [entry for _, entry in added])
-    return [
-        _write(db, each, validators[each.stream], [entry for to, entry in added if to == each.stream], actor or sender)
-        for each in locked
-    ]
+        entries = validators[stream].accept(record, sender, is_borrowed=is_borrowed, is_leaving=is_leaving)
+        added[stream] += entries
+        in_order += entries
+    _assign_numbers(db, in_order)
+    return [_write(db, each, validators[each.stream], added[each.stream], actor or sender) for each in locked]
 
 
 def _assign_numbers(db: Connection, entries: Sequence[LogEntry]) -> None:
@@ -164,7 +162,7 @@ def _assign_numbers(db: Connection, entries: Sequence[LogEntry]) -> None:
 
 
 def _write(db: Connection, project: Project, validator: PushValidator, added: list[LogEntry], actor: str) -> Project:
-    """Write a validator's result to the tables, and return the project with its new head."""
+    """Write the entries that a push added, dropped or blanked to the tables. Return the project with its new head."""
     added, id = [each for each in added if not each.is_dropped], project.id
     # As devices refill a server, records about a memory can precede its first version. They move to after it.
     kept = [each for each in validator.stored.values() if not each.is_dropped]

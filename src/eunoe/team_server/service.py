@@ -29,7 +29,7 @@ class Metrics:
 
 
 class Service:
-    """Runs the routes' database work in threads."""
+    """The resources that a server's routes share: settings, metrics, and threads with database connections."""
 
     def __init__(self, pool: Pool, rate: int, language: str) -> None:
         self.rate, self.language, self.metrics = rate, language, Metrics()

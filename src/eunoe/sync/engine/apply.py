@@ -19,7 +19,7 @@ _LOCAL_MATCHES = """SELECT id FROM (SELECT * FROM memories WHERE {} = ? ORDER BY
 
 
 def add_memory(db: Database, version: Version, project_id: int | None, seen_by: int, *, unpaired: bool = False) -> int:
-    """Insert a memory with one version, and return its id. The caller indexes it."""
+    """Insert a memory from its first received version, and return its id. The caller indexes it."""
     fields = {name: getattr(version, name) for name in stored.MEMORY_FIELDS} | _columns(version, version, project_id)
     deleted_at = version.at if version.deleted else None
     id = db.insert("memories", uid=version.memory, deleted_at=deleted_at, unpaired=unpaired, **fields)
@@ -28,11 +28,12 @@ def add_memory(db: Database, version: Version, project_id: int | None, seen_by: 
 
 
 def ensure_project_id(db: Database, version: Version) -> int | None:
-    """Return the id of a version's project, creating a placematch if the project is not known yet."""
+    """Return the id of a version's project, creating a placeholder if the project is not known yet."""
     return project_sync.ensure(db, version.project_uid).id if version.project_uid else None
 
 
 def add_version(db: Database, memory_id: int, version: Version, seen_by: int) -> int:
+    """Insert and log a version, and return its id. `seen_by` has a bit for each remote that has it already."""
     row = _version_columns(version)
     id = db.insert("versions", memory_id=memory_id, session_id=version.session_id, private=version.private, **row)
     _log_version(db, id, version, seen_by)
@@ -40,7 +41,7 @@ def add_version(db: Database, memory_id: int, version: Version, seen_by: int) ->
 
 
 def replace_version(db: Database, id: int, version: Version, seen_by: int) -> None:
-    """Overwrite a stored version with another record of it, and log it again."""
+    """Overwrite a stored version with another record of the same uid, and add it to the change log again."""
     db.update("versions", id, **_version_columns(version))
     db.run("UPDATE memories SET created_at = min(created_at, ?) WHERE uid = ?", version.created_at, version.memory)
     sql = "UPDATE changes SET kind = 'stub', version_id = NULL WHERE subject = ? AND version_id = ?"
@@ -49,10 +50,7 @@ def replace_version(db: Database, id: int, version: Version, seen_by: int) -> No
 
 
 def merge(db: Database, id: int, erased: set[str], *, may_fork: bool = False) -> list[int]:
-    """Update a memory to the merge of its versions, and return the ids of the forks made for conflicting edits.
-
-    `may_fork` is for the end of a pull, since records that are still to come may resolve a conflict.
-    """
+    """Update a memory to the merge of its versions. With `may_fork`, save conflicting edits and return their ids."""
     sql = "SELECT uid, digest, topic_key, project_id, deleted_at NOTNULL, reviewed_at FROM memories WHERE id = ?"
     uid, *before, reviewed_at = db.row(sql, id)
     state = merge_rule.resolve(disclosure.records_for_merge(db, uid))
@@ -91,7 +89,7 @@ def waiting_marks(db: Database) -> None:
 
 
 def _apply_mark(db: Database, change: int) -> None:
-    """Apply one waiting mark or verdict, unless its memories have not arrived."""
+    """Apply one received pin, mute, review or verdict from the change log, unless its memories have not arrived."""
     if not (row := db.row("SELECT kind, subject, value, count FROM changes WHERE id = ? AND waiting", change)):
         return
     kind, subject, value, count = row[0], row[1], json.loads(row[2]), row[3]
@@ -128,14 +126,14 @@ def _add_fork(db: Database, winner: int, version: Version) -> int:
 
 
 def _propose_pair(db: Database, a: int, b: int) -> None:
-    """Pair two memories and log that for other devices, which may not meet the conflict."""
+    """Pair two memories for a verdict, and log the pair for other devices, which may not see the conflict."""
     pair = pairs.id_between(db, a, b) or pairs.propose(db, a, b)
     if pair and not changes.has(db, "relation", db.value("SELECT uid FROM relations WHERE id = ?", pair)):
         verdicts.log_change(db, pair, 0)
 
 
 def pair_with_local(db: Database, id: int) -> None:
-    """Pair a received memory with those begun here that have the same topic key or text."""
+    """Pair a received memory, for a verdict, with memories saved here that have the same topic key or text."""
     sql = "SELECT topic_key, digest, reach, scope FROM memories WHERE id = ? AND deleted_at IS NULL"
     for topic_key, digest, *place in db.run(sql, id):
         for column, value in (("topic_key", topic_key), ("digest", digest)):

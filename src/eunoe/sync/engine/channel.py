@@ -24,7 +24,7 @@ class LeftOut(NamedTuple):
 
 
 class Own(NamedTuple):
-    """The audience of a git remote: the user's other devices."""
+    """The audience of a git remote, the user's other devices, with the choices of what they are sent."""
 
     left_out: tuple[LeftOut, ...] = ()
     prompts: bool = False
@@ -46,7 +46,7 @@ class Team(NamedTuple):
 
 
 class Channel:
-    """One remote's row of `channels`, loaded for the length of one cycle."""
+    """The sync state of one remote during a cycle: how far it has got, and which projects may go there."""
 
     def __init__(self, db: Database, name: str, address: str, audience: Own | Team) -> None:
         self.db, self.audience, self.is_team = db, audience, isinstance(audience, Team)
@@ -81,7 +81,7 @@ class Channel:
             self.save()
 
     def save(self) -> None:
-        """Store the position, unless a restore has meanwhile put a store with other terms in this one's place."""
+        """Save how far this remote has been read and sent to, unless a restore has replaced the store meanwhile."""
         with self.db.write():
             sql = "UPDATE channels SET position = ?, sent = ?, to_scrub = ? WHERE id = ? AND terms = ?"
             self.db.run(sql, self.position, self.sent, self.to_scrub, self.id, self._terms)
@@ -95,7 +95,7 @@ class Channel:
         self._streams.clear()
 
     def stream(self, project_uid: str | None, type: str = "") -> str | None:
-        """Return the stream to which a memory of this project and type is sent, or None if it stays here."""
+        """Return the remote's stream (log) for a memory of this project and type, or None if it is not sent."""
         if self.is_team and (not project_uid or type in kinds.NEVER_SHARED):
             return None
         if project_uid not in self._streams:
@@ -124,7 +124,7 @@ class SetAside(NamedTuple):
 
 
 class ChannelProgress(NamedTuple):
-    """How far a channel has got, and what it has set aside."""
+    """How far sync with one remote has got, and how many of its records could not be used."""
 
     bit: int
     sent: int
@@ -145,12 +145,12 @@ def read_progress(db: Database, name: str) -> ChannelProgress:
 
 
 def left_out_entry(db: Database, project: Project) -> LeftOut:
-    """Return the entry that leaves a project out of sync."""
+    """Return the config entry that leaves a project out of git sync."""
     return LeftOut(project.uid, project.name, tuple(projects.stored_aliases(db, project.id)))
 
 
 def is_left_out(db: Database, project: Project, left_out: Sequence[LeftOut]) -> bool:
-    """Return whether any of these entries names the project."""
+    """Return whether a project is among those left out of git sync, by uid, alias or name."""
     return project in (
         projects.by_uid(db, uid) or projects.by_aliases(db, list(aliases)) or projects.by_name(db, name)
         for uid, name, aliases in left_out

@@ -32,7 +32,7 @@ def _is_wanted(channel: Channel, store: str) -> bool:
 
 
 def log_new(channel: Channel) -> None:
-    """Log the prompts and turns recorded since the last cycle, which hooks have no time to do."""
+    """Add the prompts and history turns recorded since the last cycle to the change log; hooks have no time to."""
     db = channel.db
     for store in (each for each in _ROWS if _is_wanted(channel, each)):
         bookmark = db.value("SELECT value FROM meta WHERE name = ?", store)
@@ -63,10 +63,10 @@ def load(channel: Channel, uid: str, value: str | None) -> ConversationMessage |
 
 
 def receive(here: Workspace, channel: Channel, arrived: Sequence[ConversationMessage]) -> int:
-    """Store received messages, and return how many were new. One that was removed here does not come back."""
+    """Store received prompts and turns, and return how many were new. One that was removed here does not come back."""
     db, wanted = here.db, {each.uid: each for each in arrived if _is_wanted(channel, each.store) and each.project_uid}
     if erased := {each.uid for each in arrived if each.uid in wanted and not each.text}:
-        _remove(here, channel, erased)
+        _erase_messages(here, channel, erased)
     new = {uid: each for uid, each in wanted.items() if uid not in erased and not changes.has(db, "talk", uid)}
     _add_turns(here, [each for each in new.values() if each.store == "history"])
 
@@ -81,8 +81,7 @@ def receive(here: Workspace, channel: Channel, arrived: Sequence[ConversationMes
     return len(new)
 
 
-def _remove(here: Workspace, channel: Channel, uids: set[str]) -> None:
-    """Erase the messages that another device has erased."""
+def _erase_messages(here: Workspace, channel: Channel, uids: set[str]) -> None:
     log_new(channel)
     db, sql = here.db, f"SELECT subject, value FROM changes WHERE subject {AMONG} AND kind = 'talk'"
     found = list(filter(None, (load(channel, *row) for row in db.run(sql, json.dumps(list(uids))))))

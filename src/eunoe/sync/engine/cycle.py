@@ -19,7 +19,7 @@ _ATTEMPTS = 4
 
 
 class Remote(NamedTuple):
-    """The other end of a cycle: who is there, and the transport that reaches them."""
+    """A remote as a sync cycle needs it: its name and address, who reads it, and its transport."""
 
     name: str  # of its channel: a store has one remote of each name
     address: str  # when it changes, the store is compared with the remote from the start
@@ -28,7 +28,7 @@ class Remote(NamedTuple):
 
 
 class SyncResult(NamedTuple):
-    """What one cycle did."""
+    """The outcome of one sync cycle."""
 
     received: int  # records that were new
     sent: int
@@ -39,7 +39,7 @@ class SyncResult(NamedTuple):
 
 
 def run(here: Workspace, remote: Remote, progress: Progress, *, pull: bool = True, push: bool = True) -> SyncResult:
-    """Run one cycle, with the lock held. It can be interrupted anywhere, and the next cycle goes on from there."""
+    """Run one sync cycle with a remote; the caller holds the sync lock. If interrupted, the next cycle resumes it."""
     db, on_change = here.db, here.db.on_change
     db.on_change = None  # what a cycle receives must not start another
     try:
@@ -51,7 +51,7 @@ def run(here: Workspace, remote: Remote, progress: Progress, *, pull: bool = Tru
 
 
 def _exchange(here: Workspace, remote: Remote, progress: Progress, *, pull: bool, push: bool) -> SyncResult:
-    """Pull, apply, push and scrub, starting again if another device pushes in between."""
+    """Pull records, apply them, push ours and remove erased text from the remote. Retry if another push intervenes."""
     db, transport = here.db, remote.transport
     received, sent, conflicts, notes = 0, 0, list[int](), list[str]()
     for attempt in range(1, _ATTEMPTS + 1):
@@ -88,7 +88,7 @@ def _exchange(here: Workspace, remote: Remote, progress: Progress, *, pull: bool
 
 
 def _open(db: Database, remote: Remote) -> Channel:
-    """Contact the remote, and start over or take a new device id if its state requires that."""
+    """Contact the remote and return its sync state, reset if it has lost records. Renew a device id that is shared."""
     channel = Channel(db, remote.name, remote.address, remote.audience)
     state = remote.transport.open(changes.device_id(db), channel.position)
     channel.closed = state.closed
@@ -101,7 +101,7 @@ def _open(db: Database, remote: Remote) -> Channel:
 
 
 def _fork_conflicts(here: Workspace) -> list[int]:
-    """Make a memory of each concurrent edit that remains now that everything has arrived, and return their ids."""
+    """Save each concurrent edit that no pulled record has resolved as a memory of its own, and return their ids."""
     db, forks = here.db, list[int]()
     uids = db.column("SELECT DISTINCT subject FROM changes WHERE waiting AND kind = 'version'")
     erased = tombstones.read(here.home) if uids else set()
@@ -115,7 +115,7 @@ def _fork_conflicts(here: Workspace) -> list[int]:
 
 
 def _reconcile_files(db: Database) -> list[str]:
-    """Sync the memory files with their versions, and return any warning. A failure holds up nothing else."""
+    """Sync the memory files on disk with their logged versions. Return a failure as a warning instead of raising."""
     try:
         file_purge.reconcile(db)
     except EunoeError as error:

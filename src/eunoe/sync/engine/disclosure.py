@@ -1,7 +1,4 @@
-"""Deciding whether a version's text may go to a remote that has not had it, and recording who has had it.
-
-Text that was edited out or deleted before it first left stays on this device. So does private text, for a team.
-"""
+"""Withholding text from a remote if it was edited out or deleted before it first left, or is private, for a team."""
 
 import json
 from collections.abc import Collection
@@ -17,7 +14,7 @@ _RECEIVED = "FROM versions v JOIN recipients r ON r.version_id = v.id AND r.reci
 
 
 class Disclosure:
-    """The decisions of one push. What it has allowed counts as received for the rest of that push."""
+    """Decides, during one push, which versions' text the remote may get. What it allows counts as sent."""
 
     def __init__(self, channel: Channel) -> None:
         self._db, self._channel = channel.db, channel
@@ -44,7 +41,7 @@ class Disclosure:
         return memory in self._memories or bool(self._db.value(sql, self._channel.recipient, memory))
 
     def parents(self, version: Version) -> tuple[str, ...]:
-        """Return a version's parents and those of each unsent ancestor, or a reader would see a false conflict."""
+        """Return the parents to send with a version, adding those of unsent ancestors to avoid a false conflict."""
         if version.action == kinds.FORKED:
             return version.parents
         found = list(version.parents)
@@ -83,7 +80,7 @@ class Disclosure:
 
 
 def offer_again(channel: Channel, memory: str) -> None:
-    """Resend a memory's withheld deletion and verdicts, now that the remote has it, as from a copy of this home."""
+    """Rewind the push to a memory's first change, so that what was withheld is sent now that the remote knows it."""
     if channel.sent and not Disclosure(channel).knows_memory(memory):
         first = channel.db.value("SELECT min(id) FROM changes WHERE subject = ?", memory)
         if first and first <= channel.sent:
@@ -92,7 +89,7 @@ def offer_again(channel: Channel, memory: str) -> None:
 
 
 def records_for_merge(db: Database, memory: str) -> list[Version | Withdrawal]:
-    """Return a memory's records, with a withdrawal for each unsent earlier version, which no peer can merge from."""
+    """Return a memory's versions for merging. Unsent earlier ones lose their text, since no other device has it."""
     versions, withdrawals = stored.versions_of(db, memory), stored.withdrawals(db, memory)
     sql = f"SELECT uid FROM versions v WHERE uid {AMONG} AND EXISTS (SELECT 1 FROM recipients WHERE version_id = v.id)"
     sent = set(db.column(sql, json.dumps([each.uid for each in versions])))
@@ -104,7 +101,7 @@ def records_for_merge(db: Database, memory: str) -> list[Version | Withdrawal]:
 
 
 def as_withdrawal(version: Version, parents: tuple[str, ...]) -> Withdrawal:
-    """Return the record that takes a version's place where its text may not go."""
+    """Return a textless stand-in for a version, to send where its text may not go."""
     return Withdrawal(format=FORMAT, memory=version.memory, uid=version.uid, parents=parents, at=version.at)
 
 

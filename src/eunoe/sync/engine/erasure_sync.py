@@ -21,7 +21,7 @@ _AS_IN_STORE = '"as stored"'  # the value of a blanking whose version has its ne
 
 
 class ErasureFilter:
-    """Removes erased text from records, by the tombstones on disk when it was made and those in the change log."""
+    """Removes erased text from sync records, going by this home's tombstones."""
 
     def __init__(self, here: Workspace) -> None:
         self._db = here.db
@@ -30,7 +30,7 @@ class ErasureFilter:
         self._is_quote = tombstones.erased_quote_matcher(here.home)
 
     def admit(self, record: Record) -> Record | None:
-        """Return an incoming record without erased text: itself if there is none. Hold the write lock."""
+        """Return an incoming record with erased text removed, or None if its memory is erased. Hold the write lock."""
         db = self._db
         if isinstance(record, Version) and is_fork_of_erased(db, record):
             changes.append(db, changes.OWN, "tombstone", record.memory, value=changes.ERASED_HERE, waiting=True)
@@ -75,7 +75,7 @@ class ErasureFilter:
         return uid in self.uids or changes.has(self._db, "tombstone", uid)
 
     def _shortened(self, version: Version) -> Version:
-        """Return the version with this store's text of it, if some or all of that has been erased here."""
+        """Return a received version with the local text in place of its own, if some of that has been erased here."""
         sql = """SELECT action, title, content FROM versions
                  WHERE uid = ?1 AND (instr(title, ?2) OR instr(content, ?2))"""
         for action, title, content in self._db.run(sql, version.uid, excision.MARK):
@@ -99,14 +99,14 @@ def versions_with_forks(db: Database, memory: str) -> list[Version]:
 
 
 def shorten(db: Database, texts: rewrite.VersionTexts) -> None:
-    """Erase text from versions as another device or a teammate has. The backups follow at the end of the pull."""
+    """Give versions the shorter texts of a received erasure. The backups follow at the end of the pull."""
     rewrite.in_database(db, texts)
     for uid in texts:
         changes.append(db, changes.OWN, "blanking", uid, value=_AS_IN_STORE, waiting=True)
 
 
 def apply_received(here: Workspace, progress: Progress) -> bool:
-    """Carry out the erasures that have arrived. Return False if a reader keeps text in the write-ahead log."""
+    """Apply the erasures that a pull has brought. Return False if a reader keeps erased text in the write-ahead log."""
     db, is_flushed = here.db, True
 
     def blank(uid: str) -> None:

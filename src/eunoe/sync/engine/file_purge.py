@@ -23,7 +23,7 @@ from eunoe.sync.protocol.records import File
 
 
 def purge(here: Workspace, typed: str) -> PurgedFiles:
-    """Erase the earlier versions of a file or a folder, once no sync cycle is running."""
+    """Erase the earlier versions of a memory file or folder from git and from sync's log, holding the sync lock."""
     db = here.db
     with sync_lock.hold(here.home):
         if file_history.are_synced(db):
@@ -32,7 +32,7 @@ def purge(here: Workspace, typed: str) -> PurgedFiles:
         done = file_history.purge(here, typed)
         files = file_sync.versions_of(db, done.paths)
         present = file_sync.committed_lines(db, done.paths) if files else set()
-        gone = {_key(line) for file in files for line in (file.text or "").split("\n") if line not in present}
+        gone = {_line_key(line) for file in files for line in (file.text or "").split("\n") if line not in present}
         texts = {file.uid: _without_keys(file.text, gone) for file in files if file.text}
         with db.write():
             shortened = _shorten(db, texts)
@@ -43,7 +43,7 @@ def purge(here: Workspace, typed: str) -> PurgedFiles:
 
 
 def reconcile(db: Database) -> None:
-    """Reconcile the files as `file_sync.reconcile` does, and repeat the purges that have arrived."""
+    """Sync the memory files on disk with their logged versions, and apply the purges that other devices have made."""
     if db.value("SELECT 1 FROM changes WHERE waiting AND kind = 'file'"):
         with db.write():
             late = _purge_descendants(db)
@@ -71,8 +71,7 @@ def without_purged_lines(db: Database, file: File) -> File:
     return file if text == file.text else replace(file, text=text)
 
 
-def _key(line: str) -> str:
-    """Return the short digest by which the table `purged_lines` knows a line."""
+def _line_key(line: str) -> str:
     return digest("purged", line)[:10]
 
 
@@ -82,12 +81,14 @@ def _without_purged(db: Database, uid: str, text: str) -> str:
 
 
 def _without_keys(text: str, keys: Collection[str]) -> str:
-    """Return the text without these lines. Blank lines and rules stay, since they hold its structure."""
-    return "\n".join(line for line in text.split("\n") if not any(map(str.isalnum, line)) or _key(line) not in keys)
+    """Return the text without the lines that have these digests. Lines with no letter or digit always stay."""
+    return "\n".join(
+        line for line in text.split("\n") if not any(map(str.isalnum, line)) or _line_key(line) not in keys
+    )
 
 
 def _shorten(db: Database, texts: Mapping[str, str], *, log: bool = True) -> list[str]:
-    """Give versions these texts, note which lines they lose, and return the uids of those that changed."""
+    """Replace file versions' texts with shorter ones, record the lines lost, and return the uids of those changed."""
     changed = []
     for uid, text in texts.items():
         file = file_sync.version(db, uid)
@@ -95,7 +96,7 @@ def _shorten(db: Database, texts: Mapping[str, str], *, log: bool = True) -> lis
         if not (file and file.text and file_sync.has_fewer_lines(text, file.text)):
             continue
         gone = set(file.text.split("\n")) - set(text.split("\n"))
-        db.run_many("INSERT OR IGNORE INTO purged_lines VALUES (?, ?)", [(uid, _key(line)) for line in gone])
+        db.run_many("INSERT OR IGNORE INTO purged_lines VALUES (?, ?)", [(uid, _line_key(line)) for line in gone])
         _store(db, replace(file, text=text))
         if log:
             changes.append(db, changes.OWN, "purge", uid)
@@ -112,7 +113,7 @@ def _purge_descendants(db: Database) -> list[str]:
         return []
     files = list(map(file_sync.decode, db.column("SELECT value FROM changes WHERE kind = 'file' ORDER BY id")))
     graph, changed = VersionGraph(files), list[str]()
-    lines = {file.uid: set(map(_key, (file.text or "").split("\n"))) for file in files}
+    lines = {file.uid: set(map(_line_key, (file.text or "").split("\n"))) for file in files}
 
     def drops_purged(uid: str, line: str) -> bool:
         has_it = line in lines[uid] or line in lost.get(uid, ())
@@ -138,7 +139,7 @@ def _purge_descendants(db: Database) -> list[str]:
 
 
 def _erase_copies(db: Database, purged: Collection[str], version_uids: Collection[str]) -> None:
-    """Make reflection's edits of these files, and the backups, follow a purge."""
+    """Remove purged text from the backups, and from the edits that reflection proposed for these files."""
     files = [file for uid in version_uids if (file := file_sync.version(db, uid))]
     names = set(map(file_paths.fold, purged))
 

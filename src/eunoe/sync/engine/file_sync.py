@@ -33,14 +33,14 @@ def version(db: Database, uid: str) -> File | None:
 
 
 def versions_of(db: Database, wanted: Collection[str]) -> list[File]:
-    """Return the versions of the files with these paths, but for those that wait to be written to disk."""
+    """Return the logged versions of the memory files at these paths, except those not yet written to disk."""
     identities = {_identity(project, path) for path in wanted for project in (visibility.project_of(db, path), None)}
     files = map(decode, db.column("SELECT value FROM changes WHERE kind = 'file' AND NOT waiting"))
     return [file for file in files if _identity(_project_of(db, file), file.path) in identities]
 
 
 def committed_lines(db: Database, wanted: Collection[str]) -> set[str]:
-    """Return the lines that these files have now."""
+    """Return the set of all lines in the committed text of these memory files."""
     tree = repository.list_tree(db.home, str(repository.head(db.home)))
     ids = {path: tree[path] for path in wanted if path in tree}
     contents = repository.read_blobs(file_paths.folder(db.home), ids.values())
@@ -58,7 +58,7 @@ def _project_of(db: Database, file: File) -> Project | None:
 
 
 def stream(channel: Channel, file: File) -> str | None:
-    """Return the stream of a file, or None if its project is left out, or its folder is by name."""
+    """Return the remote's stream for a file's version, or None if its project is left out of sync."""
     if project := _project_of(channel.db, file):
         return channel.stream(project.uid)
     area = file_paths.area(file.path)
@@ -89,7 +89,7 @@ def receive(channel: Channel, file: File) -> bool:
 
 
 def reconcile(db: Database) -> None:
-    """Log the files that have changed on disk, and write to disk the versions that have arrived."""
+    """Log new versions of the memory files changed on disk, and merge the received versions onto disk."""
     home, has_arrived = db.home, db.value("SELECT 1 FROM changes WHERE waiting AND kind = 'file'")
     seen = db.value("SELECT value FROM meta WHERE name = 'files'")
     if repository.commit_pending(home) == seen and not has_arrived:
@@ -131,7 +131,7 @@ def reconcile(db: Database) -> None:
 
 
 def rewrite_purged(db: Database, version_uids: Collection[str]) -> list[str]:
-    """Write the files that these versions are of as they now merge, and return the paths that they have had."""
+    """Rewrite the files whose versions were purged with their newly merged text, and return all paths they have had."""
     home, written, named = db.home, dict[str, bytes | None](), set[str]()
     with repository.lock(home):
         head = repository.commit_pending(home) or repository.ensure(home)
@@ -165,7 +165,7 @@ def _versions_by_file(db: Database) -> tuple[dict[_Identity, list[File]], dict[_
 
 
 def _committed_files(db: Database, head: str) -> dict[_Identity, tuple[str, bytes]]:
-    """Return each committed file's path and bytes. A project's present folder wins over an earlier one."""
+    """Return each committed memory file's path and bytes. A project's current folder wins over a former one."""
     tree, found = repository.list_tree(db.home, head), dict[_Identity, tuple[str, bytes]]()
     contents = repository.read_blobs(file_paths.folder(db.home), tree.values())
     for path, id in tree.items():
@@ -186,7 +186,7 @@ def _path(db: Database, identity: _Identity, file: File) -> str:
 
 
 def _is_free(home: str, path: str, written: dict[str, bytes | None]) -> bool:
-    """Return whether a path can be written without overwriting what git lacks, such as a link or a folder."""
+    """Return whether a new file can be written at a path, with no uncommitted file, link or folder in its way."""
     parts = path.split("/")
     above = ["/".join(parts[:n]) for n in range(1, len(parts))]
     places = [file_paths.on_disk(home, each) for each in above]

@@ -24,7 +24,7 @@ _KNOWN = """SELECT (SELECT id FROM versions WHERE uid = ?1), (SELECT id FROM mem
 
 
 def receive(here: Workspace, channel: Channel, transport: Transport, progress: Progress) -> int:
-    """Pull and store all records past the channel's position, and return how many were new."""
+    """Pull and store the records that a remote has gained since the last cycle, and return how many were new."""
     receiver = None
     with here.db.larger_cache():
         for page in transport.pull(channel.position):
@@ -80,7 +80,7 @@ class _Receiver:
             apply.merge(self._db, self._touched.pop(), self._erased.uids)
 
     def _store(self, given: Record) -> bool:
-        """Store one record, and return whether it was new."""
+        """Store one received record of any kind, and return whether it was new."""
         record = self._erased.admit(given)
         self._channel.to_scrub |= record is not given
         match record:
@@ -127,7 +127,7 @@ class _Receiver:
         return True
 
     def _store_duplicate(self, id: int, version: Version) -> bool:
-        """Handle a second record of a known version, and return whether it erased any text."""
+        """Store a record of an already known version if it shortens or outranks ours. Return whether it erased text."""
         db, channel = self._db, self._channel
         (ours,) = stored.versions(db, "v.id = ?", id)
         if ours.memory != version.memory:

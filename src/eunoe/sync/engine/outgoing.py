@@ -44,7 +44,7 @@ _CHANGES = "SELECT id, stream, kind, subject, version_id, count, value, author, 
 
 
 def send(channel: Channel, transport: Transport, progress: Progress) -> int:
-    """Push the unsent changes in pages, and return the number of records. An interruption repeats one page at most."""
+    """Push the unsent changes to a remote in pages, and return how many records went. It resumes if interrupted."""
     db, first, last = channel.db, channel.sent, changes.latest(channel.db)
     policy = Disclosure(channel)
     # Projects go first, so that their memories find them.
@@ -84,7 +84,7 @@ def _envelopes(outgoing: list[Addressed]) -> list[Envelope]:
 
 
 def _records_to_send(channel: Channel, policy: Disclosure, change: Change) -> list[Addressed]:
-    """Return the records to send for a change, with the marks of a memory that the remote now first sees."""
+    """Return the records to send for a change, adding earlier pins and verdicts if the remote first sees the memory."""
     # A teammate's change must not reach a team as the user's.
     is_withheld = change.seen_by & channel.bit or (channel.is_team and change.author)
     is_version = change.kind == "version"
@@ -98,7 +98,7 @@ def _records_to_send(channel: Channel, policy: Disclosure, change: Change) -> li
 
 
 def _earlier_marks(channel: Channel, change: Change) -> list[Change]:
-    """Return the earlier marks and verdicts of a memory, which may have been withheld when their turn came."""
+    """Return the earlier pin, mute, review and verdict changes of a version's memory, which may have been withheld."""
     db = channel.db
     sql = """SELECT r.uid FROM versions v JOIN relations r ON r.from_id = v.memory_id OR r.to_id = v.memory_id
              WHERE v.id = ?"""
@@ -108,7 +108,7 @@ def _earlier_marks(channel: Channel, change: Change) -> list[Change]:
 
 
 def _project_records(channel: Channel, outgoing: list[Addressed], introduced: set[str | None]) -> Outgoing:
-    """Yield the record of each project that has not been sent in this run. The remote may have lost it."""
+    """Yield the record of each project that these records name and this push has not sent; the remote may lack it."""
     for stream, record in outgoing:
         if isinstance(record, _OF_A_PROJECT) and record.project_uid not in introduced and not channel.is_team:
             project = projects.by_uid(channel.db, record.project_uid)
@@ -150,7 +150,7 @@ def _change_records(channel: Channel, policy: Disclosure, change: Change) -> Out
 
 
 def _verdict_records(channel: Channel, policy: Disclosure, verdict: Verdict) -> Outgoing:
-    """Yield a verdict if both memories go to one stream, without grounds if either was ever left out."""
+    """Yield a verdict if the remote gets both its memories, without its reason if either was ever left out."""
     stream = _stream_of(channel, verdict.memory)
     if not stream or stream != _stream_of(channel, verdict.other):
         return
@@ -166,7 +166,7 @@ def _verdict_records(channel: Channel, policy: Disclosure, verdict: Verdict) -> 
 
 
 def _stream_of(channel: Channel, memory: str) -> str | None:
-    """Return the stream of a memory's present project. One that is unknown here counts as the user's own."""
+    """Return the remote's stream for a memory's current project, or None if the memory is not to be sent there."""
     if not (place := stored.project_and_type(channel.db, memory)):
         return channel.stream(None)
     stream = channel.stream(*place)
@@ -184,7 +184,7 @@ def _predates_enrolment(channel: Channel, memory: str, stream: str) -> bool:
 
 
 def _stream_of_tombstone(channel: Channel, change: Change) -> str | None:
-    """Return a tombstone's stream. It holds no text, so it is sent even from a project that is left out."""
+    """Return the stream to send a tombstone to, or None. Having no text, it goes even from a left-out project."""
     if change.stream == change.subject:  # a project's tombstone, which stays on this device
         return None
     if channel.is_team:
@@ -194,7 +194,7 @@ def _stream_of_tombstone(channel: Channel, change: Change) -> str | None:
 
 
 def _version_records(channel: Channel, policy: Disclosure, version: Version) -> Outgoing:
-    """Yield a version if the remote may see both its project and the memory's, and withdrawals elsewhere."""
+    """Yield a version, stripped for this remote, if it may go there; and withdrawals for streams that it has left."""
     db, memory = channel.db, version.memory
     written, now = channel.stream(version.project_uid, version.type), _stream_of(channel, memory)
     if version.parents and (channel.is_team or not now):
@@ -225,7 +225,7 @@ def _version_records(channel: Channel, policy: Disclosure, version: Version) -> 
 
 
 def _streams_of_origin(channel: Channel, memory: str) -> set[str | None]:
-    """Return the streams of the project and of the folder where a memory was first saved, if known."""
+    """Return the remote's streams for the project and the folder in which a memory was first saved."""
     sql = """SELECT v.project_uid, p.uid FROM memories m JOIN versions v ON v.memory_id = m.id
              LEFT JOIN folders f ON f.path = m.worktree LEFT JOIN projects p ON p.id = f.project_id
              WHERE m.uid = ? ORDER BY v.id LIMIT 1"""

@@ -39,7 +39,7 @@ def receive(channel: Channel, record: records.Project) -> bool:
 
 
 def ensure(db: Database, uid: str) -> Project:
-    """Return the project with this uid, creating it under a placeholder name if its record has not come."""
+    """Return the project with this uid, creating it under a placeholder name if it is not known yet."""
     if project := projects.by_uid(db, uid):
         return project
     name = projects.free_name(db, f"project-{uid[:6]}", f"project-{uid[:12]}")

@@ -8,12 +8,9 @@ from eunoe.sync.protocol.records import FORMAT, Project, Verdict, Version, Withd
 
 _VERSION_FIELDS = "uid parents action origin author project_uid scope type topic_key deleted private title content"
 MEMORY_FIELDS = ("created_at", "source_id", "session_id", "host", "branch", "commit_id", "subfolder")
-_FIELDS = (
-    {"memory": "m.uid", "at": "v.created_at", "by": "v.made_by"}
-    | {"updated_at": "coalesce(v.updated_at, v.created_at)", "review_at": "v.review_at"}
-    | {name: f"v.{name}" for name in _VERSION_FIELDS.split()}
-    | {name: f"m.{name}" for name in MEMORY_FIELDS}
-)
+_FIELDS = {name: f"v.{name}" for name in _VERSION_FIELDS.split()} | {name: f"m.{name}" for name in MEMORY_FIELDS}
+_FIELDS |= {"memory": "m.uid", "at": "v.created_at", "by": "v.made_by", "review_at": "v.review_at"}
+_FIELDS["updated_at"] = "coalesce(v.updated_at, v.created_at)"
 _VERSIONS = f"SELECT {', '.join(_FIELDS.values())} FROM versions v JOIN memories m ON m.id = v.memory_id WHERE "
 VERDICT_FIELDS = 6  # values of a verdict's mark. While it waits for its memories, its reason and evidence follow them.
 
@@ -40,7 +37,7 @@ def withdrawals(db: Database, memory: str) -> list[Withdrawal]:
 
 
 def withdrawal(memory: str, value: str, by: str | None) -> Withdrawal:
-    """Build a withdrawal from its row of the change log."""
+    """Build a withdrawal, the record of a version without its text, from its row of the change log."""
     uid, parents, at = json.loads(value)
     return Withdrawal(format=FORMAT, memory=memory, uid=uid, parents=tuple(parents), at=at, by=by)
 

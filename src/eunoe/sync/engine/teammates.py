@@ -25,7 +25,7 @@ from eunoe.text import display, intake
 
 
 def admit(channel: Channel, envelope: Envelope, record: Record) -> Record | None:
-    """Return a team's record as it counts here, or None if it concerns nothing. The envelope names its author."""
+    """Validate a record from the team server and credit it to its author. Return None if it is to be ignored."""
     db = channel.db
     by = envelope.author and " ".join(intake.redact_and_truncate(envelope.author, intake.MAX_NAME).split())
     if not (enrolment := channel.enrolment(envelope.stream)):
@@ -52,7 +52,7 @@ def admit(channel: Channel, envelope: Envelope, record: Record) -> Record | None
 
 
 def _admit_tombstone(db: Database, tombstone: Tombstone, by: str | None) -> Record:
-    """Return the tombstone if its sender may erase the memory. Else cut their words and return a withdrawal."""
+    """Return a team's tombstone if its sender may erase the memory; else cut only their words, and hide the memory."""
     versions = stored.versions_of(db, tombstone.memory)
     if not by or ((owner := _owner(versions)) and owners.may_erase(by, owner)):
         return tombstone
@@ -63,7 +63,7 @@ def _admit_tombstone(db: Database, tombstone: Tombstone, by: str | None) -> Reco
 
 
 def is_by(version: Version, member: str | None) -> bool:
-    """Return whether that member wrote the version's words. None stands for the user."""
+    """Return whether this team member wrote the version's text. None stands for the user."""
     return (version.author if version.origin == "teammate" else None) == member
 
 
@@ -77,14 +77,14 @@ def _owner(versions: list[Version]) -> str | None:
 
 
 def begun_by_teammates(db: Database, memories: Collection[str]) -> frozenset[str]:
-    """Return those of these memories' uids that a teammate began."""
+    """Return those of these memory uids whose first version a teammate wrote."""
     sql = f"""SELECT DISTINCT m.uid FROM memories m CROSS JOIN versions v ON v.memory_id = m.id
               WHERE m.uid {AMONG} AND v.origin = 'teammate'"""
     return frozenset(uid for uid in db.column(sql, json.dumps(list(memories))) if _owner(stored.versions_of(db, uid)))
 
 
 def _may_move(db: Database, version: Version, streams: set[str | None]) -> bool:
-    """Return whether a version may move its memory between enrolled projects, which needs a withdrawal first."""
+    """Return whether a team's version may move its memory to another enrolled project: only after a withdrawal."""
     if db.value("SELECT 1 FROM versions WHERE uid = ?", version.uid):
         return True
     withdrawn = {each.uid for each in stored.withdrawals(db, version.memory)}
@@ -104,7 +104,7 @@ def _with_author(db: Database, version: Version, by: str | None) -> Version:
 
 @contextmanager
 def announce_changes(db: Database, record: Record) -> Iterator[None]:
-    """Announce it if the block, storing a teammate's record, changes the user's memory. Changed text loses its pin."""
+    """Notify the user if a teammate's record, stored in the block, changes their memory. Changed text is unpinned."""
     by = getattr(record, "by", None)
     ids = [stored.memory_id(db, uid) for uid in merge_rule.memory_uids(record)[-1:]] if by else []
     known = read.get_many(db, filter(None, ids))

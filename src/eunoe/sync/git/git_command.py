@@ -26,7 +26,7 @@ _CREDENTIALS = r"(?<=://)[^/]*@|(?<=://)[^/@:]*:(?!\d+/).*@"  # the second has a
 
 
 def run(cache: str, url: str, arguments: Sequence[str], stdin: bytes = b"") -> bytes:
-    """Run git in the cache. The remote's URL is passed in the environment, where other users cannot read it."""
+    """Run git in the local cache of a remote, and return its output. The URL is kept off the command line."""
     n = int(given) if (given := os.environ.get("GIT_CONFIG_COUNT", "")).isdecimal() else 0
     env = {f"GIT_CONFIG_KEY_{n}": f"remote.{REMOTE}.url", f"GIT_CONFIG_VALUE_{n}": url}
     env |= {"GIT_CONFIG_COUNT": str(n + 1), "GIT_DIR": cache}

@@ -24,7 +24,7 @@ class ProjectCounts(NamedTuple):
 
 
 class GitStatus(NamedTuple):
-    """What `eunoe sync status` shows."""
+    """The state of git sync, as `eunoe sync status` shows it."""
 
     on: bool
     remote: str | None = None
@@ -42,7 +42,7 @@ class GitStatus(NamedTuple):
 
 
 def project_counts(db: Database, config: GitConfig) -> list[ProjectCounts]:
-    """Count what each project would send under this config."""
+    """Count each project's memories and files, and say whether this config leaves it out of sync."""
     counts = dict(db.run("SELECT reach, count(*) FROM memories GROUP BY 1"))
     files, folders = Counter[int](), list[ProjectCounts]()
     for name, count in git_sync.count_files(db.home).items():
@@ -51,11 +51,11 @@ def project_counts(db: Database, config: GitConfig) -> list[ProjectCounts]:
             folders.append(ProjectCounts(name, 0, count, any(each.name == name for each in config.left_out)))
         else:
             files[owner.id if owner else 0] += count
-    named = [
-        ProjectCounts(each.name, counts.get(each.id, 0), files[each.id], channel.is_left_out(db, each, config.left_out))
-        for each in _projects(db)
-    ]
-    return [ProjectCounts(None, counts.get(0, 0), files[0], False), *named, *folders]
+    rows = [ProjectCounts(None, counts.get(0, 0), files[0], False)]
+    for each in _projects(db):
+        is_left_out = channel.is_left_out(db, each, config.left_out)
+        rows.append(ProjectCounts(each.name, counts.get(each.id, 0), files[each.id], is_left_out))
+    return rows + folders
 
 
 def read(db: Database) -> GitStatus:

@@ -25,7 +25,7 @@ from eunoe.text import display, intake
 
 
 def sync(here: Workspace, progress: Progress, *, pull: bool = True, push: bool = True) -> SyncResult:
-    """Run one cycle with the git remote. Its outcome decides when the next starts in the background."""
+    """Run one sync cycle with the git remote, and record its outcome, which schedules the next."""
     GIT.require(here.home)  # before waiting for the lock
     with sync_lock.hold(here.home):
         config = GIT.require(here.home)
@@ -36,12 +36,12 @@ def sync(here: Workspace, progress: Progress, *, pull: bool = True, push: bool =
 
 
 def last_config(home: str) -> GitConfig:
-    """Return the config even if sync is off, in which case its URL is empty."""
+    """Return the git sync config even if sync is off, in which case its URL is empty."""
     return GIT.read_even_if_off(home) or GitConfig("")
 
 
 def validate_url(typed: str) -> str:
-    """Validate a remote as it was typed. A folder is made absolute, since sync runs from anywhere."""
+    """Return a git remote's URL as it is to be stored, or raise. A folder is made absolute."""
     url = typed.strip()
     if not url or url.startswith("-") or not url.isprintable() or "::" in url.partition("/")[0].partition("[")[0]:
         raise Invalid("That is no git remote. Give one such as git@github.com:you/memories.git, or a folder.")
@@ -85,7 +85,7 @@ def count_files(home: str) -> Counter[str]:
 
 
 def configure(home: str, config: GitConfig, *, check: bool = False) -> None:
-    """Save the config. With `check`, do so only if the remote answers."""
+    """Save the git sync config. With `check`, do so only if the remote answers."""
     with sync_lock.hold(home):
         if check:
             GitTransport(home, config.url).list_branches()
@@ -128,6 +128,7 @@ class _Repository(msgspec.Struct, rename="camel"):
 
 
 def _gh(*arguments: str, check: bool = True) -> str | None:
+    """Run GitHub's `gh` and return its output. If it fails, raise, or without `check` return None."""
     env = os.environ | {"GH_PROMPT_DISABLED": "1"}
     try:
         done = subprocess.run(["gh", *arguments], input="", capture_output=True, encoding="utf-8", timeout=60, env=env)

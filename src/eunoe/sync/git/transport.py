@@ -74,7 +74,7 @@ class GitTransport:
         return RemoteState(is_shared=bool(ours and ours[-1].name != known[device].name))
 
     def pull(self, position: str) -> Iterator[PulledPage]:
-        """Yield the unread batches of all branches together, since every throwaway machine leaves a branch."""
+        """Yield pages of the records past the position, reading all devices' branches together: there can be many."""
         known, behind = _parse_position(position), set[str]()
         unread = self._log({device: tip for device, tip in self._tips.items() if device not in known})
         for device, cursor in known.items():
@@ -83,7 +83,7 @@ class GitTransport:
             names = [batch.name for batch in batches]
             # Batches before the cursor are read again after a rewrite, and must not move it back.
             behind.update(names[: names.index(cursor.name)] if cursor.name in names else ())
-        for batches in self._read(unread):
+        for batches in self._load_in_pages(unread):
             envelopes = [
                 Envelope(line, OWN, source=f"eunoe/{batch.device}, commit {batch.commit[:10]}, line {number}")
                 for batch in batches
@@ -104,9 +104,9 @@ class GitTransport:
         return json.dumps(known | {device: _Cursor(self._tips[device], batch.name)})
 
     def scrub(self, clean: Callable[[bytes], bytes | None]) -> None:
-        """Rewrite every branch that has erased text, since the device that wrote it may be gone for good."""
+        """Pass every line on the remote through `clean`, and rewrite each branch that changes, whoever wrote it."""
         self._fetch()
-        everything = chain.from_iterable(self._read(self._log(self._tips)))
+        everything = chain.from_iterable(self._load_in_pages(self._log(self._tips)))
         for device, batches in groupby(everything, lambda each: each.device):
             parent, rest = None, list[_Batch]()
             for batch in batches:
@@ -153,7 +153,7 @@ class GitTransport:
             disk.remove_folder(self._cache)
 
     def _unread(self, device: str, cursor: _Cursor) -> list[_Batch] | None:
-        """Return a branch's batches after the cursor, or None if the branch has lost that place."""
+        """Return the batches on a device's branch after the cursor, or None if the branch has lost that place."""
         if not (tip := self._tips.get(device)):
             return None
         if tip == cursor.commit:
@@ -166,7 +166,7 @@ class GitTransport:
         return None if at is None else [batch for n, batch in enumerate(batches) if n >= at or batch.is_cleaned]
 
     def _log(self, tips: Tips, *limits: str) -> list[_Batch]:
-        """List the batches of each branch in turn, oldest first, without their data."""
+        """List the commits of these branches as batches without data, oldest first. `limits` go to `git rev-list`."""
         wanted = "".join(f"{each}\n" for each in (*tips.values(), *limits)).encode()
         listing = "rev-list", "--first-parent", "--format=%H %P%x09%s", "--stdin"
         rows = self._run_local(*listing, stdin=wanted).decode(errors="replace") if tips else ""
@@ -180,8 +180,7 @@ class GitTransport:
                 commit = parent
         return found[::-1]
 
-    def _read(self, batches: list[_Batch]) -> Iterator[list[_Batch]]:
-        """Yield the batches with their data, in pages."""
+    def _load_in_pages(self, batches: list[_Batch]) -> Iterator[list[_Batch]]:
         wanted = "".join(f"{batch.commit}:{_FILE}\n" for batch in batches).encode()
         rows = self._run_local("cat-file", "--batch-check", stdin=wanted).splitlines() if batches else []
         found = []

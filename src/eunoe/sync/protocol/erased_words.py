@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple
 
 from eunoe.memories import kinds
 from eunoe.sync.protocol import merge_rule
@@ -15,10 +14,7 @@ from eunoe.text.excision import TitleAndContent
 _MAX_STOCK_PHRASE = 4  # words; a phrase this short may be in a teammate's own sentence by chance
 _LOOKS_LIKE_A_KEY = re.compile(r"(?=.*\d)(?=.*[^\W\d]).{6}")
 
-
-class _Passages(NamedTuple):
-    ngrams: dict[overlap.Ngram, set[int]]  # with the positions of the erased words in each
-    words: set[str]  # erased words that are cut even where they stand alone
+_Ngrams = dict[overlap.Ngram, set[int]]  # with the positions of the erased words in each
 
 
 def with_forks(versions: Iterable[Version], versions_of: Callable[[str], Iterable[Version]]) -> list[Version]:
@@ -30,7 +26,7 @@ def with_forks(versions: Iterable[Version], versions_of: Callable[[str], Iterabl
 
 
 def with_same_cuts(versions: Sequence[Version], uid: str, shorter: TitleAndContent) -> dict[str, TitleAndContent]:
-    """Return a version's shorter text, and those of later versions that still have the very passages cut from it."""
+    """Repeat the cuts that made version `uid` shorter in its descendants, and return all the new texts by uid."""
     graph, texts = merge_rule.VersionGraph(versions), {uid: shorter}
     if shorter == excision.BLANK:  # a blanked version does not say which of its words had to go
         return texts
@@ -45,7 +41,7 @@ def with_same_cuts(versions: Sequence[Version], uid: str, shorter: TitleAndConte
 
 
 def without_member(versions: Sequence[Version], memory: str, own: Collection[str]) -> dict[str, TitleAndContent]:
-    """Return the new texts when a member erases a memory: their `own` versions blank, and later ones cut."""
+    """Erase a member's words from a memory: return by uid their `own` versions blanked, and later ones cut."""
     graph = merge_rule.VersionGraph(versions)
     readable = [each for each in graph.nodes.values() if each.action != kinds.ERASED]
     theirs = [each for each in readable if each.uid not in own]
@@ -56,37 +52,37 @@ def without_member(versions: Sequence[Version], memory: str, own: Collection[str
             erased = _introduced(graph.nodes[uid], [each for each in theirs if each.uid in ancestors[uid]])
             for version in later:
                 title, content = texts.get(version.uid, merge_rule.text(version))
-                texts[version.uid] = _without(title, erased), _without(content, erased)
+                texts[version.uid] = _without(title, *erased), _without(content, *erased)
     return {uid: text for uid, text in texts.items() if text != merge_rule.text(graph.nodes[uid])}
 
 
-def _introduced(version: Version, others: Sequence[Version]) -> _Passages:
-    """Return the passages of a version that are in none of the others."""
+def _introduced(version: Version, others: Sequence[Version]) -> tuple[_Ngrams, set[str]]:
+    """Return the word sequences, and the words that are telling even alone, which only this version has."""
     parts = [part for other in others for part in merge_rule.text(other)]
     known, known_words = overlap.ngrams_in(parts), {word for part in parts for word in overlap.words(part)}
-    found = _Passages({}, set())
+    ngrams, lone_words = _Ngrams(), set[str]()
     for words in map(overlap.words, merge_rule.text(version)):
         new = overlap.unmatched_positions(words, known)
         for start, ngram in overlap.ngrams(words):
             if positions := {n for n in range(overlap.NGRAM_SIZE) if start + n in new}:
-                found.ngrams.setdefault(ngram, set()).update(positions)
+                ngrams.setdefault(ngram, set()).update(positions)
         for n in new:
             stands_alone = n - 1 not in new and n + 1 not in new
             if words[n] not in known_words and (stands_alone or _LOOKS_LIKE_A_KEY.match(words[n])):
-                found.words.add(words[n])
-    return found
+                lone_words.add(words[n])
+    return ngrams, lone_words
 
 
-def _without(text: str, erased: _Passages) -> str:
-    """Return the text with the erased passages cut out, sparing short stock phrases."""
+def _without(text: str, ngrams: _Ngrams, lone_words: set[str]) -> str:
+    """Return the text with these word sequences and words cut out, sparing short stock phrases."""
     words = overlap.words(text)
-    matched = {start + n for start, ngram in overlap.ngrams(words) for n in erased.ngrams.get(ngram, ())}
+    matched = {start + n for start, ngram in overlap.ngrams(words) for n in ngrams.get(ngram, ())}
     to_cut = set[int]()
     for is_matched, group in groupby(range(len(words)), matched.__contains__):
         stretch = list(group)
         if is_matched and not _is_stock_phrase([words[n] for n in stretch]):
             to_cut.update(stretch)
-    to_cut |= {n for n, word in enumerate(words) if word in erased.words}
+    to_cut |= {n for n, word in enumerate(words) if word in lone_words}
     return excision.cut(text, excision.tokens(text), to_cut)
 
 

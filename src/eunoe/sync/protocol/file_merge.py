@@ -10,7 +10,7 @@ _MAX_PAIRS = 25_000_000  # of lines to compare; past that, whole texts are put o
 
 
 def resolve(versions: Iterable[File]) -> tuple[str | None, list[str]]:
-    """Return a file's merged text (None if deleted) and its heads. An edit wins over a concurrent deletion."""
+    """Merge a file's versions into its text (None if deleted) and its latest versions' uids. Edits beat deletions."""
     graph = VersionGraph(versions)
     text, merged = None, list[str]()
     for head in reversed(graph.heads(graph.nodes)):
@@ -25,7 +25,7 @@ def resolve(versions: Iterable[File]) -> tuple[str | None, list[str]]:
 
 
 def merge(base: str, ours: str, theirs: str) -> str:
-    """Merge two edits of `base`, line by line."""
+    """Merge two edits of `base` line by line, keeping both sides of a conflict."""
     old, a, b = (text.removesuffix("\n").split("\n") if text else [] for text in (base, ours, theirs))
     in_a, in_b = _matching_lines(old, a), _matching_lines(old, b)
     merged, (i, j, k) = list[str](), (0, 0, 0)
@@ -42,8 +42,8 @@ def merge(base: str, ours: str, theirs: str) -> str:
 
 
 def _keep_both(was: list[str], left: list[str], right: list[str]) -> list[str]:
-    """Interleave two edits of the lines `was`. One of those that only one side still has counts as removed."""
-    left, right = _without(left, was), _without(right, was)
+    """Interleave two conflicting edits of the lines `was`, dropping the old lines that either side removed."""
+    left, right = _new_or_blank_lines(left, was), _new_or_blank_lines(right, was)
     merged, i, j = list[str](), 0, 0
     for n, m in [*_matching_lines(left, right).items(), (len(left), len(right))]:
         merged += left[i:n] + right[j:m] + left[n : n + 1]
@@ -51,8 +51,7 @@ def _keep_both(was: list[str], left: list[str], right: list[str]) -> list[str]:
     return merged
 
 
-def _without(lines: list[str], old: list[str]) -> list[str]:
-    """Return the lines that are blank or not in `old`."""
+def _new_or_blank_lines(lines: list[str], old: list[str]) -> list[str]:
     unchanged = _matching_lines(lines, old)
     return [line for n, line in enumerate(lines) if n not in unchanged or not line.strip()]
 

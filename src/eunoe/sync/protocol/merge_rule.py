@@ -37,6 +37,7 @@ class VersionGraph(Generic[Node]):
         self.nodes = {node.uid: node for node in nodes}
 
     def ancestors(self, uids: Iterable[str]) -> set[str]:
+        """Return the uids of these versions' parents, their parents, and so on."""
         found, waiting = set[str](), list(uids)
         while waiting:
             if node := self.nodes.get(waiting.pop()):
@@ -56,7 +57,7 @@ class VersionGraph(Generic[Node]):
 
 
 def resolve(records: Iterable[Version | Withdrawal]) -> MergedMemory | None:
-    """Merge the records of one memory that has no tombstone. Return None until there is a version."""
+    """Merge one memory's versions and withdrawals into its current state. Return None if there is no version yet."""
     every = list(records)
     versions = {each.uid: each for each in every if isinstance(each, Version)}
     if not versions:
@@ -69,7 +70,7 @@ def resolve(records: Iterable[Version | Withdrawal]) -> MergedMemory | None:
     }
 
     def changed(aspect: Callable[[Version], object], among: list[Version]) -> list[Version]:
-        """Drop each version that left an aspect as its merge base had it, where another version changed it."""
+        """Filter out the versions that left an aspect, such as the text, unchanged where another changed it."""
 
         def loses_to(a: Version, b: Version) -> bool:
             return aspect(a) != aspect(b) and {aspect(base) for base in bases.get((a.uid, b.uid), ())} == {aspect(a)}
@@ -103,14 +104,14 @@ def forked_from(version: Version) -> str | None:
 
 
 def replaces(new: Version, old: Version) -> bool:
-    """Return whether `new` wins over `old`, another record of the same version, as two imports of a source make."""
+    """Return whether `new` should overwrite `old`, two records with one version uid: by erasure, else a tie-break."""
     if kinds.ERASED in (new.action, old.action):
         return old.action != kinds.ERASED or (new.action == kinds.ERASED and _tie_breaker(new) < _tie_breaker(old))
     return text(new) == text(old) and _tie_breaker(new) < _tie_breaker(old)
 
 
 def rank(record: Mark | Verdict) -> tuple[object, ...]:
-    """Return the sort key of a mark or a verdict: of two for one subject, the higher wins."""
+    """Return the sort key of a pin, mute, review or verdict: of two for one subject, the higher wins."""
     if isinstance(record, Mark):
         return record.count, record.value
     return record.count, record.at, record.verdict, record.memory
@@ -133,7 +134,7 @@ def memory_uids(record: Record) -> tuple[str, ...]:
 
 
 def memory_uids_in_line(line: bytes) -> list[str]:
-    """Return what `memory_uids` would, for a line that cannot be decoded and may still hold erased text."""
+    """Return the uids of the memories named in a line that cannot be decoded, or none if it is a tombstone."""
     if re.search(rb'"kind": ?"tombstone"', line):
         return []
     return [uid.decode() for uid in re.findall(rb'"(?:memory|other)": ?"([0-9a-f]{32})"', line)]
@@ -154,5 +155,5 @@ def _tie_breaker(version: Version) -> tuple[object, ...]:
 
 
 def derive_uid(seed: str) -> str:
-    """Return a uid that every device derives alike from the same text."""
+    """Hash a text into a uid, so that every device derives the same one."""
     return blake2b(seed.encode(errors="replace"), digest_size=16).hexdigest()

@@ -18,7 +18,7 @@ TeamRecord = Version | Withdrawal | Tombstone | Verdict
 
 
 def for_team(record: Record) -> TeamRecord:
-    """Return a record as a team may have it, or raise. A verdict loses its grounds, which can quote a prompt."""
+    """Return a record without the fields that a team may not see, or raise if it may not be shared at all."""
     if not isinstance(record, TeamRecord):
         raise Invalid("A team shares only memories and verdicts.")
     if isinstance(record, Version) and not merge_rule.is_shareable(record):
@@ -34,7 +34,7 @@ def subject_uids(record: TeamRecord) -> tuple[str, ...]:
 
 
 def keeps_words(version: Version, parent: Version) -> bool:
-    """Return whether a version keeps its parent's text and so its author, as a deletion, move or fork does."""
+    """Return whether a version keeps its parent's text, and so its author, as a deletion, move or fork does."""
     is_same_or_fork = version.memory == parent.memory or version.memory == merge_rule.fork(parent).memory
     return is_same_or_fork and same_words(version, parent)
 
@@ -49,6 +49,6 @@ def may_erase(member: str, owner: str | None) -> bool:
 
 
 def hiding_withdrawal(memory: str, member: str, at: float, heads: Sequence[str] = ()) -> Withdrawal:
-    """Return the withdrawal that a non-owner's erasure becomes. The server's comes first, so its parents win."""
+    """Return the record that hides a memory from the team when a member who does not own it erases it."""
     uid = merge_rule.derive_uid(f"erased\0{memory}\0{member}")
     return Withdrawal(format=FORMAT, memory=memory, uid=uid, parents=tuple(heads), at=at)

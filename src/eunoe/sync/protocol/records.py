@@ -1,7 +1,4 @@
-"""The records that sync exchanges, one JSON object on each line, and their encoding.
-
-Every record stands alone and carries its own id, so it may arrive twice, late, or by two routes.
-"""
+"""The records that sync exchanges, a JSON object on each line. Each may arrive twice, late, or by two routes."""
 
 from typing import Annotated, Literal, cast
 
@@ -32,7 +29,7 @@ class _Record(Struct, tag_field="kind", tag=str.lower, kw_only=True, omit_defaul
 
 
 class Version(_Record, kw_only=True):
-    """One complete state of a memory. The parents of a fork's first version are its source version and memory."""
+    """The sync record of one version of a memory. A fork's first has its source version and memory as parents."""
 
     memory: Uid
     uid: Uid
@@ -62,7 +59,7 @@ class Version(_Record, kw_only=True):
 
 
 class Withdrawal(_Record, kw_only=True):
-    """A version without its text, for a reader who may not see it. As the latest version, it hides the memory."""
+    """The sync record of a version whose text the reader may not see. As the latest one, it hides the memory."""
 
     memory: Uid
     uid: Uid
@@ -72,13 +69,13 @@ class Withdrawal(_Record, kw_only=True):
 
 
 class Tombstone(_Record, kw_only=True):
-    """The erasure of a memory, which wins over every other record of it."""
+    """The sync record of a memory's erasure, which wins over every other record of it."""
 
     memory: Uid
 
 
 class Mark(_Record, kw_only=True):
-    """A memory's pin, mute or review time. The value with the higher count wins."""
+    """The sync record of a memory's pin, mute or review time. The value with the higher count wins."""
 
     memory: Uid
     name: Literal["pin", "mute", "review"]
@@ -87,7 +84,7 @@ class Mark(_Record, kw_only=True):
 
 
 class Verdict(_Record, kw_only=True):
-    """The verdict on a pair of memories. The one with the higher count wins."""
+    """The sync record of the verdict on a pair of memories. The one with the higher count wins."""
 
     memory: Uid
     other: Uid  # the older one, or the one that is superseded
@@ -103,7 +100,7 @@ class Verdict(_Record, kw_only=True):
 
 
 class Project(_Record, kw_only=True):
-    """A project's name and aliases, each with a count of its changes."""
+    """The sync record of a project's name and aliases, each with a count of its changes."""
 
     uid: Uid
     name: Label
@@ -112,7 +109,7 @@ class Project(_Record, kw_only=True):
 
 
 class File(_Record, kw_only=True):
-    """One version of a memory file."""
+    """The sync record of one version of a memory file."""
 
     uid: Uid
     parents: Parents = ()
@@ -123,7 +120,7 @@ class File(_Record, kw_only=True):
 
 
 class ConversationMessage(_Record, tag="talk", kw_only=True):
-    """A prompt, or a turn of conversation history."""
+    """The sync record of a prompt, or of a turn of conversation history."""
 
     uid: Uid
     store: ConversationStore

@@ -53,7 +53,7 @@ class Transport(Protocol):
         """Store records on the remote, and return a position from which `open` would notice their loss."""
 
     def scrub(self, clean: Callable[[bytes], bytes | None]) -> None:
-        """Replace or drop the remote's lines, whoever wrote them. A server that erases by itself need do nothing."""
+        """Replace each line on the remote by what `clean` returns, or drop it for None, to remove erased text."""
 
 
 def paginate(items: Iterable[Item], size: Callable[[Item], int], limit: int, count: int = 0) -> Iterator[list[Item]]:

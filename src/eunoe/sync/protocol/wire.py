@@ -65,7 +65,7 @@ class PulledRecord(Struct, array_like=True):
 
 
 class PullResponse(Struct):
-    """A page of records, and the cursors from which to pull the next."""
+    """The answer to a pull: a page of records, and the cursors from which to pull the next."""
 
     items: list[PulledRecord]
     places: Cursors
@@ -73,7 +73,7 @@ class PullResponse(Struct):
 
 
 class PushRequest(Struct):
-    """Records to append, each with its project's stream."""
+    """The body of a push: records to append, each with its project's stream."""
 
     places: Cursors
     lines: Annotated[list[tuple[Uid, bytes]], Meta(max_length=PAGE_RECORDS)]
@@ -82,20 +82,20 @@ class PushRequest(Struct):
 
 
 class PushResponse(Struct):
-    """The cursors after a push, and the records that were refused."""
+    """The answer to a push: the new cursors, and the records that were refused."""
 
     places: Cursors
     refused: list[tuple[Count, Label]]  # which line, and why. The others are stored
 
 
 class RetractRequest(Struct):
-    """Tombstones and shortened versions that erase the member's own words, whatever the grants."""
+    """The body of a request to erase the member's own words, whatever the grants: tombstones and shortened versions."""
 
     lines: Annotated[list[bytes], Meta(max_length=PAGE_RECORDS)]
 
 
 class IntroduceRequest(Struct):
-    """The aliases of a project's repository, as given by the first member to enrol."""
+    """The body of a request that tells the server a project's repository, sent by the first member to enrol."""
 
     stream: Uid
     aliases: Annotated[list[Alias], Meta(max_length=100)]

@@ -1,4 +1,4 @@
-"""The HTTP client of a team server. Every request is safe to repeat, so it retries a busy or restarting server."""
+"""The HTTP client of a team server, and its token. Every request is safe to repeat, so a busy server is retried."""
 
 import os
 import random
@@ -47,7 +47,7 @@ class _ErrorBody(msgspec.Struct):
 
 
 def parse_token(typed: str) -> str:
-    """Validate a pasted token, after stripping white space, quotes and a byte-order mark."""
+    """Return a pasted team token without white space, quotes or a byte-order mark, or raise if it is none."""
     token = typed.strip().lstrip("\ufeff").strip("\"'")
     if not re.fullmatch(wire.TOKEN, token):
         raise Invalid("That is no team token. One starts with eunoe_, and comes from the server's administrator.")

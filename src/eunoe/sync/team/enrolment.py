@@ -26,7 +26,7 @@ _EXAMPLES = 5
 
 
 class EnrolmentPlan(NamedTuple):
-    """What enrolling a project would do."""
+    """A preview of what enrolling a project with the team would do."""
 
     url: str
     project: str  # its local name
@@ -39,7 +39,7 @@ class EnrolmentPlan(NamedTuple):
 
 
 def plan(here: Workspace, name: str | None, *, existing: bool, keep_in_git: bool) -> EnrolmentPlan:
-    """Ask the server which project this one is, and work out what enrolling would send. Nothing changes."""
+    """Find the workspace's project on the team server, and return what enrolling it would send. Nothing changes."""
     db, team, project = here.db, TEAM.require(here.home), here.project
     grants = team_sync.handshake(team.url, read_token(here.home)).grants
     current = _find_enrolled(db, project)
@@ -64,7 +64,7 @@ def plan(here: Workspace, name: str | None, *, existing: bool, keep_in_git: bool
 
 
 def enrol(here: Workspace, planned: EnrolmentPlan, *, keep_in_git: bool) -> None:
-    """Enrol the workspace's project as planned, and by default leave it out of git sync."""
+    """Enrol the workspace's project with the team as planned, and by default leave it out of git sync."""
     db, home, grant, project = here.db, here.home, planned.grant, here.ensure_project()
     if grant.may_write and not grant.aliases and (aliases := _repository_aliases(here)):
         with closing(TeamClient(planned.url, read_token(home))) as client:
@@ -108,7 +108,7 @@ def _repository_aliases(here: Workspace) -> list[str]:
 
 
 def _find_grant(grants: Sequence[Grant], wanted: str | None, name: str, aliases: list[str]) -> Grant:
-    """Find the team's project by the name given, else by repository, else by its local name."""
+    """Return the grant of the team's project that is `wanted`, or else matches by repository or name; or raise."""
 
     def sharing(kind: str) -> list[Grant]:
         return [each for each in grants if any(alias.startswith(kind) and alias in aliases for alias in each.aliases)]

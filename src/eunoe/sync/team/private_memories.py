@@ -15,14 +15,14 @@ IS_PRIVATE = "EXISTS (SELECT 1 FROM versions WHERE memory_id = m.id AND private 
 
 
 def private_ids(db: Database, project_id: int | None) -> list[int]:
-    """Return a project's memories that only its author's consent keeps from a team, the newest first."""
+    """Return the ids of a project's private memories, which no team gets until they are shared, newest first."""
     sql = f"""SELECT m.id FROM versions v CROSS JOIN memories m ON m.id = v.memory_id AND m.version_id = v.id
               WHERE v.private AND m.project_id = ? AND m.deleted_at IS NULL AND {SHAREABLE} ORDER BY m.id DESC"""
     return db.column(sql, project_id, *kinds.NEVER_SHARED)
 
 
 def share(here: Workspace, ids: Sequence[int]) -> list[Memory]:
-    """Let memories go to their project's team, though they are private or from before the enrolment."""
+    """Mark memories as shared with their project's team, although they are private or older than the enrolment."""
     permissions.require_user(here, "share a memory with the team")
     with here.db.write():
         for id in dict.fromkeys(ids):

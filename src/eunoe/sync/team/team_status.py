@@ -7,15 +7,16 @@ from typing import NamedTuple
 import msgspec
 
 from eunoe.memories import kinds, projects
+from eunoe.store import retractions
 from eunoe.store.database import Database
 from eunoe.sync.engine.channel import SetAside, read_progress
 from eunoe.sync.protocol.wire import Grant
-from eunoe.sync.remote_copies import PendingErasures, pending_with_teams
-from eunoe.sync.remotes import OUTCOME_FILE, TEAM, EnrolledProject
+from eunoe.sync.remotes import OUTCOME_FILE, TEAM, EnrolledProject, TeamConfig
 from eunoe.sync.team import private_memories
 from eunoe.sync.team.private_memories import IS_PRIVATE, SHAREABLE
 from eunoe.system import disk
 from eunoe.system.jobs import Failure
+from eunoe.text import display
 
 MERGED = "no longer shared from here, since its project was merged into another. `eunoe cloud enroll` shares that one"
 _UNSENT = f"""SELECT count(DISTINCT c.subject) FROM changes c LEFT JOIN memories m ON m.uid = c.subject
@@ -44,8 +45,18 @@ class ProjectStatus(NamedTuple):
     private: int  # memories that wait for their author to share them
 
 
+class PendingErasures(NamedTuple):
+    """A count of erased memories that a team can still read, and the step that would erase them there."""
+
+    memories: int
+    step: str  # that takes them back
+
+    def describe(self) -> str:
+        return f"A team can still read {display.count(self.memories, 'erased memory')}."
+
+
 class TeamStatus(NamedTuple):
-    """What `eunoe cloud status` shows."""
+    """The state of team sync, as `eunoe cloud status` shows it."""
 
     on: bool
     url: str | None = None
@@ -63,7 +74,7 @@ class TeamStatus(NamedTuple):
 
 def read(db: Database) -> TeamStatus:
     if not (team := TEAM.read(db.home)):
-        return TeamStatus(on=False, erasures_waiting=pending_with_teams(db))
+        return TeamStatus(on=False, erasures_waiting=_pending_erasures(db, team))
     last, progress = read_outcome(db.home), read_progress(db, TEAM.name)
     owed = json.loads(progress.position or "{}").get("owed", ())
 
@@ -87,8 +98,25 @@ def read(db: Database) -> TeamStatus:
         examples=progress.examples,
         refused=refusals(db, last.refused),
         failure=TEAM.backoff.failure(db.home) or last.failure,
-        erasures_waiting=pending_with_teams(db),
+        erasures_waiting=_pending_erasures(db, team),
     )
+
+
+def _pending_erasures(db: Database, team: TeamConfig | None) -> tuple[PendingErasures, ...]:
+    """Count the erasures that no team server has confirmed yet, by the step that would deliver them."""
+    by_step = dict[str, set[str]]()
+    for recipient, memory, _ in retractions.pending(db):
+        user, _, url = recipient.rpartition(" ")
+        if team and recipient in (team.address, retractions.UNKNOWN_TEAM):
+            step = "Run `eunoe cloud sync`."
+        elif url:
+            step = f"Join as {user} again with `eunoe cloud config {url}`, and run `eunoe cloud sync`."
+        else:
+            step = "Join the team again with `eunoe cloud config URL`, and run `eunoe cloud sync`."
+        if not team:
+            step += " If its server is gone, `eunoe cloud config --clear` gives that up."
+        by_step.setdefault(step, set()).add(memory)
+    return tuple(PendingErasures(len(memories), step) for step, memories in by_step.items())
 
 
 def read_outcome(home: str) -> Outcome:
@@ -109,14 +137,14 @@ def is_merged(db: Database, enrolled: EnrolledProject) -> bool:
 
 
 def refusals(db: Database, causes: dict[str, str]) -> tuple[str, ...]:
-    """Describe the records that the server refused, for memories that have not been edited or deleted since."""
+    """Return a line for each memory that the server refused, unless it has been edited or deleted since."""
     sql = """SELECT m.id FROM versions v JOIN memories m ON m.id = v.memory_id AND m.version_id = v.id
              WHERE v.uid = ?1 AND deleted_at IS NULL UNION SELECT id FROM memories WHERE uid = ?1"""
     return tuple(f"#{id}: {cause}" for uid, cause in causes.items() if (id := db.value(sql, uid)))
 
 
 def obstacle(grant: Grant | None) -> str:
-    """Say what keeps a project from syncing both ways, or return an empty string."""
+    """Describe what keeps a project with this grant from syncing both ways, or return "" if nothing does."""
     if not grant:
         return "not granted to you, so nothing is sent or received"
     if grant.is_paused:

@@ -34,7 +34,7 @@ _NOTHING = SyncResult(received=0, sent=0, conflicts=[], set_aside=0, too_new=0, 
 
 
 class HealthReport(NamedTuple):
-    """What `eunoe cloud health` shows."""
+    """The result of checking a team server, as `eunoe cloud health` shows it."""
 
     url: str
     version: str
@@ -50,7 +50,7 @@ def handshake(url: str, token: str) -> wire.Handshake:
 
 
 def join(db: Database, url: str, token: str, in_background: bool | None = None) -> list[Grant]:
-    """Save the server and token, if it accepts the token, and return the grants. A new server unenrols all projects."""
+    """Join a team server if it accepts the token, and return the user's grants. A new server unenrols all projects."""
     url, token, home = server_url.validate(url), parse_token(token), db.home
     found = handshake(url, token)
     with sync_lock.hold(home):
@@ -71,7 +71,7 @@ def set_background(home: str, in_background: bool) -> None:
 
 
 def leave(db: Database) -> None:
-    """Remove the config and the token. Erasures go on waiting, unless this is called again with no team."""
+    """Leave the team, removing its config and token. Unsent erasures are dropped only if called with no team."""
     with sync_lock.hold(db.home):
         if not os.path.exists(TEAM.path(db.home)):
             retractions.clear(db)
@@ -79,7 +79,7 @@ def leave(db: Database) -> None:
 
 
 def health(home: str) -> HealthReport:
-    """Check that the server answers and accepts the token."""
+    """Check that the team server answers and accepts the token, and report its version and the user's grants."""
     url, token = TEAM.require(home).url, read_token(home)
     with closing(TeamClient(url, "", 0)) as client:
         start = time.monotonic()
@@ -103,7 +103,7 @@ def sync(here: Workspace, progress: Progress) -> SyncResult:
                 retracted, _ = _retract(db, team, client)
                 done = _exchange(here, team, client, progress) if team.enrolled else _NOTHING
                 retracted_later, notes = _retract(db, team, client)
-                save_outcome(home, replace(read_outcome(home), failure=None))
+                save_outcome(home, replace(read_outcome(home), failure=None))  # one that version 0.1.0 recorded
                 return done._replace(sent=done.sent + retracted + retracted_later, notes=done.notes + notes)
         finally:
             update_schedule(home)
@@ -121,7 +121,7 @@ def _unenrol_merged(db: Database) -> TeamConfig:
 
 
 def _exchange(here: Workspace, team: TeamConfig, client: TeamClient, progress: Progress) -> SyncResult:
-    """Run the cycle, store the grants and refusals, and unenrol each erased project once its erasures are sent."""
+    """Run a sync cycle for the enrolled projects, save the grants and refusals, and unenrol erased projects."""
     db, last = here.db, read_outcome(here.home)
     audience = Team(tuple(Enrolment(each.project_uid, each.stream, each.since) for each in team.enrolled))
     leaving = {each.stream for each in team.enrolled if not projects.by_uid(db, each.project_uid)}
@@ -143,7 +143,7 @@ def _exchange(here: Workspace, team: TeamConfig, client: TeamClient, progress: P
 
 
 def _retract(db: Database, team: TeamConfig, client: TeamClient) -> tuple[int, list[str]]:
-    """Deliver the waiting erasures. Return their number, and a warning if the server is too old to take them."""
+    """Send the waiting erasures to the server. Return their number, and a warning if it is too old to take them."""
     waiting = list(dict.fromkeys((each.memory_uid, each.version_uid) for each in team.due_erasures(db)))
     lines = ((each, _retraction_line(db, team, *each)) for each in waiting)
     try:
@@ -158,7 +158,7 @@ def _retract(db: Database, team: TeamConfig, client: TeamClient) -> tuple[int, l
 
 
 def _retraction_line(db: Database, team: TeamConfig, memory: str, version: str) -> bytes:
-    """Encode one erasure. A version's remaining text goes only to a server that has had it; another gets it blank."""
+    """Encode the record that erases a memory or shortens a version on the server, which gets no text it has not had."""
     if not version:
         return records.encode(Tombstone(format=FORMAT, memory=memory))
     sql = "SELECT title, content FROM versions JOIN recipients ON version_id = id WHERE uid = ? AND recipient = ?"

@@ -18,7 +18,7 @@ from eunoe.sync.team.client import TeamClient
 
 
 class Position(msgspec.Struct):
-    """The team channel's stored position: a cursor for each project, and the projects that are owed records."""
+    """How far a device has synced with its team: a cursor for each project, and the projects with records held back."""
 
     places: dict[str, Cursor] = {}
     owed: set[str] = set()  # streams
@@ -32,7 +32,7 @@ class Position(msgspec.Struct):
 
 
 class TeamTransport:
-    """The transport over a team server. The streams in `leaving` are erased here: they only send erasures."""
+    """The transport over a team server. `leaving` names projects erased here, for which only erasures are sent."""
 
     def __init__(self, db: Database, client: TeamClient, streams: Iterable[str], leaving: Iterable[str] = ()) -> None:
         self._db, self._client, self._streams, self._leaving = db, client, set(streams), frozenset(leaving)

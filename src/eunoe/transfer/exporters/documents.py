@@ -15,7 +15,7 @@ EVERYWHERE = "Every project"
 
 
 def lossless(selection: Selection, erased: Iterable[str], files: list[ExportedFile]) -> Iterator[str]:
-    """Yield the JSON export: one object with a record on each line, so that `diff` and `grep` work on it."""
+    """Yield the text of the lossless JSON export, with a record on each line so that `diff` and `grep` work on it."""
     lists: dict[str, Iterable[object]] = {
         "projects": selection.projects(),
         "memories": selection.memories(),
@@ -35,7 +35,7 @@ def lossless(selection: Selection, erased: Iterable[str], files: list[ExportedFi
 
 
 def markdown(notes: list[Note]) -> Iterator[str]:
-    """Yield one Markdown document. Each text is quoted, so that its headings and fences cannot spill over."""
+    """Yield the text of the Markdown export. Each memory is quoted, so its headings and fences cannot spill over."""
     yield "# Memories\n"
     heading = None
     for note in sorted(notes, key=lambda note: (note.project or "", -note.memory.updated_at)):
@@ -52,7 +52,7 @@ def markdown(notes: list[Note]) -> Iterator[str]:
 
 
 def graph(notes: list[Note]) -> Iterator[str]:
-    """Yield the MCP memory server's file. It finds entities by name, so a repeated title gets its number."""
+    """Yield the lines of a graph file for the MCP memory server. Names are its keys, so a repeated title gets an id."""
     repeats = Counter(note.current.title for note in notes)
     names: dict[str, str] = {}
     for note in notes:

@@ -22,7 +22,7 @@ _BY_SUFFIX = {".json": "json", ".md": "markdown", ".markdown": "markdown", ".jso
 
 
 class ExportResult(NamedTuple):
-    """What an export wrote."""
+    """A summary of what an export wrote."""
 
     format: str
     path: str | None

@@ -1,8 +1,4 @@
-"""The export to an Obsidian vault: a note for each memory, updated in place.
-
-A note names its memory and carries a checksum of itself. So it is found wherever the user has moved it, and left alone
-if the user has written in it.
-"""
+"""The export to an Obsidian vault: a note for each memory, updated in place unless the user has edited it."""
 
 import json
 import os
@@ -41,7 +37,7 @@ class VaultChanges(NamedTuple):
 
 
 def update(db: Database, selection: Selection, vault: Path, progress: Progress) -> VaultChanges:
-    """Write the selected notes, and update or remove those of earlier exports, whichever their projects."""
+    """Write the selected memories as notes in a vault, and update or remove the notes of earlier exports."""
     present = dict(_find_notes(vault))
     sql = f"SELECT uid, id FROM memories m WHERE uid {AMONG} AND {confidential.visible_sql(db, 'm')}"
     known = dict(db.run(sql, json.dumps(list(present.values()))))
@@ -82,7 +78,7 @@ def _find_notes(vault: Path) -> Iterator[tuple[Path, str]]:
 
 
 def _assign_paths(vault: Path, notes: list[Note], present: dict[Path, str]) -> dict[str, Path]:
-    """Choose each note's path. It keeps the one it has when its title changes, so that links hold."""
+    """Return each note's path in the vault, by uid. A note keeps its path when its title changes, so links hold."""
     placed, found, taken = {uid: path for path, uid in reversed(present.items())}, dict[str, Path](), set[str]()
     for note in notes:
         if not (path := placed.get(note.memory.uid)):
@@ -105,6 +101,7 @@ def _file_name(text: str) -> str:
 
 
 def _render(note: Note, paths: dict[str, Path], vault: Path) -> str:
+    """Render a note, with its memory's uid, to find it if it is moved, and a checksum, to notice the user's edits."""
     properties = documents.labels(note) | {"title": note.current.title}
     links = [*note.links, *([("superseded_by", note.superseded_by)] if note.superseded_by else [])]
     listed: dict[str, list[str]] = {}

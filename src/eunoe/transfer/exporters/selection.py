@@ -34,6 +34,7 @@ class Selection:
         return (self._memory(id, confidential.visible_version_sql(self._db)) for id in self.ids)
 
     def notes(self, ids: list[int]) -> Iterator[Note]:
+        """Yield the live memories among these ids as notes."""
         names, links = dict(self._db.run("SELECT uid, name FROM projects")), defaultdict(list)
         for relation in self.relations(ids):
             if relation.verdict not in (pairs.PENDING, "not_conflict"):
@@ -46,7 +47,7 @@ class Selection:
             yield Note(memory, current, names.get(current.project_uid), winner, links[memory.uid])
 
     def relations(self, ids: list[int]) -> Iterator[export_format.Relation]:
-        """Yield the pairs of which both memories are among these."""
+        """Yield the pairs whose memories are both among these ids."""
         wanted, uid = set(ids), "(SELECT uid FROM memories WHERE id = {})"
         ends = {"from_uid": uid.format("from_id"), "to_uid": uid.format("to_id")}
         for id, start, end in self._db.run("SELECT id, from_id, to_id FROM relations ORDER BY id"):
@@ -87,7 +88,7 @@ class Selection:
     def _records(
         self, record: type[Record], source: str, key: object, computed: dict[str, str] | None = None, **lists: Any
     ) -> list[Record]:
-        """Read rows as export records. `computed` gives the SQL of further fields."""
+        """Read the rows of `source`, a table and condition, as export records. `computed` has SQL for more fields."""
         fields = {name: name for name in export_format.COLUMNS[record]} | (computed or {})
         rows = self._db.run(f"SELECT {', '.join(fields.values())} FROM {source}", key)
         return [export_format.from_row(record, dict(zip(fields, row, strict=True)) | lists) for row in rows]
