@@ -20,7 +20,8 @@ import psutil
 from syncing import show, timed
 
 import eunoe as api
-from eunoe.sync.team import membership, team_sync
+from eunoe.sync.team import team_sync
+from eunoe.sync.team.client import TOKEN_VARIABLE
 from eunoe.team_server import projects
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "helpers"))
@@ -49,7 +50,7 @@ def by_size(folder, rows, count, cluster, servers):
     cluster.admin(projects.add, name)
     show(f"{count:,} memories: import", timed(homes[0], "import", rows, "--project", name))
     for home, server, what in zip(homes, servers, ("the first device sends", "a new device takes"), strict=True):
-        os.environ[membership.TOKEN_VARIABLE] = cluster.add_member(home.name, name)
+        os.environ[TOKEN_VARIABLE] = cluster.add_member(home.name, name)
         timed(home, "cloud", "config", server.url, "--manual")
         with watched(cluster, servers):
             show(f"  {what} them", timed(home, "cloud", "enroll", "--project", name, "--existing", "--yes"))

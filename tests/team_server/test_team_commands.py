@@ -20,8 +20,8 @@ from eunoe.cli.cloud_server import serve
 from eunoe.errors import Invalid, Unavailable
 from eunoe.sync.git import git_sync
 from eunoe.sync.protocol import server_url
-from eunoe.sync.remotes import TEAM, GitConfig, update_schedule
-from eunoe.sync.team import enrolment, membership, team_sync
+from eunoe.sync.remotes import TEAM, TOKEN_FILE, GitConfig, update_schedule
+from eunoe.sync.team import enrolment, team_sync
 from eunoe.sync.team.client import TeamClient
 from eunoe.system import jobs
 from eunoe.team_server import database, projects
@@ -110,7 +110,7 @@ def test_the_token_is_private_and_never_printed_or_taken_from_arguments(pg, serv
     said.append(ada("cloud", "health"))
     assert "knows you as ada" in said[-1]
     assert not [text for text in said if token[6:] in text]
-    assert (ada.files_holding(token), (ada.home / membership.TOKEN_FILE).stat().st_mode & 0o777) == (
+    assert (ada.files_holding(token), (ada.home / TOKEN_FILE).stat().st_mode & 0o777) == (
         ["team.token"],
         0o600,
     )

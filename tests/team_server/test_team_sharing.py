@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from cluster import enrol, sync
-from fake_remotes import in_home
+from fake_remotes import OUTCOME_FILE, in_home
 from support import eventually
 
 import eunoe as api
@@ -21,8 +21,8 @@ from eunoe.memories import read, render
 from eunoe.store import announcements
 from eunoe.sync.engine import teammates
 from eunoe.sync.protocol import wire
-from eunoe.sync.remotes import TEAM
-from eunoe.sync.team import enrolment, membership, team_status
+from eunoe.sync.remotes import OUTCOME_FILE, TEAM
+from eunoe.sync.team import enrolment, team_status
 from eunoe.sync.team.client import TeamClient
 from eunoe.system.progress import no_progress
 from eunoe.team_server import browse, database, projects, record_log
@@ -110,7 +110,7 @@ def test_a_teammates_restoring_of_ones_deleted_rule_is_told_and_can_be_undone(pg
 @pytest.mark.parametrize("action", ["saved", "forked"])
 def test_a_new_memory_cannot_pose_as_the_users_by_naming_a_parent(pg, three, action):
     ada, _, _ = three
-    (stream,), old = membership.read_outcome(ada.home).grants, json.loads(pg.sql("SELECT line FROM records")[0][0])
+    (stream,), old = team_status.read_outcome(ada.home).grants, json.loads(pg.sql("SELECT line FROM records")[0][0])
     new = old | {"memory": "a" * 32, "uid": "b" * 32, "parents": [old["uid"], old["memory"]], "action": action}
     with database.connect(pg.url) as db:
         record_log.push(db, "bob", wire.PushRequest({}, [(stream, json.dumps(new).encode())]))
@@ -292,7 +292,7 @@ def test_doctor_tells_how_the_team_stands(pg, member):
 
 
 def test_a_failure_that_the_first_release_stored_shows_until_a_cycle_works(member):
-    path = Path((ada := member("ada")).home, membership.OUTCOME_FILE)
+    path = Path((ada := member("ada")).home, OUTCOME_FILE)
     path.write_text(json.dumps(json.loads(path.read_text()) | {"failure": [2, 5.0, "Offline."]}))
     assert team_status.read(ada.db).failure == (2, 5.0, "Offline.")
     sync(ada)
@@ -410,7 +410,7 @@ def test_a_crash_in_the_middle_of_a_push_loses_nothing(pg, servers, member, monk
 
 def test_a_record_that_commits_late_is_not_skipped(pg, three):
     ada, bob, cy = three
-    (stream,) = membership.read_outcome(ada.home).grants
+    (stream,) = team_status.read_outcome(ada.home).grants
     slow = json.loads(pg.sql("SELECT line FROM records")[0][0]) | {
         "memory": "a" * 32,
         "uid": "b" * 32,
