@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from cluster import enrol, sync
-from fake_remotes import OUTCOME_FILE, in_home
+from fake_remotes import in_home
 from support import eventually
 
 import eunoe as api

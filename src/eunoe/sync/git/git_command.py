@@ -10,7 +10,7 @@ from eunoe.system import git_runner
 from eunoe.text import display, intake
 
 REMOTE = "eunoe"  # not `origin`, for which a user's global settings may say where to push or what to fetch
-_TIMEOUT, _LISTING_TIMEOUT = 900, 60  # seconds; a first fetch can be hundreds of megabytes
+_TIMEOUT, _TIMEOUT_OF_LISTING = 900, 60  # seconds; a first fetch can be hundreds of megabytes
 _CONFIG = {
     "core.hooksPath": os.devnull,
     "core.logAllRefUpdates": "false",
@@ -30,7 +30,7 @@ def run(cache: str, url: str, arguments: Sequence[str], stdin: bytes = b"") -> b
     n = int(given) if (given := os.environ.get("GIT_CONFIG_COUNT", "")).isdecimal() else 0
     env = {f"GIT_CONFIG_KEY_{n}": f"remote.{REMOTE}.url", f"GIT_CONFIG_VALUE_{n}": url}
     env |= {"GIT_CONFIG_COUNT": str(n + 1), "GIT_DIR": cache}
-    folder, timeout = os.path.dirname(cache), _LISTING_TIMEOUT if arguments[0] == "ls-remote" else _TIMEOUT
+    folder, timeout = os.path.dirname(cache), _TIMEOUT_OF_LISTING if arguments[0] == "ls-remote" else _TIMEOUT
     try:
         return git_runner.run(folder, *arguments, mode="remote", stdin=stdin, timeout=timeout, config=_CONFIG, env=env)
     except git_runner.GitMissing:

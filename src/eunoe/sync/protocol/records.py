@@ -1,6 +1,6 @@
 """The records that sync exchanges, a JSON object on each line. Each may arrive twice, late, or by two routes."""
 
-from typing import Annotated, Literal, cast
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -158,7 +158,7 @@ def decode(line: bytes) -> Record:
     if format > FORMAT:
         raise TooNew("A newer Eunoe wrote it.")
     try:
-        return cast(Record, _records.decode(line))
+        return _records.decode(line)
     except _UNREADABLE as error:
         field = str(error).rpartition("at `$.")[2].rstrip("`")
         raise Invalid(f"Its {field if field.isidentifier() else 'shape'} is not valid.") from None
