@@ -136,6 +136,7 @@ class ChannelProgress(NamedTuple):
 
 
 def read_progress(db: Database, name: str) -> ChannelProgress:
+    """Return how far sync has got with the remote of this name, without contacting it."""
     sql = "SELECT id, sent, position, synced_at FROM channels WHERE name = ?"
     id, sent, position, synced_at = db.row(sql, name) or (0, 0, "", None)
     total, too_new = db.row("SELECT count(*), coalesce(sum(is_newer), 0) FROM set_aside WHERE channel_id = ?", id)

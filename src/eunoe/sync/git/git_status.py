@@ -59,6 +59,7 @@ def project_counts(db: Database, config: GitConfig) -> list[ProjectCounts]:
 
 
 def read(db: Database) -> GitStatus:
+    """Return the status of git sync, without contacting the remote."""
     if not (config := GIT.read(db.home)):
         return GitStatus(on=False)
     progress = channel.read_progress(db, GIT.name)

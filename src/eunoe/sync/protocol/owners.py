@@ -40,6 +40,7 @@ def keeps_words(version: Version, parent: Version) -> bool:
 
 
 def same_words(a: Version, b: Version) -> bool:
+    """Return whether two versions have the same title, content and type."""
     return (a.title, a.content, a.type) == (b.title, b.content, b.type)
 
 

@@ -73,6 +73,7 @@ class TeamStatus(NamedTuple):
 
 
 def read(db: Database) -> TeamStatus:
+    """Return the status of team sync, without contacting the server."""
     if not (team := TEAM.read(db.home)):
         return TeamStatus(on=False, erasures_waiting=_pending_erasures(db, team))
     last, progress = read_outcome(db.home), read_progress(db, TEAM.name)
