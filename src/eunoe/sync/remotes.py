@@ -110,7 +110,7 @@ class RemoteKind(Generic[Config]):
             db.run("DELETE FROM channels WHERE name = ?", self.name)
 
     def wants_background(self, home: str) -> bool:
-        """Return whether this remote is to sync in the background. A damaged config counts, so that it is reported."""
+        """Return whether this remote is to sync in the background. One with a damaged config stays scheduled."""
         try:
             config = self.read(home)
             if isinstance(config, TeamConfig) and config.background and not config.enrolled:

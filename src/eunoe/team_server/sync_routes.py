@@ -20,6 +20,7 @@ Body = TypeVar("Body")
 
 def routes(service: Service) -> list[Route]:
     """Return the sync routes. Each authenticates the token, decodes the request and answers in one transaction."""
+
     def route(path: str, shape: type[Body], work: Callable[[Connection, str, Body], object]) -> Route:
         decoder = msgspec.msgpack.Decoder(shape)
 

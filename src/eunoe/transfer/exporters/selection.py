@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from eunoe.memories import confidential, export_format, pairs, projects
-from eunoe.memories.export_format import Record
+from eunoe.memories.export_format import Edit, Folder, Memory, Project, Prompt, Record, Relation, Session, Version
 from eunoe.memories.filters import Filter
 from eunoe.store.database import Database
 
@@ -14,8 +14,8 @@ from eunoe.store.database import Database
 class Note(NamedTuple):
     """A live memory with its current version, for the readable formats."""
 
-    memory: export_format.Memory
-    current: export_format.Version
+    memory: Memory
+    current: Version
     project: str | None
     superseded_by: str | None  # a uid
     links: list[tuple[str, str]]  # each verdict, and the other memory's uid
@@ -30,7 +30,7 @@ class Selection:
         self._is_whole = filter._replace(reach=None, hides_confidential=False) == Filter()  # only a project narrows it
         self.ids: list[int] = db.column(f"SELECT id FROM memories m WHERE {live} OR {deleted} ORDER BY id", *values * 2)
 
-    def memories(self) -> Iterator[export_format.Memory]:
+    def memories(self) -> Iterator[Memory]:
         return (self._memory(id, confidential.visible_version_sql(self._db)) for id in self.ids)
 
     def notes(self, ids: list[int]) -> Iterator[Note]:
@@ -46,44 +46,41 @@ class Selection:
             current = memory.versions[-1]
             yield Note(memory, current, names.get(current.project_uid), winner, links[memory.uid])
 
-    def relations(self, ids: list[int]) -> Iterator[export_format.Relation]:
+    def relations(self, ids: list[int]) -> Iterator[Relation]:
         """Yield the pairs whose memories are both among these ids."""
         wanted, uid = set(ids), "(SELECT uid FROM memories WHERE id = {})"
         ends = {"from_uid": uid.format("from_id"), "to_uid": uid.format("to_id")}
         for id, start, end in self._db.run("SELECT id, from_id, to_id FROM relations ORDER BY id"):
             if start in wanted and end in wanted:
-                yield from self._records(export_format.Relation, "relations WHERE id = ?", id, ends)
+                yield from self._records(Relation, "relations WHERE id = ?", id, ends)
 
-    def projects(self) -> Iterator[export_format.Project]:
+    def projects(self) -> Iterator[Project]:
         visible = confidential.visible_project_sql(self._db, "p")
         for id in self._db.column(f"SELECT id FROM projects p WHERE {visible} ORDER BY id"):
             if self._reach is None or id in self._reach:
-                folders = tuple(self._records(export_format.Folder, "folders WHERE project_id = ? ORDER BY path", id))
+                folders = tuple(self._records(Folder, "folders WHERE project_id = ? ORDER BY path", id))
                 aliases = tuple(projects.stored_aliases(self._db, id))
-                source = "projects WHERE id = ?"
-                yield from self._records(export_format.Project, source, id, aliases=aliases, folders=folders)
+                yield from self._records(Project, "projects WHERE id = ?", id, aliases=aliases, folders=folders)
 
-    def sessions(self) -> Iterator[export_format.Session]:
+    def sessions(self) -> Iterator[Session]:
         """Yield the sessions, or none if the filter narrows by more than the project."""
         project = {"project_uid": "(SELECT uid FROM projects WHERE id = project_id)"}
         for id, project_id in self._db.run("SELECT id, project_id FROM sessions ORDER BY started_at, id"):
             if self._is_whole and (self._reach is None or project_id in self._reach):
-                prompts = self._records(export_format.Prompt, "prompts WHERE session_id = ? ORDER BY id", id)
-                edits = self._records(export_format.Edit, "edits WHERE session_id = ? ORDER BY path", id)
-                source = "sessions WHERE id = ?"
-                yield from self._records(export_format.Session, source, id, project, prompts=prompts, edits=edits)
+                prompts = self._records(Prompt, "prompts WHERE session_id = ? ORDER BY id", id)
+                edits = self._records(Edit, "edits WHERE session_id = ? ORDER BY path", id)
+                yield from self._records(Session, "sessions WHERE id = ?", id, project, prompts=prompts, edits=edits)
 
-    def _memory(self, id: int, which: str) -> export_format.Memory:
+    def _memory(self, id: int, which: str) -> Memory:
         order = "id = (SELECT version_id FROM memories WHERE id = ?1), id"
-        source = f"versions WHERE memory_id = ?1 AND {which} ORDER BY {order}"
-        versions = self._records(export_format.Version, source, id)
+        versions = self._records(Version, f"versions WHERE memory_id = ?1 AND {which} ORDER BY {order}", id)
         # After a sync, the current text may have another device's uid for its project, or another version's labels.
         sql = """SELECT p.uid, scope, type, topic_key, deleted_at FROM memories m
                  LEFT JOIN projects p ON p.id = project_id WHERE m.id = ?"""
         now = versions[-1]
         now.project_uid, now.scope, now.type, now.topic_key, deleted_at = self._db.row(sql, id)
         now.deleted = deleted_at is not None
-        return self._records(export_format.Memory, "memories WHERE id = ?", id, versions=versions)[0]
+        return self._records(Memory, "memories WHERE id = ?", id, versions=versions)[0]
 
     def _records(
         self, record: type[Record], source: str, key: object, computed: dict[str, str] | None = None, **lists: Any
