@@ -15,8 +15,8 @@ from eunoe.sync.protocol import server_url
 from eunoe.sync.protocol.wire import Grant
 from eunoe.sync.remotes import TEAM
 from eunoe.sync.team import enrolment, private_memories, team_status, team_sync
+from eunoe.sync.team.client import TOKEN_VARIABLE
 from eunoe.sync.team.enrolment import EnrolmentPlan
-from eunoe.sync.team.membership import TOKEN_VARIABLE
 from eunoe.sync.team.team_status import TeamStatus
 from eunoe.system import clock
 from eunoe.text import display

@@ -13,7 +13,7 @@ TEAM_KEEPS = (
 )
 
 
-def going(db: Database, found: Occurrences) -> list[str]:
+def describe_erased(db: Database, found: Occurrences) -> list[str]:
     """Return the lines that tell the user which copies on remotes and other machines an erasure would remove."""
     lines = ["The copies on all your machines, and on the sync remote"] if GIT.read(db.home) else []
     if shared := sorted(set(retractions.sent_to_a_team(db, found.targets.memories)) - _left_to_team(db, found)):
@@ -21,7 +21,7 @@ def going(db: Database, found: Occurrences) -> list[str]:
     return lines
 
 
-def staying(db: Database, found: Occurrences) -> list[str]:
+def describe_kept(db: Database, found: Occurrences) -> list[str]:
     """Return the lines that tell the user what a team would keep after an erasure. Call it before erasing."""
     lines = []
     if theirs := retractions.begun_by_teammates(db, found.targets.memories):

@@ -42,7 +42,7 @@ def before(here: Workspace, found: Occurrences, limit: int) -> Report:
             lines.append(output.dim(f"  And {len(going) - limit:,} more; --show {len(going)} lists them all."))
     lines += _other_memories(found)
     lines += damaged_files([copy.path for copy in erase.uncleanable_copies(here.db, found)])
-    lines += remote_copies.going(here.db, found)
+    lines += remote_copies.describe_erased(here.db, found)
     staying = remaining(here, found)
     heading = "This goes:" if is_only_messages(found) else "This goes too:"
     return Report(_erased_json(found) | staying.data, _section(heading, lines) + _section("This stays:", staying.lines))
@@ -54,7 +54,7 @@ def remaining(here: Workspace, found: Occurrences) -> Report:
     if found.also_in:
         step = "Erase that too, or edit the text out and run `eunoe delete ID --hard --earlier-versions`."
         lines.append(f"The same text is also in {format_ids(found.also_in)}. {step}")
-    lines += remote_copies.staying(here.db, found)
+    lines += remote_copies.describe_kept(here.db, found)
     if commonplace := _distinct(found.commonplace):
         lines.append(f"Only a commonplace passage is shared by {_format_counts(commonplace)}.")
     if elsewhere := _distinct(found.out_of_bounds):
