@@ -15,7 +15,7 @@ _TABLES_WITH_TEXT = ("mail", "steps", "subagents", "outbox", "agenda", "summarie
 
 
 def texts(home: str) -> list[tuple[str, str]]:
-    """Return every text that the assistant's state holds, each after the name of its table."""
+    """Return every text in the assistant's state database, as pairs of its table's name and the text."""
     found = []
 
     def collect(table: str, text: str) -> str:
@@ -30,12 +30,12 @@ def texts(home: str) -> list[tuple[str, str]]:
 
 
 def blank(home: str, is_quote: Callable[[str, str], bool]) -> bool:
-    """Blank the texts that `is_quote` picks. Return False if a reader keeps the log from being emptied."""
+    """Blank the assistant's texts that `is_quote` picks. Return False if the write-ahead log still holds them."""
     return _update(home, lambda db: _rewrite(db, lambda _, old: kinds.ERASED_TEXT if is_quote(old, SESSION) else old))
 
 
 def _rewrite(db: Database, change: Callable[[str, str], str]) -> None:
-    """Pass every text through `change`, after the name of its table, and store those that come back different."""
+    """Replace every stored text with what `change(table, text)` returns for it."""
 
     def changed(table: str, value: Any) -> Any:
         if isinstance(value, dict):
@@ -55,7 +55,7 @@ def _rewrite(db: Database, change: Callable[[str, str], str]) -> None:
 
 
 def drop_derived(home: str) -> bool:
-    """Delete summaries, tags and finished subagents, which may repeat an erased turn in other words."""
+    """Delete the assistant's summaries, tags and finished subagents, which may paraphrase an erased turn."""
     sql = "DELETE FROM summaries; DELETE FROM tags; DELETE FROM subagents WHERE ended_at NOTNULL"
     return _update(home, lambda db: db.run(sql))
 

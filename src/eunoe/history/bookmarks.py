@@ -27,17 +27,19 @@ def load(db: Database, path: str, part: str = "") -> State:
 
 
 def save(db: Database, step: ReadStep, *, passed_over: bool) -> None:
+    """Store a step's bookmark. `passed_over` notes that turns were skipped which a later import may take."""
     sql = """INSERT INTO bookmarks VALUES (?1, ?2, ?3, ?4, ?5)
              ON CONFLICT DO UPDATE SET state = ?3, read_at = ?4, passed_over = passed_over OR ?5"""
     db.run(sql, step.path, step.part, json.dumps(step.state), clock.now(), passed_over)
 
 
 def latest(db: Database, limit: int) -> list[tuple[str, float]]:
-    """Return the files that were read last, and when."""
+    """Return the transcripts that were read most recently, each with when it was read."""
     return db.run("SELECT path, read_at FROM bookmarks WHERE part = '' ORDER BY read_at DESC LIMIT ?", limit)
 
 
 def drop(db: Database, paths: Sequence[str], *, only_passed_over: bool) -> None:
-    sql = "DELETE FROM bookmarks WHERE path = ? AND passed_over >= ?"
+    """Delete the bookmarks of these transcripts, or only of those with skipped turns, so they are read again."""
+    sql = "DELETE FROM bookmarks WHERE path = ? AND (passed_over OR NOT ?)"
     with db.write():
         db.run_many(sql, [(path, only_passed_over) for path in paths])

@@ -28,7 +28,7 @@ class Turn(NamedTuple):
 
 
 class Session(NamedTuple):
-    """A conversation, as listed."""
+    """A summary of one conversation, for a list of them."""
 
     id: str
     host: str
@@ -54,16 +54,16 @@ def parse_turn_id(reference: str) -> int | None:
 
 
 def turns(store: Database, db: Database, ids: Sequence[int]) -> dict[int, Turn]:
-    """Load turns by id from history, `db`, with their projects' names from `store`."""
+    """Load turns from history, `db`, in the order of `ids`, with their projects' names from `store`."""
     names = turn_filters.projects_by_uid(store)
     sql = """SELECT t.id, source_id, name, host, project_uid, s.root, speaker, created_at, text
              FROM json_each(?) wanted CROSS JOIN turns t ON t.id = wanted.value JOIN sessions s ON s.id = session_id"""
-    rows = db.run(sql, json.dumps(list(ids)))
+    rows = db.run(f"{sql} ORDER BY wanted.key", json.dumps(list(ids)))
     return {row[0]: Turn._make([*row[:4], _project(names, *row[4:6]), *row[6:]]) for row in rows}
 
 
 def neighbours(db: Database, id: int, count: int) -> tuple[list[int], list[int]]:
-    """Return the turns before and after one in its session, nearest first."""
+    """Return the ids of up to `count` turns before and after one in its session, nearest first."""
     if not (own := db.row("SELECT session_id, created_at, id FROM turns WHERE id = ?", id)):
         return [], []
     sql = """SELECT id FROM turns WHERE session_id = ? AND (created_at, id) {} (?, ?)
@@ -96,7 +96,7 @@ def session(here: Workspace, name: str, limit: int) -> Page:
 
 
 def latest(here: Workspace, name: str, after: int, limit: int) -> list[Turn]:
-    """Return the last turns after the turn `after` of a session that `recording.add` stored, oldest first."""
+    """Return the newest turns with an id above `after` in a session that `recording.add` stored, oldest first."""
     sql = """SELECT t.id FROM sessions s JOIN turns t ON t.session_id = s.id
              WHERE name = ? AND host = '' AND project_uid = ? AND t.id > ? AND created_at >= ?
              ORDER BY t.id DESC LIMIT ?"""
@@ -104,8 +104,7 @@ def latest(here: Workspace, name: str, after: int, limit: int) -> list[Turn]:
         return []
     with storage.opened(here.home) as db, db.snapshot():
         ids = db.column(sql, name, project.uid, after, retention.cutoff(here.settings.history_days), limit)
-        found = turns(here.db, db, ids)
-    return [found[id] for id in reversed(ids)]
+        return list(turns(here.db, db, ids[::-1]).values())
 
 
 def sessions(here: Workspace, limit: int, only: Only = EVERYTHING_HERE) -> tuple[list[Session], int]:
@@ -117,17 +116,15 @@ def sessions(here: Workspace, limit: int, only: Only = EVERYTHING_HERE) -> tuple
         sql = f"""SELECT s.id, name, host, project_uid, root, count(*), min(created_at), max(created_at)
                   FROM turns m JOIN sessions s ON s.id = session_id WHERE {where} GROUP BY 1 ORDER BY 8 DESC, 1 DESC"""
         rows = db.run(sql, *values)
-        opening = f"SELECT substr(text, 1, 200) FROM turns m WHERE session_id = ? {_IN_ORDER} LIMIT 1"
-        listed = [
-            Session._make([name, host, _project(names, uid, root), *counted, db.value(opening, id)])
-            for id, name, host, uid, root, *counted in rows[:limit]
-        ]
+        first_words = f"SELECT substr(text, 1, 200) FROM turns m WHERE session_id = ? {_IN_ORDER} LIMIT 1"
+        listed = []
+        for id, name, host, uid, root, *counted in rows[:limit]:
+            listed.append(Session._make([name, host, _project(names, uid, root), *counted, db.value(first_words, id)]))
         return listed, len(rows) - len(listed)
 
 
 def _page(here: Workspace, db: Database, ids: list[int], start: int, stop: int) -> Page:
-    found = turns(here.db, db, ids[start:stop])
-    return Page([found[id] for id in ids[start:stop]], start, len(ids[stop:]))
+    return Page(list(turns(here.db, db, ids[start:stop]).values()), start, len(ids[stop:]))
 
 
 def _project(names: dict[str, tuple[str, str]], uid: str, root: str) -> str:

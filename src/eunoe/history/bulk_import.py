@@ -33,32 +33,32 @@ class Imported(NamedTuple):
 
 
 def from_hosts(here: Workspace, progress: Progress, *, revive: bool = False) -> Imported:
-    """Import every transcript of this user's hosts, and keep history from now on unless they have declined."""
+    """Import every transcript of this user's hosts, and turn `keep_history` on unless the user has set it."""
     if not settings.is_set(here.home, "keep_history"):
         settings.change(here.home, "keep_history", True)
     anywhere = Workspace(here.db, here.place.folder)
     anywhere.project_name = None
-    return _load(anywhere, [path for paths in transcripts.find_all().values() for path in paths], progress, revive)
+    return _import(anywhere, [path for paths in transcripts.find_all().values() for path in paths], progress, revive)
 
 
 def from_path(here: Workspace, path: str, progress: Progress, *, revive: bool = False) -> Imported:
     """Import a transcript, or those in a folder. `revive` brings back what was erased of them."""
     path, advice = os.path.abspath(path), "Give a transcript, or no path for your agents' own."
     if os.path.isfile(path):
-        return _load(here, [path], progress, revive, is_named=True)
+        return _import(here, [path], progress, revive, is_named=True)
     if not os.path.isdir(path):
         raise NotFound(f"{path} is neither a file nor a folder. {advice}")
     if not (paths := transcripts.find_under(path)):
         raise Invalid(f"There is no .jsonl or .json file in {path}. {advice}")
-    return _load(here, paths, progress, revive)
+    return _import(here, paths, progress, revive)
 
 
-def _load(here: Workspace, paths: list[str], progress: Progress, revive: bool, *, is_named: bool = False) -> Imported:
+def _import(here: Workspace, paths: list[str], progress: Progress, revive: bool, *, is_named: bool = False) -> Imported:
     retention.expire(here)
     with storage.opened(here.home) as db:
         if revive:
             bookmarks.drop(db, paths, only_passed_over=False)
-        recorder, stream = Recorder(here, db, revive=revive), _Stream(db, paths, is_named)
+        recorder, stream = Recorder(here, db, revive=revive), _FileSteps(db, paths, is_named)
         for _ in recorder.add_steps(stream):
             progress("Reading transcripts", stream.done, stream.size)
         # What `eunoe off` or `history_days` kept out is looked at again next time, when they may have changed.
@@ -71,8 +71,8 @@ def _load(here: Workspace, paths: list[str], progress: Progress, revive: bool, *
     return Imported(stream.files, counted["added"], turns, *left_out, here.settings.keep_history)
 
 
-class _Stream:
-    """The steps of many files. One that cannot be read stops no other, unless it was asked for by name."""
+class _FileSteps:
+    """The read steps of many transcripts, with progress and problems. Only a named file's error stops it."""
 
     def __init__(self, db: Database, paths: list[str], is_named: bool) -> None:
         self._db, self._is_named = db, is_named

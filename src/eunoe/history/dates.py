@@ -41,7 +41,7 @@ Days = tuple[date, date]  # the first, and the one after the last
 
 
 class Period(NamedTuple):
-    """A phrase of a question, and the times that it stands for."""
+    """The words of a question that name a time, and the spans of time that they mean."""
 
     phrase: str
     spans: list[tuple[float, float]]  # more than one when the year is left open
@@ -79,7 +79,7 @@ def _calendar(parts: dict[str, str], years: Sequence[int]) -> list[Days]:
 
 
 def _relative(parts: dict[str, str], today: date) -> Days:
-    """Return the days of a relative phrase. The last month is the calendar's, and the past month ends today."""
+    """Return the range of days that a phrase such as "last week" or "3 days ago" means."""
     tomorrow, length = today + timedelta(1), _DAYS.get(parts.get("unit", ""), 1)
     if "count" in parts:
         back = today - timedelta(length * (_COUNTS.get(parts["count"]) or int(parts["count"])))
@@ -91,7 +91,7 @@ def _relative(parts: dict[str, str], today: date) -> Days:
     current = _first_day(today, parts.get("unit", "day"))
     if parts["which"].startswith(("this", "today")):
         return current, tomorrow
-    if parts["which"] == "past":
+    if parts["which"] == "past":  # the past month ends today, whereas the last month is the calendar's
         return today - timedelta(length), tomorrow
     return _first_day(current - timedelta(1), parts.get("unit", "day")), current
 

@@ -19,7 +19,7 @@ _DUE, _MERGING = " due", " merging"
 
 
 def delete(db: Database, turn_ids: Sequence[int]) -> Iterator[object]:
-    """Delete turns and their terms. It yields after each commit, so a caller may stop."""
+    """Delete turns and their index terms, yielding after each commit so that the caller may stop."""
     size = AT_ONCE if len(turn_ids) >= MANY else 1
     parts = (turn_ids[start : start + size] for start in range(0, len(turn_ids), size))
     yield from db.in_batches(parts, lambda part: delete_some(db, part, of_many=size > 1))
@@ -28,28 +28,24 @@ def delete(db: Database, turn_ids: Sequence[int]) -> Iterator[object]:
 
 def delete_some(db: Database, turn_ids: Sequence[int], *, of_many: bool) -> None:
     """Delete one batch of turns. Call with the write lock held, and `clean_up` after the last."""
-    if of_many and turn_ids:
-        _delete_lazily(db, turn_ids)
+    if not (of_many and turn_ids):
+        for id in turn_ids:
+            for text in _delete_rows(db, [id]):
+                turn_index.remove(db, id, text)
         return
-    for id in turn_ids:
-        for text in _delete_rows(db, [id]):
-            turn_index.remove(db, id, text)
-
-
-def clean_up(db: Database) -> Iterator[object]:
-    """Drop the terms of turns that were only marked. Yields after each commit."""
-    return db.in_batches(iter(lambda: _stage(db), None), lambda _: _clean_some(db))
-
-
-def _delete_lazily(db: Database, turn_ids: Sequence[int]) -> None:
     _delete_rows(db, turn_ids)
     passages = db.column(f"DELETE FROM passages WHERE memory_id {AMONG} RETURNING id", json.dumps(turn_ids))
     set_secure_delete = "INSERT INTO passage_terms (passage_terms, rank) VALUES ('secure-delete', ?)"
-    db.run(set_secure_delete, 0)
+    db.run(set_secure_delete, 0)  # so the terms are only marked, until `clean_up`
     for table in ("passage_terms", "vectors", "unembedded"):
         db.run(f"DELETE FROM {table} WHERE rowid {AMONG}", json.dumps(passages))
     db.run(set_secure_delete, 1)
     _set_stage(db, _DUE)
+
+
+def clean_up(db: Database) -> Iterator[object]:
+    """Remove from the index the terms that a bulk deletion left behind, yielding after each commit."""
+    return db.in_batches(iter(lambda: _stage(db), None), lambda _: _clean_some(db))
 
 
 def _delete_rows(db: Database, turn_ids: Sequence[int]) -> list[str]:

@@ -11,7 +11,7 @@ from eunoe.store.database import Database
 from eunoe.system.progress import Progress
 
 _AT_ONCE = 50  # turns
-_KEPT = ("meta", "sessions", "turns", "bookmarks", "forgotten")
+_PRIMARY_TABLES = ("meta", "sessions", "turns", "bookmarks", "forgotten")
 _INDEX_IS_DAMAGED = "History's search index is damaged. `eunoe index --rebuild` mends it."
 _UNINDEXED = "SELECT id FROM turns WHERE id NOT IN (SELECT memory_id FROM passages)"
 
@@ -22,7 +22,7 @@ def find_problem(home: str) -> str | None:
         return None
     try:
         with closing(storage.connect(home)) as db, db.snapshot():
-            if _are_sound(db, _KEPT):
+            if _are_sound(db, _PRIMARY_TABLES):
                 return None if _is_indexed(db) else _INDEX_IS_DAMAGED
     except Busy:
         return None
@@ -41,7 +41,7 @@ def rebuild(home: str, progress: Progress) -> None:
 
 
 def finish_pending(home: str, progress: Progress) -> None:
-    """Finish a rebuild or an erasure that was interrupted, or that a reader held up."""
+    """Finish history's interrupted work: apply new tombstones, index unindexed turns and clean the index."""
     if not storage.exists(home):
         return
     with closing(storage.connect(home)) as db:

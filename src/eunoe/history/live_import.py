@@ -55,7 +55,7 @@ def _until_deadline(steps: Iterator[ReadStep]) -> Iterator[ReadStep]:
 
 
 def _maybe_unfinished(db: Database) -> list[str]:
-    """Return transcripts that last changed about when they were read. Later changes bring their own events."""
+    """Return the recently read transcripts to which the host may have added the end of a turn since."""
     recent = bookmarks.latest(db, _OTHERS)
     paths = [path for path, read_at in recent if os.path.isfile(path) and os.path.getmtime(path) < read_at + _LATE]
     return [path for path in paths if bookmarks.load(db, path).get("format") in transcript_formats.HOSTS]

@@ -61,7 +61,7 @@ def rank(db: Database, found: Candidates, filter: TurnFilter, speaker: str | Non
 
 
 def _own_matches(db: Database, found: Candidates) -> dict[int, TurnMatch]:
-    """Score each turn by how far its best passage stands above an ordinary turn's, best first."""
+    """Score each candidate turn by its best passage, relative to an ordinary turn's score, best first."""
     sql = """SELECT p.id, p.memory_id, p.start, p.stop, t.terms FROM json_each(?) wanted
              CROSS JOIN passages p ON p.id = wanted.value CROSS JOIN passage_terms t ON t.rowid = p.id"""
     # A passage that has no vector yet is taken to be as near as the middling one that has.

@@ -48,12 +48,12 @@ def turn_mark(said: Said, text: str) -> str:
 
 
 class Recorder:
-    """Stores turns. A host's go to their folder's project unless the workspace names one, others to its own."""
+    """Redacts turns and stores each once in history, under its project, unless it is erased, expired or off."""
 
     def __init__(self, here: Workspace, db: Database, *, revive: bool = False) -> None:
         self._here, self._db, self._revive = here, db, revive
         self._oldest = retention.cutoff(here.settings.history_days)
-        self._is_quote = tombstones.erased_quote_matcher(here.home)
+        self._quotes_erased = (lambda text, at: False) if revive else tombstones.erased_quote_matcher(here.home)
         self._off_until = opt_out.session_off_lookup(here.home)
         self._off_periods = opt_out.off_periods_lookup(here.home)
         self._owner = cache(self._find_owner)
@@ -62,7 +62,7 @@ class Recorder:
         self.outcomes = Counter[Outcome]()
 
     def add_steps(self, steps: Iterable[ReadStep]) -> Iterator[int]:
-        """Store the steps, yielding after each commit. Turns, their terms and their bookmark commit together."""
+        """Store the turns and bookmarks of transcript steps in batches, yielding after each commit."""
         waiting = iter(steps)
         return self._db.in_batches(waiting, lambda first: self._add_batch(chain([first], waiting)))
 
@@ -91,7 +91,8 @@ class Recorder:
             return "empty"
         if at < self._oldest:
             return "expired"
-        name, speaker = sessions.clean_id(_clean_name(said.session) or "session"), _speaker(said.speaker)
+        name, speaker = sessions.clean_id(_clean_name(said.session) or "session"), _clean_name(said.speaker)
+        speaker = transcript_formats.speaker_role(speaker) or speaker
         mark = self._mark(said, name, speaker, text, at)
         if known := db.row("SELECT id, text, created_at FROM turns WHERE mark = ?", mark):
             if known[1] != text and not self._quotes_erased(text, known[2]):
@@ -129,7 +130,7 @@ class Recorder:
         return not seen or seen.started_at > at + _HOOK_DELAY
 
     def _mark(self, said: Said, session: str, speaker: str, text: str, at: float) -> str:
-        """Return a turn's mark. One that was read before redaction knew its secret keeps its earlier mark."""
+        """Return the digest that identifies a turn, or its unredacted form's if it is already known by that."""
 
         def mark_with(words: str) -> str:
             # Other people's files use the same ids for other turns.
@@ -141,12 +142,9 @@ class Recorder:
                 return earlier
         return mark_with(text)
 
-    def _is_erased(self, at: float, *marks: str, **wholes: str) -> bool:
-        of_wholes = [turn_tombstones.mark(kind, name) for kind, name in wholes.items()]
-        return not self._revive and turn_tombstones.covers(self._db, at, *marks, *of_wholes)
-
-    def _quotes_erased(self, text: str, at: float) -> bool:
-        return not self._revive and self._is_quote(text, at)
+    def _is_erased(self, at: float, *marks: str, **containers: str) -> bool:
+        container_marks = [turn_tombstones.mark(kind, name) for kind, name in containers.items()]
+        return not self._revive and turn_tombstones.covers(self._db, at, *marks, *container_marks)
 
     def _session(self, name: str, host: str, owner: _Owner) -> int:
         sql = "SELECT id FROM sessions WHERE name = ? AND host = ?2 AND root = ? AND (?2 != '' OR project_uid = ?)"
@@ -173,11 +171,6 @@ class Recorder:
         # A folder that is gone gets no project of its own, which would only take a name from one that is not.
         project = there.ensure_project() if there.project_name or os.path.isdir(there.place.root) else there.project
         return _Owner(there.place.main, project.uid if project else "")
-
-
-def _speaker(given: str) -> str:
-    name = _clean_name(given)
-    return transcript_formats.speaker_role(name) or name
 
 
 def _clean_name(text: str) -> str:

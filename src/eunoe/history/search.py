@@ -16,11 +16,11 @@ from eunoe.text import terms
 
 _BUDGET = candidates.FULL_BUDGET._replace(by_words=200, by_embedding=200)
 # "What did we say about X?" is about X.
-_ASKING = "say said talk talked discuss discussed mention mentioned tell told"
+_SPEECH_VERBS = "say said talk talked discuss discussed mention mentioned tell told"
 
 
 class Hit(NamedTuple):
-    """A matching turn, with its neighbours."""
+    """A turn that matches a search, with its snippet and the turns before and after it."""
 
     turn: Turn
     snippet: str
@@ -75,7 +75,7 @@ def _find_candidates(
     here: Workspace, db: Database, query: str, filter: TurnFilter, period: dates.Period | None, budget: SearchBudget
 ) -> Candidates:
     subject = query.replace(period.phrase, " ") if period else query
-    bare = " ".join(word for word in subject.split() if word.lower().strip("?.,") not in _ASKING.split())
+    bare = " ".join(word for word in subject.split() if word.lower().strip("?.,") not in _SPEECH_VERBS.split())
     if terms.without_stopwords(terms.words(bare)):
         subject = bare
 
@@ -93,7 +93,7 @@ def _find_candidates(
 
 
 def _latest(db: Database, filter: TurnFilter) -> list[int]:
-    """Return the first passages of the latest turns, for a question that names a time and no subject."""
+    """Return the first passages of the latest turns that pass a filter, for a question with no subject."""
     where, values = filter.sql()
     sql = f"SELECT p.id FROM turns m JOIN passages p ON p.memory_id = m.id WHERE {where} AND p.start = 0"
     return db.column(f"{sql} ORDER BY m.created_at DESC LIMIT ?", *values, _BUDGET.by_words)

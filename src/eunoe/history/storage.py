@@ -62,7 +62,7 @@ def exists(home: str) -> bool:
 
 
 def connect(home: str, timeout: float = BUSY_TIMEOUT) -> Database:
-    """Open `history.db` as it is. Most callers want `opened`."""
+    """Open `history.db` without applying new tombstones or project moves. Most callers want `opened`."""
     return Database(home, timeout, file=FILE, migrations=MIGRATIONS)
 
 
@@ -76,7 +76,7 @@ def opened(home: str, timeout: float = BUSY_TIMEOUT, deadline: float = float("in
 
 
 def _apply_folder_moves(db: Database) -> None:
-    """Give conversations to the project that their folder has moved to."""
+    """Reassign sessions to the project that their folder has since moved to."""
     moves, log = folder_moves.read(db.home), folder_moves.LOG
     if not moves or log.applied(db) == len(moves):
         return

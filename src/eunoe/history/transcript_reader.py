@@ -44,14 +44,14 @@ class NoConversation(Invalid):
 
 
 def read(db: Database, path: str, *, session: str | None = None, folder: str = "") -> Iterator[ReadStep]:
-    """Yield a transcript's steps from its bookmark on. `session` picks one of many, and `folder` is where it ran."""
+    """Yield a transcript's new turns as steps, from its bookmark on. `session` picks one of a file's many."""
     return read_after(lambda part: bookmarks.load(db, path, part), path, session, folder, db.timeout)
 
 
 def read_after(
     bookmark: LoadBookmark, path: str, session: str | None, folder: str, timeout: float
 ) -> Iterator[ReadStep]:
-    """Yield a transcript's steps for a caller that keeps its own bookmarks."""
+    """Yield a transcript's new turns as steps, from the position that the caller's `bookmark` function gives."""
     if path.lower().endswith(".db"):
         yield from _read_opencode(bookmark, path, session, timeout)
         return
@@ -66,9 +66,9 @@ def read_after(
             state = _initial_state(file, path, status.st_mtime, folder)
         state |= {"stamp": stamp, "is_finished": False}
         if state["format"] == _PLAIN:
-            for step in _read(file, path, json.loads(json.dumps(state)), is_strict=True):
+            for step in _read_records(file, path, json.loads(json.dumps(state)), is_strict=True):
                 yield ReadStep(path, step.done // 20)  # checking is about that share of the work
-        for step in _read(file, path, state):
+        for step in _read_records(file, path, state):
             yield step._replace(done=min(step.done, status.st_size))
 
 
@@ -78,21 +78,17 @@ def _read_opencode(bookmark: LoadBookmark, path: str, session: str | None, timeo
     try:
         with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as db:
             db.set_busy_timeout(int(timeout * 1000))
-            sessions = db.execute(_SESSIONS, [session]).fetchall()
+            sessions = [(str(name), folder) for name, folder in db.execute(_SESSIONS, [session])]
             for number, (name, folder) in enumerate(sessions):
-                for step in _opencode_session(db, path, str(name), folder, bookmark(str(name))):
-                    yield step._replace(done=size * number // len(sessions))
+                since = bookmark(name).get("time", 0)
+                for id, changed, created, role, is_summary in db.execute(_MESSAGES, [name, since]).fetchall():
+                    about = {"id": id, "role": role, "time": {"created": created}, "summary": bool(is_summary)}
+                    parts = [json.loads(str(data)) for (data,) in db.execute(_PARTS, [id])]
+                    record = {"info": {"id": name, "directory": folder}, "messages": [{"info": about, "parts": parts}]}
+                    said = list(read_turns("opencode", record, {"session": name, "time": changed}))
+                    yield ReadStep(path, size * number // len(sessions), said, {"time": changed}, name)
     except (apsw.Error, UnicodeDecodeError) as error:
         raise Invalid(f"{path} cannot be read as OpenCode's database: {error}.") from error
-
-
-def _opencode_session(db: apsw.Connection, path: str, name: str, folder: object, state: State) -> Iterator[ReadStep]:
-    for id, changed, created, role, is_summary in db.execute(_MESSAGES, [name, state.get("time", 0)]).fetchall():
-        about = {"id": id, "role": role, "time": {"created": created}, "summary": bool(is_summary)}
-        parts = [json.loads(str(data)) for (data,) in db.execute(_PARTS, [id])]
-        record = {"info": {"id": name, "directory": folder}, "messages": [{"info": about, "parts": parts}]}
-        said = list(read_turns("opencode", record, {"session": name, "time": changed}))
-        yield ReadStep(path, 0, said, {"time": changed}, name)
 
 
 def _initial_state(file: BinaryIO, path: str, changed_at: float, folder: str) -> State:
@@ -100,13 +96,13 @@ def _initial_state(file: BinaryIO, path: str, changed_at: float, folder: str) ->
     state: State = {"offset": 0, "line": 0, "is_document": False}
     file.seek(0)
     parsed = (_parse(line) for line, _ in islice(_lines(file, path), _FIRST_LINES))
-    format = next(filter(None, map(_format, parsed)), None)
+    format = next(filter(None, map(_detect_format, parsed)), None)
     file.seek(0)
     if not format or path.lower().endswith(".json"):
         # Some hosts write a session as one JSON value, on many lines.
         whole = file.read(LARGEST_RECORD + 1)
         found = _parse(whole) if len(whole) <= LARGEST_RECORD else None
-        if (as_whole := _format(found)) and not _parse(whole.partition(b"\n")[0]):
+        if (as_whole := _detect_format(found)) and not _parse(whole.partition(b"\n")[0]):
             format, state["is_document"] = as_whole, True
         elif not format and not found and path.lower().endswith(".json"):
             raise Invalid(f"{path} is not a JSON object in UTF-8 of up to {LARGEST_RECORD >> 20} MB.")
@@ -123,13 +119,13 @@ def _initial_state(file: BinaryIO, path: str, changed_at: float, folder: str) ->
     return state | {"format": format, "context": context}
 
 
-def _format(found: list[Record] | None) -> str | None:
-    formats = (detect_host(each) or (_PLAIN if "text" in _folded(each) else None) for each in found or ())
+def _detect_format(found: list[Record] | None) -> str | None:
+    formats = (detect_host(each) or (_PLAIN if "text" in _fold_keys(each) else None) for each in found or ())
     return next(filter(None, formats), None)
 
 
-def _read(file: BinaryIO, path: str, state: State, *, is_strict: bool = False) -> Iterator[ReadStep]:
-    """Yield a step for each line. An unreadable one is skipped, or refused if `is_strict`."""
+def _read_records(file: BinaryIO, path: str, state: State, *, is_strict: bool = False) -> Iterator[ReadStep]:
+    """Yield a step with the turns of each line. An unreadable line is reported, or raises if `is_strict`."""
     marked = file.seek(state["offset"])
     format, context, is_whole = state["format"], state["context"], state["is_document"]
     for line, is_ended in [(file.read(LARGEST_RECORD), True)] if is_whole else _lines(file, path):
@@ -164,7 +160,7 @@ def _read(file: BinaryIO, path: str, state: State, *, is_strict: bool = False) -
 
 def _plain_turn(record: Record, context: Context) -> Said:
     """Return the turn in a record of the plain format, or raise `Invalid` saying how to correct it."""
-    fields = _folded(record)
+    fields = _fold_keys(record)
     if "text" not in fields:
         raise Invalid(f'It has no "text". Each line must be like {_EXAMPLE}.')
     for name, others in _MISNAMED.items():
@@ -179,7 +175,7 @@ def _plain_turn(record: Record, context: Context) -> Said:
     return Said(session or context["session"], speaker or USER, text, at, id or str(context["turns"]))
 
 
-def _folded(record: Record) -> Record:
+def _fold_keys(record: Record) -> Record:
     return {fold_key(key[:40]): value for key, value in record.items()}
 
 
@@ -190,7 +186,7 @@ def _has_only_grown(file: BinaryIO, state: State) -> bool:
 
 
 def _lines(file: BinaryIO, path: str) -> Iterator[tuple[bytes, bool]]:
-    """Yield each line, and whether it is complete. One that is too long is given as empty."""
+    """Yield each line of a file, and whether it ends in a newline. One that is too long is given as empty."""
     while line := file.readline(LARGEST_RECORD):
         end = line
         while len(end) == LARGEST_RECORD and not end.endswith(b"\n"):
@@ -201,7 +197,7 @@ def _lines(file: BinaryIO, path: str) -> Iterator[tuple[bytes, bool]]:
 
 
 def _parse(line: bytes) -> list[Record] | None:
-    """Return the records on a line: none if it is blank or a comment, and None if it cannot be read."""
+    """Return the JSON records on a line: [] if it is blank or a comment, and None if it cannot be read."""
     try:
         text = encoding.decode(line).lstrip()
         if line and (not text or text.startswith(("#", "//"))):

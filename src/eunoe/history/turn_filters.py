@@ -13,7 +13,7 @@ from eunoe.text import display, intake
 
 
 class Only(NamedTuple):
-    """A filter as a person or an agent gives it. A blank field is no filter."""
+    """A filter on turns as a person or an agent types it, not yet validated. A blank field filters nothing."""
 
     session: str | None = None  # its id, or the start of it
     speaker: str | None = None
@@ -26,7 +26,7 @@ EVERYTHING_HERE = Only()
 
 
 class TurnFilter(NamedTuple):
-    """A validated filter, in plain values that can be sent to the worker."""
+    """A validated filter on turns, in plain values that can be sent to the worker."""
 
     sessions: tuple[int, ...] | None = None  # None for all
     speaker: str | None = None
@@ -39,7 +39,8 @@ class TurnFilter(NamedTuple):
         tests = f"m.session_id {AMONG}", "m.speaker = ? COLLATE NOCASE", "m.created_at >= ?", "m.created_at < ?"
         values = None if self.sessions is None else json.dumps(self.sessions), *self[1:4]
         given = {test: value for test, value in zip(tests, values, strict=True) if value is not None}
-        given |= {f"m.session_id NOT {AMONG}": json.dumps(self.hidden)} if self.hidden else {}
+        if self.hidden:
+            given[f"m.session_id NOT {AMONG}"] = json.dumps(self.hidden)
         return " AND ".join(given) or "1", list(given.values())
 
 
@@ -51,26 +52,23 @@ def build(here: Workspace, db: Database, only: Only) -> TurnFilter:
         own = here.visible_projects()
         uids = here.db.column(f"SELECT uid FROM projects WHERE id IN ({placeholders(own)})", *own)
         sessions = project_sessions(here.db, db, uids, [] if here.project_name else [here.place.main])
-    unseen = hidden_sessions(here, db)
-    return TurnFilter(
-        _find_session(db, session, sessions, unseen) if session else sessions,
-        speaker or None,
-        clock.parse_bound(since) if since else None,
-        clock.parse_bound(until, end=True) if until else None,
-        unseen,
-    )
+    hidden = hidden_sessions(here, db)
+    if session:
+        sessions = _find_session(db, session, sessions, hidden)
+    start = clock.parse_bound(since) if since else None
+    return TurnFilter(sessions, speaker or None, start, clock.parse_bound(until, end=True) if until else None, hidden)
 
 
 def hidden_sessions(here: Workspace, db: Database) -> tuple[int, ...]:
-    """Return the assistant's sessions that are hidden: all from a coding agent, and other users' from the assistant."""
-    if here.db.reader == "user":
+    """Return the ids of the assistant's conversations that this workspace's reader may not see."""
+    if here.db.reader == "user":  # a coding agent sees none of them, and the assistant only its own user's
         return ()
     sql = "SELECT id FROM sessions WHERE host = '' AND (name = ?1 AND ?2 OR name GLOB ?1 || '-[0-9]*')"
     return tuple(db.column(sql, assistant_state.SESSION, here.db.is_for_coding_agent))
 
 
 def project_sessions(store: Database, db: Database, uids: Sequence[str], roots: Sequence[str]) -> tuple[int, ...]:
-    """Return the sessions of these projects, of those merged into them, and in `roots` without a project now."""
+    """Return the ids of these projects' sessions, and of those that ran in `roots` and have no project now."""
     current = projects_by_uid(store)
     wanted = [*uids, *(uid for uid, (now, _) in current.items() if now in uids)]
     sql = f"SELECT id FROM sessions WHERE project_uid {AMONG} OR root {AMONG} AND project_uid NOT {AMONG}"
@@ -79,17 +77,15 @@ def project_sessions(store: Database, db: Database, uids: Sequence[str], roots: 
 
 def projects_by_uid(store: Database) -> dict[str, tuple[str, str]]:
     """Map every uid that a project has or had to its uid and its name today."""
-    rows = store.run(
-        """SELECT uid, uid, name FROM projects UNION ALL
-           SELECT substr(alias, 5), uid, name FROM aliases JOIN projects ON id = project_id WHERE alias LIKE 'uid:%'"""
-    )
-    return {uid: (now, name) for uid, now, name in rows}
+    sql = """SELECT uid, uid, name FROM projects UNION ALL SELECT substr(alias, 5), uid, name
+             FROM aliases JOIN projects ON id = project_id WHERE alias LIKE 'uid:%'"""
+    return {uid: (now, name) for uid, now, name in store.run(sql)}
 
 
-def _find_session(db: Database, typed: str, near: tuple[int, ...] | None, unseen: tuple[int, ...]) -> tuple[int, ...]:
-    """Find a session by its whole id before the start of one, and in this project before any other."""
+def _find_session(db: Database, typed: str, near: tuple[int, ...] | None, hidden: tuple[int, ...]) -> tuple[int, ...]:
+    """Return the rows of the session whose id is or starts with `typed`, preferring those in `near`."""
     found = db.run("SELECT id, name FROM sessions WHERE name >= ?1 AND name < ?1 || char(1114111)", typed)
-    found = [each for each in found if each[0] not in unseen]
+    found = [each for each in found if each[0] not in hidden]
     found = [each for each in found if each[1] == typed] or found
     found = [each for each in found if near is None or each[0] in near] or found
     if not found:

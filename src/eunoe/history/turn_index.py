@@ -28,13 +28,13 @@ def next_to_embed(db: Database, limit: int) -> list[tuple[int, str]]:
 
 
 def remove(db: Database, turn_id: int, text: str) -> None:
-    """Take out a turn's passages, and the words that were in no other."""
+    """Remove a turn's passages from the index, and from the vocabulary the words that only it used."""
     index.remove(db, turn_id)
     drop_unused(db, list(set(terms.words(text))))
 
 
 def drop_unused(db: Database, words: list[str]) -> None:
-    """Take out of the vocabulary those of the words whose stem no passage has."""
+    """Remove from the vocabulary those of these words that no indexed passage has."""
     sql = """DELETE FROM vocabulary WHERE word IN (
                  SELECT key FROM json_each(?)
                  WHERE NOT EXISTS (SELECT 1 FROM passage_terms WHERE passage_terms MATCH value))"""

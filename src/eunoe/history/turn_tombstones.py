@@ -20,17 +20,17 @@ _LINE = 38  # bytes that a turn takes in the file
 
 
 def mark(kind: str, name: str) -> str:
-    """Return the mark that stands for a whole session, project or root folder."""
+    """Return the digest under which a whole session, project or root folder is tombstoned."""
     return digest(kind, name)
 
 
 def add(home: str, marks: Iterable[str], until: float = ALWAYS) -> None:
-    """Append tombstones that cover what was said up to `until`."""
+    """Append a tombstone for each mark to the log, covering what was said up to `until`."""
     LOG.append(home, (f"{each} {until}" for each in marks))
 
 
 def read(home: str) -> dict[str, float]:
-    """Return each mark and until when it holds, for a reader that has no history to look them up in."""
+    """Read the tombstones from their log: each mark, with the time up to which it covers turns."""
     return dict(sorted(_parse(LOG.read(home))))  # the latest time of a mark comes last, and wins
 
 

@@ -1,4 +1,4 @@
-"""Translation of a host's payload into an event, and of the reply back, in a hook's own process or in the worker."""
+"""The adapter between a host's hook payload and `dispatch`. It runs in the hook's own process or in the worker."""
 
 import json
 import os

@@ -20,7 +20,7 @@ from eunoe.text import display
 
 
 class BriefingSize(NamedTuple):
-    """The budget of a briefing."""
+    """The limits on a briefing: its bytes, and how many titles, sessions and pairs it shows."""
 
     bytes: int  # a ceiling, not a target
     titles: int
@@ -34,8 +34,8 @@ class BriefingSize(NamedTuple):
 SIZES = {"slim": BriefingSize(1500, 6, 110), "full": BriefingSize(3000, 12, 180), "deep": BriefingSize(9500, 50, 320)}
 SUBAGENT = BriefingSize(1500, 4, 140, sessions=0, pairs=0, tree=False)
 _TIMES_ASKED = 3  # after that a pair waits for a person, in `eunoe conflicts list`
-_FILES = 0.7  # the most of the ceiling that memory files take, which leaves room for their whole budget
-_CLOSING = 120  # bytes kept for the tags and the count of what was left out
+_FILES_SHARE = 0.7  # the most of the ceiling that memory files take, which leaves room for their whole budget
+_ROOM_FOR_CLOSING = 120  # bytes kept for the tags and the count of what was left out
 _ROOM_FOR_REMINDER = 300  # bytes
 _MOST_REPOSITORIES = 12
 _HOW_TO_CHOOSE = (
@@ -44,15 +44,15 @@ _HOW_TO_CHOOSE = (
 )
 
 
-class _Page:
-    """Sections that are filled in order of importance and shown in the order of reading."""
+class _Layout:
+    """A briefing under construction: sections of lines, which are added while its byte budget lasts."""
 
     def __init__(self, room: int, skip: Collection[int], project: bool) -> None:
         self.room, self.placed, self._project = room, set(skip), project
         self.sections: dict[str, list[Injection]] = {}
 
     def add(self, section: str, part: Injection, *, keep: int = 0) -> bool:
-        """Add a part if it fits and still leaves `keep` bytes, and return whether it did."""
+        """Add a part to a section if that leaves `keep` bytes of the budget, and return whether it was added."""
         heading = section and section not in self.sections
         cost = _bytes(part.lines) + (_bytes([section]) if heading else 0)
         if cost > self.room - keep:
@@ -63,18 +63,17 @@ class _Page:
         return True
 
     def fill(self, section: str, memories: list[Memory], text: int, share: float = 1) -> list[Memory]:
-        """Place as many memories as fit in a share of the room, with text while it fits. Return those placed."""
+        """Add memories to a section, within a `share` of the remaining budget, and return those that fit."""
         keep, placed = int(self.room * (1 - share)), []
-        for memory in memories:
-            if memory.id not in self.placed:
-                fits = self.add(section, self._entry(memory, text), keep=keep)
-                if not fits and not self.add(section, self._entry(memory, 0), keep=keep):
-                    break
-                placed.append(memory)
+        for memory in [each for each in memories if each.id not in self.placed]:
+            fits = self.add(section, self._entry(memory, text), keep=keep)
+            if not fits and not self.add(section, self._entry(memory, 0), keep=keep):
+                break
+            placed.append(memory)
         return placed
 
-    def add_text(self, section: str, memories: list[Memory], text: int) -> None:
-        """Spend what room is left on the text of titles."""
+    def add_previews(self, section: str, memories: list[Memory], text: int) -> None:
+        """Add a preview of its text to each title in a section, while the budget lasts."""
         for n, memory in enumerate(memories):
             longer = self._entry(memory, text)
             more = _bytes(longer.lines) - _bytes(self.sections[section][n].lines)
@@ -130,6 +129,7 @@ def instructions_for(here: Workspace, *, subagent: bool = False) -> Injection:
 
 
 def language_instruction(here: Workspace) -> Injection:
+    """Return the line that tells an agent which language to write memories in, if one is set."""
     language = here.settings.language
     return from_lines(f"Write memories in {display.inline(language, 40)}.") if language else from_lines()
 
@@ -147,9 +147,9 @@ def compose(
     db, filter = here.db, filters.build(here, only)
     header = f"Project {'(all)' if only.all_projects else here.name[:60]}. {agent_instructions.DATA}"
     room = size.bytes - _bytes(preamble.lines)
-    preamble = preamble.then(_files(here, size, filter.since))
+    preamble = preamble.then(_memory_files(here, size, filter.since))
     room = min(room, size.ceiling - _bytes(preamble.lines))
-    page = _Page(room - _bytes([header]) - _CLOSING, skip, only.all_projects)
+    layout = _Layout(room - _bytes([header]) - _ROOM_FOR_CLOSING, skip, only.all_projects)
     pinned, rules, recent = "Pinned:", "Rules and preferences:", "Recent:"
     most = size.bytes // 40  # more than could ever fit
 
@@ -157,33 +157,32 @@ def compose(
         return anchors.with_status(here, read.get_many(db, ids))
 
     pins = read.current_ids(db, filter, -1, "m.pinned = 1")
-    page.fill(pinned, load(pins[:most]), size.text, share=0.55)
-    page.fill(rules, load(_rule_ids(here, filter, most // 2)), size.text, share=0.45)
+    layout.fill(pinned, load(pins[:most]), size.text, share=0.55)
+    layout.fill(rules, load(_rule_ids(here, filter, most // 2)), size.text, share=0.45)
     handoffs = _this_session(here, size.text) if compacted else []
     for handoff in handoffs or (_earlier_sessions(here, size.text, size.sessions) if size.sessions else []):
-        page.add("", handoff)
+        layout.add("", handoff)
     for pair in pairs.recent(here, limit=size.pairs, only=only, asked_under=_TIMES_ASKED):
-        page.add(agent_instructions.JUDGE, Injection([render.pair(pair)], [], [pair.id]), keep=size.bytes // 10)
-    ids = [id for id in _title_ids(here, filter, size.titles + len(page.placed)) if id not in page.placed]
-    page.add_text(recent, page.fill(recent, load(ids[: size.titles]), 0), size.text)
+        layout.add(agent_instructions.JUDGE, Injection([render.pair(pair)], [], [pair.id]), keep=size.bytes // 10)
+    ids = [id for id in _title_ids(here, filter, size.titles + len(layout.placed)) if id not in layout.placed]
+    layout.add_previews(recent, layout.fill(recent, load(ids[: size.titles]), 0), size.text)
     total = read.count(db, filter)
 
     answer = from_lines()
-    for name in (pinned, rules, "", recent, agent_instructions.JUDGE):
-        if name and name in page.sections:
-            answer = answer.then(name)
-        answer = reduce(Injection.then, page.sections.get(name, []), answer)
+    for heading in (pinned, rules, "", recent, agent_instructions.JUDGE):
+        if parts := layout.sections.get(heading):
+            answer = reduce(Injection.then, parts, answer.then(heading) if heading else answer)
     if not answer.lines:
         return preamble
-    if (left_out := total - len(page.placed)) > 0:
-        unseen_pins = len(set(pins) - page.placed)
+    if (left_out := total - len(layout.placed)) > 0:
+        unseen_pins = len(set(pins) - layout.placed)
         among = f" ({unseen_pins} pinned)" if unseen_pins else ""
         answer = answer.then(f"Not shown: {display.count(left_out, 'memory')}{among}. mem_search finds them.")
     return preamble.then(header).then(answer)
 
 
 def _outside_project(here: Workspace) -> Injection:
-    """Return the lines that name the repositories below the folder, and what was pooled in it, if any."""
+    """Return, for a folder that is no project, lines on the repositories below it and on what was saved in it."""
     if here.project_name or (here.place.checkout and not here.lacks_project):
         return from_lines()
     listed, pooled = _list_repositories(here), here.scratch_project
@@ -209,12 +208,12 @@ def _list_repositories(here: Workspace) -> str:
         name = display.inline(os.path.relpath(path, folder), 50)
         count = read.count(here.db, Filter((known[path].id,))) if path in known else 0
         names.append(f"{name} ({display.count(count, 'memory')})" if count else name)
-    if paths[_MOST_REPOSITORIES:]:
+    if len(paths) > _MOST_REPOSITORIES:
         names.append(f"and {len(paths) - _MOST_REPOSITORIES:,} more")
     return ", ".join(names)
 
 
-def _files(here: Workspace, size: BriefingSize, since: float | None) -> Injection:
+def _memory_files(here: Workspace, size: BriefingSize, since: float | None) -> Injection:
     if not os.path.isdir(os.path.join(here.home, "files")):  # spares the imports to those who have none
         return from_lines()
     from eunoe.files import file_briefing
@@ -223,11 +222,11 @@ def _files(here: Workspace, size: BriefingSize, since: float | None) -> Injectio
     if since:
         return from_lines(*file_briefing.changed_since(VisibleFiles(here), since))
     listing_room = file_briefing.LISTING_BUDGET if size.tree else 0
-    return from_lines(*file_briefing.render(VisibleFiles(here), int(size.ceiling * _FILES), listing_room))
+    return from_lines(*file_briefing.render(VisibleFiles(here), int(size.ceiling * _FILES_SHARE), listing_room))
 
 
 def _rule_ids(here: Workspace, filter: Filter, limit: int) -> list[int]:
-    """Return the rules to show: the user's own first, and policies and preferences before conventions."""
+    """Return the ids of the rules to show: the user's own first, and policies and preferences before conventions."""
     typed = (filter._replace(type=type) for type in kinds.RULE_TYPES)
     ids = [id for each in typed for id in read.current_ids(here.db, each, limit, "NOT m.muted")]
     sql = "SELECT m.id FROM json_each(?) CROSS JOIN memories m ON m.id = value JOIN versions v ON v.id = m.version_id"
@@ -235,7 +234,7 @@ def _rule_ids(here: Workspace, filter: Filter, limit: int) -> list[int]:
 
 
 def _title_ids(here: Workspace, filter: Filter, limit: int) -> list[int]:
-    """Return the newest memories; in a monorepo, those of the agent's package come first."""
+    """Return the ids of the newest memories; in a monorepo, those of the agent's package come first."""
     offered, own = f"m.type != '{kinds.SUMMARY}' AND NOT m.muted", []
     if package := here.place.package():
         under = "m.id IN (SELECT id FROM memories WHERE subfolder = ? OR subfolder BETWEEN ? AND ?)"
@@ -245,7 +244,7 @@ def _title_ids(here: Workspace, filter: Filter, limit: int) -> list[int]:
 
 
 def _earlier_sessions(here: Workspace, length: int, most: int) -> list[Injection]:
-    """Describe the sessions that stopped last, then one that still runs. `length` is the room for each text."""
+    """Describe the last finished sessions here, then one that still runs. `length` limits each text."""
     others = sessions.last_in_worktree(here, most + 5)
     past = [each for each in others if not each.is_running][:most]
     parts = [_handoff(here, one, "Earlier session" if n else "Last session here", length) for n, one in enumerate(past)]
@@ -258,15 +257,15 @@ def _earlier_sessions(here: Workspace, length: int, most: int) -> list[Injection
 def _this_session(here: Workspace, length: int) -> list[Injection]:
     """Describe the current session after a compaction, since the host's summary tends to lose these details."""
     session = sessions.find(here.db, here.session)
-    if session and (lines := _activity_lines(here, session._replace(answer=None), length)):
-        return [from_lines("This session so far:", *lines)]
-    return []
+    lines = _activity_lines(here, session._replace(answer=None), length) if session else []
+    return [from_lines("This session so far:", *lines)] if lines else []
 
 
 def _handoff(here: Workspace, session: Session, label: str, length: int) -> Injection:
     facts = [session.host, clock.ago(session.active_at), session.branch and f"branch {session.branch}"]
     answer = from_lines(f"{label} ({display.inline(', '.join(filter(None, facts)), 100)}):")
-    for summary in read.get_many(here.db, filter(None, [sessions.summary_id(here.db, session.id)])):
+    summary_id = sessions.summary_id(here.db, session.id)
+    for summary in read.get_many(here.db, [summary_id] if summary_id else []):
         answer = answer.then(_summary(summary, length))
         if summary.updated_at >= (session.requested_at or 0):
             return answer

@@ -40,7 +40,8 @@ def handle(home: str, event: Event, deadline: float = _NEVER, on_safe: Callable[
     Only the worker gives a `deadline`. An event that it cannot answer by then is handed back to the hook, unrecorded.
     """
     off_reason = opt_out.off_reason(home, event.folder)
-    moved = _follow_session(home, event, off_reason)
+    is_off_everywhere = off_reason and not os.path.isabs(off_reason)  # if only here, tools need the session's folder
+    moved = event if is_off_everywhere else session_folder.relocate_event(home, event)
     if off_reason or (moved.started_in and opt_out.off_reason(home, moved.folder)):
         return _skip(home, event, moved, off_reason)
     if event.moment == "prompt" and is_host_message(without_injections(event.text)):
@@ -70,7 +71,9 @@ def handle(home: str, event: Event, deadline: float = _NEVER, on_safe: Callable[
             if not recorded.is_stored:
                 return Reply()
             if recorded.remembered:
-                injection = injection.then(_acknowledge(here, event, recorded.remembered))
+                from eunoe.hooks import prompt_hints
+
+                injection = injection.then(prompt_hints.acknowledge(here, event, recorded.remembered))
             _start_follow_up(here, event, reflects=reflects, has_saved=bool(recorded.remembered))
             status = _status_lines(here, event, injection)
     except Busy:
@@ -82,17 +85,16 @@ def handle(home: str, event: Event, deadline: float = _NEVER, on_safe: Callable[
         from eunoe.system import jobs
 
         jobs.start_if_due(home)
-    return Reply(render.block(injection.lines), "\n".join(filter(None, [*status, _failure_notice(home, event)])))
+    if event.moment == "start":
+        from eunoe.hooks import notices
 
-
-def _follow_session(home: str, event: Event, off_reason: str | None) -> Event:
-    """Record where the session works, which the tools need even where a folder is off, and move the event there."""
-    is_off_everywhere = off_reason and not os.path.isabs(off_reason)
-    return event if is_off_everywhere else session_folder.relocate_event(home, event)
+        with suppress(OSError):  # the briefing matters more
+            status.append(notices.take_due(home))
+    return Reply(render.block(injection.lines), "\n".join(filter(None, status)))
 
 
 def _skip(home: str, event: Event, moved: Event, off_reason: str | None) -> Reply:
-    """Answer an event where Eunoe is off, with a notice only if the user may not know that it is."""
+    """Return the reply where Eunoe is off: empty, or a notice if the user may not know that it is off."""
     if event.session and not os.environ.get(opt_out.AS_MODEL):  # or its turns would be imported from the transcript
         opt_out.record_skipped_session(home, sessions.clean_id(event.session), off_in=event.folder)
     if off_reason == opt_out.UNREADABLE and event.moment == "start":
@@ -104,7 +106,7 @@ def _skip(home: str, event: Event, moved: Event, off_reason: str | None) -> Repl
 
 
 def _redact(event: Event) -> Event:
-    """Return the event with nothing in it that may not be stored."""
+    """Return the event with its secrets redacted, its long fields cut and its ids cleaned, ready to be stored."""
     return event._replace(
         session=sessions.clean_id(event.session or f"{event.host}-{digest(event.started_in or event.folder)[:12]}"),
         folder=os.path.abspath(event.folder),
@@ -151,7 +153,7 @@ def _starts_reflection(here: Workspace, event: Event) -> bool:
 
 
 def _compose(here: Workspace, event: Event, trigger: "Capture | None") -> Injection:
-    """Return what to inject for an event. Nothing is recorded as shown yet."""
+    """Return what to inject into the agent's context for an event. Nothing is recorded as shown yet."""
     if not event.heard:
         return from_lines()
     if event.moment in ("start", "subagent_start"):
@@ -167,26 +169,16 @@ def _compose(here: Workspace, event: Event, trigger: "Capture | None") -> Inject
 
 def _after_tool(here: Workspace, event: Event) -> Injection:
     injection = from_lines()
-    if here.settings.hints and (event.read or event.edited):
-        from eunoe.hooks import file_hints
+    if here.settings.hints and (event.read or event.edited or event.errors):
+        from eunoe.hooks import tool_hints
 
-        injection = file_hints.build(here, event)
-    if here.settings.hints and event.errors:
-        from eunoe.hooks import error_hints
-
-        injection = injection.then(error_hints.build(here, event, injection))
+        injection = tool_hints.build(here, event)
     once_key = digest("briefing")
     if event.started_in and not shown.has_once_key(here.db, here.session, event.agent, once_key):
         from eunoe.hooks import briefing
 
         injection = injection.then(briefing.on_arrival(here, event, injection, once_key))
     return injection if event.only_reads else injection.then(reminders.build(here, event))
-
-
-def _acknowledge(here: Workspace, event: Event, memory_id: int) -> Injection:
-    from eunoe.hooks import prompt_hints
-
-    return prompt_hints.acknowledge(here, event, memory_id)
 
 
 def _start_follow_up(here: Workspace, event: Event, *, reflects: bool, has_saved: bool) -> None:
@@ -208,7 +200,7 @@ def _start_follow_up(here: Workspace, event: Event, *, reflects: bool, has_saved
 
 
 def _status_lines(here: Workspace, event: Event, injection: Injection) -> list[str]:
-    """Return what the user sees: the status line, and announcements of changes, which no setting silences."""
+    """Return the lines that the user sees: the status line, and any announcements, which no setting silences."""
     lines = []
     if event.shows_notices and not event.agent and os.path.exists(os.path.join(here.home, disk.ANNOUNCEMENTS)):
         from eunoe.store import announcements
@@ -231,7 +223,7 @@ def _spool_for_later(home: str, event: Event, injection: Injection, at: float, s
 
 
 def _report_failure(home: str, event: Event, at: float, error: Unavailable, *, would_lose_memory: bool) -> Reply:
-    """Log an unusable store and spool the event. The user is told at a session's start, or if a memory is lost."""
+    """Log that the store is unusable, spool the event, and return a notice if the user must know."""
     from eunoe.store import faults
 
     faults.record(home, f"{event.host} {event.moment}", error)
@@ -241,12 +233,3 @@ def _report_failure(home: str, event: Event, at: float, error: Unavailable, *, w
     except (OSError, Unavailable):
         must_know = must_know or would_lose_memory
     return Reply(notice=f"Eunoe is not remembering. {error}" if must_know else "")
-
-
-def _failure_notice(home: str, event: Event) -> str:
-    if event.moment == "start":
-        from eunoe.hooks import notices
-
-        with suppress(OSError):  # the briefing matters more
-            return notices.take_due(home)
-    return ""

@@ -18,7 +18,7 @@ _exit_lock = _thread.allocate_lock()  # held while exiting could lose what the u
 
 
 def main(arguments: list[str]) -> None:
-    """Answer the payload on standard input, and end the process."""
+    """Read a hook's payload from standard input, print the answer, and end the process."""
     host = next((argument for argument in arguments if not argument.startswith("-")), "")
     try:
         _thread.start_new_thread(_exit_at_deadline, (host,))
@@ -48,7 +48,7 @@ def _answer(host: str) -> str:
 
 
 def _ask_worker(home_folder: str, host: str, payload: bytes, folder: str) -> str | None:
-    """Return a running worker's answer, which spares the imports. If it fails half-way, the repeat is recognised."""
+    """Return a running worker's answer to the payload, or None if this process must handle the event itself."""
     if not os.path.exists(os.path.join(home_folder, disk.WORKER_ADDRESS)):
         return None
     from eunoe.system import worker_protocol

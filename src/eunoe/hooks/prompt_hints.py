@@ -22,11 +22,11 @@ _MOST_CORRECTIONS = 5  # the rest come with the next prompt
 
 
 def at_prompt(here: Workspace, event: Event, trigger: Capture | None) -> Injection:
-    """Return all that a prompt brings: corrections, hints and a reminder. `trigger` is what it asks to remember."""
+    """Return what to inject at a prompt: corrections, hints and a reminder. `trigger` is what it asks to keep."""
     seen = shown.load(here.db, here.session, event.agent)
     answer = corrections(here, seen)
     if here.settings.hints and not (trigger and trigger.is_order) and not prompt_kinds.is_chatter(event.text):
-        answer = answer.then(build(here, event.text, answer.read_in_full(seen)))
+        answer = answer.then(_hints(here, event.text, answer.read_in_full(seen)))
     if trigger:  # only one trigger saves, so a second lesson is left to the agent
         event = event._replace(text=uncaptured_text(event.text, trigger))
         if not prompt_kinds.may_set_rule(event.text):
@@ -34,8 +34,8 @@ def at_prompt(here: Workspace, event: Event, trigger: Capture | None) -> Injecti
     return answer.then(reminders.build(here, event))
 
 
-def build(here: Workspace, prompt: str, known: set[int]) -> Injection:
-    """Return the unseen memories that match a prompt well enough to be shown unasked."""
+def _hints(here: Workspace, prompt: str, known: set[int]) -> Injection:
+    """Return the memories that match a prompt well enough to be shown unasked, except those in `known`."""
     scored = scoring.score(here, prompt[:_PROMPT_USED], filters.build(here), HOOK_BUDGET, prompt=True)
     if not any(confidence.is_worth_a_hint(scored, why) for _, why in scored.best[:10]):
         return from_lines()  # as for most prompts, which are spared loading the rest
@@ -55,7 +55,7 @@ def build(here: Workspace, prompt: str, known: set[int]) -> Injection:
 
 
 def corrections(here: Workspace, seen: dict[int, ShownMemory]) -> Injection:
-    """Return word of the shown memories that have since been edited, replaced, challenged or deleted."""
+    """Return lines that tell the agent which memories it was shown have since changed or been deleted."""
     answer, memories = from_lines(), {memory.id: memory for memory in read.get_many(here.db, seen)}
     states = {id: shown.fingerprint(memories[id]) if id in memories else shown.DELETED for id in seen}
     for id in [id for id in seen if states[id] != seen[id].state][:_MOST_CORRECTIONS]:
@@ -81,7 +81,7 @@ def corrections(here: Workspace, seen: dict[int, ShownMemory]) -> Injection:
 
 
 def acknowledge(here: Workspace, event: Event, id: int) -> Injection:
-    """Return word of the memory that was saved from the prompt, with its pairs, and record that as shown."""
+    """Return lines that tell the agent that a memory was saved from the prompt, and record them as shown."""
     from eunoe.memories import pairs
     from eunoe.retrieval import pair_search
     from eunoe.text import quotations

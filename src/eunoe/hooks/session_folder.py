@@ -21,7 +21,7 @@ def relocate_event(home: str, event: Event) -> Event:
         with suppress(Invalid, ValueError):  # no file has such a name
             file = os.path.abspath(os.path.join(event.folder, paths[0]))
             repository = multi_repo.root_of_file(file)
-    live = _updated(event, before, repository, file)
+    live = _after_event(event, before, repository, file)
     if event.moment == "end":
         live_sessions.end(home, event.host, session)
     elif os.path.isdir(home):
@@ -36,13 +36,13 @@ def relocate_event(home: str, event: Event) -> Event:
     return event._replace(folder=target, started_in=opened[0], edited=edited, read=read)
 
 
-def _updated(event: Event, live: LiveSession, repository: str | None, file: str | None) -> LiveSession:
-    """Return the session's place after an event. Within a turn, a read does not move it from where it edited."""
+def _after_event(event: Event, live: LiveSession, repository: str | None, file: str | None) -> LiveSession:
+    """Return where a session works after an event. Within a turn, a read does not move it from where it edited."""
     if event.moment == "prompt" and not event.agent:
         return live._replace(has_edited=False)
     if live.has_edited and not event.edited:
         return live
-    if file and _has_left_for_plain_folder(live, file):
+    if file and _has_left_for_plain_folder(live, file):  # what follows must not be saved in the last repository
         return live._replace(touched="", has_edited=bool(event.edited))
     if not repository:
         return live
@@ -53,7 +53,7 @@ def _updated(event: Event, live: LiveSession, repository: str | None, file: str 
 
 
 def _has_left_for_plain_folder(live: LiveSession, file: str) -> bool:
-    """Return whether the work has moved out of git. What follows must not be saved in the last repository."""
+    """Return whether `file` shows that the session has left its last repository for a folder outside git."""
     if not live.touched or multi_repo.is_inside(live.opened[0], live.touched):
         return False
     with suppress(Invalid, ValueError):

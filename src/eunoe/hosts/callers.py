@@ -1,4 +1,4 @@
-"""Which host is calling Eunoe, and when each last did. A file's time holds that, so it needs no working store."""
+"""Which host is calling Eunoe, and when each last did. That is a file's mtime, so it needs no working store."""
 
 import os
 from contextlib import suppress
@@ -55,6 +55,7 @@ def record_call(host: str, via: Via) -> None:
 
 
 def last_call(host: str, via: Via) -> float | None:
+    """Return when a host last called through a hook or MCP, or None if it never has."""
     try:
         return os.path.getmtime(_path(host, via))
     except OSError:
@@ -62,6 +63,7 @@ def last_call(host: str, via: Via) -> float | None:
 
 
 def paths() -> list[str]:
+    """Return every file in which a host's last call may be recorded."""
     return [_path(host, via) for host in DIALECTS for via in get_args(Via)]
 
 

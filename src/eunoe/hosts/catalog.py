@@ -24,7 +24,7 @@ class McpConfig(NamedTuple):
 
 
 class Allowlist(NamedTuple):
-    """A list of permission rules, in which each of our tools is named."""
+    """Where a host lists the tools that need no approval, and the form of a rule there."""
 
     file: str
     rule: str = "mcp__eunoe__{}"
@@ -99,7 +99,7 @@ class Host(NamedTuple):
         return os.path.normpath(os.path.expanduser(path))
 
     def moved(self) -> str:
-        """Return the folder in the host's variable, or "" if that is where the host would look anyway."""
+        """Return the folder to which the host's variable moves its configuration, or "" if it moves nothing."""
         value = os.environ.get(self.variable, "") if self.variable else ""
         folder = os.path.abspath(os.path.expanduser(value)) if value else ""
         return folder if any(self.path(usual, folder) != self.path(usual) for usual, _ in self.moves) else ""

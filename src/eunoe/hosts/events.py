@@ -25,7 +25,7 @@ _INJECTED = (
 
 
 class Event(NamedTuple):
-    """Something that happened in a host. Its field names are the keys of a spool entry."""
+    """Something that happened in a host, as its hook reports it. The field names are the keys of a spool entry."""
 
     moment: Moment
     host: str
@@ -61,7 +61,7 @@ class Reply(NamedTuple):
 
 
 def without_injections(text: str) -> str:
-    """Remove what Eunoe or the host put into a text, which must not be stored as though someone had said it."""
+    """Return a text without the tagged blocks that Eunoe or the host injected, which nobody said."""
     for tag in _INJECTED:
         kept, position = [], 0
         while (start := text.find(f"<{tag}>", position)) >= 0 and (end := text.find(f"</{tag}>", start)) >= 0:

@@ -38,7 +38,7 @@ def running(home: str, host: str) -> list[LiveSession]:
 
 
 def record(home: str, host: str, session: str, live: LiveSession, stored: LiveSession | None) -> None:
-    """Replace what was `stored` of a session. It never raises: an unwritable home must not cost the hook's answer."""
+    """Write where a session works, if that differs from `stored`, and mark it as active now. Never raises."""
     path, now = _path(home, host, session), clock.now()
     with suppress(OSError):
         if live != stored:
@@ -68,10 +68,6 @@ def _read(path: str) -> LiveSession | None:
 
 
 def _times(home: str) -> dict[str, float]:
-    times = {}
     with suppress(OSError), os.scandir(os.path.join(home, FOLDER)) as entries:
-        for entry in entries:
-            with suppress(FileNotFoundError):
-                if entry.name.endswith(".session"):
-                    times[entry.path] = entry.stat().st_mtime
-    return times
+        return {entry.path: disk.mtime(entry.path) for entry in entries if entry.name.endswith(".session")}
+    return {}

@@ -10,12 +10,7 @@ from eunoe.hosts.dialects import COMMON_EVENTS, DIALECTS
 from eunoe.hosts.events import Event, Moment, Reply
 
 # Some hosts run Claude Code's hooks or plugins as their own. Where they keep the transcript identifies them.
-_TRANSCRIPT_FOLDERS = {
-    "/github.copilot-chat/": "vscode-copilot",
-    "/.zcode/": "zcode",
-    "/.qwen/": "qwen-code",
-    "/.pi/": "pi",
-}
+_HOST_FOLDERS = {"/github.copilot-chat/": "vscode-copilot", "/.zcode/": "zcode", "/.qwen/": "qwen-code", "/.pi/": "pi"}
 
 _TEXT_KEYS: dict[Moment, tuple[str, ...]] = {
     "prompt": ("submitted_prompt", "prompt", "user_prompt"),
@@ -23,16 +18,8 @@ _TEXT_KEYS: dict[Moment, tuple[str, ...]] = {
     "turn_end": ("last_assistant_message", "prompt_response", "assistant_response", "response", "text"),
     "compacted": ("compact_summary",),
 }
-_PATH_KEYS = (
-    "file_path",
-    "filePath",
-    "notebook_path",
-    "absolute_path",
-    "path",
-    "TargetFile",
-    "target_file",
-    "AbsolutePath",
-)
+_FILE_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path")
+_PATH_KEYS = (*_FILE_KEYS, "path", "TargetFile", "target_file", "AbsolutePath")
 _EDIT_WORDS = ("edit", "write", "replace", "patch", "create_file", "append")
 _READ_WORDS = ("read", "view")
 _SHELL_WORDS = ("bash", "shell", "terminal", "run_command")
@@ -65,27 +52,26 @@ def parse_event(host: str, payload: dict[str, Any]) -> Event | None:
     if moment in ("turn_end", "compacted", "end"):
         return event._replace(transcript=text_in(payload, "transcript_path", "transcriptPath"))
     if moment == "start":
-        return _start(event, payload)
+        return _parse_start(event, payload)
     if moment == "prompt":
         # Gemini CLI hands back the context of earlier hooks, and Qwen sends an empty prompt after every tool.
         if "<hook_context>" in event.text:
             event = event._replace(text=re.sub(r"(?s)\A(?:\s*<hook_context>.*?</hook_context>)+\s*", "", event.text))
         return event if event.text.strip() else None
     if moment == "tool":
-        return _tool(event, name, fields)
-    if moment == "subagent_end" and payload.get("agent_type") == "":
-        return None  # Claude Code's summariser, which is no subagent
-    return event
+        return _parse_tool(event, name, fields)
+    is_summariser = moment == "subagent_end" and payload.get("agent_type") == ""  # Claude Code's, and no subagent
+    return None if is_summariser else event
 
 
 def format_reply(host: str, payload: dict[str, Any], reply: Reply) -> str:
-    """Return what to print for a reply. It never blocks the host, and never asks it for another turn."""
+    """Format a reply as the host expects it on standard output. It never blocks the host or asks for a turn."""
     if host not in DIALECTS:
         return ""
     host = _sender(host, payload)
     dialect, name = DIALECTS[host], _event_name(host, payload)
     moment = _moment(host, name)
-    context, notice, _ = reply if moment in dialect.injects_at else Reply()
+    context, notice = (reply.context, reply.notice) if moment in dialect.injects_at else ("", "")
     if dialect.reply == "text":
         return context
     if dialect.reply == "steps":
@@ -109,7 +95,7 @@ def _sender(host: str, payload: dict[str, Any]) -> str:
     if host != "claude-code":
         return host
     transcript = text_in(payload, "transcript_path", "transcriptPath").replace("\\", "/").lower()
-    return next((name for folder, name in _TRANSCRIPT_FOLDERS.items() if folder in transcript), host)
+    return next((name for folder, name in _HOST_FOLDERS.items() if folder in transcript), host)
 
 
 def _event_name(host: str, payload: dict[str, Any]) -> str:
@@ -132,16 +118,16 @@ def _folders(payload: dict[str, Any]) -> tuple[str, ...]:
     if [] in (payload.get("workspace_roots"), payload.get("workspacePaths")):
         return (os.path.expanduser("~"),)  # a window with no folder, whose hooks run in the editor's own, as ~/.cursor
     roots = _texts(payload.get("workspace_roots")) or _texts(payload.get("workspacePaths"))
-    return tuple(map(_folder, roots or [text_in(payload, "cwd") or os.getcwd()]))
+    return tuple(map(_clean_folder, roots or [text_in(payload, "cwd") or os.getcwd()]))
 
 
-def _folder(folder: str) -> str:
+def _clean_folder(folder: str) -> str:
     if "\0" in folder or any("\ud800" <= sign < "\udc80" or "\udcff" < sign <= "\udfff" for sign in folder):
         return "."  # no folder has such a name, so the hook's own stands in
     return folder[1:] if folder[:1] + folder[2:4] == "/:/" else folder  # Cursor writes /c:/Users on Windows
 
 
-def _start(event: Event, payload: dict[str, Any]) -> Event | None:
+def _parse_start(event: Event, payload: dict[str, Any]) -> Event | None:
     if event.host == "antigravity":
         # It calls before every request and keeps context for one turn, so each turn starts as if compacted.
         return None if payload.get("invocationNum") else event._replace(source="compact")
@@ -149,7 +135,7 @@ def _start(event: Event, payload: dict[str, Any]) -> Event | None:
     return event._replace(source=source if source in ("resume", "clear", "compact", "fork") else "startup")
 
 
-def _tool(event: Event, event_name: str, fields: dict[str, Any]) -> Event | None:
+def _parse_tool(event: Event, event_name: str, fields: dict[str, Any]) -> Event | None:
     call = as_dict(fields.get("toolCall"))
     tool = (text_in(fields, "tool_name", "toolName") or text_in(call, "name") or event_name).lower()
     given = as_dict(fields.get("tool_input") or fields.get("toolInput") or call.get("args") or fields.get("tool_info"))
@@ -163,15 +149,15 @@ def _tool(event: Event, event_name: str, fields: dict[str, Any]) -> Event | None
     if any(word in tool for word in _SHELL_WORDS):
         failed = failed or bool(re.search(r"(?m)^Exit Code: -?[1-9]", text_in(result, "llmContent")))
         command = text_in(given, "command", "command_line", "CommandLine")
-        return _command(event._replace(command=command, failed=failed), fields) if command else None
-    if not failed and any(word in tool for word in _EDIT_WORDS) and (edited := _edited(given)):
+        return _parse_command(event._replace(command=command, failed=failed), fields) if command else None
+    if not failed and any(word in tool for word in _EDIT_WORDS) and (edited := _edited_paths(given)):
         return event._replace(edited=edited)
     if not failed and any(word in tool for word in _READ_WORDS) and (path := text_in(given, *_PATH_KEYS)):
         return event._replace(read=(path,))
     return None
 
 
-def _command(event: Event, fields: dict[str, Any]) -> Event:
+def _parse_command(event: Event, fields: dict[str, Any]) -> Event:
     from eunoe.hosts import shell_commands
 
     read, edited = shell_commands.files_touched(event.command)
@@ -184,7 +170,7 @@ def _command(event: Event, fields: dict[str, Any]) -> Event:
     return event._replace(read=read, edited=() if event.failed else edited)
 
 
-def _edited(given: dict[str, Any]) -> tuple[str, ...]:
+def _edited_paths(given: dict[str, Any]) -> tuple[str, ...]:
     paths = [text_in(given, *_PATH_KEYS), *_texts(given.get("files"))]
     paths += [text_in(each, *_PATH_KEYS) for each in dicts_in(given.get("replacements"))]
     patch = text_in(given, "command", "patchText", "input")

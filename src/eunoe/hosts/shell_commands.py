@@ -18,7 +18,7 @@ _REPORT = (
     r"|\bFAIL|^Failed |panicked at|not found$|[Nn]o such file|Permission denied|\.go:\d+:\d+: |\bE[A-Z]{4,}\b"
 )
 _PASSED = r"^(?:✓|✔|√|ok |PASS|--- PASS)|\bPASSED\b|\.\.\. ok$|\b0 errors"
-_SIGNS = ("err", "fail", "fatal", "exception", "not ", "no such", "denied", "panic", ".go:")
+_ERROR_WORDS = ("err", "fail", "fatal", "exception", "not ", "no such", "denied", "panic", ".go:")
 _STATUS = r"exit code|command:|directory:|signal:|process group|error: \(none\)|</?untrusted"
 
 
@@ -54,7 +54,7 @@ def is_read_only(command: str) -> bool:
 def error_lines(output: str, failed: bool) -> tuple[str, ...]:
     """Return the first and last lines that report an error. A failure that reports none gives its last lines."""
     text = output if len(output) < 40_000 else f"{output[:10_000]}\n{output[-30_000:]}"
-    if not failed and not any(word in text.lower() for word in _SIGNS):  # spares most commands the patterns
+    if not failed and not any(word in text.lower() for word in _ERROR_WORDS):  # spares most commands the patterns
         return ()
     written = (line.strip()[:400].removeprefix("Output: ") for line in re.sub(r"\x1b\[[\d;]*m", "", text).splitlines())
     lines = [line for line in dict.fromkeys(written) if line and not re.match(_STATUS, line.lower())]
@@ -62,7 +62,7 @@ def error_lines(output: str, failed: bool) -> tuple[str, ...]:
     if not failed and not any(re.search(_REPORT, line) for line in lines):
         return ()
     found = [line for line in lines if re.search(_ERROR, line.lower()) or re.search(r"\bE[A-Z]{4,}\b", line)]
-    if found[_MOST_LINES:]:
+    if len(found) > _MOST_LINES:
         found = found[: _MOST_LINES // 2] + found[-_MOST_LINES // 2 :]
     return tuple(lines[-2:] if failed and not found else found)
 
@@ -70,8 +70,8 @@ def error_lines(output: str, failed: bool) -> tuple[str, ...]:
 def _simple_commands(command: str) -> list[list[str]]:
     """Split a command line into simple commands, each as its words. A here-document is left out."""
     steps: list[list[str]] = [[]]
-    for quoted, other, bare, joint in re.findall(_WORD, command[:4000].partition("<<")[0]):
-        if joint:
+    for quoted, other, bare, separator in re.findall(_WORD, command[:4000].partition("<<")[0]):
+        if separator:
             steps.append([])
         elif word := quoted or other or bare:
             steps[-1].append(word if steps[-1] else word.lower())

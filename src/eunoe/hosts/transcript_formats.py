@@ -13,15 +13,15 @@ from eunoe.system import clock
 
 Record = dict[str, Any]
 Context = dict[str, Any]  # what earlier records said: the session, its folder, the last time
-Utterances = Iterator[tuple[str | None, str, str]]  # a speaker, a text and an id
+RawTurns = Iterator[tuple[str | None, str, str]]  # a speaker, a text and an id
 
 _SPEAKERS = {"user": USER, "usermessage": USER, "agent": AGENT, "assistant": AGENT, "agentmessage": AGENT}
-_NOT_SPEECH = ("isSidechain", "isMeta", "isCompactSummary", "isApiErrorMessage")
-_UNSPOKEN = ("thought", "synthetic", "ignored")  # flags of a message's part
+_SKIPPED_RECORDS = ("isSidechain", "isMeta", "isCompactSummary", "isApiErrorMessage")
+_SKIPPED_PARTS = ("thought", "synthetic", "ignored")  # flags of a message's part
 
 
 def detect_host(record: Record) -> str | None:
-    """Return the host that writes such a record, if only one does."""
+    """Return the host whose transcripts have records of this shape, or None if the shape does not tell."""
     kind, message = _kind(record), as_dict(record.get("message"))
     if kind in ("sessionmeta", "eventmsg") and "payload" in record:
         return "codex"
@@ -37,7 +37,7 @@ def detect_host(record: Record) -> str | None:
 
 
 def read_turns(host: str, record: Record, context: Context) -> Iterator[Said]:
-    """Yield the turns in a record, or raise `Invalid` for an unreadable time. A turn without one amends an earlier."""
+    """Yield a transcript record's turns. One without a time amends an earlier; an unreadable time is `Invalid`."""
     for speaker, text, id in _READERS[host](record, context):
         text = _typed_part(text) if speaker == USER else text
         if speaker and text and not context.get("is_subagent"):
@@ -57,15 +57,15 @@ def fold_key(word: str) -> str:
 
 
 def turn_identity(said: Said) -> tuple[object, ...]:
-    """Return what tells a turn from all others. A fork repeats its parent's turns, with their ids and times."""
+    """Return the fields that identify a turn. A fork's copy has the same, so it is stored only once."""
     # Gemini CLI writes a turn again under its id whenever it changes.
     return said.host, said.speaker, said.id, said.session if said.host == "gemini-cli" else said.created_at
 
 
-def _claude_code(record: Record, context: Context) -> Utterances:
+def _claude_code(record: Record, context: Context) -> RawTurns:
     _update_context(context, record, session="sessionId", folder="cwd", time="timestamp")
     message, attached = as_dict(record.get("message")), as_dict(record.get("attachment"))
-    if any(map(record.get, _NOT_SPEECH)) or message.get("model") == "<synthetic>":
+    if any(map(record.get, _SKIPPED_RECORDS)) or message.get("model") == "<synthetic>":
         return
     if _kind(attached) == "queuedcommand" and attached.get("commandMode", "prompt") == "prompt":
         yield USER, _text_of(attached.get("prompt")), text_in(record, "uuid")  # typed while the agent was working
@@ -73,7 +73,7 @@ def _claude_code(record: Record, context: Context) -> Utterances:
         yield _speaker(record, "type"), _text_of(message.get("content")), text_in(record, "uuid")
 
 
-def _qwen_code(record: Record, context: Context) -> Utterances:
+def _qwen_code(record: Record, context: Context) -> RawTurns:
     _update_context(context, record, session="sessionId", folder="cwd", time="timestamp")
     if not record.get("isSidechain") and record.get("provenance") in (None, "real_user", "assistant_output"):
         shown = text_in(as_dict(record.get("systemPayload")), "displayText")
@@ -81,7 +81,7 @@ def _qwen_code(record: Record, context: Context) -> Utterances:
         yield _speaker(record, "type"), text, text_in(record, "uuid")
 
 
-def _codex(record: Record, context: Context) -> Utterances:
+def _codex(record: Record, context: Context) -> RawTurns:
     kind, payload = _kind(record), as_dict(record.get("payload"))
     _update_context(context, record, time="timestamp")
     if kind == "sessionmeta" and "is_subagent" not in context:  # a fork goes on to repeat its parent's
@@ -99,7 +99,7 @@ def _codex(record: Record, context: Context) -> Utterances:
         yield speaker, text, text_in(item, "id")
 
 
-def _gemini_cli(record: Record, context: Context) -> Utterances:
+def _gemini_cli(record: Record, context: Context) -> RawTurns:
     if "projectHash" in record:
         _update_context(context, record, session="sessionId", time="startTime")
         context["is_subagent"] = record.get("kind") == "subagent"
@@ -112,7 +112,7 @@ def _gemini_cli(record: Record, context: Context) -> Utterances:
         yield AGENT if _kind(message) == "gemini" else _speaker(message, "type"), text, text_in(message, "id")
 
 
-def _pi(record: Record, context: Context) -> Utterances:
+def _pi(record: Record, context: Context) -> RawTurns:
     _update_context(context, record, time="timestamp")
     if _kind(record) == "session":
         _update_context(context, record, session="id", folder="cwd")
@@ -124,7 +124,7 @@ def _pi(record: Record, context: Context) -> Utterances:
         yield _speaker(message, "role"), text, text_in(record, "id")
 
 
-def _opencode(record: Record, context: Context) -> Utterances:
+def _opencode(record: Record, context: Context) -> RawTurns:
     """Yield the turns of a session as `opencode export` prints it."""
     session = as_dict(record.get("info"))
     _update_context(context, session, session="id", folder="directory")
@@ -162,11 +162,11 @@ def _kind(record: Record) -> str:
 
 
 def _text_of(content: object) -> str:
-    """Return a string as it is, or the text among a list of parts."""
+    """Return the text of a message's content, which is a string or a list of parts."""
     if isinstance(content, str):
         return content
-    parts = [part for part in dicts_in(content) if _kind(part) in ("", "text") and not any(map(part.get, _UNSPOKEN))]
-    return "\n\n".join(filter(None, (text_in(part, "text") for part in parts)))
+    parts = [part for part in dicts_in(content) if not any(map(part.get, _SKIPPED_PARTS))]
+    return "\n\n".join(filter(None, (text_in(part, "text") for part in parts if _kind(part) in ("", "text"))))
 
 
 def _typed_part(prompt: str) -> str:

@@ -47,7 +47,7 @@ class Passage(NamedTuple):
 
 
 class Candidates(NamedTuple):
-    """The ids of a search's candidate passages, in any corpus."""
+    """A search's candidate passages as ids, with the query's words and their similarities to it."""
 
     words: list[QueryWord]
     passages: list[int]
@@ -96,13 +96,13 @@ def load_passages(db: Database, found: Candidates) -> list[Passage]:
 
 
 class _EmbeddingSearch:
-    """A search for the nearest passages, which runs in the worker from the moment that this is made."""
+    """A search by embedding that the worker runs in the background. `failure` says why it gave nothing."""
 
     def __init__(self, home: str, settings: Settings, budget: SearchBudget, request: dict[str, object]) -> None:
         self._home, self._settings, self._request = home, settings, request
         self._timeout, self._wait = budget.timeout, budget.wait
-        self.failure: str | None = None
-        self._call = self._send()
+        self.failure: str | None = None if settings.semantic_search else SEMANTIC_SEARCH_IS_OFF
+        self._call = self._send() if settings.semantic_search else None
 
     def finish(self, also: list[int]) -> tuple[dict[int, float], int]:
         """Return the similarity of the nearest passages and of those in `also`, and how many were compared."""
@@ -115,9 +115,6 @@ class _EmbeddingSearch:
         return dict(zip(answer["passages"], answer["similarity"], strict=True)), answer["among"]
 
     def _send(self) -> "WorkerCall | None":
-        if not self._settings.semantic_search:
-            self.failure = SEMANTIC_SEARCH_IS_OFF
-            return None
         from eunoe.embeddings import worker_client
 
         try:

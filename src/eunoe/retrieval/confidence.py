@@ -14,7 +14,7 @@ _PER_WORD, _MOST_WORDS = 0.1, 8
 # The nearest of many passages is nearer than the nearest of few, so a bar moves with each e-fold of them.
 _USUAL_PASSAGES, _PER_SIZE = 1500, 0.0135
 _BAR, _LOWEST_BAR = 1.048, 1.0
-_PLAINLY_CLOSE = 0.86  # in similarity: enough by itself, as for a short question in another language
+_VERY_CLOSE = 0.86  # in similarity: enough by itself, as for a short question in another language
 _UNKNOWN_NAME = 0.04  # a question that names Kafka is seldom answered by a store that never does
 _HINT_BAR = 1.076  # a hint costs context that nobody asked for
 _RECENCY_COUNTS = 0.25  # of its bonus: being recent puts a memory ahead of others, but is little reason for a hint
@@ -25,11 +25,8 @@ def is_answer(scored: Scored, why: ScoreBreakdown) -> bool:
     if why.assumed:
         return why.coverage >= 0.55 and len(why.matched) >= min(2, len(scored.words))
     doubt = _UNKNOWN_NAME if any(word.is_name and not word.passages for word in scored.words) else 0
-    return (
-        why.coverage == 1
-        or _is_plainly_close(scored, why.meaning - doubt)
-        or _strength(scored, why) - doubt >= max(_BAR + _size_margin(scored), _LOWEST_BAR)
-    )
+    bar = max(_BAR + _size_margin(scored), _LOWEST_BAR)
+    return why.coverage == 1 or _is_very_close(scored, why.meaning - doubt) or _strength(scored, why) - doubt >= bar
 
 
 def is_worth_a_hint(scored: Scored, why: ScoreBreakdown) -> bool:
@@ -42,11 +39,11 @@ def is_worth_a_hint(scored: Scored, why: ScoreBreakdown) -> bool:
     strength = _strength(scored, why) - why.exact - (1 - _RECENCY_COUNTS) * why.fresh
     # Size counts for a third with the most recent memories, which stay few, and in full with old ones.
     bar = _HINT_BAR + max(_size_margin(scored), 0) * (1 - why.fresh / FRESH * 2 / 3)
-    return _is_plainly_close(scored, why.meaning) or strength >= bar
+    return _is_very_close(scored, why.meaning) or strength >= bar
 
 
-def _is_plainly_close(scored: Scored, meaning: float) -> bool:
-    return meaning >= _PLAINLY_CLOSE + max(_size_margin(scored), 0)
+def _is_very_close(scored: Scored, meaning: float) -> bool:
+    return meaning >= _VERY_CLOSE + max(_size_margin(scored), 0)
 
 
 def _size_margin(scored: Scored) -> float:

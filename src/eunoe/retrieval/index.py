@@ -35,7 +35,7 @@ def refresh(db: Database, memory_id: int) -> None:
 
 
 def add(db: Database, memory_ids: list[int]) -> None:
-    """Index memories that have no passages. Many at once cost far less each."""
+    """Add the passages and terms of these memories to the index. They must not be in it yet."""
     sql = """SELECT m.id, v.title, v.content, coalesce(m.topic_key, '') FROM json_each(?) wanted
              CROSS JOIN memories m ON m.id = wanted.value JOIN versions v ON v.id = m.version_id
              WHERE m.deleted_at IS NULL"""
@@ -48,7 +48,7 @@ def add(db: Database, memory_ids: list[int]) -> None:
 
 
 def add_texts(db: Database, texts: Iterable[tuple[int, list[str], str]]) -> None:
-    """Index texts, each as its owner's id, the words that count for all its passages, and its content."""
+    """Split texts into passages and index their terms. Each is its owner's id, heading words and content."""
     from eunoe.text import passages, spelling  # most hooks only search
 
     found, vocabulary, languages = list[tuple[int, str]](), set[str](), set[str]()
@@ -90,12 +90,12 @@ def erase_words(db: Database, text: str) -> None:
 
 
 def clear(db: Database) -> None:
-    """Start the index afresh, without reading any of it."""
+    """Drop the index's tables and create them empty. It reads none of them, so they may be damaged."""
     from eunoe.store import schema
 
     with db.write():
         last = db.value("SELECT seq FROM sqlite_sequence WHERE name = 'passages'") or 0
-        # FTS5 reads its own tables in order to drop itself. Struck from the schema, it leaves plain tables.
+        # FTS5 reads its own tables in order to drop itself. Removed from the schema, it leaves plain tables.
         db.run("PRAGMA writable_schema = ON; DELETE FROM sqlite_schema WHERE name = 'passage_terms'")
         db.run("PRAGMA writable_schema = RESET")
         for table in schema.DERIVED_TABLES:

@@ -33,7 +33,7 @@ class QueryWord(NamedTuple):
 
 
 def parse_query(db: Database, text: str, *, repair: bool, own_aliases: str = "") -> list[QueryWord]:
-    """Return the significant words of a query, weighted by rarity. `repair` corrects typos, with built-in aliases."""
+    """Return a query's significant words, weighted by rarity. `repair` also corrects typos and adds aliases."""
     found = terms.words(text, query=True)
     language = stopwords.guess_language(found)
     # Bare keywords do not give their language away, so every language in the store is tried.
@@ -67,7 +67,7 @@ def parse_query(db: Database, text: str, *, repair: bool, own_aliases: str = "")
 def candidates(
     db: Database, words: list[QueryWord], filter: SqlFilter, limit: int, budget: int, corpus: Corpus
 ) -> list[int]:
-    """Return the best passages by the rarest words, using as many words as have `budget` matches in all."""
+    """Return the ids of the passages that best match the query's rarest words, as many words as `budget` allows."""
     known = sorted((word for word in words if word.passages), key=lambda word: word.passages)
     affordable = sum(total <= budget for total in accumulate(word.passages for word in known)) or 1
     found, crowded_out = _best_passages(db, known[:affordable], filter, limit, corpus) if known else ([], False)
@@ -94,19 +94,19 @@ def _best_passages(
 
 
 def counts(words: list[QueryWord], indexed: str) -> list[int]:
-    """Count each word in a passage's terms."""
+    """Return how often each word of the query occurs in a passage's indexed terms."""
     return [max(map(indexed.count, word.spaced)) for word in words]
 
 
 def score(words: list[QueryWord], found: list[int], length: int) -> float:
-    """Return BM25 as a share of the query's weight: about 1 when every word is there once, and 0 when none is."""
+    """Return a passage's BM25 score from its word counts: about 1 if it has every word once, and 0 if none."""
     damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * length / _USUAL_LENGTH)
     earned = sum(word.weight * n * (_SATURATION + 1) / (n + damping) for word, n in zip(words, found, strict=True) if n)
     return earned and earned / sum(word.weight for word in words)
 
 
 def coverage(words: list[QueryWord], found: Sequence[int]) -> float:
-    """Return the share of the query's weight that is present at all."""
+    """Return the share of the query's weight, from 0 to 1, in the words whose count in `found` is not zero."""
     earned = sum(word.weight for word, n in zip(words, found, strict=True) if n)
     return earned and earned / sum(word.weight for word in words)
 
@@ -127,7 +127,7 @@ def ids_with_words(db: Database, words: list[QueryWord], filter: SqlFilter, corp
 
 
 def _names(text: str) -> set[str]:
-    """Return the words that have a capital where no sentence starts; none if the query is mostly capitals."""
+    """Return the words of a query that look like proper names: capitalised where no sentence starts."""
     sentences = [re.findall(r"\w+", sentence) for sentence in re.split(r"[.!?:]\s|\n", text)]
     tokens = [token for each in sentences for n, token in enumerate(each) if n or token[1:] != token[1:].lower()]
     named = [token for token in tokens if token.isascii() and token != token.lower()]
@@ -148,7 +148,7 @@ def _spellings(db: Database, typed: str) -> list[str]:
     starting = "SELECT word FROM vocabulary WHERE word >= ?1 AND word < ?1 || char(1114111)"
     near = db.column(f"{starting} AND abs(length(word) - ?2) <= ?3", typed[0], len(typed), allowed)
     near = [word for word in near if len(letters.difference(word)) <= allowed and len(set(word) - letters) <= allowed]
-    for slips in range(1, allowed + 1):
-        if close := [word for word in near if spelling.within_edits(typed, word, slips)]:
+    for typos in range(1, allowed + 1):
+        if close := [word for word in near if spelling.within_edits(typed, word, typos)]:
             return close[:5]
     return db.column(f"{starting} LIMIT 5", typed)

@@ -2,7 +2,6 @@
 
 import math
 import re
-from functools import cache
 
 from eunoe.memories import kinds, pairs, read
 from eunoe.memories.filters import Filter
@@ -19,15 +18,15 @@ _IN_WORDS = 0.6  # of their subjects' terms in common
 # By embedding, a pair must be close, and closer than the crowd: in a real store half of all saves have a neighbour
 # at 0.88, because they are about the same code. Long documents about one feature all open alike, so need more.
 _IN_MEANING, _ABOVE_THE_CROWD, _PER_LENGTH = 0.865, 0.1, 0.03
-_NAMED = 0.05  # less is needed of a memory that says it has given up something which the other speaks of
+_NAMED = 0.05  # less is needed of a memory that says it has replaced something which the other speaks of
 _CROWD, _UNRELATED = 10, 0.75  # the crowd is the tenth nearest, where there are ten
 
-_GIVING_UP = (
+_REPLACING = (
     r"(?i)(?:\b(?:replaced|replaces|dropped|retired|abandoned|instead of|rather than|no longer uses?|stopped using"
     r"|(?:moved|migrated|switched|away) (?:from|off)|en (?:vez|lugar) de|ya no usamos|reemplazamos|au lieu de|statt)"
     r"|, not) ((?:\S+ ){0,2}\S+)"
 )
-_OPENING = 300  # characters: a memory that is about a change says so early
+_LEAD = 300  # characters: a memory that is about a change says so early
 
 # Things that a project has side by side. A fact about one does not correct the same fact about another.
 _SIBLINGS = (
@@ -70,14 +69,14 @@ def find(db: Database, settings: Settings, memory: Memory, budget: SearchBudget)
 
 
 def _close_memories(older: list[Passage], text: str, subject: frozenset[str], passages: int) -> dict[int, float]:
-    """Return the close memories, closest first, each with its overlap in words."""
+    """Return the older memories close enough to pair with a text, closest first, each with its word overlap."""
     nearest = sorted((each for each in older if not each.start), key=lambda each: each.similarity or 0, reverse=True)
     crowd = next((each.similarity for each in nearest[_CROWD - 1 :]), None) or _UNRELATED
     bar = max(_IN_MEANING, crowd + _ABOVE_THE_CROWD + _PER_LENGTH * math.log(passages))
-    close, given_up = {}, _given_up(text)
+    close, replaced = {}, _replaced_terms(text)
     for passage in nearest:
         other = text_similarity.subject_terms(passage.terms)
-        in_words, is_named = text_similarity.overlap(subject, other), not given_up.isdisjoint(other)
+        in_words, is_named = text_similarity.overlap(subject, other), not replaced.isdisjoint(other)
         if passage.similarity is None:
             is_close = in_words >= (_IN_WORDS / 2 if is_named else _IN_WORDS)
         else:
@@ -89,7 +88,7 @@ def _close_memories(older: list[Passage], text: str, subject: frozenset[str], pa
 
 
 def propose(db: Database, settings: Settings, memory: Memory, budget: SearchBudget = HOOK_BUDGET) -> bool:
-    """Store a saved memory's pairs, and return whether embeddings were compared. If not, the worker does it later."""
+    """Find and store a new memory's pairs. Return whether embeddings were compared; if not, the worker retries."""
     older, by_embedding = find(db, settings, memory, budget)
     if older or by_embedding:
         with db.write(durable=False):
@@ -102,25 +101,19 @@ def propose(db: Database, settings: Settings, memory: Memory, budget: SearchBudg
 
 def propose_pending(db: Database, settings: Settings) -> bool:
     """Pair a few memories that were saved while the worker was away. Return False if there is nothing to do."""
-    ids = db.column(
-        """SELECT id FROM memories m WHERE unpaired AND NOT EXISTS (
-               SELECT 1 FROM passages p CROSS JOIN unembedded ON passage_id = p.id WHERE p.memory_id = m.id) LIMIT 10"""
-    )
-    compared = [propose(db, settings, memory) for memory in read.get_many(db, ids)]
+    sql = """SELECT id FROM memories m WHERE unpaired AND NOT EXISTS (
+                 SELECT 1 FROM passages p CROSS JOIN unembedded ON passage_id = p.id WHERE p.memory_id = m.id)"""
+    compared = [propose(db, settings, memory) for memory in read.get_many(db, db.column(f"{sql} LIMIT 10"))]
     return any(compared)
 
 
-def _given_up(text: str) -> set[str]:
+def _replaced_terms(text: str) -> set[str]:
     """Return the terms for what a text says is no longer used: `pnpm` in "we replaced pnpm with bun"."""
-    named = (terms.without_stopwords(terms.words(after))[:1] for after in re.findall(_GIVING_UP, text[:_OPENING]))
+    named = (terms.without_stopwords(terms.words(after))[:1] for after in re.findall(_REPLACING, text[:_LEAD]))
     return set(terms.stems([word for words in named for word in words]))
 
 
 def _are_siblings(a: frozenset[str], b: frozenset[str]) -> bool:
-    """Return whether two subjects name different members of one family, and none in common."""
-    return any(a & family and b & family and not a & b & family for family in _families())
-
-
-@cache
-def _families() -> list[frozenset[str]]:
-    return [frozenset(terms.stems(family.split())) for family in _SIBLINGS]
+    """Return whether two subjects are about different things of one kind, such as staging and production."""
+    families = (set(terms.stems(family.split())) for family in _SIBLINGS)
+    return any(a & family and b & family and not a & b & family for family in families)

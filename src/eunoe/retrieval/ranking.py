@@ -48,7 +48,7 @@ def _by_score(matches: list[Match]) -> list[Match]:
 
 
 def _demote_copies(best: list[Best], wanted: int) -> list[Best]:
-    """Return the first `wanted` sets of near-copies. Only the best and the newest of each keep their scores."""
+    """Group near-duplicate candidates, and lower the scores of all but the best and the newest of each group."""
     sets: list[tuple[frozenset[str], list[Best]]] = []
     for passage, why in best:
         if len(sets) == wanted and best[0][1].score - why.score > _NOT_FAR_BEHIND:
@@ -68,7 +68,7 @@ def _demote_copies(best: list[Best], wanted: int) -> list[Best]:
 
 
 def _boost_exact(here: Workspace, scored: Scored, matches: list[Match]) -> list[Match]:
-    """Raise the memories that spell out the query's identifiers, or whose topic key it is."""
+    """Raise the scores of memories that contain the query's identifiers, and add those whose topic key it is."""
     text, query = scored.text, scored.words
     tokens = [token.strip("`'\"()[]{}<>,;:?!¿¡").rstrip(".") for token in text.split()]
     shares = {}
@@ -105,13 +105,10 @@ def _newer_first(here: Workspace, matches: list[Match]) -> list[Match]:
     moved = list(matches)
     for b, newer in enumerate(matches[:_CONTENDERS]):
         for a, older in enumerate(matches[:b]):
-            if (
-                (newer.memory.updated_at, newer.memory.id) > (older.memory.updated_at, older.memory.id)
-                and older.why.score - newer.why.score < _NOT_FAR_BEHIND
-                and newer.why.coverage >= max(0.5, older.why.coverage)
-                and moved[b].why.score <= moved[a].why.score
-                and _on_one_subject(here, newer.memory, older.memory)
-            ):
+            is_newer = (newer.memory.updated_at, newer.memory.id) > (older.memory.updated_at, older.memory.id)
+            is_near = older.why.score - newer.why.score < _NOT_FAR_BEHIND and moved[b].why.score <= moved[a].why.score
+            has_the_words = newer.why.coverage >= max(0.5, older.why.coverage)
+            if is_newer and is_near and has_the_words and _on_one_subject(here, newer.memory, older.memory):
                 moved[b] = _ahead_of(moved[a], newer)
     return moved
 
@@ -128,7 +125,7 @@ def _on_one_subject(here: Workspace, a: Memory, b: Memory) -> bool:
 
 
 def _corrections_first(here: Workspace, filter: Filter, matches: list[Match]) -> list[Match]:
-    """Replace a match with what supersedes it, and put what challenges it first, matched or not."""
+    """Replace each superseded match with its successor, and put a memory that challenges a match ahead of it."""
     by_id = {match.memory.id: match for match in matches}
     where, values = filter.sql()
     waiting = [match.memory.id for match in matches]

@@ -21,7 +21,7 @@ FRESH, _FRESH_HALF_LIFE = 0.04, 30  # in hints, and counted in memories: a promp
 
 
 class ScoreBreakdown(NamedTuple):
-    """The parts of a score. `score` is their sum unless the memory was moved ahead of the one that it `leads`."""
+    """A match's score and its parts. `score` is their sum, unless it was moved ahead of the memory it `leads`."""
 
     score: float
     meaning: float
@@ -57,15 +57,11 @@ def score(here: Workspace, text: str, filter: Filter, budget: SearchBudget, *, p
     by_memory = defaultdict[int, list[Passage]](list)
     for passage in candidates.load_passages(here.db, found):
         by_memory[passage.memory_id].append(passage)
-    freshness = _freshness(here, filter) if prompt else {}
+    newest = read.current_ids(here.db, filter, 5 * _FRESH_HALF_LIFE) if prompt else []
+    freshness = {id: FRESH * 0.5 ** (newer / _FRESH_HALF_LIFE) for newer, id in enumerate(newest)}
     best = [_score_memory(found.words, passages, freshness.get(id, 0)) for id, passages in by_memory.items()]
     best.sort(key=lambda each: (each[1].score, each[0].updated_at, each[0].memory_id), reverse=True)
     return Scored(text, filter, found.words, best, found.among, found.words_only)
-
-
-def _freshness(here: Workspace, filter: Filter) -> dict[int, float]:
-    newest = read.current_ids(here.db, filter, 5 * _FRESH_HALF_LIFE)
-    return {id: FRESH * 0.5 ** (newer / _FRESH_HALF_LIFE) for newer, id in enumerate(newest)}
 
 
 def _score_memory(query: list[QueryWord], passages: list[Passage], fresh: float) -> Best:

@@ -8,11 +8,12 @@ from eunoe.text import display, terms
 
 
 def snippet(match: Match, query: list[QueryWord], length: int) -> str:
+    """Return the excerpt of a matched memory's best passage."""
     return excerpt(match.memory.content[match.start : match.stop], query, length)
 
 
 def excerpt(passage: str, query: list[QueryWord], length: int) -> str:
-    """Return up to `length` characters, starting at the sentence from which most of the query's weight fits."""
+    """Return up to `length` characters of a passage, from the sentence where they cover most of the query."""
     whole = display.strip_markdown(passage)
     if len(whole) <= length:
         return whole

@@ -9,14 +9,14 @@ from eunoe.text import stopwords, terms
 
 
 def subject_terms(indexed: str) -> frozenset[str]:
-    """Return the terms that say what a passage is about, without numbers and "not", which a correction changes."""
+    """Return the terms that say what a passage is about: all but stopwords and numbers, which corrections change."""
     found = indexed.split()
     common = stopwords.for_language(stopwords.guess_language(found))
     return frozenset(term for term in found if not term.isdigit()) - common - _stemmed(common)
 
 
 def overlap(a: frozenset[str], b: frozenset[str]) -> float:
-    """Return Dice's coefficient of two sets of terms, from 0 to 1."""
+    """Return how much two sets of terms overlap, from 0 to 1 (Dice's coefficient)."""
     return 2 * len(a & b) / (len(a) + len(b) or 1)
 
 

@@ -54,11 +54,10 @@ def store(db: Database, vectors: dict[int, Vector]) -> list[StoredVector]:
 
 
 class VectorTable:
-    """Every vector of a corpus, for any number of threads."""
+    """All the embeddings of a corpus in memory, which any number of threads can search."""
 
     def __init__(self, db: Database, size: int, corpus: Corpus) -> None:
-        self._corpus = corpus
-        self._db, self._lock, self._count = db, threading.Lock(), 0
+        self._db, self._corpus, self._lock, self._count = db, corpus, threading.Lock(), 0
         self._rows = np.zeros(0, [("passage", np.int64), ("memory", np.int64), ("length", np.float32)])
         self._vectors = np.zeros((0, size), np.int8)
         self._allowed: dict[SqlFilter, NDArray[np.bool_]] = {}
@@ -70,7 +69,7 @@ class VectorTable:
             last = found[-1][0]
 
     def add(self, found: list[StoredVector]) -> None:
-        """Take in new vectors, and let go of those that their memories had before an edit."""
+        """Add newly stored vectors, and retire those that the same memories had before an edit."""
         with self._lock:
             rows = self._rows[: self._count]
             firsts = {memory: first for _, memory, first, _ in found}
@@ -98,7 +97,7 @@ class VectorTable:
         return rows["passage"][picked], rows["memory"][picked], products / rows["length"][picked]
 
     def _mask(self, filter: SqlFilter) -> NDArray[np.bool_]:
-        """Return whether each memory id passes a filter. The last entry is false, and stands for newer memories."""
+        """Return a cached array of whether each memory id passes a filter. Its last entry stands for newer ids."""
         latest = self._db.value(self._corpus.changes)
         if latest != self._allowed_at or len(self._allowed) > _FILTERS_KEPT:
             self._allowed, self._allowed_at = {}, latest
@@ -130,8 +129,8 @@ class VectorTable:
 
 
 def _scan(vectors: NDArray[np.int8], parts: list[slice] | list[NDArray[np.intp]], vector: Vector) -> Vector:
-    each = _SCANNERS.map if parts[1:] else map
-    return np.concatenate(list(each(lambda part: _products(vectors[part], vector), parts)))
+    run = _SCANNERS.map if len(parts) > 1 else map
+    return np.concatenate(list(run(lambda part: _products(vectors[part], vector), parts)))
 
 
 def _products(vectors: NDArray[np.int8], vector: Vector) -> Vector:

@@ -28,7 +28,7 @@ def up_to(most: int) -> Meta:
 
 
 def one_of(words: Iterable[str]) -> Meta:
-    """List the allowed words in the schema. The core validates them, and its error lists them too."""
+    """Return an annotation that lists an argument's allowed words in the schema. The API validates them."""
     return Meta(extra_json_schema={"enum": list(words)})
 
 

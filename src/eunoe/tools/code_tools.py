@@ -6,14 +6,16 @@ from typing import Annotated, TypeVar
 
 from msgspec import Meta
 
-from eunoe.code import architecture as maps
-from eunoe.code import impact as impacts
 from eunoe.code import limits, rendering, search, status, symbols
+from eunoe.code.architecture import build_map
 from eunoe.code.codebase import Codebase
+from eunoe.code.impact import analyse
 from eunoe.code.index import Index
 from eunoe.memories.render import Injection, from_lines
 
 Result = TypeVar("Result")
+Question = Callable[[Index], Result]
+Renderer = Callable[[Result, rendering.Style], list[str]]
 Path = Annotated[str, Meta(description="Folder, file or glob")]
 
 _INDEXING_TIMEOUT = 25.0  # seconds of indexing; some hosts give up on a tool after 60
@@ -41,7 +43,7 @@ def impact(
     codebase: Codebase, target: str, path: Path = "", depth: int = 3, offset: int = 0, stats: bool = False
 ) -> Injection:
     """Before changing a file or symbol: who imports or calls it, transitively, and which tests reach it."""
-    return _ask(codebase, lambda index: impacts.analyse(index, target, path, depth, offset), rendering.impact, stats)
+    return _ask(codebase, lambda index: analyse(index, target, path, depth, offset), rendering.impact, stats)
 
 
 def architecture(
@@ -51,7 +53,7 @@ def architecture(
     stats: bool = False,
 ) -> Injection:
     """A map of the repository: folders, their imports, entry points, most used symbols."""
-    return _ask(codebase, lambda index: maps.build_map(index, path, budget), rendering.architecture, stats)
+    return _ask(codebase, lambda index: build_map(index, path, budget), rendering.architecture, stats)
 
 
 def index_codebase(codebase: Codebase, rebuild: bool = False) -> Injection:
@@ -68,11 +70,6 @@ def codebase_status(codebase: Codebase) -> Injection:
     return _ask(codebase, status.summarise, rendering.status)
 
 
-def _ask(
-    codebase: Codebase,
-    question: Callable[[Index], Result],
-    render: Callable[[Result, rendering.Style], list[str]],
-    stats: bool = False,
-) -> Injection:
+def _ask(codebase: Codebase, question: Question[Result], render: Renderer[Result], stats: bool = False) -> Injection:
     answer = codebase.ask(question, timeout=_INDEXING_TIMEOUT)
     return from_lines(rendering.reply(answer, render, rendering.Style(), stats=stats))

@@ -61,13 +61,15 @@ class Caller:
         location = found = self._locate(host, session, roots)
         if context["directory"]:
             location = working_folder.resolve_directory(found, context["directory"], must_exist=not tool.starts_session)
-        self._require_on(found, location)
+        self._require_on(found, location)  # naming another directory is no way around `eunoe off`
         if tool.profile == "code":
             return tool.function(Codebase(self.home, self._repo or working_folder.code_root(found, location)), **values)
         if not tool.needs_store:  # the store may be what is broken
             return tool.function((self.home, location.folder), **values)
         db = self._database()
-        may_be_project = _may_be_project(db, location)
+        may_be_project = location.is_known
+        if not location.is_known and not location.is_elsewhere:
+            may_be_project = projects.is_chosen(db, places.locate(location.folder))
         here = access.open_workspace(
             db, location.folder, project=self.project, origin="agent", host=host, may_be_project=may_be_project
         )
@@ -91,7 +93,8 @@ class Caller:
     def may_need_directory(self, host: str) -> bool:
         """Return whether this host's agent may be asked for the argument `directory`."""
         is_named = self.project or os.environ.get("EUNOE_PROJECT")
-        return not is_named and not working_folder.is_own_folder_enough(self.folder, host)
+        is_open = working_folder.is_own_folder_open(self.folder, host)
+        return not is_named and not (is_open and working_folder.can_be_project(self.folder))
 
     def memories_in(self, answer: Injection) -> list[Memory]:
         """Return the memories that an answer shows, in its order."""
@@ -121,7 +124,7 @@ class Caller:
         return Location(self._own_folder) if self._own_folder and not found.is_known else found
 
     def _require_on(self, found: Location, location: Location) -> None:
-        """Raise if Eunoe is off in either folder: naming another directory is no way around that."""
+        """Raise if Eunoe is switched off in the folder that the agent works in, or in the one that it named."""
         folders = {location.folder} if scratch.is_scratch(found.folder) else {location.folder, found.folder}
         if problem := opt_out.why_unreadable(self.home):
             raise Invalid(f"Nothing is saved or recalled. Tell the user: {problem}")
@@ -133,7 +136,7 @@ class Caller:
     def _enter_session(
         self, here: Workspace, named: str | None, claimed: str | None, *, named_project: bool, has_moved: bool
     ) -> None:
-        """Set the workspace's session. With `has_moved`, it is the host session's part in this folder."""
+        """Set the workspace's session to the one that the call names, or else to the host's current one."""
         named = named or (claimed if self._remote else None)
         if self._remote and not named:
             return
@@ -153,12 +156,8 @@ def _session_ids(claimed: str | None) -> list[str]:
     return list(filter(None, [claimed, inherited]))
 
 
-def _may_be_project(db: Database, location: Location) -> bool:
-    return location.is_known or (not location.is_elsewhere and projects.is_chosen(db, places.locate(location.folder)))
-
-
 def _enter_project(here: Workspace, name: str, *, may_be_new: bool) -> None:
-    """Switch to a named project, unless that is the folder's own name, which another may have taken first."""
+    """Switch the workspace to the project that a call names, unless the name is one for the current project."""
     own = [] if here.lacks_project else [here.name]
     if own and not here.project_name:
         own += [*projects.default_names(here.place), os.path.basename(here.place.root)]

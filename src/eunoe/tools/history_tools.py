@@ -13,8 +13,6 @@ from eunoe.memories.workspace import Workspace
 from eunoe.system import clock
 from eunoe.text import display
 
-UNLISTED = ("since", "until", "speaker", "session", "all_projects", "limit")
-
 _AROUND, _NEIGHBOUR, _ASKED_FOR = 2, 1500, 20_000  # turns on either side; characters of those, and of the one asked for
 
 

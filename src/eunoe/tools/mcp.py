@@ -59,7 +59,7 @@ class _RootList(BaseModel):
 
 
 class Roots:
-    """Asks a client for its roots at every call, because not every client says when they have changed."""
+    """Asks an MCP client for its open folders, at every call, since not every client says when they change."""
 
     def __init__(self, started_in: str) -> None:
         self._started_in, self._timeout = started_in, _ROOTS_TIMEOUT
@@ -67,7 +67,7 @@ class Roots:
     async def fetch(
         self, context: ServerRequestContext, call: types.CallToolRequestParams, host: str
     ) -> list[str] | types.InputRequiredResult:
-        """Return the client's folders, or the result that has it repeat the call with them."""
+        """Return the client's open folders, or a result that asks it to repeat the call with them."""
         capabilities = context.session.client_capabilities
         if not capabilities or capabilities.roots is None:
             turn = as_dict(dict(call.meta or {}).get("x-codex-turn-metadata"))

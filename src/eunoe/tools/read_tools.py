@@ -104,9 +104,7 @@ def mem_context(
         room -= len(line.encode()) + 1
         if room >= 0:
             answer = answer.then(line)
-    if answer.lines or here.lacks_project:
-        return answer
-    return from_lines(f"Project {here.name} has no memories yet.")
+    return answer if answer.lines or here.lacks_project else from_lines(f"Project {here.name} has no memories yet.")
 
 
 def mem_timeline(

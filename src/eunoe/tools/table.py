@@ -2,21 +2,19 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from eunoe.errors import Invalid
 from eunoe.memories.render import Injection, from_lines
 from eunoe.system.progress import no_progress
 from eunoe.text import display
-from eunoe.tools import arguments, code_tools, file_tools, history_tools
-from eunoe.tools import read_tools as read
-from eunoe.tools import write_tools as write
+from eunoe.tools import arguments, code_tools, file_tools, history_tools, read_tools, write_tools
 
 Profile = Literal["core", "agent", "code", "admin"]
 
 
 class Tool(NamedTuple):
-    """A row of the table: a function, and how it is offered and dispatched."""
+    """One MCP tool: its function, and how it is offered and dispatched."""
 
     function: Callable[..., Injection]
     profile: Profile
@@ -38,7 +36,7 @@ class Tool(NamedTuple):
 
     @property
     def is_read_only(self) -> bool:
-        return self.function.__module__ not in (write.__name__, file_tools.__name__)
+        return self.function.__module__ not in (write_tools.__name__, file_tools.__name__)
 
     @property
     def context_arguments(self) -> tuple[str, ...]:
@@ -46,7 +44,7 @@ class Tool(NamedTuple):
         return tuple(dict.fromkeys([*self.selectors, "directory"]))
 
     def schema(self, *, with_directory: bool = False) -> dict[str, Any]:
-        """Return the listed arguments. `with_directory` adds that one: some models send none that is unlisted."""
+        """Return the JSON Schema of the tool's listed arguments. `with_directory` lists `directory` too."""
         unlisted = self.unlisted + (self.selectors if self.profile == "core" else ())
         if with_directory and ("project" in self.selectors or self.profile == "code"):
             return arguments.schema(self.function, self.context_arguments, unlisted)
@@ -67,33 +65,34 @@ def mem_doctor(home_and_folder: tuple[str, str], check: str = "") -> Injection:
 _IN, _WRITE, _EXPECTED = ("project",), ("project", "session_id"), ("expected_project",)
 _CHOICE = ("project_choice_reason", "recovery_token")
 _LIMITS = ("limit", "session_limit", "prompt_limit", "byte_limit")
+_TURN_FILTERS = ("since", "until", "speaker", "session", "all_projects", "limit")
 
 TOOLS = (
-    Tool(write.mem_save, "core", _WRITE, ignored=(*_CHOICE, "tool_name", "capture_prompt")),
-    Tool(read.mem_search, "core", _IN, unlisted=("scope", "until"), ignored=("match_mode",), reads_project=True),
-    Tool(read.mem_get_observation, "core", unlisted=("offset",)),
-    Tool(write.mem_update, "core", _EXPECTED, unlisted=("topic_key", "project")),
-    Tool(write.mem_delete, "core", _EXPECTED, unlisted=("hard_delete",)),
-    Tool(write.mem_judge, "core", (*_EXPECTED, "session_id"), unlisted=("evidence", "confidence")),
-    Tool(read.mem_context, "core", _IN, unlisted=("all_projects", "scope", *_LIMITS), reads_project=True),
-    Tool(write.mem_review, "core", (*_IN, *_EXPECTED), unlisted=("limit",)),
-    Tool(write.mem_session_summary, "core", _WRITE, ignored=_CHOICE),
-    Tool(history_tools.mem_history, "core", _IN, unlisted=history_tools.UNLISTED, reads_project=True),
+    Tool(write_tools.mem_save, "core", _WRITE, ignored=(*_CHOICE, "tool_name", "capture_prompt")),
+    Tool(read_tools.mem_search, "core", _IN, unlisted=("scope", "until"), ignored=("match_mode",), reads_project=True),
+    Tool(read_tools.mem_get_observation, "core", unlisted=("offset",)),
+    Tool(write_tools.mem_update, "core", _EXPECTED, unlisted=("topic_key", "project")),
+    Tool(write_tools.mem_delete, "core", _EXPECTED, unlisted=("hard_delete",)),
+    Tool(write_tools.mem_judge, "core", (*_EXPECTED, "session_id"), unlisted=("evidence", "confidence")),
+    Tool(read_tools.mem_context, "core", _IN, unlisted=("all_projects", "scope", *_LIMITS), reads_project=True),
+    Tool(write_tools.mem_review, "core", (*_IN, *_EXPECTED), unlisted=("limit",)),
+    Tool(write_tools.mem_session_summary, "core", _WRITE, ignored=_CHOICE),
+    Tool(history_tools.mem_history, "core", _IN, unlisted=_TURN_FILTERS, reads_project=True),
     Tool(file_tools.mem_file, "core", _IN),
-    Tool(read.mem_timeline, "agent", ignored=("project",)),
-    Tool(write.mem_consolidate, "agent", _EXPECTED),
-    Tool(write.mem_compare, "agent", _EXPECTED, ignored=("model",)),
-    Tool(write.mem_pin, "agent", _EXPECTED),
-    Tool(write.mem_unpin, "agent", _EXPECTED),
-    Tool(read.mem_suggest_topic_key, "agent"),
-    Tool(write.mem_save_prompt, "agent", _WRITE, ignored=_CHOICE),
-    Tool(write.mem_session_start, "agent", (*_IN, "directory"), starts_session=True),
-    Tool(write.mem_session_end, "agent", ignored=_EXPECTED),
-    Tool(write.mem_capture_passive, "agent", ("session_id",), ignored=("source",)),
-    Tool(read.mem_current_project, "agent", reads_project=True),
+    Tool(read_tools.mem_timeline, "agent", ignored=("project",)),
+    Tool(write_tools.mem_consolidate, "agent", _EXPECTED),
+    Tool(write_tools.mem_compare, "agent", _EXPECTED, ignored=("model",)),
+    Tool(write_tools.mem_pin, "agent", _EXPECTED),
+    Tool(write_tools.mem_unpin, "agent", _EXPECTED),
+    Tool(read_tools.mem_suggest_topic_key, "agent"),
+    Tool(write_tools.mem_save_prompt, "agent", _WRITE, ignored=_CHOICE),
+    Tool(write_tools.mem_session_start, "agent", (*_IN, "directory"), starts_session=True),
+    Tool(write_tools.mem_session_end, "agent", ignored=_EXPECTED),
+    Tool(write_tools.mem_capture_passive, "agent", ("session_id",), ignored=("source",)),
+    Tool(read_tools.mem_current_project, "agent", reads_project=True),
     Tool(mem_doctor, "agent", ignored=_IN, needs_store=False),
-    Tool(read.mem_stats, "admin"),
-    Tool(write.mem_merge_projects, "admin", is_destructive=True),
+    Tool(read_tools.mem_stats, "admin"),
+    Tool(write_tools.mem_merge_projects, "admin", is_destructive=True),
     Tool(code_tools.search_code, "code"),
     Tool(code_tools.get_symbol, "code", unlisted=("stats",)),
     Tool(code_tools.impact, "code", unlisted=("stats",)),
@@ -102,13 +101,10 @@ TOOLS = (
     Tool(code_tools.codebase_status, "code"),
 )
 
-PROFILES = {
-    "core": {tool.name for tool in TOOLS if tool.profile == "core"},
-    "agent": {tool.name for tool in TOOLS if tool.profile in ("core", "agent")},
-    "code": {tool.name for tool in TOOLS if tool.profile == "code"},
-    "admin": {tool.name for tool in TOOLS if tool.profile == "admin"} | {"mem_delete"},
-    "all": {tool.name for tool in TOOLS},
-}
+PROFILES = {profile: {tool.name for tool in TOOLS if tool.profile == profile} for profile in get_args(Profile)}
+PROFILES["agent"] |= PROFILES["core"]
+PROFILES["admin"].add("mem_delete")
+PROFILES["all"] = {tool.name for tool in TOOLS}
 
 
 def select(spec: str) -> list[Tool]:
@@ -123,7 +119,7 @@ def select(spec: str) -> list[Tool]:
 
 
 def tool_names(spec: str) -> list[str]:
-    """Return the names that `select` picks. Set-up and doctor are given this, since they lie below the table."""
+    """Return the names of the tools in a comma-separated list of profiles and tool names."""
     return [tool.name for tool in select(spec)]
 
 

@@ -13,13 +13,7 @@ from eunoe.settings import opt_out
 from eunoe.system import git
 from eunoe.text import display
 
-_PROJECT_VARIABLES = (
-    "CLAUDE_PROJECT_DIR",
-    "CURSOR_PROJECT_DIR",
-    "GEMINI_PROJECT_DIR",
-    "QWEN_PROJECT_DIR",
-    "ZCODE_PROJECT_DIR",
-)
+_PROJECT_VARIABLES = [f"{host}_PROJECT_DIR" for host in ("CLAUDE", "CURSOR", "GEMINI", "QWEN", "ZCODE")]
 _FOLDERS_VARIABLE = "WORKSPACE_FOLDER_PATHS"  # Cursor's, with commas between
 # These may start a server in the folder that they are installed in. Their command lines start it in the project.
 _EDITORS = ("antigravity", "cursor", "kiro", "vscode-copilot", "windsurf")
@@ -32,7 +26,7 @@ MAY_BE_OFF = f"{_UNKNOWN}, and it is off in one that is open. Repeat the call wi
 
 
 class Clues(NamedTuple):
-    """What a connection tells of where its agent is."""
+    """What an MCP connection knows about where its agent is working."""
 
     started_in: str  # the server's own folder
     host: str
@@ -53,7 +47,7 @@ class Location(NamedTuple):
 
 
 def locate(home: str, clues: Clues) -> Location:
-    """Return the folder that the clues agree on. It is never a guess between projects."""
+    """Work out which folder an agent is working in. If several projects fit, the location is marked unknown."""
     opened = _open_folders(clues)
     # The server's own folder comes first if the host has it open: in a monorepo it also tells the package.
     start = clues.started_in if any(multi_repo.is_inside(clues.started_in, folder) for folder in opened) else None
@@ -66,37 +60,31 @@ def locate(home: str, clues: Clues) -> Location:
 
     working = [each for live in _own_sessions(home, clues, opened) for each in _working_in(live, opened)]
     folders = _by_project(each.folder for each in working)
-    if len(folders) == 1 and _is_project(folders[0]):
+    if len(folders) == 1 and can_be_project(folders[0]):
         return working[0]
-    if start and has_one_project and _is_project(start):
+    if start and has_one_project and can_be_project(start):
         return Location(start)
 
-    if has_one_project and start:
-        own: str | None = start
-    elif len(folders) == 1:
+    own = start if has_one_project else None
+    if not own and len(folders) == 1:
         own = folders[0]
-    else:
-        own = None if opened or folders else _open_scratch_folder(clues)
+    elif not opened and not folders:
+        own = _open_scratch_folder(clues)
     base = own or os.path.expanduser("~")
-    candidates = [folder for folder in [*folders, *opened] if _is_project(folder)]
+    candidates = [folder for folder in [*folders, *opened] if can_be_project(folder)]
     if not scratch.is_scratch(base):
         candidates += multi_repo.repositories_below(base)
     candidates = list(dict.fromkeys(candidates))
     return Location(base, is_known=False, candidates=candidates, sessions=folders, is_elsewhere=not own)
 
 
-def is_own_folder_enough(started_in: str, host: str) -> bool:
-    """Return whether the folder that a host started its server in is a project, so none need be asked for."""
-    return is_own_folder_open(started_in, host) and _is_project(started_in)
-
-
 def is_own_folder_open(started_in: str, host: str) -> bool:
-    """Return whether the folder that a host started its server in can be taken for one that it has open."""
+    """Return whether the MCP server's own folder can be taken for a folder that its host has open."""
     return not scratch.is_scratch(started_in) and (host not in _EDITORS or bool(git.find(started_in)))
 
 
 def resolve_directory(found: Location, given: str, *, must_exist: bool) -> Location:
-    """Return the location in the argument `directory`. A relative path starts from the one that was found."""
+    """Return the location that a tool's `directory` argument names. A relative path starts from `found`."""
     if "\0" in given or len(given) > _LONGEST_PATH:
         raise Invalid("The directory is not a path. Give a folder, or leave it out.")
     folder = os.path.normpath(os.path.join(found.folder, os.path.expanduser(given)))
@@ -125,7 +113,7 @@ def code_root(found: Location, location: Location) -> str:
 
 
 def missing_project_error(home: str, location: Location, *, takes_scope: bool) -> str:
-    """Return the error for a write that needs a project."""
+    """Return the error message that asks an agent to repeat a write with its project's `directory`."""
     text = f"Nothing was saved: {_UNKNOWN}. Repeat the call with {_ADD}.{_list_candidates(home, location)}"
     if not scratch.is_scratch(location.folder):
         text += f" Only if this is about all of {display.inline(location.folder, 200)}, give that."
@@ -135,7 +123,7 @@ def missing_project_error(home: str, location: Location, *, takes_scope: bool) -
 
 
 def missing_project_hint(home: str, location: Location) -> str:
-    """Return the line that follows a read which could not look into the agent's project."""
+    """Return the line that asks an agent to repeat a read with its project's `directory`."""
     return f"{_UNKNOWN}. For its memories, repeat the call with {_ADD}.{_list_candidates(home, location)}"
 
 
@@ -158,7 +146,7 @@ def _open_folders(clues: Clues) -> list[str]:
 
 
 def _open_scratch_folder(clues: Clues) -> str | None:
-    """Return the host's only open folder, given that none of them can be a project by itself."""
+    """Return the host's open folder if it has just one, even a scratch folder such as the user's home."""
     own = [] if clues.host in _EDITORS else [clues.started_in]
     folders = _existing(clues.roots) or _existing([clues.workspace or ""]) or own
     return folders[0] if len(folders) == 1 else None
@@ -175,7 +163,7 @@ def _existing(given: Iterable[str]) -> list[str]:
 
 
 def _own_sessions(home: str, clues: Clues, opened: list[str]) -> list[LiveSession]:
-    """Return the live sessions that the caller may be."""
+    """Return the host's live sessions that this tool call may come from."""
     for session in clues.sessions:
         if live := live_sessions.find(home, clues.host, session):
             return [live]
@@ -207,5 +195,6 @@ def _by_project(folders: Iterable[str]) -> list[str]:
     return list(first.values())
 
 
-def _is_project(folder: str) -> bool:
+def can_be_project(folder: str) -> bool:
+    """Return whether a folder is neither a scratch folder nor one above several repositories."""
     return not scratch.is_scratch(folder) and not multi_repo.is_above_repositories(folder)
