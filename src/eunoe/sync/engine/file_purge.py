@@ -82,9 +82,8 @@ def _without_purged(db: Database, uid: str, text: str) -> str:
 
 def _without_keys(text: str, keys: Collection[str]) -> str:
     """Return the text without the lines that have these digests. Lines with no letter or digit always stay."""
-    return "\n".join(
-        line for line in text.split("\n") if not any(map(str.isalnum, line)) or _line_key(line) not in keys
-    )
+    lines = text.split("\n")
+    return "\n".join(line for line in lines if not any(map(str.isalnum, line)) or _line_key(line) not in keys)
 
 
 def _shorten(db: Database, texts: Mapping[str, str], *, log: bool = True) -> list[str]:

@@ -29,10 +29,8 @@ _READ_BYTES = 8_000_000  # read by one git process
 _SUBJECT = r"Batch ([0-9a-f]{32})( \(cleaned\))? .*"
 # For a remote that is a folder, upload-pack runs locally too, and would spend most of its time looking for deltas.
 _FROM_A_FOLDER = "--upload-pack=git -c pack.window=0 -c core.compression=1 upload-pack"
-_CHECK_ACCESS = "Nothing here is lost. Check that git can push there without asking anything, and run `eunoe sync`."
-_ALLOW_FORCE = (
-    "All else is synced, but erased text is still there. Allow forced pushes to eunoe/*, and run `eunoe sync`."
-)
+_CHECK_ACCESS = "Nothing here is lost. Check that git can push there without asking anything"
+_ALLOW_FORCE = "All else is synced, but erased text is still there. Allow forced pushes to eunoe/*"
 
 Tips = dict[str, str]  # each device's last commit
 
@@ -219,9 +217,9 @@ class GitTransport:
         try:
             return git_command.run(self._cache, self._url, arguments)
         except GitFailed as error:
-            remote = git_command.redact_url(self._url)
+            remote, step = git_command.redact_url(self._url), error.hint or f"{step}, and run `eunoe sync`."
             cause = f"{git_command.redact_stderr(error.output, self._url)} " if error.output else ""
-            raise Unavailable(f"git {arguments[0]} failed with {remote}: {cause}{error.hint or step}") from None
+            raise Unavailable(f"git {arguments[0]} failed with {remote}: {cause}{step}") from None
 
     def _run_local(self, *arguments: str, stdin: bytes = b"") -> bytes:
         try:
