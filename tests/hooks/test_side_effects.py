@@ -113,6 +113,16 @@ def test_a_hook_waits_only_once_for_a_busy_store_with_a_pending_spool(eunoe, mon
     assert len(spool.pending(str(eunoe.home))) == 2
 
 
+def test_a_busy_store_that_was_put_back_shows_no_erased_memory(eunoe):
+    id, store = eunoe.save("Charging", "It retries"), eunoe.home / "eunoe.db"
+    earlier = store.read_bytes()
+    eunoe("delete", str(id), "--hard", "--yes")
+    store.write_bytes(earlier)
+    with eunoe.locked():
+        assert eunoe.sql("SELECT count(*) FROM memories") == [(1,)]
+        assert "Charging" not in eunoe.hook("SessionStart")
+
+
 @pytest.mark.parametrize("cause", ["The disk is full.", "It is damaged. Run `eunoe doctor --repair`."])
 def test_a_notice_of_a_failure_gives_one_next_step(eunoe, cause):
     jobs.BACKUP.backoff.record(str(eunoe.home), cause)
