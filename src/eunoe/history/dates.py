@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
@@ -53,11 +54,9 @@ def find_period(question: str, years: Sequence[int]) -> Period | None:
     for pattern in (*_CALENDAR, *_RELATIVE):
         if found := re.search(rf"(?i)(?<![\w./-]){pattern}(?![\w/-]|\.\w)", question):
             parts = {name: value.lower() for name, value in found.groupdict().items() if value}
-            try:
+            with suppress(ValueError, OverflowError, OSError):  # no such date
                 days = _calendar(parts, years) if pattern in _CALENDAR else [_relative(parts, today)]
                 return Period(found[0], [(_midnight(first), _midnight(end)) for first, end in days])
-            except (ValueError, OverflowError, OSError):  # no such date
-                continue
     return None
 
 

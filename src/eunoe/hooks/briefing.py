@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection
 from functools import reduce
+from itertools import accumulate
 from typing import NamedTuple
 
 from eunoe import anchors
@@ -92,7 +93,7 @@ def at_start(here: Workspace, event: Event) -> Injection:
     """Return the briefing for a session or a subagent that starts."""
     size = SIZES[here.settings.briefing]
     if event.moment == "subagent_start":
-        return compose(here, SUBAGENT, instructions_for(here, subagent=True))
+        return compose(here, SUBAGENT, instructions_for(here, agent_instructions.SUBAGENT_PROTOCOL))
     anchors.anchor_pending(here)
     if event.source == "resume" and (session := sessions.find(here.db, here.session)):
         # Its context still holds the first briefing, so it needs only what has been saved since.
@@ -122,9 +123,8 @@ def on_arrival(here: Workspace, event: Event, before: Injection, once_key: str) 
     return answer._replace(once_keys=(once_key,)).because("briefing") if answer.lines else from_lines()
 
 
-def instructions_for(here: Workspace, *, subagent: bool = False) -> Injection:
-    """Return the standing instructions for an agent or a subagent."""
-    text = agent_instructions.SUBAGENT_PROTOCOL if subagent else agent_instructions.PROTOCOL
+def instructions_for(here: Workspace, text: str = agent_instructions.PROTOCOL) -> Injection:
+    """Return an agent's standing instructions, followed by the language to write memories in, if one is set."""
     return from_lines(" ".join([text, *language_instruction(here).lines]))
 
 
@@ -274,11 +274,8 @@ def _handoff(here: Workspace, session: Session, label: str, length: int) -> Inje
 
 def _activity_lines(here: Workspace, session: Session, length: int) -> list[str]:
     edited = sessions.edited_paths(here.db, session.id)
-    named, room = list[str](), length
-    for path in edited:
-        room -= len(path) + 2
-        if room >= 0 or not named:
-            named.append(path)
+    ends = accumulate(len(path) + 2 for path in edited)
+    named = [path for path, end in zip(edited, ends, strict=True) if end <= length] or edited[:1]
     files = ", ".join(named) + (f" and {len(edited) - len(named)} more" if edited != named else "")
     parts = ("Asked", session.request, length), ("Edited", files, length + 20), ("Answered", session.answer, length)
     plain = [(name, display.strip_markdown(text[: length * 3]), limit) for name, text, limit in parts if text]

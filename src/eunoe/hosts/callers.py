@@ -56,10 +56,9 @@ def record_call(host: str, via: Via) -> None:
 
 def last_call(host: str, via: Via) -> float | None:
     """Return when a host last called through a hook or MCP, or None if it never has."""
-    try:
+    with suppress(OSError):
         return os.path.getmtime(_path(host, via))
-    except OSError:
-        return None
+    return None
 
 
 def paths() -> list[str]:

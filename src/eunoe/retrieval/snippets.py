@@ -1,6 +1,7 @@
 """Choosing the part of a matched passage that is worth showing."""
 
 import re
+from itertools import accumulate
 
 from eunoe.retrieval.lexical import QueryWord
 from eunoe.retrieval.ranking import Match
@@ -22,11 +23,8 @@ def excerpt(passage: str, query: list[QueryWord], length: int) -> str:
     matched = [{word for word in query if not stems.isdisjoint(word.terms)} for stems in stemmed]
 
     def weight_from(first: int) -> float:
-        room, found = length, set[QueryWord]()
-        for piece, words in zip(pieces[first:], matched[first:], strict=True):
-            room -= len(piece) + 1
-            if room >= 0:
-                found |= words
+        ends = accumulate(len(piece) + 1 for piece in pieces[first:])
+        found = {word for end, words in zip(ends, matched[first:], strict=True) if end <= length for word in words}
         return sum(word.weight for word in sorted(found))
 
     first = max(range(len(pieces)), key=weight_from)
