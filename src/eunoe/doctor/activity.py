@@ -14,7 +14,7 @@ from eunoe.system.progress import Progress
 from eunoe.text import display
 
 _WEEK = 7 * clock.DAY
-_WORKING_DAYS = 3  # with edits, or a holiday between two sessions would count as a week of work
+_WORKING_DAYS = 3  # days with edits; otherwise a holiday between two sessions would count as a week of work
 
 
 def check_spool(context: CheckContext) -> Iterator[Finding]:
@@ -48,9 +48,8 @@ def _host_finding(host: HostStatus) -> Finding:
     if host.hooks and (host.last_mcp_at or 0) - (host.last_hook_at or 0) > clock.DAY:
         fix = "Check that hooks are allowed in its settings, then restart it."
         return Finding("warning", f"{host.title} starts Eunoe's tools, but does not run its hooks.", fix)
-    return Finding(
-        "ok", f"{host.title} is connected, and {last_call}." if host.connected else f"{host.title} {last_call}."
-    )
+    state = f"is connected, and {last_call}" if host.connected else last_call
+    return Finding("ok", f"{host.title} {state}.")
 
 
 def check_faults(context: CheckContext) -> Iterator[Finding]:
@@ -68,11 +67,8 @@ def check_saves(context: CheckContext) -> Iterator[Finding]:
     db, now = context.here.db, clock.now()
     sql = "SELECT created_at FROM versions WHERE origin IN ('user', 'agent') AND type != ? ORDER BY id DESC LIMIT 1"
     saved_at = db.value(sql, kinds.SUMMARY)
-    first, last, days = db.row(
-        "SELECT min(edited_at), max(edited_at), count(DISTINCT floor(edited_at / ?)) FROM edits WHERE edited_at > ?",
-        clock.DAY,
-        saved_at or 0,
-    )
+    sql = "SELECT min(edited_at), max(edited_at), count(DISTINCT floor(edited_at / ?)) FROM edits WHERE edited_at > ?"
+    first, last, days = db.row(sql, clock.DAY, saved_at or 0)
     if days >= _WORKING_DAYS and now - last < _WEEK and now - (saved_at or first) >= _WEEK:
         detail = f"Agents have edited files on {days} days since {clock.ago(first)}, and saved nothing."
         fix = "Ask your agent to call mem_save. If it has no such tool, or is refused it, run `eunoe setup` again."

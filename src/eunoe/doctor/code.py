@@ -36,7 +36,7 @@ def _is_intact(home: str, file: str) -> bool:
 
 
 def check_anchors(context: CheckContext) -> Iterator[Finding]:
-    """Check the cached anchor statuses. The anchors themselves are checked and salvaged with the store."""
+    """Check that the cached anchor statuses are well formed. The anchors themselves are checked with the store."""
     db = context.here.db
     is_valid = "iif(json_valid(stamps), json_type(stamps), '') = 'object'"
     sql = f"SELECT 1 FROM findings WHERE NOT ({is_valid} AND state IN ({placeholders(BY_SEVERITY)})) LIMIT 1"

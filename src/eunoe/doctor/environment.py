@@ -25,49 +25,46 @@ _MIN_FREE = 100 << 20  # bytes
 def check_permissions(context: CheckContext) -> Iterator[Finding]:
     modes = _wrong_modes(context.home)
     others = [path for path in _owned_paths(context.home) if path not in modes]
-    if barred := [path for path in others if not os.access(path, os.R_OK | os.W_OK)]:
+    if unwritable := [path for path in others if not os.access(path, os.R_OK | os.W_OK)]:
         fix = f"Make yourself the owner of {context.home} and all in it, on a disk that can be written."
-        yield Finding("error", f"You cannot write to {barred[0]}.", fix)
+        yield Finding("error", f"You cannot write to {unwritable[0]}.", fix)
     elif modes:
         path, mode = next(iter(modes.items()))
         more = f", and {len(modes) - 1:,} more are open to others or closed to you" if len(modes) > 1 else ""
-        yield Finding("warning", f"{path} has mode {mode:04o}, not {_right_mode(path):04o}{more}.", REPAIR)
+        yield Finding("warning", f"{path} has mode {mode:04o}, not {_private_mode(path):04o}{more}.", REPAIR)
     else:
         yield Finding("ok", "Only you can read Eunoe's files.")
 
 
 def make_private(context: CheckContext, progress: Progress) -> str:
     changed = set[str]()
-    while paths := _wrong_modes(context.home).keys() - changed:  # a folder that is opened may show more
+    while paths := _wrong_modes(context.home).keys() - changed:  # a folder that becomes readable may reveal more
         for path in paths:
-            os.chmod(path, _right_mode(path))
+            os.chmod(path, _private_mode(path))
         changed |= paths
     return f"Set the mode of {display.count(len(changed), 'file')}."
 
 
 def _owned_paths(home: str) -> list[str]:
-    """Return the paths that must be private. A folder that also holds the user's own files is left out."""
+    """Return Eunoe's paths in the home, which must be private. A folder shared with the user's files is left out."""
     files, trees, folders = owned_paths.find(home)
     own = {path for path in [*files, *trees, *folders] if os.path.exists(path)}
-    return sorted(path for path in own if path not in folders or path.endswith(".eunoe") or _holds_only(path, own))
-
-
-def _holds_only(folder: str, own: set[str]) -> bool:
-    return not os.access(folder, os.R_OK) or all(entry.path in own for entry in os.scandir(folder))
+    readable = (path for path in folders if os.access(path, os.R_OK) and not path.endswith(".eunoe"))
+    return sorted(own - {path for path in readable if any(entry.path not in own for entry in os.scandir(path))})
 
 
 def _wrong_modes(home: str) -> dict[str, int]:
     found: dict[str, int] = {}
-    if sys.platform != "win32":  # where a user's profile is private already
+    if sys.platform != "win32":  # on Windows a user's profile is private already
         for path in _owned_paths(home):
             with suppress(FileNotFoundError):
                 status = os.stat(path)
-                if status.st_uid == os.getuid() and stat.S_IMODE(status.st_mode) & 0o777 != _right_mode(path):
+                if status.st_uid == os.getuid() and stat.S_IMODE(status.st_mode) & 0o777 != _private_mode(path):
                     found[path] = stat.S_IMODE(status.st_mode)
     return found
 
 
-def _right_mode(path: str) -> int:
+def _private_mode(path: str) -> int:
     return 0o700 if os.path.isdir(path) else 0o600
 
 

@@ -17,10 +17,9 @@ def check_files(context: CheckContext) -> Iterator[Finding]:
     wrong = [(each.path, problem) for each in found.files for problem in each.problems]
     # Any agent may be reading this, so another agent's files are only counted.
     own, fix = VisibleFiles(context.here), f"Mend it in {file_paths.folder(home)}."
-    visible = [
-        each for each in wrong if (area := file_paths.area(each[0])).kind != file_paths.AGENTS or own.covers(area)
-    ]
-    named = visible[:_MAX_NAMED]
+    areas = {path: file_paths.area(path) for path, _ in wrong}
+    visible = {path for path, area in areas.items() if area.kind != file_paths.AGENTS or own.covers(area)}
+    named = [(path, problem) for path, problem in wrong if path in visible][:_MAX_NAMED]
     findings = [Finding("warning", f"{file_paths.label(path)}: {problem}.", fix) for path, problem in named]
     if others := len(wrong) - len(named):
         more = f"Other files have {display.count(others, 'problem')}."

@@ -1,4 +1,4 @@
-"""The input and the output of a check."""
+"""What a check of `eunoe doctor` is given (`CheckContext`), and what it reports (`Finding`)."""
 
 from typing import Literal, NamedTuple
 
@@ -21,7 +21,7 @@ class Finding(NamedTuple):
 
 
 class CheckContext:
-    """What a check is given. The store is opened on demand, so that other checks still run if it is broken."""
+    """The home, folder and workspace that doctor's checks examine. The store, which may be broken, opens on demand."""
 
     def __init__(self, home: str, folder: str, tool_names: ToolNames) -> None:
         self.home, self.folder, self.tool_names = home, folder, tool_names

@@ -8,7 +8,7 @@ from eunoe.doctor.findings import REPAIR, CheckContext, Finding
 from eunoe.embeddings import worker_client
 from eunoe.errors import Unavailable
 from eunoe.history import health, storage
-from eunoe.retrieval import index as passages
+from eunoe.retrieval import index
 from eunoe.store import backups, db_copy, index_check, integrity, salvage
 from eunoe.store.database import BUSY_TIMEOUT, Damaged, Database, QueryFailed
 from eunoe.system import jobs, worker_protocol
@@ -21,20 +21,20 @@ def check_index(context: CheckContext) -> Iterator[Finding]:
     with db.snapshot():
         if fault := _index_fault(db):
             yield Finding("error", f"The search index is damaged: {fault}. No memory is lost.", REPAIR)
-        elif missing := passages.unindexed(db):
+        elif missing := index.unindexed(db):
             yield Finding("error", f"Search cannot find {display.count(len(missing), 'memory')}.", REPAIR)
         else:
-            yield Finding("ok", f"{display.count(passages.count_passages(db), 'passage')} indexed.")
+            yield Finding("ok", f"{display.count(index.count_passages(db), 'passage')} indexed.")
 
 
 def rebuild_index(context: CheckContext, progress: Progress) -> str:
     here = context.here
     integrity.verify(here.home)  # dropping a table whose pages are damaged could free the pages of another
     if _index_fault(here.db):
-        passages.clear(here.db)
+        index.clear(here.db)
         worker_client.stop(here.home)
     consistency.index_missing(here, progress)
-    return f"Rebuilt the search index, with {display.count(passages.count_passages(here.db), 'passage')}."
+    return f"Rebuilt the search index, with {display.count(index.count_passages(here.db), 'passage')}."
 
 
 def _index_fault(db: Database) -> str | None:
@@ -89,7 +89,7 @@ def check_model(context: CheckContext) -> Iterator[Finding]:
     elif is_running and worker_protocol.read_address(home) and not worker_client.status(home):
         yield Finding("warning", "The worker does not answer, so search is by words only.", REPAIR)
     else:
-        waiting = passages.count_unembedded(context.here.db)
+        waiting = index.count_unembedded(context.here.db)
         worker = "is running" if is_running else "starts when it is needed"
         to_do = f", with {display.count(waiting, 'passage')} still to embed" if waiting else ""
         yield Finding("ok", f"{found.name}. The worker {worker}{to_do}.")

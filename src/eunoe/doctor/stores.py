@@ -36,9 +36,8 @@ def rebuild_store(context: CheckContext, progress: Progress) -> str:
     if done.is_complete:
         parts.append("Everything in it could still be read.")
     elif done.backup:
-        parts.append(f"It has all of the last backup ({clock.ago(done.backup.made_at)}) and")
-        parts.append(display.count(done.salvaged, "memory") + " saved or changed since;")
-        parts.append("any other change since is lost.")
+        kept = f"all of the last backup ({clock.ago(done.backup.made_at)}) and {display.count(done.salvaged, 'memory')}"
+        parts.append(f"It has {kept} saved or changed since; any other change since is lost.")
     else:
         parts.append("There was no backup, so what could not be read is lost.")
     if done.lost:
@@ -51,7 +50,7 @@ def rebuild_store(context: CheckContext, progress: Progress) -> str:
 
 
 def check_write(context: CheckContext) -> Iterator[Finding]:
-    """Try a save and roll it back, so that it uses no number; then commit a dummy row and read it back."""
+    """Check that the store can be written: try a save and roll it back, then commit a dummy row and read it back."""
     here, db, word = context.here, context.here.db, new_uid()
     found, name = [], f"trial:{word}"
     with suppress(_Rollback), db.write():

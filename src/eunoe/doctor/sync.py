@@ -33,17 +33,17 @@ def check_sync(context: CheckContext) -> Iterator[Finding]:
         yield Finding("warning", detail, "`eunoe cloud status` says which and why.")
 
 
-def _check_cycles(found: GitStatus | TeamStatus, where: str | None, run: str, show: str) -> Iterator[Finding]:
-    if failure := found.failure:
+def _check_cycles(status: GitStatus | TeamStatus, url: str | None, run: str, show: str) -> Iterator[Finding]:
+    if failure := status.failure:
         detail = f"Sync has failed {display.count(failure.times, 'time')} in a row: {failure.cause}"
         yield Finding("error" if failure.times >= FAILURES_BEFORE_FAULT else "warning", detail, f"Run `{run}`.")
-    elif found.synced_at:
-        yield Finding("ok", f"Synced with {where} {clock.ago(found.synced_at)}.")
+    elif status.synced_at:
+        yield Finding("ok", f"Synced with {url} {clock.ago(status.synced_at)}.")
     else:
-        yield Finding("warning", f"Nothing has been synced with {where} yet.", f"Run `{run}`.")
-    if found.too_new:
-        detail = f"A newer Eunoe wrote {display.count(found.too_new, 'record')}."
+        yield Finding("warning", f"Nothing has been synced with {url} yet.", f"Run `{run}`.")
+    if status.too_new:
+        detail = f"A newer Eunoe wrote {display.count(status.too_new, 'record')}."
         yield Finding("warning", detail, "Run `eunoe update`.")
-    if found.set_aside:
-        detail = f"{display.count(found.set_aside, 'record')} on the remote could not be used."
+    if status.set_aside:
+        detail = f"{display.count(status.set_aside, 'record')} on the remote could not be used."
         yield Finding("warning", detail, f"`{show}` says where and why.")

@@ -82,7 +82,7 @@ def select(name: str) -> list[Check]:
 
 
 def run(context: CheckContext, checks: list[Check], progress: Progress, *, repair: bool = False) -> Report:
-    """Run the checks. With `repair`, also repair what they find, and report the state after that."""
+    """Run doctor's checks and return the report. With `repair`, repair what they find and check again."""
     results, repairs = list[CheckResult](), list[Repair]()
     for done, check in enumerate(checks):
         progress("Checking", done, len(checks))
@@ -115,7 +115,7 @@ class QuickStatus(NamedTuple):
 
 
 def quick_status(context: CheckContext) -> QuickStatus:
-    """Run the quick checks, and count the memories."""
+    """Gather what `eunoe status` shows: the quick checks, the counts of memories and the last backup."""
     report = run(context, [check for check in CHECKS if not check.is_slow], no_progress)
     name = own = total = None
     with suppress(EunoeError, OSError):  # one of the checks reports this failure

@@ -24,7 +24,7 @@ PROBES = {
 
 
 def fit(encoder: Encoder) -> tuple[float, float] | None:
-    """Return the scale and offset for an encoder, or None if it cannot tell an answer from any other sentence."""
+    """Return the scale and offset that map an encoder's cosines onto the default model's, or None if it is useless."""
     questions = np.array([encoder.query(question) for question in PROBES])
     cosines = questions @ np.array([encoder.passage(answer) for answer in PROBES.values()]).T
     is_pair = np.eye(len(PROBES), dtype=bool)

@@ -13,7 +13,7 @@ class Model(NamedTuple):
     """An installed model's manifest: how to run it and how to scale its similarities."""
 
     name: str
-    fingerprint: str  # of the weights: vectors made by another fingerprint are rebuilt
+    fingerprint: str  # a hash of the weights; embeddings made with another are rebuilt
     pooling: str  # "first" or "mean"
     max_tokens: int
     window: int = 0  # tokens either side that local attention sees, for the graph Eunoe builds itself
@@ -36,6 +36,7 @@ def folder(name: str) -> str:
 
 
 def find(name: str) -> Model | None:
+    """Return an installed model's manifest, or None."""
     try:
         return Model(**json.loads(disk.read(os.path.join(folder(name), MANIFEST))))
     except (ValueError, TypeError):
@@ -44,9 +45,7 @@ def find(name: str) -> Model | None:
 
 def remove(name: str) -> bool:
     """Delete an installed model. Returns whether there was one."""
-    import shutil
-
     if found := os.path.isdir(folder(name)):
-        disk.remove(os.path.join(folder(name), MANIFEST))  # first, so that half a model is no model
-        shutil.rmtree(folder(name))
+        disk.remove(os.path.join(folder(name), MANIFEST))  # first, so that a half-deleted model is not found
+        disk.remove_folder(folder(name))
     return found

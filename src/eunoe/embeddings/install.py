@@ -27,7 +27,7 @@ _POOLING, _PROMPTS = "1_Pooling/config.json", "config_sentence_transformers.json
 
 
 def install(name: str, source: Path | None, progress: Progress) -> Model:
-    """Prepare `name` from a folder, or from the Hugging Face hub. A failure leaves what was there before."""
+    """Install an embedding model from a folder, or from the Hugging Face hub. A failure leaves the previous one."""
     disk.make_folder(catalog.root())
     with tempfile.TemporaryDirectory(prefix=".preparing-", dir=catalog.root(), ignore_cleanup_errors=True) as scratch:
         target = Path(scratch, "model")
@@ -42,7 +42,7 @@ def install(name: str, source: Path | None, progress: Progress) -> Model:
 
 
 def is_default_model(folder: Path) -> bool:
-    """Return whether a folder is meant as the default model, and not as another one in ONNX form."""
+    """Return whether a folder's files appear to be the default model's, rather than another model's ONNX export."""
     config = folder / "config.json"
     return not _find_graph(folder) or (config.is_file() and _sha256(config) == _SHA256["config.json"])
 
@@ -75,7 +75,7 @@ def _prepare_onnx(name: str, source: Path, target: Path) -> Model:
             passage_prefix=prompts.get("passage") or prompts.get("document", ""),
         )
         fitted = calibration.fit(Encoder(model, target))
-    except Exception as error:  # the runtime and the tokenizer each have their own kinds
+    except Exception as error:  # the runtime and the tokenizer raise unrelated exception types
         raise Invalid(f"{name} does not run as a sentence encoder: {error!r}. Choose another.") from error
     if not fitted:
         raise Invalid(f"{name} does not tell related sentences from unrelated ones. Choose a sentence encoder.")

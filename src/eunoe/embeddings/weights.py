@@ -25,7 +25,7 @@ _PARTS = {"attn.Wqkv": ("query", "key", "value"), "attn.Wo": ("mix",), "mlp.Wi":
 
 
 def prepare(source: Path, target: Path) -> int:
-    """Write the graph, its arrays, and the token vectors that it is fed. Returns the local attention window."""
+    """Write the default model's ONNX graph, weights and token vectors into `target`. Returns its attention window."""
     (target / "model.onnx").write_bytes(GRAPH.read_bytes())
     with (target / FILE).open("wb") as file:
         file.writelines(array.tobytes() for _, array in arrays(source))
@@ -38,7 +38,7 @@ def configuration(source: Path) -> Any:
 
 
 def arrays(source: Path) -> Iterator[tuple[str, NDArray[Any]]]:
-    """Yield each named array in the order of `FILE`. The graph holds their offsets: after a change, rebuild it."""
+    """Yield the model's converted weights by name, in file order. The graph holds offsets: rebuild it on a change."""
     config, tensors = configuration(source), _read_bfloat16(source)
     rotation = np.ones((1, 1), np.float32)
     while len(rotation) < BLOCK:
@@ -52,9 +52,8 @@ def arrays(source: Path) -> Iterator[tuple[str, NDArray[Any]]]:
     yield from ((name, bfloat16_to_float32(tensors[name])) for name in sorted(tensors) if name.endswith("norm"))
     for n in range(config["num_hidden_layers"]):
         for matrix, parts in _PARTS.items():
-            for part, weight in zip(
-                parts, np.split(bfloat16_to_float32(tensors[f"layers.{n}.{matrix}"]), len(parts)), strict=True
-            ):
+            stacked = bfloat16_to_float32(tensors[f"layers.{n}.{matrix}"])
+            for part, weight in zip(parts, np.split(stacked, len(parts)), strict=True):
                 rows = (weight.reshape(-1, BLOCK) @ rotation).reshape(weight.shape)
                 scales = np.maximum(np.abs(rows).max(axis=1), 1e-12) / _LARGEST_WEIGHT
                 yield f"layers.{n}.{part}", np.rint(rows.T / scales).astype(np.int8)

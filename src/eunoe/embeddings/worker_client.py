@@ -36,7 +36,7 @@ def connect(home: str, settings: Settings, *, timeout: float, wait: float = 0) -
         if address := worker_protocol.read_address(home):
             with suppress(Unavailable):  # the address of a worker that was killed
                 call = WorkerCall(address, timeout)
-                if address.fingerprint == model.fingerprint and not _is_outdated(address.version):
+                if address.fingerprint == model.fingerprint and _numbers(address.version) >= _numbers(VERSION):
                     return call
                 call.finish(op="stop")
         _start(home)
@@ -77,9 +77,8 @@ def stop(home: str) -> bool:
     return found
 
 
-def _is_outdated(version: str) -> bool:
-    theirs, ours = ([int(part) for part in each.split(".") if part.isdecimal()] for each in (version, VERSION))
-    return theirs < ours
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".") if part.isdecimal()]
 
 
 def _start(home: str) -> None:

@@ -1,8 +1,4 @@
-"""Reading, validating and changing settings: `settings.toml`, overridden by `EUNOE_<NAME>` variables.
-
-A bad value costs only that setting, and is reported. A privacy setting that is in doubt fails closed: Eunoe then keeps
-and sends less, rather than using the default.
-"""
+"""Reading, validating and changing settings: `settings.toml`, overridden by `EUNOE_<NAME>` variables."""
 
 import json
 import os
@@ -17,7 +13,7 @@ from eunoe.version import VERSION
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
 SEMANTIC_SEARCH_IS_OFF = "semantic_search is off"
-_MAX_BYTES = 50_000  # bytes: five times all settings at their longest. Parsing can be quadratic
+_MAX_BYTES = 50_000  # five times all settings at their longest. Parsing can be quadratic
 
 
 class Settings(NamedTuple):
@@ -89,7 +85,7 @@ _BOOLEANS = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(("fa
 
 
 class _Protection(NamedTuple):
-    """Settings that limit what is kept or sent, and what holds while one of them is in doubt."""
+    """A group of privacy settings, and the safe values that apply while one of them cannot be read."""
 
     names: tuple[str, ...]
     stems: tuple[str, ...]  # substrings that identify a misspelling of one of the names
@@ -97,7 +93,8 @@ class _Protection(NamedTuple):
     effect: str
 
 
-# A limit in days that cannot be read removes nothing, which could not be undone. It stops more from being kept.
+# A bad value is reported, and its setting takes the default. These fail closed instead: Eunoe keeps and sends less.
+# An unreadable limit in days removes nothing, since that could not be undone. It only stops more from being kept.
 _PROTECTIONS = (
     _Protection(("capture_prompts", "prompt_days"), ("captur", "prom"), {"capture_prompts": False}, "keeps no prompts"),
     _Protection(("keep_history", "history_days"), ("hist",), {"keep_history": False}, "adds nothing to history"),
@@ -114,17 +111,17 @@ _PROTECTED = [name for protection in _PROTECTIONS for name in protection.names]
 _OTHER_VARIABLES = ("EUNOE_LLM_API_KEY", "EUNOE_DATABASE_URL", "EUNOE_ASSISTANT_")  # not misspelt settings
 
 
-class _File(NamedTuple):
+class _ParsedFile(NamedTuple):
     values: dict[str, Any]
     problems: list[str]
-    doubted: list[str]  # settings that it may have meant to give
+    doubted: list[str]  # settings that a bad line may have been meant to set
 
 
 class _Resolved(NamedTuple):
     settings: Settings
     problems: list[str]
     doubted: set[str]
-    consequence: str  # of the doubts, as a sentence
+    consequence: str  # a sentence on what Eunoe does not do while those are in doubt
 
 
 def path(home: str) -> str:
@@ -132,6 +129,7 @@ def path(home: str) -> str:
 
 
 def load(home: str) -> Settings:
+    """Return the settings in force. A bad value gives way to its default or, for privacy, to a safe value."""
     return _resolve(home).settings
 
 
@@ -142,7 +140,7 @@ def load_with_problems(home: str) -> tuple[Settings, list[str]]:
 
 
 def why_restricted(home: str) -> str:
-    """Return what Eunoe has stopped doing because a privacy setting is in doubt, and why; or ""."""
+    """Return a message on what Eunoe has stopped doing because a privacy setting cannot be read; or ""."""
     found = _resolve(home)
     return found.consequence and f"{found.problems[0]} {found.consequence}"
 
@@ -153,7 +151,7 @@ def is_set(home: str, name: str) -> bool:
 
 
 def _resolve(home: str) -> _Resolved:
-    """Combine the file and the variables, and apply the safe values of every protection that is in doubt."""
+    """Combine the settings file and the variables, with safe values for any privacy setting that cannot be read."""
     file = _read(home)
     values, problems, doubted = dict(file.values), list(file.problems), set(file.doubted)
     variables = [name for name in os.environ if name.upper().startswith("EUNOE_") and os.environ[name]]
@@ -181,7 +179,7 @@ def _resolve(home: str) -> _Resolved:
 
 
 def _protections_resembling(name: str) -> list[str]:
-    """Return the first setting of each protection that an unknown name may be a misspelling of."""
+    """Return the privacy settings that an unknown name may be a misspelling of, one for each group."""
     return [each.names[0] for each in _PROTECTIONS if any(stem in name for stem in each.stems)]
 
 
@@ -218,10 +216,15 @@ def convert(name: str, value: object) -> Any:
             raise Invalid(f"{name} must be {', '.join(choices[:-1])} or {choices[-1]}, not {text!r}.")
         return choice
     if name in LANGUAGES and text:
-        return _language_code(name, text)
+        from eunoe.system import locale
+
+        if not (code := locale.find_language(text)):
+            names = ", ".join(english for _, english in locale.LANGUAGES.values())
+            raise Invalid(f"{name} cannot be {text[:40]!r}. The languages are: {names}.")
+        return code
     if name in _LISTS and isinstance(value, list):
         value = text = ", ".join(map(str, value))
-    text = text.replace("\xa0", " ")  # as a phrase that is pasted from a page has
+    text = text.replace("\xa0", " ")  # a phrase pasted from a web page may have no-break spaces
     longest = 4000 if name in _LISTS else 200
     if not isinstance(value, str) or len(text) > longest or not text.isprintable():
         raise Invalid(f"{name} must be one line of text, of up to {longest:,} characters.")
@@ -257,40 +260,31 @@ def change(home: str, name: str, value: object | None) -> None:
     disk.write(path(home), tomlkit.dumps(document))
 
 
-def _language_code(name: str, written: str) -> str:
-    from eunoe.system import locale
-
-    if not (code := locale.find_language(written)):
-        names = ", ".join(english for _, english in locale.LANGUAGES.values())
-        raise Invalid(f"{name} cannot be {written[:40]!r}. The languages are: {names}.")
-    return code
-
-
 def _normalise(name: str) -> str:
     return name.strip().lower().replace("-", "_")
 
 
-def _read(home: str) -> _File:
-    """Return the validated file, from a cache if possible: importing a TOML parser takes longer than a hook runs."""
+def _read(home: str) -> _ParsedFile:
+    """Read and validate `settings.toml`, from a cache if possible, since a TOML parser is slow to import."""
     cache = os.path.join(home, "settings.cache")
     try:
         if not (status := _stat(home)):
-            return _File({}, [], [])
+            return _ParsedFile({}, [], [])
         signature = [VERSION, status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino]
         with suppress(ValueError, TypeError, OSError):
             cached_signature, values, problems, doubted = json.loads(disk.read(cache))
             if cached_signature == signature and Settings(**values):  # which raises if the cache is garbled
-                return _File(values, problems, doubted)
+                return _ParsedFile(values, problems, doubted)
         file = _validate(*_parse(_read_text(home)))
     except Invalid as error:
-        return _File({}, [str(error)], _PROTECTED)
+        return _ParsedFile({}, [str(error)], _PROTECTED)
     with suppress(OSError):  # a read-only home only loses the cache
         disk.write(cache, json.dumps([signature, *file]))
     return file
 
 
 def _stat(home: str) -> os.stat_result | None:
-    """Return the file's status, or None if there is certainly none. A broken link raises `Invalid`."""
+    """Return the `stat` of `settings.toml`, or None if it does not exist. Raises `Invalid` if it cannot be read."""
     try:
         return os.stat(path(home))
     except OSError as error:
@@ -316,14 +310,11 @@ def _unreadable(home: str, why: str) -> Invalid:
 
 
 def _parse(text: str) -> tuple[list[tuple[str, Any]], dict[int, str]]:
-    """Return the names and values in the text, and its unreadable lines by number.
-
-    If the whole does not parse, it is read line by line, so that one broken line costs no other.
-    """
+    """Parse the file's text into names with their values, and its unreadable lines by number."""
     if (whole := _try_toml(text)) is not None and not any(isinstance(value, dict) for value in whole.values()):
         return list(whole.items()), {}
     given, broken = list[tuple[str, Any]](), {}
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(text.splitlines(), 1):  # one by one, so that a broken line costs no other
         if (found := _try_toml(line)) is not None:
             given += found.items()
         elif bare := re.fullmatch(r"\s*([\w-]+)\s*=\s*([\w./:@-]+)\s*(#.*)?", line):  # hints = off
@@ -333,8 +324,8 @@ def _parse(text: str) -> tuple[list[tuple[str, Any]], dict[int, str]]:
     return given, broken
 
 
-def _validate(given: list[tuple[str, Any]], broken: dict[int, str]) -> _File:
-    """Convert the parsed values, and note each problem and the settings that it puts in doubt."""
+def _validate(given: list[tuple[str, Any]], broken: dict[int, str]) -> _ParsedFile:
+    """Convert the file's values to their settings' types, noting each problem and the settings it puts in doubt."""
     values, problems, doubted = dict[str, Any](), list[str](), list[str]()
     ineffective = []  # the names in lines that set nothing, though they were meant to
     for number, line in broken.items():
@@ -355,11 +346,11 @@ def _validate(given: list[tuple[str, Any]], broken: dict[int, str]) -> _File:
                 ineffective.append(name)
     for name in ineffective:
         doubted += _intended_settings(name, values)
-    return _File(values, problems, doubted)
+    return _ParsedFile(values, problems, doubted)
 
 
 def _intended_settings(name: str, values: dict[str, Any]) -> list[str]:
-    """Return the settings that a line with this name may have been meant to give."""
+    """Guess which settings a faulty line of the file was meant to set, from its name."""
     from difflib import get_close_matches
 
     if found := get_close_matches(name, Settings._fields, n=1, cutoff=0.8) or _protections_resembling(name):

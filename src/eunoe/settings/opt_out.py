@@ -35,7 +35,7 @@ def off_reason(home: str, folder: str) -> str | None:
 
 
 def why_unreadable(home: str) -> str:
-    """Return what is wrong with the list of folders and what to do about it, or ""."""
+    """Return why the list of folders where Eunoe is off cannot be read, and what to do about it; or ""."""
     try:
         _off_folders(home)
     except Invalid as error:
@@ -50,10 +50,7 @@ def was_off_until(home: str, folder: str) -> float:
 
 
 def record_skipped_session(home: str, session: str, *, off_in: str = "") -> None:
-    """Record that a hook skipped a session, so that its transcript up to now is not read if it is resumed.
-
-    `off_in` is the session's folder, if it was skipped because Eunoe is off there.
-    """
+    """Record that a hook skipped a session, so that its transcript so far is not read. `off_in` is its off folder."""
     if not os.path.isdir(home):
         return
     path, now = _session_file(home, session) + (_OFF if off_in else ""), clock.now()
@@ -66,6 +63,7 @@ def record_skipped_session(home: str, session: str, *, off_in: str = "") -> None
 
 
 def _expire_sessions(home: str) -> None:
+    """Delete the old records of skipped sessions. Those where Eunoe was off are kept as lines of one file."""
     for entry in os.scandir(os.path.join(home, SKIPPED_SESSIONS)):
         with suppress(FileNotFoundError):
             if entry.name != _EXPIRED and (at := entry.stat().st_mtime) < clock.now() - SKIPPED_RETENTION:
@@ -82,7 +80,7 @@ def skipped_until(home: str, session: str) -> float:
 
 
 def session_off_lookup(home: str) -> Callable[[str], float]:
-    """Return a cached function that gives when a hook last found Eunoe off in a session, or 0."""
+    """Return a cached function from a session's id to when a hook last found Eunoe off in it, or 0."""
     expired = _read_list(home, os.path.join(SKIPPED_SESSIONS, _EXPIRED))
 
     @cache
@@ -96,7 +94,7 @@ def session_off_lookup(home: str) -> Callable[[str], float]:
 
 
 def off_periods_lookup(home: str) -> Callable[[str], list[tuple[float, float]]]:
-    """Return a function that gives the first and last hook of each session that was off in a folder, or above it."""
+    """Return a function from a folder to the periods (start, end) in which sessions ran with Eunoe off there."""
     folder = os.path.join(home, SKIPPED_SESSIONS)
     ends = _read_list(home, os.path.join(SKIPPED_SESSIONS, _EXPIRED))
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
@@ -128,7 +126,7 @@ def _digest(text: str) -> str:
 
 
 def _enclosing_folders(folder: str) -> list[str]:
-    """Return the folders whose being off would apply to this one."""
+    """Return a folder and all above it, and for a linked worktree the same in its main checkout."""
     folder = os.path.realpath(folder)
     covered = git.ancestors(folder)
     if checkout := git.find(folder):  # a worktree follows its main checkout, wherever it lies

@@ -23,16 +23,17 @@ class SystemService(NamedTuple):
     start: list[str]  # commands for the user
     stop: list[str]
     logs: str
-    link: Path | None = None  # what enabling it leaves
+    link: Path | None = None  # the symlink that enabling the service creates
 
 
 def describe(home: str, platform: str = sys.platform) -> SystemService:
-    """Build the service for this home and platform, without writing anything."""
+    """Return the assistant's service file and its commands for this home and platform, without writing anything."""
     command = [sys.executable, "-P", "-m", "eunoe", "assistant", "run"]
     # A service starts with a bare PATH, which would lack the user's git or browser.
     folders = [each for each in os.environ.get("PATH", os.defpath).split(os.pathsep) if os.path.isabs(each)]
     variables = {"EUNOE_HOME": home, "PATH": os.pathsep.join(dict.fromkeys(folders)), "PYTHONUNBUFFERED": "1"}
-    variables |= {name: os.environ[name] for name in ("XDG_CACHE_HOME",) if os.environ.get(name)}
+    if cache := os.environ.get("XDG_CACHE_HOME"):
+        variables["XDG_CACHE_HOME"] = cache
     if not all(each.isprintable() for each in [*command, *variables.values()]):
         raise Invalid("A service cannot name a folder with a line break or control character. Rename the folder.")
     is_usual = Path(home) == Path.home() / ".eunoe"
@@ -62,7 +63,7 @@ def uninstall(service: SystemService) -> str:
 
 def _systemd(name: str, command: list[str], variables: dict[str, str]) -> SystemService:
     folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "systemd", "user")
-    # systemd refuses a program whose path has a quote or a backslash, and takes any argument.
+    # Run through sh: systemd refuses a quote or a backslash in a program's path, but not in an argument.
     started = " ".join(_quoted(each).replace("$", "$$") for each in command)
     lines = [
         *("[Unit]", "Description=Eunoe's assistant", "", "[Service]"),
@@ -71,15 +72,11 @@ def _systemd(name: str, command: list[str], variables: dict[str, str]) -> System
         *("Restart=on-failure", f"RestartSec={_RESTART_SECONDS}", f"RestartPreventExitStatus={_BAD_SETTINGS}"),
         *("UMask=0077", "", "[Install]", "WantedBy=default.target", ""),
     ]
-    control = "systemctl --user"
-    return SystemService(
-        folder / f"{name}.service",
-        "\n".join(lines),
-        [f"{control} daemon-reload", f"{control} enable {name}", f"{control} restart {name}", "loginctl enable-linger"],
-        [f"{control} stop {name}", f"{control} daemon-reload"],
-        f"journalctl --user -u {name} -f",
-        folder / "default.target.wants" / f"{name}.service",
-    )
+    start = [f"systemctl --user {each}" for each in ("daemon-reload", f"enable {name}", f"restart {name}")]
+    stop = [f"systemctl --user {each}" for each in (f"stop {name}", "daemon-reload")]
+    path, link = folder / f"{name}.service", folder / "default.target.wants" / f"{name}.service"
+    logs = f"journalctl --user -u {name} -f"
+    return SystemService(path, "\n".join(lines), [*start, "loginctl enable-linger"], stop, logs, link)
 
 
 def _quoted(word: str) -> str:
@@ -99,10 +96,6 @@ def _launchd(name: str, command: list[str], variables: dict[str, str], log: str)
         "StandardOutPath": log,
         "StandardErrorPath": log,
     }
-    return SystemService(
-        path,
-        plistlib.dumps(job).decode(),
-        [f"launchctl bootstrap gui/$(id -u) {shlex.quote(str(path))}"],
-        [f"launchctl bootout gui/$(id -u)/{name}"],
-        f"tail -f {shlex.quote(log)}",
-    )
+    start = f"launchctl bootstrap gui/$(id -u) {shlex.quote(str(path))}"
+    stop = f"launchctl bootout gui/$(id -u)/{name}"
+    return SystemService(path, plistlib.dumps(job).decode(), [start], [stop], f"tail -f {shlex.quote(log)}")

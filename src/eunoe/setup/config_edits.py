@@ -33,14 +33,14 @@ class ConfigText:
 
 @dataclass
 class ConfigEdit:
-    """One thing that Eunoe keeps in one of a host's files."""
+    """An entry that set-up adds to, or removes from, one of a host's config files."""
 
     path: str
-    what: str  # its label in set-up's output
+    label: str  # in set-up's output
     is_wanted: bool
 
     def apply(self, config: ConfigText) -> None:
-        """Put it into the file if it is wanted, and otherwise remove it."""
+        """Add this entry to the config file's text if it is wanted, and otherwise remove it."""
         raise NotImplementedError
 
 
@@ -78,18 +78,16 @@ class ServerEntry(ConfigEdit):
     value: dict[str, Any]
 
     def apply(self, config: ConfigText) -> None:
-        text = config.text
-        if self.path.endswith(".toml"):
+        text, is_toml, is_yaml = config.text, self.path.endswith(".toml"), self.path.endswith(".yml")
+        if is_toml and self.is_wanted:
             group, name = self.keys
-            if self.is_wanted:
-                config.text = toml.put(text, group, name, merged(toml.get(text, group, name), self.value))
-            else:
-                config.text = toml.remove(text, group, name)
-        elif self.path.endswith(".yml"):
-            if self.is_wanted:
-                config.text = yaml_patches.put(text, merged(yaml_patches.get(text, self.value["id"]), self.value))
-            else:
-                config.text = yaml_patches.remove(text, self.value["id"])
+            config.text = toml.put(text, group, name, merged(toml.get(text, group, name), self.value))
+        elif is_toml:
+            config.text = toml.remove(text, *self.keys)
+        elif is_yaml and self.is_wanted:
+            config.text = yaml_patches.put(text, merged(yaml_patches.get(text, self.value["id"]), self.value))
+        elif is_yaml:
+            config.text = yaml_patches.remove(text, self.value["id"])
         else:
             with config.json() as document:
                 self._apply_to_json(document)
@@ -110,7 +108,7 @@ class ServerEntry(ConfigEdit):
 
 @dataclass
 class PermissionRule(ConfigEdit):
-    """Eunoe's key in an object of permissions. It is skipped where the user has one word for everything instead."""
+    """The key that allows Eunoe's tools in a host's permissions. It is skipped if those are one word for all tools."""
 
     keys: tuple[str, ...]
 
@@ -124,7 +122,7 @@ class PermissionRule(ConfigEdit):
 
 @dataclass
 class ListItems(ConfigEdit):
-    """Eunoe's strings in a list that also holds the user's."""
+    """Strings that Eunoe keeps in a JSON list of a host's config, beside the user's own."""
 
     keys: tuple[str, ...]
     items: list[str]
@@ -132,7 +130,7 @@ class ListItems(ConfigEdit):
 
     def apply(self, config: ConfigText) -> None:
         with config.json() as document:
-            present, wanted = _list(document.get(self.keys)), self.items if self.is_wanted else []
+            present, wanted = _as_list(document.get(self.keys)), self.items if self.is_wanted else []
             for item in wanted:
                 if item not in present:
                     document.append(self.keys, item)
@@ -143,11 +141,11 @@ class ListItems(ConfigEdit):
 
 @dataclass
 class HookLists(ConfigEdit):
-    """Eunoe's hooks among the user's. Each keeps its position, by which Codex remembers that it was approved."""
+    """Eunoe's entries in a host's lists of hooks. Each keeps its position, by which Codex remembers its approval."""
 
     keys: tuple[str, ...]
-    hooks: list[tuple[Keys, dict[str, Any]]]  # a list's place, and our item in it
-    moved_note: str = ""  # for when ours go, and a hook of the user's moves up
+    hooks: list[tuple[Keys, dict[str, Any]]]  # the keys of a list, and Eunoe's item in it
+    moved_note: str = ""  # shown if removing one of Eunoe's hooks moves one of the user's up
 
     def apply(self, config: ConfigText) -> None:
         with config.json() as document:
@@ -166,15 +164,15 @@ class HookLists(ConfigEdit):
 
 @dataclass
 class RequiredSetting(ConfigEdit):
-    """A setting that hooks need. It is added when missing, and goes again unless other hooks have come since."""
+    """A host setting that hooks need. It is added if missing, and removed again unless other hooks were added since."""
 
     keys: tuple[str, ...]
     value: Any
-    hooks: tuple[str, ...]
+    hook_keys: tuple[str, ...]
 
     def apply(self, config: ConfigText) -> None:
         with config.json() as document:
-            hooks = hashlib.sha256(json.dumps(document.get(self.hooks), sort_keys=True).encode()).hexdigest()
+            hooks = hashlib.sha256(json.dumps(document.get(self.hook_keys), sort_keys=True).encode()).hexdigest()
             if not self.is_wanted:
                 if config.undo.pop("switch", None) == hooks and document.get(self.keys) == self.value:
                     document.remove(self.keys)
@@ -185,7 +183,7 @@ class RequiredSetting(ConfigEdit):
 
 @dataclass
 class SettingWarning(ConfigEdit):
-    """A warning about a setting of the user's that gets in the way. It changes nothing."""
+    """A warning that one of the host's settings gets in Eunoe's way. It changes nothing in the file."""
 
     keys: tuple[str, ...]
     value: bool
@@ -209,16 +207,16 @@ def merged(old: object, ours: dict[str, Any]) -> dict[str, Any]:
     return new
 
 
-def _list(value: object) -> list[Any]:
+def _as_list(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
 def _our_hooks(value: object, keys: Keys) -> Iterator[Keys]:
-    """Yield the keys of list items that run only Eunoe: a whole group, or a handler in a group of the user's."""
+    """Yield the JSON path of each hook that runs only Eunoe: a whole group, or a handler in a group of the user's."""
     if isinstance(value, dict):
         for key, inner in value.items():
             yield from _our_hooks(inner, (*keys, key))
-    for index, item in enumerate(_list(value)):
+    for index, item in enumerate(_as_list(value)):
         if _runs_eunoe(item):
             yield (*keys, index)
         else:
@@ -228,6 +226,6 @@ def _our_hooks(value: object, keys: Keys) -> Iterator[Keys]:
 def _runs_eunoe(item: object) -> bool:
     if not isinstance(item, dict):
         return False
-    if handlers := _list(item.get("hooks")):
+    if handlers := _as_list(item.get("hooks")):
         return all(map(_runs_eunoe, handlers))
     return launch.is_hook(item.get("command")) or _runs_eunoe(item.get("action"))

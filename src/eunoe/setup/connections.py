@@ -17,7 +17,7 @@ from eunoe.setup.manifest import Connection
 _BOM = "\ufeff"
 _ANYWHERE = launch.Launch(("eunoe",))  # removing edits does not depend on where the program is
 
-ToolNames = Callable[[str], Sequence[str]]  # of a profile; the tool table is in a layer above
+ToolNames = Callable[[str], Sequence[str]]  # lists a profile's tools; passed in, as the tool table is a layer above
 _Identity = tuple[str, type[ConfigEdit], str, tuple[str, ...]]
 
 
@@ -42,7 +42,7 @@ class Outcome(NamedTuple):
 
 
 def select(named: Sequence[Host], *, leaving: bool, refresh: bool) -> list[Connection]:
-    """Return the connections to change: those named, or else all that can leave, be refreshed or be connected."""
+    """Choose the hosts for `eunoe setup`: those named, or else all that can be disconnected, refreshed or connected."""
     chosen = list(dict.fromkeys(map(current, named)))
     if refresh:
         return [each for each in chosen or known() if is_recorded(each) and is_connected(each)]
@@ -52,7 +52,7 @@ def select(named: Sequence[Host], *, leaving: bool, refresh: bool) -> list[Conne
 
 
 def with_entries() -> list[Connection]:
-    """Return the hosts that are connected, or hold leftovers that no connected host accounts for."""
+    """Return the hosts that are connected, or whose files still hold entries of Eunoe's."""
     connected = list(filter(is_connected, known()))
     leftovers = disconnect_all([each for each in known() if each not in connected], dry_run=True)
     return connected + [outcome.connection for outcome in leftovers if outcome.changes or outcome.error]
@@ -76,7 +76,7 @@ def current(host: Host) -> Connection:
 
 
 def known() -> list[Connection]:
-    """Return a connection for every host, and for every other profile of one that was connected."""
+    """Return a connection for every supported host, and for each further profile that set-up has connected."""
     recorded = [each for each in manifest.load().connections if each.host in HOSTS]
     unique = dict.fromkeys([*map(current, HOSTS.values()), *recorded])
     return sorted(unique, key=lambda each: list(HOSTS).index(each.host))
@@ -106,7 +106,7 @@ def plan_connect(connection: Connection, tools: Sequence[str]) -> SetupPlan:
 
 
 def remaining(leaving: Sequence[Connection]) -> list[Connection]:
-    """Return the hosts that stay connected once these have left."""
+    """Return the hosts that stay connected once these are disconnected."""
     return [each for each in known() if each not in leaving and is_connected(each)]
 
 
@@ -131,8 +131,8 @@ def apply(plan: SetupPlan) -> None:
     """Write a plan's changes, and record them in the manifest."""
     for change in plan.changes:
         host_files.require_writable(change)
-    record = manifest.load()
-    others = record.without(plan.connection)
+    record, place = manifest.load(), (plan.connection.host, plan.connection.moved)
+    others = [each for each in record.connections if (each.host, each.moved) != place]
     first_time = not plan.leaving and others == record.connections
     record.connections = others if plan.leaving else [*others, plan.connection]
     if not plan.leaving:  # first, so that even an interrupted set-up can be undone exactly
@@ -157,16 +157,17 @@ def _attempt(connection: Connection, make_plan: Callable[[Connection], SetupPlan
 
 
 def _identity(edit: ConfigEdit) -> _Identity:
-    return os.path.realpath(edit.path), type(edit), edit.what, getattr(edit, "keys", ())
+    return os.path.realpath(edit.path), type(edit), edit.label, getattr(edit, "keys", ())
 
 
 def _wanted_by(connections: Iterable[Connection]) -> set[_Identity]:
+    """Return the identities of the config entries that these connected hosts need."""
     edits = (edit for each in connections for edit in host_config.edits_for(each, _ANYWHERE))
     return {_identity(edit) for edit in edits if edit.is_wanted}
 
 
 def _plan(connection: Connection, edits: Sequence[ConfigEdit], *, leaving: bool) -> SetupPlan:
-    """Work out what these edits do to each file. If the host is `leaving`, none of them is wanted."""
+    """Work out the file changes that these edits would make. If the host is `leaving`, all are removals."""
     if leaving:
         edits = [replace(edit, is_wanted=False) for edit in edits]
     wanted = {_identity(edit) for edit in edits if edit.is_wanted}
@@ -175,18 +176,18 @@ def _plan(connection: Connection, edits: Sequence[ConfigEdit], *, leaving: bool)
         if edit.is_wanted or _identity(edit) not in wanted:
             by_file.setdefault(os.path.realpath(edit.path), []).append(edit)
     plan, recorded = SetupPlan(connection, leaving, [], {}, []), manifest.load().found
-    for path, steps in by_file.items():
+    for path, file_edits in by_file.items():
         plan.undo[path] = dict(recorded.get(path, {}))
         try:
-            _plan_file(plan, steps, plan.undo[path])
+            _plan_file(plan, file_edits, plan.undo[path])
         except Malformed as error:
-            if any(edit.is_wanted for edit in steps) or _mentions_eunoe(path):
+            if any(edit.is_wanted for edit in file_edits) or _mentions_eunoe(path):
                 raise Invalid(
-                    f"{host_files.short_path(steps[0].path)}, line {error.line}: {error}. "
+                    f"{host_files.short_path(file_edits[0].path)}, line {error.line}: {error}. "
                     f"Nothing of {HOSTS[connection.host].title} was changed. Fix that and run the command again."
                 ) from None
         except OSError:
-            if not leaving or is_recorded(connection):  # else a host that was never set up would hold up uninstalling
+            if not leaving or is_recorded(connection):  # a host that was never set up must not block uninstalling
                 raise
     return plan
 
@@ -202,15 +203,15 @@ def _plan_file(plan: SetupPlan, edits: list[ConfigEdit], undo: dict[str, str]) -
         old = config.text
         edit.apply(config)
         if config.text != old:
-            changed.add(edit.what)
+            changed.add(edit.label)
     plan.notes.extend(f"{host_files.short_path(path)} {note}" for note in config.notes)
     if config.text == text:
         return
     if before is not None and not text:
         undo["empty"] = ""
-    stays = config.text or undo.pop("empty", None) is not None
-    in_order = tuple(dict.fromkeys(edit.what for edit in edits if edit.what in changed))
-    plan.changes.append(FileChange(path, before, bom + config.text if stays else None, in_order))
+    keeps_file = config.text or undo.pop("empty", None) is not None
+    in_order = tuple(dict.fromkeys(edit.label for edit in edits if edit.label in changed))
+    plan.changes.append(FileChange(path, before, bom + config.text if keeps_file else None, in_order))
 
 
 def _mentions_eunoe(path: str) -> bool:

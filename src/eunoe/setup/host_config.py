@@ -7,8 +7,8 @@ from typing import Any
 
 from eunoe.hosts.catalog import HOSTS, HookConfig, Host, Shim
 from eunoe.hosts.dialects import DIALECTS
-from eunoe.setup import config_edits as edits
-from eunoe.setup import templates
+from eunoe.setup import config_edits, templates
+from eunoe.setup.config_edits import ConfigEdit
 from eunoe.setup.formats import jsonc, markdown
 from eunoe.setup.formats.jsonc import Keys
 from eunoe.setup.formats.lines import Malformed
@@ -16,68 +16,68 @@ from eunoe.setup.launch import Launch
 from eunoe.setup.manifest import Connection
 from eunoe.system import disk
 
-_END_SECONDS = 3  # the most that Codex accepts for the end of a session
+_END_TIMEOUT = 3  # seconds, the most that Codex accepts for the end of a session
+_OWN_PLUGIN = ("enabledPlugins", "eunoe@eunoe")
 
 
-def edits_for(connection: Connection, launch: Launch, tools: Sequence[str] = ()) -> Iterator[edits.ConfigEdit]:
-    """Yield every edit that the host can have, wanted now or not, in the order to apply them."""
+def edits_for(connection: Connection, launch: Launch, tools: Sequence[str] = ()) -> Iterator[ConfigEdit]:
+    """Yield every config edit that Eunoe has for a host, each marked as wanted or not, in the order to apply them."""
     host = HOSTS[connection.host]
 
     def path(file: str) -> str:
         return host.path(file, connection.moved)
 
     def candidates(files: Sequence[str], *tests: Callable[[str], bool]) -> Iterator[tuple[str, bool]]:
-        """Yield each file and whether it is wanted: the first to pass the earliest test is, or else the last."""
+        """Yield each alternative file and whether to use it: the first that passes a test, or else the last."""
         chosen = next((file for test in tests for file in map(path, files) if test(file)), path(files[-1]))
         return ((file, file == chosen) for file in dict.fromkeys(map(path, files)))
 
-    server = host.server
+    server, entry_keys = host.server, (*host.server.keys, "eunoe")
     entry = server_entry(_with_shared_workspace(host, list(map(path, server.files))), launch, connection.tools, tools)
     for file, wanted in candidates(server.files, os.path.exists):
-        yield edits.ServerEntry(file, "tools", wanted, (*server.keys, "eunoe"), entry)
+        yield config_edits.ServerEntry(file, "tools", wanted, entry_keys, entry)
         if server.one_list:
-            yield edits.PermissionRule(file, "permissions", wanted, ("permission", "eunoe_mem_*"))
+            yield config_edits.PermissionRule(file, "permissions", wanted, ("permission", "eunoe_mem_*"))
     if server.one_list and host.instructions:
         # OpenCode merges its files, and a list in one would replace the user's list in the other.
         listed = path(host.instructions.files[0])
         for file, wanted in candidates(server.files, partial(_lists_instructions, ours=listed), os.path.exists):
-            yield edits.ListItems(file, "instructions", wanted, ("instructions",), [listed], listed.__eq__)
+            yield config_edits.ListItems(file, "instructions", wanted, ("instructions",), [listed], listed.__eq__)
     if server.also:
         file = path(server.also)
-        yield edits.ServerEntry(file, "tools", os.path.isdir(os.path.dirname(file)), (*server.keys, "eunoe"), entry)
+        yield config_edits.ServerEntry(file, "tools", os.path.isdir(os.path.dirname(file)), entry_keys, entry)
     if allow := host.allow:
-        rules, prefix = [allow.rule.format(tool) for tool in tools], allow.rule.partition("{}")[0] + "mem_"
-        yield edits.ListItems(path(allow.file), "permissions", True, allow.keys, rules, partial(_is_our_rule, prefix))
+        rules, is_ours = [allow.rule.format(tool) for tool in tools], partial(_is_our_rule, allow.rule)
+        yield config_edits.ListItems(path(allow.file), "permissions", True, allow.keys, rules, is_ours)
     if host.plugins_in:
         note = "also enables Eunoe's plugin, so each tool is listed twice. Remove it under /plugin."
-        yield edits.SettingWarning(path(host.plugins_in), "plugin", True, ("enabledPlugins", "eunoe@eunoe"), True, note)
+        yield config_edits.SettingWarning(path(host.plugins_in), "plugin", True, _OWN_PLUGIN, True, note)
     if isinstance(hooks := host.hooks, Shim):
-        yield edits.OwnFile(
-            path(hooks.file), "hooks", connection.hooks, templates.shim(hooks.source, host.name, launch)
-        )
+        script = templates.shim(hooks.source, host.name, launch)
+        yield config_edits.OwnFile(path(hooks.file), "hooks", connection.hooks, script)
     elif hooks:
-        file, wanted = path(hooks.file), connection.hooks
+        file, wanted, items = path(hooks.file), connection.hooks, hook_items(host.name, hooks, launch)
         if hooks.needs:
-            yield edits.RequiredSetting(file, "hooks", wanted, *hooks.needs, hooks.keys)
+            yield config_edits.RequiredSetting(file, "hooks", wanted, *hooks.needs, hooks.keys)
         if hooks.off:
             keys, value = hooks.off
             note = f"turns hooks off. Set {'.'.join(keys)} to {str(not value).lower()} there for Eunoe's to run."
-            yield edits.SettingWarning(file, "hooks", wanted, keys, value, note)
-        yield edits.HookLists(file, "hooks", wanted, hooks.keys, hook_items(host.name, hooks, launch), hooks.moved_note)
+            yield config_edits.SettingWarning(file, "hooks", wanted, keys, value, note)
+        yield config_edits.HookLists(file, "hooks", wanted, hooks.keys, items, hooks.moved_note)
     if instructions := host.instructions:
         for file, wanted in candidates(instructions.files, _has_prose if instructions.skips_empty else os.path.exists):
             if instructions.front is None:
-                yield edits.MarkdownBlock(file, "instructions", wanted, templates.instructions())
+                yield config_edits.MarkdownBlock(file, "instructions", wanted, templates.instructions())
             else:
-                yield edits.OwnFile(file, "instructions", wanted, templates.own_instructions(instructions.front))
+                yield config_edits.OwnFile(file, "instructions", wanted, templates.own_instructions(instructions.front))
     if commands := host.commands:
         for name in templates.COMMANDS:
-            text = templates.command(name, commands.style)
-            yield edits.OwnFile(path(commands.files.format(name)), f"/{name}", name not in commands.built_in, text)
+            file, text = path(commands.files.format(name)), templates.command(name, commands.style)
+            yield config_edits.OwnFile(file, f"/{name}", name not in commands.built_in, text)
 
 
 def _with_shared_workspace(host: Host, files: Sequence[str]) -> Host:
-    """Give a host the workspace variable of another whose list of servers it shares, so both write one entry."""
+    """Return the host with another's workspace variable if they share a servers file, so both write one entry."""
     real = set(map(os.path.realpath, files))
     for other in HOSTS.values():
         if other.server.workspace and any(os.path.realpath(other.path(file)) in real for file in other.server.files):
@@ -85,10 +85,10 @@ def _with_shared_workspace(host: Host, files: Sequence[str]) -> Host:
     return host
 
 
-def server_entry(host: Host, launch: Launch, spec: str = "core", tools: Sequence[str] = ()) -> dict[str, Any]:
+def server_entry(host: Host, launch: Launch, profile: str = "core", tools: Sequence[str] = ()) -> dict[str, Any]:
     """Return Eunoe's entry for the host's list of MCP servers."""
     server = host.server
-    words = [*launch.program, "mcp", *([] if spec == "core" else ["--tools", spec])]
+    words = [*launch.program, "mcp", *([] if profile == "core" else ["--tools", profile])]
     if server.workspace:
         words.append(f"--workspace={server.workspace}")  # one word, in case the host drops an empty one
     env = {"EUNOE_HOME": launch.home or None}
@@ -109,7 +109,7 @@ def hook_items(host: str, hooks: HookConfig, launch: Launch) -> list[tuple[Keys,
         handler[hooks.powershell] = launch.hook(host, powershell=True)
     items: list[tuple[Keys, dict[str, Any]]] = []
     for event, moment in DIALECTS[host].events.items():
-        item = handler | ({"timeout": _END_SECONDS} if host == "codex" and moment == "end" else {})
+        item = handler | ({"timeout": _END_TIMEOUT} if host == "codex" and moment == "end" else {})
         if hooks.shape == "triggers":
             items.append((hooks.keys, {"name": f"eunoe-{event}", "trigger": event, "action": item}))
             continue
@@ -119,8 +119,8 @@ def hook_items(host: str, hooks: HookConfig, launch: Launch) -> list[tuple[Keys,
     return items
 
 
-def _is_our_rule(prefix: str, rule: str) -> bool:
-    return rule.startswith(prefix) and "*" not in rule
+def _is_our_rule(template: str, rule: str) -> bool:
+    return rule.startswith(template.partition("{}")[0] + "mem_") and "*" not in rule
 
 
 def _lists_instructions(file: str, ours: str) -> bool:

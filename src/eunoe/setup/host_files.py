@@ -28,7 +28,7 @@ class FileChange(NamedTuple):
     path: str  # as the host knows it, which may be a link
     before: str | None  # None when there is no file
     after: str | None
-    what: tuple[str, ...] = ()
+    what: tuple[str, ...] = ()  # the labels of the edits that change it
 
     @property
     def action(self) -> str:
@@ -37,9 +37,8 @@ class FileChange(NamedTuple):
     def diff(self) -> str:
         """Return a diff without context and with the user's values masked, since any of them may be a secret."""
         old, new = ((text or "").splitlines() for text in (self.before, self.after))
-        old_name, new_name = (
-            os.devnull if text is None else short_path(self.path) for text in (self.before, self.after)
-        )
+        old_name = os.devnull if self.before is None else short_path(self.path)
+        new_name = os.devnull if self.after is None else short_path(self.path)
         diff = list(difflib.unified_diff(old, new, old_name, new_name, n=0, lineterm=""))
         changed = diff[2:] if self.path.endswith((".md", ".js")) else _mask_user_values(diff[2:])
         return "\n".join([*diff[:2], *(redact.redact(line) if line[0] == "-" else line for line in changed)])
@@ -84,24 +83,20 @@ def read(path: str) -> str | None:
 
 def require_writable(change: FileChange) -> None:
     """Raise if the file is read-only or has changed since the plan, so that a host is changed whole or not at all."""
-    path = os.path.realpath(change.path)
+    path, name = os.path.realpath(change.path), short_path(change.path)
     if read(path) != change.before:
-        raise Busy(f"{short_path(change.path)} was changed by another program just now. Run the command again.")
-    # Replacing a file needs only its folder's permission, but a read-only file is a wish of the user's.
+        raise Busy(f"{name} was changed by another program just now. Run the command again.")
+    # Replacing a file needs only its folder's permission, but the user made this one read-only on purpose.
     locked = change.before is not None and not (os.stat(path).st_mode & stat.S_IWUSR and os.access(path, os.W_OK))
     if locked or not os.access(_existing_folder(path), os.W_OK):
-        raise Unavailable(
-            f"{short_path(change.path)} is read-only. Make it writable, "
-            "or make the changes that --dry-run shows yourself."
-        )
+        raise Unavailable(f"{name} is read-only. Make it writable, or make the changes that --dry-run shows yourself.")
 
 
 def apply(change: FileChange, undo: UndoState, *, keep_copy: bool) -> None:
-    """Write or delete the file, with `keep_copy` after backing it up. A backup goes once the file equals it again."""
+    """Write or delete a host's file. `keep_copy` backs it up first; the backup is dropped once the file matches it."""
     path = os.path.realpath(change.path)
-    backup = os.path.join(
-        backup_folder(), f"{hashlib.sha256(os.fsencode(path)).hexdigest()[:8]}-{os.path.basename(path)}"
-    )
+    prefix = hashlib.sha256(os.fsencode(path)).hexdigest()[:8]
+    backup = os.path.join(backup_folder(), f"{prefix}-{os.path.basename(path)}")
     if keep_copy and change.before:
         _write(backup, change.before, undo)
     if change.after is None:
@@ -125,7 +120,8 @@ def overwrite(path: str, data: bytes) -> None:
 
 
 def _write(path: str, text: str, undo: UndoState) -> None:
-    if not os.listdir(folder := _existing_folder(path)):
+    folder = _existing_folder(path)
+    if not os.listdir(folder):
         undo[folder] = {"empty": ""}
     old = os.stat(path) if os.path.exists(path) else None
     if old and (old.st_nlink > 1 or (sys.platform != "win32" and old.st_uid != os.geteuid())):

@@ -19,14 +19,14 @@ _PROGRAM = r"""(?<![\w.-])eunoe(\.exe|\.cmd)?['"]?$"""
 
 
 class Launch(NamedTuple):
-    """The program and home that hosts are pointed at."""
+    """How a host is to start Eunoe: the program's command line, and the home if it is not the default."""
 
     program: tuple[str, ...]
-    home: str = ""  # a moved store, which an editor started from the desktop would not know about
+    home: str = ""  # EUNOE_HOME if it is set, since an editor started from the desktop does not inherit it
     windows: bool = False
 
     def hook(self, host: str, *, powershell: bool = False) -> str:
-        """Return the hook's command line, which cannot block the host even after the program is gone."""
+        """Return the shell command for a host's hook. It never blocks the host, even once the program is gone."""
         words = [*self.program, "hook", host]
         if not self.windows:
             setting = f"EUNOE_HOME={shlex.quote(self.home)} " if self.home else ""
@@ -46,7 +46,7 @@ def is_hook(command: object) -> bool:
 
 
 def current() -> Launch:
-    """Return the launch for this installation, by a path that outlives an update and does not depend on PATH."""
+    """Return how hosts should start this installation, by a path that outlives an update and needs no PATH."""
     windows = sys.platform == "win32"
     # On Windows a variable is set for the whole account, so every host sees it already.
     moved = disk.locate_home() if os.environ.get("EUNOE_HOME") and not windows else ""

@@ -13,7 +13,7 @@ class Connection(msgspec.Struct, frozen=True):
     """A host, and what the user asked for when connecting it."""
 
     host: str
-    moved: str = ""  # the value of the host's variable, so that each of several profiles is found again
+    moved: str = ""  # the value of the variable that moves the host's folder, which tells its profiles apart
     tools: str = "core"
     hooks: bool = True
 
@@ -22,10 +22,7 @@ class Manifest(msgspec.Struct):
     """The connected hosts, and what is needed to restore their files."""
 
     connections: list[Connection] = []
-    found: UndoState = {}
-
-    def without(self, connection: Connection) -> list[Connection]:
-        return [each for each in self.connections if (each.host, each.moved) != (connection.host, connection.moved)]
+    found: UndoState = {}  # the state in which set-up found each file
 
 
 def load() -> Manifest:

@@ -30,7 +30,7 @@ class OtherTool(NamedTuple):
     tool: str
     host: str
     step: str  # how the user can disconnect it
-    graph: str | None = None  # the file that the MCP memory server is told to keep
+    graph: str | None = None  # the MCP memory server's data file, if its entry names one
 
 
 def find() -> list[OtherTool]:
@@ -44,21 +44,23 @@ def _find_in(host: Host) -> Iterator[OtherTool]:
 
     for path in map(locate, host.server.files):
         document = _read(path)
-        tables = [(_get(document, *host.server.keys), "")]
-        tables += [(_get(each, "mcpServers"), f" under {name}") for name, each in _get(document, "projects").items()]
+        tables = [(_table(document, *host.server.keys), "")]
+        tables += [
+            (_table(each, "mcpServers"), f" under {name}") for name, each in _table(document, "projects").items()
+        ]
         for servers, where in tables:
             for name, entry in servers.items():
-                is_enabled = _get(entry).get("enabled") is not False and not _get(entry).get("disabled")
+                is_enabled = _table(entry).get("enabled") is not False and not _table(entry).get("disabled")
                 if is_enabled and (tool := _identify(name, entry)):
-                    graph = (_get(entry, "env") or _get(entry, "environment")).get("MEMORY_FILE_PATH")
+                    graph = (_table(entry, "env") or _table(entry, "environment")).get("MEMORY_FILE_PATH")
                     step = f'remove the server "{name}"{where} from {host_files.short_path(path)}'
                     yield OtherTool(tool, host.title, step, graph if isinstance(graph, str) else None)
-    plugins = _get(_read(locate(host.plugins_in)), "enabledPlugins") if host.plugins_in else {}
+    plugins = _table(_read(locate(host.plugins_in)), "enabledPlugins") if host.plugins_in else {}
     for name, enabled in plugins.items():
         if enabled and (tool := _identify(name)):
             yield OtherTool(tool, host.title, f"run `/plugin disable {name}` there")
     if isinstance(hooks := host.hooks, HookConfig):
-        named = _TOOL_NAME.findall(str(_get(_read(locate(hooks.file)), *hooks.keys)).lower())
+        named = _TOOL_NAME.findall(str(_table(_read(locate(hooks.file)), *hooks.keys)).lower())
         for word in dict.fromkeys(named):
             step = f"remove the hooks that run {word} from {host_files.short_path(locate(hooks.file))}"
             yield OtherTool(_TOOLS[word], host.title, step)
@@ -70,7 +72,8 @@ def _find_in(host: Host) -> Iterator[OtherTool]:
 
 def _identify(name: str, entry: Any = None) -> str | None:
     """Return which memory tool an entry is, by its name or its command, ignoring the folders in a path."""
-    parts = [each for key in ("command", "args") for each in _as_list(_get(entry).get(key))]
+    values = filter(None, map(_table(entry).get, ("command", "args")))
+    parts = [each for value in values for each in (value if isinstance(value, list) else [value])]
     runs = [part if part.startswith("mcp/") else os.path.basename(part) for part in map(str, parts)]
     found = name != "eunoe" and _TOOL_NAME.search(" ".join([name, *runs]).lower())
     return _TOOLS[found[1]] if found else None
@@ -84,11 +87,8 @@ def _read(path: str) -> Any:
     return None
 
 
-def _get(value: Any, *keys: str) -> dict[str, Any]:
+def _table(value: Any, *keys: str) -> dict[str, Any]:
+    """Return the dict that these keys lead to in parsed JSON or TOML, or an empty one."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
-
-
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value] if value else []

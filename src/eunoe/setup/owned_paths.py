@@ -17,16 +17,16 @@ class OwnedPaths(NamedTuple):
 
     files: list[str]
     trees: list[str]  # folders that are Eunoe's with all that is in them, whatever its mode
-    folders: list[str]  # that hold some of those, and perhaps other things. The home itself comes last
+    folders: list[str]  # that hold some of those, and perhaps the user's files. The home itself comes last
 
 
 def find(home: str) -> OwnedPaths:
-    """Return those of `home_files` that exist in a home and are certainly Eunoe's."""
+    """Return the files and folders in a home that are certainly Eunoe's."""
     marked = [names for marker, names in home_files.BY_MARKER.items() if os.path.exists(os.path.join(home, marker))]
     patterns = " ".join(marked).split()
     if os.path.basename(home) == ".eunoe" or _has_own_history(home):
         patterns.append(storage.FILE)
-    patterns += [each + side for each in patterns if each.endswith(".db") for side in backups.FILE_SUFFIXES[1:]]
+    patterns += [each + suffix for each in patterns if each.endswith(".db") for suffix in backups.FILE_SUFFIXES[1:]]
     names = [(each, name) for each in patterns for name in glob(each, root_dir=home)]
     trees = [os.path.normpath(os.path.join(home, name)) for each, name in names if each.endswith("/")]
     named = [os.path.normpath(os.path.join(home, name)) for _, name in names] + callers.paths()

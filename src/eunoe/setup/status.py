@@ -17,7 +17,7 @@ class HostStatus(NamedTuple):
 
     host: str
     title: str
-    folder: str  # where the host's variable moved it, if it did
+    folder: str  # its config folder, if an environment variable has moved it
     state: State
     connected: bool
     tools: str | None
@@ -32,6 +32,7 @@ class HostStatus(NamedTuple):
 
 
 def of_all_hosts(tool_names: ToolNames) -> list[HostStatus]:
+    """Return every host's status: whether it is connected and up to date, and when it last called."""
     return [_status(connection, tool_names) for connection in connections.known()]
 
 

@@ -9,8 +9,7 @@ from eunoe.hosts.catalog import CommandStyle
 from eunoe.hosts.events import COMMAND_TAG
 from eunoe.setup.launch import Launch
 
-# A file without this is the user's, whatever its name.
-MARK = "Written by eunoe setup"
+MARK = "Written by eunoe setup"  # a file without this is the user's, whatever its name
 _NOTICE = f"{MARK}. Delete this line to keep your own changes."
 
 
@@ -18,12 +17,12 @@ class SlashCommand(NamedTuple):
     """A slash command that set-up installs in hosts."""
 
     description: str
-    template: str  # {} is what the user typed, and stands in the last paragraph
+    template: str  # {} is what the user typed, and must be in the last paragraph
     hint: str = ""
 
     @property
     def prompt(self) -> str:
-        """The template with Eunoe's part tagged, so that it is not stored when a host passes it on as the user's."""
+        """The command's text, with Eunoe's part in tags so that it is not stored as the user's own prompt."""
         ours, _, theirs = self.template.rpartition("\n\n") if "{}" in self.template else (self.template, "", "")
         return f"<{COMMAND_TAG}>\n{ours}\n</{COMMAND_TAG}>\n\n{theirs}".strip()
 
@@ -137,7 +136,7 @@ def command(name: str, style: CommandStyle, notice: str = _NOTICE) -> str:
 
 
 def shim(source: str, host: str, launch: Launch, server: dict[str, Any] | None = None, notice: str = _NOTICE) -> str:
-    """Render a host's JavaScript plugin as one module, since it loads every file. `server` is for it to register."""
+    """Render the JavaScript plugin that forwards a host's events to Eunoe. `server` is an MCP server to register."""
     env = {"EUNOE_HOME": launch.home} if launch.home else {}
     eunoe = {"command": [*launch.program, "hook", host], "env": env} | ({"server": server} if server else {})
     folder = resources.files("eunoe.setup") / "shims"

@@ -33,16 +33,16 @@ def uninstall(*, memories: bool, dry_run: bool) -> tuple[list[connections.Outcom
     outcomes = connections.disconnect_all(connections.with_entries(), dry_run=dry_run)
     if not dry_run and any(outcome.error for outcome in outcomes):
         return outcomes, [], []  # the program must stay, to finish the job later
-    store, services = disk.locate_home(), []
-    with suppress(EunoeError):  # where none can be described, none was written
-        services = [unit for unit in [assistant_service.describe(store)] if unit.path.exists()]
+    home, services = disk.locate_home(), []
+    with suppress(EunoeError):  # on a system without services, none was installed
+        services = [unit for unit in [assistant_service.describe(home)] if unit.path.exists()]
     notes = [f"If the assistant is running, stop it with `{' && '.join(unit.stop)}`." for unit in services]
-    if account.load(store).tokens:
+    if account.load(home).tokens:
         how = "Run `eunoe login openai --out` first" if dry_run else "Disconnect Eunoe in ChatGPT's settings"
         notes.append(f"Uninstalling does not sign out of ChatGPT. {how}.")
     items = _items(memories=memories)
     if not dry_run:
-        worker_client.stop(store)
+        worker_client.stop(home)
         for unit in services:
             assistant_service.uninstall(unit)
         for item in items:
@@ -53,24 +53,24 @@ def uninstall(*, memories: bool, dry_run: bool) -> tuple[list[connections.Outcom
 
 
 def _items(*, memories: bool) -> list[InstalledItem]:
-    """List what to remove, in order. The program is last, so that a failure leaves it there to try again."""
+    """List what uninstalling removes, in order. The program is last, so that a failure can be retried."""
     found = [InstalledItem("models", catalog.root())]
     if memories:
         found.append(InstalledItem("memories", os.path.realpath(disk.locate_home())))
     if record := _installer_record():
         profiles = [path for path in record.get("path_files", []) if "# added by eunoe" in disk.read(path)]
         found += [InstalledItem("PATH line", path) for path in profiles]
-        found += [InstalledItem("link", path) for path in record.get("links", []) if _points_here(path)]
+        found += [InstalledItem("link", path) for path in record.get("links", []) if _is_own_link(path)]
         found.append(InstalledItem("program", sys.prefix))
     return [item for item in found if os.path.lexists(item.path)]
 
 
 def _leftover_notes(*, memories: bool) -> list[str]:
     """Return notes on what uninstalling leaves, and how the user can remove it."""
-    notes = []
-    if os.path.isdir(disk.locate_home()) and os.listdir(disk.locate_home()):
+    notes, home = [], disk.locate_home()
+    if os.path.isdir(home) and os.listdir(home):
         why = "Files that may be yours stay" if memories else "Your memories stay"
-        notes.append(f"{why} in {host_files.short_path(disk.locate_home())}.")
+        notes.append(f"{why} in {host_files.short_path(home)}.")
     if os.path.isdir(copies := host_files.backup_folder()):
         notes.append(f"Copies of host files that have changed since set-up stay in {host_files.short_path(copies)}.")
     if os.path.exists(sys.prefix) and not _installer_record():
@@ -107,7 +107,7 @@ def _installer_record() -> dict[str, Any]:
     return dict(json.loads(disk.read(os.path.join(sys.prefix, update.INSTALLER_RECORD)) or "{}"))
 
 
-def _points_here(link: str) -> bool:
+def _is_own_link(link: str) -> bool:
     """Return whether a link still leads to this installation. On Windows it is a copy, and is assumed to."""
     return sys.platform == "win32" or os.path.realpath(link).startswith(os.path.realpath(sys.prefix) + os.sep)
 

@@ -38,6 +38,7 @@ def package_manager() -> str:
 
 
 def plan() -> Upgrade:
+    """Work out the commands that reinstall Eunoe from where it came from, with the tool that installed it."""
     origin, install = _origin(), _installer()
     source, target = _source(origin), _target(origin, [])
     # Not through `git_runner`: the user is shown this command, and it may ask them for a passphrase.
@@ -56,7 +57,7 @@ def plan() -> Upgrade:
 
 
 def apply(upgrade: Upgrade, *, as_json: bool) -> tuple[str, subprocess.CompletedProcess[str]]:
-    """Upgrade, then have the new code refresh the hosts. Return its version, and how that refresh went."""
+    """Run the upgrade, then have the new code refresh the hosts. Returns its version, and the refresh's result."""
     import_module("eunoe.system.locks")  # stopping the worker imports it late, when this version's file is gone
     for command in upgrade.commands:
         run(command)

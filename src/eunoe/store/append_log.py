@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class AppendLog:
-    """A log of one entry a line. A database notes in `meta`, under `key`, how much of it has been applied there."""
+    """An append-only file of one entry a line. A database records in `meta`, under `key`, how much it has applied."""
 
     def __init__(self, file: str, key: str = "", end: str = "") -> None:
         self.file, self._key, self._end = file, key, end
@@ -20,7 +20,7 @@ class AppendLog:
         return os.path.join(home, self.file)
 
     def append(self, home: str, entries: Iterable[str]) -> None:
-        """Add entries durably. Each starts with a line end, so that one torn by a crash spoils no other."""
+        """Append entries and flush them to disk. Each starts with a line end, so a torn one spoils no other."""
         if not (lines := "".join(f"\n{entry}{self._end}" for entry in entries)):
             return
         with open(self.path(home), "ab", opener=disk.open_private) as file:
@@ -48,7 +48,7 @@ class AppendLog:
         db.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", self._key, str(position))
 
     def has_unapplied(self, db: "DatabaseProtocol") -> bool:
-        """Return whether a database lacks some of a log whose positions are bytes, as after a restore."""
+        """Return whether a database has yet to apply part of this log, as after a restore. It compares byte counts."""
         size = self.size(db.home)
         return size > 0 and size != self.applied(db)
 

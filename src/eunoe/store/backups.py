@@ -13,7 +13,7 @@ from eunoe.store.database_protocol import DatabaseProtocol
 from eunoe.system import clock, disk, locks
 
 FOLDER, DAMAGED, LOCK = "backups", "damaged", "backups.lock"
-COPY, NEXT = "copy.draft", "next.draft"  # where the holder of the lock builds a backup, and a store
+COPY, NEXT = "copy.draft", "next.draft"  # the drafts of a backup and of a replacement store, built under the lock
 FILE_SUFFIXES = ("", "-wal", "-shm", "-journal")  # the files of one database
 MAX_BYTES = 1 << 30
 _ALWAYS_KEPT = 2  # whatever their size: one alone may turn out to be unreadable
@@ -22,7 +22,7 @@ _NAME = r"(eunoe|history)-(\d{8}T\d{6}Z)-(automatic|manual|upgrade|replaced|dama
 
 Reason = Literal["automatic", "manual", "upgrade", "replaced", "damaged"]
 
-# A reason, a length of time, and how many such periods keep their newest backup.
+# For each reason: a period in seconds, and for how many such periods the newest backup is kept.
 _RETENTION = (
     ("automatic", 1, 3),
     ("automatic", clock.DAY, 7),
@@ -44,7 +44,7 @@ class Backup(NamedTuple):
 
 
 def listing(home: str, folder: str = FOLDER, of: str = "eunoe") -> list[Backup]:
-    """List one database's copies in a folder, newest first. Files with other names are ignored."""
+    """List the backups of one database ("eunoe" or "history") in a folder of the home, newest first."""
     found, folder = [], os.path.join(home, folder)
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
         if (parts := re.fullmatch(_NAME, name)) and parts[1] == of:
@@ -74,12 +74,12 @@ def damaged(home: str) -> list[Backup]:
 
 
 def draft_path(home: str, name: str = COPY) -> str:
-    """Return the path at which a database is built. It is renamed only once it is complete."""
+    """Return the temporary path at which a backup or a new store is built, before it gets its final name."""
     return os.path.join(home, FOLDER, name)
 
 
 def commit_draft(home: str, reason: Reason, of: str = "eunoe") -> Backup:
-    """Rename the finished draft to a backup."""
+    """Give the finished draft of a backup its final name, and return that backup."""
     move(draft_path(home), next_path(home, FOLDER, reason, of))
     return listing(home, of=of)[0]
 
@@ -92,14 +92,14 @@ def back_up_with_indexes(db: DatabaseProtocol, reason: Reason, of: str = "eunoe"
 
 
 def next_path(home: str, folder: str, reason: Reason, of: str = "eunoe") -> str:
-    """Return a path for a new copy that sorts after all others, even within one second or if the clock goes back."""
+    """Return the path for a new backup. It sorts after all others, even within a second or if the clock goes back."""
     at = max([clock.now(), *(each.made_at + 1 for place in (FOLDER, DAMAGED) for each in listing(home, place, of))])
     disk.make_folder(os.path.join(home, folder))
     return os.path.join(home, folder, f"{of}-{re.sub('[-:]', '', clock.iso(at))}-{reason}.db")
 
 
 def move(path: str, to: str) -> None:
-    """Rename a closed database, so that a power cut leaves all of it under one name or the other."""
+    """Rename a closed database durably, so that a power cut leaves all of it under one name or the other."""
     with open(path, "rb+") as file:
         os.fsync(file.fileno())
     os.replace(path, to)
@@ -107,10 +107,10 @@ def move(path: str, to: str) -> None:
 
 
 def rotate(home: str) -> None:
-    """Delete the backups that are no longer wanted. Damaged stores stay: each may be the only trace of something."""
+    """Delete the backups beyond the limits of number and size. Damaged stores stay, since they may hold lost text."""
     found, wanted = listing(home), set[Backup]()
-    for reason, length, count in _RETENTION:
-        newest = {each.made_at // length: each for each in reversed(found) if each.reason == reason}
+    for reason, period, count in _RETENTION:
+        newest = {each.made_at // period: each for each in reversed(found) if each.reason == reason}
         wanted.update(list(newest.values())[-count:])
     room = MAX_BYTES
     for n, backup in enumerate(found):
@@ -125,15 +125,15 @@ def rotate(home: str) -> None:
 
 def remove(path: str) -> None:
     """Delete a database and its journal files."""
-    for side in reversed(FILE_SUFFIXES):
-        disk.remove(path + side)
+    for suffix in reversed(FILE_SUFFIXES):
+        disk.remove(path + suffix)
 
 
 def paths(home: str) -> list[str]:
-    """Return the path of every file that may be Eunoe's in the two folders."""
+    """Return every path that Eunoe may have written in the folders of backups and of damaged stores."""
     copies = [*listing(home), *listing(home, of="history"), *damaged(home)]
     databases = [draft_path(home, COPY), draft_path(home, NEXT), *(each.path for each in copies)]
-    return [path + side for path in databases for side in FILE_SUFFIXES]
+    return [path + suffix for path in databases for suffix in FILE_SUFFIXES]
 
 
 def _remove_drafts(home: str) -> None:

@@ -1,7 +1,4 @@
-"""The change log: every change that this store knows of, made here or received, in the order that it learned of them.
-
-A change points at its version and holds none of its text. It is written in the transaction of what it stands for.
-"""
+"""The change log for sync: every change made here or received, in order. It points at versions, and holds no text."""
 
 import json
 from typing import Any, Literal
@@ -18,29 +15,29 @@ Kind = Literal["version", "withdrawal", "tombstone", "blanking", "file", "purge"
 _STUB = "UPDATE changes SET kind = 'stub', version_id = NULL, value = NULL, waiting = 0"
 
 
-def append(db: Database, stream: str, kind: Kind, subject: str, version_id: int | None = None, **more: Any) -> None:
-    """Log a change. `more` are further columns. A second tombstone for a subject in one stream is dropped."""
+def append(db: Database, stream: str, kind: Kind, subject: str, version_id: int | None = None, **columns: Any) -> None:
+    """Add a change to the change log, in the caller's transaction. A repeated tombstone in a stream is dropped."""
     if kind == "tombstone":
         erased_in = db.column("SELECT stream FROM changes WHERE subject = ? AND kind = 'tombstone'", subject)
         if stream in erased_in:
             return
-        if not (erased_in or more) and db.is_store:
-            more = {"value": ERASED_HERE}
-    db.insert("changes", stream=stream, kind=kind, subject=subject, version_id=version_id, **more)
+        if not (erased_in or columns) and db.is_store:
+            columns = {"value": ERASED_HERE}
+    db.insert("changes", stream=stream, kind=kind, subject=subject, version_id=version_id, **columns)
     db.has_changes = True
 
 
 def set_mark(
-    db: Database, stream: str, kind: Mark, subject: str, value: Any, count: int | None = None, **more: Any
+    db: Database, stream: str, kind: Mark, subject: str, value: Any, count: int | None = None, **columns: Any
 ) -> None:
-    """Log a mark's new value in place of its last. Counts, not clocks, tell other devices which value is the later."""
+    """Log a new value of a pin, mute, review, verdict or project. Its `count`, not a clock, orders it among devices."""
     count = get_mark(db, kind, subject)[0] + 1 if count is None else count
     db.run(f"{_STUB} WHERE subject = ? AND kind = ?", subject, kind)
-    append(db, stream, kind, subject, count=count, value=json.dumps(value), **more)
+    append(db, stream, kind, subject, count=count, value=json.dumps(value), **columns)
 
 
 def get_mark(db: Database, kind: Mark, subject: str) -> tuple[int, Any]:
-    """Return a mark's count and value: 0 and None if it was never set."""
+    """Return the count and last logged value of a pin, mute, review, verdict or project; or 0 and None."""
     row = db.row("SELECT count, value FROM changes WHERE subject = ? AND kind = ?", subject, kind)
     return (row[0], json.loads(row[1])) if row else (0, None)
 
@@ -51,13 +48,13 @@ def has(db: Database, kind: Kind, subject: str) -> bool:
 
 
 def blank(db: Database, subject: str) -> list[str]:
-    """Turn all but a subject's tombstones into stubs. Returns the streams that they were in."""
+    """Empty all of a subject's entries in the change log except its tombstones. Returns the streams they were in."""
     db.run(f"{_STUB} WHERE waiting AND kind = 'relation' AND instr(value, ?)", subject)
     return sorted(set(db.column(f"{_STUB} WHERE subject = ? AND kind != 'tombstone' RETURNING stream", subject)))
 
 
 def latest(db: Database) -> int:
-    """Return a number that grows with every change, for caches to compare."""
+    """Return the id of the newest entry in the change log, or 0. Caches compare it to notice a change."""
     return db.value("SELECT max(id) FROM changes") or 0
 
 
@@ -71,6 +68,6 @@ def renew_device(db: Database) -> None:
 
 
 def reset_sync_state(db: Database) -> None:
-    """Make a store that has gone back in time a new device, which compares all that it has with each remote."""
+    """Give a restored store a new device id, and make it compare all that it has with each remote again."""
     renew_device(db)
     db.run("UPDATE channels SET terms = ''")

@@ -14,13 +14,13 @@ from eunoe.system import disk
 
 BUSY_TIMEOUT = 30.0  # seconds that a person or an agent waits for another writer
 _BATCH_SECONDS = 0.15  # less than a hook will wait for the lock
-_SHORT_WAL = 300_000  # bytes: about ten hooks' worth
+_SHORT_WAL = 300_000  # bytes: what about ten hooks write
 _SMALLEST_DATABASE = 512  # bytes
 _DISK_ERRORS = (OSError, apsw.CantOpenError, apsw.ReadOnlyError, apsw.IOError, apsw.PermissionsError)
 
-AMONG = "IN (SELECT value FROM json_each(?))"  # takes a JSON list, of any length
+AMONG = "IN (SELECT value FROM json_each(?))"  # an SQL `IN` whose one parameter is a JSON list of any length
 STORE = "eunoe.db"
-# These stand for `schema.MIGRATIONS` and its length, so that opening a current store reads no .sql file.
+# Stand-ins for `schema.MIGRATIONS` and its length, so that opening a current store reads no .sql file.
 _STORE_MIGRATIONS: list[str] = []
 STORE_VERSION = 2
 NUMBERS = "eunoe.numbers"  # holds an upper bound of the memory numbers, so that a rebuilt store reuses none
@@ -31,13 +31,13 @@ Reader = Literal["user", "assistant", "coding agent"]  # whom a connection reads
 
 
 class Damaged(Unavailable):
-    """The database file itself is at fault, and not the disk, a permission or another process."""
+    """The error raised when a database file is corrupt, rather than unreachable or busy."""
 
     code = "damaged"
 
 
 class QueryFailed(Unavailable):
-    """SQLite refused a request, and nothing shows that the file is to blame."""
+    """The error raised when SQLite refuses a request, and nothing shows that the file is damaged."""
 
 
 def new_uid() -> str:
@@ -58,7 +58,7 @@ def placeholders(values: Iterable[object]) -> str:
 
 
 def highest_number(home: str) -> int:
-    """Return the recorded upper bound of the memory numbers, or 0."""
+    """Return the upper bound of the memory ids in use, which is kept in a file beside the store; or 0."""
     text = disk.read(os.path.join(home, NUMBERS)).strip()
     return int(text) if text.isdecimal() and len(text) < 16 else 0
 
@@ -95,7 +95,7 @@ class Database:
         except (OSError, apsw.Error) as error:
             raise self._translate_error(error) from error
         self._connection.set_busy_handler(self._wait_if_busy)
-        self._waiting_since, self._counts_rows = 0.0, False
+        self._waiting_since, self._has_row_counter = 0.0, False
         if migrations is None and file != STORE:
             self._keep_wal_on_close()
         # secure_delete must be on for every write: text freed without it stays in the file.
@@ -119,7 +119,7 @@ class Database:
 
     @contextmanager
     def unrestricted(self) -> Iterator[None]:
-        """See every memory within the block, for maintenance that shows nothing."""
+        """Let this connection see confidential memories within the block, for maintenance that shows nothing."""
         before, self.reader = self.reader, "user"
         try:
             yield
@@ -166,10 +166,7 @@ class Database:
 
     @contextmanager
     def write(self, *, durable: bool = True) -> Iterator[None]:
-        """Open a transaction that holds the write lock from its start. One inside another is part of it.
-
-        Without `durable`, a power cut may lose the transaction but cannot damage the store.
-        """
+        """Open a write transaction, or join the open one. Without `durable`, a power cut may lose it, but no more."""
         if self._connection.in_transaction:
             yield
             return
@@ -187,12 +184,12 @@ class Database:
     def in_batches(
         self, items: Iterable[Item], act: Callable[[Item], object], *, durable: bool = True
     ) -> Iterator[int]:
-        """Act on each item, in transactions so short that other writers go on. Yields how many are committed."""
-        waiting, done = iter(items), 0
-        for first in waiting:
+        """Call `act` on each item, in short transactions that let other writers in. Yields the count so far."""
+        remaining, done = iter(items), 0
+        for first in remaining:
             with self.write(durable=durable):
                 deadline = time.monotonic() + _BATCH_SECONDS
-                for item in chain([first], waiting):
+                for item in chain([first], remaining):
                     act(item)
                     done += 1
                     if time.monotonic() > deadline:
@@ -201,7 +198,7 @@ class Database:
             time.sleep(0.005)  # long enough for a waiting writer to get in
 
     def for_each(self, items: Iterable[Item], act: Callable[[Item], object], *, durable: bool = True) -> None:
-        """Run `in_batches` to its end."""
+        """Call `act` on each item, in short transactions that let other writers in."""
         for _ in self.in_batches(items, act, durable=durable):
             pass
 
@@ -229,7 +226,7 @@ class Database:
             self.run(f"PRAGMA cache_size = {usual}")
 
     def truncate_wal(self) -> bool:
-        """Empty the write-ahead log, which holds old pages. False while another process is reading from it."""
+        """Empty the write-ahead log, which holds old pages. Returns False if another process is reading from it."""
         with self.busy_timeout(5):
             return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -251,7 +248,7 @@ class Database:
             return False
 
     def is_current(self) -> bool:
-        """Return False once the file was removed or replaced, or its schema changed: it must be opened again."""
+        """Return whether this connection is still usable: its file is not gone or replaced, nor its schema changed."""
         is_gone = self._is_replaced() or self._is_empty()
         return not is_gone and self.value("PRAGMA schema_version") == self._schema_version
 
@@ -268,12 +265,12 @@ class Database:
 
     def full_text_rows(self, table: str) -> int:
         """Return an FTS5 table's own count of its rows. `count(*)` would read every page of the index."""
-        if not self._counts_rows:
+        if not self._has_row_counter:
             try:
                 self._connection.register_fts5_function("all_rows", lambda index, *_: index.row_count)
             except apsw.Error as error:
                 raise self._translate_error(error) from error
-            self._counts_rows = True
+            self._has_row_counter = True
         return int(self.value(f"SELECT all_rows({table}) FROM {table} LIMIT 1") or 0)
 
     def ignore_full_text(self) -> None:
@@ -305,7 +302,7 @@ class Database:
         return not os.path.exists(self.path) or os.stat(self.path).st_ino != self._inode
 
     def _create(self, *, may_be_new: bool) -> None:
-        """Create the file, but raise `Damaged` for a lost or emptied store: SQLite would delete its log."""
+        """Create the database's file. Raises `Damaged` instead if an existing store seems lost or emptied."""
         exists, numbers = os.path.exists(self.path), os.path.join(self.home, NUMBERS)
         if self.is_store:
             copies = (os.path.join(self.home, folder) for folder in ("backups", "damaged"))
@@ -322,7 +319,7 @@ class Database:
             disk.touch(self.path)
 
     def _reserve_numbers(self) -> None:
-        """Keep the bound in `NUMBERS` above the last memory's number."""
+        """Raise the upper bound of memory ids that is kept beside the store, if the last id has passed it."""
         last = self.value("SELECT seq FROM sqlite_sequence WHERE name = 'memories'") or 0
         try:
             if last > highest_number(self.home):
@@ -345,7 +342,7 @@ class Database:
                 self.run("ROLLBACK")
 
     def _wait_if_busy(self, attempts: int) -> bool:
-        """Sleep briefly and return whether to retry. SQLite's own backoff starves behind a busy writer."""
+        """Sleep briefly and return whether to retry, as SQLite's busy handler. Its own starves behind a busy writer."""
         if not attempts:
             self._waiting_since = time.monotonic()
         time.sleep(0.002)
@@ -369,7 +366,7 @@ class Database:
         return Unavailable(f"Cannot use the store at {self.path}: {error}. {step}")
 
     def _is_damage(self, error: Exception) -> bool:
-        """Return whether an error means damage. A missing table and a bad query raise alike, so check the schema."""
+        """Return whether an SQLite error means that the file is damaged, rather than that a query is wrong."""
         if isinstance(error, apsw.CorruptError | apsw.NotADBError | apsw.FormatError | UnicodeDecodeError):
             return True
         return self._migrations is None or (isinstance(error, apsw.SQLError) and not self.has_valid_schema())

@@ -1,11 +1,11 @@
-"""The part of `Database` that the modules below it use, since opening a database calls them to migrate it."""
+"""The interface of `Database` for the modules that it imports itself, such as `migrate`. It avoids an import cycle."""
 
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 
 class DatabaseProtocol(Protocol):
-    """An open `Database`."""
+    """The attributes and methods of an open `Database` that migrations and backups use."""
 
     home: str
     file: str

@@ -1,4 +1,4 @@
-"""Copying the store, setting it aside and replacing it. Callers hold `backups.lock`, and build in its drafts."""
+"""Copying the store, setting it aside and replacing it. Callers hold `backups.lock`."""
 
 import os
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from eunoe.system import disk, jobs
 
 @contextmanager
 def draft(home: str, name: str, source: str | None = None, version: int | None = None) -> Iterator[Database]:
-    """Open a draft database: a copy of `source`, or an empty store, migrated as far as `version`."""
+    """Open a temporary database in the backups folder: a copy of `source` or an empty store, migrated to `version`."""
     path = backups.draft_path(home, name)
     backups.remove(path)
     disk.touch(path)
@@ -59,23 +59,23 @@ def without_triggers(db: Database) -> Iterator[None]:
 def set_aside(home: str, of: str = "eunoe") -> Backup | None:
     """Move a database's files into the folder of damaged stores. A process that has them open can write no more."""
     path, aside = os.path.join(home, f"{of}.db"), backups.next_path(home, backups.DAMAGED, "damaged", of)
-    if not (sides := [side for side in backups.FILE_SUFFIXES if os.path.exists(path + side)]):
+    if not (suffixes := [each for each in backups.FILE_SUFFIXES if os.path.exists(path + each)]):
         return None
-    disk.touch(aside)  # the log may be all that is left
-    for side in sides:
-        os.replace(path + side, aside + side)
+    disk.touch(aside)  # the write-ahead log may be all that is left
+    for suffix in suffixes:
+        os.replace(path + suffix, aside + suffix)
     with suppress(Unavailable), open_as_is(home, aside) as db, db.write():
         pass  # taking the write lock waits for a save that was under way
     return backups.listing(home, backups.DAMAGED, of)[0]
 
 
-def open_as_is(home: str, path: str) -> "closing[Database]":
+def open_as_is(home: str, path: str) -> closing[Database]:
     """Open a backup or a damaged store without migrating it. Reading it changes none of its bytes."""
     return closing(Database(home, file=path, migrations=None))
 
 
 def install_next_store(home: str) -> None:
-    """Rename the `NEXT` draft to be the store, which must have been set aside."""
+    """Move the rebuilt draft into place as the store. The damaged store must have been set aside first."""
     with closing(Database(home, file=backups.draft_path(home, backups.NEXT))) as db:
         migrate.set_journal_mode(db)
     backups.remove(os.path.join(home, STORE))  # a stray log would be read as the new file's

@@ -14,13 +14,13 @@ _REPAIRED = "doctor: repaired"
 
 
 def record(home: str, where: str, error: BaseException) -> str:
-    """Log an error, and return its cause as logged. Never raises."""
+    """Add an error to `faults.log`, and return its cause as logged. Never raises."""
     _append(home, f"{where}: {cause(error)}")
     return cause(error)
 
 
 def cause(error: BaseException) -> str:
-    """Describe an error. An unexpected one gives only its type and place, because its message may quote the user."""
+    """Describe an error for the log. An unexpected one gives only its type and place, since it may quote the user."""
     if isinstance(error, EunoeError | OSError):
         return display.line(intake.redact_and_truncate(str(error), 1000))
     frame = error.__traceback__
@@ -43,8 +43,8 @@ def since(home: str, moment: float) -> list[str]:
 
 
 def _append(home: str, line: str) -> None:
-    """Add a line and drop the oldest. The lock keeps processes that fail together from overwriting each other."""
-    from eunoe.system import locks  # which a hook that only reads the log is spared
+    """Add a line to `faults.log` and drop the oldest, under a lock, since several processes may fail at once."""
+    from eunoe.system import locks  # imported late, since a hook may only read the log
 
     path = os.path.join(home, FILE)
     with suppress(OSError), locks.Lock(os.path.join(home, "faults.lock"), _LOCK_TIMEOUT, pause=0.002):

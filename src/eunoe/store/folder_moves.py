@@ -1,4 +1,4 @@
-"""The log of folders that moved to another project. History replays it on opening, and again after a restore."""
+"""The log of folders that moved to another project, from which conversation history learns to follow them."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from eunoe.store.append_log import AppendLog
 
-LOG = AppendLog("history.moved", "departures", end="\n")  # applied up to a count of moves
+LOG = AppendLog("history.moved", "departures", end="\n")  # its positions count moves, not bytes
 
 
 class FolderMove(NamedTuple):
     """A folder's move from one project to another."""
 
     folder: str  # a digest of its path
-    since: float  # with `until`: the time in which the folder had that path
+    since: float  # from `since` to `until`, the folder had that path
     until: float
     from_uid: str
     to_uid: str

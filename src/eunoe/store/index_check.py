@@ -7,7 +7,7 @@ from eunoe.store.database import Damaged, Database, QueryFailed
 
 # Faults that SQLite's own check does not find, each with the query that does.
 _FAULTS = {
-    "it has passages of what is gone": "SELECT 1 FROM passages WHERE memory_id NOT IN ({owners})",
+    "it has passages of what is gone": "SELECT 1 FROM passages WHERE memory_id NOT IN ({owner_ids})",
     "some passages have no terms": "SELECT 1 FROM passages WHERE id NOT IN (SELECT id FROM passage_terms_content)",
     "some terms have no passage": "SELECT 1 FROM passage_terms_content WHERE id NOT IN (SELECT id FROM passages)",
     "some passages will never get a vector": """
@@ -24,13 +24,13 @@ _FAULTS = {
 }
 
 
-def find_fault(db: Database, owners: str) -> str | None:
-    """Describe the first fault in the index, or return None. `owners` is SQL for the ids that may have passages."""
+def find_fault(db: Database, owner_ids: str) -> str | None:
+    """Describe the first fault in the index, or return None. `owner_ids` is SQL for the ids that may have passages."""
     tables = db.column("SELECT name FROM sqlite_schema")
     if missing := [table for table in (*schema.DERIVED_TABLES, "passage_terms") if table not in tables]:
         return f"its table {missing[0]} is missing"
     with suppress(Damaged, QueryFailed):
         if db.value("PRAGMA integrity_check(passage_terms)") == "ok":
-            found = (what for what, sql in _FAULTS.items() if db.row(f"{sql.format(owners=owners)} LIMIT 1"))
+            found = (what for what, sql in _FAULTS.items() if db.row(f"{sql.format(owner_ids=owner_ids)} LIMIT 1"))
             return next(found, None)
     return "its terms cannot be read"

@@ -22,7 +22,7 @@ class Column(NamedTuple):
 
 @cache
 def tables(*migrations: str) -> dict[str, list[Column]]:
-    """Return the columns of each table that is not derived, as these migrations leave it."""
+    """Return the columns of each table that these migrations create, leaving out the search index's."""
     with closing(in_memory(migrations)) as model:
         names = model.execute("SELECT name FROM pragma_table_list WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
         return {
@@ -33,7 +33,7 @@ def tables(*migrations: str) -> dict[str, list[Column]]:
 
 
 def statements(*migrations: str) -> set[str]:
-    """Return the SQL of every table, index and trigger that these migrations leave."""
+    """Return the SQL of every table, index and trigger that these migrations create."""
     with closing(in_memory(migrations)) as model:
         return {sql for (sql,) in model.execute("SELECT sql FROM sqlite_schema WHERE sql NOTNULL")}
 

@@ -8,15 +8,15 @@ from eunoe.store import mounts
 from eunoe.store.append_log import TOMBSTONES
 from eunoe.store.database_protocol import DatabaseProtocol
 
-_NOT_DERIVED = {"eunoe.db": "eunoe", "history.db": "history"}  # and what their backups are called
+_BACKUP_NAMES = {"eunoe.db": "eunoe", "history.db": "history"}  # of the databases that cannot be rebuilt
 _QUICKLY_COPIED = 4_000_000  # bytes that a hook has the time to back up
 
 
 def upgrade(db: DatabaseProtocol, migrations: list[str]) -> None:
-    """Apply the migrations that a database lacks, in one transaction."""
-    if not (name := _NOT_DERIVED.get(db.file)) or not 0 < db.value("PRAGMA user_version") < len(migrations):
+    """Back up a database and apply the migrations that it lacks. Raises `UpgradeNeeded` if a hook has no time to."""
+    if not (name := _BACKUP_NAMES.get(db.file)) or not 0 < db.value("PRAGMA user_version") < len(migrations):
         return _migrate(db, migrations)
-    from eunoe.store import backups  # which a hook that makes a new store does not need
+    from eunoe.store import backups  # imported late: a hook that makes a new store does not need it
 
     if db.is_store and db.timeout < 1 and os.path.getsize(db.path) > _QUICKLY_COPIED:
         raise UpgradeNeeded("The store is being upgraded. Nothing was changed; try again in a moment.")
@@ -30,7 +30,7 @@ def upgrade(db: DatabaseProtocol, migrations: list[str]) -> None:
 
 
 def set_journal_mode(db: DatabaseProtocol) -> None:
-    """Set the journal mode that suits the home's disk. Leaving the write-ahead log needs the file to itself."""
+    """Set SQLite's journal mode to suit the home's disk, waiting for other processes to let go of the file."""
     mode, deadline = mounts.journal_mode(db.home), time.monotonic() + db.timeout
     while True:
         try:

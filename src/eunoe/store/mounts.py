@@ -16,9 +16,9 @@ _SHARED = (
 def shared_mount_type(folder: str) -> str | None:
     """Return the file system's type if a folder is on a network or shared mount."""
     inside = os.path.join(os.path.realpath(folder), "")
-    around = [(place, kinds) for place, kinds in listing() if inside.startswith(os.path.join(place, ""))]
+    enclosing = [(place, kinds) for place, kinds in listing() if inside.startswith(os.path.join(place, ""))]
     unlisted = "", ["remote"] if inside.startswith("\\\\") else []  # a UNC path
-    _, kinds = max(reversed(around), key=lambda each: len(each[0]), default=unlisted)
+    _, kinds = max(reversed(enclosing), key=lambda each: len(each[0]), default=unlisted)
     return next((kind for each in kinds if (kind := each.removeprefix("fuse.")) in _SHARED), None)
 
 
@@ -28,7 +28,7 @@ def journal_mode(home: str) -> str:
 
 
 def listing() -> list[tuple[str, list[str]]]:
-    """List each mount's folder, with its type and options. A later one covers an earlier."""
+    """List this machine's mount points, each with its type and options. A later mount hides an earlier one."""
     if sys.platform == "linux":  # a hook may be what makes the store, and psutil is slow to load
         rows = (line.split(" ") for line in disk.read("/proc/self/mounts").split("\n") if line)
         return [(re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), row[1]), [row[2]]) for row in rows]

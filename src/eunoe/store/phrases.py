@@ -8,7 +8,7 @@ from typing import NamedTuple
 from eunoe.store.database import digest
 from eunoe.text import terms
 
-_PREFIX_WORDS = 4  # words
+_PREFIX_WORDS = 4  # a phrase is looked up by a hash of its first words
 _PREFIX_BUCKETS = 1 << 20  # enough that few phrases share one, and too few to tell what its words were
 
 Key = tuple[int, int, str]  # a checksum of its prefix, its length in words, and its digest
@@ -20,7 +20,7 @@ def words(text: str) -> list[str]:
 
 
 class PhraseMatch(NamedTuple):
-    """An occurrence of a known phrase."""
+    """Where a known phrase occurs in a list of words."""
 
     key: Key
     start: int  # among the words that were searched
@@ -31,48 +31,48 @@ class Phrases:
     """A set of phrases, each kept only as a digest of its words."""
 
     def __init__(self, lines: str = "") -> None:
-        """Load the phrases that `written` gave, skipping any line that a crash has torn."""
-        self._until: dict[Key, float] = {}
+        """Load the phrases that `to_lines` gave, skipping any line that a crash has torn."""
+        self._valid_until: dict[Key, float] = {}
         self._lengths: dict[int, set[int]] = {}  # by prefix
-        self._sizes: set[int] = set()  # of the prefixes
+        self._prefix_lengths: set[int] = set()
         for line in lines.split("\n"):
             with suppress(ValueError):
-                prefix, length, mark, until = line.split()
-                self._insert((int(prefix), int(length), mark), float(until))
+                prefix, length, hashed, until = line.split()
+                self._insert((int(prefix), int(length), hashed), float(until))
 
     def __len__(self) -> int:
-        return len(self._until)
+        return len(self._valid_until)
 
     def add(self, phrase: Sequence[str]) -> Key:
-        """Add a phrase, given as its `words`, and return the key that `find` reports it by."""
+        """Add a phrase, given as a list of words, and return the key by which `find` reports it."""
         key = _prefix_hash(phrase[:_PREFIX_WORDS]), len(phrase), _digest(phrase)
         if phrase:
             self._insert(key, float("inf"))
         return key
 
     def remove(self, key: Key) -> None:
-        self._until.pop(key, None)
+        self._valid_until.pop(key, None)
 
     def find(self, text: Sequence[str], at: float = 0) -> Iterator[PhraseMatch]:
-        """Yield each occurrence of a phrase in these `words`, which were said at that time."""
-        for size in self._sizes:
+        """Yield each occurrence of a known phrase in a list of words. `at` is when they were said."""
+        for size in self._prefix_lengths:
             for start in range(len(text) - size + 1):
                 prefix = _prefix_hash(text[start : start + size])
                 for length in self._lengths.get(prefix, ()):
                     key = prefix, length, _digest(text[start : start + length])
-                    if at <= self._until.get(key, -1):
+                    if at <= self._valid_until.get(key, -1):
                         yield PhraseMatch(key, start, start + length)
 
-    def to_lines(self, until: float, but: Collection[Key] = ()) -> list[str]:
-        """Return the phrases as lines for a file. Read back, they are found only in what was said by `until`."""
-        keys = (key for key in self._until if key not in but)
-        return [f"{prefix} {length} {mark} {until}" for prefix, length, mark in keys]
+    def to_lines(self, until: float, excluded: Collection[Key] = ()) -> list[str]:
+        """Serialise the phrases' digests as lines. Read back, they match only text that was said by `until`."""
+        keys = (key for key in self._valid_until if key not in excluded)
+        return [f"{prefix} {length} {hashed} {until}" for prefix, length, hashed in keys]
 
     def _insert(self, key: Key, until: float) -> None:
         prefix, length, _ = key
-        self._until[key] = max(until, self._until.get(key, 0))
+        self._valid_until[key] = max(until, self._valid_until.get(key, 0))
         self._lengths.setdefault(prefix, set()).add(length)
-        self._sizes.add(min(length, _PREFIX_WORDS))
+        self._prefix_lengths.add(min(length, _PREFIX_WORDS))
 
 
 def _prefix_hash(first: Sequence[str]) -> int:

@@ -18,7 +18,7 @@ _WIDTHS = (0, 1, 2, 3, 4, 6, 8, 8, 0, 0)  # by serial type
 
 
 def rows(path: str) -> Iterator[tuple[int, list[Any]]]:
-    """Yield the rowid and values of each intact row, of any table that has rowids."""
+    """Yield the rowid and values of every readable row in a damaged database file, straight from its pages."""
     with ExitStack() as stack:
         main = stack.enter_context(open(path, "rb"))
         places = {n + 1: (main, n * _PAGE) for n in range(os.path.getsize(path) // _PAGE)}
@@ -39,7 +39,7 @@ def rows(path: str) -> Iterator[tuple[int, list[Any]]]:
 
 
 def _wal_offsets(log: BinaryIO) -> dict[int, int]:
-    """Return the offset in the write-ahead log of each page's newest committed form."""
+    """Map each page number to the offset of its newest committed copy in the write-ahead log."""
     salt, found, pending = log.read(_LOG_HEADER)[16:24], dict[int, int](), dict[int, int]()
     while len(frame := log.read(_FRAME_HEADER + _PAGE)) == _FRAME_HEADER + _PAGE and frame[8:16] == salt:
         number, is_commit = struct.unpack_from(">II", frame)
@@ -51,6 +51,7 @@ def _wal_offsets(log: BinaryIO) -> dict[int, int]:
 
 
 def _cell(leaf: bytes, at: int, page: Callable[[int], bytes]) -> tuple[int, list[Any]]:
+    """Decode the row at a position in a leaf page into its rowid and values, following its overflow pages."""
     size, at = _varint(leaf, at)
     rowid, at = _varint(leaf, at)
     inline = size
@@ -88,7 +89,7 @@ def _value(kind: int, raw: bytes) -> object:
 
 
 def _varint(data: bytes, at: int) -> tuple[int, int]:
-    """Return the varint at a position, and the position after it. No number of the store's needs the ninth byte."""
+    """Decode SQLite's variable-length integer at a position, and return it with the position after it."""
     value = 0
     for end in range(at, at + 8):
         value = value << 7 | data[end] & 0x7F

@@ -1,4 +1,4 @@
-"""The queue of erasures that a team server has yet to confirm. It goes by who has had a text, not by enrolment."""
+"""The queue of erasures that a team server has yet to confirm. Every team that was sent the text is told."""
 
 import json
 from collections.abc import Collection
@@ -24,31 +24,31 @@ class Retraction(NamedTuple):
 
 
 def sent_to_a_team(db: Database, memory_uids: Collection[str]) -> list[int]:
-    """Return the numbers of those memories in which a team has words of the user's."""
+    """Return the ids of those of these memories that have a version by the user which was sent to a team."""
     return db.column(f"SELECT DISTINCT m.id {_SENT_TO_A_TEAM} AND m.uid {AMONG}", json.dumps(list(memory_uids)))
 
 
 def begun_by_teammates(db: Database, memory_uids: Collection[str]) -> list[int]:
-    """Return the numbers of those memories whose first version is a teammate's."""
+    """Return the ids of those of these memories whose first version is a teammate's."""
     sql = f"SELECT id FROM memories m WHERE uid {AMONG} AND NOT {_BEGUN_HERE}"
     return db.column(sql, json.dumps(list(memory_uids)))
 
 
 def add_memories(db: Database, uids: Collection[str], *, only_begun_here: bool = False) -> None:
-    """Queue the erasure of whole memories. Call it before they are removed."""
+    """Queue the erasure of whole memories for each team that was sent them. Call it before they are removed."""
     sql = f"INSERT OR IGNORE INTO retractions SELECT r.recipient, m.uid, '' {_SENT_TO_A_TEAM} AND m.uid {AMONG}"
     with db.write():
         db.run(f"{sql} AND {_BEGUN_HERE}" if only_begun_here else sql, json.dumps(list(uids)))
 
 
 def add_version(db: Database, memory_id: int, version_id: int) -> None:
-    """Queue the erasure of text from one version."""
+    """Queue the erasure of one version's text for each team that was sent it."""
     sql = f"INSERT OR IGNORE INTO retractions SELECT r.recipient, m.uid, v.uid {_SENT_TO_A_TEAM}"
     db.run(f"{sql} AND m.id = ? AND v.id = ?", memory_id, version_id)
 
 
 def carry_over(old: Database, new: Database) -> None:
-    """Copy the recipients and the queue from a store to the older one that replaces it."""
+    """Copy the pending team erasures, and who was sent each version, to the restored store that replaces this one."""
     sent = old.run("SELECT recipient, uid FROM recipients JOIN versions ON id = version_id")
     with new.write():
         new.run_many("INSERT OR IGNORE INTO recipients SELECT id, ? FROM versions WHERE uid = ?", sent)
@@ -64,7 +64,7 @@ def has_pending(db: Database, memory_uids: Collection[str]) -> bool:
 
 
 def confirm(db: Database, recipient: str, erased: Collection[tuple[str, str]]) -> None:
-    """Take off the queue what that server has erased. Each is given by the uids of its memory and its version."""
+    """Remove from the queue the erasures that a team server has confirmed, each as (memory uid, version uid)."""
     sql = "DELETE FROM retractions WHERE recipient IN (?, ?) AND memory_uid = ? AND version_uid = ?"
     if erased:
         with db.write():
@@ -72,6 +72,6 @@ def confirm(db: Database, recipient: str, erased: Collection[tuple[str, str]]) -
 
 
 def clear(db: Database) -> None:
-    """Empty the queue, for a team whose server is gone."""
+    """Drop all pending team erasures, as when the team's server is gone."""
     with db.write():
         db.run("DELETE FROM retractions")

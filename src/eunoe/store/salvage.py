@@ -11,7 +11,8 @@ from eunoe.system.progress import Progress
 
 _TYPES = {"INTEGER": (int,), "REAL": (int, float), "TEXT": (str,), "BLOB": (bytes,)}
 _WITH_ROWIDS = "SELECT name FROM pragma_table_list WHERE NOT wr"
-_ONLY_ERASED = ("memories", "versions")  # a row of these that the backup alone has was lost, or has a tombstone
+_KEPT_FROM_BACKUP = ("memories", "versions")  # a row that only the backup has was lost, or has a tombstone
+_SCHEMA_KINDS = ("table", "index", "trigger", "view")  # the first of the five columns of `sqlite_schema`
 
 
 def schema_version(home: str, path: str) -> int:
@@ -21,17 +22,13 @@ def schema_version(home: str, path: str) -> int:
         if 0 < (found := int(db.value("PRAGMA user_version"))) <= latest:
             return found
     # The header is lost. An older store must still be known as one, or its rows would skip the later migrations.
-    statements = {row[-1] for _, row in raw_pages.rows(path) if _is_schema_row(row)}
+    schema_rows = (row for _, row in raw_pages.rows(path) if len(row) == 5 and row[0] in _SCHEMA_KINDS)
+    statements = {sql for *_, sql in schema_rows if isinstance(sql, str)}
     return next((n for n in range(latest, 0, -1) if statements == integrity.statements(*schema.MIGRATIONS[:n])), latest)
 
 
-def _is_schema_row(row: list[Any]) -> bool:
-    """Return whether this is a row of `sqlite_schema`: a type, name, table, root page and SQL."""
-    return len(row) == 5 and row[0] in ("table", "index", "trigger", "view") and isinstance(row[-1], str)
-
-
 def merge(path: str, into: Database, migrations: list[str], progress: Progress) -> bool:
-    """Copy a damaged file's readable rows into a database, perhaps with orphans. Returns whether all were read."""
+    """Copy a damaged file's readable rows into a database. Returns whether all were read; orphans may remain."""
     tables = integrity.tables(*migrations)
     incomplete = dict(tables)
     # The pages yield rows of these only. Any other table would be given the search index's rows that happen to fit it.
@@ -59,21 +56,21 @@ def remove_orphans(db: Database, migrations: list[str]) -> None:
 
 
 def last_ids(home: str, path: str) -> dict[str, int]:
-    """Return the last id that each table handed out, as far as that can be read."""
+    """Return the last id that each table of a damaged store handed out, as far as that can be read."""
     with suppress(Damaged), db_copy.open_as_is(home, path) as db:
         return dict(db.run("SELECT name, seq FROM sqlite_sequence WHERE typeof(seq) = 'integer' AND seq < 1e12"))
     return {}
 
 
 def _copy_table(db: Database, into: Database, name: str, columns: list[Column]) -> None:
-    """Copy one table's rows. If it is intact they replace the backup's, so that what was deleted stays deleted."""
+    """Copy one table's rows from a damaged store. An intact table replaces the backup's, so deletions hold."""
     names = [column.name for column in columns if not column.generated]
     select, is_intact = f"SELECT {', '.join(names)} FROM {name} NOT INDEXED", False
     with suppress(Damaged):
         for _ in db.each(select):
             pass  # garbled text shows only when it is read
         is_intact = db.value(f"PRAGMA integrity_check({name})") == "ok"
-    if is_intact and name not in _ONLY_ERASED:
+    if is_intact and name not in _KEPT_FROM_BACKUP:
         into.run(f"DELETE FROM {name}")
     for values in db.each(select):
         _insert(into, name, dict(zip(names, values, strict=True)))
@@ -83,12 +80,12 @@ def _copy_table(db: Database, into: Database, name: str, columns: list[Column]) 
 
 def _insert(db: Database, table: str, row: dict[str, Any]) -> None:
     verb = "IGNORE" if table == "versions" else "REPLACE"  # a version never changes, so the backup's is the right one
-    with suppress(QueryFailed):  # the table's own constraints turn away what is garbled
+    with suppress(QueryFailed):  # the table's own constraints reject what is garbled
         db.run(f"INSERT OR {verb} INTO {table} ({', '.join(row)}) VALUES ({placeholders(row)})", *row.values())
 
 
 def _as_row(columns: list[Column], rowid: int, values: Sequence[Any]) -> dict[str, Any] | None:
-    """Match raw values to a table's columns, or return None. A row from before a column was added is shorter."""
+    """Map raw values from a page to a table's column names, or return None if their number or types do not fit."""
     if len(values) > len(columns) or any(each.required and each.default is None for each in columns[len(values) :]):
         return None
     row = {}

@@ -12,7 +12,7 @@ MAX_ENTRIES = 1000
 
 
 def put(home: str, entry: object, *, past_limit: bool = False) -> str:
-    """Write an entry to disk, and return its path."""
+    """Write an event to the spool, and return its path. Raises if the spool is full, unless `past_limit`."""
     if not past_limit and len(pending(home)) >= MAX_ENTRIES:
         raise Unavailable(f"The spool is full: {MAX_ENTRIES} events are waiting for the store. Run `eunoe doctor`.")
     path = os.path.join(home, "spool", f"{time.time_ns():020}-{os.urandom(4).hex()}.json")
@@ -21,7 +21,7 @@ def put(home: str, entry: object, *, past_limit: bool = False) -> str:
 
 
 def pending(home: str) -> list[str]:
-    """Return the entries' paths, oldest first."""
+    """Return the paths of the events in the spool, oldest first."""
     folder = os.path.join(home, "spool")
     names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
     return [os.path.join(folder, name) for name in names if name.endswith(".json")]
@@ -34,7 +34,7 @@ def time_of(path: str) -> float:
 
 
 def read(path: str) -> Any:
-    """Return an entry, or None if it is gone or damaged."""
+    """Return the spooled event at a path, or None if it is gone or damaged."""
     try:
         return json.loads(disk.read(path))
     except ValueError:

@@ -9,7 +9,7 @@ from glob import glob
 from eunoe.system import home_files
 
 _ABANDONED_AFTER = 10  # seconds; a draft is written in one go
-_DRAFT_SUFFIX = f".{'[0-9a-f]' * 8}.tmp"  # as `home.write` names them
+_DRAFT_SUFFIX = f".{'[0-9a-f]' * 8}.tmp"  # as `disk.write` names them
 _GIT_LEFTOVERS = "*.lock refs/*/*.lock fast_import_crash_* objects/*/tmp_* objects/pack/.tmp-* objects/pack/*.keep"
 
 

@@ -1,7 +1,4 @@
-"""The log of what has been erased, kept outside the database so that no restored copy forgets it.
-
-It holds uids of memories, versions and projects, marks of sessions and messages, and digests of passages.
-"""
+"""The log of what has been erased, kept outside the database so that no restored copy forgets it."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -9,7 +6,8 @@ from collections.abc import Callable, Iterable
 from eunoe.store.append_log import TOMBSTONES, AppendLog
 from eunoe.store.database import Database, digest
 
-PASSAGES = AppendLog("tombstones.lines")
+# `TOMBSTONES` holds uids of memories, versions and projects, and marks of sessions and messages.
+PASSAGES = AppendLog("tombstones.lines")  # digests of the erased memories' passages
 CUT = "cut:"  # before the uid of a version from which text was cut
 _MTIME_SLACK = 2  # seconds by which a file's time may be behind
 
@@ -19,13 +17,13 @@ def read(home: str) -> set[str]:
 
 
 def add(db: Database, marks: Iterable[str]) -> None:
-    """Log tombstones, and record that the database has applied them. Hold the write lock, which guards the file."""
+    """Append tombstones to their log, and mark it as applied in this database. The caller holds the write lock."""
     TOMBSTONES.append(db.home, sorted(set(marks)))
     TOMBSTONES.set_applied(db, TOMBSTONES.size(db.home))
 
 
 def session_mark(id: str, at: float) -> str:
-    """Return the tombstone for all that a session did up to a moment. It may go on under the same id."""
+    """Return the tombstone that erases a session up to a moment. The session may go on under the same id."""
     return f"session:{digest(id)}:{at:015.3f}"
 
 

@@ -2,6 +2,7 @@
 
 import re
 import time
+from contextlib import suppress
 
 from eunoe.errors import Invalid
 
@@ -44,7 +45,7 @@ def ago(moment: float) -> str:
 
 
 def add_months(moment: float, months: int) -> float:
-    """Return the same day `months` later, or that month's last day if it has no such day."""
+    """Return the time `months` later on the same day of the month, or on that month's last day if it is shorter."""
     import calendar
 
     start = time.gmtime(moment)
@@ -67,10 +68,7 @@ def parse(value: str | float, *, local: bool = False) -> float:
 
 
 def parse_bound(text: str, *, end: bool = False) -> float:
-    """Parse one end of a range that a person gave: a date, `today`, `yesterday`, or an age such as `3d`.
-
-    Every surface reads days here. They are local unless they name a zone, and an `end` includes its whole day.
-    """
+    """Parse a range's bound: a local date, `today`, `yesterday` or an age such as `3d`. An `end` includes its day."""
     word = text.strip().lower()
     if age := re.fullmatch(_AGE, word):
         return now() - int(age[1]) * _UNITS[age[age.lastindex or 0]]
@@ -89,7 +87,6 @@ def parse_bound(text: str, *, end: bool = False) -> float:
 
 
 def _parse_date(text: str, local: bool, days_later: int = 0) -> float:
-    from contextlib import suppress
     from datetime import UTC, datetime, timedelta
 
     def seconds(date: datetime) -> float:

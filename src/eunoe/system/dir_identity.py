@@ -6,7 +6,7 @@ from itertools import islice
 
 
 def snapshot(folder: str) -> str:
-    """Return JSON that identifies a folder by its oldest entries. Its own inode would not: those are soon reused."""
+    """Return JSON that identifies a folder by its oldest entries' inodes and times. Its own inode may be reused."""
     entries = []
     for part in ("", ".git"):
         try:

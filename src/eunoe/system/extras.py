@@ -3,8 +3,9 @@
 import os
 import shlex
 import shutil
+import subprocess
 import sys
-from importlib import util
+from importlib import metadata, util
 from typing import TYPE_CHECKING
 
 from eunoe.errors import Invalid, Unavailable
@@ -13,10 +14,12 @@ if TYPE_CHECKING:
     from packaging.requirements import Requirement
 
 
-def require(extra: str, who: str, *modules: str) -> None:
+def require(extra: str, feature: str, *modules: str) -> None:
     """Raise `Unavailable`, with the command that installs the extra, if any of the modules is missing."""
     if not all(map(has_module, modules)):
-        raise Unavailable(f"{who} needs Eunoe's extra `{extra}`. Install it with: {_program()} update --add {extra}")
+        raise Unavailable(
+            f"{feature} needs Eunoe's extra `{extra}`. Install it with: {_program()} update --add {extra}"
+        )
 
 
 def has_module(module: str) -> bool:
@@ -28,8 +31,6 @@ def has_module(module: str) -> bool:
 
 
 def available() -> list[str]:
-    from importlib import metadata
-
     return [name for name in metadata.metadata("eunoe").get_all("Provides-Extra", []) if name != "dev"]
 
 
@@ -42,6 +43,7 @@ def parse(text: str) -> list[str]:
 
 
 def installed() -> list[str]:
+    """Return the extras whose requirements are all installed."""
     return [name for name in available() if all(map(_is_installed, _requirements_of("eunoe", name)))]
 
 
@@ -52,8 +54,6 @@ def requirements(names: list[str]) -> list[str]:
 
 def _requirements_of(package: str, extra: str) -> list["Requirement"]:
     """Return the requirements that a package's extra adds on this system."""
-    from importlib import metadata
-
     from packaging.requirements import Requirement
 
     found = []
@@ -66,8 +66,6 @@ def _requirements_of(package: str, extra: str) -> list["Requirement"]:
 
 def _is_installed(requirement: "Requirement") -> bool:
     """Return whether a requirement is installed, in any version, together with its own extras."""
-    from importlib import metadata
-
     inner = (each for extra in requirement.extras for each in _requirements_of(requirement.name, extra))
     return any(metadata.distributions(name=requirement.name)) and all(map(_is_installed, inner))
 
@@ -77,6 +75,4 @@ def _program() -> str:
     found = shutil.which("eunoe")
     if found and os.path.realpath(found).startswith(os.path.realpath(sys.prefix) + os.sep):
         return "eunoe"
-    import subprocess
-
     return (subprocess.list2cmdline if sys.platform == "win32" else shlex.join)([sys.executable, "-m", "eunoe"])

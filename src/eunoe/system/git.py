@@ -9,7 +9,7 @@ from typing import NamedTuple
 from eunoe.errors import Unavailable
 from eunoe.system import disk
 
-_MAX_BYTES = 100 << 20  # bytes: `packed-refs` with a million refs
+_MAX_BYTES = 100 << 20  # enough for `packed-refs` with a million refs
 
 
 class Checkout(NamedTuple):
@@ -28,7 +28,7 @@ class Checkout(NamedTuple):
 
     @property
     def main(self) -> str:
-        """The path of the main worktree, as far as the git folder tells."""
+        """The path of the main worktree, which for a linked worktree is not `root`; or of the bare repository."""
         if os.path.basename(self.common) in (".git", ".bare"):
             return os.path.dirname(self.common)
         return self.root if self.is_submodule else self.common
@@ -52,34 +52,34 @@ def find(folder: str) -> Checkout | None:
     for root in ancestors(folder):
         if root == user_home != folder:  # a repository of dotfiles must not swallow every folder
             continue
-        own = _dot_git(root)
-        if head := _read(os.path.join(own, "HEAD")):
-            common = os.path.realpath(os.path.join(own, _read(os.path.join(own, "commondir"))))
-            return Checkout(root, common, *_resolve(head, common), _origin(common))
+        git_folder = _dot_git(root)
+        if head := _read(os.path.join(git_folder, "HEAD")):
+            common = os.path.realpath(os.path.join(git_folder, _read(os.path.join(git_folder, "commondir"))))
+            return Checkout(root, common, *_resolve_head(head, common), _read_origin(common))
     return None
 
 
 def checkout_at(main: str) -> Checkout | None:
-    """Return the checkout, or the bare repository, whose `main` is exactly this path."""
+    """Return the checkout whose main worktree, or bare repository, is at exactly this path; or None."""
     if not (common := _git_folder_at(main)):
         return None
-    return Checkout(main, common, *_resolve(_read(os.path.join(common, "HEAD")), common), _origin(common))
+    return Checkout(main, common, *_resolve_head(_read(os.path.join(common, "HEAD")), common), _read_origin(common))
 
 
 def origin_at(main: str) -> str | None:
-    """Return the origin of `checkout_at(main)`, without reading any ref."""
+    """Return the origin of the repository at exactly this path, or None if there is none there. It reads no ref."""
     common = _git_folder_at(main)
-    return _origin(common) if common else None
+    return _read_origin(common) if common else None
 
 
-def parse_blobs(printed: bytes, count: int) -> list[bytes | None]:
+def parse_blobs(output: bytes, count: int) -> list[bytes | None]:
     """Parse `count` files from the output of `git cat-file --batch`. What is missing, or is no file, gives None."""
     found, start = [], 0
     for _ in range(count):
-        end = printed.find(b"\n", start)
-        header = printed[start:end].split()
+        end = output.find(b"\n", start)
+        header = output[start:end].split()
         size = int(header[2]) if len(header) == 3 and header[2].isdigit() else None
-        found.append(None if size is None or header[1] != b"blob" else printed[end + 1 : end + 1 + size])
+        found.append(None if size is None or header[1] != b"blob" else output[end + 1 : end + 1 + size])
         start = end + 1 if size is None else end + size + 2
     return found
 
@@ -137,7 +137,7 @@ def _git_folder_at(main: str) -> str | None:
     return next((each for each in candidates if os.path.isfile(os.path.join(each, "HEAD"))), None)
 
 
-def _resolve(head: str, common: str) -> tuple[str, str]:
+def _resolve_head(head: str, common: str) -> tuple[str, str]:
     """Return the branch and the commit that HEAD names."""
     branch, commit = "", head
     if head.startswith("ref:"):
@@ -150,7 +150,8 @@ def _resolve(head: str, common: str) -> tuple[str, str]:
     return "" if branch == ".invalid" else branch, commit if commit.isalnum() and len(commit) in (40, 64) else ""
 
 
-def _origin(common: str) -> str:
+def _read_origin(common: str) -> str:
+    """Read the `origin` remote, or else the first, from git's config: a normalised URL, a local path, or ""."""
     urls: dict[str, str] = {}
     section = ""
     for line in _read(os.path.join(common, "config")).splitlines():

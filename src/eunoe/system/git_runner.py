@@ -25,20 +25,20 @@ _ENV_BY_MODE = {
 }
 _CONFIG = {"core.fsmonitor": "false", "core.quotePath": "false", "submodule.recurse": "false"}
 # A git hook that runs Eunoe has these set for its own repository.
-_OF_A_REPOSITORY = r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|QUARANTINE_PATH|.*OBJECT_DIRECTOR.*|TRACE.*)"
-_DISK_FULL_BELOW = 1 << 20  # bytes; a write that fails gives back what it had taken
+_REPOSITORY_ENV = r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|QUARANTINE_PATH|.*OBJECT_DIRECTOR.*|TRACE.*)"
+_DISK_FULL_BELOW = 1 << 20  # free bytes; not 0, since a write that fails frees the space that it had taken
 
 
 class GitMissing(Unavailable):
-    """Git is not installed."""
+    """The error raised when git is not installed."""
 
 
 class GitTimeout(Unavailable):
-    """Git did not finish in time, and was stopped."""
+    """The error raised when git did not finish in time, and was stopped."""
 
 
 class GitFailed(Unavailable):
-    """Git failed or was killed. Its `output` may hold secrets, so it is not in the message: redact it to show it."""
+    """The error for a git command that failed or was killed. Its `output` may hold secrets: redact it to show it."""
 
     def __init__(self, command: str, folder: str, status: int, output: bytes) -> None:
         super().__init__(f"git {command} failed in {folder}")
@@ -56,10 +56,10 @@ def run(
     config: Mapping[str, str] = {},
     env: Mapping[str, str] = {},
 ) -> bytes:
-    """Run git in a folder and return its output. `allow` holds the exit statuses that mean "no", as grep's 1 does."""
+    """Run git in a folder and return its output, or raise. `allow` holds exit statuses that are no failure."""
     import subprocess  # most hooks that load this module never run git
 
-    dropped = "GIT_.*" if mode == "isolated" else _OF_A_REPOSITORY
+    dropped = "GIT_.*" if mode == "isolated" else _REPOSITORY_ENV
     variables = {name: value for name, value in os.environ.items() if not re.fullmatch(dropped, name)}
     variables |= {**_ENV, **_ENV_BY_MODE[mode], **env}
     if mode == "isolated":
@@ -99,7 +99,7 @@ def run(
 
 
 def failure_hint(folder: str, status: int, stderr: bytes) -> str:
-    """Return the cause and the next step if git was killed or the disk is full, which git seldom says; or ""."""
+    """Explain a git failure that came from a kill or a full disk, which git seldom says itself; or return ""."""
     import shutil
 
     if status < 0 or re.search(rb"(?m)died of signal|^Killed$", stderr):

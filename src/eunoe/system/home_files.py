@@ -1,9 +1,7 @@
-"""The one list of what Eunoe keeps in a home, as glob patterns. A test holds `docs/privacy.md` to it.
+"""The one list of what Eunoe keeps in a home, as glob patterns. A test checks `docs/privacy.md` against it."""
 
-A home that the user chose may hold other things too, so uninstalling, repairs and clean-ups touch only these.
-A database's pattern stands for its journal files too, and one that ends in "/" for a folder with all that is in it.
-"""
-
+# A home that the user chose may hold other things too, so uninstalling, repairs and clean-ups touch only these.
+# A database's pattern stands for its journal files too, and one that ends in "/" for a folder with all that is in it.
 GUEST_HOMES = "assistant/users/[0-9]*/"
 _CODE_INDEX = f"code/{'[0-9a-f]' * 16}.db"
 
@@ -14,7 +12,7 @@ _ALWAYS = f"""
     anchors.lock backups.lock chatgpt.lock faults.lock files.lock sync.lock token.lock worker.lock serve-*-[0-9]*.lock
     reflect.lock reflect.files.lock reflect.queued.lock {_CODE_INDEX} {_CODE_INDEX}.lock"""  # worker.start is 0.1.0's
 
-# Names that anybody might use are Eunoe's only if the file that they stand under is there too.
+# Names that anybody might use are Eunoe's only if their marker file, the key here, exists too.
 BY_MARKER = {
     "": _ALWAYS,
     "files/.git/eunoe-made": "files/",

@@ -1,8 +1,4 @@
-"""Background jobs: starting one as a process, scheduling its next run, and backing off after it fails.
-
-A job's state is in small files in the home, so that a hook pays only a `stat` or two to learn that nothing is due.
-`run_job.py` is the other end: it is what every job's process runs.
-"""
+"""Background jobs: starting one as a process (`run_job.py`), scheduling its next run, and backing off on failure."""
 
 import _thread
 import json
@@ -15,6 +11,8 @@ from eunoe.system import clock, disk
 
 
 class Failure(NamedTuple):
+    """A job's latest failure, and how many times in a row it has failed."""
+
     times: int
     failed_at: float
     cause: str
@@ -27,7 +25,7 @@ class Backoff:
         self.file, self.first, self.longest = file, first, longest
 
     def record(self, home: str, cause: str, *, times: int | None = None, until: float = 0, key: str = "") -> Failure:
-        """Record one more failure, or as many as `times`. `until` overrides the wait, and another `key` ends it."""
+        """Record a failure and when to retry. `times` and `until` override the count and that time; see `retry_at`."""
         if times is None:
             times = last.times + 1 if (last := self.failure(home)) else 1
         failure = Failure(times, clock.now(), cause)
@@ -47,7 +45,7 @@ class Backoff:
         return last.cause if (last := self.failure(home)) else ""
 
     def retry_at(self, home: str, key: str = "") -> float | None:
-        """Return when the job may run again, or None if it may now. A clock that has gone back ends the wait."""
+        """Return when the job may run again, or None if it may now, as after the clock went back or `key` changed."""
         failure, until, recorded_key = self._read(home)
         return until if failure and key == recorded_key and failure.failed_at <= clock.now() < until else None
 
@@ -58,12 +56,12 @@ class Backoff:
             times, failed_at, cause, *rest = json.loads(text)
             until, key = rest or (0, "")  # version 0.1.0 wrote neither for sync
             return Failure(int(times), float(failed_at), str(cause)), float(until), key
-        except (ValueError, TypeError):  # and for a backup, only the cause
+        except (ValueError, TypeError):  # for a backup, version 0.1.0 wrote only the cause, as plain text
             return Failure(1, 0, text), 0, ""
 
 
 class Job:
-    """Work that runs in a process of its own. One with an `interval` recurs, at the mtime of its `due_file`."""
+    """A background job, which runs in a process of its own. A recurring one is next due at the mtime of `due_file`."""
 
     def __init__(self, name: str, backoff: Backoff, due_file: str = "", interval: float = 0) -> None:
         self.name, self.backoff, self.due_file, self.interval = name, backoff, due_file, interval
@@ -88,6 +86,7 @@ class Job:
         return not 0 < wait <= max(self.interval, self.backoff.longest) + 2
 
 
+# A job's state is in small files in the home, so that a hook pays only a `stat` or two to learn that nothing is due.
 WORKER = Job("worker", Backoff("worker.failure", 2, 10 * clock.MINUTE))
 ANCHORS = Job("anchors", Backoff("anchors.failure", 5 * clock.MINUTE, 5 * clock.MINUTE))
 REFLECT = Job("reflect", Backoff("reflect.failure", 5 * clock.MINUTE, 6 * clock.HOUR))
@@ -129,10 +128,11 @@ def sync_now(home: str) -> None:
 
 
 def _start_sync(home: str) -> None:
-    """Start sync's process, unless one is about to begin a cycle. One that is late, with no lock to wait for, died."""
+    """Start sync's process, unless one that was started earlier has yet to begin its cycle."""
     from eunoe.system import locks
 
     path = os.path.join(home, SYNC_STARTING)
+    # A process that is late, and has no lock to wait for, has died.
     waited = abs(clock.now() - disk.mtime(path))
     if waited > SYNC.interval or (waited >= _SYNC_STARTS_WITHIN and not locks.is_held(os.path.join(home, SYNC_LOCK))):
         set_mtime(path, clock.now())
@@ -140,13 +140,13 @@ def _start_sync(home: str) -> None:
 
 
 def set_mtime(path: str, moment: float) -> None:
-    """Date a marker file, creating it if necessary."""
+    """Set a file's modification time, creating the file if necessary."""
     disk.touch(path)
     os.utime(path, (moment, moment))
 
 
 def spawn(module: str, *arguments: str, env: dict[str, str] | None = None) -> None:
-    """Start `python -m module` in a new session. Its streams are closed, or a host would wait for the hook's output."""
+    """Start `python -m module` as a detached process. Its streams are closed, or a host would wait for its output."""
     command, env = [sys.executable, "-P", "-m", module, *arguments], os.environ | (env or {})
     if sys.platform != "win32":  # importing `subprocess` would take a hook longer than all of this
         null_streams = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)]

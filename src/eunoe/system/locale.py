@@ -23,13 +23,13 @@ LANGUAGES = {
 _OTHER_NAMES = {"castellano": "es", "euskera": "eu", "valencia": "ca"}
 
 
-def find_language(written: str) -> str | None:
+def find_language(name: str) -> str | None:
     """Return the language code for a name such as `de`, `de_AT.UTF-8`, `pt-BR`, `Deutsch`, `german` or `espanol`."""
-    wanted = _fold(written)
+    wanted = _fold(name)
     code = wanted.replace("-", "_").replace(".", "_").replace("@", "_").partition("_")[0]
     if not wanted or code in LANGUAGES:
         return code or None
-    by_name = {_fold(name): code for code, names in LANGUAGES.items() for name in names} | _OTHER_NAMES
+    by_name = {_fold(each): code for code, names in LANGUAGES.items() for each in names} | _OTHER_NAMES
     return by_name.get(wanted)
 
 
@@ -47,6 +47,7 @@ def language_from_env(variables: Mapping[str, str] = os.environ) -> str:
 
 
 def _fold(text: str) -> str:
+    """Lower-case a name and strip its accents, for comparison."""
     if text.isascii():
         return text.strip().lower()
     import unicodedata  # imported late, to spare a hook

@@ -61,6 +61,7 @@ class Lock:
 
 
 def is_held(path: str) -> bool:
+    """Return whether any process holds the lock on this file."""
     if not os.path.exists(path):
         return False
     if (descriptor := acquire(path)) is None:

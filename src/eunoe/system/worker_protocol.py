@@ -1,11 +1,8 @@
-"""The worker's socket protocol: a token, then length-prefixed `marshal` messages, decoded only if the token matches.
-
-While a worker runs, this is all that a hook loads. So it avoids `json`, `socket` and `typing`, which together take
-longer to import than the interpreter takes to start.
-"""
+"""The worker's socket protocol: a token, then length-prefixed `marshal` messages, decoded only if the token matches."""
 
 from __future__ import annotations
 
+# While a worker runs, a hook loads only this. Importing `json`, `socket` and `typing` would double its start-up time.
 import marshal
 import os
 
@@ -19,11 +16,11 @@ if TYPE_CHECKING:
     from typing import Any
 
 ADDRESS, LOCK = disk.WORKER_ADDRESS, "worker.lock"
-_FORMAT = 4  # the same in every Python that Eunoe runs on
+_MARSHAL_VERSION = 4  # which every supported Python reads
 
 
 class WorkerAddress:
-    """Where and what the running worker is: the lines of its address file. A newer worker may write more of them."""
+    """The running worker's socket, token, process, version and model, as the lines of its address file give them."""
 
     def __init__(self, where: str, token: str, pid: str, version: str, fingerprint: str, *_: str) -> None:
         self.where = where  # a socket's path, or a port on loopback
@@ -31,6 +28,7 @@ class WorkerAddress:
 
 
 def read_address(home: str) -> WorkerAddress | None:
+    """Return the address that the worker has published in this home, or None."""
     try:
         found = WorkerAddress(*disk.read(os.path.join(home, ADDRESS)).split("\n"))
     except (TypeError, OSError):
@@ -75,7 +73,7 @@ class WorkerCall:
             raise self._close_with_error(error) from error
 
     def finish(self, **message: object) -> Any:
-        """Send the last message, and return the answer."""
+        """Send the call's last message, return the worker's answer, and close the connection."""
         try:
             write(self._socket, message)
             answer = read(self._socket)
@@ -90,13 +88,13 @@ class WorkerCall:
 
 
 def write(connection: socket, message: Any) -> None:
-    """Send one message."""
-    body = marshal.dumps(message, _FORMAT)
+    """Send one length-prefixed message over a socket."""
+    body = marshal.dumps(message, _MARSHAL_VERSION)
     connection.sendall(len(body).to_bytes(4) + body)
 
 
 def read(connection: socket) -> Any:
-    """Receive one message."""
+    """Receive one length-prefixed message from a socket."""
     return marshal.loads(read_exactly(connection, int.from_bytes(read_exactly(connection, 4))))
 
 

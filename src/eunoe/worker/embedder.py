@@ -23,7 +23,7 @@ _BOOST_SECONDS = 2.0
 
 
 class Embedder:
-    """Embeds new passages on one core at low priority, or on up to eight while `eunoe index` waits for it."""
+    """The worker's loop that embeds new passages: on one core at low priority, or up to eight for `eunoe index`."""
 
     def __init__(
         self, db: Database, encode: Callable[[str], Vector], table: vectors.VectorTable, history: HistoryVectors
@@ -35,7 +35,7 @@ class Embedder:
         self.worked_at = 0.0
 
     def wake(self, *, boost: bool) -> None:
-        """Look for work now. With `boost`, use every core for a moment."""
+        """Make the embedder look for new passages now. With `boost`, it uses every core for a moment."""
         if boost:
             self._boost_deadline = time.monotonic() + _BOOST_SECONDS
         self._woken.set()
@@ -63,12 +63,13 @@ class Embedder:
     def _embed(
         self,
         db: Database,
-        waiting: Callable[[Database, int], Sequence[tuple[int, str]]],
+        next_to_embed: Callable[[Database, int], Sequence[tuple[int, str]]],
         add_to_table: Callable[[list[vectors.StoredVector]], None],
     ) -> bool:
+        """Embed and store one batch of a database's waiting passages. Returns whether there were any."""
         cores = self._cores if time.monotonic() < self._boost_deadline else 1
         batch, room = {}, _BATCH_CHARACTERS * cores
-        for id, text in waiting(db, 32 * cores):
+        for id, text in next_to_embed(db, 32 * cores):
             if room > 0:
                 batch[id], room = text, room - len(text)
         if not batch:

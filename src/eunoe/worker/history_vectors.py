@@ -11,7 +11,7 @@ from eunoe.retrieval.index import TURNS
 from eunoe.store import faults
 from eunoe.store.database import Database
 
-_BUSY_TIMEOUT = 2  # seconds: behind a long import, new memories would wait too
+_BUSY_TIMEOUT = 2  # seconds; short, since new memories are not embedded while this waits
 
 
 class HistoryVectors:
@@ -25,7 +25,7 @@ class HistoryVectors:
         self._fault = ""
 
     def table(self) -> vectors.VectorTable:
-        """Return the vectors, loading them at the first search, since most workers never see one."""
+        """Return the in-memory table of history's embeddings. It loads on first use, which most workers never see."""
         with self._lock:
             if self._reader and _is_current(self._reader[0]):
                 return self._reader[1]
@@ -35,10 +35,10 @@ class HistoryVectors:
             self._reader = db, vectors.VectorTable(storage.connect(self._home), self._size, TURNS)
             return self._reader[1]
 
-    def add(self, found: list[vectors.StoredVector]) -> None:
+    def add(self, stored: list[vectors.StoredVector]) -> None:
         with self._lock:
             if self._reader:
-                self._reader[1].add(found)
+                self._reader[1].add(stored)
 
     @contextmanager
     def for_embedding(self) -> Iterator[Database | None]:

@@ -14,7 +14,7 @@ def main(home: str) -> None:
         if time.monotonic() > deadline:
             return
         time.sleep(0.01)
-    starts = jobs.WORKER.backoff.failure(home)  # serving clears them, but a failure after that is still one more
+    starts = jobs.WORKER.backoff.failure(home)  # read first: serving clears it, but a later crash must still count
     if not starts:  # `worker_client.stop` has cancelled this start
         return
     try:

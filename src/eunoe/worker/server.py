@@ -73,17 +73,16 @@ class Worker:
         # Cached, because a save encodes its first passage to find pairs just before the embedder encodes it again.
         self.encode_passage = lru_cache(_PASSAGE_CACHE_SIZE)(self.encoder.passage)
         self.embedder = Embedder(Database(home), self.encode_passage, self.table, self.history)
-        self.started_at = self.asked_at = clock.now()
+        self.started_at = self.last_request_at = clock.now()
 
     def is_wanted(self) -> bool:
-        """Return False once the worker has been idle too long, or its model or store has changed."""
-        chosen = settings.load(self.home)
-        idle = clock.now() - max(self.asked_at, self.embedder.worked_at)
-        try:
-            same = worker_client.model_for(chosen) == self.encoder.model and self.db.is_current()
-        except Unavailable:
-            return False
-        return same and idle < chosen.worker_idle_minutes * clock.MINUTE
+        """Return whether the worker should keep running: not idle too long, and its model and store unchanged."""
+        current = settings.load(self.home)
+        idle = clock.now() - max(self.last_request_at, self.embedder.worked_at)
+        with suppress(Unavailable):
+            is_unchanged = worker_client.model_for(current) == self.encoder.model and self.db.is_current()
+            return is_unchanged and idle < current.worker_idle_minutes * clock.MINUTE
+        return False
 
     def run_embedder(self) -> None:
         try:
@@ -115,10 +114,11 @@ class Worker:
                 faults.record(self.home, "worker", error)
 
     def answer(self, request: dict[str, Any], next_message: Callable[[], Any]) -> object:
+        """Handle one request: `status`, `compare`, `hook`, or a call to wake the embedder."""
         if request["op"] == "status":
             facts = {"pid": os.getpid(), "version": VERSION, "model": self.encoder.model.name}
             return facts | {"started_at": self.started_at, "peak_megabytes": _peak_megabytes()}
-        self.asked_at = clock.now()
+        self.last_request_at = clock.now()
         if request["op"] == "compare":
             return self._compare(request, next_message)
         if request["op"] == "hook":
@@ -130,7 +130,7 @@ class Worker:
         return {}
 
     def _compare(self, request: dict[str, Any], next_message: Callable[[], Any]) -> object:
-        """Score the nearest passages to a text, and those that a second message names. Word search runs meanwhile."""
+        """Return a text's similarity to its nearest passages, and to those that the caller's next message lists."""
         if passage := request.get("passage"):
             vector = self.table.vector_of(passage)
             vector = self.encode_passage(request["text"]) if vector is None else vector
@@ -153,7 +153,7 @@ class _InProcessCall(worker_protocol.WorkerCall):
     _threads = ThreadPoolExecutor(32)
 
     def __init__(self, worker: Worker, model: catalog.Model, timeout: float) -> None:
-        if model.fingerprint != worker.encoder.model.fingerprint:  # this worker is about to give way
+        if model.fingerprint != worker.encoder.model.fingerprint:  # this worker is about to exit
             raise Unavailable("the worker is still starting")
         self._home, self._timeout, self._messages = worker.home, timeout, SimpleQueue[Any]()
         receive = partial(self._messages.get, timeout=_REQUEST_TIMEOUT)
@@ -173,7 +173,7 @@ class _InProcessCall(worker_protocol.WorkerCall):
 
 
 def _nearest(memories: np.ndarray, similarity: np.ndarray, count: int) -> np.ndarray:
-    """Return the best passage of each of the `count` nearest memories, so that a long one cannot take every place."""
+    """Return the index of the most similar passage of each of the `count` nearest memories."""
     enough = min(len(similarity), count * 20)
     best = np.argpartition(-similarity, enough - 1)[:enough] if enough else np.zeros(0, np.int64)
     best = best[np.argsort(-similarity[best])]
@@ -184,7 +184,7 @@ def _nearest(memories: np.ndarray, similarity: np.ndarray, count: int) -> np.nda
 @contextmanager
 def _listening(home: str, token: str, model: catalog.Model) -> Iterator[socket.socket]:
     """Listen on a socket, and publish its address in the home for the duration of the block."""
-    spare = None
+    temporary = None  # a folder for the socket, if the home's path is too long for one
     where: str | int
     if sys.platform == "win32":
         listener = socket.create_server(("127.0.0.1", 0), backlog=128)
@@ -192,8 +192,8 @@ def _listening(home: str, token: str, model: catalog.Model) -> Iterator[socket.s
     else:
         where = os.path.join(home, "worker.sock")
         if len(os.fsencode(where)) > _MAX_SOCKET_PATH:
-            spare = tempfile.mkdtemp(prefix="eunoe-", dir=None if len(tempfile.gettempdir()) < 60 else "/tmp")
-            where = os.path.join(spare, "worker.sock")
+            temporary = tempfile.mkdtemp(prefix="eunoe-", dir=None if len(tempfile.gettempdir()) < 60 else "/tmp")
+            where = os.path.join(temporary, "worker.sock")
         disk.remove(where)
         listener = socket.socket(socket.AF_UNIX)
         listener.bind(where)
@@ -209,8 +209,8 @@ def _listening(home: str, token: str, model: catalog.Model) -> Iterator[socket.s
             disk.remove(published)
             if isinstance(where, str):
                 disk.remove(where)
-        if spare:
-            shutil.rmtree(spare, ignore_errors=True)
+        if temporary:
+            shutil.rmtree(temporary, ignore_errors=True)
 
 
 def _peak_megabytes() -> int | None:

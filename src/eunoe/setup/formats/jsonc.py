@@ -20,11 +20,11 @@ class _Member(NamedTuple):
     start: int  # of its key, or of an array's item
     value_start: int
     end: int
-    comma: int | None  # the one after it
+    comma: int | None  # the position of the comma after it
 
 
 class JsonDocument:
-    """A JSON object's text under edit. `undo` remembers the containers that were empty, to restore them later."""
+    """An editor of JSON with comments that keeps its layout. `undo` records containers that were empty at first."""
 
     def __init__(self, text: str, undo: dict[str, str]) -> None:
         self.undo = undo
@@ -63,7 +63,7 @@ class JsonDocument:
         start = member.start - (len(gap) - len(gap.rstrip(_BLANK)))
         ends_line = text[(member.comma or member.end - 1) + 1 :].lstrip(" \t").startswith(("\r", "\n"))
         if not ends_line and any(comment.startswith("//") for comment in _COMMENT.findall(gap)[-1:]):
-            start = member.start  # or what follows would become part of the comment
+            start = member.start  # keep the line end, or what follows would become part of the comment
         comma = member.comma or comma_before
         self._splice((start, member.end, ""), *([(comma, comma + 1, "")] if comma else []))
         if len(members) == 1:
@@ -145,7 +145,7 @@ class JsonDocument:
         self._load(text)
 
     def _load(self, text: str) -> None:
-        """Parse the text. Every edit passes through here, so nothing is saved that does not parse."""
+        """Replace the document's text and parse it. Every edit ends here, so nothing unparsable is saved."""
         self.text, self._start = text, _skip_blanks(text, 0)
         self._value: Any = None
         self._end = self._start
@@ -174,7 +174,7 @@ def _skip_blanks(text: str, position: int) -> int:
 
 
 def _parse_value(text: str, start: int) -> tuple[Any, int]:
-    """Return the value at `start`, and where it ends. Only the parts that hold comments are parsed by hand."""
+    """Parse the JSON value at `start`, which may hold comments, and return it with the position of its end."""
     try:
         return _DECODER.raw_decode(text, start)
     except json.JSONDecodeError as error:

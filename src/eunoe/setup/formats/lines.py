@@ -8,7 +8,7 @@ _END = r"(?:\r\n|\r(?!\n)|\n)"
 
 
 class Malformed(Invalid):
-    """A file that Eunoe cannot edit safely. The caller adds the file's name."""
+    """The error for a config file that Eunoe cannot edit safely, with the line at fault."""
 
     def __init__(self, problem: str, line: int) -> None:
         super().__init__(problem)
@@ -34,7 +34,7 @@ def line_start(text: str, position: int) -> int:
 
 
 def append(text: str, block: str) -> str:
-    """Add a block after an empty line. A text without a final line end stays so, which is how `cut` can tell."""
+    """Append a block to a text, after an empty line. A missing final line end stays missing, so `cut` can undo it."""
     end = line_ending(text)
     block = block.replace("\n", end)
     if not text:

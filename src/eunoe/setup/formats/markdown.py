@@ -26,7 +26,7 @@ def remove(text: str) -> str:
 
 
 def _spans(text: str) -> list[tuple[int, int]]:
-    """Return the start and end of each block. A mark counts only at the start of a line, so prose may mention one."""
+    """Return the start and end of each of Eunoe's marked blocks. A mark counts only at the start of a line."""
     marks = list(re.finditer(r"(?<![^\r\n])<!-- eunoe:(start|end)\b[^\r\n]*?-->", text))
     for index in range(0, len(marks), 2):
         if [mark[1] for mark in marks[index : index + 2]] != ["start", "end"]:

@@ -1,8 +1,4 @@
-"""Editing one table in a TOML file.
-
-Hosts rewrite these files and move comments about, so the table is found by its header and not by marks. `tomlkit`
-changes values in place; it does not give back the blank lines around a table, so tables come and go as text.
-"""
+"""Editing one table in a TOML file. It is found by its header and not by marks, since hosts move comments about."""
 
 import re
 import tomllib
@@ -26,7 +22,7 @@ def put(text: str, group: str, name: str, table: dict[str, Any]) -> str:
     """Return the text with `[group.name]` set to `table`."""
     if (old := get(text, group, name)) == table:
         return text
-    if old is None:
+    if old is None:  # added as text, since `tomlkit` would not restore the blank lines around it on removal
         body = "".join(f"\n{key} = {_inline(value).as_string()}" for key, value in table.items())
         new = lines.append(text, f"[{group}.{name}]{body}")
         if _try_parse(new) is not None:
@@ -54,7 +50,7 @@ def remove(text: str, group: str, name: str) -> str:
 
 
 def _find(text: str, group: str, name: str) -> tuple[int, int] | None:
-    """Return the span of the table or of one of its subtables, without the comments that lead into the next one."""
+    """Return the span in the text of `[group.name]` or one of its subtables, without trailing comments; or None."""
     headers = list(_HEADER.finditer(text))
     for header in headers:
         inner = (_try_parse(header[0]) or {}).get(group)

@@ -23,7 +23,7 @@ def get(text: str, row_id: str) -> Any:
 
 
 def put(text: str, row: dict[str, Any]) -> str:
-    """Return the text with this row, in place of any with the same id."""
+    """Return the YAML list of patches with this row inserted, in place of any with the same id."""
     if get(text, row["id"]) == row:
         return text
     text = remove(text, row["id"])
@@ -77,7 +77,7 @@ def _field(node: Node, name: str) -> Node | None:
 
 
 def _end(node: Any) -> int:
-    """Return where a node's own text ends. The parser's mark for a block also takes in the comments after it."""
+    """Return where a YAML node's own text ends, before any comments that the parser counts as part of it."""
     if isinstance(node, ScalarNode) or node.flow_style:
         return int(node.end_mark.index)
     return _end(node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1])
