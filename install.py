@@ -61,8 +61,10 @@ def extras_in(folder):
     """Those of an earlier installation, in pip's brackets."""
     if not (python := shutil.which("python", path=folder / ("Scripts" if WINDOWS else "bin"))):
         return ""
-    load = "try: from eunoe.system import extras\nexcept ImportError: from eunoe import extras"  # where 0.1.0 has it
-    script = f"{load}\nprint(*extras.installed(), sep=',')"
+    script = """
+try: from eunoe.setup.update import installed_extras as installed
+except ImportError: from eunoe.extras import installed  # version 0.1.0
+print(*installed(), sep=',')"""
     names = subprocess.run([python, "-I", "-c", script], capture_output=True, text=True).stdout.strip()
     return f"[{names}]" if names else ""
 

@@ -171,7 +171,8 @@ def try_out(run, way, python, source, model):
     try:
         figures |= loop(run, way.has_model) | {"used": size(environment)}
         if way.extra:
-            asking = environment / "bin/python", "-c", "from eunoe.system import extras; print(extras.installed())"
+            script = "from eunoe.setup import update; print(update.installed_extras())"
+            asking = environment / "bin/python", "-c", script
             assert run(*asking).strip() == "[]"
             assert "eunoe update --add llm" in run("eunoe", "login", "openai", "--no-browser", fails=True)
             run("eunoe", "update", "--add", way.extra)

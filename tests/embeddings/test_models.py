@@ -11,7 +11,7 @@ import onnx
 import pytest
 from huggingface_hub import hf_hub_download
 
-from eunoe.embeddings import calibration, catalog, install, weights
+from eunoe.embeddings import catalog, install, weights
 from eunoe.embeddings.encoder import Encoder, bfloat16_to_float32
 from eunoe.settings import DEFAULT_MODEL
 
@@ -60,9 +60,9 @@ def test_the_8_bit_graph_agrees_with_the_published_weights(installed, pytestconf
     assert build(source) == onnx.load(weights.GRAPH, load_external_data=False), f"run {script}"
     model = install.install(DEFAULT_MODEL, source, lambda *_: None)
     encoder = Encoder(model, Path(catalog.folder(DEFAULT_MODEL)))
-    for text in ("why do uploads time out", "连接池耗尽", " ".join(calibration.PROBES.values())):
+    for text in ("why do uploads time out", "连接池耗尽", " ".join(install.PROBES.values())):
         assert encoder.query(text) @ modernbert(source, encoder._tokenizer.encode(text).ids) > 0.998
-    assert calibration.fit(encoder) == pytest.approx((1, 0), abs=0.05)
+    assert install.calibrate(encoder) == pytest.approx((1, 0), abs=0.05)
 
 
 def modernbert(source, ids):

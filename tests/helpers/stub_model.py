@@ -6,7 +6,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper, save_model
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
-from eunoe.embeddings.calibration import PROBES
+from eunoe.embeddings.install import PROBES
 
 SYNONYMS = [
     "invoice invoices bill bills factura facturas",

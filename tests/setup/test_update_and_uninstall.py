@@ -209,12 +209,15 @@ app.main()
 
 
 @posix
-@pytest.mark.parametrize("module", ["extras.py", "system/extras.py"], ids=["0.1.0", "later"])
-def test_the_installer_keeps_the_extras_of_an_earlier_installation(tmp_path, module):
+@pytest.mark.parametrize(
+    ("module", "name"), [("extras.py", "installed"), ("setup/update.py", "installed_extras")], ids=["0.1.0", "later"]
+)
+def test_the_installer_keeps_the_extras_of_an_earlier_installation(tmp_path, module, name):
     venv.create(environment := tmp_path / "env", symlinks=True)
-    write(next(environment.glob("lib/*/site-packages")) / "eunoe" / module, "def installed(): return ['llm', 'server']")
+    write(next(environment.glob("lib/*/site-packages")) / "eunoe" / module, f"def {name}(): return ['llm', 'server']")
     installer = runpy.run_path(str(Path(__file__).parents[2] / "install.py"))
     assert installer["extras_in"](environment) == "[llm,server]"
+    assert "llm" in installer["extras_in"](Path(sys.prefix))
 
 
 def test_a_git_url_keeps_its_branch(came_from):

@@ -69,10 +69,10 @@ def test_the_help_names_every_extra(eunoe):
 
 
 def test_names_are_read_as_people_type_them(package):
-    assert extras.parse("LLM, server,") == ["llm", "server"]
+    assert update.parse_extras("LLM, server,") == ["llm", "server"]
     for text in ("", "dev", "llm,--pre"):
         with pytest.raises(Invalid, match="Choose from llm, server"):
-            extras.parse(text)
+            update.parse_extras(text)
 
 
 def test_an_extra_is_added_without_naming_eunoe(package):
@@ -84,7 +84,7 @@ def test_an_update_asks_again_for_the_extras_that_are_whole(package):
     package("quokka", "fleece; extra == 'fur'")
     assert update.plan().commands[-1][-3:] == ["update", "--add", "server"]
     package("fleece")
-    assert extras.installed() == ["llm", "server"]
+    assert update.installed_extras() == ["llm", "server"]
 
 
 def test_uv_is_told_of_every_extra_and_never_made_to_drop_a_package(package, tmp_path, monkeypatch):

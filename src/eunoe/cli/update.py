@@ -8,7 +8,6 @@ import click
 from eunoe.cli.common import output
 from eunoe.errors import Unavailable
 from eunoe.setup import update
-from eunoe.system import extras
 from eunoe.version import VERSION
 
 
@@ -23,7 +22,7 @@ def update_command(dry_run: bool, add: tuple[str, ...]) -> None:
     The connected hosts are then brought up to date.
     """
     if add:
-        _add(extras.parse(",".join(add)), dry_run)
+        _add(update.parse_extras(",".join(add)), dry_run)
         return
     upgrade = update.plan()
     if dry_run:

@@ -7,7 +7,6 @@ from eunoe.api import capture
 from eunoe.doctor.findings import REPAIR, CheckContext, Finding
 from eunoe.memories import kinds
 from eunoe.setup import status
-from eunoe.setup.status import HostStatus
 from eunoe.store import faults, spool
 from eunoe.system import clock
 from eunoe.system.progress import Progress
@@ -40,7 +39,7 @@ def check_hosts(context: CheckContext) -> Iterator[Finding]:
         yield Finding("warning", "No agent is connected.", "Run `eunoe setup`.")
 
 
-def _host_finding(host: HostStatus) -> Finding:
+def _host_finding(host: status.HostStatus) -> Finding:
     last_call = f"last called {clock.ago(host.last_call_at)}" if host.last_call_at else "has not called yet"
     if host.todo:
         detail = f"{host.title} is {host.state}, and {last_call}."

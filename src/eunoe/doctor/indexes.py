@@ -9,7 +9,7 @@ from eunoe.embeddings import worker_client
 from eunoe.errors import Unavailable
 from eunoe.history import health, storage
 from eunoe.retrieval import index
-from eunoe.store import backups, db_copy, index_check, integrity, salvage
+from eunoe.store import backups, db_copy, integrity, salvage
 from eunoe.store.database import BUSY_TIMEOUT, Damaged, Database, QueryFailed
 from eunoe.system import jobs, worker_protocol
 from eunoe.system.progress import Progress
@@ -38,7 +38,7 @@ def rebuild_index(context: CheckContext, progress: Progress) -> str:
 
 
 def _index_fault(db: Database) -> str | None:
-    return index_check.find_fault(db, "SELECT id FROM memories WHERE deleted_at IS NULL")
+    return integrity.find_index_fault(db, "SELECT id FROM memories WHERE deleted_at IS NULL")
 
 
 def check_history(context: CheckContext) -> Iterator[Finding]:

@@ -25,7 +25,7 @@ class Model(NamedTuple):
 
 
 def root() -> str:
-    """Return the folder that holds all installed models."""
+    """Return the folder that holds all installed embedding models."""
     return os.path.join(disk.cache_folder(), "models")
 
 

@@ -1,4 +1,4 @@
-"""Downloading an embedding model and preparing it in the user's cache. Nothing else in this package goes online."""
+"""Downloading, preparing and calibrating an embedding model. Nothing else in this package goes online."""
 
 import hashlib
 import json
@@ -8,7 +8,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from eunoe.embeddings import calibration, catalog, weights
+import numpy as np
+
+from eunoe.embeddings import catalog, weights
 from eunoe.embeddings.catalog import Model
 from eunoe.embeddings.encoder import Encoder
 from eunoe.errors import Invalid, Unavailable
@@ -24,6 +26,23 @@ _SHA256 = {
 }
 _GRAPHS = ("onnx/model.onnx", "model.onnx")
 _POOLING, _PROMPTS = "1_Pooling/config.json", "config_sentence_transformers.json"
+
+# What the default model gives the probes below, on average: a question with its own answer, and with the others.
+_MATCHING, _UNRELATED = 0.825, 0.72
+PROBES = {
+    "why do uploads time out": "Large files failed because the proxy closes idle connections after 60 seconds.",
+    "which package manager do we use": "The repository moved from npm to pnpm; the lock file is pnpm-lock.yaml.",
+    "how are passwords stored": "Credentials are hashed with Argon2id and a salt for each user.",
+    "flaky date test": "The calendar test failed near midnight because it read the local time zone.",
+    "can I force push to main": "Never rewrite the history of the main branch; revert the commit instead.",
+    "slow dashboard query": "The report page took nine seconds until the orders table got an index on created_at.",
+    "where do translations live": "Text for each language is in locales/, one JSON file a language.",
+    "app crashes at launch on Android": "The mobile build died on start-up when the minifier removed a needed class.",
+    "how do we release": "Pushing a version tag makes the pipeline build, sign and publish the package.",
+    "customers charged twice": "Payment webhooks can arrive more than once, so each has an idempotency key.",
+    "dark mode colours": "Theme colours come from CSS variables, never from literal hex values.",
+    "memory leak in the image service": "Thumbnails stayed in an unbounded cache until the process ran out of RAM.",
+}
 
 
 def install(name: str, source: Path | None, progress: Progress) -> Model:
@@ -45,6 +64,18 @@ def is_default_model(folder: Path) -> bool:
     """Return whether a folder's files appear to be the default model's, rather than another model's ONNX export."""
     config = folder / "config.json"
     return not _find_graph(folder) or (config.is_file() and _sha256(config) == _SHA256["config.json"])
+
+
+def calibrate(encoder: Encoder) -> tuple[float, float] | None:
+    """Return the scale and offset that map an encoder's cosines onto the default model's, or None if none do."""
+    questions = np.array([encoder.query(question) for question in PROBES])
+    cosines = questions @ np.array([encoder.passage(answer) for answer in PROBES.values()]).T
+    is_pair = np.eye(len(PROBES), dtype=bool)
+    matching, unrelated = float(cosines[is_pair].mean()), float(cosines[~is_pair].mean())
+    if not matching - unrelated > 0.01:
+        return None
+    scale = (_MATCHING - _UNRELATED) / (matching - unrelated)
+    return scale, _UNRELATED - scale * unrelated
 
 
 def _prepare_default(source: Path, target: Path) -> Model:
@@ -74,7 +105,7 @@ def _prepare_onnx(name: str, source: Path, target: Path) -> Model:
             query_prefix=prompts.get("query", ""),
             passage_prefix=prompts.get("passage") or prompts.get("document", ""),
         )
-        fitted = calibration.fit(Encoder(model, target))
+        fitted = calibrate(Encoder(model, target))
     except Exception as error:  # the runtime and the tokenizer raise unrelated exception types
         raise Invalid(f"{name} does not run as a sentence encoder: {error!r}. Choose another.") from error
     if not fitted:
@@ -108,11 +139,9 @@ def _download(name: str, folder: Path, progress: Progress) -> Path:
         for optional in ("config.json", _POOLING, _PROMPTS, "onnx/model.onnx_data"):
             fetch(optional)
     if failure:
-        raise Unavailable(
-            f"Could not download {name} from huggingface.co ({type(failure).__name__}). Check the name and the "
-            "connection, or fetch its files elsewhere and use `eunoe model install --from DIR`. "
-            "Until then, search works by words."
-        ) from failure
+        cause = f"Could not download {name} from huggingface.co ({type(failure).__name__})."
+        fix = "Check the name and the connection, or fetch its files elsewhere and use `eunoe model install --from DIR`"
+        raise Unavailable(f"{cause} {fix}. Until then, search works by words.") from failure
     return folder
 
 

@@ -6,7 +6,7 @@ from eunoe.embeddings import worker_client
 from eunoe.errors import Busy, Unavailable
 from eunoe.history import erasure, storage, turn_index, turn_tombstones
 from eunoe.retrieval import index
-from eunoe.store import index_check, schema
+from eunoe.store import integrity, schema
 from eunoe.store.database import Database
 from eunoe.system.progress import Progress
 
@@ -61,7 +61,7 @@ def _are_sound(db: Database, tables: tuple[str, ...]) -> bool:
 
 def _is_indexed(db: Database) -> bool:
     try:
-        is_sound = _are_sound(db, schema.DERIVED_TABLES) and not index_check.find_fault(db, "SELECT id FROM turns")
+        is_sound = _are_sound(db, schema.DERIVED_TABLES) and not integrity.find_index_fault(db, "SELECT id FROM turns")
         return is_sound and not db.row(f"{_UNINDEXED} LIMIT 1")
     except Unavailable:
         return False

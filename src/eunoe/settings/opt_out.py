@@ -28,9 +28,7 @@ def off_reason(home: str, folder: str) -> str | None:
         listed = _off_folders(home)
     except Invalid:
         return UNREADABLE
-    if not listed:
-        return None
-    above = _enclosing_folders(folder)
+    above = _enclosing_folders(folder) if listed else []
     return next((each for each in above for entry in listed.items() if _is_same_folder(each, *entry)), None)
 
 

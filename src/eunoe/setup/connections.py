@@ -46,9 +46,9 @@ def select(named: Sequence[Host], *, leaving: bool, refresh: bool) -> list[Conne
     chosen = list(dict.fromkeys(map(current, named)))
     if refresh:
         return [each for each in chosen or known() if is_recorded(each) and is_connected(each)]
-    if chosen:
-        return chosen
-    return with_entries() if leaving else [current(host) for host in HOSTS.values() if host.is_installed()]
+    if leaving:
+        return chosen or with_entries()
+    return chosen or [current(host) for host in HOSTS.values() if host.is_installed()]
 
 
 def with_entries() -> list[Connection]:
@@ -182,10 +182,9 @@ def _plan(connection: Connection, edits: Sequence[ConfigEdit], *, leaving: bool)
             _plan_file(plan, file_edits, plan.undo[path])
         except Malformed as error:
             if any(edit.is_wanted for edit in file_edits) or _mentions_eunoe(path):
-                raise Invalid(
-                    f"{host_files.short_path(file_edits[0].path)}, line {error.line}: {error}. "
-                    f"Nothing of {HOSTS[connection.host].title} was changed. Fix that and run the command again."
-                ) from None
+                cause = f"{host_files.short_path(file_edits[0].path)}, line {error.line}: {error}."
+                fix = f"Nothing of {HOSTS[connection.host].title} was changed. Fix that and run the command again."
+                raise Invalid(f"{cause} {fix}") from None
         except OSError:
             if not leaving or is_recorded(connection):  # a host that was never set up must not block uninstalling
                 raise

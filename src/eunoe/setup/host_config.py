@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from eunoe.hosts.catalog import HOSTS, HookConfig, Host, Shim
 from eunoe.hosts.dialects import DIALECTS
 from eunoe.setup import config_edits, templates
-from eunoe.setup.config_edits import ConfigEdit
 from eunoe.setup.formats import jsonc, markdown
 from eunoe.setup.formats.jsonc import Keys
 from eunoe.setup.formats.lines import Malformed
@@ -20,7 +20,7 @@ _END_TIMEOUT = 3  # seconds, the most that Codex accepts for the end of a sessio
 _OWN_PLUGIN = ("enabledPlugins", "eunoe@eunoe")
 
 
-def edits_for(connection: Connection, launch: Launch, tools: Sequence[str] = ()) -> Iterator[ConfigEdit]:
+def edits_for(connection: Connection, launch: Launch, tools: Sequence[str] = ()) -> Iterator[config_edits.ConfigEdit]:
     """Yield every config edit that Eunoe has for a host, each marked as wanted or not, in the order to apply them."""
     host = HOSTS[connection.host]
 
@@ -67,7 +67,7 @@ def edits_for(connection: Connection, launch: Launch, tools: Sequence[str] = ())
     if instructions := host.instructions:
         for file, wanted in candidates(instructions.files, _has_prose if instructions.skips_empty else os.path.exists):
             if instructions.front is None:
-                yield config_edits.MarkdownBlock(file, "instructions", wanted, templates.instructions())
+                yield config_edits.MarkdownBlock(file, "instructions", wanted, templates.INSTRUCTIONS)
             else:
                 yield config_edits.OwnFile(file, "instructions", wanted, templates.own_instructions(instructions.front))
     if commands := host.commands:
@@ -124,14 +124,12 @@ def _is_our_rule(template: str, rule: str) -> bool:
 
 
 def _lists_instructions(file: str, ours: str) -> bool:
-    try:
+    with suppress(Malformed, OSError):
         return jsonc.JsonDocument(disk.read(file), {}).get(("instructions",)) not in (None, [], [ours])
-    except (Malformed, OSError):
-        return False
+    return False
 
 
 def _has_prose(file: str) -> bool:
-    try:
+    with suppress(Malformed, OSError):
         return bool(markdown.remove(disk.read(file)).strip())
-    except (Malformed, OSError):
-        return True  # so that the fault is reported
+    return True  # so that the fault is reported

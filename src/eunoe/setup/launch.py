@@ -60,7 +60,5 @@ def _program() -> tuple[str, ...]:
         if path and not re.search(_TEMPORARY, path.replace("\\", "/")):
             # -P, or a folder called eunoe in the user's project would be run in place of the package.
             return (path, "-P", "-m", "eunoe") if path == sys.executable else (os.path.abspath(path),)
-    raise Invalid(
-        f"Eunoe is running from {sys.prefix}, a folder that will not last, so hosts cannot be pointed at it. "
-        "Install it for good, as the README describes, and run `eunoe setup` from there."
-    )
+    cause = f"Eunoe is running from {sys.prefix}, a folder that will not last, so hosts cannot be pointed at it."
+    raise Invalid(f"{cause} Install it for good, as the README describes, and run `eunoe setup` from there.")

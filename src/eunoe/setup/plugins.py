@@ -17,6 +17,7 @@ _ABOUT = {"name": "eunoe", "version": VERSION, "description": _DESCRIPTION}
 _OWNER = {"name": "Eunoe"}
 _MANIFEST = _ABOUT | {"author": _OWNER, "license": "MIT"}
 _CODEX = {"hooks": "./hooks/hooks.json", "mcpServers": "./.mcp.json"}
+_CODEX_SOURCE = {"source": "local", "path": "./plugins/codex"}
 _PI = {"name": "eunoe-pi", "type": "module", "keywords": ["pi-package"]}
 
 
@@ -25,10 +26,7 @@ def files() -> dict[str, str]:
     documents: dict[str, Any] = {
         ".claude-plugin/marketplace.json": _marketplace("./plugins/claude-code"),
         "plugins/claude-code/.claude-plugin/plugin.json": _MANIFEST,
-        ".agents/plugins/marketplace.json": {
-            "name": "eunoe",
-            "plugins": [{"name": "eunoe", "source": {"source": "local", "path": "./plugins/codex"}}],
-        },
+        ".agents/plugins/marketplace.json": {"name": "eunoe", "plugins": [{"name": "eunoe", "source": _CODEX_SOURCE}]},
         "plugins/codex/.codex-plugin/plugin.json": _MANIFEST | _CODEX,
         "marketplace.json": _marketplace("./plugins/zcode"),
         "plugins/zcode/.zcode-plugin/plugin.json": _MANIFEST,

@@ -6,7 +6,6 @@ from eunoe.errors import EunoeError
 from eunoe.hosts import callers
 from eunoe.hosts.catalog import HOSTS
 from eunoe.setup import connections
-from eunoe.setup.connections import ToolNames
 from eunoe.setup.manifest import Connection
 
 State = Literal["connected", "out of date", "broken", "not set up", "not found"]
@@ -31,12 +30,12 @@ class HostStatus(NamedTuple):
         return max(self.last_hook_at or 0, self.last_mcp_at or 0) or None
 
 
-def of_all_hosts(tool_names: ToolNames) -> list[HostStatus]:
+def of_all_hosts(tool_names: connections.ToolNames) -> list[HostStatus]:
     """Return every host's status: whether it is connected and up to date, and when it last called."""
     return [_status(connection, tool_names) for connection in connections.known()]
 
 
-def _status(connection: Connection, tool_names: ToolNames) -> HostStatus:
+def _status(connection: Connection, tool_names: connections.ToolNames) -> HostStatus:
     host = HOSTS[connection.host]
     hook_at, mcp_at = callers.last_call(host.name, "hook"), callers.last_call(host.name, "mcp")
     connected = connections.is_connected(connection)

@@ -106,19 +106,15 @@ COMMANDS = {
         "[off | steps N | compaction | end]",
     ),
 }
-
-
-def instructions() -> str:
-    return (
-        "## Eunoe memory\n\n"
-        "If this session has no `<eunoe>` briefing, call `mem_context` once before you start, and "
-        f"`mem_session_summary` when the work is done. Subagents skip both.\n\n{PROTOCOL.strip()}"
-    )
+INSTRUCTIONS = (
+    "## Eunoe memory\n\nIf this session has no `<eunoe>` briefing, call `mem_context` once before you start, and "
+    f"`mem_session_summary` when the work is done. Subagents skip both.\n\n{PROTOCOL.strip()}"
+)
 
 
 def own_instructions(front: str) -> str:
     """Render the standing instructions as a whole file, with this front matter."""
-    return _markdown([front] if front else [], instructions(), _NOTICE)
+    return _markdown([front] if front else [], INSTRUCTIONS, _NOTICE)
 
 
 def command(name: str, style: CommandStyle, notice: str = _NOTICE) -> str:

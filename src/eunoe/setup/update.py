@@ -1,4 +1,4 @@
-"""Upgrading Eunoe from where it was installed. It is never asked for by name, which another package may have."""
+"""Upgrading Eunoe and adding extras. It is installed from its source, since another package may have its name."""
 
 import json
 import os
@@ -14,8 +14,10 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from packaging.requirements import Requirement
+
 from eunoe.embeddings import worker_client
-from eunoe.errors import Unavailable
+from eunoe.errors import Invalid, Unavailable
 from eunoe.system import disk, extras, git_runner
 
 # The new code runs in a new process: this one has the old code loaded.
@@ -51,7 +53,7 @@ def plan() -> Upgrade:
         commands.append([*install, *target])
         if "dir_info" not in origin:  # pip passes over a wheel or a git URL whose version has not changed
             commands.append([*install, "--force-reinstall", "--no-deps", *target])
-    if package_manager() != "uv tool" and (names := extras.installed()):  # the new version may need more for them
+    if package_manager() != "uv tool" and (names := installed_extras()):  # the new version may need more for them
         commands.append([*_EUNOE, "update", "--add", ",".join(names)])
     return Upgrade(source, commands)
 
@@ -66,19 +68,31 @@ def apply(upgrade: Upgrade, *, as_json: bool) -> tuple[str, subprocess.Completed
     return version, _execute([*_EUNOE, "setup", "--refresh", *(["--json"] if as_json else [])])
 
 
+def parse_extras(text: str) -> list[str]:
+    """Split a list of extras on commas or spaces. Raises `Invalid` for an unknown one."""
+    names, known = text.lower().replace(",", " ").split(), _offered_extras()
+    if not names or not set(names) <= set(known):
+        raise Invalid(f"Eunoe has no extra {text!r}. Choose from {', '.join(known)}.")
+    return names
+
+
+def installed_extras() -> list[str]:
+    """Return the extras whose requirements are all installed. A later version's `install.py` calls this too."""
+    return [name for name in _offered_extras() if all(map(_is_installed, _requirements_of("eunoe", name)))]
+
+
 def add_extras_command(names: list[str]) -> list[str]:
     """Return the command that installs these extras."""
     if package_manager() != "uv tool":
-        return [*_installer(), *extras.requirements(names)]
+        # The requirements do not name Eunoe, so they install even if its source is gone.
+        return [*_installer(), *dict.fromkeys(str(each) for name in names for each in _requirements_of("eunoe", name))]
     # An upgrade takes away whatever is not in uv's record, and only installing again changes that record.
     record = tomllib.loads(disk.read(os.path.join(sys.prefix, _UV_RECORD))).get("tool", {})
     python = ["--python", record["python"]] if "python" in record else []
-    command = ["uv", "tool", "install", *python, *_target(_origin(), sorted({*extras.installed(), *names}))]
+    command = ["uv", "tool", "install", *python, *_target(_origin(), sorted({*installed_extras(), *names}))]
     if record.get("requirements", [])[1:] or record.get("constraints") or record.get("overrides"):
-        raise Unavailable(
-            "Eunoe was installed with packages or constraints of your own, which this would drop. "
-            f"Add them to this command, and run it: {shlex.join(command)}"
-        )
+        cause = "Eunoe was installed with packages or constraints of your own, which this would drop."
+        raise Unavailable(f"{cause} Add them to this command, and run it: {shlex.join(command)}")
     return command
 
 
@@ -96,6 +110,26 @@ def run(command: Sequence[str]) -> str:
 def _execute(command: Sequence[str]) -> subprocess.CompletedProcess[str]:
     """Run a command with no input, capturing its output, whether it fails or not."""
     return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace")
+
+
+def _offered_extras() -> list[str]:
+    return [name for name in metadata.metadata("eunoe").get_all("Provides-Extra", []) if name != "dev"]
+
+
+def _requirements_of(package: str, extra: str) -> list[Requirement]:
+    """Return the requirements that a package's extra adds on this system."""
+    found = []
+    for each in map(Requirement, metadata.requires(package) or ()):
+        if each.marker and each.marker.evaluate({"extra": extra}) and not each.marker.evaluate({"extra": ""}):
+            each.marker = None
+            found.append(each)
+    return found
+
+
+def _is_installed(requirement: Requirement) -> bool:
+    """Return whether a requirement is installed, in any version, together with its own extras."""
+    inner = (each for extra in requirement.extras for each in _requirements_of(requirement.name, extra))
+    return any(metadata.distributions(name=requirement.name)) and all(map(_is_installed, inner))
 
 
 def _installer() -> list[str]:
@@ -130,10 +164,8 @@ def _source(origin: dict[str, Any]) -> str:
         return url + inside
     path = url2pathname(f"//{parts.netloc}{parts.path}" if parts.netloc else parts.path)
     if not os.path.exists(path):
-        raise Unavailable(
-            f"Eunoe was installed from {path}, which is gone. Get a new copy and run `python3 install.py` in it; "
-            "your memories stay."
-        )
+        fix = "Get a new copy and run `python3 install.py` in it; your memories stay."
+        raise Unavailable(f"Eunoe was installed from {path}, which is gone. {fix}")
     return path
 
 

@@ -7,7 +7,7 @@ from eunoe.system import disk
 
 FILE = disk.ANNOUNCEMENTS
 _SHOWN_AT_ONCE = 5
-_MAX_BYTES = 100_000  # bytes; a user whose agents show no notices never takes any
+_MAX_BYTES = 100_000  # a user whose agents show no notices never takes any
 
 
 def post(home: str, line: str) -> None:
@@ -21,18 +21,18 @@ def post(home: str, line: str) -> None:
 def take(home: str) -> list[str]:
     """Remove and return the oldest few notices."""
     path = os.path.join(home, FILE)
-    mine = f"{path}.{os.urandom(4).hex()}.tmp"
+    claimed = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
-        os.replace(path, mine)  # so that two hooks do not both show them
+        os.replace(path, claimed)  # so that two hooks do not both show them
     except OSError:
         return []
     try:
-        lines = list(dict.fromkeys(disk.read(mine).splitlines()))
+        lines = list(dict.fromkeys(disk.read(claimed).splitlines()))
         for line in lines[_SHOWN_AT_ONCE:]:
             post(home, line)
-        disk.remove(mine)
+        disk.remove(claimed)
     except OSError:
         with suppress(OSError):
-            os.replace(mine, path)  # which takes no room on a full disk
+            os.replace(claimed, path)  # put them back by a rename, which works on a full disk
         return []
     return [f"Eunoe: {line}" for line in lines[:_SHOWN_AT_ONCE]]

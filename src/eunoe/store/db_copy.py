@@ -6,7 +6,6 @@ from contextlib import closing, contextmanager, suppress
 
 from eunoe.errors import Unavailable
 from eunoe.store import backups, changes, integrity, migrate, schema
-from eunoe.store.backups import Backup, Reason
 from eunoe.store.database import STORE, Damaged, Database, QueryFailed
 from eunoe.system import disk, jobs
 
@@ -25,7 +24,7 @@ def draft(home: str, name: str, source: str | None = None, version: int | None =
         yield db
 
 
-def back_up(home: str, reason: Reason) -> Backup:
+def back_up(home: str, reason: backups.Reason) -> backups.Backup:
     """Back up the store without its indexes, which are most of it. Writers go on, and a damaged copy is not kept."""
     with draft(home, backups.COPY) as copy:
         copy.run("PRAGMA foreign_keys = OFF; PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000")
@@ -56,7 +55,7 @@ def without_triggers(db: Database) -> Iterator[None]:
         db.run(sql)
 
 
-def set_aside(home: str, of: str = "eunoe") -> Backup | None:
+def set_aside(home: str, of: str = "eunoe") -> backups.Backup | None:
     """Move a database's files into the folder of damaged stores. A process that has them open can write no more."""
     path, aside = os.path.join(home, f"{of}.db"), backups.next_path(home, backups.DAMAGED, "damaged", of)
     if not (suffixes := [each for each in backups.FILE_SUFFIXES if os.path.exists(path + each)]):

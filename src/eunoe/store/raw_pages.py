@@ -1,8 +1,4 @@
-"""Reading rows straight from a damaged database's pages, when SQLite cannot reach them.
-
-One bad page near the root hides a whole table from SQLite, though the leaves that hold its rows are intact. Freed pages
-are zeroed (`secure_delete`), so every leaf is a live one. See https://sqlite.org/fileformat2.html.
-"""
+"""Reading rows straight from a damaged database's pages, when one bad page hides a whole table from SQLite."""
 
 import os
 import struct
@@ -10,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from typing import Any, BinaryIO
 
+# The format is described at https://sqlite.org/fileformat2.html.
 _PAGE = 4096  # SQLite's default, which the store has; the header that says so may be gone
 _TABLE_LEAF = b"\x0d"
 _MAX_INLINE, _MIN_INLINE = _PAGE - 35, (_PAGE - 12) * 32 // 255 - 23
@@ -31,6 +28,7 @@ def rows(path: str) -> Iterator[tuple[int, list[Any]]]:
             file.seek(offset)
             return file.read(_PAGE)
 
+        # Freed pages are zeroed (`secure_delete`), so every leaf is a live one.
         for leaf in (each for each in map(page, places) if each.startswith(_TABLE_LEAF)):
             count = min(int.from_bytes(leaf[3:5]), (_PAGE - 8) // 2)
             for start in struct.unpack_from(f">{count}H", leaf, 8):

@@ -6,7 +6,6 @@ from typing import Any
 
 from eunoe.store import db_copy, integrity, raw_pages, schema
 from eunoe.store.database import Damaged, Database, QueryFailed, placeholders
-from eunoe.store.integrity import Column
 from eunoe.system.progress import Progress
 
 _TYPES = {"INTEGER": (int,), "REAL": (int, float), "TEXT": (str,), "BLOB": (bytes,)}
@@ -62,7 +61,7 @@ def last_ids(home: str, path: str) -> dict[str, int]:
     return {}
 
 
-def _copy_table(db: Database, into: Database, name: str, columns: list[Column]) -> None:
+def _copy_table(db: Database, into: Database, name: str, columns: list[integrity.Column]) -> None:
     """Copy one table's rows from a damaged store. An intact table replaces the backup's, so deletions hold."""
     names = [column.name for column in columns if not column.generated]
     select, is_intact = f"SELECT {', '.join(names)} FROM {name} NOT INDEXED", False
@@ -84,7 +83,7 @@ def _insert(db: Database, table: str, row: dict[str, Any]) -> None:
         db.run(f"INSERT OR {verb} INTO {table} ({', '.join(row)}) VALUES ({placeholders(row)})", *row.values())
 
 
-def _as_row(columns: list[Column], rowid: int, values: Sequence[Any]) -> dict[str, Any] | None:
+def _as_row(columns: list[integrity.Column], rowid: int, values: Sequence[Any]) -> dict[str, Any] | None:
     """Map raw values from a page to a table's column names, or return None if their number or types do not fit."""
     if len(values) > len(columns) or any(each.required and each.default is None for each in columns[len(values) :]):
         return None

@@ -67,15 +67,11 @@ def run(
     if arguments[0] == "check-ignore":  # which refuses to run with it
         del variables["GIT_LITERAL_PATHSPECS"]
     options = [word for name, value in {**_CONFIG, **config}.items() for word in ("-c", f"{name}={value}")]
+    command, pipe = ["git", "-C", folder, *options, *arguments], subprocess.PIPE
+    umask, is_remote = -1 if mode == "checkout" else 0o077, mode == "remote"
     try:
         process = subprocess.Popen(
-            ["git", "-C", folder, *options, *arguments],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env=variables,
-            umask=-1 if mode == "checkout" else 0o077,
-            start_new_session=mode == "remote",
+            command, stdin=pipe, stdout=pipe, stderr=pipe, env=variables, umask=umask, start_new_session=is_remote
         )
     except FileNotFoundError:
         raise GitMissing("git is not installed. Install it.") from None
@@ -86,7 +82,7 @@ def run(
             output, errors = process.communicate(stdin, timeout)
         except BaseException as error:
             with suppress(OSError):
-                if sys.platform != "win32" and mode == "remote":
+                if sys.platform != "win32" and is_remote:
                     os.killpg(process.pid, signal.SIGTERM)  # to ssh and the credential helpers too
                 else:
                     process.kill()
