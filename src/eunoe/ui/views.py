@@ -9,11 +9,8 @@ from eunoe import anchors
 from eunoe.anchors.records import DRIFTED
 from eunoe.api import check
 from eunoe.memories import activity, filters, pairs, projects, read
-from eunoe.memories.activity import LoggedInjection
 from eunoe.memories.browse import MemoryPage, Version
 from eunoe.memories.filters import EVERYTHING_HERE, Only
-from eunoe.memories.pairs import Pair
-from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
 from eunoe.store import changes
 from eunoe.system import clock
@@ -21,8 +18,8 @@ from eunoe.text.diff import DiffLine, changed_lines
 
 Shelf = Literal["current", "pinned", "muted", "deleted"]
 
-_SHELVES = {"pinned": " AND m.pinned = 1", "muted": " AND m.muted = 1"}
-_QUARTER = 15 * clock.MINUTE  # every time zone's midnight falls on one
+_SHELF_CONDITIONS = {"pinned": " AND m.pinned = 1", "muted": " AND m.muted = 1"}
+_QUARTER = 15 * clock.MINUTE  # counts are grouped by quarter hour, since every time zone's midnight falls on one
 
 
 class DayCounts(NamedTuple):
@@ -47,21 +44,13 @@ class DashboardCounts(NamedTuple):
 class PairView(NamedTuple):
     """A pair with both of its memories."""
 
-    relation: Pair
-    first: Memory  # the newer one, or the one that supersedes
-    second: Memory
-
-
-class RelatedMemory(NamedTuple):
-    """A pair, as one of its two memories sees it."""
-
-    verdict: str
-    id: int  # of the other memory
-    title: str
+    relation: pairs.Pair
+    first: read.Memory  # the newer one, or the one that supersedes
+    second: read.Memory
 
 
 def in_project(here: Workspace, project: str | None = None) -> Workspace:
-    """Return a workspace for a project, in that project's own folder if there is one, so that anchors find its code."""
+    """Return a workspace for the named or current project, in its own checkout if any, so that anchors find code."""
     db, there = here.db, here
     named = projects.require(db, project) if project else None
     if named and named != here.project:
@@ -88,35 +77,36 @@ def list_memories(
     limit: int = 50,
     offset: int = 0,
 ) -> MemoryPage:
-    """Return a page of a shelf, the last changed or deleted first. `omitted` counts those after the page."""
+    """Return a page of the current, pinned, muted or deleted memories, the last changed or deleted first."""
     where, values = filters.build(here, only).sql(deleted=shelf == "deleted")
     if shelf != "deleted":
-        where += _SHELVES.get(shelf, "") + " AND m.superseded_by IS NULL"
-    among = "memories m"
+        where += _SHELF_CONDITIONS.get(shelf, "") + " AND m.superseded_by IS NULL"
+    source = "memories m"
     if session:  # the planner would rather walk the whole project in order
-        among += " INDEXED BY memories_by_session"
+        source += " INDEXED BY memories_by_session"
         where, values = f"{where} AND m.session_id = ?", [*values, session]
     order = "m.deleted_at" if shelf == "deleted" else "m.updated_at"
     with here.db.snapshot():
-        sql = f"SELECT m.id FROM {among} WHERE {where} ORDER BY {order} DESC, m.id DESC LIMIT ? OFFSET ?"
+        sql = f"SELECT m.id FROM {source} WHERE {where} ORDER BY {order} DESC, m.id DESC LIMIT ? OFFSET ?"
         memories = read.get_many(here.db, here.db.column(sql, *values, limit, offset))
-        total = here.db.value(f"SELECT count(*) FROM {among} WHERE {where}", *values)
+        total = here.db.value(f"SELECT count(*) FROM {source} WHERE {where}", *values)
     return MemoryPage(anchors.with_status(here, memories), max(0, total - offset - len(memories)))
 
 
 def detail(here: Workspace, id: int) -> check.MemoryDetail:
+    """Return a memory with its versions, pairs and anchors, checked against its own project's code."""
     return check.detail(in_project(here, read.get(here, id).project), id)
 
 
 def drifted(here: Workspace, limit: int = 50) -> MemoryPage:
-    """Return the memories that had drifted when last checked, and still have. The others are not checked."""
+    """Return the memories whose code had changed or gone at the last check, and still has. No others are checked."""
     ids = _last_seen_drifted(here)
     memories = anchors.with_status(here, read.get_many(here.db, ids[:limit]))
     return MemoryPage([each for each in memories if each.state in (*DRIFTED, "unchecked")], len(ids[limit:]))
 
 
 def list_pairs(here: Workspace, only: Only, verdict: str, limit: int = 50) -> list[PairView]:
-    """Return the pairs that have a verdict, newest first."""
+    """Return the pairs with the given verdict, each with both of its memories, newest first."""
     with here.db.snapshot():
         found = pairs.recent(here, verdict, limit, only)
         both = read.get_many(here.db, {id for each in found for id in (each.from_id, each.to_id)})
@@ -124,7 +114,7 @@ def list_pairs(here: Workspace, only: Only, verdict: str, limit: int = 50) -> li
     return [PairView(each, memories[each.from_id], memories[each.to_id]) for each in found]
 
 
-def injections(here: Workspace, session: str, limit: int) -> list[LoggedInjection]:
+def injections(here: Workspace, session: str, limit: int) -> list[activity.LoggedInjection]:
     """Return a session's last injections, oldest first."""
     found = activity.injections(here, session, limit)
     named = {memory.id: memory for each in found for memory in each.memories}
@@ -133,6 +123,7 @@ def injections(here: Workspace, session: str, limit: int) -> list[LoggedInjectio
 
 
 def dashboard(here: Workspace, only: Only = EVERYTHING_HERE, days: int = 30) -> DashboardCounts:
+    """Count what the dashboard shows: memories by type, pins, pairs, drift, and each day's saves and injections."""
     db, filter, today = here.db, filters.build(here, only), date.fromtimestamp(clock.now())
     dates = [today - timedelta(days=back) for back in reversed(range(days))]
     start = clock.now() - (days + 1) * clock.DAY
@@ -169,20 +160,20 @@ def change_marker(here: Workspace) -> tuple[int, ...]:
     return changes.latest(here.db), *(each or 0 for each in here.db.row(sql))
 
 
-def related_memory(relation: Pair, id: int) -> RelatedMemory:
-    """Return the other memory of a pair, with the verdict as seen from the memory `id`."""
-    if relation.from_id == id:
-        return RelatedMemory(relation.verdict, relation.to_id, relation.to_title)
-    verdict = "superseded" if relation.verdict == "supersedes" else relation.verdict
-    return RelatedMemory(verdict, relation.from_id, relation.from_title)
+def related_memory(pair: pairs.Pair, id: int) -> tuple[str, int, str]:
+    """Return a pair as the memory `id` sees it: the verdict, and the other memory's id and title."""
+    if pair.from_id == id:
+        return pair.verdict, pair.to_id, pair.to_title
+    return "superseded" if pair.verdict == "supersedes" else pair.verdict, pair.from_id, pair.from_title
 
 
 def diff(earlier: Version | None, version: Version, context: int = 2) -> list[DiffLine]:
-    """Return what a version changed."""
+    """Return the diff lines from an earlier version of a memory, or from nothing, to this version."""
     return changed_lines(earlier.text.split("\n") if earlier else [], version.text.split("\n"), context)
 
 
 def _last_seen_drifted(here: Workspace) -> list[int]:
+    """Return the ids of the project's memories with an anchor that was last found changed or gone."""
     return here.db.column(
         """SELECT DISTINCT m.id FROM findings f CROSS JOIN anchors a ON a.id = f.anchor_id
            CROSS JOIN memories m ON m.id = a.memory_id
@@ -194,6 +185,7 @@ def _last_seen_drifted(here: Workspace) -> list[int]:
 
 
 def _by_day(quarters: list[tuple[int, int]]) -> Counter[date]:
+    """Sum counts per quarter hour into counts per local day."""
     days = Counter[date]()
     for quarter, count in quarters:
         days[date.fromtimestamp(quarter * _QUARTER)] += count

@@ -1,11 +1,14 @@
 """The queues, what agents were told, set-up and settings."""
 
+import time
+
 import pytest
-from support import commit, make_repo, write
+from support import commit, eventually, make_repo, write
 from tui_driver import async_test, tui
 
 import eunoe as api
 from eunoe import settings
+from eunoe.errors import Unavailable
 from eunoe.memories import pairs
 
 
@@ -54,6 +57,29 @@ async def test_drift_is_found_unasked_and_settled_with_a_key(shop, here):
         await user.press("d")
         await user.sees("Every memory agrees")
     assert api.get(here, 2).reviewed_at and api.get(here, 1).deleted_at
+
+
+@pytest.mark.parametrize("key", ["1", "q"])
+@async_test
+async def test_leaving_the_drifted_screen_stops_its_check(here, monkeypatch, key):
+    events = []
+
+    def long_check(here, progress):
+        events.append("started")
+        try:
+            for done in range(6000):
+                progress("Checking", done, 6000)
+                time.sleep(0.01)
+        except Unavailable:
+            events.append("stopped")
+
+    monkeypatch.setattr("eunoe.api.check.check", long_check)
+    api.save(here, "Retries", "There are three.")
+    async with tui() as user:
+        await user.type("6")
+        await user.until(lambda: events == ["started"])
+        await user.type(key)
+    eventually(lambda: events == ["started", "stopped"])
 
 
 @async_test

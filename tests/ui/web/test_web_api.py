@@ -85,15 +85,15 @@ def test_a_store_that_is_busy_or_unusable_is_not_the_clients_fault():
     assert (unusable.status_code, "Retry-After" in unusable.headers) == (503, False)
 
 
-@pytest.mark.parametrize("body", [b"", b"\xef\xbb\xbf{}\r\n"])
+@pytest.mark.parametrize("body", [b"", b"\xef\xbb\xbf{}\r\n", "{}\r\n".encode("utf-16")])
 def test_no_body_and_a_windows_file_are_understood(server, body):
     assert "shop" in server.ask("/tools/mem_current_project", body).json["text"]
 
 
 def test_the_longest_memory_fits_however_it_is_escaped_and_more_does_not(server):
     assert server.call("mem_save", title="Long", content="😀" * 100_000).status == 200
-    assert server.ask("/tools/mem_save", b"", **{"Content-Length": limits.BODY + 1}).refusal == (413, "too_large")
-    assert server.ask("/tools/mem_save", iter([b" " * limits.BODY, b" "])).refusal == (413, "too_large")
+    assert server.ask("/tools/mem_save", b"", **{"Content-Length": limits.MAX_BODY + 1}).refusal == (413, "too_large")
+    assert server.ask("/tools/mem_save", iter([b" " * limits.MAX_BODY, b" "])).refusal == (413, "too_large")
 
 
 @pytest.mark.parametrize("path", ["/", "/tools", "/tools/mem_stats", "/mcp", "/openapi.json", "/memories", "/nothing"])

@@ -26,7 +26,7 @@ async def answer(request):
     await anyio.sleep(float(request.query_params.get("sleep", 0)))
     return Response(b"x" * int(request.query_params.get("size", 1)))
 
-limits.SECONDS, limits.CONNECTIONS = 1, 4
+limits.CLIENT_TIMEOUT, limits.MAX_CONNECTIONS = 1, 4
 print((listening := socket.create_server(("127.0.0.1", 0))).getsockname()[1], flush=True)
 limits.serve(limits.BufferedBody(Starlette(routes=[Route("/", answer, methods=["GET", "POST"])])), listening)
 """
@@ -93,7 +93,7 @@ def test_connections_past_the_limit_are_asked_to_retry(connect):
 
 
 def test_work_that_gets_no_thread_is_refused_and_never_done(monkeypatch):
-    monkeypatch.setattr(limits, "TURN_SECONDS", 0.05)
+    monkeypatch.setattr(limits, "THREAD_TIMEOUT", 0.05)
     done = []
 
     async def crowd():

@@ -1,6 +1,6 @@
 """Translation of the screens' words, from gettext catalogues. Messages name their blanks: `{count}`."""
 
-import gettext as catalogues
+import gettext
 import os
 from functools import cache
 
@@ -9,12 +9,12 @@ from eunoe.system import locale
 DOMAIN = "eunoe"
 FOLDER = os.path.join(os.path.dirname(__file__), "locales")
 
-_current = catalogues.NullTranslations()
+_current = gettext.NullTranslations()
 
 
 @cache
-def catalogue(code: str) -> catalogues.NullTranslations:
-    return catalogues.translation(DOMAIN, FOLDER, [code], fallback=True)
+def catalogue(code: str) -> gettext.NullTranslations:
+    return gettext.translation(DOMAIN, FOLDER, [code], fallback=True)
 
 
 def set_language(setting: str) -> str:

@@ -41,7 +41,7 @@ _TERMS = {
     "conflict": N_("conflicts with"),
     "challenged": N_("may be outdated by"),
 }
-_STATES = {
+_ANCHOR_STATUSES = {
     "fresh": N_("code unchanged"),
     "moved": N_("code moved"),
     "changed": N_("code changed"),
@@ -121,13 +121,13 @@ _CHOICES = {
 
 
 def term(name: str) -> str:
-    """Translate a type, a scope, an origin, a version's action, a verdict or a caveat."""
+    """Translate one of Eunoe's terms: a memory's type, scope or origin, a version's action, a verdict or a caveat."""
     return _(_TERMS[name]) if name in _TERMS else name
 
 
 def anchor_status(name: str) -> str:
     """Translate an anchor status."""
-    return _(_STATES.get(name, name))
+    return _(_ANCHOR_STATUSES.get(name, name))
 
 
 def author_label(origin: str, author: str | None) -> str:
@@ -166,6 +166,7 @@ def page_range(skipped: int, shown: int, omitted: int) -> str:
 
 
 def ago(at: float) -> str:
+    """Format a time as "5 minutes ago" in the current language, or as a date after 60 days."""
     seconds = max(0, clock.now() - at)
     if seconds < clock.MINUTE:
         return _("just now")

@@ -54,10 +54,12 @@ STATUSES: dict[type[Exception], int] = {
 
 
 def status(error: EunoeError) -> int:
+    """Return the HTTP status code for an error's class."""
     return next(STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES)
 
 
 def headers(error: EunoeError) -> dict[str, str]:
+    """Return the response headers that an error needs, such as Retry-After."""
     if isinstance(error, Unauthorized):
         return {"WWW-Authenticate": "Bearer"}
     if isinstance(error, TooSlow | Overloaded):

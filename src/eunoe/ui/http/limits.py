@@ -13,23 +13,22 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from eunoe.errors import EunoeError
 from eunoe.ui.http import errors
-from eunoe.ui.http.errors import Overloaded, TooLarge, TooSlow
 
-BODY = 2 << 20  # bytes; the longest memory is 1.2 MB when every character is escaped
-HEAD = 128 << 10  # bytes; the longest query is 96 KB when every character is escaped
-CONNECTIONS = 128
-SECONDS = 10.0  # to send a request's head, again for its body, and to take the answer
+MAX_BODY = 2 << 20  # bytes; the longest memory is 1.2 MB when every character is escaped
+MAX_HEAD = 128 << 10  # bytes; the longest query is 96 KB when every character is escaped
+MAX_CONNECTIONS = 128
+CLIENT_TIMEOUT = 10.0  # seconds to send a request's head, again for its body, and to take the answer
 THREADS = 8
-TURN_SECONDS = 30.0  # that a request waits for a thread
+THREAD_TIMEOUT = 30.0  # seconds that a request waits for a thread
 
 Result = TypeVar("Result")
 
 
 class BufferedBody:
-    """Middleware that passes a request on only once all of it has come, so that a slow one holds no thread."""
+    """Middleware that reads a whole body, within limits of size and time, so that a slow client holds no thread."""
 
-    def __init__(self, app: ASGIApp, most: int = BODY) -> None:
-        self.app, self.most = app, most
+    def __init__(self, app: ASGIApp, max_bytes: int = MAX_BODY) -> None:
+        self.app, self.max_bytes = app, max_bytes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -47,31 +46,31 @@ class BufferedBody:
         return await self.app(scope, replay, send)
 
     async def _read(self, request: Request) -> bytes:
-        too_large = TooLarge(f"The request is over the limit of {self.most:,} bytes. Send less at a time.")
-        if int(request.headers.get("content-length", 0)) > self.most:
+        too_large = errors.TooLarge(f"The request is over the limit of {self.max_bytes:,} bytes. Send less at a time.")
+        if int(request.headers.get("content-length", 0)) > self.max_bytes:
             raise too_large
         body = bytearray()
-        with anyio.move_on_after(SECONDS):
+        with anyio.move_on_after(CLIENT_TIMEOUT):
             async for chunk in request.stream():
                 body += chunk
-                if len(body) > self.most:
+                if len(body) > self.max_bytes:
                     raise too_large
             return bytes(body)
-        raise TooSlow(f"The request did not arrive within {SECONDS:g} seconds. Send it again.")
+        raise errors.TooSlow(f"The request did not arrive within {CLIENT_TIMEOUT:g} seconds. Send it again.")
 
 
 class ThreadLimiter:
-    """Runs work on a bounded number of threads. Started work is never abandoned, so a refusal changed nothing."""
+    """Runs work on a bounded number of threads. Work is refused before it starts, or else runs to its end."""
 
     def __init__(self, count: int = THREADS) -> None:
         self._free = anyio.Semaphore(count)
 
     async def run(self, work: Callable[[], Result]) -> Result:
         try:
-            with anyio.fail_after(TURN_SECONDS):
+            with anyio.fail_after(THREAD_TIMEOUT):
                 await self._free.acquire()
         except TimeoutError:
-            raise Overloaded("The server is too busy, and nothing was changed. Try again.") from None
+            raise errors.Overloaded("The server is too busy, and nothing was changed. Try again.") from None
         try:
             return await anyio.to_thread.run_sync(work)
         finally:
@@ -79,17 +78,17 @@ class ThreadLimiter:
 
 
 class _Connection(H11Protocol):
-    """uvicorn's protocol, with a limit on connections and a timeout for a client that drips or never reads."""
+    """uvicorn's protocol, with a limit on connections and a timeout for a client that is slow to send or read."""
 
     _timer: asyncio.TimerHandle | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._restart_timer()
-        if len(self.connections) > 2 * CONNECTIONS:
+        if len(self.connections) > 2 * MAX_CONNECTIONS:
             transport.abort()
-        elif len(self.connections) > CONNECTIONS:
-            error = Overloaded(f"The server has its limit of {CONNECTIONS} connections. Try again.")
+        elif len(self.connections) > MAX_CONNECTIONS:
+            error = errors.Overloaded(f"The server has its limit of {MAX_CONNECTIONS} connections. Try again.")
             self.app = errors.as_json(error)
 
     def on_response_complete(self) -> None:
@@ -104,11 +103,11 @@ class _Connection(H11Protocol):
     def _restart_timer(self) -> None:
         if self._timer:
             self._timer.cancel()
-        self._timer = self.loop.call_later(SECONDS, self._expire)
+        self._timer = self.loop.call_later(CLIENT_TIMEOUT, self._expire)
 
     def _expire(self) -> None:
-        is_our_turn = self.cycle and not self.cycle.response_complete and not self.flow.write_paused
-        if is_our_turn:
+        is_answering = self.cycle and not self.cycle.response_complete and not self.flow.write_paused
+        if is_answering:
             self._restart_timer()
         else:
             self.transport.abort()
@@ -125,7 +124,7 @@ def serve(app: ASGIApp, listening: socket.socket) -> None:
         access_log=False,
         server_header=False,
         proxy_headers=False,
-        h11_max_incomplete_event_size=HEAD,
-        timeout_graceful_shutdown=int(SECONDS),
+        h11_max_incomplete_event_size=MAX_HEAD,
+        timeout_graceful_shutdown=int(CLIENT_TIMEOUT),
     )
     uvicorn.Server(config).run([listening])

@@ -9,25 +9,26 @@ from markupsafe import Markup
 
 from eunoe.text import display, markdown_tables
 
-# Past either of these, or with a padded table, a text is shown as it was written.
-_NESTING = 24  # the parser drops what lies deeper
-_MOST_MARKS = 10_000  # of punctuation that costs the parser up to 0.05 ms each
-_BELOW_TITLE = 2  # a memory's own headings start under those of the page
+# Past either of these, or with an oversized table, a text is shown as it was written.
+_MAX_NESTING = 24  # the parser drops what lies deeper
+_MAX_MARKS = 10_000  # of punctuation that costs the parser up to 0.05 ms each
+_HEADING_SHIFT = 2  # a memory's own headings start under those of the page
 
-# A link's reference would be text that an agent reads and the page hides, and one can be repeated without bound.
-_PARSER = MarkdownIt("commonmark", {"html": False, "breaks": True, "maxNesting": _NESTING})
+# Link references are off: the page would hide text that an agent reads, and one can be expanded without bound.
+_PARSER = MarkdownIt("commonmark", {"html": False, "breaks": True, "maxNesting": _MAX_NESTING})
 _PARSER.enable(["table", "strikethrough"]).disable("reference")
 
 
 def render(text: str) -> Markup:
+    """Render Markdown as safe HTML, or as preformatted source if it is too costly or too deeply nested."""
     text = display.lines(text)
-    is_costly = sum(map(text.count, "[*_~`|<>\n")) > _MOST_MARKS or markdown_tables.are_oversized(text)
+    is_costly = sum(map(text.count, "[*_~`|<>\n")) > _MAX_MARKS or markdown_tables.are_oversized(text)
     tokens = None if is_costly else _PARSER.parse(text)
-    if tokens is None or any(token.level >= _NESTING - 1 for token in tokens):
+    if tokens is None or any(token.level >= _MAX_NESTING - 1 for token in tokens):
         return Markup('<pre class="source">{}</pre>').format(text)
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):
-            token.tag = f"h{min(int(token.tag[1]) + _BELOW_TITLE, 6)}"
+            token.tag = f"h{min(int(token.tag[1]) + _HEADING_SHIFT, 6)}"
         elif token.type == "fence":  # more than a language's name there would be hidden
             if len(token.info.split()) > 1:
                 token.content = f"{token.info}\n{token.content}"
@@ -36,7 +37,7 @@ def render(text: str) -> Markup:
             token.attrs["class"] = str(alignment).removeprefix("text-align:")
         elif token.children:
             token.children = list(_sanitize_links(token.children))
-    # Once more, because an entity can spell a control character.
+    # Strip control characters again, because an entity can spell one.
     return Markup(display.lines(_PARSER.renderer.render(tokens, _PARSER.options, {})))
 
 
@@ -46,7 +47,7 @@ def with_inline_code(text: str) -> Markup:
 
 
 def highlight(text: str, query: str) -> Markup:
-    """Escape plain text, and mark the words that start like those of the query."""
+    """Escape plain text, and wrap in <mark> the words that start like those of the query."""
     stems = {word[: max(4, len(word) - 2)] for word in re.findall(r"\w{4,}", query)[:20]}
     return _wrap_odd_pieces("mark", re.split(rf"(?i)\b((?:{'|'.join(stems) or '(?!)'})\w*)", display.line(text)))
 

@@ -51,17 +51,17 @@ class PageRenderer:
         )
         self._templates.filters.update(
             markdown=markdown.render,
-            sentence=markdown.with_inline_code,
-            marked=markdown.highlight,
+            inline_code=markdown.with_inline_code,
+            highlight=markdown.highlight,
             line=display.line,
             preview=lambda text, length: display.line(display.strip_markdown(text[: length * 3]), length),
             size=labels.size,
             verbatim=escape,  # for a field, whose text must come back as it is
             number=i18n.number,
             term=labels.term,
-            state=labels.anchor_status,
-            writer=labels.author_label,
-            span=labels.page_range,
+            anchor_status=labels.anchor_status,
+            author_label=labels.author_label,
+            page_range=labels.page_range,
             reason=labels.reason,
             ago=labels.ago,
             date=clock.local_date,
@@ -70,6 +70,7 @@ class PageRenderer:
     def page(
         self, template: str, language: str, values: Mapping[str, Any], status: int = 200, **headers: str
     ) -> HTMLResponse:
+        """Render a template as an HTML response, with the security headers."""
         html = self._templates.get_template(template).render(values, language=language)
         return HTMLResponse(html, status, HEADERS | headers)
 

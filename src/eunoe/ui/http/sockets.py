@@ -27,6 +27,7 @@ class Address(NamedTuple):
 
 
 def resolve(host: str, port: int) -> Address:
+    """Resolve a host name to an address, preferring IPv4."""
     try:
         found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
@@ -35,7 +36,7 @@ def resolve(host: str, port: int) -> Address:
 
 
 def is_serving(home: str, address: Address) -> bool:
-    """Return whether this home's server has the address. A lock tells, so no other program is ever sent a key."""
+    """Return whether this home's server listens at the address, by its lock, so that no other program gets a token."""
     covering = [address, address._replace(ip="0.0.0.0")] if address.ip == "127.0.0.1" else [address]
     return any(locks.is_held(_lock_path(home, each)) for each in covering)
 

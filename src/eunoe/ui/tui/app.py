@@ -1,10 +1,8 @@
 """The terminal application: its global keys, and moving between screens and projects."""
 
-import importlib
 from contextlib import suppress
 
 from textual.binding import Binding
-from textual.screen import Screen
 
 from eunoe.errors import EunoeError
 from eunoe.memories import project_list
@@ -38,19 +36,13 @@ class EunoeApp(BaseApp):
     _marker: tuple[int, ...] | None = None
 
     def on_mount(self) -> None:
-        self.start(self._load_project_name)
+        self.start_job(self._load_project_name)
         self.push_screen(self.new_screen("dashboard"))
-        self.set_interval(_WATCH_EVERY, lambda: self.start(self.follow_store, "following"))
+        self.set_interval(_WATCH_EVERY, lambda: self.start_job(self.follow_store, "following"))
 
     def reload(self) -> None:
         if self.screen_stack and isinstance(self.screen, BaseScreen):
             self.screen.reload()
-
-    def new_screen(self, name: str, *arguments: object) -> Screen[None]:
-        module_name, _dot, class_name = name.partition(".")
-        module = importlib.import_module(f"{__package__}.screens.{module_name}")  # only now, for a quick start
-        screen: Screen[None] = getattr(module, class_name or module_name.title())(*arguments)
-        return screen
 
     async def follow_store(self) -> None:
         """Reload the screen if another process has changed the store."""
@@ -64,11 +56,11 @@ class EunoeApp(BaseApp):
 
     async def action_go(self, name: str) -> None:
         if name != "search" or not self.screen.query("#query"):
-            await self.show(self.new_screen(name))
+            await self.replace_screens(self.new_screen(name))
         self.focus_first()
 
     async def action_new(self) -> None:
-        await self.open(self.new_screen("editor"))
+        await self.open_screen(self.new_screen("editor"))
 
     def action_help(self) -> None:
         if type(self.screen).__name__ != "Help":
@@ -76,7 +68,7 @@ class EunoeApp(BaseApp):
 
     async def action_quit(self) -> None:
         """Quit, after a confirmation if any open screen has unsaved text."""
-        guards = [screen.leave for screen in self.screen_stack if hasattr(screen, "leave")]
+        guards = [screen.confirm_discard for screen in self.screen_stack if hasattr(screen, "confirm_discard")]
         if guards:
             guards[-1](self.exit)
         else:
@@ -88,15 +80,15 @@ class EunoeApp(BaseApp):
             counts = {each.name: ngettext("{count} memory", "{count} memories", each.memories) for each in projects}
             counted = [(name, theme.dotted(theme.line(name), count)) for name, count in counts.items()]
             choices: Choices = [(None, _("This folder's project")), (True, _("All projects")), *counted]
-            now = self.only.all_projects or self.project
-            self.push_screen(Choose(_("Choose a project"), choices, now, self._set_project))
+            current = self.only.all_projects or self.project
+            self.push_screen(Choose(_("Choose a project"), choices, current, self._set_project))
 
-        self.start(job, "choosing")
+        self.start_job(job, "choosing")
 
     def _set_project(self, choice: str | bool | None) -> None:
         self.project, self.only = choice if isinstance(choice, str) else None, Only(all_projects=choice is True)
-        self.start(self._load_project_name)
-        self.show(type(self.screen_stack[1])())
+        self.start_job(self._load_project_name)
+        self.replace_screens(type(self.screen_stack[1])())
 
     async def _load_project_name(self) -> None:
         self.project_label, self._marker = await self.run_db(lambda here: (here.name, views.change_marker(here)))

@@ -1,5 +1,6 @@
 """What the screens need of the application: the project in view, background work, and notifications."""
 
+import importlib
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -21,7 +22,7 @@ _READING_SPEED = 20  # characters a second
 
 
 class BaseApp(App[None]):
-    """The application without its screens. `EunoeApp` adds those, and the methods that need them."""
+    """The base of the terminal application: all that screens call, without importing any screen."""
 
     def __init__(self, home: str, folder: str, project: str | None = None, *, all_projects: bool = False) -> None:
         super().__init__()
@@ -39,8 +40,11 @@ class BaseApp(App[None]):
         raise NotImplementedError
 
     def new_screen(self, name: str, *arguments: object) -> Screen[None]:
-        """Return a new screen from `screens`. `name` is "module.Class", or "module" if the class is named as that."""
-        raise NotImplementedError
+        """Create a screen from `screens`. `name` is "module.Class", or "module" for the class of that name."""
+        module_name, _dot, class_name = name.partition(".")
+        module = importlib.import_module(f"{__package__}.screens.{module_name}")  # only now, for a quick start
+        screen: Screen[None] = getattr(module, class_name or module_name.title())(*arguments)
+        return screen
 
     def on_unmount(self) -> None:
         self.threads.close()
@@ -49,12 +53,12 @@ class BaseApp(App[None]):
         """Call `work` with a workspace on one of the database threads, and return its result."""
         return await self.threads.run(thread, work, project or self.project)
 
-    def start(self, job: Callable[[], Awaitable[Any]], replacing: str = "") -> None:
-        """Start a job that outlives the current screen. It cancels the last one of the group `replacing`."""
+    def start_job(self, job: Callable[[], Awaitable[Any]], replacing: str = "") -> None:
+        """Start a background job that outlives the current screen, cancelling any other of the group `replacing`."""
         self.run_worker(job, group=replacing or "default", exclusive=bool(replacing), exit_on_error=False)
 
-    def change(self, work: Work[object], done: str, project: str | None = None) -> None:
-        """Run a write, show the message `done`, and reload. `project` is that of the memory being changed."""
+    def write(self, work: Work[object], done: str, project: str | None = None) -> None:
+        """Run a change to the store in the background, then show the message `done` and reload the screen."""
 
         async def job() -> None:
             try:
@@ -63,7 +67,7 @@ class BaseApp(App[None]):
             finally:
                 self.reload()
 
-        self.start(job)
+        self.start_job(job)
 
     def toast(self, message: str, severity: SeverityLevel = "information") -> None:
         if message:
@@ -73,16 +77,14 @@ class BaseApp(App[None]):
             self.notify(display.lines(message[:2000]), severity=severity, timeout=seconds, markup=False)
 
     def show_error(self, error: BaseException) -> None:
-        if isinstance(error, EunoeError | OSError):
-            self.toast(str(error), "error")
-        else:
-            self.toast(_("That failed, through a fault in Eunoe: {error}").format(error=repr(error)), "error")
+        unexpected = _("That failed, through a fault in Eunoe: {error}").format(error=repr(error))
+        self.toast(str(error) if isinstance(error, EunoeError | OSError) else unexpected, "error")
 
     def on_worker_state_changed(self, event: Worker.StateChanged) -> None:
         if event.state == WorkerState.ERROR and event.worker.error:
             self.show_error(event.worker.error)
 
-    async def open(self, screen: Screen[None]) -> None:
+    async def open_screen(self, screen: Screen[None]) -> None:
         await self.push_screen(screen)
         self.focus_first()
 
@@ -91,7 +93,7 @@ class BaseApp(App[None]):
         for widget in list(self.screen.query(self.screen.AUTO_FOCUS or "*"))[:1]:
             self.screen.set_focus(widget)
 
-    def show(self, screen: Screen[None]) -> AwaitComplete:
+    def replace_screens(self, screen: Screen[None]) -> AwaitComplete:
         """Replace all open screens with this one."""
         while len(self.screen_stack) > 2:
             self.pop_screen()

@@ -18,6 +18,8 @@ from eunoe.ui.tui.base_app import BaseApp
 from eunoe.ui.tui.db_threads import Result, ThreadName, Work
 from eunoe.ui.tui.widgets import Clickable, KeyBar, LabelBar
 
+Show = Callable[[Result], object]
+
 # The modules of `screens`, in the order of their keys. Each has a class of its name.
 TABS = {
     "dashboard": N_("Dashboard"),
@@ -62,9 +64,9 @@ class BaseScreen(Screen[None]):
 
     def reload(self) -> None:
         """Load the screen again, and drop any earlier load that is still running."""
-        self.start(self.load, "loading")
+        self.start_job(self.load, "loading")
 
-    def start(self, job: Callable[[], Awaitable[Any]], group: str) -> None:
+    def start_job(self, job: Callable[[], Awaitable[Any]], group: str) -> None:
         """Start a job that is cancelled when this screen closes, or when the next of its group starts."""
 
         async def guarded() -> None:
@@ -78,14 +80,12 @@ class BaseScreen(Screen[None]):
 
         self.run_worker(guarded, group=group, exclusive=True)  # type: ignore[arg-type]
 
-    async def fetch(self, work: Work[Result], show: Callable[[Result], object], thread: ThreadName = "quick") -> None:
-        """Show the result of `work` at once, and again if checking its memories against the code changes it."""
+    async def fetch(self, work: Work[Result], show: Show[Result], thread: ThreadName = "quick") -> None:
+        """Run a query and show its result at once, and again if a full check of its anchors changes it."""
         await self.recheck(work, show, await self.fetch_fast(work, show, thread))
 
-    async def fetch_fast(
-        self, work: Work[Result], show: Callable[[Result], object], thread: ThreadName = "quick"
-    ) -> Result:
-        """Show and return the result of `work`, with only a short time for checking anchors."""
+    async def fetch_fast(self, work: Work[Result], show: Show[Result], thread: ThreadName = "quick") -> Result:
+        """Run a query with only a short time for checking anchors, and show and return its result."""
 
         def with_deadline(here: Workspace) -> Result:
             here.deadline = time.monotonic() + _FIRST_CHECK_TIMEOUT
@@ -97,8 +97,8 @@ class BaseScreen(Screen[None]):
         self.refresh_bindings()
         return found
 
-    async def recheck(self, work: Work[Result], show: Callable[[Result], object], shown: Result | None) -> None:
-        """After a pause, run `work` with no deadline, and show its result if that differs from `shown`."""
+    async def recheck(self, work: Work[Result], show: Show[Result], shown: Result | None) -> None:
+        """After a pause, run a query with no deadline, and show its result if that differs from `shown`."""
         await asyncio.sleep(RECHECK_DELAY)
         checked = await self.app.run_db(work, "slow")
         if checked != shown:

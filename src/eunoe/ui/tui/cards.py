@@ -17,7 +17,7 @@ _PREVIEW_LENGTH = 4000  # characters of a memory that are shown beside a list
 
 
 def type_label(memory: Memory) -> Text:
-    return theme.line(labels.term(memory.type), theme.TYPES.get(memory.type, theme.QUIET))
+    return theme.line(labels.term(memory.type), theme.TYPE_COLOURS.get(memory.type, theme.QUIET))
 
 
 def badges(memory: Memory) -> list[Text]:
@@ -26,7 +26,7 @@ def badges(memory: Memory) -> list[Text]:
     found = [
         (memory.deleted_at, labels.term("deleted"), theme.BAD),
         (memory.superseded_by, _("replaced"), theme.BAD),
-        (drifted, labels.anchor_status(memory.state), theme.STATES.get(memory.state, "")),
+        (drifted, labels.anchor_status(memory.state), theme.ANCHOR_COLOURS.get(memory.state, "")),
         (memory.caveats and not memory.superseded_by, _("in doubt"), theme.WARNING),
         (memory.pinned, _("pinned"), theme.ACCENT),
         (memory.muted, _("not hinted"), f"italic {theme.QUIET}"),
@@ -40,11 +40,12 @@ def one_line(memory: Memory) -> Text:
 
 
 def row(memory: Memory, *, with_project: bool = False, remark: Text | None = None) -> Row:
-    home = memory.project if memory.scope == "project" else labels.term(memory.scope)
+    """Render a memory as a two-line list row: its title, then its facts and `remark` or the start of its text."""
+    place = memory.project if memory.scope == "project" else labels.term(memory.scope)
     facts = theme.dotted(
         type_label(memory),
         *badges(memory),
-        home if with_project or memory.scope != "project" else None,
+        place if with_project or memory.scope != "project" else None,
         memory.author and labels.author_label(memory.origin, memory.author),
         labels.ago(memory.updated_at),
         remark or display.strip_markdown(memory.content[:200]),
@@ -53,25 +54,25 @@ def row(memory: Memory, *, with_project: bool = False, remark: Text | None = Non
     return Row(memory.id, theme.stacked(title, Text("  ") + facts), memory)
 
 
-def session_label(each: Session) -> Text:
-    asked = theme.line(each.request) if each.request else theme.line(each.id, limit=40)
-    return theme.dotted(clock.local_date(each.active_at, with_time=True), each.host, asked)
+def session_label(session: Session) -> Text:
+    request = theme.line(session.request) if session.request else theme.line(session.id, limit=40)
+    return theme.dotted(clock.local_date(session.active_at, with_time=True), session.host, request)
 
 
 def header(memory: Memory) -> Text:
-    """Render a memory's title, facts and warnings."""
+    """Render the header above a memory's text: its title, a line of facts, and any warnings."""
     is_valid = memory.state in ("fresh", "moved")
     facts = theme.dotted(
         f"#{memory.id}",
         type_label(memory),
         *badges(memory),
-        theme.line(labels.anchor_status(memory.state), theme.STATES[memory.state]) if is_valid else None,
+        theme.line(labels.anchor_status(memory.state), theme.ANCHOR_COLOURS[memory.state]) if is_valid else None,
         memory.project or labels.term(memory.scope),
         labels.author_label(memory.origin, memory.author),
         labels.ago(memory.updated_at),
     )
-    doubts = [f"{labels.term(each.kind)}: #{each.other_id} {each.other_title}" for each in memory.caveats[:5]]
-    warnings = [theme.line(f"! {each}", theme.WARNING) for each in (*doubts, *memory.drift[:5])]
+    caveats = [f"{labels.term(each.kind)}: #{each.other_id} {each.other_title}" for each in memory.caveats[:5]]
+    warnings = [theme.line(f"! {each}", theme.WARNING) for each in (*caveats, *memory.drift[:5])]
     return theme.stacked(theme.line(memory.title, "bold", intake.MAX_TITLE), facts, *warnings, Text())
 
 

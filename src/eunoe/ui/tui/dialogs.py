@@ -11,6 +11,7 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
+from eunoe.errors import Invalid
 from eunoe.text.i18n import N_
 from eunoe.ui.tui import theme
 from eunoe.ui.tui.widgets import KeyBar, Row, Rows
@@ -37,9 +38,9 @@ class Dialog(ModalScreen[None]):
         yield from ()
 
     def action_leave(self) -> None:
-        self.answer(lambda: None)
+        self.close()
 
-    def answer(self, then: Callable[[], object]) -> None:
+    def close(self, then: Callable[[], object] = lambda: None) -> None:
         if self.is_active:  # a key that repeats must not answer twice
             self.dismiss()
             then()
@@ -63,7 +64,7 @@ class Confirm(Dialog):
             yield self.details if isinstance(self.details, Widget) else VerticalScroll(Static(self.details))
 
     def action_agree(self) -> None:
-        self.answer(self.then)
+        self.close(self.then)
 
 
 class Choose(Dialog):
@@ -71,41 +72,43 @@ class Choose(Dialog):
 
     BINDINGS = [Binding("enter", "choose", N_("Choose"), key_display="↵", priority=True)]
 
-    def __init__(self, question: str, choices: Choices, now: Hashable, then: Callable[[Any], object]) -> None:
+    def __init__(self, question: str, choices: Choices, current: Hashable, then: Callable[[Any], object]) -> None:
         super().__init__(question)
-        self.choices, self.now, self.then = choices, now, then
+        self.choices, self.current, self.then = choices, current, then
 
     def body(self) -> Iterator[Widget]:
         yield Rows()
 
     def on_mount(self) -> None:
         rows = [Row((key,), theme.line(name) if isinstance(name, str) else name, key) for key, name in self.choices]
-        self.query_one(Rows).show(rows, (self.now,))
+        self.query_one(Rows).show(rows, (self.current,))
 
     def on_option_list_option_selected(self) -> None:
         self.action_choose()
 
     def action_choose(self) -> None:
         value = self.query_one(Rows).current
-        self.answer(lambda: self.then(value))
+        self.close(lambda: self.then(value))
 
 
 class AskText(Dialog):
-    """A question with a line of text for its answer. `validate` returns what is wrong with the text, or ""."""
+    """A question with a line of text for its answer. `validate` raises `Invalid` for a text to refuse."""
 
     BINDINGS = [Binding("enter", "submit", N_("Save"), key_display="↵", priority=True)]
 
-    def __init__(self, question: str, now: str, validate: Callable[[str], str], then: Callable[[str], object]) -> None:
+    def __init__(self, question: str, text: str, validate: Callable[[str], Any], then: Callable[[str], object]) -> None:
         super().__init__(question)
-        self.now, self.validate, self.then = now, validate, then
+        self.text, self.validate, self.then = text, validate, then
 
     def body(self) -> Iterator[Widget]:
-        yield Input(self.now)
+        yield Input(self.text)
         yield Static(id="problem")
 
     def action_submit(self) -> None:
         value = self.query_one(Input).value
-        if problem := self.validate(value):
-            self.query_one("#problem", Static).update(theme.lines(problem, theme.BAD))
+        try:
+            self.validate(value)
+        except Invalid as error:
+            self.query_one("#problem", Static).update(theme.lines(str(error), theme.BAD))
         else:
-            self.answer(lambda: self.then(value))
+            self.close(lambda: self.then(value))

@@ -15,7 +15,7 @@ from eunoe.ui.tui import theme
 
 _COLOURS = {"+": theme.GOOD, "-": theme.BAD}
 _CHANGED = {"+": "bold on #24452b", "-": "bold on #542a2e"}
-_LONGEST_COMPARED = 3000  # characters in which the changed words are picked out, and in one piece for the reader
+_MAX_COMPARED = 3000  # characters; a longer run has no words highlighted, and a longer line is split
 
 
 def render(earlier: Version | None, version: Version) -> Iterator[RenderableType]:
@@ -30,11 +30,11 @@ def render(earlier: Version | None, version: Version) -> Iterator[RenderableType
         if sign == "-" and at + 1 < len(runs) and runs[at + 1][0] == "+":
             _highlight_changed_words(text, runs[at + 1][1])
         for line in text.split(allow_blank=True):
-            yield from line.divide(range(_LONGEST_COMPARED, len(line), _LONGEST_COMPARED))
+            yield from line.divide(range(_MAX_COMPARED, len(line), _MAX_COMPARED))
 
 
 def _highlight_changed_words(old: Text, new: Text) -> None:
-    if max(len(old), len(new)) > _LONGEST_COMPARED:
+    if max(len(old), len(new)) > _MAX_COMPARED:
         return
     before, after = (list(re.finditer(r"(?m)(?!^)\S+", each.plain)) for each in (old, new))
     matcher = BoundedMatcher([word[0] for word in before], [word[0] for word in after])

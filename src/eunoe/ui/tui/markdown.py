@@ -1,12 +1,11 @@
 """Rendering stored Markdown in the terminal. Nothing is hidden, since an agent reads all of it, and no link is live."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 from rich import markdown
-from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
-from rich.segment import Segment
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
@@ -16,7 +15,7 @@ from eunoe.ui.tui import theme
 from eunoe.ui.tui.theme import SURFACE
 
 # Characters. A piece ends between blocks once it has the first number, and anywhere at the second.
-_PIECE, _LONGEST_PIECE = 1500, 4000
+_PIECE, _MAX_PIECE = 1500, 4000
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable(["image", "reference"])
 
 
@@ -57,30 +56,26 @@ class _Markdown(markdown.Markdown):
                 token.type = "hardbreak"
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        """Render it, or show its source if words would be lost: of deep nesting, link titles or extra table cells."""
-        parts = super().__rich_console__(console, options)
-        drawn = [each for part in parts for each in _segments(part, console, options)]
+        """Render the Markdown, or yield its source if that would lose words, as deep nesting does."""
+        parts = Group(*super().__rich_console__(console, options))  # type: ignore[arg-type]
+        drawn = list(console.render(parts, options))
         languages = "".join(token.info.partition(" ")[0] for token in self.parsed if token.type == "fence")
-        is_whole = _letters(languages + "".join(each.text for each in drawn)) >= _letters(self.markup)
+        is_whole = _count_letters(languages + "".join(each.text for each in drawn)) >= _count_letters(self.markup)
         yield from drawn if is_whole else [theme.lines(self.markup)]
 
 
-def _segments(part: RenderableType | Segment, console: Console, options: ConsoleOptions) -> Iterable[Segment]:
-    return [part] if isinstance(part, Segment) else console.render(part, options)
-
-
-def _letters(text: str) -> int:
+def _count_letters(text: str) -> int:
     return sum(map(str.isalpha, text))
 
 
 def render(text: str) -> Iterator[RenderableType]:
     """Split Markdown into rendered pieces, each small enough to be laid out quickly."""
-    lines, piece, size = list(_short_lines(text)), list[str](), 0
+    lines, piece, size = list(_split_long_lines(text)), list[str](), 0
     fenced = fences.by_line(lines)
     for number, line in enumerate(lines):
         is_in_fence = number in fenced and number > fenced[number].start
         between_blocks = not (is_in_fence or lines[number - 1].strip() or line[:1].isspace())
-        if size > (_PIECE if between_blocks else _LONGEST_PIECE):
+        if size > (_PIECE if between_blocks else _MAX_PIECE):
             yield _Markdown("\n".join(piece))
             if between_blocks:
                 yield Text()
@@ -90,6 +85,6 @@ def render(text: str) -> Iterator[RenderableType]:
     yield _Markdown("\n".join(piece))
 
 
-def _short_lines(text: str) -> Iterator[str]:
+def _split_long_lines(text: str) -> Iterator[str]:
     for line in display.lines(text).split("\n"):
-        yield from re.findall(rf".{{1,{_LONGEST_PIECE}}}(?: |$)|.{{{_LONGEST_PIECE}}}", line) or [""]
+        yield from re.findall(rf".{{1,{_MAX_PIECE}}}(?: |$)|.{{{_MAX_PIECE}}}", line) or [""]

@@ -51,6 +51,7 @@ class MemoryScreen(BaseScreen):
         self.follow_cursor()
 
     def follow_cursor(self) -> None:
+        """Update the preview and the available keys for the selected memory."""
         for reader in self.query("#preview").results(Reader):
             if self.memory:
                 reader.show(cards.render_preview, self.memory)
@@ -79,7 +80,7 @@ class MemoryScreen(BaseScreen):
             self.app.push_screen(self.app.new_screen("detail", self.memory.id))
 
     async def action_edit(self) -> None:
-        await self.app.open(self.app.new_screen("editor", self.memory))
+        await self.app.open_screen(self.app.new_screen("editor", self.memory))
 
     def action_timeline(self) -> None:
         if self.memory:
@@ -103,10 +104,10 @@ class MemoryScreen(BaseScreen):
         if wanted:
             self.app.last_deleted = None if wanted == self.app.last_deleted else self.app.last_deleted
             id, project = wanted
-            self.app.change(lambda here: curate.restore(here, id), labels.confirmation("restore", id), project)
+            self.app.write(lambda here: curate.restore(here, id), labels.confirmation("restore", id), project)
 
     def apply_verb(self, verb: Callable[..., object], done: str, *values: bool) -> None:
-        """Call a curation function on the selected memory. `done` is a key of `labels.CONFIRMATIONS`."""
+        """Apply an action such as `curate.pin` to the selected memory, and show the confirmation named `done`."""
         if memory := self.memory:
             message = labels.confirmation(done, memory.id)
-            self.app.change(lambda here: verb(here, memory.id, *values), message, memory.project)
+            self.app.write(lambda here: verb(here, memory.id, *values), message, memory.project)

@@ -2,8 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from functools import partial
 
 from rich.console import Console, RenderableType
 from rich.segment import Segment
@@ -16,7 +14,7 @@ from textual.worker import Worker, WorkerState
 from eunoe.text import display
 from eunoe.ui.tui import theme
 
-Pieces = Callable[[], Iterable[RenderableType]]
+Render = Callable[..., Iterable[RenderableType]]
 
 _STYLES = Theme(
     {f"markdown.h{level}": f"bold {theme.ACCENT}" for level in range(1, 7)}
@@ -33,19 +31,18 @@ class Reader(ScrollView, can_focus=True):
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
         self.lines, self._laid_out_for = list[Strip](), 0
-        self._pieces: Pieces = tuple
-        self._subject: object = None
+        self._shown: tuple[Render, tuple[object, ...]] = tuple, ()
 
-    def show(self, pieces: Callable[..., Iterable[RenderableType]] = tuple, *arguments: object) -> None:
-        """Show `pieces(*arguments)`. The scroll position is kept if that is already shown."""
-        if (pieces, arguments) != self._subject:
-            self._subject, self._pieces = (pieces, arguments), partial(pieces, *arguments)
+    def show(self, render: Render = tuple, *arguments: object) -> None:
+        """Show the pieces that `render(*arguments)` yields. The scroll position is kept if that is already shown."""
+        if (render, arguments) != self._shown:
+            self._shown = render, arguments
             self.scroll_to(y=0, animate=False, immediate=True)
-            self._start()
+            self._start_layout()
 
     def on_resize(self) -> None:
         if self.scrollable_content_region.width != self._laid_out_for:
-            self._start()
+            self._start_layout()
 
     def on_worker_state_changed(self, event: Worker.StateChanged) -> None:
         if event.state == WorkerState.ERROR:  # the app says what went wrong
@@ -56,14 +53,15 @@ class Reader(ScrollView, can_focus=True):
         strip = self.lines[at] if at < len(self.lines) else Strip([])
         return strip.crop_extend(0, self.size.width, None).apply_style(self.rich_style)
 
-    def _start(self) -> None:
+    def _start_layout(self) -> None:
         self._laid_out_for = self.scrollable_content_region.width
         if self._laid_out_for > 0:
             self.run_worker(self._lay_out, exclusive=True, exit_on_error=False)  # type: ignore[arg-type]
 
     async def _lay_out(self) -> None:
         console = Console(width=self._laid_out_for, theme=_STYLES, markup=False, emoji=False, highlight=False)
-        pieces, lines, more = iter(self._pieces()), list[Strip](), True
+        render, arguments = self._shown
+        pieces, lines, more = iter(render(*arguments)), list[Strip](), True
         while more:
             batch = await asyncio.to_thread(_next_lines, console, pieces)
             more = bool(batch)
@@ -75,11 +73,8 @@ class Reader(ScrollView, can_focus=True):
 
 def _next_lines(console: Console, pieces: Iterator[RenderableType]) -> list[Strip]:
     lines = list[Strip]()
-    with suppress(StopIteration):
-        while len(lines) < _BATCH:
-            # Cleaned last of all, since Markdown decodes entities and addresses into any character.
-            lines += (
-                Strip([Segment(display.lines(each.text), each.style) for each in segments])
-                for segments in console.render_lines(next(pieces), pad=False)
-            )
+    while len(lines) < _BATCH and (piece := next(pieces, None)) is not None:
+        for segments in console.render_lines(piece, pad=False):
+            # Control characters are stripped last, since Markdown decodes entities and URLs into any character.
+            lines.append(Strip([Segment(display.lines(each.text), each.style) for each in segments]))
     return lines

@@ -20,7 +20,7 @@ THEME = Theme(
     panel=FAINT,
     variables={"quiet": QUIET, "cursor-row": "#27394d", "scrollbar": FAINT, "scrollbar-background": BACKGROUND},
 )
-TYPES = {
+TYPE_COLOURS = {
     "decision": "#8fb3ff",
     "bugfix": "#f2a07b",
     "discovery": "#7fd1b9",
@@ -30,12 +30,12 @@ TYPES = {
     "architecture": "#d6cf85",
     "config": "#9fc4d6",
 }
-STATES = {"fresh": GOOD, "moved": ACCENT, "elsewhere": WARNING, "changed": WARNING, "gone": BAD}
+ANCHOR_COLOURS = {"fresh": GOOD, "moved": ACCENT, "elsewhere": WARNING, "changed": WARNING, "gone": BAD}
 
-_WIDEST = 400  # characters of a line, which no pane outgrows
+_MAX_LINE = 400  # characters, which is wider than any pane
 
 
-def line(text: str, style: str = "", limit: int = _WIDEST) -> Text:
+def line(text: str, style: str = "", limit: int = _MAX_LINE) -> Text:
     """Return text as one styled line, without characters that could control the terminal."""
     return Text.assemble((display.line(text[: 2 * limit], limit), style))
 

@@ -58,14 +58,10 @@ class KeyBar(LabelBar):
         items = []
         for node, binding, *_more in self.screen.active_bindings.values():
             if binding.show:
-                label = Text.assemble((key_name(binding), f"bold {theme.ACCENT}"), " ", _(binding.description))
-                items.append(Clickable(label, binding.action, node))
+                key = binding.key_display or binding.key, f"bold {theme.ACCENT}"
+                items.append(Clickable(Text.assemble(key, " ", _(binding.description)), binding.action, node))
         if items != self.items:
             self.show(items)
-
-
-def key_name(binding: Binding) -> str:
-    return binding.key_display or binding.key
 
 
 class Row(NamedTuple):
@@ -79,10 +75,7 @@ class Row(NamedTuple):
 class Rows(OptionList):
     """A list whose cursor stays on its row when the rows change."""
 
-    BINDINGS = [
-        Binding("j", "cursor_down", show=False),
-        Binding("k", "cursor_up", show=False),
-    ]
+    BINDINGS = [Binding("j", "cursor_down", show=False), Binding("k", "cursor_up", show=False)]
     rows: Sequence[Row] = ()
 
     @property
@@ -90,7 +83,7 @@ class Rows(OptionList):
         return None if self.highlighted is None else self.rows[self.highlighted].value
 
     def show(self, rows: Sequence[Row], on: Hashable = None) -> None:
-        """Replace the rows. The cursor goes to the key `on`, or stays on its row, or if that is gone takes the next."""
+        """Replace the rows, and put the cursor on the key `on`, or else on its present row or the next that remains."""
         at, scrolled = self.highlighted or 0, self.scroll_y
         if on is None and self.highlighted is not None:
             on = self.rows[at].key

@@ -15,8 +15,7 @@ from eunoe.system import clock
 from eunoe.text import encoding
 from eunoe.tools import arguments, mcp
 from eunoe.tools.table import Tool
-from eunoe.ui.http import errors
-from eunoe.ui.http.limits import ThreadLimiter
+from eunoe.ui.http import errors, limits
 from eunoe.ui.web.service import Service
 from eunoe.version import VERSION
 
@@ -70,12 +69,13 @@ class Described(msgspec.Struct):
 
 
 def describe(tool: Tool) -> Described:
-    """Describe a tool with all of its arguments: a script, unlike an agent, does not pay for them."""
+    """Return a tool's description for the HTTP API, with all of its arguments, even those that MCP leaves out."""
     schema = arguments.schema(tool.function, tool.context_arguments, ())
     return Described(tool.name, tool.description, tool.profile, tool.is_read_only, schema)
 
 
-def routes(service: Service, threads: ThreadLimiter) -> list[Route]:
+def routes(service: Service, threads: limits.ThreadLimiter) -> list[Route]:
+    """Return the routes of the JSON API: /health, /tools and /tools/{name}."""
     by_name = {tool.name: tool for tool in service.tools}
 
     async def health(_: Request) -> Response:
@@ -88,7 +88,7 @@ def routes(service: Service, threads: ThreadLimiter) -> list[Route]:
         if name not in by_name:
             raise NotFound(f"There is no tool {name[:40]!r} here. The tools are: {', '.join(by_name)}.")
         with service.caller() as caller:
-            result = caller.call(by_name[name], _arguments(body), session=session)
+            result = caller.call(by_name[name], _parse_arguments(body), session=session)
             memories = [_to_record(each) for each in caller.memories_in(result)]
         return Answer(result.text, memories, result.pairs, result.confident)
 
@@ -102,7 +102,7 @@ def routes(service: Service, threads: ThreadLimiter) -> list[Route]:
     return [Route("/health", health), Route("/tools", list_tools), Route("/tools/{name}", call_tool, methods=["POST"])]
 
 
-def mcp_manager(service: Service, threads: ThreadLimiter) -> StreamableHTTPSessionManager:
+def mcp_manager(service: Service, threads: limits.ThreadLimiter) -> StreamableHTTPSessionManager:
     """Return a stateless MCP session manager, so that clients share nothing and all of them outlive a restart."""
 
     async def run(tool: Tool, given: dict[str, Any], host: str, session: str | None, _: list[str]) -> str:
@@ -116,7 +116,7 @@ def mcp_manager(service: Service, threads: ThreadLimiter) -> StreamableHTTPSessi
     return StreamableHTTPSessionManager(server, json_response=True, stateless=True)
 
 
-def _arguments(body: bytes) -> dict[str, Any]:
+def _parse_arguments(body: bytes) -> dict[str, Any]:
     try:
         return msgspec.json.decode(encoding.decode(body).strip() or "{}", type=dict[str, Any])
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

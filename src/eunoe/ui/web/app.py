@@ -15,6 +15,7 @@ from starlette.routing import Route
 
 from eunoe import settings
 from eunoe.embeddings import worker_client
+from eunoe.errors import EunoeError
 from eunoe.text import i18n
 from eunoe.ui.http import errors, limits
 from eunoe.ui.web import api, auth, openapi
@@ -38,8 +39,8 @@ def build(service: Service, keys: Credentials, names: list[str], started: Callab
         return JSONResponse(description)
 
     async def http_error(request: Request, error: Exception) -> Response:
-        assert isinstance(error, HTTPException)
-        if auth.wants_page(request):
+        assert isinstance(error, HTTPException | EunoeError)
+        if isinstance(error, HTTPException) and auth.wants_page(request):
             return page_request.render_failure(service, request, error.status_code)
         return errors.as_json(error)
 
@@ -53,7 +54,7 @@ def build(service: Service, keys: Credentials, names: list[str], started: Callab
             *routing.routes(service, threads),
         ],
         middleware=[authentication, Middleware(limits.BufferedBody)],
-        exception_handlers={HTTPException: http_error},
+        exception_handlers={HTTPException: http_error, EunoeError: http_error},
         lifespan=lifespan,
     )
 

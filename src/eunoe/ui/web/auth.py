@@ -8,8 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from eunoe.ui.http import errors
-from eunoe.ui.http.errors import Forbidden, Unauthorized
+from eunoe.ui.http.errors import Forbidden, Unauthorized, as_json
 from eunoe.ui.web.credentials import SIGN_IN, Credentials
 
 COOKIE = "eunoe"
@@ -43,13 +42,13 @@ class AuthMiddleware:
             self._check_host_and_origin(request)
             self._authenticate(request)
         except Forbidden as error:
-            answer = errors.as_json(error)
+            answer = as_json(error)
         except Unauthorized as error:
-            answer = self.sign_in() if wants_page(request) else errors.as_json(error)
+            answer = self.sign_in() if wants_page(request) else as_json(error)
         return await answer(scope, receive, send_with_headers)
 
     def _check_host_and_origin(self, request: Request) -> None:
-        """Refuse DNS rebinding by the Host header, and other sites' requests by Origin."""
+        """Refuse an unknown Host header (DNS rebinding) and another site's Origin."""
         host = request.headers.get("host", "").lower()
         if _host_name(host) not in (*self.names, request.scope["server"][0]):
             raise Forbidden("This server is not known by that Host. Use its address, or start it with --allow-host.")
@@ -58,6 +57,7 @@ class AuthMiddleware:
             raise Forbidden("Requests from other sites are refused. Call from a script, or from Eunoe's own page.")
 
     def _authenticate(self, request: Request) -> None:
+        """Require the bearer token, or for a page the cookie, unless the path is public."""
         path: str = request.scope["path"]
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if path in ("/health", SIGN_IN) or (scheme.lower() == "bearer" and self.keys.is_token(token)):

@@ -20,7 +20,7 @@ class Credentials:
     """Issues and verifies sign-in codes and cookies, and verifies the token."""
 
     def __init__(self, token: str) -> None:
-        self._token, self._since = token.encode(), clock.now()
+        self._token, self._started_at = token.encode(), clock.now()
         self._spent: set[str] = set()
         # A browser sends a host's cookies to all of its ports, but only under their path. So the pages are under one
         # that no other local server can know.
@@ -30,8 +30,11 @@ class Credentials:
     def load(cls, home: str) -> Self:
         """Load the home's token, after creating one if there is none."""
         path = os.path.join(home, FILE)
-        if not (token := disk.read(path).strip()):
-            token = _create(path)
+        if not disk.read(path).strip():
+            with locks.Lock(f"{path}.lock"):  # so that two servers which start together get the same token
+                if not disk.read(path).strip():
+                    disk.write(path, secrets.token_hex(32), durable=True)
+        token = disk.read(path).strip()
         if not re.fullmatch(r"[!-~]{16,512}", token):
             raise Invalid(f"{path} must hold one word of 16 to 512 ASCII characters. Remove it to get a new token.")
         if os.stat(path).st_mode & 0o077:
@@ -49,7 +52,7 @@ class Credentials:
     def redeem(self, code: str) -> bool:
         """Return whether a sign-in code is valid, and spend it."""
         # Which codes were spent is forgotten at a restart, so none from before it counts.
-        if code in self._spent or not self._is_issued("code", code, max(self._since, clock.now() - CODE_SECONDS)):
+        if code in self._spent or not self._is_issued("code", code, max(self._started_at, clock.now() - CODE_SECONDS)):
             return False
         self._spent.add(code)
         return True
@@ -58,6 +61,7 @@ class Credentials:
         return self._issue("cookie")
 
     def is_cookie(self, given: str, path: str) -> bool:
+        """Return whether a cookie is one that we signed, has not expired, and was sent for a page's path."""
         is_under_base = hmac.compare_digest(f"{path}/"[: len(self.base) + 1].encode(), f"{self.base}/".encode())
         return is_under_base and self._is_issued("cookie", given, clock.now() - COOKIE_SECONDS)
 
@@ -72,11 +76,3 @@ class Credentials:
 
     def _signature(self, text: str) -> str:
         return hmac.new(self._token, text.encode(), "sha256").hexdigest()[:40]
-
-
-def _create(path: str) -> str:
-    """Create the token under a lock, so that two servers which start together get the same one."""
-    with locks.Lock(f"{path}.lock"):
-        if not disk.read(path).strip():
-            disk.write(path, secrets.token_hex(32), durable=True)
-        return disk.read(path).strip()

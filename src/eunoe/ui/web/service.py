@@ -31,7 +31,7 @@ class Service(NamedTuple):
         return closing(Caller(self.home, self.folder, self.project, remote=True))
 
     def explain(self, error: Exception) -> EunoeError:
-        """Return an error to show. An unexpected one is logged without its message, which may quote the user."""
+        """Convert any exception to an error that can be shown, and log an unexpected one without its message."""
         if isinstance(error, EunoeError):
             return error
         kind = Unavailable if isinstance(error, OSError) else EunoeError

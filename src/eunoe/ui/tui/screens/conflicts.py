@@ -11,7 +11,6 @@ from textual.widget import Widget
 
 from eunoe.api import curate
 from eunoe.memories import pairs
-from eunoe.memories.pairs import PENDING, VERDICTS
 from eunoe.text.i18n import N_, _, labels, ngettext, number
 from eunoe.ui import views
 from eunoe.ui.tui import cards, theme
@@ -19,11 +18,10 @@ from eunoe.ui.tui.base_screen import BaseScreen
 from eunoe.ui.tui.dialogs import Choose
 from eunoe.ui.tui.reader import Reader
 from eunoe.ui.tui.widgets import Row, Rows
-from eunoe.ui.views import PairView
 
 
 class Conflicts(BaseScreen):
-    """The queue of pairs. One key gives a verdict, and the next pair comes up."""
+    """The screen that lists pairs of memories, on which one key gives a verdict and brings up the next pair."""
 
     HELP = N_("Two memories may contradict each other. The one that is right replaces the other, which is kept.")
     BINDINGS = [
@@ -36,8 +34,8 @@ class Conflicts(BaseScreen):
         Binding("c", "judge('conflicts_with')", N_("They conflict")),
         Binding("v", "choose_verdict", N_("Earlier verdicts")),
     ]
-    verdict = PENDING
-    counts: Mapping[str, int] = dict.fromkeys((PENDING, *VERDICTS), 0)
+    verdict = pairs.PENDING
+    counts: Mapping[str, int] = dict.fromkeys((pairs.PENDING, *pairs.VERDICTS), 0)
     is_judging = False  # until the next pair is on the screen, a key would rule on one that nobody has read
 
     def body(self) -> Iterator[Widget]:
@@ -45,8 +43,8 @@ class Conflicts(BaseScreen):
         yield Vertical(Rows(), sides, classes="body")
 
     @property
-    def pair(self) -> PairView | None:
-        found: PairView | None = self.query_one(Rows).current if self.is_loaded else None
+    def pair(self) -> views.PairView | None:
+        found: views.PairView | None = self.query_one(Rows).current if self.is_loaded else None
         return found
 
     async def load(self) -> None:
@@ -63,15 +61,16 @@ class Conflicts(BaseScreen):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return self.pair is not None if action == "judge" else True
 
-    def action_judge(self, verdict: str, right: int = 0) -> None:
+    def action_judge(self, verdict: str, winning_side: int = 0) -> None:
         if not (pair := self.pair) or self.is_judging:
             return
-        winner, other = (pair.second, pair.first) if right else (pair.first, pair.second)
+        winner, other = (pair.second, pair.first) if winning_side else (pair.first, pair.second)
         done = _("#{first} replaces #{second}.") if verdict == "supersedes" else labels.confirmation("judged")
         self.is_judging = True
-        self.app.start(partial(self._judge, pair, verdict, winner.id, done.format(first=winner.id, second=other.id)))
+        done = done.format(first=winner.id, second=other.id)
+        self.app.start_job(partial(self._judge, pair, verdict, winner.id, done))
 
-    async def _judge(self, pair: PairView, verdict: str, winner: int, done: str) -> None:
+    async def _judge(self, pair: views.PairView, verdict: str, winner: int, done: str) -> None:
         project = pair.first.project or pair.second.project
         try:
             await self.app.run_db(lambda here: curate.judge(here, pair.relation.id, verdict, winner), "write", project)
@@ -81,17 +80,17 @@ class Conflicts(BaseScreen):
             self.app.reload()
 
     def action_choose_verdict(self) -> None:
-        def take(verdict: str) -> None:
+        def on_choice(verdict: str) -> None:
             self.verdict = verdict
             self.reload()
 
         choices = [(each, theme.dotted(theme.line(labels.term(each)), number(n))) for each, n in self.counts.items()]
-        self.app.push_screen(Choose(_("Earlier verdicts"), choices, self.verdict, take))
+        self.app.push_screen(Choose(_("Earlier verdicts"), choices, self.verdict, on_choice))
 
-    def _show(self, found: tuple[list[PairView], dict[str, int]]) -> None:
-        pairs, self.counts = found
+    def _show(self, found: tuple[list[views.PairView], dict[str, int]]) -> None:
+        listed, self.counts = found
         total = self.counts[self.verdict]
-        if self.verdict == PENDING:
+        if self.verdict == pairs.PENDING:
             count = ngettext("{count} pair waits for a verdict", "{count} pairs wait for a verdict", total)
             heading = theme.line(count, "bold")
             nothing = _("Nothing to settle. A pair comes here when a new memory may contradict an older one.")
@@ -99,11 +98,11 @@ class Conflicts(BaseScreen):
             count = ngettext("{count} pair", "{count} pairs", total)
             heading = theme.dotted(theme.line(labels.term(self.verdict), "bold"), count)
             nothing = _("No pair has that verdict.")
-        self.set_heading(heading, "" if pairs else nothing)
-        self.query_one(Rows).show([_row(each) for each in pairs])
+        self.set_heading(heading, "" if listed else nothing)
+        self.query_one(Rows).show([_row(each) for each in listed])
         self.on_option_list_option_highlighted()
 
 
-def _row(pair: PairView) -> Row:
+def _row(pair: views.PairView) -> Row:
     first, second = (theme.line(f"#{each.id} {each.title}", limit=60) for each in (pair.first, pair.second))
     return Row(pair.relation.id, Text.assemble(first, " ", ("⇄", theme.WARNING), " ", second), pair)

@@ -18,7 +18,6 @@ from eunoe.ui.tui import theme
 from eunoe.ui.tui.memory_screen import MemoryScreen
 from eunoe.ui.tui.screens.memories import Memories
 from eunoe.ui.tui.widgets import Chart, Rows
-from eunoe.ui.views import DayCounts
 
 _LATEST = 12
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
@@ -40,33 +39,31 @@ class Dashboard(MemoryScreen):
 
     async def load(self) -> None:
         only = self.app.only
-        await self.fetch(
-            lambda here: (views.dashboard(here, only), views.list_memories(here, only, limit=_LATEST)),
-            lambda found: self._show(*found),
-        )
+        latest = partial(views.list_memories, only=only, limit=_LATEST)
+        await self.fetch(lambda here: (views.dashboard(here, only), latest(here)), lambda found: self._show(*found))
 
     def on_click(self, event: events.Click) -> None:
         tile = event.widget.id if event.widget else None
         if tile in ("total", "pinned"):
-            self.app.show(Memories("pinned" if tile == "pinned" else "current"))
+            self.app.replace_screens(Memories("pinned" if tile == "pinned" else "current"))
         elif tile in _TILES:
             self.app.call_later(self.app.run_action, f"go('{tile}')")
 
-    def _show(self, board: views.DashboardCounts, latest: MemoryPage) -> None:
-        self.set_heading(Text(), "" if board.memories else _welcome())
+    def _show(self, counts: views.DashboardCounts, latest: MemoryPage) -> None:
+        self.set_heading(Text(), "" if counts.memories else _welcome())
         tiles = [
-            (_("Memories"), board.memories, ""),
-            (_("Pinned"), board.pinned, ""),
-            (_("Conflicts"), board.conflicts, theme.WARNING if board.conflicts else theme.GOOD),
-            (_("Drifted"), board.drifted, theme.WARNING if board.drifted else theme.GOOD),
+            (_("Memories"), counts.memories, ""),
+            (_("Pinned"), counts.pinned, ""),
+            (_("Conflicts"), counts.conflicts, theme.WARNING if counts.conflicts else theme.GOOD),
+            (_("Drifted"), counts.drifted, theme.WARNING if counts.drifted else theme.GOOD),
         ]
         for name, (title, count, colour) in zip(_TILES, tiles, strict=True):
             tile = self.query_one(f"#{name}", Static)
             tile.border_title = Content(title)
             tile.update(Text.assemble((number(count), f"bold {colour}")))
-        self.query_one("#types", Chart).show(_("By type"), partial(_type_chart, board.by_type))
-        span = ngettext("The last {count} day", "The last {count} days", len(board.days))
-        self.query_one("#days", Chart).show(span, partial(_day_chart, board.days))
+        self.query_one("#types", Chart).show(_("By type"), partial(_type_chart, counts.by_type))
+        span = ngettext("The last {count} day", "The last {count} days", len(counts.days))
+        self.query_one("#days", Chart).show(span, partial(_day_chart, counts.days))
         self.rows.border_title = Content(_("Latest"))
         self.show_rows([self.row(each) for each in latest.memories])
 
@@ -87,7 +84,7 @@ def _welcome() -> Text:
 
 
 def _type_chart(counts: dict[str, int], width: int, height: int) -> Text:
-    rows = [(labels.term(name), count, theme.TYPES.get(name, theme.QUIET)) for name, count in counts.items()]
+    rows = [(labels.term(name), count, theme.TYPE_COLOURS.get(name, theme.QUIET)) for name, count in counts.items()]
     if len(rows) > height > 0:
         rows[height - 1 :] = [(_("others"), sum(row[1] for row in rows[height - 1 :]), theme.QUIET)]
     most = max((row[1] for row in rows), default=1)
@@ -100,18 +97,19 @@ def _type_chart(counts: dict[str, int], width: int, height: int) -> Text:
     return theme.stacked(*lines)
 
 
-def _day_chart(days: list[DayCounts], width: int, height: int) -> Text:
+def _day_chart(days: list[views.DayCounts], width: int, height: int) -> Text:
     saved, injected = [day.saved for day in days], [day.injections for day in days]
     tall, limit = max(1, (height - 2) // 2), max(2, width)
     return theme.stacked(
         theme.line(ngettext("{count} memory written", "{count} memories written", sum(saved)), limit=limit),
         *_columns(saved, width, height - 2 - tall, theme.ACCENT),
         theme.line(ngettext("Agents told {count} time", "Agents told {count} times", sum(injected)), limit=limit),
-        *_columns(injected, width, tall, theme.TYPES["pattern"]),
+        *_columns(injected, width, tall, theme.TYPE_COLOURS["pattern"]),
     )
 
 
 def _columns(values: list[int], width: int, height: int, colour: str) -> Iterator[Text]:
+    """Yield the lines of a bar chart of the values, top line first."""
     most, wide = max(*values, 1), max(1, width // len(values))
     levels = [-(-value * height * 8 // most) for value in values[-width:]]
     for row in reversed(range(height)):

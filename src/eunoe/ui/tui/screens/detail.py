@@ -24,27 +24,27 @@ from eunoe.ui.tui.memory_screen import MemoryScreen
 from eunoe.ui.tui.reader import Reader
 from eunoe.ui.tui.widgets import Clickable, LabelBar, Row, Rows
 
-_PARTS = {"text": N_("Text"), "versions": N_("Versions"), "relations": N_("Relations"), "anchors": N_("Anchors")}
+_TABS = {"text": N_("Text"), "versions": N_("Versions"), "relations": N_("Relations"), "anchors": N_("Anchors")}
 
 
 class Detail(MemoryScreen):
-    """Tabs for a memory's text, its versions, its pairs and its anchors."""
+    """The screen of one memory, with tabs for its text, its versions, its pairs and its anchors."""
 
     AUTO_FOCUS = "Reader"
     HELP = N_("Every edit keeps the version before it.")
     BINDINGS = [
         Binding("escape", "app.pop_screen", N_("Back"), key_display="esc"),
-        Binding("right", "turn(1)", N_("Next tab"), key_display="→", priority=True),
-        Binding("left", "turn(-1)", show=False, priority=True),
+        Binding("right", "next_tab(1)", N_("Next tab"), key_display="→", priority=True),
+        Binding("left", "next_tab(-1)", show=False, priority=True),
         Binding("r", "revert", N_("Edit from this version"), priority=True),
         Binding("c", "copy", N_("Copy the text"), show=False),
     ]
     found: MemoryDetail | None = None
-    part = "text"
+    tab = "text"
 
     def __init__(self, id: int) -> None:
         super().__init__()
-        self.number = id
+        self.memory_id = id
 
     def body(self) -> Iterator[Widget]:
         yield LabelBar(id="parts")
@@ -56,44 +56,44 @@ class Detail(MemoryScreen):
 
     async def load(self) -> None:
         try:
-            await self.fetch(lambda here: views.detail(here, self.number), self._show)
+            await self.fetch(lambda here: views.detail(here, self.memory_id), self._show)
         except NotFound:  # what was erased must leave the screen too
             self.found = None
             self.query_one("#parts", LabelBar).show([])
-            self.set_heading(Text(), _("#{id} has been erased.").format(id=self.number))
+            self.set_heading(Text(), _("#{id} has been erased.").format(id=self.memory_id))
 
     def follow_cursor(self) -> None:
-        if self.found and self.part == "versions" and (at := self.rows.highlighted) is not None:
+        if self.found and self.tab == "versions" and (at := self.rows.highlighted) is not None:
             version, *earlier = self.found.versions[at : at + 2]
             self.query_one(Reader).show(diffs.render, earlier[0] if earlier else None, version)
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "open":
-            return self.part == "relations" and bool(self.rows.rows)
+            return self.tab == "relations" and bool(self.rows.rows)
         if action == "revert":
-            return self.part == "versions" and bool(self.rows.highlighted) and super().check_action("edit", ())
+            return self.tab == "versions" and bool(self.rows.highlighted) and super().check_action("edit", ())
         return super().check_action(action, parameters)
 
     def action_open(self) -> None:
-        if isinstance(relation := self.rows.current, Pair):
-            self.app.push_screen(Detail(views.related_memory(relation, self.number).id))
+        if isinstance(other := self.rows.current, int):
+            self.app.push_screen(Detail(other))
 
     async def action_revert(self) -> None:
-        await self.app.open(self.app.new_screen("editor", self.memory, self.rows.current))
+        await self.app.open_screen(self.app.new_screen("editor", self.memory, self.rows.current))
 
     def action_copy(self) -> None:
         if self.memory:
             self.app.copy_to_clipboard(display.lines(self.memory.content))
             self.app.toast(_("The text was sent to the clipboard."))
 
-    def action_turn(self, step: int) -> None:
-        names = list(_PARTS)
-        self.action_part(names[(names.index(self.part) + step) % len(names)])
+    def action_next_tab(self, step: int) -> None:
+        names = list(_TABS)
+        self.action_show_tab(names[(names.index(self.tab) + step) % len(names)])
 
-    def action_part(self, name: str) -> None:
-        self.remove_class(self.part).add_class(name)
-        self.part = name
+    def action_show_tab(self, name: str) -> None:
+        self.remove_class(self.tab).add_class(name)
+        self.tab = name
         self.rows.rewind()
         self.set_focus(self.rows if name in ("versions", "relations") else self.query_one(Reader))
         if self.found:
@@ -101,47 +101,43 @@ class Detail(MemoryScreen):
 
     def _show(self, found: MemoryDetail) -> None:
         self.found, reader = found, self.query_one(Reader)
-        items = [Clickable(theme.line(f"#{self.number}", theme.QUIET), "part('text')", self)]
-        for name, label in _PARTS.items():
+        items = [Clickable(theme.line(f"#{self.memory_id}", theme.QUIET), "show_tab('text')", self)]
+        for name, label in _TABS.items():
             count = "" if name == "text" else f" {len(getattr(found, name))}"
-            style = f"bold underline {theme.ACCENT}" if name == self.part else ""
-            items.append(Clickable(Text.assemble((_(label), style), (count, theme.QUIET)), f"part('{name}')", self))
+            style = f"bold underline {theme.ACCENT}" if name == self.tab else ""
+            items.append(Clickable(Text.assemble((_(label), style), (count, theme.QUIET)), f"show_tab('{name}')", self))
         self.query_one("#parts", LabelBar).show(items)
         empty = {"relations": _("It has not been paired with another memory."), "anchors": _("It cites no code here.")}
-        self.set_class(self.part == "relations" and bool(found.relations), "relations")
-        if self.part == "text":
+        self.set_class(self.tab == "relations" and bool(found.relations), "relations")
+        if self.tab == "text":
             reader.show(cards.render_full, found.memory)
-        elif self.part == "versions":
-            self.show_rows([_version(each) for each in found.versions])
-        elif not getattr(found, self.part):
+        elif self.tab == "versions":
+            self.show_rows([_version_row(each) for each in found.versions])
+        elif not getattr(found, self.tab):
             self.show_rows([])
-            reader.show(_remark, empty[self.part])
-        elif self.part == "relations":
-            self.show_rows([_relation(each, self.number) for each in found.relations])
+            reader.show(iter, [theme.line(empty[self.tab], theme.QUIET)])
+        elif self.tab == "relations":
+            self.show_rows([_pair_row(each, self.memory_id) for each in found.relations])
         else:
-            reader.show(_anchors, found.anchors)
+            reader.show(_render_anchors, found.anchors)
 
 
-def _remark(text: str) -> Iterator[RenderableType]:
-    yield theme.line(text, theme.QUIET)
-
-
-def _version(each: Version) -> Row:
+def _version_row(each: Version) -> Row:
     name = theme.line(_("Version {number}").format(number=each.number))
     facts = labels.term(each.action), labels.term(each.origin), clock.local_date(each.created_at, with_time=True)
     return Row(each.number, theme.dotted(name, *facts), each)
 
 
-def _relation(each: Pair, id: int) -> Row:
+def _pair_row(each: Pair, id: int) -> Row:
     verdict, other, title = views.related_memory(each, id)
     named = theme.dotted(theme.line(labels.term(verdict), theme.ACCENT), theme.line(f"#{other} {title}"))
     facts = theme.dotted(each.judged_by and labels.term(each.judged_by), labels.ago(each.updated_at), each.reason)
-    return Row(each.id, theme.stacked(named, Text("  ") + facts), each)
+    return Row(each.id, theme.stacked(named, Text("  ") + facts), other)
 
 
-def _anchors(verdicts: list[AnchorStatus]) -> Iterator[RenderableType]:
-    for each in verdicts:
-        state = theme.line(labels.anchor_status(each.state), theme.STATES.get(each.state, theme.QUIET))
+def _render_anchors(statuses: list[AnchorStatus]) -> Iterator[RenderableType]:
+    for each in statuses:
+        state = theme.line(labels.anchor_status(each.state), theme.ANCHOR_COLOURS.get(each.state, theme.QUIET))
         place = f"{each.path}:{each.line}" if each.line else each.path
         yield theme.dotted(state, theme.line(each.cites, "bold"), place)
         if each.evidence:

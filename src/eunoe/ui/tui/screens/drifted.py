@@ -18,22 +18,15 @@ class Drifted(MemoryScreen):
     """The queue of drifted memories, which checks a small project's anchors when it opens."""
 
     HELP = N_("The code that a memory cites has changed or gone. Confirm the memory, edit it or delete it.")
-    BINDINGS = [
-        Binding("y", "confirm", N_("It still holds")),
-        Binding("c", "check_all", N_("Check now")),
-    ]
+    BINDINGS = [Binding("y", "confirm", N_("It still holds")), Binding("c", "check_all", N_("Check now"))]
     page: MemoryPage | None = None
     progress: tuple[int, int] | None = None  # while all are being checked; written by the thread that does it
     has_code = True
     is_checked = False
-    has_left = False
 
     def on_mount(self) -> None:
         self.set_interval(_PROGRESS_EVERY, lambda: self._show_heading() if self.progress else None)
-        self.start(self._check_if_small, "checking")
-
-    def on_unmount(self) -> None:
-        self.has_left = True
+        self.start_job(self._check_if_small, "checking")
 
     async def load(self) -> None:
         await self.fetch(views.drifted, self._show)
@@ -47,7 +40,7 @@ class Drifted(MemoryScreen):
         self.apply_verb(curate.mark_reviewed, "confirm")
 
     def action_check_all(self) -> None:
-        self.start(self._check, "checking")
+        self.start_job(self._check, "checking")
 
     async def _check_if_small(self) -> None:
         self.has_code, count = await self.app.run_db(
@@ -59,7 +52,7 @@ class Drifted(MemoryScreen):
 
     async def _check(self) -> None:
         def report(step: str, done: int, total: int) -> None:
-            if self.has_left:  # what has been checked is kept
+            if not self.is_running:  # the screen was closed; what has been checked is kept
                 raise Unavailable("The check was stopped.")
             self.progress = done, total
 

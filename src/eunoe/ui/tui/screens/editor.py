@@ -10,7 +10,6 @@ from textual.widget import Widget
 from textual.widgets import Input, Static, TextArea
 
 from eunoe.api import forms, save
-from eunoe.api.forms import Fields
 from eunoe.memories import kinds
 from eunoe.memories.browse import Version
 from eunoe.memories.read import Memory
@@ -32,17 +31,15 @@ _LABELS = {
 }
 
 
-class Choice(Static, can_focus=True):
+class ChoiceField(Static, can_focus=True):
     """A field whose value is one of a few terms."""
 
     BINDINGS = [Binding("enter,space", "choose", N_("Choose"), key_display="↵")]
 
     def __init__(self, label: str, terms: Sequence[str], value: str, id: str) -> None:
         super().__init__(id=id, classes="card")
-        self.label, self.terms, self.value = label, terms, value
-
-    def on_mount(self) -> None:
-        self._set_value(self.value)
+        self.label, self.terms = label, terms
+        self._set_value(value)
 
     def on_click(self) -> None:
         self.action_choose()
@@ -65,22 +62,20 @@ class LongText(TextArea):
     ]
 
     def __init__(self, value: str, id: str) -> None:
-        self._parts, self._joints, self._at = list[str](), list[str](), 0
+        self._parts, self._separators, self._at = list[str](), list[str](), 0
         lines = value.split("\n")
         for first in range(0, len(lines), _PART_LINES):
             text = "\n".join(lines[first : first + _PART_LINES])
             for start in range(0, len(text) or 1, _PART_CHARACTERS):
                 self._parts.append(text[start : start + _PART_CHARACTERS])
-                self._joints.append("\n" if first and not start else "")
+                self._separators.append("\n" if first and not start else "")
         super().__init__(self._parts[0], id=id, highlight_cursor_line=False)
+        self._show_part_number()
 
     @property
     def value(self) -> str:
         self._parts[self._at] = self.text
-        return "".join(joint + part for joint, part in zip(self._joints, self._parts, strict=True))
-
-    def on_mount(self) -> None:
-        self._show_part_number()
+        return "".join(separator + part for separator, part in zip(self._separators, self._parts, strict=True))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "turn" or self._at != (0 if parameters == (-1,) else len(self._parts) - 1)
@@ -99,7 +94,7 @@ class LongText(TextArea):
 
 
 class Editor(Dialog):
-    """The form. It asks before discarding typed text, and before overwriting a concurrent change."""
+    """The form for a new or existing memory. It asks before discarding typed text or overwriting a newer change."""
 
     AUTO_FOCUS = "#title"
     BINDINGS = [
@@ -113,7 +108,9 @@ class Editor(Dialog):
     def __init__(self, memory: Memory | None = None, start: Version | None = None) -> None:
         """Open the form on a memory, or empty. `start` is an earlier version whose text it starts from."""
         super().__init__(_("Edit #{id}").format(id=memory.id) if memory else _("New memory"))
-        self.memory, self.before = memory, _fields(memory)
+        self.memory = memory
+        # An editing widget would pass control characters on to the terminal.
+        self.before = {name: display.lines(text) for name, text in forms.form_fields(memory).items()}
         reverted = {"title": display.line(start.title), "content": display.lines(start.content)} if start else {}
         self.initial = self.before | reverted
 
@@ -122,8 +119,8 @@ class Editor(Dialog):
         types = [each for each in kinds.TYPES if each != kinds.SUMMARY or each == given["type"]]
         yield Input(given["title"], id="title", select_on_focus=False)
         yield Horizontal(
-            Choice(_(_LABELS["type"]), types, given["type"], "type"),
-            Choice(_(_LABELS["scope"]), kinds.SCOPES, given["scope"], "scope"),
+            ChoiceField(_(_LABELS["type"]), types, given["type"], "type"),
+            ChoiceField(_(_LABELS["scope"]), kinds.SCOPES, given["scope"], "scope"),
             Input(given["topic_key"], id="topic_key", select_on_focus=False),
             id="labels",
         )
@@ -137,12 +134,11 @@ class Editor(Dialog):
         self.set_focus(self.query_one(LongText))
 
     @property
-    def changes(self) -> Fields:
-        fields: list[Input | Choice | LongText] = [*self.query(Input), *self.query(Choice), *self.query(LongText)]
-        now = {each.id or "": each.value for each in fields}
-        return {name: value for name, value in now.items() if value != self.before[name]}
+    def changes(self) -> forms.Fields:
+        typed = {name: self.query_one(f"#{name}").value for name in _LABELS}  # type: ignore[attr-defined]
+        return {name: value for name, value in typed.items() if value != self.before[name]}
 
-    def leave(self, then: Callable[[], object]) -> None:
+    def confirm_discard(self, then: Callable[[], object]) -> None:
         """Call `then`, after a confirmation if there is unsaved text."""
         if self.changes:
             self.app.push_screen(Confirm(_("Discard what you have typed?"), then))
@@ -150,16 +146,16 @@ class Editor(Dialog):
             then()
 
     def action_leave(self) -> None:
-        self.leave(super().action_leave)
+        self.confirm_discard(self.close)
 
     def action_save(self) -> None:
         if self.memory and not self.changes:
-            super().action_leave()
+            self.close()
         elif not self.is_saving:
             self.is_saving = True
-            self.app.start(partial(self._save, self.changes))
+            self.app.start_job(partial(self._save, self.changes))
 
-    async def _save(self, changes: Fields) -> None:
+    async def _save(self, changes: forms.Fields) -> None:
         memory, saving = self.memory, self.before | changes
         try:
             if memory:
@@ -177,11 +173,11 @@ class Editor(Dialog):
         notes = [labels.confirmation(done, outcome.memory.id), *outcome.notes]
         if outcome.pairs:
             notes.append(_conflict_warning(len(outcome.pairs)))
-        # Of a field that was left alone, the form still has the text that it opened with.
+        # Only the changed fields are taken over: the form still shows the others as they were when it opened.
         stored = {name: getattr(outcome.memory, name) for name in changes}
         self.memory, self.before = memory._replace(**stored) if memory else outcome.memory, saving
         if not self.changes:  # more may have been typed while the store was busy
-            self.answer(lambda: None)
+            self.close()
         self.app.toast("\n".join(notes), "warning" if len(notes) > 1 else "information")
 
     def _confirm_overwrite(self, theirs: Memory) -> None:
@@ -198,11 +194,6 @@ class Editor(Dialog):
 
 def _conflict_warning(count: int) -> str:
     return ngettext("It may conflict with {count} other memory.", "It may conflict with {count} other memories.", count)
-
-
-def _fields(memory: Memory | None) -> Fields:
-    """Return a memory's fields without control characters, which an editing widget would pass to the terminal."""
-    return {name: display.lines(text) for name, text in forms.form_fields(memory).items()}
 
 
 def _as_version(memory: Memory) -> Version:

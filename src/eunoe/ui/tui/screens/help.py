@@ -14,7 +14,6 @@ from eunoe.ui.tui.base_screen import BaseScreen
 from eunoe.ui.tui.memory_screen import MemoryScreen
 from eunoe.ui.tui.reader import Reader
 from eunoe.ui.tui.screens import conflicts, detail, drifted, memories, sessions
-from eunoe.ui.tui.widgets import key_name
 
 _SCREENS: dict[str, type[BaseScreen]] = {
     N_("On a memory"): MemoryScreen,
@@ -56,5 +55,5 @@ def _keys(bindings: list[BindingType]) -> list[tuple[str, str]]:
     meanings: dict[str, list[str]] = {}
     for each in bindings:
         if isinstance(each, Binding) and each.description:
-            meanings.setdefault(key_name(each), []).append(_(each.description))
+            meanings.setdefault(each.key_display or each.key, []).append(_(each.description))
     return [(key, " / ".join(words)) for key, words in meanings.items()]

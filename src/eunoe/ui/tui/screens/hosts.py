@@ -10,8 +10,6 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from eunoe.setup import connections, host_files, status
-from eunoe.setup.connections import SetupPlan
-from eunoe.setup.status import HostStatus
 from eunoe.text.i18n import N_, _, labels
 from eunoe.tools.table import tool_names
 from eunoe.ui.tui import theme
@@ -31,7 +29,7 @@ _CHANGES = {"create": N_("Create {path}"), "update": N_("Change {path}"), "delet
 
 
 class Hosts(BaseScreen):
-    """A list of hosts. Their files change only after the user has seen which, and agreed."""
+    """A list of coding agents to connect or disconnect. It shows which files would change, and asks first."""
 
     BINDINGS = [
         Binding("enter", "plan(False)", N_("Connect"), key_display="↵", priority=True),
@@ -42,8 +40,8 @@ class Hosts(BaseScreen):
         yield Vertical(Rows(), Static(id="notes"), classes="body")
 
     @property
-    def host(self) -> HostStatus | None:
-        found: HostStatus | None = self.query_one(Rows).current if self.is_mounted else None
+    def host(self) -> status.HostStatus | None:
+        found: status.HostStatus | None = self.query_one(Rows).current if self.is_mounted else None
         return found
 
     async def load(self) -> None:
@@ -69,9 +67,9 @@ class Hosts(BaseScreen):
 
     def action_plan(self, removes: bool) -> None:
         if host := self.host:
-            self.start(partial(self._confirm, host, removes), "planning")
+            self.start_job(partial(self._confirm, host, removes), "planning")
 
-    async def _confirm(self, host: HostStatus, removes: bool) -> None:
+    async def _confirm(self, host: status.HostStatus, removes: bool) -> None:
         plan = await self.app.run_db(lambda here: _plan(host, removes))
         if not plan.changes:
             self.app.toast(labels.confirmation("unchanged"))
@@ -82,25 +80,25 @@ class Hosts(BaseScreen):
         )
         done = _("{host} is disconnected.") if removes else _("{host} is connected. Its new sessions will have Eunoe.")
         notes = "\n".join([done.format(host=host.title), *connections.manual_steps(plan)])
-        apply = partial(self.app.change, lambda here: connections.apply(plan), notes)
+        apply = partial(self.app.write, lambda here: connections.apply(plan), notes)
         self.app.push_screen(Confirm(question.format(host=_name(host)), apply, theme.lines(changes, theme.QUIET)))
 
 
-def _plan(host: HostStatus, removes: bool) -> SetupPlan:
+def _plan(host: status.HostStatus, removes: bool) -> connections.SetupPlan:
     (connection,) = (each for each in connections.known() if (each.host, each.moved) == (host.host, host.folder))
     if removes:
         return connections.plan_disconnect(connection, connections.remaining([connection]))
     return connections.plan_connect(connection, tool_names(connection.tools))
 
 
-def _name(host: HostStatus) -> str:
+def _name(host: status.HostStatus) -> str:
     return f"{host.title} ({host_files.short_path(host.folder)})" if host.folder else host.title
 
 
-def _row(host: HostStatus, width: int) -> Row:
+def _row(host: status.HostStatus, width: int) -> Row:
     state, colour = _STATES[host.state]
     name = theme.line(_name(host), theme.QUIET if host.state == "not found" else "")
     name.pad_right(width + 2 - name.cell_len)
-    heard = _("Last heard from: {when}").format(when=labels.ago(host.last_call_at)) if host.last_call_at else None
-    facts = theme.dotted(theme.line(_(state), colour), heard or (_("not heard from yet") if host.connected else None))
+    last_call = _("Last heard from: {when}").format(when=labels.ago(host.last_call_at)) if host.last_call_at else None
+    facts = theme.dotted(theme.line(_(state), colour), last_call or (_("not heard from yet") if host.connected else ""))
     return Row((host.host, host.folder), Text.assemble(("● " if host.connected else "○ ", colour), name, facts), host)

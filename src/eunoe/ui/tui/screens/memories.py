@@ -14,14 +14,13 @@ from eunoe.ui.tui import cards, theme
 from eunoe.ui.tui.dialogs import Choices, Choose
 from eunoe.ui.tui.memory_screen import MemoryScreen
 from eunoe.ui.tui.widgets import Row
-from eunoe.ui.views import Shelf
 
 PAGE = 50
 _SESSIONS = 200
 
 
 class _View(NamedTuple):
-    shelf: Shelf
+    shelf: views.Shelf
     type: str | None = None
     session: str | None = None
     offset: int = 0
@@ -40,7 +39,7 @@ class Memories(MemoryScreen):
     ]
     has_older = False
 
-    def __init__(self, shelf: Shelf = "current", session: str | None = None) -> None:
+    def __init__(self, shelf: views.Shelf = "current", session: str | None = None) -> None:
         super().__init__()
         self.view = self._drawn = _View(shelf, session=session)
 
@@ -74,13 +73,13 @@ class Memories(MemoryScreen):
             named = [(each.id, cards.session_label(each)) for each in await self.app.run_db(recent)]
             self._choose(_("Session"), "session", [(None, _("All sessions")), *named])
 
-        self.start(job, "choosing")
+        self.start_job(job, "choosing")
 
     def _choose(self, question: str, field: str, choices: Choices) -> None:
-        def take(value: Any) -> None:
+        def on_choice(value: Any) -> None:
             self._set_view(self.view._replace(offset=0)._replace(**{field: value}))
 
-        self.app.push_screen(Choose(question, choices, getattr(self.view, field), take))
+        self.app.push_screen(Choose(question, choices, getattr(self.view, field), on_choice))
 
     def _set_view(self, view: _View) -> None:
         self.view = view
@@ -95,7 +94,7 @@ class Memories(MemoryScreen):
         self._drawn, self.has_older = view, page.omitted > 0
         heading = theme.dotted(
             theme.line(_(labels.SHELVES[view.shelf]), "bold"),
-            view.type and theme.line(labels.term(view.type), theme.TYPES.get(view.type, "")),
+            view.type and theme.line(labels.term(view.type), theme.TYPE_COLOURS.get(view.type, "")),
             view.session and theme.line(_("Saved in the session {id}").format(id=view.session), limit=40),
             labels.page_range(view.offset, len(page.memories), page.omitted) if page.memories else None,
         )

@@ -11,7 +11,6 @@ from textual.widgets import Input
 
 from eunoe import anchors
 from eunoe.api import search
-from eunoe.api.search import Found, Hit
 from eunoe.embeddings import worker_client
 from eunoe.errors import Unavailable
 from eunoe.memories import read
@@ -37,11 +36,11 @@ class Search(MemoryScreen):
     BINDINGS = [
         Binding("escape", "to_results", N_("Leave the search box"), key_display="esc"),
         Binding("slash", "app.go('search')", N_("Search"), key_display="/"),
-        Binding("down", "move(1)", show=False),
-        Binding("up", "move(-1)", show=False),
+        Binding("down", "move('down')", show=False),
+        Binding("up", "move('up')", show=False),
     ]
     answered: str | None = None  # the query that the list is for
-    shown: Found | None = None
+    shown: search.Found | None = None
     opens_when_answered = False
 
     def compose(self) -> ComposeResult:
@@ -64,17 +63,17 @@ class Search(MemoryScreen):
             self.app.last_query, self.opens_when_answered = event.value, False
             self.workers.cancel_group(self, "preview")
             self.query_one(Reader).show()
-            self.start(after_pause, "loading")
+            self.start_job(after_pause, "loading")
 
     def follow_cursor(self) -> None:
         """Preview the selected result, after a pause while the user types: laying it out would delay their keys."""
 
-        async def after_rest() -> None:
+        async def after_pause() -> None:
             await asyncio.sleep(base_screen.RECHECK_DELAY if self._is_typing else 0)
             MemoryScreen.follow_cursor(self)
 
         self.refresh_bindings()
-        self.start(after_rest, "preview")
+        self.start_job(after_pause, "preview")
 
     async def load(self) -> None:
         query, only = self.app.last_query, self.app.only
@@ -86,8 +85,8 @@ class Search(MemoryScreen):
         if numbered := re.fullmatch(r"\s*#(\d{1,15})\s*", query):
             await self.fetch(partial(_by_number, int(numbered[1])), partial(self._show_number, query))
             return
-        words, show = partial(_by_words, query, only), partial(self._show, query)
-        # On a reload, a list that meaning has ordered must not fall back to words and then jump again.
+        words, show = partial(_search, query, only, words_only=True), partial(self._show, query)
+        # On a reload, results ranked by meaning must not give way to those by words, and then jump back.
         if not (query == self.answered and self.shown and not self.shown.words_only):
             await self.fetch_fast(words, show)
         for attempt in range(_WORKER_POLLS):
@@ -107,7 +106,7 @@ class Search(MemoryScreen):
         return super().check_action(action, parameters)
 
     def action_open(self) -> None:
-        """Open the selected result, or the best one as soon as the query that was typed has its answer."""
+        """Open the selected result, or if the search is still running, its best result when it ends."""
         self.opens_when_answered = self.answered != self.app.last_query
         if not self.opens_when_answered:
             super().action_open()
@@ -115,24 +114,20 @@ class Search(MemoryScreen):
     def action_to_results(self) -> None:
         self.set_focus(self.rows if self.rows.rows else None)
 
-    def action_move(self, step: int) -> None:
-        if step > 0:
-            self.rows.action_cursor_down()
-        else:
-            self.rows.action_cursor_up()
+    async def action_move(self, direction: str) -> None:
+        await self.rows.run_action(f"cursor_{direction}")
 
-    def _show(self, query: str, found: Found) -> None:
+    def _show(self, query: str, found: search.Found) -> None:
+        is_weak = found.hits and not found.confident
         remarks = [
             ngettext("{count} result", "{count} results", len(found.hits)),
             _("by words") if found.words_only else _("by words and meaning"),
-            theme.line(_("Nothing matches closely. These are the nearest."), theme.WARNING)
-            if found.hits and not found.confident
-            else None,
+            theme.line(_("Nothing matches closely. These are the nearest."), theme.WARNING) if is_weak else None,
             found.repaired and _("Searched for: {words}").format(words=", ".join(found.repaired.values())),
             found.elsewhere and _("Other projects match: {names}.").format(names=", ".join(found.elsewhere)),
         ]
         self.shown = found
-        self._show_results(query, theme.dotted(*(each for each in remarks if each)), list(map(self._hit, found.hits)))
+        self._show_results(query, theme.dotted(*(each for each in remarks if each)), list(map(self._row, found.hits)))
 
     def _show_number(self, query: str, memories: list[read.Memory]) -> None:
         self.shown = None
@@ -147,7 +142,7 @@ class Search(MemoryScreen):
         if self.opens_when_answered:
             self.action_open()
 
-    def _hit(self, hit: Hit) -> Row:
+    def _row(self, hit: search.Hit) -> Row:
         snippet = theme.line(hit.snippet, theme.QUIET)
         row = cards.row(hit.memory, with_project=self.app.only.all_projects, remark=snippet)
         if words := "|".join(map(re.escape, hit.why.matched)):
@@ -155,13 +150,10 @@ class Search(MemoryScreen):
         return row
 
 
-def _search(query: str, only: Only, here: Workspace) -> Found:
+def _search(query: str, only: Only, here: Workspace, *, words_only: bool = False) -> search.Found:
+    if words_only:
+        here.settings = here.settings._replace(semantic_search=False)
     return search.search(here, query, _RESULTS, only, snippet_length=_SNIPPET)
-
-
-def _by_words(query: str, only: Only, here: Workspace) -> Found:
-    here.settings = here.settings._replace(semantic_search=False)
-    return _search(query, only, here)
 
 
 def _by_number(id: int, here: Workspace) -> list[read.Memory]:

@@ -10,7 +10,6 @@ from textual.widget import Widget
 from textual.widgets import OptionList
 
 from eunoe.memories import activity
-from eunoe.memories.activity import SessionTotals
 from eunoe.memories.read import Memory
 from eunoe.system import clock
 from eunoe.text.i18n import N_, _, labels, ngettext
@@ -47,21 +46,21 @@ class Sessions(MemoryScreen):
 
     async def load(self) -> None:
         everywhere = self.app.only.all_projects
-        tallies = await self.app.run_db(partial(activity.recent_totals, limit=_SESSIONS, all_projects=everywhere))
+        sessions = await self.app.run_db(partial(activity.recent_totals, limit=_SESSIONS, all_projects=everywhere))
         nothing = _("No agent has worked here yet. `eunoe setup` connects one.")
-        self.set_heading(theme.line(_("What was my agent told?"), "bold"), "" if tallies else nothing)
-        self.sessions.show([_session(each) for each in tallies])
+        self.set_heading(theme.line(_("What was my agent told?"), "bold"), "" if sessions else nothing)
+        self.sessions.show([_session_row(each) for each in sessions])
         await self._load_injections()
 
     async def _load_injections(self) -> None:
-        if tally := self.sessions.current:
-            query = partial(views.injections, session=tally.session.id, limit=_INJECTIONS)
-            await self.fetch(query, partial(self._show, tally))
+        if totals := self.sessions.current:
+            query = partial(views.injections, session=totals.session.id, limit=_INJECTIONS)
+            await self.fetch(query, partial(self._show, totals))
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:  # type: ignore[override]
-        tally = self.sessions.current if event.option_list is self.sessions else None
-        if tally and self.session not in (None, tally.session.id):
-            self.start(self._load_injections, "loading")
+        totals = self.sessions.current if event.option_list is self.sessions else None
+        if totals and self.session not in (None, totals.session.id):
+            self.start_job(self._load_injections, "loading")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("open", "saved") and self.is_loaded and self.focused is self.sessions:
@@ -80,13 +79,13 @@ class Sessions(MemoryScreen):
         self.set_focus(self.sessions)
 
     def action_saved(self) -> None:
-        self.app.show(Memories(session=self.sessions.current.session.id))
+        self.app.replace_screens(Memories(session=self.sessions.current.session.id))
 
-    def _show(self, tally: SessionTotals, injections: list[activity.LoggedInjection]) -> None:
-        if self.session != tally.session.id:
+    def _show(self, totals: activity.SessionTotals, injections: list[activity.LoggedInjection]) -> None:
+        if self.session != totals.session.id:
             self.rows.rewind()
-        self.session, rows = tally.session.id, [row for each in reversed(injections) for row in _injection_rows(each)]
-        if earlier := tally.times - len(injections):
+        self.session, rows = totals.session.id, [row for each in reversed(injections) for row in _injection_rows(each)]
+        if earlier := totals.times - len(injections):
             more = ngettext(
                 "`eunoe activity` has {count} earlier entry.", "`eunoe activity` has {count} earlier entries.", earlier
             )
@@ -94,15 +93,15 @@ class Sessions(MemoryScreen):
         self.show_rows(rows or [Row(None, theme.line(_("This session was told nothing."), theme.QUIET))])
 
 
-def _session(tally: SessionTotals) -> Row:
-    session = tally.session
+def _session_row(totals: activity.SessionTotals) -> Row:
+    session = totals.session
     facts = theme.dotted(
         theme.line(_("running"), theme.GOOD) if session.is_running else labels.ago(session.active_at),
         session.host,
-        ngettext("told {count} time", "told {count} times", tally.times),
-        labels.size(tally.bytes),
+        ngettext("told {count} time", "told {count} times", totals.times),
+        labels.size(totals.bytes),
     )
-    return Row(session.id, theme.stacked(theme.line(session.request or session.id), Text("  ") + facts), tally)
+    return Row(session.id, theme.stacked(theme.line(session.request or session.id), Text("  ") + facts), totals)
 
 
 def _injection_rows(entry: activity.LoggedInjection) -> Iterator[Row]:

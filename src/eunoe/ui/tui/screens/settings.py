@@ -1,7 +1,7 @@
 """The Settings screen."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,6 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from eunoe import settings
-from eunoe.errors import Invalid
 from eunoe.system import locale
 from eunoe.text import i18n
 from eunoe.text.i18n import N_, _, labels
@@ -30,14 +29,13 @@ class Settings(BaseScreen):
         Binding("r", "reset", N_("Back to the default")),
     ]
     values = settings.Settings()
-    problems: tuple[str, ...] = ()
+    problems: Sequence[str] = ()
 
     def body(self) -> Iterator[Widget]:
         yield Vertical(Rows(), Static(id="notes"), classes="body")
 
     async def load(self) -> None:
-        self.values, problems = await self.app.run_db(lambda here: settings.load_with_problems(here.home))
-        self.problems = tuple(problems)
+        self.values, self.problems = await self.app.run_db(lambda here: settings.load_with_problems(here.home))
         i18n.set_language(self.values.interface)
         self.show_tabs()
         self.query_one(KeyBar).update_keys()
@@ -60,19 +58,19 @@ class Settings(BaseScreen):
 
     def action_change(self) -> None:
         name = self.query_one(Rows).current
-        now, take = getattr(self.values, name), partial(self._set, name)
-        if isinstance(now, bool):
-            take(not now)
+        value, save = getattr(self.values, name), partial(self._set, name)
+        if isinstance(value, bool):
+            save(not value)
         elif choices := _choices(name):
-            self.app.push_screen(Choose(labels.setting(name), choices, now, take))
+            self.app.push_screen(Choose(labels.setting(name), choices, value, save))
         else:
-            self.app.push_screen(AskText(labels.setting(name), str(now), partial(_validate, name), take))
+            self.app.push_screen(AskText(labels.setting(name), str(value), partial(settings.convert, name), save))
 
     def action_reset(self) -> None:
         self._set(self.query_one(Rows).current, None)
 
     def _set(self, name: str, value: object) -> None:
-        self.app.change(lambda here: settings.change(here.home, name, value), _override_notice(name))
+        self.app.write(lambda here: settings.change(here.home, name, value), _override_notice(name))
 
 
 def _override_notice(name: str) -> str:
@@ -93,14 +91,6 @@ def _format_value(name: str, value: Any) -> str:
     if name in settings.LANGUAGES:
         return locale.LANGUAGES[value][0] if value else labels.choice("auto")
     return labels.choice(value) if name in settings.CHOICES else str(value) or "–"
-
-
-def _validate(name: str, value: str) -> str:
-    try:
-        settings.convert(name, value)
-    except Invalid as error:
-        return str(error)
-    return ""
 
 
 def _row(name: str, value: object, width: int) -> Row:

@@ -35,20 +35,20 @@ class Around(MemoryScreen):
 
     def __init__(self, id: int) -> None:
         super().__init__()
-        self.number = id
+        self.memory_id = id
 
     async def load(self) -> None:
         try:
-            await self.fetch(lambda here: check.timeline(here, self.number, _EACH_WAY, _EACH_WAY), self._show)
+            await self.fetch(lambda here: check.timeline(here, self.memory_id, _EACH_WAY, _EACH_WAY), self._show)
         except NotFound:  # what was erased must leave the screen too
-            self.set_heading(Text(), _("#{id} has been erased.").format(id=self.number))
+            self.set_heading(Text(), _("#{id} has been erased.").format(id=self.memory_id))
             self.show_rows([])
 
     def _show(self, found: browse.Timeline) -> None:
         about = _("Saved around #{id}, in its session") if found.focus.session else _("Saved around #{id}")
-        self.set_heading(theme.line(about.format(id=self.number), "bold"))
-        rows = _by_day([*found.before, found.focus, *found.after][::-1], attrgetter("created_at"), self.number)
-        self.show_rows(rows, None if self.rows.rows else self.number)
+        self.set_heading(theme.line(about.format(id=self.memory_id), "bold"))
+        rows = _by_day([*found.before, found.focus, *found.after][::-1], attrgetter("created_at"), self.memory_id)
+        self.show_rows(rows, None if self.rows.rows else self.memory_id)
 
 
 def _by_day(memories: list[Memory], when: Callable[[Memory], float], focus: int | None = None) -> list[Row]:
@@ -57,7 +57,7 @@ def _by_day(memories: list[Memory], when: Callable[[Memory], float], focus: int 
         rows.append(Row(None, theme.line(day, f"bold {theme.ACCENT}")))
         for each in of_day:
             hour = clock.local_date(when(each), with_time=True).removeprefix(day)
-            dot = (" ◆ " if each.id == focus else " ● ", theme.TYPES.get(each.type, theme.QUIET))
+            dot = (" ◆ " if each.id == focus else " ● ", theme.TYPE_COLOURS.get(each.type, theme.QUIET))
             facts = theme.dotted(cards.one_line(each), cards.type_label(each))
             rows.append(Row(each.id, Text.assemble((hour, theme.QUIET), dot, facts), each))
     return rows

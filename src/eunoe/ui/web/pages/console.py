@@ -1,4 +1,4 @@
-"""The assistant's console page. It alone polls the server, and so has a script of its own."""
+"""The assistant's console page, which has a script of its own that polls the server."""
 
 import time
 from importlib import resources
@@ -13,8 +13,8 @@ from eunoe.ui.http.rendering import csp_hash
 from eunoe.ui.web.pages.page_request import PageRequest
 
 _SCRIPT = (resources.files(__package__) / "console.js").read_text("utf-8")
-_ALLOWED = f"connect-src 'self'; script-src {csp_hash(_SCRIPT)} "
-_WORDS = {
+_EXTRA_POLICY = f"connect-src 'self'; script-src {csp_hash(_SCRIPT)} "
+_LABELS = {
     "cortex": N_("cortex"),
     "brainstem": N_("brainstem"),
     "dmn": N_("default mode network"),
@@ -34,13 +34,13 @@ def page(request: PageRequest) -> Response:
     permissions.require_user(request.here, "open the assistant's console, by starting the server")
     view = console_view.load(request.here.home)
     hours = [time.strftime("%H:%M", time.localtime(start)) for start, _ in view.hourly] if view else []
-    response = request.render("console.html", view=view, hours=hours, worded=_label, refreshing=Markup(_SCRIPT))
+    response = request.render("console.html", view=view, hours=hours, label_of=_label, polling_script=Markup(_SCRIPT))
     policy = response.headers["Content-Security-Policy"]
-    response.headers["Content-Security-Policy"] = policy.replace("script-src ", _ALLOWED)
+    response.headers["Content-Security-Policy"] = policy.replace("script-src ", _EXTRA_POLICY)
     return response
 
 
 def _label(name: str) -> str:
     """Translate a subagent's state, or an actor's name with its number if it has one."""
     word, *number = name.split("-")
-    return " ".join([_(_WORDS[word]), *number])
+    return " ".join([_(_LABELS[word]), *number])

@@ -16,18 +16,19 @@ _AROUND = 10
 def sessions(request: PageRequest) -> Response:
     end = request.page * _SESSIONS
     found = activity.recent_totals(request.here, end + 1, all_projects=request.everywhere)
-    return request.render("sessions.html", tallies=found[end - _SESSIONS : end], has_older=len(found) > end)
+    return request.render("sessions.html", sessions=found[end - _SESSIONS : end], has_older=len(found) > end)
 
 
 def injections(request: PageRequest) -> Response:
-    tally = activity.session_totals(request.here, request.query.get("session", ""))
+    totals = activity.session_totals(request.here, request.query.get("session", ""))
     skipped = (request.page - 1) * _INJECTIONS
-    latest = views.injections(request.here, tally.session.id, skipped + _INJECTIONS)[::-1]
-    has_older = tally.times > len(latest)
-    return request.render("injections.html", tally=tally, injections=latest[skipped:], has_older=has_older)
+    latest = views.injections(request.here, totals.session.id, skipped + _INJECTIONS)[::-1]
+    has_older = totals.times > len(latest)
+    return request.render("injections.html", totals=totals, injections=latest[skipped:], has_older=has_older)
 
 
 def history(request: PageRequest) -> Response:
+    """Render the turns that match `?q=`, or else a page of the conversations in history."""
     query, end = request.query.get("q", "").strip(), request.page * _SESSIONS
     only = Only(all_projects=request.everywhere)
     if not storage.exists(request.here.home):

@@ -7,10 +7,8 @@ from typing import Any
 from starlette.responses import Response
 
 from eunoe.api import curate, forms, save
-from eunoe.api.forms import Fields
 from eunoe.errors import EunoeError, NotFound
 from eunoe.memories import browse, read
-from eunoe.memories.read import Memory
 from eunoe.memories.workspace import Workspace
 from eunoe.text.diff import DiffLine
 from eunoe.text.i18n import _
@@ -18,7 +16,7 @@ from eunoe.ui import views
 from eunoe.ui.http import errors
 from eunoe.ui.web.pages.page_request import PageRequest, parse_number
 
-_VERBS: dict[str, Callable[[Workspace, int], Memory]] = {
+_VERBS: dict[str, Callable[[Workspace, int], read.Memory]] = {
     "pin": curate.pin,
     "unpin": partial(curate.pin, pinned=False),
     "mute": curate.mute,
@@ -34,22 +32,22 @@ def new_form(request: PageRequest) -> Response:
 
 
 def create(request: PageRequest) -> Response:
-    typed = forms.BLANK_FORM | _typed(request)
+    typed = forms.BLANK_FORM | _posted_fields(request)
     try:
         saved = save.save(request.here, **typed)
     except EunoeError as error:  # what was typed must not be lost with it
         return request.render("edit.html", errors.status(error), memory=None, typed=typed, problem=str(error))
-    return _saved(request, saved, "same_key" if saved.status == "revised" else saved.status)
+    return _redirect_saved(request, saved, "same_key" if saved.status == "revised" else saved.status)
 
 
 def edit_form(request: PageRequest) -> Response:
-    memory, versions = _current(request)
-    return _form(request, memory, {}, forms.digests(forms.form_fields(memory)), len(versions))
+    memory, versions = _with_versions(request)
+    return _render_form(request, memory, {}, seen=forms.digests(forms.form_fields(memory)), version=len(versions))
 
 
 def edit(request: PageRequest) -> Response:
     """Save the edit form, or show it again with the diff if the memory was changed meanwhile."""
-    memory, typed = read.get(request.here, request.id), _typed(request)
+    memory, typed = read.get(request.here, request.id), _posted_fields(request)
     seen = {name: request.form.get(f"seen_{name}", "") for name in forms.BLANK_FORM}
     version = parse_number(request.form.get("version", ""))
     changes = {name: typed[name] for name, digest in forms.digests(typed).items() if digest != seen[name]}
@@ -58,18 +56,20 @@ def edit(request: PageRequest) -> Response:
     try:
         outcome = forms.submit(request.in_project(memory.project), memory.id, changes, seen)
     except EunoeError as error:
-        return _form(request, memory, typed, seen, version, status=errors.status(error), problem=str(error))
+        status = errors.status(error)
+        return _render_form(request, memory, typed, seen=seen, version=version, status=status, problem=str(error))
     if isinstance(outcome, save.Saved):
-        return _saved(request, outcome, outcome.status)
-    memory, versions = _current(request)
-    now = forms.digests(forms.form_fields(memory))
-    meanwhile = views.diff(next((each for each in versions if each.number == version), None), versions[0])
-    if now["topic_key"] != seen["topic_key"]:  # which a version's text leaves out
-        meanwhile.append(DiffLine("+", f"[{memory.topic_key or ''}]"))
-    return _form(request, memory, changes, now, len(versions), status=409, meanwhile=meanwhile)
+        return _redirect_saved(request, outcome, outcome.status)
+    memory, versions = _with_versions(request)
+    current = forms.digests(forms.form_fields(memory))
+    theirs = views.diff(next((each for each in versions if each.number == version), None), versions[0])
+    if current["topic_key"] != seen["topic_key"]:  # which a version's text leaves out
+        theirs.append(DiffLine("+", f"[{memory.topic_key or ''}]"))
+    return _render_form(request, memory, changes, seen=current, version=len(versions), status=409, theirs=theirs)
 
 
 def apply_verb(request: PageRequest) -> Response:
+    """Pin, mute, delete, restore or confirm a memory, as the URL's last part says."""
     verb = request.http.path_params["verb"]
     if verb not in _VERBS:
         raise NotFound(_("There is no such page."))
@@ -77,20 +77,19 @@ def apply_verb(request: PageRequest) -> Response:
     return request.redirect(f"/memories/{request.id}", verb, request.id)
 
 
-def _current(request: PageRequest) -> tuple[Memory, list[browse.Version]]:
+def _with_versions(request: PageRequest) -> tuple[read.Memory, list[browse.Version]]:
     with request.here.db.snapshot():
         return read.get(request.here, request.id), browse.versions(request.here, request.id)
 
 
-def _form(request: PageRequest, memory: Memory, typed: Fields, seen: Fields, version: int, **more: Any) -> Response:
-    typed = forms.form_fields(memory) | typed
-    return request.render("edit.html", memory=memory, typed=typed, seen=seen, version=version, **more)
+def _render_form(request: PageRequest, memory: read.Memory, typed: forms.Fields, **values: Any) -> Response:
+    return request.render("edit.html", memory=memory, typed=forms.form_fields(memory) | typed, **values)
 
 
-def _typed(request: PageRequest) -> Fields:
+def _posted_fields(request: PageRequest) -> forms.Fields:
     """Return the form's memory fields, with the browser's CRLF line ends as LF."""
     return {name: text.replace("\r\n", "\n") for name, text in request.form.items() if name in forms.BLANK_FORM}
 
 
-def _saved(request: PageRequest, saved: save.Saved, done: str) -> Response:
+def _redirect_saved(request: PageRequest, saved: save.Saved, done: str) -> Response:
     return request.redirect(f"/memories/{saved.memory.id}", "redacted" if saved.was_redacted else done, saved.memory.id)

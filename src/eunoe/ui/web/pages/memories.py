@@ -26,6 +26,7 @@ def projects(request: PageRequest) -> Response:
 
 
 def browse(request: PageRequest) -> Response:
+    """Render the search results for `?q=`, or else a page of the list of memories."""
     only, session = request.only._replace(type=request.query.get("type")), request.query.get("session")
     if query := request.query.get("q", "").strip():
         found = search.search(request.here, query, PAGE, only, snippet_length=260)

@@ -21,7 +21,7 @@ from eunoe.ui.http.rendering import PageRenderer
 from eunoe.ui.web.service import Service
 
 EVERYWHERE = "*"  # in place of a project's name
-_MOST_FIELDS = 50
+_MAX_FIELDS = 50
 _RENDERER = PageRenderer(
     __package__, TYPES=kinds.TYPES, SCOPES=kinds.SCOPES, SHELVES=labels.SHELVES, EVERYWHERE=EVERYWHERE
 )
@@ -68,7 +68,7 @@ class PageRequest:
 
     def render(self, template: str, status: int = 200, **values: Any) -> Response:
         """Render a template in the user's language, with the confirmation that `?done=` names."""
-        # An address names what was done and never gives the words, so that no link can put its own on the page.
+        # The URL only names a confirmation, so that no link can put words of its own on the page.
         name, _dash, id = self.query.get("done", "").partition("-")
         done = labels.confirmation(name, parse_number(id)) if name in labels.CONFIRMATIONS else ""
         values |= {"request": self, "link": self.link, "done": done}
@@ -87,7 +87,7 @@ View = Callable[[PageRequest], Response]
 
 
 def respond(service: Service, view: View, request: Request, body: bytes) -> Response:
-    """Open the store and call a view. Any error becomes the failure page."""
+    """Open the store and return the response of a page's function, or the failure page on any error."""
     try:
         with service.open() as here:
             i18n.set_language(here.settings.interface)
@@ -107,12 +107,12 @@ def render_failure(service: Service, request: Request, status: int, message: str
 def render_standalone(service: Service, template: str, status: int, **values: Any) -> Response:
     """Render a page without opening the store."""
     language = i18n.set_language(settings.load(service.home).interface)
-    return _RENDERER.page(template, language, values | {"status": status}, status)
+    return _RENDERER.page(template, language, values, status)
 
 
 def parse_form(body: bytes) -> dict[str, str]:
     try:
-        return dict(parse_qsl(body.decode(), keep_blank_values=True, errors="strict", max_num_fields=_MOST_FIELDS))
+        return dict(parse_qsl(body.decode(), keep_blank_values=True, errors="strict", max_num_fields=_MAX_FIELDS))
     except ValueError:
         raise Invalid(_("The form could not be read. Load its page again.")) from None
 

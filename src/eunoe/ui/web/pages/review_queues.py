@@ -21,8 +21,8 @@ def judge(request: PageRequest) -> Response:
     pair = pairs.get(request.here, request.id)
     both = read.get_many(request.here.db, [pair.from_id, pair.to_id])
     project = next((each.project for each in both if each.project), None)
-    verdict, _, keeper = request.form.get("verdict", "").partition(" ")
-    curate.judge(request.in_project(project), pair.id, verdict, parse_number(keeper))
+    verdict, _, winner = request.form.get("verdict", "").partition(" ")
+    curate.judge(request.in_project(project), pair.id, verdict, parse_number(winner))
     return request.redirect("/conflicts", "judged")
 
 

@@ -4,8 +4,6 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from eunoe.errors import EunoeError
-from eunoe.ui.http import errors
 from eunoe.ui.http.limits import ThreadLimiter
 from eunoe.ui.web.pages import console, conversations, forms, memories, page_request, review_queues
 from eunoe.ui.web.service import Service
@@ -39,10 +37,7 @@ def routes(service: Service, threads: ThreadLimiter) -> list[Route]:
     def route(method: str, path: str, view: page_request.View) -> Route:
         async def endpoint(request: Request) -> Response:
             body = await request.body()
-            try:
-                return await threads.run(lambda: page_request.respond(service, view, request, body))
-            except EunoeError as error:
-                return errors.as_json(error)
+            return await threads.run(lambda: page_request.respond(service, view, request, body))
 
         return Route(path, endpoint, methods=[method])
 

@@ -15,6 +15,7 @@ from eunoe.ui.web.service import Service
 
 
 def form(service: Service, refused: str = "") -> Response:
+    """Render the sign-in page. `refused` is "code" or "token" after a failed attempt."""
     response = page_request.render_standalone(service, "sign_in.html", 401, refused=refused, action=SIGN_IN)
     response.headers["WWW-Authenticate"] = "Bearer"
     return response
