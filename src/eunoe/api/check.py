@@ -40,8 +40,6 @@ class MemoryDetail(NamedTuple):
 
 def check(here: Workspace, since: str | None = None, progress: Progress = no_progress) -> list[Checked]:
     """Check this project's current memories against the code: all, or those touched by changes `since` a revision."""
-    from eunoe.anchors import revisions  # it loads the parsers
-
     if here.project and here.project != here.project_on_disk:
         raise Invalid(f"The code of {here.name} is not in this folder. Run the check in a checkout of it.")
     pending.anchor_all(here, progress)
@@ -50,6 +48,8 @@ def check(here: Workspace, since: str | None = None, progress: Progress = no_pro
         status_cache.prune(here.db)
     if since is None:
         return found
+    from eunoe.anchors import revisions  # it loads the parsers
+
     touched = set(revisions.touched_since(here, since, [each.memory.id for each in found if each.anchors]))
     return [each for each in found if each.memory.id in touched]
 

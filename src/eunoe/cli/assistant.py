@@ -6,13 +6,11 @@ import sys
 import click
 
 from eunoe import settings
-from eunoe.api import save
 from eunoe.assistant import config, readiness
 from eunoe.assistant.configure import EXAMPLE_MODEL, Check, configure
 from eunoe.cli.common import options, output, views
 from eunoe.errors import Invalid
 from eunoe.memories import permissions
-from eunoe.setup import assistant_service
 from eunoe.system import disk
 
 
@@ -87,6 +85,8 @@ def chat() -> None:
 @click.argument("id", type=options.NUMBER)
 def share(id: int) -> None:
     """Let coding agents see a memory that it keeps in confidence."""
+    from eunoe.api import save
+
     memory = save.share_confidential(options.here(), id)
     views.answer_memory(memory, "Coding agents now see", f"`eunoe edit {id} --scope personal` hides it again.")
 
@@ -96,6 +96,8 @@ def share(id: int) -> None:
 @click.option("--dry-run", is_flag=True, help="Change nothing, and show the file.")
 def service_command(uninstall: bool, dry_run: bool) -> None:
     """Keep the assistant running, under systemd or launchd."""
+    from eunoe.setup import assistant_service
+
     unit = assistant_service.describe(disk.locate_home())
     path = str(unit.path)
     if dry_run:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,12 +15,13 @@ from eunoe.memories.workspace import Workspace
 from eunoe.sync.protocol import server_url
 from eunoe.sync.protocol.wire import Grant
 from eunoe.sync.remotes import TEAM
-from eunoe.sync.team import enrolment, private_memories, team_status, team_sync
-from eunoe.sync.team.client import TOKEN_VARIABLE
-from eunoe.sync.team.enrolment import EnrolmentPlan
+from eunoe.sync.team import private_memories, team_status
 from eunoe.sync.team.team_status import TeamStatus
 from eunoe.system import clock
 from eunoe.text import display
+
+if TYPE_CHECKING:
+    from eunoe.sync.team.enrolment import EnrolmentPlan
 
 _IS_OFF = "No team server is set up, and nothing is shared. `eunoe cloud config URL` joins one."
 _CONFLICT = (
@@ -39,6 +41,9 @@ def cloud_command() -> None:
 @click.pass_context
 def config(context: click.Context, url: str | None, background: bool | None, clear: bool) -> None:
     """Join the server at URL. The token is asked for, or read from EUNOE_TEAM_TOKEN or standard input."""
+    from eunoe.sync.team import team_sync
+    from eunoe.sync.team.client import TOKEN_VARIABLE
+
     if context.args:  # click would print it
         raise Invalid(f"Give only the address. Pipe the token in, or set {TOKEN_VARIABLE}: arguments can be seen.")
     db, lines = options.here().db, list[str]()
@@ -65,6 +70,8 @@ def config(context: click.Context, url: str | None, background: bool | None, cle
 @options.in_project
 def enroll(name: str | None, existing: bool, keep_in_git: bool, dry_run: bool, yes: bool) -> None:
     """Share this project with the team, and sync once."""
+    from eunoe.sync.team import enrolment
+
     here = options.here(may_be_new=True)
     plan = enrolment.plan(here, name, existing=existing, keep_in_git=keep_in_git)
     facts = plan._asdict() | {"grant": _grant_json(plan.grant)}
@@ -83,6 +90,8 @@ def enroll(name: str | None, existing: bool, keep_in_git: bool, dry_run: bool, y
 @options.in_project
 def unenroll() -> None:
     """Stop sharing this project. The memories stay, here and on the server."""
+    from eunoe.sync.team import enrolment
+
     here = options.here(may_be_new=True)
     ours = enrolment.unenrol(here)
     text = f"{here.name} is no longer shared. The team keeps what it has, and so does this machine."
@@ -119,6 +128,8 @@ def show_status() -> None:
 @cloud_command.command()
 def health() -> None:
     """Ask the server whether it works, and takes the token."""
+    from eunoe.sync.team import team_sync
+
     found = team_sync.health(options.here().home)
     text = f"{found.url} runs Eunoe {found.version}, knows you as {found.user}, and took {found.milliseconds} ms."
     data = found._asdict() | {"grants": list(map(_grant_json, found.grants))}
@@ -132,6 +143,8 @@ def sync() -> None:
 
 
 def _read_token() -> str:
+    from eunoe.sync.team.client import TOKEN_VARIABLE
+
     if sys.stdin.isatty() and not os.environ.get(TOKEN_VARIABLE):
         return str(click.prompt("Token", hide_input=True, err=True))
     if not (token := os.environ.get(TOKEN_VARIABLE) or sys.stdin.readline(1000).strip()):
@@ -140,6 +153,8 @@ def _read_token() -> str:
 
 
 def _sync_and_report(here: Workspace, more: dict[str, object], first: str = "") -> None:
+    from eunoe.sync.team import team_sync
+
     with output.progress() as progress:
         done = team_sync.sync(here, progress)
     output.answer(done._asdict() | more, first + sync_report.cycle(done, "cloud", _CONFLICT))
@@ -155,7 +170,7 @@ def _format_grants(grants: list[Grant]) -> str:
     return display.line(f"You have grants on: {', '.join(names)}.") if names else none
 
 
-def _preview(plan: EnrolmentPlan) -> str:
+def _preview(plan: "EnrolmentPlan") -> str:
     memories, why = display.count(plan.existing, "memory"), team_status.obstacle(plan.grant)
     rows = [("Shared", "Its memories from now on, with their edits and verdicts, under your name")]
     if plan.existing and plan.sends_existing:

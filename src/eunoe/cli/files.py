@@ -2,13 +2,10 @@
 
 import click
 
-from eunoe.api.erasure import file_history
 from eunoe.cli.common import options, output, views
-from eunoe.cli.common.erasure_report import purge_command
 from eunoe.errors import Invalid
-from eunoe.files import editing, file_paths, file_search, inventory, letta_import, log
+from eunoe.files import editing, file_paths, file_search, inventory, log
 from eunoe.files.visibility import VisibleFiles
-from eunoe.sync import remote_copies
 from eunoe.system import clock
 from eunoe.text import display
 
@@ -120,6 +117,8 @@ def revert(commit: str, reason: str) -> None:
 @options.in_project
 def rm(path: str, reason: str) -> None:
     """Delete a file or a folder. The history keeps it."""
+    from eunoe.cli.common.erasure_report import purge_command
+
     done = editing.remove(options.here(), path, reason)
     steps = f"`{log.undo_command(done.commit)}` brings it back, and `{purge_command(path)}` erases it for good."
     output.answer(done, f"Deleted {_abridged(done.paths)}.\n{steps}")
@@ -131,6 +130,8 @@ def rm(path: str, reason: str) -> None:
 @options.in_project
 def purge(path: str, yes: bool) -> None:
     """Erase the earlier versions of a file or a folder, for good. What is there now stays."""
+    from eunoe.api.erasure import file_history
+    from eunoe.sync import remote_copies
     from eunoe.sync.engine import file_purge
 
     def amount(found: file_history.PurgedFiles) -> str:
@@ -164,6 +165,8 @@ def search(query: tuple[str, ...], limit: int) -> None:
 @click.option("--into", default="", metavar="FOLDER", help="Such as projects/shop or agents/letta, not the root.")
 def import_files(source: str, into: str) -> None:
     """Bring in a Letta Code memory repository, with its history."""
+    from eunoe.files import letta_import
+
     here = options.here()
     with output.progress() as progress:
         done = letta_import.import_repository(here, source, into, progress)

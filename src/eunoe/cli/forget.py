@@ -16,7 +16,6 @@ from eunoe.files import file_paths, file_search
 from eunoe.memories import projects, read
 from eunoe.memories.filters import Only
 from eunoe.memories.workspace import Workspace
-from eunoe.sync import project_erasure, remote_copies
 from eunoe.text import display
 
 _MAX_NEAR_MISSES = 3
@@ -50,6 +49,8 @@ def preview_then_remove(
     here: Workspace, plan: ForgetPlan, apply: bool, yes: bool, show: int, keep: Sequence[int] = (), query: str = ""
 ) -> None:
     """Preview a plan for a `query`, a session or a project, and ask on a terminal; or carry out the last preview."""
+    from eunoe.sync import remote_copies
+
     shown = forget.load_preview(here.home, plan) if apply or yes else None
     if apply and not yes and not shown:
         raise Invalid("Nothing has been previewed. Run this without --apply first, or use --yes to go ahead unseen.")
@@ -84,6 +85,8 @@ def _find_occurrences(here: Workspace, plan: ForgetPlan, query: str) -> Occurren
 
 
 def _remove(here: Workspace, plan: ForgetPlan, query: str) -> Report:
+    from eunoe.sync import project_erasure
+
     amounts, ids = forget.count_targets(here, plan), list(plan.memories)
     data = {"applied": True, "hard": plan.hard, "ids": ids, "amounts": amounts}
     total, found = _format_counts(here, plan, amounts), _find_occurrences(here, plan, query)
@@ -108,6 +111,8 @@ def _remove(here: Workspace, plan: ForgetPlan, query: str) -> Report:
 
 
 def _preview(here: Workspace, plan: ForgetPlan, found: Occurrences | None, show: int, query: str) -> Report:
+    from eunoe.sync import project_erasure
+
     amounts, listed = forget.count_targets(here, plan), read.get_many(here.db, list(plan.memories)[:show])
     data: dict[str, Any] = {"applied": False, "hard": plan.hard, "ids": list(plan.memories), "amounts": amounts}
     data["memories"] = [views.summary_json(memory) for memory in listed]

@@ -4,13 +4,11 @@ import click
 
 from eunoe import settings
 from eunoe.api import access
-from eunoe.api.erasure import conversations
 from eunoe.cli.common import options, output, views
-from eunoe.history import browse, bulk_import, retention, search
+from eunoe.history import browse, retention, search
 from eunoe.history.browse import Turn
 from eunoe.history.bulk_import import Imported
 from eunoe.history.turn_filters import Only
-from eunoe.hosts import transcripts
 from eunoe.memories.workspace import Workspace
 from eunoe.retrieval.candidates import MOST_RESULTS
 from eunoe.system import clock, disk
@@ -37,6 +35,8 @@ def import_history(path: str | None, revive: bool) -> None:
     Or read only PATH: a transcript, a folder of them, or JSON Lines of {"id", "session", "speaker", "text",
     "created_at"}. It is safe to interrupt, and goes on from there when it is run again.
     """
+    from eunoe.history import bulk_import
+
     if path is None and (revive or options.project()):
         raise click.UsageError("--revive and --project need a PATH.")
     here = options.here(may_be_new=True)
@@ -117,7 +117,7 @@ def forget(turns: tuple[str, ...], everything: bool, apply: bool, **given: str |
 
     Name turns (t12), or a session, or a stretch of time, or --all.
     """
-    from eunoe.api.erasure import erase
+    from eunoe.api.erasure import conversations, erase
     from eunoe.cli.common import erasure_report
 
     ids = [browse.parse_turn_id(turn) or 0 for turn in turns]
@@ -141,6 +141,9 @@ def forget(turns: tuple[str, ...], everything: bool, apply: bool, **given: str |
 
 def offer(interactive: bool) -> str:
     """Ask once, during set-up, whether to keep history and import the past. Return the text to print."""
+    from eunoe.history import bulk_import
+    from eunoe.hosts import transcripts
+
     home = disk.locate_home()
     if not interactive or settings.is_set(home, "keep_history"):
         return ""

@@ -6,10 +6,9 @@ import click
 
 from eunoe import settings
 from eunoe.cli.common import options, output
-from eunoe.cli.inbox import format_edit
 from eunoe.errors import EunoeError
 from eunoe.llm import choice
-from eunoe.reflect import budget, rollback, run_log, runner
+from eunoe.reflect import budget, run_log
 from eunoe.reflect.run_log import Run
 from eunoe.system import clock, disk
 from eunoe.text import display
@@ -27,6 +26,8 @@ def reflect_command(dry_run: bool) -> None:
     """
     if not options.has_no_subcommand(dry_run):
         return
+    from eunoe.reflect import runner
+
     here, everywhere = options.here(), options.only().all_projects
     with output.progress() as progress:
         runs, error = runner.reflect_now(here, progress, everywhere=everywhere, dry_run=dry_run)
@@ -71,6 +72,8 @@ def usage() -> None:
 @click.argument("run", type=options.NUMBER, metavar="RUN")
 def undo(run: int) -> None:
     """Take back a run's edits. What has been changed since is left as it is."""
+    from eunoe.reflect import rollback
+
     done = rollback.undo_run(options.here(), run)
     left = [f"Left as it is: edit {id}. {display.line(why)}" for id, why in done.left.items()]
     output.answer(done, "\n".join([f"Took back {display.count(len(done.undone), 'edit')} of run {run}.", *left]))
@@ -83,6 +86,8 @@ def _result(run: Run) -> str:
 
 
 def _format_run(run: Run) -> str:
+    from eunoe.cli.inbox import format_edit
+
     read = f"{display.count(run.turns, 'turn')} of session {display.line(run.session or '(forgotten)', 40)}"
     heading = f"{output.bold(f'Run {run.id}')}: {read}, {run.tokens:,} tokens; {display.line(_result(run))}"
     lines = [heading, *(format_edit(each, dry_run=run.outcome == "dry run") for each in run.edits)]

@@ -14,7 +14,6 @@ from eunoe.errors import EunoeError
 from eunoe.files import file_paths
 from eunoe.memories import projects
 from eunoe.memories.workspace import Workspace
-from eunoe.sync import remote_copies
 from eunoe.system import clock
 from eunoe.text import display
 
@@ -33,6 +32,8 @@ class Report(NamedTuple):
 
 def before(here: Workspace, found: Occurrences, limit: int) -> Report:
     """Preview an erasure: what goes besides its memories, with up to `limit` messages listed, and what stays."""
+    from eunoe.sync import remote_copies
+
     going = _distinct(found.erased_messages)
     lines = []
     if going:
@@ -50,6 +51,8 @@ def before(here: Workspace, found: Occurrences, limit: int) -> Report:
 
 def remaining(here: Workspace, found: Occurrences) -> Report:
     """Describe where the text would still be, and how to remove it from there. Call it before erasing."""
+    from eunoe.sync import remote_copies
+
     lines = []
     if found.also_in:
         step = "Erase that too, or edit the text out and run `eunoe delete ID --hard --earlier-versions`."
@@ -67,6 +70,8 @@ def remaining(here: Workspace, found: Occurrences) -> Report:
 
 def after(here: Workspace, found: Occurrences, erased: ErasureResult, staying: Report) -> Report:
     """Report a finished erasure: what went besides its memories, what has yet to go, and what is `staying`."""
+    from eunoe.sync import remote_copies
+
     going = _distinct(found.erased_messages)
     gone = [f"{_format_counts(going)} with the same text"] if going else []
     lines = _section("Erased:" if is_only_messages(found) else "Erased too:", gone + _other_memories(found))
@@ -86,6 +91,8 @@ def where(erased: ErasureResult) -> str:
 
 def unfinished(erased: ErasureResult) -> list[str]:
     """Return warnings about the damaged files that an erasure removed, and the copies that it has yet to reach."""
+    from eunoe.sync import remote_copies
+
     lines = [f"Removed {display.line(path)}, which is damaged and could not be cleaned." for path in erased.discarded]
     if erased.pending:
         lines.append("Another program is reading the store, so a copy is still in its write-ahead log.")
