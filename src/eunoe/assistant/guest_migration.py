@@ -89,7 +89,7 @@ def _move_conversation(home: str, user: int) -> None:
         turn_tombstones.add(home, marks)
         turn_tombstones.apply_new(db)
         db.truncate_wal()
-    for copy in backups.listing(home, of="history"):
+    for copy in backups.listing(home, stem="history"):
         backups.remove(copy.path)
 
 

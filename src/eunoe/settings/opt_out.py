@@ -48,7 +48,7 @@ def was_off_until(home: str, folder: str) -> float:
 
 
 def record_skipped_session(home: str, session: str, *, off_in: str = "") -> None:
-    """Record that a hook skipped a session, so that its transcript so far is not read. `off_in` is its off folder."""
+    """Record that a hook skipped a session, so its transcript so far is not read. `off_in` is where Eunoe is off."""
     if not os.path.isdir(home):
         return
     path, now = _session_file(home, session) + (_OFF if off_in else ""), clock.now()

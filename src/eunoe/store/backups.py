@@ -43,11 +43,11 @@ class Backup(NamedTuple):
     bytes: int
 
 
-def listing(home: str, folder: str = FOLDER, of: str = "eunoe") -> list[Backup]:
+def listing(home: str, folder: str = FOLDER, stem: str = "eunoe") -> list[Backup]:
     """List the backups of one database ("eunoe" or "history") in a folder of the home, newest first."""
     found, folder = [], os.path.join(home, folder)
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
-        if (parts := re.fullmatch(_NAME, name)) and parts[1] == of:
+        if (parts := re.fullmatch(_NAME, name)) and parts[1] == stem:
             path = os.path.join(folder, name)
             with suppress(ValueError, FileNotFoundError):  # no date, or rotated away just now
                 made_at = datetime.fromisoformat(parts[2]).timestamp()
@@ -78,24 +78,24 @@ def draft_path(home: str, name: str = COPY) -> str:
     return os.path.join(home, FOLDER, name)
 
 
-def commit_draft(home: str, reason: Reason, of: str = "eunoe") -> Backup:
+def commit_draft(home: str, reason: Reason, stem: str = "eunoe") -> Backup:
     """Give the finished draft of a backup its final name, and return that backup."""
-    move(draft_path(home), next_path(home, FOLDER, reason, of))
-    return listing(home, of=of)[0]
+    move(draft_path(home), next_path(home, FOLDER, reason, stem))
+    return listing(home, stem=stem)[0]
 
 
-def back_up_with_indexes(db: DatabaseProtocol, reason: Reason, of: str = "eunoe") -> Backup:
+def back_up_with_indexes(db: DatabaseProtocol, reason: Reason, stem: str = "eunoe") -> Backup:
     """Back up a database with its indexes, through its own connection, which may hold every lock."""
     disk.touch(draft_path(db.home))
     db.run("VACUUM INTO ?", draft_path(db.home))
-    return commit_draft(db.home, reason, of)
+    return commit_draft(db.home, reason, stem)
 
 
-def next_path(home: str, folder: str, reason: Reason, of: str = "eunoe") -> str:
+def next_path(home: str, folder: str, reason: Reason, stem: str = "eunoe") -> str:
     """Return the path for a new backup. It sorts after all others, even within a second or if the clock goes back."""
-    at = max([clock.now(), *(each.made_at + 1 for place in (FOLDER, DAMAGED) for each in listing(home, place, of))])
+    at = max([clock.now(), *(each.made_at + 1 for place in (FOLDER, DAMAGED) for each in listing(home, place, stem))])
     disk.make_folder(os.path.join(home, folder))
-    return os.path.join(home, folder, f"{of}-{re.sub('[-:]', '', clock.iso(at))}-{reason}.db")
+    return os.path.join(home, folder, f"{stem}-{re.sub('[-:]', '', clock.iso(at))}-{reason}.db")
 
 
 def move(path: str, to: str) -> None:
@@ -118,7 +118,7 @@ def rotate(home: str) -> None:
             room -= backup.bytes
         else:
             remove(backup.path)
-    for n, backup in enumerate(listing(home, of="history")):
+    for n, backup in enumerate(listing(home, stem="history")):
         if n or clock.now() - backup.made_at > _HISTORY_RETENTION:
             remove(backup.path)
 
@@ -131,7 +131,7 @@ def remove(path: str) -> None:
 
 def paths(home: str) -> list[str]:
     """Return every path that Eunoe may have written in the folders of backups and of damaged stores."""
-    copies = [*listing(home), *listing(home, of="history"), *damaged(home)]
+    copies = [*listing(home), *listing(home, stem="history"), *damaged(home)]
     databases = [draft_path(home, COPY), draft_path(home, NEXT), *(each.path for each in copies)]
     return [path + suffix for path in databases for suffix in FILE_SUFFIXES]
 

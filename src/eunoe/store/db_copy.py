@@ -55,9 +55,9 @@ def without_triggers(db: Database) -> Iterator[None]:
         db.run(sql)
 
 
-def set_aside(home: str, of: str = "eunoe") -> backups.Backup | None:
+def set_aside(home: str, stem: str = "eunoe") -> backups.Backup | None:
     """Move a database's files into the folder of damaged stores. A process that has them open can write no more."""
-    path, aside = os.path.join(home, f"{of}.db"), backups.next_path(home, backups.DAMAGED, "damaged", of)
+    path, aside = os.path.join(home, f"{stem}.db"), backups.next_path(home, backups.DAMAGED, "damaged", stem)
     if not (suffixes := [each for each in backups.FILE_SUFFIXES if os.path.exists(path + each)]):
         return None
     disk.touch(aside)  # the write-ahead log may be all that is left
@@ -65,7 +65,7 @@ def set_aside(home: str, of: str = "eunoe") -> backups.Backup | None:
         os.replace(path + suffix, aside + suffix)
     with suppress(Unavailable), open_as_is(home, aside) as db, db.write():
         pass  # taking the write lock waits for a save that was under way
-    return backups.listing(home, backups.DAMAGED, of)[0]
+    return backups.listing(home, backups.DAMAGED, stem)[0]
 
 
 def open_as_is(home: str, path: str) -> closing[Database]:

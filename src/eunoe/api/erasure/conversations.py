@@ -83,7 +83,7 @@ def erase_turns(here: Workspace, what: Sequence[int] | Only, progress: Progress,
         here.db.for_each(targets, lambda turn: marks.update(_remove_prompt(here.db, db, turn.id)))
         with here.db.write():
             tombstones.add(here.db, marks)
-        for copy in [*discarded, *backups.listing(here.home, of="history")] if targets else ():
+        for copy in [*discarded, *backups.listing(here.home, stem="history")] if targets else ():
             backups.remove(copy.path)
         flushed = [_erase(db, targets, progress), here.db.truncate_wal()]
     rewrite.drop_removed_prompts(here)

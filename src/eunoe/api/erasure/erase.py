@@ -121,7 +121,7 @@ def _erase(here: Workspace, found: Occurrences, progress: Progress) -> ErasureRe
     what = Removal(targets, found.quotes.words, texts, found.erases, [found.edited.uid] if found.edited else [])
     with backups.lock(home, db.timeout):
         discarded = uncleanable_copies(db, found)
-        for copy in [*discarded, *backups.listing(home, of="history")]:
+        for copy in [*discarded, *backups.listing(home, stem="history")]:
             backups.remove(copy.path)
         discarded += _remove_everywhere(here, what, progress)
         if discarded and not backups.listing(home):

@@ -52,7 +52,7 @@ def clean_backups(home: str, clean: Callable[[Database], object], progress: Prog
 def drop_removed_prompts(here: Workspace, *, history: bool = True) -> None:
     """Remove from the backups the prompts and answers that the store no longer has, and with `history`, its copies."""
     with backups.lock(here.home, here.db.timeout):
-        for backup in backups.listing(here.home, of="history") if history else ():  # made before an upgrade
+        for backup in backups.listing(here.home, stem="history") if history else ():  # made before an upgrade
             backups.remove(backup.path)
         for backup in backups.listing(here.home):
             with suppress(Damaged), db_copy.open_as_is(here.home, backup.path) as copy:
