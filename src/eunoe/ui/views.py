@@ -23,7 +23,7 @@ _QUARTER = 15 * clock.MINUTE  # counts are grouped by quarter hour, since every 
 
 
 class DayCounts(NamedTuple):
-    """One day's activity on the dashboard."""
+    """The numbers of memories written and of injections made on one day, for the dashboard's charts."""
 
     date: str  # local, as 2026-03-31
     saved: int  # memories

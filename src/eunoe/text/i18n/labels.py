@@ -135,12 +135,12 @@ def author_label(origin: str, author: str | None) -> str:
 
 
 def confirmation(name: str, id: int = 0) -> str:
-    """Return the message that confirms an action on a memory."""
+    """Return the translated message that confirms an action, such as "pin", on the memory `id`."""
     return _(CONFIRMATIONS[name]).format(id=id)
 
 
 def reason(name: str) -> str:
-    """Translate the reason for an injection."""
+    """Translate the reason why context was injected into a session, such as "hint" or "briefing"."""
     return _(_REASONS[name]) if name in _REASONS else name
 
 

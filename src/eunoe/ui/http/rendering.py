@@ -1,4 +1,4 @@
-"""Rendering templates into responses. A page is one document, and may load nothing at all."""
+"""Rendering templates into HTML responses. Styles and scripts are inline, and a page may load nothing else."""
 
 import base64
 import hashlib

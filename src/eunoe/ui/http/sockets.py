@@ -36,7 +36,7 @@ def resolve(host: str, port: int) -> Address:
 
 
 def is_serving(home: str, address: Address) -> bool:
-    """Return whether this home's server listens at the address, by its lock, so that no other program gets a token."""
+    """Return whether this home's server listens at the address. It tests a lock, and never connects."""
     covering = [address, address._replace(ip="0.0.0.0")] if address.ip == "127.0.0.1" else [address]
     return any(locks.is_held(_lock_path(home, each)) for each in covering)
 

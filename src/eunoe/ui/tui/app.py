@@ -18,7 +18,7 @@ _WATCH_EVERY = 2.0  # seconds between checks for what other processes have writt
 
 
 class EunoeApp(BaseApp):
-    """The terminal UI."""
+    """The Textual application of `eunoe tui`, which handles the global keys and switches screens and projects."""
 
     CSS_PATH = "eunoe.tcss"
     TITLE = "Eunoe"

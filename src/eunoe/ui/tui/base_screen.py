@@ -38,7 +38,7 @@ RECHECK_DELAY = 0.3  # seconds before the rest of that checking, which would com
 
 
 class BaseScreen(Screen[None]):
-    """A full screen. A subclass composes its `body`, and fills it in `load`."""
+    """The base of full screens, with tabs above and keys below. A subclass composes `body`, and fills it in `load`."""
 
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (WIDE, "wide")]
     AUTO_FOCUS = "Rows"

@@ -21,7 +21,7 @@ def type_label(memory: Memory) -> Text:
 
 
 def badges(memory: Memory) -> list[Text]:
-    """Return labels such as "pinned" and "deleted", so that no state is shown by colour alone."""
+    """Return the coloured labels that apply to a memory, such as "pinned", "deleted" or "code changed"."""
     drifted = memory.state in ("changed", "gone", "elsewhere")
     found = [
         (memory.deleted_at, labels.term("deleted"), theme.BAD),

@@ -19,7 +19,7 @@ _BUSY_TIMEOUT = 5.0  # seconds; someone is looking at the screen, and can press 
 
 
 class DbThreads:
-    """A thread and a connection for each kind of work. Work that is cancelled while it queues is never done."""
+    """Runs the terminal UI's database work, with a thread and a connection for each kind. Cancelled work is skipped."""
 
     def __init__(self, home: str, folder: str) -> None:
         self.home, self.folder = home, folder

@@ -20,7 +20,7 @@ Choices = Sequence[tuple[Hashable, Text | str]]  # values, with their labels
 
 
 class Dialog(ModalScreen[None]):
-    """A question in a box over the screen."""
+    """The base of modal dialogs: a box over the screen, with a question, a body and the keys."""
 
     BINDINGS = [Binding("escape", "leave", N_("Cancel"), key_display="esc")]
 
@@ -47,7 +47,7 @@ class Dialog(ModalScreen[None]):
 
 
 class Confirm(Dialog):
-    """A yes-or-no question, which calls `then` on yes."""
+    """A dialog that asks a yes-or-no question, and calls `then` on yes."""
 
     BINDINGS = [
         Binding("escape", "leave", show=False),
@@ -68,7 +68,7 @@ class Confirm(Dialog):
 
 
 class Choose(Dialog):
-    """A list of choices, which calls `then` with the chosen value."""
+    """A dialog that offers a list of choices, and calls `then` with the chosen value."""
 
     BINDINGS = [Binding("enter", "choose", N_("Choose"), key_display="↵", priority=True)]
 
@@ -92,7 +92,7 @@ class Choose(Dialog):
 
 
 class AskText(Dialog):
-    """A question with a line of text for its answer. `validate` raises `Invalid` for a text to refuse."""
+    """A dialog that asks for a line of text, and calls `then` with it unless `validate` raises `Invalid`."""
 
     BINDINGS = [Binding("enter", "submit", N_("Save"), key_display="↵", priority=True)]
 

@@ -19,7 +19,7 @@ _MAX_COMPARED = 3000  # characters; a longer run has no words highlighted, and a
 
 
 def render(earlier: Version | None, version: Version) -> Iterator[RenderableType]:
-    """Yield the diff's coloured lines, with the changed words highlighted."""
+    """Yield the coloured lines of the diff between two versions of a memory, with the changed words highlighted."""
     runs = [
         (sign, theme.lines("\n".join(f"{sign} {line.text}" for line in run), _COLOURS.get(sign, theme.QUIET)))
         for sign, run in groupby(views.diff(earlier, version), key=lambda line: line.sign)

@@ -26,7 +26,7 @@ _BATCH = 60  # lines: a screenful
 
 
 class Reader(ScrollView, can_focus=True):
-    """A pane that lays out its text in a thread, a piece at a time, and draws only what is in view."""
+    """A scrolling pane for long text, which it lays out in a thread, a piece at a time, and draws only in view."""
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)

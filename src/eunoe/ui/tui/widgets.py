@@ -48,7 +48,7 @@ class LabelBar(Static):
 
 
 class KeyBar(LabelBar):
-    """The bar of keys that work now. It translates their descriptions, so that they follow a change of language."""
+    """The bar that shows the keys available on a screen, with their descriptions in the current language."""
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda screen: self.update_keys())
@@ -65,7 +65,7 @@ class KeyBar(LabelBar):
 
 
 class Row(NamedTuple):
-    """One row of a `Rows` list."""
+    """One row of a list widget: the key that identifies it, its label, and the value that it stands for."""
 
     key: Hashable  # what the cursor stays on when the list changes; None for a heading
     label: Text
@@ -73,7 +73,7 @@ class Row(NamedTuple):
 
 
 class Rows(OptionList):
-    """A list whose cursor stays on its row when the rows change."""
+    """A list widget whose cursor stays on its row when the rows change."""
 
     BINDINGS = [Binding("j", "cursor_down", show=False), Binding("k", "cursor_up", show=False)]
     rows: Sequence[Row] = ()

@@ -62,7 +62,7 @@ def build(service: Service, keys: Credentials, names: list[str], started: Callab
 def run(
     service: Service, keys: Credentials, sock: socket.socket, names: list[str], started: Callable[[], None]
 ) -> None:
-    """Serve until interrupted or terminated. Calls that have begun are finished first."""
+    """Run the web server until it is interrupted or terminated. Calls that have begun are finished first."""
     chosen = settings.load(service.home)
     i18n.set_language(chosen.interface)
     worker_client.wake(service.home, chosen)

@@ -1,4 +1,4 @@
-"""The Dashboard, which is the first screen."""
+"""The Dashboard screen, on which the terminal UI opens."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -25,7 +25,7 @@ _TILES = ("total", "pinned", "conflicts", "drifted")
 
 
 class Dashboard(MemoryScreen):
-    """Counts, charts and the latest memories."""
+    """The first screen, which shows counts, charts and the latest memories."""
 
     BINDINGS = [Binding("o", "app.choose_project", N_("Choose a project"))]
 

@@ -32,7 +32,7 @@ _LABELS = {
 
 
 class ChoiceField(Static, can_focus=True):
-    """A field whose value is one of a few terms."""
+    """A form field whose value is chosen from a few terms, such as a memory's type."""
 
     BINDINGS = [Binding("enter,space", "choose", N_("Choose"), key_display="↵")]
 
@@ -54,7 +54,7 @@ class ChoiceField(Static, can_focus=True):
 
 
 class LongText(TextArea):
-    """A field for text of any length. A very long text is edited a part at a time."""
+    """A form field for text of any length. A very long text is edited a part at a time."""
 
     BINDINGS = [
         Binding("ctrl+p", "turn(-1)", N_("Previous part")),

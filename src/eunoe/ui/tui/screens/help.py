@@ -1,4 +1,4 @@
-"""The Help screen."""
+"""The Help screen, which lists the keys."""
 
 from collections.abc import Iterator
 
@@ -26,7 +26,7 @@ _SCREENS: dict[str, type[BaseScreen]] = {
 
 
 class Help(BaseScreen):
-    """A list of the keys, read from the screens' own bindings so that it cannot fall behind them."""
+    """The screen that lists the keys, read from the other screens' own bindings so that it stays current."""
 
     AUTO_FOCUS = "Reader"
     BINDINGS = [Binding("escape", "app.pop_screen", N_("Back"), key_display="esc")]

@@ -29,7 +29,7 @@ _CHANGES = {"create": N_("Create {path}"), "update": N_("Change {path}"), "delet
 
 
 class Hosts(BaseScreen):
-    """A list of coding agents to connect or disconnect. It shows which files would change, and asks first."""
+    """The screen for connecting and disconnecting coding agents. It shows which files would change, and asks first."""
 
     BINDINGS = [
         Binding("enter", "plan(False)", N_("Connect"), key_display="↵", priority=True),

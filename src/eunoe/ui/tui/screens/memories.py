@@ -1,4 +1,4 @@
-"""The Memories screen."""
+"""The Memories screen, for browsing all memories a page at a time."""
 
 from functools import partial
 from typing import Any, NamedTuple
@@ -27,7 +27,7 @@ class _View(NamedTuple):
 
 
 class Memories(MemoryScreen):
-    """A paged list of memories, filtered by shelf, type and session."""
+    """The screen that lists memories by page, filtered by type, session, or being pinned, muted or deleted."""
 
     HELP = N_("Deleted memories wait on their shelf until you restore them.")
     BINDINGS = [

@@ -1,4 +1,4 @@
-"""The Search screen."""
+"""The Search screen, which searches memories as the user types."""
 
 import asyncio
 import re
@@ -30,7 +30,7 @@ _WORKER_POLLS, _POLL_SECONDS = 60, 0.5
 
 
 class Search(MemoryScreen):
-    """Search as you type. Results by words come at once, and those by meaning once the worker is ready."""
+    """The screen that searches as you type: by words at once, and by meaning once the worker is ready."""
 
     AUTO_FOCUS = "Input"
     BINDINGS = [

@@ -1,4 +1,4 @@
-"""The Sessions screen."""
+"""The Sessions screen, which shows what was injected into each agent's session."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -24,7 +24,7 @@ _INJECTIONS = 100
 
 
 class Sessions(MemoryScreen):
-    """A list of sessions, and each one's injections: when, why and at what size."""
+    """The screen that lists sessions, and for the selected one its injections: when, why and at what size."""
 
     HELP = N_("Open a session to reach the memories that its agent was given.")
     BINDINGS = [

@@ -1,4 +1,4 @@
-"""The Settings screen."""
+"""The Settings screen, for viewing and changing settings."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ from eunoe.ui.tui.widgets import KeyBar, Row, Rows
 
 
 class Settings(BaseScreen):
-    """Every setting with its value. The list is made from `settings.Settings`, so a new one needs nothing here."""
+    """The screen that lists and changes settings. It follows `settings.Settings`, so a new one needs nothing here."""
 
     BINDINGS = [
         Binding("enter", "change", N_("Change"), key_display="↵", priority=True),

@@ -29,7 +29,7 @@ class Timeline(Memories):
 
 
 class Around(MemoryScreen):
-    """The memories that were saved just before and after one."""
+    """The screen that lists the memories saved just before and after a given one."""
 
     BINDINGS = [Binding("escape", "app.pop_screen", N_("Back"), key_display="esc")]
 

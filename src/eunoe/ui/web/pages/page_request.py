@@ -105,7 +105,7 @@ def render_failure(service: Service, request: Request, status: int, message: str
 
 
 def render_standalone(service: Service, template: str, status: int, **values: Any) -> Response:
-    """Render a page without opening the store."""
+    """Render a page that needs no store, such as the sign-in or the failure page."""
     language = i18n.set_language(settings.load(service.home).interface)
     return _RENDERER.page(template, language, values, status)
 
@@ -118,5 +118,5 @@ def parse_form(body: bytes) -> dict[str, str]:
 
 
 def parse_number(text: str) -> int:
-    """Parse a decimal number, or return 0."""
+    """Parse a non-negative integer from a URL or a form, or return 0 if the text is not one."""
     return int(text) if text.isdecimal() and len(text) < 16 else 0
