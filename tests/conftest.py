@@ -27,18 +27,17 @@ KEPT = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP", "SSL_", "REQU
 
 
 def pytest_addoption(parser):
-    parser.addoption("--quick", action="store_true", help="leave out slow tests, and those that start `eunoe`")
-
-
-def pytest_configure(config):
-    if config.getoption("quick"):
-        Eunoe.run = lambda *_, **__: pytest.skip("It starts the `eunoe` program.")
+    parser.addoption("--quick", action="store_true", help="leave out the slow tests")
 
 
 def pytest_collection_modifyitems(config, items):
-    """With --quick, leave out slow tests. Those in an xdist group share a server, a browser or a model."""
     if config.getoption("quick"):
-        items[:] = [item for item in items if not {"slow", "xdist_group"} & {mark.name for mark in item.iter_markers()}]
+        items[:] = [item for item in items if not is_slow(item)]
+
+
+def is_slow(item):
+    """Whether a test is marked slow, starts `eunoe`, or shares a server, a browser or a model with its group."""
+    return "eunoe" in item.fixturenames or any(mark.name in ("slow", "xdist_group") for mark in item.iter_markers())
 
 
 @pytest.fixture(autouse=True)

@@ -1,1 +1,3 @@
+"""Eunoe's version number."""
+
 VERSION = "0.2.0"

@@ -75,6 +75,7 @@ def test_a_mere_word_is_no_quotation(notes, shop):
     assert notes.cited("It is JSON, with retries in a.py") == {("path", "a.py")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unit", ["a", "a_b ", "a/", "`", '"a ', "\n", ".1", "1", "<!--", "{a,"])
 def test_no_pattern_is_quadratic(unit):
     """One that were would not finish."""

@@ -335,6 +335,7 @@ def from_notes(name):
     return pytest.param(arrive, id=name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arrive",
     [as_it_was_left, by_sync, from_an_export, from_a_backup, *map(from_notes, ("notes.md", "vault", "graph.jsonl"))],

@@ -34,6 +34,7 @@ def served(rig):
             server.kill()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_the_console_is_behind_the_token_and_follows_the_assistant(rig, served):
     rig.eunoe.save("Staging database port", "The staging database listens on port 6380, behind the bastion.")

@@ -56,6 +56,7 @@ def login(*arguments):
     return CliRunner().invoke(program, ["login", *arguments], catch_exceptions=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["browser", "pasted"])
 def test_signing_in_keeps_the_tokens_privately_and_shows_none(openai, user_home, way):
     command = [sys.executable, fake_openai.__file__, str(openai.server_port), "login", "openai", "--no-browser"]

@@ -54,6 +54,7 @@ def test_launchd_reads_odd_paths_back(monkeypatch):
     assert (job["EnvironmentVariables"]["EUNOE_HOME"], job["RunAtLoad"]) == (f"/{ODD}", True)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="No systemd-analyze is on PATH.")
 def test_systemd_reads_odd_paths_back(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "executable", f"/{ODD}/python")

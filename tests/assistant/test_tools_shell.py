@@ -13,9 +13,12 @@ from support import eventually
 
 from eunoe.assistant.tools import limits, sandbox, shell
 
-pytestmark = pytest.mark.skipif(
-    sys.platform != "linux" or not shutil.which("bwrap"), reason="No bwrap is on PATH. check.py installs it."
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        sys.platform != "linux" or not shutil.which("bwrap"), reason="No bwrap is on PATH. check.py installs it."
+    ),
+]
 KEY = "a-key-of-no-known-shape"
 
 
@@ -95,6 +98,7 @@ def test_long_output_keeps_its_ends_and_endless_output_is_stopped(toolbox, monke
     assert toolbox("shell", "yes").endswith("[Stopped after 1.0 MB of output.]")
 
 
+@pytest.mark.slow
 def test_a_command_that_takes_too_long_is_killed_with_its_children(toolbox, sleeper):
     command, running = sleeper
     said = toolbox("shell", f"echo begun; {command} & setsid {command} & wait", 1)

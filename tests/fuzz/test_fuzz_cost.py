@@ -37,6 +37,7 @@ RUNS = [
 ]
 
 
+@pytest.mark.slow
 def test_long_runs_cost_no_more_than_their_length():
     cases = [(name, start, run, LONG // len(run)) for name, start, run in RUNS]
     cases += [("ignore_rules", "", run, 20) for run in ("*a", "**/a/", "**/*a*/")]  # these would be exponential

@@ -93,6 +93,7 @@ def test_a_broken_history_costs_a_hook_nothing_else(eunoe, user_home):
 TEXTS = st.text(st.characters(codec="utf-8"), min_size=1, max_size=30)
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(
     st.sampled_from(list(transcripts.FILES)),

@@ -154,6 +154,7 @@ def test_the_change_log_follows_a_memory_between_streams(here):
 STEP = st.tuples(st.sampled_from(["save", "edit", "delete", "restore", "erase", "supersede"]), *[st.integers(1, 5)] * 2)
 
 
+@pytest.mark.slow
 @given(steps=st.lists(STEP, max_size=25))
 def test_any_history_keeps_the_log_whole_and_every_subject_in_sight(shop, tmp_path_factory, steps):
     with api.open(home=tmp_path_factory.mktemp("store")) as here:

@@ -50,6 +50,7 @@ def save_by_name(folder, title, project):
         api.save(here, title, title)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", [None, STARTER])
 @pytest.mark.parametrize("south_gets", [SOUTH, "nothing"])
 def test_diverged_clones_keep_their_own_memories_in_every_order(clone, tmp_path, monkeypatch, first, south_gets):
@@ -69,6 +70,7 @@ def test_diverged_clones_keep_their_own_memories_in_every_order(clone, tmp_path,
             assert titles(folders[client]) == {client}, order
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_checkouts_see_exactly_what_was_saved_under_their_present_remote(clone, seed):
     chance = random.Random(seed)

@@ -22,6 +22,7 @@ def at(model, provider):
     return ModelChoice(provider, "acme/scripted" if provider == "openrouter" else "scripted", model.url)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("provider", PROVIDERS)
 def test_each_provider_answers_after_a_passing_failure_and_reports_its_tokens(model, monkeypatch, provider):
     monkeypatch.setenv("EUNOE_LLM_API_KEY", KEY)

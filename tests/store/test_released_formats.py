@@ -209,6 +209,7 @@ def test_the_first_session_is_briefed_from_a_large_store_once_it_is_upgraded(lar
     assert PINNED in listed(json.loads(reply)["hookSpecificOutput"]["additionalContext"])
 
 
+@pytest.mark.slow
 def test_a_prompt_is_kept_while_the_upgrade_of_a_large_store_has_to_wait(large):
     with large.locked():
         large.hook("UserPromptSubmit", "next", prompt="remember this: vouchers are single-use")
@@ -230,6 +231,7 @@ def test_the_backup_restores_on_a_new_machine(newcomer, tmp_path):
     assert backup.read_bytes() == original
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reason", ["manual", "upgrade"])
 def test_an_old_backup_restores_over_the_upgraded_store(laptop, reason):
     newer = laptop.save("After the upgrade", "This is in no backup.")
@@ -242,6 +244,7 @@ def test_an_old_backup_restores_over_the_upgraded_store(laptop, reason):
     assert problems(laptop) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_upgraded", [False, True], ids=["before the upgrade", "after the upgrade"])
 @pytest.mark.parametrize("damaged", ["sqlite_schema", "memories", "versions", "passages"])
 def test_a_damaged_store_is_repaired_from_an_old_backup(laptop, is_upgraded, damaged):
@@ -308,6 +311,7 @@ def arrive_by(way, newcomer):
         newcomer("sync", "init", REMOTE, "--manual", "--yes")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["upgrade", "backup", "export", "sync"])
 def test_what_the_released_assistant_learned_reaches_no_coding_agent(newcomer, way):
     arrive_by(way, newcomer)
@@ -319,6 +323,7 @@ def test_what_the_released_assistant_learned_reaches_no_coding_agent(newcomer, w
     assert [word for word in ("sumatriptan", "walnuts", "Sailing", "Kyoto") if word in told] == []
 
 
+@pytest.mark.slow
 def test_the_old_homes_go_on_syncing(laptop, folder):
     desktop = released.machine(folder / "desktop")
     laptop("edit", PINNED, "--content", "Totals round to five cents.")
@@ -348,6 +353,7 @@ WAYS_BACK = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", WAYS_BACK)
 def test_what_the_release_erased_stays_erased(laptop, way):
     earlier = laptop.folder.parent / "before-erasing"
@@ -378,6 +384,7 @@ ERASURES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("erased", ERASURES)
 def test_erasing_in_the_upgraded_home_cleans_its_old_backups_and_keeps_them(laptop, erased):
     command, text = ERASURES[erased]

@@ -40,6 +40,7 @@ def holders(word, hub, *devices):
     return [*found, "remote"] if word.encode() in hub.everything() else found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("now", [f"{ABOUT}I like tea.\n", None])
 def test_a_purge_reaches_the_store_its_backups_the_remote_and_every_machine(device, bare, sync, now):
     a, b = device("a"), device("b")
@@ -66,6 +67,7 @@ def test_a_purge_lists_the_history_once_to_check_and_once_to_erase(device, relay
     assert commands.count("log") == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sent_first", [True, False])
 @pytest.mark.parametrize("is_deleted", [True, False])
 def test_an_edit_made_before_hearing_of_a_purge_keeps_its_own_lines_only(device, bare, sync, sent_first, is_deleted):
@@ -85,6 +87,7 @@ def test_an_edit_made_before_hearing_of_a_purge_keeps_its_own_lines_only(device,
     assert SECRET in files(a)["me.md"], "a line that is typed again after the purge stays"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(int(os.environ.get("ERASURE_SEEDS", 4))))
 def test_whatever_the_order_a_purged_line_ends_nowhere_and_no_other_is_lost(device, relay, sync, seed):
     choose, devices, lines = random.Random(seed), [device(name) for name in "abc"], {"First."}
@@ -245,6 +248,7 @@ def test_a_private_memory_stays_private_on_the_users_other_machines(device, rela
     assert b.db.run("SELECT content, private FROM versions") == [("Bob leaves in May.", 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="Windows does not remove a folder that a process is in")
 def test_a_background_sync_applies_an_erasure_though_its_folder_is_gone_and_an_agent_started_it(
     machine, bare, tmp_path

@@ -90,6 +90,7 @@ def test_a_clone_of_a_whole_disk_notices_on_the_remote(device, bare, sync, tmp_p
     assert changes.device_id(a.db) != changes.device_id(b.db)
 
 
+@pytest.mark.slow
 def test_it_syncs_by_itself_after_a_save_until_it_is_turned_off(machine, bare):
     a = machine("a")
     a("sync", "init", bare)

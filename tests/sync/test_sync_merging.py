@@ -42,6 +42,7 @@ def pair(device, relay, sync):
     return a, b
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "seed"), [*(("memory", seed) for seed in range(10)), ("team", 0), ("team", 1), ("git", 0)]
 )

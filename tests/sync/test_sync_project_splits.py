@@ -51,6 +51,7 @@ def exchange(relay, tmp_path):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", [None, STARTER])
 @pytest.mark.parametrize("changing", ["north", "south", "north south"])
 @pytest.mark.parametrize("order", [("a", "b"), ("b", "a")])

@@ -16,6 +16,8 @@ from released import VERSION1, as_synced, differences, in_process, read_memories
 
 from eunoe.team_server import database
 
+pytestmark = pytest.mark.slow
+
 RECORDED = released.recorded("team")
 CENTS = "We decided to keep prices in whole cents."  # a trigger took it from a prompt, and the release shared it
 SHARED = {"Orders ship within two days", "Search uses an index", CENTS, "Not yet pulled"}

@@ -110,6 +110,7 @@ def take(here, steps):
             verb(here, *arguments, **options)
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(st.lists(st.tuples(TEXT, TEXT), max_size=4), STEPS)
 def test_any_store_comes_back_equal_from_every_format(shop, tmp_path, saves, steps):

@@ -108,6 +108,7 @@ ROWS = st.lists(
 )
 
 
+@pytest.mark.slow
 @given(ROWS)
 def test_importing_twice_adds_nothing_and_two_devices_agree(shop, tmp_path, rows):
     path, named = write(tmp_path / "rows.jsonl", "\n".join(map(json.dumps, rows))), []

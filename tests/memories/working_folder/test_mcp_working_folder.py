@@ -194,6 +194,7 @@ def test_the_code_tools_follow_and_read_nothing_that_is_not_open(eunoe, call, cl
     assert len(list((eunoe.home / "code").glob("*.db"))) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("start", "is_listed"), [(".", True), ("clients", True), ("clients/api", False)])
 def test_directory_is_listed_wherever_it_may_be_asked_for(clients, start, is_listed):
     async def tools():

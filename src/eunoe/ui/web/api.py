@@ -23,6 +23,8 @@ SESSION_HEADER = "Eunoe-Session"
 
 
 class Caveat(msgspec.Struct):
+    """A warning about a memory that another one gives rise to."""
+
     kind: str
     other_id: int
     other_title: str
@@ -54,6 +56,8 @@ class Shown(msgspec.Struct):
 
 
 class Answer(msgspec.Struct, omit_defaults=True):
+    """A tool's answer."""
+
     text: Annotated[str, Meta(description="What an agent is told.")]
     memories: Annotated[list[Shown], Meta(description="Those that the text shows or that were saved, in its order.")]
     pairs: Annotated[list[int], Meta(description="That wait for a verdict; each is a judgment_id for mem_judge.")]
@@ -61,6 +65,8 @@ class Answer(msgspec.Struct, omit_defaults=True):
 
 
 class Described(msgspec.Struct):
+    """A tool, with the schema of its arguments."""
+
     name: str
     description: str
     profile: str

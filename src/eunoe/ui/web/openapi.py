@@ -11,20 +11,28 @@ from eunoe.version import VERSION
 
 
 class Health(msgspec.Struct):
+    """Whether the server is up, and its version."""
+
     status: str
     version: str
 
 
 class Tools(msgspec.Struct):
+    """The tools that the server offers."""
+
     tools: list[api.Described]
 
 
 class Cause(msgspec.Struct):
+    """What went wrong: a code for programs, and a message for people."""
+
     code: str
     message: str
 
 
 class Error(msgspec.Struct):
+    """The body of every response that is an error."""
+
     error: Cause
 
 
