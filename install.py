@@ -113,7 +113,9 @@ def put_on_path(folder):
         if PATH_LINE_MARK.encode() not in before:
             file.parent.mkdir(parents=True, exist_ok=True)
             with file.open("ab") as appending:
-                appending.write(b"\n" * (before[-1:] not in b"\n") + f"{line}  {PATH_LINE_MARK}\n".encode())
+                if before and not before.endswith(b"\n"):
+                    appending.write(b"\n")
+                appending.write(f"{line}  {PATH_LINE_MARK}\n".encode())
     return made
 
 
@@ -153,11 +155,12 @@ def main():
         step("Adding extras")
         unfinished |= eunoe("update", "--add", ",".join(arguments.add))
     step("Connecting your agents")
+    yes = ["--yes"] if arguments.yes else []
     eunoe("setup", "--refresh", quiet=True)  # those that are connected already need no question
-    unfinished |= eunoe("setup", *["--yes"] * arguments.yes)
+    unfinished |= eunoe("setup", *yes)
     if arguments.sync:
         step("Joining sync")
-        unfinished |= eunoe("sync", "init", *["--yes"] * arguments.yes, "--", arguments.sync)
+        unfinished |= eunoe("sync", "init", *yes, "--", arguments.sync)
     if not arguments.no_model:
         step("Preparing search by meaning")
         eunoe("model", "install")  # if it fails, it says why, and search works by words

@@ -64,7 +64,7 @@ def _store(here: Workspace, ready: dict[Memory, list[Anchor]]) -> None:
             storage.replace(db, memory.id, ready[memory], origin)
 
     if len(ready) > 1:
-        list(db.in_batches(ready, store))
+        db.for_each(ready, store)
     elif ready:
         with db.write(durable=False):
             store(*ready)

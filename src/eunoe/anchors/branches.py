@@ -1,4 +1,4 @@
-"""Telling drift from work on an unmerged branch. Merging is judged by content, so a squash counts."""
+"""Distinguishing drift from work on an unmerged branch. Merging is judged by content, so a squash counts."""
 
 import os
 

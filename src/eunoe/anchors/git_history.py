@@ -27,7 +27,7 @@ _MAX_SCANNED = 20_000  # old versions of files
 _CHANGE = r":\d+ \d+ (?:0+|(\w+)) (?:0+|(\w+)) \w+\0([^\0]+)"  # in git's raw format: two blobs and a path
 
 
-class FileChange(NamedTuple):
+class CommittedChange(NamedTuple):
     """One commit's change to one file."""
 
     at: float
@@ -62,14 +62,14 @@ class FileHistory:
         self._start = f"@{max(int(since - clock.DAY), 100_000_000)}"  # git reads no smaller number as a time
 
     @cached_property
-    def changes(self) -> dict[str, list[FileChange]]:
+    def changes(self) -> dict[str, list[CommittedChange]]:
         options = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-merges", "--reverse", "--format=%x01%at %H")
         log = self.tree.git("log", f"--since={self._start}", *options, "HEAD", "--") if self.tree.has_commits else ""
-        found: dict[str, list[FileChange]] = {}
+        found: dict[str, list[CommittedChange]] = {}
         for entry in log.split("\x01")[1:]:
             at, commit = entry.partition("\0")[0].split()
             for old, new, path in re.findall(_CHANGE, entry):
-                found.setdefault(path, []).append(FileChange(int(at), commit, old, new))
+                found.setdefault(path, []).append(CommittedChange(int(at), commit, old, new))
         return {path: sorted(changes, key=lambda change: change.at) for path, changes in found.items()}
 
     @cached_property

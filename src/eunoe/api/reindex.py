@@ -69,7 +69,7 @@ def _wait_for_embedding(here: Workspace, db: Database, what: str, progress: Prog
     while True:
         try:
             # The worker queues everything again for a new model before it answers, so ask first and count after.
-            worker_client.connect(here.home, here.settings, timeout=10, wait=60).finish(op="hurry")
+            worker_client.connect(here.home, here.settings, timeout=10, wait=60).finish(op="boost")
         except Unavailable as error:
             if jobs.WORKER.backoff.failure(here.home):
                 raise Unavailable(f"{what} cannot be embedded: {error}. Search by words still works.") from error

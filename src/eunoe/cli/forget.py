@@ -10,7 +10,7 @@ from eunoe.api.erasure import erase, forget
 from eunoe.api.erasure.forget import ForgetPlan
 from eunoe.api.erasure.occurrences import Occurrences
 from eunoe.cli.common import erasure_report, options, output, views
-from eunoe.cli.common.erasure_report import Report
+from eunoe.cli.common.erasure_report import ErasureReport
 from eunoe.errors import EunoeError, Invalid
 from eunoe.files import file_paths, file_search
 from eunoe.memories import projects, read
@@ -84,7 +84,7 @@ def _find_occurrences(here: Workspace, plan: ForgetPlan, query: str) -> Occurren
         return forget.find_occurrences(here, plan, progress, query, options.only()) if plan.hard else None
 
 
-def _remove(here: Workspace, plan: ForgetPlan, query: str) -> Report:
+def _remove(here: Workspace, plan: ForgetPlan, query: str) -> ErasureReport:
     from eunoe.sync import project_erasure
 
     amounts, ids = forget.count_targets(here, plan), list(plan.memories)
@@ -98,7 +98,7 @@ def _remove(here: Workspace, plan: ForgetPlan, query: str) -> Report:
             lines.append("`eunoe recent --deleted` lists them, and `eunoe restore ID...` brings them back.")
         elif ids:
             lines.append(f"To undo that: `eunoe restore {' '.join(map(str, ids))}`.")
-        return Report(data, lines)
+        return ErasureReport(data, lines)
     staying = erasure_report.remaining(here, found)
     with output.progress() as progress:
         erased, folders = project_erasure.erase_with_files(here, plan, found, progress)
@@ -107,10 +107,10 @@ def _remove(here: Workspace, plan: ForgetPlan, query: str) -> Report:
         lines = ["No memory was erased."]
     lines += [_format_folder(here.home, folder, error) for folder, error in folders.items()]
     more = erasure_report.after(here, found, erased, staying)
-    return Report(data | more.data, lines + more.lines)
+    return ErasureReport(data | more.data, lines + more.lines)
 
 
-def _preview(here: Workspace, plan: ForgetPlan, found: Occurrences | None, show: int, query: str) -> Report:
+def _preview(here: Workspace, plan: ForgetPlan, found: Occurrences | None, show: int, query: str) -> ErasureReport:
     from eunoe.sync import project_erasure
 
     amounts, listed = forget.count_targets(here, plan), read.get_many(here.db, list(plan.memories)[:show])
@@ -126,12 +126,12 @@ def _preview(here: Workspace, plan: ForgetPlan, found: Occurrences | None, show:
     folders = project_erasure.file_folders(here, plan)
     lines += [f"It erases the memory files in {display.line(each)}." for each in folders]
     if not found:
-        return Report(data, lines)
+        return ErasureReport(data, lines)
     if query and (clean := forget.only_in_earlier_versions(here, plan, query)):
         step = "To keep one, give --keep ID, and run `eunoe delete ID --hard --earlier-versions`."
         lines.append(output.warn(f"Only an earlier version of {erase.format_ids(clean)} has the words. {step}"))
     rest = erasure_report.before(here, found, show)
-    return Report(data | rest.data, lines + rest.lines)
+    return ErasureReport(data | rest.data, lines + rest.lines)
 
 
 def _in_other_projects(here: Workspace, plan: ForgetPlan, query: str) -> list[str]:

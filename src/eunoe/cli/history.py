@@ -204,7 +204,7 @@ def _heading(turn: Turn, *more: str) -> str:
     return f"{output.bold(f't{turn.id}')} {display.line(turn.speaker, 40)}  {output.dim(about)}"
 
 
-def _format_hits(found: search.Found) -> str:
+def _format_hits(found: search.FoundTurns) -> str:
     def neighbour(word: str, turn: Turn | None) -> str:
         if not turn:
             return ""

@@ -11,7 +11,7 @@ from eunoe.errors import Invalid
 from eunoe.hosts import catalog
 from eunoe.hosts.catalog import HOSTS
 from eunoe.setup import bytecode, connections, host_files, status
-from eunoe.setup.connections import Outcome
+from eunoe.setup.connections import HostOutcome
 from eunoe.setup.manifest import Connection
 from eunoe.system import clock
 from eunoe.tools import table
@@ -80,7 +80,7 @@ def setup_command(
     host_report.raise_errors(outcomes)
 
 
-def _change(chosen: list[Connection], *, leaving: bool, dry_run: bool) -> list[Outcome]:
+def _change(chosen: list[Connection], *, leaving: bool, dry_run: bool) -> list[HostOutcome]:
     if leaving:
         return connections.disconnect_all(chosen, dry_run=dry_run)
     return connections.connect_all(chosen, table.tool_names, dry_run=dry_run)

@@ -27,7 +27,7 @@ class Turn(NamedTuple):
     text: str
 
 
-class Session(NamedTuple):
+class SessionOverview(NamedTuple):
     """A summary of one conversation, for a list of them."""
 
     id: str
@@ -39,7 +39,7 @@ class Session(NamedTuple):
     opening: str
 
 
-class Page(NamedTuple):
+class TurnPage(NamedTuple):
     """Consecutive turns of one session."""
 
     turns: list[Turn]
@@ -71,7 +71,7 @@ def neighbours(db: Database, id: int, count: int) -> tuple[list[int], list[int]]
     return db.column(sql.format("<", order="DESC"), *own, count), db.column(sql.format(">", order="ASC"), *own, count)
 
 
-def around(here: Workspace, id: int, count: int) -> Page:
+def around(here: Workspace, id: int, count: int) -> TurnPage:
     """Return a turn, with `count` more on either side."""
     retention.expire(here)
     with storage.opened(here.home) as db, db.snapshot():
@@ -82,7 +82,7 @@ def around(here: Workspace, id: int, count: int) -> Page:
         return _page(here, db, ids, max(ids.index(id) - count, 0), ids.index(id) + count + 1)
 
 
-def session(here: Workspace, name: str, limit: int) -> Page:
+def session(here: Workspace, name: str, limit: int) -> TurnPage:
     """Return the first turns of the session whose id starts with `name`."""
     if not name.strip():
         raise Invalid("Give a turn, such as t12, or a session's id. `eunoe history list` shows those.")
@@ -107,7 +107,7 @@ def latest(here: Workspace, name: str, after: int, limit: int) -> list[Turn]:
         return list(turns(here.db, db, ids[::-1]).values())
 
 
-def sessions(here: Workspace, limit: int, only: Only = EVERYTHING_HERE) -> tuple[list[Session], int]:
+def sessions(here: Workspace, limit: int, only: Only = EVERYTHING_HERE) -> tuple[list[SessionOverview], int]:
     """Return the latest sessions, and how many more there are."""
     retention.expire(here)
     names = turn_filters.projects_by_uid(here.db)
@@ -119,12 +119,14 @@ def sessions(here: Workspace, limit: int, only: Only = EVERYTHING_HERE) -> tuple
         first_words = f"SELECT substr(text, 1, 200) FROM turns m WHERE session_id = ? {_IN_ORDER} LIMIT 1"
         listed = []
         for id, name, host, uid, root, *counted in rows[:limit]:
-            listed.append(Session._make([name, host, _project(names, uid, root), *counted, db.value(first_words, id)]))
+            listed.append(
+                SessionOverview._make([name, host, _project(names, uid, root), *counted, db.value(first_words, id)])
+            )
         return listed, len(rows) - len(listed)
 
 
-def _page(here: Workspace, db: Database, ids: list[int], start: int, stop: int) -> Page:
-    return Page(list(turns(here.db, db, ids[start:stop]).values()), start, len(ids[stop:]))
+def _page(here: Workspace, db: Database, ids: list[int], start: int, stop: int) -> TurnPage:
+    return TurnPage(list(turns(here.db, db, ids[start:stop]).values()), start, len(ids[stop:]))
 
 
 def _project(names: dict[str, tuple[str, str]], uid: str, root: str) -> str:

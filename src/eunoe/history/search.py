@@ -19,7 +19,7 @@ _BUDGET = candidates.FULL_BUDGET._replace(by_words=200, by_embedding=200)
 _SPEECH_VERBS = "say said talk talked discuss discussed mention mentioned tell told"
 
 
-class Hit(NamedTuple):
+class TurnHit(NamedTuple):
     """A turn that matches a search, with its snippet and the turns before and after it."""
 
     turn: Turn
@@ -29,10 +29,10 @@ class Hit(NamedTuple):
     after: Turn | None
 
 
-class Found(NamedTuple):
+class FoundTurns(NamedTuple):
     """The result of a search of history."""
 
-    hits: list[Hit]
+    hits: list[TurnHit]
     period: str | None  # the words of the query that were read as a time
     words_only: str | None  # why embeddings were not used
     unembedded: int  # passages that only words can find yet
@@ -48,7 +48,7 @@ def search(
     *,
     snippet_length: int = 400,
     budget: SearchBudget = _BUDGET,
-) -> Found:
+) -> FoundTurns:
     """Search turns by words and by embedding, favouring a speaker or a period that the query names."""
     query = candidates.validate_query(query, limit)
     with storage.opened(here.home) as db:
@@ -57,7 +57,7 @@ def search(
             filter = filter._replace(since=max(filter.since or 0, oldest))
         first, last = (db.value(f"SELECT {end}(created_at) FROM turns") for end in ("min", "max"))
         if first is None:
-            return Found([], None, None, 0, False, is_empty=True)
+            return FoundTurns([], None, None, 0, False, is_empty=True)
         years = range(time.localtime(first).tm_year, time.localtime(last).tm_year + 1)
         period = dates.find_period(query, years[-10:])
         found = _find_candidates(here, db, query, filter, period, budget)
@@ -68,7 +68,7 @@ def search(
         is_here = only.session or only.all_projects or lexical.ids_with_words(db, found.words, filter, TURNS)
         elsewhere = not is_here and bool(lexical.ids_with_words(db, found.words, anywhere, TURNS))
         unembedded = 0 if found.words_only else index.count_unembedded(db)
-        return Found(hits, period and period.phrase, found.words_only, unembedded, elsewhere, is_empty=False)
+        return FoundTurns(hits, period and period.phrase, found.words_only, unembedded, elsewhere, is_empty=False)
 
 
 def _find_candidates(
@@ -109,9 +109,9 @@ def _speaker(db: Database, query: str, found: Candidates) -> str | None:
     return named[0] if len(named) == 1 else None
 
 
-def _hit(here: Workspace, db: Database, match: ranking.TurnMatch, found: Candidates, length: int) -> Hit:
+def _hit(here: Workspace, db: Database, match: ranking.TurnMatch, found: Candidates, length: int) -> TurnHit:
     earlier, later = browse.neighbours(db, match.turn_id, 1)
     turns = browse.turns(here.db, db, [match.turn_id, *earlier, *later])
     before, after = (turns[ids[0]] if ids else None for ids in (earlier, later))
     snippet = snippets.excerpt(turns[match.turn_id].text[match.start : match.stop], found.words, length)
-    return Hit(turns[match.turn_id], snippet, match.score, before, after)
+    return TurnHit(turns[match.turn_id], snippet, match.score, before, after)

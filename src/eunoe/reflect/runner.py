@@ -180,6 +180,6 @@ def _is_still_valid(workspace: Workspace, batch: Batch, prompt: ModelPrompt | No
         return False
     if not prompt:  # it was read a moment ago
         return True
-    turn_filter = turns.TurnFilter(now.workspace(workspace.db), now)
+    turn_filter = turns.UnwantedTurns(now.workspace(workspace.db), now)
     remaining = read.get_many(workspace.db, prompt.memories)
     return all(map(turn_filter.admits, batch.turns)) and len(remaining) == len(prompt.memories)

@@ -52,7 +52,7 @@ class Batch(NamedTuple):
     is_last: bool
 
 
-class TurnFilter:
+class UnwantedTurns:
     """Rejects turns that the user has erased, dropped or switched off, which a host's transcript still holds."""
 
     def __init__(self, workspace: Workspace, conversation: Conversation) -> None:
@@ -89,7 +89,11 @@ class TurnFilter:
 
 def unread(workspace: Workspace, conversation: Conversation, room: int) -> Batch:
     """Return the oldest unread turns that fit in about `room` characters."""
-    turn_filter, bookmark, read_at = TurnFilter(workspace, conversation), json.loads(conversation.bookmark), clock.now()
+    turn_filter, bookmark, read_at = (
+        UnwantedTurns(workspace, conversation),
+        json.loads(conversation.bookmark),
+        clock.now(),
+    )
     taken, left = dict[str, UnreadTurn](), room
     for step in _steps(workspace, conversation, deepcopy(bookmark)):
         for said in step.said:

@@ -11,7 +11,7 @@ from eunoe.hosts.catalog import HOSTS, Host
 from eunoe.setup import host_config, host_files, launch, manifest
 from eunoe.setup.config_edits import ConfigEdit, ConfigText, OwnFile, ServerEntry
 from eunoe.setup.formats.lines import Malformed
-from eunoe.setup.host_files import FileChange, UndoState
+from eunoe.setup.host_files import HostFileChange, UndoState
 from eunoe.setup.manifest import Connection
 
 _BOM = "\ufeff"
@@ -26,16 +26,16 @@ class SetupPlan(NamedTuple):
 
     connection: Connection
     leaving: bool
-    changes: list[FileChange]
+    changes: list[HostFileChange]
     undo: UndoState
     notes: list[str]
 
 
-class Outcome(NamedTuple):
+class HostOutcome(NamedTuple):
     """What connecting or disconnecting one host changed, or why it failed."""
 
     connection: Connection
-    changes: Sequence[FileChange] = ()
+    changes: Sequence[HostFileChange] = ()
     todo: Sequence[str] = ()
     error: Exception | None = None
     was_connected: bool = False
@@ -58,12 +58,12 @@ def with_entries() -> list[Connection]:
     return connected + [outcome.connection for outcome in leftovers if outcome.changes or outcome.error]
 
 
-def connect_all(chosen: Sequence[Connection], tool_names: ToolNames, *, dry_run: bool) -> list[Outcome]:
+def connect_all(chosen: Sequence[Connection], tool_names: ToolNames, *, dry_run: bool) -> list[HostOutcome]:
     """Connect each host. One host's failure does not stop the others."""
     return [_attempt(each, lambda host: plan_connect(host, tool_names(host.tools)), dry_run) for each in chosen]
 
 
-def disconnect_all(chosen: Sequence[Connection], *, dry_run: bool) -> list[Outcome]:
+def disconnect_all(chosen: Sequence[Connection], *, dry_run: bool) -> list[HostOutcome]:
     """Disconnect each host. One host's failure does not stop the others."""
     staying = remaining(chosen)
     return [_attempt(each, lambda host: plan_disconnect(host, staying), dry_run) for each in chosen]
@@ -145,15 +145,15 @@ def apply(plan: SetupPlan) -> None:
     manifest.save(record)
 
 
-def _attempt(connection: Connection, make_plan: Callable[[Connection], SetupPlan], dry_run: bool) -> Outcome:
+def _attempt(connection: Connection, make_plan: Callable[[Connection], SetupPlan], dry_run: bool) -> HostOutcome:
     try:
         plan = make_plan(connection)
         was_connected = not plan.leaving and is_connected(connection)
         if not dry_run:
             apply(plan)
-        return Outcome(connection, plan.changes, manual_steps(plan), was_connected=was_connected)
+        return HostOutcome(connection, plan.changes, manual_steps(plan), was_connected=was_connected)
     except (EunoeError, OSError) as error:
-        return Outcome(connection, error=error)
+        return HostOutcome(connection, error=error)
 
 
 def _identity(edit: ConfigEdit) -> _Identity:
@@ -210,7 +210,7 @@ def _plan_file(plan: SetupPlan, edits: list[ConfigEdit], undo: dict[str, str]) -
         undo["empty"] = ""
     keeps_file = config.text or undo.pop("empty", None) is not None
     in_order = tuple(dict.fromkeys(edit.label for edit in edits if edit.label in changed))
-    plan.changes.append(FileChange(path, before, bom + config.text if keeps_file else None, in_order))
+    plan.changes.append(HostFileChange(path, before, bom + config.text if keeps_file else None, in_order))
 
 
 def _mentions_eunoe(path: str) -> bool:

@@ -22,7 +22,7 @@ _WORD = re.compile(r"""\"(?:\\.|[^"\\])*"|'[^']*'|[^\s"'{}\[\],:=]+""")
 _OWN_WORD = re.compile(r"mcp|--tools|(mcp__eunoe__|mcp\(eunoe/)?mem_[a-z_]+\)?")
 
 
-class FileChange(NamedTuple):
+class HostFileChange(NamedTuple):
     """The text of one file before and after set-up's edits."""
 
     path: str  # as the host knows it, which may be a link
@@ -81,7 +81,7 @@ def read(path: str) -> str | None:
         raise lines.Malformed("not UTF-8 text", data.count(b"\n", 0, error.start) + 1) from None
 
 
-def require_writable(change: FileChange) -> None:
+def require_writable(change: HostFileChange) -> None:
     """Raise if the file is read-only or has changed since the plan, so that a host is changed whole or not at all."""
     path, name = os.path.realpath(change.path), short_path(change.path)
     if read(path) != change.before:
@@ -92,7 +92,7 @@ def require_writable(change: FileChange) -> None:
         raise Unavailable(f"{name} is read-only. Make it writable, or make the changes that --dry-run shows yourself.")
 
 
-def apply(change: FileChange, undo: UndoState, *, keep_copy: bool) -> None:
+def apply(change: HostFileChange, undo: UndoState, *, keep_copy: bool) -> None:
     """Write or delete a host's file. `keep_copy` backs it up first; the backup is dropped once the file matches it."""
     path = os.path.realpath(change.path)
     prefix = hashlib.sha256(os.fsencode(path)).hexdigest()[:8]

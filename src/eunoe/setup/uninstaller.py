@@ -26,7 +26,7 @@ class InstalledItem(NamedTuple):
     path: str
 
 
-def uninstall(*, memories: bool, dry_run: bool) -> tuple[list[connections.Outcome], list[InstalledItem], list[str]]:
+def uninstall(*, memories: bool, dry_run: bool) -> tuple[list[connections.HostOutcome], list[InstalledItem], list[str]]:
     """Uninstall Eunoe. Return how each host went, what else goes, and what is left for the user to do."""
     if memories and not dry_run:
         permissions.require_user(None, permissions.ERASE)

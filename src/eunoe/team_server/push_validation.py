@@ -19,7 +19,7 @@ _MAX_COUNT_STEP = 1_000_000  # by which a verdict's count may grow. One at the t
 
 
 @dataclass(eq=False)
-class LogEntry:
+class LoggedRecord:
     """A record in a project's log, or on its way there."""
 
     record: TeamRecord
@@ -35,10 +35,10 @@ class PushValidator:
 
     def __init__(self, db: Connection, project_id: int) -> None:
         self._db, self._project_id = db, project_id
-        self.stored: dict[int, LogEntry] = {}  # by number
-        self._by_memory: dict[str, list[LogEntry]] = {}  # a verdict is under both of its memories
+        self.stored: dict[int, LoggedRecord] = {}  # by number
+        self._by_memory: dict[str, list[LoggedRecord]] = {}  # a verdict is under both of its memories
         self._erasers: dict[str, set[str]] = defaultdict(set)
-        self._nodes: dict[tuple[type, str, str], LogEntry] = {}  # versions and withdrawals, by memory and uid
+        self._nodes: dict[tuple[type, str, str], LoggedRecord] = {}  # versions and withdrawals, by memory and uid
         self._owners: dict[str, str] = {}
         self.new_owners: dict[str, str] = {}
         self.touched: set[str] = set()  # memories whose merged state may have changed
@@ -48,9 +48,9 @@ class PushValidator:
         """Read the stored records and owners of these memories, if they are not loaded yet."""
         if not (wanted := [uid for uid in set(memories) if uid not in self._by_memory]):
             return
-        fresh: dict[str, list[LogEntry]] = {uid: [] for uid in wanted}
+        fresh: dict[str, list[LoggedRecord]] = {uid: [] for uid in wanted}
         for number, sender, author, line in rows(self._db, _RECORDS, wanted, self._project_id):
-            entry = LogEntry(owners.for_team(records.decode(line.encode())), sender, author, number)
+            entry = LoggedRecord(owners.for_team(records.decode(line.encode())), sender, author, number)
             entry = self.stored.setdefault(number, entry)
             self._index(entry)
             for uid in fresh.keys() & subject_uids(entry.record):
@@ -58,12 +58,12 @@ class PushValidator:
         self._by_memory |= fresh
         self._owners.update(rows(self._db, _OWNERS, wanted, self._project_id))
 
-    def accept(self, record: TeamRecord, sender: str, *, is_borrowed: bool, is_leaving: bool) -> list[LogEntry]:
+    def accept(self, record: TeamRecord, sender: str, *, is_borrowed: bool, is_leaving: bool) -> list[LoggedRecord]:
         """Return the log entries to append for a pushed record: none for a repeat, or for one of an erased memory."""
         for uid in subject_uids(record):
             if any(each == sender or owners.may_erase(each, self._owners.get(uid)) for each in self._erasers[uid]):
                 return []
-        entry, added = LogEntry(record, sender, sender), list[LogEntry]()
+        entry, added = LoggedRecord(record, sender, sender), list[LoggedRecord]()
         match record:
             case Tombstone():
                 is_accepted = owners.may_erase(sender, self._owners.get(record.memory)) or not is_leaving
@@ -97,19 +97,19 @@ class PushValidator:
         known = [each.record for each in self._live(memory) if isinstance(each.record, Version | Withdrawal)]
         return merge_rule.resolve([*hidden, *known])
 
-    def _index(self, entry: LogEntry) -> None:
+    def _index(self, entry: LoggedRecord) -> None:
         if isinstance(record := entry.record, Tombstone):
             self._erasers[record.memory].add(entry.sender)
         elif not isinstance(record, Verdict):
             self._nodes[type(record), record.memory, record.uid] = entry
 
-    def _live(self, memory: str) -> list[LogEntry]:
+    def _live(self, memory: str) -> list[LoggedRecord]:
         return [each for each in self._by_memory[memory] if not each.is_dropped]
 
-    def _versions(self, memory: str) -> Iterator[tuple[LogEntry, Version]]:
+    def _versions(self, memory: str) -> Iterator[tuple[LoggedRecord, Version]]:
         return ((each, each.record) for each in self._live(memory) if isinstance(each.record, Version))
 
-    def _accept_version(self, entry: LogEntry, version: Version, is_borrowed: bool) -> bool:
+    def _accept_version(self, entry: LoggedRecord, version: Version, is_borrowed: bool) -> bool:
         """Return whether to append a version. A known one is accepted only if its author shortens it."""
         memory = version.memory
         if existing := self._nodes.get((Version, memory, version.uid)):
@@ -151,11 +151,11 @@ class PushValidator:
                 each.is_dropped = True
         return new.count <= count + _MAX_COUNT_STEP
 
-    def _erase(self, memory: str, sender: str) -> list[LogEntry]:
+    def _erase(self, memory: str, sender: str) -> list[LoggedRecord]:
         """Erase a memory, or only the sender's words if they do not own it. Return any entry that hides it."""
         state = self._state(memory)
         withdrawal = owners.hiding_withdrawal(memory, sender, clock.now(), state.heads if state else ())
-        hiding = [LogEntry(withdrawal, sender, sender)] if state else []
+        hiding = [LoggedRecord(withdrawal, sender, sender)] if state else []
         if not owners.may_erase(sender, self._owners.get(memory)):
             family = self._versions_with_forks(memory)
             own = {version.uid for entry, version in family.items() if entry.author == sender}
@@ -179,7 +179,7 @@ class PushValidator:
                     if owners.same_words(fork, version):
                         self._shorten(entry, BLANK)
 
-    def _versions_with_forks(self, memory: str) -> dict[LogEntry, Version]:
+    def _versions_with_forks(self, memory: str) -> dict[LoggedRecord, Version]:
         def versions_of(uid: str) -> list[Version]:
             self.load([uid])
             return [version for _, version in self._versions(uid)]
@@ -187,12 +187,12 @@ class PushValidator:
         memories = dict.fromkeys(each.memory for each in erased_words.with_forks(versions_of(memory), versions_of))
         return {entry: version for uid in memories for entry, version in self._versions(uid)}
 
-    def _shorten_all(self, family: dict[LogEntry, Version], texts: dict[str, TitleAndContent]) -> None:
+    def _shorten_all(self, family: dict[LoggedRecord, Version], texts: dict[str, TitleAndContent]) -> None:
         for entry, version in family.items():
             if version.uid in texts:
                 self._shorten(entry, texts[version.uid])
 
-    def _shorten(self, entry: LogEntry, text: TitleAndContent) -> None:
+    def _shorten(self, entry: LoggedRecord, text: TitleAndContent) -> None:
         if isinstance(version := entry.record, Version) and version.action != kinds.ERASED:
             action = kinds.ERASED if text == BLANK else version.action
             entry.record = replace(version, action=action, title=text[0], content=text[1])

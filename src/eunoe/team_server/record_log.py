@@ -19,7 +19,7 @@ from eunoe.system import clock
 from eunoe.team_server import audit, browse, projects
 from eunoe.team_server.database import Connection, rows, value
 from eunoe.team_server.projects import Project
-from eunoe.team_server.push_validation import LogEntry, PushValidator
+from eunoe.team_server.push_validation import LoggedRecord, PushValidator
 from eunoe.text import display
 
 _PAGE = """SELECT project_id, number, sender, line FROM (
@@ -145,7 +145,7 @@ def _append(
     validators = {each.stream: PushValidator(db, each.id) for each in locked}
     for stream, validator in validators.items():
         validator.load([uid for to, record in given if to == stream for uid in subject_uids(record)])
-    added, in_order = {stream: list[LogEntry]() for stream in validators}, list[LogEntry]()
+    added, in_order = {stream: list[LoggedRecord]() for stream in validators}, list[LoggedRecord]()
     for stream, record in given:
         is_borrowed, is_leaving = record.memory in request.borrowed, stream in request.leaving
         entries = validators[stream].accept(record, sender, is_borrowed=is_borrowed, is_leaving=is_leaving)
@@ -155,13 +155,15 @@ def _append(
     return [_write(db, each, validators[each.stream], added[each.stream], actor or sender) for each in locked]
 
 
-def _assign_numbers(db: Connection, entries: Sequence[LogEntry]) -> None:
+def _assign_numbers(db: Connection, entries: Sequence[LoggedRecord]) -> None:
     drawn = rows(db, "SELECT nextval('numbers') FROM generate_series(1, %s) ORDER BY 1", len(entries))
     for entry, (number,) in zip(entries, drawn, strict=True):
         entry.number = number
 
 
-def _write(db: Connection, project: Project, validator: PushValidator, added: list[LogEntry], actor: str) -> Project:
+def _write(
+    db: Connection, project: Project, validator: PushValidator, added: list[LoggedRecord], actor: str
+) -> Project:
     """Write the entries that a push added, dropped or blanked to the tables. Return the project with its new head."""
     added, id = [each for each in added if not each.is_dropped], project.id
     # As devices refill a server, records about a memory can precede its first version. They move to after it.
@@ -198,7 +200,7 @@ def _write(db: Connection, project: Project, validator: PushValidator, added: li
     return project
 
 
-def _line(entry: LogEntry) -> str:
+def _line(entry: LoggedRecord) -> str:
     return records.encode(entry.record).decode()
 
 

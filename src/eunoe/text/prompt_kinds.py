@@ -1,4 +1,4 @@
-"""Telling kinds of prompt apart: chatter, and prompts that may set a rule."""
+"""Recognising kinds of prompt: chatter, and prompts that may set a rule."""
 
 import re
 

@@ -126,7 +126,7 @@ class Worker:
                 return None
             given = (request[key] for key in ("host", "payload", "folder", "until"))
             return adapter.answer(self.home, *given, language=locale.language_from_env(request["locale"]))
-        self.embedder.wake(boost=request["op"] == "hurry")
+        self.embedder.wake(boost=request["op"] == "boost")
         return {}
 
     def _compare(self, request: dict[str, Any], next_message: Callable[[], Any]) -> object:

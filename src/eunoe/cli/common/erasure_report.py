@@ -23,14 +23,14 @@ _LABELS = {"request": "prompt", "answer": "last answer", "turn": "history turn",
 _LABELS["assistant"] = "assistant's note"
 
 
-class Report(NamedTuple):
+class ErasureReport(NamedTuple):
     """One report in both forms: JSON fields and lines of text."""
 
     data: dict[str, Any]
     lines: list[str]
 
 
-def before(here: Workspace, found: Occurrences, limit: int) -> Report:
+def before(here: Workspace, found: Occurrences, limit: int) -> ErasureReport:
     """Preview an erasure: what goes besides its memories, with up to `limit` messages listed, and what stays."""
     from eunoe.sync import remote_copies
 
@@ -46,10 +46,12 @@ def before(here: Workspace, found: Occurrences, limit: int) -> Report:
     lines += remote_copies.describe_erased(here.db, found)
     staying = remaining(here, found)
     heading = "This goes:" if is_only_messages(found) else "This goes too:"
-    return Report(_erased_json(found) | staying.data, _section(heading, lines) + _section("This stays:", staying.lines))
+    return ErasureReport(
+        _erased_json(found) | staying.data, _section(heading, lines) + _section("This stays:", staying.lines)
+    )
 
 
-def remaining(here: Workspace, found: Occurrences) -> Report:
+def remaining(here: Workspace, found: Occurrences) -> ErasureReport:
     """Describe where the text would still be, and how to remove it from there. Call it before erasing."""
     from eunoe.sync import remote_copies
 
@@ -65,10 +67,10 @@ def remaining(here: Workspace, found: Occurrences) -> Report:
         lines.append(f"The words are also in {_format_counts(elsewhere)} {why}.")
     files = _in_files(here, found)
     data = {"also_in": found.also_in, "messages_left": len(commonplace) + len(elsewhere)}
-    return Report(data | files.data, [*map(output.warn, lines), *files.lines])
+    return ErasureReport(data | files.data, [*map(output.warn, lines), *files.lines])
 
 
-def after(here: Workspace, found: Occurrences, erased: ErasureResult, staying: Report) -> Report:
+def after(here: Workspace, found: Occurrences, erased: ErasureResult, staying: ErasureReport) -> ErasureReport:
     """Report a finished erasure: what went besides its memories, what has yet to go, and what is `staying`."""
     from eunoe.sync import remote_copies
 
@@ -76,7 +78,7 @@ def after(here: Workspace, found: Occurrences, erased: ErasureResult, staying: R
     gone = [f"{_format_counts(going)} with the same text"] if going else []
     lines = _section("Erased:" if is_only_messages(found) else "Erased too:", gone + _other_memories(found))
     lines += [*unfinished(erased), *map(output.warn, remote_copies.on_git_remote(here.db)), *staying.lines]
-    return Report(_erased_json(found) | erased._asdict() | staying.data, lines)
+    return ErasureReport(_erased_json(found) | erased._asdict() | staying.data, lines)
 
 
 def is_only_messages(found: Occurrences) -> bool:
@@ -152,19 +154,19 @@ def _excerpt(here: Workspace, message: StoredMessage) -> str:
     return display.line(f"{' · '.join(filter(None, facts))}: {message.text[:500]}", 100)
 
 
-def _in_files(here: Workspace, found: Occurrences) -> Report:
+def _in_files(here: Workspace, found: Occurrences) -> ErasureReport:
     """Report the memory files that have the erased text, and how to purge them. An erasure changes none of them."""
     if not os.path.isdir(file_paths.folder(here.home)):
-        return Report({}, [])
+        return ErasureReport({}, [])
     from eunoe.api.erasure import file_history
 
     try:
         now, earlier = file_history.find_text(here.home, found.is_in)
     except EunoeError as error:
-        return Report({}, [output.warn(f"The memory files could not be searched for the same text. {error}")])
+        return ErasureReport({}, [output.warn(f"The memory files could not be searched for the same text. {error}")])
     steps = [(path, "has the same text. Take it out, then run") for path in now]
     steps += [(path, "has the same text in its history. Run") for path in earlier]
     lines = [f"The memory file {file_paths.label(path)} {step} `{purge_command(path)}`." for path, step in steps]
     if len(lines) > _MAX_FILES:
         lines[_MAX_FILES:] = [f"So do {len(lines) - _MAX_FILES:,} more."]
-    return Report({"in_files": now, "in_file_history": earlier}, list(map(output.warn, lines)))
+    return ErasureReport({"in_files": now, "in_file_history": earlier}, list(map(output.warn, lines)))

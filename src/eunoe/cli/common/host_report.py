@@ -6,7 +6,7 @@ from eunoe.cli.common import output
 from eunoe.errors import Invalid, Unavailable
 from eunoe.hosts.catalog import HOSTS
 from eunoe.setup import host_files
-from eunoe.setup.connections import Outcome
+from eunoe.setup.connections import HostOutcome
 from eunoe.setup.manifest import Connection
 
 
@@ -15,7 +15,7 @@ def title(connection: Connection) -> str:
     return HOSTS[connection.host].title + (f" in {host_files.short_path(connection.moved)}" if connection.moved else "")
 
 
-def describe(outcomes: list[Outcome], *, leaving: bool, dry_run: bool, diffs: bool = False) -> str:
+def describe(outcomes: list[HostOutcome], *, leaving: bool, dry_run: bool, diffs: bool = False) -> str:
     """Render what connecting or disconnecting did to each host: its state, its changed files and the steps left."""
     parts = []
     for connection, changes, todo, error, was_connected in outcomes:
@@ -36,7 +36,7 @@ def describe(outcomes: list[Outcome], *, leaving: bool, dry_run: bool, diffs: bo
     return "\n\n".join(parts)
 
 
-def as_json(outcome: Outcome, diffs: bool = False) -> dict[str, Any]:
+def as_json(outcome: HostOutcome, diffs: bool = False) -> dict[str, Any]:
     changes = [
         output.pick(change, "path", "action", "what") | ({"diff": change.diff()} if diffs else {})
         for change in outcome.changes
@@ -45,7 +45,7 @@ def as_json(outcome: Outcome, diffs: bool = False) -> dict[str, Any]:
     return {"host": outcome.connection.host, "changes": changes, "todo": outcome.todo, "error": error}
 
 
-def raise_errors(outcomes: list[Outcome]) -> None:
+def raise_errors(outcomes: list[HostOutcome]) -> None:
     """Raise the hosts' errors as one, if there are any."""
     if errors := [outcome.error for outcome in outcomes if outcome.error]:
         kind = Invalid if all(isinstance(error, Invalid) for error in errors) else Unavailable

@@ -57,7 +57,7 @@ def without_member(versions: Sequence[Version], memory: str, own: Collection[str
 
 
 def _introduced(version: Version, others: Sequence[Version]) -> tuple[_Ngrams, set[str]]:
-    """Return the word sequences, and the words that are telling even alone, which only this version has."""
+    """Return the word sequences, and the words that are distinctive even alone, which only this version has."""
     parts = [part for other in others for part in merge_rule.text(other)]
     known, known_words = overlap.ngrams_in(parts), {word for part in parts for word in overlap.words(part)}
     ngrams, lone_words = _Ngrams(), set[str]()
