@@ -86,7 +86,7 @@ def test_code_and_found_words_are_marked():
 def test_the_shared_parts_load_nothing_of_the_store_or_its_sign_in():
     script = "import sys, eunoe.ui.http.rendering, eunoe.ui.http.limits; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert not re.findall(r"apsw|eunoe\.(?:store|memories|web\.(?:keys|gate|pages))", loaded)
+    assert not re.findall(r"apsw|eunoe\.(?:store|memories|ui\.web)", loaded)
 
 
 def test_no_template_has_a_word_that_cannot_be_translated():
